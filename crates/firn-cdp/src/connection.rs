@@ -1,0 +1,203 @@
+//! Calls and their replies. Events go to one handler, in order and before any later reply, so none is lost.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::events::Event;
+use crate::framing::{Framer, parse_json};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    /// The browser answered with an error.
+    Refused(String),
+    /// The session or the whole connection ended first.
+    Gone,
+}
+
+type Outcome = Result<Value, Failure>;
+
+struct Waiting {
+    session: Rc<str>,
+    reply: oneshot::Sender<Outcome>,
+}
+
+pub struct Connection {
+    /// `None` once closed.
+    outgoing: RefCell<Option<mpsc::UnboundedSender<Vec<u8>>>>,
+    waiting: RefCell<HashMap<u64, Waiting>>,
+    last_id: Cell<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a> {
+    id: Option<u64>,
+    method: Option<&'a str>,
+    session_id: Option<&'a str>,
+    #[serde(borrow, alias = "result")]
+    params: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
+}
+
+impl Connection {
+    /// Starts writing to `output`. Needs a `LocalSet`.
+    pub fn new(mut output: impl AsyncWrite + Unpin + 'static) -> Rc<Self> {
+        let (outgoing, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
+        tokio::task::spawn_local(async move {
+            let mut batch = Vec::new();
+            while queue.recv_many(&mut batch, 256).await > 0
+                && output.write_all(&batch.concat()).await.is_ok()
+            {
+                batch.clear();
+            }
+        });
+        Rc::new(Self { outgoing: Some(outgoing).into(), waiting: RefCell::default(), last_id: Cell::new(0) })
+    }
+
+    /// Reads until the browser goes away. The handler gets each event with its session's id.
+    pub async fn read(&self, mut input: impl AsyncRead + Unpin, mut on_event: impl FnMut(&str, Event)) {
+        let (mut framer, mut buffer) = (Framer::default(), vec![0; 64 * 1024]);
+        while let Ok(length @ 1..) = input.read(&mut buffer).await {
+            framer.feed(&buffer[..length], |message| self.receive(message, &mut on_event));
+        }
+        self.close();
+    }
+
+    fn receive(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) {
+        let message = String::from_utf8_lossy(message);
+        let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else { return };
+        let payload = envelope.params.map_or("{}", RawValue::get);
+        if let Some(id) = envelope.id {
+            let Some(waiting) = self.waiting.borrow_mut().remove(&id) else { return };
+            _ = waiting.reply.send(match envelope.error {
+                Some(error) => {
+                    let error: Value = parse_json(error.get()).unwrap_or_default();
+                    Err(Failure::Refused(error["message"].as_str().unwrap_or("no reason given").to_owned()))
+                }
+                None => parse_json(payload)
+                    .map_err(|cause| Failure::Refused(format!("unreadable reply: {cause}"))),
+            });
+        } else if let Some(event) = envelope.method.and_then(|method| Event::parse(method, payload)) {
+            if let Event::Detached(detached) = &event {
+                self.waiting.borrow_mut().retain(|_, waiting| *waiting.session != detached.session_id);
+            }
+            on_event(envelope.session_id.unwrap_or_default(), event);
+        }
+    }
+
+    /// Closes the pipe, which makes the browser exit, and fails every call that still waits.
+    pub fn close(&self) {
+        self.outgoing.take();
+        self.waiting.take();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.outgoing.borrow().is_none()
+    }
+
+    /// The empty id is the browser's own session.
+    pub fn session(self: &Rc<Self>, id: &str) -> Session {
+        Session { connection: self.clone(), id: id.into() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Session {
+    connection: Rc<Connection>,
+    id: Rc<str>,
+}
+
+impl Session {
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Sends at once, so calls reach the browser in the order made, whether or not they are awaited.
+    pub fn call(&self, method: &str, params: Value) -> Pending {
+        let connection = &self.connection;
+        let (reply, pending) = oneshot::channel();
+        if let Some(outgoing) = &*connection.outgoing.borrow() {
+            let id = connection.last_id.get() + 1;
+            connection.last_id.set(id);
+            let mut message = json!({"id": id, "method": method});
+            message["params"] = params;
+            if !self.id.is_empty() {
+                message["sessionId"] = (*self.id).into();
+            }
+            let mut bytes = message.to_string().into_bytes();
+            bytes.push(0);
+            if outgoing.send(bytes).is_ok() {
+                connection.waiting.borrow_mut().insert(id, Waiting { session: self.id.clone(), reply });
+            }
+        }
+        Pending(pending)
+    }
+
+    /// Sends a call whose reply does not matter.
+    pub fn send(&self, method: &str, params: Value) {
+        drop(self.call(method, params));
+    }
+}
+
+pub struct Pending(oneshot::Receiver<Outcome>);
+
+impl Future for Pending {
+    type Output = Outcome;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Outcome> {
+        Pin::new(&mut self.0).poll(context).map(|received| received.unwrap_or(Err(Failure::Gone)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Makes two calls, lets the browser say `stream` and hang up, and returns what the calls and the handler got.
+    fn exchange(stream: &[u8]) -> (Outcome, Outcome, usize) {
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        tokio::task::LocalSet::new().block_on(&runtime, async {
+            let connection = Connection::new(tokio::io::sink());
+            let first = connection.session("").call("First", json!({}));
+            let second = connection.session("S").call("Second", json!({}));
+            let mut events = 0;
+            connection.read(stream, |_, _| events += 1).await;
+            (first.await, second.await, events)
+        })
+    }
+
+    #[test]
+    fn a_huge_reply_arrives_and_a_disconnect_fails_the_rest() {
+        let text = "x".repeat(70_000_000);
+        let (first, second, _) =
+            exchange(format!("{{\"id\":1,\"result\":{{\"text\":\"{text}\"}}}}\0").as_bytes());
+        assert_eq!(first.unwrap()["text"].as_str().unwrap().len(), text.len());
+        assert_eq!(second, Err(Failure::Gone));
+    }
+
+    #[test]
+    fn binary_frames_unknown_events_and_lone_surrogates_lose_nothing() {
+        let messages: [&[u8]; 6] = [
+            b"\xd8\x18\xff\xfe",
+            br#"{"method":"Future.event","params":{"x":1}}"#,
+            br#"{"method":"Page.javascriptDialogOpening","params":{"message":"\ud83d","newField":1}}"#,
+            br#"{"id":1,"result":{"text":"a\udc00"},"newField":1}"#,
+            br#"{"id":2,"error":{"message":"no"}}"#,
+            b"",
+        ];
+        let (first, second, events) = exchange(&messages.join(&0));
+        assert_eq!(first, Ok(json!({"text": "a\u{fffd}"})));
+        assert_eq!(second, Err(Failure::Refused("no".into())));
+        assert_eq!(events, 1);
+    }
+}

@@ -1,0 +1,259 @@
+//! Acting on elements.
+
+use std::path::PathBuf;
+
+use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::target::Target;
+use firn_core::wire::Caller;
+use firn_core::{Error, Result};
+use firn_engine::DownloadReport;
+use firn_engine::input::Button;
+use firn_os::files;
+use serde_json::Value;
+
+use crate::command::{Command, Context, Output, arguments};
+
+/// A command whose only argument is its target.
+macro_rules! on_target {
+    ($(#[$meta:meta])* $type:ident, $name:literal, |$action:ident, $target:ident| $steps:expr) => {
+        arguments! {
+            $(#[$meta])*
+            $type {
+                /// A ref or locator.
+                target: Target,
+            }
+        }
+
+        impl Command for $type {
+            const SPEC: Spec = Spec::new::<Self>($name, Needs::Tab, Effect::Input).positional(&["target"]);
+
+            async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+                let $target = &self.target;
+                context.act(async |$action| $steps.await).await
+            }
+        }
+    };
+}
+
+on_target!(
+    /// Double-click an element.
+    DoubleClick, "double-click", |action, target| action.click(target, Button::Left, 2)
+);
+on_target!(
+    /// Move the pointer over an element.
+    Hover, "hover", |action, target| action.hover(target)
+);
+on_target!(
+    /// Give an element the keyboard focus.
+    Focus, "focus", |action, target| action.focus(target)
+);
+on_target!(
+    /// Tick a checkbox, radio button or switch, unless it is ticked.
+    Check, "check", |action, target| action.set_checked(target, true)
+);
+on_target!(
+    /// Untick a checkbox or switch, unless it is unticked.
+    Uncheck, "uncheck", |action, target| action.set_checked(target, false)
+);
+on_target!(
+    /// Scroll an element into view.
+    ScrollTo, "scroll-to", |action, target| action.scroll_to(target)
+);
+
+fn require_some<T>(list: &[T], what: &str) -> Result<()> {
+    if list.is_empty() {
+        Err(Error::invalid(format!("no {what} was given"), "give at least one"))
+    } else {
+        Ok(())
+    }
+}
+
+arguments! {
+    /// Click an element once it can really receive the click.
+    Click {
+        /// A ref or locator.
+        target: Target,
+        /// The default is left.
+        #[serde(default)]
+        button: Button,
+    }
+}
+
+impl Command for Click {
+    const SPEC: Spec = Spec::new::<Self>("click", Needs::Tab, Effect::Input).positional(&["target"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        context.act(async |action| action.click(&self.target, self.button, 1).await).await
+    }
+}
+
+arguments! {
+    /// Replace a field's value, and read it back. Dates are ISO, colours #rrggbb.
+    Fill {
+        /// A ref or locator.
+        target: Target,
+        /// The new value, which may be empty.
+        text: String,
+        /// Then press Enter.
+        #[serde(default)]
+        submit: bool,
+    }
+}
+
+impl Command for Fill {
+    const SPEC: Spec = Spec::new::<Self>("fill", Needs::Tab, Effect::Input).positional(&["target", "text"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let steps = async |action: &firn_engine::actions::Action<'_>| {
+            action.fill(&self.target, &self.text).await?;
+            if self.submit { action.submit().await } else { Ok(()) }
+        };
+        context.act(steps).await
+    }
+}
+
+arguments! {
+    Field {
+        #[serde(rename = "ref", alias = "target")]
+        target: Target,
+        #[serde(alias = "value", deserialize_with = "scalar_as_text")]
+        text: String,
+    }
+}
+
+fn scalar_as_text<'de, D: serde::Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    match serde::Deserialize::deserialize(input)? {
+        Value::String(text) => Ok(text),
+        scalar @ (Value::Bool(_) | Value::Number(_)) => Ok(scalar.to_string()),
+        _ => Err(serde::de::Error::custom("a field's text must be a string, a number, true or false")),
+    }
+}
+
+arguments! {
+    /// Fill several fields in order. A select takes an option's label, a checkbox true or false.
+    FillForm {
+        /// JSON, such as [{"ref":"@e1","text":"Ada"},{"ref":"label=Terms","text":true}].
+        fields: Vec<Field>,
+        /// Then press Enter.
+        #[serde(default)]
+        submit: bool,
+    }
+}
+
+impl Command for FillForm {
+    const SPEC: Spec = Spec::new::<Self>("fill-form", Needs::Tab, Effect::Input);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        require_some(&self.fields, "field")
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let fields: Vec<_> = self.fields.into_iter().map(|field| (field.target, field.text)).collect();
+        let steps = async |action: &firn_engine::actions::Action<'_>| {
+            action.fill_all(&fields).await?;
+            if self.submit { action.submit().await } else { Ok(()) }
+        };
+        context.act(steps).await
+    }
+}
+
+arguments! {
+    /// Choose options in a select, or in a list made of other elements.
+    Select {
+        /// A ref or locator.
+        target: Target,
+        /// Each option's whole label, or its value.
+        values: Vec<String>,
+    }
+}
+
+impl Command for Select {
+    const SPEC: Spec =
+        Spec::new::<Self>("select", Needs::Tab, Effect::Input).positional(&["target", "values"]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        require_some(&self.values, "option")
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        context.act(async |action| action.select(&self.target, &self.values).await).await
+    }
+}
+
+arguments! {
+    /// Drag one element onto another.
+    Drag {
+        /// What to pick up.
+        source: Target,
+        /// Where to drop it.
+        destination: Target,
+    }
+}
+
+impl Command for Drag {
+    const SPEC: Spec =
+        Spec::new::<Self>("drag", Needs::Tab, Effect::Input).positional(&["source", "destination"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        context.act(async |action| action.drag(&self.source, &self.destination).await).await
+    }
+}
+
+arguments! {
+    /// Give files to a file input, or to the chooser that a button opens.
+    Upload {
+        /// A ref or locator.
+        target: Target,
+        /// The files.
+        paths: Vec<PathBuf>,
+    }
+}
+
+impl Command for Upload {
+    const SPEC: Spec =
+        Spec::new::<Self>("upload", Needs::Tab, Effect::Input).positional(&["target", "paths"]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        require_some(&self.paths, "file")
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let paths: Vec<_> = self.paths.iter().map(|path| context.path(path)).collect();
+        context.act(async |action| action.upload(&self.target, &paths).await).await
+    }
+}
+
+arguments! {
+    /// Click an element, and wait up to 30 seconds for the file that it downloads.
+    Download {
+        /// A ref or locator.
+        target: Target,
+        /// Where to put the file; the default is firn's downloads folder.
+        path: Option<PathBuf>,
+        /// Replace the file if it exists.
+        #[serde(default)]
+        overwrite: bool,
+    }
+}
+
+impl Command for Download {
+    const SPEC: Spec =
+        Spec::new::<Self>("download", Needs::Tab, Effect::Input).positional(&["target", "path"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let destination = self.path.map(|path| context.path(&path));
+        destination.iter().try_for_each(|path| files::check_writable(path, self.overwrite))?;
+        let mut acted = context.act(async |action| action.download(&self.target).await).await?;
+        if let (Some(destination), Some(DownloadReport::Done { path, .. })) =
+            (destination, acted.changes.downloads.first_mut())
+        {
+            let copy =
+                |file: &mut std::fs::File| std::io::copy(&mut std::fs::File::open(&*path)?, file).map(drop);
+            files::write_with(&destination, self.overwrite, copy)
+                .map_err(|error| error.within(format!("the download is at {}", path.display())))?;
+            context.tabs.relocate_download(path, &destination);
+            _ = std::fs::remove_file(std::mem::replace(path, destination));
+        }
+        Ok(acted)
+    }
+}

@@ -1,0 +1,80 @@
+//! Many commands in one call.
+
+use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::wire::{Call, Caller};
+use firn_core::{Error, Result};
+use serde_json::{Value, json};
+
+use crate::command::{Command, Context, Output, Prepared, Said, arguments};
+
+const MOST_STEPS: usize = 1000;
+
+arguments! {
+    Step {
+        command: String,
+        #[serde(default)]
+        args: Value,
+        timeout_ms: Option<u64>,
+    }
+}
+
+arguments! {
+    /// Run commands in order, and stop at the first that fails. None runs if one is malformed.
+    Batch {
+        /// Up to 1000 command lines, each as one argument, or else one a line on standard input.
+        steps: Vec<Step>,
+    }
+}
+
+impl Batch {
+    fn place(&self, index: usize) -> String {
+        format!("step {} of {} ({})", index + 1, self.steps.len(), self.steps[index].command)
+    }
+
+    fn prepare(&self, caller: &Caller) -> Result<Vec<Prepared>> {
+        if !(1..=MOST_STEPS).contains(&self.steps.len()) {
+            return Err(Error::invalid(
+                format!("the batch has {} steps", self.steps.len()),
+                format!("give 1 to {MOST_STEPS}"),
+            ));
+        }
+        let prepare = |step: &Step| match step.command.as_str() {
+            "batch" => Err(Error::invalid("a batch cannot hold another", "list its steps in this one")),
+            command => crate::prepare(
+                Call { command: command.to_owned(), args: step.args.clone(), timeout_ms: step.timeout_ms },
+                caller,
+            ),
+        };
+        self.steps
+            .iter()
+            .enumerate()
+            .map(|(index, step)| prepare(step).map_err(|error| error.within(self.place(index))))
+            .collect()
+    }
+}
+
+impl Command for Batch {
+    const SPEC: Spec = Spec::new::<Self>("batch", Needs::Nothing, Effect::Input).positional(&["steps"]);
+
+    fn check(&self, caller: &Caller) -> Result<()> {
+        self.prepare(caller).map(drop)
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let (mut texts, mut results) = (Vec::new(), Vec::new());
+        for (index, mut step) in self.prepare(context.caller)?.into_iter().enumerate() {
+            step.timeout = step.timeout.or(context.progress.chosen_timeout());
+            match context.host.dispatch(step).await {
+                Ok(output) => {
+                    texts.push(output.to_string());
+                    results.push(output.data());
+                }
+                Err(error) => {
+                    let details = json!({"step": index + 1, "output": texts.join("\n"), "results": results, "cause": error.details});
+                    return Err(error.within(self.place(index)).with_details(details));
+                }
+            }
+        }
+        Ok(Said { text: texts.join("\n"), data: json!({"results": results}) })
+    }
+}

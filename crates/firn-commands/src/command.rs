@@ -1,0 +1,164 @@
+//! What a command is, and what it gets to work with.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_core::duration::LONGEST;
+use firn_core::home::Home;
+use firn_core::spec::Spec;
+use firn_core::wire::{Call, Caller};
+use firn_core::{Error, Progress, Result};
+use firn_engine::actions::{Acted, Action};
+use firn_engine::{Browser, Tab, TabSet};
+use futures_util::future::LocalBoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// The type that implements this is the command's arguments, and its documentation is the command's help.
+pub(crate) trait Command: DeserializeOwned + 'static {
+    const SPEC: Spec;
+
+    /// Refuses what can be refused before a browser is started or a tab touched.
+    fn check(&self, _caller: &Caller) -> Result<()> {
+        Ok(())
+    }
+
+    /// A timeout that one of the command's own arguments gives.
+    fn timeout(&self) -> Option<Duration> {
+        None
+    }
+
+    async fn run(self, context: &Context) -> Result<impl Output + 'static>;
+}
+
+/// A result: short text for a reader, and data for a program.
+pub trait Output: Display {
+    fn data(&self) -> Value;
+}
+
+impl<T: Display + Serialize> Output for T {
+    fn data(&self) -> Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
+/// For a result too simple to have a type of its own.
+#[derive(Serialize)]
+pub(crate) struct Said {
+    #[serde(skip)]
+    pub text: String,
+    #[serde(flatten)]
+    pub data: Value,
+}
+
+impl Display for Said {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.text)
+    }
+}
+
+type Running<'a> = LocalBoxFuture<'a, Result<Box<dyn Output>>>;
+
+/// The dispatcher, for a command that runs others.
+pub trait Host {
+    fn dispatch(&self, command: Prepared) -> Running<'_>;
+}
+
+pub struct Context<'a> {
+    pub host: &'a dyn Host,
+    pub home: &'a Home,
+    pub caller: &'a Caller,
+    pub tabs: &'a Rc<TabSet>,
+    pub progress: &'a Progress,
+    /// These two are there if the command's spec says that it needs them.
+    pub browser: Option<Rc<Browser>>,
+    pub tab: Option<Rc<Tab>>,
+}
+
+impl Context<'_> {
+    pub(crate) fn browser(&self) -> Result<&Rc<Browser>> {
+        self.browser.as_ref().ok_or_else(|| Error::internal("the command's spec asks for no browser"))
+    }
+
+    pub(crate) fn tab(&self) -> Result<Rc<Tab>> {
+        self.tab.clone().map_or_else(|| self.tabs.get(self.caller.tab.as_deref()), Ok)
+    }
+
+    /// Relative paths start at the caller's folder.
+    pub(crate) fn path(&self, path: &Path) -> PathBuf {
+        self.caller.folder.join(path).components().collect()
+    }
+
+    pub(crate) async fn act(&self, steps: impl AsyncFnOnce(&Action) -> Result<()>) -> Result<Acted> {
+        self.tab()?.act(!self.caller.quiet, self.progress, steps).await
+    }
+}
+
+trait Runnable {
+    fn start<'a>(self: Box<Self>, context: &'a Context<'a>) -> Running<'a>;
+}
+
+impl<C: Command> Runnable for C {
+    fn start<'a>(self: Box<Self>, context: &'a Context<'a>) -> Running<'a> {
+        Box::pin(async move { Ok(Box::new((*self).run(context).await?) as Box<dyn Output>) })
+    }
+}
+
+/// A command whose arguments have been checked.
+pub struct Prepared {
+    pub spec: Spec,
+    /// The caller's choice, if any.
+    pub timeout: Option<Duration>,
+    command: Box<dyn Runnable>,
+}
+
+impl Prepared {
+    pub fn run<'a>(self, context: &'a Context<'a>) -> Running<'a> {
+        self.command.start(context)
+    }
+}
+
+pub(crate) struct Entry {
+    pub spec: Spec,
+    parse: fn(Value, &Caller) -> Result<Prepared>,
+}
+
+impl Entry {
+    pub fn prepare(&self, call: Call, caller: &Caller) -> Result<Prepared> {
+        let args = if call.args.is_null() { serde_json::json!({}) } else { call.args };
+        let prepared = (self.parse)(args, caller)?;
+        let chosen = call.timeout_ms.map(|millis| Duration::from_millis(millis).min(LONGEST));
+        Ok(Prepared { timeout: prepared.timeout.or(chosen), ..prepared })
+    }
+}
+
+pub(crate) const fn entry<C: Command>() -> Entry {
+    fn parse<C: Command>(args: Value, caller: &Caller) -> Result<Prepared> {
+        let command: C = serde_json::from_value(args).map_err(|cause| bad_arguments(C::SPEC.name, &cause))?;
+        command.check(caller)?;
+        Ok(Prepared { spec: C::SPEC, timeout: command.timeout(), command: Box::new(command) })
+    }
+    Entry { spec: C::SPEC, parse: parse::<C> }
+}
+
+fn bad_arguments(command: &str, cause: &serde_json::Error) -> Error {
+    let cause = cause.to_string();
+    match cause.split_once(firn_core::HINT_MARK) {
+        Some((message, hint)) => Error::invalid(message, hint),
+        None => Error::invalid(format!("{command}: {cause}"), format!("see firn help {command}")),
+    }
+}
+
+/// Declares a command's arguments: a struct that is read strictly, and whose fields are documented.
+macro_rules! arguments {
+    ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
+        $(#[$meta])*
+        #[derive(serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub(crate) struct $name { $($fields)* }
+    };
+}
+pub(crate) use arguments;

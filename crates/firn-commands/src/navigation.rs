@@ -1,0 +1,241 @@
+//! Going to pages.
+
+use std::fmt;
+use std::rc::Rc;
+
+use firn_core::address::Address;
+use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::text::inert;
+use firn_core::wire::Caller;
+use firn_core::{Code, Error, Result};
+use firn_engine::actions::Changes;
+use firn_engine::{Arrival, Destination, Tab, TabSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::command::{Command, Context, Output, Said, arguments};
+use crate::seeing::bounded;
+
+#[derive(Serialize)]
+struct Page {
+    page_id: String,
+    #[serde(flatten)]
+    arrival: Arrival,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Navigated {
+    page: Page,
+    changes: Changes,
+}
+
+impl fmt::Display for Navigated {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}{}", self.page.page_id, self.page.arrival, self.changes)
+    }
+}
+
+impl Navigated {
+    pub(crate) fn blank(tab: &Tab) -> Self {
+        Self {
+            page: Page { page_id: tab.id(), arrival: Arrival { url: tab.url(), ..Arrival::default() } },
+            changes: Changes::default(),
+        }
+    }
+}
+
+async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> Result<Navigated> {
+    let mut changes = tab.navigate(destination, context.progress).await?;
+    Ok(Navigated {
+        page: Page { page_id: tab.id(), arrival: changes.page.take().unwrap_or_default() },
+        changes,
+    })
+}
+
+/// Loads `url` in a new tab, which is closed again if that fails.
+pub(crate) async fn go_in_new_tab(url: &url::Url, context: &Context<'_>) -> Result<Navigated> {
+    let tab = context.tabs.open_tab(context.browser()?).await?;
+    let _turn = tab.turn(context.progress).await?;
+    let outcome = go(&tab, Destination::Url(url), context).await;
+    if outcome.is_err() {
+        tab.close().await;
+    }
+    outcome
+}
+
+arguments! {
+    /// Load a URL in the current tab, making one if needed. Shows the HTTP status.
+    Open {
+        /// Without a scheme it gets https://, or http:// on this machine.
+        url: Address,
+        /// Permit a file: URL.
+        #[serde(default)]
+        allow_file: bool,
+    }
+}
+
+impl Command for Open {
+    const SPEC: Spec = Spec::new::<Self>("open", Needs::AnyTab, Effect::Navigate).positional(&["url"]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        self.url.permitted(self.allow_file).map(drop)
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        go(&*context.tab()?, Destination::Url(self.url.permitted(self.allow_file)?), context).await
+    }
+}
+
+macro_rules! history_command {
+    ($(#[$meta:meta])* $type:ident, $name:literal, $aliases:expr) => {
+        arguments! { $(#[$meta])* $type {} }
+
+        impl Command for $type {
+            const SPEC: Spec = Spec::new::<Self>($name, Needs::Tab, Effect::Navigate).aliases($aliases);
+
+            async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+                go(&*context.tab()?, Destination::$type, context).await
+            }
+        }
+    };
+}
+
+history_command!(
+    /// Go back one page.
+    Back, "back", &[]
+);
+history_command!(
+    /// Go forward one page.
+    Forward, "forward", &[]
+);
+history_command!(
+    /// Reload the page, even one that hangs.
+    Reload, "reload", &["page-reload"]
+);
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Engine {
+    #[default]
+    DuckDuckGo,
+    Google,
+    Bing,
+}
+
+arguments! {
+    /// Search the web in a new tab. FIRN_SEARCH_URL, with {query} in it, replaces the engine.
+    Search {
+        /// What to search for.
+        query: String,
+        /// The default is duckduckgo.
+        #[serde(default)]
+        engine: Engine,
+    }
+}
+
+impl Command for Search {
+    const SPEC: Spec = Spec::new::<Self>("search", Needs::Browser, Effect::Navigate).positional(&["query"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let template =
+            context.caller.env.get("FIRN_SEARCH_URL").map(String::as_str).unwrap_or(match self.engine {
+                Engine::DuckDuckGo => "https://duckduckgo.com/?q={query}",
+                Engine::Google => "https://www.google.com/search?q={query}",
+                Engine::Bing => "https://www.bing.com/search?q={query}",
+            });
+        let query: String = url::form_urlencoded::byte_serialize(self.query.as_bytes()).collect();
+        let address: Address = template.replace("{query}", &query).parse()?;
+        go_in_new_tab(address.permitted(false)?, context).await
+    }
+}
+
+arguments! {
+    /// Print a page as Markdown, from a temporary tab that has the profile's logins.
+    Read {
+        /// The page to read.
+        url: Address,
+        /// Print the rendered HTML instead.
+        #[serde(default)]
+        html: bool,
+        /// Print a complete snapshot, without refs, instead.
+        #[serde(default)]
+        snapshot: bool,
+        /// First scroll down until the page stops growing, 30 times at most.
+        #[serde(default)]
+        scroll_bottom: bool,
+        /// Print all of it, not only the first 100 KB.
+        #[serde(default)]
+        all: bool,
+        /// Permit a file: URL.
+        #[serde(default)]
+        allow_file: bool,
+    }
+}
+
+/// Tabs that no agent owns. They close however the command ends.
+struct Temporary(Rc<TabSet>);
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        let tabs = self.0.clone();
+        tokio::task::spawn_local(async move { tabs.close_all().await });
+    }
+}
+
+impl Command for Read {
+    const SPEC: Spec =
+        Spec::new::<Self>("read", Needs::Browser, Effect::Read).positional(&["url"]).timeout_seconds(30);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        if self.html && self.snapshot {
+            return Err(Error::invalid("--html and --snapshot exclude each other", "give one"));
+        }
+        self.url.permitted(self.allow_file).map(drop)
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let (tabs, progress) = (Temporary(Rc::default()), context.progress);
+        tabs.0.dialog_answer.replace(Some(firn_engine::DialogAnswer { accept: false, text: None }));
+        let tab = tabs.0.open_tab(context.browser()?).await?;
+        let Navigated { page: Page { arrival, .. }, changes } =
+            go(&tab, Destination::Url(self.url.permitted(self.allow_file)?), context).await?;
+        if let Some(download) = changes.downloads.first() {
+            return Err(Error::new(
+                Code::EmptyContent,
+                format!("the URL is a file, not a page: {download}"),
+                "read that file",
+            ));
+        }
+        if !changes.pending_requests.is_empty() {
+            _ = tab.wait_for_idle_network(&firn_core::Progress::new(None, SLOW_CONTENT)).await;
+        }
+        if self.scroll_bottom && !tab.scroll_to_bottom(progress).await? {
+            context.tabs.notify("the page was still growing when scrolling stopped".into());
+        }
+        let (mode, body) = match (self.html, self.snapshot) {
+            (true, _) => ("html", tab.html(None, progress).await?),
+            (_, true) => ("snapshot", tab.snapshot_without_refs(progress).await?),
+            _ => ("markdown", tab.markdown(progress).await?),
+        };
+        if body.trim().is_empty() {
+            return Err(Error::new(
+                Code::EmptyContent,
+                format!("{arrival} shows no text"),
+                "open it and take a screenshot",
+            ));
+        }
+        if arrival.status.is_some_and(|status| status >= 400) {
+            context.tabs.notify(format!("this is an error page: {arrival}"));
+        }
+        let (body, dropped, trailer) = bounded(body, self.all);
+        let text = format!("{}{trailer}", inert(&body));
+        Ok(Said {
+            text,
+            data: json!({"body": body, "output_mode": mode, "dropped_bytes": dropped, "page": arrival}),
+        })
+    }
+}
+
+/// `read` gets no second look, so it waits this much longer than `open` for a page's requests.
+const SLOW_CONTENT: std::time::Duration = std::time::Duration::from_secs(3);

@@ -1,0 +1,265 @@
+//! Looking at the page.
+
+use std::fmt::{self, Write};
+use std::path::PathBuf;
+
+use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::target::Target;
+use firn_core::text::{count, inert, inert_line, quote, quote_short};
+use firn_core::wire::Caller;
+use firn_core::{Error, Result};
+use firn_engine::snapshot;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::command::{Command, Context, Output, Said, arguments};
+
+const OUTPUT_LIMIT: usize = 100_000;
+const LISTED_OPTIONS: usize = 300;
+
+/// Cuts long output unless `all`. Also returns how many bytes went, and a last line that says so.
+pub(crate) fn bounded(mut text: String, all: bool) -> (String, usize, String) {
+    let kept = if all { text.len() } else { text.floor_char_boundary(OUTPUT_LIMIT) };
+    let dropped = text.len() - kept;
+    text.truncate(kept);
+    let trailer = if dropped == 0 {
+        String::new()
+    } else {
+        format!("\n… {}: add --all", count(dropped, "more byte"))
+    };
+    (text, dropped, trailer)
+}
+
+fn content(field: &str, text: String, all: bool) -> Said {
+    let (text, dropped, trailer) = bounded(text, all);
+    Said { text: format!("{}{trailer}", inert(&text)), data: json!({field: text, "dropped_bytes": dropped}) }
+}
+
+#[derive(Serialize)]
+struct Tree {
+    tree: String,
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.tree)
+    }
+}
+
+arguments! {
+    /// Show the page as lines with refs, in under 12 KB: what is in view, and the rest folded.
+    Snapshot {
+        /// Show everything, however long.
+        #[serde(default)]
+        all: bool,
+        /// Show only controls.
+        #[serde(default)]
+        interactive: bool,
+        /// Show only this element, a heading's section, or a folded part.
+        #[serde(rename = "in")]
+        within: Option<Target>,
+        /// Show only what changed since the last snapshot.
+        #[serde(default)]
+        diff: bool,
+    }
+}
+
+impl Command for Snapshot {
+    const SPEC: Spec = Spec::new::<Self>("snapshot", Needs::Tab, Effect::Read).short(&[('i', "interactive")]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        if self.diff && self.within.is_some() {
+            Err(Error::invalid("--diff covers the whole page", "leave out --in or --diff"))
+        } else {
+            Ok(())
+        }
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let options = snapshot::Options {
+            all: self.all,
+            interactive: self.interactive,
+            within: self.within,
+            diff: self.diff,
+        };
+        Ok(Tree { tree: context.tab()?.snapshot(&options, context.progress).await? })
+    }
+}
+
+arguments! {
+    /// Show the snapshot lines that hold some text, anywhere on the page.
+    Find {
+        /// Upper and lower case are the same.
+        text: String,
+    }
+}
+
+impl Command for Find {
+    const SPEC: Spec = Spec::new::<Self>("find", Needs::Tab, Effect::Read).positional(&["text"]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        crate::verifying::require_text(&self.text)
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let found = context.tab()?.find(&self.text, context.progress).await?;
+        let text = match (found.count, found.dropped) {
+            (0, _) => format!("no line holds {}", quote_short(&self.text)),
+            (_, 0) => found.tree.clone(),
+            (_, dropped) => {
+                format!("{}\n… {dropped} more of {}: search for more words", found.tree, found.count)
+            }
+        };
+        Ok(Said { text, data: json!(found) })
+    }
+}
+
+arguments! {
+    /// Print the visible text of the page or an element, frames included.
+    Text {
+        /// The default is the whole page.
+        target: Option<Target>,
+        /// Print all of it, not only the first 100 KB.
+        #[serde(default)]
+        all: bool,
+    }
+}
+
+impl Command for Text {
+    const SPEC: Spec = Spec::new::<Self>("text", Needs::Tab, Effect::Read).positional(&["target"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        Ok(content("text", context.tab()?.text(self.target.as_ref(), context.progress).await?, self.all))
+    }
+}
+
+arguments! {
+    /// Print the current HTML of the page or an element, shadow roots included.
+    Html {
+        /// The default is the whole page.
+        target: Option<Target>,
+        /// Print all of it, not only the first 100 KB.
+        #[serde(default)]
+        all: bool,
+    }
+}
+
+impl Command for Html {
+    const SPEC: Spec = Spec::new::<Self>("html", Needs::Tab, Effect::Read).positional(&["target"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        Ok(content("html", context.tab()?.html(self.target.as_ref(), context.progress).await?, self.all))
+    }
+}
+
+arguments! {
+    /// Show the tab's URL, title, size and scroll position.
+    Info {}
+}
+
+impl Command for Info {
+    const SPEC: Spec = Spec::new::<Self>("info", Needs::Tab, Effect::Read);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let tab = context.tab()?;
+        let info = tab.info(context.progress).await?;
+        let text = format!(
+            "{} {} {}\nviewport {}x{}, page {}x{}, scrolled to {},{}",
+            tab.id(),
+            inert_line(&tab.url()),
+            quote_short(&info.title),
+            info.viewport_width,
+            info.viewport_height,
+            info.page_width,
+            info.page_height,
+            info.scroll_x,
+            info.scroll_y,
+        );
+        let mut page = json!(info);
+        (page["page_id"], page["url"]) = (tab.id().into(), tab.url().into());
+        Ok(Said { text, data: json!({"page": page}) })
+    }
+}
+
+arguments! {
+    /// List the options of a select, a list box, or a field with suggestions.
+    Options {
+        /// A ref or locator.
+        target: Target,
+    }
+}
+
+impl Command for Options {
+    const SPEC: Spec = Spec::new::<Self>("options", Needs::Tab, Effect::Read).positional(&["target"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let options = context.tab()?.options(&self.target, context.progress).await?;
+        let mut text = String::new();
+        for option in options.iter().take(LISTED_OPTIONS) {
+            let value = option
+                .value
+                .as_ref()
+                .filter(|value| **value != option.label)
+                .map(|value| format!(" [value={}]", quote_short(value)));
+            let states = [(option.selected, " [selected]"), (option.disabled, " [disabled]")]
+                .map(|(holds, state)| if holds { state } else { "" });
+            _ = writeln!(
+                text,
+                "option {}{}{}",
+                quote(&option.label),
+                value.unwrap_or_default(),
+                states.concat()
+            );
+        }
+        match options.len() {
+            0 => text += "no options",
+            total if total > LISTED_OPTIONS => {
+                _ = write!(text, "… {} more: use find, or --json", total - LISTED_OPTIONS)
+            }
+            _ => _ = text.pop(),
+        }
+        Ok(Said { text, data: json!({"options": options}) })
+    }
+}
+
+arguments! {
+    /// Save a picture of the viewport. A large one also gets a preview small enough for a model.
+    Screenshot {
+        /// A .png or .jpg file; the default is a new one in firn's screenshots folder.
+        path: Option<PathBuf>,
+        /// Take the whole page.
+        #[serde(default)]
+        full_page: bool,
+        /// Replace the file if it exists.
+        #[serde(default)]
+        overwrite: bool,
+    }
+}
+
+impl Command for Screenshot {
+    const SPEC: Spec =
+        Spec::new::<Self>("screenshot", Needs::Tab, Effect::File).positional(&["path"]).timeout_seconds(30);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let tab = context.tab()?;
+        let path = self.path.map_or_else(
+            || {
+                let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+                context.home.screenshots().join(format!("{now}-{}.png", tab.id()))
+            },
+            |path| context.path(&path),
+        );
+        let picture = tab.screenshot(&path, self.full_page, self.overwrite, context.progress).await?;
+        let preview = picture
+            .preview
+            .as_ref()
+            .map_or(String::new(), |preview| format!("; preview {}", preview.display()));
+        let text = inert_line(&format!(
+            "saved {} ({}x{}){preview}",
+            picture.path.display(),
+            picture.width,
+            picture.height
+        ));
+        Ok(Said { text, data: json!(picture) })
+    }
+}

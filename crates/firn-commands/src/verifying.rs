@@ -1,0 +1,226 @@
+//! Waiting for the page, and asserting on it. An assertion is retried until its deadline, and then fails.
+
+use std::time::Duration;
+
+use firn_core::duration::Span;
+use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::target::Target;
+use firn_core::wire::Caller;
+use firn_core::{Code, Error, Result};
+use firn_engine::expect::{ElementState, Expectation};
+use serde_json::json;
+
+use crate::command::{Command, Context, Output, Said, arguments};
+
+/// Empty text is in every page, so a check for it could never fail.
+pub(crate) fn require_text(text: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        Err(Error::invalid("the text is empty", "give the text to look for"))
+    } else {
+        Ok(())
+    }
+}
+
+async fn verify(expectation: Expectation<'_>, context: &Context<'_>) -> Result<Said> {
+    let claim = context.tab()?.expect(&expectation, context.progress).await?;
+    Ok(Said { text: format!("verified {claim}"), data: json!({"passed": true}) })
+}
+
+arguments! {
+    /// Wait for text to appear or go, or else for a time.
+    Wait {
+        /// With --text, how long to wait at most (30s). Alone, how long to sleep (1s).
+        seconds: Option<Span>,
+        /// The text to wait for.
+        text: Option<String>,
+        /// Wait until the text is gone.
+        #[serde(default)]
+        gone: bool,
+        /// It must be the whole text of an element.
+        #[serde(default)]
+        exact: bool,
+    }
+}
+
+impl Command for Wait {
+    const SPEC: Spec =
+        Spec::new::<Self>("wait", Needs::Tab, Effect::Read).positional(&["seconds"]).timeout_seconds(30);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        match &self.text {
+            None if self.gone || self.exact => {
+                Err(Error::invalid("--gone and --exact are about --text", "add --text"))
+            }
+            text => text.as_deref().map_or(Ok(()), require_text),
+        }
+    }
+
+    fn timeout(&self) -> Option<Duration> {
+        self.seconds.filter(|_| self.text.is_some()).map(|span| span.0)
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let Some(text) = &self.text else {
+            let span = self.seconds.unwrap_or(Span(Duration::from_secs(1)));
+            tokio::time::sleep(span.0).await;
+            return Ok(Said {
+                text: format!("waited {span}"),
+                data: json!({"seconds": span.0.as_secs_f64()}),
+            });
+        };
+        let expectation = Expectation::Text { text, exact: self.exact, within: None, gone: self.gone };
+        let seen =
+            context.tab()?.expect(&expectation, context.progress).await.map_err(|error| {
+                match error.code {
+                    Code::AssertionFailed => Error { code: Code::Timeout, ..error },
+                    _ => error,
+                }
+            })?;
+        Ok(Said {
+            text: format!("found {seen}"),
+            data: json!({"text": text, "state": if self.gone { "hidden" } else { "visible" }}),
+        })
+    }
+}
+
+arguments! {
+    /// Wait until the page has made no request for half a second.
+    WaitNetwork {}
+}
+
+impl Command for WaitNetwork {
+    const SPEC: Spec = Spec::new::<Self>("wait-network", Needs::Tab, Effect::Read).timeout_seconds(30);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        context.tab()?.wait_for_idle_network(context.progress).await?;
+        Ok(Said { text: "the network is idle".into(), data: json!({"network_idle": true}) })
+    }
+}
+
+arguments! {
+    /// Assert that text is visible.
+    VerifyText {
+        /// Runs of white space count as one space.
+        text: String,
+        /// It must be the whole text of an element.
+        #[serde(default)]
+        exact: bool,
+        /// Look only in this element.
+        #[serde(rename = "in")]
+        within: Option<Target>,
+    }
+}
+
+impl Command for VerifyText {
+    const SPEC: Spec = Spec::new::<Self>("verify-text", Needs::Tab, Effect::Read).positional(&["text"]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        if self.exact && self.within.is_some() { Ok(()) } else { require_text(&self.text) }
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        verify(
+            Expectation::Text {
+                text: &self.text,
+                exact: self.exact,
+                within: self.within.as_ref(),
+                gone: false,
+            },
+            context,
+        )
+        .await
+    }
+}
+
+arguments! {
+    /// Assert that an element with this role and name is visible.
+    VerifyVisible {
+        /// Such as button.
+        role: String,
+        /// Its whole name.
+        name: String,
+    }
+}
+
+impl Command for VerifyVisible {
+    const SPEC: Spec =
+        Spec::new::<Self>("verify-visible", Needs::Tab, Effect::Read).positional(&["role", "name"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        verify(Expectation::Visible { role: &self.role, name: &self.name }, context).await
+    }
+}
+
+macro_rules! verify_property {
+    ($(#[$meta:meta])* $type:ident, $name:literal, $property:ident) => {
+        arguments! {
+            $(#[$meta])*
+            $type {
+                /// A part of it.
+                expected: String,
+                /// It must be all of it.
+                #[serde(default)]
+                exact: bool,
+            }
+        }
+
+        impl Command for $type {
+            const SPEC: Spec = Spec::new::<Self>($name, Needs::Tab, Effect::Read).positional(&["expected"]);
+
+            fn check(&self, _: &Caller) -> Result<()> {
+                if self.exact { Ok(()) } else { require_text(&self.expected) }
+            }
+
+            async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+                verify(Expectation::$property { expected: &self.expected, exact: self.exact }, context).await
+            }
+        }
+    };
+}
+
+verify_property!(
+    /// Assert on the tab's URL.
+    VerifyUrl, "verify-url", Url
+);
+verify_property!(
+    /// Assert on the page's title.
+    VerifyTitle, "verify-title", Title
+);
+
+arguments! {
+    /// Assert an element's state. One that is gone counts as hidden.
+    VerifyState {
+        /// A ref or locator.
+        target: Target,
+        /// The state it must be in.
+        state: ElementState,
+    }
+}
+
+impl Command for VerifyState {
+    const SPEC: Spec =
+        Spec::new::<Self>("verify-state", Needs::Tab, Effect::Read).positional(&["target", "state"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        verify(Expectation::State { target: &self.target, state: self.state }, context).await
+    }
+}
+
+arguments! {
+    /// Assert a field's whole value. For a select, its option's label will do too.
+    VerifyValue {
+        /// A ref or locator.
+        target: Target,
+        /// The value.
+        expected: String,
+    }
+}
+
+impl Command for VerifyValue {
+    const SPEC: Spec =
+        Spec::new::<Self>("verify-value", Needs::Tab, Effect::Read).positional(&["target", "expected"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        verify(Expectation::Value { target: &self.target, expected: &self.expected }, context).await
+    }
+}

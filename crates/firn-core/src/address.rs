@@ -1,0 +1,92 @@
+//! URLs as people type them.
+
+use std::str::FromStr;
+
+use url::{Host, Url};
+
+use crate::text::quote_short;
+use crate::{Code, Error, Result, redact};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Address(Url);
+
+crate::string_form!(Address);
+
+impl Address {
+    /// The URL, if a browser may be sent there.
+    pub fn permitted(&self, allow_file: bool) -> Result<&Url> {
+        let refuse =
+            |hint| Error::new(Code::UrlRefused, format!("{}: URLs are not opened", self.0.scheme()), hint);
+        match self.0.scheme() {
+            "http" | "https" => Ok(&self.0),
+            "about" if self.0.path() == "blank" => Ok(&self.0),
+            "file" if allow_file => Ok(&self.0),
+            "file" => Err(refuse("add --allow-file, or serve the folder over HTTP")),
+            _ => Err(refuse("use an http or https URL")),
+        }
+    }
+}
+
+/// Whether `url` names this machine.
+pub fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+impl FromStr for Address {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let invalid = |cause: &dyn std::fmt::Display| {
+            let message = format!("{} is not a URL ({cause})", quote_short(&redact::text(text)));
+            Error::invalid(message, "write it like https://example.com/page or localhost:3000")
+        };
+        if text.starts_with(['/', '.', '~']) {
+            return Err(invalid(&"it looks like a path; files need file:// and --allow-file"));
+        }
+        // In `localhost:3000` the part before the colon is no scheme.
+        let has_scheme = text.split_once(':').is_some_and(|(before, after)| {
+            before.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-')
+                && !after.starts_with(|character: char| character.is_ascii_digit())
+        });
+        if has_scheme {
+            return Url::parse(text).map(Self).map_err(|cause| invalid(&cause));
+        }
+        let plain = Url::parse(&format!("http://{text}")).map_err(|cause| invalid(&cause))?;
+        if is_local(&plain) {
+            return Ok(Self(plain));
+        }
+        Url::parse(&format!("https://{text}")).map(Self).map_err(|cause| invalid(&cause))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn open(text: &str) -> Result<String, Code> {
+        let address: Address = text.parse().map_err(|error: Error| error.code)?;
+        address.permitted(false).map(Url::to_string).map_err(|error| error.code)
+    }
+
+    #[test]
+    fn completes_and_refuses() {
+        assert_eq!(open("example.test/a?b=c:d").unwrap(), "https://example.test/a?b=c:d");
+        assert_eq!(open("localhost:3000").unwrap(), "http://localhost:3000/");
+        assert_eq!(open("[::1]:80/x").unwrap(), "http://[::1]/x");
+        assert_eq!(open("about:blank").unwrap(), "about:blank");
+        for text in ["", "http://", "not a url", "./index.html", "http://a:99999"] {
+            assert_eq!(open(text), Err(Code::InvalidInput), "{text}");
+        }
+        for text in
+            ["file:///tmp/a", "javascript:alert(1)", "chrome://version", "data:text/html,a", "htp://a"]
+        {
+            assert_eq!(open(text), Err(Code::UrlRefused), "{text}");
+        }
+    }
+}

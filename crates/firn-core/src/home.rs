@@ -1,0 +1,74 @@
+//! Where firn keeps its state.
+
+use std::path::{Path, PathBuf};
+
+use crate::text::quote_short;
+use crate::{Code, Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// `FIRN_HOME`, or the platform's data folder.
+    pub fn from_env() -> Result<Self> {
+        let chosen = std::env::var_os("FIRN_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let Some(root) = chosen.or_else(|| Some(dirs::data_local_dir()?.join("firn"))) else {
+            return Err(Error::new(Code::FileNotFound, "this user has no home folder", "set FIRN_HOME"));
+        };
+        std::path::absolute(&root).map(Self).map_err(|cause| Error::file("find", &root, &cause))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.0.join("daemon.sock")
+    }
+
+    pub fn daemon_lock(&self) -> PathBuf {
+        self.0.join("daemon.lock")
+    }
+
+    pub fn daemon_log(&self) -> PathBuf {
+        self.0.join("daemon.log")
+    }
+
+    /// Which agents have tabs, so that the next daemon can tell them what was lost.
+    pub fn open_tabs(&self) -> PathBuf {
+        self.0.join("open-tabs.json")
+    }
+
+    pub fn profiles(&self) -> PathBuf {
+        self.0.join("profiles")
+    }
+
+    pub fn browsers(&self) -> PathBuf {
+        self.0.join("browsers")
+    }
+
+    pub fn downloads(&self) -> PathBuf {
+        self.0.join("downloads")
+    }
+
+    pub fn screenshots(&self) -> PathBuf {
+        self.0.join("screenshots")
+    }
+
+    /// Emptied whenever a daemon starts or ends.
+    pub fn scratch(&self) -> PathBuf {
+        self.0.join("tmp")
+    }
+}
+
+/// A profile's name is also its folder's, so it is lower-cased and kept plain.
+pub fn profile_name(name: &str) -> Result<String> {
+    let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+    if plain && name.len() <= 64 && name.starts_with(|first: char| first.is_ascii_alphanumeric()) {
+        return Ok(name.to_ascii_lowercase());
+    }
+    Err(Error::invalid(
+        format!("{} is not a profile name", quote_short(name)),
+        "use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit",
+    ))
+}

@@ -1,0 +1,59 @@
+//! What every other crate shares. It knows nothing about browsers, processes or the other crates.
+
+pub mod address;
+pub mod duration;
+pub mod error;
+pub mod home;
+pub mod progress;
+pub mod redact;
+pub mod spec;
+pub mod target;
+pub mod text;
+pub mod wire;
+
+pub use error::{Category, Code, Error, Result};
+pub use progress::Progress;
+
+/// Joins the cause and the next step where a serde error, which is only text, must carry both.
+pub const HINT_MARK: &str = "\nNext: ";
+
+/// Gives a type that is written as a string its serde and JSON Schema forms.
+macro_rules! string_form {
+    ($type:ty) => {
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
+                let text = match serde_json::Value::deserialize(input)? {
+                    serde_json::Value::String(text) => text,
+                    other => other.to_string(),
+                };
+                text.parse().map_err(|error: $crate::Error| {
+                    serde::de::Error::custom([error.message, error.hint].join($crate::HINT_MARK))
+                })
+            }
+        }
+
+        impl schemars::JsonSchema for $type {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({"type": "string"})
+            }
+        }
+    };
+}
+pub(crate) use string_form;
+
+#[cfg(test)]
+pub(crate) fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,173 @@
+//! How a command names an element: a ref from a snapshot, or a locator.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use crate::Error;
+use crate::text::{quote, quote_short};
+
+const FORMS: &str =
+    r#"use a ref such as @e12, or css=…, text=…, label=…, testid=… or role=button[name="Save"]"#;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Ref(pub u64);
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "by", rename_all = "lowercase")]
+pub enum Locator {
+    Css { value: String },
+    Text { value: String },
+    Label { value: String },
+    TestId { value: String },
+    Role { value: String, name: Option<String> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Ref(Ref),
+    Locator(Locator),
+}
+
+crate::string_form!(Target);
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let text = text.trim();
+        let bare = text.strip_prefix('@').or_else(|| text.strip_prefix("ref=")).unwrap_or(text);
+        if let Some(digits) = bare.strip_prefix('e').filter(|rest| rest.bytes().all(|b| b.is_ascii_digit()))
+            && let Ok(number) = digits.parse()
+        {
+            return Ok(Self::Ref(Ref(number)));
+        }
+        let locator = text.split_once('=').and_then(|(kind, value)| parse_locator(kind, value.trim()));
+        locator
+            .map(Self::Locator)
+            .ok_or_else(|| Error::invalid(format!("{} is not a ref or a locator", quote_short(text)), FORMS))
+    }
+}
+
+fn parse_locator(kind: &str, value: &str) -> Option<Locator> {
+    let text = || Some(unquote(value)).filter(|text| !text.trim().is_empty());
+    Some(match kind.to_ascii_lowercase().as_str() {
+        "css" if !value.is_empty() => Locator::Css { value: value.to_owned() },
+        "text" => Locator::Text { value: text()? },
+        "label" => Locator::Label { value: text()? },
+        "testid" => Locator::TestId { value: text()? },
+        "role" => parse_role(value)?,
+        _ => return None,
+    })
+}
+
+fn parse_role(value: &str) -> Option<Locator> {
+    let (role, name) = match value.split_once('[') {
+        None => (value, None),
+        Some((role, rest)) => {
+            let name =
+                rest.strip_suffix(']')?.trim().strip_prefix("name")?.trim_start().strip_prefix('=')?.trim();
+            // A second attribute must not be taken for part of the name.
+            let malformed = name.starts_with('"') && serde_json::from_str::<String>(name).is_err();
+            if malformed || (!name.starts_with('"') && name.contains("][")) {
+                return None;
+            }
+            (role.trim(), Some(unquote(name)))
+        }
+    };
+    let is_word = !role.is_empty() && role.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+    is_word.then(|| Locator::Role { value: role.to_ascii_lowercase(), name })
+}
+
+/// Quotes are optional, since a shell removes them as often as not.
+fn unquote(text: &str) -> String {
+    let single = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+    serde_json::from_str(text).unwrap_or_else(|_| single.unwrap_or(text).to_owned())
+}
+
+impl fmt::Display for Ref {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "@e{}", self.0)
+    }
+}
+
+impl Serialize for Ref {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+impl fmt::Display for Locator {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Css { value } => write!(out, "css={value}"),
+            Self::Text { value } => write!(out, "text={}", quote(value)),
+            Self::Label { value } => write!(out, "label={}", quote(value)),
+            Self::TestId { value } => write!(out, "testid={}", quote(value)),
+            Self::Role { value, name: None } => write!(out, "role={value}"),
+            Self::Role { value, name: Some(name) } => write!(out, "role={value}[name={}]", quote(name)),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ref(reference) => reference.fmt(out),
+            Self::Locator(locator) => locator.fmt(out),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn reads_each_spelling() {
+        for (text, expected) in [
+            ("e12", "@e12"),
+            ("ref=e12", "@e12"),
+            ("css=a[href='x=y']", "css=a[href='x=y']"),
+            ("text=Load more", r#"text="Load more""#),
+            ("text=42", r#"text="42""#),
+            ("testId=cart", r#"testid="cart""#),
+            ("role=button[name=Save all]", r#"role=button[name="Save all"]"#),
+            ("role=Button[name='Save']", r#"role=button[name="Save"]"#),
+        ] {
+            assert_eq!(text.parse::<Target>().unwrap().to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn refuses_what_it_would_have_to_guess() {
+        let several = r#"role=button[name="a"][pressed]"#;
+        for text in ["", "@", "@e", "@e+1", "#save", "xpath=//a", "text=", "role=button[name=", several] {
+            assert!(text.parse::<Target>().is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
+            for locator in [
+                Locator::Text { value: value.clone() },
+                Locator::Role { value: "link".into(), name: Some(value.clone()) },
+            ] {
+                prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
+            }
+        }
+
+        #[test]
+        fn whatever_parses_prints_the_same_target(text in r#"(@e|role=|text=|css=)[a-z0-9"\[\]=é ]{0,14}"#) {
+            if let Ok(target) = text.parse::<Target>() {
+                prop_assert_eq!(target.to_string().parse(), Ok(target));
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Text from pages and users: reading it, and making it safe to print.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// Characters that a terminal obeys, or that break or reorder a line.
+fn is_active(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn push_inert(out: &mut String, character: char) {
+    match character {
+        '\n' => out.push_str("\\n"),
+        '\t' => out.push_str("\\t"),
+        _ if is_active(character) => _ = write!(out, "\\u{:04x}", character as u32),
+        _ => out.push(character),
+    }
+}
+
+/// Appends `text` as a JSON string that stays on one line.
+pub fn push_quoted(out: &mut String, text: &str) {
+    out.push('"');
+    for character in text.chars() {
+        if matches!(character, '"' | '\\') {
+            out.push('\\');
+        }
+        push_inert(out, character);
+    }
+    out.push('"');
+}
+
+pub fn quote(text: &str) -> String {
+    let mut out = String::with_capacity(text.len() + 2);
+    push_quoted(&mut out, text);
+    out
+}
+
+/// Quotes the start of `text`, for use inside a message.
+pub fn quote_short(text: &str) -> String {
+    quote(&shorten(text, 120))
+}
+
+/// Escapes what a terminal would obey, line breaks included.
+pub fn inert_line(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    text.chars().for_each(|character| push_inert(&mut out, character));
+    out
+}
+
+/// Escapes what a terminal would obey, but keeps line breaks and tabs.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let needs_escape = |character| is_active(character) && !matches!(character, '\n' | '\t');
+    if !text.contains(needs_escape) {
+        return text.into();
+    }
+    let mut out = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        if needs_escape(character) { push_inert(&mut out, character) } else { out.push(character) }
+    }
+    out.into()
+}
+
+/// Cuts `text` to `bytes`, and marks the cut.
+pub fn shorten(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        text.into()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(bytes)]).into()
+    }
+}
+
+/// A file as people save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.
+/// Our formats begin with ASCII, which shows the byte order.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let (pairs, []) = bytes.as_chunks() else { return None };
+        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+    };
+    let text = match bytes {
+        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes)?,
+        [0xfe, 0xff, ..] | [0, _, ..] => utf16(u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes.to_vec()).ok()?,
+    };
+    Some(
+        text.trim_start_matches('\u{feff}')
+            .trim_end_matches('\u{1a}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n"),
+    )
+}
+
+/// `1 line`, `2 lines`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The name that a misspelt one was probably meant to be.
+pub fn nearest<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let given = shorten(given, 64).to_lowercase();
+    let likeness = names.into_iter().map(|name| (strsim::jaro_winkler(&given, &name.to_lowercase()), name));
+    likeness
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|one, other| one.0.total_cmp(&other.0))
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn escapes_terminal_sequences() {
+        assert_eq!(inert("a\x1b[2J\u{9b}\r\nb\u{202e}"), "a\\u001b[2J\\u009b\nb\\u202e");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn quoted_text_is_one_inert_json_string(characters in prop::collection::vec(any::<char>(), 0..30)) {
+            let text = String::from_iter(characters);
+            let quoted = quote(&text);
+            prop_assert!(!quoted.contains(is_active));
+            prop_assert_eq!(serde_json::from_str::<String>(&quoted).unwrap(), text);
+        }
+    }
+}

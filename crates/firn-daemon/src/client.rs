@@ -1,0 +1,233 @@
+//! Reaching the daemon, and starting it on demand. Blocking, so that a command line needs no runtime.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use firn_core::home::Home;
+use firn_core::wire::{Call, Caller, Dispatch, Reply, Request};
+use firn_core::{Code, Error, Result};
+use firn_os::files::{self, Lock};
+use firn_os::socket::{self, Stream};
+use serde_json::{Value, json};
+
+use crate::{Greeting, control};
+
+const GREETING_LIMIT: Duration = Duration::from_secs(20);
+const EXIT_LIMIT: Duration = Duration::from_secs(30);
+const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
+const LARGEST_LOG: u64 = 1 << 20;
+
+pub fn unavailable(home: &Home, cause: &io::Error) -> Error {
+    Error::new(
+        Code::DaemonUnavailable,
+        format!("cannot use {} for the daemon's socket: {cause}", home.root().display()),
+        "set FIRN_HOME to a folder that you can write to; in a sandbox, also allow Unix sockets there",
+    )
+}
+
+pub fn mismatch(daemon: &str, client: &str) -> Error {
+    let message = format!("the running daemon is firn {daemon}, and this is firn {client}");
+    Error::new(
+        Code::DaemonVersionMismatch,
+        message,
+        "run firn restart, which closes all tabs and keeps logins",
+    )
+}
+
+/// Which daemon to reach.
+#[derive(Clone)]
+pub struct Endpoint {
+    pub home: Home,
+    /// This program's build, which the daemon's must equal.
+    pub build: &'static str,
+}
+
+pub struct Client {
+    stream: BufReader<Stream>,
+    build: &'static str,
+    daemon: Greeting,
+    /// Set by Ctrl-C, where the caller catches that.
+    interrupted: Option<Arc<AtomicBool>>,
+}
+
+impl Endpoint {
+    /// `None` if no daemon runs.
+    pub fn connect(&self) -> Result<Option<Client>> {
+        use io::ErrorKind::{ConnectionRefused, ConnectionReset, NotFound, TimedOut, WouldBlock};
+        let greet = || {
+            let mut stream = BufReader::with_capacity(64 * 1024, socket::connect(&self.home.socket())?);
+            stream.get_ref().set_read_timeout(Some(GREETING_LIMIT))?;
+            let mut line = String::new();
+            stream.read_line(&mut line)?;
+            stream.get_ref().set_read_timeout(None)?;
+            let client = serde_json::from_str(&line).ok().map(|daemon| Client {
+                stream,
+                build: self.build,
+                daemon,
+                interrupted: None,
+            });
+            Ok::<_, io::Error>(client)
+        };
+        greet().or_else(|cause| match cause.kind() {
+            NotFound | ConnectionRefused | ConnectionReset => Ok(None),
+            TimedOut | WouldBlock => Err(Error::new(
+                Code::DaemonUnavailable,
+                "the daemon does not answer",
+                "end the firn daemon process",
+            )),
+            _ => Err(unavailable(&self.home, &cause)),
+        })
+    }
+
+    /// A daemon of this build. Unless `wanted`, one that is started here exits when its leases end.
+    pub fn connect_or_start(&self, wanted: bool) -> Result<Client> {
+        if let Some(client) = self.connect()?.filter(|client| client.daemon.build == self.build) {
+            return Ok(client);
+        }
+        let unusable = |cause| unavailable(&self.home, &cause);
+        files::private_dir(self.home.root()).map_err(unusable)?;
+        let _one_starter = Lock::wait_for(&self.home.root().join("start.lock")).map_err(unusable)?;
+        match self.connect()? {
+            Some(client) if client.daemon.build == self.build => return Ok(client),
+            Some(mut other) => {
+                // Another build's daemon gives way only if nothing is lost by that.
+                if other.control(control::STATUS, &Caller::default())?["browsers"] != json!([]) {
+                    return Err(mismatch(&other.daemon.build, self.build));
+                }
+                other.stop()?;
+            }
+            None => {}
+        }
+        self.start(wanted)?;
+        self.connect()?.ok_or_else(|| self.died())
+    }
+
+    fn start(&self, wanted: bool) -> Result<()> {
+        let unusable = |cause| unavailable(&self.home, &cause);
+        let log = files::append_private(&self.home.daemon_log()).map_err(unusable)?;
+        if log.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+            _ = log.set_len(0);
+        }
+        let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
+        command
+            .arg("daemon")
+            .args((!wanted).then_some("--for-run"))
+            .env("FIRN_HOME", self.home.root())
+            .current_dir("/");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
+        let spawned = firn_os::process::detach(firn_os::tree::leave_tree(&mut command)).spawn();
+        let mut daemon = spawned.map_err(|cause| {
+            Error::new(
+                Code::DaemonUnavailable,
+                format!("cannot start the daemon: {cause}"),
+                "run firn doctor",
+            )
+        })?;
+        let mut line = String::new();
+        if let Some(output) = daemon.stdout.take() {
+            _ = BufReader::new(output).read_line(&mut line);
+        }
+        std::thread::spawn(move || daemon.wait());
+        serde_json::from_str(&line).unwrap_or_else(|_| Err(self.died()))
+    }
+
+    fn died(&self) -> Error {
+        Error::new(
+            Code::DaemonUnavailable,
+            "the daemon ended as it started",
+            format!("see {}", self.home.daemon_log().display()),
+        )
+    }
+
+    /// Tabs of the caller's own, which close when the result is dropped.
+    pub fn lease(&self, caller: Caller, fresh_context: bool, interrupted: Arc<AtomicBool>) -> Result<Leased> {
+        let mut client = self.connect_or_start(false)?;
+        client.stream.get_ref().set_read_timeout(Some(INTERRUPT_CHECK)).map_err(Error::internal)?;
+        client.interrupted = Some(interrupted);
+        let mut leased = Leased { client, caller };
+        leased.call(Call {
+            command: control::LEASE.into(),
+            args: json!({"freshContext": fresh_context}),
+            timeout_ms: None,
+        })?;
+        Ok(leased)
+    }
+}
+
+impl Client {
+    pub fn pid(&self) -> u32 {
+        self.daemon.pid
+    }
+
+    /// Sends a call once. If no reply comes it is not sent again, since it may have been carried out.
+    pub fn request(&mut self, caller: &Caller, call: Call, json: bool) -> Result<Reply> {
+        let request = Request { build: self.build.to_owned(), caller: caller.clone(), call, json };
+        let mut line = serde_json::to_vec(&request)
+            .map_err(|cause| Error::invalid(cause.to_string(), "use paths that are valid UTF-8"))?;
+        line.push(b'\n');
+        let lost = || {
+            Error::new(
+                Code::BrowserLost,
+                "the daemon ended during the command, which may or may not have been carried out",
+                "open the page again, and look",
+            )
+        };
+        self.stream.get_mut().write_all(&line).map_err(|_| lost())?;
+        line.clear();
+        while let Err(cause) = self.stream.read_until(b'\n', &mut line) {
+            if !matches!(cause.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) {
+                return Err(lost());
+            }
+            if self.interrupted.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+                return Err(Error::cancelled());
+            }
+        }
+        serde_json::from_slice(&line).unwrap_or_else(|_| Err(lost()))
+    }
+
+    pub fn control(&mut self, command: &str, caller: &Caller) -> Result<Value> {
+        Ok(self.request(caller, Call { command: command.to_owned(), ..Call::default() }, true)?.data)
+    }
+
+    /// Returns once the daemon and its browsers have ended.
+    pub fn stop(mut self) -> Result<()> {
+        self.control(control::STOP, &Caller::default())?;
+        self.await_end().map_err(|_| {
+            Error::new(
+                Code::DaemonUnavailable,
+                "the daemon is still closing its browsers",
+                "check with firn status",
+            )
+        })
+    }
+
+    fn await_end(&mut self) -> io::Result<()> {
+        self.stream.get_ref().set_read_timeout(Some(EXIT_LIMIT))?;
+        match self.stream.read_to_end(&mut Vec::new()) {
+            Err(cause) if cause.kind() != io::ErrorKind::ConnectionReset => Err(cause),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub struct Leased {
+    client: Client,
+    caller: Caller,
+}
+
+impl Dispatch for Leased {
+    fn call(&mut self, call: Call) -> Result<Value> {
+        Ok(self.client.request(&self.caller, call, true)?.data)
+    }
+}
+
+impl Drop for Leased {
+    /// Waits until the daemon has closed what only this lease used.
+    fn drop(&mut self) {
+        _ = self.client.stream.get_ref().shutdown(std::net::Shutdown::Write);
+        _ = self.client.await_end();
+    }
+}

@@ -1,0 +1,246 @@
+//! Who owns what: a browser for each profile, and tabs for each agent or lease.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use firn_core::home::Home;
+use firn_core::wire::Caller;
+use firn_core::{Code, Error, Result};
+use firn_engine::browser::{discover, profile};
+use firn_engine::{Browser, TabSet};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use crate::lost_tabs::{AgentAt, Record};
+
+/// One profile's browser and its users.
+#[derive(Default)]
+pub(crate) struct Slot {
+    /// Held while the browser starts or closes.
+    changing: Mutex<()>,
+    browser: RefCell<Option<Rc<Browser>>>,
+    agents: RefCell<BTreeMap<String, Rc<TabSet>>>,
+    leases: Cell<usize>,
+    /// Whether an agent has used the browser, which then outlives every lease.
+    joined: Cell<bool>,
+}
+
+impl Slot {
+    fn live_browser(&self) -> Option<Rc<Browser>> {
+        self.browser.borrow().clone().filter(|browser| browser.is_alive())
+    }
+
+    /// Who has tabs in the browser, apart from `agent`.
+    fn holders(&self, agent: Option<&str>) -> Vec<String> {
+        let agents = self.agents.borrow();
+        let with_tabs =
+            agents.iter().filter(|(name, tabs)| Some(name.as_str()) != agent && !tabs.all().is_empty());
+        with_tabs.map(|(name, _)| format!("agent {name}")).collect()
+    }
+
+    async fn close_browser(&self) {
+        if let Some(browser) = self.browser.take() {
+            browser.close().await;
+        }
+        self.joined.set(false);
+    }
+}
+
+/// Tabs that last as long as one connection: a run's.
+pub(crate) struct Lease {
+    pub tabs: Rc<TabSet>,
+    slot: Rc<Slot>,
+}
+
+pub(crate) struct Daemon {
+    pub home: Home,
+    slots: RefCell<BTreeMap<String, Rc<Slot>>>,
+    /// Whether it should outlive the leases: someone has used it for more than a run.
+    pub wanted: Cell<bool>,
+    recorded: RefCell<Record>,
+}
+
+impl Daemon {
+    pub fn new(home: Home, wanted: bool) -> Self {
+        let former = Record::read(&home);
+        let daemon = Self {
+            home,
+            slots: RefCell::default(),
+            wanted: Cell::new(wanted),
+            recorded: RefCell::new(former.clone()),
+        };
+        for lost in &former.agents {
+            daemon
+                .slot(&lost.profile)
+                .agents
+                .borrow_mut()
+                .entry(lost.agent.clone())
+                .or_default()
+                .set_loss(former.loss_for(lost));
+        }
+        daemon
+    }
+
+    fn slot(&self, profile: &str) -> Rc<Slot> {
+        self.slots.borrow_mut().entry(profile.to_owned()).or_default().clone()
+    }
+
+    pub fn tabs_of(&self, caller: &Caller) -> Rc<TabSet> {
+        self.wanted.set(true);
+        self.slot(&caller.profile).agents.borrow_mut().entry(caller.agent.clone()).or_default().clone()
+    }
+
+    /// The profile's browser, started if need be, and as the caller wants it.
+    pub async fn browser_for(&self, caller: &Caller, leased: bool) -> Result<Rc<Browser>> {
+        let slot = self.slot(&caller.profile);
+        let _changing = slot.changing.lock().await;
+        let browser = match slot.live_browser() {
+            Some(browser) if self.suits(&slot, &browser, caller, leased)? => browser,
+            _ => {
+                slot.close_browser().await;
+                let browser = Browser::launch(&self.home, caller).await?;
+                slot.browser.replace(Some(browser.clone()));
+                browser
+            }
+        };
+        slot.joined.set(slot.joined.get() || !leased);
+        Ok(browser)
+    }
+
+    /// False if the browser must be replaced for this caller, and an error if it must be but is in use.
+    fn suits(&self, slot: &Slot, browser: &Browser, caller: &Caller, leased: bool) -> Result<bool> {
+        let other = discover::chosen(caller)?
+            .is_some_and(|chosen| !profile::same_executable(&chosen, &browser.executable));
+        let how = match (caller.headful && !browser.headful, other) {
+            (true, _) => "headless".to_owned(),
+            (_, true) => format!("in {}", browser.executable.display()),
+            _ => return Ok(true),
+        };
+        let mut holders = slot.holders(None);
+        holders.extend(
+            (slot.leases.get() > usize::from(leased) && browser.has_tabs()).then(|| "a run".to_owned()),
+        );
+        if holders.is_empty() {
+            return Ok(false);
+        }
+        let message = format!("profile {} is running {how} for {}", caller.profile, holders.join(", "));
+        Err(Error::new(
+            Code::ProfileBusy,
+            message,
+            "close those tabs or run firn stop, or choose another --profile",
+        ))
+    }
+
+    /// For a command on a tab that exists: a wish for a window or another browser is refused, never ignored.
+    pub fn require_suitable(&self, caller: &Caller, leased: bool) -> Result<()> {
+        let slot = self.slot(&caller.profile);
+        slot.live_browser().map_or(Ok(()), |browser| self.suits(&slot, &browser, caller, leased).map(drop))
+    }
+
+    pub fn lease(&self, caller: &Caller) -> Lease {
+        let slot = self.slot(&caller.profile);
+        slot.leases.set(slot.leases.get() + 1);
+        Lease { tabs: Rc::default(), slot }
+    }
+
+    pub async fn release(&self, lease: Lease) {
+        let Lease { tabs, slot } = lease;
+        tabs.close_all().await;
+        slot.leases.set(slot.leases.get() - 1);
+        let _changing = slot.changing.lock().await;
+        if slot.leases.get() == 0 && !slot.joined.get() {
+            slot.close_browser().await;
+        }
+    }
+
+    pub async fn vacate(&self, caller: &Caller) -> Result<()> {
+        let slot = self.slot(&caller.profile);
+        let _changing = slot.changing.lock().await;
+        let mut holders = slot.holders(Some(&caller.agent));
+        holders.extend((slot.leases.get() > 0).then(|| "a run".to_owned()));
+        if !holders.is_empty() {
+            let message = format!("profile {} is in use by {}", caller.profile, holders.join(", "));
+            return Err(Error::new(
+                Code::ProfileBusy,
+                message,
+                "wait for them or run firn stop, or choose another --profile",
+            ));
+        }
+        let tabs = self.tabs_of(caller);
+        if let Ok(tab) = tabs.get(None) {
+            tabs.set_loss(Error::new(
+                Code::NoActiveTab,
+                format!("your tabs were closed for firn login; the last was at {}", tab.url()),
+                "run firn open URL",
+            ));
+        }
+        slot.close_browser().await;
+        Ok(())
+    }
+
+    /// Whether a person may be looking at one of its windows.
+    pub fn shows_window(&self) -> bool {
+        self.slots
+            .borrow()
+            .values()
+            .filter_map(|slot| slot.live_browser())
+            .any(|browser| browser.headful && browser.has_tabs())
+    }
+
+    pub async fn close_browsers(&self) {
+        let slots: Vec<_> = self.slots.borrow().values().cloned().collect();
+        futures_util::future::join_all(slots.iter().map(|slot| slot.close_browser())).await;
+    }
+
+    /// Brings the record on disk up to date.
+    pub fn record_tabs(&self, idle: bool) {
+        let (mut agents, recorded) = (Vec::new(), &mut *self.recorded.borrow_mut());
+        for (profile, slot) in self.slots.borrow().iter() {
+            for (agent, tabs) in slot.agents.borrow().iter() {
+                match tabs.get(None) {
+                    Ok(tab) => agents.push(AgentAt {
+                        profile: profile.clone(),
+                        agent: agent.clone(),
+                        url: tab.url(),
+                    }),
+                    // An agent that has not come back since its loss is still owed the news.
+                    Err(error) if error.code == Code::BrowserLost => {
+                        agents.extend(
+                            recorded
+                                .agents
+                                .iter()
+                                .find(|one| one.profile == *profile && one.agent == *agent)
+                                .cloned(),
+                        );
+                    }
+                    Err(_) => {}
+                }
+            }
+        }
+        if idle || agents != recorded.agents || (recorded.idle && self.has_browser()) {
+            *recorded = Record::new(agents);
+            recorded.idle = idle;
+            recorded.write(&self.home);
+        }
+    }
+
+    fn has_browser(&self) -> bool {
+        self.slots.borrow().values().any(|slot| slot.live_browser().is_some())
+    }
+
+    pub fn browsers(&self) -> Vec<Value> {
+        let describe = |(profile, slot): (&String, &Rc<Slot>)| {
+            let browser = slot.live_browser()?;
+            let agents = slot.agents.borrow();
+            let tabs =
+                agents.iter().map(|(agent, tabs)| (agent, tabs.all().len())).filter(|(_, tabs)| *tabs > 0);
+            Some(json!({
+                "profile": profile, "pid": browser.pid, "version": browser.version(), "headful": browser.headful,
+                "executable": browser.executable.to_string_lossy(), "tabs": tabs.collect::<BTreeMap<_, _>>(),
+                "run": slot.leases.get() > 0,
+            }))
+        };
+        self.slots.borrow().iter().filter_map(describe).collect()
+    }
+}

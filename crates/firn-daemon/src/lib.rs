@@ -1,0 +1,30 @@
+//! The daemon, which owns every browser and tab of one `FIRN_HOME`, and the client that reaches it.
+//!
+//! On each connection the daemon first sends a [`Greeting`]. Then each line is a request, answered by one line.
+
+pub mod client;
+mod daemon;
+mod dispatch;
+mod lost_tabs;
+mod server;
+
+use serde::{Deserialize, Serialize};
+
+pub use server::serve;
+
+/// Until this arrives nothing has been sent, so a client may safely start over.
+#[derive(Serialize, Deserialize)]
+struct Greeting {
+    build: String,
+    pid: u32,
+}
+
+/// Calls about the daemon itself. `STOP` and `STATUS` must keep their form, since any other build may send them.
+pub mod control {
+    pub const STOP: &str = "stop";
+    pub const STATUS: &str = "status";
+    /// Gives the connection tabs of its own, which close with it.
+    pub const LEASE: &str = "lease";
+    /// Closes the profile's browser, unless another agent is using it.
+    pub const VACATE: &str = "vacate";
+}

@@ -1,0 +1,262 @@
+// Finds the points at which the pointer would really reach an element.
+
+import { closestWhere, elementAt, encloses, labelsOf, outwardFrom, squash } from "./dom.js";
+import { HEARS, listenersOf } from "./handlers.js";
+import { Refusal, mention } from "./resolve.js";
+import { CONTROL_ROLES, roleOf } from "./roles.js";
+import { currentOutline, hasChanged } from "./snapshot.js";
+import { boxesOf, isOffScreen } from "./visibility.js";
+
+/** @typedef {[x: number, y: number]} Point */
+
+/** Places across a box, from the middle outward. */
+const SPREAD = [0.5, 0.3, 0.7, 0.12, 0.88, 0.03, 0.97];
+/** @type {ScrollLogicalPosition[]} */
+const ALIGNMENTS = ["center", "end", "start"];
+const MOVING_PROPERTIES =
+  /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|padding|width|height|offset|flex|grid|gap/i;
+
+/** The element, and the labels that pass a click on to it. @param {Element} element */
+export function surfacesOf(element) {
+  const restyled = element.matches("input[type=checkbox], input[type=radio], input[type=file]");
+  if (!restyled) return [element];
+  // A checkbox without a label is often drawn by its wrapper, which then takes the click for it.
+  const wrapper = element.parentElement;
+  const wraps =
+    wrapper &&
+    wrapper.querySelectorAll("input, button, a").length === 1 &&
+    wrapper.clientWidth <= 80 &&
+    wrapper.clientHeight <= 60;
+  return [element, ...labelsOf(element), ...(wraps ? [wrapper] : [])];
+}
+
+/** Whether `inner` would take a click that is meant for `outer` around it. @param {Element} inner @param {Element} outer */
+function isRival(inner, outer) {
+  const role = roleOf(inner);
+  const listens = (listenersOf(inner) & HEARS.click) !== 0 && !CONTROL_ROLES.has(roleOf(outer));
+  if (!CONTROL_ROLES.has(role) && role !== "iframe" && !listens) return false;
+  if (role === "gridcell" || (outer instanceof HTMLLabelElement && outer.control === inner)) return false;
+  const text = squash(outer.textContent);
+  // A wrapper around a single control is that control.
+  const isAllOfIt =
+    squash(inner.textContent) === text &&
+    (text !== "" || outer.querySelectorAll("a, button, input, select").length <= 1);
+  return (
+    !isAllOfIt &&
+    !(
+      outer.matches("[role=combobox], [role=checkbox], [role=radio], [role=switch]") && inner.matches("input")
+    )
+  );
+}
+
+/**
+ * Whether a pointer event on `hit` counts as one on `element`.
+ * @param {Element | null} hit @param {Element} element @param {boolean} clicks False for hovering and dropping, where any part will do.
+ */
+export function reaches(hit, element, clicks) {
+  const path = [...outwardFrom(hit)];
+  return surfacesOf(element).some((surface) => {
+    const depth = path.indexOf(surface);
+    // Text that is slotted straight into a shadow tree is hit as its host.
+    if (depth < 0) return hit !== null && isSlottedTextOf(hit, surface);
+    return !clicks || !path.slice(0, depth).some((inner) => inner !== element && isRival(inner, surface));
+  });
+}
+
+/** @param {Element} host @param {Element} surface */
+function isSlottedTextOf(host, surface) {
+  const root = surface.getRootNode();
+  const slots = [...surface.querySelectorAll("slot")];
+  return (
+    root instanceof ShadowRoot &&
+    root.host === host &&
+    slots.some((slot) => slot.assignedNodes().some((node) => node instanceof Text))
+  );
+}
+
+/** @param {Element} element */
+const allBoxes = (element) => surfacesOf(element).flatMap(boxesOf);
+
+/** Points in the viewport, best first. @param {DOMRect[]} boxes @returns {Generator<Point>} */
+function* pointsIn(boxes) {
+  const visible = boxes
+    .filter((box) => !isOffScreen(box))
+    .slice(0, 8)
+    .map((box) => {
+      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+      return {
+        left,
+        top,
+        width: Math.min(box.right, innerWidth) - left,
+        height: Math.min(box.bottom, innerHeight) - top,
+      };
+    });
+  for (const down of SPREAD) {
+    for (const across of SPREAD) {
+      for (const { left, top, width, height } of visible) {
+        const point = [left + width * across, top + height * down];
+        // Events carry whole pixels, so aim at one wherever the box has room.
+        yield /** @type {Point} */ (width > 3 && height > 3 ? point.map(Math.round) : point);
+      }
+    }
+  }
+}
+
+/** @param {Element} element @param {boolean} clicks @param {number} wanted */
+function reachablePoints(element, clicks, wanted) {
+  /** @type {Point[]} */
+  const points = [];
+  for (const point of pointsIn(allBoxes(element))) {
+    if (reaches(elementAt(...point), element, clicks) && points.push(point) === wanted) break;
+  }
+  return points;
+}
+
+/** Finite animations that move the element or what it sits in. @param {Element} element */
+function isSliding(element) {
+  return (
+    closestWhere(element, (outer) =>
+      outer
+        .getAnimations()
+        .some(
+          ({ playState, effect }) =>
+            playState === "running" &&
+            effect instanceof KeyframeEffect &&
+            effect.getComputedTiming().endTime !== Infinity &&
+            effect
+              .getKeyframes()
+              .some((frame) =>
+                Object.keys(frame).some(
+                  (name) => !/^(computedO|o)ffset$/.test(name) && MOVING_PROPERTIES.test(name),
+                ),
+              ),
+        ),
+    ) !== null
+  );
+}
+
+/** The next frame, or a moment later where no frames are drawn. @returns {Promise<unknown>} */
+export function nextFrame() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, 100);
+  });
+}
+
+/**
+ * Watches for movement where there is reason to expect it. Elsewhere the check on the real event is enough.
+ * @param {Element} element @param {boolean} suspect
+ */
+export async function requireStill(element, suspect) {
+  if (!suspect && !hasChanged() && !isSliding(element)) return;
+  // The middle, so that an element which only pulses counts as still.
+  const place = () =>
+    String(
+      allBoxes(element).map(({ x, y, width, height }) => [x + width / 2, y + height / 2].map(Math.round)),
+    );
+  await nextFrame();
+  const before = place();
+  await nextFrame();
+  if (place() !== before || isSliding(element)) {
+    throw new Refusal("TARGET_MOVING", "{} keeps moving", "wait for it to stop", {
+      parts: [mention(element)],
+    });
+  }
+}
+
+/** @param {Element} element */
+export function hiddenRefusal(element) {
+  return new Refusal("TARGET_HIDDEN", "{} is not visible", "open what contains it, or take a new snapshot", {
+    parts: [mention(element)],
+  });
+}
+
+/** Names what lies over an element, and the controls on it. @param {Element} element @param {Element} hit */
+export function coveredRefusal(element, hit) {
+  const { controls } = currentOutline();
+  const layers = [...outwardFrom(hit)].filter((outer) => !encloses(outer, element));
+  const isLayer = (/** @type {Element} */ outer) =>
+    /fixed|sticky|absolute/.test(getComputedStyle(outer).position);
+  const cover = layers.findLast(isLayer) ?? layers[0] ?? hit;
+  // A backdrop is empty. What the agent has to deal with is the dialog in front of it.
+  const dialog = controls.findLast(
+    (item) => item.role.endsWith("dialog") && !encloses(item.scope.element, element),
+  )?.scope.element;
+  const obstacle = dialog && (cover.textContent.trim() === "" || encloses(cover, dialog)) ? dialog : cover;
+  const inside = controls.filter(
+    (item) =>
+      CONTROL_ROLES.has(item.role) && item.node !== obstacle && encloses(obstacle, item.scope.element),
+  );
+  const offered = [
+    ...inside.filter(({ role }) => role === "button"),
+    ...inside.filter(({ role }) => role !== "button"),
+  ]
+    .slice(0, 4)
+    .map(({ node }) => mention(/** @type {Element} */ (node)));
+  const cause = offered.length ? "{} is covered by {}, which has {}" : "{} is covered by {}";
+  const parts = [mention(element), mention(obstacle), offered];
+  return new Refusal("TARGET_COVERED", cause, "dismiss what covers it, then try again", { parts });
+}
+
+/** Why no point reaches the element. @param {Element} element */
+function unreachableRefusal(element) {
+  const [point] = pointsIn(allBoxes(element));
+  const hit = point ? elementAt(...point) : null;
+  const modal = document.querySelector("dialog:modal");
+  const parts = [mention(element)];
+  if (modal && !encloses(modal, element)) return coveredRefusal(element, modal);
+  if (hit && encloses(element, hit)) {
+    return new Refusal("TARGET_COVERED", "{} is filled by other controls, such as {}", "click one of those", {
+      parts: [...parts, mention(hit)],
+    });
+  }
+  if (hit && !encloses(hit, element)) return coveredRefusal(element, hit);
+  if (
+    getComputedStyle(element).pointerEvents === "none" ||
+    closestWhere(element, (outer) => outer.hasAttribute("inert"))
+  ) {
+    return new Refusal("TARGET_DISABLED", "{} takes no pointer input", "do what the page wants first", {
+      parts,
+    });
+  }
+  return hiddenRefusal(element);
+}
+
+/**
+ * Scrolls as little as it takes, and returns up to `wanted` points that reach the element.
+ * @param {Element} element
+ * @param {{ clicks: boolean, wanted: number, scroll: number | null }} options `scroll` forces one of the alignments.
+ */
+export function aimAt(element, { clicks, wanted, scroll }) {
+  const surface = surfacesOf(element).findLast((one) => boxesOf(one).length > 0);
+  if (!surface) throw hiddenRefusal(element);
+  const scrolled = closestWhere(surface, (outer) => outer.getClientRects().length > 0) ?? surface;
+  const scrollTo = (/** @type {ScrollLogicalPosition} */ block) =>
+    scrolled.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
+  const offsets = [...outwardFrom(surface)].map((outer) => ({
+    outer,
+    left: outer.scrollLeft,
+    top: outer.scrollTop,
+  }));
+  if (scroll !== null) scrollTo(ALIGNMENTS[scroll % ALIGNMENTS.length]);
+  let points = reachablePoints(element, clicks, wanted);
+  /** @type {Refusal | undefined} */
+  let refusal;
+  for (const block of ALIGNMENTS) {
+    if (points.length) return points;
+    scrollTo(block);
+    points = reachablePoints(element, clicks, wanted);
+    if (!points.length) refusal ??= unreachableRefusal(element);
+  }
+  if (points.length) return points;
+  for (const { outer, left, top } of offsets) outer.scrollTo({ left, top, behavior: "instant" });
+  throw refusal;
+}
+
+/** For each point, whether it falls on this frame element. Refuses if none does. @param {Element} frame @param {Point[]} points */
+export function passesThrough(frame, points) {
+  const hits = points.map((point) => elementAt(...point));
+  const cover = hits.find((hit) => hit !== null);
+  if (hits.includes(frame)) return hits.map((hit) => hit === frame);
+  throw cover && !encloses(cover, frame) ? coveredRefusal(frame, cover) : hiddenRefusal(frame);
+}

@@ -1,0 +1,123 @@
+// The document as it is rendered: through shadow roots, closed ones included, and slots.
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const closedRoots = new WeakMap();
+/** Closed roots hide which slot shows a node, so that is looked up from the root's side. */
+let hasClosedRoots = false;
+
+/** Learns the closed shadow roots around a node that the protocol found. @param {Node} node */
+export function learnRootsAround(node) {
+  for (let root = node.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
+    // The browser's own roots, such as a video's controls, are not the page's.
+    if (
+      root.mode !== "closed" ||
+      /^(input|video|audio|select|textarea|details|use)$/.test(root.host.localName)
+    )
+      continue;
+    closedRoots.set(root.host, root);
+    hasClosedRoots = true;
+  }
+}
+
+/** @param {Element} element */
+export function shadowOf(element) {
+  return element.shadowRoot ?? (hasClosedRoots ? closedRoots.get(element) : null) ?? null;
+}
+
+/** @param {Element} element @returns {Node[]} */
+export function renderedChildren(element) {
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  const children = [];
+  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling)
+    children.push(child);
+  return children;
+}
+
+/** @param {Element} element @returns {Element | null} */
+export function renderedParent(element) {
+  const parent = element.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const slots = element.assignedSlot ? [] : (closedRoots.get(parent)?.querySelectorAll("slot") ?? []);
+  return element.assignedSlot ?? [...slots].find((slot) => slot.assignedNodes().includes(element)) ?? parent;
+}
+
+/** The element itself, then each one around it. @param {Element | null} element */
+export function* outwardFrom(element) {
+  for (let current = element; current; current = renderedParent(current)) yield current;
+}
+
+/** @param {Element | null} element @param {(element: Element) => boolean} test */
+export function closestWhere(element, test) {
+  for (const current of outwardFrom(element)) if (test(current)) return current;
+  return null;
+}
+
+/** @param {Element} outer @param {Element | null} inner */
+export function encloses(outer, inner) {
+  return closestWhere(inner, (element) => element === outer) !== null;
+}
+
+/** The document and every shadow root in it. @returns {(Document | ShadowRoot)[]} */
+export function allRoots() {
+  /** @type {(Document | ShadowRoot)[]} */
+  const roots = [document];
+  for (const root of roots) {
+    for (const element of root.querySelectorAll("*")) {
+      const shadow = shadowOf(element);
+      if (shadow) roots.push(shadow);
+    }
+  }
+  return roots;
+}
+
+/** @param {string} selector */
+export function queryEverywhere(selector) {
+  return allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
+}
+
+/**
+ * Follows `step` down through shadow roots.
+ * @param {Element | null} start
+ * @param {(root: ShadowRoot) => Element | null} step
+ */
+function descend(start, step) {
+  for (let element = start; ;) {
+    const root = element && shadowOf(element);
+    const inner = root && step(root);
+    if (!inner || inner.getRootNode() !== root) return element;
+    element = inner;
+  }
+}
+
+/** @param {number} x @param {number} y @param {Element | null} [start] */
+export function elementAt(x, y, start = document.elementFromPoint(x, y)) {
+  return descend(start, (root) => root.elementFromPoint(x, y));
+}
+
+export function focusedElement() {
+  return descend(document.activeElement, (root) => root.activeElement);
+}
+
+/** The elements that an ID-list attribute names. @param {Element} element @param {string} attribute */
+export function referencedBy(element, attribute) {
+  const root = /** @type {Document} */ (element.getRootNode());
+  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
+  return ids.flatMap((id) => (id && root.getElementById?.(id)) || []);
+}
+
+/** @param {Element} element @returns {HTMLLabelElement[]} */
+export function labelsOf(element) {
+  return [.../** @type {HTMLInputElement} */ ((element).labels ?? [])];
+}
+
+/** Collapses white space, and drops the invisible characters and icon-font glyphs that pad names. @param {string} text */
+export function squash(text) {
+  return text
+    .replace(/[\u00ad\u200b\ufeff\ue000-\uf8ff]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+}

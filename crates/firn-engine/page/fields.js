@@ -1,0 +1,150 @@
+// Putting text into fields, and reading back whether it arrived.
+
+import { encloses, focusedElement, squash } from "./dom.js";
+import { arm } from "./guard.js";
+import { HEARS, listenersOf } from "./handlers.js";
+import { controlFor, requireEnabled, requireInReach } from "./ready.js";
+import { pin } from "./refs.js";
+import { Refusal, mention } from "./resolve.js";
+import { isEditingHost } from "./roles.js";
+import { checkedState, isReadOnly, isSecretField, valueOf } from "./states.js";
+import { holdsSameValue } from "./values.js";
+
+const FIELDS = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
+/** Inputs that take no typed text, each with an example of its value. */
+const PICKED_TYPES = new Map(
+  Object.entries({
+    date: "2031-04-09",
+    time: "13:45",
+    month: "2031-04",
+    week: "2031-W15",
+    "datetime-local": "2031-04-09T13:45",
+    color: "#3366ff",
+    range: "",
+  }),
+);
+
+/** @param {Element} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
+const isNativeField = (element) =>
+  element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+
+/** @param {Element} element */
+export function takesText(element) {
+  if (element instanceof HTMLInputElement)
+    return !/^(button|checkbox|file|hidden|image|radio|reset|submit)$/.test(element.type);
+  return (
+    element instanceof HTMLTextAreaElement || (element instanceof HTMLElement && element.isContentEditable)
+  );
+}
+
+/** @param {Element} element */
+export const isPicker = (element) => element instanceof HTMLInputElement && PICKED_TYPES.has(element.type);
+
+/** @param {Element} field */
+export function requireEditable(field) {
+  requireEnabled(field);
+  if (isReadOnly(field)) {
+    throw new Refusal("TARGET_READONLY", "{} is read-only", "look for the control that changes it", {
+      parts: [mention(field)],
+    });
+  }
+}
+
+/** Refuses text that the field cannot hold, before its value is touched. @param {HTMLInputElement | HTMLTextAreaElement} field @param {string} text */
+function requireFit(field, text) {
+  const refuse = (/** @type {string} */ cause, /** @type {string} */ hint) =>
+    new Refusal("VALUE_REJECTED", cause, hint, { parts: [mention(field)] });
+  if (field instanceof HTMLInputElement && (PICKED_TYPES.has(field.type) || field.type === "number")) {
+    const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+    trial.value = text;
+    if (field.type === "range") {
+      if (text !== "" && Number(trial.value) === Number(text)) return;
+      const [min, max, step] = [Number(field.min || 0), Number(field.max || 100), Number(field.step) || 1];
+      throw refuse(`{} goes from ${min} to ${max} in steps of ${step}`, "give one of those numbers");
+    }
+    const taken =
+      field.type === "color" ? trial.value === text.toLowerCase() : trial.value !== "" || text === "";
+    if (!taken)
+      throw refuse(
+        `{} takes only a ${field.type} value`,
+        `write it like ${PICKED_TYPES.get(field.type) ?? "12.5"}`,
+      );
+  } else if (field.maxLength >= 0 && text.length > field.maxLength) {
+    throw refuse(
+      `{} takes at most ${field.maxLength} characters, not ${text.length}`,
+      "shorten the text; for a code that spans several boxes, click the first and use type",
+    );
+  } else if (field instanceof HTMLInputElement && /[\r\n]/.test(text)) {
+    throw refuse("{} holds a single line", "remove the line break; --submit presses Enter");
+  }
+}
+
+/** @param {Element} element */
+export function takeFocus(element) {
+  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
+  const focused = focusedElement();
+  const editsIt = focused !== null && isEditingHost(focused) && encloses(focused, element);
+  if (!encloses(element, focused) && !editsIt) {
+    const parts = [mention(element), mention(focused ?? document.documentElement)];
+    throw new Refusal(
+      "WRONG_ELEMENT",
+      "{} does not take the focus, which is on {}",
+      "click it instead, or close what holds the focus",
+      { parts },
+    );
+  }
+}
+
+/** Tells the page of a value that no key could enter, as the browser's own picker would. @param {Element} field */
+export function announceChange(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/**
+ * Makes a field ready for `text`, and says how the engine should go on:
+ * `insert` or `keys` to enter it, `done`, or the action that this kind of control needs instead.
+ * @param {Element} target @param {string} text
+ */
+export function beginFill(target, text) {
+  const field = controlFor(target, FIELDS);
+  const entry = pin(field).id;
+  if (field instanceof HTMLSelectElement) return { next: "select", entry };
+  if (checkedState(field) !== null) return { next: "check", entry };
+  if (!takesText(field)) {
+    const hint = field.matches("[type=file]")
+      ? "use upload"
+      : "click it and use type or press, or choose a text field";
+    throw new Refusal("WRONG_ELEMENT", "{} is not a text field", hint, { parts: [mention(field)] });
+  }
+  requireEnabled(field);
+  if (isNativeField(field)) requireFit(field, text);
+  requireInReach(field);
+  // Some fields are read-only just until they have the focus, to keep autofill away.
+  takeFocus(field);
+  requireEditable(field);
+  const previous = valueOf(field);
+  if (field instanceof HTMLInputElement && PICKED_TYPES.has(field.type)) {
+    field.value = text;
+    const stored = field.value;
+    announceChange(field);
+    return { next: "done", entry, previous, stored };
+  }
+  if (isNativeField(field)) field.select();
+  else getSelection()?.selectAllChildren(field);
+  arm("text", field.closest("[contenteditable]") ?? field, entry);
+  const hearsOnlyKeys =
+    (listenersOf(field) & (HEARS.keys | HEARS.input)) === HEARS.keys && !/[\n\t]/.test(text);
+  return { next: hearsOnlyKeys ? "keys" : "insert", entry, previous };
+}
+
+/** `null` if the field has left the page. @param {Element} target @param {string} text */
+export function readBack(target, text) {
+  if (!target.isConnected) return null;
+  const field = controlFor(target, FIELDS);
+  const value = valueOf(field);
+  const exact =
+    value === text.replaceAll("\r\n", "\n") || (!isNativeField(field) && squash(value) === squash(text));
+  const secret = isSecretField(field);
+  return { exact, holds: exact || (!secret && holdsSameValue(text, value)), value: secret ? null : value };
+}

@@ -1,0 +1,8 @@
+/** The engine's way in. */
+declare var firn: {
+  call(name: string, args: unknown[], ...nodes: Node[]): string | Promise<string>;
+  element(entry: number): Element;
+};
+
+/** A protocol binding: tells the engine that a press reached its target. */
+declare function firnHit(payload: string): void;

@@ -1,0 +1,158 @@
+// Checks input on the real event, before the page sees it, and swallows what would reach the wrong element.
+
+import { reaches } from "./aim.js";
+import { closestWhere, elementAt, encloses, focusedElement } from "./dom.js";
+import { HEARS, listenersOf } from "./handlers.js";
+import { resolveRef } from "./resolve.js";
+import { hasChanged } from "./snapshot.js";
+import { isDisabled } from "./states.js";
+
+/**
+ * @typedef {object} Watch
+ * @property {"click" | "hover" | "grab" | "text" | "block"} kind `block` is for the frames around the target's.
+ * @property {Element | null} element
+ * @property {number} entry
+ * @property {"waiting" | "hit" | "missed" | "slipped"} verdict
+ * @property {boolean} hovered
+ * @property {boolean} clicked
+ * @property {boolean} blurred Whether the press took the focus from a field.
+ * @property {string} place
+ * @property {number} expires
+ */
+
+const GUARDED_EVENTS = [
+  "pointermove",
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+  "focusout",
+  "beforeinput",
+  "drop",
+];
+/** A guard that the engine failed to lift must not go on swallowing a person's input. */
+const WATCH_MS = 10_000;
+
+/** @type {Watch | null} */
+let watch = null;
+/** @type {Element | null} */
+let lastDrop = null;
+
+/** @param {Element} element */
+const placeOf = (element) => {
+  const { x, y } = element.getBoundingClientRect();
+  return `${Math.round(x / 4)},${Math.round(y / 4)}`;
+};
+
+/** @param {MouseEvent} event */
+function trueTarget(event) {
+  const [first] = event.composedPath();
+  return first instanceof Element ? elementAt(event.clientX, event.clientY, first) : null;
+}
+
+/** Whether the element is as it was when we aimed. The pointer's arrival may have changed the page. @param {Watch} active */
+function isUnchanged({ element, entry }) {
+  try {
+    return (
+      element !== null && !isDisabled(element) && (!hasChanged() || resolveRef(entry).element === element)
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** @param {Element} element */
+const hearsPress = (element) =>
+  (listenersOf(element) & HEARS.press) !== 0 && !(listenersOf(element) & HEARS.everything);
+
+/** Whether pressing the element again cannot do anything twice. @param {Watch} active */
+function isRepeatable({ element, blurred }) {
+  const anyoneHeard =
+    closestWhere(element, (outer) => (listenersOf(outer) & HEARS.press) !== 0) ||
+    listenersOf(document) & HEARS.press;
+  return element !== null && !hearsPress(element) && (blurred || !anyoneHeard);
+}
+
+/** @param {Watch} active @param {MouseEvent} event */
+function judgePointer(active, event) {
+  const { element, kind } = active;
+  const onTarget = () => element !== null && reaches(trueTarget(event), element, kind !== "hover");
+  if (event.type === "pointermove") active.hovered = onTarget();
+  if (event.type === "pointerdown" && active.verdict === "waiting") {
+    active.verdict = onTarget() && isUnchanged(active) ? "hit" : "missed";
+    // Told at once, because the click may end this document or block it with a dialog.
+    if (active.verdict === "hit") firnHit("");
+  }
+  if (kind !== "click" || active.verdict !== "hit" || !element) return;
+  if (event.type === "pointerup" && !active.clicked && !onTarget()) {
+    // Leaving a field often shifts or rebuilds the page between press and release.
+    const displaced = !element.isConnected || placeOf(element) !== active.place;
+    if (displaced && isRepeatable(active)) active.verdict = "slipped";
+  }
+  if (/^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) active.clicked = true;
+}
+
+/** @param {Event} event */
+function onGuardedEvent(event) {
+  if (event.type === "drop" && event instanceof MouseEvent) lastDrop = trueTarget(event);
+  if (!watch || !event.isTrusted || Date.now() > watch.expires) return;
+  if (event.type === "focusout") watch.blurred ||= event.composedPath()[0] !== watch.element;
+  else if (watch.kind !== "text") {
+    if (event instanceof MouseEvent) judgePointer(watch, event);
+  } else if (event.type === "beforeinput" && watch.verdict === "waiting") {
+    watch.verdict = watch.element && encloses(watch.element, focusedElement()) ? "hit" : "missed";
+  }
+  if ((watch.verdict === "missed" || watch.verdict === "slipped") && event.type !== "focusout") {
+    event.stopImmediatePropagation();
+    // Cancelling a pointer event would suppress the mouse event whose default we must prevent.
+    if (!event.type.startsWith("pointer")) event.preventDefault();
+  }
+}
+
+/** Runs before the page's scripts, so that we hear each event first. */
+export function installGuard() {
+  for (const type of GUARDED_EVENTS) addEventListener(type, onGuardedEvent, { capture: true });
+}
+
+/** @param {Watch["kind"]} kind @param {Element | null} element @param {number} entry */
+export function arm(kind, element, entry) {
+  installGuard(); // `document.open()` removes every listener.
+  const place = element ? placeOf(element) : "";
+  watch = {
+    kind,
+    element,
+    entry,
+    verdict: "waiting",
+    hovered: false,
+    clicked: false,
+    blurred: false,
+    place,
+    expires: Date.now() + WATCH_MS,
+  };
+  if (kind === "grab") lastDrop = null;
+}
+
+export const isHovered = () => watch?.hovered === true;
+
+/** Lifts the guard and tells what it saw. */
+export function disarm() {
+  const seen = watch;
+  watch = null;
+  if (seen?.verdict !== "hit" || seen.kind !== "click" || seen.clicked || !seen.element)
+    return seen?.verdict ?? "waiting";
+  // Without a click event, the press itself must have done the job, as in a menu that opens or closes on it.
+  const { element } = seen;
+  const movedAway = element.isConnected && element.checkVisibility() && placeOf(element) !== seen.place;
+  return movedAway && !closestWhere(element, hearsPress) ? "unconfirmed" : "hit";
+}
+
+/** Whether the last HTML drag was dropped in this element. @param {Element} element */
+export function wasDroppedOn(element) {
+  const dropped = lastDrop;
+  lastDrop = null;
+  return dropped !== null && (encloses(element, dropped) || !dropped.isConnected);
+}

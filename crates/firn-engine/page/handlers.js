@@ -1,0 +1,78 @@
+// What a plain element reacts to. A script cannot see listeners, so the engine finds them and tells us.
+
+/** Bits that say what an element listens for. The engine sets the same ones. */
+export const HEARS = { click: 1, press: 2, hover: 4, drop: 8, keys: 16, input: 32, everything: 64 };
+
+/** The nodes that the engine has handed over, by their protocol ids. @type {Map<number, WeakRef<Node>>} */
+const handedOver = new Map();
+/** @type {WeakMap<Node, number>} */
+let listening = new WeakMap();
+/** @type {WeakMap<Node, string>} */
+let frameIds = new WeakMap();
+
+/** @param {number} id @param {Node} node */
+export function rememberNode(id, node) {
+  handedOver.set(id, new WeakRef(node));
+}
+
+/** @param {number} id */
+export const rememberedNode = (id) => handedOver.get(id)?.deref();
+
+/**
+ * Replaces what is known, and forgets the nodes that no longer matter.
+ * @param {[id: number, hears: number][]} listeners
+ * @param {[id: number, frame: string][]} frames
+ */
+export function setHandlers(listeners, frames) {
+  listening = new WeakMap();
+  frameIds = new WeakMap();
+  for (const [id, hears] of listeners) {
+    const node = rememberedNode(id);
+    if (node) listening.set(node, hears);
+  }
+  for (const [id, frame] of frames) {
+    const node = rememberedNode(id);
+    if (node) frameIds.set(node, frame);
+  }
+  const wanted = new Set([...listeners, ...frames].map(([id]) => id));
+  for (const id of handedOver.keys()) if (!wanted.has(id)) handedOver.delete(id);
+}
+
+/** @param {Node} node */
+export const listenersOf = (node) => listening.get(node) ?? 0;
+
+/** @param {Node} node */
+export const frameIdOf = (node) => frameIds.get(node);
+
+/** @type {WeakMap<CSSStyleSheet, { rules: number, triggers: string[] }>} */
+const triggersOfSheet = new WeakMap();
+
+/** @param {CSSRuleList} rules @returns {string[]} */
+function hoverTriggersIn(rules) {
+  return [...rules].flatMap((rule) => {
+    if (!(rule instanceof CSSStyleRule))
+      return rule instanceof CSSGroupingRule ? hoverTriggersIn(rule.cssRules) : [];
+    if (!rule.selectorText.includes(":hover") || !(rule.style.display || rule.style.visibility)) return [];
+    const triggers = rule.selectorText
+      .split(",")
+      .map((selector) => /^(.+?):hover\s*[ >+~]/.exec(selector)?.[1]);
+    return triggers.flatMap((trigger) => (trigger && CSS.supports(`selector(${trigger})`) ? trigger : []));
+  });
+}
+
+/** Whether a style sheet shows something while the pointer is over this element. @param {Element} element */
+export function revealsOnHover(element) {
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  return [...root.styleSheets, ...root.adoptedStyleSheets].some((sheet) => {
+    let known = triggersOfSheet.get(sheet);
+    try {
+      if (known?.rules !== sheet.cssRules.length) {
+        known = { rules: sheet.cssRules.length, triggers: hoverTriggersIn(sheet.cssRules) };
+        triggersOfSheet.set(sheet, known);
+      }
+    } catch {
+      return false; // Another origin's sheet cannot be read.
+    }
+    return known.triggers.some((trigger) => element.matches(trigger));
+  });
+}

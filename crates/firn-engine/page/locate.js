@@ -1,0 +1,129 @@
+// Locators. They match whole names, so that "Delete" never finds "Delete account".
+
+import { encloses, labelsOf, queryEverywhere, renderedChildren, squash } from "./dom.js";
+import { nameOf } from "./names.js";
+import { boundEntry, pin } from "./refs.js";
+import { Refusal, mention } from "./resolve.js";
+import { canonicalRole, roleOf } from "./roles.js";
+import { currentOutline, hasOutline } from "./snapshot.js";
+import { isRendered, isSeen } from "./visibility.js";
+
+/** @typedef {{ by: "css" | "text" | "label" | "testid" | "role", value: string, name?: string | null }} Locator */
+
+/** How well a text fits: lower is better. */
+const FITS = { exactly: 0, butForCase: 1, inPart: 2, not: 3 };
+const MENTIONED = 5;
+
+/** @param {string} text @param {string} wanted */
+function fitOf(text, wanted) {
+  if (text === wanted) return FITS.exactly;
+  // A label's colon and its mark for "required" are not part of what people call it.
+  const [plain, asked] = [text, wanted].map((one) => one.toLowerCase().replace(/[\s:*]+$/, ""));
+  if (plain === asked) return FITS.butForCase;
+  return plain.includes(asked) ? FITS.inPart : FITS.not;
+}
+
+/** The innermost elements whose text holds `wanted`. @param {string} wanted @returns {[Element, string][]} */
+function elementsWithText(wanted) {
+  /** @type {[Element, string][]} */
+  const found = [];
+  const needle = wanted.toLowerCase();
+  /** Returns the element's text, and whether something in it was already found. @param {Element} element @returns {[string, boolean]} */
+  const read = (element) => {
+    const { display, visibility } = getComputedStyle(element);
+    if (display === "none" || element.matches("script, style, textarea, select")) return ["", false];
+    let text = element.matches("input[type=button], input[type=submit], input[type=reset]")
+      ? (element.getAttribute("value") ?? "")
+      : "";
+    let foundInside = false;
+    for (const child of renderedChildren(element)) {
+      if (child instanceof Text && visibility === "visible") text += child.data;
+      if (!(child instanceof Element)) continue;
+      const [inner, matched] = read(child);
+      text += inner;
+      foundInside ||= matched;
+    }
+    const matches =
+      !foundInside && text.length >= needle.length && squash(text).toLowerCase().includes(needle);
+    if (matches) found.push([element, squash(text)]);
+    return [display === "inline" && element.localName !== "br" ? text : ` ${text} `, foundInside || matches];
+  };
+  if (document.body) read(document.body);
+  return found.filter(([element]) => isSeen(element));
+}
+
+/** @param {Element} element */
+function isExposed(element) {
+  return [element, ...labelsOf(element)].some(isRendered) && !element.closest("[aria-hidden=true]");
+}
+
+/** @param {string} role */
+function elementsWithRole(role) {
+  if (role !== "clickable")
+    return queryEverywhere("*").filter((element) => roleOf(element) === role && isExposed(element));
+  return currentOutline()
+    .controls.filter((item) => item.role === role)
+    .map(({ node }) => /** @type {Element} */ (node));
+}
+
+/** Each candidate with how well it fits. @param {Locator} locator @returns {[Element, number][]} */
+function candidatesFor({ by, value, name }) {
+  const wanted = squash(value);
+  switch (by) {
+    case "css":
+    case "testid":
+      try {
+        const selector = by === "css" ? value : `[data-testid="${CSS.escape(value)}"]`;
+        return queryEverywhere(selector).map((element) => [element, FITS.exactly]);
+      } catch {
+        throw new Refusal(
+          "INVALID_INPUT",
+          "{} is not a CSS selector",
+          "correct it, or use a ref from a snapshot",
+          { parts: [value] },
+        );
+      }
+    case "text":
+      return elementsWithText(wanted).map(([element, text]) => [element, fitOf(text, wanted)]);
+    case "label": {
+      const labelled = queryEverywhere(
+        "input:not([type=hidden]), select, textarea, button, output, meter, progress, [aria-label], [aria-labelledby]",
+      );
+      return labelled
+        .filter((element) => isExposed(element) || element.matches("[type=file]"))
+        .map((element) => [element, fitOf(nameOf(element, roleOf(element), false).text, wanted)]);
+    }
+    case "role": {
+      const role = canonicalRole(value);
+      const textOf = (/** @type {Element} */ element) =>
+        nameOf(element, role).text || mention(element).name || nameOf(element, role, true).text;
+      return elementsWithRole(role).map((element) => [
+        element,
+        name == null ? FITS.exactly : fitOf(textOf(element), squash(name)),
+      ]);
+    }
+  }
+}
+
+/**
+ * The elements that fit best. The engine compares the fit across frames.
+ * @param {Locator} locator @param {Element[]} [within]
+ */
+export function locate(locator, within) {
+  const candidates = candidatesFor(locator).filter(
+    ([element]) => !within || within.some((outer) => encloses(outer, element)),
+  );
+  const fit = candidates.reduce((best, [, next]) => Math.min(best, next), FITS.not);
+  const best =
+    fit === FITS.not
+      ? []
+      : candidates.filter((candidate) => candidate[1] === fit).map(([element]) => element);
+  // The agent will choose among several, and should get refs that keep their meaning.
+  if (best.length > 1 && hasOutline()) currentOutline();
+  const matches = best.slice(0, MENTIONED).map((element) => ({
+    ...mention(element),
+    pinned: pin(element).id,
+    row: boundEntry(element)?.meaning?.texts.join(" ") ?? "",
+  }));
+  return { fit, count: best.length, seen: best.some(isSeen), matches };
+}

@@ -1,0 +1,248 @@
+// What the engine can call in each document. This runs in an isolated world, out of the page's reach.
+
+import { aimAt, hiddenRefusal, nextFrame, passesThrough, requireStill } from "./aim.js";
+import {
+  announceChoice,
+  awaitChecked,
+  checkboxState,
+  chooseOptions,
+  fileInputFor,
+  findCustomOption,
+  listOptions,
+  requireTakesFiles,
+  showsChoice,
+} from "./choices.js";
+import { markupOf, readableHtml, visibleText } from "./content.js";
+import { allRoots, closestWhere, encloses, focusedElement, learnRootsAround } from "./dom.js";
+import { beginFill, isPicker, readBack, requireEditable, takeFocus, takesText } from "./fields.js";
+import { arm, disarm, installGuard, isHovered, wasDroppedOn } from "./guard.js";
+import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
+import { locate } from "./locate.js";
+import { controlFor, requireEnabled, requireInReach, usableElement } from "./ready.js";
+import { pin } from "./refs.js";
+import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef } from "./resolve.js";
+import { roleOf } from "./roles.js";
+import { scrollByAmount } from "./scroll.js";
+import { editCount, installSignals, quiesce } from "./settle.js";
+import { isReportCurrent, lineKeysWhere, reportLines } from "./snapshot.js";
+import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./states.js";
+import { isRendered, isSeen } from "./visibility.js";
+
+/** @import { Point } from "./aim.js" */
+
+/**
+ * @typedef {object} AimOptions
+ * @property {"click" | "hover" | "grab"} kind
+ * @property {number} wanted How many points to return.
+ * @property {number | null} scroll
+ * @property {"no" | "maybe" | "check"} still Whether to wait for the element to stop moving.
+ */
+
+/** The element of the last action, until the walk that follows it. @type {Element | null} */
+let actedOn = null;
+
+/**
+ * Wraps the preparation of an action: finds the ref's element, and adds to the result how to name it.
+ * @template {unknown[]} Rest
+ * @param {(element: Element, entry: number, ...rest: Rest) => unknown} prepare
+ */
+const onTarget =
+  (prepare) =>
+  async (/** @type {number} */ entry, /** @type {Rest} */ ...rest) => {
+    const element = usableElement(entry);
+    const target = mention(element);
+    const value = await prepare(element, entry, ...rest);
+    actedOn = element;
+    return { target, drift: driftOf(entry), value };
+  };
+
+/** @param {number | null} entry */
+const elementOrPage = (entry) => (entry === null ? document.documentElement : resolveRef(entry).element);
+
+/** @param {number} id */
+function frameElement(id) {
+  const node = rememberedNode(id);
+  if (node instanceof Element) return node;
+  throw new Refusal("PAGE_CHANGED", "a frame was removed", "take a new snapshot");
+}
+
+const api = {
+  /** @param {number[]} ids @param {Node[]} nodes */
+  adopt(ids, ...nodes) {
+    nodes.forEach((node, index) => {
+      if (node.ownerDocument !== document && node !== document) return;
+      learnRootsAround(node);
+      rememberNode(ids[index], node);
+    });
+  },
+  setHandlers,
+  countShadowTrees: () => allRoots().filter((root) => root !== document && root.firstElementChild).length,
+  isReportCurrent,
+  /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean }} options */
+  lines({ marksView, seen, afterAction }) {
+    const ownAction = afterAction ? { actedOn } : null;
+    actedOn = null;
+    return reportLines({ marksView, seen, ownAction });
+  },
+  /** @param {number} entry */
+  lineKeysIn(entry) {
+    const { element } = resolveRef(entry);
+    return lineKeysWhere((inner) => encloses(element, inner));
+  },
+  locate: (/** @type {import("./locate.js").Locator} */ locator) => locate(locator),
+  isFrameShown: (/** @type {number} */ id) => isSeen(frameElement(id)),
+
+  aim: onTarget(async (element, entry, /** @type {AimOptions} */ { kind, wanted, scroll, still }) => {
+    if (kind !== "hover") requireEnabled(element);
+    if (element.matches("select:not([multiple], [size]) option")) {
+      throw new Refusal("WRONG_ELEMENT", "{} is in a drop-down list", "use select on the list", {
+        parts: [mention(element)],
+      });
+    }
+    if (still !== "no" && isRendered(element)) await requireStill(element, still === "check");
+    // The wait for stillness let the page run.
+    if (!element.isConnected)
+      throw new Refusal("STALE_SNAPSHOT", "the page keeps rebuilding the element", "try again");
+    const points = aimAt(element, { clicks: kind !== "hover", wanted, scroll });
+    arm(kind, element, entry);
+    return { points, viewport: [innerWidth, innerHeight] };
+  }),
+  viewport: () => [innerWidth, innerHeight],
+  /** @param {number} id @param {Point[]} points */
+  passesThrough(id, points) {
+    const passing = passesThrough(frameElement(id), points);
+    arm("block", null, 0);
+    return passing;
+  },
+  requireFrameInReach: (/** @type {number} */ id) => requireInReach(frameElement(id)),
+  mention: (/** @type {number} */ entry) => mention(heldElement(entry)),
+  /** Whether the element lies at the point, whatever covers it. @param {number} entry @param {Point} point */
+  isAt(entry, [x, y]) {
+    const { left, right, top, bottom } = heldElement(entry).getBoundingClientRect();
+    return x >= left && x <= right && y >= top && y <= bottom;
+  },
+  isHovered,
+  disarm,
+  wasDroppedOn: (/** @type {number} */ entry) => wasDroppedOn(heldElement(entry)),
+  quiesce,
+  nextFrame,
+
+  beginFill: onTarget((element, _, /** @type {string} */ text) => beginFill(element, text)),
+  readBack: (/** @type {number} */ entry, /** @type {string} */ text) =>
+    readBack(elementAfterAction(entry), text),
+  announceChoice: (/** @type {number} */ entry) => announceChoice(heldElement(entry)),
+  isChosen: (/** @type {number} */ entry) =>
+    heldElement(entry).matches("[aria-multiselectable=true] [aria-selected=true]"),
+  chooseOptions: onTarget((element, _, /** @type {string[]} */ labels) => chooseOptions(element, labels)),
+  findCustomOption: (/** @type {number} */ entry, /** @type {string} */ label) =>
+    findCustomOption(heldElement(entry), label),
+  showsChoice: (/** @type {number} */ entry, /** @type {string} */ label) =>
+    !heldElement(entry).isConnected || showsChoice(heldElement(entry), label),
+  listOptions: (/** @type {number} */ entry) => listOptions(resolveRef(entry).element),
+  checkbox: onTarget(checkboxState),
+  checkedNow: (/** @type {number} */ entry, /** @type {boolean} */ wanted) =>
+    awaitChecked(elementAfterAction(entry), wanted),
+  fileInput: onTarget((element, _, /** @type {number} */ files) => fileInputFor(element, files)),
+  /** @param {number} id @param {number} files */
+  requireTakesFiles: (id, files) => requireTakesFiles(frameElement(id), files),
+  focus: onTarget((element) => {
+    requireEnabled(element);
+    requireInReach(element);
+    takeFocus(element);
+  }),
+  scrollIntoView: onTarget((element) => {
+    if (!isRendered(element)) throw hiddenRefusal(element);
+    closestWhere(element, (outer) => outer.getClientRects().length > 0)?.scrollIntoView({
+      block: "center",
+      inline: "nearest",
+      behavior: "instant",
+    });
+  }),
+  /** @param {number | null} entry @param {number} dx @param {number} dy */
+  scroll: (entry, dx, dy) => scrollByAmount(entry === null ? null : usableElement(entry), dx, dy),
+
+  /** What has the focus, or the frame to ask instead. @param {boolean} toType */
+  focused(toType) {
+    const element = focusedElement();
+    if (!element || (element === document.body && !takesText(element))) return null;
+    if (roleOf(element) === "iframe") return { frame: frameIdOf(element) };
+    const editable = takesText(element);
+    if (toType && editable) requireEditable(element);
+    actedOn = element;
+    return {
+      target: mention(element),
+      entry: pin(element).id,
+      editable,
+      secret: isSecretField(element),
+      value: editable ? valueOf(element) : "",
+      edits: editCount(),
+      isTextarea: element.localName === "textarea",
+      isPicker: isPicker(element),
+    };
+  },
+  /** @param {number} entry */
+  inspect(entry) {
+    const { element } = resolveRef(entry);
+    const field = controlFor(element, "input, select, textarea");
+    const hasValue =
+      field.matches("input, select, textarea, output, progress, meter, [aria-valuenow], [role=combobox]") ||
+      takesText(field);
+    return {
+      target: mention(element),
+      visible: isSeen(element),
+      disabled: isDisabled(element),
+      editable:
+        (takesText(field) || field.localName === "select") && !isDisabled(field) && !isReadOnly(field),
+      checked: checkedState(element) ?? checkedState(field),
+      values: hasValue ? [valueOf(field), ...(field instanceof HTMLSelectElement ? [field.value] : [])] : [],
+      secret: isSecretField(field),
+    };
+  },
+  /** @param {number | null} entry */
+  text(entry) {
+    const element = elementOrPage(entry);
+    const isField = takesText(element) && element.matches("input, textarea");
+    return isField
+      ? isSecretField(element) || !isRendered(element)
+        ? ""
+        : valueOf(element)
+      : visibleText(element);
+  },
+  html: (/** @type {number | null} */ entry) => markupOf(elementOrPage(entry)),
+  readableHtml,
+  info() {
+    const page = document.scrollingElement ?? document.documentElement;
+    return {
+      title: document.title,
+      viewport_width: innerWidth,
+      viewport_height: innerHeight,
+      page_width: page?.scrollWidth ?? 0,
+      page_height: page?.scrollHeight ?? 0,
+      scroll_x: Math.round(scrollX),
+      scroll_y: Math.round(scrollY),
+    };
+  },
+};
+
+/** @param {unknown} error */
+function refusalReply(error) {
+  if (error instanceof Refusal) return JSON.stringify({ refusal: error.facts });
+  throw error;
+}
+
+globalThis.firn = {
+  /** Answers in JSON text, which crosses the protocol much faster than objects do. */
+  call(name, args, ...nodes) {
+    const reply = (/** @type {unknown} */ value) => JSON.stringify({ value: value ?? null });
+    try {
+      const result = /** @type {Record<string, Function>} */ (api)[name](...args, ...nodes);
+      return result instanceof Promise ? result.then(reply, refusalReply) : reply(result);
+    } catch (error) {
+      return refusalReply(error);
+    }
+  },
+  element: heldElement,
+};
+
+installGuard();
+installSignals();

@@ -1,0 +1,116 @@
+// What a ref stands for, and whether an element still means that.
+
+import { GROUP_SEGMENTS, isArea } from "./context.js";
+import { FIELD_VALUE } from "./outline.js";
+import { FIELD_ROLES } from "./roles.js";
+import { hasWords, missingFrom, onlyTicked, withoutBadge, withoutClocks, withoutFigures } from "./wording.js";
+
+/** @import { Context, Surroundings } from "./context.js" */
+/** @import { Item } from "./outline.js" */
+
+export class Meaning {
+  /** @param {Item} item @param {Surroundings} around @param {Context} [context] */
+  constructor(item, around, context = around.contextOf(item)) {
+    const element = /** @type {Element} */ (item.node);
+    const segments = around.textAround(item, context);
+    this.role = item.role;
+    this.name = item.name;
+    this.bareName = /\d/.test(item.name) ? withoutClocks(withoutBadge(item.name, element)) : item.name;
+    this.context = context;
+    this.twins = around.twinCount(item);
+    this.texts = segments.map(({ text }) => text);
+    this.prose = segments
+      .filter(({ kind }) => kind !== FIELD_VALUE)
+      .map(({ text }) => text)
+      .join("\n");
+    this.heading = isArea(item) || item.heading === item ? "" : withoutBadge(item.heading?.name ?? "");
+    /** Links that read alike may differ only in where they lead. */
+    this.link = item.role === "link" && this.twins > 1 ? (element.getAttribute("href") ?? "") : "";
+    /** What must also be the same before a new node is taken for a lost one. */
+    this.setting = `${around.outline.path} ${context.isRow || isArea(item) ? "" : withoutClocks(around.leadUpTo(item))}`;
+    this.time = around.outline.time;
+    this.wording = [this.name, this.heading, ...this.texts].join("\n");
+    // A row's own text identifies it, so a count in the heading above may change.
+    const heading = context.isRow && this.texts.length ? withoutFigures(this.heading) : this.heading;
+    this.section = withoutClocks(heading);
+    /** Equal keys are the same meaning, clocks apart. */
+    this.key = `${this.role}\n${this.link}\n${withoutClocks([this.name, heading, ...this.texts].join("\n"))}`;
+    /** Whether no other control had this key. */
+    this.unique = false;
+  }
+
+  /** The first words of its row, which usually name the record. */
+  get title() {
+    return this.texts.find(hasWords);
+  }
+
+  /** @param {Meaning} later */
+  ticksInto(later) {
+    return onlyTicked(this.wording, later.wording, (later.time - this.time) / 1000);
+  }
+}
+
+/** @param {Meaning} was @param {Meaning} now @param {Surroundings} around */
+function sameName(was, now, around) {
+  if (was.role !== now.role) return false;
+  if (was.name === now.name) return true;
+  // A field's label often gains or loses an error message.
+  const [shorter, longer] = [was.name, now.name].sort((one, other) => one.length - other.length);
+  const annotated = FIELD_ROLES.has(now.role) && shorter !== "" && /^ \D/.test(longer.slice(shorter.length));
+  if (!(annotated && longer.startsWith(shorter)) && was.bareName !== now.bareName) return false;
+  // Among "Draft (1)" and "Draft (2)" the number is no badge.
+  const alike = around.outline.controls.filter(
+    (other) => other.role === now.role && withoutClocks(withoutBadge(other.name)) === now.bareName,
+  );
+  return new Set(alike.map(({ name }) => name)).size <= 1;
+}
+
+/** @param {Meaning} was @param {Meaning} now */
+function sameContext(was, now) {
+  const [before, after] = [was.texts.map(withoutClocks), now.texts.map(withoutClocks)];
+  const [lost, gained] = [missingFrom(before, after), missingFrom(after, before)];
+  // Messages appear in a group and leave it. Only text that takes the place of other text changes its meaning.
+  if (!was.context.isRow) return lost.length === 0 || gained.length === 0;
+  if (before.length > GROUP_SEGMENTS)
+    return missingFrom(before.slice(0, GROUP_SEGMENTS / 2), after).length === 0;
+  return lost.length === 0 && (FIELD_ROLES.has(now.role) || !gained.some((text) => /\d/.test(text)));
+}
+
+/**
+ * Whether the node that had the meaning `was` still has it, in spite of small differences.
+ * @param {Meaning} was @param {Item} item @param {boolean} hasLookalike Whether another control is the same but for clocks.
+ * @param {Surroundings} around
+ */
+export function stillMeans(was, item, hasLookalike, around) {
+  const now = new Meaning(item, around, was.context);
+  const onlyClocksTellItApart = hasLookalike && withoutClocks(was.wording) !== was.wording;
+  const sameLink = was.link === "" || now.link === "" || was.link === now.link;
+  return (
+    sameName(was, now, around) &&
+    was.section === now.section &&
+    sameLink &&
+    was.ticksInto(now) &&
+    !onlyClocksTellItApart &&
+    sameContext(was, now)
+  );
+}
+
+/**
+ * Whether a change that our own action made, and that its reply reports, leaves the control the same one:
+ * a total that follows a choice, a quantity beside its plus button.
+ * @param {Meaning} was @param {Item} item @param {Surroundings} around @param {Element | null} actedOn
+ * @param {(meaning: Meaning) => boolean} titleWasUnique
+ */
+export function survivesOwnAction(was, item, around, actedOn, titleWasUnique) {
+  const now = new Meaning(item, around, was.context);
+  if (!sameName(was, now, around) || was.link !== now.link) return false;
+  const changed = [...missingFrom(was.texts, now.texts), ...missingFrom(now.texts, was.texts)];
+  const onlyFigures = was.section === now.section && !changed.some(hasWords);
+  if (!was.context.isRow) return actedOn !== item.node || FIELD_ROLES.has(item.role) || onlyFigures;
+  if (was.twins !== now.twins || was.section !== now.section) return false;
+  if (was.prose === now.prose) return actedOn?.matches("input, select, textarea, [contenteditable]") === true;
+  if (was.title === undefined || was.title !== now.title) return false;
+  if (now.twins === 1) return onlyFigures || actedOn !== item.node;
+  const titles = around.twinsOf(item).map((twin) => new Meaning(twin, around, was.context).title);
+  return titleWasUnique(was) && titles.filter((title) => title === now.title).length === 1;
+}

@@ -1,0 +1,168 @@
+// Accessible names, after W3C accname 1.2 and HTML-AAM.
+
+import { labelsOf, referencedBy, renderedChildren, squash } from "./dom.js";
+import { FIELD_ROLES, NAMED_BY_CONTENT, roleOf, words } from "./roles.js";
+import { isSecretField, valueOf } from "./states.js";
+
+/**
+ * @typedef {object} Traversal
+ * @property {Element} root The element being named.
+ * @property {Set<Element>} visited
+ * @property {boolean} referenced Inside an `aria-labelledby` target, where further references are not followed.
+ * @property {boolean} includeHidden A hidden element that is named on purpose contributes all its text.
+ */
+
+/** @typedef {{ text: string, fromContent: boolean }} Name */
+
+const NEVER_TEXT = words("script style noscript template title desc iframe video audio");
+/** Containers whose content does not add to the name of what is around them. */
+const NAME_BARRIERS = words(`alertdialog application dialog document feed grid log menu menubar navigation
+  radiogroup tablist tabpanel toolbar tree treegrid`);
+const CAPTION_TAGS = new Map([
+  ["fieldset", "legend"],
+  ["table", "caption"],
+  ["svg", "title"],
+]);
+const BUTTON_DEFAULTS = new Map([
+  ["submit", "Submit"],
+  ["reset", "Reset"],
+  ["image", "Submit"],
+  ["file", "Choose File"],
+]);
+
+/** @param {Element} element @param {"::before" | "::after"} pseudo */
+function generatedText(element, pseudo) {
+  const style = getComputedStyle(element, pseudo);
+  const content = style.content;
+  if (
+    content === "none" ||
+    !content.includes('"') ||
+    style.display === "none" ||
+    style.visibility !== "visible"
+  )
+    return "";
+  /** @type {string[]} */
+  const tokens = content.match(/url\("(?:[^"\\]|\\.)*"\)|"(?:[^"\\]|\\.)*"|\//g) ?? [];
+  // What follows a slash is the text alternative.
+  const strings = tokens.slice(tokens.lastIndexOf("/") + 1).filter((token) => token.startsWith('"'));
+  const text = strings
+    .map((token) => token.slice(1, -1))
+    .join("")
+    .replace(
+      /\\([0-9a-f]{1,6}) ?|\\(.)/gi,
+      (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16)),
+    );
+  return style.display === "inline" && !tokens.includes("/") ? text : ` ${text} `;
+}
+
+/** @param {Element} element @param {Traversal} traversal @param {boolean} [visible] */
+function contentText(element, traversal, visible = true) {
+  let text = generatedText(element, "::before");
+  const collapsed = element instanceof HTMLDetailsElement && !element.open;
+  for (const child of renderedChildren(element)) {
+    if (child instanceof Text) text += visible && !collapsed ? child.data : "";
+    else if (child instanceof Element && (!collapsed || child.localName === "summary"))
+      text += partText(child, traversal);
+  }
+  return text + generatedText(element, "::after");
+}
+
+/** What an element adds to another's name. @param {Element} element @param {Traversal} traversal @returns {string} */
+function partText(element, traversal) {
+  const tag = element.localName;
+  if (NEVER_TEXT.has(tag) || traversal.visited.has(element)) return "";
+  if (tag === "br") return " ";
+  const { display, visibility } = getComputedStyle(element);
+  if (!traversal.includeHidden) {
+    if (display === "none" || element.getAttribute("aria-hidden") === "true") return "";
+    if (visibility !== "visible") return contentText(element, traversal, false);
+  }
+  traversal.visited.add(element);
+  const role = roleOf(element, tag);
+  if (FIELD_ROLES.has(role) && element !== traversal.root) {
+    const value = isSecretField(element) ? "" : valueOf(element, role);
+    if (value) return ` ${value} `;
+  }
+  const own = authoredText(element, role, traversal);
+  if (own) return ` ${own} `;
+  if (NAME_BARRIERS.has(role) && !traversal.referenced) return " ";
+  const content = element.matches("select, textarea, input") ? "" : contentText(element, traversal);
+  const tooltip = content.trim() || (role === "generic" && !traversal.referenced) ? "" : tooltipText(element);
+  const text = tooltip ? ` ${tooltip} ` : content;
+  return display === "inline" || display === "contents" ? text : ` ${text} `;
+}
+
+/** @param {Element} element */
+function isHiddenFromNames(element) {
+  const hasNoBox =
+    getComputedStyle(element).display !== "contents" &&
+    !element.checkVisibility({ visibilityProperty: true });
+  return hasNoBox || element.closest("[aria-hidden=true]") !== null;
+}
+
+/** The name that ARIA or HTML markup gives. @param {Element} element @param {string} role @param {Traversal} traversal */
+function authoredText(element, role, traversal) {
+  if (!traversal.referenced && element.hasAttribute("aria-labelledby")) {
+    const parts = referencedBy(element, "aria-labelledby").map((label) =>
+      partText(label, {
+        root: traversal.root,
+        visited: new Set(),
+        referenced: true,
+        includeHidden: isHiddenFromNames(label),
+      }),
+    );
+    if (parts.join("").trim()) return parts.join(" ");
+  }
+  return (
+    element.getAttribute("aria-label")?.trim() ||
+    (role === "none" ? "" : nativeText(element, traversal).trim())
+  );
+}
+
+/** @param {Element} element @param {Traversal} traversal @returns {string} */
+function nativeText(element, traversal) {
+  const tag = element.localName;
+  if (tag === "a" || tag === "span") return "";
+  if (tag === "img" || tag === "area") return element.getAttribute("alt") ?? "";
+  if (tag === "optgroup" || tag === "option") return element.getAttribute("label") ?? "";
+  const captionTag = CAPTION_TAGS.get(tag);
+  if (captionTag) {
+    const caption = element.querySelector(`:scope > ${captionTag}`);
+    return tag === "svg" ? (caption?.textContent ?? "") : caption ? partText(caption, traversal) : "";
+  }
+  const labelled = labelsOf(element)
+    .map((label) => partText(label, traversal))
+    .join(" ");
+  if (labelled.trim() || !(element instanceof HTMLInputElement)) return labelled;
+  const { type } = element;
+  if (type === "image") return element.alt || element.getAttribute("value") || element.title || "Submit";
+  const shown = /^(button|submit|reset)$/.test(type) ? element.getAttribute("value") : null;
+  return shown ?? BUTTON_DEFAULTS.get(type) ?? "";
+}
+
+/** @param {Element} element */
+function tooltipText(element) {
+  return (
+    element.getAttribute("title") ||
+    element.getAttribute("placeholder") ||
+    element.getAttribute("aria-placeholder") ||
+    ""
+  );
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @param {boolean} [allowContent] False for a container whose content is shown anyway.
+ * @returns {Name}
+ */
+export function nameOf(element, role, allowContent = NAMED_BY_CONTENT.has(role)) {
+  /** @type {Traversal} */
+  const traversal = { root: element, visited: new Set([element]), referenced: false, includeHidden: false };
+  const authored = squash(authoredText(element, role, traversal));
+  if (authored) return { text: authored, fromContent: false };
+  const content = allowContent && !isSecretField(element) ? squash(contentText(element, traversal)) : "";
+  return content
+    ? { text: content, fromContent: true }
+    : { text: squash(tooltipText(element)), fromContent: false };
+}

@@ -1,0 +1,35 @@
+// Not part of the bundle: `eval` runs this in the page's own world, where any built-in may have been replaced.
+
+/**
+ * Turns what the user's code gave into plain data, calling it first if it is a function.
+ * @param {unknown} result
+ * @param {Element} [element]
+ */
+export async function plainValue(result, element) {
+  const MAX_DEPTH = 40;
+  /**
+   * @param {any} value
+   * @param {unknown[]} parents
+   * @returns {unknown}
+   */
+  const convert = (value, parents) => {
+    if (typeof value === "number") return isFinite(value) ? value : `${value}`;
+    if (typeof value === "bigint" || typeof value === "symbol") return value.toString();
+    if (typeof value === "function") return `[function ${value.name}]`;
+    if (value === null || typeof value !== "object") return value;
+    if (parents.indexOf(value) >= 0) return "[circular]";
+    if (parents.length >= MAX_DEPTH) return "[too deep]";
+    if (value === value.window) return "[window]";
+    if (value instanceof Node)
+      return `<${value.nodeName.toLowerCase()}${value instanceof Element && value.id ? `#${value.id}` : ""}>`;
+    if (value instanceof Error || value instanceof RegExp) return `${value}`;
+    const path = [...parents, value];
+    if (typeof value[Symbol.iterator] === "function") return [...value].map((item) => convert(item, path));
+    if (typeof value.toJSON === "function") return convert(value.toJSON(), path);
+    /** @type {Record<string, unknown>} */
+    const copy = {};
+    for (const key in value) if (typeof value[key] !== "function") copy[key] = convert(value[key], path);
+    return copy;
+  };
+  return convert(await (typeof result === "function" ? result(element) : result), []);
+}

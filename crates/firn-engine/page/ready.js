@@ -1,0 +1,75 @@
+// What must be true of an element before anything is done to it.
+
+import { coveredRefusal, hiddenRefusal, surfacesOf } from "./aim.js";
+import { closestWhere, elementAt, encloses } from "./dom.js";
+import { Refusal, mention, resolveRef } from "./resolve.js";
+import { isDisabled } from "./states.js";
+import { boxesOf } from "./visibility.js";
+
+/** A layer over this share of the viewport is there to keep people from the page. */
+const WALL_SHARE = 0.85;
+
+/** @param {Element} element */
+export function requireEnabled(element) {
+  if (isDisabled(element)) {
+    throw new Refusal("TARGET_DISABLED", "{} is disabled", "do what enables it first", {
+      parts: [mention(element)],
+    });
+  }
+}
+
+/** A modal dialog or a wall over the whole page. A floating label or a list of suggestions is neither. @param {Element} element */
+function wallBefore(element) {
+  const modal = [...document.querySelectorAll("dialog:modal")];
+  if (modal.length && !modal.some((dialog) => encloses(dialog, element))) return modal[0];
+  const [box] = surfacesOf(element).flatMap(boxesOf);
+  const inView = (/** @type {number} */ at, /** @type {number} */ size) =>
+    Math.min(Math.max(at, 0), size - 1);
+  const hit =
+    box && elementAt(inView(box.x + box.width / 2, innerWidth), inView(box.y + box.height / 2, innerHeight));
+  if (!hit || encloses(element, hit)) return null;
+  const ownLayer = closestWhere(element, (outer) => getComputedStyle(outer).position === "fixed");
+  const inViewport = box.top >= 0 && box.bottom <= innerHeight;
+  // A field scrolled out of its own dialog is not behind that dialog's backdrop.
+  if (ownLayer && !inViewport) return null;
+  return (
+    closestWhere(hit, (outer) => {
+      const { width, height } = outer.getBoundingClientRect();
+      const spans = width >= innerWidth * WALL_SHARE && height >= innerHeight * WALL_SHARE;
+      return spans && !encloses(outer, element) && /fixed|absolute/.test(getComputedStyle(outer).position);
+    }) && hit
+  );
+}
+
+/** For input that does not come through the pointer: in view, and not behind a wall. @param {Element} element */
+export function requireInReach(element) {
+  const surface = surfacesOf(element).find((one) => boxesOf(one).length > 0);
+  if (!surface) throw hiddenRefusal(element);
+  surface.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  const wall = wallBefore(element);
+  if (wall) throw coveredRefusal(element, wall);
+  if (closestWhere(element, (outer) => outer.hasAttribute("inert"))) {
+    throw new Refusal("TARGET_DISABLED", "{} is inert", "do what the page wants first", {
+      parts: [mention(element)],
+    });
+  }
+}
+
+/** The ref's element, if it may be acted on. @param {number} entry */
+export function usableElement(entry) {
+  const { element, withheld } = resolveRef(entry);
+  if (!withheld) return element;
+  const wall = wallBefore(element);
+  throw wall ? coveredRefusal(element, wall) : hiddenRefusal(element);
+}
+
+/** The control that an element stands for: a label's, or the only one in a wrapper. @param {Element} element @param {string} selector */
+export function controlFor(element, selector) {
+  if (element.matches(selector)) return element;
+  const labelled = element.closest("label")?.control;
+  const inside = [
+    ...element.querySelectorAll(selector),
+    ...(element.shadowRoot?.querySelectorAll(selector) ?? []),
+  ];
+  return labelled?.matches(selector) ? labelled : inside.length === 1 ? inside[0] : element;
+}

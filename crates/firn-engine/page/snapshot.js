@@ -1,0 +1,104 @@
+// Keeps the latest outline of the document, knows when it is out of date, and writes it for the engine.
+
+import { frameIdOf } from "./handlers.js";
+import { bindRefs, markAllSeen } from "./refs.js";
+import { tidyText } from "./tidy.js";
+import { walkDocument } from "./walk.js";
+
+/** @import { Item, Outline } from "./outline.js" */
+
+/** Below this many elements a walk is cheap, so we do not trust that no mutation means no change. */
+const SMALL_PAGE = 1500;
+const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
+
+/** @type {Outline | null} */
+let latest = null;
+let changedSinceWalk = true;
+let changedSinceReport = true;
+
+const observer = new MutationObserver(noteChange);
+
+/** One change is all we need to know of, so watching stops until the next walk. */
+export function noteChange() {
+  changedSinceWalk = changedSinceReport = true;
+  observer.disconnect();
+}
+
+function collectChanges() {
+  if (observer.takeRecords().length) noteChange();
+}
+
+/** Whether the document has changed since a walk. False if there was none, as when a check uses only locators. */
+export function hasChanged() {
+  collectChanges();
+  return latest !== null && changedSinceWalk;
+}
+
+export const hasOutline = () => latest !== null;
+
+/** Whether the engine's copy of the lines still holds. @param {boolean} evenIfSmall */
+export function isReportCurrent(evenIfSmall) {
+  collectChanges();
+  return latest !== null && !changedSinceReport && (evenIfSmall || latest.elements > SMALL_PAGE);
+}
+
+/** @param {boolean} marksView @param {{ actedOn: Element | null } | null} ownAction */
+function walkAndBind(marksView, ownAction) {
+  collectChanges();
+  const outline = walkDocument(marksView);
+  bindRefs(outline, ownAction);
+  for (const root of [document, ...outline.shadowRoots]) observer.observe(root, EVERYTHING);
+  changedSinceWalk = false;
+  return (latest = outline);
+}
+
+/** The outline as the document is now, with refs bound to it. */
+export function currentOutline() {
+  return latest && !hasChanged() && latest.elements > SMALL_PAGE ? latest : walkAndBind(false, null);
+}
+
+/** @type {WeakMap<Node, number>} */
+const lineKeys = new WeakMap();
+let lastLineKey = 0;
+
+/** A number that finds the node's line again in a later snapshot. @param {Node} node */
+function lineKeyOf(node) {
+  let key = lineKeys.get(node);
+  if (!key) lineKeys.set(node, (key = ++lastLineKey));
+  return key;
+}
+
+/**
+ * Every line as `[depth, role, name, entry, key, inView, states, frame]`, less the last two if it has none.
+ * @param {{ marksView: boolean, seen: boolean, ownAction: { actedOn: Element | null } | null }} options
+ */
+export function reportLines({ marksView, seen, ownAction }) {
+  const outline = walkAndBind(marksView, ownAction);
+  changedSinceReport = false;
+  if (seen) markAllSeen();
+  /** @type {unknown[][]} */
+  const lines = [];
+  /** @param {Item[]} items @param {number} depth */
+  const write = (items, depth) => {
+    for (const item of items) {
+      const name = item.role === "text" ? tidyText(item) : item.name;
+      if (item.role === "text" && name === "") continue;
+      /** @type {unknown[]} */
+      const line = [depth, item.role, name, item.entry, lineKeyOf(item.node), item.scope.inView ? 1 : 0];
+      if (item.role === "iframe") line.push(item.states, frameIdOf(item.node) ?? null);
+      else if (item.states && Object.keys(item.states).length) line.push(item.states);
+      lines.push(line);
+      if (item.children.length) write(item.children, depth + 1);
+    }
+  };
+  write(outline.items, 0);
+  return lines;
+}
+
+/** The keys of the lines at or inside the elements that `isInside` accepts. @param {(element: Element) => boolean} isInside */
+export function lineKeysWhere(isInside) {
+  /** @param {Item[]} items @returns {number[]} */
+  const search = (items) =>
+    items.flatMap((item) => (isInside(item.scope.element) ? lineKeyOf(item.node) : search(item.children)));
+  return search(latest?.items ?? []);
+}

@@ -1,0 +1,118 @@
+// The state of a control: its value, and whether it is checked, disabled and so on.
+
+import { closestWhere, squash } from "./dom.js";
+import { CHECKABLE_ROLES, FIELD_ROLES } from "./roles.js";
+
+/** @typedef {Record<string, string | number | true>} States */
+
+/** A "show password" switch changes a field's type, but not what it holds. @type {WeakSet<Element>} */
+const secretFields = new WeakSet();
+
+/** @param {Element} element */
+export function isSecretField(element) {
+  if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
+  if (/^(checkbox|radio|button|submit|reset)$/.test(element.type)) return false;
+  const hints = `${element.type} ${element.autocomplete} ${element.name} ${element.id}`;
+  const masked = getComputedStyle(element).getPropertyValue("-webkit-text-security");
+  if (/passw(or)?d|cc-csc/i.test(hints) || (masked && masked !== "none")) secretFields.add(element);
+  return secretFields.has(element);
+}
+
+/** The text that a field shows. @param {Element} element @param {string} [role] @returns {string} */
+export function valueOf(element, role) {
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map(({ label }) => label).join(", ");
+  if (element instanceof HTMLInputElement && element.files)
+    return [...element.files].map(({ name }) => name).join(", ");
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
+  if (element instanceof HTMLProgressElement) return element.position < 0 ? "" : String(element.value);
+  if (element instanceof HTMLMeterElement) return String(element.value);
+  const declared = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
+  if (declared !== null) return declared;
+  const selected = role === "listbox" && [...element.querySelectorAll("[aria-selected=true]")];
+  if (selected) return selected.map((option) => squash(option.textContent)).join(", ");
+  return element instanceof HTMLElement ? element.innerText.trim() : "";
+}
+
+/** `null` for what cannot be checked. @param {Element} element @returns {boolean | "mixed" | null} */
+export function checkedState(element) {
+  if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
+    return element.indeterminate && element.type === "checkbox" ? "mixed" : element.checked;
+  }
+  const declared = element.getAttribute("aria-checked");
+  if (declared === null) return CHECKABLE_ROLES.has(element.getAttribute("role") ?? "") ? false : null;
+  return declared === "mixed" ? "mixed" : declared === "true";
+}
+
+/** @param {Element} element */
+export function isDisabled(element) {
+  // A disabled fieldset disables its controls, but not the links and text in it.
+  const disables = (/** @type {Element} */ outer) =>
+    outer.matches(":disabled:not(fieldset), [aria-disabled=true]");
+  return element.matches(":disabled") || closestWhere(element, disables) !== null;
+}
+
+/** @param {Element} element */
+export function isReadOnly(element) {
+  return element.matches("input[readonly], textarea[readonly], [aria-readonly=true]");
+}
+
+/** @param {Element} element @param {string} role @param {States} states */
+function addFieldStates(element, role, states) {
+  if (element instanceof HTMLInputElement) {
+    if (/^(password|file|color|date|time|month|week|datetime-local)$/.test(element.type))
+      states.type = element.type;
+    if (element.type === "range")
+      Object.assign(states, { min: Number(element.min || 0), max: Number(element.max || 100) });
+  }
+  // A list box shows its selection on its options, and a drop-down made of other elements as its text.
+  const showsValue =
+    role !== "listbox" && (role !== "combobox" || element.matches("input, select, textarea"));
+  const value = showsValue ? valueOf(element, role) : "";
+  if (value && isSecretField(element)) states.filled = true;
+  else if (value) states.value = value;
+  if (element.matches("[multiple], [aria-multiselectable=true]")) states.multiple = true;
+  if (element.matches(":required, [aria-required=true]")) states.required = true;
+  if (element.matches(":user-invalid, [aria-invalid=true]")) states.invalid = true;
+  if (isReadOnly(element)) states.readonly = true;
+}
+
+const STATE_ATTRIBUTES =
+  "[aria-expanded], [aria-pressed], [aria-selected], [aria-checked], [aria-current], [aria-sort], [aria-busy]";
+
+/** @param {Element} element @param {States} states */
+function addAriaStates(element, states) {
+  const expanded = element.getAttribute("aria-expanded");
+  if (expanded === "true" || expanded === "false")
+    states[expanded === "true" ? "expanded" : "collapsed"] = true;
+  for (const name of ["pressed", "selected", "checked", "current", "sort", "busy"]) {
+    const value = element.getAttribute(`aria-${name}`);
+    if (value && value !== "false" && value !== "none")
+      states[name] = value === "true" || name === "current" || value;
+  }
+}
+
+/** @param {Element} element @param {string} tag @param {string} role @returns {States} */
+export function statesOf(element, tag, role) {
+  /** @type {States} */
+  const states = {};
+  if (role === "heading") states.level = Number(element.getAttribute("aria-level")) || Number(tag[1]) || 2;
+  if (element.matches(STATE_ATTRIBUTES)) addAriaStates(element, states);
+  if (role === "link" || role === "heading") return states;
+  if (
+    FIELD_ROLES.has(role) ||
+    role === "progressbar" ||
+    role === "meter" ||
+    element.matches("input[type=file]")
+  ) {
+    addFieldStates(element, role, states);
+  }
+  const checked = tag === "input" && checkedState(element);
+  if (checked) states.checked = checked;
+  if (tag === "option" && element.matches(":checked")) states.selected = true;
+  if (tag === "summary")
+    states[element.parentElement?.hasAttribute("open") ? "expanded" : "collapsed"] = true;
+  if (role.endsWith("dialog") && element.matches(":modal, [aria-modal=true]")) states.modal = true;
+  if (element.matches(":disabled")) states.disabled = true;
+  return states;
+}

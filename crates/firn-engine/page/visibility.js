@@ -1,0 +1,132 @@
+// Whether a person could see an element, beyond `display` and `visibility`.
+
+import { closestWhere, outwardFrom, renderedChildren, renderedParent } from "./dom.js";
+
+/** How an element hides what is in it. */
+export const SHOWN = 0;
+/** Its text cannot be seen, but its controls still work: a transparent checkbox, a skip link. */
+export const TEXT_HIDDEN = 1;
+/** Nothing in it can be seen or used, except what is positioned out of it. */
+export const ALL_HIDDEN = 2;
+
+/** Further out than any scrolling reaches: the usual `left: -9999px`. */
+const FAR_OFF_PX = -900;
+
+/** @param {Element} element */
+const isAnimating = (element) => element.getAnimations().some(({ playState }) => playState === "running");
+
+/** @param {DOMRect} box */
+export const isOffScreen = (box) =>
+  box.right <= 0 || box.bottom <= 0 || box.left >= innerWidth || box.top >= innerHeight;
+
+/** For an element whose opacity is zero. @param {Element} element @param {CSSStyleDeclaration} style */
+export function hidingByOpacity(element, style) {
+  const fadesIn = isAnimating(element);
+  // Many pages fade their sections in only as they are scrolled to.
+  const awaitsScroll =
+    style.transitionDuration !== "0s" &&
+    style.position !== "absolute" &&
+    style.position !== "fixed" &&
+    element.getBoundingClientRect().top >= innerHeight;
+  if (fadesIn || awaitsScroll) return SHOWN;
+  return style.pointerEvents === "none" && element.localName !== "input" ? ALL_HIDDEN : TEXT_HIDDEN;
+}
+
+/** For an element that is not inline. @param {Element} element @param {CSSStyleDeclaration} style @param {string} position */
+export function hidingByBox(element, style, position) {
+  const box = element.getBoundingClientRect();
+  const positioned = position === "absolute" || position === "fixed";
+  if (
+    positioned &&
+    (parseFloat(style.left) < FAR_OFF_PX || parseFloat(style.top) < FAR_OFF_PX) &&
+    isOffScreen(box)
+  ) {
+    return TEXT_HIDDEN;
+  }
+  if (
+    positioned &&
+    (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%\)/.test(style.clipPath))
+  ) {
+    return TEXT_HIDDEN;
+  }
+  const { width, height } = box;
+  if (width > 1 && height > 1) {
+    return position === "fixed" && isParkedOutside(element, box) ? ALL_HIDDEN : SHOWN;
+  }
+  const clips =
+    (width <= 1 && style.overflowX !== "visible") || (height <= 1 && style.overflowY !== "visible");
+  const scaledAway =
+    width * height === 0 &&
+    (style.transform !== "none" || style.scale !== "none") &&
+    element.clientWidth * element.clientHeight > 0;
+  // The overflow of the root and the body belongs to the viewport.
+  if (!(clips || scaledAway) || element.matches("html, body, input") || isAnimating(element)) return SHOWN;
+  return width > 0 && height > 0 ? TEXT_HIDDEN : ALL_HIDDEN;
+}
+
+/** A closed drawer: fixed beyond the viewport, where no scrolling brings it in. @param {Element} element @param {DOMRect} box */
+function isParkedOutside(element, box) {
+  const fixedToViewport = element instanceof HTMLElement && !element.offsetParent;
+  return innerWidth > 0 && isOffScreen(box) && fixedToViewport && !isAnimating(element);
+}
+
+/** Whether an element's own text is drawn so that nobody can read it. @param {CSSStyleDeclaration} style */
+export function hasInvisibleInk(style) {
+  if (style.fontSize === "0px") return true;
+  return (
+    style.color.endsWith(", 0)") &&
+    style.color.startsWith("rgba") &&
+    !style.backgroundClip.includes("text") &&
+    style.textShadow === "none"
+  );
+}
+
+/** Whether an ancestor clips the element away, as a carousel does its other slides. @param {Element} element */
+export function isClippedAway(element) {
+  const box = element.getBoundingClientRect();
+  return (
+    closestWhere(renderedParent(element), (outer) => {
+      if (getComputedStyle(outer).overflowX === "visible") return false;
+      const frame = outer.getBoundingClientRect();
+      return box.left >= frame.right - 1 || box.right <= frame.left + 1;
+    }) !== null
+  );
+}
+
+/** Whether the element takes up room on the page, and is not hidden by `visibility`. @param {Element} element @returns {boolean} */
+export function isRendered(element) {
+  if (element.localName === "option") return isRendered(element.closest("select") ?? document.body);
+  return element.matches("area") || boxesOf(element).length > 0;
+}
+
+/** The rectangles of an element, or of its content if it has no area of its own. @param {Element} element @returns {DOMRect[]} */
+export function boxesOf(element) {
+  const hasArea = (/** @type {DOMRect} */ box) => box.width > 0 && box.height > 0;
+  const style = getComputedStyle(element);
+  if (style.display !== "contents" && !element.checkVisibility({ visibilityProperty: true })) return [];
+  const own = [...element.getClientRects()].filter(hasArea);
+  if (own.length || style.overflow !== "visible") return own;
+  return renderedChildren(element).flatMap((child) => {
+    if (child instanceof Element) return boxesOf(child);
+    const range = new Range();
+    range.selectNodeContents(child);
+    return [...range.getClientRects()].filter(hasArea);
+  });
+}
+
+/** Whether a person could see the element, scrolling to it if need be. @param {Element} element */
+export function isSeen(element) {
+  if (!isRendered(element)) return false;
+  let escapesClipping = false;
+  for (const outer of outwardFrom(element)) {
+    const style = getComputedStyle(outer);
+    // A transparent native control is the usual way to restyle one.
+    const restyled = outer === element && element.matches("input, select");
+    if (style.opacity === "0" && !restyled && hidingByOpacity(outer, style) !== SHOWN) return false;
+    const hasBox = style.display !== "inline" && style.display !== "contents";
+    if (hasBox && !escapesClipping && !restyled && hidingByBox(outer, style, style.position) !== SHOWN)
+      return false;
+    escapesClipping ||= style.position === "fixed";
+  }
+  return true;
+}

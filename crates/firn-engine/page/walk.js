@@ -1,0 +1,391 @@
+// One pass over the rendered document, which yields everything a snapshot and its refs need.
+
+import { labelsOf, renderedChildren, shadowOf, squash } from "./dom.js";
+import { HEARS, listenersOf, revealsOnHover } from "./handlers.js";
+import { nameOf } from "./names.js";
+import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
+import {
+  CONTROL_ROLES,
+  FIELD_ROLES,
+  LANDMARK_ROLES,
+  NAMED_BY_CONTENT,
+  PLAIN_ROLES,
+  roleOf,
+  words,
+} from "./roles.js";
+import { statesOf } from "./states.js";
+import { finishItem, refineClickable } from "./tidy.js";
+import {
+  ALL_HIDDEN,
+  SHOWN,
+  TEXT_HIDDEN,
+  hasInvisibleInk,
+  hidingByBox,
+  hidingByOpacity,
+  isClippedAway,
+} from "./visibility.js";
+
+/** @import { Outline, Segment } from "./outline.js" */
+
+const UNRENDERED = words("head script style template noscript defs title desc metadata symbol datalist");
+/** Their children are not drawn, or are described by their value. */
+const OPAQUE = words("iframe frame input textarea video audio canvas progress meter img");
+/** Roles that take a name from their content, but whose content a snapshot shows line by line. */
+const TABULAR_ROLES = words("row cell gridcell columnheader rowheader tooltip");
+const LIVE_ROLES = words("alert log marquee status timer");
+const MEDIA_ROLES = words("iframe video audio canvas");
+const REGION_ROLES = new Set([
+  ...LANDMARK_ROLES,
+  ...words("article grid group list menu radiogroup table tabpanel tree treegrid"),
+]);
+/** A heading inside one of these says nothing about what follows it. */
+const HEADING_SCOPES = new Set([
+  ...LANDMARK_ROLES,
+  ...words("alertdialog article dialog listitem row tabpanel link"),
+]);
+const HINTS =
+  "[tabindex], [draggable=true], [aria-label], [aria-labelledby], [aria-hidden], [aria-live], [aria-disabled], [inert]";
+const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
+
+class Walker {
+  /** @param {boolean} marksView */
+  constructor(marksView) {
+    this.marksView = marksView;
+    this.viewHeight = marksView ? innerHeight : 0;
+    /** @type {Item[]} */
+    this.controls = [];
+    /** @type {Segment[]} */
+    this.segments = [];
+    /** @type {ShadowRoot[]} */
+    this.shadowRoots = [];
+    /** Where new items go. @type {Item[]} */
+    this.output = [];
+    /** The text item that inline text still joins. @type {Item | null} */
+    this.run = null;
+    /** @type {Item | null} */
+    this.heading = null;
+    this.elements = 0;
+    this.hiddenElements = 0;
+  }
+
+  /** @param {Element} element @param {Scope} parent */
+  visit(element, parent) {
+    const tag = element.localName;
+    if (UNRENDERED.has(tag)) return;
+    if (tag === "br") return this.addSpace(parent.preformatted ? "\n" : " ");
+    this.elements++;
+    const style = getComputedStyle(element);
+    const display = style.display;
+    const hinted = element.hasAttributes() && element.matches(HINTS);
+    if (display === "none" || (hinted && isWithheld(element))) {
+      this.hiddenElements++;
+      return;
+    }
+    const scope = new Scope(element, parent, this.segments.length, this.controls.length);
+    scope.style = style;
+    const inline = display === "inline" || display === "contents";
+    const shown = this.measure(scope, parent, style, display);
+    const block = !inline && !display.startsWith("inline");
+    if (block) this.run = null;
+    else if (!inline) this.addSpace(" ");
+    if (tag === "pre") scope.preformatted = true;
+    if (hinted && element.hasAttribute("aria-live")) scope.liveLevel = scope.level;
+    if (hinted && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
+
+    const headingBefore = this.heading;
+    if (shown) this.describe(element, tag, scope, parent, hinted, !inline);
+    else if (!OPAQUE.has(tag)) this.visitChildren(element, tag, scope, !inline);
+    if (HEADING_SCOPES.has(scope.role) || tag === "section") this.heading = headingBefore;
+
+    scope.endSegment = this.segments.length;
+    scope.endControl = this.controls.length;
+    scope.style = null;
+    if (block) this.run = null;
+    else if (!inline) this.addSpace(" ");
+  }
+
+  /**
+   * Works out how visible the element is, and returns whether it may have a line.
+   * @param {Scope} scope @param {Scope} parent @param {CSSStyleDeclaration} style @param {string} display
+   */
+  measure(scope, parent, style, display) {
+    const { element } = scope;
+    let visible = true;
+    if (display === "contents" || !element.checkVisibility(OPAQUE_AND_VISIBLE)) {
+      visible = style.visibility === "visible";
+      if (!visible) this.hiddenElements++;
+      if (style.opacity === "0") scope.hiding = Math.max(scope.hiding, hidingByOpacity(element, style));
+      scope.legible = visible ? null : false;
+    }
+    if (display !== "inline" && display !== "contents") {
+      const position = style.position;
+      const escapes = position === "fixed" || (position === "absolute" && !parent.clipsAbsolute);
+      if (escapes && parent.hiding !== SHOWN && element.checkVisibility(OPAQUE_AND_VISIBLE))
+        scope.hiding = SHOWN;
+      const hiding = hidingByBox(element, style, position);
+      if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
+        scope.hiding = hiding;
+      if (scope.hiding !== SHOWN && position !== "static") scope.clipsAbsolute = true;
+      if (this.marksView) {
+        const { top, bottom } = element.getBoundingClientRect();
+        scope.inView = bottom >= 0 && top < this.viewHeight;
+      }
+    }
+    scope.pointer = style.cursor === "pointer";
+    return visible && scope.hiding !== ALL_HIDDEN;
+  }
+
+  /**
+   * Gives the element its line, if it deserves one, and visits what is in it.
+   * @param {Element} element @param {string} tag @param {Scope} scope @param {Scope} parent
+   * @param {boolean} hinted @param {boolean} hasBox
+   */
+  describe(element, tag, scope, parent, hinted, hasBox) {
+    if (tag === "label" && this.describeLabel(/** @type {HTMLLabelElement} */ (element), scope)) return;
+    const role = (scope.role = roleOf(element, tag));
+    if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
+    if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
+
+    const isPage = tag === "body" || tag === "html";
+    const hears = isPage ? 0 : listenersOf(element);
+    const looksClickable =
+      !isPage &&
+      !scope.inControl &&
+      ((scope.pointer && !parent.pointer) ||
+        (hinted && element.matches("[draggable=true], [tabindex='0']:not(pre, [role])")));
+    // A framework's root listens for every kind of event, and means nothing by it.
+    const reacts =
+      hears & HEARS.everything ? 0 : hears & (HEARS.click | HEARS.press | HEARS.hover | HEARS.drop);
+    const mayClick = looksClickable || (reacts & (HEARS.click | HEARS.press)) !== 0;
+    const scrolls =
+      hasBox && !isPage && isScrollable(element, /** @type {CSSStyleDeclaration} */ (scope.style));
+    const labelled = hinted && !scope.textIsName && element.matches("[aria-label], [aria-labelledby]");
+    const plain = PLAIN_ROLES.has(role) || scope.textIsName || scope.hiding !== SHOWN;
+    const hiddenBefore = this.hiddenElements;
+
+    if (plain && !mayClick && !reacts && !scrolls && !(labelled && scope.hiding === SHOWN)) {
+      const start = this.output.length;
+      if (!OPAQUE.has(tag)) this.visitChildren(element, tag, scope, hasBox);
+      if (hasBox && !isPage && this.isHoverTrigger(scope, hiddenBefore)) {
+        const item = new Item("generic", "", element, scope);
+        item.children = this.output.splice(start);
+        item.states = { hoverable: true };
+        this.register(item);
+        this.output.push(...finishItem(item));
+        this.run = null;
+      }
+      return;
+    }
+
+    const name = nameOf(element, role, role === "heading");
+    const item = new Item(
+      PLAIN_ROLES.has(role) && role !== "list" ? "generic" : role,
+      name.text,
+      element,
+      scope,
+    );
+    item.states = statesOf(element, tag, role);
+    if (name.fromContent || role === "img") scope.textIsName = true;
+    if (role === "img" && name.text) this.addSegment(name.text, PROSE, scope);
+    if (mayClick) scope.delegated = true;
+    if (role === "heading") this.heading = item;
+    this.visitInto(item, tag, hasBox);
+    scope.endSegment = this.segments.length;
+    scope.endControl = this.controls.length;
+
+    if (scrolls) item.states.scrollable = true;
+    if (reacts & HEARS.drop) item.states.droppable = true;
+    const takesClicks = mayClick && refineClickable(item, looksClickable, (child) => this.register(child));
+    const hoverable =
+      !takesClicks &&
+      ((reacts & HEARS.hover && scope.endControl === scope.firstControl) ||
+        this.isHoverTrigger(scope, hiddenBefore));
+    if (hoverable) item.states.hoverable = true;
+    const isRegion = role.endsWith("dialog") || (item.name !== "" && REGION_ROLES.has(role));
+    const isDelegatedRow =
+      parent.delegated &&
+      !parent.pointer &&
+      (role === "listitem" || role === "row") &&
+      scope.endControl === scope.firstControl;
+    if (takesClicks || hoverable || scrolls || isRegion || isDelegatedRow || item.states.droppable)
+      this.register(item);
+    for (const finished of finishItem(item)) this.output.push(finished);
+  }
+
+  /** Text with something hidden beside it, which a `:hover` rule would show. @param {Scope} scope @param {number} hiddenBefore */
+  isHoverTrigger(scope, hiddenBefore) {
+    const segments = this.segments.length - scope.firstSegment;
+    return (
+      this.hiddenElements > hiddenBefore &&
+      segments > 0 &&
+      segments < 8 &&
+      !scope.textIsName &&
+      !scope.inControl &&
+      this.controls.length === scope.firstControl &&
+      !scope.preformatted &&
+      revealsOnHover(scope.element)
+    );
+  }
+
+  /** @param {Element} element @param {string} tag @param {string} role @param {Scope} scope */
+  addControl(element, tag, role, scope) {
+    const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) && !TABULAR_ROLES.has(role));
+    const item = new Item(role, name.text, element, scope);
+    const states = (item.states = statesOf(element, tag, role));
+    if (scope.disabled) states.disabled = true;
+    if (role === "link" && !name.text) states.url = element.getAttribute("href")?.slice(0, 200) ?? "";
+    if (states.value && FIELD_ROLES.has(role)) this.addSegment(String(states.value), FIELD_VALUE, scope);
+    if (role === "button" || role.startsWith("menuitem")) scope.textKind = BUTTON_TEXT;
+    scope.textIsName = name.fromContent || "value" in states || (scope.textIsName && role === "link");
+    scope.inControl = role !== "listbox" && role !== "gridcell";
+    if (element instanceof HTMLSelectElement) this.addOptions(element, item);
+    else this.visitInto(item, tag, false);
+    this.register(item);
+    for (const finished of finishItem(item)) this.output.push(finished);
+    this.run = null;
+  }
+
+  /** @param {HTMLSelectElement} select @param {Item} item */
+  addOptions(select, item) {
+    for (const option of select.options) {
+      if (option.hidden) continue;
+      const child = new Item("option", squash(option.label), option, item.scope);
+      child.states = statesOf(option, "option", "option");
+      // The options of a closed drop-down cannot be clicked, and its value already tells which is chosen.
+      if (item.role === "listbox") this.register(child);
+      else delete child.states.selected;
+      item.children.push(child);
+    }
+  }
+
+  /**
+   * A label's text is its control's name. If the control is not drawn, the label stands in for it.
+   * @param {HTMLLabelElement} label @param {Scope} scope
+   */
+  describeLabel(label, scope) {
+    const control = label.control;
+    if (!control) return false;
+    const drawn =
+      control.checkVisibility({ visibilityProperty: true }) && control.getAttribute("aria-hidden") !== "true";
+    const standsIn =
+      !drawn &&
+      control.matches("[type=checkbox], [type=radio], [type=file]") &&
+      labelsOf(control)[0] === label;
+    if (!drawn && !standsIn) return false;
+    if (standsIn) this.addControl(control, "input", roleOf(control), scope);
+    scope.textIsName = !control.matches("[aria-label], [aria-labelledby]");
+    scope.inControl = true;
+    this.visitChildren(label, "label", scope, false);
+    return true;
+  }
+
+  /** @param {Item} item */
+  register(item) {
+    item.hasRef = true;
+    item.heading = this.heading;
+    this.controls.push(item);
+  }
+
+  /** @param {Item} item @param {string} tag @param {boolean} hasBox */
+  visitInto(item, tag, hasBox) {
+    const outer = this.output;
+    this.output = item.children;
+    this.run = null;
+    if (!OPAQUE.has(tag)) this.visitChildren(item.scope.element, tag, item.scope, hasBox);
+    this.output = outer;
+    this.run = null;
+  }
+
+  /** @param {Element} element @param {string} tag @param {Scope} scope @param {boolean} hasBox */
+  visitChildren(element, tag, scope, hasBox) {
+    if (tag === "details" && !element.hasAttribute("open")) {
+      const summary = element.querySelector(":scope > summary");
+      if (summary) this.visit(summary, scope);
+      return;
+    }
+    if (hasBox && scope.style?.contentVisibility === "hidden") return;
+    const shadow = shadowOf(element);
+    if (shadow) this.shadowRoots.push(shadow);
+    if (tag === "slot") {
+      for (const child of renderedChildren(element)) this.visitNode(child, child.nodeType, scope, false);
+      return;
+    }
+    let afterText = false;
+    for (let child = (shadow ?? element).firstChild; child; child = child.nextSibling) {
+      const type = child.nodeType;
+      afterText = type === Node.COMMENT_NODE ? afterText : this.visitNode(child, type, scope, afterText);
+    }
+  }
+
+  /**
+   * Returns whether the node ended in a segment that adjacent text belongs to.
+   * @param {Node} node @param {number} type @param {Scope} scope @param {boolean} afterText
+   */
+  visitNode(node, type, scope, afterText) {
+    if (type === Node.ELEMENT_NODE) this.visit(/** @type {Element} */ (node), scope);
+    if (type !== Node.TEXT_NODE || scope.hiding !== SHOWN) return false;
+    const text = /** @type {Text} */ (node).data;
+    if (text.trim() === "") {
+      this.addSpace(text);
+      return afterText;
+    }
+    scope.legible ??= !hasInvisibleInk(/** @type {CSSStyleDeclaration} */ (scope.style));
+    if (!scope.legible) return false;
+    if (afterText) this.segments[this.segments.length - 1].text += text;
+    else this.addSegment(text, scope.textKind, scope);
+    if (scope.textIsName) return true;
+    if (this.run) this.run.name += text;
+    else this.output.push((this.run = new Item("text", text, node, scope)));
+    return true;
+  }
+
+  /** @param {string} text @param {number} kind @param {Scope} scope */
+  addSegment(text, kind, scope) {
+    this.segments.push({ text, kind, liveLevel: scope.liveLevel });
+  }
+
+  /** @param {string} space */
+  addSpace(space) {
+    if (this.run) this.run.name += space;
+  }
+}
+
+/** What the page keeps from assistive technology. Inert content stays while it can be seen. @param {Element} element */
+function isWithheld(element) {
+  return (
+    element.getAttribute("aria-hidden") === "true" ||
+    (element.hasAttribute("inert") && isClippedAway(element))
+  );
+}
+
+/** Screen-reader text beside `aria-hidden` decoration is the only copy of it that we keep. @param {Element} element */
+function standsInForDecoration(element) {
+  const siblings = [element.previousElementSibling, element.nextElementSibling];
+  return siblings.some(
+    (sibling) => sibling?.getAttribute("aria-hidden") === "true" && sibling.checkVisibility(),
+  );
+}
+
+/** @param {Element} element @param {CSSStyleDeclaration} style */
+function isScrollable(element, style) {
+  const overflow = style.overflowY;
+  return (overflow === "auto" || overflow === "scroll") && element.scrollHeight > element.clientHeight + 4;
+}
+
+/** @param {boolean} marksView Whether to work out which items are in the viewport. @returns {Outline} */
+export function walkDocument(marksView) {
+  const walker = new Walker(marksView);
+  const root = document.documentElement;
+  if (root) walker.visit(root, new Scope(root, null, 0, 0));
+  const { output, controls, segments, shadowRoots, elements } = walker;
+  const route = /^#[/!]/.test(location.hash) ? location.hash.split("?")[0] : "";
+  return {
+    items: output,
+    controls,
+    segments,
+    shadowRoots,
+    elements,
+    path: location.pathname + route,
+    time: Date.now(),
+  };
+}

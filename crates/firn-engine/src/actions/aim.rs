@@ -1,0 +1,164 @@
+//! Finds where in the top viewport the pointer reaches an element, through every frame around it.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_core::{Code, Error, Result};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Action;
+use super::geometry::Projection;
+use crate::element::Element;
+use crate::input::Point;
+use crate::script::Mention;
+use crate::tab::{Document, page_changed};
+
+/// An element that never stops is then tried as it moves; the check on the real event still holds.
+const STILLNESS_WAIT: Duration = Duration::from_secs(2);
+/// A parent may cover part of a frame, so several points are carried outward.
+const FRAMED_POINTS: usize = 24;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Aiming {
+    Click,
+    Hover,
+    Grab,
+}
+
+/// What a guard in the page saw of our input.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Verdict {
+    /// Nothing arrived.
+    Waiting,
+    Hit,
+    /// It would have reached something else, and was swallowed.
+    Missed,
+    /// The target moved away between press and release, and may safely be pressed again.
+    Slipped,
+    /// The same, but something may have acted on the press.
+    Unconfirmed,
+}
+
+/// The documents whose guards are armed. Dropping it lifts them.
+#[derive(Default)]
+pub(super) struct Guards(pub Vec<Rc<Document>>);
+
+impl Drop for Guards {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|document| document.tell("disarm", &json!([])));
+    }
+}
+
+pub(super) struct Aim {
+    pub point: Point,
+    pub target: Mention,
+    pub guards: Guards,
+}
+
+#[derive(Deserialize)]
+struct Reachable {
+    points: Vec<Point>,
+    viewport: Point,
+}
+
+pub(super) fn out_of_reach(target: &Mention) -> Error {
+    let message = format!("{} moves or is covered whenever the pointer gets there", target.label());
+    Error::new(Code::TargetMoving, message, "wait for the page to come to rest, or take a new snapshot")
+}
+
+impl Action<'_> {
+    /// One attempt. It leaves guards armed, which swallow a press that would reach anything else.
+    pub(super) async fn aim(&self, element: &Element, kind: Aiming, attempt: usize) -> Result<Aim> {
+        let framed = self.tab.parent_of(&element.document).is_some();
+        let waited = self.progress.elapsed() >= STILLNESS_WAIT.min(self.progress.timeout() / 2);
+        let still = if waited {
+            "no"
+        } else if attempt > 0 {
+            "check"
+        } else {
+            "maybe"
+        };
+        // Inside its frame the element may be in view while the frame is not.
+        let scroll = attempt.checked_sub(1).filter(|_| framed);
+        let options = json!({"kind": kind, "wanted": if framed { FRAMED_POINTS } else { 1 }, "scroll": scroll, "still": still});
+        let mut guards = Guards(vec![element.document.clone()]);
+        let (target, Reachable { mut points, mut viewport }) =
+            self.prepare(element, "aim", &[options]).await?;
+
+        let mut document = element.document.clone();
+        while let Some(parent) = self.tab.parent_of(&document) {
+            if scroll.is_some() {
+                // A scroll reaches another process's frames only later.
+                self.tab.script::<IgnoredAny>(&parent, "nextFrame", json!([]), self.progress).await?;
+            }
+            let (owner, outward) = self.drawing_of(&document, &parent, viewport).await?;
+            viewport = self.tab.script(&parent, "viewport", json!([]), self.progress).await?;
+            // Corners are given within the top frame of the process, which the parent need not be.
+            let grandparent =
+                self.tab.parent_of(&parent).filter(|outer| outer.session.id() == parent.session.id());
+            let inward = match grandparent {
+                Some(outer) => Some(self.drawing_of(&parent, &outer, viewport).await?.1.inverse()),
+                None => None,
+            };
+            let in_parent = |point| {
+                outward
+                    .apply(point)
+                    .and_then(|drawn| inward.map_or(Some(drawn), |inward| inward.apply(drawn)))
+            };
+            points = points.into_iter().filter_map(in_parent).collect();
+            guards.0.push(parent.clone());
+            let passing: Vec<bool> =
+                self.tab.script(&parent, "passesThrough", json!([owner, points]), self.progress).await?;
+            points = points
+                .into_iter()
+                .zip(passing)
+                .filter_map(|(point, passes)| passes.then_some(point))
+                .collect();
+            document = parent;
+        }
+        let point = *points.first().ok_or_else(page_changed)?;
+        if framed {
+            self.move_onto(element, point, &target).await?;
+        }
+        Ok(Aim { point, target, guards })
+    }
+
+    /// The node that holds the frame, and where it draws the frame's viewport.
+    async fn drawing_of(
+        &self,
+        frame: &Document,
+        parent: &Document,
+        viewport: Point,
+    ) -> Result<(i64, Projection)> {
+        let owner = self.tab.frame_owner(parent, &frame.frame_id, self.progress).await?;
+        let mut reply = self
+            .tab
+            .call(&parent.session, "DOM.getBoxModel", json!({"backendNodeId": owner}), self.progress)
+            .await?;
+        let quad = serde_json::from_value(reply["model"]["content"].take()).map_err(|_| page_changed())?;
+        Ok((owner, Projection::onto(quad, viewport)))
+    }
+
+    /// Moves the pointer until the element feels it. The browser routes by the last frame it drew, which may be old.
+    pub(super) async fn move_onto(&self, element: &Element, point: Point, target: &Mention) -> Result<()> {
+        for _ in 0..4 {
+            self.tab.send_move(point, self.progress).await?;
+            let dragging = self.tab.state().drag.is_some();
+            if dragging || self.tab.script(&element.document, "isHovered", json!([]), self.progress).await? {
+                return Ok(());
+            }
+        }
+        Err(out_of_reach(target))
+    }
+
+    /// Lifts the guard in the element's document, and returns what it saw.
+    pub(super) async fn verdict(&self, element: &Element, guards: &mut Guards) -> Result<Verdict> {
+        let verdict = self.tab.script(&element.document, "disarm", json!([]), self.progress).await?;
+        guards.0.retain(|document| !Rc::ptr_eq(document, &element.document));
+        Ok(verdict)
+    }
+}

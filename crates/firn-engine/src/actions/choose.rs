@@ -1,0 +1,196 @@
+//! Options and checkboxes. Each choice is read back once the page has reacted.
+
+use firn_core::target::Target;
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Progress, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Action, unless_departed};
+use crate::Tab;
+use crate::element::{Element, Fit, retry};
+use crate::input::Button;
+use crate::script::Mention;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OptionListing {
+    pub label: String,
+    pub value: Option<String>,
+    pub selected: bool,
+    pub disabled: bool,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    entry: u32,
+    /// The labels now selected; `None` for a list that must be clicked.
+    chosen: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct Checkbox {
+    entry: u32,
+    /// `None` if mixed.
+    checked: Option<bool>,
+    radio: bool,
+    /// False if the target only wraps or labels the box.
+    #[serde(rename = "isTarget")]
+    is_target: bool,
+}
+
+fn rejected(message: String) -> Error {
+    Error::new(Code::ValueRejected, message, "take a snapshot to see why the page refuses")
+}
+
+fn listed(labels: &[String]) -> String {
+    labels.iter().map(|label| quote_short(label)).collect::<Vec<_>>().join(", ")
+}
+
+impl Tab {
+    pub async fn options(&self, target: &Target, progress: &Progress) -> Result<Vec<OptionListing>> {
+        Ok(self.ask_about(target, "listOptions", progress).await?.1)
+    }
+}
+
+impl Action<'_> {
+    pub async fn select(&self, target: &Target, labels: &[String]) -> Result<()> {
+        let (list, name, chosen) = retry(self.progress, async |_| {
+            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            self.require_frames_in_reach(&element).await?;
+            let (name, choice): (_, Choice) =
+                self.prepare(&element, "chooseOptions", &[labels.into()]).await?;
+            Ok((Element { entry: choice.entry, ..element }, name, choice.chosen))
+        })
+        .await?;
+        let Some(chosen) = chosen else { return self.select_by_clicking(&list, &name, labels).await };
+        self.did(format!("selected {} in {}", listed(&chosen), name.label()));
+        unless_departed(self.tab.ask::<()>(&list, "announceChoice", &[], self.progress).await)?;
+        self.settle().await?;
+        let now: Option<Vec<OptionListing>> =
+            unless_departed(self.tab.ask(&list, "listOptions", &[], self.progress).await)?;
+        let selected = now.map(|options| {
+            options
+                .into_iter()
+                .filter(|option| option.selected)
+                .map(|option| option.label)
+                .collect::<Vec<_>>()
+        });
+        if let Some(selected) = selected.filter(|selected| *selected != chosen) {
+            return Err(rejected(format!(
+                "the page set {} back to {}",
+                name.label(),
+                if selected.is_empty() { "nothing".into() } else { listed(&selected) }
+            )));
+        }
+        self.told.borrow_mut().push(Element { entry: name.entry, ..list });
+        Ok(())
+    }
+
+    /// For a list that is made of other elements: opens it if need be, and clicks each option.
+    async fn select_by_clicking(&self, list: &Element, name: &Mention, labels: &[String]) -> Result<()> {
+        for label in labels {
+            let mut opened = false;
+            retry(self.progress, async |attempt| {
+                let option: Option<Mention> =
+                    self.tab.ask(list, "findCustomOption", &[label.as_str().into()], self.progress).await?;
+                if let Some(option) = option {
+                    // Clicking an option that is chosen would, in a list with several, take it out.
+                    let option = Element { entry: option.entry, ..list.clone() };
+                    if !self.tab.ask::<bool>(&option, "isChosen", &[], self.progress).await? {
+                        self.click_once(&option, Button::Left, 1, attempt).await?;
+                    }
+                    return Ok(());
+                }
+                if !opened {
+                    self.click_once(list, Button::Left, 1, attempt).await?;
+                    opened = true;
+                    self.settle().await?;
+                }
+                Err(Error::new(
+                    Code::OptionNotFound,
+                    format!("{} shows no options", name.label()),
+                    "fill it to make suggestions appear, then click one",
+                ))
+            })
+            .await?;
+            self.settle().await?;
+            if unless_departed(
+                self.tab.ask(list, "showsChoice", &[label.as_str().into()], self.progress).await,
+            )? == Some(false)
+            {
+                return Err(rejected(format!(
+                    "clicked {}, but {} does not show it as chosen",
+                    quote_short(label),
+                    name.label()
+                )));
+            }
+        }
+        self.reword(format!("selected {} in {}", listed(labels), name.label()));
+        Ok(())
+    }
+
+    pub async fn set_checked(&self, target: &Target, wanted: bool) -> Result<()> {
+        let state = if wanted { "checked" } else { "unchecked" };
+        // From mixed, the first click may lead to either state.
+        for _ in 0..2 {
+            let (checkbox, name, before) = retry(self.progress, async |attempt| {
+                let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+                let (name, found): (_, Checkbox) = self.prepare(&element, "checkbox", &[]).await?;
+                if found.radio && !wanted && found.checked == Some(true) {
+                    return Err(Error::new(
+                        Code::WrongElement,
+                        format!("{} cannot be unchecked", name.label()),
+                        "check another in its group",
+                    ));
+                }
+                let checkbox = Element { entry: found.entry, ..element.clone() };
+                if found.checked != Some(wanted) {
+                    // The ref's own entry is preferred, so that its meaning is checked again on the real event.
+                    self.click_once(
+                        if found.is_target { &element } else { &checkbox },
+                        Button::Left,
+                        1,
+                        attempt,
+                    )
+                    .await?;
+                }
+                Ok((checkbox, name, found.checked))
+            })
+            .await?;
+            let label = name.label();
+            if before == Some(wanted) {
+                self.did(format!("{label} is already {state}"));
+                return Ok(());
+            }
+            let now = self.checked_after_click(target, &checkbox, wanted).await?;
+            if now.is_none_or(|now| now.checked == Some(wanted)) {
+                self.reword(format!("{state} {label}"));
+                self.told.borrow_mut().push(Element { entry: name.entry, ..checkbox });
+                return Ok(());
+            }
+            if before.is_some() {
+                break;
+            }
+        }
+        Err(rejected(format!("{}, but the page did not let it become {state}", self.summary())))
+    }
+
+    /// `None` if the box is gone. Some pages change it only a moment after the click.
+    async fn checked_after_click(
+        &self,
+        target: &Target,
+        checkbox: &Element,
+        wanted: bool,
+    ) -> Result<Option<Checkbox>> {
+        self.settle().await?;
+        let read = async |element: &Element| {
+            self.tab.ask::<Option<Checkbox>>(element, "checkedNow", &[wanted.into()], self.progress).await
+        };
+        let found = match read(checkbox).await {
+            Ok(None) => {
+                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await }.await
+            }
+            found => found,
+        };
+        unless_departed(found).map(Option::flatten)
+    }
+}

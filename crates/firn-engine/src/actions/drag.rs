@@ -1,0 +1,97 @@
+//! Dragging, whether the page uses HTML drag and drop or follows the pointer itself.
+
+use firn_core::target::Target;
+use firn_core::{Code, Error, Result};
+
+use super::Action;
+use super::aim::{Aiming, Verdict, out_of_reach};
+use crate::Tab;
+use crate::element::{Fit, retry};
+use crate::input::{Button, Point};
+
+/// Further than any page's threshold for telling a drag from a click.
+const FIRST_MOVE: f64 = 12.0;
+const STEPS: u8 = 6;
+
+/// Lets go of the button if the drag fails or is cancelled.
+struct Held<'a>(&'a Tab);
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.0.abandon_drag();
+    }
+}
+
+impl Action<'_> {
+    pub async fn drag(&self, source: &Target, destination: &Target) -> Result<()> {
+        let (tab, progress) = (self.tab, self.progress);
+        self.expects_change.set(true);
+        let (_held, dragged, onto, toward) = retry(progress, async |attempt| {
+            // The destination is tried first, so that nothing is picked up that cannot be put down.
+            let onto = tab.resolve(destination, Fit::ButForCase, progress).await?;
+            let toward = self.aim(&onto, Aiming::Hover, attempt).await?.point;
+            let from = tab.resolve(source, Fit::ButForCase, progress).await?;
+            let mut aim = self.aim(&from, Aiming::Grab, attempt).await?;
+            tab.send_move(aim.point, progress).await?;
+            let held = Held(tab);
+            tab.send_down(Button::Left, progress).await?;
+            if self.verdict(&from, &mut aim.guards).await? != Verdict::Hit {
+                return Err(out_of_reach(&aim.target));
+            }
+            Ok((held, aim.target, onto, toward))
+        })
+        .await?;
+
+        let start = tab.pointer_position();
+        let distance = (toward.x - start.x).hypot(toward.y - start.y);
+        let (across, down) = if distance < 1.0 {
+            (1.0, 0.0)
+        } else {
+            ((toward.x - start.x) / distance, (toward.y - start.y) / distance)
+        };
+        tab.send_glide(
+            Point { x: start.x + across * FIRST_MOVE, y: start.y + down * FIRST_MOVE },
+            3,
+            progress,
+        )
+        .await?;
+        // Picking something up may have scrolled or shifted the destination. A drag image may also cover it.
+        let in_view: bool = tab.ask(&onto, "isAt", &[serde_json::json!(toward)], progress).await?;
+        let point = if in_view && tab.parent_of(&onto.document).is_none() {
+            toward
+        } else {
+            retry(progress, async |attempt| Ok(self.aim(&onto, Aiming::Hover, attempt).await?.point)).await?
+        };
+        let place: crate::script::Mention = tab.ask(&onto, "mention", &[], progress).await?;
+        tab.send_glide(point, STEPS, progress).await?;
+        // Some pages need a second move over the destination before they accept a drop.
+        tab.send_move(point, progress).await?;
+        self.did(format!("dragged {} onto {}", dragged.label(), place.label()));
+        let was_html_drag = tab.send_up(Button::Left, progress).await?;
+        self.settle().await?;
+        if was_html_drag
+            && !onto.document.gone.get()
+            && !tab.ask::<bool>(&onto, "wasDroppedOn", &[], progress).await?
+        {
+            let message = format!("{} did not accept the drop of {}", place.label(), dragged.label());
+            return Err(Error::new(
+                Code::ValueRejected,
+                message,
+                "take a snapshot, and drop on an element marked [droppable]",
+            ));
+        }
+        Ok(())
+    }
+
+    pub async fn mouse_drag(&self, from: Point, to: Point) -> Result<()> {
+        self.require_in_viewport(from).await?;
+        self.require_in_viewport(to).await?;
+        self.expects_change.set(true);
+        self.tab.send_move(from, self.progress).await?;
+        let _held = Held(self.tab);
+        self.tab.send_down(Button::Left, self.progress).await?;
+        self.tab.send_glide(to, STEPS * 2, self.progress).await?;
+        self.did(format!("dragged from {from} to {to}"));
+        self.tab.send_up(Button::Left, self.progress).await.map(drop)
+    }
+}

@@ -1,0 +1,199 @@
+//! Filling fields. The value is read back, and a field that did not take it gets its old one again.
+
+use firn_core::target::Target;
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Result, redact};
+use serde::Deserialize;
+
+use super::Action;
+use super::aim::{Guards, Verdict};
+use crate::element::{Element, Fit, retry};
+use crate::script::Mention;
+
+/// Longer text is not worth a second try key by key.
+const RETYPED_CHARACTERS: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Next {
+    Insert,
+    Keys,
+    Done,
+    Select,
+    Check,
+}
+
+#[derive(Deserialize)]
+struct Plan {
+    next: Next,
+    /// The field itself, which the target may only wrap or label.
+    entry: u32,
+    #[serde(default)]
+    previous: String,
+    /// The text as the browser's own picker stores it.
+    stored: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ReadBack {
+    exact: bool,
+    holds: bool,
+    /// `None` for a password.
+    value: Option<String>,
+}
+
+struct Entered {
+    target: Element,
+    field: Element,
+    name: Mention,
+    plan: Plan,
+}
+
+impl Action<'_> {
+    pub async fn fill(&self, target: &Target, text: &str) -> Result<()> {
+        let entered = retry(self.progress, async |_| {
+            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            self.enter(element, text, false).await
+        })
+        .await?;
+        match entered.plan.next {
+            Next::Select => return self.select(target, &[text.to_owned()]).await,
+            Next::Check => return self.set_checked(target, parse_checked(text, &entered.name)?).await,
+            _ => {}
+        }
+        let label = entered.name.label();
+        let wanted = entered.plan.stored.as_deref().unwrap_or(text);
+        let mut found = self.read_back(target, &entered.field, wanted).await?;
+        // Some input masks work only from key events.
+        let may_retype = entered.plan.next == Next::Insert
+            && text.chars().count() <= RETYPED_CHARACTERS
+            && !text.contains(['\n', '\t']);
+        let was_consumed =
+            |found: &ReadBack| found.value.as_deref() == Some("") && entered.plan.previous.is_empty();
+        if may_retype && found.as_ref().is_some_and(|found| !found.holds && !was_consumed(found)) {
+            let again = self
+                .enter(self.tab.resolve(target, Fit::ButForCase, self.progress).await?, text, true)
+                .await?;
+            found = self.read_back(target, &again.field, wanted).await?;
+        }
+        match found {
+            Some(ReadBack { holds: false, value, .. }) => {
+                let shown =
+                    value.map_or("something else".to_owned(), |value| quote_short(&redact::text(&value)));
+                let restored = self.restore(target, &entered.plan.previous).await.unwrap_or(false);
+                let message = format!(
+                    "{label} did not keep the text: it held {shown}{}",
+                    if restored { ", and has its old value again" } else { "" }
+                );
+                return Err(Error::new(
+                    Code::ValueRejected,
+                    message,
+                    "check the format that the field wants, or click it and use type",
+                ));
+            }
+            Some(ReadBack { exact: false, value: Some(value), .. }) => {
+                self.reword(format!("filled {label}, which shows {}", quote_short(&value)))
+            }
+            Some(_) => {}
+            None => self.reword(format!("filled {label}, which then left the page")),
+        }
+        self.told.borrow_mut().push(Element { entry: entered.name.entry, ..entered.target });
+        Ok(())
+    }
+
+    /// One attempt to put `text` in place of the field's value.
+    async fn enter(&self, target: Element, text: &str, by_keys: bool) -> Result<Entered> {
+        self.require_frames_in_reach(&target).await?;
+        let mut guards = Guards(vec![target.document.clone()]);
+        let (name, plan): (_, Plan) = self.prepare(&target, "beginFill", &[text.into()]).await?;
+        let field = Element { entry: plan.entry, ..target.clone() };
+        if matches!(plan.next, Next::Insert | Next::Keys | Next::Done) {
+            self.did(format!("filled {}", name.label()));
+        }
+        if matches!(plan.next, Next::Insert | Next::Keys) {
+            if (by_keys || plan.next == Next::Keys) && !text.is_empty() {
+                self.tab.send_keystrokes(text, self.progress).await?;
+            } else {
+                self.tab.insert_text(text, self.progress).await?;
+            }
+            // A page that was replaced by the input must not get it again.
+            if self.verdict(&field, &mut guards).await.is_ok_and(|verdict| verdict == Verdict::Missed) {
+                let message = format!("the focus left {} before the text arrived", name.label());
+                return Err(Error::new(
+                    Code::PageChanged,
+                    message,
+                    "close whatever takes the focus, and try again",
+                ));
+            }
+        }
+        Ok(Entered { target, field, name, plan })
+    }
+
+    /// The value once the page has reacted; `None` if the field is gone.
+    async fn read_back(&self, target: &Target, field: &Element, text: &str) -> Result<Option<ReadBack>> {
+        self.settle().await?;
+        let read = async |field: &Element| {
+            self.tab.ask::<Option<ReadBack>>(field, "readBack", &[text.into()], self.progress).await
+        };
+        let found = match read(field).await {
+            // A page that rebuilds the field on each input has put another in its place.
+            Ok(None) => {
+                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await }.await
+            }
+            found => found,
+        };
+        super::unless_departed(found).map(Option::flatten)
+    }
+
+    async fn restore(&self, target: &Target, previous: &str) -> Result<bool> {
+        let entered = self
+            .enter(self.tab.resolve(target, Fit::ButForCase, self.progress).await?, previous, false)
+            .await?;
+        Ok(self.read_back(target, &entered.field, previous).await?.is_some_and(|found| found.exact))
+    }
+
+    /// Fills each field in turn, and stops at the first that fails.
+    pub async fn fill_all(&self, fields: &[(Target, String)]) -> Result<()> {
+        for (target, _) in fields {
+            if let Target::Ref(reference) = target {
+                self.tab.referent(*reference)?;
+            }
+        }
+        let mut done = Vec::new();
+        for (index, (target, text)) in fields.iter().enumerate() {
+            if index > 0 {
+                self.checkpoint().await?;
+                self.progress.renew();
+            }
+            let place = format!("field {} of {}, after {index} filled", index + 1, fields.len());
+            let filled = self.fill(target, text).await.map_err(|error| error.within(place));
+            if filled.is_err() && index + 1 < fields.len() {
+                // With fields still to fill, even a dialog is a failure.
+                self.summary.take();
+            }
+            filled?;
+            done.push(self.summary());
+            self.reword(done.join("\n"));
+        }
+        Ok(())
+    }
+
+    /// Presses Enter in the field that was just filled.
+    pub async fn submit(&self) -> Result<()> {
+        self.checkpoint().await?;
+        self.expects_change.set(true);
+        self.told.take();
+        self.did(format!("{}, pressed Enter", self.summary()));
+        self.tab.send_chord(&"Enter".parse()?, self.progress).await
+    }
+}
+
+fn parse_checked(text: &str, target: &Mention) -> Result<bool> {
+    text.parse().map_err(|_| {
+        Error::new(
+            Code::WrongElement,
+            format!("{} takes no text", target.label()),
+            "use check or uncheck, or fill it with true or false",
+        )
+    })
+}

@@ -1,0 +1,242 @@
+//! Actions. Each waits until it can be done, checks that it was, lets the page react, and reports what changed.
+
+mod aim;
+mod changes;
+mod choose;
+mod drag;
+mod fill;
+mod geometry;
+mod keys;
+mod pointer;
+mod scroll;
+mod settle;
+mod upload;
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::rc::Rc;
+
+use firn_core::text::quote_short;
+use firn_core::{Code, Progress, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::element::Element;
+use crate::script::Mention;
+use crate::snapshot::{Capture, Row};
+use crate::tab::Document;
+use crate::{DialogAnswer, Tab};
+pub use changes::Changes;
+pub(crate) use changes::Mark;
+pub use choose::OptionListing;
+pub(crate) use settle::Settling;
+
+/// What an action did, and what followed.
+#[derive(Debug, Serialize)]
+pub struct Acted {
+    pub summary: String,
+    /// Ways in which the target differed from the snapshot.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    pub changes: Changes,
+}
+
+impl fmt::Display for Acted {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.summary)?;
+        self.notes.iter().try_for_each(|note| write!(out, " ({note})"))?;
+        write!(out, "{}", self.changes)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Drift {
+    rebuilt: bool,
+    ticked: bool,
+    former_name: Option<String>,
+}
+
+/// The script's answer when it readies an element for an action.
+#[derive(Deserialize)]
+struct Prepared<T> {
+    target: Mention,
+    drift: Drift,
+    value: T,
+}
+
+/// One command's work on a tab.
+pub struct Action<'a> {
+    tab: &'a Rc<Tab>,
+    progress: &'a Progress,
+    /// The page before the action, unless the caller does not care what changed.
+    before: Option<Vec<Row>>,
+    mark: RefCell<Mark>,
+    /// What can truthfully be said so far. `None` until input has reached the page.
+    summary: RefCell<Option<String>>,
+    notes: RefCell<Vec<String>>,
+    /// The document that last got input.
+    document: RefCell<Option<Rc<Document>>>,
+    /// Elements whose new state the summary already tells.
+    told: RefCell<Vec<Element>>,
+    /// Whether the page has been given time to react to the latest input.
+    settled: Cell<bool>,
+    /// Whether it would be news if nothing changed, as after a click.
+    expects_change: Cell<bool>,
+    hovered: Cell<bool>,
+}
+
+impl<'a> Action<'a> {
+    fn new(tab: &'a Rc<Tab>, before: Option<Vec<Row>>, progress: &'a Progress) -> Self {
+        Self {
+            tab,
+            progress,
+            before,
+            mark: RefCell::new(Mark::now(tab)),
+            summary: RefCell::default(),
+            notes: RefCell::default(),
+            document: RefCell::default(),
+            told: RefCell::default(),
+            settled: Cell::new(false),
+            expects_change: Cell::new(false),
+            hovered: Cell::new(false),
+        }
+    }
+
+    /// Readies the element by the script function `name`. Returns how to call the element, and the answer.
+    async fn prepare<T: DeserializeOwned>(
+        &self,
+        element: &Element,
+        name: &str,
+        args: &[Value],
+    ) -> Result<(Mention, T)> {
+        let Prepared { target, drift, value } = {
+            // What the page did while we waited for the target is not this action's doing.
+            if self.summary.borrow().is_none() {
+                self.mark.replace(Mark::now(self.tab));
+            }
+            self.tab.ask(element, name, args, self.progress).await?
+        };
+        let mut notes = self.notes.borrow_mut();
+        notes.extend(drift.rebuilt.then(|| "the page had rebuilt it".to_owned()));
+        notes.extend(drift.former_name.map(|name| format!("was {}", quote_short(&name))));
+        notes.extend(drift.ticked.then(|| "a clock beside it has moved".to_owned()));
+        self.document.replace(Some(element.document.clone()));
+        Ok((target, value))
+    }
+
+    /// Refuses if a frame around the element is behind a modal dialog or a wall, which the element cannot see.
+    async fn require_frames_in_reach(&self, element: &Element) -> Result<()> {
+        let mut document = element.document.clone();
+        while let Some(parent) = self.tab.parent_of(&document) {
+            let owner = self.tab.frame_owner(&parent, &document.frame_id, self.progress).await?;
+            self.tab.script::<()>(&parent, "requireFrameInReach", json!([owner]), self.progress).await?;
+            document = parent;
+        }
+        Ok(())
+    }
+
+    /// Records that input has reached the page, and what to call it.
+    fn did(&self, summary: String) {
+        self.summary.replace(Some(summary));
+        self.settled.set(false);
+    }
+
+    fn reword(&self, summary: String) {
+        self.summary.replace(Some(summary));
+    }
+
+    fn summary(&self) -> String {
+        self.summary.borrow().clone().unwrap_or_default()
+    }
+
+    async fn settle(&self) -> Result<()> {
+        if self.settled.replace(true) {
+            return Ok(());
+        }
+        let (mark, document) = (self.mark.borrow().clone(), self.document.borrow().clone());
+        let settling = Settling::AfterAction { expects_change: self.expects_change.get() };
+        self.tab.settle(&mark, document, settling, self.progress).await.map_err(|error| match error.code {
+            Code::DialogOpen | Code::TabNotFound => error,
+            _ => error.within(format!("{}, but then", self.summary())),
+        })
+    }
+
+    /// Lets refs follow what the action has changed so far, before it goes on to another element.
+    async fn checkpoint(&self) -> Result<()> {
+        self.settle().await?;
+        if self.before.is_some() {
+            self.tab.capture(Capture::AfterAction { hovered: false }, self.progress).await?;
+        }
+        Ok(())
+    }
+
+    async fn finish(self, outcome: Result<()>) -> Result<Acted> {
+        let finished = async {
+            outcome?;
+            self.settle().await?;
+            let purpose = Capture::AfterAction { hovered: self.hovered.get() };
+            Ok::<_, firn_core::Error>(if self.before.is_some() {
+                Some(self.tab.capture(purpose, self.progress).await?)
+            } else {
+                None
+            })
+        };
+        let after = match finished.await {
+            Ok(after) => after,
+            // Opening a dialog or closing the tab is a result of the input, not a failure of it.
+            Err(error)
+                if matches!(error.code, Code::DialogOpen | Code::TabNotFound)
+                    && self.summary.borrow().is_some() =>
+            {
+                None
+            }
+            Err(error) => return Err(error),
+        };
+        let mark = self.mark.borrow().clone();
+        let mut changes = Changes::since(self.tab, &mark).await;
+        if let Some((before, after)) = self.before.as_ref().zip(after) {
+            changes.compare(self.tab, before, &after, &self.told.borrow(), self.expects_change.get());
+        } else if changes.dialog.is_some() {
+            self.tab.interrupted.replace(self.before.clone());
+        }
+        Ok(Acted { summary: self.summary(), notes: self.notes.take(), changes })
+    }
+}
+
+impl Tab {
+    /// Runs `steps`, then waits for the page and reports. `observe` compares the page before and after.
+    pub async fn act(
+        self: &Rc<Self>,
+        observe: bool,
+        progress: &Progress,
+        steps: impl AsyncFnOnce(&Action) -> Result<()>,
+    ) -> Result<Acted> {
+        self.main_document(progress).await?;
+        let before = if observe { Some(self.capture(Capture::BeforeAction, progress).await?) } else { None };
+        self.update(|state| state.chooser = None);
+        let action = Action::new(self, before, progress);
+        let outcome = steps(&action).await;
+        action.finish(outcome).await
+    }
+
+    /// Answers the open dialog, and reports what the page did with the answer.
+    pub async fn answer_dialog(self: &Rc<Self>, answer: &DialogAnswer, progress: &Progress) -> Result<Acted> {
+        let mut action = Action::new(self, None, progress);
+        let dialog = self.close_dialog(answer).await?;
+        action.before = self.interrupted.take();
+        action.did(format!("{} {dialog}", answer.verb()));
+        action.finish(Ok(())).await
+    }
+
+    pub(crate) fn parent_of(&self, document: &Document) -> Option<Rc<Document>> {
+        self.state().frames.parent_of(document)
+    }
+}
+
+/// For reading an element after acting on it: its departure may well be the action's result.
+fn unless_departed<T>(outcome: Result<T>) -> Result<Option<T>> {
+    let departed = [Code::PageChanged, Code::StaleSnapshot, Code::ElementNotFound, Code::AmbiguousRef];
+    outcome.map(Some).or_else(|error| if departed.contains(&error.code) { Ok(None) } else { Err(error) })
+}

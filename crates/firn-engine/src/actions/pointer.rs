@@ -1,0 +1,171 @@
+//! Clicking and hovering, on an element or at a point.
+
+use std::time::Duration;
+
+use firn_core::duration::Span;
+use firn_core::target::Target;
+use firn_core::{Code, Error, Result};
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+
+use super::Action;
+use super::aim::{Aiming, Verdict, out_of_reach};
+use crate::DownloadReport;
+use crate::element::{Element, Fit, retry};
+use crate::input::{Button, Point};
+use crate::script::Mention;
+
+/// The page's word that a press hit travels apart from the news of a dialog or a new page, and may be behind it.
+const HIT_DELAY: Duration = Duration::from_millis(500);
+
+impl Action<'_> {
+    pub async fn click(&self, target: &Target, button: Button, count: u32) -> Result<()> {
+        self.expects_change.set(true);
+        retry(self.progress, async |attempt| {
+            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            self.click_once(&element, button, count, attempt).await.map(drop)
+        })
+        .await
+    }
+
+    /// One attempt. It fails in a way that allows another only if the page saw no click.
+    pub(super) async fn click_once(
+        &self,
+        element: &Element,
+        button: Button,
+        count: u32,
+        attempt: usize,
+    ) -> Result<Mention> {
+        let mut aim = self.aim(element, Aiming::Click, attempt).await?;
+        let verb = match (button, count) {
+            (_, 2) => "double-clicked",
+            (Button::Right, _) => "right-clicked",
+            (Button::Middle, _) => "middle-clicked",
+            (Button::Left, _) => "clicked",
+        };
+        let summary = format!("{verb} {}", aim.target.label());
+        let hits = self.tab.state().hits;
+        let judged = async {
+            self.tab.send_clicks(aim.point, button, count, self.progress).await?;
+            self.verdict(element, &mut aim.guards).await
+        };
+        let navigating = self.tab.until(|state| {
+            (state.hits > hits && state.frames.awaited_url().is_some()).then_some(Ok(Verdict::Hit))
+        });
+        let verdict = tokio::select! {
+            verdict = judged => verdict,
+            verdict = navigating => verdict,
+        };
+        let unconfirmed = |cause| {
+            Error::new(
+                Code::ActionUnconfirmed,
+                cause,
+                "take a snapshot to see what happened before you click again",
+            )
+        };
+        match verdict {
+            Ok(Verdict::Hit) => self.did(summary),
+            Ok(Verdict::Unconfirmed) => {
+                return Err(unconfirmed(format!(
+                    "{} moved when pressed, so it saw no click",
+                    aim.target.label()
+                )));
+            }
+            Ok(_) => return Err(out_of_reach(&aim.target)),
+            Err(error) => {
+                let hit = timeout(HIT_DELAY, self.tab.until(|state| (state.hits > hits).then_some(())))
+                    .await
+                    .is_ok();
+                match (hit, error.code) {
+                    (true, Code::PageChanged) => self.did(summary),
+                    // A window that closes itself may go before its word is out.
+                    (true, Code::DialogOpen) | (_, Code::TabNotFound) => {
+                        self.did(summary);
+                        return Err(error);
+                    }
+                    (false, Code::PageChanged) => {
+                        return Err(unconfirmed(format!(
+                            "the page changed just as {} was clicked",
+                            aim.target.label()
+                        )));
+                    }
+                    _ => return Err(error.within(format!("while clicking {}", aim.target.label()))),
+                }
+            }
+        }
+        Ok(aim.target)
+    }
+
+    pub async fn hover(&self, target: &Target) -> Result<()> {
+        self.hovered.set(true);
+        retry(self.progress, async |attempt| {
+            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let aim = self.aim(&element, Aiming::Hover, attempt).await?;
+            self.move_onto(&element, aim.point, &aim.target).await?;
+            self.did(format!("hovering over {}", aim.target.label()));
+            Ok(())
+        })
+        .await
+    }
+
+    /// Clicks, and waits for the whole of the file that this brings.
+    pub async fn download(&self, target: &Target) -> Result<()> {
+        self.click(target, Button::Left, 1).await?;
+        let (owner, before) = (self.tab.owner(), self.mark.borrow().downloads);
+        let first = || {
+            owner.as_ref()?.downloads_since(before).first().map(|download| download.report.borrow().clone())
+        };
+        let limit = self.progress.navigation_timeout();
+        let ended = |_: &_| first().is_some_and(|report| !matches!(report, DownloadReport::Running { .. }));
+        self.tab.wait_for(Instant::now() + limit, ended).await?;
+        let (cause, hint) = match first() {
+            Some(DownloadReport::Done { .. }) => return Ok(()),
+            Some(report @ DownloadReport::Failed { .. }) => {
+                (format!("the {report}"), "check the server, and try again")
+            }
+            Some(report) => {
+                (format!("it is still {report} after {}", Span(limit)), "see how it ends with firn downloads")
+            }
+            None => {
+                (format!("no download began in {}", Span(limit)), "take a snapshot to see what the click did")
+            }
+        };
+        Err(Error::new(Code::DownloadFailed, format!("{}, but {cause}", self.summary()), hint))
+    }
+
+    pub(super) async fn require_in_viewport(&self, point: Point) -> Result<()> {
+        let document = self.tab.main_document(self.progress).await?;
+        let size: Point = self.tab.script(&document, "viewport", json!([]), self.progress).await?;
+        if (0.0..size.x).contains(&point.x) && (0.0..size.y).contains(&point.y) {
+            return Ok(());
+        }
+        Err(Error::invalid(
+            format!("{point} is outside the viewport of {}x{}", size.x, size.y),
+            "scroll first, or give a point inside it",
+        ))
+    }
+
+    pub async fn mouse_click(&self, point: Point, button: Button, count: u32) -> Result<()> {
+        self.require_in_viewport(point).await?;
+        self.expects_change.set(true);
+        self.did(format!("clicked at {point}"));
+        self.tab.send_clicks(point, button, count, self.progress).await
+    }
+
+    pub async fn mouse_move(&self, point: Point) -> Result<()> {
+        self.require_in_viewport(point).await?;
+        self.hovered.set(true);
+        self.did(format!("moved to {point}"));
+        self.tab.send_move(point, self.progress).await
+    }
+
+    pub async fn mouse_down(&self, button: Button) -> Result<()> {
+        self.did(format!("button down at {}", self.tab.pointer_position()));
+        self.tab.send_down(button, self.progress).await
+    }
+
+    pub async fn mouse_up(&self, button: Button) -> Result<()> {
+        self.did(format!("button up at {}", self.tab.pointer_position()));
+        self.tab.send_up(button, self.progress).await.map(drop)
+    }
+}

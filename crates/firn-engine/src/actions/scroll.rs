@@ -1,0 +1,81 @@
+//! Scrolling, and the size of the viewport.
+
+use firn_core::Result;
+use firn_core::target::Target;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::Action;
+use crate::element::{Fit, retry};
+use crate::tab::Document;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Scrolled {
+    x: i64,
+    y: i64,
+    max_y: i64,
+    moved: bool,
+}
+
+impl Action<'_> {
+    /// Scrolls the page, or the box that `within` is in. Returns whether anything moved.
+    pub async fn scroll(&self, within: Option<&Target>, dx: f64, dy: f64) -> Result<bool> {
+        let (document, Scrolled { x, y, max_y, moved }) = retry(self.progress, async |_| {
+            let (document, entry) = match within {
+                Some(target) => self
+                    .tab
+                    .resolve(target, Fit::ButForCase, self.progress)
+                    .await
+                    .map(|found| (found.document, Some(found.entry)))?,
+                None => (self.tab.main_document(self.progress).await?, None),
+            };
+            let scrolled =
+                self.tab.script(&document, "scroll", json!([entry, dx, dy]), self.progress).await?;
+            Ok((document, scrolled))
+        })
+        .await?;
+        let across = if x == 0 { String::new() } else { format!(", x={x}") };
+        self.did(format!(
+            "{} y={y} of {max_y}{across}",
+            if moved { "scrolled to" } else { "cannot scroll further from" }
+        ));
+        self.await_drawing(&document).await.map(|()| moved)
+    }
+
+    pub async fn scroll_to(&self, target: &Target) -> Result<()> {
+        let document = retry(self.progress, async |_| {
+            let element = self.tab.resolve(target, Fit::InPart, self.progress).await?;
+            let (name, ()) = self.prepare(&element, "scrollIntoView", &[]).await?;
+            self.did(format!("scrolled to {}", name.label()));
+            Ok(element.document)
+        })
+        .await?;
+        self.await_drawing(&document).await
+    }
+
+    pub async fn resize(&self, width: u32, height: u32) -> Result<()> {
+        let tab = self.tab;
+        tab.call(
+            &tab.session,
+            "Emulation.setDeviceMetricsOverride",
+            crate::screenshot::viewport(width, height),
+            self.progress,
+        )
+        .await?;
+        self.hovered.set(true);
+        self.did(format!("resized to {width}x{height}"));
+        self.await_drawing(&*tab.main_document(self.progress).await?).await
+    }
+
+    /// A page hears of a scroll or a new size only with the next frames.
+    async fn await_drawing(&self, document: &Document) -> Result<()> {
+        for _ in 0..2 {
+            super::unless_departed(
+                self.tab.script::<IgnoredAny>(document, "nextFrame", json!([]), self.progress).await,
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! Waits, briefly, for what an action or a navigation started. When nothing was started it returns at once.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_core::{Code, Error, Progress, Result};
+use serde_json::json;
+use tokio::time::{Instant, sleep};
+
+use super::Mark;
+use crate::Tab;
+use crate::tab::{Document, State};
+
+/// The longest wait for an action's requests. Whatever takes longer is reported as pending.
+const REQUEST_WAIT: Duration = Duration::from_secs(2);
+/// The same after a page loads, when long polls are more common.
+const LOAD_REQUEST_WAIT: Duration = Duration::from_secs(1);
+const DOWNLOAD_START: Duration = Duration::from_secs(2);
+const DOWNLOAD_END: Duration = Duration::from_secs(3);
+const POPUP_LOAD: Duration = Duration::from_secs(2);
+/// Requests can also end by falling silent, which no event announces.
+const SILENCE_CHECK: Duration = Duration::from_millis(50);
+const ROUNDS: usize = 6;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Settling {
+    AfterAction { expects_change: bool },
+    AfterLoad,
+}
+
+impl Tab {
+    pub(crate) async fn settle(
+        &self,
+        mark: &Mark,
+        acted_in: Option<Rc<Document>>,
+        settling: Settling,
+        progress: &Progress,
+    ) -> Result<()> {
+        let mut expects_change = settling == Settling::AfterAction { expects_change: true };
+        let (mut deadline, mut download_asked, mut awaited) = (None, false, HashSet::new());
+        for _ in 0..ROUNDS {
+            let commits = self.state().frames.commits;
+            let document = acted_in.clone().filter(|document| !document.gone.get());
+            let document = document.or_else(|| self.state().frames.main_document());
+            if let Some(document) = document.filter(|_| self.state().frames.awaited_url().is_none()) {
+                download_asked |=
+                    self.quiesce(&document, std::mem::take(&mut expects_change), progress).await?;
+            }
+            self.await_load(progress).await?;
+            if self.state().frames.commits != commits {
+                continue;
+            }
+            let is_new_page = settling == Settling::AfterLoad || commits != mark.commits;
+            let deadline = *deadline
+                .get_or_insert(Instant::now() + if is_new_page { LOAD_REQUEST_WAIT } else { REQUEST_WAIT });
+            if !self.await_requests(mark, deadline, &mut awaited).await? {
+                break;
+            }
+        }
+        self.await_popups().await?;
+        self.await_downloads(mark, download_asked).await
+    }
+
+    /// Lets the page run what it has queued. Its events reach us before the reply. Returns whether it asked for a download.
+    async fn quiesce(&self, document: &Document, expects_change: bool, progress: &Progress) -> Result<bool> {
+        // Timers never fire in a frame that may not run scripts.
+        let overdue = async {
+            sleep(Duration::from_millis(700)).await;
+            self.call(&document.session, "Runtime.evaluate", json!({"expression": "0"}), progress)
+                .await
+                .map(|_| false)
+        };
+        let outcome = tokio::select! {
+            outcome = self.script(document, "quiesce", json!([expects_change]), progress) => outcome,
+            outcome = overdue => outcome,
+            () = self.until(|state| state.frames.awaited_url().map(drop)) => Ok(false),
+        };
+        outcome.or_else(|error| if error.code == Code::PageChanged { Ok(false) } else { Err(error) })
+    }
+
+    /// Waits for the requests and frames that are loading now. Returns whether there were any, and they ended.
+    async fn await_requests(
+        &self,
+        mark: &Mark,
+        deadline: Instant,
+        awaited: &mut HashSet<String>,
+    ) -> Result<bool> {
+        // Going back to an endpoint that was already waited for is polling, which never ends.
+        let (open, endpoints): (HashSet<u64>, Vec<String>) = {
+            let state = self.state();
+            let fresh =
+                state.network.open_since(mark.requests).filter(|(_, endpoint)| !awaited.contains(*endpoint));
+            fresh.map(|(number, endpoint)| (number, endpoint.to_owned())).unzip()
+        };
+        awaited.extend(endpoints);
+        let busy = |state: &State| {
+            state.frames.child_is_loading(mark.time)
+                || state.network.open_since(mark.requests).any(|(number, _)| open.contains(&number))
+        };
+        if !busy(&self.state()) {
+            return Ok(false);
+        }
+        self.poll_for(deadline, |state| !busy(state)).await
+    }
+
+    /// Like `wait_for`, for a condition that time alone can also bring about.
+    async fn poll_for(&self, deadline: Instant, condition: impl Fn(&State) -> bool) -> Result<bool> {
+        while !self.wait_for(deadline.min(Instant::now() + SILENCE_CHECK), &condition).await? {
+            if Instant::now() >= deadline {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    async fn await_popups(&self) -> Result<()> {
+        let due = self.state().window_due;
+        if let Some(due) = due {
+            self.wait_for(due, |state| state.window_due.is_none()).await?;
+        }
+        let deadline = Instant::now() + POPUP_LOAD;
+        for popup in self.owner().iter().flat_map(|owner| owner.all()).filter(|tab| !tab.announced.get()) {
+            // Its URL is worth waiting for. Whatever goes wrong in it is that tab's matter.
+            _ = popup
+                .poll_for(deadline, |state| state.frames.commits > 0 || !state.frames.is_navigating())
+                .await;
+        }
+        Ok(())
+    }
+
+    async fn await_downloads(&self, mark: &Mark, asked: bool) -> Result<()> {
+        let Some(owner) = self.owner() else { return Ok(()) };
+        // A navigation that was answered but brought no page has become a download.
+        let diverted = self.state().network.has_diverted_document(mark.requests);
+        if asked || diverted {
+            self.wait_for(Instant::now() + DOWNLOAD_START, |_| owner.downloads_started() > mark.downloads)
+                .await?;
+        }
+        let all_ended =
+            |_: &State| !owner.downloads_since(mark.downloads).iter().any(|download| download.is_running());
+        self.wait_for(Instant::now() + DOWNLOAD_END, all_ended).await.map(drop)
+    }
+
+    /// Waits until no request has begun or ended for half a second.
+    pub async fn wait_for_idle_network(&self, progress: &Progress) -> Result<()> {
+        const QUIET: Duration = Duration::from_millis(500);
+        let started = Instant::now();
+        let idle = |state: &State| {
+            let last = state.network.last_activity.map_or(started, |last| last.max(started));
+            state.network.open_since(0).next().is_none() && last.elapsed() >= QUIET
+        };
+        if self.poll_for(progress.deadline().max(started + QUIET), idle).await? {
+            return Ok(());
+        }
+        let open = self.state().network.describe_open_since(0);
+        let cause = open
+            .first()
+            .map_or("requests keep coming".to_owned(), |request| format!("{request} is still open"));
+        Err(Error::new(
+            Code::Timeout,
+            format!("the network did not go idle: {cause}"),
+            "wait for the text you expect instead: firn wait --text",
+        ))
+    }
+}

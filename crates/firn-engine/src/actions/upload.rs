@@ -1,0 +1,100 @@
+//! Giving files to a file input, or to the chooser that a click opens.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use firn_core::target::Target;
+use firn_core::text::quote;
+use firn_core::{Code, Error, Result};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::Action;
+use crate::element::{Element, Fit, retry};
+use crate::input::Button;
+use crate::tab::{Document, page_changed};
+
+const CHOOSER_DELAY: Duration = Duration::from_secs(2);
+const OBJECT_GROUP: &str = "firn-upload";
+
+impl Action<'_> {
+    pub async fn upload(&self, target: &Target, files: &[PathBuf]) -> Result<()> {
+        for path in files {
+            let file = std::fs::File::open(path)
+                .and_then(|file| file.metadata())
+                .map_err(|cause| Error::file("read", path, &cause))?;
+            if !file.is_file() {
+                return Err(Error::invalid(
+                    format!("{} is not a file", path.display()),
+                    "name the files themselves",
+                ));
+            }
+        }
+        let names: Vec<_> =
+            files.iter().map(|path| quote(&path.file_name().unwrap_or_default().to_string_lossy())).collect();
+        let (element, name, input) = retry(self.progress, async |_| {
+            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            self.require_frames_in_reach(&element).await?;
+            let (name, input): (_, Option<u32>) =
+                self.prepare(&element, "fileInput", &[files.len().into()]).await?;
+            Ok((element, name, input))
+        })
+        .await?;
+        let summary = format!("gave {} to {}", names.join(", "), name.label());
+        let Some(entry) = input else { return self.upload_by_chooser(target, files, summary).await };
+        let object =
+            self.tab.object_of(&Element { entry, ..element.clone() }, OBJECT_GROUP, self.progress).await?;
+        self.told.borrow_mut().push(Element { entry: name.entry, ..element.clone() });
+        let given = self.give(&element.document, json!({"objectId": object}), files, summary).await;
+        element.document.session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
+        given
+    }
+
+    async fn upload_by_chooser(&self, target: &Target, files: &[PathBuf], summary: String) -> Result<()> {
+        let (tab, progress) = (self.tab, self.progress);
+        let intercept = |enabled: bool| {
+            for document in tab.state().frames.documents().iter().filter(|_| tab.browser.headful) {
+                document.session.send("Page.setInterceptFileChooserDialog", json!({"enabled": enabled}));
+            }
+        };
+        intercept(true);
+        let opened = async {
+            self.click(target, Button::Left, 1).await?;
+            tab.wait_for(Instant::now() + CHOOSER_DELAY, |state| state.chooser.is_some()).await
+        };
+        let opened = opened.await;
+        intercept(false);
+        opened?;
+        self.expects_change.set(false);
+        let Some(chooser) = tab.update(|state| state.chooser.take()) else {
+            let message = format!("{}, but no file chooser opened", self.summary());
+            return Err(Error::new(
+                Code::WrongElement,
+                message,
+                "name the file input itself, such as css=input[type=file]",
+            ));
+        };
+        let document = tab.state().frames.document(&chooser.frame_id).ok_or_else(page_changed)?;
+        tab.adopt(&document, "backendNodeId", &[chooser.backend_node_id], progress).await?;
+        tab.script::<()>(
+            &document,
+            "requireTakesFiles",
+            json!([chooser.backend_node_id, files.len()]),
+            progress,
+        )
+        .await?;
+        self.give(&document, json!({"backendNodeId": chooser.backend_node_id}), files, summary).await
+    }
+
+    async fn give(
+        &self,
+        document: &Document,
+        mut input: Value,
+        files: &[PathBuf],
+        summary: String,
+    ) -> Result<()> {
+        input["files"] = files.iter().map(|path| path.to_string_lossy()).collect();
+        self.did(summary);
+        self.tab.call(&document.session, "DOM.setFileInputFiles", input, self.progress).await.map(drop)
+    }
+}

@@ -1,0 +1,151 @@
+//! A browser's command line, and what to say when it will not start.
+
+use std::path::Path;
+use std::process::Command;
+
+use firn_core::text::{quote, shorten};
+use firn_core::wire::Caller;
+use firn_core::{Code, Error, Result};
+
+/// For every launch, so that signing in by hand and driving use the same stored cookies.
+const PROFILE_FLAGS: &[&str] = &[
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--hide-crash-restore-bubble",
+    // The only way to keep session cookies. The tabs it would reopen are deleted before each launch.
+    "--restore-last-session",
+    // A keyring that is reachable from one shell and not from another would log the profile out.
+    "--password-store=basic",
+    "--use-mock-keychain",
+];
+
+const DRIVING_FLAGS: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-default-apps",
+    "--disable-breakpad",
+    "--disable-field-trial-config",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-search-engine-choice-screen",
+    "--disable-hang-monitor",
+    // Every tab is being used, whether or not its window is in front.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    // A page restored from this cache would bring back documents that we saw end.
+    "--disable-back-forward-cache",
+    // Otherwise the first input after a navigation can be dropped.
+    "--allow-pre-commit-input",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,\
+     WebUIReloadButton,Translate,OptimizationHints,MediaRouter,PaintHolding,AutofillServerCommunication,\
+     RenderDocument",
+];
+
+/// Without a pointer device, headless pages would take their `(hover: none)` styles.
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless",
+    "--mute-audio",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+/// Chromium keeps a socket in the temporary folder, and aborts if that path is too long.
+const TMPDIR_LIMIT: usize = 55;
+
+/// Whether a variable of the caller's chooses or configures the browser.
+pub fn concerns_browser(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "FIRN_BROWSER",
+        "FIRN_SEARCH_URL",
+        "PATH",
+        "HOME",
+        "USER",
+        "TMPDIR",
+        "TZ",
+        "LANG",
+        "LANGUAGE",
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+        "XAUTHORITY",
+        "DBUS_SESSION_BUS_ADDRESS",
+        "LD_LIBRARY_PATH",
+    ];
+    NAMES.contains(&name)
+        || ["LC_", "XDG_", "CHROM", "FONTCONFIG_", "SSL_CERT_"].iter().any(|prefix| name.starts_with(prefix))
+        || name.to_ascii_lowercase().ends_with("_proxy")
+}
+
+pub fn require_display(caller: &Caller) -> Result<()> {
+    if firn_os::system::has_display(&caller.env) {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::NoDisplay,
+        "there is no display to show a window on",
+        "run this on a desktop, or set DISPLAY",
+    ))
+}
+
+/// A browser on the profile with no debugging connection.
+pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
+    let mut command = Command::new(executable);
+    command.env_clear().envs(&caller.env).current_dir(profile);
+    if caller.env.get("TMPDIR").is_some_and(|folder| folder.len() > TMPDIR_LIMIT) {
+        command.env_remove("TMPDIR");
+    }
+    let mut folder = std::ffi::OsString::from("--user-data-dir=");
+    folder.push(profile);
+    command.arg(folder).args(PROFILE_FLAGS);
+    if firn_os::system::is_root() {
+        command.arg("--no-sandbox");
+    }
+    command
+}
+
+pub(super) fn driven(executable: &Path, profile: &Path, caller: &Caller) -> Command {
+    let mut command = plain(executable, profile, caller);
+    command.args(DRIVING_FLAGS).args(if caller.headful { &[][..] } else { HEADLESS_FLAGS });
+    command
+}
+
+/// What a browser's last words hold, and the remedy for each.
+const REMEDIES: &[(&str, &str)] = &[
+    ("error while loading shared libraries", "run firn setup --with-deps to install the system's libraries"),
+    ("without --no-sandbox", "run firn as an ordinary user"),
+    (
+        "usable sandbox",
+        "allow this browser user namespaces with an AppArmor profile, or use the system's package: firn setup --with-deps",
+    ),
+    (
+        "disallowed by",
+        "ask your administrator to allow remote debugging, or set FIRN_BROWSER to an unmanaged browser",
+    ),
+    ("Missing X server", "set DISPLAY to a running display, or leave out --headful"),
+    (
+        "snap",
+        "a snap cannot read hidden folders: set FIRN_HOME to a folder without a leading dot, or run firn setup",
+    ),
+    ("ProcessSingleton", "close the other browser that uses this profile, or choose another with --profile"),
+];
+
+/// The browser's own message, and the remedy.
+pub fn failure(executable: &Path, said: &str) -> Error {
+    let is_noise =
+        |line: &&str| line.trim().is_empty() || line.contains("dbus") || line.trim_start().starts_with('#');
+    // Chromium starts each line with its process id, the time and a source file.
+    let lines = said.lines().filter(|line| !is_noise(line));
+    let lines: Vec<_> =
+        lines.map(|line| line.split_once("] ").map_or(line, |(_, text)| text).trim()).collect();
+    let evidence = format!("{said} {}", if executable.starts_with("/snap") { "snap" } else { "" });
+    let remedy = REMEDIES.iter().find(|(sign, _)| evidence.contains(sign));
+    let first = remedy.and_then(|(sign, _)| lines.iter().position(|line| line.contains(sign)));
+    let words = lines[first.unwrap_or(lines.len().saturating_sub(3))..].join(" ");
+    let cause = if words.is_empty() { "it said nothing".to_owned() } else { quote(&shorten(&words, 600)) };
+    Error::new(
+        Code::LaunchFailed,
+        format!("{} did not start: {cause}", executable.display()),
+        remedy.map_or("run firn doctor, or set FIRN_BROWSER to another browser", |(_, remedy)| remedy),
+    )
+}

@@ -1,0 +1,162 @@
+//! One running browser on one profile.
+
+pub mod discover;
+pub mod launch;
+pub mod profile;
+mod targets;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+use firn_cdp::{Connection, Failure, Session};
+use firn_core::home::Home;
+use firn_core::wire::Caller;
+use firn_core::{Code, Error, Result};
+use firn_os::process::{PipeReader, spawn_with_pipes};
+use firn_os::tree::ProcessTree;
+use serde_json::{Value, json};
+use tokio::io::AsyncReadExt;
+use tokio::task::{spawn_blocking, spawn_local};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::Tab;
+use crate::download::Downloads;
+use profile::Profile;
+
+/// The browser process itself answers at once unless something is badly wrong.
+const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+/// Time to write cookies and storage. Killing the browser earlier would lose them.
+const EXIT_LIMIT: Duration = Duration::from_secs(10);
+const KEPT_ERROR_BYTES: usize = 16 * 1024;
+
+pub struct Browser {
+    pub executable: PathBuf,
+    pub headful: bool,
+    pub pid: u32,
+    version: OnceCell<String>,
+    connection: Rc<Connection>,
+    root: Session,
+    /// The tab of each session, those of its out-of-process frames included.
+    sessions: RefCell<HashMap<String, Rc<Tab>>>,
+    /// A new tab or a download that names no opener belongs to the tab that last had input.
+    pub(crate) last_input: RefCell<Weak<Tab>>,
+    pub(crate) downloads: Downloads,
+    /// `None` once closed. The process ends before the profile is released.
+    running: RefCell<Option<(ProcessTree, Profile)>>,
+}
+
+impl Browser {
+    pub async fn launch(home: &Home, caller: &Caller) -> Result<Rc<Self>> {
+        let executable = discover::find(caller, home)?;
+        if caller.headful {
+            launch::require_display(caller)?;
+        }
+        let profile = {
+            let (home, name, executable) = (home.clone(), caller.profile.clone(), executable.clone());
+            spawn_blocking(move || Profile::open(&home, &name, &executable))
+                .await
+                .map_err(Error::internal)??
+        };
+        let piped = spawn_with_pipes(launch::driven(&executable, profile.folder(), caller))
+            .map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
+        let said = Rc::new(RefCell::new(Vec::new()));
+        let listening = spawn_local(keep_start_of(piped.errors, said.clone()));
+        let connection = Connection::new(piped.input);
+        let browser = Rc::new(Self {
+            executable,
+            headful: caller.headful,
+            pid: piped.process.id(),
+            version: OnceCell::new(),
+            root: connection.session(""),
+            connection,
+            sessions: RefCell::default(),
+            last_input: RefCell::default(),
+            downloads: Downloads::new(home),
+            running: RefCell::new(Some((piped.process, profile))),
+        });
+        spawn_local(browser.clone().listen(piped.output));
+        if browser.set_up().await.is_err() {
+            _ = timeout(Duration::from_millis(500), listening).await;
+            browser.running.take();
+            return Err(launch::failure(&browser.executable, &String::from_utf8_lossy(&said.borrow())));
+        }
+        let recorded =
+            browser.running.borrow().as_ref().map(|(_, profile)| profile.record_use(&browser.executable));
+        if let Some(Err(error)) = recorded {
+            browser.close().await;
+            return Err(error);
+        }
+        Ok(browser)
+    }
+
+    async fn set_up(&self) -> Result<()> {
+        self.root.send("Target.setAutoAttach", targets::auto_attach("page"));
+        self.root.send("Browser.setDownloadBehavior", self.downloads.behavior());
+        let about = self.call("Browser.getVersion", json!({})).await?;
+        let product = about["product"].as_str().unwrap_or_default();
+        _ = self.version.set(product.rsplit('/').next().unwrap_or_default().to_owned());
+        Ok(())
+    }
+
+    async fn listen(self: Rc<Self>, output: PipeReader) {
+        self.connection.read(output, |session, event| self.route(session, event)).await;
+        self.lose_all_tabs();
+    }
+
+    pub fn version(&self) -> &str {
+        self.version.get().map_or("", String::as_str)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.connection.is_closed()
+    }
+
+    pub fn has_tabs(&self) -> bool {
+        self.sessions.borrow().values().any(|tab| tab.state().ending.is_none())
+    }
+
+    /// A call that the browser process answers without asking a page.
+    pub(crate) async fn call(&self, method: &str, params: Value) -> Result<Value> {
+        let lost = |cause| Error::new(Code::BrowserLost, cause, "open the page again");
+        match timeout(ANSWER_LIMIT, self.root.call(method, params)).await {
+            Ok(Ok(reply)) => Ok(reply),
+            Ok(Err(Failure::Refused(cause))) => Err(protocol_error(method, &cause)),
+            Ok(Err(Failure::Gone)) => Err(lost("the browser ended")),
+            Err(_) => Err(lost("the browser does not answer")),
+        }
+    }
+
+    /// Lets the browser save its profile and exit, then ends whatever is left of it.
+    pub async fn close(&self) {
+        self.root.send("Browser.close", json!({}));
+        let deadline = Instant::now() + EXIT_LIMIT;
+        let still_runs =
+            || self.running.borrow().as_ref().is_some_and(|(process, _)| process.status().is_none());
+        while still_runs() && Instant::now() < deadline {
+            sleep(Duration::from_millis(5)).await;
+        }
+        self.connection.close();
+        self.running.take();
+    }
+}
+
+pub(crate) fn protocol_error(method: &str, cause: &str) -> Error {
+    Error::new(
+        Code::ProtocolError,
+        format!("the browser refused {method}: {cause}"),
+        "try again, or run firn restart",
+    )
+}
+
+/// Drains the browser's error output, which would otherwise fill up and block it.
+async fn keep_start_of(mut errors: PipeReader, kept: Rc<RefCell<Vec<u8>>>) {
+    let mut buffer = [0; 4096];
+    while let Ok(length @ 1..) = errors.read(&mut buffer).await {
+        if kept.borrow().len() < KEPT_ERROR_BYTES {
+            kept.borrow_mut().extend_from_slice(&buffer[..length]);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Downloads: staged under their ids, then given a name that replaces nothing.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::rc::{Rc, Weak};
+
+use firn_cdp::events::DownloadUpdate;
+use firn_core::home::Home;
+use firn_core::text::{inert_line, quote};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::TabSet;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum DownloadReport {
+    Running { name: String },
+    Done { name: String, path: PathBuf, bytes: u64 },
+    Failed { name: String },
+}
+
+impl fmt::Display for DownloadReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Running { name } => write!(out, "downloading {}", quote(name)),
+            Self::Done { path, bytes, .. } => {
+                write!(out, "downloaded {} ({bytes} bytes)", inert_line(&path.to_string_lossy()))
+            }
+            Self::Failed { name } => write!(out, "download of {} failed", quote(name)),
+        }
+    }
+}
+
+pub(crate) struct Download {
+    pub report: RefCell<DownloadReport>,
+    /// Whether its agent has been told how it ended.
+    pub told: Cell<bool>,
+    name: String,
+    owner: Weak<TabSet>,
+}
+
+impl Download {
+    pub fn is_running(&self) -> bool {
+        matches!(*self.report.borrow(), DownloadReport::Running { .. })
+    }
+}
+
+pub(crate) struct Downloads {
+    staging: PathBuf,
+    folder: PathBuf,
+    running: RefCell<HashMap<String, Rc<Download>>>,
+}
+
+impl Downloads {
+    pub fn new(home: &Home) -> Self {
+        Self {
+            staging: home.scratch().join("downloads"),
+            folder: home.downloads(),
+            running: RefCell::default(),
+        }
+    }
+
+    pub fn behavior(&self) -> Value {
+        json!({"behavior": "allowAndName", "downloadPath": self.staging.to_string_lossy(), "eventsEnabled": true})
+    }
+
+    pub fn start(&self, event: DownloadUpdate, owner: Option<Rc<TabSet>>) {
+        let name = safe_name(&event.suggested_filename);
+        let download = Rc::new(Download {
+            report: RefCell::new(DownloadReport::Running { name: name.clone() }),
+            told: Cell::new(false),
+            name,
+            owner: owner.as_ref().map(Rc::downgrade).unwrap_or_default(),
+        });
+        self.running.borrow_mut().insert(event.guid, download.clone());
+        if let Some(owner) = owner {
+            owner.add_download(download);
+        }
+    }
+
+    pub fn progress(&self, event: &DownloadUpdate) {
+        if event.state == "inProgress" {
+            return;
+        }
+        let Some(download) = self.running.borrow_mut().remove(&event.guid) else { return };
+        let name = download.name.clone();
+        let published = (event.state == "completed").then(|| self.publish(&event.guid, &name).ok()).flatten();
+        download.report.replace(match published {
+            Some((path, bytes)) => DownloadReport::Done { name, path, bytes },
+            None => DownloadReport::Failed { name },
+        });
+        if let Some(owner) = download.owner.upgrade() {
+            owner.wake_tabs();
+        }
+    }
+
+    fn publish(&self, guid: &str, name: &str) -> std::io::Result<(PathBuf, u64)> {
+        let staged = self.staging.join(guid);
+        let bytes = staged.metadata()?.len();
+        let path = firn_os::files::reserve_name(&self.folder, name)?;
+        std::fs::rename(staged, &path).map(|()| (path, bytes))
+    }
+}
+
+/// The page chooses the name, so it must not be able to choose the folder.
+fn safe_name(suggested: &str) -> String {
+    let name = suggested.replace(|character: char| character.is_control() || "/\\".contains(character), "_");
+    let name = name.trim_start_matches('.');
+    if name.is_empty() {
+        "download".to_owned()
+    } else {
+        name[name.ceil_char_boundary(name.len().saturating_sub(200))..].to_owned()
+    }
+}

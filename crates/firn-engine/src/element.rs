@@ -1,0 +1,219 @@
+//! From a target to one element, and the loop that tries until the page allows.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_core::duration::Span;
+use firn_core::target::{Locator, Target};
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Progress, Result};
+use futures_util::future::{LocalBoxFuture, join_all};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::Tab;
+use crate::refs::Referent;
+use crate::script::Mention;
+use crate::tab::{Document, page_changed};
+
+/// A list that is being rebuilt is often empty for a moment.
+const REBUILD_TIME: Duration = Duration::from_millis(500);
+/// One frame that hangs must not hold up the rest of the page.
+pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub(crate) struct Element {
+    pub document: Rc<Document>,
+    pub entry: u32,
+}
+
+/// How closely a locator's text must fit: the values of `FITS` in `page/locate.js`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fit {
+    Exactly = 0,
+    /// Enough to act on.
+    ButForCase = 1,
+    /// Enough to read.
+    InPart = 2,
+}
+
+#[derive(Deserialize)]
+struct Match {
+    #[serde(flatten)]
+    mention: Mention,
+    pinned: u32,
+    row: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Located {
+    pub fit: u8,
+    count: usize,
+    pub seen: bool,
+    matches: Vec<Match>,
+}
+
+/// Repeats `attempt` while it fails for a reason that may pass, until the deadline. It gets its own number.
+pub(crate) async fn retry<T>(
+    progress: &Progress,
+    mut attempt: impl AsyncFnMut(usize) -> Result<T>,
+) -> Result<T> {
+    let started = Instant::now();
+    for number in 0.. {
+        let mut error = match attempt(number).await {
+            Ok(done) => return Ok(done),
+            Err(error) => error,
+        };
+        let waits = match error.code {
+            Code::TargetCovered
+            | Code::TargetDisabled
+            | Code::TargetHidden
+            | Code::TargetMoving
+            | Code::TargetReadonly => true,
+            Code::ElementNotFound | Code::OptionNotFound | Code::PageChanged | Code::AssertionFailed => true,
+            Code::StaleSnapshot if started.elapsed() < REBUILD_TIME => false,
+            _ => return Err(error),
+        };
+        progress.note(&error.message);
+        if progress.expired() {
+            if waits && number > 0 {
+                error.message += &format!(" (waited {})", Span(progress.timeout()));
+            }
+            return Err(error);
+        }
+        let pause = Duration::from_millis([5, 10, 20, 50].get(number).copied().unwrap_or(100));
+        sleep_until(progress.deadline().min(Instant::now() + pause)).await;
+    }
+    unreachable!("the attempts never run out")
+}
+
+impl Tab {
+    /// One attempt. Several matches are an error.
+    pub(crate) async fn resolve(&self, target: &Target, fit: Fit, progress: &Progress) -> Result<Element> {
+        let locator = match target {
+            Target::Locator(locator) => locator,
+            Target::Ref(reference) => {
+                self.main_document(progress).await?;
+                return match self.referent(*reference)? {
+                    (document, Referent::Element(entry)) => Ok(Element { document, entry }),
+                    (_, Referent::Fold { .. }) => Err(Error::new(
+                        Code::WrongElement,
+                        format!("{reference} is a folded part of a snapshot, not an element"),
+                        format!("open it with firn snapshot --in {reference}"),
+                    )),
+                };
+            }
+        };
+        let found = self.locate(locator, progress).await?;
+        let count: usize = found.iter().map(|(_, located)| located.count).sum();
+        let fits = found.first().is_some_and(|(_, located)| located.fit <= fit as u8);
+        if let ([(document, located)], 1, true) = (&found[..], count, fits) {
+            return Ok(Element { document: document.clone(), entry: located.matches[0].pinned });
+        }
+        let listed = found.iter().flat_map(|(document, located)| {
+            located.matches.iter().map(|one| match one.row.as_str() {
+                "" => self.with_ref(document, &one.mention),
+                row => format!("{} in {}", self.with_ref(document, &one.mention), quote_short(row)),
+            })
+        });
+        let listed = listed.take(5).collect::<Vec<_>>().join(", ");
+        Err(match (count, fits) {
+            (0, _) => Error::new(
+                Code::ElementNotFound,
+                format!("nothing matches {locator}"),
+                "take a snapshot to see what is there",
+            ),
+            (_, false) => Error::new(
+                Code::ElementNotFound,
+                format!("nothing matches {locator} as a whole; in part: {listed}"),
+                "use a ref, or the whole text",
+            ),
+            _ => Error::new(
+                Code::AmbiguousRef,
+                format!("{locator} matches {count} elements: {listed}"),
+                "use a ref, or a narrower locator",
+            ),
+        })
+    }
+
+    /// The best matches in each shown frame, less those that fit worse than another frame's.
+    pub(crate) async fn locate(
+        &self,
+        locator: &Locator,
+        progress: &Progress,
+    ) -> Result<Vec<(Rc<Document>, Located)>> {
+        let mut found = self.locate_under(self.main_document(progress).await?, locator, progress).await?;
+        let best = found.iter().map(|(_, located)| located.fit).min();
+        found.retain(|(_, located)| located.count > 0 && Some(located.fit) == best);
+        Ok(found)
+    }
+
+    fn locate_under<'a>(
+        &'a self,
+        document: Rc<Document>,
+        locator: &'a Locator,
+        progress: &'a Progress,
+    ) -> LocalBoxFuture<'a, Result<Vec<(Rc<Document>, Located)>>> {
+        Box::pin(async move {
+            self.probe(&document, progress).await?;
+            let located = self.script(&document, "locate", json!([locator]), progress).await?;
+            let children = self.state().frames.children_of(&document.frame_id);
+            let in_child = async |frame: &String| {
+                let child = self.state().frames.document(frame).ok_or_else(page_changed)?;
+                let owner = self.frame_owner(&document, frame, progress).await?;
+                let shown: bool = self.script(&document, "isFrameShown", json!([owner]), progress).await?;
+                if shown { self.locate_under(child, locator, progress).await } else { Ok(Vec::new()) }
+            };
+            let below = join_all(children.iter().map(|frame| timeout(FRAME_LIMIT, in_child(frame)))).await;
+            Ok([(document, located)]
+                .into_iter()
+                .chain(below.into_iter().flatten().flatten().flatten())
+                .collect())
+        })
+    }
+
+    /// Calls the script about one element. `args` follow the element's entry.
+    pub(crate) async fn ask<T: serde::de::DeserializeOwned>(
+        &self,
+        element: &Element,
+        name: &str,
+        args: &[Value],
+        progress: &Progress,
+    ) -> Result<T> {
+        let args: Vec<_> = [element.entry.into()].into_iter().chain(args.iter().cloned()).collect();
+        self.script(&element.document, name, args.into(), progress).await
+    }
+
+    /// Finds the target, waiting for it if need be, and calls the script about it.
+    pub(crate) async fn ask_about<T: serde::de::DeserializeOwned>(
+        &self,
+        target: &Target,
+        name: &str,
+        progress: &Progress,
+    ) -> Result<(Element, T)> {
+        retry(progress, async |_| {
+            let element = self.resolve(target, Fit::InPart, progress).await?;
+            let answer = self.ask(&element, name, &[], progress).await?;
+            Ok((element, answer))
+        })
+        .await
+    }
+
+    /// A remote object for the element, in our own world. It lives until `group` is released.
+    pub(crate) async fn object_of(
+        &self,
+        element: &Element,
+        group: &str,
+        progress: &Progress,
+    ) -> Result<Value> {
+        let Element { document, entry } = element;
+        let params = json!({"expression": format!("firn.element({entry})"), "uniqueContextId": document.unique_id, "objectGroup": group});
+        let mut reply = self.call(&document.session, "Runtime.evaluate", params, progress).await?;
+        if reply["result"]["subtype"] == "node" {
+            Ok(reply["result"]["objectId"].take())
+        } else {
+            Err(page_changed())
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Running the user's JavaScript in the page's own world.
+
+use firn_cdp::Session;
+use firn_core::duration::Span;
+use firn_core::target::Target;
+use firn_core::text::shorten;
+use firn_core::{Code, Error, Progress, Result, redact};
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use tokio::time::timeout_at;
+
+use crate::Tab;
+use crate::tab::describe_exception;
+
+const OBJECT_GROUP: &str = "firn-eval";
+
+/// The function in `page/plain-value.js`.
+fn plain_value() -> &'static str {
+    let module = include_str!("../page/plain-value.js");
+    module.split_once("\nexport ").map_or(module, |(_, function)| function)
+}
+
+/// Without brackets, these would be read as a statement.
+fn as_expression(code: &str) -> String {
+    let code = code.trim();
+    let is_object = code.starts_with('{') && code.ends_with('}') && !code.contains(';');
+    let function = code.trim_start_matches("async").trim_start().strip_prefix("function");
+    let is_anonymous = function.is_some_and(|rest| rest.trim_start().starts_with('('));
+    if is_object || is_anonymous { format!("({}\n)", code.trim_end_matches(';')) } else { code.to_owned() }
+}
+
+impl Tab {
+    /// Evaluates an expression, or calls a function, and awaits the result. `None` is `undefined`.
+    pub async fn evaluate(&self, code: &str, progress: &Progress) -> Result<Option<Value>> {
+        self.main_document(progress).await?;
+        let params = json!({"expression": as_expression(code), "replMode": true, "awaitPromise": true, "objectGroup": OBJECT_GROUP, "userGesture": true});
+        let result = self.run_code(&self.session, "Runtime.evaluate", params, progress).await?;
+        match result.get("objectId").filter(|_| result["type"] != "symbol") {
+            Some(object) => self.call_on(&self.session, object, "this", progress).await,
+            None => Ok(value_of(result)),
+        }
+    }
+
+    /// The same with the element as the function's argument, and as `el` in an expression.
+    pub async fn evaluate_on(
+        &self,
+        target: &Target,
+        code: &str,
+        progress: &Progress,
+    ) -> Result<Option<Value>> {
+        let (element, IgnoredAny) = self.ask_about(target, "inspect", progress).await?;
+        let session = &element.document.session;
+        let ours = self.object_of(&element, OBJECT_GROUP, progress).await?;
+        let described = self.call(session, "DOM.describeNode", json!({"objectId": ours}), progress).await?;
+        let node = json!({"backendNodeId": described["node"]["backendNodeId"], "objectGroup": OBJECT_GROUP});
+        let theirs = self.call(session, "DOM.resolveNode", node, progress).await?;
+        let result = format!("await (async (el) => ({}\n))(this), this", code.trim().trim_end_matches(';'));
+        self.call_on(session, &theirs["object"]["objectId"], &result, progress).await
+    }
+
+    async fn call_on(
+        &self,
+        session: &Session,
+        object: &Value,
+        arguments: &str,
+        progress: &Progress,
+    ) -> Result<Option<Value>> {
+        let function = format!("async function () {{ return ({})({arguments}) }}", plain_value());
+        let params = json!({"objectId": object, "functionDeclaration": function, "returnByValue": true, "awaitPromise": true, "userGesture": true});
+        let result = self.run_code(session, "Runtime.callFunctionOn", params, progress).await;
+        session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
+        result.map(value_of)
+    }
+
+    async fn run_code(
+        &self,
+        session: &Session,
+        method: &str,
+        params: Value,
+        progress: &Progress,
+    ) -> Result<Value> {
+        let late = || {
+            Error::new(
+                Code::Timeout,
+                format!("the code gave no result in {}", Span(progress.timeout())),
+                "raise --timeout, or do not wait for it",
+            )
+        };
+        let outcome = timeout_at(progress.deadline(), self.call(session, method, params, progress))
+            .await
+            .unwrap_or_else(|_| Err(late()));
+        let mut reply = outcome.map_err(|error| match error.code {
+            Code::PageChanged => Error::new(
+                error.code,
+                "the page was left before the code gave a result",
+                "see where the tab is with firn info",
+            ),
+            _ => error,
+        })?;
+        let Some(details) = reply.get("exceptionDetails") else { return Ok(reply["result"].take()) };
+        let cause = shorten(&redact::log(&describe_exception(details)), 1000).into_owned();
+        Err(Error::new(
+            Code::ScriptFailed,
+            cause,
+            "give an expression, or a function such as () => document.title",
+        ))
+    }
+}
+
+fn value_of(mut result: Value) -> Option<Value> {
+    ["value", "unserializableValue", "description"]
+        .into_iter()
+        .find_map(|field| result.get_mut(field).map(Value::take))
+}

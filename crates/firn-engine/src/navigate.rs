@@ -1,0 +1,265 @@
+//! Loading pages.
+
+use std::fmt;
+use std::time::Duration;
+
+use firn_cdp::Failure;
+use firn_core::text::{inert_line, quote_short};
+use firn_core::{Code, Error, Progress, Result, redact};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use crate::actions::{Changes, Mark, Settling};
+use crate::tab::{Phase, State};
+use crate::{DialogAnswer, Tab};
+
+/// A document that takes longer to arrive in full is used as far as it has come.
+const PARSE_WAIT: Duration = Duration::from_secs(10);
+/// The same for its images and frames, one of which may never come.
+const RESOURCE_WAIT: Duration = Duration::from_secs(3);
+/// A page that does not answer in this time is interrupted, so that it can be left.
+const HANG: Duration = Duration::from_secs(1);
+
+pub enum Destination<'a> {
+    Url(&'a Url),
+    Reload,
+    Back,
+    Forward,
+}
+
+/// Where a tab is.
+#[derive(Debug, Default, Serialize)]
+pub struct Arrival {
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// `None` if only the URL changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Why the browser shows its error page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub loading: bool,
+}
+
+impl fmt::Display for Arrival {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&inert_line(&self.url))?;
+        self.status.iter().try_for_each(|status| write!(out, " {status}"))?;
+        self.title
+            .iter()
+            .filter(|title| !title.is_empty())
+            .try_for_each(|title| write!(out, " {}", quote_short(title)))?;
+        self.error.iter().try_for_each(|error| write!(out, " [failed: {error}]"))?;
+        if self.loading { out.write_str(" [loading]") } else { Ok(()) }
+    }
+}
+
+fn failed(url: &str, cause: &str) -> Error {
+    Error::new(
+        Code::NavigationFailed,
+        format!("cannot load {}: {cause}", redact::text(url)),
+        "check the URL, and that its server is running",
+    )
+}
+
+/// `ConnectionRefused` as `connection refused`.
+fn in_words(reason: &str) -> String {
+    let spaced = reason
+        .chars()
+        .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()));
+    spaced.collect::<String>().trim().to_owned()
+}
+
+/// While it lives, a navigation that cannot reach its server is cancelled before it costs the tab its page.
+struct Watching<'a>(&'a Tab);
+
+impl<'a> Watching<'a> {
+    fn start(tab: &'a Tab) -> Self {
+        tab.update(|state| state.unreachable = None);
+        tab.session.send(
+            "Fetch.enable",
+            json!({"patterns": [{"resourceType": "Document", "requestStage": "Response"}]}),
+        );
+        Self(tab)
+    }
+}
+
+impl Drop for Watching<'_> {
+    fn drop(&mut self) {
+        self.0.session.send("Fetch.disable", json!({}));
+    }
+}
+
+impl Tab {
+    /// Goes there and waits for the page. An HTTP error is a page like any other, with its status.
+    pub async fn navigate(&self, destination: Destination<'_>, progress: &Progress) -> Result<Changes> {
+        self.make_way().await?;
+        let mark = Mark::now(self);
+        let jumps = self.state().frames.jumps;
+        let started = match destination {
+            Destination::Url(url) => self.start_loading(url, progress).await,
+            Destination::Reload => {
+                self.start_with("Page.reload", json!({}), &mark.url, progress).await.map(|_| true)
+            }
+            Destination::Back => self.step_through_history(-1, progress).await,
+            Destination::Forward => self.step_through_history(1, progress).await,
+        };
+        let has_moved = |state: &State| state.frames.commits > mark.commits || state.frames.jumps > jumps;
+        let loaded = async {
+            if started? {
+                self.wait_for(Instant::now() + HANG, |state| {
+                    has_moved(state) || state.frames.awaited_url().is_some()
+                })
+                .await?;
+            }
+            self.await_load(progress).await?;
+            self.settle(&mark, None, Settling::AfterLoad, progress).await
+        };
+        match loaded.await {
+            // A dialog on the new page is reported. One that holds the old page has prevented the navigation.
+            Err(error) if error.code != Code::DialogOpen || !has_moved(&self.state()) => return Err(error),
+            _ => {}
+        }
+        let mut changes = Changes::since(self, &mark).await;
+        if !has_moved(&self.state()) && changes.downloads.is_empty() {
+            return Err(Error::new(
+                Code::NavigationFailed,
+                format!("no page came, so {} is still at {}", self.id(), self.url()),
+                "check the URL",
+            ));
+        }
+        let arrival = match changes.page.take().filter(|page| page.title.is_some()) {
+            Some(arrival) => arrival,
+            None => self.arrival().await,
+        };
+        match &arrival.error {
+            Some(cause) => Err(failed(&arrival.url, cause)),
+            None => Ok(Changes { page: Some(arrival), ..changes }),
+        }
+    }
+
+    /// Clears what would keep the page from being left: a dialog, or a script that never ends.
+    async fn make_way(&self) -> Result<()> {
+        if self.dialog().is_some() {
+            let dialog = self.close_dialog(&DialogAnswer { accept: false, text: None }).await?;
+            self.owner().inspect(|owner| owner.notify(format!("dismissed {dialog}")));
+        }
+        self.require_usable()?;
+        self.interrupted.take();
+        let is_idle = self.state().frames.awaited_url().is_none() && self.state().frames.commits > 0;
+        if is_idle && !self.answers_within(&self.session, HANG).await {
+            self.session.send("Runtime.terminateExecution", json!({}));
+        }
+        Ok(())
+    }
+
+    /// Returns whether a page is on its way, which it is not if the URL is a download.
+    async fn start_loading(&self, url: &Url, progress: &Progress) -> Result<bool> {
+        let has_page = self.state().url != "about:blank";
+        let _watching = has_page.then(|| Watching::start(self));
+        let reply =
+            self.start_with("Page.navigate", json!({"url": url.as_str()}), url.as_str(), progress).await?;
+        match (reply["errorText"].as_str().unwrap_or_default(), self.update(|state| state.unreachable.take()))
+        {
+            (_, Some(reason)) => Err(failed(url.as_str(), &in_words(&reason))),
+            ("net::ERR_ABORTED", _) => Ok(false),
+            // Both bring the browser's own page for an HTTP status that came without one.
+            ("" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS", _) => Ok(true),
+            (cause, _) => Err(failed(url.as_str(), cause)),
+        }
+    }
+
+    async fn step_through_history(&self, step: i64, progress: &Progress) -> Result<bool> {
+        let history = self.call(&self.session, "Page.getNavigationHistory", json!({}), progress).await?;
+        let index = usize::try_from(history["currentIndex"].as_i64().unwrap_or_default() + step).ok();
+        // The empty page that a tab begins with is nothing to go back to.
+        let entry = index
+            .map(|index| &history["entries"][index])
+            .filter(|entry| entry.is_object() && (index > Some(0) || entry["url"] != "about:blank"));
+        let Some(entry) = entry else {
+            let message =
+                format!("there is no {} page in this tab", if step < 0 { "earlier" } else { "later" });
+            return Err(Error::new(Code::NavigationFailed, message, "run firn open URL"));
+        };
+        let url = entry["url"].as_str().unwrap_or_default();
+        self.start_with("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]}), url, progress)
+            .await
+            .map(|_| true)
+    }
+
+    /// Sends a navigation, whose reply may wait for the server.
+    async fn start_with(&self, method: &str, params: Value, url: &str, progress: &Progress) -> Result<Value> {
+        let limit = progress.navigation_timeout();
+        let pending = self.session.call(method, params);
+        let interrupted = self.until(|_| self.require_usable().err());
+        let outcome = async {
+            tokio::select! {
+                biased;
+                outcome = pending => match outcome {
+                    Err(Failure::Refused(cause)) => Err(failed(url, &cause)),
+                    Err(Failure::Gone) => Err(self.until(|_| self.require_usable().err()).await),
+                    Ok(reply) => Ok(reply),
+                },
+                error = interrupted => Err(error),
+            }
+        };
+        timeout_at(Instant::now() + limit, outcome).await.unwrap_or_else(|_| Err(self.give_up_on(url, limit)))
+    }
+
+    /// Waits until a navigation that is under way has brought a parsed document.
+    pub(crate) async fn await_document(&self, progress: &Progress) -> Result<()> {
+        self.follow_phases(Duration::ZERO, progress).await
+    }
+
+    /// The same, and then a while for its load event.
+    pub(crate) async fn await_load(&self, progress: &Progress) -> Result<()> {
+        self.follow_phases(RESOURCE_WAIT, progress).await
+    }
+
+    async fn follow_phases(&self, resource_wait: Duration, progress: &Progress) -> Result<()> {
+        let limit = progress.navigation_timeout();
+        let deadline = Instant::now() + limit;
+        loop {
+            let phase = self.state().frames.main_phase().clone();
+            let until = match phase {
+                Phase::Idle => return Ok(()),
+                Phase::Requested(due) => due,
+                Phase::Started(_) => deadline,
+                Phase::Committed(at) => at + PARSE_WAIT,
+                Phase::Parsed(at) => at + resource_wait,
+            };
+            let until = until.min(deadline);
+            if Instant::now() >= until
+                || !self.wait_for(until, |state| *state.frames.main_phase() != phase).await?
+            {
+                return if let Phase::Started(url) = phase {
+                    Err(self.give_up_on(&url, limit))
+                } else {
+                    Ok(())
+                };
+            }
+        }
+    }
+
+    pub(crate) async fn arrival(&self) -> Arrival {
+        let title = redact::text(&self.title().await).into_owned();
+        let state = self.state();
+        let outcome = state.network.document_outcome(&state.frames.loader_id);
+        let status = outcome.clone().and_then(Result::ok);
+        let error = (state.frames.failed && status.is_none())
+            .then(|| outcome.and_then(Result::err).unwrap_or("the browser refused it".into()));
+        let loading = matches!(state.frames.main_phase(), Phase::Committed(_) | Phase::Parsed(_))
+            && state.dialog.is_none();
+        Arrival {
+            url: self.url(),
+            status,
+            title: Some(if state.frames.failed { String::new() } else { title }),
+            error,
+            loading,
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Tells the page script what it cannot see: closed shadow roots, event listeners, and which frame is which.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use firn_core::{Code, Progress, Result};
+use futures_util::future::join_all;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use crate::Tab;
+use crate::tab::Document;
+
+/// The bits of `HEARS` in `page/handlers.js`.
+const HEARS: &[(&[&str], u8)] = &[
+    (&["click", "dblclick", "contextmenu"], 1),
+    (&["mousedown", "pointerdown", "mouseup", "pointerup"], 2),
+    (&["mouseenter", "mouseover", "pointerenter", "pointerover"], 4),
+    (&["drop"], 8),
+    (&["keydown", "keyup", "keypress"], 16),
+    (&["input", "beforeinput"], 32),
+];
+const HEARS_EVERYTHING: u8 = 64;
+/// A node with more listeners than this is a framework's root.
+const ROOT_LISTENERS: usize = 24;
+/// Matches one element in each shadow root, closed or not, and nothing else.
+const IN_EACH_SHADOW_ROOT: &str = ":host>:first-child";
+const OBJECT_GROUP: &str = "firn-probe";
+
+/// What the script in one document has been told.
+#[derive(Default)]
+pub(crate) struct Findings {
+    document_object: Option<Value>,
+    listeners: BTreeMap<i64, u8>,
+    /// The node that holds each child frame.
+    owners: HashMap<String, i64>,
+    adopted: HashSet<i64>,
+    /// Search results that were no shadow roots, such as a style sheet that holds the query.
+    false_roots: i64,
+}
+
+/// For calls about a single node, which the page may remove at any time.
+fn unless_gone(outcome: Result<Value>) -> Result<Option<Value>> {
+    match outcome {
+        Err(error) if matches!(error.code, Code::PageChanged | Code::ProtocolError) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Tab {
+    pub(crate) async fn probe(&self, document: &Rc<Document>, progress: &Progress) -> Result<()> {
+        let (roots, handlers) =
+            tokio::join!(self.find_shadow_roots(document, progress), self.find_handlers(document, progress));
+        roots.and(handlers)
+    }
+
+    async fn find_handlers(&self, document: &Document, progress: &Progress) -> Result<()> {
+        let (listeners, owners) =
+            tokio::try_join!(self.listeners(document, progress), self.frame_owners(document, progress))?;
+        let wanted: HashSet<i64> = listeners.keys().chain(owners.values()).copied().collect();
+        let new: Vec<i64> = {
+            let known = document.findings.borrow();
+            if known.listeners == listeners && known.owners == owners {
+                return Ok(());
+            }
+            wanted.difference(&known.adopted).copied().collect()
+        };
+        self.adopt(document, "backendNodeId", &new, progress).await?;
+        let frames: Vec<_> = owners.iter().map(|(frame, node)| (node, frame)).collect();
+        document.tell("setHandlers", &json!([listeners.iter().collect::<Vec<_>>(), frames]));
+        let known = &mut *document.findings.borrow_mut();
+        (known.listeners, known.owners, known.adopted) = (listeners, owners, wanted);
+        Ok(())
+    }
+
+    async fn listeners(&self, document: &Document, progress: &Progress) -> Result<BTreeMap<i64, u8>> {
+        let session = &document.session;
+        let known = document.findings.borrow().document_object.clone();
+        let object = match known {
+            Some(object) => object,
+            None => {
+                let params = json!({"expression": "document", "uniqueContextId": document.unique_id});
+                self.call(session, "Runtime.evaluate", params, progress).await?["result"]["objectId"].take()
+            }
+        };
+        document.findings.borrow_mut().document_object = Some(object.clone());
+        let params = json!({"objectId": object, "depth": -1, "pierce": true});
+        let found = self.call(session, "DOMDebugger.getEventListeners", params, progress).await?;
+        let mut nodes = BTreeMap::<i64, (u8, usize)>::new();
+        for listener in found["listeners"].as_array().into_iter().flatten() {
+            let (Some(node), Some(kind)) = (listener["backendNodeId"].as_i64(), listener["type"].as_str())
+            else {
+                continue;
+            };
+            let (hears, count) = nodes.entry(node).or_default();
+            *hears |= HEARS.iter().find(|(kinds, _)| kinds.contains(&kind)).map_or(0, |(_, bit)| *bit);
+            *count += 1;
+        }
+        let hearing = nodes.into_iter().map(|(node, (hears, count))| {
+            (node, hears | if count > ROOT_LISTENERS { HEARS_EVERYTHING } else { 0 })
+        });
+        Ok(hearing.filter(|(_, hears)| *hears != 0).collect())
+    }
+
+    async fn frame_owners(&self, document: &Document, progress: &Progress) -> Result<HashMap<String, i64>> {
+        let children = self.state().frames.children_of(&document.frame_id);
+        let mut owners = HashMap::new();
+        for child in children {
+            let known = document.findings.borrow().owners.get(&child).copied();
+            let owner = match known {
+                Some(owner) => Some(owner),
+                None => unless_gone(
+                    self.call(&document.session, "DOM.getFrameOwner", json!({"frameId": child}), progress)
+                        .await,
+                )?
+                .and_then(|found| found["backendNodeId"].as_i64()),
+            };
+            owners.extend(owner.map(|owner| (child, owner)));
+        }
+        Ok(owners)
+    }
+
+    /// The node in `parent` that holds `frame`, known to the script there.
+    pub(crate) async fn frame_owner(
+        &self,
+        parent: &Document,
+        frame: &str,
+        progress: &Progress,
+    ) -> Result<i64> {
+        let known = || parent.findings.borrow().owners.get(frame).copied();
+        if known().is_none() {
+            self.find_handlers(parent, progress).await?;
+        }
+        known().ok_or_else(crate::tab::page_changed)
+    }
+
+    /// Hands nodes to the script. `kind` names the sort of protocol id that `ids` are.
+    pub(crate) async fn adopt(
+        &self,
+        document: &Document,
+        kind: &str,
+        ids: &[i64],
+        progress: &Progress,
+    ) -> Result<()> {
+        let session = &document.session;
+        for batch in ids.chunks(2000) {
+            let resolving = batch.iter().map(|id| {
+                let params =
+                    json!({kind: id, "executionContextId": document.context_id, "objectGroup": OBJECT_GROUP});
+                session.call("DOM.resolveNode", params)
+            });
+            let resolving: Vec<_> = resolving.collect();
+            // Replies come in order, so watching over a last call covers them all.
+            self.call(session, "Runtime.evaluate", json!({"expression": "0"}), progress).await?;
+            let resolved = join_all(resolving).await.into_iter().zip(batch);
+            let (objects, ids): (Vec<Value>, Vec<i64>) = resolved
+                .filter_map(|(node, id)| {
+                    Some((
+                        node.ok()?["object"].get("objectId")?.clone(),
+                        if kind == "nodeId" { 0 } else { *id },
+                    ))
+                })
+                .unzip();
+            self.script_with_nodes::<IgnoredAny>(document, "adopt", json!([ids]), &objects, progress).await?;
+            session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
+        }
+        Ok(())
+    }
+
+    /// One search covers every document of a session, so only its top one does this.
+    async fn find_shadow_roots(&self, top: &Rc<Document>, progress: &Progress) -> Result<()> {
+        let session = &top.session;
+        if self.state().frames.parent_of(top).is_some_and(|parent| parent.session.id() == session.id()) {
+            return Ok(());
+        }
+        let query = || json!({"query": IN_EACH_SHADOW_ROOT});
+        session.send("DOM.enable", json!({}));
+        let searching = self.call(session, "DOM.performSearch", query(), progress);
+        session.send("DOM.disable", json!({}));
+        let found = searching.await?["resultCount"].as_i64().unwrap_or_default();
+        if found == 0 {
+            return Ok(());
+        }
+        let mut documents = self.state().frames.documents();
+        documents.retain(|document| document.session.id() == session.id());
+        let count_known = async || {
+            let counts = documents
+                .iter()
+                .map(|document| self.script::<i64>(document, "countShadowTrees", json!([]), progress));
+            join_all(counts).await.into_iter().flatten().sum::<i64>()
+        };
+        if found - count_known().await == top.findings.borrow().false_roots {
+            return Ok(());
+        }
+        session.send("DOM.getDocument", json!({"depth": 0}));
+        let search = self.call(session, "DOM.performSearch", query(), progress).await?;
+        let range = json!({"searchId": search["searchId"], "fromIndex": 0, "toIndex": search["resultCount"]});
+        let results = unless_gone(self.call(session, "DOM.getSearchResults", range, progress).await)?
+            .unwrap_or_default();
+        let nodes: Vec<i64> =
+            results["nodeIds"].as_array().into_iter().flatten().filter_map(Value::as_i64).collect();
+        join_all(documents.iter().map(|document| self.adopt(document, "nodeId", &nodes, progress))).await;
+        session.send("DOM.disable", json!({}));
+        let known = count_known().await;
+        top.findings.borrow_mut().false_roots = (nodes.len() as i64 - known).max(0);
+        Ok(())
+    }
+}

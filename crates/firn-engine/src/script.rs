@@ -1,0 +1,179 @@
+//! Calling the page script in `page/`, and turning its refusals into errors.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_cdp::Session;
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Progress, Result, redact};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::Tab;
+use crate::tab::{Document, Patience, describe_exception, page_changed};
+
+pub(crate) const WORLD: &str = "firn";
+const SOURCE: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
+const ENTRY: &str =
+    "function (name, args, ...nodes) { return globalThis.firn?.call?.(name, args, ...nodes) }";
+/// Calls that may read the whole of a large document.
+const HEAVY: &[&str] = &["lines", "text", "html", "readableHtml"];
+
+/// Makes every document of the session run the script before any of its own.
+pub(crate) fn install(session: &Session) {
+    session.send("Runtime.addBinding", json!({"name": "firnHit", "executionContextName": WORLD}));
+    session.send(
+        "Page.addScriptToEvaluateOnNewDocument",
+        json!({"source": SOURCE, "worldName": WORLD, "runImmediately": true}),
+    );
+}
+
+/// An element as a reply or a refusal names it.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Mention {
+    pub role: String,
+    pub name: String,
+    pub entry: u32,
+}
+
+impl Mention {
+    pub fn label(&self) -> String {
+        if self.name.is_empty() {
+            self.role.clone()
+        } else {
+            format!("{} {}", self.role, quote_short(&redact::text(&self.name)))
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Part {
+    Text(String),
+    Many(Vec<Mention>),
+    One(Mention),
+}
+
+#[derive(Deserialize)]
+struct Refusal {
+    code: Code,
+    cause: String,
+    hint: String,
+    parts: Vec<Part>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Answer<T> {
+    Value(T),
+    Refusal(Refusal),
+}
+
+impl Document {
+    fn invocation(&self, name: &str, args: &Value, nodes: &[Value]) -> Value {
+        let mut arguments = vec![json!({"value": name}), json!({"value": args})];
+        arguments.extend(nodes.iter().map(|node| json!({"objectId": node})));
+        json!({
+            "functionDeclaration": ENTRY, "uniqueContextId": self.unique_id, "arguments": arguments,
+            "returnByValue": true, "awaitPromise": true,
+        })
+    }
+
+    /// Calls the script without waiting for it.
+    pub(crate) fn tell(&self, name: &str, args: &Value) {
+        self.session.send("Runtime.callFunctionOn", self.invocation(name, args, &[]));
+    }
+}
+
+impl Tab {
+    pub(crate) async fn script<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        name: &str,
+        args: Value,
+        progress: &Progress,
+    ) -> Result<T> {
+        self.script_with_nodes(document, name, args, &[], progress).await
+    }
+
+    /// `nodes` are remote object ids, which the script gets after `args`.
+    pub(crate) async fn script_with_nodes<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        name: &str,
+        args: Value,
+        nodes: &[Value],
+        progress: &Progress,
+    ) -> Result<T> {
+        let patience = if HEAVY.contains(&name) { Patience::HeavyWork } else { Patience::Normal };
+        let session = &document.session;
+        let invoke = async || {
+            let invocation = document.invocation(name, &args, nodes);
+            self.call_with(patience, session, "Runtime.callFunctionOn", invocation, progress).await
+        };
+        let mut reply = invoke().await?;
+        // A frame's first, empty document may have got the world but not the script.
+        if reply["result"]["type"] == "undefined" {
+            self.call(
+                session,
+                "Runtime.evaluate",
+                json!({"expression": SOURCE, "uniqueContextId": document.unique_id}),
+                progress,
+            )
+            .await?;
+            reply = invoke().await?;
+        }
+        let Some(answer) = reply["result"]["value"].as_str() else {
+            let cause = describe_exception(&reply["exceptionDetails"]);
+            return Err(if document.gone.get() {
+                page_changed()
+            } else {
+                Error::internal(format!("the page script failed in {name}: {cause}"))
+            });
+        };
+        match firn_cdp::parse_json(answer)
+            .map_err(|cause| Error::internal(format!("{name} gave an odd answer: {cause}")))?
+        {
+            Answer::Value(value) => Ok(value),
+            Answer::Refusal(refusal) => Err(self.refusal_error(document, refusal)),
+        }
+    }
+
+    fn refusal_error(&self, document: &Document, refusal: Refusal) -> Error {
+        let mut parts = refusal.parts.iter().map(|part| match part {
+            Part::Text(text) => quote_short(&redact::text(text)),
+            Part::One(mention) => self.with_ref(document, mention),
+            Part::Many(mentions) => {
+                mentions.iter().map(|mention| self.with_ref(document, mention)).collect::<Vec<_>>().join(", ")
+            }
+        });
+        let mut pieces = refusal.cause.split("{}");
+        let start = pieces.next().unwrap_or_default().to_owned();
+        let message =
+            pieces.fold(start, |message, piece| message + &parts.next().unwrap_or_default() + piece);
+        Error::new(refusal.code, message, refusal.hint)
+    }
+
+    /// Such as `button "Save" @e4`.
+    pub(crate) fn with_ref(&self, document: &Document, mention: &Mention) -> String {
+        if mention.entry == 0 {
+            mention.label()
+        } else {
+            format!("{} {}", mention.label(), self.ref_for(document, mention.entry))
+        }
+    }
+
+    /// The top document, once any navigation that is under way has brought it.
+    pub(crate) async fn main_document(&self, progress: &Progress) -> Result<Rc<Document>> {
+        self.require_usable()?;
+        self.await_document(progress).await?;
+        let soon = Instant::now() + Duration::from_millis(200);
+        if !self.wait_for(soon, |state| state.frames.main_document().is_some()).await? {
+            let params = json!({"frameId": self.target_id, "worldName": WORLD});
+            self.call(&self.session, "Page.createIsolatedWorld", params, progress).await?;
+        }
+        self.state().frames.main_document().ok_or_else(page_changed)
+    }
+}

@@ -1,0 +1,166 @@
+//! Fits a snapshot into its budget: what is in view stays, and the rest is folded into an outline.
+
+use std::fmt::Write;
+use std::ops::Range;
+use std::rc::Rc;
+
+use firn_core::redact;
+use firn_core::text::{quote, shorten};
+
+use super::line::{Row, end_of_subtree, least_depth, parents};
+use crate::Tab;
+use crate::refs::Referent;
+
+pub(super) const BUDGET: usize = 11_900;
+/// The share for whole lines. The rest is for the outline.
+const KEPT_BYTES: usize = 9_000;
+pub(super) const LONGEST_TEXT: usize = 2_000;
+const LABEL_BYTES: usize = 48;
+/// More than the line of a fold takes, unless its label is all escapes.
+const FOLD_BYTES: usize = 100;
+const MOST_FOLDS: usize = 28;
+/// A part this small is not split further.
+const SMALL_PART: usize = 3_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Focus {
+    View,
+    Start,
+}
+
+struct Layout<'a> {
+    rows: &'a [Row],
+    /// The bytes before each row, and lastly the total.
+    offsets: Vec<usize>,
+}
+
+impl Layout<'_> {
+    fn size(&self, range: &Range<usize>) -> usize {
+        self.offsets[range.end] - self.offsets[range.start]
+    }
+
+    /// The runs of rows that do not fit in `allowance` bytes.
+    fn gaps(&self, focus: Focus, allowance: usize) -> Vec<Range<usize>> {
+        let rows = self.rows;
+        let dialogs =
+            (0..rows.len()).filter(|&at| focus == Focus::View && rows[at].line.role.ends_with("dialog"));
+        let nothing_in_view = !rows.iter().any(|row| row.in_view);
+        let shown =
+            (0..rows.len()).filter(|&at| focus == Focus::Start || nothing_in_view || rows[at].in_view);
+        let (parents, mut kept, mut used) = (parents(rows), vec![false; rows.len()], 0);
+        for wanted in dialogs.flat_map(|at| at..end_of_subtree(rows, at)).chain(shown) {
+            let lineage: Vec<usize> =
+                std::iter::successors(Some(wanted), |&at| parents[at]).take_while(|&at| !kept[at]).collect();
+            used += lineage.iter().map(|&at| self.size(&(at..at + 1))).sum::<usize>();
+            if used > allowance {
+                break;
+            }
+            lineage.into_iter().for_each(|at| kept[at] = true);
+        }
+        let mut start = 0;
+        let runs = kept.chunk_by(|one, other| one == other).filter_map(|run| {
+            start += run.len();
+            (!run[0]).then(|| start - run.len()..start)
+        });
+        runs.filter(|gap| self.size(gap) > FOLD_BYTES).collect()
+    }
+
+    /// How good a place the row is for a part to begin: lower is better.
+    fn rank(&self, at: usize) -> usize {
+        let row = &self.rows[at];
+        let is_landmark = row.is_area()
+            && row.depth == 0
+            && !matches!(row.line.role.as_str(), "article" | "group" | "list");
+        row.line.level.map(usize::from).or(is_landmark.then_some(1)).unwrap_or(10 + row.depth)
+    }
+
+    /// Splits the gaps into at most `most` parts, at the main headings first.
+    fn outline(&self, mut parts: Vec<Range<usize>>, most: usize) -> Vec<Range<usize>> {
+        let split = |parts: &mut Vec<Range<usize>>, at: usize| {
+            if let Some(index) = parts.iter().position(|part| part.start < at && at < part.end) {
+                let end = std::mem::replace(&mut parts[index].end, at);
+                parts.insert(index + 1, at..end);
+            }
+        };
+        let main: Vec<usize> =
+            parts.iter().flat_map(|part| part.start + 1..part.end).filter(|&at| self.rank(at) <= 2).collect();
+        if parts.len() + main.len() <= most {
+            main.into_iter().for_each(|at| split(&mut parts, at));
+        }
+        while parts.len() < most {
+            let splittable = |part: &&Range<usize>| {
+                let has_heading = || (part.start + 1..part.end).any(|at| self.rank(at) < 10);
+                part.len() > 1
+                    && (self.size(part) > BUDGET || (self.size(part) > SMALL_PART && has_heading()))
+            };
+            let Some(largest) = parts.iter().filter(splittable).max_by_key(|part| self.size(part)) else {
+                break;
+            };
+            let (margin, middle) = (largest.len() / 8, largest.start.midpoint(largest.end));
+            let places = largest.start + margin.max(1)..largest.end - margin;
+            let Some(at) = places.min_by_key(|&at| (self.rank(at), at.abs_diff(middle))) else { break };
+            split(&mut parts, at);
+        }
+        parts
+    }
+}
+
+/// Writes `rows`, which are all of `page` or a selection from it.
+pub(super) fn write(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> String {
+    let sizes =
+        rows.iter().scan(0, |total, row| Some(std::mem::replace(total, *total + row.size(LONGEST_TEXT))));
+    let mut offsets: Vec<usize> = sizes.collect();
+    let total = offsets.last().zip(rows.last()).map_or(0, |(before, last)| before + last.size(LONGEST_TEXT));
+    offsets.push(total);
+    let layout = Layout { rows, offsets };
+    if total <= BUDGET {
+        return write_folded(tab, rows, page, &[]);
+    }
+    let mut allowance = KEPT_BYTES;
+    loop {
+        let gaps = layout.gaps(focus, allowance);
+        let kept = total - gaps.iter().map(|gap| layout.size(gap)).sum::<usize>();
+        let room = BUDGET.saturating_sub(kept) / FOLD_BYTES;
+        if gaps.len() <= room {
+            let text = write_folded(tab, rows, page, &layout.outline(gaps, room.min(MOST_FOLDS)));
+            if text.len() <= BUDGET || allowance == 0 {
+                return text;
+            }
+        }
+        allowance = allowance * 3 / 4;
+    }
+}
+
+fn write_folded(tab: &Tab, rows: &[Row], page: &[Row], folds: &[Range<usize>]) -> String {
+    let (mut out, base, mut next) = (String::new(), least_depth(rows), 0);
+    let write_rows = |out: &mut String, rows: &[Row]| {
+        for row in rows {
+            row.write(out, row.depth - base, Some(tab), LONGEST_TEXT);
+            out.push('\n');
+        }
+    };
+    for fold in folds {
+        write_rows(&mut out, &rows[next..fold.start]);
+        next = fold.end;
+        let part = &rows[fold.clone()];
+        let place = |row: &Row| {
+            page.iter().position(|other| {
+                other.line.key == row.line.key && Rc::ptr_eq(&other.document, &row.document)
+            })
+        };
+        let lines = place(&part[0])
+            .zip(place(&part[part.len() - 1]))
+            .map_or(part.len(), |(first, last)| last + 1 - first);
+        let reference = tab.ref_to(&part[0].document, Referent::Fold { first: part[0].line.key, lines });
+        let heading = part.iter().take(4).find(|row| row.line.level.is_some());
+        let label = heading
+            .or_else(|| part.iter().find(|row| !row.line.name.is_empty()))
+            .map_or("", |row| &row.line.name);
+        let label = quote(&shorten(&redact::text(label), LABEL_BYTES));
+        let indent = (least_depth(part) - base).min(8);
+        _ = writeln!(out, "{:indent$}folded {label} {reference} [lines={}]", "", part.len());
+    }
+    write_rows(&mut out, &rows[next..]);
+    out.pop();
+    out
+}

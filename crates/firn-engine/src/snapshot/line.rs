@@ -1,0 +1,211 @@
+//! One line of a snapshot, and how it is written. Page text is always quoted, so a page cannot forge a line.
+
+use std::fmt::{self, Write};
+use std::rc::Rc;
+
+use firn_core::redact;
+use firn_core::text::{push_quoted, shorten};
+use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+
+use crate::Tab;
+use crate::tab::Document;
+
+/// Deeper lines are indented no further.
+const DEEPEST: usize = 40;
+const AREAS: &[&str] = &[
+    "article",
+    "banner",
+    "complementary",
+    "contentinfo",
+    "form",
+    "grid",
+    "group",
+    "iframe",
+    "list",
+    "main",
+    "menu",
+    "navigation",
+    "radiogroup",
+    "region",
+    "search",
+    "table",
+    "tabpanel",
+    "tree",
+    "treegrid",
+];
+
+/// As the page script reports it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Line {
+    pub depth: usize,
+    pub role: String,
+    pub name: String,
+    /// The script's entry for its ref; 0 if it has none.
+    pub entry: u32,
+    /// The same for the same node in every snapshot.
+    pub key: u32,
+    pub in_view: bool,
+    pub level: Option<u8>,
+    /// Already written, each after a space.
+    pub states: String,
+    pub frame: Option<String>,
+}
+
+impl<'de> Deserialize<'de> for Line {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct Fields;
+        impl<'de> Visitor<'de> for Fields {
+            type Value = Line;
+
+            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                out.write_str("a snapshot line")
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Line, A::Error> {
+                fn next<'de, T: Deserialize<'de>, A: SeqAccess<'de>>(fields: &mut A) -> Result<T, A::Error> {
+                    fields.next_element()?.ok_or_else(|| A::Error::custom("a line is too short"))
+                }
+                let (depth, role, name) = (next(&mut fields)?, next(&mut fields)?, next(&mut fields)?);
+                let (entry, key, in_view) =
+                    (next(&mut fields)?, next(&mut fields)?, next::<u8, _>(&mut fields)? == 1);
+                let states = fields.next_element::<Map<String, Value>>()?.unwrap_or_default();
+                let level = states.get("level").and_then(Value::as_u64).map(|level| level.min(9) as u8);
+                let frame = fields.next_element()?.flatten();
+                Ok(Line {
+                    depth,
+                    role,
+                    name,
+                    entry,
+                    key,
+                    in_view,
+                    level,
+                    states: write_states(&states),
+                    frame,
+                })
+            }
+        }
+        input.deserialize_seq(Fields)
+    }
+}
+
+fn write_states(states: &Map<String, Value>) -> String {
+    let mut out = String::new();
+    for (name, value) in states {
+        _ = write!(out, " [{name}");
+        match value {
+            Value::String(text) => {
+                out.push('=');
+                push_quoted(&mut out, &redact::text(text));
+            }
+            Value::Number(number) => _ = write!(out, "={number}"),
+            _ => {}
+        }
+        out.push(']');
+    }
+    out
+}
+
+/// A line at its place in the whole page, frames included.
+#[derive(Clone)]
+pub(crate) struct Row {
+    pub document: Rc<Document>,
+    pub line: Rc<Line>,
+    pub depth: usize,
+    pub in_view: bool,
+}
+
+impl Row {
+    pub fn is_area(&self) -> bool {
+        AREAS.contains(&self.line.role.as_str())
+    }
+
+    pub fn is_control(&self) -> bool {
+        self.line.entry != 0 && !self.is_area()
+    }
+
+    /// The most bytes that `write` adds with this `limit`.
+    pub fn size(&self, limit: usize) -> usize {
+        let line = &self.line;
+        let mut quoted = String::new();
+        push_quoted(&mut quoted, &shorten(&redact::text(&line.name), limit));
+        let cuts = usize::from(line.name.len() > limit) + usize::from(line.states.len() > limit);
+        let reference = if line.entry == 0 { 0 } else { 10 };
+        self.depth.min(DEEPEST)
+            + line.role.len()
+            + quoted.len()
+            + reference
+            + line.states.len().min(limit)
+            + cuts * 24
+            + 2
+    }
+
+    /// Writes the line with its name and states cut to `limit` bytes each. Without a tab it has no ref.
+    pub fn write(&self, out: &mut String, indent: usize, tab: Option<&Tab>, limit: usize) {
+        let line = &self.line;
+        out.extend(std::iter::repeat_n(' ', indent.min(DEEPEST)));
+        out.push_str(&line.role);
+        if !line.name.is_empty() {
+            out.push(' ');
+            push_quoted(out, &shorten(&redact::text(&line.name), limit));
+        }
+        if let Some(tab) = tab.filter(|_| line.entry != 0) {
+            _ = write!(out, " {}", tab.ref_for(&self.document, line.entry));
+        }
+        if line.states.len() <= limit {
+            out.push_str(&line.states);
+        } else {
+            // Only a quoted value is ever this long. The cut must not leave half an escape.
+            let kept = &line.states[..line.states.floor_char_boundary(limit)];
+            let escape = kept.rfind('\\').filter(|at| kept.len() - at < 6).unwrap_or(kept.len());
+            _ = write!(out, "{}…\"]", kept[..escape].trim_end_matches('\\'));
+        }
+        let cut = line.name.len().saturating_sub(limit) + line.states.len().saturating_sub(limit);
+        if cut > 0 {
+            _ = write!(out, " [cut={cut}]");
+        }
+    }
+
+    pub fn written(&self, indent: usize, tab: Option<&Tab>, limit: usize) -> String {
+        let mut out = String::new();
+        self.write(&mut out, indent, tab, limit);
+        out
+    }
+}
+
+pub(super) fn least_depth(rows: &[Row]) -> usize {
+    rows.iter().map(|row| row.depth).min().unwrap_or_default()
+}
+
+pub(super) fn write_all(rows: &[Row], tab: Option<&Tab>) -> String {
+    let (mut out, base) = (String::new(), least_depth(rows));
+    for row in rows {
+        row.write(&mut out, row.depth - base, tab, usize::MAX);
+        out.push('\n');
+    }
+    out.pop();
+    out
+}
+
+pub(crate) fn end_of_subtree(rows: &[Row], at: usize) -> usize {
+    (at + 1..rows.len()).find(|&next| rows[next].depth <= rows[at].depth).unwrap_or(rows.len())
+}
+
+/// A heading stands for everything up to the next one of its rank.
+pub(super) fn end_of_section(rows: &[Row], at: usize) -> usize {
+    let Some(level) = rows[at].line.level else { return end_of_subtree(rows, at) };
+    let ends = |row: &Row| row.depth < rows[at].depth || row.line.level.is_some_and(|other| other <= level);
+    (at + 1..rows.len()).find(|&next| ends(&rows[next])).unwrap_or(rows.len())
+}
+
+/// The index of each row's parent.
+pub(super) fn parents(rows: &[Row]) -> Vec<Option<usize>> {
+    let mut open: Vec<usize> = Vec::new();
+    let parent_of = |(at, row): (usize, &Row)| {
+        while open.pop_if(|outer| rows[*outer].depth >= row.depth).is_some() {}
+        let parent = open.last().copied();
+        open.push(at);
+        parent
+    };
+    rows.iter().enumerate().map(parent_of).collect()
+}

@@ -1,0 +1,108 @@
+//! Snapshots: the page as lines of role, name, ref and states.
+
+mod budget;
+mod capture;
+pub(crate) mod diff;
+mod line;
+mod search;
+
+use std::rc::Rc;
+
+use firn_core::target::Target;
+use firn_core::{Code, Error, Progress, Result};
+
+use crate::Tab;
+use crate::element::retry;
+use crate::refs::Referent;
+use budget::Focus;
+pub(crate) use capture::Capture;
+pub(crate) use line::{Line, Row, end_of_subtree};
+pub use search::Matches;
+
+#[derive(Default)]
+pub struct Options {
+    /// Complete, however long.
+    pub all: bool,
+    /// Only what can be acted on.
+    pub interactive: bool,
+    /// Only this element, section or folded part.
+    pub within: Option<Target>,
+    /// Only what differs from the last snapshot.
+    pub diff: bool,
+}
+
+impl Tab {
+    pub async fn snapshot(&self, options: &Options, progress: &Progress) -> Result<String> {
+        let marks_view = !options.all && options.within.is_none();
+        let page = Rc::new(self.capture(Capture::Snapshot { marks_view }, progress).await?);
+        let part = match &options.within {
+            Some(target) => Some(self.part_of(&page, target, progress).await?),
+            None => None,
+        };
+        let rows = part.as_deref().unwrap_or(&page);
+        let text = if options.diff {
+            let former = self.last_snapshot.borrow().clone().ok_or_else(|| {
+                Error::new(
+                    Code::NoSnapshotContext,
+                    "there is no earlier snapshot to compare with",
+                    "run firn snapshot",
+                )
+            })?;
+            let limit = if options.all { diff::Limit::NONE } else { diff::Limit::SNAPSHOT };
+            let lines =
+                diff::describe(self, &former, &page, |row| !options.interactive || row.is_control(), limit);
+            if lines.is_empty() { "(no change)".to_owned() } else { lines.join("\n") }
+        } else {
+            let controls = options.interactive.then(|| search::controls(rows));
+            let rows = controls.as_deref().unwrap_or(rows);
+            let focus = if marks_view { Focus::View } else { Focus::Start };
+            let text = if options.all {
+                line::write_all(rows, Some(self))
+            } else {
+                budget::write(self, rows, &page, focus)
+            };
+            if text.is_empty() { "(empty)".to_owned() } else { text }
+        };
+        self.last_snapshot.replace(Some(page));
+        Ok(text)
+    }
+
+    /// A complete snapshot for a tab that is about to close, whose refs would be of no use.
+    pub async fn snapshot_without_refs(&self, progress: &Progress) -> Result<String> {
+        Ok(line::write_all(&self.capture(Capture::Snapshot { marks_view: false }, progress).await?, None))
+    }
+
+    async fn part_of(&self, page: &[Row], target: &Target, progress: &Progress) -> Result<Vec<Row>> {
+        if let Target::Ref(reference) = target
+            && let (document, Referent::Fold { first, lines }) = self.referent(*reference)?
+        {
+            let start =
+                page.iter().position(|row| Rc::ptr_eq(&row.document, &document) && row.line.key == first);
+            let start = start.ok_or_else(|| {
+                Error::new(
+                    Code::StaleSnapshot,
+                    format!("the part behind {reference} is gone"),
+                    "take a new snapshot",
+                )
+            })?;
+            return Ok(page[start..page.len().min(start + lines)].to_vec());
+        }
+        let mut page = page.to_vec();
+        retry(progress, async |attempt| {
+            if attempt > 0 {
+                page = self.capture(Capture::Snapshot { marks_view: false }, progress).await?;
+            }
+            let element = self.resolve(target, crate::element::Fit::InPart, progress).await?;
+            let keys: std::collections::HashSet<u32> =
+                self.ask(&element, "lineKeysIn", &[], progress).await?;
+            let tops = page.iter().enumerate().filter(|(_, row)| {
+                Rc::ptr_eq(&row.document, &element.document) && keys.contains(&row.line.key)
+            });
+            let end = |at: usize| {
+                if keys.len() == 1 { line::end_of_section(&page, at) } else { end_of_subtree(&page, at) }
+            };
+            Ok(tops.flat_map(|(at, _)| &page[at..end(at)]).cloned().collect())
+        })
+        .await
+    }
+}

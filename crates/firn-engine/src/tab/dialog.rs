@@ -1,0 +1,99 @@
+//! `alert`, `confirm`, `prompt` and `beforeunload`. While one is open, the page answers nothing.
+
+use std::fmt;
+
+use firn_cdp::events::DialogOpening;
+use firn_core::text::{quote, shorten};
+use firn_core::{Code, Error, Result, redact};
+use serde::Serialize;
+use serde_json::json;
+
+use super::Tab;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Dialog {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
+    #[serde(skip)]
+    default_text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct DialogAnswer {
+    pub accept: bool,
+    /// For a prompt. Without it, the prompt's own default is given.
+    pub text: Option<String>,
+}
+
+impl DialogAnswer {
+    pub fn verb(&self) -> &'static str {
+        if self.accept { "accepted" } else { "dismissed" }
+    }
+
+    fn params(&self, dialog: &Dialog) -> serde_json::Value {
+        json!({"accept": self.accept, "promptText": self.text.as_ref().unwrap_or(&dialog.default_text)})
+    }
+}
+
+impl Dialog {
+    pub(super) fn blocking(&self) -> Error {
+        Error::new(
+            Code::DialogOpen,
+            format!("the page is blocked by {self}"),
+            "run firn dialog accept or firn dialog dismiss",
+        )
+    }
+}
+
+impl fmt::Display for Dialog {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "dialog {}", self.kind)?;
+        if self.message.is_empty() { Ok(()) } else { write!(out, " {}", quote(&self.message)) }
+    }
+}
+
+impl Tab {
+    pub fn dialog(&self) -> Option<Dialog> {
+        self.state().dialog.clone()
+    }
+
+    pub(super) fn on_dialog(&self, opening: DialogOpening) {
+        let message = shorten(&redact::text(&opening.message), 1000).into_owned();
+        let dialog = Dialog { kind: opening.r#type, message, default_text: opening.default_prompt };
+        let standing =
+            self.owner().and_then(|owner| Some((owner.dialog_answer.borrow().clone()?, owner.clone())));
+        match standing {
+            Some((answer, owner)) => {
+                self.session.send("Page.handleJavaScriptDialog", answer.params(&dialog));
+                owner.notify(format!("{} {dialog}", answer.verb()));
+            }
+            None => self.update(|state| state.dialog = Some(dialog)),
+        }
+    }
+
+    /// Answers the open dialog, and returns which one that was.
+    pub(crate) async fn close_dialog(&self, answer: &DialogAnswer) -> Result<Dialog> {
+        let none = || {
+            Error::new(
+                Code::NoDialog,
+                "no dialog is open",
+                "to answer dialogs ahead of time, use firn dialog-setup",
+            )
+        };
+        let dialog = self.dialog().ok_or_else(none)?;
+        if answer.text.is_some() && (dialog.kind != "prompt" || !answer.accept) {
+            return Err(Error::invalid(
+                format!("{dialog} takes no text this way"),
+                "only accepting a prompt does; leave the text out",
+            ));
+        }
+        // Cleared first: by the time of the reply, the page may have opened the next one.
+        self.update(|state| state.dialog = None);
+        self.session.call("Page.handleJavaScriptDialog", answer.params(&dialog)).await.map_err(|_| none())?;
+        if dialog.kind == "beforeunload" && !answer.accept {
+            self.update(|state| state.frames.abandon_navigation());
+        }
+        Ok(dialog)
+    }
+}

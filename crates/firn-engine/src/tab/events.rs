@@ -1,0 +1,121 @@
+//! How each protocol event changes a tab's state.
+
+use firn_cdp::Session;
+use firn_cdp::events::{Event, FrameInfo, RequestPaused};
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::{Ending, Phase, State, Tab};
+use crate::script;
+
+impl Tab {
+    pub(crate) fn apply(&self, session: &Session, event: Event) {
+        match event {
+            Event::Crashed(_) if session.id() == self.session.id() => self.end(Ending::Crashed),
+            Event::WindowOpening(_) => self.expect_window(),
+            Event::NavigationRequested(change)
+                if matches!(change.disposition.as_str(), "newTab" | "newWindow") =>
+            {
+                self.expect_window();
+            }
+            Event::DialogOpening(dialog) => self.on_dialog(dialog),
+            Event::RequestPaused(paused) => self.on_document_response(session, paused),
+            // These two name no frame: they are about the top one of their session.
+            Event::Parsed(_) | Event::Loaded(_) if session.id() != self.session.id() => {}
+            event => self.update(|state| state.apply(&self.target_id, session, event)),
+        }
+    }
+
+    /// Cancels a navigation that cannot reach its server, before the error page replaces the tab's page.
+    fn on_document_response(&self, session: &Session, paused: RequestPaused) {
+        let reason = paused.response_error_reason;
+        if paused.frame_id != self.target_id || matches!(reason.as_str(), "" | "Failed" | "Aborted") {
+            return session.send("Fetch.continueRequest", json!({"requestId": paused.request_id}));
+        }
+        self.update(|state| state.unreachable = Some(reason));
+        session.send("Fetch.failRequest", json!({"requestId": paused.request_id, "errorReason": "Aborted"}));
+    }
+}
+
+impl State {
+    fn apply(&mut self, main: &str, session: &Session, event: Event) {
+        let frames = &mut self.frames;
+        match event {
+            Event::Crashed(_) => frames.crash_session(session.id()),
+            Event::FrameAttached(change) => frames.attach(&change.frame_id, &change.parent_frame_id),
+            Event::FrameDetached(change) if change.reason != "swap" => {
+                frames.remove(&change.frame_id);
+                self.network.forget_frames(|frame| !self.frames.has(frame));
+            }
+            Event::NavigationRequested(change) if change.disposition == "currentTab" => {
+                frames.request_navigation(&change.frame_id)
+            }
+            Event::NavigationStarted(change)
+                if !change.navigation_type.to_lowercase().contains("samedocument") =>
+            {
+                frames.set_phase(&change.frame_id, Phase::Started(change.url));
+            }
+            Event::LoadingStarted(change)
+                if matches!(frames.phase(&change.frame_id), Phase::Requested(_)) =>
+            {
+                frames.set_phase(&change.frame_id, Phase::Started("the next page".into()));
+            }
+            // The end of the former load says nothing about a navigation that has only been asked for.
+            Event::LoadingStopped(change)
+                if !matches!(frames.phase(&change.frame_id), Phase::Requested(_)) =>
+            {
+                frames.set_phase(&change.frame_id, Phase::Idle);
+            }
+            Event::FrameNavigated(navigated) => self.commit(navigated.frame),
+            Event::NavigatedWithinDocument(change) => {
+                if matches!(frames.phase(&change.frame_id), Phase::Requested(_))
+                    && change.navigation_type != "historyApi"
+                {
+                    frames.set_phase(&change.frame_id, Phase::Idle);
+                }
+                if change.frame_id == main {
+                    frames.jumps += 1;
+                    self.url = change.url;
+                }
+            }
+            Event::Parsed(_) if matches!(frames.main_phase(), Phase::Committed(_)) => {
+                frames.set_phase(main, Phase::Parsed(Instant::now()))
+            }
+            Event::Loaded(_) if matches!(frames.main_phase(), Phase::Committed(_) | Phase::Parsed(_)) => {
+                frames.set_phase(main, Phase::Idle)
+            }
+            Event::ContextCreated(created) if created.context.name == script::WORLD => {
+                frames.add_document(session, created.context)
+            }
+            Event::ContextDestroyed(context) => {
+                frames.end_documents(|document| document.unique_id == context.execution_context_unique_id)
+            }
+            Event::ContextsCleared(_) => frames.end_session(session.id()),
+            Event::BindingCalled(_) => self.hits += 1,
+            Event::ConsoleCalled(call) => self.console.record_call(&call),
+            Event::ExceptionThrown(thrown) => self.console.record_exception(&thrown.exception_details),
+            Event::DialogClosed(_) => self.dialog = None,
+            Event::FileChooser(chooser) => self.chooser = Some(chooser),
+            Event::DragIntercepted(drag) => self.drag = Some(drag.data),
+            Event::RequestSent(sent) => self.network.start(sent),
+            Event::ResponseReceived(update) => self.network.respond(&update),
+            Event::DataReceived(update) => self.network.receive(&update),
+            Event::RequestFinished(update) | Event::RequestFailed(update) => self.network.finish(&update),
+            _ => {}
+        }
+    }
+
+    fn commit(&mut self, frame: FrameInfo) {
+        self.frames.commit(&frame.id, &frame.parent_id);
+        self.network.forget_frames(|other| !self.frames.has(other));
+        self.network.leave_document(&frame.id, &frame.loader_id);
+        if self.frames.is_main(&frame.id) {
+            self.frames.commits += 1;
+            self.frames.loader_id = frame.loader_id;
+            self.frames.failed = !frame.unreachable_url.is_empty();
+            self.url =
+                if self.frames.failed { frame.unreachable_url } else { frame.url + &frame.url_fragment };
+            self.chooser = None;
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! A tab: its state as events report it, and the queue of commands that use it.
+
+mod calls;
+mod console;
+mod dialog;
+mod events;
+mod frames;
+mod network;
+
+use std::cell::{Cell, Ref, RefCell};
+use std::ops::Range;
+use std::rc::{Rc, Weak};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use firn_cdp::Session;
+use firn_cdp::events::FileChooser;
+use firn_core::duration::Span;
+use firn_core::{Code, Error, Progress, Result, redact};
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, MutexGuard, Notify};
+use tokio::time::{Instant, timeout_at};
+
+use crate::input::Devices;
+use crate::snapshot::Row;
+use crate::{Browser, TabSet};
+pub(crate) use calls::{Patience, page_changed};
+pub(crate) use console::{Console, describe_exception};
+pub use dialog::{Dialog, DialogAnswer};
+pub(crate) use frames::{Document, Frames, Phase};
+pub(crate) use network::Network;
+
+/// How long after a page asks for a window we still expect it. A blocked one never comes.
+const WINDOW_DELAY: Duration = Duration::from_millis(1500);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ending {
+    Closed,
+    Crashed,
+    BrowserLost,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub url: String,
+    pub ending: Option<Ending>,
+    pub frames: Frames,
+    pub network: Network,
+    pub console: Console,
+    pub dialog: Option<Dialog>,
+    pub chooser: Option<FileChooser>,
+    /// The payload of an HTML drag that is under way.
+    pub drag: Option<Value>,
+    /// How many presses the page script has seen reach their target.
+    pub hits: u64,
+    /// Until when a window that the page asked for is expected.
+    pub window_due: Option<Instant>,
+    /// Why the navigation that we are watching could not reach its server.
+    pub unreachable: Option<String>,
+}
+
+impl State {
+    pub fn expects_window(&self) -> bool {
+        self.window_due.is_some_and(|due| Instant::now() < due)
+    }
+}
+
+pub struct Tab {
+    pub(crate) number: u64,
+    pub(crate) target_id: String,
+    pub(crate) session: Session,
+    pub(crate) browser: Rc<Browser>,
+    pub(crate) owner: RefCell<Weak<TabSet>>,
+    /// Whether the agent knows of this tab.
+    pub(crate) announced: Cell<bool>,
+    /// Whether another tab may be in front of this one, in the same window.
+    shares_window: Cell<bool>,
+    pub(crate) devices: RefCell<Devices>,
+    /// The ref numbers that this tab has given out.
+    pub(crate) issued_refs: RefCell<Vec<Range<u64>>>,
+    /// What `snapshot --diff` compares with.
+    pub(crate) last_snapshot: RefCell<Option<Rc<Vec<Row>>>>,
+    /// The page as it was before an action that a dialog interrupted.
+    pub(crate) interrupted: RefCell<Option<Vec<Row>>>,
+    state: RefCell<State>,
+    changed: Notify,
+    queue: Mutex<()>,
+}
+
+impl Tab {
+    pub(crate) fn new(browser: &Rc<Browser>, session: Session, target_id: &str) -> Rc<Self> {
+        static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
+        Rc::new(Self {
+            number: LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1,
+            target_id: target_id.to_owned(),
+            session,
+            browser: browser.clone(),
+            owner: RefCell::default(),
+            announced: Cell::new(false),
+            shares_window: Cell::new(false),
+            devices: RefCell::default(),
+            issued_refs: RefCell::default(),
+            last_snapshot: RefCell::default(),
+            interrupted: RefCell::default(),
+            state: RefCell::new(State {
+                url: "about:blank".into(),
+                frames: Frames::new(target_id),
+                ..State::default()
+            }),
+            changed: Notify::new(),
+            queue: Mutex::new(()),
+        })
+    }
+
+    pub fn id(&self) -> String {
+        format!("t{}", self.number)
+    }
+
+    /// Without credentials.
+    pub fn url(&self) -> String {
+        redact::text(&self.state().url).into_owned()
+    }
+
+    /// Asks the browser process, not the page. Empty if the page has none.
+    pub(crate) async fn title(&self) -> String {
+        let history = self.session.call("Page.getNavigationHistory", json!({}));
+        let Ok(Ok(history)) = tokio::time::timeout(Duration::from_millis(500), history).await else {
+            return String::new();
+        };
+        let current = history["currentIndex"].as_u64().unwrap_or_default() as usize;
+        history["entries"][current]["title"].as_str().unwrap_or_default().to_owned()
+    }
+
+    pub(crate) fn owner(&self) -> Option<Rc<TabSet>> {
+        self.owner.borrow().upgrade()
+    }
+
+    pub(crate) fn state(&self) -> Ref<'_, State> {
+        self.state.borrow()
+    }
+
+    /// Changes the state, and wakes whatever waits on it.
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state.borrow_mut());
+        self.changed.notify_waiters();
+        result
+    }
+
+    pub(crate) async fn until<T>(&self, check: impl Fn(&State) -> Option<T>) -> T {
+        loop {
+            let changed = self.changed.notified();
+            if let Some(found) = check(&self.state()) {
+                return found;
+            }
+            changed.await;
+        }
+    }
+
+    /// Waits for a condition until `deadline`, and says whether it came. A dialog or the tab's end is an error.
+    pub(crate) async fn wait_for(
+        &self,
+        deadline: Instant,
+        condition: impl Fn(&State) -> bool,
+    ) -> Result<bool> {
+        let outcome = self.until(|state| match self.interruption(state) {
+            _ if condition(state) => Some(Ok(true)),
+            interruption => interruption.map(Err),
+        });
+        timeout_at(deadline, outcome).await.unwrap_or(Ok(false))
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.queue.try_lock().is_err()
+    }
+
+    /// Waits for the commands ahead of this one.
+    pub async fn turn(&self, progress: &Progress) -> Result<MutexGuard<'_, ()>> {
+        let turn = timeout_at(progress.deadline(), self.queue.lock()).await.map_err(|_| {
+            Error::new(
+                Code::AgentActiveTabBusy,
+                format!("{} was busy with another command for {}", self.id(), Span(progress.timeout())),
+                "wait for that command, raise --timeout, or work in a new tab",
+            )
+        })?;
+        if self.shares_window.get() {
+            self.session.send("Page.bringToFront", json!({}));
+        }
+        Ok(turn)
+    }
+
+    /// Takes in a tab that this one's page opened.
+    pub(crate) fn opened(&self, popup: &Rc<Tab>) {
+        if let Some(owner) = self.owner() {
+            owner.adopt(popup);
+        }
+        self.shares_window.set(true);
+        popup.shares_window.set(true);
+        popup.update(|state| state.frames.expect_first_navigation());
+        self.update(|state| state.window_due = None);
+    }
+
+    pub(crate) fn expect_window(&self) {
+        self.update(|state| state.window_due = Some(Instant::now() + WINDOW_DELAY));
+    }
+
+    /// Closes the tab without asking its page.
+    pub async fn close(&self) {
+        self.announced.set(false);
+        self.end(Ending::Closed);
+        _ = self.browser.call("Target.closeTarget", json!({"targetId": self.target_id})).await;
+    }
+
+    pub(crate) fn end(&self, ending: Ending) {
+        let former = self.update(|state| {
+            state.frames.end_all();
+            state.dialog = None;
+            state.ending.replace(ending)
+        });
+        self.last_snapshot.take();
+        // A crashed tab stays listed, so that the next command on it is told why it fails.
+        if let Some(owner) =
+            self.owner().filter(|_| ending != Ending::Crashed && former != Some(Ending::Closed))
+        {
+            owner.remove(self, ending);
+        }
+    }
+
+    pub(crate) fn ending_error(&self, ending: Ending) -> Error {
+        let (id, url) = (self.id(), self.url());
+        let reopen = "run firn open URL";
+        match ending {
+            Ending::Closed => Error::new(
+                Code::TabNotFound,
+                format!("{id} was closed at {url}"),
+                "list your tabs with firn tabs",
+            ),
+            Ending::Crashed => Error::new(Code::TabCrashed, format!("{id} crashed at {url}"), reopen),
+            Ending::BrowserLost => Error::new(
+                Code::BrowserLost,
+                format!("the browser ended and your tabs are gone; {id} was at {url}"),
+                reopen,
+            ),
+        }
+    }
+
+    /// Why the page cannot answer now.
+    fn interruption(&self, state: &State) -> Option<Error> {
+        state
+            .ending
+            .map(|ending| self.ending_error(ending))
+            .or_else(|| state.dialog.as_ref().map(Dialog::blocking))
+    }
+
+    pub(crate) fn require_usable(&self) -> Result<()> {
+        self.interruption(&self.state()).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,170 @@
+//! The requests that a tab is waiting for, and those that failed. Bounded, however many it makes.
+
+use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
+
+use firn_cdp::events::{RequestSent, RequestUpdate};
+use firn_core::redact;
+use firn_core::text::shorten;
+use tokio::time::Instant;
+
+const KEPT_FAILURES: usize = 50;
+const MOST_PENDING: usize = 2000;
+/// A response whose body the page never reads, or a stream, does not finish. Silence this long ends it for us.
+const BODY_SILENCE: Duration = Duration::from_millis(150);
+/// A request that has been open this long when another goes to the same place is a long poll.
+const LONG_POLL: Duration = Duration::from_secs(1);
+
+struct Request {
+    /// Its place among the tab's requests.
+    number: u64,
+    method: String,
+    url: String,
+    frame_id: String,
+    loader_id: String,
+    is_document: bool,
+    /// Whether the page's content may depend on it, as it does not on an image or a beacon.
+    matters: bool,
+    started: Instant,
+    last_data: Option<Instant>,
+}
+
+impl Request {
+    fn endpoint(&self) -> &str {
+        self.url.split('?').next().unwrap_or_default()
+    }
+
+    fn describe(&self) -> String {
+        format!("{} {}", self.method, shorten(&redact::text(&self.url), 160))
+    }
+
+    fn is_open(&self) -> bool {
+        self.matters && self.last_data.is_none_or(|at| at.elapsed() < BODY_SILENCE)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Network {
+    pending: HashMap<String, Request>,
+    failures: VecDeque<(u64, String)>,
+    /// The latest document requests, each with its status or the reason why it failed.
+    documents: VecDeque<(String, Result<u16, String>)>,
+    /// The number of the last document request that was answered with a file instead of a page.
+    diverted: u64,
+    /// How many requests there have been.
+    pub total: u64,
+    /// When a request last began or ended.
+    pub last_activity: Option<Instant>,
+}
+
+impl Network {
+    pub fn start(&mut self, sent: RequestSent) {
+        self.last_activity = Some(Instant::now());
+        // A worker's script ends in the worker's session, which we do not hear.
+        if sent.loader_id.is_empty()
+            || !sent.request.url.starts_with("http")
+            || self.pending.len() >= MOST_PENDING
+        {
+            return;
+        }
+        // A redirect continues the request that it came from.
+        let number = self.pending.get(&sent.request_id).map_or(self.total + 1, |earlier| earlier.number);
+        self.total = self.total.max(number);
+        let mut request = Request {
+            number,
+            method: sent.request.method,
+            url: shorten(&sent.request.url, 1000).into_owned(),
+            frame_id: sent.frame_id,
+            loader_id: sent.loader_id,
+            is_document: sent.r#type == "Document",
+            matters: matches!(sent.r#type.as_str(), "Document" | "XHR" | "Fetch" | "Script" | "Stylesheet"),
+            started: Instant::now(),
+            last_data: None,
+        };
+        let polls = |other: &Request| {
+            other.started.elapsed() >= LONG_POLL && other.method == request.method && other.url == request.url
+        };
+        request.matters &= request.is_document || !self.pending.values().any(polls);
+        self.pending.insert(sent.request_id, request);
+    }
+
+    pub fn respond(&mut self, update: &RequestUpdate) {
+        self.receive(update);
+        self.conclude(&update.request_id, Ok(update.response.status));
+        if update.response.status == 204 {
+            self.pending.remove(&update.request_id);
+        }
+    }
+
+    pub fn receive(&mut self, update: &RequestUpdate) {
+        if let Some(request) = self.pending.get_mut(&update.request_id) {
+            request.last_data = Some(Instant::now());
+        }
+    }
+
+    pub fn finish(&mut self, update: &RequestUpdate) {
+        self.last_activity = Some(Instant::now());
+        if !update.error_text.is_empty() && !update.canceled {
+            self.conclude(&update.request_id, Err(update.error_text.clone()));
+        }
+        let ended = self.pending.remove(&update.request_id);
+        if let Some(request) =
+            ended.filter(|request| request.is_document && update.canceled && request.last_data.is_some())
+        {
+            self.diverted = request.number;
+        }
+    }
+
+    pub fn has_diverted_document(&self, total: u64) -> bool {
+        self.diverted > total
+    }
+
+    fn conclude(&mut self, id: &str, outcome: Result<u16, String>) {
+        let Some(request) = self.pending.get(id) else { return };
+        if request.is_document {
+            if self.document_outcome(id).is_none() {
+                push_bounded(&mut self.documents, (id.to_owned(), outcome));
+            }
+        } else if request.matters && !outcome.as_ref().is_ok_and(|&status| status < 400) {
+            let cause = outcome.map_or_else(|error| error, |status| status.to_string());
+            push_bounded(&mut self.failures, (request.number, format!("{cause} {}", request.describe())));
+        }
+    }
+
+    pub fn document_outcome(&self, loader_id: &str) -> Option<Result<u16, String>> {
+        self.documents.iter().find(|(id, _)| id == loader_id).map(|(_, outcome)| outcome.clone())
+    }
+
+    /// The end of a request is not reported once its document is gone.
+    pub fn leave_document(&mut self, frame: &str, next_loader: &str) {
+        self.pending.retain(|_, request| request.frame_id != frame || request.loader_id == next_loader);
+    }
+
+    pub fn forget_frames(&mut self, is_gone: impl Fn(&str) -> bool) {
+        self.pending.retain(|_, request| !is_gone(&request.frame_id));
+    }
+
+    /// The numbers and endpoints of the open requests after the first `total`.
+    pub fn open_since(&self, total: u64) -> impl Iterator<Item = (u64, &str)> {
+        let open = self.pending.values().filter(move |request| request.number > total && request.is_open());
+        open.map(|request| (request.number, request.endpoint()))
+    }
+
+    pub fn describe_open_since(&self, total: u64) -> Vec<String> {
+        let mut open: Vec<_> =
+            self.pending.values().filter(|request| request.number > total && request.is_open()).collect();
+        open.sort_by_key(|request| request.number);
+        open.into_iter().map(Request::describe).collect()
+    }
+
+    pub fn failures_since(&self, total: u64) -> Vec<String> {
+        self.failures.iter().filter(|(number, _)| *number > total).map(|(_, text)| text.clone()).collect()
+    }
+}
+
+fn push_bounded<T>(list: &mut VecDeque<T>, item: T) {
+    if list.len() == KEPT_FAILURES {
+        list.pop_front();
+    }
+    list.push_back(item);
+}

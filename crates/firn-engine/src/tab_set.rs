@@ -1,0 +1,236 @@
+//! The tabs that belong together: one agent's, or one check's. Nobody else sees them.
+
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::rc::Rc;
+
+use firn_core::text::{quote_short, shorten};
+use firn_core::{Code, Error, Result, redact};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::download::Download;
+use crate::tab::Ending;
+use crate::{Browser, DialogAnswer, DownloadReport, Tab};
+
+const KEPT_DOWNLOADS: usize = 200;
+
+#[derive(Default)]
+pub struct TabSet {
+    /// The most recently used is last, and is the current tab.
+    tabs: RefCell<Vec<Rc<Tab>>>,
+    /// Why there are no tabs, if they were not closed on purpose.
+    loss: RefCell<Option<Error>>,
+    notices: RefCell<Vec<String>>,
+    downloads: RefCell<Vec<Rc<Download>>>,
+    downloads_started: Cell<u64>,
+    /// A throw-away context that the tabs use instead of the profile's storage.
+    context: RefCell<Option<(Rc<Browser>, String)>>,
+    /// The lasting answer to dialogs, if one was set.
+    pub dialog_answer: RefCell<Option<DialogAnswer>>,
+    opening: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TabListing {
+    pub page_id: String,
+    pub url: String,
+    pub title: String,
+    pub active: bool,
+    pub busy: bool,
+    pub crashed: bool,
+    pub dialog: bool,
+}
+
+impl TabSet {
+    pub fn all(&self) -> Vec<Rc<Tab>> {
+        let mut tabs = self.tabs.borrow().clone();
+        tabs.sort_by_key(|tab| tab.number);
+        tabs
+    }
+
+    /// The tab with this id, or else the current one.
+    pub fn get(&self, id: Option<&str>) -> Result<Rc<Tab>> {
+        let tabs = self.tabs.borrow();
+        let found = match id {
+            Some(id) => tabs.iter().find(|tab| tab.id() == id),
+            None => tabs.last(),
+        };
+        found.cloned().ok_or_else(|| match (self.loss.borrow().clone(), id) {
+            (Some(loss), _) => loss,
+            (None, Some(id)) => Error::new(
+                Code::TabNotFound,
+                format!("you have no tab {}", quote_short(id)),
+                "list yours with firn tabs",
+            ),
+            (None, None) => Error::new(Code::NoActiveTab, "you have no tab open", "run firn open URL"),
+        })
+    }
+
+    pub fn activate(&self, tab: &Rc<Tab>) {
+        let mut tabs = self.tabs.borrow_mut();
+        if let Some(at) = tabs.iter().position(|other| Rc::ptr_eq(other, tab)) {
+            tabs[at..].rotate_left(1);
+        }
+    }
+
+    /// Gives the set an empty cookie jar and storage of its own, for the tabs that it opens from now on.
+    pub async fn use_fresh_context(&self, browser: &Rc<Browser>) -> Result<()> {
+        let context = browser.create_context().await?;
+        self.context.replace(Some((browser.clone(), context)));
+        Ok(())
+    }
+
+    /// Opens an empty tab and makes it the current one.
+    pub async fn open_tab(self: &Rc<Self>, browser: &Rc<Browser>) -> Result<Rc<Tab>> {
+        let context = self.context.borrow().as_ref().map(|(_, context)| context.clone());
+        let (set, browser) = (self.clone(), browser.clone());
+        // A task of its own, so that a cancelled command leaves no tab without an owner.
+        let opening = tokio::task::spawn_local(async move {
+            let tab = browser.create_tab(context.as_deref()).await?;
+            set.adopt(&tab);
+            set.activate(&tab);
+            tab.announced.set(true);
+            Ok(tab)
+        });
+        let tab = opening.await.map_err(Error::internal)??;
+        self.notices.borrow_mut().extend(self.loss.take().map(|loss| loss.message));
+        Ok(tab)
+    }
+
+    /// The current tab, or a new one if there is none that works.
+    pub async fn current_or_new(self: &Rc<Self>, browser: &Rc<Browser>) -> Result<Rc<Tab>> {
+        let _one_at_a_time = self.opening.lock().await;
+        match self.get(None) {
+            Ok(tab) if tab.state().ending.is_none() => Ok(tab),
+            Ok(crashed) => {
+                self.notify(format!("{} had crashed and was closed", crashed.id()));
+                crashed.close().await;
+                self.open_tab(browser).await
+            }
+            Err(_) => self.open_tab(browser).await,
+        }
+    }
+
+    /// Takes a tab in, behind the current one.
+    pub(crate) fn adopt(self: &Rc<Self>, tab: &Rc<Tab>) {
+        if let Some(former) = tab.owner() {
+            former.tabs.borrow_mut().retain(|other| !Rc::ptr_eq(other, tab));
+        }
+        tab.owner.replace(Rc::downgrade(self));
+        self.tabs.borrow_mut().insert(0, tab.clone());
+    }
+
+    pub(crate) fn remove(&self, tab: &Tab, ending: Ending) {
+        let was_current = self.get(None).is_ok_and(|current| current.number == tab.number);
+        self.tabs.borrow_mut().retain(|other| other.number != tab.number);
+        if ending == Ending::BrowserLost && was_current && self.loss.borrow().is_none() {
+            self.loss.replace(Some(tab.ending_error(ending)));
+        } else if ending == Ending::Closed && tab.announced.get() {
+            let next = self
+                .get(None)
+                .ok()
+                .filter(|_| was_current)
+                .map(|next| format!("; now on {} {}", next.id(), next.url()));
+            self.notify(format!("{} closed itself{}", tab.id(), next.unwrap_or_default()));
+        }
+    }
+
+    /// Records that the agent's tabs were lost before this set existed.
+    pub fn set_loss(&self, loss: Error) {
+        self.loss.replace(Some(loss));
+    }
+
+    pub fn loss(&self) -> Option<Error> {
+        self.loss.borrow().clone()
+    }
+
+    pub async fn close_all(&self) {
+        futures_util::future::join_all(self.all().iter().map(|tab| tab.close())).await;
+        if let Some((browser, context)) = self.context.take() {
+            _ = browser.call("Target.disposeBrowserContext", json!({"browserContextId": context})).await;
+        }
+    }
+
+    /// Asks only the browser process, so a page that hangs does not hold it up.
+    pub async fn listing(&self) -> Vec<TabListing> {
+        let current = self.get(None).ok().map(|tab| tab.number);
+        let tabs = self.all();
+        let titles = futures_util::future::join_all(tabs.iter().map(|tab| tab.title())).await;
+        let listing = tabs.iter().zip(titles).map(|(tab, title)| TabListing {
+            page_id: tab.id(),
+            url: tab.url(),
+            title: shorten(&redact::text(&title), 200).into_owned(),
+            active: current == Some(tab.number),
+            busy: tab.is_busy(),
+            crashed: tab.state().ending.is_some(),
+            dialog: tab.dialog().is_some(),
+        });
+        listing.inspect(|_| tabs.iter().for_each(|tab| tab.announced.set(true))).collect()
+    }
+
+    pub(crate) fn add_download(&self, download: Rc<Download>) {
+        let mut downloads = self.downloads.borrow_mut();
+        if downloads.len() >= KEPT_DOWNLOADS {
+            downloads.remove(0);
+        }
+        downloads.push(download);
+        drop(downloads);
+        self.downloads_started.set(self.downloads_started.get() + 1);
+        self.wake_tabs();
+    }
+
+    pub(crate) fn downloads_started(&self) -> u64 {
+        self.downloads_started.get()
+    }
+
+    /// The downloads after the first `started`.
+    pub(crate) fn downloads_since(&self, started: u64) -> Vec<Rc<Download>> {
+        let downloads = self.downloads.borrow();
+        downloads[downloads.len().saturating_sub((self.downloads_started() - started) as usize)..].to_vec()
+    }
+
+    pub fn downloads(&self) -> Vec<DownloadReport> {
+        self.downloads.borrow().iter().map(|download| tell(download)).collect()
+    }
+
+    /// Records that a downloaded file was moved.
+    pub fn relocate_download(&self, from: &Path, to: &Path) {
+        for download in self.downloads.borrow().iter() {
+            if let DownloadReport::Done { path, .. } = &mut *download.report.borrow_mut()
+                && path == from
+            {
+                to.clone_into(path);
+            }
+        }
+    }
+
+    pub(crate) fn wake_tabs(&self) {
+        self.tabs.borrow().iter().for_each(|tab| tab.update(|_| ()));
+    }
+
+    pub fn notify(&self, notice: String) {
+        let mut notices = self.notices.borrow_mut();
+        if notices.len() < 20 {
+            notices.push(notice);
+        }
+    }
+
+    /// What has happened that no reply has mentioned yet.
+    pub fn take_notices(&self) -> Vec<String> {
+        let mut notices = self.notices.take();
+        let opened = self.all().into_iter().filter(|tab| !tab.announced.replace(true));
+        notices.extend(opened.map(|tab| format!("new tab {} {}", tab.id(), tab.url())));
+        let ended = self
+            .downloads_since(0)
+            .into_iter()
+            .filter(|download| !download.is_running() && !download.told.get());
+        notices.extend(ended.map(|download| tell(&download).to_string()));
+        notices
+    }
+}
+
+pub(crate) fn tell(download: &Download) -> DownloadReport {
+    download.told.set(!download.is_running());
+    download.report.borrow().clone()
+}

@@ -1,0 +1,10 @@
+//! Everything that differs between operating systems, and all `unsafe`. It knows nothing about browsers.
+
+#[cfg(not(unix))]
+compile_error!("firn runs on Linux and macOS only");
+
+pub mod files;
+pub mod process;
+pub mod socket;
+pub mod system;
+pub mod tree;

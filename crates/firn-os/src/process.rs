@@ -1,0 +1,85 @@
+//! Starting processes that must inherit exactly the handles we choose.
+#![expect(unsafe_code)]
+
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use tokio::net::unix::pipe;
+
+use crate::tree::ProcessTree;
+
+pub type PipeReader = pipe::Receiver;
+pub type PipeWriter = pipe::Sender;
+
+/// Starts a daemon: in its own session, and holding nothing of the caller's open.
+pub fn detach(command: &mut Command) -> &mut Command {
+    // SAFETY: only async-signal-safe calls run between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::setsid();
+            close_on_exec_from(3);
+            Ok(())
+        })
+    }
+}
+
+fn close_on_exec_from(first: i32) {
+    // SAFETY: both calls only set a flag on descriptors, and ignore those that are not open.
+    unsafe {
+        #[cfg(target_os = "linux")]
+        if libc::syscall(libc::SYS_close_range, first, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) == 0 {
+            return;
+        }
+        for descriptor in first..1024 {
+            libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
+        }
+    }
+}
+
+pub struct Piped {
+    pub process: ProcessTree,
+    pub input: PipeWriter,
+    pub output: PipeReader,
+    pub errors: PipeReader,
+}
+
+/// Starts a program that reads descriptor 3 and writes descriptor 4, as Chromium's debugging pipe does.
+pub fn spawn_with_pipes(mut command: Command) -> io::Result<Piped> {
+    let (their_input, input) = io::pipe()?;
+    let (output, their_output) = io::pipe()?;
+    let (errors, their_errors) = io::pipe()?;
+    let theirs = [their_input.as_raw_fd(), their_output.as_raw_fd()];
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(their_errors);
+    // SAFETY: only async-signal-safe calls run between fork and exec, on descriptors that outlive the spawn.
+    unsafe {
+        command.pre_exec(move || {
+            // Either end may already be 3 or 4, so both move out of the way first.
+            let spare = theirs.map(|descriptor| libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 10));
+            if libc::dup2(spare[0], 3) < 0 || libc::dup2(spare[1], 4) < 0 {
+                return Err(io::Error::last_os_error());
+            }
+            Ok(())
+        });
+    }
+    Ok(Piped {
+        process: ProcessTree::spawn(&mut command)?,
+        input: pipe::Sender::from_owned_fd(OwnedFd::from(input))?,
+        output: pipe::Receiver::from_owned_fd(OwnedFd::from(output))?,
+        errors: pipe::Receiver::from_owned_fd(OwnedFd::from(errors))?,
+    })
+}
+
+/// Whether a process with this id is running. Never a licence to signal it.
+pub fn is_running(pid: u32) -> bool {
+    let Some(pid) = i32::try_from(pid).ok().filter(|&pid| pid > 0) else { return false };
+    // SAFETY: signal 0 only asks whether the process exists.
+    let exists =
+        unsafe { libc::kill(pid, 0) } == 0 || io::Error::last_os_error().raw_os_error() == Some(libc::EPERM);
+    let is_zombie = || {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+        stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('Z'))
+    };
+    exists && !is_zombie()
+}

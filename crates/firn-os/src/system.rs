@@ -1,0 +1,70 @@
+//! Facts about this machine and this process.
+#![expect(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+pub fn user_id() -> u32 {
+    // SAFETY: takes nothing and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+pub fn is_root() -> bool {
+    user_id() == 0
+}
+
+pub fn host_name() -> String {
+    let mut buffer = [0u8; 256];
+    // SAFETY: the length given leaves the last byte zero.
+    unsafe { libc::gethostname(buffer.as_mut_ptr().cast(), buffer.len() - 1) };
+    std::ffi::CStr::from_bytes_until_nul(&buffer).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Whether a program with this environment could show a window.
+pub fn has_display(env: &BTreeMap<String, String>) -> bool {
+    cfg!(target_os = "macos")
+        || ["DISPLAY", "WAYLAND_DISPLAY"]
+            .iter()
+            .any(|name| env.get(*name).is_some_and(|value| !value.is_empty()))
+}
+
+pub const IS_MACOS: bool = cfg!(target_os = "macos");
+
+/// This platform's name at Chrome for Testing, if it has builds for it.
+pub fn chrome_for_testing_platform() -> Option<&'static str> {
+    match (std::env::consts::OS, std::env::consts::ARCH) {
+        ("linux", "x86_64") => Some("linux64"),
+        ("macos", "aarch64") => Some("mac-arm64"),
+        ("macos", "x86_64") => Some("mac-x64"),
+        _ => None,
+    }
+}
+
+/// Turns Ctrl-C and termination into a flag, so that the caller can clean up. A second one ends the process.
+pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        signal_hook::flag::register_conditional_shutdown(signal, 130, interrupted.clone())?;
+        signal_hook::flag::register(signal, interrupted.clone())?;
+    }
+    Ok(interrupted)
+}
+
+/// Resolves when this process is asked to end.
+pub async fn termination() {
+    match tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        Ok(mut signal) => _ = signal.recv().await,
+        Err(_) => std::future::pending().await,
+    }
+}
+
+/// Gives freed memory back to the system, which glibc otherwise keeps after a large page.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: only touches the allocator's own free lists.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -1,0 +1,24 @@
+//! The HTTP client.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+/// A client that reports every status as a response, and reaches this machine without a proxy.
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
+pub fn agent(url: &Url, timeout: Duration) -> ureq::Agent {
+    let tls = ureq::tls::TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let proxy = ureq::Proxy::try_from_env().filter(|_| !firn_core::address::is_local(url));
+    let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy);
+    config.http_status_as_error(false).timeout_global(Some(timeout)).build().into()
+}
+
+/// The status of the URL itself: a redirect is not followed.
+pub(crate) fn status_of(url: &Url, timeout: Duration) -> Result<u16, String> {
+    let response = agent(url, timeout).get(url.as_str()).config().max_redirects(0).build().call();
+    response
+        .map(|response| response.status().as_u16())
+        .map_err(|cause| firn_core::redact::text(&cause.to_string()).into_owned())
+}

@@ -1,0 +1,240 @@
+//! From words to a command's arguments. A page command's flags come from its schema in the catalog.
+
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use firn_core::duration::Span;
+use firn_core::spec::Spec;
+use firn_core::text::quote_short;
+use firn_core::wire::Call;
+use firn_core::{Error, Result};
+use serde_json::{Map, Value};
+
+use crate::{help, local};
+
+/// Put before a value that starts with a dash but is no flag, such as `-5`. No real argument can hold it.
+const NOT_A_FLAG: char = '\0';
+
+/// Each flag that every command takes, the name of its value if it has one, and its help.
+pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
+    ("json", "", "Print {\"ok\", \"data\" or \"error\", \"meta\"} instead of text"),
+    ("timeout", "DURATION", "How long to wait, such as 500ms or 5s"),
+    ("tab", "ID", "Use this tab instead of the current one"),
+    ("agent", "NAME", "Whose tabs to use (FIRN_AGENT, X_AGENT_ID; default public)"),
+    ("profile", "NAME", "Whose logins to use (FIRN_PROFILE; default general)"),
+    ("headful", "", "Show the browser's window"),
+];
+
+pub struct Globals {
+    pub json: bool,
+    pub timeout: Option<Span>,
+    pub tab: Option<String>,
+    pub agent: Option<String>,
+    pub profile: Option<String>,
+    pub headful: bool,
+}
+
+pub enum Invocation {
+    /// Help or the version.
+    Text(String),
+    Command {
+        name: &'static str,
+        globals: Globals,
+        matches: ArgMatches,
+    },
+}
+
+/// One argument of a page command, as its schema describes it.
+pub struct Parameter {
+    pub name: String,
+    pub kind: String,
+    pub required: bool,
+    pub help: String,
+    pub choices: Vec<String>,
+}
+
+impl Parameter {
+    pub fn flag(&self) -> String {
+        self.name.replace('_', "-")
+    }
+}
+
+/// A page command's description and its arguments.
+pub fn describe(spec: &Spec) -> (String, Vec<Parameter>) {
+    let schema = (spec.schema)();
+    let text = |value: &Value| value.as_str().unwrap_or_default().replace('\n', " ");
+    let list = |value: &Value| value.as_array().into_iter().flatten().map(text).collect::<Vec<_>>();
+    let parameters =
+        schema["properties"].as_object().into_iter().flatten().map(|(name, property)| Parameter {
+            name: name.clone(),
+            // An optional argument's type is a list that ends in "null".
+            kind: text(property["type"].get(0).unwrap_or(&property["type"])),
+            required: list(&schema["required"]).contains(name) && spec.name != "batch",
+            help: text(&property["description"]),
+            choices: list(&property["enum"]),
+        });
+    (text(&schema["description"]), parameters.collect())
+}
+
+fn page_command(spec: &Spec) -> Command {
+    let (about, parameters) = describe(spec);
+    let arguments = parameters.into_iter().map(|parameter| {
+        let argument =
+            Arg::new(parameter.name.clone()).help(parameter.help.clone()).required(parameter.required);
+        let position = spec.positional.iter().position(|name| *name == parameter.name);
+        let short = spec.short.iter().find(|(_, name)| *name == parameter.name).map(|(letter, _)| *letter);
+        let argument = match position {
+            Some(position) => argument.index(position + 1),
+            None => argument.long(parameter.flag()).short(short),
+        };
+        let argument = match parameter.kind.as_str() {
+            "boolean" => return argument.action(ArgAction::SetTrue),
+            "array" if position.is_some() => argument.action(ArgAction::Append),
+            _ => argument,
+        };
+        let argument = argument.value_name(parameter.flag().to_uppercase());
+        if parameter.choices.is_empty() { argument } else { argument.value_parser(parameter.choices) }
+    });
+    Command::new(spec.name).about(about).args(arguments)
+}
+
+/// Only the command that was asked for is built, which keeps every call's start short.
+pub fn command(name: &str) -> Result<(&'static str, Command)> {
+    let found = firn_commands::spec(name)
+        .map(|spec| (spec.name, page_command(spec)))
+        .or_else(|| local::command(name));
+    let (name, command) =
+        found.ok_or_else(|| firn_commands::unknown_command(name, &local::names().collect::<Vec<_>>()))?;
+    let globals = GLOBAL_FLAGS.iter().map(|&(flag, value, help)| {
+        let argument = Arg::new(flag).long(flag).help(help).help_heading("For every command");
+        if value.is_empty() { argument.action(ArgAction::SetTrue) } else { argument.value_name(value) }
+    });
+    Ok((
+        name,
+        command.bin_name(format!("firn {name}")).no_binary_name(true).args_override_self(true).args(globals),
+    ))
+}
+
+fn looks_like_flag(word: &str) -> bool {
+    let long = word.strip_prefix("--").map(|rest| rest.split('=').next().unwrap_or_default());
+    let is_name = |name: &str| {
+        name.starts_with(char::is_alphabetic)
+            && name.chars().all(|next| next.is_alphanumeric() || next == '-')
+    };
+    word == "--"
+        || long.is_some_and(is_name)
+        || (word.len() == 2 && word.strip_prefix('-').is_some_and(is_name))
+}
+
+pub fn parse(words: &[String]) -> Result<Invocation> {
+    // Flags for every command may also stand before its name.
+    let takes_value = |word: &str| {
+        GLOBAL_FLAGS.iter().any(|(flag, value, _)| !value.is_empty() && word.strip_prefix("--") == Some(flag))
+    };
+    let at =
+        (0..words.len()).find(|&at| !words[at].starts_with('-') && (at == 0 || !takes_value(&words[at - 1])));
+    let has = |flags: [&str; 2]| words.iter().any(|word| flags.contains(&word.as_str()));
+    let at = match at {
+        Some(at) if words[at] == "help" => {
+            return help::for_topic(words.get(at + 1).map(String::as_str)).map(Invocation::Text);
+        }
+        Some(at) => at,
+        None if has(["--version", "-V"]) => return Ok(Invocation::Text(format!("firn {}", crate::BUILD))),
+        None if has(["--help", "-h"]) => return help::for_topic(None).map(Invocation::Text),
+        None => {
+            return Err(Error::invalid("no command was given", "run firn help, or start with firn open URL"));
+        }
+    };
+    let (name, command) = command(&words[at])?;
+    let shielded = words[..at].iter().chain(&words[at + 1..]).map(|word| {
+        if word.starts_with('-') && !looks_like_flag(word) {
+            format!("{NOT_A_FLAG}{word}")
+        } else {
+            word.clone()
+        }
+    });
+    let matches = match command.try_get_matches_from(shielded) {
+        Ok(matches) => matches,
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+            return Ok(Invocation::Text(error.to_string().trim_end().to_owned()));
+        }
+        Err(error) => return Err(usage_error(name, &error)),
+    };
+    let globals = Globals {
+        json: matches.get_flag("json"),
+        timeout: value(&matches, "timeout").map(|text| text.parse()).transpose()?,
+        tab: value(&matches, "tab"),
+        agent: value(&matches, "agent"),
+        profile: value(&matches, "profile"),
+        headful: matches.get_flag("headful"),
+    };
+    Ok(Invocation::Command { name, globals, matches })
+}
+
+fn usage_error(name: &str, error: &clap::Error) -> Error {
+    let text = error.to_string().replace(NOT_A_FLAG, "");
+    let cause = text
+        .split("Usage:")
+        .next()
+        .unwrap_or_default()
+        .split("For more information")
+        .next()
+        .unwrap_or_default();
+    let cause = cause
+        .trim_start_matches("error: ")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace(" tip:", ";");
+    Error::invalid(cause, help::usage(name))
+}
+
+pub fn values(matches: &ArgMatches, name: &str) -> Vec<String> {
+    matches
+        .get_many::<String>(name)
+        .into_iter()
+        .flatten()
+        .map(|word| word.trim_start_matches(NOT_A_FLAG).to_owned())
+        .collect()
+}
+
+pub fn value(matches: &ArgMatches, name: &str) -> Option<String> {
+    values(matches, name).pop()
+}
+
+pub fn timeout_ms(globals: &Globals) -> Option<u64> {
+    globals.timeout.map(|span| span.0.as_millis() as u64)
+}
+
+pub fn call(spec: &Spec, matches: &ArgMatches, globals: &Globals) -> Result<Call> {
+    let mut args = Map::new();
+    for parameter in describe(spec).1 {
+        let name = &parameter.name;
+        let given = match parameter.kind.as_str() {
+            "boolean" => matches.get_flag(name).then_some(true.into()),
+            "array" if spec.positional.contains(&name.as_str()) => Some(values(matches, name).into()),
+            "string" => value(matches, name).map(Value::from),
+            kind => value(matches, name).map(|text| typed(name, kind, &text)).transpose()?,
+        };
+        args.extend(given.map(|given| (parameter.name, given)));
+    }
+    Ok(Call { command: spec.name.to_owned(), args: args.into(), timeout_ms: timeout_ms(globals) })
+}
+
+fn typed(name: &str, kind: &str, text: &str) -> Result<Value> {
+    let wrong = |expected: &str| {
+        Error::invalid(format!("{name} is {}", quote_short(text)), format!("give {expected}"))
+    };
+    match kind {
+        "integer" => text.parse::<u32>().map(Value::from).map_err(|_| wrong("a whole number")),
+        "number" => text
+            .parse()
+            .ok()
+            .and_then(serde_json::Number::from_f64)
+            .map(Value::Number)
+            .ok_or_else(|| wrong("a number")),
+        // The text may hold a password, so it is not repeated.
+        _ => serde_json::from_str(text).map_err(|cause| {
+            Error::invalid(format!("{name} is not JSON: {cause}"), "check its quotes and brackets")
+        }),
+    }
+}

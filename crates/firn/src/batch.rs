@@ -1,0 +1,117 @@
+//! `firn batch`: command lines, read as the command line itself would read them.
+
+use std::io::{IsTerminal, Read};
+
+use clap::ArgMatches;
+use firn_core::wire::Call;
+use firn_core::{Error, Result};
+use serde_json::{Value, json};
+
+use crate::arguments::{self, Globals, Invocation};
+
+const LARGEST_INPUT: u64 = 8 << 20;
+
+pub fn call(matches: &ArgMatches, globals: &Globals) -> Result<Call> {
+    let given = arguments::values(matches, "steps");
+    let lines = if given.is_empty() || given == ["-"] { standard_input()? } else { given };
+    let steps = match &lines[..] {
+        [only] if only.trim_start().starts_with('[') => json_steps(only)?,
+        _ => {
+            let numbered = lines
+                .iter()
+                .enumerate()
+                .filter(|(_, line)| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+            numbered
+                .map(|(index, line)| {
+                    line_step(line).map_err(|error| error.within(format!("line {}", index + 1)))
+                })
+                .collect::<Result<_>>()?
+        }
+    };
+    Ok(Call {
+        command: "batch".into(),
+        args: json!({"steps": steps}),
+        timeout_ms: arguments::timeout_ms(globals),
+    })
+}
+
+/// Its lines, or all of it as one if it is JSON.
+fn standard_input() -> Result<Vec<String>> {
+    let stdin = std::io::stdin();
+    if stdin.is_terminal() {
+        return Err(Error::invalid(
+            "no commands were given",
+            r#"write firn batch "fill @e1 Ada" "click @e2", or pipe lines in"#,
+        ));
+    }
+    let mut bytes = Vec::new();
+    stdin
+        .take(LARGEST_INPUT + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| Error::file("read", "standard input".as_ref(), &cause))?;
+    if bytes.len() as u64 > LARGEST_INPUT {
+        return Err(Error::invalid("the input is larger than 8 MB", "split it into several batches"));
+    }
+    let text = firn_core::text::decode(&bytes)
+        .ok_or_else(|| Error::invalid("the input is neither UTF-8 nor UTF-16", "save it as UTF-8"))?;
+    Ok(if text.trim_start().starts_with('[') {
+        vec![text]
+    } else {
+        text.lines().map(str::to_owned).collect()
+    })
+}
+
+/// Each member is a command line, an array of words, or `{"command", "args"}`.
+fn json_steps(text: &str) -> Result<Vec<Value>> {
+    let unreadable = |cause: serde_json::Error| {
+        Error::invalid(
+            format!("the steps are not a JSON array of commands: {cause}"),
+            r#"write [["click", "@e1"], …]"#,
+        )
+    };
+    let members: Vec<Value> = serde_json::from_str(text).map_err(unreadable)?;
+    let read = |member: Value| match member {
+        Value::String(line) => line_step(&line),
+        Value::Array(_) => words_step(serde_json::from_value(member).map_err(unreadable)?),
+        step => Ok(step),
+    };
+    members
+        .into_iter()
+        .enumerate()
+        .map(|(index, member)| read(member).map_err(|error| error.within(format!("step {}", index + 1))))
+        .collect()
+}
+
+fn line_step(line: &str) -> Result<Value> {
+    words_step(
+        split(line)
+            .ok_or_else(|| Error::invalid("a quote is not closed", "quote arguments as in a shell"))?,
+    )
+}
+
+/// As a shell would, except that `#` starts no comment within a line: `fill @e1 #3366ff` means the colour.
+fn split(line: &str) -> Option<Vec<String>> {
+    const HASH: &str = "\0";
+    Some(shlex::split(&line.replace('#', HASH))?.into_iter().map(|word| word.replace(HASH, "#")).collect())
+}
+
+fn words_step(words: Vec<String>) -> Result<Value> {
+    let words = words.strip_prefix(&["firn".to_owned()]).unwrap_or(&words);
+    let not_here = || Error::invalid("only page commands can be in a batch", "run it on its own");
+    let Invocation::Command { name, globals, matches } = arguments::parse(words)? else {
+        return Err(not_here());
+    };
+    let spec = firn_commands::spec(name).filter(|spec| spec.name != "batch").ok_or_else(not_here)?;
+    if globals.json
+        || globals.headful
+        || globals.agent.is_some()
+        || globals.profile.is_some()
+        || globals.tab.is_some()
+    {
+        return Err(Error::invalid(
+            "of the flags for every command, a step takes only --timeout",
+            "give the others to firn batch itself",
+        ));
+    }
+    Ok(json!(arguments::call(spec, &matches, &globals)?))
+}

@@ -1,0 +1,113 @@
+//! Help and the command reference, both written from the catalog.
+
+use std::fmt::Write;
+
+use firn_core::Result;
+use firn_core::duration::Span;
+
+use crate::arguments::{self, GLOBAL_FLAGS};
+use crate::local;
+
+const INTRODUCTION: &str = "firn drives a real, logged-in browser, and runs checks in it.
+
+  firn open example.com     load a page
+  firn snapshot             see it as lines, with refs such as @e7
+  firn click @e7            act; the reply says what changed
+
+A TARGET is a ref, or css=…, text=…, label=…, testid=… or role=button[name=\"Save\"].
+firn help COMMAND explains one command, and firn help reference all of them.
+";
+
+/// Each group's title and commands.
+fn groups() -> Vec<(&'static str, Vec<&'static str>)> {
+    let families = firn_commands::CATALOG
+        .iter()
+        .map(|family| (family.title, family.specs().map(|spec| spec.name).collect()));
+    families.chain([("Checks and upkeep", local::names().collect())]).collect()
+}
+
+/// The command's own arguments, the positional ones first.
+fn own_arguments(command: &clap::Command) -> Vec<&clap::Arg> {
+    let mut own: Vec<_> =
+        command.get_arguments().filter(|argument| argument.get_help_heading().is_none()).collect();
+    own.sort_by_key(|argument| !argument.is_positional());
+    own
+}
+
+fn spelling(argument: &clap::Arg) -> String {
+    let is_switch = !argument.get_action().takes_values();
+    let choices: Vec<_> =
+        argument.get_possible_values().iter().map(|choice| choice.get_name().to_owned()).collect();
+    let name = argument.get_value_names().and_then(<[_]>::first).map_or(String::new(), ToString::to_string);
+    let value = if choices.is_empty() { name } else { choices.join("|") };
+    let repeats = if matches!(argument.get_action(), clap::ArgAction::Append) { "…" } else { "" };
+    match (argument.get_long(), argument.get_short()) {
+        (Some(long), Some(short)) => format!("-{short}|--{long}"),
+        (Some(long), None) if is_switch => format!("--{long}"),
+        (Some(long), None) => format!("--{long} {value}{repeats}"),
+        (None, _) => format!("{value}{repeats}"),
+    }
+}
+
+/// Such as `firn fill TARGET TEXT [--submit]`.
+pub fn usage(name: &str) -> String {
+    let Ok((_, command)) = arguments::command(name) else { return "firn help".into() };
+    let words = own_arguments(&command)
+        .into_iter()
+        .map(|one| if one.is_required_set() { spelling(one) } else { format!("[{}]", spelling(one)) });
+    [format!("firn {name}")].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+}
+
+pub fn for_topic(topic: Option<&str>) -> Result<String> {
+    match topic.filter(|topic| !topic.starts_with('-')) {
+        None => Ok(overview()),
+        Some("reference") => reference(),
+        Some(name) => Ok(arguments::command(name)?
+            .1
+            .override_usage(usage(name))
+            .render_help()
+            .to_string()
+            .trim_end()
+            .to_owned()),
+    }
+}
+
+fn overview() -> String {
+    let mut out = INTRODUCTION.to_owned();
+    for (title, names) in groups() {
+        _ = writeln!(out, "\n{title}");
+        names.iter().for_each(|name| _ = writeln!(out, "  {}", usage(name).trim_start_matches("firn ")));
+    }
+    out += "\nFor every command";
+    for (flag, value, help) in GLOBAL_FLAGS {
+        _ = write!(out, "\n  {:20}{help}", format!("--{flag} {value}"));
+    }
+    out
+}
+
+/// `docs/commands.md`.
+fn reference() -> Result<String> {
+    let mut out = "# Commands\n\nWritten by `firn help reference`; a test keeps it current.\n\n## For every command\n\n".to_owned();
+    for (flag, value, help) in GLOBAL_FLAGS {
+        _ = writeln!(out, "- `{}`: {help}.", format!("--{flag} {value}").trim_end());
+    }
+    for (title, names) in groups() {
+        _ = writeln!(out, "\n## {title}");
+        for name in names {
+            let (command, spec) = (arguments::command(name)?.1, firn_commands::spec(name));
+            _ = write!(out, "\n### `{}`\n\n{}", usage(name), command.get_about().unwrap_or_default());
+            if let Some(spec) = spec {
+                spec.aliases.iter().for_each(|alias| _ = write!(out, " Also called `{alias}`."));
+                if spec.needs != firn_core::spec::Needs::Nothing {
+                    _ = write!(out, " Timeout: {}.", Span(spec.timeout));
+                }
+            }
+            out += if own_arguments(&command).is_empty() { "\n" } else { "\n\n" };
+            for argument in own_arguments(&command) {
+                _ = writeln!(out, "- `{}`: {}", spelling(argument), argument.get_help().unwrap_or_default());
+            }
+        }
+    }
+    out.pop();
+    Ok(out)
+}

@@ -1,0 +1,62 @@
+//! `firn login`: a browser that a site cannot tell from any other, because nothing is attached to it.
+
+use std::io::{Read, Seek};
+use std::process::Stdio;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use clap::Arg;
+use firn_core::address::Address;
+use firn_core::wire::Reply;
+use firn_core::{Error, Result};
+use firn_daemon::control;
+use firn_engine::browser::profile::Profile;
+use firn_engine::browser::{discover, launch};
+use firn_os::tree::ProcessTree;
+use serde_json::json;
+
+use super::{Local, reply};
+use crate::arguments::value;
+use crate::output::print_aside;
+
+const POLL: Duration = Duration::from_millis(50);
+const EXIT_GRACE: Duration = Duration::from_secs(10);
+
+pub fn arguments() -> Vec<Arg> {
+    vec![Arg::new("url").value_name("URL").required(true).help("The page to sign in on.")]
+}
+
+pub fn execute(local: &Local) -> Result<Reply> {
+    let Local { endpoint, caller, .. } = local;
+    let address: Address = value(&local.matches, "url").unwrap_or_default().parse()?;
+    let url = address.permitted(false)?;
+    let executable = discover::find(caller, &endpoint.home)?;
+    launch::require_display(caller)?;
+    if let Some(mut client) = endpoint.connect()? {
+        client.control(control::VACATE, caller)?;
+    }
+    let profile = Profile::open(&endpoint.home, &caller.profile, &executable)?;
+    let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
+    let mut said = tempfile::tempfile_in(profile.folder()).map_err(Error::internal)?;
+    let mut command = launch::plain(&executable, profile.folder(), caller);
+    command
+        .arg(url.as_str())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(said.try_clone().map_err(Error::internal)?);
+    let browser =
+        ProcessTree::spawn(&mut command).map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
+    print_aside("Sign in, then close the browser. Your logins stay in the profile.");
+    while browser.status().is_none() && !interrupted.load(Ordering::Relaxed) {
+        std::thread::sleep(POLL);
+    }
+    let status = browser.status();
+    browser.terminate_leader_first(EXIT_GRACE);
+    if status.is_some_and(|status| !status.success()) {
+        let mut words = Vec::new();
+        _ = said.rewind().and_then(|()| said.take(16 * 1024).read_to_end(&mut words));
+        return Err(launch::failure(&executable, &String::from_utf8_lossy(&words)));
+    }
+    profile.record_use(&executable)?;
+    reply(format!("profile {} is ready", caller.profile), json!({"profile": caller.profile}))
+}

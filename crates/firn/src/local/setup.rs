@@ -1,0 +1,152 @@
+//! `firn setup`: Chrome for Testing, or the system's Chromium with its libraries.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use clap::Arg;
+use firn_core::wire::Reply;
+use firn_core::{Code, Error, Result};
+use firn_engine::browser::discover::{self, Build};
+use firn_os::files;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{Local, reply, switch};
+use crate::output::print_aside;
+
+const INDEX: &str =
+    "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
+const INDEX_TIMEOUT: Duration = Duration::from_secs(30);
+const ARCHIVE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
+/// Each package manager, with the arguments of each call that installs Chromium.
+const PACKAGE_MANAGERS: &[(&str, &[&[&str]])] = &[
+    ("apt-get", &[&["update"], &["install", "-y", "chromium"]]),
+    ("dnf", &[&["install", "-y", "chromium"]]),
+    ("pacman", &[&["-S", "--needed", "--noconfirm", "chromium"]]),
+    ("zypper", &[&["--non-interactive", "install", "chromium"]]),
+    ("apk", &[&["add", "chromium"]]),
+    ("brew", &[&["install", "--cask", "google-chrome"]]),
+];
+
+pub fn arguments() -> Vec<Arg> {
+    vec![
+        switch(
+            "with-deps",
+            "Install the system's Chromium package and its libraries instead, through sudo if need be.",
+        ),
+        switch("force", "Do so even if a browser already works."),
+    ]
+}
+
+pub fn execute(local: &Local) -> Result<Reply> {
+    let working =
+        || discover::find(&local.caller, &local.endpoint.home).and_then(|path| Ok((Build::of(&path)?, path)));
+    // What FIRN_BROWSER names wins over anything installed here, so a fault in it must be put right instead.
+    let needed = discover::chosen(&local.caller)?.is_none() && working().is_err();
+    let installs = needed || local.matches.get_flag("force");
+    if installs && local.matches.get_flag("with-deps") {
+        install_package(local)?;
+    } else if installs {
+        download(&local.endpoint.home.browsers(), local.endpoint.home.root())?;
+    }
+    let (Build { brand, version }, path) = working()?;
+    let text = format!(
+        "{} {brand} {version} at {}",
+        if installs { "installed; using" } else { "already have" },
+        path.display()
+    );
+    reply(
+        text,
+        json!({"installed": installs, "executable": path.to_string_lossy(), "brand": brand, "version": version}),
+    )
+}
+
+fn install_package(local: &Local) -> Result<()> {
+    let failed = |cause: String| {
+        Error::new(
+            Code::SetupFailed,
+            cause,
+            "install Chromium or Chrome yourself, or run firn setup without --with-deps",
+        )
+    };
+    let found = PACKAGE_MANAGERS.iter().find(|(name, _)| discover::on_path(&local.caller, name).is_some());
+    let (manager, calls) = found.ok_or_else(|| failed("no known package manager was found".into()))?;
+    let sudo = (!firn_os::system::is_root() && *manager != "brew").then_some("sudo");
+    for arguments in *calls {
+        let words: Vec<&str> = sudo.into_iter().chain([*manager]).chain(arguments.iter().copied()).collect();
+        print_aside(&format!("running {}", words.join(" ")));
+        let status = Command::new(words[0])
+            .args(&words[1..])
+            .env("DEBIAN_FRONTEND", "noninteractive")
+            .stdout(std::io::stderr())
+            .status();
+        match status {
+            Ok(status) if status.success() => {}
+            Ok(status) => return Err(failed(format!("{} ended with {status}", words.join(" ")))),
+            Err(cause) => return Err(failed(format!("cannot run {}: {cause}", words[0]))),
+        }
+    }
+    Ok(())
+}
+
+fn download_failed(cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::SetupFailed,
+        format!("cannot get Chrome for Testing: {cause}"),
+        "check the network, or run firn setup --with-deps",
+    )
+}
+
+fn fetch(url: &str, timeout: Duration) -> Result<impl Read + use<>> {
+    let parsed = Url::parse(url).map_err(|cause| download_failed(format!("{url}: {cause}")))?;
+    if parsed.scheme() != "https" && !firn_core::address::is_local(&parsed) {
+        return Err(download_failed(format!("{url} is not HTTPS")));
+    }
+    let response = firn_run::http::agent(&parsed, timeout)
+        .get(url)
+        .call()
+        .map_err(|cause| download_failed(format!("{url}: {cause}")))?;
+    if !response.status().is_success() {
+        return Err(download_failed(format!("{url} answered {}", response.status())));
+    }
+    Ok(response.into_body().into_reader())
+}
+
+/// Unpacks beside `folder` first, so that a download that fails leaves the former browser in place.
+fn download(folder: &Path, home: &Path) -> Result<()> {
+    let platform = firn_os::system::chrome_for_testing_platform()
+        .ok_or_else(|| download_failed("it has no build for this platform"))?;
+    let index = crate::variable("FIRN_SETUP_INDEX").unwrap_or(INDEX.into());
+    let index: Value =
+        serde_json::from_reader(fetch(&index, INDEX_TIMEOUT)?.take(8 << 20)).map_err(download_failed)?;
+    let stable = &index["channels"]["Stable"];
+    let build = stable["downloads"]["chrome"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|build| build["platform"] == platform);
+    let url = build
+        .and_then(|build| build["url"].as_str())
+        .ok_or_else(|| download_failed(format!("its index lists nothing for {platform}")))?;
+    print_aside(&firn_core::text::inert_line(&format!(
+        "downloading Chrome for Testing {} from {url}",
+        stable["version"].as_str().unwrap_or_default()
+    )));
+
+    let unwritable = |cause| Error::file("write in", home, &cause);
+    files::private_dir(home).map_err(unwritable)?;
+    let (mut archive, staging) =
+        (tempfile::tempfile_in(home).map_err(unwritable)?, tempfile::tempdir_in(home).map_err(unwritable)?);
+    std::io::copy(&mut fetch(url, ARCHIVE_TIMEOUT)?, &mut archive)
+        .and_then(|_| archive.rewind())
+        .map_err(download_failed)?;
+    zip::ZipArchive::new(archive)
+        .and_then(|mut archive| archive.extract(staging.path()))
+        .map_err(download_failed)?;
+    discover::unpacked_in(staging.path()).ok_or_else(|| download_failed("its archive holds no browser"))?;
+    _ = std::fs::remove_dir_all(folder);
+    std::fs::rename(staging.path(), folder).map_err(unwritable)
+}

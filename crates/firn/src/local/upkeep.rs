@@ -1,0 +1,90 @@
+//! The daemon's state, its files, and ending it.
+
+use std::fmt::Write;
+
+use firn_core::Result;
+use firn_core::text::{count, inert_line};
+use firn_core::wire::Reply;
+use firn_daemon::control;
+use serde_json::{Map, Value, json};
+
+use super::{Local, reply};
+
+pub fn daemon(local: &Local) -> Result<Reply> {
+    firn_daemon::serve(
+        local.endpoint.home.clone(),
+        local.endpoint.build,
+        !local.matches.get_flag("for-run"),
+    )?;
+    Ok(Reply::default())
+}
+
+pub fn status(local: &Local) -> Result<Reply> {
+    let Some(mut client) = local.endpoint.connect()? else {
+        return reply("stopped", json!({"status": "stopped", "daemon": null, "browsers": []}));
+    };
+    let mut data = client.control(control::STATUS, &local.caller)?;
+    data["status"] = "running".into();
+    let word = |value: &Value| inert_line(value.as_str().unwrap_or_default());
+    let mut text = format!("running: daemon {}, firn {}", client.pid(), word(&data["daemon"]["build"]));
+    for browser in data["browsers"].as_array().into_iter().flatten() {
+        let mode = if browser["headful"] == true { "headful" } else { "headless" };
+        _ = write!(
+            text,
+            "\nprofile {}: browser {}, version {}, {mode}",
+            word(&browser["profile"]),
+            browser["pid"],
+            word(&browser["version"])
+        );
+        for (agent, tabs) in browser["tabs"].as_object().into_iter().flatten() {
+            _ = write!(
+                text,
+                "\n agent {}: {}",
+                inert_line(agent),
+                count(tabs.as_u64().unwrap_or_default() as usize, "tab")
+            );
+        }
+        text += if browser["run"] == true { "\n a run" } else { "" };
+    }
+    reply(text, data)
+}
+
+pub fn paths(local: &Local) -> Result<Reply> {
+    let home = &local.endpoint.home;
+    let paths = [
+        ("home", home.root().to_owned()),
+        ("profile", home.profiles().join(&local.caller.profile)),
+        ("downloads", home.downloads()),
+        ("screenshots", home.screenshots()),
+        ("browsers", home.browsers()),
+        ("socket", home.socket()),
+        ("daemon_log", home.daemon_log()),
+    ];
+    let text =
+        paths.iter().map(|(name, path)| format!("{name} {}", path.display())).collect::<Vec<_>>().join("\n");
+    reply(
+        text,
+        paths
+            .iter()
+            .map(|(name, path)| ((*name).to_owned(), path.to_string_lossy().into()))
+            .collect::<Map<_, _>>()
+            .into(),
+    )
+}
+
+pub fn stop(local: &Local) -> Result<Reply> {
+    match local.endpoint.connect()? {
+        Some(client) => client.stop().and_then(|()| reply("stopped", json!({"stopped": true}))),
+        None => {
+            // The tabs of a daemon that died are no longer news to someone who wants them closed.
+            _ = std::fs::remove_file(local.endpoint.home.open_tabs());
+            reply("already stopped", json!({"stopped": true, "already_stopped": true}))
+        }
+    }
+}
+
+pub fn restart(local: &Local) -> Result<Reply> {
+    stop(local)?;
+    local.endpoint.connect_or_start(true)?;
+    status(local)
+}

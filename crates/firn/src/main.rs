@@ -1,0 +1,90 @@
+//! The command line. It holds no browser logic: page commands go to the daemon as they are.
+
+mod arguments;
+mod batch;
+mod help;
+mod local;
+mod output;
+
+use std::process::ExitCode;
+
+use firn_core::home::{Home, profile_name};
+use firn_core::wire::{Call, Caller, Reply};
+use firn_core::{Error, Result};
+use firn_daemon::client::Endpoint;
+
+use arguments::{Globals, Invocation};
+use output::Printer;
+
+const BUILD: &str = env!("FIRN_BUILD");
+const DEFAULT_PROFILE: &str = "general";
+
+fn main() -> ExitCode {
+    let words: Result<Vec<String>, _> =
+        std::env::args_os().skip(1).map(std::ffi::OsString::into_string).collect();
+    let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    let mut printer = Printer { json: wants_json, meta: serde_json::json!({}) };
+    let words = words.map_err(|word| {
+        Error::invalid(
+            format!("{} is not valid UTF-8", word.display()),
+            "rename it, or check the terminal's encoding",
+        )
+    });
+    let outcome = words.and_then(|words| execute(&words, &mut printer));
+    printer.finish(outcome)
+}
+
+fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
+    let (name, globals, matches) = match arguments::parse(words)? {
+        Invocation::Text(text) => {
+            return Ok(Reply { data: serde_json::json!({"text": text}), text, ..Reply::default() });
+        }
+        Invocation::Command { name, globals, matches } => (name, globals, matches),
+    };
+    let endpoint = Endpoint { home: Home::from_env()?, build: BUILD };
+    let caller = caller(&globals)?;
+    printer.meta = serde_json::json!({"command": name, "agent": caller.agent, "profile": caller.profile});
+    let Some(spec) = firn_commands::spec(name) else {
+        return local::execute(name, &local::Local { endpoint, caller, globals, matches });
+    };
+    let call = if name == "batch" {
+        batch::call(&matches, &globals)?
+    } else {
+        arguments::call(spec, &matches, &globals)?
+    };
+    send(&endpoint, &caller, call, globals.json)
+}
+
+fn send(endpoint: &Endpoint, caller: &Caller, call: Call, json: bool) -> Result<Reply> {
+    // Bad input should not cost the start of a daemon.
+    firn_commands::prepare(call.clone(), caller)?;
+    endpoint.connect_or_start(true)?.request(caller, call, json)
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The profile that a flag or the environment asks for.
+fn chosen_profile(globals: &Globals) -> Option<String> {
+    globals.profile.clone().or_else(|| variable("FIRN_PROFILE"))
+}
+
+fn caller(globals: &Globals) -> Result<Caller> {
+    let agent = globals.agent.as_deref().map(str::trim).filter(|agent| !agent.is_empty()).map(str::to_owned);
+    let env = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    Ok(Caller {
+        agent: agent
+            .or_else(|| variable("FIRN_AGENT"))
+            .or_else(|| variable("X_AGENT_ID"))
+            .unwrap_or("public".into()),
+        profile: profile_name(chosen_profile(globals).as_deref().unwrap_or(DEFAULT_PROFILE))?,
+        folder: std::env::current_dir()
+            .map_err(|cause| Error::file("use", "the current folder".as_ref(), &cause))?,
+        env: env.filter(|(name, _)| firn_engine::browser::launch::concerns_browser(name)).collect(),
+        headful: globals.headful,
+        tab: globals.tab.clone(),
+        quiet: false,
+    })
+}

@@ -1,0 +1,57 @@
+//! Results on standard output, and everything else on standard error.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use firn_core::Result;
+use firn_core::text::inert_line;
+use firn_core::wire::Reply;
+use serde_json::{Value, json};
+
+pub struct Printer {
+    pub json: bool,
+    pub meta: Value,
+}
+
+/// A reader that has gone, as `head` does, is no error.
+pub fn print(text: &str) {
+    if !text.is_empty() {
+        _ = std::io::stdout().lock().write_all(format!("{text}\n").as_bytes());
+    }
+}
+
+pub fn print_aside(text: &str) {
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// JSON leaves some control characters as they are, which a terminal would obey.
+fn print_json(value: &Value) {
+    print(&firn_core::text::inert(&value.to_string()));
+}
+
+impl Printer {
+    pub fn finish(mut self, outcome: Result<Reply>) -> ExitCode {
+        match &outcome {
+            Ok(reply) if self.json => {
+                reply.tab.iter().for_each(|tab| self.meta["tab"] = tab.as_str().into());
+                if !reply.notices.is_empty() {
+                    self.meta["notices"] = reply.notices.clone().into();
+                }
+                print_json(&json!({"ok": true, "data": reply.data, "meta": self.meta}));
+            }
+            Ok(reply) => {
+                print(&reply.text);
+                reply.notices.iter().for_each(|notice| print_aside(&format!("note: {}", inert_line(notice))));
+            }
+            Err(error) if self.json => print_json(&json!({"ok": false, "error": error.to_json()})),
+            Err(error) => {
+                // What the steps before a failure did, or what a doctor found.
+                print(
+                    error.details.as_ref().and_then(|details| details["output"].as_str()).unwrap_or_default(),
+                );
+                print_aside(&error.to_string());
+            }
+        }
+        ExitCode::from(outcome.map_or_else(|error| error.code.category().exit_status(), |_| 0))
+    }
+}
