@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
+use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -35,6 +36,8 @@ pub struct Connection {
     outgoing: RefCell<Option<mpsc::UnboundedSender<Vec<u8>>>>,
     waiting: RefCell<HashMap<u64, Waiting>>,
     last_id: Cell<u64>,
+    /// Set by `FIRN_TRACE`: when tracing began.
+    trace: Option<Instant>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +64,7 @@ impl Connection {
                 batch.clear();
             }
         });
-        Rc::new(Self { outgoing: Some(outgoing).into(), waiting: RefCell::default(), last_id: Cell::new(0) })
+        Rc::new(Self { outgoing: Some(outgoing).into(), waiting: RefCell::default(), last_id: Cell::new(0), trace: std::env::var_os("FIRN_TRACE").map(|_| Instant::now()) })
     }
 
     /// Reads until the browser goes away. The handler gets each event with its session's id.
@@ -77,6 +80,7 @@ impl Connection {
         let message = String::from_utf8_lossy(message);
         let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else { return };
         let payload = envelope.params.map_or("{}", RawValue::get);
+        self.trace(format_args!("< {} {}", envelope.id.unwrap_or_default(), envelope.method.unwrap_or_default()));
         if let Some(id) = envelope.id {
             let Some(waiting) = self.waiting.borrow_mut().remove(&id) else { return };
             _ = waiting.reply.send(match envelope.error {
@@ -92,6 +96,13 @@ impl Connection {
                 self.waiting.borrow_mut().retain(|_, waiting| *waiting.session != detached.session_id);
             }
             on_event(envelope.session_id.unwrap_or_default(), event);
+        }
+    }
+
+    /// Only names and times, since parameters hold what the user typed.
+    fn trace(&self, line: std::fmt::Arguments) {
+        if let Some(began) = self.trace {
+            eprintln!("{}", format_args!("{:9.1} {line}", began.elapsed().as_secs_f64() * 1000.0).to_string());
         }
     }
 
@@ -129,6 +140,7 @@ impl Session {
         if let Some(outgoing) = &*connection.outgoing.borrow() {
             let id = connection.last_id.get() + 1;
             connection.last_id.set(id);
+            connection.trace(format_args!("> {id} {method}"));
             let mut message = json!({"id": id, "method": method});
             message["params"] = params;
             if !self.id.is_empty() {

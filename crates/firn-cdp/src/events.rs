@@ -22,7 +22,7 @@ payloads! {
         frame_id: String, parent_frame_id: String, reason: String, url: String, disposition: String,
         navigation_type: String,
     }
-    ContextOrigin { frame_id: String }
+    ContextOrigin { frame_id: String, is_default: bool }
     ContextInfo { id: i64, unique_id: String, name: String, aux_data: ContextOrigin }
     ContextCreated { context: ContextInfo }
     ContextDestroyed { execution_context_unique_id: String }

@@ -10,7 +10,7 @@ import { FIELD_ROLES, LANDMARK_ROLES, words } from "./roles.js";
  * @typedef {object} Context
  * @property {number} height How many elements above the control its row or group is; -1 if it has none.
  * @property {boolean} isRow A row's text is the control's identity. A group's only describes it.
- * @property {boolean} isFlat The rows have no elements of their own: the text is what lies between neighbours.
+ * @property {boolean} isFlat It has no element of its own: the text is what stands next to the control.
  */
 
 /** With more pieces of text than this, an element is an area of the page and not a group. */
@@ -106,13 +106,18 @@ export class Surroundings {
         group = { height, isRow: false, isFlat: false };
       if ((group.isRow && !hasTwins) || scope.role.endsWith("dialog")) break;
     }
-    return group === NO_CONTEXT && hasTwins ? { height: 0, isRow: true, isFlat: true } : group;
+    return group === NO_CONTEXT ? { height: 0, isRow: hasTwins, isFlat: true } : group;
   }
 
   /** The segments of the item's row or group, less its own. @param {Item} item @param {Context} context */
-  segmentsAround(item, { height, isFlat }) {
+  segmentsAround(item, { height, isRow, isFlat }) {
     const { segments, controls } = this.outline;
     const own = item.scope;
+    if (isFlat && !isRow) {
+      // Loose text on a page is mostly about something else, but a question or an amount just before is not.
+      const before = segments.slice(Math.max(0, own.firstSegment - 3), own.firstSegment);
+      return { level: own.level - 1, found: before.filter(({ text }) => /\?\s*$|\p{Sc}/u.test(text)) };
+    }
     if (isFlat) {
       const [before, after] = this.neighboursOf(item);
       const start = Math.max(controls[before]?.scope.endSegment ?? 0, own.firstSegment - 2);

@@ -53,7 +53,7 @@ const onTarget =
     const target = mention(element);
     const value = await prepare(element, entry, ...rest);
     actedOn = element;
-    return { target, drift: driftOf(entry), value };
+    return { target, drift: driftOf(entry), value: value ?? null };
   };
 
 /** @param {number | null} entry */

@@ -3,7 +3,7 @@
 import { GROUP_SEGMENTS, isArea } from "./context.js";
 import { FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES } from "./roles.js";
-import { hasWords, missingFrom, onlyTicked, withoutBadge, withoutClocks, withoutFigures } from "./wording.js";
+import { hasWords, missingFrom, onlyTicked, withoutBadge, withoutClocks, withoutCounts, withoutFigures } from "./wording.js";
 
 /** @import { Context, Surroundings } from "./context.js" */
 /** @import { Item } from "./outline.js" */
@@ -104,13 +104,13 @@ export function stillMeans(was, item, hasLookalike, around) {
 export function survivesOwnAction(was, item, around, actedOn, titleWasUnique) {
   const now = new Meaning(item, around, was.context);
   if (!sameName(was, now, around) || was.link !== now.link) return false;
-  const changed = [...missingFrom(was.texts, now.texts), ...missingFrom(now.texts, was.texts)];
-  const onlyFigures = was.section === now.section && !changed.some(hasWords);
+  const onlyFigures = was.section === now.section && String(was.texts.map(withoutCounts)) === String(now.texts.map(withoutCounts));
   if (!was.context.isRow) return actedOn !== item.node || FIELD_ROLES.has(item.role) || onlyFigures;
   if (was.twins !== now.twins || was.section !== now.section) return false;
   if (was.prose === now.prose) return actedOn?.matches("input, select, textarea, [contenteditable]") === true;
-  if (was.title === undefined || was.title !== now.title) return false;
-  if (now.twins === 1) return onlyFigures || actedOn !== item.node;
+  const sameTitle = was.title !== undefined && was.title === now.title;
+  if (now.twins === 1 && actedOn === item.node) return onlyFigures;
+  if (now.twins === 1 || !sameTitle) return sameTitle || (now.twins === 1 && onlyFigures);
   const titles = around.twinsOf(item).map((twin) => new Meaning(twin, around, was.context).title);
   return titleWasUnique(was) && titles.filter((title) => title === now.title).length === 1;
 }

@@ -80,7 +80,8 @@ export function finishItem(item) {
     return [item];
   }
   if (item.name !== "") return [item];
-  if (SILENT_ROLES.has(role) || (role === "listitem" && children.length === 1)) return children;
+  const isSublist = role === "list" && item.scope.parent?.role === "listitem";
+  if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1)) return children;
   return children.length || KEPT_EMPTY.has(role) ? [item] : [];
 }
 

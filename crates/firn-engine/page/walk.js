@@ -64,6 +64,8 @@ class Walker {
     this.run = null;
     /** @type {Item | null} */
     this.heading = null;
+    /** Whether an inline box began or ended since the last text, which parts words but not punctuation. */
+    this.atBoxEdge = false;
     this.elements = 0;
     this.hiddenElements = 0;
   }
@@ -87,7 +89,7 @@ class Walker {
     const shown = this.measure(scope, parent, style, display);
     const block = !inline && !display.startsWith("inline");
     if (block) this.run = null;
-    else if (!inline) this.addSpace(" ");
+    else if (!inline) this.atBoxEdge = true;
     if (tag === "pre") scope.preformatted = true;
     if (hinted && element.hasAttribute("aria-live")) scope.liveLevel = scope.level;
     if (hinted && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
@@ -101,7 +103,7 @@ class Walker {
     scope.endControl = this.controls.length;
     scope.style = null;
     if (block) this.run = null;
-    else if (!inline) this.addSpace(" ");
+    else if (!inline) this.atBoxEdge = true;
   }
 
   /**
@@ -160,7 +162,8 @@ class Walker {
     const scrolls =
       hasBox && !isPage && isScrollable(element, /** @type {CSSStyleDeclaration} */ (scope.style));
     const labelled = hinted && !scope.textIsName && element.matches("[aria-label], [aria-labelledby]");
-    const plain = PLAIN_ROLES.has(role) || scope.textIsName || scope.hiding !== SHOWN;
+    const isSublist = role === "list" && parent.role === "listitem";
+    const plain = (PLAIN_ROLES.has(role) && !isSublist) || scope.textIsName || scope.hiding !== SHOWN;
     const hiddenBefore = this.hiddenElements;
 
     if (plain && !mayClick && !reacts && !scrolls && !(labelled && scope.hiding === SHOWN)) {
@@ -334,8 +337,10 @@ class Walker {
     if (afterText) this.segments[this.segments.length - 1].text += text;
     else this.addSegment(text, scope.textKind, scope);
     if (scope.textIsName) return true;
-    if (this.run) this.run.name += text;
+    const parts = this.atBoxEdge && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
+    if (this.run) this.run.name += parts ? ` ${text}` : text;
     else this.output.push((this.run = new Item("text", text, node, scope)));
+    this.atBoxEdge = false;
     return true;
   }
 

@@ -41,6 +41,14 @@ export function withoutBadge(name, element) {
 /** @param {string} text */
 export const withoutFigures = (text) => text.replace(/\d+(?:[.,]\d+)*/g, "#");
 
+/**
+ * Blanks the numbers that count or measure ("3 items", "Total: 4", "$10"), and keeps those that name ("Invoice 7").
+ * @param {string} text
+ */
+export function withoutCounts(text) {
+  return hasWords(text) ? text.replace(/(?<=(?:: ?|\p{Sc}))\d[\d.,]*|\d+( \p{Ll}+?)s?\b/gu, "#$1") : "#";
+}
+
 /** @param {string} text */
 export const hasWords = (text) => /\p{L}/u.test(text);
 

@@ -111,10 +111,12 @@ impl Tab {
         let has_moved = |state: &State| state.frames.commits > mark.commits || state.frames.jumps > jumps;
         let loaded = async {
             if started? {
-                self.wait_for(Instant::now() + HANG, |state| {
-                    has_moved(state) || state.frames.awaited_url().is_some()
-                })
-                .await?;
+                let limit = progress.navigation_timeout();
+                let has_ended = |state: &State| has_moved(state) || state.network.has_diverted_document(mark.requests);
+                if !self.wait_for(Instant::now() + limit, has_ended).await? {
+                    let url = self.state().frames.awaited_url().unwrap_or("the server".into());
+                    return Err(self.give_up_on(&url, limit));
+                }
             }
             self.await_load(progress).await?;
             self.settle(&mark, None, Settling::AfterLoad, progress).await

@@ -25,7 +25,6 @@ const HEARS_EVERYTHING: u8 = 64;
 const ROOT_LISTENERS: usize = 24;
 /// Matches one element in each shadow root, closed or not, and nothing else.
 const IN_EACH_SHADOW_ROOT: &str = ":host>:first-child";
-const OBJECT_GROUP: &str = "firn-probe";
 
 /// What the script in one document has been told.
 #[derive(Default)]
@@ -45,6 +44,11 @@ fn unless_gone(outcome: Result<Value>) -> Result<Option<Value>> {
         Err(error) if matches!(error.code, Code::PageChanged | Code::ProtocolError) => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// Each document's objects are released apart from those of the others, which are probed at the same time.
+fn object_group(document: &Document) -> String {
+    format!("firn-probe-{}", document.context_id)
 }
 
 impl Tab {
@@ -73,17 +77,21 @@ impl Tab {
         Ok(())
     }
 
+    /// The document as an object of the page's own world. Asked for listeners through one of our world, Chromium
+    /// compiles the page's `onclick` attributes there, and the renderer crashes at a later garbage collection.
+    async fn page_object(&self, document: &Document, progress: &Progress) -> Result<Option<Value>> {
+        let known = document.findings.borrow().document_object.clone();
+        let context = self.state().frames.page_context(&document.frame_id);
+        let (None, Some(context)) = (&known, context) else { return Ok(known) };
+        let params = json!({"expression": "document", "uniqueContextId": context});
+        let object = self.call(&document.session, "Runtime.evaluate", params, progress).await?["result"]["objectId"].take();
+        document.findings.borrow_mut().document_object = Some(object.clone());
+        Ok(Some(object))
+    }
+
     async fn listeners(&self, document: &Document, progress: &Progress) -> Result<BTreeMap<i64, u8>> {
         let session = &document.session;
-        let known = document.findings.borrow().document_object.clone();
-        let object = match known {
-            Some(object) => object,
-            None => {
-                let params = json!({"expression": "document", "uniqueContextId": document.unique_id});
-                self.call(session, "Runtime.evaluate", params, progress).await?["result"]["objectId"].take()
-            }
-        };
-        document.findings.borrow_mut().document_object = Some(object.clone());
+        let Some(object) = self.page_object(document, progress).await? else { return Ok(BTreeMap::new()) };
         let params = json!({"objectId": object, "depth": -1, "pierce": true});
         let found = self.call(session, "DOMDebugger.getEventListeners", params, progress).await?;
         let mut nodes = BTreeMap::<i64, (u8, usize)>::new();
@@ -134,6 +142,31 @@ impl Tab {
         known().ok_or_else(crate::tab::page_changed)
     }
 
+    /// Those of the nodes that are in this document and not in another of its process. A node that the wrong
+    /// document's script touches first keeps that script's prototypes, and its own no longer recognises it.
+    async fn own_nodes(&self, document: &Document, kind: &str, ids: &[i64], progress: &Progress) -> Result<Vec<i64>> {
+        let session = &document.session;
+        let shares_session = self.state().frames.documents().iter().filter(|other| other.session.id() == session.id()).count() > 1;
+        let object = if shares_session && !ids.is_empty() { self.page_object(document, progress).await? } else { None };
+        let Some(object) = object else { return Ok(ids.to_vec()) };
+        let document_of = async |object: &Value| {
+            let params = json!({
+                "objectId": object, "functionDeclaration": "function () { return this.ownerDocument ?? this }",
+                "objectGroup": object_group(document),
+                "serializationOptions": {"serialization": "deep", "additionalParameters": {"maxNodeDepth": 0}},
+            });
+            let reply = self.call(session, "Runtime.callFunctionOn", params, progress).await.ok()?;
+            reply["result"]["deepSerializedValue"]["value"]["backendNodeId"].as_i64()
+        };
+        let ours = document_of(&object).await;
+        let owners = ids.iter().map(async |id| {
+            let node = self.call(session, "DOM.resolveNode", json!({kind: id, "objectGroup": object_group(document)}), progress);
+            document_of(&node.await.ok()?["object"]["objectId"]).await
+        });
+        let owners = join_all(owners).await;
+        Ok(ids.iter().zip(owners).filter(|(_, owner)| *owner == ours).map(|(id, _)| *id).collect())
+    }
+
     /// Hands nodes to the script. `kind` names the sort of protocol id that `ids` are.
     pub(crate) async fn adopt(
         &self,
@@ -143,10 +176,10 @@ impl Tab {
         progress: &Progress,
     ) -> Result<()> {
         let session = &document.session;
-        for batch in ids.chunks(2000) {
+        for batch in self.own_nodes(document, kind, ids, progress).await?.chunks(2000) {
             let resolving = batch.iter().map(|id| {
                 let params =
-                    json!({kind: id, "executionContextId": document.context_id, "objectGroup": OBJECT_GROUP});
+                    json!({kind: id, "executionContextId": document.context_id, "objectGroup": object_group(document)});
                 session.call("DOM.resolveNode", params)
             });
             let resolving: Vec<_> = resolving.collect();
@@ -162,7 +195,7 @@ impl Tab {
                 })
                 .unzip();
             self.script_with_nodes::<IgnoredAny>(document, "adopt", json!([ids]), &objects, progress).await?;
-            session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
+            session.send("Runtime.releaseObjectGroup", json!({"objectGroup": object_group(document)}));
         }
         Ok(())
     }

@@ -27,7 +27,10 @@ impl Browser {
         }
         let created = self.call("Target.createTarget", params).await?;
         let tab = self.find_tab(|tab| created["targetId"] == tab.target_id);
-        tab.ok_or_else(|| Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again"))
+        let tab = tab.ok_or_else(|| Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again"))?;
+        // A renderer that must navigate while it still works through its set-up can crash.
+        tab.answers_within(&tab.session, super::ANSWER_LIMIT).await;
+        Ok(tab)
     }
 
     /// Makes an empty cookie jar and storage, apart from the profile's.

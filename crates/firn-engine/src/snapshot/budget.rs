@@ -1,5 +1,6 @@
 //! Fits a snapshot into its budget: what is in view stays, and the rest is folded into an outline.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
@@ -32,6 +33,8 @@ struct Layout<'a> {
     rows: &'a [Row],
     /// The bytes before each row, and lastly the total.
     offsets: Vec<usize>,
+    /// How many headings have each text. One that recurs, such as "Examples", tells little in an outline.
+    headings: HashMap<&'a str, usize>,
 }
 
 impl Layout<'_> {
@@ -71,7 +74,8 @@ impl Layout<'_> {
         let is_landmark = row.is_area()
             && row.depth == 0
             && !matches!(row.line.role.as_str(), "article" | "group" | "list");
-        row.line.level.map(usize::from).or(is_landmark.then_some(1)).unwrap_or(10 + row.depth)
+        let level = row.line.level.map(|level| if self.headings[row.line.name.as_str()] > 2 { 9 } else { usize::from(level) });
+        level.or(is_landmark.then_some(1)).unwrap_or(10 + row.depth)
     }
 
     /// Splits the gaps into at most `most` parts, at the main headings first.
@@ -112,7 +116,11 @@ pub(super) fn write(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> Stri
     let mut offsets: Vec<usize> = sizes.collect();
     let total = offsets.last().zip(rows.last()).map_or(0, |(before, last)| before + last.size(LONGEST_TEXT));
     offsets.push(total);
-    let layout = Layout { rows, offsets };
+    let mut headings = HashMap::new();
+    for row in rows.iter().filter(|row| row.line.level.is_some()) {
+        *headings.entry(row.line.name.as_str()).or_default() += 1;
+    }
+    let layout = Layout { rows, offsets, headings };
     if total <= BUDGET {
         return write_folded(tab, rows, page, &[]);
     }

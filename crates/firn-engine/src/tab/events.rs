@@ -60,12 +60,12 @@ impl State {
             {
                 frames.set_phase(&change.frame_id, Phase::Started("the next page".into()));
             }
-            // The end of the former load says nothing about a navigation that has only been asked for.
-            Event::LoadingStopped(change)
-                if !matches!(frames.phase(&change.frame_id), Phase::Requested(_)) =>
-            {
-                frames.set_phase(&change.frame_id, Phase::Idle);
-            }
+            // The end of the former load says nothing about a navigation that is on its way.
+            Event::LoadingStopped(change) => match frames.phase(&change.frame_id) {
+                Phase::Requested(_) => {}
+                Phase::Started(_) if self.network.awaits_document(&change.frame_id) => {}
+                _ => frames.set_phase(&change.frame_id, Phase::Idle),
+            },
             Event::FrameNavigated(navigated) => self.commit(navigated.frame),
             Event::NavigatedWithinDocument(change) => {
                 if matches!(frames.phase(&change.frame_id), Phase::Requested(_))
@@ -87,6 +87,7 @@ impl State {
             Event::ContextCreated(created) if created.context.name == script::WORLD => {
                 frames.add_document(session, created.context)
             }
+            Event::ContextCreated(created) if created.context.aux_data.is_default => frames.set_page_context(created.context),
             Event::ContextDestroyed(context) => {
                 frames.end_documents(|document| document.unique_id == context.execution_context_unique_id)
             }
@@ -100,7 +101,15 @@ impl State {
             Event::RequestSent(sent) => self.network.start(sent),
             Event::ResponseReceived(update) => self.network.respond(&update),
             Event::DataReceived(update) => self.network.receive(&update),
-            Event::RequestFinished(update) | Event::RequestFailed(update) => self.network.finish(&update),
+            Event::RequestFinished(update) => self.network.finish(&update),
+            Event::RequestFailed(update) => {
+                let awaited = self.network.awaits_document(main);
+                self.network.finish(&update);
+                // A cancelled navigation brings no page, not even an error page.
+                if update.canceled && awaited && !self.network.awaits_document(main) && frames.awaited_url().is_some() {
+                    frames.abandon_navigation();
+                }
+            }
             _ => {}
         }
     }

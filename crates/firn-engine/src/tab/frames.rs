@@ -48,6 +48,8 @@ pub(crate) enum Phase {
 struct Frame {
     parent: String,
     document: Option<Rc<Document>>,
+    /// The unique id of the page's own context in it.
+    page_context: Option<String>,
     phase: Phase,
     crashed: bool,
 }
@@ -129,6 +131,14 @@ impl Frames {
         self.attach(id, parent);
         self.remove_children(id);
         self.set_phase(id, Phase::Committed(Instant::now()));
+    }
+
+    pub fn set_page_context(&mut self, context: ContextInfo) {
+        self.frames.entry(context.aux_data.frame_id).or_default().page_context = Some(context.unique_id);
+    }
+
+    pub fn page_context(&self, id: &str) -> Option<String> {
+        self.frames.get(id)?.page_context.clone()
     }
 
     pub fn add_document(&mut self, session: &Session, context: ContextInfo) {
@@ -239,7 +249,7 @@ mod tests {
             let connection = Connection::new(tokio::io::sink());
             let context = |id: &str| ContextInfo {
                 unique_id: id.into(),
-                aux_data: ContextOrigin { frame_id: "child".into() },
+                aux_data: ContextOrigin { frame_id: "child".into(), is_default: false },
                 ..ContextInfo::default()
             };
             for old_ends_first in [true, false] {

@@ -115,6 +115,11 @@ impl Network {
         }
     }
 
+    /// Whether the frame is waiting for a document.
+    pub fn awaits_document(&self, frame: &str) -> bool {
+        self.pending.values().any(|request| request.is_document && request.frame_id == frame)
+    }
+
     pub fn has_diverted_document(&self, total: u64) -> bool {
         self.diverted > total
     }
