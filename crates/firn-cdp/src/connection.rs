@@ -64,7 +64,12 @@ impl Connection {
                 batch.clear();
             }
         });
-        Rc::new(Self { outgoing: Some(outgoing).into(), waiting: RefCell::default(), last_id: Cell::new(0), trace: std::env::var_os("FIRN_TRACE").map(|_| Instant::now()) })
+        Rc::new(Self {
+            outgoing: Some(outgoing).into(),
+            waiting: RefCell::default(),
+            last_id: Cell::new(0),
+            trace: std::env::var_os("FIRN_TRACE").map(|_| Instant::now()),
+        })
     }
 
     /// Reads until the browser goes away. The handler gets each event with its session's id.
@@ -80,7 +85,11 @@ impl Connection {
         let message = String::from_utf8_lossy(message);
         let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else { return };
         let payload = envelope.params.map_or("{}", RawValue::get);
-        self.trace(format_args!("< {} {}", envelope.id.unwrap_or_default(), envelope.method.unwrap_or_default()));
+        self.trace(format_args!(
+            "< {} {}",
+            envelope.id.unwrap_or_default(),
+            envelope.method.unwrap_or_default()
+        ));
         if let Some(id) = envelope.id {
             let Some(waiting) = self.waiting.borrow_mut().remove(&id) else { return };
             _ = waiting.reply.send(match envelope.error {
@@ -102,7 +111,10 @@ impl Connection {
     /// Only names and times, since parameters hold what the user typed.
     fn trace(&self, line: std::fmt::Arguments) {
         if let Some(began) = self.trace {
-            eprintln!("{}", format_args!("{:9.1} {line}", began.elapsed().as_secs_f64() * 1000.0).to_string());
+            eprintln!(
+                "{}",
+                format_args!("{:9.1} {line}", began.elapsed().as_secs_f64() * 1000.0).to_string()
+            );
         }
     }
 

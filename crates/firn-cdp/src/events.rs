@@ -1,5 +1,7 @@
 //! The events we use, with only the fields we read. A missing field gets its default.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -34,8 +36,8 @@ payloads! {
     DragIntercepted { data: Value }
     RequestInfo { url: String, method: String }
     RequestSent { request_id: String, loader_id: String, frame_id: String, r#type: String, request: RequestInfo }
-    ResponseInfo { status: u16 }
-    RequestUpdate { request_id: String, response: ResponseInfo, error_text: String, canceled: bool }
+    ResponseInfo { status: u16, headers: HashMap<String, String> }
+    RequestUpdate { request_id: String, response: ResponseInfo, data_length: u64, error_text: String, canceled: bool }
     RequestPaused { request_id: String, frame_id: String, response_error_reason: String }
     DownloadUpdate { guid: String, frame_id: String, suggested_filename: String, state: String }
 }

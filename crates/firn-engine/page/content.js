@@ -33,10 +33,7 @@ function writeVisible(element, writer, depth) {
   if (display === "none" || NOT_CONTENT.has(element.localName) || writer.skips?.(element)) return "";
   if (style.opacity === "0" && hidingByOpacity(element, style) !== SHOWN) return "";
   const hasBox = display !== "inline" && display !== "contents";
-  if (
-    hasBox &&
-    (style.contentVisibility === "hidden" || hidingByBox(element, style, style.position) !== SHOWN)
-  )
+  if (hasBox && (style.contentVisibility === "hidden" || hidingByBox(element, style.position) !== SHOWN))
     return "";
   const visible = style.visibility === "visible";
   const frame = frameIdOf(element);

@@ -111,11 +111,13 @@ export function referencedBy(element, attribute) {
 
 /** @param {Element} element @returns {HTMLLabelElement[]} */
 export function labelsOf(element) {
-  return [.../** @type {HTMLInputElement} */ ((element).labels ?? [])];
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  return labels ? [...labels] : [];
 }
 
 /** Collapses white space, and drops the invisible characters and icon-font glyphs that pad names. @param {string} text */
 export function squash(text) {
+  if (!/[^!-~ ]| {2}/.test(text)) return text.trim();
   return text
     .replace(/[\u00ad\u200b\ufeff\ue000-\uf8ff]/g, "")
     .replace(/\s+/g, " ")

@@ -3,7 +3,15 @@
 import { GROUP_SEGMENTS, isArea } from "./context.js";
 import { FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES } from "./roles.js";
-import { hasWords, missingFrom, onlyTicked, withoutBadge, withoutClocks, withoutCounts, withoutFigures } from "./wording.js";
+import {
+  hasWords,
+  missingFrom,
+  onlyTicked,
+  withoutBadge,
+  withoutClocks,
+  withoutCounts,
+  withoutFigures,
+} from "./wording.js";
 
 /** @import { Context, Surroundings } from "./context.js" */
 /** @import { Item } from "./outline.js" */
@@ -104,7 +112,9 @@ export function stillMeans(was, item, hasLookalike, around) {
 export function survivesOwnAction(was, item, around, actedOn, titleWasUnique) {
   const now = new Meaning(item, around, was.context);
   if (!sameName(was, now, around) || was.link !== now.link) return false;
-  const onlyFigures = was.section === now.section && String(was.texts.map(withoutCounts)) === String(now.texts.map(withoutCounts));
+  const onlyFigures =
+    was.section === now.section &&
+    String(was.texts.map(withoutCounts)) === String(now.texts.map(withoutCounts));
   if (!was.context.isRow) return actedOn !== item.node || FIELD_ROLES.has(item.role) || onlyFigures;
   if (was.twins !== now.twins || was.section !== now.section) return false;
   if (was.prose === now.prose) return actedOn?.matches("input, select, textarea, [contenteditable]") === true;

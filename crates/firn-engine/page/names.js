@@ -1,7 +1,8 @@
 // Accessible names, after W3C accname 1.2 and HTML-AAM.
 
 import { labelsOf, referencedBy, renderedChildren, squash } from "./dom.js";
-import { FIELD_ROLES, NAMED_BY_CONTENT, roleOf, words } from "./roles.js";
+import { DISPLAY, GENERATES_TEXT, Look } from "./look.js";
+import { FIELD_ROLES, NAMED_BY_CONTENT, words } from "./roles.js";
 import { isSecretField, valueOf } from "./states.js";
 
 /**
@@ -18,6 +19,9 @@ const NEVER_TEXT = words("script style noscript template title desc iframe video
 /** Containers whose content does not add to the name of what is around them. */
 const NAME_BARRIERS = words(`alertdialog application dialog document feed grid log menu menubar navigation
   radiogroup tablist tabpanel toolbar tree treegrid`);
+/** HTML gives these no name of their own. */
+const UNNAMED_TAGS = words("a b code div em i p span strong h1 h2 h3 h4 h5 h6");
+const VALUE_TAGS = words("input select textarea");
 const CAPTION_TAGS = new Map([
   ["fieldset", "legend"],
   ["table", "caption"],
@@ -55,38 +59,44 @@ function generatedText(element, pseudo) {
   return style.display === "inline" && !tokens.includes("/") ? text : ` ${text} `;
 }
 
-/** @param {Element} element @param {Traversal} traversal @param {boolean} [visible] */
-function contentText(element, traversal, visible = true) {
-  let text = generatedText(element, "::before");
-  const collapsed = element instanceof HTMLDetailsElement && !element.open;
+/** @param {Look} look @param {Traversal} traversal @param {boolean} [visible] */
+function contentText(look, traversal, visible = true) {
+  const { element, tag } = look;
+  const collapsed = tag === "details" && !element.hasAttribute("open");
+  let text = "";
   for (const child of renderedChildren(element)) {
     if (child instanceof Text) text += visible && !collapsed ? child.data : "";
     else if (child instanceof Element && (!collapsed || child.localName === "summary"))
-      text += partText(child, traversal);
+      text += partText(child, traversal, look);
   }
-  return text + generatedText(element, "::after");
+  return look.fact(GENERATES_TEXT)
+    ? generatedText(element, "::before") + text + generatedText(element, "::after")
+    : text;
 }
 
-/** What an element adds to another's name. @param {Element} element @param {Traversal} traversal @returns {string} */
-function partText(element, traversal) {
+/** What an element adds to another's name. @param {Element} element @param {Traversal} traversal @param {Look | null} [parent] @returns {string} */
+function partText(element, traversal, parent = null) {
   const tag = element.localName;
   if (NEVER_TEXT.has(tag) || traversal.visited.has(element)) return "";
   if (tag === "br") return " ";
-  const { display, visibility } = getComputedStyle(element);
-  if (!traversal.includeHidden) {
-    if (display === "none" || element.getAttribute("aria-hidden") === "true") return "";
-    if (visibility !== "visible") return contentText(element, traversal, false);
+  if (!traversal.includeHidden && element.getAttribute("aria-hidden") === "true") return "";
+  const look = new Look(element, tag, parent);
+  const isDrawn = element.checkVisibility({ visibilityProperty: true });
+  const display = isDrawn ? look.fact(DISPLAY) : look.style().display;
+  if (!traversal.includeHidden && !isDrawn) {
+    if (display === "none") return "";
+    if (look.style().visibility !== "visible") return contentText(look, traversal, false);
   }
   traversal.visited.add(element);
-  const role = roleOf(element, tag);
+  const role = look.role();
   if (FIELD_ROLES.has(role) && element !== traversal.root) {
     const value = isSecretField(element) ? "" : valueOf(element, role);
     if (value) return ` ${value} `;
   }
-  const own = authoredText(element, role, traversal);
+  const own = look.kind.isPlain && UNNAMED_TAGS.has(tag) ? "" : authoredText(element, role, traversal);
   if (own) return ` ${own} `;
   if (NAME_BARRIERS.has(role) && !traversal.referenced) return " ";
-  const content = element.matches("select, textarea, input") ? "" : contentText(element, traversal);
+  const content = VALUE_TAGS.has(tag) ? "" : contentText(look, traversal);
   const tooltip = content.trim() || (role === "generic" && !traversal.referenced) ? "" : tooltipText(element);
   const text = tooltip ? ` ${tooltip} ` : content;
   return display === "inline" || display === "contents" ? text : ` ${text} `;
@@ -122,7 +132,7 @@ function authoredText(element, role, traversal) {
 /** @param {Element} element @param {Traversal} traversal @returns {string} */
 function nativeText(element, traversal) {
   const tag = element.localName;
-  if (tag === "a" || tag === "span") return "";
+  if (UNNAMED_TAGS.has(tag)) return "";
   if (tag === "img" || tag === "area") return element.getAttribute("alt") ?? "";
   if (tag === "optgroup" || tag === "option") return element.getAttribute("label") ?? "";
   const captionTag = CAPTION_TAGS.get(tag);
@@ -154,14 +164,21 @@ function tooltipText(element) {
  * @param {Element} element
  * @param {string} role
  * @param {boolean} [allowContent] False for a container whose content is shown anyway.
+ * @param {Look} [look]
  * @returns {Name}
  */
-export function nameOf(element, role, allowContent = NAMED_BY_CONTENT.has(role)) {
+export function nameOf(
+  element,
+  role,
+  allowContent = NAMED_BY_CONTENT.has(role),
+  look = new Look(element, element.localName, null),
+) {
   /** @type {Traversal} */
   const traversal = { root: element, visited: new Set([element]), referenced: false, includeHidden: false };
-  const authored = squash(authoredText(element, role, traversal));
+  const authored =
+    look.kind.isPlain && UNNAMED_TAGS.has(look.tag) ? "" : squash(authoredText(element, role, traversal));
   if (authored) return { text: authored, fromContent: false };
-  const content = allowContent && !isSecretField(element) ? squash(contentText(element, traversal)) : "";
+  const content = allowContent && !VALUE_TAGS.has(look.tag) ? squash(contentText(look, traversal)) : "";
   return content
     ? { text: content, fromContent: true }
     : { text: squash(tooltipText(element)), fromContent: false };

@@ -1,5 +1,6 @@
 // The shapes that one walk of the document produces.
 
+/** @import { Look } from "./look.js" */
 /** @import { States } from "./states.js" */
 
 /** What a piece of text is to the row or group around it. */
@@ -57,12 +58,11 @@ export class Scope {
    * @type {boolean | null}
    */
   legible = null;
-  /** @type {CSSStyleDeclaration | null} */
-  style = null;
 
-  /** @param {Element} element @param {Scope | null} parent @param {number} firstSegment @param {number} firstControl */
-  constructor(element, parent, firstSegment, firstControl) {
-    this.element = element;
+  /** @param {Look} look @param {Scope | null} parent @param {number} firstSegment @param {number} firstControl */
+  constructor(look, parent, firstSegment, firstControl) {
+    this.element = look.element;
+    this.look = look;
     this.parent = parent;
     this.firstSegment = firstSegment;
     this.endSegment = firstSegment;

@@ -5,6 +5,8 @@ import { hasChanged, hasOutline, noteChange } from "./snapshot.js";
 
 /** The longest that a reply waits for something to slide or fade in. */
 const ANIMATION_MS = 500;
+const START_UP_MS = 200;
+const LARGE_PAGE = 300;
 const REVEALING_PROPERTIES =
   /^(opacity|visibility|transform|translate|scale|(max)?height|left|right|top|bottom|gridTemplateRows)$/i;
 
@@ -51,13 +53,21 @@ function revealsText({ playState, effect }) {
   );
 }
 
-/**
- * Waits for the tasks that the action queued. Returns whether it asked for a download.
- * @param {boolean} expectsChange Also waits for a frame if nothing has changed yet, since some pages draw only then.
- */
-export async function quiesce(expectsChange) {
+/** A large page goes on laying itself out after its load event, as its fonts arrive. */
+async function startUp() {
+  if (document.getElementsByTagName("*").length < LARGE_PAGE) return;
+  const limit = new Promise((resolve) => setTimeout(resolve, START_UP_MS));
+  await Promise.race([
+    limit,
+    document.fonts.ready.then(() => new Promise((resolve) => requestIdleCallback(resolve))),
+  ]);
+}
+
+/** @param {"tasks" | "frame" | "startUp"} pause */
+export async function quiesce(pause) {
+  if (pause === "frame") await nextFrame();
+  if (pause === "startUp") await startUp();
   await new Promise((resolve) => setTimeout(resolve));
-  if (expectsChange && hasOutline() && !hasChanged()) await nextFrame();
   if (hasChanged())
     await Promise.allSettled(
       document
@@ -65,7 +75,7 @@ export async function quiesce(expectsChange) {
         .filter(revealsText)
         .map(({ finished }) => finished),
     );
-  const asked = downloadAsked;
+  const download = downloadAsked;
   downloadAsked = false;
-  return asked;
+  return { download, unchanged: hasOutline() && !hasChanged() };
 }

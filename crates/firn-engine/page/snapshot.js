@@ -36,10 +36,10 @@ export function hasChanged() {
 
 export const hasOutline = () => latest !== null;
 
-/** Whether the engine's copy of the lines still holds. @param {boolean} evenIfSmall */
-export function isReportCurrent(evenIfSmall) {
+/** Whether the engine's copy of the lines still holds, as far as mutations tell. */
+export function isReportCurrent() {
   collectChanges();
-  return latest !== null && !changedSinceReport && (evenIfSmall || latest.elements > SMALL_PAGE);
+  return latest !== null && !changedSinceReport;
 }
 
 /** @param {boolean} marksView @param {{ actedOn: Element | null } | null} ownAction */

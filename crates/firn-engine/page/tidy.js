@@ -81,7 +81,8 @@ export function finishItem(item) {
   }
   if (item.name !== "") return [item];
   const isSublist = role === "list" && item.scope.parent?.role === "listitem";
-  if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1)) return children;
+  if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
+    return children;
   return children.length || KEPT_EMPTY.has(role) ? [item] : [];
 }
 

@@ -32,10 +32,13 @@ export function hidingByOpacity(element, style) {
   return style.pointerEvents === "none" && element.localName !== "input" ? ALL_HIDDEN : TEXT_HIDDEN;
 }
 
-/** For an element that is not inline. @param {Element} element @param {CSSStyleDeclaration} style @param {string} position */
-export function hidingByBox(element, style, position) {
+/** For an element that is not inline. @param {Element} element @param {string} position */
+export function hidingByBox(element, position) {
   const box = element.getBoundingClientRect();
+  const { width, height } = box;
   const positioned = position === "absolute" || position === "fixed";
+  if (!positioned && width > 1 && height > 1) return SHOWN;
+  const style = getComputedStyle(element);
   if (
     positioned &&
     (parseFloat(style.left) < FAR_OFF_PX || parseFloat(style.top) < FAR_OFF_PX) &&
@@ -49,7 +52,6 @@ export function hidingByBox(element, style, position) {
   ) {
     return TEXT_HIDDEN;
   }
-  const { width, height } = box;
   if (width > 1 && height > 1) {
     return position === "fixed" && isParkedOutside(element, box) ? ALL_HIDDEN : SHOWN;
   }
@@ -124,8 +126,7 @@ export function isSeen(element) {
     const restyled = outer === element && element.matches("input, select");
     if (style.opacity === "0" && !restyled && hidingByOpacity(outer, style) !== SHOWN) return false;
     const hasBox = style.display !== "inline" && style.display !== "contents";
-    if (hasBox && !escapesClipping && !restyled && hidingByBox(outer, style, style.position) !== SHOWN)
-      return false;
+    if (hasBox && !escapesClipping && !restyled && hidingByBox(outer, style.position) !== SHOWN) return false;
     escapesClipping ||= style.position === "fixed";
   }
   return true;

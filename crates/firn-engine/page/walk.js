@@ -2,6 +2,7 @@
 
 import { labelsOf, renderedChildren, shadowOf, squash } from "./dom.js";
 import { HEARS, listenersOf, revealsOnHover } from "./handlers.js";
+import { DISPLAY, HAS_POINTER, IS_LEGIBLE, Look, MAY_SCROLL, POSITION, SKIPS_CONTENT } from "./look.js";
 import { nameOf } from "./names.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
 import {
@@ -15,15 +16,7 @@ import {
 } from "./roles.js";
 import { statesOf } from "./states.js";
 import { finishItem, refineClickable } from "./tidy.js";
-import {
-  ALL_HIDDEN,
-  SHOWN,
-  TEXT_HIDDEN,
-  hasInvisibleInk,
-  hidingByBox,
-  hidingByOpacity,
-  isClippedAway,
-} from "./visibility.js";
+import { ALL_HIDDEN, SHOWN, TEXT_HIDDEN, hidingByBox, hidingByOpacity, isClippedAway } from "./visibility.js";
 
 /** @import { Outline, Segment } from "./outline.js" */
 
@@ -43,8 +36,6 @@ const HEADING_SCOPES = new Set([
   ...LANDMARK_ROLES,
   ...words("alertdialog article dialog listitem row tabpanel link"),
 ]);
-const HINTS =
-  "[tabindex], [draggable=true], [aria-label], [aria-labelledby], [aria-hidden], [aria-live], [aria-disabled], [inert]";
 const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
 
 class Walker {
@@ -76,17 +67,17 @@ class Walker {
     if (UNRENDERED.has(tag)) return;
     if (tag === "br") return this.addSpace(parent.preformatted ? "\n" : " ");
     this.elements++;
-    const style = getComputedStyle(element);
-    const display = style.display;
-    const hinted = element.hasAttributes() && element.matches(HINTS);
+    const look = new Look(element, tag, parent.look);
+    const isClear = element.checkVisibility(OPAQUE_AND_VISIBLE);
+    const display = isClear ? String(look.fact(DISPLAY)) : look.style().display;
+    const hinted = !look.kind.isPlain;
     if (display === "none" || (hinted && isWithheld(element))) {
       this.hiddenElements++;
       return;
     }
-    const scope = new Scope(element, parent, this.segments.length, this.controls.length);
-    scope.style = style;
+    const scope = new Scope(look, parent, this.segments.length, this.controls.length);
     const inline = display === "inline" || display === "contents";
-    const shown = this.measure(scope, parent, style, display);
+    const shown = this.measure(scope, parent, isClear, !inline);
     const block = !inline && !display.startsWith("inline");
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
@@ -101,30 +92,30 @@ class Walker {
 
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
-    scope.style = null;
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
   }
 
   /**
    * Works out how visible the element is, and returns whether it may have a line.
-   * @param {Scope} scope @param {Scope} parent @param {CSSStyleDeclaration} style @param {string} display
+   * @param {Scope} scope @param {Scope} parent @param {boolean} isClear Neither hidden nor transparent.
+   * @param {boolean} hasBox
    */
-  measure(scope, parent, style, display) {
-    const { element } = scope;
+  measure(scope, parent, isClear, hasBox) {
+    const { element, look } = scope;
     let visible = true;
-    if (display === "contents" || !element.checkVisibility(OPAQUE_AND_VISIBLE)) {
+    if (!isClear) {
+      const style = look.style();
       visible = style.visibility === "visible";
       if (!visible) this.hiddenElements++;
       if (style.opacity === "0") scope.hiding = Math.max(scope.hiding, hidingByOpacity(element, style));
       scope.legible = visible ? null : false;
     }
-    if (display !== "inline" && display !== "contents") {
-      const position = style.position;
+    if (hasBox) {
+      const position = String(look.fact(POSITION));
       const escapes = position === "fixed" || (position === "absolute" && !parent.clipsAbsolute);
-      if (escapes && parent.hiding !== SHOWN && element.checkVisibility(OPAQUE_AND_VISIBLE))
-        scope.hiding = SHOWN;
-      const hiding = hidingByBox(element, style, position);
+      if (escapes && isClear) scope.hiding = SHOWN;
+      const hiding = hidingByBox(element, position);
       if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
         scope.hiding = hiding;
       if (scope.hiding !== SHOWN && position !== "static") scope.clipsAbsolute = true;
@@ -133,7 +124,7 @@ class Walker {
         scope.inView = bottom >= 0 && top < this.viewHeight;
       }
     }
-    scope.pointer = style.cursor === "pointer";
+    scope.pointer = look.fact(HAS_POINTER) === true;
     return visible && scope.hiding !== ALL_HIDDEN;
   }
 
@@ -144,7 +135,7 @@ class Walker {
    */
   describe(element, tag, scope, parent, hinted, hasBox) {
     if (tag === "label" && this.describeLabel(/** @type {HTMLLabelElement} */ (element), scope)) return;
-    const role = (scope.role = roleOf(element, tag));
+    const role = (scope.role = scope.look.role());
     if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
     if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
 
@@ -160,7 +151,7 @@ class Walker {
       hears & HEARS.everything ? 0 : hears & (HEARS.click | HEARS.press | HEARS.hover | HEARS.drop);
     const mayClick = looksClickable || (reacts & (HEARS.click | HEARS.press)) !== 0;
     const scrolls =
-      hasBox && !isPage && isScrollable(element, /** @type {CSSStyleDeclaration} */ (scope.style));
+      hasBox && !isPage && scope.look.fact(MAY_SCROLL) && element.scrollHeight > element.clientHeight + 4;
     const labelled = hinted && !scope.textIsName && element.matches("[aria-label], [aria-labelledby]");
     const isSublist = role === "list" && parent.role === "listitem";
     const plain = (PLAIN_ROLES.has(role) && !isSublist) || scope.textIsName || scope.hiding !== SHOWN;
@@ -180,7 +171,7 @@ class Walker {
       return;
     }
 
-    const name = nameOf(element, role, role === "heading");
+    const name = nameOf(element, role, role === "heading", scope.look);
     const item = new Item(
       PLAIN_ROLES.has(role) && role !== "list" ? "generic" : role,
       name.text,
@@ -232,9 +223,10 @@ class Walker {
 
   /** @param {Element} element @param {string} tag @param {string} role @param {Scope} scope */
   addControl(element, tag, role, scope) {
-    const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) && !TABULAR_ROLES.has(role));
+    const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) && !TABULAR_ROLES.has(role), scope.look);
     const item = new Item(role, name.text, element, scope);
-    const states = (item.states = statesOf(element, tag, role));
+    const states = (item.states =
+      role === "link" && scope.look.kind.isPlain ? {} : statesOf(element, tag, role));
     if (scope.disabled) states.disabled = true;
     if (role === "link" && !name.text) states.url = element.getAttribute("href")?.slice(0, 200) ?? "";
     if (states.value && FIELD_ROLES.has(role)) this.addSegment(String(states.value), FIELD_VALUE, scope);
@@ -306,7 +298,7 @@ class Walker {
       if (summary) this.visit(summary, scope);
       return;
     }
-    if (hasBox && scope.style?.contentVisibility === "hidden") return;
+    if (hasBox && scope.look.fact(SKIPS_CONTENT)) return;
     const shadow = shadowOf(element);
     if (shadow) this.shadowRoots.push(shadow);
     if (tag === "slot") {
@@ -332,7 +324,7 @@ class Walker {
       this.addSpace(text);
       return afterText;
     }
-    scope.legible ??= !hasInvisibleInk(/** @type {CSSStyleDeclaration} */ (scope.style));
+    scope.legible ??= scope.look.fact(IS_LEGIBLE) === true;
     if (!scope.legible) return false;
     if (afterText) this.segments[this.segments.length - 1].text += text;
     else this.addSegment(text, scope.textKind, scope);
@@ -371,17 +363,11 @@ function standsInForDecoration(element) {
   );
 }
 
-/** @param {Element} element @param {CSSStyleDeclaration} style */
-function isScrollable(element, style) {
-  const overflow = style.overflowY;
-  return (overflow === "auto" || overflow === "scroll") && element.scrollHeight > element.clientHeight + 4;
-}
-
 /** @param {boolean} marksView Whether to work out which items are in the viewport. @returns {Outline} */
 export function walkDocument(marksView) {
   const walker = new Walker(marksView);
   const root = document.documentElement;
-  if (root) walker.visit(root, new Scope(root, null, 0, 0));
+  if (root) walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0));
   const { output, controls, segments, shadowRoots, elements } = walker;
   const route = /^#[/!]/.test(location.hash) ? location.hash.split("?")[0] : "";
   return {

@@ -112,7 +112,8 @@ impl Tab {
         let loaded = async {
             if started? {
                 let limit = progress.navigation_timeout();
-                let has_ended = |state: &State| has_moved(state) || state.network.has_diverted_document(mark.requests);
+                let has_ended =
+                    |state: &State| has_moved(state) || state.network.has_diverted_document(mark.requests);
                 if !self.wait_for(Instant::now() + limit, has_ended).await? {
                     let url = self.state().frames.awaited_url().unwrap_or("the server".into());
                     return Err(self.give_up_on(&url, limit));

@@ -52,20 +52,21 @@ fn object_group(document: &Document) -> String {
 }
 
 impl Tab {
-    pub(crate) async fn probe(&self, document: &Rc<Document>, progress: &Progress) -> Result<()> {
+    /// Returns whether the script learnt anything.
+    pub(crate) async fn probe(&self, document: &Rc<Document>, progress: &Progress) -> Result<bool> {
         let (roots, handlers) =
             tokio::join!(self.find_shadow_roots(document, progress), self.find_handlers(document, progress));
-        roots.and(handlers)
+        Ok(roots? | handlers?)
     }
 
-    async fn find_handlers(&self, document: &Document, progress: &Progress) -> Result<()> {
+    async fn find_handlers(&self, document: &Document, progress: &Progress) -> Result<bool> {
         let (listeners, owners) =
             tokio::try_join!(self.listeners(document, progress), self.frame_owners(document, progress))?;
         let wanted: HashSet<i64> = listeners.keys().chain(owners.values()).copied().collect();
         let new: Vec<i64> = {
             let known = document.findings.borrow();
             if known.listeners == listeners && known.owners == owners {
-                return Ok(());
+                return Ok(false);
             }
             wanted.difference(&known.adopted).copied().collect()
         };
@@ -74,7 +75,7 @@ impl Tab {
         document.tell("setHandlers", &json!([listeners.iter().collect::<Vec<_>>(), frames]));
         let known = &mut *document.findings.borrow_mut();
         (known.listeners, known.owners, known.adopted) = (listeners, owners, wanted);
-        Ok(())
+        Ok(true)
     }
 
     /// The document as an object of the page's own world. Asked for listeners through one of our world, Chromium
@@ -84,7 +85,9 @@ impl Tab {
         let context = self.state().frames.page_context(&document.frame_id);
         let (None, Some(context)) = (&known, context) else { return Ok(known) };
         let params = json!({"expression": "document", "uniqueContextId": context});
-        let object = self.call(&document.session, "Runtime.evaluate", params, progress).await?["result"]["objectId"].take();
+        let object =
+            self.call(&document.session, "Runtime.evaluate", params, progress).await?["result"]["objectId"]
+                .take();
         document.findings.borrow_mut().document_object = Some(object.clone());
         Ok(Some(object))
     }
@@ -144,10 +147,22 @@ impl Tab {
 
     /// Those of the nodes that are in this document and not in another of its process. A node that the wrong
     /// document's script touches first keeps that script's prototypes, and its own no longer recognises it.
-    async fn own_nodes(&self, document: &Document, kind: &str, ids: &[i64], progress: &Progress) -> Result<Vec<i64>> {
+    async fn own_nodes(
+        &self,
+        document: &Document,
+        kind: &str,
+        ids: &[i64],
+        progress: &Progress,
+    ) -> Result<Vec<i64>> {
         let session = &document.session;
-        let shares_session = self.state().frames.documents().iter().filter(|other| other.session.id() == session.id()).count() > 1;
-        let object = if shares_session && !ids.is_empty() { self.page_object(document, progress).await? } else { None };
+        let shares_session =
+            self.state().frames.documents().iter().filter(|other| other.session.id() == session.id()).count()
+                > 1;
+        let object = if shares_session && !ids.is_empty() {
+            self.page_object(document, progress).await?
+        } else {
+            None
+        };
         let Some(object) = object else { return Ok(ids.to_vec()) };
         let document_of = async |object: &Value| {
             let params = json!({
@@ -160,7 +175,12 @@ impl Tab {
         };
         let ours = document_of(&object).await;
         let owners = ids.iter().map(async |id| {
-            let node = self.call(session, "DOM.resolveNode", json!({kind: id, "objectGroup": object_group(document)}), progress);
+            let node = self.call(
+                session,
+                "DOM.resolveNode",
+                json!({kind: id, "objectGroup": object_group(document)}),
+                progress,
+            );
             document_of(&node.await.ok()?["object"]["objectId"]).await
         });
         let owners = join_all(owners).await;
@@ -201,19 +221,18 @@ impl Tab {
     }
 
     /// One search covers every document of a session, so only its top one does this.
-    async fn find_shadow_roots(&self, top: &Rc<Document>, progress: &Progress) -> Result<()> {
+    async fn find_shadow_roots(&self, top: &Rc<Document>, progress: &Progress) -> Result<bool> {
         let session = &top.session;
         if self.state().frames.parent_of(top).is_some_and(|parent| parent.session.id() == session.id()) {
-            return Ok(());
+            return Ok(false);
         }
         let query = || json!({"query": IN_EACH_SHADOW_ROOT});
-        session.send("DOM.enable", json!({}));
-        let searching = self.call(session, "DOM.performSearch", query(), progress);
-        session.send("DOM.disable", json!({}));
-        let found = searching.await?["resultCount"].as_i64().unwrap_or_default();
+        let search = self.call(session, "DOM.performSearch", query(), progress).await?;
+        let found = search["resultCount"].as_i64().unwrap_or_default();
         if found == 0 {
-            return Ok(());
+            return Ok(false);
         }
+        session.send("DOM.discardSearchResults", json!({"searchId": search["searchId"]}));
         let mut documents = self.state().frames.documents();
         documents.retain(|document| document.session.id() == session.id());
         let count_known = async || {
@@ -223,7 +242,7 @@ impl Tab {
             join_all(counts).await.into_iter().flatten().sum::<i64>()
         };
         if found - count_known().await == top.findings.borrow().false_roots {
-            return Ok(());
+            return Ok(false);
         }
         session.send("DOM.getDocument", json!({"depth": 0}));
         let search = self.call(session, "DOM.performSearch", query(), progress).await?;
@@ -233,9 +252,11 @@ impl Tab {
         let nodes: Vec<i64> =
             results["nodeIds"].as_array().into_iter().flatten().filter_map(Value::as_i64).collect();
         join_all(documents.iter().map(|document| self.adopt(document, "nodeId", &nodes, progress))).await;
+        // Forgets the nodes that were asked for, whose every change would otherwise be reported.
         session.send("DOM.disable", json!({}));
+        session.send("DOM.enable", json!({}));
         let known = count_known().await;
         top.findings.borrow_mut().false_roots = (nodes.len() as i64 - known).max(0);
-        Ok(())
+        Ok(true)
     }
 }

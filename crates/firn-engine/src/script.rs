@@ -88,43 +88,45 @@ impl Document {
 }
 
 impl Tab {
-    pub(crate) async fn script<T: DeserializeOwned>(
-        &self,
-        document: &Document,
-        name: &str,
+    /// Sends at once, so that several calls can be on their way together.
+    pub(crate) fn script<'a, T: DeserializeOwned + 'a>(
+        &'a self,
+        document: &'a Document,
+        name: &'a str,
         args: Value,
-        progress: &Progress,
-    ) -> Result<T> {
-        self.script_with_nodes(document, name, args, &[], progress).await
+        progress: &'a Progress,
+    ) -> impl Future<Output = Result<T>> + 'a {
+        self.script_with_nodes(document, name, args, &[], progress)
     }
 
     /// `nodes` are remote object ids, which the script gets after `args`.
-    pub(crate) async fn script_with_nodes<T: DeserializeOwned>(
-        &self,
-        document: &Document,
-        name: &str,
+    pub(crate) fn script_with_nodes<'a, T: DeserializeOwned + 'a>(
+        &'a self,
+        document: &'a Document,
+        name: &'a str,
         args: Value,
-        nodes: &[Value],
-        progress: &Progress,
-    ) -> Result<T> {
+        nodes: &'a [Value],
+        progress: &'a Progress,
+    ) -> impl Future<Output = Result<T>> + 'a {
         let patience = if HEAVY.contains(&name) { Patience::HeavyWork } else { Patience::Normal };
-        let session = &document.session;
-        let invoke = async || {
+        let invoke = move || {
             let invocation = document.invocation(name, &args, nodes);
-            self.call_with(patience, session, "Runtime.callFunctionOn", invocation, progress).await
+            self.call_with(patience, &document.session, "Runtime.callFunctionOn", invocation, progress)
         };
-        let mut reply = invoke().await?;
-        // A frame's first, empty document may have got the world but not the script.
-        if reply["result"]["type"] == "undefined" {
-            self.call(
-                session,
-                "Runtime.evaluate",
-                json!({"expression": SOURCE, "uniqueContextId": document.unique_id}),
-                progress,
-            )
-            .await?;
-            reply = invoke().await?;
+        let sent = invoke();
+        async move {
+            let mut reply = sent.await?;
+            // A frame's first, empty document may have got the world but not the script.
+            if reply["result"]["type"] == "undefined" {
+                let install = json!({"expression": SOURCE, "uniqueContextId": document.unique_id});
+                self.call(&document.session, "Runtime.evaluate", install, progress).await?;
+                reply = invoke().await?;
+            }
+            self.read_answer(document, name, &reply)
         }
+    }
+
+    fn read_answer<T: DeserializeOwned>(&self, document: &Document, name: &str, reply: &Value) -> Result<T> {
         let Some(answer) = reply["result"]["value"].as_str() else {
             let cause = describe_exception(&reply["exceptionDetails"]);
             return Err(if document.gone.get() {

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_core::{Code, Error, Progress, Result};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::Mark;
 use crate::Tab;
-use crate::tab::{Document, State};
+use crate::tab::{Document, READ_DELAY, State};
 
 /// The longest wait for an action's requests. Whatever takes longer is reported as pending.
 const REQUEST_WAIT: Duration = Duration::from_secs(2);
@@ -19,14 +20,32 @@ const LOAD_REQUEST_WAIT: Duration = Duration::from_secs(1);
 const DOWNLOAD_START: Duration = Duration::from_secs(2);
 const DOWNLOAD_END: Duration = Duration::from_secs(3);
 const POPUP_LOAD: Duration = Duration::from_secs(2);
-/// Requests can also end by falling silent, which no event announces.
-const SILENCE_CHECK: Duration = Duration::from_millis(50);
 const ROUNDS: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Settling {
     AfterAction { expects_change: bool },
     AfterLoad,
+}
+
+/// How long the page is given.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Pause {
+    /// For the tasks that it has queued.
+    Tasks,
+    /// Also for a frame, since some pages draw only then.
+    Frame,
+    /// For what a new page does right after its load event.
+    StartUp,
+}
+
+#[derive(Default, Deserialize)]
+struct Quiet {
+    /// Whether the page asked for a download.
+    download: bool,
+    /// Whether it is known not to have changed.
+    unchanged: bool,
 }
 
 impl Tab {
@@ -39,22 +58,35 @@ impl Tab {
     ) -> Result<()> {
         let mut expects_change = settling == Settling::AfterAction { expects_change: true };
         let (mut deadline, mut download_asked, mut awaited) = (None, false, HashSet::new());
+        let mut pause = Pause::Tasks;
         for _ in 0..ROUNDS {
             let commits = self.state().frames.commits;
+            let is_new_page = settling == Settling::AfterLoad || commits != mark.commits;
             let document = acted_in.clone().filter(|document| !document.gone.get());
             let document = document.or_else(|| self.state().frames.main_document());
             if let Some(document) = document.filter(|_| self.state().frames.awaited_url().is_none()) {
-                download_asked |=
-                    self.quiesce(&document, std::mem::take(&mut expects_change), progress).await?;
+                let pause =
+                    if is_new_page { Pause::StartUp } else { std::mem::replace(&mut pause, Pause::Tasks) };
+                // Whatever comes next needs a new page probed, and the page's own start-up leaves time for it.
+                let probe = async {
+                    if is_new_page {
+                        _ = self.probe(&document, progress).await
+                    }
+                };
+                let quiet = tokio::join!(self.quiesce(&document, pause, progress), probe).0?;
+                download_asked |= quiet.download;
+                expects_change &= quiet.unchanged;
             }
             self.await_load(progress).await?;
             if self.state().frames.commits != commits {
                 continue;
             }
-            let is_new_page = settling == Settling::AfterLoad || commits != mark.commits;
             let deadline = *deadline
                 .get_or_insert(Instant::now() + if is_new_page { LOAD_REQUEST_WAIT } else { REQUEST_WAIT });
-            if !self.await_requests(mark, deadline, &mut awaited).await? {
+            let had_requests = self.await_requests(mark, deadline, &mut awaited).await?;
+            if std::mem::take(&mut expects_change) && !had_requests && Instant::now() < deadline {
+                pause = Pause::Frame;
+            } else if !had_requests {
                 break;
             }
         }
@@ -62,21 +94,22 @@ impl Tab {
         self.await_downloads(mark, download_asked).await
     }
 
-    /// Lets the page run what it has queued. Its events reach us before the reply. Returns whether it asked for a download.
-    async fn quiesce(&self, document: &Document, expects_change: bool, progress: &Progress) -> Result<bool> {
+    /// Lets the page run what it has queued. Its events reach us before the reply.
+    async fn quiesce(&self, document: &Document, pause: Pause, progress: &Progress) -> Result<Quiet> {
         // Timers never fire in a frame that may not run scripts.
         let overdue = async {
             sleep(Duration::from_millis(700)).await;
             self.call(&document.session, "Runtime.evaluate", json!({"expression": "0"}), progress)
                 .await
-                .map(|_| false)
+                .map(|_| Quiet::default())
         };
         let outcome = tokio::select! {
-            outcome = self.script(document, "quiesce", json!([expects_change]), progress) => outcome,
+            outcome = self.script(document, "quiesce", json!([pause]), progress) => outcome,
             outcome = overdue => outcome,
-            () = self.until(|state| state.frames.awaited_url().map(drop)) => Ok(false),
+            () = self.until(|state| state.frames.awaited_url().map(drop)) => Ok(Quiet::default()),
         };
-        outcome.or_else(|error| if error.code == Code::PageChanged { Ok(false) } else { Err(error) })
+        outcome
+            .or_else(|error| if error.code == Code::PageChanged { Ok(Quiet::default()) } else { Err(error) })
     }
 
     /// Waits for the requests and frames that are loading now. Returns whether there were any, and they ended.
@@ -106,7 +139,7 @@ impl Tab {
 
     /// Like `wait_for`, for a condition that time alone can also bring about.
     async fn poll_for(&self, deadline: Instant, condition: impl Fn(&State) -> bool) -> Result<bool> {
-        while !self.wait_for(deadline.min(Instant::now() + SILENCE_CHECK), &condition).await? {
+        while !self.wait_for(deadline.min(Instant::now() + READ_DELAY), &condition).await? {
             if Instant::now() >= deadline {
                 return Ok(false);
             }

@@ -27,7 +27,9 @@ impl Browser {
         }
         let created = self.call("Target.createTarget", params).await?;
         let tab = self.find_tab(|tab| created["targetId"] == tab.target_id);
-        let tab = tab.ok_or_else(|| Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again"))?;
+        let tab = tab.ok_or_else(|| {
+            Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again")
+        })?;
         // A renderer that must navigate while it still works through its set-up can crash.
         tab.answers_within(&tab.session, super::ANSWER_LIMIT).await;
         Ok(tab)
@@ -99,6 +101,7 @@ impl Browser {
         session.send("Page.enable", json!({}));
         session.send("Runtime.enable", json!({}));
         session.send("Network.enable", json!({"maxPostDataSize": 1024}));
+        session.send("DOM.enable", json!({}));
         script::install(session);
         session.send("Target.setAutoAttach", auto_attach("iframe"));
         if is_page {

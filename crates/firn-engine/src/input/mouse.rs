@@ -125,7 +125,8 @@ impl Tab {
     ) -> Result<()> {
         let presses =
             (1..=count).flat_map(|click| [true, false].map(|down| self.button_event(button, down, click)));
-        self.dispatch([self.move_event(at)].into_iter().chain(presses).collect(), progress).await
+        let approach = (self.pointer_position() != at).then(|| self.move_event(at));
+        self.dispatch(approach.into_iter().chain(presses).collect(), progress).await
     }
 
     pub(crate) async fn send_down(self: &Rc<Self>, button: Button, progress: &Progress) -> Result<()> {

@@ -74,7 +74,10 @@ impl Layout<'_> {
         let is_landmark = row.is_area()
             && row.depth == 0
             && !matches!(row.line.role.as_str(), "article" | "group" | "list");
-        let level = row.line.level.map(|level| if self.headings[row.line.name.as_str()] > 2 { 9 } else { usize::from(level) });
+        let level = row
+            .line
+            .level
+            .map(|level| if self.headings[row.line.name.as_str()] > 2 { 9 } else { usize::from(level) });
         level.or(is_landmark.then_some(1)).unwrap_or(10 + row.depth)
     }
 

@@ -14,6 +14,8 @@ use crate::tab::Document;
 
 /// A page that replaces itself more often than this during one capture cannot be read.
 const ATTEMPTS: usize = 5;
+/// With fewer lines than this a walk is cheap, so we do not trust that no mutation means no change.
+const SMALL_DOCUMENT: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Capture {
@@ -104,23 +106,30 @@ impl Tab {
         purpose: Capture,
         progress: &Progress,
     ) -> Result<Rc<Vec<Rc<Line>>>> {
-        let known = document.lines.borrow().clone();
-        if let Some(known) = known
-            .filter(|_| matches!(purpose, Capture::BeforeAction | Capture::AfterAction { hovered: false }))
-            && self
-                .script(document, "isReportCurrent", json!([purpose == Capture::BeforeAction]), progress)
-                .await?
+        let known = document.lines.take();
+        let is_small = known.as_ref().is_some_and(|lines| lines.len() < SMALL_DOCUMENT);
+        let may_reuse = purpose == Capture::BeforeAction
+            || (purpose == Capture::AfterAction { hovered: false } && !is_small);
+        if let Some(known) = known.filter(|_| may_reuse)
+            && self.script(document, "isReportCurrent", json!([]), progress).await?
         {
+            document.lines.replace(Some(known.clone()));
             return Ok(known);
         }
-        self.probe(document, progress).await?;
-        let options = json!({
+        let options = json!([{
             "marksView": purpose == Capture::Snapshot { marks_view: true },
             "seen": matches!(purpose, Capture::Snapshot { .. }),
             "afterAction": matches!(purpose, Capture::AfterAction { .. }),
-        });
-        document.lines.take();
-        let lines: Vec<Line> = self.script(document, "lines", json!([options]), progress).await?;
+        }]);
+        let walk = async || self.script::<Vec<Line>>(document, "lines", options.clone(), progress).await;
+        let lines = if is_small {
+            // The probe seldom finds news, so walking at once and again if it does saves a round trip.
+            let (learnt, lines) = tokio::try_join!(biased; self.probe(document, progress), walk())?;
+            if learnt { walk().await? } else { lines }
+        } else {
+            self.probe(document, progress).await?;
+            walk().await?
+        };
         let lines = Rc::new(lines.into_iter().map(Rc::new).collect::<Vec<_>>());
         document.lines.replace(Some(lines.clone()));
         Ok(lines)

@@ -87,7 +87,9 @@ impl State {
             Event::ContextCreated(created) if created.context.name == script::WORLD => {
                 frames.add_document(session, created.context)
             }
-            Event::ContextCreated(created) if created.context.aux_data.is_default => frames.set_page_context(created.context),
+            Event::ContextCreated(created) if created.context.aux_data.is_default => {
+                frames.set_page_context(created.context)
+            }
             Event::ContextDestroyed(context) => {
                 frames.end_documents(|document| document.unique_id == context.execution_context_unique_id)
             }
@@ -106,7 +108,11 @@ impl State {
                 let awaited = self.network.awaits_document(main);
                 self.network.finish(&update);
                 // A cancelled navigation brings no page, not even an error page.
-                if update.canceled && awaited && !self.network.awaits_document(main) && frames.awaited_url().is_some() {
+                if update.canceled
+                    && awaited
+                    && !self.network.awaits_document(main)
+                    && frames.awaited_url().is_some()
+                {
                     frames.abandon_navigation();
                 }
             }

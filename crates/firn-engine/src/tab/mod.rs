@@ -28,7 +28,7 @@ pub(crate) use calls::{Patience, page_changed};
 pub(crate) use console::{Console, describe_exception};
 pub use dialog::{Dialog, DialogAnswer};
 pub(crate) use frames::{Document, Frames, Phase};
-pub(crate) use network::Network;
+pub(crate) use network::{Network, READ_DELAY};
 
 /// How long after a page asks for a window we still expect it. A blocked one never comes.
 const WINDOW_DELAY: Duration = Duration::from_millis(1500);

@@ -12,6 +12,8 @@ const KEPT_FAILURES: usize = 50;
 const MOST_PENDING: usize = 2000;
 /// A response whose body the page never reads, or a stream, does not finish. Silence this long ends it for us.
 const BODY_SILENCE: Duration = Duration::from_millis(150);
+/// The same once the whole body has come: time for a page that does read it.
+pub(crate) const READ_DELAY: Duration = Duration::from_millis(5);
 /// A request that has been open this long when another goes to the same place is a long poll.
 const LONG_POLL: Duration = Duration::from_secs(1);
 
@@ -27,6 +29,8 @@ struct Request {
     matters: bool,
     started: Instant,
     last_data: Option<Instant>,
+    /// How much of the body is still to come, if the response says.
+    remaining: Option<u64>,
 }
 
 impl Request {
@@ -39,7 +43,8 @@ impl Request {
     }
 
     fn is_open(&self) -> bool {
-        self.matters && self.last_data.is_none_or(|at| at.elapsed() < BODY_SILENCE)
+        let silence = if self.remaining == Some(0) { READ_DELAY } else { BODY_SILENCE };
+        self.matters && self.last_data.is_none_or(|at| at.elapsed() < silence)
     }
 }
 
@@ -80,6 +85,7 @@ impl Network {
             matters: matches!(sent.r#type.as_str(), "Document" | "XHR" | "Fetch" | "Script" | "Stylesheet"),
             started: Instant::now(),
             last_data: None,
+            remaining: None,
         };
         let polls = |other: &Request| {
             other.started.elapsed() >= LONG_POLL && other.method == request.method && other.url == request.url
@@ -89,6 +95,13 @@ impl Network {
     }
 
     pub fn respond(&mut self, update: &RequestUpdate) {
+        let header =
+            |name: &str| update.response.headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name));
+        if let Some(request) =
+            self.pending.get_mut(&update.request_id).filter(|_| header("content-encoding").is_none())
+        {
+            request.remaining = header("content-length").and_then(|(_, length)| length.parse().ok());
+        }
         self.receive(update);
         self.conclude(&update.request_id, Ok(update.response.status));
         if update.response.status == 204 {
@@ -99,6 +112,7 @@ impl Network {
     pub fn receive(&mut self, update: &RequestUpdate) {
         if let Some(request) = self.pending.get_mut(&update.request_id) {
             request.last_data = Some(Instant::now());
+            request.remaining = request.remaining.and_then(|bytes| bytes.checked_sub(update.data_length));
         }
     }
 
