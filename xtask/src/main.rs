@@ -1,1 +1,56 @@
-fn main() {}
+//! `cargo xtask demo` and `cargo xtask test`. Each first installs what it needs, and says so.
+
+mod needs;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+const USAGE: &str = "usage: cargo xtask demo | cargo xtask test [arguments for cargo test]";
+
+type Outcome = Result<(), String>;
+
+fn main() -> ExitCode {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match words.split_first() {
+        Some((task, [])) if task == "demo" => demo(),
+        Some((task, rest)) if task == "test" => test(rest),
+        _ => Err(USAGE.to_owned()),
+    };
+    outcome.inspect_err(|cause| eprintln!("xtask: {cause}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn demo() -> Outcome {
+    needs::python()?;
+    needs::browser()?;
+    run(firn().args(["run", "--root", "examples/shop"]))
+}
+
+fn test(arguments: &[String]) -> Outcome {
+    needs::python()?;
+    needs::virtual_display()?;
+    needs::browser()?;
+    run(cargo().args(["test", "--locked"]).args(arguments))
+}
+
+fn cargo() -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    command
+}
+
+/// Builds firn if need be, and runs it.
+fn firn() -> Command {
+    let mut command = cargo();
+    command.args(["run", "--locked", "--bin", "firn", "--"]);
+    command
+}
+
+fn run(command: &mut Command) -> Outcome {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let line = words.map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>().join(" ");
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("{line} ended with {status}")),
+        Err(cause) => Err(format!("cannot run {line}: {cause}")),
+    }
+}

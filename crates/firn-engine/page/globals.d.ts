@@ -5,4 +5,4 @@ declare var firn: {
 };
 
 /** A protocol binding: tells the engine that a press reached its target. */
-declare function firnHit(payload: string): void;
+declare var firnHit: (payload: string) => void;

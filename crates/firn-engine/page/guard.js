@@ -85,7 +85,7 @@ function judgePointer(active, event) {
   if (event.type === "pointerdown" && active.verdict === "waiting") {
     active.verdict = onTarget() && isUnchanged(active) ? "hit" : "missed";
     // Told at once, because the click may end this document or block it with a dialog.
-    if (active.verdict === "hit") firnHit("");
+    if (active.verdict === "hit") globalThis.firnHit("");
   }
   if (kind !== "click" || active.verdict !== "hit" || !element) return;
   if (event.type === "pointerup" && !active.clicked && !onTarget()) {

@@ -52,6 +52,9 @@ class Kind {
   }
 }
 
+/** @param {Look} look @returns {Map<string, Kind>} */
+const kindsInside = (look) => (look.kind.inner ??= new Map());
+
 export class Look {
   /**
    * @param {Element} element
@@ -65,8 +68,7 @@ export class Look {
       const name = attributes[index];
       key += UNSTYLED.has(name) ? ` ${name}` : ` ${name}=${element.getAttribute(name)}`;
     }
-    /** @type {Map<string, Kind> | null} */
-    const kinds = parent ? (parent.kind.inner ??= new Map()) : null;
+    const kinds = parent && kindsInside(parent);
     let kind = kinds?.get(key);
     if (!kind) {
       kind = new Kind(attributes);

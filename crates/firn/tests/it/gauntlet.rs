@@ -1,0 +1,197 @@
+//! Hard but ordinary pages, which report what really happened to them. `../gauntlet/README.md` has the format.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::support::{Firn, Outcome, Request, Response, Site, assert_has, assert_lacks, eventually};
+
+const SHARDS: usize = 6;
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gauntlet")
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn texts(value: &Value) -> Vec<&str> {
+    value.as_array().into_iter().flatten().map(text).collect()
+}
+
+/// Each case is served under its own name.
+fn serve(site: &Site, request: &Request) -> Response {
+    let (case, name) = request.path[1..].split_once('/').unwrap_or_default();
+    let delay = request.query.get("delay").map_or(0, |millis| millis.parse().unwrap());
+    std::thread::sleep(Duration::from_millis(delay));
+    match name {
+        "kit.js" => Response::new(200, "text/javascript", std::fs::read(folder().join(name)).unwrap()),
+        "signal" => {
+            let released = |all: &[Request]| all.iter().any(|one| one.path == format!("/{case}/release"));
+            Response::html(if site.await_requests(released) { 200 } else { 204 }, "")
+        }
+        "" | "ping" | "report" | "release" => Response::html(204, ""),
+        _ => std::fs::read_to_string(folder().join("cases").join(name)).map_or(Response::html(404, ""), |page| {
+            let base = format!("/{case}");
+            Response::html(200, &page.replace("{{HOME}}", &site.url(&base)).replace("{{AWAY}}", &site.away(&base)))
+        }),
+    }
+}
+
+/// The keys and values that a case's pages have reported, in order.
+fn reports(requests: &[Request], case: &str, kind: &str) -> Vec<(String, String)> {
+    let path = format!("/{case}/report");
+    let mut found: Vec<_> =
+        requests.iter().filter(|one| one.path == path && one.query["kind"] == kind).map(|one| &one.query).collect();
+    found.sort_by_key(|query| ["time", "sequence"].map(|field| query[field].parse::<u64>().unwrap()));
+    found.into_iter().map(|query| (query["key"].clone(), query["value"].clone())).collect()
+}
+
+struct Attempt<'a> {
+    firn: &'a Firn,
+    name: &'a str,
+    expect: &'a Value,
+    snapshot: String,
+}
+
+impl Attempt<'_> {
+    fn run(&self, words: &[&str]) -> Outcome {
+        let outcome = self.firn.run_words(&[&["--agent", self.name], words].concat());
+        println!("$ firn {}\n{}{}", words.join(" "), outcome.out, outcome.err);
+        outcome
+    }
+
+    /// The ref that a reader would pick. The role is only a preference.
+    fn reference(&self, target: &Value) -> String {
+        let named = format!(" {} @", target["name"]);
+        let lines = self.snapshot.lines().filter_map(|line| line.trim_start().split_once(&named));
+        let (with_role, others): (Vec<_>, Vec<_>) = lines.partition(|(role, _)| target["role"] == *role);
+        let nth = target["nth"].as_u64().unwrap_or_default() as usize;
+        let (_, rest) = with_role.get(nth).or(others.get(nth)).unwrap_or_else(|| panic!("no ref for {target}"));
+        format!("@{}", rest.split(' ').next().unwrap())
+    }
+
+    fn look(&mut self) -> &str {
+        self.snapshot = self.run(&["snapshot"]).ok();
+        &self.snapshot
+    }
+
+    fn await_tab(&self, page: &str) -> String {
+        eventually(page, || {
+            let tabs = self.run(&["tabs"]).ok();
+            Some(tabs.lines().find(|line| line.contains(page))?.split(' ').next()?.to_owned())
+        })
+    }
+
+    /// The command that the step comes to, unless it is only the runner's own work.
+    fn prepare(&mut self, step: &Value) -> Option<Vec<String>> {
+        let (action, value, site) = (text(&step["do"]), text(&step["value"]), &self.firn.site);
+        let owned = |words: &[&str]| Some(words.iter().map(ToString::to_string).collect());
+        match action {
+            "click" | "check" | "hover" | "download" => return owned(&[action, &self.reference(step)]),
+            "fill" => return owned(&[action, &self.reference(step), value]),
+            "select" => return owned(&[vec![action, &self.reference(step)], texts(&step["labels"])].concat()),
+            "drag" => return owned(&[action, &self.reference(step), &self.reference(&step["onto"])]),
+            "upload" => {
+                self.firn.write(text(&step["file"]), text(&step["content"]));
+                return owned(&[action, &self.reference(step), text(&step["file"])]);
+            }
+            "type" => return owned(&[action, value]),
+            "press" => return owned(&[action, text(&step["key"])]),
+            "dialog-accept" => return owned(&["dialog", "accept", value][..if value.is_empty() { 2 } else { 3 }]),
+            "switch-tab" => return owned(&[action, &self.await_tab(text(&step["page"]))]),
+            "snapshot" => _ = self.look(),
+            "wait" => eventually(text(&step["text"]), || self.look().contains(text(&step["text"])).then_some(())),
+            "await-report" => {
+                let came = |all: &[Request]| {
+                    reports(all, self.name, "state").contains(&(text(&step["key"]).to_owned(), value.to_owned()))
+                };
+                assert!(site.await_requests(came), "the page never reported {step}");
+            }
+            "signal" => {
+                let release = site.url(&format!("/{}/release", self.name));
+                firn_run::http::agent(&release.parse().unwrap(), crate::support::PATIENCE).get(release).call().unwrap();
+                assert!(site.await_requests(|all| !reports(all, self.name, "ack").is_empty()));
+            }
+            other => panic!("unknown step {other}"),
+        }
+        None
+    }
+
+    fn play(mut self, steps: &[Value]) {
+        self.run(&["open", &self.firn.site.url(&format!("/{0}/{0}.html", self.name))]).ok();
+        let mut refused = false;
+        for (index, step) in steps.iter().enumerate() {
+            let Some(words) = self.prepare(step) else { continue };
+            let may_refuse = index + 1 == steps.len() && self.expect["refusal"].is_string();
+            let timeout = ["--timeout", if may_refuse { "1.5s" } else { "30s" }];
+            let outcome = self.run(&words.iter().map(String::as_str).chain(timeout).collect::<Vec<_>>());
+            refused = may_refuse && outcome.status != 0;
+            if refused {
+                let code = outcome.err.split(':').next().unwrap().to_owned();
+                assert_eq!(outcome.status, 14, "a refusal is about the target");
+                assert_lacks(&outcome.refused(&code), "PAGE_UNRESPONSIVE");
+            } else {
+                outcome.ok();
+            }
+        }
+        assert!(refused || self.expect["refusal"] != "required", "it claimed success where it had to refuse");
+        self.judge(if refused { &Value::Null } else { self.expect });
+        self.run(&["close-tab"]).ok();
+    }
+
+    fn judge(&self, expect: &Value) {
+        let facts = |requests: &[Request]| {
+            let events: Vec<_> = reports(requests, self.name, "event").into_iter().map(|(key, _)| key).collect();
+            let states = reports(requests, self.name, "state").into_iter();
+            let states = states.filter(|(key, _)| expect["state"].get(key).is_some());
+            json!({"events": events, "state": Value::from_iter(states)})
+        };
+        let wanted = json!({"events": texts(&expect["events"]), "state": expect.get("state").unwrap_or(&json!({}))});
+        // Whatever the page has begun to report, it reports before this returns.
+        self.run(&["eval", "window.reported?.()"]).ok();
+        self.firn.site.await_requests(|all| facts(all) == wanted);
+        assert_eq!(facts(&self.firn.site.requests()), wanted);
+        texts(&expect["shows"]).iter().for_each(|part| assert_has(&self.snapshot, part));
+        texts(&expect["hides"]).iter().for_each(|part| assert_lacks(&self.snapshot, part));
+        if let Some(content) = expect["saved"].as_str() {
+            let downloads = self.firn.data(&format!("downloads --agent {}", self.name));
+            assert_eq!(std::fs::read_to_string(text(&downloads["downloads"][0]["path"])).unwrap(), content);
+        }
+    }
+}
+
+/// `GAUNTLET=a,b` runs only those cases.
+fn run_shard(shard: usize) {
+    let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(folder().join("cases.json")).unwrap()).unwrap();
+    let only = std::env::var("GAUNTLET").ok();
+    let firn = Firn::new();
+    let site = firn.site.clone();
+    firn.site.route("/", move |request| serve(&site, request));
+    let fails = |case: &&Value| {
+        let name = text(&case["name"]);
+        if only.as_ref().is_some_and(|only| !only.split(',').any(|one| one == name)) {
+            return false;
+        }
+        println!("== {name}: {}", text(&case["what"]));
+        let attempt = Attempt { firn: &firn, name, expect: &case["expect"], snapshot: String::new() };
+        let play = || attempt.play(case["steps"].as_array().unwrap());
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err()
+    };
+    let failed: Vec<_> = cases.iter().skip(shard).step_by(SHARDS).filter(fails).map(|case| &case["name"]).collect();
+    assert!(failed.is_empty(), "these cases failed: {failed:?}");
+}
+
+macro_rules! shards {
+    ($($name:ident $shard:literal)*) => {
+        const _: () = assert!([$($shard),*].len() == SHARDS);
+        $(#[test]
+        fn $name() {
+            run_shard($shard);
+        })*
+    };
+}
+
+shards!(first_sixth 0 second_sixth 1 third_sixth 2 fourth_sixth 3 fifth_sixth 4 last_sixth 5);

@@ -1,0 +1,27 @@
+//! The browser that tests get: a real one, which resolves no names but loopback's.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use firn_core::home::Home;
+use firn_core::wire::Caller;
+
+const QUIET: &str = "--disable-gpu --disable-quic --no-pings --disable-background-networking \
+    --disable-component-update --disable-sync \
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*'";
+
+/// The shell line that runs it with the script's arguments.
+pub fn real_browser() -> String {
+    let caller =
+        Caller { env: std::env::vars().collect(), folder: std::env::current_dir().unwrap(), ..Caller::default() };
+    let found = firn_engine::browser::discover::find(&caller, &Home::from_env().unwrap());
+    let path = found.expect("the tests need a browser: run them with cargo xtask test");
+    format!("exec {} {QUIET} \"$@\"", shlex::try_quote(path.to_str().unwrap()).unwrap())
+}
+
+/// Written by another process: a file that any of our threads holds open while one forks cannot be run.
+pub fn write_script(path: &Path, body: &str) -> PathBuf {
+    let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
+    assert!(Command::new("sh").args(["-c", write]).arg(path).arg(body).status().unwrap().success());
+    path.to_owned()
+}

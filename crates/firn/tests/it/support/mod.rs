@@ -1,0 +1,50 @@
+//! What the tests share: the built binary in a home of its own, and a loopback site.
+
+mod browser;
+mod cli;
+mod display;
+mod site;
+
+use std::time::{Duration, Instant};
+
+pub use browser::{real_browser, write_script};
+pub use cli::{Firn, Outcome, reference};
+pub use display::Display;
+pub use site::{Request, Response, Site, free_port};
+
+/// Far beyond anything that a passing test needs, even on a loaded machine.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Polls for a condition that announces itself to nobody, such as the end of another's child process.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[track_caller]
+pub fn await_exit(pid: u32) {
+    eventually(&format!("the end of process {pid}"), || (!firn_os::process::is_running(pid)).then_some(()));
+}
+
+/// Only for processes that the test itself has caused to start.
+pub fn signal(name: &str, pid: u32) {
+    let script = format!("kill -{name} {pid}");
+    assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{}", firn_core::text::shorten(text, 4000));
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in:\n{}", firn_core::text::shorten(text, 4000));
+}

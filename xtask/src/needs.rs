@@ -1,0 +1,55 @@
+//! The programs that the demo and the tests need, installed if they are missing.
+
+use std::process::Command;
+
+use crate::{Outcome, firn, run};
+
+struct Manager {
+    name: &'static str,
+    refresh: Option<&'static str>,
+    install: &'static str,
+    python: &'static str,
+    xvfb: &'static str,
+}
+
+#[rustfmt::skip]
+const MANAGERS: &[Manager] = &[
+    Manager { name: "apt-get", refresh: Some("update"), install: "install -y", python: "python3", xvfb: "xvfb" },
+    Manager { name: "dnf", refresh: None, install: "install -y", python: "python3", xvfb: "xorg-x11-server-Xvfb" },
+    Manager { name: "pacman", refresh: None, install: "-S --noconfirm", python: "python", xvfb: "xorg-server-xvfb" },
+    Manager { name: "zypper", refresh: None, install: "-n install", python: "python3", xvfb: "xorg-x11-server-Xvfb" },
+    Manager { name: "apk", refresh: None, install: "add", python: "python3", xvfb: "xvfb" },
+];
+
+fn is_on_path(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
+}
+
+fn require(program: &str, purpose: &str, package: fn(&Manager) -> &str) -> Outcome {
+    if is_on_path(program) {
+        return Ok(());
+    }
+    let manager = MANAGERS.iter().find(|manager| is_on_path(manager.name));
+    let manager = manager.ok_or(format!("{program} is needed {purpose}; install it, and try again"))?;
+    eprintln!("xtask: installing {} with {}, {purpose}", package(manager), manager.name);
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    let install = format!("{} {}", manager.install, package(manager));
+    manager.refresh.into_iter().chain([install.as_str()]).try_for_each(|arguments| {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        run(command.args(["DEBIAN_FRONTEND=noninteractive", manager.name]).args(arguments.split(' ')))
+    })
+}
+
+pub fn python() -> Outcome {
+    require("python3", "for the example shop", |manager| manager.python)
+}
+
+pub fn virtual_display() -> Outcome {
+    require("Xvfb", "for the tests that open a window", |manager| manager.xvfb)
+}
+
+/// The system's package brings its libraries too. Without the right to install it, a download may still do.
+pub fn browser() -> Outcome {
+    run(firn().args(["setup", "--with-deps"])).or_else(|_| run(firn().arg("setup")))
+}
