@@ -15,7 +15,8 @@ const LISTED_OPTIONS = 8;
 /** How long a page may take to tick a box after the click. */
 const TICK_DELAY_MS = 600;
 
-let choiceIsNew = false;
+/** The options that `commitChoice` is to select. @type {HTMLOptionElement[]} */
+let pendingChoice = [];
 
 /** @param {Element} option */
 const labelOf = (option) =>
@@ -73,7 +74,7 @@ function customOptions(widget) {
   return [...new Set(popupsOf(widget).flatMap((popup) => [...popup.querySelectorAll("[role=option]")]))];
 }
 
-/** Chooses in a native select. For a list made of other elements it says that the engine must click. @param {Element} target @param {string[]} labels */
+/** Finds the options in a native select. For a list made of other elements it says that the engine must click. @param {Element} target @param {string[]} labels */
 export function chooseOptions(target, labels) {
   const select = controlFor(target, "select");
   const entry = pin(select).id;
@@ -90,17 +91,22 @@ export function chooseOptions(target, labels) {
   const chosen = labels.map((label) => findOption(select, label));
   requireInReach(select);
   select.focus({ preventScroll: true });
-  choiceIsNew = [...select.options].some((option) => option.selected !== chosen.includes(option));
-  if (choiceIsNew) {
-    if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
-    else chosen[0].selected = true;
-  }
+  pendingChoice = chosen;
   return { entry, chosen: chosen.sort((one, other) => one.index - other.index).map(labelOf) };
 }
 
-/** Apart from choosing, because the page may answer with a dialog that blocks the call. @param {Element} select */
-export function announceChoice(select) {
-  if (choiceIsNew) announceChange(select);
+/**
+ * A call of its own, because the page may answer with a dialog that blocks it, and may first redraw the list
+ * because the focus has moved.
+ * @param {Element} select
+ */
+export function commitChoice(select) {
+  const chosen = pendingChoice.splice(0);
+  if (!(select instanceof HTMLSelectElement)) return;
+  if ([...select.options].every((option) => option.selected === chosen.includes(option))) return;
+  if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
+  else chosen[0].selected = true;
+  announceChange(select);
 }
 
 /** The option of a list made of other elements; `null` while the list is closed. @param {Element} widget @param {string} label */

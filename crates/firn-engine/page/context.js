@@ -35,7 +35,7 @@ const sizeOf = (scope) => scope.endSegment - scope.firstSegment;
 const isWholePage = (scope) => scope.level <= 2 || scope.role === "main";
 
 /** Whether a sibling is built the same way, as the rows of a list are. @param {Element} element */
-function isRepeated(element) {
+export function isRepeated(element) {
   const shapeOf = (/** @type {Element} */ one) =>
     `${one.localName}.${one.classList[0]}>${one.firstElementChild?.localName}`;
   const shape = shapeOf(element);

@@ -2,7 +2,7 @@
 
 import { aimAt, hiddenRefusal, nextFrame, passesThrough, requireStill } from "./aim.js";
 import {
-  announceChoice,
+  commitChoice,
   awaitChecked,
   checkboxState,
   chooseOptions,
@@ -130,7 +130,7 @@ const api = {
   beginFill: onTarget((element, _, /** @type {string} */ text) => beginFill(element, text)),
   readBack: (/** @type {number} */ entry, /** @type {string} */ text) =>
     readBack(elementAfterAction(entry), text),
-  announceChoice: (/** @type {number} */ entry) => announceChoice(heldElement(entry)),
+  commitChoice: (/** @type {number} */ entry) => commitChoice(heldElement(entry)),
   isChosen: (/** @type {number} */ entry) =>
     heldElement(entry).matches("[aria-multiselectable=true] [aria-selected=true]"),
   chooseOptions: onTarget((element, _, /** @type {string[]} */ labels) => chooseOptions(element, labels)),

@@ -79,7 +79,8 @@ export function finishItem(item) {
     if (hint && item.states) item.states.hint = hint;
     return [item];
   }
-  if (item.name !== "") return [item];
+  const repeatsChild = role === "generic" && children.length === 1 && children[0].name === item.name;
+  if (item.name !== "" && !repeatsChild) return [item];
   const isSublist = role === "list" && item.scope.parent?.role === "listitem";
   if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
     return children;

@@ -1,5 +1,6 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
+import { isRepeated } from "./context.js";
 import { labelsOf, renderedChildren, shadowOf, squash } from "./dom.js";
 import { HEARS, listenersOf, revealsOnHover } from "./handlers.js";
 import { DISPLAY, HAS_POINTER, IS_LEGIBLE, Look, MAY_SCROLL, POSITION, SKIPS_CONTENT } from "./look.js";
@@ -88,12 +89,19 @@ class Walker {
     const headingBefore = this.heading;
     if (shown) this.describe(element, tag, scope, parent, hinted, !inline);
     else if (!OPAQUE.has(tag)) this.visitChildren(element, tag, scope, !inline);
-    if (HEADING_SCOPES.has(scope.role) || tag === "section") this.heading = headingBefore;
+    if (this.heading !== headingBefore && this.keepsHeadingIn(scope)) this.heading = headingBefore;
 
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
+  }
+
+  /** Whether the latest heading, which is inside the element, says nothing about what follows. @param {Scope} scope */
+  keepsHeadingIn({ element, role, firstControl }) {
+    if (HEADING_SCOPES.has(role) || element.localName === "section") return true;
+    // In a row of an accordion, a heading after the toggle belongs to the panel.
+    return this.heading !== null && this.heading.scope.firstControl > firstControl && isRepeated(element);
   }
 
   /**

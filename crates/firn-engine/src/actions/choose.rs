@@ -63,7 +63,7 @@ impl Action<'_> {
         .await?;
         let Some(chosen) = chosen else { return self.select_by_clicking(&list, &name, labels).await };
         self.did(format!("selected {} in {}", listed(&chosen), name.label()));
-        unless_departed(self.tab.ask::<()>(&list, "announceChoice", &[], self.progress).await)?;
+        unless_departed(self.tab.ask::<()>(&list, "commitChoice", &[], self.progress).await)?;
         self.settle().await?;
         let now: Option<Vec<OptionListing>> =
             unless_departed(self.tab.ask(&list, "listOptions", &[], self.progress).await)?;
