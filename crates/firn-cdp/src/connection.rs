@@ -111,10 +111,9 @@ impl Connection {
     /// Only names and times, since parameters hold what the user typed.
     fn trace(&self, line: std::fmt::Arguments) {
         if let Some(began) = self.trace {
-            eprintln!(
-                "{}",
-                format_args!("{:9.1} {line}", began.elapsed().as_secs_f64() * 1000.0).to_string()
-            );
+            // Formatted first, since each piece would otherwise be a write of its own.
+            let line = format!("{:9.1} {line}\n", began.elapsed().as_secs_f64() * 1000.0);
+            eprint!("{line}");
         }
     }
 

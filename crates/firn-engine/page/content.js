@@ -114,7 +114,8 @@ export function readableHtml() {
         if (tag === "br" || tag === "hr") return `<${tag}>`;
         const language = tag === "code" ? (/\blanguage-\w+/.exec(element.className)?.[0] ?? "") : "";
         if (MARKDOWN_TAGS.has(tag)) return `<${tag}${language && ` class="${language}"`}>${content}</${tag}>`;
-        return inline || element.closest("pre") ? content : `<div>${content}</div>`;
+        if (display === "inline" || display === "contents" || element.closest("pre")) return content;
+        return inline ? ` ${content} ` : `<div>${content}</div>`;
       },
     },
     0,

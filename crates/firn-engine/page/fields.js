@@ -95,6 +95,22 @@ export function takeFocus(element) {
   }
 }
 
+/** Enter in a select only opens its list, so the focus moves on to what submits the select's form. */
+export function focusSubmitter() {
+  const select = focusedElement();
+  if (!(select instanceof HTMLSelectElement)) return;
+  const controls = [...(select.form?.elements ?? [])].filter((control) => control.checkVisibility());
+  const submitter =
+    controls.find((control) => "type" in control && control.type === "submit") ??
+    controls.find((control) => control.localName === "input" && takesText(control));
+  if (!submitter) {
+    const parts = [mention(select)];
+    throw new Refusal("WRONG_ELEMENT", "Enter submits nothing from {}", "click the form's button", { parts });
+  }
+  requireEnabled(submitter);
+  takeFocus(submitter);
+}
+
 /** Tells the page of a value that no key could enter, as the browser's own picker would. @param {Element} field */
 export function announceChange(field) {
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));

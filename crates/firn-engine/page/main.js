@@ -14,7 +14,15 @@ import {
 } from "./choices.js";
 import { markupOf, readableHtml, visibleText } from "./content.js";
 import { allRoots, closestWhere, encloses, focusedElement, learnRootsAround } from "./dom.js";
-import { beginFill, isPicker, readBack, requireEditable, takeFocus, takesText } from "./fields.js";
+import {
+  beginFill,
+  focusSubmitter,
+  isPicker,
+  readBack,
+  requireEditable,
+  takeFocus,
+  takesText,
+} from "./fields.js";
 import { arm, disarm, installGuard, isHovered, wasDroppedOn } from "./guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
 import { locate } from "./locate.js";
@@ -130,6 +138,7 @@ const api = {
   beginFill: onTarget((element, _, /** @type {string} */ text) => beginFill(element, text)),
   readBack: (/** @type {number} */ entry, /** @type {string} */ text) =>
     readBack(elementAfterAction(entry), text),
+  focusSubmitter,
   commitChoice: (/** @type {number} */ entry) => commitChoice(heldElement(entry)),
   isChosen: (/** @type {number} */ entry) =>
     heldElement(entry).matches("[aria-multiselectable=true] [aria-selected=true]"),
@@ -224,10 +233,17 @@ const api = {
   },
 };
 
-/** @param {unknown} error */
+/** @param {unknown} error @returns {string} */
 function refusalReply(error) {
   if (error instanceof Refusal) return JSON.stringify({ refusal: error.facts });
-  throw error;
+  if (!(error instanceof RangeError && error.message.includes("call stack"))) throw error;
+  return refusalReply(
+    new Refusal(
+      "UNSUPPORTED",
+      "the page nests elements far deeper than 512 levels",
+      "use eval or screenshot",
+    ),
+  );
 }
 
 globalThis.firn = {

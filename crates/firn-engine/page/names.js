@@ -95,7 +95,8 @@ function partText(element, traversal, parent = null) {
   }
   const own = look.kind.isPlain && UNNAMED_TAGS.has(tag) ? "" : authoredText(element, role, traversal);
   if (own) return ` ${own} `;
-  if (NAME_BARRIERS.has(role) && !traversal.referenced) return " ";
+  const isSubtree = role === "group" && traversal.root.getAttribute("role") === "treeitem";
+  if ((NAME_BARRIERS.has(role) || isSubtree) && !traversal.referenced) return " ";
   const content = VALUE_TAGS.has(tag) ? "" : contentText(look, traversal);
   const tooltip = content.trim() || (role === "generic" && !traversal.referenced) ? "" : tooltipText(element);
   const text = tooltip ? ` ${tooltip} ` : content;

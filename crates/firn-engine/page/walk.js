@@ -146,6 +146,8 @@ class Walker {
     const role = (scope.role = scope.look.role());
     if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
     if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
+    // A label's text is the name of these too, and would otherwise be lost with them.
+    if (role === "progressbar" || role === "meter" || tag === "output") scope.textIsName = false;
 
     const isPage = tag === "body" || tag === "html";
     const hears = isPage ? 0 : listenersOf(element);

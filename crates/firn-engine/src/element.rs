@@ -54,6 +54,8 @@ pub(crate) struct Located {
     matches: Vec<Match>,
 }
 
+type InEachDocument = Vec<(Rc<Document>, Located)>;
+
 /// Repeats `attempt` while it fails for a reason that may pass, until the deadline. It gets its own number.
 pub(crate) async fn retry<T>(
     progress: &Progress,
@@ -138,11 +140,7 @@ impl Tab {
     }
 
     /// The best matches in each shown frame, less those that fit worse than another frame's.
-    pub(crate) async fn locate(
-        &self,
-        locator: &Locator,
-        progress: &Progress,
-    ) -> Result<Vec<(Rc<Document>, Located)>> {
+    pub(crate) async fn locate(&self, locator: &Locator, progress: &Progress) -> Result<InEachDocument> {
         let mut found = self.locate_under(self.main_document(progress).await?, locator, progress).await?;
         let best = found.iter().map(|(_, located)| located.fit).min();
         found.retain(|(_, located)| located.count > 0 && Some(located.fit) == best);
@@ -154,7 +152,7 @@ impl Tab {
         document: Rc<Document>,
         locator: &'a Locator,
         progress: &'a Progress,
-    ) -> LocalBoxFuture<'a, Result<Vec<(Rc<Document>, Located)>>> {
+    ) -> LocalBoxFuture<'a, Result<InEachDocument>> {
         Box::pin(async move {
             self.probe(&document, progress).await?;
             let located = self.script(&document, "locate", json!([locator]), progress).await?;

@@ -46,9 +46,9 @@ fn unless_gone(outcome: Result<Value>) -> Result<Option<Value>> {
     }
 }
 
-/// Each document's objects are released apart from those of the others, which are probed at the same time.
-fn object_group(document: &Document) -> String {
-    format!("firn-probe-{}", document.context_id)
+/// Several hand-overs run at the same time, and none may release another's objects.
+fn object_group(document: &Document, kind: &str) -> String {
+    format!("firn-probe-{}-{kind}", document.context_id)
 }
 
 impl Tab {
@@ -167,7 +167,7 @@ impl Tab {
         let document_of = async |object: &Value| {
             let params = json!({
                 "objectId": object, "functionDeclaration": "function () { return this.ownerDocument ?? this }",
-                "objectGroup": object_group(document),
+                "objectGroup": object_group(document, kind),
                 "serializationOptions": {"serialization": "deep", "additionalParameters": {"maxNodeDepth": 0}},
             });
             let reply = self.call(session, "Runtime.callFunctionOn", params, progress).await.ok()?;
@@ -178,7 +178,7 @@ impl Tab {
             let node = self.call(
                 session,
                 "DOM.resolveNode",
-                json!({kind: id, "objectGroup": object_group(document)}),
+                json!({kind: id, "objectGroup": object_group(document, kind)}),
                 progress,
             );
             document_of(&node.await.ok()?["object"]["objectId"]).await
@@ -187,19 +187,19 @@ impl Tab {
         Ok(ids.iter().zip(owners).filter(|(_, owner)| *owner == ours).map(|(id, _)| *id).collect())
     }
 
-    /// Hands nodes to the script. `kind` names the sort of protocol id that `ids` are.
+    /// Hands nodes to the script, and returns how many it got. `kind` names the sort of protocol id that `ids` are.
     pub(crate) async fn adopt(
         &self,
         document: &Document,
         kind: &str,
         ids: &[i64],
         progress: &Progress,
-    ) -> Result<()> {
-        let session = &document.session;
+    ) -> Result<usize> {
+        let (session, mut handed_over) = (&document.session, 0);
         for batch in self.own_nodes(document, kind, ids, progress).await?.chunks(2000) {
             let resolving = batch.iter().map(|id| {
                 let params =
-                    json!({kind: id, "executionContextId": document.context_id, "objectGroup": object_group(document)});
+                    json!({kind: id, "executionContextId": document.context_id, "objectGroup": object_group(document, kind)});
                 session.call("DOM.resolveNode", params)
             });
             let resolving: Vec<_> = resolving.collect();
@@ -215,9 +215,10 @@ impl Tab {
                 })
                 .unzip();
             self.script_with_nodes::<IgnoredAny>(document, "adopt", json!([ids]), &objects, progress).await?;
-            session.send("Runtime.releaseObjectGroup", json!({"objectGroup": object_group(document)}));
+            session.send("Runtime.releaseObjectGroup", json!({"objectGroup": object_group(document, kind)}));
+            handed_over += objects.len();
         }
-        Ok(())
+        Ok(handed_over)
     }
 
     /// One search covers every document of a session, so only its top one does this.
@@ -251,12 +252,14 @@ impl Tab {
             .unwrap_or_default();
         let nodes: Vec<i64> =
             results["nodeIds"].as_array().into_iter().flatten().filter_map(Value::as_i64).collect();
-        join_all(documents.iter().map(|document| self.adopt(document, "nodeId", &nodes, progress))).await;
+        let adopting = documents.iter().map(|document| self.adopt(document, "nodeId", &nodes, progress));
+        let handed_over: usize = join_all(adopting).await.into_iter().flatten().sum();
         // Forgets the nodes that were asked for, whose every change would otherwise be reported.
         session.send("DOM.disable", json!({}));
         session.send("DOM.enable", json!({}));
         let known = count_known().await;
-        top.findings.borrow_mut().false_roots = (nodes.len() as i64 - known).max(0);
+        // A node that got lost on the way is not taken for a false one, so the next probe looks for it again.
+        top.findings.borrow_mut().false_roots = (handed_over as i64 - known).max(0);
         Ok(true)
     }
 }

@@ -1,8 +1,13 @@
 //! The HTTP client.
 
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ureq::config::Config;
+use ureq::http::Uri;
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use url::Url;
 
 /// A client that reports every status as a response, and reaches this machine without a proxy.
@@ -12,7 +17,30 @@ pub fn agent(url: &Url, timeout: Duration) -> ureq::Agent {
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let proxy = ureq::Proxy::try_from_env().filter(|_| !firn_core::address::is_local(url));
     let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy);
-    config.http_status_as_error(false).timeout_global(Some(timeout)).build().into()
+    let config = config.http_status_as_error(false).timeout_global(Some(timeout)).build();
+    ureq::Agent::with_parts(config, DefaultConnector::new(), LoopbackResolver)
+}
+
+/// As in a browser, `localhost` is both loopback addresses, whatever the hosts file says.
+#[derive(Debug)]
+struct LoopbackResolver;
+
+impl Resolver for LoopbackResolver {
+    fn resolve(
+        &self,
+        uri: &Uri,
+        config: &Config,
+        timeout: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        if !uri.host().is_some_and(|host| host == "localhost" || host.ends_with(".localhost")) {
+            return DefaultResolver::default().resolve(uri, config, timeout);
+        }
+        let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
+        let mut addresses = self.empty();
+        addresses.push((Ipv6Addr::LOCALHOST, port).into());
+        addresses.push((Ipv4Addr::LOCALHOST, port).into());
+        Ok(addresses)
+    }
 }
 
 /// The status of the URL itself: a redirect is not followed.

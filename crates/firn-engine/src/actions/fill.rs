@@ -4,6 +4,7 @@ use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, redact};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::Action;
 use super::aim::{Guards, Verdict};
@@ -181,6 +182,11 @@ impl Action<'_> {
     /// Presses Enter in the field that was just filled.
     pub async fn submit(&self) -> Result<()> {
         self.checkpoint().await?;
+        let document = self.document.borrow().clone();
+        if let Some(document) = document {
+            let moved = self.tab.script::<()>(&document, "focusSubmitter", json!([]), self.progress).await;
+            moved.map_err(|error| error.within(format!("{}, but then", self.summary())))?;
+        }
         self.expects_change.set(true);
         self.told.take();
         self.did(format!("{}, pressed Enter", self.summary()));

@@ -98,8 +98,13 @@ impl Action<'_> {
         let letters = |text: &str| {
             text.to_lowercase().chars().filter(|character| character.is_alphanumeric()).collect::<String>()
         };
-        let arrived = letters(&after.value).contains(&letters(text))
-            && (after.value != before.value || after.edits > before.edits);
+        let typed = letters(text);
+        let copies = |focus: &Focus| letters(&focus.value).matches(&typed).count();
+        // A copy that was there before proves nothing, unless every key made an edit, as over a selection.
+        let every_key_edited = after.edits - before.edits >= text.chars().count() as u64;
+        let arrived = copies(&after) > copies(&before)
+            || (copies(&after) > 0 && every_key_edited)
+            || (typed.is_empty() && after.value != before.value);
         // An editor or a terminal keeps its own field empty, and a date field reorders what it is given.
         let keeps_text_elsewhere = after.value.is_empty() && after.is_textarea;
         if arrived || keeps_text_elsewhere || (after.is_picker && after.value != before.value) {

@@ -81,8 +81,8 @@ impl Layout<'_> {
         level.or(is_landmark.then_some(1)).unwrap_or(10 + row.depth)
     }
 
-    /// Splits the gaps into at most `most` parts, at the main headings first.
-    fn outline(&self, mut parts: Vec<Range<usize>>, most: usize) -> Vec<Range<usize>> {
+    /// Splits the gaps into at most `room` parts: at every main heading if they fit, and then the largest parts.
+    fn outline(&self, mut parts: Vec<Range<usize>>, room: usize) -> Vec<Range<usize>> {
         let split = |parts: &mut Vec<Range<usize>>, at: usize| {
             if let Some(index) = parts.iter().position(|part| part.start < at && at < part.end) {
                 let end = std::mem::replace(&mut parts[index].end, at);
@@ -91,10 +91,10 @@ impl Layout<'_> {
         };
         let main: Vec<usize> =
             parts.iter().flat_map(|part| part.start + 1..part.end).filter(|&at| self.rank(at) <= 2).collect();
-        if parts.len() + main.len() <= most {
+        if parts.len() + main.len() <= room {
             main.into_iter().for_each(|at| split(&mut parts, at));
         }
-        while parts.len() < most {
+        while parts.len() < room.min(MOST_FOLDS) {
             let splittable = |part: &&Range<usize>| {
                 let has_heading = || (part.start + 1..part.end).any(|at| self.rank(at) < 10);
                 part.len() > 1
@@ -133,7 +133,7 @@ pub(super) fn write(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> Stri
         let kept = total - gaps.iter().map(|gap| layout.size(gap)).sum::<usize>();
         let room = BUDGET.saturating_sub(kept) / FOLD_BYTES;
         if gaps.len() <= room {
-            let text = write_folded(tab, rows, page, &layout.outline(gaps, room.min(MOST_FOLDS)));
+            let text = write_folded(tab, rows, page, &layout.outline(gaps, room));
             if text.len() <= BUDGET || allowance == 0 {
                 return text;
             }

@@ -52,7 +52,9 @@ pub(super) fn controls(rows: &[Row]) -> Vec<Row> {
         let mut control = Row { depth: 0, ..row.clone() };
         if namesakes[&(&row.line.role, &row.line.name)] > 1 || row.line.name.is_empty() {
             let tells = |other: &&Row| {
-                !other.line.name.is_empty() && other.line.name != row.line.name && !matches!(other.line.role.as_str(), "button" | "option")
+                !other.line.name.is_empty()
+                    && other.line.name != row.line.name
+                    && !matches!(other.line.role.as_str(), "button" | "option")
             };
             let inside = rows[at..end_of_subtree(rows, at)].iter().find(tells);
             let in_group = || rows[group_of(rows, &parents, at)?].iter().find(tells);

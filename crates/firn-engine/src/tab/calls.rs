@@ -101,7 +101,7 @@ impl Tab {
         let limit = progress.navigation_timeout();
         let started = Instant::now();
         let silence = match patience {
-            Patience::Normal => limit.clamp(GRACE, UNRESPONSIVE),
+            Patience::Normal => progress.chosen_timeout().unwrap_or(UNRESPONSIVE).max(GRACE),
             Patience::HeavyWork => limit.max(GRACE),
         };
         // The browser holds back every call while it waits for the next page's server.
@@ -121,7 +121,7 @@ impl Tab {
                         Span(started.elapsed()),
                         self.url()
                     ),
-                    "run firn reload, open another URL, or close the tab",
+                    "run firn reload or close the tab; if it is only busy, raise --timeout",
                 );
             } else if started.elapsed() >= limit + GRACE {
                 return Error::new(

@@ -8,8 +8,9 @@ use firn_core::redact;
 use firn_core::text::shorten;
 use tokio::time::Instant;
 
-const KEPT_FAILURES: usize = 50;
-const MOST_PENDING: usize = 2000;
+/// Of open requests, and of failed ones.
+const MOST_REQUESTS: usize = 10_000;
+const KEPT_DOCUMENTS: usize = 50;
 /// A response whose body the page never reads, or a stream, does not finish. Silence this long ends it for us.
 const BODY_SILENCE: Duration = Duration::from_millis(150);
 /// The same once the whole body has come: time for a page that does read it.
@@ -68,7 +69,7 @@ impl Network {
         // A worker's script ends in the worker's session, which we do not hear.
         if sent.loader_id.is_empty()
             || !sent.request.url.starts_with("http")
-            || self.pending.len() >= MOST_PENDING
+            || self.pending.len() >= MOST_REQUESTS
         {
             return;
         }
@@ -88,7 +89,7 @@ impl Network {
             remaining: None,
         };
         let polls = |other: &Request| {
-            other.started.elapsed() >= LONG_POLL && other.method == request.method && other.url == request.url
+            other.url == request.url && other.method == request.method && other.started.elapsed() >= LONG_POLL
         };
         request.matters &= request.is_document || !self.pending.values().any(polls);
         self.pending.insert(sent.request_id, request);
@@ -142,11 +143,12 @@ impl Network {
         let Some(request) = self.pending.get(id) else { return };
         if request.is_document {
             if self.document_outcome(id).is_none() {
-                push_bounded(&mut self.documents, (id.to_owned(), outcome));
+                push_bounded(&mut self.documents, (id.to_owned(), outcome), KEPT_DOCUMENTS);
             }
         } else if request.matters && !outcome.as_ref().is_ok_and(|&status| status < 400) {
             let cause = outcome.map_or_else(|error| error, |status| status.to_string());
-            push_bounded(&mut self.failures, (request.number, format!("{cause} {}", request.describe())));
+            let failure = (request.number, format!("{cause} {}", request.describe()));
+            push_bounded(&mut self.failures, failure, MOST_REQUESTS);
         }
     }
 
@@ -181,8 +183,8 @@ impl Network {
     }
 }
 
-fn push_bounded<T>(list: &mut VecDeque<T>, item: T) {
-    if list.len() == KEPT_FAILURES {
+fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
+    if list.len() == most {
         list.pop_front();
     }
     list.push_back(item);

@@ -33,18 +33,27 @@ fn serve(site: &Site, request: &Request) -> Response {
             Response::html(if site.await_requests(released) { 200 } else { 204 }, "")
         }
         "" | "ping" | "report" | "release" => Response::html(204, ""),
-        _ => std::fs::read_to_string(folder().join("cases").join(name)).map_or(Response::html(404, ""), |page| {
-            let base = format!("/{case}");
-            Response::html(200, &page.replace("{{HOME}}", &site.url(&base)).replace("{{AWAY}}", &site.away(&base)))
-        }),
+        _ => std::fs::read_to_string(folder().join("cases").join(name)).map_or(
+            Response::html(404, ""),
+            |page| {
+                let base = format!("/{case}");
+                Response::html(
+                    200,
+                    &page.replace("{{HOME}}", &site.url(&base)).replace("{{AWAY}}", &site.away(&base)),
+                )
+            },
+        ),
     }
 }
 
 /// The keys and values that a case's pages have reported, in order.
 fn reports(requests: &[Request], case: &str, kind: &str) -> Vec<(String, String)> {
     let path = format!("/{case}/report");
-    let mut found: Vec<_> =
-        requests.iter().filter(|one| one.path == path && one.query["kind"] == kind).map(|one| &one.query).collect();
+    let mut found: Vec<_> = requests
+        .iter()
+        .filter(|one| one.path == path && one.query["kind"] == kind)
+        .map(|one| &one.query)
+        .collect();
     found.sort_by_key(|query| ["time", "sequence"].map(|field| query[field].parse::<u64>().unwrap()));
     found.into_iter().map(|query| (query["key"].clone(), query["value"].clone())).collect()
 }
@@ -69,7 +78,8 @@ impl Attempt<'_> {
         let lines = self.snapshot.lines().filter_map(|line| line.trim_start().split_once(&named));
         let (with_role, others): (Vec<_>, Vec<_>) = lines.partition(|(role, _)| target["role"] == *role);
         let nth = target["nth"].as_u64().unwrap_or_default() as usize;
-        let (_, rest) = with_role.get(nth).or(others.get(nth)).unwrap_or_else(|| panic!("no ref for {target}"));
+        let (_, rest) =
+            with_role.get(nth).or(others.get(nth)).unwrap_or_else(|| panic!("no ref for {target}"));
         format!("@{}", rest.split(' ').next().unwrap())
     }
 
@@ -92,7 +102,9 @@ impl Attempt<'_> {
         match action {
             "click" | "check" | "hover" | "download" => return owned(&[action, &self.reference(step)]),
             "fill" => return owned(&[action, &self.reference(step), value]),
-            "select" => return owned(&[vec![action, &self.reference(step)], texts(&step["labels"])].concat()),
+            "select" => {
+                return owned(&[vec![action, &self.reference(step)], texts(&step["labels"])].concat());
+            }
             "drag" => return owned(&[action, &self.reference(step), &self.reference(&step["onto"])]),
             "upload" => {
                 self.firn.write(text(&step["file"]), text(&step["content"]));
@@ -100,19 +112,27 @@ impl Attempt<'_> {
             }
             "type" => return owned(&[action, value]),
             "press" => return owned(&[action, text(&step["key"])]),
-            "dialog-accept" => return owned(&["dialog", "accept", value][..if value.is_empty() { 2 } else { 3 }]),
+            "dialog-accept" => {
+                return owned(&["dialog", "accept", value][..if value.is_empty() { 2 } else { 3 }]);
+            }
             "switch-tab" => return owned(&[action, &self.await_tab(text(&step["page"]))]),
             "snapshot" => _ = self.look(),
-            "wait" => eventually(text(&step["text"]), || self.look().contains(text(&step["text"])).then_some(())),
+            "wait" => {
+                eventually(text(&step["text"]), || self.look().contains(text(&step["text"])).then_some(()))
+            }
             "await-report" => {
                 let came = |all: &[Request]| {
-                    reports(all, self.name, "state").contains(&(text(&step["key"]).to_owned(), value.to_owned()))
+                    reports(all, self.name, "state")
+                        .contains(&(text(&step["key"]).to_owned(), value.to_owned()))
                 };
                 assert!(site.await_requests(came), "the page never reported {step}");
             }
             "signal" => {
                 let release = site.url(&format!("/{}/release", self.name));
-                firn_run::http::agent(&release.parse().unwrap(), crate::support::PATIENCE).get(release).call().unwrap();
+                firn_run::http::agent(&release.parse().unwrap(), crate::support::PATIENCE)
+                    .get(release)
+                    .call()
+                    .unwrap();
                 assert!(site.await_requests(|all| !reports(all, self.name, "ack").is_empty()));
             }
             other => panic!("unknown step {other}"),
@@ -144,12 +164,14 @@ impl Attempt<'_> {
 
     fn judge(&self, expect: &Value) {
         let facts = |requests: &[Request]| {
-            let events: Vec<_> = reports(requests, self.name, "event").into_iter().map(|(key, _)| key).collect();
+            let events: Vec<_> =
+                reports(requests, self.name, "event").into_iter().map(|(key, _)| key).collect();
             let states = reports(requests, self.name, "state").into_iter();
             let states = states.filter(|(key, _)| expect["state"].get(key).is_some());
             json!({"events": events, "state": Value::from_iter(states)})
         };
-        let wanted = json!({"events": texts(&expect["events"]), "state": expect.get("state").unwrap_or(&json!({}))});
+        let wanted =
+            json!({"events": texts(&expect["events"]), "state": expect.get("state").unwrap_or(&json!({}))});
         // Whatever the page has begun to report, it reports before this returns.
         self.run(&["eval", "window.reported?.()"]).ok();
         self.firn.site.await_requests(|all| facts(all) == wanted);
@@ -165,7 +187,8 @@ impl Attempt<'_> {
 
 /// `GAUNTLET=a,b` runs only those cases.
 fn run_shard(shard: usize) {
-    let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(folder().join("cases.json")).unwrap()).unwrap();
+    let cases: Vec<Value> =
+        serde_json::from_slice(&std::fs::read(folder().join("cases.json")).unwrap()).unwrap();
     let only = std::env::var("GAUNTLET").ok();
     let firn = Firn::new();
     let site = firn.site.clone();
@@ -180,7 +203,8 @@ fn run_shard(shard: usize) {
         let play = || attempt.play(case["steps"].as_array().unwrap());
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err()
     };
-    let failed: Vec<_> = cases.iter().skip(shard).step_by(SHARDS).filter(fails).map(|case| &case["name"]).collect();
+    let failed: Vec<_> =
+        cases.iter().skip(shard).step_by(SHARDS).filter(fails).map(|case| &case["name"]).collect();
     assert!(failed.is_empty(), "these cases failed: {failed:?}");
 }
 

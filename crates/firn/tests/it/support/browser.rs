@@ -12,8 +12,11 @@ const QUIET: &str = "--disable-gpu --disable-quic --no-pings --disable-backgroun
 
 /// The shell line that runs it with the script's arguments.
 pub fn real_browser() -> String {
-    let caller =
-        Caller { env: std::env::vars().collect(), folder: std::env::current_dir().unwrap(), ..Caller::default() };
+    let caller = Caller {
+        env: std::env::vars().collect(),
+        folder: std::env::current_dir().unwrap(),
+        ..Caller::default()
+    };
     let found = firn_engine::browser::discover::find(&caller, &Home::from_env().unwrap());
     let path = found.expect("the tests need a browser: run them with cargo xtask test");
     format!("exec {} {QUIET} \"$@\"", shlex::try_quote(path.to_str().unwrap()).unwrap())

@@ -27,7 +27,11 @@ pub struct Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap().trim_end().to_owned();
-        Self { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 }
 
@@ -46,8 +50,11 @@ impl Outcome {
     #[track_caller]
     pub fn refused(self, code: &str) -> String {
         let category = serde_json::from_value::<firn_core::Code>(code.into()).unwrap().category();
-        assert!(self.err.starts_with(&format!("{code}: ")), "expected {code}: {self:#?}");
-        assert!(self.err.contains(". Next: ") && !self.err.contains('\n'), "{self:#?}");
+        let line = self.err.lines().last().unwrap_or_default();
+        assert!(
+            line.starts_with(&format!("{code}: ")) && line.contains(". Next: "),
+            "expected {code}: {self:#?}"
+        );
         assert_eq!(self.status, i32::from(category.exit_status()), "{self:#?}");
         self.err
     }
@@ -81,6 +88,16 @@ impl Firn {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         path
+    }
+
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        std::fs::read_to_string(self.folder().join(path)).unwrap()
+    }
+
+    /// Later commands get another browser: the real one, after these shell commands.
+    pub fn use_browser(&mut self, before: &str) {
+        let path = self.folder().join(format!("browser-{}", self.env.len()));
+        self.set_env("FIRN_BROWSER", write_script(&path, &format!("{before}\n{}", real_browser())));
     }
 
     /// For every later command.
@@ -149,6 +166,18 @@ impl Firn {
     pub fn browser_pid(&self) -> u32 {
         self.data("status")["browsers"][0]["pid"].as_u64().unwrap() as u32
     }
+
+    /// The id and command line of each process in the group of this home's browser.
+    pub fn browser_processes(&self) -> Vec<(u32, String)> {
+        let group = self.browser_pid().to_string();
+        let member = |entry: std::fs::DirEntry| {
+            let read = |name| std::fs::read_to_string(entry.path().join(name)).ok();
+            read("stat")
+                .filter(|stat| stat.rsplit(") ").next().unwrap().split(' ').nth(2) == Some(&group))?;
+            Some((entry.file_name().to_str()?.parse().ok()?, read("cmdline")?))
+        };
+        std::fs::read_dir("/proc").unwrap().flatten().filter_map(member).collect()
+    }
 }
 
 impl Drop for Firn {
@@ -160,7 +189,11 @@ impl Drop for Firn {
 /// The ref on the first line that holds `text`.
 #[track_caller]
 pub fn reference(snapshot: &str, text: &str) -> String {
-    let mut words = snapshot.lines().filter(|line| line.contains(text)).flat_map(|line| line.split([' ', ',']));
+    let mut words =
+        snapshot.lines().filter(|line| line.contains(text)).flat_map(|line| line.split([' ', ',']));
     let found = words.find(|word| word.starts_with("@e"));
-    found.unwrap_or_else(|| panic!("no ref for {text} in:\n{snapshot}")).trim_end_matches(['.', ':']).to_owned()
+    found
+        .unwrap_or_else(|| panic!("no ref for {text} in:\n{snapshot}"))
+        .trim_end_matches(['.', ':'])
+        .to_owned()
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 
 #[derive(Clone, Debug)]
@@ -47,6 +48,7 @@ struct Shared {
     routes: Mutex<HashMap<String, Handler>>,
     requests: Mutex<Vec<Request>>,
     requested: Condvar,
+    unanswered: AtomicUsize,
 }
 
 #[derive(Clone)]
@@ -77,7 +79,11 @@ impl Site {
         format!("http://localhost:{}{path}", self.port)
     }
 
-    pub fn route(&self, path: &str, handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> String {
+    pub fn route(
+        &self,
+        path: &str,
+        handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> String {
         self.shared.routes.lock().unwrap().insert(path.to_owned(), Arc::new(handler));
         self.url(path)
     }
@@ -96,10 +102,16 @@ impl Site {
         self.shared.requests.lock().unwrap().clone()
     }
 
+    /// How many connections still wait for a `Response::never`.
+    pub fn unanswered(&self) -> usize {
+        self.shared.unanswered.load(Ordering::SeqCst)
+    }
+
     /// Returns whether the requests came to satisfy `condition`.
     pub fn await_requests(&self, condition: impl Fn(&[Request]) -> bool) -> bool {
         let requests = self.shared.requests.lock().unwrap();
-        let waited = self.shared.requested.wait_timeout_while(requests, super::PATIENCE, |all| !condition(all));
+        let waited =
+            self.shared.requested.wait_timeout_while(requests, super::PATIENCE, |all| !condition(all));
         !waited.unwrap().1.timed_out()
     }
 
@@ -114,7 +126,8 @@ impl Site {
 impl Shared {
     fn answer(&self, mut stream: &TcpStream) -> io::Result<()> {
         let mut input = BufReader::new(stream);
-        let head: Vec<_> = (&mut input).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<_> =
+            (&mut input).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let Some(target) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
         let header = |name: &str| {
             let mut headers = head.iter().filter_map(|line| line.split_once(": "));
@@ -128,15 +141,21 @@ impl Shared {
         self.requested.notify_all();
 
         let routes = self.routes.lock().unwrap().clone();
-        let route = routes.iter().filter(|(start, _)| path.starts_with(*start)).max_by_key(|(start, _)| start.len());
+        let route =
+            routes.iter().filter(|(start, _)| path.starts_with(*start)).max_by_key(|(start, _)| start.len());
         let Response { status, headers, body } =
             route.map_or(Response::html(404, "not found"), |(_, handler)| handler(&request));
         if status == 0 {
-            return input.read_to_end(&mut Vec::new()).map(drop);
+            self.unanswered.fetch_add(1, Ordering::SeqCst);
+            _ = input.read_to_end(&mut Vec::new());
+            self.unanswered.fetch_sub(1, Ordering::SeqCst);
+            return Ok(());
         }
         let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let fixed = format!("Content-Length: {}\r\nCache-Control: no-store\r\nConnection: close", body.len());
-        stream.write_all(&[format!("HTTP/1.1 {status} X\r\n{headers}{fixed}\r\n\r\n").as_bytes(), &body].concat())
+        stream.write_all(
+            &[format!("HTTP/1.1 {status} X\r\n{headers}{fixed}\r\n\r\n").as_bytes(), &body].concat(),
+        )
     }
 }
 

@@ -1,0 +1,201 @@
+//! What actions say, and the actions that the gauntlet has no step for.
+
+use serde_json::json;
+
+use crate::support::{Firn, Response, assert_has, reference};
+
+/// Records the events of these types in `seen`, each as `describe` puts it.
+fn recording(types: &str, describe: &str) -> String {
+    format!(
+        "<script>window.seen = []; for (const type of '{types}'.split(' ')) addEventListener(type, (e) => seen.push({describe}))</script>"
+    )
+}
+
+#[test]
+fn a_reply_says_what_changed() {
+    let firn = Firn::new();
+    firn.site.serve("/rows", Response::html(200, "<li>Paper lamp <a href=/next>Details</a>"));
+    let next = firn.site.page("/next", "<title>Next</title><h1>Lamp</h1>");
+    firn.show(
+        r#"<button onclick="fetch('/rows').then((r) => r.text()).then((t) => (list.innerHTML = t))">Load</button>
+        <button onclick="fetch('/gone'); missing()">Break</button><button>Idle</button>
+        <a href=/next target=_blank>Aside</a><ul id=list></ul>"#,
+    );
+    assert_eq!(firn.ok("click text=Idle"), "clicked button \"Idle\" (no visible change)");
+    let broken = firn.ok("click text=Break");
+    assert_has(&broken, "\nconsole error \"Uncaught ReferenceError: missing is not defined\"");
+    assert_has(&broken, &format!("\nfailed 404 GET {}", firn.site.url("/gone")));
+    assert_has(&firn.ok("click text=Aside"), &format!("\nnew tab t2 {next}"));
+    let loaded = firn.ok("click text=Load");
+    assert_has(&loaded, "text \"Paper lamp\"");
+    let arrived = firn.ok(&format!("click {}", reference(&loaded, "Details")));
+    assert_eq!(
+        arrived,
+        format!("clicked link \"Details\"\nurl {next} 200 \"Next\"\n+ heading \"Lamp\" [level=1]")
+    );
+}
+
+#[test]
+fn a_refusal_gives_a_ref_for_what_is_in_the_way() {
+    let firn = Firn::showing(
+        "<button onclick='this.textContent = `Paid`'>Pay</button>
+        <div role=dialog aria-label=Cookies style='position:fixed;inset:0' onclick='this.remove()'>We bake</div>",
+    );
+    let error = firn.refuses("click text=Pay --timeout 500ms", "TARGET_COVERED");
+    let cover = reference(error.split_once("dialog \"Cookies\"").unwrap().1, "@e");
+    firn.ok(&format!("click {cover}"));
+    assert_has(&firn.ok("click text=Pay"), "Paid");
+}
+
+#[test]
+fn fill_form_fills_every_kind_of_field_and_submits() {
+    let firn = Firn::showing(
+        "<form action=/sent><label>Name <input name=name></label><label>Day <input type=date name=day></label>
+        <label><input type=checkbox name=terms> Terms</label>
+        <label>Size <select name=size><option>S<option value=m>Medium</select></label><button>Send</button></form>",
+    );
+    assert_eq!(firn.ok("options label=Size"), "option \"S\" [selected]\noption \"Medium\" [value=\"m\"]");
+    let fields = json!([
+        {"ref": "label=Name", "text": "Adä 😀"}, {"ref": "label=Day", "text": "2031-04-09"},
+        {"ref": "label=Terms", "text": true}, {"ref": "label=Size", "text": "Medium"},
+    ]);
+    firn.run_words(&["fill-form", "--fields", &fields.to_string(), "--submit"]).ok();
+    let sent = json!(firn.site.await_request("/sent").query);
+    assert_eq!(sent, json!({"name": "Adä 😀", "day": "2031-04-09", "terms": "on", "size": "m"}));
+}
+
+#[test]
+fn every_native_input_type_takes_its_value_or_keeps_the_old_one() {
+    let fields = [
+        ("text", "-5", None),
+        ("search", "a b", None),
+        ("email", "a@b.test", None),
+        ("tel", "+1 2", None),
+        ("url", "https://a.test/", None),
+        ("password", "p w", None),
+        ("number", "-1.5", Some("many")),
+        ("range", "40", Some("101")),
+        ("color", "#3366ff", Some("blue-ish")),
+        ("date", "2031-04-09", Some("2031-02-30")),
+        ("time", "13:45", Some("25:00")),
+        ("month", "2031-04", Some("April")),
+        ("week", "2031-W15", Some("15")),
+        ("datetime-local", "2031-04-09T13:45", Some("2031-04-09")),
+    ];
+    let inputs: String =
+        fields.iter().map(|(kind, ..)| format!("<input type={kind} aria-label={kind}>")).collect();
+    let firn = Firn::showing(&(inputs + &recording("input", "e.target.type")));
+    for (kind, good, bad) in fields {
+        let target = format!("label={kind}");
+        firn.run_words(&["fill", &target, good]).ok();
+        bad.inspect(|bad| _ = firn.run_words(&["fill", &target, bad]).refused("VALUE_REJECTED"));
+        assert_eq!(firn.eval(&format!("document.querySelector('[type={kind}]').value")), good);
+    }
+    assert_eq!(firn.eval("seen"), json!(fields.map(|(kind, ..)| kind)));
+}
+
+#[test]
+fn check_uncheck_focus_and_double_click() {
+    let firn = Firn::showing(
+        "<label><input type=checkbox checked> News</label><input aria-label=Name>
+        <p ondblclick='this.textContent = `Editing`'>Title",
+    );
+    assert_eq!(firn.ok("check label=News"), "checkbox \"News\" is already checked");
+    assert_eq!(firn.ok("uncheck label=News"), "unchecked checkbox \"News\"");
+    firn.ok("focus label=Name");
+    assert_eq!(
+        firn.eval("[document.querySelector('input').checked, document.activeElement.ariaLabel]"),
+        json!([false, "Name"])
+    );
+    assert_has(&firn.ok("double-click text=Title"), "Editing");
+}
+
+#[test]
+fn keys_go_to_the_focus_and_held_ones_last() {
+    let page = "<input aria-label=Name><button>Go</button>".to_owned() + &recording("click", "e.shiftKey");
+    let firn = Firn::showing(&page);
+    firn.refuses("type lost", "WRONG_ELEMENT");
+    for line in ["focus label=Name", "type old", "press Control+A", "type 'Né €!'", "press Backspace"] {
+        firn.ok(line);
+    }
+    assert_eq!(firn.eval("document.activeElement.value"), "Né €");
+    firn.eval("document.activeElement.maxLength = 5");
+    assert_has(&firn.refuses("type Né", "VALUE_REJECTED"), "it holds \"Né €N\"");
+    assert_has(&firn.ok("press Tab"), "the focus is on button \"Go\" @e");
+    for line in ["key-down Shift", "click text=Go", "key-up Shift", "click text=Go"] {
+        firn.ok(line);
+    }
+    assert_eq!(firn.eval("seen"), json!([true, false]));
+}
+
+#[test]
+fn the_mouse_works_by_coordinates() {
+    let events = recording("mousedown mouseup dblclick", "`${e.type} ${e.button} ${e.x},${e.y}`");
+    let firn = Firn::showing(&format!("<body style='height:3000px;user-select:none'>{events}"));
+    for line in [
+        "mouse-click 5 6 --button middle",
+        "mouse-drag 10 20 110 120",
+        "mouse-move 7 8",
+        "mouse-down",
+        "mouse-up",
+    ] {
+        firn.ok(line);
+    }
+    firn.refuses("mouse-click 5000 5", "INVALID_INPUT");
+    let expected = [
+        "mousedown 1 5,6",
+        "mouseup 1 5,6",
+        "mousedown 0 10,20",
+        "mouseup 0 110,120",
+        "mousedown 0 7,8",
+        "mouseup 0 7,8",
+    ];
+    assert_eq!(firn.eval("seen.splice(0)"), json!(expected));
+    firn.ok("mouse-click 1 2 --count 2");
+    assert_eq!(firn.eval("seen.at(-1)"), "dblclick 0 1,2");
+    assert_has(&firn.ok("scroll"), "scrolled to y=700");
+    assert_has(&firn.ok("scroll --dy -9999"), "scrolled to y=0");
+    assert_has(&firn.ok("scroll --dy -1"), "cannot scroll further");
+}
+
+#[test]
+fn eval_takes_expressions_functions_and_promises() {
+    let firn = Firn::new();
+    firn.site.page("/frame", "<button id=inner>Go</button>");
+    firn.show("<iframe src={{AWAY}}/frame></iframe><script>const own = 7</script>");
+    for (code, result) in [
+        ("own * 6", "42"),
+        ("() => ({a: [1, null]})", r#"{"a":[1,null]}"#),
+        ("async () => 'late'", "\"late\""),
+        ("await Promise.resolve(1)", "1"),
+        ("({a: 1})", r#"{"a":1}"#),
+        ("void 0", "undefined"),
+    ] {
+        assert_eq!(firn.run_words(&["eval", code]).ok(), result, "{code}");
+    }
+    assert_has(&firn.refuses("eval nothing.here", "SCRIPT_FAILED"), "nothing is not defined");
+    assert_eq!(firn.ok("eval-on text=Go '(el) => [el.id, location.hostname]'"), r#"["inner","localhost"]"#);
+}
+
+#[test]
+fn a_file_downloaded_twice_is_kept_twice() {
+    let firn = Firn::showing("<a href=/report.csv>Export</a>");
+    for (content, name) in [("first", "report.csv"), ("second", "report-2.csv")] {
+        firn.site.serve(
+            "/report.csv",
+            Response::new(200, "text/csv", content).with("Content-Disposition", "attachment"),
+        );
+        assert_has(
+            &firn.ok("download text=Export"),
+            &format!("downloaded {}", firn.home.join("downloads").join(name).display()),
+        );
+    }
+    assert_eq!(
+        [firn.read("home/downloads/report.csv"), firn.read("home/downloads/report-2.csv")],
+        ["first", "second"]
+    );
+    firn.ok("download text=Export mine.csv");
+    assert_eq!(firn.read("mine.csv"), "second");
+    firn.refuses("download text=Export mine.csv", "FILE_EXISTS");
+    assert_eq!(firn.ok("downloads").lines().count(), 3);
+}

@@ -1,0 +1,103 @@
+//! Pages that are far too large or say far too much.
+
+use crate::support::{Firn, Response, assert_has, reference};
+
+const MEGABYTE: u64 = 1 << 20;
+
+fn daemon_memory(firn: &Firn) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", firn.daemon_pid())).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() * 1024
+}
+
+#[test]
+fn a_hundred_thousand_elements_give_bounded_output_that_counts_the_rest() {
+    let rows: String =
+        (0..25_000).map(|row| format!("<li><b>Row</b> <i>{row}</i> <a href=#{row}>Open {row}</a>")).collect();
+    let firn = Firn::showing(&format!("<ul>{rows}</ul>"));
+    let snapshot = firn.ok("snapshot --timeout 120s");
+    assert!(snapshot.len() < 12_000, "{} bytes", snapshot.len());
+    let lines_in = |line: &str| {
+        line.split_once("[lines=").map_or(1, |(_, count)| count.trim_end_matches(']').parse().unwrap())
+    };
+    assert_eq!(snapshot.lines().map(lines_in).sum::<usize>(), 3 * 25_000);
+    assert_has(&firn.ok("find Open --timeout 120s"), "more of 25000");
+    let text = firn.ok("text --timeout 120s");
+    assert!(text.len() < 101_000);
+    assert_has(&text, "more bytes: add --all");
+    let last = reference(&firn.ok("find 'Open 24999' --timeout 120s"), "Open 24999");
+    assert_has(&firn.ok(&format!("click {last} --timeout 120s")), "#24999");
+    assert!(daemon_memory(&firn) < 150 * MEGABYTE);
+}
+
+#[test]
+fn fifty_thousand_log_lines_are_counted_and_not_kept() {
+    let firn = Firn::showing(
+        "<button onclick='for (let line = 0; line < 50000; line++) console.error(line, `x`.repeat(1000))'>Log</button>",
+    );
+    let reply = firn.ok("click text=Log --timeout 120s");
+    assert!(reply.len() < 2_000, "{reply}");
+    assert_has(&reply, "… 49997 more console errors");
+    assert!(daemon_memory(&firn) < 20 * MEGABYTE);
+}
+
+#[test]
+fn five_thousand_failed_requests_are_counted_and_not_kept() {
+    let firn = Firn::showing(
+        "<button onclick='window.all = Promise.allSettled(Array.from({length: 5000}, (_, n) => fetch(`/missing/${n}`)))'>Ask</button>",
+    );
+    let changes = firn.data("click text=Ask --timeout 120s")["changes"].take();
+    assert!(changes.to_string().len() < 2_000, "{changes}");
+    let counted = |list: &str| {
+        let lines = changes[list].as_array().into_iter().flatten().map(|line| line.as_str().unwrap());
+        lines
+            .map(|line| {
+                line.strip_prefix("… ").map_or(1, |rest| rest.trim_end_matches(" more").parse().unwrap())
+            })
+            .sum::<u64>()
+    };
+    assert_eq!(counted("failed_requests") + counted("pending_requests"), 5000, "{changes}");
+    firn.ok("eval all.then(()=>0) --timeout 120s");
+    assert!(daemon_memory(&firn) < 20 * MEGABYTE);
+}
+
+#[test]
+fn a_seventy_megabyte_result_is_cut_or_whole_as_asked() {
+    let firn = Firn::showing("<p>Hi");
+    let cut = firn.ok("eval \"'x'.repeat(7e7)\" --timeout 120s");
+    assert!(cut.ends_with("… 69900002 more bytes: add --all"), "{}", &cut[100_000..]);
+    assert_eq!(firn.ok("eval \"'x'.repeat(7e7)\" --all --timeout 120s").len(), 70_000_002);
+    assert_eq!(firn.ok("text"), "Hi");
+}
+
+#[test]
+fn a_tall_page_is_saved_whole_with_a_small_preview() {
+    let bands =
+        "<div style='height:19990px;background:#00f'></div><div style='height:10px;background:#f00'></div>";
+    let firn = Firn::showing(&format!("<body style=margin:0>{bands}"));
+    let picture = firn.data("screenshot tall.png --full-page --timeout 120s");
+    let file = std::io::BufReader::new(std::fs::File::open(firn.folder().join("tall.png")).unwrap());
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut firsts = Vec::new();
+    while let Some(row) = reader.next_row().unwrap() {
+        firsts.push(row.data()[..3].to_vec());
+    }
+    assert!(firsts == [vec![vec![0, 0, 255]; 19_990], vec![vec![255, 0, 0]; 10]].concat());
+
+    let preview = std::fs::read(picture["preview"].as_str().unwrap()).unwrap();
+    assert!(preview.len() <= 1_000_000);
+    firn.site.serve("/preview", Response::new(200, "image/jpeg", preview));
+    firn.show("<img src=/preview>");
+    assert!((1900..=2000).contains(&firn.eval("document.images[0].naturalHeight").as_u64().unwrap()));
+}
+
+#[test]
+fn the_deepest_nesting_that_markup_can_have_is_read() {
+    let firn = Firn::showing(&("<div role=group aria-label=Level>".repeat(5000) + "<button>Deep</button>"));
+    assert_has(&firn.ok("find Deep"), "button \"Deep\"");
+    assert!(firn.ok("snapshot").len() < 12_000);
+    assert_has(&firn.ok(&format!("read {}", firn.site.url("/page"))), "Deep");
+    assert_has(&firn.ok("click text=Deep"), "clicked");
+    firn.show("<body><script>let node = document.body; for (let n = 0; n < 1500; n++) node = node.appendChild(document.createElement('div'))</script>");
+    assert_has(&firn.refuses("snapshot", "UNSUPPORTED"), "deeper than 512");
+}

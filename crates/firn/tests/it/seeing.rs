@@ -1,0 +1,163 @@
+//! Snapshots, and the other ways of looking at a page.
+
+use crate::support::{Firn, Response, assert_has, assert_lacks, reference};
+
+fn chapters() -> String {
+    let chapter = |number| {
+        let lines: String =
+            (0..30).map(|line| format!("<p>Line {line} of chapter {number}, which goes on.")).collect();
+        format!("<h2>Chapter {number}</h2>{lines}<button>Mark {number}</button>")
+    };
+    (1..=40).map(chapter).collect()
+}
+
+#[test]
+fn a_snapshot_is_lines_of_role_name_ref_and_states() {
+    let firn = Firn::showing(
+        r#"<h1>Orders</h1><input aria-label=Search value=lamp><input type=password aria-label=PIN value=1234>
+        <ul><li>Brass lamp, <b>2</b> left <a href=/1>Details</a> <button disabled>Delete</button></ul>
+        <p hidden>Hidden</p><p style="opacity:0">Clear</p>
+        <div id=more>Load more</div><script>more.addEventListener("click", () => {})</script>"#,
+    );
+    let expected = r#"heading "Orders" [level=1]
+textbox "Search" @e1 [value="lamp"]
+textbox "PIN" @e2 [type="password"] [filled]
+listitem
+ text "Brass lamp, 2 left"
+ link "Details" @e3
+ button "Delete" @e4 [disabled]
+clickable "Load more" @e5"#;
+    assert_eq!(firn.ok("snapshot"), expected);
+    assert_eq!(firn.data("snapshot")["tree"], expected, "refs stay the same");
+    let controls = firn.ok("snapshot -i");
+    assert_has(&controls, "link \"Details\" @e3");
+    assert_lacks(&controls, "Brass lamp");
+}
+
+#[test]
+fn a_long_page_keeps_what_is_in_view_and_folds_the_rest() {
+    let firn = Firn::showing(&chapters());
+    firn.ok("scroll-to 'text=Mark 20'");
+    let snapshot = firn.ok("snapshot");
+    assert!(snapshot.len() < 12_000, "{} bytes", snapshot.len());
+    assert_has(&snapshot, "button \"Mark 20\" @e");
+    assert_lacks(&snapshot, "of chapter 35,");
+    let part = firn.ok(&format!("snapshot --in {}", reference(&snapshot, "\"Chapter 35\"")));
+    assert_has(&part, "Line 29 of chapter 35,");
+    assert_lacks(&part, "chapter 36");
+    assert_eq!(firn.ok("snapshot --all").lines().count(), 40 * 32);
+}
+
+#[test]
+fn every_line_can_be_reached_by_opening_folds() {
+    let rows: String = (0..1500).map(|row| format!("<p>Entry number {row} of the list.")).collect();
+    let firn = Firn::showing(&rows);
+    let (mut seen, mut parts) = (std::collections::BTreeSet::new(), vec![firn.ok("snapshot")]);
+    while let Some(part) = parts.pop() {
+        assert!(part.len() < 12_000);
+        for line in part.lines() {
+            match line.trim_start().strip_prefix("text ") {
+                Some(text) => _ = seen.insert(text.to_owned()),
+                None => parts.push(firn.ok(&format!("snapshot --in {}", reference(line, "@e")))),
+            }
+        }
+    }
+    assert_eq!(seen.len(), 1500);
+}
+
+#[test]
+fn a_diff_shows_only_what_changed() {
+    let firn = Firn::showing("<p>Stays<p id=goes>Goes<p><input type=checkbox aria-label=Ok id=box>");
+    firn.refuses("snapshot --diff", "NO_SNAPSHOT_CONTEXT");
+    firn.ok("snapshot");
+    assert_eq!(firn.ok("snapshot --diff"), "(no change)");
+    firn.eval("goes.remove(), box.checked = true, box.after(Object.assign(document.createElement('button'), {innerText: 'New'}))");
+    let mut lines: Vec<_> = firn.ok("snapshot --diff").lines().map(str::to_owned).collect();
+    lines.sort();
+    assert_eq!(lines, ["+ button \"New\" @e2", "- text \"Goes\"", "~ checkbox \"Ok\" @e1 [checked]"]);
+}
+
+#[test]
+fn find_text_and_html_reach_into_frames_and_shadow_roots() {
+    let firn = Firn::new();
+    firn.site.page("/frame", "<button>Framed lamp</button>");
+    firn.show(
+        "<title>Shop</title><p>Plain lamp</p><p hidden>Hidden lamp</p><iframe src={{AWAY}}/frame></iframe>
+        <div><template shadowrootmode=closed><p>Shaded lamp</p><slot></slot></template>Slotted</div>",
+    );
+    assert_eq!(firn.ok("text"), "Plain lamp\nFramed lamp\nShaded lamp\nSlotted");
+    assert_eq!(firn.data("find LAMP")["count"], 3);
+    assert_eq!(firn.ok("find sofa"), "no line holds \"sofa\"");
+    assert_has(&firn.ok("html"), "<template shadowrootmode=\"closed\"><p>Shaded lamp</p>");
+    assert_eq!(firn.ok("html role=button"), "<button>Framed lamp</button>");
+    assert_has(&firn.ok("info"), "/page \"Shop\"\nviewport 1280x720");
+}
+
+#[test]
+fn rows_that_are_built_alike_may_still_differ() {
+    let rows: String = (1..=40).map(|row| format!("<p>Row {row}.</p>")).collect();
+    let rules = "p:nth-child(20) { display: none } p:nth-child(21) { visibility: hidden }
+        p:nth-child(22) { opacity: 0 } p:nth-child(23) { height: 0; overflow: hidden }";
+    let snapshot = Firn::showing(&format!("<style>{rules}</style><div>{rows}</div>")).ok("snapshot");
+    let missing: Vec<_> = (1..=40).filter(|row| !snapshot.contains(&format!("Row {row}."))).collect();
+    assert_eq!(missing, [20, 21, 22, 23]);
+}
+
+#[test]
+fn a_page_with_inline_handlers_survives_snapshots_and_garbage_collection() {
+    let firn = Firn::showing(&"<div onclick='this.remove()'>Row</div>".repeat(200));
+    for _ in 0..15 {
+        assert_has(&firn.ok("snapshot"), "clickable \"Row\"");
+        firn.eval("Array.from({length: 40}, () => Array(1e5).fill({})).length");
+    }
+}
+
+#[test]
+fn read_prints_a_page_and_leaves_the_tabs_alone() {
+    let firn = Firn::showing("<script>document.cookie = 'user=ada'</script>");
+    let url = firn.site.page(
+        "/article",
+        "<nav>Menu</nav><main><h1>Lamps</h1><p>See <a href=/all>all</a>.<p hidden>Hidden</p>
+        <button>One</button><button>Two</button><ul></ul></main>
+        <script>document.querySelector('ul').innerHTML = `<li>${document.cookie}`</script>",
+    );
+    let markdown = firn.ok(&format!("read {url}"));
+    assert_eq!(
+        markdown,
+        format!("# Lamps\n\nSee [all]({}).\n\nOne Two\n\n- user=ada", firn.site.url("/all"))
+    );
+    assert_has(&firn.ok(&format!("read {url} --html")), "<li>user=ada</li>");
+    assert_has(&firn.ok(&format!("read {url} --snapshot")), "link \"all\"\n");
+    assert_eq!(firn.ok("tabs"), format!("t1 {} [current]", firn.site.url("/page")));
+    firn.refuses(
+        &format!("read {}", firn.site.serve("/blank", Response::html(200, "<p> "))),
+        "EMPTY_CONTENT",
+    );
+}
+
+#[test]
+fn read_can_scroll_until_the_page_stops_growing() {
+    let firn = Firn::new();
+    let url = firn.site.page(
+        "/feed",
+        "<body><script>let parts = 0;
+        const add = () => document.body.insertAdjacentHTML('beforeend', `<p style='height:2000px'>Part ${++parts}`);
+        add();
+        onscroll = () => parts < 4 && scrollY + innerHeight > document.body.scrollHeight - 50 && fetch('/more').then(add);
+        </script>",
+    );
+    assert_eq!(firn.ok(&format!("read {url}")), "Part 1");
+    assert_has(&firn.ok(&format!("read {url} --scroll-bottom")), "Part 4");
+}
+
+#[test]
+fn a_screenshot_has_the_viewport_size_and_replaces_no_file_unasked() {
+    let firn = Firn::showing("<p>Hi");
+    firn.ok("resize 400 300");
+    let path = firn.write("shot.png", "mine");
+    firn.refuses("screenshot shot.png", "FILE_EXISTS");
+    assert_eq!(firn.read("shot.png"), "mine");
+    assert_eq!(firn.ok("screenshot shot.png --overwrite"), format!("saved {} (400x300)", path.display()));
+    let file = std::io::Cursor::new(std::fs::read(path).unwrap());
+    assert_eq!(png::Decoder::new(file).read_info().unwrap().info().size(), (400, 300));
+}

@@ -1,0 +1,58 @@
+//! Every assertion can pass and can fail; every wait can end and can time out.
+
+use crate::support::{Firn, Outcome, Response, assert_has};
+
+#[test]
+fn each_assertion_passes_and_fails() {
+    let firn = Firn::showing(
+        "<title>My shop</title><p id=note>Saved  two <b>lamps</b><p hidden>Secret</p><button disabled>Pay</button>
+        <input aria-label=Name value=Ada><input type=checkbox aria-label=News checked><button hidden>Ghost</button>",
+    );
+    for (passes, fails) in [
+        ("verify-text 'Saved two lamps'", "verify-text Secret"),
+        ("verify-text 'Saved two lamps' --exact", "verify-text 'Saved two' --exact"),
+        ("verify-text lamps --in css=p[id]", "verify-text Pay --in css=p[id]"),
+        ("verify-visible button Pay", "verify-visible button Ghost"),
+        ("verify-url /page", "verify-url /page --exact"),
+        ("verify-title shop", "verify-title shop --exact"),
+        ("verify-state text=Pay disabled", "verify-state text=Pay enabled"),
+        ("verify-state label=News checked", "verify-state label=News unchecked"),
+        ("verify-state label=Name editable", "verify-state text=Pay editable"),
+        ("verify-state text=Nothing hidden", "verify-state text=Nothing visible"),
+        ("verify-state label=Name visible", "verify-state label=Name hidden"),
+        ("verify-value label=Name Ada", "verify-value label=Name Ad"),
+    ] {
+        assert_has(&firn.ok(passes), "verified ");
+        firn.refuses(&format!("{fails} --timeout 0"), "ASSERTION_FAILED");
+    }
+    assert_has(&firn.run("verify-value label=Name Eve --timeout 0").err, "to hold \"Eve\", found \"Ada\"");
+    firn.refuses("verify-text ' '", "INVALID_INPUT");
+}
+
+#[test]
+fn a_wait_for_text_outlasts_a_navigation() {
+    let firn = Firn::showing("<p>Loading");
+    firn.site.page("/done", "<p>Done");
+    firn.refuses("wait --text Done 200ms", "TIMEOUT");
+    firn.refuses("wait --text Loading --gone 200ms", "TIMEOUT");
+    firn.eval("void setTimeout(() => (location = '/done'), 300)");
+    firn.ok("wait --text Done");
+    firn.ok("wait --text Loading --gone");
+    assert_eq!(firn.ok("wait 10ms"), "waited 10ms");
+}
+
+#[test]
+fn wait_network_names_an_open_request_and_ends_with_it() {
+    let firn = Firn::showing("<p>Hi");
+    let site = firn.site.clone();
+    firn.site.route("/slow", move |_| {
+        site.await_request("/release");
+        Response::html(200, "done")
+    });
+    firn.eval("void fetch('/slow').then((reply) => reply.text()).then((text) => (window.got = text))");
+    assert_has(&firn.refuses("wait-network --timeout 1s", "TIMEOUT"), "/slow is still open");
+    let waiting = firn.spawn("wait-network");
+    firn.ok(&format!("open {} --agent other", firn.site.url("/release")));
+    Outcome::of(waiting).ok();
+    assert_eq!(firn.eval("got"), "done");
+}
