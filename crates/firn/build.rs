@@ -11,6 +11,10 @@ fn hash_files(path: &Path, hasher: &mut DefaultHasher) {
 }
 
 fn main() {
+    // Relocating a position-independent binary would be a quarter of the time that a command takes to start.
+    if std::env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     let mut crates: Vec<_> =
         std::fs::read_dir("..").expect("the crates folder").flatten().map(|entry| entry.path()).collect();
     crates.sort();

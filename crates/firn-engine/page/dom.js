@@ -24,6 +24,10 @@ export function shadowOf(element) {
   return element.shadowRoot ?? (hasClosedRoots ? closedRoots.get(element) : null) ?? null;
 }
 
+/** Whether all that the element shows is its `textContent`. @param {Element} element @param {string} tag */
+export const holdsOnlyText = (element, tag) =>
+  element.firstElementChild === null && tag !== "slot" && shadowOf(element) === null;
+
 /** @param {Element} element @returns {Node[]} */
 export function renderedChildren(element) {
   if (element instanceof HTMLSlotElement) {

@@ -43,36 +43,3 @@ export const listenersOf = (node) => listening.get(node) ?? 0;
 
 /** @param {Node} node */
 export const frameIdOf = (node) => frameIds.get(node);
-
-/** @type {WeakMap<CSSStyleSheet, { rules: number, triggers: string[] }>} */
-const triggersOfSheet = new WeakMap();
-
-/** @param {CSSRuleList} rules @returns {string[]} */
-function hoverTriggersIn(rules) {
-  return [...rules].flatMap((rule) => {
-    if (!(rule instanceof CSSStyleRule))
-      return rule instanceof CSSGroupingRule ? hoverTriggersIn(rule.cssRules) : [];
-    if (!rule.selectorText.includes(":hover") || !(rule.style.display || rule.style.visibility)) return [];
-    const triggers = rule.selectorText
-      .split(",")
-      .map((selector) => /^(.+?):hover\s*[ >+~]/.exec(selector)?.[1]);
-    return triggers.flatMap((trigger) => (trigger && CSS.supports(`selector(${trigger})`) ? trigger : []));
-  });
-}
-
-/** Whether a style sheet shows something while the pointer is over this element. @param {Element} element */
-export function revealsOnHover(element) {
-  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  return [...root.styleSheets, ...root.adoptedStyleSheets].some((sheet) => {
-    let known = triggersOfSheet.get(sheet);
-    try {
-      if (known?.rules !== sheet.cssRules.length) {
-        known = { rules: sheet.cssRules.length, triggers: hoverTriggersIn(sheet.cssRules) };
-        triggersOfSheet.set(sheet, known);
-      }
-    } catch {
-      return false; // Another origin's sheet cannot be read.
-    }
-    return known.triggers.some((trigger) => element.matches(trigger));
-  });
-}

@@ -1,8 +1,9 @@
 // Computed styles, which are most of what a walk costs. Elements with the same tag and attributes under such
 // ancestors differ only by rules like `:nth-child`, so once enough of them have agreed, the rest are not asked.
-// Whether an element is displayed at all, and its box, never come from here.
+// Whether `display`, `visibility` or `opacity` hides an element never comes from here.
 
 import { roleOf } from "./roles.js";
+import { elementsStyledById } from "./sheets.js";
 import { hasInvisibleInk } from "./visibility.js";
 
 export const DISPLAY = 0;
@@ -12,6 +13,8 @@ export const MAY_SCROLL = 3;
 export const SKIPS_CONTENT = 4;
 export const IS_LEGIBLE = 5;
 export const GENERATES_TEXT = 6;
+/** A box in the flow that neither clips nor is transformed cannot hide anything, whatever its size. */
+export const IS_PLAIN_BOX = 7;
 
 /** @type {((look: Look) => string | boolean)[]} */
 const READERS = [
@@ -24,12 +27,39 @@ const READERS = [
   ({ element }) =>
     getComputedStyle(element, "::before").content.includes('"') ||
     getComputedStyle(element, "::after").content.includes('"'),
+  (look) => {
+    const { position, overflow, contentVisibility, transform, scale } = look.style();
+    const inFlow = position === "static" || position === "relative";
+    return (
+      inFlow &&
+      overflow === "visible" &&
+      contentVisibility === "visible" &&
+      transform === "none" &&
+      scale === "none"
+    );
+  },
 ];
 
-/** How many elements of a kind must agree on a fact before it is taken for all. */
-const WITNESSES = 10;
+/** How many elements of a kind must agree on each fact before it is taken for all. Generated text costs the most. */
+const WITNESSES = READERS.map((_, index) => (index === GENERATES_TEXT ? 4 : 10));
 /** Attributes whose values differ from one element to the next, and which style sheets seldom select by. */
 const UNSTYLED = new Set(["href", "src", "srcset", "alt", "title"]);
+
+/** With more ids than this, it pays to read which of them the style sheets select. */
+const MANY_IDS = 200;
+/** @type {Set<Element> | null} */
+let styledById = null;
+
+/** Call before each walk, since style sheets change. */
+export function reviewStyledIds() {
+  styledById = document.querySelectorAll("[id]").length > MANY_IDS ? elementsStyledById() : null;
+}
+
+/** @param {Element} element @param {string} name */
+function stylingValue(element, name) {
+  const isIdleId = name === "id" && styledById?.has(element) === false && element.getRootNode() === document;
+  return isIdleId || UNSTYLED.has(name) ? "" : element.getAttribute(name);
+}
 
 /** Their roles also depend on their siblings, their content, or a value that is not compared. */
 const ROLE_VARIES = new Set(["th", "svg", "img", "input", "section", "aside"]);
@@ -47,8 +77,8 @@ class Kind {
     /** @type {Map<string, Kind> | null} */
     this.inner = null;
     /** @type {(string | boolean)[]} */
-    this.facts = ["", "", false, false, false, false, false];
-    this.witnesses = [0, 0, 0, 0, 0, 0, 0];
+    this.facts = ["", "", false, false, false, false, false, false];
+    this.witnesses = [0, 0, 0, 0, 0, 0, 0, 0];
   }
 }
 
@@ -66,7 +96,7 @@ export class Look {
     let key = tag;
     for (let index = 0; index < attributes.length; index++) {
       const name = attributes[index];
-      key += UNSTYLED.has(name) ? ` ${name}` : ` ${name}=${element.getAttribute(name)}`;
+      key += ` ${name}=${stylingValue(element, name)}`;
     }
     const kinds = parent && kindsInside(parent);
     let kind = kinds?.get(key);
@@ -80,6 +110,8 @@ export class Look {
     this.kind = kind;
     /** @type {CSSStyleDeclaration | null} */
     this.computed = null;
+    /** Whether its own text can be read, once some has been met. @type {boolean | null} */
+    this.legible = null;
   }
 
   style() {
@@ -97,7 +129,7 @@ export class Look {
   /** @param {number} index One of the constants above. */
   fact(index) {
     const { facts, witnesses } = this.kind;
-    if (witnesses[index] >= WITNESSES) return facts[index];
+    if (witnesses[index] >= WITNESSES[index]) return facts[index];
     const value = READERS[index](this);
     if (witnesses[index] === 0) facts[index] = value;
     witnesses[index] = value === facts[index] && witnesses[index] >= 0 ? witnesses[index] + 1 : -1;

@@ -1,6 +1,6 @@
 // Accessible names, after W3C accname 1.2 and HTML-AAM.
 
-import { labelsOf, referencedBy, renderedChildren, squash } from "./dom.js";
+import { holdsOnlyText, labelsOf, referencedBy, renderedChildren, squash } from "./dom.js";
 import { DISPLAY, GENERATES_TEXT, Look } from "./look.js";
 import { FIELD_ROLES, NAMED_BY_CONTENT, words } from "./roles.js";
 import { isSecretField, valueOf } from "./states.js";
@@ -63,8 +63,9 @@ function generatedText(element, pseudo) {
 function contentText(look, traversal, visible = true) {
   const { element, tag } = look;
   const collapsed = tag === "details" && !element.hasAttribute("open");
-  let text = "";
-  for (const child of renderedChildren(element)) {
+  const isLeaf = visible && !collapsed && holdsOnlyText(element, tag);
+  let text = isLeaf ? element.textContent : "";
+  for (const child of isLeaf ? [] : renderedChildren(element)) {
     if (child instanceof Text) text += visible && !collapsed ? child.data : "";
     else if (child instanceof Element && (!collapsed || child.localName === "summary"))
       text += partText(child, traversal, look);

@@ -35,30 +35,6 @@ export class Item {
 
 /** An element during and after the walk: what it inherits, and which segments and controls lie in it. */
 export class Scope {
-  level = 0;
-  role = "generic";
-  /** One of the constants of visibility.js. */
-  hiding = 0;
-  /** Whether a clipping ancestor also clips what is positioned absolutely. */
-  clipsAbsolute = false;
-  /** Whether text here is already shown as a name. */
-  textIsName = false;
-  textKind = PROSE;
-  /** The level of the nearest live region around it. */
-  liveLevel = -1;
-  preformatted = false;
-  inControl = false;
-  /** Whether an element around it takes clicks on behalf of what is inside. */
-  delegated = false;
-  disabled = false;
-  inView = true;
-  pointer = false;
-  /**
-   * Whether its own text can be read; decided when the first of it is met.
-   * @type {boolean | null}
-   */
-  legible = null;
-
   /** @param {Look} look @param {Scope | null} parent @param {number} firstSegment @param {number} firstControl */
   constructor(look, parent, firstSegment, firstControl) {
     this.element = look.element;
@@ -68,20 +44,46 @@ export class Scope {
     this.endSegment = firstSegment;
     this.firstControl = firstControl;
     this.endControl = firstControl;
-    if (!parent) return;
-    this.level = parent.level + 1;
-    this.hiding = parent.hiding;
-    this.clipsAbsolute = parent.clipsAbsolute;
-    this.textIsName = parent.textIsName;
-    this.textKind = parent.textKind;
-    this.liveLevel = parent.liveLevel;
-    this.preformatted = parent.preformatted;
-    this.inControl = parent.inControl;
-    this.delegated = parent.delegated;
-    this.disabled = parent.disabled;
-    this.inView = parent.inView;
+    this.role = "generic";
+    this.pointer = false;
+    this.isPlainBox = false;
+    /** False under `visibility: hidden`. */
+    this.visible = true;
+    /** @type {typeof PAGE_SCOPE} */
+    const outer = parent ?? PAGE_SCOPE;
+    this.level = outer.level + 1;
+    /** One of the constants of visibility.js. */
+    this.hiding = outer.hiding;
+    /** Whether a clipping ancestor also clips what is positioned absolutely. */
+    this.clipsAbsolute = outer.clipsAbsolute;
+    /** Whether text here is already shown as a name. */
+    this.textIsName = outer.textIsName;
+    this.textKind = outer.textKind;
+    /** The level of the nearest live region around it. */
+    this.liveLevel = outer.liveLevel;
+    this.preformatted = outer.preformatted;
+    this.inControl = outer.inControl;
+    /** Whether an element around it takes clicks on behalf of what is inside. */
+    this.delegated = outer.delegated;
+    this.disabled = outer.disabled;
+    this.inView = outer.inView;
   }
 }
+
+/** What the outermost scope inherits. */
+const PAGE_SCOPE = {
+  level: -1,
+  hiding: 0,
+  clipsAbsolute: false,
+  textIsName: false,
+  textKind: PROSE,
+  liveLevel: -1,
+  preformatted: false,
+  inControl: false,
+  delegated: false,
+  disabled: false,
+  inView: true,
+};
 
 /**
  * @typedef {object} Outline

@@ -199,7 +199,8 @@ function forgetOldest() {
 
 /** Notes that the agent has now seen the entry as it is. @param {Entry} entry */
 export function markSeen(entry) {
-  Object.assign(entry, { shownName: entry.item?.name ?? entry.shownName, rebuilt: false, ticked: false });
+  entry.shownName = entry.item?.name ?? entry.shownName;
+  entry.rebuilt = entry.ticked = false;
 }
 
 export function markAllSeen() {

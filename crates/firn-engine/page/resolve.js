@@ -4,7 +4,7 @@ import { squash } from "./dom.js";
 import { nameOf } from "./names.js";
 import { boundEntry, entryById, isPinned, markSeen, pin } from "./refs.js";
 import { NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
-import { currentOutline } from "./snapshot.js";
+import { areRefsCurrent, currentOutline } from "./snapshot.js";
 
 /** @typedef {{ role: string, name: string, entry: number }} Mention */
 
@@ -57,7 +57,7 @@ export function resolveRef(id) {
     if (held.isConnected) return { element: held, withheld: false };
     throw new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");
   }
-  const { controls } = currentOutline();
+  const controls = entry?.item && areRefsCurrent() ? [] : currentOutline().controls;
   if (entry?.item) return { element: /** @type {Element} */ (entry.item.node), withheld: false };
   if (!entry?.meaning)
     throw new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");

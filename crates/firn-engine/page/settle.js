@@ -55,7 +55,6 @@ function revealsText({ playState, effect }) {
 
 /** A large page goes on laying itself out after its load event, as its fonts arrive. */
 async function startUp() {
-  if (document.getElementsByTagName("*").length < LARGE_PAGE) return;
   const limit = new Promise((resolve) => setTimeout(resolve, START_UP_MS));
   await Promise.race([
     limit,
@@ -66,7 +65,8 @@ async function startUp() {
 /** @param {"tasks" | "frame" | "startUp"} pause */
 export async function quiesce(pause) {
   if (pause === "frame") await nextFrame();
-  if (pause === "startUp") await startUp();
+  const large = pause === "startUp" && document.getElementsByTagName("*").length >= LARGE_PAGE;
+  if (large) await startUp();
   await new Promise((resolve) => setTimeout(resolve));
   if (hasChanged())
     await Promise.allSettled(
@@ -77,5 +77,5 @@ export async function quiesce(pause) {
     );
   const download = downloadAsked;
   downloadAsked = false;
-  return { download, unchanged: hasOutline() && !hasChanged() };
+  return { download, large, unchanged: hasOutline() && !hasChanged() };
 }

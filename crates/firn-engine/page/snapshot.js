@@ -2,6 +2,8 @@
 
 import { frameIdOf } from "./handlers.js";
 import { bindRefs, markAllSeen } from "./refs.js";
+import { FIELD_ROLES } from "./roles.js";
+import { valueOf } from "./states.js";
 import { tidyText } from "./tidy.js";
 import { walkDocument } from "./walk.js";
 
@@ -54,7 +56,21 @@ function walkAndBind(marksView, ownAction) {
 
 /** The outline as the document is now, with refs bound to it. */
 export function currentOutline() {
-  return latest && !hasChanged() && latest.elements > SMALL_PAGE ? latest : walkAndBind(false, null);
+  return latest && latest.elements > SMALL_PAGE && areRefsCurrent() ? latest : walkAndBind(false, null);
+}
+
+/** Whether every ref is still bound rightly. A script changes a field's value without a mutation. */
+export function areRefsCurrent() {
+  return (
+    latest !== null &&
+    !hasChanged() &&
+    latest.controls.every(({ role, node, states }) => {
+      const hasValue = FIELD_ROLES.has(role) && "value" in node && !states?.filled && role !== "listbox";
+      return (
+        !hasValue || valueOf(/** @type {Element} */ (/** @type {Node} */ (node))) === (states?.value ?? "")
+      );
+    })
+  );
 }
 
 /** @type {WeakMap<Node, number>} */
@@ -95,10 +111,13 @@ export function reportLines({ marksView, seen, ownAction }) {
   return lines;
 }
 
+/** @param {Item} item */
+const ownerOf = ({ role, node, scope }) => (role === "text" ? node.parentElement : null) ?? scope.element;
+
 /** The keys of the lines at or inside the elements that `isInside` accepts. @param {(element: Element) => boolean} isInside */
 export function lineKeysWhere(isInside) {
   /** @param {Item[]} items @returns {number[]} */
   const search = (items) =>
-    items.flatMap((item) => (isInside(item.scope.element) ? lineKeyOf(item.node) : search(item.children)));
+    items.flatMap((item) => (isInside(ownerOf(item)) ? lineKeyOf(item.node) : search(item.children)));
   return search(latest?.items ?? []);
 }

@@ -33,8 +33,7 @@ export function hidingByOpacity(element, style) {
 }
 
 /** For an element that is not inline. @param {Element} element @param {string} position */
-export function hidingByBox(element, position) {
-  const box = element.getBoundingClientRect();
+export function hidingByBox(element, position, box = element.getBoundingClientRect()) {
   const { width, height } = box;
   const positioned = position === "absolute" || position === "fixed";
   if (!positioned && width > 1 && height > 1) return SHOWN;

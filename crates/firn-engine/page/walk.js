@@ -1,9 +1,19 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
 import { isRepeated } from "./context.js";
-import { labelsOf, renderedChildren, shadowOf, squash } from "./dom.js";
-import { HEARS, listenersOf, revealsOnHover } from "./handlers.js";
-import { DISPLAY, HAS_POINTER, IS_LEGIBLE, Look, MAY_SCROLL, POSITION, SKIPS_CONTENT } from "./look.js";
+import { holdsOnlyText, labelsOf, renderedChildren, shadowOf, squash } from "./dom.js";
+import { HEARS, listenersOf } from "./handlers.js";
+import {
+  DISPLAY,
+  HAS_POINTER,
+  IS_LEGIBLE,
+  IS_PLAIN_BOX,
+  Look,
+  MAY_SCROLL,
+  POSITION,
+  SKIPS_CONTENT,
+  reviewStyledIds,
+} from "./look.js";
 import { nameOf } from "./names.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
 import {
@@ -15,6 +25,7 @@ import {
   roleOf,
   words,
 } from "./roles.js";
+import { revealsOnHover } from "./sheets.js";
 import { statesOf } from "./states.js";
 import { finishItem, refineClickable } from "./tidy.js";
 import { ALL_HIDDEN, SHOWN, TEXT_HIDDEN, hidingByBox, hidingByOpacity, isClippedAway } from "./visibility.js";
@@ -22,6 +33,7 @@ import { ALL_HIDDEN, SHOWN, TEXT_HIDDEN, hidingByBox, hidingByOpacity, isClipped
 /** @import { Outline, Segment } from "./outline.js" */
 
 const UNRENDERED = words("head script style template noscript defs title desc metadata symbol datalist");
+const STYLING_TAGS = words("b code em i small span strong");
 /** Their children are not drawn, or are described by their value. */
 const OPAQUE = words("iframe frame input textarea video audio canvas progress meter img");
 /** Roles that take a name from their content, but whose content a snapshot shows line by line. */
@@ -76,6 +88,10 @@ class Walker {
       this.hiddenElements++;
       return;
     }
+    if (isClear && display === "inline" && !hinted && isStyledText(look, parent)) {
+      if (parent.hiding === SHOWN) this.addText(element.textContent, element, parent, look, false);
+      return;
+    }
     const scope = new Scope(look, parent, this.segments.length, this.controls.length);
     const inline = display === "inline" || display === "contents";
     const shown = this.measure(scope, parent, isClear, !inline);
@@ -117,20 +133,19 @@ class Walker {
       visible = style.visibility === "visible";
       if (!visible) this.hiddenElements++;
       if (style.opacity === "0") scope.hiding = Math.max(scope.hiding, hidingByOpacity(element, style));
-      scope.legible = visible ? null : false;
+      scope.visible = visible;
     }
-    if (hasBox) {
-      const position = String(look.fact(POSITION));
+    scope.isPlainBox = hasBox && scope.hiding === SHOWN && look.fact(IS_PLAIN_BOX) === true;
+    if (hasBox && (this.marksView || !scope.isPlainBox)) {
+      const position = scope.isPlainBox ? "static" : String(look.fact(POSITION));
       const escapes = position === "fixed" || (position === "absolute" && !parent.clipsAbsolute);
       if (escapes && isClear) scope.hiding = SHOWN;
-      const hiding = hidingByBox(element, position);
+      const box = element.getBoundingClientRect();
+      const hiding = hidingByBox(element, position, box);
       if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
         scope.hiding = hiding;
       if (scope.hiding !== SHOWN && position !== "static") scope.clipsAbsolute = true;
-      if (this.marksView) {
-        const { top, bottom } = element.getBoundingClientRect();
-        scope.inView = bottom >= 0 && top < this.viewHeight;
-      }
+      if (this.marksView) scope.inView = box.bottom >= 0 && box.top < this.viewHeight;
     }
     scope.pointer = look.fact(HAS_POINTER) === true;
     return visible && scope.hiding !== ALL_HIDDEN;
@@ -161,7 +176,11 @@ class Walker {
       hears & HEARS.everything ? 0 : hears & (HEARS.click | HEARS.press | HEARS.hover | HEARS.drop);
     const mayClick = looksClickable || (reacts & (HEARS.click | HEARS.press)) !== 0;
     const scrolls =
-      hasBox && !isPage && scope.look.fact(MAY_SCROLL) && element.scrollHeight > element.clientHeight + 4;
+      hasBox &&
+      !isPage &&
+      !scope.isPlainBox &&
+      scope.look.fact(MAY_SCROLL) &&
+      element.scrollHeight > element.clientHeight + 4;
     const labelled = hinted && !scope.textIsName && element.matches("[aria-label], [aria-labelledby]");
     const isSublist = role === "list" && parent.role === "listitem";
     const plain = (PLAIN_ROLES.has(role) && !isSublist) || scope.textIsName || scope.hiding !== SHOWN;
@@ -308,7 +327,12 @@ class Walker {
       if (summary) this.visit(summary, scope);
       return;
     }
-    if (hasBox && scope.look.fact(SKIPS_CONTENT)) return;
+    if (hasBox && !scope.isPlainBox && scope.look.fact(SKIPS_CONTENT)) return;
+    if (holdsOnlyText(element, tag)) {
+      if (scope.hiding === SHOWN && scope.visible)
+        this.addText(element.textContent, element, scope, scope.look, false);
+      return;
+    }
     const shadow = shadowOf(element);
     if (shadow) this.shadowRoots.push(shadow);
     if (tag === "slot") {
@@ -328,20 +352,27 @@ class Walker {
    */
   visitNode(node, type, scope, afterText) {
     if (type === Node.ELEMENT_NODE) this.visit(/** @type {Element} */ (node), scope);
-    if (type !== Node.TEXT_NODE || scope.hiding !== SHOWN) return false;
-    const text = /** @type {Text} */ (node).data;
+    if (type !== Node.TEXT_NODE || scope.hiding !== SHOWN || !scope.visible) return false;
+    return this.addText(/** @type {Text} */ (node).data, node, scope, scope.look, afterText);
+  }
+
+  /**
+   * @param {string} text @param {Node} source The text node, or an element that holds only text.
+   * @param {Scope} scope @param {Look} look @param {boolean} afterText
+   */
+  addText(text, source, scope, look, afterText) {
     if (text.trim() === "") {
       this.addSpace(text);
       return afterText;
     }
-    scope.legible ??= scope.look.fact(IS_LEGIBLE) === true;
-    if (!scope.legible) return false;
+    look.legible ??= look.fact(IS_LEGIBLE) === true;
+    if (!look.legible) return false;
     if (afterText) this.segments[this.segments.length - 1].text += text;
     else this.addSegment(text, scope.textKind, scope);
     if (scope.textIsName) return true;
     const parts = this.atBoxEdge && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
     if (this.run) this.run.name += parts ? ` ${text}` : text;
-    else this.output.push((this.run = new Item("text", text, node, scope)));
+    else this.output.push((this.run = new Item("text", text, source.firstChild ?? source, scope)));
     this.atBoxEdge = false;
     return true;
   }
@@ -355,6 +386,17 @@ class Walker {
   addSpace(space) {
     if (this.run) this.run.name += space;
   }
+}
+
+/** Whether an inline element only styles its text, as most elements of a page do. @param {Look} look @param {Scope} parent */
+function isStyledText(look, parent) {
+  const { element, tag } = look;
+  return (
+    STYLING_TAGS.has(tag) &&
+    holdsOnlyText(element, tag) &&
+    listenersOf(element) === 0 &&
+    (parent.inControl || parent.pointer || !look.fact(HAS_POINTER))
+  );
 }
 
 /** What the page keeps from assistive technology. Inert content stays while it can be seen. @param {Element} element */
@@ -375,6 +417,7 @@ function standsInForDecoration(element) {
 
 /** @param {boolean} marksView Whether to work out which items are in the viewport. @returns {Outline} */
 export function walkDocument(marksView) {
+  reviewStyledIds();
   const walker = new Walker(marksView);
   const root = document.documentElement;
   if (root) walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0));

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
+use std::time::Duration;
 
 use firn_core::{Code, Progress, Result};
 use futures_util::future::join_all;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use crate::Tab;
 use crate::tab::Document;
@@ -26,6 +28,9 @@ const ROOT_LISTENERS: usize = 24;
 /// Matches one element in each shadow root, closed or not, and nothing else.
 const IN_EACH_SHADOW_ROOT: &str = ":host>:first-child";
 
+/// On a page that hangs, a probe that nobody asked for must not hold up the next command for long.
+const AHEAD_LIMIT: Duration = Duration::from_millis(1500);
+
 /// What the script in one document has been told.
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -36,6 +41,12 @@ pub(crate) struct Findings {
     adopted: HashSet<i64>,
     /// Search results that were no shadow roots, such as a style sheet that holds the query.
     false_roots: i64,
+}
+
+impl Findings {
+    pub fn has_begun(&self) -> bool {
+        self.document_object.is_some()
+    }
 }
 
 /// For calls about a single node, which the page may remove at any time.
@@ -54,9 +65,20 @@ fn object_group(document: &Document, kind: &str) -> String {
 impl Tab {
     /// Returns whether the script learnt anything.
     pub(crate) async fn probe(&self, document: &Rc<Document>, progress: &Progress) -> Result<bool> {
+        let _one_at_a_time = document.probing.lock().await;
         let (roots, handlers) =
             tokio::join!(self.find_shadow_roots(document, progress), self.find_handlers(document, progress));
         Ok(roots? | handlers?)
+    }
+
+    /// Whatever comes next needs a new page probed, and the time until the next command is free.
+    pub(crate) fn probe_ahead(&self, document: Rc<Document>) {
+        if let Some(tab) = self.itself.upgrade() {
+            let progress = Progress::new(None, AHEAD_LIMIT);
+            tokio::task::spawn_local(
+                async move { timeout(AHEAD_LIMIT, tab.probe(&document, &progress)).await },
+            );
+        }
     }
 
     async fn find_handlers(&self, document: &Document, progress: &Progress) -> Result<bool> {
@@ -140,6 +162,7 @@ impl Tab {
     ) -> Result<i64> {
         let known = || parent.findings.borrow().owners.get(frame).copied();
         if known().is_none() {
+            let _one_at_a_time = parent.probing.lock().await;
             self.find_handlers(parent, progress).await?;
         }
         known().ok_or_else(crate::tab::page_changed)

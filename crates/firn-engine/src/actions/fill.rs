@@ -117,8 +117,10 @@ impl Action<'_> {
             } else {
                 self.tab.insert_text(text, self.progress).await?;
             }
+            let (verdict, settled) = tokio::join!(biased; self.verdict(&field, &mut guards), self.settle());
+            settled?;
             // A page that was replaced by the input must not get it again.
-            if self.verdict(&field, &mut guards).await.is_ok_and(|verdict| verdict == Verdict::Missed) {
+            if verdict.is_ok_and(|verdict| verdict == Verdict::Missed) {
                 let message = format!("the focus left {} before the text arrived", name.label());
                 return Err(Error::new(
                     Code::PageChanged,

@@ -46,6 +46,8 @@ struct Quiet {
     download: bool,
     /// Whether it is known not to have changed.
     unchanged: bool,
+    /// Whether it is new, and so large that it is not ready for use until it has been probed.
+    large: bool,
 }
 
 impl Tab {
@@ -67,13 +69,13 @@ impl Tab {
             if let Some(document) = document.filter(|_| self.state().frames.awaited_url().is_none()) {
                 let pause =
                     if is_new_page { Pause::StartUp } else { std::mem::replace(&mut pause, Pause::Tasks) };
-                // Whatever comes next needs a new page probed, and the page's own start-up leaves time for it.
-                let probe = async {
-                    if is_new_page {
-                        _ = self.probe(&document, progress).await
-                    }
-                };
-                let quiet = tokio::join!(self.quiesce(&document, pause, progress), probe).0?;
+                if is_new_page && !document.findings.borrow().has_begun() {
+                    self.probe_ahead(document.clone());
+                }
+                let quiet = self.quiesce(&document, pause, progress).await?;
+                if quiet.large {
+                    drop(document.probing.lock().await);
+                }
                 download_asked |= quiet.download;
                 expects_change &= quiet.unchanged;
             }

@@ -25,6 +25,8 @@ pub(crate) struct Document {
     pub unique_id: String,
     pub gone: Cell<bool>,
     pub findings: RefCell<Findings>,
+    /// Held while it is probed.
+    pub probing: tokio::sync::Mutex<()>,
     pub refs: RefCell<RefTable>,
     /// The lines of the last walk.
     pub lines: RefCell<Option<Rc<Vec<Rc<Line>>>>>,
@@ -150,6 +152,7 @@ impl Frames {
             unique_id: context.unique_id,
             gone: Cell::new(false),
             findings: RefCell::default(),
+            probing: Default::default(),
             refs: RefCell::default(),
             lines: RefCell::default(),
         };

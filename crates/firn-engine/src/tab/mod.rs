@@ -66,6 +66,8 @@ impl State {
 }
 
 pub struct Tab {
+    /// For work that goes on after a command has returned.
+    pub(crate) itself: Weak<Tab>,
     pub(crate) number: u64,
     pub(crate) target_id: String,
     pub(crate) session: Session,
@@ -90,7 +92,8 @@ pub struct Tab {
 impl Tab {
     pub(crate) fn new(browser: &Rc<Browser>, session: Session, target_id: &str) -> Rc<Self> {
         static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
-        Rc::new(Self {
+        Rc::new_cyclic(|itself| Self {
+            itself: itself.clone(),
             number: LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1,
             target_id: target_id.to_owned(),
             session,
