@@ -55,6 +55,9 @@ arguments! {
         /// Show only controls.
         #[serde(default)]
         interactive: bool,
+        /// Show only what is in view.
+        #[serde(default)]
+        no_full_page: bool,
         /// Show only this element, a heading's section, or a folded part.
         #[serde(rename = "in")]
         within: Option<Target>,
@@ -65,11 +68,12 @@ arguments! {
 }
 
 impl Command for Snapshot {
-    const SPEC: Spec = Spec::new::<Self>("snapshot", Needs::Tab, Effect::Read).short(&[('i', "interactive")]);
+    const SPEC: Spec = Spec::new::<Self>("snapshot", Needs::Tab, Effect::Read)
+        .short(&[('i', "interactive"), ('F', "no_full_page")]);
 
     fn check(&self, _: &Caller) -> Result<()> {
-        if self.diff && self.within.is_some() {
-            Err(Error::invalid("--diff covers the whole page", "leave out --in or --diff"))
+        if [self.diff, self.within.is_some(), self.no_full_page].iter().filter(|given| **given).count() > 1 {
+            Err(Error::invalid("--diff, --in and --no-full-page exclude each other", "give one"))
         } else {
             Ok(())
         }
@@ -79,6 +83,7 @@ impl Command for Snapshot {
         let options = snapshot::Options {
             all: self.all,
             interactive: self.interactive,
+            only_in_view: self.no_full_page,
             within: self.within,
             diff: self.diff,
         };

@@ -67,7 +67,9 @@ export function finishItem(item) {
     const fits = item.hasRef ? text.length <= NAME_LIMIT : children.length === 1;
     // The text of a field or region is its content, which changes, and not its name.
     const takesText = !silent && fits && !item.states?.scrollable && !/box$|dialog$/.test(role);
-    if (text === item.name || (takesText && (item.name === "" || (role === "clickable" && isTitled(item))))) {
+    const isInName = text === item.name || (/^(button|link)$/.test(role) && item.name.includes(text));
+    if (isInName) item.children = [];
+    else if (takesText && (item.name === "" || (role === "clickable" && isTitled(item)))) {
       item.name = text;
       item.children = [];
     }

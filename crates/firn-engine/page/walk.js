@@ -7,13 +7,12 @@ import {
   DISPLAY,
   HAS_POINTER,
   IS_LEGIBLE,
-  IS_PLAIN_BOX,
   Look,
   MAY_SCROLL,
-  POSITION,
   SKIPS_CONTENT,
   reviewStyledIds,
 } from "./look.js";
+import { isWithheld, measure } from "./measure.js";
 import { nameOf } from "./names.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
 import {
@@ -28,7 +27,7 @@ import {
 import { revealsOnHover } from "./sheets.js";
 import { statesOf } from "./states.js";
 import { finishItem, refineClickable } from "./tidy.js";
-import { ALL_HIDDEN, SHOWN, TEXT_HIDDEN, hidingByBox, hidingByOpacity, isClippedAway } from "./visibility.js";
+import { SHOWN } from "./visibility.js";
 
 /** @import { Outline, Segment } from "./outline.js" */
 
@@ -54,8 +53,7 @@ const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
 class Walker {
   /** @param {boolean} marksView */
   constructor(marksView) {
-    this.marksView = marksView;
-    this.viewHeight = marksView ? innerHeight : 0;
+    this.viewHeight = marksView ? innerHeight : null;
     /** @type {Item[]} */
     this.controls = [];
     /** @type {Segment[]} */
@@ -94,7 +92,8 @@ class Walker {
     }
     const scope = new Scope(look, parent, this.segments.length, this.controls.length);
     const inline = display === "inline" || display === "contents";
-    const shown = this.measure(scope, parent, isClear, !inline);
+    const shown = measure(scope, parent, isClear, !inline, this.viewHeight);
+    if (!scope.visible) this.hiddenElements++;
     const block = !inline && !display.startsWith("inline");
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
@@ -118,37 +117,6 @@ class Walker {
     if (HEADING_SCOPES.has(role) || element.localName === "section") return true;
     // In a row of an accordion, a heading after the toggle belongs to the panel.
     return this.heading !== null && this.heading.scope.firstControl > firstControl && isRepeated(element);
-  }
-
-  /**
-   * Works out how visible the element is, and returns whether it may have a line.
-   * @param {Scope} scope @param {Scope} parent @param {boolean} isClear Neither hidden nor transparent.
-   * @param {boolean} hasBox
-   */
-  measure(scope, parent, isClear, hasBox) {
-    const { element, look } = scope;
-    let visible = true;
-    if (!isClear) {
-      const style = look.style();
-      visible = style.visibility === "visible";
-      if (!visible) this.hiddenElements++;
-      if (style.opacity === "0") scope.hiding = Math.max(scope.hiding, hidingByOpacity(element, style));
-      scope.visible = visible;
-    }
-    scope.isPlainBox = hasBox && scope.hiding === SHOWN && look.fact(IS_PLAIN_BOX) === true;
-    if (hasBox && (this.marksView || !scope.isPlainBox)) {
-      const position = scope.isPlainBox ? "static" : String(look.fact(POSITION));
-      const escapes = position === "fixed" || (position === "absolute" && !parent.clipsAbsolute);
-      if (escapes && isClear) scope.hiding = SHOWN;
-      const box = element.getBoundingClientRect();
-      const hiding = hidingByBox(element, position, box);
-      if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
-        scope.hiding = hiding;
-      if (scope.hiding !== SHOWN && position !== "static") scope.clipsAbsolute = true;
-      if (this.marksView) scope.inView = box.bottom >= 0 && box.top < this.viewHeight;
-    }
-    scope.pointer = look.fact(HAS_POINTER) === true;
-    return visible && scope.hiding !== ALL_HIDDEN;
   }
 
   /**
@@ -396,22 +364,6 @@ function isStyledText(look, parent) {
     holdsOnlyText(element, tag) &&
     listenersOf(element) === 0 &&
     (parent.inControl || parent.pointer || !look.fact(HAS_POINTER))
-  );
-}
-
-/** What the page keeps from assistive technology. Inert content stays while it can be seen. @param {Element} element */
-function isWithheld(element) {
-  return (
-    element.getAttribute("aria-hidden") === "true" ||
-    (element.hasAttribute("inert") && isClippedAway(element))
-  );
-}
-
-/** Screen-reader text beside `aria-hidden` decoration is the only copy of it that we keep. @param {Element} element */
-function standsInForDecoration(element) {
-  const siblings = [element.previousElementSibling, element.nextElementSibling];
-  return siblings.some(
-    (sibling) => sibling?.getAttribute("aria-hidden") === "true" && sibling.checkVisibility(),
   );
 }
 

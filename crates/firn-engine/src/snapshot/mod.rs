@@ -25,6 +25,7 @@ pub struct Options {
     pub all: bool,
     /// Only what can be acted on.
     pub interactive: bool,
+    pub only_in_view: bool,
     /// Only this element, section or folded part.
     pub within: Option<Target>,
     /// Only what differs from the last snapshot.
@@ -33,11 +34,11 @@ pub struct Options {
 
 impl Tab {
     pub async fn snapshot(&self, options: &Options, progress: &Progress) -> Result<String> {
-        let marks_view = !options.all && options.within.is_none();
+        let marks_view = options.only_in_view || (!options.all && options.within.is_none());
         let page = Rc::new(self.capture(Capture::Snapshot { marks_view }, progress).await?);
         let part = match &options.within {
             Some(target) => Some(self.part_of(&page, target, progress).await?),
-            None => None,
+            None => options.only_in_view.then(|| page.iter().filter(|row| row.in_view).cloned().collect()),
         };
         let rows = part.as_deref().unwrap_or(&page);
         let text = if options.diff {

@@ -48,6 +48,15 @@ fn a_refusal_gives_a_ref_for_what_is_in_the_way() {
 }
 
 #[test]
+fn a_row_whose_value_a_script_changed_is_another_row() {
+    let row = |name| format!("<li><input aria-label=Task value={name}><button>Delete</button>");
+    let firn = Firn::showing(&format!("<ul>{}{}</ul>", row("Milk"), row("Bread")));
+    let first = reference(&firn.ok("snapshot"), "Delete");
+    firn.eval("document.querySelector('input').value = 'Rent'");
+    assert_has(&firn.refuses(&format!("click {first}"), "STALE_SNAPSHOT"), "Milk");
+}
+
+#[test]
 fn fill_form_fills_every_kind_of_field_and_submits() {
     let firn = Firn::showing(
         "<form action=/sent><label>Name <input name=name></label><label>Day <input type=date name=day></label>

@@ -46,6 +46,9 @@ fn a_long_page_keeps_what_is_in_view_and_folds_the_rest() {
     assert_has(&part, "Line 29 of chapter 35,");
     assert_lacks(&part, "chapter 36");
     assert_eq!(firn.ok("snapshot --all").lines().count(), 40 * 32);
+    let in_view = firn.ok("snapshot -F");
+    assert_has(&in_view, "Mark 20");
+    assert_lacks(&in_view, "Chapter 19");
 }
 
 #[test]
@@ -95,12 +98,12 @@ fn find_text_and_html_reach_into_frames_and_shadow_roots() {
 
 #[test]
 fn rows_that_are_built_alike_may_still_differ() {
-    let rows: String = (1..=40).map(|row| format!("<p>Row {row}.</p>")).collect();
+    let rows: String = (1..=230).map(|row| format!("<p id=row{row}>Row {row}.</p>")).collect();
     let rules = "p:nth-child(20) { display: none } p:nth-child(21) { visibility: hidden }
-        p:nth-child(22) { opacity: 0 } p:nth-child(23) { height: 0; overflow: hidden }";
+        p:nth-child(22) { opacity: 0 } #row23 { color: transparent } [id^=row24] { font-size: 0 }";
     let snapshot = Firn::showing(&format!("<style>{rules}</style><div>{rows}</div>")).ok("snapshot");
-    let missing: Vec<_> = (1..=40).filter(|row| !snapshot.contains(&format!("Row {row}."))).collect();
-    assert_eq!(missing, [20, 21, 22, 23]);
+    let missing: Vec<_> = (1..=230).filter(|row| !snapshot.contains(&format!("Row {row}."))).collect();
+    assert_eq!(missing, [20, 21, 22, 23, 24]);
 }
 
 #[test]

@@ -1,0 +1,50 @@
+// How much of an element a walk can see, given what the elements around it hide.
+
+import { HAS_POINTER, IS_PLAIN_BOX, POSITION } from "./look.js";
+import { ALL_HIDDEN, SHOWN, TEXT_HIDDEN, hidingByBox, hidingByOpacity, isClippedAway } from "./visibility.js";
+
+/** @import { Scope } from "./outline.js" */
+
+/**
+ * Works out how visible the element is, and returns whether it may have a line.
+ * @param {Scope} scope @param {Scope} parent @param {boolean} isClear Neither hidden nor transparent.
+ * @param {boolean} hasBox @param {number | null} viewHeight Given if it matters what is in view.
+ */
+export function measure(scope, parent, isClear, hasBox, viewHeight) {
+  const { element, look } = scope;
+  if (!isClear) {
+    const style = look.style();
+    scope.visible = style.visibility === "visible";
+    if (style.opacity === "0") scope.hiding = Math.max(scope.hiding, hidingByOpacity(element, style));
+  }
+  scope.isPlainBox = hasBox && scope.hiding === SHOWN && look.fact(IS_PLAIN_BOX) === true;
+  if (hasBox && (viewHeight !== null || !scope.isPlainBox)) {
+    const position = scope.isPlainBox ? "static" : String(look.fact(POSITION));
+    const escapes = position === "fixed" || (position === "absolute" && !parent.clipsAbsolute);
+    if (escapes && isClear) scope.hiding = SHOWN;
+    const box = element.getBoundingClientRect();
+    const hiding = hidingByBox(element, position, box);
+    if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
+      scope.hiding = hiding;
+    if (scope.hiding !== SHOWN && position !== "static") scope.clipsAbsolute = true;
+    if (viewHeight !== null) scope.inView = box.bottom >= 0 && box.top < viewHeight;
+  }
+  scope.pointer = look.fact(HAS_POINTER) === true;
+  return scope.visible && scope.hiding !== ALL_HIDDEN;
+}
+
+/** What the page keeps from assistive technology. Inert content stays while it can be seen. @param {Element} element */
+export function isWithheld(element) {
+  return (
+    element.getAttribute("aria-hidden") === "true" ||
+    (element.hasAttribute("inert") && isClippedAway(element))
+  );
+}
+
+/** Screen-reader text beside `aria-hidden` decoration is the only copy of it that we keep. @param {Element} element */
+function standsInForDecoration(element) {
+  const siblings = [element.previousElementSibling, element.nextElementSibling];
+  return siblings.some(
+    (sibling) => sibling?.getAttribute("aria-hidden") === "true" && sibling.checkVisibility(),
+  );
+}
