@@ -90,7 +90,8 @@ impl Source {
     pub fn parse(&self) -> Result<Config> {
         let tree = self.tree()?;
         self.check_shape(&tree, 1)?;
-        let value = Value::from(tree.clone());
+        let mut value = Value::from(tree.clone());
+        drop_zero_fractions(&mut value);
         if !value.is_object() {
             return Err(self.error_at(tree.start(), "the config is not a JSON object", "put it in braces"));
         }
@@ -121,7 +122,10 @@ impl Source {
                 .replace('`', "\"")
                 .replace("field", "property")
                 .replace("a sequence", "an array")
-                .replace("a map", "an object");
+                .replace("a map", "an object")
+                .replace("u16", "a whole number up to 65535")
+                .replace("u64", "a whole number")
+                .replace("usize", "a whole number");
             let place = if path == "." { String::new() } else { format!("{path}: ") };
             return self.error_at(
                 near.start(),
@@ -166,6 +170,19 @@ impl Source {
     }
 }
 
+/// Programs that write JSON may spell 2 as 2.0.
+fn drop_zero_fractions(value: &mut Value) {
+    match value {
+        Value::Array(elements) => elements.iter_mut().for_each(drop_zero_fractions),
+        Value::Object(members) => members.values_mut().for_each(drop_zero_fractions),
+        _ => {
+            if let Some(whole) = value.as_f64().filter(|&number| number as u32 as f64 == number) {
+                *value = (whole as u32).into();
+            }
+        }
+    }
+}
+
 fn descend<'a>(value: &'a ast::Value<'a>, names: &[String]) -> &'a ast::Value<'a> {
     let Some((name, rest)) = names.split_first() else { return value };
     let inner = match value {
@@ -197,6 +214,7 @@ mod tests {
         for saved in [
             format!("\u{feff}{CLEAN}").into_bytes(),
             CLEAN.replace('\n', "\r\n").into_bytes(),
+            CLEAN.replace("2,", "2.0,").into_bytes(),
             CLEAN.replace("2,", "2, // now\n/* x */").replace("}\n]", "},\n],").into_bytes(),
             utf16(u16::to_le_bytes, "\u{feff}"),
             utf16(u16::to_be_bytes, "\u{feff}"),
