@@ -245,6 +245,18 @@ impl Command for Screenshot {
     const SPEC: Spec =
         Spec::new::<Self>("screenshot", Needs::Tab, Effect::File).positional(&["path"]).timeout_seconds(30);
 
+    fn check(&self, _: &Caller) -> Result<()> {
+        let extension =
+            self.path.as_ref().and_then(|path| path.extension()).map(|one| one.to_ascii_lowercase());
+        match extension.filter(|one| !["png", "jpg", "jpeg"].iter().any(|known| one == known)) {
+            Some(other) => Err(Error::invalid(
+                format!("a screenshot cannot be a .{} file", other.display()),
+                "name it .png or .jpg",
+            )),
+            None => Ok(()),
+        }
+    }
+
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let tab = context.tab()?;
         let path = self.path.map_or_else(

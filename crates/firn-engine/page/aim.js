@@ -2,6 +2,7 @@
 
 import { closestWhere, elementAt, encloses, labelsOf, outwardFrom, squash } from "./dom.js";
 import { HEARS, listenersOf } from "./handlers.js";
+import { nameOf } from "./names.js";
 import { Refusal, mention } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { currentOutline, hasChanged } from "./snapshot.js";
@@ -30,15 +31,26 @@ export function surfacesOf(element) {
   return [element, ...labelsOf(element), ...(wraps ? [wrapper] : [])];
 }
 
-/** Whether `inner` would take a click that is meant for `outer` around it. @param {Element} inner @param {Element} outer */
-function isRival(inner, outer) {
+/** @param {Element} element */
+const hearsClick = (element) => (listenersOf(element) & HEARS.click) !== 0;
+
+/**
+ * Whether `inner` would take a click that is meant for `outer` around it.
+ * @param {Element} inner @param {Element} outer
+ * @param {boolean} strict Whether a control that is all of `outer`'s content counts too.
+ */
+function isRival(inner, outer, strict) {
   const role = roleOf(inner);
-  const listens = (listenersOf(inner) & HEARS.click) !== 0 && !CONTROL_ROLES.has(roleOf(outer));
+  const listens = hearsClick(inner) && !CONTROL_ROLES.has(roleOf(outer));
   if (!CONTROL_ROLES.has(role) && role !== "iframe" && !listens) return false;
   if (role === "gridcell" || (outer instanceof HTMLLabelElement && outer.control === inner)) return false;
   const text = squash(outer.textContent);
   // A wrapper around a single control is that control.
+  const [innerName, outerName] = [nameOf(inner, role).text, nameOf(outer, roleOf(outer), false).text];
+  const namesDiffer = innerName !== "" && outerName !== "" && innerName !== outerName;
   const isAllOfIt =
+    !strict &&
+    !namesDiffer &&
     squash(inner.textContent) === text &&
     (text !== "" || outer.querySelectorAll("a, button, input, select").length <= 1);
   return (
@@ -53,13 +65,15 @@ function isRival(inner, outer) {
  * Whether a pointer event on `hit` counts as one on `element`.
  * @param {Element | null} hit @param {Element} element @param {boolean} clicks False for hovering and dropping, where any part will do.
  */
-export function reaches(hit, element, clicks) {
+export function reaches(hit, element, clicks, strict = false) {
   const path = [...outwardFrom(hit)];
   return surfacesOf(element).some((surface) => {
     const depth = path.indexOf(surface);
     // Text that is slotted straight into a shadow tree is hit as its host.
     if (depth < 0) return hit !== null && isSlottedTextOf(hit, surface);
-    return !clicks || !path.slice(0, depth).some((inner) => inner !== element && isRival(inner, surface));
+    return (
+      !clicks || !path.slice(0, depth).some((inner) => inner !== element && isRival(inner, surface, strict))
+    );
   });
 }
 
@@ -106,8 +120,14 @@ function* pointsIn(boxes) {
 function reachablePoints(element, clicks, wanted) {
   /** @type {Point[]} */
   const points = [];
-  for (const point of pointsIn(allBoxes(element))) {
-    if (reaches(elementAt(...point), element, clicks) && points.push(point) === wanted) break;
+  // What takes clicks itself is clicked beside the control that it wraps, if there is room.
+  for (const strict of clicks && (hearsClick(element) || element.matches("a[href]"))
+    ? [true, false]
+    : [false]) {
+    for (const point of pointsIn(allBoxes(element))) {
+      if (reaches(elementAt(...point), element, clicks, strict) && points.push(point) === wanted) break;
+    }
+    if (points.length) break;
   }
   return points;
 }

@@ -1,7 +1,7 @@
 // Selects, checkboxes and file inputs.
 
 import { nextFrame } from "./aim.js";
-import { queryEverywhere, referencedBy, squash } from "./dom.js";
+import { closestWhere, queryEverywhere, referencedBy, squash } from "./dom.js";
 import { announceChange } from "./fields.js";
 import { locate } from "./locate.js";
 import { controlFor, requireEnabled, requireInReach } from "./ready.js";
@@ -71,7 +71,10 @@ function popupsOf(widget) {
 
 /** @param {Element} widget */
 function customOptions(widget) {
-  return [...new Set(popupsOf(widget).flatMap((popup) => [...popup.querySelectorAll("[role=option]")]))];
+  const popups = popupsOf(widget);
+  return queryEverywhere("[role=option]").filter((option) =>
+    closestWhere(option, (outer) => popups.includes(outer)),
+  );
 }
 
 /** Finds the options in a native select. For a list made of other elements it says that the engine must click. @param {Element} target @param {string[]} labels */
@@ -120,6 +123,19 @@ export function findCustomOption(widget, label) {
     parts,
   });
 }
+
+/** The entries of the options that such a list has chosen beside `wanted`, if it takes several. @param {Element} widget @param {string[]} wanted */
+export function otherChoices(widget, wanted) {
+  const chosen = customOptions(widget).filter((option) => isOneOfSeveralChosen(option) && isRendered(option));
+  if (chosen.length === 0) return [];
+  const kept = wanted.map((label) => findCustomOption(widget, label)?.entry);
+  return chosen.map((option) => pin(option).id).filter((entry) => !kept.includes(entry));
+}
+
+/** @param {Element} option */
+export const isOneOfSeveralChosen = (option) =>
+  option.matches("[aria-selected=true]") &&
+  closestWhere(option, (outer) => outer.matches("[aria-multiselectable=true]")) !== null;
 
 /** Whether a list made of other elements shows `label` as chosen. @param {Element} widget @param {string} label */
 export function showsChoice(widget, label) {

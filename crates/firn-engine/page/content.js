@@ -1,6 +1,6 @@
 // The page's content as text or markup, for reading.
 
-import { renderedChildren, shadowOf } from "./dom.js";
+import { raisesFigure, renderedChildren, shadowOf } from "./dom.js";
 import { frameIdOf } from "./handlers.js";
 import { words } from "./roles.js";
 import { currentOutline } from "./snapshot.js";
@@ -43,7 +43,7 @@ function writeVisible(element, writer, depth) {
   const collapsed = element instanceof HTMLDetailsElement && !element.open;
   const legible = visible && !collapsed && !hasInvisibleInk(style);
   const preformatted = style.whiteSpace.startsWith("pre");
-  let content = "";
+  let content = legible && raisesFigure(element) ? "^" : "";
   for (const child of renderedChildren(element)) {
     if (child instanceof Text && legible)
       content += writer.text(child.data.replaceAll(FRAME_MARK, ""), preformatted);
@@ -122,6 +122,21 @@ export function readableHtml() {
   );
 }
 
+/** A web component that wraps a password field has its attributes too. @param {Element} element */
+function holdsSecret(element) {
+  const isToken =
+    element.matches("meta, [type=hidden]") &&
+    /token|csrf|secret|nonce/i.test(element.getAttribute("name") ?? "");
+  return isToken || element.matches("[type=password]") || isSecretField(element);
+}
+
+/** An attribute as markup spells it. @param {string} name @param {string} value */
+function serialized(name, value) {
+  const holder = document.createElement("i");
+  holder.setAttribute(name, value);
+  return holder.outerHTML.slice("<i".length, -"></i>".length);
+}
+
 /** The markup as it is now, shadow roots included, without the values of secret fields. @param {Element} element */
 export function markupOf(element) {
   const { shadowRoots } = currentOutline();
@@ -131,18 +146,11 @@ export function markupOf(element) {
   const closing = `</${element.localName}>`;
   const opening = shell.slice(0, shell.length - element.innerHTML.length - closing.length);
   let markup = shell.endsWith(closing) ? opening + inner + closing : shell;
-  for (const field of [
-    element,
-    ...roots.flatMap((root) => [...root.querySelectorAll("input, textarea, meta")]),
-  ]) {
-    const attribute = field.localName === "meta" ? "content" : "value";
-    const isToken =
-      field.matches("meta, [type=hidden]") &&
-      /token|csrf|secret|nonce/i.test(field.getAttribute("name") ?? "");
-    if (!field.getAttribute(attribute) || !(isToken || isSecretField(field))) continue;
-    const redacted = /** @type {Element} */ (field.cloneNode());
-    redacted.setAttribute(attribute, "[redacted]");
-    markup = markup.replaceAll(field.outerHTML, () => redacted.outerHTML);
+  const holders = roots.flatMap((root) => [...root.querySelectorAll("[value], meta[content]")]);
+  for (const holder of [element, ...holders].filter(holdsSecret)) {
+    const name = holder.localName === "meta" ? "content" : "value";
+    const value = holder.getAttribute(name);
+    if (value) markup = markup.replaceAll(serialized(name, value), serialized(name, "[redacted]"));
   }
   return element === document.documentElement && document.doctype
     ? `<!DOCTYPE ${document.doctype.name}>\n${markup}`

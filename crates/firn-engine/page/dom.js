@@ -119,6 +119,12 @@ export function labelsOf(element) {
   return labels ? [...labels] : [];
 }
 
+/** Whether it is a superscript between digits, which would otherwise read as one number. @param {Element} element */
+export const raisesFigure = (element) =>
+  element.localName === "sup" &&
+  /^\d/.test(element.textContent) &&
+  /\d$/.test(element.previousSibling?.textContent ?? "");
+
 /** Collapses white space, and drops the invisible characters and icon-font glyphs that pad names. @param {string} text */
 export function squash(text) {
   if (!/[^!-~ ]| {2}/.test(text)) return text.trim();

@@ -9,6 +9,7 @@ import { Refusal, mention } from "./resolve.js";
 import { isEditingHost } from "./roles.js";
 import { checkedState, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { holdsSameValue } from "./values.js";
+import { isSeen } from "./visibility.js";
 
 const FIELDS = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
 /** Inputs that take no typed text, each with an example of its value. */
@@ -136,6 +137,12 @@ export function beginFill(target, text) {
   requireEnabled(field);
   if (isNativeField(field)) requireFit(field, text);
   requireInReach(field);
+  if (field instanceof HTMLTextAreaElement && !isSeen(field)) {
+    const hint = "click the editor, press Control+A, and use type";
+    throw new Refusal("WRONG_ELEMENT", "{} only passes keys on to an editor", hint, {
+      parts: [mention(field)],
+    });
+  }
   // Some fields are read-only just until they have the focus, to keep autofill away.
   takeFocus(field);
   requireEditable(field);

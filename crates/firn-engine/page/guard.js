@@ -41,6 +41,8 @@ const WATCH_MS = 10_000;
 let watch = null;
 /** @type {Element | null} */
 let lastDrop = null;
+/** @type {Element | null} */
+let lastGrab = null;
 
 /** @param {Element} element */
 const placeOf = (element) => {
@@ -133,7 +135,7 @@ export function arm(kind, element, entry) {
     place,
     expires: Date.now() + WATCH_MS,
   };
-  if (kind === "grab") lastDrop = null;
+  if (kind === "grab") [lastGrab, lastDrop] = [element, null];
 }
 
 export const isHovered = () => watch?.hovered === true;
@@ -152,7 +154,10 @@ export function disarm() {
 
 /** Whether the last HTML drag was dropped in this element. @param {Element} element */
 export function wasDroppedOn(element) {
-  const dropped = lastDrop;
-  lastDrop = null;
-  return dropped !== null && (encloses(element, dropped) || !dropped.isConnected);
+  const [grabbed, dropped] = [lastGrab, lastDrop];
+  lastGrab = lastDrop = null;
+  if (!dropped) return false;
+  // A sortable list has by then moved the dragged element under the pointer.
+  const tookItsPlace = grabbed !== null && (encloses(grabbed, dropped) || dropped === grabbed.parentElement);
+  return encloses(element, dropped) || !dropped.isConnected || tookItsPlace;
 }

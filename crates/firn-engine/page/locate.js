@@ -4,7 +4,7 @@ import { encloses, labelsOf, queryEverywhere, renderedChildren, squash } from ".
 import { nameOf } from "./names.js";
 import { boundEntry, pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
-import { canonicalRole, roleOf } from "./roles.js";
+import { CONTROL_ROLES, NAMED_BY_CONTENT, canonicalRole, roleOf } from "./roles.js";
 import { currentOutline, hasOutline } from "./snapshot.js";
 import { isRendered, isSeen } from "./visibility.js";
 
@@ -23,6 +23,13 @@ function fitOf(text, wanted) {
   return plain.includes(asked) ? FITS.inPart : FITS.not;
 }
 
+/** @param {Element} outer @param {Element} inner */
+const isNamedByText = (outer, inner) =>
+  !CONTROL_ROLES.has(roleOf(inner)) &&
+  (inner.localName === "slot" ||
+    outer.localName === "label" ||
+    (CONTROL_ROLES.has(roleOf(outer)) && NAMED_BY_CONTENT.has(roleOf(outer))));
+
 /** The innermost elements whose text holds `wanted`. @param {string} wanted @returns {[Element, string][]} */
 function elementsWithText(wanted) {
   /** @type {[Element, string][]} */
@@ -36,6 +43,7 @@ function elementsWithText(wanted) {
       ? (element.getAttribute("value") ?? "")
       : "";
     let foundInside = false;
+    const start = found.length;
     for (const child of renderedChildren(element)) {
       if (child instanceof Text && visibility === "visible") text += child.data;
       if (!(child instanceof Element)) continue;
@@ -45,11 +53,21 @@ function elementsWithText(wanted) {
     }
     const matches =
       !foundInside && text.length >= needle.length && squash(text).toLowerCase().includes(needle);
-    if (matches) found.push([element, squash(text)]);
+    // The control whose whole text it is, or the host of a slot, is what a person means by it.
+    const standsFor =
+      foundInside &&
+      found.length === start + 1 &&
+      isNamedByText(element, found[start][0]) &&
+      found[start][1] === squash(text);
+    if (matches || standsFor) found[matches ? found.length : start] = [element, squash(text)];
     return [display === "inline" && element.localName !== "br" ? text : ` ${text} `, foundInside || matches];
   };
   if (document.body) read(document.body);
-  return found.filter(([element]) => isSeen(element));
+  const seen = found.filter(([element]) => isSeen(element));
+  // A control that is transparent until the pointer comes can be clicked all the same.
+  const isControl = (/** @type {Element} */ element) =>
+    CONTROL_ROLES.has(roleOf(element)) && isRendered(element);
+  return seen.length ? seen : found.filter(([element]) => isControl(element));
 }
 
 /** @param {Element} element */

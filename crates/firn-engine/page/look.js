@@ -28,14 +28,15 @@ const READERS = [
     getComputedStyle(element, "::before").content.includes('"') ||
     getComputedStyle(element, "::after").content.includes('"'),
   (look) => {
-    const { position, overflow, contentVisibility, transform, scale } = look.style();
+    const { position, overflow, contentVisibility, transform, scale, clipPath } = look.style();
     const inFlow = position === "static" || position === "relative";
     return (
       inFlow &&
       overflow === "visible" &&
       contentVisibility === "visible" &&
       transform === "none" &&
-      scale === "none"
+      scale === "none" &&
+      clipPath === "none"
     );
   },
 ];

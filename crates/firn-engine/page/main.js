@@ -8,7 +8,9 @@ import {
   chooseOptions,
   fileInputFor,
   findCustomOption,
+  isOneOfSeveralChosen,
   listOptions,
+  otherChoices,
   requireTakesFiles,
   showsChoice,
 } from "./choices.js";
@@ -66,6 +68,12 @@ const onTarget =
 
 /** @param {number | null} entry */
 const elementOrPage = (entry) => (entry === null ? document.documentElement : resolveRef(entry).element);
+
+/** A select's value, unless that is also an option's label. @param {Element} field */
+const unambiguousValue = (field) =>
+  field instanceof HTMLSelectElement && ![...field.options].some(({ label }) => label === field.value)
+    ? [field.value]
+    : [];
 
 /** @param {number} id */
 function frameElement(id) {
@@ -140,8 +148,9 @@ const api = {
     readBack(elementAfterAction(entry), text),
   focusSubmitter,
   commitChoice: (/** @type {number} */ entry) => commitChoice(heldElement(entry)),
-  isChosen: (/** @type {number} */ entry) =>
-    heldElement(entry).matches("[aria-multiselectable=true] [aria-selected=true]"),
+  isChosen: (/** @type {number} */ entry) => isOneOfSeveralChosen(heldElement(entry)),
+  otherChoices: (/** @type {number} */ entry, /** @type {string[]} */ labels) =>
+    otherChoices(heldElement(entry), labels),
   chooseOptions: onTarget((element, _, /** @type {string[]} */ labels) => chooseOptions(element, labels)),
   findCustomOption: (/** @type {number} */ entry, /** @type {string} */ label) =>
     findCustomOption(heldElement(entry), label),
@@ -184,6 +193,7 @@ const api = {
       editable,
       secret: isSecretField(element),
       value: editable ? valueOf(element) : "",
+      around: editable ? (element.parentElement?.parentElement?.textContent.slice(0, 5000) ?? "") : "",
       edits: editCount(),
       isTextarea: element.localName === "textarea",
       isPicker: isPicker(element),
@@ -203,7 +213,7 @@ const api = {
       editable:
         (takesText(field) || field.localName === "select") && !isDisabled(field) && !isReadOnly(field),
       checked: checkedState(element) ?? checkedState(field),
-      values: hasValue ? [valueOf(field), ...(field instanceof HTMLSelectElement ? [field.value] : [])] : [],
+      values: hasValue ? [valueOf(field), ...unambiguousValue(field)] : [],
       secret: isSecretField(field),
     };
   },

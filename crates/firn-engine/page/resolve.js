@@ -30,7 +30,7 @@ export function mention(element) {
   const plain = PLAIN_ROLES.has(role);
   const byText = plain || role === "dialog" || role === "listitem";
   const text = byText && element instanceof HTMLElement ? squash(element.innerText) : "";
-  const name = nameOf(element, role, NAMED_BY_CONTENT.has(role)).text || text;
+  const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) || (byText && !text)).text || text;
   return {
     role: entry?.item?.role ?? (plain ? element.localName : role),
     name,

@@ -45,12 +45,10 @@ function revealsText({ playState, effect }) {
   const reveals = effect
     .getKeyframes()
     .some((frame) => Object.keys(frame).some((name) => REVEALING_PROPERTIES.test(name)));
-  return (
-    endsSoon &&
-    reveals &&
-    Boolean(effect.target?.textContent.trim()) &&
-    !effect.target?.matches("a, button, label")
-  );
+  const { target } = effect;
+  if (!endsSoon || !reveals || !target || target.matches("a, button, label")) return false;
+  // A dialog may be shown only once its backdrop has faded in.
+  return target.textContent.trim() !== "" || target.clientHeight >= innerHeight;
 }
 
 /** A large page goes on laying itself out after its load event, as its fonts arrive. */
@@ -62,19 +60,20 @@ async function startUp() {
   ]);
 }
 
+const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+
 /** @param {"tasks" | "frame" | "startUp"} pause */
 export async function quiesce(pause) {
   if (pause === "frame") await nextFrame();
   const large = pause === "startUp" && document.getElementsByTagName("*").length >= LARGE_PAGE;
   if (large) await startUp();
-  await new Promise((resolve) => setTimeout(resolve));
-  if (hasChanged())
-    await Promise.allSettled(
-      document
-        .getAnimations()
-        .filter(revealsText)
-        .map(({ finished }) => finished),
-    );
+  await nextTask();
+  for (const deadline = performance.now() + ANIMATION_MS / 2; hasChanged() && performance.now() < deadline;) {
+    const revealing = document.getAnimations().filter(revealsText);
+    if (revealing.length === 0) break;
+    await Promise.allSettled(revealing.map(({ finished }) => finished));
+    await nextFrame();
+  }
   const download = downloadAsked;
   downloadAsked = false;
   return { download, large, unchanged: hasOutline() && !hasChanged() };

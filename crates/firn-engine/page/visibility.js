@@ -36,8 +36,9 @@ export function hidingByOpacity(element, style) {
 export function hidingByBox(element, position, box = element.getBoundingClientRect()) {
   const { width, height } = box;
   const positioned = position === "absolute" || position === "fixed";
-  if (!positioned && width > 1 && height > 1) return SHOWN;
   const style = getComputedStyle(element);
+  if (/^inset\((50|100)%\)/.test(style.clipPath)) return TEXT_HIDDEN;
+  if (!positioned && width > 1 && height > 1) return SHOWN;
   if (
     positioned &&
     (parseFloat(style.left) < FAR_OFF_PX || parseFloat(style.top) < FAR_OFF_PX) &&
@@ -45,10 +46,7 @@ export function hidingByBox(element, position, box = element.getBoundingClientRe
   ) {
     return TEXT_HIDDEN;
   }
-  if (
-    positioned &&
-    (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%\)/.test(style.clipPath))
-  ) {
+  if (positioned && /^rect\((?:[01]px,? ?){4}\)$/.test(style.clip)) {
     return TEXT_HIDDEN;
   }
   if (width > 1 && height > 1) {
@@ -68,12 +66,15 @@ export function hidingByBox(element, position, box = element.getBoundingClientRe
 /** A closed drawer: fixed beyond the viewport, where no scrolling brings it in. @param {Element} element @param {DOMRect} box */
 function isParkedOutside(element, box) {
   const fixedToViewport = element instanceof HTMLElement && !element.offsetParent;
-  return innerWidth > 0 && isOffScreen(box) && fixedToViewport && !isAnimating(element);
+  const isBehindScrollbar = box.left >= (visualViewport?.width ?? innerWidth);
+  return (
+    innerWidth > 0 && (isOffScreen(box) || isBehindScrollbar) && fixedToViewport && !isAnimating(element)
+  );
 }
 
 /** Whether an element's own text is drawn so that nobody can read it. @param {CSSStyleDeclaration} style */
 export function hasInvisibleInk(style) {
-  if (style.fontSize === "0px") return true;
+  if (style.fontSize === "0px" || parseFloat(style.textIndent) < FAR_OFF_PX) return true;
   return (
     style.color.endsWith(", 0)") &&
     style.color.startsWith("rgba") &&

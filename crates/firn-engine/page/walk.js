@@ -1,7 +1,7 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
 import { isRepeated } from "./context.js";
-import { holdsOnlyText, labelsOf, renderedChildren, shadowOf, squash } from "./dom.js";
+import { holdsOnlyText, labelsOf, raisesFigure, renderedChildren, shadowOf, squash } from "./dom.js";
 import { HEARS, listenersOf } from "./handlers.js";
 import {
   DISPLAY,
@@ -97,6 +97,7 @@ class Walker {
     const block = !inline && !display.startsWith("inline");
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
+    if (shown && tag === "sup" && raisesFigure(element)) this.addSpace("^");
     if (tag === "pre") scope.preformatted = true;
     if (hinted && element.hasAttribute("aria-live")) scope.liveLevel = scope.level;
     if (hinted && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
@@ -138,7 +139,9 @@ class Walker {
       !isPage &&
       !scope.inControl &&
       ((scope.pointer && !parent.pointer) ||
-        (hinted && element.matches("[draggable=true], [tabindex='0']:not(pre, [role])")));
+        (hinted &&
+          element.matches("[draggable=true], [tabindex='0']:not(pre, [role])") &&
+          !isFocusTrap(element)));
     // A framework's root listens for every kind of event, and means nothing by it.
     const reacts =
       hears & HEARS.everything ? 0 : hears & (HEARS.click | HEARS.press | HEARS.hover | HEARS.drop);
@@ -355,6 +358,9 @@ class Walker {
     if (this.run) this.run.name += space;
   }
 }
+
+/** Dialogs keep the focus in with such empty stops. @param {Element} element */
+const isFocusTrap = (element) => !element.firstChild && element.getBoundingClientRect().height <= 1;
 
 /** Whether an inline element only styles its text, as most elements of a page do. @param {Look} look @param {Scope} parent */
 function isStyledText(look, parent) {

@@ -33,14 +33,14 @@ pub enum Expectation<'a> {
 }
 
 #[derive(Deserialize)]
-struct Inspection {
-    target: Mention,
+pub(crate) struct Inspection {
+    pub target: Mention,
     visible: bool,
     disabled: bool,
     editable: bool,
-    checked: serde_json::Value,
+    pub checked: serde_json::Value,
     /// Each way of giving its value: a select has a label and a value.
-    values: Vec<String>,
+    pub values: Vec<String>,
     secret: bool,
 }
 
@@ -166,7 +166,7 @@ impl Tab {
             .any(|(_, located)| located.fit <= fit as u8 && located.seen))
     }
 
-    async fn inspect(&self, target: &Target, progress: &Progress) -> Result<Inspection> {
+    pub(crate) async fn inspect(&self, target: &Target, progress: &Progress) -> Result<Inspection> {
         self.ask(&self.resolve(target, Fit::ButForCase, progress).await?, "inspect", &[], progress).await
     }
 

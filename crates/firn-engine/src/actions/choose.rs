@@ -124,6 +124,14 @@ impl Action<'_> {
                 )));
             }
         }
+        // As in a native list, the choice replaces the former one.
+        let others = self.tab.ask::<Vec<u32>>(list, "otherChoices", &[labels.into()], self.progress).await;
+        for entry in unless_departed(others)?.unwrap_or_default() {
+            let option = Element { entry, ..list.clone() };
+            retry(self.progress, async |attempt| self.click_once(&option, Button::Left, 1, attempt).await)
+                .await?;
+            self.settle().await?;
+        }
         self.reword(format!("selected {} in {}", listed(labels), name.label()));
         Ok(())
     }

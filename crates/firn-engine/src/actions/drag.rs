@@ -1,5 +1,7 @@
 //! Dragging, whether the page uses HTML drag and drop or follows the pointer itself.
 
+use std::time::Duration;
+
 use firn_core::target::Target;
 use firn_core::{Code, Error, Result};
 
@@ -12,6 +14,9 @@ use crate::input::{Button, Point};
 /// Further than any page's threshold for telling a drag from a click.
 const FIRST_MOVE: f64 = 12.0;
 const STEPS: u8 = 6;
+/// Sortable lists ignore moves for a while after each swap, so the pointer rests on the destination as a hand does.
+const DWELL_MOVES: usize = 5;
+const DWELL_PAUSE: Duration = Duration::from_millis(60);
 
 /// Lets go of the button if the drag fails or is cancelled.
 struct Held<'a>(&'a Tab);
@@ -64,8 +69,10 @@ impl Action<'_> {
         };
         let place: crate::script::Mention = tab.ask(&onto, "mention", &[], progress).await?;
         tab.send_glide(point, STEPS, progress).await?;
-        // Some pages need a second move over the destination before they accept a drop.
-        tab.send_move(point, progress).await?;
+        for _ in 0..DWELL_MOVES {
+            tokio::time::sleep(DWELL_PAUSE).await;
+            tab.send_move(point, progress).await?;
+        }
         self.did(format!("dragged {} onto {}", dragged.label(), place.label()));
         let was_html_drag = tab.send_up(Button::Left, progress).await?;
         self.settle().await?;

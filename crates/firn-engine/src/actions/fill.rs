@@ -4,7 +4,6 @@ use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, redact};
 use serde::Deserialize;
-use serde_json::json;
 
 use super::Action;
 use super::aim::{Guards, Verdict};
@@ -153,46 +152,6 @@ impl Action<'_> {
             .enter(self.tab.resolve(target, Fit::ButForCase, self.progress).await?, previous, false)
             .await?;
         Ok(self.read_back(target, &entered.field, previous).await?.is_some_and(|found| found.exact))
-    }
-
-    /// Fills each field in turn, and stops at the first that fails.
-    pub async fn fill_all(&self, fields: &[(Target, String)]) -> Result<()> {
-        for (target, _) in fields {
-            if let Target::Ref(reference) = target {
-                self.tab.referent(*reference)?;
-            }
-        }
-        let mut done = Vec::new();
-        for (index, (target, text)) in fields.iter().enumerate() {
-            if index > 0 {
-                self.checkpoint().await?;
-                self.progress.renew();
-            }
-            let place = format!("field {} of {}, after {index} filled", index + 1, fields.len());
-            let filled = self.fill(target, text).await.map_err(|error| error.within(place));
-            if filled.is_err() && index + 1 < fields.len() {
-                // With fields still to fill, even a dialog is a failure.
-                self.summary.take();
-            }
-            filled?;
-            done.push(self.summary());
-            self.reword(done.join("\n"));
-        }
-        Ok(())
-    }
-
-    /// Presses Enter in the field that was just filled.
-    pub async fn submit(&self) -> Result<()> {
-        self.checkpoint().await?;
-        let document = self.document.borrow().clone();
-        if let Some(document) = document {
-            let moved = self.tab.script::<()>(&document, "focusSubmitter", json!([]), self.progress).await;
-            moved.map_err(|error| error.within(format!("{}, but then", self.summary())))?;
-        }
-        self.expects_change.set(true);
-        self.told.take();
-        self.did(format!("{}, pressed Enter", self.summary()));
-        self.tab.send_chord(&"Enter".parse()?, self.progress).await
     }
 }
 

@@ -30,6 +30,8 @@ struct Focus {
     editable: bool,
     secret: bool,
     value: String,
+    /// The text near it.
+    around: String,
     /// How many edits the document has seen.
     edits: u64,
     is_textarea: bool,
@@ -107,7 +109,15 @@ impl Action<'_> {
             || (typed.is_empty() && after.value != before.value);
         // An editor or a terminal keeps its own field empty, and a date field reorders what it is given.
         let keeps_text_elsewhere = after.value.is_empty() && after.is_textarea;
-        if arrived || keeps_text_elsewhere || (after.is_picker && after.value != before.value) {
+        // A field for tags moves each word out of itself when a separator follows.
+        let mut words = text.split(|one: char| !one.is_alphanumeric()).filter(|word| !word.is_empty());
+        let nearby =
+            |focus: &Focus, word| focus.around.matches(word).count() + focus.value.matches(word).count();
+        let became_tags = !typed.is_empty()
+            && text.contains([',', ';', ' '])
+            && words.all(|word| nearby(&after, word) > nearby(&before, word));
+        if arrived || became_tags || keeps_text_elsewhere || (after.is_picker && after.value != before.value)
+        {
             return Ok(());
         }
         let shown =

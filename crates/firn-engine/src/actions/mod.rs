@@ -5,6 +5,7 @@ mod changes;
 mod choose;
 mod drag;
 mod fill;
+mod form;
 mod geometry;
 mod keys;
 mod pointer;

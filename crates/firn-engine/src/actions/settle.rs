@@ -100,7 +100,7 @@ impl Tab {
     async fn quiesce(&self, document: &Document, pause: Pause, progress: &Progress) -> Result<Quiet> {
         // Timers never fire in a frame that may not run scripts.
         let overdue = async {
-            sleep(Duration::from_millis(700)).await;
+            sleep(Duration::from_millis(1000)).await;
             self.call(&document.session, "Runtime.evaluate", json!({"expression": "0"}), progress)
                 .await
                 .map(|_| Quiet::default())

@@ -1,10 +1,11 @@
 //! What differs between two snapshots: `+` a new line, `-` a lost one, `~` a control whose state changed.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use firn_core::text::count;
+use firn_core::redact;
+use firn_core::text::{count, quote_short};
 use similar::{Algorithm, DiffTag};
 
 use super::budget::{BUDGET, LONGEST_TEXT};
@@ -36,6 +37,14 @@ fn identity(row: &Row) -> (*const (), u32) {
     (Rc::as_ptr(&row.document).cast(), row.line.entry)
 }
 
+/// Where a line that only moved is now.
+fn place_of(rows: &[Row], at: usize) -> String {
+    let earlier = rows[..at].iter().rev().find(|row| !row.line.name.is_empty());
+    earlier.map_or(" (now first)".into(), |row| {
+        format!(" (now after {})", quote_short(&redact::text(&row.line.name)))
+    })
+}
+
 pub(crate) fn describe(
     tab: &Tab,
     before: &[Row],
@@ -49,29 +58,39 @@ pub(crate) fn describe(
     let deadline = Some(Instant::now() + DIFF_TIME);
     let changes =
         similar::capture_diff_slices_deadline(Algorithm::Myers, &content(before), &content(after), deadline);
-    let refs_in =
-        |rows: &[Row]| rows.iter().filter(|row| row.line.entry != 0).map(identity).collect::<HashSet<_>>();
+    fn refs_in(rows: &[Row]) -> HashMap<(*const (), u32), &Row> {
+        rows.iter().filter(|row| row.line.entry != 0).map(|row| (identity(row), row)).collect()
+    }
     let (refs_before, refs_after) = (refs_in(before), refs_in(after));
     let mut report = Report::new(limit);
     for (tag, old, new) in
         changes.iter().map(|change| change.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal)
     {
-        let (lost, gained) = (&before[old], &after[new]);
+        let (start, lost, gained) = (new.start, &before[old], &after[new]);
         // Text that took the place of one line says all that matters.
         let rewritten = tag == DiffTag::Replace
             && lost.len() == 1
             && gained.len() == 1
             && lost[0].line.role == gained[0].line.role;
         if !rewritten || limit.removals > Limit::REPLY.removals {
-            for row in lost.iter().filter(|row| wanted(row) && !refs_after.contains(&identity(row))) {
+            for row in lost.iter().filter(|row| wanted(row) && !refs_after.contains_key(&identity(row))) {
                 report.remove(row);
             }
         }
         let base = least_depth(gained);
-        for row in gained.iter().filter(|row| wanted(row)) {
-            let changed = refs_before.contains(&identity(row))
+        for (at, row) in (start..).zip(gained).filter(|(_, row)| wanted(row)) {
+            let changed = refs_before.contains_key(&identity(row))
                 || (rewritten && limit.removals <= Limit::REPLY.removals);
-            report.add(if changed { '~' } else { '+' }, tab, row, row.depth - base);
+            let is_same = |was: &&Row| was.line.name == row.line.name && was.line.states == row.line.states;
+            let place =
+                refs_before.get(&identity(row)).filter(|was| is_same(was)).map(|_| place_of(after, at));
+            report.add(
+                if changed { '~' } else { '+' },
+                tab,
+                row,
+                row.depth - base,
+                &place.unwrap_or_default(),
+            );
         }
     }
     report.finish()
@@ -89,7 +108,7 @@ pub(crate) fn opening_lines(tab: &Tab, rows: &[Row]) -> Vec<String> {
     let mut report = Report::new(Limit::REPLY);
     report.omitted = start;
     for row in &rows[start..] {
-        report.add('+', tab, row, row.depth.saturating_sub(rows[start].depth));
+        report.add('+', tab, row, row.depth.saturating_sub(rows[start].depth), "");
     }
     report.finish()
 }
@@ -115,9 +134,9 @@ impl Report {
         self.bytes <= self.limit.bytes
     }
 
-    fn add(&mut self, sign: char, tab: &Tab, row: &Row, indent: usize) {
+    fn add(&mut self, sign: char, tab: &Tab, row: &Row, indent: usize, remark: &str) {
         if self.has_room(row) {
-            self.lines.push(format!("{sign} {}", row.written(indent, Some(tab), self.limit.text)));
+            self.lines.push(format!("{sign} {}{remark}", row.written(indent, Some(tab), self.limit.text)));
         } else {
             self.omitted += 1;
         }

@@ -74,6 +74,49 @@ fn fill_form_fills_every_kind_of_field_and_submits() {
 }
 
 #[test]
+fn fill_form_fails_if_a_later_field_undoes_an_earlier_one() {
+    let firn = Firn::showing(
+        "<input aria-label=City id=city><input aria-label=Country oninput=\"city.value = ''\">",
+    );
+    let fields = r#"[{"ref": "label=City", "text": "Paris"}, {"ref": "label=Country", "text": "France"}]"#;
+    assert_has(
+        &firn.run_words(&["fill-form", "--fields", fields]).refused("VALUE_REJECTED"),
+        "reset textbox \"City\"",
+    );
+}
+
+#[test]
+fn fields_that_keep_their_text_elsewhere_are_typed_into_and_not_filled() {
+    let firn = Firn::showing(
+        "<div id=editor><div style='height:0;overflow:hidden'><textarea></textarea></div>old code</div>
+        <p><input aria-label=Tags onkeyup='if (event.key === `,`) { this.before(this.value); this.value = `` }'>",
+    );
+    firn.refuses("fill css=div[id] new", "WRONG_ELEMENT");
+    firn.ok("focus label=Tags");
+    assert_has(&firn.ok("type red,blue,"), "+ text \"red,blue,\"");
+}
+
+#[test]
+fn a_reply_waits_for_a_dialog_that_follows_its_backdrop() {
+    let firn = Firn::showing(
+        "<button onclick='shade.hidden = false; shade.animate({opacity: [0, 1]}, 100).onfinish = () => ask.show()'>Open</button>
+        <div id=shade hidden style='position:fixed;inset:0'></div><dialog id=ask>Sure?</dialog>",
+    );
+    assert_has(&firn.ok("click text=Open"), "Sure?");
+}
+
+#[test]
+fn a_text_locator_names_the_control_around_the_text_and_a_move_is_told() {
+    let firn = Firn::showing(
+        "<button onclick='document.body.append(this)'><b>Last</b></button><a href=/>A</a><a href=/>B</a>",
+    );
+    assert_eq!(
+        firn.ok("click text=Last"),
+        "clicked button \"Last\"\n~ button \"Last\" @e1 (now after \"B\")"
+    );
+}
+
+#[test]
 fn every_native_input_type_takes_its_value_or_keeps_the_old_one() {
     let fields = [
         ("text", "-5", None),

@@ -35,6 +35,7 @@ fn every_refusal_leaves_the_tab_as_it_was() {
             "REF_NOT_FOUND",
             "@e999",
         ),
+        ("screenshot a.gif", "INVALID_INPUT", ".png or .jpg"),
         ("press Entr", "INVALID_INPUT", "Enter"),
         ("resize 0 99999", "INVALID_INPUT", "0x99999"),
         ("eval 'a b'", "SCRIPT_FAILED", "SyntaxError"),

@@ -26,10 +26,11 @@ fn passwords_and_tokens_are_in_no_reply_error_or_file() {
     let page = firn.site.page(
         "/page",
         r#"<label>Old <input type=password id=old></label><label>New <input type=password maxlength=20></label>
-        <input type=hidden name=csrf_token><a id=link></a><button id=show>Show</button><button id=send>Send</button>
+        <input type=hidden name=csrf_token><my-field type=password></my-field>
+        <a id=link></a><button id=show>Show</button><button id=send>Send</button>
         <script>
           const secret = new URLSearchParams(location.search).get("token");
-          for (const field of [old, document.querySelector("[type=hidden]")]) field.setAttribute("value", secret);
+          for (const field of [old, ...document.querySelectorAll("[type=hidden], my-field")]) field.setAttribute("value", secret);
           link.href = `/reset?token=${secret}`;
           link.style.padding = "9px";
           show.onclick = () => (old.type = "text");
@@ -55,7 +56,7 @@ fn passwords_and_tokens_are_in_no_reply_error_or_file() {
         ("text label=Old".into(), 0),
         ("html css=input[name]".into(), 0),
         ("html label=Old".into(), 0),
-        ("html css=a".into(), 0),
+        ("html".into(), 0),
         ("info".into(), 0),
         ("tabs".into(), 0),
         (format!("read {url}"), 0),

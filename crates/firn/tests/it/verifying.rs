@@ -6,7 +6,8 @@ use crate::support::{Firn, Outcome, Response, assert_has};
 fn each_assertion_passes_and_fails() {
     let firn = Firn::showing(
         "<title>My shop</title><p id=note>Saved  two <b>lamps</b><p hidden>Secret</p><button disabled>Pay</button>
-        <input aria-label=Name value=Ada><input type=checkbox aria-label=News checked><button hidden>Ghost</button>",
+        <input aria-label=Name value=Ada><input type=checkbox aria-label=News checked><button hidden>Ghost</button>
+        <select aria-label=Count><option value=0>1<option value=1 selected>2</select>",
     );
     for (passes, fails) in [
         ("verify-text 'Saved two lamps'", "verify-text Secret"),
@@ -21,6 +22,7 @@ fn each_assertion_passes_and_fails() {
         ("verify-state text=Nothing hidden", "verify-state text=Nothing visible"),
         ("verify-state label=Name visible", "verify-state label=Name hidden"),
         ("verify-value label=Name Ada", "verify-value label=Name Ad"),
+        ("verify-value label=Count 2", "verify-value label=Count 1"),
     ] {
         assert_has(&firn.ok(passes), "verified ");
         firn.refuses(&format!("{fails} --timeout 0"), "ASSERTION_FAILED");

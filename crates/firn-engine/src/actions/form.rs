@@ -1,0 +1,91 @@
+//! Filling several fields, and submitting.
+
+use firn_core::target::Target;
+use firn_core::{Code, Error, Result};
+use serde_json::json;
+
+use super::{Action, unless_departed};
+use crate::expect::Inspection;
+
+/// A field before and after it was filled. `None` where it was not on the page.
+struct Filled<'a> {
+    target: &'a Target,
+    before: Option<Inspection>,
+    after: Option<Inspection>,
+}
+
+fn holds_the_same(one: &Inspection, other: &Inspection) -> bool {
+    one.values == other.values && one.checked == other.checked
+}
+
+impl Action<'_> {
+    async fn look_at(&self, target: &Target) -> Result<Option<Inspection>> {
+        unless_departed(self.tab.inspect(target, self.progress).await)
+    }
+
+    /// Leaving a field, or filling a later one, may undo it.
+    async fn require_still_filled(&self, field: &Filled<'_>) -> Result<()> {
+        let (Some(after), Some(now)) = (&field.after, self.look_at(field.target).await?) else {
+            return Ok(());
+        };
+        if holds_the_same(after, &now) {
+            return Ok(());
+        }
+        let reverted = field.before.as_ref().is_some_and(|before| holds_the_same(before, &now));
+        if reverted || !now.checked.is_null() || now.values.iter().any(String::is_empty) {
+            let message = format!("every field was filled, but the page then reset {}", now.target.label());
+            return Err(Error::new(Code::ValueRejected, message, "fill it last, or check its format"));
+        }
+        // The page has only reworded it, which the reply should show.
+        self.told.take();
+        Ok(())
+    }
+
+    /// Fills each field in turn, and stops at the first that fails.
+    pub async fn fill_all(&self, fields: &[(Target, String)]) -> Result<()> {
+        for (target, _) in fields {
+            if let Target::Ref(reference) = target {
+                self.tab.referent(*reference)?;
+            }
+        }
+        let (mut done, mut earlier) = (Vec::new(), Vec::<Filled>::new());
+        for (index, (target, text)) in fields.iter().enumerate() {
+            if index > 0 {
+                self.checkpoint().await?;
+                self.progress.renew();
+            }
+            let place = format!("field {} of {}, after {index} filled", index + 1, fields.len());
+            let before = self.look_at(target).await?;
+            let filled = self.fill(target, text).await.map_err(|error| error.within(place));
+            if filled.is_err() && index + 1 < fields.len() {
+                // With fields still to fill, even a dialog is a failure.
+                self.summary.take();
+            }
+            filled?;
+            done.push(self.summary());
+            self.reword(done.join("\n"));
+            earlier.retain(|field| field.target != target);
+            if index + 1 < fields.len() {
+                earlier.push(Filled { target, before, after: self.look_at(target).await? });
+            }
+        }
+        for field in &earlier {
+            self.require_still_filled(field).await?;
+        }
+        Ok(())
+    }
+
+    /// Presses Enter in the field that was just filled.
+    pub async fn submit(&self) -> Result<()> {
+        self.checkpoint().await?;
+        let document = self.document.borrow().clone();
+        if let Some(document) = document {
+            let moved = self.tab.script::<()>(&document, "focusSubmitter", json!([]), self.progress).await;
+            moved.map_err(|error| error.within(format!("{}, but then", self.summary())))?;
+        }
+        self.expects_change.set(true);
+        self.told.take();
+        self.did(format!("{}, pressed Enter", self.summary()));
+        self.tab.send_chord(&"Enter".parse()?, self.progress).await
+    }
+}
