@@ -2,6 +2,7 @@
 
 import { closestWhere, elementAt, encloses, labelsOf, outwardFrom, squash } from "./dom.js";
 import { HEARS, listenersOf } from "./handlers.js";
+import { imageOf } from "./image-maps.js";
 import { nameOf } from "./names.js";
 import { Refusal, mention } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
@@ -14,11 +15,28 @@ import { boxesOf, isOffScreen } from "./visibility.js";
 const SPREAD = [0.5, 0.3, 0.7, 0.12, 0.88, 0.03, 0.97];
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
+/** Scrolls away from the middle, as shares of the view, for where sticky parts cover it and both ends. */
+const SHIFTS = [
+  [0, -0.25],
+  [0, 0.25],
+  [-0.35, 0],
+  [0.35, 0],
+];
 const MOVING_PROPERTIES =
   /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|padding|width|height|offset|flex|grid|gap/i;
 
+/** A drop-down often draws its choice over its input, within a box that takes the click. @param {Element} input */
+function casingOf(input) {
+  const { height } = input.getBoundingClientRect();
+  const fits = (/** @type {Element} */ outer) =>
+    outer.getBoundingClientRect().height <= height + 16 &&
+    outer.querySelectorAll("input, select, a").length === 1;
+  return [...outwardFrom(input)].slice(1, 4).filter(fits).slice(-1);
+}
+
 /** The element, and the labels that pass a click on to it. @param {Element} element */
 export function surfacesOf(element) {
+  if (element.matches("input[role=combobox]")) return [element, ...casingOf(element)];
   const restyled = element.matches("input[type=checkbox], input[type=radio], input[type=file]");
   if (!restyled) return [element];
   // A checkbox without a label is often drawn by its wrapper, which then takes the click for it.
@@ -242,6 +260,10 @@ function unreachableRefusal(element) {
   return hiddenRefusal(element);
 }
 
+/** @param {Element} element */
+const mayScroll = (element) =>
+  element === document.scrollingElement || /auto|scroll/.test(getComputedStyle(element).overflow);
+
 /**
  * Scrolls as little as it takes, and returns up to `wanted` points that reach the element.
  * @param {Element} element
@@ -250,10 +272,11 @@ function unreachableRefusal(element) {
 export function aimAt(element, { clicks, wanted, scroll }) {
   const surface = surfacesOf(element).findLast((one) => boxesOf(one).length > 0);
   if (!surface) throw hiddenRefusal(element);
-  const scrolled = closestWhere(surface, (outer) => outer.getClientRects().length > 0) ?? surface;
+  const drawn = (surface instanceof HTMLAreaElement && imageOf(surface)) || surface;
+  const scrolled = closestWhere(drawn, (outer) => outer.getClientRects().length > 0) ?? surface;
   const scrollTo = (/** @type {ScrollLogicalPosition} */ block) =>
     scrolled.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
-  const offsets = [...outwardFrom(surface)].map((outer) => ({
+  const offsets = [...outwardFrom(drawn)].map((outer) => ({
     outer,
     left: outer.scrollLeft,
     top: outer.scrollTop,
@@ -267,6 +290,17 @@ export function aimAt(element, { clicks, wanted, scroll }) {
     scrollTo(block);
     points = reachablePoints(element, clicks, wanted);
     if (!points.length) refusal ??= unreachableRefusal(element);
+  }
+  for (const [across, down] of SHIFTS) {
+    if (points.length) return points;
+    scrollTo("center");
+    for (const { outer } of offsets.slice(1).filter(({ outer }) => mayScroll(outer)))
+      outer.scrollBy({
+        left: across * outer.clientWidth,
+        top: down * outer.clientHeight,
+        behavior: "instant",
+      });
+    points = reachablePoints(element, clicks, wanted);
   }
   if (points.length) return points;
   for (const { outer, left, top } of offsets) outer.scrollTo({ left, top, behavior: "instant" });

@@ -1,6 +1,6 @@
 // Selects, checkboxes and file inputs.
 
-import { nextFrame } from "./aim.js";
+import { hiddenRefusal, nextFrame } from "./aim.js";
 import { closestWhere, queryEverywhere, referencedBy, squash } from "./dom.js";
 import { announceChange } from "./fields.js";
 import { locate } from "./locate.js";
@@ -9,7 +9,7 @@ import { pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { checkedState, isDisabled, valueOf } from "./states.js";
-import { isRendered } from "./visibility.js";
+import { isFoldedAway, isRendered, isSeen } from "./visibility.js";
 
 const LISTED_OPTIONS = 8;
 /** How long a page may take to tick a box after the click. */
@@ -79,7 +79,7 @@ function customOptions(widget) {
 
 /** Finds the options in a native select. For a list made of other elements it says that the engine must click. @param {Element} target @param {string[]} labels */
 export function chooseOptions(target, labels) {
-  const select = controlFor(target, "select");
+  const select = controlFor(target, "select, [role=combobox]");
   const entry = pin(select).id;
   if (!(select instanceof HTMLSelectElement)) {
     if (/^(combobox|listbox)$/.test(roleOf(select)) || select.matches("[aria-haspopup=listbox]"))
@@ -93,6 +93,7 @@ export function chooseOptions(target, labels) {
     throw new Refusal("VALUE_REJECTED", "{} takes a single option", "give one", { parts: [mention(select)] });
   const chosen = labels.map((label) => findOption(select, label));
   requireInReach(select);
+  if (isFoldedAway(select)) throw hiddenRefusal(select);
   select.focus({ preventScroll: true });
   pendingChoice = chosen;
   return { entry, chosen: chosen.sort((one, other) => one.index - other.index).map(labelOf) };
@@ -114,9 +115,17 @@ export function commitChoice(select) {
 
 /** The option of a list made of other elements; `null` while the list is closed. @param {Element} widget @param {string} label */
 export function findCustomOption(widget, label) {
-  const shown = customOptions(widget).filter(isRendered);
+  const options = customOptions(widget).filter(isSeen);
+  // A long list may keep its roles in a hidden stand-in, beside the plain rows that it draws.
+  const panels = referencedBy(widget, "aria-controls").flatMap((list) => list.parentElement ?? []);
+  const shown = options.length
+    ? options
+    : panels.filter((panel) => !panel.contains(widget) && isSeen(panel) && widget.ariaExpanded === "true");
   if (shown.length === 0) return null;
-  const { fit, count, matches } = locate({ by: "role", value: "option", name: label }, shown);
+  const { fit, count, matches } = locate(
+    options.length ? { by: "role", value: "option", name: label } : { by: "text", value: label },
+    shown,
+  );
   if (count === 1 && fit <= 1) return { ...matches[0], entry: matches[0].pinned };
   const parts = [mention(widget), label, count ? matches : shown.slice(0, LISTED_OPTIONS).map(mention)];
   throw new Refusal("OPTION_NOT_FOUND", "{} has no single option {}; it has {}", "click the one you want", {

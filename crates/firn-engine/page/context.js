@@ -1,5 +1,6 @@
 // Finds the row or group that tells a control from others like it.
 
+import { columnHeaders } from "./columns.js";
 import { squash } from "./dom.js";
 import { BUTTON_TEXT, FIELD_VALUE, PROSE } from "./outline.js";
 import { FIELD_ROLES, LANDMARK_ROLES, words } from "./roles.js";
@@ -53,6 +54,8 @@ export class Surroundings {
     this.twins = new Map();
     /** For each control: its twins, and its own place among them. @type {Map<Item, { places: number[], rank: number }>} */
     this.standing = new Map();
+    /** @type {Map<Item, string> | null} */
+    this.columns = null;
     outline.controls.forEach((item, place) => {
       const key = `${item.role} ${item.name}`;
       const places = this.twins.get(key) ?? [];
@@ -91,7 +94,10 @@ export class Surroundings {
       scope && !isWholePage(scope);
       scope = scope.parent, height++
     ) {
-      if (before >= scope.firstControl || after < scope.endControl) break;
+      if (before >= scope.firstControl || after < scope.endControl) {
+        if (group === NO_CONTEXT && this.columnOf(item).length) return { height, isRow: true, isFlat: false };
+        break;
+      }
       if (sizeOf(scope) <= ownText) continue;
       const small = sizeOf(scope) <= GROUP_SEGMENTS;
       if (ROW_ROLES.has(scope.role) && (small || scope.role !== "article"))
@@ -155,6 +161,28 @@ export class Surroundings {
     const chosen =
       telling.length || !context.isRow ? telling : steady.filter(({ kind }) => kind === BUTTON_TEXT);
     return chosen.map((segment) => ({ ...segment, text: squash(segment.text) }));
+  }
+
+  /** The amounts of money that a control shows and its name leaves out. @param {Item} item */
+  amountsIn(item) {
+    if (isArea(item) || FIELD_ROLES.has(item.role)) return [];
+    const own = this.outline.segments.slice(item.scope.firstSegment, item.scope.endSegment);
+    return own.filter(({ text }) => /\p{Sc}/u.test(text) && !item.name.includes(squash(text)));
+  }
+
+  /** The table row around the item, if it has the same control in another column. @param {Item} item */
+  sharedRowOf(item) {
+    if (this.twinCount(item) === 1) return null;
+    const [before, after] = this.neighboursOf(item);
+    let row = item.scope.parent;
+    while (row && before < row.firstControl && after >= row.endControl) row = row.parent;
+    return row?.role === "row" ? row : null;
+  }
+
+  /** The header of the item's column, if that is what tells it from its twins. @param {Item} item @returns {Segment[]} */
+  columnOf(item) {
+    const text = this.sharedRowOf(item) && (this.columns ??= columnHeaders(this.outline.items)).get(item);
+    return text ? [{ text, kind: PROSE, liveLevel: -1 }] : [];
   }
 
   /** The last few pieces of prose before the item, wherever they stand. @param {Item} item */

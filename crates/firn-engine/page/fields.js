@@ -1,5 +1,6 @@
 // Putting text into fields, and reading back whether it arrived.
 
+import { hiddenRefusal } from "./aim.js";
 import { encloses, focusedElement, squash } from "./dom.js";
 import { arm } from "./guard.js";
 import { HEARS, listenersOf } from "./handlers.js";
@@ -9,7 +10,7 @@ import { Refusal, mention } from "./resolve.js";
 import { isEditingHost } from "./roles.js";
 import { checkedState, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { holdsSameValue } from "./values.js";
-import { isSeen } from "./visibility.js";
+import { isFoldedAway, isSeen } from "./visibility.js";
 
 const FIELDS = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
 /** Inputs that take no typed text, each with an example of its value. */
@@ -83,6 +84,12 @@ function requireFit(field, text) {
 /** @param {Element} element */
 export function takeFocus(element) {
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
+  if (!element.isConnected)
+    throw new Refusal(
+      "STALE_SNAPSHOT",
+      "the focus makes the page rebuild the element",
+      "click it, and use type",
+    );
   const focused = focusedElement();
   const editsIt = focused !== null && isEditingHost(focused) && encloses(focused, element);
   if (!encloses(element, focused) && !editsIt) {
@@ -143,6 +150,7 @@ export function beginFill(target, text) {
       parts: [mention(field)],
     });
   }
+  if (isFoldedAway(field)) throw hiddenRefusal(field);
   // Some fields are read-only just until they have the focus, to keep autofill away.
   takeFocus(field);
   requireEditable(field);

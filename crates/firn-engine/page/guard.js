@@ -12,10 +12,11 @@ import { isDisabled } from "./states.js";
  * @property {"click" | "hover" | "grab" | "text" | "block"} kind `block` is for the frames around the target's.
  * @property {Element | null} element
  * @property {number} entry
- * @property {"waiting" | "hit" | "missed" | "slipped"} verdict
+ * @property {"waiting" | "hit" | "missed" | "slipped" | "halved"} verdict
  * @property {boolean} hovered
  * @property {boolean} clicked
  * @property {boolean} blurred Whether the press took the focus from a field.
+ * @property {boolean | null} rightAtBlur Whether the target was still right just before the page heard of that.
  * @property {string} place
  * @property {number} expires
  */
@@ -31,6 +32,7 @@ const GUARDED_EVENTS = [
   "dblclick",
   "contextmenu",
   "focusout",
+  "change",
   "beforeinput",
   "drop",
 ];
@@ -79,6 +81,16 @@ function isRepeatable({ element, blurred }) {
   return element !== null && !hearsPress(element) && (blurred || !anyoneHeard);
 }
 
+/** Leaving a field may change a price, filter the rows, or disable the target. @param {Watch} active */
+const wasChangedByBlur = (active) => active.rightAtBlur === true && !isUnchanged(active);
+
+/** @param {Watch} active @param {Event} event */
+function noteBlur(active, event) {
+  if (event.composedPath()[0] === active.element || active.clicked) return;
+  active.blurred = true;
+  if (active.kind === "click" && active.verdict === "hit") active.rightAtBlur ??= isUnchanged(active);
+}
+
 /** @param {Watch} active @param {MouseEvent} event */
 function judgePointer(active, event) {
   const { element, kind } = active;
@@ -90,7 +102,13 @@ function judgePointer(active, event) {
     if (active.verdict === "hit") globalThis.firnHit("");
   }
   if (kind !== "click" || active.verdict !== "hit" || !element) return;
-  if (event.type === "pointerup" && !active.clicked && !onTarget()) {
+  if (event.type === "pointerdown" && active.clicked && !onTarget()) {
+    // The first click of two may rebuild the element, but must not put another in its place.
+    const hit = trueTarget(event)?.textContent;
+    if (element.isConnected || !hit || !element.textContent.includes(hit)) active.verdict = "halved";
+  }
+  if (event.type === "pointerup" && !active.clicked && wasChangedByBlur(active)) active.verdict = "slipped";
+  else if (event.type === "pointerup" && !active.clicked && !onTarget()) {
     // Leaving a field often shifts or rebuilds the page between press and release.
     const displaced = !element.isConnected || placeOf(element) !== active.place;
     if (displaced && isRepeatable(active)) active.verdict = "slipped";
@@ -102,13 +120,13 @@ function judgePointer(active, event) {
 function onGuardedEvent(event) {
   if (event.type === "drop" && event instanceof MouseEvent) lastDrop = trueTarget(event);
   if (!watch || !event.isTrusted || Date.now() > watch.expires) return;
-  if (event.type === "focusout") watch.blurred ||= event.composedPath()[0] !== watch.element;
-  else if (watch.kind !== "text") {
+  if (event.type === "focusout" || event.type === "change") return noteBlur(watch, event);
+  if (watch.kind !== "text") {
     if (event instanceof MouseEvent) judgePointer(watch, event);
   } else if (event.type === "beforeinput" && watch.verdict === "waiting") {
     watch.verdict = watch.element && encloses(watch.element, focusedElement()) ? "hit" : "missed";
   }
-  if ((watch.verdict === "missed" || watch.verdict === "slipped") && event.type !== "focusout") {
+  if (watch.verdict !== "waiting" && watch.verdict !== "hit") {
     event.stopImmediatePropagation();
     // Cancelling a pointer event would suppress the mouse event whose default we must prevent.
     if (!event.type.startsWith("pointer")) event.preventDefault();
@@ -132,6 +150,7 @@ export function arm(kind, element, entry) {
     hovered: false,
     clicked: false,
     blurred: false,
+    rightAtBlur: null,
     place,
     expires: Date.now() + WATCH_MS,
   };
@@ -139,6 +158,15 @@ export function arm(kind, element, entry) {
 }
 
 export const isHovered = () => watch?.hovered === true;
+
+/** @param {Watch} active */
+function wasRebuilt({ element, entry }) {
+  try {
+    return !element?.isConnected && resolveRef(entry).element.isConnected;
+  } catch {
+    return false;
+  }
+}
 
 /** Lifts the guard and tells what it saw. */
 export function disarm() {
@@ -148,6 +176,7 @@ export function disarm() {
     return seen?.verdict ?? "waiting";
   // Without a click event, the press itself must have done the job, as in a menu that opens or closes on it.
   const { element } = seen;
+  if (listenersOf(element) & HEARS.click && wasRebuilt(seen)) return "unconfirmed";
   const movedAway = element.isConnected && element.checkVisibility() && placeOf(element) !== seen.place;
   return movedAway && !closestWhere(element, hearsPress) ? "unconfirmed" : "hit";
 }

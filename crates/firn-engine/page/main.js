@@ -197,6 +197,7 @@ const api = {
       edits: editCount(),
       isTextarea: element.localName === "textarea",
       isPicker: isPicker(element),
+      isNumber: element.matches("input[type=number]"),
     };
   },
   /** @param {number} entry */

@@ -16,11 +16,39 @@ import {
 /** @import { Context, Surroundings } from "./context.js" */
 /** @import { Item } from "./outline.js" */
 
+/** The heading over a control, and its group's name. @param {Item} item */
+function captionsOf({ heading, scope: { groupName } }) {
+  const title = heading?.name ?? "";
+  const captions = groupName === title ? [title] : [title, groupName];
+  return captions
+    .filter(Boolean)
+    .map((caption) => withoutBadge(caption))
+    .join(", ");
+}
+
+/** A link, or a part of the page's frame, means the same on every route. Other controls may be about another record. @param {Item} item @param {Surroundings} around @param {Context} context */
+function routeOf(item, { outline }, { isRow }) {
+  if (item.role === "link" || isArea(item) || isInPageFrame(item)) return "";
+  // Fields and filters write the query themselves, and a row names its own record.
+  return item.role === "button" && !isRow ? outline.path + outline.query : outline.path;
+}
+
+/** @param {Item} item */
+function isInPageFrame(item) {
+  for (let scope = item.scope.parent; scope; scope = scope.parent)
+    if (/^(banner|navigation|contentinfo|search|tablist)$/.test(scope.role)) return true;
+  return false;
+}
+
 export class Meaning {
   /** @param {Item} item @param {Surroundings} around @param {Context} [context] */
   constructor(item, around, context = around.contextOf(item)) {
     const element = /** @type {Element} */ (item.node);
-    const segments = around.textAround(item, context);
+    const segments = [
+      ...around.textAround(item, context),
+      ...around.amountsIn(item),
+      ...around.columnOf(item),
+    ];
     this.role = item.role;
     this.name = item.name;
     this.bareName = /\d/.test(item.name) ? withoutClocks(withoutBadge(item.name, element)) : item.name;
@@ -31,9 +59,11 @@ export class Meaning {
       .filter(({ kind }) => kind !== FIELD_VALUE)
       .map(({ text }) => text)
       .join("\n");
-    this.heading = isArea(item) || item.heading === item ? "" : withoutBadge(item.heading?.name ?? "");
+    this.heading = isArea(item) || item.heading === item ? "" : captionsOf(item);
+    this.route = routeOf(item, around, context);
+    this.pageText = around.outline.segments;
     /** Links that read alike may differ only in where they lead. */
-    this.link = item.role === "link" && this.twins > 1 ? (element.getAttribute("href") ?? "") : "";
+    this.link = this.twins > 1 ? item.href : "";
     /** What must also be the same before a new node is taken for a lost one. */
     this.setting = `${around.outline.path} ${context.isRow || isArea(item) ? "" : withoutClocks(around.leadUpTo(item))}`;
     this.time = around.outline.time;
@@ -50,6 +80,12 @@ export class Meaning {
   /** The first words of its row, which usually name the record. */
   get title() {
     return this.texts.find(hasWords);
+  }
+
+  /** Whether the page has since gone to another route with other content. @param {Meaning} later */
+  isLeftBehindBy(later) {
+    const differs = () => this.pageText.some(({ text }, index) => text !== later.pageText[index]?.text);
+    return this.route !== later.route && differs();
   }
 
   /** @param {Meaning} later */
@@ -97,6 +133,7 @@ export function stillMeans(was, item, hasLookalike, around) {
     sameName(was, now, around) &&
     was.section === now.section &&
     sameLink &&
+    !was.isLeftBehindBy(now) &&
     was.ticksInto(now) &&
     !onlyClocksTellItApart &&
     sameContext(was, now)

@@ -25,7 +25,6 @@ const VALUE_TAGS = words("input select textarea");
 const CAPTION_TAGS = new Map([
   ["fieldset", "legend"],
   ["table", "caption"],
-  ["svg", "title"],
 ]);
 const BUTTON_DEFAULTS = new Map([
   ["submit", "Submit"],
@@ -137,10 +136,11 @@ function nativeText(element, traversal) {
   if (UNNAMED_TAGS.has(tag)) return "";
   if (tag === "img" || tag === "area") return element.getAttribute("alt") ?? "";
   if (tag === "optgroup" || tag === "option") return element.getAttribute("label") ?? "";
+  if (element instanceof SVGElement) return element.querySelector(":scope > title")?.textContent ?? "";
   const captionTag = CAPTION_TAGS.get(tag);
   if (captionTag) {
     const caption = element.querySelector(`:scope > ${captionTag}`);
-    return tag === "svg" ? (caption?.textContent ?? "") : caption ? partText(caption, traversal) : "";
+    return caption ? partText(caption, traversal) : "";
   }
   const labelled = labelsOf(element)
     .map((label) => partText(label, traversal))

@@ -26,6 +26,8 @@ export class Item {
     /** @type {States | null} */
     this.states = null;
     this.hasRef = false;
+    /** Where a link led at the time of the walk. */
+    this.href = "";
     /** The heading that this item stands under. @type {Item | null} */
     this.heading = null;
     /** The id of its ref, once bound. */
@@ -67,6 +69,8 @@ export class Scope {
     this.delegated = outer.delegated;
     this.disabled = outer.disabled;
     this.inView = outer.inView;
+    /** The name of the nearest named group around it, such as the question that radio buttons answer. */
+    this.groupName = outer.groupName;
   }
 }
 
@@ -83,6 +87,7 @@ const PAGE_SCOPE = {
   delegated: false,
   disabled: false,
   inView: true,
+  groupName: "",
 };
 
 /**
@@ -93,5 +98,6 @@ const PAGE_SCOPE = {
  * @property {ShadowRoot[]} shadowRoots
  * @property {number} elements How many were visited.
  * @property {string} path The URL's path and route at the time.
+ * @property {string} query
  * @property {number} time
  */

@@ -147,16 +147,17 @@ export function bindRefs(outline, ownAction) {
   // The same node with the same meaning.
   pass((item, now) => {
     const entry = entryOfNode.get(item.node);
-    return entry?.meaning?.key === now.key && entry.meaning.ticksInto(now) ? entry : undefined;
+    const was = entry?.meaning;
+    return was?.key === now.key && was.route === now.route && was.ticksInto(now) ? entry : undefined;
   });
   // Another node with the meaning, if there is exactly one and the old node is gone or reused, not just hidden.
   pass((item, now) => {
     const entry = now.unique ? entryOfKey.get(now.key) : undefined;
     const old = entry?.element.deref();
     const vacated = !old?.isConnected || nodes.has(old);
-    return vacated && entry?.meaning?.setting === now.setting && entry.meaning.ticksInto(now)
-      ? entry
-      : undefined;
+    const was = entry?.meaning;
+    const fits = was?.setting === now.setting && was.ticksInto(now) && !was.isLeftBehindBy(now);
+    return vacated && fits ? entry : undefined;
   });
   // The same node, changed in ways that do not matter.
   /** @type {[Entry, Meaning][]} */

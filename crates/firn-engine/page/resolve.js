@@ -85,6 +85,10 @@ export function resolveRef(id) {
   const hint = "use the new ref if it is what you want, or take a new snapshot";
   if (now.role !== role || now.name !== name)
     throw new Refusal("STALE_SNAPSHOT", "{} is now {}", hint, { parts: [was, mention(held)] });
+  if (now.route !== entry.meaning.route)
+    throw new Refusal("STALE_SNAPSHOT", "the page has gone to another route, where {} is {}", hint, {
+      parts: [was, mention(held)],
+    });
   const settings =
     now.texts.join(" ") === texts.join(" ") ? [heading, now.heading] : [texts.join(" "), now.texts.join(" ")];
   throw new Refusal("STALE_SNAPSHOT", "{} belonged to {} and is now {} of {}", hint, {

@@ -155,6 +155,8 @@ function implicitRole(element, tag) {
     case "a":
     case "area":
       return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "generic";
+    case "body":
+      return document.designMode === "on" ? "textbox" : "generic";
     case "li":
       return element.parentElement?.matches("[role=none], [role=presentation]") ? "none" : "listitem";
     case "input": {

@@ -1,6 +1,7 @@
 // Whether a person could see an element, beyond `display` and `visibility`.
 
 import { closestWhere, outwardFrom, renderedChildren, renderedParent } from "./dom.js";
+import { boxOfArea, imageOf } from "./image-maps.js";
 
 /** How an element hides what is in it. */
 export const SHOWN = 0;
@@ -98,22 +99,44 @@ export function isClippedAway(element) {
 /** Whether the element takes up room on the page, and is not hidden by `visibility`. @param {Element} element @returns {boolean} */
 export function isRendered(element) {
   if (element.localName === "option") return isRendered(element.closest("select") ?? document.body);
-  return element.matches("area") || boxesOf(element).length > 0;
+  return boxesOf(element).length > 0;
 }
+
+/** An empty link that generated content spreads over its card. @param {Element} link */
+const isStretched = (link) =>
+  ["::before", "::after"].some((pseudo) => getComputedStyle(link, pseudo).position === "absolute");
 
 /** The rectangles of an element, or of its content if it has no area of its own. @param {Element} element @returns {DOMRect[]} */
 export function boxesOf(element) {
   const hasArea = (/** @type {DOMRect} */ box) => box.width > 0 && box.height > 0;
+  if (element instanceof HTMLAreaElement) {
+    const image = imageOf(element);
+    return image ? boxesOf(image).map((box) => boxOfArea(element, box)) : [];
+  }
   const style = getComputedStyle(element);
   if (style.display !== "contents" && !element.checkVisibility({ visibilityProperty: true })) return [];
   const own = [...element.getClientRects()].filter(hasArea);
   if (own.length || style.overflow !== "visible") return own;
+  if (element instanceof SVGGeometryElement && style.stroke !== "none") {
+    // The box of a straight line leaves out its stroke.
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [new DOMRect(x - 0.5, y - 0.5, width + 1, height + 1)];
+  }
+  if (element instanceof HTMLAnchorElement && element.offsetParent && isStretched(element))
+    return boxesOf(element.offsetParent);
   return renderedChildren(element).flatMap((child) => {
     if (child instanceof Element) return boxesOf(child);
     const range = new Range();
     range.selectNodeContents(child);
     return [...range.getClientRects()].filter(hasArea);
   });
+}
+
+/** Whether it lies in a box that has been folded shut. @param {Element} element */
+export function isFoldedAway(element) {
+  const isShut = (/** @type {Element} */ outer) =>
+    outer.getClientRects().length > 0 && hidingByBox(outer, getComputedStyle(outer).position) === ALL_HIDDEN;
+  return !isSeen(element) && closestWhere(renderedParent(element), isShut) !== null;
 }
 
 /** Whether a person could see the element, scrolling to it if need be. @param {Element} element */

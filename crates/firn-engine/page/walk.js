@@ -12,6 +12,7 @@ import {
   SKIPS_CONTENT,
   reviewStyledIds,
 } from "./look.js";
+import { areasOf } from "./image-maps.js";
 import { isWithheld, measure } from "./measure.js";
 import { nameOf } from "./names.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
@@ -48,6 +49,8 @@ const HEADING_SCOPES = new Set([
   ...LANDMARK_ROLES,
   ...words("alertdialog article dialog listitem row tabpanel link"),
 ]);
+/** Their names say what the controls in them are about. */
+const NAMING_ROLES = words("alertdialog dialog grid group radiogroup table");
 const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
 
 class Walker {
@@ -105,6 +108,7 @@ class Walker {
     const headingBefore = this.heading;
     if (shown) this.describe(element, tag, scope, parent, hinted, !inline);
     else if (!OPAQUE.has(tag)) this.visitChildren(element, tag, scope, !inline);
+    if (shown && tag === "img") this.addAreas(element, scope);
     if (this.heading !== headingBefore && this.keepsHeadingIn(scope)) this.heading = headingBefore;
 
     scope.endSegment = this.segments.length;
@@ -182,6 +186,7 @@ class Walker {
     if (name.fromContent || role === "img") scope.textIsName = true;
     if (role === "img" && name.text) this.addSegment(name.text, PROSE, scope);
     if (mayClick) scope.delegated = true;
+    if (name.text && NAMING_ROLES.has(role)) scope.groupName = name.text;
     if (role === "heading") this.heading = item;
     this.visitInto(item, tag, hasBox);
     scope.endSegment = this.segments.length;
@@ -228,7 +233,8 @@ class Walker {
     const states = (item.states =
       role === "link" && scope.look.kind.isPlain ? {} : statesOf(element, tag, role));
     if (scope.disabled) states.disabled = true;
-    if (role === "link" && !name.text) states.url = element.getAttribute("href")?.slice(0, 200) ?? "";
+    if (role === "link") item.href = element.getAttribute("href") ?? "";
+    if (role === "link" && !name.text) states.url = item.href.slice(0, 200);
     if (states.value && FIELD_ROLES.has(role)) this.addSegment(String(states.value), FIELD_VALUE, scope);
     if (role === "button" || role.startsWith("menuitem")) scope.textKind = BUTTON_TEXT;
     scope.textIsName = name.fromContent || "value" in states || (scope.textIsName && role === "link");
@@ -238,6 +244,19 @@ class Walker {
     this.register(item);
     for (const finished of finishItem(item)) this.output.push(finished);
     this.run = null;
+  }
+
+  /** @param {Element} image @param {Scope} scope */
+  addAreas(image, scope) {
+    for (const area of areasOf(image)) {
+      const inner = new Scope(
+        new Look(area, "area", null),
+        scope,
+        this.segments.length,
+        this.controls.length,
+      );
+      this.addControl(area, "area", "link", inner);
+    }
   }
 
   /** @param {HTMLSelectElement} select @param {Item} item */
@@ -259,7 +278,8 @@ class Walker {
    */
   describeLabel(label, scope) {
     const control = label.control;
-    if (!control) return false;
+    // A script cannot read the role of a custom element, so its line may lack the name.
+    if (!control || control.localName.includes("-")) return false;
     const drawn =
       control.checkVisibility({ visibilityProperty: true }) && control.getAttribute("aria-hidden") !== "true";
     const standsIn =
@@ -388,6 +408,7 @@ export function walkDocument(marksView) {
     shadowRoots,
     elements,
     path: location.pathname + route,
+    query: location.search,
     time: Date.now(),
   };
 }

@@ -21,8 +21,8 @@ export function withoutClocks(text) {
 export function onlyTicked(before, after, seconds) {
   if (before === after) return true;
   const readings = (/** @type {string} */ text) =>
-    [...text.matchAll(/(?<![\d:])(\d{1,2}):(\d\d)(?![\d:])/g)].map(
-      ([, high, low]) => Number(high) * 60 + Number(low),
+    [...text.matchAll(/(?<![\d:])\d{1,2}(?::\d\d){1,2}(?![\d:])/g)].map(([time]) =>
+      time.split(":").reduce((total, part) => total * 60 + Number(part), 0),
     );
   const [earlier, later] = [readings(before), readings(after)];
   return earlier.every(
@@ -35,7 +35,7 @@ export function withoutBadge(name, element) {
   const badge = element?.querySelector("[class*=badge i], [class*=count i], sup")?.textContent.trim() ?? "";
   const at = /^\d{1,3}\+?$/.test(badge) ? name.lastIndexOf(badge) : -1;
   const rest = at < 0 ? name : name.slice(0, at) + name.slice(at + badge.length);
-  return rest.replace(/ ?\((?:\d{1,3}\+?)?\)/, "").trim() || name;
+  return rest.replace(/ ?\((?:\d{1,3}\+?)?\)(?!\.\w)/, "").trim() || name;
 }
 
 /** @param {string} text */

@@ -45,7 +45,7 @@ pub(crate) struct Inspection {
 }
 
 fn squash(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text.replace(['\u{ad}', '\u{200b}'], "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn matches(actual: &str, expected: &str, exact: bool) -> bool {
@@ -167,7 +167,15 @@ impl Tab {
     }
 
     pub(crate) async fn inspect(&self, target: &Target, progress: &Progress) -> Result<Inspection> {
-        self.ask(&self.resolve(target, Fit::ButForCase, progress).await?, "inspect", &[], progress).await
+        let element = self.resolve(target, Fit::ButForCase, progress).await?;
+        let mut found: Inspection = self.ask(&element, "inspect", &[], progress).await?;
+        let mut document = element.document;
+        while let Some(parent) = self.parent_of(&document) {
+            let owner = self.frame_owner(&parent, &document.frame_id, progress).await?;
+            found.visible &= self.script::<bool>(&parent, "isFrameShown", json!([owner]), progress).await?;
+            document = parent;
+        }
+        Ok(found)
     }
 
     async fn check_state(&self, target: &Target, state: ElementState, progress: &Progress) -> Result<String> {

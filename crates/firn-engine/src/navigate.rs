@@ -99,7 +99,9 @@ impl Tab {
     pub async fn navigate(&self, destination: Destination<'_>, progress: &Progress) -> Result<Changes> {
         self.make_way().await?;
         let mark = Mark::now(self);
-        let jumps = self.state().frames.jumps;
+        let (jumps, moves) = (self.state().frames.jumps, self.state().frames.moves);
+        // An entry of the history may belong to a frame.
+        let in_history = matches!(destination, Destination::Back | Destination::Forward);
         let started = match destination {
             Destination::Url(url) => self.start_loading(url, progress).await,
             Destination::Reload => {
@@ -108,7 +110,11 @@ impl Tab {
             Destination::Back => self.step_through_history(-1, progress).await,
             Destination::Forward => self.step_through_history(1, progress).await,
         };
-        let has_moved = |state: &State| state.frames.commits > mark.commits || state.frames.jumps > jumps;
+        let has_moved = |State { frames, .. }: &State| {
+            frames.commits > mark.commits
+                || frames.jumps > jumps
+                || (in_history && frames.moves > moves && !frames.is_navigating())
+        };
         let loaded = async {
             if started? {
                 let limit = progress.navigation_timeout();

@@ -41,6 +41,8 @@ pub(super) enum Verdict {
     Slipped,
     /// The same, but something may have acted on the press.
     Unconfirmed,
+    /// The second click of two would have reached something else, and was swallowed.
+    Halved,
 }
 
 /// The documents whose guards are armed. Dropping it lifts them.

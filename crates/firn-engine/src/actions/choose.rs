@@ -65,8 +65,15 @@ impl Action<'_> {
         self.did(format!("selected {} in {}", listed(&chosen), name.label()));
         unless_departed(self.tab.ask::<()>(&list, "commitChoice", &[], self.progress).await)?;
         self.settle().await?;
-        let now: Option<Vec<OptionListing>> =
-            unless_departed(self.tab.ask(&list, "listOptions", &[], self.progress).await)?;
+        let read = async |list: &Element| {
+            self.tab.ask::<Vec<OptionListing>>(list, "listOptions", &[], self.progress).await
+        };
+        let mut now = unless_departed(read(&list).await)?;
+        if now.is_none() && !list.document.gone.get() {
+            let rebuilt =
+                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await };
+            now = unless_departed(rebuilt.await)?;
+        }
         let selected = now.map(|options| {
             options
                 .into_iter()
@@ -170,7 +177,11 @@ impl Action<'_> {
                 return Ok(());
             }
             let now = self.checked_after_click(target, &checkbox, wanted).await?;
-            if now.is_none_or(|now| now.checked == Some(wanted)) {
+            let Some(now) = now else {
+                self.reword(format!("clicked {label}, which then left the page"));
+                return Ok(());
+            };
+            if now.checked == Some(wanted) {
                 self.reword(format!("{state} {label}"));
                 self.told.borrow_mut().push(Element { entry: name.entry, ..checkbox });
                 return Ok(());

@@ -36,6 +36,7 @@ struct Focus {
     edits: u64,
     is_textarea: bool,
     is_picker: bool,
+    is_number: bool,
 }
 
 impl Action<'_> {
@@ -113,11 +114,14 @@ impl Action<'_> {
         let mut words = text.split(|one: char| !one.is_alphanumeric()).filter(|word| !word.is_empty());
         let nearby =
             |focus: &Focus, word| focus.around.matches(word).count() + focus.value.matches(word).count();
-        let became_tags = !typed.is_empty()
+        let became_tags = after.around != before.around
             && text.contains([',', ';', ' '])
             && words.all(|word| nearby(&after, word) > nearby(&before, word));
-        if arrived || became_tags || keeps_text_elsewhere || (after.is_picker && after.value != before.value)
-        {
+        // In a number or an ISO date every sign counts.
+        let is_exact = after.is_number || (after.is_picker && text.contains('-'));
+        let was_picked = after.is_picker && after.value != before.value;
+        let accepted = if is_exact { arrived && after.value.contains(text) } else { arrived || was_picked };
+        if accepted || became_tags || keeps_text_elsewhere {
             return Ok(());
         }
         let shown =

@@ -67,8 +67,14 @@ impl Action<'_> {
             Ok(Verdict::Hit) => self.did(summary),
             Ok(Verdict::Unconfirmed) => {
                 return Err(unconfirmed(format!(
-                    "{} moved when pressed, so it saw no click",
+                    "{} moved or was rebuilt when pressed, so it saw no click",
                     aim.target.label()
+                )));
+            }
+            Ok(Verdict::Halved) => {
+                let label = aim.target.label();
+                return Err(unconfirmed(format!(
+                    "{label} got one click, which put something else under the pointer"
                 )));
             }
             Ok(_) => return Err(out_of_reach(&aim.target)),

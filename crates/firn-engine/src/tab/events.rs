@@ -73,6 +73,7 @@ impl State {
                 {
                     frames.set_phase(&change.frame_id, Phase::Idle);
                 }
+                frames.moves += 1;
                 if change.frame_id == main {
                     frames.jumps += 1;
                     self.url = change.url;

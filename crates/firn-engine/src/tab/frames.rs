@@ -64,6 +64,8 @@ pub(crate) struct Frames {
     pub commits: u64,
     /// How many times the main frame's URL has changed within a document.
     pub jumps: u64,
+    /// How many times any frame has done either.
+    pub moves: u64,
     /// The request that brought the main document.
     pub loader_id: String,
     /// Whether the main frame shows the browser's error page.
@@ -130,6 +132,7 @@ impl Frames {
     }
 
     pub fn commit(&mut self, id: &str, parent: &str) {
+        self.moves += 1;
         self.attach(id, parent);
         self.remove_children(id);
         self.set_phase(id, Phase::Committed(Instant::now()));

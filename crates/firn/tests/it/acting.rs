@@ -163,6 +163,29 @@ fn check_uncheck_focus_and_double_click() {
 }
 
 #[test]
+fn the_second_click_of_two_never_reaches_what_the_first_revealed() {
+    let firn = Firn::showing(
+        "<p onclick='cover.hidden = false'>File</p>
+        <button id=cover hidden style='position:fixed;inset:0;width:100%;height:100%' onclick='window.deleted = true'>Delete</button>",
+    );
+    firn.refuses("double-click text=File", "ACTION_UNCONFIRMED");
+    assert_eq!(firn.ok("eval window.deleted"), "undefined");
+}
+
+#[test]
+fn a_mangled_number_or_date_and_a_field_in_a_shut_box_are_refused() {
+    let firn = Firn::showing(
+        "<input type=number aria-label=Count><input type=date aria-label=Day>
+        <div style='height:0;overflow:hidden'><input aria-label=Shut></div>",
+    );
+    for (field, text) in [("Count", "1x5"), ("Day", "2025-03-04")] {
+        firn.ok(&format!("focus label={field}"));
+        firn.refuses(&format!("type {text}"), "VALUE_REJECTED");
+    }
+    firn.refuses("fill label=Shut x --timeout 0", "TARGET_HIDDEN");
+}
+
+#[test]
 fn keys_go_to_the_focus_and_held_ones_last() {
     let page = "<input aria-label=Name><button>Go</button>".to_owned() + &recording("click", "e.shiftKey");
     let firn = Firn::showing(&page);

@@ -22,6 +22,17 @@ fn back_forward_and_reload_say_where_they_arrive() {
 }
 
 #[test]
+fn back_also_undoes_the_navigation_of_a_frame() {
+    let firn = Firn::new();
+    firn.site.page("/first", "<a href=/second>Next</a>");
+    firn.site.page("/second", "<p>Second");
+    firn.show("<iframe src={{AWAY}}/first></iframe>");
+    for line in ["click text=Next", "verify-text Second", "back", "verify-text Next"] {
+        firn.ok(line);
+    }
+}
+
+#[test]
 fn a_ref_ends_with_its_document_and_is_never_given_again() {
     let firn = Firn::showing("<button>Delete</button>");
     let former = reference(&firn.ok("snapshot"), "Delete");

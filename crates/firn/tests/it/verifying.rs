@@ -1,6 +1,6 @@
 //! Every assertion can pass and can fail; every wait can end and can time out.
 
-use crate::support::{Firn, Outcome, Response, assert_has};
+use crate::support::{Firn, Outcome, Response, assert_has, reference};
 
 #[test]
 fn each_assertion_passes_and_fails() {
@@ -29,6 +29,14 @@ fn each_assertion_passes_and_fails() {
     }
     assert_has(&firn.run("verify-value label=Name Eve --timeout 0").err, "to hold \"Eve\", found \"Ada\"");
     firn.refuses("verify-text ' '", "INVALID_INPUT");
+}
+
+#[test]
+fn an_element_is_hidden_with_its_frame() {
+    let firn = Firn::showing("<iframe srcdoc='<button>Pay</button>'></iframe>");
+    let button = reference(&firn.ok("snapshot"), "Pay");
+    firn.eval("document.querySelector('iframe').style.visibility = 'hidden'");
+    firn.refuses(&format!("verify-state {button} visible --timeout 0"), "ASSERTION_FAILED");
 }
 
 #[test]
