@@ -1,36 +1,45 @@
-//! Joins the modules in `page/` into one script, so that cargo alone builds firn.
+//! Joins the modules in `page/` into one script, and those in `page/inspector/` into another, so that cargo alone
+//! builds firn.
 //!
 //! The modules may use only `import { … } from "./x.js";` and `export` before a declaration. They end up in
-//! one scope, so their top-level names must differ.
+//! one scope, so their top-level names must differ. The inspector may also import from `../x.js`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 #[derive(Default)]
 struct Bundle {
+    folder: &'static str,
     script: String,
     modules: BTreeSet<String>,
     /// Each top-level name, and the module that declares it.
     names: BTreeMap<String, String>,
+    /// The names that it imports from the folder above.
+    borrowed: BTreeSet<String>,
 }
 
 impl Bundle {
+    fn of(folder: &'static str) -> Self {
+        let mut bundle = Self { folder, ..Self::default() };
+        bundle.add("main.js");
+        bundle
+    }
+
     fn add(&mut self, module: &str) {
         if !self.modules.insert(module.to_owned()) {
             return;
         }
-        let source = std::fs::read_to_string(Path::new("page").join(module)).expect(module);
-        let (mut body, mut in_import, mut in_comment) = (String::new(), false, false);
+        let source = std::fs::read_to_string(Path::new(self.folder).join(module)).expect(module);
+        let (mut body, mut import, mut in_comment) = (String::new(), String::new(), false);
         for line in source.lines() {
             let trimmed = line.trim();
-            in_import |= line.starts_with("import ");
             in_comment |= trimmed.starts_with("/*") && (trimmed.ends_with("*/") || !trimmed.contains("*/"));
             if in_comment {
                 in_comment = !trimmed.ends_with("*/");
-            } else if in_import {
-                if let Some((_, path)) = line.split_once("from \"./") {
-                    self.add(path.trim_end_matches("\";"));
-                    in_import = false;
+            } else if line.starts_with("import ") || !import.is_empty() {
+                import += line;
+                if line.ends_with("\";") {
+                    self.import(&std::mem::take(&mut import));
                 }
             } else if !trimmed.is_empty() && !trimmed.starts_with("//") {
                 let line = line.strip_prefix("export ").unwrap_or(line);
@@ -40,6 +49,17 @@ impl Bundle {
             }
         }
         self.script.push_str(&body);
+    }
+
+    fn import(&mut self, statement: &str) {
+        let (names, path) = statement.split_once("} from \"").expect(statement);
+        match path.strip_prefix("./") {
+            Some(module) => self.add(module.trim_end_matches("\";")),
+            None => {
+                let names = names.trim_start_matches("import {").split(',').map(str::trim);
+                self.borrowed.extend(names.filter(|name| !name.is_empty()).map(str::to_owned));
+            }
+        }
     }
 
     fn declare(&mut self, line: &str, module: &str) {
@@ -54,10 +74,28 @@ impl Bundle {
 
 fn main() {
     println!("cargo::rerun-if-changed=page");
-    let mut bundle = Bundle::default();
-    bundle.add("main.js");
-    let script =
-        format!("(() => {{\n\"use strict\";\nif (globalThis.firn?.call) return;\n{}}})();", bundle.script);
+    println!("cargo::rerun-if-changed=drivers");
+    let (page, inspector) = (Bundle::of("page"), Bundle::of("page/inspector"));
+    let shared = Vec::from_iter(inspector.borrowed).join(", ");
     let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-    std::fs::write(Path::new(&folder).join("page.js"), script).expect("OUT_DIR is writable");
+    let write =
+        |name, content| std::fs::write(Path::new(&folder).join(name), content).expect("OUT_DIR is writable");
+    let wrapped = |body: String| format!("(() => {{\n\"use strict\";\n{body}}})();");
+    write(
+        "page.js",
+        wrapped(format!("if (globalThis.firn?.call) return;\n{}firn.shared = {{ {shared} }};", page.script)),
+    );
+    write("inspector.js", wrapped(format!("const {{ {shared} }} = firn.shared;\n{}", inspector.script)));
+
+    let files = std::fs::read_dir("drivers/performance").expect("the folder exists").flatten();
+    let files: BTreeSet<_> = files
+        .map(|file| {
+            format!(
+                "({:?}, include_str!({:?}))",
+                file.file_name(),
+                file.path().canonicalize().expect("it exists")
+            )
+        })
+        .collect();
+    write("performance.rs", format!("&[{}]", Vec::from_iter(files).join(", ")));
 }

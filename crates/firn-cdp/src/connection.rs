@@ -36,6 +36,7 @@ pub struct Connection {
     outgoing: RefCell<Option<mpsc::UnboundedSender<Vec<u8>>>>,
     waiting: RefCell<HashMap<u64, Waiting>>,
     last_id: Cell<u64>,
+    taps: RefCell<Vec<std::rc::Weak<Listener>>>,
     /// Set by `FIRN_TRACE`: when tracing began.
     trace: Option<Instant>,
 }
@@ -68,6 +69,7 @@ impl Connection {
             outgoing: Some(outgoing).into(),
             waiting: RefCell::default(),
             last_id: Cell::new(0),
+            taps: RefCell::default(),
             trace: std::env::var_os("FIRN_TRACE").map(|_| Instant::now()),
         })
     }
@@ -100,7 +102,11 @@ impl Connection {
                 None => parse_json(payload)
                     .map_err(|cause| Failure::Refused(format!("unreadable reply: {cause}"))),
             });
-        } else if let Some(event) = envelope.method.and_then(|method| Event::parse(method, payload)) {
+        } else if let Some(method) = envelope.method {
+            self.taps.borrow_mut().retain(|tap| tap.strong_count() > 0);
+            let taps: Vec<_> = self.taps.borrow().iter().filter_map(std::rc::Weak::upgrade).collect();
+            taps.iter().for_each(|tap| tap(envelope.session_id.unwrap_or_default(), method, payload));
+            let Some(event) = Event::parse(method, payload) else { return };
             if let Event::Detached(detached) = &event {
                 self.waiting.borrow_mut().retain(|_, waiting| *waiting.session != detached.session_id);
             }
@@ -127,10 +133,24 @@ impl Connection {
         self.outgoing.borrow().is_none()
     }
 
+    /// Shows every event to `listener`, as session id, method and unparsed parameters, until the tap is dropped.
+    pub fn tap(&self, listener: impl Fn(&str, &str, &str) + 'static) -> Tap {
+        let listener: Rc<Listener> = Rc::new(listener);
+        self.taps.borrow_mut().push(Rc::downgrade(&listener));
+        Tap { _listener: listener }
+    }
+
     /// The empty id is the browser's own session.
     pub fn session(self: &Rc<Self>, id: &str) -> Session {
         Session { connection: self.clone(), id: id.into() }
     }
+}
+
+type Listener = dyn Fn(&str, &str, &str);
+
+#[must_use]
+pub struct Tap {
+    _listener: Rc<Listener>,
 }
 
 #[derive(Clone)]
@@ -164,6 +184,16 @@ impl Session {
             }
         }
         Pending(pending)
+    }
+
+    /// For an event that only one job wants: gives `listener` its parameters until the tap is dropped.
+    pub fn on(&self, event: &'static str, listener: impl Fn(Value) + 'static) -> Tap {
+        let id = self.id.clone();
+        self.connection.tap(move |session, method, params| {
+            if method == event && session == &*id {
+                listener(parse_json(params).unwrap_or_default());
+            }
+        })
     }
 
     /// Sends a call whose reply does not matter.

@@ -1,9 +1,12 @@
 //! The events we use, with only the fields we read. A missing field gets its default.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
+
+/// Several values of one header are joined by line breaks.
+pub type Headers = BTreeMap<String, String>;
 
 macro_rules! payloads {
     ($($name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
@@ -15,7 +18,10 @@ macro_rules! payloads {
 
 payloads! {
     Nothing {}
-    TargetInfo { target_id: String, r#type: String, url: String, opener_id: String, parent_frame_id: String }
+    TargetInfo {
+        target_id: String, r#type: String, url: String, opener_id: String, parent_frame_id: String,
+        browser_context_id: String,
+    }
     Attached { session_id: String, target_info: TargetInfo }
     Detached { session_id: String }
     FrameInfo { id: String, parent_id: String, loader_id: String, url: String, url_fragment: String, unreachable_url: String }
@@ -28,17 +34,47 @@ payloads! {
     ContextInfo { id: i64, unique_id: String, name: String, aux_data: ContextOrigin }
     ContextCreated { context: ContextInfo }
     ContextDestroyed { execution_context_unique_id: String }
-    BindingCalled { payload: String }
-    ConsoleCalled { r#type: String, args: Vec<Value> }
-    ExceptionThrown { exception_details: Value }
+    BindingCalled { name: String, payload: String }
+    CallFrame { function_name: String, script_id: String, url: String, line_number: i64, column_number: i64 }
+    StackTrace { call_frames: Vec<CallFrame> }
+    ConsoleCalled { r#type: String, args: Vec<Value>, stack_trace: StackTrace, timestamp: f64 }
+    ExceptionThrown { exception_details: Value, timestamp: f64 }
+    ExceptionRevoked { exception_id: i64 }
+    LogEntry { source: String, level: String, text: String, url: String, line_number: Option<i64>, stack_trace: StackTrace }
+    LogAdded { entry: LogEntry }
+    Issue { code: String, details: Value }
+    IssueAdded { issue: Issue }
     DialogOpening { r#type: String, message: String, default_prompt: String }
     FileChooser { frame_id: String, backend_node_id: i64 }
     DragIntercepted { data: Value }
-    RequestInfo { url: String, method: String }
-    RequestSent { request_id: String, loader_id: String, frame_id: String, r#type: String, request: RequestInfo }
-    ResponseInfo { status: u16, headers: HashMap<String, String> }
-    RequestUpdate { request_id: String, response: ResponseInfo, data_length: u64, error_text: String, canceled: bool }
-    RequestPaused { request_id: String, frame_id: String, response_error_reason: String }
+    RequestInfo { url: String, method: String, headers: Headers, post_data: Option<String>, has_post_data: bool }
+    RequestSent {
+        request_id: String, loader_id: String, frame_id: String, r#type: String, request: RequestInfo, timestamp: f64,
+        wall_time: f64, redirect_response: Option<ResponseInfo>,
+    }
+    Timing {
+        request_time: f64, dns_start: f64, dns_end: f64, connect_start: f64, connect_end: f64, ssl_start: f64,
+        ssl_end: f64, send_start: f64, send_end: f64, receive_headers_end: f64,
+    }
+    ResponseInfo {
+        status: u16, status_text: String, headers: Headers, request_headers: Headers, mime_type: String,
+        protocol: String, timing: Option<Timing>, from_disk_cache: bool, from_service_worker: bool,
+    }
+    CorsError { cors_error: String }
+    RequestUpdate {
+        request_id: String, r#type: String, response: ResponseInfo, data_length: u64, encoded_data_length: f64,
+        error_text: String, canceled: bool, blocked_reason: String, cors_error_status: CorsError, timestamp: f64,
+    }
+    WireHeaders { request_id: String, headers: Headers, status_code: u16 }
+    SocketUpdate { request_id: String, url: String, error_message: String }
+    SocketFrame { opcode: u8, payload_data: String }
+    SocketMessage { request_id: String, response: SocketFrame }
+    RequestPaused {
+        request_id: String, network_id: String, frame_id: String, resource_type: String, request: RequestInfo,
+        response_error_reason: String, response_status_code: Option<u16>,
+    }
+    AuthChallenge { source: String, origin: String }
+    AuthRequired { request_id: String, auth_challenge: AuthChallenge }
     DownloadUpdate { guid: String, frame_id: String, suggested_filename: String, state: String }
 }
 
@@ -63,6 +99,7 @@ events! {
     "Target.attachedToTarget" => Attached(Attached),
     "Target.detachedFromTarget" => Detached(Detached),
     "Inspector.targetCrashed" => Crashed(Nothing),
+    "Inspector.targetReloadedAfterCrash" => Restarted(Nothing),
     "Page.frameAttached" => FrameAttached(FrameChange),
     "Page.frameDetached" => FrameDetached(FrameChange),
     "Page.frameRequestedNavigation" => NavigationRequested(FrameChange),
@@ -83,13 +120,25 @@ events! {
     "Runtime.bindingCalled" => BindingCalled(BindingCalled),
     "Runtime.consoleAPICalled" => ConsoleCalled(ConsoleCalled),
     "Runtime.exceptionThrown" => ExceptionThrown(ExceptionThrown),
+    "Runtime.exceptionRevoked" => ExceptionRevoked(ExceptionRevoked),
+    "Log.entryAdded" => LogAdded(LogAdded),
+    "Audits.issueAdded" => IssueAdded(IssueAdded),
     "Input.dragIntercepted" => DragIntercepted(DragIntercepted),
     "Network.requestWillBeSent" => RequestSent(RequestSent),
     "Network.responseReceived" => ResponseReceived(RequestUpdate),
     "Network.dataReceived" => DataReceived(RequestUpdate),
     "Network.loadingFinished" => RequestFinished(RequestUpdate),
     "Network.loadingFailed" => RequestFailed(RequestUpdate),
+    "Network.requestWillBeSentExtraInfo" => HeadersSent(WireHeaders),
+    "Network.responseReceivedExtraInfo" => HeadersReceived(WireHeaders),
+    "Network.webSocketCreated" => SocketCreated(SocketUpdate),
+    "Network.webSocketHandshakeResponseReceived" => SocketOpened(RequestUpdate),
+    "Network.webSocketFrameSent" => SocketSent(SocketMessage),
+    "Network.webSocketFrameReceived" => SocketReceived(SocketMessage),
+    "Network.webSocketFrameError" => SocketFailed(SocketUpdate),
+    "Network.webSocketClosed" => SocketClosed(SocketUpdate),
     "Fetch.requestPaused" => RequestPaused(RequestPaused),
+    "Fetch.authRequired" => AuthRequired(AuthRequired),
     "Browser.downloadWillBegin" => DownloadStarted(DownloadUpdate),
     "Browser.downloadProgress" => DownloadProgress(DownloadUpdate),
 }

@@ -4,5 +4,5 @@ mod connection;
 pub mod events;
 mod framing;
 
-pub use connection::{Connection, Failure, Pending, Session};
+pub use connection::{Connection, Failure, Pending, Session, Tap};
 pub use framing::parse_json;

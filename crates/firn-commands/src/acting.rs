@@ -257,3 +257,19 @@ impl Command for Download {
         Ok(acted)
     }
 }
+
+arguments! {
+    /// Touch an element with a finger. It needs emulate --touch on, or a device.
+    Tap {
+        /// A ref or locator.
+        target: Target,
+    }
+}
+
+impl Command for Tap {
+    const SPEC: Spec = Spec::new::<Self>("tap", Needs::Tab, Effect::Input).positional(&["target"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        context.act(async |action| action.tap(&self.target).await).await
+    }
+}

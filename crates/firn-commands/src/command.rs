@@ -60,6 +60,24 @@ impl Display for Said {
     }
 }
 
+/// The reply for a file that was written. `about` says what is in it.
+pub(crate) fn saved(path: &Path, about: &str, mut data: Value) -> Said {
+    data["path"] = path.to_string_lossy().into();
+    Said { text: firn_core::text::inert_line(&format!("saved {} ({about})", path.display())), data }
+}
+
+/// Refuses a file name that promises another format. One without an extension promises none.
+pub(crate) fn require_extension(path: Option<&PathBuf>, what: &str, known: &[&str]) -> Result<()> {
+    let extension = path.and_then(|path| path.extension());
+    match extension.filter(|one| !known.iter().any(|known| one.eq_ignore_ascii_case(known))) {
+        Some(other) => Err(Error::invalid(
+            format!("{what} cannot be a .{} file", other.display()),
+            format!("name it .{}", known[..known.len().min(2)].join(" or .")),
+        )),
+        None => Ok(()),
+    }
+}
+
 type Running<'a> = LocalBoxFuture<'a, Result<Box<dyn Output>>>;
 
 /// The dispatcher, for a command that runs others.
@@ -92,6 +110,12 @@ impl Context<'_> {
         self.caller.folder.join(path).components().collect()
     }
 
+    /// The path that was given, or else a new one in firn's own folder.
+    pub(crate) fn artifact(&self, path: Option<&Path>, ending: &str) -> PathBuf {
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        path.map_or_else(|| self.home.artifacts().join(format!("{now}-{ending}")), |path| self.path(path))
+    }
+
     pub(crate) async fn act(&self, steps: impl AsyncFnOnce(&Action) -> Result<()>) -> Result<Acted> {
         self.tab()?.act(!self.caller.quiet, self.progress, steps).await
     }
@@ -112,6 +136,8 @@ pub struct Prepared {
     pub spec: Spec,
     /// The caller's choice, if any.
     pub timeout: Option<Duration>,
+    /// The arguments that say where it acts, without what it enters, which may be a password.
+    pub shown_args: Value,
     command: Box<dyn Runnable>,
 }
 
@@ -135,11 +161,15 @@ impl Entry {
     }
 }
 
+const SHOWN_ARGUMENTS: &[&str] = &["url", "target", "code", "path", "pattern", "role", "state", "x", "y"];
+
 pub(crate) const fn entry<C: Command>() -> Entry {
     fn parse<C: Command>(args: Value, caller: &Caller) -> Result<Prepared> {
+        let shown = SHOWN_ARGUMENTS.iter().filter_map(|name| Some((*name, args.get(name)?.clone())));
+        let shown_args = shown.collect();
         let command: C = serde_json::from_value(args).map_err(|cause| bad_arguments(C::SPEC.name, &cause))?;
         command.check(caller)?;
-        Ok(Prepared { spec: C::SPEC, timeout: command.timeout(), command: Box::new(command) })
+        Ok(Prepared { spec: C::SPEC, timeout: command.timeout(), shown_args, command: Box::new(command) })
     }
     Entry { spec: C::SPEC, parse: parse::<C> }
 }

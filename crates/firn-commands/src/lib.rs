@@ -2,14 +2,25 @@
 //! It knows nothing about who calls, or how browsers and tabs are owned.
 
 mod acting;
+mod audits;
 mod batch;
 mod command;
+mod console;
+mod cookies;
 mod dialogs;
+mod emulation;
 mod keyboard;
 mod mouse;
 mod navigation;
+mod network;
+mod paging;
+mod performance;
+mod pictures;
+mod recording;
+mod routing;
 mod scripting;
 mod seeing;
+mod storage;
 mod tabs;
 mod verifying;
 
@@ -42,9 +53,8 @@ catalog! {
     "Navigation": navigation::Open, navigation::Back, navigation::Forward, navigation::Reload, navigation::Search,
         navigation::Read;
     "Tabs": tabs::Tabs, tabs::NewTab, tabs::SwitchTab, tabs::CloseTab, tabs::Resize;
-    "Seeing": seeing::Snapshot, seeing::Find, seeing::Text, seeing::Html, seeing::Info, seeing::Options,
-        seeing::Screenshot;
-    "Elements": acting::Click, acting::DoubleClick, acting::Hover, acting::Focus, acting::Fill, acting::FillForm,
+    "Seeing": seeing::Snapshot, seeing::Find, seeing::Text, seeing::Html, seeing::Info, seeing::Options;
+    "Elements": acting::Click, acting::DoubleClick, acting::Tap, acting::Hover, acting::Focus, acting::Fill, acting::FillForm,
         acting::Select, acting::Check, acting::Uncheck, acting::ScrollTo, acting::Drag, acting::Upload,
         acting::Download, tabs::Downloads;
     "Keyboard and mouse": keyboard::Type, keyboard::Press, keyboard::KeyDown, keyboard::KeyUp, mouse::Scroll,
@@ -52,6 +62,18 @@ catalog! {
     "Dialogs": dialogs::Answer, dialogs::DialogSetup, dialogs::DialogRemove;
     "Waiting and verifying": verifying::Wait, verifying::WaitNetwork, verifying::VerifyText, verifying::VerifyVisible,
         verifying::VerifyUrl, verifying::VerifyTitle, verifying::VerifyState, verifying::VerifyValue;
+    "Console and network": console::Diagnostics, console::Console, network::Network, network::NetworkWait, network::Har,
+        console::Capture;
+    "Changing requests": routing::AddRoute, routing::RouteSocket, routing::Routes, routing::Unroute, routing::Headers,
+        routing::HttpAuth;
+    "Cookies and storage": cookies::Cookies, cookies::CookieSet, cookies::CookiesClear, storage::Storage,
+        storage::StorageSet, storage::StorageClear, storage::StorageSave, storage::StorageLoad;
+    "Emulation": emulation::Emulate, emulation::Permissions;
+    "Pictures": pictures::Screenshot, pictures::Baseline, pictures::Pdf, recording::VideoStart, recording::VideoStop;
+    "Traces": recording::TraceStart, recording::TraceChunk, recording::TraceStop;
+    "Audits": audits::Accessibility, audits::Styles, audits::Lighthouse;
+    "Performance": performance::Perf, performance::PerfStart, performance::PerfStop, performance::PerfReport,
+        performance::PerfInsight, recording::HeapSnapshot;
     "Scripting": scripting::Eval, scripting::EvalOn, batch::Batch;
 }
 

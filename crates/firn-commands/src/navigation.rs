@@ -1,7 +1,6 @@
 //! Going to pages.
 
 use std::fmt;
-use std::rc::Rc;
 
 use firn_core::address::Address;
 use firn_core::spec::{Effect, Needs, Spec};
@@ -9,7 +8,7 @@ use firn_core::text::inert;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_engine::actions::Changes;
-use firn_engine::{Arrival, Destination, Tab, TabSet};
+use firn_engine::{Arrival, Destination, Tab};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -46,7 +45,13 @@ impl Navigated {
 }
 
 async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> Result<Navigated> {
-    let mut changes = tab.navigate(destination, context.progress).await?;
+    // A mock or an emulation that was forgotten would otherwise pass for the site's own behaviour.
+    let in_effect = context.tabs.conditions().summary();
+    let mut changes = tab.navigate(destination, context.progress).await.map_err(|mut error| {
+        error.message.extend(in_effect.iter().map(|summary| format!(" ({summary})")));
+        error
+    })?;
+    in_effect.into_iter().for_each(|summary| context.tabs.notify(summary));
     Ok(Navigated {
         page: Page { page_id: tab.id(), arrival: changes.page.take().unwrap_or_default() },
         changes,
@@ -173,16 +178,6 @@ arguments! {
     }
 }
 
-/// Tabs that no agent owns. They close however the command ends.
-struct Temporary(Rc<TabSet>);
-
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        let tabs = self.0.clone();
-        tokio::task::spawn_local(async move { tabs.close_all().await });
-    }
-}
-
 impl Command for Read {
     const SPEC: Spec =
         Spec::new::<Self>("read", Needs::Browser, Effect::Read).positional(&["url"]).timeout_seconds(30);
@@ -195,8 +190,7 @@ impl Command for Read {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let (tabs, progress) = (Temporary(Rc::default()), context.progress);
-        tabs.0.dialog_answer.replace(Some(firn_engine::DialogAnswer { accept: false, text: None }));
+        let (tabs, progress) = (context.tabs.beside(true), context.progress);
         let tab = tabs.0.open_tab(context.browser()?).await?;
         let Navigated { page: Page { arrival, .. }, changes } =
             go(&tab, Destination::Url(self.url.permitted(self.allow_file)?), context).await?;

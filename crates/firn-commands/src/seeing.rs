@@ -1,7 +1,6 @@
 //! Looking at the page.
 
 use std::fmt::{self, Write};
-use std::path::PathBuf;
 
 use firn_core::spec::{Effect, Needs, Spec};
 use firn_core::target::Target;
@@ -224,59 +223,5 @@ impl Command for Options {
             _ => _ = text.pop(),
         }
         Ok(Said { text, data: json!({"options": options}) })
-    }
-}
-
-arguments! {
-    /// Save a picture of the viewport. A large one also gets a preview small enough for a model.
-    Screenshot {
-        /// A .png or .jpg file; the default is a new one in firn's screenshots folder.
-        path: Option<PathBuf>,
-        /// Take the whole page.
-        #[serde(default)]
-        full_page: bool,
-        /// Replace the file if it exists.
-        #[serde(default)]
-        overwrite: bool,
-    }
-}
-
-impl Command for Screenshot {
-    const SPEC: Spec =
-        Spec::new::<Self>("screenshot", Needs::Tab, Effect::File).positional(&["path"]).timeout_seconds(30);
-
-    fn check(&self, _: &Caller) -> Result<()> {
-        let extension =
-            self.path.as_ref().and_then(|path| path.extension()).map(|one| one.to_ascii_lowercase());
-        match extension.filter(|one| !["png", "jpg", "jpeg"].iter().any(|known| one == known)) {
-            Some(other) => Err(Error::invalid(
-                format!("a screenshot cannot be a .{} file", other.display()),
-                "name it .png or .jpg",
-            )),
-            None => Ok(()),
-        }
-    }
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let tab = context.tab()?;
-        let path = self.path.map_or_else(
-            || {
-                let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-                context.home.screenshots().join(format!("{now}-{}.png", tab.id()))
-            },
-            |path| context.path(&path),
-        );
-        let picture = tab.screenshot(&path, self.full_page, self.overwrite, context.progress).await?;
-        let preview = picture
-            .preview
-            .as_ref()
-            .map_or(String::new(), |preview| format!("; preview {}", preview.display()));
-        let text = inert_line(&format!(
-            "saved {} ({}x{}){preview}",
-            picture.path.display(),
-            picture.width,
-            picture.height
-        ));
-        Ok(Said { text, data: json!(picture) })
     }
 }

@@ -25,7 +25,7 @@ fn tab_line(tab: &TabListing) -> String {
     format!("{} {}{title}{states}", tab.page_id, inert_line(&tab.url))
 }
 
-fn lines_or(lines: impl Iterator<Item = String>, nothing: &str) -> String {
+pub(crate) fn lines_or(lines: impl Iterator<Item = String>, nothing: &str) -> String {
     Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty()).unwrap_or(nothing.to_owned())
 }
 
@@ -107,6 +107,11 @@ impl Command for CloseTab {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let tab = context.tabs.get(self.page_id.as_deref().or(context.caller.tab.as_deref()))?;
+        let video = tab.is_recording_video().then(|| context.artifact(None, "video.mp4"));
+        if let Some(path) = &video {
+            tab.stop_video(path, false).await?;
+            context.tabs.notify(format!("saved its video as {}", path.display()));
+        }
         tab.close().await;
         let current = context.tabs.get(None).ok();
         let now = current.as_ref().map_or(String::new(), |current| {
@@ -114,7 +119,7 @@ impl Command for CloseTab {
         });
         Ok(Said {
             text: format!("closed {}{now}", tab.id()),
-            data: json!({"closed": tab.id(), "current": current.map(|tab| tab.id())}),
+            data: json!({"closed": tab.id(), "current": current.map(|tab| tab.id()), "video_path": video}),
         })
     }
 }

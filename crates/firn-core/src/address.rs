@@ -27,6 +27,33 @@ impl Address {
     }
 }
 
+/// A scheme, host and port, such as `https://example.com`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin(pub String);
+
+crate::string_form!(Origin);
+
+impl Origin {
+    /// `None` unless the URL is on the web.
+    pub fn of(url: &str) -> Option<Self> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        Some(Self(url.origin().ascii_serialization()))
+    }
+}
+
+impl FromStr for Origin {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::of(text.parse::<Address>()?.0.as_str()).ok_or_else(|| {
+            Error::invalid(
+                format!("{} is no web origin", quote_short(text)),
+                "write it like https://example.com",
+            )
+        })
+    }
+}
+
 /// Whether `url` names this machine.
 pub fn is_local(url: &Url) -> bool {
     match url.host() {

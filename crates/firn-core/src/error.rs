@@ -56,14 +56,14 @@ codes! {
     Internal: InternalError Unhealthy;
     Usage: InvalidInput;
     Env: BrowserNotFound ConfigInvalid DaemonUnavailable DaemonVersionMismatch FileNotFound FileUnusable
-        NoDisplay PortInUse ProfileBusy ProfileIncompatible SetupFailed Unsupported;
+        NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible SetupFailed Unsupported;
     Process: Cancelled ServiceFailed SpawnFailed;
     Browser: BrowserLost LaunchFailed ProtocolError TabCrashed;
     Target: ActionUnconfirmed AgentActiveTabBusy AmbiguousRef DialogOpen DownloadFailed ElementNotFound
         EmptyContent NavigationFailed NoActiveTab NoDialog NoSnapshotContext OptionNotFound PageChanged
-        PageUnresponsive RefNotFound ScriptFailed StaleSnapshot TabNotFound TargetCovered TargetDisabled
+        PageUnresponsive RecordNotFound RecordingState RefNotFound ScriptFailed StaleSnapshot TabNotFound TargetCovered TargetDisabled
         TargetHidden TargetMoving TargetReadonly Timeout ValueRejected WrongElement;
-    Test: AssertionFailed TestFailed;
+    Test: AssertionFailed BaselineDiffers TestFailed;
     Policy: ConfirmationRequired FileExists UrlRefused;
 }
 

@@ -55,6 +55,15 @@ impl Home {
         self.0.join("screenshots")
     }
 
+    /// Videos, traces and reports that were given no path.
+    pub fn artifacts(&self) -> PathBuf {
+        self.0.join("artifacts")
+    }
+
+    pub fn packs(&self) -> PathBuf {
+        self.0.join("packs")
+    }
+
     /// Emptied whenever a daemon starts or ends.
     pub fn scratch(&self) -> PathBuf {
         self.0.join("tmp")

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
+use serde_json::Value;
+
+pub const MARK: &str = "[redacted]";
 
 const SECRET_NAME: &str =
     r"[\w.-]*(?:token|secret|password|passwd|api[_-]?key|access[_-]?key|signature|credential|session[_-]?id)";
@@ -62,8 +65,12 @@ static RULES: [Rule; 5] = [
 
 /// Redacts URL parameters and passwords, bearer tokens, JWTs and secret JSON members.
 pub fn text(input: &str) -> Cow<'_, str> {
+    apply(&RULES, input)
+}
+
+fn apply<'a>(rules: &[Rule], input: &'a str) -> Cow<'a, str> {
     let mut output = Cow::Borrowed(input);
-    for rule in &RULES {
+    for rule in rules {
         if (rule.applies)(&output)
             && let Cow::Owned(replaced) = rule.pattern.replace_all(&output, rule.replacement)
         {
@@ -75,14 +82,95 @@ pub fn text(input: &str) -> Cow<'_, str> {
 
 /// For log lines, where `token=…` and `password: …` also stand outside URLs.
 pub fn log(input: &str) -> String {
-    static ASSIGNMENT: Rule =
-        rule!(names_a_secret, r#"(?i)(\b{SECRET_NAME}(?:=|: )["']?)[^\s"'&,;]+"#, "${1}[redacted]");
-    let output = text(input);
-    if (ASSIGNMENT.applies)(&output) {
-        ASSIGNMENT.pattern.replace_all(&output, ASSIGNMENT.replacement).into_owned()
-    } else {
-        output.into_owned()
+    static ASSIGNMENTS: [Rule; 3] = [
+        rule!(names_a_secret, r#"(?i)(\b{SECRET_NAME} ?[=:] ?")(?:[^"\\\n]|\\.)+"#, "${1}[redacted]"),
+        rule!(names_a_secret, r#"(?i)(\b{SECRET_NAME}(?: ?[=:] ?'|=|: ))[^\s"'&,;]+"#, "${1}[redacted]"),
+        rule!(|text| text.contains("ookie"), r#"(?i)(\bcookie"?: ?"?)[^\s"=]+=[^"\n]+"#, "${1}[redacted]"),
+    ];
+    apply(&ASSIGNMENTS, &text(input)).into_owned()
+}
+
+/// Whether a field, header or storage key of this name is likely to hold a credential.
+pub fn is_secret_name(name: &str) -> bool {
+    static NAME: Rule = rule!(
+        |_| true,
+        r"(?i)(?:{SECRET_NAME}|cookie|authorization|csrf|xsrf|jwt|private[_-]?key|card[_-]?number)s?(?:[_-]?(?:confirm\w*|\d|id|key|value|hash))?\]?$|(?:^|[\W_])(?:auth|pass|pwd|pin|otp|cvv|cvc|sid|session|code_verifier)\]?$",
+        ""
+    );
+    NAME.pattern.is_match(name)
+}
+
+/// A header's value. Cookies keep their names and attributes, and `Authorization` its scheme.
+pub fn header(name: &str, value: &str) -> String {
+    let hide =
+        |pair: &str| pair.split_once('=').map_or(MARK.to_owned(), |(name, _)| format!("{name}={MARK}"));
+    match name.to_ascii_lowercase().as_str() {
+        "cookie" => value.split(';').map(hide).collect::<Vec<_>>().join(";"),
+        "set-cookie" => {
+            value.split_once(';').map_or_else(|| hide(value), |(pair, rest)| format!("{};{rest}", hide(pair)))
+        }
+        "authorization" | "proxy-authorization" => {
+            let scheme = value.split_once(' ').filter(|(scheme, _)| scheme.chars().all(char::is_alphabetic));
+            scheme.map_or(MARK.to_owned(), |(scheme, _)| format!("{scheme} {MARK}"))
+        }
+        name if name.starts_with("access-control-") => value.to_owned(),
+        name if is_secret_name(name) || name.ends_with("-key") => MARK.to_owned(),
+        _ => text(value).into_owned(),
     }
+}
+
+/// The body of a request or a response, or a stored value: JSON, a form, markup or plain text.
+pub fn body(input: &str) -> String {
+    static MARKUP: [Rule; 2] = [
+        rule!(
+            |text| text.contains("form-data"),
+            r#"(?i)(form-data; name="[^"]*(?:{SECRET_NAME}|pass|pwd|otp|csrf)[^"]*"\r?\n\r?\n)[^\r\n]+"#,
+            "${1}[redacted]"
+        ),
+        rule!(
+            |text| text.contains('<'),
+            r#"(?i)(<(?:input|meta)\b[^<>]*(?:token|secret|password|csrf)[^<>]*\b(?:value|content)=["']?)[^"'<>]+"#,
+            "${1}[redacted]"
+        ),
+    ];
+    if let Ok(mut json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(input) {
+        return if hide_members(&mut json, false) { json.to_string() } else { input.to_owned() };
+    }
+    if input.contains('=') && !input.contains(char::is_whitespace) && !input.starts_with(['<', '{']) {
+        let field = |pair: &str| match url::form_urlencoded::parse(pair.as_bytes()).next() {
+            Some((name, value)) if !value.is_empty() && (is_secret_name(&name) || body_is_secret(&value)) => {
+                format!("{}={MARK}", pair.split('=').next().unwrap_or_default())
+            }
+            _ => text(pair).into_owned(),
+        };
+        return input.split('&').map(field).collect::<Vec<_>>().join("&");
+    }
+    log(&apply(&MARKUP, input))
+}
+
+fn body_is_secret(value: &str) -> bool {
+    log(value) != value
+}
+
+/// Returns whether it changed anything.
+fn hide_members(json: &mut Value, is_secret: bool) -> bool {
+    let hidden = match json {
+        Value::Object(members) => {
+            return members.iter_mut().fold(false, |any, (name, value)| {
+                hide_members(value, is_secret_name(name) || (is_secret && name == "value")) | any
+            });
+        }
+        Value::Array(items) => {
+            return items.iter_mut().fold(false, |any, item| hide_members(item, is_secret) | any);
+        }
+        Value::String(_) | Value::Number(_) if is_secret && json != "" => MARK.to_owned(),
+        Value::String(value) if value.starts_with(['{', '[']) => body(value),
+        Value::String(value) => log(value),
+        _ => return false,
+    };
+    let changed = json.as_str() != Some(&hidden);
+    *json = hidden.into();
+    changed
 }
 
 #[cfg(test)]
@@ -107,6 +195,35 @@ mod tests {
             super::log("login failed, API_KEY=abc user=ada"),
             "login failed, API_KEY=[redacted] user=ada"
         );
+    }
+
+    #[test]
+    fn headers_and_bodies_keep_all_but_their_credentials() {
+        for (name, value, expected) in [
+            ("Cookie", "a=1; b=2", "a=[redacted]; b=[redacted]"),
+            ("Set-Cookie", "a=1; Path=/", "a=[redacted]; Path=/"),
+            ("Authorization", "Basic YTpi", "Basic [redacted]"),
+            ("X-Api-Key", "abc", "[redacted]"),
+            ("X-CSRF-Token", "abc", "[redacted]"),
+            ("Access-Control-Allow-Credentials", "true", "true"),
+            ("Referer", "http://a/?token=abc", "http://a/?token=[redacted]"),
+        ] {
+            assert_eq!(super::header(name, value), expected);
+        }
+        for (input, expected) in [
+            (r#"{"a":[{"pin":1234,"author":"Ada"}]}"#, r#"{"a":[{"pin":"[redacted]","author":"Ada"}]}"#),
+            (r#"{"state":"{\"token\":\"a\"}"}"#, r#"{"state":"{\"token\":\"[redacted]\"}"}"#),
+            ("{ \"token_type\": \"bearer\" }", "{ \"token_type\": \"bearer\" }"),
+            ("user%5Bpassword%5D=a+b&name=Ada", "user%5Bpassword%5D=[redacted]&name=Ada"),
+            (
+                "form-data; name=\"password\"\r\n\r\na b\r\n--",
+                "form-data; name=\"password\"\r\n\r\n[redacted]\r\n--",
+            ),
+            ("<meta name=csrf-token content=\"abc\">", "<meta name=csrf-token content=\"[redacted]\">"),
+            ("{password: \"a b\", n: 1}", "{password: \"[redacted]\", n: 1}"),
+        ] {
+            assert_eq!(super::body(input), expected);
+        }
     }
 
     proptest! {

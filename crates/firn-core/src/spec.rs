@@ -13,6 +13,8 @@ pub enum Needs {
     Nothing,
     /// A running browser.
     Browser,
+    /// A running browser that nobody else uses, because the command changes all of it.
+    SoleBrowser,
     /// A turn on the current tab, which is made if there is none.
     AnyTab,
     /// A turn on the current tab.

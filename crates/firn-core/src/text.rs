@@ -94,6 +94,15 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `12B`, `3.4KB`, `5.6MB`.
+pub fn byte_size(bytes: u64) -> String {
+    match bytes {
+        0..1000 => format!("{bytes}B"),
+        1000..1_000_000 => format!("{:.1}KB", bytes as f64 / 1e3),
+        _ => format!("{:.1}MB", bytes as f64 / 1e6),
+    }
+}
+
 /// The name that a misspelt one was probably meant to be.
 pub fn nearest<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let given = shorten(given, 64).to_lowercase();

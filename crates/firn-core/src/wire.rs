@@ -18,6 +18,8 @@ pub struct Caller {
     /// The variables that choose and configure a browser.
     pub env: BTreeMap<String, String>,
     pub headful: bool,
+    /// The proxy that `--proxy` names, or `off`.
+    pub proxy: Option<String>,
     /// The tab to use instead of the agent's current one.
     pub tab: Option<String>,
     /// Skips the comparison of the page before and after an action, which a check never reads.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use firn_core::home::Home;
+use firn_core::proxy::Proxy;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_engine::browser::{discover, profile};
@@ -24,6 +25,8 @@ pub(crate) struct Slot {
     leases: Cell<usize>,
     /// Whether an agent has used the browser, which then outlives every lease.
     joined: Cell<bool>,
+    /// The tabs for whose sake the whole browser is changed, by a proxy or permissions. Nobody else may use it.
+    claimant: RefCell<Option<Rc<TabSet>>>,
 }
 
 impl Slot {
@@ -44,7 +47,13 @@ impl Slot {
             browser.close().await;
         }
         self.joined.set(false);
+        self.claimant.take();
     }
+}
+
+/// A proxy holds for an agent until it names another, so that a browser that is started again does not go direct.
+fn proxy_for(caller: &Caller, tabs: &TabSet) -> Result<Option<Proxy>> {
+    caller.proxy.as_deref().map_or_else(|| Ok(tabs.conditions().proxy.clone()), Proxy::chosen)
 }
 
 /// Tabs that last as long as one connection: a run's.
@@ -92,15 +101,17 @@ impl Daemon {
     }
 
     /// The profile's browser, started if need be, and as the caller wants it.
-    pub async fn browser_for(&self, caller: &Caller, leased: bool) -> Result<Rc<Browser>> {
+    pub async fn browser_for(&self, caller: &Caller, tabs: &Rc<TabSet>, leased: bool) -> Result<Rc<Browser>> {
         let slot = self.slot(&caller.profile);
         let _changing = slot.changing.lock().await;
         let browser = match slot.live_browser() {
-            Some(browser) if self.suits(&slot, &browser, caller, leased)? => browser,
+            Some(browser) if self.suits(&slot, &browser, caller, tabs, leased)? => browser,
             _ => {
                 slot.close_browser().await;
-                let browser = Browser::launch(&self.home, caller).await?;
+                let browser = Browser::launch(&self.home, caller, proxy_for(caller, tabs)?).await?;
                 slot.browser.replace(Some(browser.clone()));
+                tabs.take_over(&browser).await?;
+                slot.claimant.replace(Some(tabs.clone()));
                 browser
             }
         };
@@ -108,14 +119,50 @@ impl Daemon {
         Ok(browser)
     }
 
+    /// The same for a command that changes the whole browser.
+    pub async fn sole_browser_for(
+        &self,
+        caller: &Caller,
+        tabs: &Rc<TabSet>,
+        leased: bool,
+    ) -> Result<Rc<Browser>> {
+        let (browser, slot) = (self.browser_for(caller, tabs, leased).await?, self.slot(&caller.profile));
+        let mut holders = slot.holders((!leased).then_some(&caller.agent));
+        holders.extend((slot.leases.get() > usize::from(leased)).then(|| "a run".to_owned()));
+        if !holders.is_empty() {
+            let message = format!(
+                "this changes all of profile {}, which is in use by {}",
+                caller.profile,
+                holders.join(", ")
+            );
+            return Err(Error::new(Code::ProfileBusy, message, "wait for them, or choose another --profile"));
+        }
+        slot.claimant.replace(Some(tabs.clone()));
+        Ok(browser)
+    }
+
     /// False if the browser must be replaced for this caller, and an error if it must be but is in use.
-    fn suits(&self, slot: &Slot, browser: &Browser, caller: &Caller, leased: bool) -> Result<bool> {
+    fn suits(
+        &self,
+        slot: &Slot,
+        browser: &Browser,
+        caller: &Caller,
+        tabs: &Rc<TabSet>,
+        leased: bool,
+    ) -> Result<bool> {
         let other = discover::chosen(caller)?
             .is_some_and(|chosen| !profile::same_executable(&chosen, &browser.executable));
-        let how = match (caller.headful && !browser.headful, other) {
-            (true, _) => "headless".to_owned(),
-            (_, true) => format!("in {}", browser.executable.display()),
-            _ => return Ok(true),
+        let claimant =
+            slot.claimant.borrow().clone().filter(|claimant| claimant.conditions().changes_browser());
+        let is_claimant = claimant.as_ref().is_some_and(|claimant| Rc::ptr_eq(claimant, tabs));
+        let is_unclaimed = claimant.is_none() && !tabs.conditions().changes_browser();
+        let how = match &browser.proxy {
+            _ if caller.headful && !browser.headful => "headless".to_owned(),
+            _ if other => format!("in {}", browser.executable.display()),
+            proxy if *proxy == proxy_for(caller, tabs)? && (is_claimant || is_unclaimed) => return Ok(true),
+            Some(proxy) => format!("through the proxy {}", proxy.server),
+            None if proxy_for(caller, tabs)?.is_some() => "without a proxy".to_owned(),
+            None => "with other permissions".to_owned(),
         };
         let mut holders = slot.holders(None);
         holders.extend(
@@ -133,9 +180,10 @@ impl Daemon {
     }
 
     /// For a command on a tab that exists: a wish for a window or another browser is refused, never ignored.
-    pub fn require_suitable(&self, caller: &Caller, leased: bool) -> Result<()> {
+    pub fn require_suitable(&self, caller: &Caller, tabs: &Rc<TabSet>, leased: bool) -> Result<()> {
         let slot = self.slot(&caller.profile);
-        slot.live_browser().map_or(Ok(()), |browser| self.suits(&slot, &browser, caller, leased).map(drop))
+        slot.live_browser()
+            .map_or(Ok(()), |browser| self.suits(&slot, &browser, caller, tabs, leased).map(drop))
     }
 
     pub fn lease(&self, caller: &Caller) -> Lease {

@@ -26,7 +26,8 @@ impl Host for Dispatcher<'_> {
             let Self { daemon, caller, tabs, leased, .. } = self;
             let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
             let browser = match needs {
-                Needs::Browser | Needs::AnyTab => Some(daemon.browser_for(caller, *leased).await?),
+                Needs::Browser | Needs::AnyTab => Some(daemon.browser_for(caller, tabs, *leased).await?),
+                Needs::SoleBrowser => Some(daemon.sole_browser_for(caller, tabs, *leased).await?),
                 Needs::Nothing | Needs::Tab => None,
             };
             let tab = match (needs, &browser) {
@@ -37,7 +38,7 @@ impl Host for Dispatcher<'_> {
                 _ => None,
             };
             if needs == Needs::Tab {
-                daemon.require_suitable(caller, *leased)?;
+                daemon.require_suitable(caller, tabs, *leased)?;
             }
             // The clock starts here: a browser's start is not the page's delay.
             let progress = Progress::new(command.timeout, command.spec.timeout);
@@ -56,7 +57,12 @@ impl Host for Dispatcher<'_> {
                 browser,
                 tab: tab.clone(),
             };
-            command.run(&context).await.map_err(|error| progress.explain(error))
+            let step = tabs.begin_step(command.spec, &command.shown_args, tab.as_ref()).await;
+            let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
+            if let Some(step) = step {
+                step.end(outcome.as_ref().map(ToString::to_string)).await;
+            }
+            outcome
         })
     }
 }

@@ -226,7 +226,9 @@ impl Server {
                 if request.call.args["freshContext"] == true {
                     lease
                         .tabs
-                        .use_fresh_context(&self.daemon.browser_for(&request.caller, true).await?)
+                        .use_fresh_context(
+                            &self.daemon.browser_for(&request.caller, &lease.tabs, true).await?,
+                        )
                         .await?;
                 }
                 with(json!({}))

@@ -3,8 +3,6 @@
 // The first line in is the job. The last line out is `{done}` or `{failed}`.
 
 import { EventEmitter } from "node:events";
-import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import process from "node:process";
 
 /**
@@ -14,7 +12,6 @@ import process from "node:process";
  * @property {"navigation" | "snapshot"} mode
  * @property {"desktop" | "mobile"} device
  * @property {string[]} categories All of them if empty.
- * @property {string} folder
  */
 
 /** Lighthouse's own report shows an audit as passed from this score up. */
@@ -174,7 +171,7 @@ function summaryOf(report) {
 }
 
 /** @param {Job} job */
-async function runJob({ sessionId, url, mode, device, categories, folder }) {
+async function runJob({ sessionId, url, mode, device, categories }) {
   const session = new Session(sessionId);
   const page = {
     url: async () => (await session.send("Target.getTargetInfo")).targetInfo.url,
@@ -201,10 +198,8 @@ async function runJob({ sessionId, url, mode, device, categories, folder }) {
     ? snapshot(page, options)
     : navigation(page, url, options));
   if (report.runtimeError) throw new Error(report.runtimeError.message);
-  await mkdir(folder, { recursive: true });
-  for (const format of ["json", "html"])
-    await writeFile(join(folder, `report.${format}`), generateReport(report, format));
-  return summaryOf(report);
+  const reports = { json: generateReport(report, "json"), html: generateReport(report, "html") };
+  return { ...summaryOf(report), reports };
 }
 
 /** @param {object} outcome */

@@ -141,6 +141,9 @@ export function installGuard() {
 /** @param {Watch["kind"]} kind @param {Element | null} element @param {number} entry */
 export function arm(kind, element, entry) {
   installGuard(); // `document.open()` removes every listener.
+  // Listening for these slows scrolling, so only a page with a touch screen pays for it.
+  for (const type of navigator.maxTouchPoints ? ["touchstart", "touchend"] : [])
+    addEventListener(type, onGuardedEvent, { capture: true, passive: false });
   const place = element ? placeOf(element) : "";
   watch = {
     kind,

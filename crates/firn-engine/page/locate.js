@@ -123,11 +123,8 @@ function candidatesFor({ by, value, name }) {
   }
 }
 
-/**
- * The elements that fit best. The engine compares the fit across frames.
- * @param {Locator} locator @param {Element[]} [within]
- */
-export function locate(locator, within) {
+/** @param {Locator} locator @param {Element[]} [within] */
+function bestMatches(locator, within) {
   const candidates = candidatesFor(locator).filter(
     ([element]) => !within || within.some((outer) => encloses(outer, element)),
   );
@@ -136,6 +133,18 @@ export function locate(locator, within) {
     fit === FITS.not
       ? []
       : candidates.filter((candidate) => candidate[1] === fit).map(([element]) => element);
+  return { fit, best };
+}
+
+/** The entry of every match. @param {Locator} locator */
+export const locateAll = (locator) => bestMatches(locator).best.map((element) => pin(element).id);
+
+/**
+ * The elements that fit best. The engine compares the fit across frames.
+ * @param {Locator} locator @param {Element[]} [within]
+ */
+export function locate(locator, within) {
+  const { fit, best } = bestMatches(locator, within);
   // The agent will choose among several, and should get refs that keep their meaning.
   if (best.length > 1 && hasOutline()) currentOutline();
   const matches = best.slice(0, MENTIONED).map((element) => ({

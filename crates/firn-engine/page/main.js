@@ -27,7 +27,7 @@ import {
 } from "./fields.js";
 import { arm, disarm, installGuard, isHovered, wasDroppedOn } from "./guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
-import { locate } from "./locate.js";
+import { locate, locateAll } from "./locate.js";
 import { controlFor, requireEnabled, requireInReach, usableElement } from "./ready.js";
 import { pin } from "./refs.js";
 import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef } from "./resolve.js";
@@ -106,6 +106,7 @@ const api = {
     return lineKeysWhere((inner) => encloses(element, inner));
   },
   locate: (/** @type {import("./locate.js").Locator} */ locator) => locate(locator),
+  locateAll,
   isFrameShown: (/** @type {number} */ id) => isSeen(frameElement(id)),
 
   aim: onTarget(async (element, entry, /** @type {AimOptions} */ { kind, wanted, scroll, still }) => {
@@ -269,6 +270,7 @@ globalThis.firn = {
     }
   },
   element: heldElement,
+  extend: (more) => Object.assign(api, more),
 };
 
 installGuard();

@@ -14,10 +14,8 @@ use crate::tab::describe_exception;
 
 const OBJECT_GROUP: &str = "firn-eval";
 
-/// The function in `page/plain-value.js`.
-fn plain_value() -> &'static str {
-    let module = include_str!("../page/plain-value.js");
-    module.split_once("\nexport ").map_or(module, |(_, function)| function)
+pub(crate) fn plain_value() -> &'static str {
+    crate::script::lone_function(include_str!("../page/plain-value.js"))
 }
 
 /// Without brackets, these would be read as a statement.

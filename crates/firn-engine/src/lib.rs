@@ -3,7 +3,9 @@
 //! All of it runs on one thread, inside a `LocalSet`.
 
 pub mod actions;
+pub mod audits;
 pub mod browser;
+pub mod conditions;
 mod content;
 mod download;
 mod element;
@@ -11,18 +13,22 @@ mod evaluate;
 pub mod expect;
 pub mod input;
 mod navigate;
+pub mod pictures;
 mod probe;
+pub mod recording;
+pub mod records;
 mod refs;
-mod screenshot;
 mod script;
 pub mod snapshot;
+pub mod storage;
+mod streams;
 mod tab;
 mod tab_set;
+mod workbench;
 
 pub use browser::Browser;
 pub use content::PageInfo;
 pub use download::DownloadReport;
 pub use navigate::{Arrival, Destination};
-pub use screenshot::Picture;
 pub use tab::{Dialog, DialogAnswer, Tab};
 pub use tab_set::{TabListing, TabSet};

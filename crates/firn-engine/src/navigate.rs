@@ -80,17 +80,16 @@ struct Watching<'a>(&'a Tab);
 impl<'a> Watching<'a> {
     fn start(tab: &'a Tab) -> Self {
         tab.update(|state| state.unreachable = None);
-        tab.session.send(
-            "Fetch.enable",
-            json!({"patterns": [{"resourceType": "Document", "requestStage": "Response"}]}),
-        );
+        tab.watching.set(true);
+        tab.impose_conditions();
         Self(tab)
     }
 }
 
 impl Drop for Watching<'_> {
     fn drop(&mut self) {
-        self.0.session.send("Fetch.disable", json!({}));
+        self.0.watching.set(false);
+        self.0.impose_conditions();
     }
 }
 

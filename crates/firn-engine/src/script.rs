@@ -7,7 +7,7 @@ use firn_cdp::Session;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -15,19 +15,26 @@ use crate::Tab;
 use crate::tab::{Document, Patience, describe_exception, page_changed};
 
 pub(crate) const WORLD: &str = "firn";
+pub(crate) const HIT_BINDING: &str = "firnHit";
 const SOURCE: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
+const INSPECTOR: &str = include_str!(concat!(env!("OUT_DIR"), "/inspector.js"));
 const ENTRY: &str =
     "function (name, args, ...nodes) { return globalThis.firn?.call?.(name, args, ...nodes) }";
 /// Calls that may read the whole of a large document.
-const HEAVY: &[&str] = &["lines", "text", "html", "readableHtml"];
+const HEAVY: &[&str] = &["lines", "text", "html", "readableHtml", "audit", "traceSnapshot"];
 
 /// Makes every document of the session run the script before any of its own.
 pub(crate) fn install(session: &Session) {
-    session.send("Runtime.addBinding", json!({"name": "firnHit", "executionContextName": WORLD}));
+    session.send("Runtime.addBinding", json!({"name": HIT_BINDING, "executionContextName": WORLD}));
     session.send(
         "Page.addScriptToEvaluateOnNewDocument",
         json!({"source": SOURCE, "worldName": WORLD, "runImmediately": true}),
     );
+}
+
+/// The function that a module outside the bundle exports, as an expression.
+pub(crate) fn lone_function(module: &str) -> &str {
+    module.split_once("\nexport ").map_or(module, |(_, function)| function)
 }
 
 /// An element as a reply or a refusal names it.
@@ -118,12 +125,40 @@ impl Tab {
             let mut reply = sent.await?;
             // A frame's first, empty document may have got the world but not the script.
             if reply["result"]["type"] == "undefined" {
-                let install = json!({"expression": SOURCE, "uniqueContextId": document.unique_id});
-                self.call(&document.session, "Runtime.evaluate", install, progress).await?;
+                self.run_in_world(document, SOURCE, progress).await?;
                 reply = invoke().await?;
             }
             self.read_answer(document, name, &reply)
         }
+    }
+
+    /// Calls a function of `page/inspector/`, which only the documents that need it are given.
+    pub(crate) async fn inspector<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        name: &str,
+        args: Value,
+        progress: &Progress,
+    ) -> Result<T> {
+        if !document.has_inspector.get() {
+            self.script::<IgnoredAny>(document, "viewport", json!([]), progress).await?;
+            self.run_in_world(document, INSPECTOR, progress).await?;
+            document.has_inspector.set(true);
+        }
+        self.script(document, name, args, progress).await
+    }
+
+    pub(crate) async fn run_in_world(
+        &self,
+        document: &Document,
+        source: &str,
+        progress: &Progress,
+    ) -> Result<()> {
+        let params = json!({"expression": source, "uniqueContextId": document.unique_id});
+        let reply = self.call(&document.session, "Runtime.evaluate", params, progress).await?;
+        reply
+            .get("exceptionDetails")
+            .map_or(Ok(()), |thrown| Err(Error::internal(describe_exception(thrown))))
     }
 
     fn read_answer<T: DeserializeOwned>(&self, document: &Document, name: &str, reply: &Value) -> Result<T> {

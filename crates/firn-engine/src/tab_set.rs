@@ -1,19 +1,24 @@
 //! The tabs that belong together: one agent's, or one check's. Nobody else sees them.
 
 use std::cell::{Cell, RefCell};
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use firn_core::address::Origin;
 use firn_core::text::{quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::conditions::{Conditions, confirm};
 use crate::download::Download;
+use crate::recording::ActionTrace;
 use crate::tab::Ending;
 use crate::{Browser, DialogAnswer, DownloadReport, Tab};
 
 const KEPT_DOWNLOADS: usize = 200;
+const KEPT_ORIGINS: usize = 500;
 
 #[derive(Default)]
 pub struct TabSet {
@@ -29,6 +34,12 @@ pub struct TabSet {
     /// The lasting answer to dialogs, if one was set.
     pub dialog_answer: RefCell<Option<DialogAnswer>>,
     opening: tokio::sync::Mutex<()>,
+    pub(crate) conditions: Rc<RefCell<Conditions>>,
+    /// The origins that its frames have shown, whose storage is worth saving.
+    pub(crate) visited: RefCell<BTreeSet<String>>,
+    pub(crate) trace: RefCell<Option<Rc<ActionTrace>>>,
+    /// The performance trace that was last recorded or read.
+    pub last_profile: RefCell<Option<PathBuf>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +54,29 @@ pub struct TabListing {
 }
 
 impl TabSet {
+    pub(crate) fn context_id(&self) -> Option<String> {
+        self.context.borrow().as_ref().map(|(_, context)| context.clone())
+    }
+
+    /// An empty set with the same storage, and the same conditions if `alike`.
+    pub fn beside(&self, alike: bool) -> Temporary {
+        let conditions = if alike { self.conditions.clone() } else { Rc::default() };
+        let dismiss = DialogAnswer { accept: false, text: None };
+        Temporary(Rc::new(Self {
+            context: self.context.clone(),
+            conditions,
+            dialog_answer: Some(dismiss).into(),
+            ..Self::default()
+        }))
+    }
+
+    pub(crate) fn note_visit(&self, url: &str) {
+        let visited = &mut *self.visited.borrow_mut();
+        if visited.len() < KEPT_ORIGINS {
+            visited.extend(Origin::of(url).map(|origin| origin.0));
+        }
+    }
+
     pub fn all(&self) -> Vec<Rc<Tab>> {
         let mut tabs = self.tabs.borrow().clone();
         tabs.sort_by_key(|tab| tab.number);
@@ -83,12 +117,13 @@ impl TabSet {
 
     /// Opens an empty tab and makes it the current one.
     pub async fn open_tab(self: &Rc<Self>, browser: &Rc<Browser>) -> Result<Rc<Tab>> {
-        let context = self.context.borrow().as_ref().map(|(_, context)| context.clone());
+        let context = self.context_id();
         let (set, browser) = (self.clone(), browser.clone());
         // A task of its own, so that a cancelled command leaves no tab without an owner.
         let opening = tokio::task::spawn_local(async move {
             let tab = browser.create_tab(context.as_deref()).await?;
             set.adopt(&tab);
+            _ = confirm(tab.impose_conditions()).await;
             set.activate(&tab);
             tab.announced.set(true);
             Ok(tab)
@@ -227,6 +262,18 @@ impl TabSet {
             .filter(|download| !download.is_running() && !download.told.get());
         notices.extend(ended.map(|download| tell(&download).to_string()));
         notices
+    }
+}
+
+/// Tabs that no agent owns. They close however the command ends.
+pub struct Temporary(pub Rc<TabSet>);
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        let tabs = self.0.clone();
+        // The context is only borrowed.
+        tabs.context.take();
+        tokio::task::spawn_local(async move { tabs.close_all().await });
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use firn_core::{Code, Error, Result};
@@ -72,19 +72,100 @@ pub fn write_with(
     overwrite: bool,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> Result<()> {
-    let failed = |cause: io::Error| match cause.kind() {
-        io::ErrorKind::AlreadyExists if path.exists() => already_exists(path),
-        _ => Error::file("write", path, &cause),
+    let mut staged = Staged::new(path, overwrite)?;
+    fill(staged.file.as_file_mut()).map_err(|cause| Error::file("write", path, &cause))?;
+    staged.publish()
+}
+
+/// A file that is written bit by bit, and appears at its path only when it is published.
+pub struct Staged {
+    file: tempfile::NamedTempFile,
+    path: PathBuf,
+    overwrite: bool,
+}
+
+impl Staged {
+    pub fn new(path: &Path, overwrite: bool) -> Result<Self> {
+        Self::with_mode(path, overwrite, 0o666)
+    }
+
+    /// For what may hold credentials: only this user can read it.
+    pub fn private(path: &Path, overwrite: bool) -> Result<Self> {
+        Self::with_mode(path, overwrite, 0o600)
+    }
+
+    fn with_mode(path: &Path, overwrite: bool, mode: u32) -> Result<Self> {
+        check_writable(path, overwrite)?;
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let file = fs::create_dir_all(folder)
+            .and_then(|()| {
+                tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)
+            })
+            .map_err(|cause| Error::file("write", path, &cause))?;
+        Ok(Self { file, path: path.to_owned(), overwrite })
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let Self { file, path, overwrite } = self;
+        let persisted = if overwrite { file.persist(&path) } else { file.persist_noclobber(&path) };
+        persisted.map(drop).map_err(|failure| match failure.error.kind() {
+            io::ErrorKind::AlreadyExists => already_exists(&path),
+            _ => Error::file("write", &path, &failure.error),
+        })
+    }
+}
+
+impl Write for Staged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl io::Seek for Staged {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
+
+/// Whether two paths lead to one file, through links of either kind, or would once it is written.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (fs::metadata(one), fs::metadata(other)) {
+        (Ok(one), Ok(other)) => (one.dev(), one.ino()) == (other.dev(), other.ino()),
+        _ => resolved(one, 0) == resolved(other, 0),
+    }
+}
+
+/// Like `fs::canonicalize`, for a path whose end need not exist.
+fn resolved(path: &Path, links: usize) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let Some(parent) = path.parent() else { return path.to_owned() };
+    let mut parent = resolved(parent, links);
+    let Some(name) = path.file_name() else {
+        parent.pop();
+        return parent;
     };
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).map_err(failed)?;
-    let mut staged = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-        .map_err(failed)?;
-    fill(staged.as_file_mut()).map_err(failed)?;
-    let persisted = if overwrite { staged.persist(path) } else { staged.persist_noclobber(path) };
-    persisted.map(drop).map_err(|failure| failed(failure.error))
+    match fs::read_link(parent.join(name)) {
+        Ok(target) if links < MOST_LINKS => resolved(&parent.join(target), links + 1),
+        _ => parent.join(name),
+    }
+}
+
+/// The whole of a regular file of at most `limit` bytes.
+pub fn read_bounded(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let unusable =
+        |cause: String, hint| Error::new(Code::FileUnusable, format!("{} {cause}", path.display()), hint);
+    let about = fs::metadata(path).map_err(|cause| Error::file("read", path, &cause))?;
+    if !about.is_file() {
+        return Err(unusable("is not a file".into(), "name a regular file"));
+    }
+    if about.len() > limit {
+        return Err(unusable(format!("is larger than {} MB", limit / 1_000_000), "use a smaller file"));
+    }
+    fs::read(path).map_err(|cause| Error::file("read", path, &cause))
 }
 
 /// Reserves `name` in `folder` as an empty file, numbering it if it is taken.

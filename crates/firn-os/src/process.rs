@@ -63,11 +63,24 @@ pub fn spawn_with_pipes(mut command: Command) -> io::Result<Piped> {
             Ok(())
         });
     }
+    piped(command, input.into(), output.into(), errors.into())
+}
+
+/// Starts a program that talks over its standard streams.
+pub fn spawn_with_stdio(mut command: Command) -> io::Result<Piped> {
+    let (their_input, input) = io::pipe()?;
+    let (output, their_output) = io::pipe()?;
+    let (errors, their_errors) = io::pipe()?;
+    command.stdin(their_input).stdout(their_output).stderr(their_errors);
+    piped(command, input.into(), output.into(), errors.into())
+}
+
+fn piped(mut command: Command, input: OwnedFd, output: OwnedFd, errors: OwnedFd) -> io::Result<Piped> {
     Ok(Piped {
         process: ProcessTree::spawn(&mut command)?,
-        input: pipe::Sender::from_owned_fd(OwnedFd::from(input))?,
-        output: pipe::Receiver::from_owned_fd(OwnedFd::from(output))?,
-        errors: pipe::Receiver::from_owned_fd(OwnedFd::from(errors))?,
+        input: pipe::Sender::from_owned_fd(input)?,
+        output: pipe::Receiver::from_owned_fd(output)?,
+        errors: pipe::Receiver::from_owned_fd(errors)?,
     })
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use ureq::config::Config;
 use ureq::http::Uri;
+use ureq::tls::{Certificate, RootCerts};
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use url::Url;
@@ -15,10 +16,21 @@ use url::Url;
 pub fn agent(url: &Url, timeout: Duration) -> ureq::Agent {
     let tls = ureq::tls::TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let tls = match system_roots(url) {
+        Some(roots) => tls.root_certs(roots),
+        None => tls,
+    };
     let proxy = ureq::Proxy::try_from_env().filter(|_| !firn_core::address::is_local(url));
     let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy);
     let config = config.http_status_as_error(false).timeout_global(Some(timeout)).build();
     ureq::Agent::with_parts(config, DefaultConnector::new(), LoopbackResolver)
+}
+
+/// The system's certificates, which include a company's own. Without any, the built-in ones serve.
+fn system_roots(url: &Url) -> Option<RootCerts> {
+    let found = (url.scheme() == "https").then(rustls_native_certs::load_native_certs)?.certs;
+    let roots = found.iter().map(|root| Certificate::from_der(root).to_owned());
+    (!found.is_empty()).then(|| roots.into())
 }
 
 /// As in a browser, `localhost` is both loopback addresses, whatever the hosts file says.

@@ -22,6 +22,7 @@ pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("agent", "NAME", "Whose tabs to use (FIRN_AGENT, X_AGENT_ID; default public)"),
     ("profile", "NAME", "Whose logins to use (FIRN_PROFILE; default general)"),
     ("headful", "", "Show the browser's window"),
+    ("proxy", "URL", "Send your browser's requests through this proxy, or off (FIRN_PROXY)"),
 ];
 
 pub struct Globals {
@@ -31,6 +32,7 @@ pub struct Globals {
     pub agent: Option<String>,
     pub profile: Option<String>,
     pub headful: bool,
+    pub proxy: Option<String>,
 }
 
 pub enum Invocation {
@@ -47,6 +49,8 @@ pub enum Invocation {
 pub struct Parameter {
     pub name: String,
     pub kind: String,
+    /// Whether it is a list whose items are given one by one, and not as JSON.
+    pub repeats: bool,
     pub required: bool,
     pub help: String,
     pub choices: Vec<String>,
@@ -68,9 +72,11 @@ pub fn describe(spec: &Spec) -> (String, Vec<Parameter>) {
             name: name.clone(),
             // An optional argument's type is a list that ends in "null".
             kind: text(property["type"].get(0).unwrap_or(&property["type"])),
+            repeats: property["items"]["type"] == "string"
+                || (property["type"] == "array" && spec.positional.contains(&name.as_str())),
             required: list(&schema["required"]).contains(name) && spec.name != "batch",
             help: text(&property["description"]),
-            choices: list(&property["enum"]),
+            choices: list(&property["enum"]).into_iter().filter(|choice| !choice.is_empty()).collect(),
         });
     (text(&schema["description"]), parameters.collect())
 }
@@ -88,7 +94,7 @@ fn page_command(spec: &Spec) -> Command {
         };
         let argument = match parameter.kind.as_str() {
             "boolean" => return argument.action(ArgAction::SetTrue),
-            "array" if position.is_some() => argument.action(ArgAction::Append),
+            _ if parameter.repeats => argument.action(ArgAction::Append),
             _ => argument,
         };
         let argument = argument.value_name(parameter.flag().to_uppercase());
@@ -166,6 +172,7 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
         agent: value(&matches, "agent"),
         profile: value(&matches, "profile"),
         headful: matches.get_flag("headful"),
+        proxy: value(&matches, "proxy"),
     };
     Ok(Invocation::Command { name, globals, matches })
 }
@@ -211,7 +218,7 @@ pub fn call(spec: &Spec, matches: &ArgMatches, globals: &Globals) -> Result<Call
         let name = &parameter.name;
         let given = match parameter.kind.as_str() {
             "boolean" => matches.get_flag(name).then_some(true.into()),
-            "array" if spec.positional.contains(&name.as_str()) => Some(values(matches, name).into()),
+            _ if parameter.repeats => Some(values(matches, name).into()),
             "string" => value(matches, name).map(Value::from),
             kind => value(matches, name).map(|text| typed(name, kind, &text)).transpose()?,
         };

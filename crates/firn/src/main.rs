@@ -74,6 +74,8 @@ fn caller(globals: &Globals) -> Result<Caller> {
     let agent = globals.agent.as_deref().map(str::trim).filter(|agent| !agent.is_empty()).map(str::to_owned);
     let env = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let proxy = globals.proxy.clone().or_else(|| variable("FIRN_PROXY"));
+    proxy.as_deref().map(firn_core::proxy::Proxy::chosen).transpose()?;
     Ok(Caller {
         agent: agent
             .or_else(|| variable("FIRN_AGENT"))
@@ -84,6 +86,7 @@ fn caller(globals: &Globals) -> Result<Caller> {
             .map_err(|cause| Error::file("use", "the current folder".as_ref(), &cause))?,
         env: env.filter(|(name, _)| firn_engine::browser::launch::concerns_browser(name)).collect(),
         headful: globals.headful,
+        proxy,
         tab: globals.tab.clone(),
         quiet: false,
     })

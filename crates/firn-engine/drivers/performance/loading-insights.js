@@ -4,7 +4,7 @@ import { bytes, largestFirst, micros, ms, quote, requestUrl, url } from "./forma
 import { describeParts, lcpParts } from "./metrics.js";
 
 const NO_LOAD = "this part of the trace has no page load";
-const NO_SOURCES = "the trace has no script sources";
+const NO_SOURCES = "the trace has no script sources (record with --detailed)";
 
 /** @type {Record<string, string>} */
 const IMAGE_FAULTS = {

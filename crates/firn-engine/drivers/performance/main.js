@@ -13,22 +13,21 @@ import { readTrace, RECORD_AGAIN } from "./trace-file.js";
  * @typedef {object} Options
  * @property {string | null} insight
  * @property {string | null} set
- * @property {number | null} cpuThrottling
- * @property {string | null} networkThrottling
  */
 
 /**
  * @param {Options} options
- * @returns {Promise<{text: string, data: object} | {refusal: {cause: string, hint: string}}>}
+ * @returns {Promise<{text: string, data: object} | {refusal: {cause: string, hint: string, code: string}}>}
  */
 export async function report(options) {
   try {
     const insight = options.insight == null ? null : choose("insight", options.insight, INSIGHT_NAMES);
-    const trace = await parseTrace(options);
+    const trace = await parseTrace();
     const scopes = chooseSets(trace, options.set).map((set) => ({ set, trace }));
     return insight ? explain(insight, scopes[scopes.length - 1]) : summarize(scopes);
   } catch (error) {
-    if (error instanceof Refusal) return { refusal: { cause: error.message, hint: error.hint } };
+    if (error instanceof Refusal)
+      return { refusal: { cause: error.message, hint: error.hint, code: error.code } };
     throw error;
   }
 }
@@ -37,14 +36,15 @@ export async function report(options) {
 function choose(kind, wanted, names) {
   const name = names.find((name) => name.toLowerCase() === wanted.toLowerCase());
   if (name) return name;
-  throw new Refusal(`no ${kind} is named ${quote(wanted)}`, `use one of ${bounded(names, 20).join(", ")}`);
+  throw new Refusal(
+    `no ${kind} is named ${quote(wanted)}`,
+    `use one of ${bounded(names, 20).join(", ")}`,
+    "INVALID_INPUT",
+  );
 }
 
-/** @param {Options} options */
-async function parseTrace({ cpuThrottling, networkThrottling }) {
+async function parseTrace() {
   const { events, metadata } = await readTrace();
-  metadata.cpuThrottling = cpuThrottling ?? metadata.cpuThrottling;
-  metadata.networkThrottling = networkThrottling ?? metadata.networkThrottling;
   const model = engine.TraceModel.Model.createWithAllHandlers();
   try {
     await model.parse(events, { metadata, resolveSourceMap });

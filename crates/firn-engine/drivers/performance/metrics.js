@@ -82,6 +82,7 @@ export function longTasks({ set, trace }) {
     for (const node of thread.tree.roots) {
       const { name, ts, dur } = node.entry;
       if (name !== "RunTask" || !(dur > LONG_TASK_MICROS)) continue;
+      if (startsProfiler(node)) continue;
       if (ts < set.bounds.min || ts > set.bounds.max) continue;
       tasks.push({
         start_ms: (ts - set.bounds.min) / 1000,
@@ -93,6 +94,10 @@ export function longTasks({ set, trace }) {
   return largestFirst(tasks, (task) => task.duration_ms);
 }
 
+/** The recording's own start is no task of the page. @param {any} node @returns {boolean} */
+const startsProfiler = (node) =>
+  node.entry.name === "CpuProfiler::StartProfiling" || node.children.some(startsProfiler);
+
 /** The script with the most time in a task, counting the browser's work that it called for. @param {any} task */
 function busiestScript(task) {
   /** @type {Map<string | null, number>} */
@@ -100,7 +105,8 @@ function busiestScript(task) {
   const pending = [{ node: task, caller: null }];
   for (const { node, caller } of pending) {
     const { name, callFrame, args } = node.entry;
-    const script = (SCRIPT_EVENTS.has(name) && (callFrame ?? args?.data)?.url) || caller;
+    const url = SCRIPT_EVENTS.has(name) && (callFrame ?? args?.data)?.url;
+    const script = url || (caller ?? (name === "FunctionCall" ? "a script without a URL" : null));
     times.set(script, (times.get(script) ?? 0) + (node.selfTime ?? 0));
     for (const child of node.children) pending.push({ node: child, caller: script });
   }

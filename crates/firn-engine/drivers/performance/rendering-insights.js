@@ -53,7 +53,8 @@ export const RENDERING_INSIGHTS = {
   SlowCSSSelector: {
     meaning: "Selectors that are tried against many elements slow every style pass.",
     advice: "End them with a class or an id, and avoid universal and sibling combinators.",
-    missing: (model) => !model.topSelectorMatchAttempts && "the trace has no selector stats",
+    missing: (model) =>
+      !model.topSelectorMatchAttempts && "the trace has no selector stats (record with --detailed)",
     evidence: ({ topSelectorElapsedMs: slowest, topSelectorMatchAttempts: mostTried, ...total }) => [
       slowest && `slowest: ${quote(slowest.selector)} ${(slowest["elapsed (us)"] / 1000).toFixed(1)}ms`,
       `most tried: ${quote(mostTried.selector)} ${mostTried.match_attempts} times`,

@@ -86,6 +86,8 @@ pub struct Action<'a> {
     /// Whether it would be news if nothing changed, as after a click.
     expects_change: Cell<bool>,
     hovered: Cell<bool>,
+    /// Whether a click is made with a finger.
+    by_touch: Cell<bool>,
 }
 
 impl<'a> Action<'a> {
@@ -102,6 +104,7 @@ impl<'a> Action<'a> {
             settled: Cell::new(false),
             expects_change: Cell::new(false),
             hovered: Cell::new(false),
+            by_touch: Cell::new(false),
         }
     }
 

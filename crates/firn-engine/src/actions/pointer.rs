@@ -28,6 +28,18 @@ impl Action<'_> {
         .await
     }
 
+    pub async fn tap(&self, target: &Target) -> Result<()> {
+        if !self.tab.owner().is_some_and(|owner| owner.conditions().emulation.has_touch()) {
+            return Err(Error::new(
+                Code::Unsupported,
+                "the tab has no touch screen",
+                "run firn emulate --touch on, or use click",
+            ));
+        }
+        self.by_touch.set(true);
+        self.click(target, Button::Left, 1).await
+    }
+
     /// One attempt. It fails in a way that allows another only if the page saw no click.
     pub(super) async fn click_once(
         &self,
@@ -38,6 +50,7 @@ impl Action<'_> {
     ) -> Result<Mention> {
         let mut aim = self.aim(element, Aiming::Click, attempt).await?;
         let verb = match (button, count) {
+            _ if self.by_touch.get() => "tapped",
             (_, 2) => "double-clicked",
             (Button::Right, _) => "right-clicked",
             (Button::Middle, _) => "middle-clicked",
@@ -46,7 +59,13 @@ impl Action<'_> {
         let summary = format!("{verb} {}", aim.target.label());
         let hits = self.tab.state().hits;
         let judged = async {
-            self.tab.send_clicks(aim.point, button, count, self.progress).await?;
+            if self.by_touch.get() {
+                self.tab.send_tap(aim.point, self.progress).await?;
+                // The browser makes a click of the touch only after the page has seen that.
+                self.await_drawing(&element.document).await?;
+            } else {
+                self.tab.send_clicks(aim.point, button, count, self.progress).await?;
+            }
             self.verdict(element, &mut aim.guards).await
         };
         let navigating = self.tab.until(|state| {

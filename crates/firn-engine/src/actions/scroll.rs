@@ -57,20 +57,16 @@ impl Action<'_> {
 
     pub async fn resize(&self, width: u32, height: u32) -> Result<()> {
         let tab = self.tab;
-        tab.call(
-            &tab.session,
-            "Emulation.setDeviceMetricsOverride",
-            crate::screenshot::viewport(width, height),
-            self.progress,
-        )
-        .await?;
+        tab.require_usable()?;
+        tab.size.set(Some((width, height)));
+        tab.impose_conditions();
         self.hovered.set(true);
         self.did(format!("resized to {width}x{height}"));
         self.await_drawing(&*tab.main_document(self.progress).await?).await
     }
 
     /// A page hears of a scroll or a new size only with the next frames.
-    async fn await_drawing(&self, document: &Document) -> Result<()> {
+    pub(super) async fn await_drawing(&self, document: &Document) -> Result<()> {
         for _ in 0..2 {
             super::unless_departed(
                 self.tab.script::<IgnoredAny>(document, "nextFrame", json!([]), self.progress).await,

@@ -177,6 +177,14 @@ impl Tab {
         self.wait_for(Instant::now() + DOWNLOAD_END, all_ended).await.map(drop)
     }
 
+    /// Lets the page draw twice, so that it has heard of a new size or setting. One that hangs is not waited for.
+    pub async fn await_redrawing(&self, progress: &Progress) {
+        let Some(document) = self.state().frames.main_document() else { return };
+        let draw =
+            async || self.script::<serde::de::IgnoredAny>(&document, "nextFrame", json!([]), progress).await;
+        _ = tokio::time::timeout(Duration::from_secs(1), async { draw().await.and(draw().await) }).await;
+    }
+
     /// Waits until no request has begun or ended for half a second.
     pub async fn wait_for_idle_network(&self, progress: &Progress) -> Result<()> {
         const QUIET: Duration = Duration::from_millis(500);

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use firn_core::proxy::Proxy;
 use firn_core::text::{quote, shorten};
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
@@ -104,8 +105,14 @@ pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
     command
 }
 
-pub(super) fn driven(executable: &Path, profile: &Path, caller: &Caller) -> Command {
+pub(super) fn driven(executable: &Path, profile: &Path, caller: &Caller, proxy: Option<&Proxy>) -> Command {
     let mut command = plain(executable, profile, caller);
+    if let Some(Proxy { server, bypass, .. }) = proxy {
+        // Without the first rule, requests to this machine would go past it.
+        command
+            .arg(format!("--proxy-server={server}"))
+            .arg(format!("--proxy-bypass-list=<-loopback>,{bypass}"));
+    }
     command.args(DRIVING_FLAGS).args(if caller.headful { &[][..] } else { HEADLESS_FLAGS });
     command
 }

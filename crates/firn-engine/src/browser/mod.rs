@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use firn_cdp::{Connection, Failure, Session};
 use firn_core::home::Home;
+use firn_core::proxy::Proxy;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_os::process::{PipeReader, spawn_with_pipes};
@@ -25,6 +26,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::Tab;
 use crate::download::Downloads;
 use profile::Profile;
+pub(crate) use targets::SideSession;
 
 /// The browser process itself answers at once unless something is badly wrong.
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
@@ -37,7 +39,8 @@ pub struct Browser {
     pub headful: bool,
     pub pid: u32,
     version: OnceCell<String>,
-    connection: Rc<Connection>,
+    pub proxy: Option<Proxy>,
+    pub(crate) connection: Rc<Connection>,
     root: Session,
     /// The tab of each session, those of its out-of-process frames included.
     sessions: RefCell<HashMap<String, Rc<Tab>>>,
@@ -49,7 +52,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub async fn launch(home: &Home, caller: &Caller) -> Result<Rc<Self>> {
+    pub async fn launch(home: &Home, caller: &Caller, proxy: Option<Proxy>) -> Result<Rc<Self>> {
         let executable = discover::find(caller, home)?;
         if caller.headful {
             launch::require_display(caller)?;
@@ -60,7 +63,7 @@ impl Browser {
                 .await
                 .map_err(Error::internal)??
         };
-        let piped = spawn_with_pipes(launch::driven(&executable, profile.folder(), caller))
+        let piped = spawn_with_pipes(launch::driven(&executable, profile.folder(), caller, proxy.as_ref()))
             .map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
         let said = Rc::new(RefCell::new(Vec::new()));
         let listening = spawn_local(keep_start_of(piped.errors, said.clone()));
@@ -70,6 +73,7 @@ impl Browser {
             headful: caller.headful,
             pid: piped.process.id(),
             version: OnceCell::new(),
+            proxy,
             root: connection.session(""),
             connection,
             sessions: RefCell::default(),
@@ -93,7 +97,7 @@ impl Browser {
     }
 
     async fn set_up(&self) -> Result<()> {
-        self.root.send("Target.setAutoAttach", targets::auto_attach("page"));
+        self.root.send("Target.setAutoAttach", targets::auto_attach(&["page", "shared_worker"]));
         self.root.send("Browser.setDownloadBehavior", self.downloads.behavior());
         let about = self.call("Browser.getVersion", json!({})).await?;
         let product = about["product"].as_str().unwrap_or_default();

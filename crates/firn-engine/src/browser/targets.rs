@@ -1,21 +1,26 @@
-//! Pages and out-of-process frames as they come and go, and the routing of their events.
+//! Pages, out-of-process frames and workers as they come and go, and the routing of their events.
 
 use std::rc::Rc;
 
 use firn_cdp::Session;
-use firn_cdp::events::{Attached, Event};
+use firn_cdp::events::{Attached, Event, TargetInfo};
+use firn_core::address::Origin;
 use firn_core::{Code, Error, Result};
 use serde_json::{Value, json};
 
 use super::Browser;
+use crate::conditions::{Kind, Part};
+use crate::records::{LARGEST_BODY, Request};
 use crate::tab::Ending;
 use crate::{Tab, script};
 
-const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
+/// The bodies that the browser keeps for each tab.
+const KEPT_BODY_BYTES: u64 = 100_000_000;
 
-/// New targets of this type wait until we have set them up, so that nothing they do is missed.
-pub(super) fn auto_attach(kind: &str) -> Value {
-    json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{"type": kind}]})
+/// New targets of these types wait until we have set them up, so that nothing they do is missed.
+pub(super) fn auto_attach(kinds: &[&str]) -> Value {
+    let filter: Vec<_> = kinds.iter().map(|kind| json!({"type": kind})).collect();
+    json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter})
 }
 
 impl Browser {
@@ -51,7 +56,9 @@ impl Browser {
     pub(super) fn route(self: &Rc<Self>, session: &str, event: Event) {
         let tab = self.sessions.borrow().get(session).cloned();
         match (event, tab) {
-            (Event::Attached(attached), parent) => self.attach(attached, parent),
+            (Event::Attached(attached), parent) if parent.is_some() || session.is_empty() => {
+                self.attach(attached, parent);
+            }
             (Event::Detached(detached), _) => {
                 let tab = self.sessions.borrow_mut().remove(&detached.session_id);
                 match tab {
@@ -59,7 +66,10 @@ impl Browser {
                         self.sessions.borrow_mut().retain(|_, other| !Rc::ptr_eq(other, &tab));
                         tab.end(Ending::Closed);
                     }
-                    Some(tab) => tab.update(|state| state.frames.end_session(&detached.session_id)),
+                    Some(tab) => {
+                        tab.parts.borrow_mut().retain(|part| part.session.id() != detached.session_id);
+                        tab.update(|state| state.frames.end_session(&detached.session_id));
+                    }
                     None => {}
                 }
             }
@@ -78,50 +88,102 @@ impl Browser {
 
     fn attach(self: &Rc<Self>, attached: Attached, parent: Option<Rc<Tab>>) {
         let (session, target) = (self.connection.session(&attached.session_id), attached.target_info);
-        let is_page = parent.is_none();
-        let tab = parent.unwrap_or_else(|| Tab::new(self, session.clone(), &target.target_id));
+        let kind = Kind::of(&target.r#type);
+        let tab = match (kind, parent) {
+            // A second session on a tab belongs to whoever asked for it.
+            (Kind::Page, _) if self.find_tab(|tab| tab.target_id == target.target_id).is_some() => return,
+            (Kind::Page, _) => Some(Tab::new(self, session.clone(), &target)),
+            (_, parent) => parent.or_else(|| self.likely_user_of(&target)),
+        };
+        let Some(tab) = tab else { return session.send("Runtime.runIfWaitingForDebugger", json!({})) };
         self.sessions.borrow_mut().insert(attached.session_id, tab.clone());
-        self.prepare(&session, is_page);
-        if !is_page {
-            return tab.update(|state| state.frames.attach(&target.target_id, &target.parent_frame_id));
+        tab.parts.borrow_mut().push(Part::new(session.clone(), kind));
+        self.prepare(&session, kind);
+        if kind == Kind::Frame {
+            tab.update(|state| state.frames.attach(&target.target_id, &target.parent_frame_id));
+        } else if let Some(opener) = self.opener_of(&target).filter(|_| kind == Kind::Page) {
+            opener.opened(&tab);
         }
+        tab.resume(&session);
+    }
+
+    fn opener_of(&self, target: &TargetInfo) -> Option<Rc<Tab>> {
         // A link opened by a modifier key or the middle button has no opener.
-        let opener = self.find_tab(|other| other.target_id == target.opener_id).or_else(|| {
+        self.find_tab(|other| other.target_id == target.opener_id).or_else(|| {
             self.last_input
                 .borrow()
                 .upgrade()
                 .filter(|last| last.state().expects_window() && target.url != "about:blank")
-        });
-        if let Some(opener) = opener {
-            opener.opened(&tab);
+        })
+    }
+
+    /// The browser does not say who started a shared worker, so it goes to the last tab that loaded from its origin.
+    fn likely_user_of(&self, worker: &TargetInfo) -> Option<Rc<Tab>> {
+        let origin = Origin::of(worker.url.trim_start_matches("blob:"))?;
+        let last_use = |tab: &Rc<Tab>| {
+            let is_from_there = |request: &&Request| Origin::of(&request.url).as_ref() == Some(&origin);
+            tab.records().requests.iter().rfind(is_from_there).map(|request| request.started_ms as u64)
+        };
+        let sessions = self.sessions.borrow();
+        let users = sessions
+            .values()
+            .filter(|tab| tab.context_id == worker.browser_context_id && last_use(tab).is_some());
+        users.max_by_key(|tab| last_use(tab)).cloned()
+    }
+
+    fn prepare(&self, session: &Session, kind: Kind) {
+        let has_documents = matches!(kind, Kind::Page | Kind::Frame);
+        if has_documents {
+            session.send("Page.enable", json!({}));
+        }
+        session.send("Runtime.enable", json!({}));
+        session.send("Log.enable", json!({}));
+        session.send("Audits.enable", json!({}));
+        let buffers = json!({"maxTotalBufferSize": KEPT_BODY_BYTES, "maxResourceBufferSize": LARGEST_BODY});
+        let mut network = buffers.clone();
+        network["maxPostDataSize"] = 64_000.into();
+        session.send("Network.enable", network);
+        if kind == Kind::Page {
+            // Bodies then outlive their page, in a browser that can.
+            session.send("Network.configureDurableMessages", buffers);
+            session.send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+        }
+        if has_documents {
+            session.send("DOM.enable", json!({}));
+            script::install(session);
+        }
+        if has_documents || kind == Kind::Worker {
+            session.send("Target.setAutoAttach", auto_attach(&["iframe", "worker", "service_worker"]));
+        }
+        // Where a person can see the window, its file chooser is theirs.
+        if has_documents && !self.headful {
+            session.send("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
         }
     }
 
-    fn prepare(&self, session: &Session, is_page: bool) {
-        session.send("Page.enable", json!({}));
-        session.send("Runtime.enable", json!({}));
-        session.send("Network.enable", json!({"maxPostDataSize": 1024}));
-        session.send("DOM.enable", json!({}));
-        script::install(session);
-        session.send("Target.setAutoAttach", auto_attach("iframe"));
-        if is_page {
-            session.send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-        }
-        // Where a person can see the window, its size and its file chooser are theirs.
-        if !self.headful {
-            session.send("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
-            if is_page {
-                let (width, height) = DEFAULT_VIEWPORT;
-                session
-                    .send("Emulation.setDeviceMetricsOverride", crate::screenshot::viewport(width, height));
-            }
-        }
-        session.send("Runtime.runIfWaitingForDebugger", json!({}));
+    /// Another session on the tab, for a job whose settings must end with it.
+    pub(crate) async fn side_session(&self, tab: &Tab) -> Result<SideSession> {
+        let attached =
+            self.call("Target.attachToTarget", json!({"targetId": tab.target_id, "flatten": true})).await?;
+        let session = self.connection.session(attached["sessionId"].as_str().unwrap_or_default());
+        Ok(SideSession { session, root: self.root.clone() })
     }
 
     pub(super) fn lose_all_tabs(&self) {
         for tab in self.sessions.take().into_values() {
             tab.end(Ending::BrowserLost);
         }
+    }
+}
+
+/// Detaches when dropped.
+pub(crate) struct SideSession {
+    pub session: Session,
+    root: Session,
+}
+
+impl Drop for SideSession {
+    fn drop(&mut self) {
+        self.root.send("Target.detachFromTarget", json!({"sessionId": self.session.id()}));
     }
 }

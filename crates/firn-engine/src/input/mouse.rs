@@ -129,6 +129,15 @@ impl Tab {
         self.dispatch(approach.into_iter().chain(presses).collect(), progress).await
     }
 
+    pub(crate) async fn send_tap(self: &Rc<Self>, at: Point, progress: &Progress) -> Result<()> {
+        let touch = |kind, points| ("Input.dispatchTouchEvent", json!({"type": kind, "touchPoints": points}));
+        self.dispatch(
+            vec![touch("touchStart", json!([{"x": at.x, "y": at.y}])), touch("touchEnd", json!([]))],
+            progress,
+        )
+        .await
+    }
+
     pub(crate) async fn send_down(self: &Rc<Self>, button: Button, progress: &Progress) -> Result<()> {
         self.session.send("Input.setInterceptDrags", json!({"enabled": true}));
         self.dispatch(vec![self.button_event(button, true, 1)], progress).await

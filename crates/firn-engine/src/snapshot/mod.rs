@@ -73,7 +73,12 @@ impl Tab {
         Ok(line::write_all(&self.capture(Capture::Snapshot { marks_view: false }, progress).await?, None))
     }
 
-    async fn part_of(&self, page: &[Row], target: &Target, progress: &Progress) -> Result<Vec<Row>> {
+    pub(crate) async fn part_of(
+        &self,
+        page: &[Row],
+        target: &Target,
+        progress: &Progress,
+    ) -> Result<Vec<Row>> {
         if let Target::Ref(reference) = target
             && let (document, Referent::Fold { first, lines }) = self.referent(*reference)?
         {

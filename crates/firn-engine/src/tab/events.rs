@@ -6,11 +6,32 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{Ending, Phase, State, Tab};
+use crate::records::Source;
 use crate::script;
 
 impl Tab {
     pub(crate) fn apply(&self, session: &Session, event: Event) {
+        let worker = self.part(session).and_then(|part| part.worker());
+        let source = Source { session, worker, page: self.page_number(), main_frame: &self.target_id };
+        self.update(|state| state.records.take_in(&event, &source));
+        if let Event::BindingCalled(call) = &event {
+            self.owner().inspect(|owner| owner.conditions().count_socket(&call.payload));
+        }
         match event {
+            // A service worker that is started again waits for us, as it did the first time.
+            Event::Restarted(_) => self.resume(session),
+            Event::AuthRequired(required) => self.on_challenge(session, &required),
+            Event::RequestPaused(paused)
+                if paused.response_status_code.is_none() && paused.response_error_reason.is_empty() =>
+            {
+                self.on_request(session, paused);
+            }
+            // An action does not wait for what a worker asks for.
+            Event::RequestSent(_) | Event::ContextCreated(_) if worker.is_some() => {}
+            Event::FrameNavigated(ref navigated) => {
+                self.owner().inspect(|owner| owner.note_visit(&navigated.frame.url));
+                self.update(|state| state.apply(&self.target_id, session, event));
+            }
             Event::Crashed(_) if session.id() == self.session.id() => self.end(Ending::Crashed),
             Event::WindowOpening(_) => self.expect_window(),
             Event::NavigationRequested(change)
@@ -95,7 +116,7 @@ impl State {
                 frames.end_documents(|document| document.unique_id == context.execution_context_unique_id)
             }
             Event::ContextsCleared(_) => frames.end_session(session.id()),
-            Event::BindingCalled(_) => self.hits += 1,
+            Event::BindingCalled(call) if call.name == script::HIT_BINDING => self.hits += 1,
             Event::ConsoleCalled(call) => self.console.record_call(&call),
             Event::ExceptionThrown(thrown) => self.console.record_exception(&thrown.exception_details),
             Event::DialogClosed(_) => self.dialog = None,

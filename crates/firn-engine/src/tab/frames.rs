@@ -24,6 +24,7 @@ pub(crate) struct Document {
     pub context_id: i64,
     pub unique_id: String,
     pub gone: Cell<bool>,
+    pub has_inspector: Cell<bool>,
     pub findings: RefCell<Findings>,
     /// Held while it is probed.
     pub probing: tokio::sync::Mutex<()>,
@@ -154,6 +155,7 @@ impl Frames {
             context_id: context.id,
             unique_id: context.unique_id,
             gone: Cell::new(false),
+            has_inspector: Cell::new(false),
             findings: RefCell::default(),
             probing: Default::default(),
             refs: RefCell::default(),

@@ -14,14 +14,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use firn_cdp::Session;
-use firn_cdp::events::FileChooser;
+use firn_cdp::events::{FileChooser, TargetInfo};
 use firn_core::duration::Span;
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 use tokio::time::{Instant, timeout_at};
 
+use crate::conditions::Part;
 use crate::input::Devices;
+use crate::recording::Recordings;
+use crate::records::Records;
 use crate::snapshot::Row;
 use crate::{Browser, TabSet};
 pub(crate) use calls::{Patience, page_changed};
@@ -47,6 +50,9 @@ pub(crate) struct State {
     pub frames: Frames,
     pub network: Network,
     pub console: Console,
+    pub records: Records,
+    /// The challenges that were last answered.
+    pub challenges: std::collections::VecDeque<String>,
     pub dialog: Option<Dialog>,
     pub chooser: Option<FileChooser>,
     /// The payload of an HTML drag that is under way.
@@ -71,6 +77,14 @@ pub struct Tab {
     pub(crate) number: u64,
     pub(crate) target_id: String,
     pub(crate) session: Session,
+    pub(crate) context_id: String,
+    /// Its own session first, then those of its out-of-process frames and its workers.
+    pub(crate) parts: RefCell<Vec<Rc<Part>>>,
+    /// What `resize` chose, which goes before an emulated viewport.
+    pub(crate) size: Cell<Option<(u32, u32)>>,
+    /// Whether a navigation's response is intercepted, to learn of a failure before it costs the page.
+    pub(crate) watching: Cell<bool>,
+    pub(crate) recordings: Recordings,
     pub(crate) browser: Rc<Browser>,
     pub(crate) owner: RefCell<Weak<TabSet>>,
     /// Whether the agent knows of this tab.
@@ -90,13 +104,19 @@ pub struct Tab {
 }
 
 impl Tab {
-    pub(crate) fn new(browser: &Rc<Browser>, session: Session, target_id: &str) -> Rc<Self> {
+    pub(crate) fn new(browser: &Rc<Browser>, session: Session, target: &TargetInfo) -> Rc<Self> {
+        let target_id = &target.target_id;
         static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
         Rc::new_cyclic(|itself| Self {
             itself: itself.clone(),
             number: LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1,
             target_id: target_id.to_owned(),
             session,
+            context_id: target.browser_context_id.clone(),
+            parts: RefCell::default(),
+            size: Cell::default(),
+            watching: Cell::default(),
+            recordings: Recordings::default(),
             browser: browser.clone(),
             owner: RefCell::default(),
             announced: Cell::new(false),
@@ -140,6 +160,29 @@ impl Tab {
 
     pub(crate) fn state(&self) -> Ref<'_, State> {
         self.state.borrow()
+    }
+
+    pub fn browser(&self) -> Rc<Browser> {
+        self.browser.clone()
+    }
+
+    pub fn records(&self) -> Ref<'_, Records> {
+        Ref::map(self.state(), |state| &state.records)
+    }
+
+    /// How many documents it has shown. A record with a lower number is from an earlier page.
+    pub fn page_number(&self) -> u64 {
+        self.state().frames.commits
+    }
+
+    /// Waits until `check` finds something in the records, or the deadline.
+    pub async fn await_records<T>(
+        &self,
+        progress: &Progress,
+        check: impl Fn(&Records) -> Option<T>,
+    ) -> Result<Option<T>> {
+        self.wait_for(progress.deadline(), |state| check(&state.records).is_some()).await?;
+        Ok(check(&self.records()))
     }
 
     /// Changes the state, and wakes whatever waits on it.
@@ -220,6 +263,7 @@ impl Tab {
             state.ending.replace(ending)
         });
         self.last_snapshot.take();
+        self.recordings.abandon();
         // A crashed tab stays listed, so that the next command on it is told why it fails.
         if let Some(owner) =
             self.owner().filter(|_| ending != Ending::Crashed && former != Some(Ending::Closed))

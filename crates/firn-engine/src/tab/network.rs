@@ -66,7 +66,7 @@ pub(crate) struct Network {
 impl Network {
     pub fn start(&mut self, sent: RequestSent) {
         self.last_activity = Some(Instant::now());
-        // A worker's script ends in the worker's session, which we do not hear.
+        // A worker's script has no loader, and may end in a session that is already gone.
         if sent.loader_id.is_empty()
             || !sent.request.url.starts_with("http")
             || self.pending.len() >= MOST_REQUESTS

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod login;
+mod packs;
 mod run;
 mod setup;
 mod upkeep;
@@ -44,7 +45,7 @@ const ENTRIES: &[Entry] = &[
     },
     Entry {
         name: "setup",
-        about: "Get a browser if there is none. No other command downloads one.",
+        about: "Get a browser if there is none, or the packs that are named. No other command downloads anything.",
         arguments: setup::arguments,
         execute: setup::execute,
     },

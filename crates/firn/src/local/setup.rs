@@ -32,16 +32,24 @@ const PACKAGE_MANAGERS: &[(&str, &[&[&str]])] = &[
 ];
 
 pub fn arguments() -> Vec<Arg> {
+    let packs = firn_core::packs::ALL.map(|pack| pack.name);
     vec![
+        Arg::new("packs")
+            .action(clap::ArgAction::Append)
+            .value_parser(packs)
+            .help("For a11y, for the perf commands, and for lighthouse."),
         switch(
             "with-deps",
             "Install the system's Chromium package and its libraries instead, through sudo if need be.",
         ),
-        switch("force", "Do so even if a browser already works."),
+        switch("force", "Do so even if it is already there."),
     ]
 }
 
 pub fn execute(local: &Local) -> Result<Reply> {
+    if local.matches.contains_id("packs") {
+        return super::packs::execute(local);
+    }
     let working =
         || discover::find(&local.caller, &local.endpoint.home).and_then(|path| Ok((Build::of(&path)?, path)));
     // What FIRN_BROWSER names wins over anything installed here, so a fault in it must be put right instead.
@@ -100,17 +108,15 @@ fn download_failed(cause: impl std::fmt::Display) -> Error {
     )
 }
 
-fn fetch(url: &str, timeout: Duration) -> Result<impl Read + use<>> {
-    let parsed = Url::parse(url).map_err(|cause| download_failed(format!("{url}: {cause}")))?;
+pub(super) fn fetch(url: &str, timeout: Duration) -> Result<impl Read + use<>, String> {
+    let parsed = Url::parse(url).map_err(|cause| format!("{url}: {cause}"))?;
     if parsed.scheme() != "https" && !firn_core::address::is_local(&parsed) {
-        return Err(download_failed(format!("{url} is not HTTPS")));
+        return Err(format!("{url} is not HTTPS"));
     }
-    let response = firn_run::http::agent(&parsed, timeout)
-        .get(url)
-        .call()
-        .map_err(|cause| download_failed(format!("{url}: {cause}")))?;
+    let response =
+        firn_run::http::agent(&parsed, timeout).get(url).call().map_err(|cause| format!("{url}: {cause}"))?;
     if !response.status().is_success() {
-        return Err(download_failed(format!("{url} answered {}", response.status())));
+        return Err(format!("{url} answered {}", response.status()));
     }
     Ok(response.into_body().into_reader())
 }
@@ -121,7 +127,8 @@ fn download(folder: &Path, home: &Path) -> Result<()> {
         .ok_or_else(|| download_failed("it has no build for this platform"))?;
     let index = crate::variable("FIRN_SETUP_INDEX").unwrap_or(INDEX.into());
     let index: Value =
-        serde_json::from_reader(fetch(&index, INDEX_TIMEOUT)?.take(8 << 20)).map_err(download_failed)?;
+        serde_json::from_reader(fetch(&index, INDEX_TIMEOUT).map_err(download_failed)?.take(8 << 20))
+            .map_err(download_failed)?;
     let stable = &index["channels"]["Stable"];
     let build = stable["downloads"]["chrome"]
         .as_array()
@@ -140,7 +147,7 @@ fn download(folder: &Path, home: &Path) -> Result<()> {
     files::private_dir(home).map_err(unwritable)?;
     let (mut archive, staging) =
         (tempfile::tempfile_in(home).map_err(unwritable)?, tempfile::tempdir_in(home).map_err(unwritable)?);
-    std::io::copy(&mut fetch(url, ARCHIVE_TIMEOUT)?, &mut archive)
+    std::io::copy(&mut fetch(url, ARCHIVE_TIMEOUT).map_err(download_failed)?, &mut archive)
         .and_then(|_| archive.rewind())
         .map_err(download_failed)?;
     zip::ZipArchive::new(archive)

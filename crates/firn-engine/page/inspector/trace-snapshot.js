@@ -1,8 +1,8 @@
 // A copy of the document in the form that Playwright's trace viewer renders.
 
-import { shadowOf } from "./dom.js";
-import { frameIdOf } from "./handlers.js";
-import { isSecretField } from "./states.js";
+import { shadowOf } from "../dom.js";
+import { frameIdOf } from "../handlers.js";
+import { isSecretField } from "../states.js";
 
 /** @typedef {Record<string, string>} TracedAttributes */
 /** Text, or a tag followed by its attributes and children. @typedef {string | unknown[]} TracedNode */

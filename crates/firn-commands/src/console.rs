@@ -1,0 +1,255 @@
+//! What the page logged, and what went wrong in it. These work on a page that hangs or shows a dialog.
+
+use std::fmt::Write;
+
+use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::text::{inert, inert_line, nearest, quote, quote_short, shorten};
+use firn_core::wire::Caller;
+use firn_core::{Error, Result};
+use firn_engine::Tab;
+use firn_engine::records::{Message, Place, Problem, ProblemKind, Reveal, iso_time};
+use serde_json::{Value, json};
+
+use crate::command::{Command, Context, Output, Said, arguments};
+use crate::paging::{Paging, listing, not_kept, number_in};
+
+const LISTED_BYTES: usize = 300;
+const OBJECT_BYTES: usize = 4000;
+const KINDS: &[&str] = &[
+    "log",
+    "debug",
+    "info",
+    "warning",
+    "error",
+    "issue",
+    "dir",
+    "dirxml",
+    "table",
+    "trace",
+    "assert",
+    "count",
+    "timeEnd",
+    "clear",
+    "startGroup",
+    "startGroupCollapsed",
+    "profile",
+    "profileEnd",
+];
+
+fn is_grave(message: &Message) -> bool {
+    matches!(message.kind.as_str(), "error" | "assert" | "warning" | "trace")
+}
+
+/// The first place in the page's own code, which says more than one in a library.
+fn location(message: &Message) -> Option<&Place> {
+    let is_own = |place: &&Place| !place.url.is_empty() && !place.url.contains("node_modules/");
+    message.stack.iter().find(is_own).or(message.stack.iter().find(|place| !place.url.is_empty()))
+}
+
+fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> (String, Value) {
+    let text = if message.text.starts_with(['{', '[']) {
+        reveal.body(&message.text)
+    } else {
+        reveal.log(&message.text)
+    };
+    let (text, place) =
+        (shorten(&text, limit), location(message).map(|place| reveal.url(&place.to_string())));
+    let is_earlier = message.page < tab.page_number();
+    let mut line = format!("m{} {} {}", message.number, message.kind, quote(&text));
+    place
+        .iter()
+        .filter(|_| is_grave(message) || message.kind == "issue")
+        .for_each(|place| _ = write!(line, " {}", shorten(place, 200)));
+    let marks = [
+        (message.count > 1).then(|| format!("{} times", message.count)),
+        message.worker.map(str::to_owned),
+        is_earlier.then(|| "earlier page".into()),
+    ];
+    marks.iter().flatten().for_each(|mark| _ = write!(line, " [{mark}]"));
+    let data = json!({
+        "id": format!("m{}", message.number), "type": message.kind, "text": text, "location": place, "count": message.count,
+        "uncaught": message.is_uncaught(), "worker": message.worker, "earlier_page": is_earlier, "time": iso_time(message.time_ms),
+    });
+    (line, data)
+}
+
+async fn detail(tab: &Tab, id: &str, reveal: Reveal) -> Result<Said> {
+    let number = number_in(id, 'm')?;
+    let found = tab.records().messages.get(number).cloned();
+    let mut message = found.ok_or_else(|| not_kept(id, number, tab.records().messages.total, "console"))?;
+    tab.map_sources(&mut [&mut message], usize::MAX).await;
+    let (mut text, mut data) = shown(&message, tab, reveal, usize::MAX);
+    let objects = if tab.dialog().is_some() { Vec::new() } else { tab.objects_of(&message).await };
+    let objects: Vec<_> = objects
+        .iter()
+        .map(|object| shorten(&reveal.body(&object.to_string()), OBJECT_BYTES).into_owned())
+        .collect();
+    objects.iter().for_each(|object| _ = write!(text, "\nobject {}", inert(object)));
+    for place in &mut message.stack {
+        place.url = reveal.url(&place.url);
+        let function =
+            if place.function.is_empty() { String::new() } else { inert_line(&place.function) + " " };
+        _ = write!(text, "\n at {function}{place}");
+    }
+    (data["stack"], data["objects"]) = (json!(message.stack), json!(objects));
+    Ok(Said { text, data: json!({"message": data}) })
+}
+
+listing! {
+    /// List what the page, its frames and its workers have logged since the last listing, or show one message whole.
+    Console {
+        /// A message's id, such as m12, for its objects and its source-mapped stack.
+        id: Option<String>,
+        /// Only these: log, debug, info, warning, error, issue and so on, with commas between.
+        #[serde(rename = "type", alias = "message_type")]
+        kind: Option<String>,
+        /// Only those that hold this text.
+        text: Option<String>,
+        /// Leave them for the next listing too.
+        #[serde(default)]
+        no_clear: bool,
+        /// Also those that were listed before.
+        #[serde(default)]
+        all: bool,
+        /// Show credentials.
+        #[serde(default)]
+        reveal: bool,
+    }
+}
+
+impl Console {
+    fn kinds(&self) -> Result<Vec<&'static str>> {
+        let known = |given: &str| {
+            let given = if given == "warn" { "warning" } else { given };
+            KINDS.iter().copied().find(|kind| kind.eq_ignore_ascii_case(given)).ok_or_else(|| {
+                let hint = nearest(given, KINDS.iter().copied())
+                    .map_or(format!("use {}", KINDS[..6].join(", ")), |near| format!("did you mean {near}?"));
+                Error::invalid(format!("there is no type {}", quote_short(given)), hint)
+            })
+        };
+        self.kind.iter().flat_map(|kinds| kinds.split(',')).map(|kind| known(kind.trim())).collect()
+    }
+}
+
+impl Command for Console {
+    const SPEC: Spec = Spec::new::<Self>("console", Needs::Nothing, Effect::Read).positional(&["id"]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        self.kinds().and(self.paging()).map(drop)
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let (tab, reveal, kinds) = (context.tab()?, Reveal(self.reveal), self.kinds()?);
+        if let Some(id) = &self.id {
+            return detail(&tab, id, reveal).await;
+        }
+        let wanted = self.text.as_ref().map(|text| text.to_lowercase());
+        let (page, mut messages) = {
+            let records = tab.records();
+            records.note_listing();
+            let fitting = records.messages.iter().filter(|message| {
+                let has_kind =
+                    |kind: &&str| message.kind == *kind || (*kind == "error" && message.kind == "assert");
+                (kinds.is_empty() || kinds.iter().any(has_kind))
+                    && wanted.as_ref().is_none_or(|text| message.text.to_lowercase().contains(text))
+            });
+            let (fresh, read): (Vec<_>, Vec<_>) =
+                fitting.partition(|message| self.all || !message.read.get());
+            let mut page = self.paging()?.newest_first(fresh.len());
+            (page.left_out, page.dropped) =
+                (vec![(read.len(), "listed before: --all")], records.messages.dropped());
+            if !self.no_clear && !self.all {
+                fresh[page.shown.clone()].iter().for_each(|message| message.read.set(true));
+                page.next = "run it again".into();
+            }
+            let messages: Vec<_> = fresh[page.shown.clone()].iter().copied().cloned().collect();
+            (page, messages)
+        };
+        tab.map_sources(
+            &mut messages.iter_mut().filter(|message| is_grave(message)).collect::<Vec<_>>(),
+            usize::MAX,
+        )
+        .await;
+        let (lines, data): (_, Vec<_>) =
+            messages.iter().map(|message| shown(message, &tab, reveal, LISTED_BYTES)).unzip();
+        Ok(page.said(lines, "messages", json!({"messages": data})))
+    }
+}
+
+arguments! {
+    /// List only what went wrong on this page: uncaught and logged errors, failed requests and HTTP errors.
+    Diagnostics {
+        /// Only what came after the reply that gave this cursor, on any page. 0 is the tab's start.
+        cursor: Option<u32>,
+        /// Only this kind.
+        category: Option<ProblemKind>,
+        /// How many to show, up to 1000; the default is 50.
+        limit: Option<u32>,
+        /// Show credentials.
+        #[serde(default)]
+        reveal: bool,
+    }
+}
+
+impl Command for Diagnostics {
+    const SPEC: Spec = Spec::new::<Self>("diagnostics", Needs::Nothing, Effect::Read);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let (tab, reveal, cursor) =
+            (context.tab()?, Reveal(self.reveal), self.cursor.unwrap_or_default().into());
+        let last = tab.records().problems;
+        if cursor > last {
+            return Err(Error::invalid(
+                format!("{} has given no cursor beyond {last}", tab.id()),
+                "leave it out, or use it in the tab that gave it",
+            ));
+        }
+        let (mut problems, dropped) = tab.records().problems_after(cursor);
+        problems.retain(|problem| self.category.is_none_or(|kind| problem.kind() == kind));
+        let earlier = problems
+            .extract_if(.., |problem| self.cursor.is_none() && problem.page() < tab.page_number())
+            .count();
+        let mut page = Paging::new(self.limit, None)?.first_to_last(problems.len());
+        problems.truncate(page.shown.end);
+        let next = problems.last().filter(|_| page.more > 0).map_or(last, Problem::number);
+        (page.left_out, page.dropped, page.next) =
+            (vec![(earlier, "on earlier pages: --cursor 0")], dropped, format!("--cursor {next}"));
+        let messages = problems
+            .iter_mut()
+            .filter_map(|problem| if let Problem::Message(message) = problem { Some(message) } else { None });
+        tab.map_sources(&mut messages.collect::<Vec<_>>(), usize::MAX).await;
+        let show = |problem: &Problem| {
+            let (line, mut data) = match problem {
+                Problem::Message(message) => shown(message, &tab, reveal, LISTED_BYTES),
+                Problem::Request(request) => {
+                    let line = request.line(tab.page_number(), reveal);
+                    (line.to_string(), json!(line))
+                }
+            };
+            data["category"] = json!(problem.kind());
+            (line, data)
+        };
+        let (lines, data): (_, Vec<_>) = problems.iter().map(show).unzip();
+        let is_whole = page.more == 0;
+        let mut said = page.said(lines, "problems", json!({"records": data, "next_cursor": next}));
+        said.text.extend(is_whole.then(|| format!("\ncursor {next}")));
+        Ok(said)
+    }
+}
+
+arguments! {
+    /// Do nothing, for scripts that expect to switch capture on and off: firn always captures.
+    Capture {}
+}
+
+impl Command for Capture {
+    const SPEC: Spec = Spec::new::<Self>("console-start", Needs::Nothing, Effect::Read).aliases(&[
+        "console-stop",
+        "network-start",
+        "network-stop",
+    ]);
+
+    async fn run(self, _: &Context<'_>) -> Result<impl Output + 'static> {
+        Ok(Said { text: "console and network are always captured".into(), data: json!({"capturing": true}) })
+    }
+}

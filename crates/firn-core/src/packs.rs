@@ -1,0 +1,57 @@
+//! Other people's JavaScript, which `firn setup` fetches at pinned versions.
+
+use std::path::PathBuf;
+
+use crate::home::Home;
+use crate::{Code, Error, Result};
+
+pub struct Pack {
+    pub name: &'static str,
+    /// A line for each npm package: its folder, name, version and integrity hash.
+    pub lock: &'static str,
+}
+
+pub struct Package {
+    pub folder: &'static str,
+    pub name: &'static str,
+    pub version: &'static str,
+    pub integrity: &'static str,
+}
+
+pub const AXE: Pack = Pack { name: "axe", lock: include_str!("../packs/axe.lock") };
+pub const TRACE_ENGINE: Pack =
+    Pack { name: "trace-engine", lock: include_str!("../packs/trace-engine.lock") };
+pub const LIGHTHOUSE: Pack = Pack { name: "lighthouse", lock: include_str!("../packs/lighthouse.lock") };
+pub const ALL: [Pack; 3] = [AXE, TRACE_ENGINE, LIGHTHOUSE];
+
+/// A copy of the lock, which says what a pack's folder holds.
+pub const RECEIPT: &str = "firn-pack.lock";
+
+impl Pack {
+    pub fn packages(&self) -> impl Iterator<Item = Package> {
+        self.lock.lines().filter_map(|line| {
+            let [folder, name, version, integrity] = line.split(' ').collect::<Vec<_>>().try_into().ok()?;
+            Some(Package { folder, name, version, integrity })
+        })
+    }
+
+    pub fn folder(&self, home: &Home) -> PathBuf {
+        home.packs().join(self.name)
+    }
+
+    /// Its folder, if that holds the versions that this build wants.
+    pub fn require(&self, home: &Home) -> Result<PathBuf> {
+        let folder = self.folder(home);
+        let trouble = match std::fs::read_to_string(folder.join(RECEIPT)) {
+            Ok(receipt) if receipt == self.lock => return Ok(folder),
+            Ok(_) => "is of another version",
+            Err(_) => "is not installed",
+        };
+        let name = self.name;
+        Err(Error::new(
+            Code::PackMissing,
+            format!("the {name} pack {trouble}"),
+            format!("run firn setup {name}"),
+        ))
+    }
+}

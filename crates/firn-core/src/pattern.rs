@@ -1,0 +1,134 @@
+//! Patterns that choose URLs.
+
+use std::str::FromStr;
+
+use regex_lite::Regex;
+
+use crate::text::quote_short;
+use crate::{Error, Result};
+
+const LONGEST: usize = 2000;
+
+/// A regular expression, found anywhere in a text.
+#[derive(Clone, Debug)]
+pub struct Expression(pub Regex);
+
+crate::string_form!(Expression);
+
+impl FromStr for Expression {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let invalid = |cause: &dyn std::fmt::Display| {
+            Error::invalid(
+                format!("{} is no regular expression: {cause}", quote_short(text)),
+                "escape ( [ ? and . with a backslash where they stand for themselves",
+            )
+        };
+        if text.len() > LONGEST * 4 {
+            return Err(invalid(&"it is too long"));
+        }
+        Regex::new(text).map(Self).map_err(|cause| invalid(&cause))
+    }
+}
+
+/// A whole URL or its path, in which `*` is any text and `{a,b}` is either. After `re:` it is an `Expression`.
+#[derive(Clone, Debug)]
+pub struct UrlPattern {
+    pub text: String,
+    /// In the syntax that JavaScript shares.
+    pub regex: Regex,
+}
+
+crate::string_form!(UrlPattern);
+
+impl FromStr for UrlPattern {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let source =
+            text.strip_prefix("re:").map_or_else(|| glob_source(text), |source| Ok(source.to_owned()))?;
+        Ok(Self { text: text.to_owned(), regex: source.parse::<Expression>()?.0 })
+    }
+}
+
+fn glob_source(glob: &str) -> Result<String> {
+    let invalid = |cause: &str| {
+        Error::invalid(
+            format!("{} is no URL pattern: {cause}", quote_short(glob)),
+            "write it like /api/users, **/*.{png,jpg}, https://example.com/* or re:EXPRESSION",
+        )
+    };
+    if glob.is_empty() || glob.len() > LONGEST || glob.contains(char::is_whitespace) {
+        return Err(invalid(&format!("it must have 1 to {LONGEST} characters and no spaces")));
+    }
+    let mut source = String::from(match glob {
+        _ if glob.starts_with('/') => "^[a-z]+://[^/]*",
+        _ if glob.starts_with('*') || glob.contains("://") => "^",
+        // It starts with a host, or with a part of the path.
+        _ => "^[^?]*/",
+    });
+    let mut in_choice = false;
+    for character in glob.chars() {
+        match (character, in_choice) {
+            ('*', _) if source.ends_with(".*") => {}
+            ('*', _) => source += ".*",
+            ('{', false) | ('}', true) => {
+                source += if in_choice { ")" } else { "(?:" };
+                in_choice = !in_choice;
+            }
+            ('{' | '}', _) => return Err(invalid("its braces do not pair up")),
+            (',', true) => source.push('|'),
+            _ if !character.is_ascii() => {
+                source.extend(url::form_urlencoded::byte_serialize(character.to_string().as_bytes()))
+            }
+            _ if r"\.+?()|[]^$".contains(character) => source.extend(['\\', character]),
+            _ => source.push(character),
+        }
+    }
+    if in_choice {
+        return Err(invalid("its braces do not pair up"));
+    }
+    // A pattern that says nothing of the query takes any.
+    Ok(source + if glob.contains('?') { "$" } else { r"/?(?:\?.*)?$" })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn fits(pattern: &str, url: &str) -> bool {
+        pattern.parse::<UrlPattern>().unwrap().regex.is_match(url)
+    }
+
+    #[test]
+    fn chooses_whole_urls_and_paths() {
+        for (pattern, fitting, other) in [
+            ("/api/users", "http://a/api/users?page=2", "http://a/api/users/7"),
+            ("/api/*", "http://a/api/users/7", "http://a/v2/api/users"),
+            ("**/*.{png,jpg}", "https://a/b/c.jpg", "https://a/b/cxpng"),
+            ("a:3000/x", "http://a:3000/x", "http://ba:3000/x"),
+            ("https://a", "https://a/", "https://a.b/"),
+            ("/find?q=1", "http://a/find?q=1", "http://a/find?q=12"),
+            ("/café", "http://a/caf%C3%A9", "http://a/cafe"),
+            (r"re:/\d+$", "http://a/7", "http://a/7/x"),
+        ] {
+            assert!(fits(pattern, fitting) && !fits(pattern, other), "{pattern}");
+        }
+        for bad in ["", "a b", "{a", "a}", "{{a}}", "re:("] {
+            assert!(bad.parse::<UrlPattern>().is_err(), "{bad}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_url_without_wildcards_fits_itself(rest in "[!-)+-z|~]{0,30}") {
+            let url = format!("http://a/{rest}");
+            prop_assert!(fits(&url, &url));
+        }
+    }
+}

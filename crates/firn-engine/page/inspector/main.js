@@ -1,0 +1,29 @@
+// The functions that few commands need. A document gets them only then, which keeps every page's load short.
+
+import { heldElement } from "../resolve.js";
+import { audit } from "./audit.js";
+import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
+import { drawMarks, eraseMarks } from "./marks.js";
+import { holdStill, letGo } from "./still.js";
+import { changeStorage, readStorage } from "./storage.js";
+import { traceSnapshot } from "./trace-snapshot.js";
+
+globalThis.firn.extend({
+  audit,
+  changeStorage,
+  drawMarks,
+  frameBox,
+  holdStill,
+  readStorage,
+  shownBoxes,
+  targetBox,
+  view,
+  origin: () => origin,
+  runsScripts: () => matchMedia("(scripting: enabled)").matches,
+  release() {
+    eraseMarks();
+    letGo();
+  },
+  /** @param {number | null} entry @param {string} callId */
+  traceSnapshot: (entry, callId) => traceSnapshot(entry === null ? null : heldElement(entry), callId),
+});

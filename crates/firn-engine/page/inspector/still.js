@@ -1,0 +1,65 @@
+// Makes the document look the same from one capture to the next.
+
+import { allRoots, focusedElement } from "../dom.js";
+
+/** What undoes each change. @type {(() => void)[]} */
+let undoings = [];
+
+function hideCaret() {
+  const root = focusedElement()?.getRootNode();
+  if (!(root instanceof ShadowRoot || root instanceof Document) || !root.querySelector(":read-write")) return;
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(":read-write:not(#a#b#c) { caret-color: transparent !important }");
+  root.adoptedStyleSheets.push(sheet);
+  undoings.push(() => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet)));
+}
+
+/** One that ends is taken to its end, and an endless one off its element. @param {Animation} animation */
+function stopAnimation(animation) {
+  const { playState, timeline, playbackRate, effect } = animation;
+  if (playState !== "running" || !(timeline instanceof DocumentTimeline) || playbackRate === 0) return;
+  if (Number.isFinite(effect?.getComputedTiming().endTime)) return animation.finish();
+  if (!(effect instanceof KeyframeEffect)) return;
+  // Pausing it would take `animation-play-state` out of the page's hands for good.
+  const { target } = effect;
+  effect.target = null;
+  undoings.push(() => (effect.target = target));
+}
+
+/** @param {SVGSVGElement} drawing */
+function stopDrawing(drawing) {
+  if (drawing.animationsPaused() || !drawing.querySelector("animate, animateTransform, animateMotion"))
+    return;
+  drawing.pauseAnimations();
+  drawing.setCurrentTime(0);
+  undoings.push(() => drawing.unpauseAnimations());
+}
+
+/** Returns what is still loading, if anything. @param {boolean} wholePage */
+export function holdStill(wholePage) {
+  // Fonts begin to load only once the layout needs them.
+  document.documentElement?.getBoundingClientRect();
+  const roots = allRoots();
+  const images = roots.flatMap((root) => [...root.querySelectorAll("img")]);
+  const awaited = images.filter((image) => {
+    if (image.complete || !image.checkVisibility()) return false;
+    const { top, bottom, left, right } = image.getBoundingClientRect();
+    return wholePage || (bottom >= 0 && top <= innerHeight && right >= 0 && left <= innerWidth);
+  });
+  for (const image of awaited.filter(({ loading }) => loading === "lazy")) {
+    image.loading = "eager";
+    undoings.push(() => (image.loading = "lazy"));
+  }
+  hideCaret();
+  for (const root of roots) {
+    root.getAnimations().forEach(stopAnimation);
+    root.querySelectorAll("svg").forEach(stopDrawing);
+  }
+  if (document.fonts.status === "loading") return "a font";
+  return awaited.length ? "an image" : null;
+}
+
+export function letGo() {
+  for (const undo of undoings.reverse()) undo();
+  undoings = [];
+}

@@ -1,0 +1,167 @@
+//! Answers each paused request and each challenge, as the conditions say.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_cdp::events::{AuthRequired, RequestInfo, RequestPaused};
+use firn_cdp::{Failure, Session};
+use firn_core::address::Origin;
+use serde_json::{Value, json};
+
+use super::parts::Call;
+use super::{Change, Header, Mock, Route, Treatment};
+use crate::Tab;
+use crate::records::Note;
+
+const REMEMBERED_CHALLENGES: usize = 200;
+
+fn header<'a>(request: &'a RequestInfo, name: &str) -> Option<&'a str> {
+    request
+        .headers
+        .iter()
+        .find(|(other, _)| other.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value.as_str())
+}
+
+/// A mock stands in for a server that allows the page, unless its own headers say otherwise.
+fn fulfil(mock: &Mock, request: &RequestInfo) -> Call {
+    let allowances = [
+        ("Access-Control-Allow-Origin", header(request, "origin")),
+        ("Access-Control-Allow-Credentials", header(request, "origin").map(|_| "true")),
+        ("Access-Control-Allow-Methods", header(request, "access-control-request-method")),
+        ("Access-Control-Allow-Headers", header(request, "access-control-request-headers")),
+    ];
+    let lacks = |name: &str| !mock.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
+    let allowances = allowances
+        .into_iter()
+        .filter(|(name, _)| lacks(name))
+        .filter_map(|(name, value)| Some((name, value?)));
+    let headers =
+        mock.headers.iter().map(|header| (header.name.as_str(), header.value.as_str())).chain(allowances);
+    let headers: Vec<_> = headers.map(|(name, value)| json!({"name": name, "value": value})).collect();
+    let mut params = json!({"responseCode": mock.status, "responseHeaders": headers, "body": BASE64_STANDARD.encode(&mock.body)});
+    // The browser knows no phrase for most codes, and then refuses them.
+    params["responsePhrase"] = if mock.status == 200 { "OK" } else { "Mocked" }.into();
+    ("Fetch.fulfillRequest", params)
+}
+
+fn pass(change: &Change, extra: &[Header], request: &RequestInfo) -> Call {
+    let mut params = json!({});
+    let body = change.body.as_ref().map(|body| BASE64_STANDARD.encode(body));
+    for (name, value) in [("url", &change.url), ("method", &change.method), ("postData", &body)] {
+        value.iter().for_each(|value| params[name] = value.as_str().into());
+    }
+    if !extra.is_empty() || !change.headers.is_empty() {
+        let mut headers = request.headers.clone();
+        for Header { name, value } in extra.iter().chain(&change.headers) {
+            headers.retain(|other, _| !other.eq_ignore_ascii_case(name));
+            headers.extend((!value.is_empty()).then(|| (name.clone(), value.clone())));
+        }
+        params["headers"] =
+            headers.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+    }
+    ("Fetch.continueRequest", params)
+}
+
+impl Tab {
+    /// The route for the request, and the headers for the origin that it goes to.
+    fn treatment_of(
+        &self,
+        request: &RequestInfo,
+        method: &str,
+        resource_type: &str,
+    ) -> (Option<Rc<Route>>, Vec<Header>) {
+        let Some(owner) = self.owner() else { return (None, Vec::new()) };
+        let conditions = owner.conditions();
+        let route = conditions.routes.iter().rfind(|route| route.fits(&request.url, method, resource_type));
+        let url = match route.map(|route| &route.treatment) {
+            Some(Treatment::Pass(Change { url: Some(url), .. })) => url,
+            _ => &request.url,
+        };
+        let origin = Origin::of(url).map(|origin| origin.0);
+        let extra = conditions.headers.iter().filter(|(wanted, _)| wanted.is_some() && *wanted == origin);
+        (route.cloned(), extra.map(|(_, header)| header.clone()).collect())
+    }
+
+    pub(crate) fn on_request(&self, session: &Session, paused: RequestPaused) {
+        let request = &paused.request;
+        let asked_method =
+            header(request, "access-control-request-method").filter(|_| request.method == "OPTIONS");
+        let (route, extra) =
+            self.treatment_of(request, asked_method.unwrap_or(&request.method), &paused.resource_type);
+        let (method, mut params) = match route.as_ref().map(|route| &route.treatment) {
+            Some(Treatment::Mock(_) | Treatment::Block) if asked_method.is_some() => {
+                fulfil(&Mock { status: 204, headers: Vec::new(), body: Vec::new() }, request)
+            }
+            Some(Treatment::Block) => ("Fetch.failRequest", json!({"errorReason": "BlockedByClient"})),
+            Some(Treatment::Mock(mock)) => fulfil(mock, request),
+            Some(Treatment::Serve(serve)) => {
+                fulfil(&serve(url::Url::parse(&request.url).as_ref().map_or("", url::Url::path)), request)
+            }
+            Some(Treatment::Pass(change)) if asked_method.is_none() => pass(change, &extra, request),
+            Some(Treatment::Pass(change)) => {
+                pass(&Change { url: change.url.clone(), ..Change::default() }, &[], request)
+            }
+            _ => pass(&Change::default(), &extra, request),
+        };
+        params["requestId"] = paused.request_id.as_str().into();
+        let Some(route) = route.filter(|_| asked_method.is_none()) else {
+            return session.send(method, params);
+        };
+        route.hits.set(route.hits.get() + 1);
+        self.update(|state| state.records.note(&paused.network_id, Note::Routed(route.label())));
+        let (session, owner) = (session.clone(), self.owner());
+        tokio::task::spawn_local(async move {
+            if route.delay > Duration::ZERO {
+                tokio::time::sleep(route.delay).await;
+            }
+            // A request that is never answered would hang its page.
+            if let Err(Failure::Refused(cause)) = session.call(method, params).await
+                && session
+                    .call(
+                        "Fetch.failRequest",
+                        json!({"requestId": paused.request_id, "errorReason": "Failed"}),
+                    )
+                    .await
+                    .is_ok()
+            {
+                owner.inspect(|owner| owner.notify(format!("{} failed a request: {cause}", route.label())));
+            }
+        });
+    }
+
+    /// Credentials go only to the origin or the proxy that they are for, and only once for each request.
+    pub(crate) fn on_challenge(&self, session: &Session, required: &AuthRequired) {
+        let challenge = &required.auth_challenge;
+        let credentials = match challenge.source.as_str() {
+            "Proxy" => self.browser.proxy.as_ref().and_then(|proxy| proxy.credentials.clone()),
+            _ => self
+                .owner()
+                .and_then(|owner| owner.conditions().logins.get(&Origin::of(&challenge.origin)?.0).cloned()),
+        };
+        let key = format!("{} {}", challenge.source, required.request_id);
+        let is_repeat = self.update(|state| {
+            state.challenges.truncate(REMEMBERED_CHALLENGES);
+            let is_repeat = state.challenges.contains(&key);
+            state.challenges.push_front(key);
+            is_repeat
+        });
+        let answer: Value = match credentials {
+            Some(given) if !is_repeat => {
+                json!({"response": "ProvideCredentials", "username": given.user, "password": given.password})
+            }
+            Some(_) => {
+                self.owner().inspect(|owner| {
+                    owner.notify(format!("{} refused the user and password", challenge.origin))
+                });
+                json!({"response": "CancelAuth"})
+            }
+            None => json!({"response": "Default"}),
+        };
+        session.send(
+            "Fetch.continueWithAuth",
+            json!({"requestId": required.request_id, "authChallengeResponse": answer}),
+        );
+    }
+}

@@ -1,0 +1,195 @@
+//! Brings each session of a tab in line with its owner's conditions, by sending only what differs.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_cdp::{Failure, Pending, Session};
+use firn_core::{Error, Result};
+use futures_util::future::join_all;
+use serde_json::{Map, Value, json};
+
+use super::Conditions;
+use crate::Tab;
+
+pub(crate) const SOCKET_BINDING: &str = "firnSocket";
+pub(crate) const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
+/// A page that hangs or shows a dialog takes its conditions when it runs again.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Page,
+    Frame,
+    Worker,
+    SharedWorker,
+    ServiceWorker,
+}
+
+impl Kind {
+    pub fn of(target_type: &str) -> Self {
+        match target_type {
+            "page" => Self::Page,
+            "iframe" => Self::Frame,
+            "shared_worker" => Self::SharedWorker,
+            "service_worker" => Self::ServiceWorker,
+            _ => Self::Worker,
+        }
+    }
+}
+
+pub(super) type Call = (&'static str, Value);
+
+pub(crate) struct Part {
+    pub session: Session,
+    kind: Kind,
+    /// The calls that describe its state, always the same ones in the same order.
+    imposed: RefCell<Vec<Call>>,
+    socket_rules: RefCell<Vec<Value>>,
+    /// The reply that names the script which brings those rules to each new document.
+    socket_script: RefCell<Option<Pending>>,
+}
+
+impl Part {
+    pub fn new(session: Session, kind: Kind) -> Rc<Self> {
+        let imposed = Conditions::default().calls(kind, None, false, false).into();
+        Rc::new(Self {
+            session,
+            kind,
+            imposed,
+            socket_rules: RefCell::default(),
+            socket_script: RefCell::default(),
+        })
+    }
+
+    pub fn worker(&self) -> Option<&'static str> {
+        match self.kind {
+            Kind::Page | Kind::Frame => None,
+            Kind::Worker => Some("worker"),
+            Kind::SharedWorker => Some("shared worker"),
+            Kind::ServiceWorker => Some("service worker"),
+        }
+    }
+
+    fn call(&self, method: &str, params: Value) -> Pending {
+        // The browser checks a time zone only if there is no other.
+        if method == "Emulation.setTimezoneOverride" {
+            self.session.send(method, json!({"timezoneId": ""}));
+        }
+        self.session.call(method, params)
+    }
+
+    /// The protocol cannot intercept WebSockets, so a script stands in for them.
+    fn impose_socket_rules(&self, rules: &[Value]) -> Option<Pending> {
+        if self.socket_rules.replace(rules.to_vec()) == rules {
+            return None;
+        }
+        let function = crate::script::lone_function(include_str!("../../page/socket-routes.js"));
+        let source = format!("({function})({})", json!(rules));
+        self.session.send("Runtime.addBinding", json!({"name": SOCKET_BINDING}));
+        if self.worker().is_some() {
+            return Some(self.session.call("Runtime.evaluate", json!({"expression": source})));
+        }
+        let adding = self
+            .session
+            .call("Page.addScriptToEvaluateOnNewDocument", json!({"source": source, "runImmediately": true}));
+        if let Some(former) = self.socket_script.replace(Some(adding)) {
+            let session = self.session.clone();
+            tokio::task::spawn_local(async move {
+                former.await.map(|script| session.send("Page.removeScriptToEvaluateOnNewDocument", script))
+            });
+        }
+        Some(self.session.call("Runtime.evaluate", json!({"expression": "0"})))
+    }
+}
+
+impl Conditions {
+    fn calls(&self, kind: Kind, size: Option<(u32, u32)>, watching: bool, proxy_asks: bool) -> Vec<Call> {
+        let everywhere = self.headers.iter().filter(|(origin, _)| origin.is_none());
+        let headers: Map<_, _> =
+            everywhere.map(|(_, header)| (header.name.clone(), header.value.clone().into())).collect();
+        // What comes from the cache in memory is never intercepted.
+        let has_routes = self.routes.iter().any(|route| !route.is_for_sockets());
+        let answers = proxy_asks || !self.logins.is_empty();
+        let mut patterns = Vec::new();
+        if has_routes || answers || self.headers.len() > headers.len() {
+            patterns.push(json!({"urlPattern": "*"}));
+        }
+        if watching && kind == Kind::Page {
+            patterns.push(json!({"resourceType": "Document", "requestStage": "Response"}));
+        }
+        let mut calls = self.emulation.calls(kind, size);
+        calls.push(("Network.setExtraHTTPHeaders", json!({"headers": headers})));
+        calls.push(("Network.setCacheDisabled", json!({"cacheDisabled": has_routes})));
+        // A dedicated worker's requests are intercepted in its frame's session.
+        if kind != Kind::Worker {
+            calls.push(match patterns.len() {
+                0 => ("Fetch.disable", json!({})),
+                _ => ("Fetch.enable", json!({"patterns": patterns, "handleAuthRequests": answers})),
+            });
+        }
+        calls
+    }
+}
+
+impl Tab {
+    pub(crate) fn part(&self, session: &Session) -> Option<Rc<Part>> {
+        self.parts.borrow().iter().find(|part| part.session.id() == session.id()).cloned()
+    }
+
+    /// Returns the replies that are worth waiting for.
+    pub(crate) fn impose_conditions(&self) -> Vec<Pending> {
+        let shared = self.owner().map(|owner| owner.conditions.clone()).unwrap_or_default();
+        let conditions = shared.borrow();
+        // Where a person can see the window, its size is theirs.
+        let size = self
+            .size
+            .get()
+            .or(conditions.emulation.size())
+            .or((!self.browser.headful).then_some(DEFAULT_VIEWPORT));
+        let proxy_asks = self.browser.proxy.as_ref().is_some_and(|proxy| proxy.credentials.is_some());
+        let socket_rules: Vec<_> =
+            conditions.routes.iter().rev().filter_map(|route| route.socket_rule()).collect();
+        let mut replies = Vec::new();
+        for part in self.parts.borrow().iter() {
+            let calls = conditions.calls(part.kind, size, self.watching.get(), proxy_asks);
+            let former = part.imposed.replace(calls.clone());
+            let changed = calls.into_iter().zip(former).filter(|(call, former)| call != former);
+            let mut sent: Vec<_> =
+                changed.map(|((method, params), _)| part.call(method, params)).collect();
+            sent.extend(part.impose_socket_rules(&socket_rules));
+            // A service worker may be asleep, and then answers only when it wakes.
+            replies.extend(sent.into_iter().filter(|_| part.kind != Kind::ServiceWorker));
+        }
+        replies
+    }
+
+    /// The browser ignores a call that says what the last one said, so each setting is taken back first.
+    pub(crate) fn impose_afresh(&self) {
+        for part in self.parts.borrow().iter() {
+            let plain = Conditions::default().calls(part.kind, None, false, false);
+            plain.iter().for_each(|(method, params)| part.session.send(method, params.clone()));
+            part.imposed.replace(plain);
+        }
+        self.impose_conditions();
+    }
+
+    /// Lets a new frame or worker run, once it has its conditions.
+    pub(crate) fn resume(&self, session: &Session) {
+        self.part(session).inspect(|part| part.socket_rules.borrow_mut().clear());
+        self.impose_conditions();
+        session.send("Runtime.runIfWaitingForDebugger", json!({}));
+    }
+}
+
+/// Fails if the browser finds a value invalid. A process that several frames share takes some settings only once.
+pub(crate) async fn confirm(replies: Vec<Pending>) -> Result<()> {
+    let replies = join_all(replies.into_iter().map(|reply| tokio::time::timeout(PATIENCE, reply))).await;
+    replies.into_iter().flatten().try_for_each(|reply| match reply {
+        Err(Failure::Refused(cause)) if cause.starts_with("Invalid") => Err(Error::invalid(
+            format!("the browser refused it: {cause}"),
+            "check the value; a time zone is written like Europe/Oslo, and a locale like nb-NO",
+        )),
+        _ => Ok(()),
+    })
+}

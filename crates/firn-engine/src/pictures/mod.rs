@@ -1,0 +1,112 @@
+//! Screenshots, baselines and PDFs. A large screenshot also gets a copy that a model can take.
+
+mod baseline;
+mod boxes;
+mod scene;
+mod tiles;
+
+use std::path::{Path, PathBuf};
+
+use firn_core::target::Target;
+use firn_core::{Error, Progress, Result};
+use firn_os::files::{self, Staged};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Tab;
+use crate::streams::save_stream;
+use crate::tab::Patience;
+pub use baseline::{Comparison, Tolerance};
+use scene::Scene;
+
+const PREVIEW_SIDE: u32 = 2000;
+const PREVIEW_BYTES: usize = 1_000_000;
+
+/// What a picture is to show.
+#[derive(Default)]
+pub struct Framing {
+    pub full_page: bool,
+    pub element: Option<Target>,
+    /// Every match of each is painted over.
+    pub masks: Vec<Target>,
+    pub annotate: bool,
+    /// Takes the page as it is, without waiting for it or stopping it.
+    pub live: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Picture {
+    pub path: PathBuf,
+    pub width: u32,
+    pub height: u32,
+    /// A copy of at most 2,000 pixels a side and 1 MB, if the picture is larger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preview: Option<PathBuf>,
+    /// The snapshot lines of the refs that are drawn on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refs: Vec<String>,
+}
+
+impl Tab {
+    /// Writes a JPEG if `path` ends in `.jpg` or `.jpeg`, and otherwise a PNG.
+    pub async fn screenshot(
+        &self,
+        path: &Path,
+        framing: &Framing,
+        overwrite: bool,
+        progress: &Progress,
+    ) -> Result<Picture> {
+        files::check_writable(path, overwrite)?;
+        let is_jpeg = path
+            .extension()
+            .is_some_and(|extension| ["jpg", "jpeg"].iter().any(|jpeg| extension.eq_ignore_ascii_case(jpeg)));
+        let mut scene = Scene::set(self, framing, false, progress).await?;
+        let tiles = scene.tiles(is_jpeg).await?;
+        let (width, height) = tiles::size_of(&tiles).unwrap_or(scene.pixels());
+        let is_large = width.max(height) > PREVIEW_SIDE || tiles[0].len() > PREVIEW_BYTES;
+        write_tiles(path, tiles, overwrite).await?;
+        let preview = if is_large { Some(write_preview(&scene, path, overwrite).await?) } else { None };
+        Ok(Picture { path: path.to_owned(), width, height, preview, refs: std::mem::take(&mut scene.legend) })
+    }
+
+    /// `options` are those of `Page.printToPDF`. Returns the file's size.
+    pub async fn pdf(
+        &self,
+        path: &Path,
+        mut options: Value,
+        overwrite: bool,
+        progress: &Progress,
+    ) -> Result<u64> {
+        let file = Staged::new(path, overwrite)?;
+        self.main_document(progress).await?;
+        options["transferMode"] = "ReturnAsStream".into();
+        let reply =
+            self.call_with(Patience::HeavyWork, &self.session, "Page.printToPDF", options, progress).await?;
+        save_stream(&self.session, &reply["stream"], file, path).await
+    }
+}
+
+async fn write_tiles(path: &Path, tiles: Vec<Vec<u8>>, overwrite: bool) -> Result<()> {
+    let path = path.to_owned();
+    let write = move || files::write_with(&path, overwrite, |file| tiles::join(&tiles, file));
+    tokio::task::spawn_blocking(write).await.map_err(Error::internal)?
+}
+
+async fn write_preview(scene: &Scene<'_>, path: &Path, overwrite: bool) -> Result<PathBuf> {
+    let (width, height) = scene.pixels();
+    let mut scale = (f64::from(PREVIEW_SIDE - 1) / f64::from(width.max(height))).min(1.0);
+    let image = loop {
+        let image = scene.reduced(scale).await?;
+        if image.len() <= PREVIEW_BYTES {
+            break image;
+        }
+        scale *= 0.7;
+    };
+    let mut preview = path.with_extension("preview.jpg");
+    if !overwrite {
+        let (folder, name) = (preview.parent().unwrap_or(path), preview.file_name().unwrap_or_default());
+        preview = files::reserve_name(folder, &name.to_string_lossy())
+            .map_err(|cause| Error::file("write", &preview, &cause))?;
+    }
+    files::write(&preview, &image, true).map(|()| preview)
+}

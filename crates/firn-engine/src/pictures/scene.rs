@@ -1,0 +1,279 @@
+//! The page, made ready for a capture: still, marked and measured. Dropping it puts the page back.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_core::target::Target;
+use firn_core::{Code, Error, Progress, Result};
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::Framing;
+use super::boxes::Rect;
+use crate::Tab;
+use crate::element::{FRAME_LIMIT, Fit, retry};
+use crate::snapshot::Capture;
+use crate::tab::{Document, Patience, page_changed};
+
+/// Under the texture limit of any graphics card, beyond which a capture silently repeats itself.
+const TILE_PIXELS: f64 = 8000.0;
+const TALLEST: u32 = 200_000;
+/// A screenshot waits this long for fonts and images, and then shows the page without them.
+const LOADING_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Deserialize)]
+struct View {
+    viewport: Rect,
+    page: Rect,
+    ratio: f64,
+    zoom: f64,
+}
+
+struct Held(Vec<Rc<Document>>);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.0
+            .iter()
+            .filter(|document| document.has_inspector.get())
+            .for_each(|document| document.tell("release", &json!([])));
+    }
+}
+
+pub(super) struct Scene<'a> {
+    tab: &'a Tab,
+    progress: &'a Progress,
+    view: View,
+    /// In the page's coordinates, as are the masks.
+    area: Rect,
+    masks: Vec<Rect>,
+    pub legend: Vec<String>,
+    _held: Held,
+}
+
+impl<'a> Scene<'a> {
+    /// If `strict`, whatever is still loading at the deadline is an error.
+    pub async fn set(tab: &'a Tab, framing: &Framing, strict: bool, progress: &'a Progress) -> Result<Self> {
+        let top = tab.main_document(progress).await?;
+        let held = Held(tab.state().frames.documents());
+        if let Some(target) = &framing.element {
+            // What it brings into view may only then begin to load.
+            element_box(tab, target, progress).await?;
+        }
+        if !framing.live {
+            hold_still(tab, &held.0, framing.full_page, strict, progress).await?;
+        }
+        let element = match &framing.element {
+            Some(target) => Some(element_box(tab, target, progress).await?),
+            None => None,
+        };
+        let view: View = tab.inspector(&top, "view", json!([]), progress).await?;
+        let on_page = |rect: Rect| rect.moved(view.viewport.x, view.viewport.y);
+        let whole =
+            Rect { width: view.page.width.min((TILE_PIXELS / view.ratio / view.zoom).floor()), ..view.page };
+        let area = match element {
+            Some(element) => on_page(element).within(whole).ok_or_else(out_of_sight)?.snapped(),
+            None if framing.full_page => whole,
+            None => view.viewport,
+        };
+        let shown = area.moved(-view.viewport.x, -view.viewport.y);
+        let masks: Vec<_> = mask_boxes(tab, &framing.masks, progress)
+            .await?
+            .into_iter()
+            .filter_map(|mask| mask.snapped().within(shown))
+            .collect();
+        let refs = if framing.annotate { ref_boxes(tab, shown, progress).await? } else { Vec::new() };
+        let marks: Vec<_> = masks
+            .iter()
+            .map(|mask| (mask, None))
+            .chain(refs.iter().map(|(rect, label, _)| (rect, Some(label))))
+            .collect();
+        if !marks.is_empty() {
+            tab.inspector::<IgnoredAny>(&top, "drawMarks", json!([marks]), progress).await?;
+        }
+        let (masks, legend) =
+            (masks.into_iter().map(on_page).collect(), refs.into_iter().map(|(.., line)| line).collect());
+        Ok(Self { tab, progress, view, area, masks, legend, _held: held })
+    }
+
+    fn density(&self) -> f64 {
+        self.view.ratio * self.view.zoom
+    }
+
+    pub fn pixels(&self) -> (u32, u32) {
+        let Rect { width, height, .. } = self.area.scaled(self.density());
+        ((width.round() as u32).max(1), (height.round() as u32).max(1))
+    }
+
+    /// In the picture's pixels.
+    pub fn masks(&self) -> Vec<Rect> {
+        self.masks
+            .iter()
+            .map(|mask| mask.moved(-self.area.x, -self.area.y).scaled(self.density()).snapped())
+            .collect()
+    }
+
+    /// The picture from top to bottom. A JPEG is always one tile.
+    pub async fn tiles(&self, is_jpeg: bool) -> Result<Vec<Vec<u8>>> {
+        // A multiple of 8 is whole pixels at any usual density.
+        let step = (TILE_PIXELS / self.density() / 8.0).floor() * 8.0;
+        if self.pixels().1 > TALLEST || (is_jpeg && self.area.height > step) {
+            let message = format!(
+                "the page is {} pixels tall; the limit is {TALLEST} for PNG and {TILE_PIXELS} for JPEG",
+                self.pixels().1
+            );
+            return Err(Error::new(Code::Unsupported, message, "use PNG, or scroll and take the viewport"));
+        }
+        let (mut tiles, mut top) = (Vec::new(), 0.0);
+        while top < self.area.height.max(1.0) {
+            let tile = Rect { y: self.area.y + top, height: step.min(self.area.height - top), ..self.area };
+            tiles.push(self.capture(tile, 1.0, is_jpeg.then_some(90)).await?);
+            top += step;
+        }
+        Ok(tiles)
+    }
+
+    pub async fn reduced(&self, scale: f64) -> Result<Vec<u8>> {
+        self.capture(self.area, scale, Some(75)).await
+    }
+
+    async fn capture(&self, area: Rect, scale: f64, jpeg_quality: Option<u8>) -> Result<Vec<u8>> {
+        let in_view = self.area.within(self.view.viewport.snapped()) == Some(self.area)
+            || self.area == self.view.viewport;
+        let mut params = json!({"optimizeForSpeed": true, "captureBeyondViewport": !in_view});
+        if area != self.view.viewport || scale != 1.0 {
+            params["clip"] = json!(area);
+            params["clip"]["scale"] = (scale * self.view.zoom).into();
+        }
+        if let Some(quality) = jpeg_quality {
+            (params["format"], params["quality"]) = ("jpeg".into(), quality.into());
+        }
+        let reply = self
+            .tab
+            .call_with(
+                Patience::HeavyWork,
+                &self.tab.session,
+                "Page.captureScreenshot",
+                params,
+                self.progress,
+            )
+            .await?;
+        BASE64_STANDARD.decode(reply["data"].as_str().unwrap_or_default()).map_err(Error::internal)
+    }
+}
+
+fn out_of_sight() -> Error {
+    Error::new(
+        Code::TargetHidden,
+        "the element lies outside what the page can show",
+        "take a snapshot to see what is there",
+    )
+}
+
+async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<Rect> {
+    retry(progress, async |_| {
+        let element = tab.resolve(target, Fit::InPart, progress).await?;
+        let rect = tab.inspector(&element.document, "targetBox", json!([element.entry]), progress).await?;
+        if tab.parent_of(&element.document).is_some() {
+            // A scroll reaches another process's frames only later.
+            for document in [&element.document, &tab.main_document(progress).await?] {
+                tab.script::<IgnoredAny>(document, "nextFrame", json!([]), progress).await?;
+            }
+        }
+        tab.in_top_viewport(&element.document, vec![Some(rect)], progress).await?[0].ok_or_else(out_of_sight)
+    })
+    .await
+}
+
+async fn hold_still(
+    tab: &Tab,
+    documents: &[Rc<Document>],
+    whole_page: bool,
+    strict: bool,
+    progress: &Progress,
+) -> Result<()> {
+    let deadline =
+        if strict { progress.deadline() } else { progress.deadline().min(Instant::now() + LOADING_WAIT) };
+    loop {
+        let holding = documents.iter().map(|document| {
+            timeout(
+                FRAME_LIMIT,
+                tab.inspector::<Option<String>>(document, "holdStill", json!([whole_page]), progress),
+            )
+        });
+        let Some(loading) = join_all(holding).await.into_iter().flatten().flatten().flatten().next() else {
+            return Ok(());
+        };
+        if Instant::now() < deadline {
+            sleep(Duration::from_millis(25)).await;
+        } else if strict {
+            return Err(Error::new(
+                Code::Timeout,
+                format!("{loading} is still loading"),
+                "see which with firn network --include-static, or raise --timeout",
+            ));
+        } else {
+            tab.owner().inspect(|owner| owner.notify(format!("{loading} was still loading")));
+            return Ok(());
+        }
+    }
+}
+
+/// A mask that matches nothing is an error: what it was to hide might be in the picture.
+async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<Vec<Rect>> {
+    let mut boxes = Vec::new();
+    for mask in masks {
+        let matches = match mask {
+            Target::Locator(locator) => {
+                let documents = tab.locate(locator, progress).await?;
+                let pinning = documents.into_iter().map(async |(document, _)| {
+                    Ok::<_, Error>((
+                        tab.script(&document, "locateAll", json!([locator]), progress).await?,
+                        document,
+                    ))
+                });
+                join_all(pinning).await.into_iter().collect::<Result<Vec<(Vec<u32>, _)>>>()?
+            }
+            Target::Ref(_) => {
+                let element = tab.resolve(mask, Fit::InPart, progress).await?;
+                tab.ask::<IgnoredAny>(&element, "inspect", &[], progress).await?;
+                vec![(vec![element.entry], element.document)]
+            }
+        };
+        if matches.is_empty() {
+            return Err(Error::new(
+                Code::ElementNotFound,
+                format!("nothing matches the mask {mask}"),
+                "take a snapshot to see what is there",
+            ));
+        }
+        for (entries, document) in matches {
+            boxes.extend(tab.boxes_of(&document, &entries, true, progress).await?.into_iter().flatten());
+        }
+    }
+    Ok(boxes)
+}
+
+/// The box, ref and snapshot line of each control that shows within `shown`.
+async fn ref_boxes(tab: &Tab, shown: Rect, progress: &Progress) -> Result<Vec<(Rect, String, String)>> {
+    let mut rows = tab.capture(Capture::Snapshot { marks_view: false }, progress).await?;
+    rows.retain(|row| row.is_control());
+    let mut found = Vec::new();
+    for run in rows.chunk_by(|one, next| Rc::ptr_eq(&one.document, &next.document)) {
+        let entries: Vec<_> = run.iter().map(|row| row.line.entry).collect();
+        let boxes =
+            tab.boxes_of(&run.first().ok_or_else(page_changed)?.document, &entries, false, progress).await?;
+        found.extend(run.iter().zip(boxes).filter_map(|(row, rect)| {
+            Some((
+                rect?.within(shown)?,
+                tab.ref_for(&row.document, row.line.entry).to_string(),
+                row.written(0, Some(tab), 60),
+            ))
+        }));
+    }
+    Ok(found)
+}

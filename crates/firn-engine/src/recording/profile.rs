@@ -1,0 +1,169 @@
+//! Performance traces, in the format that DevTools loads.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use firn_core::{Code, Error, Progress, Result, redact};
+use firn_os::files::Staged;
+use flate2::write::GzEncoder;
+use serde_json::{Value, json};
+use tokio::sync::mpsc::unbounded_channel;
+use url::Url;
+
+use super::{already_recording, not_recording};
+use crate::browser::protocol_error;
+use crate::streams::read_stream;
+use crate::{Destination, Tab};
+
+const CATEGORIES: &[&str] = &[
+    "blink.console",
+    "blink.user_timing",
+    "devtools.timeline",
+    "disabled-by-default-devtools.timeline",
+    "disabled-by-default-devtools.timeline.frame",
+    "disabled-by-default-devtools.timeline.stack",
+    "disabled-by-default-layout_shift.debug",
+    "disabled-by-default-v8.cpu_profiler",
+    "loading",
+    "navigation",
+    "rail",
+    "v8",
+    "v8.execute",
+];
+/// These slow the page down, or hold all of its scripts.
+const DETAILED_CATEGORIES: &[&str] = &[
+    "disabled-by-default-blink.debug",
+    "disabled-by-default-devtools.target-rundown",
+    "disabled-by-default-devtools.timeline.invalidationTracking",
+    "disabled-by-default-devtools.v8-source-rundown",
+    "disabled-by-default-devtools.v8-source-rundown-sources",
+];
+const BUFFER_KB: u32 = 400_000;
+/// For a page whose requests never end.
+const IDLE_WAIT: Duration = Duration::from_secs(10);
+/// How long a loaded page is watched for the shifts that its timers cause.
+const AFTERMATH: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy)]
+pub struct ProfileOptions {
+    pub reload: bool,
+    pub ignore_cache: bool,
+    pub detailed: bool,
+}
+
+/// The browser writes one event on each line. Only those about a URL can hold credentials.
+fn write_redacted(line: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    let Some(text) =
+        std::str::from_utf8(line).ok().filter(|text| text.contains("://") || text.contains("\"headers\""))
+    else {
+        return out.write_all(line);
+    };
+    let event = text.trim_end().trim_end_matches(',');
+    let mut parsed =
+        text.contains("\"headers\":[").then(|| serde_json::from_str::<Value>(event).ok()).flatten();
+    let headers = parsed.as_mut().and_then(|event| event.pointer_mut("/args/data/headers")?.as_array_mut());
+    for header in headers.into_iter().flatten() {
+        header["value"] = redact::header(
+            header["name"].as_str().unwrap_or_default(),
+            header["value"].as_str().unwrap_or_default(),
+        )
+        .into();
+    }
+    let rewritten = parsed.map(|parsed| format!("{parsed}{}", &text[event.len()..]));
+    out.write_all(redact::text(rewritten.as_deref().unwrap_or(text)).as_bytes())
+}
+
+impl Tab {
+    pub async fn start_profile(&self, options: ProfileOptions, progress: &Progress) -> Result<()> {
+        if self.recordings.profile.borrow().is_some() {
+            return Err(already_recording("a performance trace", "perf"));
+        }
+        self.main_document(progress).await?;
+        // The trace ends with this session, should the command be cancelled.
+        let side = self.browser.side_session(self).await?;
+        let categories = [CATEGORIES, if options.detailed { DETAILED_CATEGORIES } else { &[] }].concat();
+        let config = json!({"includedCategories": categories, "excludedCategories": ["*"], "traceBufferSizeInKb": BUFFER_KB});
+        let params = json!({"transferMode": "ReturnAsStream", "traceConfig": config});
+        self.call(&side.session, "Tracing.start", params, progress).await.map_err(|error| {
+            match error.message.contains("already") {
+                true => Error::new(
+                    Code::ProfileBusy,
+                    "the browser is recording a performance trace of another tab",
+                    "wait for it, or stop it there with firn perf-stop",
+                ),
+                false => error,
+            }
+        })?;
+        if options.ignore_cache {
+            side.session.send("Network.enable", json!({}));
+            self.call(&side.session, "Network.setCacheDisabled", json!({"cacheDisabled": true}), progress)
+                .await?;
+        }
+        if options.reload {
+            self.load_afresh(progress).await?;
+        }
+        self.recordings.profile.replace(Some(side));
+        Ok(())
+    }
+
+    async fn load_afresh(&self, progress: &Progress) -> Result<()> {
+        let url = Url::parse(&self.state().url).map_err(Error::internal)?;
+        // Going to a URL with a fragment would only scroll.
+        self.navigate(
+            if url.fragment().is_some() { Destination::Reload } else { Destination::Url(&url) },
+            progress,
+        )
+        .await?;
+        _ = self.wait_for_idle_network(&Progress::new(None, IDLE_WAIT)).await;
+        tokio::time::sleep(AFTERMATH).await;
+        Ok(())
+    }
+
+    /// Compresses it if `path` ends in `.gz`.
+    pub async fn stop_profile(&self, path: &Path, overwrite: bool, progress: &Progress) -> Result<()> {
+        if self.recordings.profile.borrow().is_none() {
+            return Err(not_recording("performance trace of this tab", "perf"));
+        }
+        let mut file = Staged::private(path, overwrite)?;
+        // An interaction or a shift enters the trace only once its frame has been shown.
+        self.await_redrawing(progress).await;
+        self.await_redrawing(progress).await;
+        let side = self
+            .recordings
+            .profile
+            .take()
+            .ok_or_else(|| not_recording("performance trace of this tab", "perf"))?;
+        let (completed, mut completion) = unbounded_channel();
+        let _tap = side.session.on("Tracing.tracingComplete", move |event| _ = completed.send(event));
+        side.session.send("Tracing.end", json!({}));
+        let event = tokio::time::timeout_at(progress.deadline(), completion.recv()).await.ok().flatten();
+        let event = event.ok_or_else(|| protocol_error("Tracing.end", "it gave no trace in time"))?;
+        if event["dataLossOccurred"] == true {
+            self.owner().inspect(|owner| {
+                owner.notify("the browser's trace buffer filled, so part of the trace is lost".into())
+            });
+        }
+        let copy = async |out: &mut dyn Write| {
+            let (mut out, mut rest) = (io::BufWriter::new(out), Vec::new());
+            let take = |piece: &[u8]| {
+                rest.extend_from_slice(piece);
+                let whole = rest.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+                rest.drain(..whole)
+                    .as_slice()
+                    .split_inclusive(|byte| *byte == b'\n')
+                    .try_for_each(|line| write_redacted(line, &mut out))
+            };
+            read_stream(&side.session, &event["stream"], take).await?;
+            write_redacted(&rest, &mut out).and_then(|()| out.flush())
+        };
+        let written = if path.extension().is_some_and(|extension| extension == "gz") {
+            let mut packer = GzEncoder::new(&mut file, flate2::Compression::fast());
+            copy(&mut packer).await.and_then(|()| packer.try_finish())
+        } else {
+            copy(&mut file).await
+        };
+        written.map_err(|cause| Error::file("write", path, &cause))?;
+        file.publish()
+    }
+}

@@ -1,0 +1,145 @@
+//! Bodies stay in the browser until they are asked for.
+
+use std::fmt;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_core::text::{byte_size, count, inert};
+use serde::Serialize;
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+
+use super::{Request, Reveal};
+use crate::Tab;
+
+pub(crate) const LARGEST_BODY: u64 = 20_000_000;
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+/// For a body whose headers have only just come.
+const REST_OF_BODY: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Request,
+    Response,
+}
+
+/// The bytes, or why there are none.
+pub type Content = Result<Vec<u8>, &'static str>;
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Body {
+    Text { bytes: usize, truncated: bool, dropped_bytes: usize, text: String },
+    Base64 { bytes: usize, truncated: bool, base64: String },
+    Unavailable { error: &'static str },
+}
+
+/// `None` for bytes that are no text.
+pub(super) fn as_text(bytes: &[u8]) -> Option<&str> {
+    std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
+}
+
+impl Body {
+    pub(super) fn new(content: Content, reveal: Reveal, limit: usize) -> Self {
+        let bytes = match content {
+            Ok(bytes) => bytes,
+            Err(error) => return Self::Unavailable { error },
+        };
+        let Some(text) = as_text(&bytes) else {
+            // Credentials cannot be told from the rest of an upload or a binary message.
+            let shown = if reveal.0 { &bytes[..bytes.len().min(limit)] } else { &[] };
+            return Self::Base64 {
+                bytes: bytes.len(),
+                truncated: shown.len() < bytes.len(),
+                base64: BASE64_STANDARD.encode(shown),
+            };
+        };
+        // JSON is redacted by its structure, so it is cut only afterwards.
+        let read = if text.starts_with(['{', '[']) {
+            text.len()
+        } else {
+            text.floor_char_boundary(limit.saturating_mul(2))
+        };
+        let mut shown = reveal.body(&text[..read]);
+        let kept = shown.floor_char_boundary(limit);
+        let dropped_bytes = shown.len() - kept + text.len() - read;
+        shown.truncate(kept);
+        Self::Text { bytes: bytes.len(), truncated: dropped_bytes > 0, dropped_bytes, text: shown }
+    }
+}
+
+/// Text goes on lines of its own, each behind a bar, so that it cannot pass for anything else.
+impl fmt::Display for Body {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unavailable { error } => write!(out, "unavailable: {error}"),
+            Self::Base64 { bytes, .. } => write!(out, "{}, binary", byte_size(*bytes as u64)),
+            Self::Text { bytes, dropped_bytes, text, .. } => {
+                out.write_str(&byte_size(*bytes as u64))?;
+                inert(text).lines().try_for_each(|line| write!(out, "\n| {line}"))?;
+                if *dropped_bytes > 0 {
+                    write!(out, "\n… {}: use network ID --all", count(*dropped_bytes, "more byte"))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Tab {
+    /// `None` if that side has no body.
+    pub async fn content(&self, request: &Request, side: Side) -> Option<Content> {
+        let (method, field) = match (side, &request.post_data) {
+            (Side::Request, None) => return None,
+            (Side::Request, Some(data)) if !data.is_empty() => return Some(Ok(data.clone().into_bytes())),
+            (Side::Request, Some(_)) => ("Network.getRequestPostData", "postData"),
+            (Side::Response, _) => ("Network.getResponseBody", "body"),
+        };
+        let mut request = request.clone();
+        if side == Side::Response {
+            let status = request.response.as_ref()?.status;
+            if request.redirected
+                || request.method == "HEAD"
+                || matches!(status, 101 | 204 | 205)
+                || request.kind == "preflight"
+            {
+                return None;
+            }
+            if super::now_ms() - request.started_ms < PATIENCE.as_secs_f64() * 1000.0 {
+                let latest = |state: &crate::tab::State| {
+                    state.records.requests.get(request.number).is_none_or(Request::has_ended)
+                };
+                _ = self.wait_for(Instant::now() + REST_OF_BODY, latest).await;
+            }
+            request = self.records().requests.get(request.number).cloned().unwrap_or(request);
+            if request.size > LARGEST_BODY {
+                return Some(Err("it is larger than 20 MB"));
+            }
+        }
+        if self.dialog().is_some() {
+            return Some(Err("a dialog is open"));
+        }
+        let ask = async |method| {
+            timeout(PATIENCE, request.session.call(method, json!({"requestId": request.id}))).await
+        };
+        Some(match ask(method).await {
+            Ok(Ok(reply)) => {
+                let data = reply[field].as_str().unwrap_or_default();
+                if reply["base64Encoded"] == true {
+                    BASE64_STANDARD.decode(data).map_err(|_| "it is garbled")
+                } else {
+                    Ok(data.into())
+                }
+            }
+            Ok(Err(_)) if side == Side::Request || request.has_ended() => Err("the browser has not kept it"),
+            // A stream, or a body that the page does not read, never ends. This gives what has come.
+            Ok(Err(_)) => match ask("Network.streamResourceContent").await {
+                Ok(Ok(reply)) if reply["bufferedData"] != "" => BASE64_STANDARD
+                    .decode(reply["bufferedData"].as_str().unwrap_or_default())
+                    .map_err(|_| "it is garbled"),
+                _ => Err("it has not arrived yet"),
+            },
+            Err(_) => Err("the page does not answer"),
+        })
+    }
+}

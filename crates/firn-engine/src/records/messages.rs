@@ -1,0 +1,243 @@
+//! Console calls, uncaught errors, and what the browser itself has to say.
+
+use std::cell::Cell;
+use std::fmt;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use firn_cdp::Session;
+use firn_cdp::events::{CallFrame, ConsoleCalled, ExceptionThrown, Issue, LogEntry, StackTrace};
+use firn_core::text::{inert_line, shorten};
+use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::kept::Record;
+use super::{Records, Source, issues, now_ms, wording};
+use crate::Tab;
+
+const KEPT_TEXT: usize = 8000;
+const KEPT_FRAMES: usize = 20;
+const KEPT_URL: usize = 500;
+const KEPT_OBJECTS: usize = 10;
+
+/// A place in a script or a file. Lines and columns count from 1, and 0 is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Place {
+    pub function: String,
+    pub url: String,
+    pub line: u32,
+    pub column: u32,
+    #[serde(skip)]
+    pub(super) script_id: String,
+}
+
+impl From<&CallFrame> for Place {
+    fn from(frame: &CallFrame) -> Self {
+        Self {
+            function: shorten(&frame.function_name, 200).into_owned(),
+            url: shorten(&frame.url, KEPT_URL).into_owned(),
+            line: u32::try_from(frame.line_number + 1).unwrap_or_default(),
+            column: u32::try_from(frame.column_number + 1).unwrap_or_default(),
+            script_id: frame.script_id.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&inert_line(if self.url.is_empty() { "<anonymous>" } else { &self.url }))?;
+        [self.line, self.column]
+            .iter()
+            .take_while(|number| **number > 0)
+            .try_for_each(|number| write!(out, ":{number}"))
+    }
+}
+
+#[derive(Clone)]
+pub struct Message {
+    pub number: u64,
+    /// The console's method, the browser's level, or `issue`.
+    pub kind: String,
+    pub text: String,
+    pub stack: Vec<Place>,
+    pub worker: Option<&'static str>,
+    pub page: u64,
+    pub time_ms: f64,
+    /// How many times in a row it came.
+    pub count: u64,
+    /// Whether a listing has cleared it.
+    pub read: Cell<bool>,
+    /// The protocol's id of an uncaught error.
+    pub(super) exception: Option<i64>,
+    pub(super) problem: Option<u64>,
+    /// Whether it is a rejection that the page caught later.
+    pub(super) handled: bool,
+    pub(super) session: Session,
+    objects: Vec<String>,
+}
+
+impl Record for Message {
+    fn bytes(&self) -> usize {
+        300 + self.text.len() + self.stack.iter().map(|place| 120 + place.url.len()).sum::<usize>()
+    }
+
+    fn is_problem(&self) -> bool {
+        self.problem.is_some()
+    }
+}
+
+impl Message {
+    fn new(kind: &str, text: &str, stack: Vec<Place>, source: &Source) -> Self {
+        Self {
+            number: 0,
+            kind: kind.to_owned(),
+            text: shorten(text, KEPT_TEXT).into_owned(),
+            stack,
+            worker: source.worker,
+            page: source.page,
+            time_ms: now_ms(),
+            count: 1,
+            read: Cell::new(false),
+            exception: None,
+            problem: None,
+            handled: false,
+            session: source.session.clone(),
+            objects: Vec::new(),
+        }
+    }
+
+    pub fn is_uncaught(&self) -> bool {
+        self.exception.is_some()
+    }
+
+    fn repeats(&self, other: &Self) -> bool {
+        (&self.text, &self.kind, self.page, self.stack.first(), self.session.id())
+            == (&other.text, &other.kind, other.page, other.stack.first(), other.session.id())
+    }
+}
+
+fn places(trace: &StackTrace) -> Vec<Place> {
+    trace.call_frames.iter().take(KEPT_FRAMES).map(Place::from).collect()
+}
+
+/// Where an error was made, which says more than where it was logged or thrown again.
+fn origin_of(error: &Value) -> Option<Vec<Place>> {
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^    at (?:(.*?) \()?((?:[^()\s]|\([^()\s]*\))+):(\d+):(\d+)\)?$")
+            .expect("the pattern is valid")
+    });
+    let description = error["description"].as_str().filter(|_| error["subtype"] == "error")?;
+    let lines = description.lines().filter(|line| line.starts_with("    at ") && line.len() < 2 * KEPT_URL);
+    let stack = lines.take(KEPT_FRAMES).filter_map(|line| {
+        let parts = FRAME.captures(line)?;
+        Some(Place {
+            function: parts.get(1).map_or("", |name| name.as_str()).to_owned(),
+            url: parts[2].to_owned(),
+            line: parts[3].parse().ok()?,
+            column: parts[4].parse().ok()?,
+            script_id: String::new(),
+        })
+    });
+    Some(stack.collect::<Vec<_>>()).filter(|stack| !stack.is_empty())
+}
+
+fn objects_in(arguments: &[Value]) -> Vec<String> {
+    let objects =
+        arguments.iter().filter(|argument| argument["type"] == "object" && argument["subtype"] != "error");
+    objects.filter_map(|object| object["objectId"].as_str()).take(KEPT_OBJECTS).map(str::to_owned).collect()
+}
+
+impl Records {
+    pub(super) fn on_call(&mut self, call: &ConsoleCalled, source: &Source) {
+        if call.r#type == "endGroup" {
+            return;
+        }
+        let stack = call.args.iter().find_map(origin_of).unwrap_or_else(|| places(&call.stack_trace));
+        let message = Message::new(&call.r#type, &wording::call_text(&call.args), stack, source);
+        self.add(
+            Message { objects: objects_in(&call.args), ..message },
+            matches!(call.r#type.as_str(), "error" | "assert"),
+        );
+    }
+
+    pub(super) fn on_exception(&mut self, thrown: &ExceptionThrown, source: &Source) {
+        let details = &thrown.exception_details;
+        let (start, error) = (details["text"].as_str().unwrap_or_default(), details.get("exception"));
+        let cause = error.map(wording::argument_text).filter(|cause| !start.contains(cause));
+        let text = cause.map_or(start.to_owned(), |cause| format!("{start} {cause}"));
+        let traced = StackTrace::deserialize(&details["stackTrace"]).ok().map(|trace| places(&trace));
+        let stack = traced.filter(|stack| !stack.is_empty()).or_else(|| origin_of(error?));
+        let stack =
+            stack.unwrap_or_else(|| CallFrame::deserialize(details).iter().map(Place::from).collect());
+        let message = Message {
+            exception: details["exceptionId"].as_i64().or(Some(0)),
+            objects: objects_in(error.map(std::slice::from_ref).unwrap_or_default()),
+            ..Message::new("error", &text, stack, source)
+        };
+        self.add(message, true);
+    }
+
+    pub(super) fn on_handled(&mut self, exception: i64, source: &Source) {
+        let is_it = |message: &&Message| {
+            message.exception == Some(exception)
+                && message.session.id() == source.session.id()
+                && message.count == 1
+        };
+        let found = self.messages.iter().rfind(is_it).map(|message| message.number);
+        self.messages.change(found.unwrap_or_default(), |message| {
+            (message.handled, message.kind) = (true, "debug".into());
+            message.text += " (caught later)";
+        });
+    }
+
+    pub(super) fn on_log(&mut self, entry: &LogEntry, source: &Source) {
+        // A worker's own session has said this already.
+        if entry.source == "worker" || super::requests::is_default_icon(&entry.url) {
+            return;
+        }
+        let mut stack = places(&entry.stack_trace);
+        if stack.is_empty() && !entry.url.is_empty() {
+            let line = entry.line_number.and_then(|line| u32::try_from(line + 1).ok()).unwrap_or_default();
+            stack.push(Place { url: shorten(&entry.url, KEPT_URL).into_owned(), line, ..Place::default() });
+        }
+        let kind = if entry.level == "verbose" { "debug" } else { &entry.level };
+        // A failed request is a problem of its own.
+        self.add(
+            Message::new(kind, entry.text.trim_end_matches(" %o"), stack, source),
+            kind == "error" && entry.source != "network",
+        );
+    }
+
+    pub(super) fn on_issue(&mut self, issue: &Issue, source: &Source) {
+        let (text, place) = issues::describe(issue);
+        self.add(Message::new("issue", &text, place.iter().map(Place::from).collect(), source), false);
+    }
+
+    fn add(&mut self, message: Message, is_problem: bool) {
+        let last = self.messages.total;
+        if last > self.listed.get() && self.messages.get(last).is_some_and(|last| last.repeats(&message)) {
+            return self.messages.change(last, |last| last.count += 1);
+        }
+        let problem = if is_problem { self.next_problem() } else { None };
+        self.messages.push(|number| Message { number, problem, ..message });
+    }
+
+    /// From now on, a repeat of the last message is a new one.
+    pub fn note_listing(&self) {
+        self.listed.set(self.messages.total);
+    }
+}
+
+impl Tab {
+    /// The objects that the message was about, as they are now. Those that the page has let go are left out.
+    pub async fn objects_of(&self, message: &Message) -> Vec<Value> {
+        let function = format!("function () {{ return ({})(this) }}", crate::evaluate::plain_value());
+        let reading = message.objects.iter().map(async |object| {
+            let params = json!({"objectId": object, "functionDeclaration": function, "returnByValue": true, "awaitPromise": true});
+            let reply = tokio::time::timeout(Duration::from_secs(2), message.session.call("Runtime.callFunctionOn", params));
+            reply.await.ok()?.ok()?["result"].get_mut("value").map(Value::take)
+        });
+        futures_util::future::join_all(reading).await.into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! Cookies, local and session storage, and files of both in Playwright's format.
+
+mod cookies;
+mod state_file;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use firn_core::address::Origin;
+use firn_core::{Code, Error, Progress, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::conditions::Mock;
+use crate::tab::Document;
+use crate::workbench::Workbench;
+use crate::{Browser, Tab, TabSet};
+pub use cookies::{Cookie, SameSite};
+pub use state_file::{OriginState, StorageState};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Item {
+    pub name: String,
+    pub value: String,
+}
+
+/// One storage area of one of a tab's frames.
+pub struct Area<'a> {
+    tab: &'a Tab,
+    document: Rc<Document>,
+    is_session: bool,
+    pub origin: String,
+}
+
+impl Area<'_> {
+    pub async fn items(&self, progress: &Progress) -> Result<Vec<Item>> {
+        self.tab.inspector(&self.document, "readStorage", json!([self.is_session]), progress).await
+    }
+
+    /// No value removes the item, and no name all of them. Returns how many that touched.
+    pub async fn change(
+        &self,
+        name: Option<&str>,
+        value: Option<&str>,
+        progress: &Progress,
+    ) -> Result<usize> {
+        self.tab
+            .inspector(&self.document, "changeStorage", json!([self.is_session, name, value]), progress)
+            .await
+    }
+}
+
+impl Tab {
+    /// That of the page, or of a frame with this origin.
+    pub async fn storage(
+        &self,
+        wanted: Option<&Origin>,
+        is_session: bool,
+        progress: &Progress,
+    ) -> Result<Area<'_>> {
+        let (top, frames) = (self.main_document(progress).await?, self.state().frames.documents());
+        let mut seen = BTreeSet::new();
+        for document in [top].into_iter().chain(frames) {
+            let origin: String = self.inspector(&document, "origin", json!([]), progress).await?;
+            if wanted.is_none_or(|wanted| wanted.0 == origin) {
+                return Ok(Area { tab: self, document, is_session, origin });
+            }
+            seen.insert(origin);
+        }
+        let message =
+            format!("no frame of the tab has that origin; they have {}", Vec::from_iter(seen).join(", "));
+        Err(Error::new(Code::RecordNotFound, message, "open a page of that origin first"))
+    }
+}
+
+impl TabSet {
+    /// An empty page that passes for any origin, and so reaches its storage without asking its server.
+    async fn stand_in(&self, browser: &Rc<Browser>) -> Result<Workbench> {
+        Workbench::open(self, browser, |_| {
+            Mock::new(200, "text/html", b"<!doctype html><link rel=icon href=data:,>".into())
+        })
+        .await
+    }
+
+    /// Every cookie, and the local storage of the origins that these tabs have shown and of `others`.
+    pub async fn storage_state(
+        &self,
+        browser: &Rc<Browser>,
+        others: &[Origin],
+        progress: &Progress,
+    ) -> Result<StorageState> {
+        let mut origins = self.visited.borrow().clone();
+        origins.extend(others.iter().map(|origin| origin.0.clone()));
+        let mut state = StorageState { cookies: self.cookies(browser).await?, origins: Vec::new() };
+        if !origins.is_empty() {
+            let bench = self.stand_in(browser).await?;
+            for origin in origins {
+                bench.visit(&origin, progress).await?;
+                let local_storage = bench.tab.storage(None, false, progress).await?.items(progress).await?;
+                state.origins.extend((!local_storage.is_empty()).then(|| OriginState {
+                    origin,
+                    local_storage,
+                    indexed_db: Vec::new(),
+                }));
+            }
+        }
+        Ok(state)
+    }
+
+    /// Adds to what is there. Returns how many cookies were set, which those that have expired are not.
+    pub async fn load_state(
+        &self,
+        browser: &Rc<Browser>,
+        state: &StorageState,
+        path: &Path,
+        progress: &Progress,
+    ) -> Result<usize> {
+        let live: Vec<_> = state.cookies.iter().filter(|cookie| !cookie.has_expired()).cloned().collect();
+        self.set_cookies(browser, &live).await.map_err(|error| error.within(path.display()))?;
+        let filled: Vec<_> = state.origins.iter().filter(|origin| !origin.local_storage.is_empty()).collect();
+        if !filled.is_empty() {
+            let bench = self.stand_in(browser).await?;
+            for OriginState { origin, local_storage, .. } in filled {
+                bench.visit(origin, progress).await?;
+                let area = bench.tab.storage(None, false, progress).await?;
+                for item in local_storage {
+                    area.change(Some(&item.name), Some(&item.value), progress)
+                        .await
+                        .map_err(|error| error.within(origin))?;
+                }
+                self.note_visit(origin);
+            }
+        }
+        Ok(live.len())
+    }
+}

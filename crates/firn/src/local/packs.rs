@@ -1,0 +1,105 @@
+//! `firn setup PACK`: npm packages, each checked against its pinned hash. None of their scripts is run.
+
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_core::home::Home;
+use firn_core::packs::{self, Pack, Package};
+use firn_core::wire::Reply;
+use firn_core::{Code, Error, Result, redact};
+use firn_os::files;
+use serde_json::json;
+
+use super::{Local, reply};
+use crate::output::print_aside;
+
+const REGISTRY: &str = "https://registry.npmjs.org";
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
+const LARGEST_ARCHIVE: u64 = 200 << 20;
+const AT_ONCE: usize = 8;
+
+pub fn execute(local: &Local) -> Result<Reply> {
+    let (home, names) = (&local.endpoint.home, crate::arguments::values(&local.matches, "packs"));
+    let (mut lines, mut data) = (Vec::new(), Vec::new());
+    for pack in packs::ALL.iter().filter(|pack| names.iter().any(|name| name == pack.name)) {
+        let installs = local.matches.get_flag("force") || pack.require(home).is_err();
+        if installs {
+            install(pack, home)?;
+        }
+        let folder = pack.folder(home);
+        lines.push(format!(
+            "{} {} at {}",
+            if installs { "installed" } else { "already have" },
+            pack.name,
+            folder.display()
+        ));
+        data.push(json!({"name": pack.name, "installed": installs, "path": folder.to_string_lossy()}));
+    }
+    reply(lines.join("\n"), json!({"packs": data}))
+}
+
+/// Unpacks beside the pack's folder first, so that a failure leaves what was there.
+fn install(pack: &Pack, home: &Home) -> Result<()> {
+    let registry = ["npm_config_registry", "NPM_CONFIG_REGISTRY"]
+        .into_iter()
+        .find_map(crate::variable)
+        .unwrap_or(REGISTRY.into());
+    let packages: Vec<_> = pack.packages().collect();
+    print_aside(&format!(
+        "downloading {} for the {} pack",
+        firn_core::text::count(packages.len(), "npm package"),
+        pack.name
+    ));
+    let unwritable = |cause| Error::file("write in", &home.packs(), &cause);
+    files::private_dir(home.root())
+        .and_then(|()| std::fs::create_dir_all(home.packs()))
+        .map_err(unwritable)?;
+    let staging = tempfile::tempdir_in(home.packs()).map_err(unwritable)?;
+    let fetch_all =
+        |share: &[Package]| share.iter().try_for_each(|package| fetch(package, &registry, staging.path()));
+    let fetched = std::thread::scope(|scope| {
+        let shares = packages.chunks(packages.len().div_ceil(AT_ONCE).max(1));
+        let threads: Vec<_> = shares.map(|share| scope.spawn(|| fetch_all(share))).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap_or(Err("a download broke off".into())))
+    });
+    fetched.map_err(|cause| {
+        let message = format!("cannot get the {} pack: {}", pack.name, redact::text(&cause));
+        Error::new(Code::SetupFailed, message, "check the network, or set NPM_CONFIG_REGISTRY to a mirror")
+    })?;
+    std::fs::write(staging.path().join(packs::RECEIPT), pack.lock).map_err(unwritable)?;
+    _ = std::fs::remove_dir_all(pack.folder(home));
+    std::fs::rename(staging.path(), pack.folder(home)).map_err(unwritable)
+}
+
+fn fetch(package: &Package, registry: &str, into: &Path) -> Result<(), String> {
+    let Package { folder, name, version, integrity } = package;
+    let file = name.rsplit('/').next().unwrap_or(name);
+    let url = format!("{}/{name}/-/{file}-{version}.tgz", registry.trim_end_matches('/'));
+    let mut archive = Vec::new();
+    super::setup::fetch(&url, TIMEOUT)?
+        .take(LARGEST_ARCHIVE)
+        .read_to_end(&mut archive)
+        .map_err(|cause| format!("{url}: {cause}"))?;
+    let hash = BASE64_STANDARD.encode(ring::digest::digest(&ring::digest::SHA512, &archive));
+    if integrity.strip_prefix("sha512-") != Some(&hash) {
+        return Err(format!("{url} does not have the pinned hash"));
+    }
+    unpack(&archive, &into.join(folder)).map_err(|cause| format!("cannot unpack {name}: {cause}"))
+}
+
+/// Takes the regular files, less the top folder, whose name varies.
+fn unpack(archive: &[u8], into: &Path) -> io::Result<()> {
+    for entry in tar::Archive::new(flate2::read::GzDecoder::new(archive)).entries()? {
+        let mut entry = entry?;
+        let inner: PathBuf =
+            entry.path()?.components().skip(1).filter(|part| matches!(part, Component::Normal(_))).collect();
+        if entry.header().entry_type().is_file() {
+            let path = into.join(inner);
+            std::fs::create_dir_all(path.parent().unwrap_or(into))?;
+            io::copy(&mut entry, &mut std::fs::File::create(path)?)?;
+        }
+    }
+    Ok(())
+}
