@@ -2,7 +2,7 @@
 
 mod needs;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const USAGE: &str = "usage: cargo xtask demo | cargo xtask test [arguments for cargo test]";
@@ -29,12 +29,18 @@ fn test(arguments: &[String]) -> Outcome {
     needs::python()?;
     needs::virtual_display()?;
     needs::browser()?;
+    needs::peers()?;
+    run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
 fn cargo() -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    command.current_dir(root());
     command
 }
 

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::{Outcome, firn, run};
+use crate::{Outcome, firn, root, run};
 
 struct Manager {
     name: &'static str,
@@ -47,6 +47,18 @@ pub fn python() -> Outcome {
 
 pub fn virtual_display() -> Outcome {
     require("Xvfb", "for the tests that open a window", |manager| manager.xvfb)
+}
+
+/// Playwright and chrome-devtools-mcp, whose files and figures the tests compare with ours.
+pub fn peers() -> Outcome {
+    require("node", "for Lighthouse and the tests' peers", |_| "nodejs")?;
+    require("npm", "for the tests' peers", |_| "npm")?;
+    let modified = |path| root().join(path).metadata().and_then(|file| file.modified()).ok();
+    if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
+        return Ok(());
+    }
+    eprintln!("xtask: installing the tests' peers with npm");
+    run(Command::new("npm").args(["ci", "--no-audit", "--no-fund"]).current_dir(root()))
 }
 
 /// The system's package brings its libraries too. Without the right to install it, a download may still do.

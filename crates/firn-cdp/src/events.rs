@@ -34,7 +34,7 @@ payloads! {
     ContextInfo { id: i64, unique_id: String, name: String, aux_data: ContextOrigin }
     ContextCreated { context: ContextInfo }
     ContextDestroyed { execution_context_unique_id: String }
-    BindingCalled { name: String, payload: String }
+    BindingCalled { name: String, payload: String, execution_context_id: i64 }
     CallFrame { function_name: String, script_id: String, url: String, line_number: i64, column_number: i64 }
     StackTrace { call_frames: Vec<CallFrame> }
     ConsoleCalled { r#type: String, args: Vec<Value>, stack_trace: StackTrace, timestamp: f64 }

@@ -59,10 +59,12 @@ function trueTarget(event) {
 }
 
 /** Whether the element is as it was when we aimed. The pointer's arrival may have changed the page. @param {Watch} active */
-function isUnchanged({ element, entry }) {
+function isUnchanged({ element, entry, blurred }) {
   try {
     return (
-      element !== null && !isDisabled(element) && (!hasChanged() || resolveRef(entry).element === element)
+      element !== null &&
+      !isDisabled(element) &&
+      (!(blurred || hasChanged()) || resolveRef(entry).element === element)
     );
   } catch {
     return false;
@@ -99,7 +101,7 @@ function judgePointer(active, event) {
   if (event.type === "pointerdown" && active.verdict === "waiting") {
     active.verdict = onTarget() && isUnchanged(active) ? "hit" : "missed";
     // Told at once, because the click may end this document or block it with a dialog.
-    if (active.verdict === "hit") globalThis.firnHit("");
+    if (active.verdict === "hit") globalThis.firnTell("hit");
   }
   if (kind !== "click" || active.verdict !== "hit" || !element) return;
   if (event.type === "pointerdown" && active.clicked && !onTarget()) {

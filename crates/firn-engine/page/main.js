@@ -34,7 +34,7 @@ import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef 
 import { roleOf } from "./roles.js";
 import { scrollByAmount } from "./scroll.js";
 import { editCount, installSignals, quiesce } from "./settle.js";
-import { isReportCurrent, lineKeysWhere, reportLines } from "./snapshot.js";
+import { lineKeysWhere, reportLines } from "./snapshot.js";
 import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { isRendered, isSeen } from "./visibility.js";
 
@@ -93,7 +93,6 @@ const api = {
   },
   setHandlers,
   countShadowTrees: () => allRoots().filter((root) => root !== document && root.firstElementChild).length,
-  isReportCurrent,
   /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean }} options */
   lines({ marksView, seen, afterAction }) {
     const ownAction = afterAction ? { actedOn } : null;

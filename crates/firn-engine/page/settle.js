@@ -1,7 +1,7 @@
 // Lets the page finish reacting to an action, as far as that can be seen from inside it.
 
 import { nextFrame } from "./aim.js";
-import { hasChanged, hasOutline, noteChange } from "./snapshot.js";
+import { hasChanged, hasOutline, noteChange, noteEdit } from "./snapshot.js";
 
 /** The longest that a reply waits for something to slide or fade in. */
 const ANIMATION_MS = 500;
@@ -17,10 +17,15 @@ export const editCount = () => edits;
 
 export function installSignals() {
   // These change what is shown without changing the DOM.
-  for (const type of ["input", "change", "toggle", "transitionend", "animationend"]) {
+  for (const type of ["toggle", "transitionend", "animationend"]) {
     addEventListener(type, noteChange, { capture: true, passive: true });
   }
-  addEventListener("input", () => edits++, { capture: true, passive: true });
+  const onEdit = (/** @type {Event} */ { type, isTrusted }) => {
+    if (type === "input") edits++;
+    // The browser's own change event only repeats the input event before it.
+    if (type === "input" || !isTrusted) noteEdit();
+  };
+  for (const type of ["input", "change"]) addEventListener(type, onEdit, { capture: true, passive: true });
   // The browser announces a download only later, and the reply should not miss it.
   addEventListener(
     "click",

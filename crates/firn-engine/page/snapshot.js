@@ -16,14 +16,22 @@ const EVERYTHING = { subtree: true, childList: true, attributes: true, character
 /** @type {Outline | null} */
 let latest = null;
 let changedSinceWalk = true;
-let changedSinceReport = true;
+/** What the engine has been told of since its copy of the lines. @type {"nothing" | "edit" | "change"} */
+let sinceReport = "change";
 
 const observer = new MutationObserver(noteChange);
 
 /** One change is all we need to know of, so watching stops until the next walk. */
 export function noteChange() {
-  changedSinceWalk = changedSinceReport = true;
+  changedSinceWalk = true;
   observer.disconnect();
+  if (sinceReport !== "change") globalThis.firnTell((sinceReport = "change"));
+}
+
+/** A field's value has changed, which by itself brings no new elements. */
+export function noteEdit() {
+  changedSinceWalk = true;
+  if (sinceReport === "nothing") globalThis.firnTell((sinceReport = "edit"));
 }
 
 function collectChanges() {
@@ -37,12 +45,6 @@ export function hasChanged() {
 }
 
 export const hasOutline = () => latest !== null;
-
-/** Whether the engine's copy of the lines still holds, as far as mutations tell. */
-export function isReportCurrent() {
-  collectChanges();
-  return latest !== null && !changedSinceReport;
-}
 
 /** @param {boolean} marksView @param {{ actedOn: Element | null } | null} ownAction */
 function walkAndBind(marksView, ownAction) {
@@ -90,7 +92,7 @@ function lineKeyOf(node) {
  */
 export function reportLines({ marksView, seen, ownAction }) {
   const outline = walkAndBind(marksView, ownAction);
-  changedSinceReport = false;
+  sinceReport = "nothing";
   if (seen) markAllSeen();
   /** @type {unknown[][]} */
   const lines = [];

@@ -1,6 +1,7 @@
 //! Loading pages.
 
 use std::fmt;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use firn_cdp::Failure;
@@ -8,6 +9,7 @@ use firn_core::text::{inert_line, quote_short};
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
@@ -21,6 +23,7 @@ const PARSE_WAIT: Duration = Duration::from_secs(10);
 const RESOURCE_WAIT: Duration = Duration::from_secs(3);
 /// A page that does not answer in this time is interrupted, so that it can be left.
 const HANG: Duration = Duration::from_secs(1);
+const CONNECT_WAIT: Duration = Duration::from_millis(20);
 
 pub enum Destination<'a> {
     Url(&'a Url),
@@ -168,7 +171,7 @@ impl Tab {
     /// Returns whether a page is on its way, which it is not if the URL is a download.
     async fn start_loading(&self, url: &Url, progress: &Progress) -> Result<bool> {
         let has_page = self.state().url != "about:blank";
-        let _watching = has_page.then(|| Watching::start(self));
+        let _watching = (has_page && !self.is_sure_to_connect(url).await).then(|| Watching::start(self));
         let reply =
             self.start_with("Page.navigate", json!({"url": url.as_str()}), url.as_str(), progress).await?;
         match (reply["errorText"].as_str().unwrap_or_default(), self.update(|state| state.unreachable.take()))
@@ -179,6 +182,20 @@ impl Tab {
             ("" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS", _) => Ok(true),
             (cause, _) => Err(failed(url.as_str(), cause)),
         }
+    }
+
+    /// Whether the local server of the current page still listens. Asking it costs far less than watching does.
+    async fn is_sure_to_connect(&self, url: &Url) -> bool {
+        let is_same_server =
+            Url::parse(&self.state().url).is_ok_and(|current| current.origin() == url.origin());
+        let is_direct = self.browser.proxy.is_none()
+            && self.owner().is_some_and(|owner| owner.conditions().summary().is_none());
+        if !(is_same_server && is_direct && url.scheme() == "http" && firn_core::address::is_local(url)) {
+            return false;
+        }
+        let host = url.host_str().and_then(|host| host.trim_matches(['[', ']']).parse().ok());
+        let address = SocketAddr::new(host.unwrap_or(Ipv4Addr::LOCALHOST.into()), url.port().unwrap_or(80));
+        matches!(timeout_at(Instant::now() + CONNECT_WAIT, TcpStream::connect(address)).await, Ok(Ok(_)))
     }
 
     async fn step_through_history(&self, step: i64, progress: &Progress) -> Result<bool> {

@@ -41,6 +41,8 @@ pub(crate) struct Findings {
     adopted: HashSet<i64>,
     /// Search results that were no shadow roots, such as a style sheet that holds the query.
     false_roots: i64,
+    /// How many probes have ended well.
+    probes: u64,
 }
 
 impl Findings {
@@ -68,7 +70,23 @@ impl Tab {
         let _one_at_a_time = document.probing.lock().await;
         let (roots, handlers) =
             tokio::join!(self.find_shadow_roots(document, progress), self.find_handlers(document, progress));
-        Ok(roots? | handlers?)
+        let learnt = roots? | handlers?;
+        document.findings.borrow_mut().probes += 1;
+        Ok(learnt)
+    }
+
+    /// A probe that is still running is as good as a new one.
+    pub(crate) async fn probe_unless_under_way(
+        &self,
+        document: &Rc<Document>,
+        progress: &Progress,
+    ) -> Result<()> {
+        let probes = document.findings.borrow().probes;
+        drop(document.probing.lock().await);
+        if document.findings.borrow().probes == probes {
+            self.probe(document, progress).await?;
+        }
+        Ok(())
     }
 
     /// Whatever comes next needs a new page probed, and the time until the next command is free.

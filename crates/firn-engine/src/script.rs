@@ -15,7 +15,7 @@ use crate::Tab;
 use crate::tab::{Document, Patience, describe_exception, page_changed};
 
 pub(crate) const WORLD: &str = "firn";
-pub(crate) const HIT_BINDING: &str = "firnHit";
+pub(crate) const BINDING: &str = "firnTell";
 const SOURCE: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
 const INSPECTOR: &str = include_str!(concat!(env!("OUT_DIR"), "/inspector.js"));
 const ENTRY: &str =
@@ -25,7 +25,7 @@ const HEAVY: &[&str] = &["lines", "text", "html", "readableHtml", "audit", "trac
 
 /// Makes every document of the session run the script before any of its own.
 pub(crate) fn install(session: &Session) {
-    session.send("Runtime.addBinding", json!({"name": HIT_BINDING, "executionContextName": WORLD}));
+    session.send("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD}));
     session.send(
         "Page.addScriptToEvaluateOnNewDocument",
         json!({"source": SOURCE, "worldName": WORLD, "runImmediately": true}),

@@ -75,7 +75,9 @@ impl TabSet {
         let outcome = change(&mut changed)?;
         let is_resized = changed.emulation.chooses_other_size_than(&former.emulation);
         if former.emulation.has_touch() && !changed.emulation.has_touch() {
-            self.notify("tabs that had a touch screen may still match (hover: none); a new tab does not".into());
+            self.notify(
+                "tabs that had a touch screen may still match (hover: none); a new tab does not".into(),
+            );
         }
         let impose = async |conditions| {
             self.conditions.replace(conditions);

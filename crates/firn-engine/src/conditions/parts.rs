@@ -155,8 +155,7 @@ impl Tab {
             let calls = conditions.calls(part.kind, size, self.watching.get(), proxy_asks);
             let former = part.imposed.replace(calls.clone());
             let changed = calls.into_iter().zip(former).filter(|(call, former)| call != former);
-            let mut sent: Vec<_> =
-                changed.map(|((method, params), _)| part.call(method, params)).collect();
+            let mut sent: Vec<_> = changed.map(|((method, params), _)| part.call(method, params)).collect();
             sent.extend(part.impose_socket_rules(&socket_rules));
             // A service worker may be asleep, and then answers only when it wakes.
             replies.extend(sent.into_iter().filter(|_| part.kind != Kind::ServiceWorker));

@@ -93,9 +93,12 @@ impl Tab {
     /// Returns the file's size.
     pub async fn stop_video(&self, path: &Path, overwrite: bool) -> Result<u64> {
         let file = Staged::new(path, overwrite)?;
-        let (side, stream) = self.recordings.video.take().ok_or_else(|| not_recording("video of this tab", "video"))?;
+        let (side, stream) =
+            self.recordings.video.take().ok_or_else(|| not_recording("video of this tab", "video"))?;
         let stopped = side.session.call("Page.stopScreenRecording", json!({})).await;
-        stopped.map_err(|_| Error::new(Code::ProtocolError, "the browser could not finish the video", "record it again"))?;
+        stopped.map_err(|_| {
+            Error::new(Code::ProtocolError, "the browser could not finish the video", "record it again")
+        })?;
         save_stream(&side.session, &stream, file, path).await
     }
 

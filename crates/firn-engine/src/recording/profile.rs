@@ -126,8 +126,9 @@ impl Tab {
             return Err(not_recording("performance trace of this tab", "perf"));
         }
         let mut file = Staged::private(path, overwrite)?;
-        // An interaction or a shift enters the trace only once its frame has been shown.
-        self.await_redrawing(progress).await;
+        // An interaction or a shift enters the trace only once a frame has been shown, which a capture forces.
+        let cheap = json!({"format": "jpeg", "quality": 0, "optimizeForSpeed": true});
+        _ = tokio::time::timeout(AFTERMATH, self.session.call("Page.captureScreenshot", cheap)).await;
         self.await_redrawing(progress).await;
         let side = self
             .recordings

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use super::{Line, Row};
 use crate::Tab;
 use crate::element::FRAME_LIMIT;
-use crate::tab::Document;
+use crate::tab::{Document, Staleness};
 
 /// A page that replaces itself more often than this during one capture cannot be read.
 const ATTEMPTS: usize = 5;
@@ -110,9 +110,9 @@ impl Tab {
         let is_small = known.as_ref().is_some_and(|lines| lines.len() < SMALL_DOCUMENT);
         let may_reuse = purpose == Capture::BeforeAction
             || (purpose == Capture::AfterAction { hovered: false } && !is_small);
-        if let Some(known) = known.filter(|_| may_reuse)
-            && self.script(document, "isReportCurrent", json!([]), progress).await?
-        {
+        // Reset before the walk, so that no news of a later change is lost.
+        let staleness = document.staleness.replace(Staleness::Current);
+        if let Some(known) = known.filter(|_| may_reuse && staleness == Staleness::Current) {
             document.lines.replace(Some(known.clone()));
             return Ok(known);
         }
@@ -122,14 +122,17 @@ impl Tab {
             "afterAction": matches!(purpose, Capture::AfterAction { .. }),
         }]);
         let walk = async || self.script::<Vec<Line>>(document, "lines", options.clone(), progress).await;
-        let lines = if is_small {
-            // The probe seldom finds news, so walking at once and again if it does saves a round trip.
-            let (learnt, lines) = tokio::try_join!(biased; self.probe(document, progress), walk())?;
-            if learnt { walk().await? } else { lines }
-        } else {
-            self.probe(document, progress).await?;
-            walk().await?
-        };
+        let lines =
+            if is_small && staleness == Staleness::Edited && matches!(purpose, Capture::AfterAction { .. }) {
+                walk().await?
+            } else if is_small {
+                // The probe seldom finds news, so walking at once and again if it does saves a round trip.
+                let (learnt, lines) = tokio::try_join!(biased; self.probe(document, progress), walk())?;
+                if learnt { walk().await? } else { lines }
+            } else {
+                self.probe_unless_under_way(document, progress).await?;
+                walk().await?
+            };
         let lines = Rc::new(lines.into_iter().map(Rc::new).collect::<Vec<_>>());
         document.lines.replace(Some(lines.clone()));
         Ok(lines)

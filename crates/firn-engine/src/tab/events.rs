@@ -1,11 +1,13 @@
 //! How each protocol event changes a tab's state.
 
+use std::rc::Rc;
+
 use firn_cdp::Session;
 use firn_cdp::events::{Event, FrameInfo, RequestPaused};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Ending, Phase, State, Tab};
+use super::{Document, Ending, Phase, Staleness, State, Tab};
 use crate::records::Source;
 use crate::script;
 
@@ -14,7 +16,9 @@ impl Tab {
         let worker = self.part(session).and_then(|part| part.worker());
         let source = Source { session, worker, page: self.page_number(), main_frame: &self.target_id };
         self.update(|state| state.records.take_in(&event, &source));
-        if let Event::BindingCalled(call) = &event {
+        if let Event::BindingCalled(call) = &event
+            && call.name != script::BINDING
+        {
             self.owner().inspect(|owner| owner.conditions().count_socket(&call.payload));
         }
         match event {
@@ -116,7 +120,19 @@ impl State {
                 frames.end_documents(|document| document.unique_id == context.execution_context_unique_id)
             }
             Event::ContextsCleared(_) => frames.end_session(session.id()),
-            Event::BindingCalled(call) if call.name == script::HIT_BINDING => self.hits += 1,
+            Event::BindingCalled(call) if call.name != script::BINDING => {}
+            Event::BindingCalled(call) if call.payload == "hit" => self.hits += 1,
+            Event::BindingCalled(call) => {
+                let staleness = if call.payload == "edit" { Staleness::Edited } else { Staleness::Changed };
+                let is_its = |document: &&Rc<Document>| {
+                    document.context_id == call.execution_context_id && document.session.id() == session.id()
+                };
+                frames
+                    .documents()
+                    .iter()
+                    .filter(is_its)
+                    .for_each(|document| document.staleness.set(document.staleness.get().max(staleness)));
+            }
             Event::ConsoleCalled(call) => self.console.record_call(&call),
             Event::ExceptionThrown(thrown) => self.console.record_exception(&thrown.exception_details),
             Event::DialogClosed(_) => self.dialog = None,

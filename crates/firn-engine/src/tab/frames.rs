@@ -31,6 +31,16 @@ pub(crate) struct Document {
     pub refs: RefCell<RefTable>,
     /// The lines of the last walk.
     pub lines: RefCell<Option<Rc<Vec<Rc<Line>>>>>,
+    pub staleness: Cell<Staleness>,
+}
+
+/// What the page script has reported since the last walk.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Staleness {
+    Current,
+    /// Only the values of fields have changed.
+    Edited,
+    Changed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -160,6 +170,7 @@ impl Frames {
             probing: Default::default(),
             refs: RefCell::default(),
             lines: RefCell::default(),
+            staleness: Cell::new(Staleness::Changed),
         };
         frame.crashed = false;
         if let Some(former) = frame.document.replace(Rc::new(document)) {

@@ -30,7 +30,7 @@ use crate::{Browser, TabSet};
 pub(crate) use calls::{Patience, page_changed};
 pub(crate) use console::{Console, describe_exception};
 pub use dialog::{Dialog, DialogAnswer};
-pub(crate) use frames::{Document, Frames, Phase};
+pub(crate) use frames::{Document, Frames, Phase, Staleness};
 pub(crate) use network::{Network, READ_DELAY};
 
 /// How long after a page asks for a window we still expect it. A blocked one never comes.

@@ -31,7 +31,7 @@ fn a_hundred_thousand_elements_give_bounded_output_that_counts_the_rest() {
 }
 
 #[test]
-fn fifty_thousand_log_lines_are_counted_and_not_kept() {
+fn fifty_thousand_errors_are_counted_in_the_reply() {
     let firn = Firn::showing(
         "<button onclick='for (let line = 0; line < 50000; line++) console.error(line, `x`.repeat(1000))'>Log</button>",
     );
@@ -42,7 +42,7 @@ fn fifty_thousand_log_lines_are_counted_and_not_kept() {
 }
 
 #[test]
-fn five_thousand_failed_requests_are_counted_and_not_kept() {
+fn five_thousand_failed_requests_are_counted_in_the_reply() {
     let firn = Firn::showing(
         "<button onclick='window.all = Promise.allSettled(Array.from({length: 5000}, (_, n) => fetch(`/missing/${n}`)))'>Ask</button>",
     );
@@ -59,6 +59,30 @@ fn five_thousand_failed_requests_are_counted_and_not_kept() {
     assert_eq!(counted("failed_requests") + counted("pending_requests"), 5000, "{changes}");
     firn.ok("eval all.then(()=>0) --timeout 120s");
     assert!(daemon_memory(&firn) < 20 * MEGABYTE);
+}
+
+#[test]
+fn a_flood_of_lines_and_requests_keeps_the_daemon_small_and_the_errors_known() {
+    let firn = Firn::showing("<script>console.error('the first fault'); fetch('/missing')</script>");
+    firn.site.serve(
+        "/item",
+        Response::new(200, "text/plain", "x".repeat(10_000)).with("X-Padding", &"x".repeat(2000)),
+    );
+    firn.ok("eval \"for (let n = 0; n < 50000; n++) console.log(n, 'x'.repeat(1000), {n})\" --timeout 180s");
+    firn.ok("eval \"for (let n = 0; n < 100; n++) await Promise.all(Array.from({length: 50}, (_, m) => fetch('/item/' + n + '/' + m).then((r) => r.text()))); 0\" --timeout 180s");
+    for (listing, least) in [("console", 50_001), ("network --include-static", 5002)] {
+        let data = firn.data(&format!("{listing} --all"));
+        assert!(data["total"].as_u64().unwrap() + data["dropped"].as_u64().unwrap() >= least, "{listing}");
+        let text = firn.ok(listing);
+        assert!(
+            text.len() < 20_000 && text.contains(&format!("{} older ones were dropped", data["dropped"])),
+            "{text}"
+        );
+    }
+    let problems = firn.ok("diagnostics");
+    assert!(problems.contains("the first fault") && problems.contains("404 GET"), "{problems}");
+    assert_has(&firn.refuses("console m5", "RECORD_NOT_FOUND"), "dropped");
+    assert!(daemon_memory(&firn) < 30 * MEGABYTE, "{}", daemon_memory(&firn));
 }
 
 #[test]

@@ -1,20 +1,29 @@
 //! The built binary against a real browser. Every test has its own home, daemon and loopback site.
 
 mod acting;
+mod audits;
 mod bad_input;
 mod batch;
+mod console;
 mod daemon;
 mod dialogs;
 mod documents;
+mod emulation;
 mod faults;
 mod gauntlet;
 mod install;
 mod limits;
 mod navigation;
+mod network;
 mod oracle;
+mod performance;
+mod pictures;
 mod profiles;
+mod routing;
 mod run;
 mod secrets;
 mod seeing;
+mod storage;
 mod support;
+mod tracing;
 mod verifying;

@@ -79,6 +79,23 @@ impl Firn {
         self.ok(&format!("open {}", self.site.page("/page", html)))
     }
 
+    /// With the packs that `cargo xtask test` has fetched.
+    pub fn with_packs() -> Self {
+        let (firn, packs) = (Self::new(), super::repository().join("target/test-home/packs"));
+        assert!(packs.is_dir(), "the tests need the packs: run them with cargo xtask test");
+        std::fs::create_dir(&firn.home).unwrap();
+        std::os::unix::fs::symlink(packs, firn.home.join("packs")).unwrap();
+        firn
+    }
+
+    /// Runs the command until its output holds `part`.
+    #[track_caller]
+    pub fn until(&self, line: &str, part: &str) -> String {
+        super::eventually(&format!("{part:?} from {line}"), || {
+            Some(self.ok(line)).filter(|out| out.contains(part))
+        })
+    }
+
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }

@@ -3,6 +3,7 @@
 mod browser;
 mod cli;
 mod display;
+mod node;
 mod site;
 
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 pub use browser::{real_browser, write_script};
 pub use cli::{Firn, Outcome, reference};
 pub use display::Display;
+pub use node::{repository, run_peer};
 pub use site::{Request, Response, Site, free_port};
 
 /// Far beyond anything that a passing test needs, even on a loaded machine.

@@ -6,11 +6,23 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub path: String,
     pub query: HashMap<String, String>,
     pub cookie: String,
+    pub method: String,
+    /// With their names in lower case.
+    pub headers: HashMap<String, String>,
+    pub body: String,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", String::as_str)
+    }
 }
 
 #[derive(Clone)]
@@ -98,6 +110,10 @@ impl Site {
         self.serve(path, Response::html(200, &html))
     }
 
+    pub fn script(&self, path: &str, source: &str) -> String {
+        self.serve(path, Response::new(200, "text/javascript", source))
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().unwrap().clone()
     }
@@ -133,13 +149,25 @@ impl Shared {
             let mut headers = head.iter().filter_map(|line| line.split_once(": "));
             headers.find(|(other, _)| other.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
         };
-        io::copy(&mut (&mut input).take(header("content-length").parse().unwrap_or(0)), &mut io::sink())?;
+        let mut body = Vec::new();
+        (&mut input).take(header("content-length").parse().unwrap_or(0)).read_to_end(&mut body)?;
+        let headers = head.iter().filter_map(|line| line.split_once(": "));
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let query = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
-        let request = Request { path: path.to_owned(), query, cookie: header("cookie").to_owned() };
+        let request = Request {
+            path: path.to_owned(),
+            query,
+            cookie: header("cookie").to_owned(),
+            method: head[0].split(' ').next().unwrap().to_owned(),
+            headers: headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect(),
+            body: String::from_utf8_lossy(&body).into_owned(),
+        };
         self.requests.lock().unwrap().push(request.clone());
         self.requested.notify_all();
 
+        if request.header("upgrade") == "websocket" {
+            return echo_once(&request, &mut input, stream);
+        }
         let routes = self.routes.lock().unwrap().clone();
         let route =
             routes.iter().filter(|(start, _)| path.starts_with(*start)).max_by_key(|(start, _)| start.len());
@@ -157,6 +185,24 @@ impl Shared {
             &[format!("HTTP/1.1 {status} X\r\n{headers}{fixed}\r\n\r\n").as_bytes(), &body].concat(),
         )
     }
+}
+
+/// A WebSocket that sends its first message back, if that is short.
+fn echo_once(request: &Request, input: &mut impl Read, mut stream: &TcpStream) -> io::Result<()> {
+    let key = format!("{}258EAFA5-E914-47DA-95CA-C5AB0DC85B11", request.header("sec-websocket-key"));
+    let accept =
+        BASE64_STANDARD.encode(ring::digest::digest(&ring::digest::SHA1_FOR_LEGACY_USE_ONLY, key.as_bytes()));
+    write!(
+        stream,
+        "HTTP/1.1 101 X\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: {accept}\r\n\r\n"
+    )?;
+    let mut head = [0; 6];
+    input.read_exact(&mut head)?;
+    let mut text = vec![0; usize::from(head[1] & 127)];
+    input.read_exact(&mut text)?;
+    text.iter_mut().zip(head[2..].iter().cycle()).for_each(|(byte, mask)| *byte ^= mask);
+    stream.write_all(&[&[0x81, text.len() as u8], &text[..]].concat())?;
+    input.read_to_end(&mut text).map(drop)
 }
 
 /// A port that nothing listens on. It is below the range that the system hands out, so no other test's server
