@@ -13,7 +13,7 @@ const PROFILE_FLAGS: &[&str] = &[
     "--no-first-run",
     "--no-default-browser-check",
     "--hide-crash-restore-bubble",
-    // The only way to keep session cookies. The tabs it would reopen are deleted before each launch.
+    // Keeps session cookies over a restart. The tabs it would reopen are deleted before each launch.
     "--restore-last-session",
     // A keyring that is reachable from one shell and not from another would log the profile out.
     "--password-store=basic",

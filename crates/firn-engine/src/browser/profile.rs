@@ -8,6 +8,7 @@ use firn_core::home::Home;
 use firn_core::{Code, Error, Result};
 use firn_os::files::{self, Lock};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::discover::{Build, major_version};
 
@@ -54,7 +55,25 @@ impl Profile {
         profile.reclaim_browser_lock(&record)?;
         profile.require_same_browser(&record, executable)?;
         _ = fs::remove_dir_all(profile.folder.join("Default/Sessions"));
+        profile.keep_session_cookies()?;
         Ok(profile)
+    }
+
+    /// Without this preference, the browser deletes them when its last window closes.
+    fn keep_session_cookies(&self) -> Result<()> {
+        const RESTORE_LAST_SESSION: u64 = 1;
+        let path = self.folder.join("Default/Preferences");
+        let stored = fs::read(&path).unwrap_or(b"{}".into());
+        // A file that cannot be understood is the browser's to deal with.
+        let Ok(mut preferences @ Value::Object(_)) = serde_json::from_slice(&stored) else { return Ok(()) };
+        let session = &mut preferences["session"];
+        if session.get("restore_on_startup").and_then(Value::as_u64) == Some(RESTORE_LAST_SESSION)
+            || !(session.is_object() || session.is_null())
+        {
+            return Ok(());
+        }
+        session["restore_on_startup"] = RESTORE_LAST_SESSION.into();
+        files::write(&path, preferences.to_string().as_bytes(), true)
     }
 
     /// Says in a word or two whether the profile could be opened, without creating it.

@@ -56,6 +56,8 @@ pub fn paths(local: &Local) -> Result<Reply> {
         ("profile", home.profiles().join(&local.caller.profile)),
         ("downloads", home.downloads()),
         ("screenshots", home.screenshots()),
+        ("artifacts", home.artifacts()),
+        ("packs", home.packs()),
         ("browsers", home.browsers()),
         ("socket", home.socket()),
         ("daemon_log", home.daemon_log()),

@@ -105,3 +105,14 @@ fn a_login_by_hand_has_no_debugging_connection_and_serves_later_commands() {
     assert_eq!(Outcome::of(login).ok(), "profile general is ready");
     assert_signed_in(&firn);
 }
+
+#[test]
+fn closing_the_last_tab_keeps_session_cookies_and_reopens_nothing() {
+    let firn = Firn::showing("<script>document.cookie = 'login=yes'</script>");
+    firn.ok("close");
+    let next = firn.site.page("/next", "<p>Next");
+    firn.ok(&format!("read {next}"));
+    firn.ok(&format!("open {next}"));
+    assert_eq!(firn.site.await_request("/next").cookie, "login=yes");
+    assert_eq!(firn.site.requests().iter().filter(|request| request.path == "/page").count(), 1);
+}
