@@ -69,6 +69,7 @@ payloads! {
     SocketUpdate { request_id: String, url: String, error_message: String }
     SocketFrame { opcode: u8, payload_data: String }
     SocketMessage { request_id: String, response: SocketFrame }
+    StreamMessage { request_id: String, data: String }
     RequestPaused {
         request_id: String, network_id: String, frame_id: String, resource_type: String, request: RequestInfo,
         response_error_reason: String, response_status_code: Option<u16>,
@@ -137,6 +138,7 @@ events! {
     "Network.webSocketFrameReceived" => SocketReceived(SocketMessage),
     "Network.webSocketFrameError" => SocketFailed(SocketUpdate),
     "Network.webSocketClosed" => SocketClosed(SocketUpdate),
+    "Network.eventSourceMessageReceived" => StreamReceived(StreamMessage),
     "Fetch.requestPaused" => RequestPaused(RequestPaused),
     "Fetch.authRequired" => AuthRequired(AuthRequired),
     "Browser.downloadWillBegin" => DownloadStarted(DownloadUpdate),

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::command::{Command, Context, Output, Said, arguments};
-use crate::routing::origin_or_current;
+use crate::headers::origin_or_current;
 use crate::tabs::lines_or;
 
 macro_rules! settings {

@@ -1,15 +1,17 @@
 //! The command catalog: each command's arguments, effect and handler, defined once.
 //! It knows nothing about who calls, or how browsers and tabs are owned.
 
+mod accessibility;
 mod acting;
-mod audits;
 mod batch;
 mod command;
 mod console;
 mod cookies;
 mod dialogs;
 mod emulation;
+mod headers;
 mod keyboard;
+mod lighthouse;
 mod mouse;
 mod navigation;
 mod network;
@@ -21,6 +23,7 @@ mod routing;
 mod scripting;
 mod seeing;
 mod storage;
+mod styles;
 mod tabs;
 mod verifying;
 
@@ -64,14 +67,14 @@ catalog! {
         verifying::VerifyUrl, verifying::VerifyTitle, verifying::VerifyState, verifying::VerifyValue;
     "Console and network": console::Diagnostics, console::Console, network::Network, network::NetworkWait, network::Har,
         console::Capture;
-    "Changing requests": routing::AddRoute, routing::RouteSocket, routing::Routes, routing::Unroute, routing::Headers,
-        routing::HttpAuth;
+    "Changing requests": routing::AddRoute, routing::RouteSocket, routing::Routes, routing::Unroute, headers::Headers,
+        headers::HttpAuth;
     "Cookies and storage": cookies::Cookies, cookies::CookieSet, cookies::CookiesClear, storage::Storage,
         storage::StorageSet, storage::StorageClear, storage::StorageSave, storage::StorageLoad;
     "Emulation": emulation::Emulate, emulation::Permissions;
     "Pictures": pictures::Screenshot, pictures::Baseline, pictures::Pdf, recording::VideoStart, recording::VideoStop;
     "Traces": recording::TraceStart, recording::TraceChunk, recording::TraceStop;
-    "Audits": audits::Accessibility, audits::Styles, audits::Lighthouse;
+    "Audits": accessibility::Accessibility, styles::Styles, lighthouse::Lighthouse;
     "Performance": performance::Perf, performance::PerfStart, performance::PerfStop, performance::PerfReport,
         performance::PerfInsight, recording::HeapSnapshot;
     "Scripting": scripting::Eval, scripting::EvalOn, batch::Batch;

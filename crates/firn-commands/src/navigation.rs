@@ -49,6 +49,9 @@ async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> R
     let in_effect = context.tabs.conditions().summary();
     let mut changes = tab.navigate(destination, context.progress).await.map_err(|mut error| {
         error.message.extend(in_effect.iter().map(|summary| format!(" ({summary})")));
+        if context.tabs.conditions().emulation.get("network") == Some("offline") {
+            error.hint = "run firn emulate --network off".into();
+        }
         error
     })?;
     in_effect.into_iter().for_each(|summary| context.tabs.notify(summary));

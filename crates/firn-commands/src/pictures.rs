@@ -184,7 +184,11 @@ impl Baseline {
         } else {
             format!(", but for {}", difference(&comparison))
         };
-        Ok(Said { text: format!("matches the baseline{but}"), data: json!(comparison) })
+        let faint = Some(comparison.faint_pixels as usize).filter(|faint| *faint > 0);
+        let faint = faint.map_or(String::new(), |faint| {
+            format!("; {} changed within the threshold", count(faint, "pixel"))
+        });
+        Ok(Said { text: format!("matches the baseline{but}{faint}"), data: json!(comparison) })
     }
 }
 

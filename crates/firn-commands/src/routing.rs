@@ -3,28 +3,22 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use firn_core::address::{Address, Origin};
+use firn_core::address::Address;
 use firn_core::duration::Span;
 use firn_core::pattern::UrlPattern;
-use firn_core::proxy::Credentials;
 use firn_core::spec::{Effect, Needs, Spec};
-use firn_core::text::{count, inert_line, quote_short};
+use firn_core::text::{count, quote_short};
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
-use firn_engine::conditions::{Change, Header, Mock, Route, Treatment};
-use firn_engine::records::Reveal;
+use firn_engine::conditions::{Change, Mock, Route, Treatment};
 use serde_json::json;
 
 use crate::command::{Command, Context, Output, Said, arguments};
+use crate::headers::headers;
 use crate::tabs::lines_or;
 
 const MOST_ROUTES: usize = 200;
-const MOST_HEADERS: usize = 100;
 const LARGEST_MOCK: u64 = 20_000_000;
-
-fn headers(given: &[String]) -> Result<Vec<Header>> {
-    given.iter().map(|header| header.parse()).collect()
-}
 
 fn require_method(method: &str) -> Result<String> {
     if method.is_empty() || !method.bytes().all(|byte| byte.is_ascii_alphabetic()) {
@@ -34,14 +28,6 @@ fn require_method(method: &str) -> Result<String> {
         ));
     }
     Ok(method.to_ascii_uppercase())
-}
-
-/// The one that was given, or else the current tab's.
-pub(crate) fn origin_or_current(given: Option<Origin>, context: &Context<'_>) -> Result<String> {
-    let found = given.or_else(|| Origin::of(&context.tab().ok()?.url()));
-    found.map(|origin| origin.0).ok_or_else(|| {
-        Error::invalid("no page is open to take the origin from", "add --origin https://example.com")
-    })
 }
 
 async fn add(mut route: Route, context: &Context<'_>) -> Result<Said> {
@@ -304,98 +290,5 @@ impl Command for Unroute {
                 data: json!({"removed": removed}),
             }),
         }
-    }
-}
-
-arguments! {
-    /// Add headers to the requests of your tabs, and list those that are added.
-    Headers {
-        /// 'Name: value'. 'Name:' takes one back.
-        #[serde(default)]
-        headers: Vec<String>,
-        /// Send them only there. Without it every site gets them, third parties included.
-        origin: Option<Origin>,
-        /// First take all of them back.
-        #[serde(default)]
-        clear: bool,
-        /// Show credentials.
-        #[serde(default)]
-        reveal: bool,
-    }
-}
-
-impl Command for Headers {
-    const SPEC: Spec = Spec::new::<Self>("headers", Needs::Nothing, Effect::Input).positional(&["headers"]);
-
-    fn check(&self, _: &Caller) -> Result<()> {
-        headers(&self.headers).map(drop)
-    }
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let origin = self.origin.map(|origin| origin.0);
-        let changing = context.tabs.change_conditions(|conditions| {
-            let all = &mut conditions.headers;
-            all.retain(|_| !self.clear);
-            for header in headers(&self.headers)? {
-                let is_for_same = |other: &Option<String>| {
-                    *other == origin || (origin.is_none() && header.value.is_empty())
-                };
-                all.retain(|(other, former)| {
-                    !(is_for_same(other) && former.name.eq_ignore_ascii_case(&header.name))
-                });
-                all.extend((!header.value.is_empty()).then(|| (origin.clone(), header)));
-            }
-            if all.len() > MOST_HEADERS {
-                return Err(Error::invalid(
-                    format!("there can be {MOST_HEADERS} extra headers"),
-                    "take some back",
-                ));
-            }
-            Ok(all.clone())
-        });
-        let show = |(origin, Header { name, value }): (Option<String>, Header)| {
-            let value = Reveal(self.reveal).header(&name, &value);
-            (
-                inert_line(&format!("{name}: {value} [to {}]", origin.as_deref().unwrap_or("every site"))),
-                json!({"name": name, "value": value, "origin": origin}),
-            )
-        };
-        let (lines, data): (Vec<_>, Vec<_>) = changing.await?.into_iter().map(show).unzip();
-        Ok(Said { text: lines_or(lines.into_iter(), "no extra headers"), data: json!({"headers": data}) })
-    }
-}
-
-arguments! {
-    /// Answer one origin's HTTP authentication. Once it has worked, the browser remembers it until it closes.
-    HttpAuth {
-        /// Without it, firn stops answering.
-        user: Option<String>,
-        /// The default is none.
-        password: Option<String>,
-        /// The default is the current tab's.
-        origin: Option<Origin>,
-    }
-}
-
-impl Command for HttpAuth {
-    const SPEC: Spec =
-        Spec::new::<Self>("http-auth", Needs::Nothing, Effect::Input).positional(&["user", "password"]);
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let origin = origin_or_current(self.origin, context)?;
-        let text = match &self.user {
-            Some(user) => format!("will answer {origin} as {}", quote_short(user)),
-            None => format!("will not answer {origin}"),
-        };
-        let data = json!({"origin": origin, "user": self.user});
-        let changing = context.tabs.change_conditions(|conditions| {
-            Ok(match self.user {
-                Some(user) => conditions
-                    .logins
-                    .insert(origin, Credentials { user, password: self.password.unwrap_or_default() }),
-                None => conditions.logins.remove(&origin),
-            })
-        });
-        changing.await.map(|_| Said { text, data })
     }
 }

@@ -30,9 +30,23 @@ macro_rules! rule {
 }
 
 fn names_a_secret(text: &str) -> bool {
-    ["oken", "OKEN", "ecret", "ECRET", "assw", "ASSW", "key", "Key", "KEY", "ignature", "redential", "ession"]
-        .iter()
-        .any(|part| text.contains(part))
+    [
+        "oken",
+        "OKEN",
+        "ecret",
+        "ECRET",
+        "assw",
+        "ASSW",
+        "key",
+        "Key",
+        "KEY",
+        "ignature",
+        "redential",
+        "ession",
+        "pwd",
+    ]
+    .iter()
+    .any(|part| text.contains(part))
 }
 
 fn has_parameter(text: &str) -> bool {
@@ -43,7 +57,13 @@ fn has_parameter(text: &str) -> bool {
     })
 }
 
-static RULES: [Rule; 5] = [
+static RULES: [Rule; 6] = [
+    // A URL inside another's parameter.
+    rule!(
+        |text| (text.contains("%3D") || text.contains("%3d")) && names_a_secret(text),
+        r"(?i)(%(?:3F|26|23){SECRET_NAME}%3D)(?:[\w.~+-]|%(?:[013-9A-F].|2[^36]))+",
+        "${1}[redacted]"
+    ),
     rule!(
         has_parameter,
         r#"(?i)([?&#;](?:{SECRET_NAME}|key|code|auth|authorization|jwt|otp|pass|pwd|sig|sid|session)=)[^&#\s"'<>)\\]+"#,
@@ -83,11 +103,34 @@ fn apply<'a>(rules: &[Rule], input: &'a str) -> Cow<'a, str> {
 /// For log lines, where `token=…` and `password: …` also stand outside URLs.
 pub fn log(input: &str) -> String {
     static ASSIGNMENTS: [Rule; 3] = [
-        rule!(names_a_secret, r#"(?i)(\b{SECRET_NAME} ?[=:] ?")(?:[^"\\\n]|\\.)+"#, "${1}[redacted]"),
-        rule!(names_a_secret, r#"(?i)(\b{SECRET_NAME}(?: ?[=:] ?'|=|: ))[^\s"'&,;]+"#, "${1}[redacted]"),
-        rule!(|text| text.contains("ookie"), r#"(?i)(\bcookie"?: ?"?)[^\s"=]+=[^"\n]+"#, "${1}[redacted]"),
+        rule!(
+            names_a_secret,
+            r#"(?i)(\b(?:{SECRET_NAME}\d?|pwd)["']? ?[=:] ?")(?:[^"\\\n]|\\.)+"#,
+            "${1}[redacted]"
+        ),
+        rule!(
+            names_a_secret,
+            r#"(?i)(\b(?:{SECRET_NAME}\d?|pwd)(?:'? ?[=:] ?'|=))[^\s"'&,;]+"#,
+            "${1}[redacted]"
+        ),
+        rule!(|text| text.contains("ookie"), r#"(?i)(\bcookie"?[: ] ?"?)[^\s"=]+=[^"\n]+"#, "${1}[redacted]"),
     ];
-    apply(&ASSIGNMENTS, &text(input)).into_owned()
+    static LOOSE: Rule = rule!(names_a_secret, r#"(?i)(\b{SECRET_NAME}(:?) )([^\s"'&,;]+)( [a-z])?"#, "");
+    let output = apply(&ASSIGNMENTS, &text(input)).into_owned();
+    if !(LOOSE.applies)(&output) {
+        return output;
+    }
+    // `password: must be longer` and `token expired` are sentences.
+    let judge = |found: &regex_lite::Captures| {
+        let (value, next) = (&found[3], found.get(4).map_or("", |next| next.as_str()));
+        let is_word = value.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_secret = match &found[2] {
+            ":" => value.contains(char::is_alphanumeric) && (!is_word || next.is_empty()),
+            _ => value.len() >= 8 && value.contains(|one: char| one.is_ascii_digit()) && !value.contains('/'),
+        };
+        if is_secret { format!("{}{MARK}{next}", &found[1]) } else { found[0].to_owned() }
+    };
+    LOOSE.pattern.replace_all(&output, judge).into_owned()
 }
 
 /// Whether a field, header or storage key of this name is likely to hold a credential.
@@ -121,7 +164,12 @@ pub fn header(name: &str, value: &str) -> String {
 
 /// The body of a request or a response, or a stored value: JSON, a form, markup or plain text.
 pub fn body(input: &str) -> String {
-    static MARKUP: [Rule; 2] = [
+    static MARKUP: [Rule; 3] = [
+        rule!(
+            |text| text.contains("</"),
+            r"(?i)(<(?:\w+:)?{SECRET_NAME}(?: [^<>]*)?>)[^<]+",
+            "${1}[redacted]"
+        ),
         rule!(
             |text| text.contains("form-data"),
             r#"(?i)(form-data; name="[^"]*(?:{SECRET_NAME}|pass|pwd|otp|csrf)[^"]*"\r?\n\r?\n)[^\r\n]+"#,
@@ -156,8 +204,13 @@ fn body_is_secret(value: &str) -> bool {
 fn hide_members(json: &mut Value, is_secret: bool) -> bool {
     let hidden = match json {
         Value::Object(members) => {
+            let names = ["name", "key", "id"].map(|member| members.get(member).and_then(Value::as_str));
+            let is_secret = is_secret || names.into_iter().flatten().any(is_secret_name);
             return members.iter_mut().fold(false, |any, (name, value)| {
-                hide_members(value, is_secret_name(name) || (is_secret && name == "value")) | any
+                // `max_tokens` is a count.
+                let is_count = value.is_number() && name.ends_with("okens");
+                hide_members(value, (is_secret_name(name) && !is_count) || (is_secret && name == "value"))
+                    | any
             });
         }
         Value::Array(items) => {
@@ -214,6 +267,22 @@ mod tests {
             (r#"{"a":[{"pin":1234,"author":"Ada"}]}"#, r#"{"a":[{"pin":"[redacted]","author":"Ada"}]}"#),
             (r#"{"state":"{\"token\":\"a\"}"}"#, r#"{"state":"{\"token\":\"[redacted]\"}"}"#),
             ("{ \"token_type\": \"bearer\" }", "{ \"token_type\": \"bearer\" }"),
+            (r#"[{"name":"password","value":"a"}]"#, r#"[{"name":"password","value":"[redacted]"}]"#),
+            (r#"{"max_tokens":100}"#, r#"{"max_tokens":100}"#),
+            ("<User>Ada</User><Password>a b</Password>", "<User>Ada</User><Password>[redacted]</Password>"),
+            (
+                "go to /?next=%2F%3Faccess_token%3Da%2Fb%26x%3D1",
+                "go to /?next=%2F%3Faccess_token%3D[redacted]%26x%3D1",
+            ),
+            (
+                "f({'X-Token':'a', pwd:'b', password2: 'c'})",
+                "f({'X-Token':'[redacted]', pwd:'[redacted]', password2: '[redacted]'})",
+            ),
+            ("got token a1b2c3d4e5 and password: hunter", "got token [redacted] and password: [redacted]"),
+            (
+                "Unexpected token: } and password: must be long",
+                "Unexpected token: } and password: must be long",
+            ),
             ("user%5Bpassword%5D=a+b&name=Ada", "user%5Bpassword%5D=[redacted]&name=Ada"),
             (
                 "form-data; name=\"password\"\r\n\r\na b\r\n--",

@@ -40,7 +40,7 @@ pub enum Invocation {
     Text(String),
     Command {
         name: &'static str,
-        globals: Globals,
+        globals: Box<Globals>,
         matches: ArgMatches,
     },
 }
@@ -174,7 +174,7 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
         headful: matches.get_flag("headful"),
         proxy: value(&matches, "proxy"),
     };
-    Ok(Invocation::Command { name, globals, matches })
+    Ok(Invocation::Command { name, globals: globals.into(), matches })
 }
 
 fn usage_error(name: &str, error: &clap::Error) -> Error {

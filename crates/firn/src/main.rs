@@ -39,7 +39,7 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
         Invocation::Text(text) => {
             return Ok(Reply { data: serde_json::json!({"text": text}), text, ..Reply::default() });
         }
-        Invocation::Command { name, globals, matches } => (name, globals, matches),
+        Invocation::Command { name, globals, matches } => (name, *globals, matches),
     };
     let endpoint = Endpoint { home: Home::from_env()?, build: BUILD };
     let caller = caller(&globals)?;

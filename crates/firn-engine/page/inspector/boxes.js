@@ -5,8 +5,12 @@ import { closestWhere, elementAt, encloses, outwardFrom } from "../dom.js";
 import { rememberedNode } from "../handlers.js";
 import { Refusal, heldElement, resolveRef } from "../resolve.js";
 import { boxesOf, isRendered } from "../visibility.js";
+import { keepScroll } from "./still.js";
 
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
+
+/** A taller element would reach under fixed bars, so it is taken from the page as it is at its top. */
+const CLEAR_SHARE = 0.6;
 
 export function view() {
   const page = document.scrollingElement ?? document.documentElement;
@@ -62,17 +66,18 @@ export function shownBoxes(entries, evenIfCovered) {
   });
 }
 
-/** Brings the element into view, and tells where it then is. @param {number} entry */
+/** Brings the element into view, and tells what shows of it and how large it is. @param {number} entry */
 export function targetBox(entry) {
   const { element } = resolveRef(entry);
-  closestWhere(element, (outer) => outer.getClientRects().length > 0)?.scrollIntoView({
-    block: "nearest",
-    inline: "nearest",
-    behavior: "instant",
-  });
+  for (const outer of outwardFrom(element)) keepScroll(outer);
+  // The middle is the same place however the page was scrolled, and is clear of fixed bars.
+  const drawn = closestWhere(element, (outer) => outer.getClientRects().length > 0);
+  drawn?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  const { width, height } = element.getBoundingClientRect();
+  if (window === top && height > innerHeight * CLEAR_SHARE) scrollTo({ top: 0, behavior: "instant" });
   const box = drawnBox(element);
   if (!box) throw hiddenRefusal(element);
-  return box;
+  return [box, width, height];
 }
 
 /** Where a frame's viewport is drawn, what of it shows, and its scale. @param {number} id */

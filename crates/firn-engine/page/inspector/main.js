@@ -4,7 +4,7 @@ import { heldElement } from "../resolve.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
 import { drawMarks, eraseMarks } from "./marks.js";
-import { holdStill, letGo } from "./still.js";
+import { holdStill, keepPageScroll, letGo } from "./still.js";
 import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
 
@@ -14,6 +14,7 @@ globalThis.firn.extend({
   drawMarks,
   frameBox,
   holdStill,
+  keepPageScroll,
   readStorage,
   shownBoxes,
   targetBox,

@@ -5,6 +5,21 @@ import { allRoots, focusedElement } from "../dom.js";
 /** What undoes each change. @type {(() => void)[]} */
 let undoings = [];
 
+/** The element is scrolled back to where it is now, afterwards. @param {Element | null} element */
+export function keepScroll(element) {
+  if (!element) return;
+  const { scrollLeft: left, scrollTop: top } = element;
+  undoings.push(() => element.scrollTo({ left, top, behavior: "instant" }));
+}
+
+/** A whole page is taken from its top, where its fixed parts belong. Returns whether it moved. @param {boolean} toTop */
+export function keepPageScroll(toTop) {
+  keepScroll(document.scrollingElement);
+  const moves = toTop && (scrollX !== 0 || scrollY !== 0);
+  if (moves) scrollTo({ left: 0, top: 0, behavior: "instant" });
+  return moves;
+}
+
 function hideCaret() {
   const root = focusedElement()?.getRootNode();
   if (!(root instanceof ShadowRoot || root instanceof Document) || !root.querySelector(":read-write")) return;

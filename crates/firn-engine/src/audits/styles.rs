@@ -118,7 +118,11 @@ fn declarations(style: &Value) -> Vec<Declaration> {
             value: text(&property["value"]),
             overridden: false,
             invalid: property["parsedOk"] == false,
-            sets: if longhands.is_empty() { vec![text(&property["name"])] } else { longhands },
+            sets: if longhands.is_empty() || property["name"] == "all" {
+                vec![text(&property["name"])]
+            } else {
+                longhands
+            },
             important: property["important"] == true,
         }
     };
@@ -182,8 +186,9 @@ fn cascade(rules: &mut [StyleRule], taken: &mut HashSet<String>) {
             for declaration in
                 rules[index].declarations.iter_mut().filter(|one| one.important == important && !one.invalid)
             {
-                declaration.overridden = declaration.sets.iter().all(|name| taken.contains(name));
-                taken.extend(declaration.sets.iter().cloned());
+                let is_reset = taken.contains("all") && !declaration.name.starts_with("--");
+                declaration.overridden = is_reset || declaration.sets.iter().all(|name| taken.contains(name));
+                taken.extend(declaration.sets.iter().filter(|_| !is_reset).cloned());
             }
         }
     }

@@ -110,7 +110,11 @@ impl Tab {
             return session.send(method, params);
         };
         route.hits.set(route.hits.get() + 1);
-        self.update(|state| state.records.note(&paused.network_id, Note::Routed(route.label())));
+        self.update(|state| {
+            state
+                .records
+                .note(&paused.network_id, Note::Routed { route: route.label(), url: request.url.clone() })
+        });
         let (session, owner) = (session.clone(), self.owner());
         tokio::task::spawn_local(async move {
             if route.delay > Duration::ZERO {

@@ -34,6 +34,8 @@ pub struct Comparison {
     pub current_size: (u32, u32),
     pub diff_pixels: u64,
     pub diff_pixel_ratio: f64,
+    /// Those that differ within the threshold, or by anti-aliasing.
+    pub faint_pixels: u64,
     /// The left, top, width and height of the box around all differences.
     pub diff_area: Option<[u32; 4]>,
     pub current: Option<PathBuf>,
@@ -88,15 +90,9 @@ fn compare(
         })
     };
     let distance = GREATEST_DISTANCE * tolerance.threshold * tolerance.threshold;
-    let results = dify::diff::get_results(
-        padded(baseline, current),
-        padded(current, baseline),
-        distance,
-        true,
-        Some(0.1),
-        &None,
-        &None,
-    );
+    let (left, right) = (padded(baseline, current), padded(current, baseline));
+    let unequal = left.pixels().zip(right.pixels()).filter(|(one, other)| one != other).count() as u64;
+    let results = dify::diff::get_results(left, right, distance, true, Some(0.1), &None, &None);
     let (count, picture) = results.unwrap_or_default();
     let different = picture.enumerate_pixels().filter(|(.., pixel)| **pixel == DIFFERENT);
     let bounds = different
@@ -109,6 +105,7 @@ fn compare(
         current_size: current.dimensions(),
         diff_pixels: count as u64,
         diff_pixel_ratio: ratio,
+        faint_pixels: unequal - count as u64,
         diff_area: bounds.map(|[left, top, right, bottom]| [left, top, right - left + 1, bottom - top + 1]),
         current: None,
         diff: None,

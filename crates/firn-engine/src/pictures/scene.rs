@@ -22,6 +22,8 @@ use crate::tab::{Document, Patience, page_changed};
 /// Under the texture limit of any graphics card, beyond which a capture silently repeats itself.
 const TILE_PIXELS: f64 = 8000.0;
 const TALLEST: u32 = 200_000;
+/// An element may lose this many pixels to a border or to rounding, and still be whole.
+const CUT_SLACK: f64 = 2.0;
 /// A screenshot waits this long for fonts and images, and then shows the page without them.
 const LOADING_WAIT: Duration = Duration::from_secs(3);
 
@@ -60,15 +62,21 @@ impl<'a> Scene<'a> {
     pub async fn set(tab: &'a Tab, framing: &Framing, strict: bool, progress: &'a Progress) -> Result<Self> {
         let top = tab.main_document(progress).await?;
         let held = Held(tab.state().frames.documents());
+        if (framing.full_page || framing.element.is_some())
+            && tab.inspector(&top, "keepPageScroll", json!([framing.full_page]), progress).await?
+        {
+            tab.await_redrawing(progress).await;
+        }
         if let Some(target) = &framing.element {
             // What it brings into view may only then begin to load.
             element_box(tab, target, progress).await?;
+            tab.await_redrawing(progress).await;
         }
         if !framing.live {
             hold_still(tab, &held.0, framing.full_page, strict, progress).await?;
         }
         let element = match &framing.element {
-            Some(target) => Some(element_box(tab, target, progress).await?),
+            Some(target) => Some(whole_or_told(tab, element_box(tab, target, progress).await?, strict)?),
             None => None,
         };
         let view: View = tab.inspector(&top, "view", json!([]), progress).await?;
@@ -174,17 +182,49 @@ fn out_of_sight() -> Error {
     )
 }
 
-async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<Rect> {
+/// A comparison must not pass for a part that it never saw.
+fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -> Result<Rect> {
+    match cut {
+        Some(cut) if strict => Err(Error::new(
+            Code::Unsupported,
+            cut,
+            "make the viewport larger with resize, or take the element that scrolls",
+        )),
+        Some(cut) => {
+            tab.owner().inspect(|owner| owner.notify(cut));
+            Ok(rect)
+        }
+        None => Ok(rect),
+    }
+}
+
+/// Also says so if something around the element cuts it off.
+async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<(Rect, Option<String>)> {
     retry(progress, async |_| {
         let element = tab.resolve(target, Fit::InPart, progress).await?;
-        let rect = tab.inspector(&element.document, "targetBox", json!([element.entry]), progress).await?;
+        let (rect, width, height): (Rect, f64, f64) =
+            tab.inspector(&element.document, "targetBox", json!([element.entry]), progress).await?;
         if tab.parent_of(&element.document).is_some() {
             // A scroll reaches another process's frames only later.
             for document in [&element.document, &tab.main_document(progress).await?] {
                 tab.script::<IgnoredAny>(document, "nextFrame", json!([]), progress).await?;
             }
         }
-        tab.in_top_viewport(&element.document, vec![Some(rect)], progress).await?[0].ok_or_else(out_of_sight)
+        let frame: View = tab.inspector(&element.document, "view", json!([]), progress).await?;
+        let limit = Rect { x: 0.0, y: 0.0, ..frame.viewport };
+        let shown = if tab.parent_of(&element.document).is_some() {
+            rect.within(limit).unwrap_or(rect)
+        } else {
+            rect
+        };
+        let cut = (shown.width + CUT_SLACK < width || shown.height + CUT_SLACK < height).then(|| {
+            format!(
+                "only {:.0}x{:.0} of the element's {width:.0}x{height:.0} shows in what is around it",
+                shown.width, shown.height
+            )
+        });
+        let rect = tab.in_top_viewport(&element.document, vec![Some(rect)], progress).await?[0];
+        Ok((rect.ok_or_else(out_of_sight)?, cut))
     })
     .await
 }

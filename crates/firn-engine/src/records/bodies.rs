@@ -101,7 +101,7 @@ impl Tab {
             if request.redirected
                 || request.method == "HEAD"
                 || matches!(status, 101 | 204 | 205)
-                || request.kind == "preflight"
+                || matches!(request.kind.as_str(), "preflight" | "eventsource")
             {
                 return None;
             }

@@ -162,7 +162,7 @@ pub(super) fn is_default_icon(url: &str) -> bool {
 pub(crate) enum Note {
     Sent(Headers),
     Received(Headers, u16),
-    Routed(String),
+    Routed { route: String, url: String },
 }
 
 #[derive(Default)]
@@ -236,6 +236,9 @@ impl Records {
                         &frame_text(&message.response),
                     );
                 })
+            }
+            Event::StreamReceived(message) => {
+                self.amend(&message.request_id, |request| request.add_socket_message(false, &message.data));
             }
             Event::SocketFailed(socket) => {
                 self.amend(&socket.request_id, |request| request.failure = Some(socket.error_message.clone()))
@@ -327,10 +330,12 @@ impl Records {
         let hops = std::iter::successors(latest, |hop| self.requests.get(hop.redirected_from?));
         let lacking = hops.filter(|hop| {
             let was_on_the_wire = hop.response.as_ref().is_none_or(|response| !response.from_disk_cache);
-            match note {
+            match &note {
                 Note::Sent(_) => hop.wire_sent.is_none() && was_on_the_wire,
                 Note::Received(..) => hop.wire_received.is_none() && was_on_the_wire,
-                Note::Routed(_) => hop.route.is_none() && !hop.redirected,
+                Note::Routed { url, .. } => {
+                    hop.route.is_none() && !hop.redirected && hop.url == shorten(url, KEPT_URL)
+                }
             }
         });
         let Some(number) = lacking.last().map(|hop| hop.number) else {
@@ -342,7 +347,7 @@ impl Records {
         self.requests.change(number, |hop| match note {
             Note::Sent(headers) => hop.wire_sent = Some(headers),
             Note::Received(headers, status) => hop.wire_received = Some((headers, status)),
-            Note::Routed(route) => hop.route = Some(route),
+            Note::Routed { route, .. } => hop.route = Some(route),
         });
     }
 }

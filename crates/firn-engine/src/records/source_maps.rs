@@ -39,7 +39,9 @@ async fn live_scripts(session: &Session, wanted: Vec<String>) -> Scripts {
             (number("startLine"), number("startColumn"))
         };
         for key in [format!("{} {}", text("scriptId"), text("url")), format!(" {}", text("url"))] {
-            if wanted.contains(&key) && (text("sourceMapURL") != "" || !found.borrow().contains_key(&key)) {
+            if wanted.contains(&key)
+                && (!text("sourceMapURL").is_empty() || !found.borrow().contains_key(&key))
+            {
                 found.borrow_mut().insert(key, (text("url"), text("sourceMapURL"), start));
             }
         }

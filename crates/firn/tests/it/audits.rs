@@ -41,6 +41,12 @@ a [@layer base] URL:2\n top: 1px !important
 body [inherited from 1 up] URL:1\n color: green [overridden]\n font-size: 14px\n --ink: blue";
     assert_eq!(firn.ok("styles text=Go"), expected.replace("URL", &url));
     assert_has(&firn.ok("styles text=Go --property top"), "computed top: 1px");
+    firn.show(
+        "<style>b { color: red } .plain { all: unset } body { color: green }</style><b class=plain>Go</b>",
+    );
+    let reset = firn.ok("styles text=Go --property color");
+    assert!(reset.contains("color: red [overridden]") && reset.ends_with("color: green"), "{reset}");
+    firn.show("<a href=#>Go</a>");
     firn.refuses("styles text=Go --property colour", "INVALID_INPUT");
 }
 

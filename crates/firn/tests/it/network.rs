@@ -84,6 +84,14 @@ fn a_socket_is_shown_with_its_messages() {
 }
 
 #[test]
+fn an_event_stream_is_shown_with_its_messages() {
+    let firn = Firn::showing("<p>Hi");
+    firn.site.serve("/events", Response::new(200, "text/event-stream", "data: hello\n\n"));
+    firn.eval("await new Promise((done) => { s = new EventSource('/events'); s.onmessage = () => done(s.close()) })");
+    assert_eq!(firn.data("network-wait --url-contains events")["record"]["messages"][0]["text"], "hello");
+}
+
+#[test]
 fn credentials_are_in_no_listing_or_file_unless_revealed() {
     let firn = Firn::new();
     let answer = Response::new(200, "application/json", r#"{"access_token":"planted-1","name":"Ada"}"#);

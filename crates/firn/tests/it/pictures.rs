@@ -33,6 +33,31 @@ fn an_element_is_cut_out_wherever_it_is() {
 }
 
 #[test]
+fn a_baseline_does_not_depend_on_the_scroll_or_pass_for_a_hidden_part() {
+    let firn = Firn::showing(
+        "<header style='position:fixed;inset:0 0 auto;height:60px;background:#000'></header><div style=height:1500px></div>
+        <p id=small>Small</p><div id=tall style=height:1000px>Tall</div>
+        <div style='height:100px;overflow:auto'><div id=cut style=height:300px></div></div>",
+    );
+    for (name, flags) in
+        [("page", "--full-page"), ("small", "--element css=#small"), ("tall", "--element css=#tall")]
+    {
+        firn.eval("scrollTo(0, 0)");
+        firn.ok(&format!("baseline save {name}.png {flags} --timeout 60s"));
+        firn.eval("scrollTo(0, 1490)");
+        firn.ok(&format!("baseline compare {name}.png {flags} --timeout 60s"));
+        assert_eq!(firn.eval("scrollY"), 1490);
+    }
+    firn.eval("tall.textContent = 'Changed'");
+    firn.refuses("baseline compare tall.png --element css=#tall --timeout 60s", "BASELINE_DIFFERS");
+    assert_has(
+        &firn.refuses("baseline save cut.png --element css=#cut", "UNSUPPORTED"),
+        "x100 of the element's",
+    );
+    assert_has(&firn.run("screenshot --element css=#cut").err, "x100 of the element's");
+}
+
+#[test]
 fn refs_and_masks_are_drawn_and_leave_no_trace() {
     let firn = Firn::new();
     let html = "<!doctype html><button>Save</button><p>1<p>2<dialog open><a href=#>Near</a></dialog><button hidden>Gone</button>";
@@ -106,6 +131,10 @@ fn a_difference_fails_unless_it_is_allowed_or_masked() {
     for flags in ["--max-diff-ratio 0.002", "--threshold 0.5", "--mask css=#box"] {
         firn.ok(&format!("baseline compare page.png {flags}"));
     }
+    assert_has(
+        &firn.ok("baseline compare page.png --threshold 0.5"),
+        "1000 pixels changed within the threshold",
+    );
     firn.ok("resize 1280 721");
     assert_has(&firn.refuses("baseline compare page.png --max-diff-ratio 1", "BASELINE_DIFFERS"), "1280x721");
 

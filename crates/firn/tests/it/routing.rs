@@ -123,6 +123,18 @@ fn a_route_mocks_changes_and_delays_only_what_it_chooses() {
 }
 
 #[test]
+fn a_mock_behind_a_redirect_is_marked_on_its_own_hop() {
+    let firn = Firn::showing("<p>Hi");
+    firn.site.serve("/old", Response::html(302, "").with("Location", "/new"));
+    firn.ok("route /new --body mocked");
+    firn.eval("for (let n = 0; n < 20; n++) await (await fetch('/old')).text()");
+    let listing = firn.ok("network --resource-type fetch");
+    assert_eq!(listing.matches("[route 1]").count(), 20, "{listing}");
+    assert!(listing.lines().all(|line| line.contains("/new") == line.contains("[route 1]")), "{listing}");
+    firn.refuses("headers 'Cookie: a=1'", "INVALID_INPUT");
+}
+
+#[test]
 fn credentials_and_scoped_headers_go_only_to_their_origin() {
     let firn = Firn::new();
     let url = firn.site.route("/private", |request| match request.header("authorization") {
