@@ -21,8 +21,9 @@ export function keepPageScroll(toTop) {
 }
 
 function hideCaret() {
-  const root = focusedElement()?.getRootNode();
-  if (!(root instanceof ShadowRoot || root instanceof Document) || !root.querySelector(":read-write")) return;
+  const focused = focusedElement();
+  if (!focused?.matches(":read-write")) return;
+  const root = /** @type {Document | ShadowRoot} */ (focused.getRootNode());
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(":read-write:not(#a#b#c) { caret-color: transparent !important }");
   root.adoptedStyleSheets.push(sheet);
