@@ -9,6 +9,10 @@ export default [
     files: ["**/*.js", "**/*.html"],
     languageOptions: { globals: globals.browser },
   },
+  {
+    files: ["examples/**", "crates/firn/tests/extensions/**"],
+    languageOptions: { globals: globals.webextensions },
+  },
   { files: ["**/*.html"], plugins: { html }, languageOptions: { sourceType: "script" } },
   {
     files: ["crates/firn/tests/gauntlet/**"],

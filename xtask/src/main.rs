@@ -22,7 +22,7 @@ fn main() -> ExitCode {
 fn demo() -> Outcome {
     needs::python()?;
     needs::browser()?;
-    run(firn().args(["run", "--root", "examples/shop"]))
+    run(firn().args(["run", "--root", "examples/full-stack"]))
 }
 
 fn test(arguments: &[String]) -> Outcome {

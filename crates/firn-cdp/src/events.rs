@@ -101,6 +101,7 @@ events! {
     "Target.detachedFromTarget" => Detached(Detached),
     "Inspector.targetCrashed" => Crashed(Nothing),
     "Inspector.targetReloadedAfterCrash" => Restarted(Nothing),
+    "Inspector.workerScriptLoaded" => WorkerLoaded(Nothing),
     "Page.frameAttached" => FrameAttached(FrameChange),
     "Page.frameDetached" => FrameDetached(FrameChange),
     "Page.frameRequestedNavigation" => NavigationRequested(FrameChange),

@@ -41,7 +41,7 @@ impl Batch {
         let prepare = |step: &Step| match step.command.as_str() {
             "batch" => Err(Error::invalid("a batch cannot hold another", "list its steps in this one")),
             command => crate::prepare(
-                Call { command: command.to_owned(), args: step.args.clone(), timeout_ms: step.timeout_ms },
+                Call { timeout_ms: step.timeout_ms, ..Call::new(command, step.args.clone()) },
                 caller,
             ),
         };

@@ -73,3 +73,20 @@ impl Command for DialogRemove {
         Ok(Said { text: "dialogs will wait for an answer".into(), data: json!({"removed": removed}) })
     }
 }
+
+arguments! {
+    /// Assert that a dialog is open, waiting for one if need be.
+    VerifyDialog {
+        /// A part of its message.
+        text: Option<String>,
+    }
+}
+
+impl Command for VerifyDialog {
+    const SPEC: Spec = Spec::new::<Self>("verify-dialog", Needs::Nothing, Effect::Read).positional(&["text"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let claim = context.tab()?.expect_dialog(&self.text.unwrap_or_default(), context.progress).await?;
+        Ok(crate::verifying::verified(&claim))
+    }
+}

@@ -9,6 +9,7 @@ mod console;
 mod cookies;
 mod dialogs;
 mod emulation;
+mod extensions;
 mod headers;
 mod keyboard;
 mod lighthouse;
@@ -59,12 +60,13 @@ catalog! {
     "Seeing": seeing::Snapshot, seeing::Find, seeing::Text, seeing::Html, seeing::Info, seeing::Options;
     "Elements": acting::Click, acting::DoubleClick, acting::Tap, acting::Hover, acting::Focus, acting::Fill, acting::FillForm,
         acting::Select, acting::Check, acting::Uncheck, acting::ScrollTo, acting::Drag, acting::Upload,
-        acting::Download, tabs::Downloads;
+        acting::Download, tabs::Downloads, tabs::WaitDownload;
     "Keyboard and mouse": keyboard::Type, keyboard::Press, keyboard::KeyDown, keyboard::KeyUp, mouse::Scroll,
         mouse::MouseClick, mouse::MouseMove, mouse::MouseDrag, mouse::MouseDown, mouse::MouseUp;
-    "Dialogs": dialogs::Answer, dialogs::DialogSetup, dialogs::DialogRemove;
+    "Dialogs": dialogs::Answer, dialogs::VerifyDialog, dialogs::DialogSetup, dialogs::DialogRemove;
     "Waiting and verifying": verifying::Wait, verifying::WaitNetwork, verifying::VerifyText, verifying::VerifyVisible,
-        verifying::VerifyUrl, verifying::VerifyTitle, verifying::VerifyState, verifying::VerifyValue;
+        verifying::VerifyUrl, verifying::VerifyTitle, verifying::VerifyState, verifying::VerifyValue, verifying::VerifyCount,
+        verifying::VerifyErrors;
     "Console and network": console::Diagnostics, console::Console, network::Network, network::NetworkWait, network::Har,
         console::Capture;
     "Changing requests": routing::AddRoute, routing::RouteSocket, routing::Routes, routing::Unroute, headers::Headers,
@@ -77,6 +79,8 @@ catalog! {
     "Audits": accessibility::Accessibility, styles::Styles, lighthouse::Lighthouse;
     "Performance": performance::Perf, performance::PerfStart, performance::PerfStop, performance::PerfReport,
         performance::PerfInsight, recording::HeapSnapshot;
+    "Extensions": extensions::Load, extensions::List, extensions::Reload, extensions::Unload, extensions::Open,
+        extensions::Action, extensions::Storage, extensions::Worker;
     "Scripting": scripting::Eval, scripting::EvalOn, batch::Batch;
 }
 

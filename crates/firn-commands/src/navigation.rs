@@ -61,6 +61,22 @@ async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> R
     })
 }
 
+/// Only the daemon knows which extensions are loaded.
+pub(crate) fn check_address(address: &Address, allow_file: bool) -> Result<()> {
+    if address.in_extension().is_some() { Ok(()) } else { address.permitted(allow_file).map(drop) }
+}
+
+pub(crate) fn destination<'a>(
+    address: &'a Address,
+    allow_file: bool,
+    context: &Context,
+) -> Result<&'a url::Url> {
+    let is_loaded = |url: &&url::Url| {
+        context.tabs.extensions().iter().any(|extension| url.host_str() == Some(&extension.id))
+    };
+    address.in_extension().filter(is_loaded).map_or_else(|| address.permitted(allow_file), Ok)
+}
+
 /// Loads `url` in a new tab, which is closed again if that fails.
 pub(crate) async fn go_in_new_tab(url: &url::Url, context: &Context<'_>) -> Result<Navigated> {
     let tab = context.tabs.open_tab(context.browser()?).await?;
@@ -87,11 +103,12 @@ impl Command for Open {
     const SPEC: Spec = Spec::new::<Self>("open", Needs::AnyTab, Effect::Navigate).positional(&["url"]);
 
     fn check(&self, _: &Caller) -> Result<()> {
-        self.url.permitted(self.allow_file).map(drop)
+        check_address(&self.url, self.allow_file)
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        go(&*context.tab()?, Destination::Url(self.url.permitted(self.allow_file)?), context).await
+        go(&*context.tab()?, Destination::Url(destination(&self.url, self.allow_file, context)?), context)
+            .await
     }
 }
 

@@ -134,8 +134,9 @@ impl AddRoute {
             }
         };
         // A page reads a response as UTF-8, however an editor saved the file.
-        let is_utf16 = matches!(body[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..]);
-        let decoded = is_utf16.then(|| firn_core::text::decode(&body)).flatten();
+        let has_byte_order_mark =
+            matches!(body[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..]);
+        let decoded = has_byte_order_mark.then(|| firn_core::text::decode(&body)).flatten();
         Ok(Mock { status, headers: headers(&self.header)?, body: decoded.map_or(body, String::into_bytes) }
             .typed(&name))
     }
@@ -177,7 +178,7 @@ impl Command for AddRoute {
 }
 
 arguments! {
-    /// Play the server for the WebSockets that your tabs open from now on, or block them. No connection is made.
+    /// Play the server for the WebSockets that your tabs open from now on, or block or delay them.
     RouteSocket {
         /// As for route, such as /chat or ws://localhost:3000/*.
         pattern: UrlPattern,
@@ -190,6 +191,9 @@ arguments! {
         /// 'TEXT=>ANSWER': answer each message that holds the text.
         #[serde(default)]
         reply: Vec<String>,
+        /// Connect to the real server after all, and only delay what comes from it.
+        #[serde(default)]
+        pass: bool,
         /// Wait this long before opening and before each answer.
         delay: Option<Span>,
     }
@@ -210,6 +214,10 @@ impl RouteSocket {
             ));
         }
         let treatment = match (self.block, self.send.is_empty() && self.reply.is_empty()) {
+            (false, true) if self.pass && self.delay.is_some() => Treatment::PassSocket,
+            _ if self.pass => {
+                return Err(Error::invalid("--pass only delays a real socket", "give it with --delay alone"));
+            }
             (true, true) => Treatment::BlockSocket,
             (true, false) => {
                 return Err(Error::invalid(

@@ -9,7 +9,7 @@ use firn_engine::TabListing;
 use serde_json::json;
 
 use crate::command::{Command, Context, Output, Said, arguments};
-use crate::navigation::{Navigated, go_in_new_tab};
+use crate::navigation::{Navigated, check_address, destination, go_in_new_tab};
 
 const LARGEST_SIDE: u32 = 10_000;
 
@@ -62,12 +62,12 @@ impl Command for NewTab {
     const SPEC: Spec = Spec::new::<Self>("new-tab", Needs::Browser, Effect::Navigate).positional(&["url"]);
 
     fn check(&self, _: &Caller) -> Result<()> {
-        self.url.iter().try_for_each(|url| url.permitted(self.allow_file).map(drop))
+        self.url.iter().try_for_each(|url| check_address(url, self.allow_file))
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         match &self.url {
-            Some(url) => go_in_new_tab(url.permitted(self.allow_file)?, context).await,
+            Some(url) => go_in_new_tab(destination(url, self.allow_file, context)?, context).await,
             None => Ok(Navigated::blank(&*context.tabs.open_tab(context.browser()?).await?)),
         }
     }
@@ -86,7 +86,9 @@ impl Command for SwitchTab {
         Spec::new::<Self>("switch-tab", Needs::Nothing, Effect::Navigate).positional(&["page_id"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        context.tabs.activate(&context.tabs.get(Some(&self.page_id))?);
+        let tab = context.tabs.get(Some(&self.page_id))?;
+        tab.require_page()?;
+        context.tabs.activate(&tab);
         let page = context.tabs.listing().await.into_iter().find(|tab| tab.active);
         Ok(Said { text: page.as_ref().map(tab_line).unwrap_or_default(), data: json!({"page": page}) })
     }
@@ -107,6 +109,7 @@ impl Command for CloseTab {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let tab = context.tabs.get(self.page_id.as_deref().or(context.caller.tab.as_deref()))?;
+        tab.require_page()?;
         let video = tab.is_recording_video().then(|| context.artifact(None, "video.mp4"));
         if let Some(path) = &video {
             tab.stop_video(path, false).await?;
@@ -167,5 +170,18 @@ impl Command for Downloads {
             text: lines_or(downloads.iter().map(ToString::to_string), "no downloads"),
             data: json!({"downloads": downloads}),
         })
+    }
+}
+
+arguments! {
+    /// Wait up to 30 seconds for a download to end. Each call takes the next one.
+    WaitDownload {}
+}
+
+impl Command for WaitDownload {
+    const SPEC: Spec = Spec::new::<Self>("wait-download", Needs::Nothing, Effect::Read).timeout_seconds(30);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        context.tabs.await_download(context.progress).await
     }
 }

@@ -22,8 +22,11 @@ pub(crate) fn require_text(text: &str) -> Result<()> {
 }
 
 async fn verify(expectation: Expectation<'_>, context: &Context<'_>) -> Result<Said> {
-    let claim = context.tab()?.expect(&expectation, context.progress).await?;
-    Ok(Said { text: format!("verified {claim}"), data: json!({"passed": true}) })
+    Ok(verified(&context.tab()?.expect(&expectation, context.progress).await?))
+}
+
+pub(crate) fn verified(claim: &str) -> Said {
+    Said { text: format!("verified {claim}"), data: json!({"passed": true}) }
 }
 
 arguments! {
@@ -108,6 +111,9 @@ arguments! {
         /// Look only in this element.
         #[serde(rename = "in")]
         within: Option<Target>,
+        /// Assert that it is not visible instead.
+        #[serde(default)]
+        gone: bool,
     }
 }
 
@@ -124,7 +130,7 @@ impl Command for VerifyText {
                 text: &self.text,
                 exact: self.exact,
                 within: self.within.as_ref(),
-                gone: false,
+                gone: self.gone,
             },
             context,
         )
@@ -194,6 +200,9 @@ arguments! {
         target: Target,
         /// The state it must be in.
         state: ElementState,
+        /// With visible and a locator: one of several matches will do.
+        #[serde(default)]
+        any: bool,
     }
 }
 
@@ -202,7 +211,12 @@ impl Command for VerifyState {
         Spec::new::<Self>("verify-state", Needs::Tab, Effect::Read).positional(&["target", "state"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        verify(Expectation::State { target: &self.target, state: self.state }, context).await
+        let expectation = match (&self.target, self.state, self.any) {
+            (target, state, false) => Expectation::State { target, state },
+            (Target::Locator(locator), ElementState::Visible, true) => Expectation::AnyVisible { locator },
+            _ => return Err(Error::invalid("--any is only for a locator and visible", "leave it out")),
+        };
+        verify(expectation, context).await
     }
 }
 
@@ -222,5 +236,50 @@ impl Command for VerifyValue {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         verify(Expectation::Value { target: &self.target, expected: &self.expected }, context).await
+    }
+}
+
+arguments! {
+    /// Assert how many elements a locator finds.
+    VerifyCount {
+        /// A locator. css= and testid= also find what is hidden.
+        target: Target,
+        /// The number.
+        expected: u32,
+    }
+}
+
+impl Command for VerifyCount {
+    const SPEC: Spec =
+        Spec::new::<Self>("verify-count", Needs::Tab, Effect::Read).positional(&["target", "expected"]);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let Target::Locator(locator) = &self.target else {
+            return Err(Error::invalid("a ref names one element", "give a locator, such as role=row"));
+        };
+        verify(Expectation::Count { locator, expected: self.expected as usize }, context).await
+    }
+}
+
+arguments! {
+    /// Assert that your tabs and extensions have had no uncaught or logged errors so far.
+    VerifyErrors {
+        /// Allow this many.
+        most: Option<u32>,
+        /// Count only those of this extension: its worker, pages and content scripts.
+        extension: Option<String>,
+    }
+}
+
+impl Command for VerifyErrors {
+    const SPEC: Spec = Spec::new::<Self>("verify-errors", Needs::Nothing, Effect::Read);
+
+    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let origin = match &self.extension {
+            Some(name) => Some(context.tabs.extension(Some(name))?.origin()),
+            None => context.tab().map(|_| None)?,
+        };
+        let most = self.most.unwrap_or_default() as usize;
+        Ok(verified(&context.tabs.expect_errors(most, origin.as_deref(), context.progress).await?))
     }
 }

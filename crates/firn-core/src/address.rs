@@ -22,8 +22,14 @@ impl Address {
             "about" if self.0.path() == "blank" => Ok(&self.0),
             "file" if allow_file => Ok(&self.0),
             "file" => Err(refuse("add --allow-file, or serve the folder over HTTP")),
+            "chrome-extension" => Err(refuse("load the extension first, with firn extension load DIR")),
             _ => Err(refuse("use an http or https URL")),
         }
+    }
+
+    /// The URL, if it names a page of an extension.
+    pub fn in_extension(&self) -> Option<&Url> {
+        (self.0.scheme() == "chrome-extension").then_some(&self.0)
     }
 }
 
@@ -62,6 +68,13 @@ pub fn is_local(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
     }
+}
+
+/// Whether a request may change something on another machine.
+pub fn is_external_write(method: &str, url: &Url) -> bool {
+    !["GET", "HEAD", "OPTIONS"].contains(&method)
+        && matches!(url.scheme(), "http" | "https")
+        && !is_local(url)
 }
 
 impl FromStr for Address {

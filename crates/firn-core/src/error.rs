@@ -3,12 +3,13 @@
 use std::fmt;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Category {
     Internal,
@@ -16,6 +17,7 @@ pub enum Category {
     Env,
     Process,
     Browser,
+    Extension,
     Target,
     Test,
     Policy,
@@ -29,6 +31,7 @@ impl Category {
             Self::Env => 10,
             Self::Process => 11,
             Self::Browser => 12,
+            Self::Extension => 13,
             Self::Target => 14,
             Self::Test => 15,
             Self::Policy => 16,
@@ -38,7 +41,7 @@ impl Category {
 
 macro_rules! codes {
     ($($category:ident: $($code:ident)*;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
         pub enum Code { $($($code,)*)* }
 
@@ -56,24 +59,21 @@ codes! {
     Internal: InternalError Unhealthy;
     Usage: InvalidInput;
     Env: BrowserNotFound ConfigInvalid DaemonUnavailable DaemonVersionMismatch FileNotFound FileUnusable
-        NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible SetupFailed Unsupported;
-    Process: Cancelled ServiceFailed SpawnFailed;
+        NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible ProfileNotFound RunNotFound SetupFailed Unsupported;
+    Process: Cancelled CleanupFailed ServiceFailed SpawnFailed;
     Browser: BrowserLost LaunchFailed ProtocolError TabCrashed;
+    Extension: ExtensionFailed ExtensionInvalid ExtensionNotFound;
     Target: ActionUnconfirmed AgentActiveTabBusy AmbiguousRef DialogOpen DownloadFailed ElementNotFound
         EmptyContent NavigationFailed NoActiveTab NoDialog NoSnapshotContext OptionNotFound PageChanged
         PageUnresponsive RecordNotFound RecordingState RefNotFound ScriptFailed StaleSnapshot TabNotFound TargetCovered TargetDisabled
         TargetHidden TargetMoving TargetReadonly Timeout ValueRejected WrongElement;
-    Test: AssertionFailed BaselineDiffers TestFailed;
-    Policy: ConfirmationRequired FileExists UrlRefused;
+    Test: AssertionFailed AuthFailed BaselineDiffers EvidenceAltered TestFailed;
+    Policy: ConfirmationDeclined ConfirmationRequired FileExists UrlRefused;
 }
 
-impl fmt::Display for Code {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+crate::display_as_serialized!(Category, Code);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Error {
     pub code: Code,
     /// The cause, on one line.
@@ -114,6 +114,10 @@ impl Error {
     pub fn with_details(mut self, details: Value) -> Self {
         self.details = Some(Box::new(details));
         self
+    }
+
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: hint.into(), ..self }
     }
 
     /// Says which part of a larger job failed.

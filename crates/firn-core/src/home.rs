@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::text::quote_short;
 use crate::{Code, Error, Result};
 
+pub const DEFAULT_PROFILE: &str = "general";
+
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
 
@@ -62,6 +64,15 @@ impl Home {
 
     pub fn packs(&self) -> PathBuf {
         self.0.join("packs")
+    }
+
+    /// The channels of the runs that are active.
+    pub fn channels(&self) -> PathBuf {
+        self.0.join("channels")
+    }
+
+    pub fn profile_resets(&self) -> PathBuf {
+        self.0.join("profile-resets.jsonl")
     }
 
     /// Emptied whenever a daemon starts or ends.

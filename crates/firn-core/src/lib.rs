@@ -9,6 +9,8 @@ pub mod pattern;
 pub mod progress;
 pub mod proxy;
 pub mod redact;
+pub mod runtime;
+pub mod secrets;
 pub mod spec;
 pub mod target;
 pub mod text;
@@ -19,6 +21,18 @@ pub use progress::Progress;
 
 /// Joins the cause and the next step where a serde error, which is only text, must carry both.
 pub const HINT_MARK: &str = "\nNext: ";
+
+/// Prints the variants of plain enums as JSON names them.
+#[macro_export]
+macro_rules! display_as_serialized {
+    ($($type:ty),*) => {$(
+        impl std::fmt::Display for $type {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, out)
+            }
+        }
+    )*};
+}
 
 /// Gives a type that is written as a string its serde and JSON Schema forms.
 macro_rules! string_form {

@@ -83,13 +83,13 @@ static RULES: [Rule; 6] = [
     ),
 ];
 
-/// Redacts URL parameters and passwords, bearer tokens, JWTs and secret JSON members.
+/// Redacts known secrets, URL parameters and passwords, bearer tokens, JWTs and secret JSON members.
 pub fn text(input: &str) -> Cow<'_, str> {
     apply(&RULES, input)
 }
 
 fn apply<'a>(rules: &[Rule], input: &'a str) -> Cow<'a, str> {
-    let mut output = Cow::Borrowed(input);
+    let mut output = crate::secrets::scrub(input);
     for rule in rules {
         if (rule.applies)(&output)
             && let Cow::Owned(replaced) = rule.pattern.replace_all(&output, rule.replacement)

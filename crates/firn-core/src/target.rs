@@ -11,17 +11,54 @@ use crate::text::{quote, quote_short};
 const FORMS: &str =
     r#"use a ref such as @e12, or css=…, text=…, label=…, testid=… or role=button[name="Save"]"#;
 
+const KINDS: [&str; 5] = ["css", "text", "label", "testid", "role"];
+const JOINT: &str = " >> ";
+const LONGEST_CHAIN: usize = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Ref(pub u64);
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "by", rename_all = "lowercase")]
 pub enum Locator {
-    Css { value: String },
-    Text { value: String },
-    Label { value: String },
-    TestId { value: String },
-    Role { value: String, name: Option<String> },
+    Css {
+        value: String,
+    },
+    Text {
+        value: String,
+    },
+    Label {
+        value: String,
+    },
+    TestId {
+        value: String,
+    },
+    Role {
+        value: String,
+        name: Option<String>,
+    },
+    /// `inner`, looked for only in the one element or frame that `outer` finds.
+    #[serde(skip)]
+    Within {
+        outer: Box<Locator>,
+        inner: Box<Locator>,
+    },
+}
+
+impl Locator {
+    pub fn inside(self, outer: Self) -> Self {
+        match self {
+            Self::Within { outer: middle, inner } => {
+                Self::Within { outer: middle.inside(outer).into(), inner }
+            }
+            plain => Self::Within { outer: outer.into(), inner: plain.into() },
+        }
+    }
+
+    /// The last link of a chain.
+    pub fn innermost(&self) -> &Self {
+        if let Self::Within { inner, .. } = self { inner } else { self }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,11 +80,32 @@ impl FromStr for Target {
         {
             return Ok(Self::Ref(Ref(number)));
         }
-        let locator = text.split_once('=').and_then(|(kind, value)| parse_locator(kind, value.trim()));
-        locator
+        parse_chain(text)
             .map(Self::Locator)
             .ok_or_else(|| Error::invalid(format!("{} is not a ref or a locator", quote_short(text)), FORMS))
     }
+}
+
+/// Links are joined by ` >> `, outside quotes and before another locator.
+fn parse_chain(text: &str) -> Option<Locator> {
+    let (mut links, mut start, mut is_quoted, mut is_escaped) = (Vec::new(), 0, false, false);
+    for (at, character) in text.char_indices() {
+        is_quoted ^= character == '"' && !is_escaped;
+        is_escaped = character == '\\' && !is_escaped;
+        let next = text[at..].strip_prefix(JOINT).and_then(|rest| rest.split_once('='));
+        if !is_quoted
+            && next.is_some_and(|(kind, _)| KINDS.iter().any(|known| kind.eq_ignore_ascii_case(known)))
+        {
+            links.push(&text[start..at]);
+            start = at + JOINT.len();
+        }
+    }
+    links.push(&text[start..]);
+    let parse =
+        |link: &&str| link.split_once('=').and_then(|(kind, value)| parse_locator(kind, value.trim()));
+    let links =
+        links.iter().map(parse).collect::<Option<Vec<_>>>().filter(|links| links.len() <= LONGEST_CHAIN)?;
+    links.into_iter().reduce(|outer, inner| inner.inside(outer))
 }
 
 fn parse_locator(kind: &str, value: &str) -> Option<Locator> {
@@ -102,6 +160,7 @@ impl fmt::Display for Locator {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Css { value } => write!(out, "css={value}"),
+            Self::Within { outer, inner } => write!(out, "{outer}{JOINT}{inner}"),
             Self::Text { value } => write!(out, "text={}", quote(value)),
             Self::Label { value } => write!(out, "label={}", quote(value)),
             Self::TestId { value } => write!(out, "testid={}", quote(value)),
@@ -133,6 +192,12 @@ mod tests {
             ("ref=e12", "@e12"),
             ("css=a[href='x=y']", "css=a[href='x=y']"),
             ("text=Load more", r#"text="Load more""#),
+            ("text=Next >> page", r#"text="Next >> page""#),
+            (r#"text="a >> css=b""#, r#"text="a >> css=b""#),
+            (
+                "css=iframe >> role=row[name=Ada] >> text=Edit",
+                r#"css=iframe >> role=row[name="Ada"] >> text="Edit""#,
+            ),
             ("text=42", r#"text="42""#),
             ("testId=cart", r#"testid="cart""#),
             ("role=button[name=Save all]", r#"role=button[name="Save all"]"#),
@@ -158,6 +223,7 @@ mod tests {
             for locator in [
                 Locator::Text { value: value.clone() },
                 Locator::Role { value: "link".into(), name: Some(value.clone()) },
+                Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
             ] {
                 prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
             }

@@ -1,12 +1,14 @@
 //! What passes between a caller and the daemon, and the seam through which callers send it.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Result;
+use crate::runtime::{Block, Defence, Runtime};
 
 /// Who asks, and from where. Every request brings it, so nothing depends on who started the daemon.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -14,6 +16,7 @@ use crate::Result;
 pub struct Caller {
     pub agent: String,
     pub profile: String,
+    pub store: Store,
     pub folder: PathBuf,
     /// The variables that choose and configure a browser.
     pub env: BTreeMap<String, String>,
@@ -26,12 +29,57 @@ pub struct Caller {
     pub quiet: bool,
 }
 
+/// Which folder holds the profile's data.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Store {
+    /// That of the runtime which made the profile.
+    #[default]
+    Main,
+    /// That which another runtime has under the same name.
+    Of(Runtime),
+    /// An empty one that goes with its browser. Only such a browser may have defences turned off.
+    ThrowAway { id: u64, relaxed: Vec<Defence> },
+}
+
+impl Store {
+    pub fn throw_away(relaxed: Vec<Defence>) -> Self {
+        Self::ThrowAway { id: RandomState::new().hash_one(std::process::id()), relaxed }
+    }
+
+    /// No profile's own name holds an `@`.
+    pub fn key(&self, profile: &str) -> String {
+        match self {
+            Self::Main => profile.to_owned(),
+            Self::Of(runtime) => format!("{profile}@{runtime}"),
+            Self::ThrowAway { id, .. } => format!("throw-away@{id:x}"),
+        }
+    }
+
+    pub fn relaxed(&self) -> &[Defence] {
+        if let Self::ThrowAway { relaxed, .. } = self { relaxed } else { &[] }
+    }
+}
+
+impl Caller {
+    pub fn profile_key(&self) -> String {
+        self.store.key(&self.profile)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Call {
     pub command: String,
     pub args: Value,
     pub timeout_ms: Option<u64>,
+    /// When the command is cancelled, whatever it waits for.
+    pub cutoff_ms: Option<u64>,
+}
+
+impl Call {
+    pub fn new(command: &str, args: Value) -> Self {
+        Self { command: command.to_owned(), args, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -53,9 +101,68 @@ pub struct Reply {
     pub tab: Option<String>,
     /// What happened since the agent's last command, such as the loss of its tabs.
     pub notices: Vec<String>,
+    /// For a success that is not a plain one.
+    #[serde(skip)]
+    pub exit_status: u8,
 }
 
 /// One agent's line to the engine. Its tabs close when it is dropped.
 pub trait Dispatch: Send {
-    fn call(&mut self, call: Call) -> Result<Value>;
+    fn call(&mut self, call: Call) -> Result<Reply>;
+
+    /// Closes its tabs, and says what became of the browser. `None` if the daemon did not.
+    fn end(self: Box<Self>) -> Option<lease::Released>;
+}
+
+/// The calls by which a run holds a browser. Each lease has tabs of its own, which close with its connection.
+pub mod lease {
+    use super::*;
+
+    /// Takes [`Terms`], and gives [`Granted`].
+    pub const BEGIN: &str = "lease";
+    /// Gives [`Traffic`].
+    pub const TRAFFIC: &str = "lease-traffic";
+    /// Gives the cookies, and the local storage of the origins in its argument.
+    pub const EXPORT_LOGIN: &str = "lease-export-login";
+    pub const IMPORT_LOGIN: &str = "lease-import-login";
+
+    #[derive(Default, Serialize, Deserialize)]
+    pub struct Terms {
+        /// The lease whose browser it shares. Without one it leads, and starts the browser if need be.
+        pub beside: Option<u64>,
+        pub fresh_context: bool,
+        /// Values to redact for as long as it lasts.
+        pub secrets: Vec<String>,
+    }
+
+    #[derive(Serialize, Deserialize)]
+    pub struct Granted {
+        pub id: u64,
+        pub version: String,
+        /// The browser's process, if it was started for this lease.
+        pub started: Option<u32>,
+    }
+
+    #[derive(Serialize, Deserialize)]
+    pub struct Released {
+        /// Whether the browser stays open, for someone else.
+        pub shared: bool,
+        /// What should have gone with it, and did not.
+        pub remaining: Vec<String>,
+    }
+
+    /// What all the lease's tabs did, closed ones included. It is redacted.
+    #[derive(Default, Serialize, Deserialize)]
+    pub struct Traffic {
+        pub requests: Vec<Value>,
+        pub console: Vec<String>,
+        /// How many requests and messages are no longer kept.
+        pub dropped: u64,
+        pub blocks: Vec<Block>,
+        /// Why something beyond this machine may have been changed.
+        pub outside: Option<String>,
+        pub origins: Vec<String>,
+        /// The files that were downloaded. They last as long as the lease.
+        pub downloads: Vec<PathBuf>,
+    }
 }

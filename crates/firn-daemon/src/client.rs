@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use firn_core::home::Home;
+use firn_core::wire::lease::Released;
 use firn_core::wire::{Call, Caller, Dispatch, Reply, Request};
 use firn_core::{Code, Error, Result};
 use firn_os::files::{self, Lock};
@@ -142,18 +143,18 @@ impl Endpoint {
         )
     }
 
-    /// Tabs of the caller's own, which close when the result is dropped.
-    pub fn lease(&self, caller: Caller, fresh_context: bool, interrupted: Arc<AtomicBool>) -> Result<Leased> {
+    /// A line for a lease. The daemon that this starts exits when its leases end.
+    pub fn line(&self, caller: Caller, interrupted: Arc<AtomicBool>) -> Result<Leased> {
         let mut client = self.connect_or_start(false)?;
         client.stream.get_ref().set_read_timeout(Some(INTERRUPT_CHECK)).map_err(Error::internal)?;
         client.interrupted = Some(interrupted);
-        let mut leased = Leased { client, caller };
-        leased.call(Call {
-            command: control::LEASE.into(),
-            args: json!({"freshContext": fresh_context}),
-            timeout_ms: None,
-        })?;
-        Ok(leased)
+        Ok(Leased { client, caller })
+    }
+
+    /// Closes the browser on the caller's profile, if there is one and nobody else uses it.
+    pub fn vacate(&self, caller: &Caller, purpose: &str) -> Result<()> {
+        let call = Call::new(control::VACATE, purpose.into());
+        self.connect()?.map_or(Ok(()), |mut client| client.request(caller, call, true).map(drop))
     }
 }
 
@@ -182,6 +183,8 @@ impl Client {
                 return Err(lost());
             }
             if self.interrupted.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+                // Its reply may yet come, and must not be taken for that of a later call.
+                _ = self.stream.get_ref().shutdown(std::net::Shutdown::Write);
                 return Err(Error::cancelled());
             }
         }
@@ -189,13 +192,13 @@ impl Client {
     }
 
     pub fn control(&mut self, command: &str, caller: &Caller) -> Result<Value> {
-        Ok(self.request(caller, Call { command: command.to_owned(), ..Call::default() }, true)?.data)
+        Ok(self.request(caller, Call::new(command, Value::Null), true)?.data)
     }
 
     /// Returns once the daemon and its browsers have ended.
     pub fn stop(mut self) -> Result<()> {
         self.control(control::STOP, &Caller::default())?;
-        self.await_end().map_err(|_| {
+        self.await_end().map(drop).map_err(|_| {
             Error::new(
                 Code::DaemonUnavailable,
                 "the daemon is still closing its browsers",
@@ -204,11 +207,13 @@ impl Client {
         })
     }
 
-    fn await_end(&mut self) -> io::Result<()> {
+    /// Returns the daemon's last words.
+    fn await_end(&mut self) -> io::Result<Vec<u8>> {
         self.stream.get_ref().set_read_timeout(Some(EXIT_LIMIT))?;
-        match self.stream.read_to_end(&mut Vec::new()) {
+        let mut rest = Vec::new();
+        match self.stream.read_to_end(&mut rest) {
             Err(cause) if cause.kind() != io::ErrorKind::ConnectionReset => Err(cause),
-            _ => Ok(()),
+            _ => Ok(rest),
         }
     }
 }
@@ -218,16 +223,29 @@ pub struct Leased {
     caller: Caller,
 }
 
+impl Leased {
+    /// Waits until the daemon has closed what only this lease used.
+    fn hang_up(&mut self) -> Option<Released> {
+        _ = self.client.stream.get_ref().shutdown(std::net::Shutdown::Write);
+        serde_json::from_slice(
+            self.client.await_end().ok()?.trim_ascii().rsplit(|&byte| byte == b'\n').next()?,
+        )
+        .ok()
+    }
+}
+
 impl Dispatch for Leased {
-    fn call(&mut self, call: Call) -> Result<Value> {
-        Ok(self.client.request(&self.caller, call, true)?.data)
+    fn call(&mut self, call: Call) -> Result<Reply> {
+        self.client.request(&self.caller, call, true)
+    }
+
+    fn end(mut self: Box<Self>) -> Option<Released> {
+        self.hang_up()
     }
 }
 
 impl Drop for Leased {
-    /// Waits until the daemon has closed what only this lease used.
     fn drop(&mut self) {
-        _ = self.client.stream.get_ref().shutdown(std::net::Shutdown::Write);
-        _ = self.client.await_end();
+        self.hang_up();
     }
 }

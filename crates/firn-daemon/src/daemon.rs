@@ -19,47 +19,49 @@ use crate::lost_tabs::{AgentAt, Record};
 #[derive(Default)]
 pub(crate) struct Slot {
     /// Held while the browser starts or closes.
-    changing: Mutex<()>,
+    pub changing: Mutex<()>,
     browser: RefCell<Option<Rc<Browser>>>,
     agents: RefCell<BTreeMap<String, Rc<TabSet>>>,
-    leases: Cell<usize>,
+    /// The leading lease of each run that uses it.
+    pub runs: RefCell<BTreeMap<u64, Rc<TabSet>>>,
     /// Whether an agent has used the browser, which then outlives every lease.
-    joined: Cell<bool>,
-    /// The tabs for whose sake the whole browser is changed, by a proxy or permissions. Nobody else may use it.
+    pub joined: Cell<bool>,
+    /// The tabs for whose sake the whole browser is changed, by a proxy, permissions or extensions. Nobody else may use it.
     claimant: RefCell<Option<Rc<TabSet>>>,
 }
 
 impl Slot {
-    fn live_browser(&self) -> Option<Rc<Browser>> {
+    pub fn live_browser(&self) -> Option<Rc<Browser>> {
         self.browser.borrow().clone().filter(|browser| browser.is_alive())
     }
 
-    /// Who has tabs in the browser, apart from `agent`.
-    fn holders(&self, agent: Option<&str>) -> Vec<String> {
+    /// Who uses the browser, apart from the owner of `except`.
+    fn holders(&self, except: Option<&Rc<TabSet>>) -> Vec<String> {
+        let is_other = |tabs: &Rc<TabSet>| except.is_none_or(|own| !Rc::ptr_eq(own, tabs));
         let agents = self.agents.borrow();
-        let with_tabs =
-            agents.iter().filter(|(name, tabs)| Some(name.as_str()) != agent && !tabs.all().is_empty());
-        with_tabs.map(|(name, _)| format!("agent {name}")).collect()
+        let agents = agents.iter().filter(|(_, tabs)| is_other(tabs) && tabs.is_in_use());
+        let run = (self.live_browser().is_some() && self.runs.borrow().values().any(is_other))
+            .then(|| "a run".to_owned());
+        agents.map(|(name, _)| format!("agent {name}")).chain(run).collect()
     }
 
-    async fn close_browser(&self) {
+    pub fn is_vacant(&self) -> bool {
+        self.holders(None).is_empty()
+    }
+
+    pub async fn close_browser(&self) {
         if let Some(browser) = self.browser.take() {
             browser.close().await;
         }
         self.joined.set(false);
         self.claimant.take();
+        self.runs.take();
     }
 }
 
 /// A proxy holds for an agent until it names another, so that a browser that is started again does not go direct.
 fn proxy_for(caller: &Caller, tabs: &TabSet) -> Result<Option<Proxy>> {
     caller.proxy.as_deref().map_or_else(|| Ok(tabs.conditions().proxy.clone()), Proxy::chosen)
-}
-
-/// Tabs that last as long as one connection: a run's.
-pub(crate) struct Lease {
-    pub tabs: Rc<TabSet>,
-    slot: Rc<Slot>,
 }
 
 pub(crate) struct Daemon {
@@ -91,21 +93,21 @@ impl Daemon {
         daemon
     }
 
-    fn slot(&self, profile: &str) -> Rc<Slot> {
+    pub fn slot(&self, profile: &str) -> Rc<Slot> {
         self.slots.borrow_mut().entry(profile.to_owned()).or_default().clone()
     }
 
     pub fn tabs_of(&self, caller: &Caller) -> Rc<TabSet> {
         self.wanted.set(true);
-        self.slot(&caller.profile).agents.borrow_mut().entry(caller.agent.clone()).or_default().clone()
+        self.slot(&caller.profile_key()).agents.borrow_mut().entry(caller.agent.clone()).or_default().clone()
     }
 
     /// The profile's browser, started if need be, and as the caller wants it.
     pub async fn browser_for(&self, caller: &Caller, tabs: &Rc<TabSet>, leased: bool) -> Result<Rc<Browser>> {
-        let slot = self.slot(&caller.profile);
+        let slot = self.slot(&caller.profile_key());
         let _changing = slot.changing.lock().await;
         let browser = match slot.live_browser() {
-            Some(browser) if self.suits(&slot, &browser, caller, tabs, leased)? => browser,
+            Some(browser) if self.suits(&slot, &browser, caller, tabs)? => browser,
             _ => {
                 slot.close_browser().await;
                 let browser = Browser::launch(&self.home, caller, proxy_for(caller, tabs)?).await?;
@@ -119,16 +121,10 @@ impl Daemon {
         Ok(browser)
     }
 
-    /// The same for a command that changes the whole browser.
-    pub async fn sole_browser_for(
-        &self,
-        caller: &Caller,
-        tabs: &Rc<TabSet>,
-        leased: bool,
-    ) -> Result<Rc<Browser>> {
-        let (browser, slot) = (self.browser_for(caller, tabs, leased).await?, self.slot(&caller.profile));
-        let mut holders = slot.holders((!leased).then_some(&caller.agent));
-        holders.extend((slot.leases.get() > usize::from(leased)).then(|| "a run".to_owned()));
+    /// Makes the browser these tabs' alone, for a command that changes all of it.
+    pub fn claim(&self, caller: &Caller, tabs: &Rc<TabSet>) -> Result<()> {
+        let slot = self.slot(&caller.profile_key());
+        let holders = slot.holders(Some(tabs));
         if !holders.is_empty() {
             let message = format!(
                 "this changes all of profile {}, which is in use by {}",
@@ -138,36 +134,25 @@ impl Daemon {
             return Err(Error::new(Code::ProfileBusy, message, "wait for them, or choose another --profile"));
         }
         slot.claimant.replace(Some(tabs.clone()));
-        Ok(browser)
+        Ok(())
     }
 
     /// False if the browser must be replaced for this caller, and an error if it must be but is in use.
-    fn suits(
-        &self,
-        slot: &Slot,
-        browser: &Browser,
-        caller: &Caller,
-        tabs: &Rc<TabSet>,
-        leased: bool,
-    ) -> Result<bool> {
+    fn suits(&self, slot: &Slot, browser: &Browser, caller: &Caller, tabs: &Rc<TabSet>) -> Result<bool> {
         let other = discover::chosen(caller)?
             .is_some_and(|chosen| !profile::same_executable(&chosen, &browser.executable));
-        let claimant =
-            slot.claimant.borrow().clone().filter(|claimant| claimant.conditions().changes_browser());
+        let claimant = slot.claimant.borrow().clone().filter(|claimant| claimant.changes_browser());
         let is_claimant = claimant.as_ref().is_some_and(|claimant| Rc::ptr_eq(claimant, tabs));
-        let is_unclaimed = claimant.is_none() && !tabs.conditions().changes_browser();
+        let is_unclaimed = claimant.is_none() && !tabs.changes_browser();
         let how = match &browser.proxy {
             _ if caller.headful && !browser.headful => "headless".to_owned(),
             _ if other => format!("in {}", browser.executable.display()),
             proxy if *proxy == proxy_for(caller, tabs)? && (is_claimant || is_unclaimed) => return Ok(true),
             Some(proxy) => format!("through the proxy {}", proxy.server),
             None if proxy_for(caller, tabs)?.is_some() => "without a proxy".to_owned(),
-            None => "with other permissions".to_owned(),
+            None => "with other permissions or extensions".to_owned(),
         };
-        let mut holders = slot.holders(None);
-        holders.extend(
-            (slot.leases.get() > usize::from(leased) && browser.has_tabs()).then(|| "a run".to_owned()),
-        );
+        let holders = slot.holders(None);
         if holders.is_empty() {
             return Ok(false);
         }
@@ -180,33 +165,16 @@ impl Daemon {
     }
 
     /// For a command on a tab that exists: a wish for a window or another browser is refused, never ignored.
-    pub fn require_suitable(&self, caller: &Caller, tabs: &Rc<TabSet>, leased: bool) -> Result<()> {
-        let slot = self.slot(&caller.profile);
-        slot.live_browser()
-            .map_or(Ok(()), |browser| self.suits(&slot, &browser, caller, tabs, leased).map(drop))
+    pub fn require_suitable(&self, caller: &Caller, tabs: &Rc<TabSet>) -> Result<()> {
+        let slot = self.slot(&caller.profile_key());
+        slot.live_browser().map_or(Ok(()), |browser| self.suits(&slot, &browser, caller, tabs).map(drop))
     }
 
-    pub fn lease(&self, caller: &Caller) -> Lease {
-        let slot = self.slot(&caller.profile);
-        slot.leases.set(slot.leases.get() + 1);
-        Lease { tabs: Rc::default(), slot }
-    }
-
-    pub async fn release(&self, lease: Lease) {
-        let Lease { tabs, slot } = lease;
-        tabs.close_all().await;
-        slot.leases.set(slot.leases.get() - 1);
+    pub async fn vacate(&self, caller: &Caller, purpose: &str) -> Result<()> {
+        let slot = self.slot(&caller.profile_key());
         let _changing = slot.changing.lock().await;
-        if slot.leases.get() == 0 && !slot.joined.get() {
-            slot.close_browser().await;
-        }
-    }
-
-    pub async fn vacate(&self, caller: &Caller) -> Result<()> {
-        let slot = self.slot(&caller.profile);
-        let _changing = slot.changing.lock().await;
-        let mut holders = slot.holders(Some(&caller.agent));
-        holders.extend((slot.leases.get() > 0).then(|| "a run".to_owned()));
+        let tabs = self.tabs_of(caller);
+        let holders = slot.holders(Some(&tabs));
         if !holders.is_empty() {
             let message = format!("profile {} is in use by {}", caller.profile, holders.join(", "));
             return Err(Error::new(
@@ -215,11 +183,10 @@ impl Daemon {
                 "wait for them or run firn stop, or choose another --profile",
             ));
         }
-        let tabs = self.tabs_of(caller);
         if let Ok(tab) = tabs.get(None) {
             tabs.set_loss(Error::new(
                 Code::NoActiveTab,
-                format!("your tabs were closed for firn login; the last was at {}", tab.url()),
+                format!("your tabs were closed for {purpose}; the last was at {}", tab.url()),
                 "run firn open URL",
             ));
         }
@@ -234,6 +201,13 @@ impl Daemon {
             .values()
             .filter_map(|slot| slot.live_browser())
             .any(|browser| browser.headful && browser.has_tabs())
+    }
+
+    /// Lets go of the profiles that nobody has a stake in, of which each throw-away one would otherwise stay.
+    pub fn forget_unused(&self) {
+        self.slots.borrow_mut().retain(|_, slot| {
+            Rc::strong_count(slot) > 1 || slot.browser.borrow().is_some() || !slot.agents.borrow().is_empty()
+        });
     }
 
     pub async fn close_browsers(&self) {
@@ -286,7 +260,7 @@ impl Daemon {
             Some(json!({
                 "profile": profile, "pid": browser.pid, "version": browser.version(), "headful": browser.headful,
                 "executable": browser.executable.to_string_lossy(), "tabs": tabs.collect::<BTreeMap<_, _>>(),
-                "run": slot.leases.get() > 0,
+                "run": !slot.runs.borrow().is_empty(),
             }))
         };
         self.slots.borrow().iter().filter_map(describe).collect()

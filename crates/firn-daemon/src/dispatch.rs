@@ -2,34 +2,40 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use firn_commands::{Context, Host, Output, Prepared};
 use firn_core::spec::Needs;
 use firn_core::wire::{Caller, Reply, Request};
-use firn_core::{Progress, Result};
+use firn_core::{Code, Error, Progress, Result};
 use firn_engine::TabSet;
 use futures_util::future::LocalBoxFuture;
 
-use crate::daemon::{Daemon, Lease};
+use crate::daemon::Daemon;
+use crate::lease::Lease;
 
 struct Dispatcher<'a> {
     daemon: &'a Daemon,
     caller: &'a Caller,
     tabs: Rc<TabSet>,
-    leased: bool,
+    lease: Option<&'a Lease>,
     used_tab: RefCell<Option<String>>,
 }
 
 impl Host for Dispatcher<'_> {
     fn dispatch(&self, command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
         Box::pin(async move {
-            let Self { daemon, caller, tabs, leased, .. } = self;
+            let Self { daemon, caller, tabs, lease, .. } = self;
             let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
-            let browser = match needs {
-                Needs::Browser | Needs::AnyTab => Some(daemon.browser_for(caller, tabs, *leased).await?),
-                Needs::SoleBrowser => Some(daemon.sole_browser_for(caller, tabs, *leased).await?),
-                Needs::Nothing | Needs::Tab => None,
+            let browser = match (needs, lease) {
+                (Needs::Nothing | Needs::Tab, _) => None,
+                (_, Some(lease)) => Some(lease.browser()?),
+                (_, None) => Some(daemon.browser_for(caller, tabs, false).await?),
             };
+            // The other leases of a run act under its leader's claim.
+            if needs == Needs::SoleBrowser && lease.is_none_or(|lease| lease.leads) {
+                daemon.claim(caller, tabs)?;
+            }
             let tab = match (needs, &browser) {
                 (Needs::AnyTab, Some(browser)) if chosen_tab.is_none() => {
                     Some(tabs.current_or_new(browser).await?)
@@ -37,8 +43,9 @@ impl Host for Dispatcher<'_> {
                 (Needs::AnyTab | Needs::Tab, _) => Some(tabs.get(chosen_tab)?),
                 _ => None,
             };
-            if needs == Needs::Tab {
-                daemon.require_suitable(caller, tabs, *leased)?;
+            tab.iter().try_for_each(|tab| tab.require_page())?;
+            if needs == Needs::Tab && lease.is_none() {
+                daemon.require_suitable(caller, tabs)?;
             }
             // The clock starts here: a browser's start is not the page's delay.
             let progress = Progress::new(command.timeout, command.spec.timeout);
@@ -69,11 +76,18 @@ impl Host for Dispatcher<'_> {
 
 pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>) -> Result<Reply> {
     let caller = &request.caller;
+    let cutoff = request.call.cutoff_ms.map(Duration::from_millis);
     let command = firn_commands::prepare(request.call, caller)?;
     let tabs = lease.map_or_else(|| daemon.tabs_of(caller), |lease| lease.tabs.clone());
-    let dispatcher =
-        Dispatcher { daemon, caller, tabs, leased: lease.is_some(), used_tab: RefCell::default() };
-    let outcome = dispatcher.dispatch(command).await;
+    let dispatcher = Dispatcher { daemon, caller, tabs, lease, used_tab: RefCell::default() };
+    let outcome = match cutoff {
+        Some(cutoff) => {
+            tokio::time::timeout(cutoff, dispatcher.dispatch(command)).await.unwrap_or_else(|_| {
+                Err(Error::new(Code::Timeout, "the time ran out", "raise the test's timeoutMs"))
+            })
+        }
+        None => dispatcher.dispatch(command).await,
+    };
     daemon.record_tabs(false);
     let output = outcome?;
     let tab = dispatcher.used_tab.take().or_else(|| dispatcher.tabs.get(None).ok().map(|tab| tab.id()));

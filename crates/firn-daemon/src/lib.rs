@@ -5,6 +5,7 @@
 pub mod client;
 mod daemon;
 mod dispatch;
+mod lease;
 mod lost_tabs;
 mod server;
 
@@ -23,8 +24,6 @@ struct Greeting {
 pub mod control {
     pub const STOP: &str = "stop";
     pub const STATUS: &str = "status";
-    /// Gives the connection tabs of its own, which close with it.
-    pub const LEASE: &str = "lease";
-    /// Closes the profile's browser, unless another agent is using it.
+    /// Closes the profile's browser, unless another agent is using it. Its argument says for what.
     pub const VACATE: &str = "vacate";
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use firn_core::duration::Span;
 use firn_core::home::{Home, profile_name};
-use firn_core::wire::{Reply, Request};
+use firn_core::wire::{Reply, Request, lease};
 use firn_core::{Code, Error, Result};
 use firn_os::files::Lock;
 use firn_os::socket::{AsyncStream, Listener};
@@ -20,7 +20,8 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use crate::client::unavailable;
-use crate::daemon::{Daemon, Lease};
+use crate::daemon::Daemon;
+use crate::lease::Lease;
 use crate::lost_tabs::Record;
 use crate::{Greeting, control, dispatch};
 
@@ -162,7 +163,8 @@ impl Server {
         let mut lease = None;
         _ = self.converse(&mut stream, &mut lease).await;
         if let Some(lease) = lease {
-            self.daemon.release(lease).await;
+            _ = send(&mut stream, &lease.release().await).await;
+            self.daemon.forget_unused();
         }
         self.last_used.set(Instant::now());
         self.connections.set(self.connections.get() - 1);
@@ -221,20 +223,17 @@ impl Server {
             _ => request.caller.profile = profile_name(&request.caller.profile)?,
         }
         match request.call.command.as_str() {
-            control::LEASE => {
-                let lease = lease.get_or_insert_with(|| self.daemon.lease(&request.caller));
-                if request.call.args["freshContext"] == true {
-                    lease
-                        .tabs
-                        .use_fresh_context(
-                            &self.daemon.browser_for(&request.caller, &lease.tabs, true).await?,
-                        )
-                        .await?;
-                }
-                with(json!({}))
+            lease::BEGIN => {
+                with(json!(Lease::begin(&self.daemon, &request.caller, request.call, lease).await?))
             }
-            control::VACATE => self.daemon.vacate(&request.caller).await.and_then(|()| with(json!({}))),
-            _ => dispatch::run(&self.daemon, request, lease.as_ref()).await,
+            control::VACATE => {
+                let purpose = request.call.args.as_str().unwrap_or_default();
+                self.daemon.vacate(&request.caller, purpose).await.and_then(|()| with(json!({})))
+            }
+            _ => match lease {
+                Some(lease) if let Some(data) = lease.answer(&request.call).await? => with(data),
+                _ => dispatch::run(&self.daemon, request, lease.as_ref()).await,
+            },
         }
     }
 }

@@ -136,8 +136,9 @@ function bestMatches(locator, within) {
   return { fit, best };
 }
 
-/** The entry of every match. @param {Locator} locator */
-export const locateAll = (locator) => bestMatches(locator).best.map((element) => pin(element).id);
+/** The entry of every match. @param {Locator} locator @param {Element[]} [within] */
+export const locateAll = (locator, within) =>
+  bestMatches(locator, within).best.map((element) => pin(element).id);
 
 /**
  * The elements that fit best. The engine compares the fit across frames.

@@ -39,6 +39,7 @@ import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./
 import { isRendered, isSeen } from "./visibility.js";
 
 /** @import { Point } from "./aim.js" */
+/** @import { Locator } from "./locate.js" */
 
 /**
  * @typedef {object} AimOptions
@@ -68,6 +69,9 @@ const onTarget =
 
 /** @param {number | null} entry */
 const elementOrPage = (entry) => (entry === null ? document.documentElement : resolveRef(entry).element);
+
+/** @param {number | null} entry */
+const scopeOf = (entry) => (entry === null ? undefined : [heldElement(entry)]);
 
 /** A select's value, unless that is also an option's label. @param {Element} field */
 const unambiguousValue = (field) =>
@@ -104,9 +108,13 @@ const api = {
     const { element } = resolveRef(entry);
     return lineKeysWhere((inner) => encloses(element, inner));
   },
-  locate: (/** @type {import("./locate.js").Locator} */ locator) => locate(locator),
-  locateAll,
-  isFrameShown: (/** @type {number} */ id) => isSeen(frameElement(id)),
+  /** @param {Locator} locator @param {number | null} within */
+  locate: (locator, within) => locate(locator, scopeOf(within)),
+  /** @param {Locator} locator @param {number | null} within */
+  locateAll: (locator, within) => locateAll(locator, scopeOf(within)),
+  /** @param {number} id @param {number | null} within */
+  isFrameShown: (id, within = null) =>
+    isSeen(frameElement(id)) && (within === null || encloses(heldElement(within), frameElement(id))),
 
   aim: onTarget(async (element, entry, /** @type {AimOptions} */ { kind, wanted, scroll, still }) => {
     if (kind !== "hover") requireEnabled(element);

@@ -6,6 +6,7 @@
  * @property {string} source A regular expression for URLs.
  * @property {number} delay
  * @property {boolean} blocks
+ * @property {boolean} passes Whether the socket is real, and only its events are late.
  * @property {string[]} greetings
  * @property {[string, string][]} replies What a message holds, and the answer to it.
  */
@@ -73,6 +74,21 @@ export function routeSockets(rules) {
     return socket;
   }
 
+  /** @param {SocketRule} rule @param {WebSocket} socket */
+  function holdBack(rule, socket) {
+    scope.firnSocket?.(JSON.stringify({ id: "", event: "passed", data: "", route: rule.route }));
+    const released = new WeakSet();
+    const hold = (/** @type {Event} */ event) => {
+      if (released.has(event)) return;
+      event.stopImmediatePropagation();
+      const copy = Reflect.construct(event.constructor, [event.type, event]);
+      released.add(copy);
+      setTimeout(() => socket.dispatchEvent(copy), rule.delay);
+    };
+    for (const type of ["open", "message", "error", "close"]) socket.addEventListener(type, hold, true);
+    return socket;
+  }
+
   scope.WebSocket = new Proxy(WebSocket, {
     construct(real, args, kind) {
       const address = URL.parse(args[0], scope.document?.baseURI ?? location.href)?.href.replace(
@@ -81,6 +97,7 @@ export function routeSockets(rules) {
       );
       const rule =
         address && scope[key].find((/** @type {SocketRule} */ one) => new RegExp(one.source).test(address));
+      if (rule?.passes) return holdBack(rule, Reflect.construct(real, args, kind));
       return rule
         ? play(rule, new URL(address), [args[1] ?? []].flat()[0] ?? "", kind)
         : Reflect.construct(real, args, kind);

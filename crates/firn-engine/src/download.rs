@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 use firn_cdp::events::DownloadUpdate;
@@ -87,7 +87,13 @@ impl Downloads {
         }
         let Some(download) = self.running.borrow_mut().remove(&event.guid) else { return };
         let name = download.name.clone();
-        let published = (event.state == "completed").then(|| self.publish(&event.guid, &name).ok()).flatten();
+        let folder = download
+            .owner
+            .upgrade()
+            .and_then(|owner| owner.download_folder.clone())
+            .unwrap_or(self.folder.clone());
+        let published =
+            (event.state == "completed").then(|| self.publish(&event.guid, &folder, &name).ok()).flatten();
         download.report.replace(match published {
             Some((path, bytes)) => DownloadReport::Done { name, path, bytes },
             None => DownloadReport::Failed { name },
@@ -97,10 +103,10 @@ impl Downloads {
         }
     }
 
-    fn publish(&self, guid: &str, name: &str) -> std::io::Result<(PathBuf, u64)> {
+    fn publish(&self, guid: &str, folder: &Path, name: &str) -> std::io::Result<(PathBuf, u64)> {
         let staged = self.staging.join(guid);
         let bytes = staged.metadata()?.len();
-        let path = firn_os::files::reserve_name(&self.folder, name)?;
+        let path = firn_os::files::reserve_name(folder, name)?;
         std::fs::rename(staged, &path).map(|()| (path, bytes))
     }
 }

@@ -49,8 +49,11 @@ struct Match {
 #[derive(Deserialize)]
 pub(crate) struct Located {
     pub fit: u8,
-    count: usize,
+    pub count: usize,
     pub seen: bool,
+    /// The entry of the element that the search was kept to.
+    #[serde(skip)]
+    pub within: Option<u32>,
     matches: Vec<Match>,
 }
 
@@ -141,7 +144,16 @@ impl Tab {
 
     /// The best matches in each shown frame, less those that fit worse than another frame's.
     pub(crate) async fn locate(&self, locator: &Locator, progress: &Progress) -> Result<InEachDocument> {
-        let mut found = self.locate_under(self.main_document(progress).await?, locator, progress).await?;
+        let (document, within) = match locator {
+            Locator::Within { outer, .. } => {
+                let outer =
+                    Box::pin(self.resolve(&Target::Locator((**outer).clone()), Fit::InPart, progress))
+                        .await?;
+                (outer.document, Some(outer.entry))
+            }
+            _ => (self.main_document(progress).await?, None),
+        };
+        let mut found = self.locate_under(document, within, locator.innermost(), progress).await?;
         let best = found.iter().map(|(_, located)| located.fit).min();
         found.retain(|(_, located)| located.count > 0 && Some(located.fit) == best);
         Ok(found)
@@ -150,18 +162,23 @@ impl Tab {
     fn locate_under<'a>(
         &'a self,
         document: Rc<Document>,
+        within: Option<u32>,
         locator: &'a Locator,
         progress: &'a Progress,
     ) -> LocalBoxFuture<'a, Result<InEachDocument>> {
         Box::pin(async move {
             self.probe(&document, progress).await?;
-            let located = self.script(&document, "locate", json!([locator]), progress).await?;
+            let located = Located {
+                within,
+                ..self.script(&document, "locate", json!([locator, within]), progress).await?
+            };
             let children = self.state().frames.children_of(&document.frame_id);
             let in_child = async |frame: &String| {
                 let child = self.state().frames.document(frame).ok_or_else(page_changed)?;
                 let owner = self.frame_owner(&document, frame, progress).await?;
-                let shown: bool = self.script(&document, "isFrameShown", json!([owner]), progress).await?;
-                if shown { self.locate_under(child, locator, progress).await } else { Ok(Vec::new()) }
+                let shown: bool =
+                    self.script(&document, "isFrameShown", json!([owner, within]), progress).await?;
+                if shown { self.locate_under(child, None, locator, progress).await } else { Ok(Vec::new()) }
             };
             let below = join_all(children.iter().map(|frame| timeout(FRAME_LIMIT, in_child(frame)))).await;
             Ok([(document, located)]

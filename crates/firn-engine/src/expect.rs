@@ -1,7 +1,7 @@
 //! Conditions on a page. Each is tried until it holds or the deadline passes.
 
 use firn_core::target::{Locator, Target};
-use firn_core::text::{quote, quote_short, shorten};
+use firn_core::text::{count, quote, quote_short, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,8 @@ pub enum Expectation<'a> {
     Title { expected: &'a str, exact: bool },
     State { target: &'a Target, state: ElementState },
     Value { target: &'a Target, expected: &'a str },
+    AnyVisible { locator: &'a Locator },
+    Count { locator: &'a Locator, expected: usize },
 }
 
 #[derive(Deserialize)]
@@ -53,7 +55,7 @@ fn matches(actual: &str, expected: &str, exact: bool) -> bool {
 }
 
 /// `Ok` with what was seen if it `holds`, and otherwise the failure.
-fn judge(holds: bool, claim: String, expected: &str, actual: &str) -> Result<String> {
+pub(crate) fn judge(holds: bool, claim: String, expected: &str, actual: &str) -> Result<String> {
     if holds {
         return Ok(claim);
     }
@@ -84,6 +86,19 @@ impl Tab {
         .await
     }
 
+    /// Waits for a dialog that holds the text, and returns it in words.
+    pub async fn expect_dialog(&self, text: &str, progress: &Progress) -> Result<String> {
+        self.wait_for(progress.deadline(), |state| state.dialog.is_some()).await?;
+        let claim =
+            if text.is_empty() { "a dialog".into() } else { format!("a dialog that says {}", shown(text)) };
+        match self.dialog() {
+            Some(dialog) => {
+                judge(squash(&dialog.message).contains(&squash(text)), claim, text, &dialog.message)
+            }
+            None => judge(false, claim, text, "no dialog"),
+        }
+    }
+
     async fn check(&self, expectation: &Expectation<'_>, progress: &Progress) -> Result<String> {
         let relation = |exact: bool| if exact { "to be" } else { "to contain" };
         match *expectation {
@@ -105,7 +120,7 @@ impl Tab {
                 judge(
                     present != gone,
                     format!("{}text {}{place}", if gone { "no " } else { "" }, shown(text)),
-                    text,
+                    &if gone { format!("no {text}") } else { text.to_owned() },
                     &actual,
                 )
             }
@@ -132,6 +147,18 @@ impl Tab {
                     expected,
                     &title,
                 )
+            }
+            Expectation::AnyVisible { locator } => judge(
+                self.shows(locator, Fit::ButForCase, progress).await?,
+                format!("a visible {locator}"),
+                "visible",
+                "none",
+            ),
+            Expectation::Count { locator, expected } => {
+                let actual: usize =
+                    self.locate(locator, progress).await?.iter().map(|(_, located)| located.count).sum();
+                let claim = format!("{} to match {locator}", count(expected, "element"));
+                judge(actual == expected, claim, &expected.to_string(), &actual.to_string())
             }
             Expectation::State { target, state } => self.check_state(target, state, progress).await,
             Expectation::Value { target, expected } => {

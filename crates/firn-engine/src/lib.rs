@@ -11,6 +11,7 @@ mod download;
 mod element;
 mod evaluate;
 pub mod expect;
+pub mod extensions;
 pub mod input;
 mod navigate;
 pub mod pictures;

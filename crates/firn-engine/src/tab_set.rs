@@ -6,18 +6,21 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use firn_core::address::Origin;
+use firn_core::duration::Span;
 use firn_core::text::{quote_short, shorten};
-use firn_core::{Code, Error, Result, redact};
+use firn_core::{Code, Error, Progress, Result, redact};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::conditions::{Conditions, confirm};
 use crate::download::Download;
+use crate::extensions::Extension;
 use crate::recording::ActionTrace;
 use crate::tab::Ending;
 use crate::{Browser, DialogAnswer, DownloadReport, Tab};
 
 const KEPT_DOWNLOADS: usize = 200;
+const KEPT_CLOSED_TABS: usize = 20;
 const KEPT_ORIGINS: usize = 500;
 
 #[derive(Default)]
@@ -40,6 +43,12 @@ pub struct TabSet {
     pub(crate) trace: RefCell<Option<Rc<ActionTrace>>>,
     /// The performance trace that was last recorded or read.
     pub last_profile: RefCell<Option<PathBuf>>,
+    /// The latest tabs that have closed, if their records are still wanted.
+    closed: RefCell<Option<Vec<Rc<Tab>>>>,
+    /// Where its downloads go, if not into the home's folder.
+    pub(crate) download_folder: Option<PathBuf>,
+    downloads_awaited: Cell<u64>,
+    pub(crate) extensions: Rc<RefCell<Vec<Rc<Extension>>>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +63,26 @@ pub struct TabListing {
 }
 
 impl TabSet {
+    /// A set for a check, which must account for all that its tabs did. It shares the extensions of `leader`.
+    pub fn for_check(download_folder: PathBuf, leader: Option<&Self>) -> Self {
+        let extensions = leader.map(|leader| leader.extensions.clone()).unwrap_or_default();
+        Self {
+            closed: Some(Vec::new()).into(),
+            download_folder: Some(download_folder),
+            extensions,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        !self.tabs.borrow().is_empty() || !self.extensions().is_empty()
+    }
+
+    /// The open tabs, after those closed ones that are remembered.
+    pub(crate) fn ever(&self) -> Vec<Rc<Tab>> {
+        [self.closed.borrow().clone().unwrap_or_default(), self.all()].concat()
+    }
+
     pub(crate) fn context_id(&self) -> Option<String> {
         self.context.borrow().as_ref().map(|(_, context)| context.clone())
     }
@@ -83,14 +112,14 @@ impl TabSet {
         tabs
     }
 
-    /// The tab with this id, or else the current one.
+    /// The tab or extension worker with this id, or else the current one.
     pub fn get(&self, id: Option<&str>) -> Result<Rc<Tab>> {
         let tabs = self.tabs.borrow();
         let found = match id {
-            Some(id) => tabs.iter().find(|tab| tab.id() == id),
-            None => tabs.last(),
+            Some(id) => tabs.iter().cloned().chain(self.workers()).find(|tab| tab.id() == id),
+            None => tabs.last().cloned(),
         };
-        found.cloned().ok_or_else(|| match (self.loss.borrow().clone(), id) {
+        found.ok_or_else(|| match (self.loss.borrow().clone(), id) {
             (Some(loss), _) => loss,
             (None, Some(id)) => Error::new(
                 Code::TabNotFound,
@@ -158,7 +187,12 @@ impl TabSet {
 
     pub(crate) fn remove(&self, tab: &Tab, ending: Ending) {
         let was_current = self.get(None).is_ok_and(|current| current.number == tab.number);
-        self.tabs.borrow_mut().retain(|other| other.number != tab.number);
+        let removed: Vec<_> =
+            self.tabs.borrow_mut().extract_if(.., |other| other.number == tab.number).collect();
+        if let Some(closed) = &mut *self.closed.borrow_mut() {
+            closed.extend(removed);
+            closed.drain(..closed.len().saturating_sub(KEPT_CLOSED_TABS));
+        }
         if ending == Ending::BrowserLost && was_current && self.loss.borrow().is_none() {
             self.loss.replace(Some(tab.ending_error(ending)));
         } else if ending == Ending::Closed && tab.announced.get() {
@@ -227,6 +261,39 @@ impl TabSet {
 
     pub fn downloads(&self) -> Vec<DownloadReport> {
         self.downloads.borrow().iter().map(|download| tell(download)).collect()
+    }
+
+    /// Waits for the end of the earliest download that no wait has returned.
+    pub async fn await_download(&self, progress: &Progress) -> Result<DownloadReport> {
+        let next = || self.downloads_since(self.downloads_awaited.get()).into_iter().next();
+        self.get(None)?
+            .wait_for(progress.deadline(), |_| next().is_some_and(|download| !download.is_running()))
+            .await?;
+        let late = |what: &str| {
+            Error::new(
+                Code::Timeout,
+                format!("{what} in {}", Span(progress.timeout())),
+                "click what starts it first, or wait longer",
+            )
+        };
+        match next().map(|download| tell(&download)) {
+            None => Err(late("no download began")),
+            Some(DownloadReport::Running { name }) => {
+                Err(late(&format!("{} did not arrive", quote_short(&name))))
+            }
+            Some(ended) => {
+                self.downloads_awaited.set(
+                    self.downloads_started() + 1
+                        - self.downloads_since(self.downloads_awaited.get()).len() as u64,
+                );
+                match ended {
+                    DownloadReport::Failed { .. } => {
+                        Err(Error::new(Code::DownloadFailed, ended.to_string(), "check the server"))
+                    }
+                    done => Ok(done),
+                }
+            }
+        }
     }
 
     /// Records that a downloaded file was moved.

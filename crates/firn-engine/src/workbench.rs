@@ -1,4 +1,4 @@
-//! A tab of firn's own, whose every request is answered here and never reaches a server.
+//! A tab of firn's own, which no agent sees and which never reaches a server.
 
 use std::rc::Rc;
 
@@ -6,14 +6,14 @@ use firn_core::{Code, Error, Progress, Result};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::conditions::{Mock, Route, Treatment};
+use crate::conditions::{Mock, Route, Treatment, confirm};
 use crate::tab::{Patience, describe_exception};
 use crate::tab_set::Temporary;
 use crate::{Browser, Destination, Tab, TabSet};
 
 pub(crate) struct Workbench {
     pub tab: Rc<Tab>,
-    _tabs: Temporary,
+    tabs: Temporary,
 }
 
 impl Workbench {
@@ -23,13 +23,24 @@ impl Workbench {
         browser: &Rc<Browser>,
         serve: impl Fn(&str) -> Mock + 'static,
     ) -> Result<Self> {
-        let tabs = beside.beside(false);
+        let bench = Self::blank(beside, browser).await?;
         let everything = Route::new("*".parse()?, Treatment::Serve(Rc::new(serve)));
-        tabs.0.conditions.borrow_mut().routes.push(Rc::new(everything));
-        let tab = tabs.0.open_tab(browser).await?;
-        tab.session.send("Network.setBypassServiceWorker", json!({"bypass": true}));
-        tab.session.send("Network.configureDurableMessages", json!({}));
-        Ok(Self { tab, _tabs: tabs })
+        bench.tabs.0.conditions.borrow_mut().routes.push(Rc::new(everything));
+        confirm(bench.tab.impose_conditions()).await?;
+        bench.tab.session.send("Network.setBypassServiceWorker", json!({"bypass": true}));
+        bench.tab.session.send("Network.configureDurableMessages", json!({}));
+        Ok(bench)
+    }
+
+    pub async fn blank(beside: &TabSet, browser: &Rc<Browser>) -> Result<Self> {
+        let tabs = beside.beside(false);
+        Ok(Self { tab: tabs.0.open_tab(browser).await?, tabs })
+    }
+
+    /// On a page of the browser's own, or of an extension.
+    pub async fn at(url: &str, beside: &TabSet, browser: &Rc<Browser>, progress: &Progress) -> Result<Self> {
+        let bench = Self::blank(beside, browser).await?;
+        bench.visit(url, progress).await.map(|()| bench)
     }
 
     pub async fn visit(&self, url: &str, progress: &Progress) -> Result<()> {

@@ -39,6 +39,11 @@ impl Lock {
         }
     }
 
+    /// Whether anyone holds it. Creates nothing.
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
     pub fn wait_for(path: &Path) -> io::Result<Self> {
         let file = append_private(path)?;
         file.lock()?;
@@ -139,6 +144,11 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
     }
 }
 
+/// Whether `path` is below `folder` once every link is followed. It need not exist.
+pub fn is_inside(folder: &Path, path: &Path) -> bool {
+    resolved(path, 0).starts_with(resolved(folder, 0))
+}
+
 /// Like `fs::canonicalize`, for a path whose end need not exist.
 fn resolved(path: &Path, links: usize) -> PathBuf {
     const MOST_LINKS: usize = 40;
@@ -166,6 +176,22 @@ pub fn read_bounded(path: &Path, limit: u64) -> Result<Vec<u8>> {
         return Err(unusable(format!("is larger than {} MB", limit / 1_000_000), "use a smaller file"));
     }
     fs::read(path).map_err(|cause| Error::file("read", path, &cause))
+}
+
+/// Everything below a folder that is not itself a folder, in order. Links are not followed.
+pub fn walk(folder: &Path, enters: &dyn Fn(&Path) -> bool) -> Vec<(PathBuf, fs::Metadata)> {
+    let (mut found, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            match entry.metadata() {
+                Ok(about) if about.is_dir() => folders.extend(Some(entry.path()).filter(|path| enters(path))),
+                Ok(about) => found.push((entry.path(), about)),
+                Err(_) => {}
+            }
+        }
+    }
+    found.sort_by(|one, other| one.0.cmp(&other.0));
+    found
 }
 
 /// Reserves `name` in `folder` as an empty file, numbering it if it is taken.

@@ -3,7 +3,9 @@
 #[cfg(not(unix))]
 compile_error!("firn runs on Linux and macOS only");
 
+pub mod ask;
 pub mod files;
+pub mod keeper;
 pub mod process;
 pub mod socket;
 pub mod system;

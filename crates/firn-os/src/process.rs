@@ -84,6 +84,13 @@ fn piped(mut command: Command, input: OwnedFd, output: OwnedFd, errors: OwnedFd)
     })
 }
 
+/// Tells a process from a later one with the same id, where the system says when each began.
+pub fn start_mark(pid: u32) -> Option<String> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    Some(format!("{}-{}", boot.get(..8)?, stat.rsplit_once(") ")?.1.split(' ').nth(19)?))
+}
+
 /// Whether a process with this id is running. Never a licence to signal it.
 pub fn is_running(pid: u32) -> bool {
     let Some(pid) = i32::try_from(pid).ok().filter(|&pid| pid > 0) else { return false };

@@ -16,8 +16,22 @@ pub fn connect(path: &Path) -> io::Result<Stream> {
 
 /// Finds out whether a socket can be made at `path`.
 pub fn try_bind(path: &Path) -> io::Result<()> {
-    with_short_path(path, |path| UnixListener::bind(path))?;
+    listen(path)?;
     std::fs::remove_file(path)
+}
+
+/// A listener for threads. Only the private folder that it is in keeps other users out.
+pub fn listen(path: &Path) -> io::Result<UnixListener> {
+    with_short_path(path, |path| UnixListener::bind(path))
+}
+
+/// Makes a thread that waits for a connection return.
+pub fn stop_listening(listener: &UnixListener, path: &Path) {
+    // Linux wakes it for a shutdown, and macOS only for a connection.
+    _ = listener
+        .try_clone()
+        .map(|copy| UnixStream::from(std::os::fd::OwnedFd::from(copy)).shutdown(std::net::Shutdown::Both));
+    _ = connect(path);
 }
 
 pub struct Listener(tokio::net::UnixListener);
@@ -26,7 +40,7 @@ impl Listener {
     /// Replaces whatever a dead daemon left at `path`; the caller holds the daemon's lock.
     pub fn bind(path: &Path) -> io::Result<Self> {
         _ = std::fs::remove_file(path);
-        let listener = with_short_path(path, |path| UnixListener::bind(path))?;
+        let listener = listen(path)?;
         listener.set_nonblocking(true)?;
         tokio::net::UnixListener::from_std(listener).map(Self)
     }

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 /// Marks descendants, so that one which left the process group and lost its parent is still known as ours.
 const MARKER: &str = "FIRN_PROCESS_TREE";
+/// The marker's value for a process that belongs to no tree.
+const FREE: &str = "none";
 const POLL: Duration = Duration::from_millis(5);
 
 /// Dropping it kills whatever is left.
@@ -16,6 +18,8 @@ pub struct ProcessTree {
     /// Not reaped until the end, so that its id, which is also the group's, cannot be reused.
     child: Child,
     marker: String,
+    /// Whether every child of this process is of the tree, as orphans are that were handed to it.
+    has_orphans: bool,
     ended: bool,
 }
 
@@ -25,7 +29,23 @@ impl ProcessTree {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let marker = format!("{}-{}-{now}", std::process::id(), SPAWNED.fetch_add(1, Ordering::Relaxed));
         let child = command.process_group(0).env(MARKER, &marker).spawn()?;
-        Ok(Self { child, marker: format!("{MARKER}={marker}"), ended: false })
+        Ok(Self { child, marker, has_orphans: false, ended: false })
+    }
+
+    /// For a process that starts nothing else. On Linux it inherits the tree's orphans, so that none can slip away.
+    pub(crate) fn spawn_as_only_child(command: &mut Command) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        // SAFETY: both calls only set a flag of the calling process, which is allowed between fork and exec.
+        unsafe {
+            libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
+            command.pre_exec(|| {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                Ok(())
+            });
+        }
+        let mut tree = Self::spawn(command)?;
+        tree.has_orphans = true;
+        Ok(tree)
     }
 
     pub fn id(&self) -> u32 {
@@ -34,46 +54,51 @@ impl ProcessTree {
 
     /// How the first process ended, if it has.
     pub fn status(&self) -> Option<ExitStatus> {
-        // SAFETY: `info` is plain data that waitid fills; WNOWAIT leaves the child unreaped.
-        unsafe {
-            let mut info: libc::siginfo_t = std::mem::zeroed();
-            let flags = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
-            if libc::waitid(libc::P_PID, self.child.id(), &mut info, flags) != 0 || info.si_pid() == 0 {
-                return None;
-            }
-            let shift = if info.si_code == libc::CLD_EXITED { 8 } else { 0 };
-            Some(ExitStatus::from_raw(info.si_status() << shift))
-        }
+        ended_child(libc::P_PID, self.child.id(), libc::WNOHANG).map(|(_, status)| status)
     }
 
-    /// Asks every process to end, and kills those still there after `grace`.
-    pub fn terminate(mut self, grace: Duration) {
+    /// Asks every process to end, and kills those still there after `grace`. Returns those that outlived even that.
+    pub fn terminate(mut self, grace: Duration) -> Vec<u32> {
         self.signal(libc::SIGTERM);
-        self.wait_until_gone(grace);
-        self.kill();
+        self.wait_until(grace, Self::is_gone);
+        self.kill()
     }
 
     /// Interrupts only the first process, which then ends the others in good order. A browser needs this to save.
     pub fn terminate_leader_first(mut self, grace: Duration) {
         // SAFETY: the child is unreaped, so the id is still its own.
         unsafe { libc::kill(self.child.id() as i32, libc::SIGINT) };
-        self.wait_until_gone(grace);
+        self.wait_until(grace, Self::is_gone);
         self.kill();
     }
 
-    fn kill(&mut self) {
-        if !std::mem::replace(&mut self.ended, true) {
-            self.signal(libc::SIGKILL);
-            self.wait_until_gone(Duration::from_secs(1));
-            _ = self.child.wait();
+    fn kill(&mut self) -> Vec<u32> {
+        if std::mem::replace(&mut self.ended, true) {
+            return Vec::new();
         }
+        // Again and again, since one may have forked meanwhile.
+        let is_gone = self.wait_until(Duration::from_secs(1), |tree| {
+            tree.signal(libc::SIGKILL);
+            tree.is_gone()
+        });
+        let survivors = if is_gone { Vec::new() } else { self.members() };
+        _ = self.child.try_wait();
+        survivors.iter().map(|member| member.pid as u32).collect()
     }
 
-    fn wait_until_gone(&self, limit: Duration) {
+    fn is_gone(&self) -> bool {
+        self.status().is_some() && self.members().is_empty()
+    }
+
+    fn wait_until(&self, limit: Duration, condition: impl Fn(&Self) -> bool) -> bool {
         let deadline = Instant::now() + limit;
-        while (self.status().is_none() || !self.members().is_empty()) && Instant::now() < deadline {
+        while !condition(self) {
+            if Instant::now() >= deadline {
+                return false;
+            }
             std::thread::sleep(POLL);
         }
+        true
     }
 
     fn signal(&self, signal: i32) {
@@ -91,8 +116,13 @@ impl ProcessTree {
         let leader = self.child.id() as i32;
         let everyone = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let everyone = everyone.filter_map(|entry| Member::read(entry.file_name().to_str()?.parse().ok()?));
+        let adopter = self.has_orphans.then(|| std::process::id() as i32);
         let (mut ours, mut others): (Vec<_>, Vec<_>) =
-            everyone.partition(|process| process.group == leader || process.has_variable(&self.marker));
+            everyone.filter(|process| process.marker.as_deref() != Some(FREE)).partition(|process| {
+                process.group == leader
+                    || process.marker.as_ref() == Some(&self.marker)
+                    || Some(process.parent) == adopter
+            });
         while let Some(at) = others.iter().position(|other| ours.iter().any(|our| our.pid == other.parent)) {
             ours.push(others.swap_remove(at));
         }
@@ -108,13 +138,39 @@ impl Drop for ProcessTree {
 
 /// Keeps a process that outlives its starter on purpose, such as the daemon, out of the starter's tree.
 pub fn leave_tree(command: &mut Command) -> &mut Command {
-    command.env_remove(MARKER)
+    command.env(MARKER, FREE)
+}
+
+/// A child that has ended, and how. It is left unreaped.
+fn ended_child(kind: libc::idtype_t, id: u32, flags: i32) -> Option<(u32, ExitStatus)> {
+    // SAFETY: `info` is plain data that waitid fills.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        if libc::waitid(kind, id, &mut info, libc::WEXITED | libc::WNOWAIT | flags) != 0 || info.si_pid() == 0
+        {
+            return None;
+        }
+        let shift = if info.si_code == libc::CLD_EXITED { 8 } else { 0 };
+        Some((info.si_pid() as u32, ExitStatus::from_raw(info.si_status() << shift)))
+    }
+}
+
+/// Reaps the orphans that end before `leader` does, and returns how that ended.
+pub(crate) fn reap_until(leader: u32) -> Option<ExitStatus> {
+    loop {
+        match ended_child(libc::P_ALL, 0, 0)? {
+            (pid, status) if pid == leader => return Some(status),
+            // SAFETY: the child has ended, and its status is not wanted.
+            (orphan, _) => _ = unsafe { libc::waitpid(orphan as i32, std::ptr::null_mut(), 0) },
+        }
+    }
 }
 
 struct Member {
     pid: i32,
     parent: i32,
     group: i32,
+    marker: Option<String>,
 }
 
 impl Member {
@@ -122,11 +178,10 @@ impl Member {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
         let mut fields = stat.rsplit_once(") ")?.1.split(' ');
         fields.next().filter(|&state| state != "Z")?;
-        Some(Self { pid, parent: fields.next()?.parse().ok()?, group: fields.next()?.parse().ok()? })
-    }
-
-    fn has_variable(&self, variable: &str) -> bool {
-        std::fs::read(format!("/proc/{}/environ", self.pid))
-            .is_ok_and(|all| all.split(|&byte| byte == 0).any(|entry| entry == variable.as_bytes()))
+        let variables = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        let mut variables = variables.split(|&byte| byte == 0);
+        let marker = variables.find_map(|entry| entry.strip_prefix(MARKER.as_bytes())?.strip_prefix(b"="));
+        let marker = marker.map(|marker| String::from_utf8_lossy(marker).into_owned());
+        Some(Self { pid, parent: fields.next()?.parse().ok()?, group: fields.next()?.parse().ok()?, marker })
     }
 }

@@ -1,62 +1,148 @@
 //! A run as an ordered stream of events. The terminal and the evidence only render it.
 
-use std::fmt;
-
 use firn_core::Error;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Passed,
-    Failed,
-    Blocked,
-    Cancelled,
-    /// Of a test that was never started.
-    #[default]
-    Skipped,
+use crate::report::*;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Event {
+    RunStarted {
+        format_version: u32,
+        id: String,
+        project: String,
+        started_at: String,
+        profile: ProfileUse,
+        tests: Vec<(String, TestKind)>,
+    },
+    Confirmed(Confirmation),
+    RuntimeChosen(RuntimeChoice),
+    CapabilityDecided(CapabilityDecision),
+    ProcessStarted(OwnedProcess),
+    /// Says what a run waits for when no test is under way.
+    Waiting {
+        what: String,
+    },
+    ServiceStarted(ServiceResult),
+    AuthTried(AuthResult),
+    PassStarted(Pass),
+    TestStarted {
+        test: String,
+    },
+    StepStarted {
+        test: String,
+        number: usize,
+        label: String,
+    },
+    AttemptFinished {
+        test: String,
+        attempt: Attempt,
+    },
+    TestFinished {
+        test: String,
+    },
+    RemedyTried(RemedyTried),
+    FileKept(FileEntry),
+    /// Something other than a test ended or spoilt the run.
+    Aborted {
+        error: Error,
+    },
+    KeptOpen,
+    CleanedUp(Cleanup),
+    RunFinished {
+        duration_ms: u64,
+    },
 }
 
-impl fmt::Display for Status {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
+impl Report {
+    pub(crate) fn record(&mut self, event: Event) {
+        match event {
+            Event::RunStarted { format_version, id, project, started_at, profile, tests } => {
+                let waiting = |(name, kind)| TestResult {
+                    name,
+                    kind,
+                    status: Status::Skipped,
+                    duration_ms: 0,
+                    flaky: false,
+                    error: None,
+                    log: None,
+                    screenshot: None,
+                    attempts: Vec::new(),
+                };
+                (self.format_version, self.id, self.project, self.started_at) =
+                    (format_version, id, project, started_at);
+                (self.status, self.profile, self.tests) =
+                    (Status::Active, Some(profile), tests.into_iter().map(waiting).collect());
+            }
+            Event::Confirmed(confirmation) => self.confirmations.push(confirmation),
+            Event::RuntimeChosen(choice) => self.runtime = Some(choice),
+            Event::CapabilityDecided(decision) => {
+                self.capabilities.retain(|other| other.index != decision.index);
+                self.capabilities.insert(
+                    self.capabilities.partition_point(|other| other.index < decision.index),
+                    decision,
+                );
+            }
+            Event::ServiceStarted(service) => self.services.push(service),
+            Event::AuthTried(result) => self.auth.push(result),
+            Event::PassStarted(pass) => self.attempts.push(pass),
+            Event::AttemptFinished { test, attempt } => {
+                self.test_mut(&test).into_iter().for_each(|test| test.attempts.push(attempt.clone()))
+            }
+            Event::TestFinished { test } => self.test_mut(&test).into_iter().for_each(TestResult::conclude),
+            Event::RemedyTried(remedy) => self.remedies.push(remedy),
+            Event::FileKept(entry) => self.manifest.push(entry),
+            Event::Aborted { error } => _ = self.error.get_or_insert(error),
+            Event::KeptOpen => self.kept_open = true,
+            Event::CleanedUp(cleanup) => self.cleanup = cleanup,
+            Event::RunFinished { duration_ms } => {
+                (self.duration_ms, self.status, self.kept_open) = (duration_ms, self.verdict(), false);
+                self.conclude_passes();
+                self.diagnostics = crate::diagnosis::diagnose(self);
+            }
+            Event::ProcessStarted(_)
+            | Event::Waiting { .. }
+            | Event::TestStarted { .. }
+            | Event::StepStarted { .. } => {}
+        }
+    }
+
+    pub fn test(&self, name: &str) -> Option<&TestResult> {
+        self.tests.iter().find(|test| test.name == name)
+    }
+
+    fn test_mut(&mut self, name: &str) -> Option<&mut TestResult> {
+        self.tests.iter_mut().find(|test| test.name == name)
+    }
+
+    fn conclude_passes(&mut self) {
+        let (tests, is_last) = (&self.tests, self.attempts.len() == 1);
+        for pass in &mut self.attempts {
+            let passed = |test: &TestResult| {
+                !pass.tests.contains(&test.name) || test.status == Status::PassedWithRelaxedWeb
+            };
+            pass.status = match pass.relaxed_web {
+                true if tests.iter().all(passed) => Status::PassedWithRelaxedWeb,
+                false if is_last => self.status,
+                _ => Status::Failed,
+            };
+        }
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct TestResult {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: &'static str,
-    pub status: Status,
-    pub duration_ms: u64,
-    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_json")]
-    pub error: Option<Error>,
-    /// Files in the run's folder.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub log: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub screenshot: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ServiceResult {
-    pub name: String,
-    /// `None` if it never became ready.
-    pub ready_ms: Option<u64>,
-    pub log: String,
-}
-
-#[derive(Clone, Debug)]
-pub enum Event {
-    ServiceStarted(ServiceResult),
-    TestFinished(TestResult),
-    /// Something other than a test ended or spoilt the run.
-    Aborted(Error),
-}
-
-pub(crate) fn as_json<S: serde::Serializer>(error: &Option<Error>, out: S) -> Result<S::Ok, S::Error> {
-    error.as_ref().map(Error::to_json).serialize(out)
+impl TestResult {
+    fn conclude(&mut self) {
+        let Some(deciding) = self.deciding_attempt().cloned() else { return };
+        self.status = if deciding.reason == Reason::RelaxedWeb {
+            Status::PassedWithRelaxedWeb
+        } else {
+            deciding.status
+        };
+        self.flaky = self.status == Status::Passed && self.attempts.len() > 1;
+        self.duration_ms = self.attempts.iter().map(|attempt| attempt.duration_ms).sum();
+        (self.log, self.screenshot) =
+            (deciding.file(FileRole::Log).cloned(), deciding.file(FileRole::Screenshot).cloned());
+        self.error = deciding.error;
+    }
 }

@@ -1,20 +1,28 @@
 //! Checks: a config is compiled to an immutable plan, whose run is a stream of events that becomes evidence.
-//! It reaches a browser only through [`firn_core::wire::Dispatch`].
+//! It reaches a browser only through [`Surroundings`].
 
+pub mod channel;
 mod checks;
 mod config;
+mod debugging;
+mod diagnosis;
 pub mod events;
-mod evidence;
+pub mod evidence;
 pub mod http;
+pub mod init;
 mod logged;
 mod plan;
+mod project;
+pub mod report;
 mod runner;
 mod services;
-mod source;
-mod summary;
+mod session;
+mod surroundings;
 
-pub use evidence::Report;
-pub use plan::Plan;
-pub use runner::{Browsers, run};
-
-pub const CONFIG_FILE: &str = "firn.config.json";
+pub use config::schemas;
+pub use diagnosis::comparison;
+pub use plan::{Choices, Plan};
+pub use project::{CONFIG_FILE, Project};
+pub use report::Report;
+pub use runner::run;
+pub use surroundings::{Installed, Launch, Surroundings};

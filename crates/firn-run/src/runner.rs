@@ -1,101 +1,261 @@
 //! Carries out a plan.
 
-use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
+use firn_core::runtime::Defence;
+use firn_core::secrets::Known;
 use firn_core::wire::Dispatch;
-use firn_core::{Error, Result};
+use firn_core::{Code, Error, Result};
 
+use crate::channel::Channel;
 use crate::events::Event;
-use crate::plan::{Check, Test};
+use crate::evidence::{Evidence, Watcher};
+use crate::plan::Test;
+use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status};
 use crate::services::Services;
-use crate::{Plan, Report, checks};
+use crate::session::Browsers;
+use crate::{Plan, Report, Surroundings, checks};
 
-/// Where a run gets its tabs.
-pub trait Browsers: Sync {
-    /// `fresh` tabs have an empty cookie jar and storage, instead of the profile's.
-    fn lease(&self, fresh: bool) -> Result<Box<dyn Dispatch>>;
-}
+const POLL: Duration = Duration::from_millis(25);
+const KEPT_TESTS: usize = 8;
 
 pub(crate) struct Run<'a> {
     pub plan: &'a Plan,
-    pub folder: &'a Path,
-    pub browsers: &'a dyn Browsers,
-    interrupted: &'a AtomicBool,
-    sink: &'a (dyn Fn(Event) + Sync),
+    pub surroundings: &'a dyn Surroundings,
+    pub evidence: Evidence<'a>,
+    pub browsers: Browsers,
+    remedies: Mutex<Vec<Remedy>>,
+    cleanup: Mutex<Cleanup>,
+    /// The tabs that stay in a run that is kept open, each with whether its test failed.
+    kept: Mutex<Vec<(bool, Box<dyn Dispatch>)>>,
 }
 
-/// Runs the plan and writes its evidence. `watch` gets each event, in order, with the run's folder.
-pub fn run(
-    plan: &Plan,
-    browsers: &dyn Browsers,
-    interrupted: &AtomicBool,
-    watch: &(dyn Fn(&Event, &Path) + Sync),
-) -> Result<Report> {
-    let report = Report::begin(plan)?;
-    let folder = report.folder.clone();
-    let report = Mutex::new(report);
-    let sink = |event: Event| {
-        if let Ok(mut report) = report.lock() {
-            report.record(&event);
-            watch(&event, &folder);
-        }
+/// A thread that panicked has left nothing half done that matters more than cleaning up.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs the plan and writes its evidence. `watch` gets each event, in order, with the report so far.
+pub fn run(plan: &Plan, surroundings: &dyn Surroundings, watch: Watcher) -> Result<Report> {
+    let _secrets = Known::hold(&plan.secrets);
+    let run = Run {
+        plan,
+        surroundings,
+        evidence: Evidence::begin(plan, watch)?,
+        browsers: Browsers::default(),
+        remedies: Mutex::default(),
+        cleanup: Mutex::default(),
+        kept: Mutex::default(),
     };
-    let run = Run { plan, folder: &folder, browsers, interrupted, sink: &sink };
-    if let Err(error) = run.carry_out() {
-        run.emit(Event::Aborted(if run.is_interrupted() { Error::cancelled() } else { error }));
-    }
-    let mut report = report.into_inner().map_err(Error::internal)?;
-    report.finish()?;
-    Ok(report)
-}
-
-fn is_page(test: &Test) -> bool {
-    matches!(test.check, Check::Page { .. })
+    let channel = Channel::open(&surroundings.channels(), &run.evidence.id);
+    std::thread::scope(|scope| {
+        let _serving = channel.as_ref().map(|channel| channel.serve(scope, &run));
+        let mut services = Services::default();
+        match channel.as_ref().map_err(Error::clone).and_then(|_| run.carry_out(&mut services)) {
+            Ok(()) if plan.keep_open => run.stay_open(&mut services),
+            Ok(()) => {}
+            Err(error) => run.abort(error),
+        }
+        run.clean_up(services);
+        run.evidence.finish()
+    })
 }
 
 impl Run<'_> {
     pub fn emit(&self, event: Event) {
-        (self.sink)(event);
+        self.evidence.emit(event);
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
+        self.surroundings.interrupted().load(Ordering::Relaxed)
     }
 
-    fn carry_out(&self) -> Result<()> {
+    pub fn abort(&self, error: Error) {
+        self.emit(Event::Aborted { error: if self.is_interrupted() { Error::cancelled() } else { error } });
+    }
+
+    /// Whether the remedy may be tried, which each may be once in a run.
+    pub fn take_remedy(&self, remedy: Remedy, reason: &str) -> bool {
+        let mut tried = locked(&self.remedies);
+        let is_new = !tried.contains(&remedy);
+        if is_new {
+            tried.push(remedy);
+            self.emit(Event::RemedyTried(RemedyTried { remedy, reason: reason.to_owned() }));
+        }
+        is_new
+    }
+
+    pub fn may_remain(&self, what: impl IntoIterator<Item = String>) {
+        locked(&self.cleanup).may_remain.extend(what);
+    }
+
+    pub fn leaves_alone(&self, what: String) {
+        locked(&self.cleanup).not_owned.push(what);
+    }
+
+    /// Closes a test's tabs. A run that is kept open keeps the last test's, and those of the latest that failed.
+    pub fn finish_with(&self, tabs: Box<dyn Dispatch>, has_failed: bool) {
+        if self.plan.keep_open {
+            let mut kept = locked(&self.kept);
+            kept.retain(|(has_failed, _)| *has_failed);
+            kept.push((has_failed, tabs));
+            let excess = kept.len().saturating_sub(KEPT_TESTS);
+            kept.drain(..excess);
+        }
+    }
+
+    /// The tabs of the last test, or else the run's own.
+    pub fn with_open_tabs<T>(&self, work: impl FnOnce(&mut dyn Dispatch) -> Result<T>) -> Result<T> {
+        match locked(&self.kept).last_mut() {
+            Some((_, tabs)) => work(&mut **tabs),
+            None => self.browsers.session(self)?.with_leader(work),
+        }
+    }
+
+    fn carry_out(&self, services: &mut Services) -> Result<()> {
         let plan = self.plan;
-        plan.blocked.clone().map_or(Ok(()), Err)?;
-        let mut services = Services::default();
+        // First, so that nobody is asked to confirm what cannot be done.
+        let chosen = if plan.needs_browser() { self.browsers.choose(self) } else { Ok(()) };
+        self.require_writes_allowed().and(chosen).and_then(|()| self.confirm())?;
         for (index, service) in plan.services.iter().enumerate() {
             services.start(self, index, service)?;
         }
-        // Keeps the browser open between tests. It closes with this, unless someone else has joined it.
-        let _browser = plan.tests.iter().any(is_page).then(|| self.browsers.lease(false)).transpose()?;
-        let mut first = 0;
-        for group in plan.tests.chunk_by(|one, next| is_page(one) && is_page(next)) {
-            self.run_side_by_side(first, group);
-            first += group.len();
-            if self.is_interrupted() {
-                return Err(Error::cancelled());
-            }
-            services.require_running()?;
+        self.emit(Event::PassStarted(Pass {
+            number: 1,
+            tests: plan.tests.iter().map(|test| test.name.clone()).collect(),
+            ..Pass::default()
+        }));
+        let numbered: Vec<_> = plan.tests.iter().enumerate().collect();
+        for group in
+            numbered.chunk_by(|one, next| one.1.may_share_the_browser() && next.1.may_share_the_browser())
+        {
+            self.side_by_side(group, &|index, test| checks::run(self, index, test));
+            self.require_uninterrupted()?;
+            services.require_running(self)?;
+        }
+        if plan.retry_relaxed_web {
+            self.retry_relaxed(&numbered)?;
+            services.require_running(self)?;
+        }
+        self.require_uninterrupted()
+    }
+
+    pub fn require_uninterrupted(&self) -> Result<()> {
+        if self.is_interrupted() { Err(Error::cancelled()) } else { Ok(()) }
+    }
+
+    fn require_writes_allowed(&self) -> Result<()> {
+        match self.plan.writes.first().filter(|_| !self.plan.may_ask_for_writes) {
+            Some(write) => Err(Error::new(
+                Code::ConfirmationRequired,
+                format!("{write}, and policy.externalWrites is \"deny\""),
+                "leave the write out, or set that to \"confirm\" and have a person say yes",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Each kind gets a yes of its own, which lives only in this call's return.
+    fn confirm(&self) -> Result<()> {
+        let plan = self.plan;
+        let isolation = plan
+            .isolated
+            .then(|| "use an isolated profile, which has no logins and is deleted afterwards".to_owned());
+        let writes = (!plan.writes.is_empty())
+            .then(|| format!("make real external writes:\n  {}", plan.writes.join("\n  ")));
+        for (what, kind) in [(isolation, "an isolated profile"), (writes, "an external write")] {
+            let Some(what) = what else { continue };
+            let project = firn_core::text::quote_short(&plan.name);
+            let place =
+                self.surroundings.confirm(&format!("Run {} of {project} would {what}", self.evidence.id));
+            let place =
+                place.map_err(|error| error.within(format!("{kind} needs a person's confirmation")))?;
+            self.emit(Event::Confirmed(Confirmation { what: what.replace("\n ", ""), place: place.into() }));
         }
         Ok(())
     }
 
-    fn run_side_by_side(&self, first: usize, tests: &[Test]) {
+    fn side_by_side(&self, tests: &[(usize, &Test)], run: &(dyn Fn(usize, &Test) + Sync)) {
         let next = AtomicUsize::new(0);
         let work = || {
-            while !self.is_interrupted() {
-                let offset = next.fetch_add(1, Ordering::Relaxed);
-                let Some(test) = tests.get(offset) else { break };
-                self.emit(Event::TestFinished(checks::run(self, first + offset, test)));
+            while let Some((index, test)) =
+                tests.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !self.is_interrupted())
+            {
+                run(*index, test);
             }
         };
         std::thread::scope(|scope| {
             (0..self.plan.parallel_pages.min(tests.len())).for_each(|_| _ = scope.spawn(work))
         });
+    }
+
+    /// One more try for the tests that failed with proof of a block, in a browser without those defences.
+    fn retry_relaxed(&self, tests: &[(usize, &Test)]) -> Result<()> {
+        let blocks_of = |test: &Test| {
+            let last = self.evidence.look(|report| report.test(&test.name)?.attempts.last().cloned());
+            last.filter(|last| last.status == Status::Failed && last.outside.is_none())
+                .map(|last| last.blocks)
+                .unwrap_or_default()
+        };
+        let blocked: Vec<_> = tests.iter().copied().filter(|(_, test)| !blocks_of(test).is_empty()).collect();
+        let trigger: Vec<_> = blocked.iter().flat_map(|(_, test)| blocks_of(test)).collect();
+        let Some(first) = trigger.first() else { return Ok(()) };
+        self.take_remedy(Remedy::RelaxedWeb, &format!("{} block: {}", first.kind, first.proof));
+        let defences =
+            Vec::from_iter(trigger.iter().map(|block| block.kind).collect::<std::collections::BTreeSet<_>>());
+        self.emit(Event::PassStarted(Pass {
+            number: 2,
+            relaxed_web: true,
+            tests: blocked.iter().map(|(_, test)| test.name.clone()).collect(),
+            added_arguments: defences
+                .iter()
+                .filter_map(|defence| defence.argument())
+                .map(str::to_owned)
+                .collect(),
+            bypassed_csp: defences.contains(&Defence::Csp),
+            trigger,
+            ..Pass::default()
+        }));
+        let relaxed = self.browsers.relaxed(self, defences)?;
+        for group in
+            blocked.chunk_by(|one, next| one.1.may_share_the_browser() && next.1.may_share_the_browser())
+        {
+            self.side_by_side(group, &|index, test| checks::run_relaxed(self, &relaxed, index, test));
+        }
+        relaxed.close(self);
+        Ok(())
+    }
+
+    fn stay_open(&self, services: &mut Services) {
+        if self.plan.needs_browser()
+            && let Err(error) = self.browsers.session(self)
+        {
+            return self.abort(error);
+        }
+        self.emit(Event::KeptOpen);
+        while !self.is_interrupted() {
+            if let Err(error) = services.require_running(self) {
+                return self.abort(error);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    fn clean_up(&self, services: Services) {
+        self.emit(Event::Waiting { what: "cleaning up".into() });
+        locked(&self.kept).clear();
+        self.browsers.close(self);
+        services.stop(self);
+        let cleanup = std::mem::take(&mut *locked(&self.cleanup));
+        if !cleanup.may_remain.is_empty() {
+            let message =
+                format!("the clean-up failed, and this may remain: {}", cleanup.may_remain.join("; "));
+            self.emit(Event::Aborted {
+                error: Error::new(Code::CleanupFailed, message, "look for it, and end or delete it yourself"),
+            });
+        }
+        self.emit(Event::CleanedUp(Cleanup { complete: cleanup.may_remain.is_empty(), ..cleanup }));
     }
 }

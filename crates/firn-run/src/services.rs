@@ -5,99 +5,134 @@ use std::time::{Duration, Instant};
 
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
-use firn_core::{Code, Error, Result, redact};
+use firn_core::{Code, Error, Result};
 
-use crate::events::{Event, ServiceResult};
+use crate::events::Event;
 use crate::logged::Logged;
 use crate::plan::Service;
+use crate::report::ServiceResult;
 use crate::runner::Run;
 use crate::{evidence, http};
 
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(10);
 const PROBE_LIMIT: Duration = Duration::from_secs(2);
 
-/// Dropping it ends them, the last one first.
+/// Each with the ports that it takes.
 #[derive(Default)]
-pub(crate) struct Services(Vec<(String, Logged)>);
+pub(crate) struct Services(Vec<(Logged, Vec<u16>)>);
 
-fn is_listening(port: u16) -> bool {
+pub(crate) fn is_listening(port: u16) -> bool {
     let addresses =
         [SocketAddr::from((Ipv4Addr::LOCALHOST, port)), SocketAddr::from((Ipv6Addr::LOCALHOST, port))];
     addresses.iter().any(|address| TcpStream::connect_timeout(address, PROBE_LIMIT).is_ok())
 }
 
-/// `Err` says what is still missing.
-fn readiness(service: &Service) -> Result<(), String> {
-    match (&service.ready_url, service.port) {
-        (Some(url), _) => match http::status_of(url, PROBE_LIMIT) {
-            Ok(..400) => Ok(()),
-            Ok(status) => Err(format!("{} answers {status}", redact::text(url.as_str()))),
-            Err(cause) => Err(format!("{} does not answer ({cause})", redact::text(url.as_str()))),
-        },
-        (None, Some(port)) if !is_listening(port) => Err(format!("nothing listens on port {port}")),
-        (None, _) => Ok(()),
+/// `Err` says what is still missing. A service that is reused has no output to listen to.
+fn readiness(service: &Service, process: Option<&Logged>, patience: Duration) -> Result<(), String> {
+    if let Some(text) =
+        service.ready_log.as_ref().filter(|_| process.is_some_and(|process| !process.has_said_it()))
+    {
+        return Err(format!("it has not printed {}", quote_short(text)));
+    }
+    if let Some(port) = service.ready_port.filter(|&port| !is_listening(port)) {
+        return Err(format!("nothing listens on port {port}"));
+    }
+    match service.ready_url.as_ref().map(|url| (url, http::status_of(url, patience))) {
+        None | Some((_, Ok(..400))) => Ok(()),
+        Some((url, Ok(status))) => Err(format!("{url} answers {status}")),
+        Some((url, Err(cause))) => Err(format!("{url} does not answer ({cause})")),
+    }
+}
+
+/// Returns why it did not get ready.
+fn await_ready(run: &Run, service: &Service, process: Option<&Logged>) -> Option<String> {
+    let started = Instant::now();
+    loop {
+        // A server that builds its first page on demand may need longer than the first probes give it.
+        let patience = started.elapsed().clamp(PROBE_LIMIT, PROBE_LIMIT * 5);
+        match (readiness(service, process, patience), process.and_then(Logged::status)) {
+            (_, Some(status)) => return Some(format!("ended before it was ready ({status})")),
+            (Ok(()), None) => return None,
+            _ if run.is_interrupted() => return Some("was interrupted".to_owned()),
+            (Err(missing), None) if started.elapsed() >= service.timeout => {
+                return Some(format!("was not ready in {}: {missing}", Span(service.timeout)));
+            }
+            (Err(_), None) => std::thread::sleep(POLL),
+        }
     }
 }
 
 impl Services {
     pub fn start(&mut self, run: &Run, index: usize, service: &Service) -> Result<()> {
-        let name = format!("service {}", quote_short(&service.name));
-        // Otherwise the tests would run against whatever else is there.
-        if let Some(port) = service.port.filter(|&port| is_listening(port)) {
-            return Err(Error::new(
-                Code::PortInUse,
-                format!("{name}: port {port} is already in use"),
-                "stop what listens there, or choose another port",
-            ));
-        }
-        let log = evidence::file_name("logs/services", index, &service.name, "log");
-        let started = Instant::now();
-        let process = Logged::start(&service.program, &run.plan.root, evidence::create(run.folder, &log)?)
-            .map_err(|error| error.within(&name))?;
-        let failure = loop {
-            match (readiness(service), process.status()) {
-                (_, Some(status)) => break Some(format!("ended before it was ready ({status})")),
-                (Ok(()), None) => break None,
-                _ if run.is_interrupted() => break Some("was interrupted".to_owned()),
-                (Err(missing), None) if started.elapsed() >= service.timeout => {
-                    break Some(format!("was not ready in {}: {missing}", Span(service.timeout)));
+        let (name, started) = (format!("service {}", quote_short(&service.name)), Instant::now());
+        let log = format!("logs/services/{}.log", evidence::stem(index + 1, &service.name));
+        run.emit(Event::Waiting { what: format!("starting {name}") });
+        let process = match service.ports.iter().find(|&&port| is_listening(port)) {
+            None => {
+                let starting = Logged::start(
+                    run,
+                    ("service", &service.name),
+                    &service.program,
+                    &log,
+                    service.ready_log.clone(),
+                );
+                Some(starting.map_err(|error| error.within(&name))?)
+            }
+            Some(port) => {
+                run.leaves_alone(format!("what listened on port {port} before the run"));
+                // Otherwise the tests would run against whatever else is there.
+                if !service.may_reuse {
+                    let hint = r#"stop what listens there, choose another port, or add "reuseExisting": true if that is meant"#;
+                    return Err(Error::new(
+                        Code::PortInUse,
+                        format!("{name}: port {port} is already in use"),
+                        hint,
+                    ));
                 }
-                (Err(_), None) => std::thread::sleep(POLL),
+                run.evidence
+                    .keep(&log, format!("not started, since port {port} was already in use\n").as_bytes())?;
+                None
             }
         };
+        let failure = await_ready(run, service, process.as_ref());
         let ready_ms = failure.is_none().then(|| started.elapsed().as_millis() as u64);
-        let hint = format!("read {}", run.folder.join(&log).display());
-        run.emit(Event::ServiceStarted(ServiceResult { name: service.name.clone(), ready_ms, log }));
-        match failure {
-            Some(cause) => {
-                Err(Error::new(Code::ServiceFailed, format!("{name} {cause}{}", process.stop()), hint))
-            }
-            None => {
-                self.0.push((name, process));
-                Ok(())
-            }
-        }
+        let hint = format!("read {}", run.evidence.folder.join(&log).display());
+        run.emit(Event::ServiceStarted(ServiceResult {
+            name: service.name.clone(),
+            ready_ms,
+            log,
+            reused: process.is_none(),
+        }));
+        let Some(cause) = failure else {
+            self.0.extend(process.map(|process| (process, service.ports.clone())));
+            return Ok(());
+        };
+        let said = process.map(|process| process.stop(run)).unwrap_or_default();
+        Err(Error::new(Code::ServiceFailed, format!("{name} {cause}{said}"), hint))
     }
 
     /// A service that failed meanwhile makes every later result doubtful.
-    pub fn require_running(&mut self) -> Result<()> {
-        let failed = self.0.iter().enumerate().find_map(|(index, (_, process))| {
-            Some((index, process.status().filter(|status| !status.success())?))
-        });
-        let Some((index, status)) = failed else { return Ok(()) };
-        let (name, process) = self.0.remove(index);
-        Err(Error::new(
-            Code::ServiceFailed,
-            format!("{name} ended during the run ({status}){}", process.stop()),
-            "read its log in the run's folder",
-        ))
+    pub fn require_running(&mut self, run: &Run) -> Result<()> {
+        let mut statuses = self.0.iter().map(|(process, _)| process.status()).enumerate();
+        let Some((index, Some(status))) =
+            statuses.find(|(_, status)| status.is_some_and(|status| !status.success()))
+        else {
+            return Ok(());
+        };
+        let (process, _) = self.0.remove(index);
+        let message = format!("{} ended during the run ({status})", process.name);
+        Err(Error::new(Code::ServiceFailed, message + &process.stop(run), "read its log"))
     }
-}
 
-impl Drop for Services {
-    fn drop(&mut self) {
-        while let Some((_, process)) = self.0.pop() {
-            process.stop();
+    /// The last one first.
+    pub fn stop(self, run: &Run) {
+        for (process, ports) in self.0.into_iter().rev() {
+            let name = process.name.clone();
+            process.stop(run);
+            // Such as a container, which another program runs on the service's behalf.
+            for port in ports.into_iter().filter(|&port| is_listening(port)) {
+                run.leaves_alone(format!("what still listens on port {port} after {name} ended"));
+            }
         }
     }
 }

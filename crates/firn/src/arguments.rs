@@ -3,6 +3,7 @@
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use firn_core::duration::Span;
+use firn_core::runtime::Preference;
 use firn_core::spec::Spec;
 use firn_core::text::quote_short;
 use firn_core::wire::Call;
@@ -21,6 +22,7 @@ pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("tab", "ID", "Use this tab instead of the current one"),
     ("agent", "NAME", "Whose tabs to use (FIRN_AGENT, X_AGENT_ID; default public)"),
     ("profile", "NAME", "Whose logins to use (FIRN_PROFILE; default general)"),
+    ("runtime", "NAME", "Which browser: auto, chromium, chrome or headless-shell"),
     ("headful", "", "Show the browser's window"),
     ("proxy", "URL", "Send your browser's requests through this proxy, or off (FIRN_PROXY)"),
 ];
@@ -31,6 +33,7 @@ pub struct Globals {
     pub tab: Option<String>,
     pub agent: Option<String>,
     pub profile: Option<String>,
+    pub runtime: Option<Preference>,
     pub headful: bool,
     pub proxy: Option<String>,
 }
@@ -108,8 +111,13 @@ pub fn command(name: &str) -> Result<(&'static str, Command)> {
     let found = firn_commands::spec(name)
         .map(|spec| (spec.name, page_command(spec)))
         .or_else(|| local::command(name));
-    let (name, command) =
-        found.ok_or_else(|| firn_commands::unknown_command(name, &local::names().collect::<Vec<_>>()))?;
+    let (name, command) = found.ok_or_else(|| {
+        let unknown = firn_commands::unknown_command(name, &local::names().collect::<Vec<_>>());
+        match group(name.split(' ').next().unwrap_or_default()) {
+            alike if alike.is_empty() => unknown,
+            alike => unknown.with_hint(format!("give one of {}", alike.join(", "))),
+        }
+    })?;
     let globals = GLOBAL_FLAGS.iter().map(|&(flag, value, help)| {
         let argument = Arg::new(flag).long(flag).help(help).help_heading("For every command");
         if value.is_empty() { argument.action(ArgAction::SetTrue) } else { argument.value_name(value) }
@@ -131,17 +139,45 @@ fn looks_like_flag(word: &str) -> bool {
         || (word.len() == 2 && word.strip_prefix('-').is_some_and(is_name))
 }
 
+/// The commands whose names are two words, of which this is the first.
+pub fn group(first: &str) -> Vec<&'static str> {
+    let names = firn_commands::CATALOG
+        .iter()
+        .flat_map(|family| family.specs())
+        .map(|spec| spec.name)
+        .chain(local::names());
+    names.filter(|name| name.split_once(' ').is_some_and(|(start, _)| start == first)).collect()
+}
+
+/// Makes one word of a name such as `extension load`. `plain` are the places of the words that are no flags.
+fn join_name(words: &[String], mut plain: impl Iterator<Item = usize>) -> Vec<String> {
+    let mut words = words.to_vec();
+    if let Some((first, second)) =
+        plain.next().zip(plain.next()).filter(|(first, _)| !group(&words[*first]).is_empty())
+    {
+        words[first] = format!("{} {}", words[first], words[second]);
+        words.remove(second);
+    }
+    words
+}
+
 pub fn parse(words: &[String]) -> Result<Invocation> {
     // Flags for every command may also stand before its name.
     let takes_value = |word: &str| {
         GLOBAL_FLAGS.iter().any(|(flag, value, _)| !value.is_empty() && word.strip_prefix("--") == Some(flag))
     };
-    let at =
-        (0..words.len()).find(|&at| !words[at].starts_with('-') && (at == 0 || !takes_value(&words[at - 1])));
+    let is_plain = |words: &[String], at: usize| {
+        !words[at].starts_with('-') && (at == 0 || !takes_value(&words[at - 1]))
+    };
+    let words = &join_name(words, (0..words.len()).filter(|&at| is_plain(words, at) && words[at] != "help"));
+    let at = (0..words.len()).find(|&at| is_plain(words, at));
     let has = |flags: [&str; 2]| words.iter().any(|word| flags.contains(&word.as_str()));
     let at = match at {
         Some(at) if words[at] == "help" => {
             return help::for_topic(words.get(at + 1).map(String::as_str)).map(Invocation::Text);
+        }
+        Some(at) if has(["--help", "-h"]) && !group(&words[at]).is_empty() => {
+            return help::for_topic(Some(&words[at])).map(Invocation::Text);
         }
         Some(at) => at,
         None if has(["--version", "-V"]) => return Ok(Invocation::Text(format!("firn {}", crate::BUILD))),
@@ -171,6 +207,7 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
         tab: value(&matches, "tab"),
         agent: value(&matches, "agent"),
         profile: value(&matches, "profile"),
+        runtime: value(&matches, "runtime").map(|text| text.parse()).transpose()?,
         headful: matches.get_flag("headful"),
         proxy: value(&matches, "proxy"),
     };
@@ -224,7 +261,7 @@ pub fn call(spec: &Spec, matches: &ArgMatches, globals: &Globals) -> Result<Call
         };
         args.extend(given.map(|given| (parameter.name, given)));
     }
-    Ok(Call { command: spec.name.to_owned(), args: args.into(), timeout_ms: timeout_ms(globals) })
+    Ok(Call { timeout_ms: timeout_ms(globals), ..Call::new(spec.name, args.into()) })
 }
 
 fn typed(name: &str, kind: &str, text: &str) -> Result<Value> {

@@ -28,11 +28,7 @@ pub fn call(matches: &ArgMatches, globals: &Globals) -> Result<Call> {
                 .collect::<Result<_>>()?
         }
     };
-    Ok(Call {
-        command: "batch".into(),
-        args: json!({"steps": steps}),
-        timeout_ms: arguments::timeout_ms(globals),
-    })
+    Ok(Call { timeout_ms: arguments::timeout_ms(globals), ..Call::new("batch", json!({"steps": steps})) })
 }
 
 /// Its lines, or all of it as one if it is JSON.

@@ -62,6 +62,9 @@ pub fn for_topic(topic: Option<&str>) -> Result<String> {
     match topic.filter(|topic| !topic.starts_with('-')) {
         None => Ok(overview()),
         Some("reference") => reference(),
+        Some(first) if !arguments::group(first).is_empty() => {
+            Ok(arguments::group(first).into_iter().map(usage).collect::<Vec<_>>().join("\n"))
+        }
         Some(name) => Ok(arguments::command(name)?
             .1
             .override_usage(usage(name))

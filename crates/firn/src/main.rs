@@ -5,10 +5,11 @@ mod batch;
 mod help;
 mod local;
 mod output;
+mod runtimes;
 
 use std::process::ExitCode;
 
-use firn_core::home::{Home, profile_name};
+use firn_core::home::{DEFAULT_PROFILE, Home, profile_name};
 use firn_core::wire::{Call, Caller, Reply};
 use firn_core::{Error, Result};
 use firn_daemon::client::Endpoint;
@@ -17,9 +18,12 @@ use arguments::{Globals, Invocation};
 use output::Printer;
 
 const BUILD: &str = env!("FIRN_BUILD");
-const DEFAULT_PROFILE: &str = "general";
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == firn_os::keeper::ROLE) {
+        return firn_os::keeper::keep(std::env::args_os().skip(2))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let words: Result<Vec<String>, _> =
         std::env::args_os().skip(1).map(std::ffi::OsString::into_string).collect();
     let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
@@ -47,6 +51,7 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
     let Some(spec) = firn_commands::spec(name) else {
         return local::execute(name, &local::Local { endpoint, caller, globals, matches });
     };
+    let caller = runtimes::with_runtime(&endpoint.home, caller, globals.runtime)?;
     let call = if name == "batch" {
         batch::call(&matches, &globals)?
     } else {
@@ -88,6 +93,6 @@ fn caller(globals: &Globals) -> Result<Caller> {
         headful: globals.headful,
         proxy,
         tab: globals.tab.clone(),
-        quiet: false,
+        ..Caller::default()
     })
 }

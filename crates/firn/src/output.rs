@@ -52,6 +52,8 @@ impl Printer {
                 print_aside(&error.to_string());
             }
         }
-        ExitCode::from(outcome.map_or_else(|error| error.code.category().exit_status(), |_| 0))
+        ExitCode::from(
+            outcome.map_or_else(|error| error.code.category().exit_status(), |reply| reply.exit_status),
+        )
     }
 }

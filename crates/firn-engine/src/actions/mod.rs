@@ -142,7 +142,7 @@ impl<'a> Action<'a> {
     }
 
     /// Records that input has reached the page, and what to call it.
-    fn did(&self, summary: String) {
+    pub(crate) fn did(&self, summary: String) {
         self.summary.replace(Some(summary));
         self.settled.set(false);
     }

@@ -1,32 +1,45 @@
-//! Finding a browser to run.
+//! Finding a browser to run, and telling which runtime it is.
 
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use firn_core::home::Home;
+use firn_core::runtime::Runtime;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_os::files::is_executable;
+use firn_os::tree::ProcessTree;
 
-const NAMES: &[&str] = &[
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "chrome",
-    "microsoft-edge",
-    "microsoft-edge-stable",
-];
+const VERSION_LIMIT: Duration = Duration::from_secs(20);
 
-const USUAL_PLACES: &[&str] = &[
-    "/usr/bin/chromium",
-    "/usr/bin/chromium-browser",
-    "/opt/google/chrome/chrome",
-    "/opt/microsoft/msedge/msedge",
-    "/snap/bin/chromium",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
-];
+/// Names to look for on `PATH`, then the usual places.
+fn places(runtime: Runtime) -> (&'static [&'static str], &'static [&'static str]) {
+    match runtime {
+        Runtime::Chromium => (
+            &["chromium", "chromium-browser"],
+            &[
+                "/usr/bin/chromium",
+                "/usr/bin/chromium-browser",
+                "/snap/bin/chromium",
+                "/Applications/Chromium.app/Contents/MacOS/Chromium",
+            ],
+        ),
+        Runtime::Chrome => (
+            &["google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "microsoft-edge-stable"],
+            &[
+                "/opt/google/chrome/chrome",
+                "/opt/microsoft/msedge/msedge",
+                "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+                "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+            ],
+        ),
+        Runtime::HeadlessShell => {
+            (&["chromium-headless-shell", "chrome-headless-shell", "headless_shell"], &[])
+        }
+    }
+}
 
 /// The executable's place in a Chrome for Testing archive.
 const IN_ARCHIVE: &[&str] =
@@ -60,12 +73,23 @@ pub fn unpacked_in(folder: &Path) -> Option<PathBuf> {
         .find(|path| is_executable(path))
 }
 
-/// The caller's choice, else the browser from `firn setup`, else an installed one.
+/// Every installed browser of these runtimes: the one from `firn setup`, those on `PATH`, then the others.
+fn installed<'a>(
+    caller: &'a Caller,
+    home: &Home,
+    runtimes: &'a [Runtime],
+) -> impl Iterator<Item = PathBuf> + 'a {
+    let own = runtimes.contains(&Runtime::Chromium).then(|| unpacked_in(&home.browsers())).flatten();
+    let named =
+        runtimes.iter().flat_map(|runtime| places(*runtime).0).filter_map(|name| on_path(caller, name));
+    let usual = runtimes.iter().flat_map(|runtime| places(*runtime).1).map(PathBuf::from);
+    own.into_iter().chain(named).chain(usual.filter(|path| is_executable(path)))
+}
+
+/// The caller's choice, else the first full browser that is installed.
 pub fn find(caller: &Caller, home: &Home) -> Result<PathBuf> {
     chosen(caller)?
-        .or_else(|| unpacked_in(&home.browsers()))
-        .or_else(|| NAMES.iter().find_map(|name| on_path(caller, name)))
-        .or_else(|| USUAL_PLACES.iter().map(PathBuf::from).find(|path| is_executable(path)))
+        .or_else(|| installed(caller, home, &[Runtime::Chromium, Runtime::Chrome]).next())
         .ok_or_else(|| {
             Error::new(
                 Code::BrowserNotFound,
@@ -73,6 +97,43 @@ pub fn find(caller: &Caller, home: &Home) -> Result<PathBuf> {
                 "run firn setup, or set FIRN_BROWSER",
             )
         })
+}
+
+/// A browser of this runtime and no other.
+pub fn find_runtime(caller: &Caller, home: &Home, runtime: Runtime) -> Result<PathBuf> {
+    let runtimes = [runtime];
+    let mut candidates = chosen(caller)?.into_iter().chain(installed(caller, home, &runtimes));
+    candidates.find(|path| runtime_of(path) == runtime).ok_or_else(|| {
+        let remedy = match runtime {
+            Runtime::Chromium => "run firn setup",
+            Runtime::Chrome => "install Google Chrome or Microsoft Edge",
+            Runtime::HeadlessShell => "install chromium-headless-shell or chrome-headless-shell",
+        };
+        Error::new(
+            Code::BrowserNotFound,
+            format!("the runtime {runtime} was not found"),
+            format!("{remedy}, or choose another runtime"),
+        )
+    })
+}
+
+/// By its name where that tells, and otherwise by its own word.
+pub fn runtime_of(executable: &Path) -> Runtime {
+    let real = std::fs::canonicalize(executable).unwrap_or(executable.to_owned());
+    let name = real.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace('_', "-");
+    let is_branded = |text: &str| {
+        ["google chrome", "google-chrome", "edge"].iter().any(|brand| text.contains(brand))
+            && !text.contains("for testing")
+    };
+    match name {
+        name if name.contains("headless-shell") => Runtime::HeadlessShell,
+        name if name.contains("chromium") => Runtime::Chromium,
+        name if is_branded(&name) => Runtime::Chrome,
+        _ if Build::of(executable).is_ok_and(|build| is_branded(&build.brand.to_lowercase())) => {
+            Runtime::Chrome
+        }
+        _ => Runtime::Chromium,
+    }
 }
 
 /// What a browser says of itself, such as `Chromium 156.0.8078.73`.
@@ -85,18 +146,38 @@ pub struct Build {
 impl Build {
     /// Runs `--version`, which blocks for a moment.
     pub fn of(executable: &Path) -> Result<Self> {
-        let output = std::process::Command::new(executable)
-            .arg("--version")
-            .stdin(std::process::Stdio::null())
-            .output();
-        let output = output.map_err(|cause| super::launch::failure(executable, &cause.to_string()))?;
-        let said = String::from_utf8_lossy(&output.stdout);
-        let words: Vec<_> = said.split_whitespace().collect();
-        match words.iter().position(|word| word.contains('.') && major_version(word).is_some()) {
-            Some(at) => Ok(Self { brand: words[..at].join(" "), version: words[at].to_owned() }),
-            None => Err(super::launch::failure(executable, &String::from_utf8_lossy(&output.stderr))),
-        }
+        let said = ask_version(executable)
+            .map_err(|cause| super::launch::failure(executable, &cause.to_string()))?;
+        let build_in = |line: &str| {
+            let words: Vec<_> = line.split_whitespace().collect();
+            let at = words.iter().position(|word| word.contains('.') && major_version(word).is_some())?;
+            Some(Self { brand: words[..at].join(" "), version: words[at].to_owned() })
+        };
+        said[0].lines().find_map(build_in).ok_or_else(|| super::launch::failure(executable, &said[1]))
     }
+}
+
+/// Its standard output and standard error.
+fn ask_version(executable: &Path) -> std::io::Result<[String; 2]> {
+    let outputs = [tempfile::tempfile()?, tempfile::tempfile()?];
+    let mut command = Command::new(executable);
+    command
+        .arg("--version")
+        .stdin(Stdio::null())
+        .stdout(outputs[0].try_clone()?)
+        .stderr(outputs[1].try_clone()?);
+    let (process, deadline) = (ProcessTree::spawn(&mut command)?, Instant::now() + VERSION_LIMIT);
+    while process.status().is_none() {
+        if Instant::now() >= deadline {
+            return Err(std::io::Error::other("it does not answer --version"));
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(outputs.map(|mut output| {
+        let mut bytes = Vec::new();
+        _ = output.rewind().and_then(|()| output.take(16 * 1024).read_to_end(&mut bytes));
+        String::from_utf8_lossy(&bytes).into_owned()
+    }))
 }
 
 pub fn major_version(version: &str) -> Option<u32> {

@@ -22,6 +22,7 @@ const PROFILE_FLAGS: &[&str] = &[
 
 const DRIVING_FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
+    "--enable-unsafe-extension-debugging",
     "--no-startup-window",
     "--disable-background-networking",
     "--disable-component-update",
@@ -113,9 +114,12 @@ pub(super) fn driven(executable: &Path, profile: &Path, caller: &Caller, proxy: 
             .arg(format!("--proxy-server={server}"))
             .arg(format!("--proxy-bypass-list=<-loopback>,{bypass}"));
     }
+    command.args(caller.store.relaxed().iter().filter_map(|defence| defence.argument()));
     command.args(DRIVING_FLAGS).args(if caller.headful { &[][..] } else { HEADLESS_FLAGS });
     command
 }
+
+const POLICY_SIGN: &str = "disallowed by";
 
 /// What a browser's last words hold, and the remedy for each.
 const REMEDIES: &[(&str, &str)] = &[
@@ -126,7 +130,7 @@ const REMEDIES: &[(&str, &str)] = &[
         "allow this browser user namespaces with an AppArmor profile, or use the system's package: firn setup --with-deps",
     ),
     (
-        "disallowed by",
+        POLICY_SIGN,
         "ask your administrator to allow remote debugging, or set FIRN_BROWSER to an unmanaged browser",
     ),
     ("Missing X server", "set DISPLAY to a running display, or leave out --headful"),
@@ -150,9 +154,14 @@ pub fn failure(executable: &Path, said: &str) -> Error {
     let first = remedy.and_then(|(sign, _)| lines.iter().position(|line| line.contains(sign)));
     let words = lines[first.unwrap_or(lines.len().saturating_sub(3))..].join(" ");
     let cause = if words.is_empty() { "it said nothing".to_owned() } else { quote(&shorten(&words, 600)) };
-    Error::new(
+    let error = Error::new(
         Code::LaunchFailed,
         format!("{} did not start: {cause}", executable.display()),
         remedy.map_or("run firn doctor, or set FIRN_BROWSER to another browser", |(_, remedy)| remedy),
-    )
+    );
+    if said.contains(POLICY_SIGN) {
+        error.with_details(serde_json::json!({"enterprise_policy": true}))
+    } else {
+        error
+    }
 }

@@ -3,9 +3,10 @@
 pub mod discover;
 pub mod launch;
 pub mod profile;
+pub mod profiles;
 mod targets;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
@@ -14,6 +15,7 @@ use std::time::Duration;
 use firn_cdp::{Connection, Failure, Session};
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
+use firn_core::runtime::Defence;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_os::process::{PipeReader, spawn_with_pipes};
@@ -25,6 +27,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::Tab;
 use crate::download::Downloads;
+use crate::extensions::Arrivals;
 use profile::Profile;
 pub(crate) use targets::SideSession;
 
@@ -40,6 +43,7 @@ pub struct Browser {
     pub pid: u32,
     version: OnceCell<String>,
     pub proxy: Option<Proxy>,
+    bypasses_csp: bool,
     pub(crate) connection: Rc<Connection>,
     root: Session,
     /// The tab of each session, those of its out-of-process frames included.
@@ -47,6 +51,9 @@ pub struct Browser {
     /// A new tab or a download that names no opener belongs to the tab that last had input.
     pub(crate) last_input: RefCell<Weak<Tab>>,
     pub(crate) downloads: Downloads,
+    pub(crate) arrivals: Arrivals,
+    /// How many tabs firn has asked for and not yet got.
+    creating: Cell<usize>,
     /// `None` once closed. The process ends before the profile is released.
     running: RefCell<Option<(ProcessTree, Profile)>>,
 }
@@ -58,8 +65,8 @@ impl Browser {
             launch::require_display(caller)?;
         }
         let profile = {
-            let (home, name, executable) = (home.clone(), caller.profile.clone(), executable.clone());
-            spawn_blocking(move || Profile::open(&home, &name, &executable))
+            let (home, caller, executable) = (home.clone(), caller.clone(), executable.clone());
+            spawn_blocking(move || Profile::open(&home, &caller, &executable))
                 .await
                 .map_err(Error::internal)??
         };
@@ -74,11 +81,14 @@ impl Browser {
             pid: piped.process.id(),
             version: OnceCell::new(),
             proxy,
+            bypasses_csp: caller.store.relaxed().contains(&Defence::Csp),
             root: connection.session(""),
             connection,
             sessions: RefCell::default(),
             last_input: RefCell::default(),
             downloads: Downloads::new(home),
+            arrivals: Arrivals::default(),
+            creating: Cell::new(0),
             running: RefCell::new(Some((piped.process, profile))),
         });
         spawn_local(browser.clone().listen(piped.output));
@@ -119,7 +129,7 @@ impl Browser {
     }
 
     pub fn has_tabs(&self) -> bool {
-        self.sessions.borrow().values().any(|tab| tab.state().ending.is_none())
+        self.sessions.borrow().values().any(|tab| !tab.is_worker() && tab.state().ending.is_none())
     }
 
     /// A call that the browser process answers without asking a page.

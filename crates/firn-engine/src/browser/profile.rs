@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use firn_core::home::Home;
+use firn_core::wire::{Caller, Store};
 use firn_core::{Code, Error, Result};
 use firn_os::files::{self, Lock};
 use serde::{Deserialize, Serialize};
@@ -12,35 +13,115 @@ use serde_json::Value;
 
 use super::discover::{Build, major_version};
 
-const LOCK_FILE: &str = "firn.lock";
-const RECORD_FILE: &str = "firn-profile.json";
+pub(super) const LOCK_FILE: &str = "firn.lock";
+pub(super) const RECORD_FILE: &str = "firn-profile.json";
 const RECORD_VERSION: u32 = 1;
 /// A browser whose daemon was killed takes a moment to save the profile and exit.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Record {
+pub(super) struct Record {
     version: u32,
     /// The browser that last used the profile.
-    executable: PathBuf,
+    pub executable: PathBuf,
     /// Tells whether that file has been replaced since.
     executable_size: u64,
     /// The browser's own lock, `host-pid`, as it was while firn held the profile.
     browser_lock: String,
 }
 
+impl Record {
+    pub fn read(folder: &Path) -> Self {
+        serde_json::from_slice(&fs::read(folder.join(RECORD_FILE)).unwrap_or_default()).unwrap_or_default()
+    }
+}
+
+/// What the browser's own lock on a profile proves.
+pub(super) enum BrowserLock {
+    Absent,
+    Stale,
+    Live {
+        pid: String,
+    },
+    /// Nothing can be proven of a process on another host.
+    Foreign {
+        host: String,
+    },
+}
+
+impl BrowserLock {
+    /// For a profile whose firn lock nobody else holds.
+    pub fn judge(folder: &Path, record: &Record) -> Self {
+        let Some(holder) = browser_lock(folder) else { return Self::Absent };
+        let (host, pid) = holder.rsplit_once('-').unwrap_or((&holder, ""));
+        // A browser that firn started cannot outlive firn's own lock by long.
+        let was_ours = holder == record.browser_lock;
+        if host != firn_os::system::host_name() {
+            return if was_ours { Self::Stale } else { Self::Foreign { host: host.to_owned() } };
+        }
+        let running =
+            || browser_lock(folder).is_some() && pid.parse().is_ok_and(firn_os::process::is_running);
+        let deadline = Instant::now() + EXIT_GRACE;
+        while was_ours && running() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        // After a reboot the id may be another program's. A live browser answers on its socket.
+        let socket = fs::canonicalize(folder.join("SingletonSocket"));
+        if running() && socket.is_ok_and(|socket| firn_os::socket::connect(&socket).is_ok()) {
+            Self::Live { pid: pid.to_owned() }
+        } else {
+            Self::Stale
+        }
+    }
+}
+
+fn browser_lock(folder: &Path) -> Option<String> {
+    Some(fs::read_link(folder.join("SingletonLock")).ok()?.to_string_lossy().into_owned())
+}
+
+pub fn folder_of(home: &Home, caller: &Caller) -> PathBuf {
+    let is_throw_away = matches!(caller.store, Store::ThrowAway { .. });
+    if is_throw_away { home.scratch() } else { home.profiles() }.join(caller.profile_key())
+}
+
 /// Exclusive use of a profile.
 pub struct Profile {
     name: String,
     folder: PathBuf,
+    is_throw_away: bool,
     _lock: Lock,
+}
+
+impl Drop for Profile {
+    fn drop(&mut self) {
+        if self.is_throw_away {
+            _ = fs::remove_dir_all(&self.folder);
+        }
+    }
 }
 
 impl Profile {
     /// Makes the profile ready for `executable`. May block for a few seconds.
-    pub fn open(home: &Home, name: &str, executable: &Path) -> Result<Self> {
-        let folder = home.profiles().join(name);
+    pub fn open(home: &Home, caller: &Caller, executable: &Path) -> Result<Self> {
+        let profile = Self::lock(home, caller)?;
+        let record = Record::read(&profile.folder);
+        if record.version > RECORD_VERSION {
+            let message = format!("profile {} was written by a newer firn", profile.name);
+            return Err(Error::new(
+                Code::ProfileIncompatible,
+                message,
+                "upgrade firn, or choose another --profile",
+            ));
+        }
+        profile.require_same_browser(&record, executable)?;
+        _ = fs::remove_dir_all(profile.folder.join("Default/Sessions"));
+        profile.set_preferences()?;
+        Ok(profile)
+    }
+
+    pub fn lock(home: &Home, caller: &Caller) -> Result<Self> {
+        let (folder, name) = (folder_of(home, caller), &caller.profile);
         let unusable = |cause| Error::file("use the profile", &folder, &cause);
         files::private_dir(home.root()).and_then(|()| files::private_dir(&folder)).map_err(unusable)?;
         let Some(lock) = Lock::try_take(&folder.join(LOCK_FILE)).map_err(unusable)? else {
@@ -50,42 +131,51 @@ impl Profile {
                 "close that window, or choose another --profile",
             ));
         };
-        let profile = Self { name: name.to_owned(), folder, _lock: lock };
-        let record = profile.read_record()?;
-        profile.reclaim_browser_lock(&record)?;
-        profile.require_same_browser(&record, executable)?;
-        _ = fs::remove_dir_all(profile.folder.join("Default/Sessions"));
-        profile.keep_session_cookies()?;
+        let is_throw_away = matches!(caller.store, Store::ThrowAway { .. });
+        let profile = Self { name: name.to_owned(), folder, is_throw_away, _lock: lock };
+        profile.reclaim_browser_lock()?;
         Ok(profile)
     }
 
-    /// Without this preference, the browser deletes them when its last window closes.
-    fn keep_session_cookies(&self) -> Result<()> {
+    fn set_preferences(&self) -> Result<()> {
         const RESTORE_LAST_SESSION: u64 = 1;
+        let wanted: [(&[&str], Value); 2] = [
+            // Otherwise session cookies are deleted when the last window closes.
+            (&["session", "restore_on_startup"], RESTORE_LAST_SESSION.into()),
+            // Otherwise an unpacked extension that reloads itself stays disabled, and its errors are not kept.
+            (&["extensions", "ui", "developer_mode"], true.into()),
+        ];
         let path = self.folder.join("Default/Preferences");
-        let stored = fs::read(&path).unwrap_or(b"{}".into());
         // A file that cannot be understood is the browser's to deal with.
-        let Ok(mut preferences @ Value::Object(_)) = serde_json::from_slice(&stored) else { return Ok(()) };
-        let session = &mut preferences["session"];
-        if session.get("restore_on_startup").and_then(Value::as_u64) == Some(RESTORE_LAST_SESSION)
-            || !(session.is_object() || session.is_null())
-        {
+        let Ok(stored) = serde_json::from_slice::<Value>(&fs::read(&path).unwrap_or(b"{}".into())) else {
             return Ok(());
+        };
+        let mut preferences = stored.clone();
+        for (names, value) in wanted {
+            let place = names.iter().try_fold(&mut preferences, |outer, name| {
+                (outer.is_object() || outer.is_null()).then(|| &mut outer[name])
+            });
+            if let Some(place) = place {
+                *place = value;
+            }
         }
-        session["restore_on_startup"] = RESTORE_LAST_SESSION.into();
-        files::write(&path, preferences.to_string().as_bytes(), true)
+        if preferences == stored {
+            Ok(())
+        } else {
+            files::write(&path, preferences.to_string().as_bytes(), true)
+        }
     }
 
     /// Says in a word or two whether the profile could be opened, without creating it.
-    pub fn examine(home: &Home, name: &str, executable: &Path) -> Result<&'static str> {
-        let folder = home.profiles().join(name);
+    pub fn examine(home: &Home, caller: &Caller, executable: &Path) -> Result<&'static str> {
+        let folder = folder_of(home, caller);
         if !folder.is_dir() {
             return Ok("not made yet");
         }
-        if matches!(Lock::try_take(&folder.join(LOCK_FILE)), Ok(None)) {
+        if Lock::is_held(&folder.join(LOCK_FILE)) {
             return Ok("in use by firn");
         }
-        Self::open(home, name, executable).map(|_| "ready")
+        Self::open(home, caller, executable).map(|_| "ready")
     }
 
     pub fn folder(&self) -> &Path {
@@ -95,7 +185,7 @@ impl Profile {
     /// Notes the browser that now runs on the profile.
     pub fn record_use(&self, executable: &Path) -> Result<()> {
         let (executable, executable_size) = identity(executable);
-        let browser_lock = self.browser_lock().unwrap_or_default();
+        let browser_lock = browser_lock(&self.folder).unwrap_or_default();
         let record = Record { version: RECORD_VERSION, executable, executable_size, browser_lock };
         files::write(
             &self.folder.join(RECORD_FILE),
@@ -104,60 +194,25 @@ impl Profile {
         )
     }
 
-    fn read_record(&self) -> Result<Record> {
-        let stored = fs::read(self.folder.join(RECORD_FILE)).unwrap_or_default();
-        let record: Record = serde_json::from_slice(&stored).unwrap_or_default();
-        if record.version > RECORD_VERSION {
-            let message = format!("profile {} was written by a newer firn", self.name);
-            return Err(Error::new(
-                Code::ProfileIncompatible,
-                message,
-                "upgrade firn, or choose another --profile",
-            ));
-        }
-        Ok(record)
-    }
-
-    fn browser_lock(&self) -> Option<String> {
-        Some(fs::read_link(self.folder.join("SingletonLock")).ok()?.to_string_lossy().into_owned())
-    }
-
     /// Removes the browser's lock only where its holder is provably gone.
-    fn reclaim_browser_lock(&self, record: &Record) -> Result<()> {
-        let Some(holder) = self.browser_lock() else { return Ok(()) };
-        let (host, pid) = holder.rsplit_once('-').unwrap_or((&holder, ""));
-        let lock = self.folder.join("SingletonLock");
-        // A browser that firn started cannot outlive firn's own lock by long, and we hold that now.
-        let was_ours = holder == record.browser_lock;
-        if host == firn_os::system::host_name() {
-            let running =
-                || self.browser_lock().is_some() && pid.parse().is_ok_and(firn_os::process::is_running);
-            let deadline = Instant::now() + EXIT_GRACE;
-            while was_ours && running() && Instant::now() < deadline {
-                std::thread::sleep(Duration::from_millis(20));
-            }
-            // After a reboot the id may be another program's. A live browser answers on its socket.
-            let socket = fs::canonicalize(self.folder.join("SingletonSocket"));
-            if running() && socket.is_ok_and(|socket| firn_os::socket::connect(&socket).is_ok()) {
-                let message = format!("profile {} is open in another browser (process {pid})", self.name);
-                return Err(Error::new(
-                    Code::ProfileBusy,
-                    message,
-                    "close that browser, or choose another --profile",
-                ));
-            }
-        } else if !was_ours {
-            return Err(Error::new(
+    fn reclaim_browser_lock(&self) -> Result<()> {
+        let (name, lock) = (&self.name, self.folder.join("SingletonLock"));
+        match BrowserLock::judge(&self.folder, &Record::read(&self.folder)) {
+            BrowserLock::Live { pid } => Err(Error::new(
                 Code::ProfileBusy,
-                format!(
-                    "profile {} is locked by a browser on the host {host}, which may still run",
-                    self.name
-                ),
+                format!("profile {name} is open in another browser (process {pid})"),
+                "close that browser, or choose another --profile",
+            )),
+            BrowserLock::Foreign { host } => Err(Error::new(
+                Code::ProfileBusy,
+                format!("profile {name} is locked by a browser on the host {host}, which may still run"),
                 format!("close it there; if it is gone, delete {}", lock.display()),
-            ));
+            )),
+            BrowserLock::Stale | BrowserLock::Absent => {
+                _ = fs::remove_file(lock);
+                Ok(())
+            }
         }
-        _ = fs::remove_file(lock);
-        Ok(())
     }
 
     /// Another brand, or an older version, would drop the cookies that it cannot read.

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::Browser;
 use crate::conditions::{Kind, Part};
+use crate::extensions::SCHEME;
 use crate::records::{LARGEST_BODY, Request};
 use crate::tab::Ending;
-use crate::{Tab, script};
+use crate::{Tab, TabSet, script};
 
 /// The bodies that the browser keeps for each tab.
 const KEPT_BODY_BYTES: u64 = 100_000_000;
@@ -30,7 +31,10 @@ impl Browser {
         if let Some(context) = context {
             params["browserContextId"] = context.into();
         }
-        let created = self.call("Target.createTarget", params).await?;
+        self.creating.set(self.creating.get() + 1);
+        let created = self.call("Target.createTarget", params).await;
+        self.creating.set(self.creating.get() - 1);
+        let created = created?;
         let tab = self.find_tab(|tab| created["targetId"] == tab.target_id);
         let tab = tab.ok_or_else(|| {
             Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again")
@@ -90,21 +94,59 @@ impl Browser {
         let (session, target) = (self.connection.session(&attached.session_id), attached.target_info);
         let kind = Kind::of(&target.r#type);
         let tab = match (kind, parent) {
+            (Kind::ServiceWorker, None) => return self.on_service_worker(session, target),
+            // The browser has told of an extension's worker already.
+            (Kind::ServiceWorker, _) if target.url.starts_with(SCHEME) => return self.let_go(&session),
             // A second session on a tab belongs to whoever asked for it.
             (Kind::Page, _) if self.find_tab(|tab| tab.target_id == target.target_id).is_some() => return,
             (Kind::Page, _) => Some(Tab::new(self, session.clone(), &target)),
             (_, parent) => parent.or_else(|| self.likely_user_of(&target)),
         };
         let Some(tab) = tab else { return session.send("Runtime.runIfWaitingForDebugger", json!({})) };
-        self.sessions.borrow_mut().insert(attached.session_id, tab.clone());
-        tab.parts.borrow_mut().push(Part::new(session.clone(), kind));
-        self.prepare(&session, kind);
+        self.take_in(&tab, &session, kind);
         if kind == Kind::Frame {
             tab.update(|state| state.frames.attach(&target.target_id, &target.parent_frame_id));
         } else if let Some(opener) = self.opener_of(&target).filter(|_| kind == Kind::Page) {
             opener.opened(&tab);
+        } else if let Some(host) = self.host_for(&target).filter(|_| kind == Kind::Page) {
+            tab.update(|state| state.frames.expect_first_navigation());
+            host.adopt(&tab);
+            host.wake_tabs();
         }
         tab.resume(&session);
+    }
+
+    pub(crate) fn take_in(&self, tab: &Rc<Tab>, session: &Session, kind: Kind) {
+        self.sessions.borrow_mut().insert(session.id().to_owned(), tab.clone());
+        tab.parts.borrow_mut().push(Part::new(session.clone(), kind));
+        self.prepare(session, kind);
+    }
+
+    /// Lets a target run that is not ours to follow.
+    pub(crate) fn let_go(&self, session: &Session) {
+        let (resumed, root, id) = (
+            session.call("Runtime.runIfWaitingForDebugger", json!({})),
+            self.root.clone(),
+            json!(session.id()),
+        );
+        tokio::task::spawn_local(async move {
+            _ = resumed.await;
+            root.send("Target.detachFromTarget", json!({"sessionId": id}));
+        });
+    }
+
+    /// A popup first comes as a target of the type `other`.
+    pub(crate) fn attach_to_extensions(&self) {
+        self.root
+            .send("Target.setAutoAttach", auto_attach(&["page", "shared_worker", "service_worker", "other"]));
+    }
+
+    /// Who gets a page that an extension has opened: whoever is at work, or else whoever loaded it.
+    fn host_for(&self, target: &TargetInfo) -> Option<Rc<TabSet>> {
+        let is_asked_for = self.creating.get() > 0 && target.url == "about:blank";
+        let loader = self.extensions().first().filter(|_| !is_asked_for)?.owner().ok()?;
+        let at_work = self.last_input.borrow().upgrade().filter(|tab| tab.state().ending.is_none());
+        at_work.and_then(|tab| tab.owner()).or(Some(loader))
     }
 
     fn opener_of(&self, target: &TargetInfo) -> Option<Rc<Tab>> {
@@ -135,6 +177,9 @@ impl Browser {
         let has_documents = matches!(kind, Kind::Page | Kind::Frame);
         if has_documents {
             session.send("Page.enable", json!({}));
+        }
+        if has_documents && self.bypasses_csp {
+            session.send("Page.setBypassCSP", json!({"enabled": true}));
         }
         session.send("Runtime.enable", json!({}));
         session.send("Log.enable", json!({}));

@@ -37,16 +37,12 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// Whether they reach beyond the agent's own tabs.
-    pub fn changes_browser(&self) -> bool {
-        self.proxy.is_some() || !self.permissions.is_empty()
-    }
-
     /// Takes a report of `page/socket-routes.js`.
     pub(crate) fn count_socket(&self, report: &str) {
         let report: serde_json::Value = serde_json::from_str(report).unwrap_or_default();
-        let used =
-            self.routes.iter().find(|route| report["event"] == "new" && report["route"] == route.label());
+        let used = self.routes.iter().find(|route| {
+            matches!(report["event"].as_str(), Some("new" | "passed")) && report["route"] == route.label()
+        });
         used.inspect(|route| route.hits.set(route.hits.get() + 1));
     }
 
@@ -68,6 +64,13 @@ impl TabSet {
         self.conditions.borrow()
     }
 
+    /// Whether what they were given reaches beyond these tabs.
+    pub fn changes_browser(&self) -> bool {
+        self.conditions().proxy.is_some()
+            || !self.conditions().permissions.is_empty()
+            || !self.extensions().is_empty()
+    }
+
     /// Returns once the tabs have the new conditions. If the browser refuses them, the former ones hold again.
     pub async fn change_conditions<T>(&self, change: impl FnOnce(&mut Conditions) -> Result<T>) -> Result<T> {
         let former = self.conditions().clone();
@@ -81,7 +84,10 @@ impl TabSet {
         }
         let impose = async |conditions| {
             self.conditions.replace(conditions);
-            confirm(self.all().iter().flat_map(|tab| tab.impose_conditions()).collect()).await
+            confirm(
+                self.all().iter().chain(&self.workers()).flat_map(|tab| tab.impose_conditions()).collect(),
+            )
+            .await
         };
         self.all().iter().filter(|_| is_resized).for_each(|tab| tab.size.set(None));
         if let Err(error) = impose(changed).await {

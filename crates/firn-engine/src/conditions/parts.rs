@@ -29,7 +29,7 @@ pub(crate) enum Kind {
 impl Kind {
     pub fn of(target_type: &str) -> Self {
         match target_type {
-            "page" => Self::Page,
+            "page" | "other" => Self::Page,
             "iframe" => Self::Frame,
             "shared_worker" => Self::SharedWorker,
             "service_worker" => Self::ServiceWorker,
@@ -146,7 +146,8 @@ impl Tab {
             .size
             .get()
             .or(conditions.emulation.size())
-            .or((!self.browser.headful).then_some(DEFAULT_VIEWPORT));
+            .or((!self.browser.headful).then_some(DEFAULT_VIEWPORT))
+            .filter(|_| !self.is_panel());
         let proxy_asks = self.browser.proxy.as_ref().is_some_and(|proxy| proxy.credentials.is_some());
         let socket_rules: Vec<_> =
             conditions.routes.iter().rev().filter_map(|route| route.socket_rule()).collect();

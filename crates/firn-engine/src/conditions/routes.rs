@@ -98,6 +98,7 @@ pub enum Treatment {
     /// Answers by the URL's path, for firn's own pages.
     Serve(Rc<dyn Fn(&str) -> Mock>),
     BlockSocket,
+    PassSocket,
     /// Plays the server: sends each greeting, and answers each message that holds a reply's first text with its second.
     MockSocket {
         greetings: Vec<String>,
@@ -131,7 +132,10 @@ impl Route {
     }
 
     pub fn is_for_sockets(&self) -> bool {
-        matches!(self.treatment, Treatment::BlockSocket | Treatment::MockSocket { .. })
+        matches!(
+            self.treatment,
+            Treatment::BlockSocket | Treatment::PassSocket | Treatment::MockSocket { .. }
+        )
     }
 
     pub(super) fn is_spent(&self) -> bool {
@@ -155,13 +159,13 @@ impl Route {
     /// As `page/socket-routes.js` takes it.
     pub(super) fn socket_rule(&self) -> Option<Value> {
         let (greetings, replies) = match &self.treatment {
-            Treatment::BlockSocket => (&[][..], &[][..]),
+            Treatment::BlockSocket | Treatment::PassSocket => (&[][..], &[][..]),
             Treatment::MockSocket { greetings, replies } => (&greetings[..], &replies[..]),
             _ => return None,
         };
         Some(json!({
             "route": self.label(), "source": self.pattern.regex.as_str(), "delay": self.delay.as_millis() as u64,
-            "blocks": matches!(self.treatment, Treatment::BlockSocket), "greetings": greetings, "replies": replies,
+            "blocks": matches!(self.treatment, Treatment::BlockSocket), "passes": matches!(self.treatment, Treatment::PassSocket), "greetings": greetings, "replies": replies,
         }))
     }
 }
@@ -174,6 +178,7 @@ impl fmt::Display for Route {
         let mut deeds = Vec::from_iter((!self.delay.is_zero()).then(|| format!("wait {}", Span(self.delay))));
         match &self.treatment {
             Treatment::Block => deeds.push("block".into()),
+            Treatment::PassSocket => deeds.push("pass WebSockets on".into()),
             Treatment::BlockSocket => deeds.push("block WebSockets".into()),
             Treatment::Serve(_) | Treatment::MockSocket { .. } => deeds.push("play the server".into()),
             Treatment::Mock(mock) => {

@@ -270,9 +270,15 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
         let matches = match mask {
             Target::Locator(locator) => {
                 let documents = tab.locate(locator, progress).await?;
-                let pinning = documents.into_iter().map(async |(document, _)| {
+                let pinning = documents.into_iter().map(async |(document, located)| {
                     Ok::<_, Error>((
-                        tab.script(&document, "locateAll", json!([locator]), progress).await?,
+                        tab.script(
+                            &document,
+                            "locateAll",
+                            json!([locator.innermost(), located.within]),
+                            progress,
+                        )
+                        .await?,
                         document,
                     ))
                 });

@@ -9,6 +9,7 @@ mod problems;
 mod reports;
 mod requests;
 mod source_maps;
+mod traffic;
 mod wording;
 
 use firn_cdp::Session;

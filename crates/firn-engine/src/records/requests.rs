@@ -288,6 +288,7 @@ impl Records {
                 route: Some(shorten(&route, 20).into_owned()),
                 ..Request::new(&id, &data, "websocket", source)
             }),
+            "passed" => {}
             "open" => self.amend(&id, |request| {
                 request.response = Some(ResponseInfo { status: 101, ..ResponseInfo::default() })
             }),

@@ -23,7 +23,14 @@ impl Tab {
         }
         match event {
             // A service worker that is started again waits for us, as it did the first time.
-            Event::Restarted(_) => self.resume(session),
+            Event::Restarted(_) => {
+                if self.is_worker() {
+                    self.on_worker_woken();
+                }
+                self.resume(session);
+            }
+            Event::Crashed(_) if self.is_worker() => self.update(|state| state.asleep = true),
+            Event::WorkerLoaded(_) => self.update(|state| state.script_loaded = true),
             Event::AuthRequired(required) => self.on_challenge(session, &required),
             Event::RequestPaused(paused)
                 if paused.response_status_code.is_none() && paused.response_error_reason.is_empty() =>

@@ -63,6 +63,10 @@ pub(crate) struct State {
     pub window_due: Option<Instant>,
     /// Why the navigation that we are watching could not reach its server.
     pub unreachable: Option<String>,
+    /// Of a worker: whether it is stopped, and whether its script has come since it last started.
+    pub asleep: bool,
+    pub script_loaded: bool,
+    pub pause: Option<()>,
 }
 
 impl State {
@@ -71,7 +75,17 @@ impl State {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    Page,
+    /// An extension's popup or side panel, which has a size of its own and no tab in a window.
+    Panel,
+    /// An extension's service worker. It has records, conditions and a debugger as a page has, but no document.
+    Worker,
+}
+
 pub struct Tab {
+    pub(crate) form: Form,
     /// For work that goes on after a command has returned.
     pub(crate) itself: Weak<Tab>,
     pub(crate) number: u64,
@@ -105,11 +119,44 @@ pub struct Tab {
 
 impl Tab {
     pub(crate) fn new(browser: &Rc<Browser>, session: Session, target: &TargetInfo) -> Rc<Self> {
-        let target_id = &target.target_id;
         static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
+        let form = if target.r#type == "page" { Form::Page } else { Form::Panel };
+        Self::build(browser, session, target, form, LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+
+    /// It goes on with the id and the records of the worker that it replaces.
+    pub(crate) fn for_worker(
+        browser: &Rc<Browser>,
+        session: Session,
+        target: &TargetInfo,
+        former: Option<&Self>,
+    ) -> Rc<Self> {
+        static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
+        let number =
+            former.map_or_else(|| LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1, |former| former.number);
+        let worker = Self::build(browser, session, target, Form::Worker, number);
+        worker.update(|state| {
+            state.url.clone_from(&target.url);
+            if let Some(former) = former {
+                state.frames.commits = former.page_number() + 1;
+                state.records = former.update(|former| std::mem::take(&mut former.records));
+            }
+        });
+        worker
+    }
+
+    fn build(
+        browser: &Rc<Browser>,
+        session: Session,
+        target: &TargetInfo,
+        form: Form,
+        number: u64,
+    ) -> Rc<Self> {
+        let target_id = &target.target_id;
         Rc::new_cyclic(|itself| Self {
             itself: itself.clone(),
-            number: LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1,
+            form,
+            number,
             target_id: target_id.to_owned(),
             session,
             context_id: target.browser_context_id.clone(),
@@ -136,7 +183,30 @@ impl Tab {
     }
 
     pub fn id(&self) -> String {
-        format!("t{}", self.number)
+        format!("{}{}", if self.is_worker() { 'w' } else { 't' }, self.number)
+    }
+
+    pub fn is_worker(&self) -> bool {
+        self.form == Form::Worker
+    }
+
+    pub fn is_panel(&self) -> bool {
+        self.form == Form::Panel
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.state().pause.is_some()
+    }
+
+    pub fn require_page(&self) -> Result<()> {
+        if self.is_worker() {
+            return Err(Error::new(
+                Code::WrongElement,
+                format!("{} is a worker, which has no page", self.id()),
+                "use console, network, diagnostics or debug on it",
+            ));
+        }
+        Ok(())
     }
 
     /// Without credentials.
@@ -265,8 +335,9 @@ impl Tab {
         self.last_snapshot.take();
         self.recordings.abandon();
         // A crashed tab stays listed, so that the next command on it is told why it fails.
-        if let Some(owner) =
-            self.owner().filter(|_| ending != Ending::Crashed && former != Some(Ending::Closed))
+        if let Some(owner) = self
+            .owner()
+            .filter(|_| !self.is_worker() && ending != Ending::Crashed && former != Some(Ending::Closed))
         {
             owner.remove(self, ending);
         }

@@ -1,82 +1,248 @@
-//! The kinds of test.
+//! A test's attempts: the first, its retries, and one in a new browser.
 
+mod api;
+mod command;
 mod page;
+mod works;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use firn_core::duration::Span;
-use firn_core::{Code, Error, Result, redact};
-use serde_json::json;
-use url::Url;
+use firn_core::{Category, Code, Error, Result};
+use serde_json::Value;
 
-use crate::events::{Status, TestResult};
-use crate::logged::Logged;
-use crate::plan::{Check, Program, Test};
+use crate::events::Event;
+use crate::evidence;
+use crate::plan::{Check, Step, Test};
+use crate::report::{Attempt, AttemptFile, AuthResult, FileRole, Reason, Status};
 use crate::runner::Run;
-use crate::{evidence, http};
+use crate::session::Session;
 
-const POLL: Duration = Duration::from_millis(5);
+pub(crate) const DECLARED_WRITE: &str = "it makes an external write";
+const LOGIN_TIMEOUT: Duration = Duration::from_secs(600);
 
-pub(crate) fn not_started(test: &Test) -> TestResult {
-    let kind = match test.check {
-        Check::Command { .. } => "command",
-        Check::Api { .. } => "api",
-        Check::Page { .. } => "page",
-    };
-    TestResult { name: test.name.clone(), kind, ..TestResult::default() }
+/// One attempt while it is under way.
+struct Trial<'a> {
+    run: &'a Run<'a>,
+    name: &'a str,
+    /// The start of its files' names.
+    stem: String,
+    started: Instant,
+    timeout: Duration,
+    attempt: Attempt,
 }
 
-pub(crate) fn run(run: &Run, index: usize, test: &Test) -> TestResult {
-    let (started, mut result) = (Instant::now(), not_started(test));
-    let outcome = match &test.check {
-        Check::Command { program, timeout } => {
-            let log = result.log.insert(evidence::file_name("logs/tests", index, &test.name, "log"));
-            command(run, program, *timeout, log)
+impl<'a> Trial<'a> {
+    fn new(run: &'a Run<'a>, name: &'a str, stem: String, timeout: Duration, reason: Reason) -> Self {
+        Self {
+            run,
+            name,
+            stem,
+            started: Instant::now(),
+            timeout,
+            attempt: Attempt { reason, ..Attempt::default() },
         }
-        Check::Api { url, status, timeout } => api(url, *status, *timeout),
-        Check::Page { steps, fresh_context, .. } => page::run(run, index, steps, *fresh_context, &mut result),
-    };
-    result.duration_ms = started.elapsed().as_millis() as u64;
-    result.status = match &outcome {
-        Ok(()) => Status::Passed,
-        Err(error) if error.code == Code::Cancelled => Status::Cancelled,
-        Err(_) => Status::Failed,
-    };
-    TestResult { error: outcome.err(), ..result }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.timeout.saturating_sub(self.started.elapsed())
+    }
+
+    fn log_name(&self) -> String {
+        format!("logs/tests/{}.log", self.stem)
+    }
+
+    fn attach(&mut self, role: FileRole, path: String) {
+        self.attempt.files.push(AttemptFile { role, path });
+    }
+
+    /// For a file that someone else has written, if they have.
+    fn seal(&mut self, role: FileRole, path: String) {
+        if self.run.evidence.seal(&path) {
+            self.attach(role, path);
+        }
+    }
+
+    fn keep(&mut self, role: FileRole, path: String, content: &str) -> Result<()> {
+        self.run.evidence.keep(&path, content.as_bytes()).map(|()| self.attach(role, path))
+    }
+
+    fn end(self, outcome: Result<()>) -> Attempt {
+        Attempt {
+            status: Status::of(&outcome),
+            duration_ms: self.started.elapsed().as_millis() as u64,
+            error: outcome.err(),
+            ..self.attempt
+        }
+    }
 }
 
-fn command(run: &Run, program: &Program, timeout: Duration, log: &str) -> Result<()> {
-    let process = Logged::start(program, &run.plan.root, evidence::create(run.folder, log)?)?;
-    let deadline = Instant::now() + timeout;
-    while process.status().is_none() && Instant::now() < deadline && !run.is_interrupted() {
-        std::thread::sleep(POLL);
-    }
-    let (status, said) = (process.status(), process.stop());
-    let cause = match status {
-        Some(status) if status.success() => return Ok(()),
-        Some(status) => format!("the command ended with {status}"),
-        None if run.is_interrupted() => return Err(Error::cancelled()),
-        None => format!("the command did not end in {}", Span(timeout)),
+fn attempt(run: &Run, session: Option<&Session>, index: usize, test: &Test, reason: Reason) -> Attempt {
+    let number =
+        run.evidence.look(|report| report.test(&test.name).map_or(0, |test| test.attempts.len())) + 1;
+    let stem = evidence::stem(index + 1, &test.name)
+        + &if number > 1 { format!(".{number}") } else { String::new() };
+    run.emit(Event::TestStarted { test: test.name.clone() });
+    let mut trial = Trial::new(run, &test.name, stem, test.timeout, reason);
+    trial.attempt.outside = test.writes_outside.then(|| DECLARED_WRITE.to_owned());
+    let outcome = match (&test.check, session) {
+        (Check::Command(program), _) => command::run(&mut trial, program),
+        (Check::Api(exchange), _) => api::run(&mut trial, session, exchange),
+        (Check::Steps { steps, fresh_context }, Some(session)) => {
+            let keeps = page::Keeps {
+                tabs: reason != Reason::RelaxedWeb,
+                trace: run.plan.trace,
+                screenshot: run.plan.screenshots,
+            };
+            session
+                .tabs(run, Some(&test.name), *fresh_context)
+                .and_then(|tabs| page::run(&mut trial, session, tabs, steps, keeps))
+        }
+        (Check::Steps { .. }, None) => Err(Error::internal("a page test has no browser")),
     };
-    Err(Error::new(
-        Code::TestFailed,
-        format!("{cause}{said}"),
-        format!("read {}", run.folder.join(log).display()),
-    ))
+    let mut attempt = trial.end(outcome);
+    let would_repeat =
+        test.retries > 0 || (run.plan.retry_relaxed_web && !attempt.blocks.is_empty()) || is_lost(&attempt);
+    let why = attempt.outside.as_ref().filter(|_| attempt.status == Status::Failed && would_repeat);
+    attempt.notes.extend(why.map(|why| format!("it is not tried again, since {why}")));
+    run.emit(Event::AttemptFinished { test: test.name.clone(), attempt: attempt.clone() });
+    attempt
 }
 
-fn api(url: &Url, expected: Option<u16>, timeout: Duration) -> Result<()> {
-    let (shown, hint) = (redact::text(url.as_str()), "check the URL, and the service's log");
-    let actual = http::status_of(url, timeout)
-        .map_err(|cause| Error::new(Code::TestFailed, format!("{shown} did not answer: {cause}"), hint))?;
-    if expected.map_or((200..300).contains(&actual), |expected| expected == actual) {
-        return Ok(());
+fn is_lost(attempt: &Attempt) -> bool {
+    attempt.error.as_ref().is_some_and(|error| error.code == Code::BrowserLost)
+}
+
+/// The browser, logged in if the test needs that.
+fn session_for(run: &Run, test: &Test) -> Result<Arc<Session>> {
+    loop {
+        let session = run.browsers.session(run)?;
+        match matches!(test.check, Check::Steps { fresh_context: true, .. }) {
+            false if let Err(error) = session.require_login(run) => {
+                // Logging in is not begun again where it may have been half done.
+                let has_recovered = run.evidence.look(|report| report.auth.len() > 1);
+                if error.code != Code::BrowserLost
+                    || has_recovered
+                    || !run.browsers.renew(run, &session, &error)
+                {
+                    return Err(error);
+                }
+            }
+            _ => return Ok(session),
+        }
     }
-    let expected = expected.map_or("2xx".to_owned(), |status| status.to_string());
-    let error = Error::new(
-        Code::AssertionFailed,
-        format!("expected status {expected} from {shown}, found {actual}"),
-        hint,
+}
+
+/// A test whose browser cannot be had stays skipped, and the run says why.
+pub(crate) fn run(run: &Run, index: usize, test: &Test) {
+    let (mut reason, mut retries) = (Reason::First, test.retries);
+    loop {
+        let session = match test.needs_browser().then(|| session_for(run, test)).transpose() {
+            Ok(session) => session,
+            Err(error) if reason == Reason::First => return run.abort(error),
+            Err(_) => break,
+        };
+        let attempt = attempt(run, session.as_deref(), index, test, reason);
+        let Some(error) = attempt.error.as_ref().filter(|_| !run.is_interrupted()) else { break };
+        let has_new_browser =
+            is_lost(&attempt) && session.is_some_and(|lost| run.browsers.renew(run, &lost, error));
+        // The same setting or file would be missing the next time.
+        let may_pass_later =
+            !matches!(error.code.category(), Category::Env | Category::Usage | Category::Policy);
+        (reason, retries) = match attempt.outside {
+            None if has_new_browser => (Reason::NewBrowser, retries),
+            None if retries > 0 && may_pass_later => (Reason::Retry, retries - 1),
+            _ => break,
+        };
+    }
+    run.emit(Event::TestFinished { test: test.name.clone() });
+}
+
+pub(crate) fn run_relaxed(run: &Run, session: &Session, index: usize, test: &Test) {
+    attempt(run, Some(session), index, test, Reason::RelaxedWeb);
+    run.emit(Event::TestFinished { test: test.name.clone() });
+}
+
+/// Runs an auth scenario. It is never traced, and pictured only if its failure is final.
+pub(crate) fn log_in(
+    run: &Run,
+    session: &Session,
+    (name, steps): &(String, Vec<Step>),
+    is_last: bool,
+) -> Result<()> {
+    use crate::config::Screenshots::{Never, OnFailure};
+    let number = run.evidence.look(|report| report.auth.len()) + 1;
+    let mut trial = Trial::new(
+        run,
+        name,
+        evidence::stem(format_args!("auth{number}"), name),
+        LOGIN_TIMEOUT,
+        Reason::First,
     );
-    Err(error.with_details(json!({"expected": expected, "actual": actual.to_string()})))
+    let keeps = page::Keeps {
+        tabs: false,
+        trace: false,
+        screenshot: if is_last && run.plan.screenshots != Never { OnFailure } else { Never },
+    };
+    let outcome =
+        session.tabs(run, None, false).and_then(|tabs| page::run(&mut trial, session, tabs, steps, keeps));
+    run.emit(Event::AuthTried(AuthResult { scenario: name.clone(), attempt: trial.end(outcome.clone()) }));
+    outcome
+}
+
+/// The members of several objects in one.
+pub(crate) fn joined<const N: usize>(objects: [&Value; N]) -> Value {
+    objects
+        .iter()
+        .filter_map(|object| object.as_object())
+        .flatten()
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+/// A failed assertion, with both values for reports to show.
+fn mismatch(what: &str, expected: &str, actual: &str, hint: &str) -> Error {
+    let [expected, actual] = [expected, actual]
+        .map(|text| firn_core::text::shorten(&firn_core::redact::text(text), 300).into_owned());
+    let details = serde_json::json!({"expected": expected, "actual": actual});
+    Error::new(Code::AssertionFailed, format!("expected {what}, found {actual}"), hint).with_details(details)
+}
+
+/// Objects may have more members than are expected. `path` names the place, as in `$.items[0]`.
+fn require_json(path: &str, expected: &Value, actual: Option<&Value>, hint: &str) -> Result<()> {
+    match (expected, actual) {
+        (Value::Object(members), Some(Value::Object(found))) => {
+            members.iter().try_for_each(|(name, inner)| {
+                require_json(&format!("{path}.{name}"), inner, found.get(name), hint)
+            })
+        }
+        (Value::Array(items), Some(Value::Array(found))) if items.len() == found.len() => {
+            items.iter().enumerate().try_for_each(|(index, inner)| {
+                require_json(&format!("{path}[{index}]"), inner, found.get(index), hint)
+            })
+        }
+        (Value::Number(one), Some(Value::Number(other)))
+            if (one.is_f64() || other.is_f64()) && one.as_f64() == other.as_f64() =>
+        {
+            Ok(())
+        }
+        (_, Some(found)) if found == expected => Ok(()),
+        _ => {
+            let is_secret = firn_core::redact::is_secret_name(path.rsplit('.').next().unwrap_or_default());
+            let shown = |value: &Value| {
+                if is_secret {
+                    firn_core::redact::MARK.into()
+                } else {
+                    firn_core::redact::body(&value.to_string())
+                }
+            };
+            let wanted = shown(expected);
+            Err(mismatch(
+                &format!("{path} to be {}", firn_core::text::shorten(&wanted, 300)),
+                &wanted,
+                &actual.map_or("nothing".into(), shown),
+                hint,
+            ))
+        }
+    }
 }

@@ -1,80 +1,197 @@
-//! A page test: a scenario's steps in a tab of its own.
+//! A page or extension test: steps in tabs of its own, and the evidence of what those did.
 
-use std::io::Write;
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::Instant;
 
+use firn_core::duration::Span;
+use firn_core::text::{count, inert_line};
+use firn_core::wire::lease::{self, Traffic};
 use firn_core::wire::{Call, Dispatch};
-use firn_core::{Code, Error, Result};
-use serde_json::json;
+use firn_core::{Category, Code, Error, Result, redact};
+use serde_json::{Value, json};
 
+use super::Trial;
 use crate::config::Screenshots;
-use crate::events::TestResult;
-use crate::evidence;
-use crate::plan::Step;
-use crate::runner::Run;
+use crate::events::Event;
+use crate::plan::{Role, Step};
+use crate::report::{FileRole, Status, StepResult};
+use crate::runner::locked;
+use crate::session::{Session, ask};
 
 /// A page that hangs must not hold up the run a second time.
 const SCREENSHOT_TIMEOUT_MS: u64 = 5_000;
 
-pub(super) fn run(
-    run: &Run,
-    index: usize,
-    steps: &[Step],
-    fresh_context: bool,
-    result: &mut TestResult,
-) -> Result<()> {
-    let mut tabs = run.browsers.lease(fresh_context)?;
-    let mut log = evidence::create(
-        run.folder,
-        result.log.insert(evidence::file_name("logs/tests", index, &result.name, "log")),
-    )?;
-    let outcome = steps.iter().enumerate().try_for_each(|(number, step)| {
-        let place = format!("step {} ({})", number + 1, step.label);
-        let outcome = if run.is_interrupted() {
-            Err(Error::cancelled())
-        } else {
-            take(&mut *tabs, step, &steps[number + 1..])
-        };
-        _ = writeln!(
-            log,
-            "{}: {}",
-            firn_core::text::inert_line(&place),
-            outcome.as_ref().map_or_else(Error::to_string, |()| "ok".to_owned())
-        );
-        outcome.map_err(|error| error.within(place))
-    });
-    let wanted = match run.plan.screenshots {
-        Screenshots::Always => true,
-        Screenshots::OnFailure => outcome.is_err(),
-        Screenshots::Never => false,
-    };
-    if wanted && !run.is_interrupted() {
-        let name = evidence::file_name("screenshots", index, &result.name, "png");
-        let call = Call {
-            command: "screenshot".into(),
-            args: json!({"path": run.folder.join(&name)}),
-            timeout_ms: Some(SCREENSHOT_TIMEOUT_MS),
-        };
-        match tabs.call(call) {
-            Ok(_) => result.screenshot = Some(name),
-            Err(error) => _ = writeln!(log, "no screenshot: {error}"),
-        }
-    }
-    outcome
+pub(super) struct Keeps {
+    /// Whether a run that is kept open may keep them.
+    pub tabs: bool,
+    pub trace: bool,
+    pub screenshot: Screenshots,
 }
 
-fn take(tabs: &mut dyn Dispatch, step: &Step, later: &[Step]) -> Result<()> {
-    let data = tabs.call(step.call.clone())?;
-    // A scenario may test an error page. One that asserts nothing about it has met a fault.
-    let mut on_this_page =
-        later.iter().map(|step| &step.call.command).take_while(|command| *command != "open");
-    let status = data["page"]["status"].as_u64().or(data["changes"]["page"]["status"].as_u64());
-    match status.filter(|&status| status >= 400 && !on_this_page.any(|command| command.starts_with("verify")))
-    {
-        Some(status) => Err(Error::new(
-            Code::TestFailed,
-            format!("the page answered {status}"),
-            "check the URL; if the error page is meant, assert its text",
-        )),
-        None => Ok(()),
+pub(super) struct Visit<'a, 'run> {
+    pub trial: &'a mut Trial<'run>,
+    pub tabs: Box<dyn Dispatch>,
+    /// The downloads that are already in the evidence.
+    pub taken: Vec<PathBuf>,
+    /// The status of the page that the last call led to, if it is an error.
+    pub error_page: Option<u64>,
+    has_acted: bool,
+}
+
+pub(super) fn run(
+    trial: &mut Trial,
+    session: &Session,
+    tabs: Box<dyn Dispatch>,
+    steps: &[Step],
+    keeps: Keeps,
+) -> Result<()> {
+    let mut visit = Visit { trial, tabs, taken: Vec::new(), error_page: None, has_acted: false };
+    if keeps.trace {
+        ask::<Value>(&mut *visit.tabs, "trace-start", json!({}))?;
+    }
+    let outcome = visit.take_all(steps);
+    let wants_picture = keeps.screenshot == Screenshots::Always
+        || (keeps.screenshot == Screenshots::OnFailure && outcome.is_err());
+    let recorded = visit.record(session, wants_picture, keeps.trace, outcome.as_ref().err());
+    if keeps.tabs {
+        visit.trial.run.finish_with(visit.tabs, outcome.is_err());
+    }
+    outcome.and(recorded)
+}
+
+/// A command's own hint speaks to someone at a command line.
+fn hint_for_a_run(error: Error) -> Error {
+    match error.code {
+        Code::Timeout => error.with_hint("check the service's log, or raise timeoutMs"),
+        Code::DialogOpen => error.with_hint("answer it with a dialog step"),
+        Code::AmbiguousRef => error.with_hint("narrow the locator, as with within"),
+        Code::NavigationFailed | Code::BaselineDiffers | Code::TestFailed => error,
+        code if matches!(code.category(), Category::Target | Category::Test) => {
+            error.with_hint("see the test's screenshot and log, or watch it with --headful --keep-open")
+        }
+        _ => error,
+    }
+}
+
+impl Visit<'_, '_> {
+    fn take_all(&mut self, steps: &[Step]) -> Result<()> {
+        let mut outcome = Ok(());
+        for (index, step) in steps.iter().enumerate() {
+            let (started, mut status) = (Instant::now(), Status::Skipped);
+            if outcome.is_ok() {
+                self.trial.run.emit(Event::StepStarted {
+                    test: self.trial.name.into(),
+                    number: index + 1,
+                    label: step.label.clone(),
+                });
+                outcome = self.take(step, &steps[index + 1..]).map_err(|error| {
+                    hint_for_a_run(error).within(format!("step {} ({})", index + 1, step.label))
+                });
+                status = Status::of(&outcome);
+            }
+            self.trial.attempt.steps.push(StepResult {
+                label: step.label.clone(),
+                status,
+                duration_ms: started.elapsed().as_millis() as u64,
+            });
+        }
+        outcome
+    }
+
+    fn take(&mut self, step: &Step, later: &[Step]) -> Result<()> {
+        self.trial.run.require_uninterrupted()?;
+        self.has_acted |= step.role == Role::Acts;
+        let outcome = step.works.iter().try_for_each(|work| self.work(work, step.timeout_ms));
+        if outcome.is_err() && self.trial.time_left().is_zero() {
+            return Err(Error::new(
+                Code::Timeout,
+                format!("the test did not end in {}", Span(self.trial.timeout)),
+                "",
+            ));
+        }
+        outcome?;
+        // A scenario may test an error page. One that asserts nothing about it has met a fault.
+        let mut on_this_page = later.iter().take_while(|step| step.role != Role::Navigates);
+        match self.error_page.take().filter(|_| !on_this_page.any(|step| step.role == Role::Asserts)) {
+            Some(status) => Err(Error::new(
+                Code::TestFailed,
+                format!("the page answered {status}"),
+                "check the URL; if the error page is meant, assert its text",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// A file that the daemon writes. What it has to say about that becomes a note.
+    fn save(&mut self, role: FileRole, command: &str, name: String, limit: Option<u64>) {
+        let args = json!({"path": self.trial.run.evidence.folder.join(&name)});
+        match self.tabs.call(Call {
+            timeout_ms: limit,
+            cutoff_ms: limit.map(|limit| limit * 2),
+            ..Call::new(command, args)
+        }) {
+            Ok(reply) => self
+                .trial
+                .attempt
+                .notes
+                .extend(reply.notices.into_iter().filter(|notice| notice.starts_with("the trace"))),
+            Err(error) => self.trial.attempt.notes.push(format!("no {role}: {}", error.message)),
+        }
+        self.trial.seal(role, name);
+    }
+
+    fn record(
+        &mut self,
+        session: &Session,
+        wants_picture: bool,
+        is_traced: bool,
+        error: Option<&Error>,
+    ) -> Result<()> {
+        let (stem, is_cancelled) = (self.trial.stem.clone(), self.trial.run.is_interrupted());
+        if wants_picture && !is_cancelled {
+            self.save(
+                FileRole::Screenshot,
+                "screenshot",
+                format!("screenshots/{stem}.png"),
+                Some(SCREENSHOT_TIMEOUT_MS),
+            );
+        }
+        if is_traced && !is_cancelled {
+            self.save(FileRole::Trace, "trace-stop", format!("trace/{stem}.zip"), None);
+        }
+        let traffic = ask::<Traffic>(&mut *self.tabs, lease::TRAFFIC, Value::Null).ok();
+        // A browser that dies may take the news of its last requests with it.
+        let is_unknown =
+            traffic.is_none() || error.is_some_and(|error| error.code.category() == Category::Browser);
+        let unknown = (is_unknown && self.has_acted).then(|| "what its input did is not known".to_owned());
+        let Traffic { requests, console, dropped, blocks, outside, origins, downloads } =
+            traffic.unwrap_or_default();
+        locked(&session.origins).extend(origins);
+        let attempt = &mut self.trial.attempt;
+        (attempt.blocks, attempt.outside) = (blocks, attempt.outside.take().or(outside).or(unknown));
+        attempt.notes.extend(
+            (dropped > 0)
+                .then(|| format!("{} or messages were dropped", count(dropped as usize, "older request"))),
+        );
+
+        let mut log = String::new();
+        for (index, step) in attempt.steps.iter().enumerate() {
+            let said = error
+                .filter(|_| step.status == Status::Failed)
+                .map_or(step.status.to_string(), |error| format!("{}: {}", error.code, error.message));
+            _ = writeln!(
+                log,
+                "{}",
+                inert_line(&redact::text(&format!("step {} ({}): {said}", index + 1, step.label)))
+            );
+        }
+        console.iter().for_each(|line| _ = writeln!(log, "{line}"));
+        self.trial.keep(FileRole::Log, self.trial.log_name(), &log)?;
+        if !requests.is_empty() {
+            let lines: String = requests.iter().map(|request| format!("{request}\n")).collect();
+            self.trial.keep(FileRole::Network, format!("network/{stem}.jsonl"), &lines)?;
+        }
+        downloads.iter().try_for_each(|path| self.take_download(path, None))
     }
 }

@@ -1,89 +1,173 @@
 //! A scenario's steps, as calls to the command catalog.
 
-use firn_core::target::Locator;
-use firn_core::wire::Call;
-use firn_core::{Result, redact};
-use serde_json::json;
+use std::time::Duration;
 
-use super::{Compiler, Step};
-use crate::config;
-use crate::source::Place;
+use firn_core::target::{Locator, Target};
+use firn_core::{Error, Result, redact};
+use serde_json::{Value, json};
+
+use super::{Compiler, Role, Step, Work, require_inside};
+use crate::config::{self, Place};
 
 impl Compiler<'_> {
-    pub(super) fn steps(&self, scenario: &str) -> Result<Vec<Step>> {
-        let steps = &self.config.scenarios[scenario].steps;
-        if !matches!(steps.first(), Some(config::Step::Navigate { .. })) {
-            return Err(self.source.error(
-                &[&"scenarios", &scenario, &"steps"],
+    /// `place` is where it is named.
+    pub(super) fn scenario(&self, place: &Place, name: &str) -> Result<Vec<Step>> {
+        let scenarios = &self.config.scenarios;
+        let scenario =
+            scenarios.get(name).ok_or_else(|| self.unknown(place, "scenario", name, scenarios.keys()))?;
+        let place = Place::of("scenarios").at(name).at("steps");
+        if scenario.steps.is_empty() {
+            return Err(self.error(
+                &place,
+                "the scenario has no steps",
+                "add some, beginning with a navigate",
+            ));
+        }
+        scenario.steps.iter().enumerate().map(|(index, step)| self.step(&place.at(index), step)).collect()
+    }
+
+    /// One that begins in an empty tab.
+    pub(super) fn page_scenario(&self, place: &Place, name: &str) -> Result<Vec<Step>> {
+        let steps = self.scenario(place, name)?;
+        if !matches!(self.config.scenarios[name].steps[0], config::Step::Navigate { .. }) {
+            return Err(self.error(
+                &Place::of("scenarios").at(name).at("steps"),
                 "the scenario does not begin on a page",
                 "make its first step a navigate",
             ));
         }
-        steps
-            .iter()
-            .enumerate()
-            .map(|(index, step)| self.step(&[&"scenarios", &scenario, &"steps", &index], step))
-            .collect()
+        Ok(steps)
     }
 
-    fn step(&self, place: Place, step: &config::Step) -> Result<Step> {
-        let target = |locator| self.locator(place, locator).map(|locator| locator.to_string());
-        let (label, command, args) = match step {
-            config::Step::Navigate { url } => (
-                format!("navigate {}", redact::text(url)),
-                "open",
-                json!({"url": self.url(place, url)?.as_str()}),
-            ),
-            config::Step::Click { locator } => {
-                (format!("click {}", target(locator)?), "click", json!({"target": target(locator)?}))
+    pub(super) fn navigation(&self, place: &Place, command: &str, url: &str) -> Result<Step> {
+        let call = self.call(place, command, json!({"url": self.url(place, url)?.as_str()}))?;
+        let label =
+            format!("{} {}", if command == "open" { "navigate" } else { "newTab" }, redact::text(url));
+        Ok(Step { label, timeout_ms: None, role: Role::Navigates, works: vec![Work::Call(call)] })
+    }
+
+    fn step(&self, place: &Place, step: &config::Step) -> Result<Step> {
+        use config::Step::*;
+        let timeout_ms = *step.common().timeout_ms;
+        self.timeout(place, timeout_ms, Duration::ZERO)?;
+        let target = |locator| self.locator(&place.at("locator"), locator);
+        let call = |command: &str, args: Value| self.call(place, command, args).map(Work::Call);
+        let plain = |label: &str, role, works| Ok(Step { label: label.to_owned(), timeout_ms, role, works });
+        let on = |action: &str, command: &str, locator, mut args: Value| {
+            args["target"] = target(locator)?.into();
+            plain(&format!("{action} {}", target(locator)?), Role::Acts, vec![call(command, args)?])
+        };
+        let first_on = |command: &str, locator: &Option<config::Locator>| {
+            locator
+                .iter()
+                .map(|locator| call(command, json!({"target": self.locator(&place.at("locator"), locator)?})))
+                .collect::<Result<Vec<_>>>()
+        };
+        match step {
+            Navigate { url, .. } => {
+                Ok(Step { timeout_ms, ..self.navigation(&place.at("url"), "open", url)? })
             }
-            config::Step::Fill { locator, value } => (
-                format!("fill {}", target(locator)?),
-                "fill",
-                json!({"target": target(locator)?, "text": value}),
+            NewTab { url, .. } => {
+                Ok(Step { timeout_ms, ..self.navigation(&place.at("url"), "new-tab", url)? })
+            }
+            Reload { .. } => plain("reload", Role::Navigates, vec![call("reload", json!({}))?]),
+            Back { .. } => plain("back", Role::Navigates, vec![call("back", json!({}))?]),
+            CloseTab { .. } => plain("closeTab", Role::Navigates, vec![call("close-tab", json!({}))?]),
+            SwitchTab { index: Some(0), .. } => {
+                Err(self.error(&place.at("index"), "tabs count from 1", "give 1 for the first"))
+            }
+            SwitchTab { index, url, title, .. } => plain(
+                "switchTab",
+                Role::Navigates,
+                vec![Work::SwitchTab { index: *index, url: url.clone(), title: title.clone() }],
             ),
-            config::Step::Assert { locator, text: Some(text) } if !text.trim().is_empty() => {
-                let within = locator.as_ref().map(target).transpose()?;
-                (
-                    format!("assert {}", within.as_deref().unwrap_or("text")),
-                    "verify-text",
-                    json!({"text": text, "in": within}),
+            Click { locator, button, .. } => {
+                on("click", "click", locator, json!({"button": button.unwrap_or(config::Button::Left)}))
+            }
+            DoubleClick { locator, .. } => on("doubleClick", "double-click", locator, json!({})),
+            Tap { locator, .. } => on("tap", "tap", locator, json!({})),
+            Hover { locator, .. } => on("hover", "hover", locator, json!({})),
+            Check { locator, .. } => on("check", "check", locator, json!({})),
+            Uncheck { locator, .. } => on("uncheck", "uncheck", locator, json!({})),
+            Fill { locator, value, .. } => {
+                on("fill", "fill", locator, json!({"text": self.text(&place.at("value"), value)?}))
+            }
+            Select { locator, value, .. } => on("select", "select", locator, json!({"values": value.all()})),
+            Press { key, locator, .. } => {
+                let mut works = first_on("focus", locator)?;
+                works.push(call("press", json!({"key": key}))?);
+                plain(&format!("press {key}"), Role::Acts, works)
+            }
+            Drag { locator, to, .. } => {
+                let (source, destination) = (target(locator)?, self.locator(&place.at("to"), to)?);
+                plain(
+                    &format!("drag {source} to {destination}"),
+                    Role::Acts,
+                    vec![call("drag", json!({"source": source, "destination": destination}))?],
                 )
             }
-            config::Step::Assert { locator: Some(locator), text: None } => (
-                format!("assert {}", target(locator)?),
-                "verify-state",
-                json!({"target": target(locator)?, "state": "visible"}),
-            ),
-            config::Step::Assert { .. } => {
-                return Err(self.source.error(
-                    place,
-                    "this assert could never fail",
-                    "give it a text, a locator, or both",
-                ));
+            Upload { locator, files, .. } => {
+                let files: Vec<_> = files.all().iter().map(|file| self.path(file.as_ref())).collect();
+                let checking = files
+                    .iter()
+                    .try_for_each(|file| require_inside(&self.project.root, file, self.is_live()));
+                checking.map_err(|error: Error| self.relay(&place.at("files"), &error))?;
+                let call = self.call(place, "upload", json!({"target": target(locator)?, "paths": files}))?;
+                plain(
+                    &format!("upload to {}", target(locator)?),
+                    Role::Acts,
+                    vec![Work::Upload { call, files }],
+                )
             }
-        };
-        Ok(Step { label, call: Call { command: command.to_owned(), args, timeout_ms: None } })
+            WaitDownload { locator, name, text, sha256, .. } => {
+                let mut works = first_on("click", locator)?;
+                works.push(Work::Download { name: name.clone(), text: text.clone(), sha256: sha256.clone() });
+                plain("waitDownload", Role::Acts, works)
+            }
+            Dialog { accept: Some(false), value: Some(_), .. } => {
+                Err(self.error(&place.at("value"), "a dismissed prompt takes no value", "remove one of them"))
+            }
+            Dialog { accept, message, value, .. } => {
+                let answer = if *accept == Some(false) { "dismiss" } else { "accept" };
+                let text = value.as_ref().map(|value| self.text(&place.at("value"), value)).transpose()?;
+                let works = vec![
+                    call("verify-dialog", json!({"text": message}))?,
+                    call("dialog", json!({"action": answer, "text": text}))?,
+                ];
+                plain(&format!("{answer} the dialog"), Role::Acts, works)
+            }
+            Assert { locator: None, text: None, title: None, screenshot: None, .. } => {
+                self.assertions(place, step).and_then(|(label, works)| plain(&label, Role::Audits, works))
+            }
+            Assert { .. } => {
+                self.assertions(place, step).and_then(|(label, works)| plain(&label, Role::Asserts, works))
+            }
+        }
     }
 
-    fn locator(&self, place: Place, locator: &config::Locator) -> Result<Locator> {
-        let config::Locator { css, role, name, label, text, test_id } = locator.clone();
-        let locator = match (css, role, label, text, test_id, name) {
-            (Some(value), None, None, None, None, None) => Some(Locator::Css { value }),
-            (None, Some(value), None, None, None, name) => Some(Locator::Role { value, name }),
-            (None, None, Some(value), None, None, None) => Some(Locator::Label { value }),
-            (None, None, None, Some(value), None, None) => Some(Locator::Text { value }),
-            (None, None, None, None, Some(value), None) => Some(Locator::TestId { value }),
-            _ => None,
-        };
-        let valid =
-            locator.filter(|locator| locator.to_string().parse::<firn_core::target::Target>().is_ok());
-        valid.ok_or_else(|| {
-            self.source.error(
+    /// As the command line spells it.
+    pub(super) fn locator(&self, place: &Place, written: &config::Locator) -> Result<String> {
+        let locator = chain(written).filter(|locator| locator.to_string().parse::<Target>().is_ok());
+        let faulty = || {
+            self.error(
                 place,
                 "the locator is empty or mixes kinds",
                 "give one of css, role (with name), label, text and testId",
             )
-        })
+        };
+        locator.map(|locator| locator.to_string()).ok_or_else(faulty)
     }
+}
+
+fn chain(written: &config::Locator) -> Option<Locator> {
+    let config::Locator { css, role, name, label, text, test_id, within, frame } = written.clone();
+    let own = match (css, role, label, text, test_id, name) {
+        (Some(value), None, None, None, None, None) => Locator::Css { value },
+        (None, Some(value), None, None, None, name) => Locator::Role { value, name },
+        (None, None, Some(value), None, None, None) => Locator::Label { value },
+        (None, None, None, Some(value), None, None) => Locator::Text { value },
+        (None, None, None, None, Some(value), None) => Locator::TestId { value },
+        _ => return None,
+    };
+    [within, frame].into_iter().flatten().try_fold(own, |inner, outer| Some(inner.inside(chain(&outer)?)))
 }

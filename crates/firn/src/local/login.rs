@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use clap::Arg;
 use firn_core::address::Address;
+use firn_core::runtime::Feature;
 use firn_core::wire::Reply;
-use firn_core::{Error, Result};
-use firn_daemon::control;
+use firn_core::{Code, Error, Result};
 use firn_engine::browser::profile::Profile;
 use firn_engine::browser::{discover, launch};
 use firn_os::tree::ProcessTree;
@@ -27,15 +27,21 @@ pub fn arguments() -> Vec<Arg> {
 }
 
 pub fn execute(local: &Local) -> Result<Reply> {
-    let Local { endpoint, caller, .. } = local;
+    let endpoint = &local.endpoint;
+    let caller = &crate::runtimes::with_runtime(&endpoint.home, local.caller.clone(), local.globals.runtime)?;
     let address: Address = value(&local.matches, "url").unwrap_or_default().parse()?;
     let url = address.permitted(false)?;
     let executable = discover::find(caller, &endpoint.home)?;
-    launch::require_display(caller)?;
-    if let Some(mut client) = endpoint.connect()? {
-        client.control(control::VACATE, caller)?;
+    if !discover::runtime_of(&executable).has(Feature::Headful) {
+        return Err(Error::new(
+            Code::Unsupported,
+            "this runtime cannot show a window",
+            "log in with an auth scenario, or choose another --runtime",
+        ));
     }
-    let profile = Profile::open(&endpoint.home, &caller.profile, &executable)?;
+    launch::require_display(caller)?;
+    endpoint.vacate(caller, "firn login")?;
+    let profile = Profile::open(&endpoint.home, caller, &executable)?;
     let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
     let mut said = tempfile::tempfile_in(profile.folder()).map_err(Error::internal)?;
     let mut command = launch::plain(&executable, profile.folder(), caller);

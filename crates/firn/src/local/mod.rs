@@ -1,16 +1,25 @@
 //! The commands that are not about a page, and that the command line carries out itself.
 
 mod doctor;
+mod init;
 mod login;
 mod packs;
+mod probe;
+mod profiles;
+mod progress;
 mod run;
+mod runs;
 mod setup;
 mod upkeep;
 
+use std::path::PathBuf;
+
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use firn_core::Result;
+use firn_core::text::quote_short;
 use firn_core::wire::{Caller, Reply};
+use firn_core::{Error, Result};
 use firn_daemon::client::Endpoint;
+use firn_run::Project;
 use serde_json::Value;
 
 use crate::arguments::Globals;
@@ -38,6 +47,49 @@ const ENTRIES: &[Entry] = &[
         execute: run::execute,
     },
     Entry {
+        name: "init",
+        about: "Write a first config, from what the project's files show.",
+        arguments: init::arguments,
+        execute: init::execute,
+    },
+    Entry {
+        name: "runs",
+        about: "List the project's runs, the newest first.",
+        arguments: runs::list_arguments,
+        execute: runs::list,
+    },
+    Entry {
+        name: "inspect",
+        about: "Show a run, active or finished, and verify its files. Fails only if one was altered.",
+        arguments: || vec![runs::folder_argument("The run's folder.").required(true)],
+        execute: runs::inspect,
+    },
+    Entry {
+        name: "schema",
+        about: "Print the JSON Schema of a config, or of run.json.",
+        arguments: init::schema_arguments,
+        execute: init::schema,
+    },
+    Entry {
+        name: "probe",
+        about: "Prove that an extension starts and its page opens, in a throw-away browser. Exits 13 if not.",
+        arguments: probe::arguments,
+        execute: probe::execute,
+    },
+    Entry { name: "profile list", about: "List the profiles.", arguments: Vec::new, execute: profiles::list },
+    Entry {
+        name: "profile inspect",
+        about: "Show one profile.",
+        arguments: profiles::arguments,
+        execute: profiles::inspect,
+    },
+    Entry {
+        name: "profile reset",
+        about: "Delete a profile with all its logins, after a person's confirmation.",
+        arguments: profiles::reset_arguments,
+        execute: profiles::reset,
+    },
+    Entry {
         name: "login",
         about: "Open a plain window on the profile, with no debugging connection, to sign in by hand.",
         arguments: login::arguments,
@@ -52,7 +104,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "doctor",
         about: "Check that firn can work here, without starting a browser. Exits 1 if not.",
-        arguments: Vec::new,
+        arguments: run::project_arguments,
         execute: doctor::execute,
     },
     Entry {
@@ -76,8 +128,12 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "stop",
         about: "End the daemon with every agent's tabs. Logins are kept.",
-        arguments: Vec::new,
-        execute: upkeep::stop,
+        arguments: || {
+            vec![runs::folder_argument("End only this run instead, and wait until its evidence is written.")]
+        },
+        execute: |local| {
+            if local.matches.contains_id("run") { runs::stop(local) } else { upkeep::stop(local) }
+        },
     },
     Entry {
         name: "daemon",
@@ -103,6 +159,34 @@ pub fn execute(name: &str, local: &Local) -> Result<Reply> {
 
 fn switch(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value).help(help)
+}
+
+impl Local {
+    fn value(&self, name: &str) -> Option<String> {
+        crate::arguments::value(&self.matches, name)
+    }
+
+    fn number(&self, name: &str) -> Result<Option<usize>> {
+        let parse = |text: String| {
+            text.parse().map_err(|_| {
+                Error::invalid(format!("--{name} is {}", quote_short(&text)), "give a whole number")
+            })
+        };
+        self.value(name).map(parse).transpose()
+    }
+
+    /// From the caller's folder.
+    fn path(&self, name: &str) -> PathBuf {
+        self.caller.folder.join(self.value(name).unwrap_or_default()).components().collect()
+    }
+
+    fn project(&self) -> Project {
+        Project::find(&self.caller.folder, self.value("root").as_deref(), self.value("config").as_deref())
+    }
 }
 
 fn reply(text: impl Into<String>, data: Value) -> Result<Reply> {

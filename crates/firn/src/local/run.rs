@@ -1,115 +1,144 @@
-//! `firn run`: wires a plan to the daemon, and shows its events.
+//! `firn run`: wires a plan to the daemon and the terminal.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use clap::{Arg, ArgAction};
-use firn_core::duration::Span;
-use firn_core::text::inert_line;
-use firn_core::wire::{Caller, Dispatch, Reply};
+use firn_core::runtime::Runtime;
+use firn_core::wire::{Call, Caller, Dispatch, Reply};
 use firn_core::{Error, Result};
-use firn_daemon::client::Endpoint;
-use firn_run::events::Event;
-use firn_run::{Browsers, CONFIG_FILE, Plan};
-use serde_json::json;
+use firn_run::evidence::time;
+use firn_run::report::Status;
+use firn_run::{Choices, Installed, Launch, Plan, Report, Surroundings};
+use serde_json::{Value, json};
 
-use super::{Local, reply};
-use crate::arguments::{value, values};
-use crate::output::print;
+use super::progress::Progress;
+use super::{Local, option, reply, switch};
+use crate::arguments::values;
+use crate::runtimes;
 
-pub fn arguments() -> Vec<Arg> {
+const RELAXED_EXIT_STATUS: u8 = 2;
+
+pub fn project_arguments() -> Vec<Arg> {
     vec![
-        Arg::new("root")
-            .long("root")
-            .value_name("DIR")
-            .help("The project's folder; the default is the current one."),
-        Arg::new("config")
-            .long("config")
-            .value_name("FILE")
-            .help("The config, from the root; the default is firn.config.json."),
-        Arg::new("test")
-            .long("test")
-            .value_name("NAME")
-            .action(ArgAction::Append)
-            .help("Run only these tests, in this order."),
+        option("root", "DIR", "The project's folder; the default is the current one."),
+        option(
+            "config",
+            "FILE",
+            "The config, from the root; the default is firn.config.json, else seer-snowbrowser.config.json.",
+        ),
     ]
 }
 
-struct ThroughDaemon<'a> {
-    endpoint: &'a Endpoint,
-    caller: Caller,
-    interrupted: Arc<AtomicBool>,
+pub fn arguments() -> Vec<Arg> {
+    let own = [
+        option("test", "NAME", "Run only these tests, in this order.").action(ArgAction::Append),
+        option("parallel-pages", "N", "How many page tests run at once, from 1 to 32."),
+        switch(
+            "keep-open",
+            "Leave the services and the browser running afterwards, until Ctrl-C or firn stop --run.",
+        ),
+        switch("isolated", "Use an empty profile that is deleted afterwards. A person must confirm it."),
+        switch(
+            "external-write",
+            "Declare that any test may write beyond this machine. A person must confirm it.",
+        ),
+        switch("update-baselines", "Write the screenshot baselines instead of comparing with them."),
+    ];
+    project_arguments().into_iter().chain(own).collect()
 }
 
-impl Browsers for ThroughDaemon<'_> {
-    fn lease(&self, fresh: bool) -> Result<Box<dyn Dispatch>> {
-        Ok(Box::new(self.endpoint.lease(self.caller.clone(), fresh, self.interrupted.clone())?))
+pub struct ThisMachine<'a> {
+    pub local: &'a Local,
+    pub interrupted: Arc<AtomicBool>,
+}
+
+impl Surroundings for ThisMachine<'_> {
+    fn check(&self, call: &Call, folder: &Path, soon: bool) -> Result<()> {
+        firn_commands::prepare(call.clone(), &Caller { folder: folder.to_owned(), ..Caller::default() })?;
+        if soon && call.command == "a11y" {
+            firn_core::packs::AXE.require(&self.local.endpoint.home)?;
+        }
+        Ok(())
+    }
+
+    fn find_browser(&self, runtime: Option<Runtime>, profile: &str) -> Result<Installed> {
+        runtimes::find(
+            &self.local.endpoint.home,
+            &Caller { profile: profile.to_owned(), ..self.local.caller.clone() },
+            runtime,
+        )
+    }
+
+    fn connect(&self, launch: &Launch, profile: &str) -> Result<Box<dyn Dispatch>> {
+        let caller = Caller {
+            profile: profile.to_owned(),
+            headful: launch.headful,
+            quiet: true,
+            ..self.local.caller.clone()
+        };
+        Ok(Box::new(
+            self.local.endpoint.line(runtimes::using(&launch.browser, caller), self.interrupted.clone())?,
+        ))
+    }
+
+    fn confirm(&self, what: &str) -> Result<&'static str> {
+        firn_os::ask::confirm(what, &self.interrupted)
+    }
+
+    fn interrupted(&self) -> &Arc<AtomicBool> {
+        &self.interrupted
+    }
+
+    fn channels(&self) -> PathBuf {
+        self.local.endpoint.home.channels()
     }
 }
 
-fn time(millis: u64) -> Span {
-    Span(Duration::from_millis(millis))
+pub fn verdict(report: &Report) -> String {
+    format!("run {}: {} in {}", report.status, report.tally(), time(report.duration_ms))
 }
 
-fn show(event: &Event, folder: &Path) {
-    match event {
-        Event::ServiceStarted(service) => {
-            service.ready_ms.inspect(|&millis| {
-                print(&format!("ready  {} ({})", inert_line(&service.name), time(millis)))
-            });
-        }
-        Event::TestFinished(test) => {
-            print(&format!("{} {} ({})", test.status, inert_line(&test.name), time(test.duration_ms)));
-            if let Some(error) = &test.error {
-                print(&format!("  {}: {}", error.code, inert_line(&error.message)));
-                test.screenshot
-                    .iter()
-                    .for_each(|file| print(&format!("  screenshot {}", folder.join(file).display())));
-            }
-        }
-        Event::Aborted(_) => {}
-    }
+pub fn as_data(report: &Report) -> Value {
+    let mut data = json!(report);
+    data["directory"] = report.folder.to_string_lossy().into();
+    data
 }
 
 pub fn execute(local: &Local) -> Result<Reply> {
-    let Local { endpoint, caller, globals, matches } = local;
+    let Local { globals, matches, .. } = local;
     if globals.timeout.is_some() || globals.tab.is_some() {
         return Err(Error::invalid("a run takes neither --timeout nor --tab", "set timeoutMs in the config"));
     }
-    let root = caller.folder.join(value(matches, "root").unwrap_or_default());
-    let config = root.join(value(matches, "config").as_deref().unwrap_or(CONFIG_FILE));
-    let plan = Plan::load(&config.components().collect::<std::path::PathBuf>(), &values(matches, "test"))?;
-    let profile = plan
-        .profile
-        .clone()
-        .filter(|_| crate::chosen_profile(globals).is_none())
-        .unwrap_or(caller.profile.clone());
-    let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
-    let browsers = ThroughDaemon {
-        endpoint,
-        caller: Caller { profile, quiet: true, ..caller.clone() },
-        interrupted: interrupted.clone(),
+    if globals.profile.is_some() && matches.get_flag("isolated") {
+        return Err(Error::invalid("--profile and --isolated exclude each other", "give one"));
+    }
+    let choices = Choices {
+        tests: values(matches, "test"),
+        runtime: globals.runtime,
+        profile: globals.profile.clone(),
+        default_profile: crate::variable("FIRN_PROFILE"),
+        parallel_pages: local.number("parallel-pages")?,
+        headful: globals.headful.then_some(true),
+        keep_open: matches.get_flag("keep-open"),
+        isolated: matches.get_flag("isolated"),
+        external_write: matches.get_flag("external-write"),
+        update_baselines: matches.get_flag("update-baselines"),
     };
-    let quiet = globals.json;
-    let report = firn_run::run(&plan, &browsers, &interrupted, &|event, folder| {
-        if !quiet {
-            show(event, folder)
-        }
-    })?;
+    let machine =
+        ThisMachine { local, interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)? };
+    let (plan, progress) = (Plan::load(&local.project(), &choices, &machine)?, Progress::new(globals.json));
+    let report = firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?;
 
-    let text = format!(
-        "run {}: {} in {}\nevidence {}",
-        report.status,
-        report.tally(),
-        time(report.duration_ms),
-        report.folder.display()
-    );
-    let mut data = json!(report);
-    data["directory"] = report.folder.to_string_lossy().into();
+    let text = format!("{}\nevidence {}", verdict(&report), report.folder.display());
     match report.failure() {
-        None => reply(text, data),
-        Some(error) => Err(error.with_details(json!({"run": data, "output": firn_core::text::inert(&text)}))),
+        None if report.status == Status::PassedWithRelaxedWeb => {
+            Ok(Reply { exit_status: RELAXED_EXIT_STATUS, ..reply(text, as_data(&report))? })
+        }
+        None => reply(text, as_data(&report)),
+        Some(error) => {
+            Err(error.with_details(json!({"run": as_data(&report), "output": firn_core::text::inert(&text)})))
+        }
     }
 }

@@ -7,12 +7,38 @@ use firn_core::text::{decode, nearest, quote_short};
 use firn_core::{Code, Error, Result};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{ParseOptions, ast, parse_to_ast};
-use serde_json::Value;
+use serde_json::{Value, json};
+use serde_path_to_error::Segment;
 
-use crate::config::Config;
+use super::Config;
 
 const LARGEST_FILE: u64 = 8 << 20;
 const DEEPEST: usize = 64;
+/// Parts of the names by which someone would try to store a yes.
+const APPROVAL_WORDS: &[&str] = &[
+    "approv",
+    "confirm",
+    "consent",
+    "authorized",
+    "allowexternal",
+    "allowisolat",
+    "assumeyes",
+    "acknowledg",
+];
+const FORMAT_HINT: &str = "see docs/checks.md for the format";
+const PLAIN_WORDS: &[(&str, &str)] = &[
+    ("`", "\""),
+    ("missing field", "missing property"),
+    ("a sequence", "an array"),
+    ("a map", "an object"),
+    ("type: sequence", "type: array"),
+    ("type: map", "type: object"),
+    ("u16", "a whole number up to 65535"),
+    ("u32", "a whole number"),
+    ("u64", "a whole number"),
+    ("usize", "a whole number"),
+];
+const NO_APPROVAL: &str = "an approval cannot be stored: a person confirms each run";
 
 pub(crate) struct Source {
     pub path: PathBuf,
@@ -36,7 +62,19 @@ fn syntax() -> ParseOptions {
 }
 
 /// A place in the config, as property names and array indexes.
-pub(crate) type Place<'a> = &'a [&'a dyn std::fmt::Display];
+#[derive(Clone, Default)]
+pub(crate) struct Place(Vec<String>);
+
+impl Place {
+    /// From names with slashes between them.
+    pub fn of(names: &str) -> Self {
+        Self(names.split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+    }
+
+    pub fn at(&self, name: impl ToString) -> Self {
+        Self([&self.0[..], &[name.to_string()]].concat())
+    }
+}
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self> {
@@ -47,7 +85,7 @@ impl Source {
             Error::new(
                 Code::ConfigInvalid,
                 format!("cannot read {}: {cause}", path.display()),
-                "create it, or give --root or --config",
+                "create it with firn init, or give --root or --config",
             )
         })?;
         Self::from_bytes(path, &bytes)
@@ -81,10 +119,9 @@ impl Source {
     }
 
     /// An error about the value at `place`, or as near to it as the file goes.
-    pub fn error(&self, place: Place, cause: &str, hint: &str) -> Error {
+    pub fn error(&self, place: &Place, cause: &str, hint: &str) -> Error {
         let Ok(tree) = self.tree() else { return self.error_at(0, cause, hint) };
-        let names: Vec<String> = place.iter().map(ToString::to_string).collect();
-        self.error_at(descend(&tree, &names).start(), cause, hint)
+        self.error_at(descend(&tree, &place.0).1, cause, hint)
     }
 
     pub fn parse(&self) -> Result<Config> {
@@ -95,50 +132,84 @@ impl Source {
         if !value.is_object() {
             return Err(self.error_at(tree.start(), "the config is not a JSON object", "put it in braces"));
         }
-        if value["version"] != 2 {
-            return Err(self.error(&[&"version"], "this firn reads only version 2", r#"write "version": 2"#));
-        }
+        super::versions::check(self, &value)?;
+        self.move_kinds_outward(&mut value)?;
         serde_path_to_error::deserialize(value).map_err(|error| {
-            let names =
-                error.path().iter().map(|segment| segment.to_string().trim_matches(['[', ']']).to_owned());
-            self.explain(
-                &tree,
-                &error.path().to_string(),
-                &names.collect::<Vec<_>>(),
-                &error.inner().to_string(),
-            )
+            let in_file = error.path().iter().filter_map(|segment| match segment {
+                Segment::Seq { index } => Some(index.to_string()),
+                Segment::Map { key } => Some(key.clone()),
+                Segment::Enum { .. } | Segment::Unknown => None,
+            });
+            self.explain(&tree, &Place(in_file.collect()), &error.inner().to_string())
         })
     }
 
+    /// Turns `{"type": "api", …}` into `{"api": {…}}`.
+    fn move_kinds_outward(&self, config: &mut Value) -> Result<()> {
+        let scenarios = config["scenarios"].as_object().into_iter().flatten();
+        let mut lists: Vec<_> =
+            scenarios.map(|(name, _)| (Place::of("scenarios").at(name).at("steps"), "action")).collect();
+        lists.extend(["tests", "browser/capabilities/requests"].map(|list| (Place::of(list), "type")));
+        for (place, tag) in lists {
+            let list = place.0.iter().try_fold(&mut *config, |outer, name| outer.get_mut(name));
+            for (index, entry) in list.and_then(Value::as_array_mut).into_iter().flatten().enumerate() {
+                let Some(Value::String(kind)) =
+                    entry.as_object_mut().and_then(|entry| entry.shift_remove(tag))
+                else {
+                    let names = entry.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+                    return Err(match nearest(tag, names) {
+                        Some(near) => self.error(
+                            &place.at(index).at(near),
+                            &format!("unknown property {}", quote_short(near)),
+                            &format!("did you mean \"{tag}\"?"),
+                        ),
+                        None => self.error(
+                            &place.at(index),
+                            &format!("it must be an object whose \"{tag}\" is text"),
+                            FORMAT_HINT,
+                        ),
+                    });
+                };
+                *entry = json!({kind: entry.take()});
+            }
+        }
+        Ok(())
+    }
+
     /// Turns serde's words into a line, a cause and the nearest valid name.
-    fn explain(&self, tree: &ast::Value, path: &str, names: &[String], cause: &str) -> Error {
-        let near = descend(tree, names);
-        let mut quoted = cause.split('`').skip(1).step_by(2);
-        let kind = [("unknown field", "property"), ("unknown variant", "value")]
-            .into_iter()
-            .find(|(start, _)| cause.starts_with(start));
-        let (Some((_, kind)), Some(unknown)) = (kind, quoted.next()) else {
+    fn explain(&self, tree: &ast::Value, place: &Place, cause: &str) -> Error {
+        let (near, mut offset) = descend(tree, &place.0);
+        let kind = [("unknown field `", "property"), ("unknown variant `", "value")].into_iter().find_map(
+            |(start, kind)| {
+                let (unknown, valid) = cause.strip_prefix(start)?.rsplit_once("`, expected ")?;
+                Some((kind, unknown, valid.split('`').skip(1).step_by(2).collect::<Vec<_>>()))
+            },
+        );
+        let Some((kind, unknown, valid)) = kind else {
+            let cause =
+                PLAIN_WORDS.iter().fold(cause.to_owned(), |cause, (from, to)| cause.replace(from, to));
             let cause = cause
-                .replace('`', "\"")
-                .replace("field", "property")
-                .replace("a sequence", "an array")
-                .replace("a map", "an object")
-                .replace("u16", "a whole number up to 65535")
-                .replace("u64", "a whole number")
-                .replace("usize", "a whole number");
-            let place = if path == "." { String::new() } else { format!("{path}: ") };
+                .split_once(", expected struct ")
+                .map_or(cause.clone(), |(start, _)| format!("{start}, expected an object"));
+            let path = if place.0.is_empty() { String::new() } else { format!("{}: ", place.0.join(".")) };
             return self.error_at(
-                near.start(),
-                &format!("{place}{cause}"),
-                "see docs/checks.md for the format",
+                offset,
+                &firn_core::text::shorten(&format!("{path}{cause}"), 400),
+                FORMAT_HINT,
             );
         };
-        let valid: Vec<&str> = quoted.collect();
+        if let ast::Value::Object(object) = near
+            && kind == "value"
+        {
+            offset = ["type", "action"].iter().find_map(|tag| object.get(tag)).map_or(offset, Ranged::start);
+        }
         let hint = nearest(unknown, valid.iter().copied())
             .map_or(format!("use one of: {}", valid.join(", ")), |name| format!("did you mean \"{name}\"?"));
-        let within = &self.text[near.start()..near.end()];
-        let offset = near.start() + within.find(&format!("\"{unknown}\"")).unwrap_or_default();
-        self.error_at(offset, &format!("unknown {kind} {}", quote_short(unknown)), &hint)
+        let plain = unknown.to_lowercase().replace(['_', '-'], "");
+        let is_approval = place.0.last().is_some_and(|last| last == "externalWrites" && kind == "value")
+            || (kind == "property" && APPROVAL_WORDS.iter().any(|word| plain.contains(word)));
+        let why = if is_approval { format!("; {NO_APPROVAL}") } else { String::new() };
+        self.error_at(offset, &format!("unknown {kind} {}{why}", quote_short(unknown)), &hint)
     }
 
     /// Refuses deep nesting, and a property that is given twice, one of which would silently be lost.
@@ -183,14 +254,25 @@ fn drop_zero_fractions(value: &mut Value) {
     }
 }
 
-fn descend<'a>(value: &'a ast::Value<'a>, names: &[String]) -> &'a ast::Value<'a> {
-    let Some((name, rest)) = names.split_first() else { return value };
-    let inner = match value {
-        ast::Value::Object(object) => object.get(name).map(|property| &property.value),
-        ast::Value::Array(array) => name.parse().ok().and_then(|index: usize| array.elements.get(index)),
-        _ => None,
-    };
-    inner.map_or(value, |inner| descend(inner, rest))
+/// The value that the names lead to, as far as they do, and where its property begins.
+fn descend<'a>(tree: &'a ast::Value<'a>, names: &[String]) -> (&'a ast::Value<'a>, usize) {
+    let mut found = (tree, tree.start());
+    for name in names {
+        let inner = match found.0 {
+            ast::Value::Object(object) => {
+                object.get(name).map(|property| (&property.value, property.start()))
+            }
+            ast::Value::Array(array) => name
+                .parse()
+                .ok()
+                .and_then(|index: usize| array.elements.get(index))
+                .map(|one| (one, one.start())),
+            _ => None,
+        };
+        let Some(inner) = inner else { break };
+        found = inner;
+    }
+    found
 }
 
 #[cfg(test)]
@@ -232,7 +314,29 @@ mod tests {
             ("\"api\"", "\"apis\"", "c.json:6: unknown value \"apis\". Next: did you mean \"api\"?"),
             ("\"Café\"", "7", "c.json:3: project.name: invalid type"),
             ("2,", "2", "c.json:2: Expected comma"),
-            ("2,", "1,", "c.json:2: this firn reads only version 2"),
+            ("2,", "3,", "c.json:2: the version must be 1 or 2"),
+            ("2,", "1,\n\"scenarios\": {},", "c.json:3: version 1 has no property \"scenarios\""),
+            (
+                "\"url\":",
+                "\"expect\": {\n\"status\": \"200\"}, \"url\":",
+                "c.json:8: tests.0.expect.status: invalid type",
+            ),
+            ("\"type\"", "\"typ\"", "c.json:6: unknown property \"typ\". Next: did you mean \"type\"?"),
+            (
+                "\"url\":",
+                "\"approved\": true, \"url\":",
+                "c.json:7: unknown property \"approved\"; an approval cannot",
+            ),
+            (
+                "2,",
+                "2, \"policy\": {\"externalWrites\": \"allow\"},",
+                "c.json:2: unknown value \"allow\"; an approval cannot",
+            ),
+            (
+                "2,",
+                "2, \"browser\": {\"capabilities\": {\"permissions\": {\n\"clear\": true}}},",
+                "c.json:3: permissions.clear must be false",
+            ),
             ("\"type\"", "\"name\": \"b\", \"type\"", "c.json:6: \"name\" is given twice"),
         ] {
             let error = parse(CLEAN.replace(from, to).as_bytes()).unwrap_err().to_string();

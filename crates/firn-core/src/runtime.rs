@@ -1,0 +1,118 @@
+//! The kinds of browser, what each can do, and the ways in which one can be loosened.
+
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text::quote_short;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Runtime {
+    Chromium,
+    Chrome,
+    HeadlessShell,
+}
+
+/// `auto`, or a runtime by any of its names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preference {
+    #[default]
+    Auto,
+    Chromium,
+    PlaywrightCft,
+    Chrome,
+    PuppeteerChrome,
+    HeadlessShell,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Feature {
+    Pages,
+    Headful,
+    Permissions,
+    Device,
+    Http,
+    Websocket,
+    Extensions,
+}
+
+/// A defence of the browser that kept a page from working.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Defence {
+    Cors,
+    Csp,
+    Certificate,
+    MixedContent,
+}
+
+/// The proof that a defence stopped something.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Block {
+    pub kind: Defence,
+    pub proof: String,
+}
+
+crate::display_as_serialized!(Runtime, Preference, Feature, Defence);
+
+impl Runtime {
+    pub const ALL: [Self; 3] = [Self::Chromium, Self::Chrome, Self::HeadlessShell];
+
+    pub fn has(self, feature: Feature) -> bool {
+        self != Self::HeadlessShell || !matches!(feature, Feature::Headful | Feature::Extensions)
+    }
+}
+
+impl Feature {
+    pub const ALL: [Self; 7] = [
+        Self::Pages,
+        Self::Headful,
+        Self::Permissions,
+        Self::Device,
+        Self::Http,
+        Self::Websocket,
+        Self::Extensions,
+    ];
+}
+
+impl Preference {
+    /// `None` for `auto`.
+    pub fn runtime(self) -> Option<Runtime> {
+        match self {
+            Self::Auto => None,
+            Self::Chromium | Self::PlaywrightCft => Some(Runtime::Chromium),
+            Self::Chrome | Self::PuppeteerChrome => Some(Runtime::Chrome),
+            Self::HeadlessShell => Some(Runtime::HeadlessShell),
+        }
+    }
+}
+
+impl FromStr for Preference {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        serde_json::from_value(text.to_lowercase().into()).map_err(|_| {
+            Error::invalid(
+                format!("there is no runtime {}", quote_short(text)),
+                "give auto, chromium, chrome or headless-shell",
+            )
+        })
+    }
+}
+
+impl Defence {
+    /// The argument that turns it off. Content security policies have none, and are bypassed in each page.
+    pub fn argument(self) -> Option<&'static str> {
+        match self {
+            Self::Cors => Some("--disable-web-security"),
+            Self::Certificate => Some("--ignore-certificate-errors"),
+            Self::MixedContent => Some("--allow-running-insecure-content"),
+            Self::Csp => None,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What only the browser's own extensions page can do or tell.
+
+use firn_core::{Code, Error, Progress, Result};
+use serde_json::{Value, json};
+
+use super::Extension;
+use crate::workbench::Workbench;
+
+const LISTED: usize = 5;
+
+impl Extension {
+    async fn ask_manager(&self, expression: &str, progress: &Progress) -> Result<Value> {
+        // The time of whatever went before may be used up.
+        let progress = Progress::new(None, progress.navigation_timeout());
+        let bench = Workbench::at("chrome://extensions/", &*self.owner()?, &self.browser, &progress).await?;
+        bench.evaluate(expression, &progress).await
+    }
+
+    /// Uninstalling would erase its stored data.
+    pub(super) async fn set_enabled(&self, enabled: bool, progress: &Progress) -> Result<()> {
+        let asked = self
+            .ask_manager(&format!("chrome.management.setEnabled({}, {enabled})", json!(self.id)), progress)
+            .await;
+        if self.is_enabled().await? == enabled {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::ExtensionFailed,
+            format!(
+                "the browser did not turn it {}{}",
+                if enabled { "on" } else { "off" },
+                asked.err().map_or(String::new(), |error| format!(": {}", error.message))
+            ),
+            "check that no policy or launch flag of the browser forbids extensions",
+        ))
+    }
+
+    /// The manifest errors, warnings and script errors that the browser has collected for it.
+    pub async fn complaints(&self, progress: &Progress) -> Result<Vec<String>> {
+        let info = self
+            .ask_manager(&format!("chrome.developerPrivate.getExtensionInfo({})", json!(self.id)), progress)
+            .await?;
+        let entries = ["runtimeErrors", "manifestErrors", "installWarnings"]
+            .iter()
+            .filter_map(|kind| info[kind].as_array())
+            .flatten();
+        let mut said: Vec<String> = Vec::new();
+        for entry in entries {
+            let text =
+                firn_core::redact::log(entry["message"].as_str().or(entry.as_str()).unwrap_or_default());
+            said.extend((!said.contains(&text) && said.len() < LISTED).then_some(text));
+        }
+        Ok(said)
+    }
+}

@@ -1,0 +1,102 @@
+//! The little that firn itself must know of a manifest. The browser judges the rest.
+
+use std::path::Path;
+
+use firn_core::text::decode;
+use firn_core::{Code, Error, Result};
+use serde_json::Value;
+
+const LARGEST: u64 = 5_000_000;
+
+#[derive(Clone)]
+pub(super) struct Manifest {
+    pub name: String,
+    pub version: String,
+    pub worker: Option<String>,
+    pub popup: Option<String>,
+    pub options: Option<String>,
+    pub side_panel: Option<String>,
+    pub has_action: bool,
+    key: Option<String>,
+}
+
+/// The browser allows comments in these files.
+fn read_json(path: &Path) -> Result<Value, String> {
+    let bytes = firn_os::files::read_bounded(path, LARGEST).map_err(|error| error.message)?;
+    let text = decode(&bytes).ok_or_else(|| format!("{} is not UTF-8", path.display()))?;
+    let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
+    Ok(parsed
+        .map_err(|cause| format!("{}: {cause}", path.display()))?
+        .value
+        .map(Value::from)
+        .unwrap_or_default())
+}
+
+impl Manifest {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let invalid = |cause: String, hint: &str| Error::new(Code::ExtensionInvalid, cause, hint);
+        let path = folder.join("manifest.json");
+        if !path.exists() {
+            let built =
+                ["dist", "build", "extension", "src", ".output/chrome-mv3"].map(|inner| folder.join(inner));
+            let hint = built.iter().find(|inner| inner.join("manifest.json").exists());
+            let hint = hint.map_or(
+                "give the folder that holds manifest.json; build or unpack it first if need be".into(),
+                |inner| format!("did you mean {}?", inner.display()),
+            );
+            let cause = if folder.is_dir() {
+                "has no manifest.json"
+            } else if folder.exists() {
+                "is not a folder"
+            } else {
+                "does not exist"
+            };
+            return Err(invalid(format!("{} {cause}", folder.display()), &hint));
+        }
+        let manifest = read_json(&path).map_err(|cause| invalid(cause, "correct the manifest"))?;
+        if manifest["manifest_version"] != 3 {
+            return Err(invalid(
+                format!(
+                    "{} has manifest_version {}, and the browser loads only 3",
+                    path.display(),
+                    manifest["manifest_version"]
+                ),
+                "move it to Manifest V3",
+            ));
+        }
+        let text = |pointer: &str| {
+            manifest
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .filter(|text| !text.is_empty())
+                .map(str::to_owned)
+        };
+        let name = text("/name").unwrap_or_default();
+        Ok(Self {
+            name: translated(
+                &name,
+                &folder.join("_locales").join(text("/default_locale").unwrap_or_default()),
+            )
+            .unwrap_or(name),
+            version: text("/version").unwrap_or_default(),
+            worker: text("/background/service_worker"),
+            popup: text("/action/default_popup"),
+            options: text("/options_ui/page").or(text("/options_page")),
+            side_panel: text("/side_panel/default_path"),
+            has_action: manifest["action"].is_object(),
+            key: text("/key"),
+        })
+    }
+
+    /// Then they have one id, and the second would replace the first.
+    pub fn shares_key_with(&self, other: &Self) -> bool {
+        self.key.is_some() && self.key == other.key
+    }
+}
+
+fn translated(name: &str, locale: &Path) -> Option<String> {
+    let key = name.strip_prefix("__MSG_")?.strip_suffix("__")?;
+    let messages = read_json(&locale.join("messages.json")).ok()?;
+    let (_, entry) = messages.as_object()?.iter().find(|(other, _)| other.eq_ignore_ascii_case(key))?;
+    Some(entry["message"].as_str()?.to_owned())
+}

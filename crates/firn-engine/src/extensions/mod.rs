@@ -1,0 +1,284 @@
+//! Unpacked MV3 extensions. They change the whole browser, and last until it closes.
+
+mod manager;
+mod manifest;
+mod pages;
+mod storage;
+mod watch;
+mod worker;
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+use std::rc::{Rc, Weak};
+
+use firn_core::text::{inert_line, quote_short};
+use firn_core::{Code, Error, Progress, Result};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{Browser, Tab, TabSet};
+use manifest::Manifest;
+pub use storage::StorageArea;
+pub(crate) use worker::Arrivals;
+pub use worker::WorkerState;
+
+pub const MOST_EXTENSIONS: usize = 16;
+pub(crate) const SCHEME: &str = "chrome-extension://";
+
+pub struct Extension {
+    pub id: String,
+    pub path: PathBuf,
+    /// What its user calls it.
+    pub name: String,
+    manifest: RefCell<Manifest>,
+    browser: Rc<Browser>,
+    owner: Weak<TabSet>,
+    /// It holds the worker's records, also after the worker has gone.
+    worker: RefCell<Option<Rc<Tab>>>,
+    worker_came: tokio::sync::Notify,
+    /// Held while it is loaded or its worker is stopped or started.
+    changing: tokio::sync::Mutex<()>,
+    watched: Cell<bool>,
+}
+
+#[derive(Serialize)]
+pub struct Identity {
+    pub name: String,
+    pub id: String,
+    pub version: String,
+    pub path: PathBuf,
+    pub worker: WorkerState,
+    /// What `--tab` takes for the worker's console and requests.
+    pub worker_id: Option<String>,
+    pub worker_url: Option<String>,
+    pub popup: Option<String>,
+    pub watched: bool,
+}
+
+impl std::fmt::Display for Identity {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} {} {}", quote_short(&self.name), inert_line(&self.version), self.id)?;
+        match &self.worker_id {
+            Some(id) => write!(out, ", worker {id} {}", self.worker)?,
+            None => out.write_str(", no worker")?,
+        }
+        if self.watched { out.write_str(" [watched]") } else { Ok(()) }
+    }
+}
+
+impl Extension {
+    /// With the slash that its pages' paths follow.
+    pub fn origin(&self) -> String {
+        format!("{SCHEME}{}/", self.id)
+    }
+
+    pub fn identity(&self) -> Identity {
+        let manifest = self.manifest.borrow();
+        let worker = self.worker().filter(|_| manifest.worker.is_some());
+        Identity {
+            name: self.name.clone(),
+            id: self.id.clone(),
+            version: manifest.version.clone(),
+            path: self.path.clone(),
+            worker: self.worker_state(),
+            worker_id: worker.as_ref().map(|worker| worker.id()),
+            worker_url: worker.map(|worker| worker.url()),
+            popup: manifest.popup.clone(),
+            watched: self.watched.get(),
+        }
+    }
+
+    pub(crate) fn owner(&self) -> Result<Rc<TabSet>> {
+        self.owner
+            .upgrade()
+            .ok_or_else(|| Error::new(Code::ExtensionNotFound, "its owner has gone", "load it again"))
+    }
+
+    /// Loads its files anew. The id and the stored data stay.
+    pub async fn reload(self: &Rc<Self>, progress: &Progress) -> Result<()> {
+        let _alone = self.changing.lock().await;
+        let (manifest, former) = (Manifest::read(&self.path)?, self.worker());
+        install(&self.browser, &self.path).await?;
+        self.manifest.replace(manifest);
+        self.prove_loaded(former, progress).await
+    }
+
+    /// An id from the browser does not mean that it runs.
+    async fn prove_loaded(self: &Rc<Self>, former: Option<Rc<Tab>>, progress: &Progress) -> Result<()> {
+        if !self.is_enabled().await? {
+            self.set_enabled(true, progress).await?;
+        }
+        if self.manifest.borrow().worker.is_none() {
+            return Ok(());
+        }
+        match self.await_start(former, progress).await {
+            Err(error) if error.code == Code::ExtensionFailed => {
+                let said = self.complaints(progress).await.unwrap_or_default();
+                let unsaid: Vec<_> = said
+                    .iter()
+                    .filter(|one| !error.message.contains(one.as_str()))
+                    .map(|one| format!("; {one}"))
+                    .collect();
+                Err(Error { message: error.message + &unsaid.concat(), ..error }
+                    .with_details(json!({"id": self.id, "errors": said})))
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn is_enabled(&self) -> Result<bool> {
+        let all = self.browser.call("Extensions.getExtensions", json!({})).await?;
+        let found = all["extensions"].as_array().into_iter().flatten().find(|one| one["id"] == self.id);
+        match found {
+            Some(found)
+                if found["path"]
+                    .as_str()
+                    .is_some_and(|path| firn_os::files::is_same_file(path.as_ref(), &self.path)) =>
+            {
+                Ok(found["enabled"] == true)
+            }
+            Some(_) => Err(Error::new(
+                Code::ExtensionFailed,
+                format!("the id {} belongs to another folder", self.id),
+                "give each manifest its own key",
+            )),
+            None => Ok(false),
+        }
+    }
+}
+
+/// Returns the id.
+async fn install(browser: &Browser, path: &Path) -> Result<String> {
+    let reply =
+        browser.call("Extensions.loadUnpacked", json!({"path": path})).await.map_err(|error| match error
+            .message
+            .split_once("loadUnpacked: ")
+        {
+            Some((_, cause)) if cause.contains("wasn't found") || cause.contains("not available") => {
+                Error::new(
+                    Code::Unsupported,
+                    "this browser cannot load extensions",
+                    "use the runtime chromium or chrome",
+                )
+            }
+            Some((_, cause)) => Error::new(
+                Code::ExtensionInvalid,
+                format!("the browser refused {}: {}", path.display(), cause.replace('\n', " ")),
+                "correct that in the extension",
+            ),
+            None => error,
+        })?;
+    Ok(reply["id"].as_str().unwrap_or_default().to_owned())
+}
+
+/// Refuses a folder that holds no MV3 extension, without asking a browser.
+pub fn check_folder(path: &Path) -> Result<()> {
+    Manifest::read(path).map(drop)
+}
+
+impl TabSet {
+    pub fn extensions(&self) -> Vec<Rc<Extension>> {
+        self.extensions.borrow().iter().filter(|extension| extension.browser.is_alive()).cloned().collect()
+    }
+
+    /// By name, id or folder. With one extension, none is needed.
+    pub fn extension(&self, wanted: Option<&str>) -> Result<Rc<Extension>> {
+        let all = self.extensions();
+        let fits = |one: &&Rc<Extension>| {
+            wanted.is_none_or(|wanted| {
+                one.name.to_lowercase() == wanted.to_lowercase()
+                    || one.id == wanted
+                    || one.path.ends_with(wanted)
+            })
+        };
+        let names = all.iter().map(|one| quote_short(&one.name)).collect::<Vec<_>>().join(", ");
+        let exact = all.iter().find(|one| Some(one.name.as_str()) == wanted);
+        match (exact, &all.iter().filter(fits).collect::<Vec<_>>()[..]) {
+            (Some(one), _) | (None, &[one]) => Ok(one.clone()),
+            _ if all.is_empty() => Err(Error::new(
+                Code::ExtensionNotFound,
+                "you have no extension loaded",
+                "run firn extension load DIR",
+            )),
+            (_, []) => Err(Error::new(
+                Code::ExtensionNotFound,
+                format!("you have no extension {}", quote_short(wanted.unwrap_or_default())),
+                format!("name one of {names}"),
+            )),
+            _ => {
+                Err(Error::invalid("several extensions fit", format!("name one of {names}, or give its id")))
+            }
+        }
+    }
+
+    pub fn workers(&self) -> Vec<Rc<Tab>> {
+        self.extensions().iter().filter_map(|extension| extension.worker()).collect()
+    }
+
+    /// Returns once its worker, if it has one, has run. A folder that is loaded already is reloaded.
+    pub async fn load_extension(
+        self: &Rc<Self>,
+        browser: &Rc<Browser>,
+        path: &Path,
+        name: Option<String>,
+        progress: &Progress,
+    ) -> Result<Rc<Extension>> {
+        let manifest = Manifest::read(path)?;
+        let path = std::fs::canonicalize(path).map_err(|cause| Error::file("read", path, &cause))?;
+        let loaded = self.extensions();
+        if let Some(known) = loaded.iter().find(|one| one.path == path) {
+            return known.reload(progress).await.map(|()| known.clone());
+        }
+        let mut taken = loaded.iter().filter(|one| {
+            Some(&one.name) == name.as_ref() || manifest.shares_key_with(&one.manifest.borrow())
+        });
+        if let Some(other) = taken.next() {
+            return Err(Error::invalid(
+                format!("{} has the same name or key", other.path.display()),
+                "unload that first",
+            ));
+        }
+        if loaded.len() >= MOST_EXTENSIONS {
+            return Err(Error::invalid(
+                format!("{MOST_EXTENSIONS} extensions are loaded already"),
+                "unload one",
+            ));
+        }
+        let arriving = browser.expect_extension().await;
+        let extension = Rc::new(Extension {
+            id: install(browser, &path).await?,
+            name: name.unwrap_or_else(|| manifest.name.clone()),
+            path,
+            manifest: manifest.into(),
+            browser: browser.clone(),
+            owner: Rc::downgrade(self),
+            worker: RefCell::default(),
+            worker_came: tokio::sync::Notify::new(),
+            changing: tokio::sync::Mutex::default(),
+            watched: Cell::new(false),
+        });
+        // One that fails stays listed, so that its console can be read and a reload can mend it.
+        self.extensions.replace([loaded, vec![extension.clone()]].concat());
+        arriving.admit(&extension);
+        let _alone = extension.changing.lock().await;
+        extension.prove_loaded(None, progress).await.map(|()| extension.clone())
+    }
+
+    /// Its stored data stays for the next load, unless it is to be erased.
+    pub async fn unload_extension(
+        &self,
+        extension: &Rc<Extension>,
+        erase: bool,
+        progress: &Progress,
+    ) -> Result<()> {
+        extension.watched.set(false);
+        let _alone = extension.changing.lock().await;
+        if erase {
+            extension.browser.call("Extensions.uninstall", json!({"id": extension.id})).await?;
+        } else {
+            extension.set_enabled(false, progress).await?;
+        }
+        self.extensions.borrow_mut().retain(|other| !Rc::ptr_eq(other, extension));
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! An extension's pages, and its button in the toolbar.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Progress, Result};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use url::Url;
+
+use super::{Extension, WorkerState};
+use crate::actions::Acted;
+use crate::{Tab, TabSet};
+
+/// What a handler does is not announced, so it gets this long to open a tab or change the page.
+const REACTION: Duration = Duration::from_millis(300);
+const OPENS_SOMETHING: &str = "(async () => {
+  const [tab] = await chrome.tabs.query({ active: true, lastFocusedWindow: true });
+  const panel = await chrome.sidePanel?.getPanelBehavior();
+  return Boolean((await chrome.action?.getPopup({ tabId: tab?.id })) || panel?.openPanelOnActionClick);
+})()";
+
+impl Extension {
+    /// `page` is a path in the extension, or `popup`, `options` or `side-panel` for the one that its manifest names.
+    pub fn page_url(&self, page: &str) -> Result<Url> {
+        let manifest = self.manifest.borrow();
+        let path = match page {
+            "popup" => manifest.popup.as_deref(),
+            "options" => manifest.options.as_deref(),
+            "side-panel" => manifest.side_panel.as_deref(),
+            path => Some(path),
+        };
+        let missing = |cause: String| {
+            Error::new(Code::ExtensionFailed, cause, "name a file of the extension, such as popup.html")
+        };
+        let path = path.ok_or_else(|| missing(format!("its manifest names no {page} page")))?;
+        let url = Url::parse(&self.origin()).and_then(|origin| origin.join(path)).ok();
+        let file = |url: &Url| {
+            self.path.join(
+                &*percent_encoding::percent_decode_str(url.path().trim_start_matches('/'))
+                    .decode_utf8_lossy(),
+            )
+        };
+        url.filter(|url| url.as_str().starts_with(&self.origin()) && file(url).is_file())
+            .ok_or_else(|| missing(format!("it has no page {}", quote_short(path))))
+    }
+
+    /// The page that shows best whether it works.
+    pub fn main_page(&self) -> Option<String> {
+        let manifest = self.manifest.borrow();
+        manifest.popup.clone().or(manifest.options.clone()).or(manifest.side_panel.clone())
+    }
+
+    /// Clicks its toolbar button over `tab`. A popup or panel that opens becomes the current tab.
+    pub async fn click_action(
+        &self,
+        tabs: &Rc<TabSet>,
+        tab: &Rc<Tab>,
+        observe: bool,
+        progress: &Progress,
+    ) -> Result<Acted> {
+        if tab.is_panel() {
+            return Err(Error::new(
+                Code::WrongElement,
+                format!("{} is itself a popup or panel", tab.id()),
+                "close it, or switch to a web page",
+            ));
+        }
+        if !self.manifest.borrow().has_action {
+            return Err(Error::new(
+                Code::ExtensionFailed,
+                "its manifest has no action",
+                r#"add "action": {} to it"#,
+            ));
+        }
+        let (target, before) = (tab.browser_tab().await?, tabs.all());
+        let opened =
+            || tabs.all().into_iter().find(|other| !before.iter().any(|known| Rc::ptr_eq(known, other)));
+        let acted = tab.act(observe, progress, async |action| {
+            tab.session.send("Page.bringToFront", json!({}));
+            let opens_something = self.opens_something().await;
+            self.browser.last_input.replace(Rc::downgrade(tab));
+            self.browser.call("Extensions.triggerAction", json!({"id": self.id, "targetId": target})).await?;
+            action.did(format!("clicked the action of {}", quote_short(&self.name)));
+            let deadline = if opens_something { progress.deadline() } else { Instant::now() + REACTION };
+            if !tab.wait_for(deadline, |_| opened().is_some()).await? && opens_something {
+                return Err(Error::new(
+                    Code::ExtensionFailed,
+                    "its action was clicked, but no popup opened",
+                    "see firn console for errors",
+                ));
+            }
+            if let Some(popup) = opened() {
+                _ = popup.wait_for(progress.deadline(), |state| state.frames.commits > 0).await;
+                _ = popup.await_load(progress).await;
+            }
+            Ok(())
+        });
+        let acted = acted.await?;
+        opened().filter(|new| new.is_panel()).inspect(|panel| tabs.activate(panel));
+        Ok(acted)
+    }
+
+    /// A worker can set another popup than the manifest's, or none.
+    async fn opens_something(&self) -> bool {
+        let declared = self.manifest.borrow().popup.is_some();
+        let Some(worker) = self.worker().filter(|_| self.worker_state() == WorkerState::Running) else {
+            return declared;
+        };
+        let asking = worker
+            .session
+            .call("Runtime.evaluate", json!({"expression": OPENS_SOMETHING, "awaitPromise": true}));
+        let reply = tokio::time::timeout(Duration::from_secs(2), asking).await.ok().and_then(Result::ok);
+        reply.and_then(|reply| reply["result"]["value"].as_bool()).unwrap_or(declared)
+    }
+}
+
+impl Tab {
+    /// The protocol's second target for a page, which stands for its tab in the window. Nothing links the two.
+    async fn browser_tab(&self) -> Result<Value> {
+        let window = async |id: &Value| {
+            Some(self.browser.call("Browser.getWindowForTarget", json!({"targetId": id})).await.ok()?["windowId"].take())
+        };
+        let own = self.browser.call("Target.getTargetInfo", json!({"targetId": self.target_id})).await?;
+        let own_window = window(&json!(self.target_id)).await;
+        let all = self.browser.call("Target.getTargets", json!({"filter": [{"type": "tab"}]})).await?;
+        let mut found = Vec::new();
+        for one in all["targetInfos"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|one| one["url"] == own["targetInfo"]["url"])
+        {
+            found.extend((window(&one["targetId"]).await == own_window).then(|| one["targetId"].clone()));
+        }
+        match &found[..] {
+            [only] => Ok(only.clone()),
+            _ => Err(Error::new(
+                Code::AmbiguousRef,
+                format!("{} cannot be told from the other tabs of its window", self.id()),
+                "open the page with firn new-tab",
+            )),
+        }
+    }
+}

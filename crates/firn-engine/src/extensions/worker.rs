@@ -1,0 +1,252 @@
+//! An extension's service worker: caught before its first line, proven to run, stopped and started.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+use firn_cdp::Session;
+use firn_cdp::events::TargetInfo;
+use firn_core::duration::Span;
+use firn_core::text::shorten;
+use firn_core::{Code, Error, Progress, Result, redact};
+use serde::Serialize;
+use serde_json::json;
+use tokio::sync::{Mutex, MutexGuard};
+use tokio::time::{timeout, timeout_at};
+
+use super::Extension;
+use crate::tab::State;
+use crate::{Browser, Tab};
+
+/// A worker is activated only once its script has run to the end without an error.
+const ACTIVATION: &str = "new Promise((resolve) => {
+  const check = () => ['activated', 'redundant'].includes(serviceWorker.state) && resolve(serviceWorker.state);
+  serviceWorker.addEventListener('statechange', check);
+  check();
+})";
+const STOP_RETRY: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WorkerState {
+    None,
+    Running,
+    Paused,
+    Stopped,
+}
+
+firn_core::display_as_serialized!(WorkerState);
+
+/// Matches the workers that appear in a browser with its extensions.
+#[derive(Default)]
+pub(crate) struct Arrivals {
+    known: RefCell<Vec<Weak<Extension>>>,
+    loading: Mutex<()>,
+    /// Workers that came before the reply which gives their extension's id. They have not run yet.
+    early: RefCell<Vec<(Session, TargetInfo)>>,
+}
+
+/// An extension is being loaded. Whichever workers are still held when this ends are not its.
+pub(super) struct Arriving<'a> {
+    browser: &'a Browser,
+    _alone: MutexGuard<'a, ()>,
+}
+
+impl Arriving<'_> {
+    pub fn admit(self, extension: &Rc<Extension>) {
+        let mut known = self.browser.arrivals.known.borrow_mut();
+        known.retain(|other| other.upgrade().is_some_and(|other| other.id != extension.id));
+        known.push(Rc::downgrade(extension));
+    }
+}
+
+impl Drop for Arriving<'_> {
+    fn drop(&mut self) {
+        for (session, target) in self.browser.arrivals.early.take() {
+            self.browser.place_worker(session, &target);
+        }
+    }
+}
+
+impl Browser {
+    pub(super) async fn expect_extension(&self) -> Arriving<'_> {
+        let alone = self.arrivals.loading.lock().await;
+        self.attach_to_extensions();
+        Arriving { browser: self, _alone: alone }
+    }
+
+    pub(crate) fn extensions(&self) -> Vec<Rc<Extension>> {
+        self.arrivals.known.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    fn extension_of(&self, url: &str) -> Option<Rc<Extension>> {
+        self.extensions().into_iter().find(|extension| url.starts_with(&extension.origin()))
+    }
+
+    /// A service worker that the browser itself, and no page, has told of.
+    pub(crate) fn on_service_worker(&self, session: Session, target: TargetInfo) {
+        if target.url.starts_with(super::SCHEME) && self.arrivals.loading.try_lock().is_err() {
+            self.arrivals.early.borrow_mut().push((session, target));
+        } else {
+            self.place_worker(session, &target);
+        }
+    }
+
+    fn place_worker(&self, session: Session, target: &TargetInfo) {
+        let Some(extension) = self.extension_of(&target.url) else { return self.let_go(&session) };
+        let former = extension.worker();
+        let worker = Tab::for_worker(&extension.browser, session.clone(), target, former.as_deref());
+        worker.owner.replace(extension.owner.clone());
+        extension.worker.replace(Some(worker.clone()));
+        session.send("Inspector.enable", json!({}));
+        self.take_in(&worker, &session, crate::conditions::Kind::ServiceWorker);
+        worker.resume(&session);
+        extension.worker_came.notify_waiters();
+    }
+}
+
+fn is_down(state: &State) -> bool {
+    state.asleep || state.ending.is_some()
+}
+
+impl Extension {
+    pub fn worker(&self) -> Option<Rc<Tab>> {
+        self.worker.borrow().clone()
+    }
+
+    pub fn worker_state(&self) -> WorkerState {
+        match self.worker() {
+            _ if self.manifest.borrow().worker.is_none() => WorkerState::None,
+            Some(worker) if worker.is_paused() => WorkerState::Paused,
+            Some(worker) if !is_down(&worker.state()) => WorkerState::Running,
+            _ => WorkerState::Stopped,
+        }
+    }
+
+    /// Waits for a worker other than `former` to be running.
+    pub(super) async fn await_start(&self, former: Option<Rc<Tab>>, progress: &Progress) -> Result<()> {
+        let starting = async {
+            loop {
+                let came = self.worker_came.notified();
+                match self
+                    .worker()
+                    .filter(|now| former.as_ref().is_none_or(|former| !Rc::ptr_eq(former, now)))
+                {
+                    Some(worker) => return self.prove_running(&worker).await,
+                    None => came.await,
+                }
+            }
+        };
+        let late = |_| Err(self.failure(&format!("did not start in {}", Span(progress.timeout()))));
+        timeout_at(progress.deadline(), starting).await.unwrap_or_else(late)
+    }
+
+    async fn prove_running(&self, worker: &Tab) -> Result<()> {
+        let activation = async {
+            worker.until(|state| state.script_loaded.then_some(())).await;
+            let params = json!({"expression": ACTIVATION, "awaitPromise": true});
+            worker
+                .session
+                .call("Runtime.evaluate", params)
+                .await
+                .is_ok_and(|reply| reply["result"]["value"] == "activated")
+        };
+        // One that has stopped at a breakpoint has started as well.
+        let has_started = tokio::select! {
+            is_active = activation => is_active,
+            is_paused = worker.until(|state| (is_down(state) || state.pause.is_some()).then(|| state.pause.is_some())) => is_paused,
+        };
+        if has_started { Ok(()) } else { Err(self.failure("did not start")) }
+    }
+
+    fn failure(&self, what: &str) -> Error {
+        let thrown = self.worker().and_then(|worker| {
+            let records = worker.records();
+            let error = records
+                .messages
+                .iter()
+                .rfind(|message| message.page == worker.page_number() && message.is_error())?;
+            let place = error.stack.first().map_or(String::new(), |place| {
+                format!(" at {}", place.to_string().replace(&self.origin(), ""))
+            });
+            Some(format!(": {}{place}", shorten(&redact::log(&error.text), 500)))
+        });
+        let file = self.manifest.borrow().worker.clone().unwrap_or_default();
+        Error::new(
+            Code::ExtensionFailed,
+            format!("the service worker {file} {what}{}", thrown.unwrap_or_default()),
+            "correct it, and load the extension again",
+        )
+    }
+
+    fn require_worker(&self) -> Result<()> {
+        match self.worker_state() {
+            WorkerState::None => Err(Error::new(
+                Code::ExtensionFailed,
+                "it has no service worker",
+                "name one under background.service_worker",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// As the browser does after 30 idle seconds, which it never does while firn listens to the worker.
+    pub async fn stop_worker(&self, progress: &Progress) -> Result<()> {
+        self.require_worker()?;
+        let _alone = self.changing.lock().await;
+        let Some(worker) = self.worker().filter(|worker| !is_down(&worker.state())) else { return Ok(()) };
+        let (bench, starts) = (self.blank_bench().await?, worker.page_number());
+        let (session, origin) = (bench.tab.session.clone(), self.origin());
+        let _versions = bench.tab.session.on("ServiceWorker.workerVersionUpdated", move |update| {
+            let is_its = |version: &&serde_json::Value| {
+                version["scriptURL"].as_str().is_some_and(|url| url.starts_with(&origin))
+            };
+            for version in update["versions"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(is_its)
+                .filter(|version| version["runningStatus"] == "running")
+            {
+                session.send("ServiceWorker.stopWorker", json!({"versionId": version["versionId"]}));
+            }
+        });
+        bench.tab.session.send("ServiceWorker.enable", json!({}));
+        // An event may wake it again at once.
+        let stopped = worker.until(|state| (is_down(state) || state.frames.commits > starts).then_some(()));
+        timeout_at(progress.deadline(), stopped).await.map_err(|_| self.failure("did not stop"))
+    }
+
+    pub async fn start_worker(&self, progress: &Progress) -> Result<()> {
+        self.require_worker()?;
+        let _alone = self.changing.lock().await;
+        if self.worker_state() != WorkerState::Stopped {
+            return Ok(());
+        }
+        let bench = self.blank_bench().await?;
+        bench.tab.session.send("ServiceWorker.enable", json!({}));
+        // A request that comes while it is still stopping is lost.
+        while self.worker_state() == WorkerState::Stopped && !progress.expired() {
+            bench.tab.session.send("ServiceWorker.startWorker", json!({"scopeURL": self.origin()}));
+            _ = timeout(STOP_RETRY, self.worker_came.notified()).await;
+        }
+        self.await_start(None, progress).await
+    }
+
+    async fn blank_bench(&self) -> Result<crate::workbench::Workbench> {
+        crate::workbench::Workbench::blank(&*self.owner()?, &self.browser).await
+    }
+}
+
+impl Tab {
+    /// A worker that was stopped keeps its session, and says so when it is woken.
+    pub(crate) fn on_worker_woken(&self) {
+        self.update(|state| {
+            (state.asleep, state.script_loaded) = (false, false);
+            state.frames.commits += 1;
+        });
+        self.browser
+            .extension_of(&self.state().url)
+            .inspect(|extension| extension.worker_came.notify_waiters());
+    }
+}

@@ -1,0 +1,186 @@
+//! The line by which a later command reaches an active run. It is the only way: no run is ended by a process id.
+//!
+//! Its socket and token are in the home's private folder, and never in the evidence.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::Scope;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use firn_core::wire::{Call, Reply};
+use firn_core::{Code, Error, Result};
+use firn_os::files::{self, Lock, Staged};
+use firn_os::socket::{self, Stream};
+use serde::{Deserialize, Serialize};
+
+use crate::Report;
+use crate::report::Status;
+use crate::runner::Run;
+
+const LARGEST_REQUEST: u64 = 1 << 20;
+const REQUEST_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Serialize, Deserialize)]
+struct Request {
+    token: String,
+    /// `None` asks the run to end.
+    call: Option<Call>,
+}
+
+pub(crate) struct Channel {
+    socket: PathBuf,
+    listener: UnixListener,
+    token: String,
+    closed: AtomicBool,
+}
+
+/// Dropping it ends the serving, and lets whoever waits for the run's end go on.
+pub(crate) struct Serving<'a>(&'a Channel);
+
+fn socket_of(channels: &Path, id: &str) -> PathBuf {
+    channels.join(format!("{}.sock", id.replace(['/', '.'], "")))
+}
+
+impl Channel {
+    pub fn open(channels: &Path, id: &str) -> Result<Self> {
+        let (socket, mut random) = (socket_of(channels, id), [0; 32]);
+        let unusable = |cause| {
+            Error::file("make the run's channel in", channels, &cause)
+                .with_hint("set FIRN_HOME to a folder that you can write to")
+        };
+        channels.parent().into_iter().chain([channels]).try_for_each(files::private_dir).map_err(unusable)?;
+        let _one_at_a_time = Lock::wait_for(&channels.join("lock")).map_err(unusable)?;
+        sweep(channels);
+        ring::rand::SecureRandom::fill(&ring::rand::SystemRandom::new(), &mut random)
+            .map_err(Error::internal)?;
+        let channel = Self {
+            listener: socket::listen(&socket).map_err(unusable)?,
+            socket,
+            token: BASE64_URL_SAFE_NO_PAD.encode(random),
+            closed: false.into(),
+        };
+        let mut file = Staged::private(&channel.socket.with_extension("token"), true)?;
+        file.write_all(channel.token.as_bytes()).map_err(unusable)?;
+        file.publish().map(|()| channel)
+    }
+
+    pub fn serve<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+        run: &'scope Run,
+    ) -> Serving<'scope> {
+        scope.spawn(move || {
+            let mut waiting = Vec::new();
+            for stream in
+                self.listener.incoming().take_while(|_| !self.closed.load(Ordering::Relaxed)).flatten()
+            {
+                match self.read_request(&stream) {
+                    Some(None) => {
+                        run.surroundings.interrupted().store(true, Ordering::Relaxed);
+                        answer(&stream, &Ok(Reply::default()));
+                        waiting.push(stream);
+                    }
+                    Some(Some(call)) => {
+                        _ = scope.spawn(move || answer(&stream, &crate::debugging::relay(run, call)))
+                    }
+                    None => answer(
+                        &stream,
+                        &Err(Error::new(
+                            Code::RunNotFound,
+                            "the run did not accept the token",
+                            "press Ctrl-C in its terminal",
+                        )),
+                    ),
+                }
+            }
+        });
+        Serving(self)
+    }
+
+    fn read_request(&self, stream: &Stream) -> Option<Option<Call>> {
+        let mut line = String::new();
+        stream.set_read_timeout(Some(REQUEST_LIMIT)).ok()?;
+        BufReader::new(stream.take(LARGEST_REQUEST)).read_line(&mut line).ok()?;
+        serde_json::from_str::<Request>(&line)
+            .ok()
+            .filter(|request| request.token == self.token)
+            .map(|request| request.call)
+    }
+}
+
+fn answer(mut stream: &Stream, outcome: &Result<Reply>) {
+    _ = stream.write_all(format!("{}\n", serde_json::json!(outcome)).as_bytes());
+}
+
+impl Drop for Serving<'_> {
+    fn drop(&mut self) {
+        self.0.closed.store(true, Ordering::Relaxed);
+        // Wakes the thread that waits for a connection, even if the socket's file has been deleted.
+        socket::stop_listening(&self.0.listener, &self.0.socket);
+        remove(&self.0.socket);
+    }
+}
+
+fn remove(socket: &Path) {
+    _ = std::fs::remove_file(socket);
+    _ = std::fs::remove_file(socket.with_extension("token"));
+}
+
+/// Removes the channels of runs that were killed.
+fn sweep(channels: &Path) {
+    let all = std::fs::read_dir(channels).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_dead = |path: &PathBuf| {
+        socket::connect(path).is_err_and(|cause| cause.kind() == std::io::ErrorKind::ConnectionRefused)
+    };
+    all.filter(|path| path.extension().is_some_and(|extension| extension == "sock"))
+        .filter(is_dead)
+        .for_each(|path| remove(&path));
+}
+
+fn send(channels: &Path, run: &Report, call: Option<Call>) -> Result<(Reply, BufReader<Stream>)> {
+    let socket = socket_of(channels, &run.id);
+    let exchange = || {
+        let token = std::fs::read_to_string(socket.with_extension("token"))?;
+        let (mut stream, mut line) = (BufReader::new(socket::connect(&socket)?), String::new());
+        stream.get_mut().write_all(format!("{}\n", serde_json::json!(Request { token, call })).as_bytes())?;
+        stream.read_line(&mut line)?;
+        Ok::<_, std::io::Error>((serde_json::from_str::<Result<Reply>>(&line)?, stream))
+    };
+    let unreachable = |_| {
+        Error::new(
+            Code::RunNotFound,
+            format!("run {} does not answer on its channel", run.id),
+            "use the FIRN_HOME that it was started with, or press Ctrl-C in its terminal",
+        )
+    };
+    let (reply, stream) = exchange().map_err(unreachable)?;
+    Ok((reply?, stream))
+}
+
+/// Asks an active run to end, and returns its report once it has. Also says whether it had to be asked.
+pub fn stop(channels: &Path, folder: &Path) -> Result<(Report, bool)> {
+    let run = crate::evidence::read(folder)?;
+    if run.status != Status::Active {
+        return Ok((run, false));
+    }
+    let asked = send(channels, &run, None).map(|(_, mut stream)| _ = stream.read_to_end(&mut Vec::new()));
+    match (crate::evidence::read(folder)?, asked) {
+        (run, Err(error)) if run.status == Status::Active => Err(error),
+        (run, _) => Ok((run, true)),
+    }
+}
+
+/// Has a run that is kept open carry out a debugger's call.
+pub fn call(channels: &Path, folder: &Path, call: Call) -> Result<Reply> {
+    match crate::evidence::read(folder)? {
+        run if run.kept_open => send(channels, &run, Some(call)).map(|(reply, _)| reply),
+        run => Err(Error::new(
+            Code::RunNotFound,
+            format!("run {} is {}, and not kept open", run.id, run.status),
+            "start one with firn run --keep-open, and wait until it says so",
+        )),
+    }
+}

@@ -1,0 +1,219 @@
+//! An API test: one request, and what its response must be.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use firn_core::address::is_local;
+use firn_core::text::{inert, inert_line, quote_short, shorten};
+use firn_core::{Code, Error, Result, redact};
+use serde_json::Value;
+use ureq::http::{HeaderMap, Request, Response};
+use url::Url;
+
+use super::{Trial, mismatch, require_json};
+use crate::http;
+use crate::plan::Exchange;
+use crate::report::FileRole;
+use crate::session::Session;
+
+const LARGEST_BODY: u64 = 20_000_000;
+const LOGGED_BODY: usize = 20_000;
+const HINT: &str = "compare the exchange in the test's log with the service's log";
+
+/// As a browser chooses them for a page that its user navigates to.
+fn cookie_header(login: &Value, url: &Url) -> String {
+    let (host, path) = (url.host_str().unwrap_or_default(), url.path());
+    let text = |cookie: &Value, name: &str| cookie[name].as_str().unwrap_or_default().to_owned();
+    let fits = |cookie: &&Value| {
+        let (domain, scope) = (text(cookie, "domain"), text(cookie, "path"));
+        (domain == host || (domain.starts_with('.') && format!(".{host}").ends_with(&domain)))
+            && path
+                .strip_prefix(&scope)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || scope.ends_with('/'))
+            && (cookie["secure"] != true || url.scheme() == "https" || is_local(url))
+            && cookie["partitionKey"].as_str().is_none_or(|site| {
+                Url::parse(site).is_ok_and(|site| {
+                    format!(".{host}").ends_with(&format!(".{}", site.host_str().unwrap_or_default()))
+                })
+            })
+    };
+    let mut chosen: Vec<_> = login["cookies"].as_array().into_iter().flatten().filter(fits).collect();
+    chosen.sort_by_key(|cookie| std::cmp::Reverse(text(cookie, "path").len()));
+    chosen
+        .iter()
+        .map(|cookie| format!("{}={}", text(cookie, "name"), text(cookie, "value")))
+        .collect::<Vec<_>>()
+        .join("; ")
+}
+
+fn transcribe(log: &mut String, sign: char, first: &str, headers: &HeaderMap, body: &str) {
+    _ = writeln!(log, "{sign} {}", redact::text(first));
+    for (name, value) in headers {
+        _ = writeln!(
+            log,
+            "{sign} {name}: {}",
+            inert_line(&redact::header(name.as_str(), &String::from_utf8_lossy(value.as_bytes())))
+        );
+    }
+    _ = writeln!(log, "{}\n", inert(&shorten(&redact::body(&firn_core::secrets::scrub(body)), LOGGED_BODY)));
+}
+
+/// In a thread of its own, so that an interruption need not wait for the server.
+fn send(
+    trial: &Trial,
+    url: &Url,
+    request: Request<Option<String>>,
+    reads_body: bool,
+) -> Result<Response<String>> {
+    let (agent, (done, outcome)) = (http::agent(url, trial.timeout), std::sync::mpsc::channel());
+    let exchange = move || {
+        let (head, body) = request.into_parts();
+        let body = body.map_or(ureq::SendBody::none(), |text| {
+            ureq::SendBody::from_owned_reader(std::io::Cursor::new(text))
+        });
+        let request = agent
+            .configure_request(Request::from_parts(head, body))
+            .max_redirects(0)
+            .allow_non_standard_methods(true)
+            .build();
+        let (head, mut body) = agent.run(request)?.into_parts();
+        // A stream never ends, which is no fault if only its status is wanted.
+        let is_short = body.content_length().is_some_and(|length| length <= LOGGED_BODY as u64 * 50);
+        let bytes = if reads_body || is_short {
+            body.with_config().limit(LARGEST_BODY).read_to_vec()?
+        } else {
+            Vec::new()
+        };
+        Ok::<_, ureq::Error>(Response::from_parts(head, String::from_utf8_lossy(&bytes).into_owned()))
+    };
+    std::thread::spawn(move || done.send(exchange()));
+    loop {
+        match outcome.recv_timeout(Duration::from_millis(25)) {
+            Ok(outcome) => {
+                let failed = |cause| {
+                    Error::new(
+                        Code::TestFailed,
+                        format!("{url} did not answer: {cause}"),
+                        "check the URL, and the service's log",
+                    )
+                };
+                return outcome.map_err(failed);
+            }
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => trial.run.require_uninterrupted()?,
+            Err(cause) => return Err(Error::internal(cause)),
+        }
+    }
+}
+
+pub(super) fn run(trial: &mut Trial, session: Option<&Session>, exchange: &Exchange) -> Result<()> {
+    let Exchange { method, url, headers, body, expect, .. } = exchange;
+    let cookies = session
+        .map(|session| session.login(&Default::default()))
+        .transpose()?
+        .map(|login| cookie_header(&login, url));
+    let (own_cookies, others): (Vec<_>, Vec<_>) =
+        headers.iter().cloned().partition(|(name, _)| name.eq_ignore_ascii_case("cookie"));
+    let cookies: Vec<_> = own_cookies
+        .into_iter()
+        .map(|(_, value)| value)
+        .chain(cookies)
+        .filter(|one| !one.is_empty())
+        .collect();
+    let has_length = headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-length"));
+    let length = body
+        .as_ref()
+        .map(String::len)
+        .or(["POST", "PUT", "PATCH"].contains(&method.as_str()).then_some(0))
+        .filter(|_| !has_length);
+    let added = [
+        (!cookies.is_empty()).then(|| ("cookie".to_owned(), cookies.join("; "))),
+        length.map(|length| ("content-length".into(), length.to_string())),
+    ];
+    let request = others
+        .into_iter()
+        .chain(added.into_iter().flatten())
+        .fold(Request::builder().method(method.as_str()).uri(url.as_str()), |request, (name, value)| {
+            request.header(name, value)
+        });
+    let request = request.body(body.clone()).map_err(|cause| {
+        Error::new(Code::TestFailed, format!("cannot make the request: {cause}"), "check its URL and headers")
+    })?;
+
+    let mut log = String::new();
+    transcribe(
+        &mut log,
+        '>',
+        &format!("{method} {url}"),
+        request.headers(),
+        body.as_deref().unwrap_or_default(),
+    );
+    let response = send(trial, url, request, expect.text.is_some() || expect.json.is_some());
+    response.iter().for_each(|response| {
+        transcribe(&mut log, '<', response.status().as_str(), response.headers(), response.body())
+    });
+    trial.keep(FileRole::Log, trial.log_name(), &log)?;
+    judge(exchange, &response?)
+}
+
+fn judge(Exchange { url, expect, .. }: &Exchange, response: &Response<String>) -> Result<()> {
+    let (status, body) = (response.status(), response.body());
+    if !expect.status.map_or(status.is_success(), |expected| expected == status.as_u16()) {
+        let expected = expect.status.map_or("2xx".to_owned(), |status| status.to_string());
+        return Err(mismatch(&format!("status {expected} from {url}"), &expected, status.as_str(), HINT));
+    }
+    for (name, part) in &expect.headers {
+        let values: Vec<_> = response
+            .headers()
+            .get_all(name)
+            .iter()
+            .map(|value| String::from_utf8_lossy(value.as_bytes()))
+            .collect();
+        if !values.iter().any(|value| value.contains(part)) {
+            let actual = if values.is_empty() {
+                "no such header".into()
+            } else {
+                redact::header(name, &values.join(", "))
+            };
+            return Err(mismatch(
+                &format!("the header {name} to hold {}", quote_short(part)),
+                part,
+                &actual,
+                HINT,
+            ));
+        }
+    }
+    if let Some(part) = expect.text.as_ref().filter(|part| !body.contains(*part)) {
+        return Err(mismatch(
+            &format!("the body to hold {}", quote_short(part)),
+            part,
+            &redact::body(body),
+            HINT,
+        ));
+    }
+    let Some(expected) = &expect.json else { return Ok(()) };
+    let actual = serde_json::from_str(body.trim_start_matches('\u{feff}'))
+        .map_err(|_| mismatch("a JSON body", "JSON", &redact::body(body), HINT))?;
+    require_json("$", expected, Some(&actual), HINT)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn a_cookie_goes_only_where_a_browser_would_send_it() {
+        let cookie = |name, domain, path, secure| json!({"name": name, "value": "1", "domain": domain, "path": path, "secure": secure});
+        let login = json!({"cookies": [
+            cookie("host", "shop.test", "/", false), cookie("wide", ".shop.test", "/", false),
+            cookie("deep", "shop.test", "/api", false), cookie("safe", "shop.test", "/", true),
+        ]});
+        for (url, expected) in [
+            ("https://shop.test/api/me", "deep=1; host=1; wide=1; safe=1"),
+            ("http://shop.test/apiary", "host=1; wide=1"),
+            ("https://a.shop.test/", "wide=1"),
+            ("https://myshop.test/", ""),
+        ] {
+            assert_eq!(super::cookie_header(&login, &url.parse().unwrap()), expected);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The config as it is written. Unknown properties are errors, and the comments become the schemas' descriptions.
+
+mod capabilities;
+mod source;
+mod steps;
+mod test_kinds;
+mod versions;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub(crate) use capabilities::*;
+use firn_core::runtime::Preference;
+pub(crate) use source::{Place, Source};
+pub(crate) use steps::*;
+pub(crate) use test_kinds::*;
+pub use versions::schemas;
+
+/// Objects whose properties are all known.
+macro_rules! objects {
+    ($($(#[$meta:meta])* $kind:ident $name:ident $body:tt)*) => {$(
+        #[derive(Clone, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields, rename_all = "camelCase")]
+        $(#[$meta])*
+        pub(crate) $kind $name $body
+    )*};
+}
+pub(crate) use objects;
+
+/// Objects of several kinds, which one property tells apart. Each kind also has the common properties.
+/// `Source` moves that property outward before reading, since serde would otherwise lose track of lines.
+macro_rules! kinds {
+    ($(#[$meta:meta])* $name:ident by $tag:literal, $common:ident $fields:tt $($(#[$about:meta])* $kind:ident $own:tt)*) => {
+        crate::config::kinds!(@add $(#[$meta])* $name $tag $common $fields [] $($(#[$about])* $kind $own)*);
+    };
+    (@add $(#[$meta:meta])* $name:ident $tag:literal $common:ident { $($(#[$shared_about:meta])* $shared:ident: $type:ty,)* } [$($done:tt)*]
+        $(#[$about:meta])* $kind:ident { $($own:tt)* } $($rest:tt)*) => {
+        crate::config::kinds!(@add $(#[$meta])* $name $tag $common { $($(#[$shared_about])* $shared: $type,)* }
+            [$($done)* ($(#[$about])* $kind { $($(#[$shared_about])* $shared: $type,)* $($own)* } { $($shared,)* })] $($rest)*);
+    };
+    (@add $(#[$meta:meta])* $name:ident $tag:literal $common:ident { $($(#[$shared_about:meta])* $shared:ident: $type:ty,)* }
+        [$(($(#[$about:meta])* $kind:ident $all:tt { $($each:ident,)* }))*]) => {
+        crate::config::objects! {
+            $(#[$meta])*
+            #[serde(rename_all_fields = "camelCase")]
+            #[schemars(tag = $tag)]
+            enum $name { $($(#[$about])* $kind $all,)* }
+        }
+
+        pub(crate) struct $common<'a> { $(pub $shared: &'a $type,)* }
+
+        impl $name {
+            pub fn common(&self) -> $common<'_> {
+                match self { $(Self::$kind { $($each,)* .. } => $common { $($each,)* },)* }
+            }
+        }
+    };
+}
+pub(crate) use kinds;
+
+objects! {
+    /// A project's services and tests, for firn run. Relative paths start at this file's folder.
+    struct Config {
+        #[serde(rename = "$schema")]
+        pub schema: Option<String>,
+        pub version: u32,
+        pub project: About,
+        /// Started in order before the tests, and ended after them.
+        #[serde(default)]
+        pub services: Vec<Service>,
+        #[serde(default)]
+        pub browser: Browser,
+        /// Lists of steps, by name.
+        #[serde(default)]
+        pub scenarios: BTreeMap<String, Scenario>,
+        #[serde(default)]
+        pub tests: Vec<Test>,
+        #[serde(default)]
+        pub artifacts: Artifacts,
+        #[serde(default)]
+        pub policy: Policy,
+    }
+
+    struct About {
+        pub name: String,
+    }
+
+    #[serde(untagged, expecting = r#"expected text, or {"fromEnv": "NAME"}"#)]
+    enum Text {
+        Plain(String),
+        Secret(Secret),
+    }
+
+    /// The value of an environment variable, which is kept out of the evidence.
+    struct Secret {
+        pub from_env: String,
+        /// Put before it, such as "Bearer ".
+        #[serde(default)]
+        pub prefix: String,
+    }
+
+    #[serde(untagged, expecting = "expected text, or an array of texts")]
+    enum Texts {
+        One(String),
+        Many(Vec<String>),
+    }
+
+    #[derive(Copy)]
+    enum Runner {
+        Sh,
+        #[serde(rename = "powershell")]
+        PowerShell,
+        Cmd,
+    }
+
+    struct Service {
+        pub name: String,
+        /// A program and its arguments, or one text for the runner.
+        pub command: Texts,
+        /// The shell that reads a command given as text.
+        pub runner: Option<Runner>,
+        /// The folder to run in.
+        pub cwd: Option<PathBuf>,
+        /// Variables to add.
+        #[serde(default)]
+        pub env: BTreeMap<String, Text>,
+        /// The loopback port that it takes, which must be free.
+        pub port: Option<u16>,
+        /// Test whatever already listens on the port, instead of failing.
+        #[serde(default)]
+        pub reuse_existing: bool,
+        #[serde(default)]
+        pub ready: Ready,
+    }
+
+    /// All that is given must hold. Without a url, the service's port must be open.
+    #[derive(Default)]
+    struct Ready {
+        /// It answers with a status below 400.
+        pub url: Option<String>,
+        /// This loopback port is open.
+        pub port: Option<u16>,
+        /// A line of its output holds this text.
+        pub log: Option<String>,
+        /// The default is 30000.
+        pub timeout_ms: Option<u64>,
+    }
+
+    #[derive(Default)]
+    struct Browser {
+        #[serde(default)]
+        pub runtime: Runtime,
+        #[serde(default)]
+        pub profile: Profile,
+        /// Show the browser's window.
+        #[serde(default)]
+        pub headful: bool,
+        /// How many neighbouring page tests run at once, from 1 to 32.
+        pub max_parallel_pages: Option<usize>,
+        #[serde(default)]
+        pub capabilities: Capabilities,
+        /// Up to 16 unpacked MV3 extensions.
+        #[serde(default)]
+        pub extensions: Vec<Extension>,
+    }
+
+    #[derive(Default)]
+    struct Runtime {
+        pub prefer: Option<Preference>,
+        /// Whether auto may turn to another runtime once. The default is true.
+        pub allow_equivalent_substitution: Option<bool>,
+    }
+
+    #[derive(Default)]
+    struct Profile {
+        pub mode: Option<ProfileMode>,
+        /// The default is general.
+        pub name: Option<String>,
+        pub auth: Option<Auth>,
+    }
+
+    /// An isolated profile is empty, lasts for one run, and needs a person's confirmation.
+    #[derive(Copy)]
+    enum ProfileMode {
+        Shared,
+        Isolated,
+    }
+
+    struct Auth {
+        /// The scenario that passes only when logged in.
+        pub check: String,
+        /// The scenario that logs in.
+        pub recover: Option<String>,
+    }
+
+    struct Extension {
+        pub name: String,
+        /// The folder with its manifest.json.
+        pub path: PathBuf,
+    }
+
+    #[derive(Default)]
+    struct Artifacts {
+        /// Where runs are kept. The default is .firn/runs.
+        pub directory: Option<PathBuf>,
+        pub screenshots: Option<Screenshots>,
+        /// Keep a trace of each page test, for Playwright's trace viewer.
+        #[serde(default)]
+        pub trace: bool,
+    }
+
+    #[derive(Copy)]
+    enum Screenshots {
+        #[serde(rename = "on-failure")]
+        OnFailure,
+        Always,
+        Never,
+    }
+
+    #[derive(Default)]
+    struct Policy {
+        pub external_writes: Option<ExternalWrites>,
+        /// If the browser's security blocked a failed test, try it once more without that defence.
+        #[serde(default)]
+        pub retry_relaxed_web: bool,
+    }
+
+    /// Whether a run that writes beyond this machine is refused, or asks a person each time.
+    #[derive(Copy)]
+    enum ExternalWrites {
+        Deny,
+        Confirm,
+    }
+}
+
+impl Texts {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(text) => std::slice::from_ref(text),
+            Self::Many(texts) => texts,
+        }
+    }
+}

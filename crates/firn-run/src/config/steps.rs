@@ -1,0 +1,145 @@
+//! Scenarios, as they are written. No step runs a script.
+
+use std::path::PathBuf;
+
+use super::{Text, Texts, kinds, objects};
+
+objects! {
+    struct Scenario {
+        pub steps: Vec<Step>,
+    }
+
+    /// One of css, role (with name), label, text and testId. It looks into every frame and shadow root.
+    struct Locator {
+        pub css: Option<String>,
+        pub role: Option<String>,
+        pub name: Option<String>,
+        pub label: Option<String>,
+        pub text: Option<String>,
+        pub test_id: Option<String>,
+        /// Look only inside this element, such as a row.
+        pub within: Option<Box<Locator>>,
+        /// Look only inside this iframe.
+        pub frame: Option<Box<Locator>>,
+    }
+
+    #[derive(Copy, serde::Serialize)]
+    enum State {
+        Visible,
+        Hidden,
+        Enabled,
+        Disabled,
+        Checked,
+        Unchecked,
+        Editable,
+    }
+
+    #[derive(Copy, serde::Serialize)]
+    enum Button {
+        Left,
+        Middle,
+        Right,
+    }
+}
+
+kinds! {
+    #[expect(clippy::large_enum_variant, reason = "a config is read once")]
+    Step by "action", CommonToSteps {
+        /// How long it waits. The default is 5000, and 30000 for a page or a download.
+        timeout_ms: Option<u64>,
+    }
+    Navigate { url: String, }
+    Reload {}
+    Back {}
+    Click { locator: Locator, button: Option<Button>, }
+    DoubleClick { locator: Locator, }
+    /// Needs a device with a touch screen.
+    Tap { locator: Locator, }
+    Hover { locator: Locator, }
+    Fill { locator: Locator, value: Text, }
+    Select {
+        locator: Locator,
+        /// Each option's label or value.
+        value: Texts,
+    }
+    Check { locator: Locator, }
+    Uncheck { locator: Locator, }
+    Press {
+        /// Such as Enter or Control+A.
+        key: String,
+        /// What to give the focus first.
+        locator: Option<Locator>,
+    }
+    Drag { locator: Locator, to: Locator, }
+    Upload {
+        locator: Locator,
+        /// Regular files inside the project.
+        files: Texts,
+    }
+    /// Waits for the next download, and keeps it as evidence.
+    WaitDownload {
+        /// What to click first.
+        locator: Option<Locator>,
+        /// Its whole file name.
+        name: Option<String>,
+        /// A part of its content.
+        text: Option<String>,
+        sha256: Option<String>,
+    }
+    /// Waits for an alert, confirm or prompt, and answers it.
+    Dialog {
+        /// The default is true.
+        accept: Option<bool>,
+        /// A part of what it must say.
+        message: Option<String>,
+        /// The answer to a prompt.
+        value: Option<Text>,
+    }
+    NewTab { url: String, }
+    /// Waits for a tab that fits, and goes on in it. With no property, that is the newest other tab.
+    SwitchTab {
+        /// Its place among the open tabs, from 1.
+        index: Option<usize>,
+        /// A part of its URL.
+        url: Option<String>,
+        /// A part of its title.
+        title: Option<String>,
+    }
+    CloseTab {}
+    /// All that is given must hold. A locator alone must be visible.
+    Assert {
+        locator: Option<Locator>,
+        /// A part of the visible text.
+        text: Option<String>,
+        /// Text that is not visible.
+        no_text: Option<String>,
+        /// The field's whole value.
+        value: Option<Text>,
+        state: Option<State>,
+        /// How many elements the locator finds.
+        count: Option<u32>,
+        /// A part of the URL.
+        url: Option<String>,
+        /// A part of the title.
+        title: Option<String>,
+        /// The text, URL and title must be whole.
+        #[serde(default)]
+        exact: bool,
+        /// How many uncaught and logged errors the test may have had so far.
+        console_errors: Option<u32>,
+        /// There are no violations of WCAG 2.2 AA. Needs firn setup axe.
+        #[serde(default)]
+        accessibility: bool,
+        /// The PNG that the viewport or the element must look like. firn run --update-baselines writes it.
+        screenshot: Option<PathBuf>,
+        #[serde(default)]
+        full_page: bool,
+        /// What to paint over in the screenshot.
+        #[serde(default)]
+        mask: Vec<Locator>,
+        /// How far two colours may be apart, from 0 to 1. The default is 0.1.
+        threshold: Option<f64>,
+        /// The share of pixels that may differ. The default is 0.
+        max_diff_ratio: Option<f64>,
+    }
+}

@@ -1,0 +1,256 @@
+//! A run's folder: written as its events come, sealed at its end, and verified when it is read.
+
+mod html;
+mod junit;
+mod reading;
+mod summary;
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use firn_core::duration::Span;
+use firn_core::{Error, Result, redact};
+use firn_os::files::{self, Lock};
+use ring::digest::{Context, SHA256};
+use serde_json::{Value, json};
+
+use crate::events::Event;
+use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, ProfileMode, ProfileUse};
+use crate::{Plan, Report};
+pub use reading::{Fault, Inspection, inspect, list, read, still_running};
+pub use summary::UNLIKE_PRODUCTION;
+
+const REPORT: &str = "run.json";
+const EVENTS: &str = "events.jsonl";
+const PROCESSES: &str = "owned-pids.json";
+const PAGE: &str = "report.html";
+const FOLDERS: [&str; 5] = ["logs", "network", "screenshots", "trace", "downloads"];
+const SENSITIVE: [&str; 3] = ["screenshots/", "trace/", "downloads/"];
+/// The properties of events that may quote a page or a program.
+const FREE_TEXT: &[&str] =
+    &["message", "hint", "details", "proof", "label", "notes", "what", "outside", "reason"];
+
+pub type Watcher<'a> = &'a (dyn Fn(&Event, &Report) + Sync);
+
+pub fn time(millis: u64) -> Span {
+    Span(Duration::from_millis(millis))
+}
+
+struct Journal {
+    report: Report,
+    events: File,
+    processes: Vec<OwnedProcess>,
+    /// The first write that failed, which leaves the evidence incomplete.
+    failure: Option<Error>,
+}
+
+pub(crate) struct Evidence<'a> {
+    pub id: String,
+    pub folder: PathBuf,
+    journal: Mutex<Journal>,
+    watch: Watcher<'a>,
+    started: Instant,
+    /// Shows readers that the run is active, and cannot outlast its process.
+    _active: Lock,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn begin(plan: &Plan, watch: Watcher<'a>) -> Result<Self> {
+        let now = jiff::Timestamp::now();
+        let id = format!(
+            "{}-{:03}-{}",
+            now.strftime("%Y%m%d-%H%M%S"),
+            now.subsec_millisecond(),
+            std::process::id()
+        );
+        let folder = plan.runs.join(&id);
+        let make = || {
+            fs::create_dir_all(&plan.runs)?;
+            fs::create_dir(&folder).and_then(|()| files::private_dir(&folder))?;
+            fs::write(folder.join(".gitignore"), "*\n")?;
+            FOLDERS.iter().try_for_each(|name| fs::create_dir(folder.join(name)))?;
+            Ok((Lock::wait_for(&folder.join(EVENTS))?, files::append_private(&folder.join(EVENTS))?))
+        };
+        let (active, events) = make().map_err(|cause| Error::file("create a run in", &plan.runs, &cause))?;
+        let report = Report { folder: folder.clone(), ..Report::default() };
+        let journal = Mutex::new(Journal { report, events, processes: Vec::new(), failure: None });
+        let evidence =
+            Self { id: id.clone(), folder, journal, watch, started: Instant::now(), _active: active };
+        let mode = if plan.isolated { ProfileMode::Isolated } else { ProfileMode::Shared };
+        evidence.emit(Event::RunStarted {
+            format_version: FORMAT_VERSION,
+            id,
+            project: plan.name.clone(),
+            started_at: format!("{now:.3}"),
+            profile: ProfileUse { mode, name: (!plan.isolated).then(|| plan.profile.clone()) },
+            tests: plan.tests.iter().map(|test| (test.name.clone(), test.kind)).collect(),
+        });
+        evidence.own("run", "firn", std::process::id());
+        Ok(evidence)
+    }
+
+    fn journal(&self) -> MutexGuard<'_, Journal> {
+        self.journal.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn look<T>(&self, look: impl FnOnce(&Report) -> T) -> T {
+        look(&self.journal().report)
+    }
+
+    pub fn emit(&self, event: Event) {
+        let mut line = json!(event);
+        redact_free_text(&mut line, false);
+        let event = serde::Deserialize::deserialize(&line).unwrap_or(event);
+        let mut journal = self.journal();
+        line["atMs"] = (self.started.elapsed().as_millis() as u64).into();
+        let written = journal.events.write_all(format!("{line}\n").as_bytes());
+        journal.failure = journal
+            .failure
+            .take()
+            .or(written.err().map(|cause| Error::file("write", &self.folder.join(EVENTS), &cause)));
+        journal.report.record(event.clone());
+        (self.watch)(&event, &journal.report);
+    }
+
+    /// Lists a process for whoever looks later. Nothing is ever ended by this list.
+    pub fn own(&self, role: &str, name: &str, pid: u32) {
+        let process = OwnedProcess {
+            role: role.into(),
+            name: name.into(),
+            pid,
+            start_mark: firn_os::process::start_mark(pid),
+        };
+        self.emit(Event::ProcessStarted(process.clone()));
+        let mut journal = self.journal();
+        journal.processes.push(process);
+        let list = json!({"formatVersion": FORMAT_VERSION, "processes": journal.processes});
+        journal.failure = journal.failure.take().or(files::write(
+            &self.folder.join(PROCESSES),
+            format!("{list:#}\n").as_bytes(),
+            true,
+        )
+        .err());
+    }
+
+    /// A file that grows, to be sealed when it is whole.
+    pub fn create(&self, name: &str) -> Result<File> {
+        let path = self.folder.join(name);
+        let created = fs::create_dir_all(path.parent().unwrap_or(&self.folder))
+            .and_then(|()| files::append_private(&path));
+        created.map_err(|cause| Error::file("write", &path, &cause))
+    }
+
+    /// Returns whether the file is there.
+    pub fn seal(&self, name: &str) -> bool {
+        entry(&self.folder, name).map(|entry| self.emit(Event::FileKept(entry))).is_ok()
+    }
+
+    pub fn keep(&self, name: &str, content: &[u8]) -> Result<()> {
+        files::write(&self.folder.join(name), content, false).map(|()| _ = self.seal(name))
+    }
+
+    /// Copies a file in under the name, or under a numbered one if that is taken. Returns the name that it got.
+    pub fn take_in(&self, source: &Path, folder: &str, name: &str) -> Result<String> {
+        let path = files::reserve_name(&self.folder.join(folder), name)
+            .map_err(|cause| Error::file("write in", &self.folder, &cause))?;
+        files::write_with(&path, true, |copy| io::copy(&mut File::open(source)?, copy).map(drop))?;
+        let name = format!("{folder}/{}", path.file_name().unwrap_or_default().to_string_lossy());
+        self.seal(&name);
+        Ok(name)
+    }
+
+    /// Writes the reports and, last of all, `run.json` with the manifest.
+    pub fn finish(&self) -> Result<Report> {
+        let failure = self.journal().failure.take();
+        failure.into_iter().for_each(|error| self.emit(Event::Aborted { error }));
+        self.emit(Event::RunFinished { duration_ms: self.started.elapsed().as_millis() as u64 });
+        let mut report = self.look(Report::clone);
+        for (name, text) in [
+            ("summary.md", summary::markdown(&report)),
+            ("junit.xml", junit::xml(&report)),
+            (PAGE, html::page(&report)),
+        ] {
+            files::write(&self.folder.join(name), text.as_bytes(), false)?;
+        }
+        let sealed: std::collections::HashSet<_> =
+            report.manifest.iter().map(|entry| entry.path.clone()).collect();
+        let shows_pictures = sealed.iter().any(|name| name.starts_with(SENSITIVE[0]));
+        for name in names_in(&self.folder).iter().filter(|name| !sealed.contains(*name)) {
+            let entry = entry(&self.folder, name)
+                .map_err(|cause| Error::file("read", &self.folder.join(name), &cause))?;
+            report
+                .manifest
+                .push(FileEntry { sensitive: entry.sensitive || (name == PAGE && shows_pictures), ..entry });
+        }
+        report.manifest.sort_by(|one, other| one.path.cmp(&other.path));
+        // Through text, as a reader gets it.
+        let as_read: Value = serde_json::from_str(&json!(report).to_string()).map_err(Error::internal)?;
+        report.sha256 = Some(sha256(as_read.to_string().as_bytes()).map_err(Error::internal)?.1);
+        files::write(&self.folder.join(REPORT), format!("{:#}\n", json!(report)).as_bytes(), false)?;
+        Ok(report)
+    }
+}
+
+fn redact_free_text(value: &mut Value, is_free: bool) {
+    match value {
+        Value::String(text) if is_free => *text = redact::text(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact_free_text(item, is_free)),
+        Value::Object(members) => members
+            .iter_mut()
+            .for_each(|(name, inner)| redact_free_text(inner, is_free || FREE_TEXT.contains(&name.as_str()))),
+        _ => {}
+    }
+}
+
+/// The size and the hash, in hexadecimal.
+pub(crate) fn sha256(mut content: impl Read) -> io::Result<(u64, String)> {
+    let (mut hash, mut size, mut buffer) = (Context::new(&SHA256), 0, vec![0; 64 * 1024]);
+    while let length @ 1.. = content.read(&mut buffer)? {
+        hash.update(&buffer[..length]);
+        size += length as u64;
+    }
+    Ok((size, hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()))
+}
+
+fn entry(folder: &Path, name: &str) -> io::Result<FileEntry> {
+    let (size, sha256) = sha256(File::open(folder.join(name))?)?;
+    Ok(FileEntry {
+        path: name.to_owned(),
+        size,
+        sha256,
+        sensitive: SENSITIVE.iter().any(|start| name.starts_with(start)),
+    })
+}
+
+/// The regular files below the folder.
+fn names_in(folder: &Path) -> Vec<String> {
+    let all = files::walk(folder, &|_| true).into_iter().filter(|(_, about)| about.is_file());
+    all.filter_map(|(path, _)| Some(path.strip_prefix(folder).ok()?.to_str()?.to_owned())).collect()
+}
+
+/// The start of a file's name. The index keeps apart names that differ only in what a file name cannot hold.
+pub(crate) fn stem(index: impl std::fmt::Display, name: &str) -> String {
+    let plain: String = name
+        .chars()
+        .take(40)
+        .map(|character| if character.is_alphanumeric() { character } else { '-' })
+        .collect();
+    format!("{index}-{plain}")
+}
+
+/// Text for HTML or XML, in an element or an attribute.
+fn markup(text: &str) -> String {
+    let text = firn_core::text::inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// A file's path as a relative URL.
+fn link(path: &str) -> String {
+    let encoded = path.split('/').map(|part| {
+        url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20")
+    });
+    encoded.collect::<Vec<_>>().join("/")
+}

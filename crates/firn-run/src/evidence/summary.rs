@@ -1,0 +1,169 @@
+//! `summary.md`: the report for a person, and the facts about a run that every rendering tells.
+
+use std::fmt::Write;
+
+use firn_core::text::inert_line;
+
+use super::{link, time};
+use crate::Report;
+use crate::report::{Diagnostic, Status, TestResult};
+
+pub const UNLIKE_PRODUCTION: &str =
+    "passed only with browser security turned off, which is unlike production";
+
+impl TestResult {
+    pub fn verdict(&self) -> String {
+        if self.flaky { format!("{} (flaky)", self.status) } else { self.status.to_string() }
+    }
+}
+
+impl Diagnostic {
+    /// What follows its message, each with its heading.
+    pub fn details(&self) -> Vec<(&'static str, String)> {
+        let remedies: Vec<_> = self.remedies_tried.iter().map(ToString::to_string).collect();
+        let mut details: Vec<_> = self
+            .proof
+            .iter()
+            .filter(|proof| **proof != self.message)
+            .map(|proof| ("Proof", proof.clone()))
+            .collect();
+        details.push(("Tried", if remedies.is_empty() { "no remedy".into() } else { remedies.join(", ") }));
+        details.push((
+            "Next",
+            format!(
+                "{}{}",
+                self.next,
+                if self.needs_confirmation { " (takes a person's confirmation)" } else { "" }
+            ),
+        ));
+        details
+    }
+}
+
+impl Report {
+    /// All that is not about one test, each with its heading.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = Vec::new();
+        if self.tests.iter().any(|test| test.status == Status::PassedWithRelaxedWeb) {
+            facts.push(("Warning", format!("tests {UNLIKE_PRODUCTION}")));
+        }
+        if let (Some(runtime), Some(profile)) = (&self.runtime, &self.profile) {
+            let substitution = runtime
+                .substitution
+                .as_ref()
+                .map_or(String::new(), |first| format!(", instead of {}: {}", first.from, first.reason));
+            let version = runtime.version.as_deref().unwrap_or("(not started)");
+            facts.push((
+                "Runtime",
+                format!(
+                    "{} {version}, {}{substitution}",
+                    runtime.selected,
+                    if runtime.headful { "headful" } else { "headless" }
+                ),
+            ));
+            facts.push(("Profile", profile.name.clone().unwrap_or(profile.mode.to_string())));
+        }
+        facts.extend(
+            self.confirmations.iter().map(|yes| ("Confirmed", format!("at the {}: {}", yes.place, yes.what))),
+        );
+        for one in &self.capabilities {
+            facts.push((
+                "Capability",
+                format!(
+                    "{} {}{}",
+                    one.status,
+                    one.label,
+                    one.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"))
+                ),
+            ));
+        }
+        facts.extend(
+            self.auth.iter().map(|login| ("Login", format!("{} {}", login.scenario, login.attempt.status))),
+        );
+        facts.extend(
+            self.remedies.iter().map(|tried| ("Remedy", format!("{}: {}", tried.remedy, tried.reason))),
+        );
+        for pass in self.attempts.iter().filter(|pass| pass.relaxed_web) {
+            let added: Vec<_> = pass
+                .added_arguments
+                .iter()
+                .map(String::as_str)
+                .chain(pass.bypassed_csp.then_some("CSP bypassed"))
+                .collect();
+            facts.push(("Relaxed web", added.join(", ")));
+        }
+        facts.extend(self.cleanup.may_remain.iter().map(|what| ("May remain", what.clone())));
+        facts.extend(self.cleanup.not_owned.iter().map(|what| ("Left alone", what.clone())));
+        facts
+    }
+}
+
+/// Names and page text stay text: they cannot become links, HTML or table cells.
+fn escape(text: &str) -> String {
+    let marked =
+        |character: char| "\\`*_[]<>|#&!~".contains(character).then_some('\\').into_iter().chain([character]);
+    inert_line(text).chars().flat_map(marked).collect()
+}
+
+pub(super) fn markdown(report: &Report) -> String {
+    let list = |items: Vec<(&str, String)>| {
+        items.iter().map(|(name, text)| format!("- {name}: {}\n", escape(text))).collect::<String>()
+    };
+    let mut out = format!("# {}: {}\n\n", escape(&report.project), report.status);
+    _ = writeln!(
+        out,
+        "Started {}, took {}: {}.\n\n{}",
+        report.started_at,
+        time(report.duration_ms),
+        report.tally(),
+        list(report.facts())
+    );
+    out += "| Test | Type | Status | Time | Files |\n|---|---|---|---|---|\n";
+    for test in &report.tests {
+        let files = test.deciding_attempt().into_iter().flat_map(|attempt| &attempt.files);
+        let files: Vec<_> = files.map(|file| format!("[{}]({})", file.role, link(&file.path))).collect();
+        _ = writeln!(
+            out,
+            "| {} | {} | {} | {} | {} |",
+            escape(&test.name),
+            test.kind,
+            test.verdict(),
+            time(test.duration_ms),
+            files.join(", ")
+        );
+    }
+    for found in &report.diagnostics {
+        let title = found.test.as_deref().map_or("The run".into(), escape);
+        _ = write!(
+            out,
+            "\n## {title}\n\n`{}` ({}): {}\n\n{}",
+            found.code,
+            found.category,
+            escape(&found.message),
+            list(found.details())
+        );
+    }
+    if !report.services.is_empty() {
+        out += "\n## Services\n\n";
+    }
+    for service in &report.services {
+        _ = writeln!(
+            out,
+            "- {}: {}, [log]({})",
+            escape(&service.name),
+            service.readiness(),
+            link(&service.log)
+        );
+    }
+    out
+}
+
+impl crate::report::ServiceResult {
+    pub(super) fn readiness(&self) -> String {
+        match self.ready_ms {
+            Some(_) if self.reused => "already running".into(),
+            Some(millis) => format!("ready in {}", time(millis)),
+            None => "never ready".into(),
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! What a config asks of the browser, as the commands that bring it about.
+
+use firn_core::runtime::Feature;
+use firn_core::text::quote_short;
+use firn_core::wire::Call;
+use firn_core::{Code, Error, Result, redact};
+use serde_json::{Value, json};
+
+use super::{Capability, Compiler, MOST_EXTENSIONS, Test, require_inside};
+use crate::config::{self, Place, Request, Texts};
+
+fn capability(feature: Feature, label: String, call: Call) -> Capability {
+    Capability { feature, label, call, tests: None, may_degrade: false, unknown: None }
+}
+
+impl Compiler<'_> {
+    /// Only those that one of `tests` gets.
+    pub(super) fn capabilities(&self, tests: &[Test]) -> Result<Vec<Capability>> {
+        let config::Capabilities { permissions, requests } = &self.config.browser.capabilities;
+        let mut all = Vec::new();
+        if permissions.clear {
+            all.push(capability(
+                Feature::Permissions,
+                "clear permissions".into(),
+                Call::new("permissions", json!({"decision": "reset"})),
+            ));
+        }
+        for (index, entry) in permissions.entries.iter().enumerate() {
+            let place = Place::of("browser/capabilities/permissions/entries").at(index);
+            all.push(self.permission(&place, &entry.origin, &entry.permissions, "grant")?);
+        }
+        let mut extensions = self.extensions()?;
+        for (index, request) in requests.iter().enumerate() {
+            let (place, may_degrade) = (
+                Place::of("browser/capabilities/requests").at(index),
+                *request.common().allow_degraded == Some(true),
+            );
+            let Some(mut compiled) = self.request(&place, request)? else {
+                let is_meant = |one: &&mut Capability| matches!(request, Request::Extension { name, .. } if one.call.args["name"] == *name);
+                extensions
+                    .iter_mut()
+                    .filter(is_meant)
+                    .for_each(|extension| extension.may_degrade = may_degrade);
+                continue;
+            };
+            compiled.may_degrade = may_degrade;
+            if let Some(unknown) =
+                compiled.tests.iter().flatten().find(|name| !self.test_names().any(|known| known == *name))
+            {
+                return Err(self.unknown(&place.at("tests"), "test", unknown, self.test_names()));
+            }
+            all.push(compiled);
+        }
+        // Last, so that a worker's first request already meets the mocks.
+        all.extend(extensions);
+        let with_tabs = || tests.iter().filter(|test| matches!(test.check, super::Check::Steps { .. }));
+        all.retain(|one| match &one.tests {
+            None => self.choices.keep_open || with_tabs().next().is_some(),
+            Some(names) => with_tabs().any(|test| names.contains(&test.name)),
+        });
+        Ok(all)
+    }
+
+    fn extensions(&self) -> Result<Vec<Capability>> {
+        let (extensions, list) = (&self.config.browser.extensions, Place::of("browser/extensions"));
+        self.require_unique("browser/extensions", extensions.iter().map(|extension| &extension.name))?;
+        if extensions.len() > MOST_EXTENSIONS {
+            return Err(self.error(
+                &list.at(MOST_EXTENSIONS),
+                "there are more than 16 extensions",
+                "leave some out",
+            ));
+        }
+        let compile = |(index, config::Extension { name, path }): (usize, &config::Extension)| {
+            let path = self.path(path);
+            if extensions[..index]
+                .iter()
+                .any(|other| firn_os::files::is_same_file(&self.path(&other.path), &path))
+            {
+                return Err(self.error(
+                    &list.at(index).at("path"),
+                    "this folder is listed twice",
+                    "keep one",
+                ));
+            }
+            // Its folder is not looked at yet, since a service or a command test may build it.
+            Ok(capability(
+                Feature::Extensions,
+                format!("extension {}", quote_short(name)),
+                Call::new("extension load", json!({"path": path, "name": name})),
+            ))
+        };
+        extensions.iter().enumerate().map(compile).collect()
+    }
+
+    pub(super) fn extension(&self, place: &Place, name: Option<&str>) -> Result<&config::Extension> {
+        match (name, &self.config.browser.extensions[..]) {
+            (_, []) => Err(self.error(place, "the config has no extension", "add it to browser.extensions")),
+            (None, [only]) => Ok(only),
+            (None, _) => {
+                Err(self.error(place, "there are several extensions", "choose one with extensionName"))
+            }
+            (Some(name), all) => all
+                .iter()
+                .find(|one| one.name == name)
+                .ok_or_else(|| self.unknown(place, "extension", name, all.iter().map(|one| &one.name))),
+        }
+    }
+
+    fn permission(&self, place: &Place, origin: &str, names: &Texts, decision: &str) -> Result<Capability> {
+        self.call(&place.at("origin"), "permissions", json!({"origin": origin}))?;
+        if names.all().is_empty() {
+            return Err(self.error(
+                &place.at("permissions"),
+                "no permission is named",
+                "name one, such as geolocation",
+            ));
+        }
+        let call =
+            Call::new("permissions", json!({"decision": decision, "names": names.all(), "origin": origin}));
+        Ok(self.if_known(
+            Feature::Permissions,
+            format!("{decision} {} to {origin}", names.all().join(", ")),
+            call,
+        ))
+    }
+
+    /// A name that firn does not know is no fault of form, and a request may allow for it.
+    fn if_known(&self, feature: Feature, label: String, call: Call) -> Capability {
+        let unknown = self.check(&call).err().map(|error| Error {
+            code: Code::Unsupported,
+            message: error.message.replace("--", ""),
+            ..error
+        });
+        Capability { unknown, ..capability(feature, label, call) }
+    }
+
+    /// `None` for one that only speaks of an extension.
+    fn request(&self, place: &Place, request: &Request) -> Result<Option<Capability>> {
+        let delay = |millis: &Option<u64>| millis.map(|millis| format!("{millis}ms"));
+        let routing = |feature, url: &str, deed: &str, command, args| {
+            Ok::<_, Error>(capability(
+                feature,
+                format!("{deed} {}", redact::text(url)),
+                self.call(place, command, args)?,
+            ))
+        };
+        let deed = |blocks: bool, mocks: bool| match (blocks, mocks) {
+            (true, false) => Ok("block"),
+            (false, true) => Ok("mock"),
+            (false, false)
+                if matches!(
+                    request,
+                    Request::Http { delay_ms: Some(_), .. } | Request::Websocket { delay_ms: Some(_), .. }
+                ) =>
+            {
+                Ok("delay")
+            }
+            _ => Err(self.error(
+                place,
+                "it must block, mock or delay, and cannot both block and mock",
+                "give block, or an answer, or only delayMs",
+            )),
+        };
+        let (compiled, tests) = match request {
+            Request::Extension { name, .. } => {
+                return self.extension(&place.at("name"), Some(name)).map(|_| None);
+            }
+            Request::Permission { origin, permissions, deny, .. } => {
+                (self.permission(place, origin, permissions, if *deny { "deny" } else { "grant" })?, &None)
+            }
+            Request::Device {
+                name, viewport, locale, timezone, geolocation, color_scheme, tests, ..
+            } => {
+                let given: Vec<_> = [name, viewport, locale, timezone, geolocation, color_scheme]
+                    .into_iter()
+                    .flatten()
+                    .map(String::as_str)
+                    .collect();
+                if given.is_empty() {
+                    return Err(self.error(
+                        place,
+                        "it asks for nothing",
+                        "give a device's name, or a setting such as viewport",
+                    ));
+                }
+                let args = json!({"device": name, "viewport": viewport, "locale": locale, "timezone": timezone, "geolocation": geolocation, "color_scheme": color_scheme});
+                (
+                    self.if_known(
+                        Feature::Device,
+                        format!("emulate {}", given.join(" ")),
+                        Call::new("emulate", args),
+                    ),
+                    tests,
+                )
+            }
+            Request::Http {
+                url,
+                method,
+                times,
+                delay_ms,
+                block,
+                status,
+                headers,
+                body,
+                body_file,
+                tests,
+                ..
+            } => {
+                let body_file = body_file.as_deref().map(|path| self.path(path));
+                let checking = body_file
+                    .iter()
+                    .try_for_each(|path| require_inside(&self.project.root, path, self.is_live()));
+                checking.map_err(|error| self.relay(&place.at("bodyFile"), &error))?;
+                let body =
+                    body.as_ref().map(|body| body.as_str().map_or_else(|| body.to_string(), str::to_owned));
+                let header: Vec<_> = headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+                let deed = deed(
+                    *block,
+                    status.is_some() || body.is_some() || body_file.is_some() || !header.is_empty(),
+                )?;
+                let args: Value = json!({
+                    "pattern": url, "method": method, "times": times, "delay": delay(delay_ms), "block": block, "status": status,
+                    "header": header, "body": body, "body_file": body_file,
+                });
+                (routing(Feature::Http, url, deed, "route", args)?, tests)
+            }
+            Request::Websocket { url, delay_ms, block, send, replies, tests, .. } => {
+                if replies.iter().any(|reply| reply.when.contains("=>")) {
+                    return Err(self.error(
+                        &place.at("replies"),
+                        "when cannot hold =>",
+                        "give another part of the message",
+                    ));
+                }
+                let reply: Vec<_> =
+                    replies.iter().map(|reply| format!("{}=>{}", reply.when, reply.send)).collect();
+                let deed = deed(*block, send.is_some() || !reply.is_empty())?;
+                let send = send.as_ref().map_or(&[][..], Texts::all);
+                let args = json!({"pattern": url, "delay": delay(delay_ms), "block": block, "send": send, "reply": reply, "pass": deed == "delay"});
+                (routing(Feature::Websocket, url, deed, "route-socket", args)?, tests)
+            }
+        };
+        Ok(Some(Capability { tests: tests.clone(), ..compiled }))
+    }
+}

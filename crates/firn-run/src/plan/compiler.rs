@@ -1,0 +1,352 @@
+//! From a config and a caller's choices to a plan.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use firn_core::address::Address;
+use firn_core::duration::LONGEST;
+use firn_core::home::{DEFAULT_PROFILE, profile_name};
+use firn_core::runtime::Feature;
+use firn_core::text::{nearest, quote_short};
+use firn_core::wire::Call;
+use firn_core::{Code, Error, Result};
+use serde_json::Value;
+use url::Url;
+
+use super::{Auth, Choices, Plan, Test};
+use crate::config::{Config, ExternalWrites, Place, ProfileMode, Screenshots, Secret, Source, Text};
+use crate::{Project, Surroundings};
+
+const MOST_PAGES: usize = 32;
+
+pub(crate) struct Compiler<'a> {
+    source: &'a Source,
+    pub(super) config: &'a Config,
+    pub(super) project: &'a Project,
+    pub(super) choices: &'a Choices,
+    surroundings: &'a dyn Surroundings,
+    /// Whether the part at hand will run, so that its secrets and files must be there.
+    is_live: Cell<bool>,
+    secrets: RefCell<Vec<String>>,
+}
+
+impl Compiler<'_> {
+    pub(super) fn compile(
+        project: &Project,
+        choices: &Choices,
+        surroundings: &dyn Surroundings,
+        to_run: bool,
+    ) -> Result<Plan> {
+        let source = Source::read(&project.config)?;
+        let config = &source.parse()?;
+        Compiler {
+            source: &source,
+            config,
+            project,
+            choices,
+            surroundings,
+            is_live: false.into(),
+            secrets: RefCell::default(),
+        }
+        .plan(to_run)
+    }
+
+    fn plan(&self, to_run: bool) -> Result<Plan> {
+        let (Config { browser, artifacts, policy, .. }, choices) = (self.config, self.choices);
+        let (profile, isolated) = self.profile()?;
+        let parallel_pages = self.parallel_pages()?;
+        self.require_unique("services", self.config.services.iter().map(|service| &service.name))?;
+        self.require_unique("tests", self.config.tests.iter().map(|test| test.common().name))?;
+        self.config.scenarios.keys().try_for_each(|name| self.scenario(&Place::default(), name).map(drop))?;
+        let tests = self.tests(to_run)?;
+        self.is_live.set(to_run);
+        let services = self
+            .config
+            .services
+            .iter()
+            .enumerate()
+            .map(|(index, service)| self.service(&Place::of("services").at(index), service));
+        let services = services.collect::<Result<Vec<_>>>()?;
+        self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_browser)));
+        let (auth, capabilities) = (self.auth()?, self.capabilities(&tests)?);
+        let runtime = choices.runtime.or(browser.runtime.prefer).unwrap_or_default();
+        let headful = choices.headful.unwrap_or(browser.headful);
+        if headful && runtime.runtime().is_some_and(|runtime| !runtime.has(Feature::Headful)) {
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("the runtime {runtime} cannot show a window"),
+                "choose chromium or chrome, or run headless",
+            ));
+        }
+        Ok(Plan {
+            name: self.config.project.name.clone(),
+            project: self.project.clone(),
+            runs: self.project.runs_of(Some(self.config)),
+            runtime,
+            may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
+            profile,
+            isolated,
+            headful,
+            keep_open: choices.keep_open,
+            parallel_pages,
+            screenshots: artifacts.screenshots.unwrap_or(Screenshots::OnFailure),
+            trace: artifacts.trace,
+            update_baselines: choices.update_baselines,
+            retry_relaxed_web: policy.retry_relaxed_web,
+            auth,
+            capabilities,
+            services,
+            writes: self.writes(&tests),
+            may_ask_for_writes: policy.external_writes == Some(ExternalWrites::Confirm),
+            tests,
+            secrets: self.secrets.take(),
+        })
+    }
+
+    fn profile(&self) -> Result<(String, bool)> {
+        let (written, choices, place) =
+            (&self.config.browser.profile, self.choices, Place::of("browser/profile/name"));
+        let named = written
+            .name
+            .as_deref()
+            .map(profile_name)
+            .transpose()
+            .map_err(|error| self.relay(&place, &error))?;
+        let is_written_isolated = written.mode == Some(ProfileMode::Isolated);
+        if is_written_isolated && named.as_deref().is_some_and(|name| name != DEFAULT_PROFILE) {
+            return Err(self.error(
+                &place,
+                "an isolated profile has no name",
+                "remove the name, or the mode",
+            ));
+        }
+        let isolated = choices.isolated || is_written_isolated;
+        if isolated && choices.profile.is_some() {
+            return Err(Error::invalid(
+                "the config asks for an isolated profile, and --profile for a lasting one",
+                "leave one of them out",
+            ));
+        }
+        let chosen = choices
+            .profile
+            .as_deref()
+            .or(choices.default_profile.as_deref())
+            .map(profile_name)
+            .transpose()?;
+        Ok((chosen.or(named).unwrap_or(DEFAULT_PROFILE.into()), isolated))
+    }
+
+    fn parallel_pages(&self) -> Result<usize> {
+        let (written, is_out) =
+            (self.config.browser.max_parallel_pages, |number: &usize| !(1..=MOST_PAGES).contains(number));
+        if written.iter().any(is_out) {
+            return Err(self.error(
+                &Place::of("browser/maxParallelPages"),
+                "maxParallelPages is out of range",
+                "give 1 to 32",
+            ));
+        }
+        match self.choices.parallel_pages.or(written).unwrap_or(1) {
+            number if is_out(&number) => {
+                Err(Error::invalid("--parallel-pages is out of range", "give 1 to 32"))
+            }
+            2.. if self.choices.external_write => Err(Error::invalid(
+                "with --external-write any test may write, and writes never run side by side",
+                "add --parallel-pages 1, or mark only the tests that write with externalWrite",
+            )),
+            number => Ok(number),
+        }
+    }
+
+    /// Every test is compiled, so that a fault in one shows whichever are chosen.
+    fn tests(&self, to_run: bool) -> Result<Vec<Test>> {
+        let chosen = &self.choices.tests;
+        let compile = |(index, test): (usize, &crate::config::Test)| {
+            self.is_live.set(to_run && (chosen.is_empty() || chosen.contains(test.common().name)));
+            self.test(&Place::of("tests").at(index), test)
+        };
+        let mut tests = self.config.tests.iter().enumerate().map(compile).collect::<Result<Vec<_>>>()?;
+        // A run that is kept open with an extension is for debugging it.
+        if tests.is_empty() && (!self.choices.keep_open || self.config.browser.extensions.is_empty()) {
+            return Err(self.error(
+                &Place::of("tests"),
+                "the config has no tests, so a run would prove nothing",
+                r#"add one to "tests""#,
+            ));
+        }
+        if chosen.is_empty() {
+            return Ok(tests);
+        }
+        let mut seen = HashSet::new();
+        let take = |name: &String| match tests.iter().position(|test| test.name == *name) {
+            Some(index) => Ok(tests.remove(index)),
+            None => Err(Error::invalid(
+                format!("there is no test {}", quote_short(name)),
+                suggest(name, self.test_names()),
+            )),
+        };
+        chosen.iter().filter(|name| seen.insert(*name)).map(take).collect()
+    }
+
+    pub(super) fn test_names(&self) -> impl Iterator<Item = &String> {
+        self.config.tests.iter().map(|test| test.common().name)
+    }
+
+    fn auth(&self) -> Result<Option<Auth>> {
+        let Some(auth) = &self.config.browser.profile.auth else { return Ok(None) };
+        let place = Place::of("browser/profile/auth");
+        let steps = |property: &str, name: &String| {
+            Ok::<_, Error>((name.clone(), self.page_scenario(&place.at(property), name)?))
+        };
+        let check = steps("check", &auth.check)?;
+        if !check.1.iter().any(|step| matches!(step.role, super::Role::Asserts | super::Role::Audits)) {
+            return Err(self.error(
+                &place.at("check"),
+                "this scenario asserts nothing, so it would pass when logged out",
+                "add an assert on what only a logged-in user sees",
+            ));
+        }
+        Ok(Some(Auth {
+            check,
+            recover: auth.recover.as_ref().map(|name| steps("recover", name)).transpose()?,
+        }))
+    }
+
+    fn writes(&self, tests: &[Test]) -> Vec<String> {
+        if self.choices.external_write {
+            return vec![
+                "any test of this run may change things beyond this machine (--external-write)".into(),
+            ];
+        }
+        let describe = |test: &Test| match &test.check {
+            super::Check::Api(exchange) => format!(
+                "test {} sends {} {}",
+                quote_short(&test.name),
+                exchange.method,
+                firn_core::redact::text(exchange.url.as_str())
+            ),
+            _ => format!("test {} changes things beyond this machine", quote_short(&test.name)),
+        };
+        tests.iter().filter(|test| test.writes_outside).map(describe).collect()
+    }
+
+    pub(super) fn error(&self, place: &Place, cause: &str, hint: &str) -> Error {
+        self.source.error(place, cause, hint)
+    }
+
+    pub(super) fn relay(&self, place: &Place, error: &Error) -> Error {
+        self.error(place, &error.message, &error.hint)
+    }
+
+    pub(super) fn is_live(&self) -> bool {
+        self.is_live.get()
+    }
+
+    pub(super) fn require_unique<'a>(
+        &self,
+        list: &str,
+        names: impl Iterator<Item = &'a String>,
+    ) -> Result<()> {
+        let mut seen = HashSet::new();
+        match names.enumerate().find(|(_, name)| name.trim().is_empty() || !seen.insert(*name)) {
+            Some((index, name)) => Err(self.error(
+                &Place::of(list).at(index).at("name"),
+                &format!("the name {} is empty or taken", quote_short(name)),
+                "give each its own",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn unknown<'a>(
+        &self,
+        place: &Place,
+        what: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a String>,
+    ) -> Error {
+        self.error(place, &format!("there is no {what} {}", quote_short(name)), &suggest(name, known))
+    }
+
+    pub(super) fn url(&self, place: &Place, text: &str) -> Result<Url> {
+        let url = text.parse::<Address>().and_then(|address| address.permitted(false).cloned());
+        url.map_err(|error| self.error(place, &error.message, "give a whole http or https URL"))
+    }
+
+    pub(super) fn timeout(&self, place: &Place, millis: Option<u64>, default: Duration) -> Result<Duration> {
+        match millis {
+            Some(0) => Err(self.error(
+                &place.at("timeoutMs"),
+                "a timeout of 0 leaves no time",
+                "give milliseconds, or leave it out",
+            )),
+            _ => Ok(millis.map_or(default, Duration::from_millis).min(LONGEST)),
+        }
+    }
+
+    /// Windows users write backslashes.
+    pub(super) fn path(&self, written: &Path) -> PathBuf {
+        let as_written = self.project.folder().join(written);
+        let with_slashes = self.project.folder().join(written.to_string_lossy().replace('\\', "/"));
+        if as_written.exists() { as_written } else { with_slashes }.components().collect()
+    }
+
+    /// What the command would refuse, with its line.
+    pub(super) fn call(&self, place: &Place, command: &str, args: Value) -> Result<Call> {
+        let call = Call::new(command, args);
+        match self.check(&call) {
+            Err(error) if matches!(error.code, Code::PackMissing | Code::ExtensionInvalid) => {
+                Err(Error { code: error.code, ..self.relay(place, &error) })
+            }
+            outcome => outcome.map(|()| call).map_err(|error| self.relay(place, &error)),
+        }
+    }
+
+    pub(super) fn check(&self, call: &Call) -> Result<()> {
+        self.surroundings.check(call, self.project.folder(), self.is_live())
+    }
+
+    pub(super) fn text(&self, place: &Place, text: &Text) -> Result<String> {
+        match text {
+            Text::Plain(text) => Ok(text.clone()),
+            Text::Secret(_) if !self.is_live() => Ok(firn_core::redact::MARK.into()),
+            Text::Secret(Secret { from_env, prefix }) => {
+                let value = (!from_env.is_empty() && !from_env.contains(['=', '\0']))
+                    .then(|| std::env::var(from_env).ok())
+                    .flatten();
+                let unset = || {
+                    self.error(
+                        place,
+                        &format!("the variable {} is not set", quote_short(from_env)),
+                        "set it in the environment of firn run",
+                    )
+                };
+                let value = value.filter(|value| !value.is_empty()).ok_or_else(unset)?;
+                self.secrets.borrow_mut().push(value.clone());
+                Ok(format!("{prefix}{value}"))
+            }
+        }
+    }
+}
+
+fn suggest<'a>(given: &str, names: impl Iterator<Item = &'a String>) -> String {
+    nearest(given, names.map(String::as_str)).map_or("check the name against the config".to_owned(), |name| {
+        format!("did you mean {}?", quote_short(name))
+    })
+}
+
+/// Follows links, so that one in the project cannot lead to a file outside it.
+pub(crate) fn require_inside(root: &Path, path: &Path, must_exist: bool) -> Result<()> {
+    let unusable =
+        |cause: &str, hint| Err(Error::new(Code::FileUnusable, format!("{} {cause}", path.display()), hint));
+    if !firn_os::files::is_inside(root, path) {
+        return unusable("is outside the project", "keep the file inside it, or give a wider --root");
+    }
+    match std::fs::metadata(path) {
+        Ok(about) if !about.is_file() => unusable("is not a regular file", "name the file itself"),
+        Err(cause) if must_exist => Err(Error::file("read", path, &cause)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,291 @@
+//! Each kind of test, compiled.
+
+use std::time::Duration;
+
+use firn_core::Result;
+use firn_core::address::is_external_write;
+use firn_core::text::quote_short;
+use serde_json::{Value, json};
+use ureq::http::{HeaderName, HeaderValue, Method};
+
+use super::{Check, Compiler, Exchange, Role, Step, Test, Work};
+use crate::config::{self, Place, Shown};
+use crate::report::TestKind;
+
+const API_TIMEOUT: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(600);
+const MOST_RETRIES: u32 = 10;
+
+impl Compiler<'_> {
+    pub(super) fn test(&self, place: &Place, test: &config::Test) -> Result<Test> {
+        let (kind, check) = match test {
+            config::Test::Command { command, runner, cwd, env, .. } => (
+                TestKind::Command,
+                Check::Command(self.program(place, command, *runner, cwd.as_deref(), env)?),
+            ),
+            config::Test::Api { url, method, headers, body, use_profile_cookies, expect, .. } => {
+                let mut exchange = Exchange {
+                    method: method.as_deref().unwrap_or("GET").to_ascii_uppercase(),
+                    url: self.url(&place.at("url"), url)?,
+                    headers: headers
+                        .iter()
+                        .map(|(name, value)| {
+                            Ok((name.clone(), self.text(&place.at("headers").at(name), value)?))
+                        })
+                        .collect::<Result<_>>()?,
+                    body: None,
+                    with_cookies: *use_profile_cookies,
+                    expect: expect.clone(),
+                };
+                self.complete(place, &mut exchange, body.as_ref())?;
+                (TestKind::Api, Check::Api(exchange.into()))
+            }
+            config::Test::Page { scenario, url, title, text, selector, fresh_context, .. } => {
+                let mut steps = match (scenario, url) {
+                    (Some(scenario), None) => self.page_scenario(&place.at("scenario"), scenario)?,
+                    (None, Some(url)) => vec![self.navigation(&place.at("url"), "open", url)?],
+                    _ => {
+                        return Err(self.error(
+                            place,
+                            "a page test has a scenario or a url",
+                            "give one of them",
+                        ));
+                    }
+                };
+                steps.extend(self.showing(
+                    place,
+                    &Shown { title: title.clone(), text: text.clone(), selector: selector.clone() },
+                )?);
+                (TestKind::Page, Check::Steps { steps, fresh_context: *fresh_context })
+            }
+            config::Test::Extension { .. } => (
+                TestKind::Extension,
+                Check::Steps { steps: self.extension_steps(place, test)?, fresh_context: false },
+            ),
+        };
+        let common = test.common();
+        let is_written_to_write = *common.external_write == Some(true)
+            || matches!(&check, Check::Api(exchange) if is_external_write(&exchange.method, &exchange.url));
+        let retries = common.retries.unwrap_or_default();
+        if retries > MOST_RETRIES {
+            return Err(self.error(&place.at("retries"), "there are too many retries", "give 0 to 10"));
+        }
+        if retries > 0 && is_written_to_write {
+            return Err(self.error(
+                &place.at("retries"),
+                "a retry would repeat this test's external write",
+                "remove the retries",
+            ));
+        }
+        Ok(Test {
+            name: common.name.clone(),
+            kind,
+            timeout: self.timeout(
+                place,
+                *common.timeout_ms,
+                if kind == TestKind::Api { API_TIMEOUT } else { TIMEOUT },
+            )?,
+            retries,
+            writes_outside: is_written_to_write || self.choices.external_write,
+            check,
+        })
+    }
+
+    /// Adds the body, and refuses what HTTP cannot carry or what could never fail.
+    fn complete(&self, place: &Place, exchange: &mut Exchange, body: Option<&Value>) -> Result<()> {
+        if Method::from_bytes(exchange.method.as_bytes()).is_err() || exchange.method == "CONNECT" {
+            return Err(self.error(
+                &place.at("method"),
+                &format!("{} is no method", quote_short(&exchange.method)),
+                "give one such as GET or POST",
+            ));
+        }
+        if !matches!(exchange.url.scheme(), "http" | "https") {
+            return Err(self.error(
+                &place.at("url"),
+                "an api test needs a server",
+                "give a whole http or https URL",
+            ));
+        }
+        let mut headers = exchange.headers.iter();
+        if let Some((name, _)) = headers.find(|(name, value)| {
+            name.parse::<HeaderName>().is_err() || value.parse::<HeaderValue>().is_err()
+        }) {
+            return Err(self.error(
+                &place.at("headers").at(name),
+                &format!("{} is no valid header", quote_short(name)),
+                "its name is one word, and its value one line",
+            ));
+        }
+        if exchange.expect.text.as_deref() == Some("") {
+            return Err(self.error(
+                &place.at("expect").at("text"),
+                "empty text is in every body",
+                "give the text to look for",
+            ));
+        }
+        exchange.body = match body.map(|body| self.with_secrets(&place.at("body"), body)).transpose()? {
+            None => None,
+            Some(Value::String(text)) => Some(text),
+            Some(json) => {
+                if !exchange.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+                    exchange.headers.push(("Content-Type".into(), "application/json".into()));
+                }
+                Some(json.to_string())
+            }
+        };
+        Ok(())
+    }
+
+    fn with_secrets(&self, place: &Place, value: &Value) -> Result<Value> {
+        match value {
+            Value::Object(members) if members.contains_key("fromEnv") => {
+                let secret = serde_json::from_value(value.clone()).map_err(|cause| {
+                    self.error(place, &cause.to_string(), "a secret has only fromEnv and prefix")
+                })?;
+                self.text(place, &secret).map(Value::String)
+            }
+            Value::Object(members) => members
+                .iter()
+                .map(|(name, value)| Ok((name.clone(), self.with_secrets(&place.at(name), value)?)))
+                .collect(),
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| self.with_secrets(&place.at(index), item))
+                .collect(),
+            _ => Ok(value.clone()),
+        }
+    }
+
+    fn showing(&self, place: &Place, Shown { title, text, selector }: &Shown) -> Result<Vec<Step>> {
+        let asserting = |label: &str, work| Step {
+            label: format!("assert {label}"),
+            timeout_ms: None,
+            role: Role::Asserts,
+            works: vec![work],
+        };
+        let mut steps = Vec::new();
+        if let Some(title) = title {
+            steps.push(asserting(
+                "title",
+                Work::Call(self.call(&place.at("title"), "verify-title", json!({"expected": title}))?),
+            ));
+        }
+        if let Some(selector) = selector {
+            let args = json!({"target": format!("css={selector}"), "state": "visible", "any": true});
+            steps.push(asserting(
+                &format!("css={selector}"),
+                Work::Call(self.call(&place.at("selector"), "verify-state", args)?),
+            ));
+        }
+        if let Some(text) = text {
+            steps.push(asserting(
+                "text",
+                Work::Call(self.call(&place.at("text"), "verify-text", json!({"text": text}))?),
+            ));
+        }
+        Ok(steps)
+    }
+
+    fn extension_steps(&self, place: &Place, test: &config::Test) -> Result<Vec<Step>> {
+        let config::Test::Extension {
+            extension_name,
+            page,
+            title,
+            text,
+            selector,
+            url,
+            content_script,
+            scenario,
+            storage,
+            allow_errors,
+            ..
+        } = test
+        else {
+            return Ok(Vec::new());
+        };
+        let config::Extension { name, path } =
+            self.extension(&place.at("extensionName"), extension_name.as_deref())?;
+        let step = |label: String, role, work| Step { label, timeout_ms: None, role, works: vec![work] };
+        let mut steps = vec![step(
+            format!("start {}", quote_short(name)),
+            Role::Asserts,
+            Work::Extension { name: name.clone(), path: self.path(path) },
+        )];
+        let on_page = self.showing(
+            place,
+            &Shown { title: title.clone(), text: text.clone(), selector: selector.clone() },
+        )?;
+        match page {
+            Some(page) => steps.push(step(
+                format!("open {page}"),
+                Role::Navigates,
+                Work::Call(self.call(place, "extension open", json!({"page": page, "name": name}))?),
+            )),
+            None if !on_page.is_empty() => {
+                return Err(self.error(
+                    place,
+                    "title, text and selector are about a page of the extension",
+                    "add its path as page",
+                ));
+            }
+            None => {}
+        }
+        steps.extend(on_page);
+        let effects = content_script
+            .as_ref()
+            .map(|shown| self.showing(&place.at("contentScript"), shown))
+            .transpose()?;
+        if effects.as_ref().is_some_and(|effects| effects.is_empty() || url.is_none()) {
+            return Err(self.error(
+                &place.at("contentScript"),
+                "it needs the test's url, and a title, text or selector",
+                "add what is missing",
+            ));
+        }
+        if url.is_some() || scenario.is_some() {
+            steps.push(self.navigation(
+                &place.at("url"),
+                "new-tab",
+                url.as_deref().unwrap_or("about:blank"),
+            )?);
+        }
+        steps.extend(effects.into_iter().flatten());
+        if let Some(scenario) = scenario {
+            steps.push(step(
+                "open the popup".into(),
+                Role::Acts,
+                Work::Popup(self.call(place, "extension action", json!({"name": name}))?),
+            ));
+            steps.extend(self.scenario(&place.at("scenario"), scenario)?);
+        }
+        for (area, expected) in
+            [("local", &storage.local), ("sync", &storage.sync), ("session", &storage.session)]
+        {
+            let Some(expected) = expected else { continue };
+            if expected.is_empty() {
+                return Err(self.error(
+                    &place.at("storage").at(area),
+                    "this could never fail",
+                    "give the keys and values that it must hold",
+                ));
+            }
+            let call =
+                self.call(place, "extension storage", json!({"name": name, "area": area, "reveal": true}))?;
+            steps.push(step(
+                format!("assert {area} storage"),
+                Role::Asserts,
+                Work::Stored { call, expected: expected.clone().into() },
+            ));
+        }
+        if !allow_errors {
+            steps.push(step(
+                "assert no errors".into(),
+                Role::Asserts,
+                Work::Call(self.call(place, "verify-errors", json!({"extension": name}))?),
+            ));
+        }
+        Ok(steps)
+    }
+}

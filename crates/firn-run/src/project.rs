@@ -1,0 +1,48 @@
+//! Where a project's config and runs are.
+
+use std::path::{Path, PathBuf};
+
+use firn_core::Result;
+
+use crate::config::{Config, Source};
+
+pub const CONFIG_FILE: &str = "firn.config.json";
+const SEER_CONFIG_FILE: &str = "seer-snowbrowser.config.json";
+
+#[derive(Clone)]
+pub struct Project {
+    /// Uploads and baselines must be inside it.
+    pub root: PathBuf,
+    pub config: PathBuf,
+}
+
+impl Project {
+    /// Both are relative to `here`, and the config to the root as well.
+    pub fn find(here: &Path, root: Option<&str>, config: Option<&str>) -> Self {
+        let folder: PathBuf = here.join(root.unwrap_or_default()).components().collect();
+        let usual = [CONFIG_FILE, SEER_CONFIG_FILE].into_iter().find(|name| folder.join(name).exists());
+        let config: PathBuf = folder.join(config.or(usual).unwrap_or(CONFIG_FILE)).components().collect();
+        let mut project = Self { root: folder, config };
+        if root.is_none() || !project.config.starts_with(&project.root) {
+            project.root = project.folder().to_owned();
+        }
+        project
+    }
+
+    /// Where the config's relative paths start.
+    pub(crate) fn folder(&self) -> &Path {
+        self.config.parent().unwrap_or(Path::new("/"))
+    }
+
+    pub fn runs(&self) -> Result<PathBuf> {
+        let config = self.config.exists().then(|| Source::read(&self.config)?.parse()).transpose()?;
+        Ok(self.runs_of(config.as_ref()))
+    }
+
+    pub(crate) fn runs_of(&self, config: Option<&Config>) -> PathBuf {
+        let usual =
+            if self.config.ends_with(SEER_CONFIG_FILE) { ".seer-snowbrowser/runs" } else { ".firn/runs" };
+        let chosen = config.and_then(|config| config.artifacts.directory.as_deref());
+        self.folder().join(chosen.unwrap_or(usual.as_ref())).components().collect()
+    }
+}

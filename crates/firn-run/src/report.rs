@@ -1,0 +1,379 @@
+//! `run.json`: what a run's events add up to. Later releases only add to it.
+
+use std::path::PathBuf;
+
+use firn_core::runtime::{Block, Feature, Preference, Runtime};
+use firn_core::text::count;
+use firn_core::{Category, Code, Error};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+macro_rules! records {
+    ($($(#[$meta:meta])* struct $name:ident $body:tt)*) => {$(
+        #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        $(#[$meta])*
+        pub struct $name $body
+    )*};
+}
+
+macro_rules! words {
+    ($($(#[$meta:meta])* enum $name:ident $body:tt)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "kebab-case")]
+        $(#[$meta])*
+        pub enum $name $body
+        firn_core::display_as_serialized!($name);
+    )*};
+}
+
+words! {
+    #[derive(Default)]
+    enum Status {
+        Passed,
+        /// Only with defences of the browser turned off, and so unlike production.
+        PassedWithRelaxedWeb,
+        Failed,
+        Blocked,
+        Cancelled,
+        /// Of a test that was never started.
+        #[default]
+        Skipped,
+        /// Of a run that has not ended. It is never in run.json.
+        Active,
+        /// Of a run whose process was killed. It is never in run.json.
+        Abandoned,
+    }
+
+    enum TestKind { Command, Api, Page, Extension }
+
+    enum Remedy { AnotherRuntime, LogInAgain, NewBrowser, RelaxedWeb }
+
+    /// Why an attempt was made.
+    #[derive(Default)]
+    enum Reason {
+        #[default]
+        First,
+        Retry,
+        NewBrowser,
+        RelaxedWeb,
+    }
+
+    enum Decision {
+        Applied,
+        /// Given by the runtime that stood in for the first choice.
+        Substituted,
+        /// Left out, as its request allows.
+        Degraded,
+        Unsupported,
+        Failed,
+    }
+
+    enum FileRole { Log, Screenshot, Baseline, Actual, Diff, Trace, Network, Download }
+
+    enum ProfileMode { Shared, Isolated }
+}
+
+records! {
+    /// The result of one firn run.
+    #[derive(Default)]
+    #[serde(default)]
+    struct Report {
+        pub format_version: u32,
+        pub id: String,
+        pub project: String,
+        pub status: Status,
+        pub started_at: String,
+        pub duration_ms: u64,
+        pub profile: Option<ProfileUse>,
+        pub runtime: Option<RuntimeChoice>,
+        /// A record of each yes. It permits nothing.
+        pub confirmations: Vec<Confirmation>,
+        pub capabilities: Vec<CapabilityDecision>,
+        /// The pass with normal security, and the one with relaxed web if there was one.
+        pub attempts: Vec<Pass>,
+        pub services: Vec<ServiceResult>,
+        /// Each time that an auth scenario ran.
+        pub auth: Vec<AuthResult>,
+        pub tests: Vec<TestResult>,
+        pub remedies: Vec<RemedyTried>,
+        pub diagnostics: Vec<Diagnostic>,
+        /// What ended or spoilt the run, other than a test.
+        #[serde(skip_serializing_if = "Option::is_none", serialize_with = "with_category")]
+        pub error: Option<Error>,
+        pub cleanup: Cleanup,
+        /// Every other file of the run.
+        pub manifest: Vec<FileEntry>,
+        /// The SHA-256 of this file's compact JSON without this property.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub sha256: Option<String>,
+        #[serde(skip)]
+        pub folder: PathBuf,
+        #[serde(skip)]
+        pub kept_open: bool,
+    }
+
+    struct ProfileUse {
+        pub mode: ProfileMode,
+        pub name: Option<String>,
+    }
+
+    struct RuntimeChoice {
+        pub requested: Preference,
+        pub selected: Runtime,
+        /// The browser's, once it has started.
+        pub version: Option<String>,
+        pub headful: bool,
+        /// Why auto turned to it from its first choice.
+        pub substitution: Option<Substitution>,
+    }
+
+    struct Substitution {
+        pub from: Runtime,
+        pub reason: String,
+    }
+
+    struct Confirmation {
+        pub what: String,
+        /// terminal or desktop.
+        pub place: String,
+    }
+
+    struct CapabilityDecision {
+        /// Its place among the run's capabilities.
+        pub index: usize,
+        #[serde(rename = "type")]
+        pub kind: Feature,
+        pub label: String,
+        pub status: Decision,
+        pub reason: Option<String>,
+    }
+
+    #[derive(Default)]
+    struct Pass {
+        pub number: usize,
+        pub relaxed_web: bool,
+        pub status: Status,
+        pub tests: Vec<String>,
+        /// The blocks that called for it.
+        pub trigger: Vec<Block>,
+        pub added_arguments: Vec<String>,
+        /// Whether content security policies were bypassed, which takes no argument.
+        pub bypassed_csp: bool,
+    }
+
+    struct ServiceResult {
+        pub name: String,
+        /// Null if it never became ready.
+        pub ready_ms: Option<u64>,
+        pub log: String,
+        /// Whether it was running already, and so is not the run's.
+        #[serde(default)]
+        pub reused: bool,
+    }
+
+    struct AuthResult {
+        pub scenario: String,
+        #[serde(flatten)]
+        pub attempt: Attempt,
+    }
+
+    struct TestResult {
+        pub name: String,
+        #[serde(rename = "type")]
+        pub kind: TestKind,
+        pub status: Status,
+        pub duration_ms: u64,
+        /// It passed, but not at its first attempt.
+        #[serde(default)]
+        pub flaky: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "with_category")]
+        pub error: Option<Error>,
+        /// These two are files of the attempt that decided it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub log: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub screenshot: Option<String>,
+        #[serde(default)]
+        pub attempts: Vec<Attempt>,
+    }
+
+    #[derive(Default)]
+    #[serde(default)]
+    struct Attempt {
+        #[serde(rename = "kind")]
+        pub reason: Reason,
+        pub status: Status,
+        pub duration_ms: u64,
+        #[serde(skip_serializing_if = "Option::is_none", serialize_with = "with_category")]
+        pub error: Option<Error>,
+        pub steps: Vec<StepResult>,
+        pub files: Vec<AttemptFile>,
+        /// What the browser's security stopped.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub blocks: Vec<Block>,
+        /// Why it may have changed something beyond this machine, and so is never repeated.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub outside: Option<String>,
+        /// The id, path, version and worker of the extension that it tested.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub extension: Option<Value>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub notes: Vec<String>,
+    }
+
+    struct StepResult {
+        pub label: String,
+        pub status: Status,
+        pub duration_ms: u64,
+    }
+
+    struct AttemptFile {
+        pub role: FileRole,
+        pub path: String,
+    }
+
+    struct RemedyTried {
+        pub remedy: Remedy,
+        pub reason: String,
+    }
+
+    struct Diagnostic {
+        /// Null if it is about the whole run.
+        pub test: Option<String>,
+        pub code: Code,
+        pub category: Category,
+        pub message: String,
+        pub proof: Vec<String>,
+        pub remedies_tried: Vec<Remedy>,
+        /// What to do now.
+        pub next: String,
+        /// Whether that takes a person's yes.
+        pub needs_confirmation: bool,
+    }
+
+    #[derive(Default)]
+    struct Cleanup {
+        /// Whether all that the run started is known to have ended.
+        pub complete: bool,
+        pub may_remain: Vec<String>,
+        /// What is not the run's, and was left alone.
+        pub not_owned: Vec<String>,
+    }
+
+    struct FileEntry {
+        /// From the run's folder, with slashes.
+        pub path: String,
+        pub size: u64,
+        pub sha256: String,
+        /// It cannot be redacted, and may show what a logged-in user sees.
+        pub sensitive: bool,
+    }
+
+    struct OwnedProcess {
+        /// run, service, test or browser.
+        pub role: String,
+        pub name: String,
+        pub pid: u32,
+        /// Tells it from a later process with its id.
+        pub start_mark: Option<String>,
+    }
+}
+
+pub(crate) fn with_category<S: serde::Serializer>(error: &Option<Error>, out: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().map(Error::to_json).serialize(out)
+}
+
+impl Status {
+    pub(crate) fn of(outcome: &Result<(), Error>) -> Self {
+        match outcome {
+            Ok(()) => Self::Passed,
+            Err(error) if error.code == Code::Cancelled => Self::Cancelled,
+            Err(_) => Self::Failed,
+        }
+    }
+}
+
+impl Attempt {
+    pub fn file(&self, role: FileRole) -> Option<&String> {
+        self.files.iter().find(|file| file.role == role).map(|file| &file.path)
+    }
+}
+
+impl TestResult {
+    /// Its last, unless that failed with relaxed web, which says nothing about production.
+    pub fn deciding_attempt(&self) -> Option<&Attempt> {
+        self.attempts
+            .iter()
+            .rfind(|attempt| attempt.reason != Reason::RelaxedWeb || attempt.status == Status::Passed)
+    }
+}
+
+impl Report {
+    /// Such as `2 passed, 1 failed`.
+    pub fn tally(&self) -> String {
+        let statuses = [
+            Status::Passed,
+            Status::PassedWithRelaxedWeb,
+            Status::Failed,
+            Status::Cancelled,
+            Status::Skipped,
+        ];
+        let counted = statuses.map(|status| {
+            let is_waiting = status == Status::Skipped && self.status == Status::Active;
+            (
+                self.tests.iter().filter(|test| test.status == status).count(),
+                if is_waiting { "to go".into() } else { status.to_string() },
+            )
+        });
+        let mut parts: Vec<_> = counted
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, word)| format!("{number} {word}"))
+            .collect();
+        let flaky = self.tests.iter().filter(|test| test.flaky).count();
+        parts
+            .first_mut()
+            .filter(|_| flaky > 0)
+            .into_iter()
+            .for_each(|passed| *passed += &format!(" ({flaky} flaky)"));
+        if parts.is_empty() { "no tests".into() } else { parts.join(", ") }
+    }
+
+    pub(crate) fn verdict(&self) -> Status {
+        let all_are = |allowed: &[Status]| self.tests.iter().all(|test| allowed.contains(&test.status));
+        match self.error.as_ref().map(|error| error.code) {
+            Some(Code::Cancelled) => Status::Cancelled,
+            Some(Code::ConfirmationRequired | Code::ConfirmationDeclined) => Status::Blocked,
+            None if all_are(&[Status::Passed]) => Status::Passed,
+            None if all_are(&[Status::Passed, Status::PassedWithRelaxedWeb]) => Status::PassedWithRelaxedWeb,
+            _ => Status::Failed,
+        }
+    }
+
+    /// Why the run did not pass, with its folder. A test that could not run at all keeps its own category.
+    pub fn failure(&self) -> Option<Error> {
+        let errors: Vec<_> = self.tests.iter().filter_map(|test| test.error.as_ref()).collect();
+        let outside = errors.iter().copied().find(|error| {
+            matches!(
+                error.code.category(),
+                Category::Env | Category::Browser | Category::Extension | Category::Internal
+            )
+        });
+        let summary = self.folder.join("summary.md");
+        match self.error.as_ref().or(outside) {
+            Some(error) => {
+                Some(error.clone().with_hint(format!("{} (evidence: {})", error.hint, self.folder.display())))
+            }
+            None if self.verdict() != Status::Failed => None,
+            None => Some(Error::new(
+                Code::TestFailed,
+                format!("{} of {} failed", errors.len(), count(self.tests.len(), "test")),
+                format!("read {}", summary.display()),
+            )),
+        }
+    }
+}

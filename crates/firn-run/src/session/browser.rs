@@ -1,0 +1,219 @@
+//! One browser that a run holds: its capabilities, its login, and the tabs that it gives to tests.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use firn_core::runtime::{Feature, Runtime};
+use firn_core::text::quote_short;
+use firn_core::wire::lease::{self, Granted, Terms};
+use firn_core::wire::{Call, Dispatch, Store};
+use firn_core::{Category, Code, Error, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::events::Event;
+use crate::plan::Capability;
+use crate::report::{CapabilityDecision, Decision, Remedy};
+use crate::runner::{Run, locked};
+use crate::{Launch, checks};
+
+pub(crate) struct Session {
+    launch: Launch,
+    id: u64,
+    pub version: String,
+    /// Keeps the browser open between tests. `None` once closed.
+    leader: Mutex<Option<Box<dyn Dispatch>>>,
+    login: OnceLock<Result<()>>,
+    /// Those that its tabs have shown, whose storage is part of the login.
+    pub origins: Mutex<BTreeSet<String>>,
+}
+
+pub(crate) fn ask<T: DeserializeOwned>(tabs: &mut dyn Dispatch, command: &str, args: Value) -> Result<T> {
+    serde_json::from_value(tabs.call(Call::new(command, args))?.data).map_err(Error::internal)
+}
+
+/// Why the runtime cannot give it.
+pub(super) fn lack(capability: &Capability, runtime: Runtime) -> Option<Error> {
+    let lacking = || {
+        Error::new(
+            Code::Unsupported,
+            format!("the runtime {runtime} has no {}", capability.feature),
+            "choose chromium or chrome",
+        )
+    };
+    capability.unknown.clone().or_else(|| (!runtime.has(capability.feature)).then(lacking))
+}
+
+pub(super) fn decide(run: &Run, index: usize, status: Decision, reason: Option<&str>) {
+    let Capability { feature, label, .. } = &run.plan.capabilities[index];
+    let former = run
+        .evidence
+        .look(|report| report.capabilities.iter().find(|one| one.index == index).map(|one| one.status));
+    // One failure outweighs any number of successes.
+    if former.is_none()
+        || (former != Some(status) && matches!(former, Some(Decision::Applied | Decision::Substituted)))
+    {
+        run.emit(Event::CapabilityDecided(CapabilityDecision {
+            index,
+            kind: *feature,
+            label: label.clone(),
+            status,
+            reason: reason.map(str::to_owned),
+        }));
+    }
+}
+
+fn begin(
+    run: &Run,
+    launch: &Launch,
+    beside: Option<u64>,
+    fresh_context: bool,
+) -> Result<(Box<dyn Dispatch>, Granted)> {
+    let mut tabs = run.surroundings.connect(launch, &run.plan.profile)?;
+    let secrets = if beside.is_none() { run.plan.secrets.clone() } else { Vec::new() };
+    let granted = ask(&mut *tabs, lease::BEGIN, json!(Terms { beside, fresh_context, secrets }))?;
+    Ok((tabs, granted))
+}
+
+impl Session {
+    pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
+        let (leader, Granted { id, version, started }) = begin(run, &launch, None, false)?;
+        started
+            .into_iter()
+            .for_each(|pid| run.evidence.own("browser", &launch.browser.runtime.to_string(), pid));
+        Ok(Arc::new(Self {
+            launch,
+            id,
+            version,
+            leader: Some(leader).into(),
+            login: OnceLock::new(),
+            origins: Mutex::default(),
+        }))
+    }
+
+    /// With what holds for the whole browser. The routes are for the extensions' workers.
+    pub(super) fn equipped(self: Arc<Self>, run: &Run) -> Result<Arc<Self>> {
+        let is_for_all = |one: &Capability| one.tests.is_none() && one.feature != Feature::Device;
+        self.with_leader(|leader| self.apply(run, leader, &is_for_all)).inspect_err(|_| self.close(run))?;
+        Ok(self)
+    }
+
+    pub fn with_leader<T>(&self, work: impl FnOnce(&mut dyn Dispatch) -> Result<T>) -> Result<T> {
+        let closed = || Error::new(Code::BrowserLost, "the run's browser has ended", "run it again");
+        work(&mut **locked(&self.leader).as_mut().ok_or_else(closed)?)
+    }
+
+    fn apply(
+        &self,
+        run: &Run,
+        tabs: &mut dyn Dispatch,
+        is_wanted: &dyn Fn(&Capability) -> bool,
+    ) -> Result<()> {
+        for (index, capability) in run.plan.capabilities.iter().enumerate().filter(|(_, one)| is_wanted(one))
+        {
+            let outcome = lack(capability, self.launch.browser.runtime)
+                .map_or_else(|| tabs.call(capability.call.clone()), Err);
+            match outcome {
+                Ok(_) if run.browsers.is_substitute() => {
+                    decide(run, index, Decision::Substituted, Some("given by the substitute runtime"))
+                }
+                Ok(_) => decide(run, index, Decision::Applied, None),
+                Err(error) if matches!(error.code, Code::Cancelled | Code::BrowserLost) => return Err(error),
+                Err(error) if error.code == Code::Unsupported && capability.may_degrade => {
+                    decide(run, index, Decision::Degraded, Some(&error.message))
+                }
+                Err(error) => {
+                    decide(
+                        run,
+                        index,
+                        if error.code == Code::Unsupported {
+                            Decision::Unsupported
+                        } else {
+                            Decision::Failed
+                        },
+                        Some(&error.message),
+                    );
+                    let code =
+                        if error.code == Code::InvalidInput { Code::ConfigInvalid } else { error.code };
+                    return Err(Error { code, ..error.within(&capability.label) });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Tabs for one test, or for the login if there is no name.
+    pub fn tabs(&self, run: &Run, test: Option<&str>, fresh_context: bool) -> Result<Box<dyn Dispatch>> {
+        let (mut tabs, _) = begin(run, &self.launch, Some(self.id), fresh_context)?;
+        let is_its = |one: &Capability| match one.feature {
+            Feature::Extensions => false,
+            Feature::Permissions => fresh_context,
+            _ => one.tests.as_ref().is_none_or(|names| names.iter().any(|name| Some(name.as_str()) == test)),
+        };
+        self.apply(run, &mut *tabs, &is_its).map(|()| tabs)
+    }
+
+    /// The cookies, and the local storage of these origins.
+    pub fn login(&self, origins: &BTreeSet<String>) -> Result<Value> {
+        self.with_leader(|leader| ask(leader, lease::EXPORT_LOGIN, json!(origins)))
+    }
+
+    pub(super) fn copy_login(&self, from: &Self) -> Result<()> {
+        let login = from.login(&locked(&from.origins))?;
+        _ = self.login.set(Ok(()));
+        self.with_leader(|leader| ask::<Value>(leader, lease::IMPORT_LOGIN, login)).map(drop)
+    }
+
+    /// Checks, recovers once, and checks again. Tests that come meanwhile wait for it.
+    pub fn require_login(&self, run: &Run) -> Result<()> {
+        let Some(auth) = &run.plan.auth else { return Ok(()) };
+        let is_about_the_page =
+            |error: &Error| matches!(error.code.category(), Category::Test | Category::Target);
+        let failed = |error: Error, what: String, hint: &str| match is_about_the_page(&error) {
+            true => Error { code: Code::AuthFailed, ..error.within(what).with_hint(hint) },
+            false => error,
+        };
+        let log_in = || {
+            let check = |is_last| checks::log_in(run, self, &auth.check, is_last);
+            let Err(error) = check(auth.recover.is_none()) else { return Ok(()) };
+            let recover = auth
+                .recover
+                .as_ref()
+                .filter(|_| is_about_the_page(&error) && run.take_remedy(Remedy::LogInAgain, &error.message));
+            let Some(recover) = recover else {
+                let hint = format!(
+                    "sign in with firn login URL --profile {}, or give auth.recover a scenario",
+                    run.plan.profile
+                );
+                return Err(failed(error, "the profile is not logged in".into(), &hint));
+            };
+            let hint = "check the credentials, and the scenario's steps against its screenshot";
+            checks::log_in(run, self, recover, true).map_err(|error| {
+                failed(error, format!("scenario {} did not log in", quote_short(&recover.0)), hint)
+            })?;
+            check(true).map_err(|error| {
+                failed(
+                    error,
+                    format!("the profile is not logged in, even after {}", quote_short(&recover.0)),
+                    hint,
+                )
+            })
+        };
+        self.login.get_or_init(log_in).clone()
+    }
+
+    pub fn close(&self, run: &Run) {
+        let Some(leader) = locked(&self.leader).take() else { return };
+        match leader.end() {
+            Some(released) if released.shared => {
+                run.leaves_alone(format!("the browser of profile {}, which others use", run.plan.profile))
+            }
+            Some(released) => run.may_remain(released.remaining),
+            // The daemon has gone, and takes its browsers with it.
+            None => run.may_remain(
+                matches!(self.launch.browser.store, Store::ThrowAway { .. })
+                    .then(|| "a throw-away profile, until firn's daemon next starts".into()),
+            ),
+        }
+    }
+}

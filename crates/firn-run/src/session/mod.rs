@@ -1,0 +1,174 @@
+//! The run's browser: which one, when it starts, and what takes its place if it fails.
+
+mod browser;
+
+use std::sync::{Arc, Mutex};
+
+use firn_core::runtime::{Defence, Feature, Runtime};
+use firn_core::wire::Store;
+use firn_core::{Code, Error, Result};
+
+use crate::events::Event;
+use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
+use crate::runner::{Run, locked};
+use crate::{Installed, Launch};
+pub(crate) use browser::{Session, ask};
+
+#[derive(Default)]
+pub(crate) struct Browsers {
+    chosen: Mutex<Option<(Installed, Option<Substitution>)>>,
+    /// A failure to start is kept too, so that it is not met once for each test.
+    current: Mutex<Option<Result<Arc<Session>>>>,
+}
+
+/// Whether the runtime has all that the plan cannot do without.
+fn suffices(run: &Run, runtime: Runtime) -> bool {
+    let required = run.plan.capabilities.iter().filter(|one| !one.may_degrade).map(|one| one.feature);
+    required.chain(run.plan.headful.then_some(Feature::Headful)).all(|feature| runtime.has(feature))
+}
+
+impl Browsers {
+    /// Picks the runtime, and refuses what it cannot give, before anything starts.
+    pub fn choose(&self, run: &Run) -> Result<()> {
+        let plan = run.plan;
+        match run.surroundings.find_browser(plan.runtime.runtime(), &plan.profile) {
+            Ok(found) => self.settle_on(run, found, None),
+            Err(error) if self.substitute(run, Runtime::Chromium, &error) => {}
+            Err(error) => return Err(error),
+        }
+        let runtime = self.launch(run)?.browser.runtime;
+        if plan.headful && !runtime.has(Feature::Headful) {
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("the runtime {runtime} cannot show a window"),
+                "choose chromium or chrome",
+            ));
+        }
+        let mut refusal = None;
+        for (index, capability) in plan.capabilities.iter().enumerate() {
+            let Some(lack) = browser::lack(capability, runtime) else { continue };
+            browser::decide(
+                run,
+                index,
+                if capability.may_degrade { Decision::Degraded } else { Decision::Unsupported },
+                Some(&lack.message),
+            );
+            let hint = format!("{}; or give its request \"allowDegraded\": true", lack.hint);
+            refusal =
+                refusal.or((!capability.may_degrade).then(|| lack.within(&capability.label).with_hint(hint)));
+        }
+        refusal.map_or(Ok(()), Err)
+    }
+
+    fn settle_on(&self, run: &Run, mut browser: Installed, substitution: Option<Substitution>) {
+        if run.plan.isolated {
+            browser.store = Store::throw_away(Vec::new());
+        }
+        *locked(&self.chosen) = Some((browser, substitution));
+        self.announce(run, None);
+    }
+
+    fn announce(&self, run: &Run, version: Option<String>) {
+        if let Some((browser, substitution)) = locked(&self.chosen).clone() {
+            let (requested, headful) = (run.plan.runtime, run.plan.headful);
+            run.emit(Event::RuntimeChosen(RuntimeChoice {
+                requested,
+                selected: browser.runtime,
+                version,
+                headful,
+                substitution,
+            }));
+        }
+    }
+
+    /// Turns to another runtime, if `auto` may and there is one. Returns whether it did.
+    fn substitute(&self, run: &Run, failed: Runtime, error: &Error) -> bool {
+        let plan = run.plan;
+        let is_pinned = locked(&self.chosen).as_ref().is_some_and(|(browser, _)| browser.is_pinned);
+        // Another browser would be a way around the administrator's decision.
+        let is_forbidden = error.details.as_ref().is_some_and(|details| details["enterprise_policy"] == true);
+        if plan.runtime.runtime().is_some()
+            || !plan.may_substitute
+            || is_pinned
+            || is_forbidden
+            || !matches!(error.code, Code::BrowserNotFound | Code::LaunchFailed)
+        {
+            return false;
+        }
+        let mut others =
+            Runtime::ALL.into_iter().filter(|runtime| *runtime != failed && suffices(run, *runtime));
+        let found =
+            others.find_map(|runtime| run.surroundings.find_browser(Some(runtime), &plan.profile).ok());
+        let Some(found) = found.filter(|_| run.take_remedy(Remedy::AnotherRuntime, &error.message)) else {
+            return false;
+        };
+        self.settle_on(run, found, Some(Substitution { from: failed, reason: error.message.clone() }));
+        true
+    }
+
+    pub fn is_substitute(&self) -> bool {
+        locked(&self.chosen).as_ref().is_some_and(|(_, substitution)| substitution.is_some())
+    }
+
+    fn launch(&self, run: &Run) -> Result<Launch> {
+        let none = || {
+            Error::new(Code::NoActiveTab, "this run has no browser", "give it a page test or an extension")
+        };
+        Ok(Launch { browser: locked(&self.chosen).clone().ok_or_else(none)?.0, headful: run.plan.headful })
+    }
+
+    fn start(&self, run: &Run) -> Result<Arc<Session>> {
+        let launch = self.launch(run)?;
+        run.emit(Event::Waiting { what: format!("starting {}", launch.browser.runtime) });
+        let session = match Session::open(run, launch.clone()) {
+            Err(error) if self.substitute(run, launch.browser.runtime, &error) => {
+                Session::open(run, self.launch(run)?)?
+            }
+            opened => opened?,
+        };
+        self.announce(run, Some(session.version.clone()));
+        session.equipped(run)
+    }
+
+    /// Starts it at the first need, by when the services and earlier tests have done their part.
+    pub fn session(&self, run: &Run) -> Result<Arc<Session>> {
+        locked(&self.current).get_or_insert_with(|| self.start(run)).clone()
+    }
+
+    /// Replaces a browser that has ended, unless another test has seen to that. Returns whether there is a new one.
+    pub fn renew(&self, run: &Run, lost: &Arc<Session>, cause: &Error) -> bool {
+        let mut current = locked(&self.current);
+        if matches!(&*current, Some(Ok(session)) if Arc::ptr_eq(session, lost)) {
+            lost.close(run);
+            *current = Some(match run.take_remedy(Remedy::NewBrowser, &cause.message) {
+                true => self.start(run),
+                false => Err(Error::new(
+                    Code::BrowserLost,
+                    "the browser ended a second time",
+                    "check the machine's memory, and run firn doctor",
+                )),
+            });
+        }
+        matches!(&*current, Some(Ok(_)))
+    }
+
+    /// A second browser, on a throw-away copy of the login, so that the real profile never runs undefended.
+    pub fn relaxed(&self, run: &Run, defences: Vec<Defence>) -> Result<Arc<Session>> {
+        let (normal, mut launch) = (self.session(run)?, self.launch(run)?);
+        launch.browser.store = Store::throw_away(defences);
+        let relaxed = Session::open(run, launch)?;
+        relaxed.copy_login(&normal).and_then(|()| relaxed.equipped(run))
+    }
+
+    pub fn close(&self, run: &Run) {
+        if let Some(Ok(session)) = locked(&self.current).replace(Err(Error::cancelled())) {
+            session.close(run);
+        }
+        let undecided = |index: &usize| {
+            run.evidence.look(|report| report.capabilities.iter().all(|decided| decided.index != *index))
+        };
+        for index in (0..run.plan.capabilities.len()).filter(undecided) {
+            browser::decide(run, index, Decision::Failed, Some("the run ended before it was applied"));
+        }
+    }
+}

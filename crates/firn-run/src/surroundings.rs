@@ -1,0 +1,46 @@
+//! What a run needs from the program around it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use firn_core::Result;
+use firn_core::runtime::Runtime;
+use firn_core::wire::{Call, Dispatch, Store};
+
+#[derive(Clone)]
+pub struct Installed {
+    pub runtime: Runtime,
+    /// `None` for the browser that commands get unasked.
+    pub executable: Option<PathBuf>,
+    /// Whether the user named this very program, which is then never replaced.
+    pub is_pinned: bool,
+    /// Where it keeps the run's profile.
+    pub store: Store,
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    pub browser: Installed,
+    pub headful: bool,
+}
+
+pub trait Surroundings: Sync {
+    /// Refuses a call whose arguments are wrong. `soon` adds what must be there when it is made.
+    fn check(&self, call: &Call, folder: &Path, soon: bool) -> Result<()>;
+
+    /// A browser of this runtime, or else the default one.
+    fn find_browser(&self, runtime: Option<Runtime>, profile: &str) -> Result<Installed>;
+
+    /// A line on which a lease can begin.
+    fn connect(&self, launch: &Launch, profile: &str) -> Result<Box<dyn Dispatch>>;
+
+    /// Asks a person, and returns where the yes was given.
+    fn confirm(&self, what: &str) -> Result<&'static str>;
+
+    /// Set when the run is to end.
+    fn interrupted(&self) -> &Arc<AtomicBool>;
+
+    /// The private folder for the channels of active runs.
+    fn channels(&self) -> PathBuf;
+}

@@ -1,0 +1,117 @@
+//! `firn profile`. Nothing here shows where a profile is kept.
+
+use std::io::Write;
+
+use clap::Arg;
+use firn_core::home::profile_name;
+use firn_core::runtime::Preference;
+use firn_core::text::{byte_size, inert_line, quote};
+use firn_core::wire::{Caller, Reply};
+use firn_core::{Code, Error, Result};
+use firn_engine::browser::profiles::{self, Listing};
+use serde_json::{Value, json};
+
+use super::{Local, option, reply};
+
+const RESETS_VERSION: u32 = 1;
+
+pub fn arguments() -> Vec<Arg> {
+    vec![
+        option("name", "NAME", "The profile. If several runtimes have one of that name, add --runtime.")
+            .required(true),
+    ]
+}
+
+pub fn reset_arguments() -> Vec<Arg> {
+    [arguments(), vec![option("reason", "TEXT", "Why; it is shown in the question, and kept on record.")]]
+        .concat()
+}
+
+pub fn title(profile: &Listing) -> String {
+    format!("{} ({})", profile.name, profile.runtime.map_or("unused".into(), |runtime| runtime.to_string()))
+}
+
+fn line(profile: &Listing) -> String {
+    let used = profile.last_used.as_ref().map_or(String::new(), |time| format!(", last used {time}"));
+    inert_line(&format!("{} {}{used}", title(profile), profile.lock))
+}
+
+fn fitting(local: &Local) -> impl Iterator<Item = Listing> {
+    let wanted = local.globals.runtime.and_then(Preference::runtime);
+    profiles::list(&local.endpoint.home)
+        .into_iter()
+        .filter(move |profile| wanted.is_none() || profile.runtime == wanted)
+}
+
+fn chosen(local: &Local) -> Result<(Listing, Caller)> {
+    let name = profile_name(&local.value("name").unwrap_or_default())?;
+    let mut found: Vec<_> = fitting(local).filter(|profile| profile.name == name).collect();
+    if found.len() > 1 {
+        let all = found.iter().map(title).collect::<Vec<_>>().join(", ");
+        return Err(Error::invalid(format!("there are several: {all}"), "choose one with --runtime"));
+    }
+    let missing = || {
+        Error::new(
+            Code::ProfileNotFound,
+            format!("there is no such profile as {name}"),
+            "list them with firn profile list",
+        )
+    };
+    let profile = found.pop().ok_or_else(missing)?;
+    let caller = Caller { profile: name, store: profile.store.clone(), ..local.caller.clone() };
+    Ok((profile, caller))
+}
+
+pub fn list(local: &Local) -> Result<Reply> {
+    let all: Vec<_> = fitting(local).collect();
+    let text = if all.is_empty() {
+        "no profiles".into()
+    } else {
+        all.iter().map(line).collect::<Vec<_>>().join("\n")
+    };
+    reply(text, json!({"profiles": all}))
+}
+
+pub fn inspect(local: &Local) -> Result<Reply> {
+    let ((profile, caller), home) = (chosen(local)?, &local.endpoint.home);
+    let resets = std::fs::read_to_string(home.profile_resets()).unwrap_or_default();
+    let mut resets = resets.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let reset =
+        resets.rfind(|reset| reset["name"] == profile.name && reset["runtime"] == json!(profile.runtime));
+    let (bytes, mut data) = (profiles::bytes_of(home, &caller), json!(profile));
+    let mut text = format!(
+        "{}\n{}, browser {}",
+        line(&profile),
+        byte_size(bytes),
+        profile.browser_version.as_deref().unwrap_or("unknown")
+    );
+    if let Some(reset) = &reset {
+        text += &format!("\nlast reset {}", reset["at"].as_str().unwrap_or_default());
+        text.extend(reset["reason"].as_str().map(|reason| format!(": {}", quote(reason))));
+    }
+    (data["bytes"], data["last_reset"]) = (bytes.into(), json!(reset));
+    reply(text, json!({"profile": data}))
+}
+
+pub fn reset(local: &Local) -> Result<Reply> {
+    let ((profile, caller), home, reason) = (chosen(local)?, &local.endpoint.home, local.value("reason"));
+    let because =
+        reason.as_ref().map_or(String::new(), |reason| format!("\nThe reason given: {}", quote(reason)));
+    let question = format!(
+        "Profile {} would be deleted, with all its logins and extension data.{because}",
+        title(&profile)
+    );
+    let asked =
+        firn_os::ask::confirm(&question, &*firn_os::system::catch_interrupts().map_err(Error::internal)?);
+    asked.map_err(|error| error.within("a profile reset needs a person's confirmation"))?;
+    local.endpoint.vacate(&caller, "a reset of the profile")?;
+    profiles::erase(home, &caller).map_err(|error| match error.code {
+        Code::ProfileBusy => error.with_hint("close that browser first"),
+        _ => error,
+    })?;
+    let record = json!({"version": RESETS_VERSION, "name": profile.name, "runtime": profile.runtime, "at": format!("{:.0}", jiff::Timestamp::now()), "reason": reason});
+    let recorded = firn_os::files::append_private(&home.profile_resets())
+        .and_then(|mut file| file.write_all(format!("{record}\n").as_bytes()));
+    recorded.map_err(|cause| Error::file("record the reset in", &home.profile_resets(), &cause))?;
+    reply(format!("reset {}", title(&profile)), json!({"reset": record}))
+}

@@ -1,0 +1,40 @@
+//! From `--runtime` to a browser and the profile's store for it.
+
+use firn_core::Result;
+use firn_core::home::Home;
+use firn_core::runtime::{Preference, Runtime};
+use firn_core::wire::Caller;
+use firn_engine::browser::{discover, profiles};
+use firn_run::Installed;
+
+/// A browser of this runtime, or else the default one.
+pub fn find(home: &Home, caller: &Caller, wanted: Option<Runtime>) -> Result<Installed> {
+    let executable = wanted.map_or_else(
+        || discover::find(caller, home),
+        |runtime| discover::find_runtime(caller, home, runtime),
+    )?;
+    let runtime = wanted.unwrap_or_else(|| discover::runtime_of(&executable));
+    Ok(Installed {
+        runtime,
+        store: profiles::store_for(home, caller, &executable, runtime),
+        is_pinned: discover::chosen(caller)?.is_some(),
+        executable: wanted.map(|_| executable),
+    })
+}
+
+pub fn using(browser: &Installed, mut caller: Caller) -> Caller {
+    caller.env.extend(
+        browser
+            .executable
+            .iter()
+            .map(|path| ("FIRN_BROWSER".to_owned(), path.to_string_lossy().into_owned())),
+    );
+    Caller { store: browser.store.clone(), ..caller }
+}
+
+pub fn with_runtime(home: &Home, caller: Caller, preference: Option<Preference>) -> Result<Caller> {
+    match preference.and_then(Preference::runtime) {
+        Some(runtime) => Ok(using(&find(home, &caller, Some(runtime))?, caller)),
+        None => Ok(caller),
+    }
+}
