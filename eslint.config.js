@@ -10,7 +10,7 @@ export default [
     languageOptions: { globals: globals.browser },
   },
   {
-    files: ["examples/**", "crates/firn/tests/extensions/**"],
+    files: ["examples/**"],
     languageOptions: { globals: globals.webextensions },
   },
   { files: ["**/*.html"], plugins: { html }, languageOptions: { sourceType: "script" } },

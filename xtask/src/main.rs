@@ -29,6 +29,8 @@ fn test(arguments: &[String]) -> Outcome {
     needs::python()?;
     needs::virtual_display()?;
     needs::browser()?;
+    needs::headless_shell();
+    needs::openssl()?;
     needs::peers()?;
     run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))

@@ -10,15 +10,17 @@ struct Manager {
     install: &'static str,
     python: &'static str,
     xvfb: &'static str,
+    xmessage: &'static str,
+    headless_shell: Option<&'static str>,
 }
 
 #[rustfmt::skip]
 const MANAGERS: &[Manager] = &[
-    Manager { name: "apt-get", refresh: Some("update"), install: "install -y", python: "python3", xvfb: "xvfb" },
-    Manager { name: "dnf", refresh: None, install: "install -y", python: "python3", xvfb: "xorg-x11-server-Xvfb" },
-    Manager { name: "pacman", refresh: None, install: "-S --noconfirm", python: "python", xvfb: "xorg-server-xvfb" },
-    Manager { name: "zypper", refresh: None, install: "-n install", python: "python3", xvfb: "xorg-x11-server-Xvfb" },
-    Manager { name: "apk", refresh: None, install: "add", python: "python3", xvfb: "xvfb" },
+    Manager { name: "apt-get", refresh: Some("update"), install: "install -y", python: "python3", xvfb: "xvfb", xmessage: "x11-utils", headless_shell: Some("chromium-headless-shell") },
+    Manager { name: "dnf", refresh: None, install: "install -y", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", headless_shell: None },
+    Manager { name: "pacman", refresh: None, install: "-S --noconfirm", python: "python", xvfb: "xorg-server-xvfb", xmessage: "xorg-xmessage", headless_shell: None },
+    Manager { name: "zypper", refresh: None, install: "-n install", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", headless_shell: None },
+    Manager { name: "apk", refresh: None, install: "add", python: "python3", xvfb: "xvfb", xmessage: "xmessage", headless_shell: None },
 ];
 
 fn is_on_path(program: &str) -> bool {
@@ -46,7 +48,23 @@ pub fn python() -> Outcome {
 }
 
 pub fn virtual_display() -> Outcome {
-    require("Xvfb", "for the tests that open a window", |manager| manager.xvfb)
+    require("Xvfb", "for the tests that open a window", |manager| manager.xvfb)?;
+    require("xmessage", "for the test of the desktop dialog", |manager| manager.xmessage)?;
+    require("xdotool", "to answer that dialog", |_| "xdotool")
+}
+
+pub fn openssl() -> Outcome {
+    require("openssl", "for the test of a bad certificate", |_| "openssl")
+}
+
+/// Not every system has a package for it. The tests then give its part to the full browser.
+pub fn headless_shell() {
+    if MANAGERS.iter().any(|manager| is_on_path(manager.name) && manager.headless_shell.is_some()) {
+        let installed = require("chromium-headless-shell", "for the tests of that runtime", |manager| {
+            manager.headless_shell.unwrap_or_default()
+        });
+        installed.unwrap_or_else(|cause| eprintln!("xtask: going on without it: {cause}"));
+    }
 }
 
 /// Playwright and chrome-devtools-mcp, whose files and figures the tests compare with ours.

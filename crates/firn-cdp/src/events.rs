@@ -31,7 +31,7 @@ payloads! {
         navigation_type: String,
     }
     ContextOrigin { frame_id: String, is_default: bool }
-    ContextInfo { id: i64, unique_id: String, name: String, aux_data: ContextOrigin }
+    ContextInfo { id: i64, unique_id: String, name: String, origin: String, aux_data: ContextOrigin }
     ContextCreated { context: ContextInfo }
     ContextDestroyed { execution_context_unique_id: String }
     BindingCalled { name: String, payload: String, execution_context_id: i64 }
@@ -79,6 +79,27 @@ payloads! {
     DownloadUpdate { guid: String, frame_id: String, suggested_filename: String, state: String }
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ScriptParsed {
+    pub script_id: String,
+    pub url: String,
+    #[serde(rename = "sourceMapURL")]
+    pub source_map_url: String,
+    #[serde(rename = "hasSourceURL")]
+    has_source_url: bool,
+    start_line: u32,
+    start_column: u32,
+    pub end_line: u32,
+}
+
+impl ScriptParsed {
+    /// The line and column of its page at which it begins.
+    pub fn start(&self) -> (u32, u32) {
+        if self.has_source_url { (0, 0) } else { (self.start_line, self.start_column) }
+    }
+}
+
 macro_rules! events {
     ($($method:literal => $variant:ident($payload:ty),)*) => {
         #[derive(Debug)]
@@ -123,6 +144,10 @@ events! {
     "Runtime.consoleAPICalled" => ConsoleCalled(ConsoleCalled),
     "Runtime.exceptionThrown" => ExceptionThrown(ExceptionThrown),
     "Runtime.exceptionRevoked" => ExceptionRevoked(ExceptionRevoked),
+    "Debugger.scriptParsed" => ScriptParsed(ScriptParsed),
+    "Debugger.breakpointResolved" => BreakpointBound(Value),
+    "Debugger.paused" => Paused(Value),
+    "Debugger.resumed" => Resumed(Nothing),
     "Log.entryAdded" => LogAdded(LogAdded),
     "Audits.issueAdded" => IssueAdded(IssueAdded),
     "Input.dragIntercepted" => DragIntercepted(DragIntercepted),

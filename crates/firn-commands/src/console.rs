@@ -1,6 +1,7 @@
 //! What the page logged, and what went wrong in it. These work on a page that hangs or shows a dialog.
 
 use std::fmt::Write;
+use std::rc::Rc;
 
 use firn_core::spec::{Effect, Needs, Spec};
 use firn_core::text::{inert, inert_line, nearest, quote, quote_short, shorten};
@@ -11,7 +12,7 @@ use firn_engine::records::{Message, Place, Problem, ProblemKind, Reveal, iso_tim
 use serde_json::{Value, json};
 
 use crate::command::{Command, Context, Output, Said, arguments};
-use crate::paging::{Paging, listing, not_kept, number_in};
+use crate::paging::{Page, Paging, listing, not_kept, number_in};
 
 const LISTED_BYTES: usize = 300;
 const OBJECT_BYTES: usize = 4000;
@@ -55,7 +56,11 @@ fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> (String,
     let (text, place) =
         (shorten(&text, limit), location(message).map(|place| reveal.url(&place.to_string())));
     let is_earlier = message.page < tab.page_number();
-    let mut line = format!("m{} {} {}", message.number, message.kind, quote(&text));
+    let id = format!("{}m{}", if tab.is_worker() { tab.id() } else { String::new() }, message.number);
+    let mut line = format!("{id} {} {}", message.kind, quote(&text));
+    let is_injected = |place: &Place| {
+        place.url.starts_with("chrome-extension:") && !tab.url().starts_with("chrome-extension:")
+    };
     place
         .iter()
         .filter(|_| is_grave(message) || message.kind == "issue")
@@ -63,11 +68,12 @@ fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> (String,
     let marks = [
         (message.count > 1).then(|| format!("{} times", message.count)),
         message.worker.map(str::to_owned),
-        is_earlier.then(|| "earlier page".into()),
+        message.stack.first().filter(|place| is_injected(place)).map(|_| "content script".into()),
+        is_earlier.then(|| if tab.is_worker() { "earlier start" } else { "earlier page" }.into()),
     ];
     marks.iter().flatten().for_each(|mark| _ = write!(line, " [{mark}]"));
     let data = json!({
-        "id": format!("m{}", message.number), "type": message.kind, "text": text, "location": place, "count": message.count,
+        "id": id, "type": message.kind, "text": text, "location": place, "count": message.count,
         "uncaught": message.is_uncaught(), "worker": message.worker, "earlier_page": is_earlier, "time": iso_time(message.time_ms),
     });
     (line, data)
@@ -79,7 +85,7 @@ async fn detail(tab: &Tab, id: &str, reveal: Reveal) -> Result<Said> {
     let mut message = found.ok_or_else(|| not_kept(id, number, tab.records().messages.total, "console"))?;
     tab.map_sources(&mut [&mut message], usize::MAX).await;
     let (mut text, mut data) = shown(&message, tab, reveal, usize::MAX);
-    let objects = if tab.dialog().is_some() { Vec::new() } else { tab.objects_of(&message).await };
+    let objects = if tab.is_held() { Vec::new() } else { tab.objects_of(&message).await };
     let objects: Vec<_> = objects
         .iter()
         .map(|object| shorten(&reveal.body(&object.to_string()), OBJECT_BYTES).into_owned())
@@ -96,7 +102,7 @@ async fn detail(tab: &Tab, id: &str, reveal: Reveal) -> Result<Said> {
 }
 
 listing! {
-    /// List what the page, its frames and its workers have logged since the last listing, or show one message whole.
+    /// List what the page, its frames and workers, and your extensions' workers have logged since the last listing, or show one message whole.
     Console {
         /// A message's id, such as m12, for its objects and its source-mapped stack.
         id: Option<String>,
@@ -118,6 +124,37 @@ listing! {
 }
 
 impl Console {
+    /// The page of messages to show, each with the index of its tab, in the order in which they came.
+    fn choose(&self, tabs: &[Rc<Tab>], kinds: &[&str]) -> Result<(Page, Vec<(usize, Message)>)> {
+        let wanted = self.text.as_ref().map(|text| text.to_lowercase());
+        let records: Vec<_> =
+            tabs.iter().map(|tab| tab.records()).inspect(|records| records.note_listing()).collect();
+        let all = records
+            .iter()
+            .enumerate()
+            .flat_map(|(index, records)| records.messages.iter().map(move |message| (index, message)));
+        let fitting = all.filter(|(_, message)| {
+            let has_kind =
+                |kind: &&str| message.kind == *kind || (*kind == "error" && message.kind == "assert");
+            (kinds.is_empty() || kinds.iter().any(has_kind))
+                && wanted.as_ref().is_none_or(|text| message.text.to_lowercase().contains(text))
+        });
+        let (mut fresh, read): (Vec<_>, Vec<_>) =
+            fitting.partition(|(_, message)| self.all || !message.read.get());
+        if tabs.len() > 1 {
+            fresh.sort_by(|one, other| one.1.time_ms.total_cmp(&other.1.time_ms));
+        }
+        let mut page = self.paging()?.newest_first(fresh.len());
+        page.left_out = vec![(read.len(), "listed before: --all")];
+        page.dropped = records.iter().map(|records| records.messages.dropped()).sum();
+        let shown = &fresh[page.shown.clone()];
+        if !self.no_clear && !self.all {
+            shown.iter().for_each(|(_, message)| message.read.set(true));
+            page.next = "run it again".into();
+        }
+        Ok((page, shown.iter().map(|(index, message)| (*index, (*message).clone())).collect()))
+    }
+
     fn kinds(&self) -> Result<Vec<&'static str>> {
         let known = |given: &str| {
             let given = if given == "warn" { "warning" } else { given };
@@ -139,39 +176,27 @@ impl Command for Console {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let (tab, reveal, kinds) = (context.tab()?, Reveal(self.reveal), self.kinds()?);
+        let (reveal, kinds) = (Reveal(self.reveal), self.kinds()?);
         if let Some(id) = &self.id {
-            return detail(&tab, id, reveal).await;
+            // A worker's messages have its id in front, as in w1m3.
+            return match id.find('m').filter(|_| id.starts_with('w')).map(|at| id.split_at(at)) {
+                Some((worker, id)) => detail(&*context.tabs.get(Some(worker))?, id, reveal).await,
+                None => detail(&*context.tab()?, id, reveal).await,
+            };
         }
-        let wanted = self.text.as_ref().map(|text| text.to_lowercase());
-        let (page, mut messages) = {
-            let records = tab.records();
-            records.note_listing();
-            let fitting = records.messages.iter().filter(|message| {
-                let has_kind =
-                    |kind: &&str| message.kind == *kind || (*kind == "error" && message.kind == "assert");
-                (kinds.is_empty() || kinds.iter().any(has_kind))
-                    && wanted.as_ref().is_none_or(|text| message.text.to_lowercase().contains(text))
-            });
-            let (fresh, read): (Vec<_>, Vec<_>) =
-                fitting.partition(|message| self.all || !message.read.get());
-            let mut page = self.paging()?.newest_first(fresh.len());
-            (page.left_out, page.dropped) =
-                (vec![(read.len(), "listed before: --all")], records.messages.dropped());
-            if !self.no_clear && !self.all {
-                fresh[page.shown.clone()].iter().for_each(|message| message.read.set(true));
-                page.next = "run it again".into();
-            }
-            let messages: Vec<_> = fresh[page.shown.clone()].iter().copied().cloned().collect();
-            (page, messages)
-        };
-        tab.map_sources(
-            &mut messages.iter_mut().filter(|message| is_grave(message)).collect::<Vec<_>>(),
-            usize::MAX,
-        )
-        .await;
+        let workers = if context.caller.tab.is_some() { Vec::new() } else { context.tabs.workers() };
+        let current = context
+            .tab()
+            .map(Some)
+            .or_else(|error| if workers.is_empty() { Err(error) } else { Ok(None) })?;
+        let tabs: Vec<_> = current.into_iter().chain(workers).collect();
+        let (page, mut listed) = self.choose(&tabs, &kinds)?;
+        for (index, tab) in tabs.iter().enumerate() {
+            let grave = listed.iter_mut().filter(|(of, message)| *of == index && is_grave(message));
+            tab.map_sources(&mut grave.map(|(_, message)| message).collect::<Vec<_>>(), usize::MAX).await;
+        }
         let (lines, data): (_, Vec<_>) =
-            messages.iter().map(|message| shown(message, &tab, reveal, LISTED_BYTES)).unzip();
+            listed.iter().map(|(of, message)| shown(message, &tabs[*of], reveal, LISTED_BYTES)).unzip();
         Ok(page.said(lines, "messages", json!({"messages": data})))
     }
 }

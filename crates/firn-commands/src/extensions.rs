@@ -39,7 +39,12 @@ macro_rules! on_extension {
 
 pub(crate) fn told(verb: &str, extension: &Extension) -> Said {
     let identity = extension.identity();
-    Said { text: format!("{verb}{identity}"), data: json!({"extension": identity}) }
+    let pause = extension.worker().and_then(|worker| worker.pause()).inspect(|pause| pause.told.set(true));
+    let stop = pause.as_ref().map_or(String::new(), |pause| format!("\n{pause}"));
+    Said {
+        text: format!("{verb}{identity}{stop}"),
+        data: json!({"extension": identity, "paused": pause.as_deref()}),
+    }
 }
 
 arguments! {

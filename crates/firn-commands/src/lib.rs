@@ -7,6 +7,7 @@ mod batch;
 mod command;
 mod console;
 mod cookies;
+mod debugging;
 mod dialogs;
 mod emulation;
 mod extensions;
@@ -81,6 +82,7 @@ catalog! {
         performance::PerfInsight, recording::HeapSnapshot;
     "Extensions": extensions::Load, extensions::List, extensions::Reload, extensions::Unload, extensions::Open,
         extensions::Action, extensions::Storage, extensions::Worker;
+    "Debugging": debugging::Debug;
     "Scripting": scripting::Eval, scripting::EvalOn, batch::Batch;
 }
 

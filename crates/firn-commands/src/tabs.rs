@@ -19,6 +19,7 @@ fn tab_line(tab: &TabListing) -> String {
         (tab.active, " [current]"),
         (tab.busy, " [busy]"),
         (tab.dialog, " [dialog]"),
+        (tab.paused, " [paused]"),
         (tab.crashed, " [crashed]"),
     ];
     let states: String = states.into_iter().filter_map(|(holds, state)| holds.then_some(state)).collect();

@@ -63,15 +63,22 @@ codes! {
     Process: Cancelled CleanupFailed ServiceFailed SpawnFailed;
     Browser: BrowserLost LaunchFailed ProtocolError TabCrashed;
     Extension: ExtensionFailed ExtensionInvalid ExtensionNotFound;
-    Target: ActionUnconfirmed AgentActiveTabBusy AmbiguousRef DialogOpen DownloadFailed ElementNotFound
-        EmptyContent NavigationFailed NoActiveTab NoDialog NoSnapshotContext OptionNotFound PageChanged
+    Target: ActionUnconfirmed AgentActiveTabBusy AmbiguousRef DebuggerPaused DialogOpen DownloadFailed ElementNotFound
+        EmptyContent NavigationFailed NoActiveTab NoDialog NoSnapshotContext NotPaused OptionNotFound PageChanged
         PageUnresponsive RecordNotFound RecordingState RefNotFound ScriptFailed StaleSnapshot TabNotFound TargetCovered TargetDisabled
         TargetHidden TargetMoving TargetReadonly Timeout ValueRejected WrongElement;
     Test: AssertionFailed AuthFailed BaselineDiffers EvidenceAltered TestFailed;
-    Policy: ConfirmationDeclined ConfirmationRequired FileExists UrlRefused;
+    Policy: ConfirmationDeclined ConfirmationRequired FileExists SideEffectRefused UrlRefused;
 }
 
 crate::display_as_serialized!(Category, Code);
+
+impl Code {
+    /// Whether the page is only held, by a dialog or a breakpoint. Input that caused that has done its job.
+    pub fn is_hold(self) -> bool {
+        matches!(self, Self::DialogOpen | Self::DebuggerPaused)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Error {

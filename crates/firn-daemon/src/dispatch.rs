@@ -10,6 +10,7 @@ use firn_core::wire::{Caller, Reply, Request};
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::TabSet;
 use futures_util::future::LocalBoxFuture;
+use serde_json::Value;
 
 use crate::daemon::Daemon;
 use crate::lease::Lease;
@@ -92,9 +93,7 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
     let output = outcome?;
     let tab = dispatcher.used_tab.take().or_else(|| dispatcher.tabs.get(None).ok().map(|tab| tab.id()));
     let reply = Reply { tab, notices: dispatcher.tabs.take_notices(), ..Reply::default() };
-    Ok(if request.json {
-        Reply { data: output.data(), ..reply }
-    } else {
-        Reply { text: output.to_string(), ..reply }
-    })
+    // A run gets both, since it may pass the reply on.
+    let text = if request.json && lease.is_none() { String::new() } else { output.to_string() };
+    Ok(Reply { text, data: if request.json { output.data() } else { Value::Null }, ..reply })
 }

@@ -7,6 +7,7 @@ pub mod audits;
 pub mod browser;
 pub mod conditions;
 mod content;
+pub mod debugger;
 mod download;
 mod element;
 mod evaluate;

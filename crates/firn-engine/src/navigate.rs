@@ -132,7 +132,7 @@ impl Tab {
         };
         match loaded.await {
             // A dialog on the new page is reported. One that holds the old page has prevented the navigation.
-            Err(error) if error.code != Code::DialogOpen || !has_moved(&self.state()) => return Err(error),
+            Err(error) if !error.code.is_hold() || !has_moved(&self.state()) => return Err(error),
             _ => {}
         }
         let mut changes = Changes::since(self, &mark).await;
@@ -153,11 +153,18 @@ impl Tab {
         }
     }
 
-    /// Clears what would keep the page from being left: a dialog, or a script that never ends.
+    /// Clears what would keep the page from being left: a dialog, a pause, or a script that never ends.
     async fn make_way(&self) -> Result<()> {
         if self.dialog().is_some() {
             let dialog = self.close_dialog(&DialogAnswer { accept: false, text: None }).await?;
             self.owner().inspect(|owner| owner.notify(format!("dismissed {dialog}")));
+        }
+        if self.is_paused() {
+            self.run_free();
+            // Its breakpoints return only once the code that was held has run.
+            self.answers_within(&self.session, HANG).await;
+            self.arm_debuggers();
+            self.await_arming().await;
         }
         self.require_usable()?;
         self.interrupted.take();
@@ -277,8 +284,8 @@ impl Tab {
         let status = outcome.clone().and_then(Result::ok);
         let error = (state.frames.failed && status.is_none())
             .then(|| outcome.and_then(Result::err).unwrap_or("the browser refused it".into()));
-        let loading = matches!(state.frames.main_phase(), Phase::Committed(_) | Phase::Parsed(_))
-            && state.dialog.is_none();
+        let loading =
+            matches!(state.frames.main_phase(), Phase::Committed(_) | Phase::Parsed(_)) && !self.is_held();
         Arrival {
             url: self.url(),
             status,

@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::conditions::{Conditions, confirm};
+use crate::debugger::Debugger;
 use crate::download::Download;
 use crate::extensions::Extension;
 use crate::recording::ActionTrace;
@@ -48,6 +49,8 @@ pub struct TabSet {
     /// Where its downloads go, if not into the home's folder.
     pub(crate) download_folder: Option<PathBuf>,
     downloads_awaited: Cell<u64>,
+    /// That of its ordinary pages.
+    pub(crate) debugger: Rc<Debugger>,
     pub(crate) extensions: Rc<RefCell<Vec<Rc<Extension>>>>,
 }
 
@@ -60,6 +63,7 @@ pub struct TabListing {
     pub busy: bool,
     pub crashed: bool,
     pub dialog: bool,
+    pub paused: bool,
 }
 
 impl TabSet {
@@ -152,6 +156,8 @@ impl TabSet {
         let opening = tokio::task::spawn_local(async move {
             let tab = browser.create_tab(context.as_deref()).await?;
             set.adopt(&tab);
+            tab.arm_debuggers();
+            tab.await_arming().await;
             _ = confirm(tab.impose_conditions()).await;
             set.activate(&tab);
             tab.announced.set(true);
@@ -234,6 +240,7 @@ impl TabSet {
             busy: tab.is_busy(),
             crashed: tab.state().ending.is_some(),
             dialog: tab.dialog().is_some(),
+            paused: tab.is_paused(),
         });
         listing.inspect(|_| tabs.iter().for_each(|tab| tab.announced.set(true))).collect()
     }
@@ -328,6 +335,7 @@ impl TabSet {
             .into_iter()
             .filter(|download| !download.is_running() && !download.told.get());
         notices.extend(ended.map(|download| tell(&download).to_string()));
+        notices.extend(self.tell_pauses());
         notices
     }
 }

@@ -30,6 +30,22 @@ pub fn has_display(env: &BTreeMap<String, String>) -> bool {
             .any(|name| env.get(*name).is_some_and(|value| !value.is_empty()))
 }
 
+/// Whether a program with this environment gets a locale that is installed and is UTF-8.
+pub fn has_unicode_locale(env: &BTreeMap<String, String>) -> bool {
+    let name = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .iter()
+        .find_map(|name| env.get(*name).filter(|value| !value.is_empty()));
+    let name = name
+        .filter(|name| name.to_ascii_lowercase().contains("utf"))
+        .and_then(|name| std::ffi::CString::new(name.as_str()).ok());
+    // SAFETY: the name outlives the call, and the locale is freed at once.
+    IS_MACOS
+        || name.is_some_and(|name| unsafe {
+            let locale = libc::newlocale(libc::LC_CTYPE_MASK, name.as_ptr(), std::ptr::null_mut());
+            (!locale.is_null()).then(|| libc::freelocale(locale)).is_some()
+        })
+}
+
 pub const IS_MACOS: bool = cfg!(target_os = "macos");
 
 /// This platform's name at Chrome for Testing, if it has builds for it.

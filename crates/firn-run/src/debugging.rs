@@ -11,18 +11,15 @@ pub(crate) fn relay(run: &Run, mut call: Call) -> Result<Reply> {
         return Err(Error::invalid("a run takes only the debugger's calls", "use firn debug --run"));
     }
     let may_write = !run.plan.writes.is_empty();
-    if !may_write
-        && (call.args["side_effects"] == true
-            || !call.args["condition"].is_null()
-            || !call.args["log"].is_null())
-    {
+    let has_condition = !call.args["condition"].is_null();
+    if !may_write && (call.args["side_effects"] == true || has_condition) {
         return Err(Error::new(
             Code::ConfirmationRequired,
-            "side effects, conditions and logpoints need the run's external-write confirmation",
+            "side effects and conditional breakpoints need the run's external-write confirmation",
             "start the run with --keep-open --external-write, and have a person confirm it",
         ));
     }
-    if !call.args["condition"].is_null() || !call.args["log"].is_null() {
+    if has_condition {
         call.args["side_effects"] = true.into();
     }
     run.with_open_tabs(|tabs| tabs.call(call))

@@ -13,6 +13,7 @@ use firn_core::home::{DEFAULT_PROFILE, Home, profile_name};
 use firn_core::wire::{Call, Caller, Reply};
 use firn_core::{Error, Result};
 use firn_daemon::client::Endpoint;
+use serde_json::Value;
 
 use arguments::{Globals, Invocation};
 use output::Printer;
@@ -60,7 +61,10 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
     send(&endpoint, &caller, call, globals.json)
 }
 
-fn send(endpoint: &Endpoint, caller: &Caller, call: Call, json: bool) -> Result<Reply> {
+fn send(endpoint: &Endpoint, caller: &Caller, mut call: Call, json: bool) -> Result<Reply> {
+    if let Some(Value::String(run)) = call.args.as_object_mut().and_then(|args| args.shift_remove("run")) {
+        return firn_run::channel::call(&endpoint.home.channels(), &caller.folder.join(run), call);
+    }
     // Bad input should not cost the start of a daemon.
     firn_commands::prepare(call.clone(), caller)?;
     endpoint.connect_or_start(true)?.request(caller, call, json)

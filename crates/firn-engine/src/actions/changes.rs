@@ -61,6 +61,9 @@ pub struct Changes {
     pub lines: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialog: Option<Dialog>,
+    /// Where a tab or a worker has stopped for the debugger.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paused: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tabs: Vec<OpenedTab>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -96,6 +99,7 @@ impl Changes {
         let opened =
             owner.iter().flat_map(|owner| owner.all()).filter(|other| !other.announced.replace(true));
         let downloads = owner.iter().flat_map(|owner| owner.downloads_since(mark.downloads));
+        let paused = owner.iter().flat_map(|owner| owner.tell_pauses()).collect();
         let state = tab.state();
         let mut errors: Vec<String> = state.console.since(mark.errors).cloned().collect();
         errors.dedup();
@@ -103,13 +107,14 @@ impl Changes {
         Self {
             page,
             dialog: state.dialog.clone(),
+            paused,
             tabs: opened.map(|other| OpenedTab { page_id: other.id(), url: other.url() }).collect(),
             downloads: downloads.map(|download| tell(&download)).collect(),
             file_chooser: state.chooser.is_some(),
             more_errors: state.console.total - mark.errors - errors.len(),
             errors,
             failed_requests: state.network.failures_since(mark.requests),
-            pending_requests: if state.dialog.is_some() {
+            pending_requests: if tab.is_held() {
                 Vec::new()
             } else {
                 state.network.describe_open_since(mark.requests)
@@ -161,6 +166,7 @@ impl fmt::Display for Changes {
         self.dialog
             .iter()
             .try_for_each(|dialog| write!(out, "\n{dialog} is open: firn dialog accept or dismiss"))?;
+        self.paused.iter().try_for_each(|pause| write!(out, "\n{pause}"))?;
         self.tabs.iter().try_for_each(|tab| {
             write!(out, "\nnew tab {} {}", tab.page_id, shorten(&redact::text(&tab.url), 500))
         })?;

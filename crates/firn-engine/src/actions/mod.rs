@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 use crate::element::Element;
 use crate::script::Mention;
 use crate::snapshot::{Capture, Row};
-use crate::tab::Document;
+use crate::tab::{Document, Staleness};
 use crate::{DialogAnswer, Tab};
 pub use changes::Changes;
 pub(crate) use changes::Mark;
@@ -162,7 +162,7 @@ impl<'a> Action<'a> {
         let (mark, document) = (self.mark.borrow().clone(), self.document.borrow().clone());
         let settling = Settling::AfterAction { expects_change: self.expects_change.get() };
         self.tab.settle(&mark, document, settling, self.progress).await.map_err(|error| match error.code {
-            Code::DialogOpen | Code::TabNotFound => error,
+            code if code.is_hold() || code == Code::TabNotFound => error,
             _ => error.within(format!("{}, but then", self.summary())),
         })
     }
@@ -176,10 +176,25 @@ impl<'a> Action<'a> {
         Ok(())
     }
 
+    /// An extension's page mostly changes only when its worker has answered, which no event announces.
+    async fn await_extension(&self) -> Result<()> {
+        let document = self.document.borrow().clone();
+        let is_extension = self.tab.state().url.starts_with(crate::extensions::SCHEME);
+        if let Some(document) =
+            document.filter(|_| is_extension && self.before.is_some() && self.expects_change.get())
+        {
+            let has_changed = |_: &_| document.staleness.get() != Staleness::Current || document.gone.get();
+            self.tab.wait_for(tokio::time::Instant::now() + crate::extensions::REACTION, has_changed).await?;
+        }
+        Ok(())
+    }
+
     async fn finish(self, outcome: Result<()>) -> Result<Acted> {
         let finished = async {
             outcome?;
             self.settle().await?;
+            self.await_extension().await?;
+            self.tab.await_breakpoints().await;
             let purpose = Capture::AfterAction { hovered: self.hovered.get() };
             Ok::<_, firn_core::Error>(if self.before.is_some() {
                 Some(self.tab.capture(purpose, self.progress).await?)
@@ -189,9 +204,9 @@ impl<'a> Action<'a> {
         };
         let after = match finished.await {
             Ok(after) => after,
-            // Opening a dialog or closing the tab is a result of the input, not a failure of it.
+            // Opening a dialog, hitting a breakpoint or closing the tab is a result of the input, not a failure of it.
             Err(error)
-                if matches!(error.code, Code::DialogOpen | Code::TabNotFound)
+                if (error.code.is_hold() || error.code == Code::TabNotFound)
                     && self.summary.borrow().is_some() =>
             {
                 None

@@ -104,7 +104,7 @@ impl Action<'_> {
                 match (hit, error.code) {
                     (true, Code::PageChanged) => self.did(summary),
                     // A window that closes itself may go before its word is out.
-                    (true, Code::DialogOpen) | (_, Code::TabNotFound) => {
+                    (true, Code::DialogOpen | Code::DebuggerPaused) | (_, Code::TabNotFound) => {
                         self.did(summary);
                         return Err(error);
                     }

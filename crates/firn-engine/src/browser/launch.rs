@@ -97,6 +97,13 @@ pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
     if caller.env.get("TMPDIR").is_some_and(|folder| folder.len() > TMPDIR_LIMIT) {
         command.env_remove("TMPDIR");
     }
+    if !firn_os::system::has_unicode_locale(&caller.env) {
+        // Otherwise it cannot open a path that has other letters than ASCII's. Its language stays.
+        let language = ["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"]
+            .iter()
+            .find_map(|name| caller.env.get(*name).filter(|value| !value.is_empty()));
+        command.envs(language.map(|language| ("LANGUAGE", language))).env("LC_ALL", "C.UTF-8");
+    }
     let mut folder = std::ffi::OsString::from("--user-data-dir=");
     folder.push(profile);
     command.arg(folder).args(PROFILE_FLAGS);

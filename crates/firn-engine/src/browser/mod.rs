@@ -128,6 +128,18 @@ impl Browser {
         !self.connection.is_closed()
     }
 
+    pub(crate) fn tabs(&self) -> Vec<Rc<Tab>> {
+        let sessions = self.sessions.borrow();
+        let mut tabs: Vec<_> =
+            sessions.iter().filter(|(id, tab)| tab.session.id() == *id).map(|(_, tab)| tab.clone()).collect();
+        tabs.sort_by_key(|tab| tab.number);
+        tabs
+    }
+
+    pub(crate) fn wake_tabs(&self) {
+        self.tabs().iter().for_each(|tab| tab.update(|_| ()));
+    }
+
     pub fn has_tabs(&self) -> bool {
         self.sessions.borrow().values().any(|tab| !tab.is_worker() && tab.state().ending.is_none())
     }

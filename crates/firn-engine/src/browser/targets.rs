@@ -110,6 +110,7 @@ impl Browser {
             opener.opened(&tab);
         } else if let Some(host) = self.host_for(&target).filter(|_| kind == Kind::Page) {
             tab.update(|state| state.frames.expect_first_navigation());
+            tab.catch_up();
             host.adopt(&tab);
             host.wake_tabs();
         }

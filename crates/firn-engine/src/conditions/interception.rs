@@ -111,9 +111,14 @@ impl Tab {
         };
         route.hits.set(route.hits.get() + 1);
         self.update(|state| {
-            state
-                .records
-                .note(&paused.network_id, Note::Routed { route: route.label(), url: request.url.clone() })
+            state.records.note(
+                &paused.network_id,
+                Note::Routed {
+                    route: route.label(),
+                    url: request.url.clone(),
+                    is_mocked: method == "Fetch.fulfillRequest",
+                },
+            )
         });
         let (session, owner) = (session.clone(), self.owner());
         tokio::task::spawn_local(async move {

@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::Conditions;
 use crate::Tab;
+use crate::debugger::Attachment;
 
 pub(crate) const SOCKET_BINDING: &str = "firnSocket";
 pub(crate) const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
@@ -42,6 +43,7 @@ pub(super) type Call = (&'static str, Value);
 
 pub(crate) struct Part {
     pub session: Session,
+    pub attachment: Attachment,
     kind: Kind,
     /// The calls that describe its state, always the same ones in the same order.
     imposed: RefCell<Vec<Call>>,
@@ -55,6 +57,7 @@ impl Part {
         let imposed = Conditions::default().calls(kind, None, false, false).into();
         Rc::new(Self {
             session,
+            attachment: Attachment::default(),
             kind,
             imposed,
             socket_rules: RefCell::default(),
@@ -174,11 +177,11 @@ impl Tab {
         self.impose_conditions();
     }
 
-    /// Lets a new frame or worker run, once it has its conditions.
+    /// Lets a new frame or worker run, once it has its conditions and breakpoints.
     pub(crate) fn resume(&self, session: &Session) {
         self.part(session).inspect(|part| part.socket_rules.borrow_mut().clear());
         self.impose_conditions();
-        session.send("Runtime.runIfWaitingForDebugger", json!({}));
+        self.release(session);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_core::text::decode;
 use firn_core::{Code, Error, Result};
 use serde_json::Value;
@@ -71,6 +72,14 @@ impl Manifest {
                 .filter(|text| !text.is_empty())
                 .map(str::to_owned)
         };
+        if let Some(worker) = text("/background/service_worker")
+            .filter(|file| !folder.join(file.trim_start_matches('/')).is_file())
+        {
+            return Err(invalid(
+                format!("{} names the service worker {worker}, which is not there", path.display()),
+                "build it first, or correct the path",
+            ));
+        }
         let name = text("/name").unwrap_or_default();
         Ok(Self {
             name: translated(
@@ -88,9 +97,21 @@ impl Manifest {
         })
     }
 
-    /// Then they have one id, and the second would replace the first.
-    pub fn shares_key_with(&self, other: &Self) -> bool {
-        self.key.is_some() && self.key == other.key
+    /// As the browser derives it: from the key, or else from the folder's real path.
+    pub fn id(&self, folder: &Path) -> String {
+        let key = self.key.as_ref().and_then(|key| {
+            let body: String = key.split("-----").max_by_key(|part| part.len())?.split_whitespace().collect();
+            BASE64_STANDARD.decode(body).ok()
+        });
+        let hash = ring::digest::digest(
+            &ring::digest::SHA256,
+            key.as_deref().unwrap_or(folder.as_os_str().as_encoded_bytes()),
+        );
+        hash.as_ref()[..16]
+            .iter()
+            .flat_map(|byte| [byte >> 4, byte & 15])
+            .map(|digit| char::from(b'a' + digit))
+            .collect()
     }
 }
 

@@ -10,19 +10,25 @@ mod worker;
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
+use std::time::Duration;
 
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Code, Error, Progress, Result};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{Browser, Tab, TabSet};
+use crate::debugger::Debugger;
+use crate::workbench::Workbench;
+use crate::{Browser, Destination, Tab, TabSet};
 use manifest::Manifest;
 pub use storage::StorageArea;
 pub(crate) use worker::Arrivals;
 pub use worker::WorkerState;
 
-pub const MOST_EXTENSIONS: usize = 16;
+const MOST_EXTENSIONS: usize = 16;
+/// What a handler does is not announced, so it gets this long to open a tab or change a page.
+pub(crate) const REACTION: Duration = Duration::from_millis(300);
+const INSTALL_LIMIT: Duration = Duration::from_secs(10);
 pub(crate) const SCHEME: &str = "chrome-extension://";
 
 pub struct Extension {
@@ -31,7 +37,8 @@ pub struct Extension {
     /// What its user calls it.
     pub name: String,
     manifest: RefCell<Manifest>,
-    browser: Rc<Browser>,
+    pub(crate) browser: Rc<Browser>,
+    pub(crate) debugger: Rc<Debugger>,
     owner: Weak<TabSet>,
     /// It holds the worker's records, also after the worker has gone.
     worker: RefCell<Option<Rc<Tab>>>,
@@ -94,13 +101,48 @@ impl Extension {
             .ok_or_else(|| Error::new(Code::ExtensionNotFound, "its owner has gone", "load it again"))
     }
 
+    /// The tabs in which its code may run.
+    pub(crate) fn browser_tabs(&self) -> Vec<Rc<Tab>> {
+        let is_seen = |tab: &Rc<Tab>| {
+            !tab.is_worker() && tab.owner().is_some_and(|owner| !owner.extensions().is_empty())
+        };
+        self.browser.tabs().into_iter().filter(is_seen).collect()
+    }
+
+    /// A worker that is replaced while it is still being installed is never followed by another.
+    async fn release_pauses(&self) {
+        self.browser
+            .tabs()
+            .iter()
+            .filter(|tab| tab.url().starts_with(&self.origin()))
+            .for_each(|tab| tab.run_free());
+        if let Some(worker) = self.worker() {
+            _ = tokio::time::timeout(INSTALL_LIMIT, self.prove_running(&worker)).await;
+        }
+    }
+
     /// Loads its files anew. The id and the stored data stay.
     pub async fn reload(self: &Rc<Self>, progress: &Progress) -> Result<()> {
         let _alone = self.changing.lock().await;
         let (manifest, former) = (Manifest::read(&self.path)?, self.worker());
+        self.release_pauses().await;
+        // The browser would close its pages, or put its own start page in their place.
+        let pages: Vec<_> = self
+            .browser_tabs()
+            .into_iter()
+            .filter(|tab| !tab.is_panel() && tab.url().starts_with(&self.origin()))
+            .map(|tab| (tab.state().url.clone(), tab.clone()))
+            .collect();
+        for (_, tab) in &pages {
+            visit(tab, "about:blank", progress).await;
+        }
         install(&self.browser, &self.path).await?;
         self.manifest.replace(manifest);
-        self.prove_loaded(former, progress).await
+        let loaded = self.prove_loaded(former, progress).await;
+        for (url, tab) in &pages {
+            visit(tab, url, progress).await;
+        }
+        loaded
     }
 
     /// An id from the browser does not mean that it runs.
@@ -117,10 +159,13 @@ impl Extension {
                 let unsaid: Vec<_> = said
                     .iter()
                     .filter(|one| !error.message.contains(one.as_str()))
-                    .map(|one| format!("; {one}"))
+                    .map(|one| format!("; {}", one.trim_end_matches('.')))
                     .collect();
-                Err(Error { message: error.message + &unsaid.concat(), ..error }
-                    .with_details(json!({"id": self.id, "errors": said})))
+                Err(Error {
+                    message: error.message.trim_end_matches('.').to_owned() + &unsaid.concat(),
+                    ..error
+                }
+                .with_details(json!({"id": self.id, "errors": said})))
             }
             outcome => outcome,
         }
@@ -144,6 +189,13 @@ impl Extension {
             )),
             None => Ok(false),
         }
+    }
+}
+
+/// Whatever goes wrong in the tab shows there, and is no failure of the reload.
+async fn visit(tab: &Tab, url: &str, progress: &Progress) {
+    if let Ok(url) = url.parse() {
+        _ = tab.navigate(Destination::Url(&url), progress).await;
     }
 }
 
@@ -229,9 +281,8 @@ impl TabSet {
         if let Some(known) = loaded.iter().find(|one| one.path == path) {
             return known.reload(progress).await.map(|()| known.clone());
         }
-        let mut taken = loaded.iter().filter(|one| {
-            Some(&one.name) == name.as_ref() || manifest.shares_key_with(&one.manifest.borrow())
-        });
+        let mut taken =
+            loaded.iter().filter(|one| Some(&one.name) == name.as_ref() || one.id == manifest.id(&path));
         if let Some(other) = taken.next() {
             return Err(Error::invalid(
                 format!("{} has the same name or key", other.path.display()),
@@ -244,9 +295,18 @@ impl TabSet {
                 "unload one",
             ));
         }
+        if manifest.worker.is_some() {
+            // The profile keeps a worker's script, and would run that instead of the file as it is now.
+            let (bench, origin) =
+                (Workbench::blank(self, browser).await?, format!("{SCHEME}{}", manifest.id(&path)));
+            let stale = json!({"origin": origin, "storageTypes": "service_workers"});
+            bench.tab.call(&bench.tab.session, "Storage.clearDataForOrigin", stale, progress).await?;
+        }
         let arriving = browser.expect_extension().await;
+        let id = install(browser, &path).await?;
         let extension = Rc::new(Extension {
-            id: install(browser, &path).await?,
+            debugger: Debugger::for_extension(format!("{SCHEME}{id}/"), path.clone()).into(),
+            id,
             name: name.unwrap_or_else(|| manifest.name.clone()),
             path,
             manifest: manifest.into(),
@@ -273,12 +333,16 @@ impl TabSet {
     ) -> Result<()> {
         extension.watched.set(false);
         let _alone = extension.changing.lock().await;
+        extension.release_pauses().await;
         if erase {
             extension.browser.call("Extensions.uninstall", json!({"id": extension.id})).await?;
         } else {
             extension.set_enabled(false, progress).await?;
         }
         self.extensions.borrow_mut().retain(|other| !Rc::ptr_eq(other, extension));
+        for tab in self.all() {
+            if tab.url().starts_with(&extension.origin()) { tab.close().await } else { tab.arm_debuggers() }
+        }
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! An extension's pages, and its button in the toolbar.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -9,12 +10,10 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use url::Url;
 
-use super::{Extension, WorkerState};
+use super::{Extension, REACTION, WorkerState};
 use crate::actions::Acted;
 use crate::{Tab, TabSet};
 
-/// What a handler does is not announced, so it gets this long to open a tab or change the page.
-const REACTION: Duration = Duration::from_millis(300);
 const OPENS_SOMETHING: &str = "(async () => {
   const [tab] = await chrome.tabs.query({ active: true, lastFocusedWindow: true });
   const panel = await chrome.sidePanel?.getPanelBehavior();
@@ -36,14 +35,15 @@ impl Extension {
         };
         let path = path.ok_or_else(|| missing(format!("its manifest names no {page} page")))?;
         let url = Url::parse(&self.origin()).and_then(|origin| origin.join(path)).ok();
-        let file = |url: &Url| {
-            self.path.join(
-                &*percent_encoding::percent_decode_str(url.path().trim_start_matches('/'))
-                    .decode_utf8_lossy(),
-            )
-        };
-        url.filter(|url| url.as_str().starts_with(&self.origin()) && file(url).is_file())
+
+        url.filter(|url| url.as_str().starts_with(&self.origin()) && self.file_of(url).is_file())
             .ok_or_else(|| missing(format!("it has no page {}", quote_short(path))))
+    }
+
+    /// An escaped `..` leads nowhere.
+    pub(crate) fn file_of(&self, url: &Url) -> PathBuf {
+        let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
+        path.split('/').filter(|part| *part != "..").fold(self.path.clone(), |folder, part| folder.join(part))
     }
 
     /// The page that shows best whether it works.

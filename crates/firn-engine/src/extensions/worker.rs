@@ -79,7 +79,7 @@ impl Browser {
         self.arrivals.known.borrow().iter().filter_map(Weak::upgrade).collect()
     }
 
-    fn extension_of(&self, url: &str) -> Option<Rc<Extension>> {
+    pub(crate) fn extension_of(&self, url: &str) -> Option<Rc<Extension>> {
         self.extensions().into_iter().find(|extension| url.starts_with(&extension.origin()))
     }
 
@@ -141,7 +141,7 @@ impl Extension {
         timeout_at(progress.deadline(), starting).await.unwrap_or_else(late)
     }
 
-    async fn prove_running(&self, worker: &Tab) -> Result<()> {
+    pub(super) async fn prove_running(&self, worker: &Tab) -> Result<()> {
         let activation = async {
             worker.until(|state| state.script_loaded.then_some(())).await;
             let params = json!({"expression": ACTIVATION, "awaitPromise": true});
@@ -196,6 +196,7 @@ impl Extension {
         let _alone = self.changing.lock().await;
         let Some(worker) = self.worker().filter(|worker| !is_down(&worker.state())) else { return Ok(()) };
         let (bench, starts) = (self.blank_bench().await?, worker.page_number());
+        worker.run_free();
         let (session, origin) = (bench.tab.session.clone(), self.origin());
         let _versions = bench.tab.session.on("ServiceWorker.workerVersionUpdated", move |update| {
             let is_its = |version: &&serde_json::Value| {

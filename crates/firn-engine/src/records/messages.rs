@@ -32,6 +32,12 @@ pub struct Place {
     pub(super) script_id: String,
 }
 
+impl Place {
+    pub(crate) fn at(url: &str, line: u32, column: u32) -> Self {
+        Self { url: url.to_owned(), line, column, ..Self::default() }
+    }
+}
+
 impl From<&CallFrame> for Place {
     fn from(frame: &CallFrame) -> Self {
         Self {
@@ -230,6 +236,12 @@ impl Records {
 }
 
 impl Tab {
+    /// For what firn itself has to put in the console.
+    pub(crate) fn record_message(&self, session: &Session, kind: &str, text: &str) {
+        let message = Message::new(kind, text, Vec::new(), &self.source(session));
+        self.update(|state| state.records.add(message, false));
+    }
+
     /// The objects that the message was about, as they are now. Those that the page has let go are left out.
     pub async fn objects_of(&self, message: &Message) -> Vec<Value> {
         let function = format!("function () {{ return ({})(this) }}", crate::evaluate::plain_value());

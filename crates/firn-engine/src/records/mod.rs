@@ -23,6 +23,8 @@ pub use problems::{Problem, ProblemKind};
 pub use reports::{RequestDetail, RequestLine};
 pub(crate) use requests::Note;
 pub use requests::Request;
+pub(crate) use source_maps::SourceMap;
+pub(crate) use wording::argument_text;
 
 use kept::Kept;
 

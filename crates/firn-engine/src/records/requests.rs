@@ -52,6 +52,7 @@ pub struct Request {
     pub(super) transferred: u64,
     pub(super) size: u64,
     pub(super) route: Option<String>,
+    pub(super) is_mocked: bool,
     pub(super) redirected_from: Option<u64>,
     pub(super) redirected: bool,
     pub(super) problem: Option<u64>,
@@ -105,6 +106,7 @@ impl Request {
             transferred: 0,
             size: 0,
             route: None,
+            is_mocked: false,
             redirected_from: None,
             redirected: false,
             problem: None,
@@ -162,7 +164,7 @@ pub(super) fn is_default_icon(url: &str) -> bool {
 pub(crate) enum Note {
     Sent(Headers),
     Received(Headers, u16),
-    Routed { route: String, url: String },
+    Routed { route: String, url: String, is_mocked: bool },
 }
 
 #[derive(Default)]
@@ -348,7 +350,7 @@ impl Records {
         self.requests.change(number, |hop| match note {
             Note::Sent(headers) => hop.wire_sent = Some(headers),
             Note::Received(headers, status) => hop.wire_received = Some((headers, status)),
-            Note::Routed { route, .. } => hop.route = Some(route),
+            Note::Routed { route, is_mocked, .. } => (hop.route, hop.is_mocked) = (Some(route), is_mocked),
         });
     }
 }

@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_cdp::Session;
+use firn_cdp::events::ScriptParsed;
 use serde_json::json;
 use sourcemap::DecodedMap;
 use url::Url;
 
 use super::{Message, Place};
 use crate::Tab;
+use crate::conditions::Part;
 use crate::streams::read_stream;
 
 /// A page that hangs, or a server that does not answer, must not keep a listing from being shown.
@@ -26,25 +28,24 @@ fn key_of(place: &Place) -> String {
     format!("{} {}", place.script_id, place.url)
 }
 
-/// Lists the wanted scripts that the session still has. The debugger is on only for that moment.
-async fn live_scripts(session: &Session, wanted: Vec<String>) -> Scripts {
-    let scripts = Rc::new(RefCell::new(Scripts::new()));
+fn take_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
+    for key in [format!("{} {}", script.script_id, script.url), format!(" {}", script.url)] {
+        if wanted.contains(&key) && (!script.source_map_url.is_empty() || !scripts.contains_key(&key)) {
+            scripts.insert(key, (script.url.clone(), script.source_map_url.clone(), script.start()));
+        }
+    }
+}
+
+/// Lists the wanted scripts that the session still has. Unless it is being debugged, its debugger is on only for that moment.
+async fn live_scripts(part: &Part, wanted: Vec<String>) -> Scripts {
+    let (scripts, session) = (Rc::new(RefCell::new(Scripts::new())), &part.session);
+    if let Some(parsed) = part.attachment.parsed() {
+        parsed.iter().for_each(|script| take_in(&mut scripts.borrow_mut(), script, &wanted));
+        return scripts.take();
+    }
     let found = scripts.clone();
     let _tap = session.on("Debugger.scriptParsed", move |script| {
-        let text = |name: &str| script[name].as_str().unwrap_or_default().to_owned();
-        let number = |name: &str| script[name].as_u64().unwrap_or_default() as u32;
-        let start = if script["hasSourceURL"] == true {
-            (0, 0)
-        } else {
-            (number("startLine"), number("startColumn"))
-        };
-        for key in [format!("{} {}", text("scriptId"), text("url")), format!(" {}", text("url"))] {
-            if wanted.contains(&key)
-                && (!text("sourceMapURL").is_empty() || !found.borrow().contains_key(&key))
-            {
-                found.borrow_mut().insert(key, (text("url"), text("sourceMapURL"), start));
-            }
-        }
+        take_in(&mut found.borrow_mut(), &serde_json::from_value(script).unwrap_or_default(), &wanted);
     });
     let listed = session.call("Debugger.enable", json!({"maxScriptsCacheSize": 0}));
     session.send("Debugger.disable", json!({}));
@@ -62,15 +63,43 @@ fn source_name(source: &str, map: Option<&Url>) -> String {
     }
 }
 
-fn translate(place: &mut Place, map: &DecodedMap, base: Option<&Url>, start: (u32, u32)) -> Option<()> {
-    let line = place.line.checked_sub(1 + start.0)?;
-    let column = place.column.checked_sub(1 + if line == 0 { start.1 } else { 0 })?;
-    let token = map
-        .lookup_token(line, column)
-        .filter(|token| token.get_dst_line() == line || matches!(map, DecodedMap::Index(_)))?;
-    place.url = source_name(token.get_source()?, base);
-    (place.line, place.column) = (token.get_src_line() + 1, token.get_src_col() + 1);
-    Some(())
+pub(crate) struct SourceMap {
+    map: sourcemap::SourceMap,
+    base: Option<Url>,
+    /// The line and column of the page at which the script starts.
+    start: (u32, u32),
+}
+
+impl SourceMap {
+    pub fn translate(&self, place: &mut Place) {
+        let found = || {
+            let line = place.line.checked_sub(1 + self.start.0)?;
+            let column = place.column.checked_sub(1 + if line == 0 { self.start.1 } else { 0 })?;
+            let token = self.map.lookup_token(line, column).filter(|token| token.get_dst_line() == line)?;
+            Some((
+                source_name(token.get_source()?, self.base.as_ref()),
+                token.get_src_line() + 1,
+                token.get_src_col() + 1,
+            ))
+        };
+        if let Some(found) = found() {
+            (place.url, place.line, place.column) = found;
+        }
+    }
+
+    pub fn sources(&self) -> Vec<String> {
+        self.map.sources().map(|source| source_name(source, self.base.as_ref())).collect()
+    }
+
+    /// The protocol's line and column for the first code at or after a line of a source.
+    pub fn generated(&self, is_source: impl Fn(&str) -> bool, line: u32) -> Option<(u32, u32)> {
+        let fitting: Vec<_> = self.sources().iter().map(|source| is_source(source)).collect();
+        let after = self.map.tokens().filter(|token| {
+            fitting.get(token.get_src_id() as usize) == Some(&true) && token.get_src_line() + 1 >= line
+        });
+        let (line, column) = after.min_by_key(|token| (token.get_src(), token.get_dst()))?.get_dst();
+        Some((line + self.start.0, column + if line == 0 { self.start.1 } else { 0 }))
+    }
 }
 
 impl Tab {
@@ -102,8 +131,10 @@ impl Tab {
     }
 
     async fn map_places(&self, session: &Session, places: Vec<(bool, &mut Place)>) {
-        let mut scripts =
-            live_scripts(session, places.iter().map(|(_, place)| key_of(place)).collect()).await;
+        let mut scripts = match self.part(session).filter(|_| !self.state().asleep) {
+            Some(part) => live_scripts(&part, places.iter().map(|(_, place)| key_of(place)).collect()).await,
+            None => Scripts::new(),
+        };
         let mut by_script = BTreeMap::<String, Vec<&mut Place>>::new();
         // A script that is gone with its page may since have been rebuilt, and then its map would mislead.
         for (_, place) in places
@@ -117,24 +148,29 @@ impl Tab {
                 Some(script) => Some(script),
                 None => self.collected_script(&places[0].url).await,
             };
-            let Some((url, map_url, start)) = script.filter(|(_, map_url, _)| !map_url.is_empty()) else {
-                continue;
-            };
-            let script_url = Url::parse(&url).ok();
-            let (bytes, base) =
-                match map_url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-                    Some((_, data)) => (BASE64_STANDARD.decode(data).ok(), script_url),
-                    None => {
-                        let Ok(map_url) = Url::options().base_url(script_url.as_ref()).parse(&map_url) else {
-                            continue;
-                        };
-                        (self.load(map_url.as_str()).await, Some(map_url))
-                    }
-                };
-            if let Some(map) = bytes.and_then(|bytes| sourcemap::decode_slice(&bytes).ok()) {
-                places.into_iter().for_each(|place| _ = translate(place, &map, base.as_ref(), start));
+            let Some((url, map_url, start)) = script else { continue };
+            if let Some(map) = self.load_map(&url, &map_url, start).await {
+                places.into_iter().for_each(|place| map.translate(place));
             }
         }
+    }
+
+    pub(crate) async fn load_map(&self, url: &str, map_url: &str, start: (u32, u32)) -> Option<SourceMap> {
+        let script_url = Url::parse(url).ok();
+        let (bytes, base) = match map_url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+            _ if map_url.is_empty() => return None,
+            Some((_, data)) => (BASE64_STANDARD.decode(data).ok()?, script_url),
+            None => {
+                let map_url = Url::options().base_url(script_url.as_ref()).parse(map_url).ok()?;
+                (self.load(&map_url).await?, Some(map_url))
+            }
+        };
+        let map = match sourcemap::decode_slice(&bytes).ok()? {
+            DecodedMap::Regular(map) => map,
+            DecodedMap::Index(index) => index.flatten().ok()?,
+            DecodedMap::Hermes(_) => return None,
+        };
+        Some(SourceMap { map, base, start })
     }
 
     /// For a script that has run and been forgotten, or whose worker has ended.
@@ -154,8 +190,11 @@ impl Tab {
     }
 
     /// As DevTools does: with the page's cookies, and unseen by it.
-    async fn load(&self, url: &str) -> Option<Vec<u8>> {
-        let params = json!({"frameId": self.target_id, "url": url, "options": {"disableCache": false, "includeCredentials": true}});
+    async fn load(&self, url: &Url) -> Option<Vec<u8>> {
+        if let Some(extension) = self.browser.extension_of(url.as_str()) {
+            return firn_os::files::read_bounded(&extension.file_of(url), LARGEST_FILE as u64).ok();
+        }
+        let params = json!({"frameId": self.target_id, "url": url.as_str(), "options": {"disableCache": false, "includeCredentials": true}});
         let reply = self.session.call("Network.loadNetworkResource", params).await.ok()?;
         let mut bytes = Vec::new();
         let keep = |piece: &[u8]| {

@@ -30,7 +30,9 @@ impl Request {
             .failure
             .as_ref()
             .is_some_and(|failure| failure.starts_with("blocked") || failure.contains("Preflight"));
-        !never_left && Url::parse(&self.url).is_ok_and(|url| is_external_write(&self.method, &url))
+        !never_left
+            && !self.is_mocked
+            && Url::parse(&self.url).is_ok_and(|url| is_external_write(&self.method, &url))
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) fn call_text(arguments: &[Value]) -> String {
     out
 }
 
-pub(super) fn argument_text(argument: &Value) -> String {
+pub(crate) fn argument_text(argument: &Value) -> String {
     let description = text(&argument["description"]);
     match (text(&argument["type"]), text(&argument["subtype"])) {
         ("string", _) => text(&argument["value"]).to_owned(),

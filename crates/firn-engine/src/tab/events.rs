@@ -8,14 +8,41 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{Document, Ending, Phase, Staleness, State, Tab};
+use crate::extensions::SCHEME;
 use crate::records::Source;
 use crate::script;
 
 impl Tab {
-    pub(crate) fn apply(&self, session: &Session, event: Event) {
+    pub(crate) fn source<'a>(&'a self, session: &'a Session) -> Source<'a> {
         let worker = self.part(session).and_then(|part| part.worker());
-        let source = Source { session, worker, page: self.page_number(), main_frame: &self.target_id };
+        Source { session, worker, page: self.page_number(), main_frame: &self.target_id }
+    }
+
+    /// Returns the event unless it is only for the debugger.
+    fn apply_to_debugger(&self, session: &Session, event: Event) -> Option<Event> {
+        match event {
+            Event::ScriptParsed(script) => self.part(session)?.attachment.on_script(script),
+            Event::BreakpointBound(resolved) => self.on_breakpoint_bound(session, &resolved),
+            Event::Paused(stop) => self.on_paused(session, stop),
+            Event::Resumed(_) => self.on_resumed(session),
+            Event::ContextsCleared(_) | Event::Crashed(_) => {
+                self.part(session).inspect(|part| part.attachment.forget_scripts());
+                self.on_resumed(session);
+                return Some(event);
+            }
+            event => return Some(event),
+        }
+        None
+    }
+
+    pub(crate) fn apply(&self, session: &Session, event: Event) {
+        let Some(event) = self.apply_to_debugger(session, event) else { return };
+        let source = self.source(session);
+        let worker = source.worker;
         self.update(|state| state.records.take_in(&event, &source));
+        if matches!(event, Event::ConsoleCalled(_) | Event::ExceptionThrown(_)) {
+            self.journal_last_message();
+        }
         if let Event::BindingCalled(call) = &event
             && call.name != script::BINDING
         {
@@ -27,10 +54,17 @@ impl Tab {
                 if self.is_worker() {
                     self.on_worker_woken();
                 }
+                self.part(session).inspect(|part| part.attachment.start_over(session));
                 self.resume(session);
             }
-            Event::Crashed(_) if self.is_worker() => self.update(|state| state.asleep = true),
-            Event::WorkerLoaded(_) => self.update(|state| state.script_loaded = true),
+            Event::Crashed(_) if self.is_worker() => {
+                self.update(|state| state.asleep = true);
+                self.journal("worker-stopped", &self.url(), "");
+            }
+            Event::WorkerLoaded(_) if self.is_worker() => {
+                self.update(|state| state.script_loaded = true);
+                self.journal("worker-started", &self.url(), "");
+            }
             Event::AuthRequired(required) => self.on_challenge(session, &required),
             Event::RequestPaused(paused)
                 if paused.response_status_code.is_none() && paused.response_error_reason.is_empty() =>
@@ -56,6 +90,22 @@ impl Tab {
             Event::Parsed(_) | Event::Loaded(_) if session.id() != self.session.id() => {}
             event => self.update(|state| state.apply(&self.target_id, session, event)),
         }
+    }
+
+    /// A page that the browser opens for an extension is not held for us, and may have arrived unheard.
+    pub(crate) fn catch_up(self: &Rc<Self>) {
+        let (tab, tree) = (self.clone(), self.session.call("Page.getFrameTree", json!({})));
+        tokio::task::spawn_local(async move {
+            let frame: FrameInfo =
+                serde_json::from_value(tree.await.ok()?["frameTree"]["frame"].take()).ok()?;
+            let is_news = tab.page_number() == 0 && frame.url.contains("://");
+            is_news.then(|| {
+                tab.update(|state| {
+                    state.commit(frame);
+                    state.frames.abandon_navigation();
+                })
+            })
+        });
     }
 
     /// Cancels a navigation that cannot reach its server, before the error page replaces the tab's page.
@@ -123,6 +173,12 @@ impl State {
             Event::ContextCreated(created) if created.context.aux_data.is_default => {
                 frames.set_page_context(created.context)
             }
+            Event::ContextCreated(created)
+                if created.context.aux_data.frame_id == main
+                    && created.context.origin.starts_with(SCHEME) =>
+            {
+                self.worlds.insert(created.context.origin, created.context.unique_id);
+            }
             Event::ContextDestroyed(context) => {
                 frames.end_documents(|document| document.unique_id == context.execution_context_unique_id)
             }
@@ -176,6 +232,7 @@ impl State {
             self.url =
                 if self.frames.failed { frame.unreachable_url } else { frame.url + &frame.url_fragment };
             self.chooser = None;
+            self.worlds.clear();
         }
     }
 }

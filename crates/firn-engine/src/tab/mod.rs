@@ -7,7 +7,7 @@ mod events;
 mod frames;
 mod network;
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -22,6 +22,7 @@ use tokio::sync::{Mutex, MutexGuard, Notify};
 use tokio::time::{Instant, timeout_at};
 
 use crate::conditions::Part;
+use crate::debugger::Pause;
 use crate::input::Devices;
 use crate::recording::Recordings;
 use crate::records::Records;
@@ -66,7 +67,9 @@ pub(crate) struct State {
     /// Of a worker: whether it is stopped, and whether its script has come since it last started.
     pub asleep: bool,
     pub script_loaded: bool,
-    pub pause: Option<()>,
+    pub pause: Option<Rc<Pause>>,
+    /// By an extension's origin, the context of its content scripts in the top frame.
+    pub worlds: std::collections::HashMap<String, String>,
 }
 
 impl State {
@@ -88,7 +91,10 @@ pub struct Tab {
     pub(crate) form: Form,
     /// For work that goes on after a command has returned.
     pub(crate) itself: Weak<Tab>,
+    /// Orders and tells apart all tabs, also those that no agent sees.
     pub(crate) number: u64,
+    /// Given out when it is first needed, so that firn's own tabs leave no gaps.
+    id: OnceCell<String>,
     pub(crate) target_id: String,
     pub(crate) session: Session,
     pub(crate) context_id: String,
@@ -119,9 +125,7 @@ pub struct Tab {
 
 impl Tab {
     pub(crate) fn new(browser: &Rc<Browser>, session: Session, target: &TargetInfo) -> Rc<Self> {
-        static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
-        let form = if target.r#type == "page" { Form::Page } else { Form::Panel };
-        Self::build(browser, session, target, form, LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1)
+        Self::build(browser, session, target, if target.r#type == "page" { Form::Page } else { Form::Panel })
     }
 
     /// It goes on with the id and the records of the worker that it replaces.
@@ -131,10 +135,8 @@ impl Tab {
         target: &TargetInfo,
         former: Option<&Self>,
     ) -> Rc<Self> {
-        static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
-        let number =
-            former.map_or_else(|| LAST_NUMBER.fetch_add(1, Ordering::Relaxed) + 1, |former| former.number);
-        let worker = Self::build(browser, session, target, Form::Worker, number);
+        let worker = Self::build(browser, session, target, Form::Worker);
+        former.inspect(|former| _ = worker.id.set(former.id()));
         worker.update(|state| {
             state.url.clone_from(&target.url);
             if let Some(former) = former {
@@ -145,18 +147,14 @@ impl Tab {
         worker
     }
 
-    fn build(
-        browser: &Rc<Browser>,
-        session: Session,
-        target: &TargetInfo,
-        form: Form,
-        number: u64,
-    ) -> Rc<Self> {
+    fn build(browser: &Rc<Browser>, session: Session, target: &TargetInfo, form: Form) -> Rc<Self> {
+        static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
         let target_id = &target.target_id;
         Rc::new_cyclic(|itself| Self {
             itself: itself.clone(),
             form,
-            number,
+            number: LAST_NUMBER.fetch_add(1, Ordering::Relaxed),
+            id: OnceCell::new(),
             target_id: target_id.to_owned(),
             session,
             context_id: target.browser_context_id.clone(),
@@ -183,7 +181,10 @@ impl Tab {
     }
 
     pub fn id(&self) -> String {
-        format!("{}{}", if self.is_worker() { 'w' } else { 't' }, self.number)
+        static LAST_TAB: AtomicU64 = AtomicU64::new(0);
+        static LAST_WORKER: AtomicU64 = AtomicU64::new(0);
+        let (letter, last) = if self.is_worker() { ('w', &LAST_WORKER) } else { ('t', &LAST_TAB) };
+        self.id.get_or_init(|| format!("{letter}{}", last.fetch_add(1, Ordering::Relaxed) + 1)).clone()
     }
 
     pub fn is_worker(&self) -> bool {
@@ -192,6 +193,11 @@ impl Tab {
 
     pub fn is_panel(&self) -> bool {
         self.form == Form::Panel
+    }
+
+    /// Whether a dialog or a breakpoint keeps it from answering.
+    pub fn is_held(&self) -> bool {
+        self.is_paused() || self.state().dialog.is_some()
     }
 
     pub fn is_paused(&self) -> bool {
@@ -329,7 +335,7 @@ impl Tab {
     pub(crate) fn end(&self, ending: Ending) {
         let former = self.update(|state| {
             state.frames.end_all();
-            state.dialog = None;
+            (state.dialog, state.pause) = (None, None);
             state.ending.replace(ending)
         });
         self.last_snapshot.take();
@@ -367,6 +373,7 @@ impl Tab {
             .ending
             .map(|ending| self.ending_error(ending))
             .or_else(|| state.dialog.as_ref().map(Dialog::blocking))
+            .or_else(|| state.pause.as_deref().map(Pause::blocking))
     }
 
     pub(crate) fn require_usable(&self) -> Result<()> {

@@ -141,7 +141,9 @@ fn default_browser(local: &Local, probes: &[(Runtime, Probe)]) -> Finding {
     let (caller, home) = (&local.caller, &local.endpoint.home);
     let found = match local.globals.runtime.and_then(Preference::runtime) {
         Some(runtime) => {
-            return usable(discover::find_runtime(caller, home, runtime)).map(|found| describe(&found)).into();
+            return usable(discover::find_runtime(caller, home, runtime))
+                .map(|found| describe(&found))
+                .into();
         }
         None => discover::find(caller, home),
     };

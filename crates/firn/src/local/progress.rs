@@ -28,8 +28,10 @@ pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
     let last = test.attempts.last();
     if test.status == Status::PassedWithRelaxedWeb {
         lines.push(format!("  it {UNLIKE_PRODUCTION}"));
-    } else if let Some(error) =
-        last.and_then(|attempt| attempt.error.as_ref()).filter(|_| test.status != Status::Cancelled)
+    } else if let Some(error) = last
+        .and_then(|attempt| attempt.error.as_ref())
+        .or(test.error.as_ref())
+        .filter(|_| test.status != Status::Cancelled)
     {
         let when = if last.is_some_and(|attempt| attempt.reason == Reason::RelaxedWeb) {
             "with relaxed web too: "

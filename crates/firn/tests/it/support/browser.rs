@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use firn_core::home::Home;
+use firn_core::runtime::Runtime;
 use firn_core::wire::Caller;
 
 const QUIET: &str = "--disable-gpu --disable-quic --no-pings --disable-background-networking \
@@ -18,7 +19,21 @@ pub fn real_browser() -> String {
         ..Caller::default()
     };
     let found = firn_engine::browser::discover::find(&caller, &Home::from_env().unwrap());
-    let path = found.expect("the tests need a browser: run them with cargo xtask test");
+    quietly(&found.expect("the tests need a browser: run them with cargo xtask test"))
+}
+
+/// The same for the headless shell. On a system that has no package for it, the full browser takes its part.
+pub fn real_headless_shell() -> String {
+    let caller = Caller { env: std::env::vars().collect(), ..Caller::default() };
+    let found = firn_engine::browser::discover::find_runtime(
+        &caller,
+        &Home::from_env().unwrap(),
+        Runtime::HeadlessShell,
+    );
+    found.map_or_else(|_| real_browser(), |path| quietly(&path))
+}
+
+fn quietly(path: &Path) -> String {
     format!("exec {} {QUIET} \"$@\"", shlex::try_quote(path.to_str().unwrap()).unwrap())
 }
 

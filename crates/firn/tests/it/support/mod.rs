@@ -4,11 +4,12 @@ mod browser;
 mod cli;
 mod display;
 mod node;
+pub mod project;
 mod site;
 
 use std::time::{Duration, Instant};
 
-pub use browser::{real_browser, write_script};
+pub use browser::{real_browser, real_headless_shell, write_script};
 pub use cli::{Firn, Outcome, reference};
 pub use display::Display;
 pub use node::{repository, run_peer};

@@ -1,0 +1,182 @@
+//! Setting and removing logical breakpoints.
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::path::Path;
+use std::rc::Rc;
+
+use firn_core::text::{inert_line, nearest, quote_short};
+use firn_core::{Code, Error, Result, redact};
+use serde::Serialize;
+
+use super::scripts::is_same_source;
+use super::{Debugger, Subject, WORKER};
+use crate::Tab;
+
+const MOST: usize = 200;
+const LARGEST_SOURCE: u64 = 100_000_000;
+
+#[derive(Clone, Serialize)]
+pub struct Wanted {
+    pub source: String,
+    /// From 1.
+    pub line: u32,
+    pub condition: Option<String>,
+    /// With this, it logs and goes on. Each `{expression}` in it is evaluated.
+    pub log: Option<String>,
+    /// Only in this target.
+    pub target: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Breakpoint {
+    pub id: String,
+    #[serde(flatten)]
+    pub wanted: Wanted,
+    /// The line that it was last bound to, which is the next with code on it.
+    pub bound_line: Cell<Option<u32>>,
+    pub hits: Cell<u32>,
+    /// Why the browser did not take it.
+    pub refusal: RefCell<Option<String>>,
+    #[serde(skip)]
+    pub(super) url_pattern: String,
+}
+
+impl fmt::Display for Breakpoint {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Wanted { source, line, condition, log, target } = &self.wanted;
+        write!(out, "{} {}:{line}", self.id, inert_line(source))?;
+        condition
+            .iter()
+            .try_for_each(|condition| write!(out, " if {}", quote_short(&redact::log(condition))))?;
+        log.iter().try_for_each(|log| write!(out, " logs {}", quote_short(log)))?;
+        target.iter().try_for_each(|target| write!(out, " in {}", inert_line(target)))?;
+        match self.bound_line.get() {
+            None => out.write_str(" [pending: no loaded script has code there]")?,
+            Some(bound) if bound != *line => write!(out, " [moved to line {bound}]")?,
+            Some(_) => {}
+        }
+        if self.hits.get() > 0 { write!(out, " [hits={}]", self.hits.get()) } else { Ok(()) }
+    }
+}
+
+impl Breakpoint {
+    pub(super) fn is_for(&self, tab: &Tab) -> bool {
+        // A page's URL is not known until after its scripts must have their breakpoints, so pages are told apart at a hit.
+        self.wanted.target.as_deref().is_none_or(|target| {
+            tab.answers_to(target) || (!tab.is_worker() && target != WORKER && !target.starts_with('w'))
+        })
+    }
+}
+
+impl Debugger {
+    /// For the URLs of the scripts that are this very file.
+    fn url_pattern(&self, source: &str) -> String {
+        let escape = |text: &str| regex_lite::escape(text).replace("\\-", "-");
+        let path = url::Url::parse("http://a/").and_then(|base| base.join(source.trim_start_matches('/')));
+        let path = escape(path.as_ref().map_or(source, |url| &url.path()[1..]));
+        let start = match &self.folder {
+            _ if source.contains("://") => return format!(r"^{}([?#].*)?$", escape(source)),
+            Some(folder) if folder.join(source).is_file() => escape(&self.origin),
+            Some(_) => escape(&self.origin) + "(.*/)?",
+            None => "(?!chrome-extension:)([^?#]*/)?".into(),
+        };
+        format!(r"^{start}{path}([?#].*)?$")
+    }
+
+    /// An extension's files are at hand, so a mistyped name or line need not wait for ever.
+    fn require_source(&self, folder: &Path, Wanted { source, line, .. }: &Wanted) -> Result<()> {
+        let files = firn_os::files::walk(folder, &|inner| {
+            !inner.ends_with("node_modules") && !inner.ends_with(".git")
+        });
+        let names: Vec<_> =
+            files.iter().filter_map(|(path, _)| path.strip_prefix(folder).ok()?.to_str()).collect();
+        let text = |name: &str| {
+            String::from_utf8_lossy(
+                &firn_os::files::read_bounded(&folder.join(name), LARGEST_SOURCE).unwrap_or_default(),
+            )
+            .into_owned()
+        };
+        let longest = names
+            .iter()
+            .filter(|name| is_same_source(name, source))
+            .map(|name| text(name).lines().count())
+            .max();
+        let file_name = source.rsplit('/').next().unwrap_or_default();
+        let may_map_it = |name: &&str| match name.rsplit('.').next() {
+            Some("map") => text(name).contains(file_name),
+            Some("js" | "mjs") => text(name).contains("sourceMappingURL=data:"),
+            _ => false,
+        };
+        match longest {
+            Some(lines) if *line as usize <= lines => Ok(()),
+            _ if names.iter().any(may_map_it) => Ok(()),
+            Some(lines) => {
+                Err(Error::invalid(format!("{source} has only {lines} lines"), "lines count from 1"))
+            }
+            None => Err(Error::new(
+                Code::RecordNotFound,
+                format!("the extension has no file or mapped source {}", quote_short(source)),
+                nearest(source, names)
+                    .map_or("list them with --action scripts".into(), |near| format!("did you mean {near}?")),
+            )),
+        }
+    }
+}
+
+impl Subject {
+    pub fn breakpoints(&self) -> Vec<Rc<Breakpoint>> {
+        self.debugger.breakpoints.borrow().clone()
+    }
+
+    /// As the debugger knows it: an extension's own file by its path there.
+    pub fn source_name(&self, given: &str) -> String {
+        let (debugger, given) = (&self.debugger, given.replace('\\', "/"));
+        let inside =
+            debugger.folder.as_ref().and_then(|folder| Path::new(&given).strip_prefix(folder).ok()?.to_str());
+        inside
+            .unwrap_or(given.strip_prefix(&debugger.origin).unwrap_or(&given))
+            .trim_start_matches("./")
+            .trim_start_matches("../")
+            .to_owned()
+    }
+
+    /// One on the same line is replaced, and passes its id on.
+    pub async fn set_breakpoint(&self, wanted: Wanted) -> Result<Rc<Breakpoint>> {
+        let (debugger, wanted) =
+            (&self.debugger, Wanted { source: self.source_name(&wanted.source), ..wanted });
+        debugger.folder.iter().try_for_each(|folder| debugger.require_source(folder, &wanted))?;
+        let mut all = self.breakpoints();
+        let former = all
+            .extract_if(.., |one| (&one.wanted.source, one.wanted.line) == (&wanted.source, wanted.line))
+            .next();
+        if all.len() >= MOST {
+            return Err(Error::invalid(format!("there are {MOST} breakpoints already"), "remove some"));
+        }
+        debugger.last_number.set(debugger.last_number.get() + u32::from(former.is_none()));
+        let breakpoint = Rc::new(Breakpoint {
+            id: former.map_or(format!("b{}", debugger.last_number.get()), |former| former.id.clone()),
+            url_pattern: debugger.url_pattern(&wanted.source),
+            wanted,
+            bound_line: Cell::new(None),
+            hits: Cell::new(0),
+            refusal: RefCell::default(),
+        });
+        all.push(breakpoint.clone());
+        debugger.breakpoints.replace(all);
+        self.switch(true).await;
+        let Some(refusal) = breakpoint.refusal.take() else { return Ok(breakpoint) };
+        self.remove_breakpoints(|one| one.id == breakpoint.id).await;
+        Err(Error::invalid(
+            format!("the browser refused the breakpoint: {refusal}"),
+            "check its source and condition",
+        ))
+    }
+
+    /// Returns how many went.
+    pub async fn remove_breakpoints(&self, is_meant: impl Fn(&Breakpoint) -> bool) -> usize {
+        let removed = self.debugger.breakpoints.borrow_mut().extract_if(.., |one| is_meant(one)).count();
+        self.switch(self.debugger.is_on.get()).await;
+        removed
+    }
+}

@@ -1,0 +1,105 @@
+//! The scripts that a session has parsed, and the way between their lines and their sources'.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_cdp::events::ScriptParsed;
+use serde::Serialize;
+use tokio::sync::OnceCell;
+
+use super::{Subject, short_name};
+use crate::Tab;
+use crate::records::{Place, SourceMap};
+
+/// A page is held before its script runs for no longer than this.
+const MAP_LIMIT: Duration = Duration::from_secs(5);
+
+pub(super) struct Script {
+    pub about: ScriptParsed,
+    map: OnceCell<Option<SourceMap>>,
+}
+
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ScriptListing {
+    pub url: String,
+    pub target: String,
+    pub lines: u32,
+    /// The files that its source map names.
+    pub sources: Vec<String>,
+}
+
+/// Whether two names are of one file: whether the shorter is the end of the longer, in whole parts.
+pub(super) fn is_same_source(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| short_name(name.split(['?', '#']).next().unwrap_or_default()));
+    let ends = |long: &str, short: &str| {
+        format!("/{long}").ends_with(&format!("/{}", short.trim_start_matches('/')))
+    };
+    ends(&one, &other) || (other.starts_with('/') && ends(&other, &one))
+}
+
+impl Script {
+    pub fn new(about: ScriptParsed) -> Rc<Self> {
+        Rc::new(Self { about, map: OnceCell::new() })
+    }
+
+    pub async fn map(&self, tab: &Tab) -> Option<&SourceMap> {
+        let ScriptParsed { url, source_map_url, .. } = &self.about;
+        let load = async || {
+            tokio::time::timeout(MAP_LIMIT, tab.load_map(url, source_map_url, self.about.start()))
+                .await
+                .ok()?
+        };
+        self.map.get_or_init(load).await.as_ref()
+    }
+
+    /// Where a location of the protocol is in the source.
+    pub async fn place(&self, tab: &Tab, location: &serde_json::Value) -> Place {
+        let number = |name: &str| location[name].as_u64().unwrap_or_default() as u32 + 1;
+        let mut place = Place::at(&self.about.url, number("lineNumber"), number("columnNumber"));
+        self.map(tab).await.inspect(|map| map.translate(&mut place));
+        place.url = short_name(&place.url);
+        place
+    }
+}
+
+impl Subject {
+    pub async fn scripts(&self) -> Vec<ScriptListing> {
+        let mut all = Vec::new();
+        for tab in self.targets() {
+            let parts = tab.parts.borrow().clone();
+            for part in parts {
+                for script in
+                    part.attachment.scripts().iter().filter(|script| self.debugger.covers(&script.about.url))
+                {
+                    let sources = script.map(&tab).await.map(SourceMap::sources).unwrap_or_default();
+                    let sources = sources.iter().map(|source| short_name(source)).collect();
+                    all.push(ScriptListing {
+                        url: short_name(&script.about.url),
+                        target: tab.id(),
+                        lines: script.about.end_line + 1,
+                        sources,
+                    });
+                }
+            }
+        }
+        all.sort();
+        all.dedup();
+        all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_source_is_named_by_whole_parts_from_its_end() {
+        for (url, given, is_it) in [
+            ("chrome-extension://id/src/my%20app.ts", "my app.ts", true),
+            ("http://localhost/js/app.js?v=2", "js/app.js", true),
+            ("src/app.ts", "/home/ada/project/src/app.ts", true),
+            ("http://localhost/js/webapp.js", "app.js", false),
+            ("chrome-extension://id/app.js", "src/app.js", false),
+        ] {
+            assert_eq!(super::is_same_source(url, given), is_it, "{url} {given}");
+        }
+    }
+}

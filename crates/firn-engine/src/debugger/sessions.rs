@@ -1,0 +1,234 @@
+//! Brings each session in line with the debuggers that are on, by sending only what differs.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_cdp::events::ScriptParsed;
+use firn_cdp::{Failure, Pending, Session};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::task::spawn_local;
+
+use super::Breakpoint;
+use super::scripts::{Script, is_same_source};
+use crate::Tab;
+use crate::conditions::Part;
+
+/// A page that hangs takes its breakpoints when it runs again.
+const PATIENCE: Duration = Duration::from_secs(6);
+
+/// The debugger's state in one session.
+#[derive(Default)]
+pub(crate) struct Attachment {
+    is_on: Cell<bool>,
+    /// Whether a step or a pause was asked for, so that the next stop counts wherever it is.
+    pub(super) expects_stop: Cell<bool>,
+    scripts: RefCell<HashMap<String, Rc<Script>>>,
+    given: RefCell<Vec<Rc<Breakpoint>>>,
+    /// By the protocol's id. One breakpoint may have several.
+    placed: RefCell<HashMap<String, Rc<Breakpoint>>>,
+    /// Ends with the turn that was last asked for.
+    last_turn: RefCell<Option<oneshot::Receiver<()>>>,
+}
+
+impl Attachment {
+    /// Work on the session's answers is done in the order of these calls, so that a pause finds its breakpoints known.
+    pub(super) fn turn(&self) -> impl Future<Output = oneshot::Sender<()>> + use<> {
+        let (held, ended) = oneshot::channel();
+        let former = self.last_turn.replace(Some(ended));
+        async move {
+            if let Some(former) = former {
+                _ = former.await;
+            }
+            held
+        }
+    }
+
+    pub(super) fn scripts(&self) -> Vec<Rc<Script>> {
+        self.scripts.borrow().values().cloned().collect()
+    }
+
+    pub(super) fn script(&self, id: &Value) -> Option<Rc<Script>> {
+        self.scripts.borrow().get(id.as_str()?).cloned()
+    }
+
+    pub(super) fn breakpoint(&self, id: &Value) -> Option<Rc<Breakpoint>> {
+        self.placed.borrow().get(id.as_str()?).cloned()
+    }
+
+    /// `None` while the debugger is off.
+    pub fn parsed(&self) -> Option<Vec<ScriptParsed>> {
+        self.is_on.get().then(|| self.scripts().iter().map(|script| script.about.clone()).collect())
+    }
+
+    pub fn on_script(&self, script: ScriptParsed) {
+        if self.is_on.get() && !script.url.is_empty() {
+            self.scripts.borrow_mut().insert(script.script_id.clone(), Script::new(script));
+        }
+    }
+
+    /// When their documents have gone.
+    pub fn forget_scripts(&self) {
+        self.scripts.take();
+    }
+
+    /// A worker that is woken has lost its breakpoints.
+    pub fn start_over(&self, session: &Session) {
+        if self.is_on.replace(false) {
+            session.send("Debugger.disable", json!({}));
+        }
+        self.expects_stop.set(false);
+        (_, _, _) = (self.scripts.take(), self.given.take(), self.placed.take());
+    }
+}
+
+impl Tab {
+    pub(crate) fn arm_debuggers(&self) {
+        let mut debuggers = self.debuggers();
+        debuggers.retain(|debugger| debugger.is_on.get());
+        let wanted: Vec<_> = debuggers
+            .iter()
+            .flat_map(|debugger| debugger.breakpoints.borrow().clone())
+            .filter(|one| one.is_for(self))
+            .collect();
+        for part in self.parts.borrow().iter() {
+            match debuggers.is_empty() {
+                false => self.arm(part, &wanted),
+                true => {
+                    part.attachment.start_over(&part.session);
+                    self.on_resumed(&part.session);
+                }
+            }
+        }
+    }
+
+    fn arm(&self, part: &Rc<Part>, wanted: &[Rc<Breakpoint>]) {
+        let (session, attachment) = (&part.session, &part.attachment);
+        let listing = (!attachment.is_on.replace(true)).then(|| {
+            let listing = session.call("Debugger.enable", json!({}));
+            // Our own scripts have no name.
+            session.send("Debugger.setBlackboxPatterns", json!({"patterns": [], "skipAnonymous": true}));
+            session.send(
+                "Debugger.setInstrumentationBreakpoint",
+                json!({"instrumentation": "beforeScriptWithSourceMapExecution"}),
+            );
+            listing
+        });
+        let is_in =
+            |list: &[Rc<Breakpoint>], one: &Rc<Breakpoint>| list.iter().any(|other| Rc::ptr_eq(one, other));
+        let former = attachment.given.replace(wanted.to_vec());
+        for (id, _) in attachment.placed.borrow_mut().extract_if(|_, one| !is_in(wanted, one)) {
+            session.send("Debugger.removeBreakpoint", json!({"breakpointId": id}));
+        }
+        let added: Vec<_> = wanted.iter().filter(|one| !is_in(&former, one)).cloned().collect();
+        let (Some(tab), part) =
+            (self.itself.upgrade().filter(|_| listing.is_some() || !added.is_empty()), part.clone())
+        else {
+            return;
+        };
+        let turn = attachment.turn();
+        spawn_local(async move {
+            let _turn = turn.await;
+            // The browser lets a breakpoint overtake the call that turns the debugger on, and then refuses it.
+            if let Some(listing) = listing {
+                _ = listing.await;
+            }
+            for breakpoint in added {
+                let super::Wanted { line, condition, .. } = &breakpoint.wanted;
+                let params = json!({"urlRegex": breakpoint.url_pattern, "lineNumber": line - 1, "condition": condition.as_deref().unwrap_or_default()});
+                let reply = part.session.call("Debugger.setBreakpointByUrl", params);
+                if let Some(reply) = note_placing(&part, &breakpoint, reply).await {
+                    reply["locations"].get(0).inspect(|location| bind(&breakpoint, location));
+                }
+                for script in part.attachment.scripts() {
+                    tab.place_by_map(&part, &script, &breakpoint).await;
+                }
+            }
+        });
+    }
+
+    /// Lets a session that waits for us run, once it has its breakpoints.
+    pub(crate) fn release(&self, session: &Session) {
+        self.arm_debuggers();
+        let run = |session: &Session| session.send("Runtime.runIfWaitingForDebugger", json!({}));
+        let Some(part) = self.part(session).filter(|part| part.attachment.is_on.get()) else {
+            return run(session);
+        };
+        let turn = part.attachment.turn();
+        spawn_local(async move {
+            _ = tokio::time::timeout(PATIENCE, turn).await;
+            run(&part.session);
+        });
+    }
+
+    pub(crate) async fn await_arming(&self) {
+        let parts = self.parts.borrow().clone();
+        for part in parts.iter().filter(|part| {
+            part.attachment.is_on.get() && !self.state().asleep && self.state().ending.is_none()
+        }) {
+            _ = tokio::time::timeout(PATIENCE, part.attachment.turn()).await;
+        }
+    }
+
+    /// For a script with a source map that is about to run.
+    pub(super) async fn place_all_by_map(&self, part: &Part, script: &Script) {
+        let given = part.attachment.given.borrow().clone();
+        for breakpoint in &given {
+            self.place_by_map(part, script, breakpoint).await;
+        }
+    }
+
+    async fn place_by_map(&self, part: &Part, script: &Script, breakpoint: &Rc<Breakpoint>) -> Option<()> {
+        let super::Wanted { source, line, condition, .. } = &breakpoint.wanted;
+        let is_owned_alike = self.debuggers().iter().any(|debugger| {
+            debugger.covers(&script.about.url)
+                && debugger.breakpoints.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint))
+        });
+        // A name that fits the script itself means the script's own lines.
+        if script.about.source_map_url.is_empty()
+            || !is_owned_alike
+            || is_same_source(&script.about.url, source)
+        {
+            return None;
+        }
+        let (line, column) = script.map(self).await?.generated(|name| is_same_source(name, source), *line)?;
+        let location =
+            json!({"scriptId": script.about.script_id, "lineNumber": line, "columnNumber": column});
+        let placing = part.session.call(
+            "Debugger.setBreakpoint",
+            json!({"location": location, "condition": condition.as_deref().unwrap_or_default()}),
+        );
+        let reply = note_placing(part, breakpoint, placing).await?;
+        breakpoint.bound_line.set(Some(script.place(self, &reply["actualLocation"]).await.line));
+        Some(())
+    }
+
+    pub(crate) fn on_breakpoint_bound(&self, session: &Session, resolved: &Value) {
+        let breakpoint =
+            self.part(session).and_then(|part| part.attachment.breakpoint(&resolved["breakpointId"]));
+        breakpoint.inspect(|breakpoint| bind(breakpoint, &resolved["location"]));
+    }
+}
+
+fn bind(breakpoint: &Breakpoint, location: &Value) {
+    breakpoint.bound_line.set(location["lineNumber"].as_u64().map(|line| line as u32 + 1));
+}
+
+async fn note_placing(part: &Part, breakpoint: &Rc<Breakpoint>, reply: Pending) -> Option<Value> {
+    let reply = reply.await.inspect_err(|failure| match failure {
+        Failure::Refused(cause) if cause.contains("Invalid") => {
+            _ = breakpoint.refusal.replace(Some(cause.clone()))
+        }
+        _ => {}
+    });
+    let (reply, attachment) = (reply.ok()?, &part.attachment);
+    // It may have been removed while the browser was setting it.
+    if !attachment.given.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint)) {
+        part.session.send("Debugger.removeBreakpoint", json!({"breakpointId": reply["breakpointId"]}));
+        return None;
+    }
+    attachment.placed.borrow_mut().insert(reply["breakpointId"].as_str()?.to_owned(), breakpoint.clone());
+    Some(reply)
+}

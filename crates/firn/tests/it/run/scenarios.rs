@@ -1,0 +1,92 @@
+//! Steps and assertions. The capability lab shows each of them passing; here each fails when it should.
+
+use serde_json::json;
+
+use crate::support::project::*;
+use crate::support::{Firn, Response, assert_has};
+
+#[test]
+fn every_assertion_can_fail_and_shows_the_step_both_values_and_the_picture() {
+    let firn = Firn::with_packs();
+    firn.site.serve("/file", Response::new(200, "text/csv", "a,b"));
+    let html =
+        "<title>Shop</title><p>One<p>Two<input value=Ada disabled><a href=/file download=sold.csv>Get</a>
+        <button onclick=alert('Sure?')>Ask</button><script>console.error('broken')</script>";
+    let (get, input) = (json!({"text": "Get"}), json!({"css": "input"}));
+    let assert = |mut claim: serde_json::Value| {
+        (claim["action"], claim["timeoutMs"]) =
+            ("assert".into(), if claim["accessibility"] == true { 60_000 } else { 200 }.into());
+        json!([claim])
+    };
+    let failing = json!({
+        "found \"One Two Get Ask\"": assert(json!({"text": "Three"})),
+        "expected no text \"Two\"": assert(json!({"noText": "Two"})),
+        "nothing matches css=h1": assert(json!({"locator": {"css": "h1"}, "noText": "Two"})),
+        "found \"Ada\"": assert(json!({"locator": input, "value": "Eve"})),
+        "found \"disabled\"": assert(json!({"locator": input, "state": "enabled"})),
+        "3 elements to match css=p, found \"2\"": assert(json!({"locator": {"css": "p"}, "count": 3})),
+        "the URL to contain": assert(json!({"url": "/cart"})),
+        "the title to be": assert(json!({"title": "Sho", "exact": true})),
+        "1 error: broken": assert(json!({"consoleErrors": 0})),
+        "label at input": assert(json!({"accessibility": true})),
+        "nothing matches css=p:first-of-type >> text": assert(json!({"locator": {"text": "Two", "within": {"css": "p:first-of-type"}}})),
+        "found sold.csv": [{"action": "waitDownload", "locator": get, "name": "bought.csv"}],
+        "found a,b": [{"action": "waitDownload", "locator": get, "text": "c"}],
+        "no download began": [{"action": "waitDownload", "timeoutMs": 100}],
+        "found \"Sure?\"": [{"action": "click", "locator": {"text": "Ask"}}, {"action": "dialog", "message": "Really?"}],
+        "found \"no dialog\"": [{"action": "dialog", "timeoutMs": 100}],
+        "a tab that fits": [{"action": "switchTab", "timeoutMs": 100}],
+    });
+    configure(&firn, scenarios(&firn.site.page("/page", html), failing.clone()));
+    let printed = firn.run("run").out;
+    let (folder, report) = evidence(&firn);
+    for test in report["tests"].as_array().unwrap() {
+        assert_has(test["error"]["message"].as_str().unwrap_or_default(), test["name"].as_str().unwrap());
+    }
+    let picture = folder.join(report["tests"][3]["screenshot"].as_str().unwrap());
+    assert_has(&printed, "step 2 (assert css=input)");
+    assert_has(
+        &printed,
+        &format!("  expected \"Eve\"\n  actual \"Ada\"\n  screenshot {}", picture.display()),
+    );
+    assert_eq!(
+        [firn.read(folder.join("downloads/sold.csv")), firn.read(folder.join("downloads/sold-2.csv"))],
+        ["a,b", "a,b"]
+    );
+    assert!(!firn.home.join("downloads").exists());
+}
+
+#[test]
+fn a_tests_timeout_ends_whatever_it_waits_for() {
+    let firn = Firn::new();
+    firn.site.serve("/never", Response::never());
+    let mut config = scenarios(
+        &firn.site.page("/page", "<a href=/never>Go</a>"),
+        json!({"a": [{"action": "click", "locator": {"text": "Go"}, "timeoutMs": 600_000}]}),
+    );
+    (config["tests"][0]["timeoutMs"], config["artifacts"]) = (2000.into(), json!({"screenshots": "never"}));
+    configure(&firn, config);
+    assert_has(&firn.run("run").out, "the test did not end in 2s");
+}
+
+#[test]
+fn a_baseline_is_written_only_on_request_and_a_restless_page_equals_it_twenty_times() {
+    let firn = Firn::new();
+    let page = |colour: &str| {
+        let html = format!(
+            "<style>@keyframes spin {{ to {{ rotate: 1turn }} }}</style><h1 style='animation: spin 1s infinite; color: {colour}'>Hi</h1><input autofocus>"
+        );
+        firn.site.page("/page", &html)
+    };
+    let claim = json!({"action": "assert", "screenshot": "baselines/home.png"});
+    configure(&firn, scenarios(&page("red"), json!({"looks": [claim]})));
+    assert_has(&firn.run("run").out, "there is no baseline");
+    assert!(!firn.folder().join("baselines").exists());
+    assert_has(&firn.ok("run --update-baselines"), "note: wrote the baseline");
+    configure(&firn, scenarios(&page("red"), json!({"looks": vec![claim; 20]})));
+    firn.ok("run");
+    page("blue");
+    assert_has(&firn.run("run").out, "BASELINE_DIFFERS");
+    let roles = evidence(&firn).1["tests"][0]["attempts"][0]["files"].take();
+    assert_eq!(column(&roles, "role")[..3], ["baseline", "actual", "diff"]);
+}

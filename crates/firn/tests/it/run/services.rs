@@ -1,0 +1,183 @@
+//! Services: ready when they say so, and gone however the run ends.
+
+use serde_json::json;
+
+use crate::support::project::*;
+use crate::support::{Firn, Outcome, Response, assert_has, await_exit, eventually, free_port, signal};
+
+#[test]
+fn a_service_is_ended_with_children_that_left_its_group_or_hold_its_output() {
+    let firn = Firn::new();
+    let script = "(setsid sh -c 'trap \"\" TERM; echo $$ > stray; exec sleep 600' &); exec sleep 600";
+    configure(
+        &firn,
+        json!({
+            "services": [{"name": "api", "command": ["sh", "-c", script]}],
+            "tests": [shell("started", "until [ -s stray ]; do sleep 0.05; done")],
+        }),
+    );
+    firn.ok("run");
+    assert!(!firn_os::process::is_running(firn.read("stray").trim().parse().unwrap()));
+}
+
+#[test]
+fn a_port_that_is_taken_or_a_service_that_fails_runs_no_test() {
+    let firn = Firn::new();
+    for (service, code, cause) in [
+        (json!({"command": ["sleep", "600"], "port": firn.site.port}), "PORT_IN_USE", "already in use"),
+        (
+            json!({"command": ["sh", "-c", "echo no database; exit 1"], "port": free_port()}),
+            "SERVICE_FAILED",
+            "no database",
+        ),
+        (
+            json!({"command": ["sleep", "600"], "port": free_port(), "ready": {"timeoutMs": 100}}),
+            "SERVICE_FAILED",
+            "nothing listens",
+        ),
+        (json!({"command": ["npm start"]}), "SPAWN_FAILED", "its own string"),
+    ] {
+        let mut config = json!({"services": [service], "tests": [shell("never", "true")]});
+        config["services"][0]["name"] = "api".into();
+        configure(&firn, config);
+        assert_has(&firn.refuses("run", code), cause);
+        assert_eq!(statuses(&evidence(&firn).1), ["failed", "skipped"]);
+    }
+}
+
+#[test]
+fn localhost_is_ready_whichever_address_the_service_took() {
+    let firn = Firn::new();
+    let has = |address: &&str| std::net::TcpListener::bind((*address, 0)).is_ok();
+    for address in ["127.0.0.1", "::1"].into_iter().filter(has) {
+        let port = free_port();
+        let url = format!("http://localhost:{port}/");
+        let command = ["python3", "-m", "http.server", "--bind", address, &port.to_string()];
+        configure(
+            &firn,
+            json!({
+                "services": [{"name": "files", "command": command, "ready": {"url": url}}],
+                "tests": [{"name": "answers", "type": "api", "url": url}],
+            }),
+        );
+        assert_has(&firn.ok("run"), "1 passed");
+    }
+}
+
+#[test]
+fn an_interrupted_run_cleans_up_and_keeps_its_evidence() {
+    let firn = Firn::new();
+    let never = firn.site.serve("/never", Response::never());
+    configure(
+        &firn,
+        json!({
+            "services": [{"name": "api", "command": ["sh", "-c", "echo $$ > service; exec sleep 600"]}],
+            "scenarios": {"waits": {"steps": [{"action": "navigate", "url": never}]}},
+            "tests": [{"name": "waits", "type": "page", "scenario": "waits"}, shell("later", "true")],
+        }),
+    );
+    let running = firn.spawn("run");
+    firn.site.await_request("/never");
+    let browser = firn.browser_pid();
+    signal("INT", running.id());
+    Outcome::of(running).refused("CANCELLED");
+    assert_eq!(statuses(&evidence(&firn).1), ["cancelled", "cancelled", "skipped"]);
+    [browser, firn.read("service").trim().parse().unwrap()].into_iter().for_each(await_exit);
+}
+
+#[test]
+fn a_killed_run_leaves_no_service_not_even_a_child_that_hid_itself() {
+    let firn = Firn::new();
+    let script = "(env -i setsid /bin/sh -c 'echo $$ > stray; exec /bin/sleep 600' &); echo $$ > service; exec sleep 600";
+    let never = firn.site.serve("/never", Response::never());
+    configure(
+        &firn,
+        json!({"services": [{"name": "api", "runner": "sh", "command": script}], "tests": [{"name": "waits", "type": "page", "url": never}]}),
+    );
+    let mut running = firn.spawn("run");
+    firn.site.await_request("/never");
+    let pid = |file| {
+        eventually(file, || std::fs::read_to_string(firn.folder().join(file)).ok()?.trim().parse().ok())
+    };
+    let (owned, folder) =
+        ([pid("service"), pid("stray"), firn.browser_pid(), firn.daemon_pid()], last_run(&firn));
+    let inspect = format!("inspect --run {}", folder.display());
+    assert_eq!(firn.data(&inspect)["status"], "active");
+    assert_has(&firn.read(folder.join("owned-pids.json")), &format!("\"pid\": {}", owned[0]));
+    running.kill().and_then(|()| running.wait()).unwrap();
+    owned.into_iter().for_each(await_exit);
+    assert_eq!(firn.data(&inspect)["status"], "abandoned");
+    assert_has(&firn.ok("doctor --root ."), "it was killed before it ended");
+    assert_has(&firn.ok("doctor"), "run residue: scope-required");
+}
+
+#[test]
+fn readiness_by_a_log_line_is_seen_through_colours_and_without_a_line_end() {
+    let firn = Firn::new();
+    let service = |text| {
+        let script = r"mkdir -p inner; touch early; printf '\033[1mup\033[0m on %s' $PLACE; exec sleep 600";
+        json!([{"name": "api", "runner": "sh", "command": script, "env": {"PLACE": "Oslo"}, "ready": {"log": text, "timeoutMs": if text == "up on Oslo" { 60_000 } else { 300 }}}])
+    };
+    let test =
+        json!([{"name": "a", "type": "command", "command": ["test", "-e", "../early"], "cwd": "inner"}]);
+    configure(&firn, json!({"services": service("up on Oslo"), "tests": test}));
+    firn.ok("run");
+    let (folder, report) = evidence(&firn);
+    assert_eq!(firn.read(folder.join(report["services"][0]["log"].as_str().unwrap())), "up on Oslo");
+    configure(&firn, json!({"services": service("up on Rome"), "tests": test}));
+    assert_has(&firn.refuses("run", "SERVICE_FAILED"), "it has not printed \"up on Rome\"");
+}
+
+#[test]
+fn a_server_that_is_there_is_tested_only_if_reuse_is_asked_for_and_is_left_running() {
+    let firn = Firn::new();
+    let url = firn.site.page("/health", "ok");
+    let service =
+        json!({"name": "api", "command": ["touch", "started"], "reuseExisting": true, "ready": {"url": url}});
+    configure(
+        &firn,
+        json!({"services": [service], "tests": [{"name": "health", "type": "api", "url": url}]}),
+    );
+    assert_has(&firn.ok("run"), "reused api");
+    let cleanup = evidence(&firn).1["cleanup"].take();
+    assert_has(&cleanup["notOwned"].to_string(), &format!("port {}", firn.site.port));
+    assert!(cleanup["complete"] == true && !firn.folder().join("started").exists());
+}
+
+#[test]
+fn a_run_that_is_kept_open_ends_by_its_own_channel_only() {
+    let firn = Firn::new();
+    let service = json!({"name": "api", "runner": "sh", "command": "echo $$ > service; echo up; exec sleep 600", "ready": {"log": "up"}});
+    configure(
+        &firn,
+        json!({"services": [service], "tests": [{"name": "home", "type": "page", "url": firn.site.page("/", "Hi")}]}),
+    );
+    let (run, folder) = keep_open(&firn, "");
+    let owned = [firn.read("service").trim().parse().unwrap(), firn.browser_pid()];
+    assert_has(&firn.ok(&format!("inspect --run {folder}")), "kept open");
+    assert_has(&firn.ok("runs"), "active: 1 passed");
+
+    let token = firn.home.join("channels").join(format!("{}.token", folder.rsplit('/').next().unwrap()));
+    let right = firn.read(&token);
+    std::fs::write(&token, "wrong").unwrap();
+    assert_has(&firn.refuses(&format!("stop --run {folder}"), "RUN_NOT_FOUND"), "did not accept the token");
+    assert!(owned.into_iter().all(firn_os::process::is_running));
+    std::fs::write(&token, &right).unwrap();
+    assert_has(&firn.ok(&format!("stop --run {folder}")), "stopped; run passed");
+    assert!(!firn_os::process::is_running(owned[0]) && !token.exists());
+    Outcome::of(run).ok();
+    await_exit(owned[1]);
+    assert_has(&firn.ok(&format!("stop --run {folder}")), "already ended");
+    assert_eq!(evidence(&firn).1["status"], "passed");
+}
+
+#[test]
+fn a_daemon_that_a_command_test_starts_is_not_ended_with_it() {
+    let firn = Firn::new();
+    configure(
+        &firn,
+        json!({"tests": [{"name": "opens", "type": "command", "command": [env!("CARGO_BIN_EXE_firn"), "open", "about:blank"]}]}),
+    );
+    firn.ok("run");
+    assert_has(&firn.ok("tabs"), "about:blank");
+}
