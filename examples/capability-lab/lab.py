@@ -19,16 +19,28 @@ class Lab(BaseHTTPRequestHandler):
         if SESSION not in self.headers.get("Cookie", "") and name != "login.html":
             self.reply(HTTPStatus.SEE_OTHER, b"", {"Location": "/login.html"})
         elif name == "api/me":
-            self.reply(HTTPStatus.OK, json.dumps({"name": "Ada", "id": 7}).encode(), {"Content-Type": "application/json"})
+            self.reply(
+                HTTPStatus.OK,
+                json.dumps({"name": "Ada", "id": 7}).encode(),
+                {"Content-Type": "application/json"},
+            )
         elif page:
-            self.reply(HTTPStatus.OK, page.read_bytes(), {"Content-Type": f"{MEDIA_TYPES[page.suffix]}; charset=utf-8"})
+            self.reply(
+                HTTPStatus.OK,
+                page.read_bytes(),
+                {"Content-Type": f"{MEDIA_TYPES[page.suffix]}; charset=utf-8"},
+            )
         else:
             self.reply(HTTPStatus.NOT_FOUND, b"There is no such page.", {})
 
     def do_POST(self) -> None:
         fields = dict(parse_qsl(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()))
         if fields.get("user") == "ada":
-            self.reply(HTTPStatus.SEE_OTHER, b"", {"Location": "/", "Set-Cookie": f"{SESSION}; HttpOnly; Max-Age=86400"})
+            self.reply(
+                HTTPStatus.SEE_OTHER,
+                b"",
+                {"Location": "/", "Set-Cookie": f"{SESSION}; HttpOnly; Max-Age=86400"},
+            )
         else:
             self.reply(HTTPStatus.FORBIDDEN, b"There is no such user.", {})
 

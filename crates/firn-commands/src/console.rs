@@ -58,9 +58,7 @@ fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> (String,
     let is_earlier = message.page < tab.page_number();
     let id = format!("{}m{}", if tab.is_worker() { tab.id() } else { String::new() }, message.number);
     let mut line = format!("{id} {} {}", message.kind, quote(&text));
-    let is_injected = |place: &Place| {
-        place.url.starts_with("chrome-extension:") && !tab.url().starts_with("chrome-extension:")
-    };
+    let is_injected = message.extension.is_some() && !tab.url().starts_with("chrome-extension:");
     place
         .iter()
         .filter(|_| is_grave(message) || message.kind == "issue")
@@ -68,7 +66,7 @@ fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> (String,
     let marks = [
         (message.count > 1).then(|| format!("{} times", message.count)),
         message.worker.map(str::to_owned),
-        message.stack.first().filter(|place| is_injected(place)).map(|_| "content script".into()),
+        is_injected.then(|| "content script".into()),
         is_earlier.then(|| if tab.is_worker() { "earlier start" } else { "earlier page" }.into()),
     ];
     marks.iter().flatten().for_each(|mark| _ = write!(line, " [{mark}]"));

@@ -88,7 +88,7 @@ fn stop_or(pause: Option<Rc<Pause>>, otherwise: String) -> Said {
 }
 
 impl Debug {
-    /// With no extension named, the one that is paused is meant, if any is.
+    /// With no extension named, the one that is paused is meant, or the only thing that is being debugged.
     fn subject(&self, context: &Context) -> Result<Subject> {
         let tabs = context.tabs;
         let is_about_a_pause = matches!(
@@ -103,7 +103,16 @@ impl Debug {
         let is_paused = |extension: &Rc<_>| {
             tabs.subject(Some(Rc::clone(extension))).targets().iter().any(|tab| tab.is_paused())
         };
+        let is_about_what_is_set = matches!(
+            self.action,
+            Action::Breakpoints | Action::RemoveBreakpoint | Action::Events | Action::Detach
+        );
+        let mut debugged = tabs.extensions();
+        debugged.retain(|one| tabs.subject(Some(one.clone())).is_on());
         let extension = match &self.extension {
+            None if is_about_what_is_set && debugged.len() == 1 && !tabs.subject(None).is_on() => {
+                debugged.pop()
+            }
             None if self.target.as_deref() != Some(WORKER) => {
                 tabs.extensions().into_iter().find(|one| is_about_a_pause && is_paused(one))
             }

@@ -21,6 +21,10 @@ pub(crate) fn require_text(text: &str) -> Result<()> {
     }
 }
 
+fn require_findable(target: &Target) -> Result<()> {
+    if let Target::Locator(locator) = target { locator.require_known_roles() } else { Ok(()) }
+}
+
 async fn verify(expectation: Expectation<'_>, context: &Context<'_>) -> Result<Said> {
     Ok(verified(&context.tab()?.expect(&expectation, context.progress).await?))
 }
@@ -210,6 +214,10 @@ impl Command for VerifyState {
     const SPEC: Spec =
         Spec::new::<Self>("verify-state", Needs::Tab, Effect::Read).positional(&["target", "state"]);
 
+    fn check(&self, _: &Caller) -> Result<()> {
+        if matches!(self.state, ElementState::Hidden) { require_findable(&self.target) } else { Ok(()) }
+    }
+
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let expectation = match (&self.target, self.state, self.any) {
             (target, state, false) => Expectation::State { target, state },
@@ -253,6 +261,10 @@ impl Command for VerifyCount {
     const SPEC: Spec =
         Spec::new::<Self>("verify-count", Needs::Tab, Effect::Read).positional(&["target", "expected"]);
 
+    fn check(&self, _: &Caller) -> Result<()> {
+        require_findable(&self.target)
+    }
+
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let Target::Locator(locator) = &self.target else {
             return Err(Error::invalid("a ref names one element", "give a locator, such as role=row"));
@@ -262,11 +274,11 @@ impl Command for VerifyCount {
 }
 
 arguments! {
-    /// Assert that your tabs and extensions have had no uncaught or logged errors so far.
+    /// Assert that your tabs and extensions have had no uncaught error, logged error or failed load so far.
     VerifyErrors {
         /// Allow this many.
         most: Option<u32>,
-        /// Count only those of this extension: its worker, pages and content scripts.
+        /// Count only those of this extension since its load: its worker, pages and content scripts.
         extension: Option<String>,
     }
 }
@@ -275,11 +287,12 @@ impl Command for VerifyErrors {
     const SPEC: Spec = Spec::new::<Self>("verify-errors", Needs::Nothing, Effect::Read);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let origin = match &self.extension {
-            Some(name) => Some(context.tabs.extension(Some(name))?.origin()),
-            None => context.tab().map(|_| None)?,
+        let extension = match &self.extension {
+            Some(name) => Some(context.tabs.extension(Some(name))?),
+            None if context.tabs.workers().is_empty() => context.tab().map(|_| None)?,
+            None => None,
         };
         let most = self.most.unwrap_or_default() as usize;
-        Ok(verified(&context.tabs.expect_errors(most, origin.as_deref(), context.progress).await?))
+        Ok(verified(&context.tabs.expect_errors(most, extension.as_deref(), context.progress).await?))
     }
 }

@@ -1,10 +1,11 @@
 //! Values that are known to be secret. While one is held, redaction removes it wherever it stands.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use regex_lite::{Regex, RegexBuilder};
 
 use crate::redact::MARK;
 
@@ -12,26 +13,15 @@ use crate::redact::MARK;
 const SHORTEST: usize = 4;
 /// A shorter value is removed only where it is a whole word.
 const SHORTEST_IN_A_WORD: usize = 8;
-/// What `encodeURIComponent` escapes.
-const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'!')
-    .remove(b'~')
-    .remove(b'*')
-    .remove(b'\'')
-    .remove(b'(')
-    .remove(b')');
 
-static HELD: RwLock<Vec<Arc<[String]>>> = RwLock::new(Vec::new());
+static HELD: RwLock<Vec<Arc<[Form]>>> = RwLock::new(Vec::new());
 
 /// The values count as secret in this process until it is dropped.
-pub struct Known(Arc<[String]>);
+pub struct Known(Arc<[Form]>);
 
 impl Known {
     pub fn hold(values: &[String]) -> Self {
-        let forms: Arc<[String]> = forms_of(values).into();
+        let forms: Arc<[Form]> = forms_of(values).into();
         if !forms.is_empty() {
             HELD.write().unwrap_or_else(PoisonError::into_inner).push(forms.clone());
         }
@@ -45,44 +35,96 @@ impl Drop for Known {
     }
 }
 
+/// A secret or its base64, however its signs are escaped.
+struct Form {
+    /// Its longest run of letters and digits, which no escaping changes.
+    core: String,
+    /// `None` if the core is all of it.
+    pattern: Option<Regex>,
+    is_short: bool,
+}
+
+/// A pattern for the sign as JSON, string literals, URLs and HTML write it, also one inside another.
+fn spellings(sign: char) -> String {
+    let (code, mut bytes, mut units) = (sign as u32, [0; 4], [0; 2]);
+    let percent = |byte: &u8| format!("%(?:25)*{byte:02x}");
+    let backslash = r"(?:\\|%(?:25)*5c)";
+    let mut all = vec![
+        sign.encode_utf8(&mut bytes).as_bytes().iter().map(percent).collect::<String>(),
+        sign.encode_utf16(&mut units).iter().map(|unit| format!("{backslash}+u{unit:04x}")).collect(),
+        sign.encode_utf8(&mut bytes).bytes().map(|byte| format!("{backslash}+x{byte:02x}")).collect(),
+        format!("&(?:amp;)*#(?:0*{code}|x0*{code:x});|%26%23{code}%3b|{backslash}+u\\{{{code:x}\\}}"),
+    ];
+    // A page without a charset sends Latin-1.
+    all.extend(u8::try_from(code).ok().map(|byte| format!("{}|{backslash}+x{byte:02x}", percent(&byte))));
+    all.extend(match sign {
+        ' ' => Some(r"\+|%2b".to_owned()),
+        '\n' | '\r' | '\t' => Some(format!("{backslash}+[nrt]")),
+        '&' | '<' | '>' | '"' | '\'' => Some("&(?:amp;)*(?:amp|lt|gt|quot|apos);".to_owned()),
+        _ => None,
+    });
+    format!("(?:{backslash}*(?:(?i:{})|{}))", all.join("|"), regex_lite::escape(sign.encode_utf8(&mut bytes)))
+}
+
+impl Form {
+    fn new(text: &str) -> Self {
+        let runs = text.split(|sign: char| !sign.is_ascii_alphanumeric());
+        let core = runs.max_by_key(|run| run.len()).unwrap_or_default().to_owned();
+        let pattern = (core != text).then(|| {
+            let source = text.chars().fold(String::new(), |mut source, sign| {
+                _ = if sign.is_ascii_alphanumeric() {
+                    write!(source, "{sign}")
+                } else {
+                    write!(source, "{}", spellings(sign))
+                };
+                source
+            });
+            RegexBuilder::new(&source).size_limit(usize::MAX).build().expect("every sign is escaped")
+        });
+        Self { core, pattern, is_short: text.len() < SHORTEST_IN_A_WORD }
+    }
+
+    fn places(&self, text: &str) -> Vec<std::ops::Range<usize>> {
+        let mut places: Vec<_> = match &self.pattern {
+            None => text.match_indices(&self.core).map(|(at, found)| at..at + found.len()).collect(),
+            Some(_) if !text.contains(&self.core) => return Vec::new(),
+            Some(pattern) => pattern.find_iter(text).map(|found| found.range()).collect(),
+        };
+        let is_in_a_word = |place: &std::ops::Range<usize>| {
+            text[..place.start].ends_with(char::is_alphanumeric)
+                || text[place.end..].starts_with(char::is_alphanumeric)
+        };
+        places.retain(|place| !(self.is_short && is_in_a_word(place)));
+        places
+    }
+}
+
 /// The longest come first, so that a value that holds another goes whole.
-fn forms_of(values: &[String]) -> Vec<String> {
-    let mut forms = Vec::new();
+fn forms_of(values: &[String]) -> Vec<Form> {
+    let mut texts = Vec::new();
     // Logs are redacted line by line.
     for value in values.iter().flat_map(|value| value.lines().map(str::trim).chain([value.as_str()])) {
         if value.len() < SHORTEST {
             continue;
         }
-        let escaped = serde_json::Value::from(value).to_string();
-        forms.extend([
-            value.to_owned(),
-            escaped[1..escaped.len() - 1].to_owned(),
-            utf8_percent_encode(value, COMPONENT).to_string(),
-            url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
-            BASE64_STANDARD_NO_PAD.encode(value),
-        ]);
+        texts.extend([value.to_owned(), BASE64_STANDARD_NO_PAD.encode(value)]);
         // Inside longer data, its base64 depends on where it starts among three bytes.
         for whole in (0..3).map(|start| value.as_bytes()[start..].as_chunks::<3>().0.as_flattened()) {
             let encoded = [BASE64_STANDARD_NO_PAD.encode(whole), BASE64_URL_SAFE_NO_PAD.encode(whole)];
-            forms.extend(encoded.into_iter().filter(|form| form.len() >= SHORTEST_IN_A_WORD));
+            texts.extend(encoded.into_iter().filter(|form| form.len() >= SHORTEST_IN_A_WORD));
         }
     }
-    forms.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
-    forms.dedup();
-    forms
+    texts.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
+    texts.dedup();
+    texts.iter().map(|text| Form::new(text)).collect()
 }
 
-fn remove<'a>(forms: &[String], mut text: Cow<'a, str>) -> Cow<'a, str> {
+fn remove<'a>(forms: &[Form], mut text: Cow<'a, str>) -> Cow<'a, str> {
     for form in forms {
-        let is_secret = |&(at, _): &(usize, &str)| {
-            form.len() >= SHORTEST_IN_A_WORD
-                || !(text[..at].ends_with(char::is_alphanumeric)
-                    || text[at + form.len()..].starts_with(char::is_alphanumeric))
-        };
         let (mut kept, mut from) = (String::new(), 0);
-        for (at, _) in text.match_indices(form.as_str()).filter(is_secret) {
-            kept.extend([&text[from..at], MARK]);
-            from = at + form.len();
+        for place in form.places(&text) {
+            kept.extend([&text[from..place.start], MARK]);
+            from = place.end;
         }
         if from > 0 {
             text = (kept + &text[from..]).into();
@@ -113,6 +155,20 @@ mod tests {
     fn a_short_secret_spoils_no_other_word() {
         assert_eq!(without("a", "a cat"), "a cat");
         assert_eq!(without("pass", "passed with pass."), "passed with [redacted].");
+    }
+
+    #[test]
+    fn each_language_s_escapes_are_seen_through() {
+        for written in [
+            r#"it's\\\"café&99 x"#,
+            r#"it's\"caf\u00e9\u002699 x"#,
+            r#"it\'s"caf\xc3\xa9&99 x"#,
+            "it%27s%22caf%E9%2699+x",
+            "it%2527s%2522caf%25C3%25A9%252699%2520x",
+            "it&#x27;s&quot;caf&#233;&amp;99 x",
+        ] {
+            assert_eq!(without("it's\"café&99 x", &format!("({written})")), "([redacted])", "{written}");
+        }
     }
 
     proptest! {

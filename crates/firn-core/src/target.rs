@@ -6,12 +6,21 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use crate::Error;
-use crate::text::{quote, quote_short};
+use crate::text::{nearest, quote, quote_short};
 
 const FORMS: &str =
     r#"use a ref such as @e12, or css=…, text=…, label=…, testid=… or role=button[name="Save"]"#;
 
 const KINDS: [&str; 5] = ["css", "text", "label", "testid", "role"];
+/// Those of WAI-ARIA, their synonyms, and our own words for what has none.
+const ROLES: &str = "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox \
+    clickable code columnheader combobox complementary contentinfo definition deletion dialog directory doc-backlink \
+    doc-biblioref doc-glossref doc-noteref document emphasis feed figure form generic graphics-symbol grid gridcell group \
+    heading iframe image img insertion link list listbox listitem log main mark marquee math menu menubar menuitem \
+    menuitemcheckbox menuitemradio meter navigation none note option paragraph presentation progressbar radio radiogroup \
+    region row rowgroup rowheader scrollbar search searchbox sectionfooter sectionheader separator slider spinbutton status \
+    strong subscript superscript switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree treegrid \
+    treeitem video";
 const JOINT: &str = " >> ";
 const LONGEST_CHAIN: usize = 16;
 
@@ -52,6 +61,21 @@ impl Locator {
                 Self::Within { outer: middle.inside(outer).into(), inner }
             }
             plain => Self::Within { outer: outer.into(), inner: plain.into() },
+        }
+    }
+
+    /// A misspelt role finds nothing, which would satisfy any claim of absence.
+    pub fn require_known_roles(&self) -> Result<(), Error> {
+        match self {
+            Self::Within { outer, inner } => outer.require_known_roles().and(inner.require_known_roles()),
+            Self::Role { value, .. } if !ROLES.split(' ').any(|role| role.eq_ignore_ascii_case(value)) => {
+                let hint = nearest(value, ROLES.split(' '))
+                    .map_or("use one that snapshot shows".to_owned(), |role| {
+                        format!("did you mean {}?", quote(role))
+                    });
+                Err(Error::invalid(format!("there is no role {}", quote_short(value)), hint))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -204,6 +228,17 @@ mod tests {
             ("role=Button[name='Save']", r#"role=button[name="Save"]"#),
         ] {
             assert_eq!(text.parse::<Target>().unwrap().to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn every_role_that_the_page_scripts_give_is_known() {
+        let script = include_str!("../../firn-engine/page/roles.js");
+        let lists = script.split("words(").skip(1).filter_map(|rest| rest.split(['`', '"']).nth(1));
+        let roles: Vec<_> = lists.flat_map(str::split_whitespace).collect();
+        assert!(roles.len() > 80);
+        for role in roles {
+            Locator::Role { value: role.into(), name: None }.require_known_roles().unwrap();
         }
     }
 

@@ -73,6 +73,7 @@ pub struct Call {
     pub args: Value,
     pub timeout_ms: Option<u64>,
     /// When the command is cancelled, whatever it waits for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cutoff_ms: Option<u64>,
 }
 

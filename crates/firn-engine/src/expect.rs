@@ -95,7 +95,7 @@ impl Tab {
             Some(dialog) => {
                 judge(squash(&dialog.message).contains(&squash(text)), claim, text, &dialog.message)
             }
-            None => judge(false, claim, text, "no dialog"),
+            None => judge(false, claim.clone(), &claim, "no dialog"),
         }
     }
 

@@ -277,13 +277,19 @@ impl Tab {
         }
     }
 
-    pub(crate) async fn arrival(&self) -> Arrival {
-        let title = redact::text(&self.title().await).into_owned();
+    /// The status of its document, or why there is none.
+    pub(crate) fn load_outcome(&self) -> (Option<u16>, Option<String>) {
         let state = self.state();
         let outcome = state.network.document_outcome(&state.frames.loader_id);
         let status = outcome.clone().and_then(Result::ok);
         let error = (state.frames.failed && status.is_none())
             .then(|| outcome.and_then(Result::err).unwrap_or("the browser refused it".into()));
+        (status, error)
+    }
+
+    pub(crate) async fn arrival(&self) -> Arrival {
+        let title = redact::text(&self.title().await).into_owned();
+        let ((status, error), state) = (self.load_outcome(), self.state());
         let loading =
             matches!(state.frames.main_phase(), Phase::Committed(_) | Phase::Parsed(_)) && !self.is_held();
         Arrival {

@@ -64,6 +64,11 @@ pub struct TabListing {
     pub crashed: bool,
     pub dialog: bool,
     pub paused: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// Why the browser shows its error page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 impl TabSet {
@@ -121,7 +126,8 @@ impl TabSet {
         let tabs = self.tabs.borrow();
         let found = match id {
             Some(id) => tabs.iter().cloned().chain(self.workers()).find(|tab| tab.id() == id),
-            None => tabs.last().cloned(),
+            // Nobody expects to find themselves in an extension's offscreen document.
+            None => tabs.iter().rfind(|tab| !tab.is_panel() || tab.chosen.get()).cloned(),
         };
         found.ok_or_else(|| match (self.loss.borrow().clone(), id) {
             (Some(loss), _) => loss,
@@ -138,6 +144,7 @@ impl TabSet {
         let mut tabs = self.tabs.borrow_mut();
         if let Some(at) = tabs.iter().position(|other| Rc::ptr_eq(other, tab)) {
             tabs[at..].rotate_left(1);
+            tab.chosen.set(true);
         }
     }
 
@@ -232,16 +239,20 @@ impl TabSet {
         let current = self.get(None).ok().map(|tab| tab.number);
         let tabs = self.all();
         let titles = futures_util::future::join_all(tabs.iter().map(|tab| tab.title())).await;
-        let listing = tabs.iter().zip(titles).map(|(tab, title)| TabListing {
-            page_id: tab.id(),
-            url: tab.url(),
-            title: shorten(&redact::text(&title), 200).into_owned(),
-            active: current == Some(tab.number),
-            busy: tab.is_busy(),
-            crashed: tab.state().ending.is_some(),
-            dialog: tab.dialog().is_some(),
-            paused: tab.is_paused(),
-        });
+        let outcomes = tabs.iter().map(|tab| tab.load_outcome());
+        let listing =
+            tabs.iter().zip(titles).zip(outcomes).map(|((tab, title), (status, error))| TabListing {
+                status,
+                error,
+                page_id: tab.id(),
+                url: tab.url(),
+                title: shorten(&redact::text(&title), 200).into_owned(),
+                active: current == Some(tab.number),
+                busy: tab.is_busy(),
+                crashed: tab.state().ending.is_some(),
+                dialog: tab.dialog().is_some(),
+                paused: tab.is_paused(),
+            });
         listing.inspect(|_| tabs.iter().for_each(|tab| tab.announced.set(true))).collect()
     }
 

@@ -25,6 +25,11 @@ pub enum Event {
         what: String,
     },
     ServiceStarted(ServiceResult),
+    /// By itself, before the run did.
+    ServiceEnded {
+        name: String,
+        how: String,
+    },
     AuthTried(AuthResult),
     PassStarted(Pass),
     TestStarted {
@@ -85,6 +90,10 @@ impl Report {
                 );
             }
             Event::ServiceStarted(service) => self.services.push(service),
+            Event::ServiceEnded { name, how } => {
+                let its = self.services.iter_mut().filter(|service| service.name == name);
+                its.for_each(|service| service.ended = Some(how.clone()));
+            }
             Event::AuthTried(result) => self.auth.push(result),
             Event::PassStarted(pass) => self.attempts.push(pass),
             Event::AttemptFinished { test, attempt } => {

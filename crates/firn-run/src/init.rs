@@ -69,6 +69,13 @@ impl Folder<'_> {
         words(&[manager, "run", script])
     }
 
+    /// The project's packages are in its virtual environment, if it has one.
+    fn with_own_python(&self, mut command: Vec<String>) -> Vec<String> {
+        let own = [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| self.has(python));
+        own.filter(|_| command[0] == "python3").into_iter().for_each(|python| command[0] = python.to_owned());
+        command
+    }
+
     /// The names of the Python files in a folder that are, or are not, tests.
     fn python_files(&self, folder: &str, tests: bool) -> Vec<String> {
         let names = std::fs::read_dir(self.0.join(folder))
@@ -187,7 +194,12 @@ pub fn draft(root: &Path) -> Draft {
     let own_name = root.file_name().map_or("project".into(), |name| name.to_string_lossy());
     let mut config = json!({"version": 2, "project": {"name": folder.json("package.json")["name"].as_str().unwrap_or(&own_name)}});
     let extension = folder.extension();
-    if let Some(command) = folder.test_command() {
+    if folder.has("package.json") && !folder.json("package.json").is_object() {
+        findings.push(
+            "package.json is not valid JSON, so its scripts are left out; mend it and run this again".into(),
+        );
+    }
+    if let Some(command) = folder.test_command().map(|command| folder.with_own_python(command)) {
         findings.push(format!("test unit: {}", command.join(" ")));
         tests.push(json!({"name": "unit", "type": "command", "command": command, "env": {"CI": "true"}}));
     }
@@ -195,7 +207,7 @@ pub fn draft(root: &Path) -> Draft {
     if let Some((command, port)) =
         folder.server().filter(|_| extension.as_ref().is_none_or(|(path, _)| *path == "extension"))
     {
-        let url = format!("http://localhost:{port}/");
+        let (url, command) = (format!("http://localhost:{port}/"), folder.with_own_python(command));
         findings.extend([
             format!("service web: {} on port {port}", command.join(" ")),
             format!("test home: {url} loads without errors"),

@@ -50,10 +50,10 @@ impl Logged {
         let spawned =
             io::pipe().and_then(|(output, their_output)| Ok((Kept::spawn(&command, their_output)?, output)));
         let (process, output) = spawned.map_err(|cause| {
-            let hint = match first.contains(' ') {
-                _ if !folder.is_dir() => format!("its cwd {} is no folder", folder.display()),
-                true => "give the program and each argument as its own string".into(),
-                false => "install it, or correct the command".into(),
+            let (cause, hint) = match first.contains(' ') {
+                _ if !folder.is_dir() => (format!("{} is no folder", folder.display()), "correct its cwd"),
+                true => (cause.to_string(), "give the program and each argument as its own string"),
+                false => (cause.to_string(), "install it, or correct the command"),
             };
             Error::new(Code::SpawnFailed, format!("cannot run {}: {cause}", quote_short(first)), hint)
         })?;
@@ -132,7 +132,12 @@ fn copy_redacted(mut output: impl Read, mut log: File, listen: impl Fn(&[u8])) -
         }
     }
     if written > LARGEST_LOG {
-        _ = writeln!(log, "\n… about {} more bytes were dropped", written - LARGEST_LOG);
+        let ending = Vec::from(last.clone()).join("\n");
+        _ = writeln!(
+            log,
+            "\n… about {} more bytes were dropped, which ended in:\n{ending}",
+            written - LARGEST_LOG
+        );
     }
     Vec::from(last).join("\n")
 }

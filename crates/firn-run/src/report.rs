@@ -173,6 +173,9 @@ records! {
         /// Whether it was running already, and so is not the run's.
         #[serde(default)]
         pub reused: bool,
+        /// How it ended, if it did so by itself during the run.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub ended: Option<String>,
     }
 
     struct AuthResult {

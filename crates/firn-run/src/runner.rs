@@ -1,6 +1,9 @@
 //! Carries out a plan.
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -28,6 +31,8 @@ pub(crate) struct Run<'a> {
     pub browsers: Browsers,
     remedies: Mutex<Vec<Remedy>>,
     cleanup: Mutex<Cleanup>,
+    /// Each baseline that it updates, and the step that does.
+    baselines: Mutex<HashMap<PathBuf, String>>,
     /// The tabs that stay in a run that is kept open, each with whether its test failed.
     kept: Mutex<Vec<(bool, Box<dyn Dispatch>)>>,
 }
@@ -47,17 +52,26 @@ pub fn run(plan: &Plan, surroundings: &dyn Surroundings, watch: Watcher) -> Resu
         browsers: Browsers::default(),
         remedies: Mutex::default(),
         cleanup: Mutex::default(),
+        baselines: Mutex::default(),
         kept: Mutex::default(),
     };
+    let services = Services::default();
     let channel = Channel::open(&surroundings.channels(), &run.evidence.id);
     std::thread::scope(|scope| {
         let _serving = channel.as_ref().map(|channel| channel.serve(scope, &run));
-        let mut services = Services::default();
-        match channel.as_ref().map_err(Error::clone).and_then(|_| run.carry_out(&mut services)) {
-            Ok(()) if plan.keep_open => run.stay_open(&mut services),
+        let (watching, ended) = std::sync::mpsc::channel::<()>();
+        let (run, services) = (&run, &services);
+        scope.spawn(move || {
+            while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                services.notice_endings(run);
+            }
+        });
+        match channel.as_ref().map_err(Error::clone).and_then(|_| run.carry_out(services)) {
+            Ok(()) if plan.keep_open => run.stay_open(services),
             Ok(()) => {}
             Err(error) => run.abort(error),
         }
+        drop(watching);
         run.clean_up(services);
         run.evidence.finish()
     })
@@ -87,6 +101,12 @@ impl Run<'_> {
         is_new
     }
 
+    /// Only the first step to ask may write a baseline. `Err` names that one.
+    pub fn baseline_author(&self, path: &Path, step: String) -> Result<(), String> {
+        let first = locked(&self.baselines).entry(path.to_owned()).or_insert(step.clone()).clone();
+        if first == step { Ok(()) } else { Err(first) }
+    }
+
     pub fn may_remain(&self, what: impl IntoIterator<Item = String>) {
         locked(&self.cleanup).may_remain.extend(what);
     }
@@ -114,7 +134,7 @@ impl Run<'_> {
         }
     }
 
-    fn carry_out(&self, services: &mut Services) -> Result<()> {
+    fn carry_out(&self, services: &Services) -> Result<()> {
         let plan = self.plan;
         // First, so that nobody is asked to confirm what cannot be done.
         let chosen = if plan.needs_browser() { self.browsers.choose(self) } else { Ok(()) };
@@ -228,7 +248,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn stay_open(&self, services: &mut Services) {
+    fn stay_open(&self, services: &Services) {
         if self.plan.needs_browser()
             && let Err(error) = self.browsers.session(self)
         {
@@ -243,7 +263,7 @@ impl Run<'_> {
         }
     }
 
-    fn clean_up(&self, services: Services) {
+    fn clean_up(&self, services: &Services) {
         self.emit(Event::Waiting { what: "cleaning up".into() });
         locked(&self.kept).clear();
         self.browsers.close(self);

@@ -1,6 +1,7 @@
 //! The project's services: started in order, each awaited, and always ended.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use firn_core::duration::Span;
@@ -11,15 +12,21 @@ use crate::events::Event;
 use crate::logged::Logged;
 use crate::plan::Service;
 use crate::report::ServiceResult;
-use crate::runner::Run;
+use crate::runner::{Run, locked};
 use crate::{evidence, http};
 
 const POLL: Duration = Duration::from_millis(10);
 const PROBE_LIMIT: Duration = Duration::from_secs(2);
 
-/// Each with the ports that it takes.
+struct Started {
+    name: String,
+    process: Logged,
+    ports: Vec<u16>,
+    is_known_to_have_ended: bool,
+}
+
 #[derive(Default)]
-pub(crate) struct Services(Vec<(Logged, Vec<u16>)>);
+pub(crate) struct Services(Mutex<Vec<Started>>);
 
 pub(crate) fn is_listening(port: u16) -> bool {
     let addresses =
@@ -63,7 +70,7 @@ fn await_ready(run: &Run, service: &Service, process: Option<&Logged>) -> Option
 }
 
 impl Services {
-    pub fn start(&mut self, run: &Run, index: usize, service: &Service) -> Result<()> {
+    pub fn start(&self, run: &Run, index: usize, service: &Service) -> Result<()> {
         let (name, started) = (format!("service {}", quote_short(&service.name)), Instant::now());
         let log = format!("logs/services/{}.log", evidence::stem(index + 1, &service.name));
         run.emit(Event::Waiting { what: format!("starting {name}") });
@@ -102,31 +109,50 @@ impl Services {
             ready_ms,
             log,
             reused: process.is_none(),
+            ended: None,
         }));
         let Some(cause) = failure else {
-            self.0.extend(process.map(|process| (process, service.ports.clone())));
+            let (name, ports) = (service.name.clone(), service.ports.clone());
+            locked(&self.0).extend(process.map(|process| Started {
+                name,
+                process,
+                ports,
+                is_known_to_have_ended: false,
+            }));
             return Ok(());
         };
         let said = process.map(|process| process.stop(run)).unwrap_or_default();
         Err(Error::new(Code::ServiceFailed, format!("{name} {cause}{said}"), hint))
     }
 
+    pub fn notice_endings(&self, run: &Run) {
+        for service in locked(&self.0).iter_mut().filter(|service| !service.is_known_to_have_ended) {
+            if let Some(status) = service.process.status() {
+                service.is_known_to_have_ended = true;
+                run.emit(Event::ServiceEnded { name: service.name.clone(), how: status.to_string() });
+            }
+        }
+    }
+
     /// A service that failed meanwhile makes every later result doubtful.
-    pub fn require_running(&mut self, run: &Run) -> Result<()> {
-        let mut statuses = self.0.iter().map(|(process, _)| process.status()).enumerate();
+    pub fn require_running(&self, run: &Run) -> Result<()> {
+        self.notice_endings(run);
+        let mut services = locked(&self.0);
+        let mut statuses = services.iter().map(|service| service.process.status()).enumerate();
         let Some((index, Some(status))) =
             statuses.find(|(_, status)| status.is_some_and(|status| !status.success()))
         else {
             return Ok(());
         };
-        let (process, _) = self.0.remove(index);
+        let Started { process, .. } = services.remove(index);
         let message = format!("{} ended during the run ({status})", process.name);
         Err(Error::new(Code::ServiceFailed, message + &process.stop(run), "read its log"))
     }
 
     /// The last one first.
-    pub fn stop(self, run: &Run) {
-        for (process, ports) in self.0.into_iter().rev() {
+    pub fn stop(&self, run: &Run) {
+        let services = std::mem::take(&mut *locked(&self.0));
+        for Started { process, ports, .. } in services.into_iter().rev() {
             let name = process.name.clone();
             process.stop(run);
             // Such as a container, which another program runs on the service's behalf.

@@ -32,6 +32,8 @@ pub trait Surroundings: Sync {
     /// A browser of this runtime, or else the default one.
     fn find_browser(&self, runtime: Option<Runtime>, profile: &str) -> Result<Installed>;
 
+    fn require_display(&self) -> Result<()>;
+
     /// A line on which a lease can begin.
     fn connect(&self, launch: &Launch, profile: &str) -> Result<Box<dyn Dispatch>>;
 

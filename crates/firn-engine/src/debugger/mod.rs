@@ -80,6 +80,10 @@ impl TabSet {
 }
 
 impl Subject {
+    pub fn is_on(&self) -> bool {
+        self.debugger.is_on.get()
+    }
+
     /// The worker first. A content script may be in any web page.
     pub fn targets(&self) -> Vec<Rc<Tab>> {
         let all =
@@ -103,7 +107,8 @@ impl Subject {
     /// `wanted` is `service-worker`, a tab's id, or a part of its URL. A page of the extension is opened if need be.
     /// Without it, the target is the one that is paused, else the worker, else the current tab.
     pub async fn target(&self, wanted: Option<&str>, progress: &Progress) -> Result<Rc<Tab>> {
-        let all = self.targets();
+        let page = self.extension.as_ref().zip(wanted).and_then(|(one, page)| one.page_url(page).ok());
+        let (all, wanted) = (self.targets(), page.as_ref().map(url::Url::as_str).or(wanted));
         let mut fitting: Vec<_> = all
             .iter()
             .filter(|tab| wanted.map_or(tab.is_paused(), |wanted| tab.answers_to(wanted)))
@@ -129,9 +134,14 @@ impl Subject {
             ([], None, _) => {
                 all.iter().find(|tab| tab.is_worker()).cloned().map_or_else(|| self.tabs.get(None), Ok)
             }
-            ([], Some(page), Some(extension)) if let Ok(url) = extension.page_url(page) => {
+            ([], _, Some(extension)) if let Some(url) = &page => {
                 let tab = self.tabs.open_tab(&extension.browser).await?;
-                tab.navigate(Destination::Url(&url), progress).await.map(|_| tab.clone())
+                self.tabs.notify(format!(
+                    "opened {} in {}, which is now the current tab",
+                    short_name(url.as_str()),
+                    tab.id()
+                ));
+                tab.navigate(Destination::Url(url), progress).await.map(|_| tab.clone())
             }
             ([], Some(wanted), _) => Err(missing(format!("there is no target {}", quote_short(wanted)))),
         }
@@ -154,7 +164,8 @@ impl Tab {
         if self.is_worker() {
             name == WORKER || name == self.id()
         } else {
-            name == self.id() || (name.contains(['.', '/', ':']) && self.url().contains(name))
+            let is_an_id = name.strip_prefix(['t', 'w']).is_some_and(|number| number.parse::<u64>().is_ok());
+            if is_an_id { name == self.id() } else { name != WORKER && self.url().contains(name) }
         }
     }
 

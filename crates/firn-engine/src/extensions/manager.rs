@@ -7,6 +7,12 @@ use super::Extension;
 use crate::workbench::Workbench;
 
 const LISTED: usize = 5;
+/// The browser would keep a script's errors after the script is mended.
+const READ_ONCE: &str = "async (extensionId) => {
+  const info = await chrome.developerPrivate.getExtensionInfo(extensionId);
+  await chrome.developerPrivate.deleteExtensionErrors({ extensionId, type: 'RUNTIME' });
+  return info;
+}";
 
 impl Extension {
     async fn ask_manager(&self, expression: &str, progress: &Progress) -> Result<Value> {
@@ -37,9 +43,8 @@ impl Extension {
 
     /// The manifest errors, warnings and script errors that the browser has collected for it.
     pub async fn complaints(&self, progress: &Progress) -> Result<Vec<String>> {
-        let info = self
-            .ask_manager(&format!("chrome.developerPrivate.getExtensionInfo({})", json!(self.id)), progress)
-            .await?;
+        let reading = format!("({READ_ONCE})({})", json!(self.id));
+        let info = self.ask_manager(&reading, progress).await?;
         let entries = ["runtimeErrors", "manifestErrors", "installWarnings"]
             .iter()
             .filter_map(|kind| info[kind].as_array())

@@ -17,6 +17,7 @@ pub(super) struct Manifest {
     pub popup: Option<String>,
     pub options: Option<String>,
     pub side_panel: Option<String>,
+    pub new_tab: Option<String>,
     pub has_action: bool,
     key: Option<String>,
 }
@@ -92,6 +93,7 @@ impl Manifest {
             popup: text("/action/default_popup"),
             options: text("/options_ui/page").or(text("/options_page")),
             side_panel: text("/side_panel/default_path"),
+            new_tab: text("/chrome_url_overrides/newtab"),
             has_action: manifest["action"].is_object(),
             key: text("/key"),
         })

@@ -16,8 +16,10 @@ use firn_core::text::{inert_line, quote_short};
 use firn_core::{Code, Error, Progress, Result};
 use serde::Serialize;
 use serde_json::json;
+use tokio::time::Instant;
 
 use crate::debugger::Debugger;
+use crate::records::now_ms;
 use crate::workbench::Workbench;
 use crate::{Browser, Destination, Tab, TabSet};
 use manifest::Manifest;
@@ -28,6 +30,8 @@ pub use worker::WorkerState;
 const MOST_EXTENSIONS: usize = 16;
 /// What a handler does is not announced, so it gets this long to open a tab or change a page.
 pub(crate) const REACTION: Duration = Duration::from_millis(300);
+/// What `onInstalled` does gets this long to go wrong.
+const FIRST_DEEDS: Duration = Duration::from_millis(500);
 const INSTALL_LIMIT: Duration = Duration::from_secs(10);
 pub(crate) const SCHEME: &str = "chrome-extension://";
 
@@ -46,6 +50,12 @@ pub struct Extension {
     /// Held while it is loaded or its worker is stopped or started.
     changing: tokio::sync::Mutex<()>,
     watched: Cell<bool>,
+    has_failed: Cell<bool>,
+    /// When its last load began, and when that ended.
+    pub(crate) loaded_ms: Cell<f64>,
+    started: Cell<Instant>,
+    /// A person's browser always has a window, without which `chrome.tabs.create` fails.
+    _window: Option<Workbench>,
 }
 
 #[derive(Serialize)]
@@ -101,6 +111,12 @@ impl Extension {
             .ok_or_else(|| Error::new(Code::ExtensionNotFound, "its owner has gone", "load it again"))
     }
 
+    pub(crate) async fn await_first_deeds(&self) {
+        if self.manifest.borrow().worker.is_some() {
+            tokio::time::sleep_until(self.started.get() + FIRST_DEEDS).await;
+        }
+    }
+
     /// The tabs in which its code may run.
     pub(crate) fn browser_tabs(&self) -> Vec<Rc<Tab>> {
         let is_seen = |tab: &Rc<Tab>| {
@@ -116,7 +132,7 @@ impl Extension {
             .iter()
             .filter(|tab| tab.url().starts_with(&self.origin()))
             .for_each(|tab| tab.run_free());
-        if let Some(worker) = self.worker() {
+        if let Some(worker) = self.worker().filter(|_| !self.has_failed.get()) {
             _ = tokio::time::timeout(INSTALL_LIMIT, self.prove_running(&worker)).await;
         }
     }
@@ -136,8 +152,10 @@ impl Extension {
         for (_, tab) in &pages {
             visit(tab, "about:blank", progress).await;
         }
+        self.loaded_ms.set(now_ms());
         install(&self.browser, &self.path).await?;
         self.manifest.replace(manifest);
+        self.has_failed.set(false);
         let loaded = self.prove_loaded(former, progress).await;
         for (url, tab) in &pages {
             visit(tab, url, progress).await;
@@ -153,8 +171,11 @@ impl Extension {
         if self.manifest.borrow().worker.is_none() {
             return Ok(());
         }
-        match self.await_start(former, progress).await {
+        let outcome = self.await_start(former, progress).await;
+        self.started.set(Instant::now());
+        match outcome {
             Err(error) if error.code == Code::ExtensionFailed => {
+                self.has_failed.set(true);
                 let said = self.complaints(progress).await.unwrap_or_default();
                 let unsaid: Vec<_> = said
                     .iter()
@@ -295,13 +316,16 @@ impl TabSet {
                 "unload one",
             ));
         }
+        let mut window = None;
         if manifest.worker.is_some() {
             // The profile keeps a worker's script, and would run that instead of the file as it is now.
             let (bench, origin) =
                 (Workbench::blank(self, browser).await?, format!("{SCHEME}{}", manifest.id(&path)));
             let stale = json!({"origin": origin, "storageTypes": "service_workers"});
             bench.tab.call(&bench.tab.session, "Storage.clearDataForOrigin", stale, progress).await?;
+            window = self.all().is_empty().then_some(bench);
         }
+        let loaded_ms = now_ms().into();
         let arriving = browser.expect_extension().await;
         let id = install(browser, &path).await?;
         let extension = Rc::new(Extension {
@@ -316,6 +340,10 @@ impl TabSet {
             worker_came: tokio::sync::Notify::new(),
             changing: tokio::sync::Mutex::default(),
             watched: Cell::new(false),
+            loaded_ms,
+            has_failed: Cell::new(false),
+            started: Instant::now().into(),
+            _window: window,
         });
         // One that fails stays listed, so that its console can be read and a reload can mend it.
         self.extensions.replace([loaded, vec![extension.clone()]].concat());

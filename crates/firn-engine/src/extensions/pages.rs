@@ -1,5 +1,6 @@
 //! An extension's pages, and its button in the toolbar.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
@@ -49,7 +50,12 @@ impl Extension {
     /// The page that shows best whether it works.
     pub fn main_page(&self) -> Option<String> {
         let manifest = self.manifest.borrow();
-        manifest.popup.clone().or(manifest.options.clone()).or(manifest.side_panel.clone())
+        manifest
+            .popup
+            .clone()
+            .or(manifest.options.clone())
+            .or(manifest.side_panel.clone())
+            .or(manifest.new_tab.clone())
     }
 
     /// Clicks its toolbar button over `tab`. A popup or panel that opens becomes the current tab.
@@ -74,9 +80,9 @@ impl Extension {
                 r#"add "action": {} to it"#,
             ));
         }
-        let (target, before) = (tab.browser_tab().await?, tabs.all());
+        let (target, others) = (tab.browser_tab().await?, RefCell::new(tabs.all()));
         let opened =
-            || tabs.all().into_iter().find(|other| !before.iter().any(|known| Rc::ptr_eq(known, other)));
+            || tabs.all().into_iter().find(|one| !others.borrow().iter().any(|other| Rc::ptr_eq(other, one)));
         let acted = tab.act(observe, progress, async |action| {
             tab.session.send("Page.bringToFront", json!({}));
             let opens_something = self.opens_something().await;
@@ -84,16 +90,21 @@ impl Extension {
             self.browser.call("Extensions.triggerAction", json!({"id": self.id, "targetId": target})).await?;
             action.did(format!("clicked the action of {}", quote_short(&self.name)));
             let deadline = if opens_something { progress.deadline() } else { Instant::now() + REACTION };
-            if !tab.wait_for(deadline, |_| opened().is_some()).await? && opens_something {
+            while tab.wait_for(deadline, |_| opened().is_some()).await? {
+                let Some(popup) = opened() else { continue };
+                _ = popup.wait_for(progress.deadline(), |state| state.frames.commits > 0).await;
+                _ = popup.await_load(progress).await;
+                if !popup.is_offscreen().await {
+                    return Ok(());
+                }
+                others.borrow_mut().push(popup);
+            }
+            if opens_something {
                 return Err(Error::new(
                     Code::ExtensionFailed,
                     "its action was clicked, but no popup opened",
                     "see firn console for errors",
                 ));
-            }
-            if let Some(popup) = opened() {
-                _ = popup.wait_for(progress.deadline(), |state| state.frames.commits > 0).await;
-                _ = popup.await_load(progress).await;
             }
             Ok(())
         });
@@ -117,6 +128,12 @@ impl Extension {
 }
 
 impl Tab {
+    /// An offscreen document arrives as a popup does.
+    async fn is_offscreen(&self) -> bool {
+        let about = self.browser.call("Target.getTargetInfo", json!({"targetId": self.target_id})).await;
+        about.is_ok_and(|about| about["targetInfo"]["type"] == "background_page")
+    }
+
     /// The protocol's second target for a page, which stands for its tab in the window. Nothing links the two.
     async fn browser_tab(&self) -> Result<Value> {
         let window = async |id: &Value| {

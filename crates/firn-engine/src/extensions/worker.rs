@@ -7,12 +7,14 @@ use std::time::Duration;
 use firn_cdp::Session;
 use firn_cdp::events::TargetInfo;
 use firn_core::duration::Span;
-use firn_core::text::shorten;
+use firn_core::text::{quote_short, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
+use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::json;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{timeout, timeout_at};
+use url::Url;
 
 use super::Extension;
 use crate::tab::State;
@@ -24,6 +26,8 @@ const ACTIVATION: &str = "new Promise((resolve) => {
   serviceWorker.addEventListener('statechange', check);
   check();
 })";
+const SEARCHED_MODULES: usize = 500;
+const LARGEST_MODULE: u64 = 2_000_000;
 const STOP_RETRY: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -33,6 +37,8 @@ pub enum WorkerState {
     Running,
     Paused,
     Stopped,
+    /// Its script did not run to the end at the last load.
+    Failed,
 }
 
 firn_core::display_as_serialized!(WorkerState);
@@ -117,6 +123,7 @@ impl Extension {
     pub fn worker_state(&self) -> WorkerState {
         match self.worker() {
             _ if self.manifest.borrow().worker.is_none() => WorkerState::None,
+            _ if self.has_failed.get() => WorkerState::Failed,
             Some(worker) if worker.is_paused() => WorkerState::Paused,
             Some(worker) if !is_down(&worker.state()) => WorkerState::Running,
             _ => WorkerState::Stopped,
@@ -169,6 +176,13 @@ impl Extension {
             let place = error.stack.first().map_or(String::new(), |place| {
                 format!(" at {}", place.to_string().replace(&self.origin(), ""))
             });
+            // The browser does not say which file it could not fetch.
+            let missing = error
+                .text
+                .contains("fetching the script")
+                .then(|| self.missing_import(&worker.url()))
+                .flatten();
+            let place = missing.map_or(place, |missing| format!(" ({missing})"));
             Some(format!(": {}{place}", shorten(&redact::log(&error.text), 500)))
         });
         let file = self.manifest.borrow().worker.clone().unwrap_or_default();
@@ -179,6 +193,30 @@ impl Extension {
         )
     }
 
+    /// The first static import, of the module or of those that it imports, that names no file.
+    fn missing_import(&self, module: &str) -> Option<String> {
+        let import =
+            Regex::new(r#"(?:^|[;\n}])\s*(?:import|(?:import|export)\b[^"';]*?\bfrom)\s*["']([^"'\n]+)["']"#)
+                .ok()?;
+        let (mut modules, mut next) = (vec![Url::parse(module).ok()?], 0);
+        while let Some(module) = modules.get(next).cloned().filter(|_| next < SEARCHED_MODULES) {
+            let source =
+                firn_os::files::read_bounded(&self.file_of(&module), LARGEST_MODULE).unwrap_or_default();
+            for found in import.captures_iter(&String::from_utf8_lossy(&source)) {
+                let Some(url) = module.join(&found[1]).ok().filter(|url| self.file_of(url).is_file()) else {
+                    return Some(format!(
+                        "{} imports {}, which is not there",
+                        &module.path()[1..],
+                        quote_short(&found[1])
+                    ));
+                };
+                modules.extend((!modules.contains(&url)).then_some(url));
+            }
+            next += 1;
+        }
+        None
+    }
+
     fn require_worker(&self) -> Result<()> {
         match self.worker_state() {
             WorkerState::None => Err(Error::new(
@@ -186,6 +224,7 @@ impl Extension {
                 "it has no service worker",
                 "name one under background.service_worker",
             )),
+            WorkerState::Failed => Err(self.failure("did not start")),
             _ => Ok(()),
         }
     }

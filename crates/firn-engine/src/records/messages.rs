@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::kept::Record;
 use super::{Records, Source, issues, now_ms, wording};
 use crate::Tab;
+use crate::extensions::SCHEME;
 
 const KEPT_TEXT: usize = 8000;
 const KEPT_FRAMES: usize = 20;
@@ -68,6 +69,8 @@ pub struct Message {
     pub text: String,
     pub stack: Vec<Place>,
     pub worker: Option<&'static str>,
+    /// The origin of the extension whose code it came from.
+    pub extension: Option<String>,
     pub page: u64,
     pub time_ms: f64,
     /// How many times in a row it came.
@@ -95,12 +98,17 @@ impl Record for Message {
 
 impl Message {
     fn new(kind: &str, text: &str, stack: Vec<Place>, source: &Source) -> Self {
+        let extension = stack.iter().find_map(|place| {
+            let (id, _) = place.url.strip_prefix(SCHEME)?.split_once('/')?;
+            Some(format!("{SCHEME}{id}/"))
+        });
         Self {
             number: 0,
             kind: kind.to_owned(),
             text: shorten(text, KEPT_TEXT).into_owned(),
             stack,
             worker: source.worker,
+            extension,
             page: source.page,
             time_ms: now_ms(),
             count: 1,
@@ -181,7 +189,12 @@ impl Records {
             objects: objects_in(error.map(std::slice::from_ref).unwrap_or_default()),
             ..Message::new("error", &text, stack, source)
         };
-        self.add(message, true);
+        // A promise that the browser rejects has no stack, only the world that it was made in.
+        let is_its_world = |(session, id, _): &&(String, i64, String)| {
+            session == source.session.id() && details["executionContextId"] == *id
+        };
+        let extension = self.injected.iter().find(is_its_world).map(|(.., origin)| format!("{origin}/"));
+        self.add(Message { extension: message.extension.clone().or(extension), ..message }, true);
     }
 
     pub(super) fn on_handled(&mut self, exception: i64, source: &Source) {

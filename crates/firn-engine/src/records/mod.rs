@@ -50,6 +50,8 @@ impl Reveal {
     }
 }
 
+const KEPT_WORLDS: usize = 200;
+
 /// Where and when an event came from.
 pub(crate) struct Source<'a> {
     pub session: &'a Session,
@@ -69,6 +71,8 @@ pub struct Records {
     /// The last message that a listing could have shown, which later repeats must not be folded into.
     listed: std::cell::Cell<u64>,
     index: requests::Index,
+    /// The latest worlds of content scripts: session, context and origin.
+    injected: std::collections::VecDeque<(String, i64, String)>,
 }
 
 impl Records {
@@ -79,6 +83,16 @@ impl Records {
             Event::ExceptionRevoked(revoked) => self.on_handled(revoked.exception_id, source),
             Event::LogAdded(added) => self.on_log(&added.entry, source),
             Event::IssueAdded(added) => self.on_issue(&added.issue, source),
+            Event::ContextCreated(created)
+                if created.context.origin.starts_with(crate::extensions::SCHEME) =>
+            {
+                self.injected.truncate(KEPT_WORLDS);
+                self.injected.push_front((
+                    source.session.id().into(),
+                    created.context.id,
+                    created.context.origin.clone(),
+                ));
+            }
             event => self.on_network(event, source),
         }
     }

@@ -9,9 +9,11 @@ use serde_json::json;
 use url::Url;
 
 use super::{Message, Request, Reveal, iso_time};
+use crate::extensions::Extension;
 use crate::{DownloadReport, TabSet};
 
 const KEPT_BLOCKS: usize = 10;
+const NAMED_ERRORS: usize = 10;
 
 impl Request {
     fn block(&self) -> Option<Block> {
@@ -47,9 +49,9 @@ impl Message {
         Some(Block { kind, proof: shorten(&redact::log(&self.text), 400).into_owned() })
     }
 
-    /// Whether it is an uncaught or logged error that still stands.
+    /// Whether the console shows it as an error, which a failed load is too.
     pub fn is_error(&self) -> bool {
-        self.problem.is_some() && !self.handled
+        (self.problem.is_some() || self.kind == "error") && !self.handled
     }
 }
 
@@ -89,32 +91,50 @@ impl TabSet {
         traffic
     }
 
-    /// Fails if the tabs and workers have had more than `most` errors. With an extension's origin, only its own count.
+    /// Fails if the tabs and workers have had more than `most` errors. With an extension, only its own since its load count.
     pub async fn expect_errors(
         &self,
         most: usize,
-        origin: Option<&str>,
+        extension: Option<&Extension>,
         progress: &Progress,
     ) -> Result<String> {
+        let mut tabs = [self.ever(), self.workers()].concat();
+        if let Some(extension) = extension {
+            extension.await_first_deeds().await;
+            // What it opened at its start, such as an offscreen document, is with whoever loaded it.
+            tabs.extend(
+                extension
+                    .owner()
+                    .ok()
+                    .filter(|owner| !std::ptr::eq(&**owner, self))
+                    .iter()
+                    .flat_map(|owner| owner.ever()),
+            );
+        }
         if let Ok(tab) = self.get(None) {
             // What the page has queued is reported before this is answered.
             tab.info(progress).await?;
         }
-        let (mut errors, mut first) = (0, None);
-        for tab in self.ever().into_iter().chain(self.workers()) {
-            let is_its_own = origin.is_none_or(|origin| tab.url().starts_with(origin));
-            let is_from_there = |message: &Message| {
-                message.stack.iter().any(|place| origin.is_some_and(|origin| place.url.starts_with(origin)))
+        let (mut errors, mut said) = (0, Vec::new());
+        for tab in tabs {
+            let counts = |message: &&Message| {
+                message.is_error()
+                    && extension.is_none_or(|one| {
+                        let is_its =
+                            tab.url().starts_with(&one.origin()) || message.extension == Some(one.origin());
+                        is_its && message.time_ms >= one.loaded_ms.get()
+                    })
             };
-            let records = tab.records();
-            for message in records
-                .messages
-                .iter()
-                .filter(|message| message.is_error() && (is_its_own || is_from_there(message)))
-            {
+            for message in tab.records().messages.iter().filter(counts) {
                 errors += message.count as usize;
-                let place = message.stack.first().map_or(String::new(), |place| format!(" at {place}"));
-                first.get_or_insert_with(|| format!(": {}{place}", redact::log(&message.text)));
+                let place = message
+                    .stack
+                    .first()
+                    .map_or(String::new(), |place| format!(" at {}", redact::text(&place.to_string())));
+                said.extend(
+                    (said.len() < NAMED_ERRORS)
+                        .then(|| format!("{}{place}", shorten(&redact::log(&message.text), 500))),
+                );
             }
         }
         let claim = if most == 0 {
@@ -122,8 +142,11 @@ impl TabSet {
         } else {
             format!("at most {}", count(most, "console error"))
         };
-        let actual = count(errors, "error") + &first.unwrap_or_default();
-        crate::expect::judge(errors <= most, claim.clone(), &claim, &actual)
-            .map_err(|error| error.with_hint("see them all with firn console --type error"))
+        let actual =
+            count(errors, "error") + &said.first().map_or(String::new(), |first| format!(": {first}"));
+        crate::expect::judge(errors <= most, claim.clone(), &claim, &actual).map_err(|mut error| {
+            error.details.iter_mut().for_each(|details| details["errors"] = json!(said));
+            error.with_hint("see them all with firn console --type error")
+        })
     }
 }

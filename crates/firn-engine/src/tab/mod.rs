@@ -109,6 +109,8 @@ pub struct Tab {
     pub(crate) owner: RefCell<Weak<TabSet>>,
     /// Whether the agent knows of this tab.
     pub(crate) announced: Cell<bool>,
+    /// Whether it has ever been made the current tab.
+    pub(crate) chosen: Cell<bool>,
     /// Whether another tab may be in front of this one, in the same window.
     shares_window: Cell<bool>,
     pub(crate) devices: RefCell<Devices>,
@@ -165,6 +167,7 @@ impl Tab {
             browser: browser.clone(),
             owner: RefCell::default(),
             announced: Cell::new(false),
+            chosen: Cell::new(false),
             shares_window: Cell::new(false),
             devices: RefCell::default(),
             issued_refs: RefCell::default(),

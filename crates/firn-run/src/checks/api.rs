@@ -1,13 +1,15 @@
 //! An API test: one request, and what its response must be.
 
 use std::fmt::Write;
+use std::io::{ErrorKind, Read};
 use std::time::Duration;
 
 use firn_core::address::is_local;
+use firn_core::duration::Span;
 use firn_core::text::{inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
 use serde_json::Value;
-use ureq::http::{HeaderMap, Request, Response};
+use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
 
 use super::{Trial, mismatch, require_json};
@@ -58,6 +60,19 @@ fn transcribe(log: &mut String, sign: char, first: &str, headers: &HeaderMap, bo
     _ = writeln!(log, "{}\n", inert(&shorten(&redact::body(&firn_core::secrets::scrub(body)), LOGGED_BODY)));
 }
 
+fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
+    let encoding =
+        headers.get("content-encoding").and_then(|value| value.to_str().ok()).unwrap_or("identity");
+    let reader: Box<dyn Read> = match encoding.to_ascii_lowercase().as_str() {
+        "gzip" if !bytes.is_empty() => Box::new(flate2::read::MultiGzDecoder::new(&bytes[..])),
+        "deflate" if !bytes.is_empty() => Box::new(flate2::read::ZlibDecoder::new(&bytes[..])),
+        _ => return Ok(bytes),
+    };
+    let mut plain = Vec::new();
+    let read = reader.take(LARGEST_BODY).read_to_end(&mut plain);
+    read.map(|_| plain).map_err(|cause| std::io::Error::new(ErrorKind::InvalidData, cause))
+}
+
 /// In a thread of its own, so that an interruption need not wait for the server.
 fn send(
     trial: &Trial,
@@ -65,6 +80,7 @@ fn send(
     request: Request<Option<String>>,
     reads_body: bool,
 ) -> Result<Response<String>> {
+    let timeout = Span(trial.timeout);
     let (agent, (done, outcome)) = (http::agent(url, trial.timeout), std::sync::mpsc::channel());
     let exchange = move || {
         let (head, body) = request.into_parts();
@@ -80,7 +96,7 @@ fn send(
         // A stream never ends, which is no fault if only its status is wanted.
         let is_short = body.content_length().is_some_and(|length| length <= LOGGED_BODY as u64 * 50);
         let bytes = if reads_body || is_short {
-            body.with_config().limit(LARGEST_BODY).read_to_vec()?
+            unpacked(&head.headers, body.with_config().limit(LARGEST_BODY).read_to_vec()?)?
         } else {
             Vec::new()
         };
@@ -93,7 +109,17 @@ fn send(
                 let failed = |cause| {
                     Error::new(
                         Code::TestFailed,
-                        format!("{url} did not answer: {cause}"),
+                        match cause {
+                            ureq::Error::Timeout(_) => format!("{url} did not answer in {timeout}"),
+                            ureq::Error::Io(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
+                                format!("{url} broke off its answer")
+                            }
+                            ureq::Error::Io(cause) if cause.kind() == ErrorKind::InvalidData => {
+                                format!("cannot read the answer of {url}: {cause}")
+                            }
+                            ureq::Error::Io(cause) => format!("{url} did not answer: {cause}"),
+                            cause => format!("{url} did not answer: {cause}"),
+                        },
                         "check the URL, and the service's log",
                     )
                 };
@@ -181,6 +207,13 @@ fn judge(Exchange { url, expect, .. }: &Exchange, response: &Response<String>) -
                 HINT,
             ));
         }
+    }
+    let is_readable =
+        |encoding: &&HeaderValue| ["identity", "gzip", "deflate"].iter().any(|known| *encoding == known);
+    let unreadable = response.headers().get("content-encoding").filter(|encoding| !is_readable(encoding));
+    if let Some(encoding) = unreadable.filter(|_| expect.text.is_some() || expect.json.is_some()) {
+        let message = format!("the body is compressed with {encoding:?}, which firn cannot read");
+        return Err(Error::new(Code::TestFailed, message, "leave it out of the Accept-Encoding header"));
     }
     if let Some(part) = expect.text.as_ref().filter(|part| !body.contains(*part)) {
         return Err(mismatch(

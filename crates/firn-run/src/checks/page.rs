@@ -34,8 +34,12 @@ pub(super) struct Visit<'a, 'run> {
     pub tabs: Box<dyn Dispatch>,
     /// The downloads that are already in the evidence.
     pub taken: Vec<PathBuf>,
-    /// The status of the page that the last call led to, if it is an error.
-    pub error_page: Option<u64>,
+    /// What is wrong with the page that the last call led to.
+    pub error_page: Option<Error>,
+    /// The question that a dialog still asks.
+    pub unanswered: Option<String>,
+    /// The tabs that have been the current one, whose pages have been judged.
+    pub visited: Vec<Value>,
     has_acted: bool,
 }
 
@@ -46,7 +50,15 @@ pub(super) fn run(
     steps: &[Step],
     keeps: Keeps,
 ) -> Result<()> {
-    let mut visit = Visit { trial, tabs, taken: Vec::new(), error_page: None, has_acted: false };
+    let mut visit = Visit {
+        trial,
+        tabs,
+        taken: Vec::new(),
+        error_page: None,
+        unanswered: None,
+        visited: Vec::new(),
+        has_acted: false,
+    };
     if keeps.trace {
         ask::<Value>(&mut *visit.tabs, "trace-start", json!({}))?;
     }
@@ -64,6 +76,8 @@ pub(super) fn run(
 fn hint_for_a_run(error: Error) -> Error {
     match error.code {
         Code::Timeout => error.with_hint("check the service's log, or raise timeoutMs"),
+        Code::NoActiveTab => Error { message: "the page has closed itself".into(), ..error }
+            .with_hint("go on with a newTab step"),
         Code::DialogOpen => error.with_hint("answer it with a dialog step"),
         Code::AmbiguousRef => error.with_hint("narrow the locator, as with within"),
         Code::NavigationFailed | Code::BaselineDiffers | Code::TestFailed => error,
@@ -113,14 +127,11 @@ impl Visit<'_, '_> {
         outcome?;
         // A scenario may test an error page. One that asserts nothing about it has met a fault.
         let mut on_this_page = later.iter().take_while(|step| step.role != Role::Navigates);
-        match self.error_page.take().filter(|_| !on_this_page.any(|step| step.role == Role::Asserts)) {
-            Some(status) => Err(Error::new(
-                Code::TestFailed,
-                format!("the page answered {status}"),
-                "check the URL; if the error page is meant, assert its text",
-            )),
-            None => Ok(()),
-        }
+        let fault = self.error_page.take().filter(|_| !on_this_page.any(|step| step.role == Role::Asserts));
+        let unanswered = self.unanswered.as_ref().filter(|_| later.is_empty()).map(|question| {
+            Error::new(Code::DialogOpen, format!("the scenario ends while a dialog asks {question}"), "")
+        });
+        fault.or(unanswered).map_or(Ok(()), Err)
     }
 
     /// A file that the daemon writes. What it has to say about that becomes a note.

@@ -21,8 +21,19 @@ impl Visit<'_, '_> {
     fn call(&mut self, call: &Call, timeout_ms: Option<u64>) -> Result<Value> {
         let cutoff_ms = Some(self.trial.time_left().as_millis() as u64 + 1);
         let data = self.tabs.call(Call { timeout_ms, cutoff_ms, ..call.clone() })?.data;
-        let status = data["page"]["status"].as_u64().or(data["changes"]["page"]["status"].as_u64());
-        self.error_page = status.map_or(self.error_page, |status| (status >= 400).then_some(status));
+        let changes = data.get("changes").unwrap_or(&data);
+        if let Some(page) =
+            changes.get("page").filter(|page| page.get("status").or(page.get("error")).is_some())
+        {
+            (self.error_page, self.unanswered) = (fault_of(page), None);
+        }
+        self.unanswered.take_if(|_| matches!(call.command.as_str(), "dialog" | "close-tab"));
+        // An alert decides nothing.
+        if let Some(dialog) =
+            changes.get("dialog").filter(|dialog| dialog.is_object() && dialog["type"] != "alert")
+        {
+            self.unanswered = Some(quote_short(dialog["message"].as_str().unwrap_or_default()));
+        }
         Ok(data)
     }
 
@@ -102,7 +113,17 @@ impl Visit<'_, '_> {
                 Err(mismatch("one tab to fit", "one tab", &format!("{} among {open}", fitting.len()), ""))
             }
             [.., (_, tab)] => {
-                self.call(&Call::new("switch-tab", json!({"page_id": tab["page_id"]})), None).map(drop)
+                self.visited
+                    .extend(all.iter().filter(|tab| tab["active"] == true).map(|tab| tab["page_id"].clone()));
+                let switch = Call::new("switch-tab", json!({"page_id": tab["page_id"]}));
+                self.call(&switch, None)?;
+                if self.visited.contains(&tab["page_id"]) {
+                    self.error_page = None;
+                } else if tab["status"].is_null() && self.call(&Call::new("info", json!({})), None).is_ok() {
+                    // Its page has only now arrived.
+                    self.call(&switch, None)?;
+                }
+                Ok(())
             }
             [] => Err(mismatch("a tab that fits", url.or(title).unwrap_or("another tab"), &open, "")),
         }
@@ -177,7 +198,15 @@ impl Visit<'_, '_> {
         };
         require_inside(&run.plan.project.root, path, false)?;
         // A page that ran without its defences is no model for others.
-        if run.plan.update_baselines && self.trial.attempt.reason != crate::report::Reason::RelaxedWeb {
+        let may_write =
+            run.plan.update_baselines && self.trial.attempt.reason != crate::report::Reason::RelaxedWeb;
+        let author = may_write.then(|| {
+            run.baseline_author(
+                path,
+                format!("step {} of {}", self.trial.attempt.steps.len() + 1, quote_short(self.trial.name)),
+            )
+        });
+        if let Some(Ok(())) = author {
             self.call(&saving(path), timeout_ms)?;
             self.trial
                 .attempt
@@ -185,7 +214,12 @@ impl Visit<'_, '_> {
                 .push(format!("wrote the baseline {} instead of comparing", path.display()));
             return Ok(());
         }
-        let hint = "if the actual picture is right, run again with --update-baselines";
+        let hint = &match author {
+            Some(Err(other)) => {
+                format!("{other} has just written this baseline; give each page a file of its own")
+            }
+            _ => "if the actual picture is right, run again with --update-baselines".to_owned(),
+        };
         if !path.exists() {
             self.call(&saving(&run.evidence.folder.join(&actual)), timeout_ms)?;
             self.trial.seal(FileRole::Actual, actual);
@@ -228,6 +262,17 @@ impl Visit<'_, '_> {
         self.trial.attempt.extension = Some(identity);
         if is_it { Ok(()) } else { Err(failed("the browser runs another folder or worker under its id")) }
     }
+}
+
+fn fault_of(page: &Value) -> Option<Error> {
+    let unreachable = page["error"].as_str().map(|cause| {
+        let message = format!("cannot load {}: {cause}", page["url"].as_str().unwrap_or_default());
+        Error::new(Code::NavigationFailed, message, "check the URL, and that its server is running")
+    });
+    unreachable.or(page["status"].as_u64().filter(|status| *status >= 400).map(|status| {
+        let hint = "check the URL; if the error page is meant, assert its text";
+        Error::new(Code::TestFailed, format!("the page answered {status}"), hint)
+    }))
 }
 
 fn require_accessible(audit: &Value) -> Result<()> {

@@ -25,7 +25,7 @@ const APPROVAL_WORDS: &[&str] = &[
     "assumeyes",
     "acknowledg",
 ];
-const FORMAT_HINT: &str = "see docs/checks.md for the format";
+const FORMAT_HINT: &str = "firn schema prints the format";
 const PLAIN_WORDS: &[(&str, &str)] = &[
     ("`", "\""),
     ("missing field", "missing property"),

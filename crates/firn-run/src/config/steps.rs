@@ -43,7 +43,6 @@ objects! {
 }
 
 kinds! {
-    #[expect(clippy::large_enum_variant, reason = "a config is read once")]
     Step by "action", CommonToSteps {
         /// How long it waits. The default is 5000, and 30000 for a page or a download.
         timeout_ms: Option<u64>,

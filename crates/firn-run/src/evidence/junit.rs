@@ -48,7 +48,10 @@ pub(super) fn xml(report: &Report) -> String {
             }
         };
         if test.status == Status::PassedWithRelaxedWeb {
-            _ = write!(inner, "<system-out>{UNLIKE_PRODUCTION}</system-out>");
+            let blocks = test.attempts.iter().flat_map(|attempt| &attempt.blocks);
+            let proof: String =
+                blocks.map(|block| format!("\n{} block: {}", block.kind, inert_line(&block.proof))).collect();
+            _ = write!(inner, "<system-out>{UNLIKE_PRODUCTION}{}</system-out>", markup(&proof));
         }
         case(&test.name, test.duration_ms, inner);
     }

@@ -162,7 +162,10 @@ impl crate::report::ServiceResult {
     pub(super) fn readiness(&self) -> String {
         match self.ready_ms {
             Some(_) if self.reused => "already running".into(),
-            Some(millis) => format!("ready in {}", time(millis)),
+            Some(millis) => {
+                let ending = self.ended.as_ref().map(|how| format!(", and ended during the run ({how})"));
+                format!("ready in {}{}", time(millis), ending.unwrap_or_default())
+            }
             None => "never ready".into(),
         }
     }

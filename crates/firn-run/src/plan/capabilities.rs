@@ -43,7 +43,8 @@ impl Compiler<'_> {
                     .for_each(|extension| extension.may_degrade = may_degrade);
                 continue;
             };
-            compiled.may_degrade = may_degrade;
+            // A name that firn does not know may be a slip of the pen.
+            compiled.may_degrade = may_degrade && compiled.unknown.is_none();
             if let Some(unknown) =
                 compiled.tests.iter().flatten().find(|name| !self.test_names().any(|known| known == *name))
             {
@@ -125,7 +126,7 @@ impl Compiler<'_> {
         ))
     }
 
-    /// A name that firn does not know is no fault of form, and a request may allow for it.
+    /// A name that firn does not know is no fault of form, and so gets its decision in the evidence.
     fn if_known(&self, feature: Feature, label: String, call: Call) -> Capability {
         let unknown = self.check(&call).err().map(|error| Error {
             code: Code::Unsupported,

@@ -319,7 +319,7 @@ impl Compiler<'_> {
                 let unset = || {
                     self.error(
                         place,
-                        &format!("the variable {} is not set", quote_short(from_env)),
+                        &format!("the variable {} is not set, or empty", quote_short(from_env)),
                         "set it in the environment of firn run",
                     )
                 };

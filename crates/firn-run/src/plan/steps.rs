@@ -136,11 +136,17 @@ impl Compiler<'_> {
                 ];
                 plain(&format!("{answer} the dialog"), Role::Acts, works)
             }
-            Assert { locator: None, text: None, title: None, screenshot: None, .. } => {
-                self.assertions(place, step).and_then(|(label, works)| plain(&label, Role::Audits, works))
-            }
-            Assert { .. } => {
-                self.assertions(place, step).and_then(|(label, works)| plain(&label, Role::Asserts, works))
+            Assert { locator, text, title, count, state, .. } => {
+                // Any page has a body, and lacks what is said to be absent.
+                let is_particular = |locator: &config::Locator| {
+                    !matches!(locator.css.as_deref(), Some("body" | "html" | ":root" | "*"))
+                };
+                let is_absent = *count == Some(0) || json!(state) == "hidden";
+                let names_content = text.is_some()
+                    || title.is_some()
+                    || (locator.as_ref().is_some_and(is_particular) && !is_absent);
+                let (label, works) = self.assertions(place, step)?;
+                plain(&label, if names_content { Role::Asserts } else { Role::Audits }, works)
             }
         }
     }
@@ -155,7 +161,9 @@ impl Compiler<'_> {
                 "give one of css, role (with name), label, text and testId",
             )
         };
-        locator.map(|locator| locator.to_string()).ok_or_else(faulty)
+        let locator = locator.ok_or_else(faulty)?;
+        locator.require_known_roles().map_err(|error| self.relay(place, &error))?;
+        Ok(locator.to_string())
     }
 }
 

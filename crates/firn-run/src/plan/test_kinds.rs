@@ -114,7 +114,7 @@ impl Compiler<'_> {
             return Err(self.error(
                 &place.at("headers").at(name),
                 &format!("{} is no valid header", quote_short(name)),
-                "its name is one word, and its value one line",
+                "its name is one word, and its value one line, also if it comes from a variable",
             ));
         }
         if exchange.expect.text.as_deref() == Some("") {

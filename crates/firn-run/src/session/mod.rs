@@ -44,6 +44,9 @@ impl Browsers {
                 "choose chromium or chrome",
             ));
         }
+        if plan.headful {
+            run.surroundings.require_display()?;
+        }
         let mut refusal = None;
         for (index, capability) in plan.capabilities.iter().enumerate() {
             let Some(lack) = browser::lack(capability, runtime) else { continue };
@@ -53,7 +56,12 @@ impl Browsers {
                 if capability.may_degrade { Decision::Degraded } else { Decision::Unsupported },
                 Some(&lack.message),
             );
-            let hint = format!("{}; or give its request \"allowDegraded\": true", lack.hint);
+            let other_way = if capability.unknown.is_none() {
+                r#"; or give its request "allowDegraded": true"#
+            } else {
+                ""
+            };
+            let hint = format!("{}{other_way}", lack.hint);
             refusal =
                 refusal.or((!capability.may_degrade).then(|| lack.within(&capability.label).with_hint(hint)));
         }

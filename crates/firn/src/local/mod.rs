@@ -184,6 +184,15 @@ impl Local {
         self.caller.folder.join(self.value(name).unwrap_or_default()).components().collect()
     }
 
+    /// What `--run` names: a folder, or else the id of one of the project's runs.
+    fn run_folder(&self) -> PathBuf {
+        let by_id = || {
+            Some(Project::find(&self.caller.folder, None, None).runs().ok()?.join(self.value("run")?))
+                .filter(|folder| folder.is_dir())
+        };
+        Some(self.path("run")).filter(|folder| folder.exists()).or_else(by_id).unwrap_or(self.path("run"))
+    }
+
     fn project(&self) -> Project {
         Project::find(&self.caller.folder, self.value("root").as_deref(), self.value("config").as_deref())
     }

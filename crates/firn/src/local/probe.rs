@@ -13,9 +13,17 @@ use crate::arguments::timeout_ms;
 pub fn arguments() -> Vec<Arg> {
     vec![
         option("extension", "DIR", "The folder with its manifest.json.").required(true),
-        option("page", "PATH", "The page to open; the default is its popup, options page or side panel."),
+        option(
+            "page",
+            "PATH",
+            "The page to open; the default is its popup, options page, side panel or new-tab page.",
+        ),
         option("title", "TEXT", "A part of the title that the page must have."),
     ]
+}
+
+fn is_open(listing: &Value, id: &Value) -> bool {
+    listing["tabs"].as_array().into_iter().flatten().any(|tab| tab["page_id"] == *id)
 }
 
 pub fn execute(local: &Local) -> Result<Reply> {
@@ -45,13 +53,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
             .as_str()
             .map_or("it has no service worker".into(), |url| format!("worker started: {}", inert_line(url))),
     );
-    lines.extend(
-        data["warnings"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|warning| format!("warning: {}", text(warning))),
-    );
+    let mut warnings: Vec<_> = data["warnings"].as_array().into_iter().flatten().map(text).collect();
 
     let page = local.value("page").or(data["main_page"].as_str().map(str::to_owned));
     if page.is_none() && local.value("title").is_some() {
@@ -63,7 +65,19 @@ pub fn execute(local: &Local) -> Result<Reply> {
     }
     if let Some(page) = page {
         let mut open = || {
-            call("extension open", json!({"page": page}))?;
+            let opened = call("extension open", json!({"page": page}))?["page"]["page_id"].take();
+            if call("info", json!({})).ok().is_none_or(|now| now["page"]["page_id"] != opened)
+                && !is_open(&call("tabs", json!({}))?, &opened)
+            {
+                return match local.value("title") {
+                    Some(_) => Err(Error::new(
+                        Code::TabNotFound,
+                        "it closed itself before its title could be read",
+                        "",
+                    )),
+                    None => Ok(json!({"url": page, "closed": true})),
+                };
+            }
             local.value("title").map(|title| call("verify-title", json!({"expected": title}))).transpose()?;
             Ok::<_, Error>(call("info", json!({}))?["page"].take())
         };
@@ -78,19 +92,22 @@ pub fn execute(local: &Local) -> Result<Reply> {
             } else {
                 error
             };
-            error.within(&page).with_details(json!({"output": lines.join("\n")}))
+            let output =
+                lines.iter().cloned().chain(warnings.iter().map(|warning| format!("warning: {warning}")));
+            error.within(&page).with_details(json!({"output": output.collect::<Vec<_>>().join("\n")}))
         })?;
-        lines.push(format!(
-            "page opened: {} {}",
-            text(&data["page"]["url"]),
-            quote_short(&text(&data["page"]["title"]))
-        ));
+        let title = data["page"]["title"].as_str().map_or("and closed itself".into(), quote_short);
+        lines.push(format!("page opened: {} {title}", text(&data["page"]["url"])));
     }
     // An error in a handler does not undo the start, but its author will want to know.
     if let Err(error) = call("verify-errors", json!({"extension": about["id"]})) {
-        let said = error.details.as_ref().map_or(error.message.clone(), |details| text(&details["actual"]));
-        lines.push(format!("warning: {said}"));
-        data["warnings"].as_array_mut().into_iter().for_each(|warnings| warnings.push(said.clone().into()));
+        let listed = error.details.as_ref().and_then(|details| details["errors"].as_array());
+        let errors = listed.map_or(vec![error.message.clone()], |all| all.iter().map(text).collect());
+        // The browser's list has some of them too, without their places.
+        warnings.retain(|warning| !errors.iter().any(|error| error.contains(warning)));
+        warnings.extend(errors);
     }
+    lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
+    data["warnings"] = warnings.into();
     reply(lines.join("\n"), data)
 }

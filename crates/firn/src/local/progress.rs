@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
 
+use firn_core::Code;
 use firn_core::text::inert_line;
 use firn_run::events::Event;
 use firn_run::evidence::{UNLIKE_PRODUCTION, time};
@@ -49,7 +50,8 @@ pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
             pictures.map(|file| format!("  {} {}", file.role, report.folder.join(&file.path).display())),
         );
         lines.extend(
-            (error.code == firn_core::Code::BaselineDiffers).then(|| format!("  next: {}", error.hint)),
+            matches!(error.code, Code::BaselineDiffers | Code::SpawnFailed | Code::DialogOpen)
+                .then(|| format!("  next: {}", error.hint)),
         );
     }
     lines.extend(last.into_iter().flat_map(|attempt| &attempt.notes).map(|note| format!("  note: {note}")));
@@ -69,6 +71,7 @@ fn lines(event: &Event, report: &Report) -> Vec<String> {
                 time(millis)
             )
         }),
+        Event::ServiceEnded { name, how } => Some(format!("ended  {name} ({how})")),
         Event::CapabilityDecided(one) if one.status == Decision::Degraded => {
             Some(format!("degraded {}: {}", one.label, one.reason.as_deref().unwrap_or_default()))
         }
@@ -110,7 +113,10 @@ impl Progress {
             Event::TestFinished { test } => set(test, None),
             Event::AuthTried(login) => set(&login.scenario, None),
             Event::KeptOpen | Event::CleanedUp(_) => busy.clear(),
-            Event::ServiceStarted(_) | Event::RemedyTried(_) | Event::CapabilityDecided(_) => {}
+            Event::ServiceStarted(_)
+            | Event::ServiceEnded { .. }
+            | Event::RemedyTried(_)
+            | Event::CapabilityDecided(_) => {}
             _ => return,
         }
         draw(ERASE);

@@ -83,6 +83,10 @@ impl Surroundings for ThisMachine<'_> {
         ))
     }
 
+    fn require_display(&self) -> Result<()> {
+        firn_engine::browser::launch::require_display(&self.local.caller)
+    }
+
     fn confirm(&self, what: &str) -> Result<&'static str> {
         firn_os::ask::confirm(what, &self.interrupted)
     }

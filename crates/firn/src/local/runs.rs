@@ -49,7 +49,7 @@ pub fn list(local: &Local) -> Result<Reply> {
 }
 
 pub fn inspect(local: &Local) -> Result<Reply> {
-    let Inspection { report, verified, faults, unlisted } = evidence::inspect(&local.path("run"))?;
+    let Inspection { report, verified, faults, unlisted } = evidence::inspect(&local.run_folder())?;
     let has_ended = !matches!(report.status, Status::Active | Status::Abandoned);
     let mut lines = Vec::new();
     if !report.id.is_empty() {
@@ -97,7 +97,7 @@ pub fn inspect(local: &Local) -> Result<Reply> {
 }
 
 pub fn stop(local: &Local) -> Result<Reply> {
-    let (report, was_active) = firn_run::channel::stop(&local.endpoint.home.channels(), &local.path("run"))?;
+    let (report, was_active) = firn_run::channel::stop(&local.endpoint.home.channels(), &local.run_folder())?;
     let data = json!({"stopped": true, "already_stopped": !was_active, "status": report.status, "directory": report.folder, "cleanup": report.cleanup});
     let remaining: String =
         report.cleanup.may_remain.iter().map(|what| format!("\nmay remain: {}", inert_line(what))).collect();

@@ -238,3 +238,72 @@ fn a_run_tests_the_named_extension_keeps_its_storage_and_leaves_it_off() {
     assert_has(&firn.refuses("run", "EXTENSION_FAILED"), "extension \"bad\": the service worker");
     assert_eq!(column(&evidence(&firn).1["capabilities"], "status"), ["applied", "failed"]);
 }
+
+#[test]
+fn an_error_fails_a_test_wherever_in_the_extension_it_is() {
+    let firn = Firn::new();
+    let offscreen =
+        json!({"background": {"service_worker": "worker.js"}, "permissions": ["offscreen", "storage"]});
+    let opening =
+        "chrome.offscreen.createDocument({url: 'a.html', reasons: ['DOM_PARSER'], justification: 'x'})";
+    let welcoming = "chrome.runtime.onInstalled.addListener(() => chrome.tabs.create({url: 'a.html'}))";
+    let page = ("a.html", "<script src=a.js></script>");
+    let throwing = ("a.js", "reportError(new Error('boom')); chrome.runtime.sendMessage({done: true})");
+    let worker = format!(
+        "chrome.runtime.onMessage.addListener((news) => void chrome.storage.session.set(news)); {opening}"
+    );
+    extension(&firn, "offscreen", offscreen, &[("worker.js", &worker), page, throwing]);
+    extension(&firn, "script", json!({}), &[page]);
+    let injected = json!({"content_scripts": [{"matches": ["<all_urls>"], "js": ["a.js"]}]});
+    let rejecting = "const sent = chrome.runtime.sendMessage('x'); onunhandledrejection = () => setTimeout(() => document.title = 'Sent')";
+    extension(&firn, "content", injected, &[("a.js", rejecting)]);
+    extension(
+        &firn,
+        "welcome",
+        with_worker(),
+        &[("worker.js", welcoming), ("a.html", "<title>Welcome</title>")],
+    );
+    let listed = ["offscreen", "script", "content"].map(|name| json!({"name": name, "path": name}));
+    let tests = json!([
+        {"name": "a", "type": "extension", "extensionName": "offscreen", "storage": {"session": {"done": true}}},
+        {"name": "b", "type": "extension", "extensionName": "script", "page": "a.html"},
+        {"name": "c", "type": "extension", "extensionName": "content", "url": firn.site.page("/page", "<p>Hi"), "contentScript": {"title": "Sent"}},
+    ]);
+    configure(&firn, json!({"browser": {"extensions": listed}, "tests": tests}));
+    firn.run("run");
+    for (index, cause) in ["boom", "ERR_FILE_NOT_FOUND", "Receiving end"].into_iter().enumerate() {
+        assert_has(&evidence(&firn).1["tests"][index]["error"].to_string(), cause);
+    }
+
+    // It finds a window in a browser that has no tab.
+    firn.ok("extension load welcome");
+    crate::support::eventually("its welcome page", || firn.ok("tabs").contains("Welcome").then_some(()));
+}
+
+#[test]
+fn an_offscreen_document_is_no_popup_and_a_failed_worker_is_not_running() {
+    let firn = Firn::showing("<p>Mine");
+    let manifest = json!({"background": {"service_worker": "worker.js", "type": "module"}, "permissions": ["offscreen"], "action": {}});
+    let worker = "chrome.action.onClicked.addListener(() => chrome.offscreen.createDocument({url: 'a.html', reasons: ['DOM_PARSER'], justification: 'x'}))";
+    extension(
+        &firn,
+        "x",
+        manifest,
+        &[("worker.js", worker), ("a.html", "<p>Hidden"), ("lib.js", "export * from './gone.js'")],
+    );
+    firn.ok("extension load x");
+    assert_lacks(&firn.ok("extension action"), "now on");
+    crate::support::eventually("the document", || firn.ok("tabs").contains("a.html").then_some(()));
+    firn.ok("close");
+    firn.refuses("text", "NO_ACTIVE_TAB");
+
+    firn.write("x/worker.js", "import './lib.js'");
+    assert_has(&firn.refuses("extension reload", "EXTENSION_FAILED"), "lib.js imports \"./gone.js\"");
+    assert_has(&firn.ok("extension list"), " failed ");
+    firn.refuses("extension worker start", "EXTENSION_FAILED");
+    firn.write("x/worker.js", "missing()");
+    assert_lacks(&firn.refuses("extension reload", "EXTENSION_FAILED"), "fetching");
+    firn.write("x/worker.js", "");
+    firn.ok("extension reload");
+    firn.ok("verify-errors --extension x");
+}

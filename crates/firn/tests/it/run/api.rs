@@ -51,3 +51,17 @@ fn it_sends_what_is_written_and_each_expectation_can_fail() {
     );
     assert_eq!(firn.site.await_request("/orders").cookie, "");
 }
+
+#[test]
+fn a_compressed_body_is_read_or_refused_by_name() {
+    let firn = Firn::new();
+    let packed = firn.program("sh").args(["-c", "printf '[1]' | gzip"]).output().unwrap().stdout;
+    let test = |encoding| {
+        let response =
+            Response::new(200, "application/json", packed.clone()).with("Content-Encoding", encoding);
+        json!({"name": encoding, "type": "api", "url": firn.site.serve(&format!("/{encoding}"), response), "expect": {"json": [1]}})
+    };
+    configure(&firn, json!({"tests": [test("gzip"), test("br")]}));
+    assert_has(&firn.run("run").out, "compressed with \"br\"");
+    assert_eq!(statuses(&evidence(&firn).1), ["failed", "passed", "failed"]);
+}

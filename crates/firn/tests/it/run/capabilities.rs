@@ -115,11 +115,11 @@ fn a_request_ends_as_what_really_became_of_it() {
     };
     let decisions = || column(&evidence(&firn).1["capabilities"], "status").join(" ");
     config(json!({"type": "device", "name": "pager", "allowDegraded": true}));
-    firn.ok("run");
-    assert_eq!(decisions(), "applied applied degraded");
-    config(json!({"type": "device", "name": "pager"}));
-    firn.refuses("run", "UNSUPPORTED");
+    assert_has(&firn.refuses("run", "UNSUPPORTED"), "pixel-7");
     assert_eq!(decisions(), "failed failed unsupported");
+    config(json!({"type": "device", "name": "pixel-7"}));
+    firn.ok("run");
+    assert_eq!(decisions(), "applied applied applied");
     config(json!({"type": "device", "timezone": "Mars/Olympus"}));
     firn.refuses("run", "CONFIG_INVALID");
     assert_eq!(decisions(), "applied applied failed");

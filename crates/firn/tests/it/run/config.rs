@@ -31,6 +31,10 @@ fn a_faulty_config_starts_nothing() {
             step(json!({"action": "fill", "locator": button, "value": {"fromEnv": "UNSET"}})),
             "\"UNSET\" is not set",
         ),
+        (
+            step(json!({"action": "assert", "locator": {"role": "buton"}, "count": 0})),
+            "did you mean \"button\"?",
+        ),
         (upload("absent"), "cannot read"),
         (upload("link"), "outside the project"),
         (upload("../x"), "outside the project"),

@@ -90,3 +90,51 @@ fn a_baseline_is_written_only_on_request_and_a_restless_page_equals_it_twenty_ti
     let roles = evidence(&firn).1["tests"][0]["attempts"][0]["files"].take();
     assert_eq!(column(&roles, "role")[..3], ["baseline", "actual", "diff"]);
 }
+
+#[test]
+fn a_broken_page_fails_however_it_is_reached_unless_its_content_is_asserted() {
+    let firn = Firn::new();
+    firn.site.serve("/500", crate::support::Response::html(500, "<h1>Sorry</h1>"));
+    firn.site.page("/blank", "<script src=/missing.js></script>");
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let links = format!(
+        "<a href=http://{closed}/>Dead</a> <a href=/500>Same</a> <a href=/500 target=_blank>New</a> <a href=/blank>Blank</a>
+        <button onclick=\"confirm('Sure?')\">Ask</button> <button onclick=alert(1)>Tell</button>"
+    );
+    let click = |text| json!({"action": "click", "locator": {"text": text}});
+    let (switch, sorry) =
+        (json!({"action": "switchTab"}), json!({"action": "assert", "locator": {"css": "h1"}}));
+    let config = scenarios(
+        &firn.site.page("/page", &links),
+        json!({
+            "dead": [click("Dead"), {"action": "assert", "noText": "Oops"}],
+            "tab": [click("New"), switch],
+            "absence": [click("Same"), {"action": "assert", "locator": {"css": ".error"}, "count": 0}],
+            "body": [click("Same"), {"action": "assert", "locator": {"css": "body"}}],
+            "script": [click("Blank"), {"action": "assert", "consoleErrors": 0}],
+            "dialog": [click("Ask")],
+            "meant": [click("New"), switch, sorry, switch, switch],
+            "answered": [click("Ask"), {"action": "dialog"}, click("Tell")],
+        }),
+    );
+    configure(&firn, config);
+    firn.run("run --parallel-pages 4");
+    let report = evidence(&firn).1;
+    let causes =
+        ["cannot load", "answered 500", "answered 500", "answered 500", "missing.js", "a dialog asks"];
+    for (index, cause) in causes.into_iter().enumerate() {
+        assert_has(&report["tests"][index]["error"].to_string(), cause);
+    }
+    assert_eq!(column(&report["tests"], "status")[6..], ["passed", "passed"], "{report:#}");
+}
+
+#[test]
+fn two_pages_cannot_update_one_baseline() {
+    let firn = Firn::new();
+    let picture = json!({"action": "assert", "screenshot": "home.png"});
+    let other = json!({"action": "navigate", "url": firn.site.page("/other", "<h1>Other")});
+    let steps = json!({"first": [picture], "second": [other, picture]});
+    configure(&firn, scenarios(&firn.site.page("/page", "<h1>Home"), steps));
+    assert_has(&firn.run("run --update-baselines").out, "step 2 of \"first\" has just written");
+    firn.ok("run --test first");
+}

@@ -181,3 +181,16 @@ fn a_daemon_that_a_command_test_starts_is_not_ended_with_it() {
     firn.ok("run");
     assert_has(&firn.ok("tabs"), "about:blank");
 }
+
+#[test]
+fn a_service_that_ends_is_told_of_at_once_and_a_run_is_found_by_its_id() {
+    let firn = Firn::new();
+    let brief = json!({"name": "brief", "runner": "sh", "command": "echo up; until [ -e go ]; do sleep .02; done", "ready": {"log": "up"}});
+    let waiting =
+        shell("waits", "touch go; until grep -q serviceEnded .firn/runs/*/events.jsonl; do sleep .02; done");
+    configure(&firn, json!({"services": [brief], "tests": [waiting]}));
+    assert_has(&firn.ok("run"), "ended  brief (exit status: 0)\npassed waits");
+    let (folder, report) = evidence(&firn);
+    assert_has(&firn.read(folder.join("summary.md")), "ended during the run");
+    assert_has(&firn.ok(&format!("inspect --run {}", report["id"])), "verified");
+}
