@@ -33,7 +33,7 @@ import { pin } from "./refs.js";
 import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { scrollByAmount } from "./scroll.js";
-import { editCount, installSignals, quiesce } from "./settle.js";
+import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
 import { lineKeysWhere, reportLines } from "./snapshot.js";
 import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { isRendered, isSeen } from "./visibility.js";
@@ -149,6 +149,7 @@ const api = {
   disarm,
   wasDroppedOn: (/** @type {number} */ entry) => wasDroppedOn(heldElement(entry)),
   quiesce,
+  isLarge,
   nextFrame,
 
   beginFill: onTarget((element, _, /** @type {string} */ text) => beginFill(element, text)),

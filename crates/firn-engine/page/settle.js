@@ -65,12 +65,14 @@ async function startUp() {
   ]);
 }
 
+export const isLarge = () => document.getElementsByTagName("*").length >= LARGE_PAGE;
+
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
 /** @param {"tasks" | "frame" | "startUp"} pause */
 export async function quiesce(pause) {
   if (pause === "frame") await nextFrame();
-  const large = pause === "startUp" && document.getElementsByTagName("*").length >= LARGE_PAGE;
+  const large = pause === "startUp" && isLarge();
   if (large) await startUp();
   await nextTask();
   for (const deadline = performance.now() + ANIMATION_MS / 2; hasChanged() && performance.now() < deadline;) {

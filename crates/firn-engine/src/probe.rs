@@ -8,7 +8,7 @@ use firn_core::{Code, Progress, Result};
 use futures_util::future::join_all;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use crate::Tab;
 use crate::tab::Document;
@@ -31,6 +31,9 @@ const IN_EACH_SHADOW_ROOT: &str = ":host>:first-child";
 /// On a page that hangs, a probe that nobody asked for must not hold up the next command for long.
 const AHEAD_LIMIT: Duration = Duration::from_millis(1500);
 
+/// A snapshot this soon after a probe sees what it would have seen had it come this much earlier.
+const STAYS_FRESH: Duration = Duration::from_millis(30);
+
 /// What the script in one document has been told.
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -43,6 +46,8 @@ pub(crate) struct Findings {
     false_roots: i64,
     /// How many probes have ended well.
     probes: u64,
+    /// The tab's turn that may take the last probe for its own, and until when.
+    fresh_for: Option<(u64, Instant)>,
 }
 
 impl Findings {
@@ -75,12 +80,16 @@ impl Tab {
         Ok(learnt)
     }
 
-    /// A probe that is still running is as good as a new one.
+    /// A probe that is still running, or has only just ended, is as good as a new one.
     pub(crate) async fn probe_unless_under_way(
         &self,
         document: &Rc<Document>,
         progress: &Progress,
     ) -> Result<()> {
+        let fresh_for = document.findings.borrow_mut().fresh_for.take();
+        if fresh_for.is_some_and(|(turn, until)| turn == self.turns.get() && Instant::now() < until) {
+            return Ok(());
+        }
         let probes = document.findings.borrow().probes;
         drop(document.probing.lock().await);
         if document.findings.borrow().probes == probes {
@@ -89,13 +98,24 @@ impl Tab {
         Ok(())
     }
 
-    /// Whatever comes next needs a new page probed, and the time until the next command is free.
+    /// Whatever comes next needs a new page probed. A large one is left until it has settled, since that is costly.
     pub(crate) fn probe_ahead(&self, document: Rc<Document>) {
         if let Some(tab) = self.itself.upgrade() {
             let progress = Progress::new(None, AHEAD_LIMIT);
-            tokio::task::spawn_local(
-                async move { timeout(AHEAD_LIMIT, tab.probe(&document, &progress)).await },
-            );
+            let probing = async move {
+                if let Ok(false) = tab.script(&document, "isLarge", json!([]), &progress).await {
+                    _ = tab.probe(&document, &progress).await;
+                }
+            };
+            tokio::task::spawn_local(timeout(AHEAD_LIMIT, probing));
+        }
+    }
+
+    pub(crate) async fn probe_for_next_turn(&self, document: &Rc<Document>) {
+        let progress = Progress::new(None, AHEAD_LIMIT);
+        if let Ok(Ok(_)) = timeout(AHEAD_LIMIT, self.probe(document, &progress)).await {
+            document.findings.borrow_mut().fresh_for =
+                Some((self.turns.get() + 1, Instant::now() + STAYS_FRESH));
         }
     }
 

@@ -60,7 +60,7 @@ impl Tab {
     ) -> Result<()> {
         let mut expects_change = settling == Settling::AfterAction { expects_change: true };
         let (mut deadline, mut download_asked, mut awaited) = (None, false, HashSet::new());
-        let mut pause = Pause::Tasks;
+        let (mut pause, mut large) = (Pause::Tasks, None);
         for _ in 0..ROUNDS {
             let commits = self.state().frames.commits;
             let is_new_page = settling == Settling::AfterLoad || commits != mark.commits;
@@ -73,9 +73,7 @@ impl Tab {
                     self.probe_ahead(document.clone());
                 }
                 let quiet = self.quiesce(&document, pause, progress).await?;
-                if quiet.large {
-                    drop(document.probing.lock().await);
-                }
+                large = quiet.large.then_some(document);
                 download_asked |= quiet.download;
                 expects_change &= quiet.unchanged;
             }
@@ -91,6 +89,9 @@ impl Tab {
             } else if !had_requests {
                 break;
             }
+        }
+        if let Some(document) = large.filter(|document| !document.gone.get()) {
+            self.probe_for_next_turn(&document).await;
         }
         self.await_popups().await?;
         self.await_downloads(mark, download_asked).await

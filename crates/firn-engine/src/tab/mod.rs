@@ -111,6 +111,8 @@ pub struct Tab {
     pub(crate) announced: Cell<bool>,
     /// Whether it has ever been made the current tab.
     pub(crate) chosen: Cell<bool>,
+    /// How many commands have had their turn on it.
+    pub(crate) turns: Cell<u64>,
     /// Whether another tab may be in front of this one, in the same window.
     shares_window: Cell<bool>,
     pub(crate) devices: RefCell<Devices>,
@@ -168,6 +170,7 @@ impl Tab {
             owner: RefCell::default(),
             announced: Cell::new(false),
             chosen: Cell::new(false),
+            turns: Cell::new(0),
             shares_window: Cell::new(false),
             devices: RefCell::default(),
             issued_refs: RefCell::default(),
@@ -307,6 +310,7 @@ impl Tab {
                 "wait for that command, raise --timeout, or work in a new tab",
             )
         })?;
+        self.turns.set(self.turns.get() + 1);
         if self.shares_window.get() {
             self.session.send("Page.bringToFront", json!({}));
         }
