@@ -31,6 +31,7 @@ fn test(arguments: &[String]) -> Outcome {
     needs::browser()?;
     needs::headless_shell();
     needs::openssl()?;
+    needs::keyring()?;
     needs::peers()?;
     run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))

@@ -11,16 +11,17 @@ struct Manager {
     python: &'static str,
     xvfb: &'static str,
     xmessage: &'static str,
+    secret_tool: &'static str,
     headless_shell: Option<&'static str>,
 }
 
 #[rustfmt::skip]
 const MANAGERS: &[Manager] = &[
-    Manager { name: "apt-get", refresh: Some("update"), install: "install -y", python: "python3", xvfb: "xvfb", xmessage: "x11-utils", headless_shell: Some("chromium-headless-shell") },
-    Manager { name: "dnf", refresh: None, install: "install -y", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", headless_shell: None },
-    Manager { name: "pacman", refresh: None, install: "-S --noconfirm", python: "python", xvfb: "xorg-server-xvfb", xmessage: "xorg-xmessage", headless_shell: None },
-    Manager { name: "zypper", refresh: None, install: "-n install", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", headless_shell: None },
-    Manager { name: "apk", refresh: None, install: "add", python: "python3", xvfb: "xvfb", xmessage: "xmessage", headless_shell: None },
+    Manager { name: "apt-get", refresh: Some("update"), install: "install -y", python: "python3", xvfb: "xvfb", xmessage: "x11-utils", secret_tool: "libsecret-tools", headless_shell: Some("chromium-headless-shell") },
+    Manager { name: "dnf", refresh: None, install: "install -y", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", secret_tool: "libsecret", headless_shell: None },
+    Manager { name: "pacman", refresh: None, install: "-S --noconfirm", python: "python", xvfb: "xorg-server-xvfb", xmessage: "xorg-xmessage", secret_tool: "libsecret", headless_shell: None },
+    Manager { name: "zypper", refresh: None, install: "-n install", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", secret_tool: "secret-tool", headless_shell: None },
+    Manager { name: "apk", refresh: None, install: "add", python: "python3", xvfb: "xvfb", xmessage: "xmessage", secret_tool: "libsecret", headless_shell: None },
 ];
 
 fn is_on_path(program: &str) -> bool {
@@ -51,6 +52,16 @@ pub fn virtual_display() -> Outcome {
     require("Xvfb", "for the tests that open a window", |manager| manager.xvfb)?;
     require("xmessage", "for the test of the desktop dialog", |manager| manager.xmessage)?;
     require("xdotool", "to answer that dialog", |_| "xdotool")
+}
+
+pub fn keyring() -> Outcome {
+    const PURPOSE: &str = "for the test of the keychain";
+    if !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    require("dbus-run-session", PURPOSE, |_| "dbus")?;
+    require("gnome-keyring-daemon", PURPOSE, |_| "gnome-keyring")?;
+    require("secret-tool", PURPOSE, |manager| manager.secret_tool)
 }
 
 pub fn openssl() -> Outcome {

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use firn_core::spec::{Effect, Needs, Spec};
 use firn_core::target::Target;
+use firn_core::text::quote_short;
 use firn_core::wire::Caller;
-use firn_core::{Error, Result};
+use firn_core::{Code, Error, Result};
 use firn_engine::DownloadReport;
 use firn_engine::input::Button;
 use firn_os::files;
 use serde_json::Value;
 
 use crate::command::{Command, Context, Output, arguments};
+use crate::reach;
 
 /// A command whose only argument is its target.
 macro_rules! on_target {
@@ -93,7 +95,9 @@ arguments! {
         /// A ref or locator.
         target: Target,
         /// The new value, which may be empty.
-        text: String,
+        text: Option<String>,
+        /// Enter the variable or stored secret of this name instead, and never show it.
+        secret: Option<String>,
         /// Then press Enter.
         #[serde(default)]
         submit: bool,
@@ -103,9 +107,29 @@ arguments! {
 impl Command for Fill {
     const SPEC: Spec = Spec::new::<Self>("fill", Needs::Tab, Effect::Input).positional(&["target", "text"]);
 
+    fn check(&self, caller: &Caller) -> Result<()> {
+        match (&self.text, &self.secret) {
+            (Some(_), None) => Ok(()),
+            (None, Some(name)) if caller.secrets.contains_key(name) => Ok(()),
+            (None, Some(name)) => Err(Error::new(
+                Code::SecretNotFound,
+                format!("there is no secret {}", quote_short(name)),
+                "set that variable, or have a person run firn secret set NAME --origin ORIGIN",
+            )),
+            _ => Err(Error::invalid(
+                "fill needs either a text or --secret",
+                "give one of them; \"\" empties the field",
+            )),
+        }
+    }
+
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+        let secret = self.secret.as_ref().and_then(|name| context.caller.secrets.get_key_value(name));
         let steps = async |action: &firn_engine::actions::Action<'_>| {
-            action.fill(&self.target, &self.text).await?;
+            match secret {
+                Some((name, secret)) => action.fill_secret(&self.target, name, secret).await?,
+                None => action.fill(&self.target, self.text.as_deref().unwrap_or_default()).await?,
+            }
             if self.submit { action.submit().await } else { Ok(()) }
         };
         context.act(steps).await
@@ -218,7 +242,8 @@ impl Command for Upload {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let paths: Vec<_> = self.paths.iter().map(|path| context.path(path)).collect();
+        let paths =
+            self.paths.iter().map(|path| reach::whole(context.caller, path)).collect::<Result<Vec<_>>>()?;
         context.act(async |action| action.upload(&self.target, &paths).await).await
     }
 }
@@ -241,7 +266,7 @@ impl Command for Download {
         Spec::new::<Self>("download", Needs::Tab, Effect::Input).positional(&["target", "path"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let destination = self.path.map(|path| context.path(&path));
+        let destination = self.path.map(|path| context.path(&path)).transpose()?;
         destination.iter().try_for_each(|path| files::check_writable(path, self.overwrite))?;
         let mut acted = context.act(async |action| action.download(&self.target).await).await?;
         if let (Some(destination), Some(DownloadReport::Done { path, .. })) =

@@ -105,15 +105,14 @@ impl Context<'_> {
         self.tab.clone().map_or_else(|| self.tabs.get(self.caller.tab.as_deref()), Ok)
     }
 
-    /// Relative paths start at the caller's folder.
-    pub(crate) fn path(&self, path: &Path) -> PathBuf {
-        self.caller.folder.join(path).components().collect()
+    pub(crate) fn path(&self, path: &Path) -> Result<PathBuf> {
+        crate::reach::file(self.caller, path)
     }
 
     /// The path that was given, or else a new one in firn's own folder.
-    pub(crate) fn artifact(&self, path: Option<&Path>, ending: &str) -> PathBuf {
+    pub(crate) fn artifact(&self, path: Option<&Path>, ending: &str) -> Result<PathBuf> {
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        path.map_or_else(|| self.home.artifacts().join(format!("{now}-{ending}")), |path| self.path(path))
+        path.map_or_else(|| Ok(self.home.artifacts().join(format!("{now}-{ending}"))), |path| self.path(path))
     }
 
     pub(crate) async fn act(&self, steps: impl AsyncFnOnce(&Action) -> Result<()>) -> Result<Acted> {

@@ -69,11 +69,11 @@ impl Command for Load {
         .timeout_seconds(30);
 
     fn check(&self, caller: &Caller) -> Result<()> {
-        check_folder(&caller.folder.join(&self.path).components().collect::<PathBuf>())
+        check_folder(&crate::reach::whole(caller, &self.path)?)
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.path(&self.path);
+        let path = context.path(&self.path)?;
         let loaded =
             context.tabs.load_extension(context.browser()?, &path, self.name, context.progress).await;
         // The next save may mend one that did not start.

@@ -20,6 +20,7 @@ mod network;
 mod paging;
 mod performance;
 mod pictures;
+mod reach;
 mod recording;
 mod routing;
 mod scripting;

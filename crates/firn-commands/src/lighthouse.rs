@@ -103,7 +103,7 @@ impl Command for Lighthouse {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let (pack, folder) =
-            (LIGHTHOUSE.require(context.home)?, context.artifact(self.folder.as_deref(), "lighthouse"));
+            (LIGHTHOUSE.require(context.home)?, context.artifact(self.folder.as_deref(), "lighthouse")?);
         let reports = ["report.json", "report.html"].map(|name| folder.join(name));
         reports.iter().try_for_each(|report| files::check_writable(report, self.overwrite))?;
         let categories = if self.category.is_empty() {

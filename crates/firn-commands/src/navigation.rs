@@ -62,8 +62,13 @@ async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> R
 }
 
 /// Only the daemon knows which extensions are loaded.
-pub(crate) fn check_address(address: &Address, allow_file: bool) -> Result<()> {
-    if address.in_extension().is_some() { Ok(()) } else { address.permitted(allow_file).map(drop) }
+pub(crate) fn check_address(address: &Address, allow_file: bool, caller: &Caller) -> Result<()> {
+    if address.in_extension().is_some() { Ok(()) } else { permitted(address, allow_file, caller).map(drop) }
+}
+
+fn permitted<'a>(address: &'a Address, allow_file: bool, caller: &Caller) -> Result<&'a url::Url> {
+    let url = address.permitted_by(&caller.destinations, allow_file)?;
+    if url.scheme() == "file" { crate::reach::require_file_pages(caller).map(|()| url) } else { Ok(url) }
 }
 
 pub(crate) fn destination<'a>(
@@ -74,7 +79,10 @@ pub(crate) fn destination<'a>(
     let is_loaded = |url: &&url::Url| {
         context.tabs.extensions().iter().any(|extension| url.host_str() == Some(&extension.id))
     };
-    address.in_extension().filter(is_loaded).map_or_else(|| address.permitted(allow_file), Ok)
+    address
+        .in_extension()
+        .filter(is_loaded)
+        .map_or_else(|| permitted(address, allow_file, context.caller), Ok)
 }
 
 /// Loads `url` in a new tab, which is closed again if that fails.
@@ -102,8 +110,8 @@ arguments! {
 impl Command for Open {
     const SPEC: Spec = Spec::new::<Self>("open", Needs::AnyTab, Effect::Navigate).positional(&["url"]);
 
-    fn check(&self, _: &Caller) -> Result<()> {
-        check_address(&self.url, self.allow_file)
+    fn check(&self, caller: &Caller) -> Result<()> {
+        check_address(&self.url, self.allow_file, caller)
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
@@ -171,7 +179,7 @@ impl Command for Search {
             });
         let query: String = url::form_urlencoded::byte_serialize(self.query.as_bytes()).collect();
         let address: Address = template.replace("{query}", &query).parse()?;
-        go_in_new_tab(address.permitted(false)?, context).await
+        go_in_new_tab(permitted(&address, false, context.caller)?, context).await
     }
 }
 
@@ -202,18 +210,19 @@ impl Command for Read {
     const SPEC: Spec =
         Spec::new::<Self>("read", Needs::Browser, Effect::Read).positional(&["url"]).timeout_seconds(30);
 
-    fn check(&self, _: &Caller) -> Result<()> {
+    fn check(&self, caller: &Caller) -> Result<()> {
         if self.html && self.snapshot {
             return Err(Error::invalid("--html and --snapshot exclude each other", "give one"));
         }
-        self.url.permitted(self.allow_file).map(drop)
+        permitted(&self.url, self.allow_file, caller).map(drop)
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let (tabs, progress) = (context.tabs.beside(true), context.progress);
         let tab = tabs.0.open_tab(context.browser()?).await?;
         let Navigated { page: Page { arrival, .. }, changes } =
-            go(&tab, Destination::Url(self.url.permitted(self.allow_file)?), context).await?;
+            go(&tab, Destination::Url(permitted(&self.url, self.allow_file, context.caller)?), context)
+                .await?;
         if let Some(download) = changes.downloads.first() {
             return Err(Error::new(
                 Code::EmptyContent,
@@ -253,3 +262,20 @@ impl Command for Read {
 
 /// `read` gets no second look, so it waits this much longer than `open` for a page's requests.
 const SLOW_CONTENT: std::time::Duration = std::time::Duration::from_secs(3);
+
+#[cfg(test)]
+mod tests {
+    use firn_core::wire::Call;
+
+    use super::*;
+
+    /// Arguments are only checked here: there is no browser, and nothing is sent.
+    #[test]
+    fn no_command_takes_a_link_local_url() {
+        for command in ["open", "new-tab", "read"] {
+            let prepared =
+                crate::prepare(Call::new(command, json!({"url": "http://0xa9fe0101/"})), &Caller::default());
+            assert_eq!(prepared.err().unwrap().code, Code::RequestBlocked);
+        }
+    }
+}

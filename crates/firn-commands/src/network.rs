@@ -119,7 +119,7 @@ impl Network {
         let (number, reveal) = (number_in(id, 'r')?, Reveal(self.reveal));
         let found = tab.records().requests.get(number).cloned();
         let request = found.ok_or_else(|| not_kept(id, number, tab.records().requests.total, "network"))?;
-        let Some(path) = self.save.as_ref().map(|path| context.path(path)) else {
+        let Some(path) = self.save.as_ref().map(|path| context.path(path)).transpose()? else {
             let detail =
                 tab.request_detail(&request, reveal, if self.all { usize::MAX } else { SHOWN_BODY }).await;
             return Ok(Said { text: detail.to_string(), data: json!({"record": detail}) });
@@ -258,7 +258,7 @@ impl Command for Har {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let (tab, path) = (context.tab()?, context.artifact(self.path.as_deref(), "requests.har"));
+        let (tab, path) = (context.tab()?, context.artifact(self.path.as_deref(), "requests.har")?);
         if !self.no_bodies {
             // On a page that hangs, each body would be waited for in turn.
             tab.info(context.progress).await?;

@@ -80,7 +80,7 @@ impl Command for Perf {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.artifact(self.path.as_deref(), DEFAULT_NAME);
+        let path = context.artifact(self.path.as_deref(), DEFAULT_NAME)?;
         TRACE_ENGINE.require(context.home).and(firn_os::files::check_writable(&path, self.overwrite))?;
         let options =
             ProfileOptions { reload: true, ignore_cache: self.ignore_cache, detailed: self.detailed };
@@ -125,12 +125,15 @@ impl Command for PerfStop {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        finish(&context.artifact(self.path.as_deref(), DEFAULT_NAME), self.overwrite, context).await
+        finish(&context.artifact(self.path.as_deref(), DEFAULT_NAME)?, self.overwrite, context).await
     }
 }
 
 fn trace_or_last(given: Option<&Path>, context: &Context<'_>) -> Result<PathBuf> {
-    let found = given.map(|path| context.path(path)).or_else(|| context.tabs.last_profile.borrow().clone());
+    let found = given
+        .map(|path| context.path(path))
+        .transpose()?
+        .or_else(|| context.tabs.last_profile.borrow().clone());
     found.ok_or_else(|| {
         Error::new(
             Code::RecordingState,

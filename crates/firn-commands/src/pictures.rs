@@ -76,9 +76,9 @@ impl Command for Screenshot {
             (context.tab()?, Framing { annotate: self.annotate, live: self.live, ..self.framing()? });
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         let path = self.path.map_or_else(
-            || context.home.screenshots().join(format!("{now}-{}.png", tab.id())),
+            || Ok(context.home.screenshots().join(format!("{now}-{}.png", tab.id()))),
             |path| context.path(&path),
-        );
+        )?;
         let picture = tab.screenshot(&path, &framing, self.overwrite, context.progress).await?;
         let mut said = saved(&path, &format!("{}x{}", picture.width, picture.height), json!(picture));
         said.text.extend(
@@ -145,10 +145,10 @@ impl Baseline {
     }
 
     async fn compare(&self, context: &Context<'_>) -> Result<Said> {
-        let baseline = context.path(&self.path);
+        let baseline = context.path(&self.path)?;
         let outputs = [
-            context.artifact(self.current.as_deref(), "current.png"),
-            context.artifact(self.diff.as_deref(), "diff.png"),
+            context.artifact(self.current.as_deref(), "current.png")?,
+            context.artifact(self.diff.as_deref(), "diff.png")?,
         ];
         for (one, other) in [(&baseline, &outputs[0]), (&baseline, &outputs[1]), (&outputs[0], &outputs[1])] {
             if files::is_same_file(one, other) {
@@ -219,7 +219,7 @@ impl Command for Baseline {
         if self.action == Job::Compare {
             return self.compare(context).await;
         }
-        let path = context.path(&self.path);
+        let path = context.path(&self.path)?;
         let picture =
             context.tab()?.save_baseline(&path, &self.framing()?, self.overwrite, context.progress).await?;
         Ok(saved(&path, &format!("{}x{}", picture.width, picture.height), json!(picture)))
@@ -273,7 +273,7 @@ impl Command for Pdf {
             "paperWidth": inches.0, "paperHeight": inches.1, "landscape": self.landscape, "printBackground": true,
             "preferCSSPageSize": self.paper.is_none(), "generateTaggedPDF": true,
         });
-        let path = context.artifact(self.path.as_deref(), "page.pdf");
+        let path = context.artifact(self.path.as_deref(), "page.pdf")?;
         let bytes = context.tab()?.pdf(&path, options, self.overwrite, context.progress).await?;
         Ok(saved(&path, &byte_size(bytes), json!({"bytes": bytes})))
     }

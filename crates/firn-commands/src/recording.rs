@@ -74,7 +74,7 @@ impl Command for VideoStop {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.artifact(self.path.as_deref(), "video.mp4");
+        let path = context.artifact(self.path.as_deref(), "video.mp4")?;
         let bytes = context.tab()?.stop_video(&path, self.overwrite).await?;
         Ok(saved(&path, &byte_size(bytes), json!({"recording": false, "deferred": false, "bytes": bytes})))
     }
@@ -139,7 +139,7 @@ impl Command for TraceStop {
     const SPEC: Spec = Spec::new::<Self>("trace-stop", Needs::Nothing, Effect::File).positional(&["path"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let mut path = context.artifact(self.path.as_deref(), "trace.zip");
+        let mut path = context.artifact(self.path.as_deref(), "trace.zip")?;
         if path.extension().is_none_or(|extension| extension != "zip") && !path.is_dir() {
             path.add_extension("zip");
         }
@@ -163,7 +163,7 @@ impl Command for HeapSnapshot {
         .timeout_seconds(120);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.artifact(self.path.as_deref(), "page.heapsnapshot");
+        let path = context.artifact(self.path.as_deref(), "page.heapsnapshot")?;
         let bytes = context.tab()?.heap_snapshot(&path, self.overwrite, context.progress).await?;
         Ok(saved(&path, &byte_size(bytes), json!({"bytes": bytes})))
     }

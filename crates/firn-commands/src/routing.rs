@@ -106,7 +106,7 @@ impl AddRoute {
                 url: self
                     .set_url
                     .as_ref()
-                    .map(|url| url.permitted(false).map(ToString::to_string))
+                    .map(|url| url.permitted_by(&caller.destinations, false).map(ToString::to_string))
                     .transpose()?,
                 method: self.set_method.as_deref().map(require_method).transpose()?,
                 headers: headers(&self.set_header)?,
@@ -126,7 +126,7 @@ impl AddRoute {
                 return Err(Error::invalid("--body and --body-file exclude each other", "give one"));
             }
             (_, Some(path)) => (
-                firn_os::files::read_bounded(&caller.folder.join(path), LARGEST_MOCK)?,
+                firn_os::files::read_bounded(&crate::reach::file(caller, path)?, LARGEST_MOCK)?,
                 path.to_string_lossy(),
             ),
             (body, None) => {

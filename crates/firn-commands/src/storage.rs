@@ -158,7 +158,7 @@ impl Command for StorageSave {
         .timeout_seconds(30);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.artifact(self.path.as_deref(), "storage.json");
+        let path = context.artifact(self.path.as_deref(), "storage.json")?;
         firn_os::files::check_writable(&path, self.overwrite)?;
         let state = context.tabs.storage_state(context.browser()?, &self.origin, context.progress).await?;
         state.write(&path, self.overwrite)?;
@@ -185,7 +185,7 @@ impl Command for StorageLoad {
         .timeout_seconds(30);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.path(&self.path);
+        let path = context.path(&self.path)?;
         let state = StorageState::read(&path)?;
         let loaded = context.tabs.load_state(context.browser()?, &state, &path, context.progress).await?;
         let (expired, databases) =

@@ -62,8 +62,8 @@ arguments! {
 impl Command for NewTab {
     const SPEC: Spec = Spec::new::<Self>("new-tab", Needs::Browser, Effect::Navigate).positional(&["url"]);
 
-    fn check(&self, _: &Caller) -> Result<()> {
-        self.url.iter().try_for_each(|url| check_address(url, self.allow_file))
+    fn check(&self, caller: &Caller) -> Result<()> {
+        self.url.iter().try_for_each(|url| check_address(url, self.allow_file, caller))
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
@@ -111,7 +111,7 @@ impl Command for CloseTab {
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let tab = context.tabs.get(self.page_id.as_deref().or(context.caller.tab.as_deref()))?;
         tab.require_page()?;
-        let video = tab.is_recording_video().then(|| context.artifact(None, "video.mp4"));
+        let video = tab.is_recording_video().then(|| context.artifact(None, "video.mp4")).transpose()?;
         if let Some(path) = &video {
             tab.stop_video(path, false).await?;
             context.tabs.notify(format!("saved its video as {}", path.display()));

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use url::{Host, Url};
 
+use crate::boundary::{self, Destinations, Server};
 use crate::text::quote_short;
 use crate::{Code, Error, Result, redact};
 
@@ -27,6 +28,17 @@ impl Address {
         }
     }
 
+    /// The same, unless it is plainly link-local or a metadata service that `destinations` does not name.
+    pub fn permitted_by(&self, destinations: &Destinations, allow_file: bool) -> Result<&Url> {
+        let url = self.permitted(allow_file)?;
+        let Some(rule) = Server::of(url).and_then(|server| destinations.default_objection(&server, &[]))
+        else {
+            return Ok(url);
+        };
+        Err(not_loaded(url.as_str(), &rule)
+            .with_hint("if that very host is meant, name it with --allow-host"))
+    }
+
     /// The URL, if it names a page of an extension.
     pub fn in_extension(&self) -> Option<&Url> {
         (self.0.scheme() == "chrome-extension").then_some(&self.0)
@@ -34,7 +46,7 @@ impl Address {
 }
 
 /// A scheme, host and port, such as `https://example.com`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Origin(pub String);
 
 crate::string_form!(Origin);
@@ -60,6 +72,19 @@ impl FromStr for Origin {
     }
 }
 
+/// `cause` is the browser's, or a rule of ours.
+pub fn not_loaded(url: &str, cause: &str) -> Error {
+    let what = format!("cannot load {}", redact::text(url));
+    if cause.starts_with(boundary::BLOCKED_BY) {
+        return boundary::blocked(&what, cause);
+    }
+    Error::new(
+        Code::NavigationFailed,
+        format!("{what}: {cause}"),
+        "check the URL, and that its server is running",
+    )
+}
+
 /// Whether `url` names this machine.
 pub fn is_local(url: &Url) -> bool {
     match url.host() {
@@ -68,13 +93,6 @@ pub fn is_local(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
     }
-}
-
-/// Whether a request may change something on another machine.
-pub fn is_external_write(method: &str, url: &Url) -> bool {
-    !["GET", "HEAD", "OPTIONS"].contains(&method)
-        && matches!(url.scheme(), "http" | "https")
-        && !is_local(url)
 }
 
 impl FromStr for Address {

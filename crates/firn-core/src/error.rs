@@ -59,7 +59,8 @@ codes! {
     Internal: InternalError Unhealthy;
     Usage: InvalidInput;
     Env: BrowserNotFound ConfigInvalid DaemonUnavailable DaemonVersionMismatch FileNotFound FileUnusable
-        NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible ProfileNotFound RunNotFound SetupFailed Unsupported;
+        NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible ProfileNotFound RunNotFound SecretNotFound
+        SetupFailed Unsupported;
     Process: Cancelled CleanupFailed ServiceFailed SpawnFailed;
     Browser: BrowserLost LaunchFailed ProtocolError TabCrashed;
     Extension: ExtensionFailed ExtensionInvalid ExtensionNotFound;
@@ -68,7 +69,8 @@ codes! {
         PageUnresponsive RecordNotFound RecordingState RefNotFound ScriptFailed StaleSnapshot TabNotFound TargetCovered TargetDisabled
         TargetHidden TargetMoving TargetReadonly Timeout ValueRejected WrongElement;
     Test: AssertionFailed AuthFailed BaselineDiffers EvidenceAltered TestFailed;
-    Policy: ConfirmationDeclined ConfirmationRequired FileExists SideEffectRefused UrlRefused;
+    Policy: ConfirmationDeclined ConfirmationRequired FileExists PathRefused RequestBlocked SecretRefused SideEffectRefused
+        UrlRefused;
 }
 
 crate::display_as_serialized!(Category, Code);

@@ -7,7 +7,7 @@ use crate::{Code, Error, Result};
 
 pub const DEFAULT_PROFILE: &str = "general";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Home(PathBuf);
 
 impl Home {
@@ -73,6 +73,15 @@ impl Home {
 
     pub fn profile_resets(&self) -> PathBuf {
         self.0.join("profile-resets.jsonl")
+    }
+
+    /// Apart from the profile's folder, so that it holds for every runtime and outlasts a reset.
+    pub fn saved_policy(&self, profile: &str) -> PathBuf {
+        self.0.join("policies").join(format!("{profile}.json"))
+    }
+
+    pub fn secrets(&self) -> PathBuf {
+        self.0.join("secrets.json")
     }
 
     /// Emptied whenever a daemon starts or ends.

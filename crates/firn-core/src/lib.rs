@@ -1,6 +1,7 @@
 //! What every other crate shares. It knows nothing about browsers, processes or the other crates.
 
 pub mod address;
+pub mod boundary;
 pub mod duration;
 pub mod error;
 pub mod home;
@@ -65,6 +66,17 @@ macro_rules! string_form {
     };
 }
 pub(crate) use string_form;
+
+macro_rules! serialize_as_displayed {
+    ($($type:ty),*) => {$(
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+                out.collect_str(self)
+            }
+        }
+    )*};
+}
+pub(crate) use serialize_as_displayed;
 
 #[cfg(test)]
 pub(crate) fn seeded() -> proptest::test_runner::Config {

@@ -7,14 +7,47 @@ use std::sync::{Arc, PoisonError, RwLock};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use regex_lite::{Regex, RegexBuilder};
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::address::Origin;
 use crate::redact::MARK;
+use crate::{Code, Error, Result};
 
 /// A shorter value is in too much harmless text to be removed at all.
-const SHORTEST: usize = 4;
+pub const SHORTEST: usize = 4;
 /// A shorter value is removed only where it is a whole word.
 const SHORTEST_IN_A_WORD: usize = 8;
 
 static HELD: RwLock<Vec<Arc<[Form]>>> = RwLock::new(Vec::new());
+
+/// A value that is typed without being shown.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Secret {
+    pub value: String,
+    /// The only ones that it is typed into. With none, any will do.
+    pub origins: Vec<Origin>,
+}
+
+impl Secret {
+    pub fn require_origin(&self, name: &str, origin: &str) -> Result<()> {
+        if self.origins.is_empty() || self.origins.iter().any(|own| own.0 == origin) {
+            return Ok(());
+        }
+        let own = self.origins.iter().map(|own| own.0.as_str()).collect::<Vec<_>>().join(", ");
+        let message = format!(
+            "the secret {name} is for {own}, and the field is in {}",
+            crate::text::inert_line(origin)
+        );
+        Err(Error::new(Code::SecretRefused, message, "check that this is the site that it claims to be"))
+    }
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(MARK)
+    }
+}
 
 /// The values count as secret in this process until it is dropped.
 pub struct Known(Arc<[Form]>);
@@ -138,6 +171,48 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
         .unwrap_or_else(PoisonError::into_inner)
         .iter()
         .fold(text.into(), |text, forms| remove(forms, text))
+}
+
+pub fn scrub_in_place(text: &mut String) {
+    if let Cow::Owned(scrubbed) = scrub(text) {
+        *text = scrubbed;
+    }
+}
+
+pub fn are_any_known() -> bool {
+    !HELD.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+}
+
+/// It stays JSON, and keeps the names that could be a program's own.
+pub fn scrub_json(json: &mut Value) {
+    match json {
+        Value::String(text) => scrub_in_place(text),
+        // A short number is far more often a count or a size.
+        Value::Number(number) => {
+            let digits = number.to_string();
+            if digits.len() > SHORTEST + 1 && scrub(&digits) == MARK {
+                *json = MARK.into();
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(scrub_json),
+        Value::Object(members) => {
+            let scrubbed = std::mem::take(members).into_iter().map(|(mut name, mut value)| {
+                if name.contains(|sign: char| !sign.is_ascii_lowercase() && sign != '_') {
+                    scrub_in_place(&mut name);
+                }
+                scrub_json(&mut value);
+                (name, value)
+            });
+            *members = scrubbed.collect();
+        }
+        _ => {}
+    }
+}
+
+pub fn scrub_error(mut error: Error) -> Error {
+    [&mut error.message, &mut error.hint].into_iter().for_each(scrub_in_place);
+    error.details.iter_mut().for_each(|details| scrub_json(details));
+    error
 }
 
 #[cfg(test)]

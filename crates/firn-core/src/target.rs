@@ -174,11 +174,7 @@ impl fmt::Display for Ref {
     }
 }
 
-impl Serialize for Ref {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_str(self)
-    }
-}
+crate::serialize_as_displayed!(Ref);
 
 impl fmt::Display for Locator {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Result;
+use crate::boundary::{Destinations, WritePolicy};
+use crate::home::Home;
 use crate::runtime::{Block, Defence, Runtime};
+use crate::secrets::Secret;
 
 /// Who asks, and from where. Every request brings it, so nothing depends on who started the daemon.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +30,22 @@ pub struct Caller {
     pub tab: Option<String>,
     /// Skips the comparison of the page before and after an action, which a check never reads.
     pub quiet: bool,
+    /// The hosts that it asks its browser to keep to.
+    pub destinations: Destinations,
+    /// From now on, its tabs' external writes are stopped.
+    pub read_only: bool,
+    /// Those that the call names.
+    pub secrets: BTreeMap<String, Secret>,
+    /// For a caller that has no file system of its own.
+    pub confinement: Option<Confinement>,
+}
+
+/// The only folders whose files a command may read or write, beside the caller's own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Confinement {
+    pub roots: Vec<PathBuf>,
+    /// firn's own folder, which is closed but for what commands put there.
+    pub home: Home,
 }
 
 /// Which folder holds the profile's data.
@@ -134,6 +153,9 @@ pub mod lease {
         pub fresh_context: bool,
         /// Values to redact for as long as it lasts.
         pub secrets: Vec<String>,
+        pub writes: WritePolicy,
+        /// Whether external writes are stopped.
+        pub is_guarded: bool,
     }
 
     #[derive(Serialize, Deserialize)]
@@ -162,6 +184,8 @@ pub mod lease {
         pub blocks: Vec<Block>,
         /// Why something beyond this machine may have been changed.
         pub outside: Option<String>,
+        /// The requests that a host rule or the write guard stopped, each with its rule.
+        pub stopped: Vec<String>,
         pub origins: Vec<String>,
         /// The files that were downloaded. They last as long as the lease.
         pub downloads: Vec<PathBuf>,

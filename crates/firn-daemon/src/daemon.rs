@@ -4,15 +4,18 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use firn_core::boundary::Destinations;
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
+use firn_engine::boundary::WriteGuard;
 use firn_engine::browser::{discover, profile};
 use firn_engine::{Browser, TabSet};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+use crate::known_secrets::KnownSecrets;
 use crate::lost_tabs::{AgentAt, Record};
 
 /// One profile's browser and its users.
@@ -26,7 +29,7 @@ pub(crate) struct Slot {
     pub runs: RefCell<BTreeMap<u64, Rc<TabSet>>>,
     /// Whether an agent has used the browser, which then outlives every lease.
     pub joined: Cell<bool>,
-    /// The tabs for whose sake the whole browser is changed, by a proxy, permissions or extensions. Nobody else may use it.
+    /// The tabs for whose sake the whole browser is changed, by a proxy, host rules, permissions or extensions. Nobody else may use it.
     claimant: RefCell<Option<Rc<TabSet>>>,
 }
 
@@ -64,12 +67,22 @@ fn proxy_for(caller: &Caller, tabs: &TabSet) -> Result<Option<Proxy>> {
     caller.proxy.as_deref().map_or_else(|| Ok(tabs.conditions().proxy.clone()), Proxy::chosen)
 }
 
+/// So do its host rules.
+fn own_destinations(caller: &Caller, tabs: &TabSet) -> Destinations {
+    if caller.destinations.is_empty() {
+        tabs.conditions().destinations.clone()
+    } else {
+        caller.destinations.clone()
+    }
+}
+
 pub(crate) struct Daemon {
     pub home: Home,
     slots: RefCell<BTreeMap<String, Rc<Slot>>>,
     /// Whether it should outlive the leases: someone has used it for more than a run.
     pub wanted: Cell<bool>,
     recorded: RefCell<Record>,
+    pub secrets: KnownSecrets,
 }
 
 impl Daemon {
@@ -80,6 +93,7 @@ impl Daemon {
             slots: RefCell::default(),
             wanted: Cell::new(wanted),
             recorded: RefCell::new(former.clone()),
+            secrets: KnownSecrets::default(),
         };
         for lost in &former.agents {
             daemon
@@ -110,15 +124,29 @@ impl Daemon {
             Some(browser) if self.suits(&slot, &browser, caller, tabs)? => browser,
             _ => {
                 slot.close_browser().await;
-                let browser = Browser::launch(&self.home, caller, proxy_for(caller, tabs)?).await?;
+                let (proxy, destinations) = (proxy_for(caller, tabs)?, self.destinations_for(caller, tabs)?);
+                let browser = Browser::launch(&self.home, caller, proxy, destinations).await?;
                 slot.browser.replace(Some(browser.clone()));
-                tabs.take_over(&browser).await?;
+                tabs.take_over(&browser, own_destinations(caller, tabs)).await?;
                 slot.claimant.replace(Some(tabs.clone()));
                 browser
             }
         };
         slot.joined.set(slot.joined.get() || !leased);
-        Ok(browser)
+        tabs.watch_writes_in(&browser).await.map(|()| browser)
+    }
+
+    fn destinations_for(&self, caller: &Caller, tabs: &TabSet) -> Result<Destinations> {
+        Ok(own_destinations(caller, tabs).and(crate::saved_policy::read(&self.home, &caller.profile)?))
+    }
+
+    /// From then on the agent's tabs are read-only, whether or not it says so again.
+    pub async fn heed_read_only(&self, caller: &Caller, tabs: &TabSet) -> Result<()> {
+        if !caller.read_only {
+            return Ok(());
+        }
+        let browser = self.slot(&caller.profile_key()).live_browser();
+        tabs.guard_writes(WriteGuard::new(Default::default(), true), browser.as_deref()).await
     }
 
     /// Makes the browser these tabs' alone, for a command that changes all of it.
@@ -144,12 +172,18 @@ impl Daemon {
         let claimant = slot.claimant.borrow().clone().filter(|claimant| claimant.changes_browser());
         let is_claimant = claimant.as_ref().is_some_and(|claimant| Rc::ptr_eq(claimant, tabs));
         let is_unclaimed = claimant.is_none() && !tabs.changes_browser();
+        let rules = browser.destinations();
         let how = match &browser.proxy {
             _ if caller.headful && !browser.headful => "headless".to_owned(),
             _ if other => format!("in {}", browser.executable.display()),
+            _ if rules != self.destinations_for(caller, tabs)? && rules.is_empty() => {
+                "without host rules".to_owned()
+            }
+            _ if rules != self.destinations_for(caller, tabs)? => format!("under other host rules ({rules})"),
             proxy if *proxy == proxy_for(caller, tabs)? && (is_claimant || is_unclaimed) => return Ok(true),
             Some(proxy) => format!("through the proxy {}", proxy.server),
             None if proxy_for(caller, tabs)?.is_some() => "without a proxy".to_owned(),
+            None if !rules.is_empty() => format!("under host rules ({rules})"),
             None => "with other permissions or extensions".to_owned(),
         };
         let holders = slot.holders(None);
@@ -260,7 +294,7 @@ impl Daemon {
             Some(json!({
                 "profile": profile, "pid": browser.pid, "version": browser.version(), "headful": browser.headful,
                 "executable": browser.executable.to_string_lossy(), "tabs": tabs.collect::<BTreeMap<_, _>>(),
-                "run": !slot.runs.borrow().is_empty(),
+                "run": !slot.runs.borrow().is_empty(), "host_rules": Some(browser.destinations().to_string()).filter(|rules| !rules.is_empty()),
             }))
         };
         self.slots.borrow().iter().filter_map(describe).collect()

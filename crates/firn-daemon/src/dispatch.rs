@@ -80,6 +80,9 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
     let cutoff = request.call.cutoff_ms.map(Duration::from_millis);
     let command = firn_commands::prepare(request.call, caller)?;
     let tabs = lease.map_or_else(|| daemon.tabs_of(caller), |lease| lease.tabs.clone());
+    if lease.is_none() {
+        daemon.heed_read_only(caller, &tabs).await?;
+    }
     let dispatcher = Dispatcher { daemon, caller, tabs, lease, used_tab: RefCell::default() };
     let outcome = match cutoff {
         Some(cutoff) => {

@@ -9,6 +9,7 @@ use firn_core::secrets::Known;
 use firn_core::wire::lease::{self, Granted, Released, Terms};
 use firn_core::wire::{Call, Caller, Store};
 use firn_core::{Code, Error, Progress, Result};
+use firn_engine::boundary::WriteGuard;
 use firn_engine::browser::profile;
 use firn_engine::{Browser, TabSet};
 use serde_json::{Value, json};
@@ -72,6 +73,7 @@ impl Lease {
         };
         slot.runs.borrow_mut().extend(lease.leads.then(|| (id, lease.tabs.clone())));
         lease.browser = Some(browser.clone());
+        lease.tabs.guard_writes(WriteGuard::new(terms.writes, terms.is_guarded), Some(&browser)).await?;
         if terms.fresh_context {
             lease.tabs.use_fresh_context(&browser).await?;
         }

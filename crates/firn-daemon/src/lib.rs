@@ -5,9 +5,13 @@
 pub mod client;
 mod daemon;
 mod dispatch;
+mod known_secrets;
 mod lease;
 mod lost_tabs;
+pub mod saved_policy;
 mod server;
+mod stored;
+pub mod vault;
 
 use serde::{Deserialize, Serialize};
 

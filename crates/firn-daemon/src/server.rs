@@ -21,6 +21,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::client::unavailable;
 use crate::daemon::Daemon;
+use crate::known_secrets::scrubbed;
 use crate::lease::Lease;
 use crate::lost_tabs::Record;
 use crate::{Greeting, control, dispatch};
@@ -222,6 +223,7 @@ impl Server {
             }
             _ => request.caller.profile = profile_name(&request.caller.profile)?,
         }
+        self.daemon.secrets.learn(&self.daemon.home, &request.caller);
         match request.call.command.as_str() {
             lease::BEGIN => {
                 with(json!(Lease::begin(&self.daemon, &request.caller, request.call, lease).await?))
@@ -232,7 +234,7 @@ impl Server {
             }
             _ => match lease {
                 Some(lease) if let Some(data) = lease.answer(&request.call).await? => with(data),
-                _ => dispatch::run(&self.daemon, request, lease.as_ref()).await,
+                _ => scrubbed(dispatch::run(&self.daemon, request, lease.as_ref()).await, lease.is_some()),
             },
         }
     }

@@ -2,13 +2,13 @@
 
 import { hiddenRefusal } from "./aim.js";
 import { encloses, focusedElement, squash } from "./dom.js";
-import { arm } from "./guard.js";
+import { arm, disarm } from "./guard.js";
 import { HEARS, listenersOf } from "./handlers.js";
 import { controlFor, requireEnabled, requireInReach } from "./ready.js";
 import { pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
 import { isEditingHost } from "./roles.js";
-import { checkedState, isReadOnly, isSecretField, valueOf } from "./states.js";
+import { checkedState, isReadOnly, isSecretField, markSecret, valueOf } from "./states.js";
 import { holdsSameValue } from "./values.js";
 import { isFoldedAway, isSeen } from "./visibility.js";
 
@@ -169,6 +169,22 @@ export function beginFill(target, text) {
   return { next: hearsOnlyKeys ? "keys" : "insert", entry, previous };
 }
 
+/**
+ * Input from outside goes wherever the focus is by then, which a page around this one could change.
+ * @param {Element} target @param {string} secret
+ */
+export function fillSecret(target, secret) {
+  const field = controlFor(target, FIELDS);
+  if (!isNativeField(field) || !takesText(field) || isPicker(field)) {
+    throw new Refusal("WRONG_ELEMENT", "{} is not a text field", "choose one", { parts: [mention(field)] });
+  }
+  const plan = beginFill(field, secret);
+  disarm();
+  markSecret(field);
+  document.execCommand("insertText", false, secret);
+  return { ...plan, next: "done" };
+}
+
 /** `null` if the field has left the page. @param {Element} target @param {string} text */
 export function readBack(target, text) {
   if (!target.isConnected) return null;
@@ -177,5 +193,7 @@ export function readBack(target, text) {
   const exact =
     value === text.replaceAll("\r\n", "\n") || (!isNativeField(field) && squash(value) === squash(text));
   const secret = isSecretField(field);
-  return { exact, holds: exact || (!secret && holdsSameValue(text, value)), value: secret ? null : value };
+  const isPassword = field instanceof HTMLInputElement && field.type === "password";
+  const alike = exact || (!isPassword && holdsSameValue(text, value));
+  return { exact, alike, holds: exact || (!secret && alike), value: secret ? null : value };
 }

@@ -18,6 +18,7 @@ import { markupOf, readableHtml, visibleText } from "./content.js";
 import { allRoots, closestWhere, encloses, focusedElement, learnRootsAround } from "./dom.js";
 import {
   beginFill,
+  fillSecret,
   focusSubmitter,
   isPicker,
   readBack,
@@ -153,6 +154,8 @@ const api = {
   nextFrame,
 
   beginFill: onTarget((element, _, /** @type {string} */ text) => beginFill(element, text)),
+  fillSecret: onTarget((element, _, /** @type {string} */ secret) => fillSecret(element, secret)),
+  origin: () => origin,
   readBack: (/** @type {number} */ entry, /** @type {string} */ text) =>
     readBack(elementAfterAction(entry), text),
   focusSubmitter,

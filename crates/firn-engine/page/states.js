@@ -18,6 +18,9 @@ export function isSecretField(element) {
   return secretFields.has(element);
 }
 
+/** From now on it counts as a password field. @param {Element} field */
+export const markSecret = (field) => secretFields.add(field);
+
 /** The text that a field shows. @param {Element} element @param {string} [role] @returns {string} */
 export function valueOf(element, role) {
   if (element instanceof HTMLSelectElement)

@@ -4,6 +4,7 @@
 
 pub mod actions;
 pub mod audits;
+pub mod boundary;
 pub mod browser;
 pub mod conditions;
 mod content;

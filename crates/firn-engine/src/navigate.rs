@@ -5,6 +5,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use firn_cdp::Failure;
+use firn_core::address::not_loaded;
+use firn_core::boundary::Server;
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde::Serialize;
@@ -61,16 +63,8 @@ impl fmt::Display for Arrival {
     }
 }
 
-fn failed(url: &str, cause: &str) -> Error {
-    Error::new(
-        Code::NavigationFailed,
-        format!("cannot load {}: {cause}", redact::text(url)),
-        "check the URL, and that its server is running",
-    )
-}
-
 /// `ConnectionRefused` as `connection refused`.
-fn in_words(reason: &str) -> String {
+pub(crate) fn in_words(reason: &str) -> String {
     let spaced = reason
         .chars()
         .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()));
@@ -99,6 +93,11 @@ impl Drop for Watching<'_> {
 impl Tab {
     /// Goes there and waits for the page. An HTTP error is a page like any other, with its status.
     pub async fn navigate(&self, destination: Destination<'_>, progress: &Progress) -> Result<Changes> {
+        if let (Destination::Url(url), Some(gate)) = (&destination, &self.browser.gate)
+            && let Some(rule) = Server::of(url).and_then(|server| gate.objection(&server))
+        {
+            return Err(not_loaded(url.as_str(), &rule));
+        }
         self.make_way().await?;
         let mark = Mark::now(self);
         let (jumps, moves) = (self.state().frames.jumps, self.state().frames.moves);
@@ -148,7 +147,7 @@ impl Tab {
             None => self.arrival().await,
         };
         match &arrival.error {
-            Some(cause) => Err(failed(&arrival.url, cause)),
+            Some(cause) => Err(not_loaded(&arrival.url, cause)),
             None => Ok(Changes { page: Some(arrival), ..changes }),
         }
     }
@@ -183,11 +182,18 @@ impl Tab {
             self.start_with("Page.navigate", json!({"url": url.as_str()}), url.as_str(), progress).await?;
         match (reply["errorText"].as_str().unwrap_or_default(), self.update(|state| state.unreachable.take()))
         {
-            (_, Some(reason)) => Err(failed(url.as_str(), &in_words(&reason))),
+            (_, Some(reason)) => Err(not_loaded(url.as_str(), &reason)),
             ("net::ERR_ABORTED", _) => Ok(false),
             // Both bring the browser's own page for an HTTP status that came without one.
             ("" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS", _) => Ok(true),
-            (cause, _) => Err(failed(url.as_str(), cause)),
+            (cause, _) if self.browser.gate.is_none() => Err(not_loaded(url.as_str(), cause)),
+            (cause, _) => {
+                // The request's own record has the gate's reason, also after a redirect.
+                let outcome = |state: &State| state.network.document_outcome(reply["loaderId"].as_str()?);
+                self.wait_for(Instant::now() + HANG, |state| outcome(state).is_some()).await?;
+                let reason = outcome(&self.state()).and_then(Result::err);
+                Err(not_loaded(url.as_str(), reason.as_deref().unwrap_or(cause)))
+            }
         }
     }
 
@@ -196,6 +202,7 @@ impl Tab {
         let is_same_server =
             Url::parse(&self.state().url).is_ok_and(|current| current.origin() == url.origin());
         let is_direct = self.browser.proxy.is_none()
+            && self.browser.gate.is_none()
             && self.owner().is_some_and(|owner| owner.conditions().summary().is_none());
         if !(is_same_server && is_direct && url.scheme() == "http" && firn_core::address::is_local(url)) {
             return false;
@@ -232,7 +239,7 @@ impl Tab {
             tokio::select! {
                 biased;
                 outcome = pending => match outcome {
-                    Err(Failure::Refused(cause)) => Err(failed(url, &cause)),
+                    Err(Failure::Refused(cause)) => Err(not_loaded(url, &cause)),
                     Err(Failure::Gone) => Err(self.until(|_| self.require_usable().err()).await),
                     Ok(reply) => Ok(reply),
                 },

@@ -6,6 +6,7 @@ compile_error!("firn runs on Linux and macOS only");
 pub mod ask;
 pub mod files;
 pub mod keeper;
+pub mod keychain;
 pub mod process;
 pub mod socket;
 pub mod system;

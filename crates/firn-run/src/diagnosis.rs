@@ -1,9 +1,12 @@
 //! For each failure: its category, the proof, what was tried, and what to do now.
 
+use firn_core::boundary::BLOCKED_WRITE;
 use firn_core::runtime::Defence;
 use firn_core::{Code, Error};
 
 use crate::report::{Attempt, Diagnostic, Reason, Remedy, Report, Status, TestResult};
+
+const CITED_STOPS: usize = 10;
 
 /// Such as `expected "a"` and `actual "b"`.
 pub fn comparison(error: &Error) -> Vec<String> {
@@ -22,6 +25,7 @@ fn diagnostic(
     let mut proof = comparison(error);
     if let Some(attempt) = attempt {
         proof.extend(attempt.blocks.iter().map(|block| format!("{} block: {}", block.kind, block.proof)));
+        proof.extend(attempt.stopped.iter().take(CITED_STOPS).cloned());
         proof.extend(attempt.files.iter().map(|file| format!("{} {}", file.role, file.path)));
     }
     if proof.is_empty() {
@@ -71,6 +75,14 @@ fn of_test(test: &TestResult) -> Option<Diagnostic> {
                 found.next
             ),
         };
+    }
+    if failed.stopped.iter().any(|line| line.ends_with(BLOCKED_WRITE)) {
+        found.needs_confirmation = true;
+        found.next = format!(
+            "if it needs the write that was blocked, give it externalWrite, or name the request in policy.localOrigins or \
+             policy.readOnlyRequests; otherwise {}",
+            found.next
+        );
     }
     Some(found)
 }

@@ -1,6 +1,6 @@
 //! The HTTP client.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,18 +12,27 @@ use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use url::Url;
 
 /// A client that reports every status as a response, and reaches this machine without a proxy.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
 pub fn agent(url: &Url, timeout: Duration) -> ureq::Agent {
+    agent_at(url, timeout, None)
+}
+
+pub(crate) fn proxy_for(url: &Url) -> Option<ureq::Proxy> {
+    let proxy = ureq::Proxy::try_from_env().filter(|_| !firn_core::address::is_local(url))?;
+    url.as_str().parse().is_ok_and(|uri| !proxy.is_no_proxy(&uri)).then_some(proxy)
+}
+
+/// With `judged`, it connects only to those addresses.
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
+pub(crate) fn agent_at(url: &Url, timeout: Duration, judged: Option<Vec<SocketAddr>>) -> ureq::Agent {
     let tls = ureq::tls::TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let tls = match system_roots(url) {
         Some(roots) => tls.root_certs(roots),
         None => tls,
     };
-    let proxy = ureq::Proxy::try_from_env().filter(|_| !firn_core::address::is_local(url));
-    let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy);
+    let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy_for(url));
     let config = config.http_status_as_error(false).timeout_global(Some(timeout)).build();
-    ureq::Agent::with_parts(config, DefaultConnector::new(), LoopbackResolver)
+    ureq::Agent::with_parts(config, DefaultConnector::new(), LoopbackResolver(judged))
 }
 
 /// The system's certificates, which include a company's own. Without any, the built-in ones serve.
@@ -35,7 +44,7 @@ fn system_roots(url: &Url) -> Option<RootCerts> {
 
 /// As in a browser, `localhost` is both loopback addresses, whatever the hosts file says.
 #[derive(Debug)]
-struct LoopbackResolver;
+struct LoopbackResolver(Option<Vec<SocketAddr>>);
 
 impl Resolver for LoopbackResolver {
     fn resolve(
@@ -44,6 +53,11 @@ impl Resolver for LoopbackResolver {
         config: &Config,
         timeout: NextTimeout,
     ) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        if let Some(judged) = &self.0 {
+            let mut addresses = self.empty();
+            judged.iter().for_each(|address| _ = addresses.try_push(*address));
+            return Ok(addresses);
+        }
         if !uri.host().is_some_and(|host| host == "localhost" || host.ends_with(".localhost")) {
             return DefaultResolver::default().resolve(uri, config, timeout);
         }

@@ -218,6 +218,9 @@ records! {
         /// What the browser's security stopped.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub blocks: Vec<Block>,
+        /// The requests that a host rule or the write guard stopped, each with its rule.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub stopped: Vec<String>,
         /// Why it may have changed something beyond this machine, and so is never repeated.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub outside: Option<String>,

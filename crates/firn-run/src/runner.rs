@@ -170,7 +170,7 @@ impl Run<'_> {
         match self.plan.writes.first().filter(|_| !self.plan.may_ask_for_writes) {
             Some(write) => Err(Error::new(
                 Code::ConfirmationRequired,
-                format!("{write}, and policy.externalWrites is \"deny\""),
+                format!("{write}, and policy.externalWrites is \"deny\" or the run is --read-only"),
                 "leave the write out, or set that to \"confirm\" and have a person say yes",
             )),
             None => Ok(()),

@@ -1,12 +1,13 @@
 //! What a run needs from the program around it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use firn_core::Result;
+use firn_core::boundary::{Destinations, HostPolicy};
 use firn_core::runtime::Runtime;
-use firn_core::wire::{Call, Dispatch, Store};
+use firn_core::wire::{Call, Caller, Dispatch, Store};
 
 #[derive(Clone)]
 pub struct Installed {
@@ -27,15 +28,25 @@ pub struct Launch {
 
 pub trait Surroundings: Sync {
     /// Refuses a call whose arguments are wrong. `soon` adds what must be there when it is made.
-    fn check(&self, call: &Call, folder: &Path, soon: bool) -> Result<()>;
+    fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()>;
 
     /// A browser of this runtime, or else the default one.
     fn find_browser(&self, runtime: Option<Runtime>, profile: &str) -> Result<Installed>;
 
+    fn saved_policy(&self, profile: &str) -> Result<HostPolicy>;
+
+    /// Values to keep out of the evidence, beside the config's own.
+    fn stored_secrets(&self) -> Vec<String>;
+
     fn require_display(&self) -> Result<()>;
 
     /// A line on which a lease can begin.
-    fn connect(&self, launch: &Launch, profile: &str) -> Result<Box<dyn Dispatch>>;
+    fn connect(
+        &self,
+        launch: &Launch,
+        profile: &str,
+        destinations: &Destinations,
+    ) -> Result<Box<dyn Dispatch>>;
 
     /// Asks a person, and returns where the yes was given.
     fn confirm(&self, what: &str) -> Result<&'static str>;

@@ -2,6 +2,7 @@
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use firn_core::boundary::HostPolicy;
 use firn_core::duration::Span;
 use firn_core::runtime::Preference;
 use firn_core::spec::Spec;
@@ -15,6 +16,8 @@ use crate::{help, local};
 /// Put before a value that starts with a dash but is no flag, such as `-5`. No real argument can hold it.
 const NOT_A_FLAG: char = '\0';
 
+const HOST: &str = "HOST[:PORT]";
+
 /// Each flag that every command takes, the name of its value if it has one, and its help.
 pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("json", "", "Print {\"ok\", \"data\" or \"error\", \"meta\"} instead of text"),
@@ -25,6 +28,10 @@ pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("runtime", "NAME", "Which browser: auto, chromium, chrome or headless-shell"),
     ("headful", "", "Show the browser's window"),
     ("proxy", "URL", "Send your browser's requests through this proxy, or off (FIRN_PROXY)"),
+    ("allow-host", HOST, "Let your browser reach only these hosts, until it closes; may be repeated"),
+    ("deny-host", HOST, "Keep it from these hosts, such as *.example.com; may be repeated"),
+    ("deny-private", "", "Keep it from this machine and from private networks"),
+    ("read-only", "", "From now on, stop your tabs' POST, PUT, PATCH and DELETE to other machines"),
 ];
 
 pub struct Globals {
@@ -36,6 +43,8 @@ pub struct Globals {
     pub runtime: Option<Preference>,
     pub headful: bool,
     pub proxy: Option<String>,
+    pub hosts: HostPolicy,
+    pub read_only: bool,
 }
 
 pub enum Invocation {
@@ -120,7 +129,11 @@ pub fn command(name: &str) -> Result<(&'static str, Command)> {
     })?;
     let globals = GLOBAL_FLAGS.iter().map(|&(flag, value, help)| {
         let argument = Arg::new(flag).long(flag).help(help).help_heading("For every command");
-        if value.is_empty() { argument.action(ArgAction::SetTrue) } else { argument.value_name(value) }
+        match value {
+            "" => argument.action(ArgAction::SetTrue),
+            HOST => argument.value_name(value).action(ArgAction::Append),
+            _ => argument.value_name(value),
+        }
     });
     Ok((
         name,
@@ -201,7 +214,17 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
         }
         Err(error) => return Err(usage_error(name, &error)),
     };
+    let rules = |flag| {
+        let lists = values(&matches, flag);
+        lists.iter().flat_map(|list| list.split(',')).map(str::parse).collect::<Result<_>>()
+    };
     let globals = Globals {
+        hosts: HostPolicy {
+            allow_hosts: rules("allow-host")?,
+            deny_hosts: rules("deny-host")?,
+            deny_private: matches.get_flag("deny-private"),
+        },
+        read_only: matches.get_flag("read-only"),
         json: matches.get_flag("json"),
         timeout: value(&matches, "timeout").map(|text| text.parse()).transpose()?,
         tab: value(&matches, "tab"),

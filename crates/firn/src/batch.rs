@@ -103,6 +103,9 @@ fn words_step(words: Vec<String>) -> Result<Value> {
         || globals.agent.is_some()
         || globals.profile.is_some()
         || globals.tab.is_some()
+        || globals.proxy.is_some()
+        || globals.read_only
+        || globals.hosts != Default::default()
     {
         return Err(Error::invalid(
             "of the flags for every command, a step takes only --timeout",

@@ -9,10 +9,12 @@ mod runtimes;
 
 use std::process::ExitCode;
 
+use firn_core::boundary::Destinations;
 use firn_core::home::{DEFAULT_PROFILE, Home, profile_name};
-use firn_core::wire::{Call, Caller, Reply};
+use firn_core::wire::{Call, Caller, Confinement, Reply};
 use firn_core::{Error, Result};
 use firn_daemon::client::Endpoint;
+use firn_daemon::vault;
 use serde_json::Value;
 
 use arguments::{Globals, Invocation};
@@ -47,7 +49,7 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
         Invocation::Command { name, globals, matches } => (name, *globals, matches),
     };
     let endpoint = Endpoint { home: Home::from_env()?, build: BUILD };
-    let caller = caller(&globals)?;
+    let caller = caller(&globals, &endpoint.home)?;
     printer.meta = serde_json::json!({"command": name, "agent": caller.agent, "profile": caller.profile});
     let Some(spec) = firn_commands::spec(name) else {
         return local::execute(name, &local::Local { endpoint, caller, globals, matches });
@@ -58,7 +60,7 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
     } else {
         arguments::call(spec, &matches, &globals)?
     };
-    send(&endpoint, &caller, call, globals.json)
+    send(&endpoint, &vault::with_secrets(&endpoint.home, caller, &call)?, call, globals.json)
 }
 
 fn send(endpoint: &Endpoint, caller: &Caller, mut call: Call, json: bool) -> Result<Reply> {
@@ -79,7 +81,7 @@ fn chosen_profile(globals: &Globals) -> Option<String> {
     globals.profile.clone().or_else(|| variable("FIRN_PROFILE"))
 }
 
-fn caller(globals: &Globals) -> Result<Caller> {
+fn caller(globals: &Globals, home: &Home) -> Result<Caller> {
     let agent = globals.agent.as_deref().map(str::trim).filter(|agent| !agent.is_empty()).map(str::to_owned);
     let env = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
@@ -97,6 +99,12 @@ fn caller(globals: &Globals) -> Result<Caller> {
         headful: globals.headful,
         proxy,
         tab: globals.tab.clone(),
+        destinations: Destinations::default().and(globals.hosts.clone()),
+        read_only: globals.read_only,
+        confinement: variable("FIRN_ROOTS").map(|list| {
+            let roots = std::env::split_paths(&list).filter_map(|root| std::path::absolute(root).ok());
+            Confinement { roots: roots.collect(), home: home.clone() }
+        }),
         ..Caller::default()
     })
 }

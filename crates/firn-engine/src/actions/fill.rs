@@ -1,9 +1,11 @@
 //! Filling fields. The value is read back, and a field that did not take it gets its old one again.
 
+use firn_core::secrets::Secret;
 use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, redact};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::Action;
 use super::aim::{Guards, Verdict};
@@ -38,6 +40,8 @@ struct Plan {
 struct ReadBack {
     exact: bool,
     holds: bool,
+    /// Whether it is the same but for its formatting.
+    alike: bool,
     /// `None` for a password.
     value: Option<String>,
 }
@@ -98,6 +102,40 @@ impl Action<'_> {
             None => self.reword(format!("filled {label}, which then left the page")),
         }
         self.told.borrow_mut().push(Element { entry: entered.name.entry, ..entered.target });
+        Ok(())
+    }
+
+    /// The page is not given the value until its origin is known to be one of the secret's.
+    pub async fn fill_secret(&self, target: &Target, name: &str, secret: &Secret) -> Result<()> {
+        let (element, mention, plan) = retry(self.progress, async |_| {
+            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let origin: String =
+                self.tab.script(&element.document, "origin", json!([]), self.progress).await?;
+            secret.require_origin(name, &origin)?;
+            self.require_frames_in_reach(&element).await?;
+            let (mention, plan): (_, Plan) =
+                self.prepare(&element, "fillSecret", &[secret.value.as_str().into()]).await?;
+            Ok((element, mention, plan))
+        })
+        .await?;
+        self.did(format!("filled {} with the secret {name}", mention.label()));
+        self.settle().await?;
+        // A field that was rebuilt is not looked for again, since it might be another origin's.
+        let (field, value) =
+            (Element { entry: plan.entry, ..element.clone() }, [secret.value.as_str().into()]);
+        let found = self.tab.ask::<Option<ReadBack>>(&field, "readBack", &value, self.progress).await;
+        match super::unless_departed(found)?.flatten() {
+            Some(ReadBack { alike: false, .. }) => {
+                let message = format!("{} did not keep the secret {name}", mention.label());
+                return Err(Error::new(Code::ValueRejected, message, "check that it is the right field"));
+            }
+            Some(_) => {}
+            None => self.reword(format!(
+                "filled {} with the secret {name}, and it then left the page",
+                mention.label()
+            )),
+        }
+        self.told.borrow_mut().push(Element { entry: mention.entry, ..element });
         Ok(())
     }
 

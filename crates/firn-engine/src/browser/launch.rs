@@ -8,6 +8,8 @@ use firn_core::text::{quote, shorten};
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 
+use crate::boundary::Gate;
+
 /// For every launch, so that signing in by hand and driving use the same stored cookies.
 const PROFILE_FLAGS: &[&str] = &[
     "--no-first-run",
@@ -51,6 +53,13 @@ const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--mute-audio",
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+/// No proxy sees UDP. The headless shell knows only the second spelling.
+const GATED_FLAGS: &[&str] = &[
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
 ];
 
 /// Chromium keeps a socket in the temporary folder, and aborts if that path is too long.
@@ -113,9 +122,17 @@ pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
     command
 }
 
-pub(super) fn driven(executable: &Path, profile: &Path, caller: &Caller, proxy: Option<&Proxy>) -> Command {
+pub(super) fn driven(
+    executable: &Path,
+    profile: &Path,
+    caller: &Caller,
+    proxy: Option<&Proxy>,
+    gate: Option<&Gate>,
+) -> Command {
     let mut command = plain(executable, profile, caller);
-    if let Some(Proxy { server, bypass, .. }) = proxy {
+    let gated = gate.map(|gate| Proxy { server: gate.own_url(), credentials: None, bypass: String::new() });
+    command.args(if gated.is_some() { GATED_FLAGS } else { &[] });
+    if let Some(Proxy { server, bypass, .. }) = gated.as_ref().or(proxy) {
         // Without the first rule, requests to this machine would go past it.
         command
             .arg(format!("--proxy-server={server}"))

@@ -13,6 +13,7 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use firn_cdp::{Connection, Failure, Session};
+use firn_core::boundary::Destinations;
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
 use firn_core::runtime::Defence;
@@ -26,6 +27,7 @@ use tokio::task::{spawn_blocking, spawn_local};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::Tab;
+use crate::boundary::{Gate, WriteWatch};
 use crate::download::Downloads;
 use crate::extensions::Arrivals;
 use profile::Profile;
@@ -43,9 +45,11 @@ pub struct Browser {
     pub pid: u32,
     version: OnceCell<String>,
     pub proxy: Option<Proxy>,
+    pub(crate) gate: Option<Gate>,
+    pub(crate) writes: WriteWatch,
     bypasses_csp: bool,
     pub(crate) connection: Rc<Connection>,
-    root: Session,
+    pub(crate) root: Session,
     /// The tab of each session, those of its out-of-process frames included.
     sessions: RefCell<HashMap<String, Rc<Tab>>>,
     /// A new tab or a download that names no opener belongs to the tab that last had input.
@@ -59,19 +63,29 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub async fn launch(home: &Home, caller: &Caller, proxy: Option<Proxy>) -> Result<Rc<Self>> {
+    pub async fn launch(
+        home: &Home,
+        caller: &Caller,
+        proxy: Option<Proxy>,
+        destinations: Destinations,
+    ) -> Result<Rc<Self>> {
         let executable = discover::find(caller, home)?;
         if caller.headful {
             launch::require_display(caller)?;
         }
+        let gate = match destinations.is_empty() {
+            true => None,
+            false => Some(Gate::open(destinations, proxy.as_ref(), caller).await?),
+        };
         let profile = {
             let (home, caller, executable) = (home.clone(), caller.clone(), executable.clone());
             spawn_blocking(move || Profile::open(&home, &caller, &executable))
                 .await
                 .map_err(Error::internal)??
         };
-        let piped = spawn_with_pipes(launch::driven(&executable, profile.folder(), caller, proxy.as_ref()))
-            .map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
+        let command = launch::driven(&executable, profile.folder(), caller, proxy.as_ref(), gate.as_ref());
+        let piped =
+            spawn_with_pipes(command).map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
         let said = Rc::new(RefCell::new(Vec::new()));
         let listening = spawn_local(keep_start_of(piped.errors, said.clone()));
         let connection = Connection::new(piped.input);
@@ -81,6 +95,8 @@ impl Browser {
             pid: piped.process.id(),
             version: OnceCell::new(),
             proxy,
+            gate,
+            writes: WriteWatch::default(),
             bypasses_csp: caller.store.relaxed().contains(&Defence::Csp),
             root: connection.session(""),
             connection,
@@ -99,7 +115,7 @@ impl Browser {
         }
         let recorded =
             browser.running.borrow().as_ref().map(|(_, profile)| profile.record_use(&browser.executable));
-        if let Some(Err(error)) = recorded {
+        if let Err(error) = recorded.unwrap_or(Ok(())).and(browser.prove_gated().await) {
             browser.close().await;
             return Err(error);
         }

@@ -85,6 +85,7 @@ impl Browser {
                 self.downloads.start(download, owner);
             }
             (Event::DownloadProgress(download), _) => self.downloads.progress(&download),
+            (Event::RequestPaused(paused), None) if session.is_empty() => self.on_possible_write(paused),
             (event, Some(tab)) => tab.apply(&self.connection.session(session), event),
             (_, None) => {}
         }
@@ -103,6 +104,7 @@ impl Browser {
             (_, parent) => parent.or_else(|| self.likely_user_of(&target)),
         };
         let Some(tab) = tab else { return session.send("Runtime.runIfWaitingForDebugger", json!({})) };
+        self.writes.note_source(&target.target_id, &tab);
         self.take_in(&tab, &session, kind);
         if kind == Kind::Frame {
             tab.update(|state| state.frames.attach(&target.target_id, &target.parent_frame_id));

@@ -13,9 +13,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use firn_core::Result;
+use firn_core::boundary::Destinations;
 use firn_core::proxy::{Credentials, Proxy};
 use firn_core::text::count;
 
+use crate::boundary::WriteGuard;
 use crate::{Browser, TabSet};
 pub use emulation::Emulation;
 pub(crate) use parts::{DEFAULT_VIEWPORT, Kind, Part, SOCKET_BINDING, confirm};
@@ -34,6 +36,9 @@ pub struct Conditions {
     pub logins: BTreeMap<String, Credentials>,
     pub permissions: Vec<Permission>,
     pub proxy: Option<Proxy>,
+    /// The host rules that its owner gave, without the profile's.
+    pub destinations: Destinations,
+    pub writes: Rc<WriteGuard>,
 }
 
 impl Conditions {
@@ -67,6 +72,7 @@ impl TabSet {
     /// Whether what they were given reaches beyond these tabs.
     pub fn changes_browser(&self) -> bool {
         self.conditions().proxy.is_some()
+            || !self.conditions().destinations.is_empty()
             || !self.conditions().permissions.is_empty()
             || !self.extensions().is_empty()
     }
@@ -98,7 +104,8 @@ impl TabSet {
     }
 
     /// Takes a browser that was just started for these tabs.
-    pub async fn take_over(&self, browser: &Browser) -> Result<()> {
+    pub async fn take_over(&self, browser: &Browser, destinations: Destinations) -> Result<()> {
+        self.conditions.borrow_mut().destinations = destinations;
         self.conditions.borrow_mut().proxy.clone_from(&browser.proxy);
         let permissions = self.conditions().permissions.clone();
         for permission in &permissions {

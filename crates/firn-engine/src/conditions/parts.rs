@@ -144,6 +144,7 @@ impl Tab {
     pub(crate) fn impose_conditions(&self) -> Vec<Pending> {
         let shared = self.owner().map(|owner| owner.conditions.clone()).unwrap_or_default();
         let conditions = shared.borrow();
+        self.owner().inspect(|_| _ = self.leash.replace(Some(conditions.writes.clone())));
         // Where a person can see the window, its size is theirs.
         let size = self
             .size
@@ -175,6 +176,17 @@ impl Tab {
             part.imposed.replace(plain);
         }
         self.impose_conditions();
+    }
+
+    pub(crate) async fn renew_loaders(&self) {
+        let mut replies = Vec::new();
+        for part in self.parts.borrow().iter().filter(|part| part.kind != Kind::Worker) {
+            let imposed = part.imposed.borrow();
+            let Some((method, params)) = imposed.last() else { continue };
+            replies.push(part.session.call("Fetch.enable", json!({"patterns": [{"urlPattern": "firn:"}]})));
+            replies.push(part.session.call(method, params.clone()));
+        }
+        _ = confirm(replies).await;
     }
 
     /// Lets a new frame or worker run, once it has its conditions and breakpoints.

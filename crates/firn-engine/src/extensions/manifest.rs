@@ -19,6 +19,8 @@ pub(super) struct Manifest {
     pub side_panel: Option<String>,
     pub new_tab: Option<String>,
     pub has_action: bool,
+    /// Whether it may set the browser's proxy or its way with WebRTC.
+    pub may_reroute: bool,
     key: Option<String>,
 }
 
@@ -94,6 +96,11 @@ impl Manifest {
             options: text("/options_ui/page").or(text("/options_page")),
             side_panel: text("/side_panel/default_path"),
             new_tab: text("/chrome_url_overrides/newtab"),
+            may_reroute: ["permissions", "optional_permissions"]
+                .iter()
+                .filter_map(|kind| manifest[kind].as_array())
+                .flatten()
+                .any(|name| name == "proxy" || name == "privacy"),
             has_action: manifest["action"].is_object(),
             key: text("/key"),
         })

@@ -140,7 +140,7 @@ impl Extension {
     /// Loads its files anew. The id and the stored data stay.
     pub async fn reload(self: &Rc<Self>, progress: &Progress) -> Result<()> {
         let _alone = self.changing.lock().await;
-        let (manifest, former) = (Manifest::read(&self.path)?, self.worker());
+        let (manifest, former) = (read_for(&self.browser, &self.path)?, self.worker());
         self.release_pauses().await;
         // The browser would close its pages, or put its own start page in their place.
         let pages: Vec<_> = self
@@ -220,6 +220,17 @@ async fn visit(tab: &Tab, url: &str, progress: &Progress) {
     }
 }
 
+fn read_for(browser: &Browser, folder: &Path) -> Result<Manifest> {
+    match Manifest::read(folder)? {
+        manifest if manifest.may_reroute && browser.gate.is_some() => Err(Error::new(
+            Code::Unsupported,
+            "the host rules cannot be enforced on an extension with the permission proxy or privacy",
+            "load it without them",
+        )),
+        manifest => Ok(manifest),
+    }
+}
+
 /// Returns the id.
 async fn install(browser: &Browser, path: &Path) -> Result<String> {
     let reply =
@@ -296,7 +307,7 @@ impl TabSet {
         name: Option<String>,
         progress: &Progress,
     ) -> Result<Rc<Extension>> {
-        let manifest = Manifest::read(path)?;
+        let manifest = read_for(browser, path)?;
         let path = std::fs::canonicalize(path).map_err(|cause| Error::file("read", path, &cause))?;
         let loaded = self.extensions();
         if let Some(known) = loaded.iter().find(|one| one.path == path) {

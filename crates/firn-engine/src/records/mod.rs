@@ -15,6 +15,7 @@ mod wording;
 use firn_cdp::Session;
 use firn_cdp::events::Event;
 use firn_core::redact;
+use firn_core::secrets::scrub;
 
 pub use bodies::{Body, Side};
 pub(crate) use bodies::{LARGEST_BODY, PATIENCE as BODY_PATIENCE};
@@ -34,19 +35,19 @@ pub struct Reveal(pub bool);
 
 impl Reveal {
     pub fn url(self, url: &str) -> String {
-        if self.0 { url.to_owned() } else { redact::text(url).into_owned() }
+        if self.0 { scrub(url).into_owned() } else { redact::text(url).into_owned() }
     }
 
     pub fn log(self, text: &str) -> String {
-        if self.0 { text.to_owned() } else { redact::log(text) }
+        if self.0 { scrub(text).into_owned() } else { redact::log(text) }
     }
 
     pub fn body(self, text: &str) -> String {
-        if self.0 { text.to_owned() } else { redact::body(text) }
+        if self.0 { scrub(text).into_owned() } else { redact::body(text) }
     }
 
     pub fn header(self, name: &str, value: &str) -> String {
-        if self.0 { value.to_owned() } else { redact::header(name, value) }
+        if self.0 { scrub(value).into_owned() } else { redact::header(name, value) }
     }
 }
 

@@ -300,6 +300,10 @@ impl Records {
         }
     }
 
+    pub(crate) fn url_of(&self, id: &str) -> Option<&str> {
+        Some(&self.requests.get(*self.index.numbers.get(id)?)?.url)
+    }
+
     fn begin(&mut self, request: Request) {
         let id = request.id.clone();
         let number = self.requests.push(|number| Request { number, ..request });

@@ -1,6 +1,6 @@
 //! All that a check's tabs did, as evidence: their requests and messages, what the browser blocked, and what went out.
 
-use firn_core::address::is_external_write;
+use firn_core::boundary::{BLOCKED_BY, BLOCKED_WRITE, WritePolicy};
 use firn_core::runtime::{Block, Defence};
 use firn_core::text::{count, inert_line, shorten};
 use firn_core::wire::lease::Traffic;
@@ -13,6 +13,7 @@ use crate::extensions::Extension;
 use crate::{DownloadReport, TabSet};
 
 const KEPT_BLOCKS: usize = 10;
+const KEPT_STOPS: usize = 100;
 const NAMED_ERRORS: usize = 10;
 
 impl Request {
@@ -27,14 +28,18 @@ impl Request {
         Some(Block { kind, proof: self.line(self.page, Reveal(false)).to_string() })
     }
 
-    fn may_have_written_outside(&self) -> bool {
+    fn rule_against(&self) -> Option<&str> {
+        self.failure.as_deref().filter(|failure| failure.starts_with(BLOCKED_BY))
+    }
+
+    fn may_have_written_outside(&self, policy: &WritePolicy) -> bool {
         let never_left = self
             .failure
             .as_ref()
             .is_some_and(|failure| failure.starts_with("blocked") || failure.contains("Preflight"));
         !never_left
             && !self.is_mocked
-            && Url::parse(&self.url).is_ok_and(|url| is_external_write(&self.method, &url))
+            && Url::parse(&self.url).is_ok_and(|url| policy.is_external_write(&self.method, &url))
     }
 }
 
@@ -59,8 +64,20 @@ impl TabSet {
     pub fn traffic(&self) -> Traffic {
         let mut traffic =
             Traffic { origins: self.visited.borrow().iter().cloned().collect(), ..Traffic::default() };
+        let guard = self.conditions().writes.clone();
         for tab in self.ever().into_iter().chain(self.workers()) {
             let records = tab.records();
+            // An extension's worker has the guard of whoever loaded it.
+            traffic.stopped.extend(tab.leash.borrow().iter().flat_map(|guard| guard.take_stopped()));
+            for request in records.requests.iter() {
+                let by_host = request.rule_against().filter(|rule| *rule != BLOCKED_WRITE);
+                let line = by_host.map(|rule| {
+                    format!("{} {} {rule}", request.method, shorten(&redact::text(&request.url), 300))
+                });
+                traffic.stopped.extend(
+                    line.filter(|line| traffic.stopped.len() < KEPT_STOPS && !traffic.stopped.contains(line)),
+                );
+            }
             traffic
                 .requests
                 .extend(records.requests.iter().map(|request| json!(request.line(0, Reveal(false)))));
@@ -71,7 +88,8 @@ impl TabSet {
             traffic.dropped += records.requests.dropped() + records.messages.dropped();
             traffic.blocks.extend(records.requests.iter().filter_map(Request::block));
             traffic.blocks.extend(records.messages.iter().filter_map(Message::block));
-            let write = records.requests.iter().find(|request| request.may_have_written_outside());
+            let write =
+                records.requests.iter().find(|request| request.may_have_written_outside(&guard.policy));
             let write =
                 write.map(|request| format!("it sent {} {}", request.method, redact::text(&request.url)));
             let unknown =
@@ -117,15 +135,30 @@ impl TabSet {
         }
         let (mut errors, mut said) = (0, Vec::new());
         for tab in tabs {
+            let records = tab.records();
+            // What was blocked on purpose is no fault of the page.
+            let is_meant = |request: &&Request| {
+                request.rule_against().is_some() || request.failure.as_deref() == Some("blocked")
+            };
+            let blocked: Vec<_> =
+                records.requests.iter().filter(is_meant).map(|request| &request.url).collect();
+            let is_about_a_block = |message: &Message| {
+                let is_about = |url: &&String| {
+                    message.stack.iter().any(|place| url.starts_with(place.url.trim_end_matches('…')))
+                        || message.text.contains(*url)
+                };
+                message.problem.is_none() && blocked.iter().any(is_about)
+            };
             let counts = |message: &&Message| {
                 message.is_error()
+                    && !is_about_a_block(message)
                     && extension.is_none_or(|one| {
                         let is_its =
                             tab.url().starts_with(&one.origin()) || message.extension == Some(one.origin());
                         is_its && message.time_ms >= one.loaded_ms.get()
                     })
             };
-            for message in tab.records().messages.iter().filter(counts) {
+            for message in records.messages.iter().filter(counts) {
                 errors += message.count as usize;
                 let place = message
                     .stack

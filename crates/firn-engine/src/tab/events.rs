@@ -36,7 +36,11 @@ impl Tab {
     }
 
     pub(crate) fn apply(&self, session: &Session, event: Event) {
-        let Some(event) = self.apply_to_debugger(session, event) else { return };
+        let Some(mut event) = self.apply_to_debugger(session, event) else { return };
+        self.explain_failure(&mut event);
+        if let Event::FrameAttached(change) = &event {
+            self.browser.writes.note_source(&change.frame_id, self);
+        }
         let source = self.source(session);
         let worker = source.worker;
         self.update(|state| state.records.take_in(&event, &source));
@@ -111,10 +115,13 @@ impl Tab {
     /// Cancels a navigation that cannot reach its server, before the error page replaces the tab's page.
     fn on_document_response(&self, session: &Session, paused: RequestPaused) {
         let reason = paused.response_error_reason;
-        if paused.frame_id != self.target_id || matches!(reason.as_str(), "" | "Failed" | "Aborted") {
+        let of_gate = self.browser.gate_failure(&paused.request.url).filter(|_| !reason.is_empty());
+        if paused.frame_id != self.target_id
+            || (of_gate.is_none() && matches!(reason.as_str(), "" | "Failed" | "Aborted"))
+        {
             return session.send("Fetch.continueRequest", json!({"requestId": paused.request_id}));
         }
-        self.update(|state| state.unreachable = Some(reason));
+        self.update(|state| state.unreachable = of_gate.or(Some(crate::navigate::in_words(&reason))));
         session.send("Fetch.failRequest", json!({"requestId": paused.request_id, "errorReason": "Aborted"}));
     }
 }

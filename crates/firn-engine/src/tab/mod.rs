@@ -113,6 +113,7 @@ pub struct Tab {
     pub(crate) chosen: Cell<bool>,
     /// How many commands have had their turn on it.
     pub(crate) turns: Cell<u64>,
+    pub(crate) leash: crate::boundary::Leash,
     /// Whether another tab may be in front of this one, in the same window.
     shares_window: Cell<bool>,
     pub(crate) devices: RefCell<Devices>,
@@ -171,6 +172,7 @@ impl Tab {
             announced: Cell::new(false),
             chosen: Cell::new(false),
             turns: Cell::new(0),
+            leash: Rc::default(),
             shares_window: Cell::new(false),
             devices: RefCell::default(),
             issued_refs: RefCell::default(),

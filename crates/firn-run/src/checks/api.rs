@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 use std::io::{ErrorKind, Read};
+use std::net::SocketAddr;
 use std::time::Duration;
 
-use firn_core::address::is_local;
+use firn_core::address::{is_local, not_loaded};
+use firn_core::boundary::{Refusal, Server, system_resolver};
 use firn_core::duration::Span;
 use firn_core::text::{inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
@@ -73,6 +75,29 @@ fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
     read.map(|_| plain).map_err(|cause| std::io::Error::new(ErrorKind::InvalidData, cause))
 }
 
+/// `None` if no rule concerns its addresses.
+fn judged_addresses(trial: &Trial, url: &Url) -> Result<Option<Vec<SocketAddr>>> {
+    let plan = trial.run.plan;
+    let destinations = plan.destinations.clone().and(trial.run.surroundings.saved_policy(&plan.profile)?);
+    let Some(server) = Server::of(url).filter(|_| !destinations.is_empty()) else { return Ok(None) };
+    match http::proxy_for(url) {
+        Some(_) if destinations.is_about_addresses() => Err(Error::new(
+            Code::Unsupported,
+            "a rule about addresses cannot be enforced on an API test that goes through a proxy",
+            "add its host to no_proxy, or use rules about names",
+        )),
+        Some(_) => {
+            destinations.judge_name(&server).map(|()| None).map_err(|rule| not_loaded(url.as_str(), &rule))
+        }
+        None => destinations.admit(&server, system_resolver).map(Some).map_err(|refusal| match refusal {
+            Refusal::Blocked(rule) => not_loaded(url.as_str(), &rule),
+            Refusal::Unresolved(cause) => {
+                Error::new(Code::TestFailed, format!("{url} did not answer: {cause}"), "check the URL")
+            }
+        }),
+    }
+}
+
 /// In a thread of its own, so that an interruption need not wait for the server.
 fn send(
     trial: &Trial,
@@ -81,7 +106,8 @@ fn send(
     reads_body: bool,
 ) -> Result<Response<String>> {
     let timeout = Span(trial.timeout);
-    let (agent, (done, outcome)) = (http::agent(url, trial.timeout), std::sync::mpsc::channel());
+    let (agent, (done, outcome)) =
+        (http::agent_at(url, trial.timeout, judged_addresses(trial, url)?), std::sync::mpsc::channel());
     let exchange = move || {
         let (head, body) = request.into_parts();
         let body = body.map_or(ureq::SendBody::none(), |text| {

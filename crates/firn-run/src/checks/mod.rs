@@ -95,7 +95,7 @@ fn attempt(run: &Run, session: Option<&Session>, index: usize, test: &Test, reas
                 screenshot: run.plan.screenshots,
             };
             session
-                .tabs(run, Some(&test.name), *fresh_context)
+                .tabs(run, Some(test), *fresh_context)
                 .and_then(|tabs| page::run(&mut trial, session, tabs, steps, keeps))
         }
         (Check::Steps { .. }, None) => Err(Error::internal("a page test has no browser")),

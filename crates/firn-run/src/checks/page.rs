@@ -176,11 +176,16 @@ impl Visit<'_, '_> {
         let is_unknown =
             traffic.is_none() || error.is_some_and(|error| error.code.category() == Category::Browser);
         let unknown = (is_unknown && self.has_acted).then(|| "what its input did is not known".to_owned());
-        let Traffic { requests, console, dropped, blocks, outside, origins, downloads } =
+        let Traffic { requests, console, dropped, blocks, outside, stopped, origins, downloads } =
             traffic.unwrap_or_default();
         locked(&session.origins).extend(origins);
         let attempt = &mut self.trial.attempt;
         (attempt.blocks, attempt.outside) = (blocks, attempt.outside.take().or(outside).or(unknown));
+        attempt.notes.extend(stopped.first().map(|first| match stopped.len() {
+            1 => first.clone(),
+            number => format!("{first}, and {} more requests were blocked", number - 1),
+        }));
+        attempt.stopped = stopped;
         attempt.notes.extend(
             (dropped > 0)
                 .then(|| format!("{} or messages were dropped", count(dropped as usize, "older request"))),
@@ -197,7 +202,7 @@ impl Visit<'_, '_> {
                 inert_line(&redact::text(&format!("step {} ({}): {said}", index + 1, step.label)))
             );
         }
-        console.iter().for_each(|line| _ = writeln!(log, "{line}"));
+        attempt.stopped.iter().chain(&console).for_each(|line| _ = writeln!(log, "{line}"));
         self.trial.keep(FileRole::Log, self.trial.log_name(), &log)?;
         if !requests.is_empty() {
             let lines: String = requests.iter().map(|request| format!("{request}\n")).collect();

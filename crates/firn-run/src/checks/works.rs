@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use firn_core::address::not_loaded;
 use firn_core::text::{count, quote_short};
 use firn_core::wire::Call;
 use firn_core::{Code, Error, Result};
@@ -265,10 +266,8 @@ impl Visit<'_, '_> {
 }
 
 fn fault_of(page: &Value) -> Option<Error> {
-    let unreachable = page["error"].as_str().map(|cause| {
-        let message = format!("cannot load {}: {cause}", page["url"].as_str().unwrap_or_default());
-        Error::new(Code::NavigationFailed, message, "check the URL, and that its server is running")
-    });
+    let unreachable =
+        page["error"].as_str().map(|cause| not_loaded(page["url"].as_str().unwrap_or_default(), cause));
     unreachable.or(page["status"].as_u64().filter(|status| *status >= 400).map(|status| {
         let hint = "check the URL; if the error page is meant, assert its text";
         Error::new(Code::TestFailed, format!("the page answered {status}"), hint)

@@ -223,6 +223,21 @@ objects! {
         /// If the browser's security blocked a failed test, try it once more without that defence.
         #[serde(default)]
         pub retry_relaxed_web: bool,
+        /// The only hosts that the browser and API tests reach, such as localhost:3000 or *.example.com.
+        #[serde(default)]
+        pub allow_hosts: Vec<String>,
+        /// Hosts that they do not reach.
+        #[serde(default)]
+        pub deny_hosts: Vec<String>,
+        /// They reach neither this machine nor private networks, but for what allowHosts spells out.
+        #[serde(default)]
+        pub deny_private: bool,
+        /// The project's own test deployments, such as https://staging.example.com. A write to them is not external.
+        #[serde(default)]
+        pub local_origins: Vec<String>,
+        /// URL patterns of POST requests that only read, such as https://api.example.com/search.
+        #[serde(default)]
+        pub read_only_requests: Vec<String>,
     }
 
     /// Whether a run that writes beyond this machine is refused, or asks a person each time.

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use firn_core::address::Address;
+use firn_core::boundary::WritePolicy;
 use firn_core::duration::LONGEST;
 use firn_core::home::{DEFAULT_PROFILE, profile_name};
 use firn_core::runtime::Feature;
 use firn_core::text::{nearest, quote_short};
-use firn_core::wire::Call;
+use firn_core::wire::{Call, Caller};
 use firn_core::{Code, Error, Result};
 use serde_json::Value;
 use url::Url;
@@ -30,6 +31,9 @@ pub(crate) struct Compiler<'a> {
     /// Whether the part at hand will run, so that its secrets and files must be there.
     is_live: Cell<bool>,
     secrets: RefCell<Vec<String>>,
+    /// Whom its calls are checked for.
+    caller: Caller,
+    pub(super) write_policy: WritePolicy,
 }
 
 impl Compiler<'_> {
@@ -41,16 +45,19 @@ impl Compiler<'_> {
     ) -> Result<Plan> {
         let source = Source::read(&project.config)?;
         let config = &source.parse()?;
-        Compiler {
+        let mut compiler = Compiler {
             source: &source,
             config,
             project,
             choices,
             surroundings,
             is_live: false.into(),
-            secrets: RefCell::default(),
-        }
-        .plan(to_run)
+            secrets: surroundings.stored_secrets().into(),
+            caller: Caller { folder: project.folder().to_owned(), ..Caller::default() },
+            write_policy: WritePolicy::default(),
+        };
+        (compiler.caller.destinations, compiler.write_policy) = compiler.boundaries()?;
+        compiler.plan(to_run)
     }
 
     fn plan(&self, to_run: bool) -> Result<Plan> {
@@ -99,7 +106,9 @@ impl Compiler<'_> {
             capabilities,
             services,
             writes: self.writes(&tests),
-            may_ask_for_writes: policy.external_writes == Some(ExternalWrites::Confirm),
+            may_ask_for_writes: policy.external_writes == Some(ExternalWrites::Confirm) && !choices.read_only,
+            write_policy: self.write_policy.clone(),
+            destinations: self.caller.destinations.clone(),
             tests,
             secrets: self.secrets.take(),
         })
@@ -271,8 +280,15 @@ impl Compiler<'_> {
     }
 
     pub(super) fn url(&self, place: &Place, text: &str) -> Result<Url> {
-        let url = text.parse::<Address>().and_then(|address| address.permitted(false).cloned());
-        url.map_err(|error| self.error(place, &error.message, "give a whole http or https URL"))
+        let url = text
+            .parse::<Address>()
+            .and_then(|address| address.permitted_by(&self.caller.destinations, false).cloned());
+        url.map_err(|error| match error.code {
+            Code::RequestBlocked => {
+                self.error(place, &error.message, "if that very host is meant, name it in policy.allowHosts")
+            }
+            _ => self.error(place, &error.message, "give a whole http or https URL"),
+        })
     }
 
     pub(super) fn timeout(&self, place: &Place, millis: Option<u64>, default: Duration) -> Result<Duration> {
@@ -305,7 +321,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn check(&self, call: &Call) -> Result<()> {
-        self.surroundings.check(call, self.project.folder(), self.is_live())
+        self.surroundings.check(call, &self.caller, self.is_live())
     }
 
     pub(super) fn text(&self, place: &Place, text: &Text) -> Result<String> {

@@ -1,6 +1,7 @@
 //! The plan: a config and a caller's choices with every reference resolved and every fault found, before anything starts.
 
 mod assertions;
+mod boundaries;
 mod capabilities;
 mod compiler;
 mod programs;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use firn_core::boundary::{Destinations, HostPolicy, WritePolicy};
 use firn_core::runtime::{Feature, Preference};
 use firn_core::wire::Call;
 use firn_core::{Error, Result};
@@ -39,6 +41,9 @@ pub struct Choices {
     pub isolated: bool,
     pub external_write: bool,
     pub update_baselines: bool,
+    pub hosts: HostPolicy,
+    /// No external write is even asked for.
+    pub read_only: bool,
 }
 
 pub struct Plan {
@@ -63,6 +68,9 @@ pub struct Plan {
     /// The external writes that a person must confirm, in words.
     pub(crate) writes: Vec<String>,
     pub(crate) may_ask_for_writes: bool,
+    pub(crate) write_policy: WritePolicy,
+    /// Without the profile's own.
+    pub(crate) destinations: Destinations,
     pub(crate) secrets: Vec<String>,
 }
 

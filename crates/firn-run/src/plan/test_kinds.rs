@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use firn_core::Result;
-use firn_core::address::is_external_write;
 use firn_core::text::quote_short;
 use serde_json::{Value, json};
 use ureq::http::{HeaderName, HeaderValue, Method};
@@ -65,7 +64,7 @@ impl Compiler<'_> {
         };
         let common = test.common();
         let is_written_to_write = *common.external_write == Some(true)
-            || matches!(&check, Check::Api(exchange) if is_external_write(&exchange.method, &exchange.url));
+            || matches!(&check, Check::Api(exchange) if self.write_policy.is_external_write(&exchange.method, &exchange.url));
         let retries = common.retries.unwrap_or_default();
         if retries > MOST_RETRIES {
             return Err(self.error(&place.at("retries"), "there are too many retries", "give 0 to 10"));

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::events::Event;
-use crate::plan::Capability;
+use crate::plan::{Capability, Test};
 use crate::report::{CapabilityDecision, Decision, Remedy};
 use crate::runner::{Run, locked};
 use crate::{Launch, checks};
@@ -67,17 +67,28 @@ fn begin(
     run: &Run,
     launch: &Launch,
     beside: Option<u64>,
-    fresh_context: bool,
+    (fresh_context, may_write): (bool, bool),
 ) -> Result<(Box<dyn Dispatch>, Granted)> {
-    let mut tabs = run.surroundings.connect(launch, &run.plan.profile)?;
+    let mut tabs = run.surroundings.connect(launch, &run.plan.profile, &run.plan.destinations)?;
     let secrets = if beside.is_none() { run.plan.secrets.clone() } else { Vec::new() };
-    let granted = ask(&mut *tabs, lease::BEGIN, json!(Terms { beside, fresh_context, secrets }))?;
+    let granted = ask(
+        &mut *tabs,
+        lease::BEGIN,
+        json!(Terms {
+            beside,
+            fresh_context,
+            secrets,
+            writes: run.plan.write_policy.clone(),
+            is_guarded: !may_write
+        }),
+    )?;
     Ok((tabs, granted))
 }
 
 impl Session {
     pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
-        let (leader, Granted { id, version, started }) = begin(run, &launch, None, false)?;
+        let (leader, Granted { id, version, started }) =
+            begin(run, &launch, None, (false, !run.plan.writes.is_empty()))?;
         started
             .into_iter()
             .for_each(|pid| run.evidence.own("browser", &launch.browser.runtime.to_string(), pid));
@@ -142,13 +153,14 @@ impl Session {
         Ok(())
     }
 
-    /// Tabs for one test, or for the login if there is no name.
-    pub fn tabs(&self, run: &Run, test: Option<&str>, fresh_context: bool) -> Result<Box<dyn Dispatch>> {
-        let (mut tabs, _) = begin(run, &self.launch, Some(self.id), fresh_context)?;
+    /// Tabs for one test, or else for the login, which may write since that is how one logs in.
+    pub fn tabs(&self, run: &Run, test: Option<&Test>, fresh_context: bool) -> Result<Box<dyn Dispatch>> {
+        let may_write = test.is_none_or(|test| test.writes_outside);
+        let (mut tabs, _) = begin(run, &self.launch, Some(self.id), (fresh_context, may_write))?;
         let is_its = |one: &Capability| match one.feature {
             Feature::Extensions => false,
             Feature::Permissions => fresh_context,
-            _ => one.tests.as_ref().is_none_or(|names| names.iter().any(|name| Some(name.as_str()) == test)),
+            _ => one.tests.as_ref().is_none_or(|names| test.is_some_and(|test| names.contains(&test.name))),
         };
         self.apply(run, &mut *tabs, &is_its).map(|()| tabs)
     }

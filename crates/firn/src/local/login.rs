@@ -30,7 +30,14 @@ pub fn execute(local: &Local) -> Result<Reply> {
     let endpoint = &local.endpoint;
     let caller = &crate::runtimes::with_runtime(&endpoint.home, local.caller.clone(), local.globals.runtime)?;
     let address: Address = value(&local.matches, "url").unwrap_or_default().parse()?;
-    let url = address.permitted(false)?;
+    let url = address.permitted_by(&caller.destinations, false)?;
+    if caller.read_only || !caller.destinations.is_empty() {
+        let message = "firn is not attached to a login window, and can enforce nothing there";
+        return Err(Error::new(Code::Unsupported, message, "leave the host rules and --read-only out"));
+    }
+    if firn_daemon::saved_policy::read(&endpoint.home, &caller.profile)? != Default::default() {
+        print_aside("The profile's host rules do not hold in this window.");
+    }
     let executable = discover::find(caller, &endpoint.home)?;
     if !discover::runtime_of(&executable).has(Feature::Headful) {
         return Err(Error::new(

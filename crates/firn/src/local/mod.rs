@@ -9,6 +9,7 @@ mod profiles;
 mod progress;
 mod run;
 mod runs;
+mod secrets;
 mod setup;
 mod upkeep;
 
@@ -88,6 +89,30 @@ const ENTRIES: &[Entry] = &[
         about: "Delete a profile with all its logins, after a person's confirmation.",
         arguments: profiles::reset_arguments,
         execute: profiles::reset,
+    },
+    Entry {
+        name: "profile policy",
+        about: "Show a profile's saved host rules, or replace them with --allow-host, --deny-host and --deny-private.",
+        arguments: profiles::policy_arguments,
+        execute: profiles::policy,
+    },
+    Entry {
+        name: "secret set",
+        about: "Store a secret for fill --secret. Its value is asked for, or read from standard input.",
+        arguments: secrets::set_arguments,
+        execute: secrets::set,
+    },
+    Entry {
+        name: "secret list",
+        about: "List the stored secrets, without their values.",
+        arguments: Vec::new,
+        execute: secrets::list,
+    },
+    Entry {
+        name: "secret remove",
+        about: "Delete a stored secret.",
+        arguments: secrets::name_argument,
+        execute: secrets::remove,
     },
     Entry {
         name: "login",

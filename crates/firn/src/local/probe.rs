@@ -38,7 +38,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
         tabs.call(Call { timeout_ms: timeout_ms(&local.globals), ..Call::new(command, args) })
             .map(|reply| reply.data)
     };
-    call(lease::BEGIN, json!(Terms::default()))?;
+    call(lease::BEGIN, json!(Terms { is_guarded: local.globals.read_only, ..Terms::default() }))?;
     let mut data = call("extension load", json!({"path": local.path("extension"), "warnings": true}))?;
     let text = |value: &Value| inert_line(value.as_str().unwrap_or_default());
     let about = data["extension"].clone();

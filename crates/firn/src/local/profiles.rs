@@ -3,15 +3,17 @@
 use std::io::Write;
 
 use clap::Arg;
+use firn_core::boundary::HostPolicy;
 use firn_core::home::profile_name;
 use firn_core::runtime::Preference;
 use firn_core::text::{byte_size, inert_line, quote};
 use firn_core::wire::{Caller, Reply};
 use firn_core::{Code, Error, Result};
+use firn_daemon::saved_policy;
 use firn_engine::browser::profiles::{self, Listing};
 use serde_json::{Value, json};
 
-use super::{Local, option, reply};
+use super::{Local, option, reply, switch};
 
 const RESETS_VERSION: u32 = 1;
 
@@ -25,6 +27,39 @@ pub fn arguments() -> Vec<Arg> {
 pub fn reset_arguments() -> Vec<Arg> {
     [arguments(), vec![option("reason", "TEXT", "Why; it is shown in the question, and kept on record.")]]
         .concat()
+}
+
+pub fn policy_arguments() -> Vec<Arg> {
+    vec![
+        option("name", "NAME", "The profile; the default is the current one."),
+        switch("clear", "Remove its rules."),
+    ]
+}
+
+pub fn policy(local: &Local) -> Result<Reply> {
+    let (home, given) = (&local.endpoint.home, &local.globals.hosts);
+    let name = profile_name(&local.value("name").unwrap_or(local.caller.profile.clone()))?;
+    let (has_rules, clears) = (*given != HostPolicy::default(), local.matches.get_flag("clear"));
+    if (has_rules && clears) || local.globals.read_only {
+        return Err(Error::invalid(
+            "a profile's policy is its host rules, or --clear",
+            "leave the other flag out",
+        ));
+    }
+    if has_rules || clears {
+        // A page that is open would go on under the former rules.
+        for profile in profiles::list(home).into_iter().filter(|profile| profile.name == name) {
+            let caller = Caller { profile: name.clone(), store: profile.store, ..local.caller.clone() };
+            local.endpoint.vacate(&caller, "a change of the profile's host rules")?;
+        }
+        saved_policy::write(home, &name, given)?;
+    }
+    let policy = saved_policy::read(home, &name)?;
+    let rules = Some(policy.to_string()).filter(|rules| !rules.is_empty());
+    reply(
+        format!("profile {name}: {}", rules.as_deref().unwrap_or("no host rules")),
+        json!({"profile": name, "policy": policy}),
+    )
 }
 
 pub fn title(profile: &Listing) -> String {

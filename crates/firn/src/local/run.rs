@@ -1,10 +1,11 @@
 //! `firn run`: wires a plan to the daemon and the terminal.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::{Arg, ArgAction};
+use firn_core::boundary::{Destinations, HostPolicy};
 use firn_core::runtime::Runtime;
 use firn_core::wire::{Call, Caller, Dispatch, Reply};
 use firn_core::{Error, Result};
@@ -55,8 +56,8 @@ pub struct ThisMachine<'a> {
 }
 
 impl Surroundings for ThisMachine<'_> {
-    fn check(&self, call: &Call, folder: &Path, soon: bool) -> Result<()> {
-        firn_commands::prepare(call.clone(), &Caller { folder: folder.to_owned(), ..Caller::default() })?;
+    fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()> {
+        firn_commands::prepare(call.clone(), caller)?;
         if soon && call.command == "a11y" {
             firn_core::packs::AXE.require(&self.local.endpoint.home)?;
         }
@@ -71,16 +72,32 @@ impl Surroundings for ThisMachine<'_> {
         )
     }
 
-    fn connect(&self, launch: &Launch, profile: &str) -> Result<Box<dyn Dispatch>> {
+    fn connect(
+        &self,
+        launch: &Launch,
+        profile: &str,
+        destinations: &Destinations,
+    ) -> Result<Box<dyn Dispatch>> {
         let caller = Caller {
             profile: profile.to_owned(),
             headful: launch.headful,
             quiet: true,
+            destinations: destinations.clone(),
+            // A run keeps to its project, and writes its evidence where the config says.
+            confinement: None,
             ..self.local.caller.clone()
         };
         Ok(Box::new(
             self.local.endpoint.line(runtimes::using(&launch.browser, caller), self.interrupted.clone())?,
         ))
+    }
+
+    fn saved_policy(&self, profile: &str) -> Result<HostPolicy> {
+        firn_daemon::saved_policy::read(&self.local.endpoint.home, profile)
+    }
+
+    fn stored_secrets(&self) -> Vec<String> {
+        firn_daemon::vault::Vault::values_at_hand(&self.local.endpoint.home)
     }
 
     fn require_display(&self) -> Result<()> {
@@ -128,6 +145,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
         keep_open: matches.get_flag("keep-open"),
         isolated: matches.get_flag("isolated"),
         external_write: matches.get_flag("external-write"),
+        hosts: globals.hosts.clone(),
+        read_only: globals.read_only,
         update_baselines: matches.get_flag("update-baselines"),
     };
     let machine =

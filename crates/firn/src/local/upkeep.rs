@@ -36,6 +36,7 @@ pub fn status(local: &Local) -> Result<Reply> {
             browser["pid"],
             word(&browser["version"])
         );
+        text.extend(browser["host_rules"].as_str().map(|rules| format!("\n host rules: {rules}")));
         for (agent, tabs) in browser["tabs"].as_object().into_iter().flatten() {
             _ = write!(
                 text,

@@ -4,6 +4,7 @@ mod acting;
 mod audits;
 mod bad_input;
 mod batch;
+mod boundaries;
 mod console;
 mod daemon;
 mod debugger;

@@ -1,4 +1,4 @@
-//! The browser that tests get: a real one, which resolves no names but loopback's.
+//! The browser that tests get: a real one, which resolves no names but to loopback.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +9,7 @@ use firn_core::wire::Caller;
 
 const QUIET: &str = "--disable-gpu --disable-quic --no-pings --disable-background-networking \
     --disable-component-update --disable-sync \
-    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*'";
+    '--host-resolver-rules=MAP *.staging.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*'";
 
 /// The shell line that runs it with the script's arguments.
 pub fn real_browser() -> String {

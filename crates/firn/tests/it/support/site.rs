@@ -61,6 +61,7 @@ struct Shared {
     requests: Mutex<Vec<Request>>,
     requested: Condvar,
     unanswered: AtomicUsize,
+    connections: AtomicUsize,
 }
 
 #[derive(Clone)]
@@ -76,6 +77,7 @@ impl Site {
         let shared = site.shared.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
+                shared.connections.fetch_add(1, Ordering::SeqCst);
                 let shared = shared.clone();
                 std::thread::spawn(move || shared.answer(&stream));
             }
@@ -89,6 +91,11 @@ impl Site {
 
     pub fn away(&self, path: &str) -> String {
         format!("http://localhost:{}{path}", self.port)
+    }
+
+    /// Under a name that firn takes for another machine's, and that the tests' browser resolves to this one.
+    pub fn remote(&self, name: &str, path: &str) -> String {
+        format!("http://{name}.staging.test:{}{path}", self.port)
     }
 
     pub fn route(
@@ -116,6 +123,11 @@ impl Site {
 
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().unwrap().clone()
+    }
+
+    /// How many there have been, also those that brought no request.
+    pub fn connections(&self) -> usize {
+        self.shared.connections.load(Ordering::SeqCst)
     }
 
     /// How many connections still wait for a `Response::never`.

@@ -1,0 +1,49 @@
+//! Keeps secrets out of what the daemon says, for as long as it runs: a page may show one at any later time.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use firn_core::Result;
+use firn_core::home::Home;
+use firn_core::secrets::{Known, are_any_known, scrub_error, scrub_in_place, scrub_json};
+use firn_core::wire::{Caller, Reply};
+
+use crate::vault::Vault;
+
+#[derive(Default)]
+pub(crate) struct KnownSecrets {
+    held: RefCell<HashMap<String, Known>>,
+    vault_changed: Cell<Option<SystemTime>>,
+}
+
+impl KnownSecrets {
+    /// Takes in those that the caller brings, and those that have been stored.
+    pub fn learn(&self, home: &Home, caller: &Caller) {
+        let changed = home.secrets().metadata().and_then(|file| file.modified()).ok();
+        let stored = if self.vault_changed.replace(changed) == changed {
+            Vec::new()
+        } else {
+            Vault::values_at_hand(home)
+        };
+        for value in caller.secrets.values().map(|secret| secret.value.clone()).chain(stored) {
+            self.held
+                .borrow_mut()
+                .entry(value)
+                .or_insert_with_key(|value| Known::hold(std::slice::from_ref(value)));
+        }
+    }
+}
+
+/// A run acts on its data, such as a download's path, and redacts its evidence itself.
+pub(crate) fn scrubbed(outcome: Result<Reply>, is_for_a_run: bool) -> Result<Reply> {
+    if !are_any_known() {
+        return outcome;
+    }
+    let mut reply = outcome.map_err(scrub_error)?;
+    reply.notices.iter_mut().chain([&mut reply.text]).for_each(scrub_in_place);
+    if !is_for_a_run {
+        scrub_json(&mut reply.data);
+    }
+    Ok(reply)
+}

@@ -1,0 +1,157 @@
+//! Where secrets come from. A client reads them, since only it has its user's environment and keychain.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_core::address::Origin;
+use firn_core::home::Home;
+use firn_core::secrets::Secret;
+use firn_core::text::quote_short;
+use firn_core::wire::{Call, Caller};
+use firn_core::{Code, Error, Result};
+use firn_os::files::{self, Lock};
+use firn_os::keychain;
+use serde::{Deserialize, Serialize};
+
+use crate::stored;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Place {
+    /// The value itself.
+    Value(String),
+    /// Its key in the keychain.
+    Keychain(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub origins: Vec<Origin>,
+    #[serde(flatten)]
+    place: Place,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Vault {
+    pub secrets: BTreeMap<String, Entry>,
+}
+
+impl Entry {
+    /// In words.
+    pub fn store(&self) -> &'static str {
+        if matches!(self.place, Place::Keychain(_)) { "keychain" } else { "file" }
+    }
+
+    /// Returns whether its value is gone.
+    fn discard(self) -> bool {
+        if let Place::Keychain(key) = self.place { keychain::remove(&key) } else { true }
+    }
+}
+
+pub fn require_name(name: &str) -> Result<()> {
+    if (1..=100).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
+    {
+        return Ok(());
+    }
+    // It may be the value, given in the wrong place.
+    Err(Error::invalid(
+        "that is not a secret's name",
+        "use up to 100 letters, digits, dots, dashes and underscores",
+    ))
+}
+
+impl Vault {
+    pub fn read(home: &Home) -> Result<Self> {
+        stored::read(&home.secrets())
+    }
+
+    fn change<T>(home: &Home, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let lock = home.secrets().with_extension("lock");
+        let locking = files::private_dir(home.root()).and_then(|()| Lock::wait_for(&lock));
+        let _alone = locking.map_err(|cause| Error::file("lock", &lock, &cause))?;
+        let mut vault = Self::read(home)?;
+        let outcome = change(&mut vault)?;
+        stored::write(home, &home.secrets(), &vault).map(|()| outcome)
+    }
+
+    /// Returns the store that took it.
+    pub fn set(home: &Home, name: &str, Secret { value, origins }: Secret) -> Result<&'static str> {
+        let (store, former) = Self::change(home, |vault| {
+            let key = format!("{name}-{:x}", RandomState::new().hash_one(name));
+            let is_kept = keychain::store(&key, &BASE64_STANDARD.encode(&value));
+            let entry =
+                Entry { origins, place: if is_kept { Place::Keychain(key) } else { Place::Value(value) } };
+            Ok((entry.store(), vault.secrets.insert(name.to_owned(), entry)))
+        })?;
+        former.map(Entry::discard);
+        Ok(store)
+    }
+
+    /// Returns whether its value is gone too, which it is not from a keychain that does not answer.
+    pub fn remove(home: &Home, name: &str) -> Result<bool> {
+        let missing = || {
+            Error::new(
+                Code::SecretNotFound,
+                format!("there is no secret {}", quote_short(name)),
+                "see firn secret list",
+            )
+        };
+        Self::change(home, |vault| vault.secrets.remove(name).ok_or_else(missing)).map(Entry::discard)
+    }
+
+    /// The values that can be had without asking a keychain, which may ask a person.
+    pub fn values_at_hand(home: &Home) -> Vec<String> {
+        let entries = Self::read(home).unwrap_or_default().secrets.into_values();
+        entries
+            .filter_map(|entry| if let Place::Value(value) = entry.place { Some(value) } else { None })
+            .collect()
+    }
+}
+
+/// A stored secret goes first, so that no variable can undo its origins.
+fn look_up(home: &Home, name: &str, needs_origin: bool) -> Result<Option<Secret>> {
+    require_name(name)?;
+    let Some(Entry { origins, place }) = Vault::read(home)?.secrets.remove(name) else {
+        return from_environment(name, needs_origin);
+    };
+    let value = match place {
+        Place::Value(value) => Some(value),
+        Place::Keychain(key) => {
+            keychain::read(&key).and_then(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok())
+        }
+    };
+    let locked = || {
+        Error::new(
+            Code::SecretNotFound,
+            format!("the keychain does not give the secret {name}"),
+            "unlock it, or run this in your desktop session",
+        )
+    };
+    Ok(Some(Secret { value: value.ok_or_else(locked)?, origins }))
+}
+
+fn from_environment(name: &str, needs_origin: bool) -> Result<Option<Secret>> {
+    let Some(value) = std::env::var(name).ok().filter(|value| !value.is_empty()) else { return Ok(None) };
+    let binding = format!("{name}_ORIGIN");
+    let origins = std::env::var(&binding).unwrap_or_default();
+    let origins = origins.split([',', ' ']).filter(|origin| !origin.is_empty()).map(str::parse);
+    let origins: Vec<Origin> = origins.collect::<Result<_>>().map_err(|error| error.within(&binding))?;
+    if needs_origin && origins.is_empty() {
+        let message = format!("the variable {name} is bound to no origin");
+        return Err(Error::new(Code::SecretRefused, message, format!("have a person set {binding}")));
+    }
+    Ok(Some(Secret { value, origins }))
+}
+
+/// The caller, with the secrets that the call or its steps name.
+pub fn with_secrets(home: &Home, mut caller: Caller, call: &Call) -> Result<Caller> {
+    let steps = call.args["steps"].as_array().into_iter().flatten().map(|step| &step["args"]);
+    for name in steps.chain([&call.args]).filter_map(|args| args["secret"].as_str()) {
+        // Whoever is kept from the user's files is also kept from the user's variables.
+        let found = look_up(home, name, caller.confinement.is_some())?;
+        caller.secrets.extend(found.map(|secret| (name.to_owned(), secret)));
+    }
+    Ok(caller)
+}

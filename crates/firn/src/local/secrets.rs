@@ -1,0 +1,93 @@
+//! `firn secret`. No command prints a value, or takes one as an argument.
+
+use std::io::{IsTerminal, Read};
+
+use clap::{Arg, ArgAction};
+use firn_core::address::Origin;
+use firn_core::secrets::{SHORTEST, Secret};
+use firn_core::wire::Reply;
+use firn_core::{Error, Result};
+use firn_daemon::vault::{Vault, require_name};
+use serde_json::json;
+
+use super::{Local, option, reply};
+
+const LONGEST: usize = 4000;
+
+pub fn name_argument() -> Vec<Arg> {
+    vec![Arg::new("name").value_name("NAME").required(true).help("What fill --secret calls it.")]
+}
+
+pub fn set_arguments() -> Vec<Arg> {
+    let origin = option("origin", "ORIGIN", "The only site that it is typed into; may be repeated.");
+    // So that a value given here is refused without being repeated.
+    let stray = Arg::new("stray").hide(true).action(ArgAction::Append);
+    [name_argument(), vec![origin.required(true).action(ArgAction::Append), stray]].concat()
+}
+
+fn read_value(name: &str) -> Result<String> {
+    let unreadable = |cause: &dyn std::fmt::Display| {
+        Error::invalid(
+            format!("the value {cause}"),
+            format!("type or pipe in one line of up to {LONGEST} bytes"),
+        )
+    };
+    let value = if std::io::stdin().is_terminal() {
+        rpassword::prompt_password(format!("Value of {name} (not shown): "))
+            .map_err(|cause| unreadable(&cause))?
+    } else {
+        let mut bytes = Vec::new();
+        std::io::stdin()
+            .take(4 * LONGEST as u64)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| unreadable(&cause))?;
+        firn_core::text::decode(&bytes).ok_or_else(|| unreadable(&"is not UTF-8 or UTF-16"))?
+    };
+    match value.trim_end_matches(['\r', '\n']) {
+        "" => Err(unreadable(&"is empty")),
+        value if value.len() > LONGEST => Err(unreadable(&"is too long")),
+        value => Ok(value.to_owned()),
+    }
+}
+
+fn sites(origins: &[Origin]) -> String {
+    origins.iter().map(|origin| origin.0.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+pub fn set(local: &Local) -> Result<Reply> {
+    if local.value("stray").is_some() {
+        return Err(Error::invalid(
+            "a value on the command line would stay in its history",
+            "leave it out, and type it when asked or pipe it in",
+        ));
+    }
+    let name = local.value("name").unwrap_or_default();
+    require_name(&name)?;
+    let origins = crate::arguments::values(&local.matches, "origin").into_iter().map(|origin| origin.parse());
+    let origins: Vec<Origin> = origins.collect::<Result<_>>()?;
+    let value = read_value(&name)?;
+    let warning =
+        (value.len() < SHORTEST).then(|| "it is too short to be removed from what a page shows".to_owned());
+    let store = Vault::set(&local.endpoint.home, &name, Secret { value, origins: origins.clone() })?;
+    let said = reply(
+        format!("stored {name} for {} ({store})", sites(&origins)),
+        json!({"name": name, "origins": origins, "store": store}),
+    )?;
+    Ok(Reply { notices: warning.into_iter().collect(), ..said })
+}
+
+pub fn list(local: &Local) -> Result<Reply> {
+    let (mut lines, mut data) = (Vec::new(), Vec::new());
+    for (name, entry) in Vault::read(&local.endpoint.home)?.secrets {
+        lines.push(format!("{name} for {} ({})", sites(&entry.origins), entry.store()));
+        data.push(json!({"name": name, "origins": entry.origins, "store": entry.store()}));
+    }
+    reply(if lines.is_empty() { "no secrets".into() } else { lines.join("\n") }, json!({"secrets": data}))
+}
+
+pub fn remove(local: &Local) -> Result<Reply> {
+    let name = local.value("name").unwrap_or_default();
+    let is_erased = Vault::remove(&local.endpoint.home, &name)?;
+    let rest = if is_erased { "" } else { "; the keychain did not answer, and may still hold its value" };
+    reply(format!("removed {name}{rest}"), json!({"removed": name, "erased": is_erased}))
+}
