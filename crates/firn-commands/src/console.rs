@@ -237,9 +237,9 @@ impl Command for Diagnostics {
         let next = problems.last().filter(|_| page.more > 0).map_or(last, Problem::number);
         (page.left_out, page.dropped, page.next) =
             (vec![(earlier, "on earlier pages: --cursor 0")], dropped, format!("--cursor {next}"));
-        let messages = problems
-            .iter_mut()
-            .filter_map(|problem| if let Problem::Message(message) = problem { Some(message) } else { None });
+        let messages = problems.iter_mut().filter_map(|problem| {
+            if let Problem::Message(message) = problem { Some(&mut **message) } else { None }
+        });
         tab.map_sources(&mut messages.collect::<Vec<_>>(), usize::MAX).await;
         let show = |problem: &Problem| {
             let (line, mut data) = match problem {

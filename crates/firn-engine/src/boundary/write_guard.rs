@@ -68,7 +68,7 @@ impl WriteWatch {
 impl TabSet {
     /// Returns once it holds for the pages that are open too.
     pub async fn guard_writes(&self, guard: Rc<WriteGuard>, browser: Option<&Browser>) -> Result<()> {
-        self.change_conditions(|conditions| Ok(conditions.writes = guard)).await?;
+        self.change_conditions(|conditions| Ok(std::mem::replace(&mut conditions.writes, guard))).await?;
         match browser {
             Some(browser) => self.watch_writes_in(browser).await,
             None => Ok(()),

@@ -1,5 +1,6 @@
 //! Unpacked MV3 extensions. They change the whole browser, and last until it closes.
 
+mod loading;
 mod manager;
 mod manifest;
 mod pages;
@@ -27,7 +28,6 @@ pub use storage::StorageArea;
 pub(crate) use worker::Arrivals;
 pub use worker::WorkerState;
 
-const MOST_EXTENSIONS: usize = 16;
 /// What a handler does is not announced, so it gets this long to open a tab or change a page.
 pub(crate) const REACTION: Duration = Duration::from_millis(300);
 /// What `onInstalled` does gets this long to go wrong.
@@ -258,130 +258,4 @@ async fn install(browser: &Browser, path: &Path) -> Result<String> {
 /// Refuses a folder that holds no MV3 extension, without asking a browser.
 pub fn check_folder(path: &Path) -> Result<()> {
     Manifest::read(path).map(drop)
-}
-
-impl TabSet {
-    pub fn extensions(&self) -> Vec<Rc<Extension>> {
-        self.extensions.borrow().iter().filter(|extension| extension.browser.is_alive()).cloned().collect()
-    }
-
-    /// By name, id or folder. With one extension, none is needed.
-    pub fn extension(&self, wanted: Option<&str>) -> Result<Rc<Extension>> {
-        let all = self.extensions();
-        let fits = |one: &&Rc<Extension>| {
-            wanted.is_none_or(|wanted| {
-                one.name.to_lowercase() == wanted.to_lowercase()
-                    || one.id == wanted
-                    || one.path.ends_with(wanted)
-            })
-        };
-        let names = all.iter().map(|one| quote_short(&one.name)).collect::<Vec<_>>().join(", ");
-        let exact = all.iter().find(|one| Some(one.name.as_str()) == wanted);
-        match (exact, &all.iter().filter(fits).collect::<Vec<_>>()[..]) {
-            (Some(one), _) | (None, &[one]) => Ok(one.clone()),
-            _ if all.is_empty() => Err(Error::new(
-                Code::ExtensionNotFound,
-                "you have no extension loaded",
-                "run firn extension load DIR",
-            )),
-            (_, []) => Err(Error::new(
-                Code::ExtensionNotFound,
-                format!("you have no extension {}", quote_short(wanted.unwrap_or_default())),
-                format!("name one of {names}"),
-            )),
-            _ => {
-                Err(Error::invalid("several extensions fit", format!("name one of {names}, or give its id")))
-            }
-        }
-    }
-
-    pub fn workers(&self) -> Vec<Rc<Tab>> {
-        self.extensions().iter().filter_map(|extension| extension.worker()).collect()
-    }
-
-    /// Returns once its worker, if it has one, has run. A folder that is loaded already is reloaded.
-    pub async fn load_extension(
-        self: &Rc<Self>,
-        browser: &Rc<Browser>,
-        path: &Path,
-        name: Option<String>,
-        progress: &Progress,
-    ) -> Result<Rc<Extension>> {
-        let manifest = read_for(browser, path)?;
-        let path = std::fs::canonicalize(path).map_err(|cause| Error::file("read", path, &cause))?;
-        let loaded = self.extensions();
-        if let Some(known) = loaded.iter().find(|one| one.path == path) {
-            return known.reload(progress).await.map(|()| known.clone());
-        }
-        let mut taken =
-            loaded.iter().filter(|one| Some(&one.name) == name.as_ref() || one.id == manifest.id(&path));
-        if let Some(other) = taken.next() {
-            return Err(Error::invalid(
-                format!("{} has the same name or key", other.path.display()),
-                "unload that first",
-            ));
-        }
-        if loaded.len() >= MOST_EXTENSIONS {
-            return Err(Error::invalid(
-                format!("{MOST_EXTENSIONS} extensions are loaded already"),
-                "unload one",
-            ));
-        }
-        let mut window = None;
-        if manifest.worker.is_some() {
-            // The profile keeps a worker's script, and would run that instead of the file as it is now.
-            let (bench, origin) =
-                (Workbench::blank(self, browser).await?, format!("{SCHEME}{}", manifest.id(&path)));
-            let stale = json!({"origin": origin, "storageTypes": "service_workers"});
-            bench.tab.call(&bench.tab.session, "Storage.clearDataForOrigin", stale, progress).await?;
-            window = self.all().is_empty().then_some(bench);
-        }
-        let loaded_ms = now_ms().into();
-        let arriving = browser.expect_extension().await;
-        let id = install(browser, &path).await?;
-        let extension = Rc::new(Extension {
-            debugger: Debugger::for_extension(format!("{SCHEME}{id}/"), path.clone()).into(),
-            id,
-            name: name.unwrap_or_else(|| manifest.name.clone()),
-            path,
-            manifest: manifest.into(),
-            browser: browser.clone(),
-            owner: Rc::downgrade(self),
-            worker: RefCell::default(),
-            worker_came: tokio::sync::Notify::new(),
-            changing: tokio::sync::Mutex::default(),
-            watched: Cell::new(false),
-            loaded_ms,
-            has_failed: Cell::new(false),
-            started: Instant::now().into(),
-            _window: window,
-        });
-        // One that fails stays listed, so that its console can be read and a reload can mend it.
-        self.extensions.replace([loaded, vec![extension.clone()]].concat());
-        arriving.admit(&extension);
-        let _alone = extension.changing.lock().await;
-        extension.prove_loaded(None, progress).await.map(|()| extension.clone())
-    }
-
-    /// Its stored data stays for the next load, unless it is to be erased.
-    pub async fn unload_extension(
-        &self,
-        extension: &Rc<Extension>,
-        erase: bool,
-        progress: &Progress,
-    ) -> Result<()> {
-        extension.watched.set(false);
-        let _alone = extension.changing.lock().await;
-        extension.release_pauses().await;
-        if erase {
-            extension.browser.call("Extensions.uninstall", json!({"id": extension.id})).await?;
-        } else {
-            extension.set_enabled(false, progress).await?;
-        }
-        self.extensions.borrow_mut().retain(|other| !Rc::ptr_eq(other, extension));
-        for tab in self.all() {
-            if tab.url().starts_with(&extension.origin()) { tab.close().await } else { tab.arm_debuggers() }
-        }
-        Ok(())
-    }
 }

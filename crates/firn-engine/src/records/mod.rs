@@ -1,6 +1,7 @@
 //! What a tab's frames and workers logged and requested. It is kept as it came, and redacted on its way out.
 
 mod bodies;
+mod error_count;
 mod har;
 mod issues;
 mod kept;

@@ -15,7 +15,7 @@ pub enum ProblemKind {
 }
 
 pub enum Problem {
-    Message(Message),
+    Message(Box<Message>),
     Request(Box<Request>),
 }
 
@@ -52,7 +52,8 @@ impl Records {
         let messages = self.messages.iter().filter(|message| message.problem > Some(cursor));
         let requests = self.requests.iter().filter(|request| request.problem > Some(cursor));
         let requests = requests.map(|request| Problem::Request(Box::new(request.clone())));
-        let mut problems: Vec<_> = messages.cloned().map(Problem::Message).chain(requests).collect();
+        let mut problems: Vec<_> =
+            messages.cloned().map(Box::new).map(Problem::Message).chain(requests).collect();
         let dropped = self.problems.saturating_sub(cursor) - problems.len() as u64;
         problems.retain(|problem| !matches!(problem, Problem::Message(message) if message.handled));
         problems.sort_by_key(Problem::number);

@@ -1,20 +1,18 @@
 //! All that a check's tabs did, as evidence: their requests and messages, what the browser blocked, and what went out.
 
 use firn_core::boundary::{BLOCKED_BY, BLOCKED_WRITE, WritePolicy};
+use firn_core::redact;
 use firn_core::runtime::{Block, Defence};
-use firn_core::text::{count, inert_line, shorten};
+use firn_core::text::{inert_line, shorten};
 use firn_core::wire::lease::Traffic;
-use firn_core::{Progress, Result, redact};
 use serde_json::json;
 use url::Url;
 
 use super::{Message, Request, Reveal, iso_time};
-use crate::extensions::Extension;
 use crate::{DownloadReport, TabSet};
 
 const KEPT_BLOCKS: usize = 10;
 const KEPT_STOPS: usize = 100;
-const NAMED_ERRORS: usize = 10;
 
 impl Request {
     fn block(&self) -> Option<Block> {
@@ -28,7 +26,7 @@ impl Request {
         Some(Block { kind, proof: self.line(self.page, Reveal(false)).to_string() })
     }
 
-    fn rule_against(&self) -> Option<&str> {
+    pub(super) fn rule_against(&self) -> Option<&str> {
         self.failure.as_deref().filter(|failure| failure.starts_with(BLOCKED_BY))
     }
 
@@ -107,79 +105,5 @@ impl TabSet {
             |download| if let DownloadReport::Done { path, .. } = download { Some(path) } else { None };
         traffic.downloads = self.downloads().into_iter().filter_map(done).collect();
         traffic
-    }
-
-    /// Fails if the tabs and workers have had more than `most` errors. With an extension, only its own since its load count.
-    pub async fn expect_errors(
-        &self,
-        most: usize,
-        extension: Option<&Extension>,
-        progress: &Progress,
-    ) -> Result<String> {
-        let mut tabs = [self.ever(), self.workers()].concat();
-        if let Some(extension) = extension {
-            extension.await_first_deeds().await;
-            // What it opened at its start, such as an offscreen document, is with whoever loaded it.
-            tabs.extend(
-                extension
-                    .owner()
-                    .ok()
-                    .filter(|owner| !std::ptr::eq(&**owner, self))
-                    .iter()
-                    .flat_map(|owner| owner.ever()),
-            );
-        }
-        if let Ok(tab) = self.get(None) {
-            // What the page has queued is reported before this is answered.
-            tab.info(progress).await?;
-        }
-        let (mut errors, mut said) = (0, Vec::new());
-        for tab in tabs {
-            let records = tab.records();
-            // What was blocked on purpose is no fault of the page.
-            let is_meant = |request: &&Request| {
-                request.rule_against().is_some() || request.failure.as_deref() == Some("blocked")
-            };
-            let blocked: Vec<_> =
-                records.requests.iter().filter(is_meant).map(|request| &request.url).collect();
-            let is_about_a_block = |message: &Message| {
-                let is_about = |url: &&String| {
-                    message.stack.iter().any(|place| url.starts_with(place.url.trim_end_matches('…')))
-                        || message.text.contains(*url)
-                };
-                message.problem.is_none() && blocked.iter().any(is_about)
-            };
-            let counts = |message: &&Message| {
-                message.is_error()
-                    && !is_about_a_block(message)
-                    && extension.is_none_or(|one| {
-                        let is_its =
-                            tab.url().starts_with(&one.origin()) || message.extension == Some(one.origin());
-                        is_its && message.time_ms >= one.loaded_ms.get()
-                    })
-            };
-            for message in records.messages.iter().filter(counts) {
-                errors += message.count as usize;
-                let place = message
-                    .stack
-                    .first()
-                    .map_or(String::new(), |place| format!(" at {}", redact::text(&place.to_string())));
-                said.extend(
-                    (said.len() < NAMED_ERRORS)
-                        .then(|| format!("{}{place}", shorten(&redact::log(&message.text), 500))),
-                );
-            }
-        }
-        let claim = if most == 0 {
-            "no console errors".to_owned()
-        } else {
-            format!("at most {}", count(most, "console error"))
-        };
-        let actual =
-            count(errors, "error") + &said.first().map_or(String::new(), |first| format!(": {first}"));
-        crate::expect::judge(errors <= most, claim.clone(), &claim, &actual).map_err(|mut error| {
-            error.details.iter_mut().for_each(|details| details["errors"] = json!(said));
-            error.with_hint("see them all with firn console --type error")
-        })
     }
 }
