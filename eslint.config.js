@@ -13,6 +13,7 @@ export default [
     files: ["examples/**"],
     languageOptions: { globals: globals.webextensions },
   },
+  { files: ["integrations/**"], languageOptions: { globals: globals.node } },
   { files: ["**/*.html"], plugins: { html }, languageOptions: { sourceType: "script" } },
   {
     files: ["crates/firn/tests/gauntlet/**"],
