@@ -1,11 +1,12 @@
-//! `cargo xtask demo` and `cargo xtask test`. Each first installs what it needs, and says so.
+//! `cargo xtask demo`, `test` and `hosts`. Each first installs what it needs, and says so.
 
 mod needs;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-const USAGE: &str = "usage: cargo xtask demo | cargo xtask test [arguments for cargo test]";
+const USAGE: &str =
+    "usage: cargo xtask demo | cargo xtask hosts | cargo xtask test [arguments for cargo test]";
 
 type Outcome = Result<(), String>;
 
@@ -13,6 +14,7 @@ fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match words.split_first() {
         Some((task, [])) if task == "demo" => demo(),
+        Some((task, [])) if task == "hosts" => hosts(),
         Some((task, rest)) if task == "test" => test(rest),
         _ => Err(USAGE.to_owned()),
     };
@@ -35,6 +37,16 @@ fn test(arguments: &[String]) -> Outcome {
     needs::peers()?;
     run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))
+}
+
+/// Downloads DeepSeek Harness and Pi, and checks the package in both.
+fn hosts() -> Outcome {
+    needs::browser()?;
+    needs::peers()?;
+    run(cargo().args(["build", "--locked", "--bin", "firn"]))?;
+    let built = std::env::current_exe().map_err(|cause| cause.to_string())?.with_file_name("");
+    let path = format!("{}:{}", built.display(), std::env::var("PATH").unwrap_or_default());
+    run(Command::new("node").arg("integrations/hosts-check/run.js").current_dir(root()).env("PATH", path))
 }
 
 fn root() -> PathBuf {

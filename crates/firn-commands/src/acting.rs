@@ -13,7 +13,6 @@ use firn_os::files;
 use serde_json::Value;
 
 use crate::command::{Command, Context, Output, arguments};
-use crate::reach;
 
 /// A command whose only argument is its target.
 macro_rules! on_target {
@@ -242,8 +241,11 @@ impl Command for Upload {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let paths =
-            self.paths.iter().map(|path| reach::whole(context.caller, path)).collect::<Result<Vec<_>>>()?;
+        let paths = self
+            .paths
+            .iter()
+            .map(|path| firn_os::reach::file(context.caller, path))
+            .collect::<Result<Vec<_>>>()?;
         context.act(async |action| action.upload(&self.target, &paths).await).await
     }
 }

@@ -106,7 +106,7 @@ impl Context<'_> {
     }
 
     pub(crate) fn path(&self, path: &Path) -> Result<PathBuf> {
-        crate::reach::file(self.caller, path)
+        firn_os::reach::file(self.caller, path)
     }
 
     /// The path that was given, or else a new one in firn's own folder.

@@ -71,7 +71,7 @@ fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> (String,
     ];
     marks.iter().flatten().for_each(|mark| _ = write!(line, " [{mark}]"));
     let data = json!({
-        "id": id, "type": message.kind, "text": text, "location": place, "count": message.count,
+        "id": id, "type": message.kind, "text": text, "location": place, "count": message.count, "arguments": message.arguments,
         "uncaught": message.is_uncaught(), "worker": message.worker, "earlier_page": is_earlier, "time": iso_time(message.time_ms),
     });
     (line, data)

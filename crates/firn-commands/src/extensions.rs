@@ -69,7 +69,7 @@ impl Command for Load {
         .timeout_seconds(30);
 
     fn check(&self, caller: &Caller) -> Result<()> {
-        check_folder(&crate::reach::whole(caller, &self.path)?)
+        check_folder(&firn_os::reach::whole(caller, &self.path)?)
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {

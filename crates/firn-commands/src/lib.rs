@@ -20,7 +20,6 @@ mod network;
 mod paging;
 mod performance;
 mod pictures;
-mod reach;
 mod recording;
 mod routing;
 mod scripting;

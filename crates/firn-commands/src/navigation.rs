@@ -68,7 +68,7 @@ pub(crate) fn check_address(address: &Address, allow_file: bool, caller: &Caller
 
 fn permitted<'a>(address: &'a Address, allow_file: bool, caller: &Caller) -> Result<&'a url::Url> {
     let url = address.permitted_by(&caller.destinations, allow_file)?;
-    if url.scheme() == "file" { crate::reach::require_file_pages(caller).map(|()| url) } else { Ok(url) }
+    if url.scheme() == "file" { firn_os::reach::require_file_pages(caller).map(|()| url) } else { Ok(url) }
 }
 
 pub(crate) fn destination<'a>(
@@ -96,7 +96,32 @@ pub(crate) async fn go_in_new_tab(url: &url::Url, context: &Context<'_>) -> Resu
     outcome
 }
 
-arguments! {
+/// Declares a command's own arguments, then those that hold for its one load.
+macro_rules! loading {
+    ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
+        arguments! {
+            $(#[$meta])*
+            $name {
+                $($fields)*
+                /// Run this JavaScript before the page's own, for this load only.
+                init_script: Option<String>,
+                /// Load everything from the server.
+                #[serde(default)]
+                ignore_cache: bool,
+            }
+        }
+
+        impl $name {
+            async fn go(&self, destination: Destination<'_>, context: &Context<'_>) -> Result<Navigated> {
+                let tab = context.tab()?;
+                let _options = tab.for_next_load(self.init_script.as_deref(), self.ignore_cache, context.progress).await?;
+                go(&tab, destination, context).await
+            }
+        }
+    };
+}
+
+loading! {
     /// Load a URL in the current tab, making one if needed. Shows the HTTP status.
     Open {
         /// Without a scheme it gets https://, or http:// on this machine.
@@ -115,20 +140,19 @@ impl Command for Open {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        go(&*context.tab()?, Destination::Url(destination(&self.url, self.allow_file, context)?), context)
-            .await
+        self.go(Destination::Url(destination(&self.url, self.allow_file, context)?), context).await
     }
 }
 
 macro_rules! history_command {
     ($(#[$meta:meta])* $type:ident, $name:literal, $aliases:expr) => {
-        arguments! { $(#[$meta])* $type {} }
+        loading! { $(#[$meta])* $type {} }
 
         impl Command for $type {
             const SPEC: Spec = Spec::new::<Self>($name, Needs::Tab, Effect::Navigate).aliases($aliases);
 
             async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-                go(&*context.tab()?, Destination::$type, context).await
+                self.go(Destination::$type, context).await
             }
         }
     };

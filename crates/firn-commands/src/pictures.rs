@@ -52,7 +52,7 @@ macro_rules! framed {
 framed! {
     /// Save a picture of the viewport. A large one also gets a preview small enough for a model.
     Screenshot {
-        /// A .png or .jpg file; the default is a new one in firn's screenshots folder.
+        /// A .png, .jpg or .webp file; the default is a new one in firn's screenshots folder.
         path: Option<PathBuf>,
         /// Draw each control's ref on it, and list them.
         #[serde(default)]
@@ -60,6 +60,8 @@ framed! {
         /// Do not wait for fonts and images, or stop animations and the caret.
         #[serde(default)]
         live: bool,
+        /// For a .jpg or .webp, from 0 to 100; the default is 90.
+        quality: Option<u32>,
     }
 }
 
@@ -68,12 +70,21 @@ impl Command for Screenshot {
         Spec::new::<Self>("screenshot", Needs::Tab, Effect::File).positional(&["path"]).timeout_seconds(30);
 
     fn check(&self, _: &Caller) -> Result<()> {
-        self.framing().and(require_extension(self.path.as_ref(), "a screenshot", &["png", "jpg", "jpeg"]))
+        if self.quality > Some(100) {
+            return Err(Error::invalid("--quality is above 100", "give 0 to 100"));
+        }
+        self.framing().and(require_extension(
+            self.path.as_ref(),
+            "a screenshot",
+            &["png", "jpg", "jpeg", "webp"],
+        ))
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let (tab, framing) =
-            (context.tab()?, Framing { annotate: self.annotate, live: self.live, ..self.framing()? });
+        let (tab, framing) = (
+            context.tab()?,
+            Framing { annotate: self.annotate, live: self.live, quality: self.quality, ..self.framing()? },
+        );
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         let path = self.path.map_or_else(
             || Ok(context.home.screenshots().join(format!("{now}-{}.png", tab.id()))),

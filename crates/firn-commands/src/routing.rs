@@ -126,7 +126,7 @@ impl AddRoute {
                 return Err(Error::invalid("--body and --body-file exclude each other", "give one"));
             }
             (_, Some(path)) => (
-                firn_os::files::read_bounded(&crate::reach::file(caller, path)?, LARGEST_MOCK)?,
+                firn_os::files::read_bounded(&firn_os::reach::file(caller, path)?, LARGEST_MOCK)?,
                 path.to_string_lossy(),
             ),
             (body, None) => {

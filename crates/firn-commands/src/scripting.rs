@@ -47,6 +47,9 @@ arguments! {
         target: Target,
         /// A function such as (el) => el.id, or an expression that uses el.
         code: String,
+        /// Another element of that frame, as the function's next argument.
+        #[serde(default)]
+        with: Vec<Target>,
         /// Print all of the result, not only the first 100 KB.
         #[serde(default)]
         all: bool,
@@ -58,6 +61,12 @@ impl Command for EvalOn {
         Spec::new::<Self>("eval-on", Needs::Tab, Effect::Input).positional(&["target", "code"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        Ok(result(context.tab()?.evaluate_on(&self.target, &self.code, context.progress).await?, self.all))
+        Ok(result(
+            context
+                .tab()?
+                .evaluate_on(&[vec![self.target], self.with].concat(), &self.code, context.progress)
+                .await?,
+            self.all,
+        ))
     }
 }

@@ -63,6 +63,9 @@ arguments! {
         /// Show only what changed since the last snapshot.
         #[serde(default)]
         diff: bool,
+        /// Show everything, with a ref on every line and a URL on every link.
+        #[serde(default)]
+        every_ref: bool,
     }
 }
 
@@ -85,6 +88,7 @@ impl Command for Snapshot {
             only_in_view: self.no_full_page,
             within: self.within,
             diff: self.diff,
+            every_ref: self.every_ref,
         };
         Ok(Tree { tree: context.tab()?.snapshot(&options, context.progress).await? })
     }

@@ -59,7 +59,7 @@ codes! {
     Internal: InternalError Unhealthy;
     Usage: InvalidInput;
     Env: BrowserNotFound ConfigInvalid DaemonUnavailable DaemonVersionMismatch FileNotFound FileUnusable
-        NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible ProfileNotFound RunNotFound SecretNotFound
+        NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible ProfileNotFound ProjectNotFound RunNotFound SecretNotFound
         SetupFailed Unsupported;
     Process: Cancelled CleanupFailed ServiceFailed SpawnFailed;
     Browser: BrowserLost LaunchFailed ProtocolError TabCrashed;

@@ -80,6 +80,10 @@ impl Home {
         self.0.join("policies").join(format!("{profile}.json"))
     }
 
+    pub fn projects(&self) -> PathBuf {
+        self.0.join("projects.json")
+    }
+
     pub fn secrets(&self) -> PathBuf {
         self.0.join("secrets.json")
     }

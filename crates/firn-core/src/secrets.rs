@@ -1,7 +1,6 @@
 //! Values that are known to be secret. While one is held, redaction removes it wherever it stands.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
@@ -104,14 +103,12 @@ impl Form {
         let runs = text.split(|sign: char| !sign.is_ascii_alphanumeric());
         let core = runs.max_by_key(|run| run.len()).unwrap_or_default().to_owned();
         let pattern = (core != text).then(|| {
-            let source = text.chars().fold(String::new(), |mut source, sign| {
-                _ = if sign.is_ascii_alphanumeric() {
-                    write!(source, "{sign}")
-                } else {
-                    write!(source, "{}", spellings(sign))
-                };
-                source
-            });
+            // A page shows any run of white space as one space.
+            let space = format!("(?:{})+", [' ', '\n', '\r', '\t'].map(spellings).join("|"));
+            let sign =
+                |sign: char| if sign.is_ascii_alphanumeric() { sign.to_string() } else { spellings(sign) };
+            let words = text.split_ascii_whitespace().map(|word| word.chars().map(sign).collect::<String>());
+            let source = words.collect::<Vec<_>>().join(&space);
             RegexBuilder::new(&source).size_limit(usize::MAX).build().expect("every sign is escaped")
         });
         Self { core, pattern, is_short: text.len() < SHORTEST_IN_A_WORD }
@@ -137,7 +134,7 @@ fn forms_of(values: &[String]) -> Vec<Form> {
     let mut texts = Vec::new();
     // Logs are redacted line by line.
     for value in values.iter().flat_map(|value| value.lines().map(str::trim).chain([value.as_str()])) {
-        if value.len() < SHORTEST {
+        if value.trim().len() < SHORTEST {
             continue;
         }
         texts.extend([value.to_owned(), BASE64_STANDARD_NO_PAD.encode(value)]);
@@ -229,6 +226,7 @@ mod tests {
     #[test]
     fn a_short_secret_spoils_no_other_word() {
         assert_eq!(without("a", "a cat"), "a cat");
+        assert_eq!(without("two  spaces", "(two spaces)"), "([redacted])");
         assert_eq!(without("pass", "passed with pass."), "passed with [redacted].");
     }
 

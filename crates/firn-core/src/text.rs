@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+const LONGEST_ESCAPED_SECRET: usize = 32_000;
+
 /// Characters that a terminal obeys, or that break or reorder a line.
 fn is_active(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -60,13 +62,15 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     out.into()
 }
 
-/// Cuts `text` to `bytes`, and marks the cut.
+/// Cuts `text` to `bytes`, and marks the cut. Known secrets go first, since half of one would not be recognised.
 pub fn shorten(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
-        text.into()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(bytes)]).into()
+        return text.into();
     }
+    let start = crate::secrets::scrub(
+        &text[..text.floor_char_boundary(bytes.saturating_add(LONGEST_ESCAPED_SECRET))],
+    );
+    format!("{}…", &start[..start.floor_char_boundary(bytes)]).into()
 }
 
 /// A file as people save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.

@@ -30,6 +30,8 @@ pub struct Caller {
     pub tab: Option<String>,
     /// Skips the comparison of the page before and after an action, which a check never reads.
     pub quiet: bool,
+    /// Its tabs have cookies and storage of their own, which end with them.
+    pub fresh_context: bool,
     /// The hosts that it asks its browser to keep to.
     pub destinations: Destinations,
     /// From now on, its tabs' external writes are stopped.
@@ -58,6 +60,8 @@ pub enum Store {
     Of(Runtime),
     /// An empty one that goes with its browser. Only such a browser may have defences turned off.
     ThrowAway { id: u64, relaxed: Vec<Defence> },
+    /// A folder that the user has named.
+    At(PathBuf),
 }
 
 impl Store {
@@ -71,6 +75,7 @@ impl Store {
             Self::Main => profile.to_owned(),
             Self::Of(runtime) => format!("{profile}@{runtime}"),
             Self::ThrowAway { id, .. } => format!("throw-away@{id:x}"),
+            Self::At(folder) => format!("folder@{}", folder.display()),
         }
     }
 
@@ -110,6 +115,8 @@ pub struct Request {
     pub call: Call,
     /// Asks for `Reply::data` instead of `Reply::text`.
     pub json: bool,
+    /// Asks for the text beside the data.
+    pub with_text: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -133,6 +140,10 @@ pub trait Dispatch: Send {
     /// Closes its tabs, and says what became of the browser. `None` if the daemon did not.
     fn end(self: Box<Self>) -> Option<lease::Released>;
 }
+
+/// Until the connection that sends this ends, the daemon keeps the tabs of its agent, and of those named `AGENT/…`.
+/// It gives `true` the first time.
+pub const HOLD: &str = "hold";
 
 /// The calls by which a run holds a browser. Each lease has tabs of its own, which close with its connection.
 pub mod lease {

@@ -50,7 +50,7 @@ pub struct Client {
     stream: BufReader<Stream>,
     build: &'static str,
     daemon: Greeting,
-    /// Set by Ctrl-C, where the caller catches that.
+    /// Set to cancel the command. Only a program has this, and it gets each reply's text beside the data.
     interrupted: Option<Arc<AtomicBool>>,
 }
 
@@ -145,10 +145,15 @@ impl Endpoint {
 
     /// A line for a lease. The daemon that this starts exits when its leases end.
     pub fn line(&self, caller: Caller, interrupted: Arc<AtomicBool>) -> Result<Leased> {
+        Ok(Leased { client: self.interruptible(interrupted)?, caller })
+    }
+
+    /// A daemon that this starts exits with its last connection, unless an agent that is not held uses it.
+    pub fn interruptible(&self, interrupted: Arc<AtomicBool>) -> Result<Client> {
         let mut client = self.connect_or_start(false)?;
         client.stream.get_ref().set_read_timeout(Some(INTERRUPT_CHECK)).map_err(Error::internal)?;
         client.interrupted = Some(interrupted);
-        Ok(Leased { client, caller })
+        Ok(client)
     }
 
     /// Closes the browser on the caller's profile, if there is one and nobody else uses it.
@@ -165,7 +170,8 @@ impl Client {
 
     /// Sends a call once. If no reply comes it is not sent again, since it may have been carried out.
     pub fn request(&mut self, caller: &Caller, call: Call, json: bool) -> Result<Reply> {
-        let request = Request { build: self.build.to_owned(), caller: caller.clone(), call, json };
+        let with_text = self.interrupted.is_some();
+        let request = Request { build: self.build.to_owned(), caller: caller.clone(), call, json, with_text };
         let mut line = serde_json::to_vec(&request)
             .map_err(|cause| Error::invalid(cause.to_string(), "use paths that are valid UTF-8"))?;
         line.push(b'\n');

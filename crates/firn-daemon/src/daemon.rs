@@ -29,7 +29,7 @@ pub(crate) struct Slot {
     pub runs: RefCell<BTreeMap<u64, Rc<TabSet>>>,
     /// Whether an agent has used the browser, which then outlives every lease.
     pub joined: Cell<bool>,
-    /// The tabs for whose sake the whole browser is changed, by a proxy, host rules, permissions or extensions. Nobody else may use it.
+    /// The tabs for whose sake the whole browser is changed, by a proxy, permissions or extensions. Nobody else may use it.
     claimant: RefCell<Option<Rc<TabSet>>>,
 }
 
@@ -76,6 +76,10 @@ fn own_destinations(caller: &Caller, tabs: &TabSet) -> Destinations {
     }
 }
 
+fn is_under(agent: &str, held: &str) -> bool {
+    agent.strip_prefix(held).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 pub(crate) struct Daemon {
     pub home: Home,
     slots: RefCell<BTreeMap<String, Rc<Slot>>>,
@@ -83,6 +87,8 @@ pub(crate) struct Daemon {
     pub wanted: Cell<bool>,
     recorded: RefCell<Record>,
     pub secrets: KnownSecrets,
+    /// The agents that last only as long as a connection.
+    held: RefCell<Vec<String>>,
 }
 
 impl Daemon {
@@ -94,6 +100,7 @@ impl Daemon {
             wanted: Cell::new(wanted),
             recorded: RefCell::new(former.clone()),
             secrets: KnownSecrets::default(),
+            held: RefCell::default(),
         };
         for lost in &former.agents {
             daemon
@@ -112,7 +119,8 @@ impl Daemon {
     }
 
     pub fn tabs_of(&self, caller: &Caller) -> Rc<TabSet> {
-        self.wanted.set(true);
+        self.wanted
+            .set(self.wanted.get() || !self.held.borrow().iter().any(|held| is_under(&caller.agent, held)));
         self.slot(&caller.profile_key()).agents.borrow_mut().entry(caller.agent.clone()).or_default().clone()
     }
 
@@ -133,6 +141,9 @@ impl Daemon {
             }
         };
         slot.joined.set(slot.joined.get() || !leased);
+        if caller.fresh_context {
+            tabs.use_fresh_context(&browser).await?;
+        }
         tabs.watch_writes_in(&browser).await.map(|()| browser)
     }
 
@@ -183,7 +194,6 @@ impl Daemon {
             proxy if *proxy == proxy_for(caller, tabs)? && (is_claimant || is_unclaimed) => return Ok(true),
             Some(proxy) => format!("through the proxy {}", proxy.server),
             None if proxy_for(caller, tabs)?.is_some() => "without a proxy".to_owned(),
-            None if !rules.is_empty() => format!("under host rules ({rules})"),
             None => "with other permissions or extensions".to_owned(),
         };
         let holders = slot.holders(None);
@@ -226,6 +236,26 @@ impl Daemon {
         }
         slot.close_browser().await;
         Ok(())
+    }
+
+    pub fn hold(&self, caller: &Caller) {
+        self.held.borrow_mut().push(caller.agent.clone());
+    }
+
+    /// Closes the tabs of an agent that was held, and its browser if nobody else uses that.
+    pub async fn dismiss(&self, caller: &Caller) {
+        self.held.borrow_mut().retain(|held| *held != caller.agent);
+        let slot = self.slot(&caller.profile_key());
+        let _changing = slot.changing.lock().await;
+        let gone: Vec<_> =
+            slot.agents.borrow_mut().extract_if(.., |agent, _| is_under(agent, &caller.agent)).collect();
+        for (_, tabs) in &gone {
+            tabs.close_all().await;
+        }
+        if !gone.is_empty() && slot.is_vacant() {
+            slot.close_browser().await;
+        }
+        self.record_tabs(false);
     }
 
     /// Whether a person may be looking at one of its windows.
@@ -294,7 +324,9 @@ impl Daemon {
             Some(json!({
                 "profile": profile, "pid": browser.pid, "version": browser.version(), "headful": browser.headful,
                 "executable": browser.executable.to_string_lossy(), "tabs": tabs.collect::<BTreeMap<_, _>>(),
-                "run": !slot.runs.borrow().is_empty(), "host_rules": Some(browser.destinations().to_string()).filter(|rules| !rules.is_empty()),
+                "run": !slot.runs.borrow().is_empty(),
+                "read_only": agents.iter().filter(|(_, tabs)| tabs.conditions().writes.is_on).map(|(agent, _)| agent).collect::<Vec<_>>(),
+                "host_rules": Some(browser.destinations().to_string()).filter(|rules| !rules.is_empty()),
             }))
         };
         self.slots.borrow().iter().filter_map(describe).collect()

@@ -93,10 +93,16 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
         None => dispatcher.dispatch(command).await,
     };
     daemon.record_tabs(false);
-    let output = outcome?;
+    // A run cites them in its evidence.
+    let said = || outcome.as_ref().map_or_else(|error| error.message.clone(), ToString::to_string);
+    let blocks = lease.is_none().then(|| dispatcher.tabs.untold_blocks(said)).flatten();
+    let output = outcome.map_err(|mut error| {
+        error.message.extend(blocks.iter().map(|blocks| format!("; {blocks}")));
+        error
+    })?;
+    blocks.into_iter().for_each(|blocks| dispatcher.tabs.notify(blocks));
     let tab = dispatcher.used_tab.take().or_else(|| dispatcher.tabs.get(None).ok().map(|tab| tab.id()));
     let reply = Reply { tab, notices: dispatcher.tabs.take_notices(), ..Reply::default() };
-    // A run gets both, since it may pass the reply on.
-    let text = if request.json && lease.is_none() { String::new() } else { output.to_string() };
+    let text = if request.json && !request.with_text { String::new() } else { output.to_string() };
     Ok(Reply { text, data: if request.json { output.data() } else { Value::Null }, ..reply })
 }

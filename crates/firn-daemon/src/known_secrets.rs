@@ -18,20 +18,20 @@ pub(crate) struct KnownSecrets {
 }
 
 impl KnownSecrets {
-    /// Takes in those that the caller brings, and those that have been stored.
-    pub fn learn(&self, home: &Home, caller: &Caller) {
+    /// Takes in those that the caller brings, and those that have been stored. Fails if those cannot be read, since a reply
+    /// might show one.
+    pub fn learn(&self, home: &Home, caller: &Caller) -> Result<()> {
         let changed = home.secrets().metadata().and_then(|file| file.modified()).ok();
-        let stored = if self.vault_changed.replace(changed) == changed {
-            Vec::new()
-        } else {
-            Vault::values_at_hand(home)
-        };
+        let stored =
+            if self.vault_changed.get() == changed { Vec::new() } else { Vault::values_at_hand(home)? };
+        self.vault_changed.set(changed);
         for value in caller.secrets.values().map(|secret| secret.value.clone()).chain(stored) {
             self.held
                 .borrow_mut()
                 .entry(value)
                 .or_insert_with_key(|value| Known::hold(std::slice::from_ref(value)));
         }
+        Ok(())
     }
 }
 

@@ -10,7 +10,6 @@ mod lease;
 mod lost_tabs;
 pub mod saved_policy;
 mod server;
-mod stored;
 pub mod vault;
 
 use serde::{Deserialize, Serialize};

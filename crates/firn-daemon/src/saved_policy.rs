@@ -3,8 +3,7 @@
 use firn_core::Result;
 use firn_core::boundary::HostPolicy;
 use firn_core::home::Home;
-
-use crate::stored;
+use firn_os::stored;
 
 pub fn read(home: &Home, profile: &str) -> Result<HostPolicy> {
     stored::read(&home.saved_policy(profile))

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use firn_core::duration::Span;
 use firn_core::home::{Home, profile_name};
-use firn_core::wire::{Reply, Request, lease};
+use firn_core::wire::{Caller, HOLD, Reply, Request, lease};
 use firn_core::{Code, Error, Result};
 use firn_os::files::Lock;
 use firn_os::socket::{AsyncStream, Listener};
@@ -40,6 +40,13 @@ enum Exit {
     Unwanted,
     Idle,
     Terminated,
+}
+
+/// What ends with a connection.
+#[derive(Default)]
+struct Stake {
+    lease: Option<Lease>,
+    held: Option<Caller>,
 }
 
 struct Server {
@@ -161,9 +168,13 @@ impl Server {
     }
 
     async fn attend(self: Rc<Self>, mut stream: AsyncStream) {
-        let mut lease = None;
-        _ = self.converse(&mut stream, &mut lease).await;
-        if let Some(lease) = lease {
+        let mut stake = Stake::default();
+        _ = self.converse(&mut stream, &mut stake).await;
+        if let Some(caller) = stake.held {
+            self.daemon.dismiss(&caller).await;
+            self.daemon.forget_unused();
+        }
+        if let Some(lease) = stake.lease {
             _ = send(&mut stream, &lease.release().await).await;
             self.daemon.forget_unused();
         }
@@ -178,7 +189,7 @@ impl Server {
         }
     }
 
-    async fn converse(&self, stream: &mut AsyncStream, lease: &mut Option<Lease>) -> std::io::Result<()> {
+    async fn converse(&self, stream: &mut AsyncStream, stake: &mut Stake) -> std::io::Result<()> {
         let (input, mut output) = stream.split();
         let mut input = BufReader::new(input);
         send(&mut output, &Greeting { build: self.build.clone(), pid: std::process::id() }).await?;
@@ -191,7 +202,7 @@ impl Server {
                 Error::invalid(format!("the request is unreadable: {cause}"), "send at most 32 MB")
             });
             let is_last = request.as_ref().map_or(true, |request| request.call.command == control::STOP);
-            let answering = AssertUnwindSafe(async { self.answer(request?, lease).await }).catch_unwind();
+            let answering = AssertUnwindSafe(async { self.answer(request?, stake).await }).catch_unwind();
             // A client sends nothing while it waits, so input now means that it has gone. That cancels its command.
             let outcome = tokio::select! {
                 outcome = answering => outcome.unwrap_or_else(|_| Err(Error::internal("the command panicked; see daemon.log"))),
@@ -204,7 +215,7 @@ impl Server {
         }
     }
 
-    async fn answer(&self, mut request: Request, lease: &mut Option<Lease>) -> Result<Reply> {
+    async fn answer(&self, mut request: Request, Stake { lease, held }: &mut Stake) -> Result<Reply> {
         let with = |data| Ok(Reply { data, ..Reply::default() });
         match request.call.command.as_str() {
             control::STOP => {
@@ -223,10 +234,18 @@ impl Server {
             }
             _ => request.caller.profile = profile_name(&request.caller.profile)?,
         }
-        self.daemon.secrets.learn(&self.daemon.home, &request.caller);
+        self.daemon.secrets.learn(&self.daemon.home, &request.caller)?;
         match request.call.command.as_str() {
             lease::BEGIN => {
                 with(json!(Lease::begin(&self.daemon, &request.caller, request.call, lease).await?))
+            }
+            HOLD => {
+                let is_new = held.is_none();
+                held.get_or_insert_with(|| {
+                    self.daemon.hold(&request.caller);
+                    request.caller
+                });
+                with(is_new.into())
             }
             control::VACATE => {
                 let purpose = request.call.args.as_str().unwrap_or_default();

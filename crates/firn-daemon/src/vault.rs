@@ -10,11 +10,8 @@ use firn_core::secrets::Secret;
 use firn_core::text::quote_short;
 use firn_core::wire::{Call, Caller};
 use firn_core::{Code, Error, Result};
-use firn_os::files::{self, Lock};
-use firn_os::keychain;
+use firn_os::{keychain, stored};
 use serde::{Deserialize, Serialize};
-
-use crate::stored;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,26 +64,16 @@ impl Vault {
         stored::read(&home.secrets())
     }
 
-    fn change<T>(home: &Home, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let lock = home.secrets().with_extension("lock");
-        let locking = files::private_dir(home.root()).and_then(|()| Lock::wait_for(&lock));
-        let _alone = locking.map_err(|cause| Error::file("lock", &lock, &cause))?;
-        let mut vault = Self::read(home)?;
-        let outcome = change(&mut vault)?;
-        stored::write(home, &home.secrets(), &vault).map(|()| outcome)
-    }
-
-    /// Returns the store that took it.
-    pub fn set(home: &Home, name: &str, Secret { value, origins }: Secret) -> Result<&'static str> {
-        let (store, former) = Self::change(home, |vault| {
+    /// Returns the store that took it, and whether it replaced another.
+    pub fn set(home: &Home, name: &str, Secret { value, origins }: Secret) -> Result<(&'static str, bool)> {
+        let (store, former) = stored::change(home, &home.secrets(), |vault: &mut Self| {
             let key = format!("{name}-{:x}", RandomState::new().hash_one(name));
             let is_kept = keychain::store(&key, &BASE64_STANDARD.encode(&value));
             let entry =
                 Entry { origins, place: if is_kept { Place::Keychain(key) } else { Place::Value(value) } };
             Ok((entry.store(), vault.secrets.insert(name.to_owned(), entry)))
         })?;
-        former.map(Entry::discard);
-        Ok(store)
+        Ok((store, former.map(Entry::discard).is_some()))
     }
 
     /// Returns whether its value is gone too, which it is not from a keychain that does not answer.
@@ -98,15 +85,18 @@ impl Vault {
                 "see firn secret list",
             )
         };
-        Self::change(home, |vault| vault.secrets.remove(name).ok_or_else(missing)).map(Entry::discard)
+        stored::change(home, &home.secrets(), |vault: &mut Self| {
+            vault.secrets.remove(name).ok_or_else(missing)
+        })
+        .map(Entry::discard)
     }
 
     /// The values that can be had without asking a keychain, which may ask a person.
-    pub fn values_at_hand(home: &Home) -> Vec<String> {
-        let entries = Self::read(home).unwrap_or_default().secrets.into_values();
-        entries
+    pub fn values_at_hand(home: &Home) -> Result<Vec<String>> {
+        let entries = Self::read(home)?.secrets.into_values();
+        Ok(entries
             .filter_map(|entry| if let Place::Value(value) = entry.place { Some(value) } else { None })
-            .collect()
+            .collect())
     }
 }
 

@@ -176,7 +176,9 @@ export function beginFill(target, text) {
 export function fillSecret(target, secret) {
   const field = controlFor(target, FIELDS);
   if (!isNativeField(field) || !takesText(field) || isPicker(field)) {
-    throw new Refusal("WRONG_ELEMENT", "{} is not a text field", "choose one", { parts: [mention(field)] });
+    throw new Refusal("WRONG_ELEMENT", "{} cannot hide a secret", "choose an input or a textarea", {
+      parts: [mention(field)],
+    });
   }
   const plan = beginFill(field, secret);
   disarm();

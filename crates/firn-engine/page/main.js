@@ -35,7 +35,7 @@ import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef 
 import { roleOf } from "./roles.js";
 import { scrollByAmount } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
-import { lineKeysWhere, reportLines } from "./snapshot.js";
+import { elementOfLine, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
 import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { isRendered, isSeen } from "./visibility.js";
 
@@ -103,6 +103,15 @@ const api = {
     const ownAction = afterAction ? { actedOn } : null;
     actedOn = null;
     return reportLines({ marksView, seen, ownAction });
+  },
+  linkTargets,
+  /** @param {number} key @param {string} name */
+  pinLine(key, name) {
+    const element = elementOfLine(key, name);
+    if (element) return pin(element).id;
+    throw new Refusal("STALE_SNAPSHOT", "the line {} has gone or changed", "take a new snapshot", {
+      parts: [name],
+    });
   },
   /** @param {number} entry */
   lineKeysIn(entry) {

@@ -3,9 +3,9 @@
 /**
  * Turns what the user's code gave into plain data, calling it first if it is a function.
  * @param {unknown} result
- * @param {Element} [element]
+ * @param {Element[]} elements
  */
-export async function plainValue(result, element) {
+export async function plainValue(result, ...elements) {
   const MAX_DEPTH = 40;
   /**
    * @param {any} value
@@ -31,5 +31,5 @@ export async function plainValue(result, element) {
     for (const key in value) if (typeof value[key] !== "function") copy[key] = convert(value[key], path);
     return copy;
   };
-  return convert(await (typeof result === "function" ? result(element) : result), []);
+  return convert(await (typeof result === "function" ? result(...elements) : result), []);
 }

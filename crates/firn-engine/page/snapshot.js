@@ -116,6 +116,21 @@ export function reportLines({ marksView, seen, ownAction }) {
 /** @param {Item} item */
 const ownerOf = ({ role, node, scope }) => (role === "text" ? node.parentElement : null) ?? scope.element;
 
+/** @param {Item[]} items @returns {Item[]} */
+const flattened = (items) => items.flatMap((item) => [item, ...flattened(item.children)]);
+
+/** The element of a line, unless the line has gone or says something else now. @param {number} key @param {string} name */
+export function elementOfLine(key, name) {
+  const item = flattened(currentOutline().items).find(({ node }) => lineKeys.get(node) === key);
+  return item && (item.role === "text" ? tidyText(item) : item.name) === name ? ownerOf(item) : null;
+}
+
+/** Each link's key, and where it leads. */
+export const linkTargets = () =>
+  (latest?.controls ?? []).flatMap(({ role, node, href }) =>
+    role === "link" && href ? [[lineKeyOf(node), URL.parse(href, document.baseURI)?.href ?? href]] : [],
+  );
+
 /** The keys of the lines at or inside the elements that `isInside` accepts. @param {(element: Element) => boolean} isInside */
 export function lineKeysWhere(isInside) {
   /** @param {Item[]} items @returns {number[]} */

@@ -102,6 +102,10 @@ impl Tab {
                 self.main_document(progress).await?;
                 return match self.referent(*reference)? {
                     (document, Referent::Element(entry)) => Ok(Element { document, entry }),
+                    (document, Referent::Line { key, name }) => {
+                        let entry = self.script(&document, "pinLine", json!([key, *name]), progress).await?;
+                        Ok(Element { document, entry })
+                    }
                     (_, Referent::Fold { .. }) => Err(Error::new(
                         Code::WrongElement,
                         format!("{reference} is a folded part of a snapshot, not an element"),

@@ -1,5 +1,7 @@
 //! Running the user's JavaScript in the page's own world.
 
+use std::rc::Rc;
+
 use firn_cdp::Session;
 use firn_core::duration::Span;
 use firn_core::target::Target;
@@ -34,37 +36,57 @@ impl Tab {
         let params = json!({"expression": as_expression(code), "replMode": true, "awaitPromise": true, "objectGroup": OBJECT_GROUP, "userGesture": true});
         let result = self.run_code(&self.session, "Runtime.evaluate", params, progress).await?;
         match result.get("objectId").filter(|_| result["type"] != "symbol") {
-            Some(object) => self.call_on(&self.session, object, "this", progress).await,
+            Some(object) => self.call_on(&self.session, std::slice::from_ref(object), "this", progress).await,
             None => Ok(value_of(result)),
         }
     }
 
-    /// The same with the element as the function's argument, and as `el` in an expression.
+    /// The same with the elements as the function's arguments, and the first as `el` in an expression.
     pub async fn evaluate_on(
         &self,
-        target: &Target,
+        targets: &[Target],
         code: &str,
         progress: &Progress,
     ) -> Result<Option<Value>> {
-        let (element, IgnoredAny) = self.ask_about(target, "inspect", progress).await?;
-        let session = &element.document.session;
-        let ours = self.object_of(&element, OBJECT_GROUP, progress).await?;
-        let described = self.call(session, "DOM.describeNode", json!({"objectId": ours}), progress).await?;
-        let node = json!({"backendNodeId": described["node"]["backendNodeId"], "objectGroup": OBJECT_GROUP});
-        let theirs = self.call(session, "DOM.resolveNode", node, progress).await?;
-        let result = format!("await (async (el) => ({}\n))(this), this", code.trim().trim_end_matches(';'));
-        self.call_on(session, &theirs["object"]["objectId"], &result, progress).await
+        let (mut objects, mut frame) = (Vec::new(), None);
+        for target in targets {
+            let (element, IgnoredAny) = self.ask_about(target, "inspect", progress).await?;
+            if !Rc::ptr_eq(frame.get_or_insert(element.document.clone()), &element.document) {
+                return Err(Error::invalid(
+                    "the elements are in different frames",
+                    "give those of one frame",
+                ));
+            }
+            let session = &element.document.session;
+            let ours = self.object_of(&element, OBJECT_GROUP, progress).await?;
+            let described =
+                self.call(session, "DOM.describeNode", json!({"objectId": ours}), progress).await?;
+            let node =
+                json!({"backendNodeId": described["node"]["backendNodeId"], "objectGroup": OBJECT_GROUP});
+            objects.push(
+                self.call(session, "DOM.resolveNode", node, progress).await?["object"]["objectId"].take(),
+            );
+        }
+        let session = frame.as_ref().map_or(&self.session, |document| &document.session);
+        let result =
+            format!("await (async (el) => ({}\n))(this), ...arguments", code.trim().trim_end_matches(';'));
+        self.call_on(session, &objects, &result, progress).await
     }
 
+    /// The first of the objects is also `this`.
     async fn call_on(
         &self,
         session: &Session,
-        object: &Value,
+        objects: &[Value],
         arguments: &str,
         progress: &Progress,
     ) -> Result<Option<Value>> {
         let function = format!("async function () {{ return ({})({arguments}) }}", plain_value());
-        let params = json!({"objectId": object, "functionDeclaration": function, "returnByValue": true, "awaitPromise": true, "userGesture": true});
+        let all: Vec<_> = objects.iter().map(|object| json!({"objectId": object})).collect();
+        let params = json!({
+            "objectId": objects.first(), "arguments": all, "functionDeclaration": function, "returnByValue": true,
+            "awaitPromise": true, "userGesture": true,
+        });
         let result = self.run_code(session, "Runtime.callFunctionOn", params, progress).await;
         session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
         result.map(value_of)

@@ -15,6 +15,7 @@ mod evaluate;
 pub mod expect;
 pub mod extensions;
 pub mod input;
+mod load_options;
 mod navigate;
 pub mod pictures;
 mod probe;

@@ -186,12 +186,13 @@ impl Tab {
             ("net::ERR_ABORTED", _) => Ok(false),
             // Both bring the browser's own page for an HTTP status that came without one.
             ("" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS", _) => Ok(true),
-            (cause, _) if self.browser.gate.is_none() => Err(not_loaded(url.as_str(), cause)),
             (cause, _) => {
+                // The browser's error page follows, and would be taken for the next navigation's page.
+                let loader = reply["loaderId"].as_str().unwrap_or_default();
+                self.wait_for(Instant::now() + RESOURCE_WAIT, |state| state.frames.loader_id == loader)
+                    .await?;
                 // The request's own record has the gate's reason, also after a redirect.
-                let outcome = |state: &State| state.network.document_outcome(reply["loaderId"].as_str()?);
-                self.wait_for(Instant::now() + HANG, |state| outcome(state).is_some()).await?;
-                let reason = outcome(&self.state()).and_then(Result::err);
+                let reason = self.state().network.document_outcome(loader).and_then(Result::err);
                 Err(not_loaded(url.as_str(), reason.as_deref().unwrap_or(cause)))
             }
         }

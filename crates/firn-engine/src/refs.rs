@@ -17,6 +17,8 @@ const MOST_REFS: usize = 400_000;
 pub(crate) enum Referent {
     /// An entry of the page script.
     Element(u32),
+    /// A line that has no entry: its key, and what it said.
+    Line { key: u32, name: Rc<str> },
     /// Folded lines: the key of the first, and how many they were.
     Fold { first: u32, lines: usize },
 }

@@ -31,6 +31,8 @@ pub struct TabSet {
     /// Why there are no tabs, if they were not closed on purpose.
     loss: RefCell<Option<Error>>,
     notices: RefCell<Vec<String>>,
+    /// The URLs that a boundary has stopped since the last command, each with the rule.
+    pub(crate) blocked: Rc<RefCell<Vec<(String, String)>>>,
     downloads: RefCell<Vec<Rc<Download>>>,
     downloads_started: Cell<u64>,
     /// A throw-away context that the tabs use instead of the profile's storage.
@@ -103,6 +105,7 @@ impl TabSet {
         Temporary(Rc::new(Self {
             context: self.context.clone(),
             conditions,
+            blocked: self.blocked.clone(),
             dialog_answer: Some(dismiss).into(),
             ..Self::default()
         }))
@@ -150,6 +153,9 @@ impl TabSet {
 
     /// Gives the set an empty cookie jar and storage of its own, for the tabs that it opens from now on.
     pub async fn use_fresh_context(&self, browser: &Rc<Browser>) -> Result<()> {
+        if self.context.borrow().as_ref().is_some_and(|(own, _)| Rc::ptr_eq(own, browser)) {
+            return Ok(());
+        }
         let context = browser.create_context().await?;
         self.context.replace(Some((browser.clone(), context)));
         Ok(())

@@ -150,7 +150,7 @@ pub fn is_inside(folder: &Path, path: &Path) -> bool {
 }
 
 /// Like `fs::canonicalize`, for a path whose end need not exist.
-fn resolved(path: &Path, links: usize) -> PathBuf {
+pub fn resolved(path: &Path, links: usize) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let Some(parent) = path.parent() else { return path.to_owned() };
     let mut parent = resolved(parent, links);

@@ -8,6 +8,8 @@ pub mod files;
 pub mod keeper;
 pub mod keychain;
 pub mod process;
+pub mod reach;
 pub mod socket;
+pub mod stored;
 pub mod system;
 pub mod tree;

@@ -13,6 +13,7 @@ pub mod init;
 mod logged;
 mod plan;
 mod project;
+pub mod registry;
 pub mod report;
 mod runner;
 mod services;

@@ -34,6 +34,10 @@ impl Project {
         self.config.parent().unwrap_or(Path::new("/"))
     }
 
+    pub fn name(&self) -> Result<String> {
+        Ok(Source::read(&self.config)?.parse()?.project.name)
+    }
+
     pub fn runs(&self) -> Result<PathBuf> {
         let config = self.config.exists().then(|| Source::read(&self.config)?.parse()).transpose()?;
         Ok(self.runs_of(config.as_ref()))

@@ -310,6 +310,11 @@ impl Attempt {
 }
 
 impl TestResult {
+    /// What a reader should know whatever its status, such as a request that was blocked.
+    pub fn notes(&self) -> impl Iterator<Item = &String> {
+        self.attempts.last().into_iter().flat_map(|attempt| &attempt.notes)
+    }
+
     /// Its last, unless that failed with relaxed web, which says nothing about production.
     pub fn deciding_attempt(&self) -> Option<&Attempt> {
         self.attempts

@@ -36,7 +36,7 @@ pub trait Surroundings: Sync {
     fn saved_policy(&self, profile: &str) -> Result<HostPolicy>;
 
     /// Values to keep out of the evidence, beside the config's own.
-    fn stored_secrets(&self) -> Vec<String>;
+    fn stored_secrets(&self) -> Result<Vec<String>>;
 
     fn require_display(&self) -> Result<()>;
 

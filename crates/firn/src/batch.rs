@@ -78,7 +78,7 @@ fn json_steps(text: &str) -> Result<Vec<Value>> {
         .collect()
 }
 
-fn line_step(line: &str) -> Result<Value> {
+pub fn line_step(line: &str) -> Result<Value> {
     words_step(
         split(line)
             .ok_or_else(|| Error::invalid("a quote is not closed", "quote arguments as in a shell"))?,

@@ -28,8 +28,10 @@ fn groups() -> Vec<(&'static str, Vec<&'static str>)> {
 
 /// The command's own arguments, the positional ones first.
 fn own_arguments(command: &clap::Command) -> Vec<&clap::Arg> {
-    let mut own: Vec<_> =
-        command.get_arguments().filter(|argument| argument.get_help_heading().is_none()).collect();
+    let mut own: Vec<_> = command
+        .get_arguments()
+        .filter(|argument| argument.get_help_heading().is_none() && !argument.is_hide_set())
+        .collect();
     own.sort_by_key(|argument| !argument.is_positional());
     own
 }
@@ -75,6 +77,39 @@ pub fn for_topic(topic: Option<&str>) -> Result<String> {
     }
 }
 
+/// Only what a step of a batch can be.
+pub fn for_a_batch(command: Option<&str>) -> Result<String> {
+    let specs = || {
+        firn_commands::CATALOG.iter().flat_map(|family| family.specs()).filter(|spec| spec.name != "batch")
+    };
+    let Some(wanted) =
+        command.map(|name| name.trim().trim_start_matches("firn ")).filter(|name| !name.is_empty())
+    else {
+        let line = |family: &firn_commands::Family| {
+            format!(
+                "{}: {}",
+                family.title,
+                family.specs().map(|spec| spec.name).collect::<Vec<_>>().join(", ")
+            )
+        };
+        return Ok(firn_commands::CATALOG.iter().map(line).collect::<Vec<_>>().join("\n"));
+    };
+    let mut lines = Vec::new();
+    for spec in specs().filter(|spec| spec.is_called(wanted) || spec.name.split(' ').next() == Some(wanted)) {
+        let command = arguments::command(spec.name)?.1;
+        lines.extend([
+            usage(spec.name).replacen("firn ", "", 1),
+            format!(" {}", command.get_about().unwrap_or_default()),
+        ]);
+        lines.extend(
+            own_arguments(&command)
+                .iter()
+                .map(|one| format!(" {}: {}", spelling(one), one.get_help().unwrap_or_default())),
+        );
+    }
+    if lines.is_empty() { Err(firn_commands::unknown_command(wanted, &[])) } else { Ok(lines.join("\n")) }
+}
+
 fn overview() -> String {
     let mut out = INTRODUCTION.to_owned();
     for (title, names) in groups() {
@@ -83,7 +118,7 @@ fn overview() -> String {
     }
     out += "\nFor every command";
     for (flag, value, help) in GLOBAL_FLAGS {
-        _ = write!(out, "\n  {:20}{help}", format!("--{flag} {value}"));
+        _ = write!(out, "\n  {:26}{help}", format!("--{flag} {value}"));
     }
     out
 }

@@ -129,6 +129,10 @@ impl Action<'_> {
                 let message = format!("{} did not keep the secret {name}", mention.label());
                 return Err(Error::new(Code::ValueRejected, message, "check that it is the right field"));
             }
+            Some(ReadBack { exact: false, .. }) => self.reword(format!(
+                "filled {} with the secret {name}, which it has reformatted",
+                mention.label()
+            )),
             Some(_) => {}
             None => self.reword(format!(
                 "filled {} with the secret {name}, and it then left the page",

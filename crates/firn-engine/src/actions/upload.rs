@@ -30,6 +30,9 @@ impl Action<'_> {
                 ));
             }
         }
+        // The browser takes a path with `..` in it, and later refuses to read it.
+        let plain = |path: &PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let files = &files.iter().map(|path| plain(path).unwrap_or(path.clone())).collect::<Vec<_>>();
         let names: Vec<_> =
             files.iter().map(|path| quote(&path.file_name().unwrap_or_default().to_string_lossy())).collect();
         let (element, name, input) = retry(self.progress, async |_| {

@@ -5,8 +5,9 @@ mod upstream;
 mod write_guard;
 
 use firn_cdp::events::Event;
-use firn_core::boundary::{Destinations, Server};
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::boundary::{BLOCKED_BY, Destinations, Server};
+use firn_core::text::{count, shorten};
+use firn_core::{Code, Error, Progress, Result, redact};
 use url::Url;
 
 use crate::workbench::Workbench;
@@ -15,6 +16,7 @@ pub(crate) use gate::Gate;
 pub use write_guard::WriteGuard;
 pub(crate) use write_guard::{Leash, WriteWatch};
 
+const KEPT_BLOCKS: usize = 1000;
 const PROOF_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
 
 impl Browser {
@@ -47,21 +49,42 @@ impl Browser {
 impl Tab {
     /// The browser knows only that a connection was closed or a request refused. This puts the reason in its place.
     pub(crate) fn explain_failure(&self, event: &mut Event) {
-        let of_gate = |id: &str| self.browser.gate_failure(self.records().url_of(id)?);
-        match event {
+        let (id, may_be_the_gate) = match &event {
             Event::RequestFailed(update) if !update.canceled => {
-                let by_guard = self.browser.writes.take_reason(&update.request_id);
-                let reason = by_guard
-                    .or_else(|| update.blocked_reason.is_empty().then(|| of_gate(&update.request_id))?);
-                if let Some(reason) = reason {
-                    (update.error_text, update.blocked_reason, update.cors_error_status) =
-                        (reason, String::new(), Default::default());
-                }
+                (&update.request_id, update.blocked_reason.is_empty())
             }
-            Event::SocketFailed(socket) if let Some(reason) = of_gate(&socket.request_id) => {
-                socket.error_message = reason
+            Event::SocketFailed(socket) => (&socket.request_id, true),
+            _ => return,
+        };
+        let url = self.records().url_of(id).unwrap_or_default().to_owned();
+        let by_gate = || self.browser.gate_failure(&url).filter(|_| may_be_the_gate);
+        let Some(reason) = self.browser.writes.take_reason(id).or_else(by_gate) else { return };
+        if let Some(owner) = self
+            .owner()
+            .filter(|owner| reason.starts_with(BLOCKED_BY) && owner.blocked.borrow().len() < KEPT_BLOCKS)
+        {
+            owner.blocked.borrow_mut().push((shorten(&redact::text(&url), 160).into_owned(), reason.clone()));
+        }
+        match event {
+            Event::RequestFailed(update) => {
+                (update.error_text, update.blocked_reason, update.cors_error_status) =
+                    (reason, String::new(), Default::default());
             }
+            Event::SocketFailed(socket) => socket.error_message = reason,
             _ => {}
         }
+    }
+}
+
+impl TabSet {
+    /// A line about what has been blocked since the last call, unless `said` names the rule already.
+    pub fn untold_blocks(&self, said: impl FnOnce() -> String) -> Option<String> {
+        let mut blocked = Some(self.blocked.take()).filter(|blocked| !blocked.is_empty())?;
+        let said = said();
+        blocked.retain(|(_, rule)| !said.contains(rule));
+        let (url, rule) = blocked.first()?;
+        let more =
+            (blocked.len() > 1).then(|| format!(", like {}", count(blocked.len() - 1, "other request")));
+        Some(format!("{url} was {rule}{}", more.unwrap_or_default()))
     }
 }

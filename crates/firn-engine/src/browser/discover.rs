@@ -50,6 +50,21 @@ pub fn on_path(caller: &Caller, name: &str) -> Option<PathBuf> {
     folders.map(|folder| folder.join(name)).find(|path| is_executable(path))
 }
 
+/// The browser of a release channel, or else the name that it would have. `None` for `stable`, which any browser is.
+pub fn of_channel(caller: &Caller, channel: &str) -> Option<PathBuf> {
+    let (program, application) = match channel {
+        "stable" => return None,
+        "chrome" => ("google-chrome", "Google Chrome"),
+        "beta" => ("google-chrome-beta", "Google Chrome Beta"),
+        "dev" => ("google-chrome-unstable", "Google Chrome Dev"),
+        "canary" => ("google-chrome-canary", "Google Chrome Canary"),
+        "msedge" => ("microsoft-edge", "Microsoft Edge"),
+        path => return Some(path.into()),
+    };
+    let on_macos = PathBuf::from(format!("/Applications/{application}.app/Contents/MacOS/{application}"));
+    Some(on_path(caller, program).or(is_executable(&on_macos).then_some(on_macos)).unwrap_or(program.into()))
+}
+
 /// The browser that the caller asked for by `FIRN_BROWSER`, if any.
 pub fn chosen(caller: &Caller) -> Result<Option<PathBuf>> {
     let Some(choice) = caller.env.get("FIRN_BROWSER").filter(|choice| !choice.is_empty()) else {

@@ -81,8 +81,11 @@ fn browser_lock(folder: &Path) -> Option<String> {
 }
 
 pub fn folder_of(home: &Home, caller: &Caller) -> PathBuf {
-    let is_throw_away = matches!(caller.store, Store::ThrowAway { .. });
-    if is_throw_away { home.scratch() } else { home.profiles() }.join(caller.profile_key())
+    match &caller.store {
+        Store::At(folder) => folder.clone(),
+        Store::ThrowAway { .. } => home.scratch().join(caller.profile_key()),
+        Store::Main | Store::Of(_) => home.profiles().join(caller.profile_key()),
+    }
 }
 
 /// Exclusive use of a profile.

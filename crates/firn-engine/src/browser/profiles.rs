@@ -1,7 +1,7 @@
 //! The profiles that a home holds. Each runtime has its own under a name, since one could spoil another's.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firn_core::home::Home;
 use firn_core::runtime::Runtime;
@@ -53,6 +53,28 @@ pub fn store_for(home: &Home, caller: &Caller, executable: &Path, runtime: Runti
         true => Store::Main,
         false => Store::Of(runtime),
     }
+}
+
+/// A folder of the user's choice, if it can be a profile. Each launch deletes a profile's saved tabs, so never a daily one.
+pub fn foreign(folder: &Path) -> Result<PathBuf> {
+    const DAILY: &[&str] = &[
+        ".config/google-chrome",
+        ".config/chromium",
+        ".config/microsoft-edge",
+        "Google/Chrome",
+        "Application Support/Chromium",
+        "Application Support/Microsoft Edge",
+    ];
+    let real = folder.canonicalize().unwrap_or(folder.to_owned());
+    let is_empty = fs::read_dir(&real).map_or(!real.exists(), |mut entries| entries.next().is_none());
+    let cause = match DAILY.iter().any(|daily| real.ends_with(daily)) {
+        true => "is a browser's everyday profile",
+        false if is_empty || [LOCK_FILE, "Local State"].iter().any(|name| real.join(name).exists()) => {
+            return Ok(real);
+        }
+        false => "holds other files than a browser's",
+    };
+    Err(Error::invalid(format!("{} {cause}", folder.display()), "give an empty folder, or use --profile"))
 }
 
 pub fn list(home: &Home) -> Vec<Listing> {

@@ -162,7 +162,11 @@ impl Tab {
             }
             Some(_) => {
                 self.owner().inspect(|owner| {
-                    owner.notify(format!("{} refused the user and password", challenge.origin))
+                    let proxy = self.browser.proxy.as_ref().filter(|_| challenge.source == "Proxy");
+                    owner.notify(format!(
+                        "{} refused the user and password",
+                        proxy.map_or(&challenge.origin, |proxy| &proxy.server)
+                    ))
                 });
                 json!({"response": "CancelAuth"})
             }

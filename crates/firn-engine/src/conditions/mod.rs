@@ -72,7 +72,6 @@ impl TabSet {
     /// Whether what they were given reaches beyond these tabs.
     pub fn changes_browser(&self) -> bool {
         self.conditions().proxy.is_some()
-            || !self.conditions().destinations.is_empty()
             || !self.conditions().permissions.is_empty()
             || !self.extensions().is_empty()
     }

@@ -127,7 +127,7 @@ impl Tab {
                 );
                 return Err(Error::new(Code::Unsupported, message, "take the viewport, or one --element"));
             }
-            let tiles = scene.tiles(false).await?;
+            let tiles = scene.tiles(None).await?;
             if tiles == former {
                 let mut whole = Vec::new();
                 tiles::join(&tiles, &mut whole).map_err(Error::internal)?;

@@ -19,6 +19,7 @@ use crate::tab::Patience;
 pub use baseline::{Comparison, Tolerance};
 use scene::Scene;
 
+const USUAL_QUALITY: u32 = 90;
 const PREVIEW_SIDE: u32 = 2000;
 const PREVIEW_BYTES: usize = 1_000_000;
 
@@ -32,6 +33,8 @@ pub struct Framing {
     pub annotate: bool,
     /// Takes the page as it is, without waiting for it or stopping it.
     pub live: bool,
+    /// Of a JPEG or WebP.
+    pub quality: Option<u32>,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,7 +51,7 @@ pub struct Picture {
 }
 
 impl Tab {
-    /// Writes a JPEG if `path` ends in `.jpg` or `.jpeg`, and otherwise a PNG.
+    /// Writes the format that `path` ends in, and otherwise a PNG.
     pub async fn screenshot(
         &self,
         path: &Path,
@@ -57,11 +60,14 @@ impl Tab {
         progress: &Progress,
     ) -> Result<Picture> {
         files::check_writable(path, overwrite)?;
-        let is_jpeg = path
-            .extension()
-            .is_some_and(|extension| ["jpg", "jpeg"].iter().any(|jpeg| extension.eq_ignore_ascii_case(jpeg)));
+        let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("jpg" | "jpeg") => Some("jpeg"),
+            Some("webp") => Some("webp"),
+            _ => None,
+        };
         let mut scene = Scene::set(self, framing, false, progress).await?;
-        let tiles = scene.tiles(is_jpeg).await?;
+        let tiles =
+            scene.tiles(format.map(|format| (format, framing.quality.unwrap_or(USUAL_QUALITY)))).await?;
         let (width, height) = tiles::size_of(&tiles).unwrap_or(scene.pixels());
         let is_large = width.max(height) > PREVIEW_SIDE || tiles[0].len() > PREVIEW_BYTES;
         write_tiles(path, tiles, overwrite).await?;

@@ -125,13 +125,13 @@ impl<'a> Scene<'a> {
             .collect()
     }
 
-    /// The picture from top to bottom. A JPEG is always one tile.
-    pub async fn tiles(&self, is_jpeg: bool) -> Result<Vec<Vec<u8>>> {
+    /// The picture from top to bottom. A lossy one is always one tile.
+    pub async fn tiles(&self, lossy: Option<Lossy>) -> Result<Vec<Vec<u8>>> {
         // A multiple of 8 is whole pixels at any usual density.
         let step = (TILE_PIXELS / self.density() / 8.0).floor() * 8.0;
-        if self.pixels().1 > TALLEST || (is_jpeg && self.area.height > step) {
+        if self.pixels().1 > TALLEST || (lossy.is_some() && self.area.height > step) {
             let message = format!(
-                "the page is {} pixels tall; the limit is {TALLEST} for PNG and {TILE_PIXELS} for JPEG",
+                "the page is {} pixels tall; the limit is {TALLEST} for PNG and {TILE_PIXELS} for JPEG and WebP",
                 self.pixels().1
             );
             return Err(Error::new(Code::Unsupported, message, "use PNG, or scroll and take the viewport"));
@@ -139,17 +139,17 @@ impl<'a> Scene<'a> {
         let (mut tiles, mut top) = (Vec::new(), 0.0);
         while top < self.area.height.max(1.0) {
             let tile = Rect { y: self.area.y + top, height: step.min(self.area.height - top), ..self.area };
-            tiles.push(self.capture(tile, 1.0, is_jpeg.then_some(90)).await?);
+            tiles.push(self.capture(tile, 1.0, lossy).await?);
             top += step;
         }
         Ok(tiles)
     }
 
     pub async fn reduced(&self, scale: f64) -> Result<Vec<u8>> {
-        self.capture(self.area, scale, Some(75)).await
+        self.capture(self.area, scale, Some(("jpeg", 75))).await
     }
 
-    async fn capture(&self, area: Rect, scale: f64, jpeg_quality: Option<u8>) -> Result<Vec<u8>> {
+    async fn capture(&self, area: Rect, scale: f64, lossy: Option<Lossy>) -> Result<Vec<u8>> {
         let in_view = self.area.within(self.view.viewport.snapped()) == Some(self.area)
             || self.area == self.view.viewport;
         let mut params = json!({"optimizeForSpeed": true, "captureBeyondViewport": !in_view});
@@ -157,8 +157,8 @@ impl<'a> Scene<'a> {
             params["clip"] = json!(area);
             params["clip"]["scale"] = (scale * self.view.zoom).into();
         }
-        if let Some(quality) = jpeg_quality {
-            (params["format"], params["quality"]) = ("jpeg".into(), quality.into());
+        if let Some((format, quality)) = lossy {
+            (params["format"], params["quality"]) = (format.into(), quality.into());
         }
         let reply = self
             .tab
@@ -173,6 +173,9 @@ impl<'a> Scene<'a> {
         BASE64_STANDARD.decode(reply["data"].as_str().unwrap_or_default()).map_err(Error::internal)
     }
 }
+
+/// A format, and its quality.
+pub(super) type Lossy = (&'static str, u32);
 
 fn out_of_sight() -> Error {
     Error::new(

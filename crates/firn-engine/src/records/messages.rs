@@ -71,6 +71,8 @@ pub struct Message {
     pub worker: Option<&'static str>,
     /// The origin of the extension whose code it came from.
     pub extension: Option<String>,
+    /// How many values were logged.
+    pub arguments: usize,
     pub page: u64,
     pub time_ms: f64,
     /// How many times in a row it came.
@@ -109,6 +111,7 @@ impl Message {
             stack,
             worker: source.worker,
             extension,
+            arguments: 0,
             page: source.page,
             time_ms: now_ms(),
             count: 1,
@@ -170,7 +173,7 @@ impl Records {
         let stack = call.args.iter().find_map(origin_of).unwrap_or_else(|| places(&call.stack_trace));
         let message = Message::new(&call.r#type, &wording::call_text(&call.args), stack, source);
         self.add(
-            Message { objects: objects_in(&call.args), ..message },
+            Message { objects: objects_in(&call.args), arguments: call.args.len(), ..message },
             matches!(call.r#type.as_str(), "error" | "assert"),
         );
     }

@@ -6,10 +6,13 @@ pub(crate) mod diff;
 mod line;
 mod search;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use firn_core::target::Target;
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::text::{quote, shorten};
+use firn_core::{Code, Error, Progress, Result, redact};
+use serde_json::json;
 
 use crate::Tab;
 use crate::element::retry;
@@ -18,6 +21,8 @@ use budget::Focus;
 pub(crate) use capture::Capture;
 pub(crate) use line::{Line, Row, end_of_subtree};
 pub use search::Matches;
+
+const LONGEST_URL: usize = 500;
 
 #[derive(Default)]
 pub struct Options {
@@ -30,11 +35,14 @@ pub struct Options {
     pub within: Option<Target>,
     /// Only what differs from the last snapshot.
     pub diff: bool,
+    /// Complete, with a ref on every line and a URL on every link.
+    pub every_ref: bool,
 }
 
 impl Tab {
     pub async fn snapshot(&self, options: &Options, progress: &Progress) -> Result<String> {
-        let marks_view = options.only_in_view || (!options.all && options.within.is_none());
+        let marks_view =
+            options.only_in_view || (!options.all && !options.every_ref && options.within.is_none());
         let page = Rc::new(self.capture(Capture::Snapshot { marks_view }, progress).await?);
         let part = match &options.within {
             Some(target) => Some(self.part_of(&page, target, progress).await?),
@@ -57,7 +65,9 @@ impl Tab {
             let controls = options.interactive.then(|| search::controls(rows));
             let rows = controls.as_deref().unwrap_or(rows);
             let focus = if marks_view { Focus::View } else { Focus::Start };
-            let text = if options.all {
+            let text = if options.every_ref {
+                self.with_every_ref(rows, progress).await
+            } else if options.all {
                 line::write_all(rows, Some(self))
             } else {
                 budget::write(self, rows, &page, focus)
@@ -66,6 +76,38 @@ impl Tab {
         };
         self.last_snapshot.replace(Some(page));
         Ok(text)
+    }
+
+    async fn with_every_ref(&self, rows: &[Row], progress: &Progress) -> String {
+        let (mut urls, mut lines, base) = (HashMap::new(), Vec::new(), line::least_depth(rows));
+        for row in rows {
+            let Line { entry, key, name, role, states, .. } = &*row.line;
+            if role == "link" && !urls.contains_key(&row.document.unique_id) {
+                let found = self
+                    .script::<Vec<(u32, String)>>(&row.document, "linkTargets", json!([]), progress)
+                    .await;
+                urls.insert(
+                    row.document.unique_id.clone(),
+                    HashMap::<_, _>::from_iter(found.unwrap_or_default()),
+                );
+            }
+            let url = urls
+                .get(&row.document.unique_id)
+                .and_then(|urls| urls.get(key))
+                .filter(|_| !states.contains(" [url="));
+            let url = url.map_or(String::new(), |url| {
+                format!(" [url={}]", quote(&shorten(&redact::text(url), LONGEST_URL)))
+            });
+            let referent = if *entry == 0 {
+                Referent::Line { key: *key, name: name.as_str().into() }
+            } else {
+                Referent::Element(*entry)
+            };
+            let written = row.written(row.depth - base, None, usize::MAX);
+            let start = written.strip_suffix(states).unwrap_or(&written);
+            lines.push(format!("{start} {}{states}{url}", self.ref_to(&row.document, referent)));
+        }
+        lines.join("\n")
     }
 
     /// A complete snapshot for a tab that is about to close, whose refs would be of no use.

@@ -183,7 +183,7 @@ impl Visit<'_, '_> {
         (attempt.blocks, attempt.outside) = (blocks, attempt.outside.take().or(outside).or(unknown));
         attempt.notes.extend(stopped.first().map(|first| match stopped.len() {
             1 => first.clone(),
-            number => format!("{first}, and {} more requests were blocked", number - 1),
+            number => format!("{first}, like {}", count(number - 1, "other request")),
         }));
         attempt.stopped = stopped;
         attempt.notes.extend(

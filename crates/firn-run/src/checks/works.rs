@@ -23,8 +23,8 @@ impl Visit<'_, '_> {
         let cutoff_ms = Some(self.trial.time_left().as_millis() as u64 + 1);
         let data = self.tabs.call(Call { timeout_ms, cutoff_ms, ..call.clone() })?.data;
         let changes = data.get("changes").unwrap_or(&data);
-        if let Some(page) =
-            changes.get("page").filter(|page| page.get("status").or(page.get("error")).is_some())
+        let pages = [&changes["page"], &data["page"]];
+        if let Some(page) = pages.into_iter().find(|page| page.get("status").or(page.get("error")).is_some())
         {
             (self.error_page, self.unanswered) = (fault_of(page), None);
         }

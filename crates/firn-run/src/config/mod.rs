@@ -224,8 +224,7 @@ objects! {
         #[serde(default)]
         pub retry_relaxed_web: bool,
         /// The only hosts that the browser and API tests reach, such as localhost:3000 or *.example.com.
-        #[serde(default)]
-        pub allow_hosts: Vec<String>,
+        pub allow_hosts: Option<Vec<String>>,
         /// Hosts that they do not reach.
         #[serde(default)]
         pub deny_hosts: Vec<String>,

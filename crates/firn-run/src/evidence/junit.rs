@@ -47,11 +47,14 @@ pub(super) fn xml(report: &Report) -> String {
                 format!(r#"<skipped message="{status}"/>"#)
             }
         };
+        let mut said: Vec<_> = test.notes().map(|note| inert_line(note)).collect();
         if test.status == Status::PassedWithRelaxedWeb {
             let blocks = test.attempts.iter().flat_map(|attempt| &attempt.blocks);
-            let proof: String =
-                blocks.map(|block| format!("\n{} block: {}", block.kind, inert_line(&block.proof))).collect();
-            _ = write!(inner, "<system-out>{UNLIKE_PRODUCTION}{}</system-out>", markup(&proof));
+            said.push(UNLIKE_PRODUCTION.into());
+            said.extend(blocks.map(|block| format!("{} block: {}", block.kind, inert_line(&block.proof))));
+        }
+        if !said.is_empty() {
+            _ = write!(inner, "<system-out>{}</system-out>", markup(&said.join("\n")));
         }
         case(&test.name, test.duration_ms, inner);
     }

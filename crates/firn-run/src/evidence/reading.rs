@@ -139,6 +139,33 @@ pub fn inspect(folder: &Path) -> Result<Inspection> {
     Ok(Inspection { report, verified, faults, unlisted })
 }
 
+/// A file's content, if those very bytes are what the run's manifest lists.
+pub fn read_verified(folder: &Path, name: &str, limit: u64) -> Result<Vec<u8>> {
+    let altered = |path: &str, problem: &str| {
+        Error::new(
+            Code::EvidenceAltered,
+            format!("{path} is {problem}"),
+            "do not rely on this evidence; run the checks again",
+        )
+    };
+    let (report, problem) = read_checked(folder)?;
+    problem.map_or(Ok(()), |problem| Err(altered(REPORT, problem)))?;
+    if name == REPORT && report.sha256.is_some() {
+        return serde_json::to_vec_pretty(&report).map_err(Error::internal);
+    }
+    let listed = report.manifest.iter().find(|listed| listed.path == name).ok_or_else(|| {
+        Error::new(
+            Code::FileNotFound,
+            format!("the run's manifest has no {}", firn_core::text::quote_short(name)),
+            "name a file that it lists",
+        )
+    })?;
+    is_plain_file(folder, name).map_err(|problem| altered(name, problem))?;
+    let bytes = files::read_bounded(&folder.join(name), limit)?;
+    let is_whole = super::sha256(&bytes[..]).is_ok_and(|(_, hash)| hash == listed.sha256);
+    if is_whole { Ok(bytes) } else { Err(altered(name, "changed")) }
+}
+
 /// The folders of the runs, the newest first.
 pub fn list(runs: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(runs).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -132,6 +132,14 @@ pub(super) fn markdown(report: &Report) -> String {
             files.join(", ")
         );
     }
+    let notes: Vec<_> = report
+        .tests
+        .iter()
+        .flat_map(|test| test.notes().map(|note| format!("- {}: {}\n", escape(&test.name), escape(note))))
+        .collect();
+    if !notes.is_empty() {
+        _ = write!(out, "\n## Notes\n\n{}", notes.concat());
+    }
     for found in &report.diagnostics {
         let title = found.test.as_deref().map_or("The run".into(), escape);
         _ = write!(

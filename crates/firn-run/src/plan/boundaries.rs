@@ -18,8 +18,16 @@ impl Compiler<'_> {
 
     pub(super) fn boundaries(&self) -> Result<(Destinations, WritePolicy)> {
         let policy = &self.config.policy;
+        if policy.allow_hosts.as_ref().is_some_and(Vec::is_empty) {
+            let place = Place::of("policy").at("allowHosts");
+            return Err(self.error(
+                &place,
+                "an empty list could mean no host or any",
+                "name the hosts, or leave it out",
+            ));
+        }
         let hosts = HostPolicy {
-            allow_hosts: self.rules("allowHosts", &policy.allow_hosts)?,
+            allow_hosts: self.rules("allowHosts", policy.allow_hosts.as_deref().unwrap_or_default())?,
             deny_hosts: self.rules("denyHosts", &policy.deny_hosts)?,
             deny_private: policy.deny_private,
         };

@@ -52,7 +52,7 @@ impl Compiler<'_> {
             choices,
             surroundings,
             is_live: false.into(),
-            secrets: surroundings.stored_secrets().into(),
+            secrets: surroundings.stored_secrets()?.into(),
             caller: Caller { folder: project.folder().to_owned(), ..Caller::default() },
             write_policy: WritePolicy::default(),
         };
@@ -173,10 +173,17 @@ impl Compiler<'_> {
     fn tests(&self, to_run: bool) -> Result<Vec<Test>> {
         let chosen = &self.choices.tests;
         let compile = |(index, test): (usize, &crate::config::Test)| {
-            self.is_live.set(to_run && (chosen.is_empty() || chosen.contains(test.common().name)));
+            self.is_live.set(
+                to_run
+                    && !self.choices.debug_only
+                    && (chosen.is_empty() || chosen.contains(test.common().name)),
+            );
             self.test(&Place::of("tests").at(index), test)
         };
         let mut tests = self.config.tests.iter().enumerate().map(compile).collect::<Result<Vec<_>>>()?;
+        if self.choices.debug_only {
+            return Ok(Vec::new());
+        }
         // A run that is kept open with an extension is for debugging it.
         if tests.is_empty() && (!self.choices.keep_open || self.config.browser.extensions.is_empty()) {
             return Err(self.error(

@@ -4,6 +4,7 @@ mod assertions;
 mod boundaries;
 mod capabilities;
 mod compiler;
+mod contract;
 mod programs;
 mod steps;
 mod test_kinds;
@@ -38,6 +39,8 @@ pub struct Choices {
     pub parallel_pages: Option<usize>,
     pub headful: Option<bool>,
     pub keep_open: bool,
+    /// With `keep_open`: no test runs, so that breakpoints can be set first.
+    pub debug_only: bool,
     pub isolated: bool,
     pub external_write: bool,
     pub update_baselines: bool,
@@ -211,6 +214,7 @@ impl Plan {
     }
 
     pub fn needs_browser(&self) -> bool {
-        self.keep_open && !self.capabilities.is_empty() || self.tests.iter().any(Test::needs_browser)
+        self.keep_open && (!self.capabilities.is_empty() || self.tests.is_empty())
+            || self.tests.iter().any(Test::needs_browser)
     }
 }

@@ -211,7 +211,11 @@ fn locks(local: &Local) -> Finding {
 fn project(local: &Local, probes: &[(Runtime, Probe)]) -> Result<String> {
     let (project, choices) =
         (local.project(), Choices { runtime: local.globals.runtime, ..Choices::default() });
-    let plan = Plan::examine(&project, &choices, &ThisMachine { local, interrupted: Default::default() })?;
+    let plan = Plan::examine(
+        &project,
+        &choices,
+        &ThisMachine { local, interrupted: Default::default(), may_ask: false },
+    )?;
     let chosen = probes.iter().filter(|(runtime, _)| plan.runtime.runtime() == Some(*runtime));
     chosen.into_iter().try_for_each(|(_, probe)| probe.clone().map(drop))?;
     Ok(format!("{} is valid; runtime {}, profile {}", project.config.display(), plan.runtime, plan.profile))

@@ -2,11 +2,14 @@
 
 mod doctor;
 mod init;
+mod install;
 mod login;
+mod mcp;
 mod packs;
 mod probe;
 mod profiles;
 mod progress;
+mod projects;
 mod run;
 mod runs;
 mod secrets;
@@ -25,6 +28,7 @@ use serde_json::Value;
 
 use crate::arguments::Globals;
 
+#[derive(Clone)]
 pub struct Local {
     pub endpoint: Endpoint,
     pub caller: Caller,
@@ -113,6 +117,36 @@ const ENTRIES: &[Entry] = &[
         about: "Delete a stored secret.",
         arguments: secrets::name_argument,
         execute: secrets::remove,
+    },
+    Entry {
+        name: "mcp",
+        about: "Serve firn's tools to an MCP client, on standard input and output.",
+        arguments: mcp::arguments,
+        execute: mcp::execute,
+    },
+    Entry {
+        name: "install",
+        about: "Set firn up in an agent host, or write its skill. The host's other settings stay.",
+        arguments: install::arguments,
+        execute: install::execute,
+    },
+    Entry {
+        name: "project add",
+        about: "Register a project for firn mcp --registry.",
+        arguments: projects::add_arguments,
+        execute: projects::add,
+    },
+    Entry {
+        name: "project list",
+        about: "List the registered projects.",
+        arguments: Vec::new,
+        execute: projects::list,
+    },
+    Entry {
+        name: "project remove",
+        about: "Forget a registered project.",
+        arguments: projects::remove_arguments,
+        execute: projects::remove,
     },
     Entry {
         name: "login",

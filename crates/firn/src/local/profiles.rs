@@ -46,18 +46,24 @@ pub fn policy(local: &Local) -> Result<Reply> {
             "leave the other flag out",
         ));
     }
+    let mut former = None;
     if has_rules || clears {
         // A page that is open would go on under the former rules.
         for profile in profiles::list(home).into_iter().filter(|profile| profile.name == name) {
             let caller = Caller { profile: name.clone(), store: profile.store, ..local.caller.clone() };
             local.endpoint.vacate(&caller, "a change of the profile's host rules")?;
         }
+        former = saved_policy::read(home, &name)
+            .ok()
+            .map(|former| former.to_string())
+            .filter(|former| !former.is_empty() && has_rules);
         saved_policy::write(home, &name, given)?;
     }
     let policy = saved_policy::read(home, &name)?;
+    let instead = former.map_or(String::new(), |former| format!("\nin place of: {former}"));
     let rules = Some(policy.to_string()).filter(|rules| !rules.is_empty());
     reply(
-        format!("profile {name}: {}", rules.as_deref().unwrap_or("no host rules")),
+        format!("profile {name}: {}{instead}", rules.as_deref().unwrap_or("no host rules")),
         json!({"profile": name, "policy": policy}),
     )
 }

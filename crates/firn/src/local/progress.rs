@@ -54,7 +54,7 @@ pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
                 .then(|| format!("  next: {}", error.hint)),
         );
     }
-    lines.extend(last.into_iter().flat_map(|attempt| &attempt.notes).map(|note| format!("  note: {note}")));
+    lines.extend(test.notes().map(|note| format!("  note: {note}")));
     lines.iter().map(|line| inert_line(line)).collect()
 }
 

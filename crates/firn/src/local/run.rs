@@ -53,6 +53,8 @@ pub fn arguments() -> Vec<Arg> {
 pub struct ThisMachine<'a> {
     pub local: &'a Local,
     pub interrupted: Arc<AtomicBool>,
+    /// Whether a person may be asked for a confirmation.
+    pub may_ask: bool,
 }
 
 impl Surroundings for ThisMachine<'_> {
@@ -96,7 +98,7 @@ impl Surroundings for ThisMachine<'_> {
         firn_daemon::saved_policy::read(&self.local.endpoint.home, profile)
     }
 
-    fn stored_secrets(&self) -> Vec<String> {
+    fn stored_secrets(&self) -> Result<Vec<String>> {
         firn_daemon::vault::Vault::values_at_hand(&self.local.endpoint.home)
     }
 
@@ -105,6 +107,9 @@ impl Surroundings for ThisMachine<'_> {
     }
 
     fn confirm(&self, what: &str) -> Result<&'static str> {
+        if !self.may_ask {
+            return Err(firn_mcp::unattended());
+        }
         firn_os::ask::confirm(what, &self.interrupted)
     }
 
@@ -142,6 +147,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
         default_profile: crate::variable("FIRN_PROFILE"),
         parallel_pages: local.number("parallel-pages")?,
         headful: globals.headful.then_some(true),
+        debug_only: false,
         keep_open: matches.get_flag("keep-open"),
         isolated: matches.get_flag("isolated"),
         external_write: matches.get_flag("external-write"),
@@ -149,8 +155,11 @@ pub fn execute(local: &Local) -> Result<Reply> {
         read_only: globals.read_only,
         update_baselines: matches.get_flag("update-baselines"),
     };
-    let machine =
-        ThisMachine { local, interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)? };
+    let machine = ThisMachine {
+        local,
+        may_ask: true,
+        interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?,
+    };
     let (plan, progress) = (Plan::load(&local.project(), &choices, &machine)?, Progress::new(globals.json));
     let report = firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?;
 

@@ -58,10 +58,11 @@ pub fn inspect(local: &Local) -> Result<Reply> {
     lines.extend(
         report.facts().iter().map(|(name, text)| inert_line(&format!("{}: {text}", name.to_lowercase()))),
     );
-    let doubtful = report
-        .tests
-        .iter()
-        .filter(|test| test.flaky || !matches!(test.status, Status::Passed | Status::Skipped));
+    let doubtful = report.tests.iter().filter(|test| {
+        test.flaky
+            || test.notes().next().is_some()
+            || !matches!(test.status, Status::Passed | Status::Skipped)
+    });
     lines.extend(doubtful.flat_map(|test| test_lines(test, &report)));
     lines.extend(report.error.iter().map(ToString::to_string));
     lines.push(match report.sha256 {

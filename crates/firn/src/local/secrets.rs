@@ -66,11 +66,22 @@ pub fn set(local: &Local) -> Result<Reply> {
     let origins = crate::arguments::values(&local.matches, "origin").into_iter().map(|origin| origin.parse());
     let origins: Vec<Origin> = origins.collect::<Result<_>>()?;
     let value = read_value(&name)?;
-    let warning =
-        (value.len() < SHORTEST).then(|| "it is too short to be removed from what a page shows".to_owned());
-    let store = Vault::set(&local.endpoint.home, &name, Secret { value, origins: origins.clone() })?;
+    let is_ordinary =
+        value.len() <= 10 && (value.chars().all(char::is_lowercase) || value.chars().all(char::is_numeric));
+    let warning = match value.len() {
+        ..SHORTEST => Some("it is too short to be removed from what a page shows".to_owned()),
+        _ => is_ordinary.then(|| {
+            "it looks like ordinary text, and will be removed from every page that has that text".to_owned()
+        }),
+    };
+    let (store, has_replaced) =
+        Vault::set(&local.endpoint.home, &name, Secret { value, origins: origins.clone() })?;
     let said = reply(
-        format!("stored {name} for {} ({store})", sites(&origins)),
+        format!(
+            "{} {name} for {} ({store})",
+            if has_replaced { "replaced" } else { "stored" },
+            sites(&origins)
+        ),
         json!({"name": name, "origins": origins, "store": store}),
     )?;
     Ok(Reply { notices: warning.into_iter().collect(), ..said })

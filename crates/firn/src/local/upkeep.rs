@@ -45,6 +45,9 @@ pub fn status(local: &Local) -> Result<Reply> {
                 count(tabs.as_u64().unwrap_or_default() as usize, "tab")
             );
         }
+        for agent in browser["read_only"].as_array().into_iter().flatten() {
+            _ = write!(text, "\n agent {} is read-only", inert_line(&word(agent)));
+        }
         text += if browser["run"] == true { "\n a run" } else { "" };
     }
     reply(text, data)
@@ -87,7 +90,13 @@ pub fn stop(local: &Local) -> Result<Reply> {
 }
 
 pub fn restart(local: &Local) -> Result<Reply> {
+    let former = status(local)?.data;
     stop(local)?;
     local.endpoint.connect_or_start(true)?;
-    status(local)
+    let is_bounded =
+        |browser: &Value| browser["host_rules"].is_string() || browser["read_only"].get(0).is_some();
+    let had_rules = former["browsers"].as_array().into_iter().flatten().any(is_bounded);
+    let notice =
+        had_rules.then(|| "--read-only and host rules that no profile has saved have ended".to_owned());
+    Ok(Reply { notices: notice.into_iter().collect(), ..status(local)? })
 }

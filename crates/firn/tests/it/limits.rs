@@ -14,7 +14,8 @@ fn daemon_memory(firn: &Firn) -> u64 {
 fn a_hundred_thousand_elements_give_bounded_output_that_counts_the_rest() {
     let rows: String =
         (0..25_000).map(|row| format!("<li><b>Row</b> <i>{row}</i> <a href=#{row}>Open {row}</a>")).collect();
-    let firn = Firn::showing(&format!("<ul>{rows}</ul>"));
+    let firn = Firn::new();
+    firn.ok(&format!("open {} --timeout 120s", firn.site.page("/page", &format!("<ul>{rows}</ul>"))));
     let snapshot = firn.ok("snapshot --timeout 120s");
     assert!(snapshot.len() < 12_000, "{} bytes", snapshot.len());
     let lines_in = |line: &str| {

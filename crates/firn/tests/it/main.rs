@@ -17,6 +17,7 @@ mod faults;
 mod gauntlet;
 mod install;
 mod limits;
+mod mcp;
 mod navigation;
 mod network;
 mod oracle;

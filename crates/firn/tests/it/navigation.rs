@@ -65,6 +65,13 @@ fn search_opens_the_results_in_a_new_tab() {
 }
 
 #[test]
+fn the_page_after_a_failed_first_load_has_its_status() {
+    let firn = Firn::new();
+    firn.refuses(&format!("open 127.0.0.1:{}", crate::support::free_port()), "NAVIGATION_FAILED");
+    assert_has(&firn.ok(&format!("open {}", firn.site.serve("/gone", Response::html(404, "Gone")))), " 404");
+}
+
+#[test]
 fn a_file_is_opened_only_when_that_is_allowed() {
     let firn = Firn::new();
     let url = url::Url::from_file_path(firn.write("a page.html", "<p>Local")).unwrap();

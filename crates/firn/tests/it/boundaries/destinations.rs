@@ -137,6 +137,11 @@ fn a_block_names_its_rule_and_leaves_the_page_and_an_allowed_host_works_as_ever(
     assert_eq!(firn.eval("new Promise((go) => Object.assign(new WebSocket('/echo'), {onopen() { this.send('hi') }, onmessage: (event) => go(event.data)}))"), "hi");
     assert_has(&firn.ok("click text=Send"), "failed blocked by allow-host");
     assert_has(&firn.ok("click text=Leave"), "[failed: blocked by allow-host");
+    let reading = firn.run(&format!(
+        "read {}",
+        site.page("/shell", &format!("Hi<script src={}></script>", other.url("/app.js")))
+    ));
+    assert_has(&format!("{}{}", reading.err, reading.out), "blocked");
     assert_has(&firn.ok("status"), "deny-host ads.localhost");
     assert_eq!(other.connections(), 0);
 }

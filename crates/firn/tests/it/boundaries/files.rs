@@ -6,9 +6,7 @@ use crate::support::{Firn, assert_has};
 
 #[test]
 fn a_confined_caller_s_files_stay_inside_its_roots_and_out_of_the_profiles() {
-    let mut firn = Firn::showing(
-        "<label>File <input type=file></label><label>Folder <input type=file webkitdirectory></label><a href=/page download>Get</a>",
-    );
+    let mut firn = Firn::showing("<label>File <input type=file></label><a href=/page download>Get</a>");
     let (root, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let (inner, outer) = (root.path().display(), outside.path().display());
     for folder in [&root, &outside] {
@@ -24,8 +22,6 @@ fn a_confined_caller_s_files_stay_inside_its_roots_and_out_of_the_profiles() {
     for line in [
         &format!("upload label=File {outer}/a.json"),
         "upload label=File pack/link",
-        "upload label=Folder pack",
-        "upload label=Folder .",
         "upload label=File home/profiles/general/Default/Preferences",
         "upload label=File home/screenshots/../secrets.json",
         "screenshot out/a.png",
@@ -50,6 +46,7 @@ fn a_confined_caller_s_files_stay_inside_its_roots_and_out_of_the_profiles() {
     firn.refuses(&format!("open file://{inner}/a.json --allow-file"), "URL_REFUSED");
     assert_eq!(std::fs::read_dir(&outside).unwrap().count(), 1);
     assert_has(&firn.ok(&format!("upload label=File {inner}/a.json")), "a.json");
+    firn.ok("upload label=File pack/../pack/a.txt");
     firn.ok("screenshot shots/a.png");
     firn.ok(&format!("upload label=File {}", firn.data("screenshot")["path"]));
 }

@@ -106,6 +106,15 @@ fn a_secret_that_a_page_spreads_is_in_no_reply_or_file() {
 }
 
 #[test]
+fn a_long_secret_is_removed_before_a_reply_is_cut() {
+    let mut firn = Firn::showing("<label>Key <input oninput='out.textContent = value'></label><p id=out>");
+    firn.set_env("KEY", format!("marmot  {}", "walrus".repeat(200)));
+    for line in ["fill label=Key --secret KEY", "snapshot", "text", "click css=p"] {
+        assert_lacks(&firn.ok(line), "walrus");
+    }
+}
+
+#[test]
 fn a_variable_can_be_bound_to_an_origin_and_a_short_one_spoils_nothing() {
     let mut firn = Firn::showing("<label>Name <input></label><p>a banana");
     firn.set_env("SHORT", "a");

@@ -66,6 +66,7 @@ fn a_run_stops_every_kind_of_write_and_cites_them_unless_a_person_said_yes() {
     let mut config = pressing_go(&firn, &target);
     configure(&firn, config.clone());
     assert_has(&firn.ok("run"), "blocked by the write guard");
+    assert_has(&firn.read(evidence(&firn).0.join("summary.md")), "write guard");
     assert_eq!(paths_at(&target, &[]), ["read"]);
     assert_has(&writes_at(&firn.site), "own");
     let stopped = evidence(&firn).1["tests"][0]["attempts"][0]["stopped"].to_string();

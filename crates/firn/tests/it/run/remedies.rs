@@ -88,7 +88,7 @@ fn relaxed_web_needs_proof_and_runs_on_a_copy_of_the_login() {
     assert_has(&firn.run("run").out, "cors block");
     assert_eq!(visits(&firn, "/cors"), 1);
 
-    config["policy"] = json!({"retryRelaxedWeb": true});
+    config["policy"] = json!({"retryRelaxedWeb": true, "externalWrites": "confirm"});
     configure(&firn, config);
     let outcome = firn.run("run");
     let (folder, report) = evidence(&firn);
@@ -112,7 +112,7 @@ fn relaxed_web_needs_proof_and_runs_on_a_copy_of_the_login() {
         format!("fetch('http://shop.test/pay', {{method: 'POST'}}); {script}"),
     ] {
         firn.site.page("/cors", &format!("<body><script>{script}</script>"));
-        assert_lacks(&firn.run("run").out, "remedy");
+        assert_lacks(&Outcome::of(in_terminal(&firn, "run --external-write", "", &["yes"])).out, "remedy");
         assert_eq!(statuses(&evidence(&firn).1), ["failed"; 2]);
     }
 }

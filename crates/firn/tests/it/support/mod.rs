@@ -3,6 +3,7 @@
 mod browser;
 mod cli;
 mod display;
+mod mcp;
 mod node;
 pub mod project;
 mod site;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 pub use browser::{real_browser, real_headless_shell, write_script};
 pub use cli::{Firn, Outcome, reference};
 pub use display::Display;
+pub use mcp::Mcp;
 pub use node::{repository, run_peer};
 pub use site::{Request, Response, Site, free_port};
 

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use firn_core::wire::{Caller, Confinement};
+use firn_core::wire::{Caller, Confinement, Store};
 use firn_core::{Code, Error, Result};
-use firn_os::files::{is_inside, walk};
+
+use crate::files::{is_inside, walk};
 
 fn refused(path: &Path, cause: &str) -> Error {
     let message = firn_core::text::inert_line(&format!("{} {cause}", path.display()));
@@ -12,23 +13,28 @@ fn refused(path: &Path, cause: &str) -> Error {
 }
 
 /// Relative paths start at the caller's folder.
-pub(crate) fn file(caller: &Caller, path: &Path) -> Result<PathBuf> {
+pub fn file(caller: &Caller, path: &Path) -> Result<PathBuf> {
     let path: PathBuf = caller.folder.join(path).components().collect();
     let Some(Confinement { roots, home }) = &caller.confinement else { return Ok(path) };
     let holds = |folder: &PathBuf| is_inside(folder, &path);
     if [home.downloads(), home.screenshots(), home.artifacts()].iter().any(holds) {
         Ok(path)
-    } else if is_inside(home.root(), &path) || holds(&home.profiles()) {
+    } else if is_inside(home.root(), &path)
+        || holds(&home.profiles())
+        || matches!(&caller.store, Store::At(folder) if holds(folder))
+    {
         Err(refused(&path, "leads into firn's own state"))
     } else if roots.iter().chain([&caller.folder]).any(holds) {
         Ok(path)
     } else {
-        Err(refused(&path, "leads outside the permitted folders"))
+        let others: String = roots.iter().map(|root| format!(", {}", root.display())).collect();
+        Err(refused(&path, "leads, with its links followed, outside the permitted folders")
+            .with_hint(format!("use a path in {}{others}", caller.folder.display())))
     }
 }
 
 /// For what may be a folder, all of which the browser would read.
-pub(crate) fn whole(caller: &Caller, path: &Path) -> Result<PathBuf> {
+pub fn whole(caller: &Caller, path: &Path) -> Result<PathBuf> {
     let path = file(caller, path)?;
     if caller.confinement.is_some() && path.is_dir() {
         for (inner, about) in walk(&path, &|_| true) {
@@ -42,7 +48,7 @@ pub(crate) fn whole(caller: &Caller, path: &Path) -> Result<PathBuf> {
 }
 
 /// A page from a file can show any other file.
-pub(crate) fn require_file_pages(caller: &Caller) -> Result<()> {
+pub fn require_file_pages(caller: &Caller) -> Result<()> {
     match caller.confinement {
         Some(_) => Err(Error::new(
             Code::UrlRefused,

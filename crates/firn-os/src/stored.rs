@@ -1,20 +1,21 @@
-//! The versioned, private JSON files in which a home keeps its rules and secrets.
+//! The versioned, private JSON files in which a home keeps its rules, secrets and projects.
 
 use std::io::Write;
 use std::path::Path;
 
 use firn_core::home::Home;
 use firn_core::{Code, Error, Result};
-use firn_os::files::{self, Staged};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+
+use crate::files::{self, Lock, Staged};
 
 const VERSION: u64 = 1;
 const LARGEST: u64 = 8_000_000;
 
 /// A file that is there and cannot be read is an error, never an empty one.
-pub(crate) fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     if path.symlink_metadata().is_err() {
         return Ok(T::default());
     }
@@ -32,7 +33,7 @@ pub(crate) fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     }
 }
 
-pub(crate) fn write(home: &Home, path: &Path, content: &impl Serialize) -> Result<()> {
+pub fn write(home: &Home, path: &Path, content: &impl Serialize) -> Result<()> {
     let failed = |cause| Error::file("write", path, &cause);
     [home.root(), path.parent().unwrap_or(home.root())]
         .into_iter()
@@ -43,4 +44,18 @@ pub(crate) fn write(home: &Home, path: &Path, content: &impl Serialize) -> Resul
     let mut file = Staged::private(path, true)?;
     writeln!(file, "{json:#}").map_err(failed)?;
     file.publish()
+}
+
+/// Changes made at the same time take turns.
+pub fn change<T: DeserializeOwned + Serialize + Default, R>(
+    home: &Home,
+    path: &Path,
+    change: impl FnOnce(&mut T) -> Result<R>,
+) -> Result<R> {
+    let lock = path.with_extension("lock");
+    let locking = files::private_dir(home.root()).and_then(|()| Lock::wait_for(&lock));
+    let _alone = locking.map_err(|cause| Error::file("lock", &lock, &cause))?;
+    let mut content = read(path)?;
+    let outcome = change(&mut content)?;
+    write(home, path, &content).map(|()| outcome)
 }

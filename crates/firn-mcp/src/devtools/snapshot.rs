@@ -1,0 +1,200 @@
+//! firn's snapshot lines in chrome-devtools-mcp's format, and the uids that stand for refs.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Write;
+
+use firn_core::text::inert_line;
+use serde_json::Value;
+
+/// Beyond this many, the uids of earlier snapshots are forgotten.
+const MOST_UIDS: usize = 300_000;
+const ROOT: &str = "root";
+
+#[derive(Default)]
+pub(crate) struct Uids {
+    of_refs: HashMap<String, String>,
+    refs: HashMap<String, String>,
+    /// The refs of the lists that take several options.
+    multiple: HashSet<String>,
+    snapshots: u32,
+    /// How many uids the latest snapshot has given out.
+    given: u32,
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Line<'a> {
+    depth: usize,
+    role: &'a str,
+    name: String,
+    reference: &'a str,
+    states: Vec<(&'a str, Option<String>)>,
+}
+
+/// The JSON string or number at the start, and the rest.
+fn value_at(text: &str) -> Option<(String, &str)> {
+    let end = if text.starts_with('"') { text.len() } else { text.find(']')? };
+    let mut values = serde_json::Deserializer::from_str(&text[..end]).into_iter::<Value>();
+    let value = values.next()?.ok()?;
+    Some((crate::session::word(&value), &text[values.byte_offset()..]))
+}
+
+fn parse(text: &str) -> Option<Line<'_>> {
+    let body = text.trim_start();
+    let (role, rest) = body.split_once(' ')?;
+    let (name, rest) = if rest.starts_with('"') { value_at(rest)? } else { (String::new(), rest) };
+    let (reference, mut rest) = rest.trim_start().split_once(' ').unwrap_or((rest.trim_start(), ""));
+    let mut states = Vec::new();
+    while let Some(state) = rest.trim_start_matches([']', ' ']).strip_prefix('[') {
+        let (key, after) = state.split_at(state.find(['=', ']'])?);
+        let (value, after) = match after.strip_prefix('=') {
+            Some(value) => value_at(value).map(|(value, after)| (Some(value), after))?,
+            None => (None, after),
+        };
+        states.push((key, value));
+        rest = after;
+    }
+    reference.starts_with("@e").then_some(Line {
+        depth: text.len() - body.len(),
+        role,
+        name,
+        reference,
+        states,
+    })
+}
+
+impl Line<'_> {
+    /// In Chrome's words, and in the order of their keys.
+    fn attributes(&self) -> String {
+        let mut all = BTreeMap::new();
+        for (key, value) in &self.states {
+            let (key, lead) = match *key {
+                "disabled" => ("disabled", "disableable "),
+                "expanded" => ("expanded", "expandable "),
+                "collapsed" => ("expandable", ""),
+                "selected" if self.role != "option" => ("selected", "selectable "),
+                "multiple" => ("multiselectable", ""),
+                "min" => ("valuemin", ""),
+                "max" => ("valuemax", ""),
+                key => (key, ""),
+            };
+            let value = value.as_ref().map_or(String::new(), |value| format!("=\"{}\"", inert_line(value)));
+            all.insert(key, format!(" {lead}{key}{value}"));
+        }
+        all.into_values().collect()
+    }
+
+    fn role_and_name(&self) -> String {
+        let role = match self.role {
+            "text" => "",
+            "img" => " image",
+            "iframe" => " Iframe",
+            role => &format!(" {role}"),
+        };
+        if self.name.is_empty() { role.to_owned() } else { format!("{role} \"{}\"", inert_line(&self.name)) }
+    }
+}
+
+impl Uids {
+    fn uid(&mut self, reference: &str) -> &str {
+        self.of_refs.entry(reference.to_owned()).or_insert_with(|| {
+            let uid = format!("{}_{}", self.snapshots, self.given);
+            self.given += 1;
+            self.refs.insert(uid.clone(), reference.to_owned());
+            uid
+        })
+    }
+
+    pub fn reference(&self, uid: &str) -> Option<String> {
+        self.refs.get(uid).map(|reference| if reference == ROOT { "css=:root" } else { reference }.to_owned())
+    }
+
+    pub fn takes_several(&self, reference: &str) -> bool {
+        self.multiple.contains(reference)
+    }
+
+    /// With a uid for each ref outside the page's own, quoted text.
+    pub fn translate(&mut self, text: &str) -> String {
+        let (mut out, mut rest) = (String::new(), text);
+        while let Some(at) = rest.find(['"', '@']) {
+            let (before, from) = rest.split_at(at);
+            let digits = from
+                .strip_prefix("@e")
+                .map_or(0, |after| after.bytes().take_while(u8::is_ascii_digit).count());
+            let quoted = from
+                .starts_with('"')
+                .then(|| value_at(from))
+                .flatten()
+                .map(|(_, after)| from.len() - after.len());
+            let (piece, after) = from.split_at(quoted.unwrap_or(if digits > 0 { digits + 2 } else { 1 }));
+            out += before;
+            _ = if digits > 0 { write!(out, "uid={}", self.uid(piece)) } else { write!(out, "{piece}") };
+            rest = after;
+        }
+        out + rest
+    }
+
+    pub fn snapshot(&mut self, title: &str, url: &str, tree: &str) -> String {
+        if self.refs.len() > MOST_UIDS {
+            *self = Self { snapshots: self.snapshots, ..Self::default() };
+        }
+        (self.snapshots, self.given) = (self.snapshots + 1, 0);
+        let root = Line {
+            role: "RootWebArea",
+            name: title.into(),
+            reference: ROOT,
+            states: vec![("url", Some(url.into()))],
+            depth: 0,
+        };
+        let mut out = "## Latest page snapshot".to_owned();
+        for line in [root]
+            .into_iter()
+            .chain(tree.lines().filter_map(parse).map(|line| Line { depth: line.depth + 1, ..line }))
+        {
+            if line.states.iter().any(|(key, _)| *key == "multiple") {
+                self.multiple.insert(line.reference.to_owned());
+            }
+            _ = write!(
+                out,
+                "\n{}uid={}{}{}",
+                "  ".repeat(line.depth),
+                self.uid(line.reference),
+                line.role_and_name(),
+                line.attributes()
+            );
+        }
+        out
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use firn_core::text::quote;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_uid_stays_with_its_ref_and_quoted_text_is_left_alone() {
+        let mut uids = Uids::default();
+        uids.snapshot("T", "u", "button \"Go\" @e7");
+        let second = uids.snapshot("T", "u", "text \"a\\nb\" @e9\n button \"Go\" @e7 [level=2] [disabled]");
+        let expected = "uid=1_0 RootWebArea \"T\" url=\"u\"\n  uid=2_0 \"a\\u000ab\"\n    uid=1_1 button \"Go\" disableable disabled level=\"2\"";
+        assert_eq!(second.split_once('\n').unwrap().1, expected.replace("a\\u000ab", &inert_line("a\nb")));
+        assert_eq!(
+            uids.translate(r#"+ link "a@e7\"" @e7, a@b @e8"#),
+            r#"+ link "a@e7\"" uid=1_1, a@b uid=2_1"#
+        );
+        assert_eq!(uids.reference("2_1").unwrap(), "@e8");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_page_text_is_taken_for_a_ref_or_a_state(name in r#"[@e1 \[\]="\\\n]{1,9}"#, value in r#"[a \[\]="\\]{0,9}"#) {
+            let text = format!("  link {} @e4 [value={}] [busy]", quote(&name), quote(&value));
+            let expected = Line { depth: 2, role: "link", name, reference: "@e4", states: vec![("value", Some(value)), ("busy", None)] };
+            prop_assert_eq!(parse(&text), Some(expected));
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! The protocol's requests, answered from the tool sets.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use firn_core::text::{inert_line, nearest, quote_short};
+use firn_core::{Code, Error};
+use rmcp::model::*;
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{RoleServer, ServerHandler};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::session::{Session, Turn, locked};
+use crate::tool::{Answer, Tool, read_arguments};
+use crate::{Set, workspace};
+
+const ROOTS_LIMIT: Duration = Duration::from_secs(3);
+
+pub(crate) struct Handler {
+    /// For a client without a session of the protocol's, and for the only one.
+    common: Arc<Session>,
+    /// Made at `initialize`, where there can be several clients.
+    own: Option<OnceLock<Arc<Session>>>,
+    roots: Mutex<Option<Vec<PathBuf>>>,
+}
+
+impl Drop for Handler {
+    fn drop(&mut self) {
+        // Closing its tabs takes a moment, which other clients should not wait for.
+        if let Some(session) = self.own.take().and_then(OnceLock::into_inner) {
+            std::thread::spawn(move || session.end());
+        }
+    }
+}
+
+/// Ends the command of a request that was cancelled or dropped.
+struct CancelOnDrop(Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+fn typed<T: DeserializeOwned>(json: Value) -> Result<T, ErrorData> {
+    serde_json::from_value(json).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
+}
+
+fn as_protocol_error(error: Error) -> ErrorData {
+    match error.code {
+        Code::ProjectNotFound | Code::RunNotFound | Code::InvalidInput => {
+            ErrorData::resource_not_found(error.to_string(), None)
+        }
+        _ => ErrorData::internal_error(error.to_string(), None),
+    }
+}
+
+fn carry_out(tool: &Tool, mut turn: Turn, given: JsonObject) -> Answer {
+    let is_drop_in = crate::devtools::FAMILIES.iter().copied().flatten().any(|one| std::ptr::eq(one, tool));
+    let mut answer = match read_arguments(tool.params, given) {
+        Ok(args) => {
+            turn.args = args;
+            (tool.run)(&turn).unwrap_or_else(|error| failure(if is_drop_in { "Error: " } else { "" }, &error))
+        }
+        Err(error) => failure(if is_drop_in { "Input validation error: " } else { "" }, &error),
+    };
+    let mut notices = turn.notices.take();
+    notices.dedup();
+    answer.text.extend(notices.iter().map(|notice| format!("\nnote: {}", inert_line(notice))));
+    answer
+}
+
+/// With what the steps before it did.
+fn failure(lead: &str, error: &Error) -> Answer {
+    let before = error
+        .details
+        .as_ref()
+        .and_then(|details| details["output"].as_str())
+        .filter(|output| !output.is_empty());
+    let cause = if lead.is_empty() {
+        error.to_string()
+    } else {
+        format!("{lead}{} ({}). Next: {}", error.message, error.code, error.hint)
+    };
+    Answer {
+        is_error: true,
+        ..(before.map_or(String::new(), |output| format!("{output}\n")) + &cause).into()
+    }
+}
+
+impl Handler {
+    pub fn new(common: &Arc<Session>, may_be_one_of_several: bool) -> Self {
+        Self {
+            common: common.clone(),
+            own: may_be_one_of_several.then(OnceLock::new),
+            roots: Mutex::default(),
+        }
+    }
+
+    fn session(&self) -> &Arc<Session> {
+        self.own.as_ref().and_then(OnceLock::get).unwrap_or(&self.common)
+    }
+
+    #[expect(deprecated, reason = "today's clients still name their folders this way")]
+    async fn roots(&self, context: &RequestContext<RoleServer>) -> Vec<PathBuf> {
+        let has_roots =
+            context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some());
+        if has_roots && locked(&self.roots).is_none() {
+            let listed =
+                tokio::time::timeout(ROOTS_LIMIT, context.peer.list_roots()).await.ok().and_then(Result::ok);
+            let folders = listed.into_iter().flat_map(|listed| listed.roots);
+            *locked(&self.roots) = Some(
+                folders.filter_map(|root| url::Url::parse(&root.uri).ok()?.to_file_path().ok()).collect(),
+            );
+        }
+        locked(&self.roots).clone().unwrap_or_default()
+    }
+
+    fn tool(&self, name: &str) -> Result<&'static Tool, ErrorData> {
+        let server = &self.common.server;
+        let prefix = &server.options.prefix;
+        server.tools().find(|tool| name.strip_prefix(prefix) == Some(tool.name)).ok_or_else(|| {
+            let near = nearest(name.trim_start_matches(prefix), server.tools().map(|tool| tool.name));
+            let hint =
+                near.map_or("see tools/list".to_owned(), |near| format!("did you mean {prefix}{near}?"));
+            ErrorData::invalid_params(format!("there is no tool {}; {hint}", quote_short(name)), None)
+        })
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let server = &self.common.server;
+        let mut capabilities = json!({"tools": {}, "logging": {}});
+        if server.has(Set::Workspace) {
+            capabilities["resources"] = json!({});
+        }
+        let mut info = ServerConfig::default();
+        info.capabilities = typed(capabilities).unwrap_or_default();
+        info.server_info = Implementation::new("firn", env!("CARGO_PKG_VERSION"));
+        info.instructions = Some(server.instructions()).filter(|text| !text.is_empty());
+        info
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        self.own.iter().for_each(|own| _ = own.get_or_init(|| Session::new(&self.common.server)));
+        context.peer.set_peer_info(request.clone());
+        self.negotiate_initialize(&request)
+    }
+
+    /// Nothing is logged at any level, but some clients set one unasked.
+    #[expect(deprecated, reason = "today's clients still send it")]
+    async fn set_level(
+        &self,
+        _: SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        Ok(())
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        locked(&self.roots).take();
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        typed(json!({"tools": self.common.server.listed_tools()}))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (tool, cancel) = (self.tool(&request.name)?, CancelOnDrop(Arc::default()));
+        let turn = Turn {
+            session: self.session().clone(),
+            args: Value::Null,
+            cancelled: cancel.0.clone(),
+            roots: self.roots(&context).await,
+            notices: Default::default(),
+        };
+        let working =
+            tokio::task::spawn_blocking(move || carry_out(tool, turn, request.arguments.unwrap_or_default()));
+        let answer = match context.ct.run_until_cancelled(working).await {
+            Some(Ok(answer)) => answer,
+            Some(Err(panic)) => failure("", &Error::internal(panic)),
+            None => failure("", &Error::cancelled()),
+        };
+        typed::<CallToolResult>(answer.result()).map(Into::into)
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        typed(json!({"resources": workspace::resources(&self.common.server).map_err(as_protocol_error)?}))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        typed(json!({"resourceTemplates": workspace::templates(&self.common.server)}))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let server = self.common.server.clone();
+        let reading = tokio::task::spawn_blocking(move || workspace::read_resource(&server, &request.uri));
+        let content = reading.await.map_err(Error::internal).flatten().map_err(as_protocol_error)?;
+        typed::<ReadResourceResult>(json!({"contents": [content]})).map(Into::into)
+    }
+}

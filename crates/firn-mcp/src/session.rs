@@ -1,0 +1,251 @@
+//! One client: its agent in the daemon, and each of its calls.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use firn_core::wire::{Call, Caller, Confinement, Dispatch, HOLD, Reply, Store};
+use firn_core::{Code, Error, Result};
+use serde_json::{Value, json};
+
+use crate::Server;
+use crate::devtools::Pages;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(125);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+/// Crashes further apart than this are no loop.
+const CALM: Duration = Duration::from_secs(60);
+const DAEMON_ATTEMPTS: usize = 3;
+pub(crate) const POLL: Duration = Duration::from_millis(25);
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps a browser or daemon that crashes from being started in a tight loop.
+#[derive(Default)]
+struct BackOff {
+    /// When the last crash was, and the pause that it earned.
+    last: Option<(Instant, Duration)>,
+}
+
+impl BackOff {
+    fn note_crash(&mut self, now: Instant) {
+        let recent = self.last.filter(|(at, _)| now - *at < CALM);
+        self.last = Some((now, recent.map_or(FIRST_PAUSE, |(_, pause)| (pause * 2).min(LONGEST_PAUSE))));
+    }
+
+    fn next_start(&self) -> Option<Instant> {
+        self.last.map(|(at, pause)| at + pause)
+    }
+}
+
+pub(crate) struct Session {
+    pub server: Arc<Server>,
+    caller: Caller,
+    /// The connection whose end closes the client's tabs.
+    hold: Mutex<Option<Box<dyn Dispatch>>>,
+    back_off: Mutex<BackOff>,
+    /// The agents that have been given the server's viewport.
+    sized: Mutex<HashSet<String>>,
+    /// The rest of the last text that was too long.
+    pub unread: Mutex<String>,
+    pub pages: Mutex<Pages>,
+}
+
+impl Session {
+    pub fn new(server: &Arc<Server>) -> Arc<Self> {
+        let mut caller = server.options.caller.clone();
+        if !server.options.keeps_tabs {
+            caller.agent = format!("mcp-{:08x}", RandomState::new().hash_one(std::process::id()) as u32);
+        }
+        if let Store::ThrowAway { relaxed, .. } = caller.store {
+            caller.store = Store::throw_away(relaxed);
+        }
+        Arc::new(Self {
+            server: server.clone(),
+            caller,
+            hold: Mutex::default(),
+            back_off: Mutex::default(),
+            sized: Mutex::default(),
+            unread: Mutex::default(),
+            pages: Mutex::default(),
+        })
+    }
+
+    /// Returns once its tabs are closed.
+    pub fn end(&self) {
+        locked(&self.hold).take();
+    }
+}
+
+/// One call of a tool.
+pub(crate) struct Turn {
+    pub session: Arc<Session>,
+    pub args: Value,
+    pub cancelled: Arc<AtomicBool>,
+    /// The client's own.
+    pub roots: Vec<PathBuf>,
+    pub notices: RefCell<Vec<String>>,
+}
+
+impl Turn {
+    pub fn server(&self) -> &Arc<Server> {
+        &self.session.server
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.args[name].as_str()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.args[name] == true
+    }
+
+    pub fn texts(&self, name: &str) -> Vec<&str> {
+        items(&self.args[name]).filter_map(Value::as_str).collect()
+    }
+
+    /// `agent` is the name of a sub-agent, which has tabs of its own.
+    pub fn caller(&self, agent: Option<&str>, tab: Option<&str>) -> Caller {
+        let (server, mut caller) = (self.server(), self.session.caller.clone());
+        let home = server.host.home().clone();
+        caller.agent.extend(agent.filter(|name| !name.is_empty()).map(|name| format!("/{name}")));
+        // Desktop programs start their servers in the root folder, which would permit every file.
+        if caller.folder.parent().is_none() {
+            caller.folder = self.roots.first().cloned().unwrap_or(home.artifacts());
+        }
+        let roots = [&self.roots[..], &server.options.roots].concat();
+        Caller {
+            tab: tab.filter(|id| !id.is_empty()).map(str::to_owned),
+            confinement: Some(Confinement { roots, home }),
+            ..caller
+        }
+    }
+
+    /// The path, if the client may use it.
+    pub fn file(&self, path: &str) -> Result<PathBuf> {
+        firn_os::reach::file(&self.caller(None, None), Path::new(path))
+    }
+
+    pub fn write(&self, path: &str, content: &[u8]) -> Result<PathBuf> {
+        let path = self.file(path)?;
+        let mut file = firn_os::files::Staged::private(&path, true)?;
+        file.write_all(content).map_err(|cause| Error::file("write", &path, &cause))?;
+        file.publish().map(|()| path)
+    }
+
+    pub fn pause_until(&self, end: Instant) -> Result<()> {
+        while !self.cancelled.load(Ordering::Relaxed) {
+            let Some(left) = end.checked_duration_since(Instant::now()) else { return Ok(()) };
+            std::thread::sleep(left.min(POLL));
+        }
+        Err(Error::cancelled())
+    }
+
+    fn back_off(&self) -> Result<()> {
+        let next = locked(&self.session.back_off).next_start();
+        next.map_or(Ok(()), |next| self.pause_until(next))
+    }
+
+    /// Starts the daemon if there is none, or none any longer.
+    pub fn reach_daemon(&self) -> Result<()> {
+        let Session { server, caller, hold, .. } = &*self.session;
+        let holding = || Call::new(HOLD, Value::Null);
+        let mut hold = locked(hold);
+        if server.options.keeps_tabs || hold.as_mut().is_some_and(|line| line.call(holding()).is_ok()) {
+            return Ok(());
+        }
+        if hold.take().is_some() {
+            self.notices
+                .borrow_mut()
+                .push("firn's daemon had ended, and was started again without your tabs".into());
+            locked(&self.session.back_off).note_crash(Instant::now());
+            locked(&self.session.sized).clear();
+            *locked(&self.session.pages) = Pages::default();
+        }
+        let mut attempts = 1..;
+        loop {
+            self.back_off()?;
+            match server.host.connect(caller).and_then(|mut line| line.call(holding()).map(|_| line)) {
+                Ok(line) => {
+                    *hold = Some(line);
+                    return Ok(());
+                }
+                Err(error)
+                    if error.code == Code::DaemonVersionMismatch
+                        || attempts.next() == Some(DAEMON_ATTEMPTS) =>
+                {
+                    return Err(error);
+                }
+                Err(_) => locked(&self.session.back_off).note_crash(Instant::now()),
+            }
+        }
+    }
+
+    /// A command is sent once, whatever becomes of it.
+    pub fn send(&self, caller: &Caller, call: Call) -> Result<Reply> {
+        let Server { options, host, .. } = &**self.server();
+        self.back_off()?;
+        let sending = || {
+            if let Some(viewport) =
+                options.viewport.as_ref().filter(|_| !locked(&self.session.sized).contains(&caller.agent))
+            {
+                host.call(caller, Call::new("emulate", json!({"viewport": viewport})), &self.cancelled)?;
+                locked(&self.session.sized).insert(caller.agent.clone());
+            }
+            host.call(
+                caller,
+                Call { timeout_ms: call.timeout_ms.or(options.timeout_ms), ..call },
+                &self.cancelled,
+            )
+        };
+        let outcome = sending();
+        match &outcome {
+            Ok(reply) => self.notices.borrow_mut().extend_from_slice(&reply.notices),
+            Err(error)
+                if matches!(error.code, Code::BrowserLost | Code::LaunchFailed | Code::DaemonUnavailable) =>
+            {
+                locked(&self.session.back_off).note_crash(Instant::now());
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+}
+
+pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Text as it is, and anything else as JSON.
+pub(crate) fn word(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// A call without the arguments that were not given.
+pub(crate) fn call(command: &str, mut args: Value) -> Call {
+    args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
+    Call::new(command, args)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pause_doubles_up_to_its_bound_and_a_calm_minute_resets_it() {
+        let (mut back_off, now) = (BackOff::default(), Instant::now());
+        let mut pause_after = |at: Instant| {
+            back_off.note_crash(at);
+            (back_off.next_start().unwrap() - at).as_millis()
+        };
+        assert_eq!([(); 7].map(|()| pause_after(now)), [125, 250, 500, 1000, 2000, 4000, 4000]);
+        assert_eq!(pause_after(now + CALM), 125);
+    }
+}

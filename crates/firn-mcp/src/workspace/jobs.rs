@@ -1,0 +1,241 @@
+//! The queue of runs. Jobs that need the same profile or port take turns, in order; others run side by side.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use firn_core::{Code, Error, Result};
+use firn_run::events::Event;
+use firn_run::registry::Registered;
+use firn_run::report::Status;
+use firn_run::{Choices, Plan, Report};
+use serde_json::{Value, json};
+
+use crate::Server;
+use crate::session::{POLL, Turn, locked};
+
+const KEPT_JOBS: usize = 500;
+const MOST_WAITING: usize = 256;
+
+#[derive(Clone)]
+pub(super) struct Order {
+    pub project: Registered,
+    pub choices: Choices,
+    pub may_ask: bool,
+    /// `None` for an isolated one.
+    pub profile: Value,
+    pub claims: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Queued,
+    Running,
+    KeptOpen,
+    Ended(Status),
+}
+
+pub(super) struct Job {
+    pub number: u64,
+    pub batch: u64,
+    pub stage: Stage,
+    order: Order,
+    fails_fast: bool,
+    interrupted: Arc<AtomicBool>,
+    run_id: Option<String>,
+    tally: Option<String>,
+    error: Option<Error>,
+    /// The tests that have failed, each with its cause.
+    failures: Vec<String>,
+}
+
+impl Job {
+    pub fn has_ended(&self) -> bool {
+        matches!(self.stage, Stage::Ended(_))
+    }
+
+    pub fn status(&self) -> String {
+        match self.stage {
+            Stage::Queued => "queued".into(),
+            Stage::Ended(status) => status.to_string(),
+            _ if self.interrupted.load(Ordering::Relaxed) => "cancelling".into(),
+            Stage::Running => "running".into(),
+            Stage::KeptOpen => "kept-open".into(),
+        }
+    }
+
+    pub fn describe(&self) -> Value {
+        let mut job = json!({
+            "jobId": format!("j{}", self.number), "batchId": format!("b{}", self.batch), "projectId": self.order.project.id,
+            "profile": self.order.profile, "status": self.status(), "runId": self.run_id, "tally": self.tally,
+            "error": self.error.as_ref().map(ToString::to_string), "failures": Some(&self.failures).filter(|all| !all.is_empty()),
+        });
+        job.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+        job
+    }
+
+    /// A run that has begun ends as it does after Ctrl-C: its browser closes, and its evidence is written.
+    pub fn cancel(&mut self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+        if self.stage == Stage::Queued {
+            self.stage = Stage::Ended(Status::Cancelled);
+        }
+    }
+
+    fn follow(&mut self, report: &Report) {
+        (self.run_id, self.tally, self.error) =
+            (Some(report.id.clone()), Some(report.tally()), report.error.clone());
+        let failed = report.tests.iter().filter(|test| test.status == Status::Failed);
+        self.failures = failed
+            .filter_map(|test| Some(format!("{}: {}", test.name, test.error.as_ref()?.message)))
+            .take(10)
+            .collect();
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    pub jobs: Vec<Job>,
+    last_job: u64,
+    last_batch: u64,
+    is_closed: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Jobs {
+    queue: Mutex<Queue>,
+    changed: Condvar,
+}
+
+impl Jobs {
+    pub(super) fn queue(&self) -> MutexGuard<'_, Queue> {
+        locked(&self.queue)
+    }
+
+    /// Until the condition holds, the time is up, or the call is cancelled.
+    pub(super) fn wait(
+        &self,
+        turn: &Turn,
+        deadline: Instant,
+        holds: impl Fn(&Queue) -> bool,
+    ) -> MutexGuard<'_, Queue> {
+        let mut queue = self.queue();
+        while !holds(&queue) && Instant::now() < deadline && !turn.cancelled.load(Ordering::Relaxed) {
+            queue = self.changed.wait_timeout(queue, POLL * 4).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        queue
+    }
+
+    pub fn cancel_all(&self) {
+        let mut queue = self.queue();
+        queue.is_closed = true;
+        queue.jobs.iter_mut().for_each(Job::cancel);
+    }
+
+    pub fn await_all(&self) {
+        drop(self.changed.wait_while(self.queue(), |queue| !queue.jobs.iter().all(Job::has_ended)));
+    }
+}
+
+/// Returns the batch's number.
+pub(super) fn add(server: &Arc<Server>, orders: Vec<Order>, fails_fast: bool) -> Result<u64> {
+    change(server, |queue| {
+        if queue.is_closed
+            || queue.jobs.iter().filter(|job| !job.has_ended()).count() + orders.len() > MOST_WAITING
+        {
+            return Err(Error::invalid(
+                format!("the queue holds at most {MOST_WAITING} jobs, or is closing"),
+                "wait for some, or cancel them",
+            ));
+        }
+        let mut excess = (queue.jobs.len() + orders.len()).saturating_sub(KEPT_JOBS);
+        queue.jobs.retain(|job| {
+            !(job.has_ended() && excess.checked_sub(1).inspect(|less| excess = *less).is_some())
+        });
+        queue.last_batch += 1;
+        for order in orders {
+            queue.last_job += 1;
+            queue.jobs.push(Job {
+                number: queue.last_job,
+                batch: queue.last_batch,
+                stage: Stage::Queued,
+                order,
+                fails_fast,
+                interrupted: Arc::default(),
+                run_id: None,
+                tally: None,
+                error: None,
+                failures: Vec::new(),
+            });
+        }
+        Ok(queue.last_batch)
+    })
+}
+
+/// Afterwards, starts whatever may start.
+pub(super) fn change<T>(server: &Arc<Server>, change: impl FnOnce(&mut Queue) -> T) -> T {
+    let mut queue = server.jobs.queue();
+    let outcome = change(&mut queue);
+    let is_active = |job: &&Job| matches!(job.stage, Stage::Running | Stage::KeptOpen);
+    let mut free = server.options.most_jobs.saturating_sub(queue.jobs.iter().filter(is_active).count());
+    let mut taken: Vec<_> =
+        queue.jobs.iter().filter(is_active).flat_map(|job| job.order.claims.clone()).collect();
+    for job in queue.jobs.iter_mut().filter(|job| job.stage == Stage::Queued) {
+        if free > 0 && !job.order.claims.iter().any(|claim| taken.contains(claim)) {
+            (job.stage, free) = (Stage::Running, free - 1);
+            let (server, number, order, interrupted) =
+                (server.clone(), job.number, job.order.clone(), job.interrupted.clone());
+            std::thread::spawn(move || carry_out(&server, number, &order, interrupted));
+        }
+        // Also one that waits, so that no later job overtakes it.
+        taken.extend_from_slice(&job.order.claims);
+    }
+    server.jobs.changed.notify_all();
+    outcome
+}
+
+fn carry_out(server: &Arc<Server>, number: u64, order: &Order, interrupted: Arc<AtomicBool>) {
+    let watch = |event: &Event, report: &Report| {
+        if matches!(event, Event::RunStarted { .. } | Event::TestFinished { .. } | Event::KeptOpen) {
+            change(server, |queue| {
+                for job in queue.jobs.iter_mut().filter(|job| job.number == number) {
+                    job.follow(report);
+                    job.stage = if report.kept_open { Stage::KeptOpen } else { Stage::Running };
+                }
+            });
+        }
+    };
+    let running = std::panic::AssertUnwindSafe(|| {
+        let surroundings = server.host.surroundings(interrupted, order.may_ask);
+        firn_run::run(
+            &Plan::load(&order.project.project(), &order.choices, &*surroundings)?,
+            &*surroundings,
+            &watch,
+        )
+    });
+    let outcome =
+        std::panic::catch_unwind(running).unwrap_or_else(|_| Err(Error::internal("the run panicked")));
+    change(server, |queue| {
+        let Some(job) = queue.jobs.iter_mut().find(|job| job.number == number) else { return };
+        let status = outcome.as_ref().map_or(Status::Failed, |report| report.status);
+        match outcome {
+            Ok(report) => job.follow(&report),
+            Err(error) => job.error = Some(error),
+        }
+        job.stage = Stage::Ended(status);
+        let ended_batch =
+            (job.fails_fast && matches!(status, Status::Failed | Status::Blocked)).then_some(job.batch);
+        for other in queue
+            .jobs
+            .iter_mut()
+            .filter(|other| Some(other.batch) == ended_batch && other.stage == Stage::Queued)
+        {
+            other.cancel();
+            other.error = Some(Error::new(
+                Code::Cancelled,
+                format!("job j{number} did not pass, and the batch fails fast"),
+                "mend that, and start it again",
+            ));
+        }
+    });
+}

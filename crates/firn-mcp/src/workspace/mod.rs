@@ -1,0 +1,161 @@
+//! The set `workspace`: a project's checks, runs and profiles, by ids and never by paths.
+
+mod jobs;
+mod queueing;
+mod runs;
+mod upkeep;
+
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Result};
+use firn_run::registry::{self, Registered};
+use firn_run::{Plan, evidence};
+use serde_json::{Value, json};
+
+use crate::session::Turn;
+use crate::tool::{Answer, Kind, Param, Tool, optional, required};
+use crate::{Projects, Server, Set};
+pub(crate) use jobs::Jobs;
+
+pub(crate) const FAMILIES: &[&[Tool]] = &[upkeep::TOOLS, queueing::TOOLS, runs::TOOLS];
+pub(crate) const INSTRUCTIONS: &str = "A project's checks start its services, run its tests and leave verifiable evidence. \
+    describe_project lists the tests. run waits for one run; start_runs queues several as jobs, which inspect_batch waits for. \
+    For a failure, inspect_run gives the diagnostics and the names of its files. Only a person can confirm an isolated profile, \
+    an external write or a profile's reset: ask the user before you use interactionPolicy prompt.";
+
+const PROJECT: Param =
+    optional("projectId", Kind::Text, "From list_projects; needed only if there are several.");
+const RUN: Param = required("runId", Kind::Text, "From a job, or from list_runs.");
+const POLICY: Param = optional(
+    "interactionPolicy",
+    Kind::Choice(&["unattended", "prompt"]),
+    "What needs a confirmation is blocked (unattended, the default), or a person is asked.",
+);
+const LISTED_RUNS: usize = 10;
+
+/// In place of a confirmation that nobody may be asked for.
+pub fn unattended() -> Error {
+    Error::new(
+        Code::ConfirmationRequired,
+        "nobody is asked, since the call is unattended",
+        "if the user wants it, call again with interactionPolicy prompt",
+    )
+}
+
+fn projects(server: &Server) -> Result<Vec<Registered>> {
+    match &server.options.projects {
+        _ if !server.has(Set::Workspace) => Ok(Vec::new()),
+        Projects::None => Ok(Vec::new()),
+        Projects::One(project) => Ok(vec![project.clone()]),
+        Projects::Registry => registry::list(server.host.home()),
+    }
+}
+
+fn project(server: &Server, id: Option<&str>) -> Result<Registered> {
+    let mut all = projects(server)?;
+    let found = match id {
+        Some(id) => all
+            .into_iter()
+            .find(|one| one.id == id)
+            .ok_or_else(|| registry::not_found(id, "call list_projects"))?,
+        None if all.len() == 1 => all.remove(0),
+        None if all.is_empty() => {
+            return Err(Error::new(
+                Code::ProjectNotFound,
+                "no project is registered",
+                "have the user run firn project add",
+            ));
+        }
+        None => {
+            return Err(Error::invalid("there are several projects", "give a projectId from list_projects"));
+        }
+    };
+    // A link may have taken the config's place since.
+    match firn_os::files::is_inside(&found.root, &found.config) {
+        true => Ok(found),
+        false => Err(Error::new(
+            Code::PathRefused,
+            "the project's config leads outside its root",
+            "have the user mend that",
+        )),
+    }
+}
+
+/// Without the places of the projects and of firn's own state.
+fn without_paths(server: &Server, text: &str) -> String {
+    let mut places: Vec<_> =
+        projects(server).unwrap_or_default().into_iter().map(|project| (project.root, "<project>")).collect();
+    places.push((server.host.home().root().to_owned(), "<firn>"));
+    places.sort_by_key(|(path, _)| std::cmp::Reverse(path.as_os_str().len()));
+    places
+        .iter()
+        .filter(|(path, _)| path.parent().is_some())
+        .fold(text.to_owned(), |text, (path, name)| text.replace(&*path.to_string_lossy(), name))
+}
+
+fn error_without_paths(server: &Server, error: Error) -> Error {
+    let output = error
+        .details
+        .as_ref()
+        .and_then(|details| details["output"].as_str())
+        .map(|output| without_paths(server, output));
+    Error::new(error.code, without_paths(server, &error.message), without_paths(server, &error.hint))
+        .with_details(json!({"output": output}))
+}
+
+/// Every tool's answer passes here.
+fn told(turn: &Turn, outcome: Result<impl Into<Answer>>) -> Result<Answer> {
+    let answer: Answer = outcome.map_err(|error| error_without_paths(turn.server(), error))?.into();
+    Ok(Answer { text: without_paths(turn.server(), &answer.text), ..answer })
+}
+
+fn told_as_json(turn: &Turn, outcome: Result<Value>) -> Result<Answer> {
+    told(turn, outcome.map(|json| json.to_string()))
+}
+
+fn contract(server: &Server, project: &Registered) -> Result<Value> {
+    let surroundings = server.host.surroundings(Default::default(), false);
+    let mut contract = Plan::examine(&project.project(), &server.options.choices, &*surroundings)?.contract();
+    contract["projectId"] = project.id.as_str().into();
+    Ok(contract)
+}
+
+pub(crate) fn resources(server: &Server) -> Result<Value> {
+    let mut all = Vec::new();
+    for one in projects(server)? {
+        let base = format!("firn://projects/{}", one.id);
+        all.push(json!({"uri": format!("{base}/contract"), "name": format!("{}: contract", one.name), "mimeType": "application/json"}));
+        let runs = one.project().runs().map(|runs| evidence::list(&runs)).unwrap_or_default();
+        for id in runs.iter().take(LISTED_RUNS).filter_map(|folder| folder.file_name()?.to_str()) {
+            all.push(json!({"uri": format!("{base}/runs/{id}/summary"), "name": format!("{}: run {id}", one.name), "mimeType": "text/markdown"}));
+        }
+    }
+    Ok(all.into())
+}
+
+pub(crate) fn templates(server: &Server) -> Value {
+    let all = [
+        json!({"uriTemplate": "firn://projects/{projectId}/contract", "name": "A project's contract", "mimeType": "application/json"}),
+        json!({"uriTemplate": "firn://projects/{projectId}/runs/{runId}/summary", "name": "A run's summary", "mimeType": "text/markdown"}),
+    ];
+    all.into_iter().filter(|_| server.has(Set::Workspace)).collect()
+}
+
+pub(crate) fn read_resource(server: &Server, uri: &str) -> Result<Value> {
+    let read = || match uri
+        .strip_prefix("firn://projects/")
+        .unwrap_or_default()
+        .split('/')
+        .collect::<Vec<_>>()[..]
+    {
+        [id, "contract"] => {
+            Ok(("application/json", contract(server, &project(server, Some(id))?)?.to_string()))
+        }
+        [id, "runs", run, "summary"] => {
+            let bytes = runs::verified(&runs::folder(&project(server, Some(id))?, run)?, "summary.md")?;
+            Ok(("text/markdown", String::from_utf8_lossy(&bytes).into_owned()))
+        }
+        _ => Err(Error::invalid(format!("there is no resource {}", quote_short(uri)), "see resources/list")),
+    };
+    let (media_type, text) = read().map_err(|error| error_without_paths(server, error))?;
+    Ok(json!({"uri": uri, "mimeType": media_type, "text": without_paths(server, &text)}))
+}

@@ -1,0 +1,78 @@
+//! The projects that the user has registered. Tools know them by ids that hold no path.
+
+use std::path::PathBuf;
+
+use firn_core::home::Home;
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Result};
+use firn_os::stored;
+use serde::{Deserialize, Serialize};
+
+use crate::Project;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Registered {
+    pub id: String,
+    pub name: String,
+    pub root: PathBuf,
+    pub config: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Registry {
+    projects: Vec<Registered>,
+}
+
+impl Registered {
+    /// Its config must be readable, and inside its root.
+    pub fn of(project: &Project) -> Result<Self> {
+        let name = project.name()?;
+        let real = |path: &PathBuf| path.canonicalize().map_err(|cause| Error::file("read", path, &cause));
+        let (root, config) = (real(&project.root)?, real(&project.config)?);
+        if !config.starts_with(&root) {
+            let message = format!("{} is outside {}", config.display(), root.display());
+            return Err(Error::new(Code::ConfigInvalid, message, "give a config inside the root"));
+        }
+        let words: Vec<_> = name
+            .split(|sign: char| !sign.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .take(4)
+            .collect();
+        let slug = if words.is_empty() { "project".into() } else { words.join("-").to_ascii_lowercase() };
+        let (_, hash) =
+            crate::evidence::sha256(config.as_os_str().as_encoded_bytes()).map_err(Error::internal)?;
+        Ok(Self { id: format!("{}-{}", &slug[..slug.len().min(30)], &hash[..6]), name, root, config })
+    }
+
+    pub fn project(&self) -> Project {
+        Project { root: self.root.clone(), config: self.config.clone() }
+    }
+}
+
+pub fn list(home: &Home) -> Result<Vec<Registered>> {
+    stored::read(&home.projects()).map(|registry: Registry| registry.projects)
+}
+
+/// One that is there already keeps its id.
+pub fn add(home: &Home, new: Registered) -> Result<Registered> {
+    stored::change(home, &home.projects(), |Registry { projects }| {
+        let former = projects.extract_if(.., |other| other.config == new.config).next();
+        let new = Registered { id: former.map_or(new.id, |former| former.id), ..new };
+        projects.push(new.clone());
+        Ok(new)
+    })
+}
+
+/// Nothing of the project itself is touched.
+pub fn remove(home: &Home, id: &str) -> Result<Registered> {
+    stored::change(home, &home.projects(), |Registry { projects }| {
+        projects
+            .extract_if(.., |other| other.id == id)
+            .next()
+            .ok_or_else(|| not_found(id, "see firn project list"))
+    })
+}
+
+pub fn not_found(id: &str, hint: &str) -> Error {
+    Error::new(Code::ProjectNotFound, format!("there is no project {}", quote_short(id)), hint)
+}

@@ -1,0 +1,48 @@
+//! Codex's TOML, with its comments and layout kept.
+
+use toml_edit::{Array, DocumentMut, Item, Table, value};
+
+use super::{Edited, SERVER};
+
+pub fn edit(text: &str, command: Option<&str>) -> Edited {
+    let mut document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
+        let line = cause
+            .span()
+            .map_or(1, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
+        format!("{} on line {line}", cause.message())
+    })?;
+    let mut headless = Table::new();
+    headless.set_implicit(true);
+    let servers = document.entry("mcp_servers").or_insert(Item::Table(headless));
+    let empty =
+        if servers.is_table() { Item::Table(Table::new()) } else { value(toml_edit::InlineTable::new()) };
+    let servers = servers.as_table_like_mut().ok_or("its mcp_servers is not a table")?;
+    let Some(command) = command else {
+        let Some(removed) = servers.remove(SERVER) else { return Ok(text.to_owned()) };
+        // What stood above the table may be about something else.
+        let above = removed
+            .as_table()
+            .and_then(|table| table.decor().prefix()?.as_str())
+            .filter(|above| above.contains('#'));
+        return Ok(format!("{document}{}", above.unwrap_or_default()));
+    };
+    let entry =
+        servers.entry(SERVER).or_insert(empty).as_table_like_mut().ok_or("its server firn is not a table")?;
+    if entry.contains_key("url") {
+        return Err("its server firn is one that is reached by URL".into());
+    }
+    let has_command = entry.get("command").and_then(Item::as_str) == Some(command);
+    let has_arguments = entry.get("args").and_then(|words| words.get(0)?.as_str()) == Some("mcp");
+    for (name, mut new, is_there) in
+        [("command", value(command), has_command), ("args", value(Array::from_iter(["mcp"])), has_arguments)]
+    {
+        if !is_there {
+            let place = entry.entry(name).or_insert(Item::None);
+            if let (Some(old), Some(new)) = (place.as_value(), new.as_value_mut()) {
+                *new.decor_mut() = old.decor().clone();
+            }
+            *place = new;
+        }
+    }
+    Ok(if has_command && has_arguments { text.to_owned() } else { document.to_string() })
+}
