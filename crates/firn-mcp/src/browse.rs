@@ -78,6 +78,9 @@ fn inspect(turn: &Turn) -> Result<Answer> {
         }
         "cookies" => relay(turn, "cookies", &["-what", "-filter"], json!({"domain": filter})),
         "storage" => relay(turn, "storage", &["-what", "-id"], json!({"name": id})),
+        "styles" if id.is_null() => {
+            Err(Error::invalid("id is missing", "give the target whose styles you want"))
+        }
         "styles" => {
             relay(turn, "styles", &["-what", "-id", "-filter"], json!({"target": id, "property": filter}))
         }

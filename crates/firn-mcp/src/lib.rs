@@ -91,6 +91,8 @@ pub struct Options {
     pub keeps_tabs: bool,
     pub timeout_ms: Option<u64>,
     pub viewport: Option<String>,
+    /// Whether the chrome-devtools set shows a request's credentials.
+    pub reveals_requests: bool,
     /// Folders whose files are permitted, beside the client's roots and the working folder.
     pub roots: Vec<PathBuf>,
     pub projects: Projects,

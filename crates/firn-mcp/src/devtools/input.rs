@@ -14,8 +14,14 @@ const VALUE: Param = required("value", Text, "The text, an option's label, or tr
 
 fn on_element(turn: &Turn, command: &str, mut args: Value, done: &str) -> Result<Answer> {
     on_page(turn, |page| {
-        args["target"] = page.target(&turn.args["uid"])?.into();
-        page.told(done, &page.run(command, args)?)
+        let target = page.target(&turn.args["uid"])?;
+        let option = page.with_uids(|uids| uids.as_option(&target)).filter(|_| command.ends_with("click"));
+        args["target"] = target.into();
+        let reply = match option {
+            Some((list, label)) => page.run("select", json!({"target": list, "values": [label]}))?,
+            None => page.run(command, args)?,
+        };
+        page.told(done, &reply)
     })
 }
 

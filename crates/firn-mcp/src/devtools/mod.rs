@@ -25,6 +25,15 @@ const UID: Param = required("uid", Kind::Text, "An element's uid, from a snapsho
 const WITH_SNAPSHOT: Param = optional("includeSnapshot", Kind::Flag, "Add a snapshot to the reply.");
 const TIMEOUT: Param = optional("timeout", Kind::Whole, "In milliseconds; 0 is the default.");
 
+/// What firn's hints ask for, and how that is done with these tools.
+const HINTS: &[(&str, &str)] = &[
+    ("run firn open URL", "call navigate_page"),
+    ("run firn reload", "call navigate_page with the type reload"),
+    ("run firn emulate --network off", "call emulate without networkConditions"),
+    ("run firn perf", "call performance_start_trace"),
+    ("raise --timeout", "try again"),
+];
+
 /// A call of a tool, on the page that it is for.
 struct OnPage<'a> {
     turn: &'a Turn,
@@ -73,7 +82,10 @@ impl OnPage<'_> {
             Code::BrowserLost | Code::TabNotFound | Code::TabCrashed => {
                 "call navigate_page, which starts what is needed".to_owned()
             }
-            _ => self.translated(&error.hint),
+            Code::UrlRefused if error.message.starts_with("file:") => "serve the folder over HTTP".to_owned(),
+            _ => HINTS
+                .iter()
+                .fold(self.translated(&error.hint), |hint, (ours, theirs)| hint.replace(ours, theirs)),
         };
         Error { message: self.translated(&error.message), hint, ..error }
     }

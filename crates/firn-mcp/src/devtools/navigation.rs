@@ -84,11 +84,13 @@ impl OnPage<'_> {
 }
 
 fn new_page(turn: &Turn) -> Result<Answer> {
-    pages::find(turn, None)?;
+    let selected = pages::find(turn, None)?;
     let context = turn.text("isolatedContext").unwrap_or_default();
     let timeout_ms = turn.args["timeout"].as_u64().filter(|millis| *millis > 0);
     let opening = Call { timeout_ms, ..call("new-tab", json!({"url": turn.args["url"]})) };
-    let reply = turn.send(&pages::caller(turn, context, None), opening)?;
+    let reply = turn
+        .send(&pages::caller(turn, context, None), opening)
+        .map_err(|error| selected.in_its_words(error))?;
     {
         let mut pages = locked(&turn.session.pages);
         let id = pages.id_of(context, &word(&reply.data["page"]["page_id"]));

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use firn_core::text::inert_line;
 use firn_core::wire::Caller;
@@ -26,11 +28,12 @@ pub(crate) struct Pages {
     pub(super) videos: BTreeMap<u64, PathBuf>,
     pub(super) selected: u64,
     last_id: u64,
+    snapshots: Arc<AtomicU32>,
 }
 
 impl Pages {
     pub(super) fn uids(&mut self, id: u64) -> &mut Uids {
-        self.uids.entry(id).or_default()
+        self.uids.entry(id).or_insert_with(|| Uids::counted_in(&self.snapshots))
     }
 
     pub(super) fn forget(&mut self, id: u64) {

@@ -205,9 +205,8 @@ fn get_request(page: &OnPage) -> Result<Answer> {
         )
     };
     let id = word(turn.args.get("reqid").ok_or_else(missing)?);
-    let request = page.run("network", json!({"id": id, "all": turn.text("requestFilePath").is_some()}))?.data
-        ["record"]
-        .take();
+    let (reveal, all) = (turn.server().options.reveals_requests, turn.text("requestFilePath").is_some());
+    let request = page.run("network", json!({"id": id, "all": all, "reveal": reveal}))?.data["record"].take();
     let headers = |name: &str| {
         let all = request[name].as_object().into_iter().flatten();
         all.map(|(name, value)| format!("\n- {name}:{}", inert_line(&word(value)))).collect::<String>()
@@ -239,7 +238,11 @@ fn get_request(page: &OnPage) -> Result<Answer> {
     let body = match turn.text("responseFilePath") {
         Some(path) => Some(format!(
             "Saved to {}.",
-            word(&page.run("network", json!({"id": id, "save": path, "overwrite": true}))?.data["path"])
+            word(
+                &page
+                    .run("network", json!({"id": id, "save": path, "overwrite": true, "reveal": reveal}))?
+                    .data["path"]
+            )
         )),
         None => Some(&request["body"]).filter(|body| !body.is_null()).map(body_text),
     };

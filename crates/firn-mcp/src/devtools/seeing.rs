@@ -55,7 +55,10 @@ fn screenshot(page: &OnPage) -> Result<Answer> {
     };
     let said = format!("Took a screenshot of {what}.");
     match (turn.text("filePath"), saved["preview"].as_str()) {
-        (Some(_), _) => Ok(format!("{said}\nSaved screenshot to {}.", word(&saved["path"])).into()),
+        (Some(_), preview) => {
+            preview.inspect(|preview| _ = std::fs::remove_file(preview));
+            Ok(format!("{said}\nSaved screenshot to {}.", word(&saved["path"])).into())
+        }
         (None, Some(preview)) => {
             Answer::from(format!("{said} This is a smaller copy of {}.", word(&saved["path"])))
                 .with_image(Path::new(preview))
@@ -126,7 +129,8 @@ fn add_viewport(text: &str, settings: &mut Value) -> Result<()> {
     for part in parts {
         match part {
             "mobile" | "touch" => settings["touch"] = "on".into(),
-            "landscape" => settings["orientation"] = part.into(),
+            // The sides stay as they were given.
+            "landscape" => {}
             _ => return Err(Error::invalid("the viewport is malformed", example)),
         }
     }
@@ -161,6 +165,9 @@ fn emulate(page: &OnPage) -> Result<Answer> {
         let headers: Vec<_> =
             headers.iter().map(|(name, value)| format!("{name}: {}", word(value))).collect();
         page.run("headers", json!({"clear": true, "headers": headers}))?;
+    }
+    if locked(&turn.session.pages).count() > 1 {
+        lines.push("This holds for all pages of this context, and replaces what any of them had.".into());
     }
     page.run("emulate", settings).map(|_| lines.join("\n").into())
 }

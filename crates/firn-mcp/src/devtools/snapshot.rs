@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use firn_core::text::inert_line;
 use serde_json::Value;
@@ -16,7 +18,12 @@ pub(crate) struct Uids {
     refs: HashMap<String, String>,
     /// The refs of the lists that take several options.
     multiple: HashSet<String>,
-    snapshots: u32,
+    /// For the ref of each option of a drop-down: the drop-down's ref, and the option's label.
+    options: HashMap<String, (String, String)>,
+    /// The count of all pages' snapshots, so that no uid is known on two pages.
+    snapshots: Arc<AtomicU32>,
+    /// The number of this page's latest.
+    latest: Option<u32>,
     /// How many uids the latest snapshot has given out.
     given: u32,
 }
@@ -95,9 +102,15 @@ impl Line<'_> {
 }
 
 impl Uids {
+    pub fn counted_in(snapshots: &Arc<AtomicU32>) -> Self {
+        Self { snapshots: snapshots.clone(), ..Self::default() }
+    }
+
     fn uid(&mut self, reference: &str) -> &str {
         self.of_refs.entry(reference.to_owned()).or_insert_with(|| {
-            let uid = format!("{}_{}", self.snapshots, self.given);
+            let snapshot =
+                self.latest.get_or_insert_with(|| self.snapshots.fetch_add(1, Ordering::Relaxed) + 1);
+            let uid = format!("{snapshot}_{}", self.given);
             self.given += 1;
             self.refs.insert(uid.clone(), reference.to_owned());
             uid
@@ -110,6 +123,32 @@ impl Uids {
 
     pub fn takes_several(&self, reference: &str) -> bool {
         self.multiple.contains(reference)
+    }
+
+    pub fn as_option(&self, reference: &str) -> Option<(String, String)> {
+        self.options.get(reference).cloned()
+    }
+
+    /// firn shows a drop-down's choice as its value alone, and its options are no targets.
+    fn note_drop_downs(&mut self, lines: &mut [Line]) {
+        for at in 0..lines.len() {
+            let [list, rest @ ..] = &mut lines[at..] else { continue };
+            if list.role != "combobox" {
+                continue;
+            }
+            let (depth, mut has_options) = (list.depth, false);
+            let value =
+                list.states.iter().find(|(key, _)| *key == "value").and_then(|(_, value)| value.clone());
+            let inside = rest.iter_mut().take_while(|line| line.depth > depth);
+            for option in inside.filter(|line| line.role == "option") {
+                self.options.insert(option.reference.into(), (list.reference.into(), option.name.clone()));
+                option.states.extend((value.as_ref() == Some(&option.name)).then_some(("selected", None)));
+                has_options = true;
+            }
+            if has_options && list.states.iter().all(|(key, _)| *key != "expanded") {
+                list.states.extend([("collapsed", None), ("haspopup", Some("menu".into()))]);
+            }
+        }
     }
 
     /// With a uid for each ref outside the page's own, quoted text.
@@ -135,9 +174,9 @@ impl Uids {
 
     pub fn snapshot(&mut self, title: &str, url: &str, tree: &str) -> String {
         if self.refs.len() > MOST_UIDS {
-            *self = Self { snapshots: self.snapshots, ..Self::default() };
+            *self = Self::counted_in(&self.snapshots);
         }
-        (self.snapshots, self.given) = (self.snapshots + 1, 0);
+        (self.latest, self.given) = (Some(self.snapshots.fetch_add(1, Ordering::Relaxed) + 1), 0);
         let root = Line {
             role: "RootWebArea",
             name: title.into(),
@@ -146,10 +185,10 @@ impl Uids {
             depth: 0,
         };
         let mut out = "## Latest page snapshot".to_owned();
-        for line in [root]
-            .into_iter()
-            .chain(tree.lines().filter_map(parse).map(|line| Line { depth: line.depth + 1, ..line }))
-        {
+        let mut lines = vec![root];
+        lines.extend(tree.lines().filter_map(parse).map(|line| Line { depth: line.depth + 1, ..line }));
+        self.note_drop_downs(&mut lines);
+        for line in lines {
             if line.states.iter().any(|(key, _)| *key == "multiple") {
                 self.multiple.insert(line.reference.to_owned());
             }

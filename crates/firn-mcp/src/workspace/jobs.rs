@@ -57,6 +57,7 @@ impl Job {
     pub fn status(&self) -> String {
         match self.stage {
             Stage::Queued => "queued".into(),
+            Stage::Ended(Status::Passed) if self.order.choices.debug_only => "stopped".into(),
             Stage::Ended(status) => status.to_string(),
             _ if self.interrupted.load(Ordering::Relaxed) => "cancelling".into(),
             Stage::Running => "running".into(),
@@ -64,7 +65,7 @@ impl Job {
         }
     }
 
-    pub fn describe(&self) -> Value {
+    fn describe(&self) -> Value {
         let mut job = json!({
             "jobId": format!("j{}", self.number), "batchId": format!("b{}", self.batch), "projectId": self.order.project.id,
             "profile": self.order.profile, "status": self.status(), "runId": self.run_id, "tally": self.tally,
@@ -99,6 +100,25 @@ pub(super) struct Queue {
     last_job: u64,
     last_batch: u64,
     is_closed: bool,
+}
+
+impl Queue {
+    /// The run that holds what a queued job needs, and that only `stop` ends.
+    pub fn kept_open_before(&self, job: &Job) -> Option<&str> {
+        let holds = |other: &&Job| {
+            other.stage == Stage::KeptOpen
+                && other.order.claims.iter().any(|claim| job.order.claims.contains(claim))
+        };
+        self.jobs.iter().find(holds).filter(|_| job.stage == Stage::Queued)?.run_id.as_deref()
+    }
+
+    pub fn describe(&self, job: &Job) -> Value {
+        let mut described = job.describe();
+        if let Some(run) = self.kept_open_before(job) {
+            described["next"] = format!("it waits for the run {run}, which is kept open: call stop").into();
+        }
+        described
+    }
 }
 
 #[derive(Default)]

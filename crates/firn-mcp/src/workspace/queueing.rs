@@ -74,12 +74,15 @@ fn of_batch(queue: &Queue, batch: u64) -> impl Iterator<Item = &Job> {
 fn run_one(turn: &Turn, debug_only: bool) -> Result<Answer> {
     let server = turn.server();
     let batch = jobs::add(server, vec![order(turn, &turn.args, None, debug_only)?], false)?;
-    let is_settled =
-        |queue: &Queue| of_batch(queue, batch).all(|job| job.has_ended() || job.stage == Stage::KeptOpen);
+    let is_settled = |queue: &Queue| {
+        of_batch(queue, batch).all(|job| {
+            job.has_ended() || job.stage == Stage::KeptOpen || queue.kept_open_before(job).is_some()
+        })
+    };
     let queue = server.jobs.wait(turn, deadline(turn, LONGEST_WAIT), is_settled);
     let job = of_batch(&queue, batch).next().ok_or_else(|| Error::internal("the job is gone"))?;
     let is_error = matches!(job.stage, Stage::Ended(status) if !matches!(status, Status::Passed | Status::PassedWithRelaxedWeb));
-    let mut described = job.describe();
+    let mut described = queue.describe(job);
     if !is_settled(&queue) {
         described["next"] = "it has no result yet: call inspect_job with waitSeconds".into();
     }
@@ -111,7 +114,7 @@ fn start_runs(turn: &Turn) -> Result<Value> {
 fn describe_batch(queue: &Queue, batch: u64, with_jobs: bool) -> Value {
     let mut counts = std::collections::BTreeMap::<_, usize>::new();
     of_batch(queue, batch).for_each(|job| *counts.entry(job.status()).or_default() += 1);
-    let worst_first = ["failed", "blocked", "cancelled", "passed-with-relaxed-web", "passed"];
+    let worst_first = ["failed", "blocked", "cancelled", "stopped", "passed-with-relaxed-web", "passed"];
     let status = worst_first
         .into_iter()
         .find(|status| counts.contains_key(*status))
@@ -119,7 +122,7 @@ fn describe_batch(queue: &Queue, batch: u64, with_jobs: bool) -> Value {
     let mut described =
         json!({"batchId": format!("b{batch}"), "status": status.unwrap_or("running"), "counts": counts});
     if with_jobs {
-        described["jobs"] = of_batch(queue, batch).map(Job::describe).collect();
+        described["jobs"] = of_batch(queue, batch).map(|job| queue.describe(job)).collect();
     }
     described
 }
@@ -151,7 +154,7 @@ fn job(turn: &Turn, cancels: bool) -> Result<Value> {
     let is_over = |queue: &Queue| queue.jobs.iter().all(|job| job.number != number || job.has_ended());
     let queue =
         turn.server().jobs.wait(turn, deadline(turn, if cancels { LONGEST_WAIT } else { 0 }), is_over);
-    Ok(queue.jobs.iter().find(|job| job.number == number).map(Job::describe).unwrap_or_default())
+    Ok(queue.jobs.iter().find(|job| job.number == number).map(|job| queue.describe(job)).unwrap_or_default())
 }
 
 fn batch(turn: &Turn, cancels: bool) -> Result<Value> {
@@ -220,7 +223,8 @@ pub(super) const TOOLS: &[Tool] = &[
         params: &[],
         access: Reads,
         run: |turn| {
-            let all: Vec<_> = turn.server().jobs.queue().jobs.iter().rev().map(Job::describe).collect();
+            let queue = turn.server().jobs.queue();
+            let all: Vec<_> = queue.jobs.iter().rev().map(|job| queue.describe(job)).collect();
             told_as_json(turn, Ok(json!({"jobs": all[..all.len().min(LISTED)], "total": all.len()})))
         },
     },

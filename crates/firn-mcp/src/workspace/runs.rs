@@ -119,7 +119,7 @@ fn debug(turn: &Turn) -> Result<String> {
 fn stop(turn: &Turn) -> Result<Value> {
     let (report, was_active) = channel::stop(&turn.server().host.home().channels(), &chosen(turn)?)?;
     Ok(
-        json!({"runId": report.id, "status": report.status, "alreadyStopped": !was_active, "cleanup": report.cleanup}),
+        json!({"runId": report.id, "status": if report.tests.is_empty() && report.status == Status::Passed { "stopped".into() } else { report.status.to_string() }, "alreadyStopped": !was_active, "cleanup": report.cleanup}),
     )
 }
 

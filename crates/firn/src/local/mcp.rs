@@ -28,7 +28,6 @@ const IGNORED: &[(&str, &str)] = &[
     ("performance-crux", "performanceCrux"),
     ("category-extensions", "categoryExtensions"),
     ("no-page-id-routing", "no-pageIdRouting"),
-    ("redact-network-headers", "redactNetworkHeaders"),
 ];
 
 /// As chrome-devtools-mcp's switches do, it also takes true or false.
@@ -58,6 +57,7 @@ pub fn arguments() -> Vec<Arg> {
         option("user-data-dir", "DIR", "Keep the profile in this folder.").alias("userDataDir"),
         option("viewport", "WIDTHxHEIGHT", "The size of the pages."),
         option("proxy-server", "URL", "As --proxy.").alias("proxyServer"),
+        toggle("redact-network-headers", "With false, get_network_request shows credentials.").alias("redactNetworkHeaders"),
         switch("no-headless", "").hide(true),
         option("browser-url", "URL", "").aliases(["browserUrl", "wsEndpoint", "ws-endpoint"]).short('u').hide(true),
     ];
@@ -180,6 +180,7 @@ fn options(local: &Local) -> Result<Options> {
             read_only: globals.read_only,
             ..Choices::default()
         },
+        reveals_requests: local.value("redact-network-headers").is_some_and(|value| value == "false"),
         sets,
         prefix,
         viewport,

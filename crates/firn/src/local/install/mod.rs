@@ -86,7 +86,9 @@ fn change_of(path: &Path, format: Format, command: Option<&str>) -> Result<Optio
 pub fn execute(local: &Local) -> Result<Reply> {
     let (host, flag) = (local.value("host").unwrap_or_default(), |name| local.matches.get_flag(name));
     let (format, paths) = hosts::place(&host, flag("project").then_some(&local.caller.folder))?;
-    let command = (!flag("uninstall")).then(own_path).transpose()?;
+    // A project's file is shared with people whose firn is elsewhere.
+    let program = if flag("project") { SERVER.to_owned() } else { own_path()? };
+    let command = (!flag("uninstall")).then_some(program);
     let changes = paths.iter().map(|path| change_of(path, format, command.as_deref()));
     let changes: Vec<(&PathBuf, _)> = paths.iter().zip(changes.collect::<Result<Vec<_>>>()?).collect();
     let (mut lines, differs) = (Vec::new(), changes.iter().any(|(_, new)| new.is_some()));

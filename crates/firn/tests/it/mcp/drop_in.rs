@@ -52,6 +52,40 @@ fn snapshots_are_complete_and_the_engine_s_rules_hold() {
 }
 
 #[test]
+fn a_click_chooses_an_option_and_a_uid_belongs_to_one_page() {
+    let firn = Firn::new();
+    let (mut client, snapshot) =
+        showing(&firn, "", "<select aria-label=Size><option>S<optgroup label=More><option>M</select>");
+    assert_has(&snapshot, "combobox \"Size\" expandable haspopup=\"menu\" value=\"S\"");
+    assert_has(&snapshot, "option \"S\" selected");
+    let option = uid(&snapshot, "option \"M\"");
+    client.ok("click", json!({"uid": option}));
+    assert_eq!(
+        evaluate(&mut client, json!({"function": "() => document.querySelector('select').value"})),
+        "M"
+    );
+
+    client.ok("new_page", json!({"url": firn.site.url("/page")}));
+    assert_has(&client.ok("take_snapshot", json!({})), "uid=2_0 RootWebArea");
+    client.refuses("click", json!({"uid": option}), "not found on page 2");
+    assert_has(&client.ok("emulate", json!({"viewport": "400x700,landscape"})), "all pages");
+    assert_eq!(evaluate(&mut client, json!({"function": "() => innerWidth"})), 400);
+}
+
+#[test]
+fn credentials_are_shown_only_when_the_flag_says_so() {
+    let firn = Firn::new();
+    for (flags, is_shown) in [("", false), ("--redactNetworkHeaders=false", true)] {
+        let (mut client, _) = showing(&firn, flags, "<link rel=icon href=data:,>");
+        evaluate(
+            &mut client,
+            json!({"function": "() => fetch('/page', {headers: {Authorization: 'Bearer marmot'}}).then((reply) => reply.text())"}),
+        );
+        assert_eq!(client.ok("get_network_request", json!({"reqid": 2})).contains("marmot"), is_shown);
+    }
+}
+
+#[test]
 fn records_dialogs_and_extensions_answer_in_its_words() {
     let firn = Firn::new();
     firn.site.page("/data", "the body");

@@ -4,7 +4,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::support::{Firn, assert_has, assert_lacks};
+use crate::support::{Firn, Mcp, assert_has};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_firn");
 const JSON: &str = "{\n  // Mine\n  \"theme\": \"dark\", /* too */\n  \"SERVERS\": {\n    \"other\": { \"command\": \"x\" }\n  }\n}\n";
@@ -28,10 +28,11 @@ fn each_host_gets_an_entry_once_and_keeps_everything_else() {
     ] {
         let (line, servers) =
             (format!("install {host}"), if host == "vscode" { "servers" } else { "mcpServers" });
+        let program = if host.ends_with("--project") { "firn" } else { PROGRAM };
         firn.ok(&line);
         if before == JSON {
             let entry = serde_json::from_str::<Value>(&firn.read(file)).unwrap()[servers]["firn"].take();
-            assert!(entry["command"].as_str().unwrap().starts_with('/') && entry["args"] == json!(["mcp"]));
+            assert!(entry["command"] == program && entry["args"] == json!(["mcp"]));
             assert_eq!(
                 (entry["type"] == "stdio", entry["exposure"] == "direct"),
                 (host == "vscode", host == "pi")
@@ -43,7 +44,7 @@ fn each_host_gets_an_entry_once_and_keeps_everything_else() {
             assert_eq!((firn.run(&format!("{line} --check")).status, firn.read(file)), (1, before.clone()));
             assert_eq!(firn.data(&line)["changed"], true);
             let after = firn.read(file);
-            assert_has(&after, PROGRAM);
+            assert_has(&after, program);
             assert_eq!(firn.data(&line)["changed"], false);
             firn.ok(&format!("{line} --check"));
             assert_eq!(firn.read(file), after);
@@ -91,7 +92,7 @@ fn the_skill_s_config_is_valid_and_its_commands_exist() {
     let skill = firn.read(".agents/skills/firn/SKILL.md");
     assert!(skill.starts_with("---\nname: firn\n") && skill == firn.read(".claude/skills/firn/SKILL.md"));
     firn.write("firn.config.json", skill.split("```").nth(1).unwrap().trim_start_matches("json"));
-    assert_lacks(&firn.ok("doctor"), "CONFIG_INVALID");
+    assert_has(&Mcp::start(&firn, "--root .").ok("describe_project", json!({})), "sign-in");
     for rest in ["`firn ", "    firn "].iter().flat_map(|start| skill.split(start).skip(1)) {
         firn.ok(&format!("help {}", rest.split([' ', '`', '\n']).next().unwrap().replace("help", "")));
     }

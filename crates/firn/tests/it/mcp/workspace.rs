@@ -142,6 +142,9 @@ fn a_debug_run_starts_no_test_and_stops_at_a_breakpoint() {
         &debug(json!({"action": "evaluate", "expression": "1", "sideEffects": true})).unwrap_err(),
         "CONFIRMATION_REQUIRED",
     );
-    assert_eq!(client.data("stop", json!({"runId": job["runId"]}))["alreadyStopped"], false);
+    let waiting = client.data("run", json!({"profile": "debugging"}));
+    assert_has(waiting["next"].as_str().unwrap(), "call stop");
+    client.ok("cancel_job", json!({"jobId": waiting["jobId"]}));
+    assert_eq!(client.data("stop", json!({"runId": job["runId"]}))["status"], "stopped");
     assert!(!firn.folder().join("ran").exists());
 }
