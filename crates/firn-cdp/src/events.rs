@@ -19,7 +19,7 @@ macro_rules! payloads {
 payloads! {
     Nothing {}
     TargetInfo {
-        target_id: String, r#type: String, url: String, opener_id: String, parent_frame_id: String,
+        target_id: String, r#type: String, url: String, opener_id: String, can_access_opener: bool, parent_frame_id: String,
         browser_context_id: String,
     }
     Attached { session_id: String, target_info: TargetInfo }

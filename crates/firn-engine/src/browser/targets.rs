@@ -117,6 +117,10 @@ impl Browser {
             host.wake_tabs();
         }
         tab.resume(&session);
+        // Such a popup has no process until it runs, so it would wait in vain for its breakpoints.
+        if kind == Kind::Page && !target.can_access_opener && self.opener_of(&target).is_some() {
+            session.send("Runtime.runIfWaitingForDebugger", json!({}));
+        }
     }
 
     pub(crate) fn take_in(&self, tab: &Rc<Tab>, session: &Session, kind: Kind) {

@@ -204,3 +204,13 @@ fn a_kept_open_run_is_debugged_through_its_channel_and_side_effects_need_its_con
     firn.ok(&format!("stop --run {folder}"));
     Outcome::of(run).ok();
 }
+
+#[test]
+fn a_breakpoint_does_not_hold_up_a_link_that_opens_a_new_tab() {
+    let firn = Firn::new();
+    firn.site.script("/app.js", "var count = 1;\ncount++;");
+    let next = firn.site.page("/next", "Next");
+    firn.show("<script src=/app.js></script><a href=/next target=_blank>Open</a>");
+    firn.ok("debug --action setBreakpoint --source app.js --line 2");
+    assert_has(&firn.ok("click text=Open"), &format!("new tab t2 {next}"));
+}
