@@ -57,7 +57,9 @@ impl Upstreams {
                 let below = (with_subdomains || name != host).then(|| format!("*.{name}"));
                 below.into_iter().chain([name.to_owned()])
             };
-            list.split([',', ';', ' ']).flat_map(spellings).filter_map(|rule| rule.parse().ok()).collect()
+            // An empty entry would be spelled `*.`, which fits every host.
+            let hosts = list.split([',', ';', ' ']).filter(|host| !host.trim_matches('.').is_empty());
+            hosts.flat_map(spellings).filter_map(|rule| rule.parse().ok()).collect()
         };
         Ok(Self {
             for_requests: upstream("http_proxy")?,
