@@ -1,0 +1,37 @@
+"""The generated methods are those of the catalog."""
+
+import unittest
+from unittest import mock
+
+import support
+import generate
+from firn import Browser
+from firn.arguments import named
+
+SAMPLES = {"string": "text", "boolean": True, "integer": 1, "number": 0.5, "array": ["item"]}
+
+
+class GeneratedTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.catalog = generate.catalog()
+
+    def test_the_file_is_current(self):
+        is_current = generate.TARGET.read_text("utf-8") == generate.source(self.catalog)
+        self.assertTrue(is_current, f"run FIRN_BINARY={support.BINARY} python3 sdk/python/generate.py")
+
+    def test_every_method_passes_every_argument_under_its_name(self):
+        for command in self.catalog:
+            properties = command["schema"].get("properties", {})
+            args = {name: SAMPLES.get(generate.kind_of(schema), {}) for name, schema in properties.items()}
+            keywords = {generate.identifier(name): args[name] for name in args.keys() - command["positional"]}
+            with self.subTest(command["name"]), mock.patch.object(Browser, "call") as call:
+                method = getattr(Browser(), generate.identifier(command["name"]))
+                method(*(args[name] for name in command["positional"]), **keywords, timeout=2, tab="t3")
+                self.assertEqual(call.call_args.args, (command["name"],))
+                self.assertEqual(named(call.call_args.kwargs), {**args, "timeout": 2, "tab": "t3"})
+
+    def test_an_argument_may_not_take_a_common_name(self):
+        schema = {"description": "Clash.", "properties": {"timeout": {"type": "number"}}}
+        with self.assertRaisesRegex(SystemExit, "already has a parameter timeout"):
+            generate.source([{"name": "clash", "positional": [], "schema": schema}])
