@@ -35,6 +35,7 @@ fn test(arguments: &[String]) -> Outcome {
     needs::openssl()?;
     needs::keyring()?;
     needs::peers()?;
+    needs::browser_cli()?;
     run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))
 }

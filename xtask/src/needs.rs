@@ -9,6 +9,7 @@ struct Manager {
     refresh: Option<&'static str>,
     install: &'static str,
     python: &'static str,
+    pip: &'static str,
     xvfb: &'static str,
     xmessage: &'static str,
     secret_tool: &'static str,
@@ -17,11 +18,11 @@ struct Manager {
 
 #[rustfmt::skip]
 const MANAGERS: &[Manager] = &[
-    Manager { name: "apt-get", refresh: Some("update"), install: "install -y", python: "python3", xvfb: "xvfb", xmessage: "x11-utils", secret_tool: "libsecret-tools", headless_shell: Some("chromium-headless-shell") },
-    Manager { name: "dnf", refresh: None, install: "install -y", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", secret_tool: "libsecret", headless_shell: None },
-    Manager { name: "pacman", refresh: None, install: "-S --noconfirm", python: "python", xvfb: "xorg-server-xvfb", xmessage: "xorg-xmessage", secret_tool: "libsecret", headless_shell: None },
-    Manager { name: "zypper", refresh: None, install: "-n install", python: "python3", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", secret_tool: "secret-tool", headless_shell: None },
-    Manager { name: "apk", refresh: None, install: "add", python: "python3", xvfb: "xvfb", xmessage: "xmessage", secret_tool: "libsecret", headless_shell: None },
+    Manager { name: "apt-get", refresh: Some("update"), install: "install -y", python: "python3", pip: "python3-pip", xvfb: "xvfb", xmessage: "x11-utils", secret_tool: "libsecret-tools", headless_shell: Some("chromium-headless-shell") },
+    Manager { name: "dnf", refresh: None, install: "install -y", python: "python3", pip: "python3-pip", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", secret_tool: "libsecret", headless_shell: None },
+    Manager { name: "pacman", refresh: None, install: "-S --noconfirm", python: "python", pip: "python-pip", xvfb: "xorg-server-xvfb", xmessage: "xorg-xmessage", secret_tool: "libsecret", headless_shell: None },
+    Manager { name: "zypper", refresh: None, install: "-n install", python: "python3", pip: "python3-pip", xvfb: "xorg-x11-server-Xvfb", xmessage: "xmessage", secret_tool: "secret-tool", headless_shell: None },
+    Manager { name: "apk", refresh: None, install: "add", python: "python3", pip: "py3-pip", xvfb: "xvfb", xmessage: "xmessage", secret_tool: "libsecret", headless_shell: None },
 ];
 
 fn is_on_path(program: &str) -> bool {
@@ -88,6 +89,23 @@ pub fn peers() -> Outcome {
     }
     eprintln!("xtask: installing the tests' peers with npm");
     run(Command::new("npm").args(["ci", "--no-audit", "--no-fund"]).current_dir(root()))
+}
+
+/// The real package, whose template task must run unchanged. Only its files are read.
+pub fn browser_cli() -> Outcome {
+    if root().join("target/browser-cli/browser_cli").is_dir() {
+        return Ok(());
+    }
+    let mut python = Command::new("python3");
+    if !Command::new("python3").args(["-c", "import pip"]).output().is_ok_and(|found| found.status.success()) {
+        require("pip3", "to fetch browser-cli for the tests", |manager| manager.pip)?;
+        python = Command::new("pip3");
+    } else {
+        python.args(["-m", "pip"]);
+    }
+    eprintln!("xtask: installing browser-cli into target/ with pip");
+    let flags = ["install", "--quiet", "--no-deps", "--ignore-requires-python", "--target", "target/browser-cli"];
+    run(python.args(flags).arg("browser-control-and-automation-cli==0.1.5").current_dir(root()))
 }
 
 /// The system's package brings its libraries too. Without the right to install it, a download may still do.

@@ -45,6 +45,7 @@ payloads! {
     Issue { code: String, details: Value }
     IssueAdded { issue: Issue }
     DialogOpening { r#type: String, message: String, default_prompt: String }
+    DialogClosed { result: bool, user_input: String }
     FileChooser { frame_id: String, backend_node_id: i64 }
     DragIntercepted { data: Value }
     RequestInfo { url: String, method: String, headers: Headers, post_data: Option<String>, has_post_data: bool }
@@ -135,7 +136,7 @@ events! {
     "Page.loadEventFired" => Loaded(Nothing),
     "Page.windowOpen" => WindowOpening(Nothing),
     "Page.javascriptDialogOpening" => DialogOpening(DialogOpening),
-    "Page.javascriptDialogClosed" => DialogClosed(Nothing),
+    "Page.javascriptDialogClosed" => DialogClosed(DialogClosed),
     "Page.fileChooserOpened" => FileChooser(FileChooser),
     "Runtime.executionContextCreated" => ContextCreated(ContextCreated),
     "Runtime.executionContextDestroyed" => ContextDestroyed(ContextDestroyed),

@@ -137,6 +137,8 @@ pub struct Prepared {
     pub timeout: Option<Duration>,
     /// The arguments that say where it acts, without what it enters, which may be a password.
     pub shown_args: Value,
+    /// All of them, for the journal.
+ pub args: Value,
     command: Box<dyn Runnable>,
 }
 
@@ -166,9 +168,9 @@ pub(crate) const fn entry<C: Command>() -> Entry {
     fn parse<C: Command>(args: Value, caller: &Caller) -> Result<Prepared> {
         let shown = SHOWN_ARGUMENTS.iter().filter_map(|name| Some((*name, args.get(name)?.clone())));
         let shown_args = shown.collect();
-        let command: C = serde_json::from_value(args).map_err(|cause| bad_arguments(C::SPEC.name, &cause))?;
+        let command: C = C::deserialize(&args).map_err(|cause| bad_arguments(C::SPEC.name, &cause))?;
         command.check(caller)?;
-        Ok(Prepared { spec: C::SPEC, timeout: command.timeout(), shown_args, command: Box::new(command) })
+        Ok(Prepared { spec: C::SPEC, timeout: command.timeout(), shown_args, args, command: Box::new(command) })
     }
     Entry { spec: C::SPEC, parse: parse::<C> }
 }

@@ -46,6 +46,9 @@ arguments! {
         action: Choice,
         /// The answer to prompts.
         text: Option<String>,
+        /// Only the next one.
+        #[serde(default)]
+        once: bool,
     }
 }
 
@@ -54,8 +57,11 @@ impl Command for DialogSetup {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let answer = DialogAnswer { accept: self.action == Choice::Accept, text: self.text };
-        let text = format!("dialogs will be {} until dialog-remove", answer.verb());
-        context.tabs.dialog_answer.replace(Some(answer));
+        let (text, standing) = match self.once {
+            true => (format!("the next dialog will be {}", answer.verb()), &context.tabs.next_dialog_answer),
+            false => (format!("dialogs will be {} until dialog-remove", answer.verb()), &context.tabs.dialog_answer),
+        };
+        standing.replace(Some(answer));
         Ok(Said { text, data: json!({"configured": true}) })
     }
 }
@@ -69,7 +75,7 @@ impl Command for DialogRemove {
     const SPEC: Spec = Spec::new::<Self>("dialog-remove", Needs::Nothing, Effect::Input);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let removed = context.tabs.dialog_answer.take().is_some();
+        let removed = context.tabs.dialog_answer.take().or(context.tabs.next_dialog_answer.take()).is_some();
         Ok(Said { text: "dialogs will wait for an answer".into(), data: json!({"removed": removed}) })
     }
 }

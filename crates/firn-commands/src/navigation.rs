@@ -3,6 +3,7 @@
 use std::fmt;
 
 use firn_core::address::Address;
+use firn_core::duration::Span;
 use firn_core::spec::{Effect, Needs, Spec};
 use firn_core::text::inert;
 use firn_core::wire::Caller;
@@ -221,6 +222,8 @@ arguments! {
         /// First scroll down until the page stops growing, 30 times at most.
         #[serde(default)]
         scroll_bottom: bool,
+        /// Give the page this much more time after its load, and again after scrolling.
+        wait: Option<Span>,
         /// Print all of it, not only the first 100 KB.
         #[serde(default)]
         all: bool,
@@ -257,8 +260,18 @@ impl Command for Read {
         if !changes.pending_requests.is_empty() {
             _ = tab.wait_for_idle_network(&firn_core::Progress::new(None, SLOW_CONTENT)).await;
         }
-        if self.scroll_bottom && !tab.scroll_to_bottom(progress).await? {
-            context.tabs.notify("the page was still growing when scrolling stopped".into());
+        let pause = async || {
+            if let Some(Span(pause)) = self.wait {
+                tokio::time::sleep(pause).await;
+                progress.renew();
+            }
+        };
+        pause().await;
+        if self.scroll_bottom {
+            if !tab.scroll_to_bottom(progress).await? {
+                context.tabs.notify("the page was still growing when scrolling stopped".into());
+            }
+            pause().await;
         }
         let (mode, body) = match (self.html, self.snapshot) {
             (true, _) => ("html", tab.html(None, progress).await?),

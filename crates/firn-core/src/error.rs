@@ -58,17 +58,17 @@ macro_rules! codes {
 codes! {
     Internal: InternalError Unhealthy;
     Usage: InvalidInput;
-    Env: BrowserNotFound ConfigInvalid DaemonUnavailable DaemonVersionMismatch FileNotFound FileUnusable
+    Env: AutomationNotFound BrowserNotFound ConfigInvalid DaemonUnavailable DaemonVersionMismatch FileNotFound FileUnusable
         NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible ProfileNotFound ProjectNotFound RunNotFound SecretNotFound
         SetupFailed Unsupported;
-    Process: Cancelled CleanupFailed ServiceFailed SpawnFailed;
+    Process: Cancelled CleanupFailed RunTimedOut ServiceFailed SpawnFailed;
     Browser: BrowserLost LaunchFailed ProtocolError TabCrashed;
     Extension: ExtensionFailed ExtensionInvalid ExtensionNotFound;
     Target: ActionUnconfirmed AgentActiveTabBusy AmbiguousRef DebuggerPaused DialogOpen DownloadFailed ElementNotFound
-        EmptyContent NavigationFailed NoActiveTab NoDialog NoSnapshotContext NotPaused OptionNotFound PageChanged
+        EmptyContent NavigationFailed NoActiveTab NoDialog NoSnapshotContext NotPaused NothingToKeep OptionNotFound PageChanged
         PageUnresponsive RecordNotFound RecordingState RefNotFound ScriptFailed StaleSnapshot TabNotFound TargetCovered TargetDisabled
         TargetHidden TargetMoving TargetReadonly Timeout ValueRejected WrongElement;
-    Test: AssertionFailed AuthFailed BaselineDiffers EvidenceAltered TestFailed;
+    Test: AssertionFailed AuthFailed BaselineDiffers EvidenceAltered TaskFailed TestFailed;
     Policy: ConfirmationDeclined ConfirmationRequired FileExists PathRefused RequestBlocked SecretRefused SideEffectRefused
         UrlRefused;
 }

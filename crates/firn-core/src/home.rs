@@ -17,7 +17,11 @@ impl Home {
         let Some(root) = chosen.or_else(|| Some(dirs::data_local_dir()?.join("firn"))) else {
             return Err(Error::new(Code::FileNotFound, "this user has no home folder", "set FIRN_HOME"));
         };
-        std::path::absolute(&root).map(Self).map_err(|cause| Error::file("find", &root, &cause))
+        Self::at(&root)
+    }
+
+    pub fn at(root: &Path) -> Result<Self> {
+        std::path::absolute(root).map(Self).map_err(|cause| Error::file("find", root, &cause))
     }
 
     pub fn root(&self) -> &Path {
@@ -88,9 +92,28 @@ impl Home {
         self.0.join("secrets.json")
     }
 
+    /// Each automation's published versions and runs.
+    pub fn automations(&self) -> PathBuf {
+        self.0.join("automations")
+    }
+
+    pub fn automation_database(&self) -> PathBuf {
+        self.0.join("automations.sqlite")
+    }
+
+    /// The automation service's `sock`, `lock` or `log`.
+    pub fn automation_service(&self, extension: &str) -> PathBuf {
+        self.0.join("automation-service").with_extension(extension)
+    }
+
+    /// The Python SDK of each build that has run a task.
+    pub fn sdks(&self) -> PathBuf {
+        self.0.join("sdks")
+    }
+
     /// Emptied whenever a daemon starts or ends.
     pub fn scratch(&self) -> PathBuf {
-        self.0.join("tmp")
+        self.0.join("daemon-scratch")
     }
 }
 

@@ -11,7 +11,7 @@ use crate::text::{nearest, quote, quote_short};
 const FORMS: &str =
     r#"use a ref such as @e12, or css=…, text=…, label=…, testid=… or role=button[name="Save"]"#;
 
-const KINDS: [&str; 5] = ["css", "text", "label", "testid", "role"];
+const KINDS: [&str; 6] = ["css", "text", "label", "testid", "role", "has"];
 /// Those of WAI-ARIA, their synonyms, and our own words for what has none.
 const ROLES: &str = "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox \
     clickable code columnheader combobox complementary contentinfo definition deletion dialog directory doc-backlink \
@@ -46,6 +46,11 @@ pub enum Locator {
         value: String,
         name: Option<String>,
     },
+    /// Those matches of `locator` in which some element has all of `text` as its own, as a row has its title.
+    Having {
+        locator: Box<Locator>,
+        text: String,
+    },
     /// `inner`, looked for only in the one element or frame that `outer` finds.
     #[serde(skip)]
     Within {
@@ -64,11 +69,19 @@ impl Locator {
         }
     }
 
+    pub fn having(self, text: String) -> Self {
+        match self {
+            Self::Within { outer, inner } => Self::Within { outer, inner: inner.having(text).into() },
+            plain => Self::Having { locator: plain.into(), text },
+        }
+    }
+
     /// A misspelt role finds nothing, which would satisfy any claim of absence.
     pub fn require_known_roles(&self) -> Result<(), Error> {
         match self {
             Self::Within { outer, inner } => outer.require_known_roles().and(inner.require_known_roles()),
-            Self::Role { value, .. } if !ROLES.split(' ').any(|role| role.eq_ignore_ascii_case(value)) => {
+            Self::Having { locator, .. } => locator.require_known_roles(),
+ Self::Role { value, .. } if !ROLES.split(' ').any(|role| role.eq_ignore_ascii_case(value)) => {
                 let hint = nearest(value, ROLES.split(' '))
                     .map_or("use one that snapshot shows".to_owned(), |role| {
                         format!("did you mean {}?", quote(role))
@@ -125,11 +138,15 @@ fn parse_chain(text: &str) -> Option<Locator> {
         }
     }
     links.push(&text[start..]);
-    let parse =
-        |link: &&str| link.split_once('=').and_then(|(kind, value)| parse_locator(kind, value.trim()));
-    let links =
-        links.iter().map(parse).collect::<Option<Vec<_>>>().filter(|links| links.len() <= LONGEST_CHAIN)?;
-    links.into_iter().reduce(|outer, inner| inner.inside(outer))
+    let add = |before: Option<Locator>, link: &&str| {
+        let (kind, value) = link.split_once('=')?;
+        if kind.eq_ignore_ascii_case("has") {
+            let text = Some(unquote(value.trim())).filter(|text| !text.trim().is_empty())?;
+            return Some(Some(before?.having(text)));
+        }
+        Some(Some(before.into_iter().fold(parse_locator(kind, value.trim())?, Locator::inside)))
+    };
+    (links.len() <= LONGEST_CHAIN).then(|| links.iter().try_fold(None, add))??
 }
 
 fn parse_locator(kind: &str, value: &str) -> Option<Locator> {
@@ -181,6 +198,7 @@ impl fmt::Display for Locator {
         match self {
             Self::Css { value } => write!(out, "css={value}"),
             Self::Within { outer, inner } => write!(out, "{outer}{JOINT}{inner}"),
+            Self::Having { locator, text } => write!(out, "{locator}{JOINT}has={}", quote(text)),
             Self::Text { value } => write!(out, "text={}", quote(value)),
             Self::Label { value } => write!(out, "label={}", quote(value)),
             Self::TestId { value } => write!(out, "testid={}", quote(value)),
@@ -219,6 +237,7 @@ mod tests {
                 r#"css=iframe >> role=row[name="Ada"] >> text="Edit""#,
             ),
             ("text=42", r#"text="42""#),
+            ("role=row >> has=Ada >> text=Edit", r#"role=row >> has="Ada" >> text="Edit""#),
             ("testId=cart", r#"testid="cart""#),
             ("role=button[name=Save all]", r#"role=button[name="Save all"]"#),
             ("role=Button[name='Save']", r#"role=button[name="Save"]"#),
@@ -241,7 +260,7 @@ mod tests {
     #[test]
     fn refuses_what_it_would_have_to_guess() {
         let several = r#"role=button[name="a"][pressed]"#;
-        for text in ["", "@", "@e", "@e+1", "#save", "xpath=//a", "text=", "role=button[name=", several] {
+        for text in ["", "@", "@e", "@e+1", "#save", "xpath=//a", "text=", "has=Ada", "role=button[name=", several] {
             assert!(text.parse::<Target>().is_err(), "{text}");
         }
     }
@@ -253,6 +272,7 @@ mod tests {
         fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
             for locator in [
                 Locator::Text { value: value.clone() },
+ Locator::Text { value: value.clone() }.having(value.clone()),
                 Locator::Role { value: "link".into(), name: Some(value.clone()) },
                 Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
             ] {

@@ -76,21 +76,29 @@ pub fn shorten(text: &str, bytes: usize) -> Cow<'_, str> {
 /// A file as people save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.
 /// Our formats begin with ASCII, which shows the byte order.
 pub fn decode(bytes: &[u8]) -> Option<String> {
+    let text = decode_exactly(bytes)?;
+    Some(text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// With its byte order mark and line ends, for a file that is to be written back by [`encode_like`].
+pub fn decode_exactly(bytes: &[u8]) -> Option<String> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         let (pairs, []) = bytes.as_chunks() else { return None };
         String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
     };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, _, ..] => utf16(u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).ok()?,
-    };
-    Some(
-        text.trim_start_matches('\u{feff}')
-            .trim_end_matches('\u{1a}')
-            .replace("\r\n", "\n")
-            .replace('\r', "\n"),
-    )
+    match bytes {
+        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, _, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8(bytes.to_vec()).ok(),
+    }
+}
+
+pub fn encode_like(former: &[u8], text: &str) -> Vec<u8> {
+    match former {
+        [0xff, 0xfe, ..] | [_, 0, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] | [0, _, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into(),
+    }
 }
 
 /// `1 line`, `2 lines`.

@@ -156,6 +156,8 @@ pub mod lease {
     /// Gives the cookies, and the local storage of the origins in its argument.
     pub const EXPORT_LOGIN: &str = "lease-export-login";
     pub const IMPORT_LOGIN: &str = "lease-import-login";
+    /// Takes a locator, and gives the nearest [`crate::journal::Candidate`]s unless it finds one element.
+    pub const CANDIDATES: &str = "lease-candidates";
 
     #[derive(Default, Serialize, Deserialize)]
     pub struct Terms {

@@ -145,7 +145,7 @@ impl Endpoint {
 
     /// A line for a lease. The daemon that this starts exits when its leases end.
     pub fn line(&self, caller: Caller, interrupted: Arc<AtomicBool>) -> Result<Leased> {
-        Ok(Leased { client: self.interruptible(interrupted)?, caller })
+        Ok(Leased { client: self.interruptible(interrupted)?, caller, home: self.home.clone() })
     }
 
     /// A daemon that this starts exits with its last connection, unless an agent that is not held uses it.
@@ -227,6 +227,7 @@ impl Client {
 pub struct Leased {
     client: Client,
     caller: Caller,
+ home: Home,
 }
 
 impl Leased {
@@ -242,7 +243,7 @@ impl Leased {
 
 impl Dispatch for Leased {
     fn call(&mut self, call: Call) -> Result<Reply> {
-        self.client.request(&self.caller, call, true)
+        self.client.request(&crate::vault::with_secrets(&self.home, self.caller.clone(), &call)?, call, true)
     }
 
     fn end(mut self: Box<Self>) -> Option<Released> {

@@ -9,6 +9,7 @@ use firn_core::spec::Needs;
 use firn_core::wire::{Caller, Reply, Request};
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::TabSet;
+use firn_engine::journal::Noting;
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 
@@ -24,7 +25,7 @@ struct Dispatcher<'a> {
 }
 
 impl Host for Dispatcher<'_> {
-    fn dispatch(&self, command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
+    fn dispatch(&self, mut command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
         Box::pin(async move {
             let Self { daemon, caller, tabs, lease, .. } = self;
             let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
@@ -66,7 +67,11 @@ impl Host for Dispatcher<'_> {
                 tab: tab.clone(),
             };
             let step = tabs.begin_step(command.spec, &command.shown_args, tab.as_ref()).await;
+            let noting = lease.is_none().then(|| {
+                tabs.begin_noting(command.spec, command.args.take(), command.timeout, (tab.as_ref(), chosen_tab))
+            });
             let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
+            noting.filter(|_| outcome.is_ok()).into_iter().for_each(Noting::succeeded);
             if let Some(step) = step {
                 step.end(outcome.as_ref().map(ToString::to_string)).await;
             }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use firn_core::address::Origin;
 use firn_core::secrets::Known;
+use firn_core::target::Target;
 use firn_core::wire::lease::{self, Granted, Released, Terms};
 use firn_core::wire::{Call, Caller, Store};
 use firn_core::{Code, Error, Progress, Result};
@@ -17,6 +18,7 @@ use serde_json::{Value, json};
 use crate::daemon::{Daemon, Slot};
 
 const LOGIN_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
+const SEARCH_LIMIT: std::time::Duration = std::time::Duration::from_secs(5);
 
 /// Tabs that last as long as one connection.
 pub(crate) struct Lease {
@@ -34,7 +36,7 @@ fn lost() -> Error {
     Error::new(Code::BrowserLost, "the run's browser has ended", "run it again")
 }
 
-fn arguments<T: serde::de::DeserializeOwned>(call: Call) -> Result<T> {
+pub(crate) fn arguments<T: serde::de::DeserializeOwned>(call: Call) -> Result<T> {
     serde_json::from_value(call.args).map_err(Error::internal)
 }
 
@@ -99,6 +101,10 @@ impl Lease {
                 tabs.load_state(&self.browser()?, &arguments(call.clone())?, "the login".as_ref(), &progress)
                     .await?
             ),
+            lease::CANDIDATES => match arguments(call.clone())? {
+                Target::Locator(locator) => json!(tabs.get(None)?.candidates(&locator, &Progress::new(None, SEARCH_LIMIT)).await),
+                Target::Ref(_) => json!([]),
+            },
             _ => return Ok(None),
         }))
     }

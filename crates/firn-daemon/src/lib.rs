@@ -2,6 +2,7 @@
 //!
 //! On each connection the daemon first sends a [`Greeting`]. Then each line is a request, answered by one line.
 
+mod browser_cli;
 pub mod client;
 mod daemon;
 mod dispatch;

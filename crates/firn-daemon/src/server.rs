@@ -9,7 +9,7 @@ use std::time::Duration;
 use firn_core::duration::Span;
 use firn_core::home::{Home, profile_name};
 use firn_core::wire::{Caller, HOLD, Reply, Request, lease};
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, journal};
 use firn_os::files::Lock;
 use firn_os::socket::{AsyncStream, Listener};
 use futures_util::FutureExt;
@@ -22,9 +22,9 @@ use tokio::time::{Instant, sleep};
 use crate::client::unavailable;
 use crate::daemon::Daemon;
 use crate::known_secrets::scrubbed;
-use crate::lease::Lease;
+use crate::lease::{Lease, arguments};
 use crate::lost_tabs::Record;
-use crate::{Greeting, control, dispatch};
+use crate::{Greeting, browser_cli, control, dispatch};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 const IDLE_CHECK: Duration = Duration::from_secs(5);
@@ -50,7 +50,7 @@ struct Stake {
 }
 
 struct Server {
-    daemon: Daemon,
+    daemon: Rc<Daemon>,
     build: String,
     started: Instant,
     connections: Cell<usize>,
@@ -72,7 +72,7 @@ pub fn serve(home: Home, build: &str, wanted: bool) -> Result<()> {
         _ = std::fs::remove_dir_all(home.scratch());
         let now = Instant::now();
         let server = Rc::new(Server {
-            daemon: Daemon::new(home.clone(), wanted),
+            daemon: Daemon::new(home.clone(), wanted).into(),
             build: build.to_owned(),
             started: now,
             connections: Cell::new(0),
@@ -247,7 +247,13 @@ impl Server {
                 });
                 with(is_new.into())
             }
-            control::VACATE => {
+            journal::READ => with(json!(self.daemon.tabs_of(&request.caller).journal.read(&arguments(request.call)?))),
+            journal::MARK => {
+                self.daemon.tabs_of(&request.caller).journal.mark(arguments(request.call)?);
+                with(json!({}))
+            }
+            firn_browser_cli::COMMAND => scrubbed(browser_cli::answer(&self.daemon, request).await.and_then(with), false),
+control::VACATE => {
                 let purpose = request.call.args.as_str().unwrap_or_default();
                 self.daemon.vacate(&request.caller, purpose).await.and_then(|()| with(json!({})))
             }

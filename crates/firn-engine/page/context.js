@@ -16,7 +16,7 @@ import { FIELD_ROLES, LANDMARK_ROLES, words } from "./roles.js";
 
 /** With more pieces of text than this, an element is an area of the page and not a group. */
 export const GROUP_SEGMENTS = 24;
-const ROW_ROLES = words("listitem row article treeitem option");
+export const ROW_ROLES = words("listitem row article treeitem option");
 /** Refs that stand for an area, whose content is expected to change. */
 const AREA_ROLES = new Set([
   ...LANDMARK_ROLES,

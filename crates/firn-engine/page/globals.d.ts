@@ -5,5 +5,5 @@ declare var firn: {
   extend(more: Record<string, Function>): void;
 };
 
-/** A protocol binding: tells the engine that a press reached its target, or that its lines are out of date. */
-declare var firnTell: (news: "hit" | "edit" | "change") => void;
+/** A protocol binding: tells the engine that a press reached its target, that its lines are out of date, or what a person did. */
+declare var firnTell: (news: "hit" | `{${string}` | "edit" | "change") => void;

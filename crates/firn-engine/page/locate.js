@@ -8,10 +8,12 @@ import { CONTROL_ROLES, NAMED_BY_CONTENT, canonicalRole, roleOf } from "./roles.
 import { currentOutline, hasOutline } from "./snapshot.js";
 import { isRendered, isSeen } from "./visibility.js";
 
-/** @typedef {{ by: "css" | "text" | "label" | "testid" | "role", value: string, name?: string | null }} Locator */
+/** @typedef {{ by: "css" | "text" | "label" | "testid" | "role", value: string, name?: string | null }} PlainLocator */
+/** @typedef {PlainLocator | { by: "having", locator: Locator, text: string }} Locator */
+/** @typedef {[Element, number][]} Fitting Elements, each with how well it fits. */
 
 /** How well a text fits: lower is better. */
-const FITS = { exactly: 0, butForCase: 1, inPart: 2, not: 3 };
+export const FITS = { exactly: 0, butForCase: 1, inPart: 2, not: 3 };
 const MENTIONED = 5;
 
 /** @param {string} text @param {string} wanted */
@@ -84,8 +86,37 @@ function elementsWithRole(role) {
     .map(({ node }) => /** @type {Element} */ (node));
 }
 
-/** Each candidate with how well it fits. @param {Locator} locator @returns {[Element, number][]} */
-function candidatesFor({ by, value, name }) {
+/** Each run of text in an element, with the element whose own it is. @param {Element} element @param {[string, Element][]} runs */
+export function textRuns(element, runs = []) {
+  if (element.matches("script, style, textarea, select")) return runs;
+  let run = "";
+  for (const child of [...renderedChildren(element), null]) {
+    if (child instanceof Text) run += child.data;
+    else if (!(child instanceof Comment)) {
+      if (run.trim()) runs.push([squash(run), element]);
+      run = "";
+      if (child instanceof Element) textRuns(child, runs);
+    }
+  }
+  return runs;
+}
+
+/** @param {Fitting} candidates @param {string} text @param {(element: Element) => [string, Element][]} runsOf */
+export function havingText(candidates, text, runsOf = textRuns) {
+  const wanted = squash(text);
+  return candidates.filter(([element]) =>
+    runsOf(element).some(([run, holder]) => run === wanted && isRendered(holder)),
+  );
+}
+
+/** The name by which a role locator knows it. @param {Element} element @param {string} role */
+export const locatorName = (element, role) =>
+  nameOf(element, role).text || mention(element).name || nameOf(element, role, true).text;
+
+/** @param {Locator} locator @returns {Fitting} */
+export function candidatesFor(locator) {
+  if (locator.by === "having") return havingText(candidatesFor(locator.locator), locator.text);
+  const { by, value, name } = locator;
   const wanted = squash(value);
   switch (by) {
     case "css":
@@ -113,21 +144,17 @@ function candidatesFor({ by, value, name }) {
     }
     case "role": {
       const role = canonicalRole(value);
-      const textOf = (/** @type {Element} */ element) =>
-        nameOf(element, role).text || mention(element).name || nameOf(element, role, true).text;
       return elementsWithRole(role).map((element) => [
         element,
-        name == null ? FITS.exactly : fitOf(textOf(element), squash(name)),
+        name == null ? FITS.exactly : fitOf(locatorName(element, role), squash(name)),
       ]);
     }
   }
 }
 
-/** @param {Locator} locator @param {Element[]} [within] */
-function bestMatches(locator, within) {
-  const candidates = candidatesFor(locator).filter(
-    ([element]) => !within || within.some((outer) => encloses(outer, element)),
-  );
+/** @param {Fitting} all @param {Element[]} [within] */
+export function bestAmong(all, within) {
+  const candidates = all.filter(([element]) => !within || within.some((outer) => encloses(outer, element)));
   const fit = candidates.reduce((best, [, next]) => Math.min(best, next), FITS.not);
   const best =
     fit === FITS.not
@@ -138,14 +165,14 @@ function bestMatches(locator, within) {
 
 /** The entry of every match. @param {Locator} locator @param {Element[]} [within] */
 export const locateAll = (locator, within) =>
-  bestMatches(locator, within).best.map((element) => pin(element).id);
+  bestAmong(candidatesFor(locator), within).best.map((element) => pin(element).id);
 
 /**
  * The elements that fit best. The engine compares the fit across frames.
  * @param {Locator} locator @param {Element[]} [within]
  */
 export function locate(locator, within) {
-  const { fit, best } = bestMatches(locator, within);
+  const { fit, best } = bestAmong(candidatesFor(locator), within);
   // The agent will choose among several, and should get refs that keep their meaning.
   if (best.length > 1 && hasOutline()) currentOutline();
   const matches = best.slice(0, MENTIONED).map((element) => ({

@@ -16,6 +16,7 @@ import {
 } from "./choices.js";
 import { markupOf, readableHtml, visibleText } from "./content.js";
 import { allRoots, closestWhere, encloses, focusedElement, learnRootsAround } from "./dom.js";
+import { factsOf, locatorsFor } from "./durable.js";
 import {
   beginFill,
   fillSecret,
@@ -29,13 +30,14 @@ import {
 import { arm, disarm, installGuard, isHovered, wasDroppedOn } from "./guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
 import { locate, locateAll } from "./locate.js";
+import { watchPerson } from "./person.js";
 import { controlFor, requireEnabled, requireInReach, usableElement } from "./ready.js";
-import { pin } from "./refs.js";
+import { entryById, pin } from "./refs.js";
 import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { scrollByAmount } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
-import { elementOfLine, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
+import { elementOfLine, hasChanged, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
 import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { isRendered, isSeen } from "./visibility.js";
 
@@ -122,6 +124,15 @@ const api = {
   locate: (locator, within) => locate(locator, scopeOf(within)),
   /** @param {Locator} locator @param {number | null} within */
   locateAll: (locator, within) => locateAll(locator, scopeOf(within)),
+  /** @param {number} entry @param {"facts" | "name" | "surroundings"} by */
+  sighting(entry, by) {
+    const held = entryById(entry)?.element.deref();
+    const element = held?.isConnected && !hasChanged() ? held : resolveRef(entry).element;
+    const facts = factsOf(element, controlFor(element, "input, select, textarea"));
+    return { ...facts, locators: by === "facts" ? [] : locatorsFor(element, by === "name") };
+  },
+  frameSighting: (/** @type {number} */ id) => ({ locators: locatorsFor(frameElement(id)) }),
+  watchPerson,
   /** @param {number} id @param {number | null} within */
   isFrameShown: (id, within = null) =>
     isSeen(frameElement(id)) && (within === null || encloses(heldElement(within), frameElement(id))),

@@ -96,6 +96,11 @@ pub(crate) async fn retry<T>(
 impl Tab {
     /// One attempt. Several matches are an error.
     pub(crate) async fn resolve(&self, target: &Target, fit: Fit, progress: &Progress) -> Result<Element> {
+        let element = self.find_one(target, fit, progress).await?;
+        Box::pin(self.note_target(target, &element, progress)).await.map(|()| element)
+    }
+
+    pub(crate) async fn find_one(&self, target: &Target, fit: Fit, progress: &Progress) -> Result<Element> {
         let locator = match target {
             Target::Locator(locator) => locator,
             Target::Ref(reference) => {
@@ -151,7 +156,7 @@ impl Tab {
         let (document, within) = match locator {
             Locator::Within { outer, .. } => {
                 let outer =
-                    Box::pin(self.resolve(&Target::Locator((**outer).clone()), Fit::InPart, progress))
+                    Box::pin(self.find_one(&Target::Locator((**outer).clone()), Fit::InPart, progress))
                         .await?;
                 (outer.document, Some(outer.entry))
             }
@@ -176,20 +181,21 @@ impl Tab {
                 within,
                 ..self.script(&document, "locate", json!([locator, within]), progress).await?
             };
-            let children = self.state().frames.children_of(&document.frame_id);
-            let in_child = async |frame: &String| {
-                let child = self.state().frames.document(frame).ok_or_else(page_changed)?;
-                let owner = self.frame_owner(&document, frame, progress).await?;
-                let shown: bool =
-                    self.script(&document, "isFrameShown", json!([owner, within]), progress).await?;
-                if shown { self.locate_under(child, None, locator, progress).await } else { Ok(Vec::new()) }
-            };
-            let below = join_all(children.iter().map(|frame| timeout(FRAME_LIMIT, in_child(frame)))).await;
-            Ok([(document, located)]
-                .into_iter()
-                .chain(below.into_iter().flatten().flatten().flatten())
-                .collect())
+            let below = self.locate_in_frames(&document, within, locator, progress).await;
+            Ok([(document, located)].into_iter().chain(below).collect())
         })
+    }
+
+    pub(crate) async fn locate_in_frames(&self, document: &Document, within: Option<u32>, locator: &Locator, progress: &Progress) -> InEachDocument {
+        let children = self.state().frames.children_of(&document.frame_id);
+        let in_child = async |frame: &String| {
+            let child = self.state().frames.document(frame).ok_or_else(page_changed)?;
+            let owner = self.frame_owner(document, frame, progress).await?;
+            let shown: bool = self.script(document, "isFrameShown", json!([owner, within]), progress).await?;
+            if shown { self.locate_under(child, None, locator, progress).await } else { Ok(Vec::new()) }
+        };
+        let below = join_all(children.iter().map(|frame| timeout(FRAME_LIMIT, in_child(frame)))).await;
+        below.into_iter().flatten().flatten().flatten().collect()
     }
 
     /// Calls the script about one element. `args` follow the element's entry.

@@ -15,6 +15,7 @@ mod evaluate;
 pub mod expect;
 pub mod extensions;
 pub mod input;
+pub mod journal;
 mod load_options;
 mod navigate;
 pub mod pictures;

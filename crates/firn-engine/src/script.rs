@@ -24,11 +24,12 @@ const ENTRY: &str =
 const HEAVY: &[&str] = &["lines", "text", "html", "readableHtml", "audit", "traceSnapshot"];
 
 /// Makes every document of the session run the script before any of its own.
-pub(crate) fn install(session: &Session) {
+pub(crate) fn install(session: &Session, is_headful: bool) {
+    let source = [SOURCE, if is_headful { "firn.call('watchPerson', []);" } else { "" }].concat();
     session.send("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD}));
     session.send(
         "Page.addScriptToEvaluateOnNewDocument",
-        json!({"source": SOURCE, "worldName": WORLD, "runImmediately": true}),
+        json!({"source": source, "worldName": WORLD, "runImmediately": true}),
     );
 }
 

@@ -16,6 +16,7 @@ use crate::conditions::{Conditions, confirm};
 use crate::debugger::Debugger;
 use crate::download::Download;
 use crate::extensions::Extension;
+use crate::journal::Journal;
 use crate::recording::ActionTrace;
 use crate::tab::Ending;
 use crate::{Browser, DialogAnswer, DownloadReport, Tab};
@@ -39,7 +40,11 @@ pub struct TabSet {
     context: RefCell<Option<(Rc<Browser>, String)>>,
     /// The lasting answer to dialogs, if one was set.
     pub dialog_answer: RefCell<Option<DialogAnswer>>,
-    opening: tokio::sync::Mutex<()>,
+    /// The answer to the next dialog only.
+ pub next_dialog_answer: RefCell<Option<DialogAnswer>>,
+ /// While someone holds a copy, a dialog that has no answer is dismissed.
+ pub unattended: Rc<()>,
+ opening: tokio::sync::Mutex<()>,
     pub(crate) conditions: Rc<RefCell<Conditions>>,
     /// The origins that its frames have shown, whose storage is worth saving.
     pub(crate) visited: RefCell<BTreeSet<String>>,
@@ -54,6 +59,7 @@ pub struct TabSet {
     /// That of its ordinary pages.
     pub(crate) debugger: Rc<Debugger>,
     pub(crate) extensions: Rc<RefCell<Vec<Rc<Extension>>>>,
+    pub journal: Journal,
 }
 
 #[derive(Clone, Debug, Serialize)]

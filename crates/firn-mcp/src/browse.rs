@@ -98,6 +98,15 @@ fn screenshot(turn: &Turn) -> Result<Answer> {
     Answer::from(reply.text).with_image(Path::new(path))
 }
 
+fn keep(turn: &Turn) -> Result<Answer> {
+    let switches = ["start", "verify", "overwrite"].into_iter().filter(|name| turn.flag(name)).map(|name| format!("--{name}"));
+    let options = ["as", "root"].into_iter().filter_map(|name| Some(format!("--{name}={}", turn.text(name)?)));
+    let name = turn.text("name").into_iter().flat_map(|name| ["--".to_owned(), name.to_owned()]);
+    let words: Vec<_> = ["keep".to_owned()].into_iter().chain(switches).chain(options).chain(name).collect();
+    turn.reach_daemon()?;
+    Ok(turn.server().host.local_as(turn.caller(turn.text("agent"), None), &words)?.text.into())
+}
+
 fn batch(turn: &Turn) -> Result<Answer> {
     let step = |(index, line): (usize, &&str)| {
         turn.server().host.step(line).map_err(|error| error.within(format!("command {}", index + 1)))
@@ -349,6 +358,21 @@ pub(crate) const TOOLS: &[Tool] = &[
         ],
         access: Acts,
         run: batch,
+    },
+    Tool {
+        name: "keep",
+        about: "Save what you did since the last keep as a check that replays without you. End the flow with a verify-* in batch.",
+        params: &[
+            optional("name", Text, "Needed unless start"),
+            optional("start", Flag, "Forget the steps so far instead"),
+            optional("as", Choice(&["check", "task", "playwright"]), ""),
+            optional("root", Text, "The project's folder"),
+            optional("verify", Flag, "Replay it now, which repeats its effects"),
+            optional("overwrite", Flag, ""),
+            AGENT,
+        ],
+        access: Acts,
+        run: keep,
     },
     Tool {
         name: "help",

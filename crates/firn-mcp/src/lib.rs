@@ -48,7 +48,10 @@ pub trait Host: Send + Sync {
     /// Carries out one of the command line's own commands, such as `doctor`.
     fn local(&self, words: &[String]) -> Result<Reply>;
 
-    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_>;
+    /// The same for one that is about an agent's tabs or files.
+ fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply>;
+
+ fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_>;
 }
 
 #[derive(Clone, Copy, PartialEq)]

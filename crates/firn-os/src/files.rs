@@ -72,6 +72,20 @@ pub fn write(path: &Path, content: &[u8], overwrite: bool) -> Result<()> {
     write_with(path, overwrite, |file| file.write_all(content))
 }
 
+/// Replaces a user's file through any link, with the permissions that it had.
+pub fn rewrite(path: &Path, content: &[u8]) -> Result<()> {
+    let path = resolved(path, 0);
+    let permissions = path.metadata().ok().map(|about| about.permissions());
+    if permissions.as_ref().is_some_and(Permissions::readonly) {
+        let message = format!("{} was left as it is: it is read-only", path.display());
+        return Err(Error::new(Code::FileUnusable, message, "make it writable, and try again"));
+    }
+    write_with(&path, true, |file| {
+        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+        file.write_all(content)
+    })
+}
+
 pub fn write_with(
     path: &Path,
     overwrite: bool,
@@ -134,6 +148,11 @@ impl io::Seek for Staged {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }
+}
+
+pub fn link(target: &Path, link: &Path) -> Result<()> {
+    let made = fs::create_dir_all(link.parent().unwrap_or(link)).and_then(|()| std::os::unix::fs::symlink(target, link));
+    made.map_err(|cause| Error::file("write", link, &cause))
 }
 
 /// Whether two paths lead to one file, through links of either kind, or would once it is written.

@@ -35,7 +35,7 @@ impl Kept {
     pub fn spawn(command: &Command, output: io::PipeWriter) -> io::Result<Self> {
         let (line, their_line) = UnixStream::pair()?;
         let mut keeper = {
-            let mut keeper = Command::new(std::env::current_exe()?);
+            let mut keeper = Command::new(crate::process::own_program()?);
             keeper.arg(ROLE).arg(command.get_program()).args(command.get_args());
             keeper.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
             keeper.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));

@@ -13,6 +13,12 @@ use crate::tree::ProcessTree;
 pub type PipeReader = pipe::Receiver;
 pub type PipeWriter = pipe::Sender;
 
+/// This executable's path, where an upgrade may since have put another.
+pub fn own_program() -> io::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), Into::into))
+}
+
 /// Starts a daemon: in its own session, and holding nothing of the caller's open.
 pub fn detach(command: &mut Command) -> &mut Command {
     // SAFETY: only async-signal-safe calls run between fork and exec.

@@ -10,6 +10,7 @@ pub mod events;
 pub mod evidence;
 pub mod http;
 pub mod init;
+pub mod keep;
 mod logged;
 mod plan;
 mod project;

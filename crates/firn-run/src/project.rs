@@ -14,6 +14,8 @@ pub struct Project {
     /// Uploads and baselines must be inside it.
     pub root: PathBuf,
     pub config: PathBuf,
+ /// What to take for the config's content: a published copy, or an edit that is not yet saved.
+ pub content: Option<Vec<u8>>,
 }
 
 impl Project {
@@ -22,7 +24,7 @@ impl Project {
         let folder: PathBuf = here.join(root.unwrap_or_default()).components().collect();
         let usual = [CONFIG_FILE, SEER_CONFIG_FILE].into_iter().find(|name| folder.join(name).exists());
         let config: PathBuf = folder.join(config.or(usual).unwrap_or(CONFIG_FILE)).components().collect();
-        let mut project = Self { root: folder, config };
+        let mut project = Self { root: folder, config, content: None };
         if root.is_none() || !project.config.starts_with(&project.root) {
             project.root = project.folder().to_owned();
         }
@@ -34,8 +36,12 @@ impl Project {
         self.config.parent().unwrap_or(Path::new("/"))
     }
 
-    pub fn name(&self) -> Result<String> {
-        Ok(Source::read(&self.config)?.parse()?.project.name)
+    pub(crate) fn source(&self) -> Result<Source> {
+ match &self.content { Some(bytes) => Source::from_bytes(&self.config, bytes), None => Source::read(&self.config) }
+}
+
+ pub fn name(&self) -> Result<String> {
+        Ok(self.source()?.parse()?.project.name)
     }
 
     pub fn runs(&self) -> Result<PathBuf> {

@@ -45,7 +45,7 @@ impl Registered {
     }
 
     pub fn project(&self) -> Project {
-        Project { root: self.root.clone(), config: self.config.clone() }
+        Project { root: self.root.clone(), config: self.config.clone(), content: None }
     }
 }
 

@@ -38,6 +38,8 @@ pub trait Surroundings: Sync {
     /// Values to keep out of the evidence, beside the config's own.
     fn stored_secrets(&self) -> Result<Vec<String>>;
 
+    fn has_secret(&self, name: &str) -> bool;
+
     fn require_display(&self) -> Result<()>;
 
     /// A line on which a lease can begin.

@@ -34,7 +34,7 @@ pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("read-only", "", "From now on, stop your tabs' POST, PUT, PATCH and DELETE to other machines"),
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Globals {
     pub json: bool,
     pub timeout: Option<Span>,
@@ -167,7 +167,7 @@ pub fn group(first: &str) -> Vec<&'static str> {
 fn join_name(words: &[String], mut plain: impl Iterator<Item = usize>) -> Vec<String> {
     let mut words = words.to_vec();
     if let Some((first, second)) =
-        plain.next().zip(plain.next()).filter(|(first, _)| !group(&words[*first]).is_empty())
+        plain.next().zip(plain.next()).filter(|(first, _)| !group(&words[*first]).is_empty() || local::is_group(&words[*first]))
     {
         words[first] = format!("{} {}", words[first], words[second]);
         words.remove(second);

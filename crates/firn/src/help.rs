@@ -23,7 +23,7 @@ fn groups() -> Vec<(&'static str, Vec<&'static str>)> {
     let families = firn_commands::CATALOG
         .iter()
         .map(|family| (family.title, family.specs().map(|spec| spec.name).collect()));
-    families.chain([("Checks and upkeep", local::names().collect())]).collect()
+    families.chain(local::families()).collect()
 }
 
 /// The command's own arguments, the positional ones first.

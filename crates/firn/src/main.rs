@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod browser_cli;
 mod help;
 mod local;
 mod output;
@@ -29,6 +30,9 @@ fn main() -> ExitCode {
     }
     let words: Result<Vec<String>, _> =
         std::env::args_os().skip(1).map(std::ffi::OsString::into_string).collect();
+    if let Some(words) = browser_cli::invocation(words.as_deref().ok()) {
+        return browser_cli::execute(words);
+    }
     let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
     let mut printer = Printer { json: wants_json, meta: serde_json::json!({}) };
     let words = words.map_err(|word| {

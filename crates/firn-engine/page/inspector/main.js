@@ -4,6 +4,7 @@ import { heldElement } from "../resolve.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
 import { drawMarks, eraseMarks } from "./marks.js";
+import { nearest } from "./nearest.js";
 import { holdStill, keepPageScroll, letGo } from "./still.js";
 import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
@@ -15,6 +16,7 @@ globalThis.firn.extend({
   frameBox,
   holdStill,
   keepPageScroll,
+  nearest,
   readStorage,
   shownBoxes,
   targetBox,

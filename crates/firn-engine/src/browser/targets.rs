@@ -202,7 +202,7 @@ impl Browser {
         }
         if has_documents {
             session.send("DOM.enable", json!({}));
-            script::install(session);
+            script::install(session, self.headful);
         }
         if has_documents || kind == Kind::Worker {
             session.send("Target.setAutoAttach", auto_attach(&["iframe", "worker", "service_worker"]));

@@ -61,12 +61,16 @@ impl Tab {
     pub(super) fn on_dialog(&self, opening: DialogOpening) {
         let message = shorten(&redact::text(&opening.message), 1000).into_owned();
         let dialog = Dialog { kind: opening.r#type, message, default_text: opening.default_prompt };
-        let standing =
-            self.owner().and_then(|owner| Some((owner.dialog_answer.borrow().clone()?, owner.clone())));
+        let standing = self.owner().and_then(|owner| {
+            let unattended = DialogAnswer { accept: dialog.kind == "beforeunload", text: None };
+            let answer = owner.next_dialog_answer.take().or(owner.dialog_answer.borrow().clone());
+            Some((answer.or((std::rc::Rc::strong_count(&owner.unattended) > 1).then_some(unattended))?, owner))
+        });
         match standing {
             Some((answer, owner)) => {
                 self.session.send("Page.handleJavaScriptDialog", answer.params(&dialog));
                 owner.notify(format!("{} {dialog}", answer.verb()));
+self.note_answer(&dialog, &answer);
             }
             None => self.update(|state| state.dialog = Some(dialog)),
         }

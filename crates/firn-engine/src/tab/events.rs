@@ -52,6 +52,9 @@ impl Tab {
         {
             self.owner().inspect(|owner| owner.conditions().count_socket(&call.payload));
         }
+        if self.browser.headful {
+            self.note_person(session, &event);
+        }
         match event {
             // A service worker that is started again waits for us, as it did the first time.
             Event::Restarted(_) => {
@@ -192,6 +195,7 @@ impl State {
             Event::ContextsCleared(_) => frames.end_session(session.id()),
             Event::BindingCalled(call) if call.name != script::BINDING => {}
             Event::BindingCalled(call) if call.payload == "hit" => self.hits += 1,
+            Event::BindingCalled(call) if call.payload.starts_with('{') => {}
             Event::BindingCalled(call) => {
                 let staleness = if call.payload == "edit" { Staleness::Edited } else { Staleness::Changed };
                 let is_its = |document: &&Rc<Document>| {

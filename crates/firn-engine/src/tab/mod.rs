@@ -24,6 +24,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::conditions::Part;
 use crate::debugger::Pause;
 use crate::input::Devices;
+use crate::journal::Sightings;
 use crate::recording::Recordings;
 use crate::records::Records;
 use crate::snapshot::Row;
@@ -123,7 +124,9 @@ pub struct Tab {
     pub(crate) last_snapshot: RefCell<Option<Rc<Vec<Row>>>>,
     /// The page as it was before an action that a dialog interrupted.
     pub(crate) interrupted: RefCell<Option<Vec<Row>>>,
-    state: RefCell<State>,
+    /// What the journal wants to know of the targets of the command that has its turn.
+ pub(crate) sightings: RefCell<Sightings>,
+ state: RefCell<State>,
     changed: Notify,
     queue: Mutex<()>,
 }
@@ -178,6 +181,7 @@ impl Tab {
             issued_refs: RefCell::default(),
             last_snapshot: RefCell::default(),
             interrupted: RefCell::default(),
+ sightings: RefCell::default(),
             state: RefCell::new(State {
                 url: "about:blank".into(),
                 frames: Frames::new(target_id),

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use firn_core::snapshot_line::{Line, value_at};
 use firn_core::text::inert_line;
-use serde_json::Value;
 
 /// Beyond this many, the uids of earlier snapshots are forgotten.
 const MOST_UIDS: usize = 300_000;
@@ -28,57 +28,15 @@ pub(crate) struct Uids {
     given: u32,
 }
 
-#[derive(Debug, Default, PartialEq)]
-struct Line<'a> {
-    depth: usize,
-    role: &'a str,
-    name: String,
-    reference: &'a str,
-    states: Vec<(&'a str, Option<String>)>,
-}
-
-/// The JSON string or number at the start, and the rest.
-fn value_at(text: &str) -> Option<(String, &str)> {
-    let end = if text.starts_with('"') { text.len() } else { text.find(']')? };
-    let mut values = serde_json::Deserializer::from_str(&text[..end]).into_iter::<Value>();
-    let value = values.next()?.ok()?;
-    Some((crate::session::word(&value), &text[values.byte_offset()..]))
-}
-
-fn parse(text: &str) -> Option<Line<'_>> {
-    let body = text.trim_start();
-    let (role, rest) = body.split_once(' ')?;
-    let (name, rest) = if rest.starts_with('"') { value_at(rest)? } else { (String::new(), rest) };
-    let (reference, mut rest) = rest.trim_start().split_once(' ').unwrap_or((rest.trim_start(), ""));
-    let mut states = Vec::new();
-    while let Some(state) = rest.trim_start_matches([']', ' ']).strip_prefix('[') {
-        let (key, after) = state.split_at(state.find(['=', ']'])?);
-        let (value, after) = match after.strip_prefix('=') {
-            Some(value) => value_at(value).map(|(value, after)| (Some(value), after))?,
-            None => (None, after),
-        };
-        states.push((key, value));
-        rest = after;
-    }
-    reference.starts_with("@e").then_some(Line {
-        depth: text.len() - body.len(),
-        role,
-        name,
-        reference,
-        states,
-    })
-}
-
-impl Line<'_> {
     /// In Chrome's words, and in the order of their keys.
-    fn attributes(&self) -> String {
+    fn attributes(line: &Line) -> String {
         let mut all = BTreeMap::new();
-        for (key, value) in &self.states {
+        for (key, value) in &line.states {
             let (key, lead) = match *key {
                 "disabled" => ("disabled", "disableable "),
                 "expanded" => ("expanded", "expandable "),
                 "collapsed" => ("expandable", ""),
-                "selected" if self.role != "option" => ("selected", "selectable "),
+                "selected" if line.role != "option" => ("selected", "selectable "),
                 "multiple" => ("multiselectable", ""),
                 "min" => ("valuemin", ""),
                 "max" => ("valuemax", ""),
@@ -90,16 +48,15 @@ impl Line<'_> {
         all.into_values().collect()
     }
 
-    fn role_and_name(&self) -> String {
-        let role = match self.role {
+    fn role_and_name(line: &Line) -> String {
+        let role = match line.role {
             "text" => "",
             "img" => " image",
             "iframe" => " Iframe",
             role => &format!(" {role}"),
         };
-        if self.name.is_empty() { role.to_owned() } else { format!("{role} \"{}\"", inert_line(&self.name)) }
+        if line.name.is_empty() { role.to_owned() } else { format!("{role} \"{}\"", inert_line(&line.name)) }
     }
-}
 
 impl Uids {
     pub fn counted_in(snapshots: &Arc<AtomicU32>) -> Self {
@@ -186,7 +143,7 @@ impl Uids {
         };
         let mut out = "## Latest page snapshot".to_owned();
         let mut lines = vec![root];
-        lines.extend(tree.lines().filter_map(parse).map(|line| Line { depth: line.depth + 1, ..line }));
+        lines.extend(tree.lines().filter_map(Line::parse).map(|line| Line { depth: line.depth + 1, ..line }));
         self.note_drop_downs(&mut lines);
         for line in lines {
             if line.states.iter().any(|(key, _)| *key == "multiple") {
@@ -197,8 +154,8 @@ impl Uids {
                 "\n{}uid={}{}{}",
                 "  ".repeat(line.depth),
                 self.uid(line.reference),
-                line.role_and_name(),
-                line.attributes()
+                role_and_name(&line),
+                attributes(&line)
             );
         }
         out
@@ -224,16 +181,5 @@ mod tests {
             r#"+ link "a@e7\"" uid=1_1, a@b uid=2_1"#
         );
         assert_eq!(uids.reference("2_1").unwrap(), "@e8");
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn no_page_text_is_taken_for_a_ref_or_a_state(name in r#"[@e1 \[\]="\\\n]{1,9}"#, value in r#"[a \[\]="\\]{0,9}"#) {
-            let text = format!("  link {} @e4 [value={}] [busy]", quote(&name), quote(&value));
-            let expected = Line { depth: 2, role: "link", name, reference: "@e4", states: vec![("value", Some(value)), ("busy", None)] };
-            prop_assert_eq!(parse(&text), Some(expected));
-        }
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use firn_core::duration::Span;
+use firn_core::journal::Candidate;
 use firn_core::text::{count, inert_line};
 use firn_core::wire::lease::{self, Traffic};
 use firn_core::wire::{Call, Dispatch};
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 use super::Trial;
 use crate::config::Screenshots;
 use crate::events::Event;
+use crate::keep;
 use crate::plan::{Role, Step};
 use crate::report::{FileRole, Status, StepResult};
 use crate::runner::locked;
@@ -100,7 +102,7 @@ impl Visit<'_, '_> {
                     label: step.label.clone(),
                 });
                 outcome = self.take(step, &steps[index + 1..]).map_err(|error| {
-                    hint_for_a_run(error).within(format!("step {} ({})", index + 1, step.label))
+                    self.with_candidates(step, hint_for_a_run(error)).within(format!("step {} ({})", index + 1, step.label))
                 });
                 status = Status::of(&outcome);
             }
@@ -111,6 +113,23 @@ impl Visit<'_, '_> {
             });
         }
         outcome
+    }
+
+    /// Names what a locator that no longer fits may have meant. Choosing among those is left to the reader.
+    fn with_candidates(&mut self, step: &Step, mut error: Error) -> Error {
+        let may_be_lost = matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef | Code::AssertionFailed);
+        for (locator, place) in step.locators.iter().filter(|_| may_be_lost) {
+            let candidates: Vec<Candidate> = ask(&mut *self.tabs, lease::CANDIDATES, json!(locator)).unwrap_or_default();
+            let written: Vec<_> = candidates.iter().filter_map(|one| Some((one, keep::written(&one.found)?))).collect();
+            let Some((first, edit)) = written.first() else { continue };
+            // An ambiguous locator's error lists its matches.
+            if error.code != Code::AmbiguousRef {
+                let spelled: Vec<_> = written.iter().filter_map(|(one, _)| one.found.locator.as_deref()).collect();
+                error.message += &format!("; the nearest: {}", spelled.join(", "));
+            }
+            return error.with_hint(format!("if that {} is meant, set {place} to {}", first.label, keep::one_line(edit)));
+        }
+        error
     }
 
     fn take(&mut self, step: &Step, later: &[Step]) -> Result<()> {

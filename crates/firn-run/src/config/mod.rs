@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 pub(crate) use capabilities::*;
 use firn_core::runtime::Preference;
-pub(crate) use source::{Place, Source};
+pub(crate) use source::{LARGEST_FILE, Place, Source, syntax};
 pub(crate) use steps::*;
 pub(crate) use test_kinds::*;
 pub use versions::schemas;

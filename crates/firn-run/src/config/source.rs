@@ -12,7 +12,7 @@ use serde_path_to_error::Segment;
 
 use super::Config;
 
-const LARGEST_FILE: u64 = 8 << 20;
+pub(crate) const LARGEST_FILE: u64 = 8 << 20;
 const DEEPEST: usize = 64;
 /// Parts of the names by which someone would try to store a yes.
 const APPROVAL_WORDS: &[&str] = &[
@@ -46,7 +46,7 @@ pub(crate) struct Source {
 }
 
 /// Plain JSON, but for comments and trailing commas. Anything looser could be read in more than one way.
-fn syntax() -> ParseOptions {
+pub(crate) fn syntax() -> ParseOptions {
     ParseOptions {
         allow_comments: true,
         allow_trailing_commas: true,

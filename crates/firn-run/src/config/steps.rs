@@ -17,7 +17,9 @@ objects! {
         pub label: Option<String>,
         pub text: Option<String>,
         pub test_id: Option<String>,
-        /// Look only inside this element, such as a row.
+        /// Only matches that show this whole text, or each of these, as a row shows its title.
+ pub has: Option<Texts>,
+ /// Look only inside this element, such as a row.
         pub within: Option<Box<Locator>>,
         /// Look only inside this iframe.
         pub frame: Option<Box<Locator>>,
@@ -47,7 +49,7 @@ kinds! {
         /// How long it waits. The default is 5000, and 30000 for a page or a download.
         timeout_ms: Option<u64>,
     }
-    Navigate { url: String, }
+    Navigate { url: Text, }
     Reload {}
     Back {}
     Click { locator: Locator, button: Option<Button>, }
@@ -55,7 +57,12 @@ kinds! {
     /// Needs a device with a touch screen.
     Tap { locator: Locator, }
     Hover { locator: Locator, }
+    Focus { locator: Locator, }
+    /// Brings the locator's element into view. With dx or dy, scrolls the page or that element's box by so many pixels.
+    Scroll { locator: Option<Locator>, dx: Option<f64>, dy: Option<f64>, }
     Fill { locator: Locator, value: Text, }
+    /// Key by key, into what has the focus.
+    Type { value: Text, }
     Select {
         locator: Locator,
         /// Each option's label or value.
@@ -94,7 +101,7 @@ kinds! {
         /// The answer to a prompt.
         value: Option<Text>,
     }
-    NewTab { url: String, }
+    NewTab { url: Text, }
     /// Waits for a tab that fits, and goes on in it. With no property, that is the newest other tab.
     SwitchTab {
         /// Its place among the open tabs, from 1.
@@ -115,6 +122,9 @@ kinds! {
         /// The field's whole value.
         value: Option<Text>,
         state: Option<State>,
+        /// With the state visible: one of several matches will do.
+        #[serde(default)]
+        any: bool,
         /// How many elements the locator finds.
         count: Option<u32>,
         /// A part of the URL.
@@ -140,5 +150,20 @@ kinds! {
         threshold: Option<f64>,
         /// The share of pixels that may differ. The default is 0.
         max_diff_ratio: Option<f64>,
+    }
+}
+
+impl Step {
+    /// Its `locator` and its `to`, unless it asserts an absence or a number.
+    pub fn needed_locators(&self) -> [Option<&Locator>; 2] {
+        use Step::*;
+        match self {
+            Drag { locator, to, .. } => [Some(locator), Some(to)],
+            Click { locator, .. } | DoubleClick { locator, .. } | Tap { locator, .. } | Hover { locator, .. } | Focus { locator, .. }
+            | Fill { locator, .. } | Select { locator, .. } | Check { locator, .. } | Uncheck { locator, .. } | Upload { locator, .. } => [Some(locator), None],
+            Assert { count: Some(_), .. } | Assert { state: Some(State::Hidden), .. } => [None, None],
+            Scroll { locator, .. } | Press { locator, .. } | WaitDownload { locator, .. } | Assert { locator, .. } => [locator.as_ref(), None],
+            _ => [None, None],
+        }
     }
 }

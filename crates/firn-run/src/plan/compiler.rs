@@ -43,7 +43,7 @@ impl Compiler<'_> {
         surroundings: &dyn Surroundings,
         to_run: bool,
     ) -> Result<Plan> {
-        let source = Source::read(&project.config)?;
+        let source = project.source()?;
         let config = &source.parse()?;
         let mut compiler = Compiler {
             source: &source,
@@ -68,14 +68,15 @@ impl Compiler<'_> {
         self.require_unique("tests", self.config.tests.iter().map(|test| test.common().name))?;
         self.config.scenarios.keys().try_for_each(|name| self.scenario(&Place::default(), name).map(drop))?;
         let tests = self.tests(to_run)?;
-        self.is_live.set(to_run);
+        self.is_live.set(to_run && !choices.without_services);
         let services = self
             .config
             .services
             .iter()
             .enumerate()
             .map(|(index, service)| self.service(&Place::of("services").at(index), service));
-        let services = services.collect::<Result<Vec<_>>>()?;
+        let mut services = services.collect::<Result<Vec<_>>>()?;
+ services.retain(|_| !choices.without_services);
         self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_browser)));
         let (auth, capabilities) = (self.auth()?, self.capabilities(&tests)?);
         let runtime = choices.runtime.or(browser.runtime.prefer).unwrap_or_default();
@@ -90,7 +91,7 @@ impl Compiler<'_> {
         Ok(Plan {
             name: self.config.project.name.clone(),
             project: self.project.clone(),
-            runs: self.project.runs_of(Some(self.config)),
+            runs: choices.runs.clone().unwrap_or_else(|| self.project.runs_of(Some(self.config))),
             runtime,
             may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
             profile,
@@ -331,14 +332,24 @@ impl Compiler<'_> {
         self.surroundings.check(call, &self.caller, self.is_live())
     }
 
+    fn variable(&self, name: &str) -> Option<String> {
+        let of_process = || (!name.is_empty() && !name.contains(['=', '\0'])).then(|| std::env::var(name).ok())?;
+        self.choices.variables.get(name).cloned().or_else(of_process).filter(|value| !value.is_empty())
+    }
+
+    /// The name of the stored secret that stands in for a variable which is not set.
+    pub(super) fn stored_secret<'a>(&self, text: &'a Text) -> Option<&'a str> {
+        let Text::Secret(Secret { from_env: name, prefix }) = text else { return None };
+        let stands_in = self.is_live() && prefix.is_empty() && self.variable(name).is_none();
+        (stands_in && self.surroundings.has_secret(name)).then_some(name)
+    }
+
     pub(super) fn text(&self, place: &Place, text: &Text) -> Result<String> {
         match text {
             Text::Plain(text) => Ok(text.clone()),
             Text::Secret(_) if !self.is_live() => Ok(firn_core::redact::MARK.into()),
             Text::Secret(Secret { from_env, prefix }) => {
-                let value = (!from_env.is_empty() && !from_env.contains(['=', '\0']))
-                    .then(|| std::env::var(from_env).ok())
-                    .flatten();
+                
                 let unset = || {
                     self.error(
                         place,
@@ -346,7 +357,7 @@ impl Compiler<'_> {
                         "set it in the environment of firn run",
                     )
                 };
-                let value = value.filter(|value| !value.is_empty()).ok_or_else(unset)?;
+                let value = self.variable(from_env).ok_or_else(unset)?;
                 self.secrets.borrow_mut().push(value.clone());
                 Ok(format!("{prefix}{value}"))
             }

@@ -24,6 +24,7 @@ use crate::config::{Expect, Screenshots};
 use crate::report::TestKind;
 use crate::{Project, Surroundings};
 pub(crate) use compiler::{Compiler, require_inside};
+pub(crate) use steps::chain;
 
 pub(crate) const MOST_EXTENSIONS: usize = 16;
 
@@ -47,6 +48,12 @@ pub struct Choices {
     pub hosts: HostPolicy,
     /// No external write is even asked for.
     pub read_only: bool,
+    /// The services run already, as they do while a flow is being kept.
+    pub without_services: bool,
+    /// Where its folder goes, instead of where the config says.
+ pub runs: Option<PathBuf>,
+/// They go before the environment's.
+    pub variables: BTreeMap<String, String>,
 }
 
 pub struct Plan {
@@ -136,6 +143,8 @@ pub(crate) struct Exchange {
 }
 
 pub(crate) struct Step {
+ /// The locators that must find an element, each with its place in the config.
+ pub locators: Vec<(String, String)>,
     /// Without the values that it enters.
     pub label: String,
     pub timeout_ms: Option<u64>,

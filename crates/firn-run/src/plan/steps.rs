@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use firn_core::target::{Locator, Target};
+use firn_core::text::quote_short;
 use firn_core::{Error, Result, redact};
 use serde_json::{Value, json};
 
@@ -23,7 +24,16 @@ impl Compiler<'_> {
                 "add some, beginning with a navigate",
             ));
         }
-        scenario.steps.iter().enumerate().map(|(index, step)| self.step(&place.at(index), step)).collect()
+        let compile = |(index, step): (usize, &config::Step)| {
+            let file = self.project.config.file_name().unwrap_or_default().display();
+            let placed = |(property, locator): (&str, Option<&config::Locator>)| {
+                let place = format!("\"{property}\" in step {} of the scenario {} in {file}", index + 1, quote_short(name));
+                Some((chain(locator?)?.to_string(), place))
+            };
+            let locators = ["locator", "to"].into_iter().zip(step.needed_locators()).filter_map(placed).collect();
+            Ok(Step { locators, ..self.step(&place.at(index), step)? })
+        };
+        scenario.steps.iter().enumerate().map(compile).collect()
     }
 
     /// One that begins in an empty tab.
@@ -43,7 +53,7 @@ impl Compiler<'_> {
         let call = self.call(place, command, json!({"url": self.url(place, url)?.as_str()}))?;
         let label =
             format!("{} {}", if command == "open" { "navigate" } else { "newTab" }, redact::text(url));
-        Ok(Step { label, timeout_ms: None, role: Role::Navigates, works: vec![Work::Call(call)] })
+        Ok(Step { label, timeout_ms: None, role: Role::Navigates, works: vec![Work::Call(call)], locators: Vec::new() })
     }
 
     fn step(&self, place: &Place, step: &config::Step) -> Result<Step> {
@@ -52,7 +62,7 @@ impl Compiler<'_> {
         self.timeout(place, timeout_ms, Duration::ZERO)?;
         let target = |locator| self.locator(&place.at("locator"), locator);
         let call = |command: &str, args: Value| self.call(place, command, args).map(Work::Call);
-        let plain = |label: &str, role, works| Ok(Step { label: label.to_owned(), timeout_ms, role, works });
+        let plain = |label: &str, role, works| Ok(Step { label: label.to_owned(), timeout_ms, role, works, locators: Vec::new() });
         let on = |action: &str, command: &str, locator, mut args: Value| {
             args["target"] = target(locator)?.into();
             plain(&format!("{action} {}", target(locator)?), Role::Acts, vec![call(command, args)?])
@@ -64,11 +74,13 @@ impl Compiler<'_> {
                 .collect::<Result<Vec<_>>>()
         };
         match step {
-            Navigate { url, .. } => {
-                Ok(Step { timeout_ms, ..self.navigation(&place.at("url"), "open", url)? })
-            }
-            NewTab { url, .. } => {
-                Ok(Step { timeout_ms, ..self.navigation(&place.at("url"), "new-tab", url)? })
+            Navigate { url, .. } | NewTab { url, .. } => {
+                let (place, command) = (place.at("url"), if matches!(step, NewTab { .. }) { "new-tab" } else { "open" });
+                let url = match url {
+                    config::Text::Secret(_) if !self.is_live() => "about:blank".into(),
+                    url => self.text(&place, url)?,
+                };
+                Ok(Step { timeout_ms, ..self.navigation(&place, command, &url)? })
             }
             Reload { .. } => plain("reload", Role::Navigates, vec![call("reload", json!({}))?]),
             Back { .. } => plain("back", Role::Navigates, vec![call("back", json!({}))?]),
@@ -89,6 +101,18 @@ impl Compiler<'_> {
             Hover { locator, .. } => on("hover", "hover", locator, json!({})),
             Check { locator, .. } => on("check", "check", locator, json!({})),
             Uncheck { locator, .. } => on("uncheck", "uncheck", locator, json!({})),
+            Focus { locator, .. } => on("focus", "focus", locator, json!({})),
+            Scroll { locator: Some(locator), dx: None, dy: None, .. } => on("scroll", "scroll-to", locator, json!({})),
+            Scroll { locator, dx, dy, .. } => {
+                let args = json!({"in": locator.as_ref().map(target).transpose()?, "dx": dx, "dy": dy});
+                plain("scroll", Role::Acts, vec![call("scroll", args)?])
+            }
+            Type { value, .. } => {
+                plain("type", Role::Acts, vec![call("type", json!({"text": self.text(&place.at("value"), value)?}))?])
+            }
+            Fill { locator, value, .. } if let Some(name) = self.stored_secret(value) => {
+                on("fill", "fill", locator, json!({"secret": name}))
+            }
             Fill { locator, value, .. } => {
                 on("fill", "fill", locator, json!({"text": self.text(&place.at("value"), value)?}))
             }
@@ -167,8 +191,8 @@ impl Compiler<'_> {
     }
 }
 
-fn chain(written: &config::Locator) -> Option<Locator> {
-    let config::Locator { css, role, name, label, text, test_id, within, frame } = written.clone();
+pub(crate) fn chain(written: &config::Locator) -> Option<Locator> {
+    let config::Locator { css, role, name, label, text, test_id, has, within, frame } = written.clone();
     let own = match (css, role, label, text, test_id, name) {
         (Some(value), None, None, None, None, None) => Locator::Css { value },
         (None, Some(value), None, None, None, name) => Locator::Role { value, name },
@@ -177,5 +201,6 @@ fn chain(written: &config::Locator) -> Option<Locator> {
         (None, None, None, None, Some(value), None) => Locator::TestId { value },
         _ => return None,
     };
+    let own = has.iter().flat_map(|texts| texts.all()).cloned().fold(own, Locator::having);
     [within, frame].into_iter().flatten().try_fold(own, |inner, outer| Some(inner.inside(chain(&outer)?)))
 }

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::run::{ThisMachine, project_arguments};
 use super::{Local, option, reply, switch};
-use crate::arguments::{self, Invocation, values};
+use crate::arguments::{self, values};
 
 const MOST_JOBS: usize = 32;
 const SHORTEST_TOKEN: usize = 16;
@@ -234,12 +234,11 @@ impl Host for Local {
     }
 
     fn local(&self, words: &[String]) -> Result<Reply> {
-        match arguments::parse(words)? {
-            Invocation::Command { name, globals, matches } => {
-                super::execute(name, &Self { globals: *globals, matches, ..self.clone() })
-            }
-            Invocation::Text(_) => Err(Error::invalid("that is no value", "give another")),
-        }
+        self.execute(words)
+    }
+
+    fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply> {
+        Self { caller, ..self.clone() }.execute(words)
     }
 
     fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_> {

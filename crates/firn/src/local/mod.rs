@@ -1,8 +1,10 @@
 //! The commands that are not about a page, and that the command line carries out itself.
 
+mod automation;
 mod doctor;
 mod init;
 mod install;
+mod keep;
 mod login;
 mod mcp;
 mod packs;
@@ -12,8 +14,10 @@ mod progress;
 mod projects;
 mod run;
 mod runs;
+mod sdk;
 mod secrets;
 mod setup;
+mod task;
 mod upkeep;
 
 use std::path::PathBuf;
@@ -43,6 +47,15 @@ struct Entry {
     arguments: fn() -> Vec<Arg>,
     execute: fn(&Local) -> Result<Reply>,
 }
+
+/// Each with its title in the help.
+const FAMILIES: &[(&str, &[Entry])] = &[
+    ("Keeping and tasks", &[keep::ENTRY]),
+    ("Keeping and tasks", task::ENTRIES),
+    ("Automations", automation::ENTRIES),
+    ("Checks and upkeep", ENTRIES),
+    ("Checks and upkeep", sdk::ENTRIES),
+];
 
 const ENTRIES: &[Entry] = &[
     Entry {
@@ -202,17 +215,35 @@ const ENTRIES: &[Entry] = &[
     },
 ];
 
+fn entries() -> impl Iterator<Item = &'static Entry> {
+    FAMILIES.iter().flat_map(|(_, entries)| *entries)
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
-    ENTRIES.iter().filter(|entry| !entry.about.is_empty()).map(|entry| entry.name)
+    entries().filter(|entry| !entry.about.is_empty()).map(|entry| entry.name)
+}
+
+/// Whether it is the first of two words that name a command, a hidden one included.
+pub fn is_group(word: &str) -> bool {
+    entries().any(|entry| entry.name.split_once(' ').is_some_and(|(first, _)| first == word))
+}
+
+/// Each title, and the commands under it.
+pub fn families() -> Vec<(&'static str, Vec<&'static str>)> {
+    let family = |parts: &[(&'static str, &'static [Entry])]| {
+        let listed = parts.iter().flat_map(|(_, entries)| *entries).filter(|entry| !entry.about.is_empty());
+        (parts[0].0, listed.map(|entry| entry.name).collect())
+    };
+    FAMILIES.chunk_by(|one, other| one.0 == other.0).map(family).collect()
 }
 
 pub fn command(name: &str) -> Option<(&'static str, Command)> {
-    let entry = ENTRIES.iter().find(|entry| entry.name == name)?;
+    let entry = entries().find(|entry| entry.name == name)?;
     Some((entry.name, Command::new(entry.name).about(entry.about).args((entry.arguments)())))
 }
 
 pub fn execute(name: &str, local: &Local) -> Result<Reply> {
-    let entry = ENTRIES.iter().find(|entry| entry.name == name);
+    let entry = entries().find(|entry| entry.name == name);
     (entry.ok_or_else(|| firn_commands::unknown_command(name, &[]))?.execute)(local)
 }
 
@@ -224,7 +255,28 @@ fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value).help(help)
 }
 
+fn positional(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).value_name(value).required(true).help(help)
+}
+
 impl Local {
+    /// Carries out another of these commands as the same caller.
+    pub fn execute(&self, words: &[String]) -> Result<Reply> {
+        match crate::arguments::parse(words)? {
+            crate::arguments::Invocation::Command { name, globals, matches } => execute(name, &Self { globals: *globals, matches, ..self.clone() }),
+            crate::arguments::Invocation::Text(_) => Err(Error::invalid("that is no value", "give another")),
+        }
+    }
+
+    fn flag(&self, name: &str) -> bool {
+        self.matches.get_flag(name)
+    }
+
+    /// The caller, in the store of the runtime that it asks for.
+    pub fn browsing_caller(&self) -> Result<Caller> {
+        crate::runtimes::with_runtime(&self.endpoint.home, self.caller.clone(), self.globals.runtime)
+    }
+
     fn value(&self, name: &str) -> Option<String> {
         crate::arguments::value(&self.matches, name)
     }

@@ -59,7 +59,8 @@ pub struct ThisMachine<'a> {
 
 impl Surroundings for ThisMachine<'_> {
     fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()> {
-        firn_commands::prepare(call.clone(), caller)?;
+        let caller = firn_daemon::vault::with_secrets(&self.local.endpoint.home, caller.clone(), call)?;
+ firn_commands::prepare(call.clone(), &caller)?;
         if soon && call.command == "a11y" {
             firn_core::packs::AXE.require(&self.local.endpoint.home)?;
         }
@@ -102,6 +103,10 @@ impl Surroundings for ThisMachine<'_> {
         firn_daemon::vault::Vault::values_at_hand(&self.local.endpoint.home)
     }
 
+    fn has_secret(&self, name: &str) -> bool {
+        firn_daemon::vault::Vault::read(&self.local.endpoint.home).is_ok_and(|vault| vault.secrets.contains_key(name))
+    }
+
     fn require_display(&self) -> Result<()> {
         firn_engine::browser::launch::require_display(&self.local.caller)
     }
@@ -132,6 +137,19 @@ pub fn as_data(report: &Report) -> Value {
     data
 }
 
+/// Those that the flags for every command make.
+pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
+    Choices {
+        runtime: globals.runtime,
+        profile: globals.profile.clone(),
+        default_profile: crate::variable("FIRN_PROFILE"),
+        headful: globals.headful.then_some(true),
+        hosts: globals.hosts.clone(),
+        read_only: globals.read_only,
+        ..Choices::default()
+    }
+}
+
 pub fn execute(local: &Local) -> Result<Reply> {
     let Local { globals, matches, .. } = local;
     if globals.timeout.is_some() || globals.tab.is_some() {
@@ -142,18 +160,12 @@ pub fn execute(local: &Local) -> Result<Reply> {
     }
     let choices = Choices {
         tests: values(matches, "test"),
-        runtime: globals.runtime,
-        profile: globals.profile.clone(),
-        default_profile: crate::variable("FIRN_PROFILE"),
-        parallel_pages: local.number("parallel-pages")?,
-        headful: globals.headful.then_some(true),
-        debug_only: false,
-        keep_open: matches.get_flag("keep-open"),
+                parallel_pages: local.number("parallel-pages")?,
+                keep_open: matches.get_flag("keep-open"),
         isolated: matches.get_flag("isolated"),
         external_write: matches.get_flag("external-write"),
-        hosts: globals.hosts.clone(),
-        read_only: globals.read_only,
         update_baselines: matches.get_flag("update-baselines"),
+ ..usual_choices(local)
     };
     let machine = ThisMachine {
         local,
@@ -161,16 +173,18 @@ pub fn execute(local: &Local) -> Result<Reply> {
         interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?,
     };
     let (plan, progress) = (Plan::load(&local.project(), &choices, &machine)?, Progress::new(globals.json));
-    let report = firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?;
+    conclusion(&firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?)
+}
 
-    let text = format!("{}\nevidence {}", verdict(&report), report.folder.display());
+pub fn conclusion(report: &Report) -> Result<Reply> {
+    let text = format!("{}\nevidence {}", verdict(report), report.folder.display());
     match report.failure() {
         None if report.status == Status::PassedWithRelaxedWeb => {
-            Ok(Reply { exit_status: RELAXED_EXIT_STATUS, ..reply(text, as_data(&report))? })
+            Ok(Reply { exit_status: RELAXED_EXIT_STATUS, ..reply(text, as_data(report))? })
         }
-        None => reply(text, as_data(&report)),
+        None => reply(text, as_data(report)),
         Some(error) => {
-            Err(error.with_details(json!({"run": as_data(&report), "output": firn_core::text::inert(&text)})))
+            Err(error.with_details(json!({"run": as_data(report), "output": firn_core::text::inert(&text)})))
         }
     }
 }

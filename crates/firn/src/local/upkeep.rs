@@ -63,7 +63,9 @@ pub fn paths(local: &Local) -> Result<Reply> {
         ("artifacts", home.artifacts()),
         ("packs", home.packs()),
         ("browsers", home.browsers()),
-        ("socket", home.socket()),
+        ("automations", home.automations()),
+ ("automation_log", home.automation_service("log")),
+("socket", home.socket()),
         ("daemon_log", home.daemon_log()),
     ];
     let text =

@@ -42,7 +42,7 @@ fn the_daemon_holds_no_handle_of_the_command_that_started_it() {
 fn a_killed_daemon_leaves_no_browser_and_the_next_command_says_so() {
     let firn = Firn::showing("<p>Hi");
     let browser = firn.browser_processes();
-    let left_over = firn.write("home/tmp/profile-1/Cookies", "");
+    let left_over = firn.write("home/daemon-scratch/profile-1/Cookies", "");
     signal("KILL", firn.daemon_pid());
     browser.iter().for_each(|(pid, _)| await_exit(*pid));
     assert_has(

@@ -2,9 +2,11 @@
 
 mod acting;
 mod audits;
+mod automations;
 mod bad_input;
 mod batch;
 mod boundaries;
+mod browser_cli;
 mod console;
 mod daemon;
 mod debugger;
@@ -16,6 +18,7 @@ mod extensions;
 mod faults;
 mod gauntlet;
 mod install;
+mod keep;
 mod limits;
 mod mcp;
 mod navigation;
@@ -30,5 +33,6 @@ mod secrets;
 mod seeing;
 mod storage;
 mod support;
+mod tasks;
 mod tracing;
 mod verifying;

@@ -3,6 +3,7 @@
 mod dsh;
 mod hosts;
 mod json;
+mod link;
 mod toml;
 
 use std::path::{Path, PathBuf};
@@ -27,15 +28,16 @@ type Edited = std::result::Result<String, String>;
 
 pub fn arguments() -> Vec<Arg> {
     vec![
-        Arg::new("host").value_name("HOST").required(true).help(format!("{}.", hosts::NAMES.join(", "))),
+        Arg::new("host").value_name("HOST").required(true).help(format!("{}, or browser-cli for a link of that name beside firn.", hosts::NAMES.join(", "))),
         switch("check", "Change nothing, and exit 1 unless it is set up."),
         switch("uninstall", "Take firn out again.").conflicts_with("check"),
         switch("project", "For the project in this folder, and not for the user."),
+ super::option("dir", "DIR", "For browser-cli: put the link in this folder."),
     ]
 }
 
 /// Desktop programs lack the shell's `PATH`. A link on it is preferred, since that outlives an upgrade.
-fn own_path() -> Result<String> {
+pub fn own_path() -> Result<String> {
     let program = std::env::current_exe().map_err(Error::internal)?;
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let mut links = std::env::split_paths(&folders).map(|folder| folder.join(SERVER));
@@ -59,19 +61,6 @@ fn edited(format: Format, text: &str, command: Option<&str>) -> Edited {
     }
 }
 
-/// Through a link, and with the permissions that the file had.
-fn save(path: &Path, text: &str) -> Result<()> {
-    let path = files::resolved(path, 0);
-    let permissions = path.metadata().ok().map(|about| about.permissions());
-    if permissions.as_ref().is_some_and(std::fs::Permissions::readonly) {
-        return Err(unusable(&path, "it is read-only"));
-    }
-    files::write_with(&path, true, |file| {
-        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
-        std::io::Write::write_all(file, text.as_bytes())
-    })
-}
-
 /// The file's text as it should be, unless it is so already.
 fn change_of(path: &Path, format: Format, command: Option<&str>) -> Result<Option<String>> {
     let bytes = if path.exists() { files::read_bounded(path, LARGEST_CONFIG)? } else { Vec::new() };
@@ -85,6 +74,9 @@ fn change_of(path: &Path, format: Format, command: Option<&str>) -> Result<Optio
 
 pub fn execute(local: &Local) -> Result<Reply> {
     let (host, flag) = (local.value("host").unwrap_or_default(), |name| local.matches.get_flag(name));
+    if host == link::NAME {
+        return link::execute(local);
+    }
     let (format, paths) = hosts::place(&host, flag("project").then_some(&local.caller.folder))?;
     // A project's file is shared with people whose firn is elsewhere.
     let program = if flag("project") { SERVER.to_owned() } else { own_path()? };
@@ -102,7 +94,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
                 "removed from"
             }
             (Some(new), is_adding) => {
-                save(path, &new).map(|()| if is_adding { "set up in" } else { "removed from" })?
+                files::rewrite(path, new.as_bytes()).map(|()| if is_adding { "set up in" } else { "removed from" })?
             }
         };
         lines.push(format!("{outcome} {}", path.display()));

@@ -91,7 +91,7 @@ fn an_isolated_profile_has_no_login_and_is_gone_afterwards() {
         json!({"browser": {"profile": {"mode": "isolated"}}, "tests": [{"name": "a", "type": "page", "url": url, "text": "[]"}]}),
     );
     let profiles = || {
-        std::fs::read_dir(firn.home.join("tmp"))
+        std::fs::read_dir(firn.home.join("daemon-scratch"))
             .into_iter()
             .flatten()
             .flatten()

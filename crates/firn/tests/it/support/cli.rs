@@ -199,6 +199,9 @@ impl Firn {
 
 impl Drop for Firn {
     fn drop(&mut self) {
+        if self.home.join("automation-service.sock").exists() {
+            self.run("automation stop");
+        }
         self.run("stop");
     }
 }

@@ -7,6 +7,7 @@ mod mcp;
 mod node;
 pub mod project;
 mod site;
+pub mod task;
 
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,131 @@
+//! One attempt: its hooks and its work, each a process tree that ends with it.
+
+use std::io::{self, PipeReader, Write};
+use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use firn_core::log::copy_redacted;
+use firn_core::text::{quote, quote_short};
+use firn_core::{Code, Error, Result, redact};
+use firn_os::files;
+use firn_os::keeper::Kept;
+use serde_json::Value;
+
+use crate::runs::interruption;
+use crate::task::out_of_time;
+use crate::{Run, Store};
+
+/// Where `firn automation work` leaves its `Result`, in the run's folder.
+pub const OUTCOME_FILE: &str = ".outcome.json";
+const FAILURE_HOOK_LIMIT: Duration = Duration::from_secs(5);
+/// A process that we could not end may hold the output open for ever.
+const DRAIN_LIMIT: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(5);
+
+pub(crate) enum Ended {
+    /// With what the reader of its output returned.
+    Exited(ExitStatus, String),
+    OutOfTime,
+    Interrupted,
+}
+
+/// Runs a program, and then ends whatever it has left running.
+pub(crate) fn supervise(
+    command: &Command,
+    deadline: Option<Instant>,
+    interrupted: &AtomicBool,
+    read: impl FnOnce(PipeReader) -> String + Send + 'static,
+) -> io::Result<Ended> {
+    let ((output, their_output), (done, last_words)) = (io::pipe()?, mpsc::channel());
+    let process = Kept::spawn(command, their_output)?;
+    std::thread::spawn(move || done.send(read(output)));
+    let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    while process.status().is_none() && !is_late() && !interrupted.load(Ordering::Relaxed) {
+        std::thread::sleep(POLL);
+    }
+    let (status, was_late) = (process.status(), is_late());
+    process.stop();
+    let said = last_words.recv_timeout(DRAIN_LIMIT).unwrap_or_default();
+    Ok(status.map_or(if was_late { Ended::OutOfTime } else { Ended::Interrupted }, |status| Ended::Exited(status, said)))
+}
+
+pub(crate) struct Attempt<'a> {
+    pub store: &'a Store,
+    pub run: &'a Run,
+    pub stopping: &'a AtomicBool,
+}
+
+impl Attempt<'_> {
+    pub fn carry_out(&self) -> Result<()> {
+        let (folder, definition) = (&self.run.artifacts_dir, &self.run.definition);
+        files::private_dir(folder).map_err(|cause| Error::file("write", folder, &cause))?;
+        let outcome = self.succeed();
+        if let Err(error) = &outcome {
+            self.log(&format!("{}: {}", error.code, error.message));
+            for hook in definition.after_failure_hooks.iter().filter(|_| error.code != Code::Cancelled) {
+                let failure = self.hook("after_failure", hook, "failure", Some(Instant::now() + FAILURE_HOOK_LIMIT)).err();
+                failure.inspect(|failure| self.log(if failure.code == Code::RunTimedOut { "the after_failure hook did not end in 5s" } else { &failure.message }));
+            }
+        }
+        outcome
+    }
+
+    fn succeed(&self) -> Result<()> {
+        let (run, definition) = (self.run, &self.run.definition);
+        let deadline = self.limit().map(|limit| Instant::now() + limit);
+        run.version.iter().try_for_each(|number| self.store.version(&definition.id, *number)?.verify())?;
+        definition.before_run_hooks.iter().try_for_each(|hook| self.hook("before_run", hook, "running", deadline))?;
+        let result = format!("{:#}\n", self.work(deadline)?);
+        [run.result_path()].iter().chain(&definition.result_json_path).try_for_each(|path| files::write(path, result.as_bytes(), true))?;
+        definition.after_success_hooks.iter().try_for_each(|hook| self.hook("after_success", hook, "success", deadline))
+    }
+
+    fn limit(&self) -> Option<Duration> {
+        self.run.definition.timeout_seconds.map(Duration::from_secs_f64)
+    }
+
+    fn log(&self, line: &str) {
+        _ = files::append_private(&self.run.log_path()).and_then(|mut log| writeln!(log, "firn: {}", redact::log(line)));
+    }
+
+    fn work(&self, deadline: Option<Instant>) -> Result<Value> {
+        let mut command = Command::new(firn_os::process::own_program().map_err(Error::internal)?);
+        command.args(["automation", "work", &self.run.run_id]).args(&self.run.definition.launch.flags);
+        let (status, said) = self.execute(&mut command, "running", deadline)?;
+        let path = self.run.artifacts_dir.join(OUTCOME_FILE);
+        let outcome = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        _ = std::fs::remove_file(path);
+        outcome.unwrap_or_else(|| Err(Error::new(Code::TaskFailed, format!("it ended with {status}{said}"), "see its log")))
+    }
+
+    fn hook(&self, kind: &str, line: &str, status: &str, deadline: Option<Instant>) -> Result<()> {
+        let (ended, said) = self.execute(Command::new("sh").args(["-c", line]), status, deadline)?;
+        let message = format!("the {kind} hook {} ended with {ended}{said}", quote_short(&redact::log(line)));
+        if ended.success() { Ok(()) } else { Err(Error::new(Code::TaskFailed, message, "see its log")) }
+    }
+
+    /// Also returns its last lines, as the end of a sentence.
+    fn execute(&self, command: &mut Command, status: &str, deadline: Option<Instant>) -> Result<(ExitStatus, String)> {
+        let (run, definition) = (self.run, &self.run.definition);
+        command.current_dir(definition.folder()).envs(&definition.launch.env).env("FIRN_RUN_DIR", &run.artifacts_dir);
+ command.env("FIRN_HOME", self.store.home.root());
+        for prefix in ["FIRN", "BROWSER_CLI"] {
+            for (name, value) in [("ID", definition.id.as_str()), ("NAME", &definition.name), ("STATUS", status)] {
+                command.env(format!("{prefix}_AUTOMATION_{name}"), value);
+            }
+            command.envs(definition.task_path.as_ref().map(|path| (format!("{prefix}_TASK_PATH"), path)));
+        }
+        let log = files::append_private(&run.log_path()).map_err(|cause| Error::file("write", &run.log_path(), &cause))?;
+        let ended = supervise(command, deadline, self.stopping, |output| copy_redacted(output, log, |_| ())).map_err(|cause| {
+            Error::new(Code::SpawnFailed, format!("cannot start it in {}: {cause}", definition.folder().display()), "publish it again")
+        })?;
+        match ended {
+            Ended::Exited(status, said) if said.is_empty() => Ok((status, said)),
+            Ended::Exited(status, said) => Ok((status, format!("; its last output was {}", quote(&said)))),
+            Ended::OutOfTime => Err(out_of_time(self.limit().unwrap_or_default(), "raise runtime.timeout_seconds")),
+            Ended::Interrupted => Err(interruption("the service was stopped during it")),
+        }
+    }
+}

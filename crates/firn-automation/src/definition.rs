@@ -1,0 +1,119 @@
+//! What an automation runs, and when. The database holds it as JSON, so its fields may be added to but not changed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use firn_core::text::quote_short;
+use firn_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::schedule::{Fault, Schedule};
+use crate::task::Task;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Definition {
+    pub id: String,
+    pub name: String,
+    pub description: String,
+    pub version: String,
+    pub task_path: Option<PathBuf>,
+    pub task_meta_path: Option<PathBuf>,
+    pub entrypoint: String,
+    /// A monitor has these instead of a task.
+    pub checks: Option<Checks>,
+    /// The manifest's whole table.
+    pub schedule_payload: Map<String, Value>,
+    pub output_dir: PathBuf,
+    pub result_json_path: Option<PathBuf>,
+    pub stdout_mode: String,
+    pub input_overrides: Map<String, Value>,
+    pub before_run_hooks: Vec<String>,
+    pub after_success_hooks: Vec<String>,
+    pub after_failure_hooks: Vec<String>,
+    pub retry_attempts: u32,
+    pub retry_backoff_seconds: f64,
+    pub timeout_seconds: Option<f64>,
+    pub keep_runs: u32,
+    pub log_level: String,
+    pub manifest_path: Option<PathBuf>,
+    pub launch: Launch,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checks {
+    /// Its relative paths start at its folder, also when its content is the copy's.
+    pub config: PathBuf,
+    /// The config as it was published.
+    pub copy: Option<PathBuf>,
+    /// None means all.
+    pub tests: Vec<String>,
+}
+
+/// How its publisher called firn, so that no run depends on who started the service.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Launch {
+    pub flags: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
+impl Definition {
+    /// It names a folder.
+    pub fn require_id(id: &str) -> Result<()> {
+        let is_odd = |character: char| character.is_control() || r#"/\:*?"<>|"#.contains(character);
+        if (1..=100).contains(&id.len()) && !id.starts_with(['.', '-']) && !id.contains(is_odd) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("is {}, which cannot name a folder", quote_short(id)), "use up to 100 letters, digits, dashes and underscores"))
+    }
+
+    pub(crate) fn schedule(&self) -> Result<Schedule> {
+        Schedule::of(&self.schedule_payload).map_err(|Fault { key, cause, hint }| Error::invalid(format!("schedule.{key} {cause}"), hint))
+    }
+
+    fn schedule_word(&self, key: &str, default: &str) -> String {
+        self.schedule_payload.get(key).and_then(Value::as_str).unwrap_or(default).trim().to_owned()
+    }
+
+    /// Such as `daily 09:30 Europe/Berlin`.
+    pub fn schedule_in_words(&self) -> String {
+        let number = |key| self.schedule_payload.get(key).and_then(Value::as_f64).unwrap_or_default();
+        let (zone, time) = (self.schedule_word("timezone", "UTC"), format!("{:02}:{:02}", number("hour"), number("minute")));
+        match self.schedule_word("mode", "manual").to_lowercase().as_str() {
+            "interval" => format!("every {}s", number("interval_seconds")),
+            "daily" => format!("daily {time} {zone}"),
+            "weekly" => format!("{} {time} {zone}", self.schedule_word("weekday", "").to_lowercase()),
+            "cron" => format!("cron {} {zone}", quote_short(&self.schedule_word("cron", ""))),
+            _ => "manual".into(),
+        }
+    }
+
+    /// Without the launch, which may hold a proxy's password.
+    pub fn shown(&self) -> Value {
+        let mut shown = json!(self);
+        shown.as_object_mut().map(|all| all.shift_remove("launch"));
+        shown["schedule_kind"] = self.schedule_word("mode", "manual").to_lowercase().into();
+        shown["timezone"] = self.schedule_word("timezone", "UTC").into();
+        shown
+    }
+
+    /// Where it and its hooks run.
+    pub fn folder(&self) -> &Path {
+        let file = self.task_path.as_ref().or(self.checks.as_ref().map(|checks| &checks.config));
+        file.and_then(|file| file.parent()).unwrap_or(Path::new("/"))
+    }
+
+    pub fn task(&self, artifacts: &Path) -> Option<Task> {
+        Some(Task {
+            task_path: self.task_path.clone()?,
+            entrypoint: self.entrypoint.clone(),
+            inputs: self.input_overrides.clone(),
+            artifacts_dir: artifacts.to_owned(),
+            automation_path: self.manifest_path.clone(),
+            automation_name: Some(self.name.clone()),
+        })
+    }
+}

@@ -1,0 +1,308 @@
+//! Reading and writing `automation.toml`.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use firn_core::text::{nearest, quote_short};
+use firn_core::{Error, Result};
+use serde_json::{Map, Value, json};
+use toml_edit::{Document, DocumentMut, Item, TableLike};
+
+use crate::schedule::{Fault, MODES, Schedule};
+use crate::task::{META_FILE, Meta, TASK_FILE, invalid, read_text};
+use crate::{Checks, Definition};
+
+pub const MANIFEST_FILE: &str = "automation.toml";
+const USUAL_KEPT_RUNS: f64 = 200.0;
+const LONGEST_SECONDS: f64 = 366.0 * 24.0 * 60.0 * 60.0;
+
+pub struct Manifest {
+    pub definition: Definition,
+    /// The keys that have no effect.
+    pub notes: Vec<String>,
+}
+
+struct Reader<'a> {
+    path: &'a Path,
+    document: Document<&'a str>,
+    /// Each table and key that has been asked for.
+    known: RefCell<Vec<(&'static str, &'static str)>>,
+}
+
+/// `None` if it holds a number that JSON lacks.
+fn as_json(item: &Item) -> Option<Value> {
+    use toml_edit::Value::*;
+    if let Some(table) = item.as_table_like() {
+        return table.iter().map(|(key, item)| Some((key, as_json(item)?))).collect();
+    }
+    match item.clone().into_value().ok()? {
+        String(text) => Some(text.into_value().into()),
+        Integer(number) => Some(number.into_value().into()),
+        Float(number) => serde_json::Number::from_f64(number.into_value()).map(Value::Number),
+        Boolean(is) => Some(is.into_value().into()),
+        Datetime(time) => Some(time.into_value().to_string().into()),
+        Array(items) => items.into_iter().map(|item| as_json(&item.into())).collect(),
+        InlineTable(_) => None,
+    }
+}
+
+/// `None` for null, which TOML lacks.
+fn as_toml(value: &Value) -> Option<toml_edit::Value> {
+    Some(match value {
+        Value::Null => return None,
+        Value::Bool(is) => (*is).into(),
+        Value::Number(number) => number.as_i64().map_or(number.as_f64()?.into(), Into::into),
+        Value::String(text) => text.into(),
+        Value::Array(items) => items.iter().filter_map(as_toml).collect(),
+        Value::Object(members) => members.iter().filter_map(|(key, value)| Some((key, as_toml(value)?))).collect(),
+    })
+}
+
+fn place(path: &Path, text: &str, span: Option<std::ops::Range<usize>>) -> String {
+    let line = span.map(|span| text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1);
+    line.map_or(path.display().to_string(), |line| format!("{}:{line}", path.display()))
+}
+
+impl Reader<'_> {
+    fn item(&self, table: &'static str, key: &'static str) -> Option<&Item> {
+        self.known.borrow_mut().push((table, key));
+        self.document.get(table)?.get(key)
+    }
+
+    fn fault(&self, table: &str, key: &str, cause: &str, hint: &str) -> Error {
+        let holder = self.document.get(table);
+        let span = holder.and_then(|holder| holder.get(key)).or(holder).and_then(Item::span);
+        invalid(place(self.path, self.document.raw(), span), format!("{table}.{key} {cause}").replacen(". ", " ", usize::from(key.is_empty())).as_str(), hint)
+    }
+
+    fn table(&self, table: &'static str) -> Result<Map<String, Value>> {
+        self.item(table, "");
+        match self.document.get(table).map(as_json) {
+            None => Ok(Map::new()),
+            Some(Some(Value::Object(members))) => Ok(members),
+            Some(None) => Err(self.fault(table, "", "holds inf or nan", "give a finite number")),
+            Some(_) => Err(self.fault(table, "", "is no table", &format!("write [{table}] above its keys"))),
+        }
+    }
+
+    fn text(&self, table: &'static str, key: &'static str, default: Option<&str>) -> Result<String> {
+        self.table(table)?;
+        match (self.item(table, key).map(|item| item.as_str().map(str::trim)), default) {
+            (None | Some(Some("")), Some(default)) => Ok(default.to_owned()),
+            (None | Some(Some("")), None) => Err(self.fault(table, key, "is missing", "compare it with firn task template")),
+            (Some(Some(text)), _) => Ok(text.to_owned()),
+            (Some(None), _) => Err(self.fault(table, key, "is not text", "put it in quotes")),
+        }
+    }
+
+    fn texts(&self, table: &'static str, key: &'static str) -> Result<Vec<String>> {
+        self.table(table)?;
+        let list = self.item(table, key).and_then(as_json).map_or(json!([]), |one| if one.is_string() { json!([one]) } else { one });
+        let texts: Vec<String> = serde_json::from_value(list).map_err(|_| self.fault(table, key, "is neither text nor a list of texts", "put each in quotes"))?;
+        Ok(texts.into_iter().filter(|text| !text.trim().is_empty()).collect())
+    }
+
+    fn number(&self, key: &'static str, default: f64, (least, most): (f64, f64), is_whole: bool) -> Result<f64> {
+        self.table("runtime")?;
+        let number = self.item("runtime", key).map_or(Some(default), |item| as_json(item)?.as_f64());
+        number.filter(|number| (least..=most).contains(number) && !(is_whole && number.fract() != 0.0)).ok_or_else(|| {
+            let hint = format!("give a {}number from {} to {most}, without quotes", if is_whole { "whole " } else { "" }, least.max(0.0));
+            self.fault("runtime", key, "is out of range, or no number", &hint)
+        })
+    }
+
+    /// Windows users write backslashes.
+    fn path(&self, written: &str) -> PathBuf {
+        let folder = self.path.parent().unwrap_or(Path::new("/"));
+        let as_written = folder.join(written);
+        if as_written.exists() { as_written } else { folder.join(written.replace('\\', "/")) }.components().collect()
+    }
+
+    fn file(&self, table: &'static str, key: &'static str, default: Option<&str>) -> Result<PathBuf> {
+        let path = self.path(&self.text(table, key, default)?);
+        let cause = format!("is {}, which is no file", quote_short(&path.to_string_lossy()));
+        Some(path).filter(|path| path.is_file()).ok_or_else(|| self.fault(table, key, &cause, "give a path from this file's folder"))
+    }
+
+    fn schedule(&self) -> Result<Map<String, Value>> {
+        let table = self.table("schedule")?;
+        Schedule::of(&table).map_err(|Fault { key, cause, hint }| self.fault("schedule", key, &cause, &hint))?;
+        let mode = self.text("schedule", "mode", Some("manual"))?.to_lowercase();
+        let used = MODES.iter().filter(|(name, _)| *name == mode).flat_map(|(_, keys)| *keys);
+        used.chain(&["timezone"]).for_each(|key| _ = self.item("schedule", key));
+        // Nobody who writes a time and no mode means that it should never run.
+        match MODES.iter().flat_map(|(_, keys)| *keys).find(|key| table.contains_key(**key)) {
+            Some(key) if !table.contains_key("mode") => Err(self.fault("schedule", key, "has no mode", "add mode = \"interval\", \"daily\", \"weekly\" or \"cron\"")),
+            _ => Ok(table),
+        }
+    }
+
+    fn definition(&self) -> Result<Definition> {
+        let id = self.text("automation", "id", None)?;
+        Definition::require_id(&id).map_err(|error| self.fault("automation", "id", &error.message, &error.hint))?;
+        let is_monitor = self.document.contains_key("checks");
+        if is_monitor && self.document.contains_key("task") {
+            return Err(self.fault("checks", "", "stands beside task", "keep one of the two"));
+        }
+        let of_task = |key| (!is_monitor).then(|| self.file("task", key, None)).transpose();
+        let checks = || Ok::<_, Error>(Checks { config: self.file("checks", "config", Some("firn.config.json"))?, copy: None, tests: self.texts("checks", "tests")? });
+        let version = self.item("automation", "version").and_then(Item::as_integer).map(|number| Ok(number.to_string()));
+        let result = self.text("outputs", "result_json_path", Some(""))?;
+        Ok(Definition {
+            id,
+            name: self.text("automation", "name", None)?,
+            description: self.text("automation", "description", Some(""))?,
+            version: version.unwrap_or_else(|| self.text("automation", "version", Some("1")))?,
+            task_path: of_task("path")?,
+            task_meta_path: of_task("meta_path")?,
+            entrypoint: self.text("task", "entrypoint", Some("run"))?,
+            checks: is_monitor.then(checks).transpose()?,
+            schedule_payload: self.schedule()?,
+            output_dir: self.path(&self.text("outputs", "artifact_dir", Some("artifacts"))?),
+            result_json_path: (!result.is_empty()).then(|| self.path(&result)),
+            stdout_mode: self.text("outputs", "stdout", Some("json"))?,
+            input_overrides: self.table("inputs")?,
+            before_run_hooks: self.texts("hooks", "before_run")?,
+            after_success_hooks: self.texts("hooks", "after_success")?,
+            after_failure_hooks: self.texts("hooks", "after_failure")?,
+            retry_attempts: self.number("retry_attempts", 0.0, (0.0, 100.0), true)? as u32,
+            retry_backoff_seconds: self.number("retry_backoff_seconds", 0.0, (0.0, LONGEST_SECONDS), false)?,
+            timeout_seconds: Some(self.number("timeout_seconds", 0.0, (f64::MIN, LONGEST_SECONDS), false)?).filter(|seconds| *seconds > 0.0),
+            keep_runs: self.number("keep_runs", USUAL_KEPT_RUNS, (1.0, 100_000.0), true)? as u32,
+            log_level: self.text("runtime", "log_level", Some("info"))?,
+            manifest_path: Some(self.path.to_owned()),
+            launch: Default::default(),
+        })
+    }
+
+    /// They are no errors, since browser-cli's manifests may have them.
+    fn unused_keys(&self) -> Vec<String> {
+        let (known, mut notes) = (self.known.borrow(), Vec::new());
+        let mut note = |holder: &dyn TableLike, table: &str, key: &str, valid: Vec<&str>| {
+            let near = nearest(key, valid).map_or(String::new(), |near| format!("; did you mean {near}?"));
+            let name = quote_short(format!("{table}.{key}").trim_start_matches('.'));
+            notes.push(format!("{}: {name} has no effect{near}", place(self.path, self.document.raw(), holder.key(key).and_then(|key| key.span()))));
+        };
+        for (table, item) in self.document.iter().filter(|(table, _)| *table != "inputs") {
+            let valid: Vec<_> = known.iter().filter(|(of, _)| *of == table).map(|(_, key)| *key).collect();
+            match item.as_table_like().filter(|_| !valid.is_empty()) {
+                Some(keys) => keys.iter().filter(|(key, _)| !valid.contains(key)).for_each(|(key, _)| note(keys, table, key, valid.clone())),
+                None => note(self.document.as_table(), "", table, known.iter().map(|(table, _)| *table).collect()),
+            }
+        }
+        notes
+    }
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(path, &read_text(path)?)
+    }
+
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self> {
+        let document = Document::parse(text).map_err(|error| {
+            invalid(place(path, text, error.span()), error.message(), "correct the TOML there; a path with backslashes goes in single quotes")
+        })?;
+        let reader = Reader { path, document, known: RefCell::default() };
+        Ok(Self { definition: reader.definition()?, notes: reader.unused_keys() })
+    }
+
+    /// For a task's folder that has no manifest.
+    pub fn of_task(folder: &Path) -> Result<Self> {
+        let Meta { id, name, goal } = Meta::read(&folder.join(META_FILE))?;
+        Definition::require_id(&id).map_err(|error| invalid(folder.join(META_FILE).display(), &format!("\"task.id\" {}", error.message), &error.hint))?;
+        read_text(&folder.join(TASK_FILE)).map(drop).or_else(|error| if folder.join(TASK_FILE).is_file() { Ok(()) } else { Err(error) })?;
+        Self::generated(folder, json!({"automation": {"id": id, "name": name, "description": goal}, "task": {"path": TASK_FILE, "meta_path": META_FILE}}))
+    }
+
+    /// For a project that has none.
+    pub fn of_checks(config: &Path, project: &str) -> Result<Self> {
+        let words: Vec<_> = project.split(|one: char| !one.is_alphanumeric()).filter(|word| !word.is_empty()).take(8).chain(["checks"]).collect();
+        let tables = json!({"automation": {"id": words.join("-").to_lowercase(), "name": format!("{project} checks")}, "checks": {"config": config.to_string_lossy()}});
+        Self::generated(config.parent().unwrap_or(config), tables)
+    }
+
+    fn generated(folder: &Path, tables: Value) -> Result<Self> {
+        let mut manifest = Self::parse(&folder.join(MANIFEST_FILE), &toml_of(&tables))?;
+        manifest.definition.manifest_path = None;
+        Ok(manifest)
+    }
+}
+
+fn toml_of(tables: &Value) -> String {
+    let mut document = DocumentMut::new();
+    for (name, table) in tables.as_object().into_iter().flatten() {
+        if let Some(toml_edit::Value::InlineTable(table)) = as_toml(table) {
+            document[name] = table.into_table().into();
+        }
+    }
+    document.to_string()
+}
+
+impl Definition {
+    pub fn as_manifest(&self) -> String {
+        toml_of(&json!({
+            "automation": {"id": self.id, "name": self.name, "description": self.description, "version": self.version},
+            "task": self.task_path.as_ref().map(|path| json!({"path": path, "meta_path": self.task_meta_path, "entrypoint": self.entrypoint})),
+            "checks": self.checks.as_ref().map(|checks| json!({"config": checks.config, "tests": checks.tests})),
+            "inputs": self.input_overrides,
+            "schedule": self.schedule_payload,
+            "outputs": {"artifact_dir": self.output_dir, "result_json_path": self.result_json_path, "stdout": self.stdout_mode},
+            "hooks": {"before_run": self.before_run_hooks, "after_success": self.after_success_hooks, "after_failure": self.after_failure_hooks},
+            "runtime": {
+                "timeout_seconds": self.timeout_seconds, "retry_attempts": self.retry_attempts,
+                "retry_backoff_seconds": self.retry_backoff_seconds, "keep_runs": self.keep_runs, "log_level": self.log_level,
+            },
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Any file will do as a task here.
+    const START: &str = "[automation]\nid = 'a'\nname = 'A'\n[task]\npath = 'Cargo.toml'\nmeta_path = 'src\\lib.rs'\n";
+
+    fn parse(text: &str) -> Result<Manifest> {
+        Manifest::parse(&Path::new(env!("CARGO_MANIFEST_DIR")).join(MANIFEST_FILE), text)
+    }
+
+    #[test]
+    fn a_fault_has_its_line_and_field() {
+        for (rest, expected) in [
+            ("[schedule]\nmode = 'daily'\nhour = '9'\nminute = 0", ":9: schedule.hour is \"9\""),
+            ("[schedule]\ncron = '* * * * *'", ":8: schedule.cron has no mode"),
+            ("[runtime]\nretry_attempts = 1.5", ":8: runtime.retry_attempts is out of range"),
+            ("[hooks]\nbefore_run = [1]", ":8: hooks.before_run is neither"),
+            ("[inputs]\nlimit = inf", ":7: inputs holds inf"),
+            ("[checks]", ":7: checks stands beside task"),
+            ("path = 'again'", ":7: duplicate key"),
+        ] {
+            let message = parse(&format!("{START}{rest}")).err().unwrap().message;
+            assert!(message.contains(expected), "{message}");
+        }
+        assert!(parse(&format!("{START}[inputs]\ndeep = {}", "[".repeat(100_000))).is_err());
+    }
+
+    #[test]
+    fn a_key_without_effect_is_named() {
+        let notes = parse(&format!("{START}[shedule]\n[runtime]\ntimeout_second = 5")).unwrap().notes.join("\n");
+        assert!(notes.contains(":7: \"shedule\" has no effect; did you mean schedule?"), "{notes}");
+        assert!(notes.contains(":9: \"runtime.timeout_second\" has no effect; did you mean timeout_seconds?"), "{notes}");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn what_is_written_is_read_back(key in any::<String>(), text in prop::collection::vec(any::<char>(), 0..20), number in -1e9..1e9) {
+            let (mut definition, text) = (parse(START).unwrap().definition, String::from_iter(text));
+            definition.input_overrides.insert(key.clone(), json!([{key: text}, number, true]));
+            definition.before_run_hooks.push(format!("echo {text}"));
+            prop_assert_eq!(parse(&definition.as_manifest()).unwrap().definition, definition);
+        }
+    }
+}

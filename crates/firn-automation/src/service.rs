@@ -1,0 +1,156 @@
+//! The process that fires slots and carries out runs, one at a time, and the client that reaches it.
+//!
+//! All state is in the database, which callers change themselves. The socket takes one word and answers one line.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use firn_core::home::Home;
+use firn_core::{Code, Error, Result};
+use firn_os::files::{self, Lock};
+use firn_os::socket;
+use serde_json::{Value, json};
+
+use crate::attempt::Attempt;
+use crate::{Store, Time};
+
+/// The clock may be set, and the machine may sleep, so no wait is longer.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
+const PATIENCE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(10);
+/// They are about one caller, and each automation has its own.
+const CALLER_VARIABLES: &[&str] = &["FIRN_AGENT", "X_AGENT_ID", "FIRN_PROFILE", "FIRN_PROXY", "FIRN_BROWSER", "FIRN_PYTHON", "FIRN_CALLER"];
+
+fn unavailable(home: &Home, cause: impl std::fmt::Display) -> Error {
+    let hint = format!("see {}", home.automation_service("log").display());
+    Error::new(Code::DaemonUnavailable, format!("the automation service {cause}"), hint)
+}
+
+/// `None` if no service runs.
+fn ask(home: &Home, word: &str) -> Option<Result<Value>> {
+    let (mut stream, mut line) = (socket::connect(&home.automation_service("sock")).ok()?, String::new());
+    stream.set_read_timeout(Some(PATIENCE)).ok()?;
+    writeln!(stream, "{word}").ok()?;
+    BufReader::new(stream).read_line(&mut line).ok()?;
+    serde_json::from_str(&line).ok()
+}
+
+/// Also makes it look at the database now.
+pub fn status(home: &Home) -> Option<Value> {
+    ask(home, "status")?.ok()
+}
+
+/// A link to the console that works once.
+pub fn console_link(home: &Home, port: u16) -> Result<Value> {
+    ask(home, &format!("console {port}")).unwrap_or_else(|| Err(unavailable(home, "does not answer")))
+}
+
+/// Returns once it has ended, with whether it ran.
+pub fn stop(home: &Home) -> Result<bool> {
+    let (was_running, deadline) = (ask(home, "stop").is_some(), Instant::now() + PATIENCE);
+    while was_running && Lock::is_held(&home.automation_service("lock")) {
+        if Instant::now() > deadline {
+            return Err(unavailable(home, "is still stopping"));
+        }
+        std::thread::sleep(POLL);
+    }
+    Ok(was_running)
+}
+
+/// Starts it unless it runs. That of another build gives way if it is idle.
+pub fn ensure(home: &Home, build: &str) -> Result<Value> {
+    let failed = |cause| unavailable(home, format!("cannot be started: {cause}"));
+    files::private_dir(home.root()).map_err(failed)?;
+    let _one_starter = Lock::wait_for(&home.automation_service("starting")).map_err(failed)?;
+    match status(home) {
+        Some(running) if running["build"] == build || Store::open(home)?.count("running")? > 0 => return Ok(running),
+        _ => stop(home)?,
+    };
+    let mut command = Command::new(firn_os::process::own_program().map_err(failed)?);
+    command.args(["automation", "serve"]).env("FIRN_HOME", home.root()).current_dir("/");
+    CALLER_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(files::append_private(&home.automation_service("log")).map_err(failed)?);
+    let mut service = firn_os::process::detach(firn_os::tree::leave_tree(&mut command)).spawn().map_err(failed)?;
+    _ = service.stdout.take().map(|output| BufReader::new(output).read_line(&mut String::new()));
+    std::thread::spawn(move || service.wait());
+    status(home).ok_or_else(|| unavailable(home, "ended as it started"))
+}
+
+/// `None` if another service has it. A reader of the database holds it for a moment too, and so does a service that is ending.
+fn take_lock(home: &Home) -> Result<Option<Lock>> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match Lock::try_take(&home.automation_service("lock")).map_err(|cause| unavailable(home, cause))? {
+            Some(lock) => return Ok(Some(lock)),
+            None if status(home).is_some() => return Ok(None),
+            None if Instant::now() > deadline => return Err(unavailable(home, "holds its lock but does not answer")),
+            None => std::thread::sleep(POLL),
+        }
+    }
+}
+
+/// Runs the service until it is stopped. Its first line on standard output says that it listens.
+pub fn serve(home: &Home, build: &str, console: &(dyn Fn(u16) -> Result<String> + Sync)) -> Result<()> {
+    let (store, path) = (Store::connect(home)?, home.automation_service("sock"));
+    let Some(_lock) = take_lock(home)? else {
+        _ = writeln!(std::io::stdout(), "the service runs already");
+        return Ok(());
+    };
+    store.mark_interrupted(Time::now())?;
+    let stopping = &*firn_os::system::catch_interrupts().map_err(Error::internal)?;
+    _ = std::fs::remove_file(&path);
+    let listener = socket::listen(&path).map_err(|cause| unavailable(home, format!("cannot listen: {cause}")))?;
+    _ = writeln!(std::io::stdout(), "the service runs");
+    let about = json!({"pid": std::process::id(), "build": build, "started_at": Time::now()});
+    let ((wake_clock, clock_woken), (wake_worker, worker_woken)) = (mpsc::channel(), mpsc::channel());
+    let (worker_store, finished) = (Store::connect(home)?, wake_clock.clone());
+    std::thread::scope(|scope| {
+        scope.spawn(move || work(&worker_store, &worker_woken, &finished, stopping));
+        scope.spawn(|| {
+            for mut stream in listener.incoming().take_while(|_| !stopping.load(Ordering::Relaxed)).flatten() {
+                let mut line = String::new();
+                _ = stream.set_read_timeout(Some(LONGEST_WAIT * 10));
+                _ = BufReader::new((&stream).take(100)).read_line(&mut line);
+                let answer = match line.trim().strip_prefix("console ").and_then(|port| port.parse().ok()) {
+                    Some(port) => console(port).map(|url| json!({"url": url, "run_info": about})),
+                    None => Ok(about.clone()),
+                };
+                _ = writeln!(stream, "{}", json!(answer));
+                stopping.fetch_or(line.trim() == "stop", Ordering::Relaxed);
+                _ = wake_clock.send(());
+            }
+        });
+        // Without its socket, as when FIRN_HOME was deleted, nobody could ever stop it.
+        while !stopping.load(Ordering::Relaxed) && path.exists() {
+            let next = store.fire_due(Time::now()).inspect_err(complain).ok().flatten();
+            _ = wake_worker.send(());
+            let until_next = next.map(|next| Duration::from_millis((next.0 - Time::now().0).max(0) as u64));
+            _ = clock_woken.recv_timeout(until_next.unwrap_or(LONGEST_WAIT).min(LONGEST_WAIT));
+        }
+        stopping.store(true, Ordering::Relaxed);
+        _ = wake_worker.send(());
+        socket::stop_listening(&listener, &path);
+    });
+    _ = std::fs::remove_file(path);
+    Ok(())
+}
+
+fn complain(error: &Error) {
+    _ = writeln!(std::io::stderr(), "{} {error}", Time::now());
+}
+
+fn work(store: &Store, woken: &Receiver<()>, finished: &Sender<()>, stopping: &AtomicBool) {
+    while woken.recv().is_ok() && !stopping.load(Ordering::Relaxed) {
+        woken.try_iter().count();
+        let Ok(Some(run)) = store.claim(Time::now()).inspect_err(complain) else { continue };
+        let outcome = Attempt { store, run: &run, stopping }.carry_out();
+        // A run that stayed marked as running would hold its automation up for ever.
+        while store.finish(run.clone(), outcome.clone(), Time::now()).inspect_err(complain).is_err() && !stopping.load(Ordering::Relaxed) {
+            std::thread::sleep(LONGEST_WAIT * 10);
+        }
+        _ = finished.send(());
+    }
+}

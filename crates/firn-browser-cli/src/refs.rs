@@ -1,0 +1,76 @@
+//! browser-cli's refs, which are hashes of a role and a name, and the refs of firn that they stand for.
+
+use std::collections::HashMap;
+
+use firn_core::target::{Locator, Target};
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Result};
+use ring::digest::{SHA256, digest};
+use serde_json::Value;
+
+use crate::Engine;
+use crate::visit::{Visit, text};
+
+pub(crate) type Refs = HashMap<String, Referent>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Referent {
+    pub target: String,
+    /// For one that was alone of its role and name. That is all that its ref means, so it outlives its element.
+    pub by_name: Option<String>,
+}
+
+pub(crate) fn hash(role: &str, name: &str, frames: &[usize], nth: usize) -> String {
+    let frames = frames.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+    let fields = ["browser-cli-semantic-v1", role, name, &frames, &nth.to_string()].join("\u{1f}");
+    digest(&SHA256, fields.as_bytes()).as_ref()[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn by_name(role: &str, name: &str) -> Option<String> {
+    let locator = match role {
+        _ if name.is_empty() => return None,
+        "clickable" => Locator::Text { value: name.into() },
+        _ => Locator::Role { value: role.into(), name: Some(name.into()) },
+    };
+    Some(locator.to_string())
+}
+
+/// Without `@` or `ref=`, and in lower case.
+pub(crate) fn plain(given: &Value) -> String {
+    let given = text(given).trim();
+    let bare = given.strip_prefix('@').or(given.strip_prefix("ref=")).unwrap_or(given);
+    if bare.contains('=') { bare.to_owned() } else { bare.to_ascii_lowercase() }
+}
+
+impl<E: Engine> Visit<'_, E> {
+    pub fn referent(&self, given: &Value) -> Result<Referent> {
+        let (reference, hint) = (plain(given), "run browser-cli snapshot");
+        if let Ok(Target::Locator(locator)) = reference.parse() {
+            return Ok(Referent { target: locator.to_string(), by_name: None });
+        }
+        self.remembered(|memory| match &memory.refs {
+            None => Err(Error::new(Code::NoSnapshotContext, "this tab has no snapshot to take refs from", hint)),
+            _ if reference.len() != 8 || !reference.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                Err(Error::invalid(format!("{} is not a ref", quote_short(text(given))), "give the 8 hex digits that a snapshot shows"))
+            }
+            Some(refs) => refs.get(&reference).cloned().ok_or_else(|| {
+                Error::new(Code::RefNotFound, format!("the latest snapshot has no ref {reference}"), hint)
+            }),
+        })
+    }
+
+    /// What the ref stands for now. An action is then sent once, and never again for another element.
+    pub async fn target(&self, given: &Value) -> Result<String> {
+        let Referent { target, by_name } = self.referent(given)?;
+        let Some(locator) = by_name else { return Ok(target) };
+        let exists = async |target: &str, seconds: f64| self.call_within(&seconds.into(), "text", serde_json::json!({"target": target})).await;
+        match exists(&target, 0.05).await {
+            Err(error) if matches!(error.code, Code::StaleSnapshot | Code::AmbiguousRef) => match exists(&locator, 0.5).await {
+                Ok(_) => Ok(locator),
+                Err(other) if other.code == Code::AmbiguousRef => Err(other),
+                Err(_) => Ok(target),
+            },
+            _ => Ok(target),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Who may use the console: a link's token buys one login, which lives only in that page's memory.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use firn_core::{Error, Result};
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+
+const LINK_LIFE: Duration = Duration::from_secs(10 * 60);
+const MOST_TOKENS: usize = 100;
+
+/// Only hashes are kept and compared, which takes no time that tells of a token.
+type Hash = Vec<u8>;
+
+#[derive(Default)]
+struct Tokens {
+    links: VecDeque<(Hash, Instant)>,
+    /// Each login, with its CSRF token.
+    logins: VecDeque<(Hash, Hash)>,
+}
+
+pub(crate) struct Gate {
+    /// The only `Host` that is answered, so that no other site's name can be pointed here.
+    pub host: String,
+    tokens: Mutex<Tokens>,
+}
+
+fn hash(token: &str) -> Hash {
+    digest(&SHA256, token.as_bytes()).as_ref().to_vec()
+}
+
+fn new_token() -> Result<String> {
+    let random = ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?;
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(random.expose()))
+}
+
+fn add<T>(list: &mut VecDeque<T>, item: T) {
+    list.push_front(item);
+    list.truncate(MOST_TOKENS);
+}
+
+impl Gate {
+    pub fn new(address: SocketAddr) -> Self {
+        Self { host: address.to_string(), tokens: Mutex::default() }
+    }
+
+    fn tokens(&self) -> MutexGuard<'_, Tokens> {
+        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn link(&self) -> Result<String> {
+        let token = new_token()?;
+        add(&mut self.tokens().links, (hash(&token), Instant::now()));
+        Ok(format!("http://{}/#{token}", self.host))
+    }
+
+    pub fn log_in(&self, token: &str) -> Option<Value> {
+        let mut tokens = self.tokens();
+        let at = tokens.links.iter().position(|(known, _)| *known == hash(token))?;
+        tokens.links.remove(at).filter(|(_, issued)| issued.elapsed() < LINK_LIFE)?;
+        let (login, csrf) = (new_token().ok()?, new_token().ok()?);
+        add(&mut tokens.logins, (hash(&login), hash(&csrf)));
+        Some(json!({"login": login, "csrf": csrf}))
+    }
+
+    /// `None` without a login, and otherwise whether the CSRF token is that login's.
+    pub fn admits(&self, login: &str, csrf: &str) -> Option<bool> {
+        self.tokens().logins.iter().find(|(known, _)| *known == hash(login)).map(|(_, known)| *known == hash(csrf))
+    }
+}

@@ -1,0 +1,219 @@
+// Locators that outlast a page's ids and the order of its rows. Each is tried as a replay would try it.
+
+import { ROW_ROLES } from "./context.js";
+import { encloses, outwardFrom, squash } from "./dom.js";
+import { FITS, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
+import { nameOf } from "./names.js";
+import { CHECKABLE_ROLES, CONTROL_ROLES, NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
+import { isSecretField } from "./states.js";
+import { isRendered } from "./visibility.js";
+import { withoutClocks } from "./wording.js";
+
+/** @import { Fitting, Locator, PlainLocator } from "./locate.js" */
+
+const LONGEST_NAME = 100;
+const MOST_SCOPES = 12;
+const MOST_ROW_TEXTS = 6;
+/** A frame may hold a rival for each of the first few. */
+const SPARE_LOCATORS = 5;
+const STEADY_ATTRIBUTES = ["name", "title", "placeholder", "alt", "href", "src"];
+/** Other tools give these inputs another role, or none. */
+const KNOWN_BY_LABEL =
+  "input:is([type=password], [type=file], [type=color], [type*=date], [type=time], [type=month], [type=week])";
+
+/** A number in an id or a class is mostly a record's, or a build's. @param {string | null | undefined} word */
+const isSteady = (word) => Boolean(word) && !/\d/.test(String(word));
+/** @param {string} text */
+const isShortText = (text) => text !== "" && text.length <= LONGEST_NAME && withoutClocks(text) === text;
+/** @param {string} value @returns {PlainLocator} */
+const byCss = (value) => ({ by: "css", value });
+
+/** @param {Locator} locator @returns {string} */
+function spelling(locator) {
+  if (locator.by === "having") return `${spelling(locator.locator)} >> has=${JSON.stringify(locator.text)}`;
+  const { by, value, name } = locator;
+  if (by === "css" || by === "role") return `${by}=${value}${name ? `[name=${JSON.stringify(name)}]` : ""}`;
+  return `${by}=${JSON.stringify(value)}`;
+}
+
+/** What the element itself says, the best first. @param {Element} element @param {boolean} byContent @returns {Generator<PlainLocator>} */
+function* ownLocators(element, byContent) {
+  const [role, testId] = [roleOf(element), element.getAttribute("data-testid")];
+  if (testId && isSteady(testId)) yield { by: "testid", value: testId };
+  const label = nameOf(element, role, false).text;
+  const name = byContent && NAMED_BY_CONTENT.has(role) && role !== "row" ? locatorName(element, role) : label;
+  const hasRole = !PLAIN_ROLES.has(role) && !element.matches(`${KNOWN_BY_LABEL}, iframe, summary, canvas`);
+  if (hasRole && isShortText(name)) yield { by: "role", value: role, name };
+  if (isShortText(label) && role !== "iframe") yield { by: "label", value: label };
+  const text =
+    byContent && element instanceof HTMLElement ? squash(element.innerText && element.textContent) : "";
+  if (isShortText(text)) yield { by: "text", value: text };
+  for (const attribute of STEADY_ATTRIBUTES) {
+    const value = element.getAttribute(attribute) ?? "";
+    const path = /^(href|src)$/.test(attribute) && value.replace(/^(\w+:)?\/\/[^/]*|[?#].*/g, "");
+    const test = path === false ? `=${JSON.stringify(value)}` : `*=${JSON.stringify(path)}`;
+    if (isSteady(path === false ? value : path)) yield byCss(`${element.localName}[${attribute}${test}]`);
+  }
+  if (isSteady(element.id)) yield byCss(`#${CSS.escape(element.id)}`);
+  if (hasRole) yield { by: "role", value: role };
+  if (role === "iframe" || element.matches(KNOWN_BY_LABEL)) yield byCss(kindOf(element));
+}
+
+/** @param {Element} element */
+function kindOf(element) {
+  const steady = [...element.classList].find(isSteady);
+  if (element instanceof HTMLInputElement) return `input[type=${element.type}]`;
+  return CSS.escape(element.localName) + (steady ? `.${CSS.escape(steady)}` : "");
+}
+
+/** @param {Element} element */
+function positionOf(element) {
+  const steps = [];
+  for (let step = /** @type {Element | null} */ (element); step; step = step.parentElement) {
+    const place = [...(step.parentNode?.children ?? [])].indexOf(step) + 1;
+    steps.unshift(
+      `${CSS.escape(step.localName)}${step === document.documentElement ? "" : `:nth-child(${place})`}`,
+    );
+  }
+  return byCss(steps.join(" > "));
+}
+
+/** The searches of one moment, which many locators share. */
+class Proof {
+  /** @type {Map<string, Fitting>} */
+  searches = new Map();
+  /** @type {Map<Element, [string, Element][]>} */
+  runs = new Map();
+
+  runsOf = (/** @type {Element} */ element) => {
+    if (!this.runs.has(element)) this.runs.set(element, textRuns(element));
+    return this.runs.get(element) ?? [];
+  };
+
+  /** @param {Locator} locator @returns {Fitting} */
+  search(locator) {
+    const key = spelling(locator);
+    const found =
+      this.searches.get(key) ??
+      (locator.by === "having"
+        ? havingText(this.search(locator.locator), locator.text, this.runsOf)
+        : candidatesFor(locator).filter(([, fit]) => fit <= FITS.butForCase));
+    this.searches.set(key, found);
+    return found;
+  }
+
+  /** @param {Locator} locator @param {Element} element @param {Element} [scope] */
+  findsOnly(locator, element, scope) {
+    const { best } = bestAmong(this.search(locator), scope && [scope]);
+    const isItsText = () =>
+      locator.by === "text" && !CONTROL_ROLES.has(roleOf(element)) && encloses(element, best[0]);
+    return best.length === 1 && (best[0] === element || isItsText());
+  }
+
+  /** `row` by its kind and one or two of its texts. Words go before numbers, which are often ids. @param {Element} row @param {PlainLocator} kind @param {Element | null} control */
+  byRowText(row, kind, control) {
+    const rank = (/** @type {string} */ text) => (/\p{L}/u.test(text) ? Number(/^\W*\d|#/.test(text)) : 2);
+    const texts = this.runsOf(row)
+      .slice(0, MOST_ROW_TEXTS * 8)
+      .filter(
+        ([text, holder]) =>
+          isShortText(text) && isRendered(holder) && !(control && encloses(control, holder)),
+      )
+      .map(([text]) => text)
+      .sort((one, other) => rank(one) - rank(other))
+      .slice(0, MOST_ROW_TEXTS);
+    /** @param {Locator} locator @param {string} text @returns {Locator} */
+    const having = (locator, text) => ({ by: "having", locator, text });
+    const pairs = texts.flatMap((one, at) => texts.slice(0, at).map((other) => [other, one]));
+    const worst = (/** @type {string[]} */ choice) => Math.max(...choice.map(rank));
+    return [...texts.map((text) => [text]), ...pairs]
+      .sort((one, other) => worst(one) - worst(other))
+      .map((choice) => choice.reduce(having, kind))
+      .find((locator) => this.findsOnly(locator, row));
+  }
+
+  /** @param {Element} row @param {Element | null} control @param {boolean} byStructure */
+  asRow(row, control, byStructure) {
+    const [role, testId] = [roleOf(row), row.getAttribute("data-testid")];
+    if (!byStructure) {
+      if (testId && isSteady(testId)) return this.byRowText(row, { by: "testid", value: testId }, control);
+      return ROW_ROLES.has(role) ? this.byRowText(row, { by: "role", value: role }, control) : undefined;
+    }
+    const inward = control ? [...outwardFrom(control)] : [];
+    const path = inward.slice(0, inward.indexOf(row)).reverse();
+    const shape = `${kindOf(row)}:has(> ${path.map(({ localName }) => CSS.escape(localName)).join(" > ")})`;
+    return (
+      this.byRowText(row, byCss(kindOf(row)), control) ??
+      (control && this.byRowText(row, byCss(shape), control))
+    );
+  }
+
+  /** @param {Element} element @param {boolean} byContent @returns {Generator<string>} */
+  *durable(element, byContent) {
+    /** @type {PlainLocator[]} */
+    const inner = [];
+    const isRow = ROW_ROLES.has(roleOf(element)) && !CONTROL_ROLES.has(roleOf(element));
+    const asRow = isRow && this.asRow(element, null, false);
+    if (asRow) yield spelling(asRow);
+    for (const own of ownLocators(element, byContent)) {
+      // Among twins, a link's address or an id says less than the row does.
+      const hasTwins = inner.some((better) => this.search(better).length > 1);
+      if (!hasTwins && this.findsOnly(own, element)) yield spelling(own);
+      inner.push(own);
+    }
+    const scopes = [...outwardFrom(element)]
+      .slice(1, MOST_SCOPES)
+      .filter((scope) => !scope.matches("html, body"));
+    for (const byStructure of [false, true]) {
+      for (const scope of scopes) {
+        const own = [...inner, byCss(kindOf(element))].find((own) => this.findsOnly(own, element, scope));
+        if (!own) break;
+        const isSingle = (/** @type {PlainLocator} */ outer) =>
+          outer.by !== "css" && this.findsOnly(outer, scope);
+        const outer =
+          this.asRow(scope, element, byStructure) ??
+          (!byStructure && [...ownLocators(scope, false)].find(isSingle));
+        if (outer) yield `${spelling(outer)} >> ${spelling(own)}`;
+      }
+    }
+    for (const own of [...inner, byCss(kindOf(element))])
+      if (this.findsOnly(own, element)) yield spelling(own);
+    const byText = this.asRow(element, null, true);
+    if (byText) yield spelling(byText);
+  }
+
+  /** @param {Element} element @returns {string[]} */
+  fragile(element) {
+    /** @type {PlainLocator[]} */
+    const last = [positionOf(element)];
+    if (element.id) last.unshift(byCss(`#${CSS.escape(element.id)}`));
+    if (element.hasAttribute("data-testid"))
+      last.unshift({ by: "testid", value: element.getAttribute("data-testid") ?? "" });
+    return last.filter((locator) => this.findsOnly(locator, element)).map(spelling);
+  }
+}
+
+/** What a step needs to know of its element. @param {Element} element @param {Element} field The control that it is or wraps. */
+export function factsOf(element, field = element) {
+  return {
+    name: nameOf(field, roleOf(field)).text.slice(0, LONGEST_NAME) || field.getAttribute("name") || "",
+    is_secret:
+      isSecretField(field) || field.matches("[autocomplete*=one-time-code], [autocomplete*=cc-number]"),
+    is_checkable: CHECKABLE_ROLES.has(roleOf(field)),
+    is_select: field.localName === "select",
+  };
+}
+
+/**
+ * Locators that find only this element in this document, the best first, each with whether it is fragile.
+ * @param {Element} element @param {boolean} byContent False where its text is what a step asserts.
+ * @returns {[string, boolean][]}
+ */
+export function locatorsFor(element, byContent = true) {
+  const [proof, found] = [new Proof(), new Set()];
+  for (const locator of proof.durable(element, byContent)) {
+    if (found.add(locator).size >= (window.length ? SPARE_LOCATORS : 1)) break;
+  }
+  const fragile = window.length || !found.size ? proof.fragile(element) : [];
+  return [...found, ...fragile].map((locator, at) => [locator, at >= found.size]);
+}

@@ -1,0 +1,129 @@
+// Tells the engine what a person does in a window, as the commands that would do the same.
+
+import { closestWhere, elementAt, focusedElement } from "./dom.js";
+import { factsOf, locatorsFor } from "./durable.js";
+import { takesText } from "./fields.js";
+import { CONTROL_ROLES, roleOf } from "./roles.js";
+import { valueOf } from "./states.js";
+
+/** Further than this, a press and its release are no click. */
+const CLICK_SLACK = 8;
+const BUTTON_NAMES = ["left", "middle", "right"];
+/** Their input event says what a click or a key did to them. */
+const SELF_REPORTING =
+  "input:not([type=button], [type=submit], [type=reset], [type=image]), select, textarea";
+
+/** @typedef {ReturnType<typeof sighting>} Sighting */
+
+/** @type {{ element: Element, seen: Sighting, x: number, y: number } | null} */
+let pressed = null;
+/** @type {{ element: Element, seen: Sighting } | null} */
+let edited = null;
+
+/** @param {Element} element */
+const sighting = (element) => ({ ...factsOf(element), locators: locatorsFor(element) });
+
+/** @param {string} command @param {object} args @param {Record<string, Sighting>} targets */
+const tellDeed = (command, args, targets) =>
+  globalThis.firnTell(/** @type {`{${string}`} */ (JSON.stringify({ command, args, targets })));
+
+/** @param {MouseEvent} event */
+function controlUnder(event) {
+  const [first] = event.composedPath();
+  const hit = first instanceof Element ? (elementAt(event.clientX, event.clientY, first) ?? first) : null;
+  const isControl = (/** @type {Element} */ element) =>
+    CONTROL_ROLES.has(roleOf(element)) || element.matches("label, summary, [draggable=true]");
+  return closestWhere(hit, isControl) ?? closestWhere(hit, (element) => element instanceof HTMLElement);
+}
+
+/** @param {Element} element */
+function isClickImplied(element) {
+  const control = (element instanceof HTMLLabelElement && element.control) || element;
+  if (control.matches("input:is([readonly], [role=combobox], [aria-haspopup])")) return false;
+  return control.matches("html, body") || control.closest(SELF_REPORTING) !== null || takesText(control);
+}
+
+/** @param {PointerEvent} event */
+function onPersonPress(event) {
+  const element = controlUnder(event);
+  edited = null;
+  // The press may change the page, and a replay looks before it.
+  pressed =
+    element && !isClickImplied(element)
+      ? { element, seen: sighting(element), x: event.screenX, y: event.screenY }
+      : null;
+}
+
+/** @param {PointerEvent} event */
+function onPersonRelease(event) {
+  if (!pressed) return;
+  const hasMoved = Math.hypot(event.screenX - pressed.x, event.screenY - pressed.y) > CLICK_SLACK;
+  if (!hasMoved || controlUnder(event) === pressed.element) {
+    tellDeed("click", { button: BUTTON_NAMES[event.button] ?? "left" }, { target: pressed.seen });
+  } else if (getSelection()?.isCollapsed !== false) onPersonDrop(event);
+}
+
+/** @param {MouseEvent} event */
+function onPersonDrop(event) {
+  const onto = controlUnder(event);
+  if (pressed && onto) tellDeed("drag", {}, { source: pressed.seen, destination: sighting(onto) });
+}
+
+function onPersonDoubleClick() {
+  if (pressed) tellDeed("double-click", {}, { target: pressed.seen });
+}
+
+/** @param {Event} event */
+function onPersonInput(event) {
+  const [first] = event.composedPath();
+  // A closed shadow root shows only its host.
+  const element = first instanceof Element && (first.matches(SELF_REPORTING) ? first : focusedElement());
+  if (!element) return;
+  if (edited?.element !== element) edited = { element, seen: sighting(element) };
+  const targets = { target: edited.seen };
+  if (element instanceof HTMLSelectElement) {
+    tellDeed("select", { values: [...element.selectedOptions].map(({ label }) => label) }, targets);
+  } else if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
+    tellDeed(element.checked ? "check" : "uncheck", {}, targets);
+  } else if (element.matches("[type=file]")) tellDeed("choosing files", {}, {});
+  else tellDeed("fill", { text: "value" in element ? element.value : valueOf(element) }, targets);
+}
+
+/** @param {KeyboardEvent} event */
+function onPersonKey({ key, isComposing, ctrlKey, metaKey, altKey, shiftKey }) {
+  const element = focusedElement() ?? document.body;
+  const isNative = element.matches(SELF_REPORTING) || takesText(element);
+  const isChord = ctrlKey || metaKey || altKey;
+  const counts =
+    {
+      Enter:
+        isChord ||
+        (!(takesText(element) && element.localName !== "input") && !element.matches("select, [type=file]")),
+      Escape: true,
+      " ": !isNative && element !== document.body,
+    }[key] ??
+    (key.startsWith("Arrow") &&
+      element !== document.body &&
+      (!isNative || element.matches("[role=combobox]")));
+  if (!counts || isComposing) return;
+  const held = Object.entries({ Control: ctrlKey, Meta: metaKey, Alt: altKey, Shift: shiftKey }).filter(
+    ([, is]) => is,
+  );
+  const chord = [...held.map(([name]) => name), key === " " ? "Space" : key].join("+");
+  tellDeed("press", { key: chord }, element === document.body ? {} : { target: sighting(element) });
+}
+
+export function watchPerson() {
+  const listeners = {
+    pointerdown: onPersonPress,
+    pointerup: onPersonRelease,
+    dblclick: onPersonDoubleClick,
+    drop: onPersonDrop,
+    input: onPersonInput,
+    keydown: onPersonKey,
+  };
+  for (const [type, listener] of Object.entries(listeners)) {
+    const hear = (/** @type {Event} */ event) => event.isTrusted && listener(/** @type {never} */ (event));
+    addEventListener(type, hear, { capture: true, passive: true });
+  }
+}

@@ -1,0 +1,173 @@
+//! From an element to a locator that a replay can use. The page proves it within one document, and this across frames.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use firn_core::journal::{Candidate, FOCUS, Found};
+use firn_core::target::{Locator, Target};
+use firn_core::{Code, Progress, Result, redact};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::timeout;
+
+use crate::Tab;
+use crate::element::{Element, FRAME_LIMIT, Fit};
+use crate::script::Mention;
+use crate::tab::Document;
+
+const MOST_CANDIDATES: usize = 3;
+
+/// The page script's account of an element.
+#[derive(Clone, Deserialize)]
+pub(super) struct Sighting {
+    #[serde(flatten)]
+    facts: Found,
+    /// The best first, each with whether it is fragile.
+    locators: Vec<(String, bool)>,
+}
+
+impl Sighting {
+    fn usable(&self) -> impl Iterator<Item = (Locator, bool)> {
+        self.locators.iter().filter_map(|(text, is_fragile)| match text.parse() {
+            Ok(Target::Locator(locator)) if redact::text(text) == *text => Some((locator, *is_fragile)),
+            _ => None,
+        })
+    }
+
+    /// Before the other frames have been asked.
+    pub fn unproven(&self) -> Found {
+        let (locator, is_fragile) = self.usable().next().map(|(one, fragile)| (one.to_string(), fragile)).unzip();
+        Found { locator, is_fragile: is_fragile == Some(true), ..self.facts.clone() }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Sightings {
+    /// The targets that no input has reached yet.
+    wanted: Vec<Target>,
+    command: &'static str,
+    pub(super) found: BTreeMap<String, Found>,
+}
+
+impl Sightings {
+    pub(super) fn of(wanted: Vec<Target>, command: &'static str) -> Self {
+        Self { wanted, command, found: BTreeMap::new() }
+    }
+
+    /// Input has reached the page. A replay looks for the element before that.
+    pub fn seal(&mut self) {
+        self.wanted.retain(|target| !self.found.contains_key(&target.to_string()));
+    }
+}
+
+/// The command itself will meet whatever else is wrong with the element, and say it better.
+fn unless_stuck<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if matches!(error.code, Code::PageUnresponsive | Code::Timeout) => Err(error),
+        outcome => Ok(outcome.ok()),
+    }
+}
+
+impl Tab {
+    pub(crate) async fn note_target(&self, target: &Target, element: &Element, progress: &Progress) -> Result<()> {
+        let command = match &*self.sightings.borrow() {
+            sightings if sightings.wanted.contains(target) => sightings.command,
+            _ => return Ok(()),
+        };
+        // A caller's own locator stays, unless it may lead through frames, which a step names apart.
+        let given = match target {
+            Target::Locator(Locator::Within { .. }) if self.parent_of(&element.document).is_some() => None,
+            Target::Locator(locator) => Some(locator.to_string()),
+            Target::Ref(_) => None,
+        };
+        let by = match given {
+            Some(_) => "facts",
+            None if command == "verify-text" => "surroundings",
+            None => "name",
+        };
+        let Some(mut sighting) = unless_stuck(self.ask::<Sighting>(element, "sighting", &[by.into()], progress).await)? else {
+            return Ok(());
+        };
+        sighting.facts.locator = given;
+        let (found, sightings) = (self.prove(&element.document, &sighting, progress).await, &mut self.sightings.borrow_mut().found);
+        // An element that is being hidden or shown has a locator only for a part of the wait.
+        if (found.locator.is_some() && !found.is_fragile) || !sightings.contains_key(&target.to_string()) {
+            sightings.insert(target.to_string(), found);
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn note_focus(&self, document: &Document, entry: u32, progress: &Progress) -> Result<()> {
+        if self.sightings.borrow().command == "type" {
+            let sighting = self.script::<Sighting>(document, "sighting", json!([entry, "facts"]), progress).await?;
+            self.sightings.borrow_mut().found.insert(FOCUS.into(), sighting.facts);
+        }
+        Ok(())
+    }
+
+    /// Adds the frames around the document, and takes the first locator that has no rival in a frame below it.
+    pub(super) async fn prove(&self, document: &Rc<Document>, sighting: &Sighting, progress: &Progress) -> Found {
+        let mut found = sighting.facts.clone();
+        if let Some(frame) = Box::pin(self.frame_around(document, progress)).await {
+            (found.frames, found.is_fragile) = (frame.frames.into_iter().chain(frame.locator).collect(), frame.is_fragile);
+        }
+        let has_frames = !self.state().frames.children_of(&document.frame_id).is_empty();
+        for (locator, is_fragile) in sighting.usable() {
+            if !has_frames || !self.has_rival(document, &locator, progress).await {
+                return Found { locator: Some(locator.to_string()), is_fragile: found.is_fragile || is_fragile, ..found };
+            }
+        }
+        found
+    }
+
+    async fn frame_around(&self, document: &Document, progress: &Progress) -> Option<Found> {
+        let parent = self.parent_of(document)?;
+        let owner = self.frame_owner(&parent, &document.frame_id, progress).await.ok()?;
+        let sighting = self.script(&parent, "frameSighting", json!([owner]), progress).await.ok()?;
+        Some(self.prove(&parent, &sighting, progress).await)
+    }
+
+    async fn has_rival(&self, document: &Rc<Document>, locator: &Locator, progress: &Progress) -> bool {
+        let mut outermost = locator;
+        while let Locator::Within { outer, .. } = outermost {
+            outermost = outer;
+        }
+        let found = self.locate_in_frames(document, None, outermost, progress).await;
+        found.iter().any(|(_, located)| located.count > 0 && located.fit == Fit::Exactly as u8)
+    }
+
+    /// What the locator may have meant, the likeliest first. None if it finds one element.
+    pub async fn candidates(&self, locator: &Locator, progress: &Progress) -> Vec<Candidate> {
+        let outcome = self.find_one(&Target::Locator(locator.clone()), Fit::ButForCase, progress).await;
+        if !outcome.is_err_and(|error| matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef)) {
+            return Vec::new();
+        }
+        let (mut plain, mut scored) = (locator.innermost(), Vec::new());
+        while let Locator::Having { locator, .. } = plain {
+            plain = locator;
+        }
+        let (documents, args) = (self.state().frames.documents(), json!([plain, row_texts(locator)]));
+        for document in documents {
+            let asking = self.inspector::<Vec<(Mention, f64)>>(&document, "nearest", args.clone(), progress);
+            let nearest = timeout(FRAME_LIMIT, asking).await.into_iter().flatten().flatten();
+            scored.extend(nearest.map(|(mention, score)| (document.clone(), mention, score)));
+        }
+        scored.sort_by(|one, other| other.2.total_cmp(&one.2));
+        let mut candidates = Vec::new();
+        for (document, mention, _) in scored.iter().take(MOST_CANDIDATES) {
+            if let Ok(sighting) = self.script(document, "sighting", json!([mention.entry, "name"]), progress).await {
+                let found = self.prove(document, &sighting, progress).await;
+                candidates.push(Candidate { label: mention.label(), found });
+            }
+        }
+        candidates
+    }
+}
+
+fn row_texts(locator: &Locator) -> Vec<&str> {
+    match locator {
+        Locator::Having { locator, text } => [row_texts(locator), vec![text]].concat(),
+        Locator::Within { outer, inner } => [row_texts(outer), row_texts(inner)].concat(),
+        _ => Vec::new(),
+    }
+}

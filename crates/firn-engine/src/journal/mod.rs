@@ -1,0 +1,173 @@
+//! What an agent has done, and a person in its windows, with a durable locator for each element.
+
+mod durable;
+mod person;
+mod variables;
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_core::journal::{Entry, Flow, Found, Kept, Reading};
+use firn_core::spec::{Effect, Spec};
+use firn_core::target::Target;
+use serde_json::{Value, json};
+
+use crate::{Dialog, DialogAnswer, Tab, TabSet};
+pub(crate) use durable::Sightings;
+
+const MOST_ENTRIES: usize = 1000;
+const LARGEST_ARGUMENTS: usize = 32_000;
+
+#[derive(Default)]
+pub struct Journal {
+    entries: RefCell<VecDeque<Entry>>,
+    last_number: Cell<u64>,
+    dropped: Cell<u64>,
+    /// The flow that was last kept, and the forms that it was kept in.
+    kept: RefCell<(Vec<Entry>, Vec<String>)>,
+    /// How many commands are acting. What the pages report meanwhile is their doing, and not a person's.
+    acting: Cell<u32>,
+}
+
+impl Journal {
+    fn next_number(&self) -> u64 {
+        self.last_number.update(|number| number + 1);
+        self.last_number.get()
+    }
+
+    /// By its number: an action ends after the dialogs that it raised.
+    fn add(&self, mut entry: Entry) {
+        if entry.args.to_string().len() > LARGEST_ARGUMENTS {
+            (entry.command, entry.args) = (format!("{} of more than 32 KB", entry.command), Value::Null);
+        }
+        let entries = &mut *self.entries.borrow_mut();
+        entries.insert(entries.partition_point(|other| other.number < entry.number), entry);
+        if entries.len() > MOST_ENTRIES {
+            entries.pop_front();
+            self.dropped.update(|dropped| dropped + 1);
+        }
+    }
+
+    /// A ref whose element has gone keeps the locator that it had.
+    fn last_found(&self, target: &str) -> Option<Found> {
+        self.entries.borrow().iter().rev().find_map(|entry| entry.found.get(target).cloned())
+    }
+
+    pub fn read(&self, reading: &Reading) -> Flow {
+        let (mut entries, (kept, forms)) = (Vec::from(self.entries.borrow().clone()), &*self.kept.borrow());
+        if entries.is_empty() && !forms.contains(&reading.form) {
+            entries.clone_from(kept);
+        }
+        let values = variables::take_secrets(&mut entries);
+        let values = if reading.with_values { values } else { BTreeMap::new() };
+        Flow { entries, dropped: self.dropped.get(), values }
+    }
+
+    pub fn mark(&self, kept: Option<Kept>) {
+        let (entries, former) = (&mut *self.entries.borrow_mut(), &mut *self.kept.borrow_mut());
+        let last = kept.as_ref().map_or(u64::MAX, |kept| kept.last);
+        let flow: Vec<_> = entries.drain(..entries.partition_point(|entry| entry.number <= last)).collect();
+        self.dropped.take();
+        match kept {
+            Some(Kept { form, .. }) if flow.is_empty() => former.1.push(form),
+            Some(Kept { form, .. }) => *former = (flow, vec![form]),
+            None => *former = Default::default(),
+        }
+    }
+}
+
+/// A command under way. It enters the journal only by [`Noting::succeeded`].
+pub struct Noting {
+    tabs: Rc<TabSet>,
+    /// The tab on which it has a turn.
+    tab: Option<Rc<Tab>>,
+    acts: bool,
+    entry: Option<Entry>,
+}
+
+fn targets_in(args: &Value) -> Vec<Target> {
+    let fields = args["fields"].as_array().into_iter().flatten();
+    let named = fields.chain([args]).flat_map(|args| {
+        ["target", "ref", "source", "destination", "in"].map(|name| args[name].as_str()?.parse().ok())
+    });
+    named.flatten().collect()
+}
+
+impl TabSet {
+    fn entry(&self, command: &str, args: Value, tab: Option<&Tab>) -> Entry {
+        Entry {
+            number: self.journal.next_number(),
+            command: command.to_owned(),
+            args,
+            tab: tab.map(Tab::id),
+            tabs: self.all().iter().filter(|tab| !tab.is_panel()).map(|tab| tab.id()).collect(),
+            url: tab.map(|tab| tab.state().url.clone()).into(),
+            ..Entry::default()
+        }
+    }
+
+    /// `turn` is the tab on which the command has its turn, and `chosen` the one that its caller names.
+    pub fn begin_noting(
+        self: &Rc<Self>,
+        spec: Spec,
+        args: Value,
+        timeout: Option<Duration>,
+        (turn, chosen): (Option<&Rc<Tab>>, Option<&str>),
+    ) -> Noting {
+        let asserts = spec.name.starts_with("verify-") || spec.name == "wait-download" || (spec.name == "wait" && args["text"].is_string());
+        let is_step = asserts || matches!(spec.effect, Effect::Input | Effect::Navigate);
+        let entry = (is_step && !matches!(spec.name, "batch" | "switch-tab")).then(|| {
+            let tab = turn.cloned().or_else(|| self.get(args["page_id"].as_str().or(chosen)).ok());
+            let entry = self.entry(spec.name, args, tab.as_deref());
+            Entry { timeout_ms: timeout.map(|timeout| timeout.as_millis() as u64), ..entry }
+        });
+        if let Some((tab, entry)) = turn.zip(entry.as_ref()).filter(|_| !spec.name.starts_with("eval")) {
+            tab.sightings.replace(Sightings::of(targets_in(&entry.args), spec.name));
+        }
+        let acts = spec.effect != Effect::Read && spec.name != "batch";
+        self.journal.acting.update(|acting| acting + u32::from(acts));
+        Noting { tabs: self.clone(), tab: turn.cloned(), acts, entry }
+    }
+}
+
+impl Noting {
+    pub fn succeeded(mut self) {
+        let (Some(mut entry), journal) = (self.entry.take(), &self.tabs.journal) else { return };
+        entry.found = self.tab.as_ref().map(|tab| tab.sightings.take().found).unwrap_or_default();
+        for target in targets_in(&entry.args).iter().filter(|target| matches!(target, Target::Ref(_))) {
+            let target = target.to_string();
+            if entry.found.get(&target).is_none_or(|found| found.locator.is_none() || found.is_fragile) {
+                entry.found.extend(journal.last_found(&target).filter(|_| !self.acts).map(|found| (target, found)));
+            }
+        }
+        if matches!(entry.command.as_str(), "new-tab" | "search" | "forward")
+            && let Some(tab) = self.tab.clone().or_else(|| self.tabs.get(None).ok())
+        {
+            let url = entry.args["url"].as_str().map_or(tab.state().url.clone(), str::to_owned);
+            (entry.command, entry.args, entry.tab) = ("open".into(), json!({"url": url}), Some(tab.id()));
+        }
+        // An agent that waits for a person asserts what comes after that person's steps.
+        if !self.acts {
+            entry.number = journal.next_number();
+        }
+        journal.add(entry);
+    }
+}
+
+impl Drop for Noting {
+    fn drop(&mut self) {
+        self.tabs.journal.acting.update(|acting| acting - u32::from(self.acts));
+        self.tab.iter().for_each(|tab| drop(tab.sightings.take()));
+    }
+}
+
+impl Tab {
+    /// For an answer that no command gave.
+    pub(crate) fn note_answer(&self, dialog: &Dialog, answer: &DialogAnswer) {
+        let text = answer.text.as_ref().filter(|_| answer.accept && dialog.kind == "prompt");
+        let args = json!({"action": if answer.accept { "accept" } else { "dismiss" }, "text": text});
+        self.owner().inspect(|owner| owner.journal.add(owner.entry("dialog", args, Some(self))));
+    }
+}

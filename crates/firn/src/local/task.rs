@@ -1,0 +1,150 @@
+//! `firn task`: writing, checking and running Python tasks.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use clap::{Arg, ArgAction};
+use firn_automation::embedded;
+use firn_automation::task::{META_FILE, Meta, Setting, Task};
+use firn_automation::{Definition, MANIFEST_FILE, Manifest};
+use firn_core::text::quote_short;
+use firn_core::wire::{Call, Caller, Dispatch, HOLD, Reply};
+use firn_core::{Error, Result};
+use firn_os::files;
+use serde_json::{Map, Value, json};
+
+use super::{Entry, Local, option, positional, reply, switch};
+use crate::arguments::values;
+
+pub(super) const ENTRIES: &[Entry] = &[
+    Entry {
+        name: "task template",
+        about: "Print a first task, or write it to a folder.",
+        arguments: || vec![option("output", "DIR", "Write its three files here."), switch("print", "Print them too.")],
+        execute: |local| copy_out(local, embedded::TEMPLATE, local.flag("print")),
+    },
+    Entry {
+        name: "task examples",
+        about: "List the example tasks, or print or write one.",
+        arguments: || vec![positional("name", "NAME", "The example.").required(false), option("output", "DIR", "Write it here.").requires("name")],
+        execute: examples,
+    },
+    Entry {
+        name: "task validate",
+        about: "Check a task's metadata and manifest, import it, and check its entry point.",
+        arguments: || vec![folder_argument()],
+        execute: validate,
+    },
+    Entry {
+        name: "task run",
+        about: "Run a task in tabs of its own, or with --agent in that agent's, and print what it returns. --timeout is for all of it.",
+        arguments: || [folder_argument()].into_iter().chain(input_arguments()).collect(),
+        execute: run,
+    },
+];
+
+fn folder_argument() -> Arg {
+    positional("folder", "DIR", "The folder with task.py and task.meta.json.")
+}
+
+pub fn input_arguments() -> [Arg; 2] {
+    [option("set", "KEY=VALUE", "An input, as text.").action(ArgAction::Append), option("inputs-json", "JSON", "Inputs as an object; --set goes before it.")]
+}
+
+pub fn inputs(local: &Local) -> Result<Map<String, Value>> {
+    let parse = |text: String| serde_json::from_str(&text).map_err(|cause| {
+        let cause = if cause.is_data() { "it is another kind of value".into() } else { cause.to_string() };
+        Error::invalid(format!("--inputs-json is not a JSON object: {cause}"), r#"write it like {"url": "…"}"#)
+    });
+    let mut inputs: Map<_, _> = local.value("inputs-json").map(parse).transpose()?.unwrap_or_default();
+    for pair in values(&local.matches, "set") {
+        let (key, value) = pair.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| Error::invalid("a --set has no key", "write KEY=VALUE"))?;
+        inputs.insert(key.trim().to_owned(), value.into());
+    }
+    Ok(inputs)
+}
+
+fn copy_out(local: &Local, all: &[(&str, &[u8])], prints: bool) -> Result<Reply> {
+    let (folder, writes) = (local.path("output"), local.value("output").is_some());
+    let mut parts = Vec::new();
+    if writes {
+        all.iter().try_for_each(|(name, _)| files::check_writable(&folder.join(name), false).map_err(|error| error.with_hint("choose another folder")))?;
+        all.iter().try_for_each(|(name, content)| files::write(&folder.join(name), content, false))?;
+        parts.push(format!("wrote {}", folder.display()));
+    }
+    let texts: BTreeMap<_, _> = all.iter().map(|(name, content)| (*name, String::from_utf8_lossy(content))).collect();
+    parts.extend(texts.iter().filter(|_| prints || !writes).map(|(name, text)| format!("# {name}\n{}", text.trim_end())));
+    reply(parts.join("\n\n"), json!({"path": writes.then_some(folder), "files": texts}))
+}
+
+fn examples(local: &Local) -> Result<Reply> {
+    let Some(name) = local.value("name") else {
+        let lines: Vec<_> = embedded::examples().iter().map(|(name, goal)| format!("{name}: {goal}")).collect();
+        let data: Value = embedded::examples().iter().map(|(name, goal)| json!({"name": name, "summary": goal})).collect();
+        return reply(lines.join("\n"), json!({"examples": data}));
+    };
+    match embedded::example(&name) {
+        all if all.is_empty() => Err(Error::invalid(format!("there is no example {}", quote_short(&name)), "see firn task examples")),
+        all => copy_out(local, &all, false),
+    }
+}
+
+fn setting<'a>(local: &'a Local, caller: &Caller, folder: &'a Path, interrupted: &'a AtomicBool) -> Setting<'a> {
+    Setting {
+        home: &local.endpoint.home,
+        folder,
+        caller: json!(caller).to_string(),
+        variables: BTreeMap::new(),
+        timeout: local.globals.timeout.map(|span| span.0),
+        interrupted,
+    }
+}
+
+/// Imports the definition's task, if it has one.
+pub fn validate_definition(local: &Local, definition: &Definition) -> Result<()> {
+    definition.task_meta_path.iter().try_for_each(|path| Meta::read(path).map(drop))?;
+    let never = AtomicBool::new(false);
+    definition.task(definition.folder()).map_or(Ok(()), |task| task.validate(setting(local, &local.caller, definition.folder(), &never)))
+}
+
+fn validate(local: &Local) -> Result<Reply> {
+    let folder = local.path("folder");
+    let manifest = Some(folder.join(MANIFEST_FILE)).filter(|path| path.exists()).map(|path| Manifest::read(&path)).transpose()?;
+    let Manifest { definition, notes } = manifest.map_or_else(|| Manifest::of_task(&folder), Ok)?;
+    let meta_path = definition.task_meta_path.clone().unwrap_or(folder.join(META_FILE));
+    let id = Meta::read(&meta_path)?.id;
+    validate_definition(local, &definition)?;
+    let data = json!({"valid": true, "task": {"path": definition.task_path, "meta_path": meta_path, "id": id}});
+    Ok(Reply { notices: notes, ..reply(format!("{} is valid", quote_short(&id)), data)? })
+}
+
+/// A caller whose tabs close when the line is dropped.
+fn own_tabs(local: &Local, title: &str, fresh_context: bool) -> Result<(Caller, Box<dyn Dispatch>)> {
+    let agent = format!("{title}-{:04x}", RandomState::new().hash_one(std::process::id()) as u16);
+    let caller = Caller { agent, fresh_context, ..local.browsing_caller()? };
+    let mut line = local.endpoint.line(caller.clone(), Default::default())?;
+    line.call(Call::new(HOLD, Value::Null))?;
+    Ok((caller, Box::new(line)))
+}
+
+/// `title` begins the name of its agent.
+pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Result<Value> {
+    let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
+    let held = (local.globals.agent.is_none() && task.task_path.is_file()).then(|| own_tabs(local, title, false)).transpose()?;
+    let caller = held.as_ref().map_or_else(|| local.browsing_caller(), |(caller, _)| Ok(caller.clone()))?;
+    task.run(&setting(local, &caller, folder, &interrupted))
+}
+
+/// For a task that was just kept. One that logs in starts logged out.
+pub fn replay(local: &Local, task: &Task, variables: BTreeMap<String, String>, logs_in: bool) -> Result<()> {
+    let ((caller, _line), never) = (own_tabs(local, "task", logs_in)?, AtomicBool::new(false));
+    task.run(&Setting { variables, ..setting(local, &caller, &local.caller.folder, &never) }).map(drop)
+}
+
+fn run(local: &Local) -> Result<Reply> {
+    let task = Task { inputs: inputs(local)?, ..Task::in_folder(&local.path("folder")) };
+    let result = carry_out(local, &task, &local.caller.folder, "task")?;
+    reply(result.to_string(), result)
+}

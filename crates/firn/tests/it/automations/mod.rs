@@ -1,0 +1,14 @@
+//! Published tasks and monitors, their service and their page.
+
+mod page;
+mod publishing;
+mod service;
+
+use serde_json::Value;
+
+use crate::support::Firn;
+
+/// The oldest first.
+fn runs(firn: &Firn, id: &str) -> Vec<Value> {
+    firn.data(&format!("automation runs {id} --limit 1000"))["runs"].as_array().unwrap().iter().rev().cloned().collect()
+}

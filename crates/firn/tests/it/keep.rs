@@ -1,0 +1,242 @@
+//! `firn keep`: a flow that was driven once replays on a page that has since changed.
+
+use serde_json::{Value, json};
+
+use crate::support::task::as_utf16;
+use crate::support::{Display, Firn, Mcp, Outcome, Response, assert_has, assert_lacks, reference, repository};
+
+const PASSWORD: &str = "correct-horse-7";
+const LAMPS: [&str; 10] = ["Lamp 1", "Lamp 10", "Lamp 11", "Brass", "Brass lamp", "Paper", "Desk", "Floor", "Wall", "Oil"];
+
+/// A login, then ten rows with a Delete button each, and a cross-site frame with a Save button like the page's own.
+fn serve_shop(firn: &Firn, lamps: &[&str], ids: usize, button: &str) -> String {
+    let row = |(at, lamp): (usize, &&str)| {
+        let id = ids + at;
+        format!("<tr id=r{id}><td>{id}<td>{lamp}<td><button id=b{id} data-testid=delete-{id} onclick=\"remove1(this, '{lamp}')\">{button}</button>")
+    };
+    let rows: String = lamps.iter().enumerate().map(row).collect();
+    firn.site.page("/note", &format!(
+        "<label>Note <input id=n{ids}></label><button onclick=\"fetch('/did?note=' + n{ids}.value).then(() => document.body.append('Noted'))\">Save</button>"
+    ));
+    firn.site.page("/orders", &format!(
+        "<table>{rows}</table><button>Save</button><p role=status></p><iframe id=f{ids} title=Notes src={{{{AWAY}}}}/note></iframe><script>
+        async function remove1(button, lamp) {{
+          if (!confirm('Sure?')) return;
+          await fetch('/did?deleted=' + lamp);
+          button.closest('tr').remove();
+          document.querySelector('p').textContent = 'Deleted ' + lamp;
+        }}</script>"
+    ));
+    firn.site.page("/did", "");
+    firn.site.route("/login", move |request| match request.body.contains(PASSWORD) || request.cookie.contains("user") {
+        true => Response::html(303, "").with("Location", "/orders").with("Set-Cookie", "user=ada"),
+        false => Response::html(200, &format!(
+            "<form method=post><label>User <input id=u{ids} name=u></label><label>Password <input type=password id=p{ids} name=p></label><button>Sign in</button></form>"
+        )),
+    })
+}
+
+fn drive_shop(firn: &Firn) {
+    firn.ok(&format!("open {}", serve_shop(firn, &LAMPS, 100, "Delete")));
+    let page = firn.ok("snapshot");
+    firn.ok(&format!("fill {} ada", reference(&page, "User")));
+    firn.ok(&format!("fill {} {PASSWORD} --submit", reference(&page, "Password")));
+    let page = firn.ok("snapshot --all");
+    firn.refuses("click text=Nothing --timeout 1ms", "ELEMENT_NOT_FOUND");
+    let delete = reference(&page[page.find("Lamp 1").unwrap()..], "button \"Delete\"");
+    let framed = &page[page.find("iframe").unwrap()..];
+    firn.ok(&format!(
+        "batch 'click {delete}' 'dialog accept' 'verify-text \"Deleted Lamp 1\" --exact' 'verify-state {delete} hidden' text 'fill {} soon' 'click {}' 'verify-text Noted'",
+        reference(framed, "Note\""),
+        reference(framed, "Save"),
+    ));
+}
+
+fn reorder_shop(firn: &Firn) {
+    serve_shop(firn, &LAMPS.into_iter().rev().collect::<Vec<_>>(), 700, "Delete");
+}
+
+fn deeds(firn: &Firn) -> Vec<String> {
+    firn.site.requests().iter().filter(|request| request.path == "/did").flat_map(|request| request.query.values().cloned()).collect()
+}
+
+fn kept_steps(firn: &Firn, line: &str) -> Vec<Value> {
+    serde_json::from_value(firn.data(line)["steps"].take()).unwrap()
+}
+
+#[test]
+fn a_flow_by_refs_replays_after_ids_and_order_change_and_is_never_healed() {
+    let mut firn = Firn::new();
+    drive_shop(&firn);
+    let said = firn.ok("keep tidy");
+    assert_has(&said, "kept 11 steps as \"tidy\"");
+    assert_has(&said, "it needs PASSWORD");
+    assert_eq!(deeds(&firn), ["Lamp 1", "soon"]);
+    let config = firn.read("firn.config.json");
+    assert_has(&config, r#"{"action": "click", "locator": {"role": "button", "name": "Delete", "within": {"role": "row", "has": "Lamp 1"}}}"#);
+    assert_lacks(&config, PASSWORD);
+    firn.refuses("keep again", "NOTHING_TO_KEEP");
+
+    reorder_shop(&firn);
+    assert_has(&firn.refuses("run", "CONFIG_INVALID"), "\"PASSWORD\" is not set");
+    firn.run_with_input(&format!("secret set PASSWORD --origin {}", firn.site.url("")), PASSWORD.as_bytes()).ok();
+    firn.ok("run");
+    assert_eq!(deeds(&firn)[2..], ["Lamp 1", "soon"]);
+
+    firn.set_env("PASSWORD", PASSWORD);
+    firn.write("firn.config.json", config.replacen("\"action\": \"click\",", "\"action\": \"click\", \"timeoutMs\": 500,", 1));
+    serve_shop(&firn, &LAMPS[1..], 100, "Delete");
+    assert_has(&firn.refuses("run", "ELEMENT_NOT_FOUND"), r#"the nearest: role=row >> has="Lamp 1"#);
+    serve_shop(&firn, &LAMPS, 100, "Remove");
+    let failure = firn.refuses("run", "ELEMENT_NOT_FOUND");
+    assert_eq!(deeds(&firn).len(), 4);
+    let edit = r#"{"role": "button", "name": "Remove", "within": {"role": "row", "has": "Lamp 1"}}"#;
+    assert_has(&failure, &format!("set \"locator\" in step 5 of the scenario \"tidy\" in firn.config.json to {edit}"));
+}
+
+#[test]
+fn the_same_flow_runs_as_a_task_and_under_playwright() {
+    let mut firn = Firn::new();
+    drive_shop(&firn);
+    firn.ok("keep tidy --as playwright");
+    reorder_shop(&firn);
+    assert_has(&firn.ok("keep tidy --as task --verify"), "the task passed");
+    firn.ok("task validate tasks/tidy");
+    assert_lacks(&(firn.read("tasks/tidy/task.py") + &firn.read("tests/tidy.spec.js")), PASSWORD);
+
+    firn.set_env("PASSWORD", PASSWORD);
+    run_playwright(&firn);
+    assert_eq!(deeds(&firn), ["Lamp 1", "soon"].repeat(3));
+}
+
+fn run_playwright(firn: &Firn) {
+    let options = json!({"use": {"launchOptions": {"executablePath": firn.folder().join("browser")}}});
+    firn.write("playwright.config.js", format!("module.exports = {options}"));
+    std::os::unix::fs::symlink(repository().join("node_modules"), firn.folder().join("node_modules")).unwrap();
+    Outcome::from(firn.program("node").args(["node_modules/@playwright/test/cli.js", "test"]).output().unwrap()).ok();
+}
+
+#[test]
+fn every_kind_of_step_is_kept_and_what_is_left_out_is_said() {
+    let firn = Firn::new();
+    firn.site.page("/help", "<title>Help</title><button onclick=\"this.textContent = 'Read'\">Mark</button>");
+    firn.site.serve("/list.csv", Response::new(200, "text/csv", "a,b"));
+    firn.write("note.txt", "hi");
+    firn.show("<select aria-label=Size><option>S<option>M</select><label><input type=checkbox> Gift</label><input placeholder=Code>
+        <input type=file aria-label=File><div><div><b>Ada</b><i onclick=\"title = 'x'; document.title = 'Ada'\">Pick</i></div><div><b>Bob</b><i onclick=\"document.title = 'Bob'\">Pick</i></div></div>
+        <a href=/help target=_blank>Help</a><a href=/list.csv download>List</a><p><button>Same</button><button>Same</button></p>
+        <button onclick=\"this.textContent = prompt('Who?')\">Ask</button><div style=height:3000px></div>");
+    firn.ok("batch 'click role=button[name=Ask]' 'dialog dismiss' reload");
+    firn.ok("keep --start");
+    let page = firn.ok("snapshot --all");
+    let at = |text| reference(&page, text);
+    let last = |text| reference(page.lines().rfind(|line| line.contains(text)).unwrap(), text);
+    firn.ok(&format!("fill-form --fields '{}'", json!([{"ref": at("Size"), "text": "M"}, {"ref": at("Gift"), "text": true}])));
+    let lines = [
+        format!("focus {}", at("Code")),
+        "type A7".into(),
+        format!("verify-value {} A7", at("Code")),
+        format!("upload {} note.txt", at("File")),
+        format!("click {}", last("Pick")),
+        "verify-title Bob".into(),
+        format!("hover {}", last("Same")),
+        "dialog-setup --text Cy".into(),
+        format!("click {}", at("Ask")),
+        "verify-visible button Cy".into(),
+        format!("download {}", at("List")),
+        "mouse-move 1 1".into(),
+        "eval 1".into(),
+        format!("click {}", at("Help")),
+        "switch-tab t2".into(),
+        "click text=Mark".into(),
+        "wait --text Read".into(),
+        "close-tab".into(),
+        "scroll".into(),
+        "verify-count role=checkbox 1".into(),
+        format!("verify-state {} checked", at("Gift")),
+    ];
+    firn.run_with_input("batch", lines.join("\n").as_bytes()).ok();
+    firn.ok("--agent other open about:blank");
+
+    let kept = firn.data("keep all --verify");
+    let actions: Vec<_> = kept["steps"].as_array().unwrap().iter().map(|step| step["action"].as_str().unwrap()).collect();
+    assert_eq!(
+        actions.join(" "),
+        "navigate select check focus type assert upload click assert hover click dialog assert waitDownload click switchTab click assert closeTab switchTab scroll assert assert"
+    );
+    assert_eq!(kept["steps"][6]["files"], "note.txt");
+    assert_eq!(kept["steps"][7]["locator"]["within"]["has"], "Bob");
+    assert_eq!(kept["notes"], json!([
+        "step 10 goes by an id or a position, as nothing else tells its element apart",
+        "left out mouse-move: no step does that",
+        "left out eval: no step runs a script",
+    ]));
+    firn.ok("keep all --as task --verify");
+    firn.ok("keep all --as playwright");
+    run_playwright(&firn);
+}
+
+#[test]
+fn a_config_keeps_its_own_bytes_and_a_refusal_loses_nothing() {
+    let firn = Firn::showing("<h1>Shop</h1>");
+    firn.ok("verify-text Shop");
+    let start = "// Ours.\n{\n\t\"version\": 2, \"project\": {\"name\": \"Ü\"},\n\t\"tests\": [\n\t\t{\"name\": \"unit\", \"type\": \"command\", \"command\": [\"true\"]}, // Quick.\n";
+    let config = format!("{start}\t],\n}}\n");
+    for (broken, name, code) in [(config.replace("2,", "1,"), "shop", "CONFIG_INVALID"), (config.replace("],\n}", "}"), "shop", "CONFIG_INVALID"), (config.clone(), "unit", "FILE_EXISTS")] {
+        firn.write("firn.config.json", &broken);
+        firn.refuses(&format!("keep {name}"), code);
+        assert_eq!(firn.read("firn.config.json"), broken);
+    }
+    let path = firn.write("firn.config.json", as_utf16(&config));
+    firn.ok("keep shop");
+    let saved = std::fs::read(&path).unwrap();
+    assert!(saved.starts_with(&as_utf16(start)));
+    assert_eq!(saved, as_utf16(&firn_core::text::decode(&saved).unwrap()));
+
+    firn.ok("verify-url /page");
+    assert_eq!(kept_steps(&firn, "keep shop --overwrite")[1], json!({"action": "assert", "url": "/page"}));
+    assert_has(&firn.ok("run"), "2 passed");
+}
+
+#[test]
+fn a_client_of_the_mcp_server_keeps_its_own_steps_inside_its_folder() {
+    let firn = Firn::new();
+    let mut client = Mcp::start(&firn, "");
+    client.ok("open", json!({"url": firn.site.page("/page?token=abcdefghijklmnop0123", "").replace("/page", "/shop")}));
+    firn.site.page("/shop", "<h1>Shop</h1>");
+    client.ok("batch", json!({"commands": ["reload", "verify-text Shop"]}));
+    client.refuses("keep", json!({"name": "shop", "root": "/"}), "PATH_REFUSED");
+    let said = client.ok("keep", json!({"name": "shop", "verify": true}));
+    assert_has(&said, "it needs PAGE_URL");
+    assert_has(&said, "run passed");
+    assert_lacks(&firn.read("firn.config.json"), "abcdefgh");
+}
+
+#[test]
+fn what_a_person_does_in_the_window_is_kept() {
+    let (mut firn, display) = (Firn::new(), Display::start());
+    firn.set_env("DISPLAY", &display.name);
+    firn.ok(&format!("open --headful {}", serve_shop(&firn, &LAMPS, 100, "Delete")));
+    let person = |words: &str| Outcome::from(firn.program("xdotool").args(words.split(' ')).output().unwrap()).ok();
+    let click = |selector: &str| {
+        let place = firn.eval(&format!(
+            "(box => [screenX + (outerWidth - innerWidth) / 2 + box.x + 5, screenY + outerHeight - innerHeight + box.y + box.height / 2])(document.querySelector('{selector}').getBoundingClientRect())"
+        ));
+        person(&format!("mousemove {:.0} {:.0} click 1", place[0].as_f64().unwrap(), place[1].as_f64().unwrap()));
+    };
+    firn.ok("fill label=User ada");
+    click("[type=password]");
+    person(&format!("type {PASSWORD}"));
+    person("key Return");
+    firn.ok("wait --text 'Lamp 1'");
+    firn.ok("dialog-setup");
+    click("#b103");
+    firn.ok("wait --text 'Deleted Brass'");
+
+    reorder_shop(&firn);
+    let steps = kept_steps(&firn, "keep byhand --verify");
+    let actions: Vec<_> = steps.iter().map(|step| step["action"].as_str().unwrap()).collect();
+    assert_eq!(actions.join(" "), "navigate fill fill press assert click dialog assert");
+    assert_eq!(steps[2], json!({"action": "fill", "locator": {"label": "Password"}, "value": {"fromEnv": "PASSWORD"}}));
+    assert_eq!(deeds(&firn), ["Brass", "Brass"]);
+}
