@@ -27,6 +27,7 @@ fn main() {
             list(root, &part, &mut files);
         }
         files.sort();
-        std::fs::write(format!("{out}/{name}.rs"), format!("&[{}]", files.join(", "))).expect("OUT_DIR is writable");
+        std::fs::write(format!("{out}/{name}.rs"), format!("&[{}]", files.join(", ")))
+            .expect("OUT_DIR is writable");
     }
 }

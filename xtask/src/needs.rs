@@ -97,14 +97,16 @@ pub fn browser_cli() -> Outcome {
         return Ok(());
     }
     let mut python = Command::new("python3");
-    if !Command::new("python3").args(["-c", "import pip"]).output().is_ok_and(|found| found.status.success()) {
+    if !Command::new("python3").args(["-c", "import pip"]).output().is_ok_and(|found| found.status.success())
+    {
         require("pip3", "to fetch browser-cli for the tests", |manager| manager.pip)?;
         python = Command::new("pip3");
     } else {
         python.args(["-m", "pip"]);
     }
     eprintln!("xtask: installing browser-cli into target/ with pip");
-    let flags = ["install", "--quiet", "--no-deps", "--ignore-requires-python", "--target", "target/browser-cli"];
+    let flags =
+        ["install", "--quiet", "--no-deps", "--ignore-requires-python", "--target", "target/browser-cli"];
     run(python.args(flags).arg("browser-control-and-automation-cli==0.1.5").current_dir(root()))
 }
 

@@ -48,7 +48,9 @@ pub(crate) fn supervise(
     let (status, was_late) = (process.status(), is_late());
     process.stop();
     let said = last_words.recv_timeout(DRAIN_LIMIT).unwrap_or_default();
-    Ok(status.map_or(if was_late { Ended::OutOfTime } else { Ended::Interrupted }, |status| Ended::Exited(status, said)))
+    Ok(status.map_or(if was_late { Ended::OutOfTime } else { Ended::Interrupted }, |status| {
+        Ended::Exited(status, said)
+    }))
 }
 
 pub(crate) struct Attempt<'a> {
@@ -65,8 +67,16 @@ impl Attempt<'_> {
         if let Err(error) = &outcome {
             self.log(&format!("{}: {}", error.code, error.message));
             for hook in definition.after_failure_hooks.iter().filter(|_| error.code != Code::Cancelled) {
-                let failure = self.hook("after_failure", hook, "failure", Some(Instant::now() + FAILURE_HOOK_LIMIT)).err();
-                failure.inspect(|failure| self.log(if failure.code == Code::RunTimedOut { "the after_failure hook did not end in 5s" } else { &failure.message }));
+                let failure = self
+                    .hook("after_failure", hook, "failure", Some(Instant::now() + FAILURE_HOOK_LIMIT))
+                    .err();
+                failure.inspect(|failure| {
+                    self.log(if failure.code == Code::RunTimedOut {
+                        "the after_failure hook did not end in 5s"
+                    } else {
+                        &failure.message
+                    })
+                });
             }
         }
         outcome
@@ -76,10 +86,19 @@ impl Attempt<'_> {
         let (run, definition) = (self.run, &self.run.definition);
         let deadline = self.limit().map(|limit| Instant::now() + limit);
         run.version.iter().try_for_each(|number| self.store.version(&definition.id, *number)?.verify())?;
-        definition.before_run_hooks.iter().try_for_each(|hook| self.hook("before_run", hook, "running", deadline))?;
+        definition
+            .before_run_hooks
+            .iter()
+            .try_for_each(|hook| self.hook("before_run", hook, "running", deadline))?;
         let result = format!("{:#}\n", self.work(deadline)?);
-        [run.result_path()].iter().chain(&definition.result_json_path).try_for_each(|path| files::write(path, result.as_bytes(), true))?;
-        definition.after_success_hooks.iter().try_for_each(|hook| self.hook("after_success", hook, "success", deadline))
+        [run.result_path()]
+            .iter()
+            .chain(&definition.result_json_path)
+            .try_for_each(|path| files::write(path, result.as_bytes(), true))?;
+        definition
+            .after_success_hooks
+            .iter()
+            .try_for_each(|hook| self.hook("after_success", hook, "success", deadline))
     }
 
     fn limit(&self) -> Option<Duration> {
@@ -87,7 +106,8 @@ impl Attempt<'_> {
     }
 
     fn log(&self, line: &str) {
-        _ = files::append_private(&self.run.log_path()).and_then(|mut log| writeln!(log, "firn: {}", redact::log(line)));
+        _ = files::append_private(&self.run.log_path())
+            .and_then(|mut log| writeln!(log, "firn: {}", redact::log(line)));
     }
 
     fn work(&self, deadline: Option<Instant>) -> Result<Value> {
@@ -97,7 +117,9 @@ impl Attempt<'_> {
         let path = self.run.artifacts_dir.join(OUTCOME_FILE);
         let outcome = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         _ = std::fs::remove_file(path);
-        outcome.unwrap_or_else(|| Err(Error::new(Code::TaskFailed, format!("it ended with {status}{said}"), "see its log")))
+        outcome.unwrap_or_else(|| {
+            Err(Error::new(Code::TaskFailed, format!("it ended with {status}{said}"), "see its log"))
+        })
     }
 
     fn hook(&self, kind: &str, line: &str, status: &str, deadline: Option<Instant>) -> Result<()> {
@@ -107,24 +129,42 @@ impl Attempt<'_> {
     }
 
     /// Also returns its last lines, as the end of a sentence.
-    fn execute(&self, command: &mut Command, status: &str, deadline: Option<Instant>) -> Result<(ExitStatus, String)> {
+    fn execute(
+        &self,
+        command: &mut Command,
+        status: &str,
+        deadline: Option<Instant>,
+    ) -> Result<(ExitStatus, String)> {
         let (run, definition) = (self.run, &self.run.definition);
-        command.current_dir(definition.folder()).envs(&definition.launch.env).env("FIRN_RUN_DIR", &run.artifacts_dir);
- command.env("FIRN_HOME", self.store.home.root());
+        command
+            .current_dir(definition.folder())
+            .envs(&definition.launch.env)
+            .env("FIRN_RUN_DIR", &run.artifacts_dir);
+        command.env("FIRN_HOME", self.store.home.root());
         for prefix in ["FIRN", "BROWSER_CLI"] {
-            for (name, value) in [("ID", definition.id.as_str()), ("NAME", &definition.name), ("STATUS", status)] {
+            for (name, value) in
+                [("ID", definition.id.as_str()), ("NAME", &definition.name), ("STATUS", status)]
+            {
                 command.env(format!("{prefix}_AUTOMATION_{name}"), value);
             }
             command.envs(definition.task_path.as_ref().map(|path| (format!("{prefix}_TASK_PATH"), path)));
         }
-        let log = files::append_private(&run.log_path()).map_err(|cause| Error::file("write", &run.log_path(), &cause))?;
-        let ended = supervise(command, deadline, self.stopping, |output| copy_redacted(output, log, |_| ())).map_err(|cause| {
-            Error::new(Code::SpawnFailed, format!("cannot start it in {}: {cause}", definition.folder().display()), "publish it again")
-        })?;
+        let log = files::append_private(&run.log_path())
+            .map_err(|cause| Error::file("write", &run.log_path(), &cause))?;
+        let ended = supervise(command, deadline, self.stopping, |output| copy_redacted(output, log, |_| ()))
+            .map_err(|cause| {
+                Error::new(
+                    Code::SpawnFailed,
+                    format!("cannot start it in {}: {cause}", definition.folder().display()),
+                    "publish it again",
+                )
+            })?;
         match ended {
             Ended::Exited(status, said) if said.is_empty() => Ok((status, said)),
             Ended::Exited(status, said) => Ok((status, format!("; its last output was {}", quote(&said)))),
-            Ended::OutOfTime => Err(out_of_time(self.limit().unwrap_or_default(), "raise runtime.timeout_seconds")),
+            Ended::OutOfTime => {
+                Err(out_of_time(self.limit().unwrap_or_default(), "raise runtime.timeout_seconds"))
+            }
             Ended::Interrupted => Err(interruption("the service was stopped during it")),
         }
     }

@@ -67,11 +67,15 @@ impl Definition {
         if (1..=100).contains(&id.len()) && !id.starts_with(['.', '-']) && !id.contains(is_odd) {
             return Ok(());
         }
-        Err(Error::invalid(format!("is {}, which cannot name a folder", quote_short(id)), "use up to 100 letters, digits, dashes and underscores"))
+        Err(Error::invalid(
+            format!("is {}, which cannot name a folder", quote_short(id)),
+            "use up to 100 letters, digits, dashes and underscores",
+        ))
     }
 
     pub(crate) fn schedule(&self) -> Result<Schedule> {
-        Schedule::of(&self.schedule_payload).map_err(|Fault { key, cause, hint }| Error::invalid(format!("schedule.{key} {cause}"), hint))
+        Schedule::of(&self.schedule_payload)
+            .map_err(|Fault { key, cause, hint }| Error::invalid(format!("schedule.{key} {cause}"), hint))
     }
 
     fn schedule_word(&self, key: &str, default: &str) -> String {
@@ -81,7 +85,8 @@ impl Definition {
     /// Such as `daily 09:30 Europe/Berlin`.
     pub fn schedule_in_words(&self) -> String {
         let number = |key| self.schedule_payload.get(key).and_then(Value::as_f64).unwrap_or_default();
-        let (zone, time) = (self.schedule_word("timezone", "UTC"), format!("{:02}:{:02}", number("hour"), number("minute")));
+        let (zone, time) =
+            (self.schedule_word("timezone", "UTC"), format!("{:02}:{:02}", number("hour"), number("minute")));
         match self.schedule_word("mode", "manual").to_lowercase().as_str() {
             "interval" => format!("every {}s", number("interval_seconds")),
             "daily" => format!("daily {time} {zone}"),

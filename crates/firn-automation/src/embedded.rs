@@ -27,7 +27,8 @@ pub(crate) fn sdk(home: &Home) -> Result<PathBuf> {
         let staged = tempfile::tempdir_in(home.sdks()).map_err(failed)?;
         SDK.iter().try_for_each(|(name, content)| files::write(&staged.path().join(name), content, false))?;
         // Another process may have been quicker.
-        std::fs::rename(staged.path(), &folder).or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(failed(cause)) })?;
+        std::fs::rename(staged.path(), &folder)
+            .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(failed(cause)) })?;
     }
     Ok(folder)
 }
@@ -42,5 +43,8 @@ pub fn examples() -> Vec<(&'static str, String)> {
 }
 
 pub fn example(name: &str) -> Vec<(&'static str, &'static [u8])> {
-    EXAMPLES.iter().filter_map(|(path, content)| Some((path.strip_prefix(name)?.strip_prefix('/')?, *content))).collect()
+    EXAMPLES
+        .iter()
+        .filter_map(|(path, content)| Some((path.strip_prefix(name)?.strip_prefix('/')?, *content)))
+        .collect()
 }

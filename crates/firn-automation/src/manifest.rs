@@ -54,12 +54,16 @@ fn as_toml(value: &Value) -> Option<toml_edit::Value> {
         Value::Number(number) => number.as_i64().map_or(number.as_f64()?.into(), Into::into),
         Value::String(text) => text.into(),
         Value::Array(items) => items.iter().filter_map(as_toml).collect(),
-        Value::Object(members) => members.iter().filter_map(|(key, value)| Some((key, as_toml(value)?))).collect(),
+        Value::Object(members) => {
+            members.iter().filter_map(|(key, value)| Some((key, as_toml(value)?))).collect()
+        }
     })
 }
 
 fn place(path: &Path, text: &str, span: Option<std::ops::Range<usize>>) -> String {
-    let line = span.map(|span| text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1);
+    let line = span.map(|span| {
+        text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1
+    });
     line.map_or(path.display().to_string(), |line| format!("{}:{line}", path.display()))
 }
 
@@ -72,7 +76,11 @@ impl Reader<'_> {
     fn fault(&self, table: &str, key: &str, cause: &str, hint: &str) -> Error {
         let holder = self.document.get(table);
         let span = holder.and_then(|holder| holder.get(key)).or(holder).and_then(Item::span);
-        invalid(place(self.path, self.document.raw(), span), format!("{table}.{key} {cause}").replacen(". ", " ", usize::from(key.is_empty())).as_str(), hint)
+        invalid(
+            place(self.path, self.document.raw(), span),
+            format!("{table}.{key} {cause}").replacen(". ", " ", usize::from(key.is_empty())).as_str(),
+            hint,
+        )
     }
 
     fn table(&self, table: &'static str) -> Result<Map<String, Value>> {
@@ -89,7 +97,9 @@ impl Reader<'_> {
         self.table(table)?;
         match (self.item(table, key).map(|item| item.as_str().map(str::trim)), default) {
             (None | Some(Some("")), Some(default)) => Ok(default.to_owned()),
-            (None | Some(Some("")), None) => Err(self.fault(table, key, "is missing", "compare it with firn task template")),
+            (None | Some(Some("")), None) => {
+                Err(self.fault(table, key, "is missing", "compare it with firn task template"))
+            }
             (Some(Some(text)), _) => Ok(text.to_owned()),
             (Some(None), _) => Err(self.fault(table, key, "is not text", "put it in quotes")),
         }
@@ -97,56 +107,93 @@ impl Reader<'_> {
 
     fn texts(&self, table: &'static str, key: &'static str) -> Result<Vec<String>> {
         self.table(table)?;
-        let list = self.item(table, key).and_then(as_json).map_or(json!([]), |one| if one.is_string() { json!([one]) } else { one });
-        let texts: Vec<String> = serde_json::from_value(list).map_err(|_| self.fault(table, key, "is neither text nor a list of texts", "put each in quotes"))?;
+        let list = self
+            .item(table, key)
+            .and_then(as_json)
+            .map_or(json!([]), |one| if one.is_string() { json!([one]) } else { one });
+        let texts: Vec<String> = serde_json::from_value(list).map_err(|_| {
+            self.fault(table, key, "is neither text nor a list of texts", "put each in quotes")
+        })?;
         Ok(texts.into_iter().filter(|text| !text.trim().is_empty()).collect())
     }
 
-    fn number(&self, key: &'static str, default: f64, (least, most): (f64, f64), is_whole: bool) -> Result<f64> {
+    fn number(
+        &self,
+        key: &'static str,
+        default: f64,
+        (least, most): (f64, f64),
+        is_whole: bool,
+    ) -> Result<f64> {
         self.table("runtime")?;
         let number = self.item("runtime", key).map_or(Some(default), |item| as_json(item)?.as_f64());
-        number.filter(|number| (least..=most).contains(number) && !(is_whole && number.fract() != 0.0)).ok_or_else(|| {
-            let hint = format!("give a {}number from {} to {most}, without quotes", if is_whole { "whole " } else { "" }, least.max(0.0));
-            self.fault("runtime", key, "is out of range, or no number", &hint)
-        })
+        number
+            .filter(|number| (least..=most).contains(number) && !(is_whole && number.fract() != 0.0))
+            .ok_or_else(|| {
+                let hint = format!(
+                    "give a {}number from {} to {most}, without quotes",
+                    if is_whole { "whole " } else { "" },
+                    least.max(0.0)
+                );
+                self.fault("runtime", key, "is out of range, or no number", &hint)
+            })
     }
 
     /// Windows users write backslashes.
     fn path(&self, written: &str) -> PathBuf {
         let folder = self.path.parent().unwrap_or(Path::new("/"));
         let as_written = folder.join(written);
-        if as_written.exists() { as_written } else { folder.join(written.replace('\\', "/")) }.components().collect()
+        if as_written.exists() { as_written } else { folder.join(written.replace('\\', "/")) }
+            .components()
+            .collect()
     }
 
     fn file(&self, table: &'static str, key: &'static str, default: Option<&str>) -> Result<PathBuf> {
         let path = self.path(&self.text(table, key, default)?);
         let cause = format!("is {}, which is no file", quote_short(&path.to_string_lossy()));
-        Some(path).filter(|path| path.is_file()).ok_or_else(|| self.fault(table, key, &cause, "give a path from this file's folder"))
+        Some(path)
+            .filter(|path| path.is_file())
+            .ok_or_else(|| self.fault(table, key, &cause, "give a path from this file's folder"))
     }
 
     fn schedule(&self) -> Result<Map<String, Value>> {
         let table = self.table("schedule")?;
-        Schedule::of(&table).map_err(|Fault { key, cause, hint }| self.fault("schedule", key, &cause, &hint))?;
+        Schedule::of(&table)
+            .map_err(|Fault { key, cause, hint }| self.fault("schedule", key, &cause, &hint))?;
         let mode = self.text("schedule", "mode", Some("manual"))?.to_lowercase();
         let used = MODES.iter().filter(|(name, _)| *name == mode).flat_map(|(_, keys)| *keys);
         used.chain(&["timezone"]).for_each(|key| _ = self.item("schedule", key));
         // Nobody who writes a time and no mode means that it should never run.
         match MODES.iter().flat_map(|(_, keys)| *keys).find(|key| table.contains_key(**key)) {
-            Some(key) if !table.contains_key("mode") => Err(self.fault("schedule", key, "has no mode", "add mode = \"interval\", \"daily\", \"weekly\" or \"cron\"")),
+            Some(key) if !table.contains_key("mode") => Err(self.fault(
+                "schedule",
+                key,
+                "has no mode",
+                "add mode = \"interval\", \"daily\", \"weekly\" or \"cron\"",
+            )),
             _ => Ok(table),
         }
     }
 
     fn definition(&self) -> Result<Definition> {
         let id = self.text("automation", "id", None)?;
-        Definition::require_id(&id).map_err(|error| self.fault("automation", "id", &error.message, &error.hint))?;
+        Definition::require_id(&id)
+            .map_err(|error| self.fault("automation", "id", &error.message, &error.hint))?;
         let is_monitor = self.document.contains_key("checks");
         if is_monitor && self.document.contains_key("task") {
             return Err(self.fault("checks", "", "stands beside task", "keep one of the two"));
         }
         let of_task = |key| (!is_monitor).then(|| self.file("task", key, None)).transpose();
-        let checks = || Ok::<_, Error>(Checks { config: self.file("checks", "config", Some("firn.config.json"))?, copy: None, tests: self.texts("checks", "tests")? });
-        let version = self.item("automation", "version").and_then(Item::as_integer).map(|number| Ok(number.to_string()));
+        let checks = || {
+            Ok::<_, Error>(Checks {
+                config: self.file("checks", "config", Some("firn.config.json"))?,
+                copy: None,
+                tests: self.texts("checks", "tests")?,
+            })
+        };
+        let version = self
+            .item("automation", "version")
+            .and_then(Item::as_integer)
+            .map(|number| Ok(number.to_string()));
         let result = self.text("outputs", "result_json_path", Some(""))?;
         Ok(Definition {
             id,
@@ -166,8 +213,14 @@ impl Reader<'_> {
             after_success_hooks: self.texts("hooks", "after_success")?,
             after_failure_hooks: self.texts("hooks", "after_failure")?,
             retry_attempts: self.number("retry_attempts", 0.0, (0.0, 100.0), true)? as u32,
-            retry_backoff_seconds: self.number("retry_backoff_seconds", 0.0, (0.0, LONGEST_SECONDS), false)?,
-            timeout_seconds: Some(self.number("timeout_seconds", 0.0, (f64::MIN, LONGEST_SECONDS), false)?).filter(|seconds| *seconds > 0.0),
+            retry_backoff_seconds: self.number(
+                "retry_backoff_seconds",
+                0.0,
+                (0.0, LONGEST_SECONDS),
+                false,
+            )?,
+            timeout_seconds: Some(self.number("timeout_seconds", 0.0, (f64::MIN, LONGEST_SECONDS), false)?)
+                .filter(|seconds| *seconds > 0.0),
             keep_runs: self.number("keep_runs", USUAL_KEPT_RUNS, (1.0, 100_000.0), true)? as u32,
             log_level: self.text("runtime", "log_level", Some("info"))?,
             manifest_path: Some(self.path.to_owned()),
@@ -181,13 +234,21 @@ impl Reader<'_> {
         let mut note = |holder: &dyn TableLike, table: &str, key: &str, valid: Vec<&str>| {
             let near = nearest(key, valid).map_or(String::new(), |near| format!("; did you mean {near}?"));
             let name = quote_short(format!("{table}.{key}").trim_start_matches('.'));
-            notes.push(format!("{}: {name} has no effect{near}", place(self.path, self.document.raw(), holder.key(key).and_then(|key| key.span()))));
+            notes.push(format!(
+                "{}: {name} has no effect{near}",
+                place(self.path, self.document.raw(), holder.key(key).and_then(|key| key.span()))
+            ));
         };
         for (table, item) in self.document.iter().filter(|(table, _)| *table != "inputs") {
             let valid: Vec<_> = known.iter().filter(|(of, _)| *of == table).map(|(_, key)| *key).collect();
             match item.as_table_like().filter(|_| !valid.is_empty()) {
-                Some(keys) => keys.iter().filter(|(key, _)| !valid.contains(key)).for_each(|(key, _)| note(keys, table, key, valid.clone())),
-                None => note(self.document.as_table(), "", table, known.iter().map(|(table, _)| *table).collect()),
+                Some(keys) => keys
+                    .iter()
+                    .filter(|(key, _)| !valid.contains(key))
+                    .for_each(|(key, _)| note(keys, table, key, valid.clone())),
+                None => {
+                    note(self.document.as_table(), "", table, known.iter().map(|(table, _)| *table).collect())
+                }
             }
         }
         notes
@@ -201,7 +262,11 @@ impl Manifest {
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self> {
         let document = Document::parse(text).map_err(|error| {
-            invalid(place(path, text, error.span()), error.message(), "correct the TOML there; a path with backslashes goes in single quotes")
+            invalid(
+                place(path, text, error.span()),
+                error.message(),
+                "correct the TOML there; a path with backslashes goes in single quotes",
+            )
         })?;
         let reader = Reader { path, document, known: RefCell::default() };
         Ok(Self { definition: reader.definition()?, notes: reader.unused_keys() })
@@ -210,14 +275,26 @@ impl Manifest {
     /// For a task's folder that has no manifest.
     pub fn of_task(folder: &Path) -> Result<Self> {
         let Meta { id, name, goal } = Meta::read(&folder.join(META_FILE))?;
-        Definition::require_id(&id).map_err(|error| invalid(folder.join(META_FILE).display(), &format!("\"task.id\" {}", error.message), &error.hint))?;
-        read_text(&folder.join(TASK_FILE)).map(drop).or_else(|error| if folder.join(TASK_FILE).is_file() { Ok(()) } else { Err(error) })?;
-        Self::generated(folder, json!({"automation": {"id": id, "name": name, "description": goal}, "task": {"path": TASK_FILE, "meta_path": META_FILE}}))
+        Definition::require_id(&id).map_err(|error| {
+            invalid(folder.join(META_FILE).display(), &format!("\"task.id\" {}", error.message), &error.hint)
+        })?;
+        read_text(&folder.join(TASK_FILE))
+            .map(drop)
+            .or_else(|error| if folder.join(TASK_FILE).is_file() { Ok(()) } else { Err(error) })?;
+        Self::generated(
+            folder,
+            json!({"automation": {"id": id, "name": name, "description": goal}, "task": {"path": TASK_FILE, "meta_path": META_FILE}}),
+        )
     }
 
     /// For a project that has none.
     pub fn of_checks(config: &Path, project: &str) -> Result<Self> {
-        let words: Vec<_> = project.split(|one: char| !one.is_alphanumeric()).filter(|word| !word.is_empty()).take(8).chain(["checks"]).collect();
+        let words: Vec<_> = project
+            .split(|one: char| !one.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .take(8)
+            .chain(["checks"])
+            .collect();
         let tables = json!({"automation": {"id": words.join("-").to_lowercase(), "name": format!("{project} checks")}, "checks": {"config": config.to_string_lossy()}});
         Self::generated(config.parent().unwrap_or(config), tables)
     }
@@ -264,7 +341,8 @@ mod tests {
     use super::*;
 
     /// Any file will do as a task here.
-    const START: &str = "[automation]\nid = 'a'\nname = 'A'\n[task]\npath = 'Cargo.toml'\nmeta_path = 'src\\lib.rs'\n";
+    const START: &str =
+        "[automation]\nid = 'a'\nname = 'A'\n[task]\npath = 'Cargo.toml'\nmeta_path = 'src\\lib.rs'\n";
 
     fn parse(text: &str) -> Result<Manifest> {
         Manifest::parse(&Path::new(env!("CARGO_MANIFEST_DIR")).join(MANIFEST_FILE), text)
@@ -289,9 +367,13 @@ mod tests {
 
     #[test]
     fn a_key_without_effect_is_named() {
-        let notes = parse(&format!("{START}[shedule]\n[runtime]\ntimeout_second = 5")).unwrap().notes.join("\n");
+        let notes =
+            parse(&format!("{START}[shedule]\n[runtime]\ntimeout_second = 5")).unwrap().notes.join("\n");
         assert!(notes.contains(":7: \"shedule\" has no effect; did you mean schedule?"), "{notes}");
-        assert!(notes.contains(":9: \"runtime.timeout_second\" has no effect; did you mean timeout_seconds?"), "{notes}");
+        assert!(
+            notes.contains(":9: \"runtime.timeout_second\" has no effect; did you mean timeout_seconds?"),
+            "{notes}"
+        );
     }
 
     proptest! {

@@ -42,16 +42,43 @@ fn source_files(folder: &Path, definition: &Definition, home: &Path) -> Result<V
     }
     let is_source = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_made = [&definition.output_dir, &folder.join("artifacts"), &folder.join(MANIFEST_FILE), &folder.join(RECORD_FILE), home].contains(&path);
-        !(is_made || name.starts_with('.') || name == "__pycache__" || name == "node_modules" || path.join("pyvenv.cfg").exists())
+        let is_made = [
+            &definition.output_dir,
+            &folder.join("artifacts"),
+            &folder.join(MANIFEST_FILE),
+            &folder.join(RECORD_FILE),
+            home,
+        ]
+        .contains(&path);
+        !(is_made
+            || name.starts_with('.')
+            || name == "__pycache__"
+            || name == "node_modules"
+            || path.join("pyvenv.cfg").exists())
     };
-    let found: Vec<_> = files::walk(folder, &is_source).into_iter().map(|(path, _)| path).filter(|path| is_source(path)).collect();
+    let found: Vec<_> = files::walk(folder, &is_source)
+        .into_iter()
+        .map(|(path, _)| path)
+        .filter(|path| is_source(path))
+        .collect();
     let size: u64 = found.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
     if found.len() > MOST_FILES || size > LARGEST_SNAPSHOT {
-        return Err(invalid(folder.display(), "it holds more than 2000 files or 50 MB", "give the task a folder of its own"));
+        return Err(invalid(
+            folder.display(),
+            "it holds more than 2000 files or 50 MB",
+            "give the task a folder of its own",
+        ));
     }
-    match [&definition.task_path, &definition.task_meta_path].into_iter().flatten().find(|path| !found.contains(path)) {
-        Some(path) => Err(invalid(path.display(), "it is hidden, or outside the folder that is published", "move it into that folder")),
+    match [&definition.task_path, &definition.task_meta_path]
+        .into_iter()
+        .flatten()
+        .find(|path| !found.contains(path))
+    {
+        Some(path) => Err(invalid(
+            path.display(),
+            "it is hidden, or outside the folder that is published",
+            "move it into that folder",
+        )),
         None => Ok(found),
     }
 }
@@ -67,7 +94,9 @@ fn write_lasting(path: &Path, content: &[u8], like: Option<&Path>) -> Result<Str
         file.set_permissions(permissions)?;
         file.sync_all()
     };
-    write().map(|()| hex(digest(&SHA256, content).as_ref())).map_err(|cause| Error::file("write", path, &cause))
+    write()
+        .map(|()| hex(digest(&SHA256, content).as_ref()))
+        .map_err(|cause| Error::file("write", path, &cause))
 }
 
 impl Definition {
@@ -75,7 +104,8 @@ impl Definition {
     fn moved(&self, from: &Path, snapshot: &Path) -> Self {
         let inside = |path: &PathBuf| snapshot.join(path.strip_prefix(from).unwrap_or(path));
         let mut moved = self.clone();
-        (moved.task_path, moved.task_meta_path) = (self.task_path.as_ref().map(inside), self.task_meta_path.as_ref().map(inside));
+        (moved.task_path, moved.task_meta_path) =
+            (self.task_path.as_ref().map(inside), self.task_meta_path.as_ref().map(inside));
         moved.checks.iter_mut().for_each(|checks| checks.copy = Some(inside(&checks.config)));
         Self { manifest_path: Some(snapshot.join(MANIFEST_FILE)), ..moved }
     }
@@ -92,10 +122,14 @@ impl Version {
     /// Fails if one of its files is not as it was published.
     pub fn verify(&self) -> Result<()> {
         let is_intact = |name: &Path, hash: &str| {
-            files::read_bounded(&self.snapshot_dir.join(name), LARGEST_SNAPSHOT).is_ok_and(|bytes| hex(digest(&SHA256, &bytes).as_ref()) == hash)
+            files::read_bounded(&self.snapshot_dir.join(name), LARGEST_SNAPSHOT)
+                .is_ok_and(|bytes| hex(digest(&SHA256, &bytes).as_ref()) == hash)
         };
         self.files.iter().find(|(name, hash)| !is_intact(name, hash)).map_or(Ok(()), |(name, _)| {
-            let message = format!("{} is gone or has changed since it was published", self.snapshot_dir.join(name).display());
+            let message = format!(
+                "{} is gone or has changed since it was published",
+                self.snapshot_dir.join(name).display()
+            );
             Err(Error::new(Code::EvidenceAltered, message, "change the source, and publish that"))
         })
     }
@@ -108,9 +142,14 @@ impl Store {
     }
 
     pub fn version(&self, id: &str, number: u32) -> Result<Version> {
-        self.records("SELECT record FROM versions WHERE automation = ? AND number = ?", params![id, number])?.pop().ok_or_else(|| {
-            Error::invalid(format!("{} has no version {number}", quote_short(id)), "see firn automation versions ID")
-        })
+        self.records("SELECT record FROM versions WHERE automation = ? AND number = ?", params![id, number])?
+            .pop()
+            .ok_or_else(|| {
+                Error::invalid(
+                    format!("{} has no version {number}", quote_short(id)),
+                    "see firn automation versions ID",
+                )
+            })
     }
 
     pub(crate) fn publishing_lock(&self) -> Result<Lock> {
@@ -119,7 +158,12 @@ impl Store {
     }
 
     /// Copies `source`, has `validate` judge the copy, and only then makes that live and enables it.
-    pub fn publish(&self, source: &Path, definition: &Definition, validate: &dyn Fn(&Definition) -> Result<()>) -> Result<Version> {
+    pub fn publish(
+        &self,
+        source: &Path,
+        definition: &Definition,
+        validate: &dyn Fn(&Definition) -> Result<()>,
+    ) -> Result<Version> {
         definition.schedule()?;
         let source = if definition.checks.is_some() { definition.folder() } else { source };
         let (paths, _alone) = (source_files(source, definition, self.home.root())?, self.publishing_lock()?);
@@ -128,11 +172,21 @@ impl Store {
         let last = self.versions(&definition.id)?.first().map_or(0, |last| last.version);
         let version = (last + 1..).find(|number| !folder_of(number.to_string()).exists()).unwrap_or_default();
         let (staging, snapshot_dir) = (folder_of(".staging".into()), folder_of(version.to_string()));
-        let result_name = |path: &PathBuf| path.strip_prefix(&definition.output_dir).ok().map(|name| own.join(name)).or(Some(own.join(path.file_name()?)));
+        let result_name = |path: &PathBuf| {
+            path.strip_prefix(&definition.output_dir)
+                .ok()
+                .map(|name| own.join(name))
+                .or(Some(own.join(path.file_name()?)))
+        };
         let mut published = Version {
             version,
             source_dir: source.to_owned(),
-            manifest_source: if definition.manifest_path.is_some() { "task_dir" } else { "generated_defaults" }.into(),
+            manifest_source: if definition.manifest_path.is_some() {
+                "task_dir"
+            } else {
+                "generated_defaults"
+            }
+            .into(),
             published_at: Time::now(),
             definition: Definition {
                 version: version.to_string(),
@@ -146,8 +200,10 @@ impl Store {
         _ = fs::remove_dir_all(&staging);
         let staged = published.stage(&paths, &staging).and_then(|()| {
             // The source is what its author can mend.
-            let in_source = |message: String| message.replace(&*staging.to_string_lossy(), &source.to_string_lossy());
-            validate(&definition.moved(source, &staging)).map_err(|error| Error { message: in_source(error.message), ..error })
+            let in_source =
+                |message: String| message.replace(&*staging.to_string_lossy(), &source.to_string_lossy());
+            validate(&definition.moved(source, &staging))
+                .map_err(|error| Error { message: in_source(error.message), ..error })
         });
         staged.inspect_err(|_| {
             _ = fs::remove_dir_all(&staging);
@@ -159,7 +215,10 @@ impl Store {
         moving.map_err(|cause| Error::file("write", &published.snapshot_dir, &cause))?;
         self.atomically(|| {
             self.set_live(&published.definition, Some(version), Some(true), Time::now())?;
-            self.execute("INSERT INTO versions VALUES (?, ?, ?)", params![definition.id, version, Json(&published)])
+            self.execute(
+                "INSERT INTO versions VALUES (?, ?, ?)",
+                params![definition.id, version, Json(&published)],
+            )
         })?;
         Ok(published)
     }
@@ -169,7 +228,12 @@ impl Store {
         self.atomically(|| {
             let live = self.automation(id)?.live_version.unwrap_or(u32::MAX);
             let earlier = self.versions(id)?.iter().map(|one| one.version).find(|number| *number < live);
-            let none = || Error::invalid(format!("{} has no earlier version", quote_short(id)), "see firn automation versions ID");
+            let none = || {
+                Error::invalid(
+                    format!("{} has no earlier version", quote_short(id)),
+                    "see firn automation versions ID",
+                )
+            };
             let version = self.version(id, number.or(earlier).ok_or_else(none)?)?;
             version.verify()?;
             self.set_live(&version.definition, Some(version.version), None, now).map(|()| version.version)
@@ -181,10 +245,16 @@ impl Version {
     fn stage(&mut self, paths: &[PathBuf], staging: &Path) -> Result<()> {
         for path in paths {
             let name = path.strip_prefix(&self.source_dir).unwrap_or(path);
-            let hash = write_lasting(&staging.join(name), &files::read_bounded(path, LARGEST_SNAPSHOT)?, Some(path))?;
+            let hash = write_lasting(
+                &staging.join(name),
+                &files::read_bounded(path, LARGEST_SNAPSHOT)?,
+                Some(path),
+            )?;
             self.files.insert(name.to_owned(), hash);
         }
-        for (name, text) in [(MANIFEST_FILE, self.definition.as_manifest()), (RECORD_FILE, format!("{:#}\n", self.record()))] {
+        for (name, text) in
+            [(MANIFEST_FILE, self.definition.as_manifest()), (RECORD_FILE, format!("{:#}\n", self.record()))]
+        {
             self.files.insert(name.into(), write_lasting(&staging.join(name), text.as_bytes(), None)?);
         }
         Ok(())

@@ -60,8 +60,15 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 }
 
 impl Run {
-    pub(crate) fn new(definition: Definition, version: Option<u32>, trigger_type: Trigger, now: Time) -> Result<Self> {
-        let run_id = hex(&ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?.expose());
+    pub(crate) fn new(
+        definition: Definition,
+        version: Option<u32>,
+        trigger_type: Trigger,
+        now: Time,
+    ) -> Result<Self> {
+        let run_id = hex(&ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new())
+            .map_err(Error::internal)?
+            .expose());
         Ok(Self {
             artifacts_dir: definition.output_dir.join("runs").join(&run_id),
             run_id,
@@ -133,14 +140,22 @@ pub(crate) fn interruption(cause: &str) -> Error {
 impl Store {
     /// The newest first.
     pub fn runs(&self, id: &str, limit: u32) -> Result<Vec<Run>> {
-        self.records("SELECT record FROM runs WHERE automation = ? ORDER BY number DESC LIMIT ?", params![id, limit])
+        self.records(
+            "SELECT record FROM runs WHERE automation = ? ORDER BY number DESC LIMIT ?",
+            params![id, limit],
+        )
     }
 
     /// By its id, or by enough of the start of that.
     pub fn run(&self, run_id: &str) -> Result<Run> {
-        let mut found = self.records("SELECT record FROM runs WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", [run_id])?;
+        let mut found =
+            self.records("SELECT record FROM runs WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", [run_id])?;
         found.pop().filter(|_| found.is_empty() && !run_id.is_empty()).ok_or_else(|| {
-            Error::new(Code::RunNotFound, format!("there is no single run {}", quote_short(run_id)), "see firn automation runs ID")
+            Error::new(
+                Code::RunNotFound,
+                format!("there is no single run {}", quote_short(run_id)),
+                "see firn automation runs ID",
+            )
         })
     }
 
@@ -173,19 +188,25 @@ impl Store {
 
     /// Marks the oldest run that may begin as running.
     pub(crate) fn claim(&self, now: Time) -> Result<Option<Run>> {
-        let query = "SELECT record FROM runs WHERE status = 'queued' AND not_before <= ? ORDER BY number LIMIT 1";
+        let query =
+            "SELECT record FROM runs WHERE status = 'queued' AND not_before <= ? ORDER BY number LIMIT 1";
         if self.count("queued")? == 0 {
             return Ok(None);
         }
         self.atomically(|| {
-            let run = self.records::<Run>(query, [now])?.pop().map(|run| Run { status: Status::Running, started_at: Some(now), ..run });
+            let run = self.records::<Run>(query, [now])?.pop().map(|run| Run {
+                status: Status::Running,
+                started_at: Some(now),
+                ..run
+            });
             run.iter().try_for_each(|run| self.update(run)).map(|()| run)
         })
     }
 
     /// A run that was cut short is not tried again, since it may have done its work.
     pub(crate) fn finish(&self, mut run: Run, outcome: Result<()>, now: Time) -> Result<()> {
-        let may_retry = outcome.as_ref().is_err_and(|error| !matches!(error.code, Code::RunTimedOut | Code::Cancelled));
+        let may_retry =
+            outcome.as_ref().is_err_and(|error| !matches!(error.code, Code::RunTimedOut | Code::Cancelled));
         run.end(outcome, now);
         self.atomically(|| {
             if may_retry && run.attempt_number < run.definition.retry_attempts {
@@ -200,8 +221,8 @@ impl Store {
             self.update(&run)
         })?;
         // What cannot be pruned now will be after the next run.
- _ = self.prune(&run.definition);
- Ok(())
+        _ = self.prune(&run.definition);
+        Ok(())
     }
 
     fn prune(&self, Definition { id, keep_runs, .. }: &Definition) -> Result<()> {
@@ -221,12 +242,23 @@ impl Store {
 
     /// For whoever holds the service's lock, and so knows that nothing runs.
     pub(crate) fn mark_interrupted(&self, now: Time) -> Result<()> {
-        self.atomically(|| self.end_all(self.records("SELECT record FROM runs WHERE status = 'running'", [])?, "the service ended during it", now))
+        self.atomically(|| {
+            self.end_all(
+                self.records("SELECT record FROM runs WHERE status = 'running'", [])?,
+                "the service ended during it",
+                now,
+            )
+        })
     }
 
     /// Ends the queued runs that nobody has asked for by hand.
     pub(crate) fn withdraw_scheduled(&self, id: &str, now: Time) -> Result<()> {
-        let queued = self.records::<Run>("SELECT record FROM runs WHERE status = 'queued' AND automation = ?", [id])?;
-        self.end_all(queued.into_iter().filter(|run| run.slot.is_some() || run.attempt_number > 0), "the automation was disabled before it began", now)
+        let queued =
+            self.records::<Run>("SELECT record FROM runs WHERE status = 'queued' AND automation = ?", [id])?;
+        self.end_all(
+            queued.into_iter().filter(|run| run.slot.is_some() || run.attempt_number > 0),
+            "the automation was disabled before it began",
+            now,
+        )
     }
 }

@@ -38,7 +38,9 @@ fn zone(name: &str) -> Result<TimeZone, Fault> {
     TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
         let names: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
         let hint = nearest(name, names.iter().map(String::as_str))
-            .map_or("give an IANA name, such as Europe/Berlin".to_owned(), |near| format!("did you mean {near}?"));
+            .map_or("give an IANA name, such as Europe/Berlin".to_owned(), |near| {
+                format!("did you mean {near}?")
+            });
         Fault { key: "timezone", cause: format!("is {}, which is no time zone", quote_short(name)), hint }
     })
 }
@@ -46,21 +48,34 @@ fn zone(name: &str) -> Result<TimeZone, Fault> {
 impl Schedule {
     pub fn of(table: &Map<String, Value>) -> Result<Self, Fault> {
         let fault = |key: &'static str, wanted: &str| {
-            let given = table.get(key).map(|value| firn_core::text::shorten(&value.to_string(), 120).into_owned());
-            Fault { key, cause: format!("is {}", given.unwrap_or("missing".into())), hint: format!("give {wanted}") }
+            let given =
+                table.get(key).map(|value| firn_core::text::shorten(&value.to_string(), 120).into_owned());
+            Fault {
+                key,
+                cause: format!("is {}", given.unwrap_or("missing".into())),
+                hint: format!("give {wanted}"),
+            }
         };
-        let text = |key, default, wanted| table.get(key).map_or(default, Value::as_str).map(str::trim).ok_or_else(|| fault(key, wanted));
+        let text = |key, default, wanted| {
+            table.get(key).map_or(default, Value::as_str).map(str::trim).ok_or_else(|| fault(key, wanted))
+        };
         let number = |key, range: std::ops::RangeInclusive<i64>| {
             let whole = table.get(key).and_then(Value::as_f64).filter(|number| number.fract() == 0.0);
             let wanted = format!("a whole number from {} to {}", range.start(), range.end());
-            whole.map(|number| number as i64).filter(|number| range.contains(number)).ok_or_else(|| fault(key, &wanted))
+            whole
+                .map(|number| number as i64)
+                .filter(|number| range.contains(number))
+                .ok_or_else(|| fault(key, &wanted))
         };
         let zone = zone(text("timezone", Some("UTC"), "an IANA name")?)?;
-        let time_of_day = || Ok::<_, Fault>(format!("{} {}", number("minute", 0..=59)?, number("hour", 0..=23)?));
+        let time_of_day =
+            || Ok::<_, Fault>(format!("{} {}", number("minute", 0..=59)?, number("hour", 0..=23)?));
         let modes = "manual, interval, daily, weekly or cron";
         let pattern = match text("mode", Some("manual"), modes)?.to_lowercase().as_str() {
             "manual" => return Ok(Self::Manual),
-            "interval" => return Ok(Self::Interval { seconds: number("interval_seconds", 1..=LONGEST_INTERVAL)? }),
+            "interval" => {
+                return Ok(Self::Interval { seconds: number("interval_seconds", 1..=LONGEST_INTERVAL)? });
+            }
             "daily" => format!("{} * * *", time_of_day()?),
             "weekly" => {
                 let name = text("weekday", None, "monday to sunday")?;
@@ -71,10 +86,12 @@ impl Schedule {
             _ => return Err(fault("mode", modes)),
         };
         let unusable = |cause: &str| {
-            let Fault { key, cause: given, hint } = fault("cron", "minute, hour, day, month and weekday, such as \"0 9 * * 1-5\"");
+            let Fault { key, cause: given, hint } =
+                fault("cron", "minute, hour, day, month and weekday, such as \"0 9 * * 1-5\"");
             Fault { key, cause: format!("{given}: {cause}"), hint }
         };
-        let parser = CronParser::builder().year(Year::Disallowed).fixed_time_rule(FixedTimeRule::NoWildcard).build();
+        let parser =
+            CronParser::builder().year(Year::Disallowed).fixed_time_rule(FixedTimeRule::NoWildcard).build();
         let cron = parser.parse(&pattern).map_err(|cause| unusable(&cause.to_string()))?.into();
         let schedule = Self::Calendar { cron, zone };
         schedule.next(Time(0), None).ok_or_else(|| unusable("no day fits it")).map(|_| schedule)
@@ -89,7 +106,8 @@ impl Schedule {
                 fired.map(after).filter(|next| *next > now).or(Some(after(now)))
             }
             Self::Calendar { cron, zone } => {
-                let start = Timestamp::from_second(now.0.div_euclid(1000)).ok()?.to_zoned_datetime(zone.clone());
+                let start =
+                    Timestamp::from_second(now.0.div_euclid(1000)).ok()?.to_zoned_datetime(zone.clone());
                 Some(Time(cron.find_next_occurrence(&start, false).ok()?.timestamp().as_millisecond()))
             }
         }
@@ -119,14 +137,21 @@ mod tests {
         assert_eq!(slots(daily(2), "2027-10-30T12:00Z", 2), ["10-31T00:30", "11-01T01:30"]);
         let weekly = json!({"mode": "weekly", "weekday": "Sunday", "hour": 1, "minute": 30, "timezone": "America/New_York"});
         assert_eq!(slots(weekly, "2027-11-01T00:00Z", 2), ["11-07T05:30", "11-14T06:30"]);
-        let half_hour_shift = json!({"mode": "daily", "hour": 2, "minute": 15, "timezone": "Australia/Lord_Howe"});
-        assert_eq!(slots(half_hour_shift, "2027-10-01T00:00Z", 3), ["10-01T15:45", "10-02T15:30", "10-03T15:15"]);
+        let half_hour_shift =
+            json!({"mode": "daily", "hour": 2, "minute": 15, "timezone": "Australia/Lord_Howe"});
+        assert_eq!(
+            slots(half_hour_shift, "2027-10-01T00:00Z", 3),
+            ["10-01T15:45", "10-02T15:30", "10-03T15:15"]
+        );
     }
 
     #[test]
     fn a_repeating_pattern_keeps_its_pace_and_a_list_of_times_does_not_repeat() {
         let cron = |pattern| json!({"mode": "cron", "cron": pattern, "timezone": "Europe/Berlin"});
-        assert_eq!(slots(cron("*/30 * * * *"), "2027-10-31T00:10Z", 3), ["10-31T00:30", "10-31T01:00", "10-31T01:30"]);
+        assert_eq!(
+            slots(cron("*/30 * * * *"), "2027-10-31T00:10Z", 3),
+            ["10-31T00:30", "10-31T01:00", "10-31T01:30"]
+        );
         assert_eq!(slots(cron("30 2,14 * * *"), "2027-10-30T23:00Z", 2), ["10-31T00:30", "10-31T13:30"]);
         assert_eq!(slots(cron("0 9 * * 1-5"), "2027-01-01T09:00Z", 1), ["01-04T08:00"]);
         let hourly = json!({"mode": "interval", "interval_seconds": 3600, "timezone": "Europe/Berlin"});
@@ -145,7 +170,11 @@ mod tests {
             (json!({"mode": "cron", "cron": "0 9 * *"}), "cron"),
             (json!({"mode": "cron", "cron": "0 0 30 2 *"}), "cron"),
         ] {
-            assert_eq!(Schedule::of(table.as_object().unwrap()).err().map(|fault| fault.key), Some(key), "{table}");
+            assert_eq!(
+                Schedule::of(table.as_object().unwrap()).err().map(|fault| fault.key),
+                Some(key),
+                "{table}"
+            );
         }
     }
 

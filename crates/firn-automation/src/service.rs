@@ -22,7 +22,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(10);
 /// They are about one caller, and each automation has its own.
-const CALLER_VARIABLES: &[&str] = &["FIRN_AGENT", "X_AGENT_ID", "FIRN_PROFILE", "FIRN_PROXY", "FIRN_BROWSER", "FIRN_PYTHON", "FIRN_CALLER"];
+const CALLER_VARIABLES: &[&str] =
+    &["FIRN_AGENT", "X_AGENT_ID", "FIRN_PROFILE", "FIRN_PROXY", "FIRN_BROWSER", "FIRN_PYTHON", "FIRN_CALLER"];
 
 fn unavailable(home: &Home, cause: impl std::fmt::Display) -> Error {
     let hint = format!("see {}", home.automation_service("log").display());
@@ -66,14 +67,20 @@ pub fn ensure(home: &Home, build: &str) -> Result<Value> {
     files::private_dir(home.root()).map_err(failed)?;
     let _one_starter = Lock::wait_for(&home.automation_service("starting")).map_err(failed)?;
     match status(home) {
-        Some(running) if running["build"] == build || Store::open(home)?.count("running")? > 0 => return Ok(running),
+        Some(running) if running["build"] == build || Store::open(home)?.count("running")? > 0 => {
+            return Ok(running);
+        }
         _ => stop(home)?,
     };
     let mut command = Command::new(firn_os::process::own_program().map_err(failed)?);
     command.args(["automation", "serve"]).env("FIRN_HOME", home.root()).current_dir("/");
     CALLER_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(files::append_private(&home.automation_service("log")).map_err(failed)?);
-    let mut service = firn_os::process::detach(firn_os::tree::leave_tree(&mut command)).spawn().map_err(failed)?;
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(files::append_private(&home.automation_service("log")).map_err(failed)?);
+    let mut service =
+        firn_os::process::detach(firn_os::tree::leave_tree(&mut command)).spawn().map_err(failed)?;
     _ = service.stdout.take().map(|output| BufReader::new(output).read_line(&mut String::new()));
     std::thread::spawn(move || service.wait());
     status(home).ok_or_else(|| unavailable(home, "ended as it started"))
@@ -86,7 +93,9 @@ fn take_lock(home: &Home) -> Result<Option<Lock>> {
         match Lock::try_take(&home.automation_service("lock")).map_err(|cause| unavailable(home, cause))? {
             Some(lock) => return Ok(Some(lock)),
             None if status(home).is_some() => return Ok(None),
-            None if Instant::now() > deadline => return Err(unavailable(home, "holds its lock but does not answer")),
+            None if Instant::now() > deadline => {
+                return Err(unavailable(home, "holds its lock but does not answer"));
+            }
             None => std::thread::sleep(POLL),
         }
     }
@@ -102,7 +111,8 @@ pub fn serve(home: &Home, build: &str, console: &(dyn Fn(u16) -> Result<String> 
     store.mark_interrupted(Time::now())?;
     let stopping = &*firn_os::system::catch_interrupts().map_err(Error::internal)?;
     _ = std::fs::remove_file(&path);
-    let listener = socket::listen(&path).map_err(|cause| unavailable(home, format!("cannot listen: {cause}")))?;
+    let listener =
+        socket::listen(&path).map_err(|cause| unavailable(home, format!("cannot listen: {cause}")))?;
     _ = writeln!(std::io::stdout(), "the service runs");
     let about = json!({"pid": std::process::id(), "build": build, "started_at": Time::now()});
     let ((wake_clock, clock_woken), (wake_worker, worker_woken)) = (mpsc::channel(), mpsc::channel());
@@ -110,7 +120,8 @@ pub fn serve(home: &Home, build: &str, console: &(dyn Fn(u16) -> Result<String> 
     std::thread::scope(|scope| {
         scope.spawn(move || work(&worker_store, &worker_woken, &finished, stopping));
         scope.spawn(|| {
-            for mut stream in listener.incoming().take_while(|_| !stopping.load(Ordering::Relaxed)).flatten() {
+            for mut stream in listener.incoming().take_while(|_| !stopping.load(Ordering::Relaxed)).flatten()
+            {
                 let mut line = String::new();
                 _ = stream.set_read_timeout(Some(LONGEST_WAIT * 10));
                 _ = BufReader::new((&stream).take(100)).read_line(&mut line);
@@ -148,7 +159,9 @@ fn work(store: &Store, woken: &Receiver<()>, finished: &Sender<()>, stopping: &A
         let Ok(Some(run)) = store.claim(Time::now()).inspect_err(complain) else { continue };
         let outcome = Attempt { store, run: &run, stopping }.carry_out();
         // A run that stayed marked as running would hold its automation up for ever.
-        while store.finish(run.clone(), outcome.clone(), Time::now()).inspect_err(complain).is_err() && !stopping.load(Ordering::Relaxed) {
+        while store.finish(run.clone(), outcome.clone(), Time::now()).inspect_err(complain).is_err()
+            && !stopping.load(Ordering::Relaxed)
+        {
             std::thread::sleep(LONGEST_WAIT * 10);
         }
         _ = finished.send(());

@@ -41,7 +41,12 @@ impl Time {
 
 impl fmt::Display for Time {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:.*}", out.precision().unwrap_or(3), jiff::Timestamp::from_millisecond(self.0).unwrap_or_default())
+        write!(
+            out,
+            "{:.*}",
+            out.precision().unwrap_or(3),
+            jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
+        )
     }
 }
 
@@ -75,7 +80,9 @@ pub(crate) struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
-        serde_json::to_string(&self.0).map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?.to_sql(place)
+        serde_json::to_string(&self.0)
+            .map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?
+            .to_sql(place)
     }
 }
 
@@ -92,7 +99,11 @@ pub struct Store {
 
 fn unusable(home: &Home, cause: impl fmt::Display) -> Error {
     let message = format!("cannot use {}: {cause}", home.automation_database().display());
-    Error::new(Code::FileUnusable, message, "check its permissions and the free space, or restore it from a backup")
+    Error::new(
+        Code::FileUnusable,
+        message,
+        "check its permissions and the free space, or restore it from a backup",
+    )
 }
 
 impl Store {
@@ -114,7 +125,9 @@ impl Store {
         let _alone = Lock::wait_for(&path.with_extension("lock")).map_err(|cause| unusable(home, cause))?;
         let opening = Connection::open(&path).and_then(|connection| {
             connection.busy_timeout(BUSY_LIMIT)?;
-            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+            connection.execute_batch(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+            )?;
             Ok(connection)
         });
         let store = Self { home: home.clone(), connection: opening.map_err(|cause| unusable(home, cause))? };
@@ -128,13 +141,16 @@ impl Store {
         }
         migrations.iter().zip(1..).skip(version).try_for_each(|(migration, version)| {
             let script = format!("{migration}; PRAGMA user_version = {version}");
-            self.atomically(|| self.connection.execute_batch(&script).map_err(|cause| unusable(&self.home, cause)))
+            self.atomically(|| {
+                self.connection.execute_batch(&script).map_err(|cause| unusable(&self.home, cause))
+            })
         })
     }
 
     pub(crate) fn atomically<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
         let failed = |cause| unusable(&self.home, cause);
-        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate).map_err(failed)?;
+        let transaction =
+            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate).map_err(failed)?;
         let outcome = change()?;
         transaction.commit().map(|()| outcome).map_err(failed)
     }
@@ -143,8 +159,16 @@ impl Store {
         self.connection.execute(statement, values).map_err(|cause| unusable(&self.home, cause))
     }
 
-    pub(crate) fn rows<T>(&self, query: &str, values: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        let rows = self.connection.prepare(query).and_then(|mut statement| statement.query_map(values, read)?.collect());
+    pub(crate) fn rows<T>(
+        &self,
+        query: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let rows = self
+            .connection
+            .prepare(query)
+            .and_then(|mut statement| statement.query_map(values, read)?.collect());
         rows.map_err(|cause| unusable(&self.home, cause))
     }
 

@@ -36,14 +36,20 @@ fn unit_word(text: &str) -> String {
 impl UserService {
     /// `user` is the user's home folder. Each `FIRN_HOME` has a service of its own.
     pub fn of(manager: &str, program: &str, home: &Home, user: &Path, config: &Path) -> Self {
-        let (root, log) = (home.root().to_string_lossy(), xml(&home.automation_service("log").to_string_lossy()));
-        let name = format!("firn-automations-{}", crate::runs::hex(&digest(&SHA256, root.as_bytes()).as_ref()[..4]));
+        let (root, log) =
+            (home.root().to_string_lossy(), xml(&home.automation_service("log").to_string_lossy()));
+        let name =
+            format!("firn-automations-{}", crate::runs::hex(&digest(&SHA256, root.as_bytes()).as_ref()[..4]));
         let words = [program, "automation", "serve", "--home", &root];
         let command = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
         match manager {
             "launchd" => {
-                let (path, domain) = (user.join(format!("Library/LaunchAgents/{name}.plist")), format!("gui/{}", firn_os::system::user_id()));
-                let arguments: String = words.iter().map(|word| format!("<string>{}</string>", xml(word))).collect();
+                let (path, domain) = (
+                    user.join(format!("Library/LaunchAgents/{name}.plist")),
+                    format!("gui/{}", firn_os::system::user_id()),
+                );
+                let arguments: String =
+                    words.iter().map(|word| format!("<string>{}</string>", xml(word))).collect();
                 let content = format!(
                     r#"<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0"><dict>
@@ -56,11 +62,19 @@ impl UserService {
 "#
                 );
                 let install = vec![command(&["launchctl", "bootstrap", &domain, &path.to_string_lossy()])];
-                Self { path, content: content.into(), install, uninstall: command(&["launchctl", "bootout", &format!("{domain}/{name}")]) }
+                Self {
+                    path,
+                    content: content.into(),
+                    install,
+                    uninstall: command(&["launchctl", "bootout", &format!("{domain}/{name}")]),
+                }
             }
             "task-scheduler" => {
                 let path = home.automation_service("xml");
-                let account = xml(&["USERNAME", "USER"].iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default());
+                let account = xml(&["USERNAME", "USER"]
+                    .iter()
+                    .find_map(|name| std::env::var(name).ok())
+                    .unwrap_or_default());
                 let (program, root) = (xml(program), xml(root.trim_end_matches('\\')));
                 let content = format!(
                     r#"<?xml version="1.0" encoding="UTF-16"?>
@@ -78,7 +92,18 @@ impl UserService {
                 );
                 Self {
                     content: format!("\u{feff}{content}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-                    install: vec![command(&["schtasks", "/Create", "/F", "/TN", &name, "/XML", &path.to_string_lossy()]), command(&["schtasks", "/Run", "/TN", &name])],
+                    install: vec![
+                        command(&[
+                            "schtasks",
+                            "/Create",
+                            "/F",
+                            "/TN",
+                            &name,
+                            "/XML",
+                            &path.to_string_lossy(),
+                        ]),
+                        command(&["schtasks", "/Run", "/TN", &name]),
+                    ],
                     uninstall: command(&["schtasks", "/Delete", "/F", "/TN", &name]),
                     path,
                 }
@@ -94,7 +119,10 @@ impl UserService {
                 Self {
                     path: config.join("systemd/user").join(&unit),
                     content: content.into(),
-                    install: vec![command(&["systemctl", "--user", "daemon-reload"]), command(&["systemctl", "--user", "enable", "--now", &unit])],
+                    install: vec![
+                        command(&["systemctl", "--user", "daemon-reload"]),
+                        command(&["systemctl", "--user", "enable", "--now", &unit]),
+                    ],
                     uninstall: command(&["systemctl", "--user", "disable", "--now", &unit]),
                 }
             }

@@ -5,10 +5,17 @@ use serde_json::json;
 
 /// Its `error_code` and its exit status.
 pub fn codes(error: &Error) -> (&str, u8) {
-    let own = error.details.as_deref().and_then(|details| Some((details["error_code"].as_str()?, details["exit_code"].as_u64()? as u8)));
+    let own = error
+        .details
+        .as_deref()
+        .and_then(|details| Some((details["error_code"].as_str()?, details["exit_code"].as_u64()? as u8)));
     own.unwrap_or(match error.code {
         Code::InternalError | Code::TaskFailed => ("INTERNAL_ERROR", 1),
-        Code::InvalidInput | Code::ConfigInvalid | Code::FileExists | Code::FileNotFound | Code::UrlRefused => ("INVALID_INPUT", 2),
+        Code::InvalidInput
+        | Code::ConfigInvalid
+        | Code::FileExists
+        | Code::FileNotFound
+        | Code::UrlRefused => ("INVALID_INPUT", 2),
         Code::EmptyContent => ("EMPTY_CONTENT", 66),
         Code::BrowserNotFound | Code::LaunchFailed | Code::NoDisplay => ("BROWSER_UNAVAILABLE", 69),
         Code::ProfileBusy | Code::ProfileIncompatible => ("PROFILE_UNAVAILABLE", 73),

@@ -23,8 +23,8 @@ pub trait Engine {
     /// The command's data. Without `tab` it is for the current one.
     fn call(&self, call: Call, tab: Option<&str>) -> impl Future<Output = Result<Value>>;
 
- /// Where files go that nobody has named.
- fn artifacts(&self) -> std::path::PathBuf;
+    /// Where files go that nobody has named.
+    fn artifacts(&self) -> std::path::PathBuf;
 }
 
 /// What browser-cli remembers of each of an agent's tabs.
@@ -40,7 +40,18 @@ struct TabMemory {
 }
 
 /// Returns browser-cli's `data`. An error has browser-cli's codes in its details.
-pub async fn perform(engine: &impl Engine, memory: &Memory, caller: &Caller, action: &str, args: Value) -> Result<Value> {
-    let performing = async { visit::Visit::begin(engine, memory, caller, action, syntax::complete(action, args)?).await?.perform().await };
+pub async fn perform(
+    engine: &impl Engine,
+    memory: &Memory,
+    caller: &Caller,
+    action: &str,
+    args: Value,
+) -> Result<Value> {
+    let performing = async {
+        visit::Visit::begin(engine, memory, caller, action, syntax::complete(action, args)?)
+            .await?
+            .perform()
+            .await
+    };
     performing.await.map_err(errors::with_codes)
 }

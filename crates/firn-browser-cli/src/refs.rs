@@ -49,9 +49,14 @@ impl<E: Engine> Visit<'_, E> {
             return Ok(Referent { target: locator.to_string(), by_name: None });
         }
         self.remembered(|memory| match &memory.refs {
-            None => Err(Error::new(Code::NoSnapshotContext, "this tab has no snapshot to take refs from", hint)),
+            None => {
+                Err(Error::new(Code::NoSnapshotContext, "this tab has no snapshot to take refs from", hint))
+            }
             _ if reference.len() != 8 || !reference.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-                Err(Error::invalid(format!("{} is not a ref", quote_short(text(given))), "give the 8 hex digits that a snapshot shows"))
+                Err(Error::invalid(
+                    format!("{} is not a ref", quote_short(text(given))),
+                    "give the 8 hex digits that a snapshot shows",
+                ))
             }
             Some(refs) => refs.get(&reference).cloned().ok_or_else(|| {
                 Error::new(Code::RefNotFound, format!("the latest snapshot has no ref {reference}"), hint)
@@ -63,13 +68,17 @@ impl<E: Engine> Visit<'_, E> {
     pub async fn target(&self, given: &Value) -> Result<String> {
         let Referent { target, by_name } = self.referent(given)?;
         let Some(locator) = by_name else { return Ok(target) };
-        let exists = async |target: &str, seconds: f64| self.call_within(&seconds.into(), "text", serde_json::json!({"target": target})).await;
+        let exists = async |target: &str, seconds: f64| {
+            self.call_within(&seconds.into(), "text", serde_json::json!({"target": target})).await
+        };
         match exists(&target, 0.05).await {
-            Err(error) if matches!(error.code, Code::StaleSnapshot | Code::AmbiguousRef) => match exists(&locator, 0.5).await {
-                Ok(_) => Ok(locator),
-                Err(other) if other.code == Code::AmbiguousRef => Err(other),
-                Err(_) => Ok(target),
-            },
+            Err(error) if matches!(error.code, Code::StaleSnapshot | Code::AmbiguousRef) => {
+                match exists(&locator, 0.5).await {
+                    Ok(_) => Ok(locator),
+                    Err(other) if other.code == Code::AmbiguousRef => Err(other),
+                    Err(_) => Ok(target),
+                }
+            }
             _ => Ok(target),
         }
     }

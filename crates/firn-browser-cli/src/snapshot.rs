@@ -50,7 +50,8 @@ fn nodes(lines: &str) -> Vec<Node<'_>> {
         let role = if line.role == "clickable" { "generic" } else { line.role };
         *frame_counts.entry(frames.clone()).or_default() += usize::from(role == "iframe");
         let count = counts.entry((role, line.name.clone(), frames.clone())).or_insert(0);
-        let has_ref = role != "text" && (!line.name.is_empty() || is_among(INTERACTIVE, line.role) || is_among(STRUCTURAL, role));
+        let has_ref = role != "text"
+            && (!line.name.is_empty() || is_among(INTERACTIVE, line.role) || is_among(STRUCTURAL, role));
         let reference = if has_ref { hash(role, &line.name, &frames, *count) } else { String::new() };
         open.push(nodes.len());
         nodes.push(Node { line, role, frames, parent, nth: *count, reference });
@@ -86,24 +87,37 @@ impl Snapshot {
     pub fn of(lines: &str, page: &str, only_interactive: bool) -> Self {
         let (nodes, page, mut snapshot) = (nodes(lines), Url::parse(page).ok(), Self::default());
         let mut twins = HashMap::<_, usize>::new();
-        nodes.iter().for_each(|node| *twins.entry((node.role, &node.line.name, &node.frames)).or_default() += 1);
+        nodes
+            .iter()
+            .for_each(|node| *twins.entry((node.role, &node.line.name, &node.frames)).or_default() += 1);
         for (at, node) in nodes.iter().enumerate() {
             let (line, is_interactive) = (&node.line, is_among(INTERACTIVE, node.line.role));
             if only_interactive && !is_interactive {
                 continue;
             }
-            let ancestors = || std::iter::successors(node.parent, |outer| nodes[*outer].parent).map(|outer| &nodes[outer]);
+            let ancestors = || {
+                std::iter::successors(node.parent, |outer| nodes[*outer].parent).map(|outer| &nodes[outer])
+            };
             let indent = if only_interactive { String::new() } else { "  ".repeat(ancestors().count()) };
-            let (url, value) = (node.url(page.as_ref()), line.state("value").filter(|value| !value.is_empty()));
-            let has_children = url.is_some() || (!only_interactive && nodes.get(at + 1).is_some_and(|next| next.parent == Some(at)));
-            let ending = if has_children { ":".into() } else { value.map_or(String::new(), |value| format!(": {}", inert_line(value))) };
+            let (url, value) =
+                (node.url(page.as_ref()), line.state("value").filter(|value| !value.is_empty()));
+            let has_children = url.is_some()
+                || (!only_interactive && nodes.get(at + 1).is_some_and(|next| next.parent == Some(at)));
+            let ending = if has_children {
+                ":".into()
+            } else {
+                value.map_or(String::new(), |value| format!(": {}", inert_line(value)))
+            };
             _ = writeln!(snapshot.tree, "{indent}- {}{ending}", node.heading());
             url.iter().for_each(|url| _ = writeln!(snapshot.tree, "{indent}  - /url: {url}"));
             if node.reference.is_empty() {
                 continue;
             }
             let is_alone = twins[&(node.role, &line.name, &node.frames)] == 1;
-            let (name, by_name) = (Some(&line.name).filter(|name| !name.is_empty()), by_name(line.role, &line.name).filter(|_| is_alone));
+            let (name, by_name) = (
+                Some(&line.name).filter(|name| !name.is_empty()),
+                by_name(line.role, &line.name).filter(|_| is_alone),
+            );
             snapshot.summary.push(json!({
                 "ref": node.reference, "role": node.role, "name": name, "nth": (!is_alone).then_some(node.nth),
                 "text_content": value.or(name.map(String::as_str)), "tag": null, "interactive": is_interactive,
@@ -127,7 +141,8 @@ mod tests {
     fn each_frame_counts_its_own_twins() {
         let lines = "iframe @e1\n button \"Go\" @e2\niframe @e3\n iframe @e4\n  button \"Go\" @e5\n button \"Go\" @e6\nbutton \"Go\" @e7";
         let snapshot = Snapshot::of(lines, "", true);
-        let places: Vec<_> = snapshot.summary.iter().map(|one| json!([one["frame_path"], one["nth"]])).collect();
+        let places: Vec<_> =
+            snapshot.summary.iter().map(|one| json!([one["frame_path"], one["nth"]])).collect();
         assert_eq!(json!(places), json!([[[0], null], [[1, 0], null], [[1], null], [[], null]]));
         assert_eq!(snapshot.refs["800784ed"].target, "@e7");
     }

@@ -78,7 +78,8 @@ pub const ACTIONS: &[(&str, &str)] = &[
     ("video-stop", "path?"),
     ("read", "url --snapshot --scroll-bottom"),
 ];
-const FILTERS: &str = "--url-contains$ --url-regex$ --method$ --status# --resource-type$ --mime-contains$ --include-static";
+const FILTERS: &str =
+    "--url-contains$ --url-regex$ --method$ --status# --resource-type$ --mime-contains$ --include-static";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -100,7 +101,8 @@ pub struct Argument {
 impl Argument {
     fn of(word: &'static str) -> Self {
         let (word, other_name) = word.split_once('>').map_or((word, None), |(word, name)| (word, Some(name)));
-        let (word, default) = word.split_once('=').map_or((word, None), |(word, default)| (word, Some(default)));
+        let (word, default) =
+            word.split_once('=').map_or((word, None), |(word, default)| (word, Some(default)));
         let bare = word.trim_end_matches(['#', '$', '@', '?']);
         let flag = bare.strip_prefix("--");
         let kind = match word[bare.len()..].chars().next() {
@@ -110,37 +112,74 @@ impl Argument {
             _ => Kind::Text,
         };
         let name = other_name.or(flag).unwrap_or(bare).replace('-', "_");
-        Self { name, flag, kind, default, is_required: kind == Kind::Json || (flag.is_none() && !word.ends_with('?')) }
+        Self {
+            name,
+            flag,
+            kind,
+            default,
+            is_required: kind == Kind::Json || (flag.is_none() && !word.ends_with('?')),
+        }
     }
 
     /// Tasks pass on their inputs, which are text, and numbers where text is meant.
     fn read(&self, given: Value) -> Result<Value> {
-        let parsed = || given.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok()).unwrap_or(given.clone());
-        let whole = |number: f64| if number.fract() == 0.0 && number.abs() < 1e15 { Value::from(number as i64) } else { number.into() };
+        let parsed = || {
+            given.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok()).unwrap_or(given.clone())
+        };
+        let whole = |number: f64| {
+            if number.fract() == 0.0 && number.abs() < 1e15 {
+                Value::from(number as i64)
+            } else {
+                number.into()
+            }
+        };
         let (value, wanted) = match self.kind {
             Kind::Text if given.is_number() => (Some(given.to_string().into()), ""),
             Kind::Text => (Some(given.clone()).filter(Value::is_string), "text"),
-            Kind::Number => (given.as_f64().or(given.as_str().and_then(|text| text.trim().parse().ok())).map(whole).filter(Value::is_number), "a number"),
+            Kind::Number => (
+                given
+                    .as_f64()
+                    .or(given.as_str().and_then(|text| text.trim().parse().ok()))
+                    .map(whole)
+                    .filter(Value::is_number),
+                "a number",
+            ),
             Kind::Json => (Some(parsed()).filter(Value::is_array), "a JSON array"),
             Kind::Switch => (Some(parsed()).filter(Value::is_boolean), "true or false"),
         };
-        value.ok_or_else(|| Error::invalid(format!("{} is not {wanted}", self.name), "see browser-cli --help"))
+        value
+            .ok_or_else(|| Error::invalid(format!("{} is not {wanted}", self.name), "see browser-cli --help"))
     }
 }
 
 pub fn arguments(action: &str) -> Option<Vec<Argument>> {
     let (_, words) = ACTIONS.iter().find(|(name, _)| *name == action)?;
-    Some(words.split_whitespace().flat_map(|word| if word == "FILTERS" { FILTERS } else { word }.split(' ')).map(Argument::of).collect())
+    Some(
+        words
+            .split_whitespace()
+            .flat_map(|word| if word == "FILTERS" { FILTERS } else { word }.split(' '))
+            .map(Argument::of)
+            .collect(),
+    )
 }
 
 /// With each argument of its right type, and the defaults filled in. As in browser-cli, others are ignored.
 pub(crate) fn complete(action: &str, args: Value) -> Result<Value> {
-    let unknown = || Error::invalid(format!("there is no action {}", quote_short(action)), "see browser-cli --help");
+    let unknown =
+        || Error::invalid(format!("there is no action {}", quote_short(action)), "see browser-cli --help");
     let mut args = Value::Object(if let Value::Object(args) = args { args } else { Default::default() });
     for argument in arguments(action).ok_or_else(unknown)? {
-        args[&argument.name] = match Some(args[&argument.name].take()).filter(|given| !given.is_null()).or(argument.default.map(Value::from)) {
+        args[&argument.name] = match Some(args[&argument.name].take())
+            .filter(|given| !given.is_null())
+            .or(argument.default.map(Value::from))
+        {
             Some(given) => argument.read(given)?,
-            None if argument.is_required => return Err(Error::invalid(format!("{action} needs {}", argument.name), "see browser-cli --help")),
+            None if argument.is_required => {
+                return Err(Error::invalid(
+                    format!("{action} needs {}", argument.name),
+                    "see browser-cli --help",
+                ));
+            }
             None if argument.kind == Kind::Switch && argument.name != "reveal" => false.into(),
             None => Value::Null,
         };

@@ -26,7 +26,9 @@ pub(crate) fn page_id(tab: &str) -> String {
 }
 
 pub(crate) fn tab_id(page_id: &str) -> String {
-    page_id.strip_prefix("page_").map_or(page_id.to_owned(), |number| format!("t{}", number.trim_start_matches('0')))
+    page_id
+        .strip_prefix("page_")
+        .map_or(page_id.to_owned(), |number| format!("t{}", number.trim_start_matches('0')))
 }
 
 pub(crate) fn text(value: &Value) -> &str {
@@ -52,7 +54,13 @@ pub(crate) fn page(listed: &Value) -> Value {
 }
 
 impl<'a, E: Engine> Visit<'a, E> {
-    pub async fn begin(engine: &'a E, memory: &'a Memory, caller: &'a Caller, action: &'a str, args: Value) -> Result<Self> {
+    pub async fn begin(
+        engine: &'a E,
+        memory: &'a Memory,
+        caller: &'a Caller,
+        action: &'a str,
+        args: Value,
+    ) -> Result<Self> {
         let mut visit = Self { engine, memory, caller, action, args, tabs: Vec::new(), tab: String::new() };
         visit.tabs = items(&visit.call("tabs", json!({})).await?["tabs"]).to_vec();
         memory.0.borrow_mut().retain(|tab, _| visit.tabs.iter().any(|listed| listed["page_id"] == **tab));
@@ -64,7 +72,11 @@ impl<'a, E: Engine> Visit<'a, E> {
         visit.tab = text(&active["page_id"]).to_owned();
         if active["busy"] == true {
             let message = format!("{} is busy with another command", page_id(&visit.tab));
-            return Err(Error::new(Code::AgentActiveTabBusy, message, "wait for that one, or work under another X_AGENT_ID"));
+            return Err(Error::new(
+                Code::AgentActiveTabBusy,
+                message,
+                "wait for that one, or work under another X_AGENT_ID",
+            ));
         }
         // browser-cli leaves no dialog open.
         if active["dialog"] == true {
@@ -79,7 +91,10 @@ impl<'a, E: Engine> Visit<'a, E> {
 
     pub async fn call_within(&self, seconds: &Value, command: &str, mut args: Value) -> Result<Value> {
         args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
-        let call = Call { timeout_ms: seconds.as_f64().map(|seconds| (seconds * 1000.0) as u64), ..Call::new(command, args) };
+        let call = Call {
+            timeout_ms: seconds.as_f64().map(|seconds| (seconds * 1000.0) as u64),
+            ..Call::new(command, args)
+        };
         self.engine.call(call, Some(self.tab.as_str()).filter(|tab| !tab.is_empty())).await
     }
 

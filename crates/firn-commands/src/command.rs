@@ -138,7 +138,7 @@ pub struct Prepared {
     /// The arguments that say where it acts, without what it enters, which may be a password.
     pub shown_args: Value,
     /// All of them, for the journal.
- pub args: Value,
+    pub args: Value,
     command: Box<dyn Runnable>,
 }
 
@@ -170,7 +170,13 @@ pub(crate) const fn entry<C: Command>() -> Entry {
         let shown_args = shown.collect();
         let command: C = C::deserialize(&args).map_err(|cause| bad_arguments(C::SPEC.name, &cause))?;
         command.check(caller)?;
-        Ok(Prepared { spec: C::SPEC, timeout: command.timeout(), shown_args, args, command: Box::new(command) })
+        Ok(Prepared {
+            spec: C::SPEC,
+            timeout: command.timeout(),
+            shown_args,
+            args,
+            command: Box::new(command),
+        })
     }
     Entry { spec: C::SPEC, parse: parse::<C> }
 }

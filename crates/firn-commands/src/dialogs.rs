@@ -59,7 +59,10 @@ impl Command for DialogSetup {
         let answer = DialogAnswer { accept: self.action == Choice::Accept, text: self.text };
         let (text, standing) = match self.once {
             true => (format!("the next dialog will be {}", answer.verb()), &context.tabs.next_dialog_answer),
-            false => (format!("dialogs will be {} until dialog-remove", answer.verb()), &context.tabs.dialog_answer),
+            false => (
+                format!("dialogs will be {} until dialog-remove", answer.verb()),
+                &context.tabs.dialog_answer,
+            ),
         };
         standing.replace(Some(answer));
         Ok(Said { text, data: json!({"configured": true}) })

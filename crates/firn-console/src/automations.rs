@@ -26,8 +26,14 @@ pub(crate) fn answer(home: &Home, call: &str, args: &Value) -> Result<Value> {
             return Ok(json!({"run": run.shown(), "log": log, "dropped_bytes": dropped, "result": result}));
         }
         "automation-enable" => json!(store.set_enabled(id, args["enabled"] == true, now)?),
-        "automation-edit" => json!(store.edit(id, serde_json::from_value(args["edit"].clone()).map_err(wrong)?, now)?),
-        "automation-rollback" => json!(store.roll_back(id, Some(serde_json::from_value(args["version"].clone()).map_err(wrong)?), now)?),
+        "automation-edit" => {
+            json!(store.edit(id, serde_json::from_value(args["edit"].clone()).map_err(wrong)?, now)?)
+        }
+        "automation-rollback" => json!(store.roll_back(
+            id,
+            Some(serde_json::from_value(args["version"].clone()).map_err(wrong)?),
+            now
+        )?),
         "automation-start" => store.queue(id, Default::default(), Trigger::Manual, now)?.shown(),
         "automation-retry" => {
             let former = store.run(id)?.definition;

@@ -34,7 +34,8 @@ fn hash(token: &str) -> Hash {
 }
 
 fn new_token() -> Result<String> {
-    let random = ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?;
+    let random =
+        ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?;
     Ok(BASE64_URL_SAFE_NO_PAD.encode(random.expose()))
 }
 
@@ -69,6 +70,10 @@ impl Gate {
 
     /// `None` without a login, and otherwise whether the CSRF token is that login's.
     pub fn admits(&self, login: &str, csrf: &str) -> Option<bool> {
-        self.tokens().logins.iter().find(|(known, _)| *known == hash(login)).map(|(_, known)| *known == hash(csrf))
+        self.tokens()
+            .logins
+            .iter()
+            .find(|(known, _)| *known == hash(login))
+            .map(|(_, known)| *known == hash(csrf))
     }
 }

@@ -30,8 +30,18 @@ const HEADERS: [(&str, &str); 5] = [
 macro_rules! assets {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../assets/", $name)))),*] };
 }
-const ASSETS: &[(&str, &str)] =
-    assets!("index.html", "style.css", "icon.svg", "main.js", "api.js", "elements.js", "automation-list.js", "automation.js", "automation-edit.js", "automation-run.js");
+const ASSETS: &[(&str, &str)] = assets!(
+    "index.html",
+    "style.css",
+    "icon.svg",
+    "main.js",
+    "api.js",
+    "elements.js",
+    "automation-list.js",
+    "automation.js",
+    "automation-edit.js",
+    "automation-run.js"
+);
 
 type Answer = Response<Full<Bytes>>;
 
@@ -39,7 +49,9 @@ fn response(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>
     let mut response = Response::new(Full::new(body.into()));
     *response.status_mut() = status;
     let headers = HEADERS.into_iter().chain([("content-type", media_type)]);
-    response.headers_mut().extend(headers.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))));
+    response.headers_mut().extend(
+        headers.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))),
+    );
     response
 }
 
@@ -48,7 +60,8 @@ fn refusal(status: StatusCode, error: &Error) -> Answer {
 }
 
 fn asset(path: &str) -> Option<Answer> {
-    let (name, content) = ASSETS.iter().find(|(name, _)| path == "/" || path.strip_prefix('/') == Some(name))?;
+    let (name, content) =
+        ASSETS.iter().find(|(name, _)| path == "/" || path.strip_prefix('/') == Some(name))?;
     let media_type = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
@@ -58,8 +71,13 @@ fn asset(path: &str) -> Option<Answer> {
     Some(response(StatusCode::OK, media_type, *content))
 }
 
-async fn answer(request: Request<Incoming>, gate: Arc<Gate>, home: Home) -> Result<Answer, (StatusCode, Error)> {
-    let refused = |status, cause: &str| (status, Error::invalid(cause, "open a new link from firn automation ui"));
+async fn answer(
+    request: Request<Incoming>,
+    gate: Arc<Gate>,
+    home: Home,
+) -> Result<Answer, (StatusCode, Error)> {
+    let refused =
+        |status, cause: &str| (status, Error::invalid(cause, "open a new link from firn automation ui"));
     let (head, body) = request.into_parts();
     let header = |name: &str| head.headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let is_own_origin = header("origin").map(|origin| origin.strip_prefix("http://") == Some(&gate.host));
@@ -69,7 +87,13 @@ async fn answer(request: Request<Incoming>, gate: Arc<Gate>, home: Home) -> Resu
     if let Some(asset) = asset(head.uri.path()).filter(|_| head.method == Method::GET) {
         return Ok(asset);
     }
-    let call = head.uri.path().strip_prefix("/api/").filter(|_| head.method == Method::POST).unwrap_or_default().to_owned();
+    let call = head
+        .uri
+        .path()
+        .strip_prefix("/api/")
+        .filter(|_| head.method == Method::POST)
+        .unwrap_or_default()
+        .to_owned();
     let login = header("authorization").and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
     match gate.admits(login, header("x-csrf-token").unwrap_or_default()) {
         _ if call == "login" => {}
@@ -79,11 +103,14 @@ async fn answer(request: Request<Incoming>, gate: Arc<Gate>, home: Home) -> Resu
     }
     let body = Limited::new(body, LARGEST_REQUEST).collect().await.ok();
     let args = body.and_then(|body| serde_json::from_slice::<Value>(&body.to_bytes()).ok());
-    let args = args.ok_or_else(|| refused(StatusCode::BAD_REQUEST, "the request is not JSON of at most 1 MB"))?;
+    let args =
+        args.ok_or_else(|| refused(StatusCode::BAD_REQUEST, "the request is not JSON of at most 1 MB"))?;
     let data = if call == "login" {
-        gate.log_in(args["token"].as_str().unwrap_or_default()).ok_or_else(|| refused(StatusCode::UNAUTHORIZED, "this link has been used, or is too old"))?
+        gate.log_in(args["token"].as_str().unwrap_or_default())
+            .ok_or_else(|| refused(StatusCode::UNAUTHORIZED, "this link has been used, or is too old"))?
     } else {
-        let outcome = tokio::task::spawn_blocking(move || crate::automations::answer(&home, &call, &args)).await;
+        let outcome =
+            tokio::task::spawn_blocking(move || crate::automations::answer(&home, &call, &args)).await;
         outcome.map_err(Error::internal).flatten().map_err(|error| (StatusCode::BAD_REQUEST, error))?
     };
     Ok(response(StatusCode::OK, "application/json", json!({"ok": true, "data": data}).to_string()))
@@ -101,7 +128,10 @@ pub(crate) fn serve(listener: std::net::TcpListener, gate: Arc<Gate>, home: Home
         runtime.block_on(async {
             loop {
                 match listener.accept().await {
-                    Ok((stream, _)) => drop(tokio::spawn(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service.clone()))),
+                    Ok((stream, _)) => drop(tokio::spawn(
+                        hyper::server::conn::http1::Builder::new()
+                            .serve_connection(TokioIo::new(stream), service.clone()),
+                    )),
                     // Out of descriptors, most likely. Those in use will close.
                     Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
                 }

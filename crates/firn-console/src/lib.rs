@@ -20,7 +20,13 @@ pub struct Console {
 impl Console {
     /// Port 0 is any.
     pub fn start(home: &Home, port: u16) -> Result<Self> {
-        let taken = |cause| Error::new(Code::PortInUse, format!("cannot listen on port {port}: {cause}"), "give another, or none");
+        let taken = |cause| {
+            Error::new(
+                Code::PortInUse,
+                format!("cannot listen on port {port}: {cause}"),
+                "give another, or none",
+            )
+        };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(taken)?;
         let gate = Arc::new(Gate::new(listener.local_addr().map_err(taken)?));
         http::serve(listener, gate.clone(), home.clone()).map_err(Error::internal)?;

@@ -24,9 +24,11 @@ impl<'a> Line<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let body = text.trim_start();
         let first_word = |text: &'a str| text.split_once(' ').unwrap_or((text, ""));
-        let (role, rest) = Some(first_word(body)).filter(|(role, _)| role.starts_with(char::is_alphabetic))?;
+        let (role, rest) =
+            Some(first_word(body)).filter(|(role, _)| role.starts_with(char::is_alphabetic))?;
         let (name, rest) = if rest.starts_with('"') { value_at(rest)? } else { (String::new(), rest) };
-        let (reference, mut rest) = if rest.trim_start().starts_with('@') { first_word(rest.trim_start()) } else { ("", rest) };
+        let (reference, mut rest) =
+            if rest.trim_start().starts_with('@') { first_word(rest.trim_start()) } else { ("", rest) };
         let mut states = Vec::new();
         while let Some(state) = rest.trim_start_matches([']', ' ']).strip_prefix('[') {
             let (key, after) = state.split_at(state.find(['=', ']'])?);
@@ -42,7 +44,10 @@ impl<'a> Line<'a> {
 
     /// Its value, which is empty for a state that has none.
     pub fn state(&self, name: &str) -> Option<&str> {
-        self.states.iter().find(|(key, _)| *key == name).map(|(_, value)| value.as_deref().unwrap_or_default())
+        self.states
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| value.as_deref().unwrap_or_default())
     }
 }
 

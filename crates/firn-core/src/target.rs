@@ -81,7 +81,7 @@ impl Locator {
         match self {
             Self::Within { outer, inner } => outer.require_known_roles().and(inner.require_known_roles()),
             Self::Having { locator, .. } => locator.require_known_roles(),
- Self::Role { value, .. } if !ROLES.split(' ').any(|role| role.eq_ignore_ascii_case(value)) => {
+            Self::Role { value, .. } if !ROLES.split(' ').any(|role| role.eq_ignore_ascii_case(value)) => {
                 let hint = nearest(value, ROLES.split(' '))
                     .map_or("use one that snapshot shows".to_owned(), |role| {
                         format!("did you mean {}?", quote(role))
@@ -260,31 +260,33 @@ mod tests {
     #[test]
     fn refuses_what_it_would_have_to_guess() {
         let several = r#"role=button[name="a"][pressed]"#;
-        for text in ["", "@", "@e", "@e+1", "#save", "xpath=//a", "text=", "has=Ada", "role=button[name=", several] {
+        for text in
+            ["", "@", "@e", "@e+1", "#save", "xpath=//a", "text=", "has=Ada", "role=button[name=", several]
+        {
             assert!(text.parse::<Target>().is_err(), "{text}");
         }
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+           #![proptest_config(crate::seeded())]
 
-        #[test]
-        fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
-            for locator in [
-                Locator::Text { value: value.clone() },
- Locator::Text { value: value.clone() }.having(value.clone()),
-                Locator::Role { value: "link".into(), name: Some(value.clone()) },
-                Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
-            ] {
-                prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
-            }
-        }
+           #[test]
+           fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
+               for locator in [
+                   Locator::Text { value: value.clone() },
+    Locator::Text { value: value.clone() }.having(value.clone()),
+                   Locator::Role { value: "link".into(), name: Some(value.clone()) },
+                   Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
+               ] {
+                   prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
+               }
+           }
 
-        #[test]
-        fn whatever_parses_prints_the_same_target(text in r#"(@e|role=|text=|css=)[a-z0-9"\[\]=é ]{0,14}"#) {
-            if let Ok(target) = text.parse::<Target>() {
-                prop_assert_eq!(target.to_string().parse(), Ok(target));
-            }
-        }
-    }
+           #[test]
+           fn whatever_parses_prints_the_same_target(text in r#"(@e|role=|text=|css=)[a-z0-9"\[\]=é ]{0,14}"#) {
+               if let Ok(target) = text.parse::<Target>() {
+                   prop_assert_eq!(target.to_string().parse(), Ok(target));
+               }
+           }
+       }
 }

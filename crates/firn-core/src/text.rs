@@ -77,7 +77,12 @@ pub fn shorten(text: &str, bytes: usize) -> Cow<'_, str> {
 /// Our formats begin with ASCII, which shows the byte order.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     let text = decode_exactly(bytes)?;
-    Some(text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}').replace("\r\n", "\n").replace('\r', "\n"))
+    Some(
+        text.trim_start_matches('\u{feff}')
+            .trim_end_matches('\u{1a}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n"),
+    )
 }
 
 /// With its byte order mark and line ends, for a file that is to be written back by [`encode_like`].

@@ -34,7 +34,13 @@ struct Line<'a>(&'a Daemon, &'a Caller);
 impl Engine for Line<'_> {
     async fn call(&self, call: Call, tab: Option<&str>) -> Result<Value> {
         let caller = Caller { tab: tab.map(str::to_owned), ..self.1.clone() };
-        Ok(Box::pin(crate::dispatch::run(self.0, Request { caller, call, json: true, ..Request::default() }, None)).await?.data)
+        Ok(Box::pin(crate::dispatch::run(
+            self.0,
+            Request { caller, call, json: true, ..Request::default() },
+            None,
+        ))
+        .await?
+        .data)
     }
 
     fn artifacts(&self) -> PathBuf {
@@ -43,19 +49,26 @@ impl Engine for Line<'_> {
 }
 
 fn advance(record: &RefCell<Value>, status: &str, message: &str) {
-    let (record, now) = (&mut *record.borrow_mut(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64());
+    let (record, now) =
+        (&mut *record.borrow_mut(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64());
     (record["status"], record["updated_at"]) = (status.into(), now.into());
     if record["created_at"].is_null() {
         record["created_at"] = now.into();
     }
-    record["events"].as_array_mut().into_iter().for_each(|events| events.push(json!({"at": now, "event": status, "message": message})));
+    record["events"]
+        .as_array_mut()
+        .into_iter()
+        .for_each(|events| events.push(json!({"at": now, "event": status, "message": message})));
 }
 
 impl BrowserCli {
     fn memory_of(&self, tabs: &Rc<TabSet>) -> Rc<Memory> {
         let memories = &mut *self.memories.borrow_mut();
         memories.retain(|(owner, _)| owner.strong_count() > 0);
-        let known = memories.iter().find(|(owner, _)| owner.as_ptr() == Rc::as_ptr(tabs)).map(|(_, memory)| memory.clone());
+        let known = memories
+            .iter()
+            .find(|(owner, _)| owner.as_ptr() == Rc::as_ptr(tabs))
+            .map(|(_, memory)| memory.clone());
         known.unwrap_or_else(|| memories.push_mut((Rc::downgrade(tabs), Rc::default())).1.clone())
     }
 
@@ -65,12 +78,14 @@ impl BrowserCli {
             return json!({"run_id": args["run_id"], "status": "not_found", "events": [], "cancel_requested": false});
         };
         let mut record = read.record.borrow().clone();
-        let events = record.as_object_mut().and_then(|record| record.shift_remove("events")).unwrap_or_default();
+        let events =
+            record.as_object_mut().and_then(|record| record.shift_remove("events")).unwrap_or_default();
         match action {
             "run-status" => record,
             "run-logs" => {
                 let events = events.as_array().map_or(&[][..], Vec::as_slice);
-                let tail = &events[events.len().saturating_sub(args["tail"].as_u64().unwrap_or(200) as usize)..];
+                let tail =
+                    &events[events.len().saturating_sub(args["tail"].as_u64().unwrap_or(200) as usize)..];
                 json!({"run_id": args["run_id"], "status": record["status"], "events": tail})
             }
             _ if record["status"] == "running" => {
@@ -94,7 +109,9 @@ fn start_read(daemon: &Rc<Daemon>, caller: Caller, args: Value) -> Value {
     let number = reads.back().map_or(1, |last| last.number + 1);
     let run_id = format!("run_{number:06}");
     let url = redact::text(args["url"].as_str().unwrap_or_default()).into_owned();
-    let record = Rc::new(RefCell::new(json!({"run_id": run_id, "command": "read", "result": null, "error": null, "meta": {"url": url}, "events": []})));
+    let record = Rc::new(RefCell::new(
+        json!({"run_id": run_id, "command": "read", "result": null, "error": null, "meta": {"url": url}, "events": []}),
+    ));
     advance(&record, "queued", &format!("It will read {url}."));
     advance(&record, "running", "It has begun.");
     let (daemon, shared) = (daemon.clone(), record.clone());
@@ -119,7 +136,9 @@ pub(crate) async fn answer(daemon: &Rc<Daemon>, Request { caller, mut call, .. }
     let args = call.args.get_mut("args").map(Value::take).unwrap_or_default();
     match call.args["action"].as_str().unwrap_or_default() {
         "run-start-read" => Ok(start_read(daemon, caller, args)),
-        action @ ("run-status" | "run-logs" | "run-cancel") => Ok(daemon.browser_cli.about_read(action, &args)),
+        action @ ("run-status" | "run-logs" | "run-cancel") => {
+            Ok(daemon.browser_cli.about_read(action, &args))
+        }
         action => perform(daemon, &caller, action, args).await,
     }
 }

@@ -227,7 +227,7 @@ impl Client {
 pub struct Leased {
     client: Client,
     caller: Caller,
- home: Home,
+    home: Home,
 }
 
 impl Leased {

@@ -87,7 +87,7 @@ pub(crate) struct Daemon {
     pub wanted: Cell<bool>,
     recorded: RefCell<Record>,
     pub secrets: KnownSecrets,
- pub browser_cli: crate::browser_cli::BrowserCli,
+    pub browser_cli: crate::browser_cli::BrowserCli,
     /// The agents that last only as long as a connection.
     held: RefCell<Vec<String>>,
 }
@@ -101,7 +101,7 @@ impl Daemon {
             wanted: Cell::new(wanted),
             recorded: RefCell::new(former.clone()),
             secrets: KnownSecrets::default(),
- browser_cli: Default::default(),
+            browser_cli: Default::default(),
             held: RefCell::default(),
         };
         for lost in &former.agents {

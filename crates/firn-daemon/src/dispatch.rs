@@ -68,7 +68,12 @@ impl Host for Dispatcher<'_> {
             };
             let step = tabs.begin_step(command.spec, &command.shown_args, tab.as_ref()).await;
             let noting = lease.is_none().then(|| {
-                tabs.begin_noting(command.spec, command.args.take(), command.timeout, (tab.as_ref(), chosen_tab))
+                tabs.begin_noting(
+                    command.spec,
+                    command.args.take(),
+                    command.timeout,
+                    (tab.as_ref(), chosen_tab),
+                )
             });
             let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
             noting.filter(|_| outcome.is_ok()).into_iter().for_each(Noting::succeeded);

@@ -102,7 +102,9 @@ impl Lease {
                     .await?
             ),
             lease::CANDIDATES => match arguments(call.clone())? {
-                Target::Locator(locator) => json!(tabs.get(None)?.candidates(&locator, &Progress::new(None, SEARCH_LIMIT)).await),
+                Target::Locator(locator) => {
+                    json!(tabs.get(None)?.candidates(&locator, &Progress::new(None, SEARCH_LIMIT)).await)
+                }
                 Target::Ref(_) => json!([]),
             },
             _ => return Ok(None),

@@ -247,13 +247,17 @@ impl Server {
                 });
                 with(is_new.into())
             }
-            journal::READ => with(json!(self.daemon.tabs_of(&request.caller).journal.read(&arguments(request.call)?))),
+            journal::READ => {
+                with(json!(self.daemon.tabs_of(&request.caller).journal.read(&arguments(request.call)?)))
+            }
             journal::MARK => {
                 self.daemon.tabs_of(&request.caller).journal.mark(arguments(request.call)?);
                 with(json!({}))
             }
-            firn_browser_cli::COMMAND => scrubbed(browser_cli::answer(&self.daemon, request).await.and_then(with), false),
-control::VACATE => {
+            firn_browser_cli::COMMAND => {
+                scrubbed(browser_cli::answer(&self.daemon, request).await.and_then(with), false)
+            }
+            control::VACATE => {
                 let purpose = request.call.args.as_str().unwrap_or_default();
                 self.daemon.vacate(&request.caller, purpose).await.and_then(|()| with(json!({})))
             }

@@ -186,7 +186,13 @@ impl Tab {
         })
     }
 
-    pub(crate) async fn locate_in_frames(&self, document: &Document, within: Option<u32>, locator: &Locator, progress: &Progress) -> InEachDocument {
+    pub(crate) async fn locate_in_frames(
+        &self,
+        document: &Document,
+        within: Option<u32>,
+        locator: &Locator,
+        progress: &Progress,
+    ) -> InEachDocument {
         let children = self.state().frames.children_of(&document.frame_id);
         let in_child = async |frame: &String| {
             let child = self.state().frames.document(frame).ok_or_else(page_changed)?;

@@ -41,10 +41,10 @@ pub struct TabSet {
     /// The lasting answer to dialogs, if one was set.
     pub dialog_answer: RefCell<Option<DialogAnswer>>,
     /// The answer to the next dialog only.
- pub next_dialog_answer: RefCell<Option<DialogAnswer>>,
- /// While someone holds a copy, a dialog that has no answer is dismissed.
- pub unattended: Rc<()>,
- opening: tokio::sync::Mutex<()>,
+    pub next_dialog_answer: RefCell<Option<DialogAnswer>>,
+    /// While someone holds a copy, a dialog that has no answer is dismissed.
+    pub unattended: Rc<()>,
+    opening: tokio::sync::Mutex<()>,
     pub(crate) conditions: Rc<RefCell<Conditions>>,
     /// The origins that its frames have shown, whose storage is worth saving.
     pub(crate) visited: RefCell<BTreeSet<String>>,

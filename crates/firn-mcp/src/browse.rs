@@ -99,8 +99,12 @@ fn screenshot(turn: &Turn) -> Result<Answer> {
 }
 
 fn keep(turn: &Turn) -> Result<Answer> {
-    let switches = ["start", "verify", "overwrite"].into_iter().filter(|name| turn.flag(name)).map(|name| format!("--{name}"));
-    let options = ["as", "root"].into_iter().filter_map(|name| Some(format!("--{name}={}", turn.text(name)?)));
+    let switches = ["start", "verify", "overwrite"]
+        .into_iter()
+        .filter(|name| turn.flag(name))
+        .map(|name| format!("--{name}"));
+    let options =
+        ["as", "root"].into_iter().filter_map(|name| Some(format!("--{name}={}", turn.text(name)?)));
     let name = turn.text("name").into_iter().flat_map(|name| ["--".to_owned(), name.to_owned()]);
     let words: Vec<_> = ["keep".to_owned()].into_iter().chain(switches).chain(options).chain(name).collect();
     turn.reach_daemon()?;

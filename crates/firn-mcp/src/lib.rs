@@ -49,9 +49,9 @@ pub trait Host: Send + Sync {
     fn local(&self, words: &[String]) -> Result<Reply>;
 
     /// The same for one that is about an agent's tabs or files.
- fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply>;
+    fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply>;
 
- fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_>;
+    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_>;
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -151,7 +151,8 @@ impl io::Seek for Staged {
 }
 
 pub fn link(target: &Path, link: &Path) -> Result<()> {
-    let made = fs::create_dir_all(link.parent().unwrap_or(link)).and_then(|()| std::os::unix::fs::symlink(target, link));
+    let made = fs::create_dir_all(link.parent().unwrap_or(link))
+        .and_then(|()| std::os::unix::fs::symlink(target, link));
     made.map_err(|cause| Error::file("write", link, &cause))
 }
 

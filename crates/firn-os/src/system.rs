@@ -70,7 +70,11 @@ pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
 
 /// Makes Ctrl-C end the process at once, with this status.
 pub fn exit_on_interrupt(status: i32) {
-    _ = signal_hook::flag::register_conditional_shutdown(libc::SIGINT, status, Arc::new(AtomicBool::new(true)));
+    _ = signal_hook::flag::register_conditional_shutdown(
+        libc::SIGINT,
+        status,
+        Arc::new(AtomicBool::new(true)),
+    );
 }
 
 /// Resolves when this process is asked to end.

@@ -8,12 +8,17 @@ use crate::report::{Attempt, Diagnostic, Reason, Remedy, Report, Status, TestRes
 
 const CITED_STOPS: usize = 10;
 
-/// Such as `expected "a"` and `actual "b"`.
+/// Such as `expected "a"` and `actual "b"`, and the edit that would mend a lost locator.
 pub fn comparison(error: &Error) -> Vec<String> {
     let line = |name: &str| {
         Some(format!("{name} {}", firn_core::text::quote(error.details.as_ref()?[name].as_str()?)))
     };
-    ["expected", "actual"].into_iter().filter_map(line).collect()
+    let edit = error
+        .details
+        .as_ref()
+        .and_then(|details| details.get("nearest"))
+        .map(|_| format!("next: {}", error.hint));
+    ["expected", "actual"].into_iter().filter_map(line).chain(edit).collect()
 }
 
 fn diagnostic(

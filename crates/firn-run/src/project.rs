@@ -14,8 +14,8 @@ pub struct Project {
     /// Uploads and baselines must be inside it.
     pub root: PathBuf,
     pub config: PathBuf,
- /// What to take for the config's content: a published copy, or an edit that is not yet saved.
- pub content: Option<Vec<u8>>,
+    /// What to take for the config's content: a published copy, or an edit that is not yet saved.
+    pub content: Option<Vec<u8>>,
 }
 
 impl Project {
@@ -37,10 +37,13 @@ impl Project {
     }
 
     pub(crate) fn source(&self) -> Result<Source> {
- match &self.content { Some(bytes) => Source::from_bytes(&self.config, bytes), None => Source::read(&self.config) }
-}
+        match &self.content {
+            Some(bytes) => Source::from_bytes(&self.config, bytes),
+            None => Source::read(&self.config),
+        }
+    }
 
- pub fn name(&self) -> Result<String> {
+    pub fn name(&self) -> Result<String> {
         Ok(self.source()?.parse()?.project.name)
     }
 

@@ -166,8 +166,10 @@ pub fn group(first: &str) -> Vec<&'static str> {
 /// Makes one word of a name such as `extension load`. `plain` are the places of the words that are no flags.
 fn join_name(words: &[String], mut plain: impl Iterator<Item = usize>) -> Vec<String> {
     let mut words = words.to_vec();
-    if let Some((first, second)) =
-        plain.next().zip(plain.next()).filter(|(first, _)| !group(&words[*first]).is_empty() || local::is_group(&words[*first]))
+    if let Some((first, second)) = plain
+        .next()
+        .zip(plain.next())
+        .filter(|(first, _)| !group(&words[*first]).is_empty() || local::is_group(&words[*first]))
     {
         words[first] = format!("{} {}", words[first], words[second]);
         words.remove(second);

@@ -25,6 +25,7 @@ def describe(error: BaseException, task_path: Path | None) -> dict[str, Any]:
         "file": file,
         "line": line,
         "code": ours.code if ours else None,
+        "hint": ours.hint if ours else None,
         "error_code": theirs.error_code if theirs else None,
         "exit_code": theirs.exit_code if theirs else None,
     }

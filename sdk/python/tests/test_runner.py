@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import support
 
 RUN = "def run(flow, inputs):\n    "
-NO_CODES = {"code": None, "error_code": None, "exit_code": None}
+NO_CODES = {"code": None, "hint": None, "error_code": None, "exit_code": None}
 
 
 class RunnerTest(support.Case):
@@ -104,9 +104,9 @@ class Row:
     def test_codes_come_from_the_error_and_its_causes(self):
         handled = f"{RUN}try: flow.html()\n    except Exception as error: raise RuntimeError('no page')"
         for source, codes in [
-            (f"{RUN}flow.browser.html()", ["NO_ACTIVE_TAB", None, None]),
-            (f"{handled} from error", ["NO_ACTIVE_TAB", "NO_ACTIVE_TAB", 75]),
-            (handled, [None, None, None]),
+            (f"{RUN}flow.browser.html()", ["NO_ACTIVE_TAB", "run firn open URL", None, None]),
+            (f"{handled} from error", ["NO_ACTIVE_TAB", "run browser-cli open URL", "NO_ACTIVE_TAB", 75]),
+            (handled, [None, None, None, None]),
         ]:
             outcome, _ = self.start(source)
             self.assertEqual([outcome[key] for key in NO_CODES], codes)

@@ -81,7 +81,7 @@ impl Action<'_> {
         };
         let (document, before) = self.focused(true).await?.ok_or_else(nothing)?;
         let label = before.target.label();
- self.tab.note_focus(&document, before.entry, self.progress).await?;
+        self.tab.note_focus(&document, before.entry, self.progress).await?;
         self.expects_change.set(!before.editable);
         self.did(format!("typed {} into {label}", count(text.chars().count(), "character")));
         self.tab.send_keystrokes(text, self.progress).await.map_err(|error| {

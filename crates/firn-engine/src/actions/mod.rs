@@ -144,7 +144,7 @@ impl<'a> Action<'a> {
     /// Records that input has reached the page, and what to call it.
     pub(crate) fn did(&self, summary: String) {
         self.summary.replace(Some(summary));
- self.tab.sightings.borrow_mut().seal();
+        self.tab.sightings.borrow_mut().seal();
         self.settled.set(false);
     }
 

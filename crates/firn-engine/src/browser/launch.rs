@@ -70,8 +70,8 @@ pub fn concerns_browser(name: &str) -> bool {
     const NAMES: &[&str] = &[
         "FIRN_BROWSER",
         "FIRN_SEARCH_URL",
- "BROWSER_CLI_SEARCH_URL_TEMPLATE",
- "BROWSER_CLI_LOCALE",
+        "BROWSER_CLI_SEARCH_URL_TEMPLATE",
+        "BROWSER_CLI_LOCALE",
         "PATH",
         "HOME",
         "USER",

@@ -18,6 +18,10 @@ use crate::{Tab, TabSet, script};
 /// The bodies that the browser keeps for each tab.
 const KEPT_BODY_BYTES: u64 = 100_000_000;
 
+fn body_buffers() -> Value {
+    json!({"maxTotalBufferSize": KEPT_BODY_BYTES, "maxResourceBufferSize": LARGEST_BODY})
+}
+
 /// New targets of these types wait until we have set them up, so that nothing they do is missed.
 pub(super) fn auto_attach(kinds: &[&str]) -> Value {
     let filter: Vec<_> = kinds.iter().map(|kind| json!({"type": kind})).collect();
@@ -191,13 +195,12 @@ impl Browser {
         session.send("Runtime.enable", json!({}));
         session.send("Log.enable", json!({}));
         session.send("Audits.enable", json!({}));
-        let buffers = json!({"maxTotalBufferSize": KEPT_BODY_BYTES, "maxResourceBufferSize": LARGEST_BODY});
-        let mut network = buffers.clone();
+        let mut network = body_buffers();
         network["maxPostDataSize"] = 64_000.into();
         session.send("Network.enable", network);
         if kind == Kind::Page {
             // Bodies then outlive their page, in a browser that can.
-            session.send("Network.configureDurableMessages", buffers);
+            session.send("Network.configureDurableMessages", body_buffers());
             session.send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
         }
         if has_documents {
@@ -218,7 +221,7 @@ impl Browser {
         let attached =
             self.call("Target.attachToTarget", json!({"targetId": tab.target_id, "flatten": true})).await?;
         let session = self.connection.session(attached["sessionId"].as_str().unwrap_or_default());
-        Ok(SideSession { session, root: self.root.clone() })
+        Ok(SideSession { session, root: self.root.clone(), of_tab: tab.session.clone() })
     }
 
     pub(super) fn lose_all_tabs(&self) {
@@ -232,10 +235,13 @@ impl Browser {
 pub(crate) struct SideSession {
     pub session: Session,
     root: Session,
+    of_tab: Session,
 }
 
 impl Drop for SideSession {
     fn drop(&mut self) {
         self.root.send("Target.detachFromTarget", json!({"sessionId": self.session.id()}));
+        // Any session that leaves ends the keeping of bodies for the whole tab.
+        self.of_tab.send("Network.configureDurableMessages", body_buffers());
     }
 }

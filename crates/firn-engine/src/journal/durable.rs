@@ -36,7 +36,8 @@ impl Sighting {
 
     /// Before the other frames have been asked.
     pub fn unproven(&self) -> Found {
-        let (locator, is_fragile) = self.usable().next().map(|(one, fragile)| (one.to_string(), fragile)).unzip();
+        let (locator, is_fragile) =
+            self.usable().next().map(|(one, fragile)| (one.to_string(), fragile)).unzip();
         Found { locator, is_fragile: is_fragile == Some(true), ..self.facts.clone() }
     }
 }
@@ -69,7 +70,12 @@ fn unless_stuck<T>(outcome: Result<T>) -> Result<Option<T>> {
 }
 
 impl Tab {
-    pub(crate) async fn note_target(&self, target: &Target, element: &Element, progress: &Progress) -> Result<()> {
+    pub(crate) async fn note_target(
+        &self,
+        target: &Target,
+        element: &Element,
+        progress: &Progress,
+    ) -> Result<()> {
         let command = match &*self.sightings.borrow() {
             sightings if sightings.wanted.contains(target) => sightings.command,
             _ => return Ok(()),
@@ -85,11 +91,16 @@ impl Tab {
             None if command == "verify-text" => "surroundings",
             None => "name",
         };
-        let Some(mut sighting) = unless_stuck(self.ask::<Sighting>(element, "sighting", &[by.into()], progress).await)? else {
+        let Some(mut sighting) =
+            unless_stuck(self.ask::<Sighting>(element, "sighting", &[by.into()], progress).await)?
+        else {
             return Ok(());
         };
         sighting.facts.locator = given;
-        let (found, sightings) = (self.prove(&element.document, &sighting, progress).await, &mut self.sightings.borrow_mut().found);
+        let (found, sightings) = (
+            self.prove(&element.document, &sighting, progress).await,
+            &mut self.sightings.borrow_mut().found,
+        );
         // An element that is being hidden or shown has a locator only for a part of the wait.
         if (found.locator.is_some() && !found.is_fragile) || !sightings.contains_key(&target.to_string()) {
             sightings.insert(target.to_string(), found);
@@ -97,24 +108,40 @@ impl Tab {
         Ok(())
     }
 
-    pub(crate) async fn note_focus(&self, document: &Document, entry: u32, progress: &Progress) -> Result<()> {
+    pub(crate) async fn note_focus(
+        &self,
+        document: &Document,
+        entry: u32,
+        progress: &Progress,
+    ) -> Result<()> {
         if self.sightings.borrow().command == "type" {
-            let sighting = self.script::<Sighting>(document, "sighting", json!([entry, "facts"]), progress).await?;
+            let sighting =
+                self.script::<Sighting>(document, "sighting", json!([entry, "facts"]), progress).await?;
             self.sightings.borrow_mut().found.insert(FOCUS.into(), sighting.facts);
         }
         Ok(())
     }
 
     /// Adds the frames around the document, and takes the first locator that has no rival in a frame below it.
-    pub(super) async fn prove(&self, document: &Rc<Document>, sighting: &Sighting, progress: &Progress) -> Found {
+    pub(super) async fn prove(
+        &self,
+        document: &Rc<Document>,
+        sighting: &Sighting,
+        progress: &Progress,
+    ) -> Found {
         let mut found = sighting.facts.clone();
         if let Some(frame) = Box::pin(self.frame_around(document, progress)).await {
-            (found.frames, found.is_fragile) = (frame.frames.into_iter().chain(frame.locator).collect(), frame.is_fragile);
+            (found.frames, found.is_fragile) =
+                (frame.frames.into_iter().chain(frame.locator).collect(), frame.is_fragile);
         }
         let has_frames = !self.state().frames.children_of(&document.frame_id).is_empty();
         for (locator, is_fragile) in sighting.usable() {
             if !has_frames || !self.has_rival(document, &locator, progress).await {
-                return Found { locator: Some(locator.to_string()), is_fragile: found.is_fragile || is_fragile, ..found };
+                return Found {
+                    locator: Some(locator.to_string()),
+                    is_fragile: found.is_fragile || is_fragile,
+                    ..found
+                };
             }
         }
         found
@@ -155,7 +182,9 @@ impl Tab {
         scored.sort_by(|one, other| other.2.total_cmp(&one.2));
         let mut candidates = Vec::new();
         for (document, mention, _) in scored.iter().take(MOST_CANDIDATES) {
-            if let Ok(sighting) = self.script(document, "sighting", json!([mention.entry, "name"]), progress).await {
+            if let Ok(sighting) =
+                self.script(document, "sighting", json!([mention.entry, "name"]), progress).await
+            {
                 let found = self.prove(document, &sighting, progress).await;
                 candidates.push(Candidate { label: mention.label(), found });
             }

@@ -116,7 +116,9 @@ impl TabSet {
         timeout: Option<Duration>,
         (turn, chosen): (Option<&Rc<Tab>>, Option<&str>),
     ) -> Noting {
-        let asserts = spec.name.starts_with("verify-") || spec.name == "wait-download" || (spec.name == "wait" && args["text"].is_string());
+        let asserts = spec.name.starts_with("verify-")
+            || spec.name == "wait-download"
+            || (spec.name == "wait" && args["text"].is_string());
         let is_step = asserts || matches!(spec.effect, Effect::Input | Effect::Navigate);
         let entry = (is_step && !matches!(spec.name, "batch" | "switch-tab")).then(|| {
             let tab = turn.cloned().or_else(|| self.get(args["page_id"].as_str().or(chosen)).ok());
@@ -139,7 +141,9 @@ impl Noting {
         for target in targets_in(&entry.args).iter().filter(|target| matches!(target, Target::Ref(_))) {
             let target = target.to_string();
             if entry.found.get(&target).is_none_or(|found| found.locator.is_none() || found.is_fragile) {
-                entry.found.extend(journal.last_found(&target).filter(|_| !self.acts).map(|found| (target, found)));
+                entry
+                    .found
+                    .extend(journal.last_found(&target).filter(|_| !self.acts).map(|found| (target, found)));
             }
         }
         if matches!(entry.command.as_str(), "new-tab" | "search" | "forward")

@@ -46,7 +46,10 @@ impl Tab {
                 if change.frame_id == self.target_id
                     && change.url.starts_with("http")
                     && !change.navigation_type.to_lowercase().contains("samedocument")
-                    && !matches!(self.state().frames.main_phase(), Phase::Requested(_) | Phase::Started(_)) =>
+                    && !matches!(
+                        self.state().frames.main_phase(),
+                        Phase::Requested(_) | Phase::Started(_)
+                    ) =>
             {
                 owner.journal.add(owner.entry("open", json!({"url": change.url}), Some(self)));
             }
@@ -64,18 +67,23 @@ impl Tab {
             entry.found.insert(key(name, sighting), sighting.unproven());
         }
         // Each key of a text reports it anew, and a double click first reports two clicks.
-        let (superseded, most) = if command == "double-click" { ("click", 2) } else { ("fill", usize::from(command == "fill")) };
+        let (superseded, most) =
+            if command == "double-click" { ("click", 2) } else { ("fill", usize::from(command == "fill")) };
         for _ in 0..most {
-            let is_superseded = |last: &mut Entry| last.command == superseded && last.args["target"] == entry.args["target"];
+            let is_superseded =
+                |last: &mut Entry| last.command == superseded && last.args["target"] == entry.args["target"];
             owner.journal.entries.borrow_mut().pop_back_if(is_superseded);
         }
-        let targets: Vec<_> = targets.into_iter().map(|(name, sighting)| (key(&name, &sighting), sighting)).collect();
+        let targets: Vec<_> =
+            targets.into_iter().map(|(name, sighting)| (key(&name, &sighting), sighting)).collect();
         let (number, owner, Some(tab)) = (entry.number, owner.clone(), self.itself.upgrade()) else { return };
         owner.journal.add(entry);
         tokio::task::spawn_local(async move {
             for (key, sighting) in targets {
                 let found = tab.prove(&document, &sighting, &Progress::new(None, FRAME_LIMIT)).await;
-                if let Some(entry) = owner.journal.entries.borrow_mut().iter_mut().rfind(|entry| entry.number == number) {
+                if let Some(entry) =
+                    owner.journal.entries.borrow_mut().iter_mut().rfind(|entry| entry.number == number)
+                {
                     entry.found.insert(key, found);
                 }
             }

@@ -64,13 +64,16 @@ impl Tab {
         let standing = self.owner().and_then(|owner| {
             let unattended = DialogAnswer { accept: dialog.kind == "beforeunload", text: None };
             let answer = owner.next_dialog_answer.take().or(owner.dialog_answer.borrow().clone());
-            Some((answer.or((std::rc::Rc::strong_count(&owner.unattended) > 1).then_some(unattended))?, owner))
+            Some((
+                answer.or((std::rc::Rc::strong_count(&owner.unattended) > 1).then_some(unattended))?,
+                owner,
+            ))
         });
         match standing {
             Some((answer, owner)) => {
                 self.session.send("Page.handleJavaScriptDialog", answer.params(&dialog));
                 owner.notify(format!("{} {dialog}", answer.verb()));
-self.note_answer(&dialog, &answer);
+                self.note_answer(&dialog, &answer);
             }
             None => self.update(|state| state.dialog = Some(dialog)),
         }

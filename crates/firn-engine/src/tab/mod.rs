@@ -125,8 +125,8 @@ pub struct Tab {
     /// The page as it was before an action that a dialog interrupted.
     pub(crate) interrupted: RefCell<Option<Vec<Row>>>,
     /// What the journal wants to know of the targets of the command that has its turn.
- pub(crate) sightings: RefCell<Sightings>,
- state: RefCell<State>,
+    pub(crate) sightings: RefCell<Sightings>,
+    state: RefCell<State>,
     changed: Notify,
     queue: Mutex<()>,
 }
@@ -181,7 +181,7 @@ impl Tab {
             issued_refs: RefCell::default(),
             last_snapshot: RefCell::default(),
             interrupted: RefCell::default(),
- sightings: RefCell::default(),
+            sightings: RefCell::default(),
             state: RefCell::new(State {
                 url: "about:blank".into(),
                 frames: Frames::new(target_id),

@@ -28,35 +28,35 @@ pub(crate) struct Uids {
     given: u32,
 }
 
-    /// In Chrome's words, and in the order of their keys.
-    fn attributes(line: &Line) -> String {
-        let mut all = BTreeMap::new();
-        for (key, value) in &line.states {
-            let (key, lead) = match *key {
-                "disabled" => ("disabled", "disableable "),
-                "expanded" => ("expanded", "expandable "),
-                "collapsed" => ("expandable", ""),
-                "selected" if line.role != "option" => ("selected", "selectable "),
-                "multiple" => ("multiselectable", ""),
-                "min" => ("valuemin", ""),
-                "max" => ("valuemax", ""),
-                key => (key, ""),
-            };
-            let value = value.as_ref().map_or(String::new(), |value| format!("=\"{}\"", inert_line(value)));
-            all.insert(key, format!(" {lead}{key}{value}"));
-        }
-        all.into_values().collect()
-    }
-
-    fn role_and_name(line: &Line) -> String {
-        let role = match line.role {
-            "text" => "",
-            "img" => " image",
-            "iframe" => " Iframe",
-            role => &format!(" {role}"),
+/// In Chrome's words, and in the order of their keys.
+fn attributes(line: &Line) -> String {
+    let mut all = BTreeMap::new();
+    for (key, value) in &line.states {
+        let (key, lead) = match *key {
+            "disabled" => ("disabled", "disableable "),
+            "expanded" => ("expanded", "expandable "),
+            "collapsed" => ("expandable", ""),
+            "selected" if line.role != "option" => ("selected", "selectable "),
+            "multiple" => ("multiselectable", ""),
+            "min" => ("valuemin", ""),
+            "max" => ("valuemax", ""),
+            key => (key, ""),
         };
-        if line.name.is_empty() { role.to_owned() } else { format!("{role} \"{}\"", inert_line(&line.name)) }
+        let value = value.as_ref().map_or(String::new(), |value| format!("=\"{}\"", inert_line(value)));
+        all.insert(key, format!(" {lead}{key}{value}"));
     }
+    all.into_values().collect()
+}
+
+fn role_and_name(line: &Line) -> String {
+    let role = match line.role {
+        "text" => "",
+        "img" => " image",
+        "iframe" => " Iframe",
+        role => &format!(" {role}"),
+    };
+    if line.name.is_empty() { role.to_owned() } else { format!("{role} \"{}\"", inert_line(&line.name)) }
+}
 
 impl Uids {
     pub fn counted_in(snapshots: &Arc<AtomicU32>) -> Self {

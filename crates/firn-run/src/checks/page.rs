@@ -102,7 +102,11 @@ impl Visit<'_, '_> {
                     label: step.label.clone(),
                 });
                 outcome = self.take(step, &steps[index + 1..]).map_err(|error| {
-                    self.with_candidates(step, hint_for_a_run(error)).within(format!("step {} ({})", index + 1, step.label))
+                    self.with_candidates(step, hint_for_a_run(error)).within(format!(
+                        "step {} ({})",
+                        index + 1,
+                        step.label
+                    ))
                 });
                 status = Status::of(&outcome);
             }
@@ -117,17 +121,27 @@ impl Visit<'_, '_> {
 
     /// Names what a locator that no longer fits may have meant. Choosing among those is left to the reader.
     fn with_candidates(&mut self, step: &Step, mut error: Error) -> Error {
-        let may_be_lost = matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef | Code::AssertionFailed);
+        let may_be_lost =
+            matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef | Code::AssertionFailed);
         for (locator, place) in step.locators.iter().filter(|_| may_be_lost) {
-            let candidates: Vec<Candidate> = ask(&mut *self.tabs, lease::CANDIDATES, json!(locator)).unwrap_or_default();
-            let written: Vec<_> = candidates.iter().filter_map(|one| Some((one, keep::written(&one.found)?))).collect();
+            let candidates: Vec<Candidate> =
+                ask(&mut *self.tabs, lease::CANDIDATES, json!(locator)).unwrap_or_default();
+            let written: Vec<_> =
+                candidates.iter().filter_map(|one| Some((one, keep::written(&one.found)?))).collect();
             let Some((first, edit)) = written.first() else { continue };
             // An ambiguous locator's error lists its matches.
             if error.code != Code::AmbiguousRef {
-                let spelled: Vec<_> = written.iter().filter_map(|(one, _)| one.found.locator.as_deref()).collect();
+                let spelled: Vec<_> =
+                    written.iter().filter_map(|(one, _)| one.found.locator.as_deref()).collect();
                 error.message += &format!("; the nearest: {}", spelled.join(", "));
             }
-            return error.with_hint(format!("if that {} is meant, set {place} to {}", first.label, keep::one_line(edit)));
+            error.details.get_or_insert_default()["nearest"] =
+                written.iter().map(|(_, locator)| locator.clone()).collect();
+            return error.with_hint(format!(
+                "if that {} is meant, set {place} to {}",
+                first.label,
+                keep::one_line(edit)
+            ));
         }
         error
     }

@@ -159,10 +159,21 @@ impl Step {
         use Step::*;
         match self {
             Drag { locator, to, .. } => [Some(locator), Some(to)],
-            Click { locator, .. } | DoubleClick { locator, .. } | Tap { locator, .. } | Hover { locator, .. } | Focus { locator, .. }
-            | Fill { locator, .. } | Select { locator, .. } | Check { locator, .. } | Uncheck { locator, .. } | Upload { locator, .. } => [Some(locator), None],
+            Click { locator, .. }
+            | DoubleClick { locator, .. }
+            | Tap { locator, .. }
+            | Hover { locator, .. }
+            | Focus { locator, .. }
+            | Fill { locator, .. }
+            | Select { locator, .. }
+            | Check { locator, .. }
+            | Uncheck { locator, .. }
+            | Upload { locator, .. } => [Some(locator), None],
             Assert { count: Some(_), .. } | Assert { state: Some(State::Hidden), .. } => [None, None],
-            Scroll { locator, .. } | Press { locator, .. } | WaitDownload { locator, .. } | Assert { locator, .. } => [locator.as_ref(), None],
+            Scroll { locator, .. }
+            | Press { locator, .. }
+            | WaitDownload { locator, .. }
+            | Assert { locator, .. } => [locator.as_ref(), None],
             _ => [None, None],
         }
     }

@@ -21,26 +21,34 @@ impl Scenario {
             true => firn_os::files::read_bounded(&project.config, LARGEST_FILE)?,
             false => {
                 let title = project.root.file_name().unwrap_or("project".as_ref()).to_string_lossy();
-                format!("{{\n  \"version\": 2,\n  \"project\": {}\n}}\n", one_line(&json!({"name": title}))).into()
+                format!("{{\n  \"version\": 2,\n  \"project\": {}\n}}\n", one_line(&json!({"name": title})))
+                    .into()
             }
         };
         let source = Project { content: Some(former.clone()), ..project.clone() }.source()?;
         let config = source.parse()?;
         if config.version == 1 {
-            return Err(source.error(&Place::of("version"), "version 1 has no scenarios", r#"write "version": 2"#));
+            return Err(source.error(
+                &Place::of("version"),
+                "version 1 has no scenarios",
+                r#"write "version": 2"#,
+            ));
         }
         let place = config.tests.iter().position(|test| test.common().name == name);
         if !overwrite && (place.is_some() || config.scenarios.contains_key(name)) {
-            let message = format!("{} has a test or scenario {}", project.config.display(), quote_short(name));
+            let message =
+                format!("{} has a test or scenario {}", project.config.display(), quote_short(name));
             return Err(Error::new(Code::FileExists, message, "choose another name, or add --overwrite"));
         }
 
         let text = decode_exactly(&former).unwrap_or_default();
         let body = text.trim_start_matches('\u{feff}');
-        let (mark, (body, end)) = (&text[..text.len() - body.len()], body.split_at(body.trim_end_matches('\u{1a}').len()));
+        let (mark, (body, end)) =
+            (&text[..text.len() - body.len()], body.split_at(body.trim_end_matches('\u{1a}').len()));
         let root = CstRootNode::parse(body, &syntax()).map_err(Error::internal)?;
         let top = root.object_value_or_set();
-        let steps = top.object_value_or_set("scenarios").object_value_or_set(name).array_value_or_set("steps");
+        let steps =
+            top.object_value_or_set("scenarios").object_value_or_set(name).array_value_or_set("steps");
         steps.elements().into_iter().for_each(|step| step.remove());
         steps.ensure_multiline();
         self.steps.iter().for_each(|step| drop(steps.append(on_one_line(step))));
@@ -52,7 +60,8 @@ impl Scenario {
         let tests = top.array_value_or_set("tests");
         match place.map(|place| (place, tests.elements().swap_remove(place))) {
             // Its other settings are the user's.
-            Some((_, former)) if former.to_serde_value().is_some_and(|former| former["scenario"] == name) => {}
+            Some((_, former)) if former.to_serde_value().is_some_and(|former| former["scenario"] == name) => {
+            }
             Some((place, former)) => {
                 former.remove();
                 tests.insert(place, on_one_line(&test));

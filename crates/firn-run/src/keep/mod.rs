@@ -54,7 +54,12 @@ pub(crate) fn written(found: &Found) -> Option<Value> {
 
 /// What a config gives as one text or as several.
 fn texts(value: &Value) -> Vec<&str> {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str).collect()
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str)
+        .collect()
 }
 
 /// JSON as people write a short object.

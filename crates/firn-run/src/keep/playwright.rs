@@ -15,11 +15,14 @@ fn literal(value: &Value) -> String {
 
 /// `start` is where the search begins if the locator names no frame.
 fn locator(written: &Value, start: &str) -> String {
-    let start = written.get("frame").map_or(start.to_owned(), |frame| locator(frame, start) + ".contentFrame()");
+    let start =
+        written.get("frame").map_or(start.to_owned(), |frame| locator(frame, start) + ".contentFrame()");
     let start = written.get("within").map_or(start.clone(), |outer| locator(outer, &start));
     let has = |name| written.get(name).map(one_line);
     let own = match (has("role"), has("name")) {
-        (Some(_), Some(name)) if written["role"] == "clickable" => format!("getByText({name}, {{ exact: true }})"),
+        (Some(_), Some(name)) if written["role"] == "clickable" => {
+            format!("getByText({name}, {{ exact: true }})")
+        }
         (Some(role), Some(name)) => format!("getByRole({role}, {{ name: {name}, exact: true }})"),
         (Some(role), None) => format!("getByRole({role})"),
         _ if let Some(label) = has("label") => format!("getByLabel({label}, {{ exact: true }})"),
@@ -27,7 +30,8 @@ fn locator(written: &Value, start: &str) -> String {
         _ if let Some(id) = has("testId") => format!("getByTestId({id})"),
         _ => format!("locator({})", one_line(&written["css"])),
     };
-    let filter = |text| format!(".filter({{ has: page.locator({}) }})", quote(&format!("text={}", quote(text))));
+    let filter =
+        |text| format!(".filter({{ has: page.locator({}) }})", quote(&format!("text={}", quote(text))));
     format!("{start}.{own}{}", texts(&written["has"]).into_iter().map(filter).collect::<String>())
 }
 
@@ -39,11 +43,15 @@ fn assertion(step: &Value, target: Option<String>) -> String {
         format!("await expect({subject}).{matcher}({});", arguments.join(", "))
     };
     let poll = |read: &str, expected| {
-        format!("await expect.poll(() => page.{read}()).{}({expected});", if is_exact { "toBe" } else { "toContain" })
+        format!(
+            "await expect.poll(() => page.{read}()).{}({expected});",
+            if is_exact { "toBe" } else { "toContain" }
+        )
     };
     // Playwright looks into no frame unasked.
     let anywhere = |find: String, matcher: &str| {
-        let counts = format!("Promise.all(page.frames().map((frame) => {find}.filter({{ visible: true }}).count()))");
+        let counts =
+            format!("Promise.all(page.frames().map((frame) => {find}.filter({{ visible: true }}).count()))");
         let options = if options.is_empty() { String::new() } else { format!(", {options}") };
         format!("await expect.poll(async () => (await {counts}).some(Boolean){options}).toBe({matcher});")
     };
@@ -53,26 +61,36 @@ fn assertion(step: &Value, target: Option<String>) -> String {
             let find = format!("frame.getByText({text}, {{ exact: {is_exact} }})");
             anywhere(find, if step["text"].is_null() { "false" } else { "true" })
         }
-        (Some(text), _) if step["text"].is_null() => expect(&format!("{subject}.filter({{ hasText: {text} }})"), "toBeHidden", ""),
+        (Some(text), _) if step["text"].is_null() => {
+            expect(&format!("{subject}.filter({{ hasText: {text} }})"), "toBeHidden", "")
+        }
         (Some(text), _) => expect(&subject, if is_exact { "toHaveText" } else { "toContainText" }, &text),
         (_, Some(_)) if step["any"] == true => anywhere(locator(&step["locator"], "frame"), "true"),
         (_, Some("unchecked")) => expect(&subject, "not.toBeChecked", ""),
-        (_, Some(state)) => expect(&subject, &format!("toBe{}{}", state[..1].to_uppercase(), &state[1..]), ""),
+        (_, Some(state)) => {
+            expect(&subject, &format!("toBe{}{}", state[..1].to_uppercase(), &state[1..]), "")
+        }
         _ if let Some(url) = has("url") => poll("url", url),
         _ if let Some(title) = has("title") => poll("title", title),
         _ if let Some(count) = has("count") => expect(&subject, "toHaveCount", &count),
-        _ if let Some(most) = has("consoleErrors") => format!("expect(errors.length).toBeLessThanOrEqual({most});"),
+        _ if let Some(most) = has("consoleErrors") => {
+            format!("expect(errors.length).toBeLessThanOrEqual({most});")
+        }
         _ => expect(&subject, "toHaveValue", &literal(&step["value"])),
     }
 }
 
 fn line_of(step: &Value) -> String {
-    let (target, value) = (step.get("locator").map(|written| locator(written, "page")), literal(&step["value"]));
+    let (target, value) =
+        (step.get("locator").map(|written| locator(written, "page")), literal(&step["value"]));
     let on = |call: String| format!("await {}.{call};", target.as_deref().unwrap_or("page"));
-    let keys = |call: String| if target.is_some() { on(call) } else { format!("await page.keyboard.{call};") };
+    let keys =
+        |call: String| if target.is_some() { on(call) } else { format!("await page.keyboard.{call};") };
     match step["action"].as_str().unwrap_or_default() {
         "navigate" => on(format!("goto({})", literal(&step["url"]))),
-        "newTab" => format!("page = await context.newPage();\n  {}", on(format!("goto({})", literal(&step["url"])))),
+        "newTab" => {
+            format!("page = await context.newPage();\n  {}", on(format!("goto({})", literal(&step["url"]))))
+        }
         "switchTab" => format!(
             "await expect.poll(() => context.pages().length).toBeGreaterThanOrEqual({0});\n  page = context.pages()[{0} - 1];",
             step["index"]
@@ -95,11 +113,19 @@ fn line_of(step: &Value) -> String {
         "upload" => on(format!("setInputFiles({})", literal(&json!(texts(&step["files"]))))),
         "waitDownload" => {
             let click = target.as_ref().map_or(String::new(), |_| on("click()".into()) + "\n  ");
-            format!("{click}await expect.poll(() => downloads.length).toBeGreaterThan(0);\n  await downloads.shift().path();")
+            format!(
+                "{click}await expect.poll(() => downloads.length).toBeGreaterThan(0);\n  await downloads.shift().path();"
+            )
         }
         "dialog" => {
-            let check = step.get("message").map(|message| format!("expect(dialog.message()).toContain({}); ", literal(message)));
-            let answer = if step["accept"] == false { "dismiss()".into() } else { format!("accept({})", step.get("value").map_or("", |_| &value)) };
+            let check = step
+                .get("message")
+                .map(|message| format!("expect(dialog.message()).toContain({}); ", literal(message)));
+            let answer = if step["accept"] == false {
+                "dismiss()".into()
+            } else {
+                format!("accept({})", step.get("value").map_or("", |_| &value))
+            };
             format!("answers.push((dialog) => {{ {}return dialog.{answer}; }});", check.unwrap_or_default())
         }
         "assert" => assertion(step, target),
@@ -112,14 +138,18 @@ impl Scenario {
         let uses = |test: fn(&Value) -> bool| self.steps.iter().any(test);
         let preludes = [
             (uses(|step| step["consoleErrors"].is_number()), ERRORS),
-            (uses(|step| step["action"] == "dialog"), "const answers = [];\n  context.on(\"dialog\", (dialog) => answers.shift()(dialog));"),
+            (
+                uses(|step| step["action"] == "dialog"),
+                "const answers = [];\n  context.on(\"dialog\", (dialog) => answers.shift()(dialog));",
+            ),
             (
                 uses(|step| step["action"] == "waitDownload"),
                 "const downloads = [];\n  const watch = (tab) => tab.on(\"download\", (download) => downloads.push(download));\n  \
                  watch(page);\n  context.on(\"page\", watch);",
             ),
         ];
-        let mut lines: Vec<String> = preludes.iter().filter(|(is_used, _)| *is_used).map(|(_, code)| (*code).into()).collect();
+        let mut lines: Vec<String> =
+            preludes.iter().filter(|(is_used, _)| *is_used).map(|(_, code)| (*code).into()).collect();
         // Playwright must know a dialog's answer before the action that raises it.
         let mut last_action = lines.len();
         for step in &self.steps {
@@ -133,6 +163,9 @@ impl Scenario {
         }
         let body = lines.join("\n  ");
         let fixtures = if body.contains("context.") { "page, context" } else { "page" };
-        format!("import {{ expect, test }} from \"@playwright/test\";\n\ntest({}, async ({{ {fixtures} }}) => {{\n  {body}\n}});\n", quote(name))
+        format!(
+            "import {{ expect, test }} from \"@playwright/test\";\n\ntest({}, async ({{ {fixtures} }}) => {{\n  {body}\n}});\n",
+            quote(name)
+        )
     }
 }

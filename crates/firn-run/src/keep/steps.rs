@@ -43,7 +43,9 @@ impl Tabs {
         let Some(tab) = entry.tab.clone() else { return (None, false) };
         // A blank tab is one that a command has made, and any other new one a popup.
         let is_popup = |other: &&String| {
-            !self.open.contains(other) && !self.foreign.contains(other) && !(**other == tab && is_load && self.open.is_empty())
+            !self.open.contains(other)
+                && !self.foreign.contains(other)
+                && !(**other == tab && is_load && self.open.is_empty())
         };
         let popups: Vec<_> = entry.tabs.iter().filter(is_popup).cloned().collect();
         self.open.extend(popups);
@@ -54,7 +56,10 @@ impl Tabs {
         let action = if self.open.is_empty() { "navigate" } else { "newTab" };
         self.foreign.retain(|other| *other != tab);
         self.open.push(tab);
-        (Some(json!({"action": action, "url": if is_load { &entry.args["url"] } else { &entry.url }})), is_load)
+        (
+            Some(json!({"action": action, "url": if is_load { &entry.args["url"] } else { &entry.url }})),
+            is_load,
+        )
     }
 }
 
@@ -70,14 +75,17 @@ fn found_for(entry: &Entry, target: &Value) -> Option<Found> {
 
 fn entering(entry: &Entry, args: &Value, locator: Value) -> Value {
     let target = args.get("ref").unwrap_or(&args["target"]);
-    let (field, value) = (found_for(entry, target).unwrap_or_default(), args.get("value").unwrap_or(&args["text"]));
+    let (field, value) =
+        (found_for(entry, target).unwrap_or_default(), args.get("value").unwrap_or(&args["text"]));
     let value = match (args["secret"].as_str(), value) {
         (Some(name), _) => json!({"fromEnv": name}),
         (_, Value::Bool(_) | Value::Number(_)) => value.to_string().into(),
         _ => value.clone(),
     };
     match value.as_str() {
-        Some(on) if field.is_checkable => json!({"action": if on == "true" { "check" } else { "uncheck" }, "locator": locator}),
+        Some(on) if field.is_checkable => {
+            json!({"action": if on == "true" { "check" } else { "uncheck" }, "locator": locator})
+        }
         Some(_) if field.is_select => json!({"action": "select", "locator": locator, "value": value}),
         _ => json!({"action": "fill", "locator": locator, "value": value}),
     }
@@ -97,7 +105,9 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
     };
     let claim = |name: &str, text: &Value| match text {
         Value::Object(_) => Err("it asserts a secret"),
-        _ => Ok(json!({"action": "assert", "locator": locator(&args["in"])?, name: text, "exact": args["exact"]})),
+        _ => Ok(
+            json!({"action": "assert", "locator": locator(&args["in"])?, name: text, "exact": args["exact"]}),
+        ),
     };
     let text_claim = || claim(if args["gone"] == true { "noText" } else { "text" }, &args["text"]);
     let mut steps = vec![match entry.command.as_str() {
@@ -105,7 +115,9 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
         "open" => json!({"action": "navigate", "url": args["url"]}),
         "back" | "reload" => json!({"action": entry.command}),
         "close-tab" => json!({"action": "closeTab"}),
-        "click" => with(on("click")?, json!({"button": Some(&args["button"]).filter(|button| **button != "left")})),
+        "click" => {
+            with(on("click")?, json!({"button": Some(&args["button"]).filter(|button| **button != "left")}))
+        }
         "double-click" => on("doubleClick")?,
         "tap" | "hover" | "focus" | "check" | "uncheck" => on(&entry.command)?,
         "scroll-to" => on("scroll")?,
@@ -118,10 +130,13 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
         "type" => json!({"action": "type", "value": args["text"]}),
         "press" => with(on("press")?, json!({"key": args["key"]})),
         "select" => with(on("select")?, json!({"value": one_or_all(args["values"].clone())})),
-        "drag" => json!({"action": "drag", "locator": locator(&args["source"])?, "to": locator(&args["destination"])?}),
+        "drag" => {
+            json!({"action": "drag", "locator": locator(&args["source"])?, "to": locator(&args["destination"])?})
+        }
         "upload" => {
             let paths = super::texts(&args["paths"]).into_iter().map(|path| here.join(path));
-            let files = paths.map(|path| path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned());
+            let files =
+                paths.map(|path| path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned());
             with(on("upload")?, json!({"files": one_or_all(files.collect())}))
         }
         "download" | "wait-download" => on("waitDownload")?,
@@ -149,7 +164,11 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
     steps.extend((args["submit"] == true).then(|| json!({"action": "press", "key": "Enter"})));
     steps.retain(Value::is_object);
     for step in &mut steps {
-        entry.timeout_ms.filter(|millis| *millis > 0).into_iter().for_each(|millis| step["timeoutMs"] = millis.into());
+        entry
+            .timeout_ms
+            .filter(|millis| *millis > 0)
+            .into_iter()
+            .for_each(|millis| step["timeoutMs"] = millis.into());
     }
     Ok(steps)
 }
@@ -184,16 +203,26 @@ impl Scenario {
             }
             let tabs = tabs.get_or_insert_with(|| Tabs { foreign: entry.tabs.clone(), ..Tabs::default() });
             let (approach, loads) = tabs.reach(entry);
-            approach.into_iter().chain(steps.into_iter().skip(loads.into())).for_each(|step| scenario.add(step));
+            approach
+                .into_iter()
+                .chain(steps.into_iter().skip(loads.into()))
+                .for_each(|step| scenario.add(step));
             if entry.found.values().any(|found| found.is_fragile) {
                 let number = scenario.steps.len();
-                scenario.notes.push(format!("step {number} goes by an id or a position, as nothing else tells its element apart"));
+                scenario.notes.push(format!(
+                    "step {number} goes by an id or a position, as nothing else tells its element apart"
+                ));
             }
-            scenario.logs_in |= entry.found.values().any(|found| found.is_secret) && entry.command != "verify-value";
+            scenario.logs_in |=
+                entry.found.values().any(|found| found.is_secret) && entry.command != "verify-value";
         }
-        let causes = left_out.iter().map(|(cause, commands)| format!("left out {}: {cause}", Vec::from_iter(commands.iter().copied()).join(", ")));
+        let causes = left_out.iter().map(|(cause, commands)| {
+            format!("left out {}: {cause}", Vec::from_iter(commands.iter().copied()).join(", "))
+        });
         scenario.notes.extend(causes);
-        scenario.notes.extend((flow.dropped > 0).then(|| format!("the journal had dropped the first {}", count(flow.dropped as usize, "command"))));
+        scenario.notes.extend((flow.dropped > 0).then(|| {
+            format!("the journal had dropped the first {}", count(flow.dropped as usize, "command"))
+        }));
         if scenario.steps.is_empty() {
             let notes: String = scenario.notes.iter().map(|note| format!("; {note}")).collect();
             return Err(Error::new(

@@ -19,7 +19,8 @@ fn literal(value: &Value) -> String {
 }
 
 fn spelled(locator: &Value) -> Value {
-    let locator = serde_json::from_value(locator.clone()).ok().and_then(|written| crate::plan::chain(&written));
+    let locator =
+        serde_json::from_value(locator.clone()).ok().and_then(|written| crate::plan::chain(&written));
     locator.map(|locator| locator.to_string()).into()
 }
 
@@ -28,7 +29,10 @@ fn lines_of(step: &Value) -> Vec<String> {
     let timeout = json!(step["timeoutMs"].as_f64().map(|millis| millis / 1000.0));
     let call = |method: &str, positional: &[&Value], named: &[(&str, &Value)]| {
         let named = [named, &[("timeout", &timeout)]].concat();
-        let named = named.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| format!("{name}={}", literal(value)));
+        let named = named
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| format!("{name}={}", literal(value)));
         let positional = positional.iter().filter(|value| !value.is_null()).map(|value| literal(value));
         format!("browser.{method}({})", positional.chain(named).collect::<Vec<_>>().join(", "))
     };
@@ -37,7 +41,10 @@ fn lines_of(step: &Value) -> Vec<String> {
         "navigate" => call("open", &[&step["url"]], &[]),
         "newTab" => call("new_tab", &[&step["url"]], &[]),
         "switchTab" => {
-            format!(r#"browser.switch_tab(browser.tabs()["tabs"][{}]["page_id"])"#, step["index"].as_u64().unwrap_or(1) - 1)
+            format!(
+                r#"browser.switch_tab(browser.tabs()["tabs"][{}]["page_id"])"#,
+                step["index"].as_u64().unwrap_or(1) - 1
+            )
         }
         "closeTab" => call("close_tab", &[], &[]),
         "doubleClick" => call("double_click", &[target], &[]),
@@ -51,16 +58,23 @@ fn lines_of(step: &Value) -> Vec<String> {
         "waitDownload" => return first("click").into_iter().chain([DOWNLOAD.into()]).collect(),
         "dialog" => {
             let answer = json!(if step["accept"] == false { "dismiss" } else { "accept" });
-            return vec![call("verify_dialog", &[&step["message"]], &[]), call("dialog", &[&answer, value], &[])];
+            return vec![
+                call("verify_dialog", &[&step["message"]], &[]),
+                call("dialog", &[&answer, value], &[]),
+            ];
         }
         "assert" => {
             let (exact, has) = (("exact", &step["exact"]), |name| step.get(name));
             match () {
                 () if let Some(text) = has("text") => call("verify_text", &[text], &[exact, ("in_", target)]),
-                () if let Some(text) = has("noText") => call("verify_text", &[text], &[("in_", target), ("gone", &json!(true))]),
+                () if let Some(text) = has("noText") => {
+                    call("verify_text", &[text], &[("in_", target), ("gone", &json!(true))])
+                }
                 () if let Some(url) = has("url") => call("verify_url", &[url], &[exact]),
                 () if let Some(title) = has("title") => call("verify_title", &[title], &[exact]),
-                () if let Some(state) = has("state") => call("verify_state", &[target, state], &[("any", &step["any"])]),
+                () if let Some(state) = has("state") => {
+                    call("verify_state", &[target, state], &[("any", &step["any"])])
+                }
                 () if let Some(count) = has("count") => call("verify_count", &[target, count], &[]),
                 () if let Some(most) = has("consoleErrors") => call("verify_errors", &[], &[("most", most)]),
                 () => call("verify_value", &[target, value], &[]),

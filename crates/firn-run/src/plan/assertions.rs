@@ -15,7 +15,7 @@ impl Compiler<'_> {
             no_text,
             value,
             state,
- any,
+            any,
             count,
             url,
             title,
@@ -40,7 +40,11 @@ impl Compiler<'_> {
             ("url", "verify-url", url.as_ref().map(|url| json!({"expected": url, "exact": exact}))),
             ("title", "verify-title", title.as_ref().map(|title| json!({"expected": title, "exact": exact}))),
             ("count", "verify-count", count.map(|count| on_target(count.into()))),
-            ("state", "verify-state", state.map(|state| json!({"target": target, "state": state, "any": any}))),
+            (
+                "state",
+                "verify-state",
+                state.map(|state| json!({"target": target, "state": state, "any": any})),
+            ),
             (
                 "text",
                 "verify-text",

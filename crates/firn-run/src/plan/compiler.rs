@@ -76,7 +76,7 @@ impl Compiler<'_> {
             .enumerate()
             .map(|(index, service)| self.service(&Place::of("services").at(index), service));
         let mut services = services.collect::<Result<Vec<_>>>()?;
- services.retain(|_| !choices.without_services);
+        services.retain(|_| !choices.without_services);
         self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_browser)));
         let (auth, capabilities) = (self.auth()?, self.capabilities(&tests)?);
         let runtime = choices.runtime.or(browser.runtime.prefer).unwrap_or_default();
@@ -333,7 +333,8 @@ impl Compiler<'_> {
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        let of_process = || (!name.is_empty() && !name.contains(['=', '\0'])).then(|| std::env::var(name).ok())?;
+        let of_process =
+            || (!name.is_empty() && !name.contains(['=', '\0'])).then(|| std::env::var(name).ok())?;
         self.choices.variables.get(name).cloned().or_else(of_process).filter(|value| !value.is_empty())
     }
 
@@ -349,7 +350,6 @@ impl Compiler<'_> {
             Text::Plain(text) => Ok(text.clone()),
             Text::Secret(_) if !self.is_live() => Ok(firn_core::redact::MARK.into()),
             Text::Secret(Secret { from_env, prefix }) => {
-                
                 let unset = || {
                     self.error(
                         place,

@@ -51,8 +51,8 @@ pub struct Choices {
     /// The services run already, as they do while a flow is being kept.
     pub without_services: bool,
     /// Where its folder goes, instead of where the config says.
- pub runs: Option<PathBuf>,
-/// They go before the environment's.
+    pub runs: Option<PathBuf>,
+    /// They go before the environment's.
     pub variables: BTreeMap<String, String>,
 }
 
@@ -143,8 +143,8 @@ pub(crate) struct Exchange {
 }
 
 pub(crate) struct Step {
- /// The locators that must find an element, each with its place in the config.
- pub locators: Vec<(String, String)>,
+    /// The locators that must find an element, each with its place in the config.
+    pub locators: Vec<(String, String)>,
     /// Without the values that it enters.
     pub label: String,
     pub timeout_ms: Option<u64>,

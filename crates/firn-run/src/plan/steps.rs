@@ -27,10 +27,15 @@ impl Compiler<'_> {
         let compile = |(index, step): (usize, &config::Step)| {
             let file = self.project.config.file_name().unwrap_or_default().display();
             let placed = |(property, locator): (&str, Option<&config::Locator>)| {
-                let place = format!("\"{property}\" in step {} of the scenario {} in {file}", index + 1, quote_short(name));
+                let place = format!(
+                    "\"{property}\" in step {} of the scenario {} in {file}",
+                    index + 1,
+                    quote_short(name)
+                );
                 Some((chain(locator?)?.to_string(), place))
             };
-            let locators = ["locator", "to"].into_iter().zip(step.needed_locators()).filter_map(placed).collect();
+            let locators =
+                ["locator", "to"].into_iter().zip(step.needed_locators()).filter_map(placed).collect();
             Ok(Step { locators, ..self.step(&place.at(index), step)? })
         };
         scenario.steps.iter().enumerate().map(compile).collect()
@@ -53,7 +58,13 @@ impl Compiler<'_> {
         let call = self.call(place, command, json!({"url": self.url(place, url)?.as_str()}))?;
         let label =
             format!("{} {}", if command == "open" { "navigate" } else { "newTab" }, redact::text(url));
-        Ok(Step { label, timeout_ms: None, role: Role::Navigates, works: vec![Work::Call(call)], locators: Vec::new() })
+        Ok(Step {
+            label,
+            timeout_ms: None,
+            role: Role::Navigates,
+            works: vec![Work::Call(call)],
+            locators: Vec::new(),
+        })
     }
 
     fn step(&self, place: &Place, step: &config::Step) -> Result<Step> {
@@ -62,7 +73,9 @@ impl Compiler<'_> {
         self.timeout(place, timeout_ms, Duration::ZERO)?;
         let target = |locator| self.locator(&place.at("locator"), locator);
         let call = |command: &str, args: Value| self.call(place, command, args).map(Work::Call);
-        let plain = |label: &str, role, works| Ok(Step { label: label.to_owned(), timeout_ms, role, works, locators: Vec::new() });
+        let plain = |label: &str, role, works| {
+            Ok(Step { label: label.to_owned(), timeout_ms, role, works, locators: Vec::new() })
+        };
         let on = |action: &str, command: &str, locator, mut args: Value| {
             args["target"] = target(locator)?.into();
             plain(&format!("{action} {}", target(locator)?), Role::Acts, vec![call(command, args)?])
@@ -75,7 +88,8 @@ impl Compiler<'_> {
         };
         match step {
             Navigate { url, .. } | NewTab { url, .. } => {
-                let (place, command) = (place.at("url"), if matches!(step, NewTab { .. }) { "new-tab" } else { "open" });
+                let (place, command) =
+                    (place.at("url"), if matches!(step, NewTab { .. }) { "new-tab" } else { "open" });
                 let url = match url {
                     config::Text::Secret(_) if !self.is_live() => "about:blank".into(),
                     url => self.text(&place, url)?,
@@ -102,14 +116,18 @@ impl Compiler<'_> {
             Check { locator, .. } => on("check", "check", locator, json!({})),
             Uncheck { locator, .. } => on("uncheck", "uncheck", locator, json!({})),
             Focus { locator, .. } => on("focus", "focus", locator, json!({})),
-            Scroll { locator: Some(locator), dx: None, dy: None, .. } => on("scroll", "scroll-to", locator, json!({})),
+            Scroll { locator: Some(locator), dx: None, dy: None, .. } => {
+                on("scroll", "scroll-to", locator, json!({}))
+            }
             Scroll { locator, dx, dy, .. } => {
                 let args = json!({"in": locator.as_ref().map(target).transpose()?, "dx": dx, "dy": dy});
                 plain("scroll", Role::Acts, vec![call("scroll", args)?])
             }
-            Type { value, .. } => {
-                plain("type", Role::Acts, vec![call("type", json!({"text": self.text(&place.at("value"), value)?}))?])
-            }
+            Type { value, .. } => plain(
+                "type",
+                Role::Acts,
+                vec![call("type", json!({"text": self.text(&place.at("value"), value)?}))?],
+            ),
             Fill { locator, value, .. } if let Some(name) = self.stored_secret(value) => {
                 on("fill", "fill", locator, json!({"secret": name}))
             }

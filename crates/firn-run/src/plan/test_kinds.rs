@@ -159,7 +159,7 @@ impl Compiler<'_> {
 
     fn showing(&self, place: &Place, Shown { title, text, selector }: &Shown) -> Result<Vec<Step>> {
         let asserting = |label: &str, work| Step {
- locators: Vec::new(),
+            locators: Vec::new(),
             label: format!("assert {label}"),
             timeout_ms: None,
             role: Role::Asserts,
@@ -207,7 +207,13 @@ impl Compiler<'_> {
         };
         let config::Extension { name, path } =
             self.extension(&place.at("extensionName"), extension_name.as_deref())?;
-        let step = |label: String, role, work| Step { label, timeout_ms: None, role, works: vec![work], locators: Vec::new() };
+        let step = |label: String, role, work| Step {
+            label,
+            timeout_ms: None,
+            role,
+            works: vec![work],
+            locators: Vec::new(),
+        };
         let mut steps = vec![step(
             format!("start {}", quote_short(name)),
             Role::Asserts,

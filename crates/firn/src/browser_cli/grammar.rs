@@ -21,14 +21,30 @@ fn required(name: &'static str) -> Arg {
 
 fn page_command(action: &'static str) -> Command {
     let argument = |Argument { name, flag, kind, is_required, default }| {
-        let short = flag.and_then(|flag| [("interactive", 'i'), ("no-full-page", 'F')].into_iter().find(|(long, _)| *long == flag));
-        let argument = Arg::new(name).long(flag).short(short.map(|(_, letter)| letter)).required(is_required).default_value(default);
-        if kind == Kind::Switch { argument.action(ArgAction::SetTrue) } else { argument.allow_negative_numbers(true) }
+        let short = flag.and_then(|flag| {
+            [("interactive", 'i'), ("no-full-page", 'F')].into_iter().find(|(long, _)| *long == flag)
+        });
+        let argument = Arg::new(name)
+            .long(flag)
+            .short(short.map(|(_, letter)| letter))
+            .required(is_required)
+            .default_value(default);
+        if kind == Kind::Switch {
+            argument.action(ArgAction::SetTrue)
+        } else {
+            argument.allow_negative_numbers(true)
+        }
     };
-    let about = firn_commands::spec(action).filter(|_| !["open", "read", "dialog"].contains(&action) && !action.ends_with("-start") && !action.ends_with("-stop"));
+    let about = firn_commands::spec(action).filter(|_| {
+        !["open", "read", "dialog"].contains(&action)
+            && !action.ends_with("-start")
+            && !action.ends_with("-stop")
+    });
     let about = about.map(|spec| crate::arguments::describe(spec).0).unwrap_or_default();
     let command = Command::new(if action == "reload" { "page-reload" } else { action });
-    command.about(about.split_inclusive(". ").next().unwrap_or_default().to_owned()).args(syntax::arguments(action).into_iter().flatten().map(argument))
+    command
+        .about(about.split_inclusive(". ").next().unwrap_or_default().to_owned())
+        .args(syntax::arguments(action).into_iter().flatten().map(argument))
 }
 
 fn group(name: &'static str, commands: impl IntoIterator<Item = Command>) -> Command {
@@ -36,10 +52,15 @@ fn group(name: &'static str, commands: impl IntoIterator<Item = Command>) -> Com
 }
 
 pub fn command() -> Command {
-    let (json, id) = (|name| Command::new(name).arg(switch("json")), |name| Command::new(name).arg(required("id")));
+    let (json, id) =
+        (|name| Command::new(name).arg(switch("json")), |name| Command::new(name).arg(required("id")));
     let tasks = [
         Command::new("validate").arg(required("path")),
-        Command::new("run").args([required("path"), option("set").action(ArgAction::Append), option("inputs-json")]),
+        Command::new("run").args([
+            required("path"),
+            option("set").action(ArgAction::Append),
+            option("inputs-json"),
+        ]),
         Command::new("template").args([switch("print"), option("output")]),
         Command::new("examples"),
     ];
@@ -55,7 +76,10 @@ pub fn command() -> Command {
         json("run-logs").args([required("run_id"), option("tail").value_parser(value_parser!(u32))]),
         json("run-cancel").arg(required("run_id")),
         group("task", tasks),
-        group("automation", automations.into_iter().chain(["list", "ui", "status", "stop"].map(Command::new))),
+        group(
+            "automation",
+            automations.into_iter().chain(["list", "ui", "status", "stop"].map(Command::new)),
+        ),
         group("workspace", [json("rebuild")]),
         Command::new("install-skills").args([switch("dry-run"), option("target")]),
     ];
@@ -74,7 +98,11 @@ pub fn command() -> Command {
 /// Numbers stay text, which the daemon reads.
 pub fn args_of(action: &str, matches: &ArgMatches) -> Value {
     let given = |Argument { name, kind, .. }| {
-        let value = if kind == Kind::Switch { matches.get_flag(&name).into() } else { Value::from(matches.get_one::<String>(&name).cloned()) };
+        let value = if kind == Kind::Switch {
+            matches.get_flag(&name).into()
+        } else {
+            Value::from(matches.get_one::<String>(&name).cloned())
+        };
         (name, value)
     };
     syntax::arguments(action).into_iter().flatten().map(given).collect()

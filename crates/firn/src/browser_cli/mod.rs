@@ -35,7 +35,11 @@ fn envelope(action: &str, data: Value) -> Result<Output> {
 /// Its words, if this program was called by that name or with it as its first word.
 pub fn invocation(words: Option<&[String]>) -> Option<&[String]> {
     let called = std::path::PathBuf::from(std::env::args_os().next()?);
-    if called.file_stem().is_some_and(|name| name == NAME) { words } else { words?.strip_prefix(&[NAME.to_owned()][..]) }
+    if called.file_stem().is_some_and(|name| name == NAME) {
+        words
+    } else {
+        words?.strip_prefix(&[NAME.to_owned()][..])
+    }
 }
 
 struct Session {
@@ -45,12 +49,22 @@ struct Session {
 
 impl Session {
     fn new(matches: ArgMatches) -> Result<Self> {
-        let home = crate::variable("BROWSER_CLI_HOME").map_or_else(Home::from_env, |root| Home::at(root.as_ref()))?;
+        let home = crate::variable("BROWSER_CLI_HOME")
+            .map_or_else(Home::from_env, |root| Home::at(root.as_ref()))?;
         let globals = Globals { agent: crate::variable("X_AGENT_ID"), ..Globals::default() };
         let mut caller = crate::caller(&globals, &home)?;
-        let is_headless = crate::variable("BROWSER_CLI_HEADLESS").is_some_and(|word| ["1", "true", "yes", "on"].contains(&&*word.to_lowercase()));
+        let is_headless = crate::variable("BROWSER_CLI_HEADLESS")
+            .is_some_and(|word| ["1", "true", "yes", "on"].contains(&&*word.to_lowercase()));
         caller.headful = !is_headless && firn_os::system::has_display(&caller.env);
-        Ok(Self { local: Local { endpoint: Endpoint { home, build: crate::BUILD }, caller, globals, matches: ArgMatches::default() }, matches })
+        Ok(Self {
+            local: Local {
+                endpoint: Endpoint { home, build: crate::BUILD },
+                caller,
+                globals,
+                matches: ArgMatches::default(),
+            },
+            matches,
+        })
     }
 
     fn value(&self, name: &str) -> Option<String> {
@@ -68,7 +82,12 @@ impl Session {
 
     fn send(&self, action: &str, args: Value) -> Result<Value> {
         let call = Call::new(firn_browser_cli::COMMAND, json!({"action": action, "args": args}));
-        Ok(self.local.endpoint.connect_or_start(true)?.request(&self.local.browsing_caller()?, call, true)?.data)
+        Ok(self
+            .local
+            .endpoint
+            .connect_or_start(true)?
+            .request(&self.local.browsing_caller()?, call, true)?
+            .data)
     }
 
     fn page_envelope(&self, action: &str, data: Value) -> Result<Output> {
@@ -82,11 +101,15 @@ impl Session {
             (true, false) => Err(Error::invalid("read --async needs --json", "add --json")),
             (true, true) => {
                 let mut data = self.send("run-start-read", args)?;
-                data["poll"] = format!("{NAME} run-status {} --json", data["run_id"].as_str().unwrap_or_default()).into();
+                data["poll"] =
+                    format!("{NAME} run-status {} --json", data["run_id"].as_str().unwrap_or_default())
+                        .into();
                 envelope("read-async", data)
             }
             (false, true) => envelope("read", self.send("read", args)?),
-            (false, false) => Ok(Output::Text(self.send("read", args)?["body"].as_str().unwrap_or_default().to_owned())),
+            (false, false) => {
+                Ok(Output::Text(self.send("read", args)?["body"].as_str().unwrap_or_default().to_owned()))
+            }
         }
     }
 
@@ -97,9 +120,18 @@ impl Session {
             return self.page_envelope(action, data);
         }
         let word = |value: &Value| inert_line(value.as_str().unwrap_or_default());
-        let mut lines = vec![format!("Run: {}", word(&data["run_id"])), format!("Status: {}", word(&data["status"]))];
-        lines.extend(data["events"].as_array().into_iter().flatten().map(|event| format!("- {}: {}", word(&event["event"]), word(&event["message"]))));
-        lines.extend((action == "run-cancel").then(|| format!("Cancel requested: {}", if data["cancel_requested"] == true { "yes" } else { "no" })));
+        let mut lines =
+            vec![format!("Run: {}", word(&data["run_id"])), format!("Status: {}", word(&data["status"]))];
+        lines.extend(
+            data["events"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|event| format!("- {}: {}", word(&event["event"]), word(&event["message"]))),
+        );
+        lines.extend((action == "run-cancel").then(|| {
+            format!("Cancel requested: {}", if data["cancel_requested"] == true { "yes" } else { "no" })
+        }));
         Ok(Output::Text(lines.join("\n")))
     }
 
@@ -112,7 +144,9 @@ impl Session {
                 data["stopped"] = data["already_stopped"].is_null().into();
                 self.page_envelope("stop", data)
             }
-            "status" | "reload" | "recover" | "workspace-rebuild" | "doctor" | "paths" | "install-skills" => self.upkeep(command),
+            "status" | "reload" | "recover" | "workspace-rebuild" | "doctor" | "paths" | "install-skills" => {
+                self.upkeep(command)
+            }
             _ if let Some(name) = command.strip_prefix("task-") => self.task(name),
             _ if let Some(name) = command.strip_prefix("automation-") => self.automation(name),
             _ => {
@@ -137,17 +171,25 @@ pub fn execute(words: &[String]) -> ExitCode {
         names.push(name);
         matches = inner;
     }
-    let (command, wants_json) = (names.join("-"), matches.try_get_one::<bool>("json").is_ok_and(|flag| flag == Some(&true)));
+    let (command, wants_json) =
+        (names.join("-"), matches.try_get_one::<bool>("json").is_ok_and(|flag| flag == Some(&true)));
     let show = |value: Value| print(&inert(&format!("{value:#}")));
     firn_os::system::exit_on_interrupt(75);
     match Session::new(matches).and_then(|session| session.carry_out(&command)) {
         Ok(Output::Envelope(data, meta)) => show(json!({"ok": true, "data": data, "meta": meta})),
         Ok(Output::Text(text)) => print(&inert(text.trim_end_matches('\n'))),
         Err(error) => {
-            let ((code, status), hint) = (codes(&error), error.hint.replace("firn automation", "browser-cli automation"));
+            let ((code, status), hint) =
+                (codes(&error), error.hint.replace("firn automation", "browser-cli automation"));
             match wants_json {
-                true => show(json!({"ok": false, "error_code": code, "message": error.message, "meta": {"action": command}, "next_action": hint})),
-                false => print_aside(&format!("Error: {}\nNext: {}", inert_line(&error.message), inert_line(&hint))),
+                true => show(
+                    json!({"ok": false, "error_code": code, "message": error.message, "meta": {"action": command}, "next_action": hint}),
+                ),
+                false => print_aside(&format!(
+                    "Error: {}\nNext: {}",
+                    inert_line(&error.message),
+                    inert_line(&hint)
+                )),
             }
             return ExitCode::from(status);
         }

@@ -11,14 +11,21 @@ use super::{Output, Session, envelope};
 macro_rules! skills {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../../integrations/browser-cli/", $name, "/SKILL.md")))),*] };
 }
-const SKILLS: [(&str, &str); 3] = skills!("browser-cli-explore", "browser-cli-converge", "browser-cli-delivery");
+const SKILLS: [(&str, &str); 3] =
+    skills!("browser-cli-explore", "browser-cli-converge", "browser-cli-delivery");
 
 impl Session {
     fn status(&self) -> Result<(Value, String)> {
         let own = self.firn(&["status"])?;
         let (daemon, is_running) = (&own.data["daemon"], own.data["daemon"].is_object());
         let is_usable = daemon["build"] == self.local.endpoint.build;
-        let status = if !is_running { "stopped" } else if is_usable { "healthy" } else { "broken" };
+        let status = if !is_running {
+            "stopped"
+        } else if is_usable {
+            "healthy"
+        } else {
+            "broken"
+        };
         let data = json!({
             "status": status,
             "daemon": {"state": if is_running { "running" } else { "stopped" }, "pid": daemon["pid"], "socket_reachable": is_running},
@@ -40,13 +47,17 @@ impl Session {
         }
         let after = self.status()?.0;
         let (action, recovered) = (if is_healthy { "none" } else { "reload" }, after["status"] == "healthy");
-        Ok(json!({"before_status": before, "action_taken": action, "after_status": after, "recovered": recovered}))
+        Ok(
+            json!({"before_status": before, "action_taken": action, "after_status": after, "recovered": recovered}),
+        )
     }
 
     fn doctor(&self) -> Result<(Value, String)> {
         let (report, text) = match self.firn(&["doctor"]) {
             Ok(reply) => (reply.data, reply.text),
-            Err(Error { code: Code::Unhealthy, details: Some(details), .. }) => ((*details).clone(), details["output"].as_str().unwrap_or_default().into()),
+            Err(Error { code: Code::Unhealthy, details: Some(details), .. }) => {
+                ((*details).clone(), details["output"].as_str().unwrap_or_default().into())
+            }
             Err(error) => return Err(error),
         };
         let check = |own: &Value| {
@@ -56,7 +67,10 @@ impl Session {
         let checks: Vec<_> = report["checks"].as_array().into_iter().flatten().map(check).collect();
         let overall = if checks.iter().any(|check| check["status"] == "fail") { "fail" } else { "pass" };
         let environment = json!({"home": self.local.endpoint.home.root(), "headless": !self.local.caller.headful, "firn": self.local.endpoint.build});
-        Ok((json!({"overall_status": overall, "environment": environment, "checks": checks}), format!("Doctor: {overall}\n\n{text}")))
+        Ok((
+            json!({"overall_status": overall, "environment": environment, "checks": checks}),
+            format!("Doctor: {overall}\n\n{text}"),
+        ))
     }
 
     fn paths(&self) -> (Value, String) {
@@ -93,10 +107,17 @@ impl Session {
             "install-skills" => return self.install_skills(),
             "recover" => return envelope(command, self.recover()?),
             "workspace-rebuild" => {
-                let error = Error::new(Code::Unsupported, "there is no extension, and so no workspace window", "use browser-cli recover");
+                let error = Error::new(
+                    Code::Unsupported,
+                    "there is no extension, and so no workspace window",
+                    "use browser-cli recover",
+                );
                 return Err(coded(error, "EXTENSION_UNAVAILABLE", 75));
             }
-            "reload" => self.firn(&["restart"]).and_then(|_| self.status()).map(|(data, text)| (data, format!("Reload: complete\n\n{text}")))?,
+            "reload" => self
+                .firn(&["restart"])
+                .and_then(|_| self.status())
+                .map(|(data, text)| (data, format!("Reload: complete\n\n{text}")))?,
             "doctor" => self.doctor()?,
             "paths" => self.paths(),
             _ => self.status()?,

@@ -27,9 +27,18 @@ pub(super) const ENTRY: Entry = Entry {
 fn arguments() -> Vec<Arg> {
     let own = [
         Arg::new("name").value_name("NAME").required_unless_present("start").help("The name of the test."),
-        switch("start", "Keep nothing, and let the next keep begin here.").conflicts_with_all(["name", "as", "verify"]),
-        option("as", "FORM", "The default is check, which goes into the config.").value_parser(["check", "task", "playwright"]),
-        option("output", "PATH", "For a task or a Playwright test; the default is tasks/NAME or tests/NAME.spec.js in the project."),
+        switch("start", "Keep nothing, and let the next keep begin here.")
+            .conflicts_with_all(["name", "as", "verify"]),
+        option("as", "FORM", "The default is check, which goes into the config.").value_parser([
+            "check",
+            "task",
+            "playwright",
+        ]),
+        option(
+            "output",
+            "PATH",
+            "For a task or a Playwright test; the default is tasks/NAME or tests/NAME.spec.js in the project.",
+        ),
         switch("verify", "Replay it at once, which repeats its effects."),
         switch("overwrite", "Replace what has that name."),
     ];
@@ -51,27 +60,44 @@ fn keep_check(local: &Local, project: &Project, scenario: &Scenario, name: &str)
     std::fs::read_dir(&project.root).map_err(|cause| Error::file("read", &project.root, &cause))?;
     let _alone = files::Lock::wait_for(&local.endpoint.home.root().join("keep.lock"));
     let edited = scenario.added_to(project, name, local.flag("overwrite"))?;
-    Plan::examine(&edited, &Choices::default(), &machine(local)).map_err(|error| error.within("nothing was kept, since the config would not be valid"))?;
-    files::rewrite(&project.config, edited.content.as_deref().unwrap_or_default()).map(|()| project.config.clone())
+    Plan::examine(&edited, &Choices::default(), &machine(local))
+        .map_err(|error| error.within("nothing was kept, since the config would not be valid"))?;
+    files::rewrite(&project.config, edited.content.as_deref().unwrap_or_default())
+        .map(|()| project.config.clone())
 }
 
 fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, form: &str) -> Result<PathBuf> {
-    firn_automation::Definition::require_id(name).map_err(|error| Error { message: format!("the name {}", error.message), ..error })?;
-    let usual = project.root.join(if form == "task" { format!("tasks/{name}") } else { format!("tests/{name}.spec.js") });
+    firn_automation::Definition::require_id(name)
+        .map_err(|error| Error { message: format!("the name {}", error.message), ..error })?;
+    let usual = project.root.join(if form == "task" {
+        format!("tasks/{name}")
+    } else {
+        format!("tests/{name}.spec.js")
+    });
     let path = reach::file(&local.caller, &local.value("output").map_or(usual, PathBuf::from))?;
     let written = match form {
         "task" => scenario.as_task(name).map(|(file, content)| (path.join(file), content)).to_vec(),
         _ => vec![(path.clone(), scenario.as_playwright(name))],
     };
-    written.iter().try_for_each(|(path, _)| files::check_writable(&reach::file(&local.caller, path)?, local.flag("overwrite")))?;
-    written.iter().try_for_each(|(path, content)| files::write(path, content.as_bytes(), local.flag("overwrite")))?;
+    written.iter().try_for_each(|(path, _)| {
+        files::check_writable(&reach::file(&local.caller, path)?, local.flag("overwrite"))
+    })?;
+    written
+        .iter()
+        .try_for_each(|(path, content)| files::write(path, content.as_bytes(), local.flag("overwrite")))?;
     Ok(path)
 }
 
 /// The project's services are not started, since the flow has just used them.
 fn replay_check(local: &Local, project: &Project, name: &str, flow: Flow) -> Result<String> {
     let (profile, machine) = (Some(local.caller.profile.clone()), machine(local));
-    let choices = Choices { tests: vec![name.into()], without_services: true, variables: flow.values, default_profile: profile, ..usual_choices(local) };
+    let choices = Choices {
+        tests: vec![name.into()],
+        without_services: true,
+        variables: flow.values,
+        default_profile: profile,
+        ..usual_choices(local)
+    };
     Ok(conclusion(&firn_run::run(&Plan::load(project, &choices, &machine)?, &machine, &|_, _| ())?)?.text)
 }
 
@@ -84,10 +110,17 @@ fn execute(local: &Local) -> Result<Reply> {
     let (project, verifies) = (local.project(), local.flag("verify"));
     match form.as_str() {
         _ if name.trim().is_empty() => Err(Error::invalid("the name is empty", "give the test's name")),
-        "check" if local.value("output").is_some() => Err(Error::invalid("--output is for a task or a Playwright test", "use --config")),
-        "playwright" if verifies => Err(Error::invalid("firn does not run Playwright tests", "leave --verify out, or keep it as a check first")),
+        "check" if local.value("output").is_some() => {
+            Err(Error::invalid("--output is for a task or a Playwright test", "use --config"))
+        }
+        "playwright" if verifies => Err(Error::invalid(
+            "firn does not run Playwright tests",
+            "leave --verify out, or keep it as a check first",
+        )),
         // It would run whatever else its folder holds.
-        "task" if verifies && local.caller.confinement.is_some() => Err(Error::invalid("a task is not run for a confined caller", "leave verify out")),
+        "task" if verifies && local.caller.confinement.is_some() => {
+            Err(Error::invalid("a task is not run for a confined caller", "leave verify out"))
+        }
         _ => Ok(()),
     }?;
     let flow = ask(local, journal::READ, json!(Reading { form: form.clone(), with_values: verifies }))?;
@@ -99,22 +132,39 @@ fn execute(local: &Local) -> Result<Reply> {
         "check" => keep_check(local, &project, &scenario, &name)?,
         form => export(local, &project, &scenario, &name, form)?,
     };
-    ask(local, journal::MARK, json!(Kept { form: form.clone(), last: flow.entries.last().map_or(0, |last| last.number) }))?;
+    ask(
+        local,
+        journal::MARK,
+        json!(Kept { form: form.clone(), last: flow.entries.last().map_or(0, |last| last.number) }),
+    )?;
 
-    let mut lines = vec![format!("kept {} as {} in {}", count(scenario.steps.len(), "step"), quote_short(&name), path.display())];
+    let mut lines = vec![format!(
+        "kept {} as {} in {}",
+        count(scenario.steps.len(), "step"),
+        quote_short(&name),
+        path.display()
+    )];
     let variables = Vec::from_iter(scenario.variables.iter().map(String::as_str)).join(", ");
     lines.extend((!variables.is_empty()).then(|| format!("it needs {variables} in its environment")));
-    lines.extend((scenario.logs_in && form == "check").then(|| "it enters a password, so it starts logged out (freshContext)".into()));
+    lines.extend(
+        (scenario.logs_in && form == "check")
+            .then(|| "it enters a password, so it starts logged out (freshContext)".into()),
+    );
     lines.extend(scenario.notes.iter().cloned());
     let replayed = match form.as_str() {
         _ if !verifies => Ok(None),
         "check" => replay_check(local, &project, &name, flow).map(Some),
-        _ => super::task::replay(local, &Task::in_folder(&path), flow.values, scenario.logs_in).map(|()| Some("the task passed".into())),
+        _ => super::task::replay(local, &Task::in_folder(&path), flow.values, scenario.logs_in)
+            .map(|()| Some("the task passed".into())),
     };
     lines.extend(replayed.map_err(|error| {
         let evidence = json!(error.details)["output"].as_str().map(str::to_owned);
-        let output = firn_core::text::inert(&lines.iter().cloned().chain(evidence).collect::<Vec<_>>().join("\n")).into_owned();
-        error.within("it was kept, but its replay failed").with_details(json!({"path": path, "output": output}))
+        let output =
+            firn_core::text::inert(&lines.iter().cloned().chain(evidence).collect::<Vec<_>>().join("\n"))
+                .into_owned();
+        error
+            .within("it was kept, but its replay failed")
+            .with_details(json!({"path": path, "output": output}))
     })?);
     let data = json!({
         "name": name, "as": form, "path": path, "steps": scenario.steps, "variables": scenario.variables, "notes": scenario.notes, "verified": verifies,

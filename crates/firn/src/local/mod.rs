@@ -263,7 +263,9 @@ impl Local {
     /// Carries out another of these commands as the same caller.
     pub fn execute(&self, words: &[String]) -> Result<Reply> {
         match crate::arguments::parse(words)? {
-            crate::arguments::Invocation::Command { name, globals, matches } => execute(name, &Self { globals: *globals, matches, ..self.clone() }),
+            crate::arguments::Invocation::Command { name, globals, matches } => {
+                execute(name, &Self { globals: *globals, matches, ..self.clone() })
+            }
             crate::arguments::Invocation::Text(_) => Err(Error::invalid("that is no value", "give another")),
         }
     }

@@ -60,7 +60,7 @@ pub struct ThisMachine<'a> {
 impl Surroundings for ThisMachine<'_> {
     fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()> {
         let caller = firn_daemon::vault::with_secrets(&self.local.endpoint.home, caller.clone(), call)?;
- firn_commands::prepare(call.clone(), &caller)?;
+        firn_commands::prepare(call.clone(), &caller)?;
         if soon && call.command == "a11y" {
             firn_core::packs::AXE.require(&self.local.endpoint.home)?;
         }
@@ -104,7 +104,8 @@ impl Surroundings for ThisMachine<'_> {
     }
 
     fn has_secret(&self, name: &str) -> bool {
-        firn_daemon::vault::Vault::read(&self.local.endpoint.home).is_ok_and(|vault| vault.secrets.contains_key(name))
+        firn_daemon::vault::Vault::read(&self.local.endpoint.home)
+            .is_ok_and(|vault| vault.secrets.contains_key(name))
     }
 
     fn require_display(&self) -> Result<()> {
@@ -160,12 +161,12 @@ pub fn execute(local: &Local) -> Result<Reply> {
     }
     let choices = Choices {
         tests: values(matches, "test"),
-                parallel_pages: local.number("parallel-pages")?,
-                keep_open: matches.get_flag("keep-open"),
+        parallel_pages: local.number("parallel-pages")?,
+        keep_open: matches.get_flag("keep-open"),
         isolated: matches.get_flag("isolated"),
         external_write: matches.get_flag("external-write"),
         update_baselines: matches.get_flag("update-baselines"),
- ..usual_choices(local)
+        ..usual_choices(local)
     };
     let machine = ThisMachine {
         local,

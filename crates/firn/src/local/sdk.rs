@@ -15,14 +15,19 @@ pub(super) const ENTRIES: &[Entry] = &[
 
 /// Within a task, that is the task's caller, with what the flags change.
 fn caller(local: &Local) -> Result<Caller> {
-    let Some(of_task) = crate::variable("FIRN_CALLER").and_then(|json| serde_json::from_str::<Caller>(&json).ok()) else {
+    let Some(of_task) =
+        crate::variable("FIRN_CALLER").and_then(|json| serde_json::from_str::<Caller>(&json).ok())
+    else {
         return local.browsing_caller();
     };
     let (own, globals) = (local.caller.clone(), &local.globals);
     let chooses_store = globals.profile.is_some() || globals.runtime.is_some();
     let caller = Caller {
         // Below the task's agent, so that its tabs end with the task too.
-        agent: globals.agent.as_ref().map_or(of_task.agent.clone(), |_| format!("{}/{}", of_task.agent, own.agent)),
+        agent: globals
+            .agent
+            .as_ref()
+            .map_or(of_task.agent.clone(), |_| format!("{}/{}", of_task.agent, own.agent)),
         profile: if globals.profile.is_some() { own.profile } else { of_task.profile },
         headful: own.headful || of_task.headful,
         read_only: own.read_only || of_task.read_only,
@@ -30,20 +35,36 @@ fn caller(local: &Local) -> Result<Caller> {
         destinations: of_task.destinations.and(globals.hosts.clone()),
         ..of_task
     };
-    if chooses_store { crate::runtimes::with_runtime(&local.endpoint.home, Caller { store: Default::default(), ..caller }, globals.runtime) } else { Ok(caller) }
+    if chooses_store {
+        crate::runtimes::with_runtime(
+            &local.endpoint.home,
+            Caller { store: Default::default(), ..caller },
+            globals.runtime,
+        )
+    } else {
+        Ok(caller)
+    }
 }
 
 fn connect(local: &Local) -> Result<Reply> {
     local.endpoint.connect_or_start(true)?;
-    reply("", json!({"socket": local.endpoint.home.socket(), "build": local.endpoint.build, "caller": caller(local)?}))
+    reply(
+        "",
+        json!({"socket": local.endpoint.home.socket(), "build": local.endpoint.build, "caller": caller(local)?}),
+    )
 }
 
 /// For a call that names a secret, whose value the SDK must not see.
 fn call(local: &Local) -> Result<Reply> {
-    let unreadable = |cause: serde_json::Error| Error::invalid(format!("the request is unreadable: {cause}"), "send its caller and call as JSON");
+    let unreadable = |cause: serde_json::Error| {
+        Error::invalid(format!("the request is unreadable: {cause}"), "send its caller and call as JSON")
+    };
     let mut request: Value = serde_json::from_reader(std::io::stdin().lock()).map_err(unreadable)?;
     let mut part = |name| request.get_mut(name).map(Value::take).unwrap_or_default();
-    let (caller, call): (Caller, Call) = (serde_json::from_value(part("caller")).map_err(unreadable)?, serde_json::from_value(part("call")).map_err(unreadable)?);
+    let (caller, call): (Caller, Call) = (
+        serde_json::from_value(part("caller")).map_err(unreadable)?,
+        serde_json::from_value(part("call")).map_err(unreadable)?,
+    );
     let caller = vault::with_secrets(&local.endpoint.home, caller, &call)?;
     reply("", json!(local.endpoint.interruptible(Default::default())?.request(&caller, call, true)?))
 }

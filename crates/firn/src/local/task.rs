@@ -22,13 +22,20 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry {
         name: "task template",
         about: "Print a first task, or write it to a folder.",
-        arguments: || vec![option("output", "DIR", "Write its three files here."), switch("print", "Print them too.")],
+        arguments: || {
+            vec![option("output", "DIR", "Write its three files here."), switch("print", "Print them too.")]
+        },
         execute: |local| copy_out(local, embedded::TEMPLATE, local.flag("print")),
     },
     Entry {
         name: "task examples",
         about: "List the example tasks, or print or write one.",
-        arguments: || vec![positional("name", "NAME", "The example.").required(false), option("output", "DIR", "Write it here.").requires("name")],
+        arguments: || {
+            vec![
+                positional("name", "NAME", "The example.").required(false),
+                option("output", "DIR", "Write it here.").requires("name"),
+            ]
+        },
         execute: examples,
     },
     Entry {
@@ -50,17 +57,29 @@ fn folder_argument() -> Arg {
 }
 
 pub fn input_arguments() -> [Arg; 2] {
-    [option("set", "KEY=VALUE", "An input, as text.").action(ArgAction::Append), option("inputs-json", "JSON", "Inputs as an object; --set goes before it.")]
+    [
+        option("set", "KEY=VALUE", "An input, as text.").action(ArgAction::Append),
+        option("inputs-json", "JSON", "Inputs as an object; --set goes before it."),
+    ]
 }
 
 pub fn inputs(local: &Local) -> Result<Map<String, Value>> {
-    let parse = |text: String| serde_json::from_str(&text).map_err(|cause| {
-        let cause = if cause.is_data() { "it is another kind of value".into() } else { cause.to_string() };
-        Error::invalid(format!("--inputs-json is not a JSON object: {cause}"), r#"write it like {"url": "…"}"#)
-    });
+    let parse = |text: String| {
+        serde_json::from_str(&text).map_err(|cause| {
+            let cause =
+                if cause.is_data() { "it is another kind of value".into() } else { cause.to_string() };
+            Error::invalid(
+                format!("--inputs-json is not a JSON object: {cause}"),
+                r#"write it like {"url": "…"}"#,
+            )
+        })
+    };
     let mut inputs: Map<_, _> = local.value("inputs-json").map(parse).transpose()?.unwrap_or_default();
     for pair in values(&local.matches, "set") {
-        let (key, value) = pair.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| Error::invalid("a --set has no key", "write KEY=VALUE"))?;
+        let (key, value) = pair
+            .split_once('=')
+            .filter(|(key, _)| !key.trim().is_empty())
+            .ok_or_else(|| Error::invalid("a --set has no key", "write KEY=VALUE"))?;
         inputs.insert(key.trim().to_owned(), value.into());
     }
     Ok(inputs)
@@ -70,28 +89,47 @@ fn copy_out(local: &Local, all: &[(&str, &[u8])], prints: bool) -> Result<Reply>
     let (folder, writes) = (local.path("output"), local.value("output").is_some());
     let mut parts = Vec::new();
     if writes {
-        all.iter().try_for_each(|(name, _)| files::check_writable(&folder.join(name), false).map_err(|error| error.with_hint("choose another folder")))?;
+        all.iter().try_for_each(|(name, _)| {
+            files::check_writable(&folder.join(name), false)
+                .map_err(|error| error.with_hint("choose another folder"))
+        })?;
         all.iter().try_for_each(|(name, content)| files::write(&folder.join(name), content, false))?;
         parts.push(format!("wrote {}", folder.display()));
     }
-    let texts: BTreeMap<_, _> = all.iter().map(|(name, content)| (*name, String::from_utf8_lossy(content))).collect();
-    parts.extend(texts.iter().filter(|_| prints || !writes).map(|(name, text)| format!("# {name}\n{}", text.trim_end())));
+    let texts: BTreeMap<_, _> =
+        all.iter().map(|(name, content)| (*name, String::from_utf8_lossy(content))).collect();
+    parts.extend(
+        texts
+            .iter()
+            .filter(|_| prints || !writes)
+            .map(|(name, text)| format!("# {name}\n{}", text.trim_end())),
+    );
     reply(parts.join("\n\n"), json!({"path": writes.then_some(folder), "files": texts}))
 }
 
 fn examples(local: &Local) -> Result<Reply> {
     let Some(name) = local.value("name") else {
-        let lines: Vec<_> = embedded::examples().iter().map(|(name, goal)| format!("{name}: {goal}")).collect();
-        let data: Value = embedded::examples().iter().map(|(name, goal)| json!({"name": name, "summary": goal})).collect();
+        let lines: Vec<_> =
+            embedded::examples().iter().map(|(name, goal)| format!("{name}: {goal}")).collect();
+        let data: Value =
+            embedded::examples().iter().map(|(name, goal)| json!({"name": name, "summary": goal})).collect();
         return reply(lines.join("\n"), json!({"examples": data}));
     };
     match embedded::example(&name) {
-        all if all.is_empty() => Err(Error::invalid(format!("there is no example {}", quote_short(&name)), "see firn task examples")),
+        all if all.is_empty() => Err(Error::invalid(
+            format!("there is no example {}", quote_short(&name)),
+            "see firn task examples",
+        )),
         all => copy_out(local, &all, false),
     }
 }
 
-fn setting<'a>(local: &'a Local, caller: &Caller, folder: &'a Path, interrupted: &'a AtomicBool) -> Setting<'a> {
+fn setting<'a>(
+    local: &'a Local,
+    caller: &Caller,
+    folder: &'a Path,
+    interrupted: &'a AtomicBool,
+) -> Setting<'a> {
     Setting {
         home: &local.endpoint.home,
         folder,
@@ -106,17 +144,23 @@ fn setting<'a>(local: &'a Local, caller: &Caller, folder: &'a Path, interrupted:
 pub fn validate_definition(local: &Local, definition: &Definition) -> Result<()> {
     definition.task_meta_path.iter().try_for_each(|path| Meta::read(path).map(drop))?;
     let never = AtomicBool::new(false);
-    definition.task(definition.folder()).map_or(Ok(()), |task| task.validate(setting(local, &local.caller, definition.folder(), &never)))
+    definition
+        .task(definition.folder())
+        .map_or(Ok(()), |task| task.validate(setting(local, &local.caller, definition.folder(), &never)))
 }
 
 fn validate(local: &Local) -> Result<Reply> {
     let folder = local.path("folder");
-    let manifest = Some(folder.join(MANIFEST_FILE)).filter(|path| path.exists()).map(|path| Manifest::read(&path)).transpose()?;
+    let manifest = Some(folder.join(MANIFEST_FILE))
+        .filter(|path| path.exists())
+        .map(|path| Manifest::read(&path))
+        .transpose()?;
     let Manifest { definition, notes } = manifest.map_or_else(|| Manifest::of_task(&folder), Ok)?;
     let meta_path = definition.task_meta_path.clone().unwrap_or(folder.join(META_FILE));
     let id = Meta::read(&meta_path)?.id;
     validate_definition(local, &definition)?;
-    let data = json!({"valid": true, "task": {"path": definition.task_path, "meta_path": meta_path, "id": id}});
+    let data =
+        json!({"valid": true, "task": {"path": definition.task_path, "meta_path": meta_path, "id": id}});
     Ok(Reply { notices: notes, ..reply(format!("{} is valid", quote_short(&id)), data)? })
 }
 
@@ -132,7 +176,9 @@ fn own_tabs(local: &Local, title: &str, fresh_context: bool) -> Result<(Caller, 
 /// `title` begins the name of its agent.
 pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Result<Value> {
     let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
-    let held = (local.globals.agent.is_none() && task.task_path.is_file()).then(|| own_tabs(local, title, false)).transpose()?;
+    let held = (local.globals.agent.is_none() && task.task_path.is_file())
+        .then(|| own_tabs(local, title, false))
+        .transpose()?;
     let caller = held.as_ref().map_or_else(|| local.browsing_caller(), |(caller, _)| Ok(caller.clone()))?;
     task.run(&setting(local, &caller, folder, &interrupted))
 }

@@ -64,8 +64,8 @@ pub fn paths(local: &Local) -> Result<Reply> {
         ("packs", home.packs()),
         ("browsers", home.browsers()),
         ("automations", home.automations()),
- ("automation_log", home.automation_service("log")),
-("socket", home.socket()),
+        ("automation_log", home.automation_service("log")),
+        ("socket", home.socket()),
         ("daemon_log", home.daemon_log()),
     ];
     let text =

@@ -26,28 +26,58 @@ fn its_tree_refs_and_envelope_are_the_original_s() {
     let url = firn.site.page("/a", "<title>A</title><main><h1>Hello</h1><a href=/b.html>Next</a><input aria-label=Name value=Al>
         <button onclick=\"document.title = 'first'\">Go</button><button onclick=\"document.title = 'second'\">Go</button></main>");
     firn.ok("install browser-cli --dir bin");
-    let linked = |line: &str| Outcome::from(firn.program("bin/browser-cli").args(line.split(' ')).env("X_AGENT_ID", " public ").output().unwrap());
+    let linked = |line: &str| {
+        Outcome::from(
+            firn.program("bin/browser-cli")
+                .args(line.split(' '))
+                .env("X_AGENT_ID", " public ")
+                .output()
+                .unwrap(),
+        )
+    };
     assert_eq!(linked("--version").ok(), "browser-cli 0.1.5");
     assert_has(&fails(&firn, "click 800784ed", 75), "Error: you have no tab open\nNext: ");
-    assert_eq!(serde_json::from_str::<Value>(&linked(&format!("open {url}")).ok()).unwrap(), json!({
-        "ok": true, "data": {"page": {"page_id": "page_0001", "url": url, "title": "A"}},
-        "meta": {"action": "open", "agent_id": "public", "driver": "playwright", "command": "open", "profile_source": "managed"},
-    }));
+    assert_eq!(
+        serde_json::from_str::<Value>(&linked(&format!("open {url}")).ok()).unwrap(),
+        json!({
+            "ok": true, "data": {"page": {"page_id": "page_0001", "url": url, "title": "A"}},
+            "meta": {"action": "open", "agent_id": "public", "driver": "playwright", "command": "open", "profile_source": "managed"},
+        })
+    );
     assert_has(&fails(&firn, "click 800784ed", 75), "no snapshot");
     let snapshot = data(&firn, "snapshot");
-    assert_eq!(snapshot["tree"], r#"- main:
+    assert_eq!(
+        snapshot["tree"],
+        r#"- main:
   - heading "Hello" [ref=2d76184c] [level=1]
   - link "Next" [ref=3d0ad55e] [cursor=pointer]:
     - /url: /b.html
   - textbox "Name" [ref=3de00fed]: Al
   - button "Go" [ref=800784ed]
-  - button "Go" [ref=7f38ec56] [nth=1]"#);
-    assert_eq!(json!([snapshot["refs_summary"][2]["nth"], snapshot["refs_summary"][3]["nth"]]), json!([null, 0]));
-    for (line, status) in [("click e12", 2), ("click 00000000", 75), ("click", 2), ("", 2), ("resize 0 5", 2), ("switch-tab page_0009", 75)] {
+  - button "Go" [ref=7f38ec56] [nth=1]"#
+    );
+    assert_eq!(
+        json!([snapshot["refs_summary"][2]["nth"], snapshot["refs_summary"][3]["nth"]]),
+        json!([null, 0])
+    );
+    for (line, status) in [
+        ("click e12", 2),
+        ("click 00000000", 75),
+        ("click", 2),
+        ("", 2),
+        ("resize 0 5", 2),
+        ("switch-tab page_0009", 75),
+    ] {
         fails(&firn, line, status);
     }
-    assert_eq!(data(&firn, "click @7F38EC56"), json!({"page_id": "page_0001", "ref": "7f38ec56", "action": "click"}));
-    assert_eq!(data(&firn, "verify-title first"), json!({"page_id": "page_0001", "passed": false, "expected": "first", "actual": "second"}));
+    assert_eq!(
+        data(&firn, "click @7F38EC56"),
+        json!({"page_id": "page_0001", "ref": "7f38ec56", "action": "click"})
+    );
+    assert_eq!(
+        data(&firn, "verify-title first"),
+        json!({"page_id": "page_0001", "passed": false, "expected": "first", "actual": "second"})
+    );
     data(&firn, "fill ref=3de00fed ' Bo '");
     assert_eq!(data(&firn, "verify-value 3de00fed Al")["actual"], " Bo ");
     assert_eq!(data(&firn, "verify-state 2d76184c visible")["passed"], true);
@@ -59,7 +89,10 @@ fn its_tree_refs_and_envelope_are_the_original_s() {
 
     assert_eq!(data(&firn, "new-tab")["page"]["page_id"], "page_0002");
     assert_eq!(data(&firn, "info")["page"]["viewport_width"], 1440);
-    assert_eq!(data(&firn, "tabs")["tabs"][0], json!({"page_id": "page_0002", "url": "about:blank", "title": "", "active": true, "busy": false}));
+    assert_eq!(
+        data(&firn, "tabs")["tabs"][0],
+        json!({"page_id": "page_0002", "url": "about:blank", "title": "", "active": true, "busy": false})
+    );
     assert_eq!(data(&firn, "close"), json!({"page_id": "page_0002", "closed": true}));
     assert_eq!(data(&firn, "stop"), json!({"stopped": true}));
     assert_eq!(data(&firn, "stop")["already_stopped"], true);
@@ -78,23 +111,66 @@ fn every_page_command_answers_with_its_documented_fields() {
     assert_eq!(data(&firn, "search 'a b' --engine bing")["page"]["url"], format!("{url}?q=a+b&e=bing"));
     let refs = data(&firn, "snapshot -i")["refs_summary"].take();
     let script = [
-        ("select {Size} M", "ref selected"), ("options {Size}", "ref options"), ("check {Gift}", "ref checked"), ("uncheck {Gift}", "ref checked"),
-        ("double-click {Ask}", "ref action"), ("hover {Ask}", "ref action"), ("drag {Ask} {Bin}", "start_ref end_ref dragged"), ("upload {File} note.txt", "ref file_path"),
-        (r#"fill-form --fields '[{"ref": "{Name}", "text": "A"}]'"#, "filled_fields submitted"), ("focus {Name}", "ref action"), ("type b", "typed submitted"),
-        ("press Control+A", "key"), ("key-down Shift", "key"), ("key-up Shift", "key"), ("scroll --dy 100", "dx dy scroll_x scroll_y"), ("scroll-to {Ask}", "ref scrolled"),
-        ("mouse-click 600 300 --count 2", "x y button count"), ("mouse-move 5 300", "x y"), ("mouse-drag 5 300 50 300", "from to"), ("mouse-down", "button"), ("mouse-up", "button"),
-        ("eval-on {Name} '(el) => el.value'", "ref result"), ("wait 0.01", "seconds"), ("wait 5 --text Tall", "text state"), ("wait-network", "network_idle"), ("html", "html"),
-        ("screenshot a.png", "path full_page"), ("screenshot a.png", "path full_page"), ("pdf a.pdf", "path"), ("resize 800 600", "width height"),
-        ("cookie-set a 1", "cookie"), ("storage-save s.json", "path"), ("cookies-clear --name a", "cleared filters"), ("storage-load s.json", "path cookies_loaded"),
-        ("verify-text Tall", "passed text"), ("verify-visible button Ask", "passed role name"), ("verify-url /all", "passed expected actual"),
-        ("trace-start", "tracing screenshots snapshots sources"), ("trace-chunk one", "chunk_started title"), ("trace-stop t.trace", "path"),
-        ("video-start", "recording width height"), ("video-stop v.webm", "recording path deferred"),
-        ("dialog-setup --action dismiss", "action text configured"), ("dialog-remove", "removed"), ("console-start", "capturing"), ("network-start", "capturing"),
+        ("select {Size} M", "ref selected"),
+        ("options {Size}", "ref options"),
+        ("check {Gift}", "ref checked"),
+        ("uncheck {Gift}", "ref checked"),
+        ("double-click {Ask}", "ref action"),
+        ("hover {Ask}", "ref action"),
+        ("drag {Ask} {Bin}", "start_ref end_ref dragged"),
+        ("upload {File} note.txt", "ref file_path"),
+        (r#"fill-form --fields '[{"ref": "{Name}", "text": "A"}]'"#, "filled_fields submitted"),
+        ("focus {Name}", "ref action"),
+        ("type b", "typed submitted"),
+        ("press Control+A", "key"),
+        ("key-down Shift", "key"),
+        ("key-up Shift", "key"),
+        ("scroll --dy 100", "dx dy scroll_x scroll_y"),
+        ("scroll-to {Ask}", "ref scrolled"),
+        ("mouse-click 600 300 --count 2", "x y button count"),
+        ("mouse-move 5 300", "x y"),
+        ("mouse-drag 5 300 50 300", "from to"),
+        ("mouse-down", "button"),
+        ("mouse-up", "button"),
+        ("eval-on {Name} '(el) => el.value'", "ref result"),
+        ("wait 0.01", "seconds"),
+        ("wait 5 --text Tall", "text state"),
+        ("wait-network", "network_idle"),
+        ("html", "html"),
+        ("screenshot a.png", "path full_page"),
+        ("screenshot a.png", "path full_page"),
+        ("pdf a.pdf", "path"),
+        ("resize 800 600", "width height"),
+        ("cookie-set a 1", "cookie"),
+        ("storage-save s.json", "path"),
+        ("cookies-clear --name a", "cleared filters"),
+        ("storage-load s.json", "path cookies_loaded"),
+        ("verify-text Tall", "passed text"),
+        ("verify-visible button Ask", "passed role name"),
+        ("verify-url /all", "passed expected actual"),
+        ("trace-start", "tracing screenshots snapshots sources"),
+        ("trace-chunk one", "chunk_started title"),
+        ("trace-stop t.trace", "path"),
+        ("video-start", "recording width height"),
+        ("video-stop v.webm", "recording path deferred"),
+        ("dialog-setup --action dismiss", "action text configured"),
+        ("dialog-remove", "removed"),
+        ("console-start", "capturing"),
+        ("network-start", "capturing"),
     ];
     for (line, fields) in script {
-        let with_ref = |line: String, one: &Value| line.replace(&format!("{{{}}}", one["name"].as_str().unwrap_or_default()), one["ref"].as_str().unwrap());
+        let with_ref = |line: String, one: &Value| {
+            line.replace(
+                &format!("{{{}}}", one["name"].as_str().unwrap_or_default()),
+                one["ref"].as_str().unwrap(),
+            )
+        };
         let answer = data(&firn, &refs.as_array().unwrap().iter().fold(line.to_owned(), with_ref));
-        assert_eq!(answer.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" "), format!("page_id {fields}"), "{line}");
+        assert_eq!(
+            answer.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" "),
+            format!("page_id {fields}"),
+            "{line}"
+        );
         assert_ne!(answer["passed"], false);
     }
     assert!(["a.png", "a.pdf", "t.zip", "v.mp4"].iter().all(|name| firn.folder().join(name).is_file()));
@@ -104,10 +180,17 @@ fn every_page_command_answers_with_its_documented_fields() {
     data(&firn, "dialog --text Cy");
     assert_eq!(eval("() => [prompt('?'), confirm('?'), navigator.language]"), json!(["Cy", false, "de-CH"]));
     eval("() => fetch('/api').then(reply => reply.text()).then(() => console.warn('late'))");
-    assert_eq!(data(&firn, "network-wait --url-contains /api --reveal")["record"]["body"]["text"], r#"{"token": "abcdefghijklmnop0123"}"#);
+    assert_eq!(
+        data(&firn, "network-wait --url-contains /api --reveal")["record"]["body"],
+        json!({"kind": "text", "bytes": 33, "truncated": false, "text": r#"{"token": "abcdefghijklmnop0123"}"#})
+    );
     ["console-stop", "network-stop", "eval console.log(1)"].iter().for_each(|line| drop(data(&firn, line)));
-    let (messages, records) = (data(&firn, "console")["messages"].take(), data(&firn, "network")["records"].take());
-    assert_eq!(json!([messages[0]["type"], messages[0]["text"], messages[1], records[0]["status"], records[1]]), json!(["warning", "late", null, 200, null]));
+    let (messages, records) =
+        (data(&firn, "console")["messages"].take(), data(&firn, "network")["records"].take());
+    assert_eq!(
+        json!([messages[0]["type"], messages[0]["text"], messages[1], records[0]["status"], records[1]]),
+        json!(["warning", "late", null, 200, null])
+    );
     assert_lacks(&records.to_string(), "abcdefgh");
     assert_eq!(data(&firn, "console")["messages"], json!([]));
 
@@ -121,10 +204,15 @@ fn every_page_command_answers_with_its_documented_fields() {
 #[test]
 fn read_waits_for_late_content_and_can_go_on_in_the_background() {
     let firn = Firn::new();
-    let url = firn.site.page("/late", "<body><script>setTimeout(() => document.body.append('Now' + 'here'), 900)</script>");
+    let url = firn
+        .site
+        .page("/late", "<body><script>setTimeout(() => document.body.append('Now' + 'here'), 900)</script>");
     assert_has(&firn.ok(&format!("browser-cli read {url}")), "Nowhere");
     let blank = firn.run(&format!("browser-cli read {} --snapshot --json", firn.site.page("/blank", "")));
-    assert_eq!((blank.status, serde_json::from_str::<Value>(&blank.out).unwrap()["error_code"].take()), (66, json!("EMPTY_CONTENT")));
+    assert_eq!(
+        (blank.status, serde_json::from_str::<Value>(&blank.out).unwrap()["error_code"].take()),
+        (66, json!("EMPTY_CONTENT"))
+    );
     fails(&firn, &format!("read {url} --async"), 2);
 
     assert_eq!(data(&firn, &format!("read {url} --snapshot --async --json"))["run_id"], "run_000001");

@@ -10,7 +10,7 @@ fn run_example(name: &str, times: usize) -> Vec<(i32, Value)> {
     let (firn, examples) = (Firn::new(), repository().join("examples"));
     let ports = ["4010", "4020", "4030", "4031"].map(|port| (port, free_port()));
     for (path, _) in firn_os::files::walk(&examples, &|folder| {
-        !folder.ends_with(".firn") && !folder.ends_with("__pycache__")
+        [".firn", "__pycache__", "tasks"].iter().all(|name| !folder.ends_with(name))
     }) {
         let marked =
             ports.iter().fold(firn.read(&path), |text, (port, _)| text.replace(port, &format!("\0{port}")));

@@ -18,27 +18,53 @@ use crate::local::run::{ThisMachine, usual_choices};
 use crate::local::{Local, reply};
 
 /// They choose the programs that a run starts, and where a window goes.
-const LAUNCH_VARIABLES: &[&str] = &["PATH", "PYTHONPATH", "FIRN_PYTHON", "FIRN_BROWSER", "BROWSER_CLI_LOCALE", "BROWSER_CLI_SEARCH_URL_TEMPLATE"];
+const LAUNCH_VARIABLES: &[&str] = &[
+    "PATH",
+    "PYTHONPATH",
+    "FIRN_PYTHON",
+    "FIRN_BROWSER",
+    "BROWSER_CLI_LOCALE",
+    "BROWSER_CLI_SEARCH_URL_TEMPLATE",
+];
 const DISPLAY_VARIABLES: &[&str] = &["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"];
 
 fn launch(local: &Local) -> Launch {
     let (globals, caller) = (&local.globals, &local.caller);
-    let chosen = [("profile", crate::chosen_profile(globals)), ("runtime", globals.runtime.map(|runtime| runtime.to_string())), ("proxy", caller.proxy.clone())];
-    let mut flags: Vec<_> = chosen.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))).collect();
-    for (flag, rules) in [("allow-host", &globals.hosts.allow_hosts), ("deny-host", &globals.hosts.deny_hosts)] {
+    let chosen = [
+        ("profile", crate::chosen_profile(globals)),
+        ("runtime", globals.runtime.map(|runtime| runtime.to_string())),
+        ("proxy", caller.proxy.clone()),
+    ];
+    let mut flags: Vec<_> =
+        chosen.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))).collect();
+    for (flag, rules) in
+        [("allow-host", &globals.hosts.allow_hosts), ("deny-host", &globals.hosts.deny_hosts)]
+    {
         flags.extend(rules.iter().map(|rule| format!("--{flag}={rule}")));
     }
-    let switches = [("--deny-private", globals.hosts.deny_private), ("--read-only", caller.read_only), ("--headful", caller.headful)];
+    let switches = [
+        ("--deny-private", globals.hosts.deny_private),
+        ("--read-only", caller.read_only),
+        ("--headful", caller.headful),
+    ];
     flags.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
     let names = LAUNCH_VARIABLES.iter().chain(DISPLAY_VARIABLES.iter().filter(|_| caller.headful));
-    Launch { flags, env: names.filter_map(|name| Some(((*name).to_owned(), crate::variable(name)?))).collect() }
+    Launch {
+        flags,
+        env: names.filter_map(|name| Some(((*name).to_owned(), crate::variable(name)?))).collect(),
+    }
 }
 
 fn validate(local: &Local, definition: &Definition) -> Result<()> {
     crate::local::task::validate_definition(local, definition)?;
     definition.checks.iter().try_for_each(|checks| {
         let machine = ThisMachine { local, interrupted: Default::default(), may_ask: false };
-        Plan::examine(&project_of(checks)?, &Choices { tests: checks.tests.clone(), ..usual_choices(local) }, &machine).map(drop)
+        Plan::examine(
+            &project_of(checks)?,
+            &Choices { tests: checks.tests.clone(), ..usual_choices(local) },
+            &machine,
+        )
+        .map(drop)
     })
 }
 
@@ -54,13 +80,18 @@ fn manifest_in(folder: &Path) -> Result<Manifest> {
 fn apply_flags(local: &Local, definition: &mut Definition) -> Result<()> {
     let every = local.value("every").map(|text| text.parse::<Span>()).transpose()?;
     let times = every.map(|span| json!({"mode": "interval", "interval_seconds": span.0.as_secs_f64()}));
-    if let Some(Value::Object(times)) = times.or(local.value("cron").map(|pattern| json!({"mode": "cron", "cron": pattern}))) {
+    if let Some(Value::Object(times)) =
+        times.or(local.value("cron").map(|pattern| json!({"mode": "cron", "cron": pattern})))
+    {
         definition.schedule_payload.retain(|key, _| key == "timezone");
         definition.schedule_payload.extend(times);
     }
-    definition.schedule_payload.extend(local.value("timezone").map(|zone| ("timezone".to_owned(), zone.into())));
+    definition
+        .schedule_payload
+        .extend(local.value("timezone").map(|zone| ("timezone".to_owned(), zone.into())));
     if let Some(id) = local.value("id") {
-        Definition::require_id(&id).map_err(|error| Error { message: format!("--id {}", error.message), ..error })?;
+        Definition::require_id(&id)
+            .map_err(|error| Error { message: format!("--id {}", error.message), ..error })?;
         definition.id = id;
     }
     match (values(&local.matches, "test"), &mut definition.checks) {
@@ -87,7 +118,8 @@ pub fn publish(local: &Local) -> Result<Reply> {
     apply_flags(local, &mut definition)?;
     definition.launch = launch(local);
     let version = local.automations()?.publish(&folder, &definition, &|copy| validate(local, copy))?;
-    let Reply { text, data: live, .. } = local.ensure_service().and_then(|_| outcome(local, &definition.id))?;
+    let Reply { text, data: live, .. } =
+        local.ensure_service().and_then(|_| outcome(local, &definition.id))?;
     let published = json!({
         "automation_id": definition.id, "automation_name": definition.name, "version": version.version, "manifest_source": version.manifest_source,
         "source_task_dir": version.source_dir, "snapshot_dir": version.snapshot_dir, "manifest_path": version.definition.manifest_path,
@@ -105,7 +137,8 @@ pub fn import(local: &Local) -> Result<Reply> {
 }
 
 pub fn export(local: &Local) -> Result<Reply> {
-    let (manifest, path) = (local.automations()?.automation(&local.id())?.definition.as_manifest(), local.path("output"));
+    let (manifest, path) =
+        (local.automations()?.automation(&local.id())?.definition.as_manifest(), local.path("output"));
     firn_os::files::write(&path, manifest.as_bytes(), local.flag("overwrite"))?;
     reply(format!("wrote {}", path.display()), json!({"automation_id": local.id(), "output": path}))
 }
@@ -122,5 +155,8 @@ pub fn roll_back(local: &Local) -> Result<Reply> {
 
 pub fn remove(local: &Local) -> Result<Reply> {
     local.automations()?.remove(&local.id())?;
-    reply(format!("removed {} with its versions and runs", quote_short(&local.id())), json!({"automation_id": local.id(), "removed": true}))
+    reply(
+        format!("removed {} with its versions and runs", quote_short(&local.id())),
+        json!({"automation_id": local.id(), "removed": true}),
+    )
 }

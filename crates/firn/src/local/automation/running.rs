@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use firn_automation::{Checks, OUTCOME_FILE, Run, Status, Time, Trigger};
+use firn_core::text::quote_short;
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
 use firn_os::files;
@@ -27,45 +28,86 @@ pub fn run(local: &Local) -> Result<Reply> {
     while matches!(run.status, Status::Queued | Status::Running) || run.retry_run_id.is_some() {
         let is_served = files::Lock::is_held(&local.endpoint.home.automation_service("lock"));
         // Opening it anew marks a run that has lost its service.
-        run = if is_served { store.run(run.retry_run_id.as_ref().unwrap_or(&run.run_id))? } else { local.automations()?.run(&run.run_id)? };
-        let waits = |code, cause: &str| Err(Error::new(code, format!("the run {} is {}: {cause}", run.run_id, run.status), "see firn automation runs ID"));
+        run = if is_served {
+            store.run(run.retry_run_id.as_ref().unwrap_or(&run.run_id))?
+        } else {
+            local.automations()?.run(&run.run_id)?
+        };
+        let waits = |code, cause: &str| {
+            Err(Error::new(
+                code,
+                format!("the run {} is {}: {cause}", run.run_id, run.status),
+                "see firn automation runs ID",
+            ))
+        };
         match run.status {
             Status::Success | Status::Interrupted => break,
             Status::Failed if run.retry_run_id.is_none() => break,
             _ if !is_served => return waits(Code::Cancelled, "the service has ended"),
-            _ if deadline.is_some_and(|deadline| Instant::now() > deadline) => return waits(Code::Timeout, "--timeout has passed, and it goes on"),
+            _ if deadline.is_some_and(|deadline| Instant::now() > deadline) => {
+                return waits(Code::Timeout, "--timeout has passed, and it goes on");
+            }
             _ => std::thread::sleep(POLL),
         }
     }
     match run.error.clone() {
-        Some(error) => Err(error.with_hint(format!("see firn automation logs {}", run.run_id)).with_details(json!({"run": run.shown()}))),
-        None => reply(run.result().unwrap_or_default().to_string(), json!({"run": run.shown(), "result": run.result()})),
+        Some(error) => Err(error
+            .with_hint(format!("see firn automation logs {}", run.run_id))
+            .with_details(json!({"run": run.shown()}))),
+        None => reply(
+            run.result().unwrap_or_default().to_string(),
+            json!({"run": run.shown(), "result": run.result()}),
+        ),
     }
 }
 
 pub fn project_of(checks: &Checks) -> Result<Project> {
-    let content = checks.copy.as_ref().map(|copy| std::fs::read(copy).map_err(|cause| Error::file("read", copy, &cause))).transpose()?;
+    let content = checks
+        .copy
+        .as_ref()
+        .map(|copy| std::fs::read(copy).map_err(|cause| Error::file("read", copy, &cause)))
+        .transpose()?;
     Ok(Project { content, ..Project::find("/".as_ref(), None, checks.config.to_str()) })
 }
 
 fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
-    let machine = ThisMachine { local, interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?, may_ask: false };
-    let choices = Choices { tests: checks.tests.clone(), runs: Some(run.artifacts_dir.join("evidence")), ..usual_choices(local) };
+    let machine = ThisMachine {
+        local,
+        interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?,
+        may_ask: false,
+    };
+    let choices = Choices {
+        tests: checks.tests.clone(),
+        runs: Some(run.artifacts_dir.join("evidence")),
+        ..usual_choices(local)
+    };
     let (plan, progress) = (Plan::load(&project_of(checks)?, &choices, &machine)?, Progress::new(false));
     let report = firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?;
     crate::output::print(&format!("evidence {}", report.folder.display()));
-    let tests: Value = report.tests.iter().map(|test| json!({"name": test.name, "status": test.status})).collect();
-    conclusion(&report).map(|_| json!({"status": report.status, "tests": tests, "evidence": report.folder}))
+    let tests: Value =
+        report.tests.iter().map(|test| json!({"name": test.name, "status": test.status})).collect();
+    let first_fault = report
+        .tests
+        .iter()
+        .find_map(|test| Some(format!("; {}: {}", quote_short(&test.name), test.error.as_ref()?.message)));
+    conclusion(&report).map_err(|mut error| {
+        error.message.extend(first_fault.filter(|_| error.code == Code::TestFailed));
+        error
+    })?;
+    Ok(json!({"status": report.status, "tests": tests, "evidence": report.folder}))
 }
 
 pub fn work(local: &Local) -> Result<Reply> {
     let run = local.automations()?.run(&local.id())?;
     let definition = &run.definition;
     let outcome = match (definition.task(&run.artifacts_dir), &definition.checks) {
-        (Some(own), _) => task::carry_out(local, &own, definition.folder(), &format!("automation-{}", definition.id)),
+        (Some(own), _) => {
+            task::carry_out(local, &own, definition.folder(), &format!("automation-{}", definition.id))
+        }
         (_, Some(checks)) => monitor(local, &run, checks),
         _ => Err(Error::internal("the automation has nothing to run")),
     };
     let outcome = outcome.map_err(|error| Error { details: None, ..error });
-    files::write(&run.artifacts_dir.join(OUTCOME_FILE), json!(outcome).to_string().as_bytes(), true).map(|()| Reply::default())
+    files::write(&run.artifacts_dir.join(OUTCOME_FILE), json!(outcome).to_string().as_bytes(), true)
+        .map(|()| Reply::default())
 }

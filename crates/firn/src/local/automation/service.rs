@@ -19,7 +19,8 @@ pub fn status(local: &Local) -> Result<Reply> {
     let home = &local.endpoint.home;
     let Some(running) = service::status(home) else { return reply("stopped", json!({"running": false})) };
     let store = local.automations()?;
-    let (automations, queued, active) = (store.automations()?.len(), store.count("queued")?, store.count("running")?);
+    let (automations, queued, active) =
+        (store.automations()?.len(), store.count("queued")?, store.count("running")?);
     let data = json!({
         "running": true,
         "service": {
@@ -28,7 +29,14 @@ pub fn status(local: &Local) -> Result<Reply> {
         },
         "metrics": {"automation_count": automations, "queued_runs": queued, "running_runs": active},
     });
-    reply(format!("running: service {}, {}, {active} running, {queued} queued", running["pid"], count(automations, "automation")), data)
+    reply(
+        format!(
+            "running: service {}, {}, {active} running, {queued} queued",
+            running["pid"],
+            count(automations, "automation")
+        ),
+        data,
+    )
 }
 
 pub fn start(local: &Local) -> Result<Reply> {
@@ -41,7 +49,11 @@ pub fn stop(local: &Local) -> Result<Reply> {
 }
 
 pub fn serve(local: &Local) -> Result<Reply> {
-    let home = if local.value("home").is_some() { Home::at(&local.path("home"))? } else { local.endpoint.home.clone() };
+    let home = if local.value("home").is_some() {
+        Home::at(&local.path("home"))?
+    } else {
+        local.endpoint.home.clone()
+    };
     let console = Mutex::new(None);
     let link = |port| {
         let console = &mut *console.lock().map_err(Error::internal)?;
@@ -52,28 +64,50 @@ pub fn serve(local: &Local) -> Result<Reply> {
 }
 
 pub fn ui(local: &Local) -> Result<Reply> {
-    let port = local.number("port")?.unwrap_or_default().try_into().map_err(|_| Error::invalid("--port is no port", "give 0 to 65535"))?;
+    let port = local
+        .number("port")?
+        .unwrap_or_default()
+        .try_into()
+        .map_err(|_| Error::invalid("--port is no port", "give 0 to 65535"))?;
     let data = local.ensure_service().and_then(|_| service::console_link(&local.endpoint.home, port))?;
     let url = data["url"].as_str().unwrap_or_default().to_owned();
     if !local.flag("no-open") && system::has_display(&local.caller.env) {
         let mut opener = Command::new(if system::IS_MACOS { "open" } else { "xdg-open" });
-        _ = firn_os::process::detach(opener.arg(&url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())).spawn();
+        _ = firn_os::process::detach(
+            opener.arg(&url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
+        )
+        .spawn();
     }
     reply(url, data)
 }
 
 fn manage(words: &[String]) -> Result<()> {
     let failed = |cause: String| {
-        Error::new(Code::SetupFailed, format!("{} failed: {cause}", words.join(" ")), "run it in your own login session, or use firn automation start")
+        Error::new(
+            Code::SetupFailed,
+            format!("{} failed: {cause}", words.join(" ")),
+            "run it in your own login session, or use firn automation start",
+        )
     };
-    let output = Command::new(&words[0]).args(&words[1..]).stdin(Stdio::null()).output().map_err(|cause| failed(cause.to_string()))?;
-    if output.status.success() { Ok(()) } else { Err(failed(String::from_utf8_lossy(&output.stderr).trim().to_owned())) }
+    let output = Command::new(&words[0])
+        .args(&words[1..])
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|cause| failed(cause.to_string()))?;
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(failed(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+    }
 }
 
 pub fn install(local: &Local) -> Result<Reply> {
     let (home, manager) = (&local.endpoint.home, local.value("manager").unwrap_or(own_manager().into()));
-    let (user, config) = dirs::home_dir().zip(dirs::config_dir()).ok_or_else(|| Error::new(Code::FileNotFound, "this user has no home folder", "set HOME"))?;
-    let UserService { path, content, install, uninstall } = UserService::of(&manager, &crate::local::install::own_path()?, home, &user, &config);
+    let (user, config) = dirs::home_dir()
+        .zip(dirs::config_dir())
+        .ok_or_else(|| Error::new(Code::FileNotFound, "this user has no home folder", "set HOME"))?;
+    let UserService { path, content, install, uninstall } =
+        UserService::of(&manager, &crate::local::install::own_path()?, home, &user, &config);
     let data = |installed| json!({"manager": manager, "path": path, "installed": installed});
     if local.flag("print") {
         return reply(decode(&content).unwrap_or_default().trim_end(), data(path.exists()));

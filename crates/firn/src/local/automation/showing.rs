@@ -23,27 +23,51 @@ pub fn line(store: &Store, automation: &Automation) -> Result<String> {
         automation.next_slot.map(|slot| format!("next {slot:.0}")),
         store.runs(&definition.id, 1)?.pop().map(|run| format!("last run {}", run.status)),
     ];
-    Ok(inert_line(&format!("{} {}", definition.id, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))))
+    Ok(inert_line(&format!(
+        "{} {}",
+        definition.id,
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    )))
 }
 
 fn run_line(run: &Run) -> String {
-    let mut line = format!("{} {} {:.0} {}", &run.run_id[..12], run.status, run.started_at.unwrap_or(run.queued_at), run.trigger_type);
+    let mut line = format!(
+        "{} {} {:.0} {}",
+        &run.run_id[..12],
+        run.status,
+        run.started_at.unwrap_or(run.queued_at),
+        run.trigger_type
+    );
     line.extend(run.version.map(|number| format!(" v{number}")));
-    line.extend(run.started_at.zip(run.finished_at).map(|(start, end)| format!(" {}", firn_run::evidence::time((end.0 - start.0).max(0) as u64))));
+    line.extend(
+        run.started_at
+            .zip(run.finished_at)
+            .map(|(start, end)| format!(" {}", firn_run::evidence::time((end.0 - start.0).max(0) as u64))),
+    );
     line.extend(run.error.as_ref().map(|error| format!(" {}: {}", error.code, shorten(&error.message, 200))));
     inert_line(&line)
 }
 
 /// A schedule that nothing serves must not look as if it will run.
 fn with_warning(local: &Local, automations: &[Automation], said: Reply) -> Result<Reply> {
-    let is_stalled = automations.iter().any(|one| one.next_slot.is_some()) && service::status(&local.endpoint.home).is_none();
-    Ok(Reply { notices: is_stalled.then(|| "the service is not running: run firn automation start".into()).into_iter().collect(), ..said })
+    let is_stalled = automations.iter().any(|one| one.next_slot.is_some())
+        && service::status(&local.endpoint.home).is_none();
+    Ok(Reply {
+        notices: is_stalled
+            .then(|| "the service is not running: run firn automation start".into())
+            .into_iter()
+            .collect(),
+        ..said
+    })
 }
 
 pub fn list(local: &Local) -> Result<Reply> {
     let store = local.automations()?;
     let all = store.automations()?;
-    let (lines, data) = (all.iter().map(|one| line(&store, one)).collect::<Result<_>>()?, all.iter().map(|one| store.shown(one)).collect::<Result<Value>>()?);
+    let (lines, data) = (
+        all.iter().map(|one| line(&store, one)).collect::<Result<_>>()?,
+        all.iter().map(|one| store.shown(one)).collect::<Result<Value>>()?,
+    );
     with_warning(local, &all, reply(lines_or(lines, "no automations"), json!({"automations": data}))?)
 }
 
@@ -59,13 +83,18 @@ fn shown_version(version: &Version, runs: &[Run]) -> Value {
 
 pub fn versions(local: &Local) -> Result<Reply> {
     let (store, id) = (local.automations()?, local.id());
-    let (live, all, runs) = (store.automation(&id)?.live_version, store.versions(&id)?, store.runs(&id, u32::MAX)?);
+    let (live, all, runs) =
+        (store.automation(&id)?.live_version, store.versions(&id)?, store.runs(&id, u32::MAX)?);
     let line = |one: &Version| {
-        let marks = [(live == Some(one.version), " [live]"), (one.verify().is_err(), " [altered]")].map(|(holds, mark)| if holds { mark } else { "" });
+        let marks = [(live == Some(one.version), " [live]"), (one.verify().is_err(), " [altered]")]
+            .map(|(holds, mark)| if holds { mark } else { "" });
         format!("{} {:.0} {}{}", one.version, one.published_at, one.snapshot_dir.display(), marks.concat())
     };
     let data: Value = all.iter().map(|one| shown_version(one, &runs)).collect();
-    reply(lines_or(all.iter().map(line).collect(), "no versions: it was imported"), json!({"automation_id": id, "versions": data}))
+    reply(
+        lines_or(all.iter().map(line).collect(), "no versions: it was imported"),
+        json!({"automation_id": id, "versions": data}),
+    )
 }
 
 pub fn inspect(local: &Local) -> Result<Reply> {
@@ -74,11 +103,19 @@ pub fn inspect(local: &Local) -> Result<Reply> {
     let chosen = local.version()?.map(|number| store.version(&id, number)).transpose()?;
     let selected = chosen.as_ref().map_or(Value::Null, |version| shown_version(version, &runs));
     let (all, live) = (store.versions(&id)?, automation.definition.shown());
-    let mut text = format!("{}\nlatest_run {}", line(&store, &automation)?, runs.first().map_or("none".into(), run_line));
-    let config = |title: &str, definition: &firn_automation::Definition| format!("\n{title}\n {}", definition.as_manifest().trim().replace("\n\n", "\n").replace('\n', "\n "));
+    let mut text = format!(
+        "{}\nlatest_run {}",
+        line(&store, &automation)?,
+        runs.first().map_or("none".into(), run_line)
+    );
+    let config = |title: &str, definition: &firn_automation::Definition| {
+        format!("\n{title}\n {}", definition.as_manifest().trim().replace("\n\n", "\n").replace('\n', "\n "))
+    };
     text += &config("live_config", &automation.definition);
     text.extend(chosen.as_ref().map(|version| config("snapshot_config", &version.definition)));
-    text.extend(selected["snapshot_config_error"].as_str().map(|cause| format!("\nsnapshot_config_error {cause}")));
+    text.extend(
+        selected["snapshot_config_error"].as_str().map(|cause| format!("\nsnapshot_config_error {cause}")),
+    );
     let data = json!({
         "snapshot_config": selected["snapshot_automation"], "snapshot_config_error": selected["snapshot_config_error"], "live_config": live,
         "versions": all.iter().map(|one| shown_version(one, &runs)).collect::<Value>(), "selected_version": selected, "latest_run": runs.first().map(Run::shown),
@@ -93,9 +130,13 @@ pub fn inspect(local: &Local) -> Result<Reply> {
 }
 
 pub fn runs(local: &Local) -> Result<Reply> {
-    let (store, limit) = (local.automations()?, local.number("limit")?.unwrap_or(20).try_into().unwrap_or(u32::MAX));
+    let (store, limit) =
+        (local.automations()?, local.number("limit")?.unwrap_or(20).try_into().unwrap_or(u32::MAX));
     let runs = store.automation(&local.id()).and(store.runs(&local.id(), limit))?;
-    reply(lines_or(runs.iter().map(run_line).collect(), "no runs"), json!({"runs": runs.iter().map(Run::shown).collect::<Value>()}))
+    reply(
+        lines_or(runs.iter().map(run_line).collect(), "no runs"),
+        json!({"runs": runs.iter().map(Run::shown).collect::<Value>()}),
+    )
 }
 
 pub fn logs(local: &Local) -> Result<Reply> {
@@ -103,6 +144,13 @@ pub fn logs(local: &Local) -> Result<Reply> {
     let latest = store.runs(&id, u32::MAX)?.into_iter().find(|run| run.started_at.is_some());
     let run = latest.map_or_else(|| store.run(&id), Ok)?;
     let (log, skipped) = run.log_end(if local.flag("all") { u64::MAX } else { SHOWN_LOG });
-    let cut = if skipped > 0 { format!("\n… {} before this: add --all", byte_size(skipped)) } else { String::new() };
-    reply(format!("{}{cut}\n{log}", run_line(&run)).trim_end(), json!({"run": run.shown(), "log_text": log, "dropped_bytes": skipped}))
+    let cut = if skipped > 0 {
+        format!("\n… {} before this: add --all", byte_size(skipped))
+    } else {
+        String::new()
+    };
+    reply(
+        format!("{}{cut}\n{log}", run_line(&run)).trim_end(),
+        json!({"run": run.shown(), "log_text": log, "dropped_bytes": skipped}),
+    )
 }

@@ -13,8 +13,13 @@ pub const NAME: &str = crate::browser_cli::NAME;
 
 pub fn execute(local: &Local) -> Result<Reply> {
     let program = PathBuf::from(super::own_path()?);
-    let link = if local.value("dir").is_some() { local.path("dir").join(NAME) } else { program.with_file_name(NAME) };
-    let (was_ours, is_adding) = (link.is_symlink() && files::is_same_file(&link, &program), !local.flag("uninstall"));
+    let link = if local.value("dir").is_some() {
+        local.path("dir").join(NAME)
+    } else {
+        program.with_file_name(NAME)
+    };
+    let (was_ours, is_adding) =
+        (link.is_symlink() && files::is_same_file(&link, &program), !local.flag("uninstall"));
     let changed = was_ours != is_adding && !local.flag("check");
     let outcome = match (is_adding, was_ours) {
         (true, true) => "set up already in",
@@ -24,17 +29,30 @@ pub fn execute(local: &Local) -> Result<Reply> {
             return Err(Error::new(Code::FileExists, message, "uninstall that program, or give --dir"));
         }
         (true, false) => files::link(&program, &link).map(|()| "set up in")?,
-        (false, true) => std::fs::remove_file(&link).map(|()| "removed from").map_err(|cause| Error::file("delete", &link, &cause))?,
+        (false, true) => std::fs::remove_file(&link)
+            .map(|()| "removed from")
+            .map_err(|cause| Error::file("delete", &link, &cause))?,
         (false, false) => "not set up in",
     };
     let installed = if changed { is_adding } else { was_ours };
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path).map(|folder| folder.join(NAME)).find(|other| files::is_executable(other));
+    let found = std::env::split_paths(&path)
+        .map(|folder| folder.join(NAME))
+        .find(|other| files::is_executable(other));
     let notice = match found {
-        Some(other) if !files::is_same_file(&other, &program) => Some(format!("{} comes first on PATH", other.display())),
+        Some(other) if !files::is_same_file(&other, &program) => {
+            Some(format!("{} comes first on PATH", other.display()))
+        }
         None => Some("its folder is not on PATH".into()),
         Some(_) => None,
     };
-    let said = reply(format!("{outcome} {}", link.display()), json!({"host": NAME, "files": [link], "installed": installed, "changed": changed}))?;
-    Ok(Reply { exit_status: u8::from(local.flag("check") && !installed), notices: notice.filter(|_| installed).into_iter().collect(), ..said })
+    let said = reply(
+        format!("{outcome} {}", link.display()),
+        json!({"host": NAME, "files": [link], "installed": installed, "changed": changed}),
+    )?;
+    Ok(Reply {
+        exit_status: u8::from(local.flag("check") && !installed),
+        notices: notice.filter(|_| installed).into_iter().collect(),
+        ..said
+    })
 }

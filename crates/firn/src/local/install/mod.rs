@@ -28,11 +28,14 @@ type Edited = std::result::Result<String, String>;
 
 pub fn arguments() -> Vec<Arg> {
     vec![
-        Arg::new("host").value_name("HOST").required(true).help(format!("{}, or browser-cli for a link of that name beside firn.", hosts::NAMES.join(", "))),
+        Arg::new("host").value_name("HOST").required(true).help(format!(
+            "{}, or browser-cli for a link of that name beside firn.",
+            hosts::NAMES.join(", ")
+        )),
         switch("check", "Change nothing, and exit 1 unless it is set up."),
         switch("uninstall", "Take firn out again.").conflicts_with("check"),
         switch("project", "For the project in this folder, and not for the user."),
- super::option("dir", "DIR", "For browser-cli: put the link in this folder."),
+        super::option("dir", "DIR", "For browser-cli: put the link in this folder."),
     ]
 }
 
@@ -93,9 +96,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
                 std::fs::remove_file(path).map_err(|cause| Error::file("delete", path, &cause))?;
                 "removed from"
             }
-            (Some(new), is_adding) => {
-                files::rewrite(path, new.as_bytes()).map(|()| if is_adding { "set up in" } else { "removed from" })?
-            }
+            (Some(new), is_adding) => files::rewrite(path, new.as_bytes())
+                .map(|()| if is_adding { "set up in" } else { "removed from" })?,
         };
         lines.push(format!("{outcome} {}", path.display()));
     }

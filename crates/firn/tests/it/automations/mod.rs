@@ -10,5 +10,11 @@ use crate::support::Firn;
 
 /// The oldest first.
 fn runs(firn: &Firn, id: &str) -> Vec<Value> {
-    firn.data(&format!("automation runs {id} --limit 1000"))["runs"].as_array().unwrap().iter().rev().cloned().collect()
+    firn.data(&format!("automation runs {id} --limit 1000"))["runs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .rev()
+        .cloned()
+        .collect()
 }

@@ -18,19 +18,31 @@ fn a_version_is_a_copy_that_outlasts_its_source_and_a_bad_one_changes_nothing() 
 
     firn.write("count/parts/words.py", "WORD = 'two'");
     assert_eq!(firn.ok("automation run count"), r#"{"said":"one"}"#);
-    write_manifest(&firn, "count", "[inputs]\nn = 2\n[schedule]\nmode = 'weekly'\nweekday = 'Monday'\nhour = 9\nminute = 5\ntimezone = 'Asia/Tokyo'");
+    write_manifest(
+        &firn,
+        "count",
+        "[inputs]\nn = 2\n[schedule]\nmode = 'weekly'\nweekday = 'Monday'\nhour = 9\nminute = 5\ntimezone = 'Asia/Tokyo'",
+    );
     let said = firn.ok("automation publish count");
     assert_has(&said, "published count version 2, monday 09:05 Asia/Tokyo, next ");
     assert_has(&said, "T00:05:00Z, last run success\nmanifest_source task_dir");
 
     firn.refuses("automation publish count --cron '61 * * * *'", "INVALID_INPUT");
     firn.write("count/task.py", "import missing");
-    assert_has(&firn.refuses("automation publish count", "CONFIG_INVALID"), &format!("{}/count/task.py:1: ", firn.folder().display()));
+    assert_has(
+        &firn.refuses("automation publish count", "CONFIG_INVALID"),
+        &format!("{}/count/task.py:1: ", firn.folder().display()),
+    );
     std::fs::remove_dir_all(firn.folder().join("count")).unwrap();
     assert_eq!(firn.ok("automation run count --set m=3"), r#"{"said":"two","n":2,"m":"3"}"#);
     let seen = firn.data("automation inspect count --version 1");
     assert_eq!(
-        json!([seen["snapshot_config"]["schedule_kind"], seen["live_config"]["schedule_kind"], seen["latest_run"]["version"], seen["summary"]["available_versions"]]),
+        json!([
+            seen["snapshot_config"]["schedule_kind"],
+            seen["live_config"]["schedule_kind"],
+            seen["latest_run"]["version"],
+            seen["summary"]["available_versions"]
+        ]),
         json!(["manual", "weekly", 2, [2, 1]])
     );
 
@@ -40,7 +52,10 @@ fn a_version_is_a_copy_that_outlasts_its_source_and_a_bad_one_changes_nothing() 
     firn.refuses("automation rollback count", "INVALID_INPUT");
     std::fs::remove_file(snapshot.join("parts/words.py")).unwrap();
     firn.refuses("automation run count", "EVIDENCE_ALTERED");
-    assert_has(&firn.ok("automation import copy/automation.toml"), "imported, monday 09:05 Asia/Tokyo, disabled");
+    assert_has(
+        &firn.ok("automation import copy/automation.toml"),
+        "imported, monday 09:05 Asia/Tokyo, disabled",
+    );
     assert_has(&firn.ok("automation enable count"), "next ");
 
     firn.ok("automation remove count");
@@ -53,22 +68,34 @@ fn hooks_surround_each_attempt_and_a_failure_is_tried_again() {
     let mut firn = Firn::new();
     let trail = firn.write("trail", "");
     firn.set_env("TRAIL", &trail);
-    write_task(&firn, "shy", "import os\nprint('Authorization: Bearer abcdefghijklmnop0123')\nassert 'failure' in open(os.environ['TRAIL']).read()\nreturn {'ok': True}");
+    write_task(
+        &firn,
+        "shy",
+        "import os\nprint('Authorization: Bearer abcdefghijklmnop0123')\nassert 'failure' in open(os.environ['TRAIL']).read()\nreturn {'ok': True}",
+    );
     let note = "'echo $BROWSER_CLI_AUTOMATION_ID $FIRN_AUTOMATION_STATUS >> $TRAIL'";
-    let rest = format!("[outputs]\nresult_json_path = 'artifacts/last.json'\n[runtime]\nretry_attempts = 2\n[hooks]\nbefore_run = {note}\nafter_failure = ['false', {note}]\nafter_success = ");
+    let rest = format!(
+        "[outputs]\nresult_json_path = 'artifacts/last.json'\n[runtime]\nretry_attempts = 2\n[hooks]\nbefore_run = {note}\nafter_failure = ['false', {note}]\nafter_success = "
+    );
     write_manifest(&firn, "shy", &format!("{rest}{note}"));
     firn.ok("automation publish shy");
     assert_eq!(firn.ok("automation run shy"), r#"{"ok":true}"#);
     assert_eq!(firn.read(&trail), "shy running\nshy failure\nshy running\nshy success\n");
     let all = json!(runs(&firn, "shy"));
-    assert_eq!((column(&all, "status"), column(&all, "trigger_type")), (vec!["failed", "success"], vec!["manual", "retry"]));
+    assert_eq!(
+        (column(&all, "status"), column(&all, "trigger_type")),
+        (vec!["failed", "success"], vec!["manual", "retry"])
+    );
     assert_has(&firn.read("home/automations/shy/last.json"), "true");
     let log = firn.ok(&format!("automation logs {}", &column(&all, "run_id")[0][..12]));
     assert!(log.contains("AssertionError") && log.contains("Bearer [redacted]"), "{log}");
 
     write_manifest(&firn, "shy", &format!("{rest}'echo no mail; exit 3'").replace("= 2", "= 0"));
     firn.ok("automation publish shy");
-    assert_has(&firn.refuses("automation run shy", "TASK_FAILED"), "the after_success hook \"echo no mail; exit 3\" ended with exit status: 3; its last output was \"no mail\"");
+    assert_has(
+        &firn.refuses("automation run shy", "TASK_FAILED"),
+        "the after_success hook \"echo no mail; exit 3\" ended with exit status: 3; its last output was \"no mail\"",
+    );
 }
 
 #[test]
@@ -76,7 +103,11 @@ fn the_timeout_is_for_the_whole_run_and_ends_its_processes() {
     let firn = Firn::new();
     write_task(&firn, "slow", "return {}");
     let hook = format!("setsid sleep 600 & echo $! > {}/pid; wait", firn.folder().display());
-    write_manifest(&firn, "slow", &format!("[hooks]\nbefore_run = '{hook}'\n[runtime]\ntimeout_seconds = 2\nretry_attempts = 1"));
+    write_manifest(
+        &firn,
+        "slow",
+        &format!("[hooks]\nbefore_run = '{hook}'\n[runtime]\ntimeout_seconds = 2\nretry_attempts = 1"),
+    );
     firn.ok("automation publish slow");
     firn.refuses("automation run slow", "RUN_TIMED_OUT");
     await_exit(firn.read("pid").trim().parse().unwrap());

@@ -11,12 +11,17 @@ pub fn write_task(firn: &Firn, id: &str, body: &str) {
         "environment": {}, "success_path": {}, "recovery_hints": {}, "failures": [], "knowledge": {},
     });
     firn.write(&format!("{id}/task.meta.json"), format!("{meta:#}"));
-    firn.write(&format!("{id}/task.py"), format!("def run(flow, inputs):\n    {}\n", body.replace('\n', "\n    ")));
+    firn.write(
+        &format!("{id}/task.py"),
+        format!("def run(flow, inputs):\n    {}\n", body.replace('\n', "\n    ")),
+    );
 }
 
 /// `rest` begins on line 7.
 pub fn manifest(id: &str, rest: &str) -> String {
-    format!("[automation]\nid = '{id}'\nname = '{id}'\n[task]\npath = 'task.py'\nmeta_path = 'task.meta.json'\n{rest}\n")
+    format!(
+        "[automation]\nid = '{id}'\nname = '{id}'\n[task]\npath = 'task.py'\nmeta_path = 'task.meta.json'\n{rest}\n"
+    )
 }
 
 pub fn write_manifest(firn: &Firn, id: &str, rest: &str) {
