@@ -164,8 +164,6 @@ impl Uids {
 
 #[cfg(test)]
 mod tests {
-    use firn_core::text::quote;
-    use proptest::prelude::*;
 
     use super::*;
 

@@ -43,9 +43,8 @@ impl Tabs {
         let Some(tab) = entry.tab.clone() else { return (None, false) };
         // A blank tab is one that a command has made, and any other new one a popup.
         let is_popup = |other: &&String| {
-            !self.open.contains(other)
-                && !self.foreign.contains(other)
-                && !(**other == tab && is_load && self.open.is_empty())
+            let is_made = **other == tab && is_load && self.open.is_empty();
+            !(is_made || self.open.contains(other) || self.foreign.contains(other))
         };
         let popups: Vec<_> = entry.tabs.iter().filter(is_popup).cloned().collect();
         self.open.extend(popups);
