@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use firn_core::log::copy_redacted;
+use firn_core::secrets::{Known, scrub_error, scrub_json};
 use firn_core::text::{quote, quote_short};
 use firn_core::{Code, Error, Result, redact};
 use firn_os::files;
@@ -23,6 +24,9 @@ const FAILURE_HOOK_LIMIT: Duration = Duration::from_secs(5);
 /// A process that we could not end may hold the output open for ever.
 const DRAIN_LIMIT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(5);
+
+/// Reads the values that no log, error or result may show.
+pub type StoredSecrets<'a> = &'a (dyn Fn() -> Result<Vec<String>> + Sync);
 
 pub(crate) enum Ended {
     /// With what the reader of its output returned.
@@ -57,13 +61,19 @@ pub(crate) struct Attempt<'a> {
     pub store: &'a Store,
     pub run: &'a Run,
     pub stopping: &'a AtomicBool,
+    pub stored_secrets: StoredSecrets<'a>,
 }
 
 impl Attempt<'_> {
     pub fn carry_out(&self) -> Result<()> {
         let (folder, definition) = (&self.run.artifacts_dir, &self.run.definition);
         files::private_dir(folder).map_err(|cause| Error::file("write", folder, &cause))?;
-        let outcome = self.succeed();
+        let inputs = definition.input_overrides.iter().filter(|(name, _)| redact::is_secret_name(name));
+        let secrets = (self.stored_secrets)()?
+            .into_iter()
+            .chain(inputs.filter_map(|(_, value)| Some(value.as_str()?.to_owned())));
+        let _known = Known::hold(&secrets.collect::<Vec<_>>());
+        let outcome = self.succeed().map_err(scrub_error);
         if let Err(error) = &outcome {
             self.log(&format!("{}: {}", error.code, error.message));
             for hook in definition.after_failure_hooks.iter().filter(|_| error.code != Code::Cancelled) {
@@ -90,7 +100,9 @@ impl Attempt<'_> {
             .before_run_hooks
             .iter()
             .try_for_each(|hook| self.hook("before_run", hook, "running", deadline))?;
-        let result = format!("{:#}\n", self.work(deadline)?);
+        let mut result = self.work(deadline)?;
+        scrub_json(&mut result);
+        let result = format!("{result:#}\n");
         [run.result_path()]
             .iter()
             .chain(&definition.result_json_path)

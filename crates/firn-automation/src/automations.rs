@@ -31,6 +31,19 @@ pub struct Edit {
     timeout_seconds: Option<f64>,
 }
 
+/// An input that comes back as it was shown keeps its value, which its editor may never have seen.
+fn with_hidden_values(inputs: Map<String, Value>, former: &Definition) -> Result<Map<String, Value>> {
+    let shown = former.redacted().input_overrides;
+    let restore = |(name, value): (String, Value)| match former.input_overrides.get(&name) {
+        Some(real) if shown.get(&name) == Some(&value) => Ok((name, real.clone())),
+        _ if value.to_string().contains(firn_core::redact::MARK) => {
+            Err(Error::invalid("an input that was changed still has a hidden part", "give all of it anew"))
+        }
+        _ => Ok((name, value)),
+    };
+    inputs.into_iter().map(restore).collect()
+}
+
 impl Store {
     fn automations_where(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Automation>> {
         let columns = "definition, live_version, enabled, created_at, updated_at, next_slot, last_slot";
@@ -137,6 +150,7 @@ impl Store {
                 retry_backoff_seconds,
                 timeout_seconds,
             } = edit;
+            let input_overrides = with_hidden_values(input_overrides, &definition)?;
             let timeout_seconds = timeout_seconds.filter(|seconds| *seconds > 0.0);
             let edited = Definition {
                 schedule_payload,

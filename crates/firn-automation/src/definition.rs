@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use firn_core::text::quote_short;
-use firn_core::{Error, Result};
+use firn_core::{Error, Result, redact};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::schedule::{Fault, Schedule};
+use crate::schedule::{Fault, Schedule, number_in};
 use crate::task::Task;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ impl Definition {
         }
         Err(Error::invalid(
             format!("is {}, which cannot name a folder", quote_short(id)),
-            "use up to 100 letters, digits, dashes and underscores",
+            "use up to 100 letters, digits, dots, dashes and underscores",
         ))
     }
 
@@ -84,7 +84,7 @@ impl Definition {
 
     /// Such as `daily 09:30 Europe/Berlin`.
     pub fn schedule_in_words(&self) -> String {
-        let number = |key| self.schedule_payload.get(key).and_then(Value::as_f64).unwrap_or_default();
+        let number = |key| self.schedule_payload.get(key).and_then(number_in).unwrap_or_default();
         let (zone, time) =
             (self.schedule_word("timezone", "UTC"), format!("{:02}:{:02}", number("hour"), number("minute")));
         match self.schedule_word("mode", "manual").to_lowercase().as_str() {
@@ -96,9 +96,22 @@ impl Definition {
         }
     }
 
+    /// Without the credentials that its inputs and hooks may hold.
+    pub fn redacted(&self) -> Self {
+        let hooks = |hooks: &[String]| hooks.iter().map(|hook| redact::log(hook)).collect();
+        Self {
+            input_overrides: serde_json::from_value(redact::data(&json!(self.input_overrides)))
+                .unwrap_or_default(),
+            before_run_hooks: hooks(&self.before_run_hooks),
+            after_success_hooks: hooks(&self.after_success_hooks),
+            after_failure_hooks: hooks(&self.after_failure_hooks),
+            ..self.clone()
+        }
+    }
+
     /// Without the launch, which may hold a proxy's password.
     pub fn shown(&self) -> Value {
-        let mut shown = json!(self);
+        let mut shown = json!(self.redacted());
         shown.as_object_mut().map(|all| all.shift_remove("launch"));
         shown["schedule_kind"] = self.schedule_word("mode", "manual").to_lowercase().into();
         shown["timezone"] = self.schedule_word("timezone", "UTC").into();

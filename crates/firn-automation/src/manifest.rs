@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Error, Result};
+use firn_os::files::is_same_file;
 use serde_json::{Map, Value, json};
 use toml_edit::{Document, DocumentMut, Item, TableLike};
 
-use crate::schedule::{Fault, MODES, Schedule};
+use crate::schedule::{Fault, MODES, Schedule, number_in};
 use crate::task::{META_FILE, Meta, TASK_FILE, invalid, read_text};
 use crate::{Checks, Definition};
 
@@ -125,12 +126,12 @@ impl Reader<'_> {
         is_whole: bool,
     ) -> Result<f64> {
         self.table("runtime")?;
-        let number = self.item("runtime", key).map_or(Some(default), |item| as_json(item)?.as_f64());
+        let number = self.item("runtime", key).map_or(Some(default), |item| number_in(&as_json(item)?));
         number
             .filter(|number| (least..=most).contains(number) && !(is_whole && number.fract() != 0.0))
             .ok_or_else(|| {
                 let hint = format!(
-                    "give a {}number from {} to {most}, without quotes",
+                    "give a {}number from {} to {most}",
                     if is_whole { "whole " } else { "" },
                     least.max(0.0)
                 );
@@ -228,6 +229,33 @@ impl Reader<'_> {
         })
     }
 
+    fn require_harmless_result(&self, definition: &Definition) -> Result<()> {
+        let Some(result) = &definition.result_json_path else { return Ok(()) };
+        let config = definition.checks.as_ref().map(|checks| &checks.config);
+        let mut own = [&definition.task_path, &definition.task_meta_path, &definition.manifest_path]
+            .into_iter()
+            .flatten()
+            .chain(config);
+        let inner = result
+            .strip_prefix(&definition.output_dir)
+            .unwrap_or(result.file_name().unwrap_or_default().as_ref());
+        let is_taken = ["runs", "versions"].iter().any(|name| inner.starts_with(name))
+            || inner.iter().any(|part| part == "..");
+        if is_taken
+            || result.is_dir()
+            || result.extension().is_some_and(|extension| extension == "py")
+            || own.any(|file| is_same_file(file, result))
+        {
+            return Err(self.fault(
+                "outputs",
+                "result_json_path",
+                "would replace something else",
+                "name a file of its own, such as artifacts/result.json",
+            ));
+        }
+        Ok(())
+    }
+
     /// They are no errors, since browser-cli's manifests may have them.
     fn unused_keys(&self) -> Vec<String> {
         let (known, mut notes) = (self.known.borrow(), Vec::new());
@@ -269,7 +297,9 @@ impl Manifest {
             )
         })?;
         let reader = Reader { path, document, known: RefCell::default() };
-        Ok(Self { definition: reader.definition()?, notes: reader.unused_keys() })
+        let definition = reader.definition()?;
+        reader.require_harmless_result(&definition)?;
+        Ok(Self { definition, notes: reader.unused_keys() })
     }
 
     /// For a task's folder that has no manifest.
@@ -351,11 +381,15 @@ mod tests {
     #[test]
     fn a_fault_has_its_line_and_field() {
         for (rest, expected) in [
-            ("[schedule]\nmode = 'daily'\nhour = '9'\nminute = 0", ":9: schedule.hour is \"9\""),
+            ("[schedule]\nmode = 'daily'\nhour = 'nine'\nminute = 0", ":9: schedule.hour is \"nine\""),
             ("[schedule]\ncron = '* * * * *'", ":8: schedule.cron has no mode"),
             ("[runtime]\nretry_attempts = 1.5", ":8: runtime.retry_attempts is out of range"),
             ("[hooks]\nbefore_run = [1]", ":8: hooks.before_run is neither"),
             ("[inputs]\nlimit = inf", ":7: inputs holds inf"),
+            (
+                "[outputs]\nresult_json_path = 'src/../Cargo.toml'",
+                ":8: outputs.result_json_path would replace",
+            ),
             ("[checks]", ":7: checks stands beside task"),
             ("path = 'again'", ":7: duplicate key"),
         ] {

@@ -226,11 +226,11 @@ impl Store {
     /// To this version, or else to the one before the live one. Returns which.
     pub fn roll_back(&self, id: &str, number: Option<u32>, now: Time) -> Result<u32> {
         self.atomically(|| {
-            let live = self.automation(id)?.live_version.unwrap_or(u32::MAX);
+            let live = self.automation(id)?.live_version.unwrap_or_default();
             let earlier = self.versions(id)?.iter().map(|one| one.version).find(|number| *number < live);
             let none = || {
                 Error::invalid(
-                    format!("{} has no earlier version", quote_short(id)),
+                    format!("{} has no version before the live one", quote_short(id)),
                     "see firn automation versions ID",
                 )
             };

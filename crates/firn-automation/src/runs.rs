@@ -115,7 +115,7 @@ impl Run {
         let existing = |path: PathBuf| Some(path).filter(|path| path.exists());
         json!({
             "run_id": self.run_id, "automation_id": self.definition.id, "version": self.version, "trigger_type": self.trigger_type,
-            "status": self.status, "effective_inputs": self.definition.input_overrides, "attempt_number": self.attempt_number,
+            "status": self.status, "effective_inputs": self.definition.redacted().input_overrides, "attempt_number": self.attempt_number,
             "slot": self.slot, "queued_at": self.queued_at, "started_at": self.started_at, "finished_at": self.finished_at,
             "error_code": self.error.as_ref().map(|error| error.code), "error_message": self.error.as_ref().map(|error| &error.message),
             "result_json_path": existing(self.result_path()), "artifacts_dir": existing(self.artifacts_dir.clone()),

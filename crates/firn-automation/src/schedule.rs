@@ -34,6 +34,11 @@ pub(crate) struct Fault {
     pub hint: String,
 }
 
+/// browser-cli takes a number in quotes too.
+pub(crate) fn number_in(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
 fn zone(name: &str) -> Result<TimeZone, Fault> {
     TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
         let names: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
@@ -60,7 +65,7 @@ impl Schedule {
             table.get(key).map_or(default, Value::as_str).map(str::trim).ok_or_else(|| fault(key, wanted))
         };
         let number = |key, range: std::ops::RangeInclusive<i64>| {
-            let whole = table.get(key).and_then(Value::as_f64).filter(|number| number.fract() == 0.0);
+            let whole = table.get(key).and_then(number_in).filter(|number| number.fract() == 0.0);
             let wanted = format!("a whole number from {} to {}", range.start(), range.end());
             whole
                 .map(|number| number as i64)

@@ -14,7 +14,7 @@ use firn_os::files::{self, Lock};
 use firn_os::socket;
 use serde_json::{Value, json};
 
-use crate::attempt::Attempt;
+use crate::attempt::{Attempt, StoredSecrets};
 use crate::{Store, Time};
 
 /// The clock may be set, and the machine may sleep, so no wait is longer.
@@ -102,7 +102,12 @@ fn take_lock(home: &Home) -> Result<Option<Lock>> {
 }
 
 /// Runs the service until it is stopped. Its first line on standard output says that it listens.
-pub fn serve(home: &Home, build: &str, console: &(dyn Fn(u16) -> Result<String> + Sync)) -> Result<()> {
+pub fn serve(
+    home: &Home,
+    build: &str,
+    stored_secrets: StoredSecrets,
+    console: &(dyn Fn(u16) -> Result<String> + Sync),
+) -> Result<()> {
     let (store, path) = (Store::connect(home)?, home.automation_service("sock"));
     let Some(_lock) = take_lock(home)? else {
         _ = writeln!(std::io::stdout(), "the service runs already");
@@ -118,7 +123,7 @@ pub fn serve(home: &Home, build: &str, console: &(dyn Fn(u16) -> Result<String> 
     let ((wake_clock, clock_woken), (wake_worker, worker_woken)) = (mpsc::channel(), mpsc::channel());
     let (worker_store, finished) = (Store::connect(home)?, wake_clock.clone());
     std::thread::scope(|scope| {
-        scope.spawn(move || work(&worker_store, &worker_woken, &finished, stopping));
+        scope.spawn(move || work(&worker_store, &worker_woken, &finished, stopping, stored_secrets));
         scope.spawn(|| {
             for mut stream in listener.incoming().take_while(|_| !stopping.load(Ordering::Relaxed)).flatten()
             {
@@ -153,11 +158,17 @@ fn complain(error: &Error) {
     _ = writeln!(std::io::stderr(), "{} {error}", Time::now());
 }
 
-fn work(store: &Store, woken: &Receiver<()>, finished: &Sender<()>, stopping: &AtomicBool) {
+fn work(
+    store: &Store,
+    woken: &Receiver<()>,
+    finished: &Sender<()>,
+    stopping: &AtomicBool,
+    stored_secrets: StoredSecrets,
+) {
     while woken.recv().is_ok() && !stopping.load(Ordering::Relaxed) {
         woken.try_iter().count();
         let Ok(Some(run)) = store.claim(Time::now()).inspect_err(complain) else { continue };
-        let outcome = Attempt { store, run: &run, stopping }.carry_out();
+        let outcome = Attempt { store, run: &run, stopping, stored_secrets }.carry_out();
         // A run that stayed marked as running would hold its automation up for ever.
         while store.finish(run.clone(), outcome.clone(), Time::now()).inspect_err(complain).is_err()
             && !stopping.load(Ordering::Relaxed)

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
+use firn_core::target::Locator;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use serde_json::{Value, json};
@@ -60,7 +61,19 @@ impl<E: Engine> Visit<'_, E> {
             }
             "reload" | "back" | "forward" => {
                 self.remembered(|memory| memory.refs = None);
-                return Ok(json!({"page": page(&self.call(self.action, json!({})).await?["page"])}));
+                let arrived = match self.call(self.action, json!({})).await {
+                    // At the end of its history, a tab stays where it is.
+                    Err(error)
+                        if error
+                            .details
+                            .as_ref()
+                            .is_some_and(|details| details["end_of_history"] == true) =>
+                    {
+                        self.call("info", json!({})).await
+                    }
+                    arrived => arrived,
+                };
+                return Ok(json!({"page": page(&arrived?["page"])}));
             }
             "snapshot" => self.snapshot().await?,
             "console-start" | "console-stop" => {
@@ -234,9 +247,10 @@ impl<E: Engine> Visit<'_, E> {
                 json!({"from": {"x": args["x1"], "y": args["y1"]}, "to": {"x": args["x2"], "y": args["y2"]}})
             }
             "mouse-down" | "mouse-up" => echo("button").await?,
-            "wait" => {
-                pass(if args["text"].is_null() { "seconds" } else { "seconds text gone exact" }).await?
+            "wait" if args["text"].is_string() => {
+                self.call("wait", joined(pick(args, "seconds text gone exact"), self.case_rule())).await?
             }
+            "wait" => pass("seconds").await?,
             "wait-network" => self.call_within(&args["timeout"], "wait-network", json!({})).await?,
             "screenshot" => {
                 joined(pick(&save(pick(args, "full_page")).await?, "path"), pick(args, "full_page"))
@@ -287,6 +301,22 @@ impl<E: Engine> Visit<'_, E> {
         })
     }
 
+    /// As in Playwright, only an exact text minds its case.
+    fn case_rule(&self) -> Value {
+        json!({"ignore_case": self.args["exact"] != true})
+    }
+
+    /// Of a select, whose label firn would accept too.
+    async fn chosen_value(&self, target: &Value) -> Option<Value> {
+        let listed =
+            self.call_within(&GLANCE_SECONDS.into(), "options", json!({"target": target})).await.ok()?;
+        items(&listed["options"])
+            .iter()
+            .find(|option| option["selected"] == true)
+            .map(|option| option["value"].clone())
+            .filter(Value::is_string)
+    }
+
     /// An assertion that does not hold is a success here, with `passed` false.
     async fn verify(&self) -> Result<Value> {
         let args = &self.args;
@@ -299,11 +329,35 @@ impl<E: Engine> Visit<'_, E> {
         };
         let (mut claim, mut data) = (pick(args, passed_on), pick(args, shown));
         if args["ref"].is_string() {
-            (claim["target"], data["ref"]) =
-                (self.target(&args["ref"]).await?.into(), plain(&args["ref"]).into());
+            claim["target"] = self.target(&args["ref"]).await?.into();
+            data = joined(json!({"ref": plain(&args["ref"])}), data);
         }
-        let seconds = args["timeout"].as_f64().unwrap_or(GLANCE_SECONDS);
-        let failure = match self.call_within(&seconds.into(), self.action, claim).await {
+        let seconds = &args["timeout"].as_f64().unwrap_or(GLANCE_SECONDS).into();
+        let outcome = match self.action {
+            "verify-text" => self.call_within(seconds, self.action, joined(claim, self.case_rule())).await,
+            // A part of the name will do, and so will several matches.
+            "verify-visible" => {
+                let locator = Locator::Role {
+                    value: text(&args["role"]).to_lowercase(),
+                    name: Some(text(&args["name"]).into()),
+                };
+                self.call_within(seconds, "text", json!({"target": locator.to_string()})).await.or_else(
+                    |error| match error.code {
+                        Code::AmbiguousRef => Ok(Value::Null),
+                        Code::ElementNotFound => Err(Error { code: Code::AssertionFailed, ..error }),
+                        _ => Err(error),
+                    },
+                )
+            }
+            "verify-value" if let Some(value) = self.chosen_value(&claim["target"]).await => {
+                return Ok(joined(
+                    joined(json!({"passed": value == args["expected"]}), data),
+                    json!({"actual": value}),
+                ));
+            }
+            _ => self.call_within(seconds, self.action, claim).await,
+        };
+        let failure = match outcome {
             Err(error) if error.code != Code::AssertionFailed => return Err(error),
             outcome => outcome.err(),
         };

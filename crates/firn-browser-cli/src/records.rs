@@ -101,6 +101,13 @@ impl<E: Engine> Visit<'_, E> {
         let asked = json!({"id": id, "reveal": self.reveals()});
         let mut record =
             pick(&self.call("network", joined(asked.clone(), json!({"all": true}))).await?["record"], RECORD);
+        for name in ["started_at", "ended_at"] {
+            record[name] = text(&record[name])
+                .parse::<jiff::Timestamp>()
+                .ok()
+                .map(|time| time.as_millisecond() as f64 / 1000.0)
+                .into();
+        }
         record["request_post_data"] = record["request_post_data"]["text"].take();
         let (body, bytes) = (&record["body"], record["body"]["bytes"].as_u64().unwrap_or_default());
         record["body"] = match text(&body["kind"]) {

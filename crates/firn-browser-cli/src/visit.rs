@@ -59,8 +59,15 @@ impl<'a, E: Engine> Visit<'a, E> {
         memory: &'a Memory,
         caller: &'a Caller,
         action: &'a str,
-        args: Value,
+        mut args: Value,
     ) -> Result<Self> {
+        if let Some((rest, home)) = text(&args["path"])
+            .strip_prefix("~/")
+            .zip(caller.env.get("HOME"))
+            .filter(|_| !action.starts_with("cookie"))
+        {
+            args["path"] = format!("{home}/{rest}").into();
+        }
         let mut visit = Self { engine, memory, caller, action, args, tabs: Vec::new(), tab: String::new() };
         visit.tabs = items(&visit.call("tabs", json!({})).await?["tabs"]).to_vec();
         memory.0.borrow_mut().retain(|tab, _| visit.tabs.iter().any(|listed| listed["page_id"] == **tab));

@@ -46,6 +46,9 @@ arguments! {
         /// It must be the whole text of an element.
         #[serde(default)]
         exact: bool,
+        /// Upper and lower case are the same.
+        #[serde(default)]
+        ignore_case: bool,
     }
 }
 
@@ -75,7 +78,13 @@ impl Command for Wait {
                 data: json!({"seconds": span.0.as_secs_f64()}),
             });
         };
-        let expectation = Expectation::Text { text, exact: self.exact, within: None, gone: self.gone };
+        let expectation = Expectation::Text {
+            text,
+            exact: self.exact,
+            within: None,
+            gone: self.gone,
+            any_case: self.ignore_case,
+        };
         let seen =
             context.tab()?.expect(&expectation, context.progress).await.map_err(|error| {
                 match error.code {
@@ -118,6 +127,9 @@ arguments! {
         /// Assert that it is not visible instead.
         #[serde(default)]
         gone: bool,
+        /// Upper and lower case are the same.
+        #[serde(default)]
+        ignore_case: bool,
     }
 }
 
@@ -135,6 +147,7 @@ impl Command for VerifyText {
                 exact: self.exact,
                 within: self.within.as_ref(),
                 gone: self.gone,
+                any_case: self.ignore_case,
             },
             context,
         )

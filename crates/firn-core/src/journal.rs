@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Takes a [`Reading`], and gives a [`Flow`].
+/// Gives a [`Flow`]. With `true`, that has the values of its variables, for a replay.
 pub const READ: &str = "journal-read";
-/// Takes a [`Kept`], and moves the journal's start behind it. Without one, it empties the journal.
+/// Takes an entry's number, and moves the journal's start behind it. Without one, it empties the journal.
 pub const MARK: &str = "journal-mark";
 /// The key in [`Entry::found`] of the element that had the focus.
 pub const FOCUS: &str = "";
@@ -48,27 +48,14 @@ pub struct Entry {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Reading {
-    /// Such as `check`. The flow that was last kept can be kept again in another form.
-    pub form: String,
-    /// For a replay.
-    pub with_values: bool,
-}
-
-#[derive(Default, Serialize, Deserialize)]
 pub struct Flow {
     pub entries: Vec<Entry>,
     /// How many older ones the journal no longer holds.
     pub dropped: u64,
+    /// Whether nothing has been done since this flow was kept.
+    pub is_repeat: bool,
     /// The values of its variables, if they were asked for.
     pub values: BTreeMap<String, String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Kept {
-    pub form: String,
-    /// The number of its last entry.
-    pub last: u64,
 }
 
 /// An element that a locator which no longer matches may have meant.

@@ -162,6 +162,26 @@ pub fn header(name: &str, value: &str) -> String {
     }
 }
 
+/// Structured data, such as a task's inputs: members by their names, and all text as a log's.
+pub fn data(value: &Value) -> Value {
+    match value {
+        Value::String(text) => log(text).into(),
+        Value::Array(items) => items.iter().map(data).collect(),
+        Value::Object(members) => {
+            let is_secret = |name: &str, member: &Value| {
+                is_secret_name(name) && (member.is_string() || member.is_number())
+            };
+            members
+                .iter()
+                .map(|(name, member)| {
+                    (name, if is_secret(name, member) { MARK.into() } else { data(member) })
+                })
+                .collect()
+        }
+        plain => plain.clone(),
+    }
+}
+
 /// The body of a request or a response, or a stored value: JSON, a form, markup or plain text.
 pub fn body(input: &str) -> String {
     static MARKUP: [Rule; 3] = [

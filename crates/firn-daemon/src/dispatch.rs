@@ -9,7 +9,6 @@ use firn_core::spec::Needs;
 use firn_core::wire::{Caller, Reply, Request};
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::TabSet;
-use firn_engine::journal::Noting;
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 
@@ -76,7 +75,7 @@ impl Host for Dispatcher<'_> {
                 )
             });
             let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
-            noting.filter(|_| outcome.is_ok()).into_iter().for_each(Noting::succeeded);
+            noting.into_iter().for_each(|noting| noting.end(outcome.is_ok()));
             if let Some(step) = step {
                 step.end(outcome.as_ref().map(ToString::to_string)).await;
             }

@@ -248,7 +248,7 @@ impl Server {
                 with(is_new.into())
             }
             journal::READ => {
-                with(json!(self.daemon.tabs_of(&request.caller).journal.read(&arguments(request.call)?)))
+                with(json!(self.daemon.tabs_of(&request.caller).journal.read(arguments(request.call)?)))
             }
             journal::MARK => {
                 self.daemon.tabs_of(&request.caller).journal.mark(arguments(request.call)?);

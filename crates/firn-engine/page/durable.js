@@ -1,19 +1,28 @@
 // Locators that outlast a page's ids and the order of its rows. Each is tried as a replay would try it.
 
-import { ROW_ROLES } from "./context.js";
-import { encloses, outwardFrom, squash } from "./dom.js";
+import { GROUP_SEGMENTS, ROW_ROLES } from "./context.js";
+import { closestWhere, encloses, outwardFrom, renderedParent, squash } from "./dom.js";
 import { FITS, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
 import { nameOf } from "./names.js";
 import { CHECKABLE_ROLES, CONTROL_ROLES, NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
+import { titleChoices } from "./row-title.js";
 import { isSecretField } from "./states.js";
 import { isRendered } from "./visibility.js";
 import { withoutClocks } from "./wording.js";
 
 /** @import { Fitting, Locator, PlainLocator } from "./locate.js" */
 
+/**
+ * @typedef {object} Claim What a step asserts about its element. A locator that rested on that could never fail.
+ * @property {string} [asserted] A text.
+ * @property {boolean} [isAbsence]
+ */
+
 const LONGEST_NAME = 100;
 const MOST_SCOPES = 12;
-const MOST_ROW_TEXTS = 6;
+const MOST_ROW_TEXTS = 48;
+const MOST_PEERS = 50;
+const SECRET_LABEL = /passw|kennwort|contraseña|mot de passe|(pass|recovery|seed) ?phrase|mnemonic/i;
 /** A frame may hold a rival for each of the first few. */
 const SPARE_LOCATORS = 5;
 const STEADY_ATTRIBUTES = ["name", "title", "placeholder", "alt", "href", "src"];
@@ -67,14 +76,16 @@ function kindOf(element) {
 }
 
 /** @param {Element} element */
-function positionOf(element) {
+function stepTo(element) {
+  const place = [...(element.parentNode?.children ?? [])].indexOf(element) + 1;
+  return CSS.escape(element.localName) + (element === document.documentElement ? "" : `:nth-child(${place})`);
+}
+
+/** @param {Element} element @param {Element | null} scope Where its path begins. */
+function positionOf(element, scope) {
   const steps = [];
-  for (let step = /** @type {Element | null} */ (element); step; step = step.parentElement) {
-    const place = [...(step.parentNode?.children ?? [])].indexOf(step) + 1;
-    steps.unshift(
-      `${CSS.escape(step.localName)}${step === document.documentElement ? "" : `:nth-child(${place})`}`,
-    );
-  }
+  for (let step = /** @type {Element | null} */ (element); step && step !== scope; step = step.parentElement)
+    steps.unshift(stepTo(step));
   return byCss(steps.join(" > "));
 }
 
@@ -84,6 +95,11 @@ class Proof {
   searches = new Map();
   /** @type {Map<Element, [string, Element][]>} */
   runs = new Map();
+
+  /** @param {Claim} claim */
+  constructor(claim) {
+    this.claim = claim;
+  }
 
   runsOf = (/** @type {Element} */ element) => {
     if (!this.runs.has(element)) this.runs.set(element, textRuns(element));
@@ -110,24 +126,26 @@ class Proof {
     return best.length === 1 && (best[0] === element || isItsText());
   }
 
-  /** `row` by its kind and one or two of its texts. Words go before numbers, which are often ids. @param {Element} row @param {PlainLocator} kind @param {Element | null} control */
+  /** @param {Element} row @param {PlainLocator} kind @param {Element | null} control */
   byRowText(row, kind, control) {
-    const rank = (/** @type {string} */ text) => (/\p{L}/u.test(text) ? Number(/^\W*\d|#/.test(text)) : 2);
-    const texts = this.runsOf(row)
-      .slice(0, MOST_ROW_TEXTS * 8)
-      .filter(
-        ([text, holder]) =>
-          isShortText(text) && isRendered(holder) && !(control && encloses(control, holder)),
-      )
-      .map(([text]) => text)
-      .sort((one, other) => rank(one) - rank(other))
-      .slice(0, MOST_ROW_TEXTS);
+    const { asserted, isAbsence = false } = this.claim;
+    const isUsable = (/** @type {[string, Element]} */ [text, holder]) =>
+      isShortText(text) &&
+      isRendered(holder) &&
+      !(control && encloses(control, holder)) &&
+      !(asserted && (text.includes(asserted) || asserted.includes(text)));
+    const peers = [...(row.parentNode?.children ?? [row])].filter(
+      (peer) => kindOf(peer) === kindOf(row) && !peer.matches("tr:not(:has(td))"),
+    );
+    const choices = titleChoices(
+      this.runsOf(row).slice(0, MOST_ROW_TEXTS),
+      peers.slice(0, MOST_PEERS).map(this.runsOf),
+      isUsable,
+      isAbsence,
+    );
     /** @param {Locator} locator @param {string} text @returns {Locator} */
     const having = (locator, text) => ({ by: "having", locator, text });
-    const pairs = texts.flatMap((one, at) => texts.slice(0, at).map((other) => [other, one]));
-    const worst = (/** @type {string[]} */ choice) => Math.max(...choice.map(rank));
-    return [...texts.map((text) => [text]), ...pairs]
-      .sort((one, other) => worst(one) - worst(other))
+    return choices
       .map((choice) => choice.reduce(having, kind))
       .find((locator) => this.findsOnly(locator, row));
   }
@@ -148,25 +166,22 @@ class Proof {
     );
   }
 
-  /** @param {Element} element @param {boolean} byContent @returns {Generator<string>} */
-  *durable(element, byContent) {
-    /** @type {PlainLocator[]} */
-    const inner = [];
-    const isRow = ROW_ROLES.has(roleOf(element)) && !CONTROL_ROLES.has(roleOf(element));
-    const asRow = isRow && this.asRow(element, null, false);
-    if (asRow) yield spelling(asRow);
-    for (const own of ownLocators(element, byContent)) {
-      // Among twins, a link's address or an id says less than the row does.
-      const hasTwins = inner.some((better) => this.search(better).length > 1);
-      if (!hasTwins && this.findsOnly(own, element)) yield spelling(own);
-      inner.push(own);
-    }
+  /** A button that is alone of its name may be so only because its row is the only one. @param {Element} element */
+  needsRow(element) {
+    const row = closestWhere(renderedParent(element), (outer) => /^(row|listitem)$/.test(roleOf(outer)));
+    if (!row || this.runsOf(row).length > GROUP_SEGMENTS || element.closest("nav")) return false;
+    const title = this.asRow(row, element, false);
+    return title?.by === "having" && !locatorName(element, roleOf(element)).includes(title.text);
+  }
+
+  /** One of `inner` within each row or region around the element that can be named. @param {Element} element @param {(scope: Element) => PlainLocator[]} inner */
+  *scoped(element, inner) {
     const scopes = [...outwardFrom(element)]
       .slice(1, MOST_SCOPES)
       .filter((scope) => !scope.matches("html, body"));
     for (const byStructure of [false, true]) {
       for (const scope of scopes) {
-        const own = [...inner, byCss(kindOf(element))].find((own) => this.findsOnly(own, element, scope));
+        const own = inner(scope).find((own) => this.findsOnly(own, element, scope));
         if (!own) break;
         const isSingle = (/** @type {PlainLocator} */ outer) =>
           outer.by !== "css" && this.findsOnly(outer, scope);
@@ -176,6 +191,25 @@ class Proof {
         if (outer) yield `${spelling(outer)} >> ${spelling(own)}`;
       }
     }
+  }
+
+  /** @param {Element} element @returns {Generator<string>} */
+  *durable(element) {
+    /** @type {PlainLocator[]} */
+    const inner = [];
+    const isRow = ROW_ROLES.has(roleOf(element)) && !CONTROL_ROLES.has(roleOf(element));
+    const asRow = isRow && this.asRow(element, null, false);
+    if (asRow) yield spelling(asRow);
+    const needsRow = this.needsRow(element);
+    for (const own of ownLocators(element, !this.claim.asserted)) {
+      // Among twins, a link's address or an id says less than the row does.
+      const hasTwins = needsRow || inner.some((better) => this.search(better).length > 1);
+      if (!hasTwins && this.findsOnly(own, element)) yield spelling(own);
+      inner.push(own);
+    }
+    // A cell is known by its column.
+    const kind = byCss(element.matches("td, th") ? stepTo(element) : kindOf(element));
+    yield* this.scoped(element, () => [...inner, kind]);
     for (const own of [...inner, byCss(kindOf(element))])
       if (this.findsOnly(own, element)) yield spelling(own);
     const byText = this.asRow(element, null, true);
@@ -184,21 +218,28 @@ class Proof {
 
   /** @param {Element} element @returns {string[]} */
   fragile(element) {
+    const inRow = this.scoped(element, (scope) => [positionOf(element, scope)]).next().value;
     /** @type {PlainLocator[]} */
-    const last = [positionOf(element)];
+    const last = [positionOf(element, null)];
     if (element.id) last.unshift(byCss(`#${CSS.escape(element.id)}`));
     if (element.hasAttribute("data-testid"))
       last.unshift({ by: "testid", value: element.getAttribute("data-testid") ?? "" });
-    return last.filter((locator) => this.findsOnly(locator, element)).map(spelling);
+    return [
+      ...(inRow ? [inRow] : []),
+      ...last.filter((locator) => this.findsOnly(locator, element)).map(spelling),
+    ];
   }
 }
 
 /** What a step needs to know of its element. @param {Element} element @param {Element} field The control that it is or wraps. */
 export function factsOf(element, field = element) {
+  const name = nameOf(field, roleOf(field)).text.slice(0, LONGEST_NAME) || field.getAttribute("name") || "";
   return {
-    name: nameOf(field, roleOf(field)).text.slice(0, LONGEST_NAME) || field.getAttribute("name") || "",
+    name,
     is_secret:
-      isSecretField(field) || field.matches("[autocomplete*=one-time-code], [autocomplete*=cc-number]"),
+      isSecretField(field) ||
+      (field.matches("input[type=text], input:not([type]), textarea") && SECRET_LABEL.test(name)) ||
+      field.matches("[autocomplete*=one-time-code], [autocomplete*=cc-number]"),
     is_checkable: CHECKABLE_ROLES.has(roleOf(field)),
     is_select: field.localName === "select",
   };
@@ -206,12 +247,12 @@ export function factsOf(element, field = element) {
 
 /**
  * Locators that find only this element in this document, the best first, each with whether it is fragile.
- * @param {Element} element @param {boolean} byContent False where its text is what a step asserts.
+ * @param {Element} element @param {Claim} claim
  * @returns {[string, boolean][]}
  */
-export function locatorsFor(element, byContent = true) {
-  const [proof, found] = [new Proof(), new Set()];
-  for (const locator of proof.durable(element, byContent)) {
+export function locatorsFor(element, claim = {}) {
+  const [proof, found] = [new Proof(claim), new Set()];
+  for (const locator of proof.durable(element)) {
     if (found.add(locator).size >= (window.length ? SPARE_LOCATORS : 1)) break;
   }
   const fragile = window.length || !found.size ? proof.fragile(element) : [];

@@ -42,6 +42,7 @@ import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./
 import { isRendered, isSeen } from "./visibility.js";
 
 /** @import { Point } from "./aim.js" */
+/** @import { Claim } from "./durable.js" */
 /** @import { Locator } from "./locate.js" */
 
 /**
@@ -124,12 +125,12 @@ const api = {
   locate: (locator, within) => locate(locator, scopeOf(within)),
   /** @param {Locator} locator @param {number | null} within */
   locateAll: (locator, within) => locateAll(locator, scopeOf(within)),
-  /** @param {number} entry @param {"facts" | "name" | "surroundings"} by */
-  sighting(entry, by) {
+  /** @param {number} entry @param {Claim | null} claim Null if no locator is wanted. */
+  sighting(entry, claim) {
     const held = entryById(entry)?.element.deref();
     const element = held?.isConnected && !hasChanged() ? held : resolveRef(entry).element;
     const facts = factsOf(element, controlFor(element, "input, select, textarea"));
-    return { ...facts, locators: by === "facts" ? [] : locatorsFor(element, by === "name") };
+    return { ...facts, locators: claim ? locatorsFor(element, claim) : [] };
   },
   frameSighting: (/** @type {number} */ id) => ({ locators: locatorsFor(frameElement(id)) }),
   watchPerson,

@@ -27,6 +27,9 @@ const sighting = (element) => ({ ...factsOf(element), locators: locatorsFor(elem
 const tellDeed = (command, args, targets) =>
   globalThis.firnTell(/** @type {`{${string}`} */ (JSON.stringify({ command, args, targets })));
 
+/** @param {Element} element */
+const textIn = (element) => ("value" in element ? String(element.value) : valueOf(element));
+
 /** @param {MouseEvent} event */
 function controlUnder(event) {
   const [first] = event.composedPath();
@@ -58,7 +61,10 @@ function onPersonPress(event) {
 function onPersonRelease(event) {
   if (!pressed) return;
   const hasMoved = Math.hypot(event.screenX - pressed.x, event.screenY - pressed.y) > CLICK_SLACK;
-  if (!hasMoved || controlUnder(event) === pressed.element) {
+  if (event.shiftKey || event.ctrlKey || event.metaKey || event.altKey)
+    tellDeed("a click with a key held", {}, {});
+  else if (pressed.element.localName === "canvas") tellDeed("the mouse on a canvas", {}, {});
+  else if (!hasMoved || controlUnder(event) === pressed.element) {
     tellDeed("click", { button: BUTTON_NAMES[event.button] ?? "left" }, { target: pressed.seen });
   } else if (getSelection()?.isCollapsed !== false) onPersonDrop(event);
 }
@@ -86,31 +92,52 @@ function onPersonInput(event) {
   } else if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
     tellDeed(element.checked ? "check" : "uncheck", {}, targets);
   } else if (element.matches("[type=file]")) tellDeed("choosing files", {}, {});
-  else tellDeed("fill", { text: "value" in element ? element.value : valueOf(element) }, targets);
+  else tellDeed("fill", { text: textIn(element) }, targets);
+}
+
+/** Whether the key does something that no input event will tell of. @param {KeyboardEvent} event @param {Element} element */
+function isCommandKey({ key, ctrlKey, metaKey, altKey }, element) {
+  const isChord = ctrlKey || metaKey || altKey;
+  if (/^(Shift|Control|Alt|Meta|CapsLock|Tab|Dead|Process|F\d+)/.test(key)) return false;
+  if (key === "Escape" || (key === "Enter" && (isChord || element.matches("input:not([type=file])"))))
+    return true;
+  if (element.matches(SELF_REPORTING) || takesText(element))
+    return key.startsWith("Arrow") && element.matches("[role=combobox]");
+  // The rest are the browser's own, or scroll.
+  return isChord
+    ? !/^([lnrtw+=-]|\d|Arrow.*)$/i.test(key)
+    : element !== document.body || !/^(Arrow|Page|Home|End| )/.test(key);
+}
+
+/** @param {KeyboardEvent} event @param {Sighting | null} seen */
+function tellKey({ key, ctrlKey, metaKey, altKey, shiftKey }, seen) {
+  const held = Object.entries({
+    Control: ctrlKey,
+    Meta: metaKey,
+    Alt: altKey,
+    Shift: shiftKey && key.length > 1,
+  }).filter(([, is]) => is);
+  tellDeed(
+    "press",
+    { key: [...held.map(([name]) => name), key === " " ? "Space" : key].join("+") },
+    seen ? { target: seen } : {},
+  );
 }
 
 /** @param {KeyboardEvent} event */
-function onPersonKey({ key, isComposing, ctrlKey, metaKey, altKey, shiftKey }) {
+function onPersonKey(event) {
   const element = focusedElement() ?? document.body;
-  const isNative = element.matches(SELF_REPORTING) || takesText(element);
-  const isChord = ctrlKey || metaKey || altKey;
-  const counts =
-    {
-      Enter:
-        isChord ||
-        (!(takesText(element) && element.localName !== "input") && !element.matches("select, [type=file]")),
-      Escape: true,
-      " ": !isNative && element !== document.body,
-    }[key] ??
-    (key.startsWith("Arrow") &&
-      element !== document.body &&
-      (!isNative || element.matches("[role=combobox]")));
-  if (!counts || isComposing) return;
-  const held = Object.entries({ Control: ctrlKey, Meta: metaKey, Alt: altKey, Shift: shiftKey }).filter(
-    ([, is]) => is,
-  );
-  const chord = [...held.map(([name]) => name), key === " " ? "Space" : key].join("+");
-  tellDeed("press", { key: chord }, element === document.body ? {} : { target: sighting(element) });
+  if (event.isComposing) return;
+  if (isCommandKey(event, element))
+    return tellKey(event, element === document.body ? null : sighting(element));
+  if (!takesText(element) || event.key.length > 1) return;
+  const before = textIn(element);
+  // A field for tags takes a separator for a command, and empties itself.
+  setTimeout(() => {
+    if (edited?.element !== element || before === "" || textIn(element) !== "") return;
+    tellDeed("fill", { text: before }, { target: edited.seen });
+    tellKey(event, edited.seen);
+  });
 }
 
 export function watchPerson() {

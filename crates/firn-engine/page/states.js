@@ -72,7 +72,9 @@ function addFieldStates(element, role, states) {
   const showsValue =
     role !== "listbox" && (role !== "combobox" || element.matches("input, select, textarea"));
   const value = showsValue ? valueOf(element, role) : "";
-  if (value && isSecretField(element)) states.filled = true;
+  // Asked of an empty one too, which stays a password field when the page shows its text.
+  if ((value || element.getAttribute("type") === "password") && isSecretField(element) && value)
+    states.filled = true;
   else if (value) states.value = value;
   if (element.matches("[multiple], [aria-multiselectable=true]")) states.multiple = true;
   if (element.matches(":required, [aria-required=true]")) states.required = true;

@@ -24,7 +24,7 @@ pub enum ElementState {
 }
 
 pub enum Expectation<'a> {
-    Text { text: &'a str, exact: bool, within: Option<&'a Target>, gone: bool },
+    Text { text: &'a str, exact: bool, within: Option<&'a Target>, gone: bool, any_case: bool },
     Visible { role: &'a str, name: &'a str },
     Url { expected: &'a str, exact: bool },
     Title { expected: &'a str, exact: bool },
@@ -102,7 +102,7 @@ impl Tab {
     async fn check(&self, expectation: &Expectation<'_>, progress: &Progress) -> Result<String> {
         let relation = |exact: bool| if exact { "to be" } else { "to contain" };
         match *expectation {
-            Expectation::Text { text, exact, within, gone } => {
+            Expectation::Text { text, exact, within, gone, any_case } => {
                 let actual = match self.read_once("text", within, progress).await {
                     Err(error)
                         if gone && matches!(error.code, Code::ElementNotFound | Code::StaleSnapshot) =>
@@ -111,10 +111,17 @@ impl Tab {
                     }
                     read => squash(&read?),
                 };
-                let mut present = matches(&actual, &squash(text), exact && within.is_some());
+                let folded = |text: String| if any_case { text.to_lowercase() } else { text };
+                let mut present =
+                    matches(&folded(actual.clone()), &folded(squash(text)), exact && within.is_some());
                 if present && exact && within.is_none() {
-                    present =
-                        self.shows(&Locator::Text { value: text.to_owned() }, Fit::Exactly, progress).await?;
+                    present = self
+                        .shows(
+                            &Locator::Text { value: text.to_owned() },
+                            if any_case { Fit::ButForCase } else { Fit::Exactly },
+                            progress,
+                        )
+                        .await?;
                 }
                 let place = within.map_or(String::new(), |target| format!(" in {target}"));
                 judge(

@@ -223,7 +223,8 @@ impl Tab {
         let Some(entry) = entry else {
             let message =
                 format!("there is no {} page in this tab", if step < 0 { "earlier" } else { "later" });
-            return Err(Error::new(Code::NavigationFailed, message, "run firn open URL"));
+            return Err(Error::new(Code::NavigationFailed, message, "run firn open URL")
+                .with_details(json!({"end_of_history": true})));
         };
         let url = entry["url"].as_str().unwrap_or_default();
         self.start_with("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]}), url, progress)

@@ -671,6 +671,7 @@ class Commands(ABC):
         text: str | None = None,
         gone: bool = False,
         exact: bool = False,
+        ignore_case: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -680,8 +681,18 @@ class Commands(ABC):
         text: The text to wait for.
         gone: Wait until the text is gone.
         exact: It must be the whole text of an element.
+        ignore_case: Upper and lower case are the same.
         """
-        return self.call("wait", seconds=seconds, text=text, gone=gone, exact=exact, timeout=timeout, tab=tab)
+        return self.call(
+            "wait",
+            seconds=seconds,
+            text=text,
+            gone=gone,
+            exact=exact,
+            ignore_case=ignore_case,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def wait_network(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
         """Wait until the page has made no request for half a second."""
@@ -694,6 +705,7 @@ class Commands(ABC):
         exact: bool = False,
         in_: str | None = None,
         gone: bool = False,
+        ignore_case: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -703,8 +715,18 @@ class Commands(ABC):
         exact: It must be the whole text of an element.
         in_: Look only in this element.
         gone: Assert that it is not visible instead.
+        ignore_case: Upper and lower case are the same.
         """
-        return self.call("verify-text", text=text, exact=exact, in_=in_, gone=gone, timeout=timeout, tab=tab)
+        return self.call(
+            "verify-text",
+            text=text,
+            exact=exact,
+            in_=in_,
+            gone=gone,
+            ignore_case=ignore_case,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def verify_visible(
         self,

@@ -36,6 +36,8 @@ def print_traceback(error: BaseException, task_path: Path | None) -> None:
     frames = error.__traceback__
     while frames and not _is_in_task(frames.tb_frame.f_code.co_filename, task_path):
         frames = frames.tb_next
+    if frames is None and isinstance(error, BrowserCliError):
+        return
     # The task may have closed the stream, and its result must still be written.
     with suppress(AttributeError, OSError, ValueError):
         traceback.print_exception(type(error), error, frames, file=sys.stderr)

@@ -69,9 +69,17 @@ def _context(request: dict[str, Any], task_path: Path) -> FlowContext:
 
 def _success(result: dict[str, Any]) -> bytes:
     try:
-        return _encode({"ok": True, "result": result})
+        encoded = _encode({"ok": True, "result": result})
+        json.loads(encoded, parse_int=_require_64_bits)
+        return encoded
     except (TypeError, ValueError, RecursionError) as cause:
         raise TaskEntrypointError(f"the task's result is not JSON: {cause}") from None
+
+
+def _require_64_bits(digits: str) -> None:
+    # The binary would round it.
+    if not -(2**63) <= int(digits) < 2**64:
+        raise ValueError("a whole number has more than 64 bits; return it as text")
 
 
 def _encode(outcome: dict[str, Any]) -> bytes:

@@ -50,7 +50,7 @@ class BrowserTest(support.SiteCase):
     def test_a_failure_has_the_code_cause_hint_and_details(self):
         error = self.error_of(FirnError, self.browser.click, "text=Pay", timeout=0.1)
         self.assertEqual(error.code, "TARGET_DISABLED")
-        self.assertIn("100ms", error.message)
+        self.assertIn("is disabled", error.message)
         self.assertEqual(str(error), f"TARGET_DISABLED: {error.message}. Next: {error.hint}")
         error = self.error_of(FirnError, self.browser.verify_title, "Other", timeout=0.05)
         self.assertEqual((error.details["expected"], error.details["actual"]), ("Other", "Order"))

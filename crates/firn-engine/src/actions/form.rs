@@ -62,6 +62,7 @@ impl Action<'_> {
                 self.summary.take();
             }
             filled?;
+            self.tab.sightings.borrow_mut().filled += 1;
             done.push(self.summary());
             self.reword(done.join("\n"));
             earlier.retain(|field| field.target != target);

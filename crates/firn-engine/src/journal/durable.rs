@@ -7,7 +7,7 @@ use firn_core::journal::{Candidate, FOCUS, Found};
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Progress, Result, redact};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::Tab;
@@ -46,13 +46,16 @@ impl Sighting {
 pub(crate) struct Sightings {
     /// The targets that no input has reached yet.
     wanted: Vec<Target>,
-    command: &'static str,
+    /// What the command asserts of them, as `page/durable.js` takes it. Null if it wants nothing noted.
+    claim: Value,
+    /// How many fields of a form have been filled.
+    pub filled: usize,
     pub(super) found: BTreeMap<String, Found>,
 }
 
 impl Sightings {
-    pub(super) fn of(wanted: Vec<Target>, command: &'static str) -> Self {
-        Self { wanted, command, found: BTreeMap::new() }
+    pub(super) fn of(wanted: Vec<Target>, claim: Value) -> Self {
+        Self { wanted, claim, ..Self::default() }
     }
 
     /// Input has reached the page. A replay looks for the element before that.
@@ -76,8 +79,8 @@ impl Tab {
         element: &Element,
         progress: &Progress,
     ) -> Result<()> {
-        let command = match &*self.sightings.borrow() {
-            sightings if sightings.wanted.contains(target) => sightings.command,
+        let claim = match &*self.sightings.borrow() {
+            sightings if sightings.wanted.contains(target) => sightings.claim.clone(),
             _ => return Ok(()),
         };
         // A caller's own locator stays, unless it may lead through frames, which a step names apart.
@@ -86,13 +89,9 @@ impl Tab {
             Target::Locator(locator) => Some(locator.to_string()),
             Target::Ref(_) => None,
         };
-        let by = match given {
-            Some(_) => "facts",
-            None if command == "verify-text" => "surroundings",
-            None => "name",
-        };
+        let claim = if given.is_some() { Value::Null } else { claim };
         let Some(mut sighting) =
-            unless_stuck(self.ask::<Sighting>(element, "sighting", &[by.into()], progress).await)?
+            unless_stuck(self.ask::<Sighting>(element, "sighting", &[claim], progress).await)?
         else {
             return Ok(());
         };
@@ -114,9 +113,9 @@ impl Tab {
         entry: u32,
         progress: &Progress,
     ) -> Result<()> {
-        if self.sightings.borrow().command == "type" {
+        if !self.sightings.borrow().claim.is_null() {
             let sighting =
-                self.script::<Sighting>(document, "sighting", json!([entry, "facts"]), progress).await?;
+                self.script::<Sighting>(document, "sighting", json!([entry, null]), progress).await?;
             self.sightings.borrow_mut().found.insert(FOCUS.into(), sighting.facts);
         }
         Ok(())
@@ -183,7 +182,7 @@ impl Tab {
         let mut candidates = Vec::new();
         for (document, mention, _) in scored.iter().take(MOST_CANDIDATES) {
             if let Ok(sighting) =
-                self.script(document, "sighting", json!([mention.entry, "name"]), progress).await
+                self.script(document, "sighting", json!([mention.entry, {}]), progress).await
             {
                 let found = self.prove(document, &sighting, progress).await;
                 candidates.push(Candidate { label: mention.label(), found });

@@ -5,11 +5,11 @@ mod person;
 mod variables;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_core::journal::{Entry, Flow, Found, Kept, Reading};
+use firn_core::journal::{Entry, FOCUS, Flow, Found};
 use firn_core::spec::{Effect, Spec};
 use firn_core::target::Target;
 use serde_json::{Value, json};
@@ -25,8 +25,10 @@ pub struct Journal {
     entries: RefCell<VecDeque<Entry>>,
     last_number: Cell<u64>,
     dropped: Cell<u64>,
-    /// The flow that was last kept, and the forms that it was kept in.
-    kept: RefCell<(Vec<Entry>, Vec<String>)>,
+    /// The flow that was last kept.
+    kept: RefCell<Vec<Entry>>,
+    /// The secrets of earlier flows, which a URL or a text may still hold.
+    variables: RefCell<variables::Variables>,
     /// How many commands are acting. What the pages report meanwhile is their doing, and not a person's.
     acting: Cell<u32>,
 }
@@ -55,30 +57,33 @@ impl Journal {
         self.entries.borrow().iter().rev().find_map(|entry| entry.found.get(target).cloned())
     }
 
-    pub fn read(&self, reading: &Reading) -> Flow {
-        let (mut entries, (kept, forms)) = (Vec::from(self.entries.borrow().clone()), &*self.kept.borrow());
-        if entries.is_empty() && !forms.contains(&reading.form) {
-            entries.clone_from(kept);
+    pub fn read(&self, with_values: bool) -> Flow {
+        let is_repeat = self.entries.borrow().is_empty();
+        let mut entries =
+            if is_repeat { self.kept.borrow().clone() } else { self.entries.borrow().clone().into() };
+        let values = self.variables.borrow_mut().take_secrets(&mut entries);
+        Flow {
+            entries,
+            dropped: self.dropped.get(),
+            is_repeat,
+            values: if with_values { values } else { Default::default() },
         }
-        let values = variables::take_secrets(&mut entries);
-        let values = if reading.with_values { values } else { BTreeMap::new() };
-        Flow { entries, dropped: self.dropped.get(), values }
     }
 
-    pub fn mark(&self, kept: Option<Kept>) {
-        let (entries, former) = (&mut *self.entries.borrow_mut(), &mut *self.kept.borrow_mut());
-        let last = kept.as_ref().map_or(u64::MAX, |kept| kept.last);
-        let flow: Vec<_> = entries.drain(..entries.partition_point(|entry| entry.number <= last)).collect();
+    pub fn mark(&self, last_kept: Option<u64>) {
+        self.read(false);
+        let entries = &mut *self.entries.borrow_mut();
+        let flow: Vec<_> = entries
+            .drain(..entries.partition_point(|entry| entry.number <= last_kept.unwrap_or(u64::MAX)))
+            .collect();
         self.dropped.take();
-        match kept {
-            Some(Kept { form, .. }) if flow.is_empty() => former.1.push(form),
-            Some(Kept { form, .. }) => *former = (flow, vec![form]),
-            None => *former = Default::default(),
+        if last_kept.is_none() || !flow.is_empty() {
+            self.kept.replace(if last_kept.is_some() { flow } else { Vec::new() });
         }
     }
 }
 
-/// A command under way. It enters the journal only by [`Noting::succeeded`].
+/// A command under way. It enters the journal only by [`Noting::end`].
 pub struct Noting {
     tabs: Rc<TabSet>,
     /// The tab on which it has a turn.
@@ -87,12 +92,21 @@ pub struct Noting {
     entry: Option<Entry>,
 }
 
+fn is_absence(args: &Value) -> bool {
+    args["state"] == "hidden" || args["gone"] == true
+}
+
 fn targets_in(args: &Value) -> Vec<Target> {
     let fields = args["fields"].as_array().into_iter().flatten();
     let named = fields.chain([args]).flat_map(|args| {
         ["target", "ref", "source", "destination", "in"].map(|name| args[name].as_str()?.parse().ok())
     });
     named.flatten().collect()
+}
+
+/// A prompt's question stands for the name of a field.
+fn question(dialog: &Dialog) -> (String, Found) {
+    (FOCUS.into(), Found { name: dialog.message.clone(), ..Found::default() })
 }
 
 impl TabSet {
@@ -104,6 +118,7 @@ impl TabSet {
             tab: tab.map(Tab::id),
             tabs: self.all().iter().filter(|tab| !tab.is_panel()).map(|tab| tab.id()).collect(),
             url: tab.map(|tab| tab.state().url.clone()).into(),
+            found: tab.and_then(Tab::dialog).iter().map(question).collect(),
             ..Entry::default()
         }
     }
@@ -126,7 +141,9 @@ impl TabSet {
             Entry { timeout_ms: timeout.map(|timeout| timeout.as_millis() as u64), ..entry }
         });
         if let Some((tab, entry)) = turn.zip(entry.as_ref()).filter(|_| !spec.name.starts_with("eval")) {
-            tab.sightings.replace(Sightings::of(targets_in(&entry.args), spec.name));
+            let asserted = entry.args["text"].as_str().filter(|_| asserts);
+            let claim = json!({"asserted": asserted, "isAbsence": is_absence(&entry.args)});
+            tab.sightings.replace(Sightings::of(targets_in(&entry.args), claim));
         }
         let acts = spec.effect != Effect::Read && spec.name != "batch";
         self.journal.acting.update(|acting| acting + u32::from(acts));
@@ -135,12 +152,22 @@ impl TabSet {
 }
 
 impl Noting {
-    pub fn succeeded(mut self) {
+    /// Of a command that failed, only the fields that it did fill are kept.
+    pub fn end(mut self, has_succeeded: bool) {
+        if !has_succeeded {
+            let filled = self.tab.as_ref().map_or(0, |tab| tab.sightings.borrow().filled);
+            let Some(Entry { args, .. }) = self.entry.as_mut().filter(|_| filled > 0) else { return };
+            args["fields"].as_array_mut().into_iter().for_each(|fields| fields.truncate(filled));
+            args["submit"] = false.into();
+        }
         let (Some(mut entry), journal) = (self.entry.take(), &self.tabs.journal) else { return };
-        entry.found = self.tab.as_ref().map(|tab| tab.sightings.take().found).unwrap_or_default();
+        entry.found.extend(self.tab.iter().flat_map(|tab| tab.sightings.take().found));
         for target in targets_in(&entry.args).iter().filter(|target| matches!(target, Target::Ref(_))) {
             let target = target.to_string();
-            if entry.found.get(&target).is_none_or(|found| found.locator.is_none() || found.is_fragile) {
+            let is_poor =
+                entry.found.get(&target).is_none_or(|found| found.locator.is_none() || found.is_fragile);
+            // The locator that an action used is known to find the element, where a later one might only fail to.
+            if is_poor || entry.args["state"] == "hidden" {
                 entry
                     .found
                     .extend(journal.last_found(&target).filter(|_| !self.acts).map(|found| (target, found)));
@@ -172,6 +199,10 @@ impl Tab {
     pub(crate) fn note_answer(&self, dialog: &Dialog, answer: &DialogAnswer) {
         let text = answer.text.as_ref().filter(|_| answer.accept && dialog.kind == "prompt");
         let args = json!({"action": if answer.accept { "accept" } else { "dismiss" }, "text": text});
-        self.owner().inspect(|owner| owner.journal.add(owner.entry("dialog", args, Some(self))));
+        self.owner().inspect(|owner| {
+            owner
+                .journal
+                .add(Entry { found: [question(dialog)].into(), ..owner.entry("dialog", args, Some(self)) })
+        });
     }
 }

@@ -134,6 +134,9 @@ kinds! {
         /// The text, URL and title must be whole.
         #[serde(default)]
         exact: bool,
+        /// For text and noText, upper and lower case are the same.
+        #[serde(default)]
+        ignore_case: bool,
         /// How many uncaught and logged errors the test may have had so far.
         console_errors: Option<u32>,
         /// There are no violations of WCAG 2.2 AA. Needs firn setup axe.

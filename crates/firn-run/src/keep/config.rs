@@ -1,4 +1,4 @@
-//! Adds a scenario and its test to a config, and leaves every other byte of that as it is.
+//! Adds a scenario and its test to a config, and leaves the rest of that as it is.
 
 use firn_core::text::{decode_exactly, encode_like, quote_short};
 use firn_core::{Code, Error, Result};
@@ -39,6 +39,14 @@ impl Scenario {
             let message =
                 format!("{} has a test or scenario {}", project.config.display(), quote_short(name));
             return Err(Error::new(Code::FileExists, message, "choose another name, or add --overwrite"));
+        }
+
+        if place.is_some_and(|place| !matches!(config.tests[place], crate::config::Test::Page { .. })) {
+            return Err(Error::new(
+                Code::FileExists,
+                format!("the test {} is no page test", quote_short(name)),
+                "choose another name",
+            ));
         }
 
         let text = decode_exactly(&former).unwrap_or_default();

@@ -7,7 +7,10 @@ use super::{Scenario, one_line, texts};
 
 const ERRORS: &str = r#"const errors = [];
   context.on("weberror", (event) => errors.push(event.error().message));
-  context.on("console", (message) => message.type() === "error" && errors.push(message.text()));"#;
+  context.on("console", (message) => message.type() === "error" && !message.location().url.endsWith("/favicon.ico") && errors.push(message.text()));"#;
+
+/// firn finds no hidden text.
+const SHOWN: &str = ".filter({ visible: true })";
 
 fn literal(value: &Value) -> String {
     value["fromEnv"].as_str().map_or_else(|| one_line(value), |name| format!("process.env[{}]", quote(name)))
@@ -21,12 +24,12 @@ fn locator(written: &Value, start: &str) -> String {
     let has = |name| written.get(name).map(one_line);
     let own = match (has("role"), has("name")) {
         (Some(_), Some(name)) if written["role"] == "clickable" => {
-            format!("getByText({name}, {{ exact: true }})")
+            format!("getByText({name}, {{ exact: true }}){SHOWN}")
         }
         (Some(role), Some(name)) => format!("getByRole({role}, {{ name: {name}, exact: true }})"),
         (Some(role), None) => format!("getByRole({role})"),
         _ if let Some(label) = has("label") => format!("getByLabel({label}, {{ exact: true }})"),
-        _ if let Some(text) = has("text") => format!("getByText({text}, {{ exact: true }})"),
+        _ if let Some(text) = has("text") => format!("getByText({text}, {{ exact: true }}){SHOWN}"),
         _ if let Some(id) = has("testId") => format!("getByTestId({id})"),
         _ => format!("locator({})", one_line(&written["css"])),
     };
@@ -64,7 +67,10 @@ fn assertion(step: &Value, target: Option<String>) -> String {
         (Some(text), _) if step["text"].is_null() => {
             expect(&format!("{subject}.filter({{ hasText: {text} }})"), "toBeHidden", "")
         }
-        (Some(text), _) => expect(&subject, if is_exact { "toHaveText" } else { "toContainText" }, &text),
+        (Some(text), _) => match step["ignoreCase"] == true {
+            true => expect(&format!("{subject}.filter({{ hasText: {text} }})"), "toBeVisible", ""),
+            false => expect(&subject, if is_exact { "toHaveText" } else { "toContainText" }, &text),
+        },
         (_, Some(_)) if step["any"] == true => anywhere(locator(&step["locator"], "frame"), "true"),
         (_, Some("unchecked")) => expect(&subject, "not.toBeChecked", ""),
         (_, Some(state)) => {
@@ -152,10 +158,12 @@ impl Scenario {
             preludes.iter().filter(|(is_used, _)| *is_used).map(|(_, code)| (*code).into()).collect();
         // Playwright must know a dialog's answer before the action that raises it.
         let mut last_action = lines.len();
-        for step in &self.steps {
+        for (at, step) in self.steps.iter().enumerate() {
             if step["action"] == "dialog" {
                 lines.insert(last_action, line_of(step));
                 last_action += 1;
+                let is_last = self.steps.get(at + 1).is_none_or(|next| next["action"] != "dialog");
+                lines.extend(is_last.then(|| "await expect.poll(() => answers.length).toBe(0);".into()));
             } else {
                 last_action = lines.len();
                 lines.push(line_of(step));

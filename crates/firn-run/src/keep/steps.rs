@@ -105,7 +105,7 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
     let claim = |name: &str, text: &Value| match text {
         Value::Object(_) => Err("it asserts a secret"),
         _ => Ok(
-            json!({"action": "assert", "locator": locator(&args["in"])?, name: text, "exact": args["exact"]}),
+            json!({"action": "assert", "locator": locator(&args["in"])?, name: text, "exact": args["exact"], "ignoreCase": args["ignore_case"]}),
         ),
     };
     let text_claim = || claim(if args["gone"] == true { "noText" } else { "text" }, &args["text"]);
@@ -226,10 +226,14 @@ impl Scenario {
             let notes: String = scenario.notes.iter().map(|note| format!("; {note}")).collect();
             return Err(Error::new(
                 Code::NothingToKeep,
-                format!("this agent has done nothing since the last keep{notes}"),
+                format!("this agent has taken no step to keep{notes}"),
                 "open a page and act on it first, with the same --agent and --profile",
             ));
         }
+        scenario.notes.extend(
+            flow.is_repeat
+                .then(|| "nothing was done since the last keep, so these are its steps again".into()),
+        );
         if !scenario.steps.iter().any(|step| step["action"] == "assert") {
             scenario.notes.push("it asserts nothing: end a flow with verify-text or the like".into());
         }

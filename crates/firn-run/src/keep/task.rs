@@ -64,11 +64,14 @@ fn lines_of(step: &Value) -> Vec<String> {
             ];
         }
         "assert" => {
+            let case = ("ignore_case", &step["ignoreCase"]);
             let (exact, has) = (("exact", &step["exact"]), |name| step.get(name));
             match () {
-                () if let Some(text) = has("text") => call("verify_text", &[text], &[exact, ("in_", target)]),
+                () if let Some(text) = has("text") => {
+                    call("verify_text", &[text], &[exact, case, ("in_", target)])
+                }
                 () if let Some(text) = has("noText") => {
-                    call("verify_text", &[text], &[("in_", target), ("gone", &json!(true))])
+                    call("verify_text", &[text], &[case, ("in_", target), ("gone", &json!(true))])
                 }
                 () if let Some(url) = has("url") => call("verify_url", &[url], &[exact]),
                 () if let Some(title) = has("title") => call("verify_title", &[title], &[exact]),

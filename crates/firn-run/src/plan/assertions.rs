@@ -20,6 +20,7 @@ impl Compiler<'_> {
             url,
             title,
             exact,
+            ignore_case,
             console_errors,
             accessibility,
             screenshot,
@@ -48,12 +49,16 @@ impl Compiler<'_> {
             (
                 "text",
                 "verify-text",
-                text.as_ref().map(|text| json!({"text": text, "in": target, "exact": exact})),
+                text.as_ref().map(
+                    |text| json!({"text": text, "in": target, "exact": exact, "ignore_case": ignore_case}),
+                ),
             ),
             (
                 "noText",
                 "verify-text",
-                no_text.as_ref().map(|text| json!({"text": text, "in": target, "gone": true})),
+                no_text.as_ref().map(
+                    |text| json!({"text": text, "in": target, "gone": true, "ignore_case": ignore_case}),
+                ),
             ),
             ("value", "verify-value", value.map(|value| on_target(value.into()))),
             ("accessibility", "a11y", accessibility.then(|| json!({"in": target, "limit": 1000}))),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Arg;
 use firn_automation::task::Task;
-use firn_core::journal::{self, Flow, Kept, Reading};
+use firn_core::journal::{self, Flow};
 use firn_core::text::{count, quote_short};
 use firn_core::wire::{Call, Reply};
 use firn_core::{Error, Result};
@@ -98,7 +98,12 @@ fn replay_check(local: &Local, project: &Project, name: &str, flow: Flow) -> Res
         default_profile: profile,
         ..usual_choices(local)
     };
-    Ok(conclusion(&firn_run::run(&Plan::load(project, &choices, &machine)?, &machine, &|_, _| ())?)?.text)
+    let report = firn_run::run(&Plan::load(project, &choices, &machine)?, &machine, &|_, _| ())?;
+    conclusion(&report).map(|passed| passed.text).map_err(|error| {
+        let lines: Vec<_> =
+            report.tests.iter().flat_map(|test| super::progress::test_lines(test, &report)).collect();
+        error.with_details(json!({"output": lines.join("\n")}))
+    })
 }
 
 fn execute(local: &Local) -> Result<Reply> {
@@ -123,7 +128,7 @@ fn execute(local: &Local) -> Result<Reply> {
         }
         _ => Ok(()),
     }?;
-    let flow = ask(local, journal::READ, json!(Reading { form: form.clone(), with_values: verifies }))?;
+    let flow = ask(local, journal::READ, verifies.into())?;
     let flow: Flow = serde_json::from_value(flow).map_err(Error::internal)?;
     // A task's and a Playwright test's relative paths start wherever those are run.
     let folder = if form == "check" { project.config.parent() } else { None };
@@ -132,11 +137,7 @@ fn execute(local: &Local) -> Result<Reply> {
         "check" => keep_check(local, &project, &scenario, &name)?,
         form => export(local, &project, &scenario, &name, form)?,
     };
-    ask(
-        local,
-        journal::MARK,
-        json!(Kept { form: form.clone(), last: flow.entries.last().map_or(0, |last| last.number) }),
-    )?;
+    ask(local, journal::MARK, flow.entries.last().map_or(0, |last| last.number).into())?;
 
     let mut lines = vec![format!(
         "kept {} as {} in {}",

@@ -9,6 +9,7 @@ use clap::{Arg, ArgAction};
 use firn_automation::embedded;
 use firn_automation::task::{META_FILE, Meta, Setting, Task};
 use firn_automation::{Definition, MANIFEST_FILE, Manifest};
+use firn_core::secrets::Known;
 use firn_core::text::quote_short;
 use firn_core::wire::{Call, Caller, Dispatch, HOLD, Reply};
 use firn_core::{Error, Result};
@@ -63,6 +64,14 @@ pub fn input_arguments() -> [Arg; 2] {
     ]
 }
 
+fn has_rounded_number(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_rounded_number),
+        Value::Object(members) => members.values().any(has_rounded_number),
+        plain => plain.is_f64() && plain.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64),
+    }
+}
+
 pub fn inputs(local: &Local) -> Result<Map<String, Value>> {
     let parse = |text: String| {
         serde_json::from_str(&text).map_err(|cause| {
@@ -75,6 +84,12 @@ pub fn inputs(local: &Local) -> Result<Map<String, Value>> {
         })
     };
     let mut inputs: Map<_, _> = local.value("inputs-json").map(parse).transpose()?.unwrap_or_default();
+    if has_rounded_number(&json!(inputs)) {
+        return Err(Error::invalid(
+            "--inputs-json has a number that 64 bits cannot hold exactly",
+            "give it as text",
+        ));
+    }
     for pair in values(&local.matches, "set") {
         let (key, value) = pair
             .split_once('=')
@@ -180,6 +195,7 @@ pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Resu
         .then(|| own_tabs(local, title, false))
         .transpose()?;
     let caller = held.as_ref().map_or_else(|| local.browsing_caller(), |(caller, _)| Ok(caller.clone()))?;
+    let _known = Known::hold(&firn_daemon::vault::Vault::values_at_hand(&local.endpoint.home)?);
     task.run(&setting(local, &caller, folder, &interrupted))
 }
 

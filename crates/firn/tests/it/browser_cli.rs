@@ -86,6 +86,7 @@ fn its_tree_refs_and_envelope_are_the_original_s() {
     data(&firn, "click 3d0ad55e");
     assert_eq!(data(&firn, "info")["page"]["title"], "A");
     fails(&firn, "click 7f38ec56", 75);
+    assert_eq!(data(&firn, "forward")["page"]["title"], "A");
 
     assert_eq!(data(&firn, "new-tab")["page"]["page_id"], "page_0002");
     assert_eq!(data(&firn, "info")["page"]["viewport_width"], 1440);
@@ -102,7 +103,7 @@ fn its_tree_refs_and_envelope_are_the_original_s() {
 fn every_page_command_answers_with_its_documented_fields() {
     let mut firn = Firn::new();
     firn.site.serve("/api", Response::new(200, "application/json", r#"{"token": "abcdefghijklmnop0123"}"#));
-    let url = firn.site.page("/all", "<select aria-label=Size><option>S<option>M</select><input type=checkbox aria-label=Gift><input aria-label=Name>
+    let url = firn.site.page("/all", "<select aria-label=Size><option>S<option value=m>M</select><input type=checkbox aria-label=Gift><input aria-label=Name>
         <input type=file aria-label=File><button draggable=true>Ask</button><button ondragover=event.preventDefault() ondrop=this.append('!')>Bin</button>
         <p style=height:3000px>Tall</p><script>console.log('early')</script>");
     firn.set_env("BROWSER_CLI_SEARCH_URL_TEMPLATE", format!("{url}?q={{query}}&e={{engine}}"));
@@ -113,6 +114,7 @@ fn every_page_command_answers_with_its_documented_fields() {
     let script = [
         ("select {Size} M", "ref selected"),
         ("options {Size}", "ref options"),
+        ("verify-value {Size} m", "passed ref expected actual"),
         ("check {Gift}", "ref checked"),
         ("uncheck {Gift}", "ref checked"),
         ("double-click {Ask}", "ref action"),
@@ -139,14 +141,14 @@ fn every_page_command_answers_with_its_documented_fields() {
         ("html", "html"),
         ("screenshot a.png", "path full_page"),
         ("screenshot a.png", "path full_page"),
-        ("pdf a.pdf", "path"),
+        ("pdf ~/a.pdf", "path"),
         ("resize 800 600", "width height"),
         ("cookie-set a 1", "cookie"),
         ("storage-save s.json", "path"),
         ("cookies-clear --name a", "cleared filters"),
         ("storage-load s.json", "path cookies_loaded"),
-        ("verify-text Tall", "passed text"),
-        ("verify-visible button Ask", "passed role name"),
+        ("verify-text tall", "passed text"),
+        ("verify-visible button as", "passed role name"),
         ("verify-url /all", "passed expected actual"),
         ("trace-start", "tracing screenshots snapshots sources"),
         ("trace-chunk one", "chunk_started title"),

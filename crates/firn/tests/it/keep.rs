@@ -88,6 +88,7 @@ fn a_flow_by_refs_replays_after_ids_and_order_change_and_is_never_healed() {
         r#"{"action": "click", "locator": {"role": "button", "name": "Delete", "within": {"role": "row", "has": "Lamp 1"}}}"#,
     );
     assert_lacks(&config, PASSWORD);
+    firn.ok("keep --start");
     firn.refuses("keep again", "NOTHING_TO_KEEP");
 
     reorder_shop(&firn);
@@ -208,6 +209,72 @@ fn every_kind_of_step_is_kept_and_what_is_left_out_is_said() {
 }
 
 #[test]
+fn a_row_is_known_by_what_names_it_and_never_by_what_is_asserted() {
+    let firn = Firn::new();
+    let table = |rows: &[&str]| {
+        rows.iter()
+            .map(|row| format!("<tr><td>{}<td><button>Go</button>", row.replace('|', "<td>")))
+            .collect::<String>()
+    };
+    let card = |badge, title| {
+        format!("<div class=card><span>{badge}</span><h3>{title}</h3><button>Go</button></div>")
+    };
+    let icons = |name| format!("<div><span>{name}</span><button></button><button title=''></button></div>");
+    for (html, expected) in [
+        (format!("<table>{}", table(&["1001|Pending", "1002|Done"])), json!("1001")),
+        (format!("<table>{}", table(&["1.|Ada|Pending", "2.|Bob|Done"])), json!(["Ada", "Pending"])),
+        (format!("<table>{}", table(&["2026-12-25|Ada"])), json!("Ada")),
+        (card("Sale", "Lamp") + &card("New", "Chair"), json!("Lamp")),
+        (icons("Ada") + &icons("Bob"), json!("Ada")),
+    ] {
+        firn.show(&html);
+        firn.ok(&format!("click {}", reference(&firn.ok("snapshot"), "button")));
+        assert_eq!(
+            kept_steps(&firn, "keep row --overwrite")[1]["locator"]["within"]["has"],
+            expected,
+            "{html}"
+        );
+    }
+
+    let orders = |first, second| {
+        format!(
+            "<table><tr><td>Ada<td>{first}<td><button onclick=\"hidden = true; parentNode.previousSibling.textContent = 'Sent'\">Ship</button><tr><td>Bob<td>{second}<td><button>Ship</button>"
+        )
+    };
+    firn.show(&orders("Paid", "Due"));
+    let page = firn.ok("snapshot --every-ref");
+    let ship = reference(&page, "button");
+    firn.ok(&format!(
+        "batch 'verify-text Paid --in {}' 'click {ship}' 'verify-state {ship} hidden'",
+        reference(&page, "row")
+    ));
+    let steps = kept_steps(&firn, "keep row --overwrite");
+    assert_eq!(
+        (&steps[1]["locator"], &steps[3]["locator"]),
+        (&json!({"role": "row", "has": "Ada"}), &steps[2]["locator"])
+    );
+}
+
+#[test]
+fn a_password_is_written_nowhere_that_it_turns_up() {
+    let firn = Firn::showing("<form><input aria-label=Name><input aria-label=Senha name=s type=password></form>
+        <button onclick=\"document.forms[0].s.type = 'text'\">Show</button><button onclick=\"prompt('Your password?')\">Ask</button>");
+    firn.refuses(
+        r#"fill-form --fields '[{"ref": "label=Name", "text": "Ada"}, {"ref": "css=button", "text": "x"}]'"#,
+        "AMBIGUOUS_REF",
+    );
+    firn.ok("batch 'click text=Ask' 'dialog accept hunter-one' 'click text=Show' 'fill label=Senha \"hunter two!\"'");
+    firn.eval("document.forms[0].submit()");
+    firn.ok("verify-url s=hunter+two%21");
+    let steps = kept_steps(&firn, "keep first");
+    assert_eq!((&steps[1]["value"], steps.len()), (&json!("Ada"), 6));
+    firn.ok("reload");
+    assert_has(&firn.ok("keep second"), "PAGE_URL");
+    assert_has(&firn.ok("keep third"), "these are its steps again");
+    assert_lacks(&firn.read("firn.config.json"), "hunter");
+}
+
+#[test]
 fn a_config_keeps_its_own_bytes_and_a_refusal_loses_nothing() {
     let firn = Firn::showing("<h1>Shop</h1>");
     firn.ok("verify-text Shop");
@@ -216,7 +283,7 @@ fn a_config_keeps_its_own_bytes_and_a_refusal_loses_nothing() {
     for (broken, name, code) in [
         (config.replace("2,", "1,"), "shop", "CONFIG_INVALID"),
         (config.replace("],\n}", "}"), "shop", "CONFIG_INVALID"),
-        (config.clone(), "unit", "FILE_EXISTS"),
+        (config.clone(), "unit --overwrite", "FILE_EXISTS"),
     ] {
         firn.write("firn.config.json", &broken);
         firn.refuses(&format!("keep {name}"), code);
@@ -231,6 +298,7 @@ fn a_config_keeps_its_own_bytes_and_a_refusal_loses_nothing() {
     firn.ok("verify-url /page");
     assert_eq!(kept_steps(&firn, "keep shop --overwrite")[1], json!({"action": "assert", "url": "/page"}));
     assert_has(&firn.ok("run"), "2 passed");
+    firn.refuses("keep shop", "FILE_EXISTS");
 }
 
 #[test]
@@ -285,4 +353,11 @@ fn what_a_person_does_in_the_window_is_kept() {
         json!({"action": "fill", "locator": {"label": "Password"}, "value": {"fromEnv": "PASSWORD"}})
     );
     assert_eq!(deeds(&firn), ["Brass", "Brass"]);
+
+    firn.show("<input aria-label=Tags onkeydown=\"if (event.key === ',') { event.preventDefault(); document.body.append(value + '!'); value = '' }\"><canvas></canvas>");
+    click("canvas");
+    click("input");
+    person("type --delay 100 red,blue,");
+    firn.ok("wait --text red!blue!");
+    assert_has(&firn.ok("keep tags --verify"), "left out the mouse on a canvas");
 }

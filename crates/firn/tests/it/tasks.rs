@@ -34,6 +34,9 @@ fn a_task_has_tabs_of_its_own_and_its_result_alone_on_standard_output() {
     assert_eq!(firn.eval("document.title"), "Mine");
     assert_has(&firn.refuses("task run look", "TASK_FAILED"), "look/task.py:3: KeyError");
     firn.refuses("task run look --inputs-json [1]", "INVALID_INPUT");
+    firn.refuses(r#"task run look --inputs-json '{"n": 12345678901234567890123}'"#, "INVALID_INPUT");
+    write_task(&firn, "large", "return {'n': 2**70}");
+    assert_has(&firn.refuses("task run large", "TASK_FAILED"), "more than 64 bits");
     firn.refuses(
         &format!("task run look --set url={url} --set n=1 --deny-private --profile other"),
         "REQUEST_BLOCKED",

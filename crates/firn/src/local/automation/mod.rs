@@ -61,7 +61,7 @@ pub(super) const ENTRIES: &[Entry] = entries! {
     ], service::install;
     "ui", "Open the automations in a local web page, and print a link that works once.", vec![
         switch("no-open", "Only print the link."),
-        option("port", "N", "The loopback port, unless the page is served already; the default is any."),
+        option("port", "N", "The loopback port; the default is any."),
     ], service::ui;
     "serve", "", vec![option("home", "DIR", "")], service::serve;
     "work", "", vec![positional("id", "RUN", "")], running::work;

@@ -102,6 +102,30 @@ fn apply_flags(local: &Local, definition: &mut Definition) -> Result<()> {
     Ok(())
 }
 
+/// What flags gave an earlier version does not carry over, which is easily overlooked.
+fn lapses(former: &Definition, new: &Definition) -> Vec<String> {
+    let parts = |one: &Definition| {
+        let tests = one.checks.as_ref().map(|checks| checks.tests.join(", ")).unwrap_or_default();
+        let flags = one
+            .launch
+            .flags
+            .iter()
+            .map(|flag| flag.split('=').next().unwrap_or_default())
+            .collect::<Vec<_>>()
+            .join(" ");
+        [
+            ("schedule", one.schedule_in_words().replace("manual", "")),
+            ("choice of tests", tests),
+            ("flags", flags),
+        ]
+    };
+    let lapsed = parts(former)
+        .into_iter()
+        .zip(parts(new))
+        .filter(|((_, before), (_, now))| !before.is_empty() && now.is_empty());
+    lapsed.map(|((what, before), _)| format!("this version lacks the last one's {what}: {before}")).collect()
+}
+
 /// The automation as it now is. The service is started if its schedule needs that.
 fn outcome(local: &Local, id: &str) -> Result<Reply> {
     let store = local.automations()?;
@@ -114,9 +138,12 @@ fn outcome(local: &Local, id: &str) -> Result<Reply> {
 
 pub fn publish(local: &Local) -> Result<Reply> {
     let folder = firn_os::files::resolved(&local.path("folder"), 0);
-    let Manifest { mut definition, notes } = manifest_in(&folder)?;
+    let Manifest { mut definition, mut notes } = manifest_in(&folder)?;
     apply_flags(local, &mut definition)?;
     definition.launch = launch(local);
+    if let Ok(former) = local.automations()?.automation(&definition.id) {
+        notes.extend(lapses(&former.definition, &definition));
+    }
     let version = local.automations()?.publish(&folder, &definition, &|copy| validate(local, copy))?;
     let Reply { text, data: live, .. } =
         local.ensure_service().and_then(|_| outcome(local, &definition.id))?;

@@ -60,7 +60,8 @@ pub fn serve(local: &Local) -> Result<Reply> {
         let started = console.take().map_or_else(|| Console::start(&home, port), Ok)?;
         console.insert(started).link()
     };
-    service::serve(&home, local.endpoint.build, &link).map(|()| Reply::default())
+    service::serve(&home, local.endpoint.build, &|| firn_daemon::vault::Vault::values_at_hand(&home), &link)
+        .map(|()| Reply::default())
 }
 
 pub fn ui(local: &Local) -> Result<Reply> {
@@ -71,6 +72,13 @@ pub fn ui(local: &Local) -> Result<Reply> {
         .map_err(|_| Error::invalid("--port is no port", "give 0 to 65535"))?;
     let data = local.ensure_service().and_then(|_| service::console_link(&local.endpoint.home, port))?;
     let url = data["url"].as_str().unwrap_or_default().to_owned();
+    if port != 0 && !url.contains(&format!(":{port}/")) {
+        return Err(Error::new(
+            Code::PortInUse,
+            "the page is served on another port already",
+            "leave the port out, or run firn automation stop first",
+        ));
+    }
     if !local.flag("no-open") && system::has_display(&local.caller.env) {
         let mut opener = Command::new(if system::IS_MACOS { "open" } else { "xdg-open" });
         _ = firn_os::process::detach(

@@ -109,7 +109,10 @@ pub fn inspect(local: &Local) -> Result<Reply> {
         runs.first().map_or("none".into(), run_line)
     );
     let config = |title: &str, definition: &firn_automation::Definition| {
-        format!("\n{title}\n {}", definition.as_manifest().trim().replace("\n\n", "\n").replace('\n', "\n "))
+        format!(
+            "\n{title}\n {}",
+            definition.redacted().as_manifest().trim().replace("\n\n", "\n").replace('\n', "\n ")
+        )
     };
     text += &config("live_config", &automation.definition);
     text.extend(chosen.as_ref().map(|version| config("snapshot_config", &version.definition)));

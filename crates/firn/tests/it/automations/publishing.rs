@@ -71,13 +71,14 @@ fn hooks_surround_each_attempt_and_a_failure_is_tried_again() {
     write_task(
         &firn,
         "shy",
-        "import os\nprint('Authorization: Bearer abcdefghijklmnop0123')\nassert 'failure' in open(os.environ['TRAIL']).read()\nreturn {'ok': True}",
+        "import os\nprint('Authorization: Bearer abcdefghijklmnop0123', 'stored-value', sep='\\n')\nassert 'failure' in open(os.environ['TRAIL']).read()\nreturn {'ok': True}",
     );
     let note = "'echo $BROWSER_CLI_AUTOMATION_ID $FIRN_AUTOMATION_STATUS >> $TRAIL'";
     let rest = format!(
         "[outputs]\nresult_json_path = 'artifacts/last.json'\n[runtime]\nretry_attempts = 2\n[hooks]\nbefore_run = {note}\nafter_failure = ['false', {note}]\nafter_success = "
     );
     write_manifest(&firn, "shy", &format!("{rest}{note}"));
+    firn.run_with_input("secret set KEY --origin https://a.test", b"stored-value").ok();
     firn.ok("automation publish shy");
     assert_eq!(firn.ok("automation run shy"), r#"{"ok":true}"#);
     assert_eq!(firn.read(&trail), "shy running\nshy failure\nshy running\nshy success\n");
@@ -88,7 +89,10 @@ fn hooks_surround_each_attempt_and_a_failure_is_tried_again() {
     );
     assert_has(&firn.read("home/automations/shy/last.json"), "true");
     let log = firn.ok(&format!("automation logs {}", &column(&all, "run_id")[0][..12]));
-    assert!(log.contains("AssertionError") && log.contains("Bearer [redacted]"), "{log}");
+    assert!(
+        log.contains("AssertionError") && log.contains("Bearer [redacted]") && !log.contains("stored-value"),
+        "{log}"
+    );
 
     write_manifest(&firn, "shy", &format!("{rest}'echo no mail; exit 3'").replace("= 2", "= 0"));
     firn.ok("automation publish shy");
@@ -129,4 +133,8 @@ fn a_monitor_runs_the_published_config_in_the_project() {
     firn.ok(&format!("inspect --run {}", result["evidence"].as_str().unwrap()));
     firn.write("check.sh", "false");
     assert_has(&firn.refuses("automation run shop-checks", "TEST_FAILED"), "script");
+    assert_has(
+        &firn.run("automation publish .").err,
+        "this version lacks the last one's schedule: every 43200s",
+    );
 }
