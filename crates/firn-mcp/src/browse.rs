@@ -232,13 +232,6 @@ pub(crate) const TOOLS: &[Tool] = &[
         },
     },
     Tool {
-        name: "hover",
-        about: "Move the pointer over an element.",
-        params: &[TARGET, TAB, AGENT],
-        access: Changes,
-        run: |turn| plain(turn, "hover", &["target"]),
-    },
-    Tool {
         name: "scroll",
         about: "Scroll the page, as to load more. Actions scroll by themselves.",
         params: &[
@@ -353,8 +346,8 @@ pub(crate) const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "batch",
-        about: "Run command lines in order, until one fails. Fills a form in one call, and reaches what has no tool: drag, \
-            download, route, emulate, verify-text, pdf, perf, extension, debug and more; see help.",
+        about: "Run command lines in order, until one fails. Fills a form in one call, and reaches what has no tool: hover, \
+            drag, download, route, emulate, verify-text, pdf, perf, extension, debug and more; see help.",
         params: &[
             required("commands", List(&Text), "Quoted as in a shell, like: fill @e1 'Ada L'"),
             TAB,

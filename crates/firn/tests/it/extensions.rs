@@ -112,7 +112,9 @@ fn an_action_without_a_popup_grants_the_tab_and_pages_that_it_opens_are_tabs() {
         (json!({}), json!(["activeTab", "scripting", "sidePanel"]));
     (manifest["options_page"], manifest["side_panel"]) =
         (json!("options.html"), json!({"default_path": "panel.html"}));
-    let worker = "chrome.action.onClicked.addListener((tab) => chrome.scripting.executeScript({target: {tabId: tab.id}, func: () => document.body.append('marked')}))";
+    // Chrome tells a page's process of the grant apart from the script, and a busy one may see the script first.
+    let worker = "const mark = (tab) => chrome.scripting.executeScript({target: {tabId: tab.id}, func: () => document.body.append('marked')}).catch(() => mark(tab));
+        chrome.action.onClicked.addListener(mark)";
     extension(
         &firn,
         "marker",

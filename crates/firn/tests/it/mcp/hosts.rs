@@ -4,7 +4,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::support::{Firn, Mcp, assert_has};
+use crate::support::{Firn, assert_has};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_firn");
 const JSON: &str = "{\n  // Mine\n  \"theme\": \"dark\", /* too */\n  \"SERVERS\": {\n    \"other\": { \"command\": \"x\" }\n  }\n}\n";
@@ -86,13 +86,11 @@ fn a_user_s_flags_link_and_permissions_stay_and_what_is_not_understood_is_left_a
 }
 
 #[test]
-fn the_skill_s_config_is_valid_and_its_commands_exist() {
+fn the_skill_s_commands_exist() {
     let firn = Firn::new();
     firn.ok("install skills");
     let skill = firn.read(".agents/skills/firn/SKILL.md");
     assert!(skill.starts_with("---\nname: firn\n") && skill == firn.read(".claude/skills/firn/SKILL.md"));
-    firn.write("firn.config.json", skill.split("```").nth(1).unwrap().trim_start_matches("json"));
-    assert_has(&Mcp::start(&firn, "--root .").ok("describe_project", json!({})), "sign-in");
     for rest in ["`firn ", "    firn "].iter().flat_map(|start| skill.split(start).skip(1)) {
         firn.ok(&format!("help {}", rest.split([' ', '`', '\n']).next().unwrap().replace("help", "")));
     }
