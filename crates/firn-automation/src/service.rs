@@ -1,6 +1,6 @@
 //! The process that fires slots and carries out runs, one at a time, and the client that reaches it.
 //!
-//! All state is in the database, which callers change themselves. The socket takes one word and answers one line.
+//! All state is in the database, which callers change themselves. The socket takes one line and answers one.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
@@ -20,6 +20,7 @@ use crate::{Store, Time};
 /// The clock may be set, and the machine may sleep, so no wait is longer.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(30);
+const LARGEST_REQUEST: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(10);
 /// They are about one caller, and each automation has its own.
 const CALLER_VARIABLES: &[&str] =
@@ -45,8 +46,8 @@ pub fn status(home: &Home) -> Option<Value> {
 }
 
 /// A link to the console that works once.
-pub fn console_link(home: &Home, port: u16) -> Result<Value> {
-    ask(home, &format!("console {port}")).unwrap_or_else(|| Err(unavailable(home, "does not answer")))
+pub fn console_link(home: &Home, request: &Value) -> Result<Value> {
+    ask(home, &format!("console {request}")).unwrap_or_else(|| Err(unavailable(home, "does not answer")))
 }
 
 /// Returns once it has ended, with whether it ran.
@@ -106,7 +107,7 @@ pub fn serve(
     home: &Home,
     build: &str,
     stored_secrets: StoredSecrets,
-    console: &(dyn Fn(u16) -> Result<String> + Sync),
+    console: &(dyn Fn(Value) -> Result<String> + Sync),
 ) -> Result<()> {
     let (store, path) = (Store::connect(home)?, home.automation_service("sock"));
     let Some(_lock) = take_lock(home)? else {
@@ -129,11 +130,12 @@ pub fn serve(
             {
                 let mut line = String::new();
                 _ = stream.set_read_timeout(Some(LONGEST_WAIT * 10));
-                _ = BufReader::new((&stream).take(100)).read_line(&mut line);
-                let answer = match line.trim().strip_prefix("console ").and_then(|port| port.parse().ok()) {
-                    Some(port) => console(port).map(|url| json!({"url": url, "run_info": about})),
-                    None => Ok(about.clone()),
-                };
+                _ = BufReader::new((&stream).take(LARGEST_REQUEST)).read_line(&mut line);
+                let answer =
+                    match line.trim().strip_prefix("console ").and_then(|request| request.parse().ok()) {
+                        Some(request) => console(request).map(|url| json!({"url": url, "run_info": about})),
+                        None => Ok(about.clone()),
+                    };
                 _ = writeln!(stream, "{}", json!(answer));
                 stopping.fetch_or(line.trim() == "stop", Ordering::Relaxed);
                 _ = wake_clock.send(());

@@ -20,6 +20,7 @@ fn tab_line(tab: &TabListing) -> String {
         (tab.busy, " [busy]"),
         (tab.dialog, " [dialog]"),
         (tab.paused, " [paused]"),
+        (tab.taken_over, " [taken-over]"),
         (tab.crashed, " [crashed]"),
     ];
     let states: String = states.into_iter().filter_map(|(holds, state)| holds.then_some(state)).collect();

@@ -1,7 +1,7 @@
 // The form for an automation's schedule, inputs and limits. Its task and hooks change only in its manifest.
 
 import { call } from "./api.js";
-import { attempt, faint, link, make, route, section, titleRow } from "./elements.js";
+import { choice, faint, field, form, link, make, route, section, titleRow } from "./elements.js";
 
 /** @type {Record<string, string[]>} */
 const KEYS_OF_MODE = {
@@ -13,18 +13,8 @@ const KEYS_OF_MODE = {
 };
 const WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-/** @param {string[]} options @param {string} [chosen] */
-const choice = (options, chosen) =>
-  make(
-    "select",
-    {},
-    ...options.map((name) => make("option", { selected: name === chosen?.toLowerCase() }, name)),
-  );
 /** @param {number | null} [value] */
 const number = (value) => make("input", { type: "number", step: "any", value: String(value ?? "") });
-/** @param {string} title @param {HTMLElement} control */
-const field = (title, control) => make("label", {}, title, control);
-
 /** @param {string} text */
 function parseInputs(text) {
   try {
@@ -41,7 +31,7 @@ export function automationEditView({ automation }) {
   /** @type {[string, string, HTMLInputElement | HTMLSelectElement][]} */
   const times = [
     ["interval_seconds", "Interval in seconds", number(schedule.interval_seconds)],
-    ["weekday", "Weekday", choice(WEEKDAYS, schedule.weekday)],
+    ["weekday", "Weekday", choice(WEEKDAYS, schedule.weekday?.toLowerCase())],
     ["hour", "Hour", number(schedule.hour)],
     ["minute", "Minute", number(schedule.minute)],
     ["cron", "Cron pattern", make("input", { value: schedule.cron ?? "", placeholder: "0 9 * * 1-5" })],
@@ -77,9 +67,8 @@ export function automationEditView({ automation }) {
     await call("automation-edit", { id, edit });
     location.assign(route("automation", id));
   };
-  const form = make(
-    "form",
-    {},
+  const fields = form(
+    save,
     make("div", { className: "fields" }, field("Schedule", mode), ...labels),
     make(
       "div",
@@ -96,12 +85,8 @@ export function automationEditView({ automation }) {
       link("Cancel", "automation", id),
     ),
   );
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    attempt(save);
-  };
   return [
     titleRow(`Edit ${automation.name}`),
-    section("Live config", faint("These hold until the next publish or rollback."), form),
+    section("Live config", faint("These hold until the next publish or rollback."), fields),
   ];
 }

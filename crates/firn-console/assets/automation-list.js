@@ -1,7 +1,7 @@
 // All automations.
 
 import { call } from "./api.js";
-import { button, faint, link, make, status, table, titleRow, when } from "./elements.js";
+import { about, button, faint, link, make, status, table, titleRow, when } from "./elements.js";
 
 /** @param {any} automation */
 export const enableButton = ({ id, enabled }) =>
@@ -13,8 +13,11 @@ function rowOf(automation) {
   const actions = make(
     "div",
     { className: "row" },
-    button("Run now", () => call("automation-start", { id })),
-    enableButton(automation),
+    about(
+      button("Run now", () => call("automation-start", { id })),
+      name,
+    ),
+    about(enableButton(automation), name),
   );
   return [
     link(name, "automation", id),

@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import {
   button,
+  duration,
   facts,
   faint,
   jsonBlock,
@@ -16,8 +17,8 @@ import {
 } from "./elements.js";
 
 /** @param {any} run */
-export const duration = ({ started_at: start, finished_at: end }) =>
-  start && end ? `${((Date.parse(end) - Date.parse(start)) / 1000).toFixed(1)} s` : "–";
+export const lengthOf = ({ started_at: start, finished_at: end }) =>
+  start && end ? duration(Date.parse(end) - Date.parse(start)) : "–";
 
 /** @param {{ run: any, log: string, dropped_bytes: number, result: unknown }} data */
 export function automationRunView({ run, log, dropped_bytes: dropped, result }) {
@@ -30,7 +31,7 @@ export function automationRunView({ run, log, dropped_bytes: dropped, result }) 
     Trigger: run.trigger_type,
     Version: run.version,
     Started: when(run.started_at),
-    Duration: duration(run),
+    Duration: lengthOf(run),
     Inputs: Object.keys(run.effective_inputs).length > 0 && jsonBlock(run.effective_inputs),
     "Tried again":
       run.retry_run_id && link(run.retry_run_id.slice(0, 12), "automation-run", run.retry_run_id),

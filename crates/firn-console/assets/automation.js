@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { enableButton } from "./automation-list.js";
-import { duration } from "./automation-run.js";
+import { lengthOf } from "./automation-run.js";
 import {
   button,
   facts,
@@ -44,7 +44,7 @@ export function automationView({ automation, versions, runs }) {
     status(run.status),
     run.trigger_type,
     run.version ?? "–",
-    duration(run),
+    lengthOf(run),
   ]);
   const versionRows = versions.map(({ version, published_at: time }) => [
     version,

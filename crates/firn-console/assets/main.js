@@ -1,64 +1,79 @@
 // Logs in, and keeps the view that the address names up to date.
 
 import { call, logIn } from "./api.js";
-import { automationEditView } from "./automation-edit.js";
-import { automationListView } from "./automation-list.js";
-import { automationRunView } from "./automation-run.js";
-import { automationView } from "./automation.js";
 import { showFault, titleRow } from "./elements.js";
+import { showQuestion } from "./question.js";
+import { VIEWS } from "./views.js";
 
-const REFRESH_MS = 1000;
-const FOCUSABLE = "a, button, input, select, textarea";
-
-/** Each view's call and builder. A form is not refreshed. @type {Record<string, [string, (data: any) => Node[], boolean]>} */
-const VIEWS = {
-  automations: ["automations", automationListView, true],
-  automation: ["automation", automationView, true],
-  "automation-edit": ["automation", automationEditView, false],
-  "automation-run": ["automation-run", automationRunView, true],
-};
+const REFRESH_MS = 500;
+const FOCUSABLE = "a, button, input, select, textarea, summary";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-let shown = { address: "", data: "" };
+let shown = { address: "", data: "", hasFailed: false, isLive: false };
+let lastRefresh = 0;
 
-/** The keyboard stays on the control of the same name, or else in the same place. @param {Node[]} content */
-function replaceKeepingFocus(content) {
-  const { activeElement } = document;
-  const place = [...main.querySelectorAll(FOCUSABLE)].findIndex((control) => control === activeElement);
-  main.replaceChildren(...content);
-  const controls = /** @type {HTMLElement[]} */ ([...main.querySelectorAll(FOCUSABLE)]);
-  const same = controls.filter((control) => control.outerHTML === activeElement?.outerHTML);
-  if (place >= 0) (same.length === 1 ? same[0] : controls[place])?.focus({ preventScroll: true });
+/** The keyboard stays on the same control, and what was unfolded stays so. @param {(Node | false)[]} content */
+function replaceKeepingPlace(content) {
+  const { activeElement: focused } = document;
+  const nameOf = (/** @type {Element | null} */ control) =>
+    control?.id || control?.getAttribute("href") || control?.outerHTML;
+  const unfolded = new Map([...main.querySelectorAll("details")].map(({ id, open }) => [id, open]));
+  const hadFocus = main.contains(focused);
+  main.replaceChildren(...content.filter((node) => node !== false));
+  for (const details of main.querySelectorAll("details")) if (unfolded.get(details.id)) details.open = true;
+  const same = [...main.querySelectorAll(FOCUSABLE)].find((control) => nameOf(control) === nameOf(focused));
+  // Never the control that has taken its place, which Enter would then press.
+  if (hadFocus)
+    /** @type {HTMLElement | null} */ (same ?? main.querySelector("h1"))?.focus({ preventScroll: true });
 }
 
-async function refresh() {
+/** @param {boolean} isForced */
+async function refresh(isForced) {
   const address = location.hash;
-  const [name, id = ""] = address.slice(2).split("/");
-  const [source, build, isLive] = Object.hasOwn(VIEWS, name) ? VIEWS[name] : VIEWS.automations;
+  const [name, ...parts] = address.slice(2).split("/").map(decodeURIComponent);
+  const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : VIEWS.projects;
   const isNew = address !== shown.address;
-  if (!isNew && !isLive) return;
-  const data = await call(source, { id: decodeURIComponent(id) });
-  if (address !== location.hash || (!isNew && JSON.stringify(data) === shown.data)) return;
-  shown = { address, data: JSON.stringify(data) };
-  replaceKeepingFocus(build(data));
+  if (!isNew && !shown.isLive && !(isForced && view.isLive)) return;
+  const number = ++lastRefresh;
+  const data = await view.load(...parts).catch((/** @type {Error} */ error) => error);
+  const text = data instanceof Error ? data.message : JSON.stringify(data);
+  if (number !== lastRefresh || address !== location.hash || (!isNew && text === shown.data)) return;
+  if (isNew) main.replaceChildren();
+  const hasFailed = data instanceof Error;
+  if (isNew || hasFailed || shown.hasFailed) showFault(data);
+  shown = { address, data: text, hasFailed, isLive: hasFailed || Boolean(view.isLive?.(data)) };
+  replaceKeepingPlace(hasFailed ? [titleRow("This cannot be shown")] : view.build(data, ...parts));
+  for (const link of document.querySelectorAll("header a"))
+    link.ariaCurrent = link.textContent === view.under ? "page" : null;
   const title = main.querySelector("h1");
   document.title = `${title?.textContent} · firn`;
-  if (isNew) {
-    showFault(null);
-    title?.focus();
+  if (isNew) title?.focus();
+}
+
+/** One round after another, so that a slow server gets no pile of requests. */
+async function keepUp() {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    try {
+      showQuestion((await call("pulse")).question);
+      // A view that is still loading would lose its turn.
+      if (!document.hidden && location.hash === shown.address) await refresh(false);
+    } catch (error) {
+      showFault(error);
+    }
   }
 }
 
 async function start() {
   const token = location.hash.slice(1);
-  history.replaceState(null, "", "#/automations");
+  history.replaceState(null, "", "/");
   if (!/^[\w-]+$/.test(token))
-    throw new Error("A login lasts until the page is reloaded. Next: run firn automation ui again.");
-  await logIn(token);
-  const update = () => refresh().catch(showFault);
-  for (const type of ["hashchange", "changed"]) addEventListener(type, update);
-  setInterval(() => document.hidden || update(), REFRESH_MS);
-  await update();
+    throw new Error("A login lasts until the page is reloaded. Next: get a new link from firn console.");
+  history.replaceState(null, "", `#/${await logIn(token)}`);
+  document.querySelector("nav")?.removeAttribute("hidden");
+  for (const type of ["hashchange", "changed"]) addEventListener(type, () => refresh(true).catch(showFault));
+  await refresh(true);
+  keepUp();
 }
 
 // A new link in the same tab changes only the fragment.

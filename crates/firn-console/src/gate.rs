@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
@@ -18,7 +18,8 @@ type Hash = Vec<u8>;
 
 #[derive(Default)]
 struct Tokens {
-    links: VecDeque<(Hash, Instant)>,
+    /// Each with when it was made, and the view that it opens.
+    links: VecDeque<(Hash, Instant, String)>,
     /// Each login, with its CSRF token.
     logins: VecDeque<(Hash, Hash)>,
 }
@@ -33,7 +34,7 @@ fn hash(token: &str) -> Hash {
     digest(&SHA256, token.as_bytes()).as_ref().to_vec()
 }
 
-fn new_token() -> Result<String> {
+pub(crate) fn new_token() -> Result<String> {
     let random =
         ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?;
     Ok(BASE64_URL_SAFE_NO_PAD.encode(random.expose()))
@@ -50,22 +51,22 @@ impl Gate {
     }
 
     fn tokens(&self) -> MutexGuard<'_, Tokens> {
-        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::locked(&self.tokens)
     }
 
-    pub fn link(&self) -> Result<String> {
+    pub fn link(&self, route: &str) -> Result<String> {
         let token = new_token()?;
-        add(&mut self.tokens().links, (hash(&token), Instant::now()));
+        add(&mut self.tokens().links, (hash(&token), Instant::now(), route.to_owned()));
         Ok(format!("http://{}/#{token}", self.host))
     }
 
     pub fn log_in(&self, token: &str) -> Option<Value> {
         let mut tokens = self.tokens();
-        let at = tokens.links.iter().position(|(known, _)| *known == hash(token))?;
-        tokens.links.remove(at).filter(|(_, issued)| issued.elapsed() < LINK_LIFE)?;
+        let at = tokens.links.iter().position(|(known, ..)| *known == hash(token))?;
+        let (_, _, route) = tokens.links.remove(at).filter(|(_, issued, _)| issued.elapsed() < LINK_LIFE)?;
         let (login, csrf) = (new_token().ok()?, new_token().ok()?);
         add(&mut tokens.logins, (hash(&login), hash(&csrf)));
-        Some(json!({"login": login, "csrf": csrf}))
+        Some(json!({"login": login, "csrf": csrf, "route": route}))
     }
 
     /// `None` without a login, and otherwise whether the CSRF token is that login's.

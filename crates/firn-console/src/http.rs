@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firn_core::home::Home;
 use firn_core::{Error, Result};
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
@@ -12,13 +11,13 @@ use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 
-use crate::gate::Gate;
+use crate::Shared;
 
 const LARGEST_REQUEST: usize = 1 << 20;
 const HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; \
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; base-uri 'none'; \
          form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
     ),
     ("x-content-type-options", "nosniff"),
@@ -27,21 +26,8 @@ const HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
 ];
 
-macro_rules! assets {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../assets/", $name)))),*] };
-}
-const ASSETS: &[(&str, &str)] = assets!(
-    "index.html",
-    "style.css",
-    "icon.svg",
-    "main.js",
-    "api.js",
-    "elements.js",
-    "automation-list.js",
-    "automation.js",
-    "automation-edit.js",
-    "automation-run.js"
-);
+/// Each one's name and content.
+const ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 type Answer = Response<Full<Bytes>>;
 
@@ -55,29 +41,26 @@ fn response(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>
     response
 }
 
-fn refusal(status: StatusCode, error: &Error) -> Answer {
-    response(status, "application/json", json!({"ok": false, "error": error.to_json()}).to_string())
+fn reply(shared: &Shared, status: StatusCode, envelope: Value) -> Answer {
+    response(status, "application/json", shared.without_private_paths(envelope.to_string()))
 }
 
 fn asset(path: &str) -> Option<Answer> {
-    let (name, content) =
-        ASSETS.iter().find(|(name, _)| path == "/" || path.strip_prefix('/') == Some(name))?;
+    let (name, content) = ASSETS
+        .iter()
+        .find(|(name, _)| path.strip_prefix('/') == Some(name) || (path == "/" && *name == "index.html"))?;
     let media_type = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
-        Some("svg") => "image/svg+xml",
+        Some("png") => "image/png",
         _ => "text/html; charset=utf-8",
     };
     Some(response(StatusCode::OK, media_type, *content))
 }
 
-async fn answer(
-    request: Request<Incoming>,
-    gate: Arc<Gate>,
-    home: Home,
-) -> Result<Answer, (StatusCode, Error)> {
-    let refused =
-        |status, cause: &str| (status, Error::invalid(cause, "open a new link from firn automation ui"));
+async fn answer(request: Request<Incoming>, shared: &Arc<Shared>) -> Result<Answer, (StatusCode, Error)> {
+    let gate = &shared.gate;
+    let refused = |status, cause: &str| (status, Error::invalid(cause, "open a new link from firn console"));
     let (head, body) = request.into_parts();
     let header = |name: &str| head.headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let is_own_origin = header("origin").map(|origin| origin.strip_prefix("http://") == Some(&gate.host));
@@ -109,20 +92,25 @@ async fn answer(
         gate.log_in(args["token"].as_str().unwrap_or_default())
             .ok_or_else(|| refused(StatusCode::UNAUTHORIZED, "this link has been used, or is too old"))?
     } else {
-        let outcome =
-            tokio::task::spawn_blocking(move || crate::automations::answer(&home, &call, &args)).await;
+        let shared = shared.clone();
+        let outcome = tokio::task::spawn_blocking(move || shared.answer(&call, &args)).await;
         outcome.map_err(Error::internal).flatten().map_err(|error| (StatusCode::BAD_REQUEST, error))?
     };
-    Ok(response(StatusCode::OK, "application/json", json!({"ok": true, "data": data}).to_string()))
+    Ok(reply(shared, StatusCode::OK, json!({"ok": true, "data": data})))
 }
 
-pub(crate) fn serve(listener: std::net::TcpListener, gate: Arc<Gate>, home: Home) -> std::io::Result<()> {
+pub(crate) fn serve(listener: std::net::TcpListener, shared: Arc<Shared>) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
     let service = hyper::service::service_fn(move |request| {
-        let answering = answer(request, gate.clone(), home.clone());
-        async { Ok::<_, String>(answering.await.unwrap_or_else(|(status, error)| refusal(status, &error))) }
+        let shared = shared.clone();
+        async move {
+            let refusal = |(status, error): (_, Error)| {
+                reply(&shared, status, json!({"ok": false, "error": error.to_json()}))
+            };
+            Ok::<_, String>(answer(request, &shared).await.unwrap_or_else(refusal))
+        }
     });
     std::thread::spawn(move || {
         runtime.block_on(async {

@@ -1,25 +1,82 @@
-//! The local web page. It knows no browser, and nothing sent to it names a program or a path.
+//! The local web page. It reaches browsers only through [`Host`]. Nothing sent to it names a program, a variable or a process,
+//! and only registering a project names a path.
 
 mod automations;
+mod calls;
+mod files;
 mod gate;
+mod history;
 mod http;
+mod projects;
+mod questions;
 
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use firn_core::home::Home;
+use firn_core::wire::Call;
 use firn_core::{Code, Error, Result};
+use firn_run::Surroundings;
+use serde_json::Value;
 
 use gate::Gate;
 
-/// It serves on a thread of its own until the process ends.
-pub struct Console {
-    gate: Arc<Gate>,
+pub const ICON: &[u8] = include_bytes!("../assets/icon.png");
+
+/// Asks a person, and returns where the yes was given.
+pub type Confirm<'a> = &'a (dyn Fn(&str) -> Result<&'static str> + Sync);
+
+/// What the console needs from the program around it.
+pub trait Host: Send + Sync {
+    fn home(&self) -> &Home;
+
+    fn surroundings<'a>(
+        &'a self,
+        interrupted: Arc<AtomicBool>,
+        confirm: Confirm<'a>,
+    ) -> Box<dyn Surroundings + 'a>;
+
+    /// One of `wire::live`. `None` if no daemon runs.
+    fn live(&self, call: Call) -> Result<Option<Value>>;
+
+    fn profiles(&self) -> Value;
+
+    fn reset_profile(&self, name: &str, runtime: Option<&str>, confirm: Confirm) -> Result<()>;
+
+    /// The rows of `doctor`'s matrix.
+    fn runtimes(&self) -> Value;
+
+    /// Starts it if need be, and has it look at its database.
+    fn wake_automation_service(&self) -> Result<()>;
 }
+
+struct Shared {
+    host: Box<dyn Host>,
+    gate: Gate,
+    questions: questions::Questions,
+    started: projects::Started,
+    summaries: history::Summaries,
+    /// The tabs that it has taken over.
+    taken: Mutex<Vec<String>>,
+    last_call: Mutex<Instant>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// It serves on a thread of its own. Dropping it ends the runs that it has started, and hands tabs back.
+pub struct Console(Arc<Shared>);
 
 impl Console {
     /// Port 0 is any.
-    pub fn start(home: &Home, port: u16) -> Result<Self> {
+    pub fn start(host: Box<dyn Host>, port: u16) -> Result<Self> {
         let taken = |cause| {
             Error::new(
                 Code::PortInUse,
@@ -28,13 +85,36 @@ impl Console {
             )
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(taken)?;
-        let gate = Arc::new(Gate::new(listener.local_addr().map_err(taken)?));
-        http::serve(listener, gate.clone(), home.clone()).map_err(Error::internal)?;
-        Ok(Self { gate })
+        let shared = Arc::new(Shared {
+            host,
+            gate: Gate::new(listener.local_addr().map_err(taken)?),
+            questions: Default::default(),
+            started: Default::default(),
+            summaries: Default::default(),
+            taken: Default::default(),
+            last_call: Instant::now().into(),
+        });
+        http::serve(listener, shared.clone()).map_err(Error::internal).map(|()| Self(shared))
     }
 
-    /// It works once.
-    pub fn link(&self) -> Result<String> {
-        self.gate.link()
+    /// It works once, and opens on the view that `route` names, such as `automations`.
+    pub fn link(&self, route: &str) -> Result<String> {
+        self.0.gate.link(route)
+    }
+
+    /// For how long no page has been open and none of its runs active.
+    pub fn idle_time(&self) -> Duration {
+        let is_running = locked(&self.0.started.0).iter().any(|(_, thread)| !thread.is_finished());
+        if is_running { Duration::ZERO } else { locked(&self.0.last_call).elapsed() }
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        let (runs, tabs) =
+            (std::mem::take(&mut *locked(&self.0.started.0)), std::mem::take(&mut *locked(&self.0.taken)));
+        runs.iter().for_each(|(interrupted, _)| interrupted.store(true, Ordering::Relaxed));
+        tabs.iter().for_each(|tab| _ = self.0.take(tab, false));
+        runs.into_iter().for_each(|(_, thread)| _ = thread.join());
     }
 }

@@ -145,6 +145,18 @@ pub trait Dispatch: Send {
 /// It gives `true` the first time.
 pub const HOLD: &str = "hold";
 
+/// The calls by which the console watches the agents, and a person uses one of their tabs. All but the first name a `tab`.
+pub mod live {
+    /// Gives each agent with its tabs and recent commands.
+    pub const AGENTS: &str = "live-agents";
+    /// Gives a JPEG in base64, and the tab's state.
+    pub const PICTURE: &str = "live-picture";
+    /// With `taken` false, it hands back all the tabs of that agent.
+    pub const TAKE: &str = "live-take";
+    /// Takes an `input`, for a tab that is taken.
+    pub const INPUT: &str = "live-input";
+}
+
 /// The calls by which a run holds a browser. Each lease has tabs of its own, which close with its connection.
 pub mod lease {
     use super::*;

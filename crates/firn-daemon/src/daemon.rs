@@ -317,6 +317,18 @@ impl Daemon {
         self.slots.borrow().values().any(|slot| slot.live_browser().is_some())
     }
 
+    /// Each one's profile, name and tabs.
+    pub fn agents(&self) -> Vec<(String, String, Rc<TabSet>)> {
+        let of_slot = |(profile, slot): (&String, &Rc<Slot>)| {
+            slot.agents
+                .borrow()
+                .iter()
+                .map(|(agent, tabs)| (profile.clone(), agent.clone(), tabs.clone()))
+                .collect::<Vec<_>>()
+        };
+        self.slots.borrow().iter().flat_map(of_slot).collect()
+    }
+
     pub fn browsers(&self) -> Vec<Value> {
         let describe = |(profile, slot): (&String, &Rc<Slot>)| {
             let browser = slot.live_browser()?;

@@ -8,7 +8,7 @@ use firn_commands::{Context, Host, Output, Prepared};
 use firn_core::spec::Needs;
 use firn_core::wire::{Caller, Reply, Request};
 use firn_core::{Code, Error, Progress, Result};
-use firn_engine::TabSet;
+use firn_engine::{Tab, TabSet};
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 
@@ -24,63 +24,87 @@ struct Dispatcher<'a> {
 }
 
 impl Host for Dispatcher<'_> {
-    fn dispatch(&self, mut command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
+    fn dispatch(&self, command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
         Box::pin(async move {
-            let Self { daemon, caller, tabs, lease, .. } = self;
-            let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
-            let browser = match (needs, lease) {
-                (Needs::Nothing | Needs::Tab, _) => None,
-                (_, Some(lease)) => Some(lease.browser()?),
-                (_, None) => Some(daemon.browser_for(caller, tabs, false).await?),
-            };
-            // The other leases of a run act under its leader's claim.
-            if needs == Needs::SoleBrowser && lease.is_none_or(|lease| lease.leads) {
-                daemon.claim(caller, tabs)?;
-            }
-            let tab = match (needs, &browser) {
-                (Needs::AnyTab, Some(browser)) if chosen_tab.is_none() => {
-                    Some(tabs.current_or_new(browser).await?)
-                }
-                (Needs::AnyTab | Needs::Tab, _) => Some(tabs.get(chosen_tab)?),
-                _ => None,
-            };
-            tab.iter().try_for_each(|tab| tab.require_page())?;
-            if needs == Needs::Tab && lease.is_none() {
-                daemon.require_suitable(caller, tabs)?;
-            }
-            // The clock starts here: a browser's start is not the page's delay.
-            let progress = Progress::new(command.timeout, command.spec.timeout);
-            let _turn = match &tab {
-                Some(tab) => Some(tab.turn(&progress).await?),
-                None => None,
-            };
-            progress.renew();
-            self.used_tab.replace(tab.as_ref().map(|tab| tab.id()));
-            let context = Context {
-                host: self,
-                home: &daemon.home,
-                caller,
-                tabs,
-                progress: &progress,
-                browser,
-                tab: tab.clone(),
-            };
-            let step = tabs.begin_step(command.spec, &command.shown_args, tab.as_ref()).await;
-            let noting = lease.is_none().then(|| {
-                tabs.begin_noting(
-                    command.spec,
-                    command.args.take(),
-                    command.timeout,
-                    (tab.as_ref(), chosen_tab),
-                )
-            });
-            let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
-            noting.into_iter().for_each(|noting| noting.end(outcome.is_ok()));
-            if let Some(step) = step {
-                step.end(outcome.as_ref().map(ToString::to_string)).await;
-            }
+            let underway = (command.spec.name != "batch")
+                .then(|| self.tabs.recent.begin(command.spec.name, &command.shown_args));
+            let outcome = self.carry_out(command).await;
+            underway
+                .into_iter()
+                .for_each(|underway| underway.end(outcome.as_ref().err().map(|error| error.code)));
             outcome
         })
+    }
+}
+
+impl Dispatcher<'_> {
+    /// Also for a command that takes no turn, but would close the tab or answer its dialog.
+    async fn await_hand_back(
+        &self,
+        command: &Prepared,
+        tab: Option<&Rc<Tab>>,
+        progress: &Progress,
+    ) -> Result<()> {
+        let named = command.args["page_id"].as_str().or(self.caller.tab.as_deref());
+        let addressed =
+            matches!(command.spec.name, "close-tab" | "dialog").then(|| self.tabs.get(named).ok()).flatten();
+        match tab.or(addressed.as_ref()) {
+            Some(tab) => tab.await_hand_back(progress).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn carry_out(&self, mut command: Prepared) -> Result<Box<dyn Output>> {
+        let Self { daemon, caller, tabs, lease, .. } = self;
+        let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
+        let browser = match (needs, lease) {
+            (Needs::Nothing | Needs::Tab, _) => None,
+            (_, Some(lease)) => Some(lease.browser()?),
+            (_, None) => Some(daemon.browser_for(caller, tabs, false).await?),
+        };
+        // The other leases of a run act under its leader's claim.
+        if needs == Needs::SoleBrowser && lease.is_none_or(|lease| lease.leads) {
+            daemon.claim(caller, tabs)?;
+        }
+        let tab = match (needs, &browser) {
+            (Needs::AnyTab, Some(browser)) if chosen_tab.is_none() => {
+                Some(tabs.current_or_new(browser).await?)
+            }
+            (Needs::AnyTab | Needs::Tab, _) => Some(tabs.get(chosen_tab)?),
+            _ => None,
+        };
+        tab.iter().try_for_each(|tab| tab.require_page())?;
+        if needs == Needs::Tab && lease.is_none() {
+            daemon.require_suitable(caller, tabs)?;
+        }
+        // The clock starts here: a browser's start is not the page's delay.
+        let progress = Progress::new(command.timeout, command.spec.timeout);
+        let _turn = match &tab {
+            Some(tab) => Some(tab.turn(&progress).await?),
+            None => None,
+        };
+        self.await_hand_back(&command, tab.as_ref(), &progress).await?;
+        progress.renew();
+        self.used_tab.replace(tab.as_ref().map(|tab| tab.id()));
+        let context = Context {
+            host: self,
+            home: &daemon.home,
+            caller,
+            tabs,
+            progress: &progress,
+            browser,
+            tab: tab.clone(),
+        };
+        let step = tabs.begin_step(command.spec, &command.shown_args, tab.as_ref()).await;
+        let noting = lease.is_none().then(|| {
+            tabs.begin_noting(command.spec, command.args.take(), command.timeout, (tab.as_ref(), chosen_tab))
+        });
+        let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
+        noting.into_iter().for_each(|noting| noting.end(outcome.is_ok()));
+        if let Some(step) = step {
+            step.end(outcome.as_ref().map(ToString::to_string)).await;
+        }
+        outcome
     }
 }
 

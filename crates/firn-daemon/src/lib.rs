@@ -8,6 +8,7 @@ mod daemon;
 mod dispatch;
 mod known_secrets;
 mod lease;
+mod live;
 mod lost_tabs;
 pub mod saved_policy;
 mod server;

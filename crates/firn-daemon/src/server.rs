@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use firn_core::duration::Span;
 use firn_core::home::{Home, profile_name};
-use firn_core::wire::{Caller, HOLD, Reply, Request, lease};
+use firn_core::wire::{Caller, HOLD, Reply, Request, lease, live};
 use firn_core::{Code, Error, Result, journal};
 use firn_os::files::Lock;
 use firn_os::socket::{AsyncStream, Listener};
@@ -256,6 +256,9 @@ impl Server {
             }
             firn_browser_cli::COMMAND => {
                 scrubbed(browser_cli::answer(&self.daemon, request).await.and_then(with), false)
+            }
+            live::AGENTS | live::PICTURE | live::TAKE | live::INPUT => {
+                scrubbed(crate::live::answer(&self.daemon, request.call).await.and_then(with), false)
             }
             control::VACATE => {
                 let purpose = request.call.args.as_str().unwrap_or_default();

@@ -16,6 +16,7 @@ pub mod expect;
 pub mod extensions;
 pub mod input;
 pub mod journal;
+pub mod live;
 mod load_options;
 mod navigate;
 pub mod pictures;

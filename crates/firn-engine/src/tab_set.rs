@@ -60,6 +60,7 @@ pub struct TabSet {
     pub(crate) debugger: Rc<Debugger>,
     pub(crate) extensions: Rc<RefCell<Vec<Rc<Extension>>>>,
     pub journal: Journal,
+    pub recent: crate::live::Recent,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -72,6 +73,7 @@ pub struct TabListing {
     pub crashed: bool,
     pub dialog: bool,
     pub paused: bool,
+    pub taken_over: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
     /// Why the browser shows its error page.
@@ -248,6 +250,14 @@ impl TabSet {
 
     /// Asks only the browser process, so a page that hangs does not hold it up.
     pub async fn listing(&self) -> Vec<TabListing> {
+        let listing = self.listing_for_others().await;
+        let is_listed = |tab: &&Rc<Tab>| listing.iter().any(|listed| listed.page_id == tab.id());
+        self.all().iter().filter(is_listed).for_each(|tab| tab.announced.set(true));
+        listing
+    }
+
+    /// The agent is still told of the tabs that are new to it.
+    pub async fn listing_for_others(&self) -> Vec<TabListing> {
         let current = self.get(None).ok().map(|tab| tab.number);
         let tabs = self.all();
         let titles = futures_util::future::join_all(tabs.iter().map(|tab| tab.title())).await;
@@ -264,8 +274,9 @@ impl TabSet {
                 crashed: tab.state().ending.is_some(),
                 dialog: tab.dialog().is_some(),
                 paused: tab.is_paused(),
+                taken_over: tab.is_taken(),
             });
-        listing.inspect(|_| tabs.iter().for_each(|tab| tab.announced.set(true))).collect()
+        listing.collect()
     }
 
     pub(crate) fn add_download(&self, download: Rc<Download>) {

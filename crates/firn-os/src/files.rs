@@ -72,6 +72,12 @@ pub fn write(path: &Path, content: &[u8], overwrite: bool) -> Result<()> {
     write_with(path, overwrite, |file| file.write_all(content))
 }
 
+pub fn write_program(path: &Path, content: &[u8]) -> Result<()> {
+    write_with(path, true, |file| {
+        file.set_permissions(Permissions::from_mode(0o755)).and_then(|()| file.write_all(content))
+    })
+}
+
 /// Replaces a user's file through any link, with the permissions that it had.
 pub fn rewrite(path: &Path, content: &[u8]) -> Result<()> {
     let path = resolved(path, 0);

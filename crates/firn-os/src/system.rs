@@ -68,6 +68,12 @@ pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
     Ok(interrupted)
 }
 
+/// Whether standard input is a terminal that this process may read without being stopped.
+pub fn has_own_terminal() -> bool {
+    // SAFETY: both calls only read the process's state.
+    unsafe { libc::tcgetpgrp(0) == libc::getpgrp() }
+}
+
 /// Makes Ctrl-C end the process at once, with this status.
 pub fn exit_on_interrupt(status: i32) {
     _ = signal_hook::flag::register_conditional_shutdown(

@@ -160,6 +160,11 @@ fn send(channels: &Path, run: &Report, call: Option<Call>) -> Result<(Reply, Buf
     Ok((reply?, stream))
 }
 
+/// Whether the run can be reached from this home.
+pub fn is_held(channels: &Path, run: &Report) -> bool {
+    run.status == Status::Active && socket::connect(&socket_of(channels, &run.id)).is_ok()
+}
+
 /// Asks an active run to end, and returns its report once it has. Also says whether it had to be asked.
 pub fn stop(channels: &Path, folder: &Path) -> Result<(Report, bool)> {
     let run = crate::evidence::read(folder)?;

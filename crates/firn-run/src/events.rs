@@ -99,7 +99,10 @@ impl Report {
             Event::AttemptFinished { test, attempt } => {
                 self.test_mut(&test).into_iter().for_each(|test| test.attempts.push(attempt.clone()))
             }
-            Event::TestFinished { test } => self.test_mut(&test).into_iter().for_each(TestResult::conclude),
+            Event::TestFinished { test } => {
+                self.under_way.remove(&test);
+                self.test_mut(&test).into_iter().for_each(TestResult::conclude);
+            }
             Event::RemedyTried(remedy) => self.remedies.push(remedy),
             Event::FileKept(entry) => self.manifest.push(entry),
             Event::Aborted { error } => _ = self.error.get_or_insert(error),
@@ -110,10 +113,15 @@ impl Report {
                 self.conclude_passes();
                 self.diagnostics = crate::diagnosis::diagnose(self);
             }
-            Event::ProcessStarted(_)
-            | Event::Waiting { .. }
-            | Event::TestStarted { .. }
-            | Event::StepStarted { .. } => {}
+            Event::Waiting { what } => self.waiting_for = Some(what),
+            Event::TestStarted { test } => {
+                self.waiting_for = None;
+                self.under_way.insert(test, String::new());
+            }
+            Event::StepStarted { test, number, label } => {
+                _ = self.under_way.insert(test, format!("step {number}: {label}"))
+            }
+            Event::ProcessStarted(_) => {}
         }
     }
 

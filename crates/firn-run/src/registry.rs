@@ -44,6 +44,18 @@ impl Registered {
         Ok(Self { id: format!("{}-{}", &slug[..slug.len().min(30)], &hash[..6]), name, root, config })
     }
 
+    /// A link may have taken the config's place since it was registered.
+    pub fn require_contained(self) -> Result<Self> {
+        match firn_os::files::is_inside(&self.root, &self.config) {
+            true => Ok(self),
+            false => Err(Error::new(
+                Code::PathRefused,
+                "the project's config leads outside its root",
+                "make it a file inside the root",
+            )),
+        }
+    }
+
     pub fn project(&self) -> Project {
         Project { root: self.root.clone(), config: self.config.clone(), content: None }
     }

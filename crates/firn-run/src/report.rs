@@ -114,6 +114,12 @@ records! {
         pub folder: PathBuf,
         #[serde(skip)]
         pub kept_open: bool,
+ /// The tests that are under way, each with its step.
+ #[serde(skip)]
+ pub under_way: std::collections::BTreeMap<String, String>,
+ /// What it waits for while no test is.
+ #[serde(skip)]
+ pub waiting_for: Option<String>,
     }
 
     struct ProfileUse {
@@ -138,7 +144,7 @@ records! {
 
     struct Confirmation {
         pub what: String,
-        /// terminal or desktop.
+        /// terminal, desktop or console.
         pub place: String,
     }
 

@@ -91,6 +91,10 @@ fn fault(setting: &str, value: &str) -> Option<String> {
 }
 
 impl Emulation {
+    pub(crate) fn pixel_ratio(&self) -> Option<f64> {
+        self.number("scale").or(self.device().map(|device| device.scale))
+    }
+
     /// `off` takes the setting back.
     pub fn set(&mut self, setting: &'static str, given: &str) -> Result<()> {
         let value = match setting {
@@ -205,7 +209,7 @@ impl Emulation {
     }
 
     fn screen(&self, size: Option<(u32, u32)>) -> Call {
-        let scale = self.number("scale").or(self.device().map(|device| device.scale));
+        let scale = self.pixel_ratio();
         if size.is_none() && scale.is_none() {
             return ("Emulation.clearDeviceMetricsOverride", json!({}));
         }

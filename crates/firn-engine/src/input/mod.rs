@@ -25,7 +25,7 @@ pub(crate) struct Devices {
 
 impl Tab {
     /// Sends the events back to back, so that none is left out if the command is cancelled or a dialog opens.
-    async fn dispatch(
+    pub(crate) async fn dispatch(
         self: &Rc<Self>,
         events: Vec<(&'static str, Value)>,
         progress: &Progress,

@@ -67,12 +67,12 @@ impl Tab {
         ("Input.dispatchMouseEvent", event)
     }
 
-    fn move_event(&self, to: Point) -> InputEvent {
+    pub(crate) fn move_event(&self, to: Point) -> InputEvent {
         self.devices.borrow_mut().position = to;
         self.mouse_event("mouseMoved", None, 0)
     }
 
-    fn button_event(&self, button: Button, down: bool, clicks: u32) -> InputEvent {
+    pub(crate) fn button_event(&self, button: Button, down: bool, clicks: u32) -> InputEvent {
         let held = self.devices.borrow().buttons;
         self.devices.borrow_mut().buttons = if down { held | button.bit() } else { held & !button.bit() };
         self.mouse_event(if down { "mousePressed" } else { "mouseReleased" }, Some(button), clicks)

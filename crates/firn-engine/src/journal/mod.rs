@@ -34,6 +34,10 @@ pub struct Journal {
 }
 
 impl Journal {
+    pub(crate) fn is_acting(&self) -> bool {
+        self.acting.get() > 0
+    }
+
     fn next_number(&self) -> u64 {
         self.last_number.update(|number| number + 1);
         self.last_number.get()
@@ -195,6 +199,14 @@ impl Drop for Noting {
 }
 
 impl Tab {
+    /// A window reports a person's input itself.
+    pub(crate) fn note_takeover(&self) {
+        let owner = self.owner().filter(|_| !self.browser.headful);
+        owner.inspect(|owner| {
+            owner.journal.add(owner.entry("a person's input in the console", Value::Null, Some(self)))
+        });
+    }
+
     /// For an answer that no command gave.
     pub(crate) fn note_answer(&self, dialog: &Dialog, answer: &DialogAnswer) {
         let text = answer.text.as_ref().filter(|_| answer.accept && dialog.kind == "prompt");

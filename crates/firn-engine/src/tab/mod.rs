@@ -126,6 +126,8 @@ pub struct Tab {
     pub(crate) interrupted: RefCell<Option<Vec<Row>>>,
     /// What the journal wants to know of the targets of the command that has its turn.
     pub(crate) sightings: RefCell<Sightings>,
+    /// Until when a person has it, unless they are heard of again.
+    pub(crate) taken_until: Cell<Option<Instant>>,
     state: RefCell<State>,
     changed: Notify,
     queue: Mutex<()>,
@@ -182,6 +184,7 @@ impl Tab {
             last_snapshot: RefCell::default(),
             interrupted: RefCell::default(),
             sightings: RefCell::default(),
+            taken_until: Cell::default(),
             state: RefCell::new(State {
                 url: "about:blank".into(),
                 frames: Frames::new(target_id),
@@ -328,6 +331,7 @@ impl Tab {
         if let Some(owner) = self.owner() {
             owner.adopt(popup);
         }
+        popup.taken_until.set(self.taken_until.get());
         self.shares_window.set(true);
         popup.shares_window.set(true);
         popup.update(|state| state.frames.expect_first_navigation());

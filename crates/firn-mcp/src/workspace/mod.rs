@@ -69,15 +69,7 @@ fn project(server: &Server, id: Option<&str>) -> Result<Registered> {
             return Err(Error::invalid("there are several projects", "give a projectId from list_projects"));
         }
     };
-    // A link may have taken the config's place since.
-    match firn_os::files::is_inside(&found.root, &found.config) {
-        true => Ok(found),
-        false => Err(Error::new(
-            Code::PathRefused,
-            "the project's config leads outside its root",
-            "have the user mend that",
-        )),
-    }
+    found.require_contained()
 }
 
 /// Without the places of the projects and of firn's own state.

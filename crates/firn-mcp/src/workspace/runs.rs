@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use firn_core::text::{inert, quote_short};
+use firn_core::text::inert;
 use firn_core::{Code, Error, Result};
 use firn_run::registry::Registered;
 use firn_run::report::Status;
@@ -20,14 +20,8 @@ const LARGEST_FILE: u64 = 50_000_000;
 const LISTED: usize = 40;
 const FILE: Param = required("path", Text, "A file that inspect_run lists, such as summary.md.");
 
-/// Only a run that the project has, so that no id leads elsewhere.
 pub(super) fn folder(project: &Registered, id: &str) -> Result<PathBuf> {
-    let found = evidence::list(&project.project().runs()?)
-        .into_iter()
-        .find(|folder| folder.file_name().is_some_and(|name| name == id));
-    found.filter(|folder| !folder.is_symlink()).ok_or_else(|| {
-        Error::new(Code::RunNotFound, format!("there is no run {}", quote_short(id)), "call list_runs")
-    })
+    evidence::find(&project.project().runs()?, id, "call list_runs")
 }
 
 fn chosen(turn: &Turn) -> Result<PathBuf> {

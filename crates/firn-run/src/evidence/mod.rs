@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use crate::events::Event;
 use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, ProfileMode, ProfileUse};
 use crate::{Plan, Report};
-pub use reading::{Fault, Inspection, inspect, list, read, read_verified, still_running};
+pub use reading::{Fault, Inspection, find, inspect, list, read, read_verified, still_running};
 pub use summary::UNLIKE_PRODUCTION;
 
 const REPORT: &str = "run.json";

@@ -175,6 +175,18 @@ pub fn list(runs: &Path) -> Vec<PathBuf> {
     folders
 }
 
+/// Only a run that is among these, so that no id leads elsewhere.
+pub fn find(runs: &Path, id: &str, hint: &str) -> Result<PathBuf> {
+    let is_run = |folder: &PathBuf| {
+        folder.file_name().is_some_and(|name| name == id)
+            && !folder.is_symlink()
+            && [REPORT, EVENTS].iter().any(|name| folder.join(name).exists())
+    };
+    Some(runs.join(id)).filter(is_run).ok_or_else(|| {
+        Error::new(Code::RunNotFound, format!("there is no run {}", firn_core::text::quote_short(id)), hint)
+    })
+}
+
 /// The services and tests of a run that are still there.
 pub fn still_running(folder: &Path) -> Vec<OwnedProcess> {
     let stored = files::read_bounded(&folder.join(PROCESSES), LARGEST_REPORT).unwrap_or_default();

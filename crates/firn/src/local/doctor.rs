@@ -14,7 +14,7 @@ use firn_run::report::Status;
 use firn_run::{Choices, Plan, evidence};
 use serde_json::{Value, json};
 
-use super::run::ThisMachine;
+use super::run::{Asking, ThisMachine};
 use super::{Local, reply};
 
 /// The oldest browser that has every protocol call and DOM method that firn uses.
@@ -49,17 +49,25 @@ fn describe((executable, build): &(PathBuf, Build)) -> String {
     format!("{} {} at {}", build.brand, build.version, executable.display())
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
+/// Side by side, so that one which hangs holds up no other.
+fn probe_runtimes(local: &Local) -> [(Runtime, Probe); Runtime::ALL.len()] {
     let (caller, home) = (&local.caller, &local.endpoint.home);
-    // Side by side, so that one which hangs holds up no other.
-    let probes = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let probing = Runtime::ALL.map(|runtime| {
             (runtime, scope.spawn(move || usable(discover::find_runtime(caller, home, runtime))))
         });
         probing.map(|(runtime, probing)| {
             (runtime, probing.join().unwrap_or_else(|_| Err(Error::internal("the probe panicked"))))
         })
-    });
+    })
+}
+
+pub fn runtimes(local: &Local) -> Value {
+    probe_runtimes(local).iter().map(|(runtime, probe)| matrix_row(*runtime, probe)).collect()
+}
+
+pub fn execute(local: &Local) -> Result<Reply> {
+    let probes = probe_runtimes(local);
     let mut checks = vec![
         ("home".to_owned(), home_folder(local).into()),
         ("browser".into(), default_browser(local, &probes)),
@@ -214,7 +222,7 @@ fn project(local: &Local, probes: &[(Runtime, Probe)]) -> Result<String> {
     let plan = Plan::examine(
         &project,
         &choices,
-        &ThisMachine { local, interrupted: Default::default(), may_ask: false },
+        &ThisMachine { local, interrupted: Default::default(), asking: Asking::Nobody },
     )?;
     let chosen = probes.iter().filter(|(runtime, _)| plan.runtime.runtime() == Some(*runtime));
     chosen.into_iter().try_for_each(|(_, probe)| probe.clone().map(drop))?;

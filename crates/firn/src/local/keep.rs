@@ -14,7 +14,7 @@ use firn_run::keep::Scenario;
 use firn_run::{Choices, Plan, Project};
 use serde_json::{Value, json};
 
-use super::run::{ThisMachine, conclusion, project_arguments, usual_choices};
+use super::run::{Asking, ThisMachine, conclusion, project_arguments, usual_choices};
 use super::{Entry, Local, option, reply, switch};
 
 pub(super) const ENTRY: Entry = Entry {
@@ -52,7 +52,11 @@ fn ask(local: &Local, command: &str, args: Value) -> Result<Value> {
 }
 
 fn machine(local: &Local) -> ThisMachine<'_> {
-    ThisMachine { local, interrupted: Arc::default(), may_ask: local.caller.confinement.is_none() }
+    ThisMachine {
+        local,
+        interrupted: Arc::default(),
+        asking: Asking::person_if(local.caller.confinement.is_none()),
+    }
 }
 
 fn keep_check(local: &Local, project: &Project, scenario: &Scenario, name: &str) -> Result<PathBuf> {

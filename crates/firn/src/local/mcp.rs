@@ -14,7 +14,7 @@ use firn_run::registry::Registered;
 use firn_run::{Choices, Surroundings};
 use serde_json::Value;
 
-use super::run::{ThisMachine, project_arguments};
+use super::run::{Asking, ThisMachine, project_arguments};
 use super::{Local, option, reply, switch};
 use crate::arguments::{self, values};
 
@@ -242,6 +242,6 @@ impl Host for Local {
     }
 
     fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_> {
-        Box::new(ThisMachine { local: self, interrupted, may_ask })
+        Box::new(ThisMachine { local: self, interrupted, asking: Asking::person_if(may_ask) })
     }
 }

@@ -1,6 +1,7 @@
 //! The commands that are not about a page, and that the command line carries out itself.
 
 mod automation;
+mod console;
 mod doctor;
 mod init;
 mod install;
@@ -17,6 +18,7 @@ mod runs;
 mod sdk;
 mod secrets;
 mod setup;
+mod shortcut;
 mod task;
 mod upkeep;
 
@@ -53,6 +55,7 @@ const FAMILIES: &[(&str, &[Entry])] = &[
     ("Keeping and tasks", &[keep::ENTRY]),
     ("Keeping and tasks", task::ENTRIES),
     ("Automations", automation::ENTRIES),
+    ("Checks and upkeep", &[console::ENTRY, shortcut::ENTRY]),
     ("Checks and upkeep", ENTRIES),
     ("Checks and upkeep", sdk::ENTRIES),
 ];
@@ -145,7 +148,7 @@ const ENTRIES: &[Entry] = &[
     },
     Entry {
         name: "project add",
-        about: "Register a project for firn mcp --registry.",
+        about: "Register a project for the console and for firn mcp --registry.",
         arguments: projects::add_arguments,
         execute: projects::add,
     },

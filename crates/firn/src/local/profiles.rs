@@ -77,16 +77,20 @@ fn line(profile: &Listing) -> String {
     inert_line(&format!("{} {}{used}", title(profile), profile.lock))
 }
 
-fn fitting(local: &Local) -> impl Iterator<Item = Listing> {
-    let wanted = local.globals.runtime.and_then(Preference::runtime);
+fn fitting(local: &Local, runtime: Option<Preference>) -> impl Iterator<Item = Listing> {
+    let wanted = runtime.and_then(Preference::runtime);
     profiles::list(&local.endpoint.home)
         .into_iter()
         .filter(move |profile| wanted.is_none() || profile.runtime == wanted)
 }
 
 fn chosen(local: &Local) -> Result<(Listing, Caller)> {
-    let name = profile_name(&local.value("name").unwrap_or_default())?;
-    let mut found: Vec<_> = fitting(local).filter(|profile| profile.name == name).collect();
+    named(local, &local.value("name").unwrap_or_default(), local.globals.runtime)
+}
+
+pub fn named(local: &Local, name: &str, runtime: Option<Preference>) -> Result<(Listing, Caller)> {
+    let name = profile_name(name)?;
+    let mut found: Vec<_> = fitting(local, runtime).filter(|profile| profile.name == name).collect();
     if found.len() > 1 {
         let all = found.iter().map(title).collect::<Vec<_>>().join(", ");
         return Err(Error::invalid(format!("there are several: {all}"), "choose one with --runtime"));
@@ -104,7 +108,7 @@ fn chosen(local: &Local) -> Result<(Listing, Caller)> {
 }
 
 pub fn list(local: &Local) -> Result<Reply> {
-    let all: Vec<_> = fitting(local).collect();
+    let all: Vec<_> = fitting(local, local.globals.runtime).collect();
     let text = if all.is_empty() {
         "no profiles".into()
     } else {
@@ -135,16 +139,26 @@ pub fn inspect(local: &Local) -> Result<Reply> {
 }
 
 pub fn reset(local: &Local) -> Result<Reply> {
-    let ((profile, caller), home, reason) = (chosen(local)?, &local.endpoint.home, local.value("reason"));
+    let confirm = |what: &str| {
+        firn_os::ask::confirm(what, &*firn_os::system::catch_interrupts().map_err(Error::internal)?)
+    };
+    reset_if_confirmed(local, chosen(local)?, local.value("reason"), &confirm)
+}
+
+pub fn reset_if_confirmed(
+    local: &Local,
+    (profile, caller): (Listing, Caller),
+    reason: Option<String>,
+    confirm: firn_console::Confirm,
+) -> Result<Reply> {
+    let home = &local.endpoint.home;
     let because =
         reason.as_ref().map_or(String::new(), |reason| format!("\nThe reason given: {}", quote(reason)));
     let question = format!(
         "Profile {} would be deleted, with all its logins and extension data.{because}",
         title(&profile)
     );
-    let asked =
-        firn_os::ask::confirm(&question, &*firn_os::system::catch_interrupts().map_err(Error::internal)?);
-    asked.map_err(|error| error.within("a profile reset needs a person's confirmation"))?;
+    confirm(&question).map_err(|error| error.within("a profile reset needs a person's confirmation"))?;
     local.endpoint.vacate(&caller, "a reset of the profile")?;
     profiles::erase(home, &caller).map_err(|error| match error.code {
         Code::ProfileBusy => error.with_hint("close that browser first"),

@@ -53,8 +53,21 @@ pub fn arguments() -> Vec<Arg> {
 pub struct ThisMachine<'a> {
     pub local: &'a Local,
     pub interrupted: Arc<AtomicBool>,
-    /// Whether a person may be asked for a confirmation.
-    pub may_ask: bool,
+    pub asking: Asking<'a>,
+}
+
+/// Who is asked for a confirmation.
+pub enum Asking<'a> {
+    Nobody,
+    /// At the terminal, or else on the desktop.
+    Person,
+    Console(firn_console::Confirm<'a>),
+}
+
+impl Asking<'_> {
+    pub fn person_if(may_ask: bool) -> Self {
+        if may_ask { Self::Person } else { Self::Nobody }
+    }
 }
 
 impl Surroundings for ThisMachine<'_> {
@@ -113,10 +126,11 @@ impl Surroundings for ThisMachine<'_> {
     }
 
     fn confirm(&self, what: &str) -> Result<&'static str> {
-        if !self.may_ask {
-            return Err(firn_mcp::unattended());
+        match self.asking {
+            Asking::Nobody => Err(firn_mcp::unattended()),
+            Asking::Person => firn_os::ask::confirm(what, &self.interrupted),
+            Asking::Console(confirm) => confirm(what),
         }
-        firn_os::ask::confirm(what, &self.interrupted)
     }
 
     fn interrupted(&self) -> &Arc<AtomicBool> {
@@ -170,7 +184,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
     };
     let machine = ThisMachine {
         local,
-        may_ask: true,
+        asking: Asking::Person,
         interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?,
     };
     let (plan, progress) = (Plan::load(&local.project(), &choices, &machine)?, Progress::new(globals.json));

@@ -36,3 +36,4 @@ mod support;
 mod tasks;
 mod tracing;
 mod verifying;
+mod web_console;

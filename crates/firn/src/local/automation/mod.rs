@@ -59,7 +59,7 @@ pub(super) const ENTRIES: &[Entry] = entries! {
         switch("print", "Only print the file that it would write.").conflicts_with("uninstall"),
         option("manager", "NAME", "The default is this system's.").value_parser(firn_automation::user_service::MANAGERS),
     ], service::install;
-    "ui", "Open the automations in a local web page, and print a link that works once.", vec![
+    "ui", "Have the service serve the console, and open it on the automations. Prints a link that works once.", vec![
         switch("no-open", "Only print the link."),
         option("port", "N", "The loopback port; the default is any."),
     ], service::ui;

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::running::project_of;
 use super::showing::line;
 use crate::arguments::values;
-use crate::local::run::{ThisMachine, usual_choices};
+use crate::local::run::{Asking, ThisMachine, usual_choices};
 use crate::local::{Local, reply};
 
 /// They choose the programs that a run starts, and where a window goes.
@@ -58,7 +58,7 @@ fn launch(local: &Local) -> Launch {
 fn validate(local: &Local, definition: &Definition) -> Result<()> {
     crate::local::task::validate_definition(local, definition)?;
     definition.checks.iter().try_for_each(|checks| {
-        let machine = ThisMachine { local, interrupted: Default::default(), may_ask: false };
+        let machine = ThisMachine { local, interrupted: Default::default(), asking: Asking::Nobody };
         Plan::examine(
             &project_of(checks)?,
             &Choices { tests: checks.tests.clone(), ..usual_choices(local) },

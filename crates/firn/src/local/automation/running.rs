@@ -11,7 +11,7 @@ use firn_run::{Choices, Plan, Project};
 use serde_json::{Value, json};
 
 use crate::local::progress::Progress;
-use crate::local::run::{ThisMachine, conclusion, usual_choices};
+use crate::local::run::{Asking, ThisMachine, conclusion, usual_choices};
 use crate::local::{Local, reply, task};
 
 const POLL: Duration = Duration::from_millis(25);
@@ -74,7 +74,7 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
     let machine = ThisMachine {
         local,
         interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?,
-        may_ask: false,
+        asking: Asking::Nobody,
     };
     let choices = Choices {
         tests: checks.tests.clone(),

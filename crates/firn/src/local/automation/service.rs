@@ -10,7 +10,8 @@ use firn_core::home::Home;
 use firn_core::text::{count, decode};
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
-use firn_os::{files, system};
+use firn_daemon::client::Endpoint;
+use firn_os::files;
 use serde_json::json;
 
 use crate::local::{Local, reply};
@@ -55,22 +56,34 @@ pub fn serve(local: &Local) -> Result<Reply> {
         local.endpoint.home.clone()
     };
     let console = Mutex::new(None);
-    let link = |port| {
+    // Its runs use the browser and display of whoever first asked for it.
+    let link = |mut request: serde_json::Value| {
         let console = &mut *console.lock().map_err(Error::internal)?;
-        let started = console.take().map_or_else(|| Console::start(&home, port), Ok)?;
-        console.insert(started).link()
+        let mut start = || {
+            let caller = serde_json::from_value(request["caller"].take()).map_err(Error::internal)?;
+            let host = Local {
+                caller,
+                endpoint: Endpoint { home: home.clone(), ..local.endpoint },
+                ..local.clone()
+            };
+            Console::start(Box::new(host), request["port"].as_u64().unwrap_or_default() as u16)
+        };
+        let started = console.take().map_or_else(&mut start, Ok)?;
+        console.insert(started).link("automations")
     };
     service::serve(&home, local.endpoint.build, &|| firn_daemon::vault::Vault::values_at_hand(&home), &link)
         .map(|()| Reply::default())
 }
 
 pub fn ui(local: &Local) -> Result<Reply> {
-    let port = local
+    let port: u16 = local
         .number("port")?
         .unwrap_or_default()
         .try_into()
         .map_err(|_| Error::invalid("--port is no port", "give 0 to 65535"))?;
-    let data = local.ensure_service().and_then(|_| service::console_link(&local.endpoint.home, port))?;
+    let data = local.ensure_service().and_then(|_| {
+        service::console_link(&local.endpoint.home, &json!({"port": port, "caller": local.caller}))
+    })?;
     let url = data["url"].as_str().unwrap_or_default().to_owned();
     if port != 0 && !url.contains(&format!(":{port}/")) {
         return Err(Error::new(
@@ -79,13 +92,7 @@ pub fn ui(local: &Local) -> Result<Reply> {
             "leave the port out, or run firn automation stop first",
         ));
     }
-    if !local.flag("no-open") && system::has_display(&local.caller.env) {
-        let mut opener = Command::new(if system::IS_MACOS { "open" } else { "xdg-open" });
-        _ = firn_os::process::detach(
-            opener.arg(&url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
-        )
-        .spawn();
-    }
+    crate::local::console::open_link(local, &url);
     reply(url, data)
 }
 

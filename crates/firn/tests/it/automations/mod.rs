@@ -1,6 +1,5 @@
-//! Published tasks and monitors, their service and their page.
+//! Published tasks and monitors, and their service.
 
-mod page;
 mod publishing;
 mod service;
 

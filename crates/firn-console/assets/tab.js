@@ -1,0 +1,154 @@
+// One tab, large. A person who has taken it over uses it with their own mouse and keyboard.
+
+import { call } from "./api.js";
+import { button, faint, field, link, make, row, section, showFault, titleRow } from "./elements.js";
+import { commandList } from "./live.js";
+import { TabScreen } from "./screen.js";
+
+const FRAME_MS = 120;
+const BUTTONS = ["left", "middle", "right"];
+
+/** Input goes in order, each once the last has arrived. */
+let sending = Promise.resolve();
+let unsent = 0;
+/** @type {WeakMap<TabScreen, HTMLElement>} */
+const dialogBoxes = new WeakMap();
+
+/** @param {string} tab @param {object} input */
+function send(tab, input) {
+  unsent++;
+  sending = sending.then(() =>
+    call("tab-input", { tab, input })
+      .catch(showFault)
+      .finally(() => unsent--),
+  );
+  return sending;
+}
+
+/** @param {TabScreen} screen @param {KeyboardEvent} event */
+function onKey({ tab }, event) {
+  const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
+  if (key === "F2") return document.getElementById("hand-back")?.focus();
+  const isChord =
+    (ctrlKey || metaKey || altKey) && !event.getModifierState("AltGraph") && !(altKey && /[^ -~]/.test(key));
+  // Pasting comes as an event of its own, with this machine's clipboard.
+  if (/^(Shift|Control|Alt|Meta|CapsLock|Dead|Process|Unidentified)/.test(key) || (isChord && key === "v"))
+    return;
+  event.preventDefault();
+  if ([...key].length === 1 && !isChord) return send(tab, { type: "text", text: key });
+  const held = Object.entries({ Control: ctrlKey, Meta: metaKey, Alt: altKey, Shift: shiftKey }).filter(
+    ([, is]) => is,
+  );
+  send(tab, { type: "key", chord: [...held.map(([name]) => name), key === " " ? "Space" : key].join("+") });
+}
+
+/** @param {TabScreen} screen @param {boolean} isTaken */
+function connectInput(screen, isTaken) {
+  const { tab, element, image } = screen;
+  const onButton = (/** @type {MouseEvent} */ event) =>
+    send(tab, {
+      type: "button",
+      at: screen.pointOf(event),
+      button: BUTTONS[event.button] ?? "left",
+      down: event.type === "mousedown",
+      clicks: event.detail,
+    });
+  /** @param {Record<string, (event: never) => unknown>} handlers */
+  const ifTaken = (handlers) =>
+    Object.fromEntries(Object.entries(handlers).map(([name, handler]) => [name, isTaken ? handler : null]));
+  Object.assign(
+    image,
+    ifTaken({
+      onmousedown: onButton,
+      onmouseup: onButton,
+      onpointerdown: (/** @type {PointerEvent} */ event) => image.setPointerCapture(event.pointerId),
+      onmousemove: (/** @type {MouseEvent} */ event) =>
+        void (unsent === 0 && send(tab, { type: "move", at: screen.pointOf(event) })),
+      oncontextmenu: () => false,
+      onwheel(/** @type {WheelEvent} */ event) {
+        event.preventDefault();
+        if (unsent < 3)
+          send(tab, { type: "wheel", at: screen.pointOf(event), by: [event.deltaX, event.deltaY] });
+      },
+    }),
+  );
+  Object.assign(
+    element,
+    {
+      id: "screen",
+      tabIndex: isTaken ? 0 : -1,
+      role: isTaken ? "application" : null,
+      ariaLabel: isTaken ? "The page" : null,
+    },
+    ifTaken({
+      onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(screen, event),
+      onpaste: (/** @type {ClipboardEvent} */ { clipboardData }) =>
+        clipboardData?.getData("text") && send(tab, { type: "text", text: clipboardData.getData("text") }),
+    }),
+  );
+  element.classList.toggle("taken", isTaken);
+}
+
+/** The page's own alert, confirm or prompt is in no picture. @param {TabScreen} screen */
+function dialogBox(screen) {
+  const box = dialogBoxes.get(screen) ?? make("div", { role: "status" });
+  dialogBoxes.set(screen, box);
+  screen.ondialog = (dialog) => {
+    const said = dialog ? `The page asks: ${dialog.message}` : "";
+    if ((box.querySelector("p")?.textContent ?? "") === said) return;
+    const text = dialog?.type === "prompt" ? make("input") : null;
+    const answer = (/** @type {boolean} */ accept) => () =>
+      send(screen.tab, { type: "dialog", accept, text: accept ? text?.value : null });
+    box.replaceChildren(
+      ...(dialog
+        ? [
+            make("p", {}, said),
+            row(
+              text && field("Answer", text),
+              button("Accept", answer(true)),
+              button("Dismiss", answer(false)),
+            ),
+          ]
+        : []),
+    );
+  };
+  return box;
+}
+
+/** @param {any[]} agents @param {string} id */
+export function tabView(agents, id) {
+  const isIt = (/** @type {any} */ tab) => tab.page_id === id;
+  const agent = agents.find(({ tabs }) => tabs.some(isIt));
+  if (!agent)
+    return [
+      titleRow(id, link("All agents", "live")),
+      make("section", {}, faint("This tab has been closed.")),
+    ];
+  const { title, url, taken_over: taken } = agent.tabs.find(isIt);
+  const screen = TabScreen.of(id, FRAME_MS);
+  connectInput(screen, taken);
+  const toggle = button(
+    taken ? "Hand back" : "Take over",
+    () => sending.then(() => call("tab-take", { tab: id, taken: !taken })),
+    "primary",
+  );
+  const others = agent.tabs
+    .filter((/** @type {any} */ tab) => !isIt(tab))
+    .map((/** @type {any} */ tab) => link(`${tab.page_id} ${tab.title || tab.url}`, "tab", tab.page_id));
+  const state = taken
+    ? `You have this tab, and ${agent.agent} is told to wait. Click and type in the picture; F2 leaves it.`
+    : `It belongs to ${agent.agent}. Take it over to log in, or to pass a second factor.`;
+  return [
+    titleRow(title || id, link("All agents", "live"), Object.assign(toggle, { id: "hand-back" })),
+    make(
+      "section",
+      {},
+      make("code", { className: "address" }, url),
+      dialogBox(screen),
+      screen.element,
+      faint(state),
+    ),
+    others.length > 0 && section("Its other tabs", row(...others)),
+    section("Recent commands", commandList(agent.commands)),
+  ];
+}

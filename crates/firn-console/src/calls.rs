@@ -1,0 +1,97 @@
+//! Every call that a page can make once it has logged in.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use firn_core::wire::{Call, live};
+use firn_core::{Code, Error, Result};
+use serde_json::{Value, json};
+
+use crate::{Shared, locked, text};
+
+impl Shared {
+    fn on_tab(&self, command: &str, args: Value) -> Result<Value> {
+        self.host
+            .live(Call::new(command, args))?
+            .ok_or_else(|| Error::new(Code::TabNotFound, "that tab has been closed", "choose another"))
+    }
+
+    pub fn take(&self, tab: &str, taken: bool) -> Result<Value> {
+        locked(&self.taken).retain(|other| other != tab);
+        locked(&self.taken).extend(taken.then(|| tab.to_owned()));
+        self.on_tab(live::TAKE, json!({"tab": tab, "taken": taken}))
+    }
+
+    fn agents(&self) -> Result<Value> {
+        Ok(self.host.live(Call::new(live::AGENTS, Value::Null))?.unwrap_or(json!([])))
+    }
+
+    /// What every open page asks for all the time.
+    fn pulse(&self) -> Value {
+        // That keeps a takeover alive while its person looks at something else.
+        if !locked(&self.taken).is_empty() {
+            _ = self.agents();
+        }
+        json!({"question": self.questions.first()})
+    }
+
+    fn doctor(&self) -> Value {
+        let row = |runtime: &Value| {
+            let capabilities = runtime["capabilities"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(_, has)| **has == true)
+                .count();
+            json!({
+                "runtime": runtime["runtime"], "available": runtime["available"], "version": runtime["version"], "capabilities": capabilities,
+                "error_code": runtime["error_code"],
+            })
+        };
+        self.host.runtimes().as_array().into_iter().flatten().map(row).collect()
+    }
+
+    pub fn answer(self: &Arc<Self>, call: &str, args: &Value) -> Result<Value> {
+        *locked(&self.last_call) = Instant::now();
+        match call {
+            "pulse" => Ok(self.pulse()),
+            "answer" => self.questions.answer(text(&args["id"]), args["yes"] == true).map(Value::from),
+            "projects" => self.projects(),
+            "project" => self.contract(args),
+            "project-add" => self.register(args),
+            "project-remove" => {
+                firn_run::registry::remove(self.host.home(), text(&args["project"])).map(|_| Value::Null)
+            }
+            "run-start" => self.start_run(args),
+            "runs" => self.history(args),
+            "run" => self.run(args),
+            "run-stop" => self.stop_run(args),
+            "run-text" => self.text_page(args),
+            "run-bytes" => self.bytes(args),
+            "agents" => self.agents(),
+            "tab-picture" => self.on_tab(live::PICTURE, json!({"tab": args["tab"]})),
+            "tab-take" => self.take(text(&args["tab"]), args["taken"] == true),
+            "tab-input" => self.on_tab(live::INPUT, json!({"tab": args["tab"], "input": args["input"]})),
+            "profiles" => Ok(self.host.profiles()),
+            "profile-reset" => {
+                let confirm = |what: &str| self.questions.ask(what, &AtomicBool::new(false));
+                self.host
+                    .reset_profile(text(&args["name"]), args["runtime"].as_str(), &confirm)
+                    .map(Value::from)
+            }
+            "doctor" => Ok(self.doctor()),
+            _ if call.starts_with("automation") => crate::automations::answer(&*self.host, call, args),
+            _ => Err(Error::invalid("there is no such call", "open a new link")),
+        }
+    }
+
+    /// Errors, and the evidence that cites them, may name these folders.
+    pub fn without_private_paths(&self, json: String) -> String {
+        let home = self.host.home();
+        [home.profiles(), home.scratch(), home.channels()].iter().fold(json, |json, folder| {
+            let spelled = json!(folder.to_string_lossy()).to_string();
+            json.replace(&spelled[1..spelled.len() - 1], "…")
+        })
+    }
+}

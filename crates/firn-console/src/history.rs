@@ -1,0 +1,99 @@
+//! A project's runs, each read by the verifying reader.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use firn_core::Result;
+use firn_run::evidence::{self, Inspection};
+use firn_run::report::Status;
+use firn_run::{channel, registry};
+use serde_json::{Value, json};
+
+use crate::{Shared, locked, text};
+
+const PAGE: usize = 25;
+const MOST_SUMMARIES: usize = 2000;
+
+/// A finished run is verified again only when one of its files has been touched.
+#[derive(Default)]
+pub(crate) struct Summaries(Mutex<HashMap<PathBuf, (u64, Value)>>);
+
+fn fingerprint(folder: &Path) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for (path, about) in firn_os::files::walk(folder, &|_| true) {
+        (path, about.len(), about.modified().ok()).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+impl Summaries {
+    pub fn of(&self, folder: &Path) -> Value {
+        let (id, print) = (folder.file_name().unwrap_or_default().to_string_lossy(), fingerprint(folder));
+        if let Some((_, summary)) = locked(&self.0).get(folder).filter(|(known, _)| *known == print) {
+            return summary.clone();
+        }
+        let Ok(Inspection { report, faults, .. }) = evidence::inspect(folder) else {
+            return json!({"id": id, "status": "unreadable", "tests": []});
+        };
+        let tests = report.tests.iter().filter(|test| test.status != Status::Skipped && faults.is_empty());
+        let summary = json!({
+            "id": id, "status": if faults.is_empty() { report.status.to_string() } else { "altered".into() }, "startedAt": report.started_at,
+            "durationMs": report.duration_ms, "tally": report.tally(),
+            "tests": tests.map(|test| json!({"name": test.name, "status": test.status, "durationMs": test.duration_ms})).collect::<Value>(),
+        });
+        // A run that is killed changes no file.
+        if report.status != Status::Active {
+            let known = &mut *locked(&self.0);
+            if known.len() >= MOST_SUMMARIES {
+                known.clear();
+            }
+            known.insert(folder.to_owned(), (print, summary.clone()));
+        }
+        summary
+    }
+}
+
+impl Shared {
+    pub fn run_folder(&self, args: &Value) -> Result<PathBuf> {
+        evidence::find(
+            &self.project(text(&args["project"]))?.project().runs()?,
+            text(&args["run"]),
+            "choose one under Runs",
+        )
+    }
+
+    /// Of the first project, unless one is named.
+    pub fn history(&self, args: &Value) -> Result<Value> {
+        let all = registry::list(self.host.home())?;
+        let Some(id) = Some(text(&args["project"]))
+            .filter(|id| !id.is_empty())
+            .or(all.first().map(|first| first.id.as_str()))
+        else {
+            return Ok(Value::Null);
+        };
+        let (project, page) = (self.project(id)?, args["page"].as_u64().unwrap_or(1).max(1) as usize);
+        let folders = evidence::list(&project.project().runs()?);
+        Ok(json!({
+            "id": project.id, "name": project.name, "projects": all.iter().map(|one| json!({"id": one.id, "name": one.name})).collect::<Value>(),
+            "total": folders.len(), "page": page, "pages": folders.len().div_ceil(PAGE),
+            "runs": folders.chunks(PAGE).nth(page - 1).into_iter().flatten().map(|folder| self.summaries.of(folder)).collect::<Value>(),
+        }))
+    }
+
+    pub fn run(&self, args: &Value) -> Result<Value> {
+        let Inspection { report, verified, faults, unlisted } = evidence::inspect(&self.run_folder(args)?)?;
+        Ok(json!({
+            "project": args["project"], "id": args["run"], "report": report, "tally": report.tally(), "facts": report.facts(),
+            "underWay": report.under_way, "waitingFor": report.waiting_for, "keptOpen": report.kept_open,
+            "canStop": channel::is_held(&self.host.home().channels(), &report),
+            "verification": {"verified": verified, "faults": faults, "unlisted": unlisted},
+        }))
+    }
+
+    pub fn stop_run(&self, args: &Value) -> Result<Value> {
+        channel::stop(&self.host.home().channels(), &self.run_folder(args)?)
+            .map(|(report, _)| json!(report.status))
+    }
+}

@@ -1,0 +1,132 @@
+//! `firn shortcut`: a launcher for the console.
+
+mod windows;
+
+use std::path::{Path, PathBuf};
+
+use firn_console::ICON;
+use firn_core::wire::Reply;
+use firn_core::{Code, Error, Result};
+use firn_os::files;
+use serde_json::json;
+
+use super::{Entry, Local, option, reply, switch};
+
+const TITLE: &str = "firn console";
+
+pub(super) const ENTRY: Entry = Entry {
+    name: "shortcut",
+    about: "Put a launcher for the console on the desktop.",
+    arguments: || {
+        vec![
+            option("project-root", "DIR", "Put it in this project's folder, by default the current one, and have it open on that project.")
+                .num_args(0..=1)
+                .default_missing_value("."),
+            switch("force", "Replace it if it exists.").alias("overwrite"),
+            option("for", "SYSTEM", "The default is this one.").value_parser(["linux", "macos", "windows"]),
+        ]
+    },
+    execute,
+};
+
+/// A launcher, and the files that it is made of, each with whether it can be run.
+type Launcher = (PathBuf, Vec<(PathBuf, Vec<u8>, bool)>);
+
+/// A value of a desktop entry, and one argument of its `Exec`, each have their own escapes.
+fn desktop_value(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('\n', "\\n")
+}
+
+fn desktop_argument(word: &str) -> String {
+    let escaped = word
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('`', "\\`")
+        .replace('$', "\\$")
+        .replace('%', "%%");
+    desktop_value(&format!("\"{escaped}\""))
+}
+
+fn for_linux(folder: &Path, words: &[String], home: &Path) -> Launcher {
+    let (path, icon) = (folder.join("firn-console.desktop"), home.join("icon.png"));
+    let entry = format!(
+        "[Desktop Entry]\nType=Application\nName={TITLE}\nComment=Projects, runs, live agents and automations\nExec={}\nIcon={}\n\
+         Terminal=false\nCategories=Development;\n",
+        words.iter().map(|word| desktop_argument(word)).collect::<Vec<_>>().join(" "),
+        desktop_value(&icon.to_string_lossy()),
+    );
+    (path.clone(), vec![(icon, ICON.into(), false), (path, entry.into(), true)])
+}
+
+fn for_macos(folder: &Path, words: &[String]) -> Result<Launcher> {
+    let bundle = folder.join(format!("{TITLE}.app"));
+    let keys = [
+        ("Name", TITLE),
+        ("Identifier", "local.firn.console"),
+        ("PackageType", "APPL"),
+        ("Executable", "launch"),
+        ("IconFile", "icon"),
+    ];
+    let keys: String = keys
+        .iter()
+        .map(|(key, value)| format!("  <key>CFBundle{key}</key><string>{value}</string>\n"))
+        .collect();
+    let about = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<plist version=\"1.0\"><dict>\n{keys}  <key>LSUIElement</key><true/>\n</dict></plist>\n"
+    );
+    // In the background, or a second click would only find the first still running.
+    let script = format!(
+        "#!/bin/sh\n{} >/dev/null 2>&1 &\n",
+        shlex::try_join(words.iter().map(String::as_str)).map_err(Error::internal)?
+    );
+    // One entry of the type for a PNG of 256 pixels. Each length counts its own header.
+    let length = |headers: usize| ((ICON.len() + 8 * headers) as u32).to_be_bytes();
+    let icon = [b"icns", &length(2), b"ic08", &length(1), ICON].concat();
+    let parts = [
+        ("Info.plist", about.into(), false),
+        ("MacOS/launch", script.into(), true),
+        ("Resources/icon.icns", icon, false),
+    ];
+    Ok((
+        bundle.clone(),
+        parts.map(|(name, content, runs)| (bundle.join("Contents").join(name), content, runs)).into(),
+    ))
+}
+
+fn execute(local: &Local) -> Result<Reply> {
+    let (home, root) =
+        (local.endpoint.home.root(), local.value("project-root").map(|_| local.path("project-root")));
+    root.iter().try_for_each(|root| firn_run::Project::find(root, None, None).name().map(drop))?;
+    let system = local.value("for").unwrap_or(std::env::consts::OS.into());
+    let desktop =
+        || dirs::desktop_dir().or(Some(dirs::home_dir()?.join("Desktop"))).filter(|desktop| desktop.is_dir());
+    let menu = || Some(dirs::data_dir()?.join("applications")).filter(|_| system == "linux");
+    let folder = root.clone().or_else(desktop).or_else(menu).ok_or_else(|| {
+        Error::new(Code::FileNotFound, "this user has no desktop folder", "give --project-root")
+    })?;
+
+    let mut words = vec![super::install::own_path()?, "console".into(), "--exit-when-idle".into()];
+    words.extend(root.iter().flat_map(|root| ["--root".into(), root.to_string_lossy().into_owned()]));
+    // A desktop does not start programs with the shell's variables.
+    let variables = [
+        ("FIRN_HOME", crate::variable("FIRN_HOME").map(|_| home.to_string_lossy().into_owned())),
+        ("FIRN_BROWSER", crate::variable("FIRN_BROWSER")),
+        ("PATH", crate::variable("PATH")),
+    ];
+    let variables = variables.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
+    let with_variables: Vec<_> =
+        ["/usr/bin/env".to_owned()].into_iter().chain(variables).chain(words.clone()).collect();
+    let (launcher, parts) = match system.as_str() {
+        "macos" => for_macos(&folder, &with_variables)?,
+        "windows" => windows::launcher(&folder, &words, home),
+        _ => for_linux(&folder, &with_variables, home),
+    };
+    if launcher.symlink_metadata().is_ok() && !local.flag("force") {
+        return Err(Error::new(Code::FileExists, format!("{} exists", launcher.display()), "add --force"));
+    }
+    files::private_dir(home).map_err(|cause| Error::file("write", home, &cause))?;
+    parts.iter().try_for_each(|(path, content, runs)| {
+        if *runs { files::write_program(path, content) } else { files::write(path, content, true) }
+    })?;
+    reply(format!("wrote {}", launcher.display()), json!({"path": launcher}))
+}

@@ -1,0 +1,47 @@
+use super::{Console, is_accessible, steps};
+use crate::support::{Firn, Outcome, assert_has, assert_lacks, eventually};
+
+#[test]
+fn a_person_takes_a_tab_over_while_its_agent_waits() {
+    let firn = Firn::with_packs();
+    firn.show("<title>Gate</title><input aria-label=User><form onsubmit=\"document.title = confirm('Sure?') && code.value; return false\">
+        <input id=code aria-label=Code style='position: fixed; left: 620px; top: 345px; width: 40px; height: 24px'></form>");
+    firn.ok("fill label=User not-listed");
+    let console = Console::start(&firn, "");
+    let seen = steps(
+        &firn,
+        &format!(
+            "open {}\nclick role=link[name=Live]\nverify-visible img 'What t1 shows'\nverify-text 'fill label=User'\ntext",
+            console.link
+        ),
+    );
+    assert_lacks(&seen, "not-listed");
+    is_accessible(&firn);
+    steps(
+        &firn,
+        "click text=Gate\nclick 'text=Take over'\nverify-text 'is told to wait'\nverify-visible img 'What t1 shows'",
+    );
+    is_accessible(&firn);
+
+    assert_has(&firn.ok("tabs"), "[taken-over]");
+    for command in ["snapshot", "close", "open about:blank"] {
+        assert_has(
+            &firn.refuses(&format!("{command} --timeout 50ms"), "AGENT_ACTIVE_TAB_BUSY"),
+            "a person has taken over t1",
+        );
+    }
+    let waiting = firn.spawn("info --timeout 60");
+    steps(
+        &firn,
+        "click 'css=#screen img'\npress 4\npress x\npress Backspace\npress 2\npress Enter\nverify-text 'The page asks: Sure?'\nclick text=Accept",
+    );
+    steps(&firn, "focus css=#screen\npress F2\npress Enter\nverify-text 'Take over'");
+    let resumed = Outcome::of(waiting);
+    assert_has(&resumed.out, "\"42\"");
+    assert_has(&resumed.err, "a person has used t1 and handed it back");
+    assert_has(&firn.ok("keep flow"), "left out a person's input in the console");
+
+    steps(&firn, "click 'text=Take over'\nverify-text 'Hand back'");
+    drop(console);
+    eventually("the tab to be free", || (!firn.ok("tabs").contains("[taken-over]")).then_some(()));
+}
