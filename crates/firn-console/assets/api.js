@@ -10,7 +10,7 @@ export async function call(name, args = {}) {
     headers: credentials,
     body: JSON.stringify(args),
   }).catch(() => {
-    throw new Error("The console has ended. Next: run firn console again.");
+    throw new Error("The console has ended. Next: run firn ui again.");
   });
   const { ok, data, error } = await response.json();
   if (ok) return data;

@@ -6,20 +6,23 @@ import { showQuestion } from "./question.js";
 import { VIEWS } from "./views.js";
 
 const REFRESH_MS = 500;
-const FOCUSABLE = "a, button, input, select, textarea, summary";
+const FOCUSABLE = "a, button, input, select, textarea, summary, [tabindex]";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 let shown = { address: "", data: "", hasFailed: false, isLive: false };
 let lastRefresh = 0;
 
-/** The keyboard stays on the same control, and what was unfolded stays so. @param {(Node | false)[]} content */
-function replaceKeepingPlace(content) {
+/**
+ * The keyboard stays on the same control, and what was unfolded stays so.
+ * @param {() => (Node | false)[]} build It may move the focused element into the new content.
+ */
+function replaceKeepingPlace(build) {
   const { activeElement: focused } = document;
   const nameOf = (/** @type {Element | null} */ control) =>
     control?.id || control?.getAttribute("href") || control?.outerHTML;
   const unfolded = new Map([...main.querySelectorAll("details")].map(({ id, open }) => [id, open]));
   const hadFocus = main.contains(focused);
-  main.replaceChildren(...content.filter((node) => node !== false));
+  main.replaceChildren(...build().filter((node) => node !== false));
   for (const details of main.querySelectorAll("details")) if (unfolded.get(details.id)) details.open = true;
   const same = [...main.querySelectorAll(FOCUSABLE)].find((control) => nameOf(control) === nameOf(focused));
   // Never the control that has taken its place, which Enter would then press.
@@ -42,7 +45,7 @@ async function refresh(isForced) {
   const hasFailed = data instanceof Error;
   if (isNew || hasFailed || shown.hasFailed) showFault(data);
   shown = { address, data: text, hasFailed, isLive: hasFailed || Boolean(view.isLive?.(data)) };
-  replaceKeepingPlace(hasFailed ? [titleRow("This cannot be shown")] : view.build(data, ...parts));
+  replaceKeepingPlace(() => (hasFailed ? [titleRow("This cannot be shown")] : view.build(data, ...parts)));
   for (const link of document.querySelectorAll("header a"))
     link.ariaCurrent = link.textContent === view.under ? "page" : null;
   const title = main.querySelector("h1");
@@ -68,7 +71,7 @@ async function start() {
   const token = location.hash.slice(1);
   history.replaceState(null, "", "/");
   if (!/^[\w-]+$/.test(token))
-    throw new Error("A login lasts until the page is reloaded. Next: get a new link from firn console.");
+    throw new Error("A login lasts until the page is reloaded. Next: get a new link from firn ui.");
   history.replaceState(null, "", `#/${await logIn(token)}`);
   document.querySelector("nav")?.removeAttribute("hidden");
   for (const type of ["hashchange", "changed"]) addEventListener(type, () => refresh(true).catch(showFault));

@@ -60,7 +60,7 @@ fn asset(path: &str) -> Option<Answer> {
 
 async fn answer(request: Request<Incoming>, shared: &Arc<Shared>) -> Result<Answer, (StatusCode, Error)> {
     let gate = &shared.gate;
-    let refused = |status, cause: &str| (status, Error::invalid(cause, "open a new link from firn console"));
+    let refused = |status, cause: &str| (status, Error::invalid(cause, "open a new link from firn ui"));
     let (head, body) = request.into_parts();
     let header = |name: &str| head.headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let is_own_origin = header("origin").map(|origin| origin.strip_prefix("http://") == Some(&gate.host));

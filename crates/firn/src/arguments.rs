@@ -202,7 +202,9 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
             return Err(Error::invalid("no command was given", "run firn help, or start with firn open URL"));
         }
     };
-    let (name, command) = command(&words[at])?;
+    // No call for a page's console messages has these flags.
+    let is_ui = words[at] == "console" && has(["--no-open", "--open"]);
+    let (name, command) = command(if is_ui { "ui" } else { &words[at] })?;
     let shielded = words[..at].iter().chain(&words[at + 1..]).map(|word| {
         if word.starts_with('-') && !looks_like_flag(word) {
             format!("{NOT_A_FLAG}{word}")

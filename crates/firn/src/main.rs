@@ -8,12 +8,13 @@ mod local;
 mod output;
 mod runtimes;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use firn_core::boundary::Destinations;
 use firn_core::home::{DEFAULT_PROFILE, Home, profile_name};
 use firn_core::wire::{Call, Caller, Confinement, Reply};
-use firn_core::{Error, Result};
+use firn_core::{Code, Error, Result};
 use firn_daemon::client::Endpoint;
 use firn_daemon::vault;
 use serde_json::Value;
@@ -41,8 +42,18 @@ fn main() -> ExitCode {
             "rename it, or check the terminal's encoding",
         )
     });
-    let outcome = words.and_then(|words| execute(&words, &mut printer));
+    let outcome = words.and_then(|words| match execute(&words, &mut printer) {
+        // With no tab there are no messages to list, so a person means the web page.
+        Err(error) if error.code == Code::NoActiveTab && words == ["console"] && is_at_terminal() => {
+            execute(&["ui".into()], &mut printer)
+        }
+        outcome => outcome,
+    });
     printer.finish(outcome)
+}
+
+fn is_at_terminal() -> bool {
+    firn_os::system::has_own_terminal() && std::io::stdout().is_terminal()
 }
 
 fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {

@@ -1,4 +1,4 @@
-//! `firn console`: wires the page to this machine.
+//! `firn ui`: wires the console to this machine.
 
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -23,11 +23,12 @@ const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
 const POLL: Duration = Duration::from_millis(50);
 
 pub(super) const ENTRY: Entry = Entry {
-    name: "console",
-    about: "Serve projects, runs, live agents and automations as a local web page, until Ctrl-C. Prints a link that works once.",
+    name: "ui",
+    about: "Serve the console, a local web page of projects, runs, live agents and automations, until Ctrl-C. Prints a link that works once. firn console --open and --no-open do the same.",
     arguments: || {
         let own = [
             switch("no-open", "Only print the link."),
+            switch("open", "Also open it in your browser, which is the default.").conflicts_with("no-open"),
             switch("exit-when-idle", "End once no page has been open for five minutes."),
         ];
         let [root, config] = project_arguments().try_into().unwrap_or_default();
@@ -80,7 +81,7 @@ fn execute(local: &Local) -> Result<Reply> {
         move || {
             let url = console.upgrade()?.link(&route).ok()?;
             print(&if is_json {
-                json!({"ok": true, "data": {"url": url}, "meta": {"command": "console"}}).to_string()
+                json!({"ok": true, "data": {"url": url}, "meta": {"command": "ui"}}).to_string()
             } else {
                 url.clone()
             });
@@ -92,9 +93,8 @@ fn execute(local: &Local) -> Result<Reply> {
         print_aside("Enter prints a new link, and Ctrl-C ends it.");
         std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).for_each(|_| _ = show()));
     }
-    while !interrupted.load(Ordering::Relaxed)
-        && !(local.flag("exit-when-idle") && console.idle_time() > IDLE_LIMIT)
-    {
+    let is_left = || local.flag("exit-when-idle") && console.idle_time() > IDLE_LIMIT;
+    while !interrupted.load(Ordering::Relaxed) && !is_left() {
         std::thread::sleep(POLL);
     }
     drop(console);

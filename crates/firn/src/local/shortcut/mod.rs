@@ -105,7 +105,7 @@ fn execute(local: &Local) -> Result<Reply> {
         Error::new(Code::FileNotFound, "this user has no desktop folder", "give --project-root")
     })?;
 
-    let mut words = vec![super::install::own_path()?, "console".into(), "--exit-when-idle".into()];
+    let mut words = vec![super::install::own_path()?, "ui".into(), "--exit-when-idle".into()];
     words.extend(root.iter().flat_map(|root| ["--root".into(), root.to_string_lossy().into_owned()]));
     // A desktop does not start programs with the shell's variables.
     let variables = [

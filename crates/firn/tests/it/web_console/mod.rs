@@ -9,7 +9,7 @@ mod shortcut;
 use std::io::{BufRead, BufReader};
 use std::process::Child;
 
-use crate::support::{Firn, signal};
+use crate::support::{Firn, Outcome, assert_has, signal};
 
 /// Dropping it ends the console.
 struct Console {
@@ -36,7 +36,7 @@ impl Drop for Console {
 /// The person has a profile of their own, which no run or reset touches.
 #[track_caller]
 fn steps(firn: &Firn, lines: &str) -> String {
-    firn.run_with_input("batch --profile person --agent person --timeout 60", lines.as_bytes()).ok()
+    firn.run_with_input("batch --profile person --agent person --timeout 30", lines.as_bytes()).ok()
 }
 
 #[track_caller]
@@ -46,4 +46,26 @@ fn is_accessible(firn: &Firn) {
         let audit = firn.data("a11y --profile person --agent person");
         assert_eq!(audit["violations"], 0, "{audit:#}");
     }
+}
+
+#[test]
+fn a_bare_console_serves_the_page_only_to_a_person_without_a_tab() {
+    let firn = Firn::new();
+    firn.refuses("console", "NO_ACTIVE_TAB");
+    let first_line_at_terminal = || {
+        let script = "import os, pty, sys
+pid, terminal = pty.fork()
+pid or os.execv(sys.argv[1], sys.argv[1:])
+print(open(terminal).readline()); os.kill(pid, 2); os.waitpid(pid, 0)";
+        Outcome::from(
+            firn.program("python3")
+                .args(["-c", script, env!("CARGO_BIN_EXE_firn"), "console"])
+                .output()
+                .unwrap(),
+        )
+        .ok()
+    };
+    assert_has(&first_line_at_terminal(), "http://127.0.0.1:");
+    firn.show("<!doctype html><script>console.log('logged')</script>");
+    assert_has(&first_line_at_terminal(), "logged");
 }
