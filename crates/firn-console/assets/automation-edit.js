@@ -17,6 +17,8 @@ const WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "satur
 const number = (value) => make("input", { type: "number", step: "any", value: String(value ?? "") });
 /** @param {string} text */
 function parseInputs(text) {
+  if (/^\s*[^\s{]/.test(text))
+    throw new Error('The inputs are no JSON object. Next: write them as {"name": "value"}.');
   try {
     return JSON.parse(text.trim() || "{}");
   } catch {

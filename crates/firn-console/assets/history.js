@@ -76,7 +76,7 @@ export function historyView(data) {
         ),
       ),
     ];
-  const { id, name, projects, runs, page, pages, total } = data;
+  const { id, name, projects, runs, page, pages, total, fault } = data;
   const others = projects.map((/** @type {any} */ one) =>
     Object.assign(link(one.name, "runs", one.id), { ariaCurrent: one.id === id ? "true" : null }),
   );
@@ -96,7 +96,9 @@ export function historyView(data) {
       total ? `History (${total.toLocaleString()})` : "History",
       rows.length
         ? table(["Started", "Status", "Tests", "Duration"], rows)
-        : faint("There is no run here yet."),
+        : fault
+          ? make("p", { className: "bad" }, fault)
+          : faint("There is no run here yet."),
       pager(page, pages, ["Newer", "Older"], "runs", id),
     ),
     trends(runs),

@@ -24,7 +24,7 @@ const RUNTIMES = ["auto", "chromium", "chrome", "headless-shell"];
 const ISOLATED = "isolated (empty, for this run)";
 
 // Made once, so that what is being typed outlasts each refresh of the list.
-const root = make("input", { id: "root", required: true, placeholder: "/home/ada/shop", spellcheck: false });
+const root = make("input", { id: "root", required: true, placeholder: "/srv/shop", spellcheck: false });
 const config = make("input", { id: "config", placeholder: "firn.config.json", spellcheck: false });
 const registering = form(
   async () => {

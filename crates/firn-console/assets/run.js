@@ -22,11 +22,23 @@ const folded = (id, title, content) =>
   make("section", {}, make("details", { id }, make("summary", {}, title), content));
 
 /** @param {any} data */
-function outcome({ report, tally, facts: all, waitingFor, keptOpen, verification: { verified, unlisted } }) {
+function outcome({
+  report,
+  tally,
+  facts: all,
+  waitingFor,
+  keptOpen,
+  verification: { verified, unlisted, faults },
+}) {
   const hasEnded = !["active", "abandoned"].includes(report.status);
   const grouped = Map.groupBy(/** @type {[string, string][]} */ (all), ([name]) => name);
   return facts({
-    Status: make("span", { role: "status" }, status(report.status), keptOpen && ", kept open"),
+    Status: make(
+      "span",
+      { role: "status" },
+      status(faults.length ? "altered" : report.status),
+      keptOpen && ", kept open",
+    ),
     "Waiting for": report.status === "active" && waitingFor,
     Tests: tally,
     Error:

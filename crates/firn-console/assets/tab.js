@@ -97,8 +97,10 @@ function dialogBox(screen) {
     const said = dialog ? `The page asks: ${dialog.message}` : "";
     if ((box.querySelector("p")?.textContent ?? "") === said) return;
     const text = dialog?.type === "prompt" ? make("input") : null;
-    const answer = (/** @type {boolean} */ accept) => () =>
-      send(screen.tab, { type: "dialog", accept, text: accept ? text?.value : null });
+    const answer = (/** @type {boolean} */ accept) => () => {
+      screen.element.focus();
+      return send(screen.tab, { type: "dialog", accept, text: accept ? text?.value : null });
+    };
     box.replaceChildren(
       ...(dialog
         ? [
@@ -115,6 +117,15 @@ function dialogBox(screen) {
   return box;
 }
 
+/** @param {any} tab */
+const tabLink = (tab) => link(`${tab.page_id} ${tab.title || tab.url}`, "tab", tab.page_id);
+
+/** Popups come and go during a login, and the person must not lose track of them. @param {any[]} tabs */
+function alsoTaken(tabs) {
+  const taken = tabs.filter((tab) => tab.taken_over);
+  return taken.length > 0 && make("section", { role: "status" }, row("You also have", ...taken.map(tabLink)));
+}
+
 /** @param {any[]} agents @param {string} id */
 export function tabView(agents, id) {
   const isIt = (/** @type {any} */ tab) => tab.page_id === id;
@@ -123,6 +134,7 @@ export function tabView(agents, id) {
     return [
       titleRow(id, link("All agents", "live")),
       make("section", {}, faint("This tab has been closed.")),
+      alsoTaken(agents.flatMap(({ tabs }) => tabs)),
     ];
   const { title, url, taken_over: taken } = agent.tabs.find(isIt);
   const screen = TabScreen.of(id, FRAME_MS);
@@ -132,14 +144,13 @@ export function tabView(agents, id) {
     () => sending.then(() => call("tab-take", { tab: id, taken: !taken })),
     "primary",
   );
-  const others = agent.tabs
-    .filter((/** @type {any} */ tab) => !isIt(tab))
-    .map((/** @type {any} */ tab) => link(`${tab.page_id} ${tab.title || tab.url}`, "tab", tab.page_id));
+  const others = agent.tabs.filter((/** @type {any} */ tab) => !isIt(tab));
   const state = taken
     ? `You have this tab, and ${agent.agent} is told to wait. Click and type in the picture; F2 leaves it.`
     : `It belongs to ${agent.agent}. Take it over to log in, or to pass a second factor.`;
   return [
     titleRow(title || id, link("All agents", "live"), Object.assign(toggle, { id: "hand-back" })),
+    alsoTaken(others),
     make(
       "section",
       {},
@@ -148,7 +159,7 @@ export function tabView(agents, id) {
       screen.element,
       faint(state),
     ),
-    others.length > 0 && section("Its other tabs", row(...others)),
+    others.length > 0 && section("Its other tabs", row(...others.map(tabLink))),
     section("Recent commands", commandList(agent.commands)),
   ];
 }

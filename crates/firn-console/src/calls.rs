@@ -78,6 +78,13 @@ impl Shared {
                 let confirm = |what: &str| self.questions.ask(what, &AtomicBool::new(false));
                 self.host
                     .reset_profile(text(&args["name"]), args["runtime"].as_str(), &confirm)
+                    .or_else(|error| match error.code {
+                        Code::ConfirmationDeclined => Ok(()),
+                        Code::ProfileBusy => {
+                            Err(error.with_hint("reset it once nothing uses it, or run firn stop"))
+                        }
+                        _ => Err(error),
+                    })
                     .map(Value::from)
             }
             "doctor" => Ok(self.doctor()),

@@ -73,10 +73,14 @@ impl Shared {
         else {
             return Ok(Value::Null);
         };
-        let (project, page) = (self.project(id)?, args["page"].as_u64().unwrap_or(1).max(1) as usize);
-        let folders = evidence::list(&project.project().runs()?);
+        let page = args["page"].as_u64().unwrap_or(1).max(1) as usize;
+        // The other projects stay within reach of one that is broken.
+        let runs = self.project(id).and_then(|project| project.project().runs());
+        let folders = runs.as_deref().map(evidence::list).unwrap_or_default();
+        let name = all.iter().find(|one| one.id == id).map_or(id, |one| &one.name);
         Ok(json!({
-            "id": project.id, "name": project.name, "projects": all.iter().map(|one| json!({"id": one.id, "name": one.name})).collect::<Value>(),
+            "fault": runs.err().map(|error| error.message),
+            "id": id, "name": name, "projects": all.iter().map(|one| json!({"id": one.id, "name": one.name})).collect::<Value>(),
             "total": folders.len(), "page": page, "pages": folders.len().div_ceil(PAGE),
             "runs": folders.chunks(PAGE).nth(page - 1).into_iter().flatten().map(|folder| self.summaries.of(folder)).collect::<Value>(),
         }))

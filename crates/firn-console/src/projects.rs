@@ -56,7 +56,13 @@ impl Shared {
         if !Path::new(root).is_absolute() {
             return Err(Error::invalid(
                 "the folder is not a whole path",
-                "give it from the top, such as /home/ada/shop",
+                "give it from the top, such as /srv/shop",
+            ));
+        }
+        if !Path::new(root).is_dir() {
+            return Err(Error::invalid(
+                format!("{root} is not a folder"),
+                "give the folder that has the config",
             ));
         }
         let project = Project { root: root.into(), ..Project::find(root.as_ref(), Some(""), config) };

@@ -94,6 +94,13 @@ impl Tab {
     /// An action that is under way gets a moment to end.
     pub async fn take_over(&self) {
         self.taken_until.set(Some(Instant::now() + TAKEOVER_LIFE));
+        // A login often spans a page and its popup.
+        let others =
+            self.owner().filter(|_| self.shares_window.get()).map(|owner| owner.all()).unwrap_or_default();
+        others
+            .iter()
+            .filter(|tab| tab.shares_window.get())
+            .for_each(|tab| tab.taken_until.set(self.taken_until.get()));
         if self.owner().is_some_and(|owner| owner.journal.is_acting()) {
             _ = self.turn(&Progress::new(None, PATIENCE)).await;
         }

@@ -116,7 +116,7 @@ pub struct Tab {
     pub(crate) turns: Cell<u64>,
     pub(crate) leash: crate::boundary::Leash,
     /// Whether another tab may be in front of this one, in the same window.
-    shares_window: Cell<bool>,
+    pub(crate) shares_window: Cell<bool>,
     pub(crate) devices: RefCell<Devices>,
     /// The ref numbers that this tab has given out.
     pub(crate) issued_refs: RefCell<Vec<Range<u64>>>,

@@ -41,7 +41,10 @@ fn a_person_takes_a_tab_over_while_its_agent_waits() {
     assert_has(&resumed.err, "a person has used t1 and handed it back");
     assert_has(&firn.ok("keep flow"), "left out a person's input in the console");
 
-    steps(&firn, "click 'text=Take over'\nverify-text 'Hand back'");
+    firn.ok("eval 'void open()'");
+    firn.until("tabs", "about:blank");
+    steps(&firn, "click 'text=Take over'\nverify-text 'You also have'");
+    assert_eq!(firn.ok("tabs").matches("[taken-over]").count(), 2);
     drop(console);
     eventually("the tab to be free", || (!firn.ok("tabs").contains("[taken-over]")).then_some(()));
 }

@@ -24,7 +24,7 @@ fn a_project_is_registered_run_read_and_forgotten() {
     steps(
         &firn,
         &format!(
-            "open {}\nverify-text 'No project is registered'\nfill label=Folder /nowhere --submit\nverify-text 'cannot read' --ignore-case",
+            "open {}\nverify-text 'No project is registered'\nfill label=Folder /nowhere --submit\nverify-text 'is not a folder'",
             console.link
         ),
     );
@@ -73,8 +73,10 @@ fn a_project_is_registered_run_read_and_forgotten() {
     firn.write(folder.join("summary.md").to_str().unwrap(), "All passed.");
     steps(
         &firn,
-        "verify-text altered\nclick 'css=tbody tr:first-child a'\nverify-text 'summary.md is changed'",
+        "verify-text altered\nclick 'css=tbody tr:first-child a'\nverify-text 'summary.md is changed'\nverify-text altered --in role=status",
     );
+    firn.write("firn.config.json", "{");
+    steps(&firn, "click role=link[name=Runs]\nverify-text 'firn.config.json:1'\nverify-text 'Runs of Shop'");
     steps(
         &firn,
         "click role=link[name=Projects]\nclick text=Forget\nverify-text 'No project is registered'\nreload\nverify-text 'Not logged in'",
@@ -118,8 +120,11 @@ fn each_risk_gets_its_own_question_and_an_active_run_can_be_stopped() {
     let reset = "click 'role=button[name=\"Reset general\"]'\nverify-text 'would be deleted'";
     steps(
         &firn,
-        &format!("click role=link[name=Profiles]\n{reset}\npress Escape\nverify-text 'no yes was given'"),
+        &format!(
+            "click role=link[name=Profiles]\n{reset}\npress Escape\nverify-text 'would be deleted' --gone"
+        ),
     );
+    assert_has(&firn.ok("profile list"), "general");
     is_accessible(&firn);
     steps(
         &firn,
