@@ -48,10 +48,9 @@ fn jobs_on_one_profile_take_turns_and_cancelling_leaves_evidence() {
     let run = client.data("inspect_run", json!({"runId": cancelled["jobs"][0]["runId"]}));
     assert_eq!((&run["status"], &run["verification"]["intact"]), (&json!("cancelled"), &json!(true)));
     firn.write("go", "");
-    assert_eq!(
-        column(&ended(&mut client, &batch)["jobs"], "status"),
-        ["passed", "passed", "passed", "cancelled"]
-    );
+    let jobs = ended(&mut client, &batch)["jobs"].take();
+    let runs = [0, 1, 2].map(|at| client.data("inspect_run", json!({"runId": jobs[at]["runId"]})));
+    assert_eq!(column(&jobs, "status"), ["passed", "passed", "passed", "cancelled"], "{jobs:#} {runs:#?}");
     client.refuses("start_runs", json!({"runs": of_tests(&["good"; 33])}), "1 to 32");
     client.refuses("start_runs", json!({"runs": of_tests(&["good", "none"])}), "run 2");
     assert_eq!(client.data("list_jobs", json!({}))["total"], 6);
