@@ -135,8 +135,11 @@ fn where_there_is_a_keychain_no_file_of_ours_holds_the_value() {
     let firn = Firn::showing(
         "<label>Key <input oninput=\"fetch('/got', {method: 'POST', body: this.value})\"></label>",
     );
+    // The keyring takes its name after its starter has ended. A request before that starts a second, locked one.
     let script = format!(
         "set -e; printf pw | gnome-keyring-daemon --unlock --components=secrets >/dev/null
+        until dbus-send --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner \\
+            string:org.freedesktop.secrets >/dev/null 2>&1; do [ $((tries += 1)) -lt 3000 ]; sleep 0.01; done
         printf marmot77 | {0} secret set PASS --origin {1}; cat home/secrets.json
         {0} fill label=Key --secret PASS; {0} secret remove PASS; secret-tool search service firn",
         env!("CARGO_BIN_EXE_firn"),
