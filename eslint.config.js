@@ -10,7 +10,7 @@ export default [
     languageOptions: { globals: globals.browser },
   },
   {
-    files: ["examples/**"],
+    files: ["examples/**", "integrations/chrome/**"],
     languageOptions: { globals: globals.webextensions },
   },
   { files: ["integrations/**"], languageOptions: { globals: globals.node } },

@@ -32,6 +32,7 @@ fn test(arguments: &[String]) -> Outcome {
     needs::virtual_display()?;
     needs::browser()?;
     needs::headless_shell();
+    needs::chromedriver()?;
     needs::openssl()?;
     needs::keyring()?;
     needs::peers()?;

@@ -65,6 +65,15 @@ pub fn keyring() -> Outcome {
     require("secret-tool", PURPOSE, |manager| manager.secret_tool)
 }
 
+pub fn chromedriver() -> Outcome {
+    require("chromedriver", "for the tests of --grid", |manager| match manager.name {
+        "apt-get" => "chromium-driver",
+        "apk" => "chromium-chromedriver",
+        "pacman" => "chromium",
+        _ => "chromedriver",
+    })
+}
+
 pub fn openssl() -> Outcome {
     require("openssl", "for the test of a bad certificate", |_| "openssl")
 }

@@ -12,6 +12,7 @@ use firn_core::text::{quote, quote_short};
 use firn_core::{Code, Error, Result, redact};
 use firn_os::files;
 use firn_os::keeper::Kept;
+use firn_os::system::SHELL;
 use serde_json::Value;
 
 use crate::runs::interruption;
@@ -135,7 +136,8 @@ impl Attempt<'_> {
     }
 
     fn hook(&self, kind: &str, line: &str, status: &str, deadline: Option<Instant>) -> Result<()> {
-        let (ended, said) = self.execute(Command::new("sh").args(["-c", line]), status, deadline)?;
+        let (ended, said) =
+            self.execute(Command::new(SHELL[0]).args(&SHELL[1..]).arg(line), status, deadline)?;
         let message = format!("the {kind} hook {} ended with {ended}{said}", quote_short(&redact::log(line)));
         if ended.success() { Ok(()) } else { Err(Error::new(Code::TaskFailed, message, "see its log")) }
     }

@@ -23,8 +23,17 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const LARGEST_REQUEST: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(10);
 /// They are about one caller, and each automation has its own.
-const CALLER_VARIABLES: &[&str] =
-    &["FIRN_AGENT", "X_AGENT_ID", "FIRN_PROFILE", "FIRN_PROXY", "FIRN_BROWSER", "FIRN_PYTHON", "FIRN_CALLER"];
+const CALLER_VARIABLES: &[&str] = &[
+    "FIRN_AGENT",
+    "X_AGENT_ID",
+    "FIRN_PROFILE",
+    "FIRN_PROXY",
+    "FIRN_BROWSER",
+    "FIRN_BROWSER_URL",
+    "FIRN_WS_HEADERS",
+    "FIRN_PYTHON",
+    "FIRN_CALLER",
+];
 
 fn unavailable(home: &Home, cause: impl std::fmt::Display) -> Error {
     let hint = format!("see {}", home.automation_service("log").display());
@@ -80,8 +89,7 @@ pub fn ensure(home: &Home, build: &str) -> Result<Value> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(files::append_private(&home.automation_service("log")).map_err(failed)?);
-    let mut service =
-        firn_os::process::detach(firn_os::tree::leave_tree(&mut command)).spawn().map_err(failed)?;
+    let mut service = firn_os::process::spawn_detached(&mut command).map_err(failed)?;
     _ = service.stdout.take().map(|output| BufReader::new(output).read_line(&mut String::new()));
     std::thread::spawn(move || service.wait());
     status(home).ok_or_else(|| unavailable(home, "ended as it started"))

@@ -56,7 +56,7 @@ struct Envelope<'a> {
 impl Connection {
     /// Starts writing to `output`. Needs a `LocalSet`.
     pub fn new(mut output: impl AsyncWrite + Unpin + 'static) -> Rc<Self> {
-        let (outgoing, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
+        let (connection, mut queue) = Self::with_queue();
         tokio::task::spawn_local(async move {
             let mut batch = Vec::new();
             while queue.recv_many(&mut batch, 256).await > 0
@@ -65,13 +65,20 @@ impl Connection {
                 batch.clear();
             }
         });
-        Rc::new(Self {
+        connection
+    }
+
+    /// Each message in the queue ends with a NUL byte.
+    pub(crate) fn with_queue() -> (Rc<Self>, mpsc::UnboundedReceiver<Vec<u8>>) {
+        let (outgoing, queue) = mpsc::unbounded_channel();
+        let connection = Self {
             outgoing: Some(outgoing).into(),
             waiting: RefCell::default(),
             last_id: Cell::new(0),
             taps: RefCell::default(),
             trace: std::env::var_os("FIRN_TRACE").map(|_| Instant::now()),
-        })
+        };
+        (Rc::new(connection), queue)
     }
 
     /// Reads until the browser goes away. The handler gets each event with its session's id.
@@ -83,7 +90,7 @@ impl Connection {
         self.close();
     }
 
-    fn receive(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) {
+    pub(crate) fn receive(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) {
         let message = String::from_utf8_lossy(message);
         let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else { return };
         let payload = envelope.params.map_or("{}", RawValue::get);
@@ -123,7 +130,7 @@ impl Connection {
         }
     }
 
-    /// Closes the pipe, which makes the browser exit, and fails every call that still waits.
+    /// Fails every call that still waits. A browser exits when its pipe closes, but not when a WebSocket does.
     pub fn close(&self) {
         self.outgoing.take();
         self.waiting.take();

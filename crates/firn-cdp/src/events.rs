@@ -20,9 +20,11 @@ payloads! {
     Nothing {}
     TargetInfo {
         target_id: String, r#type: String, url: String, opener_id: String, can_access_opener: bool, parent_frame_id: String,
-        browser_context_id: String,
+        browser_context_id: String, title: String, subtype: String,
     }
-    Attached { session_id: String, target_info: TargetInfo }
+    TargetNews { target_info: TargetInfo }
+    TargetGone { target_id: String }
+    Attached { session_id: String, target_info: TargetInfo, waiting_for_debugger: bool }
     Detached { session_id: String }
     FrameInfo { id: String, parent_id: String, loader_id: String, url: String, url_fragment: String, unreachable_url: String }
     FrameNavigated { frame: FrameInfo }
@@ -77,7 +79,7 @@ payloads! {
     }
     AuthChallenge { source: String, origin: String }
     AuthRequired { request_id: String, auth_challenge: AuthChallenge }
-    DownloadUpdate { guid: String, frame_id: String, suggested_filename: String, state: String }
+    DownloadUpdate { guid: String, frame_id: String, suggested_filename: String, state: String, file_path: String }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -119,6 +121,9 @@ macro_rules! events {
 }
 
 events! {
+    "Target.targetCreated" => TargetCreated(TargetNews),
+    "Target.targetInfoChanged" => TargetChanged(TargetNews),
+    "Target.targetDestroyed" => TargetDestroyed(TargetGone),
     "Target.attachedToTarget" => Attached(Attached),
     "Target.detachedFromTarget" => Detached(Detached),
     "Inspector.targetCrashed" => Crashed(Nothing),

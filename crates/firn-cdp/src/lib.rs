@@ -3,6 +3,10 @@
 mod connection;
 pub mod events;
 mod framing;
+mod net;
+mod websocket;
 
 pub use connection::{Connection, Failure, Pending, Session, Tap};
 pub use framing::parse_json;
+pub use net::{Dialer, Fault};
+pub use websocket::{Carrier, Socket};

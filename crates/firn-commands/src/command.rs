@@ -91,7 +91,7 @@ pub struct Context<'a> {
     pub caller: &'a Caller,
     pub tabs: &'a Rc<TabSet>,
     pub progress: &'a Progress,
-    /// These two are there if the command's spec says that it needs them.
+    /// These two are there if the command's spec says that it needs them. So is a browser that others have tabs in.
     pub browser: Option<Rc<Browser>>,
     pub tab: Option<Rc<Tab>>,
 }

@@ -22,6 +22,7 @@ fn tab_line(tab: &TabListing) -> String {
         (tab.paused, " [paused]"),
         (tab.taken_over, " [taken-over]"),
         (tab.crashed, " [crashed]"),
+        (tab.foreign, " [foreign]"),
     ];
     let states: String = states.into_iter().filter_map(|(holds, state)| holds.then_some(state)).collect();
     format!("{} {}{title}{states}", tab.page_id, inert_line(&tab.url))
@@ -40,7 +41,8 @@ impl Command for Tabs {
     const SPEC: Spec = Spec::new::<Self>("tabs", Needs::Nothing, Effect::Read);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let tabs = context.tabs.listing().await;
+        let mut tabs = context.tabs.listing().await;
+        tabs.extend(context.browser().map(|browser| browser.unclaimed_tabs()).unwrap_or_default());
         let nothing = context
             .tabs
             .loss()

@@ -60,9 +60,9 @@ codes! {
     Usage: InvalidInput;
     Env: AutomationNotFound BrowserNotFound ConfigInvalid DaemonUnavailable DaemonVersionMismatch FileNotFound FileUnusable
         NoDisplay PackMissing PortInUse ProfileBusy ProfileIncompatible ProfileNotFound ProjectNotFound RunNotFound SecretNotFound
-        SetupFailed Unsupported;
+        SetupFailed ShardsMismatch Unsupported;
     Process: Cancelled CleanupFailed RunTimedOut ServiceFailed SpawnFailed;
-    Browser: BrowserLost LaunchFailed ProtocolError TabCrashed;
+    Browser: BrowserLost EndpointRefused EndpointUnreachable GridFull LaunchFailed ProtocolError TabCrashed;
     Extension: ExtensionFailed ExtensionInvalid ExtensionNotFound;
     Target: ActionUnconfirmed AgentActiveTabBusy AmbiguousRef DebuggerPaused DialogOpen DownloadFailed ElementNotFound
         EmptyContent NavigationFailed NoActiveTab NoDialog NoSnapshotContext NotPaused NothingToKeep OptionNotFound PageChanged

@@ -88,6 +88,15 @@ impl Home {
         self.0.join("projects.json")
     }
 
+    /// The port and the token of the everyday Chrome that is paired.
+    pub fn chrome_pairing(&self) -> PathBuf {
+        self.0.join("chrome-pairing.json")
+    }
+
+    pub fn chrome_extension(&self) -> PathBuf {
+        self.0.join("chrome-extension")
+    }
+
     pub fn secrets(&self) -> PathBuf {
         self.0.join("secrets.json")
     }

@@ -12,6 +12,7 @@ pub mod pattern;
 pub mod progress;
 pub mod proxy;
 pub mod redact;
+pub mod remote;
 pub mod runtime;
 pub mod secrets;
 pub mod snapshot_line;

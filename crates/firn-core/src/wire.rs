@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::Result;
 use crate::boundary::{Destinations, WritePolicy};
 use crate::home::Home;
+use crate::remote::{Backend, Grid, Running};
 use crate::runtime::{Block, Defence, Runtime};
 use crate::secrets::Secret;
 
@@ -20,6 +21,7 @@ pub struct Caller {
     pub agent: String,
     pub profile: String,
     pub store: Store,
+    pub steering: Steering,
     pub folder: PathBuf,
     /// The variables that choose and configure a browser.
     pub env: BTreeMap<String, String>,
@@ -42,6 +44,17 @@ pub struct Caller {
     pub confinement: Option<Confinement>,
 }
 
+/// Whether the daemon may send a call to another browser than its store says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Steering {
+    #[default]
+    Fixed,
+    /// An interactive call that names no profile. It goes where its agent has attached, or else to the everyday Chrome.
+    Free,
+    /// The same, after its agent has left the browser to which it had attached.
+    Detaching,
+}
+
 /// The only folders whose files a command may read or write, beside the caller's own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Confinement {
@@ -50,7 +63,7 @@ pub struct Confinement {
     pub home: Home,
 }
 
-/// Which folder holds the profile's data.
+/// Where the profile's data is: in which folder, or in whose browser.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Store {
     /// That of the runtime which made the profile.
@@ -59,14 +72,37 @@ pub enum Store {
     /// That which another runtime has under the same name.
     Of(Runtime),
     /// An empty one that goes with its browser. Only such a browser may have defences turned off.
-    ThrowAway { id: u64, relaxed: Vec<Defence> },
+    ThrowAway {
+        id: u64,
+        relaxed: Vec<Defence>,
+    },
     /// A folder that the user has named.
     At(PathBuf),
+    Attached(Running),
+    Everyday,
+    /// One browser of a Grid.
+    Grid {
+        id: u64,
+        grid: Grid,
+    },
 }
 
 impl Store {
     pub fn throw_away(relaxed: Vec<Defence>) -> Self {
         Self::ThrowAway { id: RandomState::new().hash_one(std::process::id()), relaxed }
+    }
+
+    pub fn on(grid: Grid) -> Self {
+        Self::Grid { id: RandomState::new().hash_one(std::process::id()), grid }
+    }
+
+    pub fn backend(&self) -> Backend {
+        match self {
+            Self::Attached(_) => Backend::Attached,
+            Self::Everyday => Backend::Everyday,
+            Self::Grid { .. } => Backend::Grid,
+            _ => Backend::Managed,
+        }
     }
 
     /// No profile's own name holds an `@`.
@@ -76,6 +112,9 @@ impl Store {
             Self::Of(runtime) => format!("{profile}@{runtime}"),
             Self::ThrowAway { id, .. } => format!("throw-away@{id:x}"),
             Self::At(folder) => format!("folder@{}", folder.display()),
+            Self::Attached(running) => format!("{}@{}", Backend::Attached, running.key()),
+            Self::Everyday => format!("{}@chrome", Backend::Everyday),
+            Self::Grid { id, .. } => format!("{}@{id:x}", Backend::Grid),
         }
     }
 
@@ -128,6 +167,12 @@ pub struct Reply {
     pub tab: Option<String>,
     /// What happened since the agent's last command, such as the loss of its tabs.
     pub notices: Vec<String>,
+    /// Set where the browser is not one that firn started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backend: Option<Backend>,
+    /// Whether the agent has just been moved to another browser, without its tabs and refs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub state_reset: bool,
     /// For a success that is not a plain one.
     #[serde(skip)]
     pub exit_status: u8,
@@ -163,6 +208,8 @@ pub mod lease {
 
     /// Takes [`Terms`], and gives [`Granted`].
     pub const BEGIN: &str = "lease";
+    /// Fails if the browser has ended.
+    pub const CHECK: &str = "lease-check";
     /// Gives [`Traffic`].
     pub const TRAFFIC: &str = "lease-traffic";
     /// Gives the cookies, and the local storage of the origins in its argument.
@@ -189,6 +236,8 @@ pub mod lease {
         pub version: String,
         /// The browser's process, if it was started for this lease.
         pub started: Option<u32>,
+        /// The URL of its WebDriver session, for the run to delete if the daemon cannot.
+        pub seat: Option<String>,
     }
 
     #[derive(Serialize, Deserialize)]

@@ -95,7 +95,10 @@ impl Endpoint {
             Some(client) if client.daemon.build == self.build => return Ok(client),
             Some(mut other) => {
                 // Another build's daemon gives way only if nothing is lost by that.
-                if other.control(control::STATUS, &Caller::default())?["browsers"] != json!([]) {
+                let status = other.control(control::STATUS, &Caller::default())?;
+                let is_unused =
+                    |browser: &Value| browser["backend"] == "everyday" && browser["tabs"] == json!({});
+                if !status["browsers"].as_array().is_some_and(|browsers| browsers.iter().all(is_unused)) {
                     return Err(mismatch(&other.daemon.build, self.build));
                 }
                 other.stop()?;
@@ -119,7 +122,7 @@ impl Endpoint {
             .env("FIRN_HOME", self.home.root())
             .current_dir("/");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
-        let spawned = firn_os::process::detach(firn_os::tree::leave_tree(&mut command)).spawn();
+        let spawned = firn_os::process::spawn_detached(&mut command);
         let mut daemon = spawned.map_err(|cause| {
             Error::new(
                 Code::DaemonUnavailable,
@@ -190,7 +193,7 @@ impl Client {
             }
             if self.interrupted.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
                 // Its reply may yet come, and must not be taken for that of a later call.
-                _ = self.stream.get_ref().shutdown(std::net::Shutdown::Write);
+                socket::say_goodbye(self.stream.get_ref());
                 return Err(Error::cancelled());
             }
         }
@@ -233,7 +236,7 @@ pub struct Leased {
 impl Leased {
     /// Waits until the daemon has closed what only this lease used.
     fn hang_up(&mut self) -> Option<Released> {
-        _ = self.client.stream.get_ref().shutdown(std::net::Shutdown::Write);
+        socket::say_goodbye(self.client.stream.get_ref());
         serde_json::from_slice(
             self.client.await_end().ok()?.trim_ascii().rsplit(|&byte| byte == b'\n').next()?,
         )

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use firn_core::boundary::Destinations;
-use firn_core::home::Home;
+use firn_core::home::{DEFAULT_PROFILE, Home};
 use firn_core::proxy::Proxy;
-use firn_core::wire::Caller;
+use firn_core::remote::{self, Backend};
+use firn_core::wire::{Caller, Store};
 use firn_core::{Code, Error, Result};
 use firn_engine::boundary::WriteGuard;
 use firn_engine::browser::{discover, profile};
@@ -17,6 +18,8 @@ use tokio::sync::Mutex;
 
 use crate::known_secrets::KnownSecrets;
 use crate::lost_tabs::{AgentAt, Record};
+use crate::relay::{self, Relay};
+use crate::steering::Places;
 
 /// One profile's browser and its users.
 #[derive(Default)]
@@ -36,6 +39,17 @@ pub(crate) struct Slot {
 impl Slot {
     pub fn live_browser(&self) -> Option<Rc<Browser>> {
         self.browser.borrow().clone().filter(|browser| browser.is_alive())
+    }
+
+    pub fn tabs_of(&self, agent: &str) -> Option<Rc<TabSet>> {
+        self.agents.borrow().get(agent).cloned()
+    }
+
+    /// Takes a browser that has come by itself.
+    pub async fn hand_over(&self, browser: Rc<Browser>) {
+        if let Some(former) = self.browser.replace(Some(browser)) {
+            former.close().await;
+        }
     }
 
     /// Who uses the browser, apart from the owner of `except`.
@@ -76,7 +90,7 @@ fn own_destinations(caller: &Caller, tabs: &TabSet) -> Destinations {
     }
 }
 
-fn is_under(agent: &str, held: &str) -> bool {
+pub(crate) fn is_under(agent: &str, held: &str) -> bool {
     agent.strip_prefix(held).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
@@ -90,6 +104,8 @@ pub(crate) struct Daemon {
     pub browser_cli: crate::browser_cli::BrowserCli,
     /// The agents that last only as long as a connection.
     held: RefCell<Vec<String>>,
+    pub places: Places,
+    pub relay: Relay,
 }
 
 impl Daemon {
@@ -103,6 +119,8 @@ impl Daemon {
             secrets: KnownSecrets::default(),
             browser_cli: Default::default(),
             held: RefCell::default(),
+            places: Places::default(),
+            relay: Relay::default(),
         };
         for lost in &former.agents {
             daemon
@@ -112,12 +130,20 @@ impl Daemon {
                 .entry(lost.agent.clone())
                 .or_default()
                 .set_loss(former.loss_for(lost));
+            let is_in = |backend: Backend| lost.profile.starts_with(&format!("{backend}@"));
+            if lost.profile == DEFAULT_PROFILE || is_in(Backend::Attached) || is_in(Backend::Everyday) {
+                daemon.places.recall(&lost.agent, &lost.profile);
+            }
         }
         daemon
     }
 
     pub fn slot(&self, profile: &str) -> Rc<Slot> {
         self.slots.borrow_mut().entry(profile.to_owned()).or_default().clone()
+    }
+
+    pub fn known_slot(&self, profile: &str) -> Option<Rc<Slot>> {
+        self.slots.borrow().get(profile).cloned()
     }
 
     pub fn tabs_of(&self, caller: &Caller) -> Rc<TabSet> {
@@ -129,13 +155,13 @@ impl Daemon {
     /// The profile's browser, started if need be, and as the caller wants it.
     pub async fn browser_for(&self, caller: &Caller, tabs: &Rc<TabSet>, leased: bool) -> Result<Rc<Browser>> {
         let slot = self.slot(&caller.profile_key());
+        self.require_possible(caller, tabs)?;
         let _changing = slot.changing.lock().await;
         let browser = match slot.live_browser() {
             Some(browser) if self.suits(&slot, &browser, caller, tabs)? => browser,
             _ => {
                 slot.close_browser().await;
-                let (proxy, destinations) = (proxy_for(caller, tabs)?, self.destinations_for(caller, tabs)?);
-                let browser = Browser::launch(&self.home, caller, proxy, destinations).await?;
+                let browser = self.start_browser(caller, tabs).await?;
                 slot.browser.replace(Some(browser.clone()));
                 tabs.take_over(&browser, own_destinations(caller, tabs)).await?;
                 slot.claimant.replace(Some(tabs.clone()));
@@ -147,6 +173,37 @@ impl Daemon {
             tabs.use_fresh_context(&browser).await?;
         }
         tabs.watch_writes_in(&browser).await.map(|()| browser)
+    }
+
+    async fn start_browser(&self, caller: &Caller, tabs: &TabSet) -> Result<Rc<Browser>> {
+        match &caller.store {
+            Store::Attached(running) => Browser::attach_to(&self.home, caller, running).await,
+            Store::Grid { grid, .. } => Browser::from_grid(&self.home, caller, grid).await,
+            Store::Everyday => Err(relay::disconnected()),
+            _ => {
+                Browser::launch(
+                    &self.home,
+                    caller,
+                    proxy_for(caller, tabs)?,
+                    self.destinations_for(caller, tabs)?,
+                )
+                .await
+            }
+        }
+    }
+
+    /// A boundary that cannot be enforced in a browser that firn did not start is refused.
+    pub fn require_possible(&self, caller: &Caller, tabs: &TabSet) -> Result<()> {
+        let backend = caller.store.backend();
+        if backend == Backend::Managed {
+            return Ok(());
+        }
+        let wishes = [
+            (!self.destinations_for(caller, tabs)?.is_empty(), remote::HOST_RULES),
+            (proxy_for(caller, tabs)?.is_some(), remote::PROXY),
+            (caller.read_only, remote::READ_ONLY),
+        ];
+        wishes.iter().filter(|(is_wished, _)| *is_wished).try_for_each(|(_, lack)| backend.require(lack))
     }
 
     fn destinations_for(&self, caller: &Caller, tabs: &TabSet) -> Result<Destinations> {
@@ -180,15 +237,23 @@ impl Daemon {
 
     /// False if the browser must be replaced for this caller, and an error if it must be but is in use.
     fn suits(&self, slot: &Slot, browser: &Browser, caller: &Caller, tabs: &Rc<TabSet>) -> Result<bool> {
-        let other = discover::chosen(caller)?
-            .is_some_and(|chosen| !profile::same_executable(&chosen, &browser.executable));
+        let Some(executable) = &browser.executable else {
+            let lacks_window = caller.headful && !browser.is_headful();
+            return if lacks_window {
+                Err(browser.backend.unsupported("--headful, as it has no window"))
+            } else {
+                Ok(true)
+            };
+        };
+        let other =
+            discover::chosen(caller)?.is_some_and(|chosen| !profile::same_executable(&chosen, executable));
         let claimant = slot.claimant.borrow().clone().filter(|claimant| claimant.changes_browser());
         let is_claimant = claimant.as_ref().is_some_and(|claimant| Rc::ptr_eq(claimant, tabs));
         let is_unclaimed = claimant.is_none() && !tabs.changes_browser();
         let rules = browser.destinations();
         let how = match &browser.proxy {
-            _ if caller.headful && !browser.headful => "headless".to_owned(),
-            _ if other => format!("in {}", browser.executable.display()),
+            _ if caller.headful && !browser.is_headful() => "headless".to_owned(),
+            _ if other => format!("in {}", executable.display()),
             _ if rules != self.destinations_for(caller, tabs)? && rules.is_empty() => {
                 "without host rules".to_owned()
             }
@@ -247,14 +312,20 @@ impl Daemon {
     /// Closes the tabs of an agent that was held, and its browser if nobody else uses that.
     pub async fn dismiss(&self, caller: &Caller) {
         self.held.borrow_mut().retain(|held| *held != caller.agent);
-        let slot = self.slot(&caller.profile_key());
+        for slot in self.places.forget(&caller.agent).into_iter().chain([caller.profile_key()]) {
+            self.clear_out(&slot, |agent| is_under(agent, &caller.agent)).await;
+        }
+    }
+
+    pub async fn clear_out(&self, slot: &str, leaves: impl Fn(&str) -> bool) {
+        // Only the extension could make that connection again.
+        let (is_kept, slot) = (slot == Store::Everyday.key(""), self.slot(slot));
         let _changing = slot.changing.lock().await;
-        let gone: Vec<_> =
-            slot.agents.borrow_mut().extract_if(.., |agent, _| is_under(agent, &caller.agent)).collect();
+        let gone: Vec<_> = slot.agents.borrow_mut().extract_if(.., |agent, _| leaves(agent)).collect();
         for (_, tabs) in &gone {
             tabs.close_all().await;
         }
-        if !gone.is_empty() && slot.is_vacant() {
+        if !gone.is_empty() && slot.is_vacant() && !is_kept {
             slot.close_browser().await;
         }
         self.record_tabs(false);
@@ -266,7 +337,7 @@ impl Daemon {
             .borrow()
             .values()
             .filter_map(|slot| slot.live_browser())
-            .any(|browser| browser.headful && browser.has_tabs())
+            .any(|browser| browser.is_headful() && browser.has_tabs())
     }
 
     /// Lets go of the profiles that nobody has a stake in, of which each throw-away one would otherwise stay.
@@ -336,8 +407,10 @@ impl Daemon {
             let tabs =
                 agents.iter().map(|(agent, tabs)| (agent, tabs.all().len())).filter(|(_, tabs)| *tabs > 0);
             Some(json!({
-                "profile": profile, "pid": browser.pid, "version": browser.version(), "headful": browser.headful,
-                "executable": browser.executable.to_string_lossy(), "tabs": tabs.collect::<BTreeMap<_, _>>(),
+                "profile": profile, "pid": browser.pid, "version": browser.version(), "headful": browser.is_headful(),
+                "backend": browser.backend, "endpoint": browser.place,
+                "unsupported": browser.backend.lacks().iter().map(|lack| lack.what).collect::<Vec<_>>(),
+                "executable": browser.executable.as_ref().map(|path| path.to_string_lossy()), "tabs": tabs.collect::<BTreeMap<_, _>>(),
                 "run": !slot.runs.borrow().is_empty(),
                 "read_only": agents.iter().filter(|(_, tabs)| tabs.conditions().writes.is_on).map(|(agent, _)| agent).collect::<Vec<_>>(),
                 "host_rules": Some(browser.destinations().to_string()).filter(|rules| !rules.is_empty()),

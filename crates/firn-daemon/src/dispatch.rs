@@ -57,11 +57,23 @@ impl Dispatcher<'_> {
     async fn carry_out(&self, mut command: Prepared) -> Result<Box<dyn Output>> {
         let Self { daemon, caller, tabs, lease, .. } = self;
         let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
+        let backend = caller.store.backend();
+        backend.require_command(command.spec.name)?;
         let browser = match (needs, lease) {
+            (_, None) if backend.is_shared() && command.spec.name == "tabs" => {
+                Some(daemon.browser_for(caller, tabs, false).await?)
+            }
             (Needs::Nothing | Needs::Tab, _) => None,
             (_, Some(lease)) => Some(lease.browser()?),
             (_, None) => Some(daemon.browser_for(caller, tabs, false).await?),
         };
+        if let (Some(named), true, None) =
+            (command.args["page_id"].as_str().or(chosen_tab), backend.is_shared(), lease)
+            && let Some(shared) = daemon.slot(&caller.profile_key()).live_browser()
+        {
+            tabs.borrow_tab(&shared, named).await?;
+            tabs.watch_writes_in(&shared).await?;
+        }
         // The other leases of a run act under its leader's claim.
         if needs == Needs::SoleBrowser && lease.is_none_or(|lease| lease.leads) {
             daemon.claim(caller, tabs)?;
@@ -114,6 +126,7 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
     let command = firn_commands::prepare(request.call, caller)?;
     let tabs = lease.map_or_else(|| daemon.tabs_of(caller), |lease| lease.tabs.clone());
     if lease.is_none() {
+        daemon.require_possible(caller, &tabs)?;
         daemon.heed_read_only(caller, &tabs).await?;
     }
     let dispatcher = Dispatcher { daemon, caller, tabs, lease, used_tab: RefCell::default() };

@@ -79,8 +79,9 @@ impl Lease {
         if terms.fresh_context {
             lease.tabs.use_fresh_context(&browser).await?;
         }
-        let started = former.is_none_or(|former| !Rc::ptr_eq(&former, &browser)).then_some(browser.pid);
-        Ok(Granted { id, version: browser.version().to_owned(), started })
+        let started =
+            former.is_none_or(|former| !Rc::ptr_eq(&former, &browser)).then_some(browser.pid).flatten();
+        Ok(Granted { id, version: browser.version().to_owned(), started, seat: browser.seat() })
     }
 
     /// Never another than it began with, which would lack the run's permissions and extensions.
@@ -92,6 +93,7 @@ impl Lease {
     pub async fn answer(&self, call: &Call) -> Result<Option<Value>> {
         let (tabs, progress) = (&self.tabs, Progress::new(None, LOGIN_LIMIT));
         Ok(Some(match call.command.as_str() {
+            lease::CHECK => self.browser().map(|_| json!({}))?,
             lease::TRAFFIC => json!(tabs.traffic()),
             lease::EXPORT_LOGIN => {
                 let origins: Vec<Origin> = arguments(call.clone())?;

@@ -10,8 +10,10 @@ mod known_secrets;
 mod lease;
 mod live;
 mod lost_tabs;
+pub mod relay;
 pub mod saved_policy;
 mod server;
+mod steering;
 pub mod vault;
 
 use serde::{Deserialize, Serialize};
@@ -31,4 +33,7 @@ pub mod control {
     pub const STATUS: &str = "status";
     /// Closes the profile's browser, unless another agent is using it. Its argument says for what.
     pub const VACATE: &str = "vacate";
+    /// Gives a code by which firn's extension can pair, once.
+    pub const PAIR: &str = "chrome-pair";
+    pub const UNPAIR: &str = "chrome-unpair";
 }

@@ -10,6 +10,7 @@ use firn_core::duration::Span;
 use firn_core::home::{Home, profile_name};
 use firn_core::wire::{Caller, HOLD, Reply, Request, lease, live};
 use firn_core::{Code, Error, Result, journal};
+use firn_engine::browser::webdriver;
 use firn_os::files::Lock;
 use firn_os::socket::{AsyncStream, Listener};
 use futures_util::FutureExt;
@@ -30,6 +31,7 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 const IDLE_CHECK: Duration = Duration::from_secs(5);
 /// A daemon that is on its way out holds the lock until its browsers have saved their profiles.
 const PREDECESSOR_EXIT: Duration = Duration::from_secs(20);
+const SETTLING_LIMIT: Duration = Duration::from_secs(10);
 const LARGEST_REQUEST: u64 = 32 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,6 +82,7 @@ pub fn serve(home: Home, build: &str, wanted: bool) -> Result<()> {
             exit: Cell::new(None),
             exit_asked: Notify::new(),
         });
+        server.daemon.resume_relay().await;
         let exit = server.accept_until_exit(listener, idle_timeout).await;
         _ = std::fs::remove_file(home.socket());
         match exit {
@@ -87,6 +90,10 @@ pub fn serve(home: Home, build: &str, wanted: bool) -> Result<()> {
             _ => server.daemon.record_tabs(exit == Exit::Idle),
         }
         server.daemon.close_browsers().await;
+        let deadline = Instant::now() + SETTLING_LIMIT;
+        while !webdriver::is_settled() && Instant::now() < deadline {
+            sleep(Duration::from_millis(20)).await;
+        }
         _ = std::fs::remove_dir_all(home.scratch());
         Ok::<_, Error>(lock)
     })?;
@@ -148,7 +155,10 @@ impl Server {
                 firn_os::system::release_free_memory();
                 let unused = self.connections.get() == 0 && self.last_used.get().elapsed() >= idle_timeout;
                 // Without its socket, as when FIRN_HOME was deleted, nobody could ever stop it.
-                if (unused && !self.daemon.shows_window()) || !self.daemon.home.socket().exists() {
+                if (unused && !self.daemon.shows_window())
+                    || (self.is_unwanted() && self.last_used.get() > self.started)
+                    || !self.daemon.home.socket().exists()
+                {
                     break;
                 }
             }
@@ -160,6 +170,11 @@ impl Server {
             () = idle => if self.daemon.home.socket().exists() { Exit::Idle } else { Exit::Stopped },
             never = accept => never,
         }
+    }
+
+    /// It stays for as long as a Grid may still hand it a browser, to give that back.
+    fn is_unwanted(&self) -> bool {
+        self.connections.get() == 0 && !self.daemon.wanted.get() && webdriver::is_settled()
     }
 
     fn ask_exit(&self, exit: Exit) {
@@ -180,7 +195,7 @@ impl Server {
         }
         self.last_used.set(Instant::now());
         self.connections.set(self.connections.get() - 1);
-        if self.connections.get() == 0 && !self.daemon.wanted.get() && self.exit.get().is_none() {
+        if self.is_unwanted() && self.exit.get().is_none() {
             self.ask_exit(Exit::Unwanted);
         }
         // A client that waits for the end of this connection is waiting for the end of the process.
@@ -190,12 +205,13 @@ impl Server {
     }
 
     async fn converse(&self, stream: &mut AsyncStream, stake: &mut Stake) -> std::io::Result<()> {
-        let (input, mut output) = stream.split();
+        let (input, mut output) = tokio::io::split(stream);
         let mut input = BufReader::new(input);
         send(&mut output, &Greeting { build: self.build.clone(), pid: std::process::id() }).await?;
         loop {
             let mut line = Vec::new();
-            if (&mut input).take(LARGEST_REQUEST).read_until(b'\n', &mut line).await? == 0 {
+            // An empty line ends it too, since a named pipe cannot be closed one way.
+            if (&mut input).take(LARGEST_REQUEST).read_until(b'\n', &mut line).await? <= 1 {
                 return Ok(());
             }
             let request = serde_json::from_slice::<Request>(&line).map_err(|cause| {
@@ -224,7 +240,10 @@ impl Server {
             }
             control::STATUS => {
                 let daemon = json!({"pid": std::process::id(), "build": self.build, "uptime_seconds": self.started.elapsed().as_secs()});
-                return with(json!({"daemon": daemon, "browsers": self.daemon.browsers()}));
+                self.daemon.has_everyday_chrome().await;
+                let mut status = json!({"daemon": daemon, "browsers": self.daemon.browsers()});
+                self.daemon.relay_status().into_iter().for_each(|relay| status["everyday_chrome"] = relay);
+                return with(status);
             }
             _ if request.build != self.build => {
                 return Err(crate::client::mismatch(&self.build, &request.build));
@@ -247,15 +266,26 @@ impl Server {
                 });
                 with(is_new.into())
             }
+            control::PAIR => {
+                self.daemon.wanted.set(true);
+                self.daemon.begin_pairing().await.and_then(with)
+            }
+            control::UNPAIR => {
+                self.daemon.unpair().await;
+                with(json!({}))
+            }
             journal::READ => {
+                self.daemon.places.follow(&mut request.caller);
                 with(json!(self.daemon.tabs_of(&request.caller).journal.read(arguments(request.call)?)))
             }
             journal::MARK => {
+                self.daemon.places.follow(&mut request.caller);
                 self.daemon.tabs_of(&request.caller).journal.mark(arguments(request.call)?);
                 with(json!({}))
             }
             firn_browser_cli::COMMAND => {
-                scrubbed(browser_cli::answer(&self.daemon, request).await.and_then(with), false)
+                let passage = self.daemon.steer(&mut request.caller).await?;
+                scrubbed(passage.tell(browser_cli::answer(&self.daemon, request).await.and_then(with)), false)
             }
             live::AGENTS | live::PICTURE | live::TAKE | live::INPUT => {
                 scrubbed(crate::live::answer(&self.daemon, request.call).await.and_then(with), false)
@@ -266,7 +296,17 @@ impl Server {
             }
             _ => match lease {
                 Some(lease) if let Some(data) = lease.answer(&request.call).await? => with(data),
-                _ => scrubbed(dispatch::run(&self.daemon, request, lease.as_ref()).await, lease.is_some()),
+                Some(lease) => scrubbed(dispatch::run(&self.daemon, request, Some(lease)).await, true),
+                None => {
+                    let passage = self.daemon.steer(&mut request.caller).await?;
+                    let outcome = match passage
+                        .admit(firn_commands::spec(&request.call.command).map(|spec| spec.needs))
+                    {
+                        Ok(()) => dispatch::run(&self.daemon, request, None).await,
+                        Err(refusal) => Err(refusal),
+                    };
+                    scrubbed(passage.tell(outcome), false)
+                }
             },
         }
     }

@@ -8,11 +8,12 @@ use std::rc::{Rc, Weak};
 
 use firn_cdp::events::DownloadUpdate;
 use firn_core::home::Home;
+use firn_core::remote::Backend;
 use firn_core::text::{inert_line, quote};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::TabSet;
+use crate::{Browser, TabSet};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
@@ -51,20 +52,33 @@ impl Download {
 pub(crate) struct Downloads {
     staging: PathBuf,
     folder: PathBuf,
+    /// Where the browser is told to put them. A browser that is someone else's keeps its own place.
+    destination: Option<String>,
     running: RefCell<HashMap<String, Rc<Download>>>,
 }
 
 impl Downloads {
     pub fn new(home: &Home) -> Self {
-        Self {
-            staging: home.scratch().join("downloads"),
-            folder: home.downloads(),
-            running: RefCell::default(),
-        }
+        let staging = home.scratch().join("downloads");
+        let destination = Some(staging.to_string_lossy().into_owned());
+        Self { staging, folder: home.downloads(), destination, running: RefCell::default() }
+    }
+
+    pub fn in_remote_folder(home: &Home, folder: String) -> Self {
+        Self { destination: Some(folder), ..Self::new(home) }
+    }
+
+    pub fn in_the_usual_place(home: &Home) -> Self {
+        Self { destination: None, ..Self::new(home) }
     }
 
     pub fn behavior(&self) -> Value {
-        json!({"behavior": "allowAndName", "downloadPath": self.staging.to_string_lossy(), "eventsEnabled": true})
+        match &self.destination {
+            Some(folder) => {
+                json!({"behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true})
+            }
+            None => json!({"behavior": "default", "eventsEnabled": true}),
+        }
     }
 
     pub fn start(&self, event: DownloadUpdate, owner: Option<Rc<TabSet>>) {
@@ -81,19 +95,15 @@ impl Downloads {
         }
     }
 
-    pub fn progress(&self, event: &DownloadUpdate) {
-        if event.state == "inProgress" {
-            return;
-        }
-        let Some(download) = self.running.borrow_mut().remove(&event.guid) else { return };
+    /// `staged` is the whole file, if it came.
+    fn end(&self, download: &Download, staged: Option<PathBuf>) {
         let name = download.name.clone();
         let folder = download
             .owner
             .upgrade()
             .and_then(|owner| owner.download_folder.clone())
             .unwrap_or(self.folder.clone());
-        let published =
-            (event.state == "completed").then(|| self.publish(&event.guid, &folder, &name).ok()).flatten();
+        let published = staged.and_then(|staged| publish(&staged, &folder, &name).ok());
         download.report.replace(match published {
             Some((path, bytes)) => DownloadReport::Done { name, path, bytes },
             None => DownloadReport::Failed { name },
@@ -102,18 +112,48 @@ impl Downloads {
             owner.wake_tabs();
         }
     }
+}
 
-    fn publish(&self, guid: &str, folder: &Path, name: &str) -> std::io::Result<(PathBuf, u64)> {
-        let staged = self.staging.join(guid);
-        let bytes = staged.metadata()?.len();
-        let path = firn_os::files::reserve_name(folder, name)?;
-        std::fs::rename(staged, &path).map(|()| (path, bytes))
+fn publish(staged: &Path, folder: &Path, name: &str) -> std::io::Result<(PathBuf, u64)> {
+    let bytes = staged.metadata()?.len();
+    let path = firn_os::files::reserve_name(folder, name)?;
+    std::fs::rename(staged, &path).map(|()| (path, bytes))
+}
+
+impl Browser {
+    pub(crate) fn on_download_progress(self: &Rc<Self>, event: DownloadUpdate) {
+        let has_ended = event.state != "inProgress";
+        let Some(download) =
+            has_ended.then(|| self.downloads.running.borrow_mut().remove(&event.guid)).flatten()
+        else {
+            return;
+        };
+        let staged =
+            (event.state == "completed").then(|| self.downloads.staging.join(safe_name(&event.guid)));
+        match staged {
+            Some(staged) if self.backend != Backend::Managed => {
+                let browser = self.clone();
+                let named =
+                    self.downloads.destination.as_ref().map(|folder| format!("{folder}/{}", event.guid));
+                let path =
+                    Some(event.file_path).filter(|path| !path.is_empty()).or(named).unwrap_or_default();
+                tokio::task::spawn_local(async move {
+                    let fetched =
+                        browser.fetch_file(&path, &staged).await.inspect_err(|error| eprintln!("{error}"));
+                    browser.downloads.end(&download, fetched.ok().map(|_| staged));
+                });
+            }
+            staged => self.downloads.end(&download, staged),
+        }
     }
 }
 
 /// The page chooses the name, so it must not be able to choose the folder.
 fn safe_name(suggested: &str) -> String {
-    let name = suggested.replace(|character: char| character.is_control() || "/\\".contains(character), "_");
+    let name = suggested.replace(
+        |character: char| character.is_control() || firn_os::files::NOT_IN_NAMES.contains(character),
+        "_",
+    );
     let name = name.trim_start_matches('.');
     if name.is_empty() {
         "download".to_owned()

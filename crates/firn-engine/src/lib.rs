@@ -24,6 +24,7 @@ mod probe;
 pub mod recording;
 pub mod records;
 mod refs;
+mod remote_files;
 mod script;
 pub mod snapshot;
 pub mod storage;

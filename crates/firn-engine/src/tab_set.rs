@@ -31,6 +31,8 @@ pub struct TabSet {
     tabs: RefCell<Vec<Rc<Tab>>>,
     /// Why there are no tabs, if they were not closed on purpose.
     loss: RefCell<Option<Error>>,
+    /// Whether the agent has been told of that already.
+    knows_of_loss: Cell<bool>,
     notices: RefCell<Vec<String>>,
     /// The URLs that a boundary has stopped since the last command, each with the rule.
     pub(crate) blocked: Rc<RefCell<Vec<(String, String)>>>,
@@ -63,7 +65,7 @@ pub struct TabSet {
     pub recent: crate::live::Recent,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct TabListing {
     pub page_id: String,
     pub url: String,
@@ -74,6 +76,9 @@ pub struct TabListing {
     pub dialog: bool,
     pub paused: bool,
     pub taken_over: bool,
+    /// It was there before firn came.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub foreign: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
     /// Why the browser shows its error page.
@@ -95,6 +100,19 @@ impl TabSet {
 
     pub fn is_in_use(&self) -> bool {
         !self.tabs.borrow().is_empty() || !self.extensions().is_empty()
+    }
+
+    /// Whether nothing but its tabs would be lost in a move to another browser, and none of them is amid something.
+    pub fn may_move(&self) -> bool {
+        let conditions = self.conditions();
+        let is_bounded = conditions.writes.is_on || !conditions.destinations.is_empty();
+        let is_amid = |tab: &Rc<Tab>| tab.is_held() || tab.is_taken() || tab.recordings.are_under_way();
+        !(is_bounded
+            || self.changes_browser()
+            || self.trace.borrow().is_some()
+            || self.all().iter().any(is_amid))
+            && conditions.summary().is_none()
+            && conditions.logins.is_empty()
     }
 
     /// The open tabs, after those closed ones that are remembered.
@@ -137,8 +155,11 @@ impl TabSet {
         let tabs = self.tabs.borrow();
         let found = match id {
             Some(id) => tabs.iter().cloned().chain(self.workers()).find(|tab| tab.id() == id),
-            // Nobody expects to find themselves in an extension's offscreen document.
-            None => tabs.iter().rfind(|tab| !tab.is_panel() || tab.chosen.get()).cloned(),
+            // Nobody expects to find themselves in an extension's offscreen document, or in a person's tab.
+            None => tabs
+                .iter()
+                .rfind(|tab| !(tab.is_panel() || tab.is_borrowed.get()) || tab.chosen.get())
+                .cloned(),
         };
         found.ok_or_else(|| match (self.loss.borrow().clone(), id) {
             (Some(loss), _) => loss,
@@ -185,7 +206,8 @@ impl TabSet {
             Ok(tab)
         });
         let tab = opening.await.map_err(Error::internal)??;
-        self.notices.borrow_mut().extend(self.loss.take().map(|loss| loss.message));
+        let untold = self.loss.take().filter(|_| !self.knows_of_loss.take());
+        self.notices.borrow_mut().extend(untold.map(|loss| loss.message));
         Ok(tab)
     }
 
@@ -237,12 +259,17 @@ impl TabSet {
         self.loss.replace(Some(loss));
     }
 
+    pub fn set_told_loss(&self, loss: Error) {
+        self.set_loss(loss);
+        self.knows_of_loss.set(true);
+    }
+
     pub fn loss(&self) -> Option<Error> {
         self.loss.borrow().clone()
     }
 
     pub async fn close_all(&self) {
-        futures_util::future::join_all(self.all().iter().map(|tab| tab.close())).await;
+        futures_util::future::join_all(self.all().iter().map(|tab| tab.give_up())).await;
         if let Some((browser, context)) = self.context.take() {
             _ = browser.call("Target.disposeBrowserContext", json!({"browserContextId": context})).await;
         }
@@ -275,6 +302,7 @@ impl TabSet {
                 dialog: tab.dialog().is_some(),
                 paused: tab.is_paused(),
                 taken_over: tab.is_taken(),
+                foreign: tab.is_borrowed.get(),
             });
         listing.collect()
     }

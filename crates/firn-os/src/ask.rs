@@ -1,33 +1,15 @@
 //! Asking a person for a yes: at the terminal, or else in a dialog on the desktop.
-#![expect(unsafe_code)]
 
-use std::fs::OpenOptions;
-use std::io::{IsTerminal, Read, Write};
-use std::os::fd::AsRawFd;
-use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use firn_core::text::inert;
 use firn_core::{Code, Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(120);
-const POLL: Duration = Duration::from_millis(50);
-const APPLE_SCRIPT: &str = r#"on run question
-display dialog (item 1 of question) with title "firn" buttons {"No", "Yes"} default button "No" cancel button "No"
-end run"#;
+use crate::platform::prompt::{at_terminal, on_desktop};
 
-/// By whole path, since a program on `PATH` would let a variable give the answer. Each exits with 0 for yes only.
-const DIALOGS: &[(&str, &[&str])] = &[
-    ("/usr/bin/osascript", &["-e", APPLE_SCRIPT]),
-    (
-        "/usr/bin/zenity",
-        &["--question", "--title=firn", "--no-markup", "--default-cancel", "--width=480", "--text"],
-    ),
-    ("/usr/bin/xmessage", &["-title", "firn", "-center", "-buttons", "No:1,Yes:0", "-default", "No"]),
-];
-const DESKTOP_VARIABLES: &[&str] =
-    &["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "LANG", "HOME"];
+const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const POLL: Duration = Duration::from_millis(50);
 
 /// Returns where the yes was given. `what` says what would be done, a line for each thing.
 pub fn confirm(what: &str, interrupted: &AtomicBool) -> Result<&'static str> {
@@ -55,52 +37,6 @@ pub fn confirm(what: &str, interrupted: &AtomicBool) -> Result<&'static str> {
     }
 }
 
-/// `None` if there is no terminal, and `Some(None)` if nobody answered.
-fn at_terminal(question: &str, waits: &dyn Fn() -> bool) -> Option<Option<bool>> {
-    // A program that was given other input is not being watched, whatever terminal its parent has.
-    let terminal =
-        std::io::stdin().is_terminal().then(|| OpenOptions::new().read(true).write(true).open("/dev/tty"));
-    let mut terminal = terminal?.ok()?;
-    let descriptor = terminal.as_raw_fd();
-    // SAFETY: the descriptor is open, and these calls take nothing else.
-    unsafe {
-        if libc::tcgetpgrp(descriptor) != libc::getpgrp() {
-            return None;
-        }
-        // What was typed before the question is no answer to it.
-        libc::tcflush(descriptor, libc::TCIFLUSH);
-    }
-    write!(terminal, "{question}\nGo ahead? [yes/no] ").ok()?;
-    let mut answer = Vec::new();
-    while waits() && !answer.ends_with(b"\n") && !answer.ends_with(b"\r") {
-        let mut watched = libc::pollfd { fd: descriptor, events: libc::POLLIN, revents: 0 };
-        // SAFETY: `watched` is one valid entry.
-        if unsafe { libc::poll(&mut watched, 1, POLL.as_millis() as i32) } > 0 {
-            let mut typed = [0; 256];
-            let Ok(length @ 1..) = terminal.read(&mut typed) else { return Some(Some(false)) };
-            answer.extend(&typed[..length]);
-        }
-    }
-    Some(waits().then(|| matches!(&answer.trim_ascii().to_ascii_lowercase()[..], b"y" | b"yes")))
-}
-
-fn on_desktop(question: &str, waits: &dyn Fn() -> bool) -> Option<Option<bool>> {
-    let env = DESKTOP_VARIABLES
-        .iter()
-        .filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?)))
-        .collect();
-    let (program, arguments) = DIALOGS.iter().find(|(program, _)| {
-        crate::system::has_display(&env) && crate::files::is_executable(program.as_ref())
-    })?;
-    let mut command = Command::new(program);
-    // zenity reads backslashes as escapes.
-    command.args(*arguments).arg(question.replace('\\', "/")).env_clear().envs(&env);
-    let dialog = crate::tree::ProcessTree::spawn(
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
-    )
-    .ok()?;
-    while waits() && dialog.status().is_none() {
-        std::thread::sleep(POLL);
-    }
-    Some(dialog.status().map(|status| status.success()))
+pub(crate) fn is_yes(answer: &[u8]) -> bool {
+    matches!(&answer.trim_ascii().to_ascii_lowercase()[..], b"y" | b"yes")
 }

@@ -1,29 +1,14 @@
 //! Private folders, locks, and writes that are whole or absent.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+pub use dunce::canonicalize;
 use firn_core::{Code, Error, Result};
 
-/// Creates a folder that only this user can enter, or makes an existing one so.
-pub fn private_dir(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-    let mode = fs::metadata(path)?.permissions().mode();
-    if mode & 0o077 != 0 {
-        fs::set_permissions(path, Permissions::from_mode(mode & 0o700))?;
-    }
-    Ok(())
-}
-
-pub fn append_private(path: &Path) -> io::Result<File> {
-    OpenOptions::new().create(true).append(true).mode(0o600).open(path)
-}
-
-pub fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
+use crate::platform::access;
+pub use crate::platform::access::{NOT_IN_NAMES, append_private, is_executable, private_dir, program_at};
 
 /// Held until dropped, or until its process dies, so it is never stale.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
@@ -32,7 +17,7 @@ impl Lock {
     /// `None` if another holder has it.
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
         let file = append_private(path)?;
-        match file.try_lock() {
+        match access::try_lock(&file, false) {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) => Err(cause),
@@ -41,12 +26,13 @@ impl Lock {
 
     /// Whether anyone holds it. Creates nothing.
     pub fn is_held(path: &Path) -> bool {
-        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(path)
+            .is_ok_and(|file| matches!(access::try_lock(&file, true), Err(TryLockError::WouldBlock)))
     }
 
     pub fn wait_for(path: &Path) -> io::Result<Self> {
         let file = append_private(path)?;
-        file.lock()?;
+        access::lock(&file)?;
         Ok(Self(file))
     }
 }
@@ -73,9 +59,7 @@ pub fn write(path: &Path, content: &[u8], overwrite: bool) -> Result<()> {
 }
 
 pub fn write_program(path: &Path, content: &[u8]) -> Result<()> {
-    write_with(path, true, |file| {
-        file.set_permissions(Permissions::from_mode(0o755)).and_then(|()| file.write_all(content))
-    })
+    write_with(path, true, |file| access::make_executable(file).and_then(|()| file.write_all(content)))
 }
 
 /// Replaces a user's file through any link, with the permissions that it had.
@@ -111,21 +95,19 @@ pub struct Staged {
 
 impl Staged {
     pub fn new(path: &Path, overwrite: bool) -> Result<Self> {
-        Self::with_mode(path, overwrite, 0o666)
+        Self::beside(path, overwrite, false)
     }
 
     /// For what may hold credentials: only this user can read it.
     pub fn private(path: &Path, overwrite: bool) -> Result<Self> {
-        Self::with_mode(path, overwrite, 0o600)
+        Self::beside(path, overwrite, true)
     }
 
-    fn with_mode(path: &Path, overwrite: bool, mode: u32) -> Result<Self> {
+    fn beside(path: &Path, overwrite: bool, is_private: bool) -> Result<Self> {
         check_writable(path, overwrite)?;
         let folder = path.parent().unwrap_or(Path::new("."));
         let file = fs::create_dir_all(folder)
-            .and_then(|()| {
-                tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)
-            })
+            .and_then(|()| access::temporary_file(folder, is_private))
             .map_err(|cause| Error::file("write", path, &cause))?;
         Ok(Self { file, path: path.to_owned(), overwrite })
     }
@@ -157,15 +139,14 @@ impl io::Seek for Staged {
 }
 
 pub fn link(target: &Path, link: &Path) -> Result<()> {
-    let made = fs::create_dir_all(link.parent().unwrap_or(link))
-        .and_then(|()| std::os::unix::fs::symlink(target, link));
+    let made = fs::create_dir_all(link.parent().unwrap_or(link)).and_then(|()| access::link(target, link));
     made.map_err(|cause| Error::file("write", link, &cause))
 }
 
 /// Whether two paths lead to one file, through links of either kind, or would once it is written.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    match (fs::metadata(one), fs::metadata(other)) {
-        (Ok(one), Ok(other)) => (one.dev(), one.ino()) == (other.dev(), other.ino()),
+    match (access::identity(one), access::identity(other)) {
+        (Ok(one), Ok(other)) => one == other,
         _ => resolved(one, 0) == resolved(other, 0),
     }
 }
@@ -186,7 +167,7 @@ pub fn resolved(path: &Path, links: usize) -> PathBuf {
     };
     match fs::read_link(parent.join(name)) {
         Ok(target) if links < MOST_LINKS => resolved(&parent.join(target), links + 1),
-        _ => parent.join(name),
+        _ => access::as_stored(parent.join(name)),
     }
 }
 

@@ -1,15 +1,14 @@
 //! Everything that differs between operating systems, and all `unsafe`. It knows nothing about browsers.
-
-#[cfg(not(unix))]
-compile_error!("firn runs on Linux and macOS only");
+//!
+//! `unix/` and `windows/` have the same modules with the same functions.
 
 pub mod ask;
 pub mod files;
-pub mod keeper;
-pub mod keychain;
-pub mod process;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod platform;
 pub mod reach;
-pub mod socket;
 pub mod stored;
 pub mod system;
-pub mod tree;
+
+pub use platform::{keeper, keychain, process, socket, tree};

@@ -1,51 +1,16 @@
 //! Facts about this machine and this process.
-#![expect(unsafe_code)]
 
-use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub fn user_id() -> u32 {
-    // SAFETY: takes nothing and cannot fail.
-    unsafe { libc::geteuid() }
-}
+use crate::platform::system::INTERRUPTS;
+pub use crate::platform::system::{
+    OPENER, SHELL, has_display, has_own_terminal, has_unicode_locale, host_name, is_root,
+    release_free_memory, termination, user_id,
+};
 
-pub fn is_root() -> bool {
-    user_id() == 0
-}
-
-pub fn host_name() -> String {
-    let mut buffer = [0u8; 256];
-    // SAFETY: the length given leaves the last byte zero.
-    unsafe { libc::gethostname(buffer.as_mut_ptr().cast(), buffer.len() - 1) };
-    std::ffi::CStr::from_bytes_until_nul(&buffer).unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// Whether a program with this environment could show a window.
-pub fn has_display(env: &BTreeMap<String, String>) -> bool {
-    cfg!(target_os = "macos")
-        || ["DISPLAY", "WAYLAND_DISPLAY"]
-            .iter()
-            .any(|name| env.get(*name).is_some_and(|value| !value.is_empty()))
-}
-
-/// Whether a program with this environment gets a locale that is installed and is UTF-8.
-pub fn has_unicode_locale(env: &BTreeMap<String, String>) -> bool {
-    let name = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .iter()
-        .find_map(|name| env.get(*name).filter(|value| !value.is_empty()));
-    let name = name
-        .filter(|name| name.to_ascii_lowercase().contains("utf"))
-        .and_then(|name| std::ffi::CString::new(name.as_str()).ok());
-    // SAFETY: the name outlives the call, and the locale is freed at once.
-    IS_MACOS
-        || name.is_some_and(|name| unsafe {
-            let locale = libc::newlocale(libc::LC_CTYPE_MASK, name.as_ptr(), std::ptr::null_mut());
-            (!locale.is_null()).then(|| libc::freelocale(locale)).is_some()
-        })
-}
-
+pub const IS_WINDOWS: bool = cfg!(windows);
 pub const IS_MACOS: bool = cfg!(target_os = "macos");
 
 /// This platform's name at Chrome for Testing, if it has builds for it.
@@ -54,6 +19,7 @@ pub fn chrome_for_testing_platform() -> Option<&'static str> {
         ("linux", "x86_64") => Some("linux64"),
         ("macos", "aarch64") => Some("mac-arm64"),
         ("macos", "x86_64") => Some("mac-x64"),
+        ("windows", _) => Some("win64"),
         _ => None,
     }
 }
@@ -61,41 +27,23 @@ pub fn chrome_for_testing_platform() -> Option<&'static str> {
 /// Turns Ctrl-C and termination into a flag, so that the caller can clean up. A second one ends the process.
 pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
     let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+    for signal in INTERRUPTS {
         signal_hook::flag::register_conditional_shutdown(signal, 130, interrupted.clone())?;
         signal_hook::flag::register(signal, interrupted.clone())?;
     }
     Ok(interrupted)
 }
 
-/// Whether standard input is a terminal that this process may read without being stopped.
-pub fn has_own_terminal() -> bool {
-    // SAFETY: both calls only read the process's state.
-    unsafe { libc::tcgetpgrp(0) == libc::getpgrp() }
-}
-
 /// Makes Ctrl-C end the process at once, with this status.
 pub fn exit_on_interrupt(status: i32) {
     _ = signal_hook::flag::register_conditional_shutdown(
-        libc::SIGINT,
+        signal_hook::consts::SIGINT,
         status,
         Arc::new(AtomicBool::new(true)),
     );
 }
 
-/// Resolves when this process is asked to end.
-pub async fn termination() {
-    match tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        Ok(mut signal) => _ = signal.recv().await,
-        Err(_) => std::future::pending().await,
-    }
-}
-
-/// Gives freed memory back to the system, which glibc otherwise keeps after a large page.
-pub fn release_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: only touches the allocator's own free lists.
-    unsafe {
-        libc::malloc_trim(0);
-    }
+/// Windows ignores the case of a variable's name, and writes `Path`.
+pub fn variable_name(name: String) -> String {
+    if IS_WINDOWS { name.to_uppercase() } else { name }
 }

@@ -3,7 +3,6 @@
 //! Its socket and token are in the home's private folder, and never in the evidence.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::Scope;
@@ -13,7 +12,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use firn_core::wire::{Call, Reply};
 use firn_core::{Code, Error, Result};
 use firn_os::files::{self, Lock, Staged};
-use firn_os::socket::{self, Stream};
+use firn_os::socket::{self, BlockingListener, Stream};
 use serde::{Deserialize, Serialize};
 
 use crate::Report;
@@ -32,7 +31,7 @@ struct Request {
 
 pub(crate) struct Channel {
     socket: PathBuf,
-    listener: UnixListener,
+    listener: BlockingListener,
     token: String,
     closed: AtomicBool,
 }

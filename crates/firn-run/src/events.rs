@@ -16,6 +16,8 @@ pub enum Event {
         profile: ProfileUse,
         tests: Vec<(String, TestKind)>,
     },
+    ShardChosen(Shard),
+    ShardMerged(MergedRun),
     Confirmed(Confirmation),
     RuntimeChosen(RuntimeChoice),
     CapabilityDecided(CapabilityDecision),
@@ -48,6 +50,9 @@ pub enum Event {
         test: String,
     },
     RemedyTried(RemedyTried),
+    Noted {
+        what: String,
+    },
     FileKept(FileEntry),
     /// Something other than a test ended or spoilt the run.
     Aborted {
@@ -80,6 +85,8 @@ impl Report {
                 (self.status, self.profile, self.tests) =
                     (Status::Active, Some(profile), tests.into_iter().map(waiting).collect());
             }
+            Event::ShardChosen(shard) => self.shard = Some(shard),
+            Event::ShardMerged(run) => self.merged_from.push(run),
             Event::Confirmed(confirmation) => self.confirmations.push(confirmation),
             Event::RuntimeChosen(choice) => self.runtime = Some(choice),
             Event::CapabilityDecided(decision) => {
@@ -104,6 +111,7 @@ impl Report {
                 self.test_mut(&test).into_iter().for_each(TestResult::conclude);
             }
             Event::RemedyTried(remedy) => self.remedies.push(remedy),
+            Event::Noted { what } => self.notes.push(what),
             Event::FileKept(entry) => self.manifest.push(entry),
             Event::Aborted { error } => _ = self.error.get_or_insert(error),
             Event::KeptOpen => self.kept_open = true,

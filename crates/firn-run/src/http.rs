@@ -16,21 +16,35 @@ pub fn agent(url: &Url, timeout: Duration) -> ureq::Agent {
     agent_at(url, timeout, None)
 }
 
+/// Without a proxy, as the daemon reaches a Grid.
+pub(crate) fn direct(url: &Url, timeout: Duration) -> ureq::Agent {
+    client(url, timeout, None, None)
+}
+
 pub(crate) fn proxy_for(url: &Url) -> Option<ureq::Proxy> {
     let proxy = ureq::Proxy::try_from_env().filter(|_| !firn_core::address::is_local(url))?;
     url.as_str().parse().is_ok_and(|uri| !proxy.is_no_proxy(&uri)).then_some(proxy)
 }
 
 /// With `judged`, it connects only to those addresses.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
 pub(crate) fn agent_at(url: &Url, timeout: Duration, judged: Option<Vec<SocketAddr>>) -> ureq::Agent {
+    client(url, timeout, judged, proxy_for(url))
+}
+
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
+fn client(
+    url: &Url,
+    timeout: Duration,
+    judged: Option<Vec<SocketAddr>>,
+    proxy: Option<ureq::Proxy>,
+) -> ureq::Agent {
     let tls = ureq::tls::TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let tls = match system_roots(url) {
         Some(roots) => tls.root_certs(roots),
         None => tls,
     };
-    let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy_for(url));
+    let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy);
     let config = config.http_status_as_error(false).timeout_global(Some(timeout)).build();
     ureq::Agent::with_parts(config, DefaultConnector::new(), LoopbackResolver(judged))
 }

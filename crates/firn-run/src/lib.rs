@@ -12,6 +12,7 @@ pub mod http;
 pub mod init;
 pub mod keep;
 mod logged;
+pub mod merge;
 mod plan;
 mod project;
 pub mod registry;
@@ -23,7 +24,7 @@ mod surroundings;
 
 pub use config::schemas;
 pub use diagnosis::comparison;
-pub use plan::{Choices, Plan};
+pub use plan::{Choices, Elsewhere, Plan};
 pub use project::{CONFIG_FILE, Project};
 pub use report::Report;
 pub use runner::run;

@@ -38,7 +38,11 @@ impl Logged {
         awaited: Option<String>,
     ) -> Result<Self> {
         let (first, folder) = (&program.arguments[0], &program.folder);
-        let mut command = Command::new(if first.contains('/') { folder.join(first) } else { first.into() });
+        let mut command = Command::new(if first.contains(std::path::is_separator) {
+            folder.join(first)
+        } else {
+            first.into()
+        });
         // Python holds its output back unless it goes to a terminal.
         command.envs(awaited.as_ref().map(|_| ("PYTHONUNBUFFERED", "1")));
         command.args(&program.arguments[1..]).envs(&program.env).current_dir(folder);

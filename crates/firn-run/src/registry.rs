@@ -27,7 +27,9 @@ impl Registered {
     /// Its config must be readable, and inside its root.
     pub fn of(project: &Project) -> Result<Self> {
         let name = project.name()?;
-        let real = |path: &PathBuf| path.canonicalize().map_err(|cause| Error::file("read", path, &cause));
+        let real = |path: &PathBuf| {
+            firn_os::files::canonicalize(path).map_err(|cause| Error::file("read", path, &cause))
+        };
         let (root, config) = (real(&project.root)?, real(&project.config)?);
         if !config.starts_with(&root) {
             let message = format!("{} is outside {}", config.display(), root.display());

@@ -90,6 +90,12 @@ records! {
         pub duration_ms: u64,
         pub profile: Option<ProfileUse>,
         pub runtime: Option<RuntimeChoice>,
+        /// Of a run that had only some of the tests.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub shard: Option<Shard>,
+        /// Of a run that firn merge made: the shards' runs, in their order.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub merged_from: Vec<MergedRun>,
         /// A record of each yes. It permits nothing.
         pub confirmations: Vec<Confirmation>,
         pub capabilities: Vec<CapabilityDecision>,
@@ -100,6 +106,9 @@ records! {
         pub auth: Vec<AuthResult>,
         pub tests: Vec<TestResult>,
         pub remedies: Vec<RemedyTried>,
+        /// What a reader should know of the whole run.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub notes: Vec<String>,
         pub diagnostics: Vec<Diagnostic>,
         /// What ended or spoilt the run, other than a test.
         #[serde(skip_serializing_if = "Option::is_none", serialize_with = "with_category")]
@@ -135,6 +144,25 @@ records! {
         pub headful: bool,
         /// Why auto turned to it from its first choice.
         pub substitution: Option<Substitution>,
+        /// The address of the Grid or the attached browser, without credentials.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub endpoint: Option<String>,
+    }
+
+    struct Shard {
+        /// From 1.
+        pub index: usize,
+        pub count: usize,
+        /// The tests of all shards, in order.
+        pub all_tests: Vec<String>,
+        /// The SHA-256 of the config's values.
+        pub config: String,
+    }
+
+    struct MergedRun {
+        pub id: String,
+        /// The seal of its run.json.
+        pub sha256: String,
     }
 
     struct Substitution {

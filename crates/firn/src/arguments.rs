@@ -26,6 +26,10 @@ pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("agent", "NAME", "Whose tabs to use (FIRN_AGENT, X_AGENT_ID; default public)"),
     ("profile", "NAME", "Whose logins to use (FIRN_PROFILE; default general)"),
     ("runtime", "NAME", "Which browser: auto, chromium, chrome or headless-shell"),
+    ("browser-url", "URL", "Attach to the browser at this debugging address, until off (FIRN_BROWSER_URL)"),
+    ("ws-endpoint", "URL", "The same, by its WebSocket"),
+    ("ws-headers", "JSON", "Headers for that endpoint, such as its token (FIRN_WS_HEADERS)"),
+    ("auto-connect", "", "Attach to the Chrome in which you have allowed remote debugging"),
     ("headful", "", "Show the browser's window"),
     ("proxy", "URL", "Send your browser's requests through this proxy, or off (FIRN_PROXY)"),
     ("allow-host", HOST, "Let your browser reach only these hosts, until it closes; may be repeated"),
@@ -42,6 +46,10 @@ pub struct Globals {
     pub agent: Option<String>,
     pub profile: Option<String>,
     pub runtime: Option<Preference>,
+    /// What `--browser-url` or `--ws-endpoint` gives.
+    pub endpoint: Option<String>,
+    pub headers: Option<String>,
+    pub auto_connect: bool,
     pub headful: bool,
     pub proxy: Option<String>,
     pub hosts: HostPolicy,
@@ -130,7 +138,27 @@ pub fn command(name: &str) -> Result<(&'static str, Command)> {
     })?;
     let globals = GLOBAL_FLAGS.iter().map(|&(flag, value, help)| {
         let argument = Arg::new(flag).long(flag).help(help).help_heading("For every command");
+        // chrome-devtools-mcp's spellings.
+        let argument = match (name, flag) {
+            ("mcp", "browser-url") => argument.alias("browserUrl").short('u'),
+            ("mcp", "ws-endpoint") => argument.alias("wsEndpoint").short('w'),
+            ("mcp", "ws-headers") => argument.alias("wsHeaders"),
+            ("mcp", "auto-connect") => argument.alias("autoConnect"),
+            _ => argument,
+        };
         match value {
+            "" if flag == "auto-connect" => argument
+                .action(ArgAction::SetTrue)
+                .num_args(0..=1)
+                .require_equals(true)
+                .value_name("true|false")
+                .conflicts_with_all(["browser-url", "ws-endpoint", "profile", "runtime"]),
+            "URL" if flag == "browser-url" => {
+                argument.value_name(value).conflicts_with_all(["ws-endpoint", "profile", "runtime"])
+            }
+            "URL" if flag == "ws-endpoint" => {
+                argument.value_name(value).conflicts_with_all(["profile", "runtime"])
+            }
             "" => argument.action(ArgAction::SetTrue),
             HOST => argument.value_name(value).action(ArgAction::Append),
             _ => argument.value_name(value),
@@ -236,6 +264,9 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
         agent: value(&matches, "agent"),
         profile: value(&matches, "profile"),
         runtime: value(&matches, "runtime").map(|text| text.parse()).transpose()?,
+        endpoint: value(&matches, "browser-url").or_else(|| value(&matches, "ws-endpoint")),
+        headers: value(&matches, "ws-headers"),
+        auto_connect: matches.get_flag("auto-connect"),
         headful: matches.get_flag("headful"),
         proxy: value(&matches, "proxy"),
     };

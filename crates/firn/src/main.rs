@@ -1,6 +1,7 @@
 //! The command line. It holds no browser logic: page commands go to the daemon as they are.
 
 mod arguments;
+mod attaching;
 mod batch;
 mod browser_cli;
 mod help;
@@ -25,9 +26,9 @@ use output::Printer;
 const BUILD: &str = env!("FIRN_BUILD");
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|word| word == firn_os::keeper::ROLE) {
-        return firn_os::keeper::keep(std::env::args_os().skip(2))
-            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    firn_os::process::keep_handles_private();
+    if let Some(status) = firn_os::keeper::keep_if_asked() {
+        return status;
     }
     let words: Result<Vec<String>, _> =
         std::env::args_os().skip(1).map(std::ffi::OsString::into_string).collect();
@@ -67,9 +68,14 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
     let caller = caller(&globals, &endpoint.home)?;
     printer.meta = serde_json::json!({"command": name, "agent": caller.agent, "profile": caller.profile});
     let Some(spec) = firn_commands::spec(name) else {
-        return local::execute(name, &local::Local { endpoint, caller, globals, matches });
+        attaching::require_taken(name, &globals)?;
+        return local::execute(
+            name,
+            &local::Local { endpoint, caller, is_caller_decided: false, globals, matches },
+        );
     };
     let caller = runtimes::with_runtime(&endpoint.home, caller, globals.runtime)?;
+    let caller = attaching::interactive(caller, &globals, None)?;
     let call = if name == "batch" {
         batch::call(&matches, &globals)?
     } else {
@@ -98,8 +104,9 @@ fn chosen_profile(globals: &Globals) -> Option<String> {
 
 fn caller(globals: &Globals, home: &Home) -> Result<Caller> {
     let agent = globals.agent.as_deref().map(str::trim).filter(|agent| !agent.is_empty()).map(str::to_owned);
-    let env = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let env = std::env::vars_os().filter_map(|(name, value)| {
+        Some((firn_os::system::variable_name(name.into_string().ok()?), value.into_string().ok()?))
+    });
     let proxy = globals.proxy.clone().or_else(|| variable("FIRN_PROXY"));
     proxy.as_deref().map(firn_core::proxy::Proxy::chosen).transpose()?;
     Ok(Caller {

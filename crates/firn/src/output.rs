@@ -34,6 +34,10 @@ impl Printer {
         match &outcome {
             Ok(reply) if self.json => {
                 reply.tab.iter().for_each(|tab| self.meta["tab"] = tab.as_str().into());
+                reply.backend.iter().for_each(|backend| self.meta["backend"] = json!(backend));
+                if reply.state_reset {
+                    self.meta["state_reset"] = true.into();
+                }
                 if !reply.notices.is_empty() {
                     self.meta["notices"] = reply.notices.clone().into();
                 }

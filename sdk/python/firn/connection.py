@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import errno
+import io
 import json
 import os
 import socket
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
 
 from firn.errors import FirnError
 
@@ -24,12 +28,10 @@ class Unreachable(Exception):
 
 def exchange(path: str, build: str, request: bytes) -> Any:
     """Sends the request once. Without a reply it may still have been carried out, so that is an error."""
-    with socket.socket(socket.AF_UNIX) as stream, stream.makefile("rb") as lines:
+    with ExitStack() as closing:
         try:
-            stream.settimeout(_GREETING_SECONDS)
-            with _short(path) as address:
-                stream.connect(address)
-            greeting = json.loads(lines.readline())
+            line, send, lines = _greet(path, closing)
+            greeting = json.loads(line)
         except socket.timeout:
             raise FirnError(
                 "DAEMON_UNAVAILABLE", "the daemon does not answer", "end the firn daemon process"
@@ -41,16 +43,44 @@ def exchange(path: str, build: str, request: bytes) -> Any:
         if greeting["build"] != build:
             raise Unreachable(f"it is firn {greeting['build']}, and not {build}")
         try:
-            # The daemon keeps each command's time.
-            stream.settimeout(None)
-            stream.sendall(request)
+            send(request)
             answer = json.loads(lines.readline())
-        except (ConnectionError, json.JSONDecodeError, UnicodeDecodeError):
+        except (OSError, json.JSONDecodeError, UnicodeDecodeError):
             message = "the daemon ended during the command, which may or may not have been carried out"
             raise FirnError("BROWSER_LOST", message, "open the page again, and look") from None
     if "Err" in answer:
         raise FirnError.from_wire(answer["Err"])
     return answer["Ok"]
+
+
+def _greet(path: str, closing: ExitStack) -> tuple[bytes, Callable[[bytes], object], IO[bytes]]:
+    """Returns the daemon's first line, a way to send, and the lines to come."""
+    if sys.platform == "win32":
+        pipe = closing.enter_context(_open_pipe(path))
+        lines = io.BufferedReader(pipe)
+        return lines.readline(), pipe.write, lines
+    else:
+        stream = closing.enter_context(socket.socket(socket.AF_UNIX))
+        lines = closing.enter_context(stream.makefile("rb"))
+        stream.settimeout(_GREETING_SECONDS)
+        with _short(path) as address:
+            stream.connect(address)
+        line = lines.readline()
+        # The daemon keeps each command's time.
+        stream.settimeout(None)
+        return line, stream.sendall, lines
+
+
+def _open_pipe(path: str) -> io.FileIO:
+    """On Windows the socket's file holds the name of a pipe, which is busy for a moment after each connection."""
+    name, deadline = Path(path).read_text(), time.monotonic() + _GREETING_SECONDS
+    while True:
+        try:
+            return io.FileIO(name, "r+")
+        except OSError as cause:
+            if cause.errno != errno.EINVAL or time.monotonic() > deadline:
+                raise
+            time.sleep(0.002)
 
 
 @contextmanager

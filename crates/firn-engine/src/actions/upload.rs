@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use firn_core::remote::Backend;
 use firn_core::target::Target;
 use firn_core::text::quote;
 use firn_core::{Code, Error, Result};
@@ -31,7 +32,8 @@ impl Action<'_> {
             }
         }
         // The browser takes a path with `..` in it, and later refuses to read it.
-        let plain = |path: &PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let plain =
+            |path: &PathBuf| Some(firn_os::files::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
         let files = &files.iter().map(|path| plain(path).unwrap_or(path.clone())).collect::<Vec<_>>();
         let names: Vec<_> =
             files.iter().map(|path| quote(&path.file_name().unwrap_or_default().to_string_lossy())).collect();
@@ -56,7 +58,7 @@ impl Action<'_> {
     async fn upload_by_chooser(&self, target: &Target, files: &[PathBuf], summary: String) -> Result<()> {
         let (tab, progress) = (self.tab, self.progress);
         let intercept = |enabled: bool| {
-            for document in tab.state().frames.documents().iter().filter(|_| tab.browser.headful) {
+            for document in tab.state().frames.documents().iter().filter(|_| tab.browser.is_headful()) {
                 document.session.send("Page.setInterceptFileChooserDialog", json!({"enabled": enabled}));
             }
         };
@@ -96,6 +98,11 @@ impl Action<'_> {
         files: &[PathBuf],
         summary: String,
     ) -> Result<()> {
+        if self.tab.browser.backend != Backend::Managed {
+            let files = crate::remote_files::packed(files)?;
+            self.did(summary);
+            return self.tab.give_packed(document, input, files, self.progress).await;
+        }
         input["files"] = files.iter().map(|path| path.to_string_lossy()).collect();
         self.did(summary);
         self.tab.call(&document.session, "DOM.setFileInputFiles", input, self.progress).await.map(drop)

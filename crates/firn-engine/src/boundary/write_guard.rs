@@ -101,7 +101,8 @@ impl Browser {
     fn common_guard(&self) -> Option<Rc<WriteGuard>> {
         let in_use = self.tabs().into_iter().filter(|tab| tab.state().url != "about:blank");
         let guards: Vec<_> = in_use.filter_map(|tab| tab.leash.borrow().clone()).collect();
-        guards.iter().all(|guard| guard.is_on).then(|| guards.last().cloned())?
+        (!self.backend.is_shared() && guards.iter().all(|guard| guard.is_on))
+            .then(|| guards.last().cloned())?
     }
 
     pub(crate) fn on_possible_write(self: &Rc<Self>, paused: RequestPaused) {

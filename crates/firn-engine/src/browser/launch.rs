@@ -22,10 +22,11 @@ const PROFILE_FLAGS: &[&str] = &[
     "--use-mock-keychain",
 ];
 
+/// A WebDriver endpoint has its own way in.
+const PIPE_FLAGS: &[&str] =
+    &["--remote-debugging-pipe", "--enable-unsafe-extension-debugging", "--no-startup-window"];
+
 const DRIVING_FLAGS: &[&str] = &[
-    "--remote-debugging-pipe",
-    "--enable-unsafe-extension-debugging",
-    "--no-startup-window",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -85,7 +86,26 @@ pub fn concerns_browser(name: &str) -> bool {
         "DBUS_SESSION_BUS_ADDRESS",
         "LD_LIBRARY_PATH",
     ];
+    // Hardly a program starts on Windows without these.
+    const ON_WINDOWS: &[&str] = &[
+        "SYSTEMROOT",
+        "SYSTEMDRIVE",
+        "WINDIR",
+        "COMSPEC",
+        "PATHEXT",
+        "TEMP",
+        "TMP",
+        "USERPROFILE",
+        "USERNAME",
+        "APPDATA",
+        "LOCALAPPDATA",
+        "PROGRAMDATA",
+        "PROGRAMFILES",
+        "PROGRAMFILES(X86)",
+        "PROGRAMW6432",
+    ];
     NAMES.contains(&name)
+        || (firn_os::system::IS_WINDOWS && ON_WINDOWS.contains(&name))
         || ["LC_", "XDG_", "CHROM", "FONTCONFIG_", "SSL_CERT_"].iter().any(|prefix| name.starts_with(prefix))
         || name.to_ascii_lowercase().ends_with("_proxy")
 }
@@ -141,8 +161,12 @@ pub(super) fn driven(
             .arg(format!("--proxy-bypass-list=<-loopback>,{bypass}"));
     }
     command.args(caller.store.relaxed().iter().filter_map(|defence| defence.argument()));
-    command.args(DRIVING_FLAGS).args(if caller.headful { &[][..] } else { HEADLESS_FLAGS });
+    command.args(PIPE_FLAGS).args(driving_flags(caller.headful));
     command
+}
+
+pub(super) fn driving_flags(headful: bool) -> impl Iterator<Item = &'static &'static str> {
+    DRIVING_FLAGS.iter().chain(if headful { &[][..] } else { HEADLESS_FLAGS })
 }
 
 const POLICY_SIGN: &str = "disallowed by";

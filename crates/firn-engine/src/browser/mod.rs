@@ -1,10 +1,13 @@
-//! One running browser on one profile.
+//! One running browser, and starting one of our own.
 
+mod connect;
 pub mod discover;
+mod guest;
 pub mod launch;
 pub mod profile;
 pub mod profiles;
 mod targets;
+pub mod webdriver;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -16,10 +19,11 @@ use firn_cdp::{Connection, Failure, Session};
 use firn_core::boundary::Destinations;
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
+use firn_core::remote::Backend;
 use firn_core::runtime::Defence;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
-use firn_os::process::{PipeReader, spawn_with_pipes};
+use firn_os::process::{PipeReader, spawn_with_debugging_pipe};
 use firn_os::tree::ProcessTree;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
@@ -40,9 +44,13 @@ const EXIT_LIMIT: Duration = Duration::from_secs(10);
 const KEPT_ERROR_BYTES: usize = 16 * 1024;
 
 pub struct Browser {
-    pub executable: PathBuf,
-    pub headful: bool,
-    pub pid: u32,
+    pub backend: Backend,
+    /// These two are set for a browser that firn started.
+    pub executable: Option<PathBuf>,
+    pub pid: Option<u32>,
+    /// Where any other is.
+    pub place: Option<String>,
+    headful: Cell<bool>,
     version: OnceCell<String>,
     pub proxy: Option<Proxy>,
     pub(crate) gate: Option<Gate>,
@@ -58,11 +66,41 @@ pub struct Browser {
     pub(crate) arrivals: Arrivals,
     /// How many tabs firn has asked for and not yet got.
     creating: Cell<usize>,
+    others: guest::Others,
+    /// Held while one of those is handed to an agent.
+    lending: tokio::sync::Mutex<()>,
+    seat: RefCell<Option<webdriver::Seat>>,
     /// `None` once closed. The process ends before the profile is released.
     running: RefCell<Option<(ProcessTree, Profile)>>,
 }
 
 impl Browser {
+    fn on(connection: Rc<Connection>, backend: Backend, downloads: Downloads) -> Self {
+        Self {
+            backend,
+            executable: None,
+            pid: None,
+            place: None,
+            headful: Cell::new(true),
+            version: OnceCell::new(),
+            proxy: None,
+            gate: None,
+            writes: WriteWatch::default(),
+            bypasses_csp: false,
+            root: connection.session(""),
+            connection,
+            sessions: RefCell::default(),
+            last_input: RefCell::default(),
+            downloads,
+            arrivals: Arrivals::default(),
+            creating: Cell::new(0),
+            others: guest::Others::default(),
+            lending: Default::default(),
+            seat: RefCell::default(),
+            running: RefCell::default(),
+        }
+    }
+
     pub async fn launch(
         home: &Home,
         caller: &Caller,
@@ -84,37 +122,27 @@ impl Browser {
                 .map_err(Error::internal)??
         };
         let command = launch::driven(&executable, profile.folder(), caller, proxy.as_ref(), gate.as_ref());
-        let piped =
-            spawn_with_pipes(command).map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
+        let piped = spawn_with_debugging_pipe(command)
+            .map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
         let said = Rc::new(RefCell::new(Vec::new()));
         let listening = spawn_local(keep_start_of(piped.errors, said.clone()));
-        let connection = Connection::new(piped.input);
         let browser = Rc::new(Self {
-            executable,
-            headful: caller.headful,
-            pid: piped.process.id(),
-            version: OnceCell::new(),
+            executable: Some(executable.clone()),
+            headful: caller.headful.into(),
+            pid: Some(piped.process.id()),
             proxy,
             gate,
-            writes: WriteWatch::default(),
             bypasses_csp: caller.store.relaxed().contains(&Defence::Csp),
-            root: connection.session(""),
-            connection,
-            sessions: RefCell::default(),
-            last_input: RefCell::default(),
-            downloads: Downloads::new(home),
-            arrivals: Arrivals::default(),
-            creating: Cell::new(0),
             running: RefCell::new(Some((piped.process, profile))),
+            ..Self::on(Connection::new(piped.input), Backend::Managed, Downloads::new(home))
         });
         spawn_local(browser.clone().listen(piped.output));
         if browser.set_up().await.is_err() {
             _ = timeout(Duration::from_millis(500), listening).await;
             browser.running.take();
-            return Err(launch::failure(&browser.executable, &String::from_utf8_lossy(&said.borrow())));
+            return Err(launch::failure(&executable, &String::from_utf8_lossy(&said.borrow())));
         }
-        let recorded =
-            browser.running.borrow().as_ref().map(|(_, profile)| profile.record_use(&browser.executable));
+        let recorded = browser.running.borrow().as_ref().map(|(_, profile)| profile.record_use(&executable));
         if let Err(error) = recorded.unwrap_or(Ok(())).and(browser.prove_gated().await) {
             browser.close().await;
             return Err(error);
@@ -123,11 +151,18 @@ impl Browser {
     }
 
     async fn set_up(&self) -> Result<()> {
-        self.root.send("Target.setAutoAttach", targets::auto_attach(&["page", "shared_worker"]));
+        let kinds = ["page", "shared_worker"];
+        match self.backend.is_shared() {
+            true => self.root.send("Target.setDiscoverTargets", guest::discovery(&kinds)),
+            false => self.root.send("Target.setAutoAttach", targets::auto_attach(&kinds)),
+        }
         self.root.send("Browser.setDownloadBehavior", self.downloads.behavior());
         let about = self.call("Browser.getVersion", json!({})).await?;
         let product = about["product"].as_str().unwrap_or_default();
         _ = self.version.set(product.rsplit('/').next().unwrap_or_default().to_owned());
+        if self.backend == Backend::Attached {
+            self.headful.set(!about["userAgent"].as_str().is_some_and(|agent| agent.contains("Headless")));
+        }
         Ok(())
     }
 
@@ -138,6 +173,11 @@ impl Browser {
 
     pub fn version(&self) -> &str {
         self.version.get().map_or("", String::as_str)
+    }
+
+    /// Whether a person may be looking at it.
+    pub fn is_headful(&self) -> bool {
+        self.headful.get()
     }
 
     pub fn is_alive(&self) -> bool {
@@ -160,19 +200,39 @@ impl Browser {
         self.sessions.borrow().values().any(|tab| !tab.is_worker() && tab.state().ending.is_none())
     }
 
+    pub(crate) fn loss(&self) -> String {
+        match (&self.place, self.backend) {
+            (Some(place), _) => format!("the connection to the browser at {place} was lost"),
+            (None, Backend::Everyday) => format!("{} disconnected", self.backend.title()),
+            (None, _) => "the browser ended".into(),
+        }
+    }
+
+    /// Chrome keeps parts of the protocol from an extension.
+    pub(crate) fn refusal(&self, method: &str, cause: &str) -> Error {
+        let is_withheld = ["Not allowed", "wasn't found"].iter().any(|sign| cause.contains(sign));
+        match self.backend {
+            Backend::Everyday if is_withheld => self.backend.unsupported(method),
+            _ => protocol_error(method, cause),
+        }
+    }
+
     /// A call that the browser process answers without asking a page.
     pub(crate) async fn call(&self, method: &str, params: Value) -> Result<Value> {
-        let lost = |cause| Error::new(Code::BrowserLost, cause, "open the page again");
+        let lost = |cause: &str| Error::new(Code::BrowserLost, cause, "open the page again");
         match timeout(ANSWER_LIMIT, self.root.call(method, params)).await {
             Ok(Ok(reply)) => Ok(reply),
-            Ok(Err(Failure::Refused(cause))) => Err(protocol_error(method, &cause)),
-            Ok(Err(Failure::Gone)) => Err(lost("the browser ended")),
+            Ok(Err(Failure::Refused(cause))) => Err(self.refusal(method, &cause)),
+            Ok(Err(Failure::Gone)) => Err(lost(&self.loss())),
             Err(_) => Err(lost("the browser does not answer")),
         }
     }
 
-    /// Lets the browser save its profile and exit, then ends whatever is left of it.
+    /// Lets the browser save its profile and exit, then ends whatever is left of it. One that we did not start is left.
     pub async fn close(&self) {
+        if self.backend != Backend::Managed {
+            return self.leave().await;
+        }
         self.root.send("Browser.close", json!({}));
         let deadline = Instant::now() + EXIT_LIMIT;
         let still_runs =

@@ -84,7 +84,7 @@ pub fn folder_of(home: &Home, caller: &Caller) -> PathBuf {
     match &caller.store {
         Store::At(folder) => folder.clone(),
         Store::ThrowAway { .. } => home.scratch().join(caller.profile_key()),
-        Store::Main | Store::Of(_) => home.profiles().join(caller.profile_key()),
+        _ => home.profiles().join(caller.profile_key()),
     }
 }
 

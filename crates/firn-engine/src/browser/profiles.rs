@@ -62,10 +62,13 @@ pub fn foreign(folder: &Path) -> Result<PathBuf> {
         ".config/chromium",
         ".config/microsoft-edge",
         "Google/Chrome",
+        "Chrome/User Data",
+        "Chromium/User Data",
+        "Edge/User Data",
         "Application Support/Chromium",
         "Application Support/Microsoft Edge",
     ];
-    let real = folder.canonicalize().unwrap_or(folder.to_owned());
+    let real = files::canonicalize(folder).unwrap_or(folder.to_owned());
     let is_empty = fs::read_dir(&real).map_or(!real.exists(), |mut entries| entries.next().is_none());
     let cause = match DAILY.iter().any(|daily| real.ends_with(daily)) {
         true => "is a browser's everyday profile",
@@ -136,7 +139,10 @@ pub fn bytes_of(home: &Home, caller: &Caller) -> u64 {
 pub fn erase(home: &Home, caller: &Caller) -> Result<()> {
     let profile = Profile::lock(home, caller)?;
     let aside = tempfile::Builder::new().prefix(".reset-").tempdir_in(home.profiles());
+    let folder = profile.folder().to_owned();
+    // Windows moves no folder in which a file is open. That keeps a newcomer's safe, as the lock does elsewhere.
+    let _held = Some(profile).filter(|_| !firn_os::system::IS_WINDOWS);
     let erased =
-        aside.and_then(|aside| fs::rename(profile.folder(), aside.path()).and_then(|()| aside.close()));
+        aside.and_then(|aside| fs::rename(folder, aside.path().join("profile")).and_then(|()| aside.close()));
     erased.map_err(|cause| Error::file("delete the profile", caller.profile.as_ref(), &cause))
 }

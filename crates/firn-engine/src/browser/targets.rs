@@ -5,6 +5,7 @@ use std::rc::Rc;
 use firn_cdp::Session;
 use firn_cdp::events::{Attached, Event, TargetInfo};
 use firn_core::address::Origin;
+use firn_core::remote::Backend;
 use firn_core::{Code, Error, Result};
 use serde_json::{Value, json};
 
@@ -35,10 +36,17 @@ impl Browser {
         if let Some(context) = context {
             params["browserContextId"] = context.into();
         }
+        if self.backend.is_shared() {
+            (params["background"], params["focus"]) = (true.into(), false.into());
+        }
         self.creating.set(self.creating.get() + 1);
         let created = self.call("Target.createTarget", params).await;
         self.creating.set(self.creating.get() - 1);
         let created = created?;
+        if self.backend.is_shared() {
+            self.others.remove(created["targetId"].as_str().unwrap_or_default());
+            self.attach_page(&created["targetId"]).await?;
+        }
         let tab = self.find_tab(|tab| created["targetId"] == tab.target_id);
         let tab = tab.ok_or_else(|| {
             Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again")
@@ -50,14 +58,15 @@ impl Browser {
 
     /// Makes an empty cookie jar and storage, apart from the profile's.
     pub(crate) async fn create_context(&self) -> Result<String> {
-        let created = self.call("Target.createBrowserContext", json!({})).await?;
+        let params = json!({"disposeOnDetach": self.backend.is_shared()});
+        let created = self.call("Target.createBrowserContext", params).await?;
         let mut behavior = self.downloads.behavior();
         behavior["browserContextId"] = created["browserContextId"].clone();
         self.root.send("Browser.setDownloadBehavior", behavior);
         Ok(created["browserContextId"].as_str().unwrap_or_default().to_owned())
     }
 
-    fn find_tab(&self, test: impl Fn(&Tab) -> bool) -> Option<Rc<Tab>> {
+    pub(super) fn find_tab(&self, test: impl Fn(&Tab) -> bool) -> Option<Rc<Tab>> {
         self.sessions.borrow().values().find(|tab| test(tab)).cloned()
     }
 
@@ -67,6 +76,9 @@ impl Browser {
             (Event::Attached(attached), parent) if parent.is_some() || session.is_empty() => {
                 self.attach(attached, parent);
             }
+            (Event::TargetCreated(news), _) if session.is_empty() => self.on_target(news.target_info),
+            (Event::TargetChanged(news), _) => self.others.update(news.target_info),
+            (Event::TargetDestroyed(gone), _) => self.others.remove(&gone.target_id),
             (Event::Detached(detached), _) => {
                 let tab = self.sessions.borrow_mut().remove(&detached.session_id);
                 match tab {
@@ -83,12 +95,14 @@ impl Browser {
             }
             (Event::DownloadStarted(download), _) => {
                 let source = self.find_tab(|tab| tab.state().frames.has(&download.frame_id));
-                let owner = source
-                    .and_then(|tab| tab.owner())
-                    .or_else(|| self.last_input.borrow().upgrade()?.owner());
-                self.downloads.start(download, owner);
+                let is_guest = self.backend.is_shared();
+                let acting = || self.last_input.borrow().upgrade().filter(|tab| !is_guest || tab.is_busy());
+                let owner = source.and_then(|tab| tab.owner()).or_else(|| acting()?.owner());
+                if owner.is_some() || !is_guest {
+                    self.downloads.start(download, owner);
+                }
             }
-            (Event::DownloadProgress(download), _) => self.downloads.progress(&download),
+            (Event::DownloadProgress(download), _) => self.on_download_progress(download),
             (Event::RequestPaused(paused), None) if session.is_empty() => self.on_possible_write(paused),
             (event, Some(tab)) => tab.apply(&self.connection.session(session), event),
             (_, None) => {}
@@ -108,10 +122,20 @@ impl Browser {
             (_, parent) => parent.or_else(|| self.likely_user_of(&target)),
         };
         let Some(tab) = tab else { return session.send("Runtime.runIfWaitingForDebugger", json!({})) };
+        let listed_as = self.others.id_of(&target.target_id);
+        listed_as.iter().for_each(|id| tab.borrow_as(id, &target.url));
         self.writes.note_source(&target.target_id, &tab);
+        if self.backend.is_shared()
+            && !attached.waiting_for_debugger
+            && matches!(kind, Kind::Page | Kind::Frame)
+        {
+            tab.learn_frames(&session);
+        }
         self.take_in(&tab, &session, kind);
         if kind == Kind::Frame {
             tab.update(|state| state.frames.attach(&target.target_id, &target.parent_frame_id));
+        } else if listed_as.is_some() {
+            return;
         } else if let Some(opener) = self.opener_of(&target).filter(|_| kind == Kind::Page) {
             opener.opened(&tab);
         } else if let Some(host) = self.host_for(&target).filter(|_| kind == Kind::Page) {
@@ -160,7 +184,7 @@ impl Browser {
         at_work.and_then(|tab| tab.owner()).or(Some(loader))
     }
 
-    fn opener_of(&self, target: &TargetInfo) -> Option<Rc<Tab>> {
+    pub(super) fn opener_of(&self, target: &TargetInfo) -> Option<Rc<Tab>> {
         // A link opened by a modifier key or the middle button has no opener.
         self.find_tab(|other| other.target_id == target.opener_id).or_else(|| {
             self.last_input
@@ -171,7 +195,7 @@ impl Browser {
     }
 
     /// The browser does not say who started a shared worker, so it goes to the last tab that loaded from its origin.
-    fn likely_user_of(&self, worker: &TargetInfo) -> Option<Rc<Tab>> {
+    pub(super) fn likely_user_of(&self, worker: &TargetInfo) -> Option<Rc<Tab>> {
         let origin = Origin::of(worker.url.trim_start_matches("blob:"))?;
         let last_use = |tab: &Rc<Tab>| {
             let is_from_there = |request: &&Request| Origin::of(&request.url).as_ref() == Some(&origin);
@@ -205,19 +229,22 @@ impl Browser {
         }
         if has_documents {
             session.send("DOM.enable", json!({}));
-            script::install(session, self.headful);
+            script::install(session, self.is_headful());
         }
         if has_documents || kind == Kind::Worker {
             session.send("Target.setAutoAttach", auto_attach(&["iframe", "worker", "service_worker"]));
         }
         // Where a person can see the window, its file chooser is theirs.
-        if has_documents && !self.headful {
+        if has_documents && !self.is_headful() {
             session.send("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
         }
     }
 
     /// Another session on the tab, for a job whose settings must end with it.
     pub(crate) async fn side_session(&self, tab: &Tab) -> Result<SideSession> {
+        if self.backend == Backend::Everyday {
+            return Err(self.backend.unsupported("settings for one load"));
+        }
         let attached =
             self.call("Target.attachToTarget", json!({"targetId": tab.target_id, "flatten": true})).await?;
         let session = self.connection.session(attached["sessionId"].as_str().unwrap_or_default());

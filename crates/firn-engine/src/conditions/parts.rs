@@ -150,7 +150,7 @@ impl Tab {
             .size
             .get()
             .or(conditions.emulation.size())
-            .or((!self.browser.headful).then_some(DEFAULT_VIEWPORT))
+            .or((!self.browser.is_headful() && !self.is_borrowed.get()).then_some(DEFAULT_VIEWPORT))
             .filter(|_| !self.is_panel());
         let proxy_asks = self.browser.proxy.as_ref().is_some_and(|proxy| proxy.credentials.is_some());
         let socket_rules: Vec<_> =

@@ -65,7 +65,7 @@ impl TabSet {
         progress: &Progress,
     ) -> Result<Rc<Extension>> {
         let manifest = read_for(browser, path)?;
-        let path = std::fs::canonicalize(path).map_err(|cause| Error::file("read", path, &cause))?;
+        let path = firn_os::files::canonicalize(path).map_err(|cause| Error::file("read", path, &cause))?;
         let loaded = self.extensions();
         if let Some(known) = loaded.iter().find(|one| one.path == path) {
             return known.reload(progress).await.map(|()| known.clone());

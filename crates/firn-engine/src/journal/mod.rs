@@ -201,7 +201,7 @@ impl Drop for Noting {
 impl Tab {
     /// A window reports a person's input itself.
     pub(crate) fn note_takeover(&self) {
-        let owner = self.owner().filter(|_| !self.browser.headful);
+        let owner = self.owner().filter(|_| !self.browser.is_headful());
         owner.inspect(|owner| {
             owner.journal.add(owner.entry("a person's input in the console", Value::Null, Some(self)))
         });

@@ -30,6 +30,10 @@ pub(crate) struct Recordings {
 }
 
 impl Recordings {
+    pub fn are_under_way(&self) -> bool {
+        self.video.borrow().is_some() || self.profile.borrow().is_some()
+    }
+
     pub fn abandon(&self) {
         self.video.take();
         self.profile.take();

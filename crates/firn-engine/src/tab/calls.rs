@@ -8,8 +8,7 @@ use firn_core::{Code, Error, Progress, Result};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Tab;
-use crate::browser::protocol_error;
+use super::{Ending, Tab};
 
 /// A reply that takes longer than this makes us ask whether the page is alive.
 const SUSPICION: Duration = Duration::from_millis(500);
@@ -91,7 +90,7 @@ impl Tab {
         let ending = self.state().ending;
         match (ending, cause) {
             (Some(ending), _) => self.ending_error(ending),
-            (None, Some(cause)) => protocol_error(method, &cause),
+            (None, Some(cause)) => self.browser.refusal(method, &cause),
             (None, None) => page_changed(),
         }
     }
@@ -113,6 +112,9 @@ impl Tab {
                     return self.give_up_on(&url, limit);
                 }
             } else if !self.answers_within(session, silence).await && awaited_url().is_none() {
+                if !self.browser.is_in_touch(UNRESPONSIVE).await {
+                    return self.ending_error(Ending::BrowserLost);
+                }
                 return Error::new(
                     Code::PageUnresponsive,
                     format!(

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use firn_cdp::Session;
 use firn_cdp::events::{Event, FrameInfo, RequestPaused};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Document, Ending, Phase, Staleness, State, Tab};
@@ -52,7 +52,7 @@ impl Tab {
         {
             self.owner().inspect(|owner| owner.conditions().count_socket(&call.payload));
         }
-        if self.browser.headful {
+        if self.browser.is_headful() {
             self.note_person(session, &event);
         }
         match event {
@@ -112,6 +112,23 @@ impl Tab {
                     state.frames.abandon_navigation();
                 })
             })
+        });
+    }
+
+    /// For a session that began after its page did: no event tells of the frames that are there already.
+    pub(crate) fn learn_frames(self: &Rc<Self>, session: &Session) {
+        let (tab, tree) = (self.clone(), session.call("Page.getFrameTree", json!({})));
+        tokio::task::spawn_local(async move {
+            let mut nodes = vec![tree.await.ok()?["frameTree"].take()];
+            while let Some(mut node) = nodes.pop() {
+                let frame: FrameInfo = serde_json::from_value(node["frame"].take()).ok()?;
+                if let Value::Array(children) = node["childFrames"].take() {
+                    nodes.extend(children);
+                }
+                tab.browser.writes.note_source(&frame.id, &tab);
+                tab.update(|state| state.learn(frame));
+            }
+            Some(())
         });
     }
 
@@ -237,13 +254,24 @@ impl State {
         self.network.forget_frames(|other| !self.frames.has(other));
         self.network.leave_document(&frame.id, &frame.loader_id);
         if self.frames.is_main(&frame.id) {
-            self.frames.commits += 1;
-            self.frames.loader_id = frame.loader_id;
-            self.frames.failed = !frame.unreachable_url.is_empty();
-            self.url =
-                if self.frames.failed { frame.unreachable_url } else { frame.url + &frame.url_fragment };
-            self.chooser = None;
-            self.worlds.clear();
+            self.show(frame);
         }
+    }
+
+    fn learn(&mut self, frame: FrameInfo) {
+        self.frames.attach(&frame.id, &frame.parent_id);
+        if self.frames.is_main(&frame.id) && self.frames.commits == 0 && frame.url.contains("://") {
+            self.show(frame);
+            self.frames.abandon_navigation();
+        }
+    }
+
+    fn show(&mut self, main: FrameInfo) {
+        self.frames.commits += 1;
+        self.frames.loader_id = main.loader_id;
+        self.frames.failed = !main.unreachable_url.is_empty();
+        self.url = if self.frames.failed { main.unreachable_url } else { main.url + &main.url_fragment };
+        self.chooser = None;
+        self.worlds.clear();
     }
 }

@@ -16,6 +16,7 @@ use std::time::Duration;
 use firn_cdp::Session;
 use firn_cdp::events::{FileChooser, TargetInfo};
 use firn_core::duration::Span;
+use firn_core::remote::Backend;
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard, Notify};
@@ -112,6 +113,8 @@ pub struct Tab {
     pub(crate) announced: Cell<bool>,
     /// Whether it has ever been made the current tab.
     pub(crate) chosen: Cell<bool>,
+    /// Whether it was open before we came, and so stays when we go.
+    pub(crate) is_borrowed: Cell<bool>,
     /// How many commands have had their turn on it.
     pub(crate) turns: Cell<u64>,
     pub(crate) leash: crate::boundary::Leash,
@@ -131,6 +134,11 @@ pub struct Tab {
     state: RefCell<State>,
     changed: Notify,
     queue: Mutex<()>,
+}
+
+pub(crate) fn next_tab_id() -> String {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    format!("t{}", LAST.fetch_add(1, Ordering::Relaxed) + 1)
 }
 
 impl Tab {
@@ -176,6 +184,7 @@ impl Tab {
             owner: RefCell::default(),
             announced: Cell::new(false),
             chosen: Cell::new(false),
+            is_borrowed: Cell::new(false),
             turns: Cell::new(0),
             leash: Rc::default(),
             shares_window: Cell::new(false),
@@ -196,10 +205,15 @@ impl Tab {
     }
 
     pub fn id(&self) -> String {
-        static LAST_TAB: AtomicU64 = AtomicU64::new(0);
         static LAST_WORKER: AtomicU64 = AtomicU64::new(0);
-        let (letter, last) = if self.is_worker() { ('w', &LAST_WORKER) } else { ('t', &LAST_TAB) };
-        self.id.get_or_init(|| format!("{letter}{}", last.fetch_add(1, Ordering::Relaxed) + 1)).clone()
+        let next_worker_id = || format!("w{}", LAST_WORKER.fetch_add(1, Ordering::Relaxed) + 1);
+        self.id.get_or_init(|| if self.is_worker() { next_worker_id() } else { next_tab_id() }).clone()
+    }
+
+    pub(crate) fn borrow_as(&self, id: &str, url: &str) {
+        _ = self.id.set(id.to_owned());
+        self.is_borrowed.set(true);
+        self.update(|state| url.clone_into(&mut state.url));
     }
 
     pub fn is_worker(&self) -> bool {
@@ -320,7 +334,9 @@ impl Tab {
             )
         })?;
         self.turns.set(self.turns.get() + 1);
-        if self.shares_window.get() {
+        // That would raise the window over a person's work. The extension only selects the tab.
+        let would_steal_focus = self.browser.backend == Backend::Attached && self.browser.is_headful();
+        if self.shares_window.get() && !would_steal_focus {
             self.session.send("Page.bringToFront", json!({}));
         }
         Ok(turn)
@@ -378,7 +394,7 @@ impl Tab {
             Ending::Crashed => Error::new(Code::TabCrashed, format!("{id} crashed at {url}"), reopen),
             Ending::BrowserLost => Error::new(
                 Code::BrowserLost,
-                format!("the browser ended and your tabs are gone; {id} was at {url}"),
+                format!("{} and your tabs are gone; {id} was at {url}", self.browser.loss()),
                 reopen,
             ),
         }

@@ -5,7 +5,6 @@ mod command;
 mod page;
 mod works;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firn_core::{Category, Code, Error, Result};
@@ -16,7 +15,7 @@ use crate::evidence;
 use crate::plan::{Check, Step, Test};
 use crate::report::{Attempt, AttemptFile, AuthResult, FileRole, Reason, Status};
 use crate::runner::Run;
-use crate::session::Session;
+use crate::session::{Loan, Session};
 
 pub(crate) const DECLARED_WRITE: &str = "it makes an external write";
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(600);
@@ -114,21 +113,22 @@ fn is_lost(attempt: &Attempt) -> bool {
 }
 
 /// The browser, logged in if the test needs that.
-fn session_for(run: &Run, test: &Test) -> Result<Arc<Session>> {
+fn session_for<'a>(run: &'a Run, test: &Test) -> Result<Loan<'a>> {
     loop {
-        let session = run.browsers.session(run)?;
+        let loan = run.browsers.lend(run)?;
+        let session = &loan.session;
         match matches!(test.check, Check::Steps { fresh_context: true, .. }) {
             false if let Err(error) = session.require_login(run) => {
                 // Logging in is not begun again where it may have been half done.
                 let has_recovered = run.evidence.look(|report| report.auth.len() > 1);
                 if error.code != Code::BrowserLost
                     || has_recovered
-                    || !run.browsers.renew(run, &session, &error)
+                    || !run.browsers.renew(run, session, &error)
                 {
                     return Err(error);
                 }
             }
-            _ => return Ok(session),
+            _ => return Ok(loan),
         }
     }
 }
@@ -137,15 +137,16 @@ fn session_for(run: &Run, test: &Test) -> Result<Arc<Session>> {
 pub(crate) fn run(run: &Run, index: usize, test: &Test) {
     let (mut reason, mut retries) = (Reason::First, test.retries);
     loop {
-        let session = match test.needs_browser().then(|| session_for(run, test)).transpose() {
-            Ok(session) => session,
+        let loan = match test.needs_browser().then(|| session_for(run, test)).transpose() {
+            Ok(loan) => loan,
             Err(error) if reason == Reason::First => return run.abort(error),
             Err(_) => break,
         };
-        let attempt = attempt(run, session.as_deref(), index, test, reason);
+        let attempt = attempt(run, loan.as_ref().map(|loan| &*loan.session), index, test, reason);
         let Some(error) = attempt.error.as_ref().filter(|_| !run.is_interrupted()) else { break };
-        let has_new_browser =
-            is_lost(&attempt) && session.is_some_and(|lost| run.browsers.renew(run, &lost, error));
+        let has_new_browser = is_lost(&attempt)
+            && loan.is_some_and(|lost| run.browsers.renew(run, &lost.session, error))
+            && reason != Reason::NewBrowser;
         // The same setting or file would be missing the next time.
         let may_pass_later =
             !matches!(error.code.category(), Category::Env | Category::Usage | Category::Policy);

@@ -102,11 +102,8 @@ impl Visit<'_, '_> {
                     label: step.label.clone(),
                 });
                 outcome = self.take(step, &steps[index + 1..]).map_err(|error| {
-                    self.with_candidates(step, hint_for_a_run(error)).within(format!(
-                        "step {} ({})",
-                        index + 1,
-                        step.label
-                    ))
+                    let error = self.hint_for_elsewhere(hint_for_a_run(error));
+                    self.with_candidates(step, error).within(format!("step {} ({})", index + 1, step.label))
                 });
                 status = Status::of(&outcome);
             }
@@ -117,6 +114,17 @@ impl Visit<'_, '_> {
             });
         }
         outcome
+    }
+
+    fn hint_for_elsewhere(&self, error: Error) -> Error {
+        let names_this_machine =
+            ["//127.", "//localhost", "//[::1]"].iter().any(|sign| error.message.contains(sign));
+        match self.trial.run.plan.elsewhere {
+            Some(_) if error.code == Code::NavigationFailed && names_this_machine => error.with_hint(
+                "a remote browser's loopback is its own: use an address by which it reaches this machine, or forward the port to it",
+            ),
+            _ => error,
+        }
     }
 
     /// Names what a locator that no longer fits may have meant. Choosing among those is left to the reader.

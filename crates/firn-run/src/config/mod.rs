@@ -162,6 +162,25 @@ objects! {
         /// Up to 16 unpacked MV3 extensions.
         #[serde(default)]
         pub extensions: Vec<Extension>,
+        /// For firn run --grid.
+        #[serde(default)]
+        pub grid: Grid,
+    }
+
+    #[derive(Default)]
+    struct Grid {
+        /// Which login each of the Grid's browsers gets a copy of. The default is never.
+        pub copy_login: Option<CopyLogin>,
+    }
+
+    /// from-grid: that which auth establishes in the Grid's first browser. from-profile: that of the profile on this machine.
+    #[derive(Copy)]
+    enum CopyLogin {
+        Never,
+        #[serde(rename = "from-grid")]
+        FromGrid,
+        #[serde(rename = "from-profile")]
+        FromProfile,
     }
 
     #[derive(Default)]

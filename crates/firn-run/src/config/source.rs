@@ -124,6 +124,11 @@ impl Source {
         self.error_at(descend(&tree, &place.0).1, cause, hint)
     }
 
+    /// Its values alone, as compact JSON.
+    pub fn canonical(&self) -> Result<String> {
+        self.tree().map(|tree| Value::from(tree).to_string())
+    }
+
     pub fn parse(&self) -> Result<Config> {
         let tree = self.tree()?;
         self.check_shape(&tree, 1)?;

@@ -10,6 +10,7 @@ use crate::Report;
 const ONLY_IN_TWO: &[(&str, &str, &str)] = &[
     ("", "", "scenarios"),
     ("Browser", "/browser", "runtime"),
+    ("Browser", "/browser", "grid"),
     ("Profile", "/browser/profile", "name"),
     ("Profile", "/browser/profile", "auth"),
     ("Capabilities", "/browser/capabilities", "requests"),

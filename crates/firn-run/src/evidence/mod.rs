@@ -12,19 +12,20 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use firn_core::duration::Span;
+use firn_core::remote::Backend;
 use firn_core::{Error, Result, redact};
 use firn_os::files::{self, Lock};
 use ring::digest::{Context, SHA256};
 use serde_json::{Value, json};
 
 use crate::events::Event;
-use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, ProfileMode, ProfileUse};
+use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, ProfileMode, ProfileUse, TestKind};
 use crate::{Plan, Report};
 pub use reading::{Fault, Inspection, find, inspect, list, read, read_verified, still_running};
 pub use summary::UNLIKE_PRODUCTION;
 
-const REPORT: &str = "run.json";
-const EVENTS: &str = "events.jsonl";
+pub(crate) const REPORT: &str = "run.json";
+pub(crate) const EVENTS: &str = "events.jsonl";
 const PROCESSES: &str = "owned-pids.json";
 const PAGE: &str = "report.html";
 const FOLDERS: [&str; 5] = ["logs", "network", "screenshots", "trace", "downloads"];
@@ -59,6 +60,25 @@ pub(crate) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub fn begin(plan: &Plan, watch: Watcher<'a>) -> Result<Self> {
+        let is_shared = plan.uses_profile() || plan.backend() == Backend::Attached;
+        let profile = ProfileUse {
+            mode: if is_shared { ProfileMode::Shared } else { ProfileMode::Isolated },
+            name: plan.uses_profile().then(|| plan.profile.clone()),
+        };
+        let tests = plan.tests.iter().map(|test| (test.name.clone(), test.kind)).collect();
+        let evidence = Self::begin_in(&plan.runs, plan.name.clone(), profile, tests, watch)?;
+        plan.shard.iter().for_each(|shard| evidence.emit(Event::ShardChosen(shard.clone())));
+        evidence.own("run", "firn", std::process::id());
+        Ok(evidence)
+    }
+
+    pub fn begin_in(
+        runs: &Path,
+        project: String,
+        profile: ProfileUse,
+        tests: Vec<(String, TestKind)>,
+        watch: Watcher<'a>,
+    ) -> Result<Self> {
         let now = jiff::Timestamp::now();
         let id = format!(
             "{}-{:03}-{}",
@@ -66,29 +86,27 @@ impl<'a> Evidence<'a> {
             now.subsec_millisecond(),
             std::process::id()
         );
-        let folder = plan.runs.join(&id);
+        let folder = runs.join(&id);
         let make = || {
-            fs::create_dir_all(&plan.runs)?;
+            fs::create_dir_all(runs)?;
             fs::create_dir(&folder).and_then(|()| files::private_dir(&folder))?;
             fs::write(folder.join(".gitignore"), "*\n")?;
             FOLDERS.iter().try_for_each(|name| fs::create_dir(folder.join(name)))?;
             Ok((Lock::wait_for(&folder.join(EVENTS))?, files::append_private(&folder.join(EVENTS))?))
         };
-        let (active, events) = make().map_err(|cause| Error::file("create a run in", &plan.runs, &cause))?;
+        let (active, events) = make().map_err(|cause| Error::file("create a run in", runs, &cause))?;
         let report = Report { folder: folder.clone(), ..Report::default() };
         let journal = Mutex::new(Journal { report, events, processes: Vec::new(), failure: None });
         let evidence =
             Self { id: id.clone(), folder, journal, watch, started: Instant::now(), _active: active };
-        let mode = if plan.isolated { ProfileMode::Isolated } else { ProfileMode::Shared };
         evidence.emit(Event::RunStarted {
             format_version: FORMAT_VERSION,
             id,
-            project: plan.name.clone(),
+            project,
             started_at: format!("{now:.3}"),
-            profile: ProfileUse { mode, name: (!plan.isolated).then(|| plan.profile.clone()) },
-            tests: plan.tests.iter().map(|test| (test.name.clone(), test.kind)).collect(),
+            profile,
+            tests,
         });
-        evidence.own("run", "firn", std::process::id());
         Ok(evidence)
     }
 
@@ -162,11 +180,15 @@ impl<'a> Evidence<'a> {
         Ok(name)
     }
 
-    /// Writes the reports and, last of all, `run.json` with the manifest.
     pub fn finish(&self) -> Result<Report> {
+        self.finish_after(self.started.elapsed().as_millis() as u64)
+    }
+
+    /// Writes the reports and, last of all, `run.json` with the manifest.
+    pub fn finish_after(&self, duration_ms: u64) -> Result<Report> {
         let failure = self.journal().failure.take();
         failure.into_iter().for_each(|error| self.emit(Event::Aborted { error }));
-        self.emit(Event::RunFinished { duration_ms: self.started.elapsed().as_millis() as u64 });
+        self.emit(Event::RunFinished { duration_ms });
         let mut report = self.look(Report::clone);
         for (name, text) in [
             ("summary.md", summary::markdown(&report)),
@@ -228,7 +250,10 @@ fn entry(folder: &Path, name: &str) -> io::Result<FileEntry> {
 /// The regular files below the folder.
 fn names_in(folder: &Path) -> Vec<String> {
     let all = files::walk(folder, &|_| true).into_iter().filter(|(_, about)| about.is_file());
-    all.filter_map(|(path, _)| Some(path.strip_prefix(folder).ok()?.to_str()?.to_owned())).collect()
+    all.filter_map(|(path, _)| {
+        Some(path.strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    })
+    .collect()
 }
 
 /// The start of a file's name. The index keeps apart names that differ only in what a file name cannot hold.

@@ -52,20 +52,40 @@ impl Report {
                 .substitution
                 .as_ref()
                 .map_or(String::new(), |first| format!(", instead of {}: {}", first.from, first.reason));
+            let place = runtime.endpoint.as_ref().map_or(String::new(), |place| format!(", at {place}"));
             let version = runtime.version.as_deref().unwrap_or("(not started)");
             facts.push((
                 "Runtime",
                 format!(
-                    "{} {version}, {}{substitution}",
+                    "{} {version}, {}{substitution}{place}",
                     runtime.selected,
                     if runtime.headful { "headful" } else { "headless" }
                 ),
             ));
             facts.push(("Profile", profile.name.clone().unwrap_or(profile.mode.to_string())));
         }
+        facts.extend(self.shard.iter().map(|shard| {
+            (
+                "Shard",
+                format!(
+                    "{}/{}, with {} of {} tests",
+                    shard.index,
+                    shard.count,
+                    self.tests.len(),
+                    shard.all_tests.len()
+                ),
+            )
+        }));
+        if !self.merged_from.is_empty() {
+            facts.push((
+                "Merged",
+                Vec::from_iter(self.merged_from.iter().map(|run| run.id.as_str())).join(", "),
+            ));
+        }
         facts.extend(
             self.confirmations.iter().map(|yes| ("Confirmed", format!("at the {}: {}", yes.place, yes.what))),
         );
+        facts.extend(self.notes.iter().map(|note| ("Note", note.clone())));
         for one in &self.capabilities {
             facts.push((
                 "Capability",

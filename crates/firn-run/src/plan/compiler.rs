@@ -17,13 +17,15 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Auth, Choices, Plan, Test};
-use crate::config::{Config, ExternalWrites, Place, ProfileMode, Screenshots, Secret, Source, Text};
+use crate::config::{
+    Config, CopyLogin, ExternalWrites, Place, ProfileMode, Screenshots, Secret, Source, Text,
+};
 use crate::{Project, Surroundings};
 
 const MOST_PAGES: usize = 32;
 
 pub(crate) struct Compiler<'a> {
-    source: &'a Source,
+    pub(super) source: &'a Source,
     pub(super) config: &'a Config,
     pub(super) project: &'a Project,
     pub(super) choices: &'a Choices,
@@ -67,7 +69,8 @@ impl Compiler<'_> {
         self.require_unique("services", self.config.services.iter().map(|service| &service.name))?;
         self.require_unique("tests", self.config.tests.iter().map(|test| test.common().name))?;
         self.config.scenarios.keys().try_for_each(|name| self.scenario(&Place::default(), name).map(drop))?;
-        let tests = self.tests(to_run)?;
+        let mut tests = self.tests(to_run)?;
+        let shard = self.shard(&mut tests)?;
         self.is_live.set(to_run && !choices.without_services);
         let services = self
             .config
@@ -76,7 +79,7 @@ impl Compiler<'_> {
             .enumerate()
             .map(|(index, service)| self.service(&Place::of("services").at(index), service));
         let mut services = services.collect::<Result<Vec<_>>>()?;
-        services.retain(|_| !choices.without_services);
+        services.retain(|_| !choices.without_services && (shard.is_none() || !tests.is_empty()));
         self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_browser)));
         let (auth, capabilities) = (self.auth()?, self.capabilities(&tests)?);
         let runtime = choices.runtime.or(browser.runtime.prefer).unwrap_or_default();
@@ -96,6 +99,9 @@ impl Compiler<'_> {
             may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
             profile,
             isolated,
+            elsewhere: choices.elsewhere.clone(),
+            copy_login: self.copy_login(auth.is_some(), isolated)?,
+            shard,
             headful,
             keep_open: choices.keep_open,
             parallel_pages,
@@ -146,6 +152,19 @@ impl Compiler<'_> {
             .map(profile_name)
             .transpose()?;
         Ok((chosen.or(named).unwrap_or(DEFAULT_PROFILE.into()), isolated))
+    }
+
+    fn copy_login(&self, has_auth: bool, isolated: bool) -> Result<CopyLogin> {
+        let refuse = |cause, hint| Err(self.error(&Place::of("browser/grid/copyLogin"), cause, hint));
+        match self.config.browser.grid.copy_login.unwrap_or(CopyLogin::Never) {
+            CopyLogin::FromGrid if !has_auth => {
+                refuse("nothing logs in", "add browser.profile.auth, or use from-profile")
+            }
+            CopyLogin::FromProfile if isolated && self.choices.elsewhere.is_some() => {
+                refuse("an isolated profile has no login", "use from-grid")
+            }
+            written => Ok(written),
+        }
     }
 
     fn parallel_pages(&self) -> Result<usize> {

@@ -6,6 +6,7 @@ mod capabilities;
 mod compiler;
 mod contract;
 mod programs;
+mod shards;
 mod steps;
 mod test_kinds;
 
@@ -14,14 +15,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use firn_core::boundary::{Destinations, HostPolicy, WritePolicy};
+use firn_core::remote::{Backend, Grid, Running};
 use firn_core::runtime::{Feature, Preference};
 use firn_core::wire::Call;
 use firn_core::{Error, Result};
 use serde_json::Value;
 use url::Url;
 
-use crate::config::{Expect, Screenshots};
-use crate::report::TestKind;
+use crate::config::{CopyLogin, Expect, Screenshots};
+use crate::report::{Shard, TestKind};
 use crate::{Project, Surroundings};
 pub(crate) use compiler::{Compiler, require_inside};
 pub(crate) use steps::chain;
@@ -54,6 +56,16 @@ pub struct Choices {
     pub runs: Option<PathBuf>,
     /// They go before the environment's.
     pub variables: BTreeMap<String, String>,
+    pub elsewhere: Option<Elsewhere>,
+    /// `I/N`.
+    pub shard: Option<String>,
+}
+
+/// Where a run gets its browsers, if firn does not start them.
+#[derive(Clone)]
+pub enum Elsewhere {
+    Attached(Running),
+    Grid(Grid),
 }
 
 pub struct Plan {
@@ -64,6 +76,9 @@ pub struct Plan {
     pub(crate) may_substitute: bool,
     pub profile: String,
     pub(crate) isolated: bool,
+    pub(crate) elsewhere: Option<Elsewhere>,
+    pub(crate) copy_login: CopyLogin,
+    pub(crate) shard: Option<Shard>,
     pub(crate) headful: bool,
     pub(crate) keep_open: bool,
     pub(crate) parallel_pages: usize,
@@ -220,6 +235,22 @@ impl Plan {
     /// The same without what only a run needs: its secrets, files and packs.
     pub fn examine(project: &Project, choices: &Choices, surroundings: &dyn Surroundings) -> Result<Self> {
         Compiler::compile(project, choices, surroundings, false)
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        match self.elsewhere {
+            None => Backend::Managed,
+            Some(Elsewhere::Attached(_)) => Backend::Attached,
+            Some(Elsewhere::Grid(_)) => Backend::Grid,
+        }
+    }
+
+    /// Whether its logins are those of the profile that it names.
+    pub(crate) fn uses_profile(&self) -> bool {
+        match self.backend() {
+            Backend::Managed => !self.isolated,
+            backend => backend == Backend::Grid && self.copy_login == CopyLogin::FromProfile,
+        }
     }
 
     pub fn needs_browser(&self) -> bool {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
+use firn_core::remote::EXTENSIONS;
 use firn_core::runtime::{Feature, Runtime};
 use firn_core::text::quote_short;
 use firn_core::wire::lease::{self, Granted, Terms};
@@ -17,10 +19,14 @@ use crate::report::{CapabilityDecision, Decision, Remedy};
 use crate::runner::{Run, locked};
 use crate::{Launch, checks};
 
+const FREEING_LIMIT: Duration = Duration::from_secs(10);
+
 pub(crate) struct Session {
     launch: Launch,
     id: u64,
     pub version: String,
+    /// The URL of its WebDriver session.
+    seat: Option<String>,
     /// Keeps the browser open between tests. `None` once closed.
     leader: Mutex<Option<Box<dyn Dispatch>>>,
     login: OnceLock<Result<()>>,
@@ -33,7 +39,7 @@ pub(crate) fn ask<T: DeserializeOwned>(tabs: &mut dyn Dispatch, command: &str, a
 }
 
 /// Why the runtime cannot give it.
-pub(super) fn lack(capability: &Capability, runtime: Runtime) -> Option<Error> {
+pub(super) fn lack(run: &Run, capability: &Capability, runtime: Runtime) -> Option<Error> {
     let lacking = || {
         Error::new(
             Code::Unsupported,
@@ -41,7 +47,10 @@ pub(super) fn lack(capability: &Capability, runtime: Runtime) -> Option<Error> {
             "choose chromium or chrome",
         )
     };
-    capability.unknown.clone().or_else(|| (!runtime.has(capability.feature)).then(lacking))
+    let elsewhere = || {
+        run.plan.backend().require(&EXTENSIONS).err().filter(|_| capability.feature == Feature::Extensions)
+    };
+    capability.unknown.clone().or_else(elsewhere).or_else(|| (!runtime.has(capability.feature)).then(lacking))
 }
 
 pub(super) fn decide(run: &Run, index: usize, status: Decision, reason: Option<&str>) {
@@ -87,7 +96,7 @@ fn begin(
 
 impl Session {
     pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
-        let (leader, Granted { id, version, started }) =
+        let (leader, Granted { id, version, started, seat }) =
             begin(run, &launch, None, (false, !run.plan.writes.is_empty()))?;
         started
             .into_iter()
@@ -96,6 +105,7 @@ impl Session {
             launch,
             id,
             version,
+            seat,
             leader: Some(leader).into(),
             login: OnceLock::new(),
             origins: Mutex::default(),
@@ -122,7 +132,7 @@ impl Session {
     ) -> Result<()> {
         for (index, capability) in run.plan.capabilities.iter().enumerate().filter(|(_, one)| is_wanted(one))
         {
-            let outcome = lack(capability, self.launch.browser.runtime)
+            let outcome = lack(run, capability, self.launch.browser.runtime)
                 .map_or_else(|| tabs.call(capability.call.clone()), Err);
             match outcome {
                 Ok(_) if run.browsers.is_substitute() => {
@@ -171,9 +181,32 @@ impl Session {
     }
 
     pub(super) fn copy_login(&self, from: &Self) -> Result<()> {
-        let login = from.login(&locked(&from.origins))?;
-        _ = self.login.set(Ok(()));
-        self.with_leader(|leader| ask::<Value>(leader, lease::IMPORT_LOGIN, login)).map(drop)
+        self.take_login(from.login(&locked(&from.origins))?)
+    }
+
+    pub(super) fn established_login(&self, run: &Run) -> Result<Value> {
+        self.require_login(run).and_then(|()| self.login(&locked(&self.origins)))
+    }
+
+    /// Unless it is the one that it came from.
+    pub(super) fn take_login(&self, login: Value) -> Result<()> {
+        match self.login.set(Ok(())) {
+            Ok(()) => self.with_leader(|leader| ask::<Value>(leader, lease::IMPORT_LOGIN, login)).map(drop),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// A run that is interrupted can no longer ask, and has no use for the answer.
+    pub(super) fn is_alive(&self) -> bool {
+        let answer = self.with_leader(|leader| ask::<Value>(leader, lease::CHECK, Value::Null));
+        answer.err().is_none_or(|error| error.code == Code::Cancelled)
+    }
+
+    /// For when the daemon has ended without doing so.
+    fn free_seat(&self, run: &Run) {
+        let Some(url) = self.seat.as_ref().and_then(|seat| url::Url::parse(seat).ok()) else { return };
+        let is_freed = crate::http::direct(&url, FREEING_LIMIT).delete(url.as_str()).call().is_ok();
+        run.may_remain((!is_freed).then(|| "a session on the Grid, until that times out".into()));
     }
 
     /// Checks, recovers once, and checks again. Tests that come meanwhile wait for it.
@@ -217,10 +250,14 @@ impl Session {
     pub fn close(&self, run: &Run) {
         let Some(leader) = locked(&self.leader).take() else { return };
         match leader.end() {
+            _ if matches!(self.launch.browser.store, Store::Attached(_)) => {
+                run.leaves_alone("the attached browser".into())
+            }
             Some(released) if released.shared => {
                 run.leaves_alone(format!("the browser of profile {}, which others use", run.plan.profile))
             }
             Some(released) => run.may_remain(released.remaining),
+            None if self.seat.is_some() => self.free_seat(run),
             // The daemon has gone, and takes its browsers with it.
             None => run.may_remain(
                 matches!(self.launch.browser.store, Store::ThrowAway { .. })

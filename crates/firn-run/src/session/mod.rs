@@ -1,9 +1,11 @@
 //! The run's browser: which one, when it starts, and what takes its place if it fails.
 
 mod browser;
+mod pool;
 
 use std::sync::{Arc, Mutex};
 
+use firn_core::remote::{Backend, HOST_RULES, place_of};
 use firn_core::runtime::{Defence, Feature, Runtime};
 use firn_core::wire::Store;
 use firn_core::{Code, Error, Result};
@@ -11,7 +13,7 @@ use firn_core::{Code, Error, Result};
 use crate::events::Event;
 use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
 use crate::runner::{Run, locked};
-use crate::{Installed, Launch};
+use crate::{Elsewhere, Installed, Launch};
 pub(crate) use browser::{Session, ask};
 
 #[derive(Default)]
@@ -19,6 +21,44 @@ pub(crate) struct Browsers {
     chosen: Mutex<Option<(Installed, Option<Substitution>)>>,
     /// A failure to start is kept too, so that it is not met once for each test.
     current: Mutex<Option<Result<Arc<Session>>>>,
+    /// In place of that one, on a Grid.
+    pool: pool::Pool,
+}
+
+/// A browser for one attempt. A Grid's goes to the next test when this is dropped.
+pub(crate) struct Loan<'a> {
+    run: &'a Run<'a>,
+    pub session: Arc<Session>,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        if let Some(Elsewhere::Grid(grid)) = &self.run.plan.elsewhere {
+            self.run.browsers.pool.give_back(self.run, grid, self.session.clone());
+        }
+    }
+}
+
+/// What stands for an installed browser, where firn starts none.
+fn remote(run: &Run, elsewhere: &Elsewhere) -> Result<Installed> {
+    let (plan, backend) = (run.plan, run.plan.backend());
+    let store = match elsewhere {
+        _ if plan.runtime.runtime() == Some(Runtime::HeadlessShell) => {
+            return Err(backend.unsupported("choosing the headless shell"));
+        }
+        Elsewhere::Attached(_) if plan.isolated => return Err(backend.unsupported("an isolated profile")),
+        Elsewhere::Attached(running) => Store::Attached(running.clone()),
+        Elsewhere::Grid(grid) => Store::on(grid.clone()),
+    };
+    if !plan.destinations.is_empty() {
+        backend.require(&HOST_RULES)?;
+    }
+    Ok(Installed {
+        runtime: plan.runtime.runtime().unwrap_or(Runtime::Chrome),
+        executable: None,
+        is_pinned: true,
+        store,
+    })
 }
 
 /// Whether the runtime has all that the plan cannot do without.
@@ -31,7 +71,11 @@ impl Browsers {
     /// Picks the runtime, and refuses what it cannot give, before anything starts.
     pub fn choose(&self, run: &Run) -> Result<()> {
         let plan = run.plan;
-        match run.surroundings.find_browser(plan.runtime.runtime(), &plan.profile) {
+        let found = match &plan.elsewhere {
+            Some(elsewhere) => remote(run, elsewhere),
+            None => run.surroundings.find_browser(plan.runtime.runtime(), &plan.profile),
+        };
+        match found {
             Ok(found) => self.settle_on(run, found, None),
             Err(error) if self.substitute(run, Runtime::Chromium, &error) => {}
             Err(error) => return Err(error),
@@ -44,12 +88,12 @@ impl Browsers {
                 "choose chromium or chrome",
             ));
         }
-        if plan.headful {
+        if plan.headful && plan.elsewhere.is_none() {
             run.surroundings.require_display()?;
         }
         let mut refusal = None;
         for (index, capability) in plan.capabilities.iter().enumerate() {
-            let Some(lack) = browser::lack(capability, runtime) else { continue };
+            let Some(lack) = browser::lack(run, capability, runtime) else { continue };
             browser::decide(
                 run,
                 index,
@@ -69,7 +113,7 @@ impl Browsers {
     }
 
     fn settle_on(&self, run: &Run, mut browser: Installed, substitution: Option<Substitution>) {
-        if run.plan.isolated {
+        if run.plan.isolated && run.plan.elsewhere.is_none() {
             browser.store = Store::throw_away(Vec::new());
         }
         *locked(&self.chosen) = Some((browser, substitution));
@@ -85,6 +129,10 @@ impl Browsers {
                 version,
                 headful,
                 substitution,
+                endpoint: run.plan.elsewhere.as_ref().map(|elsewhere| match elsewhere {
+                    Elsewhere::Attached(running) => running.place(),
+                    Elsewhere::Grid(grid) => place_of(&grid.url),
+                }),
             }));
         }
     }
@@ -127,7 +175,11 @@ impl Browsers {
 
     fn start(&self, run: &Run) -> Result<Arc<Session>> {
         let launch = self.launch(run)?;
-        run.emit(Event::Waiting { what: format!("starting {}", launch.browser.runtime) });
+        let what = match run.plan.elsewhere {
+            Some(_) => "attaching to the browser".into(),
+            None => format!("starting {}", launch.browser.runtime),
+        };
+        run.emit(Event::Waiting { what });
         let session = match Session::open(run, launch.clone()) {
             Err(error) if self.substitute(run, launch.browser.runtime, &error) => {
                 Session::open(run, self.launch(run)?)?
@@ -139,12 +191,25 @@ impl Browsers {
     }
 
     /// Starts it at the first need, by when the services and earlier tests have done their part.
+    pub fn lend<'a>(&self, run: &'a Run) -> Result<Loan<'a>> {
+        let session = match &run.plan.elsewhere {
+            Some(Elsewhere::Grid(grid)) => self.pool.take(run, grid),
+            _ => locked(&self.current).get_or_insert_with(|| self.start(run)).clone(),
+        };
+        session.map(|session| Loan { run, session })
+    }
+
+    /// For when no test is under way.
     pub fn session(&self, run: &Run) -> Result<Arc<Session>> {
-        locked(&self.current).get_or_insert_with(|| self.start(run)).clone()
+        self.lend(run).map(|loan| loan.session.clone())
     }
 
     /// Replaces a browser that has ended, unless another test has seen to that. Returns whether there is a new one.
     pub fn renew(&self, run: &Run, lost: &Arc<Session>, cause: &Error) -> bool {
+        if run.plan.backend() == Backend::Grid {
+            run.take_remedy(Remedy::NewBrowser, &cause.message);
+            return true;
+        }
         let mut current = locked(&self.current);
         if matches!(&*current, Some(Ok(session)) if Arc::ptr_eq(session, lost)) {
             lost.close(run);
@@ -162,6 +227,9 @@ impl Browsers {
 
     /// A second browser, on a throw-away copy of the login, so that the real profile never runs undefended.
     pub fn relaxed(&self, run: &Run, defences: Vec<Defence>) -> Result<Arc<Session>> {
+        if run.plan.elsewhere.is_some() {
+            return Err(run.plan.backend().unsupported("the retry with relaxed web"));
+        }
         let (normal, mut launch) = (self.session(run)?, self.launch(run)?);
         launch.browser.store = Store::throw_away(defences);
         let relaxed = Session::open(run, launch)?;
@@ -172,6 +240,7 @@ impl Browsers {
         if let Some(Ok(session)) = locked(&self.current).replace(Err(Error::cancelled())) {
             session.close(run);
         }
+        self.pool.close(run);
         let undecided = |index: &usize| {
             run.evidence.look(|report| report.capabilities.iter().all(|decided| decided.index != *index))
         };

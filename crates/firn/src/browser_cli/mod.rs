@@ -4,11 +4,13 @@ mod grammar;
 mod upkeep;
 mod workflows;
 
+use std::cell::Cell;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
 use firn_browser_cli::errors::codes;
 use firn_core::home::Home;
+use firn_core::remote::Backend;
 use firn_core::text::{inert, inert_line};
 use firn_core::wire::Call;
 use firn_core::{Error, Result};
@@ -45,6 +47,8 @@ pub fn invocation(words: Option<&[String]>) -> Option<&[String]> {
 struct Session {
     local: Local,
     matches: ArgMatches,
+    /// What the daemon's last reply said of the browser: whether it is the everyday Chrome, and whether that is news.
+    steered: Cell<(bool, bool)>,
 }
 
 impl Session {
@@ -60,10 +64,12 @@ impl Session {
             local: Local {
                 endpoint: Endpoint { home, build: crate::BUILD },
                 caller,
+                is_caller_decided: false,
                 globals,
                 matches: ArgMatches::default(),
             },
             matches,
+            steered: Cell::default(),
         })
     }
 
@@ -82,16 +88,23 @@ impl Session {
 
     fn send(&self, action: &str, args: Value) -> Result<Value> {
         let call = Call::new(firn_browser_cli::COMMAND, json!({"action": action, "args": args}));
-        Ok(self
-            .local
-            .endpoint
-            .connect_or_start(true)?
-            .request(&self.local.browsing_caller()?, call, true)?
-            .data)
+        let reply = self.local.endpoint.connect_or_start(true)?.request(
+            &self.local.interactive_caller()?,
+            call,
+            true,
+        )?;
+        self.steered.set((reply.backend == Some(Backend::Everyday), reply.state_reset));
+        Ok(reply.data)
     }
 
     fn page_envelope(&self, action: &str, data: Value) -> Result<Output> {
-        let meta = json!({"action": action, "agent_id": self.local.caller.agent, "driver": "playwright", "command": action, "profile_source": "managed"});
+        let (is_everyday, state_reset) = self.steered.get();
+        let (driver, source) =
+            if is_everyday { ("extension", "extension") } else { ("playwright", "managed") };
+        let mut meta = json!({"action": action, "agent_id": self.local.caller.agent, "driver": driver, "command": action, "profile_source": source});
+        if state_reset {
+            meta["state_reset"] = true.into();
+        }
         Ok(Output::Envelope(data, meta))
     }
 

@@ -26,11 +26,13 @@ impl Session {
         } else {
             "broken"
         };
+        let is_relayed = own.data["everyday_chrome"]["state"] == "connected";
+        let driver = if is_relayed { "extension" } else { "playwright" };
         let data = json!({
             "status": status,
             "daemon": {"state": if is_running { "running" } else { "stopped" }, "pid": daemon["pid"], "socket_reachable": is_running},
             "backend": {
-                "active_driver": is_running.then_some("playwright"), "extension_connected": false, "extension_capability_complete": false,
+                "active_driver": is_running.then_some(driver), "extension_connected": is_relayed, "extension_capability_complete": is_relayed,
                 "extension_listener": {"host": null, "port": null, "ws_url": null},
             },
             "browser": {"started": own.data["browsers"].get(0).is_some(), "workspace_binding": "absent"},
@@ -109,7 +111,7 @@ impl Session {
             "workspace-rebuild" => {
                 let error = Error::new(
                     Code::Unsupported,
-                    "there is no extension, and so no workspace window",
+                    "firn's extension keeps no workspace window",
                     "use browser-cli recover",
                 );
                 return Err(coded(error, "EXTENSION_UNAVAILABLE", 75));

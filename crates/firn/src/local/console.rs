@@ -42,10 +42,14 @@ pub(super) const ENTRY: Entry = Entry {
 /// In the user's own browser, if there is a desktop.
 pub fn open_link(local: &Local, url: &str) {
     if !local.flag("no-open") && system::has_display(&local.caller.env) {
-        let mut opener = Command::new(if system::IS_MACOS { "open" } else { "xdg-open" });
-        opener.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        _ = firn_os::process::detach(&mut opener)
-            .spawn()
+        let mut opener = Command::new(system::OPENER[0]);
+        opener
+            .args(&system::OPENER[1..])
+            .arg(url)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        _ = firn_os::process::spawn_detached(&mut opener)
             .map(|mut opener| std::thread::spawn(move || opener.wait()));
     }
 }

@@ -48,7 +48,7 @@ fn arguments() -> Vec<Arg> {
 fn ask(local: &Local, command: &str, args: Value) -> Result<Value> {
     // Without a daemon, nothing has been done.
     let Some(mut client) = local.endpoint.connect()? else { return Ok(json!(Flow::default())) };
-    Ok(client.request(&local.browsing_caller()?, Call::new(command, args), true)?.data)
+    Ok(client.request(&local.interactive_caller()?, Call::new(command, args), true)?.data)
 }
 
 fn machine(local: &Local) -> ThisMachine<'_> {

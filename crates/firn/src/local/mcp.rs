@@ -5,8 +5,8 @@ use std::sync::atomic::AtomicBool;
 
 use clap::{Arg, ArgAction};
 use firn_core::home::Home;
-use firn_core::wire::{Call, Caller, Dispatch, Reply, Store};
-use firn_core::{Code, Error, Result};
+use firn_core::wire::{Call, Caller, Dispatch, Reply, Steering, Store};
+use firn_core::{Error, Result};
 use firn_daemon::vault;
 use firn_engine::browser::discover;
 use firn_mcp::{Host, Options, Projects, Server, Set, Transport};
@@ -59,7 +59,6 @@ pub fn arguments() -> Vec<Arg> {
         option("proxy-server", "URL", "As --proxy.").alias("proxyServer"),
         toggle("redact-network-headers", "With false, get_network_request shows credentials.").alias("redactNetworkHeaders"),
         switch("no-headless", "").hide(true),
-        option("browser-url", "URL", "").aliases(["browserUrl", "wsEndpoint", "ws-endpoint"]).short('u').hide(true),
     ];
     let ignored = IGNORED.iter().map(|(name, alias)| toggle(name, "").alias(alias).hide(true));
     project_arguments().into_iter().chain(own).chain(ignored).collect()
@@ -116,11 +115,11 @@ fn caller(local: &Local, is_drop_in: bool) -> Result<Caller> {
     caller.proxy.as_deref().map(firn_core::proxy::Proxy::chosen).transpose()?;
     let asks_for_window = local.matches.get_flag("no-headless")
         || local.value("headless").is_some_and(|value| value == "false");
-    caller.headful |= asks_for_window
-        || (is_drop_in && !is_on(local, "headless") && firn_os::system::has_display(&caller.env));
     let mut caller = crate::runtimes::with_runtime(&local.endpoint.home, caller, local.globals.runtime)?;
-    let stores =
-        [is_on(local, "isolated"), local.value("user-data-dir").is_some(), local.globals.profile.is_some()];
+    let (globals, folder) =
+        (&local.globals, local.value("user-data-dir").map(|_| local.path("user-data-dir")));
+    let is_named = globals.profile.is_some() || globals.endpoint.is_some() || globals.auto_connect;
+    let stores = [is_on(local, "isolated"), folder.is_some() && !globals.auto_connect, is_named];
     match stores {
         [true, false, false] => caller.store = Store::throw_away(Vec::new()),
         [false, true, false] => {
@@ -129,11 +128,20 @@ fn caller(local: &Local, is_drop_in: bool) -> Result<Caller> {
         [false, false, _] => {}
         _ => {
             return Err(Error::invalid(
-                "--isolated, --user-data-dir and --profile exclude each other",
+                "--isolated, --user-data-dir, --profile and attaching exclude each other",
                 "give one",
             ));
         }
     }
+    let of_channel = || discover::everyday_profile(&local.value("channel")?);
+    let mut caller = crate::attaching::interactive(caller, globals, folder.or_else(of_channel))?;
+    let is_attached = matches!(caller.store, Store::Attached(_));
+    // These flags describe a browser for firn to start.
+    if !is_attached && (browser(local).is_some() || is_on(local, "headless")) {
+        caller.steering = Steering::Fixed;
+    }
+    let has_display = !is_attached && firn_os::system::has_display(&caller.env);
+    caller.headful |= asks_for_window || (is_drop_in && !is_on(local, "headless") && has_display);
     if is_on(local, "keep-alive") && local.globals.agent.is_none() {
         caller.agent = "mcp".into();
     }
@@ -141,13 +149,6 @@ fn caller(local: &Local, is_drop_in: bool) -> Result<Caller> {
 }
 
 fn options(local: &Local) -> Result<Options> {
-    if local.value("browser-url").is_some() {
-        return Err(Error::new(
-            Code::Unsupported,
-            "firn cannot attach to a browser that is running",
-            "leave the flag out, and sign in with firn login",
-        ));
-    }
     let (projects, globals) = (projects(local)?, &local.globals);
     let sets = sets(local, !matches!(projects, Projects::None))?;
     let (prefix, most_jobs) =
@@ -238,7 +239,7 @@ impl Host for Local {
     }
 
     fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply> {
-        Self { caller, ..self.clone() }.execute(words)
+        Self { caller, is_caller_decided: true, ..self.clone() }.execute(words)
     }
 
     fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_> {

@@ -8,6 +8,7 @@ mod install;
 mod keep;
 mod login;
 mod mcp;
+mod merge;
 mod packs;
 mod probe;
 mod profiles;
@@ -38,6 +39,8 @@ use crate::arguments::Globals;
 pub struct Local {
     pub endpoint: Endpoint,
     pub caller: Caller,
+    /// Whether the caller is an MCP client's, which the flags of this command say nothing about.
+    pub is_caller_decided: bool,
     pub globals: Globals,
     pub matches: ArgMatches,
 }
@@ -84,6 +87,12 @@ const ENTRIES: &[Entry] = &[
         about: "Show a run, active or finished, and verify its files. Fails only if one was altered.",
         arguments: || vec![runs::folder_argument("The run's folder.").required(true)],
         execute: runs::inspect,
+    },
+    Entry {
+        name: "merge",
+        about: "Verify the runs of all shards, and join them into one run. It ends as that run would have.",
+        arguments: merge::arguments,
+        execute: merge::execute,
     },
     Entry {
         name: "schema",
@@ -142,7 +151,7 @@ const ENTRIES: &[Entry] = &[
     },
     Entry {
         name: "install",
-        about: "Set firn up in an agent host, or write its skill. The host's other settings stay.",
+        about: "Set firn up in an agent host or in your own Chrome, or write its skill. The host's other settings stay.",
         arguments: install::arguments,
         execute: install::execute,
     },
@@ -280,6 +289,19 @@ impl Local {
     /// The caller, in the store of the runtime that it asks for.
     pub fn browsing_caller(&self) -> Result<Caller> {
         crate::runtimes::with_runtime(&self.endpoint.home, self.caller.clone(), self.globals.runtime)
+    }
+
+    /// That, or else in the running browser that it names.
+    fn attached_caller(&self) -> Result<Caller> {
+        crate::attaching::attached(self.browsing_caller()?, &self.globals, None)
+    }
+
+    /// That, or wherever the daemon steers its agent.
+    pub fn interactive_caller(&self) -> Result<Caller> {
+        match self.is_caller_decided {
+            true => self.browsing_caller(),
+            false => crate::attaching::interactive(self.browsing_caller()?, &self.globals, None),
+        }
     }
 
     fn value(&self, name: &str) -> Option<String> {

@@ -27,6 +27,7 @@ pub struct Progress {
 pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
     let mut lines = vec![format!("{} {} ({})", test.verdict(), test.name, time(test.duration_ms))];
     let last = test.attempts.last();
+    let is_remote = report.runtime.as_ref().is_some_and(|runtime| runtime.endpoint.is_some());
     if test.status == Status::PassedWithRelaxedWeb {
         lines.push(format!("  it {UNLIKE_PRODUCTION}"));
     } else if let Some(error) = last
@@ -50,7 +51,8 @@ pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
             pictures.map(|file| format!("  {} {}", file.role, report.folder.join(&file.path).display())),
         );
         lines.extend(
-            matches!(error.code, Code::BaselineDiffers | Code::SpawnFailed | Code::DialogOpen)
+            (matches!(error.code, Code::BaselineDiffers | Code::SpawnFailed | Code::DialogOpen)
+                || (is_remote && error.code == Code::NavigationFailed))
                 .then(|| format!("  next: {}", error.hint)),
         );
     }
@@ -71,6 +73,7 @@ fn lines(event: &Event, report: &Report) -> Vec<String> {
                 time(millis)
             )
         }),
+        Event::Noted { what } => Some(format!("note: {what}")),
         Event::ServiceEnded { name, how } => Some(format!("ended  {name} ({how})")),
         Event::CapabilityDecided(one) if one.status == Decision::Degraded => {
             Some(format!("degraded {}: {}", one.label, one.reason.as_deref().unwrap_or_default()))

@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use clap::{Arg, ArgAction};
 use firn_core::boundary::{Destinations, HostPolicy};
+use firn_core::duration::Span;
+use firn_core::remote::Grid;
 use firn_core::runtime::Runtime;
 use firn_core::wire::{Call, Caller, Dispatch, Reply};
 use firn_core::{Error, Result};
 use firn_run::evidence::time;
 use firn_run::report::Status;
-use firn_run::{Choices, Installed, Launch, Plan, Report, Surroundings};
+use firn_run::{Choices, Elsewhere, Installed, Launch, Plan, Report, Surroundings};
 use serde_json::{Value, json};
 
 use super::progress::Progress;
@@ -20,6 +23,7 @@ use crate::arguments::values;
 use crate::runtimes;
 
 const RELAXED_EXIT_STATUS: u8 = 2;
+const GRID_TIMEOUT: Span = Span(Duration::from_secs(60));
 
 pub fn project_arguments() -> Vec<Arg> {
     vec![
@@ -46,6 +50,17 @@ pub fn arguments() -> Vec<Arg> {
             "Declare that any test may write beyond this machine. A person must confirm it.",
         ),
         switch("update-baselines", "Write the screenshot baselines instead of comparing with them."),
+        option(
+            "shard",
+            "I/N",
+            "Run only every Nth test, from the Ith on. firn merge joins the shards' runs.",
+        ),
+        option("grid", "URL", "Take the browsers from this Selenium Grid or WebDriver endpoint.")
+            .conflicts_with_all(["browser-url", "ws-endpoint", "auto-connect"]),
+        option("grid-capabilities", "JSON", "Merge these into the request for each browser.")
+            .requires("grid"),
+        option("grid-timeout", "DURATION", "How long to wait for a browser; the default is 60s.")
+            .requires("grid"),
     ];
     project_arguments().into_iter().chain(own).collect()
 }
@@ -165,6 +180,16 @@ pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
     }
 }
 
+/// Only a flag sends a run to another browser, never the environment.
+fn elsewhere(local: &Local) -> Result<Option<Elsewhere>> {
+    let Some(url) = local.value("grid") else {
+        return Ok(crate::attaching::by_flags(&local.globals, None)?.map(Elsewhere::Attached));
+    };
+    let patience = local.value("grid-timeout").map_or(Ok(GRID_TIMEOUT), |text| text.parse())?;
+    let grid = Grid::new(&url, local.value("grid-capabilities").as_deref(), patience.0.as_millis() as u64)?;
+    Ok(Some(Elsewhere::Grid(grid)))
+}
+
 pub fn execute(local: &Local) -> Result<Reply> {
     let Local { globals, matches, .. } = local;
     if globals.timeout.is_some() || globals.tab.is_some() {
@@ -180,6 +205,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
         isolated: matches.get_flag("isolated"),
         external_write: matches.get_flag("external-write"),
         update_baselines: matches.get_flag("update-baselines"),
+        shard: local.value("shard"),
+        elsewhere: elsewhere(local)?,
         ..usual_choices(local)
     };
     let machine = ThisMachine {

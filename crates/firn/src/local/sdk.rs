@@ -18,7 +18,7 @@ fn caller(local: &Local) -> Result<Caller> {
     let Some(of_task) =
         crate::variable("FIRN_CALLER").and_then(|json| serde_json::from_str::<Caller>(&json).ok())
     else {
-        return local.browsing_caller();
+        return local.attached_caller();
     };
     let (own, globals) = (local.caller.clone(), &local.globals);
     let chooses_store = globals.profile.is_some() || globals.runtime.is_some();

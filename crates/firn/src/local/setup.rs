@@ -29,6 +29,7 @@ const PACKAGE_MANAGERS: &[(&str, &[&[&str]])] = &[
     ("zypper", &[&["--non-interactive", "install", "chromium"]]),
     ("apk", &[&["add", "chromium"]]),
     ("brew", &[&["install", "--cask", "google-chrome"]]),
+    ("winget", &[&["install", "--exact", "--id", "Google.Chrome"]]),
 ];
 
 pub fn arguments() -> Vec<Arg> {
@@ -82,7 +83,7 @@ fn install_package(local: &Local) -> Result<()> {
     };
     let found = PACKAGE_MANAGERS.iter().find(|(name, _)| discover::on_path(&local.caller, name).is_some());
     let (manager, calls) = found.ok_or_else(|| failed("no known package manager was found".into()))?;
-    let sudo = (!firn_os::system::is_root() && *manager != "brew").then_some("sudo");
+    let sudo = (!firn_os::system::is_root() && !["brew", "winget"].contains(manager)).then_some("sudo");
     for arguments in *calls {
         let words: Vec<&str> = sudo.into_iter().chain([*manager]).chain(arguments.iter().copied()).collect();
         print_aside(&format!("running {}", words.join(" ")));

@@ -182,7 +182,7 @@ fn validate(local: &Local) -> Result<Reply> {
 /// A caller whose tabs close when the line is dropped.
 fn own_tabs(local: &Local, title: &str, fresh_context: bool) -> Result<(Caller, Box<dyn Dispatch>)> {
     let agent = format!("{title}-{:04x}", RandomState::new().hash_one(std::process::id()) as u16);
-    let caller = Caller { agent, fresh_context, ..local.browsing_caller()? };
+    let caller = Caller { agent, fresh_context, ..local.attached_caller()? };
     let mut line = local.endpoint.line(caller.clone(), Default::default())?;
     line.call(Call::new(HOLD, Value::Null))?;
     Ok((caller, Box::new(line)))
@@ -194,7 +194,7 @@ pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Resu
     let held = (local.globals.agent.is_none() && task.task_path.is_file())
         .then(|| own_tabs(local, title, false))
         .transpose()?;
-    let caller = held.as_ref().map_or_else(|| local.browsing_caller(), |(caller, _)| Ok(caller.clone()))?;
+    let caller = held.as_ref().map_or_else(|| local.attached_caller(), |(caller, _)| Ok(caller.clone()))?;
     let _known = Known::hold(&firn_daemon::vault::Vault::values_at_hand(&local.endpoint.home)?);
     task.run(&setting(local, &caller, folder, &interrupted))
 }

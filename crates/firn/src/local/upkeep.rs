@@ -29,13 +29,16 @@ pub fn status(local: &Local) -> Result<Reply> {
     let mut text = format!("running: daemon {}, firn {}", client.pid(), word(&data["daemon"]["build"]));
     for browser in data["browsers"].as_array().into_iter().flatten() {
         let mode = if browser["headful"] == true { "headful" } else { "headless" };
-        _ = write!(
-            text,
-            "\nprofile {}: browser {}, version {}, {mode}",
-            word(&browser["profile"]),
-            browser["pid"],
-            word(&browser["version"])
-        );
+        let which = match (browser["backend"].as_str(), browser["endpoint"].as_str()) {
+            (Some(backend), Some(place)) => format!("backend {backend}: {}", inert_line(place)),
+            (Some("everyday"), _) => {
+                "backend everyday: your Chrome, for commands that name no profile".into()
+            }
+            _ => format!("profile {}: browser {}", word(&browser["profile"]), browser["pid"]),
+        };
+        _ = write!(text, "\n{which}, version {}, {mode}", word(&browser["version"]));
+        let lacks: Vec<_> = browser["unsupported"].as_array().into_iter().flatten().map(word).collect();
+        text.extend((!lacks.is_empty()).then(|| format!("\n unsupported: {}", lacks.join(", "))));
         text.extend(browser["host_rules"].as_str().map(|rules| format!("\n host rules: {rules}")));
         for (agent, tabs) in browser["tabs"].as_object().into_iter().flatten() {
             _ = write!(
@@ -49,6 +52,11 @@ pub fn status(local: &Local) -> Result<Reply> {
             _ = write!(text, "\n agent {} is read-only", inert_line(&word(agent)));
         }
         text += if browser["run"] == true { "\n a run" } else { "" };
+    }
+    let chrome = &data["everyday_chrome"];
+    if chrome.is_object() && chrome["state"] != "connected" {
+        _ = write!(text, "\nyour everyday Chrome is {}", word(&chrome["state"]));
+        text.extend(chrome["trouble"].as_str().map(|trouble| format!(": {}", inert_line(trouble))));
     }
     reply(text, data)
 }

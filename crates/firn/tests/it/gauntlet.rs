@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Firn, Outcome, Request, Response, Site, assert_has, assert_lacks, eventually};
+use crate::support::{Chrome, Firn, Outcome, Request, Response, Site, assert_has, assert_lacks, eventually};
 
-const SHARDS: usize = 6;
+const SHARDS: usize = 2;
 
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gauntlet")
@@ -186,20 +186,23 @@ impl Attempt<'_> {
 }
 
 /// `GAUNTLET=a,b` runs only those cases.
-fn run_shard(shard: usize) {
+fn run_shard(firn: &Firn, shard: usize) {
     let cases: Vec<Value> =
         serde_json::from_slice(&std::fs::read(folder().join("cases.json")).unwrap()).unwrap();
     let only = std::env::var("GAUNTLET").ok();
-    let firn = Firn::new();
     let site = firn.site.clone();
     firn.site.route("/", move |request| serve(&site, request));
+    let lacks_downloads = firn.ok("status").contains("unsupported: downloads");
     let fails = |case: &&Value| {
         let name = text(&case["name"]);
         if only.as_ref().is_some_and(|only| !only.split(',').any(|one| one == name)) {
             return false;
         }
         println!("== {name}: {}", text(&case["what"]));
-        let attempt = Attempt { firn: &firn, name, expect: &case["expect"], snapshot: String::new() };
+        if lacks_downloads && case["expect"]["saved"].is_string() {
+            return !firn.run("download css=button").err.starts_with("UNSUPPORTED");
+        }
+        let attempt = Attempt { firn, name, expect: &case["expect"], snapshot: String::new() };
         let play = || attempt.play(case["steps"].as_array().unwrap());
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err()
     };
@@ -208,14 +211,39 @@ fn run_shard(shard: usize) {
     assert!(failed.is_empty(), "these cases failed: {failed:?}");
 }
 
-macro_rules! shards {
-    ($($name:ident $shard:literal)*) => {
-        const _: () = assert!([$($shard),*].len() == SHARDS);
-        $(#[test]
-        fn $name() {
-            run_shard($shard);
-        })*
-    };
+fn over_the_pipe(shard: usize) {
+    run_shard(&Firn::new(), shard);
 }
 
-shards!(first_sixth 0 second_sixth 1 third_sixth 2 fourth_sixth 3 fifth_sixth 4 last_sixth 5);
+fn over_a_websocket(shard: usize) {
+    let (chrome, mut firn) = (Chrome::start(&[]), Firn::new());
+    firn.set_env("FIRN_BROWSER_URL", &chrome.ws);
+    firn.set_env("FIRN_BROWSER", "none");
+    run_shard(&firn, shard);
+}
+
+fn through_the_extension(shard: usize) {
+    let mut firn = Firn::new();
+    firn.set_env("FIRN_BROWSER", "none");
+    let chrome = Chrome::paired_with(&firn);
+    chrome.user.ok("close-tab");
+    run_shard(&firn, shard);
+}
+
+macro_rules! in_shards {
+    ($($way:ident)*) => {$(
+        mod $way {
+            #[test]
+            fn first_half() {
+                super::$way(0);
+            }
+
+            #[test]
+            fn second_half() {
+                super::$way(1);
+            }
+        }
+    )*};
+}
+
+in_shards!(over_the_pipe over_a_websocket through_the_extension);

@@ -12,6 +12,7 @@ mod daemon;
 mod debugger;
 mod dialogs;
 mod documents;
+mod elsewhere;
 mod emulation;
 mod examples;
 mod extensions;

@@ -43,7 +43,7 @@ async fn chrome_nodes(firn: &Firn, url: &str) -> Vec<Value> {
         "--no-startup-window",
     ]);
     command.arg(format!("--user-data-dir={}/oracle", firn.folder().display()));
-    let piped = firn_os::process::spawn_with_pipes(command).unwrap();
+    let piped = firn_os::process::spawn_with_debugging_pipe(command).unwrap();
     let (connection, loaded) = (Connection::new(piped.input), tokio::sync::Notify::new());
     let ask = async {
         let root = connection.session("");

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
 use firn_os::files;
+use firn_os::system::IS_WINDOWS;
 use serde_json::json;
 
 use crate::local::{Local, reply};
@@ -17,9 +18,12 @@ pub fn execute(local: &Local) -> Result<Reply> {
         local.path("dir").join(NAME)
     } else {
         program.with_file_name(NAME)
-    };
-    let (was_ours, is_adding) =
-        (link.is_symlink() && files::is_same_file(&link, &program), !local.flag("uninstall"));
+    }
+    .with_extension(std::env::consts::EXE_EXTENSION);
+    let (was_ours, is_adding) = (
+        link != program && (link.is_symlink() || IS_WINDOWS) && files::is_same_file(&link, &program),
+        !local.flag("uninstall"),
+    );
     let changed = was_ours != is_adding && !local.flag("check");
     let outcome = match (is_adding, was_ours) {
         (true, true) => "set up already in",
@@ -36,9 +40,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
     };
     let installed = if changed { is_adding } else { was_ours };
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path)
-        .map(|folder| folder.join(NAME))
-        .find(|other| files::is_executable(other));
+    let found = std::env::split_paths(&path).find_map(|folder| files::program_at(folder.join(NAME)));
     let notice = match found {
         Some(other) if !files::is_same_file(&other, &program) => {
             Some(format!("{} comes first on PATH", other.display()))

@@ -1,5 +1,6 @@
 //! `firn install`: puts firn into an agent host's own config, and changes nothing else there.
 
+mod chrome;
 mod dsh;
 mod hosts;
 mod json;
@@ -29,13 +30,13 @@ type Edited = std::result::Result<String, String>;
 pub fn arguments() -> Vec<Arg> {
     vec![
         Arg::new("host").value_name("HOST").required(true).help(format!(
-            "{}, or browser-cli for a link of that name beside firn.",
+            "{}, chrome for the extension that lets agents use your own Chrome, or browser-cli for a link of that name beside firn.",
             hosts::NAMES.join(", ")
         )),
         switch("check", "Change nothing, and exit 1 unless it is set up."),
         switch("uninstall", "Take firn out again.").conflicts_with("check"),
         switch("project", "For the project in this folder, and not for the user."),
-        super::option("dir", "DIR", "For browser-cli: put the link in this folder."),
+        super::option("dir", "DIR", "For chrome and browser-cli: put it in this folder."),
     ]
 }
 
@@ -43,7 +44,8 @@ pub fn arguments() -> Vec<Arg> {
 pub fn own_path() -> Result<String> {
     let program = std::env::current_exe().map_err(Error::internal)?;
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    let mut links = std::env::split_paths(&folders).map(|folder| folder.join(SERVER));
+    let mut links = std::env::split_paths(&folders)
+        .map(|folder| folder.join(SERVER).with_extension(std::env::consts::EXE_EXTENSION));
     let path =
         links.find(|link| link.is_absolute() && files::is_same_file(link, &program)).unwrap_or(program);
     path.into_os_string().into_string().map_err(|_| Error::invalid("firn's own path is not UTF-8", "move it"))
@@ -79,6 +81,9 @@ pub fn execute(local: &Local) -> Result<Reply> {
     let (host, flag) = (local.value("host").unwrap_or_default(), |name| local.matches.get_flag(name));
     if host == link::NAME {
         return link::execute(local);
+    }
+    if host == chrome::NAME {
+        return chrome::execute(local);
     }
     let (format, paths) = hosts::place(&host, flag("project").then_some(&local.caller.folder))?;
     // A project's file is shared with people whose firn is elsewhere.

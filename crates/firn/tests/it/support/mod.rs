@@ -6,6 +6,7 @@ mod display;
 mod mcp;
 mod node;
 pub mod project;
+mod running;
 mod site;
 pub mod task;
 
@@ -16,6 +17,7 @@ pub use cli::{Firn, Outcome, reference};
 pub use display::Display;
 pub use mcp::Mcp;
 pub use node::{repository, run_peer};
+pub use running::{Chrome, Server, ask};
 pub use site::{Request, Response, Site, free_port};
 
 /// Far beyond anything that a passing test needs, even on a loaded machine.

@@ -5,6 +5,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
 pub type Stream = UnixStream;
+pub type BlockingListener = UnixListener;
 pub type AsyncStream = tokio::net::UnixStream;
 
 /// The shortest limit on a socket's path among the supported systems.
@@ -12,6 +13,11 @@ const PATH_LIMIT: usize = 100;
 
 pub fn connect(path: &Path) -> io::Result<Stream> {
     with_short_path(path, |path| UnixStream::connect(path))
+}
+
+/// Tells the other side that nothing more will come. Its answer can still be read.
+pub fn say_goodbye(stream: &Stream) {
+    _ = stream.shutdown(std::net::Shutdown::Write);
 }
 
 /// Finds out whether a socket can be made at `path`.

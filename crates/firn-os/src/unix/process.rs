@@ -1,10 +1,9 @@
 //! Starting processes that must inherit exactly the handles we choose.
-#![expect(unsafe_code)]
 
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use tokio::net::unix::pipe;
 
@@ -19,8 +18,16 @@ pub fn own_program() -> io::Result<std::path::PathBuf> {
     Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), Into::into))
 }
 
-/// Starts a daemon: in its own session, and holding nothing of the caller's open.
-pub fn detach(command: &mut Command) -> &mut Command {
+/// Needed only on Windows: here each child closes what it must not have.
+pub fn keep_handles_private() {}
+
+/// Starts a daemon, which outlives its starter and any tree that its starter is in.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    detach(crate::tree::leave_tree(command)).spawn()
+}
+
+/// In its own session, and holding nothing of the caller's open.
+pub(crate) fn detach(command: &mut Command) -> &mut Command {
     // SAFETY: only async-signal-safe calls run between fork and exec.
     unsafe {
         command.pre_exec(|| {
@@ -52,7 +59,7 @@ pub struct Piped {
 }
 
 /// Starts a program that reads descriptor 3 and writes descriptor 4, as Chromium's debugging pipe does.
-pub fn spawn_with_pipes(mut command: Command) -> io::Result<Piped> {
+pub fn spawn_with_debugging_pipe(mut command: Command) -> io::Result<Piped> {
     let (their_input, input) = io::pipe()?;
     let (output, their_output) = io::pipe()?;
     let (errors, their_errors) = io::pipe()?;

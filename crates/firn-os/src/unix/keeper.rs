@@ -9,7 +9,7 @@ use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use std::time::Duration;
 use crate::tree::{self, ProcessTree};
 
 /// The first argument that makes this executable a keeper.
-pub const ROLE: &str = "--keeper";
+const ROLE: &str = "--keeper";
 const STOP_GRACE: Duration = Duration::from_secs(3);
 
 /// Dropping it ends the program too, but does not wait for that.
@@ -90,8 +90,14 @@ impl Drop for Kept {
     }
 }
 
+/// `None` unless this process was started as a keeper.
+pub fn keep_if_asked() -> Option<ExitCode> {
+    let mut words = std::env::args_os().skip(1);
+    (words.next()? == ROLE).then(|| keep(words).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+}
+
 /// The keeper's whole life. `words` are the program and its arguments.
-pub fn keep(mut words: impl Iterator<Item = OsString>) -> io::Result<()> {
+fn keep(mut words: impl Iterator<Item = OsString>) -> io::Result<()> {
     let line = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
     let tell = |line: &UnixStream, news: String| { line }.write_all((news + "\n").as_bytes());
     // A signal that is meant for every firn process reaches the starter too, which then closes the line.

@@ -1,5 +1,4 @@
 //! A child process and everything it starts, ended together.
-#![expect(unsafe_code)]
 
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -137,7 +136,7 @@ impl Drop for ProcessTree {
 }
 
 /// Keeps a process that outlives its starter on purpose, such as the daemon, out of the starter's tree.
-pub fn leave_tree(command: &mut Command) -> &mut Command {
+pub(crate) fn leave_tree(command: &mut Command) -> &mut Command {
     command.env(MARKER, FREE)
 }
 

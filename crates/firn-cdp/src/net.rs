@@ -1,0 +1,114 @@
+//! Reaching an endpoint directly, with or without TLS, and asking it for JSON.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http_body_util::{BodyExt, Limited};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderMap, HeaderName};
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use url::{Position, Url};
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+const LARGEST_ANSWER: usize = 16 << 20;
+
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
+
+#[derive(Debug)]
+pub enum Fault {
+    /// The cause.
+    Unreachable(String),
+    /// The status and the body of an answer that is no success.
+    Answered(u16, Value),
+}
+
+pub(crate) fn unreachable(cause: impl ToString) -> Fault {
+    Fault::Unreachable(cause.to_string())
+}
+
+#[derive(Clone, Default)]
+pub struct Dialer {
+    pub headers: BTreeMap<String, String>,
+    /// The caller's, for `SSL_CERT_FILE` and `SSL_CERT_DIR`.
+    pub env: BTreeMap<String, String>,
+}
+
+impl Dialer {
+    pub(crate) async fn dial(&self, url: &Url) -> Result<Box<dyn Stream>, Fault> {
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned();
+        let connecting = async {
+            let port = url.port_or_known_default().unwrap_or_default();
+            let plain = TcpStream::connect((host.as_str(), port)).await.map_err(unreachable)?;
+            _ = plain.set_nodelay(true);
+            if matches!(url.scheme(), "http" | "ws") {
+                return Ok(Box::new(plain) as Box<dyn Stream>);
+            }
+            let name = host.clone().try_into().map_err(unreachable)?;
+            Ok(Box::new(self.tls()?.connect(name, plain).await.map_err(unreachable)?))
+        };
+        tokio::time::timeout(CONNECT_LIMIT, connecting)
+            .await
+            .map_err(|_| unreachable("it does not answer"))?
+    }
+
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
+    fn tls(&self) -> Result<tokio_rustls::TlsConnector, Fault> {
+        let found = match ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| self.env.get(name).map(Path::new)) {
+            [None, None] => rustls_native_certs::load_native_certs(),
+            [file, folder] => rustls_native_certs::load_certs_from_paths(file, folder),
+        };
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add_parsable_certificates(found.certs);
+        let builder =
+            rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let builder = builder.with_safe_default_protocol_versions().map_err(unreachable)?;
+        Ok(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into())
+    }
+
+    /// A user and a password in the URL become a header too.
+    pub(crate) fn add_headers(&self, url: &Url, headers: &mut HeaderMap) -> Result<(), Fault> {
+        if !url.username().is_empty() || url.password().is_some() {
+            let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+            let basic = BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>());
+            headers.insert(AUTHORIZATION, format!("Basic {basic}").try_into().map_err(unreachable)?);
+        }
+        for (name, value) in &self.headers {
+            headers.insert(
+                HeaderName::try_from(name).map_err(unreachable)?,
+                value.try_into().map_err(unreachable)?,
+            );
+        }
+        Ok(())
+    }
+
+    /// An answer that is no JSON is given as a string.
+    pub async fn ask(&self, method: &str, url: &Url, body: Option<&Value>) -> Result<Value, Fault> {
+        let mut request = hyper::Request::builder()
+            .method(method)
+            .uri(&url[Position::BeforePath..Position::AfterQuery])
+            .header(HOST, &url[Position::BeforeHost..Position::AfterPort])
+            .header(CONTENT_TYPE, "application/json; charset=utf-8")
+            .body(body.map(Value::to_string).unwrap_or_default())
+            .map_err(unreachable)?;
+        self.add_headers(url, request.headers_mut())?;
+        let stream = hyper_util::rt::TokioIo::new(self.dial(url).await?);
+        let (mut sender, connection) =
+            hyper::client::conn::http1::handshake(stream).await.map_err(unreachable)?;
+        tokio::task::spawn_local(connection);
+        let (head, body) = sender.send_request(request).await.map_err(unreachable)?.into_parts();
+        let body =
+            answer_in(&Limited::new(body, LARGEST_ANSWER).collect().await.map_err(unreachable)?.to_bytes());
+        if head.status.is_success() { Ok(body) } else { Err(Fault::Answered(head.status.as_u16(), body)) }
+    }
+}
+
+pub(crate) fn answer_in(body: &[u8]) -> Value {
+    serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).trim().into())
+}

@@ -1,0 +1,184 @@
+//! The loopback port at which firn's extension calls from the user's everyday Chrome.
+
+mod pairing;
+
+use std::cell::{Cell, RefCell};
+use std::net::Ipv4Addr;
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_cdp::Socket;
+use firn_core::remote::Backend;
+use firn_core::wire::Store;
+use firn_core::{Code, Error, Result};
+use firn_engine::Browser;
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
+use tokio::task::{AbortHandle, spawn_local};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use crate::daemon::Daemon;
+pub use pairing::Pairing;
+use pairing::{Exchange, PairingCode, random_signs};
+
+/// The key in the extension's manifest gives it this id, wherever it is.
+pub const ORIGIN: &str = "chrome-extension://jnhcnmjegnhndcpbnmfbmlmimciboppg";
+/// That of `integrations/chrome/link.js`.
+const PROTOCOL: u64 = 1;
+const HANDSHAKE_LIMIT: Duration = Duration::from_secs(30);
+/// The extension knocks twice a second, so a new daemon knows by then whether Chrome is there.
+const FIRST_CALL: Duration = Duration::from_millis(1500);
+
+#[derive(Default)]
+pub(crate) struct Relay {
+    pairing: RefCell<Option<Pairing>>,
+    code: RefCell<Option<PairingCode>>,
+    listening: RefCell<Option<(u16, AbortHandle)>>,
+    /// Why it is not connected, where that is known.
+    trouble: RefCell<Option<String>>,
+    expected_until: Cell<Option<Instant>>,
+    connected: Notify,
+}
+
+impl Daemon {
+    pub fn everyday_chrome(&self) -> Option<Rc<Browser>> {
+        self.known_slot(&Store::Everyday.key(""))?.live_browser()
+    }
+
+    /// Just after the daemon's start, it is given a moment to call.
+    pub async fn has_everyday_chrome(&self) -> bool {
+        if let Some(deadline) = self.relay.expected_until.get().filter(|deadline| Instant::now() < *deadline)
+        {
+            _ = timeout_at(deadline, self.relay.connected.notified()).await;
+        }
+        self.everyday_chrome().is_some()
+    }
+
+    /// Without a pairing no port is open.
+    pub async fn resume_relay(self: &Rc<Self>) {
+        let resuming = async {
+            let Some(pairing) = Pairing::read(&self.home)? else { return Ok(()) };
+            self.relay.pairing.replace(Some(pairing.clone()));
+            self.listen(pairing.port).await?;
+            self.relay.expected_until.set(Some(Instant::now() + FIRST_CALL));
+            Ok::<_, Error>(())
+        };
+        let trouble = resuming.await.err().map(|error| format!("{}; {}", error.message, error.hint));
+        self.relay.trouble.replace(trouble);
+    }
+
+    async fn listen(self: &Rc<Self>, port: u16) -> Result<u16> {
+        let taken = |cause| {
+            Error::new(
+                Code::PortInUse,
+                format!("cannot listen on port {port}: {cause}"),
+                "run firn install chrome",
+            )
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(taken)?;
+        let (port, daemon) = (listener.local_addr().map_err(taken)?.port(), self.clone());
+        let accepting = spawn_local(async move {
+            loop {
+                match listener.accept().await {
+                    Ok((stream, _)) => {
+                        _ = spawn_local(timeout(HANDSHAKE_LIMIT, daemon.clone().admit(stream, port)))
+                    }
+                    Err(_) => sleep(Duration::from_millis(50)).await,
+                }
+            }
+        });
+        self.relay.listening.replace(Some((port, accepting.abort_handle())));
+        Ok(port)
+    }
+
+    /// A former pairing holds until the code is used.
+    pub async fn begin_pairing(self: &Rc<Self>) -> Result<Value> {
+        let listening = self.relay.listening.borrow().as_ref().map(|(port, _)| *port);
+        let port = match listening {
+            Some(port) => port,
+            None => self.listen(0).await?,
+        };
+        let code = PairingCode::new()?;
+        let answer = json!({"code": code.with_port(port)});
+        self.relay.code.replace(Some(code));
+        Ok(answer)
+    }
+
+    pub async fn unpair(&self) {
+        let Relay { pairing, code, listening, trouble, .. } = &self.relay;
+        _ = (pairing.take(), code.take(), trouble.take());
+        listening.take().iter().for_each(|(_, accepting)| accepting.abort());
+        self.slot(&Store::Everyday.key("")).close_browser().await;
+    }
+
+    async fn admit(self: Rc<Self>, mut stream: TcpStream, port: u16) -> Option<()> {
+        let mut start = [0; 2048];
+        // Chrome delays a WebSocket after failed ones, so the extension knocks by HTTP until there is a daemon.
+        if stream.peek(&mut start).await.is_ok() && start.starts_with(b"HEAD ") {
+            _ = stream.read(&mut start).await.ok()?;
+            return stream.write_all(b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n").await.ok();
+        }
+        let (mut socket, challenge) = (Socket::accept(stream, ORIGIN).await?, random_signs().ok()?);
+        socket.say(&json!({"challenge": challenge})).await?;
+        let hello = socket.hear().await?;
+        match self.judge(&hello, &challenge, port) {
+            Ok(proof) => socket.say(&json!({"proof": proof})).await?,
+            Err(cause) => {
+                self.relay.trouble.replace(Some(format!("a call was refused: {cause}")));
+                return socket.say(&json!({"refused": cause})).await;
+            }
+        }
+        let browser = Browser::through_extension(&self.home, socket).await.ok()?;
+        self.slot(&Store::Everyday.key("")).hand_over(browser).await;
+        self.relay.trouble.take();
+        self.relay.expected_until.take();
+        self.relay.connected.notify_waiters();
+        Some(())
+    }
+
+    /// Returns the daemon's own proof.
+    fn judge(&self, hello: &Value, challenge: &str, port: u16) -> Result<String, String> {
+        const PAIR_AGAIN: &str = "run firn install chrome, and enter its code";
+        if hello["protocol"] != PROTOCOL {
+            return Err("the extension is of another firn; run firn install chrome, and reload it".into());
+        }
+        let is_pairing = hello["pairing"] == true;
+        let (secret, wrong) = match is_pairing {
+            true => (
+                self.relay.code.borrow().as_ref().and_then(PairingCode::secret),
+                "the code is wrong, used or too old",
+            ),
+            false => (self.relay.pairing.borrow().clone().map(|pairing| pairing.token), "the token is wrong"),
+        };
+        let text = |name: &str| hello[name].as_str().unwrap_or_default();
+        let exchange = secret.map(|secret| Exchange::new(&secret, challenge, text("challenge")));
+        let exchange = exchange.filter(|exchange| exchange.proves_extension(text("proof")));
+        let exchange = exchange.ok_or(format!("{wrong}; {PAIR_AGAIN}"))?;
+        if is_pairing {
+            let pairing = Pairing { port, token: exchange.sign("token") };
+            pairing.write(&self.home).map_err(|error| error.message)?;
+            self.relay.pairing.replace(Some(pairing));
+            self.relay.code.take();
+        }
+        Ok(exchange.sign("daemon"))
+    }
+
+    /// `None` unless a Chrome is paired, or about to be.
+    pub fn relay_status(&self) -> Option<Value> {
+        let Relay { pairing, listening, trouble, .. } = &self.relay;
+        let state = match (self.everyday_chrome(), pairing.borrow().is_some()) {
+            (Some(_), _) => "connected",
+            (None, true) => "disconnected",
+            (None, false) if listening.borrow().is_some() || trouble.borrow().is_some() => "not paired",
+            (None, false) => return None,
+        };
+        let trouble = trouble.borrow().clone().filter(|_| state != "connected");
+        Some(json!({"state": state, "trouble": trouble}))
+    }
+}
+
+pub(crate) fn disconnected() -> Error {
+    Error::new(Code::BrowserLost, format!("{} disconnected", Backend::Everyday.title()), "run firn open URL")
+}

@@ -1,0 +1,177 @@
+//! Which browser gets a call that names no profile: where its agent has attached, the everyday Chrome, or firn's own.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use firn_core::remote::Backend;
+use firn_core::spec::Needs;
+use firn_core::wire::{Caller, Reply, Steering, Store};
+use firn_core::{Code, Error, Result};
+use serde_json::json;
+
+use crate::daemon::{Daemon, is_under};
+
+/// Where each agent's last such call went.
+#[derive(Default)]
+pub(crate) struct Places(RefCell<HashMap<String, Place>>);
+
+#[derive(Clone)]
+struct Place {
+    slot: String,
+    /// `None` for a place under a former daemon.
+    store: Option<Store>,
+    /// Each call that is under way holds a copy.
+    calls: Rc<()>,
+}
+
+impl Places {
+    pub fn recall(&self, agent: &str, slot: &str) {
+        self.0
+            .borrow_mut()
+            .insert(agent.to_owned(), Place { slot: slot.to_owned(), store: None, calls: Rc::default() });
+    }
+
+    /// Returns the slots in which the agent and those under it were.
+    pub fn forget(&self, held: &str) -> Vec<String> {
+        self.0
+            .borrow_mut()
+            .extract_if(|agent, _| is_under(agent, held))
+            .map(|(_, place)| place.slot)
+            .collect()
+    }
+
+    fn of(&self, agent: &str) -> Option<Place> {
+        self.0.borrow().get(agent).cloned()
+    }
+
+    /// For a call that only asks about the agent, and so must not move it.
+    pub fn follow(&self, caller: &mut Caller) {
+        if caller.steering != Steering::Fixed && caller.store == Store::Main {
+            caller.store = self.of(&caller.agent).and_then(|place| place.store).unwrap_or_default();
+        }
+    }
+}
+
+/// A call on its way. Its agent is not moved meanwhile.
+#[derive(Default)]
+pub(crate) struct Passage {
+    _call: Rc<()>,
+    news: Option<String>,
+    state_reset: bool,
+    backend: Option<Backend>,
+}
+
+impl Passage {
+    /// After a reset, such a command was meant for a page that is gone.
+    pub fn admit(&self, needs: Option<Needs>) -> Result<()> {
+        match needs {
+            Some(Needs::Tab) if self.state_reset => Err(Error::new(
+                Code::NoActiveTab,
+                "nothing was done",
+                "run firn open URL, and take a new snapshot",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn tell(self, outcome: Result<Reply>) -> Result<Reply> {
+        let Self { news, state_reset, backend, .. } = self;
+        match outcome {
+            Ok(mut reply) => {
+                reply.notices.splice(..0, news);
+                Ok(Reply { state_reset, backend, ..reply })
+            }
+            Err(mut error) => {
+                if state_reset {
+                    error.details.get_or_insert_with(|| json!({}).into())["state_reset"] = true.into();
+                }
+                Err(news.into_iter().fold(error, |error, news| Error {
+                    message: format!("{news}; {}", error.message),
+                    ..error
+                }))
+            }
+        }
+    }
+}
+
+impl Daemon {
+    pub async fn steer(&self, caller: &mut Caller) -> Result<Passage> {
+        if caller.steering == Steering::Fixed {
+            return Ok(Passage::default());
+        }
+        let is_chosen = caller.store != Store::Main || caller.steering == Steering::Detaching;
+        if caller.store == Store::Main {
+            let has_chrome = self.has_everyday_chrome().await;
+            caller.store = self.pick(caller, has_chrome)?;
+        }
+        let (slot, backend, former) =
+            (caller.profile_key(), caller.store.backend(), self.places.of(&caller.agent));
+        let calls = former.as_ref().map(|former| former.calls.clone()).unwrap_or_default();
+        let place = Place { slot: slot.clone(), store: Some(caller.store.clone()), calls: calls.clone() };
+        self.places.0.borrow_mut().insert(caller.agent.clone(), place);
+        let mut passage = Passage {
+            _call: calls,
+            backend: Some(backend).filter(|it| *it != Backend::Managed),
+            ..Passage::default()
+        };
+        match former {
+            Some(former) if former.slot == slot => {}
+            Some(former) if !is_chosen => {
+                passage.news = Some(self.leave(caller, &former.slot).await);
+                passage.state_reset = true;
+            }
+            _ => {
+                passage.news =
+                    (backend == Backend::Everyday).then(|| format!("you are in {}", backend.title()))
+            }
+        }
+        Ok(passage)
+    }
+
+    fn pick(&self, caller: &Caller, has_chrome: bool) -> Result<Store> {
+        let former = self.places.of(&caller.agent);
+        // Beside the one in the list, and this copy.
+        let is_busy = former.as_ref().is_some_and(|former| Rc::strong_count(&former.calls) > 2);
+        let tabs_in = |store: &Store| self.known_slot(&store.key(&caller.profile))?.tabs_of(&caller.agent);
+        let is_bounded = !caller.destinations.is_empty()
+            || caller.read_only
+            || caller.proxy.as_deref().is_some_and(|proxy| proxy != "off");
+        Ok(match former.and_then(|former| former.store) {
+            Some(store @ Store::Attached(_)) if caller.steering != Steering::Detaching => store,
+            Some(Store::Attached(_)) if !has_chrome => Store::Main,
+            Some(store @ (Store::Main | Store::Everyday)) if is_busy => store,
+            _ if !has_chrome || caller.fresh_context => Store::Main,
+            // What Chrome cannot do is refused there, and does not cost the agent its tabs.
+            Some(Store::Everyday) if tabs_in(&Store::Everyday).is_some_and(|tabs| tabs.is_in_use()) => {
+                Store::Everyday
+            }
+            _ if is_bounded
+                || crate::saved_policy::read(&self.home, &caller.profile)? != Default::default() =>
+            {
+                Store::Main
+            }
+            Some(Store::Main) if tabs_in(&Store::Main).is_some_and(|tabs| !tabs.may_move()) => Store::Main,
+            _ => Store::Everyday,
+        })
+    }
+
+    /// Closes the agent's tabs in the browser that it leaves, and says so.
+    async fn leave(&self, caller: &Caller, slot: &str) -> String {
+        let former = self.known_slot(slot).and_then(|slot| slot.tabs_of(&caller.agent));
+        let fate = match former.as_ref().map(|tabs| (tabs.get(None), tabs.loss())) {
+            Some((Ok(tab), _)) => format!("; your tabs were closed, the last at {}", tab.url()),
+            Some((_, Some(loss))) => format!("; {}", loss.message),
+            _ => String::new(),
+        };
+        self.clear_out(slot, |agent| agent == caller.agent).await;
+        let news = format!(
+            "you are now in {}, with its logins and without your refs{fate}",
+            caller.store.backend().title()
+        );
+        let tabs = self.tabs_of(caller);
+        tabs.close_all().await;
+        tabs.set_told_loss(Error::new(Code::NoActiveTab, news.clone(), "run firn open URL"));
+        format!("state_reset: {news}")
+    }
+}

@@ -1,0 +1,11 @@
+//! Linux and macOS.
+#![expect(unsafe_code)]
+
+pub mod access;
+pub mod keeper;
+pub mod keychain;
+pub mod process;
+pub mod prompt;
+pub mod socket;
+pub mod system;
+pub mod tree;

@@ -1,0 +1,158 @@
+//! A Grid's browsers: each runs one test at a time, and there are as many as the plan and the Grid allow.
+
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use firn_core::remote::Grid;
+use firn_core::text::count;
+use firn_core::wire::Store;
+use firn_core::{Code, Error, Result};
+use serde_json::Value;
+
+use super::Session;
+use crate::Launch;
+use crate::config::CopyLogin;
+use crate::events::Event;
+use crate::runner::{Run, locked};
+
+const STATUS_LIMIT: Duration = Duration::from_secs(10);
+const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
+
+#[derive(Default)]
+pub(super) struct Pool {
+    state: Mutex<State>,
+    returned: Condvar,
+    /// The login that each browser gets, once it has been established.
+    login: Mutex<Option<Result<Value>>>,
+}
+
+#[derive(Default)]
+struct State {
+    idle: Vec<Arc<Session>>,
+    /// Those that are idle, lent or being opened.
+    count: usize,
+    /// `None` until the Grid has been asked.
+    allowed: Option<usize>,
+    /// Why not even one could be had.
+    failure: Option<Error>,
+}
+
+/// `None` for an endpoint that does not count its slots.
+fn free_slots(grid: &Grid) -> Option<usize> {
+    let url = grid.url_of("status").ok()?;
+    let status =
+        crate::http::direct(&url, STATUS_LIMIT).get(url.as_str()).call().ok()?.into_body().into_reader();
+    Some(grid.slots(&serde_json::from_reader(status).ok()?)?.free)
+}
+
+impl Pool {
+    pub fn take(&self, run: &Run, grid: &Grid) -> Result<Arc<Session>> {
+        loop {
+            run.require_uninterrupted()?;
+            let mut state = locked(&self.state);
+            state.failure.clone().map_or(Ok(()), Err)?;
+            let allowed = *state.allowed.get_or_insert_with(|| allowance(run, grid));
+            if let Some(session) = state.idle.pop() {
+                drop(state);
+                if session.is_alive() {
+                    return Ok(session);
+                }
+                self.give_back(run, grid, session);
+            } else if state.count < allowed {
+                state.count += 1;
+                drop(state);
+                match self.open(run, grid) {
+                    Ok(session) => return Ok(session),
+                    Err(error) => self.do_without(run, error),
+                }
+            } else {
+                drop(
+                    self.returned
+                        .wait_timeout(state, INTERRUPT_CHECK)
+                        .unwrap_or_else(PoisonError::into_inner),
+                );
+            }
+        }
+    }
+
+    fn do_without(&self, run: &Run, error: Error) {
+        let mut state = locked(&self.state);
+        state.count -= 1;
+        state.allowed = Some(state.count);
+        match state.count {
+            0 => state.failure = Some(error),
+            _ => run.emit(Event::Noted { what: format!("going on with fewer browsers: {}", error.message) }),
+        }
+    }
+
+    pub fn give_back(&self, run: &Run, grid: &Grid, session: Arc<Session>) {
+        if session.is_alive() {
+            locked(&self.state).idle.push(session);
+        } else {
+            session.close(run);
+            // A hub takes a while to see that a node has gone, and would keep a request for its slots waiting.
+            let is_hub = free_slots(grid).is_some();
+            let mut state = locked(&self.state);
+            state.count -= 1;
+            state.allowed = if is_hub { Some(state.count.max(1)) } else { state.allowed };
+        }
+        self.returned.notify_one();
+    }
+
+    fn open(&self, run: &Run, grid: &Grid) -> Result<Arc<Session>> {
+        let mut launch = run.browsers.launch(run)?;
+        launch.browser.store = Store::on(grid.clone());
+        run.emit(Event::Waiting { what: "asking the Grid for a browser".into() });
+        let session = Session::open(run, launch)?;
+        run.browsers.announce(run, Some(session.version.clone()));
+        let session = session.equipped(run)?;
+        self.log_in(run, &session).inspect_err(|_| session.close(run)).map(|()| session)
+    }
+
+    fn log_in(&self, run: &Run, session: &Session) -> Result<()> {
+        let mut known = locked(&self.login);
+        let login = match (known.clone(), run.plan.copy_login) {
+            (_, CopyLogin::Never) => return Ok(()),
+            (Some(login), _) => login,
+            (None, CopyLogin::FromGrid) => session.established_login(run),
+            (None, CopyLogin::FromProfile) => of_the_profile(run),
+        };
+        // A node that is lost says nothing about the login.
+        *known = Some(login.clone())
+            .filter(|login| !matches!(login, Err(error) if error.code == Code::BrowserLost));
+        drop(known);
+        session.take_login(login?)
+    }
+
+    pub fn close(&self, run: &Run) {
+        let mut state = locked(&self.state);
+        state.failure = Some(Error::cancelled());
+        let idle = std::mem::take(&mut state.idle);
+        std::thread::scope(|scope| idle.iter().for_each(|session| _ = scope.spawn(|| session.close(run))));
+    }
+}
+
+/// A full Grid is still asked for one, since that is how a run gets into its queue.
+fn allowance(run: &Run, grid: &Grid) -> usize {
+    let plan = run.plan;
+    if plan.parallel_pages > 1 && plan.auth.is_some() && plan.copy_login == CopyLogin::Never {
+        let what = "using one browser, since it logs in and browser.grid.copyLogin is not set".into();
+        run.emit(Event::Noted { what });
+        return 1;
+    }
+    let allowed = free_slots(grid).unwrap_or(usize::MAX).clamp(1, plan.parallel_pages);
+    if allowed < plan.parallel_pages {
+        run.emit(Event::Noted {
+            what: format!("using {}, as the Grid has no more free slots", count(allowed, "browser")),
+        });
+    }
+    allowed
+}
+
+fn of_the_profile(run: &Run) -> Result<Value> {
+    let browser = run.surroundings.find_browser(run.plan.runtime.runtime(), &run.plan.profile)?;
+    let local = Session::open(run, Launch { browser, headful: false })?;
+    let login = local.established_login(run);
+    local.close(run);
+    login
+}

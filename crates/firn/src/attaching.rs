@@ -1,0 +1,74 @@
+//! From the flags that name a running browser to the caller's store.
+
+use std::path::PathBuf;
+
+use firn_core::remote::Running;
+use firn_core::wire::{Caller, Steering, Store};
+use firn_core::{Code, Error, Result};
+
+use crate::arguments::Globals;
+use crate::variable;
+
+const OFF: &str = "off";
+/// The commands beside the catalog's that have a use for a browser, or that take any flag.
+const TAKERS: &[&str] =
+    &["run", "mcp", "keep", "task run", "sdk connect", "sdk call", "status", "stop", "restart"];
+
+/// A command that would ignore the flags refuses them.
+pub fn require_taken(name: &str, globals: &Globals) -> Result<()> {
+    if (globals.endpoint.is_none() && !globals.auto_connect) || TAKERS.contains(&name) {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::Unsupported,
+        format!("firn {name} does not attach to a browser"),
+        "leave the flag out",
+    ))
+}
+
+/// The browser that the flags name. `profile` is the folder for `--auto-connect`, if it is not stable Chrome's.
+pub fn by_flags(globals: &Globals, profile: Option<PathBuf>) -> Result<Option<Running>> {
+    match globals.endpoint.as_deref() {
+        Some(url) if url != OFF => at(url, globals).map(Some),
+        None if globals.auto_connect => {
+            let profile = profile.or_else(|| firn_engine::browser::discover::everyday_profile("stable"));
+            Ok(Some(Running::On(profile.unwrap_or_default())))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn at(url: &str, globals: &Globals) -> Result<Running> {
+    Running::at(url, globals.headers.clone().or_else(|| variable("FIRN_WS_HEADERS")).as_deref())
+}
+
+/// Attaches it if a flag or the environment says so. A flag that names a profile goes before the environment.
+pub fn attached(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> Result<Caller> {
+    let is_named = globals.endpoint.is_some() || globals.profile.is_some() || globals.runtime.is_some();
+    let of_environment =
+        || variable("FIRN_BROWSER_URL").filter(|url| !is_named && url != OFF && caller.store == Store::Main);
+    let running = match by_flags(globals, profile)? {
+        None => of_environment().map(|url| at(&url, globals)).transpose()?,
+        named => named,
+    };
+    match running {
+        Some(running) => Ok(Caller { store: Store::Attached(running), ..caller }),
+        None if globals.headers.is_some() => {
+            Err(Error::invalid("--ws-headers is for an endpoint", "add --ws-endpoint"))
+        }
+        None => Ok(caller),
+    }
+}
+
+/// For a command of an agent or a person, which the daemon may steer unless it names a profile.
+pub fn interactive(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> Result<Caller> {
+    let caller = attached(caller, globals, profile)?;
+    let names_profile = crate::chosen_profile(globals).is_some() || globals.runtime.is_some();
+    let steering = match caller.store {
+        Store::Attached(_) => Steering::Free,
+        Store::Main if !names_profile && globals.endpoint.is_some() => Steering::Detaching,
+        Store::Main if !names_profile => Steering::Free,
+        _ => Steering::Fixed,
+    };
+    Ok(Caller { steering, ..caller })
+}

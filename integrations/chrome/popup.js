@@ -1,0 +1,57 @@
+// Shows the worker's state, and passes on what the user asks for.
+
+const REFRESH_MS = 500;
+
+/** @param {string} selector */
+const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+/** That of the user's last wish, which a refresh must not wipe. */
+let lastTrouble = "";
+
+/** @param {import("./worker.js").View} view */
+function sentence({ state, ownCount, standing }) {
+  const tabs = `Agents have ${ownCount === 1 ? "1 tab" : `${ownCount} tabs`} of their own`;
+  const here = { own: "This is one of them.", shared: "They can use this tab too." }[standing ?? ""];
+  return {
+    unpaired: "Not paired. Once it is, agents can open any site here with your logins.",
+    off: "Disconnected. Agents use firn's own browser.",
+    waiting: "Paired. It connects when firn is next used.",
+    connected: `Connected. ${tabs}. ${here ?? "They cannot see this one."}`,
+  }[state];
+}
+
+/** @param {string} selector @param {string} text */
+function say(selector, text) {
+  // A screen reader would repeat it at each refresh.
+  if (part(selector).textContent !== text) part(selector).textContent = text;
+}
+
+/** @param {string} wish */
+async function ask(wish) {
+  const [tab] = await chrome.tabs.query({ active: true, currentWindow: true });
+  const code = /** @type {HTMLInputElement} */ (part("input")).value;
+  /** @type {import("./worker.js").View} */
+  const view = await chrome.runtime.sendMessage({ wish, code, tabId: tab?.id });
+  const { state, standing, trouble } = view;
+  if (wish !== "look") lastTrouble = trouble;
+  say("#state", sentence(view));
+  say("#trouble", lastTrouble || trouble);
+  part("form").hidden = state === "connected";
+  const offered = {
+    share: state === "connected" && !standing,
+    unshare: standing === "shared",
+    disconnect: state === "connected" || state === "waiting",
+    connect: state === "off",
+  };
+  for (const [name, isOffered] of Object.entries(offered)) part(`[data-wish=${name}]`).hidden = !isOffered;
+}
+
+addEventListener("click", ({ target }) => {
+  const { wish } = /** @type {HTMLElement} */ (target).dataset;
+  if (wish) ask(wish);
+});
+addEventListener("submit", (event) => {
+  event.preventDefault();
+  ask("pair");
+});
+setInterval(ask, REFRESH_MS, "look");
+ask("look");

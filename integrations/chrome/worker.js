@@ -1,0 +1,107 @@
+// Keeps the connection while the user wants it, and does what the popup asks.
+
+import { Refusal, connect, isListening, parseCode } from "./link.js";
+import { Tabs } from "./tabs.js";
+
+const KNOCK_MS = 500;
+
+/**
+ * @typedef {{address?: import("./link.js").Address, isOff?: boolean}} Settings
+ * @typedef {{wish: "look" | "pair" | "connect" | "disconnect" | "share" | "unshare", code: string, tabId: number}} Wish
+ * @typedef {{state: "unpaired" | "off" | "waiting" | "connected", trouble: string, ownCount: number, standing?: string}} View
+ */
+
+/** @type {Tabs | undefined} */
+let tabs;
+/** Why the daemon is not called again until the user asks. */
+let refusal = "";
+let isKnocking = false;
+
+/** Reading them also keeps this worker from being stopped. @returns {Promise<Settings>} */
+const settings = () => chrome.storage.local.get();
+
+/** @param {Tabs | undefined} next */
+function use(next) {
+  tabs?.end();
+  tabs = next;
+  chrome.action.setBadgeText({ text: next ? "on" : "" });
+}
+
+/** @param {WebSocket} socket */
+function begin(socket) {
+  const own = new Tabs(socket);
+  use(own);
+  socket.onclose = () => tabs === own && use(undefined);
+}
+
+/** The daemon starts on demand, and should find Chrome there by its first command. */
+async function knock() {
+  if (isKnocking) return;
+  isKnocking = true;
+  for (let now = await settings(); now.address && !now.isOff && !refusal; now = await settings()) {
+    if (!tabs && (await isListening(now.address.port))) {
+      await connect(now.address, false, begin).catch((error) => {
+        if (error instanceof Refusal && !tabs) refusal = error.message;
+      });
+      if ((await settings()).isOff) use(undefined);
+    }
+    await new Promise((resolve) => setTimeout(resolve, KNOCK_MS));
+  }
+  isKnocking = false;
+}
+
+/** @param {string} code */
+async function pair(code) {
+  const { port, secret } = parseCode(code);
+  if (!(await isListening(port))) throw new Error("no firn listens for that code; run firn install chrome");
+  await turnOn({ address: { port, secret: await connect({ port, secret }, true, begin) } });
+}
+
+/** @param {Settings} changes */
+async function turnOn(changes) {
+  refusal = "";
+  await chrome.storage.local.set({ ...changes, isOff: false });
+  knock();
+}
+
+async function disconnect() {
+  await chrome.storage.local.set({ isOff: true });
+  use(undefined);
+}
+
+/** @param {Wish} wish @returns {Promise<View>} */
+async function grant({ wish, code, tabId }) {
+  let trouble = "";
+  try {
+    if (wish === "pair") await pair(code);
+    if (wish === "connect") await turnOn({});
+    if (wish === "disconnect") await disconnect();
+    if (wish === "share") await tabs?.share(tabId);
+    if (wish === "unshare") await tabs?.forget(tabId);
+  } catch (error) {
+    trouble = /** @type {Error} */ (error).message;
+  }
+  const { address, isOff } = await settings();
+  const idle = isOff || refusal ? "off" : "waiting";
+  const state = tabs ? "connected" : address ? idle : "unpaired";
+  return { state, trouble: trouble || refusal, ownCount: tabs?.ownCount ?? 0, standing: tabs?.standingOf(tabId) };
+}
+
+chrome.runtime.onMessage.addListener((wish, _, respond) => {
+  grant(wish).then(respond);
+  return true;
+});
+chrome.debugger.onEvent.addListener((source, method, params) => tabs?.onEvent(source, method, params));
+// Cancel, in Chrome's own bar, means the same as Disconnect.
+chrome.debugger.onDetach.addListener(({ tabId }, reason) =>
+  reason === "canceled_by_user" ? disconnect() : tabs?.onDetached(Number(tabId)),
+);
+chrome.tabs.onRemoved.addListener((tabId) => tabs?.forget(tabId));
+chrome.tabs.onUpdated.addListener((tabId) => tabs?.onUpdated(tabId));
+chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => tabs?.onPopup(sourceTabId, tabId));
+chrome.runtime.onStartup.addListener(knock);
+// In case Chrome stops the worker after all.
+chrome.alarms.onAlarm.addListener(knock);
+chrome.alarms.create({ periodInMinutes: 0.5 });
+use(undefined);
+knock();
