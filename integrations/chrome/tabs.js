@@ -41,7 +41,9 @@ export class Tabs {
   /** @param {Call} call */
   async #answer({ id, method, params, sessionId }) {
     try {
-      const result = await (sessionId ? this.#callTab(sessionId, method, params) : this.#callBrowser(method, params));
+      const result = await (sessionId
+        ? this.#callTab(sessionId, method, params)
+        : this.#callBrowser(method, params));
       this.#send({ id, result: result ?? {} });
     } catch (error) {
       const { message } = /** @type {Error} */ (error);
@@ -111,12 +113,18 @@ export class Tabs {
 
   /** @param {Tab} tab */
   async #attach(tab) {
-    const [targetInfo] = await Promise.all([describe(tab.tabId), chrome.debugger.attach({ tabId: tab.tabId }, "1.3")]);
+    const [targetInfo] = await Promise.all([
+      describe(tab.tabId),
+      chrome.debugger.attach({ tabId: tab.tabId }, "1.3"),
+    ]);
     const sessionId = crypto.randomUUID();
     tab.sessionId = sessionId;
     this.#sessions.set(sessionId, tab);
     const { openerId } = tab;
-    this.#send({ method: "Target.attachedToTarget", params: { sessionId, targetInfo: { ...targetInfo, openerId } } });
+    this.#send({
+      method: "Target.attachedToTarget",
+      params: { sessionId, targetInfo: { ...targetInfo, openerId } },
+    });
     return { sessionId };
   }
 
@@ -130,7 +138,8 @@ export class Tabs {
   /** @param {Tab} tab */
   #endSessions(tab) {
     for (const [id, its] of this.#sessions) if (its === tab) this.#sessions.delete(id);
-    if (tab.sessionId) this.#send({ method: "Target.detachedFromTarget", params: { sessionId: tab.sessionId } });
+    if (tab.sessionId)
+      this.#send({ method: "Target.detachedFromTarget", params: { sessionId: tab.sessionId } });
     delete tab.sessionId;
   }
 
@@ -185,7 +194,9 @@ export class Tabs {
     this.#socket.close();
     const tabs = [...this.#tabs.values()];
     this.#tabs.clear();
-    await Promise.allSettled(tabs.map((tab) => (tab.isShared ? this.#detach(tab) : chrome.tabs.remove(tab.tabId))));
+    await Promise.allSettled(
+      tabs.map((tab) => (tab.isShared ? this.#detach(tab) : chrome.tabs.remove(tab.tabId))),
+    );
   }
 }
 

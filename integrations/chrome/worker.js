@@ -84,7 +84,12 @@ async function grant({ wish, code, tabId }) {
   const { address, isOff } = await settings();
   const idle = isOff || refusal ? "off" : "waiting";
   const state = tabs ? "connected" : address ? idle : "unpaired";
-  return { state, trouble: trouble || refusal, ownCount: tabs?.ownCount ?? 0, standing: tabs?.standingOf(tabId) };
+  return {
+    state,
+    trouble: trouble || refusal,
+    ownCount: tabs?.ownCount ?? 0,
+    standing: tabs?.standingOf(tabId),
+  };
 }
 
 chrome.runtime.onMessage.addListener((wish, _, respond) => {
@@ -98,7 +103,9 @@ chrome.debugger.onDetach.addListener(({ tabId }, reason) =>
 );
 chrome.tabs.onRemoved.addListener((tabId) => tabs?.forget(tabId));
 chrome.tabs.onUpdated.addListener((tabId) => tabs?.onUpdated(tabId));
-chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => tabs?.onPopup(sourceTabId, tabId));
+chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) =>
+  tabs?.onPopup(sourceTabId, tabId),
+);
 chrome.runtime.onStartup.addListener(knock);
 // In case Chrome stops the worker after all.
 chrome.alarms.onAlarm.addListener(knock);

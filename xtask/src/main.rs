@@ -28,6 +28,11 @@ fn demo() -> Outcome {
 }
 
 fn test(arguments: &[String]) -> Outcome {
+    // The tests of the built binary read /proc and need X. Elsewhere the example stands in for them.
+    if !cfg!(target_os = "linux") {
+        run(cargo().args(["test", "--locked", "--workspace", "--exclude", "firn"]).args(arguments))?;
+        return demo();
+    }
     needs::python()?;
     needs::virtual_display()?;
     needs::browser()?;

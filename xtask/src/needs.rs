@@ -27,7 +27,8 @@ const MANAGERS: &[Manager] = &[
 
 fn is_on_path(program: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
+    std::env::split_paths(&path)
+        .any(|folder| folder.join(program).with_extension(std::env::consts::EXE_EXTENSION).is_file())
 }
 
 fn require(program: &str, purpose: &str, package: fn(&Manager) -> &str) -> Outcome {
@@ -46,7 +47,9 @@ fn require(program: &str, purpose: &str, package: fn(&Manager) -> &str) -> Outco
 }
 
 pub fn python() -> Outcome {
-    require("python3", "for the example shop", |manager| manager.python)
+    require(if cfg!(windows) { "python" } else { "python3" }, "for the example shop", |manager| {
+        manager.python
+    })
 }
 
 pub fn virtual_display() -> Outcome {
@@ -57,9 +60,6 @@ pub fn virtual_display() -> Outcome {
 
 pub fn keyring() -> Outcome {
     const PURPOSE: &str = "for the test of the keychain";
-    if !cfg!(target_os = "linux") {
-        return Ok(());
-    }
     require("dbus-run-session", PURPOSE, |_| "dbus")?;
     require("gnome-keyring-daemon", PURPOSE, |_| "gnome-keyring")?;
     require("secret-tool", PURPOSE, |manager| manager.secret_tool)

@@ -47,7 +47,6 @@ impl Dialer {
 impl Socket {
     /// Answers 403 unless the request has this `Origin`.
     pub async fn accept(stream: TcpStream, origin: &str) -> Option<Self> {
-        #[expect(clippy::result_large_err, reason = "the library sets the type")]
         let judge = |request: &Request, response: Response| {
             if request.headers().get("origin").is_some_and(|given| given == origin) {
                 return Ok(response);

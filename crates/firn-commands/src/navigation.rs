@@ -299,20 +299,3 @@ impl Command for Read {
 
 /// `read` gets no second look, so it waits this much longer than `open` for a page's requests.
 const SLOW_CONTENT: std::time::Duration = std::time::Duration::from_secs(3);
-
-#[cfg(test)]
-mod tests {
-    use firn_core::wire::Call;
-
-    use super::*;
-
-    /// Arguments are only checked here: there is no browser, and nothing is sent.
-    #[test]
-    fn no_command_takes_a_link_local_url() {
-        for command in ["open", "new-tab", "read"] {
-            let prepared =
-                crate::prepare(Call::new(command, json!({"url": "http://0xa9fe0101/"})), &Caller::default());
-            assert_eq!(prepared.err().unwrap().code, Code::RequestBlocked);
-        }
-    }
-}

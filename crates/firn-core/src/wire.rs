@@ -234,6 +234,7 @@ pub mod lease {
     pub struct Granted {
         pub id: u64,
         pub version: String,
+        pub headful: bool,
         /// The browser's process, if it was started for this lease.
         pub started: Option<u32>,
         /// The URL of its WebDriver session, for the run to delete if the daemon cannot.

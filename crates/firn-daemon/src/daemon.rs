@@ -90,6 +90,14 @@ fn own_destinations(caller: &Caller, tabs: &TabSet) -> Destinations {
     }
 }
 
+/// For a browser that cannot be started again with one.
+fn require_window(caller: &Caller, browser: &Browser) -> Result<()> {
+    match caller.headful && !browser.is_headful() {
+        true => Err(browser.backend.unsupported("--headful, as it has no window")),
+        false => Ok(()),
+    }
+}
+
 pub(crate) fn is_under(agent: &str, held: &str) -> bool {
     agent.strip_prefix(held).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
@@ -165,6 +173,7 @@ impl Daemon {
                 slot.browser.replace(Some(browser.clone()));
                 tabs.take_over(&browser, own_destinations(caller, tabs)).await?;
                 slot.claimant.replace(Some(tabs.clone()));
+                require_window(caller, &browser)?;
                 browser
             }
         };
@@ -238,12 +247,7 @@ impl Daemon {
     /// False if the browser must be replaced for this caller, and an error if it must be but is in use.
     fn suits(&self, slot: &Slot, browser: &Browser, caller: &Caller, tabs: &Rc<TabSet>) -> Result<bool> {
         let Some(executable) = &browser.executable else {
-            let lacks_window = caller.headful && !browser.is_headful();
-            return if lacks_window {
-                Err(browser.backend.unsupported("--headful, as it has no window"))
-            } else {
-                Ok(true)
-            };
+            return require_window(caller, browser).map(|()| true);
         };
         let other =
             discover::chosen(caller)?.is_some_and(|chosen| !profile::same_executable(&chosen, executable));

@@ -71,7 +71,7 @@ impl Dispatcher<'_> {
             (command.args["page_id"].as_str().or(chosen_tab), backend.is_shared(), lease)
             && let Some(shared) = daemon.slot(&caller.profile_key()).live_browser()
         {
-            tabs.borrow_tab(&shared, named).await?;
+            tabs.borrow_tab(&shared, named, caller).await?;
             tabs.watch_writes_in(&shared).await?;
         }
         // The other leases of a run act under its leader's claim.

@@ -81,7 +81,13 @@ impl Lease {
         }
         let started =
             former.is_none_or(|former| !Rc::ptr_eq(&former, &browser)).then_some(browser.pid).flatten();
-        Ok(Granted { id, version: browser.version().to_owned(), started, seat: browser.seat() })
+        Ok(Granted {
+            id,
+            version: browser.version().to_owned(),
+            headful: browser.is_headful(),
+            started,
+            seat: browser.seat(),
+        })
     }
 
     /// Never another than it began with, which would lack the run's permissions and extensions.

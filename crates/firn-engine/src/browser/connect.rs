@@ -8,7 +8,7 @@ use firn_cdp::{Dialer, Fault, Socket};
 use firn_core::address::is_local;
 use firn_core::home::Home;
 use firn_core::remote::{Backend, Grid, Running, place_of};
-use firn_core::text::quote_short;
+use firn_core::text::{quote, shorten};
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result, redact};
 use futures_util::future::join_all;
@@ -43,13 +43,12 @@ pub(super) fn endpoint_error(url: &Url, fault: Fault) -> Error {
         Fault::Answered(status, body) => {
             let said = body["value"]["message"].as_str().or(body.as_str()).unwrap_or_default();
             let said = redact::text(&said.lines().take(2).collect::<Vec<_>>().join(" ")).into_owned();
-            let said = Some(firn_core::text::shorten(&said, 400))
-                .filter(|said| !said.is_empty() && !said.starts_with('<'));
+            let said = Some(shorten(&said, 400)).filter(|said| !said.is_empty() && !said.starts_with('<'));
             Error::new(
                 Code::EndpointRefused,
                 format!(
                     "{place} answered {status}{}",
-                    said.map_or(String::new(), |said| format!(": {}", firn_core::text::quote(&said)))
+                    said.map_or(String::new(), |said| format!(": {}", quote(&said)))
                 ),
                 match status {
                     401 | 403 => "check its token, in the URL or the headers",
@@ -105,6 +104,13 @@ pub(super) async fn open(mut dialer: Dialer, mut url: Url) -> Result<Socket> {
         // They were given for one host.
         dialer.headers.retain(|_, _| named.host() == url.host());
         url = named;
+    }
+    // A page's own socket answers most calls too, but would take no second tab.
+    if url.path().starts_with("/devtools/page/") {
+        return Err(Error::invalid(
+            "that is the socket of one page",
+            "give the browser's, which /json/version names",
+        ));
     }
     within(HANDSHAKE_LIMIT, &url, dialer.open(&url)).await
 }
@@ -196,19 +202,7 @@ impl Browser {
             }
             listener.lose_all_tabs();
         });
-        // A page's own socket answers most calls too, but would take no second tab.
-        let is_whole = browser.root.call("Target.getBrowserContexts", json!({}));
-        let ready = match browser.set_up().await {
-            Ok(()) if browser.backend == Backend::Attached && is_whole.await.is_err() => Err(Error::new(
-                Code::EndpointRefused,
-                format!(
-                    "{} gave one page, and not the browser",
-                    quote_short(browser.place.as_deref().unwrap_or_default())
-                ),
-                "give the URL that /json/version names",
-            )),
-            ready => ready,
-        };
+        let ready = browser.set_up().await;
         if ready.is_err() {
             browser.leave().await;
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use firn_cdp::events::TargetInfo;
 use firn_core::text::shorten;
+use firn_core::wire::Caller;
 use firn_core::{Result, redact};
 use serde_json::{Value, json};
 
@@ -87,7 +88,22 @@ impl Browser {
 
 impl TabSet {
     /// Takes in the tab with this id, if it is one that no agent has.
-    pub async fn borrow_tab(self: &Rc<Self>, browser: &Rc<Browser>, id: &str) -> Result<()> {
+    pub async fn borrow_tab(self: &Rc<Self>, browser: &Rc<Browser>, id: &str, caller: &Caller) -> Result<()> {
+        let is_web = |url: &str| {
+            ["http:", "https:", "about:", "chrome-extension:", "chrome://new"]
+                .iter()
+                .any(|scheme| url.starts_with(scheme))
+        };
+        // Such a page can lead to any file.
+        if browser
+            .others
+            .0
+            .borrow()
+            .iter()
+            .any(|other| other.id.get().is_some_and(|its| its == id) && !is_web(&other.target.url))
+        {
+            firn_os::reach::require_file_pages(caller)?;
+        }
         let (set, browser, id) = (self.clone(), browser.clone(), id.to_owned());
         // A task of its own, so that a cancelled command leaves no tab without an owner.
         let borrowing = tokio::task::spawn_local(async move {

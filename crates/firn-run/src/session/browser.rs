@@ -25,6 +25,7 @@ pub(crate) struct Session {
     launch: Launch,
     id: u64,
     pub version: String,
+    pub headful: bool,
     /// The URL of its WebDriver session.
     seat: Option<String>,
     /// Keeps the browser open between tests. `None` once closed.
@@ -96,7 +97,7 @@ fn begin(
 
 impl Session {
     pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
-        let (leader, Granted { id, version, started, seat }) =
+        let (leader, Granted { id, version, headful, started, seat }) =
             begin(run, &launch, None, (false, !run.plan.writes.is_empty()))?;
         started
             .into_iter()
@@ -105,6 +106,7 @@ impl Session {
             launch,
             id,
             version,
+            headful,
             seat,
             leader: Some(leader).into(),
             login: OnceLock::new(),

@@ -120,9 +120,11 @@ impl Browsers {
         self.announce(run, None);
     }
 
-    fn announce(&self, run: &Run, version: Option<String>) {
+    fn announce(&self, run: &Run, session: Option<&Session>) {
         if let Some((browser, substitution)) = locked(&self.chosen).clone() {
-            let (requested, headful) = (run.plan.runtime, run.plan.headful);
+            let (requested, version) = (run.plan.runtime, session.map(|session| session.version.clone()));
+            let attached = session.filter(|_| run.plan.backend() == Backend::Attached);
+            let headful = attached.map_or(run.plan.headful, |session| session.headful);
             run.emit(Event::RuntimeChosen(RuntimeChoice {
                 requested,
                 selected: browser.runtime,
@@ -186,7 +188,7 @@ impl Browsers {
             }
             opened => opened?,
         };
-        self.announce(run, Some(session.version.clone()));
+        self.announce(run, Some(&session));
         session.equipped(run)
     }
 

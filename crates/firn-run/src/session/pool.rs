@@ -104,7 +104,7 @@ impl Pool {
         launch.browser.store = Store::on(grid.clone());
         run.emit(Event::Waiting { what: "asking the Grid for a browser".into() });
         let session = Session::open(run, launch)?;
-        run.browsers.announce(run, Some(session.version.clone()));
+        run.browsers.announce(run, Some(&session));
         let session = session.equipped(run)?;
         self.log_in(run, &session).inspect_err(|_| session.close(run)).map(|()| session)
     }

@@ -64,3 +64,13 @@ fn json_output_has_one_shape_for_results_and_one_for_errors() {
     let meta = json!({"command": "eval", "agent": "public", "profile": "general", "tab": "t1"});
     assert_eq!(printed, json!({"ok": true, "data": {"result": 1}, "meta": meta}));
 }
+
+/// Arguments are only checked here: there is no browser, and nothing is sent.
+#[test]
+fn no_command_takes_a_link_local_url() {
+    for command in ["open", "new-tab", "read"] {
+        let call = firn_core::wire::Call::new(command, serde_json::json!({"url": "http://0xa9fe0101/"}));
+        let prepared = firn_commands::prepare(call, &Default::default());
+        assert_eq!(prepared.err().unwrap().code, firn_core::Code::RequestBlocked);
+    }
+}

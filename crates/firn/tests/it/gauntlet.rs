@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Chrome, Firn, Outcome, Request, Response, Site, assert_has, assert_lacks, eventually};
 
-const SHARDS: usize = 2;
+const FIRST_OF_THEIR_KIND: usize = 45;
 
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gauntlet")
@@ -67,7 +67,7 @@ struct Attempt<'a> {
 
 impl Attempt<'_> {
     fn run(&self, words: &[&str]) -> Outcome {
-        let outcome = self.firn.run_words(&[&["--agent", self.name], words].concat());
+        let outcome = self.firn.run_words(words);
         println!("$ firn {}\n{}{}", words.join(" "), outcome.out, outcome.err);
         outcome
     }
@@ -159,7 +159,6 @@ impl Attempt<'_> {
         }
         assert!(refused || self.expect["refusal"] != "required", "it claimed success where it had to refuse");
         self.judge(if refused { &Value::Null } else { self.expect });
-        self.run(&["close-tab"]).ok();
     }
 
     fn judge(&self, expect: &Value) {
@@ -179,17 +178,18 @@ impl Attempt<'_> {
         texts(&expect["shows"]).iter().for_each(|part| assert_has(&self.snapshot, part));
         texts(&expect["hides"]).iter().for_each(|part| assert_lacks(&self.snapshot, part));
         if let Some(content) = expect["saved"].as_str() {
-            let downloads = self.firn.data(&format!("downloads --agent {}", self.name));
-            assert_eq!(std::fs::read_to_string(text(&downloads["downloads"][0]["path"])).unwrap(), content);
+            let downloads = self.firn.data("downloads");
+            let last = downloads["downloads"].as_array().unwrap().last().unwrap();
+            assert_eq!(std::fs::read_to_string(text(&last["path"])).unwrap(), content);
         }
     }
 }
 
-/// `GAUNTLET=a,b` runs only those cases.
-fn run_shard(firn: &Firn, shard: usize) {
+/// `GAUNTLET=a,b` runs only those cases, and `GAUNTLET=all` every case over every transport.
+fn run(firn: &Firn, is_chosen: fn(usize, &str) -> bool) {
     let cases: Vec<Value> =
         serde_json::from_slice(&std::fs::read(folder().join("cases.json")).unwrap()).unwrap();
-    let only = std::env::var("GAUNTLET").ok();
+    let only = std::env::var("GAUNTLET").ok().filter(|only| only != "all");
     let site = firn.site.clone();
     firn.site.route("/", move |request| serve(&site, request));
     let lacks_downloads = firn.ok("status").contains("unsupported: downloads");
@@ -204,46 +204,47 @@ fn run_shard(firn: &Firn, shard: usize) {
         }
         let attempt = Attempt { firn, name, expect: &case["expect"], snapshot: String::new() };
         let play = || attempt.play(case["steps"].as_array().unwrap());
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err()
+        let has_failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err();
+        // A new tab costs more than most cases do, so one that is in good order serves the next case too.
+        let own = firn.ok("tabs").lines().filter(|line| !line.contains("[foreign]")).count();
+        (0..own).filter(|_| has_failed || own > 1).for_each(|_| _ = firn.ok("close-tab"));
+        has_failed
     };
-    let failed: Vec<_> =
-        cases.iter().skip(shard).step_by(SHARDS).filter(fails).map(|case| &case["name"]).collect();
+    let chosen = cases.iter().enumerate().filter(|(index, case)| is_chosen(*index, text(&case["name"])));
+    let failed: Vec<_> = chosen.map(|(_, case)| case).filter(fails).map(|case| &case["name"]).collect();
     assert!(failed.is_empty(), "these cases failed: {failed:?}");
 }
 
-fn over_the_pipe(shard: usize) {
-    run_shard(&Firn::new(), shard);
+#[test]
+fn first_half() {
+    run(&Firn::new(), |index, _| index.is_multiple_of(2));
 }
 
-fn over_a_websocket(shard: usize) {
+#[test]
+fn second_half() {
+    run(&Firn::new(), |index, _| !index.is_multiple_of(2));
+}
+
+/// The cases that are each of another kind, and the later ones in which the browser does more than run our script.
+fn depends_on_the_transport(index: usize, name: &str) -> bool {
+    index < FIRST_OF_THEIR_KIND
+        || ["frame-", "popup-", "upload-"].iter().any(|kind| name.starts_with(kind))
+        || std::env::var_os("GAUNTLET").is_some()
+}
+
+#[test]
+fn over_a_websocket() {
     let (chrome, mut firn) = (Chrome::start(&[]), Firn::new());
     firn.set_env("FIRN_BROWSER_URL", &chrome.ws);
     firn.set_env("FIRN_BROWSER", "none");
-    run_shard(&firn, shard);
+    run(&firn, depends_on_the_transport);
 }
 
-fn through_the_extension(shard: usize) {
+#[test]
+fn through_the_extension() {
     let mut firn = Firn::new();
     firn.set_env("FIRN_BROWSER", "none");
     let chrome = Chrome::paired_with(&firn);
     chrome.user.ok("close-tab");
-    run_shard(&firn, shard);
+    run(&firn, depends_on_the_transport);
 }
-
-macro_rules! in_shards {
-    ($($way:ident)*) => {$(
-        mod $way {
-            #[test]
-            fn first_half() {
-                super::$way(0);
-            }
-
-            #[test]
-            fn second_half() {
-                super::$way(1);
-            }
-        }
-    )*};
-}
-
-in_shards!(over_the_pipe over_a_websocket through_the_extension);

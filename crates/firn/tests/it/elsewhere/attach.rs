@@ -134,10 +134,7 @@ fn a_hosted_browser_takes_tls_and_a_token_and_each_fault_has_its_cause() {
         "404",
     );
     let of_page = ask("GET", &format!("{}/json/list", chrome.url)).unwrap()[0]["webSocketDebuggerUrl"].take();
-    assert_has(
-        &firn.refuses(&format!("open {page} --ws-endpoint {of_page}"), "ENDPOINT_REFUSED"),
-        "one page",
-    );
+    assert_has(&firn.refuses(&format!("open {page} --ws-endpoint {of_page}"), "INVALID_INPUT"), "one page");
 
     firn.ok(&open("marmot"));
     firn.write("note.txt", "héllo");
@@ -188,6 +185,13 @@ fn the_mcp_flags_attach_and_a_run_leaves_the_users_writes_alone() {
         drop(client);
         eventually("the end of its tab", || (!chrome.has_tab("/ours")).then_some(()));
     }
+    chrome.open(&format!("file://{}", firn.write("private.html", "Diary").display()));
+    let mut client = Mcp::start(&firn, &format!("--browser-url {}", chrome.url));
+    let listing = eventually("the file's tab", || {
+        Some(client.ok("inspect", json!({"what": "tabs"}))).filter(|all| all.contains("private.html"))
+    });
+    client.refuses("snapshot", json!({"tab": tab_id(&listing, "private.html")}), "URL_REFUSED");
+    drop(client);
     Mcp::start(&firn, "--autoConnect=true").refuses(
         "open",
         json!({"url": "about:blank"}),

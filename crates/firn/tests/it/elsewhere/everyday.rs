@@ -128,7 +128,10 @@ fn agents_see_a_tab_of_the_users_only_while_it_is_shared() {
     let chrome = Chrome::paired_with(&firn);
     chrome.open(&firn.site.page("/private", "Diary"));
     chrome.open(
-        &firn.site.page("/lent", "<title>Lent</title><input><button onclick='window.open(`/opened`)'>More</button>"),
+        &firn.site.page(
+            "/lent",
+            "<title>Lent</title><input><button onclick='window.open(`/opened`)'>More</button>",
+        ),
     );
     let mut client = Mcp::start(&firn, "");
     client.ok("open", json!({"url": firn.site.page("/own", "Own")}));

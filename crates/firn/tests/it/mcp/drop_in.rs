@@ -127,5 +127,5 @@ fn a_user_data_dir_keeps_its_login_and_a_missing_browser_is_never_replaced() {
             flag.rsplit(' ').next().unwrap(),
         );
     }
-    firn.refuses("mcp --browserUrl http://127.0.0.1:1", "UNSUPPORTED");
+    firn.refuses("mcp --browserUrl http://127.0.0.1:1 --isolated", "INVALID_INPUT");
 }

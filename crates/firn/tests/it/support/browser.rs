@@ -7,7 +7,7 @@ use firn_core::home::Home;
 use firn_core::runtime::Runtime;
 use firn_core::wire::Caller;
 
-const QUIET: &str = "--disable-gpu --disable-quic --no-pings --disable-background-networking \
+const QUIET: &str = "--disable-gpu --disable-software-rasterizer --disable-quic --no-pings --disable-background-networking \
     --disable-component-update --disable-sync \
     '--host-resolver-rules=MAP *.staging.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*'";
 
@@ -34,6 +34,9 @@ pub fn real_headless_shell() -> String {
 }
 
 fn quietly(path: &Path) -> String {
+    // Debian's launcher is a script that takes a tenth of each start.
+    let behind = Path::new("/usr/lib/chromium/chromium");
+    let path = if path == Path::new("/usr/bin/chromium") && behind.is_file() { behind } else { path };
     format!("exec {} {QUIET} \"$@\"", shlex::try_quote(path.to_str().unwrap()).unwrap())
 }
 

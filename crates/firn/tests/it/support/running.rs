@@ -58,6 +58,8 @@ impl Chrome {
             "--no-first-run",
             "--password-store=basic",
             "--window-size=1280,860",
+            "--disable-field-trial-config",
+            "--disable-component-extensions-with-background-pages",
         ]);
         // Recent builds of Chrome otherwise ignore --load-extension. The others are only slow to start.
         command.arg("--disable-features=DisableLoadExtensionCommandLineSwitch,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton");

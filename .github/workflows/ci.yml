@@ -1,0 +1,35 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    # Ubuntu's Chromium is a snap, which cannot read the tests' folders.
+    container: ${{ matrix.os == 'ubuntu-latest' && 'rust:1.95-bookworm' || null }}
+    timeout-minutes: 40
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - if: runner.os == 'Linux'
+        run: .ci/run
+      - if: runner.os != 'Linux'
+        shell: bash
+        run: |
+          rustup toolchain install 1.95 --profile minimal --component clippy
+          rustup default 1.95
+          cargo clippy --locked --workspace --all-targets -- -D warnings
+          cargo xtask test
