@@ -15,8 +15,7 @@ fn a_lock_keeps_out_other_holders_but_no_reader_or_writer() {
     files::append_private(&path).unwrap().write_all(b"one").unwrap();
     assert_eq!(std::fs::read(&path).unwrap(), b"one");
     drop(lock);
-    // A child that another test is starting has a copy of it for a moment.
-    crate::roles::eventually("its release", || !Lock::is_held(&path));
+    assert!(!Lock::is_held(&path));
 }
 
 fn a_file_is_replaced_only_on_request_and_known_by_any_name() {

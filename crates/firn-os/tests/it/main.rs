@@ -9,8 +9,6 @@ mod windows;
 
 use std::process::ExitCode;
 
-use libtest_mimic::{Arguments, Trial};
-
 type Tests = &'static [(&'static str, fn())];
 
 #[macro_export]
@@ -28,11 +26,19 @@ fn main() -> ExitCode {
     let all = [files::TESTS, processes::TESTS, sockets::TESTS].concat();
     #[cfg(windows)]
     let all = [&all, windows::TESTS].concat();
-    let trial = |(name, test): (&str, fn())| {
-        Trial::test(name, move || {
-            test();
-            Ok(())
-        })
-    };
-    libtest_mimic::run(&Arguments::from_args(), all.into_iter().map(trial).collect()).exit_code()
+    let (flags, filters): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
+    let has = |flag: &str| flags.iter().any(|given| given == flag);
+    let is_chosen = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
+    let mut status = ExitCode::SUCCESS;
+    for (name, test) in all.into_iter().filter(|(name, _)| is_chosen(name) && !has("--ignored")) {
+        if has("--list") {
+            println!("{name}: test");
+        } else if std::panic::catch_unwind(test).is_ok() {
+            println!("test {name} ... ok");
+        } else {
+            println!("test {name} ... FAILED");
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
 }

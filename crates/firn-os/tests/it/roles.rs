@@ -37,7 +37,6 @@ pub fn output_of(command: &Command) -> (Option<i32>, String) {
     (code, std::io::read_to_string(output).unwrap().trim().to_owned())
 }
 
-#[expect(clippy::zombie_processes, reason = "what becomes of the children is what is tested")]
 pub fn play_if_asked() -> Option<ExitCode> {
     let words: Vec<_> = std::env::args().skip(1).collect();
     let ([_, name], rest) = words.split_first_chunk().filter(|([flag, _], _)| flag == FLAG)?;

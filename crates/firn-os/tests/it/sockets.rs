@@ -55,7 +55,5 @@ fn a_read_that_times_out_loses_nothing_and_a_dead_socket_refuses() {
         socket::stop_listening(&listener, &path);
     });
     drop(listener);
-    crate::roles::eventually("a refusal", || {
-        socket::connect(&path).is_err_and(|cause| cause.kind() == ErrorKind::ConnectionRefused)
-    });
+    assert_eq!(socket::connect(&path).err().unwrap().kind(), ErrorKind::ConnectionRefused);
 }
