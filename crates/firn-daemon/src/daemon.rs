@@ -41,6 +41,11 @@ impl Slot {
         self.browser.borrow().clone().filter(|browser| browser.is_alive())
     }
 
+    /// One that firn did not start, even if it has been lost.
+    pub fn remote_browser(&self) -> Option<Rc<Browser>> {
+        self.browser.borrow().clone().filter(|browser| browser.backend != Backend::Managed)
+    }
+
     pub fn tabs_of(&self, agent: &str) -> Option<Rc<TabSet>> {
         self.agents.borrow().get(agent).cloned()
     }

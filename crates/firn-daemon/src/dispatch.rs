@@ -138,6 +138,15 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
         }
         None => dispatcher.dispatch(command).await,
     };
+    let outcome = match (outcome, daemon.known_slot(&caller.profile_key())) {
+        (Err(error), Some(slot)) if matches!(error.code, Code::Timeout | Code::PageUnresponsive) => {
+            match slot.remote_browser() {
+                Some(browser) => browser.require_in_touch().await.and(Err(error)),
+                None => Err(error),
+            }
+        }
+        (outcome, _) => outcome,
+    };
     daemon.record_tabs(false);
     // A run cites them in its evidence.
     let said = || outcome.as_ref().map_or_else(|error| error.message.clone(), ToString::to_string);

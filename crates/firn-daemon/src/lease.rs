@@ -99,7 +99,7 @@ impl Lease {
     pub async fn answer(&self, call: &Call) -> Result<Option<Value>> {
         let (tabs, progress) = (&self.tabs, Progress::new(None, LOGIN_LIMIT));
         Ok(Some(match call.command.as_str() {
-            lease::CHECK => self.browser().map(|_| json!({}))?,
+            lease::CHECK => self.browser()?.require_in_touch().await.map(|()| json!({}))?,
             lease::TRAFFIC => json!(tabs.traffic()),
             lease::EXPORT_LOGIN => {
                 let origins: Vec<Origin> = arguments(call.clone())?;

@@ -23,7 +23,7 @@ use crate::download::Downloads;
 
 /// A hosted browser starts during the handshake, and Chrome's own may wait for its user's yes.
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(60);
-const QUESTION_LIMIT: Duration = Duration::from_secs(15);
+const QUESTION_LIMIT: Duration = Duration::from_secs(10);
 /// Proxies and Grids drop a connection that is quiet for long.
 const HEARTBEAT: Duration = Duration::from_secs(15);
 const SILENCE_LIMIT: Duration = Duration::from_secs(30);
@@ -214,8 +214,16 @@ impl Browser {
         self.seat.borrow().as_ref().map(|seat| seat.url.to_string())
     }
 
+    /// A hub keeps the connection open when its node dies, and the silence would be blamed on the page.
+    pub async fn require_in_touch(&self) -> Result<()> {
+        match self.is_in_touch(QUESTION_LIMIT).await {
+            true => Ok(()),
+            false => Err(Error::new(Code::BrowserLost, self.loss(), "open the page again")),
+        }
+    }
+
     /// A connection that has gone silent is given up, which ends its tabs.
-    pub(crate) async fn is_in_touch(&self, limit: Duration) -> bool {
+    async fn is_in_touch(&self, limit: Duration) -> bool {
         let asking = || timeout(limit, self.root.call("Browser.getVersion", json!({})));
         if self.backend != Backend::Managed && asking().await.is_err() {
             self.connection.close();

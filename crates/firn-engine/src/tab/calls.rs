@@ -8,7 +8,7 @@ use firn_core::{Code, Error, Progress, Result};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Ending, Tab};
+use super::Tab;
 
 /// A reply that takes longer than this makes us ask whether the page is alive.
 const SUSPICION: Duration = Duration::from_millis(500);
@@ -112,9 +112,6 @@ impl Tab {
                     return self.give_up_on(&url, limit);
                 }
             } else if !self.answers_within(session, silence).await && awaited_url().is_none() {
-                if !self.browser.is_in_touch(UNRESPONSIVE).await {
-                    return self.ending_error(Ending::BrowserLost);
-                }
                 return Error::new(
                     Code::PageUnresponsive,
                     format!(

@@ -118,6 +118,7 @@ impl Progress {
             Event::KeptOpen | Event::CleanedUp(_) => busy.clear(),
             Event::ServiceStarted(_)
             | Event::ServiceEnded { .. }
+            | Event::Noted { .. }
             | Event::RemedyTried(_)
             | Event::CapabilityDecided(_) => {}
             _ => return,
