@@ -1,5 +1,5 @@
 //! The built binary against a real browser. Every test has its own home, daemon and loopback site.
-#![cfg(unix)]
+#![cfg(target_os = "linux")]
 
 mod acting;
 mod audits;

@@ -129,7 +129,6 @@ fn a_variable_can_be_bound_to_an_origin_and_a_short_one_spoils_nothing() {
     firn.ok("fill label=Name --secret SHORT");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn where_there_is_a_keychain_no_file_of_ours_holds_the_value() {
     let firn = Firn::showing(
