@@ -10,9 +10,11 @@ import { findFirn } from "./binary.js";
 const ENVIRONMENT_FAULT = 10;
 
 try {
-  const firn = spawn(findFirn(), process.argv.slice(2), { stdio: "inherit" });
+  const program = findFirn();
+  // First, since a signal between the start and these would end only this process.
   for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]))
     process.on(signal, () => firn.kill(signal));
+  const firn = spawn(program, process.argv.slice(2), { stdio: "inherit" });
   const [status, signal] = /** @type {[number | null, NodeJS.Signals]} */ (await once(firn, "exit"));
   process.exitCode = status ?? 128 + constants.signals[signal];
 } catch (error) {
