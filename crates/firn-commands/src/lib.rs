@@ -68,6 +68,7 @@ catalog! {
     "Waiting and verifying": verifying::Wait, verifying::WaitNetwork, verifying::VerifyText, verifying::VerifyVisible,
         verifying::VerifyUrl, verifying::VerifyTitle, verifying::VerifyState, verifying::VerifyValue, verifying::VerifyCount,
         verifying::VerifyErrors;
+    "Scripting": scripting::Eval, scripting::EvalOn, batch::Batch;
     "Console and network": console::Diagnostics, console::Console, network::Network, network::NetworkWait, network::Har,
         console::Capture;
     "Changing requests": routing::AddRoute, routing::RouteSocket, routing::Routes, routing::Unroute, headers::Headers,
@@ -83,7 +84,6 @@ catalog! {
     "Extensions": extensions::Load, extensions::List, extensions::Reload, extensions::Unload, extensions::Open,
         extensions::Action, extensions::Storage, extensions::Worker;
     "Debugging": debugging::Debug;
-    "Scripting": scripting::Eval, scripting::EvalOn, batch::Batch;
 }
 
 fn entries() -> impl Iterator<Item = &'static Entry> {

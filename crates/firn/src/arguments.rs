@@ -243,7 +243,7 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
     let matches = match command.try_get_matches_from(shielded) {
         Ok(matches) => matches,
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
-            return Ok(Invocation::Text(error.to_string().trim_end().to_owned()));
+            return help::for_command(name).map(Invocation::Text);
         }
         Err(error) => return Err(usage_error(name, &error)),
     };

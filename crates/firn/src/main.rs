@@ -1,5 +1,12 @@
 //! The command line. It holds no browser logic: page commands go to the daemon as they are.
 
+/// The name and the text of each of these files, from a folder of the repository.
+macro_rules! embedded {
+    ($folder:literal: $($name:literal),*) => {
+        [$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../", $folder, "/", $name)))),*]
+    };
+}
+
 mod arguments;
 mod attaching;
 mod batch;

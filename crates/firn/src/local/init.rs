@@ -1,5 +1,7 @@
 //! `firn init` and `firn schema`: help with writing a config.
 
+use std::path::Path;
+
 use clap::Arg;
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
@@ -8,15 +10,40 @@ use serde_json::json;
 
 use super::{Local, option, reply, switch};
 
+const EXAMPLE: [(&str, &str); 7] = embedded!(
+    "examples/full-stack":
+    "firn.config.json", "shop.py", "test_shop.py", "index.html", "shop.js", "extension/manifest.json", "extension/content.js"
+);
+
 pub fn arguments() -> Vec<Arg> {
     vec![
         option("root", "DIR", "The project's folder; the default is the current one."),
         switch("overwrite", "Replace the config if there is one."),
+        switch("example", "Write a small shop instead, with a test of every kind. It needs Python 3."),
     ]
 }
 
+fn write_example(root: &Path, overwrite: bool) -> Result<Reply> {
+    if let Some(taken) =
+        EXAMPLE.iter().map(|(name, _)| root.join(name)).find(|path| path.exists() && !overwrite)
+    {
+        let message = format!("{} exists", taken.display());
+        return Err(Error::new(Code::FileExists, message, "give --root a new folder, or add --overwrite"));
+    }
+    EXAMPLE
+        .iter()
+        .try_for_each(|(name, text)| firn_os::files::write(&root.join(name), text.as_bytes(), overwrite))?;
+    reply(
+        format!("wrote the example into {}\nnext: firn run, in that folder", root.display()),
+        json!({"path": root.join(CONFIG_FILE), "files": EXAMPLE.map(|(name, _)| name)}),
+    )
+}
+
 pub fn execute(local: &Local) -> Result<Reply> {
-    let (root, overwrite) = (local.path("root"), local.matches.get_flag("overwrite"));
+    let (root, overwrite) = (local.path("root"), local.flag("overwrite"));
+    if local.flag("example") {
+        return write_example(&root, overwrite);
+    }
     std::fs::read_dir(&root).map_err(|cause| Error::file("read", &root, &cause))?;
     // A new config would hide one of the other name.
     let existing = Project::find(&root, None, None).config;

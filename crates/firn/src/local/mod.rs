@@ -31,9 +31,10 @@ use firn_core::wire::{Caller, Reply};
 use firn_core::{Error, Result};
 use firn_daemon::client::Endpoint;
 use firn_run::Project;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::arguments::Globals;
+use crate::help::completions;
 
 #[derive(Clone)]
 pub struct Local {
@@ -55,15 +56,16 @@ struct Entry {
 
 /// Each with its title in the help.
 const FAMILIES: &[(&str, &[Entry])] = &[
-    ("Keeping and tasks", &[keep::ENTRY]),
-    ("Keeping and tasks", task::ENTRIES),
+    ("Checks", &[keep::ENTRY]),
+    ("Checks", CHECKS),
+    ("Tasks", task::ENTRIES),
     ("Automations", automation::ENTRIES),
-    ("Checks and upkeep", &[console::ENTRY, shortcut::ENTRY]),
-    ("Checks and upkeep", ENTRIES),
-    ("Checks and upkeep", sdk::ENTRIES),
+    ("The console", &[console::ENTRY, shortcut::ENTRY]),
+    ("Set-up and upkeep", UPKEEP),
+    ("Set-up and upkeep", sdk::ENTRIES),
 ];
 
-const ENTRIES: &[Entry] = &[
+const CHECKS: &[Entry] = &[
     Entry {
         name: "run",
         about: "Start the project's services, run its tests, and keep the evidence.",
@@ -72,7 +74,7 @@ const ENTRIES: &[Entry] = &[
     },
     Entry {
         name: "init",
-        about: "Write a first config, from what the project's files show.",
+        about: "Write a first config, from what the project's files show, or a whole example.",
         arguments: init::arguments,
         execute: init::execute,
     },
@@ -106,6 +108,9 @@ const ENTRIES: &[Entry] = &[
         arguments: probe::arguments,
         execute: probe::execute,
     },
+];
+
+const UPKEEP: &[Entry] = &[
     Entry { name: "profile list", about: "List the profiles.", arguments: Vec::new, execute: profiles::list },
     Entry {
         name: "profile inspect",
@@ -156,6 +161,15 @@ const ENTRIES: &[Entry] = &[
         execute: install::execute,
     },
     Entry {
+        name: "completions",
+        about: "Print the script that completes firn's commands and flags in a shell.",
+        arguments: || vec![positional("shell", "SHELL", "The shell.").value_parser(completions::SHELLS)],
+        execute: |local| {
+            let shell = local.value("shell").unwrap_or_default().parse().map_err(Error::internal)?;
+            completions::script(shell).and_then(|script| reply(&script, json!({"script": script})))
+        },
+    },
+    Entry {
         name: "project add",
         about: "Register a project for the console and for firn mcp --registry.",
         arguments: projects::add_arguments,
@@ -199,7 +213,7 @@ const ENTRIES: &[Entry] = &[
     },
     Entry {
         name: "paths",
-        about: "Show where firn keeps its files.",
+        about: "Show where firn keeps its files, and which browser it would start.",
         arguments: Vec::new,
         execute: upkeep::paths,
     },

@@ -76,6 +76,8 @@ pub fn paths(local: &Local) -> Result<Reply> {
         ("socket", home.socket()),
         ("daemon_log", home.daemon_log()),
     ];
+    let browser = firn_engine::browser::discover::find(&local.caller, home).ok();
+    let paths: Vec<_> = paths.into_iter().chain(browser.map(|executable| ("browser", executable))).collect();
     let text =
         paths.iter().map(|(name, path)| format!("{name} {}", path.display())).collect::<Vec<_>>().join("\n");
     reply(
@@ -105,8 +107,14 @@ pub fn restart(local: &Local) -> Result<Reply> {
     local.endpoint.connect_or_start(true)?;
     let is_bounded =
         |browser: &Value| browser["host_rules"].is_string() || browser["read_only"].get(0).is_some();
-    let had_rules = former["browsers"].as_array().into_iter().flatten().any(is_bounded);
-    let notice =
-        had_rules.then(|| "--read-only and host rules that no profile has saved have ended".to_owned());
-    Ok(Reply { notices: notice.into_iter().collect(), ..status(local)? })
+    let browsers = || former["browsers"].as_array().into_iter().flatten();
+    let ended = [
+        (browsers().any(is_bounded), "--read-only and host rules that no profile has saved have ended"),
+        (
+            browsers().any(|browser| browser["backend"] == "attached"),
+            "no agent is attached now: give --browser-url again",
+        ),
+    ];
+    let notices = ended.into_iter().filter(|(had_it, _)| *had_it).map(|(_, notice)| notice.into()).collect();
+    Ok(Reply { notices, ..status(local)? })
 }

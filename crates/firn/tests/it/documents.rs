@@ -1,14 +1,17 @@
-//! The manual agrees with the program.
+//! The manual and the help agree with the program.
 
 use crate::support::{Firn, assert_has};
 
 #[test]
-fn the_command_reference_is_current() {
-    let stored = include_str!("../../../../docs/commands.md");
-    assert!(
-        stored.trim_end() == Firn::new().ok("help reference"),
-        "run: cargo run -- help reference > docs/commands.md"
-    );
+fn the_references_are_current() {
+    let stored = [
+        ("reference", "commands", include_str!("../../../../docs/commands.md")),
+        ("config", "config", include_str!("../../../../docs/config.md")),
+    ];
+    for (topic, page, stored) in stored {
+        let written = Firn::new().ok(&format!("help {topic}"));
+        assert!(stored.trim_end() == written, "run: cargo run -- help {topic} > docs/{page}.md");
+    }
 }
 
 #[test]
@@ -16,4 +19,46 @@ fn every_error_code_is_explained() {
     for code in firn_core::Code::ALL {
         assert_has(include_str!("../../../../docs/errors.md"), &format!("`{code}`"));
     }
+}
+
+#[test]
+fn every_command_has_an_example_that_parses_and_a_place_in_the_short_help() {
+    let firn = Firn::new();
+    let (reference, overview) = (firn.ok("help reference"), firn.ok("--help"));
+    assert!(
+        overview.lines().count() <= 72 && overview.lines().all(|line| line.chars().count() <= 100),
+        "{overview}"
+    );
+    let examples: Vec<_> = reference.lines().filter_map(|line| line.strip_prefix("    firn ")).collect();
+    assert_eq!(examples.len(), reference.matches("\n### ").count());
+    assert_eq!(examples.len(), include_str!("../../src/help/examples.txt").lines().count());
+    let listed: Vec<_> = overview.split([' ', ',', '|', '\n']).collect();
+    for (example, usage) in examples.iter().zip(reference.split("\n### `firn ").skip(1)) {
+        let mut name = usage.split([' ', '`']).take_while(|word| {
+            word.chars().all(|one| one.is_ascii_lowercase() || one == '-' || one.is_ascii_digit())
+        });
+        assert!(
+            name.all(|word| word.is_empty() || word.starts_with('-') || listed.contains(&word)),
+            "{example}"
+        );
+        // A duration is read after all else has parsed, and before anything is done.
+        assert_has(&firn.refuses(&format!("{example} --timeout never"), "INVALID_INPUT"), "never");
+    }
+    assert_has(&firn.ok("click --help"), "Example: firn click @e7");
+}
+
+#[test]
+fn bash_completes_commands_groups_and_flags() {
+    let firn = Firn::new();
+    firn.write("firn.bash", firn.ok("completions bash"));
+    let complete = |line: &str| {
+        let script = r#". ./firn.bash; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _firn firn "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}""#;
+        let output =
+            firn.program("bash").args(["-c", script, "bash"]).args(line.split(' ')).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    };
+    assert_eq!(complete("firn snap"), "snapshot");
+    assert_eq!(complete("firn secret r"), "remove");
+    assert_eq!(complete("firn verify-text --ig"), "--ignore-case");
+    assert_eq!(complete("firn automation publish --cr"), "--cron");
 }

@@ -64,3 +64,17 @@ fn the_minimal_extension_passes() {
     let (status, report) = run_example("minimal-mv3-extension", 1).remove(0);
     assert_eq!((status, &report["tests"][0]["attempts"][0]["extension"]["worker"]), (0, &"running".into()));
 }
+
+#[test]
+fn the_binary_carries_the_full_stack_example_whole() {
+    let (firn, source) = (Firn::new(), repository().join("examples/full-stack"));
+    firn.ok("init --example --root shop");
+    let is_kept = |folder: &std::path::Path| !folder.ends_with(".firn") && !folder.ends_with("__pycache__");
+    for (path, _) in firn_os::files::walk(&source, &is_kept) {
+        let copy = std::path::Path::new("shop").join(path.strip_prefix(&source).unwrap());
+        assert_eq!(firn.read(copy), firn.read(path));
+    }
+    firn.write("shop/shop.js", "mine");
+    firn.refuses("init --example --root shop", "FILE_EXISTS");
+    assert_eq!(firn.read("shop/shop.js"), "mine");
+}

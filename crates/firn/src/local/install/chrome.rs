@@ -14,14 +14,7 @@ use crate::local::{Local, reply};
 
 pub const NAME: &str = "chrome";
 
-macro_rules! extension {
-    ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../../../../../integrations/chrome/", $name)))),*]
-    };
-}
-
-const FILES: &[(&str, &str)] =
-    extension!("manifest.json", "worker.js", "link.js", "tabs.js", "popup.html", "popup.js", "popup.css");
+const FILES: &[(&str, &str)] = &embedded!("integrations/chrome": "manifest.json", "worker.js", "link.js", "tabs.js", "popup.html", "popup.js", "popup.css");
 
 fn is_ours(folder: &Path) -> bool {
     let key = |text: &str| serde_json::from_str::<serde_json::Value>(text).ok()?.get("key").cloned();

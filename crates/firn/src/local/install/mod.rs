@@ -42,7 +42,7 @@ pub fn arguments() -> Vec<Arg> {
 
 /// Desktop programs lack the shell's `PATH`. A link on it is preferred, since that outlives an upgrade.
 pub fn own_path() -> Result<String> {
-    let program = std::env::current_exe().map_err(Error::internal)?;
+    let program = firn_os::process::own_program().map_err(Error::internal)?;
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let mut links = std::env::split_paths(&folders)
         .map(|folder| folder.join(SERVER).with_extension(std::env::consts::EXE_EXTENSION));

@@ -1,22 +1,25 @@
-//! Help and the command reference, both written from the catalog.
+//! Help, written from the catalog.
+
+pub mod completions;
+mod config;
+mod overview;
+mod reference;
 
 use std::fmt::Write;
 
 use firn_core::Result;
-use firn_core::duration::Span;
 
 use crate::arguments::{self, GLOBAL_FLAGS};
 use crate::local;
 
-const INTRODUCTION: &str = "firn drives a real, logged-in browser, and runs checks in it.
+/// A line for each command, without `firn`.
+const EXAMPLES: &str = include_str!("examples.txt");
 
-  firn open example.com     load a page
-  firn snapshot             see it as lines, with refs such as @e7
-  firn click @e7            act; the reply says what changed
-
-A TARGET is a ref, or css=…, text=…, label=…, testid=… or role=button[name=\"Save\"].
-firn help COMMAND explains one command, and firn help reference all of them.
-";
+fn example(name: &str) -> String {
+    let is_its =
+        |line: &&str| line.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    format!("firn {}", EXAMPLES.lines().find(is_its).unwrap_or(name))
+}
 
 /// Each group's title and commands.
 fn groups() -> Vec<(&'static str, Vec<&'static str>)> {
@@ -62,19 +65,28 @@ pub fn usage(name: &str) -> String {
 
 pub fn for_topic(topic: Option<&str>) -> Result<String> {
     match topic.filter(|topic| !topic.starts_with('-')) {
-        None => Ok(overview()),
-        Some("reference") => reference(),
+        None => Ok(overview::text()),
+        Some("commands") => Ok(listing()),
+        Some("reference") => reference::markdown(),
+        Some("manual") => reference::man_page(),
+        Some("config") => Ok(config::markdown()),
         Some(first) if !arguments::group(first).is_empty() => {
             Ok(arguments::group(first).into_iter().map(usage).collect::<Vec<_>>().join("\n"))
         }
-        Some(name) => Ok(arguments::command(name)?
-            .1
-            .override_usage(usage(name))
-            .render_help()
-            .to_string()
-            .trim_end()
-            .to_owned()),
+        Some(name) => for_command(name),
     }
+}
+
+pub fn for_command(name: &str) -> Result<String> {
+    let (name, command) = arguments::command(name)?;
+    let own = command.mut_args(|argument| {
+        let is_global = argument.get_help_heading().is_some();
+        if is_global { argument.hide(true) } else { argument }
+    });
+    let mut own = own.override_usage(format!("{}\nExample: {}", usage(name), example(name))).after_help(
+        "firn help commands ends with the flags for every command, such as --json and --timeout.",
+    );
+    Ok(own.render_help().to_string().trim_end().to_owned())
 }
 
 /// Only what a step of a batch can be.
@@ -110,42 +122,17 @@ pub fn for_a_batch(command: Option<&str>) -> Result<String> {
     if lines.is_empty() { Err(firn_commands::unknown_command(wanted, &[])) } else { Ok(lines.join("\n")) }
 }
 
-fn overview() -> String {
-    let mut out = INTRODUCTION.to_owned();
+/// Every command's usage, and the flags that all of them take.
+fn listing() -> String {
+    let mut out = String::new();
     for (title, names) in groups() {
-        _ = writeln!(out, "\n{title}");
+        _ = writeln!(out, "{title}");
         names.iter().for_each(|name| _ = writeln!(out, "  {}", usage(name).trim_start_matches("firn ")));
+        out.push('\n');
     }
-    out += "\nFor every command";
+    out += "For every command";
     for (flag, value, help) in GLOBAL_FLAGS {
         _ = write!(out, "\n  {:26}{help}", format!("--{flag} {value}"));
     }
     out
-}
-
-/// `docs/commands.md`.
-fn reference() -> Result<String> {
-    let mut out = "# Commands\n\nWritten by `firn help reference`; a test keeps it current.\n\n## For every command\n\n".to_owned();
-    for (flag, value, help) in GLOBAL_FLAGS {
-        _ = writeln!(out, "- `{}`: {help}.", format!("--{flag} {value}").trim_end());
-    }
-    for (title, names) in groups() {
-        _ = writeln!(out, "\n## {title}");
-        for name in names {
-            let (command, spec) = (arguments::command(name)?.1, firn_commands::spec(name));
-            _ = write!(out, "\n### `{}`\n\n{}", usage(name), command.get_about().unwrap_or_default());
-            if let Some(spec) = spec {
-                spec.aliases.iter().for_each(|alias| _ = write!(out, " Also called `{alias}`."));
-                if spec.needs != firn_core::spec::Needs::Nothing {
-                    _ = write!(out, " Timeout: {}.", Span(spec.timeout));
-                }
-            }
-            out += if own_arguments(&command).is_empty() { "\n" } else { "\n\n" };
-            for argument in own_arguments(&command) {
-                _ = writeln!(out, "- `{}`: {}", spelling(argument), argument.get_help().unwrap_or_default());
-            }
-        }
-    }
-    out.pop();
-    Ok(out)
 }
