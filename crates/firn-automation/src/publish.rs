@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use firn_core::text::hex;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_os::files::{self, Lock};
@@ -13,7 +14,6 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::runs::hex;
 use crate::store::Json;
 use crate::task::invalid;
 use crate::{Definition, MANIFEST_FILE, Store, Time};

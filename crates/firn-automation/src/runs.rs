@@ -1,8 +1,8 @@
 //! The queue and history of runs.
 
-use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+use firn_core::text::hex;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use rusqlite::params;
@@ -55,10 +55,6 @@ pub struct Run {
     pub retry_run_id: Option<String>,
 }
 
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 impl Run {
     pub(crate) fn new(
         definition: Definition,
@@ -101,14 +97,7 @@ impl Run {
 
     /// The last whole lines of its log within so many bytes, and how many bytes come before those.
     pub fn log_end(&self, bytes: u64) -> (String, u64) {
-        let mut end = Vec::new();
-        let read = std::fs::File::open(self.log_path()).and_then(|mut file| {
-            let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
-            file.read_to_end(&mut end).map(|_| start)
-        });
-        let start = read.unwrap_or_default();
-        let partial = end.iter().position(|&byte| byte == b'\n').filter(|_| start > 0).map_or(0, |at| at + 1);
-        (String::from_utf8_lossy(&end[partial..]).into_owned(), start + partial as u64)
+        firn_os::files::end_of(&self.log_path(), bytes)
     }
 
     pub fn shown(&self) -> Value {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use firn_core::home::Home;
+use firn_core::text::{hex, markup};
 use ring::digest::{SHA256, digest};
 
 pub const MANAGERS: [&str; 3] = ["systemd", "launchd", "task-scheduler"];
@@ -24,10 +25,6 @@ pub fn own_manager() -> &'static str {
     }
 }
 
-fn xml(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
 /// One word of `ExecStart`, in which `%` and `$` would be expanded.
 fn unit_word(text: &str) -> String {
     firn_core::text::quote(text).replace('%', "%%").replace('$', "$$")
@@ -37,9 +34,8 @@ impl UserService {
     /// `user` is the user's home folder. Each `FIRN_HOME` has a service of its own.
     pub fn of(manager: &str, program: &str, home: &Home, user: &Path, config: &Path) -> Self {
         let (root, log) =
-            (home.root().to_string_lossy(), xml(&home.automation_service("log").to_string_lossy()));
-        let name =
-            format!("firn-automations-{}", crate::runs::hex(&digest(&SHA256, root.as_bytes()).as_ref()[..4]));
+            (home.root().to_string_lossy(), markup(&home.automation_service("log").to_string_lossy()));
+        let name = format!("firn-automations-{}", hex(&digest(&SHA256, root.as_bytes()).as_ref()[..4]));
         let words = [program, "automation", "serve", "--home", &root];
         let command = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
         match manager {
@@ -49,7 +45,7 @@ impl UserService {
                     format!("gui/{}", firn_os::system::user_id()),
                 );
                 let arguments: String =
-                    words.iter().map(|word| format!("<string>{}</string>", xml(word))).collect();
+                    words.iter().map(|word| format!("<string>{}</string>", markup(word))).collect();
                 let content = format!(
                     r#"<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0"><dict>
@@ -71,11 +67,13 @@ impl UserService {
             }
             "task-scheduler" => {
                 let path = home.automation_service("xml");
-                let account = xml(&["USERNAME", "USER"]
-                    .iter()
-                    .find_map(|name| std::env::var(name).ok())
-                    .unwrap_or_default());
-                let (program, root) = (xml(program), xml(root.trim_end_matches('\\')));
+                let account = markup(
+                    &["USERNAME", "USER"]
+                        .iter()
+                        .find_map(|name| std::env::var(name).ok())
+                        .unwrap_or_default(),
+                );
+                let (program, root) = (markup(program), markup(root.trim_end_matches('\\')));
                 let content = format!(
                     r#"<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">

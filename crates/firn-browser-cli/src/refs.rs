@@ -23,7 +23,7 @@ pub(crate) struct Referent {
 pub(crate) fn hash(role: &str, name: &str, frames: &[usize], nth: usize) -> String {
     let frames = frames.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
     let fields = ["browser-cli-semantic-v1", role, name, &frames, &nth.to_string()].join("\u{1f}");
-    digest(&SHA256, fields.as_bytes()).as_ref()[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+    firn_core::text::hex(&digest(&SHA256, fields.as_bytes()).as_ref()[..4])
 }
 
 pub(crate) fn by_name(role: &str, name: &str) -> Option<String> {

@@ -5,10 +5,10 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use firn_core::wire::{Call, live};
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use serde_json::{Value, json};
 
-use crate::{Shared, locked, text};
+use crate::{Shared, text};
 
 impl Shared {
     fn on_tab(&self, command: &str, args: Value) -> Result<Value> {

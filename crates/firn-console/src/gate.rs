@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use firn_core::{Error, Result};
+use firn_core::Result;
+use firn_run::channel::new_token;
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
@@ -32,12 +32,6 @@ pub(crate) struct Gate {
 
 fn hash(token: &str) -> Hash {
     digest(&SHA256, token.as_bytes()).as_ref().to_vec()
-}
-
-pub(crate) fn new_token() -> Result<String> {
-    let random =
-        ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?;
-    Ok(BASE64_URL_SAFE_NO_PAD.encode(random.expose()))
 }
 
 fn add<T>(list: &mut VecDeque<T>, item: T) {

@@ -1,17 +1,16 @@
 //! A project's runs, each read by the verifying reader.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use firn_core::Result;
+use firn_core::{Result, locked};
 use firn_run::evidence::{self, Inspection};
 use firn_run::report::Status;
 use firn_run::{channel, registry};
 use serde_json::{Value, json};
 
-use crate::{Shared, locked, text};
+use crate::{Shared, text};
 
 const PAGE: usize = 25;
 const MOST_SUMMARIES: usize = 2000;
@@ -20,17 +19,12 @@ const MOST_SUMMARIES: usize = 2000;
 #[derive(Default)]
 pub(crate) struct Summaries(Mutex<HashMap<PathBuf, (u64, Value)>>);
 
-fn fingerprint(folder: &Path) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for (path, about) in firn_os::files::walk(folder, &|_| true) {
-        (path, about.len(), about.modified().ok()).hash(&mut hasher);
-    }
-    hasher.finish()
-}
-
 impl Summaries {
     pub fn of(&self, folder: &Path) -> Value {
-        let (id, print) = (folder.file_name().unwrap_or_default().to_string_lossy(), fingerprint(folder));
+        let (id, print) = (
+            folder.file_name().unwrap_or_default().to_string_lossy(),
+            firn_os::files::fingerprint(folder, &|_| true),
+        );
         if let Some((_, summary)) = locked(&self.0).get(folder).filter(|(known, _)| *known == print) {
             return summary.clone();
         }

@@ -12,12 +12,12 @@ mod questions;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use firn_core::home::Home;
 use firn_core::wire::Call;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use firn_run::Surroundings;
 use serde_json::Value;
 
@@ -61,10 +61,6 @@ struct Shared {
     /// The tabs that it has taken over.
     taken: Mutex<Vec<String>>,
     last_call: Mutex<Instant>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn text(value: &Value) -> &str {

@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 
 use firn_core::runtime::Preference;
-use firn_core::{Error, Result};
+use firn_core::{Error, Result, locked};
 use firn_run::events::Event;
 use firn_run::registry::{self, Registered};
 use firn_run::{Choices, Plan, Project, evidence};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Shared, locked, text};
+use crate::{Shared, text};
 
 /// The runs of this console, each with the flag that ends it.
 #[derive(Default)]

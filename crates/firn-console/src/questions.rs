@@ -5,11 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
+use firn_run::channel::new_token;
 use serde_json::{Value, json};
-
-use crate::gate::new_token;
-use crate::locked;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_millis(50);

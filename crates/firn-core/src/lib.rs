@@ -1,4 +1,4 @@
-//! What every other crate shares. It knows nothing about browsers, processes or the other crates.
+//! What every other crate shares. It starts no browser or process, and knows none of the other crates.
 
 pub mod address;
 pub mod boundary;
@@ -21,11 +21,18 @@ pub mod target;
 pub mod text;
 pub mod wire;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use error::{Category, Code, Error, Result};
 pub use progress::Progress;
 
 /// Joins the cause and the next step where a serde error, which is only text, must carry both.
 pub const HINT_MARK: &str = "\nNext: ";
+
+/// A thread that panicked has left nothing half done that matters more than cleaning up.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Prints the variants of plain enums as JSON names them.
 #[macro_export]

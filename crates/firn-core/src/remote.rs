@@ -220,7 +220,7 @@ fn endpoint(text: &str, schemes: &[&str]) -> Result<Url> {
     url.filter(|_| text.parse::<u32>().is_err()).ok_or_else(|| {
         Error::invalid(
             format!("the endpoint is no URL that starts with {}", schemes.join(", ")),
-            "write it like http://127.0.0.1:9222",
+            "write it like http://HOST:PORT",
         )
     })
 }

@@ -115,7 +115,7 @@ impl Endpoint {
         if log.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
             _ = log.set_len(0);
         }
-        let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
+        let mut command = Command::new(firn_os::process::own_program().map_err(Error::internal)?);
         command
             .arg("daemon")
             .args((!wanted).then_some("--for-run"))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_commands::{Context, Host, Output, Prepared};
-use firn_core::spec::Needs;
+use firn_core::spec::{Effect, Needs};
 use firn_core::wire::{Caller, Reply, Request};
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::{Tab, TabSet};
@@ -120,6 +120,11 @@ impl Dispatcher<'_> {
     }
 }
 
+fn acts_on_current_tab(command: &Prepared, caller: &Caller) -> bool {
+    let is_named = caller.tab.is_some() || command.args["page_id"].is_string();
+    !is_named && command.spec.effect != Effect::Read && command.spec.name != "new-tab"
+}
+
 pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>) -> Result<Reply> {
     let caller = &request.caller;
     let cutoff = request.call.cutoff_ms.map(Duration::from_millis);
@@ -128,6 +133,9 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
     if lease.is_none() {
         daemon.require_possible(caller, &tabs)?;
         daemon.heed_read_only(caller, &tabs).await?;
+        if acts_on_current_tab(&command, caller) {
+            tabs.require_known_tab()?;
+        }
     }
     let dispatcher = Dispatcher { daemon, caller, tabs, lease, used_tab: RefCell::default() };
     let outcome = match cutoff {

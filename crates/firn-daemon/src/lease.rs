@@ -125,6 +125,11 @@ impl Lease {
         let was_leading = slot.runs.borrow_mut().remove(&self.id).is_some();
         // A browser that the run has changed must not be left to anyone else.
         let has_changed_it = was_leading && tabs.changes_browser();
+        if self.leads {
+            tabs.close_spares().await;
+        } else {
+            tabs.pass_on_tab();
+        }
         tabs.close_all().await;
         if self.leads {
             let _changing = slot.changing.lock().await;

@@ -59,30 +59,37 @@ pub(crate) struct Passage {
     _call: Rc<()>,
     news: Option<String>,
     state_reset: bool,
+    /// Whether the reset has ended routes or the like, on which the command may rely.
+    lost_conditions: bool,
+    /// Whether an earlier call's flag chose its browser.
+    stays_attached: bool,
     backend: Option<Backend>,
 }
 
 impl Passage {
     /// After a reset, such a command was meant for a page that is gone.
     pub fn admit(&self, needs: Option<Needs>) -> Result<()> {
-        match needs {
-            Some(Needs::Tab) if self.state_reset => Err(Error::new(
-                Code::NoActiveTab,
-                "nothing was done",
-                "run firn open URL, and take a new snapshot",
-            )),
-            _ => Ok(()),
-        }
+        let hint = match needs {
+            Some(Needs::Tab | Needs::AnyTab | Needs::Browser) if self.lost_conditions => {
+                "set those again if you need them, and run firn open URL"
+            }
+            Some(Needs::Tab) if self.state_reset => "run firn open URL, and take a new snapshot",
+            _ => return Ok(()),
+        };
+        Err(Error::new(Code::NoActiveTab, "nothing was done", hint))
     }
 
     pub fn tell(self, outcome: Result<Reply>) -> Result<Reply> {
-        let Self { news, state_reset, backend, .. } = self;
+        let Self { news, state_reset, backend, stays_attached, .. } = self;
         match outcome {
             Ok(mut reply) => {
                 reply.notices.splice(..0, news);
                 Ok(Reply { state_reset, backend, ..reply })
             }
             Err(mut error) => {
+                if stays_attached && error.code == Code::EndpointUnreachable {
+                    error.hint += "; or leave it with --browser-url off";
+                }
                 if state_reset {
                     error.details.get_or_insert_with(|| json!({}).into())["state_reset"] = true.into();
                 }
@@ -113,12 +120,20 @@ impl Daemon {
         let mut passage = Passage {
             _call: calls,
             backend: Some(backend).filter(|it| *it != Backend::Managed),
+            stays_attached: backend == Backend::Attached && !is_chosen,
             ..Passage::default()
         };
         match former {
             Some(former) if former.slot == slot => {}
             Some(former) if !is_chosen => {
-                passage.news = Some(self.leave(caller, &former.slot).await);
+                let tabs = self.known_slot(&former.slot).and_then(|slot| slot.tabs_of(&caller.agent));
+                passage.lost_conditions = tabs.is_some_and(|tabs| tabs.conditions().summary().is_some());
+                let ended = if passage.lost_conditions {
+                    "; your routes, headers and emulation have ended"
+                } else {
+                    ""
+                };
+                passage.news = Some(self.leave(caller, &former.slot).await + ended);
                 passage.state_reset = true;
             }
             _ => {
@@ -161,7 +176,7 @@ impl Daemon {
         let former = self.known_slot(slot).and_then(|slot| slot.tabs_of(&caller.agent));
         let fate = match former.as_ref().map(|tabs| (tabs.get(None), tabs.loss())) {
             Some((Ok(tab), _)) => format!("; your tabs were closed, the last at {}", tab.url()),
-            Some((_, Some(loss))) => format!("; {}", loss.message),
+            Some((_, Some(loss))) if loss.code == Code::BrowserLost => format!("; {}", loss.message),
             _ => String::new(),
         };
         self.clear_out(slot, |agent| agent == caller.agent).await;

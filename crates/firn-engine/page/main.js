@@ -177,6 +177,13 @@ const api = {
   beginFill: onTarget((element, _, /** @type {string} */ text) => beginFill(element, text)),
   fillSecret: onTarget((element, _, /** @type {string} */ secret) => fillSecret(element, secret)),
   origin: () => origin,
+  leave: () => location.replace("about:blank"),
+  /** Clears what a tab keeps from one page to the next. Returns the origin that it did so for. */
+  wipe() {
+    sessionStorage.clear();
+    window.name = "";
+    return origin;
+  },
   readBack: (/** @type {number} */ entry, /** @type {string} */ text) =>
     readBack(elementAfterAction(entry), text),
   focusSubmitter,

@@ -38,11 +38,14 @@ export function mention(element) {
   };
 }
 
+const goneRefusal = () =>
+  new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");
+
 /** The element that the entry was last bound to, without asking whether it still means the same. @param {number} id */
 export function heldElement(id) {
   const element = entryById(id)?.element.deref();
   if (element) return element;
-  throw new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");
+  throw goneRefusal();
 }
 
 /**
@@ -55,12 +58,11 @@ export function resolveRef(id) {
   const held = entry?.element.deref();
   if (entry && held && isPinned(held, entry)) {
     if (held.isConnected) return { element: held, withheld: false };
-    throw new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");
+    throw goneRefusal();
   }
   const controls = entry?.item && areRefsCurrent() ? [] : currentOutline().controls;
   if (entry?.item) return { element: /** @type {Element} */ (entry.item.node), withheld: false };
-  if (!entry?.meaning)
-    throw new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");
+  if (!entry?.meaning) throw goneRefusal();
 
   const { role, name, texts, heading, key, unique } = entry.meaning;
   const was = { role, name, entry: 0 };

@@ -16,7 +16,7 @@ function canScroll(element, vertically) {
 }
 
 /** What a wheel over the element would move. @param {Element | null} element @param {boolean} vertically */
-export function scrollerAround(element, vertically) {
+function scrollerAround(element, vertically) {
   const page = document.scrollingElement ?? document.documentElement;
   const pageScrolls = vertically
     ? page.scrollHeight > page.clientHeight

@@ -27,6 +27,7 @@ mod refs;
 mod remote_files;
 mod script;
 pub mod snapshot;
+mod spare_tabs;
 pub mod storage;
 mod streams;
 mod tab;

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::Session;
+use firn_cdp::{Pending, Session};
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result, redact};
+use futures_util::FutureExt;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
@@ -79,6 +80,15 @@ enum Answer<T> {
     Refusal(Refusal),
 }
 
+/// `None` if it has not come, or is a refusal.
+pub(crate) fn answer_by_now<T: DeserializeOwned>(asked: Pending) -> Option<T> {
+    let reply = tokio::task::unconstrained(asked).now_or_never()?.ok()?;
+    match firn_cdp::parse_json(reply["result"]["value"].as_str()?).ok()? {
+        Answer::Value(value) => Some(value),
+        Answer::Refusal(_) => None,
+    }
+}
+
 impl Document {
     fn invocation(&self, name: &str, args: &Value, nodes: &[Value]) -> Value {
         let mut arguments = vec![json!({"value": name}), json!({"value": args})];
@@ -91,7 +101,12 @@ impl Document {
 
     /// Calls the script without waiting for it.
     pub(crate) fn tell(&self, name: &str, args: &Value) {
-        self.session.send("Runtime.callFunctionOn", self.invocation(name, args, &[]));
+        drop(self.ask_ahead(name, args));
+    }
+
+    /// For an answer that is needed only after that of a later call, which it comes before.
+    pub(crate) fn ask_ahead(&self, name: &str, args: &Value) -> Pending {
+        self.session.call("Runtime.callFunctionOn", self.invocation(name, args, &[]))
     }
 }
 

@@ -18,6 +18,7 @@ use crate::download::Download;
 use crate::extensions::Extension;
 use crate::journal::Journal;
 use crate::recording::ActionTrace;
+use crate::spare_tabs::Spares;
 use crate::tab::Ending;
 use crate::{Browser, DialogAnswer, DownloadReport, Tab};
 
@@ -34,6 +35,8 @@ pub struct TabSet {
     /// Whether the agent has been told of that already.
     knows_of_loss: Cell<bool>,
     notices: RefCell<Vec<String>>,
+    /// Whether a person may have taken the current tab away since the last reply.
+    was_displaced: Cell<bool>,
     /// The URLs that a boundary has stopped since the last command, each with the rule.
     pub(crate) blocked: Rc<RefCell<Vec<(String, String)>>>,
     downloads: RefCell<Vec<Rc<Download>>>,
@@ -61,6 +64,8 @@ pub struct TabSet {
     /// That of its ordinary pages.
     pub(crate) debugger: Rc<Debugger>,
     pub(crate) extensions: Rc<RefCell<Vec<Rc<Extension>>>>,
+    /// Shared by the checks of one run.
+    pub(crate) spares: Option<Rc<Spares>>,
     pub journal: Journal,
     pub recent: crate::live::Recent,
 }
@@ -87,13 +92,14 @@ pub struct TabListing {
 }
 
 impl TabSet {
-    /// A set for a check, which must account for all that its tabs did. It shares the extensions of `leader`.
+    /// A set for a check, which must account for all that its tabs did. It shares the extensions and spare tabs of `leader`.
     pub fn for_check(download_folder: PathBuf, leader: Option<&Self>) -> Self {
         let extensions = leader.map(|leader| leader.extensions.clone()).unwrap_or_default();
         Self {
             closed: Some(Vec::new()).into(),
             download_folder: Some(download_folder),
             extensions,
+            spares: leader.map_or_else(|| Some(Spares::new()), |leader| leader.spares.clone()),
             ..Self::default()
         }
     }
@@ -196,7 +202,10 @@ impl TabSet {
         let (set, browser) = (self.clone(), browser.clone());
         // A task of its own, so that a cancelled command leaves no tab without an owner.
         let opening = tokio::task::spawn_local(async move {
-            let tab = browser.create_tab(context.as_deref()).await?;
+            let tab = match set.spare_tab(&browser).await {
+                Some(tab) => tab,
+                None => browser.create_tab(context.as_deref()).await?,
+            };
             set.adopt(&tab);
             tab.arm_debuggers();
             tab.await_arming().await;
@@ -227,11 +236,14 @@ impl TabSet {
 
     /// Takes a tab in, behind the current one.
     pub(crate) fn adopt(self: &Rc<Self>, tab: &Rc<Tab>) {
-        if let Some(former) = tab.owner() {
-            former.tabs.borrow_mut().retain(|other| !Rc::ptr_eq(other, tab));
-        }
+        tab.owner().inspect(|former| former.disown(tab));
         tab.owner.replace(Rc::downgrade(self));
         self.tabs.borrow_mut().insert(0, tab.clone());
+    }
+
+    pub(crate) fn disown(&self, tab: &Rc<Tab>) {
+        self.tabs.borrow_mut().retain(|other| !Rc::ptr_eq(other, tab));
+        tab.owner.take();
     }
 
     pub(crate) fn remove(&self, tab: &Tab, ending: Ending) {
@@ -250,7 +262,11 @@ impl TabSet {
                 .ok()
                 .filter(|_| was_current)
                 .map(|next| format!("; now on {} {}", next.id(), next.url()));
-            self.notify(format!("{} closed itself{}", tab.id(), next.unwrap_or_default()));
+            let is_a_persons_doing = tab.browser.backend.is_shared() && !tab.is_busy();
+            self.was_displaced.update(|was| was || (is_a_persons_doing && next.is_some()));
+            let how =
+                if tab.is_borrowed.get() { "was closed or is no longer shared" } else { "closed itself" };
+            self.notify(format!("{} {how}{}", tab.id(), next.unwrap_or_default()));
         }
     }
 
@@ -387,8 +403,18 @@ impl TabSet {
         }
     }
 
+    /// For a command that would act on the current tab, and was meant for the one before.
+    pub fn require_known_tab(&self) -> Result<()> {
+        if !self.was_displaced.get() {
+            return Ok(());
+        }
+        let message = format!("{}; nothing was done", self.take_notices().join("; "));
+        Err(Error::new(Code::TabNotFound, message, "choose a tab with firn tabs"))
+    }
+
     /// What has happened that no reply has mentioned yet.
     pub fn take_notices(&self) -> Vec<String> {
+        self.was_displaced.take();
         let mut notices = self.notices.take();
         let opened = self.all().into_iter().filter(|tab| !tab.announced.replace(true));
         notices.extend(opened.map(|tab| format!("new tab {} {}", tab.id(), tab.url())));

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use firn_core::text::byte_size;
 use firn_core::wire::{Call, Reply};
-use firn_core::{Error, Result};
+use firn_core::{Error, Result, locked};
 use serde_json::{Value, json};
 
-use crate::session::{Turn, call, locked};
+use crate::session::{Turn, call};
 use crate::tool::Access::{Acts, Changes, Reads};
 use crate::tool::Kind::{Choice, Flag, List, Number, Text};
 use crate::tool::{Answer, Param, Tool, optional, required};

@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use firn_core::text::{inert_line, nearest, quote_short};
-use firn_core::{Code, Error};
+use firn_core::{Code, Error, locked};
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{RoleServer, ServerHandler};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::session::{Session, Turn, locked};
+use crate::session::{Session, Turn};
 use crate::tool::{Answer, Tool, read_arguments};
 use crate::{Set, workspace};
 

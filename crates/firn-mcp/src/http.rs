@@ -4,7 +4,6 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use firn_core::{Code, Error, Result};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
@@ -12,7 +11,6 @@ use hyper::header::{AUTHORIZATION, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use ring::digest::{SHA256, digest};
-use ring::rand::SystemRandom;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
@@ -49,8 +47,7 @@ pub(crate) async fn serve(session: &Arc<Session>, port: u16, token: Option<Strin
     let token: Arc<str> = match token {
         Some(token) => token.into(),
         None => {
-            let random = ring::rand::generate::<[u8; 32]>(&SystemRandom::new()).map_err(Error::internal)?;
-            let token = BASE64_URL_SAFE_NO_PAD.encode(random.expose());
+            let token = firn_run::channel::new_token()?;
             println!("Authorization: Bearer {token}");
             token.into()
         }

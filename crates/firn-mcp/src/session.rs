@@ -6,11 +6,11 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use firn_core::wire::{Call, Caller, Confinement, Dispatch, HOLD, Reply, Store};
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use serde_json::{Value, json};
 
 use crate::Server;
@@ -22,10 +22,6 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 const CALM: Duration = Duration::from_secs(60);
 const DAEMON_ATTEMPTS: usize = 3;
 pub(crate) const POLL: Duration = Duration::from_millis(25);
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Keeps a browser or daemon that crashes from being started in a tight loop.
 #[derive(Default)]

@@ -1,7 +1,8 @@
 //! Private folders, locks, and writes that are whole or absent.
 
 use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{self, Write};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 pub use dunce::canonicalize;
@@ -51,6 +52,27 @@ pub fn check_writable(path: &Path, overwrite: bool) -> Result<()> {
         return Err(Error::invalid(format!("{} is a folder", path.display()), "name a file in it"));
     }
     if !overwrite && path.symlink_metadata().is_ok() { Err(already_exists(path)) } else { Ok(()) }
+}
+
+/// Changes when a file or folder that `matters` does.
+pub fn fingerprint(folder: &Path, matters: &dyn Fn(&Path) -> bool) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for (path, about) in walk(folder, matters).iter().filter(|(path, _)| matters(path)) {
+        (path, about.len(), about.modified().ok()).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+/// The last whole lines of a file within so many bytes, and how many bytes come before those.
+pub fn end_of(path: &Path, bytes: u64) -> (String, u64) {
+    let mut end = Vec::new();
+    let read = File::open(path).and_then(|mut file| {
+        let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+        file.read_to_end(&mut end).map(|_| start)
+    });
+    let start = read.unwrap_or_default();
+    let partial = end.iter().position(|&byte| byte == b'\n').filter(|_| start > 0).map_or(0, |at| at + 1);
+    (String::from_utf8_lossy(&end[partial..]).into_owned(), start + partial as u64)
 }
 
 /// Writes `path` whole or not at all, making its folder if need be.

@@ -1,4 +1,4 @@
-//! Everything that differs between operating systems, and all `unsafe`. It knows nothing about browsers.
+//! Everything that differs between operating systems, and all `unsafe`. It does not speak a browser's protocol.
 //!
 //! `unix/` and `windows/` have the same modules with the same functions.
 

@@ -39,13 +39,20 @@ pub(crate) struct Channel {
 /// Dropping it ends the serving, and lets whoever waits for the run's end go on.
 pub(crate) struct Serving<'a>(&'a Channel);
 
+/// For a local server that answers only whoever was given it.
+pub fn new_token() -> Result<String> {
+    let random =
+        ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?;
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(random.expose()))
+}
+
 fn socket_of(channels: &Path, id: &str) -> PathBuf {
     channels.join(format!("{}.sock", id.replace(['/', '.'], "")))
 }
 
 impl Channel {
     pub fn open(channels: &Path, id: &str) -> Result<Self> {
-        let (socket, mut random) = (socket_of(channels, id), [0; 32]);
+        let socket = socket_of(channels, id);
         let unusable = |cause| {
             Error::file("make the run's channel in", channels, &cause)
                 .with_hint("set FIRN_HOME to a folder that you can write to")
@@ -53,12 +60,10 @@ impl Channel {
         channels.parent().into_iter().chain([channels]).try_for_each(files::private_dir).map_err(unusable)?;
         let _one_at_a_time = Lock::wait_for(&channels.join("lock")).map_err(unusable)?;
         sweep(channels);
-        ring::rand::SecureRandom::fill(&ring::rand::SystemRandom::new(), &mut random)
-            .map_err(Error::internal)?;
         let channel = Self {
             listener: socket::listen(&socket).map_err(unusable)?,
             socket,
-            token: BASE64_URL_SAFE_NO_PAD.encode(random),
+            token: new_token()?,
             closed: false.into(),
         };
         let mut file = Staged::private(&channel.socket.with_extension("token"), true)?;

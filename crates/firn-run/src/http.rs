@@ -72,7 +72,7 @@ impl Resolver for LoopbackResolver {
             judged.iter().for_each(|address| _ = addresses.try_push(*address));
             return Ok(addresses);
         }
-        if !uri.host().is_some_and(|host| host == "localhost" || host.ends_with(".localhost")) {
+        if !uri.host().is_some_and(firn_core::address::is_loopback_name) {
             return DefaultResolver::default().resolve(uri, config, timeout);
         }
         let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });

@@ -36,7 +36,7 @@ impl Part {
             )),
             Some(_) if report.sha256.is_none() => Err(unfit(
                 format!("{} is {}", folder.display(), report.status),
-                "wait for it, or run that shard again",
+                "run that shard again, or wait if it is still running",
             )),
             Some(shard) => Ok(Self { shard, report }),
         }

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::RecvTimeoutError;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use firn_core::runtime::Defence;
 use firn_core::secrets::Known;
 use firn_core::wire::Dispatch;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 
 use crate::channel::Channel;
 use crate::events::Event;
@@ -35,11 +35,6 @@ pub(crate) struct Run<'a> {
     baselines: Mutex<HashMap<PathBuf, String>>,
     /// The tabs that stay in a run that is kept open, each with whether its test failed.
     kept: Mutex<Vec<(bool, Box<dyn Dispatch>)>>,
-}
-
-/// A thread that panicked has left nothing half done that matters more than cleaning up.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs the plan and writes its evidence. `watch` gets each event, in order, with the report so far.

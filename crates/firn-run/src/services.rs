@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 
 use crate::events::Event;
 use crate::logged::Logged;
 use crate::plan::Service;
 use crate::report::ServiceResult;
-use crate::runner::{Run, locked};
+use crate::runner::Run;
 use crate::{evidence, http};
 
 const POLL: Duration = Duration::from_millis(10);

@@ -92,7 +92,3 @@ pub(super) fn is_metadata_name(name: &str) -> bool {
 pub(super) fn is_private(address: IpAddr) -> bool {
     is_among(PRIVATE, address) || is_link_local_or_metadata(address)
 }
-
-pub(super) fn is_loopback_name(name: &str) -> bool {
-    name == "localhost" || name.ends_with(".localhost")
-}

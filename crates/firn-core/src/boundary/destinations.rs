@@ -6,8 +6,9 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
-use super::addresses::{is_link_local_or_metadata, is_loopback_name, is_metadata_name, is_private};
+use super::addresses::{is_link_local_or_metadata, is_metadata_name, is_private};
 use super::{BLOCKED_BY, HostRule};
+use crate::address::is_loopback_name;
 use crate::text::shorten;
 
 /// A host in its one canonical spelling, and a port.

@@ -21,7 +21,6 @@ globalThis.firn.extend({
   shownBoxes,
   targetBox,
   view,
-  origin: () => origin,
   runsScripts: () => matchMedia("(scripting: enabled)").matches,
   release() {
     eraseMarks();

@@ -176,7 +176,8 @@ impl Action<'_> {
                 self.did(format!("{label} is already {state}"));
                 return Ok(());
             }
-            let now = self.checked_after_click(target, &checkbox, wanted).await?;
+            let now: Option<Checkbox> =
+                self.ask_afterwards(target, &checkbox, "checkedNow", wanted.into()).await?;
             let Some(now) = now else {
                 self.reword(format!("clicked {label}, which then left the page"));
                 return Ok(());
@@ -191,25 +192,5 @@ impl Action<'_> {
             }
         }
         Err(rejected(format!("{}, but the page did not let it become {state}", self.summary())))
-    }
-
-    /// `None` if the box is gone. Some pages change it only a moment after the click.
-    async fn checked_after_click(
-        &self,
-        target: &Target,
-        checkbox: &Element,
-        wanted: bool,
-    ) -> Result<Option<Checkbox>> {
-        self.settle().await?;
-        let read = async |element: &Element| {
-            self.tab.ask::<Option<Checkbox>>(element, "checkedNow", &[wanted.into()], self.progress).await
-        };
-        let found = match read(checkbox).await {
-            Ok(None) => {
-                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await }.await
-            }
-            found => found,
-        };
-        unless_departed(found).map(Option::flatten)
     }
 }

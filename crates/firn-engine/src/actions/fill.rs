@@ -173,20 +173,9 @@ impl Action<'_> {
         Ok(Entered { target, field, name, plan })
     }
 
-    /// The value once the page has reacted; `None` if the field is gone.
     async fn read_back(&self, target: &Target, field: &Element, text: &str) -> Result<Option<ReadBack>> {
         self.settle().await?;
-        let read = async |field: &Element| {
-            self.tab.ask::<Option<ReadBack>>(field, "readBack", &[text.into()], self.progress).await
-        };
-        let found = match read(field).await {
-            // A page that rebuilds the field on each input has put another in its place.
-            Ok(None) => {
-                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await }.await
-            }
-            found => found,
-        };
-        super::unless_departed(found).map(Option::flatten)
+        tokio::join!(biased; self.ask_afterwards(target, field, "readBack", text.into()), self.read_page_ahead()).0
     }
 
     async fn restore(&self, target: &Target, previous: &str) -> Result<bool> {

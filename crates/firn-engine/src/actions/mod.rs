@@ -17,15 +17,16 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 
+use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Progress, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::element::Element;
+use crate::element::{Element, Fit};
 use crate::script::Mention;
-use crate::snapshot::{Capture, Row};
+use crate::snapshot::{Capture, Row, SMALL_DOCUMENT};
 use crate::tab::{Document, Staleness};
 use crate::{DialogAnswer, Tab};
 pub use changes::Changes;
@@ -73,6 +74,8 @@ pub struct Action<'a> {
     progress: &'a Progress,
     /// The page before the action, unless the caller does not care what changed.
     before: Option<Vec<Row>>,
+    /// The page since the latest input, if that has been read already.
+    after: RefCell<Option<Vec<Row>>>,
     mark: RefCell<Mark>,
     /// What can truthfully be said so far. `None` until input has reached the page.
     summary: RefCell<Option<String>>,
@@ -96,6 +99,7 @@ impl<'a> Action<'a> {
             tab,
             progress,
             before,
+            after: RefCell::default(),
             mark: RefCell::new(Mark::now(tab)),
             summary: RefCell::default(),
             notes: RefCell::default(),
@@ -115,6 +119,7 @@ impl<'a> Action<'a> {
         name: &str,
         args: &[Value],
     ) -> Result<(Mention, T)> {
+        self.after.take();
         let Prepared { target, drift, value } = {
             // What the page did while we waited for the target is not this action's doing.
             if self.summary.borrow().is_none() {
@@ -146,6 +151,7 @@ impl<'a> Action<'a> {
         self.summary.replace(Some(summary));
         self.tab.sightings.borrow_mut().seal();
         self.settled.set(false);
+        self.after.take();
     }
 
     fn reword(&self, summary: String) {
@@ -168,13 +174,53 @@ impl<'a> Action<'a> {
         })
     }
 
+    /// Asks the script about the element once the page has reacted. `None` if it is gone.
+    async fn ask_afterwards<T: DeserializeOwned>(
+        &self,
+        target: &Target,
+        element: &Element,
+        name: &str,
+        argument: Value,
+    ) -> Result<Option<T>> {
+        self.settle().await?;
+        let arguments = [argument];
+        let read = async |element: &Element| {
+            self.tab.ask::<Option<T>>(element, name, &arguments, self.progress).await
+        };
+        let found = match read(element).await {
+            // A page that rebuilds it on each input has put another in its place.
+            Ok(None) => {
+                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await }.await
+            }
+            found => found,
+        };
+        unless_departed(found).map(Option::flatten)
+    }
+
     /// Lets refs follow what the action has changed so far, before it goes on to another element.
     async fn checkpoint(&self) -> Result<()> {
         self.settle().await?;
-        if self.before.is_some() {
-            self.tab.capture(Capture::AfterAction { hovered: false }, self.progress).await?;
+        self.page_after().await.map(drop)
+    }
+
+    /// `None` if the caller does not care what changed.
+    async fn page_after(&self) -> Result<Option<Vec<Row>>> {
+        match self.after.take() {
+            None if self.before.is_some() => self
+                .tab
+                .capture(Capture::AfterAction { hovered: self.hovered.get() }, self.progress)
+                .await
+                .map(Some),
+            known => Ok(known),
         }
-        Ok(())
+    }
+
+    /// For a page that has settled, beside another question. A large one is read only when no more input can follow.
+    async fn read_page_ahead(&self) {
+        if self.before.as_ref().is_some_and(|rows| rows.len() < SMALL_DOCUMENT) {
+            let after = self.page_after().await;
+            self.after.replace(after.ok().flatten());
+        }
     }
 
     /// An extension's page mostly changes only when its worker has answered, which no event announces.
@@ -196,12 +242,7 @@ impl<'a> Action<'a> {
             self.settle().await?;
             self.await_extension().await?;
             self.tab.await_breakpoints().await;
-            let purpose = Capture::AfterAction { hovered: self.hovered.get() };
-            Ok::<_, firn_core::Error>(if self.before.is_some() {
-                Some(self.tab.capture(purpose, self.progress).await?)
-            } else {
-                None
-            })
+            self.page_after().await
         };
         let after = match finished.await {
             Ok(after) => after,

@@ -142,7 +142,7 @@ impl Tab {
 
     /// Like `wait_for`, for a condition that time alone can also bring about.
     async fn poll_for(&self, deadline: Instant, condition: impl Fn(&State) -> bool) -> Result<bool> {
-        while !self.wait_for(deadline.min(Instant::now() + READ_DELAY), &condition).await? {
+        while !self.wait_for(deadline.min(Instant::now() + READ_DELAY / 3), &condition).await? {
             if Instant::now() >= deadline {
                 return Ok(false);
             }

@@ -52,7 +52,7 @@ pub(super) fn endpoint_error(url: &Url, fault: Fault) -> Error {
                 ),
                 match status {
                     401 | 403 => "check its token, in the URL or the headers",
-                    404 => "check the URL's path; a browser's own changes at each start",
+                    404 => "check its port and path; a browser's own path changes at each start",
                     _ => "see the endpoint's log",
                 },
             )

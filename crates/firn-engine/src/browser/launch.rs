@@ -44,6 +44,8 @@ const DRIVING_FLAGS: &[&str] = &[
     "--disable-back-forward-cache",
     // Otherwise the first input after a navigation can be dropped.
     "--allow-pre-commit-input",
+    // A screenshot then waits for one new frame instead of two.
+    "--enable-features=CDPScreenshotNewSurface",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,\
      WebUIReloadButton,Translate,OptimizationHints,MediaRouter,PaintHolding,AutofillServerCommunication,\
      RenderDocument",

@@ -157,6 +157,12 @@ impl Browser {
         self.prepare(session, kind);
     }
 
+    /// The events of the tab's session go to it from now on.
+    pub(crate) fn hand_over(&self, tab: &Rc<Tab>) {
+        self.sessions.borrow_mut().insert(tab.session.id().to_owned(), tab.clone());
+        self.writes.note_source(&tab.target_id, tab);
+    }
+
     /// Lets a target run that is not ours to follow.
     pub(crate) fn let_go(&self, session: &Session) {
         let (resumed, root, id) = (
@@ -243,7 +249,7 @@ impl Browser {
     /// Another session on the tab, for a job whose settings must end with it.
     pub(crate) async fn side_session(&self, tab: &Tab) -> Result<SideSession> {
         if self.backend == Backend::Everyday {
-            return Err(self.backend.unsupported("settings for one load"));
+            return Err(self.backend.unsupported("--ignore-cache and --init-script"));
         }
         let attached =
             self.call("Target.attachToTarget", json!({"targetId": tab.target_id, "flatten": true})).await?;

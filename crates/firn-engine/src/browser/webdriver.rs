@@ -123,8 +123,8 @@ impl Seat {
         let mut answer = match timeout(limit, dialer.ask("POST", &url, Some(&request))).await {
             Ok(Ok(answer)) => answer,
             Ok(Err(fault @ Fault::Answered(500.., _))) => {
-                let refusal =
-                    endpoint_error(&url, fault).with_hint("check --grid-capabilities, and the node's log");
+                let refusal = endpoint_error(&url, fault)
+                    .with_hint("check the URL, --grid-capabilities, and the node's log");
                 return Err(shortage(grid, &dialer).await.unwrap_or(refusal));
             }
             Ok(Err(fault)) => return Err(endpoint_error(&url, fault)),

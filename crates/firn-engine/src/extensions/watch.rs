@@ -1,12 +1,12 @@
 //! Reloading an extension when its files are saved.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use firn_core::Progress;
 use firn_core::text::quote_short;
+use firn_os::files::fingerprint;
 
 use super::Extension;
 
@@ -19,18 +19,14 @@ fn matters(path: &Path) -> bool {
     !(name.starts_with('.') || name.ends_with('~') || name == "node_modules" || name == "_metadata")
 }
 
-fn fingerprint(folder: &Path) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for (path, about) in firn_os::files::walk(folder, &matters).iter().filter(|(path, _)| matters(path)) {
-        (path, about.len(), about.modified().ok()).hash(&mut hasher);
-    }
-    hasher.finish()
-}
-
 impl Extension {
     pub fn watch(self: &Rc<Self>) {
         if !self.watched.replace(true) {
-            tokio::task::spawn_local(follow(Rc::downgrade(self), self.path.clone(), fingerprint(&self.path)));
+            tokio::task::spawn_local(follow(
+                Rc::downgrade(self),
+                self.path.clone(),
+                fingerprint(&self.path, &matters),
+            ));
         }
     }
 }
@@ -40,7 +36,7 @@ async fn follow(extension: Weak<Extension>, folder: PathBuf, mut loaded: u64) ->
     loop {
         tokio::time::sleep(INTERVAL).await;
         let folder = folder.clone();
-        let now = tokio::task::spawn_blocking(move || fingerprint(&folder)).await.ok()?;
+        let now = tokio::task::spawn_blocking(move || fingerprint(&folder, &matters)).await.ok()?;
         let extension = extension
             .upgrade()
             .filter(|extension| extension.watched.get() && extension.browser.is_alive())?;

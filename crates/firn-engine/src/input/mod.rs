@@ -23,6 +23,12 @@ pub(crate) struct Devices {
     drag_entered: bool,
 }
 
+impl Devices {
+    pub fn is_at_rest(&self) -> bool {
+        self.modifiers == 0 && self.buttons == 0
+    }
+}
+
 impl Tab {
     /// Sends the events back to back, so that none is left out if the command is cancelled or a dialog opens.
     pub(crate) async fn dispatch(

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use firn_cdp::Pending;
 use firn_core::journal::{Candidate, FOCUS, Found};
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Progress, Result, redact};
@@ -12,7 +13,7 @@ use tokio::time::timeout;
 
 use crate::Tab;
 use crate::element::{Element, FRAME_LIMIT, Fit};
-use crate::script::Mention;
+use crate::script::{Mention, answer_by_now};
 use crate::tab::Document;
 
 const MOST_CANDIDATES: usize = 3;
@@ -50,16 +51,42 @@ pub(crate) struct Sightings {
     claim: Value,
     /// How many fields of a form have been filled.
     pub filled: usize,
-    pub(super) found: BTreeMap<String, Found>,
+    /// Whether the command asks the page again before it acts, so that no sighting needs a wait of its own.
+    asks_again: bool,
+    /// Each with its target, and the caller's own locator.
+    unread: Vec<(Pending, String, Option<String>)>,
+    found: BTreeMap<String, Found>,
 }
 
 impl Sightings {
-    pub(super) fn of(wanted: Vec<Target>, claim: Value) -> Self {
-        Self { wanted, claim, ..Self::default() }
+    pub(super) fn of(wanted: Vec<Target>, claim: Value, asks_again: bool) -> Self {
+        Self { wanted, claim, asks_again, ..Self::default() }
+    }
+
+    /// An element that is being hidden or shown has a locator only for a part of the wait.
+    fn add(&mut self, target: String, found: Found) {
+        if (found.locator.is_some() && !found.is_fragile) || !self.found.contains_key(&target) {
+            self.found.insert(target, found);
+        }
+    }
+
+    fn read_answers(&mut self) {
+        for (asked, target, given) in std::mem::take(&mut self.unread) {
+            if let Some(sighting) = answer_by_now::<Sighting>(asked) {
+                let found = sighting.unproven();
+                self.add(target, Found { locator: given.or(found.locator), ..found });
+            }
+        }
+    }
+
+    pub(super) fn into_found(mut self) -> BTreeMap<String, Found> {
+        self.read_answers();
+        self.found
     }
 
     /// Input has reached the page. A replay looks for the element before that.
     pub fn seal(&mut self) {
+        self.read_answers();
         self.wanted.retain(|target| !self.found.contains_key(&target.to_string()));
     }
 }
@@ -90,20 +117,19 @@ impl Tab {
             Target::Ref(_) => None,
         };
         let claim = if given.is_some() { Value::Null } else { claim };
+        if self.sightings.borrow().asks_again && self.state().frames.is_alone() {
+            let asked = element.document.ask_ahead("sighting", &json!([element.entry, claim]));
+            self.sightings.borrow_mut().unread.push((asked, target.to_string(), given));
+            return Ok(());
+        }
         let Some(mut sighting) =
             unless_stuck(self.ask::<Sighting>(element, "sighting", &[claim], progress).await)?
         else {
             return Ok(());
         };
         sighting.facts.locator = given;
-        let (found, sightings) = (
-            self.prove(&element.document, &sighting, progress).await,
-            &mut self.sightings.borrow_mut().found,
-        );
-        // An element that is being hidden or shown has a locator only for a part of the wait.
-        if (found.locator.is_some() && !found.is_fragile) || !sightings.contains_key(&target.to_string()) {
-            sightings.insert(target.to_string(), found);
-        }
+        let found = self.prove(&element.document, &sighting, progress).await;
+        self.sightings.borrow_mut().add(target.to_string(), found);
         Ok(())
     }
 

@@ -147,7 +147,11 @@ impl TabSet {
         if let Some((tab, entry)) = turn.zip(entry.as_ref()).filter(|_| !spec.name.starts_with("eval")) {
             let asserted = entry.args["text"].as_str().filter(|_| asserts);
             let claim = json!({"asserted": asserted, "isAbsence": is_absence(&entry.args)});
-            tab.sightings.replace(Sightings::of(targets_in(&entry.args), claim));
+            tab.sightings.replace(Sightings::of(
+                targets_in(&entry.args),
+                claim,
+                spec.effect == Effect::Input,
+            ));
         }
         let acts = spec.effect != Effect::Read && spec.name != "batch";
         self.journal.acting.update(|acting| acting + u32::from(acts));
@@ -165,7 +169,7 @@ impl Noting {
             args["submit"] = false.into();
         }
         let (Some(mut entry), journal) = (self.entry.take(), &self.tabs.journal) else { return };
-        entry.found.extend(self.tab.iter().flat_map(|tab| tab.sightings.take().found));
+        entry.found.extend(self.tab.iter().flat_map(|tab| tab.sightings.take().into_found()));
         for target in targets_in(&entry.args).iter().filter(|target| matches!(target, Target::Ref(_))) {
             let target = target.to_string();
             let is_poor =

@@ -29,10 +29,7 @@ impl Tab {
         let Some(owner) = self.owner().filter(|owner| owner.journal.acting.get() == 0) else { return };
         match event {
             Event::BindingCalled(call) if call.name == script::BINDING => {
-                let is_its = |document: &Rc<Document>| {
-                    document.context_id == call.execution_context_id && document.session.id() == session.id()
-                };
-                let document = self.state().frames.documents().into_iter().find(is_its);
+                let document = self.state().frames.document_in(session, call.execution_context_id);
                 if let Some((deed, document)) = firn_cdp::parse_json(&call.payload).ok().zip(document) {
                     self.note_deed(&owner, deed, document);
                 }

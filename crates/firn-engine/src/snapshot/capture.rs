@@ -15,7 +15,7 @@ use crate::tab::{Document, Staleness};
 /// A page that replaces itself more often than this during one capture cannot be read.
 const ATTEMPTS: usize = 5;
 /// With fewer lines than this a walk is cheap, so we do not trust that no mutation means no change.
-const SMALL_DOCUMENT: usize = 500;
+pub(crate) const SMALL_DOCUMENT: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Capture {

@@ -18,7 +18,7 @@ use crate::Tab;
 use crate::element::retry;
 use crate::refs::Referent;
 use budget::Focus;
-pub(crate) use capture::Capture;
+pub(crate) use capture::{Capture, SMALL_DOCUMENT};
 pub(crate) use line::{Line, Row, end_of_subtree};
 pub use search::Matches;
 

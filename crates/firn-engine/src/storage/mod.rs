@@ -62,7 +62,7 @@ impl Tab {
         let (top, frames) = (self.main_document(progress).await?, self.state().frames.documents());
         let mut seen = BTreeSet::new();
         for document in [top].into_iter().chain(frames) {
-            let origin: String = self.inspector(&document, "origin", json!([]), progress).await?;
+            let origin: String = self.script(&document, "origin", json!([]), progress).await?;
             if wanted.is_none_or(|wanted| wanted.0 == origin) {
                 return Ok(Area { tab: self, document, is_session, origin });
             }

@@ -7,7 +7,7 @@ use firn_cdp::events::{Event, FrameInfo, RequestPaused};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Document, Ending, Phase, Staleness, State, Tab};
+use super::{Ending, Phase, Staleness, State, Tab};
 use crate::extensions::SCHEME;
 use crate::records::Source;
 use crate::script;
@@ -215,14 +215,9 @@ impl State {
             Event::BindingCalled(call) if call.payload.starts_with('{') => {}
             Event::BindingCalled(call) => {
                 let staleness = if call.payload == "edit" { Staleness::Edited } else { Staleness::Changed };
-                let is_its = |document: &&Rc<Document>| {
-                    document.context_id == call.execution_context_id && document.session.id() == session.id()
-                };
                 frames
-                    .documents()
-                    .iter()
-                    .filter(is_its)
-                    .for_each(|document| document.staleness.set(document.staleness.get().max(staleness)));
+                    .document_in(session, call.execution_context_id)
+                    .inspect(|document| document.staleness.update(|former| former.max(staleness)));
             }
             Event::ConsoleCalled(call) => self.console.record_call(&call),
             Event::ExceptionThrown(thrown) => self.console.record_exception(&thrown.exception_details),

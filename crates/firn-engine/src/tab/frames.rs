@@ -92,6 +92,15 @@ impl Frames {
         }
     }
 
+    pub fn counted_anew(self) -> Self {
+        Self { main: self.main, frames: self.frames, ..Self::default() }
+    }
+
+    /// Whether the main frame has no others in it.
+    pub fn is_alone(&self) -> bool {
+        self.frames.len() == 1
+    }
+
     pub fn has(&self, id: &str) -> bool {
         self.frames.contains_key(id)
     }
@@ -110,6 +119,12 @@ impl Frames {
 
     pub fn documents(&self) -> Vec<Rc<Document>> {
         self.frames.values().filter_map(|frame| frame.document.clone()).collect()
+    }
+
+    pub fn document_in(&self, session: &Session, context_id: i64) -> Option<Rc<Document>> {
+        self.documents()
+            .into_iter()
+            .find(|one| one.context_id == context_id && one.session.id() == session.id())
     }
 
     pub fn parent_of(&self, document: &Document) -> Option<Rc<Document>> {

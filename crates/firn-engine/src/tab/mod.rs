@@ -165,6 +165,22 @@ impl Tab {
         worker
     }
 
+    /// A new tab on the same target and its empty document, with none of this one's records.
+    pub(crate) fn successor(&self) -> Rc<Self> {
+        let target = TargetInfo {
+            target_id: self.target_id.clone(),
+            browser_context_id: self.context_id.clone(),
+            ..TargetInfo::default()
+        };
+        let next = Self::build(&self.browser, self.session.clone(), &target, self.form);
+        let frames = self.update(|state| std::mem::take(&mut state.frames));
+        next.update(|state| state.frames = frames.counted_anew());
+        next.parts.swap(&self.parts);
+        next.leash.replace(self.leash.borrow().clone());
+        self.browser.hand_over(&next);
+        next
+    }
+
     fn build(browser: &Rc<Browser>, session: Session, target: &TargetInfo, form: Form) -> Rc<Self> {
         static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
         let target_id = &target.target_id;

@@ -10,10 +10,10 @@ mod seeing;
 mod snapshot;
 
 use firn_core::wire::{Call, Caller, Reply};
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use serde_json::{Value, json};
 
-use crate::session::{Turn, call, locked, word};
+use crate::session::{Turn, call, word};
 use crate::tool::{Answer, Kind, Param, Tool, optional, required};
 pub(crate) use pages::Pages;
 

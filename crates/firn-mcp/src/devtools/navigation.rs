@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use firn_core::text::quote_short;
 use firn_core::wire::Call;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use serde_json::json;
 
 use super::{OnPage, PAGE, TIMEOUT, on_page, pages};
-use crate::session::{Turn, call, locked, word};
+use crate::session::{Turn, call, word};
 use crate::tool::Access::{Acts, Changes, Reads};
 use crate::tool::Kind::{Choice, Flag, List, Number, Text};
 use crate::tool::{Answer, Param, Tool, optional, required};

@@ -7,12 +7,12 @@ use std::sync::atomic::AtomicU32;
 
 use firn_core::text::inert_line;
 use firn_core::wire::Caller;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use serde_json::{Value, json};
 
 use super::OnPage;
 use super::snapshot::Uids;
-use crate::session::{Turn, call, items, locked, word};
+use crate::session::{Turn, call, items, word};
 
 struct Page {
     /// The name of its isolated context, or else empty.

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use firn_core::text::inert;
-use firn_core::{Error, Result};
+use firn_core::{Error, Result, locked};
 use serde_json::{Value, json};
 
 use super::{OnPage, PAGE, UID, extensions, on_page};
-use crate::session::{Turn, items, locked, word};
+use crate::session::{Turn, items, word};
 use crate::tool::Access::{Acts, Changes, Reads};
 use crate::tool::Kind::{Choice, Flag, List, Number, Text, Whole};
 use crate::tool::{Answer, Param, Tool, optional, required};

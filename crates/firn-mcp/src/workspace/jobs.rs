@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use firn_run::events::Event;
 use firn_run::registry::Registered;
 use firn_run::report::Status;
@@ -12,7 +12,7 @@ use firn_run::{Choices, Plan, Report};
 use serde_json::{Value, json};
 
 use crate::Server;
-use crate::session::{POLL, Turn, locked};
+use crate::session::{POLL, Turn};
 
 const KEPT_JOBS: usize = 500;
 const MOST_WAITING: usize = 256;

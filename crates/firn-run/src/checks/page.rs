@@ -9,7 +9,7 @@ use firn_core::journal::Candidate;
 use firn_core::text::{count, inert_line};
 use firn_core::wire::lease::{self, Traffic};
 use firn_core::wire::{Call, Dispatch};
-use firn_core::{Category, Code, Error, Result, redact};
+use firn_core::{Category, Code, Error, Result, locked, redact};
 use serde_json::{Value, json};
 
 use super::Trial;
@@ -18,7 +18,6 @@ use crate::events::Event;
 use crate::keep;
 use crate::plan::{Role, Step};
 use crate::report::{FileRole, Status, StepResult};
-use crate::runner::locked;
 use crate::session::{Session, ask};
 
 /// A page that hangs must not hold up the run a second time.

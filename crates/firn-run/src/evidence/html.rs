@@ -1,13 +1,13 @@
 //! `report.html`: one file with no script, which loads nothing.
 
 use std::fmt::Write;
-use std::io::{Read, Seek, SeekFrom};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{link, markup, time};
+use super::{link, time};
 use crate::Report;
 use crate::report::{Attempt, AttemptFile, Diagnostic, FileRole, Reason, Status, TestResult};
+use firn_core::text::markup;
 
 /// Pictures beyond this are only linked.
 const PICTURE_BUDGET: u64 = 30_000_000;
@@ -55,13 +55,9 @@ impl Page<'_> {
     }
 
     fn log(&mut self, path: &str, is_open: bool) {
-        let read = || {
-            let (mut file, mut end) = (std::fs::File::open(self.report.folder.join(path))?, Vec::new());
-            let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(SHOWN_LOG)))?;
-            file.read_to_end(&mut end)
-                .map(|_| format!("{}{}", if start > 0 { "…" } else { "" }, String::from_utf8_lossy(&end)))
-        };
-        if let Some(text) = read().ok().filter(|text| !text.trim().is_empty()) {
+        let (end, skipped) = firn_os::files::end_of(&self.report.folder.join(path), SHOWN_LOG);
+        if !end.trim().is_empty() {
+            let text = if skipped > 0 { format!("…\n{end}") } else { end };
             _ = write!(
                 self.out,
                 r#"<details{}><summary>Log</summary><pre tabindex="0">{}</pre></details>"#,

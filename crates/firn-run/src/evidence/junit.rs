@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use firn_core::Error;
 use firn_core::text::inert_line;
+use firn_core::text::markup;
 
-use super::{UNLIKE_PRODUCTION, markup};
+use super::UNLIKE_PRODUCTION;
 use crate::Report;
 use crate::report::Status;
 

@@ -8,7 +8,7 @@ mod summary;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use firn_core::duration::Span;
@@ -111,7 +111,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn journal(&self) -> MutexGuard<'_, Journal> {
-        self.journal.lock().unwrap_or_else(PoisonError::into_inner)
+        firn_core::locked(&self.journal)
     }
 
     pub fn look<T>(&self, look: impl FnOnce(&Report) -> T) -> T {
@@ -234,7 +234,7 @@ pub(crate) fn sha256(mut content: impl Read) -> io::Result<(u64, String)> {
         hash.update(&buffer[..length]);
         size += length as u64;
     }
-    Ok((size, hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()))
+    Ok((size, firn_core::text::hex(hash.finish().as_ref())))
 }
 
 fn entry(folder: &Path, name: &str) -> io::Result<FileEntry> {
@@ -264,12 +264,6 @@ pub(crate) fn stem(index: impl std::fmt::Display, name: &str) -> String {
         .map(|character| if character.is_alphanumeric() { character } else { '-' })
         .collect();
     format!("{index}-{plain}")
-}
-
-/// Text for HTML or XML, in an element or an attribute.
-fn markup(text: &str) -> String {
-    let text = firn_core::text::inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 /// A file's path as a relative URL.

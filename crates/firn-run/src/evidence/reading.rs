@@ -57,7 +57,7 @@ fn read_checked(folder: &Path) -> Result<(Report, Option<&'static str>)> {
             Some(seal) => {
                 sha256(Value::Object(members).to_string().as_bytes()).is_ok_and(|(_, hash)| hash == *seal)
             }
-            // The first runs of this format had neither a seal nor events.
+            // A run without a seal is whole only if it has no events and no manifest either.
             None => !folder.join(EVENTS).exists() && !members.contains_key("manifest"),
         };
         return Ok((Report { folder: folder.to_owned(), ..report }, (!is_whole).then_some(problem)));

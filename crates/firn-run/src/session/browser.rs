@@ -9,14 +9,14 @@ use firn_core::runtime::{Feature, Runtime};
 use firn_core::text::quote_short;
 use firn_core::wire::lease::{self, Granted, Terms};
 use firn_core::wire::{Call, Dispatch, Store};
-use firn_core::{Category, Code, Error, Result};
+use firn_core::{Category, Code, Error, Result, locked};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::events::Event;
 use crate::plan::{Capability, Test};
 use crate::report::{CapabilityDecision, Decision, Remedy};
-use crate::runner::{Run, locked};
+use crate::runner::Run;
 use crate::{Launch, checks};
 
 const FREEING_LIMIT: Duration = Duration::from_secs(10);

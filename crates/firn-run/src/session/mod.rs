@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex};
 use firn_core::remote::{Backend, HOST_RULES, place_of};
 use firn_core::runtime::{Defence, Feature, Runtime};
 use firn_core::wire::Store;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 
 use crate::events::Event;
 use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
-use crate::runner::{Run, locked};
+use crate::runner::Run;
 use crate::{Elsewhere, Installed, Launch};
 pub(crate) use browser::{Session, ask};
 

@@ -6,14 +6,14 @@ use std::time::Duration;
 use firn_core::remote::Grid;
 use firn_core::text::count;
 use firn_core::wire::Store;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use serde_json::Value;
 
 use super::Session;
 use crate::Launch;
 use crate::config::CopyLogin;
 use crate::events::Event;
-use crate::runner::{Run, locked};
+use crate::runner::Run;
 
 const STATUS_LIMIT: Duration = Duration::from_secs(10);
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);

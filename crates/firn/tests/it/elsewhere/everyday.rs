@@ -110,9 +110,12 @@ fn an_agent_is_moved_only_when_idle_and_is_told_in_both_directions() {
     ] {
         assert_has(&firn.refuses(line, "UNSUPPORTED"), "in your everyday Chrome");
     }
+    firn.ok("route * --method POST --block --agent careful");
     chrome.press("Disconnect");
     firn.until("status", "is disconnected");
     eventually("the end of the agent's window", || (!chrome.has_tab("/who")).then_some(()));
+    let refused = firn.refuses(&format!("open {who} --agent careful"), "NO_ACTIVE_TAB");
+    assert_has(&refused, "your routes, headers and emulation have ended; nothing was done");
     let opened: Value = serde_json::from_str(&firn.ok(&format!("open {who} --json"))).unwrap();
     assert_eq!((&opened["meta"]["state_reset"], &opened["meta"]["backend"]), (&json!(true), &Value::Null));
     assert_has(&opened["meta"]["notices"].to_string(), "your everyday Chrome disconnected");
@@ -120,6 +123,7 @@ fn an_agent_is_moved_only_when_idle_and_is_told_in_both_directions() {
     chrome.press("Connect");
     firn.until("status", "backend everyday");
     assert_has(&firn.run(&format!("open {who}")).err, "state_reset");
+    assert_eq!(firn.run(&format!("open {who} --agent careful")).err.matches("you are now in").count(), 1);
 }
 
 #[test]
@@ -146,6 +150,15 @@ fn agents_see_a_tab_of_the_users_only_while_it_is_shared() {
     chrome.press("Stop sharing this tab");
     firn.until("tabs", "no tabs");
     firn.refuses("text", "NO_ACTIVE_TAB");
+
+    firn.show("<input>");
+    chrome.press("Share this tab");
+    firn.ok(&format!("switch-tab {}", tab_id(&firn.until("tabs", "/lent"), "/lent")));
+    chrome.press("Stop sharing this tab");
+    firn.until("status", "agent public: 1 tab");
+    assert_has(&firn.refuses("fill css=input Eve", "TAB_NOT_FOUND"), "is no longer shared; now on t");
+    assert_eq!(firn.eval("document.querySelector('input').value"), "");
+    firn.ok("close-tab");
 
     chrome.press("Share this tab");
     firn.ok(&format!("switch-tab {}", tab_id(&firn.until("tabs", "/lent"), "/lent")));

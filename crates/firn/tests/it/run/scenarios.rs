@@ -138,3 +138,49 @@ fn two_pages_cannot_update_one_baseline() {
     assert_has(&firn.run("run --update-baselines").out, "step 2 of \"first\" has just written");
     firn.ok("run --test first");
 }
+
+#[test]
+fn a_test_in_a_used_tab_finds_it_as_a_new_one_is() {
+    let mut firn = Firn::new();
+    let html = "<style>button:hover { color: red }</style><button onclick=soil()>Soil</button><p></p><script>
+        let moves = 0;
+        onmouseover = onmousemove = () => moves++;
+        const facts = () => [sessionStorage.length, name, history.length, document.referrer, navigator.userActivation.hasBeenActive,
+          document.querySelectorAll(':hover').length + moves, innerWidth, scrollY, document.hasFocus()];
+        requestAnimationFrame(() => requestAnimationFrame(() => {
+          console.log('facts ' + JSON.stringify(facts()));
+          document.querySelector('p').textContent = 'Ready';
+        }));
+        function soil() {
+          sessionStorage.cart = name = 'used';
+          history.pushState(null, '', '?soiled');
+          onpagehide = () => { sessionStorage.late = 1; console.error('leaving') };
+        }</script>";
+    let url = firn.site.page("/page", html);
+    let steps = json!([
+        {"action": "assert", "text": "Ready", "consoleErrors": 0}, {"action": "click", "locator": {"text": "Soil"}},
+    ]);
+    let asking = firn.site.page(
+        "/asking",
+        "<button onclick='onbeforeunload = (event) => event.preventDefault()'>Edit</button>",
+    );
+    let asks =
+        json!([{"action": "navigate", "url": asking}, {"action": "click", "locator": {"text": "Edit"}}]);
+    configure(
+        &firn,
+        scenarios(
+            &url,
+            json!({"first": steps, "second": steps, "third": steps, "asks": asks, "last": steps}),
+        ),
+    );
+    firn.set_env("FIRN_TRACE", "1");
+    firn.ok("run");
+    let (folder, report) = evidence(&firn);
+    let facts: Vec<_> = (report["tests"].as_array().unwrap().iter().filter(|test| test["name"] != "asks"))
+        .map(|test| {
+            firn.read(folder.join(test["log"].as_str().unwrap())).split_once("facts ").unwrap().1.to_owned()
+        })
+        .collect();
+    assert_eq!(facts, ["[0,\"\",2,\"\",false,0,1280,0,true]\n"; 4]);
+    assert_eq!(firn.read(firn.home.join("daemon.log")).matches("Target.createTarget").count(), 2);
+}
