@@ -5,6 +5,7 @@ import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const HERE = dirname(fileURLToPath(import.meta.url));
+const PROGRAM = process.platform === "win32" ? "firn.exe" : "firn";
 
 /** @param {string} path */
 function isProgram(path) {
@@ -28,7 +29,7 @@ function installLine() {
 export function findFirn() {
   // A relative entry would run a file of whichever project the host has open.
   const onPath = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const found = [join(HERE, "bin"), ...onPath].map((folder) => join(folder, "firn")).find(isProgram);
+  const found = [join(HERE, "bin"), ...onPath].map((folder) => join(folder, PROGRAM)).find(isProgram);
   if (!found) throw new Error(`firn is not on PATH. Next: ${installLine()}`);
   return found;
 }

@@ -1,4 +1,4 @@
-//! `cargo xtask demo`, `test` and `hosts`. Each first installs what it needs, and says so.
+//! `cargo xtask demo`, `test`, `bench`, `dist` and `hosts`. Each first installs what it needs, and says so.
 
 mod needs;
 
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const USAGE: &str =
-    "usage: cargo xtask demo | cargo xtask hosts | cargo xtask test [arguments for cargo test]";
+    "usage: cargo xtask demo | test [arguments for cargo test] | bench [--help] | dist [--try] | hosts";
 
 type Outcome = Result<(), String>;
 
@@ -16,6 +16,9 @@ fn main() -> ExitCode {
         Some((task, [])) if task == "demo" => demo(),
         Some((task, [])) if task == "hosts" => hosts(),
         Some((task, rest)) if task == "test" => test(rest),
+        Some((task, rest)) if task == "bench" => bench(rest),
+        Some((task, [])) if task == "dist" => dist(false),
+        Some((task, [flag])) if task == "dist" && flag == "--try" => dist(true),
         _ => Err(USAGE.to_owned()),
     };
     outcome.inspect_err(|cause| eprintln!("xtask: {cause}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -23,7 +26,7 @@ fn main() -> ExitCode {
 
 fn demo() -> Outcome {
     needs::python()?;
-    needs::browser()?;
+    needs::browser_for(firn)?;
     run(firn().args(["run", "--root", "examples/full-stack"]))
 }
 
@@ -35,29 +38,62 @@ fn test(arguments: &[String]) -> Outcome {
     }
     needs::python()?;
     needs::virtual_display()?;
-    needs::browser()?;
+    needs::browser_for(firn)?;
     needs::headless_shell();
     needs::chromedriver()?;
     needs::openssl()?;
     needs::keyring()?;
-    needs::peers()?;
+    needs::npm_packages(".")?;
     needs::browser_cli()?;
     run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))
 }
 
+fn bench(arguments: &[String]) -> Outcome {
+    if !cfg!(target_os = "linux") {
+        return Err("the benchmark reads /proc, so it runs only on Linux".into());
+    }
+    needs::python()?;
+    needs::npm_packages("bench")?;
+    let firn = release()?;
+    needs::browser_for(|| Command::new(&firn))?;
+    run(Command::new(needs::PYTHON).arg(root().join("bench/main.py")).arg("--firn").arg(firn).args(arguments))
+}
+
+/// `tries` then installs each package outside the checkout, and runs the example with it.
+fn dist(tries: bool) -> Outcome {
+    needs::node()?;
+    let (python, firn, packages) = (needs::packing_python()?, release()?, target().join("dist"));
+    run(Command::new(&python).arg(root().join("xtask/dist.py")).arg(&firn).arg(&packages))?;
+    if tries {
+        needs::browser_for(|| Command::new(&firn))?;
+        run(Command::new(python).arg(root().join("xtask/try_dist.py")).arg(packages))?;
+    }
+    Ok(())
+}
+
+fn release() -> Result<PathBuf, String> {
+    run(cargo().args(["build", "--locked", "--release", "--bin", "firn"]))?;
+    Ok(target().join("release/firn").with_extension(std::env::consts::EXE_EXTENSION))
+}
+
 /// Downloads DeepSeek Harness and Pi, and checks the package in both.
 fn hosts() -> Outcome {
-    needs::browser()?;
-    needs::peers()?;
+    needs::browser_for(firn)?;
+    needs::npm_packages(".")?;
     run(cargo().args(["build", "--locked", "--bin", "firn"]))?;
-    let built = std::env::current_exe().map_err(|cause| cause.to_string())?.with_file_name("");
-    let path = format!("{}:{}", built.display(), std::env::var("PATH").unwrap_or_default());
+    let path = format!("{}:{}", target().join("debug").display(), std::env::var("PATH").unwrap_or_default());
     run(Command::new("node").arg("integrations/hosts-check/run.js").current_dir(root()).env("PATH", path))
 }
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// Wherever cargo builds, which is where this program is.
+fn target() -> PathBuf {
+    let built = std::env::current_exe().ok().and_then(|own| Some(own.parent()?.parent()?.to_owned()));
+    built.unwrap_or(root().join("target"))
 }
 
 fn cargo() -> Command {

@@ -1,8 +1,11 @@
 //! The programs that the demo and the tests need, installed if they are missing.
 
+use std::path::PathBuf;
 use std::process::Command;
 
-use crate::{Outcome, firn, root, run};
+use crate::{Outcome, root, run, target};
+
+pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 struct Manager {
     name: &'static str,
@@ -27,16 +30,19 @@ const MANAGERS: &[Manager] = &[
 
 fn is_on_path(program: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
+    let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
     std::env::split_paths(&path)
-        .any(|folder| folder.join(program).with_extension(std::env::consts::EXE_EXTENSION).is_file())
+        .any(|folder| endings.iter().any(|one| folder.join(program).with_extension(one).is_file()))
 }
 
 fn require(program: &str, purpose: &str, package: fn(&Manager) -> &str) -> Outcome {
-    if is_on_path(program) {
-        return Ok(());
-    }
+    if is_on_path(program) { Ok(()) } else { install(purpose, package) }
+}
+
+fn install(purpose: &str, package: fn(&Manager) -> &str) -> Outcome {
     let manager = MANAGERS.iter().find(|manager| is_on_path(manager.name));
-    let manager = manager.ok_or(format!("{program} is needed {purpose}; install it, and try again"))?;
+    let manager =
+        manager.ok_or(format!("{} is needed {purpose}; install it, and try again", package(&MANAGERS[0])))?;
     eprintln!("xtask: installing {} with {}, {purpose}", package(manager), manager.name);
     let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
     let install = format!("{} {}", manager.install, package(manager));
@@ -47,9 +53,7 @@ fn require(program: &str, purpose: &str, package: fn(&Manager) -> &str) -> Outco
 }
 
 pub fn python() -> Outcome {
-    require(if cfg!(windows) { "python" } else { "python3" }, "for the example shop", |manager| {
-        manager.python
-    })
+    require(PYTHON, "for the example shop", |manager| manager.python)
 }
 
 pub fn virtual_display() -> Outcome {
@@ -88,16 +92,41 @@ pub fn headless_shell() {
     }
 }
 
-/// Playwright and chrome-devtools-mcp, whose files and figures the tests compare with ours.
-pub fn peers() -> Outcome {
-    require("node", "for Lighthouse and the tests' peers", |_| "nodejs")?;
-    require("npm", "for the tests' peers", |_| "npm")?;
-    let modified = |path| root().join(path).metadata().and_then(|file| file.modified()).ok();
+pub fn node() -> Outcome {
+    require("node", "for Lighthouse, the peers and the npm package", |_| "nodejs")?;
+    require("npm", "for the peers and the npm package", |_| "npm")
+}
+
+/// The pinned tools that the tests or the benchmark compare firn with.
+pub fn npm_packages(folder: &str) -> Outcome {
+    node()?;
+    let folder = root().join(folder);
+    let modified = |path| folder.join(path).metadata().and_then(|file| file.modified()).ok();
     if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
         return Ok(());
     }
-    eprintln!("xtask: installing the tests' peers with npm");
-    run(Command::new("npm").args(["ci", "--no-audit", "--no-fund"]).current_dir(root()))
+    eprintln!("xtask: installing the peers with npm");
+    run(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(folder))
+}
+
+/// A Python of its own in `target/`, with the tool that packs wheels.
+pub fn packing_python() -> Result<PathBuf, String> {
+    python()?;
+    if !Command::new(PYTHON).args(["-c", "import ensurepip"]).status().is_ok_and(|status| status.success()) {
+        install("to pack the wheel", |_| "python3-venv")?;
+    }
+    let folder = target().join("packing");
+    let own = folder.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" });
+    run(Command::new(PYTHON).args(["-m", "venv"]).arg(folder))?;
+    run(Command::new(&own).args([
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "wheel==0.46.3",
+    ]))?;
+    Ok(own)
 }
 
 /// The real package, whose template task must run unchanged. Only its files are read.
@@ -120,6 +149,6 @@ pub fn browser_cli() -> Outcome {
 }
 
 /// The system's package brings its libraries too. Without the right to install it, a download may still do.
-pub fn browser() -> Outcome {
+pub fn browser_for(firn: impl Fn() -> Command) -> Outcome {
     run(firn().args(["setup", "--with-deps"])).or_else(|_| run(firn().arg("setup")))
 }

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
+import sysconfig
 from typing import Any
 
 from firn.errors import FirnError
@@ -13,8 +15,10 @@ _HINT = "put firn on PATH, or set FIRN_BINARY to it"
 
 
 def ask(*words: str, stdin: bytes = b"") -> Any:
-    """Runs `firn --json WORDS`, and returns its data."""
-    binary = os.environ.get("FIRN_BINARY") or "firn"
+    """Runs `firn --json WORDS`, and returns its data. The firn that a wheel brought goes before one on PATH."""
+    binary = (
+        os.environ.get("FIRN_BINARY") or shutil.which("firn", path=sysconfig.get_path("scripts")) or "firn"
+    )
     try:
         done = subprocess.run([binary, "--json", *words], input=stdin, capture_output=True, check=False)
     except OSError as cause:
