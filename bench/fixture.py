@@ -14,11 +14,12 @@ ROW = (
     "<td><b>Paid</b><td><button>Refund</button></tr>"
 )
 ELEMENTS_IN_A_ROW = 9
+SEND_ALL = """<button onclick="for (const b of document.querySelectorAll('b')) b.textContent = 'Sent'">Send</button>"""
 
 
 def table(elements: int) -> bytes:
     rows = "".join(ROW.format(number) for number in range(elements // ELEMENTS_IN_A_ROW))
-    return f"<!doctype html><title>Orders</title><table>{rows}</table><p>No more orders".encode()
+    return f"<!doctype html><title>Orders</title>{SEND_ALL}<table>{rows}</table><p>No more orders".encode()
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):

@@ -17,10 +17,12 @@ Load = Callable[[Firn, int], float]
 
 
 def elements(firn: Firn, size: int) -> float:
-    firn.run("open", f"{firn.track.site.url}/table?{size}", "--timeout", "300")
-    elapsed = milliseconds(firn.look)
-    assert "No more orders" in firn.last_snapshot, "the snapshot is incomplete"
-    return elapsed / 1000
+    def work() -> None:
+        assert "No more orders" in firn.look(), "the snapshot is incomplete"
+        assert "Sent" in firn.click(firn.ref("button", "Send")), "the change was not reported"
+
+    firn.open(f"{firn.track.site.url}/table?{size}")
+    return milliseconds(work) / 1000
 
 
 def checks(firn: Firn, size: int) -> float:
@@ -52,7 +54,7 @@ def commands(firn: Firn, size: int) -> float:
 
 
 LOADS: dict[str, tuple[Load, int, int]] = {
-    "Elements in a snapshot": (elements, 16_000, 160_000),
+    "Elements on a page": (elements, 16_000, 160_000),
     "Checks in a run": (checks, 40, 400),
     "Agents at once": (agents, 2, 16),
     "Commands on one daemon": (commands, 1_000, 10_000),

@@ -56,12 +56,24 @@ export class Surroundings {
     this.standing = new Map();
     /** @type {Map<Item, string> | null} */
     this.columns = null;
+    /** @type {Map<string, Map<unknown, Item[]>>} */
+    this.groupings = new Map();
     outline.controls.forEach((item, place) => {
       const key = `${item.role} ${item.name}`;
       const places = this.twins.get(key) ?? [];
       this.twins.set(key, places);
       this.standing.set(item, { places, rank: places.push(place) - 1 });
     });
+  }
+
+  /**
+   * Groups once for each `name`, since every row of a long table may ask the same.
+   * @param {string} name @param {() => Item[]} items @param {(item: Item) => unknown} keyOf
+   */
+  grouped(name, items, keyOf) {
+    const groups = this.groupings.get(name) ?? Map.groupBy(items(), keyOf);
+    this.groupings.set(name, groups);
+    return groups;
   }
 
   /** The controls with this one's role and name, itself included. @param {Item} item */

@@ -113,10 +113,18 @@ export function referencedBy(element, attribute) {
   return ids.flatMap((id) => (id && root.getElementById?.(id)) || []);
 }
 
-/** @param {Element} element @returns {HTMLLabelElement[]} */
+/** Each control's labels, until the script next yields. @type {Map<Element | null, HTMLLabelElement[]> | null} */
+let labelIndex = null;
+
+/** The browser searches the whole document for each control's list. @param {Element} element @returns {HTMLLabelElement[]} */
 export function labelsOf(element) {
   const { labels } = /** @type {HTMLInputElement} */ (element);
-  return labels ? [...labels] : [];
+  if (!labels || element.getRootNode() !== document) return labels ? [...labels] : [];
+  if (!labelIndex) {
+    labelIndex = Map.groupBy(document.querySelectorAll("label"), ({ control }) => control);
+    queueMicrotask(() => (labelIndex = null));
+  }
+  return labelIndex.get(element) ?? [];
 }
 
 /** Whether it is a superscript between digits, which would otherwise read as one number. @param {Element} element */

@@ -40,6 +40,9 @@ function isInPageFrame(item) {
   return false;
 }
 
+/** By a walk's text and an earlier one's, whether they differ. @type {WeakMap<object, WeakMap<object, boolean>>} */
+const textChanges = new WeakMap();
+
 export class Meaning {
   /** @param {Item} item @param {Surroundings} around @param {Context} [context] */
   constructor(item, around, context = around.contextOf(item)) {
@@ -84,8 +87,15 @@ export class Meaning {
 
   /** Whether the page has since gone to another route with other content. @param {Meaning} later */
   isLeftBehindBy(later) {
-    const differs = () => this.pageText.some(({ text }, index) => text !== later.pageText[index]?.text);
-    return this.route !== later.route && differs();
+    if (this.route === later.route) return false;
+    const known = textChanges.get(later.pageText) ?? new WeakMap();
+    textChanges.set(later.pageText, known);
+    if (!known.has(this.pageText))
+      known.set(
+        this.pageText,
+        this.pageText.some(({ text }, index) => text !== later.pageText[index]?.text),
+      );
+    return known.get(this.pageText) === true;
   }
 
   /** @param {Meaning} later */
@@ -103,10 +113,13 @@ function sameName(was, now, around) {
   const annotated = FIELD_ROLES.has(now.role) && shorter !== "" && /^ \D/.test(longer.slice(shorter.length));
   if (!(annotated && longer.startsWith(shorter)) && was.bareName !== now.bareName) return false;
   // Among "Draft (1)" and "Draft (2)" the number is no badge.
-  const alike = around.outline.controls.filter(
-    (other) => other.role === now.role && withoutClocks(withoutBadge(other.name)) === now.bareName,
+  const oneOfEachName = () => [...around.twins.values()].map(([place]) => around.outline.controls[place]);
+  const alike = around.grouped(
+    "bare",
+    oneOfEachName,
+    ({ role, name }) => `${role} ${withoutClocks(withoutBadge(name))}`,
   );
-  return new Set(alike.map(({ name }) => name)).size <= 1;
+  return (alike.get(`${now.role} ${now.bareName}`)?.length ?? 0) <= 1;
 }
 
 /** @param {Meaning} was @param {Meaning} now */
@@ -158,6 +171,10 @@ export function survivesOwnAction(was, item, around, actedOn, titleWasUnique) {
   const sameTitle = was.title !== undefined && was.title === now.title;
   if (now.twins === 1 && actedOn === item.node) return onlyFigures;
   if (now.twins === 1 || !sameTitle) return sameTitle || (now.twins === 1 && onlyFigures);
-  const titles = around.twinsOf(item).map((twin) => new Meaning(twin, around, was.context).title);
-  return titleWasUnique(was) && titles.filter((title) => title === now.title).length === 1;
+  const byTitle = around.grouped(
+    JSON.stringify([item.role, item.name, was.context]),
+    () => around.twinsOf(item),
+    (twin) => new Meaning(twin, around, was.context).title,
+  );
+  return titleWasUnique(was) && byTitle.get(now.title)?.length === 1;
 }

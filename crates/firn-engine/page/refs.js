@@ -126,10 +126,11 @@ export function bindRefs(outline, ownAction) {
   bound = [];
   const { around, meanings, alike } = readMeanings(outline);
   const nodes = new Set(controls.map(({ node }) => node));
+  const titleKey = (/** @type {Meaning | null} */ was) => `${was?.role}\n${was?.name}\n${was?.title}`;
+  /** @type {Map<string, Entry[]> | undefined} */
+  let byTitle;
   const titleWasUnique = (/** @type {Meaning} */ was) =>
-    [...previous].filter(
-      ({ meaning }) => meaning?.role === was.role && meaning.name === was.name && meaning.title === was.title,
-    ).length === 1;
+    (byTitle ??= Map.groupBy(previous, ({ meaning }) => titleKey(meaning))).get(titleKey(was))?.length === 1;
 
   /** Binds each item that is still free to the entry that `choose` gives. @param {(item: Item, now: Meaning) => Entry | undefined} choose */
   const pass = (choose) =>

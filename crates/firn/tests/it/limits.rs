@@ -32,6 +32,25 @@ fn a_hundred_thousand_elements_give_bounded_output_that_counts_the_rest() {
 }
 
 #[test]
+fn refs_follow_an_action_that_changes_six_thousand_alike_rows() {
+    let row = |row| {
+        format!(
+            "<tr><td><label>Order {row} <input type=checkbox></label><td>Number {row}<td><b>Paid</b><td><button>Refund</button>"
+        )
+    };
+    let rows: String = (0..6000).map(row).collect();
+    let firn = Firn::showing(&format!(
+        "<button onclick=\"for (const b of document.querySelectorAll('b')) b.textContent = 'Sent'\">Send</button>
+        <table onclick=\"document.title = event.target.closest('tr').rowIndex\">{rows}</table>"
+    ));
+    let snapshot = firn.ok("snapshot --all");
+    let last = reference(snapshot.split_once("checkbox \"Order 5999\"").unwrap().1, "button");
+    assert_has(&firn.ok(&format!("click {}", reference(&snapshot, "Send"))), "Sent");
+    firn.ok(&format!("click {last}"));
+    assert_eq!(firn.eval("document.title"), "5999");
+}
+
+#[test]
 fn fifty_thousand_errors_are_counted_in_the_reply() {
     let firn = Firn::showing(
         "<button onclick='for (let line = 0; line < 50000; line++) console.error(line, `x`.repeat(1000))'>Log</button>",
