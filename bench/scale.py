@@ -10,7 +10,9 @@ from tools import Firn
 from track import Track, milliseconds, own_memory_mb
 
 JOURNEYS_FOR_EACH_AGENT = 10
-COMMANDS_IN_A_JOURNEY = 10
+COMMANDS_IN_A_ROUND = 10
+# The processes that outlast a single command.
+LASTING = ["daemon", "run"]
 
 # Does this much work, and returns the seconds that it took.
 Load = Callable[[Firn, int], float]
@@ -44,7 +46,7 @@ def agents(firn: Firn, size: int) -> float:
 
 def commands(firn: Firn, size: int) -> float:
     def work() -> None:
-        for number in range(size // COMMANDS_IN_A_JOURNEY):
+        for number in range(size // COMMANDS_IN_A_ROUND):
             journey(firn, f"Ada{number}")
             firn.click(firn.ref("button", "Count"))
             firn.evaluate("console.log('x'.repeat(1000))")
@@ -70,6 +72,6 @@ def measure(load: Load, size: int, track: Track) -> tuple[float, float]:
             firn.start(f"{track.site.url}/form")
         working, peak = pool.submit(load, firn, size), 0.0
         while not working.done():
-            peak = max(peak, own_memory_mb())
+            peak = max(peak, own_memory_mb(LASTING))
             time.sleep(0.2)
-        return working.result(), max(peak, own_memory_mb())
+        return working.result(), max(peak, own_memory_mb(LASTING))

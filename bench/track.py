@@ -7,7 +7,7 @@ import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -82,14 +82,16 @@ def descendants(pid: int) -> Iterator[int]:
             yield from descendants(child)
 
 
-def own_memory_mb() -> float:
-    """Resident memory of the tool's own processes, the browser left out."""
+def own_memory_mb(commands: Collection[str] = ()) -> float:
+    """Resident memory of the tool's own processes, or of those that run these commands. The browser is left out."""
     total = 0
     try:
         for pid in descendants(os.getpid()):
             status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-            if status["Name"].strip() not in BROWSER_PROCESSES:
+            words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+            is_wanted = not commands or any(word in commands for word in words[1:2])
+            if is_wanted and status["Name"].strip() not in BROWSER_PROCESSES:
                 total += int(status.get("VmRSS", "0").split()[0])
     except (FileNotFoundError, ProcessLookupError):
-        return own_memory_mb()  # One ended while we counted.
+        return own_memory_mb(commands)  # One ended while we counted.
     return total / 1024
