@@ -168,8 +168,15 @@ impl Tab {
         self.require_usable()?;
         self.interrupted.take();
         let is_idle = self.state().frames.awaited_url().is_none() && self.state().frames.commits > 0;
-        if is_idle && !self.answers_within(&self.session, HANG).await {
-            self.session.send("Runtime.terminateExecution", json!({}));
+        if let Some(tab) = self.itself.upgrade().filter(|_| is_idle) {
+            // The navigation need not wait for this: the browser holds back all calls but the one that interrupts.
+            let (answer, page) =
+                (self.session.call("Runtime.evaluate", json!({"expression": "0"})), self.page_number());
+            tokio::task::spawn_local(async move {
+                if timeout_at(Instant::now() + HANG, answer).await.is_err() && tab.page_number() == page {
+                    tab.session.send("Runtime.terminateExecution", json!({}));
+                }
+            });
         }
         Ok(())
     }
