@@ -88,7 +88,12 @@ impl Definition {
         let (zone, time) =
             (self.schedule_word("timezone", "UTC"), format!("{:02}:{:02}", number("hour"), number("minute")));
         match self.schedule_word("mode", "manual").to_lowercase().as_str() {
-            "interval" => format!("every {}s", number("interval_seconds")),
+            "interval" => {
+                let seconds = number("interval_seconds");
+                let larger = [(3600.0, "h"), (60.0, "m")].into_iter().find(|(unit, _)| seconds % unit == 0.0);
+                let (unit, sign) = larger.unwrap_or((1.0, "s"));
+                format!("every {}{sign}", seconds / unit)
+            }
             "daily" => format!("daily {time} {zone}"),
             "weekly" => format!("{} {time} {zone}", self.schedule_word("weekday", "").to_lowercase()),
             "cron" => format!("cron {} {zone}", quote_short(&self.schedule_word("cron", ""))),

@@ -21,10 +21,10 @@ pub fn without_colours(bytes: &[u8]) -> String {
     })
 }
 
-/// Returns the last lines.
+/// Returns the last lines, after the last one that names an error, which a stack trace may have pushed out.
 pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn(&[u8])) -> String {
     let (mut pending, mut buffer) = (Vec::new(), vec![0; LONGEST_LINE]);
-    let (mut written, mut last) = (0, VecDeque::new());
+    let (mut written, mut last, mut cause) = (0, VecDeque::new(), None);
     loop {
         let length = output.read(&mut buffer).unwrap_or_default();
         pending.extend_from_slice(&buffer[..length]);
@@ -37,6 +37,9 @@ pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn
         for line in &lines[if is_full { lines.len().saturating_sub(LAST_LINES) } else { 0 }..] {
             let line = redact::log(&without_colours(line));
             last.extend((!line.trim().is_empty()).then(|| shorten(line.trim(), 200).into_owned()));
+            if ["Error:", "error:", "ERROR", "Exception:"].iter().any(|sign| line.contains(sign)) {
+                cause = last.back().cloned();
+            }
             last.drain(..last.len().saturating_sub(LAST_LINES));
             text += &line;
         }
@@ -56,5 +59,6 @@ pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn
             written - LARGEST_LOG
         );
     }
-    Vec::from(last).join("\n")
+    let above = cause.filter(|cause| !last.contains(cause)).map(|cause| cause + "\n…");
+    Vec::from_iter(above.into_iter().chain(last)).join("\n")
 }

@@ -211,6 +211,8 @@ pub mod lease {
     /// Fails if the browser has ended.
     pub const CHECK: &str = "lease-check";
     /// Gives [`Traffic`].
+    /// Ends the notice about a request whose outcome an assertion did not see.
+    pub const STILL_OPEN: &str = " was still open, and may yet fail";
     pub const TRAFFIC: &str = "lease-traffic";
     /// Gives the cookies, and the local storage of the origins in its argument.
     pub const EXPORT_LOGIN: &str = "lease-export-login";
@@ -254,6 +256,8 @@ pub mod lease {
     pub struct Traffic {
         pub requests: Vec<Value>,
         pub console: Vec<String>,
+        /// The first few errors of its pages.
+        pub errors: Vec<String>,
         /// How many requests and messages are no longer kept.
         pub dropped: u64,
         pub blocks: Vec<Block>,

@@ -212,6 +212,11 @@ pub fn draft(root: &Path) -> Draft {
             format!("service web: {} on port {port}", command.join(" ")),
             format!("test home: {url} loads without errors"),
         ]);
+        findings.extend(is_listening(port).then(|| {
+            format!(
+                "port {port} is in use now: stop that before a run, or add \"reuseExisting\": true to test it"
+            )
+        }));
         config["services"] = json!([{"name": "web", "command": command, "port": port, "env": {"PORT": port.to_string(), "BROWSER": "none"}, "ready": {"timeoutMs": 60000}}]);
         config["scenarios"] = json!({"home": {"steps": [{"action": "navigate", "url": url}, {"action": "assert", "consoleErrors": 0}]}});
         tests.push(json!({"name": "home", "type": "page", "scenario": "home"}));

@@ -17,6 +17,8 @@ use crate::tab::{Document, READ_DELAY, State};
 const REQUEST_WAIT: Duration = Duration::from_secs(2);
 /// The same after a page loads, when long polls are more common.
 const LOAD_REQUEST_WAIT: Duration = Duration::from_secs(1);
+/// The same before the page is said to have had no errors.
+const VERDICT_WAIT: Duration = Duration::from_secs(4);
 const DOWNLOAD_START: Duration = Duration::from_secs(2);
 const DOWNLOAD_END: Duration = Duration::from_secs(3);
 const POPUP_LOAD: Duration = Duration::from_secs(2);
@@ -138,6 +140,19 @@ impl Tab {
             return Ok(false);
         }
         self.poll_for(deadline, |state| !busy(state)).await
+    }
+
+    /// For a claim that what is loading now could still refute. Returns a request that has not ended in time.
+    pub(crate) async fn await_open_requests(&self, progress: &Progress) -> Result<Option<String>> {
+        let (mark, deadline) = (Mark { requests: 0, ..Mark::now(self) }, progress.deadline());
+        if self
+            .await_requests(&mark, deadline.min(Instant::now() + VERDICT_WAIT), &mut HashSet::new())
+            .await?
+        {
+            self.settle(&Mark::now(self), None, Settling::AfterAction { expects_change: false }, progress)
+                .await?;
+        }
+        Ok(self.state().network.describe_open_since(0).into_iter().next())
     }
 
     /// Like `wait_for`, for a condition that time alone can also bring about.

@@ -1,14 +1,58 @@
 //! The assertion that tabs, workers or one extension have had no errors.
 
+use std::rc::Rc;
+
 use firn_core::text::{count, shorten};
+use firn_core::wire::lease::STILL_OPEN;
 use firn_core::{Progress, Result, redact};
 use serde_json::json;
 
 use super::{Message, Request};
-use crate::TabSet;
 use crate::extensions::Extension;
+use crate::{Tab, TabSet};
 
 const NAMED_ERRORS: usize = 10;
+
+/// How many there are, and the first few.
+pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (usize, Vec<String>) {
+    let (mut errors, mut said) = (0, Vec::new());
+    for tab in tabs {
+        let records = tab.records();
+        // What was blocked on purpose is no fault of the page.
+        let is_meant = |request: &&Request| {
+            request.rule_against().is_some() || request.failure.as_deref() == Some("blocked")
+        };
+        let blocked: Vec<_> = records.requests.iter().filter(is_meant).map(|request| &request.url).collect();
+        let is_about_a_block = |message: &Message| {
+            let is_about = |url: &&String| {
+                message.stack.iter().any(|place| url.starts_with(place.url.trim_end_matches('…')))
+                    || message.text.contains(*url)
+            };
+            message.problem.is_none() && blocked.iter().any(is_about)
+        };
+        let counts = |message: &&Message| {
+            message.is_error()
+                && !is_about_a_block(message)
+                && extension.is_none_or(|one| {
+                    let is_its =
+                        tab.url().starts_with(&one.origin()) || message.extension == Some(one.origin());
+                    is_its && message.time_ms >= one.loaded_ms.get()
+                })
+        };
+        for message in records.messages.iter().filter(counts) {
+            errors += message.count as usize;
+            let place = message
+                .stack
+                .first()
+                .map_or(String::new(), |place| format!(" at {}", redact::text(&place.to_string())));
+            said.extend(
+                (said.len() < NAMED_ERRORS)
+                    .then(|| format!("{}{place}", shorten(&redact::log(&message.text), 500))),
+            );
+        }
+    }
+    (errors, said)
+}
 
 impl TabSet {
     /// Fails if the tabs and workers have had more than `most` errors. With an extension, only its own since its load count.
@@ -32,46 +76,14 @@ impl TabSet {
             );
         }
         if let Ok(tab) = self.get(None) {
+            tab.await_open_requests(progress)
+                .await?
+                .into_iter()
+                .for_each(|open| self.notify(format!("{open}{STILL_OPEN}")));
             // What the page has queued is reported before this is answered.
             tab.info(progress).await?;
         }
-        let (mut errors, mut said) = (0, Vec::new());
-        for tab in tabs {
-            let records = tab.records();
-            // What was blocked on purpose is no fault of the page.
-            let is_meant = |request: &&Request| {
-                request.rule_against().is_some() || request.failure.as_deref() == Some("blocked")
-            };
-            let blocked: Vec<_> =
-                records.requests.iter().filter(is_meant).map(|request| &request.url).collect();
-            let is_about_a_block = |message: &Message| {
-                let is_about = |url: &&String| {
-                    message.stack.iter().any(|place| url.starts_with(place.url.trim_end_matches('…')))
-                        || message.text.contains(*url)
-                };
-                message.problem.is_none() && blocked.iter().any(is_about)
-            };
-            let counts = |message: &&Message| {
-                message.is_error()
-                    && !is_about_a_block(message)
-                    && extension.is_none_or(|one| {
-                        let is_its =
-                            tab.url().starts_with(&one.origin()) || message.extension == Some(one.origin());
-                        is_its && message.time_ms >= one.loaded_ms.get()
-                    })
-            };
-            for message in records.messages.iter().filter(counts) {
-                errors += message.count as usize;
-                let place = message
-                    .stack
-                    .first()
-                    .map_or(String::new(), |place| format!(" at {}", redact::text(&place.to_string())));
-                said.extend(
-                    (said.len() < NAMED_ERRORS)
-                        .then(|| format!("{}{place}", shorten(&redact::log(&message.text), 500))),
-                );
-            }
-        }
+        let (errors, said) = errors_of(tabs, extension);
         let claim = if most == 0 {
             "no console errors".to_owned()
         } else {

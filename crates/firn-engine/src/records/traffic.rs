@@ -62,6 +62,7 @@ impl TabSet {
     pub fn traffic(&self) -> Traffic {
         let mut traffic =
             Traffic { origins: self.visited.borrow().iter().cloned().collect(), ..Traffic::default() };
+        traffic.errors = super::error_count::errors_of(self.ever(), None).1;
         let guard = self.conditions().writes.clone();
         for tab in self.ever().into_iter().chain(self.workers()) {
             let records = tab.records();

@@ -46,6 +46,10 @@ pub(super) fn controls(rows: &[Row]) -> Vec<Row> {
     for row in rows.iter().filter(|row| row.is_control()) {
         *namesakes.entry((&row.line.role, &row.line.name)).or_default() += 1;
     }
+    // A card often links to its subject twice, under the same name.
+    let is_in_each_row = |row: &Row| {
+        row.is_control() && row.line.role != "link" && namesakes[&(&row.line.role, &row.line.name)] > 1
+    };
     let parents = parents(rows);
     let controls = rows.iter().enumerate().filter(|(_, row)| row.is_control());
     let flattened = controls.map(|(at, row)| {
@@ -54,6 +58,7 @@ pub(super) fn controls(rows: &[Row]) -> Vec<Row> {
             let tells = |other: &&Row| {
                 !other.line.name.is_empty()
                     && other.line.name != row.line.name
+                    && !is_in_each_row(other)
                     && !matches!(other.line.role.as_str(), "button" | "option")
             };
             let inside = rows[at..end_of_subtree(rows, at)].iter().find(tells);

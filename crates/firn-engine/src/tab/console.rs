@@ -25,7 +25,7 @@ impl Console {
     }
 
     pub fn record_exception(&mut self, details: &Value) {
-        self.record(&format!("Uncaught {}", describe_exception(details)));
+        self.record(&format!("Uncaught {}", describe_exception(details).trim_start_matches("Uncaught ")));
     }
 
     fn record(&mut self, text: &str) {

@@ -22,6 +22,7 @@ use crate::session::{Session, ask};
 
 /// A page that hangs must not hold up the run a second time.
 const SCREENSHOT_TIMEOUT_MS: u64 = 5_000;
+const NOTED_ERRORS: usize = 2;
 
 pub(super) struct Keeps {
     /// Whether a run that is kept open may keep them.
@@ -216,7 +217,7 @@ impl Visit<'_, '_> {
         let is_unknown =
             traffic.is_none() || error.is_some_and(|error| error.code.category() == Category::Browser);
         let unknown = (is_unknown && self.has_acted).then(|| "what its input did is not known".to_owned());
-        let Traffic { requests, console, dropped, blocks, outside, stopped, origins, downloads } =
+        let Traffic { requests, console, errors, dropped, blocks, outside, stopped, origins, downloads } =
             traffic.unwrap_or_default();
         locked(&session.origins).extend(origins);
         let attempt = &mut self.trial.attempt;
@@ -226,6 +227,12 @@ impl Visit<'_, '_> {
             number => format!("{first}, like {}", count(number - 1, "other request")),
         }));
         attempt.stopped = stopped;
+        // What broke the page is often not what the failed step saw.
+        let explains = |line: &&String| {
+            error.is_some_and(|error| !error.message.contains(&line[..line.floor_char_boundary(100)]))
+        };
+        let causes = errors.iter().take(NOTED_ERRORS).filter(explains);
+        attempt.notes.extend(causes.map(|line| format!("the page had an error: {}", inert_line(line))));
         attempt.notes.extend(
             (dropped > 0)
                 .then(|| format!("{} or messages were dropped", count(dropped as usize, "older request"))),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use firn_core::address::not_loaded;
 use firn_core::text::{count, quote_short};
-use firn_core::wire::Call;
+use firn_core::wire::{Call, Reply, lease};
 use firn_core::{Code, Error, Result};
 use serde_json::{Value, json};
 
@@ -21,7 +21,11 @@ const LARGEST_SEARCHED: u64 = 100_000_000;
 impl Visit<'_, '_> {
     fn call(&mut self, call: &Call, timeout_ms: Option<u64>) -> Result<Value> {
         let cutoff_ms = Some(self.trial.time_left().as_millis() as u64 + 1);
-        let data = self.tabs.call(Call { timeout_ms, cutoff_ms, ..call.clone() })?.data;
+        let Reply { data, notices, .. } = self.tabs.call(Call { timeout_ms, cutoff_ms, ..call.clone() })?;
+        self.trial
+            .attempt
+            .notes
+            .extend(notices.into_iter().filter(|notice| notice.ends_with(lease::STILL_OPEN)));
         let changes = data.get("changes").unwrap_or(&data);
         let pages = [&changes["page"], &data["page"]];
         if let Some(page) = pages.into_iter().find(|page| page.get("status").or(page.get("error")).is_some())

@@ -6,8 +6,8 @@ use serde_json::{Map, Value};
 
 const INTRODUCTION: &str = "# Config
 
-Every property of `firn.config.json`, version 2. [Checks](checks.md) explains them together. Written by `firn help config`;
-a test keeps it current. A property in **bold** is required.";
+Every property of `firn.config.json`, version 2. [Checks](checks.md) explains them together. A property in **bold** is
+required. `firn help config` prints this page.";
 
 pub fn markdown() -> String {
     let (_, schema) =

@@ -67,7 +67,7 @@ const JOBS: &[Job] = &[
         title: "Schedule and watch",
         main: &[
             ("automation publish", "run these checks, or a task, on a schedule"),
-            ("ui", "open the console"),
+            ("ui", "open the console on this project"),
         ],
         first_group: "Tasks",
     },

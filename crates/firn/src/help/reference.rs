@@ -75,6 +75,8 @@ pub fn man_page() -> Result<String> {
     }
     let mut page = Roff::new();
     page.control("TH", ["FIRN", "1", "\"\"", concat!("firn ", env!("CARGO_PKG_VERSION"))]);
+    // Flags and examples are copied from it, so no word is split.
+    page.control("nh", []).control("ad", ["l"]);
     page.control("SH", ["NAME"]).text([roman(concat!("firn - ", env!("CARGO_PKG_DESCRIPTION")))]);
     page.control("SH", ["SYNOPSIS"]).text([bold("firn"), roman(" COMMAND [ARGUMENTS]")]);
     page.control("SH", ["DESCRIPTION"]).text([roman(super::overview::INTRODUCTION.trim_end())]);

@@ -164,3 +164,12 @@ fn a_screenshot_has_the_viewport_size_and_replaces_no_file_unasked() {
     let file = std::io::Cursor::new(std::fs::read(path).unwrap());
     assert_eq!(png::Decoder::new(file).read_info().unwrap().info().size(), (400, 300));
 }
+
+#[test]
+fn a_rows_controls_are_told_apart_by_its_title_and_not_by_each_other() {
+    let row = |title| {
+        format!("<li><input type=checkbox aria-label=Done> <span>{title}</span> <button>Delete</button>")
+    };
+    let firn = Firn::showing(&format!("<ul>{}{}</ul>", row("Buy milk"), row("Walk dog")));
+    assert_has(&firn.ok("snapshot -i"), "[near=\"Buy milk\"]\ncheckbox");
+}

@@ -92,6 +92,12 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
         .find_map(|test| Some(format!("; {}: {}", quote_short(&test.name), test.error.as_ref()?.message)));
     conclusion(&report).map_err(|mut error| {
         error.message.extend(first_fault.filter(|_| error.code == Code::TestFailed));
+        let is_outdated = checks
+            .copy
+            .as_ref()
+            .is_some_and(|copy| std::fs::read(copy).ok() != std::fs::read(&checks.config).ok());
+        error.message +=
+            if is_outdated { "; the config has changed since this version, so publish it again" } else { "" };
         error
     })?;
     Ok(json!({"status": report.status, "tests": tests, "evidence": report.folder}))

@@ -33,6 +33,11 @@ pub fn execute(local: &Local) -> Result<Reply> {
     let mut data = json!({"host": NAME, "files": [folder], "installed": true, "changed": !is_current});
     if local.flag("uninstall") {
         let (was_there, pairing) = (is_ours(&folder), home.chrome_pairing());
+        let said = if was_there || pairing.exists() {
+            "the pairing has ended; remove firn at chrome://extensions too"
+        } else {
+            "not set up"
+        };
         local.endpoint.connect()?.map(|mut client| client.control(control::UNPAIR, caller)).transpose()?;
         let own = FILES.iter().filter(|_| was_there).map(|(name, _)| folder.join(name));
         for path in own.chain([pairing]).filter(|path| path.exists()) {
@@ -40,7 +45,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
         }
         _ = fs::remove_dir(&folder);
         (data["installed"], data["changed"]) = (false.into(), was_there.into());
-        return reply("the pairing has ended; remove firn at chrome://extensions too", data);
+        return reply(said, data);
     }
     let is_paired = Pairing::read(home).is_ok_and(|pairing| pairing.is_some());
     data["paired"] = is_paired.into();

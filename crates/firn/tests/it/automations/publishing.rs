@@ -126,7 +126,7 @@ fn a_monitor_runs_the_published_config_in_the_project() {
     let tests = |text| json!({"tests": [{"name": "script", "type": "command", "command": ["sh", "check.sh"]}, {"name": "home", "type": "page", "url": url, "text": text}]});
     configure(&firn, tests("Open"));
     firn.refuses("automation publish . --test hom", "INVALID_INPUT");
-    assert_has(&firn.ok("automation publish . --every 12h"), "published shop-checks version 1, every 43200s");
+    assert_has(&firn.ok("automation publish . --every 12h"), "published shop-checks version 1, every 12h");
     configure(&firn, tests("Closed"));
     let result = firn.data("automation run shop-checks")["result"].take();
     assert_eq!(column(&result["tests"], "status"), ["passed", "passed"]);
@@ -135,6 +135,6 @@ fn a_monitor_runs_the_published_config_in_the_project() {
     assert_has(&firn.refuses("automation run shop-checks", "TEST_FAILED"), "script");
     assert_has(
         &firn.run("automation publish .").err,
-        "this version lacks the last one's schedule: every 43200s",
+        "this version lacks the last one's schedule: every 12h",
     );
 }

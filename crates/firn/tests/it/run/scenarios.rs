@@ -184,3 +184,24 @@ fn a_test_in_a_used_tab_finds_it_as_a_new_one_is() {
     assert_eq!(facts, ["[0,\"\",2,\"\",false,0,1280,0,true]\n"; 4]);
     assert_eq!(firn.read(firn.home.join("daemon.log")).matches("Target.createTarget").count(), 2);
 }
+
+#[test]
+fn a_late_failure_is_waited_for_and_a_failed_step_shows_what_broke_the_page() {
+    let firn = Firn::new();
+    // Slower than a load waits for.
+    firn.site.route("/data", |_| {
+        std::thread::sleep(std::time::Duration::from_millis(1500));
+        Response::new(500, "text/plain", "down")
+    });
+    let url =
+        firn.site.page("/page", "Loading<script>if (location.search) crash(); else fetch('/data')</script>");
+    let tests = json!({
+        "late": [{"action": "assert", "consoleErrors": 0}],
+        "crashed": [{"action": "navigate", "url": format!("{url}?1")}, {"action": "click", "locator": {"text": "Go"}, "timeoutMs": 100}],
+    });
+    configure(&firn, scenarios(&url, tests));
+    let printed = firn.run("run").out;
+    assert_eq!(statuses(&evidence(&firn).1), ["failed"; 3]);
+    assert_has(&printed, "note: the page had an error: Uncaught ReferenceError: crash is not defined");
+    assert_eq!(printed.matches("the page had an error").count(), 1, "{printed}");
+}

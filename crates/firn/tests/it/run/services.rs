@@ -194,3 +194,14 @@ fn a_service_that_ends_is_told_of_at_once_and_a_run_is_found_by_its_id() {
     assert_has(&firn.read(folder.join("summary.md")), "ended during the run");
     assert_has(&firn.ok(&format!("inspect --run {}", report["id"])), "verified");
 }
+
+#[test]
+fn a_failed_service_is_quoted_by_its_error_and_not_only_by_the_stack_below() {
+    let firn = Firn::new();
+    let script = "echo starting; echo 'Error: no such plugin'; for n in 1 2 3 4; do echo \"  at frame$n\"; done; exit 1";
+    configure(
+        &firn,
+        json!({"services": [{"name": "web", "runner": "sh", "command": script, "ready": {"log": "up"}}], "tests": [shell("unit", "true")]}),
+    );
+    assert_has(&firn.refuses("run", "SERVICE_FAILED"), "Error: no such plugin\\n…\\nat frame2");
+}
