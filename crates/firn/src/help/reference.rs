@@ -93,8 +93,12 @@ pub fn man_page() -> Result<String> {
     }
     list(page.control("SH", ["ENVIRONMENT"]), ENVIRONMENT.iter().copied());
     page.control("SH", ["EXIT STATUS"]).text([roman(EXIT_STATUS)]);
-    // Not every man takes its input for UTF-8.
-    let escaped =
-        |letter: char| if letter.is_ascii() { letter.into() } else { format!("\\[u{:04X}]", letter as u32) };
+    let escaped = |letter: char| match letter {
+        // A long list of choices may break here.
+        '|' => "|\\:".into(),
+        // Not every man takes its input for UTF-8.
+        _ if !letter.is_ascii() => format!("\\[u{:04X}]", letter as u32),
+        _ => letter.to_string(),
+    };
     Ok(page.render().trim_end().chars().map(escaped).collect())
 }
