@@ -836,6 +836,61 @@ class Commands(ABC):
         """
         return self.call("verify-errors", most=most, extension=extension, timeout=timeout, tab=tab)
 
+    def eval(
+        self,
+        code: str,
+        *,
+        all: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
+        """Run JavaScript in the page, and print its result as JSON. Promises are awaited.
+
+        code: An expression, or a function such as () => document.title.
+        all: Print all of the result, not only the first 100 KB.
+        """
+        return self.call("eval", code=code, all=all, timeout=timeout, tab=tab)
+
+    def eval_on(
+        self,
+        target: str,
+        code: str,
+        *,
+        with_: str | Sequence[str] | None = None,
+        all: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
+        """Run JavaScript on an element, in its own frame.
+
+        target: A ref or locator.
+        code: A function such as (el) => el.id, or an expression that uses el.
+        with_: Another element of that frame, as the function's next argument.
+        all: Print all of the result, not only the first 100 KB.
+        """
+        return self.call(
+            "eval-on",
+            target=target,
+            code=code,
+            with_=as_list(with_),
+            all=all,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def batch(
+        self,
+        steps: Sequence[Mapping[str, Any]],
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
+        """Run commands in order, and stop at the first that fails. None runs if one is malformed.
+
+        steps: Up to 1000 command lines, each as one argument, or else one a line on standard input.
+        """
+        return self.call("batch", steps=steps, timeout=timeout, tab=tab)
+
     def diagnostics(
         self,
         *,
@@ -2093,58 +2148,3 @@ class Commands(ABC):
             timeout=timeout,
             tab=tab,
         )
-
-    def eval(
-        self,
-        code: str,
-        *,
-        all: bool = False,
-        timeout: float | None = None,
-        tab: str | None = None,
-    ) -> Reply:
-        """Run JavaScript in the page, and print its result as JSON. Promises are awaited.
-
-        code: An expression, or a function such as () => document.title.
-        all: Print all of the result, not only the first 100 KB.
-        """
-        return self.call("eval", code=code, all=all, timeout=timeout, tab=tab)
-
-    def eval_on(
-        self,
-        target: str,
-        code: str,
-        *,
-        with_: str | Sequence[str] | None = None,
-        all: bool = False,
-        timeout: float | None = None,
-        tab: str | None = None,
-    ) -> Reply:
-        """Run JavaScript on an element, in its own frame.
-
-        target: A ref or locator.
-        code: A function such as (el) => el.id, or an expression that uses el.
-        with_: Another element of that frame, as the function's next argument.
-        all: Print all of the result, not only the first 100 KB.
-        """
-        return self.call(
-            "eval-on",
-            target=target,
-            code=code,
-            with_=as_list(with_),
-            all=all,
-            timeout=timeout,
-            tab=tab,
-        )
-
-    def batch(
-        self,
-        steps: Sequence[Mapping[str, Any]],
-        *,
-        timeout: float | None = None,
-        tab: str | None = None,
-    ) -> Reply:
-        """Run commands in order, and stop at the first that fails. None runs if one is malformed.
-
-        steps: Up to 1000 command lines, each as one argument, or else one a line on standard input.
-        """
-        return self.call("batch", steps=steps, timeout=timeout, tab=tab)

@@ -196,8 +196,12 @@ impl Tab {
     /// Lets the page draw twice, so that it has heard of a new size or setting. One that hangs is not waited for.
     pub async fn await_redrawing(&self, progress: &Progress) {
         let Some(document) = self.state().frames.main_document() else { return };
+        self.await_redrawing_of(&document, progress).await;
+    }
+
+    pub(crate) async fn await_redrawing_of(&self, document: &Document, progress: &Progress) {
         let draw =
-            async || self.script::<serde::de::IgnoredAny>(&document, "nextFrame", json!([]), progress).await;
+            async || self.script::<serde::de::IgnoredAny>(document, "nextFrame", json!([]), progress).await;
         _ = tokio::time::timeout(Duration::from_secs(1), async { draw().await.and(draw().await) }).await;
     }
 

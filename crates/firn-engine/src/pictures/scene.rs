@@ -75,6 +75,9 @@ impl<'a> Scene<'a> {
         if !framing.live {
             hold_still(tab, &held.0, framing.full_page, strict, progress).await?;
         }
+        // A capture waits for the top document's next frame, but takes what other processes last drew.
+        let elsewhere = held.0.iter().filter(|document| document.session.id() != top.session.id());
+        join_all(elsewhere.map(|document| tab.await_redrawing_of(document, progress))).await;
         let element = match &framing.element {
             Some(target) => Some(whole_or_told(tab, element_box(tab, target, progress).await?, strict)?),
             None => None,
