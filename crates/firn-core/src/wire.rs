@@ -210,9 +210,9 @@ pub mod lease {
     pub const BEGIN: &str = "lease";
     /// Fails if the browser has ended.
     pub const CHECK: &str = "lease-check";
-    /// Gives [`Traffic`].
     /// Ends the notice about a request whose outcome an assertion did not see.
     pub const STILL_OPEN: &str = " was still open, and may yet fail";
+    /// Gives [`Traffic`].
     pub const TRAFFIC: &str = "lease-traffic";
     /// Gives the cookies, and the local storage of the origins in its argument.
     pub const EXPORT_LOGIN: &str = "lease-export-login";
