@@ -4,13 +4,14 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::Scope;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use firn_core::wire::{Call, Reply};
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Result, locked};
 use firn_os::files::{self, Lock, Staged};
 use firn_os::socket::{self, BlockingListener, Stream};
 use serde::{Deserialize, Serialize};
@@ -34,9 +35,11 @@ pub(crate) struct Channel {
     listener: BlockingListener,
     token: String,
     closed: AtomicBool,
+    /// Those who asked the run to end. They go on when their line closes, so it outlives the socket and the token.
+    waiting: Mutex<Vec<Stream>>,
 }
 
-/// Dropping it ends the serving, and lets whoever waits for the run's end go on.
+/// Dropping it ends the serving, and removes the channel's files.
 pub(crate) struct Serving<'a>(&'a Channel);
 
 /// For a local server that answers only whoever was given it.
@@ -65,6 +68,7 @@ impl Channel {
             socket,
             token: new_token()?,
             closed: false.into(),
+            waiting: Mutex::default(),
         };
         let mut file = Staged::private(&channel.socket.with_extension("token"), true)?;
         file.write_all(channel.token.as_bytes()).map_err(unusable)?;
@@ -77,7 +81,6 @@ impl Channel {
         run: &'scope Run,
     ) -> Serving<'scope> {
         scope.spawn(move || {
-            let mut waiting = Vec::new();
             for stream in
                 self.listener.incoming().take_while(|_| !self.closed.load(Ordering::Relaxed)).flatten()
             {
@@ -85,7 +88,7 @@ impl Channel {
                     Some(None) => {
                         run.surroundings.interrupted().store(true, Ordering::Relaxed);
                         answer(&stream, &Ok(Reply::default()));
-                        waiting.push(stream);
+                        locked(&self.waiting).push(stream);
                     }
                     Some(Some(call)) => {
                         _ = scope.spawn(move || answer(&stream, &crate::debugging::relay(run, call)))

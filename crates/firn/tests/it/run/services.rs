@@ -164,7 +164,8 @@ fn a_run_that_is_kept_open_ends_by_its_own_channel_only() {
     assert!(owned.into_iter().all(firn_os::process::is_running));
     std::fs::write(&token, &right).unwrap();
     assert_has(&firn.ok(&format!("stop --run {folder}")), "stopped; run passed");
-    assert!(!firn_os::process::is_running(owned[0]) && !token.exists());
+    assert!(!firn_os::process::is_running(owned[0]), "the service outlived the stop");
+    assert!(!token.exists(), "the token outlived the stop");
     Outcome::of(run).ok();
     await_exit(owned[1]);
     assert_has(&firn.ok(&format!("stop --run {folder}")), "already ended");
