@@ -3,7 +3,7 @@ use serde_json::json;
 use super::runs;
 use crate::support::project::{column, configure};
 use crate::support::task::{write_manifest, write_task};
-use crate::support::{Firn, assert_has, await_exit};
+use crate::support::{Firn, assert_has, assert_lacks, await_exit};
 
 #[test]
 fn a_version_is_a_copy_that_outlasts_its_source_and_a_bad_one_changes_nothing() {
@@ -132,7 +132,11 @@ fn a_monitor_runs_the_published_config_in_the_project() {
     assert_eq!(column(&result["tests"], "status"), ["passed", "passed"]);
     firn.ok(&format!("inspect --run {}", result["evidence"].as_str().unwrap()));
     firn.write("check.sh", "false");
-    assert_has(&firn.refuses("automation run shop-checks", "TEST_FAILED"), "script");
+    let failure = firn.refuses("automation run shop-checks", "TEST_FAILED");
+    assert_has(&failure, "script");
+    assert_has(&failure, "the config has changed since this version");
+    configure(&firn, tests("Open"));
+    assert_lacks(&firn.refuses("automation run shop-checks", "TEST_FAILED"), "has changed");
     assert_has(
         &firn.run("automation publish .").err,
         "this version lacks the last one's schedule: every 12h",

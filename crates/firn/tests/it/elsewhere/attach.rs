@@ -72,6 +72,8 @@ fn a_frozen_tab_stalls_only_the_command_that_asks_for_it() {
     let frozen = tab_id(&firn.ok("tabs"), "/frozen");
     assert_eq!(firn.run(&format!("text --tab {frozen} --timeout 1s")).status, 14);
     assert_eq!(firn.ok("text"), "Ours");
+    assert_has(&firn.run("restart").err, "note: no agent is attached now");
+    assert_lacks(&firn.run("restart").err, "attached");
     firn.ok("stop");
     assert!(chrome.has_tab("/frozen"));
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::project::*;
-use crate::support::{Firn, assert_has, free_port, repository};
+use crate::support::{Firn, assert_has, assert_lacks, free_port, repository};
 
 #[test]
 fn a_faulty_config_starts_nothing() {
@@ -122,10 +122,14 @@ fn init_writes_a_config_that_passes_and_can_fail() {
         ("extension", &["extension"]),
         ("empty", &["browser-starts"]),
     ] {
-        firn.ok(&format!("init --root {project}"));
+        assert_lacks(&firn.ok(&format!("init --root {project}")), "in use");
         assert_eq!(column(&firn.data(&format!("run --root {project}"))["tests"], "name"), tests);
     }
     firn.write("node/page.txt", "<!doctype html><script>broken()</script>");
     assert_has(&firn.run("run --root node --test home").out, "broken is not defined");
     firn.refuses("init --root node", "FILE_EXISTS");
+
+    let port = firn.site.url("").rsplit(':').next().unwrap().to_owned();
+    firn.write("busy/package.json", format!(r#"{{"scripts": {{"start": "vite --port {port}"}}}}"#));
+    assert_has(&firn.ok("init --root busy"), &format!("port {port} is in use now"));
 }

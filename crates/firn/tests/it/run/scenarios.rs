@@ -204,4 +204,9 @@ fn a_late_failure_is_waited_for_and_a_failed_step_shows_what_broke_the_page() {
     assert_eq!(statuses(&evidence(&firn).1), ["failed"; 3]);
     assert_has(&printed, "note: the page had an error: Uncaught ReferenceError: crash is not defined");
     assert_eq!(printed.matches("the page had an error").count(), 1, "{printed}");
+
+    firn.site.serve("/never", Response::never());
+    let url = firn.site.page("/endless", "Loading<script>fetch('/never')</script>");
+    configure(&firn, scenarios(&url, json!({"open": [{"action": "assert", "consoleErrors": 0}]})));
+    assert_has(&firn.ok("run"), "/never was still open, and may yet fail");
 }
