@@ -55,6 +55,8 @@ const DRIVING_FLAGS: &[&str] = &[
 const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--mute-audio",
+    // Stills the toolbar, which is drawn though nobody sees it. Pages still animate.
+    "--animation-duration-scale=0",
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 

@@ -32,6 +32,7 @@ fn a_device_has_its_screen_and_takes_taps() {
         <button ontouchstart=\"seen.push('touch')\" onclick=\"seen.push(event.pointerType); this.after('Done')\">Go</button>",
     );
     firn.refuses("tap text=Go", "UNSUPPORTED");
+    assert_eq!(firn.eval("matchMedia('(prefers-reduced-motion)').matches"), false);
     firn.ok("emulate --device 'Pixel 7' --color-scheme dark --reduced-motion reduce");
     firn.ok("reload");
     let facts = "[innerWidth, screen.height, devicePixelRatio, navigator.userAgentData.mobile,
