@@ -125,11 +125,11 @@ impl Command for Fill {
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let secret = self.secret.as_ref().and_then(|name| context.caller.secrets.get_key_value(name));
         let steps = async |action: &firn_engine::actions::Action<'_>| {
-            match secret {
-                Some((name, secret)) => action.fill_secret(&self.target, name, secret).await?,
-                None => action.fill(&self.target, self.text.as_deref().unwrap_or_default()).await?,
-            }
-            if self.submit { action.submit().await } else { Ok(()) }
+            let filled = match secret {
+                Some((name, secret)) => action.fill_secret(&self.target, name, secret).await,
+                None => action.fill(&self.target, self.text.as_deref().unwrap_or_default()).await,
+            };
+            if self.submit { action.submit(filled).await } else { filled }
         };
         context.act(steps).await
     }
@@ -173,8 +173,8 @@ impl Command for FillForm {
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let fields: Vec<_> = self.fields.into_iter().map(|field| (field.target, field.text)).collect();
         let steps = async |action: &firn_engine::actions::Action<'_>| {
-            action.fill_all(&fields).await?;
-            if self.submit { action.submit().await } else { Ok(()) }
+            let filled = action.fill_all(&fields).await;
+            if self.submit { action.submit(filled).await } else { filled }
         };
         context.act(steps).await
     }
@@ -271,15 +271,21 @@ impl Command for Download {
         let destination = self.path.map(|path| context.path(&path)).transpose()?;
         destination.iter().try_for_each(|path| files::check_writable(path, self.overwrite))?;
         let mut acted = context.act(async |action| action.download(&self.target).await).await?;
-        if let (Some(destination), Some(DownloadReport::Done { path, .. })) =
-            (destination, acted.changes.downloads.first_mut())
-        {
+        let Some(destination) = destination else { return Ok(acted) };
+        if let Some(DownloadReport::Done { path, .. }) = acted.changes.downloads.first_mut() {
             let copy =
                 |file: &mut std::fs::File| std::io::copy(&mut std::fs::File::open(&*path)?, file).map(drop);
             files::write_with(&destination, self.overwrite, copy)
                 .map_err(|error| error.within(format!("the download is at {}", path.display())))?;
             context.tabs.relocate_download(path, &destination);
             _ = std::fs::remove_file(std::mem::replace(path, destination));
+        } else if let Some(dialog) = &acted.changes.dialog {
+            let message = format!(
+                "{}, but {dialog} opened, so {} was not written",
+                acted.summary,
+                destination.display()
+            );
+            return Err(Error::new(Code::DialogOpen, message, "answer it, and run firn wait-download"));
         }
         Ok(acted)
     }

@@ -32,8 +32,8 @@ impl Command for Type {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let steps = async |action: &Action<'_>| {
-            action.type_text(&self.text).await?;
-            if self.submit { action.submit().await } else { Ok(()) }
+            let typed = action.type_text(&self.text).await;
+            if self.submit { action.submit(typed).await } else { typed }
         };
         context.act(steps).await
     }

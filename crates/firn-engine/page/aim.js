@@ -4,6 +4,8 @@ import { closestWhere, elementAt, encloses, labelsOf, outwardFrom, squash } from
 import { HEARS, listenersOf } from "./handlers.js";
 import { imageOf } from "./image-maps.js";
 import { nameOf } from "./names.js";
+import { matches, parentElementOf, scrollOf, textOf } from "./native.js";
+import { captionBoxes, isOnSidePart, mayHaveSideParts } from "./parts.js";
 import { Refusal, mention } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { currentOutline, hasChanged } from "./snapshot.js";
@@ -27,20 +29,22 @@ const MOVING_PROPERTIES =
 
 /** A drop-down often draws its choice over its input, within a box that takes the click. @param {Element} input */
 function casingOf(input) {
-  const { height } = input.getBoundingClientRect();
+  const { height, right } = input.getBoundingClientRect();
+  const isParked = right < -innerWidth;
   const fits = (/** @type {Element} */ outer) =>
     outer.getBoundingClientRect().height <= height + 16 &&
     outer.querySelectorAll("input, select, a").length === 1;
-  return [...outwardFrom(input)].slice(1, 4).filter(fits).slice(-1);
+  const around = [...outwardFrom(input)].slice(1, 4);
+  return isParked ? around.slice(0, 1) : around.filter(fits).slice(-1);
 }
 
 /** The element, and the labels that pass a click on to it. @param {Element} element */
 export function surfacesOf(element) {
-  if (element.matches("input[role=combobox]")) return [element, ...casingOf(element)];
-  const restyled = element.matches("input[type=checkbox], input[type=radio], input[type=file]");
+  if (matches(element, "input[role=combobox]")) return [element, ...casingOf(element)];
+  const restyled = matches(element, "input[type=checkbox], input[type=radio], input[type=file]");
   if (!restyled) return [element];
   // A checkbox without a label is often drawn by its wrapper, which then takes the click for it.
-  const wrapper = element.parentElement;
+  const wrapper = parentElementOf(element);
   const wraps =
     wrapper &&
     wrapper.querySelectorAll("input, button, a").length === 1 &&
@@ -62,19 +66,20 @@ function isRival(inner, outer, strict) {
   const listens = hearsClick(inner) && !CONTROL_ROLES.has(roleOf(outer));
   if (!CONTROL_ROLES.has(role) && role !== "iframe" && !listens) return false;
   if (role === "gridcell" || (outer instanceof HTMLLabelElement && outer.control === inner)) return false;
-  const text = squash(outer.textContent);
+  const text = squash(textOf(outer));
   // A wrapper around a single control is that control.
   const [innerName, outerName] = [nameOf(inner, role).text, nameOf(outer, roleOf(outer), false).text];
   const namesDiffer = innerName !== "" && outerName !== "" && innerName !== outerName;
   const isAllOfIt =
     !strict &&
     !namesDiffer &&
-    squash(inner.textContent) === text &&
+    squash(textOf(inner)) === text &&
     (text !== "" || outer.querySelectorAll("a, button, input, select").length <= 1);
   return (
     !isAllOfIt &&
     !(
-      outer.matches("[role=combobox], [role=checkbox], [role=radio], [role=switch]") && inner.matches("input")
+      matches(outer, "[role=combobox], [role=checkbox], [role=radio], [role=switch]") &&
+      matches(inner, "input")
     )
   );
 }
@@ -136,14 +141,20 @@ function* pointsIn(boxes) {
 
 /** @param {Element} element @param {boolean} clicks @param {number} wanted */
 function reachablePoints(element, clicks, wanted) {
+  // If there is room, a click goes beside a control that the element wraps, and beside what only looks like one.
+  const avoidsControl = clicks && (hearsClick(element) || matches(element, "a[href]"));
+  const avoidsParts = clicks && mayHaveSideParts(element);
+  /** @type {((hit: Element | null) => boolean)[]} */
+  const standards = (avoidsControl ? [true, false] : [false]).flatMap((strict) => {
+    const counts = (/** @type {Element | null} */ hit) => reaches(hit, element, clicks, strict);
+    return avoidsParts ? [(hit) => counts(hit) && !isOnSidePart(hit, element), counts] : [counts];
+  });
   /** @type {Point[]} */
   const points = [];
-  // What takes clicks itself is clicked beside the control that it wraps, if there is room.
-  for (const strict of clicks && (hearsClick(element) || element.matches("a[href]"))
-    ? [true, false]
-    : [false]) {
-    for (const point of pointsIn(allBoxes(element))) {
-      if (reaches(elementAt(...point), element, clicks, strict) && points.push(point) === wanted) break;
+  const boxes = [...captionBoxes(element), ...allBoxes(element)];
+  for (const accepts of standards) {
+    for (const point of pointsIn(boxes)) {
+      if (accepts(elementAt(...point)) && points.push(point) === wanted) break;
     }
     if (points.length) break;
   }
@@ -220,7 +231,7 @@ export function coveredRefusal(element, hit) {
   const dialog = controls.findLast(
     (item) => item.role.endsWith("dialog") && !encloses(item.scope.element, element),
   )?.scope.element;
-  const obstacle = dialog && (cover.textContent.trim() === "" || encloses(cover, dialog)) ? dialog : cover;
+  const obstacle = dialog && (textOf(cover).trim() === "" || encloses(cover, dialog)) ? dialog : cover;
   const inside = controls.filter(
     (item) =>
       CONTROL_ROLES.has(item.role) && item.node !== obstacle && encloses(obstacle, item.scope.element),
@@ -276,11 +287,7 @@ export function aimAt(element, { clicks, wanted, scroll }) {
   const scrolled = closestWhere(drawn, (outer) => outer.getClientRects().length > 0) ?? surface;
   const scrollTo = (/** @type {ScrollLogicalPosition} */ block) =>
     scrolled.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
-  const offsets = [...outwardFrom(drawn)].map((outer) => ({
-    outer,
-    left: outer.scrollLeft,
-    top: outer.scrollTop,
-  }));
+  const offsets = [...outwardFrom(drawn)].map((outer) => ({ outer, ...scrollOf(outer) }));
   if (scroll !== null) scrollTo(ALIGNMENTS[scroll % ALIGNMENTS.length]);
   let points = reachablePoints(element, clicks, wanted);
   /** @type {Refusal | undefined} */

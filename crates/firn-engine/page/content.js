@@ -2,6 +2,7 @@
 
 import { raisesFigure, renderedChildren, shadowOf } from "./dom.js";
 import { frameIdOf } from "./handlers.js";
+import { closest, matches, tagOf, textOf } from "./native.js";
 import { words } from "./roles.js";
 import { currentOutline } from "./snapshot.js";
 import { isSecretField } from "./states.js";
@@ -30,7 +31,7 @@ const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => `&#${charact
 function writeVisible(element, writer, depth) {
   const style = getComputedStyle(element);
   const { display } = style;
-  if (display === "none" || NOT_CONTENT.has(element.localName) || writer.skips?.(element)) return "";
+  if (display === "none" || NOT_CONTENT.has(tagOf(element)) || writer.skips?.(element)) return "";
   if (style.opacity === "0" && hidingByOpacity(element, style) !== SHOWN) return "";
   const hasBox = display !== "inline" && display !== "contents";
   if (hasBox && (style.contentVisibility === "hidden" || hidingByBox(element, style.position) !== SHOWN))
@@ -47,7 +48,7 @@ function writeVisible(element, writer, depth) {
   for (const child of renderedChildren(element)) {
     if (child instanceof Text && legible)
       content += writer.text(child.data.replaceAll(FRAME_MARK, ""), preformatted);
-    else if (child instanceof Element && (!collapsed || child.localName === "summary"))
+    else if (child instanceof Element && (!collapsed || tagOf(child) === "summary"))
       content += writeVisible(child, writer, depth + 1);
   }
   return visible ? writer.element(element, content, display, depth) : content;
@@ -65,8 +66,8 @@ export function visibleText(element) {
       text: (data, preformatted) =>
         preformatted ? data.replaceAll(" ", KEPT_SPACE) : data.replace(/\s+/g, " "),
       element(inner, content, display) {
-        if (inner.localName === "br") return "\n";
-        if (inner.matches("input[type=button], input[type=submit], input[type=reset]"))
+        if (tagOf(inner) === "br") return "\n";
+        if (matches(inner, "input[type=button], input[type=submit], input[type=reset]"))
           return ` ${inner.getAttribute("value") ?? ""} `;
         if (display === "table-cell") return `${content.trim()}\t`;
         if (display === "inline" || display === "contents") return content;
@@ -88,16 +89,14 @@ export function readableHtml() {
     ? [...document.querySelectorAll("main, [role=main]")].filter((main) => main.checkVisibility())
     : [];
   const root =
-    mains.length === 1 && mains[0].textContent.trim()
-      ? mains[0]
-      : (document.body ?? document.documentElement);
+    mains.length === 1 && textOf(mains[0]).trim() ? mains[0] : (document.body ?? document.documentElement);
   return writeVisible(
     root,
     {
-      skips: (element) => element.matches("[aria-hidden=true]:not(span), svg"),
+      skips: (element) => matches(element, "[aria-hidden=true]:not(span), svg"),
       text: escapeHtml,
       element(element, content, display, depth) {
-        const tag = element.localName;
+        const tag = tagOf(element);
         if (element instanceof HTMLImageElement) {
           const source = element.currentSrc.startsWith("data:") ? "" : element.currentSrc;
           return element.alt ? `<img alt="${escapeHtml(element.alt)}" src="${escapeHtml(source)}">` : "";
@@ -114,7 +113,7 @@ export function readableHtml() {
         if (tag === "br" || tag === "hr") return `<${tag}>`;
         const language = tag === "code" ? (/\blanguage-\w+/.exec(element.className)?.[0] ?? "") : "";
         if (MARKDOWN_TAGS.has(tag)) return `<${tag}${language && ` class="${language}"`}>${content}</${tag}>`;
-        if (display === "inline" || display === "contents" || element.closest("pre")) return content;
+        if (display === "inline" || display === "contents" || closest(element, "pre")) return content;
         return inline ? ` ${content} ` : `<div>${content}</div>`;
       },
     },
@@ -125,9 +124,9 @@ export function readableHtml() {
 /** A web component that wraps a password field has its attributes too. @param {Element} element */
 function holdsSecret(element) {
   const isToken =
-    element.matches("meta, [type=hidden]") &&
+    matches(element, "meta, [type=hidden]") &&
     /token|csrf|secret|nonce/i.test(element.getAttribute("name") ?? "");
-  return isToken || element.matches("[type=password]") || isSecretField(element);
+  return isToken || matches(element, "[type=password]") || isSecretField(element);
 }
 
 /** An attribute as markup spells it. @param {string} name @param {string} value */
@@ -143,12 +142,12 @@ export function markupOf(element) {
   const roots = [element, shadowOf(element) ?? [], shadowRoots].flat();
   const inner = element.getHTML({ shadowRoots });
   const shell = element.outerHTML;
-  const closing = `</${element.localName}>`;
+  const closing = `</${tagOf(element)}>`;
   const opening = shell.slice(0, shell.length - element.innerHTML.length - closing.length);
   let markup = shell.endsWith(closing) ? opening + inner + closing : shell;
   const holders = roots.flatMap((root) => [...root.querySelectorAll("[value], meta[content]")]);
   for (const holder of [element, ...holders].filter(holdsSecret)) {
-    const name = holder.localName === "meta" ? "content" : "value";
+    const name = tagOf(holder) === "meta" ? "content" : "value";
     const value = holder.getAttribute(name);
     if (value) markup = markup.replaceAll(serialized(name, value), serialized(name, "[redacted]"));
   }

@@ -2,6 +2,7 @@
 
 import { columnHeaders } from "./columns.js";
 import { squash } from "./dom.js";
+import { firstElementOf, tagOf } from "./native.js";
 import { BUTTON_TEXT, FIELD_VALUE, PROSE } from "./outline.js";
 import { FIELD_ROLES, LANDMARK_ROLES, words } from "./roles.js";
 
@@ -35,10 +36,16 @@ const sizeOf = (scope) => scope.endSegment - scope.firstSegment;
 /** @param {Scope} scope */
 const isWholePage = (scope) => scope.level <= 2 || scope.role === "main";
 
+/** @param {Element} element */
+export const tagAndClassOf = (element) =>
+  `${tagOf(element)}.${element.getAttribute("class")?.match(/\S+/)?.[0]}`;
+
 /** Whether a sibling is built the same way, as the rows of a list are. @param {Element} element */
 export function isRepeated(element) {
-  const shapeOf = (/** @type {Element} */ one) =>
-    `${one.localName}.${one.classList[0]}>${one.firstElementChild?.localName}`;
+  const shapeOf = (/** @type {Element} */ one) => {
+    const first = firstElementOf(one);
+    return `${tagAndClassOf(one)}>${first && tagOf(first)}`;
+  };
   const shape = shapeOf(element);
   return [element.previousElementSibling, element.nextElementSibling].some(
     (other) => other && shapeOf(other) === shape,

@@ -1,5 +1,15 @@
 // The document as it is rendered: through shadow roots, closed ones included, and slots.
 
+import {
+  childNodesOf,
+  firstElementOf,
+  openShadowOf,
+  parentElementOf,
+  parentNodeOf,
+  tagOf,
+  textOf,
+} from "./native.js";
+
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
 /** Closed roots hide which slot shows a node, so that is looked up from the root's side. */
@@ -9,10 +19,7 @@ let hasClosedRoots = false;
 export function learnRootsAround(node) {
   for (let root = node.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
     // The browser's own roots, such as a video's controls, are not the page's.
-    if (
-      root.mode !== "closed" ||
-      /^(input|video|audio|select|textarea|details|use)$/.test(root.host.localName)
-    )
+    if (root.mode !== "closed" || /^(input|video|audio|select|textarea|details|use)$/.test(tagOf(root.host)))
       continue;
     closedRoots.set(root.host, root);
     hasClosedRoots = true;
@@ -21,28 +28,31 @@ export function learnRootsAround(node) {
 
 /** @param {Element} element */
 export function shadowOf(element) {
-  return element.shadowRoot ?? (hasClosedRoots ? closedRoots.get(element) : null) ?? null;
+  return openShadowOf(element) ?? (hasClosedRoots ? closedRoots.get(element) : null) ?? null;
 }
 
 /** Whether all that the element shows is its `textContent`. @param {Element} element @param {string} tag */
 export const holdsOnlyText = (element, tag) =>
-  element.firstElementChild === null && tag !== "slot" && shadowOf(element) === null;
+  firstElementOf(element) === null && tag !== "slot" && shadowOf(element) === null;
 
 /** @param {Element} element @returns {Node[]} */
 export function renderedChildren(element) {
-  if (element instanceof HTMLSlotElement) {
+  if (tagOf(element) === "slot" && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
-  const children = [];
-  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling)
-    children.push(child);
-  return children;
+  return childNodesOf(shadowOf(element) ?? element);
+}
+
+/** @param {Element} element */
+export function grandparentOf(element) {
+  const parent = parentElementOf(element);
+  return parent && parentElementOf(parent);
 }
 
 /** @param {Element} element @returns {Element | null} */
 export function renderedParent(element) {
-  const parent = element.parentNode;
+  const parent = parentNodeOf(element);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const slots = element.assignedSlot ? [] : (closedRoots.get(parent)?.querySelectorAll("slot") ?? []);
@@ -129,15 +139,19 @@ export function labelsOf(element) {
 
 /** Whether it is a superscript between digits, which would otherwise read as one number. @param {Element} element */
 export const raisesFigure = (element) =>
-  element.localName === "sup" &&
-  /^\d/.test(element.textContent) &&
-  /\d$/.test(element.previousSibling?.textContent ?? "");
+  tagOf(element) === "sup" &&
+  /^\d/.test(textOf(element)) &&
+  element.previousSibling !== null &&
+  /\d$/.test(textOf(element.previousSibling));
+
+const UNTIDY = /[^!-~ ]| {2}/;
 
 /** Collapses white space, and drops the invisible characters and icon-font glyphs that pad names. @param {string} text */
 export function squash(text) {
-  if (!/[^!-~ ]| {2}/.test(text)) return text.trim();
+  if (!UNTIDY.test(text)) return text.trim();
+  // Single spaces, by far the most, are not matched.
   return text
     .replace(/[\u00ad\u200b\ufeff\ue000-\uf8ff]/g, "")
-    .replace(/\s+/g, " ")
+    .replace(/\s{2,}|[^\S ]/g, " ")
     .trim();
 }

@@ -4,6 +4,7 @@ import { GROUP_SEGMENTS, ROW_ROLES } from "./context.js";
 import { closestWhere, encloses, outwardFrom, renderedParent, squash } from "./dom.js";
 import { FITS, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
 import { nameOf } from "./names.js";
+import { closest, idOf, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
 import { CHECKABLE_ROLES, CONTROL_ROLES, NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
 import { titleChoices } from "./row-title.js";
 import { isSecretField } from "./states.js";
@@ -51,40 +52,44 @@ function* ownLocators(element, byContent) {
   if (testId && isSteady(testId)) yield { by: "testid", value: testId };
   const label = nameOf(element, role, false).text;
   const name = byContent && NAMED_BY_CONTENT.has(role) && role !== "row" ? locatorName(element, role) : label;
-  const hasRole = !PLAIN_ROLES.has(role) && !element.matches(`${KNOWN_BY_LABEL}, iframe, summary, canvas`);
+  const hasRole = !PLAIN_ROLES.has(role) && !matches(element, `${KNOWN_BY_LABEL}, iframe, summary, canvas`);
   if (hasRole && isShortText(name)) yield { by: "role", value: role, name };
   if (isShortText(label) && role !== "iframe") yield { by: "label", value: label };
   const text =
-    byContent && element instanceof HTMLElement ? squash(element.innerText && element.textContent) : "";
+    byContent && element instanceof HTMLElement ? squash(element.innerText && textOf(element)) : "";
   if (isShortText(text)) yield { by: "text", value: text };
   for (const attribute of STEADY_ATTRIBUTES) {
     const value = element.getAttribute(attribute) ?? "";
     const path = /^(href|src)$/.test(attribute) && value.replace(/^(\w+:)?\/\/[^/]*|[?#].*/g, "");
     const test = path === false ? `=${JSON.stringify(value)}` : `*=${JSON.stringify(path)}`;
-    if (isSteady(path === false ? value : path)) yield byCss(`${element.localName}[${attribute}${test}]`);
+    if (isSteady(path === false ? value : path)) yield byCss(`${tagOf(element)}[${attribute}${test}]`);
   }
-  if (isSteady(element.id)) yield byCss(`#${CSS.escape(element.id)}`);
+  if (isSteady(idOf(element))) yield byCss(`#${CSS.escape(idOf(element))}`);
   if (hasRole) yield { by: "role", value: role };
-  if (role === "iframe" || element.matches(KNOWN_BY_LABEL)) yield byCss(kindOf(element));
+  if (role === "iframe" || matches(element, KNOWN_BY_LABEL)) yield byCss(kindOf(element));
 }
 
 /** @param {Element} element */
 function kindOf(element) {
   const steady = [...element.classList].find(isSteady);
   if (element instanceof HTMLInputElement) return `input[type=${element.type}]`;
-  return CSS.escape(element.localName) + (steady ? `.${CSS.escape(steady)}` : "");
+  return CSS.escape(tagOf(element)) + (steady ? `.${CSS.escape(steady)}` : "");
 }
 
 /** @param {Element} element */
 function stepTo(element) {
-  const place = [...(element.parentNode?.children ?? [])].indexOf(element) + 1;
-  return CSS.escape(element.localName) + (element === document.documentElement ? "" : `:nth-child(${place})`);
+  const place = siblingsOf(element).indexOf(element) + 1;
+  return CSS.escape(tagOf(element)) + (element === document.documentElement ? "" : `:nth-child(${place})`);
 }
 
 /** @param {Element} element @param {Element | null} scope Where its path begins. */
 function positionOf(element, scope) {
   const steps = [];
-  for (let step = /** @type {Element | null} */ (element); step && step !== scope; step = step.parentElement)
+  for (
+    let step = /** @type {Element | null} */ (element);
+    step && step !== scope;
+    step = parentElementOf(step)
+  )
     steps.unshift(stepTo(step));
   return byCss(steps.join(" > "));
 }
@@ -134,8 +139,8 @@ class Proof {
       isRendered(holder) &&
       !(control && encloses(control, holder)) &&
       !(asserted && (text.includes(asserted) || asserted.includes(text)));
-    const peers = [...(row.parentNode?.children ?? [row])].filter(
-      (peer) => kindOf(peer) === kindOf(row) && !peer.matches("tr:not(:has(td))"),
+    const peers = siblingsOf(row).filter(
+      (peer) => kindOf(peer) === kindOf(row) && !matches(peer, "tr:not(:has(td))"),
     );
     const choices = titleChoices(
       this.runsOf(row).slice(0, MOST_ROW_TEXTS),
@@ -159,7 +164,7 @@ class Proof {
     }
     const inward = control ? [...outwardFrom(control)] : [];
     const path = inward.slice(0, inward.indexOf(row)).reverse();
-    const shape = `${kindOf(row)}:has(> ${path.map(({ localName }) => CSS.escape(localName)).join(" > ")})`;
+    const shape = `${kindOf(row)}:has(> ${path.map((step) => CSS.escape(tagOf(step))).join(" > ")})`;
     return (
       this.byRowText(row, byCss(kindOf(row)), control) ??
       (control && this.byRowText(row, byCss(shape), control))
@@ -169,7 +174,7 @@ class Proof {
   /** A button that is alone of its name may be so only because its row is the only one. @param {Element} element */
   needsRow(element) {
     const row = closestWhere(renderedParent(element), (outer) => /^(row|listitem)$/.test(roleOf(outer)));
-    if (!row || this.runsOf(row).length > GROUP_SEGMENTS || element.closest("nav")) return false;
+    if (!row || this.runsOf(row).length > GROUP_SEGMENTS || closest(element, "nav")) return false;
     const title = this.asRow(row, element, false);
     return title?.by === "having" && !locatorName(element, roleOf(element)).includes(title.text);
   }
@@ -178,7 +183,7 @@ class Proof {
   *scoped(element, inner) {
     const scopes = [...outwardFrom(element)]
       .slice(1, MOST_SCOPES)
-      .filter((scope) => !scope.matches("html, body"));
+      .filter((scope) => !matches(scope, "html, body"));
     for (const byStructure of [false, true]) {
       for (const scope of scopes) {
         const own = inner(scope).find((own) => this.findsOnly(own, element, scope));
@@ -208,7 +213,7 @@ class Proof {
       inner.push(own);
     }
     // A cell is known by its column.
-    const kind = byCss(element.matches("td, th") ? stepTo(element) : kindOf(element));
+    const kind = byCss(matches(element, "td, th") ? stepTo(element) : kindOf(element));
     yield* this.scoped(element, () => [...inner, kind]);
     for (const own of [...inner, byCss(kindOf(element))])
       if (this.findsOnly(own, element)) yield spelling(own);
@@ -221,7 +226,7 @@ class Proof {
     const inRow = this.scoped(element, (scope) => [positionOf(element, scope)]).next().value;
     /** @type {PlainLocator[]} */
     const last = [positionOf(element, null)];
-    if (element.id) last.unshift(byCss(`#${CSS.escape(element.id)}`));
+    if (idOf(element)) last.unshift(byCss(`#${CSS.escape(idOf(element))}`));
     if (element.hasAttribute("data-testid"))
       last.unshift({ by: "testid", value: element.getAttribute("data-testid") ?? "" });
     return [
@@ -238,10 +243,10 @@ export function factsOf(element, field = element) {
     name,
     is_secret:
       isSecretField(field) ||
-      (field.matches("input[type=text], input:not([type]), textarea") && SECRET_LABEL.test(name)) ||
-      field.matches("[autocomplete*=one-time-code], [autocomplete*=cc-number]"),
+      (matches(field, "input[type=text], input:not([type]), textarea") && SECRET_LABEL.test(name)) ||
+      matches(field, "[autocomplete*=one-time-code], [autocomplete*=cc-number]"),
     is_checkable: CHECKABLE_ROLES.has(roleOf(field)),
-    is_select: field.localName === "select",
+    is_select: tagOf(field) === "select",
   };
 }
 

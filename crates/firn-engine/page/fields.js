@@ -2,8 +2,10 @@
 
 import { hiddenRefusal } from "./aim.js";
 import { encloses, focusedElement, squash } from "./dom.js";
+import { copiedText, drawsOnlyPart, selectContent, typedText } from "./editors.js";
 import { arm, disarm } from "./guard.js";
 import { HEARS, listenersOf } from "./handlers.js";
+import { closest, controlsOf, matches, tagOf } from "./native.js";
 import { controlFor, requireEnabled, requireInReach } from "./ready.js";
 import { pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
@@ -107,10 +109,12 @@ export function takeFocus(element) {
 export function focusSubmitter() {
   const select = focusedElement();
   if (!(select instanceof HTMLSelectElement)) return;
-  const controls = [...(select.form?.elements ?? [])].filter((control) => control.checkVisibility());
+  const controls = [...(select.form ? controlsOf(select.form) : [])].filter((control) =>
+    control.checkVisibility(),
+  );
   const submitter =
     controls.find((control) => "type" in control && control.type === "submit") ??
-    controls.find((control) => control.localName === "input" && takesText(control));
+    controls.find((control) => tagOf(control) === "input" && takesText(control));
   if (!submitter) {
     const parts = [mention(select)];
     throw new Refusal("WRONG_ELEMENT", "Enter submits nothing from {}", "click the form's button", { parts });
@@ -125,18 +129,24 @@ export function announceChange(field) {
   field.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+/** All that has been entered, which for an editor may be more than it draws. @param {Element} field */
+async function contentOf(field) {
+  if (isNativeField(field) || !(field instanceof HTMLElement)) return valueOf(field);
+  return (drawsOnlyPart(field) && (await copiedText(field))) || typedText(field);
+}
+
 /**
  * Makes a field ready for `text`, and says how the engine should go on:
  * `insert` or `keys` to enter it, `done`, or the action that this kind of control needs instead.
  * @param {Element} target @param {string} text
  */
-export function beginFill(target, text) {
+export async function beginFill(target, text) {
   const field = controlFor(target, FIELDS);
   const entry = pin(field).id;
   if (field instanceof HTMLSelectElement) return { next: "select", entry };
   if (checkedState(field) !== null) return { next: "check", entry };
   if (!takesText(field)) {
-    const hint = field.matches("[type=file]")
+    const hint = matches(field, "[type=file]")
       ? "use upload"
       : "click it and use type or press, or choose a text field";
     throw new Refusal("WRONG_ELEMENT", "{} is not a text field", hint, { parts: [mention(field)] });
@@ -154,44 +164,47 @@ export function beginFill(target, text) {
   // Some fields are read-only just until they have the focus, to keep autofill away.
   takeFocus(field);
   requireEditable(field);
-  const previous = valueOf(field);
+  const previous = isNativeField(field) ? field.value : await contentOf(field);
   if (field instanceof HTMLInputElement && PICKED_TYPES.has(field.type)) {
     field.value = text;
     const stored = field.value;
     announceChange(field);
     return { next: "done", entry, previous, stored };
   }
+  const isRich = field.querySelector(":not(br, div, p, span:not([style]))") !== null;
   if (isNativeField(field)) field.select();
-  else getSelection()?.selectAllChildren(field);
-  arm("text", field.closest("[contenteditable]") ?? field, entry);
+  else selectContent(field);
+  arm("text", closest(field, "[contenteditable]") ?? field, entry);
   const hearsOnlyKeys =
     (listenersOf(field) & (HEARS.keys | HEARS.input)) === HEARS.keys && !/[\n\t]/.test(text);
-  return { next: hearsOnlyKeys ? "keys" : "insert", entry, previous };
+  return { next: hearsOnlyKeys ? "keys" : "insert", entry, previous, isRich };
 }
 
 /**
  * Input from outside goes wherever the focus is by then, which a page around this one could change.
  * @param {Element} target @param {string} secret
  */
-export function fillSecret(target, secret) {
+export async function fillSecret(target, secret) {
   const field = controlFor(target, FIELDS);
   if (!isNativeField(field) || !takesText(field) || isPicker(field)) {
     throw new Refusal("WRONG_ELEMENT", "{} cannot hide a secret", "choose an input or a textarea", {
       parts: [mention(field)],
     });
   }
-  const plan = beginFill(field, secret);
+  const plan = await beginFill(field, secret);
   disarm();
+  // The page has had a turn since.
+  takeFocus(field);
   markSecret(field);
   document.execCommand("insertText", false, secret);
   return { ...plan, next: "done" };
 }
 
 /** `null` if the field has left the page. @param {Element} target @param {string} text */
-export function readBack(target, text) {
+export async function readBack(target, text) {
   if (!target.isConnected) return null;
   const field = controlFor(target, FIELDS);
-  const value = valueOf(field);
+  const value = await contentOf(field);
   const exact =
     value === text.replaceAll("\r\n", "\n") || (!isNativeField(field) && squash(value) === squash(text));
   const secret = isSecretField(field);

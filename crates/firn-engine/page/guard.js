@@ -2,10 +2,13 @@
 
 import { reaches } from "./aim.js";
 import { closestWhere, elementAt, encloses, focusedElement } from "./dom.js";
+import { noteDrop, noteGrab } from "./drops.js";
 import { HEARS, listenersOf } from "./handlers.js";
+import { textOf } from "./native.js";
 import { resolveRef } from "./resolve.js";
 import { hasChanged } from "./snapshot.js";
 import { isDisabled } from "./states.js";
+import { isRendered } from "./visibility.js";
 
 /**
  * @typedef {object} Watch
@@ -16,6 +19,8 @@ import { isDisabled } from "./states.js";
  * @property {boolean} hovered
  * @property {boolean} clicked
  * @property {boolean} blurred Whether the press took the focus from a field.
+ * @property {Event | null} press The latest event of the button going down.
+ * @property {boolean} answered Whether the page had acted on the press by the time that the focus moved.
  * @property {boolean | null} rightAtBlur Whether the target was still right just before the page heard of that.
  * @property {string} place
  * @property {number} expires
@@ -41,10 +46,6 @@ const WATCH_MS = 10_000;
 
 /** @type {Watch | null} */
 let watch = null;
-/** @type {Element | null} */
-let lastDrop = null;
-/** @type {Element | null} */
-let lastGrab = null;
 
 /** @param {Element} element */
 const placeOf = (element) => {
@@ -76,27 +77,38 @@ const hearsPress = (element) =>
   (listenersOf(element) & HEARS.press) !== 0 && !(listenersOf(element) & HEARS.everything);
 
 /** Whether pressing the element again cannot do anything twice. @param {Watch} active */
-function isRepeatable({ element, blurred }) {
+function isRepeatable({ element, blurred, answered }) {
   const anyoneHeard =
     closestWhere(element, (outer) => (listenersOf(outer) & HEARS.press) !== 0) ||
     listenersOf(document) & HEARS.press;
-  return element !== null && !hearsPress(element) && (blurred || !anyoneHeard);
+  return element !== null && !hearsPress(element) && !answered && (blurred || !anyoneHeard);
 }
 
 /** Leaving a field may change a price, filter the rows, or disable the target. @param {Watch} active */
 const wasChangedByBlur = (active) => active.rightAtBlur === true && !isUnchanged(active);
 
+/** A list that chooses on the press closes at once, or sends the focus elsewhere. @param {Watch} active @param {Event} blur */
+function hasAnsweredPress(active, blur) {
+  const { element, press } = active;
+  if (!element || !isRendered(element)) return !wasRebuilt(active);
+  const next = blur instanceof FocusEvent && blur.relatedTarget;
+  return Boolean(press?.eventPhase) && next instanceof Element && !encloses(element, next);
+}
+
 /** @param {Watch} active @param {Event} event */
 function noteBlur(active, event) {
   if (event.composedPath()[0] === active.element || active.clicked) return;
   active.blurred = true;
-  if (active.kind === "click" && active.verdict === "hit") active.rightAtBlur ??= isUnchanged(active);
+  if (active.kind !== "click" || active.verdict !== "hit" || active.rightAtBlur !== null) return;
+  active.answered = hasAnsweredPress(active, event);
+  active.rightAtBlur = !active.answered && isUnchanged(active);
 }
 
 /** @param {Watch} active @param {MouseEvent} event */
 function judgePointer(active, event) {
   const { element, kind } = active;
   const onTarget = () => element !== null && reaches(trueTarget(event), element, kind !== "hover");
+  if (event.type.endsWith("down")) active.press = event;
   if (event.type === "pointermove") active.hovered = onTarget();
   if (event.type === "pointerdown" && active.verdict === "waiting") {
     active.verdict = onTarget() && isUnchanged(active) ? "hit" : "missed";
@@ -106,8 +118,9 @@ function judgePointer(active, event) {
   if (kind !== "click" || active.verdict !== "hit" || !element) return;
   if (event.type === "pointerdown" && active.clicked && !onTarget()) {
     // The first click of two may rebuild the element, but must not put another in its place.
-    const hit = trueTarget(event)?.textContent;
-    if (element.isConnected || !hit || !element.textContent.includes(hit)) active.verdict = "halved";
+    const target = trueTarget(event);
+    const hit = target && textOf(target);
+    if (element.isConnected || !hit || !textOf(element).includes(hit)) active.verdict = "halved";
   }
   if (event.type === "pointerup" && !active.clicked && wasChangedByBlur(active)) active.verdict = "slipped";
   else if (event.type === "pointerup" && !active.clicked && !onTarget()) {
@@ -118,15 +131,22 @@ function judgePointer(active, event) {
   if (/^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) active.clicked = true;
 }
 
+/** A part of a date hands the focus on when it is full. The keys that are left must not follow. @param {Watch} active @param {Event} event */
+const spillsOver = ({ element }, event) =>
+  event.type === "beforeinput" && element?.isConnected && !encloses(element, focusedElement());
+
 /** @param {Event} event */
 function onGuardedEvent(event) {
-  if (event.type === "drop" && event instanceof MouseEvent) lastDrop = trueTarget(event);
+  if (event.type === "drop" && event instanceof MouseEvent) noteDrop(trueTarget(event));
   if (!watch || !event.isTrusted || Date.now() > watch.expires) return;
   if (event.type === "focusout" || event.type === "change") return noteBlur(watch, event);
   if (watch.kind !== "text") {
     if (event instanceof MouseEvent) judgePointer(watch, event);
   } else if (event.type === "beforeinput" && watch.verdict === "waiting") {
     watch.verdict = watch.element && encloses(watch.element, focusedElement()) ? "hit" : "missed";
+  } else if (watch.verdict === "hit" && spillsOver(watch, event)) {
+    event.stopImmediatePropagation();
+    event.preventDefault();
   }
   if (watch.verdict !== "waiting" && watch.verdict !== "hit") {
     event.stopImmediatePropagation();
@@ -155,11 +175,13 @@ export function arm(kind, element, entry) {
     hovered: false,
     clicked: false,
     blurred: false,
+    press: null,
+    answered: false,
     rightAtBlur: null,
     place,
     expires: Date.now() + WATCH_MS,
   };
-  if (kind === "grab") [lastGrab, lastDrop] = [element, null];
+  if (kind === "grab") noteGrab(element);
 }
 
 export const isHovered = () => watch?.hovered === true;
@@ -181,17 +203,8 @@ export function disarm() {
     return seen?.verdict ?? "waiting";
   // Without a click event, the press itself must have done the job, as in a menu that opens or closes on it.
   const { element } = seen;
-  if (listenersOf(element) & HEARS.click && wasRebuilt(seen)) return "unconfirmed";
+  const lostItsClick = wasRebuilt(seen) || (seen.answered && !hearsPress(element));
+  if (listenersOf(element) & HEARS.click && lostItsClick) return "unconfirmed";
   const movedAway = element.isConnected && element.checkVisibility() && placeOf(element) !== seen.place;
   return movedAway && !closestWhere(element, hearsPress) ? "unconfirmed" : "hit";
-}
-
-/** Whether the last HTML drag was dropped in this element. @param {Element} element */
-export function wasDroppedOn(element) {
-  const [grabbed, dropped] = [lastGrab, lastDrop];
-  lastGrab = lastDrop = null;
-  if (!dropped) return false;
-  // A sortable list has by then moved the dragged element under the pointer.
-  const tookItsPlace = grabbed !== null && (encloses(grabbed, dropped) || dropped === grabbed.parentElement);
-  return encloses(element, dropped) || !dropped.isConnected || tookItsPlace;
 }

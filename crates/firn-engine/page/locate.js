@@ -2,6 +2,7 @@
 
 import { encloses, labelsOf, queryEverywhere, renderedChildren, squash } from "./dom.js";
 import { nameOf } from "./names.js";
+import { closest, matches, tagOf } from "./native.js";
 import { boundEntry, pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
 import { CONTROL_ROLES, NAMED_BY_CONTENT, canonicalRole, roleOf } from "./roles.js";
@@ -28,8 +29,8 @@ function fitOf(text, wanted) {
 /** @param {Element} outer @param {Element} inner */
 const isNamedByText = (outer, inner) =>
   !CONTROL_ROLES.has(roleOf(inner)) &&
-  (inner.localName === "slot" ||
-    outer.localName === "label" ||
+  (tagOf(inner) === "slot" ||
+    tagOf(outer) === "label" ||
     (CONTROL_ROLES.has(roleOf(outer)) && NAMED_BY_CONTENT.has(roleOf(outer))));
 
 /** The innermost elements whose text holds `wanted`. @param {string} wanted @returns {[Element, string][]} */
@@ -40,8 +41,8 @@ function elementsWithText(wanted) {
   /** Returns the element's text, and whether something in it was already found. @param {Element} element @returns {[string, boolean]} */
   const read = (element) => {
     const { display, visibility } = getComputedStyle(element);
-    if (display === "none" || element.matches("script, style, textarea, select")) return ["", false];
-    let text = element.matches("input[type=button], input[type=submit], input[type=reset]")
+    if (display === "none" || matches(element, "script, style, textarea, select")) return ["", false];
+    let text = matches(element, "input[type=button], input[type=submit], input[type=reset]")
       ? (element.getAttribute("value") ?? "")
       : "";
     let foundInside = false;
@@ -53,16 +54,17 @@ function elementsWithText(wanted) {
       text += inner;
       foundInside ||= matched;
     }
-    const matches =
+    const holdsIt =
       !foundInside && text.length >= needle.length && squash(text).toLowerCase().includes(needle);
     // The control whose whole text it is, or the host of a slot, is what a person means by it.
     const standsFor =
       foundInside &&
+      visibility === "visible" &&
       found.length === start + 1 &&
       isNamedByText(element, found[start][0]) &&
       found[start][1] === squash(text);
-    if (matches || standsFor) found[matches ? found.length : start] = [element, squash(text)];
-    return [display === "inline" && element.localName !== "br" ? text : ` ${text} `, foundInside || matches];
+    if (holdsIt || standsFor) found[holdsIt ? found.length : start] = [element, squash(text)];
+    return [display === "inline" && tagOf(element) !== "br" ? text : ` ${text} `, foundInside || holdsIt];
   };
   if (document.body) read(document.body);
   const seen = found.filter(([element]) => isSeen(element));
@@ -74,7 +76,7 @@ function elementsWithText(wanted) {
 
 /** @param {Element} element */
 function isExposed(element) {
-  return [element, ...labelsOf(element)].some(isRendered) && !element.closest("[aria-hidden=true]");
+  return [element, ...labelsOf(element)].some(isRendered) && !closest(element, "[aria-hidden=true]");
 }
 
 /** @param {string} role */
@@ -88,7 +90,7 @@ function elementsWithRole(role) {
 
 /** Each run of text in an element, with the element whose own it is. @param {Element} element @param {[string, Element][]} runs */
 export function textRuns(element, runs = []) {
-  if (element.matches("script, style, textarea, select")) return runs;
+  if (matches(element, "script, style, textarea, select")) return runs;
   let run = "";
   for (const child of [...renderedChildren(element), null]) {
     if (child instanceof Text) run += child.data;
@@ -139,7 +141,7 @@ export function candidatesFor(locator) {
         "input:not([type=hidden]), select, textarea, button, output, meter, progress, [aria-label], [aria-labelledby]",
       );
       return labelled
-        .filter((element) => isExposed(element) || element.matches("[type=file]"))
+        .filter((element) => isExposed(element) || matches(element, "[type=file]"))
         .map((element) => [element, fitOf(nameOf(element, roleOf(element), false).text, wanted)]);
     }
     case "role": {
@@ -175,10 +177,10 @@ export function locate(locator, within) {
   const { fit, best } = bestAmong(candidatesFor(locator), within);
   // The agent will choose among several, and should get refs that keep their meaning.
   if (best.length > 1 && hasOutline()) currentOutline();
-  const matches = best.slice(0, MENTIONED).map((element) => ({
+  const mentioned = best.slice(0, MENTIONED).map((element) => ({
     ...mention(element),
     pinned: pin(element).id,
     row: boundEntry(element)?.meaning?.texts.join(" ") ?? "",
   }));
-  return { fit, count: best.length, seen: best.some(isSeen), matches };
+  return { fit, count: best.length, seen: best.some(isSeen), mentioned };
 }

@@ -16,27 +16,29 @@ export const GENERATES_TEXT = 6;
 /** A box in the flow that neither clips nor is transformed cannot hide anything, whatever its size. */
 export const IS_PLAIN_BOX = 7;
 
-/** @type {((look: Look) => string | boolean)[]} */
+/**
+ * `getPropertyValue` is quicker than a property in code that is not yet optimised, as in a document's first walk.
+ * @type {((style: CSSStyleDeclaration, element: Element) => string | boolean)[]}
+ */
 const READERS = [
-  (look) => look.style().display,
-  (look) => look.style().position,
-  (look) => look.style().cursor === "pointer",
-  (look) => /auto|scroll/.test(look.style().overflowY),
-  (look) => look.style().contentVisibility === "hidden",
-  (look) => !hasInvisibleInk(look.style()),
-  ({ element }) =>
-    getComputedStyle(element, "::before").content.includes('"') ||
-    getComputedStyle(element, "::after").content.includes('"'),
-  (look) => {
-    const { position, overflow, contentVisibility, transform, scale, clipPath } = look.style();
-    const inFlow = position === "static" || position === "relative";
+  (style) => style.getPropertyValue("display"),
+  (style) => style.getPropertyValue("position"),
+  (style) => style.getPropertyValue("cursor") === "pointer",
+  (style) => /auto|scroll/.test(style.getPropertyValue("overflow-y")),
+  (style) => style.getPropertyValue("content-visibility") === "hidden",
+  (style) => !hasInvisibleInk(style),
+  (_, element) =>
+    getComputedStyle(element, "::before").getPropertyValue("content").includes('"') ||
+    getComputedStyle(element, "::after").getPropertyValue("content").includes('"'),
+  (style) => {
+    const position = style.getPropertyValue("position");
     return (
-      inFlow &&
-      overflow === "visible" &&
-      contentVisibility === "visible" &&
-      transform === "none" &&
-      scale === "none" &&
-      clipPath === "none"
+      (position === "static" || position === "relative") &&
+      style.getPropertyValue("overflow") === "visible" &&
+      style.getPropertyValue("content-visibility") === "visible" &&
+      style.getPropertyValue("transform") === "none" &&
+      style.getPropertyValue("scale") === "none" &&
+      style.getPropertyValue("clip-path") === "none"
     );
   },
 ];
@@ -46,33 +48,43 @@ const WITNESSES = READERS.map((_, index) => (index === GENERATES_TEXT ? 4 : 10))
 /** Attributes whose values differ from one element to the next, and which style sheets seldom select by. */
 const UNSTYLED = new Set(["href", "src", "srcset", "alt", "title"]);
 
-/** With more ids than this, it pays to read which of them the style sheets select. */
-const MANY_IDS = 200;
+/** After this many ids, it pays to read which of them the style sheets select. */
+const MANY_IDS = 100;
+let idsMet = 0;
 /** @type {Set<Element> | null} */
 let styledById = null;
 
 /** Call before each walk, since style sheets change. */
-export function reviewStyledIds() {
-  styledById = document.querySelectorAll("[id]").length > MANY_IDS ? elementsStyledById() : null;
+export function forgetStyledIds() {
+  idsMet = 0;
+  styledById = null;
 }
 
-/** @param {Element} element @param {string} name */
-function stylingValue(element, name) {
-  const isIdleId = name === "id" && styledById?.has(element) === false && element.getRootNode() === document;
-  return isIdleId || UNSTYLED.has(name) ? "" : element.getAttribute(name);
+/** @param {Element} element */
+function hasIdleId(element) {
+  if (++idsMet <= MANY_IDS) return false;
+  return !(styledById ??= elementsStyledById()).has(element) && element.getRootNode() === document;
 }
 
 /** Their roles also depend on their siblings, their content, or a value that is not compared. */
 const ROLE_VARIES = new Set(["th", "svg", "img", "input", "section", "aside"]);
 
+const HINT = /^(role|aria-.*|tabindex|draggable|inert|contenteditable)$/;
+
 /** What elements that are built alike have in common. */
 class Kind {
-  /** @param {string[]} attributes */
-  constructor(attributes) {
+  /** @param {Element} element One of them. @param {string[]} attributes */
+  constructor(element, attributes) {
     /** Whether no attribute gives it a role, a name or a state. */
-    this.isPlain = !attributes.some((name) =>
-      /^(role|aria-.*|tabindex|draggable|inert|contenteditable)$/.test(name),
-    );
+    this.isPlain = true;
+    this.hasTooltip = false;
+    this.isAriaHidden = false;
+    for (let index = 0; index < attributes.length; index++) {
+      const name = attributes[index];
+      if (name === "title" || name.endsWith("placeholder")) this.hasTooltip = true;
+      if (name === "aria-hidden") this.isAriaHidden = element.getAttribute(name) === "true";
+      if (name !== "class" && HINT.test(name)) this.isPlain = false;
+    }
     /** Its role, once known, if that depends on nothing else. */
     this.role = "";
     /** @type {Map<string, Kind> | null} */
@@ -83,8 +95,23 @@ class Kind {
   }
 }
 
-/** @param {Look} look @returns {Map<string, Kind>} */
-const kindsInside = (look) => (look.kind.inner ??= new Map());
+/** @param {Element} element @param {string} tag @param {Look | null} parent @returns {Kind} */
+function kindIn(element, tag, parent) {
+  const attributes = element.getAttributeNames();
+  let key = tag;
+  for (let index = 0; index < attributes.length; index++) {
+    const name = attributes[index];
+    const isCompared = name === "class" || !(UNSTYLED.has(name) || (name === "id" && hasIdleId(element)));
+    key += isCompared ? ` ${name}=${element.getAttribute(name)}` : ` ${name}`;
+  }
+  const kinds = parent && (parent.kind.inner ??= new Map());
+  let kind = kinds?.get(key);
+  if (!kind) {
+    kind = new Kind(element, attributes);
+    kinds?.set(key, kind);
+  }
+  return kind;
+}
 
 export class Look {
   /**
@@ -93,26 +120,13 @@ export class Look {
    * @param {Look | null} parent Without one, nothing is shared with elements outside this one.
    */
   constructor(element, tag, parent) {
-    const attributes = element.getAttributeNames();
-    let key = tag;
-    for (let index = 0; index < attributes.length; index++) {
-      const name = attributes[index];
-      key += ` ${name}=${stylingValue(element, name)}`;
-    }
-    const kinds = parent && kindsInside(parent);
-    let kind = kinds?.get(key);
-    if (!kind) {
-      kind = new Kind(attributes);
-      kinds?.set(key, kind);
-    }
     this.element = element;
     this.tag = tag;
-    /** @type {Kind} */
-    this.kind = kind;
+    this.kind = kindIn(element, tag, parent);
     /** @type {CSSStyleDeclaration | null} */
     this.computed = null;
-    /** Whether its own text can be read, once some has been met. @type {boolean | null} */
-    this.legible = null;
+    /** The facts that were read from this element itself. @type {(string | boolean | null)[] | null} */
+    this.own = null;
   }
 
   style() {
@@ -131,7 +145,9 @@ export class Look {
   fact(index) {
     const { facts, witnesses } = this.kind;
     if (witnesses[index] >= WITNESSES[index]) return facts[index];
-    const value = READERS[index](this);
+    const own = (this.own ??= [null, null, null, null, null, null, null, null]);
+    if (own[index] !== null) return own[index];
+    const value = (own[index] = READERS[index](this.computed ?? this.style(), this.element));
     if (witnesses[index] === 0) facts[index] = value;
     witnesses[index] = value === facts[index] && witnesses[index] >= 0 ? witnesses[index] + 1 : -1;
     return value;

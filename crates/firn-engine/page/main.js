@@ -7,16 +7,16 @@ import {
   checkboxState,
   chooseOptions,
   fileInputFor,
-  findCustomOption,
-  isOneOfSeveralChosen,
+  handOverChoice,
   listOptions,
-  otherChoices,
   requireTakesFiles,
-  showsChoice,
 } from "./choices.js";
 import { markupOf, readableHtml, visibleText } from "./content.js";
-import { allRoots, closestWhere, encloses, focusedElement, learnRootsAround } from "./dom.js";
+import { findCustomOption, hasTag, isOneOfSeveralChosen, otherChoices, showsChoice } from "./custom-lists.js";
+import { allRoots, closestWhere, encloses, focusedElement, grandparentOf, learnRootsAround } from "./dom.js";
+import { gripOf, noteArrival, outcomeOfDrag } from "./drops.js";
 import { factsOf, locatorsFor } from "./durable.js";
+import { typedText } from "./editors.js";
 import {
   beginFill,
   fillSecret,
@@ -27,18 +27,21 @@ import {
   takeFocus,
   takesText,
 } from "./fields.js";
-import { arm, disarm, installGuard, isHovered, wasDroppedOn } from "./guard.js";
+import { arm, disarm, installGuard, isHovered } from "./guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
 import { locate, locateAll } from "./locate.js";
+import { matches, tagOf, textOf } from "./native.js";
 import { watchPerson } from "./person.js";
 import { controlFor, requireEnabled, requireInReach, usableElement } from "./ready.js";
 import { entryById, pin } from "./refs.js";
 import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef } from "./resolve.js";
 import { roleOf } from "./roles.js";
-import { scrollByAmount } from "./scroll.js";
+import { pageBox, scrollByAmount, scrollPageToEnd } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
 import { elementOfLine, hasChanged, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
 import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./states.js";
+import { choicesBeside } from "./tags.js";
+import { beginTyping, keyTrail, stopFollowingKeys } from "./typing.js";
 import { isRendered, isSeen } from "./visibility.js";
 
 /** @import { Point } from "./aim.js" */
@@ -77,11 +80,16 @@ const elementOrPage = (entry) => (entry === null ? document.documentElement : re
 /** @param {number | null} entry */
 const scopeOf = (entry) => (entry === null ? undefined : [heldElement(entry)]);
 
-/** A select's value, unless that is also an option's label. @param {Element} field */
-const unambiguousValue = (field) =>
-  field instanceof HTMLSelectElement && ![...field.options].some(({ label }) => label === field.value)
-    ? [field.value]
-    : [];
+/** The ways to write what a field holds, the plainest first. @param {Element} field */
+function valuesOf(field) {
+  const value = valueOf(field);
+  if (field instanceof HTMLSelectElement)
+    return [...field.options].some(({ label }) => label === field.value) ? [value] : [value, field.value];
+  if (field instanceof HTMLElement && field.isContentEditable && !matches(field, "input, textarea"))
+    return [typedText(field), value];
+  const chosen = value === "" && matches(field, "input[role=combobox]") ? choicesBeside(field) : [];
+  return [chosen.map(({ text }) => text).join(", ") || value];
+}
 
 /** @param {number} id */
 function frameElement(id) {
@@ -100,7 +108,7 @@ const api = {
     });
   },
   setHandlers,
-  countShadowTrees: () => allRoots().filter((root) => root !== document && root.firstElementChild).length,
+  countShadowTrees: () => allRoots().filter((root) => root !== document && root.childElementCount).length,
   /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean }} options */
   lines({ marksView, seen, afterAction }) {
     const ownAction = afterAction ? { actedOn } : null;
@@ -140,7 +148,7 @@ const api = {
 
   aim: onTarget(async (element, entry, /** @type {AimOptions} */ { kind, wanted, scroll, still }) => {
     if (kind !== "hover") requireEnabled(element);
-    if (element.matches("select:not([multiple], [size]) option")) {
+    if (matches(element, "select:not([multiple], [size]) option")) {
       throw new Refusal("WRONG_ELEMENT", "{} is in a drop-down list", "use select on the list", {
         parts: [mention(element)],
       });
@@ -149,8 +157,9 @@ const api = {
     // The wait for stillness let the page run.
     if (!element.isConnected)
       throw new Refusal("STALE_SNAPSHOT", "the page keeps rebuilding the element", "try again");
-    const points = aimAt(element, { clicks: kind !== "hover", wanted, scroll });
-    arm(kind, element, entry);
+    const part = kind === "grab" ? gripOf(element) : element;
+    const points = aimAt(part, { clicks: kind !== "hover", wanted, scroll });
+    arm(kind, part, part === element ? entry : pin(part).id);
     return { points, viewport: [innerWidth, innerHeight] };
   }),
   viewport: () => [innerWidth, innerHeight],
@@ -169,7 +178,9 @@ const api = {
   },
   isHovered,
   disarm,
-  wasDroppedOn: (/** @type {number} */ entry) => wasDroppedOn(heldElement(entry)),
+  noteArrival: (/** @type {number} */ entry) => noteArrival(heldElement(entry)),
+  /** @param {number} entry @param {boolean} isHtmlDrag */
+  outcomeOfDrag: (entry, isHtmlDrag) => outcomeOfDrag(heldElement(entry), isHtmlDrag),
   quiesce,
   isLarge,
   nextFrame,
@@ -188,7 +199,11 @@ const api = {
     readBack(elementAfterAction(entry), text),
   focusSubmitter,
   commitChoice: (/** @type {number} */ entry) => commitChoice(heldElement(entry)),
-  isChosen: (/** @type {number} */ entry) => isOneOfSeveralChosen(heldElement(entry)),
+  handOverChoice: (/** @type {number} */ entry) => handOverChoice(heldElement(entry)),
+  /** @param {number} entry @param {string} label */
+  hasTag: (entry, label) => hasTag(heldElement(entry), label),
+  /** @param {number} entry @param {number} option */
+  isChosen: (entry, option) => isOneOfSeveralChosen(heldElement(entry), heldElement(option)),
   otherChoices: (/** @type {number} */ entry, /** @type {string[]} */ labels) =>
     otherChoices(heldElement(entry), labels),
   chooseOptions: onTarget((element, _, /** @type {string[]} */ labels) => chooseOptions(element, labels)),
@@ -216,16 +231,21 @@ const api = {
       behavior: "instant",
     });
   }),
-  /** @param {number | null} entry @param {number} dx @param {number} dy */
-  scroll: (entry, dx, dy) => scrollByAmount(entry === null ? null : usableElement(entry), dx, dy),
+  /** @param {number | null} entry @param {number} dx @param {number} dy @param {boolean} entersFrames */
+  scroll: (entry, dx, dy, entersFrames) =>
+    scrollByAmount(entry === null ? null : usableElement(entry), dx, dy, entersFrames),
+  scrollPageToEnd,
 
-  /** What has the focus, or the frame to ask instead. @param {boolean} toType */
-  focused(toType) {
+  keyTrail,
+  /** What has the focus, or the frame to ask instead. @param {boolean} toType @param {boolean} staysInFields */
+  focused(toType, staysInFields) {
+    stopFollowingKeys();
     const element = focusedElement();
     if (!element || (element === document.body && !takesText(element))) return null;
     if (roleOf(element) === "iframe") return { frame: frameIdOf(element) };
     const editable = takesText(element);
     if (toType && editable) requireEditable(element);
+    if (toType) beginTyping(editable && staysInFields);
     actedOn = element;
     return {
       target: mention(element),
@@ -233,11 +253,11 @@ const api = {
       editable,
       secret: isSecretField(element),
       value: editable ? valueOf(element) : "",
-      around: editable ? (element.parentElement?.parentElement?.textContent.slice(0, 5000) ?? "") : "",
+      around: editable ? textOf(grandparentOf(element) ?? element).slice(0, 5000) : "",
       edits: editCount(),
-      isTextarea: element.localName === "textarea",
+      isTextarea: tagOf(element) === "textarea",
       isPicker: isPicker(element),
-      isNumber: element.matches("input[type=number]"),
+      isNumber: matches(element, "input[type=number]"),
     };
   },
   /** @param {number} entry */
@@ -245,23 +265,22 @@ const api = {
     const { element } = resolveRef(entry);
     const field = controlFor(element, "input, select, textarea");
     const hasValue =
-      field.matches("input, select, textarea, output, progress, meter, [aria-valuenow], [role=combobox]") ||
+      matches(field, "input, select, textarea, output, progress, meter, [aria-valuenow], [role=combobox]") ||
       takesText(field);
     return {
       target: mention(element),
       visible: isSeen(element),
       disabled: isDisabled(element),
-      editable:
-        (takesText(field) || field.localName === "select") && !isDisabled(field) && !isReadOnly(field),
+      editable: (takesText(field) || tagOf(field) === "select") && !isDisabled(field) && !isReadOnly(field),
       checked: checkedState(element) ?? checkedState(field),
-      values: hasValue ? [valueOf(field), ...unambiguousValue(field)] : [],
+      values: hasValue ? valuesOf(field) : [],
       secret: isSecretField(field),
     };
   },
   /** @param {number | null} entry */
   text(entry) {
     const element = elementOrPage(entry);
-    const isField = takesText(element) && element.matches("input, textarea");
+    const isField = takesText(element) && matches(element, "input, textarea");
     return isField
       ? isSecretField(element) || !isRendered(element)
         ? ""
@@ -271,7 +290,7 @@ const api = {
   html: (/** @type {number | null} */ entry) => markupOf(elementOrPage(entry)),
   readableHtml,
   info() {
-    const page = document.scrollingElement ?? document.documentElement;
+    const page = pageBox();
     return {
       title: document.title,
       viewport_width: innerWidth,

@@ -1,6 +1,7 @@
 // What a ref stands for, and whether an element still means that.
 
 import { GROUP_SEGMENTS, isArea } from "./context.js";
+import { matches } from "./native.js";
 import { FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES } from "./roles.js";
 import {
@@ -167,7 +168,8 @@ export function survivesOwnAction(was, item, around, actedOn, titleWasUnique) {
     String(was.texts.map(withoutCounts)) === String(now.texts.map(withoutCounts));
   if (!was.context.isRow) return actedOn !== item.node || FIELD_ROLES.has(item.role) || onlyFigures;
   if (was.twins !== now.twins || was.section !== now.section) return false;
-  if (was.prose === now.prose) return actedOn?.matches("input, select, textarea, [contenteditable]") === true;
+  if (was.prose === now.prose)
+    return actedOn !== null && matches(actedOn, "input, select, textarea, [contenteditable]");
   const sameTitle = was.title !== undefined && was.title === now.title;
   if (now.twins === 1 && actedOn === item.node) return onlyFigures;
   if (now.twins === 1 || !sameTitle) return sameTitle || (now.twins === 1 && onlyFigures);

@@ -1,8 +1,11 @@
 // How much of an element a walk can see, given what the elements around it hide.
 
-import { HAS_POINTER, IS_PLAIN_BOX, POSITION } from "./look.js";
+import { shadowOf } from "./dom.js";
+import { IS_PLAIN_BOX, POSITION } from "./look.js";
+import { firstElementOf, tagOf } from "./native.js";
 import { ALL_HIDDEN, SHOWN, TEXT_HIDDEN, hidingByBox, hidingByOpacity, isClippedAway } from "./visibility.js";
 
+/** @import { Look } from "./look.js" */
 /** @import { Scope } from "./outline.js" */
 
 /**
@@ -29,17 +32,28 @@ export function measure(scope, parent, isClear, hasBox, viewHeight) {
     if (scope.hiding !== SHOWN && position !== "static") scope.clipsAbsolute = true;
     if (viewHeight !== null) scope.inView = box.bottom >= 0 && box.top < viewHeight;
   }
-  scope.pointer = look.fact(HAS_POINTER) === true;
   return scope.visible && scope.hiding !== ALL_HIDDEN;
 }
 
-/** What the page keeps from assistive technology. Inert content stays while it can be seen. @param {Element} element */
-export function isWithheld(element) {
-  return (
-    element.getAttribute("aria-hidden") === "true" ||
-    (element.hasAttribute("inert") && isClippedAway(element))
-  );
+const VISIBLE = { visibilityProperty: true };
+
+/** For an element under `visibility: hidden`, which one further in can undo. @param {Element} element @returns {boolean} */
+function mayShowInside(element) {
+  if (shadowOf(element) || tagOf(element) === "slot") return true;
+  for (let child = firstElementOf(element); child; child = child.nextElementSibling) {
+    const mayShow = child.checkVisibility()
+      ? child.checkVisibility(VISIBLE) || mayShowInside(child)
+      : getComputedStyle(child).display === "contents";
+    if (mayShow) return true;
+  }
+  return false;
 }
+
+/** Whether it takes up room and shows nothing, as a closed menu often does. @param {Look} look */
+export const isBlank = (look) => look.style().visibility !== "visible" && !mayShowInside(look.element);
+
+/** Inert content stays while it can be seen. @param {Element} element */
+export const isInertAndUnseen = (element) => element.hasAttribute("inert") && isClippedAway(element);
 
 /** Screen-reader text beside `aria-hidden` decoration is the only copy of it that we keep. @param {Element} element */
 function standsInForDecoration(element) {

@@ -2,6 +2,7 @@
 
 import { holdsOnlyText, labelsOf, referencedBy, renderedChildren, squash } from "./dom.js";
 import { DISPLAY, GENERATES_TEXT, Look } from "./look.js";
+import { closest, tagOf, textOf } from "./native.js";
 import { FIELD_ROLES, NAMED_BY_CONTENT, words } from "./roles.js";
 import { isSecretField, valueOf } from "./states.js";
 
@@ -20,7 +21,7 @@ const NEVER_TEXT = words("script style noscript template title desc iframe video
 const NAME_BARRIERS = words(`alertdialog application dialog document feed grid log menu menubar navigation
   radiogroup tablist tabpanel toolbar tree treegrid`);
 /** HTML gives these no name of their own. */
-const UNNAMED_TAGS = words("a b code div em i p span strong h1 h2 h3 h4 h5 h6");
+const UNNAMED_TAGS = words("a b code div em h1 h2 h3 h4 h5 h6 i li ol p pre span strong td th tr ul");
 const VALUE_TAGS = words("input select textarea");
 const CAPTION_TAGS = new Map([
   ["fieldset", "legend"],
@@ -63,10 +64,12 @@ function contentText(look, traversal, visible = true) {
   const { element, tag } = look;
   const collapsed = tag === "details" && !element.hasAttribute("open");
   const isLeaf = visible && !collapsed && holdsOnlyText(element, tag);
-  let text = isLeaf ? element.textContent : "";
-  for (const child of isLeaf ? [] : renderedChildren(element)) {
+  let text = isLeaf ? textOf(element) : "";
+  const children = isLeaf ? [] : renderedChildren(element);
+  for (let index = 0; index < children.length; index++) {
+    const child = children[index];
     if (child instanceof Text) text += visible && !collapsed ? child.data : "";
-    else if (child instanceof Element && (!collapsed || child.localName === "summary"))
+    else if (child instanceof Element && (!collapsed || tagOf(child) === "summary"))
       text += partText(child, traversal, look);
   }
   return look.fact(GENERATES_TEXT)
@@ -76,7 +79,7 @@ function contentText(look, traversal, visible = true) {
 
 /** What an element adds to another's name. @param {Element} element @param {Traversal} traversal @param {Look | null} [parent] @returns {string} */
 function partText(element, traversal, parent = null) {
-  const tag = element.localName;
+  const tag = tagOf(element);
   if (NEVER_TEXT.has(tag) || traversal.visited.has(element)) return "";
   if (tag === "br") return " ";
   if (!traversal.includeHidden && element.getAttribute("aria-hidden") === "true") return "";
@@ -108,7 +111,7 @@ function isHiddenFromNames(element) {
   const hasNoBox =
     getComputedStyle(element).display !== "contents" &&
     !element.checkVisibility({ visibilityProperty: true });
-  return hasNoBox || element.closest("[aria-hidden=true]") !== null;
+  return hasNoBox || closest(element, "[aria-hidden=true]") !== null;
 }
 
 /** The name that ARIA or HTML markup gives. @param {Element} element @param {string} role @param {Traversal} traversal */
@@ -132,11 +135,14 @@ function authoredText(element, role, traversal) {
 
 /** @param {Element} element @param {Traversal} traversal @returns {string} */
 function nativeText(element, traversal) {
-  const tag = element.localName;
+  const tag = tagOf(element);
   if (UNNAMED_TAGS.has(tag)) return "";
   if (tag === "img" || tag === "area") return element.getAttribute("alt") ?? "";
   if (tag === "optgroup" || tag === "option") return element.getAttribute("label") ?? "";
-  if (element instanceof SVGElement) return element.querySelector(":scope > title")?.textContent ?? "";
+  if (element instanceof SVGElement) {
+    const title = element.querySelector(":scope > title");
+    return title ? textOf(title) : "";
+  }
   const captionTag = CAPTION_TAGS.get(tag);
   if (captionTag) {
     const caption = element.querySelector(`:scope > ${captionTag}`);
@@ -173,12 +179,19 @@ export function nameOf(
   element,
   role,
   allowContent = NAMED_BY_CONTENT.has(role),
-  look = new Look(element, element.localName, null),
+  look = new Look(element, tagOf(element), null),
 ) {
+  const { isPlain, hasTooltip } = look.kind;
+  const isUnnamed = isPlain && UNNAMED_TAGS.has(look.tag);
+  if (isUnnamed && !allowContent && !hasTooltip) return { text: "", fromContent: false };
   /** @type {Traversal} */
-  const traversal = { root: element, visited: new Set([element]), referenced: false, includeHidden: false };
-  const authored =
-    look.kind.isPlain && UNNAMED_TAGS.has(look.tag) ? "" : squash(authoredText(element, role, traversal));
+  const traversal = {
+    root: element,
+    visited: new Set().add(element),
+    referenced: false,
+    includeHidden: false,
+  };
+  const authored = isUnnamed ? "" : squash(authoredText(element, role, traversal));
   if (authored) return { text: authored, fromContent: false };
   const content = allowContent && !VALUE_TAGS.has(look.tag) ? squash(contentText(look, traversal)) : "";
   return content

@@ -47,7 +47,6 @@ export class Scope {
     this.firstControl = firstControl;
     this.endControl = firstControl;
     this.role = "generic";
-    this.pointer = false;
     this.isPlainBox = false;
     /** False under `visibility: hidden`. */
     this.visible = true;
@@ -67,6 +66,8 @@ export class Scope {
     this.inControl = outer.inControl;
     /** Whether an element around it takes clicks on behalf of what is inside. */
     this.delegated = outer.delegated;
+    /** Whether the pointer cursor here was set on a whole list or table. */
+    this.pointsAtRows = outer.pointsAtRows;
     this.disabled = outer.disabled;
     this.inView = outer.inView;
     /** The name of the nearest named group around it, such as the question that radio buttons answer. */
@@ -85,6 +86,7 @@ const PAGE_SCOPE = {
   preformatted: false,
   inControl: false,
   delegated: false,
+  pointsAtRows: false,
   disabled: false,
   inView: true,
   groupName: "",

@@ -3,6 +3,7 @@
 import { closestWhere, elementAt, focusedElement } from "./dom.js";
 import { factsOf, locatorsFor } from "./durable.js";
 import { takesText } from "./fields.js";
+import { closest, matches, tagOf } from "./native.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { valueOf } from "./states.js";
 
@@ -35,15 +36,15 @@ function controlUnder(event) {
   const [first] = event.composedPath();
   const hit = first instanceof Element ? (elementAt(event.clientX, event.clientY, first) ?? first) : null;
   const isControl = (/** @type {Element} */ element) =>
-    CONTROL_ROLES.has(roleOf(element)) || element.matches("label, summary, [draggable=true]");
+    CONTROL_ROLES.has(roleOf(element)) || matches(element, "label, summary, [draggable=true]");
   return closestWhere(hit, isControl) ?? closestWhere(hit, (element) => element instanceof HTMLElement);
 }
 
 /** @param {Element} element */
 function isClickImplied(element) {
   const control = (element instanceof HTMLLabelElement && element.control) || element;
-  if (control.matches("input:is([readonly], [role=combobox], [aria-haspopup])")) return false;
-  return control.matches("html, body") || control.closest(SELF_REPORTING) !== null || takesText(control);
+  if (matches(control, "input:is([readonly], [role=combobox], [aria-haspopup])")) return false;
+  return matches(control, "html, body") || closest(control, SELF_REPORTING) !== null || takesText(control);
 }
 
 /** @param {PointerEvent} event */
@@ -63,7 +64,7 @@ function onPersonRelease(event) {
   const hasMoved = Math.hypot(event.screenX - pressed.x, event.screenY - pressed.y) > CLICK_SLACK;
   if (event.shiftKey || event.ctrlKey || event.metaKey || event.altKey)
     tellDeed("a click with a key held", {}, {});
-  else if (pressed.element.localName === "canvas") tellDeed("the mouse on a canvas", {}, {});
+  else if (tagOf(pressed.element) === "canvas") tellDeed("the mouse on a canvas", {}, {});
   else if (!hasMoved || controlUnder(event) === pressed.element) {
     tellDeed("click", { button: BUTTON_NAMES[event.button] ?? "left" }, { target: pressed.seen });
   } else if (getSelection()?.isCollapsed !== false) onPersonDrop(event);
@@ -83,7 +84,7 @@ function onPersonDoubleClick() {
 function onPersonInput(event) {
   const [first] = event.composedPath();
   // A closed shadow root shows only its host.
-  const element = first instanceof Element && (first.matches(SELF_REPORTING) ? first : focusedElement());
+  const element = first instanceof Element && (matches(first, SELF_REPORTING) ? first : focusedElement());
   if (!element) return;
   if (edited?.element !== element) edited = { element, seen: sighting(element) };
   const targets = { target: edited.seen };
@@ -91,7 +92,7 @@ function onPersonInput(event) {
     tellDeed("select", { values: [...element.selectedOptions].map(({ label }) => label) }, targets);
   } else if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
     tellDeed(element.checked ? "check" : "uncheck", {}, targets);
-  } else if (element.matches("[type=file]")) tellDeed("choosing files", {}, {});
+  } else if (matches(element, "[type=file]")) tellDeed("choosing files", {}, {});
   else tellDeed("fill", { text: textIn(element) }, targets);
 }
 
@@ -99,10 +100,10 @@ function onPersonInput(event) {
 function isCommandKey({ key, ctrlKey, metaKey, altKey }, element) {
   const isChord = ctrlKey || metaKey || altKey;
   if (/^(Shift|Control|Alt|Meta|CapsLock|Tab|Dead|Process|F\d+)/.test(key)) return false;
-  if (key === "Escape" || (key === "Enter" && (isChord || element.matches("input:not([type=file])"))))
+  if (key === "Escape" || (key === "Enter" && (isChord || matches(element, "input:not([type=file])"))))
     return true;
-  if (element.matches(SELF_REPORTING) || takesText(element))
-    return key.startsWith("Arrow") && element.matches("[role=combobox]");
+  if (matches(element, SELF_REPORTING) || takesText(element))
+    return key.startsWith("Arrow") && matches(element, "[role=combobox]");
   // The rest are the browser's own, or scroll.
   return isChord
     ? !/^([lnrtw+=-]|\d|Arrow.*)$/i.test(key)

@@ -2,6 +2,7 @@
 
 import { coveredRefusal, hiddenRefusal, surfacesOf } from "./aim.js";
 import { closestWhere, elementAt, encloses } from "./dom.js";
+import { closest, matches, openShadowOf } from "./native.js";
 import { Refusal, mention, resolveRef } from "./resolve.js";
 import { isDisabled } from "./states.js";
 import { boxesOf } from "./visibility.js";
@@ -65,11 +66,11 @@ export function usableElement(entry) {
 
 /** The control that an element stands for: a label's, or the only one in a wrapper. @param {Element} element @param {string} selector */
 export function controlFor(element, selector) {
-  if (element.matches(selector)) return element;
-  const labelled = element.closest("label")?.control;
+  if (matches(element, selector)) return element;
+  const labelled = /** @type {HTMLLabelElement | null} */ (closest(element, "label"))?.control;
   const inside = [
     ...element.querySelectorAll(selector),
-    ...(element.shadowRoot?.querySelectorAll(selector) ?? []),
+    ...(openShadowOf(element)?.querySelectorAll(selector) ?? []),
   ];
-  return labelled?.matches(selector) ? labelled : inside.length === 1 ? inside[0] : element;
+  return labelled && matches(labelled, selector) ? labelled : inside.length === 1 ? inside[0] : element;
 }

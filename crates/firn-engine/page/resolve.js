@@ -2,6 +2,7 @@
 
 import { squash } from "./dom.js";
 import { nameOf } from "./names.js";
+import { tagOf } from "./native.js";
 import { boundEntry, entryById, isPinned, markSeen, pin } from "./refs.js";
 import { NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
 import { areRefsCurrent, currentOutline } from "./snapshot.js";
@@ -32,7 +33,7 @@ export function mention(element) {
   const text = byText && element instanceof HTMLElement ? squash(element.innerText) : "";
   const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) || (byText && !text)).text || text;
   return {
-    role: entry?.item?.role ?? (plain ? element.localName : role),
+    role: entry?.item?.role ?? (plain ? tagOf(element) : role),
     name,
     entry: (entry ?? pin(element)).id,
   };

@@ -1,6 +1,7 @@
 // Roles, after WAI-ARIA 1.3 and HTML-AAM.
 
 import { closestWhere, renderedParent } from "./dom.js";
+import { closest, firstChildOf, matches, parentElementOf, tagOf } from "./native.js";
 
 /** @param {string} list */
 export const words = (list) => new Set(list.split(/\s+/));
@@ -122,7 +123,7 @@ function hasOwnName(element) {
 
 /** @param {Element} element @param {string} scopes */
 function isScopedBy(element, scopes) {
-  return closestWhere(renderedParent(element), (outer) => outer.matches(scopes)) !== null;
+  return closestWhere(renderedParent(element), (outer) => matches(outer, scopes)) !== null;
 }
 
 const SECTIONS = "article, aside, nav, section, [role=article], [role=complementary], [role=navigation]";
@@ -130,7 +131,7 @@ const SECTIONS_OR_MAIN = `${SECTIONS}, main, [role=main]`;
 
 /** @param {Element} element */
 function tableRoleAround(element) {
-  const table = element.closest("table");
+  const table = closest(element, "table");
   return table ? roleOf(table) : "none";
 }
 
@@ -141,8 +142,8 @@ function headerRole(cell) {
   const besideData = [
     cell.previousElementSibling,
     cell.nextElementSibling,
-    cell.parentElement?.lastElementChild,
-  ].some((other) => other?.localName === "td" && other.firstChild);
+    parentElementOf(cell)?.lastElementChild,
+  ].some((other) => other && tagOf(other) === "td" && firstChildOf(other));
   return besideData ? "rowheader" : "columnheader";
 }
 
@@ -158,7 +159,7 @@ function implicitRole(element, tag) {
     case "body":
       return document.designMode === "on" ? "textbox" : "generic";
     case "li":
-      return element.parentElement?.matches("[role=none], [role=presentation]") ? "none" : "listitem";
+      return matches(element, ":is([role=none], [role=presentation]) > *") ? "none" : "listitem";
     case "input": {
       const { type, list } = /** @type {HTMLInputElement} */ (element);
       const suggests = list && /^(text|search|email|tel|url|number)$/.test(type);
@@ -173,7 +174,7 @@ function implicitRole(element, tag) {
     case "svg":
       return hasOwnName(element) || element.querySelector(":scope > title") ? "img" : "generic";
     case "summary":
-      return element.parentElement?.localName === "details" ? "button" : "generic";
+      return matches(element, "details > *") ? "button" : "generic";
     case "section":
       return hasOwnName(element) ? "region" : "generic";
     case "aside":
@@ -198,12 +199,14 @@ function implicitRole(element, tag) {
 /** The outermost element of an editable area. @param {Element} element */
 export function isEditingHost(element) {
   return (
-    element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable
+    element instanceof HTMLElement &&
+    element.isContentEditable &&
+    !parentElementOf(element)?.isContentEditable
   );
 }
 
 /** @param {Element} element @param {string} [tag] @returns {string} */
-export function roleOf(element, tag = element.localName) {
+export function roleOf(element, tag = tagOf(element)) {
   if (!element.hasAttributes()) return implicitRole(element, tag);
   const declared = element
     .getAttribute("role")
@@ -214,7 +217,7 @@ export function roleOf(element, tag = element.localName) {
   // What takes focus or has ARIA properties keeps its role in spite of `none`.
   const overruled =
     declared === "none" &&
-    element.matches("a[href], button, input, select, textarea, [tabindex], [aria-label], [aria-labelledby]");
+    matches(element, "a[href], button, input, select, textarea, [tabindex], [aria-label], [aria-labelledby]");
   if (declared && !overruled && (declared !== "region" || hasOwnName(element))) return declared;
   const role = implicitRole(element, tag);
   const isEditor = element.hasAttribute("contenteditable") && PLAIN_ROLES.has(role) && isEditingHost(element);

@@ -1,5 +1,7 @@
 // Which of a row's texts say what record it is. A status or a badge is unique only by chance, and may pass to another row.
 
+import { closest } from "./native.js";
+
 /** @typedef {[string, Element]} Run A text, and the element whose own it is. */
 
 /** So many rows without a repeat show that a column holds names. */
@@ -32,7 +34,7 @@ export function titleChoices(runs, peers, isUsable, onlyTitle) {
   const steady = usable.filter(([text]) => !DATE.test(text));
   const proven =
     steady.find(([, holder]) =>
-      holder.closest("h1, h2, h3, h4, h5, h6, th, [role=heading], [role=rowheader]"),
+      closest(holder, "h1, h2, h3, h4, h5, h6, th, [role=heading], [role=rowheader]"),
     ) ??
     steady.find(
       (run) => peers.length >= ROWS_OF_PROOF && isWordy(run[0]) && new Set(column(run)).size === peers.length,

@@ -1,6 +1,9 @@
 // Scrolling by an amount.
 
-import { closestWhere, elementAt } from "./dom.js";
+import { closestWhere, elementAt, encloses } from "./dom.js";
+import { frameIdOf } from "./handlers.js";
+import { matches, scrollOf } from "./native.js";
+import { isModal } from "./states.js";
 
 /** @param {Element} element @param {boolean} vertically */
 function canScroll(element, vertically) {
@@ -15,28 +18,67 @@ function canScroll(element, vertically) {
   );
 }
 
-/** What a wheel over the element would move. @param {Element | null} element @param {boolean} vertically */
-function scrollerAround(element, vertically) {
-  const page = document.scrollingElement ?? document.documentElement;
-  const pageScrolls = vertically
-    ? page.scrollHeight > page.clientHeight
-    : page.scrollWidth > page.clientWidth;
-  if (!element && pageScrolls) return page;
-  // Many applications keep the page still and scroll a panel in the middle of it.
-  const start = element ?? elementAt(innerWidth / 2, innerHeight / 2);
-  return closestWhere(start, (outer) => canScroll(outer, vertically)) ?? page;
+export const pageBox = () => document.scrollingElement ?? document.documentElement;
+
+/** Even behind a dialog, which `scrollByAmount` would move instead. Returns whether it moved. */
+export function scrollPageToEnd() {
+  const page = pageBox();
+  const before = scrollOf(page).top;
+  page.scrollBy({ top: page.scrollHeight, behavior: "instant" });
+  return scrollOf(page).top !== before;
 }
 
-/** @param {Element | null} element @param {number} dx @param {number} dy */
-export function scrollByAmount(element, dx, dy) {
-  const box = scrollerAround(element, dy !== 0);
-  const before = [box.scrollLeft, box.scrollTop];
+/** @param {Element} element */
+const clips = (element) => /hidden|clip/.test(getComputedStyle(element).overflowY);
+
+/** @param {Element} element */
+const fillsTheView = (element) =>
+  element.clientWidth * element.clientHeight >= (innerWidth * innerHeight) / 2;
+
+/** Many applications keep the page still, or nearly, and scroll a panel or a dialog in the middle of it. @param {Element} page @param {boolean} vertically @param {number} distance @param {boolean} entersFrames */
+function panelInPlaceOf(page, vertically, distance, entersFrames) {
+  const panel = closestWhere(
+    elementAt(innerWidth / 2, innerHeight / 2),
+    (outer) => canScroll(outer, vertically) || (entersFrames && frameIdOf(outer) !== undefined),
+  );
+  const range = vertically ? page.scrollHeight - page.clientHeight : page.scrollWidth - page.clientWidth;
+  if (!panel || range <= 0) return panel;
+  const isLocked =
+    vertically && [document.documentElement, document.body].some((root) => root && clips(root));
+  const isInDialog = closestWhere(panel, isModal) !== null;
+  const { top } = scrollOf(page);
+  const isAtItsEnd = vertically && (distance > 0 ? top >= range - 1 : top <= 0);
+  return isLocked || isInDialog || (isAtItsEnd && fillsTheView(panel)) ? panel : null;
+}
+
+/** A list with a scrollbar of its own making moves only for the wheel. @param {Element} element @param {number} deltaX @param {number} deltaY */
+function takesWheel(element, deltaX, deltaY) {
+  if (!closestWhere(element, (outer) => clips(outer) && !matches(outer, "html, body"))) return false;
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const hit = elementAt(x + width / 2, y + height / 2);
+  const wheel = new WheelEvent("wheel", { deltaX, deltaY, bubbles: true, cancelable: true, composed: true });
+  return !(hit && encloses(element, hit) ? hit : element).dispatchEvent(wheel);
+}
+
+/**
+ * Scrolls what a wheel over the element would. For a frame, it tells the engine to try in there first.
+ * @param {Element | null} element @param {number} dx @param {number} dy @param {boolean} entersFrames
+ */
+export function scrollByAmount(element, dx, dy, entersFrames) {
+  const [page, vertically] = [pageBox(), dy !== 0];
+  const around = element && closestWhere(element, (outer) => canScroll(outer, vertically));
+  const box = (element ? around : panelInPlaceOf(page, vertically, dy || dx, entersFrames)) ?? page;
+  const frame = entersFrames && frameIdOf(element ?? box);
+  if (frame) return { by: "frame", frame };
+  if (element && !around && takesWheel(element, dx, dy)) return { by: "wheel" };
+  const before = scrollOf(box);
   box.scrollBy({ left: dx, top: dy, behavior: "instant" });
-  const [x, y] = [box.scrollLeft, box.scrollTop];
+  const { left, top } = scrollOf(box);
   return {
-    x: Math.round(x),
-    y: Math.round(y),
+    by: "box",
+    x: Math.round(left),
+    y: Math.round(top),
     maxY: box.scrollHeight - box.clientHeight,
-    moved: x !== before[0] || y !== before[1],
+    moved: left !== before.left || top !== before.top,
   };
 }

@@ -1,6 +1,7 @@
 // Lets the page finish reacting to an action, as far as that can be seen from inside it.
 
 import { nextFrame } from "./aim.js";
+import { matches, textOf } from "./native.js";
 import { hasChanged, hasOutline, noteChange, noteEdit } from "./snapshot.js";
 
 /** The longest that a reply waits for something to slide or fade in. */
@@ -51,9 +52,9 @@ function revealsText({ playState, effect }) {
     .getKeyframes()
     .some((frame) => Object.keys(frame).some((name) => REVEALING_PROPERTIES.test(name)));
   const { target } = effect;
-  if (!endsSoon || !reveals || !target || target.matches("a, button, label")) return false;
+  if (!endsSoon || !reveals || !target || matches(target, "a, button, label")) return false;
   // A dialog may be shown only once its backdrop has faded in.
-  return target.textContent.trim() !== "" || target.clientHeight >= innerHeight;
+  return textOf(target).trim() !== "" || target.clientHeight >= innerHeight;
 }
 
 /** A large page goes on laying itself out after its load event, as its fonts arrive. */

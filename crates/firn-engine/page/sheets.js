@@ -1,5 +1,7 @@
 // What the page's style sheets select.
 
+import { matches } from "./native.js";
+
 /** @typedef {{ rules: number, hoverTriggers?: string[], idSelectors?: string[] }} Digest */
 
 /** @type {WeakMap<CSSStyleSheet, Digest>} */
@@ -48,7 +50,7 @@ export function revealsOnHover(element) {
   return sheetsAround(element).some((sheet) => {
     const digest = digestOf(sheet);
     if (digest) digest.hoverTriggers ??= [...sheet.cssRules].flatMap(hoverTriggersOf);
-    return digest?.hoverTriggers?.some((trigger) => element.matches(trigger));
+    return digest?.hoverTriggers?.some((trigger) => matches(element, trigger));
   });
 }
 

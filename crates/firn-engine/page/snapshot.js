@@ -1,6 +1,7 @@
 // Keeps the latest outline of the document, knows when it is out of date, and writes it for the engine.
 
 import { frameIdOf } from "./handlers.js";
+import { parentElementOf } from "./native.js";
 import { bindRefs, markAllSeen } from "./refs.js";
 import { FIELD_ROLES } from "./roles.js";
 import { valueOf } from "./states.js";
@@ -114,7 +115,7 @@ export function reportLines({ marksView, seen, ownAction }) {
 }
 
 /** @param {Item} item */
-const ownerOf = ({ role, node, scope }) => (role === "text" ? node.parentElement : null) ?? scope.element;
+const ownerOf = ({ role, node, scope }) => (role === "text" ? parentElementOf(node) : null) ?? scope.element;
 
 /** @param {Item[]} items @returns {Item[]} */
 const flattened = (items) => items.flatMap((item) => [item, ...flattened(item.children)]);

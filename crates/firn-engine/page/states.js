@@ -1,12 +1,16 @@
 // The state of a control: its value, and whether it is checked, disabled and so on.
 
 import { closestWhere, squash } from "./dom.js";
+import { matches, parentElementOf, textOf } from "./native.js";
 import { CHECKABLE_ROLES, FIELD_ROLES } from "./roles.js";
 
 /** @typedef {Record<string, string | number | true>} States */
 
 /** A "show password" switch changes a field's type, but not what it holds. @type {WeakSet<Element>} */
 const secretFields = new WeakSet();
+
+/** @param {Element} element */
+export const isModal = (element) => matches(element, ":modal, [aria-modal=true]");
 
 /** @param {Element} element */
 export function isSecretField(element) {
@@ -33,7 +37,7 @@ export function valueOf(element, role) {
   const declared = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
   if (declared !== null) return declared;
   const selected = role === "listbox" && [...element.querySelectorAll("[aria-selected=true]")];
-  if (selected) return selected.map((option) => squash(option.textContent)).join(", ");
+  if (selected) return selected.map((option) => squash(textOf(option))).join(", ");
   return element instanceof HTMLElement ? element.innerText.trim() : "";
 }
 
@@ -51,13 +55,13 @@ export function checkedState(element) {
 export function isDisabled(element) {
   // A disabled fieldset disables its controls, but not the links and text in it.
   const disables = (/** @type {Element} */ outer) =>
-    outer.matches(":disabled:not(fieldset), [aria-disabled=true]");
-  return element.matches(":disabled") || closestWhere(element, disables) !== null;
+    matches(outer, ":disabled:not(fieldset), [aria-disabled=true]");
+  return matches(element, ":disabled") || closestWhere(element, disables) !== null;
 }
 
 /** @param {Element} element */
 export function isReadOnly(element) {
-  return element.matches("input[readonly], textarea[readonly], [aria-readonly=true]");
+  return matches(element, "input[readonly], textarea[readonly], [aria-readonly=true]");
 }
 
 /** @param {Element} element @param {string} role @param {States} states */
@@ -70,15 +74,15 @@ function addFieldStates(element, role, states) {
   }
   // A list box shows its selection on its options, and a drop-down made of other elements as its text.
   const showsValue =
-    role !== "listbox" && (role !== "combobox" || element.matches("input, select, textarea"));
+    role !== "listbox" && (role !== "combobox" || matches(element, "input, select, textarea"));
   const value = showsValue ? valueOf(element, role) : "";
   // Asked of an empty one too, which stays a password field when the page shows its text.
   if ((value || element.getAttribute("type") === "password") && isSecretField(element) && value)
     states.filled = true;
   else if (value) states.value = value;
-  if (element.matches("[multiple], [aria-multiselectable=true]")) states.multiple = true;
-  if (element.matches(":required, [aria-required=true]")) states.required = true;
-  if (element.matches(":user-invalid, [aria-invalid=true]")) states.invalid = true;
+  if (matches(element, "[multiple], [aria-multiselectable=true]")) states.multiple = true;
+  if (matches(element, ":required, [aria-required=true]")) states.required = true;
+  if (matches(element, ":user-invalid, [aria-invalid=true]")) states.invalid = true;
   if (isReadOnly(element)) states.readonly = true;
 }
 
@@ -102,22 +106,22 @@ export function statesOf(element, tag, role) {
   /** @type {States} */
   const states = {};
   if (role === "heading") states.level = Number(element.getAttribute("aria-level")) || Number(tag[1]) || 2;
-  if (element.matches(STATE_ATTRIBUTES)) addAriaStates(element, states);
+  if (matches(element, STATE_ATTRIBUTES)) addAriaStates(element, states);
   if (role === "link" || role === "heading") return states;
   if (
     FIELD_ROLES.has(role) ||
     role === "progressbar" ||
     role === "meter" ||
-    element.matches("input[type=file]")
+    matches(element, "input[type=file]")
   ) {
     addFieldStates(element, role, states);
   }
   const checked = tag === "input" && checkedState(element);
   if (checked) states.checked = checked;
-  if (tag === "option" && element.matches(":checked")) states.selected = true;
+  if (tag === "option" && matches(element, ":checked")) states.selected = true;
   if (tag === "summary")
-    states[element.parentElement?.hasAttribute("open") ? "expanded" : "collapsed"] = true;
-  if (role.endsWith("dialog") && element.matches(":modal, [aria-modal=true]")) states.modal = true;
-  if (element.matches(":disabled")) states.disabled = true;
+    states[parentElementOf(element)?.hasAttribute("open") ? "expanded" : "collapsed"] = true;
+  if (role.endsWith("dialog") && isModal(element)) states.modal = true;
+  if (matches(element, ":disabled")) states.disabled = true;
   return states;
 }

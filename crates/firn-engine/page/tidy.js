@@ -1,17 +1,18 @@
 // Decides, once an element's content is known, how few lines can say it.
 
 import { squash } from "./dom.js";
+import { matches } from "./native.js";
 import { words } from "./roles.js";
 
 /** @import { Item } from "./outline.js" */
 
 /** The longest text that serves as the name of a plain element. */
 const NAME_LIMIT = 150;
-/** A listener on more text than this is there for what is inside, not for the whole. */
-const CLICKABLE_SEGMENTS = 16;
 const KEPT_EMPTY = words("cell columnheader rowheader progressbar meter");
 /** Wrappers that say nothing unless they are named. */
 const SILENT_ROLES = words("generic list group figure");
+
+const isText = (/** @type {Item} */ item) => item.role === "text";
 
 /** @param {Item} item */
 export function tidyText(item) {
@@ -27,41 +28,10 @@ function iconHint(element) {
   return squash(source ?? "").slice(0, 40);
 }
 
-/**
- * Decides whether an element that might take clicks is a target itself, and makes a target of each of its
- * children if they are the alike rows of a list that it listens for.
- * @param {Item} item @param {boolean} looksClickable @param {(child: Item) => void} register
- */
-export function refineClickable(item, looksClickable, register) {
-  const { scope } = item;
-  const holdsControls = scope.endControl > scope.firstControl;
-  const segments = scope.endSegment - scope.firstSegment;
-  const rows = item.children;
-  const kindOf = (/** @type {Item} */ row) =>
-    `${row.scope.element.localName}.${row.scope.element.classList[0]}`;
-  const isList =
-    !holdsControls &&
-    !looksClickable &&
-    rows.length > 1 &&
-    new Set(rows.map((row) => row.scope)).size === rows.length &&
-    rows.every((row) => row.role === "text" && row.scope !== scope && kindOf(row) === kindOf(rows[0]));
-  if (isList) {
-    for (const row of rows) {
-      Object.assign(row, { role: "clickable", name: squash(row.name), node: row.scope.element });
-      register(row);
-    }
-  }
-  const onlyControls = holdsControls && rows.every((row) => row.hasRef);
-  if (onlyControls || (!looksClickable && segments > CLICKABLE_SEGMENTS)) return false;
-  if (item.role === "generic" || item.role === "list") item.role = "clickable";
-  if (scope.disabled && item.states) item.states.disabled = true;
-  return true;
-}
-
-/** The items that stand for this one: itself, its children, or none. @param {Item} item @returns {Item[]} */
-export function finishItem(item) {
+/** Adds the items that stand for this one: itself, its children, or none. @param {Item} item @param {Item[]} output */
+export function finishItem(item, output) {
   const { children, role } = item;
-  if (children.length && children.every((child) => child.role === "text")) {
+  if (children.length && children.every(isText)) {
     const text = children.length === 1 ? tidyText(children[0]) : children.map(tidyText).join(" ");
     const silent = SILENT_ROLES.has(role) && !item.hasRef;
     const fits = item.hasRef ? text.length <= NAME_LIMIT : children.length === 1;
@@ -79,17 +49,16 @@ export function finishItem(item) {
       item.name === "" && item.children.length === 0 && (role === "clickable" || role === "button");
     const hint = isBare ? iconHint(item.scope.element) : "";
     if (hint && item.states) item.states.hint = hint;
-    return [item];
   }
   const repeatsChild = role === "generic" && children.length === 1 && children[0].name === item.name;
-  if (item.name !== "" && !repeatsChild) return [item];
   const isSublist = role === "list" && item.scope.parent?.role === "listitem";
-  if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
-    return children;
-  return children.length || KEPT_EMPTY.has(role) ? [item] : [];
+  if (item.hasRef || (item.name !== "" && !repeatsChild)) output.push(item);
+  else if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
+    for (let index = 0; index < children.length; index++) output.push(children[index]);
+  else if (children.length || KEPT_EMPTY.has(role)) output.push(item);
 }
 
 /** Whether the name is only a tooltip, which the visible text goes before. @param {Item} item */
 function isTitled(item) {
-  return !item.scope.element.matches("[aria-label], [aria-labelledby]");
+  return !matches(item.scope.element, "[aria-label], [aria-labelledby]");
 }

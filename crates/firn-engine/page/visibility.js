@@ -2,6 +2,7 @@
 
 import { closestWhere, outwardFrom, renderedChildren, renderedParent } from "./dom.js";
 import { boxOfArea, imageOf } from "./image-maps.js";
+import { closest, matches, tagOf } from "./native.js";
 
 /** How an element hides what is in it. */
 export const SHOWN = 0;
@@ -30,7 +31,7 @@ export function hidingByOpacity(element, style) {
     style.position !== "fixed" &&
     element.getBoundingClientRect().top >= innerHeight;
   if (fadesIn || awaitsScroll) return SHOWN;
-  return style.pointerEvents === "none" && element.localName !== "input" ? ALL_HIDDEN : TEXT_HIDDEN;
+  return style.pointerEvents === "none" && tagOf(element) !== "input" ? ALL_HIDDEN : TEXT_HIDDEN;
 }
 
 /** For an element that is not inline. @param {Element} element @param {string} position */
@@ -60,7 +61,7 @@ export function hidingByBox(element, position, box = element.getBoundingClientRe
     (style.transform !== "none" || style.scale !== "none") &&
     element.clientWidth * element.clientHeight > 0;
   // The overflow of the root and the body belongs to the viewport.
-  if (!(clips || scaledAway) || element.matches("html, body, input") || isAnimating(element)) return SHOWN;
+  if (!(clips || scaledAway) || matches(element, "html, body, input") || isAnimating(element)) return SHOWN;
   return width > 0 && height > 0 ? TEXT_HIDDEN : ALL_HIDDEN;
 }
 
@@ -75,10 +76,13 @@ function isParkedOutside(element, box) {
 
 /** Whether an element's own text is drawn so that nobody can read it. @param {CSSStyleDeclaration} style */
 export function hasInvisibleInk(style) {
-  if (style.fontSize === "0px" || parseFloat(style.textIndent) < FAR_OFF_PX) return true;
+  const indent = style.getPropertyValue("text-indent");
+  if (style.getPropertyValue("font-size") === "0px" || (indent !== "0px" && parseFloat(indent) < FAR_OFF_PX))
+    return true;
+  const color = style.getPropertyValue("color");
   return (
-    style.color.endsWith(", 0)") &&
-    style.color.startsWith("rgba") &&
+    color.endsWith(", 0)") &&
+    color.startsWith("rgba") &&
     !style.backgroundClip.includes("text") &&
     style.textShadow === "none"
   );
@@ -98,8 +102,15 @@ export function isClippedAway(element) {
 
 /** Whether the element takes up room on the page, and is not hidden by `visibility`. @param {Element} element @returns {boolean} */
 export function isRendered(element) {
-  if (element.localName === "option") return isRendered(element.closest("select") ?? document.body);
+  if (tagOf(element) === "option") return isRendered(closest(element, "select") ?? document.body);
   return boxesOf(element).length > 0;
+}
+
+/** The options that its list shows. Pages filter them by hiding some. @param {HTMLSelectElement} select */
+export function offeredOptions(select) {
+  const isHidden = (/** @type {Element | null} */ element) =>
+    element !== null && (element.hasAttribute("hidden") || getComputedStyle(element).display === "none");
+  return [...select.options].filter((option) => !isHidden(option) && !isHidden(closest(option, "optgroup")));
 }
 
 /** An empty link that generated content spreads over its card. @param {Element} link */
@@ -146,7 +157,7 @@ export function isSeen(element) {
   for (const outer of outwardFrom(element)) {
     const style = getComputedStyle(outer);
     // A transparent native control is the usual way to restyle one.
-    const restyled = outer === element && element.matches("input, select");
+    const restyled = outer === element && matches(element, "input, select");
     if (style.opacity === "0" && !restyled && hidingByOpacity(outer, style) !== SHOWN) return false;
     const hasBox = style.display !== "inline" && style.display !== "contents";
     if (hasBox && !escapesClipping && !restyled && hidingByBox(outer, style.position) !== SHOWN) return false;

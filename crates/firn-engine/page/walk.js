@@ -1,7 +1,9 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
+import { invitesClicks, refineClickable } from "./clickable.js";
 import { isRepeated } from "./context.js";
-import { holdsOnlyText, labelsOf, raisesFigure, renderedChildren, shadowOf, squash } from "./dom.js";
+import { labelsOf, raisesFigure, renderedChildren, shadowOf, squash } from "./dom.js";
+import { inGridOrder } from "./grid-order.js";
 import { HEARS, listenersOf } from "./handlers.js";
 import {
   DISPLAY,
@@ -10,11 +12,12 @@ import {
   Look,
   MAY_SCROLL,
   SKIPS_CONTENT,
-  reviewStyledIds,
+  forgetStyledIds,
 } from "./look.js";
 import { areasOf } from "./image-maps.js";
-import { isWithheld, measure } from "./measure.js";
+import { isBlank, isInertAndUnseen, measure } from "./measure.js";
 import { nameOf } from "./names.js";
+import { firstChildOf, firstElementOf, matches, nextSiblingOf, nodeTypeOf, tagOf, textOf } from "./native.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
 import {
   CONTROL_ROLES,
@@ -27,17 +30,20 @@ import {
 } from "./roles.js";
 import { revealsOnHover } from "./sheets.js";
 import { statesOf } from "./states.js";
-import { finishItem, refineClickable } from "./tidy.js";
-import { SHOWN } from "./visibility.js";
+import { finishItem } from "./tidy.js";
+import { SHOWN, offeredOptions } from "./visibility.js";
 
 /** @import { Outline, Segment } from "./outline.js" */
 
 const UNRENDERED = words("head script style template noscript defs title desc metadata symbol datalist");
 const STYLING_TAGS = words("b code em i small span strong");
+/** Only ARIA gives these a state. */
+const STATELESS_TAGS = words("a area div li ol p span td th tr ul");
 /** Their children are not drawn, or are described by their value. */
 const OPAQUE = words("iframe frame input textarea video audio canvas progress meter img");
 /** Roles that take a name from their content, but whose content a snapshot shows line by line. */
 const TABULAR_ROLES = words("row cell gridcell columnheader rowheader tooltip");
+const ROW_HOLDERS = words("list rowgroup table");
 const LIVE_ROLES = words("alert log marquee status timer");
 const MEDIA_ROLES = words("iframe video audio canvas");
 const REGION_ROLES = new Set([
@@ -51,6 +57,7 @@ const HEADING_SCOPES = new Set([
 ]);
 /** Their names say what the controls in them are about. */
 const NAMING_ROLES = words("alertdialog dialog grid group radiogroup table");
+const { ELEMENT_NODE, TEXT_NODE } = Node;
 const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
 
 class Walker {
@@ -77,29 +84,37 @@ class Walker {
 
   /** @param {Element} element @param {Scope} parent */
   visit(element, parent) {
-    const tag = element.localName;
+    const tag = tagOf(element);
     if (UNRENDERED.has(tag)) return;
     if (tag === "br") return this.addSpace(parent.preformatted ? "\n" : " ");
     this.elements++;
     const look = new Look(element, tag, parent.look);
+    if (look.kind.isAriaHidden) {
+      this.hiddenElements++;
+      return;
+    }
     const isClear = element.checkVisibility(OPAQUE_AND_VISIBLE);
-    const display = isClear ? String(look.fact(DISPLAY)) : look.style().display;
+    const display = isClear ? /** @type {string} */ (look.fact(DISPLAY)) : look.style().display;
     const hinted = !look.kind.isPlain;
-    if (display === "none" || (hinted && isWithheld(element))) {
+    if (display === "none" || (hinted && isInertAndUnseen(element))) {
       this.hiddenElements++;
       return;
     }
     if (isClear && display === "inline" && !hinted && isStyledText(look, parent)) {
-      if (parent.hiding === SHOWN) this.addText(element.textContent, element, parent, look, false);
+      if (parent.hiding === SHOWN) this.addText(textOf(element), element, parent, look, false);
       return;
     }
-    const scope = new Scope(look, parent, this.segments.length, this.controls.length);
     const inline = display === "inline" || display === "contents";
-    const shown = measure(scope, parent, isClear, !inline, this.viewHeight);
-    if (!scope.visible) this.hiddenElements++;
     const block = !inline && !display.startsWith("inline");
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
+    if (!isClear && !inline && parent.visible && isBlank(look)) {
+      this.hiddenElements++;
+      return;
+    }
+    const scope = new Scope(look, parent, this.segments.length, this.controls.length);
+    const shown = measure(scope, parent, isClear, !inline, this.viewHeight);
+    if (!scope.visible) this.hiddenElements++;
     if (shown && tag === "sup" && raisesFigure(element)) this.addSpace("^");
     if (tag === "pre") scope.preformatted = true;
     if (hinted && element.hasAttribute("aria-live")) scope.liveLevel = scope.level;
@@ -119,7 +134,7 @@ class Walker {
 
   /** Whether the latest heading, which is inside the element, says nothing about what follows. @param {Scope} scope */
   keepsHeadingIn({ element, role, firstControl }) {
-    if (HEADING_SCOPES.has(role) || element.localName === "section") return true;
+    if (HEADING_SCOPES.has(role) || tagOf(element) === "section") return true;
     // In a row of an accordion, a heading after the toggle belongs to the panel.
     return this.heading !== null && this.heading.scope.firstControl > firstControl && isRepeated(element);
   }
@@ -139,24 +154,21 @@ class Walker {
 
     const isPage = tag === "body" || tag === "html";
     const hears = isPage ? 0 : listenersOf(element);
-    const looksClickable =
-      !isPage &&
-      !scope.inControl &&
-      ((scope.pointer && !parent.pointer) ||
-        (hinted &&
-          element.matches("[draggable=true], [tabindex='0']:not(pre, [role])") &&
-          !isFocusTrap(element)));
+    const invites = !isPage && !scope.inControl && invitesClicks(scope, parent);
+    // A pointer over a whole list is there for its rows.
+    if (invites && ROW_HOLDERS.has(role)) scope.pointsAtRows = true;
+    const looksClickable = invites && !ROW_HOLDERS.has(role);
     // A framework's root listens for every kind of event, and means nothing by it.
     const reacts =
       hears & HEARS.everything ? 0 : hears & (HEARS.click | HEARS.press | HEARS.hover | HEARS.drop);
-    const mayClick = looksClickable || (reacts & (HEARS.click | HEARS.press)) !== 0;
+    const mayClick = invites || (reacts & (HEARS.click | HEARS.press)) !== 0;
     const scrolls =
       hasBox &&
       !isPage &&
       !scope.isPlainBox &&
       scope.look.fact(MAY_SCROLL) &&
       element.scrollHeight > element.clientHeight + 4;
-    const labelled = hinted && !scope.textIsName && element.matches("[aria-label], [aria-labelledby]");
+    const labelled = hinted && !scope.textIsName && matches(element, "[aria-label], [aria-labelledby]");
     const isSublist = role === "list" && parent.role === "listitem";
     const plain = (PLAIN_ROLES.has(role) && !isSublist) || scope.textIsName || scope.hiding !== SHOWN;
     const hiddenBefore = this.hiddenElements;
@@ -169,7 +181,7 @@ class Walker {
         item.children = this.output.splice(start);
         item.states = { hoverable: true };
         this.register(item);
-        this.output.push(...finishItem(item));
+        finishItem(item, this.output);
         this.run = null;
       }
       return;
@@ -182,7 +194,7 @@ class Walker {
       element,
       scope,
     );
-    item.states = statesOf(element, tag, role);
+    item.states = quickStatesOf(element, tag, role, scope.look);
     if (name.fromContent || role === "img") scope.textIsName = true;
     if (role === "img" && name.text) this.addSegment(name.text, PROSE, scope);
     if (mayClick) scope.delegated = true;
@@ -203,12 +215,12 @@ class Walker {
     const isRegion = role.endsWith("dialog") || (item.name !== "" && REGION_ROLES.has(role));
     const isDelegatedRow =
       parent.delegated &&
-      !parent.pointer &&
       (role === "listitem" || role === "row") &&
+      (parent.pointsAtRows || !parent.look.fact(HAS_POINTER)) &&
       scope.endControl === scope.firstControl;
     if (takesClicks || hoverable || scrolls || isRegion || isDelegatedRow || item.states.droppable)
       this.register(item);
-    for (const finished of finishItem(item)) this.output.push(finished);
+    finishItem(item, this.output);
   }
 
   /** Text with something hidden beside it, which a `:hover` rule would show. @param {Scope} scope @param {number} hiddenBefore */
@@ -230,8 +242,7 @@ class Walker {
   addControl(element, tag, role, scope) {
     const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) && !TABULAR_ROLES.has(role), scope.look);
     const item = new Item(role, name.text, element, scope);
-    const states = (item.states =
-      role === "link" && scope.look.kind.isPlain ? {} : statesOf(element, tag, role));
+    const states = (item.states = quickStatesOf(element, tag, role, scope.look));
     if (scope.disabled) states.disabled = true;
     if (role === "link") item.href = element.getAttribute("href") ?? "";
     if (role === "link" && !name.text) states.url = item.href.slice(0, 200);
@@ -239,10 +250,10 @@ class Walker {
     if (role === "button" || role.startsWith("menuitem")) scope.textKind = BUTTON_TEXT;
     scope.textIsName = name.fromContent || "value" in states || (scope.textIsName && role === "link");
     scope.inControl = role !== "listbox" && role !== "gridcell";
-    if (element instanceof HTMLSelectElement) this.addOptions(element, item);
+    if (tag === "select" && element instanceof HTMLSelectElement) this.addOptions(element, item);
     else this.visitInto(item, tag, false);
     this.register(item);
-    for (const finished of finishItem(item)) this.output.push(finished);
+    finishItem(item, this.output);
     this.run = null;
   }
 
@@ -261,8 +272,7 @@ class Walker {
 
   /** @param {HTMLSelectElement} select @param {Item} item */
   addOptions(select, item) {
-    for (const option of select.options) {
-      if (option.hidden) continue;
+    for (const option of offeredOptions(select)) {
       const child = new Item("option", squash(option.label), option, item.scope);
       child.states = statesOf(option, "option", "option");
       // The options of a closed drop-down cannot be clicked, and its value already tells which is chosen.
@@ -279,16 +289,16 @@ class Walker {
   describeLabel(label, scope) {
     const control = label.control;
     // A script cannot read the role of a custom element, so its line may lack the name.
-    if (!control || control.localName.includes("-")) return false;
+    if (!control || tagOf(control).includes("-")) return false;
     const drawn =
       control.checkVisibility({ visibilityProperty: true }) && control.getAttribute("aria-hidden") !== "true";
     const standsIn =
       !drawn &&
-      control.matches("[type=checkbox], [type=radio], [type=file]") &&
+      matches(control, "[type=checkbox], [type=radio], [type=file]") &&
       labelsOf(control)[0] === label;
     if (!drawn && !standsIn) return false;
     if (standsIn) this.addControl(control, "input", roleOf(control), scope);
-    scope.textIsName = !control.matches("[aria-label], [aria-labelledby]");
+    scope.textIsName = !matches(control, "[aria-label], [aria-labelledby]");
     scope.inControl = true;
     this.visitChildren(label, "label", scope, false);
     return true;
@@ -319,32 +329,36 @@ class Walker {
       return;
     }
     if (hasBox && !scope.isPlainBox && scope.look.fact(SKIPS_CONTENT)) return;
-    if (holdsOnlyText(element, tag)) {
-      if (scope.hiding === SHOWN && scope.visible)
-        this.addText(element.textContent, element, scope, scope.look, false);
-      return;
-    }
+    const showsText = scope.hiding === SHOWN && scope.visible;
     const shadow = shadowOf(element);
     if (shadow) this.shadowRoots.push(shadow);
-    if (tag === "slot") {
-      for (const child of renderedChildren(element)) this.visitNode(child, child.nodeType, scope, false);
+    else if (tag === "slot") return this.visitSlotted(element, scope, showsText);
+    else if (firstElementOf(element) === null) {
+      if (showsText) this.addText(textOf(element), element, scope, scope.look, false);
       return;
     }
+    const reordered = !shadow && !scope.look.kind.isPlain && inGridOrder(element);
+    if (reordered) return reordered.forEach((child) => this.visit(child, scope));
+    // Whether the last node ended in a segment that adjacent text belongs to.
     let afterText = false;
-    for (let child = (shadow ?? element).firstChild; child; child = child.nextSibling) {
-      const type = child.nodeType;
-      afterText = type === Node.COMMENT_NODE ? afterText : this.visitNode(child, type, scope, afterText);
+    for (let child = firstChildOf(shadow ?? element); child; child = nextSiblingOf(child)) {
+      const type = nodeTypeOf(child);
+      if (type === TEXT_NODE)
+        afterText =
+          showsText && this.addText(/** @type {Text} */ (child).data, child, scope, scope.look, afterText);
+      else if (type === ELEMENT_NODE) {
+        this.visit(/** @type {Element} */ (child), scope);
+        afterText = false;
+      }
     }
   }
 
-  /**
-   * Returns whether the node ended in a segment that adjacent text belongs to.
-   * @param {Node} node @param {number} type @param {Scope} scope @param {boolean} afterText
-   */
-  visitNode(node, type, scope, afterText) {
-    if (type === Node.ELEMENT_NODE) this.visit(/** @type {Element} */ (node), scope);
-    if (type !== Node.TEXT_NODE || scope.hiding !== SHOWN || !scope.visible) return false;
-    return this.addText(/** @type {Text} */ (node).data, node, scope, scope.look, afterText);
+  /** @param {Element} slot @param {Scope} scope @param {boolean} showsText */
+  visitSlotted(slot, scope, showsText) {
+    for (const child of renderedChildren(slot)) {
+      if (child instanceof Element) this.visit(child, scope);
+      else if (showsText && child instanceof Text) this.addText(child.data, child, scope, scope.look, false);
+    }
   }
 
   /**
@@ -356,14 +370,13 @@ class Walker {
       this.addSpace(text);
       return afterText;
     }
-    look.legible ??= look.fact(IS_LEGIBLE) === true;
-    if (!look.legible) return false;
+    if (!look.fact(IS_LEGIBLE)) return false;
     if (afterText) this.segments[this.segments.length - 1].text += text;
-    else this.addSegment(text, scope.textKind, scope);
+    else this.segments.push({ text, kind: scope.textKind, liveLevel: scope.liveLevel });
     if (scope.textIsName) return true;
     const parts = this.atBoxEdge && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
     if (this.run) this.run.name += parts ? ` ${text}` : text;
-    else this.output.push((this.run = new Item("text", text, source.firstChild ?? source, scope)));
+    else this.output.push((this.run = new Item("text", text, firstChildOf(source) ?? source, scope)));
     this.atBoxEdge = false;
     return true;
   }
@@ -379,23 +392,25 @@ class Walker {
   }
 }
 
-/** Dialogs keep the focus in with such empty stops. @param {Element} element */
-const isFocusTrap = (element) => !element.firstChild && element.getBoundingClientRect().height <= 1;
+/** @param {Element} element @param {string} tag @param {string} role @param {Look} look */
+const quickStatesOf = (element, tag, role, { kind }) =>
+  kind.isPlain && STATELESS_TAGS.has(tag) ? {} : statesOf(element, tag, role);
 
 /** Whether an inline element only styles its text, as most elements of a page do. @param {Look} look @param {Scope} parent */
 function isStyledText(look, parent) {
   const { element, tag } = look;
   return (
     STYLING_TAGS.has(tag) &&
-    holdsOnlyText(element, tag) &&
+    firstElementOf(element) === null &&
+    (tag !== "span" || shadowOf(element) === null) &&
     listenersOf(element) === 0 &&
-    (parent.inControl || parent.pointer || !look.fact(HAS_POINTER))
+    (parent.inControl || !look.fact(HAS_POINTER) || parent.look.fact(HAS_POINTER))
   );
 }
 
 /** @param {boolean} marksView Whether to work out which items are in the viewport. @returns {Outline} */
 export function walkDocument(marksView) {
-  reviewStyledIds();
+  forgetStyledIds();
   const walker = new Walker(marksView);
   const root = document.documentElement;
   if (root) walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0));

@@ -1,5 +1,7 @@
 // Which differences between two texts are no difference in meaning.
 
+import { textOf } from "./native.js";
+
 const TIME_OF_DAY = /(?:\d{4}-\d\d-\d\d[T ])?\b\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?Z?(?: ?[ap]m\b)?/gi;
 const UNIT = "(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)";
 const ELAPSED = new RegExp(
@@ -32,7 +34,8 @@ export function onlyTicked(before, after, seconds) {
 
 /** Drops a count in brackets, or one that markup sets apart as a badge. @param {string} name @param {Element} [element] */
 export function withoutBadge(name, element) {
-  const badge = element?.querySelector("[class*=badge i], [class*=count i], sup")?.textContent.trim() ?? "";
+  const holder = element?.querySelector("[class*=badge i], [class*=count i], sup");
+  const badge = holder ? textOf(holder).trim() : "";
   const at = /^\d{1,3}\+?$/.test(badge) ? name.lastIndexOf(badge) : -1;
   const rest = at < 0 ? name : name.slice(0, at) + name.slice(at + badge.length);
   return rest.replace(/ ?\((?:\d{1,3}\+?)?\)(?!\.\w)/, "").trim() || name;
@@ -51,6 +54,9 @@ export function withoutCounts(text) {
 
 /** @param {string} text */
 export const hasWords = (text) => /\p{L}/u.test(text);
+
+/** Whether it has words or figures, as an icon has not. @param {string} text */
+export const isReadable = (text) => /[\p{L}\p{N}]/u.test(text);
 
 /** The members of `list` that `other` lacks, counting repeats. @param {string[]} list @param {string[]} other */
 export function missingFrom(list, other) {

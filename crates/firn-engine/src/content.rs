@@ -118,7 +118,12 @@ impl Tab {
         while rounds < SCROLL_ROUNDS && !progress.expired() {
             let mut moved = false;
             self.act(false, progress, async |action| {
-                action.scroll(None, 0.0, 1e9).await.map(|did| moved = did)
+                moved = retry(progress, async |_| {
+                    let document = self.main_document(progress).await?;
+                    self.script(&document, "scrollPageToEnd", json!([]), progress).await
+                })
+                .await?;
+                action.scroll(None, 0.0, 1e9).await.map(|did| moved |= did)
             })
             .await?;
             if moved {

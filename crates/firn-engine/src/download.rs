@@ -39,6 +39,10 @@ pub(crate) struct Download {
     pub report: RefCell<DownloadReport>,
     /// Whether its agent has been told how it ended.
     pub told: Cell<bool>,
+    /// Whether `download` has returned it.
+    pub delivered: Cell<bool>,
+    /// Whether it is no longer there to be waited for.
+    pub taken: Cell<bool>,
     name: String,
     owner: Weak<TabSet>,
 }
@@ -86,6 +90,8 @@ impl Downloads {
         let download = Rc::new(Download {
             report: RefCell::new(DownloadReport::Running { name: name.clone() }),
             told: Cell::new(false),
+            delivered: Cell::new(false),
+            taken: Cell::new(false),
             name,
             owner: owner.as_ref().map(Rc::downgrade).unwrap_or_default(),
         });

@@ -54,7 +54,7 @@ pub(crate) struct Located {
     /// The entry of the element that the search was kept to.
     #[serde(skip)]
     pub within: Option<u32>,
-    matches: Vec<Match>,
+    mentioned: Vec<Match>,
 }
 
 type InEachDocument = Vec<(Rc<Document>, Located)>;
@@ -123,10 +123,10 @@ impl Tab {
         let count: usize = found.iter().map(|(_, located)| located.count).sum();
         let fits = found.first().is_some_and(|(_, located)| located.fit <= fit as u8);
         if let ([(document, located)], 1, true) = (&found[..], count, fits) {
-            return Ok(Element { document: document.clone(), entry: located.matches[0].pinned });
+            return Ok(Element { document: document.clone(), entry: located.mentioned[0].pinned });
         }
         let listed = found.iter().flat_map(|(document, located)| {
-            located.matches.iter().map(|one| match one.row.as_str() {
+            located.mentioned.iter().map(|one| match one.row.as_str() {
                 "" => self.with_ref(document, &one.mention),
                 row => format!("{} in {}", self.with_ref(document, &one.mention), quote_short(row)),
             })

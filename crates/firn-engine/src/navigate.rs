@@ -101,6 +101,7 @@ impl Tab {
         self.make_way().await?;
         let mark = Mark::now(self);
         let (jumps, moves) = (self.state().frames.jumps, self.state().frames.moves);
+        let (stays, is_reload) = (self.state().stays, matches!(destination, Destination::Reload));
         // An entry of the history may belong to a frame.
         let in_history = matches!(destination, Destination::Back | Destination::Forward);
         let started = match destination {
@@ -119,8 +120,11 @@ impl Tab {
         let loaded = async {
             if started? {
                 let limit = progress.navigation_timeout();
-                let has_ended =
-                    |state: &State| has_moved(state) || state.network.has_diverted_document(mark.requests);
+                let has_ended = |state: &State| {
+                    has_moved(state)
+                        || state.stays > stays
+                        || state.network.has_diverted_document(mark.requests)
+                };
                 if !self.wait_for(Instant::now() + limit, has_ended).await? {
                     let url = self.state().frames.awaited_url().unwrap_or("the server".into());
                     return Err(self.give_up_on(&url, limit));
@@ -135,6 +139,13 @@ impl Tab {
             _ => {}
         }
         let mut changes = Changes::since(self, &mark).await;
+        if self.state().stays > stays && !has_moved(&self.state()) {
+            let message = format!(
+                "the page asked before it is left, and the standing answer keeps {} there",
+                self.id()
+            );
+            return Err(Error::new(Code::NavigationFailed, message, "change that with firn dialog-setup"));
+        }
         if !has_moved(&self.state()) && changes.downloads.is_empty() {
             return Err(Error::new(
                 Code::NavigationFailed,
@@ -146,6 +157,10 @@ impl Tab {
             Some(arrival) => arrival,
             None => self.arrival().await,
         };
+        if is_reload && self.state().network.posted == mark.requests + 1 {
+            self.owner()
+                .inspect(|owner| owner.notify("the page answers a form, which was sent again".into()));
+        }
         match &arrival.error {
             Some(cause) => Err(not_loaded(&arrival.url, cause)),
             None => Ok(Changes { page: Some(arrival), ..changes }),

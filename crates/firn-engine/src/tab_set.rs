@@ -60,7 +60,6 @@ pub struct TabSet {
     closed: RefCell<Option<Vec<Rc<Tab>>>>,
     /// Where its downloads go, if not into the home's folder.
     pub(crate) download_folder: Option<PathBuf>,
-    downloads_awaited: Cell<u64>,
     /// That of its ordinary pages.
     pub(crate) debugger: Rc<Debugger>,
     pub(crate) extensions: Rc<RefCell<Vec<Rc<Extension>>>>,
@@ -348,9 +347,19 @@ impl TabSet {
         self.downloads.borrow().iter().map(|download| tell(download)).collect()
     }
 
-    /// Waits for the end of the earliest download that no wait has returned.
+    /// After more input, a wait is meant for what that brings.
+    pub(crate) fn pass_delivered_downloads(&self) {
+        for download in self.downloads.borrow().iter().filter(|download| download.delivered.get()) {
+            download.taken.set(true);
+        }
+    }
+
+    /// Waits for the end of the earliest download that no command has returned, or else takes the one just delivered.
     pub async fn await_download(&self, progress: &Progress) -> Result<DownloadReport> {
-        let next = || self.downloads_since(self.downloads_awaited.get()).into_iter().next();
+        let next = || {
+            let waiting = self.downloads_since(0).into_iter().filter(|download| !download.taken.get());
+            waiting.min_by_key(|download| download.delivered.get())
+        };
         self.get(None)?
             .wait_for(progress.deadline(), |_| next().is_some_and(|download| !download.is_running()))
             .await?;
@@ -361,23 +370,14 @@ impl TabSet {
                 "click what starts it first, or wait longer",
             )
         };
-        match next().map(|download| tell(&download)) {
-            None => Err(late("no download began")),
-            Some(DownloadReport::Running { name }) => {
-                Err(late(&format!("{} did not arrive", quote_short(&name))))
+        let download = next().ok_or_else(|| late("no download began"))?;
+        download.taken.set(!download.is_running());
+        match tell(&download) {
+            DownloadReport::Running { name } => Err(late(&format!("{} did not arrive", quote_short(&name)))),
+            failed @ DownloadReport::Failed { .. } => {
+                Err(Error::new(Code::DownloadFailed, failed.to_string(), "check the server"))
             }
-            Some(ended) => {
-                self.downloads_awaited.set(
-                    self.downloads_started() + 1
-                        - self.downloads_since(self.downloads_awaited.get()).len() as u64,
-                );
-                match ended {
-                    DownloadReport::Failed { .. } => {
-                        Err(Error::new(Code::DownloadFailed, ended.to_string(), "check the server"))
-                    }
-                    done => Ok(done),
-                }
-            }
+            done => Ok(done),
         }
     }
 

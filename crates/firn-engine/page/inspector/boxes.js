@@ -3,7 +3,9 @@
 import { hiddenRefusal } from "../aim.js";
 import { closestWhere, elementAt, encloses, outwardFrom } from "../dom.js";
 import { rememberedNode } from "../handlers.js";
+import { closest } from "../native.js";
 import { Refusal, heldElement, resolveRef } from "../resolve.js";
+import { pageBox } from "../scroll.js";
 import { boxesOf, isRendered } from "../visibility.js";
 import { keepScroll } from "./still.js";
 
@@ -13,7 +15,7 @@ import { keepScroll } from "./still.js";
 const CLEAR_SHARE = 0.6;
 
 export function view() {
-  const page = document.scrollingElement ?? document.documentElement;
+  const page = pageBox();
   return {
     viewport: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
     page: {
@@ -53,7 +55,7 @@ function drawnBox(element) {
 function isCovered(element, { x, y, width, height }) {
   return [0.5, 0.1, 0.9].every((share) => {
     const hit = elementAt(x + width * share, y + height * share);
-    return hit && !encloses(element, hit) && !encloses(hit, element) && !hit.closest("label");
+    return hit && !encloses(element, hit) && !encloses(hit, element) && !closest(hit, "label");
   });
 }
 

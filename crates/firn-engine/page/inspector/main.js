@@ -21,6 +21,7 @@ globalThis.firn.extend({
   shownBoxes,
   targetBox,
   view,
+  // eslint-disable-next-line no-restricted-properties -- not an element's
   runsScripts: () => matchMedia("(scripting: enabled)").matches,
   release() {
     eraseMarks();

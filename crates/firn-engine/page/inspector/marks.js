@@ -37,7 +37,7 @@ export function drawMarks(marks) {
         `position: absolute; left: -1px; top: ${y >= LABEL_HEIGHT ? -LABEL_HEIGHT : 0}px; padding: 0 2px; color: #fff;
         background: ${REF_COLOUR}; font: bold 11px/${LABEL_HEIGHT}px sans-serif; white-space: pre; z-index: 1`,
       );
-      tag.textContent = label;
+      tag.append(label);
       mark.append(tag);
     }
     root.append(mark);

@@ -3,6 +3,7 @@
 import { ROW_ROLES, isRepeated } from "../context.js";
 import { closestWhere, queryEverywhere } from "../dom.js";
 import { locatorName, textRuns } from "../locate.js";
+import { firstElementOf, matches, parentElementOf } from "../native.js";
 import { mention } from "../resolve.js";
 import { CONTROL_ROLES, roleOf } from "../roles.js";
 import { isRendered } from "../visibility.js";
@@ -24,7 +25,7 @@ function likeness(one, other) {
 /** @param {Element} element */
 const rowAround = (element) =>
   closestWhere(element, (outer) => ROW_ROLES.has(roleOf(outer))) ??
-  closestWhere(element.parentElement, (outer) => isRepeated(outer) && textRuns(outer).length > 1);
+  closestWhere(parentElementOf(element), (outer) => isRepeated(outer) && textRuns(outer).length > 1);
 
 /** @param {PlainLocator} locator @param {Element} element */
 function ownScore({ by, value, name }, element) {
@@ -33,7 +34,7 @@ function ownScore({ by, value, name }, element) {
     return (role === value ? 0.6 : 0) + (name ? likeness(name, locatorName(element, role)) : 0);
   if (by === "label")
     return (
-      (element.matches("input, select, textarea") ? 0.5 : 0) + likeness(value, locatorName(element, role))
+      (matches(element, "input, select, textarea") ? 0.5 : 0) + likeness(value, locatorName(element, role))
     );
   const attributes = ["data-testid", "id", "name", "class"].map((attribute) =>
     element.getAttribute(attribute),
@@ -48,8 +49,8 @@ export function nearest(locator, rowTexts) {
     CONTROL_ROLES.has(roleOf(element)) ||
     (locator.by === "role"
       ? roleOf(element) === locator.value
-      : element.matches("input, [data-testid], [id]")) ||
-    (locator.by === "text" && !element.firstElementChild);
+      : matches(element, "input, [data-testid], [id]")) ||
+    (locator.by === "text" && !firstElementOf(element));
   const scored = queryEverywhere("*")
     .filter((element) => isOfInterest(element) && isRendered(element))
     .map((element) => {

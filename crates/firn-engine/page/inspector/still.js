@@ -1,6 +1,7 @@
 // Makes the document look the same from one capture to the next.
 
 import { allRoots, focusedElement } from "../dom.js";
+import { matches, scrollOf } from "../native.js";
 
 /** What undoes each change. @type {(() => void)[]} */
 let undoings = [];
@@ -8,7 +9,7 @@ let undoings = [];
 /** The element is scrolled back to where it is now, afterwards. @param {Element | null} element */
 export function keepScroll(element) {
   if (!element) return;
-  const { scrollLeft: left, scrollTop: top } = element;
+  const { left, top } = scrollOf(element);
   undoings.push(() => element.scrollTo({ left, top, behavior: "instant" }));
 }
 
@@ -22,7 +23,7 @@ export function keepPageScroll(toTop) {
 
 function hideCaret() {
   const focused = focusedElement();
-  if (!focused?.matches(":read-write")) return;
+  if (!focused || !matches(focused, ":read-write")) return;
   const root = /** @type {Document | ShadowRoot} */ (focused.getRootNode());
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(":read-write:not(#a#b#c) { caret-color: transparent !important }");

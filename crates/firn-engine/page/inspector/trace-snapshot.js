@@ -2,6 +2,7 @@
 
 import { shadowOf } from "../dom.js";
 import { frameIdOf } from "../handlers.js";
+import { childNodesOf, matches, nodeNameOf, scrollOf, tagOf, textOf } from "../native.js";
 import { isSecretField } from "../states.js";
 
 /** @typedef {Record<string, string>} TracedAttributes */
@@ -24,9 +25,9 @@ function tracedRules(sheet) {
 const losesDeclarations = (/** @type {string} */ rules) => /[{;] [a-z][a-z-]*: ;/.test(rules);
 
 /** The live rules, since those that a script inserted are not in the text. @param {Element & LinkStyle} style */
-function tracedStyleText({ sheet, textContent }) {
-  const rules = tracedRules(sheet);
-  return rules === null || (textContent?.trim() && losesDeclarations(rules)) ? (textContent ?? "") : rules;
+function tracedStyleText(style) {
+  const [rules, text] = [tracedRules(style.sheet), textOf(style)];
+  return rules === null || (text.trim() && losesDeclarations(rules)) ? text : rules;
 }
 
 /** @param {Document | ShadowRoot} root @returns {TracedNode[]} */
@@ -51,8 +52,8 @@ function tracedAttributes(element) {
   }
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
     if (hasUntracedValue(element)) delete attributes.value;
-    else if (element.matches("[type=checkbox i], [type=radio i]"))
-      attributes.__playwright_checked_ = String(element.matches(":checked"));
+    else if (matches(element, "[type=checkbox i], [type=radio i]"))
+      attributes.__playwright_checked_ = String(matches(element, ":checked"));
     else if (element.type !== "file") attributes.__playwright_value_ = element.value;
   } else if (element instanceof HTMLOptionElement) {
     attributes.__playwright_selected_ = String(element.selected);
@@ -61,21 +62,22 @@ function tracedAttributes(element) {
   } else if (element instanceof HTMLMetaElement) {
     if (/[cx]srf|token|nonce/i.test(`${element.name} ${attributes.property} ${element.id}`))
       delete attributes.content;
-  } else if (element instanceof HTMLDialogElement && element.matches(":modal")) {
+  } else if (element instanceof HTMLDialogElement && matches(element, ":modal")) {
     // `showModal` refuses a dialog that is open already.
     delete attributes.open;
     attributes.__playwright_dialog_open_ = "modal";
-  } else if (/^(i?frame|canvas)$/.test(element.localName)) {
+  } else if (/^(i?frame|canvas)$/.test(tagOf(element))) {
     // The viewer fills a canvas from the screencast, and so must know where it was.
     const { left, top, right, bottom } = element.getBoundingClientRect();
     attributes.__playwright_bounding_rect__ = JSON.stringify({ left, top, right, bottom });
     const frameId = frameIdOf(element);
     attributes.src = frameId ? `/snapshot/${frameId}` : "";
   }
-  if ("popover" in attributes && element.matches(":popover-open"))
+  if ("popover" in attributes && matches(element, ":popover-open"))
     attributes.__playwright_popover_open_ = "true";
-  if (element.scrollTop) attributes.__playwright_scroll_top_ = String(element.scrollTop);
-  if (element.scrollLeft) attributes.__playwright_scroll_left_ = String(element.scrollLeft);
+  const scrolled = scrollOf(element);
+  if (scrolled.top) attributes.__playwright_scroll_top_ = String(scrolled.top);
+  if (scrolled.left) attributes.__playwright_scroll_left_ = String(scrolled.left);
   return attributes;
 }
 
@@ -90,12 +92,12 @@ export function traceSnapshot(target, callId) {
   /** @param {Node} node @returns {TracedNode[]} */
   function copy(node) {
     if (node instanceof Text) return [node.data];
-    if (!(node instanceof Element) || node.matches(UNTRACED_ELEMENTS)) return [];
+    if (!(node instanceof Element) || matches(node, UNTRACED_ELEMENTS)) return [];
     const attributes = tracedAttributes(node);
     if (node === target) attributes.__playwright_target__ = callId;
     if (node === document.body) bodyAttributes = attributes;
-    if (node.nodeName.includes("-") && node instanceof HTMLElement && node.matches(":defined"))
-      definedTags.add(node.localName);
+    if (nodeNameOf(node).includes("-") && node instanceof HTMLElement && matches(node, ":defined"))
+      definedTags.add(tagOf(node));
     if (node instanceof HTMLStyleElement || node instanceof SVGStyleElement)
       return [["STYLE", attributes, tracedStyleText(node)]];
     if (node instanceof HTMLLinkElement) {
@@ -107,7 +109,7 @@ export function traceSnapshot(target, callId) {
     const shadowContent = shadow && [...copyChildren(shadow), ...tracedAdoptedSheets(shadow)];
     return [
       [
-        node.nodeName,
+        nodeNameOf(node),
         attributes,
         ...(node === document.head ? [["BASE", { href: document.baseURI }]] : []),
         ...(shadowContent ? [["template", { __playwright_shadow_root_: "open" }, ...shadowContent]] : []),
@@ -117,7 +119,7 @@ export function traceSnapshot(target, callId) {
       ],
     ];
   }
-  const copyChildren = (/** @type {Node} */ parent) => [...parent.childNodes].flatMap(copy);
+  const copyChildren = (/** @type {Node} */ parent) => childNodesOf(parent).flatMap(copy);
 
   const [html = ["HTML", {}]] = copyChildren(document);
   if (definedTags.size) bodyAttributes.__playwright_custom_elements__ = [...definedTags].join();

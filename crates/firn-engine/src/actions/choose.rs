@@ -20,10 +20,21 @@ pub struct OptionListing {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Choice {
     entry: u32,
     /// The labels now selected; `None` for a list that must be clicked.
     chosen: Option<Vec<String>>,
+    /// Whether the page hides the select, and draws another list for it.
+    #[serde(default)]
+    has_stand_in: bool,
+}
+
+#[derive(Deserialize)]
+struct FormerChoice {
+    label: String,
+    /// What takes it out when clicked.
+    entry: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -53,18 +64,24 @@ impl Tab {
 
 impl Action<'_> {
     pub async fn select(&self, target: &Target, labels: &[String]) -> Result<()> {
-        let (list, name, chosen) = retry(self.progress, async |_| {
+        let (list, name, choice) = retry(self.progress, async |_| {
             let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, choice): (_, Choice) =
                 self.prepare(&element, "chooseOptions", &[labels.into()]).await?;
-            Ok((Element { entry: choice.entry, ..element }, name, choice.chosen))
+            Ok((Element { entry: choice.entry, ..element }, name, choice))
         })
         .await?;
-        let Some(chosen) = chosen else { return self.select_by_clicking(&list, &name, labels).await };
+        let Some(chosen) = choice.chosen else { return self.select_by_clicking(&list, &name, labels).await };
         self.did(format!("selected {} in {}", listed(&chosen), name.label()));
         unless_departed(self.tab.ask::<()>(&list, "commitChoice", &[], self.progress).await)?;
         self.settle().await?;
+        if choice.has_stand_in {
+            let stand_in = self.tab.ask(&list, "handOverChoice", &[], self.progress).await;
+            if let Some(entry) = unless_departed(stand_in)?.flatten() {
+                self.select_by_clicking(&Element { entry, ..list.clone() }, &name, &chosen).await?;
+            }
+        }
         let read = async |list: &Element| {
             self.tab.ask::<Vec<OptionListing>>(list, "listOptions", &[], self.progress).await
         };
@@ -81,7 +98,11 @@ impl Action<'_> {
                 .map(|option| option.label)
                 .collect::<Vec<_>>()
         });
-        if let Some(selected) = selected.filter(|selected| *selected != chosen) {
+        // A stand-in may put the options in another order.
+        let differs = |selected: &Vec<_>| {
+            selected.len() != chosen.len() || !chosen.iter().all(|label| selected.contains(label))
+        };
+        if let Some(selected) = selected.filter(differs) {
             return Err(rejected(format!(
                 "the page set {} back to {}",
                 name.label(),
@@ -95,6 +116,9 @@ impl Action<'_> {
     /// For a list that is made of other elements: opens it if need be, and clicks each option.
     async fn select_by_clicking(&self, list: &Element, name: &Mention, labels: &[String]) -> Result<()> {
         for label in labels {
+            if self.tab.ask(list, "hasTag", &[label.as_str().into()], self.progress).await? {
+                continue;
+            }
             let mut opened = false;
             retry(self.progress, async |attempt| {
                 let option: Option<Mention> =
@@ -102,7 +126,7 @@ impl Action<'_> {
                 if let Some(option) = option {
                     // Clicking an option that is chosen would, in a list with several, take it out.
                     let option = Element { entry: option.entry, ..list.clone() };
-                    if !self.tab.ask::<bool>(&option, "isChosen", &[], self.progress).await? {
+                    if !self.tab.ask::<bool>(list, "isChosen", &[option.entry.into()], self.progress).await? {
                         self.click_once(&option, Button::Left, 1, attempt).await?;
                     }
                     return Ok(());
@@ -131,16 +155,35 @@ impl Action<'_> {
                 )));
             }
         }
-        // As in a native list, the choice replaces the former one.
-        let others = self.tab.ask::<Vec<u32>>(list, "otherChoices", &[labels.into()], self.progress).await;
-        for entry in unless_departed(others)?.unwrap_or_default() {
-            let option = Element { entry, ..list.clone() };
-            retry(self.progress, async |attempt| self.click_once(&option, Button::Left, 1, attempt).await)
+        let summary = format!("selected {} in {}", listed(labels), name.label());
+        let kept = self.take_out_others(list, labels).await?;
+        if !kept.is_empty() {
+            let message = format!("{summary}, but it also keeps {}", listed(&kept));
+            let next = "name every option that is to stay, or take those out as a person would";
+            return Err(Error::new(Code::ValueRejected, message, next));
+        }
+        self.reword(summary);
+        Ok(())
+    }
+
+    /// As in a native list, the choice replaces the former one. Returns what would not go.
+    async fn take_out_others(&self, list: &Element, labels: &[String]) -> Result<Vec<String>> {
+        let mut tried = Vec::new();
+        loop {
+            // Asked anew each time, since a page may give a tag's element to the next one.
+            let others = self.tab.ask(list, "otherChoices", &[labels.into()], self.progress).await;
+            let others: Vec<FormerChoice> = unless_departed(others)?.unwrap_or_default();
+            let mut untried = others.iter().filter(|other| !tried.contains(&other.label));
+            let Some((entry, label)) = untried.find_map(|other| Some((other.entry?, other.label.clone())))
+            else {
+                return Ok(others.into_iter().map(|other| other.label).collect());
+            };
+            tried.push(label);
+            let remover = Element { entry, ..list.clone() };
+            retry(self.progress, async |attempt| self.click_once(&remover, Button::Left, 1, attempt).await)
                 .await?;
             self.settle().await?;
         }
-        self.reword(format!("selected {} in {}", listed(labels), name.label()));
-        Ok(())
     }
 
     pub async fn set_checked(&self, target: &Target, wanted: bool) -> Result<()> {

@@ -4,19 +4,30 @@ use std::time::Duration;
 
 use firn_core::target::Target;
 use firn_core::{Code, Error, Result};
+use serde::Deserialize;
 
-use super::Action;
 use super::aim::{Aiming, Verdict, out_of_reach};
+use super::{Action, unless_departed};
 use crate::Tab;
 use crate::element::{Fit, retry};
 use crate::input::{Button, Point};
 
 /// Further than any page's threshold for telling a drag from a click.
 const FIRST_MOVE: f64 = 12.0;
+const LAST_MOVE: f64 = 6.0;
 const STEPS: u8 = 6;
 /// Sortable lists ignore moves for a while after each swap, so the pointer rests on the destination as a hand does.
 const DWELL_MOVES: usize = 5;
 const DWELL_PAUSE: Duration = Duration::from_millis(60);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Outcome {
+    Taken,
+    Refused,
+    /// It ended at another place in the list that it came from.
+    Strayed,
+}
 
 /// Lets go of the button if the drag fails or is cancelled.
 struct Held<'a>(&'a Tab);
@@ -25,6 +36,17 @@ impl Drop for Held<'_> {
     fn drop(&mut self) {
         self.0.abandon_drag();
     }
+}
+
+/// The point `distance` from `start`, in the direction of `toward`.
+fn along(start: Point, toward: Point, distance: f64) -> Point {
+    let length = (toward.x - start.x).hypot(toward.y - start.y);
+    let (across, down) = if length < 1.0 {
+        (1.0, 0.0)
+    } else {
+        ((toward.x - start.x) / length, (toward.y - start.y) / length)
+    };
+    Point { x: start.x + across * distance, y: start.y + down * distance }
 }
 
 impl Action<'_> {
@@ -47,19 +69,7 @@ impl Action<'_> {
         })
         .await?;
 
-        let start = tab.pointer_position();
-        let distance = (toward.x - start.x).hypot(toward.y - start.y);
-        let (across, down) = if distance < 1.0 {
-            (1.0, 0.0)
-        } else {
-            ((toward.x - start.x) / distance, (toward.y - start.y) / distance)
-        };
-        tab.send_glide(
-            Point { x: start.x + across * FIRST_MOVE, y: start.y + down * FIRST_MOVE },
-            3,
-            progress,
-        )
-        .await?;
+        tab.send_glide(along(tab.pointer_position(), toward, FIRST_MOVE), 3, progress).await?;
         // Picking something up may have scrolled or shifted the destination. A drag image may also cover it.
         let in_view: bool = tab.ask(&onto, "isAt", &[serde_json::json!(toward)], progress).await?;
         let point = if in_view && tab.parent_of(&onto.document).is_none() {
@@ -68,26 +78,27 @@ impl Action<'_> {
             retry(progress, async |attempt| Ok(self.aim(&onto, Aiming::Hover, attempt).await?.point)).await?
         };
         let place: crate::script::Mention = tab.ask(&onto, "mention", &[], progress).await?;
+        // A sortable list would take the item from any place that the pointer crossed, so it jumps most of the way.
+        tab.send_move(along(point, tab.pointer_position(), LAST_MOVE), progress).await?;
         tab.send_glide(point, STEPS, progress).await?;
         for _ in 0..DWELL_MOVES {
             tokio::time::sleep(DWELL_PAUSE).await;
             tab.send_move(point, progress).await?;
         }
         self.did(format!("dragged {} onto {}", dragged.label(), place.label()));
+        unless_departed(tab.ask::<()>(&onto, "noteArrival", &[], progress).await)?;
         let was_html_drag = tab.send_up(Button::Left, progress).await?;
         self.settle().await?;
-        if was_html_drag
-            && !onto.document.gone.get()
-            && !tab.ask::<bool>(&onto, "wasDroppedOn", &[], progress).await?
-        {
-            let message = format!("{} did not accept the drop of {}", place.label(), dragged.label());
-            return Err(Error::new(
-                Code::ValueRejected,
-                message,
-                "take a snapshot, and drop on an element marked [droppable]",
-            ));
-        }
-        Ok(())
+        let outcome = tab.ask(&onto, "outcomeOfDrag", &[was_html_drag.into()], progress).await;
+        let (since, next) = match unless_departed(outcome)? {
+            None | Some(Outcome::Taken) => return Ok(()),
+            Some(Outcome::Refused) => ("", "take a snapshot, and drop on an element marked [droppable]"),
+            Some(Outcome::Strayed) => {
+                (", which its own list moved on the way", "take a snapshot, and drag it back if need be")
+            }
+        };
+        let message = format!("{} did not accept the drop of {}{since}", place.label(), dragged.label());
+        Err(Error::new(Code::ValueRejected, message, next))
     }
 
     pub async fn mouse_drag(&self, from: Point, to: Point) -> Result<()> {

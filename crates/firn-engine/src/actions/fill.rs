@@ -26,12 +26,16 @@ enum Next {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Plan {
     next: Next,
     /// The field itself, which the target may only wrap or label.
     entry: u32,
     #[serde(default)]
     previous: String,
+    /// Whether an editor held more than `previous` says.
+    #[serde(default)]
+    is_rich: bool,
     /// The text as the browser's own picker stores it.
     stored: Option<String>,
 }
@@ -75,20 +79,24 @@ impl Action<'_> {
         let was_consumed =
             |found: &ReadBack| found.value.as_deref() == Some("") && entered.plan.previous.is_empty();
         if may_retype && found.as_ref().is_some_and(|found| !found.holds && !was_consumed(found)) {
-            let again = self
-                .enter(self.tab.resolve(target, Fit::ButForCase, self.progress).await?, text, true)
-                .await?;
+            let again = self.enter_again(target, text, true).await;
+            let again =
+                again.map_err(|error| error.within(format!("{label} did not keep the text, and then")))?;
             found = self.read_back(target, &again.field, wanted).await?;
         }
         match found {
             Some(ReadBack { holds: false, value, .. }) => {
+                let is_untouched = value.as_ref() == Some(&entered.plan.previous);
                 let shown =
                     value.map_or("something else".to_owned(), |value| quote_short(&redact::text(&value)));
-                let restored = self.restore(target, &entered.plan.previous).await.unwrap_or(false);
-                let message = format!(
-                    "{label} did not keep the text: it held {shown}{}",
-                    if restored { ", and has its old value again" } else { "" }
-                );
+                let restored =
+                    is_untouched || self.restore(target, &entered.plan.previous).await.unwrap_or(false);
+                let since = match (restored, entered.plan.is_rich && !is_untouched) {
+                    (true, false) => ", and has its old value again",
+                    (true, true) => ", and has its old text again, but without formatting, links or pictures",
+                    (false, _) => "",
+                };
+                let message = format!("{label} did not keep the text: it held {shown}{since}");
                 return Err(Error::new(
                     Code::ValueRejected,
                     message,
@@ -173,15 +181,18 @@ impl Action<'_> {
         Ok(Entered { target, field, name, plan })
     }
 
+    /// The page may have rebuilt the field since the first attempt.
+    async fn enter_again(&self, target: &Target, text: &str, by_keys: bool) -> Result<Entered> {
+        self.enter(self.tab.resolve(target, Fit::ButForCase, self.progress).await?, text, by_keys).await
+    }
+
     async fn read_back(&self, target: &Target, field: &Element, text: &str) -> Result<Option<ReadBack>> {
         self.settle().await?;
         tokio::join!(biased; self.ask_afterwards(target, field, "readBack", text.into()), self.read_page_ahead()).0
     }
 
     async fn restore(&self, target: &Target, previous: &str) -> Result<bool> {
-        let entered = self
-            .enter(self.tab.resolve(target, Fit::ButForCase, self.progress).await?, previous, false)
-            .await?;
+        let entered = self.enter_again(target, previous, false).await?;
         Ok(self.read_back(target, &entered.field, previous).await?.is_some_and(|found| found.exact))
     }
 }

@@ -25,9 +25,8 @@ impl Action<'_> {
 
     /// Leaving a field, or filling a later one, may undo it.
     async fn require_still_filled(&self, field: &Filled<'_>) -> Result<()> {
-        let (Some(after), Some(now)) = (&field.after, self.look_at(field.target).await?) else {
-            return Ok(());
-        };
+        let Some(after) = &field.after else { return Ok(()) };
+        let Some(now) = self.look_at(field.target).await? else { return Ok(()) };
         if holds_the_same(after, &now) {
             return Ok(());
         }
@@ -50,25 +49,26 @@ impl Action<'_> {
         }
         let (mut done, mut earlier) = (Vec::new(), Vec::<Filled>::new());
         for (index, (target, text)) in fields.iter().enumerate() {
-            if index > 0 {
-                self.checkpoint().await?;
-                self.progress.renew();
-            }
             let place = format!("field {} of {}, after {index} filled", index + 1, fields.len());
-            let before = self.look_at(target).await?;
-            let filled = self.fill(target, text).await.map_err(|error| error.within(place));
-            if filled.is_err() && index + 1 < fields.len() {
-                // With fields still to fill, even a dialog is a failure.
-                self.summary.take();
-            }
-            filled?;
+            let is_last = index + 1 == fields.len();
+            let filling = async {
+                if index > 0 {
+                    self.checkpoint().await?;
+                    self.progress.renew();
+                }
+                let before = self.look_at(target).await?;
+                self.fill(target, text).await?;
+                Ok::<_, Error>((before, if is_last { None } else { self.look_at(target).await? }))
+            };
+            let (before, after) = filling.await.map_err(|error| {
+                let has_its_text = self.summary() != done.join("\n");
+                if is_last && has_its_text { error.within(place) } else { self.cut_short(error, place) }
+            })?;
             self.tab.sightings.borrow_mut().filled += 1;
             done.push(self.summary());
             self.reword(done.join("\n"));
             earlier.retain(|field| field.target != target);
-            if index + 1 < fields.len() {
-                earlier.push(Filled { target, before, after: self.look_at(target).await? });
-            }
+            earlier.push(Filled { target, before, after });
         }
         for field in &earlier {
             self.require_still_filled(field).await?;
@@ -76,9 +76,19 @@ impl Action<'_> {
         Ok(())
     }
 
-    /// Presses Enter in the field that was just filled.
-    pub async fn submit(&self) -> Result<()> {
-        self.checkpoint().await?;
+    /// Presses Enter in the field that was just filled, if that went well.
+    pub async fn submit(&self, filled: Result<()>) -> Result<()> {
+        let ready = async {
+            filled?;
+            self.checkpoint().await
+        };
+        ready.await.map_err(|error| {
+            let summary = self.summary().replace('\n', ", ");
+            if !error.code.is_hold() || summary.is_empty() {
+                return error;
+            }
+            self.cut_short(error, format!("{summary}, but did not press Enter"))
+        })?;
         let document = self.document.borrow().clone();
         if let Some(document) = document {
             let moved = self.tab.script::<()>(&document, "focusSubmitter", json!([]), self.progress).await;

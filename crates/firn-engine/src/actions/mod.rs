@@ -3,6 +3,7 @@
 mod aim;
 mod changes;
 mod choose;
+mod download;
 mod drag;
 mod fill;
 mod form;
@@ -11,6 +12,7 @@ mod keys;
 mod pointer;
 mod scroll;
 mod settle;
+mod typing;
 mod upload;
 
 use std::cell::{Cell, RefCell};
@@ -19,7 +21,7 @@ use std::rc::Rc;
 
 use firn_core::target::Target;
 use firn_core::text::quote_short;
-use firn_core::{Code, Progress, Result};
+use firn_core::{Code, Error, Progress, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -135,6 +137,14 @@ impl<'a> Action<'a> {
         Ok((target, value))
     }
 
+    /// The script must know the document's frames and closed roots, which capturing the page has already told it.
+    async fn probe_unless_captured(&self, document: &Rc<Document>) -> Result<()> {
+        if self.before.is_none() {
+            self.tab.probe(document, self.progress).await?;
+        }
+        Ok(())
+    }
+
     /// Refuses if a frame around the element is behind a modal dialog or a wall, which the element cannot see.
     async fn require_frames_in_reach(&self, element: &Element) -> Result<()> {
         let mut document = element.document.clone();
@@ -150,8 +160,15 @@ impl<'a> Action<'a> {
     pub(crate) fn did(&self, summary: String) {
         self.summary.replace(Some(summary));
         self.tab.sightings.borrow_mut().seal();
+        self.tab.owner().inspect(|owner| owner.pass_delivered_downloads());
         self.settled.set(false);
         self.after.take();
+    }
+
+    /// With input still to come, even a dialog is a failure.
+    fn cut_short(&self, error: Error, place: String) -> Error {
+        self.summary.take();
+        error.within(place)
     }
 
     fn reword(&self, summary: String) {

@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use firn_core::duration::Span;
 use firn_core::target::Target;
 use firn_core::{Code, Error, Result};
 use serde_json::json;
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use super::Action;
 use super::aim::{Aiming, Verdict, out_of_reach};
-use crate::DownloadReport;
 use crate::element::{Element, Fit, retry};
 use crate::input::{Button, Point};
 use crate::script::Mention;
@@ -131,31 +129,6 @@ impl Action<'_> {
             Ok(())
         })
         .await
-    }
-
-    /// Clicks, and waits for the whole of the file that this brings.
-    pub async fn download(&self, target: &Target) -> Result<()> {
-        self.click(target, Button::Left, 1).await?;
-        let (owner, before) = (self.tab.owner(), self.mark.borrow().downloads);
-        let first = || {
-            owner.as_ref()?.downloads_since(before).first().map(|download| download.report.borrow().clone())
-        };
-        let limit = self.progress.navigation_timeout();
-        let ended = |_: &_| first().is_some_and(|report| !matches!(report, DownloadReport::Running { .. }));
-        self.tab.wait_for(Instant::now() + limit, ended).await?;
-        let (cause, hint) = match first() {
-            Some(DownloadReport::Done { .. }) => return Ok(()),
-            Some(report @ DownloadReport::Failed { .. }) => {
-                (format!("the {report}"), "check the server, and try again")
-            }
-            Some(report) => {
-                (format!("it is still {report} after {}", Span(limit)), "see how it ends with firn downloads")
-            }
-            None => {
-                (format!("no download began in {}", Span(limit)), "take a snapshot to see what the click did")
-            }
-        };
-        Err(Error::new(Code::DownloadFailed, format!("{}, but {cause}", self.summary()), hint))
     }
 
     pub(super) async fn require_in_viewport(&self, point: Point) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Scrolling, and the size of the viewport.
 
+use std::rc::Rc;
+
 use firn_core::Result;
 use firn_core::target::Target;
 use serde::Deserialize;
@@ -11,18 +13,26 @@ use crate::element::{Fit, retry};
 use crate::tab::Document;
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Scrolled {
-    x: i64,
-    y: i64,
-    max_y: i64,
-    moved: bool,
+#[serde(tag = "by", rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Scrolled {
+    Box {
+        x: i64,
+        y: i64,
+        max_y: i64,
+        moved: bool,
+    },
+    /// The page took a wheel event, and keeps the position to itself.
+    Wheel,
+    /// Nothing yet: this frame comes first.
+    Frame {
+        frame: String,
+    },
 }
 
 impl Action<'_> {
     /// Scrolls the page, or the box that `within` is in. Returns whether anything moved.
     pub async fn scroll(&self, within: Option<&Target>, dx: f64, dy: f64) -> Result<bool> {
-        let (document, Scrolled { x, y, max_y, moved }) = retry(self.progress, async |_| {
+        let (document, scrolled) = retry(self.progress, async |_| {
             let (document, entry) = match within {
                 Some(target) => self
                     .tab
@@ -31,17 +41,47 @@ impl Action<'_> {
                     .map(|found| (found.document, Some(found.entry)))?,
                 None => (self.tab.main_document(self.progress).await?, None),
             };
-            let scrolled =
-                self.tab.script(&document, "scroll", json!([entry, dx, dy]), self.progress).await?;
-            Ok((document, scrolled))
+            self.scroll_in(document, entry, [dx, dy]).await
         })
         .await?;
+        let Scrolled::Box { x, y, max_y, moved } = scrolled else {
+            self.expects_change.set(true);
+            self.did("turned the wheel, which the page handles itself".into());
+            return self.await_drawing(&document).await.map(|()| true);
+        };
         let across = if x == 0 { String::new() } else { format!(", x={x}") };
         self.did(format!(
             "{} y={y} of {max_y}{across}",
             if moved { "scrolled to" } else { "cannot scroll further from" }
         ));
         self.await_drawing(&document).await.map(|()| moved)
+    }
+
+    /// A frame that has nothing to scroll passes the distance on to the document around it.
+    async fn scroll_in(
+        &self,
+        document: Rc<Document>,
+        entry: Option<u32>,
+        by: [f64; 2],
+    ) -> Result<(Rc<Document>, Scrolled)> {
+        self.probe_unless_captured(&document).await?;
+        let scroll = async |enters_frames: bool| {
+            self.tab
+                .script(&document, "scroll", json!([entry, by[0], by[1], enters_frames]), self.progress)
+                .await
+        };
+        let frame = match scroll(true).await? {
+            Scrolled::Frame { frame } => self.tab.state().frames.document(&frame),
+            scrolled => return Ok((document, scrolled)),
+        };
+        if let Some(frame) = frame {
+            let inner = Box::pin(self.scroll_in(frame, None, by)).await?;
+            if !matches!(inner.1, Scrolled::Box { max_y: 0, moved: false, .. }) {
+                return Ok(inner);
+            }
+        }
+        let scrolled = scroll(false).await?;
+        Ok((document, scrolled))
     }
 
     pub async fn scroll_to(&self, target: &Target) -> Result<()> {

@@ -156,7 +156,11 @@ impl Tab {
     }
 
     /// Like `wait_for`, for a condition that time alone can also bring about.
-    async fn poll_for(&self, deadline: Instant, condition: impl Fn(&State) -> bool) -> Result<bool> {
+    pub(super) async fn poll_for(
+        &self,
+        deadline: Instant,
+        condition: impl Fn(&State) -> bool,
+    ) -> Result<bool> {
         while !self.wait_for(deadline.min(Instant::now() + READ_DELAY / 3), &condition).await? {
             if Instant::now() >= deadline {
                 return Ok(false);
@@ -205,7 +209,7 @@ impl Tab {
         _ = tokio::time::timeout(Duration::from_secs(1), async { draw().await.and(draw().await) }).await;
     }
 
-    /// Waits until no request has begun or ended for half a second.
+    /// Waits until no request has begun, ended or brought data for half a second.
     pub async fn wait_for_idle_network(&self, progress: &Progress) -> Result<()> {
         const QUIET: Duration = Duration::from_millis(500);
         let started = Instant::now();

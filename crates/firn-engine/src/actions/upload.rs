@@ -79,6 +79,10 @@ impl Action<'_> {
                 "name the file input itself, such as css=input[type=file]",
             ));
         };
+        if chooser.backend_node_id == 0 {
+            let message = format!("{}, but its file picker belongs to no input", self.summary());
+            return Err(Error::new(Code::Unsupported, message, "look for a file input on the page"));
+        }
         let document = tab.state().frames.document(&chooser.frame_id).ok_or_else(page_changed)?;
         tab.adopt(&document, "backendNodeId", &[chooser.backend_node_id], progress).await?;
         tab.script::<()>(

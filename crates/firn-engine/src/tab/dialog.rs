@@ -31,6 +31,10 @@ impl DialogAnswer {
         if self.accept { "accepted" } else { "dismissed" }
     }
 
+    fn refuses_to_leave(&self, dialog: &Dialog) -> bool {
+        dialog.kind == "beforeunload" && !self.accept
+    }
+
     fn params(&self, dialog: &Dialog) -> serde_json::Value {
         json!({"accept": self.accept, "promptText": self.text.as_ref().unwrap_or(&dialog.default_text)})
     }
@@ -74,6 +78,12 @@ impl Tab {
                 self.session.send("Page.handleJavaScriptDialog", answer.params(&dialog));
                 owner.notify(format!("{} {dialog}", answer.verb()));
                 self.note_answer(&dialog, &answer);
+                if answer.refuses_to_leave(&dialog) {
+                    self.update(|state| {
+                        state.stays += 1;
+                        state.frames.abandon_navigation();
+                    });
+                }
             }
             None => self.update(|state| state.dialog = Some(dialog)),
         }
@@ -98,7 +108,7 @@ impl Tab {
         // Cleared first: by the time of the reply, the page may have opened the next one.
         self.update(|state| state.dialog = None);
         self.session.call("Page.handleJavaScriptDialog", answer.params(&dialog)).await.map_err(|_| none())?;
-        if dialog.kind == "beforeunload" && !answer.accept {
+        if answer.refuses_to_leave(&dialog) {
             self.update(|state| state.frames.abandon_navigation());
         }
         Ok(dialog)

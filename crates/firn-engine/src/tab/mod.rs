@@ -57,6 +57,8 @@ pub(crate) struct State {
     /// The challenges that were last answered.
     pub challenges: std::collections::VecDeque<String>,
     pub dialog: Option<Dialog>,
+    /// How many times a standing answer has kept the page from being left.
+    pub stays: u64,
     pub chooser: Option<FileChooser>,
     /// The payload of an HTML drag that is under way.
     pub drag: Option<Value>,

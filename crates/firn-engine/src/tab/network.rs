@@ -15,6 +15,8 @@ const KEPT_DOCUMENTS: usize = 50;
 const BODY_SILENCE: Duration = Duration::from_millis(150);
 /// The same once the whole body has come: time for a page that does read it.
 pub(crate) const READ_DELAY: Duration = Duration::from_millis(5);
+/// The browser takes at least this much of a body that the page does not read. Before that, silence is the server's.
+const UNREAD_BYTES: u64 = 500_000;
 /// A request that has been open this long when another goes to the same place is a long poll.
 const LONG_POLL: Duration = Duration::from_secs(1);
 
@@ -32,6 +34,9 @@ struct Request {
     last_data: Option<Instant>,
     /// How much of the body is still to come, if the response says.
     remaining: Option<u64>,
+    received: u64,
+    /// Whether it is among the failures, as a 404 is while its body still comes.
+    has_failed: bool,
 }
 
 impl Request {
@@ -44,7 +49,11 @@ impl Request {
     }
 
     fn is_open(&self) -> bool {
-        let silence = if self.remaining == Some(0) { READ_DELAY } else { BODY_SILENCE };
+        let silence = match self.remaining {
+            Some(0) => READ_DELAY,
+            Some(_) if (1..UNREAD_BYTES).contains(&self.received) && !self.has_failed => Duration::MAX,
+            _ => BODY_SILENCE,
+        };
         self.matters && self.last_data.is_none_or(|at| at.elapsed() < silence)
     }
 }
@@ -57,9 +66,11 @@ pub(crate) struct Network {
     documents: VecDeque<(String, Result<u16, String>)>,
     /// The number of the last document request that was answered with a file instead of a page.
     diverted: u64,
+    /// The number of the last request that sent a form.
+    pub posted: u64,
     /// How many requests there have been.
     pub total: u64,
-    /// When a request last began or ended.
+    /// When a request last began, ended or brought data.
     pub last_activity: Option<Instant>,
 }
 
@@ -87,10 +98,15 @@ impl Network {
             started: Instant::now(),
             last_data: None,
             remaining: None,
+            received: 0,
+            has_failed: false,
         };
         let polls = |other: &Request| {
             other.url == request.url && other.method == request.method && other.started.elapsed() >= LONG_POLL
         };
+        if request.is_document && request.method == "POST" {
+            self.posted = number;
+        }
         request.matters &= request.is_document || !self.pending.values().any(polls);
         self.pending.insert(sent.request_id, request);
     }
@@ -113,6 +129,10 @@ impl Network {
     pub fn receive(&mut self, update: &RequestUpdate) {
         if let Some(request) = self.pending.get_mut(&update.request_id) {
             request.last_data = Some(Instant::now());
+            request.received += update.data_length;
+            if request.matters {
+                self.last_activity = request.last_data;
+            }
             request.remaining = request.remaining.and_then(|bytes| bytes.checked_sub(update.data_length));
         }
     }
@@ -140,7 +160,7 @@ impl Network {
     }
 
     fn conclude(&mut self, id: &str, outcome: Result<u16, String>) {
-        let Some(request) = self.pending.get(id) else { return };
+        let Some(request) = self.pending.get_mut(id) else { return };
         if request.is_document {
             if self.document_outcome(id).is_none() {
                 push_bounded(&mut self.documents, (id.to_owned(), outcome), KEPT_DOCUMENTS);
@@ -148,6 +168,7 @@ impl Network {
         } else if request.matters && !outcome.as_ref().is_ok_and(|&status| status < 400) {
             let cause = outcome.map_or_else(|error| error, |status| status.to_string());
             let failure = (request.number, format!("{cause} {}", request.describe()));
+            request.has_failed = true;
             push_bounded(&mut self.failures, failure, MOST_REQUESTS);
         }
     }
@@ -172,8 +193,9 @@ impl Network {
     }
 
     pub fn describe_open_since(&self, total: u64) -> Vec<String> {
-        let mut open: Vec<_> =
-            self.pending.values().filter(|request| request.number > total && request.is_open()).collect();
+        let is_undecided =
+            |request: &&Request| request.number > total && request.is_open() && !request.has_failed;
+        let mut open: Vec<_> = self.pending.values().filter(is_undecided).collect();
         open.sort_by_key(|request| request.number);
         open.into_iter().map(Request::describe).collect()
     }
@@ -188,4 +210,24 @@ fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
         list.pop_front();
     }
     list.push_back(item);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_failed_request_is_not_also_pending_while_its_body_comes() {
+        let mut network = Network::default();
+        for id in ["missing", "slow"] {
+            let request = json!({"method": "GET", "url": format!("http://localhost/{id}")});
+            let sent = json!({"requestId": id, "loaderId": "1", "type": "Fetch", "request": request});
+            network.start(from_value(sent).unwrap());
+        }
+        network.respond(&from_value(json!({"requestId": "missing", "response": {"status": 404}})).unwrap());
+        assert_eq!(network.failures_since(0), ["404 GET http://localhost/missing"]);
+        assert_eq!(network.describe_open_since(0), ["GET http://localhost/slow"]);
+    }
 }

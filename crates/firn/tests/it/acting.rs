@@ -74,6 +74,30 @@ fn fill_form_fills_every_kind_of_field_and_submits() {
 }
 
 #[test]
+fn a_rejected_fill_says_how_much_of_an_editor_came_back() {
+    let editor = |name, content| {
+        format!(
+            "<div contenteditable aria-label={name} oninput='innerText.length > 9 && (innerText = `Full`)'>{content}</div>"
+        )
+    };
+    let shy = "<input aria-label=Shy oninput='value = `x`; hidden = true'>";
+    let firn = Firn::showing(&(editor("Plain", "<p>Old</p>") + &editor("Rich", "<b>Old</b>") + shy));
+    let refusal = |name| firn.refuses(&format!("fill label={name} 'Far too long for it'"), "VALUE_REJECTED");
+    assert_has(&refusal("Plain"), "and has its old value again");
+    assert_has(&refusal("Rich"), "its old text again, but without formatting");
+    assert_eq!(firn.ok("text"), "Old\nOld");
+    assert_has(&firn.run("fill label=Shy Ada").err, "\"Shy\" did not keep the text, and then");
+}
+
+#[test]
+fn text_that_shows_in_an_invisible_button_can_be_clicked() {
+    let firn = Firn::showing(
+        "<button style=visibility:hidden onclick=this.after('Saved')>Old <b style=visibility:visible>Save</b></button>",
+    );
+    assert_has(&firn.ok("click text=Save"), "Saved");
+}
+
+#[test]
 fn fill_form_fails_if_a_later_field_undoes_an_earlier_one() {
     let firn = Firn::showing(
         "<input aria-label=City id=city><input aria-label=Country oninput=\"city.value = ''\">",
@@ -250,27 +274,4 @@ fn eval_takes_expressions_functions_and_promises() {
     }
     assert_has(&firn.refuses("eval nothing.here", "SCRIPT_FAILED"), "nothing is not defined");
     assert_eq!(firn.ok("eval-on text=Go '(el) => [el.id, location.hostname]'"), r#"["inner","localhost"]"#);
-}
-
-#[test]
-fn a_file_downloaded_twice_is_kept_twice() {
-    let firn = Firn::showing("<a href=/report.csv>Export</a>");
-    for (content, name) in [("first", "report.csv"), ("second", "report-2.csv")] {
-        firn.site.serve(
-            "/report.csv",
-            Response::new(200, "text/csv", content).with("Content-Disposition", "attachment"),
-        );
-        assert_has(
-            &firn.ok("download text=Export"),
-            &format!("downloaded {}", firn.home.join("downloads").join(name).display()),
-        );
-    }
-    assert_eq!(
-        [firn.read("home/downloads/report.csv"), firn.read("home/downloads/report-2.csv")],
-        ["first", "second"]
-    );
-    firn.ok("download text=Export mine.csv");
-    assert_eq!(firn.read("mine.csv"), "second");
-    firn.refuses("download text=Export mine.csv", "FILE_EXISTS");
-    assert_eq!(firn.ok("downloads").lines().count(), 3);
 }

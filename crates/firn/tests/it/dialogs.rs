@@ -47,3 +47,13 @@ fn a_standing_answer_serves_until_it_is_removed() {
     assert_has(&firn.ok("tabs"), "[dialog]");
     assert_has(&firn.ok("dialog accept Grace"), "\"Grace\"");
 }
+
+#[test]
+fn a_standing_answer_that_keeps_the_page_is_named_as_the_cause() {
+    let firn = Firn::showing(
+        "<input aria-label=Note><script>onbeforeunload = (event) => event.preventDefault()</script>",
+    );
+    firn.ok("batch 'click label=Note' 'dialog-setup --action dismiss'");
+    assert_has(&firn.refuses("reload", "NAVIGATION_FAILED"), "standing answer");
+    firn.ok("fill label=Note Kept");
+}

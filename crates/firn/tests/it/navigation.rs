@@ -79,3 +79,16 @@ fn a_file_is_opened_only_when_that_is_allowed() {
     firn.ok(&format!("open {url} --allow-file"));
     assert_eq!(firn.ok("text"), "Local");
 }
+
+#[test]
+fn a_reload_that_sends_a_form_again_says_so() {
+    let firn = Firn::showing("<form method=post action=/order><button>Order</button></form>");
+    firn.site.page("/order", "Thank you");
+    let says_so = || {
+        let reloaded = firn.run("reload");
+        (reloaded.out + &reloaded.err).contains("was sent again")
+    };
+    assert!(!says_so());
+    firn.ok("click text=Order");
+    assert!(says_so());
+}

@@ -99,11 +99,58 @@ fn find_text_and_html_reach_into_frames_and_shadow_roots() {
 #[test]
 fn rows_that_are_built_alike_may_still_differ() {
     let rows: String = (1..=230).map(|row| format!("<p id=row{row}>Row {row}.</p>")).collect();
-    let rules = "p:nth-child(20) { display: none } p:nth-child(21) { visibility: hidden }
-        p:nth-child(22) { opacity: 0 } #row23 { color: transparent } [id^=row24] { font-size: 0 }";
+    let rules = "p:nth-child(220) { display: none } p:nth-child(221) { visibility: hidden }
+        p:nth-child(222) { opacity: 0 } #row23, #row223 { color: transparent } [id^=row224] { font-size: 0 }";
     let snapshot = Firn::showing(&format!("<style>{rules}</style><div>{rows}</div>")).ok("snapshot");
     let missing: Vec<_> = (1..=230).filter(|row| !snapshot.contains(&format!("Row {row}."))).collect();
-    assert_eq!(missing, [20, 21, 22, 23, 24]);
+    assert_eq!(missing, [23, 220, 221, 222, 223, 224]);
+}
+
+#[test]
+fn what_is_made_visible_inside_an_invisible_box_is_shown() {
+    let firn = Firn::showing(
+        "<style>section { visibility: hidden } .back { visibility: visible }</style>
+        Before<section><p><button>Never</button></section>After
+        <section><p>No<p><span><button class=back>Deep</button></span></section>
+        <section><div class=back style=display:contents>Boxless</div></section>
+        <section><div><template shadowrootmode=open><p style=visibility:visible>Shaded</template></div></section>",
+    );
+    let expected =
+        ["text \"Before\"", "text \"After\"", "button \"Deep\" @e1", "text \"Boxless\"", "text \"Shaded\""];
+    assert_eq!(firn.ok("snapshot"), expected.join("\n"));
+}
+
+#[test]
+fn a_form_may_name_its_fields_after_the_properties_of_elements() {
+    let firn = Firn::new();
+    let replies = |names: &str| {
+        let fields: String =
+            names.split(' ').map(|name| format!("<input type=hidden name={name}>")).collect();
+        firn.show(&format!(
+            "<form style=height:9em;overflow:auto aria-label=Trip onsubmit='said.append(`Sent`); return false'>{fields}<label>Town <input></label>
+            <select aria-label=Class><option>First<option>Second</select><button>Send</button>
+            <b onclick='said.append(`Helped`)'></b><hr style=margin:20em></form><p id=said></p><style>b {{ padding: 9px }}</style>"
+        ));
+        let lines = [
+            "snapshot",
+            "fill label=Town Oslo",
+            r#"fill-form --fields '[{"ref":"label=Class","text":"Second"}]' --submit"#,
+            "click text=Send",
+            "click css=b",
+            "text",
+            "html css=label",
+            "verify-visible form Trip",
+            "scroll --in css=form --dy 50",
+        ];
+        let without_refs =
+            |line| firn.ok(line).split(' ').filter(|word| !word.starts_with("@e")).collect::<String>();
+        lines.map(without_refs)
+    };
+    let names = "childNodes children closest contains elements firstChild id localName matches nextSibling nodeName \
+        nodeType parentElement parentNode scrollTop shadowRoot textContent";
+    let usual = replies("plain");
+    assert_has(&usual[5], "SentSentHelped");
+    assert_eq!(replies(names), usual);
 }
 
 #[test]
@@ -141,15 +188,18 @@ fn read_prints_a_page_and_leaves_the_tabs_alone() {
 #[test]
 fn read_can_scroll_until_the_page_stops_growing() {
     let firn = Firn::new();
-    let url = firn.site.page(
-        "/feed",
-        "<body><script>let parts = 0;
+    let feed = "<body><script>let parts = 0;
         const add = () => document.body.insertAdjacentHTML('beforeend', `<p style='height:2000px'>Part ${++parts}`);
         add();
         onscroll = () => parts < 4 && scrollY + innerHeight > document.body.scrollHeight - 50 && fetch('/more').then(add);
-        </script>",
-    );
+        </script>";
+    let url = firn.site.page("/feed", feed);
     assert_eq!(firn.ok(&format!("read {url}")), "Part 1");
+    assert_has(&firn.ok(&format!("read {url} --scroll-bottom")), "Part 4");
+
+    let consent =
+        "<dialog id=consent><p style='height: 5000px'>Cookies</dialog><script>consent.showModal()</script>";
+    let url = firn.site.page("/asking", &format!("<!doctype html>{feed}{consent}"));
     assert_has(&firn.ok(&format!("read {url} --scroll-bottom")), "Part 4");
 }
 

@@ -66,3 +66,16 @@ fn wait_network_names_an_open_request_and_ends_with_it() {
     Outcome::of(waiting).ok();
     assert_eq!(firn.eval("got"), "done");
 }
+
+#[test]
+fn the_network_is_busy_while_a_body_is_due_but_not_for_one_that_nobody_reads() {
+    let firn = Firn::showing("");
+    let bytes = |length| Response::new(200, "application/octet-stream", vec![0; length]);
+    firn.site.serve("/small", bytes(100));
+    firn.site.serve("/large", bytes(20_000_000));
+    firn.site.serve("/half", bytes(5000).stalling());
+    firn.eval("Promise.all(['/small', '/large'].map((path) => fetch(path))).then((all) => (window.unread = all).length)");
+    firn.ok("wait-network --timeout 20");
+    firn.eval("fetch('/half').then((response) => response.body.getReader().read()).then(() => 0)");
+    assert_has(&firn.refuses("wait-network --timeout 1", "TIMEOUT"), "/half is still open");
+}

@@ -31,11 +31,13 @@ pub struct Response {
     status: u16,
     headers: Vec<(&'static str, String)>,
     body: Vec<u8>,
+    /// How many more bytes it announces, which never come.
+    missing: usize,
 }
 
 impl Response {
     pub fn new(status: u16, media_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: vec![("Content-Type", media_type.to_owned())], body: body.into() }
+        Self { status, headers: vec![("Content-Type", media_type.to_owned())], body: body.into(), missing: 0 }
     }
 
     pub fn html(status: u16, html: &str) -> Self {
@@ -44,6 +46,10 @@ impl Response {
 
     pub fn never() -> Self {
         Self::html(0, "")
+    }
+
+    pub fn stalling(self) -> Self {
+        Self { missing: 1, ..self }
     }
 
     pub fn with(mut self, header: &'static str, value: &str) -> Self {
@@ -183,7 +189,7 @@ impl Shared {
         let routes = self.routes.lock().unwrap().clone();
         let route =
             routes.iter().filter(|(start, _)| path.starts_with(*start)).max_by_key(|(start, _)| start.len());
-        let Response { status, headers, body } =
+        let Response { status, headers, body, missing } =
             route.map_or(Response::html(404, "not found"), |(_, handler)| handler(&request));
         if status == 0 {
             self.unanswered.fetch_add(1, Ordering::SeqCst);
@@ -192,10 +198,17 @@ impl Shared {
             return Ok(());
         }
         let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let fixed = format!("Content-Length: {}\r\nCache-Control: no-store\r\nConnection: close", body.len());
+        let fixed = format!(
+            "Content-Length: {}\r\nCache-Control: no-store\r\nConnection: close",
+            body.len() + missing
+        );
         stream.write_all(
             &[format!("HTTP/1.1 {status} X\r\n{headers}{fixed}\r\n\r\n").as_bytes(), &body].concat(),
-        )
+        )?;
+        if missing > 0 {
+            input.read_to_end(&mut Vec::new())?;
+        }
+        Ok(())
     }
 }
 

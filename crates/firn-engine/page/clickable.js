@@ -1,0 +1,68 @@
+// Which plain elements are targets. Their listeners are often further out, so their looks count too.
+
+import { isRepeated, tagAndClassOf } from "./context.js";
+import { squash } from "./dom.js";
+import { HAS_POINTER } from "./look.js";
+import { firstChildOf, matches, textOf } from "./native.js";
+import { isReadable } from "./wording.js";
+
+/** @import { Item, Scope } from "./outline.js" */
+
+/** A listener on more text than this is there for what is inside, not for the whole. */
+const CLICKABLE_SEGMENTS = 16;
+
+/** Dialogs keep the focus in with such empty stops. @param {Element} element */
+const isFocusTrap = (element) => !firstChildOf(element) && element.getBoundingClientRect().height <= 1;
+
+/** Within something clickable, an icon with a name of its own does something of its own. @param {Scope} scope */
+function isNamedIcon({ element, look: { kind, tag } }) {
+  const isNamed = kind.hasTooltip || (!kind.isPlain && element.hasAttribute("aria-label"));
+  return isNamed && tag !== "img" && (tag === "svg" || !isReadable(textOf(element)));
+}
+
+/** @param {Scope} scope @param {Scope} parent */
+export function invitesClicks(scope, parent) {
+  const { element, look } = scope;
+  if (look.fact(HAS_POINTER) && (!parent.look.fact(HAS_POINTER) || isNamedIcon(scope))) return true;
+  return (
+    !look.kind.isPlain &&
+    matches(element, "[draggable=true], [tabindex='0']:not(pre, [role])") &&
+    !isFocusTrap(element)
+  );
+}
+
+/** Choices side by side, such as Day, Week and Month, and not the cells of one row among others. @param {Scope} scope @param {Item[]} parts */
+function isSwitch({ element }, parts) {
+  const topOf = (/** @type {Item} */ part) => part.scope.element.getBoundingClientRect().top;
+  return parts.length > 2 && !isRepeated(element) && topOf(parts[0]) === topOf(parts[parts.length - 1]);
+}
+
+/**
+ * Decides whether an element that might take clicks is a target itself, and makes a target of each of its
+ * children if they are the alike rows of a list that it listens for.
+ * @param {Item} item @param {boolean} looksClickable @param {(child: Item) => void} register
+ */
+export function refineClickable(item, looksClickable, register) {
+  const { scope } = item;
+  const holdsControls = scope.endControl > scope.firstControl;
+  const segments = scope.endSegment - scope.firstSegment;
+  const rows = item.children;
+  const kindOf = (/** @type {Item} */ row) => tagAndClassOf(row.scope.element);
+  const isList =
+    !holdsControls &&
+    rows.length > 1 &&
+    rows.every((row) => row.role === "text" && row.scope !== scope && kindOf(row) === kindOf(rows[0])) &&
+    new Set(rows.map((row) => row.scope)).size === rows.length &&
+    (!looksClickable || isSwitch(scope, rows));
+  if (isList) {
+    for (const row of rows) {
+      Object.assign(row, { role: "clickable", name: squash(row.name), node: row.scope.element });
+      register(row);
+    }
+  }
+  const onlyControls = (holdsControls || (isList && looksClickable)) && rows.every((row) => row.hasRef);
+  if (onlyControls || (!looksClickable && segments > CLICKABLE_SEGMENTS)) return false;
+  if (item.role === "generic" || item.role === "list") item.role = "clickable";
+  if (scope.disabled && item.states) item.states.disabled = true;
+  return true;
+}

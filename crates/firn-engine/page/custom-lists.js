@@ -1,0 +1,136 @@
+// Drop-downs and lists that are made of other elements than `select`, and must be clicked.
+
+import { closestWhere, grandparentOf, queryEverywhere, referencedBy, squash } from "./dom.js";
+import { locate } from "./locate.js";
+import { contains, matches, parentElementOf, textOf } from "./native.js";
+import { pin } from "./refs.js";
+import { Refusal, heldElement, mention } from "./resolve.js";
+import { roleOf } from "./roles.js";
+import { valueOf } from "./states.js";
+import { choicesBeside, otherTags, readsAs } from "./tags.js";
+import { isRendered, isSeen } from "./visibility.js";
+
+export const LISTED_OPTIONS = 8;
+const CHOSEN = "[aria-selected=true], [aria-checked=true]";
+
+/** For each drop-down, the lists that were there while it was closed, and so are not its own. @type {WeakMap<Element, Element[]>} */
+const strangers = new WeakMap();
+/** What a drop-down showed when its option was found, unless that option was chosen already. @type {WeakMap<Element, string[]>} */
+const shownBefore = new WeakMap();
+
+/** @param {Element} widget */
+export function noteStrangers(widget) {
+  if (matches(widget, "[aria-expanded=true], :focus-within:not([aria-expanded])")) return;
+  const showsOptions = (/** @type {Element} */ list) =>
+    [...list.querySelectorAll("[role=option]")].some(isSeen);
+  strangers.set(widget, queryEverywhere("[role=listbox]").filter(showsOptions));
+}
+
+/** The elements in which a list made of other elements keeps its options. @param {Element} widget */
+function popupsOf(widget) {
+  const named = [...referencedBy(widget, "aria-controls"), ...referencedBy(widget, "aria-owns")];
+  const isOpen = widget.getAttribute("aria-expanded") !== "false" && roleOf(widget) !== "listbox";
+  const shown =
+    named.length === 0 && isOpen && matches(widget, "[aria-expanded], :focus-within")
+      ? queryEverywhere("[role=listbox]").filter((list) => !strangers.get(widget)?.includes(list))
+      : [];
+  return [widget, ...named, ...shown];
+}
+
+/** A list of its own in which a drop-down shows its choice. In the other, `aria-selected` then only highlights. @param {Element} widget */
+function listOfChosen(widget) {
+  const [first, second] = widget.querySelectorAll("[role=listbox]");
+  return second && !first.querySelector("[role=option]:not([aria-selected=true])") ? first : null;
+}
+
+/** @param {Element} widget */
+export function customOptions(widget) {
+  const [popups, chosen] = [popupsOf(widget), listOfChosen(widget)];
+  return queryEverywhere("[role=option]").filter(
+    (option) =>
+      closestWhere(option, (outer) => popups.includes(outer)) && !(chosen && contains(chosen, option)),
+  );
+}
+
+/** Such a choice is often left out of the list. @param {Element} widget @param {string} label */
+export const hasTag = (widget, label) => choicesBeside(widget).some((piece) => readsAs(piece, label));
+
+/** The option of a list made of other elements; `null` while the list is closed. @param {Element} widget @param {string} label */
+export function findCustomOption(widget, label) {
+  const options = customOptions(widget).filter(isSeen);
+  // A long list may keep its roles in a hidden stand-in, beside the plain rows that it draws.
+  const panels = referencedBy(widget, "aria-controls").flatMap((list) => parentElementOf(list) ?? []);
+  const shown = options.length
+    ? options
+    : panels.filter((panel) => !contains(panel, widget) && isSeen(panel) && widget.ariaExpanded === "true");
+  if (shown.length === 0) return null;
+  const { fit, count, mentioned } = locate(
+    options.length ? { by: "role", value: "option", name: label } : { by: "text", value: label },
+    shown,
+  );
+  // A style may add a hint to the name of the option under the pointer.
+  const byText = options.filter((option) => squash(textOf(option)) === squash(label));
+  const [alternative] = fit > 1 && byText.length === 1 ? byText : [];
+  const found = count === 1 && fit <= 1 ? heldElement(mentioned[0].pinned) : alternative;
+  if (found) {
+    shownBefore.set(widget, matches(found, CHOSEN) ? [] : textsOfChoice(widget));
+    return { ...mention(found), entry: pin(found).id };
+  }
+  const parts = [mention(widget), label, count ? mentioned : shown.slice(0, LISTED_OPTIONS).map(mention)];
+  throw new Refusal("OPTION_NOT_FOUND", "{} has no single option {}; it has {}", "click the one you want", {
+    parts,
+  });
+}
+
+/**
+ * What such a list has chosen beside `wanted`, each with the entry on which a click takes it out.
+ * @param {Element} widget @param {string[]} wanted
+ */
+export function otherChoices(widget, wanted) {
+  const chosen = customOptions(widget).filter(
+    (option) => isOneOfSeveralChosen(widget, option) && isRendered(option),
+  );
+  if (chosen.length === 0)
+    return otherTags(widget, wanted).map(({ text, remover }) => ({
+      label: text,
+      entry: remover && pin(remover).id,
+    }));
+  const kept = wanted.map((label) => findCustomOption(widget, label)?.entry);
+  return chosen
+    .map((option) => ({ label: squash(textOf(option)), entry: pin(option).id }))
+    .filter(({ entry }) => !kept.includes(entry));
+}
+
+/** @param {Element} widget @param {Element} option */
+export const isOneOfSeveralChosen = (widget, option) =>
+  !listOfChosen(widget) &&
+  matches(option, "[aria-selected=true]") &&
+  closestWhere(option, (outer) => matches(outer, "[aria-multiselectable=true]")) !== null;
+
+/** Wherever a list made of other elements may show its choice, in lower case. @param {Element} widget */
+function textsOfChoice(widget) {
+  const options = customOptions(widget);
+  const selected = listOfChosen(widget) ? [] : options.filter((option) => matches(option, CHOSEN));
+  const around = (matches(widget, "input") && grandparentOf(widget)) || widget;
+  const listIsInside = options.some((option) => contains(around, option) && isRendered(option));
+  const texts = [
+    matches(widget, "input") ? valueOf(widget) : "",
+    listIsInside ? "" : valueOf(around),
+    ...selected.map(textOf),
+    ...choicesBeside(widget).map(({ text }) => text),
+  ];
+  return texts.map((text) => squash(text).toLowerCase());
+}
+
+/** Whether such a list shows `label` as chosen. @param {Element} widget @param {string} label */
+export function showsChoice(widget, label) {
+  const wanted = squash(label).toLowerCase();
+  // An "Extra large" that has not changed is no "Large", but a "Size: large" is.
+  const standsApart = (/** @type {string} */ text) =>
+    text.split(wanted).some((before, index, rest) => {
+      const after = rest[index + 1];
+      return after !== undefined && !/[\p{L}\p{N}] ?$/u.test(before) && !/^ ?[\p{L}\p{N}]/u.test(after);
+    });
+  const isNew = (/** @type {string} */ text) => !shownBefore.get(widget)?.includes(text);
+  return textsOfChoice(widget).some((text) => text.includes(wanted) && (isNew(text) || standsApart(text)));
+}

@@ -1,0 +1,77 @@
+// Drop-downs that draw their choice beside their input: as plain text, or as a tag for each of several.
+
+import { outwardFrom, squash } from "./dom.js";
+import { closest, contains, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
+import { isSeen } from "./visibility.js";
+
+/** @typedef {{ text: string, holder: Element }} Piece */
+
+const NO_CHOICE =
+  "label, legend, button, select, i, [aria-hidden=true], [class*=icon i], [class*=placeholder i], [id*=placeholder i]";
+const REMOVAL = /remove|delete|close|clear|cancel|deselect/i;
+
+/** @param {Element} element */
+const hasFrame = (element) => getComputedStyle(element).borderBottomWidth !== "0px";
+
+/** What a person takes for the field, if that is more than its input. @param {Element} widget */
+function fieldBoxOf(widget) {
+  if (!matches(widget, "input")) return widget;
+  if (hasFrame(widget)) return null;
+  const around = [...outwardFrom(widget)]
+    .slice(1, 5)
+    .filter((outer) => outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true])").length === 1);
+  return around.find(hasFrame) ?? around[0] ?? null;
+}
+
+/** @param {Element} one @param {Element} other */
+function overlap(one, other) {
+  const [a, b] = [one.getBoundingClientRect(), other.getBoundingClientRect()];
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
+
+/** The texts before the drop-down's input or over it. Hints and shortcuts come after. @param {Element} widget @returns {Piece[]} */
+export function choicesBeside(widget) {
+  const input = matches(widget, "input") ? widget : widget.querySelector("input:not([aria-hidden=true])");
+  const box = input && fieldBoxOf(widget);
+  if (!box) return [];
+  const pieces = [];
+  const nodes = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
+  for (let node = nodes.nextNode(); node; node = nodes.nextNode()) {
+    const [text, holder] = [squash(node.nodeValue ?? ""), parentElementOf(node)];
+    if (!holder || !/[\p{L}\p{N}]/u.test(text)) continue;
+    const excluded = closest(holder, NO_CHOICE);
+    if ((excluded && !contains(excluded, input)) || !isSeen(holder)) continue;
+    const precedes = input.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_PRECEDING;
+    if (precedes || overlap(holder, input)) pieces.push({ text, holder });
+  }
+  return pieces;
+}
+
+/** @param {Piece} piece @param {string} label */
+export const readsAs = ({ text }, label) => text.toLowerCase() === squash(label).toLowerCase();
+
+/** @param {Element} tag */
+function removerOf(tag) {
+  const isNamedSo = (/** @type {Element} */ part) =>
+    ["aria-label", "title", "class", "data-testid"].some((name) =>
+      REMOVAL.test(part.getAttribute(name) ?? ""),
+    );
+  return [...tag.querySelectorAll("*")].find(
+    (part) => isSeen(part) && (isNamedSo(part) || /^[×✕✖]$/.test(squash(textOf(part)))),
+  );
+}
+
+/** The tags that are built like those of `wanted`, but show something else. @param {Element} widget @param {string[]} wanted */
+export function otherTags(widget, wanted) {
+  const [pieces, box] = [choicesBeside(widget), fieldBoxOf(widget)];
+  const kept = pieces.filter((piece) => wanted.some((label) => readsAs(piece, label)));
+  const piecesIn = (/** @type {Element} */ tag) => pieces.filter(({ holder }) => contains(tag, holder));
+  const twinsOf = (/** @type {Element} */ tag) =>
+    siblingsOf(tag).filter((twin) => tagOf(twin) === tagOf(tag) && twin.className === tag.className);
+  const tags = [...outwardFrom(kept[0]?.holder ?? null)]
+    .filter((outer) => box && outer !== box && contains(box, outer) && outer.className !== "")
+    .flatMap(twinsOf);
+  return tags
+    .filter((tag) => piecesIn(tag).length > 0 && !piecesIn(tag).some((piece) => kept.includes(piece)))
+    .map((tag) => ({ text: piecesIn(tag)[0].text, remover: removerOf(tag) }));
+}

@@ -1,0 +1,65 @@
+//! Clicking for a file.
+
+use std::collections::BTreeSet;
+
+use firn_core::duration::Span;
+use firn_core::target::Target;
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Result};
+use tokio::time::Instant;
+
+use super::Action;
+use crate::DownloadReport;
+use crate::input::Button;
+use crate::tab_set::tell;
+
+impl Action<'_> {
+    /// Clicks, and waits for the whole of the file that this brings.
+    pub async fn download(&self, target: &Target) -> Result<()> {
+        let open_requests =
+            || BTreeSet::from_iter(self.tab.state().network.open_since(0).map(|(number, _)| number));
+        let earlier = open_requests();
+        self.click(target, Button::Left, 1).await?;
+        let (owner, mark) = (self.tab.owner(), self.mark.borrow().clone());
+        let begun = || owner.as_ref().map(|owner| owner.downloads_since(mark.downloads)).unwrap_or_default();
+        let limit = self.progress.navigation_timeout();
+        let deadline = Instant::now() + limit;
+        self.tab.wait_for(deadline, |_| begun().first().is_some_and(|first| !first.is_running())).await?;
+
+        // The answer to an earlier action may bring a file too, and nothing tells which is whose.
+        let is_in_doubt = !begun().is_empty() && !earlier.is_subset(&open_requests());
+        if is_in_doubt {
+            self.tab
+                .poll_for(deadline, |state| state.network.open_since(mark.requests).next().is_none())
+                .await?;
+            self.settle().await?;
+        }
+        let downloads = begun();
+        let (cause, hint) = match downloads.first().map(|first| first.report.borrow().clone()) {
+            Some(_) if is_in_doubt && downloads.len() > 1 => {
+                let all = Vec::from_iter(downloads.iter().map(|download| tell(download).to_string()));
+                (
+                    format!("an earlier action may have asked for one of these: {}", all.join(", ")),
+                    "take the file that you want",
+                )
+            }
+            Some(DownloadReport::Done { name, .. }) => {
+                downloads[0].delivered.set(true);
+                self.notes
+                    .borrow_mut()
+                    .extend(is_in_doubt.then(|| format!("the page calls the file {}", quote_short(&name))));
+                return Ok(());
+            }
+            Some(report @ DownloadReport::Failed { .. }) => {
+                (format!("the {report}"), "check the server, and try again")
+            }
+            Some(report) => {
+                (format!("it is still {report} after {}", Span(limit)), "see how it ends with firn downloads")
+            }
+            None => {
+                (format!("no download began in {}", Span(limit)), "take a snapshot to see what the click did")
+            }
+        };
+        Err(Error::new(Code::DownloadFailed, format!("{}, but {cause}", self.summary()), hint))
+    }
+}

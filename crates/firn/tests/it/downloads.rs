@@ -1,0 +1,78 @@
+//! Files that a page gives, and those that it asks for.
+
+use crate::support::{Firn, Response, assert_has};
+
+const SAVE: &str = "<script>const save = (name) =>
+    Object.assign(document.createElement('a'), {href: 'data:,' + name, download: name}).click()</script>";
+
+#[test]
+fn a_file_downloaded_twice_is_kept_twice() {
+    let firn = Firn::showing("<a href=/report.csv>Export</a>");
+    for (content, name) in [("first", "report.csv"), ("second", "report-2.csv")] {
+        firn.site.serve(
+            "/report.csv",
+            Response::new(200, "text/csv", content).with("Content-Disposition", "attachment"),
+        );
+        assert_has(
+            &firn.ok("download text=Export"),
+            &format!("downloaded {}", firn.home.join("downloads").join(name).display()),
+        );
+    }
+    assert_eq!(
+        [firn.read("home/downloads/report.csv"), firn.read("home/downloads/report-2.csv")],
+        ["first", "second"]
+    );
+    firn.ok("download text=Export mine.csv");
+    assert_eq!(firn.read("mine.csv"), "second");
+    firn.refuses("download text=Export mine.csv", "FILE_EXISTS");
+    assert_eq!(firn.ok("downloads").lines().count(), 3);
+}
+
+#[test]
+fn a_wait_returns_the_file_that_download_has_delivered_only_until_the_next_action() {
+    let firn = Firn::showing(&format!(
+        "{SAVE}<button onclick=save(`one.txt`)>One</button><button onclick=save(`two.txt`)>Two</button>"
+    ));
+    firn.ok("download text=One");
+    firn.ok("click text=Two");
+    assert_has(&firn.ok("wait-download"), "two.txt");
+    firn.refuses("wait-download --timeout 0.1", "TIMEOUT");
+    firn.ok("download text=One");
+    assert_has(&firn.ok("wait-download"), "one-2.txt");
+}
+
+#[test]
+fn a_file_that_an_earlier_click_may_have_asked_for_is_not_given_the_path() {
+    let firn = Firn::new();
+    firn.site.serve("/report", Response::never());
+    firn.show(&format!(
+        "{SAVE}<script>const earlier = new AbortController()</script>
+        <button onclick='fetch(`/report`, earlier).catch(() => save(`february.csv`))'>February</button>
+        <button onclick='earlier.abort(); fetch(`/other`).then(() => save(`march.csv`))'>March</button>"
+    ));
+    firn.ok("click text=February");
+    let error = firn.refuses("download text=March mine.csv", "DOWNLOAD_FAILED");
+    assert_has(&error, "february.csv");
+    assert_has(&error, "march.csv");
+    assert!(!firn.folder().join("mine.csv").exists());
+}
+
+#[test]
+fn a_download_to_a_path_fails_if_a_dialog_comes_first() {
+    let firn = Firn::showing(&format!(
+        "{SAVE}<button onclick='confirm(`Sure?`) && save(`list.csv`)'>Export</button>"
+    ));
+    assert_has(&firn.refuses("download text=Export mine.csv", "DIALOG_OPEN"), "mine.csv was not written");
+    firn.ok("dialog accept");
+    assert_has(&firn.ok("wait-download"), "list.csv");
+}
+
+#[test]
+fn upload_refuses_what_cannot_take_its_files() {
+    let firn = Firn::showing(
+        "<input type=file webkitdirectory aria-label=Folder><button onclick=showOpenFilePicker()>Pick</button>",
+    );
+    firn.write("notes.txt", "hello");
+    assert_has(&firn.refuses("upload label=Folder notes.txt", "UNSUPPORTED"), "takes a folder");
+    assert_has(&firn.refuses("upload text=Pick notes.txt", "UNSUPPORTED"), "belongs to no input");
+}
