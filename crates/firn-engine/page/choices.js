@@ -88,11 +88,13 @@ export function chooseOptions(target, labels) {
   if (labels.length > 1 && !select.multiple)
     throw new Refusal("VALUE_REJECTED", "{} takes a single option", "give one", { parts: [mention(select)] });
   const chosen = labels.map((label) => findOption(select, label));
-  requireInReach(standInFor(select)?.whole ?? select);
+  const standIn = standInFor(select);
+  requireInReach(standIn?.whole ?? select);
   if (isFoldedAway(select)) throw hiddenRefusal(select);
-  if (!standInFor(select)) select.focus({ preventScroll: true });
+  if (!standIn) select.focus({ preventScroll: true });
   pendingChoice = chosen;
-  const hasStandIn = standInFor(select) !== null;
+  // The page may draw one only on the focus.
+  const hasStandIn = (standIn ?? standInFor(select)) !== null;
   return { entry, chosen: chosen.sort((one, other) => one.index - other.index).map(labelOf), hasStandIn };
 }
 

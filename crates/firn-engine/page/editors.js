@@ -6,10 +6,14 @@ import { childNodesOf, matches, textOf } from "./native.js";
 /** Taller than an empty line. */
 const SPACER_PX = 60;
 
+/** Its children, without the white space between them. @param {Element} editor */
+const partsOf = (editor) =>
+  childNodesOf(editor).filter((node) => node instanceof Element || textOf(node).trim());
+
 /** @param {Element} editor */
 export function selectContent(editor) {
   // Chromium does not replace a selection that begins or ends in a picture, a rule or a part that cannot be edited.
-  const parts = childNodesOf(editor).filter((node) => node instanceof Element || textOf(node).trim());
+  const parts = partsOf(editor);
   const isSolid = (/** @type {Node | undefined} */ part) =>
     part instanceof Element && matches(part, "img, hr, [contenteditable=false]");
   if (isSolid(parts[0])) editor.prepend(document.createElement("br"));
@@ -19,7 +23,7 @@ export function selectContent(editor) {
 
 /** The text as it was typed, where `innerText` puts an empty line between paragraphs. @param {HTMLElement} editor */
 export function typedText(editor) {
-  const parts = childNodesOf(editor).filter((node) => node instanceof Element || textOf(node).trim());
+  const parts = partsOf(editor);
   const paragraphs = parts
     .filter((part) => part instanceof HTMLElement)
     .filter((part) => matches(part, "p, div"));

@@ -132,8 +132,11 @@ function judgePointer(active, event) {
 }
 
 /** A part of a date hands the focus on when it is full. The keys that are left must not follow. @param {Watch} active @param {Event} event */
-const spillsOver = ({ element }, event) =>
-  event.type === "beforeinput" && element?.isConnected && !encloses(element, focusedElement());
+const spillsOver = ({ kind, element }, event) =>
+  kind === "text" &&
+  event.type === "beforeinput" &&
+  element?.isConnected &&
+  !encloses(element, focusedElement());
 
 /** @param {Event} event */
 function onGuardedEvent(event) {
@@ -144,11 +147,9 @@ function onGuardedEvent(event) {
     if (event instanceof MouseEvent) judgePointer(watch, event);
   } else if (event.type === "beforeinput" && watch.verdict === "waiting") {
     watch.verdict = watch.element && encloses(watch.element, focusedElement()) ? "hit" : "missed";
-  } else if (watch.verdict === "hit" && spillsOver(watch, event)) {
-    event.stopImmediatePropagation();
-    event.preventDefault();
   }
-  if (watch.verdict !== "waiting" && watch.verdict !== "hit") {
+  const isStray = watch.verdict === "hit" ? spillsOver(watch, event) : watch.verdict !== "waiting";
+  if (isStray) {
     event.stopImmediatePropagation();
     // Cancelling a pointer event would suppress the mouse event whose default we must prevent.
     if (!event.type.startsWith("pointer")) event.preventDefault();

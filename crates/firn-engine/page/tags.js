@@ -3,6 +3,7 @@
 import { outwardFrom, squash } from "./dom.js";
 import { closest, contains, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
 import { isSeen } from "./visibility.js";
+import { isReadable } from "./wording.js";
 
 /** @typedef {{ text: string, holder: Element }} Piece */
 
@@ -38,7 +39,7 @@ export function choicesBeside(widget) {
   const nodes = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
   for (let node = nodes.nextNode(); node; node = nodes.nextNode()) {
     const [text, holder] = [squash(node.nodeValue ?? ""), parentElementOf(node)];
-    if (!holder || !/[\p{L}\p{N}]/u.test(text)) continue;
+    if (!holder || !isReadable(text)) continue;
     const excluded = closest(holder, NO_CHOICE);
     if ((excluded && !contains(excluded, input)) || !isSeen(holder)) continue;
     const precedes = input.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_PRECEDING;
