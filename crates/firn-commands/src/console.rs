@@ -8,7 +8,7 @@ use firn_core::text::{inert, inert_line, nearest, quote, quote_short, shorten};
 use firn_core::wire::Caller;
 use firn_core::{Error, Result};
 use firn_engine::Tab;
-use firn_engine::records::{Message, Place, Problem, ProblemKind, Reveal, iso_time};
+use firn_engine::records::{Diagnosed, Message, Place, Problem, ProblemKind, Reveal, iso_time};
 use serde_json::{Value, json};
 
 use crate::command::{Command, Context, Output, Said, arguments};
@@ -200,7 +200,7 @@ impl Command for Console {
 }
 
 arguments! {
-    /// List only what went wrong on this page: uncaught and logged errors, failed requests and HTTP errors.
+    /// List only what went wrong on this page and in your extensions' workers: uncaught and logged errors, failed requests and HTTP errors.
     Diagnostics {
         /// Only what came after the reply that gave this cursor, on any page. 0 is the tab's start.
         cursor: Option<u32>,
@@ -218,8 +218,10 @@ impl Command for Diagnostics {
     const SPEC: Spec = Spec::new::<Self>("diagnostics", Needs::Nothing, Effect::Read);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let (tab, reveal, cursor) =
-            (context.tab()?, Reveal(self.reveal), self.cursor.unwrap_or_default().into());
+        let workers = if context.caller.tab.is_some() { Vec::new() } else { context.tabs.workers() };
+        let tab = context.tab().or_else(|error| workers.first().cloned().ok_or(error))?;
+        let (reveal, cursor) = (Reveal(self.reveal), self.cursor.unwrap_or_default().into());
+        let (mut problems, dropped) = tab.problems_after(cursor, &workers);
         let last = tab.records().problems;
         if cursor > last {
             return Err(Error::invalid(
@@ -227,26 +229,34 @@ impl Command for Diagnostics {
                 "leave it out, or use it in the tab that gave it",
             ));
         }
-        let (mut problems, dropped) = tab.records().problems_after(cursor);
-        problems.retain(|problem| self.category.is_none_or(|kind| problem.kind() == kind));
+        problems.retain(|one| self.category.is_none_or(|kind| one.problem.kind() == kind));
         let earlier = problems
-            .extract_if(.., |problem| self.cursor.is_none() && problem.page() < tab.page_number())
+            .extract_if(.., |one| self.cursor.is_none() && one.problem.page() < one.source.page_number())
             .count();
         let mut page = Paging::new(self.limit, None)?.first_to_last(problems.len());
         problems.truncate(page.shown.end);
-        let next = problems.last().filter(|_| page.more > 0).map_or(last, Problem::number);
+        let next = problems.last().filter(|_| page.more > 0).map_or(last, |one| one.number);
         (page.left_out, page.dropped, page.next) =
             (vec![(earlier, "on earlier pages: --cursor 0")], dropped, format!("--cursor {next}"));
-        let messages = problems.iter_mut().filter_map(|problem| {
-            if let Problem::Message(message) = problem { Some(&mut **message) } else { None }
-        });
-        tab.map_sources(&mut messages.collect::<Vec<_>>(), usize::MAX).await;
-        let show = |problem: &Problem| {
+        for source in [&tab].into_iter().chain(workers.iter().filter(|worker| !Rc::ptr_eq(worker, &tab))) {
+            let its = problems.iter_mut().filter(|one| Rc::ptr_eq(&one.source, source));
+            let messages = its.filter_map(|one| {
+                if let Problem::Message(message) = &mut one.problem { Some(&mut **message) } else { None }
+            });
+            source.map_sources(&mut messages.collect::<Vec<_>>(), usize::MAX).await;
+        }
+        let show = |Diagnosed { source, problem, .. }: &Diagnosed| {
             let (line, mut data) = match problem {
-                Problem::Message(message) => shown(message, &tab, reveal, LISTED_BYTES),
+                Problem::Message(message) => shown(message, source, reveal, LISTED_BYTES),
                 Problem::Request(request) => {
-                    let line = request.line(tab.page_number(), reveal);
-                    (line.to_string(), json!(line))
+                    let line = request.line(source.page_number(), reveal);
+                    // Its id is one of the worker's, which `network` takes only with that `--tab`.
+                    let place = if Rc::ptr_eq(source, &tab) {
+                        String::new()
+                    } else {
+                        format!(" [--tab {}]", source.id())
+                    };
+                    (format!("{line}{place}"), json!(line))
                 }
             };
             data["category"] = json!(problem.kind());

@@ -5,7 +5,7 @@ use std::fmt;
 use firn_core::address::Address;
 use firn_core::duration::Span;
 use firn_core::spec::{Effect, Needs, Spec};
-use firn_core::text::inert;
+use firn_core::text::{inert, inert_line};
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_engine::actions::Changes;
@@ -247,7 +247,7 @@ impl Command for Read {
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let (tabs, progress) = (context.tabs.beside(true), context.progress);
         let tab = tabs.0.open_tab(context.browser()?).await?;
-        let Navigated { page: Page { arrival, .. }, changes } =
+        let Navigated { page: Page { mut arrival, .. }, changes } =
             go(&tab, Destination::Url(permitted(&self.url, self.allow_file, context.caller)?), context)
                 .await?;
         if let Some(download) = changes.downloads.first() {
@@ -257,9 +257,7 @@ impl Command for Read {
                 "read that file",
             ));
         }
-        if !changes.pending_requests.is_empty() {
-            _ = tab.wait_for_idle_network(&firn_core::Progress::new(None, SLOW_CONTENT)).await;
-        }
+        let still_open = tab.await_content(SLOW_CONTENT, progress).await?;
         let pause = async || {
             if let Some(Span(pause)) = self.wait {
                 tokio::time::sleep(pause).await;
@@ -273,6 +271,8 @@ impl Command for Read {
             }
             pause().await;
         }
+        let missing = tab.unseen_part(progress).await.or(still_open);
+        arrival.loading &= missing.is_some();
         let (mode, body) = match (self.html, self.snapshot) {
             (true, _) => ("html", tab.html(None, progress).await?),
             (_, true) => ("snapshot", tab.snapshot_without_refs(progress).await?),
@@ -281,7 +281,7 @@ impl Command for Read {
         if body.trim().is_empty() {
             return Err(Error::new(
                 Code::EmptyContent,
-                format!("{arrival} shows no text"),
+                missing.unwrap_or(format!("{arrival} shows no text")),
                 "open it and take a screenshot",
             ));
         }
@@ -289,10 +289,13 @@ impl Command for Read {
             context.tabs.notify(format!("this is an error page: {arrival}"));
         }
         let (body, dropped, trailer) = bounded(body, self.all);
-        let text = format!("{}{trailer}", inert(&body));
+        let gap =
+            missing.as_ref().map(|missing| format!("\n… this may not be all of it: {}", inert_line(missing)));
+        let text = format!("{}{trailer}{}", inert(&body), gap.unwrap_or_default());
+        changes.prompts.into_iter().for_each(|prompt| context.tabs.notify(prompt));
         Ok(Said {
             text,
-            data: json!({"body": body, "output_mode": mode, "dropped_bytes": dropped, "page": arrival}),
+            data: json!({"body": body, "output_mode": mode, "dropped_bytes": dropped, "page": arrival, "incomplete": missing}),
         })
     }
 }

@@ -137,7 +137,14 @@ impl Command for Text {
     const SPEC: Spec = Spec::new::<Self>("text", Needs::Tab, Effect::Read).positional(&["target"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        Ok(content("text", context.tab()?.text(self.target.as_ref(), context.progress).await?, self.all))
+        let tab = context.tab()?;
+        let text = tab.text(self.target.as_ref(), context.progress).await?;
+        if self.target.is_none()
+            && let Some(unseen) = tab.unseen_part(context.progress).await
+        {
+            context.tabs.notify(format!("this is not all of it: {unseen}"));
+        }
+        Ok(content("text", text, self.all))
     }
 }
 

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use icu_normalizer::ComposingNormalizerBorrowed as Normalizer;
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
+
 const LONGEST_ESCAPED_SECRET: usize = 32_000;
 
 /// Characters that a terminal obeys, or that break or reorder a line.
@@ -104,6 +108,18 @@ pub fn encode_like(former: &[u8], text: &str) -> Vec<u8> {
         [0xfe, 0xff, ..] | [0, _, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         _ => text.into(),
     }
+}
+
+/// One spelling for texts that a person reads alike: without invisible marks, composed, and with single spaces.
+pub fn comparable(text: &str) -> String {
+    let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+    let visible = text.replace(|character: char| !character.is_ascii() && ignorable.contains(character), "");
+    Normalizer::new_nfc().normalize(&visible).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The same, and ligatures and wide or raised letters become plain ones. That can change a meaning, as in `10²`.
+pub fn loosely_comparable(text: &str) -> String {
+    comparable(&Normalizer::new_nfkc().normalize(text))
 }
 
 /// `1 line`, `2 lines`.

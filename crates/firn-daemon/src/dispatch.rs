@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use firn_commands::{Context, Host, Output, Prepared};
 use firn_core::spec::{Effect, Needs};
+use firn_core::target::Target;
 use firn_core::wire::{Caller, Reply, Request};
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::{Tab, TabSet};
@@ -59,6 +60,9 @@ impl Dispatcher<'_> {
         let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
         let backend = caller.store.backend();
         backend.require_command(command.spec.name)?;
+        if acts_on_current_tab(&command, caller) {
+            tabs.require_known_tab(None)?;
+        }
         let browser = match (needs, lease) {
             (_, None) if backend.is_shared() && command.spec.name == "tabs" => {
                 Some(daemon.browser_for(caller, tabs, false).await?)
@@ -121,8 +125,13 @@ impl Dispatcher<'_> {
 }
 
 fn acts_on_current_tab(command: &Prepared, caller: &Caller) -> bool {
-    let is_named = caller.tab.is_some() || command.args["page_id"].is_string();
-    !is_named && command.spec.effect != Effect::Read && command.spec.name != "new-tab"
+    // A ref belongs to one tab, and is refused in any other.
+    let has_ref =
+        command.args["target"].as_str().is_some_and(|target| matches!(target.parse(), Ok(Target::Ref(_))));
+    let is_named = has_ref || caller.tab.is_some() || command.args["page_id"].is_string();
+    let uses_tab =
+        matches!(command.spec.needs, Needs::Tab | Needs::AnyTab) || command.spec.name == "close-tab";
+    uses_tab && !is_named && matches!(command.spec.effect, Effect::Input | Effect::Navigate)
 }
 
 pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>) -> Result<Reply> {
@@ -133,9 +142,6 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
     if lease.is_none() {
         daemon.require_possible(caller, &tabs)?;
         daemon.heed_read_only(caller, &tabs).await?;
-        if acts_on_current_tab(&command, caller) {
-            tabs.require_known_tab()?;
-        }
     }
     let dispatcher = Dispatcher { daemon, caller, tabs, lease, used_tab: RefCell::default() };
     let outcome = match cutoff {

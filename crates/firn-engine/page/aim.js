@@ -10,6 +10,8 @@ import { Refusal, mention } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { currentOutline, hasChanged } from "./snapshot.js";
 import { boxesOf, isOffScreen } from "./visibility.js";
+import { isInert } from "./states.js";
+import { delay } from "./timers.js";
 
 /** @typedef {[x: number, y: number]} Point */
 
@@ -188,7 +190,7 @@ function isSliding(element) {
 export function nextFrame() {
   return new Promise((resolve) => {
     requestAnimationFrame(resolve);
-    setTimeout(resolve, 100);
+    delay(100).then(resolve);
   });
 }
 
@@ -254,16 +256,15 @@ function unreachableRefusal(element) {
   const modal = document.querySelector("dialog:modal");
   const parts = [mention(element)];
   if (modal && !encloses(modal, element)) return coveredRefusal(element, modal);
+  if (isInert(element))
+    return new Refusal("TARGET_DISABLED", "{} is inert", "do what the page wants first", { parts });
   if (hit && encloses(element, hit)) {
     return new Refusal("TARGET_COVERED", "{} is filled by other controls, such as {}", "click one of those", {
       parts: [...parts, mention(hit)],
     });
   }
   if (hit && !encloses(hit, element)) return coveredRefusal(element, hit);
-  if (
-    getComputedStyle(element).pointerEvents === "none" ||
-    closestWhere(element, (outer) => outer.hasAttribute("inert"))
-  ) {
+  if (getComputedStyle(element).pointerEvents === "none") {
     return new Refusal("TARGET_DISABLED", "{} takes no pointer input", "do what the page wants first", {
       parts,
     });

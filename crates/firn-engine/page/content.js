@@ -1,12 +1,25 @@
 // The page's content as text or markup, for reading.
 
-import { raisesFigure, renderedChildren, shadowOf } from "./dom.js";
+import { NOWHERE, UNCLIPPED, clipInside, clipOf, wordsShownIn } from "./clipping.js";
+import { closestWhere, raisesFigure, renderedChildren, renderedParent, shadowOf } from "./dom.js";
 import { frameIdOf } from "./handlers.js";
+import { blendsIn, isObscured, transformedText } from "./legibility.js";
+import { generatedText } from "./names.js";
 import { closest, matches, tagOf, textOf } from "./native.js";
 import { words } from "./roles.js";
 import { currentOutline } from "./snapshot.js";
 import { isSecretField } from "./states.js";
-import { SHOWN, hasInvisibleInk, hidingByBox, hidingByOpacity } from "./visibility.js";
+import {
+  SHOWN,
+  TEXT_HIDDEN,
+  hasInvisibleInk,
+  hidingByBox,
+  hidingByOpacity,
+  isTransparent,
+  offeredOptions,
+} from "./visibility.js";
+
+/** @import { Area, Clip } from "./clipping.js" */
 
 /** Marks where a frame's content goes: its id stands between two of these. Page text cannot hold the mark. */
 const FRAME_MARK = "\u0000";
@@ -21,60 +34,107 @@ const MARKUP_DEPTH = 60;
 const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /**
+ * How an assertion reads the page.
+ * @typedef {object} Reading
+ * @property {boolean} asDrawn With `text-transform` and generated content, instead of as the markup has it.
+ * @property {boolean} surely Only what a person surely sees, instead of all that they may.
+ */
+
+/**
  * @typedef {object} Writer
  * @property {(text: string, preformatted: boolean) => string} text
  * @property {(element: Element, content: string, display: string, depth: number) => string} element
  * @property {(element: Element) => boolean} [skips]
+ * @property {Reading | null} [reading]
  */
 
-/** Writes what a person can read of an element. @param {Element} element @param {Writer} writer @param {number} depth @returns {string} */
-function writeVisible(element, writer, depth) {
+/** Whether it hides all that is in it, however that is positioned. @param {Element} element @param {CSSStyleDeclaration} style @param {Reading | null} [reading] */
+const concealsContent = (element, style, reading) =>
+  (isTransparent(style) && hidingByOpacity(element, style) !== SHOWN) ||
+  (reading?.surely === true && isObscured(element, style));
+
+/** A text that shows in part may be guessed at, and counts as a whole unless it must be sure. @param {Text} node @param {Area} area @param {Reading} reading */
+function countedText(node, area, { surely }) {
+  const shown = wordsShownIn(node, area);
+  return surely || !shown.trim() ? shown : node.data;
+}
+
+/** @param {HTMLSelectElement} select @param {Reading | null} [reading] */
+const optionsShown = (select, reading) =>
+  reading?.asDrawn && (select.multiple || select.size > 1)
+    ? offeredOptions(select)
+    : [...select.selectedOptions].slice(0, 1);
+
+/** Writes what a person can read of an element. @param {Element} element @param {Writer} writer @param {number} depth @param {Clip} outerClip @returns {string} */
+function writeVisible(element, writer, depth, outerClip = UNCLIPPED) {
   const style = getComputedStyle(element);
-  const { display } = style;
+  const [{ display }, { reading }] = [style, writer];
   if (display === "none" || NOT_CONTENT.has(tagOf(element)) || writer.skips?.(element)) return "";
-  if (style.opacity === "0" && hidingByOpacity(element, style) !== SHOWN) return "";
+  if (concealsContent(element, style, reading)) return "";
   const hasBox = display !== "inline" && display !== "contents";
-  if (hasBox && (style.contentVisibility === "hidden" || hidingByBox(element, style.position) !== SHOWN))
+  if (
+    hasBox &&
+    (style.contentVisibility === "hidden" || hidingByBox(element, style.position) === TEXT_HIDDEN)
+  )
     return "";
-  const visible = style.visibility === "visible";
+  const clip = clipInside(element, style, outerClip, Boolean(reading));
+  const visible = style.visibility === "visible" && clip.flow !== NOWHERE;
   const frame = frameIdOf(element);
   if (frame) return visible ? `\n${FRAME_MARK}${frame}${FRAME_MARK}\n` : "";
-  if (element instanceof HTMLSelectElement)
-    return visible ? writer.text(` ${element.selectedOptions[0]?.label ?? ""} `, false) : "";
   const collapsed = element instanceof HTMLDetailsElement && !element.open;
-  const legible = visible && !collapsed && !hasInvisibleInk(style);
+  const legible = visible && !collapsed && !hasInvisibleInk(style) && !(reading?.surely && blendsIn(style));
   const preformatted = style.whiteSpace.startsWith("pre");
-  let content = legible && raisesFigure(element) ? "^" : "";
+  const write = (/** @type {string} */ text) =>
+    writer.text(
+      (reading?.asDrawn ? transformedText(text, style, element) : text).replaceAll(FRAME_MARK, ""),
+      preformatted,
+    );
+  if (element instanceof HTMLSelectElement)
+    return visible
+      ? write(
+          ` ${optionsShown(element, reading)
+            .map(({ label }) => label)
+            .join(" ")} `,
+        )
+      : "";
+  if (matches(element, "input[type=button], input[type=submit], input[type=reset]"))
+    return visible ? write(` ${element.getAttribute("value") ?? ""} `) : "";
+  const generated = (/** @type {"::before" | "::after"} */ pseudo) =>
+    reading?.asDrawn && visible ? write(generatedText(element, pseudo, true)) : "";
+  let content = (legible && raisesFigure(element) ? "^" : "") + generated("::before");
   for (const child of renderedChildren(element)) {
     if (child instanceof Text && legible)
-      content += writer.text(child.data.replaceAll(FRAME_MARK, ""), preformatted);
+      content += write(reading ? countedText(child, clip.flow, reading) : child.data);
     else if (child instanceof Element && (!collapsed || tagOf(child) === "summary"))
-      content += writeVisible(child, writer, depth + 1);
+      content += writeVisible(child, writer, depth + 1, clip);
   }
-  return visible ? writer.element(element, content, display, depth) : content;
+  return visible ? writer.element(element, content + generated("::after"), display, depth) : content;
 }
 
 /** Stands for a space that must survive the clean-up of the lines. */
 const KEPT_SPACE = "\u0001";
 
-/** @param {Element} element */
-export function visibleText(element) {
+/** @param {Element} element @param {Reading | null} [reading] */
+export function visibleText(element, reading) {
   if (!element.checkVisibility() && getComputedStyle(element).display !== "contents") return "";
+  const parent = reading ? renderedParent(element) : null;
+  if (closestWhere(parent, (outer) => concealsContent(outer, getComputedStyle(outer), reading))) return "";
   const text = writeVisible(
     element,
     {
+      reading,
       text: (data, preformatted) =>
         preformatted ? data.replaceAll(" ", KEPT_SPACE) : data.replace(/\s+/g, " "),
       element(inner, content, display) {
         if (tagOf(inner) === "br") return "\n";
-        if (matches(inner, "input[type=button], input[type=submit], input[type=reset]"))
-          return ` ${inner.getAttribute("value") ?? ""} `;
+
         if (display === "table-cell") return `${content.trim()}\t`;
         if (display === "inline" || display === "contents") return content;
         return display.startsWith("inline") ? ` ${content} ` : `\n${content}\n`;
       },
     },
     0,
+    clipOf(parent),
   );
   const lines = text.split("\n").map((line) => line.replace(/ +/g, " ").replace(/^ |\s+$/g, ""));
   return lines
@@ -93,7 +153,7 @@ export function readableHtml() {
   return writeVisible(
     root,
     {
-      skips: (element) => matches(element, "[aria-hidden=true]:not(span), svg"),
+      skips: (element) => matches(element, "[aria-hidden=true]:not(span), svg, input"),
       text: escapeHtml,
       element(element, content, display, depth) {
         const tag = tagOf(element);

@@ -151,7 +151,11 @@ export function squash(text) {
   if (!UNTIDY.test(text)) return text.trim();
   // Single spaces, by far the most, are not matched.
   return text
-    .replace(/[\u00ad\u200b\ufeff\ue000-\uf8ff]/g, "")
+    .replace(/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ue000-\uf8ff]/g, "")
     .replace(/\s{2,}|[^\S ]/g, " ")
     .trim();
 }
+
+/** One spelling for texts that a person reads alike. @param {string} text */
+export const comparable = (text) =>
+  squash(UNTIDY.test(text) ? text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize() : text);

@@ -10,7 +10,7 @@ import { controlFor, requireEnabled, requireInReach } from "./ready.js";
 import { pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
 import { isEditingHost } from "./roles.js";
-import { checkedState, isReadOnly, isSecretField, markSecret, valueOf } from "./states.js";
+import { checkedState, isPasswordField, isReadOnly, isSecretField, markSecret, valueOf } from "./states.js";
 import { holdsSameValue } from "./values.js";
 import { isFoldedAway, isSeen } from "./visibility.js";
 
@@ -210,5 +210,5 @@ export async function readBack(target, text) {
   const secret = isSecretField(field);
   const isPassword = field instanceof HTMLInputElement && field.type === "password";
   const alike = exact || (!isPassword && holdsSameValue(text, value));
-  return { exact, alike, holds: exact || (!secret && alike), value: secret ? null : value };
+  return { exact, alike, holds: exact || (!isPasswordField(field) && alike), value: secret ? null : value };
 }

@@ -5,5 +5,10 @@ declare var firn: {
   extend(more: Record<string, Function>): void;
 };
 
-/** A protocol binding: tells the engine that a press reached its target, that its lines are out of date, or what a person did. */
-declare var firnTell: (news: "hit" | `{${string}` | "edit" | "change") => void;
+/**
+ * A protocol binding: tells the engine that input came or a press reached its target, that its lines are out of date,
+ * what a person did, or of a prompt or a password.
+ */
+declare var firnTell: (
+  news: "input" | "hit" | "edit" | "change" | `{${string}` | `prompt ${string}` | `password ${string}`,
+) => void;

@@ -1,7 +1,16 @@
 // What a plain element reacts to. A script cannot see listeners, so the engine finds them and tells us.
 
 /** Bits that say what an element listens for. The engine sets the same ones. */
-export const HEARS = { click: 1, press: 2, hover: 4, drop: 8, keys: 16, input: 32, everything: 64 };
+export const HEARS = {
+  click: 1,
+  press: 2,
+  hover: 4,
+  drop: 8,
+  keys: 16,
+  input: 32,
+  everything: 64,
+  wheel: 128,
+};
 
 /** The nodes that the engine has handed over, by their protocol ids. @type {Map<number, WeakRef<Node>>} */
 const handedOver = new Map();

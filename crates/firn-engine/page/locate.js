@@ -1,24 +1,37 @@
 // Locators. They match whole names, so that "Delete" never finds "Delete account".
 
-import { encloses, labelsOf, queryEverywhere, renderedChildren, squash } from "./dom.js";
-import { nameOf } from "./names.js";
+import { NOWHERE, clipOf } from "./clipping.js";
+import { comparable, encloses, labelsOf, queryEverywhere, renderedChildren, squash } from "./dom.js";
+import { isInSight, transformedText } from "./legibility.js";
+import { generatedText, nameOf } from "./names.js";
 import { closest, matches, tagOf } from "./native.js";
 import { boundEntry, pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
 import { CONTROL_ROLES, NAMED_BY_CONTENT, canonicalRole, roleOf } from "./roles.js";
 import { currentOutline, hasOutline } from "./snapshot.js";
+import { isInert } from "./states.js";
 import { isRendered, isSeen } from "./visibility.js";
 
 /** @typedef {{ by: "css" | "text" | "label" | "testid" | "role", value: string, name?: string | null }} PlainLocator */
 /** @typedef {PlainLocator | { by: "having", locator: Locator, text: string }} Locator */
 /** @typedef {[Element, number][]} Fitting Elements, each with how well it fits. */
 
+/**
+ * `best` is the best fits, and `shown` also tells whether one of those is in sight. The others are for claims of absence, and
+ * take every fit, also what the page marks `aria-hidden`: `any` all of those, and `noticeable` what a person may see or click.
+ * @typedef {"best" | "shown" | "any" | "noticeable"} Search
+ */
+
 /** How well a text fits: lower is better. */
 export const FITS = { exactly: 0, butForCase: 1, inPart: 2, not: 3 };
 const MENTIONED = 5;
 
-/** @param {string} text @param {string} wanted */
-function fitOf(text, wanted) {
+/** @param {Search} search */
+const isForAbsence = (search) => search === "any" || search === "noticeable";
+
+/** @param {string} written @param {string} wanted As `comparable` gives it. */
+function fitOf(written, wanted) {
+  const text = comparable(written);
   if (text === wanted) return FITS.exactly;
   // A label's colon and its mark for "required" are not part of what people call it.
   const [plain, asked] = [text, wanted].map((one) => one.toLowerCase().replace(/[\s:*]+$/, ""));
@@ -33,29 +46,33 @@ const isNamedByText = (outer, inner) =>
     tagOf(outer) === "label" ||
     (CONTROL_ROLES.has(roleOf(outer)) && NAMED_BY_CONTENT.has(roleOf(outer))));
 
-/** The innermost elements whose text holds `wanted`. @param {string} wanted @returns {[Element, string][]} */
-function elementsWithText(wanted) {
+/** The innermost elements whose text holds `wanted`. @param {string} wanted @param {boolean} asDrawn @returns {[Element, string][]} */
+function elementsWithText(wanted, asDrawn) {
   /** @type {[Element, string][]} */
   const found = [];
   const needle = wanted.toLowerCase();
   /** Returns the element's text, and whether something in it was already found. @param {Element} element @returns {[string, boolean]} */
   const read = (element) => {
-    const { display, visibility } = getComputedStyle(element);
+    const style = getComputedStyle(element);
+    const { display, visibility } = style;
     if (display === "none" || matches(element, "script, style, textarea, select")) return ["", false];
     let text = matches(element, "input[type=button], input[type=submit], input[type=reset]")
       ? (element.getAttribute("value") ?? "")
       : "";
+    if (asDrawn) text = transformedText(generatedText(element, "::before", true) + text, style, element);
     let foundInside = false;
     const start = found.length;
     for (const child of renderedChildren(element)) {
-      if (child instanceof Text && visibility === "visible") text += child.data;
+      if (child instanceof Text && visibility === "visible")
+        text += asDrawn ? transformedText(child.data, style, element) : child.data;
       if (!(child instanceof Element)) continue;
       const [inner, matched] = read(child);
       text += inner;
       foundInside ||= matched;
     }
+    if (asDrawn) text += transformedText(generatedText(element, "::after", true), style, element);
     const holdsIt =
-      !foundInside && text.length >= needle.length && squash(text).toLowerCase().includes(needle);
+      !foundInside && text.length >= needle.length && comparable(text).toLowerCase().includes(needle);
     // The control whose whole text it is, or the host of a slot, is what a person means by it.
     const standsFor =
       foundInside &&
@@ -74,15 +91,43 @@ function elementsWithText(wanted) {
   return seen.length ? seen : found.filter(([element]) => isControl(element));
 }
 
-/** @param {Element} element */
-function isExposed(element) {
-  return [element, ...labelsOf(element)].some(isRendered) && !closest(element, "[aria-hidden=true]");
+/** As the markup has the text, and also as it is drawn unless that is not needed. @param {string} wanted @param {boolean} wantsAll @returns {Fitting} */
+function fittingText(wanted, wantsAll) {
+  /** @param {boolean} asDrawn @returns {Fitting} */
+  const fitting = (asDrawn) =>
+    elementsWithText(wanted, asDrawn).map(([element, text]) => [element, fitOf(text, wanted)]);
+  const best = new Map(fitting(false));
+  if (!wantsAll && [...best.values()].some((fit) => fit <= FITS.butForCase)) return [...best];
+  for (const [element, fit] of fitting(true)) best.set(element, Math.min(fit, best.get(element) ?? fit));
+  return [...best];
 }
 
-/** @param {string} role */
-function elementsWithRole(role) {
+/** @param {Element} element @param {boolean} evenIfAriaHidden */
+function isExposed(element, evenIfAriaHidden) {
+  return (
+    [element, ...labelsOf(element)].some(isRendered) &&
+    (evenIfAriaHidden || !closest(element, "[aria-hidden=true]"))
+  );
+}
+
+/** Whether a person may see the element, or a click reach it, as one does a control that is transparent. @param {Element} element */
+export function isNoticeable(element) {
+  if (isInSight(element)) return true;
+  const takesClicks = getComputedStyle(element).pointerEvents !== "none" && !isInert(element);
+  return (
+    CONTROL_ROLES.has(roleOf(element)) &&
+    takesClicks &&
+    isRendered(element) &&
+    clipOf(element, false).flow !== NOWHERE
+  );
+}
+
+/** @param {string} role @param {boolean} evenIfAriaHidden */
+function elementsWithRole(role, evenIfAriaHidden) {
   if (role !== "clickable")
-    return queryEverywhere("*").filter((element) => roleOf(element) === role && isExposed(element));
+    return queryEverywhere("*").filter(
+      (element) => roleOf(element) === role && isExposed(element, evenIfAriaHidden),
+    );
   return currentOutline()
     .controls.filter((item) => item.role === role)
     .map(({ node }) => /** @type {Element} */ (node));
@@ -105,9 +150,13 @@ export function textRuns(element, runs = []) {
 
 /** @param {Fitting} candidates @param {string} text @param {(element: Element) => [string, Element][]} runsOf */
 export function havingText(candidates, text, runsOf = textRuns) {
-  const wanted = squash(text);
+  const wanted = comparable(text);
+  const readsSo = (/** @type {string} */ run, /** @type {Element} */ holder) =>
+    comparable(run) === wanted ||
+    (run.length === wanted.length &&
+      comparable(transformedText(run, getComputedStyle(holder), holder)) === wanted);
   return candidates.filter(([element]) =>
-    runsOf(element).some(([run, holder]) => run === wanted && isRendered(holder)),
+    runsOf(element).some(([run, holder]) => readsSo(run, holder) && isRendered(holder)),
   );
 }
 
@@ -115,11 +164,11 @@ export function havingText(candidates, text, runsOf = textRuns) {
 export const locatorName = (element, role) =>
   nameOf(element, role).text || mention(element).name || nameOf(element, role, true).text;
 
-/** @param {Locator} locator @returns {Fitting} */
-export function candidatesFor(locator) {
-  if (locator.by === "having") return havingText(candidatesFor(locator.locator), locator.text);
+/** @param {Locator} locator @param {Search} search @returns {Fitting} */
+export function candidatesFor(locator, search = "best") {
+  if (locator.by === "having") return havingText(candidatesFor(locator.locator, search), locator.text);
   const { by, value, name } = locator;
-  const wanted = squash(value);
+  const [wanted, forAbsence] = [comparable(value), isForAbsence(search)];
   switch (by) {
     case "css":
     case "testid":
@@ -135,20 +184,20 @@ export function candidatesFor(locator) {
         );
       }
     case "text":
-      return elementsWithText(wanted).map(([element, text]) => [element, fitOf(text, wanted)]);
+      return fittingText(wanted, search !== "best");
     case "label": {
       const labelled = queryEverywhere(
         "input:not([type=hidden]), select, textarea, button, output, meter, progress, [aria-label], [aria-labelledby]",
       );
       return labelled
-        .filter((element) => isExposed(element) || matches(element, "[type=file]"))
+        .filter((element) => isExposed(element, forAbsence) || matches(element, "[type=file]"))
         .map((element) => [element, fitOf(nameOf(element, roleOf(element), false).text, wanted)]);
     }
     case "role": {
       const role = canonicalRole(value);
-      return elementsWithRole(role).map((element) => [
+      return elementsWithRole(role, forAbsence).map((element) => [
         element,
-        name == null ? FITS.exactly : fitOf(locatorName(element, role), squash(name)),
+        name == null ? FITS.exactly : fitOf(locatorName(element, role), comparable(name)),
       ]);
     }
   }
@@ -171,10 +220,13 @@ export const locateAll = (locator, within) =>
 
 /**
  * The elements that fit best. The engine compares the fit across frames.
- * @param {Locator} locator @param {Element[]} [within]
+ * @param {Locator} locator @param {Element[] | undefined} within @param {Search} search
  */
-export function locate(locator, within) {
-  const { fit, best } = bestAmong(candidatesFor(locator), within);
+export function locate(locator, within, search = "best") {
+  const all = candidatesFor(locator, search).filter(
+    ([element, fit]) => search !== "noticeable" || (fit !== FITS.not && isNoticeable(element)),
+  );
+  const { fit, best } = bestAmong(all, within);
   // The agent will choose among several, and should get refs that keep their meaning.
   if (best.length > 1 && hasOutline()) currentOutline();
   const mentioned = best.slice(0, MENTIONED).map((element) => ({
@@ -182,5 +234,5 @@ export function locate(locator, within) {
     pinned: pin(element).id,
     row: boundEntry(element)?.meaning?.texts.join(" ") ?? "",
   }));
-  return { fit, count: best.length, seen: best.some(isSeen), mentioned };
+  return { fit, count: best.length, seen: search === "shown" && best.some(isInSight), mentioned };
 }

@@ -4,6 +4,7 @@
 
 import { roleOf } from "./roles.js";
 import { elementsStyledById } from "./sheets.js";
+import { isInert } from "./states.js";
 import { hasInvisibleInk } from "./visibility.js";
 
 export const DISPLAY = 0;
@@ -15,6 +16,7 @@ export const IS_LEGIBLE = 5;
 export const GENERATES_TEXT = 6;
 /** A box in the flow that neither clips nor is transformed cannot hide anything, whatever its size. */
 export const IS_PLAIN_BOX = 7;
+export const IS_INERT = 8;
 
 /**
  * `getPropertyValue` is quicker than a property in code that is not yet optimised, as in a document's first walk.
@@ -38,9 +40,11 @@ const READERS = [
       style.getPropertyValue("content-visibility") === "visible" &&
       style.getPropertyValue("transform") === "none" &&
       style.getPropertyValue("scale") === "none" &&
+      style.getPropertyValue("filter") === "none" &&
       style.getPropertyValue("clip-path") === "none"
     );
   },
+  (style, element) => isInert(element, style),
 ];
 
 /** How many elements of a kind must agree on each fact before it is taken for all. Generated text costs the most. */
@@ -90,8 +94,8 @@ class Kind {
     /** @type {Map<string, Kind> | null} */
     this.inner = null;
     /** @type {(string | boolean)[]} */
-    this.facts = ["", "", false, false, false, false, false, false];
-    this.witnesses = [0, 0, 0, 0, 0, 0, 0, 0];
+    this.facts = ["", "", false, false, false, false, false, false, false];
+    this.witnesses = [0, 0, 0, 0, 0, 0, 0, 0, 0];
   }
 }
 
@@ -145,7 +149,7 @@ export class Look {
   fact(index) {
     const { facts, witnesses } = this.kind;
     if (witnesses[index] >= WITNESSES[index]) return facts[index];
-    const own = (this.own ??= [null, null, null, null, null, null, null, null]);
+    const own = (this.own ??= [null, null, null, null, null, null, null, null, null]);
     if (own[index] !== null) return own[index];
     const value = (own[index] = READERS[index](this.computed ?? this.style(), this.element));
     if (witnesses[index] === 0) facts[index] = value;

@@ -1,6 +1,7 @@
 // What the engine can call in each document. This runs in an isolated world, out of the page's reach.
 
 import { aimAt, hiddenRefusal, nextFrame, passesThrough, requireStill } from "./aim.js";
+import { hidesInput, takeProbe, watchArrivals } from "./arrival.js";
 import {
   commitChoice,
   awaitChecked,
@@ -29,24 +30,27 @@ import {
 } from "./fields.js";
 import { arm, disarm, installGuard, isHovered } from "./guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
-import { locate, locateAll } from "./locate.js";
+import { isInSight } from "./legibility.js";
+import { isNoticeable, locate, locateAll } from "./locate.js";
 import { matches, tagOf, textOf } from "./native.js";
 import { watchPerson } from "./person.js";
-import { controlFor, requireEnabled, requireInReach, usableElement } from "./ready.js";
+import { noteAction, noteWindow, watchPrompts } from "./prompts.js";
+import { controlFor, modalBefore, requireEnabled, requireInReach, usableElement } from "./ready.js";
 import { entryById, pin } from "./refs.js";
 import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { pageBox, scrollByAmount, scrollPageToEnd } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
 import { elementOfLine, hasChanged, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
-import { checkedState, isDisabled, isReadOnly, isSecretField, valueOf } from "./states.js";
+import { checkedState, isDisabled, isInert, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { choicesBeside } from "./tags.js";
 import { beginTyping, keyTrail, stopFollowingKeys } from "./typing.js";
 import { isRendered, isSeen } from "./visibility.js";
 
 /** @import { Point } from "./aim.js" */
+/** @import { Reading } from "./content.js" */
 /** @import { Claim } from "./durable.js" */
-/** @import { Locator } from "./locate.js" */
+/** @import { Locator, Search } from "./locate.js" */
 
 /**
  * @typedef {object} AimOptions
@@ -67,6 +71,7 @@ let actedOn = null;
 const onTarget =
   (prepare) =>
   async (/** @type {number} */ entry, /** @type {Rest} */ ...rest) => {
+    noteAction();
     const element = usableElement(entry);
     const target = mention(element);
     const value = await prepare(element, entry, ...rest);
@@ -98,7 +103,24 @@ function frameElement(id) {
   throw new Refusal("PAGE_CHANGED", "a frame was removed", "take a new snapshot");
 }
 
+/** Why an action would be refused although nothing has disabled the element. @param {Element} element */
+function hindranceOf(element) {
+  if (isInert(element)) return "inert";
+  if (modalBefore(element)) return "behind a modal dialog";
+  const needsPointer = roleOf(element) === "button" || roleOf(element) === "link";
+  return needsPointer && getComputedStyle(element).pointerEvents === "none" ? "closed to the pointer" : null;
+}
+
+function listen() {
+  watchArrivals();
+  watchPrompts();
+  installGuard();
+}
+
 const api = {
+  listen,
+  hidesInput,
+  takeProbe,
   /** @param {number[]} ids @param {Node[]} nodes */
   adopt(ids, ...nodes) {
     nodes.forEach((node, index) => {
@@ -129,8 +151,8 @@ const api = {
     const { element } = resolveRef(entry);
     return lineKeysWhere((inner) => encloses(element, inner));
   },
-  /** @param {Locator} locator @param {number | null} within */
-  locate: (locator, within) => locate(locator, scopeOf(within)),
+  /** @param {Locator} locator @param {number | null} within @param {Search} search */
+  locate: (locator, within, search) => locate(locator, scopeOf(within), search),
   /** @param {Locator} locator @param {number | null} within */
   locateAll: (locator, within) => locateAll(locator, scopeOf(within)),
   /** @param {number} entry @param {Claim | null} claim Null if no locator is wanted. */
@@ -141,7 +163,39 @@ const api = {
     return { ...facts, locators: claim ? locatorsFor(element, claim) : [] };
   },
   frameSighting: (/** @type {number} */ id) => ({ locators: locatorsFor(frameElement(id)) }),
-  watchPerson,
+  watchPerson() {
+    noteWindow();
+    watchPerson();
+  },
+
+  /** What keeps the document from being seen whole, as far as it can tell itself. */
+  condition: () => ({
+    isPdf: document.contentType === "application/pdf",
+    isParsing: document.readyState === "loading",
+  }),
+
+  /** Starts a frame that would load only when it is scrolled to. Returns whether it is one. @param {number} id */
+  loadLazyFrame(id) {
+    const frame = frameElement(id);
+    if (!(frame instanceof HTMLIFrameElement && frame.loading === "lazy" && frame.src.startsWith("http")))
+      return false;
+    frame.loading = "eager";
+    frame.loading = "lazy";
+    return true;
+  },
+
+  /** @param {number} id */
+  inspectFrame(id) {
+    const frame = frameElement(id);
+    return { visible: isInSight(frame), hindrance: hindranceOf(frame) };
+  },
+
+  /** Whether the element that a ref last had may still be seen, whatever it means now. @param {number} entry */
+  isHeldNoticeable(entry) {
+    const held = entryById(entry)?.element.deref();
+    return held !== undefined && held.isConnected && isNoticeable(held);
+  },
+
   /** @param {number} id @param {number | null} within */
   isFrameShown: (id, within = null) =>
     isSeen(frameElement(id)) && (within === null || encloses(heldElement(within), frameElement(id))),
@@ -163,6 +217,7 @@ const api = {
     return { points, viewport: [innerWidth, innerHeight] };
   }),
   viewport: () => [innerWidth, innerHeight],
+  noteAction,
   /** @param {number} id @param {Point[]} points */
   passesThrough(id, points) {
     const passing = passesThrough(frameElement(id), points);
@@ -239,6 +294,7 @@ const api = {
   keyTrail,
   /** What has the focus, or the frame to ask instead. @param {boolean} toType @param {boolean} staysInFields */
   focused(toType, staysInFields) {
+    noteAction();
     stopFollowingKeys();
     const element = focusedElement();
     if (!element || (element === document.body && !takesText(element))) return null;
@@ -269,7 +325,9 @@ const api = {
       takesText(field);
     return {
       target: mention(element),
-      visible: isSeen(element),
+      visible: isInSight(element),
+      noticeable: isNoticeable(element),
+      hindrance: hindranceOf(element),
       disabled: isDisabled(element),
       editable: (takesText(field) || tagOf(field) === "select") && !isDisabled(field) && !isReadOnly(field),
       checked: checkedState(element) ?? checkedState(field),
@@ -277,15 +335,15 @@ const api = {
       secret: isSecretField(field),
     };
   },
-  /** @param {number | null} entry */
-  text(entry) {
+  /** @param {number | null} entry @param {Reading | null} reading */
+  text(entry, reading) {
     const element = elementOrPage(entry);
     const isField = takesText(element) && matches(element, "input, textarea");
     return isField
       ? isSecretField(element) || !isRendered(element)
         ? ""
         : valueOf(element)
-      : visibleText(element);
+      : visibleText(element, reading);
   },
   html: (/** @type {number | null} */ entry) => markupOf(elementOrPage(entry)),
   readableHtml,
@@ -331,5 +389,5 @@ globalThis.firn = {
   extend: (more) => Object.assign(api, more),
 };
 
-installGuard();
+listen();
 installSignals();

@@ -34,8 +34,11 @@ const BUTTON_DEFAULTS = new Map([
   ["file", "Choose File"],
 ]);
 
-/** @param {Element} element @param {"::before" | "::after"} pseudo */
-function generatedText(element, pseudo) {
+/**
+ * @param {Element} element @param {"::before" | "::after"} pseudo
+ * @param {boolean} asDrawn Whether to give what is drawn, even if it has a text alternative.
+ */
+export function generatedText(element, pseudo, asDrawn = false) {
   const style = getComputedStyle(element, pseudo);
   const content = style.content;
   if (
@@ -48,7 +51,9 @@ function generatedText(element, pseudo) {
   /** @type {string[]} */
   const tokens = content.match(/url\("(?:[^"\\]|\\.)*"\)|"(?:[^"\\]|\\.)*"|\//g) ?? [];
   // What follows a slash is the text alternative.
-  const strings = tokens.slice(tokens.lastIndexOf("/") + 1).filter((token) => token.startsWith('"'));
+  const slash = tokens.lastIndexOf("/");
+  const chosen = asDrawn && slash >= 0 ? tokens.slice(0, slash) : tokens.slice(slash + 1);
+  const strings = chosen.filter((token) => token.startsWith('"'));
   const text = strings
     .map((token) => token.slice(1, -1))
     .join("")

@@ -4,7 +4,7 @@ import { coveredRefusal, hiddenRefusal, surfacesOf } from "./aim.js";
 import { closestWhere, elementAt, encloses } from "./dom.js";
 import { closest, matches, openShadowOf } from "./native.js";
 import { Refusal, mention, resolveRef } from "./resolve.js";
-import { isDisabled } from "./states.js";
+import { isDisabled, isInert } from "./states.js";
 import { boxesOf } from "./visibility.js";
 
 /** A layer over this share of the viewport is there to keep people from the page. */
@@ -19,10 +19,16 @@ export function requireEnabled(element) {
   }
 }
 
+/** The modal dialog that makes the element inert, if any. @param {Element} element */
+export function modalBefore(element) {
+  const modal = [...document.querySelectorAll("dialog:modal")];
+  return modal.some((dialog) => encloses(dialog, element)) ? undefined : modal[0];
+}
+
 /** A modal dialog or a wall over the whole page. A floating label or a list of suggestions is neither. @param {Element} element */
 function wallBefore(element) {
-  const modal = [...document.querySelectorAll("dialog:modal")];
-  if (modal.length && !modal.some((dialog) => encloses(dialog, element))) return modal[0];
+  const modal = modalBefore(element);
+  if (modal) return modal;
   const [box] = surfacesOf(element).flatMap(boxesOf);
   const inView = (/** @type {number} */ at, /** @type {number} */ size) =>
     Math.min(Math.max(at, 0), size - 1);
@@ -49,7 +55,7 @@ export function requireInReach(element) {
   surface.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const wall = wallBefore(element);
   if (wall) throw coveredRefusal(element, wall);
-  if (closestWhere(element, (outer) => outer.hasAttribute("inert"))) {
+  if (isInert(element)) {
     throw new Refusal("TARGET_DISABLED", "{} is inert", "do what the page wants first", {
       parts: [mention(element)],
     });

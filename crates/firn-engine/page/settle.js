@@ -2,7 +2,9 @@
 
 import { nextFrame } from "./aim.js";
 import { matches, textOf } from "./native.js";
+import { permissionsJudged } from "./prompts.js";
 import { hasChanged, hasOutline, noteChange, noteEdit } from "./snapshot.js";
+import { delay } from "./timers.js";
 
 /** The longest that a reply waits for something to slide or fade in. */
 const ANIMATION_MS = 500;
@@ -33,7 +35,7 @@ export function installSignals() {
     (event) => {
       const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
       if (link?.hasAttribute("download") && link.href)
-        setTimeout(() => (downloadAsked ||= !event.defaultPrevented));
+        delay(0).then(() => (downloadAsked ||= !event.defaultPrevented));
     },
     { capture: true, passive: true },
   );
@@ -59,23 +61,21 @@ function revealsText({ playState, effect }) {
 
 /** A large page goes on laying itself out after its load event, as its fonts arrive. */
 async function startUp() {
-  const limit = new Promise((resolve) => setTimeout(resolve, START_UP_MS));
   await Promise.race([
-    limit,
+    delay(START_UP_MS),
     document.fonts.ready.then(() => new Promise((resolve) => requestIdleCallback(resolve))),
   ]);
 }
 
 export const isLarge = () => document.getElementsByTagName("*").length >= LARGE_PAGE;
 
-const nextTask = () => new Promise((resolve) => setTimeout(resolve));
-
 /** @param {"tasks" | "frame" | "startUp"} pause */
 export async function quiesce(pause) {
   if (pause === "frame") await nextFrame();
   const large = pause === "startUp" && isLarge();
   if (large) await startUp();
-  await nextTask();
+  await delay(0);
+  await permissionsJudged();
   for (const deadline = performance.now() + ANIMATION_MS / 2; hasChanged() && performance.now() < deadline;) {
     const revealing = document.getAnimations().filter(revealsText);
     if (revealing.length === 0) break;

@@ -1,6 +1,6 @@
 // The state of a control: its value, and whether it is checked, disabled and so on.
 
-import { closestWhere, squash } from "./dom.js";
+import { closestWhere, grandparentOf, labelsOf, squash } from "./dom.js";
 import { matches, parentElementOf, textOf } from "./native.js";
 import { CHECKABLE_ROLES, FIELD_ROLES } from "./roles.js";
 
@@ -12,14 +12,53 @@ const secretFields = new WeakSet();
 /** @param {Element} element */
 export const isModal = (element) => matches(element, ":modal, [aria-modal=true]");
 
+/** @param {Element} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
+const holdsTypedText = (element) =>
+  (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) &&
+  !/^(checkbox|radio|button|submit|reset)$/.test(element.type);
+
 /** @param {Element} element */
-export function isSecretField(element) {
-  if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
-  if (/^(checkbox|radio|button|submit|reset)$/.test(element.type)) return false;
+export function isPasswordField(element) {
+  if (!holdsTypedText(element)) return false;
   const hints = `${element.type} ${element.autocomplete} ${element.name} ${element.id}`;
   const masked = getComputedStyle(element).getPropertyValue("-webkit-text-security");
-  if (/passw(or)?d|cc-csc/i.test(hints) || (masked && masked !== "none")) secretFields.add(element);
+  if (/passw(or)?d/i.test(hints) || (masked && masked !== "none")) secretFields.add(element);
   return secretFields.has(element);
+}
+
+const CARD_OR_CODE =
+  /\b(cc (number|num|csc)|(credit ?)?card ?(number|num|no)|cv[cv]2?|t?otp|(one ?time|verification|security|authenticat(ion|or)|[2m]fa|sms) ?(pass)?code)\b/i;
+
+/** Whether it has a payment card's length, first digit and Luhn checksum. @param {string} value */
+function isCardNumber(value) {
+  const digits = value.replace(/[ -]/g, "");
+  if (!/^(?:[3-6]\d{12,18}|2[2-7]\d{14})$/.test(digits)) return false;
+  const weighted = [...digits].reverse().map((digit, index) => Number(digit) * (1 + (index % 2)));
+  return weighted.reduce((sum, figure) => sum + (figure > 9 ? figure - 9 : figure)) % 10 === 0;
+}
+
+/** @param {HTMLInputElement | HTMLTextAreaElement} field */
+function isForCardOrCode(field) {
+  const hints = ["autocomplete", "name", "id", "aria-label", "placeholder"].map((name) =>
+    field.getAttribute(name),
+  );
+  const spaced = [...hints, ...labelsOf(field).map(textOf)]
+    .join(";")
+    .replace(/[-_]|(?<=[a-z])(?=[A-Z])/g, " ");
+  return CARD_OR_CODE.test(spaced);
+}
+
+/** Whether its value is never shown: a password, a card's number or a one-time code. @param {Element} element */
+export function isSecretField(element) {
+  if (!holdsTypedText(element)) return false;
+  // Of a code's boxes, often only the first says what it is for.
+  const first = element.maxLength === 1 && grandparentOf(element)?.querySelector("input[maxlength]");
+  return (
+    isPasswordField(element) ||
+    isCardNumber(element.value) ||
+    isForCardOrCode(element) ||
+    (first instanceof HTMLInputElement && isForCardOrCode(first))
+  );
 }
 
 /** From now on it counts as a password field. @param {Element} field */
@@ -57,6 +96,15 @@ export function isDisabled(element) {
   const disables = (/** @type {Element} */ outer) =>
     matches(outer, ":disabled:not(fieldset), [aria-disabled=true]");
   return matches(element, ":disabled") || closestWhere(element, disables) !== null;
+}
+
+/** By the attribute or by CSS. A modal dialog escapes both. @param {Element} element */
+export function isInert(element, style = getComputedStyle(element)) {
+  const interactivity = style.getPropertyValue("interactivity");
+  if (interactivity === "inert") return true;
+  return (
+    closestWhere(element, (outer) => matches(outer, "[inert], dialog:modal"))?.hasAttribute("inert") === true
+  );
 }
 
 /** @param {Element} element */

@@ -21,7 +21,10 @@ const isAnimating = (element) => element.getAnimations().some(({ playState }) =>
 export const isOffScreen = (box) =>
   box.right <= 0 || box.bottom <= 0 || box.left >= innerWidth || box.top >= innerHeight;
 
-/** For an element whose opacity is zero. @param {Element} element @param {CSSStyleDeclaration} style */
+/** @param {CSSStyleDeclaration} style */
+export const isTransparent = (style) => style.opacity === "0" || style.filter.includes("opacity(0)");
+
+/** For an element that is transparent. @param {Element} element @param {CSSStyleDeclaration} style */
 export function hidingByOpacity(element, style) {
   const fadesIn = isAnimating(element);
   // Many pages fade their sections in only as they are scrolled to.
@@ -39,7 +42,7 @@ export function hidingByBox(element, position, box = element.getBoundingClientRe
   const { width, height } = box;
   const positioned = position === "absolute" || position === "fixed";
   const style = getComputedStyle(element);
-  if (/^inset\((50|100)%\)/.test(style.clipPath)) return TEXT_HIDDEN;
+  if (/^inset\((50|100)%\)/.test(style.clipPath) || style.filter.includes("opacity(0)")) return TEXT_HIDDEN;
   if (!positioned && width > 1 && height > 1) return SHOWN;
   if (
     positioned &&
@@ -158,7 +161,7 @@ export function isSeen(element) {
     const style = getComputedStyle(outer);
     // A transparent native control is the usual way to restyle one.
     const restyled = outer === element && matches(element, "input, select");
-    if (style.opacity === "0" && !restyled && hidingByOpacity(outer, style) !== SHOWN) return false;
+    if (isTransparent(style) && !restyled && hidingByOpacity(outer, style) !== SHOWN) return false;
     const hasBox = style.display !== "inline" && style.display !== "contents";
     if (hasBox && !escapesClipping && !restyled && hidingByBox(outer, style.position) !== SHOWN) return false;
     escapesClipping ||= style.position === "fixed";

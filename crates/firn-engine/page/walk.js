@@ -8,6 +8,7 @@ import { HEARS, listenersOf } from "./handlers.js";
 import {
   DISPLAY,
   HAS_POINTER,
+  IS_INERT,
   IS_LEGIBLE,
   Look,
   MAY_SCROLL,
@@ -244,6 +245,7 @@ class Walker {
     const item = new Item(role, name.text, element, scope);
     const states = (item.states = quickStatesOf(element, tag, role, scope.look));
     if (scope.disabled) states.disabled = true;
+    if (scope.look.fact(IS_INERT)) states.inert = true;
     if (role === "link") item.href = element.getAttribute("href") ?? "";
     if (role === "link" && !name.text) states.url = item.href.slice(0, 200);
     if (states.value && FIELD_ROLES.has(role)) this.addSegment(String(states.value), FIELD_VALUE, scope);

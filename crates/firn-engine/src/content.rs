@@ -8,17 +8,27 @@ use firn_core::{Error, Progress, Result, redact};
 use futures_util::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 use crate::Tab;
-use crate::element::{FRAME_LIMIT, Fit, retry};
-use crate::tab::Document;
+use crate::element::{Element, Fit, Frames, retry};
+use crate::tab::{Document, Phase};
 
 /// The page script puts a frame's id between two of these, where its content belongs.
 const FRAME_MARK: char = '\0';
 const SCROLL_ROUNDS: usize = 30;
 /// How long a page may take, after a scroll, to start loading more.
 const LAZY_DELAY: Duration = Duration::from_millis(500);
+
+/// How an assertion reads the page: `Reading` in `page/content.js`.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Reading {
+    /// With `text-transform` and generated content, instead of as the markup has it.
+    pub as_drawn: bool,
+    /// Only what a person surely sees, instead of all that they may.
+    pub surely: bool,
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PageInfo {
@@ -66,19 +76,31 @@ impl Tab {
     }
 
     /// One attempt to read with the script function `name`. Not redacted.
-    pub(crate) async fn read_once(
+    async fn read_once(
         &self,
         name: &'static str,
         target: Option<&Target>,
         progress: &Progress,
     ) -> Result<String> {
-        match target {
-            Some(target) => {
-                let element = self.resolve(target, Fit::InPart, progress).await?;
-                self.read_document(element.document, name, Some(element.entry), progress).await
-            }
-            None => self.read_document(self.main_document(progress).await?, name, None, progress).await,
-        }
+        let scope = match target {
+            Some(target) => Some(self.resolve(target, Fit::InPart, progress).await?),
+            None => None,
+        };
+        self.read_scope(name, scope.as_ref(), None, progress).await
+    }
+
+    pub(crate) async fn read_scope(
+        &self,
+        name: &'static str,
+        scope: Option<&Element>,
+        reading: Option<Reading>,
+        progress: &Progress,
+    ) -> Result<String> {
+        let (document, entry) = match scope {
+            Some(element) => (element.document.clone(), Some(element.entry)),
+            None => (self.main_document(progress).await?, None),
+        };
+        self.read_document(document, name, entry, reading, progress).await
     }
 
     fn read_document<'a>(
@@ -86,11 +108,12 @@ impl Tab {
         document: Rc<Document>,
         name: &'static str,
         entry: Option<u32>,
+        reading: Option<Reading>,
         progress: &'a Progress,
     ) -> LocalBoxFuture<'a, Result<String>> {
         Box::pin(async move {
             self.probe(&document, progress).await?;
-            let marked: String = self.script(&document, name, json!([entry]), progress).await?;
+            let marked: String = self.script(&document, name, json!([entry, reading]), progress).await?;
             if name == "html" {
                 return Ok(marked);
             }
@@ -100,15 +123,35 @@ impl Tab {
                 match frame {
                     None => whole += piece,
                     Some(Some(frame)) => {
-                        let inner =
-                            timeout(FRAME_LIMIT, self.read_document(frame, name, None, progress)).await;
-                        whole += &inner.ok().and_then(Result::ok).unwrap_or_default();
+                        let frames = if reading.is_some_and(|reading| !reading.surely) {
+                            Frames::All
+                        } else {
+                            Frames::Answering
+                        };
+                        whole +=
+                            &frames.ask(self.read_document(frame, name, None, reading, progress)).await?;
                     }
                     Some(None) => {}
                 }
             }
             Ok(whole)
         })
+    }
+
+    /// Waits until the deadline for a document that is still arriving, and for `patience` for its frames and requests.
+    /// Returns a request that has not ended, in words.
+    pub async fn await_content(&self, patience: Duration, progress: &Progress) -> Result<Option<String>> {
+        self.wait_for(progress.deadline(), |state| !matches!(state.frames.main_phase(), Phase::Committed(_)))
+            .await?;
+        let waiting = Progress::new(None, patience);
+        _ = retry(&waiting, async |_| self.require_loaded(&waiting).await).await;
+        let is_busy =
+            self.state().network.open_since(0).next().is_some() || self.paused_body().await.is_some();
+        if !is_busy || self.wait_for_idle_network(&waiting).await.is_ok() {
+            return Ok(None);
+        }
+        let open = self.state().network.describe_open_since(0).into_iter().next();
+        Ok(open.or(self.paused_body().await).map(|request| format!("{request} is still open")))
     }
 
     /// Scrolls down until the page stops growing. Returns false if it never did.

@@ -7,8 +7,8 @@ use firn_core::duration::Span;
 use firn_core::target::{Locator, Target};
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result};
-use futures_util::future::{LocalBoxFuture, join_all};
-use serde::Deserialize;
+use futures_util::future::{LocalBoxFuture, try_join_all};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -21,6 +21,25 @@ use crate::tab::{Document, page_changed};
 const REBUILD_TIME: Duration = Duration::from_millis(500);
 /// One frame that hangs must not hold up the rest of the page.
 pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
+
+/// Which of a page's frames an answer must cover.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Frames {
+    /// One that fails or takes too long counts as empty.
+    Answering,
+    All,
+}
+
+impl Frames {
+    pub async fn ask<T: Default>(self, answer: impl Future<Output = Result<T>>) -> Result<T> {
+        match self {
+            Self::Answering => {
+                Ok(timeout(FRAME_LIMIT, answer).await.ok().and_then(Result::ok).unwrap_or_default())
+            }
+            Self::All => answer.await,
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Element {
@@ -36,6 +55,19 @@ pub(crate) enum Fit {
     ButForCase = 1,
     /// Enough to read.
     InPart = 2,
+}
+
+/// Which matches are wanted: `Search` in `page/locate.js`.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Search {
+    Best,
+    /// The same, with whether one is surely in sight.
+    Shown,
+    /// Whatever a person might take for a match.
+    Any,
+    /// Those of them that a person may see or click.
+    Noticeable,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +87,12 @@ pub(crate) struct Located {
     #[serde(skip)]
     pub within: Option<u32>,
     mentioned: Vec<Match>,
+}
+
+impl Located {
+    pub fn first(&self) -> Option<&Mention> {
+        self.mentioned.first().map(|one| &one.mention)
+    }
 }
 
 type InEachDocument = Vec<(Rc<Document>, Located)>;
@@ -153,16 +191,28 @@ impl Tab {
 
     /// The best matches in each shown frame, less those that fit worse than another frame's.
     pub(crate) async fn locate(&self, locator: &Locator, progress: &Progress) -> Result<InEachDocument> {
-        let (document, within) = match locator {
-            Locator::Within { outer, .. } => {
-                let outer =
-                    Box::pin(self.find_one(&Target::Locator((**outer).clone()), Fit::InPart, progress))
-                        .await?;
-                (outer.document, Some(outer.entry))
-            }
-            _ => (self.main_document(progress).await?, None),
+        let scope = self.scope_of(locator, progress).await?;
+        self.search(scope, locator, (Search::Best, Frames::Answering), progress).await
+    }
+
+    /// The element that the locator keeps its search to, if it has one.
+    pub(crate) async fn scope_of(&self, locator: &Locator, progress: &Progress) -> Result<Option<Element>> {
+        let Locator::Within { outer, .. } = locator else { return Ok(None) };
+        Box::pin(self.find_one(&Target::Locator((**outer).clone()), Fit::InPart, progress)).await.map(Some)
+    }
+
+    pub(crate) async fn search(
+        &self,
+        scope: Option<Element>,
+        locator: &Locator,
+        how: (Search, Frames),
+        progress: &Progress,
+    ) -> Result<InEachDocument> {
+        let (document, within) = match scope {
+            Some(scope) => (scope.document, Some(scope.entry)),
+            None => (self.main_document(progress).await?, None),
         };
-        let mut found = self.locate_under(document, within, locator.innermost(), progress).await?;
+        let mut found = self.locate_under(document, within, locator.innermost(), how, progress).await?;
         let best = found.iter().map(|(_, located)| located.fit).min();
         found.retain(|(_, located)| located.count > 0 && Some(located.fit) == best);
         Ok(found)
@@ -173,15 +223,16 @@ impl Tab {
         document: Rc<Document>,
         within: Option<u32>,
         locator: &'a Locator,
+        how: (Search, Frames),
         progress: &'a Progress,
     ) -> LocalBoxFuture<'a, Result<InEachDocument>> {
         Box::pin(async move {
             self.probe(&document, progress).await?;
             let located = Located {
                 within,
-                ..self.script(&document, "locate", json!([locator, within]), progress).await?
+                ..self.script(&document, "locate", json!([locator, within, how.0]), progress).await?
             };
-            let below = self.locate_in_frames(&document, within, locator, progress).await;
+            let below = self.search_frames(&document, within, locator, how, progress).await?;
             Ok([(document, located)].into_iter().chain(below).collect())
         })
     }
@@ -193,15 +244,28 @@ impl Tab {
         locator: &Locator,
         progress: &Progress,
     ) -> InEachDocument {
+        self.search_frames(document, within, locator, (Search::Best, Frames::Answering), progress)
+            .await
+            .unwrap_or_default()
+    }
+
+    async fn search_frames(
+        &self,
+        document: &Document,
+        within: Option<u32>,
+        locator: &Locator,
+        how: (Search, Frames),
+        progress: &Progress,
+    ) -> Result<InEachDocument> {
         let children = self.state().frames.children_of(&document.frame_id);
         let in_child = async |frame: &String| {
-            let child = self.state().frames.document(frame).ok_or_else(page_changed)?;
+            let Some(child) = self.state().frames.document(frame) else { return Ok(Vec::new()) };
             let owner = self.frame_owner(document, frame, progress).await?;
             let shown: bool = self.script(document, "isFrameShown", json!([owner, within]), progress).await?;
-            if shown { self.locate_under(child, None, locator, progress).await } else { Ok(Vec::new()) }
+            if shown { self.locate_under(child, None, locator, how, progress).await } else { Ok(Vec::new()) }
         };
-        let below = join_all(children.iter().map(|frame| timeout(FRAME_LIMIT, in_child(frame)))).await;
-        below.into_iter().flatten().flatten().flatten().collect()
+        let below = try_join_all(children.iter().map(|frame| how.1.ask(in_child(frame)))).await?;
+        Ok(below.into_iter().flatten().collect())
     }
 
     /// Calls the script about one element. `args` follow the element's entry.

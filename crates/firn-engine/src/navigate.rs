@@ -99,6 +99,9 @@ impl Tab {
             return Err(not_loaded(url.as_str(), &rule));
         }
         self.make_way().await?;
+        if self.has_lasting_prompt(progress).await {
+            return Box::pin(self.navigate_past_prompt(destination, progress)).await;
+        }
         let mark = Mark::now(self);
         let (jumps, moves) = (self.state().frames.jumps, self.state().frames.moves);
         let (stays, is_reload) = (self.state().stays, matches!(destination, Destination::Reload));
@@ -147,9 +150,10 @@ impl Tab {
             return Err(Error::new(Code::NavigationFailed, message, "change that with firn dialog-setup"));
         }
         if !has_moved(&self.state()) && changes.downloads.is_empty() {
+            let prompts: String = changes.prompts.iter().map(|prompt| format!("; {prompt}")).collect();
             return Err(Error::new(
                 Code::NavigationFailed,
-                format!("no page came, so {} is still at {}", self.id(), self.url()),
+                format!("no page came, so {} is still at {}{prompts}", self.id(), self.url()),
                 "check the URL",
             ));
         }
@@ -165,6 +169,21 @@ impl Tab {
             Some(cause) => Err(not_loaded(&arrival.url, cause)),
             None => Ok(Changes { page: Some(arrival), ..changes }),
         }
+    }
+
+    /// The browser closes its prompt for another application only on the way to another site, as the empty page is.
+    async fn navigate_past_prompt(
+        &self,
+        destination: Destination<'_>,
+        progress: &Progress,
+    ) -> Result<Changes> {
+        self.update(|state| state.prompts = Default::default());
+        let blank = Url::parse("about:blank").map_err(Error::internal)?;
+        if !matches!(destination, Destination::Back | Destination::Forward) {
+            self.navigate(Destination::Url(&blank), progress).await?;
+        }
+        let is_reload = matches!(destination, Destination::Reload);
+        self.navigate(if is_reload { Destination::Back } else { destination }, progress).await
     }
 
     /// Clears what would keep the page from being left: a dialog, a pause, or a script that never ends.

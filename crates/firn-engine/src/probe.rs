@@ -21,6 +21,7 @@ const HEARS: &[(&[&str], u8)] = &[
     (&["drop"], 8),
     (&["keydown", "keyup", "keypress"], 16),
     (&["input", "beforeinput"], 32),
+    (&["wheel", "mousewheel"], 128),
 ];
 const HEARS_EVERYTHING: u8 = 64;
 /// A node with more listeners than this is a framework's root.
@@ -28,6 +29,8 @@ const ROOT_LISTENERS: usize = 24;
 /// Matches one element in each shadow root, closed or not, and nothing else.
 const IN_EACH_SHADOW_ROOT: &str = ":host>:first-child";
 
+/// A word that is in more nodes than this is too common to look for by itself.
+const MOST_TEXT_RESULTS: u64 = 300;
 /// On a page that hangs, a probe that nobody asked for must not hold up the next command for long.
 const AHEAD_LIMIT: Duration = Duration::from_millis(1500);
 
@@ -282,14 +285,66 @@ impl Tab {
         Ok(handed_over)
     }
 
+    /// Finds the closed shadow roots that have no element, which only a search for their text does. Returns whether it found that text.
+    pub(crate) async fn probe_for_text(&self, text: &str, progress: &Progress) -> Result<bool> {
+        let word =
+            text.split(|one: char| !one.is_alphanumeric()).max_by_key(|word| word.len()).unwrap_or_default();
+        let mut documents = self.state().frames.documents();
+        documents.sort_by(|one, other| one.session.id().cmp(other.session.id()));
+        let mut found = 0;
+        for alike in documents.chunk_by(|one, other| one.session.id() == other.session.id()) {
+            let searching = async {
+                let _one_at_a_time = alike[0].probing.lock().await;
+                for query in [word, text].into_iter().filter(|query| !query.is_empty()) {
+                    if let Some(handed_over) =
+                        self.hand_over_results(alike, query, MOST_TEXT_RESULTS, progress).await?
+                    {
+                        return Ok(handed_over);
+                    }
+                }
+                Ok::<_, firn_core::Error>(0)
+            };
+            found += timeout(crate::element::FRAME_LIMIT, searching).await.unwrap_or(Ok(0))?;
+        }
+        Ok(found > 0)
+    }
+
+    /// Gives the results of a search to the documents of one session. `None` if there are more than `most`.
+    async fn hand_over_results(
+        &self,
+        documents: &[Rc<Document>],
+        query: &str,
+        most: u64,
+        progress: &Progress,
+    ) -> Result<Option<usize>> {
+        let session = &documents[0].session;
+        session.send("DOM.getDocument", json!({"depth": 0}));
+        let search = self.call(session, "DOM.performSearch", json!({"query": query}), progress).await?;
+        let count = search["resultCount"].as_u64().unwrap_or_default();
+        let mut handed_over = 0;
+        if (1..=most).contains(&count) {
+            let range = json!({"searchId": search["searchId"], "fromIndex": 0, "toIndex": count});
+            let results = unless_gone(self.call(session, "DOM.getSearchResults", range, progress).await)?
+                .unwrap_or_default();
+            let nodes: Vec<i64> =
+                results["nodeIds"].as_array().into_iter().flatten().filter_map(Value::as_i64).collect();
+            let adopting = documents.iter().map(|document| self.adopt(document, "nodeId", &nodes, progress));
+            handed_over = join_all(adopting).await.into_iter().flatten().sum();
+        }
+        // Forgets the nodes that were asked for, whose every change would otherwise be reported.
+        session.send("DOM.disable", json!({}));
+        session.send("DOM.enable", json!({}));
+        Ok((count <= most).then_some(handed_over))
+    }
+
     /// One search covers every document of a session, so only its top one does this.
     async fn find_shadow_roots(&self, top: &Rc<Document>, progress: &Progress) -> Result<bool> {
         let session = &top.session;
         if self.state().frames.parent_of(top).is_some_and(|parent| parent.session.id() == session.id()) {
             return Ok(false);
         }
-        let query = || json!({"query": IN_EACH_SHADOW_ROOT});
-        let search = self.call(session, "DOM.performSearch", query(), progress).await?;
+        let search =
+            self.call(session, "DOM.performSearch", json!({"query": IN_EACH_SHADOW_ROOT}), progress).await?;
         let found = search["resultCount"].as_i64().unwrap_or_default();
         if found == 0 {
             return Ok(false);
@@ -297,6 +352,9 @@ impl Tab {
         session.send("DOM.discardSearchResults", json!({"searchId": search["searchId"]}));
         let mut documents = self.state().frames.documents();
         documents.retain(|document| document.session.id() == session.id());
+        if documents.is_empty() {
+            return Err(crate::tab::page_changed());
+        }
         let count_known = async || {
             let counts = documents
                 .iter()
@@ -306,18 +364,10 @@ impl Tab {
         if found - count_known().await == top.findings.borrow().false_roots {
             return Ok(false);
         }
-        session.send("DOM.getDocument", json!({"depth": 0}));
-        let search = self.call(session, "DOM.performSearch", query(), progress).await?;
-        let range = json!({"searchId": search["searchId"], "fromIndex": 0, "toIndex": search["resultCount"]});
-        let results = unless_gone(self.call(session, "DOM.getSearchResults", range, progress).await)?
+        let handed_over = self
+            .hand_over_results(&documents, IN_EACH_SHADOW_ROOT, u64::MAX, progress)
+            .await?
             .unwrap_or_default();
-        let nodes: Vec<i64> =
-            results["nodeIds"].as_array().into_iter().flatten().filter_map(Value::as_i64).collect();
-        let adopting = documents.iter().map(|document| self.adopt(document, "nodeId", &nodes, progress));
-        let handed_over: usize = join_all(adopting).await.into_iter().flatten().sum();
-        // Forgets the nodes that were asked for, whose every change would otherwise be reported.
-        session.send("DOM.disable", json!({}));
-        session.send("DOM.enable", json!({}));
         let known = count_known().await;
         // A node that got lost on the way is not taken for a false one, so the next probe looks for it again.
         top.findings.borrow_mut().false_roots = (handed_over as i64 - known).max(0);

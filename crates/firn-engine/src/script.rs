@@ -32,6 +32,8 @@ pub(crate) fn install(session: &Session, is_headful: bool) {
         "Page.addScriptToEvaluateOnNewDocument",
         json!({"source": source, "worldName": WORLD, "runImmediately": true}),
     );
+    let hooks = format!("({})()", lone_function(include_str!("../page/prompt-hooks.js")));
+    session.send("Page.addScriptToEvaluateOnNewDocument", json!({"source": hooks, "runImmediately": true}));
 }
 
 /// The function that a module outside the bundle exports, as an expression.

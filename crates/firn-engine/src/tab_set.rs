@@ -35,8 +35,9 @@ pub struct TabSet {
     /// Whether the agent has been told of that already.
     knows_of_loss: Cell<bool>,
     notices: RefCell<Vec<String>>,
-    /// Whether a person may have taken the current tab away since the last reply.
-    was_displaced: Cell<bool>,
+    /// How the current tab went, unless the agent has since chosen or looked at the one in its place.
+    displacement: RefCell<Option<String>>,
+    pub(crate) passwords: Rc<crate::passwords::TypedPasswords>,
     /// The URLs that a boundary has stopped since the last command, each with the rule.
     pub(crate) blocked: Rc<RefCell<Vec<(String, String)>>>,
     downloads: RefCell<Vec<Rc<Download>>>,
@@ -97,6 +98,7 @@ impl TabSet {
         Self {
             closed: Some(Vec::new()).into(),
             download_folder: Some(download_folder),
+            passwords: leader.map(|leader| leader.passwords.clone()).unwrap_or_default(),
             extensions,
             spares: leader.map_or_else(|| Some(Spares::new()), |leader| leader.spares.clone()),
             ..Self::default()
@@ -182,6 +184,7 @@ impl TabSet {
         if let Some(at) = tabs.iter().position(|other| Rc::ptr_eq(other, tab)) {
             tabs[at..].rotate_left(1);
             tab.chosen.set(true);
+            self.displacement.take();
         }
     }
 
@@ -246,7 +249,7 @@ impl TabSet {
     }
 
     pub(crate) fn remove(&self, tab: &Tab, ending: Ending) {
-        let was_current = self.get(None).is_ok_and(|current| current.number == tab.number);
+        let was_current = self.is_current(tab);
         let removed: Vec<_> =
             self.tabs.borrow_mut().extract_if(.., |other| other.number == tab.number).collect();
         if let Some(closed) = &mut *self.closed.borrow_mut() {
@@ -261,11 +264,14 @@ impl TabSet {
                 .ok()
                 .filter(|_| was_current)
                 .map(|next| format!("; now on {} {}", next.id(), next.url()));
-            let is_a_persons_doing = tab.browser.backend.is_shared() && !tab.is_busy();
-            self.was_displaced.update(|was| was || (is_a_persons_doing && next.is_some()));
+
             let how =
                 if tab.is_borrowed.get() { "was closed or is no longer shared" } else { "closed itself" };
-            self.notify(format!("{} {how}{}", tab.id(), next.unwrap_or_default()));
+            let news = format!("{} {how}{}", tab.id(), next.as_deref().unwrap_or_default());
+            if next.is_some() {
+                self.displacement.replace(Some(news.clone()));
+            }
+            self.notify(news);
         }
     }
 
@@ -403,19 +409,31 @@ impl TabSet {
         }
     }
 
-    /// For a command that would act on the current tab, and was meant for the one before.
-    pub fn require_known_tab(&self) -> Result<()> {
-        if !self.was_displaced.get() {
+    /// Refuses, once, a command for the current tab that may have been meant for one that has closed.
+    pub fn require_known_tab(&self, used: Option<&Tab>) -> Result<()> {
+        let Some(news) =
+            self.displacement.borrow_mut().take_if(|_| used.is_none_or(|tab| self.is_current(tab)))
+        else {
             return Ok(());
-        }
-        let message = format!("{}; nothing was done", self.take_notices().join("; "));
-        Err(Error::new(Code::TabNotFound, message, "choose a tab with firn tabs"))
+        };
+        self.notices.borrow_mut().retain(|notice| *notice != news);
+        let hint = "if that tab is meant, run the command again; a script chooses it with switch-tab";
+        Err(Error::new(Code::TabNotFound, format!("{news}; nothing was done"), hint))
+    }
+
+    /// The agent has seen what the tab shows, and so knows where its next action goes.
+    pub(crate) fn note_look_at(&self, tab: &Tab) {
+        self.displacement.borrow_mut().take_if(|_| self.is_current(tab));
+    }
+
+    fn is_current(&self, tab: &Tab) -> bool {
+        self.get(None).is_ok_and(|current| current.number == tab.number)
     }
 
     /// What has happened that no reply has mentioned yet.
     pub fn take_notices(&self) -> Vec<String> {
-        self.was_displaced.take();
         let mut notices = self.notices.take();
+        notices.extend(self.all().iter().flat_map(|tab| tab.update(|state| state.prompts.take_untold())));
         let opened = self.all().into_iter().filter(|tab| !tab.announced.replace(true));
         notices.extend(opened.map(|tab| format!("new tab {} {}", tab.id(), tab.url())));
         let ended = self

@@ -27,7 +27,7 @@ impl Workbench {
         let everything = Route::new("*".parse()?, Treatment::Serve(Rc::new(serve)));
         bench.tabs.0.conditions.borrow_mut().routes.push(Rc::new(everything));
         confirm(bench.tab.impose_conditions()).await?;
-        bench.tab.session.send("Network.setBypassServiceWorker", json!({"bypass": true}));
+
         bench.tab.session.send("Network.configureDurableMessages", json!({}));
         Ok(bench)
     }

@@ -14,10 +14,20 @@ import { keepScroll } from "./still.js";
 /** A taller element would reach under fixed bars, so it is taken from the page as it is at its top. */
 const CLEAR_SHARE = 0.6;
 
+/** How far left of its first view a page reaches, as one that runs from right to left does. Its `scrollX` is then negative. */
+function reachToTheLeft() {
+  const [page, { direction, writingMode }] = [
+    pageBox(),
+    getComputedStyle(document.body ?? document.documentElement),
+  ];
+  const growsLeft = writingMode === "horizontal-tb" ? direction === "rtl" : writingMode.endsWith("-rl");
+  return page && growsLeft ? page.scrollWidth - page.clientWidth : 0;
+}
+
 export function view() {
   const page = pageBox();
   return {
-    viewport: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
+    viewport: { x: scrollX + reachToTheLeft(), y: scrollY, width: innerWidth, height: innerHeight },
     page: {
       x: 0,
       y: 0,

@@ -1,11 +1,12 @@
 // The functions that few commands need. A document gets them only then, which keeps every page's load short.
 
 import { heldElement } from "../resolve.js";
+import { runsScripts } from "../timers.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
 import { drawMarks, eraseMarks } from "./marks.js";
 import { nearest } from "./nearest.js";
-import { holdStill, keepPageScroll, letGo } from "./still.js";
+import { holdStill, keepPageScroll, letGo, renderSkipped } from "./still.js";
 import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
 
@@ -21,8 +22,8 @@ globalThis.firn.extend({
   shownBoxes,
   targetBox,
   view,
-  // eslint-disable-next-line no-restricted-properties -- not an element's
-  runsScripts: () => matchMedia("(scripting: enabled)").matches,
+  renderSkipped,
+  runsScripts,
   release() {
     eraseMarks();
     letGo();

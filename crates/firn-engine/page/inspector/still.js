@@ -21,6 +21,25 @@ export function keepPageScroll(toTop) {
   return moves;
 }
 
+/** Has the browser draw what `content-visibility: auto` skips outside the viewport. Returns whether there was any. */
+export function renderSkipped() {
+  const skipping = allRoots()
+    .flatMap((root) => [...root.querySelectorAll("*")])
+    .filter((element) => getComputedStyle(element).contentVisibility === "auto");
+  for (const element of skipping) {
+    const { style } = /** @type {HTMLElement} */ (element);
+    const [written, hadAttribute] = [style.cssText, element.hasAttribute("style")];
+    // The containment that goes with `auto` stays, so that the layout is the one that a person scrolls through.
+    style.setProperty("content-visibility", "visible", "important");
+    if (getComputedStyle(element).contain === "none") style.setProperty("contain", "content");
+    undoings.push(() => {
+      style.cssText = written;
+      if (!hadAttribute && element.hasAttribute("style")) element.removeAttribute("style");
+    });
+  }
+  return skipping.length > 0;
+}
+
 function hideCaret() {
   const focused = focusedElement();
   if (!focused || !matches(focused, ":read-write")) return;

@@ -154,7 +154,7 @@ impl Action<'_> {
                 return Ok(());
             }
         }
-        Err(out_of_reach(target))
+        self.tab.require_input(self.progress).await.and(Err(out_of_reach(target)))
     }
 
     /// Lifts the guard in the element's document, and returns what it saw.

@@ -61,6 +61,9 @@ pub struct Changes {
     pub lines: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialog: Option<Dialog>,
+    /// The browser's own prompts that the page asked for, each with the next step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prompts: Vec<String>,
     /// Where a tab or a worker has stopped for the debugger.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paused: Vec<String>,
@@ -100,6 +103,7 @@ impl Changes {
             owner.iter().flat_map(|owner| owner.all()).filter(|other| !other.announced.replace(true));
         let downloads = owner.iter().flat_map(|owner| owner.downloads_since(mark.downloads));
         let paused = owner.iter().flat_map(|owner| owner.tell_pauses()).collect();
+        let prompts = tab.update(|state| state.prompts.take_untold());
         let state = tab.state();
         let mut errors: Vec<String> = state.console.since(mark.errors).cloned().collect();
         errors.dedup();
@@ -107,6 +111,7 @@ impl Changes {
         Self {
             page,
             dialog: state.dialog.clone(),
+            prompts,
             paused,
             tabs: opened.map(|other| OpenedTab { page_id: other.id(), url: other.url() }).collect(),
             downloads: downloads.map(|download| tell(&download)).collect(),
@@ -166,7 +171,7 @@ impl fmt::Display for Changes {
         self.dialog
             .iter()
             .try_for_each(|dialog| write!(out, "\n{dialog} is open: firn dialog accept or dismiss"))?;
-        self.paused.iter().try_for_each(|pause| write!(out, "\n{pause}"))?;
+        self.prompts.iter().chain(&self.paused).try_for_each(|line| write!(out, "\n{line}"))?;
         self.tabs.iter().try_for_each(|tab| {
             write!(out, "\nnew tab {} {}", tab.page_id, shorten(&redact::text(&tab.url), 500))
         })?;

@@ -107,7 +107,7 @@ impl Action<'_> {
         self.expects_change.set(true);
         self.tab.send_move(from, self.progress).await?;
         let _held = Held(self.tab);
-        self.tab.send_down(Button::Left, self.progress).await?;
+        self.deliver(async || self.tab.send_down(Button::Left, self.progress).await).await?;
         self.tab.send_glide(to, STEPS * 2, self.progress).await?;
         self.did(format!("dragged from {from} to {to}"));
         self.tab.send_up(Button::Left, self.progress).await.map(drop)

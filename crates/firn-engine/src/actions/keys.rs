@@ -78,7 +78,7 @@ impl Action<'_> {
         let before = self.focused(None).await?;
         self.expects_change.set(true);
         self.did(format!("pressed {chord}"));
-        self.tab.send_chord(chord, self.progress).await?;
+        self.deliver(async || self.tab.send_chord(chord, self.progress).await).await?;
         self.settle().await?;
         if let Some((document, now)) = unless_departed(self.focused(None).await)?.flatten()
             && !before.is_some_and(|(former, was)| Rc::ptr_eq(&former, &document) && was.entry == now.entry)
@@ -95,6 +95,6 @@ impl Action<'_> {
     pub async fn hold_key(&self, name: &str, down: bool) -> Result<()> {
         let key: Key = name.parse()?;
         self.did(format!("{} {}", name.parse::<Chord>()?, if down { "down" } else { "up" }));
-        self.tab.send_key(&key, down, self.progress).await
+        self.deliver(async || self.tab.send_key(&key, down, self.progress).await).await
     }
 }

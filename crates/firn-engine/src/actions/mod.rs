@@ -165,6 +165,16 @@ impl<'a> Action<'a> {
         self.after.take();
     }
 
+    /// For input that is aimed at no element, and so has no guard. It fails if nothing arrives.
+    async fn deliver(&self, send: impl AsyncFn() -> Result<()>) -> Result<()> {
+        if !self.tab.deliver(send, self.progress).await? {
+            self.notes
+                .borrow_mut()
+                .push("a picker or a PDF has the input, and does not tell whether it came".into());
+        }
+        Ok(())
+    }
+
     /// With input still to come, even a dialog is a failure.
     fn cut_short(&self, error: Error, place: String) -> Error {
         self.summary.take();

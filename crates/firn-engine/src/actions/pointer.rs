@@ -94,6 +94,9 @@ impl Action<'_> {
                     "{label} got one click, which put something else under the pointer"
                 )));
             }
+            Ok(Verdict::Waiting) => {
+                return self.tab.require_input(self.progress).await.and(Err(out_of_reach(&aim.target)));
+            }
             Ok(_) => return Err(out_of_reach(&aim.target)),
             Err(error) => {
                 let hit = timeout(HIT_DELAY, self.tab.until(|state| (state.hits > hits).then_some(())))
@@ -133,6 +136,7 @@ impl Action<'_> {
 
     pub(super) async fn require_in_viewport(&self, point: Point) -> Result<()> {
         let document = self.tab.main_document(self.progress).await?;
+        document.tell("noteAction", &json!([]));
         let size: Point = self.tab.script(&document, "viewport", json!([]), self.progress).await?;
         if (0.0..size.x).contains(&point.x) && (0.0..size.y).contains(&point.y) {
             return Ok(());
@@ -147,23 +151,23 @@ impl Action<'_> {
         self.require_in_viewport(point).await?;
         self.expects_change.set(true);
         self.did(format!("clicked at {point}"));
-        self.tab.send_clicks(point, button, count, self.progress).await
+        self.deliver(async || self.tab.send_clicks(point, button, count, self.progress).await).await
     }
 
     pub async fn mouse_move(&self, point: Point) -> Result<()> {
         self.require_in_viewport(point).await?;
         self.hovered.set(true);
         self.did(format!("moved to {point}"));
-        self.tab.send_move(point, self.progress).await
+        self.deliver(async || self.tab.send_move(point, self.progress).await).await
     }
 
     pub async fn mouse_down(&self, button: Button) -> Result<()> {
         self.did(format!("button down at {}", self.tab.pointer_position()));
-        self.tab.send_down(button, self.progress).await
+        self.deliver(async || self.tab.send_down(button, self.progress).await).await
     }
 
     pub async fn mouse_up(&self, button: Button) -> Result<()> {
         self.did(format!("button up at {}", self.tab.pointer_position()));
-        self.tab.send_up(button, self.progress).await.map(drop)
+        self.deliver(async || self.tab.send_up(button, self.progress).await.map(drop)).await
     }
 }

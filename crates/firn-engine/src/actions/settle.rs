@@ -95,13 +95,14 @@ impl Tab {
         if let Some(document) = large.filter(|document| !document.gone.get()) {
             self.probe_for_next_turn(&document).await;
         }
+        self.look_for_prompt(progress).await?;
         self.await_popups().await?;
         self.await_downloads(mark, download_asked).await
     }
 
     /// Lets the page run what it has queued. Its events reach us before the reply.
     async fn quiesce(&self, document: &Document, pause: Pause, progress: &Progress) -> Result<Quiet> {
-        // Timers never fire in a frame that may not run scripts.
+        // A page can keep timers from firing, as by pausing in a frame of its own.
         let overdue = async {
             sleep(Duration::from_millis(1000)).await;
             self.call(&document.session, "Runtime.evaluate", json!({"expression": "0"}), progress)
@@ -209,7 +210,23 @@ impl Tab {
         _ = tokio::time::timeout(Duration::from_secs(1), async { draw().await.and(draw().await) }).await;
     }
 
-    /// Waits until no request has begun, ended or brought data for half a second.
+    /// Names a body that has paused before its end. The browser does not report the end of one that the page leaves
+    /// unread, but has that one whole.
+    pub(crate) async fn paused_body(&self) -> Option<String> {
+        let open = self.state().network.open_bodies();
+        for body in open.iter().filter(|body| !body.seems_unread) {
+            let recorded = self.records().request_with_id(&body.request_id).cloned();
+            let session = recorded.as_ref().map_or(&self.session, |request| request.session());
+            let asking = session.call("Network.getResponseBody", json!({"requestId": body.request_id}));
+            match tokio::time::timeout(crate::records::BODY_PATIENCE, asking).await {
+                Ok(Ok(_)) => self.update(|state| state.network.end_unread(&body.request_id)),
+                _ => return Some(body.description.clone()),
+            }
+        }
+        None
+    }
+
+    /// Waits until no request has begun, ended or brought data for half a second, and no body is on its way.
     pub async fn wait_for_idle_network(&self, progress: &Progress) -> Result<()> {
         const QUIET: Duration = Duration::from_millis(500);
         let started = Instant::now();
@@ -217,12 +234,32 @@ impl Tab {
             let last = state.network.last_activity.map_or(started, |last| last.max(started));
             state.network.open_since(0).next().is_none() && last.elapsed() >= QUIET
         };
-        if self.poll_for(progress.deadline().max(started + QUIET), idle).await? {
-            return Ok(());
+        let (deadline, mut paused) = (progress.deadline().max(started + QUIET), None);
+        while self.poll_for(deadline, idle).await? {
+            paused = self.paused_body().await;
+            if paused.is_none() && idle(&self.state()) {
+                for body in self.state().network.open_bodies() {
+                    self.owner().inspect(|owner| {
+                        owner.notify(format!(
+                            "none of the body of {} has come, as when the page does not read it",
+                            body.description
+                        ))
+                    });
+                }
+                return Ok(());
+            }
+            let activity = self.state().network.last_activity;
+            self.wait_for(deadline.min(Instant::now() + QUIET), |state| {
+                state.network.last_activity != activity
+            })
+            .await?;
+            if Instant::now() >= deadline {
+                break;
+            }
         }
-        let open = self.state().network.describe_open_since(0);
+        let open = self.state().network.describe_open_since(0).into_iter().next();
         let cause = open
-            .first()
+            .or(paused)
             .map_or("requests keep coming".to_owned(), |request| format!("{request} is still open"));
         Err(Error::new(
             Code::Timeout,

@@ -38,11 +38,15 @@ impl Action<'_> {
         self.tab.note_focus(&document, before.entry, self.progress).await?;
         self.expects_change.set(!before.editable);
         self.did(format!("typed {} into {label}", count(text.chars().count(), "character")));
+        let inputs = self.tab.state().inputs;
         self.tab
             .send_keystrokes(text, self.progress)
             .await
             .map_err(|error| self.cut_short(error, format!("while typing into {label}")))?;
         self.settle().await?;
+        if self.tab.state().inputs == inputs {
+            self.tab.require_input(self.progress).await?;
+        }
         let after = unless_departed(self.focused(None).await)?.flatten();
         let Some((_, after)) =
             after.filter(|(now, after)| Rc::ptr_eq(now, &document) && after.entry == before.entry)

@@ -166,7 +166,23 @@ pub(super) fn driven(
     }
     command.args(caller.store.relaxed().iter().filter_map(|defence| defence.argument()));
     command.args(PIPE_FLAGS).args(driving_flags(caller.headful));
+    if cfg!(target_os = "linux") && !caller.headful {
+        command.envs(path_without_applications(profile, caller).map(|path| ("PATH", path)));
+    }
     command
+}
+
+/// On Linux the browser asks `xdg-settings` whether it handles a link's scheme itself, and drops the link if so. This `PATH`
+/// makes the answer yes, so a browser that nobody sees neither starts another application nor shows a prompt for one.
+fn path_without_applications(profile: &Path, caller: &Caller) -> Option<std::ffi::OsString> {
+    const SCRIPT: &[u8] = b"#!/bin/sh\necho yes\n";
+    let folder = profile.join("firn-bin");
+    let script = folder.join("xdg-settings");
+    if !std::fs::read(&script).is_ok_and(|content| content == SCRIPT) {
+        firn_os::files::write_program(&script, SCRIPT).ok()?;
+    }
+    let others = caller.env.get("PATH").map_or("/usr/bin:/bin", String::as_str);
+    std::env::join_paths([folder].into_iter().chain(std::env::split_paths(others))).ok()
 }
 
 pub(super) fn driving_flags(headful: bool) -> impl Iterator<Item = &'static &'static str> {

@@ -170,7 +170,11 @@ impl Tab {
                 });
                 json!({"response": "CancelAuth"})
             }
-            None => json!({"response": "Default"}),
+            None if self.browser.is_headful() => json!({"response": "Default"}),
+            None => {
+                self.tell_sign_in(&challenge.origin);
+                json!({"response": "CancelAuth"})
+            }
         };
         session.send(
             "Fetch.continueWithAuth",

@@ -39,6 +39,10 @@ pub struct Conditions {
     /// The host rules that its owner gave, without the profile's.
     pub destinations: Destinations,
     pub writes: Rc<WriteGuard>,
+    /// Whether every response must come from a server, and none from the HTTP cache.
+    pub skips_cache: bool,
+    /// The same for service workers, of which the profile may hold an old one.
+    pub skips_service_workers: bool,
 }
 
 impl Conditions {

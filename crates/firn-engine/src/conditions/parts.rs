@@ -111,7 +111,7 @@ impl Conditions {
         let everywhere = self.headers.iter().filter(|(origin, _)| origin.is_none());
         let headers: Map<_, _> =
             everywhere.map(|(_, header)| (header.name.clone(), header.value.clone().into())).collect();
-        // What comes from the cache in memory is never intercepted.
+        // What comes from the cache in memory, or from a service worker's, is never intercepted.
         let has_routes = self.routes.iter().any(|route| !route.is_for_sockets());
         let answers = proxy_asks || !self.logins.is_empty();
         let mut patterns = Vec::new();
@@ -123,7 +123,11 @@ impl Conditions {
         }
         let mut calls = self.emulation.calls(kind, size);
         calls.push(("Network.setExtraHTTPHeaders", json!({"headers": headers})));
-        calls.push(("Network.setCacheDisabled", json!({"cacheDisabled": has_routes})));
+        calls.push(("Network.setCacheDisabled", json!({"cacheDisabled": has_routes || self.skips_cache})));
+        calls.push((
+            "Network.setBypassServiceWorker",
+            json!({"bypass": has_routes || self.skips_service_workers}),
+        ));
         // A dedicated worker's requests are intercepted in its frame's session.
         if kind != Kind::Worker {
             calls.push(match patterns.len() {

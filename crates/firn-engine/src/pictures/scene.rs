@@ -60,8 +60,25 @@ pub(super) struct Scene<'a> {
 impl<'a> Scene<'a> {
     /// If `strict`, whatever is still loading at the deadline is an error.
     pub async fn set(tab: &'a Tab, framing: &Framing, strict: bool, progress: &'a Progress) -> Result<Self> {
+        if strict {
+            let seen = retry(progress, async |_| match &framing.element {
+                Some(target) => {
+                    tab.require_seen(Some(&tab.resolve(target, Fit::InPart, progress).await?), progress).await
+                }
+                None => tab.require_seen(None, progress).await,
+            });
+            seen.await?;
+        }
         let top = tab.main_document(progress).await?;
         let held = Held(tab.state().frames.documents());
+        if framing.full_page || framing.element.is_some() {
+            let rendering = held.0.iter().map(|document| {
+                timeout(FRAME_LIMIT, tab.inspector(document, "renderSkipped", json!([]), progress))
+            });
+            if join_all(rendering).await.contains(&Ok(Ok(true))) {
+                tab.await_redrawing(progress).await;
+            }
+        }
         if (framing.full_page || framing.element.is_some())
             && tab.inspector(&top, "keepPageScroll", json!([framing.full_page]), progress).await?
         {
@@ -86,9 +103,16 @@ impl<'a> Scene<'a> {
         let on_page = |rect: Rect| rect.moved(view.viewport.x, view.viewport.y);
         let whole =
             Rect { width: view.page.width.min((TILE_PIXELS / view.ratio / view.zoom).floor()), ..view.page };
-        let area = match element {
-            Some(element) => on_page(element).within(whole).ok_or_else(out_of_sight)?.snapped(),
-            None if framing.full_page => whole,
+        let wanted = element.map(on_page).or(framing.full_page.then_some(view.page));
+        let area = match wanted {
+            Some(wanted) => {
+                let area = wanted.within(whole).ok_or_else(out_of_sight)?;
+                let is_too_wide = whole.width < view.page.width && area.width + CUT_SLACK < wanted.width;
+                let cut = is_too_wide.then(|| {
+                    format!("a picture has only the first {TILE_PIXELS} pixels from the left of the page")
+                });
+                whole_or_told(tab, (area.snapped(), cut), strict)?
+            }
             None => view.viewport,
         };
         let shown = area.moved(-view.viewport.x, -view.viewport.y);

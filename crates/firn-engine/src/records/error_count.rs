@@ -39,6 +39,8 @@ pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (u
                     is_its && message.time_ms >= one.loaded_ms.get()
                 })
         };
+        // Those that were dropped to make room were errors all the same.
+        errors += if extension.is_none() { records.dropped_problems() as usize } else { 0 };
         for message in records.messages.iter().filter(counts) {
             errors += message.count as usize;
             let place = message
@@ -76,6 +78,7 @@ impl TabSet {
             );
         }
         if let Ok(tab) = self.get(None) {
+            crate::element::retry(progress, async |_| tab.require_loaded(progress).await).await?;
             tab.await_open_requests(progress)
                 .await?
                 .into_iter()

@@ -94,7 +94,7 @@ impl Record for Message {
     }
 
     fn is_problem(&self) -> bool {
-        self.problem.is_some()
+        self.problem.is_some() || self.kind == "error"
     }
 }
 

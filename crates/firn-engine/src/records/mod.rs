@@ -21,7 +21,7 @@ use firn_core::secrets::scrub;
 pub use bodies::{Body, Side};
 pub(crate) use bodies::{LARGEST_BODY, PATIENCE as BODY_PATIENCE};
 pub use messages::{Message, Place};
-pub use problems::{Problem, ProblemKind};
+pub use problems::{Diagnosed, Problem, ProblemKind};
 pub use reports::{RequestDetail, RequestLine};
 pub(crate) use requests::Note;
 pub use requests::Request;
@@ -73,6 +73,7 @@ pub struct Records {
     /// The last message that a listing could have shown, which later repeats must not be folded into.
     listed: std::cell::Cell<u64>,
     index: requests::Index,
+    of_workers: problems::WorkerProblems,
     /// The latest worlds of content scripts: session, context and origin.
     injected: std::collections::VecDeque<(String, i64, String)>,
 }

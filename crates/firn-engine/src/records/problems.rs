@@ -1,9 +1,32 @@
 //! Only what went wrong, from both the console and the network, in the order in which it did.
 
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Message, Records, Request};
+use crate::Tab;
+
+const KEPT_OF_WORKERS: usize = 1000;
+
+/// Gives the problems of extensions' workers a place among a tab's own, so that one cursor covers both.
+#[derive(Default)]
+pub(super) struct WorkerProblems {
+    /// The number in the tab, the worker's id, and the number in the worker.
+    numbered: VecDeque<(u64, String, u64)>,
+    /// By each worker's id, how many of its problems have been numbered.
+    counts: HashMap<String, u64>,
+}
+
+pub struct Diagnosed {
+    /// The cursor that it ends.
+    pub number: u64,
+    /// The tab or worker that had it.
+    pub source: Rc<Tab>,
+    pub problem: Problem,
+}
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -46,17 +69,54 @@ impl Problem {
 }
 
 impl Records {
-    /// The problems after the cursor that are still kept, and how many are not.
-    pub fn problems_after(&self, cursor: u64) -> (Vec<Problem>, u64) {
+    pub(super) fn dropped_problems(&self) -> u64 {
+        let messages = self.messages.iter().filter(|message| message.problem.is_some()).count();
+        self.problems
+            - self.of_workers.counts.values().sum::<u64>()
+            - (messages + self.requests.iter().filter(|request| request.went_wrong()).count()) as u64
+    }
+
+    /// The problems after the cursor that are still kept.
+    fn problems_after(&self, cursor: u64) -> Vec<Problem> {
         self.note_listing();
         let messages = self.messages.iter().filter(|message| message.problem > Some(cursor));
         let requests = self.requests.iter().filter(|request| request.problem > Some(cursor));
         let requests = requests.map(|request| Problem::Request(Box::new(request.clone())));
-        let mut problems: Vec<_> =
-            messages.cloned().map(Box::new).map(Problem::Message).chain(requests).collect();
-        let dropped = self.problems.saturating_sub(cursor) - problems.len() as u64;
-        problems.retain(|problem| !matches!(problem, Problem::Message(message) if message.handled));
-        problems.sort_by_key(Problem::number);
-        (problems, dropped)
+        messages.cloned().map(Box::new).map(Problem::Message).chain(requests).collect()
+    }
+
+    fn number_those_of(&mut self, worker: &str, total: u64) {
+        let WorkerProblems { numbered, counts } = &mut self.of_workers;
+        let former = counts.insert(worker.to_owned(), total).unwrap_or_default();
+        for number in former + 1..=total {
+            self.problems += 1;
+            numbered.drain(..numbered.len().saturating_sub(KEPT_OF_WORKERS - 1));
+            numbered.push_back((self.problems, worker.to_owned(), number));
+        }
+    }
+}
+
+impl Tab {
+    /// Its problems and those of `workers` after the cursor, in order, and how many of them are no longer kept.
+    pub fn problems_after(self: &Rc<Self>, cursor: u64, workers: &[Rc<Tab>]) -> (Vec<Diagnosed>, u64) {
+        let own = self.records().problems_after(cursor).into_iter();
+        let mut all: Vec<_> = own
+            .map(|problem| Diagnosed { number: problem.number(), source: self.clone(), problem })
+            .collect();
+        for worker in workers.iter().filter(|worker| !Rc::ptr_eq(worker, self)) {
+            let (id, total) = (worker.id(), worker.records().problems);
+            self.update(|state| state.records.number_those_of(&id, total));
+            let records = self.records();
+            let numbered =
+                records.of_workers.numbered.iter().filter(|(number, of, _)| *number > cursor && *of == id);
+            let numbers: HashMap<_, _> = numbered.map(|(number, _, its)| (*its, *number)).collect();
+            all.extend(worker.records().problems_after(0).into_iter().filter_map(|problem| {
+                Some(Diagnosed { number: *numbers.get(&problem.number())?, source: worker.clone(), problem })
+            }));
+        }
+        let dropped = self.records().problems.saturating_sub(cursor) - all.len() as u64;
+        all.retain(|one| !matches!(&one.problem, Problem::Message(message) if message.handled));
+        all.sort_by_key(|one| one.number);
+        (all, dropped)
     }
 }

@@ -124,6 +124,10 @@ impl Request {
         self.response.as_ref().map(|response| response.status).or(on_the_wire)
     }
 
+    pub(crate) fn session(&self) -> &Session {
+        &self.session
+    }
+
     pub fn has_outcome(&self) -> bool {
         self.response.is_some() || self.failure.is_some()
     }
@@ -300,8 +304,13 @@ impl Records {
         }
     }
 
+    /// Its latest hop.
+    pub(crate) fn request_with_id(&self, id: &str) -> Option<&Request> {
+        self.requests.get(*self.index.numbers.get(id)?)
+    }
+
     pub(crate) fn url_of(&self, id: &str) -> Option<&str> {
-        Some(&self.requests.get(*self.index.numbers.get(id)?)?.url)
+        Some(&self.request_with_id(id)?.url)
     }
 
     fn begin(&mut self, request: Request) {

@@ -32,6 +32,9 @@ pub(crate) enum Capture {
 
 impl Tab {
     pub(crate) async fn capture(&self, purpose: Capture, progress: &Progress) -> Result<Vec<Row>> {
+        if matches!(purpose, Capture::Snapshot { .. }) {
+            self.owner().inspect(|owner| owner.note_look_at(self));
+        }
         let mut attempts = 0;
         loop {
             attempts += 1;

@@ -55,6 +55,7 @@ impl Tab {
         if self.browser.is_headful() {
             self.note_person(session, &event);
         }
+        self.note_prompt(&event);
         match event {
             // A service worker that is started again waits for us, as it did the first time.
             Event::Restarted(_) => {
@@ -71,6 +72,12 @@ impl Tab {
             Event::WorkerLoaded(_) if self.is_worker() => {
                 self.update(|state| state.script_loaded = true);
                 self.journal("worker-started", &self.url(), "");
+            }
+            Event::BindingCalled(ref call)
+                if call.name == script::BINDING
+                    && let Some(report) = call.payload.strip_prefix("password ") =>
+            {
+                self.owner().inspect(|owner| owner.passwords.take_in(report));
             }
             Event::AuthRequired(required) => self.on_challenge(session, &required),
             Event::RequestPaused(paused)
@@ -212,8 +219,11 @@ impl State {
             Event::ContextsCleared(_) => frames.end_session(session.id()),
             Event::BindingCalled(call) if call.name != script::BINDING => {}
             Event::BindingCalled(call) if call.payload == "hit" => self.hits += 1,
-            Event::BindingCalled(call) if call.payload.starts_with('{') => {}
-            Event::BindingCalled(call) => {
+            Event::BindingCalled(call) if call.payload == "input" => self.inputs += 1,
+            Event::DocumentOpened(opened) => {
+                frames.document(&opened.frame.id).inspect(|document| document.tell("listen", &json!([])));
+            }
+            Event::BindingCalled(call) if matches!(call.payload.as_str(), "edit" | "change") => {
                 let staleness = if call.payload == "edit" { Staleness::Edited } else { Staleness::Changed };
                 frames
                     .document_in(session, call.execution_context_id)
@@ -246,6 +256,7 @@ impl State {
 
     fn commit(&mut self, frame: FrameInfo) {
         self.frames.commit(&frame.id, &frame.parent_id);
+        self.frames.set_page(&frame);
         self.network.forget_frames(|other| !self.frames.has(other));
         self.network.leave_document(&frame.id, &frame.loader_id);
         if self.frames.is_main(&frame.id) {
@@ -255,6 +266,7 @@ impl State {
 
     fn learn(&mut self, frame: FrameInfo) {
         self.frames.attach(&frame.id, &frame.parent_id);
+        self.frames.set_page(&frame);
         if self.frames.is_main(&frame.id) && self.frames.commits == 0 && frame.url.contains("://") {
             self.show(frame);
             self.frames.abandon_navigation();
@@ -267,6 +279,7 @@ impl State {
         self.frames.failed = !main.unreachable_url.is_empty();
         self.url = if self.frames.failed { main.unreachable_url } else { main.url + &main.url_fragment };
         self.chooser = None;
+        self.prompts.leave_page();
         self.worlds.clear();
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_cdp::Session;
-use firn_cdp::events::ContextInfo;
+use firn_cdp::events::{ContextInfo, FrameInfo};
 use tokio::time::Instant;
 
 use crate::probe::Findings;
@@ -65,6 +65,16 @@ struct Frame {
     page_context: Option<String>,
     phase: Phase,
     crashed: bool,
+    /// What it last committed. A new frame's empty document is none.
+    page: Option<FramePage>,
+}
+
+#[derive(Clone)]
+pub(crate) struct FramePage {
+    pub url: String,
+    pub loader_id: String,
+    /// Whether the browser's error page stands in its place.
+    pub failed: bool,
 }
 
 #[derive(Default)]
@@ -162,6 +172,18 @@ impl Frames {
         self.attach(id, parent);
         self.remove_children(id);
         self.set_phase(id, Phase::Committed(Instant::now()));
+    }
+
+    pub fn set_page(&mut self, frame: &FrameInfo) {
+        let failed = !frame.unreachable_url.is_empty();
+        let url = if failed { &frame.unreachable_url } else { &frame.url }.clone();
+        if let Some(known) = self.frames.get_mut(&frame.id).filter(|_| !url.is_empty()) {
+            known.page = Some(FramePage { url, loader_id: frame.loader_id.clone(), failed });
+        }
+    }
+
+    pub fn page(&self, id: &str) -> Option<&FramePage> {
+        self.frames.get(id)?.page.as_ref()
     }
 
     pub fn set_page_context(&mut self, context: ContextInfo) {

@@ -64,6 +64,9 @@ pub(crate) struct State {
     pub drag: Option<Value>,
     /// How many presses the page script has seen reach their target.
     pub hits: u64,
+    /// How many key and pointer events its documents have had.
+    pub inputs: u64,
+    pub prompts: crate::prompts::Prompts,
     /// Until when a window that the page asked for is expected.
     pub window_due: Option<Instant>,
     /// Why the navigation that we are watching could not reach its server.

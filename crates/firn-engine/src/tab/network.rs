@@ -20,6 +20,17 @@ const UNREAD_BYTES: u64 = 500_000;
 /// A request that has been open this long when another goes to the same place is a long poll.
 const LONG_POLL: Duration = Duration::from_secs(1);
 
+/// A request that has had no answer for this long may be held by the browser's sign-in prompt.
+const LONG_UNANSWERED: Duration = Duration::from_millis(900);
+
+/// A body that has begun, and of whose end the browser has not told.
+pub(crate) struct OpenBody {
+    pub request_id: String,
+    pub description: String,
+    /// Whether it is long and none of it has come, which is how one looks that the page does not read.
+    pub seems_unread: bool,
+}
+
 struct Request {
     /// Its place among the tab's requests.
     number: u64,
@@ -64,6 +75,8 @@ pub(crate) struct Network {
     failures: VecDeque<(u64, String)>,
     /// The latest document requests, each with its status or the reason why it failed.
     documents: VecDeque<(String, Result<u16, String>)>,
+    /// The last document request that was answered with a demand for a user and password.
+    challenged: String,
     /// The number of the last document request that was answered with a file instead of a page.
     diverted: u64,
     /// The number of the last request that sent a form.
@@ -118,6 +131,11 @@ impl Network {
             self.pending.get_mut(&update.request_id).filter(|_| header("content-encoding").is_none())
         {
             request.remaining = header("content-length").and_then(|(_, length)| length.parse().ok());
+        }
+        if header("www-authenticate").or(header("proxy-authenticate")).is_some()
+            && update.r#type == "Document"
+        {
+            self.challenged.clone_from(&update.request_id);
         }
         self.receive(update);
         self.conclude(&update.request_id, Ok(update.response.status));
@@ -198,6 +216,40 @@ impl Network {
         let mut open: Vec<_> = self.pending.values().filter(is_undecided).collect();
         open.sort_by_key(|request| request.number);
         open.into_iter().map(Request::describe).collect()
+    }
+
+    pub fn was_challenged(&self, loader_id: &str) -> bool {
+        self.challenged == loader_id
+    }
+
+    pub fn has_long_unanswered(&self) -> bool {
+        self.pending
+            .values()
+            .any(|request| request.last_data.is_none() && request.started.elapsed() >= LONG_UNANSWERED)
+    }
+
+    /// The requests of any kind that have had no answer, the latest first.
+    pub fn describe_unanswered(&self) -> Vec<String> {
+        let mut open: Vec<_> = self.pending.values().filter(|request| request.last_data.is_none()).collect();
+        open.sort_by_key(|request| std::cmp::Reverse(request.number));
+        open.into_iter().map(Request::describe).collect()
+    }
+
+    pub fn open_bodies(&self) -> Vec<OpenBody> {
+        let open = self.pending.iter().filter(|(_, request)| {
+            request.matters && request.last_data.is_some() && request.remaining != Some(0)
+        });
+        open.map(|(id, request)| OpenBody {
+            request_id: id.clone(),
+            description: request.describe(),
+            seems_unread: request.received == 0 && request.remaining > Some(UNREAD_BYTES),
+        })
+        .collect()
+    }
+
+    /// For a body that has come whole, although the page has not read it.
+    pub fn end_unread(&mut self, id: &str) {
+        self.pending.remove(id);
     }
 
     pub fn failures_since(&self, total: u64) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! The built binary against a real browser. Every test has its own home, daemon and loopback site.
 #![cfg(target_os = "linux")]
 
+mod absence;
 mod acting;
 mod audits;
 mod automations;
@@ -30,6 +31,7 @@ mod oracle;
 mod performance;
 mod pictures;
 mod profiles;
+mod prompts;
 mod routing;
 mod run;
 mod scrolling;

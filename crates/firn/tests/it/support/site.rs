@@ -33,11 +33,19 @@ pub struct Response {
     body: Vec<u8>,
     /// How many more bytes it announces, which never come.
     missing: usize,
+    /// Whether it goes without a length.
+    is_chunked: bool,
 }
 
 impl Response {
     pub fn new(status: u16, media_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: vec![("Content-Type", media_type.to_owned())], body: body.into(), missing: 0 }
+        Self {
+            status,
+            headers: vec![("Content-Type", media_type.to_owned())],
+            body: body.into(),
+            missing: 0,
+            is_chunked: false,
+        }
     }
 
     pub fn html(status: u16, html: &str) -> Self {
@@ -50,6 +58,10 @@ impl Response {
 
     pub fn stalling(self) -> Self {
         Self { missing: 1, ..self }
+    }
+
+    pub fn chunked(self) -> Self {
+        Self { is_chunked: true, ..self }
     }
 
     pub fn with(mut self, header: &'static str, value: &str) -> Self {
@@ -189,7 +201,7 @@ impl Shared {
         let routes = self.routes.lock().unwrap().clone();
         let route =
             routes.iter().filter(|(start, _)| path.starts_with(*start)).max_by_key(|(start, _)| start.len());
-        let Response { status, headers, body, missing } =
+        let Response { status, mut headers, mut body, missing, is_chunked } =
             route.map_or(Response::html(404, "not found"), |(_, handler)| handler(&request));
         if status == 0 {
             self.unanswered.fetch_add(1, Ordering::SeqCst);
@@ -197,11 +209,18 @@ impl Shared {
             self.unanswered.fetch_sub(1, Ordering::SeqCst);
             return Ok(());
         }
+        if headers.iter().all(|(name, _)| *name != "Cache-Control") {
+            headers.push(("Cache-Control", "no-store".into()));
+        }
+        if is_chunked {
+            headers.push(("Transfer-Encoding", "chunked".into()));
+            let end = if missing == 0 { "\r\n0\r\n\r\n" } else { "\r\n" };
+            body = [format!("{:x}\r\n", body.len()).as_bytes(), &body, end.as_bytes()].concat();
+        } else {
+            headers.push(("Content-Length", (body.len() + missing).to_string()));
+        }
         let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let fixed = format!(
-            "Content-Length: {}\r\nCache-Control: no-store\r\nConnection: close",
-            body.len() + missing
-        );
+        let fixed = "Connection: close";
         stream.write_all(
             &[format!("HTTP/1.1 {status} X\r\n{headers}{fixed}\r\n\r\n").as_bytes(), &body].concat(),
         )?;

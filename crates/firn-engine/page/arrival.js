@@ -1,0 +1,52 @@
+// Tells the engine that input has reached this document, and what has been typed into a password field.
+import { focusedElement } from "./dom.js";
+import { matches } from "./native.js";
+import { isPasswordField, valueOf } from "./states.js";
+
+const ARRIVING_EVENTS = ["keydown", "keyup", "pointerdown", "pointerup", "pointermove"];
+const LONGEST_PASSWORD = 4000;
+
+let hasProbeCome = false;
+
+/** @param {Event} event */
+function onArrival(event) {
+  if (!event.isTrusted) return;
+  // The engine's probe is the release of a key that no keyboard has.
+  if (event instanceof KeyboardEvent && event.type === "keyup" && event.key === "F24" && !event.code) {
+    hasProbeCome = true;
+    return event.stopImmediatePropagation();
+  }
+  globalThis.firnTell("input");
+  if (event instanceof KeyboardEvent && event.type === "keydown" && event.key === "Enter") onPassword(event);
+}
+
+/** A value that is still being typed is told as such, so that its beginnings do not stay secrets. @param {Event} event */
+function onPassword(event) {
+  const field = event.composedPath()[0];
+  // From outside a closed shadow root, only its host is seen.
+  const typedIn = field instanceof Element && matches(field, "input, textarea") ? field : focusedElement();
+  if (!typedIn || !isPasswordField(typedIn)) return;
+  if (event instanceof InputEvent && event.inputType.startsWith("delete")) return;
+  const value = valueOf(typedIn).slice(0, LONGEST_PASSWORD);
+  globalThis.firnTell(`password ${event.type === "input" ? "growing" : "whole"} ${value}`);
+}
+
+/** Runs before the page's scripts, and again after `document.open()` has removed every listener. */
+export function watchArrivals() {
+  for (const type of ARRIVING_EVENTS) addEventListener(type, onArrival, { capture: true });
+  for (const type of ["input", "change"])
+    addEventListener(type, onPassword, { capture: true, passive: true });
+}
+
+/** Whether input may go to a part of the browser that tells no script of it: an open picker, or the PDF viewer. */
+export const hidesInput = () =>
+  document.contentType === "application/pdf" ||
+  (focusedElement() !== null &&
+    matches(/** @type {Element} */ (focusedElement()), ":is(select, input):open"));
+
+/** Whether the probe has come since this was last asked. */
+export function takeProbe() {
+  const hasCome = hasProbeCome;
+  hasProbeCome = false;
+  return hasCome;
+}

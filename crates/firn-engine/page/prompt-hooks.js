@@ -1,0 +1,41 @@
+// Not part of the bundle: this runs in the page's own world, since no protocol event tells of the browser's own prompts.
+
+/** Lets `prompts.js` hear of each call that would show a prompt, and decline it as a person could. */
+export function hookPrompts() {
+  const { CustomEvent, DOMException, Promise, Proxy } = globalThis;
+  const [{ apply }, send] = [Reflect, dispatchEvent.bind(globalThis)];
+  /** @param {string} type @param {string[]} methods @param {(options: any) => string | false} promptOf */
+  const hook = (type, methods, promptOf) => {
+    const named = Reflect.get(globalThis, type);
+    const owner = type === "window" || type === "Notification" ? named : named?.prototype;
+    for (const method of methods.filter((name) => owner?.[name])) {
+      owner[method] = new Proxy(owner[method], {
+        apply(target, self, values) {
+          const detail = promptOf(values[0]);
+          if (!detail || send(new CustomEvent("firn-prompt", { detail, cancelable: true })))
+            return apply(target, self, values);
+          return detail === "print"
+            ? undefined
+            : Promise.reject(new DOMException("The prompt was cancelled.", "NotAllowedError"));
+        },
+      });
+    }
+  };
+  // A conditional request only adds to a field's suggestions.
+  hook(
+    "CredentialsContainer",
+    ["get", "create"],
+    (options) => options?.publicKey && options.mediation !== "conditional" && "passkey",
+  );
+  hook("window", ["print"], () => "print");
+  hook("PaymentRequest", ["show"], () => "payment");
+  hook("MediaDevices", ["getDisplayMedia"], () => "screen");
+  for (const type of ["USB", "HID", "Serial", "Bluetooth"])
+    hook(type, ["requestDevice", "requestPort"], () => "device");
+  hook("MediaDevices", ["getUserMedia"], (options) => (options?.video ? "camera" : "microphone"));
+  hook("Geolocation", ["getCurrentPosition", "watchPosition"], () => "geolocation");
+  hook("Notification", ["requestPermission"], () => "notifications");
+  hook("PushManager", ["subscribe"], () => "notifications");
+  hook("Clipboard", ["read", "readText"], () => "clipboard-read");
+  hook("Navigator", ["requestMIDIAccess"], () => "midi");
+}

@@ -1,0 +1,48 @@
+// The browser's own prompts. Most take all of a tab's input while they show, so one that nobody can answer is declined.
+
+/** A prompt that comes this soon after the engine's input is that input's doing. */
+const ACTION_MS = 2000;
+const MODAL_PROMPTS = new Set(["passkey", "print", "payment", "screen", "device"]);
+const WEB_SCHEMES = /^(https?|about|blob|data|file|filesystem|javascript|chrome[\w-]*|edge|view-source):/;
+
+let hasWindow = false;
+let actedAt = -Infinity;
+/** @type {Promise<unknown>} */
+let judging = Promise.resolve();
+
+export const noteWindow = () => void (hasWindow = true);
+export const noteAction = () => void (actedAt = performance.now());
+const isByAction = () => performance.now() - actedAt < ACTION_MS;
+
+/** Settles once the engine has been told of each permission that the page lacks and has asked for. */
+export const permissionsJudged = () => judging;
+
+/** @param {string} name */
+async function judgePermission(name) {
+  const { state } = await navigator.permissions.query({ name: /** @type {PermissionName} */ (name) });
+  if (state === "prompt" || (state === "denied" && !hasWindow))
+    globalThis.firnTell(`prompt permission ${name}`);
+}
+
+/** Hears `prompt-hooks.js`. @param {Event} event */
+function onPrompt(event) {
+  event.stopImmediatePropagation();
+  const name = event instanceof CustomEvent ? String(event.detail) : "";
+  if (!MODAL_PROMPTS.has(name)) return void (judging = judgePermission(name).catch(() => {}));
+  // Without a window, printing shows nothing. With one, it would stop the page until a person came.
+  if (name === "print" ? hasWindow && isByAction() : !hasWindow) event.preventDefault();
+  globalThis.firnTell(`prompt ${name} ${event.defaultPrevented || !hasWindow ? "declined" : "open"}`);
+}
+
+/** @param {NavigateEvent} event */
+function onNavigate(event) {
+  const { url } = event.destination;
+  if (WEB_SCHEMES.test(url) || !event.cancelable || (hasWindow && !isByAction())) return;
+  event.preventDefault();
+  globalThis.firnTell(`prompt app ${url.slice(0, 500)}`);
+}
+
+export function watchPrompts() {
+  addEventListener("firn-prompt", onPrompt, { capture: true });
+  globalThis.navigation?.addEventListener("navigate", onNavigate);
+}

@@ -1,0 +1,10 @@
+// Waiting, also in a sandboxed frame, where `setTimeout` never fires and logs an error in the page's console.
+
+// eslint-disable-next-line no-restricted-properties -- not an element's
+export const runsScripts = () => matchMedia("(scripting: enabled)").matches;
+
+/** @param {number} milliseconds @returns {Promise<unknown>} */
+export const delay = (milliseconds) =>
+  runsScripts()
+    ? new Promise((resolve) => setTimeout(resolve, milliseconds))
+    : scheduler.postTask(() => {}, { delay: milliseconds });
