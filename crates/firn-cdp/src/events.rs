@@ -46,7 +46,7 @@ payloads! {
     LogAdded { entry: LogEntry }
     Issue { code: String, details: Value }
     IssueAdded { issue: Issue }
-    DialogOpening { r#type: String, message: String, default_prompt: String }
+    DialogOpening { url: String, r#type: String, message: String, default_prompt: String }
     DialogClosed { result: bool, user_input: String }
     FileChooser { frame_id: String, backend_node_id: i64 }
     DragIntercepted { data: Value }

@@ -84,6 +84,7 @@ pub(crate) fn destination<'a>(
         .in_extension()
         .filter(is_loaded)
         .map_or_else(|| permitted(address, allow_file, context.caller), Ok)
+        .inspect(|url| context.tabs.note_named(url))
 }
 
 /// Loads `url` in a new tab, which is closed again if that fails.

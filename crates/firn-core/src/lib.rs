@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod boundary;
+pub mod cookies;
 pub mod duration;
 pub mod error;
 pub mod home;

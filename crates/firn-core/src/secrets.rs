@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::address::Origin;
+use crate::boundary::OriginRule;
 use crate::redact::MARK;
 use crate::{Code, Error, Result};
 
@@ -24,22 +25,39 @@ static HELD: RwLock<Vec<Arc<[Form]>>> = RwLock::new(Vec::new());
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Secret {
     pub value: String,
-    /// The only ones that it is typed into. With none, any will do.
+    /// The only ones that it is typed into. With none, those that its user has named take their place.
     pub origins: Vec<Origin>,
 }
 
 impl Secret {
-    pub fn require_origin(&self, name: &str, origin: &str) -> Result<()> {
-        if self.origins.is_empty() || self.origins.iter().any(|own| own.0 == origin) {
+    /// `named` are the origins that its user has asked for, as opposed to those that a page has led to.
+    pub fn require_origin(&self, name: &str, origin: &str, named: &[OriginRule]) -> Result<()> {
+        let is_named = || url::Url::parse(origin).is_ok_and(|url| named.iter().any(|rule| rule.fits(&url)));
+        if self.origins.iter().any(|own| own.0 == origin) || (self.origins.is_empty() && is_named()) {
             return Ok(());
         }
-        let own = self.origins.iter().map(|own| own.0.as_str()).collect::<Vec<_>>().join(", ");
-        let message = format!(
-            "the secret {name} is for {own}, and the field is in {}",
-            crate::text::inert_line(origin)
-        );
-        Err(Error::new(Code::SecretRefused, message, "check that this is the site that it claims to be"))
+        let origin = crate::text::inert_line(origin);
+        let check = "check that this is the site that it claims to be";
+        Err(if self.origins.is_empty() {
+            let message = format!(
+                "the secret {name} is for the sites that you or the config have opened by name, and the field is in {origin}"
+            );
+            Error::new(Code::SecretRefused, message, format!("{check}; if so, set {name}_ORIGIN to it"))
+        } else {
+            let own = self.origins.iter().map(|own| own.0.as_str()).collect::<Vec<_>>().join(", ");
+            Error::new(
+                Code::SecretRefused,
+                format!("the secret {name} is for {own}, and the field is in {origin}"),
+                check,
+            )
+        })
     }
+}
+
+/// Reads the value of a variable `NAME_ORIGIN`.
+pub fn origins_in(variable: &str, value: &str) -> Result<Vec<Origin>> {
+    let origins = value.split([',', ' ']).filter(|origin| !origin.is_empty()).map(str::parse);
+    origins.collect::<Result<_>>().map_err(|error| error.within(variable))
 }
 
 impl std::fmt::Debug for Secret {

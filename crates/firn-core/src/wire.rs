@@ -214,19 +214,47 @@ pub mod lease {
     pub const STILL_OPEN: &str = " was still open, and may yet fail";
     /// Gives [`Traffic`].
     pub const TRAFFIC: &str = "lease-traffic";
-    /// Gives the cookies, and the local storage of the origins in its argument.
+    /// Gives a [`Login`] with the storage of the origins in its argument.
     pub const EXPORT_LOGIN: &str = "lease-export-login";
+    /// Adds a [`Login`] to what is there.
     pub const IMPORT_LOGIN: &str = "lease-import-login";
+    /// Takes an origin, which may be an extension's, and gives the kinds of storage in which it holds something.
+    pub const STORAGE_HELD: &str = "lease-storage-held";
     /// Takes a locator, and gives the nearest [`crate::journal::Candidate`]s unless it finds one element.
     pub const CANDIDATES: &str = "lease-candidates";
+
+    /// By origin, its local storage and IndexedDB as the page script writes them out.
+    pub type Stored = BTreeMap<String, Value>;
+
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    pub struct Login {
+        pub cookies: Vec<crate::cookies::Cookie>,
+        pub stored: Stored,
+    }
+
+    /// The cookies and storage that a lease's tabs begin with.
+    #[derive(Default, Serialize, Deserialize)]
+    pub enum Start {
+        /// They use the profile's own, but not its service workers.
+        #[default]
+        Profile,
+        /// The same in a browser whose profile was empty, and so has no old service worker.
+        NewProfile,
+        Empty,
+        Copy(Login),
+    }
 
     #[derive(Default, Serialize, Deserialize)]
     pub struct Terms {
         /// The lease whose browser it shares. Without one it leads, and starts the browser if need be.
         pub beside: Option<u64>,
-        pub fresh_context: bool,
+        pub start: Start,
         /// Values to redact for as long as it lasts.
         pub secrets: Vec<String>,
+        /// By name, the secrets that its steps enter as text.
+        pub bound_secrets: Vec<(String, Secret)>,
+        /// The origins that the config names.
+        pub named_origins: Vec<crate::boundary::OriginRule>,
         pub writes: WritePolicy,
         /// Whether external writes are stopped.
         pub is_guarded: bool,

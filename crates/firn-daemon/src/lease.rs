@@ -4,15 +4,14 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use firn_core::address::Origin;
 use firn_core::secrets::Known;
 use firn_core::target::Target;
-use firn_core::wire::lease::{self, Granted, Released, Terms};
+use firn_core::wire::lease::{self, Granted, Released, Start, Terms};
 use firn_core::wire::{Call, Caller, Store};
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::boundary::WriteGuard;
 use firn_engine::browser::profile;
-use firn_engine::{Browser, TabSet};
+use firn_engine::{Bindings, Browser, TabSet};
 use serde_json::{Value, json};
 
 use crate::daemon::{Daemon, Slot};
@@ -76,8 +75,19 @@ impl Lease {
         slot.runs.borrow_mut().extend(lease.leads.then(|| (id, lease.tabs.clone())));
         lease.browser = Some(browser.clone());
         lease.tabs.guard_writes(WriteGuard::new(terms.writes, terms.is_guarded), Some(&browser)).await?;
-        if terms.fresh_context {
-            lease.tabs.use_fresh_context(&browser).await?;
+        lease.tabs.bindings.replace(Bindings { named: terms.named_origins, secrets: terms.bound_secrets });
+        let has_old_workers = matches!(terms.start, Start::Profile);
+        let judge_afresh = lease.tabs.change_conditions(|conditions| {
+            (conditions.skips_cache, conditions.skips_service_workers) = (true, has_old_workers);
+            Ok(())
+        });
+        judge_afresh.await?;
+        match terms.start {
+            Start::Profile | Start::NewProfile => {}
+            Start::Empty => lease.tabs.use_fresh_context(&browser).await?,
+            Start::Copy(login) => {
+                lease.tabs.start_from(&browser, login, &Progress::new(None, LOGIN_LIMIT)).await?
+            }
         }
         let started =
             former.is_none_or(|former| !Rc::ptr_eq(&former, &browser)).then_some(browser.pid).flatten();
@@ -102,11 +112,14 @@ impl Lease {
             lease::CHECK => self.browser()?.require_in_touch().await.map(|()| json!({}))?,
             lease::TRAFFIC => json!(tabs.traffic()),
             lease::EXPORT_LOGIN => {
-                let origins: Vec<Origin> = arguments(call.clone())?;
-                json!(tabs.storage_state(&self.browser()?, &origins, &progress).await?)
+                let origins: Vec<String> = arguments(call.clone())?;
+                json!(tabs.export_login(&self.browser()?, &origins, &progress).await?)
             }
-            lease::IMPORT_LOGIN => json!(
-                tabs.load_state(&self.browser()?, &arguments(call.clone())?, "the login".as_ref(), &progress)
+            lease::IMPORT_LOGIN => {
+                json!(tabs.import_login(&self.browser()?, &arguments(call.clone())?, &progress).await?)
+            }
+            lease::STORAGE_HELD => json!(
+                tabs.storage_held(&self.browser()?, call.args.as_str().unwrap_or_default(), &progress)
                     .await?
             ),
             lease::CANDIDATES => match arguments(call.clone())? {

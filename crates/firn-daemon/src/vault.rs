@@ -125,9 +125,7 @@ fn look_up(home: &Home, name: &str, needs_origin: bool) -> Result<Option<Secret>
 fn from_environment(name: &str, needs_origin: bool) -> Result<Option<Secret>> {
     let Some(value) = std::env::var(name).ok().filter(|value| !value.is_empty()) else { return Ok(None) };
     let binding = format!("{name}_ORIGIN");
-    let origins = std::env::var(&binding).unwrap_or_default();
-    let origins = origins.split([',', ' ']).filter(|origin| !origin.is_empty()).map(str::parse);
-    let origins: Vec<Origin> = origins.collect::<Result<_>>().map_err(|error| error.within(&binding))?;
+    let origins = firn_core::secrets::origins_in(&binding, &std::env::var(&binding).unwrap_or_default())?;
     if needs_origin && origins.is_empty() {
         let message = format!("the variable {name} is bound to no origin");
         return Err(Error::new(Code::SecretRefused, message, format!("have a person set {binding}")));

@@ -244,8 +244,10 @@ const api = {
   fillSecret: onTarget((element, _, /** @type {string} */ secret) => fillSecret(element, secret)),
   origin: () => origin,
   leave: () => location.replace("about:blank"),
-  /** Clears what a tab keeps from one page to the next. Returns the origin that it did so for. */
-  wipe() {
+  /** Clears what a tab keeps from one page to the next. Returns the origin that it did so for.
+   * @param {boolean} withLocalStorage */
+  wipe(withLocalStorage) {
+    if (withLocalStorage) localStorage.clear();
     sessionStorage.clear();
     window.name = "";
     return origin;

@@ -61,7 +61,7 @@ export function generatedText(element, pseudo, asDrawn = false) {
       /\\([0-9a-f]{1,6}) ?|\\(.)/gi,
       (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16)),
     );
-  return style.display === "inline" && !tokens.includes("/") ? text : ` ${text} `;
+  return style.display === "inline" && (asDrawn || slash < 0) ? text : ` ${text} `;
 }
 
 /** @param {Look} look @param {Traversal} traversal @param {boolean} [visible] */

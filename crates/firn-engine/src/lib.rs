@@ -4,6 +4,7 @@
 
 pub mod actions;
 pub mod audits;
+mod bindings;
 pub mod boundary;
 pub mod browser;
 pub mod conditions;
@@ -37,6 +38,7 @@ mod tab;
 mod tab_set;
 mod workbench;
 
+pub use bindings::Bindings;
 pub use browser::Browser;
 pub use content::PageInfo;
 pub use download::DownloadReport;

@@ -35,6 +35,8 @@ pub(crate) struct Prompts {
     untold: Vec<String>,
     /// The latest that may still show.
     modal: Option<Modal>,
+    /// The latest link to another application. Its prompt may come long after the request.
+    app_link: Option<Modal>,
 }
 
 impl Prompts {
@@ -80,7 +82,8 @@ impl Tab {
                 let what = app_link(&sent.request.url);
                 self.update(|state| {
                     state.prompts.tell(format!("{what}, which firn does not open: go on in the page"));
-                    state.prompts.modal = Some(Modal { what, hint: APP_HINT });
+                    state.prompts.app_link = Some(Modal { what, hint: APP_HINT });
+                    state.prompts.modal = state.prompts.app_link.clone();
                 });
             }
             _ => {}
@@ -170,7 +173,7 @@ impl Tab {
         let unanswered = self.state().network.describe_unanswered();
         if known.is_some() || unanswered.is_empty() {
             let unknown = Modal { what: "the browser shows a prompt of its own".into(), hint: APP_HINT };
-            return Ok(Some(known.unwrap_or(unknown)));
+            return Ok(Some(known.or(self.state().prompts.app_link.clone()).unwrap_or(unknown)));
         }
         let origin = Origin::of(&url).map(|origin| origin.0).unwrap_or_default();
         let likely: Vec<_> =
@@ -215,7 +218,8 @@ impl Tab {
 
     /// Whether a prompt shows that only a page of another site would close.
     pub(crate) async fn has_lasting_prompt(&self, progress: &Progress) -> bool {
-        let may_have = self.state().prompts.modal.as_ref().is_some_and(|modal| modal.hint == APP_HINT);
+        let may_have = self.state().prompts.app_link.is_some()
+            || self.state().prompts.modal.as_ref().is_some_and(|modal| modal.hint == APP_HINT);
         may_have && self.drops_input(progress).await.unwrap_or(false)
     }
 

@@ -10,7 +10,6 @@ use firn_core::duration::Span;
 use firn_core::text::{quote_short, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::conditions::{Conditions, confirm};
 use crate::debugger::Debugger;
@@ -38,12 +37,13 @@ pub struct TabSet {
     /// How the current tab went, unless the agent has since chosen or looked at the one in its place.
     displacement: RefCell<Option<String>>,
     pub(crate) passwords: Rc<crate::passwords::TypedPasswords>,
+    pub bindings: RefCell<crate::Bindings>,
     /// The URLs that a boundary has stopped since the last command, each with the rule.
     pub(crate) blocked: Rc<RefCell<Vec<(String, String)>>>,
     downloads: RefCell<Vec<Rc<Download>>>,
     downloads_started: Cell<u64>,
     /// A throw-away context that the tabs use instead of the profile's storage.
-    context: RefCell<Option<(Rc<Browser>, String)>>,
+    pub(crate) context: RefCell<Option<(Rc<Browser>, String)>>,
     /// The lasting answer to dialogs, if one was set.
     pub dialog_answer: RefCell<Option<DialogAnswer>>,
     /// The answer to the next dialog only.
@@ -66,6 +66,10 @@ pub struct TabSet {
     pub(crate) extensions: Rc<RefCell<Vec<Rc<Extension>>>>,
     /// Shared by the checks of one run.
     pub(crate) spares: Option<Rc<Spares>>,
+    /// What its context's origins held at the start, if that is a check's clean state.
+    pub(crate) seed: RefCell<Option<Rc<firn_core::wire::lease::Stored>>>,
+    /// The wiped tab that came with that context.
+    pub(crate) spare: RefCell<Option<Rc<Tab>>>,
     pub journal: Journal,
     pub recent: crate::live::Recent,
 }
@@ -292,7 +296,7 @@ impl TabSet {
     pub async fn close_all(&self) {
         futures_util::future::join_all(self.all().iter().map(|tab| tab.give_up())).await;
         if let Some((browser, context)) = self.context.take() {
-            _ = browser.call("Target.disposeBrowserContext", json!({"browserContextId": context})).await;
+            browser.dispose_context(&context).await;
         }
     }
 

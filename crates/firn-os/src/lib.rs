@@ -7,6 +7,7 @@ pub mod files;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+pub mod ports;
 pub mod reach;
 pub mod stored;
 pub mod system;

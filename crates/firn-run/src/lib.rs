@@ -14,6 +14,7 @@ pub mod keep;
 mod logged;
 pub mod merge;
 mod plan;
+mod ports;
 mod project;
 pub mod registry;
 pub mod report;

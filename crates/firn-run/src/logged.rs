@@ -81,6 +81,10 @@ impl Logged {
         self.process.status()
     }
 
+    pub fn has_process(&self, pid: u32) -> bool {
+        self.process.has(pid)
+    }
+
     pub fn has_said_it(&self) -> bool {
         self.has_said_it.load(Ordering::Relaxed)
     }

@@ -52,9 +52,12 @@ impl Project {
         Ok(self.runs_of(config.as_ref()))
     }
 
+    pub(crate) fn is_seer_s(&self) -> bool {
+        self.config.ends_with(SEER_CONFIG_FILE)
+    }
+
     pub(crate) fn runs_of(&self, config: Option<&Config>) -> PathBuf {
-        let usual =
-            if self.config.ends_with(SEER_CONFIG_FILE) { ".seer-snowbrowser/runs" } else { ".firn/runs" };
+        let usual = if self.is_seer_s() { ".seer-snowbrowser/runs" } else { ".firn/runs" };
         let chosen = config.and_then(|config| config.artifacts.directory.as_deref());
         self.folder().join(chosen.unwrap_or(usual.as_ref())).components().collect()
     }

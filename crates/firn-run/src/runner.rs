@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::RecvTimeoutError;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use firn_core::runtime::Defence;
@@ -18,7 +18,7 @@ use crate::evidence::{Evidence, Watcher};
 use crate::plan::Test;
 use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status};
 use crate::services::Services;
-use crate::session::Browsers;
+use crate::session::{Browsers, Session};
 use crate::{Plan, Report, Surroundings, checks};
 
 const POLL: Duration = Duration::from_millis(25);
@@ -33,8 +33,22 @@ pub(crate) struct Run<'a> {
     cleanup: Mutex<Cleanup>,
     /// Each baseline that it updates, and the step that does.
     baselines: Mutex<HashMap<PathBuf, String>>,
-    /// The tabs that stay in a run that is kept open, each with whether its test failed.
-    kept: Mutex<Vec<(bool, Box<dyn Dispatch>)>>,
+    /// The tests' tabs that stay in a run that is kept open.
+    kept: Mutex<Vec<Used>>,
+}
+
+/// A test's tabs, and the browser that it had to itself.
+struct Used {
+    tabs: Box<dyn Dispatch>,
+    browser: Option<Arc<Session>>,
+    has_failed: bool,
+}
+
+impl Used {
+    fn close(self, run: &Run) {
+        drop(self.tabs);
+        self.browser.inspect(|browser| browser.close(run));
+    }
 }
 
 /// Runs the plan and writes its evidence. `watch` gets each event, in order, with the report so far.
@@ -111,20 +125,28 @@ impl Run<'_> {
     }
 
     /// Closes a test's tabs. A run that is kept open keeps the last test's, and those of the latest that failed.
-    pub fn finish_with(&self, tabs: Box<dyn Dispatch>, has_failed: bool) {
-        if self.plan.keep_open {
-            let mut kept = locked(&self.kept);
-            kept.retain(|(has_failed, _)| *has_failed);
-            kept.push((has_failed, tabs));
-            let excess = kept.len().saturating_sub(KEPT_TESTS);
-            kept.drain(..excess);
+    pub fn finish_with(
+        &self,
+        tabs: Box<dyn Dispatch>,
+        browser: Option<Arc<Session>>,
+        may_keep: bool,
+        has_failed: bool,
+    ) {
+        let used = Used { tabs, browser, has_failed };
+        if !(may_keep && self.plan.keep_open) {
+            return used.close(self);
         }
+        let mut kept = locked(&self.kept);
+        kept.extract_if(.., |used| !used.has_failed).for_each(|used| used.close(self));
+        kept.push(used);
+        let excess = kept.len().saturating_sub(KEPT_TESTS);
+        kept.drain(..excess).for_each(|used| used.close(self));
     }
 
     /// The tabs of the last test, or else the run's own.
     pub fn with_open_tabs<T>(&self, work: impl FnOnce(&mut dyn Dispatch) -> Result<T>) -> Result<T> {
         match locked(&self.kept).last_mut() {
-            Some((_, tabs)) => work(&mut **tabs),
+            Some(used) => work(&mut *used.tabs),
             None => self.browsers.session(self)?.with_leader(work),
         }
     }
@@ -260,7 +282,7 @@ impl Run<'_> {
 
     fn clean_up(&self, services: &Services) {
         self.emit(Event::Waiting { what: "cleaning up".into() });
-        locked(&self.kept).clear();
+        locked(&self.kept).drain(..).for_each(|used| used.close(self));
         self.browsers.close(self);
         services.stop(self);
         let cleanup = std::mem::take(&mut *locked(&self.cleanup));

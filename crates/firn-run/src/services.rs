@@ -11,12 +11,16 @@ use firn_core::{Code, Error, Result, locked};
 use crate::events::Event;
 use crate::logged::Logged;
 use crate::plan::Service;
+use crate::ports::{self, Owner};
 use crate::report::ServiceResult;
 use crate::runner::Run;
 use crate::{evidence, http};
 
 const POLL: Duration = Duration::from_millis(10);
 const PROBE_LIMIT: Duration = Duration::from_secs(2);
+
+const PORT_HINT: &str =
+    r#"stop what listens there, choose another port, or add "reuseExisting": true if that is meant"#;
 
 struct Started {
     name: String,
@@ -69,6 +73,32 @@ fn await_ready(run: &Run, service: &Service, process: Option<&Logged>) -> Option
     }
 }
 
+/// A port that was free when the service started may have gone to another program since.
+fn require_own_ports(run: &Run, service: &Service, process: &Logged) -> Result<()> {
+    let open: Vec<_> =
+        service.ports.iter().copied().filter(|&port| !service.may_reuse && is_listening(port)).collect();
+    let listeners = if open.is_empty() { Vec::new() } else { firn_os::ports::loopback_listeners() };
+    for port in open {
+        match ports::owner(port, &listeners, process, &service.program.arguments) {
+            Owner::Service => {}
+            Owner::Container => run.emit(Event::Noted {
+                what: format!(
+                    "{}: a container runtime forwards port {port}, which was free before the service started",
+                    process.name
+                ),
+            }),
+            Owner::Other(who) => {
+                let message = format!(
+                    "{}: port {port} is in use by {who}, which the service did not start",
+                    process.name
+                );
+                return Err(Error::new(Code::PortInUse, message, PORT_HINT));
+            }
+        }
+    }
+    Ok(())
+}
+
 impl Services {
     pub fn start(&self, run: &Run, index: usize, service: &Service) -> Result<()> {
         let (name, started) = (format!("service {}", quote_short(&service.name)), Instant::now());
@@ -89,11 +119,10 @@ impl Services {
                 run.leaves_alone(format!("what listened on port {port} before the run"));
                 // Otherwise the tests would run against whatever else is there.
                 if !service.may_reuse {
-                    let hint = r#"stop what listens there, choose another port, or add "reuseExisting": true if that is meant"#;
                     return Err(Error::new(
                         Code::PortInUse,
                         format!("{name}: port {port} is already in use"),
-                        hint,
+                        PORT_HINT,
                     ));
                 }
                 run.evidence
@@ -112,6 +141,7 @@ impl Services {
             ended: None,
         }));
         let Some(cause) = failure else {
+            let proof = process.iter().try_for_each(|process| require_own_ports(run, service, process));
             let (name, ports) = (service.name.clone(), service.ports.clone());
             locked(&self.0).extend(process.map(|process| Started {
                 name,
@@ -119,7 +149,7 @@ impl Services {
                 ports,
                 is_known_to_have_ended: false,
             }));
-            return Ok(());
+            return proof;
         };
         let said = process.map(|process| process.stop(run)).unwrap_or_default();
         Err(Error::new(Code::ServiceFailed, format!("{name} {cause}{said}"), hint))

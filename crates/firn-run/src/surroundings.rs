@@ -38,7 +38,8 @@ pub trait Surroundings: Sync {
     /// Values to keep out of the evidence, beside the config's own.
     fn stored_secrets(&self) -> Result<Vec<String>>;
 
-    fn has_secret(&self, name: &str) -> bool;
+    /// The origins of the stored secret of this name, if there is one.
+    fn secret_origins(&self, name: &str) -> Option<Vec<firn_core::address::Origin>>;
 
     fn require_display(&self) -> Result<()>;
 

@@ -93,19 +93,22 @@ pub struct WritePolicy {
     pub reading_posts: Vec<ReadingPost>,
 }
 
+impl OriginRule {
+    pub fn fits(&self, url: &Url) -> bool {
+        self.is_secure == (url.scheme() == "https")
+            && Server::of(url).is_some_and(|server| self.host.fits(&server))
+    }
+}
+
 impl WritePolicy {
     pub fn is_external_write(&self, method: &str, url: &Url) -> bool {
-        let is_named = |origin: &OriginRule| {
-            origin.is_secure == (url.scheme() == "https")
-                && Server::of(url).is_some_and(|server| origin.host.fits(&server))
-        };
         let only_reads = ["GET", "HEAD", "OPTIONS"].contains(&method)
             || (method == "POST"
                 && self.reading_posts.iter().any(|post| post.0.regex.is_match(url.as_str())));
         matches!(url.scheme(), "http" | "https")
             && !only_reads
             && !is_local(url)
-            && !self.local_origins.iter().any(is_named)
+            && !self.local_origins.iter().any(|origin| origin.fits(url))
     }
 }
 

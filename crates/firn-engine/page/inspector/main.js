@@ -6,6 +6,7 @@ import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
 import { drawMarks, eraseMarks } from "./marks.js";
 import { nearest } from "./nearest.js";
+import { exportOrigin, importOrigin, storageHeld } from "./origin-data.js";
 import { holdStill, keepPageScroll, letGo, renderSkipped } from "./still.js";
 import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
@@ -14,8 +15,11 @@ globalThis.firn.extend({
   audit,
   changeStorage,
   drawMarks,
+  exportOrigin,
   frameBox,
   holdStill,
+  importOrigin,
+  storageHeld,
   keepPageScroll,
   nearest,
   readStorage,

@@ -119,7 +119,7 @@ impl Action<'_> {
             let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
             let origin: String =
                 self.tab.script(&element.document, "origin", json!([]), self.progress).await?;
-            secret.require_origin(name, &origin)?;
+            self.tab.require_secret_fits(name, secret, &origin)?;
             self.require_frames_in_reach(&element).await?;
             let (mention, plan): (_, Plan) =
                 self.prepare(&element, "fillSecret", &[secret.value.as_str().into()]).await?;
@@ -153,6 +153,7 @@ impl Action<'_> {
 
     /// One attempt to put `text` in place of the field's value.
     async fn enter(&self, target: Element, text: &str, by_keys: bool) -> Result<Entered> {
+        self.tab.require_may_enter(text, &target.document, self.progress).await?;
         self.require_frames_in_reach(&target).await?;
         let mut guards = Guards(vec![target.document.clone()]);
         let (name, plan): (_, Plan) = self.prepare(&target, "beginFill", &[text.into()]).await?;

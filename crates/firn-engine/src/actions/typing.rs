@@ -34,6 +34,7 @@ impl Action<'_> {
             )
         };
         let (document, before) = self.focused(Some(text)).await?.ok_or_else(nothing)?;
+        self.tab.require_may_enter(text, &document, self.progress).await?;
         let label = before.target.label();
         self.tab.note_focus(&document, before.entry, self.progress).await?;
         self.expects_change.set(!before.editable);

@@ -175,6 +175,11 @@ impl Browser {
         self.version.get().map_or("", String::as_str)
     }
 
+    /// Where its default profile keeps its data, if firn started it.
+    pub(crate) fn data_folder(&self) -> Option<PathBuf> {
+        self.running.borrow().as_ref().map(|(_, profile)| profile.folder().join("Default"))
+    }
+
     /// Whether a person may be looking at it.
     pub fn is_headful(&self) -> bool {
         self.headful.get()

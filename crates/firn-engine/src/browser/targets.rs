@@ -66,6 +66,10 @@ impl Browser {
         Ok(created["browserContextId"].as_str().unwrap_or_default().to_owned())
     }
 
+    pub(crate) async fn dispose_context(&self, context: &str) {
+        _ = self.call("Target.disposeBrowserContext", json!({"browserContextId": context})).await;
+    }
+
     pub(super) fn find_tab(&self, test: impl Fn(&Tab) -> bool) -> Option<Rc<Tab>> {
         self.sessions.borrow().values().find(|tab| test(tab)).cloned()
     }

@@ -28,6 +28,10 @@ impl Extension {
         changes: Vec<(&str, Value)>,
         progress: &Progress,
     ) -> Result<Value> {
+        if !changes.is_empty() {
+            // Many write their defaults as they are installed.
+            self.await_first_deeds().await;
+        }
         // Only a part of the extension may ask. A page that runs no script serves without waking the worker.
         let bench = match self.worker_state() {
             WorkerState::Running | WorkerState::Paused => None,

@@ -1,6 +1,7 @@
 //! Cookies, local and session storage, and files of both in Playwright's format.
 
 mod cookies;
+mod login;
 mod state_file;
 
 use std::collections::BTreeSet;

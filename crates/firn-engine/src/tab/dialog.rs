@@ -17,6 +17,9 @@ pub struct Dialog {
     pub message: String,
     #[serde(skip)]
     default_text: String,
+    /// That of the frame which asks.
+    #[serde(skip)]
+    origin: String,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +67,8 @@ impl Tab {
 
     pub(super) fn on_dialog(&self, opening: DialogOpening) {
         let message = shorten(&redact::text(&opening.message), 1000).into_owned();
-        let dialog = Dialog { kind: opening.r#type, message, default_text: opening.default_prompt };
+        let origin = firn_core::address::Origin::of(&opening.url).map_or(opening.url, |origin| origin.0);
+        let dialog = Dialog { kind: opening.r#type, message, default_text: opening.default_prompt, origin };
         let standing = self.owner().and_then(|owner| {
             let unattended = DialogAnswer { accept: dialog.kind == "beforeunload", text: None };
             let answer = owner.next_dialog_answer.take().or(owner.dialog_answer.borrow().clone());
@@ -104,6 +108,9 @@ impl Tab {
                 format!("{dialog} takes no text this way"),
                 "only accepting a prompt does; leave the text out",
             ));
+        }
+        if let Some((name, secret)) = answer.text.as_ref().and_then(|text| self.secret_in(text)) {
+            self.require_secret_fits(&name, &secret, &dialog.origin)?;
         }
         // Cleared first: by the time of the reply, the page may have opened the next one.
         self.update(|state| state.dialog = None);

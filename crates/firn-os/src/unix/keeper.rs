@@ -76,6 +76,16 @@ impl Kept {
         self.status.get().copied()
     }
 
+    /// Whether the process is the program, or one that it started.
+    pub fn has(&self, pid: u32) -> bool {
+        // SAFETY: getsid only reads.
+        let is_in_session = unsafe { libc::getsid(pid as i32) } == self.keeper.id() as i32;
+        let mut ancestors = std::iter::successors(Some(pid), |&pid| {
+            crate::process::parent_of(pid).filter(|&parent| parent > 1)
+        });
+        is_in_session || ancestors.any(|ancestor| ancestor == self.keeper.id())
+    }
+
     /// Ends the program and all that it started. Returns the processes that may still run.
     pub fn stop(mut self) -> Vec<u32> {
         _ = self.line.shutdown(Shutdown::Write);

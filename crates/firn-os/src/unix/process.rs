@@ -104,6 +104,24 @@ pub fn start_mark(pid: u32) -> Option<String> {
     Some(format!("{}-{}", boot.get(..8)?, stat.rsplit_once(") ")?.1.split(' ').nth(19)?))
 }
 
+/// The id and program name of every process, where the system has `/proc`.
+pub fn programs() -> Vec<(u32, String)> {
+    let read = |entry: std::fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        Some((pid, std::fs::read_to_string(entry.path().join("comm")).ok()?.trim_end().to_owned()))
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+pub(crate) fn parent_of(pid: u32) -> Option<u32> {
+    if cfg!(target_os = "linux") {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        return stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok();
+    }
+    let listing = Command::new("ps").args(["-o", "ppid=", "-p", &pid.to_string()]).output().ok()?;
+    String::from_utf8_lossy(&listing.stdout).trim().parse().ok()
+}
+
 /// Whether a process with this id is running. Never a licence to signal it.
 pub fn is_running(pid: u32) -> bool {
     let Some(pid) = i32::try_from(pid).ok().filter(|&pid| pid > 0) else { return false };

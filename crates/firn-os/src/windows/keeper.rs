@@ -26,6 +26,11 @@ impl Kept {
         self.0.status()
     }
 
+    /// Whether the process is the program, or one that it started.
+    pub fn has(&self, pid: u32) -> bool {
+        self.0.members().contains(&pid)
+    }
+
     /// Ends the program and all that it started. Returns the processes that may still run.
     pub fn stop(self) -> Vec<u32> {
         self.0.terminate(Duration::ZERO)

@@ -105,3 +105,8 @@ pub fn is_running(pid: u32) -> bool {
         Err(cause) => cause.kind() == io::ErrorKind::PermissionDenied,
     }
 }
+
+/// Not needed here, since Windows names the process of every listener.
+pub fn programs() -> Vec<(u32, String)> {
+    Vec::new()
+}

@@ -127,7 +127,7 @@ impl ProcessTree {
         self.members()
     }
 
-    fn members(&self) -> Vec<u32> {
+    pub(super) fn members(&self) -> Vec<u32> {
         #[repr(C)]
         struct List {
             assigned: u32,

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use firn_core::address::{is_local, not_loaded};
 use firn_core::boundary::{Refusal, Server, system_resolver};
+use firn_core::cookies::Cookie;
 use firn_core::duration::Span;
 use firn_core::text::{inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
-use serde_json::Value;
 use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
 
@@ -25,29 +25,23 @@ const LOGGED_BODY: usize = 20_000;
 const HINT: &str = "compare the exchange in the test's log with the service's log";
 
 /// As a browser chooses them for a page that its user navigates to.
-fn cookie_header(login: &Value, url: &Url) -> String {
+fn cookie_header(mut cookies: Vec<Cookie>, url: &Url) -> String {
     let (host, path) = (url.host_str().unwrap_or_default(), url.path());
-    let text = |cookie: &Value, name: &str| cookie[name].as_str().unwrap_or_default().to_owned();
-    let fits = |cookie: &&Value| {
-        let (domain, scope) = (text(cookie, "domain"), text(cookie, "path"));
-        (domain == host || (domain.starts_with('.') && format!(".{host}").ends_with(&domain)))
-            && path
-                .strip_prefix(&scope)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || scope.ends_with('/'))
-            && (cookie["secure"] != true || url.scheme() == "https" || is_local(url))
-            && cookie["partitionKey"].as_str().is_none_or(|site| {
-                Url::parse(site).is_ok_and(|site| {
-                    format!(".{host}").ends_with(&format!(".{}", site.host_str().unwrap_or_default()))
-                })
-            })
+    let is_on_site = |site: &str| {
+        Url::parse(site).is_ok_and(|site| {
+            format!(".{host}").ends_with(&format!(".{}", site.host_str().unwrap_or_default()))
+        })
     };
-    let mut chosen: Vec<_> = login["cookies"].as_array().into_iter().flatten().filter(fits).collect();
-    chosen.sort_by_key(|cookie| std::cmp::Reverse(text(cookie, "path").len()));
-    chosen
-        .iter()
-        .map(|cookie| format!("{}={}", text(cookie, "name"), text(cookie, "value")))
-        .collect::<Vec<_>>()
-        .join("; ")
+    cookies.retain(|cookie| {
+        cookie.is_for_host(host)
+            && path
+                .strip_prefix(&cookie.path)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || cookie.path.ends_with('/'))
+            && (!cookie.secure || url.scheme() == "https" || is_local(url))
+            && cookie.partition_key.as_ref().is_none_or(|partition| is_on_site(&partition.top_level_site))
+    });
+    cookies.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
+    cookies.iter().map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect::<Vec<_>>().join("; ")
 }
 
 fn transcribe(log: &mut String, sign: char, first: &str, headers: &HeaderMap, body: &str) {
@@ -160,9 +154,9 @@ fn send(
 pub(super) fn run(trial: &mut Trial, session: Option<&Session>, exchange: &Exchange) -> Result<()> {
     let Exchange { method, url, headers, body, expect, .. } = exchange;
     let cookies = session
-        .map(|session| session.login(&Default::default()))
+        .map(|session| session.export(&[]))
         .transpose()?
-        .map(|login| cookie_header(&login, url));
+        .map(|login| cookie_header(login.cookies, url));
     let (own_cookies, others): (Vec<_>, Vec<_>) =
         headers.iter().cloned().partition(|(name, _)| name.eq_ignore_ascii_case("cookie"));
     let cookies: Vec<_> = own_cookies

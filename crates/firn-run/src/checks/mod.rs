@@ -5,6 +5,7 @@ mod command;
 mod page;
 mod works;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firn_core::{Category, Code, Error, Result};
@@ -12,7 +13,7 @@ use serde_json::Value;
 
 use crate::events::Event;
 use crate::evidence;
-use crate::plan::{Check, Step, Test};
+use crate::plan::{Check, State, Step, Test};
 use crate::report::{Attempt, AttemptFile, AuthResult, FileRole, Reason, Status};
 use crate::runner::Run;
 use crate::session::{Loan, Session};
@@ -76,7 +77,7 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn attempt(run: &Run, session: Option<&Session>, index: usize, test: &Test, reason: Reason) -> Attempt {
+fn attempt(run: &Run, session: Option<&Arc<Session>>, index: usize, test: &Test, reason: Reason) -> Attempt {
     let number =
         run.evidence.look(|report| report.test(&test.name).map_or(0, |test| test.attempts.len())) + 1;
     let stem = evidence::stem(index + 1, &test.name)
@@ -86,16 +87,14 @@ fn attempt(run: &Run, session: Option<&Session>, index: usize, test: &Test, reas
     trial.attempt.outside = test.writes_outside.then(|| DECLARED_WRITE.to_owned());
     let outcome = match (&test.check, session) {
         (Check::Command(program), _) => command::run(&mut trial, program),
-        (Check::Api(exchange), _) => api::run(&mut trial, session, exchange),
-        (Check::Steps { steps, fresh_context }, Some(session)) => {
+        (Check::Api(exchange), _) => api::run(&mut trial, session.map(Arc::as_ref), exchange),
+        (Check::Steps { steps, state }, Some(session)) => {
             let keeps = page::Keeps {
                 tabs: reason != Reason::RelaxedWeb,
                 trace: run.plan.trace,
                 screenshot: run.plan.screenshots,
             };
-            session
-                .tabs(run, Some(test), *fresh_context)
-                .and_then(|tabs| page::run(&mut trial, session, tabs, steps, keeps))
+            page::run(&mut trial, session, (Some(test), *state), steps, keeps)
         }
         (Check::Steps { .. }, None) => Err(Error::internal("a page test has no browser")),
     };
@@ -117,8 +116,10 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<Loan<'a>> {
     loop {
         let loan = run.browsers.lend(run)?;
         let session = &loan.session;
-        match matches!(test.check, Check::Steps { fresh_context: true, .. }) {
-            false if let Err(error) = session.require_login(run) => {
+        // An API test needs only cookies, which either kind of login leaves in the profile.
+        let of_others = if run.plan.has_tests_in(State::Clean) { State::Clean } else { State::Shared };
+        match session.require_login(run, test.state().unwrap_or(of_others)) {
+            Err(error) => {
                 // Logging in is not begun again where it may have been half done.
                 let has_recovered = run.evidence.look(|report| report.auth.len() > 1);
                 if error.code != Code::BrowserLost
@@ -128,7 +129,7 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<Loan<'a>> {
                     return Err(error);
                 }
             }
-            _ => return Ok(loan),
+            Ok(()) => return Ok(loan),
         }
     }
 }
@@ -142,7 +143,7 @@ pub(crate) fn run(run: &Run, index: usize, test: &Test) {
             Err(error) if reason == Reason::First => return run.abort(error),
             Err(_) => break,
         };
-        let attempt = attempt(run, loan.as_ref().map(|loan| &*loan.session), index, test, reason);
+        let attempt = attempt(run, loan.as_ref().map(|loan| &loan.session), index, test, reason);
         let Some(error) = attempt.error.as_ref().filter(|_| !run.is_interrupted()) else { break };
         let has_new_browser = is_lost(&attempt)
             && loan.is_some_and(|lost| run.browsers.renew(run, &lost.session, error))
@@ -159,7 +160,7 @@ pub(crate) fn run(run: &Run, index: usize, test: &Test) {
     run.emit(Event::TestFinished { test: test.name.clone() });
 }
 
-pub(crate) fn run_relaxed(run: &Run, session: &Session, index: usize, test: &Test) {
+pub(crate) fn run_relaxed(run: &Run, session: &Arc<Session>, index: usize, test: &Test) {
     attempt(run, Some(session), index, test, Reason::RelaxedWeb);
     run.emit(Event::TestFinished { test: test.name.clone() });
 }
@@ -167,8 +168,9 @@ pub(crate) fn run_relaxed(run: &Run, session: &Session, index: usize, test: &Tes
 /// Runs an auth scenario. It is never traced, and pictured only if its failure is final.
 pub(crate) fn log_in(
     run: &Run,
-    session: &Session,
+    session: &Arc<Session>,
     (name, steps): &(String, Vec<Step>),
+    state: State,
     is_last: bool,
 ) -> Result<()> {
     use crate::config::Screenshots::{Never, OnFailure};
@@ -185,10 +187,14 @@ pub(crate) fn log_in(
         trace: false,
         screenshot: if is_last && run.plan.screenshots != Never { OnFailure } else { Never },
     };
-    let outcome =
-        session.tabs(run, None, false).and_then(|tabs| page::run(&mut trial, session, tabs, steps, keeps));
+    let outcome = page::run(&mut trial, session, (None, state), steps, keeps);
+    let withheld =
+        trial.attempt.notes.iter().find(|note| note.starts_with(crate::session::WITHHELD)).cloned();
     run.emit(Event::AuthTried(AuthResult { scenario: name.clone(), attempt: trial.end(outcome.clone()) }));
-    outcome
+    outcome.map_err(|mut error| {
+        error.message.extend(withheld.map(|note| format!("; {note}")));
+        error
+    })
 }
 
 /// The members of several objects in one.

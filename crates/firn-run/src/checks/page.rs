@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use firn_core::duration::Span;
@@ -9,16 +10,16 @@ use firn_core::journal::Candidate;
 use firn_core::text::{count, inert_line};
 use firn_core::wire::lease::{self, Traffic};
 use firn_core::wire::{Call, Dispatch};
-use firn_core::{Category, Code, Error, Result, locked, redact};
+use firn_core::{Category, Code, Error, Result, redact};
 use serde_json::{Value, json};
 
 use super::Trial;
 use crate::config::Screenshots;
 use crate::events::Event;
 use crate::keep;
-use crate::plan::{Role, Step};
+use crate::plan::{Role, State, Step, Test};
 use crate::report::{FileRole, Status, StepResult};
-use crate::session::{Session, ask};
+use crate::session::{Session, Stage, ask};
 
 /// A page that hangs must not hold up the run a second time.
 const SCREENSHOT_TIMEOUT_MS: u64 = 5_000;
@@ -43,15 +44,19 @@ pub(super) struct Visit<'a, 'run> {
     /// The tabs that have been the current one, whose pages have been judged.
     pub visited: Vec<Value>,
     has_acted: bool,
+    /// Those that its tabs have shown.
+    origins: Vec<String>,
 }
 
 pub(super) fn run(
     trial: &mut Trial,
-    session: &Session,
-    tabs: Box<dyn Dispatch>,
+    session: &Arc<Session>,
+    (test, state): (Option<&Test>, State),
     steps: &[Step],
     keeps: Keeps,
 ) -> Result<()> {
+    let run = trial.run;
+    let (tabs, stage) = Stage::enter(run, session, test, state, steps)?;
     let mut visit = Visit {
         trial,
         tabs,
@@ -60,18 +65,23 @@ pub(super) fn run(
         unanswered: None,
         visited: Vec::new(),
         has_acted: false,
+        origins: Vec::new(),
     };
-    if keeps.trace {
-        ask::<Value>(&mut *visit.tabs, "trace-start", json!({}))?;
-    }
-    let outcome = visit.take_all(steps);
+    let tracing =
+        if keeps.trace { ask::<Value>(&mut *visit.tabs, "trace-start", json!({})).map(drop) } else { Ok(()) };
+    let outcome = tracing.and_then(|()| visit.take_all(steps));
     let wants_picture = keeps.screenshot == Screenshots::Always
         || (keeps.screenshot == Screenshots::OnFailure && outcome.is_err());
-    let recorded = visit.record(session, wants_picture, keeps.trace, outcome.as_ref().err());
-    if keeps.tabs {
-        visit.trial.run.finish_with(visit.tabs, outcome.is_err());
+    let recorded = visit.record(steps, wants_picture, keeps.trace, outcome.as_ref().err());
+    let left = stage.leave(&mut *visit.tabs, &visit.origins, outcome.is_ok());
+    if outcome.as_ref().is_err_and(|error| matches!(error.code.category(), Category::Test | Category::Target))
+    {
+        let extension = visit.trial.attempt.extension.as_ref().and_then(|one| one["id"].as_str());
+        let withheld = stage.withheld(&visit.origins, extension);
+        visit.trial.attempt.notes.extend(withheld);
     }
-    outcome.and(recorded)
+    run.finish_with(visit.tabs, stage.into_own_browser(), keeps.tabs, outcome.is_err());
+    outcome.and(recorded).and(left)
 }
 
 /// A command's own hint speaks to someone at a command line.
@@ -80,6 +90,7 @@ fn hint_for_a_run(error: Error) -> Error {
         Code::Timeout => error.with_hint("check the service's log, or raise timeoutMs"),
         Code::NoActiveTab => Error { message: "the page has closed itself".into(), ..error }
             .with_hint("go on with a newTab step"),
+        Code::TabNotFound => error.with_hint("choose the tab to go on in with a switchTab step"),
         Code::DialogOpen => error.with_hint("answer it with a dialog step"),
         Code::AmbiguousRef => error.with_hint("narrow the locator, as with within"),
         Code::NavigationFailed | Code::BaselineDiffers | Code::TestFailed => error,
@@ -103,7 +114,7 @@ impl Visit<'_, '_> {
                 });
                 outcome = self.take(step, &steps[index + 1..]).map_err(|error| {
                     let error = self.hint_for_elsewhere(hint_for_a_run(error));
-                    self.with_candidates(step, error).within(format!("step {} ({})", index + 1, step.label))
+                    self.with_candidates(step, error).within(step.title(index))
                 });
                 status = Status::of(&outcome);
             }
@@ -195,7 +206,7 @@ impl Visit<'_, '_> {
 
     fn record(
         &mut self,
-        session: &Session,
+        steps: &[Step],
         wants_picture: bool,
         is_traced: bool,
         error: Option<&Error>,
@@ -219,7 +230,7 @@ impl Visit<'_, '_> {
         let unknown = (is_unknown && self.has_acted).then(|| "what its input did is not known".to_owned());
         let Traffic { requests, console, errors, dropped, blocks, outside, stopped, origins, downloads } =
             traffic.unwrap_or_default();
-        locked(&session.origins).extend(origins);
+        self.origins = origins;
         let attempt = &mut self.trial.attempt;
         (attempt.blocks, attempt.outside) = (blocks, attempt.outside.take().or(outside).or(unknown));
         attempt.notes.extend(stopped.first().map(|first| match stopped.len() {
@@ -246,7 +257,7 @@ impl Visit<'_, '_> {
             _ = writeln!(
                 log,
                 "{}",
-                inert_line(&redact::text(&format!("step {} ({}): {said}", index + 1, step.label)))
+                inert_line(&redact::text(&format!("{}: {said}", steps[index].title(index))))
             );
         }
         attempt.stopped.iter().chain(&console).for_each(|line| _ = writeln!(log, "{line}"));

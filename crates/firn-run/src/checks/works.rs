@@ -27,6 +27,8 @@ impl Visit<'_, '_> {
             .notes
             .extend(notices.into_iter().filter(|notice| notice.ends_with(lease::STILL_OPEN)));
         let changes = data.get("changes").unwrap_or(&data);
+        let prompts = changes["prompts"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        self.trial.attempt.notes.extend(prompts.map(str::to_owned));
         let pages = [&changes["page"], &data["page"]];
         if let Some(page) = pages.into_iter().find(|page| page.get("status").or(page.get("error")).is_some())
         {
@@ -84,6 +86,18 @@ impl Visit<'_, '_> {
             }
             Work::Accessibility(call) => require_accessible(&self.call(call, timeout_ms)?),
             Work::Extension { name, path } => self.extension(name, path),
+            Work::Restart { name }
+                if self.trial.attempt.extension.as_ref().is_some_and(|one| one["worker"] != "none") =>
+            {
+                ["stop", "start"].iter().try_for_each(|action| {
+                    self.call(
+                        &Call::new("extension worker", json!({"action": action, "name": name})),
+                        timeout_ms,
+                    )
+                    .map(drop)
+                })
+            }
+            Work::Restart { .. } => Ok(()),
             Work::Popup(call) => match self.call(call, timeout_ms)?["popup"] {
                 Value::Null => Err(Error::new(
                     Code::ExtensionFailed,

@@ -152,6 +152,8 @@ objects! {
         pub runtime: Runtime,
         #[serde(default)]
         pub profile: Profile,
+        /// What page and extension tests start from. The default is clean, and shared in seer-snowbrowser.config.json.
+        pub state: Option<State>,
         /// Show the browser's window.
         #[serde(default)]
         pub headful: bool,
@@ -165,6 +167,13 @@ objects! {
         /// For firn run --grid.
         #[serde(default)]
         pub grid: Grid,
+    }
+
+    /// clean: a copy of the profile's cookies, and what the auth scenarios stored. shared: the profile itself, with all its storage.
+    #[derive(Copy)]
+    enum State {
+        Clean,
+        Shared,
     }
 
     #[derive(Default)]

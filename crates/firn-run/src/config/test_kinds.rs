@@ -54,6 +54,8 @@ kinds! {
         /// Start with no cookies or storage.
         #[serde(default)]
         fresh_context: bool,
+        /// Goes before browser.state.
+        state: Option<super::State>,
     }
     /// Passes if the extension's worker runs, all that is given holds, and it has had no errors.
     Extension {
@@ -70,6 +72,11 @@ kinds! {
         content_script: Option<Shown>,
         /// Steps on the real popup, after a click on the toolbar button.
         scenario: Option<String>,
+        /// Goes before browser.state.
+        state: Option<super::State>,
+        /// What its storage holds at the start.
+        #[serde(default)]
+        seed: Stored,
         /// What its storage must come to hold.
         #[serde(default)]
         storage: Stored,
@@ -109,4 +116,12 @@ objects! {
 
 fn even_null<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Value>, D::Error> {
     serde::Deserialize::deserialize(input).map(Some)
+}
+
+impl Stored {
+    /// Each area that is given, by name.
+    pub fn areas(&self) -> impl Iterator<Item = (&'static str, &Map<String, Value>)> {
+        let all = [("local", &self.local), ("sync", &self.sync), ("session", &self.session)];
+        all.into_iter().filter_map(|(area, items)| Some((area, items.as_ref()?)))
+    }
 }

@@ -29,10 +29,14 @@ pub(crate) struct Compiler<'a> {
     pub(super) config: &'a Config,
     pub(super) project: &'a Project,
     pub(super) choices: &'a Choices,
-    surroundings: &'a dyn Surroundings,
+    pub(super) surroundings: &'a dyn Surroundings,
     /// Whether the part at hand will run, so that its secrets and files must be there.
     is_live: Cell<bool>,
     secrets: RefCell<Vec<String>>,
+    pub(super) bound_secrets: RefCell<Vec<(String, firn_core::secrets::Secret)>>,
+    /// The origins of the URLs that have been compiled.
+    pub(super) named: RefCell<std::collections::BTreeSet<String>>,
+    pub(super) own_origins: super::OwnOrigins,
     /// Whom its calls are checked for.
     caller: Caller,
     pub(super) write_policy: WritePolicy,
@@ -57,12 +61,24 @@ impl Compiler<'_> {
             secrets: surroundings.stored_secrets()?.into(),
             caller: Caller { folder: project.folder().to_owned(), ..Caller::default() },
             write_policy: WritePolicy::default(),
+            bound_secrets: RefCell::default(),
+            named: RefCell::default(),
+            own_origins: Default::default(),
         };
         (compiler.caller.destinations, compiler.write_policy) = compiler.boundaries()?;
-        compiler.plan(to_run)
+        compiler.is_live.set(to_run && !choices.without_services);
+        let services = config
+            .services
+            .iter()
+            .enumerate()
+            .map(|(index, service)| compiler.service(&Place::of("services").at(index), service));
+        let services = services.collect::<Result<Vec<_>>>()?;
+        compiler.is_live.set(false);
+        compiler.own_origins = super::OwnOrigins::new(&services, &compiler.write_policy.local_origins);
+        compiler.plan(services, to_run)
     }
 
-    fn plan(&self, to_run: bool) -> Result<Plan> {
+    fn plan(&self, mut services: Vec<super::Service>, to_run: bool) -> Result<Plan> {
         let (Config { browser, artifacts, policy, .. }, choices) = (self.config, self.choices);
         let (profile, isolated) = self.profile()?;
         let parallel_pages = self.parallel_pages()?;
@@ -71,14 +87,6 @@ impl Compiler<'_> {
         self.config.scenarios.keys().try_for_each(|name| self.scenario(&Place::default(), name).map(drop))?;
         let mut tests = self.tests(to_run)?;
         let shard = self.shard(&mut tests)?;
-        self.is_live.set(to_run && !choices.without_services);
-        let services = self
-            .config
-            .services
-            .iter()
-            .enumerate()
-            .map(|(index, service)| self.service(&Place::of("services").at(index), service));
-        let mut services = services.collect::<Result<Vec<_>>>()?;
         services.retain(|_| !choices.without_services && (shard.is_none() || !tests.is_empty()));
         self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_browser)));
         let (auth, capabilities) = (self.auth()?, self.capabilities(&tests)?);
@@ -118,6 +126,9 @@ impl Compiler<'_> {
             destinations: self.caller.destinations.clone(),
             tests,
             secrets: self.secrets.take(),
+            bound_secrets: self.bound_secrets.take(),
+            named_origins: self.named_origins(),
+            own_origins: self.own_origins.clone(),
         })
     }
 
@@ -310,6 +321,7 @@ impl Compiler<'_> {
         let url = text
             .parse::<Address>()
             .and_then(|address| address.permitted_by(&self.caller.destinations, false).cloned());
+        self.named.borrow_mut().extend(url.iter().map(|url| url.origin().ascii_serialization()));
         url.map_err(|error| match error.code {
             Code::RequestBlocked => {
                 self.error(place, &error.message, "if that very host is meant, name it in policy.allowHosts")
@@ -351,7 +363,7 @@ impl Compiler<'_> {
         self.surroundings.check(call, &self.caller, self.is_live())
     }
 
-    fn variable(&self, name: &str) -> Option<String> {
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
         let of_process =
             || (!name.is_empty() && !name.contains(['=', '\0'])).then(|| std::env::var(name).ok())?;
         self.choices.variables.get(name).cloned().or_else(of_process).filter(|value| !value.is_empty())
@@ -361,7 +373,7 @@ impl Compiler<'_> {
     pub(super) fn stored_secret<'a>(&self, text: &'a Text) -> Option<&'a str> {
         let Text::Secret(Secret { from_env: name, prefix }) = text else { return None };
         let stands_in = self.is_live() && prefix.is_empty() && self.variable(name).is_none();
-        (stands_in && self.surroundings.has_secret(name)).then_some(name)
+        (stands_in && self.surroundings.secret_origins(name).is_some()).then_some(name)
     }
 
     pub(super) fn text(&self, place: &Place, text: &Text) -> Result<String> {

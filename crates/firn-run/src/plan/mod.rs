@@ -5,6 +5,7 @@ mod boundaries;
 mod capabilities;
 mod compiler;
 mod contract;
+mod origins;
 mod programs;
 mod shards;
 mod steps;
@@ -26,6 +27,7 @@ use crate::config::{CopyLogin, Expect, Screenshots};
 use crate::report::{Shard, TestKind};
 use crate::{Project, Surroundings};
 pub(crate) use compiler::{Compiler, require_inside};
+pub(crate) use origins::OwnOrigins;
 pub(crate) use steps::chain;
 
 pub(crate) const MOST_EXTENSIONS: usize = 16;
@@ -97,6 +99,11 @@ pub struct Plan {
     /// Without the profile's own.
     pub(crate) destinations: Destinations,
     pub(crate) secrets: Vec<String>,
+    /// By name, those that steps enter into pages.
+    pub(crate) bound_secrets: Vec<(String, firn_core::secrets::Secret)>,
+    /// Where a secret without origins of its own may go.
+    pub(crate) named_origins: Vec<firn_core::boundary::OriginRule>,
+    pub(crate) own_origins: OwnOrigins,
 }
 
 pub(crate) struct Auth {
@@ -145,7 +152,17 @@ pub(crate) struct Test {
 pub(crate) enum Check {
     Command(Program),
     Api(Box<Exchange>),
-    Steps { steps: Vec<Step>, fresh_context: bool },
+    Steps { steps: Vec<Step>, state: State },
+}
+
+/// The cookies and storage that a test or an auth scenario starts from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum State {
+    /// The profile itself.
+    Shared,
+    /// A copy of the profile's cookies, what the auth scenarios stored, and a copy of the storage of others' sites that it opens.
+    Clean,
+    Empty,
 }
 
 pub(crate) struct Exchange {
@@ -162,6 +179,8 @@ pub(crate) struct Step {
     pub locators: Vec<(String, String)>,
     /// Without the values that it enters.
     pub label: String,
+    /// How an error points to it, where that is not by its number in the test.
+    pub place: Option<String>,
     pub timeout_ms: Option<u64>,
     pub role: Role,
     pub works: Vec<Work>,
@@ -206,11 +225,31 @@ pub(crate) enum Work {
         name: String,
         path: PathBuf,
     },
+    /// Stops and starts the extension's worker, if it has one.
+    Restart {
+        name: String,
+    },
     Popup(Call),
     Stored {
         call: Call,
         expected: Value,
     },
+}
+
+impl Step {
+    /// Such as `step 2 (click text=Add)`.
+    pub fn title(&self, index: usize) -> String {
+        format!("{} ({})", self.place.clone().unwrap_or(format!("step {}", index + 1)), self.label)
+    }
+
+    /// The web pages that it opens.
+    pub fn urls(&self) -> impl Iterator<Item = Url> {
+        let url_of = |work: &Work| match work {
+            Work::Call(call) if self.role == Role::Navigates => Url::parse(call.args["url"].as_str()?).ok(),
+            _ => None,
+        };
+        self.works.iter().filter_map(url_of).filter(|url| matches!(url.scheme(), "http" | "https"))
+    }
 }
 
 impl Test {
@@ -220,6 +259,11 @@ impl Test {
             Check::Api(exchange) => exchange.with_cookies,
             Check::Steps { .. } => true,
         }
+    }
+
+    /// `None` for a test without pages.
+    pub fn state(&self) -> Option<State> {
+        if let Check::Steps { state, .. } = self.check { Some(state) } else { None }
     }
 
     pub fn may_share_the_browser(&self) -> bool {
@@ -251,6 +295,17 @@ impl Plan {
             Backend::Managed => !self.isolated,
             backend => backend == Backend::Grid && self.copy_login == CopyLogin::FromProfile,
         }
+    }
+
+    pub(crate) fn has_tests_in(&self, state: State) -> bool {
+        self.tests.iter().any(|test| test.state() == Some(state))
+    }
+
+    /// An extension runs in no other context than its profile's, so a clean state takes a browser for each test.
+    pub(crate) fn has_browser_per_test(&self) -> bool {
+        self.elsewhere.is_none()
+            && self.has_tests_in(State::Clean)
+            && self.capabilities.iter().any(|one| one.feature == Feature::Extensions)
     }
 
     pub fn needs_browser(&self) -> bool {

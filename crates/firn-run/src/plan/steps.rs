@@ -60,6 +60,7 @@ impl Compiler<'_> {
             format!("{} {}", if command == "open" { "navigate" } else { "newTab" }, redact::text(url));
         Ok(Step {
             label,
+            place: None,
             timeout_ms: None,
             role: Role::Navigates,
             works: vec![Work::Call(call)],
@@ -74,7 +75,7 @@ impl Compiler<'_> {
         let target = |locator| self.locator(&place.at("locator"), locator);
         let call = |command: &str, args: Value| self.call(place, command, args).map(Work::Call);
         let plain = |label: &str, role, works| {
-            Ok(Step { label: label.to_owned(), timeout_ms, role, works, locators: Vec::new() })
+            Ok(Step { label: label.to_owned(), place: None, timeout_ms, role, works, locators: Vec::new() })
         };
         let on = |action: &str, command: &str, locator, mut args: Value| {
             args["target"] = target(locator)?.into();
@@ -126,13 +127,13 @@ impl Compiler<'_> {
             Type { value, .. } => plain(
                 "type",
                 Role::Acts,
-                vec![call("type", json!({"text": self.text(&place.at("value"), value)?}))?],
+                vec![call("type", json!({"text": self.entered_text(&place.at("value"), value)?}))?],
             ),
             Fill { locator, value, .. } if let Some(name) = self.stored_secret(value) => {
                 on("fill", "fill", locator, json!({"secret": name}))
             }
             Fill { locator, value, .. } => {
-                on("fill", "fill", locator, json!({"text": self.text(&place.at("value"), value)?}))
+                on("fill", "fill", locator, json!({"text": self.entered_text(&place.at("value"), value)?}))
             }
             Select { locator, value, .. } => on("select", "select", locator, json!({"values": value.all()})),
             Press { key, locator, .. } => {
@@ -171,7 +172,8 @@ impl Compiler<'_> {
             }
             Dialog { accept, message, value, .. } => {
                 let answer = if *accept == Some(false) { "dismiss" } else { "accept" };
-                let text = value.as_ref().map(|value| self.text(&place.at("value"), value)).transpose()?;
+                let text =
+                    value.as_ref().map(|value| self.entered_text(&place.at("value"), value)).transpose()?;
                 let works = vec![
                     call("verify-dialog", json!({"text": message}))?,
                     call("dialog", json!({"action": answer, "text": text}))?,

@@ -23,13 +23,14 @@ impl Compiler<'_> {
                 Check::Command(self.program(place, command, *runner, cwd.as_deref(), env)?),
             ),
             config::Test::Api { url, method, headers, body, use_profile_cookies, expect, .. } => {
+                let url = self.url(&place.at("url"), url)?;
                 let mut exchange = Exchange {
                     method: method.as_deref().unwrap_or("GET").to_ascii_uppercase(),
-                    url: self.url(&place.at("url"), url)?,
+                    url: url.clone(),
                     headers: headers
                         .iter()
                         .map(|(name, value)| {
-                            Ok((name.clone(), self.text(&place.at("headers").at(name), value)?))
+                            Ok((name.clone(), self.sent_text(&place.at("headers").at(name), value, &url)?))
                         })
                         .collect::<Result<_>>()?,
                     body: None,
@@ -39,7 +40,7 @@ impl Compiler<'_> {
                 self.complete(place, &mut exchange, body.as_ref())?;
                 (TestKind::Api, Check::Api(exchange.into()))
             }
-            config::Test::Page { scenario, url, title, text, selector, fresh_context, .. } => {
+            config::Test::Page { scenario, url, title, text, selector, fresh_context, state, .. } => {
                 let mut steps = match (scenario, url) {
                     (Some(scenario), None) => self.page_scenario(&place.at("scenario"), scenario)?,
                     (None, Some(url)) => vec![self.navigation(&place.at("url"), "open", url)?],
@@ -55,12 +56,20 @@ impl Compiler<'_> {
                     place,
                     &Shown { title: title.clone(), text: text.clone(), selector: selector.clone() },
                 )?);
-                (TestKind::Page, Check::Steps { steps, fresh_context: *fresh_context })
+                if *fresh_context && state.is_some() {
+                    return Err(self.error(
+                        &place.at("state"),
+                        "freshContext starts with no state at all",
+                        "remove one of them",
+                    ));
+                }
+                let state = if *fresh_context { super::State::Empty } else { self.state(*state, &steps) };
+                (TestKind::Page, Check::Steps { steps, state })
             }
-            config::Test::Extension { .. } => (
-                TestKind::Extension,
-                Check::Steps { steps: self.extension_steps(place, test)?, fresh_context: false },
-            ),
+            config::Test::Extension { state, .. } => {
+                let steps = self.extension_steps(place, test)?;
+                (TestKind::Extension, Check::Steps { state: self.state(*state, &steps), steps })
+            }
         };
         let common = test.common();
         let is_written_to_write = *common.external_write == Some(true)
@@ -123,35 +132,36 @@ impl Compiler<'_> {
                 "give the text to look for",
             ));
         }
-        exchange.body = match body.map(|body| self.with_secrets(&place.at("body"), body)).transpose()? {
-            None => None,
-            Some(Value::String(text)) => Some(text),
-            Some(json) => {
-                if !exchange.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
-                    exchange.headers.push(("Content-Type".into(), "application/json".into()));
+        exchange.body =
+            match body.map(|body| self.with_secrets(&place.at("body"), body, &exchange.url)).transpose()? {
+                None => None,
+                Some(Value::String(text)) => Some(text),
+                Some(json) => {
+                    if !exchange.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+                        exchange.headers.push(("Content-Type".into(), "application/json".into()));
+                    }
+                    Some(json.to_string())
                 }
-                Some(json.to_string())
-            }
-        };
+            };
         Ok(())
     }
 
-    fn with_secrets(&self, place: &Place, value: &Value) -> Result<Value> {
+    fn with_secrets(&self, place: &Place, value: &Value, url: &url::Url) -> Result<Value> {
         match value {
             Value::Object(members) if members.contains_key("fromEnv") => {
                 let secret = serde_json::from_value(value.clone()).map_err(|cause| {
                     self.error(place, &cause.to_string(), "a secret has only fromEnv and prefix")
                 })?;
-                self.text(place, &secret).map(Value::String)
+                self.sent_text(place, &secret, url).map(Value::String)
             }
             Value::Object(members) => members
                 .iter()
-                .map(|(name, value)| Ok((name.clone(), self.with_secrets(&place.at(name), value)?)))
+                .map(|(name, value)| Ok((name.clone(), self.with_secrets(&place.at(name), value, url)?)))
                 .collect(),
             Value::Array(items) => items
                 .iter()
                 .enumerate()
-                .map(|(index, item)| self.with_secrets(&place.at(index), item))
+                .map(|(index, item)| self.with_secrets(&place.at(index), item, url))
                 .collect(),
             _ => Ok(value.clone()),
         }
@@ -161,6 +171,7 @@ impl Compiler<'_> {
         let asserting = |label: &str, work| Step {
             locators: Vec::new(),
             label: format!("assert {label}"),
+            place: None,
             timeout_ms: None,
             role: Role::Asserts,
             works: vec![work],
@@ -198,6 +209,7 @@ impl Compiler<'_> {
             url,
             content_script,
             scenario,
+            seed,
             storage,
             allow_errors,
             ..
@@ -209,6 +221,7 @@ impl Compiler<'_> {
             self.extension(&place.at("extensionName"), extension_name.as_deref())?;
         let step = |label: String, role, work| Step {
             label,
+            place: None,
             timeout_ms: None,
             role,
             works: vec![work],
@@ -219,6 +232,18 @@ impl Compiler<'_> {
             Role::Asserts,
             Work::Extension { name: name.clone(), path: self.path(path) },
         )];
+        for (area, items) in seed.areas() {
+            let call = self.call(
+                &place.at("seed").at(area),
+                "extension storage",
+                json!({"name": name, "area": area, "set": items}),
+            )?;
+            steps.push(step(format!("seed {area} storage"), Role::Audits, Work::Call(call)));
+        }
+        if steps.len() > 1 {
+            // Its worker may have read the storage already.
+            steps.push(step("restart its worker".into(), Role::Audits, Work::Restart { name: name.clone() }));
+        }
         let on_page = self.showing(
             place,
             &Shown { title: title.clone(), text: text.clone(), selector: selector.clone() },
@@ -264,12 +289,12 @@ impl Compiler<'_> {
                 Role::Acts,
                 Work::Popup(self.call(place, "extension action", json!({"name": name}))?),
             ));
-            steps.extend(self.scenario(&place.at("scenario"), scenario)?);
+            let of_scenario = self.scenario(&place.at("scenario"), scenario)?.into_iter().enumerate();
+            steps.extend(
+                of_scenario.map(|(index, step)| Step { place: Some(format!("step {}", index + 1)), ..step }),
+            );
         }
-        for (area, expected) in
-            [("local", &storage.local), ("sync", &storage.sync), ("session", &storage.session)]
-        {
-            let Some(expected) = expected else { continue };
+        for (area, expected) in storage.areas() {
             if expected.is_empty() {
                 return Err(self.error(
                     &place.at("storage").at(area),
@@ -291,6 +316,14 @@ impl Compiler<'_> {
                 Role::Asserts,
                 Work::Call(self.call(place, "verify-errors", json!({"extension": name}))?),
             ));
+        }
+        // Only a scenario's steps have numbers that their author can count.
+        let mut side = "before the scenario";
+        for step in steps.iter_mut().filter(|_| scenario.is_some()) {
+            match step.place {
+                Some(_) => side = "after the scenario",
+                None => step.place = Some(side.into()),
+            }
         }
         Ok(steps)
     }

@@ -1,28 +1,26 @@
-//! One browser that a run holds: its capabilities, its login, and the tabs that it gives to tests.
+//! One browser that a run holds: its capabilities, and the tabs that it gives to tests.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use firn_core::remote::EXTENSIONS;
 use firn_core::runtime::{Feature, Runtime};
-use firn_core::text::quote_short;
-use firn_core::wire::lease::{self, Granted, Terms};
+use firn_core::wire::lease::{self, Granted, Start, Terms};
 use firn_core::wire::{Call, Dispatch, Store};
-use firn_core::{Category, Code, Error, Result, locked};
+use firn_core::{Code, Error, Result, locked};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::Launch;
 use crate::events::Event;
 use crate::plan::{Capability, Test};
-use crate::report::{CapabilityDecision, Decision, Remedy};
+use crate::report::{CapabilityDecision, Decision};
 use crate::runner::Run;
-use crate::{Launch, checks};
 
 const FREEING_LIMIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Session {
-    launch: Launch,
+    pub(super) launch: Launch,
     id: u64,
     pub version: String,
     pub headful: bool,
@@ -30,9 +28,7 @@ pub(crate) struct Session {
     seat: Option<String>,
     /// Keeps the browser open between tests. `None` once closed.
     leader: Mutex<Option<Box<dyn Dispatch>>>,
-    login: OnceLock<Result<()>>,
-    /// Those that its tabs have shown, whose storage is part of the login.
-    pub origins: Mutex<BTreeSet<String>>,
+    pub(super) logins: super::login::Logins,
 }
 
 pub(crate) fn ask<T: DeserializeOwned>(tabs: &mut dyn Dispatch, command: &str, args: Value) -> Result<T> {
@@ -77,7 +73,7 @@ fn begin(
     run: &Run,
     launch: &Launch,
     beside: Option<u64>,
-    (fresh_context, may_write): (bool, bool),
+    (start, may_write): (Start, bool),
 ) -> Result<(Box<dyn Dispatch>, Granted)> {
     let mut tabs = run.surroundings.connect(launch, &run.plan.profile, &run.plan.destinations)?;
     let secrets = if beside.is_none() { run.plan.secrets.clone() } else { Vec::new() };
@@ -86,8 +82,10 @@ fn begin(
         lease::BEGIN,
         json!(Terms {
             beside,
-            fresh_context,
+            start,
             secrets,
+            bound_secrets: run.plan.bound_secrets.clone(),
+            named_origins: run.plan.named_origins.clone(),
             writes: run.plan.write_policy.clone(),
             is_guarded: !may_write
         }),
@@ -98,7 +96,7 @@ fn begin(
 impl Session {
     pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
         let (leader, Granted { id, version, headful, started, seat }) =
-            begin(run, &launch, None, (false, !run.plan.writes.is_empty()))?;
+            begin(run, &launch, None, (Start::NewProfile, !run.plan.writes.is_empty()))?;
         started
             .into_iter()
             .for_each(|pid| run.evidence.own("browser", &launch.browser.runtime.to_string(), pid));
@@ -109,14 +107,17 @@ impl Session {
             headful,
             seat,
             leader: Some(leader).into(),
-            login: OnceLock::new(),
-            origins: Mutex::default(),
+            logins: Default::default(),
         }))
     }
 
     /// With what holds for the whole browser. The routes are for the extensions' workers.
-    pub(super) fn equipped(self: Arc<Self>, run: &Run) -> Result<Arc<Self>> {
-        let is_for_all = |one: &Capability| one.tests.is_none() && one.feature != Feature::Device;
+    pub(super) fn equipped(self: Arc<Self>, run: &Run, with_extensions: bool) -> Result<Arc<Self>> {
+        let is_for_all = |one: &Capability| {
+            one.tests.is_none()
+                && one.feature != Feature::Device
+                && (with_extensions || one.feature != Feature::Extensions)
+        };
         self.with_leader(|leader| self.apply(run, leader, &is_for_all)).inspect_err(|_| self.close(run))?;
         Ok(self)
     }
@@ -166,36 +167,16 @@ impl Session {
     }
 
     /// Tabs for one test, or else for the login, which may write since that is how one logs in.
-    pub fn tabs(&self, run: &Run, test: Option<&Test>, fresh_context: bool) -> Result<Box<dyn Dispatch>> {
+    pub(super) fn tabs(&self, run: &Run, test: Option<&Test>, start: Start) -> Result<Box<dyn Dispatch>> {
         let may_write = test.is_none_or(|test| test.writes_outside);
-        let (mut tabs, _) = begin(run, &self.launch, Some(self.id), (fresh_context, may_write))?;
+        let has_context = matches!(start, Start::Empty | Start::Copy(_));
+        let (mut tabs, _) = begin(run, &self.launch, Some(self.id), (start, may_write))?;
         let is_its = |one: &Capability| match one.feature {
             Feature::Extensions => false,
-            Feature::Permissions => fresh_context,
+            Feature::Permissions => has_context,
             _ => one.tests.as_ref().is_none_or(|names| test.is_some_and(|test| names.contains(&test.name))),
         };
         self.apply(run, &mut *tabs, &is_its).map(|()| tabs)
-    }
-
-    /// The cookies, and the local storage of these origins.
-    pub fn login(&self, origins: &BTreeSet<String>) -> Result<Value> {
-        self.with_leader(|leader| ask(leader, lease::EXPORT_LOGIN, json!(origins)))
-    }
-
-    pub(super) fn copy_login(&self, from: &Self) -> Result<()> {
-        self.take_login(from.login(&locked(&from.origins))?)
-    }
-
-    pub(super) fn established_login(&self, run: &Run) -> Result<Value> {
-        self.require_login(run).and_then(|()| self.login(&locked(&self.origins)))
-    }
-
-    /// Unless it is the one that it came from.
-    pub(super) fn take_login(&self, login: Value) -> Result<()> {
-        match self.login.set(Ok(())) {
-            Ok(()) => self.with_leader(|leader| ask::<Value>(leader, lease::IMPORT_LOGIN, login)).map(drop),
-            Err(_) => Ok(()),
-        }
     }
 
     /// A run that is interrupted can no longer ask, and has no use for the answer.
@@ -209,44 +190,6 @@ impl Session {
         let Some(url) = self.seat.as_ref().and_then(|seat| url::Url::parse(seat).ok()) else { return };
         let is_freed = crate::http::direct(&url, FREEING_LIMIT).delete(url.as_str()).call().is_ok();
         run.may_remain((!is_freed).then(|| "a session on the Grid, until that times out".into()));
-    }
-
-    /// Checks, recovers once, and checks again. Tests that come meanwhile wait for it.
-    pub fn require_login(&self, run: &Run) -> Result<()> {
-        let Some(auth) = &run.plan.auth else { return Ok(()) };
-        let is_about_the_page =
-            |error: &Error| matches!(error.code.category(), Category::Test | Category::Target);
-        let failed = |error: Error, what: String, hint: &str| match is_about_the_page(&error) {
-            true => Error { code: Code::AuthFailed, ..error.within(what).with_hint(hint) },
-            false => error,
-        };
-        let log_in = || {
-            let check = |is_last| checks::log_in(run, self, &auth.check, is_last);
-            let Err(error) = check(auth.recover.is_none()) else { return Ok(()) };
-            let recover = auth
-                .recover
-                .as_ref()
-                .filter(|_| is_about_the_page(&error) && run.take_remedy(Remedy::LogInAgain, &error.message));
-            let Some(recover) = recover else {
-                let hint = format!(
-                    "sign in with firn login URL --profile {}, or give auth.recover a scenario",
-                    run.plan.profile
-                );
-                return Err(failed(error, "the profile is not logged in".into(), &hint));
-            };
-            let hint = "check the credentials, and the scenario's steps against its screenshot";
-            checks::log_in(run, self, recover, true).map_err(|error| {
-                failed(error, format!("scenario {} did not log in", quote_short(&recover.0)), hint)
-            })?;
-            check(true).map_err(|error| {
-                failed(
-                    error,
-                    format!("the profile is not logged in, even after {}", quote_short(&recover.0)),
-                    hint,
-                )
-            })
-        };
-        self.login.get_or_init(log_in).clone()
     }
 
     pub fn close(&self, run: &Run) {

@@ -1,7 +1,9 @@
 //! The run's browser: which one, when it starts, and what takes its place if it fails.
 
 mod browser;
+mod login;
 mod pool;
+mod stage;
 
 use std::sync::{Arc, Mutex};
 
@@ -15,6 +17,7 @@ use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
 use crate::runner::Run;
 use crate::{Elsewhere, Installed, Launch};
 pub(crate) use browser::{Session, ask};
+pub(crate) use stage::{Stage, WITHHELD};
 
 #[derive(Default)]
 pub(crate) struct Browsers {
@@ -189,7 +192,10 @@ impl Browsers {
             opened => opened?,
         };
         self.announce(run, Some(&session));
-        session.equipped(run)
+        session.equipped(
+            run,
+            run.plan.has_tests_in(crate::plan::State::Shared) || !run.plan.has_browser_per_test(),
+        )
     }
 
     /// Starts it at the first need, by when the services and earlier tests have done their part.
@@ -235,7 +241,11 @@ impl Browsers {
         let (normal, mut launch) = (self.session(run)?, self.launch(run)?);
         launch.browser.store = Store::throw_away(defences);
         let relaxed = Session::open(run, launch)?;
-        relaxed.copy_login(&normal).and_then(|()| relaxed.equipped(run))
+        normal
+            .whole_login()
+            .and_then(|login| relaxed.take_login(login))
+            .inspect_err(|_| relaxed.close(run))?;
+        relaxed.equipped(run, true)
     }
 
     pub fn close(&self, run: &Run) {

@@ -7,9 +7,9 @@ use firn_core::remote::Grid;
 use firn_core::text::count;
 use firn_core::wire::Store;
 use firn_core::{Code, Error, Result, locked};
-use serde_json::Value;
 
 use super::Session;
+use super::login::WholeLogin;
 use crate::Launch;
 use crate::config::CopyLogin;
 use crate::events::Event;
@@ -23,7 +23,7 @@ pub(super) struct Pool {
     state: Mutex<State>,
     returned: Condvar,
     /// The login that each browser gets, once it has been established.
-    login: Mutex<Option<Result<Value>>>,
+    login: Mutex<Option<Result<WholeLogin>>>,
 }
 
 #[derive(Default)]
@@ -105,11 +105,11 @@ impl Pool {
         run.emit(Event::Waiting { what: "asking the Grid for a browser".into() });
         let session = Session::open(run, launch)?;
         run.browsers.announce(run, Some(&session));
-        let session = session.equipped(run)?;
+        let session = session.equipped(run, true)?;
         self.log_in(run, &session).inspect_err(|_| session.close(run)).map(|()| session)
     }
 
-    fn log_in(&self, run: &Run, session: &Session) -> Result<()> {
+    fn log_in(&self, run: &Run, session: &Arc<Session>) -> Result<()> {
         let mut known = locked(&self.login);
         let login = match (known.clone(), run.plan.copy_login) {
             (_, CopyLogin::Never) => return Ok(()),
@@ -149,7 +149,7 @@ fn allowance(run: &Run, grid: &Grid) -> usize {
     allowed
 }
 
-fn of_the_profile(run: &Run) -> Result<Value> {
+fn of_the_profile(run: &Run) -> Result<WholeLogin> {
     let browser = run.surroundings.find_browser(run.plan.runtime.runtime(), &run.plan.profile)?;
     let local = Session::open(run, Launch { browser, headful: false })?;
     let login = local.established_login(run);

@@ -131,9 +131,8 @@ impl Surroundings for ThisMachine<'_> {
         firn_daemon::vault::Vault::values_at_hand(&self.local.endpoint.home)
     }
 
-    fn has_secret(&self, name: &str) -> bool {
-        firn_daemon::vault::Vault::read(&self.local.endpoint.home)
-            .is_ok_and(|vault| vault.secrets.contains_key(name))
+    fn secret_origins(&self, name: &str) -> Option<Vec<firn_core::address::Origin>> {
+        Some(firn_daemon::vault::Vault::read(&self.local.endpoint.home).ok()?.secrets.remove(name)?.origins)
     }
 
     fn require_display(&self) -> Result<()> {

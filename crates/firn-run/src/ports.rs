@@ -1,0 +1,68 @@
+//! Whether what listens on a service's port is that service. Many servers move to another port when theirs is taken.
+
+use firn_os::ports::Listener;
+
+use crate::logged::Logged;
+
+/// Programs that have a container run elsewhere than in their own process tree.
+const CONTAINER_CLIENTS: &[&str] =
+    &["docker", "docker-compose", "podman", "podman-compose", "nerdctl", "finch"];
+/// How the names begin of the programs that listen on a container's behalf.
+const FORWARDERS: &[&str] = &[
+    "docker",
+    "com.docker",
+    "vpnkit",
+    "rootlessport",
+    "rootlesskit",
+    "conmon",
+    "gvproxy",
+    "pasta",
+    "slirp4netns",
+    "wslrelay",
+    "limactl",
+    "orbstack",
+    "containerd",
+];
+
+pub(crate) enum Owner {
+    Service,
+    /// A container runtime, which does not say for whom.
+    Container,
+    /// In words.
+    Other(String),
+}
+
+fn is_forwarder(program: &str) -> bool {
+    FORWARDERS.iter().any(|start| program.to_lowercase().starts_with(start))
+}
+
+fn is_container_client(word: &str) -> bool {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or_default();
+    CONTAINER_CLIENTS.contains(&name.trim_end_matches(".exe"))
+}
+
+/// For a port that takes connections.
+pub(crate) fn owner(port: u16, listeners: &[Listener], service: &Logged, command: &[String]) -> Owner {
+    let on_port: Vec<_> = listeners.iter().filter(|one| one.port == port).collect();
+    let strangers: Vec<_> = on_port.iter().filter(|one| !service.has_process(one.pid)).collect();
+    if strangers.is_empty() && !on_port.is_empty() {
+        return Owner::Service;
+    }
+    let programs = firn_os::process::programs();
+    let its_programs =
+        programs.iter().filter(|(pid, _)| service.has_process(*pid)).map(|(_, name)| name.as_str());
+    let words: Vec<_> = command.iter().flat_map(|part| part.split_whitespace()).chain(its_programs).collect();
+    if words.iter().any(|word| is_container_client(word)) {
+        return Owner::Container;
+    }
+    match strangers.iter().find(|one| !is_forwarder(&one.program)) {
+        Some(one) => {
+            Owner::Other(format!("process {} ({})", one.pid, firn_core::text::inert_line(&one.program)))
+        }
+        // A runtime that runs as root shows no listener, and one that forwards in the kernel has none.
+        None if !strangers.is_empty() || programs.iter().any(|(_, name)| is_forwarder(name)) => {
+            Owner::Container
+        }
+        None => Owner::Other("a process of another user".into()),
+    }
+}

@@ -1,0 +1,118 @@
+//! A browser's login: establishing it with the auth scenarios, and copying it to another browser.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use firn_core::text::quote_short;
+use firn_core::wire::lease::{self, Login, Stored};
+use firn_core::{Category, Code, Error, Result, locked};
+use serde_json::{Value, json};
+
+use super::{Session, ask};
+use crate::checks;
+use crate::plan::{Auth, State};
+use crate::report::Remedy;
+use crate::runner::Run;
+
+#[derive(Default)]
+pub(super) struct Logins {
+    /// How logging in went, in the profile itself and in a clean state.
+    shared: OnceLock<Result<()>>,
+    clean: OnceLock<Result<()>>,
+    has_recovered: AtomicBool,
+    /// What the auth scenarios have stored in a clean state.
+    pub stored: Mutex<Stored>,
+    /// The origins that the run has used in the profile, whose storage is part of its login.
+    pub origins: Mutex<BTreeSet<String>>,
+}
+
+/// All that another browser needs to stand in for this one.
+#[derive(Clone)]
+pub(super) struct WholeLogin {
+    of_profile: Login,
+    of_auth: Stored,
+}
+
+impl Session {
+    /// The profile's cookies, and the storage of these origins.
+    pub fn export(&self, origins: &[String]) -> Result<Login> {
+        self.with_leader(|leader| ask(leader, lease::EXPORT_LOGIN, json!(origins)))
+    }
+
+    pub(super) fn import(&self, login: &Login) -> Result<()> {
+        self.with_leader(|leader| ask::<Value>(leader, lease::IMPORT_LOGIN, json!(login))).map(drop)
+    }
+
+    pub(super) fn whole_login(&self) -> Result<WholeLogin> {
+        let origins = Vec::from_iter(locked(&self.logins.origins).clone());
+        Ok(WholeLogin { of_profile: self.export(&origins)?, of_auth: locked(&self.logins.stored).clone() })
+    }
+
+    pub(super) fn established_login(self: &Arc<Self>, run: &Run) -> Result<WholeLogin> {
+        let has_clean = run.plan.has_tests_in(State::Clean);
+        if has_clean {
+            self.require_login(run, State::Clean)?;
+        }
+        if !has_clean || run.plan.has_tests_in(State::Shared) {
+            self.require_login(run, State::Shared)?;
+        }
+        self.whole_login()
+    }
+
+    /// Unless it is the one that it came from.
+    pub(super) fn take_login(&self, WholeLogin { of_profile, of_auth }: WholeLogin) -> Result<()> {
+        let were_open = [&self.logins.shared, &self.logins.clean].map(|outcome| outcome.set(Ok(())).is_ok());
+        if were_open.contains(&false) {
+            return Ok(());
+        }
+        *locked(&self.logins.stored) = of_auth;
+        self.import(&of_profile)
+    }
+
+    /// Logs in for the tests that start from this state. Those that come meanwhile wait for it.
+    pub fn require_login(self: &Arc<Self>, run: &Run, state: State) -> Result<()> {
+        let (auth, outcome) = match (&run.plan.auth, state) {
+            (Some(auth), State::Shared) => (auth, &self.logins.shared),
+            (Some(auth), State::Clean) => (auth, &self.logins.clean),
+            _ => return Ok(()),
+        };
+        outcome.get_or_init(|| self.log_in(run, auth, state)).clone()
+    }
+
+    /// Checks, recovers once, and checks again.
+    fn log_in(self: &Arc<Self>, run: &Run, auth: &Auth, state: State) -> Result<()> {
+        let is_about_the_page =
+            |error: &Error| matches!(error.code.category(), Category::Test | Category::Target);
+        let failed = |error: Error, what: String, hint: &str| match is_about_the_page(&error) {
+            true => Error { code: Code::AuthFailed, ..error.within(what).with_hint(hint) },
+            false => error,
+        };
+        let check = |is_last| checks::log_in(run, self, &auth.check, state, is_last);
+        let Err(error) = check(auth.recover.is_none()) else { return Ok(()) };
+        // A login that lives in storage is needed once for each state.
+        let may_recover = || {
+            self.logins.has_recovered.load(Ordering::Relaxed)
+                || run.take_remedy(Remedy::LogInAgain, &error.message)
+        };
+        let Some(recover) = auth.recover.as_ref().filter(|_| is_about_the_page(&error) && may_recover())
+        else {
+            let hint = format!(
+                "sign in with firn login URL --profile {}, or give auth.recover a scenario",
+                run.plan.profile
+            );
+            return Err(failed(error, "the profile is not logged in".into(), &hint));
+        };
+        let (name, hint) = (
+            quote_short(&recover.0),
+            "check the credentials, and the scenario's steps against its screenshot",
+        );
+        checks::log_in(run, self, recover, state, true)
+            .map_err(|error| failed(error, format!("scenario {name} did not log in"), hint))?;
+        check(true).map_err(|error| {
+            failed(error, format!("the profile is not logged in, even after {name}"), hint)
+        })?;
+        self.logins.has_recovered.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,148 @@
+//! Where one test or auth scenario plays: the state that it starts from, and what the profile keeps of it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use firn_core::cookies::{self, Cookie};
+use firn_core::wire::lease::{self, Login, Start};
+use firn_core::wire::{Dispatch, Store};
+use firn_core::{Result, locked};
+use serde_json::json;
+use url::Url;
+
+use super::{Session, ask};
+use crate::plan::{State, Step, Test};
+use crate::runner::Run;
+
+/// How the note begins that a failure may be for want of the profile's storage.
+pub(crate) const WITHHELD: &str = "the profile holds storage that was not used";
+const MOST_EXAMINED_ORIGINS: usize = 5;
+
+pub(crate) struct Stage<'a> {
+    run: &'a Run<'a>,
+    /// The browser with the profile.
+    session: &'a Session,
+    state: State,
+    is_for_auth: bool,
+    /// The cookies that it was given a copy of.
+    cookies: Vec<Cookie>,
+    /// The origins of others whose storage it was given a copy of.
+    borrowed: Vec<String>,
+    own_browser: Option<Arc<Session>>,
+}
+
+impl<'a> Stage<'a> {
+    /// Without a test, it is for an auth scenario.
+    pub fn enter(
+        run: &'a Run<'a>,
+        session: &'a Session,
+        test: Option<&Test>,
+        state: State,
+        steps: &[Step],
+    ) -> Result<(Box<dyn Dispatch>, Self)> {
+        let mut stage = Self {
+            run,
+            session,
+            state,
+            is_for_auth: test.is_none(),
+            cookies: Vec::new(),
+            borrowed: Vec::new(),
+            own_browser: None,
+        };
+        let tabs = match state {
+            State::Shared => session.tabs(run, test, Start::Profile),
+            State::Empty => session.tabs(run, test, Start::Empty),
+            State::Clean => match stage.copy_login(steps)? {
+                login if test.is_some() && run.plan.has_browser_per_test() => {
+                    stage.enter_own_browser(test, &login)
+                }
+                login => session.tabs(run, test, Start::Copy(login)),
+            },
+        };
+        Ok((tabs?, stage))
+    }
+
+    fn copy_login(&mut self, steps: &[Step]) -> Result<Login> {
+        let of_auth = locked(&self.session.logins.stored).clone();
+        let others = steps.iter().flat_map(Step::urls).filter(|url| !self.run.plan.own_origins.has(url));
+        let others: BTreeSet<_> = others.map(|url| url.origin().ascii_serialization()).collect();
+        self.borrowed = others.into_iter().filter(|origin| !of_auth.contains_key(origin)).collect();
+        locked(&self.session.logins.origins).extend(self.borrowed.clone());
+        let mut login = self.session.export(&self.borrowed)?;
+        login.stored.extend(of_auth);
+        self.cookies.clone_from(&login.cookies);
+        Ok(login)
+    }
+
+    fn enter_own_browser(&mut self, test: Option<&Test>, login: &Login) -> Result<Box<dyn Dispatch>> {
+        let (run, mut launch) = (self.run, self.session.launch.clone());
+        launch.browser.store = Store::throw_away(launch.browser.store.relaxed().to_vec());
+        let browser = Session::open(run, launch)?;
+        let equipped = browser.import(login).and_then(|()| browser.clone().equipped(run, true));
+        let tabs = equipped
+            .and_then(|browser| browser.tabs(run, test, Start::NewProfile))
+            .inspect_err(|_| browser.close(run))?;
+        self.own_browser = Some(browser);
+        Ok(tabs)
+    }
+
+    /// Keeps what later tests and the profile must have: all that an auth scenario did, and the cookies of others' sites,
+    /// which may renew them and refuse the old ones.
+    pub fn leave(&self, tabs: &mut dyn Dispatch, visited: &[String], has_passed: bool) -> Result<()> {
+        if self.state == State::Shared {
+            locked(&self.session.logins.origins).extend(visited.iter().cloned());
+        }
+        if self.state != State::Clean {
+            return Ok(());
+        }
+        let kept = if self.is_for_auth && has_passed { visited } else { &[] };
+        let Login { cookies, stored } = ask(tabs, lease::EXPORT_LOGIN, json!(kept))?;
+        let mut of_auth = locked(&self.session.logins.stored);
+        of_auth.retain(|origin, _| !kept.contains(origin));
+        of_auth.extend(stored);
+        drop(of_auth);
+
+        let mut changed = cookies::changes(&self.cookies, &cookies);
+        // A page that misses the profile's storage may sign out, so an auth scenario that fails leaves no more than a test.
+        changed.retain(|cookie| (self.is_for_auth && has_passed) || !self.is_own(cookie, visited));
+        if changed.is_empty() {
+            Ok(())
+        } else {
+            self.session.import(&Login { cookies: changed, ..Login::default() })
+        }
+    }
+
+    /// Cookies know no ports, so all of this machine's are the project's.
+    fn is_own(&self, cookie: &Cookie, visited: &[String]) -> bool {
+        let own = &self.run.plan.own_origins;
+        let its_origins =
+            ["http", "https"].map(|scheme| format!("{scheme}://{}", cookie.domain.trim_start_matches('.')));
+        let is_own_host = |url: Url| {
+            (firn_core::address::is_local(&url) || own.has(&url))
+                && cookie.is_for_host(url.host_str().unwrap_or_default())
+        };
+        its_origins.iter().chain(visited).filter_map(|origin| Url::parse(origin).ok()).any(is_own_host)
+    }
+
+    /// For a failure: what the profile holds for the origins that it showed, or for its extension, and it did not get.
+    pub fn withheld(&self, visited: &[String], extension: Option<&str>) -> Option<String> {
+        let origins = visited
+            .iter()
+            .filter(|origin| !self.borrowed.contains(origin))
+            .take(MOST_EXAMINED_ORIGINS)
+            .cloned();
+        let describe = |origin: String| {
+            let kinds: Vec<String> =
+                self.session.with_leader(|leader| ask(leader, lease::STORAGE_HELD, json!(origin))).ok()?;
+            (!kinds.is_empty()).then(|| format!("{} of {origin}", kinds.join(" and ")))
+        };
+        let all = origins.chain(extension.map(|id| format!("chrome-extension://{id}")));
+        let held: Vec<_> = all.filter(|_| self.state == State::Clean).filter_map(describe).collect();
+        (!held.is_empty())
+            .then(|| format!(r#"{WITHHELD} ({}): if it is needed, set "state": "shared""#, held.join(", ")))
+    }
+
+    pub fn into_own_browser(self) -> Option<Arc<Session>> {
+        self.own_browser
+    }
+}
