@@ -28,7 +28,7 @@ const PAGES = {
   "/long": `${"<button>Buy</button>".repeat(120)}<p>${'"quoted" '.repeat(5000)}</p><div style="height: 9000px"></div>`,
   "/faults": `<button id=log onclick="console.error('again')">Log</button>
     <button id=flood onclick="for (let n = 0; n < 8; n++) console.error(n + ' word'.repeat(200))">Flood</button>
-    <script>console.log("fine"); console.error("logged"); fetch("/gone?token=hunter2hunter2"); throw Error("thrown")</script>`,
+    <script>console.log("fine"); console.error("logged (http://a.test/b?who=ada#mail:3:4)"); fetch("/gone?who=ada#mail"); throw Error("thrown")</script>`,
   "/box": `<body style="margin: 0; height: 1000px">
     <div id=box style="width: 100px; height: 100px; background: white" onclick="style.background = 'black'"></div>`,
   "/barriers": `<title>Barriers</title><img id=a src=data:,><img id=b src=data:,><form><input id=city></form>`,
@@ -61,12 +61,12 @@ test("diagnostics lists, filters, pages and clears", async () => {
   assert.deepEqual(
     all.records.map(({ category, message }) => [category, message]),
     [
-      ["console", "logged"],
+      ["console", "logged (http://a.test/b:3:4)"],
       ["pageerror", "Uncaught Error: thrown"],
       ["http", "HTTP 404"],
     ],
   );
-  assert.match(all.records[2].url, /\/gone\?token=(?!hunter2)/);
+  assert.match(all.records[2].url, /\/gone$/);
   assert.deepEqual((await pi.json("diagnostics", { category: "http" })).records, [all.records[2]]);
 
   const first = await pi.json("diagnostics", { maxEntries: 1 });

@@ -118,6 +118,12 @@ impl Store {
         Ok(store)
     }
 
+    /// Fails if the database is damaged.
+    pub fn examine(home: &Home) -> Result<()> {
+        let faults: Vec<String> = Self::connect(home)?.rows("PRAGMA quick_check(1)", (), |row| row.get(0))?;
+        faults.into_iter().find(|verdict| verdict != "ok").map_or(Ok(()), |fault| Err(unusable(home, fault)))
+    }
+
     pub(crate) fn connect(home: &Home) -> Result<Self> {
         let path = home.automation_database();
         files::private_dir(home.root()).map_err(|cause| unusable(home, cause))?;

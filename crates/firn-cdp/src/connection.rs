@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
@@ -13,8 +14,9 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
 
+use crate::clipping::Clipper;
 use crate::events::Event;
-use crate::framing::{Framer, parse_json};
+use crate::framing::{Framer, LARGE_MESSAGE, parse_json};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Failure {
@@ -24,11 +26,19 @@ pub enum Failure {
     Gone,
 }
 
+/// How much is kept of each string in an event. No URL is longer, and firn keeps less of a message or a request's body.
+const EVENT_STRING_LIMIT: usize = 4 << 20;
+/// For the events that carry a picture, or a script's source map in a URL.
+const BULKY_STRING_LIMIT: usize = 48 << 20;
+const BULKY_EVENTS: [&str; 2] = ["Debugger.scriptParsed", "Page.screencastFrame"];
+
 type Outcome = Result<Value, Failure>;
 
 struct Waiting {
     session: Rc<str>,
     reply: oneshot::Sender<Outcome>,
+    /// How much of each of the reply's strings is kept, if not all.
+    string_limit: Option<usize>,
 }
 
 pub struct Connection {
@@ -85,12 +95,55 @@ impl Connection {
     pub async fn read(&self, mut input: impl AsyncRead + Unpin, mut on_event: impl FnMut(&str, Event)) {
         let (mut framer, mut buffer) = (Framer::default(), vec![0; 64 * 1024]);
         while let Ok(length @ 1..) = input.read(&mut buffer).await {
-            framer.feed(&buffer[..length], |message| self.receive(message, &mut on_event));
+            let feeding = || {
+                framer.feed(
+                    &buffer[..length],
+                    |start| self.string_limit(start),
+                    |message| self.receive(message, &mut on_event),
+                )
+            };
+            // After a panic an event is lost, so nothing that is known of the browser can be trusted.
+            if catch_unwind(AssertUnwindSafe(feeding)).is_err() {
+                break;
+            }
+            // A browser that never pauses must not keep the daemon from its other work.
+            if length == buffer.len() {
+                tokio::task::yield_now().await;
+            }
         }
         self.close();
     }
 
-    pub(crate) fn receive(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) {
+    /// For a message that has come whole. Returns false if the connection must end.
+    pub(crate) fn receive_whole(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) -> bool {
+        let receiving =
+            || match (message.len() >= LARGE_MESSAGE).then(|| self.string_limit(message)).flatten() {
+                Some(limit) => {
+                    let mut clipper = Clipper::new(limit);
+                    message.chunks(LARGE_MESSAGE).for_each(|chunk| clipper.feed(chunk));
+                    self.receive(&clipper.kept, on_event);
+                }
+                None => self.receive(message, on_event),
+            };
+        catch_unwind(AssertUnwindSafe(receiving)).is_ok()
+    }
+
+    /// The browser begins a reply with its id, and an event with its method.
+    fn string_limit(&self, start: &[u8]) -> Option<usize> {
+        let start = String::from_utf8_lossy(&start[..start.len().min(100)]);
+        if let Some(method) = start.strip_prefix(r#"{"method":""#) {
+            let is_bulky = BULKY_EVENTS.iter().any(|name| method.starts_with(name));
+            return Some(if is_bulky { BULKY_STRING_LIMIT } else { EVENT_STRING_LIMIT });
+        }
+        let id = start.strip_prefix(r#"{"id":"#)?.split(',').next()?.parse().ok()?;
+        self.waiting
+            .borrow()
+            .get(&id)
+            .filter(|waiting| !waiting.reply.is_closed())
+            .map_or(Some(LARGE_MESSAGE), |waiting| waiting.string_limit)
+    }
+
+    fn receive(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) {
         let message = String::from_utf8_lossy(message);
         let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else { return };
         let payload = envelope.params.map_or("{}", RawValue::get);
@@ -173,6 +226,11 @@ impl Session {
 
     /// Sends at once, so calls reach the browser in the order made, whether or not they are awaited.
     pub fn call(&self, method: &str, params: Value) -> Pending {
+        self.call_clipped(method, params, None)
+    }
+
+    /// With a limit, the reply's longer strings are cut as [`crate::split_clipped`] tells.
+    pub fn call_clipped(&self, method: &str, params: Value, string_limit: Option<usize>) -> Pending {
         let connection = &self.connection;
         let (reply, pending) = oneshot::channel();
         if let Some(outgoing) = &*connection.outgoing.borrow() {
@@ -187,7 +245,10 @@ impl Session {
             let mut bytes = message.to_string().into_bytes();
             bytes.push(0);
             if outgoing.send(bytes).is_ok() {
-                connection.waiting.borrow_mut().insert(id, Waiting { session: self.id.clone(), reply });
+                connection
+                    .waiting
+                    .borrow_mut()
+                    .insert(id, Waiting { session: self.id.clone(), reply, string_limit });
             }
         }
         Pending(pending)
@@ -259,5 +320,21 @@ mod tests {
         assert_eq!(first, Ok(json!({"text": "a\u{fffd}"})));
         assert_eq!(second, Err(Failure::Refused("no".into())));
         assert_eq!(events, 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_in_the_event_handler_ends_the_connection_and_its_calls() {
+        let (connection, _queue) = Connection::with_queue();
+        let pending = connection.session("").call("Browser.getVersion", json!({}));
+        let (mut browser, input) = tokio::io::duplex(1024);
+        browser.write_all(b"{\"method\":\"Target.targetDestroyed\",\"params\":{}}\0").await.unwrap();
+        connection.read(input, |_, _| panic!("a bug")).await;
+        assert!(connection.is_closed());
+        assert_eq!(pending.await, Err(Failure::Gone));
     }
 }

@@ -4,29 +4,55 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
+use crate::clipping::Clipper;
+
 /// The most that an empty buffer keeps after a large message.
 const KEPT_CAPACITY: usize = 256 * 1024;
+
+/// From this size on, a message's start is looked at to see whether its strings are to be cut.
+pub(crate) const LARGE_MESSAGE: usize = 64 * 1024;
 
 #[derive(Default)]
 pub struct Framer {
     unfinished: Vec<u8>,
+    /// In place of that, for a message that is being cut.
+    clipper: Option<Clipper>,
 }
 
 impl Framer {
-    /// Takes the next bytes, and hands over each message that they complete.
-    pub fn feed(&mut self, mut bytes: &[u8], mut on_message: impl FnMut(&[u8])) {
+    /// Takes the next bytes, and hands over each message that they complete. `string_limit` gets the start of a large one.
+    pub fn feed(
+        &mut self,
+        mut bytes: &[u8],
+        string_limit: impl Fn(&[u8]) -> Option<usize>,
+        mut on_message: impl FnMut(&[u8]),
+    ) {
         while let Some(end) = memchr::memchr(0, bytes) {
-            if self.unfinished.is_empty() {
+            if self.unfinished.is_empty() && self.clipper.is_none() {
                 on_message(&bytes[..end]);
             } else {
-                self.unfinished.extend_from_slice(&bytes[..end]);
-                on_message(&self.unfinished);
+                self.extend(&bytes[..end], &string_limit);
+                on_message(self.clipper.take().as_ref().map_or(&self.unfinished, |clipper| &clipper.kept));
                 self.unfinished.clear();
                 self.unfinished.shrink_to(KEPT_CAPACITY);
             }
             bytes = &bytes[end + 1..];
         }
+        self.extend(bytes, &string_limit);
+    }
+
+    fn extend(&mut self, bytes: &[u8], string_limit: &impl Fn(&[u8]) -> Option<usize>) {
+        if let Some(clipper) = &mut self.clipper {
+            return clipper.feed(bytes);
+        }
+        let was_small = self.unfinished.len() < LARGE_MESSAGE;
         self.unfinished.extend_from_slice(bytes);
+        if was_small
+            && self.unfinished.len() >= LARGE_MESSAGE
+            && let Some(limit) = string_limit(&self.unfinished)
+        {
+            self.clipper.insert(Clipper::new(limit)).feed(&self.unfinished);
+        }
     }
 }
 
@@ -87,7 +113,7 @@ mod tests {
             let stream: Vec<u8> = messages.iter().flat_map(|message| message.iter().copied().chain([0])).collect();
             let (mut framer, mut received) = (Framer::default(), Vec::new());
             for chunk in stream.chunks(size) {
-                framer.feed(chunk, |message| received.push(message.to_vec()));
+                framer.feed(chunk, |_| None, |message| received.push(message.to_vec()));
             }
             prop_assert_eq!(received, messages);
         }

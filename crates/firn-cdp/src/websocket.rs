@@ -103,7 +103,10 @@ impl Carrier {
                 match message {
                     Message::Close(_) => break,
                     Message::Text(_) | Message::Binary(_) => {
-                        connection.receive(&message.into_data(), &mut on_event)
+                        let may_go_on = connection.receive_whole(&message.into_data(), &mut on_event);
+                        if !may_go_on {
+                            break;
+                        }
                     }
                     _ => {}
                 }

@@ -94,6 +94,8 @@ pub struct Context<'a> {
     /// These two are there if the command's spec says that it needs them. So is a browser that others have tabs in.
     pub browser: Option<Rc<Browser>>,
     pub tab: Option<Rc<Tab>>,
+    /// The files and folders that firn has named for the command, since its caller named none.
+    pub unnamed: std::cell::RefCell<Vec<PathBuf>>,
 }
 
 impl Context<'_> {
@@ -105,14 +107,29 @@ impl Context<'_> {
         self.tab.clone().map_or_else(|| self.tabs.get(self.caller.tab.as_deref()), Ok)
     }
 
-    pub(crate) fn path(&self, path: &Path) -> Result<PathBuf> {
+    /// A file to read.
+    pub(crate) fn input(&self, path: &Path) -> Result<PathBuf> {
         firn_os::reach::file(self.caller, path)
+    }
+
+    /// A file to write.
+    pub(crate) fn path(&self, path: &Path) -> Result<PathBuf> {
+        firn_os::reach::output(self.caller, path)
+    }
+
+    /// Marks a path that firn has chosen, whose file is pruned in time.
+    pub(crate) fn by_default(&self, path: PathBuf) -> PathBuf {
+        self.unnamed.borrow_mut().push(path.clone());
+        path
     }
 
     /// The path that was given, or else a new one in firn's own folder.
     pub(crate) fn artifact(&self, path: Option<&Path>, ending: &str) -> Result<PathBuf> {
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        path.map_or_else(|| Ok(self.home.artifacts().join(format!("{now}-{ending}"))), |path| self.path(path))
+        path.map_or_else(
+            || Ok(self.by_default(self.home.artifacts().join(format!("{now}-{ending}")))),
+            |path| self.path(path),
+        )
     }
 
     pub(crate) async fn act(&self, steps: impl AsyncFnOnce(&Action) -> Result<()>) -> Result<Acted> {

@@ -73,7 +73,7 @@ impl Command for Load {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.path(&self.path)?;
+        let path = context.input(&self.path)?;
         let loaded =
             context.tabs.load_extension(context.browser()?, &path, self.name, context.progress).await;
         // The next save may mend one that did not start.

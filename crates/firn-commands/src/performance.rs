@@ -131,7 +131,7 @@ impl Command for PerfStop {
 
 fn trace_or_last(given: Option<&Path>, context: &Context<'_>) -> Result<PathBuf> {
     let found = given
-        .map(|path| context.path(path))
+        .map(|path| context.input(path))
         .transpose()?
         .or_else(|| context.tabs.last_profile.borrow().clone());
     found.ok_or_else(|| {

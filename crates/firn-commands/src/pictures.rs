@@ -86,11 +86,13 @@ impl Command for Screenshot {
             Framing { annotate: self.annotate, live: self.live, quality: self.quality, ..self.framing()? },
         );
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        let is_named = self.path.is_some();
         let path = self.path.map_or_else(
-            || Ok(context.home.screenshots().join(format!("{now}-{}.png", tab.id()))),
+            || Ok(context.by_default(context.home.screenshots().join(format!("{now}-{}.png", tab.id())))),
             |path| context.path(&path),
         )?;
         let picture = tab.screenshot(&path, &framing, self.overwrite, context.progress).await?;
+        context.unnamed.borrow_mut().extend(picture.preview.clone().filter(|_| !is_named));
         let mut said = saved(&path, &format!("{}x{}", picture.width, picture.height), json!(picture));
         said.text.extend(
             picture
@@ -156,7 +158,7 @@ impl Baseline {
     }
 
     async fn compare(&self, context: &Context<'_>) -> Result<Said> {
-        let baseline = context.path(&self.path)?;
+        let baseline = context.input(&self.path)?;
         let outputs = [
             context.artifact(self.current.as_deref(), "current.png")?,
             context.artifact(self.diff.as_deref(), "diff.png")?,

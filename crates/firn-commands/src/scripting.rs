@@ -3,21 +3,61 @@
 use firn_core::Result;
 use firn_core::spec::{Effect, Needs, Spec};
 use firn_core::target::Target;
-use firn_core::text::inert;
+use firn_core::text::{count, inert};
+use firn_core::wire;
+use firn_engine::Evaluated;
 use serde_json::{Value, json};
 
-use crate::command::{Command, Context, Output, Said, arguments};
-use crate::seeing::bounded;
+use crate::command::{Command, Context, Output, arguments};
+use crate::seeing::OUTPUT_LIMIT;
 
-fn result(value: Option<Value>, all: bool) -> Said {
-    let (json, dropped, trailer) =
-        bounded(value.as_ref().map_or("undefined".to_owned(), Value::to_string), all);
-    let data = if dropped == 0 {
-        json!({"result": value})
-    } else {
-        json!({"partial_json": json, "dropped_bytes": dropped})
+const LARGEST_RESULT: usize = 40_000_000;
+
+fn limit(all: bool) -> usize {
+    if all { LARGEST_RESULT } else { OUTPUT_LIMIT }
+}
+
+/// A result as JSON text, which is all that the daemon holds of a large one.
+struct Printed {
+    /// `None` is `undefined`.
+    json: Option<String>,
+    dropped: usize,
+    all: bool,
+}
+
+fn result(evaluated: Evaluated, all: bool) -> Printed {
+    let (mut json, dropped) = match evaluated {
+        Evaluated::Value(None) => return Printed { json: None, dropped: 0, all },
+        Evaluated::Value(Some(value)) => (value.to_string(), 0),
+        Evaluated::Json { json, dropped } => (json, dropped),
     };
-    Said { text: format!("{}{trailer}", inert(&json)), data }
+    let dropped = dropped + json.drain(json.floor_char_boundary(limit(all))..).as_str().len();
+    Printed { json: Some(json), dropped, all }
+}
+
+impl std::fmt::Display for Printed {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&inert(self.json.as_deref().unwrap_or("undefined")))?;
+        let next = if self.all { "ask for it in parts of up to 40 MB" } else { "add --all" };
+        if self.dropped == 0 {
+            Ok(())
+        } else {
+            write!(out, "\n… {}: {next}", count(self.dropped, "more byte"))
+        }
+    }
+}
+
+impl Output for Printed {
+    fn data(&self) -> Value {
+        let mut data = json!({});
+        match (self.json.as_deref(), self.dropped) {
+            (None, _) => data["result"] = Value::Null,
+            (Some(json), 0) if json.len() > OUTPUT_LIMIT => data["result"] = wire::unparsed(json),
+            (Some(json), 0) => data["result"] = serde_json::from_str(json).unwrap_or_default(),
+            (Some(json), dropped) => data = json!({"partial_json": json, "dropped_bytes": dropped}),
+        }
+        data
+    }
 }
 
 arguments! {
@@ -36,7 +76,7 @@ impl Command for Eval {
         Spec::new::<Self>("eval", Needs::Tab, Effect::Input).positional(&["code"]).timeout_seconds(30);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        Ok(result(context.tab()?.evaluate(&self.code, context.progress).await?, self.all))
+        Ok(result(context.tab()?.evaluate(&self.code, limit(self.all), context.progress).await?, self.all))
     }
 }
 
@@ -64,7 +104,12 @@ impl Command for EvalOn {
         Ok(result(
             context
                 .tab()?
-                .evaluate_on(&[vec![self.target], self.with].concat(), &self.code, context.progress)
+                .evaluate_on(
+                    &[vec![self.target], self.with].concat(),
+                    &self.code,
+                    limit(self.all),
+                    context.progress,
+                )
                 .await?,
             self.all,
         ))

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::command::{Command, Context, Output, Said, arguments};
 
-const OUTPUT_LIMIT: usize = 100_000;
+pub(crate) const OUTPUT_LIMIT: usize = 100_000;
 const LISTED_OPTIONS: usize = 300;
 
 /// Cuts long output unless `all`. Also returns how many bytes went, and a last line that says so.

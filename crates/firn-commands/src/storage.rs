@@ -160,7 +160,11 @@ impl Command for StorageSave {
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let path = context.artifact(self.path.as_deref(), "storage.json")?;
         firn_os::files::check_writable(&path, self.overwrite)?;
-        let state = context.tabs.storage_state(context.browser()?, &self.origin, context.progress).await?;
+        // What the file had is looked for too, since not every browser can list its origins.
+        let former = StorageState::read(&path).map(|state| state.origins).unwrap_or_default();
+        let origins: Vec<_> =
+            former.into_iter().map(|entry| Origin(entry.origin)).chain(self.origin).collect();
+        let state = context.tabs.storage_state(context.browser()?, &origins, context.progress).await?;
         state.write(&path, self.overwrite)?;
         let origins: Vec<_> = state.origins.iter().map(|origin| &origin.origin).collect();
         Ok(saved(
@@ -185,7 +189,7 @@ impl Command for StorageLoad {
         .timeout_seconds(30);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let path = context.path(&self.path)?;
+        let path = context.input(&self.path)?;
         let state = StorageState::read(&path)?;
         let loaded = context.tabs.load_state(context.browser()?, &state, &path, context.progress).await?;
         let (expired, databases) =

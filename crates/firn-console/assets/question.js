@@ -3,6 +3,31 @@
 import { call } from "./api.js";
 import { attempt, make, row } from "./elements.js";
 
+/** Longer than the pause in a double click, whose second half may land on the next question. */
+const ARMING_MS = 700;
+
+/** A button that takes only a click or a key that began once the question could be read. @param {() => void} confirm */
+function yesButton(confirm) {
+  let isPressedAnew = false;
+  const button = make(
+    "button",
+    {
+      className: "danger",
+      disabled: true,
+      onpointerdown: () => void (isPressedAnew = !button.disabled),
+      onkeydown: (/** @type {KeyboardEvent} */ event) => void (event.repeat && event.preventDefault()),
+      // A key's click has the count 0.
+      onclick: (/** @type {MouseEvent} */ event) => {
+        if (event.detail === 0 || (event.detail === 1 && isPressedAnew)) confirm();
+      },
+    },
+    "Yes, go ahead",
+  );
+  // A page in the background draws no frame, so the wait begins when it is seen.
+  requestAnimationFrame(() => setTimeout(() => (button.disabled = false), ARMING_MS));
+  return button;
+}
+
 /** @type {{ id: string, dialog: HTMLDialogElement } | null} */
 let asked = null;
 
@@ -21,10 +46,7 @@ export function showQuestion(question) {
     { role: "alertdialog", ariaLabel: "Confirmation", oncancel: answer(false) },
     make("h2", {}, "firn needs your confirmation"),
     make("p", { className: "question" }, question.what),
-    row(
-      make("button", { autofocus: true, onclick: answer(false) }, "No"),
-      make("button", { className: "danger", onclick: answer(true) }, "Yes, go ahead"),
-    ),
+    row(make("button", { autofocus: true, onclick: answer(false) }, "No"), yesButton(answer(true))),
   );
   document.body.append(dialog);
   dialog.showModal();

@@ -66,6 +66,11 @@ impl Home {
         self.0.join("artifacts")
     }
 
+    /// Which files in those three folders firn has named itself, and may prune.
+    pub fn unnamed_files(&self) -> PathBuf {
+        self.0.join("unnamed-files.jsonl")
+    }
+
     pub fn packs(&self) -> PathBuf {
         self.0.join("packs")
     }

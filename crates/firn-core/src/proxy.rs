@@ -1,10 +1,13 @@
-//! An upstream proxy as users write it.
+//! An upstream proxy as users write it, and which one serves a request.
+
+use std::collections::BTreeMap;
 
 use std::str::FromStr;
 
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use crate::boundary::{HostRule, Server};
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq)]
@@ -26,6 +29,69 @@ impl Proxy {
     /// `None` for `off`.
     pub fn chosen(text: &str) -> Result<Option<Self>> {
         if text == "off" { Ok(None) } else { text.parse().map(Some) }
+    }
+}
+
+/// The proxy that was chosen, or else those that the browser would take from the environment.
+#[derive(Clone)]
+pub struct Proxies {
+    /// One that is unusable fails only the requests that it would serve.
+    plain: Option<Result<Proxy>>,
+    secure: Option<Result<Proxy>>,
+    bypassed: Vec<HostRule>,
+    /// As in the browser, a proxy from the environment is not for this machine.
+    bypasses_loopback: bool,
+}
+
+fn bypass_rules(list: &str, with_subdomains: bool) -> Vec<HostRule> {
+    let spellings = |host: &str| {
+        let name = host.trim_start_matches('.');
+        let below = (with_subdomains || name != host).then(|| format!("*.{name}"));
+        below.into_iter().chain([name.to_owned()])
+    };
+    // An empty entry would be spelled `*.`, which fits every host.
+    let hosts = list.split([',', ';', ' ']).filter(|host| !host.trim_matches('.').is_empty());
+    hosts.flat_map(spellings).filter_map(|rule| rule.parse().ok()).collect()
+}
+
+impl Proxies {
+    pub fn of(chosen: Option<&Proxy>, env: &BTreeMap<String, String>) -> Self {
+        let variable = |name: &str| {
+            [name.to_owned(), name.to_uppercase()]
+                .iter()
+                .find_map(|name| env.get(name).filter(|value| !value.is_empty()))
+        };
+        let proxy = |name: &str| {
+            let named = variable("all_proxy")
+                .or(variable(name))
+                .map(|text| text.replace("socks5h:", "socks5:").parse());
+            chosen.cloned().map(Ok).or(named)
+        };
+        Self {
+            plain: proxy("http_proxy"),
+            secure: proxy("https_proxy"),
+            bypassed: match chosen {
+                Some(proxy) => bypass_rules(&proxy.bypass, false),
+                None => bypass_rules(variable("no_proxy").map_or("", String::as_str), true),
+            },
+            bypasses_loopback: chosen.is_none(),
+        }
+    }
+
+    pub fn for_scheme(&self, is_secure: bool) -> Result<Option<Proxy>> {
+        if is_secure { &self.secure } else { &self.plain }.clone().transpose()
+    }
+
+    pub fn is_bypassed(&self, server: &Server) -> bool {
+        (self.bypasses_loopback && server.is_loopback()) || self.bypassed.iter().any(|rule| rule.fits(server))
+    }
+
+    pub fn serving(&self, url: &Url) -> Result<Option<Proxy>> {
+        if Server::of(url).is_some_and(|server| self.is_bypassed(&server)) {
+            Ok(None)
+        } else {
+            self.for_scheme(url.scheme() == "https")
+        }
     }
 }
 

@@ -54,6 +54,14 @@ const THROUGH_THE_EXTENSION: &[Lack] = &[
     READ_ONLY,
 ];
 
+/// All that may be done in the user's own Chrome. A command belongs here only if it reaches no further than its caller's tabs.
+const IN_EVERYDAY_CHROME: &str = "open back forward reload search read tabs new-tab switch-tab close-tab resize \
+    snapshot find text html info options click double-click tap hover focus fill fill-form select check uncheck scroll-to drag upload \
+    type press key-down key-up scroll mouse-click mouse-move mouse-drag mouse-down mouse-up dialog verify-dialog dialog-setup dialog-remove \
+    wait wait-network verify-text verify-visible verify-url verify-title verify-state verify-value verify-count verify-errors \
+    eval eval-on batch diagnostics console console-start network network-wait har route route-socket routes unroute headers http-auth \
+    storage storage-set storage-clear emulate screenshot baseline pdf trace-start trace-chunk trace-stop a11y styles perf-report perf-insight debug";
+
 impl Backend {
     pub fn title(self) -> &'static str {
         match self {
@@ -91,8 +99,10 @@ impl Backend {
     }
 
     pub fn require_command(self, name: &str) -> Result<()> {
-        let lack = self.lacks().iter().find(|lack| lack.commands.contains(&name));
-        lack.map_or(Ok(()), |lack| Err(self.unsupported(lack.what)))
+        let lack = self.lacks().iter().find(|lack| lack.commands.contains(&name)).map(|lack| lack.what);
+        let is_unlisted =
+            self == Self::Everyday && !IN_EVERYDAY_CHROME.split(' ').any(|allowed| allowed == name);
+        lack.or(is_unlisted.then_some(name)).map_or(Ok(()), |what| Err(self.unsupported(what)))
     }
 }
 
@@ -235,6 +245,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn the_everyday_chrome_refuses_a_command_that_is_not_listed() {
+        assert!(Backend::Everyday.require_command("click").is_ok());
+        assert_eq!(Backend::Everyday.require_command("history-export").unwrap_err().code, Code::Unsupported);
+        assert!(Backend::Attached.require_command("history-export").is_ok());
+    }
 
     #[test]
     fn no_name_of_an_endpoint_holds_its_credentials() {

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::Result;
 use crate::boundary::{Destinations, WritePolicy};
 use crate::home::Home;
+use crate::proxy::{Proxies, Proxy};
 use crate::remote::{Backend, Grid, Running};
 use crate::runtime::{Block, Defence, Runtime};
 use crate::secrets::Secret;
@@ -59,6 +60,8 @@ pub enum Steering {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Confinement {
     pub roots: Vec<PathBuf>,
+    /// The folder for temporary files, if that is permitted too. A home folder inside it is not.
+    pub temporary: Option<PathBuf>,
     /// firn's own folder, which is closed but for what commands put there.
     pub home: Home,
 }
@@ -124,6 +127,12 @@ impl Store {
 }
 
 impl Caller {
+    /// Those that its browser would use.
+    pub fn proxies(&self) -> Result<Proxies> {
+        let chosen = self.proxy.as_deref().map(Proxy::chosen).transpose()?.flatten();
+        Ok(Proxies::of(chosen.as_ref(), &self.env))
+    }
+
     pub fn profile_key(&self) -> String {
         self.store.key(&self.profile)
     }
@@ -176,6 +185,26 @@ pub struct Reply {
     /// For a success that is not a plain one.
     #[serde(skip)]
     pub exit_status: u8,
+}
+
+/// No page's own data has this key, which begins with a noncharacter.
+const UNPARSED: &str = "\u{ffff}json";
+
+/// Stands for JSON that the daemon hands on as text, since its parsed form would take many times the memory.
+pub fn unparsed(json: &str) -> Value {
+    Value::Object([(UNPARSED.to_owned(), json.into())].into_iter().collect())
+}
+
+/// Parses what [`unparsed`] has left. Text from which a secret was removed may no longer be JSON, and stays text.
+pub fn parse_rest(data: &mut Value) {
+    match data {
+        Value::Object(members) => match members.shift_remove(UNPARSED) {
+            Some(Value::String(json)) => *data = serde_json::from_str(&json).unwrap_or(Value::String(json)),
+            _ => members.values_mut().for_each(parse_rest),
+        },
+        Value::Array(items) => items.iter_mut().for_each(parse_rest),
+        _ => {}
+    }
 }
 
 /// One agent's line to the engine. Its tabs close when it is dropped.

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firn_core::home::Home;
 use firn_core::wire::lease::Released;
@@ -17,6 +17,10 @@ use serde_json::{Value, json};
 use crate::{Greeting, control};
 
 const GREETING_LIMIT: Duration = Duration::from_secs(20);
+/// A daemon that is busy for less than this is not taken for frozen, however short the timeout.
+const LEAST_PATIENCE: Duration = Duration::from_millis(1500);
+/// A reply that takes longer than this makes the client ask whether the daemon still answers.
+const SUSPICION: Duration = Duration::from_millis(500);
 const EXIT_LIMIT: Duration = Duration::from_secs(30);
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 const LARGEST_LOG: u64 = 1 << 20;
@@ -44,11 +48,13 @@ pub struct Endpoint {
     pub home: Home,
     /// This program's build, which the daemon's must equal.
     pub build: &'static str,
+    /// The caller's timeout, which also holds for a daemon that is frozen.
+    pub patience: Option<Duration>,
 }
 
 pub struct Client {
     stream: BufReader<Stream>,
-    build: &'static str,
+    endpoint: Endpoint,
     daemon: Greeting,
     /// Set to cancel the command. Only a program has this, and it gets each reply's text beside the data.
     interrupted: Option<Arc<AtomicBool>>,
@@ -60,13 +66,15 @@ impl Endpoint {
         use io::ErrorKind::{ConnectionRefused, ConnectionReset, NotFound, TimedOut, WouldBlock};
         let greet = || {
             let mut stream = BufReader::with_capacity(64 * 1024, socket::connect(&self.home.socket())?);
-            stream.get_ref().set_read_timeout(Some(GREETING_LIMIT))?;
+            stream.get_ref().set_read_timeout(Some(
+                self.patience.map_or(GREETING_LIMIT, |limit| limit.clamp(LEAST_PATIENCE, GREETING_LIMIT)),
+            ))?;
             let mut line = String::new();
             stream.read_line(&mut line)?;
-            stream.get_ref().set_read_timeout(None)?;
+            stream.get_ref().set_read_timeout(Some(SUSPICION))?;
             let client = serde_json::from_str(&line).ok().map(|daemon| Client {
                 stream,
-                build: self.build,
+                endpoint: self.clone(),
                 daemon,
                 interrupted: None,
             });
@@ -77,7 +85,7 @@ impl Endpoint {
             TimedOut | WouldBlock => Err(Error::new(
                 Code::DaemonUnavailable,
                 "the daemon does not answer",
-                "end the firn daemon process",
+                "resume or end the firn daemon process",
             )),
             _ => Err(unavailable(&self.home, &cause)),
         })
@@ -174,7 +182,9 @@ impl Client {
     /// Sends a call once. If no reply comes it is not sent again, since it may have been carried out.
     pub fn request(&mut self, caller: &Caller, call: Call, json: bool) -> Result<Reply> {
         let with_text = self.interrupted.is_some();
-        let request = Request { build: self.build.to_owned(), caller: caller.clone(), call, json, with_text };
+        let patience = call.timeout_ms.map(Duration::from_millis).or(self.endpoint.patience);
+        let request =
+            Request { build: self.endpoint.build.to_owned(), caller: caller.clone(), call, json, with_text };
         let mut line = serde_json::to_vec(&request)
             .map_err(|cause| Error::invalid(cause.to_string(), "use paths that are valid UTF-8"))?;
         line.push(b'\n');
@@ -187,6 +197,7 @@ impl Client {
         };
         self.stream.get_mut().write_all(&line).map_err(|_| lost())?;
         line.clear();
+        let mut last_sign = Instant::now();
         while let Err(cause) = self.stream.read_until(b'\n', &mut line) {
             if !matches!(cause.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) {
                 return Err(lost());
@@ -196,8 +207,19 @@ impl Client {
                 socket::say_goodbye(self.stream.get_ref());
                 return Err(Error::cancelled());
             }
+            if last_sign.elapsed() >= SUSPICION {
+                if let Err(mut error) = (Endpoint { patience, ..self.endpoint.clone() }).connect() {
+                    socket::say_goodbye(self.stream.get_ref());
+                    error.message +=
+                        &format!(" (process {}), and may yet carry out the command", self.daemon.pid);
+                    return Err(error);
+                }
+                last_sign = Instant::now();
+            }
         }
-        serde_json::from_slice(&line).unwrap_or_else(|_| Err(lost()))
+        let mut reply: Reply = serde_json::from_slice(&line).unwrap_or_else(|_| Err(lost()))?;
+        firn_core::wire::parse_rest(&mut reply.data);
+        Ok(reply)
     }
 
     pub fn control(&mut self, command: &str, caller: &Caller) -> Result<Value> {

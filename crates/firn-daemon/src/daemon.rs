@@ -356,6 +356,15 @@ impl Daemon {
         });
     }
 
+    /// The profiles whose browsers do not answer.
+    pub async fn frozen_profiles(&self) -> Vec<String> {
+        let slots = self.slots.borrow().clone();
+        let asking = slots.into_iter().map(async |(profile, slot)| {
+            (!slot.live_browser()?.answers_within(std::time::Duration::from_secs(2)).await).then_some(profile)
+        });
+        futures_util::future::join_all(asking).await.into_iter().flatten().collect()
+    }
+
     pub async fn close_browsers(&self) {
         let slots: Vec<_> = self.slots.borrow().values().cloned().collect();
         futures_util::future::join_all(slots.iter().map(|slot| slot.close_browser())).await;

@@ -16,6 +16,12 @@ use serde_json::Value;
 use crate::daemon::Daemon;
 use crate::lease::Lease;
 
+/// A command that takes longer than this makes the daemon ask whether its browser still answers.
+const SUSPICION: Duration = Duration::from_millis(500);
+/// How long the browser may be silent, unless the caller chose a timeout.
+const BROWSER_PATIENCE: Duration = Duration::from_secs(30);
+const LEAST_PATIENCE: Duration = Duration::from_millis(1500);
+
 struct Dispatcher<'a> {
     daemon: &'a Daemon,
     caller: &'a Caller,
@@ -110,12 +116,18 @@ impl Dispatcher<'_> {
             progress: &progress,
             browser,
             tab: tab.clone(),
+            unnamed: RefCell::default(),
         };
+        // A script may click, which the page does not report as input.
+        if command.spec.name.starts_with("eval") {
+            tabs.expect_download();
+        }
         let step = tabs.begin_step(command.spec, &command.shown_args, tab.as_ref()).await;
         let noting = lease.is_none().then(|| {
             tabs.begin_noting(command.spec, command.args.take(), command.timeout, (tab.as_ref(), chosen_tab))
         });
         let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
+        firn_engine::unnamed_files::record(&daemon.home, context.unnamed.take());
         noting.into_iter().for_each(|noting| noting.end(outcome.is_ok()));
         if let Some(step) = step {
             step.end(outcome.as_ref().map(ToString::to_string)).await;
@@ -134,6 +146,24 @@ fn acts_on_current_tab(command: &Prepared, caller: &Caller) -> bool {
     uses_tab && !is_named && matches!(command.spec.effect, Effect::Input | Effect::Navigate)
 }
 
+/// Ends only if the caller's own browser stops answering, which each call to it would otherwise wait out by itself.
+async fn until_frozen(daemon: &Daemon, caller: &Caller, patience: Duration) -> Error {
+    loop {
+        tokio::time::sleep(SUSPICION).await;
+        let browser = daemon.known_slot(&caller.profile_key()).and_then(|slot| slot.live_browser());
+        if let Some(browser) = browser
+            && !browser.answers_within(patience.saturating_sub(SUSPICION).max(LEAST_PATIENCE)).await
+        {
+            let process = browser.pid.map_or(String::new(), |pid| format!(" (process {pid})"));
+            return Error::new(
+                Code::Timeout,
+                format!("the browser{process} does not answer"),
+                "run firn restart; if it is only busy, raise --timeout",
+            );
+        }
+    }
+}
+
 pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>) -> Result<Reply> {
     let caller = &request.caller;
     let cutoff = request.call.cutoff_ms.map(Duration::from_millis);
@@ -144,13 +174,21 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
         daemon.heed_read_only(caller, &tabs).await?;
     }
     let dispatcher = Dispatcher { daemon, caller, tabs, lease, used_tab: RefCell::default() };
-    let outcome = match cutoff {
-        Some(cutoff) => {
-            tokio::time::timeout(cutoff, dispatcher.dispatch(command)).await.unwrap_or_else(|_| {
-                Err(Error::new(Code::Timeout, "the time ran out", "raise the test's timeoutMs"))
-            })
+    let patience = command.timeout.filter(|_| lease.is_none()).unwrap_or(BROWSER_PATIENCE);
+    let running = async {
+        match cutoff {
+            Some(cutoff) => {
+                tokio::time::timeout(cutoff, dispatcher.dispatch(command)).await.unwrap_or_else(|_| {
+                    Err(Error::new(Code::Timeout, "the time ran out", "raise the test's timeoutMs"))
+                })
+            }
+            None => dispatcher.dispatch(command).await,
         }
-        None => dispatcher.dispatch(command).await,
+    };
+    let outcome = tokio::select! {
+        biased;
+        outcome = running => outcome,
+        error = until_frozen(daemon, caller, patience) => Err(error),
     };
     let outcome = match (outcome, daemon.known_slot(&caller.profile_key())) {
         (Err(error), Some(slot)) if matches!(error.code, Code::Timeout | Code::PageUnresponsive) => {

@@ -31,6 +31,8 @@ struct Greeting {
 pub mod control {
     pub const STOP: &str = "stop";
     pub const STATUS: &str = "status";
+    /// Gives the profiles whose browsers do not answer.
+    pub const FROZEN: &str = "frozen";
     /// Closes the profile's browser, unless another agent is using it. Its argument says for what.
     pub const VACATE: &str = "vacate";
     /// Gives a code by which firn's extension can pair, once.

@@ -83,6 +83,7 @@ pub fn serve(home: Home, build: &str, wanted: bool) -> Result<()> {
             exit_asked: Notify::new(),
         });
         server.daemon.resume_relay().await;
+        tokio::task::spawn_local(firn_engine::unnamed_files::keep_pruning(home.clone()));
         let exit = server.accept_until_exit(listener, idle_timeout).await;
         _ = std::fs::remove_file(home.socket());
         match exit {
@@ -248,6 +249,7 @@ impl Server {
             _ if request.build != self.build => {
                 return Err(crate::client::mismatch(&self.build, &request.build));
             }
+            control::FROZEN => return with(json!(self.daemon.frozen_profiles().await)),
             _ if self.exit.get().is_some() => {
                 return Err(Error::new(Code::DaemonUnavailable, "the daemon is stopping", "try again"));
             }

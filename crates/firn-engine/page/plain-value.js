@@ -1,18 +1,23 @@
 // Not part of the bundle: `eval` runs this in the page's own world, where any built-in may have been replaced.
 
 /**
- * Turns what the user's code gave into plain data, calling it first if it is a function.
+ * Turns what the user's code gave into plain data, calling it first if it is a function. A large result comes as the
+ * start of its JSON, with the size of the whole.
+ * @param {number} limit How many characters of JSON are wanted.
  * @param {unknown} result
  * @param {Element[]} elements
  */
-export async function plainValue(result, ...elements) {
+export async function plainValue(limit, result, ...elements) {
   const MAX_DEPTH = 40;
+  const LARGEST_PLAIN = 100_000;
+  let size = 0;
   /**
    * @param {any} value
    * @param {unknown[]} parents
    * @returns {unknown}
    */
   const convert = (value, parents) => {
+    size += typeof value === "string" ? value.length + 1 : 1;
     if (typeof value === "number") return isFinite(value) ? value : `${value}`;
     if (typeof value === "bigint" || typeof value === "symbol") return value.toString();
     if (typeof value === "function") return `[function ${value.name}]`;
@@ -31,5 +36,11 @@ export async function plainValue(result, ...elements) {
     for (const key in value) if (typeof value[key] !== "function") copy[key] = convert(value[key], path);
     return copy;
   };
-  return convert(await (typeof result === "function" ? result(...elements) : result), []);
+  const value = convert(await (typeof result === "function" ? result(...elements) : result), []);
+  if (size <= LARGEST_PLAIN) return { value };
+  const json = JSON.stringify(value);
+  return {
+    json: json.slice(0, limit),
+    dropped: json.length > limit ? new Blob([json.slice(limit)]).size : 0,
+  };
 }

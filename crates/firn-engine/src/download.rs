@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
+use std::time::{Duration, Instant};
 
 use firn_cdp::events::DownloadUpdate;
 use firn_core::home::Home;
@@ -13,14 +14,24 @@ use firn_core::text::{inert_line, quote};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Browser, TabSet};
+use crate::{Browser, Tab, TabSet};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum DownloadReport {
-    Running { name: String },
-    Done { name: String, path: PathBuf, bytes: u64 },
-    Failed { name: String },
+    Running {
+        name: String,
+    },
+    Done {
+        name: String,
+        path: PathBuf,
+        bytes: u64,
+    },
+    Failed {
+        name: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cause: Option<&'static str>,
+    },
 }
 
 impl fmt::Display for DownloadReport {
@@ -30,8 +41,49 @@ impl fmt::Display for DownloadReport {
             Self::Done { path, bytes, .. } => {
                 write!(out, "downloaded {} ({bytes} bytes)", inert_line(&path.to_string_lossy()))
             }
-            Self::Failed { name } => write!(out, "download of {} failed", quote(name)),
+            Self::Failed { name, cause: None } => write!(out, "download of {} failed", quote(name)),
+            Self::Failed { name, cause: Some(cause) } => {
+                write!(out, "download of {} failed: {cause}", quote(name))
+            }
         }
+    }
+}
+
+/// How long after an input the first download counts as asked for.
+const ASKING_TIME: Duration = Duration::from_secs(30);
+const MOST_UNASKED_FILES: u32 = 50;
+const MOST_UNASKED_BYTES: u64 = 50_000_000;
+const UNASKED: &str = "firn stopped it, since the page has downloaded 50 files or 50 MB unasked; to get it, open its URL or click its link";
+
+/// What pages may still download. A download that was asked for has no bound, and all others share one until the next input.
+#[derive(Default)]
+pub(crate) struct Allowance {
+    asked_until: Cell<Option<Instant>>,
+    files: Cell<u32>,
+    bytes: Cell<u64>,
+}
+
+impl Allowance {
+    fn is_spent(&self) -> bool {
+        self.files.get() > MOST_UNASKED_FILES || self.bytes.get() > MOST_UNASKED_BYTES
+    }
+}
+
+impl TabSet {
+    /// Records something that may start a download on purpose.
+    pub fn expect_download(&self) {
+        self.expect_download_for(ASKING_TIME);
+    }
+
+    pub(crate) fn expect_download_for(&self, time: Duration) {
+        self.allowance.replace(Rc::new(Allowance {
+            asked_until: Some(Instant::now() + time).into(),
+            ..Allowance::default()
+        }));
+    }
+
+    pub(crate) fn expect_no_download(&self) {
+        self.allowance.borrow().asked_until.take();
     }
 }
 
@@ -45,6 +97,10 @@ pub(crate) struct Download {
     pub taken: Cell<bool>,
     name: String,
     owner: Weak<TabSet>,
+    /// What it counts against, unless it was asked for.
+    pub allowance: RefCell<Option<Rc<Allowance>>>,
+    received: Cell<u64>,
+    context_id: Option<String>,
 }
 
 impl Download {
@@ -55,7 +111,9 @@ impl Download {
 
 pub(crate) struct Downloads {
     staging: PathBuf,
-    folder: PathBuf,
+    home: Home,
+    /// For those that are no agent's.
+    allowance: Rc<Allowance>,
     /// Where the browser is told to put them. A browser that is someone else's keeps its own place.
     destination: Option<String>,
     running: RefCell<HashMap<String, Rc<Download>>>,
@@ -65,7 +123,13 @@ impl Downloads {
     pub fn new(home: &Home) -> Self {
         let staging = home.scratch().join("downloads");
         let destination = Some(staging.to_string_lossy().into_owned());
-        Self { staging, folder: home.downloads(), destination, running: RefCell::default() }
+        Self {
+            staging,
+            home: home.clone(),
+            allowance: Rc::default(),
+            destination,
+            running: RefCell::default(),
+        }
     }
 
     pub fn in_remote_folder(home: &Home, folder: String) -> Self {
@@ -85,34 +149,33 @@ impl Downloads {
         }
     }
 
-    pub fn start(&self, event: DownloadUpdate, owner: Option<Rc<TabSet>>) {
-        let name = safe_name(&event.suggested_filename);
-        let download = Rc::new(Download {
-            report: RefCell::new(DownloadReport::Running { name: name.clone() }),
-            told: Cell::new(false),
-            delivered: Cell::new(false),
-            taken: Cell::new(false),
-            name,
-            owner: owner.as_ref().map(Rc::downgrade).unwrap_or_default(),
-        });
-        self.running.borrow_mut().insert(event.guid, download.clone());
-        if let Some(owner) = owner {
-            owner.add_download(download);
+    /// For when the browser has gone.
+    pub fn fail_all(&self) {
+        for (guid, download) in self.running.take() {
+            self.discard(&guid);
+            self.end(&download, Err(Some("the browser ended")));
         }
     }
 
-    /// `staged` is the whole file, if it came.
-    fn end(&self, download: &Download, staged: Option<PathBuf>) {
+    fn discard(&self, guid: &str) {
+        let staged = self.staging.join(safe_name(guid));
+        [staged.with_extension("crdownload"), staged].iter().for_each(|path| _ = std::fs::remove_file(path));
+    }
+
+    /// Takes the whole file if it came, and else what is known of the cause.
+    fn end(&self, download: &Download, staged: Result<PathBuf, Option<&'static str>>) {
         let name = download.name.clone();
         let folder = download
             .owner
             .upgrade()
             .and_then(|owner| owner.download_folder.clone())
-            .unwrap_or(self.folder.clone());
-        let published = staged.and_then(|staged| publish(&staged, &folder, &name).ok());
+            .unwrap_or(self.home.downloads());
+        let published = staged
+            .and_then(|staged| publish(&staged, &folder, &name).map_err(|_| Some("it could not be stored")));
+        crate::unnamed_files::record(&self.home, published.iter().map(|(path, _)| path.clone()).collect());
         download.report.replace(match published {
-            Some((path, bytes)) => DownloadReport::Done { name, path, bytes },
-            None => DownloadReport::Failed { name },
+            Ok((path, bytes)) => DownloadReport::Done { name, path, bytes },
+            Err(cause) => DownloadReport::Failed { name, cause },
         });
         if let Some(owner) = download.owner.upgrade() {
             owner.wake_tabs();
@@ -127,7 +190,54 @@ fn publish(staged: &Path, folder: &Path, name: &str) -> std::io::Result<(PathBuf
 }
 
 impl Browser {
+    pub(crate) fn start_download(&self, event: DownloadUpdate, tab: Option<&Tab>) {
+        let (name, owner) = (safe_name(&event.suggested_filename), tab.and_then(Tab::owner));
+        let allowance = match &owner {
+            Some(owner) => Some(owner.allowance.borrow().clone()),
+            // In a window, it is a person's.
+            None => (!self.is_headful()).then(|| self.downloads.allowance.clone()),
+        };
+        let allowance =
+            allowance.filter(|allowance| allowance.asked_until.take().is_none_or(|end| Instant::now() > end));
+        let was_spent = allowance.as_ref().is_some_and(|allowance| allowance.is_spent());
+        allowance.iter().for_each(|allowance| allowance.files.update(|files| files.saturating_add(1)));
+        let download = Rc::new(Download {
+            report: RefCell::new(DownloadReport::Running { name: name.clone() }),
+            told: Cell::new(false),
+            delivered: Cell::new(false),
+            taken: Cell::new(false),
+            name,
+            owner: owner.as_ref().map(Rc::downgrade).unwrap_or_default(),
+            allowance: allowance.into(),
+            received: Cell::new(0),
+            context_id: owner.as_ref().and_then(|owner| owner.context_id()),
+        });
+        self.downloads.running.borrow_mut().insert(event.guid.clone(), download.clone());
+        self.stop_if_excessive(&event.guid, &download, 0);
+        // The agent hears only of the first that is stopped.
+        owner.filter(|_| !was_spent).inspect(|owner| owner.add_download(download));
+    }
+
+    /// Returns whether it is beyond the allowance.
+    fn stop_if_excessive(&self, guid: &str, download: &Download, received: u64) -> bool {
+        let Some(allowance) = download.allowance.borrow().clone() else { return false };
+        allowance.bytes.update(|bytes| bytes + received.saturating_sub(download.received.replace(received)));
+        if allowance.is_spent() {
+            let mut params = json!({"guid": guid});
+            download
+                .context_id
+                .iter()
+                .for_each(|context| params["browserContextId"] = context.as_str().into());
+            self.root.send("Browser.cancelDownload", params);
+        }
+        allowance.is_spent()
+    }
+
     pub(crate) fn on_download_progress(self: &Rc<Self>, event: DownloadUpdate) {
+        let known = self.downloads.running.borrow().get(&event.guid).cloned();
+        let is_excessive = known.is_some_and(|download| {
+            self.stop_if_excessive(&event.guid, &download, event.received_bytes as u64)
+        });
         let has_ended = event.state != "inProgress";
         let Some(download) =
             has_ended.then(|| self.downloads.running.borrow_mut().remove(&event.guid)).flatten()
@@ -137,6 +247,10 @@ impl Browser {
         let staged =
             (event.state == "completed").then(|| self.downloads.staging.join(safe_name(&event.guid)));
         match staged {
+            _ if is_excessive => {
+                self.downloads.discard(&event.guid);
+                self.downloads.end(&download, Err(Some(UNASKED)));
+            }
             Some(staged) if self.backend != Backend::Managed => {
                 let browser = self.clone();
                 let named =
@@ -146,10 +260,10 @@ impl Browser {
                 tokio::task::spawn_local(async move {
                     let fetched =
                         browser.fetch_file(&path, &staged).await.inspect_err(|error| eprintln!("{error}"));
-                    browser.downloads.end(&download, fetched.ok().map(|_| staged));
+                    browser.downloads.end(&download, fetched.map(|_| staged).map_err(|_| None));
                 });
             }
-            staged => self.downloads.end(&download, staged),
+            staged => self.downloads.end(&download, staged.ok_or(None)),
         }
     }
 }

@@ -16,6 +16,42 @@ use crate::tab::describe_exception;
 
 const OBJECT_GROUP: &str = "firn-eval";
 
+/// A character can take six bytes on its way from the browser.
+const BYTES_PER_CHARACTER: usize = 6;
+
+/// What the user's code gave.
+pub enum Evaluated {
+    /// `None` is `undefined`.
+    Value(Option<Value>),
+    /// A large result, as the start of its JSON and the number of bytes that follow.
+    Json { json: String, dropped: usize },
+}
+
+impl Evaluated {
+    /// Takes the answer of `page/plain-value.js`.
+    pub(crate) fn of_plain_value(mut answer: Value) -> Self {
+        match answer.get_mut("json").map(Value::take) {
+            Some(Value::String(json)) => {
+                Self::Json { json, dropped: answer["dropped"].as_u64().unwrap_or_default() as usize }
+            }
+            _ => Self::Value(answer.get_mut("value").map(Value::take)),
+        }
+    }
+
+    fn of_primitive(mut result: Value) -> Self {
+        if let Some((kept, dropped @ 1..)) = result["value"].as_str().map(firn_cdp::split_clipped) {
+            let mut json = json!(kept).to_string();
+            json.pop();
+            return Self::Json { json, dropped: dropped + 1 };
+        }
+        Self::Value(
+            ["value", "unserializableValue", "description"]
+                .into_iter()
+                .find_map(|field| result.get_mut(field).map(Value::take)),
+        )
+    }
+}
+
 pub(crate) fn plain_value() -> &'static str {
     crate::script::lone_function(include_str!("../page/plain-value.js"))
 }
@@ -30,14 +66,16 @@ fn as_expression(code: &str) -> String {
 }
 
 impl Tab {
-    /// Evaluates an expression, or calls a function, and awaits the result. `None` is `undefined`.
-    pub async fn evaluate(&self, code: &str, progress: &Progress) -> Result<Option<Value>> {
+    /// Evaluates an expression, or calls a function, and awaits the result. Beyond `limit` bytes of JSON, that may be cut.
+    pub async fn evaluate(&self, code: &str, limit: usize, progress: &Progress) -> Result<Evaluated> {
         self.main_document(progress).await?;
         let params = json!({"expression": as_expression(code), "replMode": true, "awaitPromise": true, "objectGroup": OBJECT_GROUP, "userGesture": true});
-        let result = self.run_code(&self.session, "Runtime.evaluate", params, progress).await?;
+        let result = self.run_code(&self.session, "Runtime.evaluate", params, limit, progress).await?;
         match result.get("objectId").filter(|_| result["type"] != "symbol") {
-            Some(object) => self.call_on(&self.session, std::slice::from_ref(object), "this", progress).await,
-            None => Ok(value_of(result)),
+            Some(object) => {
+                self.call_on(&self.session, std::slice::from_ref(object), "this", limit, progress).await
+            }
+            None => Ok(Evaluated::of_primitive(result)),
         }
     }
 
@@ -46,8 +84,9 @@ impl Tab {
         &self,
         targets: &[Target],
         code: &str,
+        limit: usize,
         progress: &Progress,
-    ) -> Result<Option<Value>> {
+    ) -> Result<Evaluated> {
         let (mut objects, mut frame) = (Vec::new(), None);
         for target in targets {
             let (element, IgnoredAny) = self.ask_about(target, "inspect", progress).await?;
@@ -70,7 +109,7 @@ impl Tab {
         let session = frame.as_ref().map_or(&self.session, |document| &document.session);
         let result =
             format!("await (async (el) => ({}\n))(this), ...arguments", code.trim().trim_end_matches(';'));
-        self.call_on(session, &objects, &result, progress).await
+        self.call_on(session, &objects, &result, limit, progress).await
     }
 
     /// The first of the objects is also `this`.
@@ -79,17 +118,18 @@ impl Tab {
         session: &Session,
         objects: &[Value],
         arguments: &str,
+        limit: usize,
         progress: &Progress,
-    ) -> Result<Option<Value>> {
-        let function = format!("async function () {{ return ({})({arguments}) }}", plain_value());
+    ) -> Result<Evaluated> {
+        let function = format!("async function () {{ return ({})({limit}, {arguments}) }}", plain_value());
         let all: Vec<_> = objects.iter().map(|object| json!({"objectId": object})).collect();
         let params = json!({
             "objectId": objects.first(), "arguments": all, "functionDeclaration": function, "returnByValue": true,
             "awaitPromise": true, "userGesture": true,
         });
-        let result = self.run_code(session, "Runtime.callFunctionOn", params, progress).await;
+        let result = self.run_code(session, "Runtime.callFunctionOn", params, limit, progress).await;
         session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
-        result.map(value_of)
+        result.map(|mut result| Evaluated::of_plain_value(result["value"].take()))
     }
 
     async fn run_code(
@@ -97,8 +137,10 @@ impl Tab {
         session: &Session,
         method: &str,
         params: Value,
+        limit: usize,
         progress: &Progress,
     ) -> Result<Value> {
+        let patience = crate::tab::Patience::Clipped(limit * BYTES_PER_CHARACTER);
         let late = || {
             Error::new(
                 Code::Timeout,
@@ -106,9 +148,10 @@ impl Tab {
                 "raise --timeout, or do not wait for it",
             )
         };
-        let outcome = timeout_at(progress.deadline(), self.call(session, method, params, progress))
-            .await
-            .unwrap_or_else(|_| Err(late()));
+        let outcome =
+            timeout_at(progress.deadline(), self.call_with(patience, session, method, params, progress))
+                .await
+                .unwrap_or_else(|_| Err(late()));
         let mut reply = outcome.map_err(|error| match error.code {
             Code::PageChanged => Error::new(
                 error.code,
@@ -125,10 +168,4 @@ impl Tab {
             "give an expression, or a function such as () => document.title",
         ))
     }
-}
-
-fn value_of(mut result: Value) -> Option<Value> {
-    ["value", "unserializableValue", "description"]
-        .into_iter()
-        .find_map(|field| result.get_mut(field).map(Value::take))
 }

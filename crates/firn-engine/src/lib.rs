@@ -36,12 +36,14 @@ pub mod storage;
 mod streams;
 mod tab;
 mod tab_set;
+pub mod unnamed_files;
 mod workbench;
 
 pub use bindings::Bindings;
 pub use browser::Browser;
 pub use content::PageInfo;
 pub use download::DownloadReport;
+pub use evaluate::Evaluated;
 pub use navigate::{Arrival, Destination};
 pub use tab::{Dialog, DialogAnswer, Tab};
 pub use tab_set::{TabListing, TabSet};

@@ -219,8 +219,12 @@ impl Tab {
     async fn start_loading(&self, url: &Url, progress: &Progress) -> Result<bool> {
         let has_page = self.state().url != "about:blank";
         let _watching = (has_page && !self.is_sure_to_connect(url).await).then(|| Watching::start(self));
+        self.owner().inspect(|owner| owner.expect_download_for(progress.navigation_timeout()));
         let reply =
             self.start_with("Page.navigate", json!({"url": url.as_str()}), url.as_str(), progress).await?;
+        if reply["errorText"] != "net::ERR_ABORTED" {
+            self.owner().inspect(|owner| owner.expect_no_download());
+        }
         match (reply["errorText"].as_str().unwrap_or_default(), self.update(|state| state.unreachable.take()))
         {
             (_, Some(reason)) => Err(not_loaded(url.as_str(), &reason)),

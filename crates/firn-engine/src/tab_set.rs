@@ -42,6 +42,7 @@ pub struct TabSet {
     pub(crate) blocked: Rc<RefCell<Vec<(String, String)>>>,
     downloads: RefCell<Vec<Rc<Download>>>,
     downloads_started: Cell<u64>,
+    pub(crate) allowance: RefCell<Rc<crate::download::Allowance>>,
     /// A throw-away context that the tabs use instead of the profile's storage.
     pub(crate) context: RefCell<Option<(Rc<Browser>, String)>>,
     /// The lasting answer to dialogs, if one was set.
@@ -370,6 +371,11 @@ impl TabSet {
             let waiting = self.downloads_since(0).into_iter().filter(|download| !download.taken.get());
             waiting.min_by_key(|download| download.delivered.get())
         };
+        // What is waited for is asked for.
+        match next() {
+            Some(download) => drop(download.allowance.take()),
+            None => self.expect_download_for(progress.timeout()),
+        }
         self.get(None)?
             .wait_for(progress.deadline(), |_| next().is_some_and(|download| !download.is_running()))
             .await?;

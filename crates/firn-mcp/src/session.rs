@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use firn_core::wire::{Call, Caller, Confinement, Dispatch, HOLD, Reply, Store};
 use firn_core::{Code, Error, Result, locked};
+use firn_os::reach::is_too_wide;
 use serde_json::{Value, json};
 
 use crate::Server;
@@ -112,14 +113,17 @@ impl Turn {
         let (server, mut caller) = (self.server(), self.session.caller.clone());
         let home = server.host.home().clone();
         caller.agent.extend(agent.filter(|name| !name.is_empty()).map(|name| format!("/{name}")));
-        // Desktop programs start their servers in the root folder, which would permit every file.
-        if caller.folder.parent().is_none() {
-            caller.folder = self.roots.first().cloned().unwrap_or(home.artifacts());
+        let of_client: Vec<_> = self.roots.iter().filter(|root| !is_too_wide(root)).cloned().collect();
+        let is_named =
+            server.options.roots.iter().any(|root| firn_os::files::is_inside(root, &caller.folder));
+        if is_too_wide(&caller.folder) && !is_named {
+            caller.folder = of_client.first().cloned().unwrap_or(home.artifacts());
         }
-        let roots = [&self.roots[..], &server.options.roots].concat();
+        let roots = [&of_client[..], &server.options.roots].concat();
+        let temporary = server.options.sets.contains(&crate::Set::ChromeDevtools).then(std::env::temp_dir);
         Caller {
             tab: tab.filter(|id| !id.is_empty()).map(str::to_owned),
-            confinement: Some(Confinement { roots, home }),
+            confinement: Some(Confinement { roots, temporary, home }),
             ..caller
         }
     }
@@ -129,8 +133,13 @@ impl Turn {
         firn_os::reach::file(&self.caller(None, None), Path::new(path))
     }
 
+    /// The same for a file to write.
+    pub fn output(&self, path: &str) -> Result<PathBuf> {
+        firn_os::reach::output(&self.caller(None, None), Path::new(path))
+    }
+
     pub fn write(&self, path: &str, content: &[u8]) -> Result<PathBuf> {
-        let path = self.file(path)?;
+        let path = self.output(path)?;
         let mut file = firn_os::files::Staged::private(&path, true)?;
         file.write_all(content).map_err(|cause| Error::file("write", &path, &cause))?;
         file.publish().map(|()| path)

@@ -15,6 +15,9 @@ pub enum Event {
         started_at: String,
         profile: ProfileUse,
         tests: Vec<(String, TestKind)>,
+        /// Whether a later run may delete it, once it is among the oldest.
+        #[serde(default)]
+        prunable: bool,
     },
     ShardChosen(Shard),
     ShardMerged(MergedRun),
@@ -68,7 +71,7 @@ pub enum Event {
 impl Report {
     pub(crate) fn record(&mut self, event: Event) {
         match event {
-            Event::RunStarted { format_version, id, project, started_at, profile, tests } => {
+            Event::RunStarted { format_version, id, project, started_at, profile, tests, .. } => {
                 let waiting = |(name, kind)| TestResult {
                     name,
                     kind,

@@ -4,6 +4,8 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use firn_core::Error;
+use firn_core::proxy::{Credentials, Proxies, Proxy};
 use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts};
@@ -11,24 +13,34 @@ use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use url::Url;
 
-/// A client that reports every status as a response, and reaches this machine without a proxy.
-pub fn agent(url: &Url, timeout: Duration) -> ureq::Agent {
-    agent_at(url, timeout, None)
+/// A client for this one URL. It reports every status as a response, and follows no redirect, which may need another proxy.
+/// With `judged`, it connects only to those addresses.
+pub fn agent(
+    url: &Url,
+    timeout: Duration,
+    proxy: Option<&Proxy>,
+    judged: Option<Vec<SocketAddr>>,
+) -> firn_core::Result<ureq::Agent> {
+    Ok(client(url, timeout, judged, proxy.map(for_client).transpose()?))
 }
 
 /// Without a proxy, as the daemon reaches a Grid.
-pub(crate) fn direct(url: &Url, timeout: Duration) -> ureq::Agent {
+pub fn direct(url: &Url, timeout: Duration) -> ureq::Agent {
     client(url, timeout, None, None)
 }
 
-pub(crate) fn proxy_for(url: &Url) -> Option<ureq::Proxy> {
-    let proxy = ureq::Proxy::try_from_env().filter(|_| !firn_core::address::is_local(url))?;
-    url.as_str().parse().is_ok_and(|uri| !proxy.is_no_proxy(&uri)).then_some(proxy)
-}
-
-/// With `judged`, it connects only to those addresses.
-pub(crate) fn agent_at(url: &Url, timeout: Duration, judged: Option<Vec<SocketAddr>>) -> ureq::Agent {
-    client(url, timeout, judged, proxy_for(url))
+fn for_client(proxy: &Proxy) -> firn_core::Result<ureq::Proxy> {
+    let unusable = |cause| {
+        Error::invalid(
+            format!("the proxy {} is not usable: {cause}", proxy.server),
+            "check its address, user and password",
+        )
+    };
+    // As in the browser, a SOCKS 5 proxy resolves the names.
+    let server = ureq::Proxy::new(&proxy.server.replace("socks5:", "socks5h:")).map_err(unusable)?;
+    let Some(Credentials { user, password }) = &proxy.credentials else { return Ok(server) };
+    let builder = ureq::Proxy::builder(server.protocol()).host(server.host()).port(server.port());
+    builder.username(user).password(password).build().map_err(unusable)
 }
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
@@ -45,7 +57,7 @@ fn client(
         None => tls,
     };
     let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy);
-    let config = config.http_status_as_error(false).timeout_global(Some(timeout)).build();
+    let config = config.http_status_as_error(false).max_redirects(0).timeout_global(Some(timeout)).build();
     ureq::Agent::with_parts(config, DefaultConnector::new(), LoopbackResolver(judged))
 }
 
@@ -83,9 +95,12 @@ impl Resolver for LoopbackResolver {
     }
 }
 
-/// The status of the URL itself: a redirect is not followed.
-pub(crate) fn status_of(url: &Url, timeout: Duration) -> Result<u16, String> {
-    let response = agent(url, timeout).get(url.as_str()).config().max_redirects(0).build().call();
+/// A service on this machine is asked directly, whatever the proxies.
+pub(crate) fn status_of(url: &Url, timeout: Duration, proxies: &Proxies) -> Result<u16, String> {
+    let proxy = if firn_core::address::is_local(url) { Ok(None) } else { proxies.serving(url) };
+    let agent =
+        proxy.and_then(|proxy| agent(url, timeout, proxy.as_ref(), None)).map_err(|error| error.message)?;
+    let response = agent.get(url.as_str()).call();
     response
         .map(|response| response.status().as_u16())
         .map_err(|cause| firn_core::redact::text(&cause.to_string()).into_owned())

@@ -39,7 +39,12 @@ pub(crate) fn is_listening(port: u16) -> bool {
 }
 
 /// `Err` says what is still missing. A service that is reused has no output to listen to.
-fn readiness(service: &Service, process: Option<&Logged>, patience: Duration) -> Result<(), String> {
+fn readiness(
+    run: &Run,
+    service: &Service,
+    process: Option<&Logged>,
+    patience: Duration,
+) -> Result<(), String> {
     if let Some(text) =
         service.ready_log.as_ref().filter(|_| process.is_some_and(|process| !process.has_said_it()))
     {
@@ -48,7 +53,8 @@ fn readiness(service: &Service, process: Option<&Logged>, patience: Duration) ->
     if let Some(port) = service.ready_port.filter(|&port| !is_listening(port)) {
         return Err(format!("nothing listens on port {port}"));
     }
-    match service.ready_url.as_ref().map(|url| (url, http::status_of(url, patience))) {
+    let proxies = run.surroundings.proxies().map_err(|error| error.message)?;
+    match service.ready_url.as_ref().map(|url| (url, http::status_of(url, patience, &proxies))) {
         None | Some((_, Ok(..400))) => Ok(()),
         Some((url, Ok(status))) => Err(format!("{url} answers {status}")),
         Some((url, Err(cause))) => Err(format!("{url} does not answer ({cause})")),
@@ -61,7 +67,7 @@ fn await_ready(run: &Run, service: &Service, process: Option<&Logged>) -> Option
     loop {
         // A server that builds its first page on demand may need longer than the first probes give it.
         let patience = started.elapsed().clamp(PROBE_LIMIT, PROBE_LIMIT * 5);
-        match (readiness(service, process, patience), process.and_then(Logged::status)) {
+        match (readiness(run, service, process, patience), process.and_then(Logged::status)) {
             (_, Some(status)) => return Some(format!("ended before it was ready ({status})")),
             (Ok(()), None) => return None,
             _ if run.is_interrupted() => return Some("was interrupted".to_owned()),

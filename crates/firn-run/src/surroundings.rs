@@ -41,6 +41,9 @@ pub trait Surroundings: Sync {
     /// The origins of the stored secret of this name, if there is one.
     fn secret_origins(&self, name: &str) -> Option<Vec<firn_core::address::Origin>>;
 
+    /// Those that the browser gets, for the requests that a run makes itself.
+    fn proxies(&self) -> Result<firn_core::proxy::Proxies>;
+
     fn require_display(&self) -> Result<()>;
 
     /// A line on which a lease can begin.

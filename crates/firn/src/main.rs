@@ -40,7 +40,7 @@ fn main() -> ExitCode {
     let words: Result<Vec<String>, _> =
         std::env::args_os().skip(1).map(std::ffi::OsString::into_string).collect();
     if let Some(words) = browser_cli::invocation(words.as_deref().ok()) {
-        return browser_cli::execute(words);
+        return output::unless_output_was_lost(browser_cli::execute(words));
     }
     let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
     let mut printer = Printer { json: wants_json, meta: serde_json::json!({}) };
@@ -57,7 +57,7 @@ fn main() -> ExitCode {
         }
         outcome => outcome,
     });
-    printer.finish(outcome)
+    output::unless_output_was_lost(printer.finish(outcome))
 }
 
 fn is_at_terminal() -> bool {
@@ -71,7 +71,8 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
         }
         Invocation::Command { name, globals, matches } => (name, *globals, matches),
     };
-    let endpoint = Endpoint { home: Home::from_env()?, build: BUILD };
+    let endpoint =
+        Endpoint { home: Home::from_env()?, build: BUILD, patience: globals.timeout.map(|span| span.0) };
     let caller = caller(&globals, &endpoint.home)?;
     printer.meta = serde_json::json!({"command": name, "agent": caller.agent, "profile": caller.profile});
     let Some(spec) = firn_commands::spec(name) else {
@@ -132,7 +133,7 @@ fn caller(globals: &Globals, home: &Home) -> Result<Caller> {
         read_only: globals.read_only,
         confinement: std::env::var_os("FIRN_ROOTS").map(|list| {
             let roots = std::env::split_paths(&list).filter_map(|root| std::path::absolute(root).ok());
-            Confinement { roots: roots.collect(), home: home.clone() }
+            Confinement { roots: roots.collect(), temporary: None, home: home.clone() }
         }),
         ..Caller::default()
     })

@@ -13,11 +13,31 @@ pub struct Printer {
     pub meta: Value,
 }
 
+/// Why some output could not be written.
+static LOSS: std::sync::OnceLock<std::io::Error> = std::sync::OnceLock::new();
+
 /// A reader that has gone, as `head` does, is no error.
 pub fn print(text: &str) {
-    if !text.is_empty() {
-        _ = std::io::stdout().lock().write_all(format!("{text}\n").as_bytes());
+    let mut out = std::io::stdout().lock();
+    if !text.is_empty()
+        && let Err(cause) = out.write_all(format!("{text}\n").as_bytes()).and_then(|()| out.flush())
+        && cause.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        _ = LOSS.set(cause);
     }
+}
+
+/// A command whose result went nowhere has not succeeded.
+pub fn unless_output_was_lost(status: ExitCode) -> ExitCode {
+    let Some(cause) = LOSS.get() else { return status };
+    let message = format!("the command has run, but its output could not be written: {cause}");
+    let error = firn_core::Error::new(
+        firn_core::Code::FileUnusable,
+        message,
+        "check the free space where the output goes",
+    );
+    print_aside(&error.to_string());
+    if status == ExitCode::SUCCESS { error.code.category().exit_status().into() } else { status }
 }
 
 pub fn print_aside(text: &str) {

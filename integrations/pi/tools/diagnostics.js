@@ -8,18 +8,26 @@ import { cut, json, jsonLength } from "./results.js";
 /** Small enough for one record to fit in the least maxChars. */
 const [MESSAGE_CHARS, URL_CHARS] = [350, 200];
 
+/** A query or a fragment may hold anything of the user's. A line and a column after it stay. @param {string} text */
+function withoutQueries(text) {
+  return text.replace(
+    /(\b[a-z][a-z\d+.-]{1,30}:\/\/[^\s?#]*|(?<=^|[\s"'(])\/[^\s?#]*)[?#]\S*?(?=(?::\d+){0,2}[)"',.]*(?:\s|$))/gi,
+    "$1",
+  );
+}
+
 /** @param {any} record One of firn's. @param {number} scale */
 function recordOf(record, scale) {
   const { category, request_id, method, status, failure_reason, location, count } = record;
   const [messageChars, urlChars] = [MESSAGE_CHARS * scale, URL_CHARS * scale];
   if (request_id) {
-    const message = cut(failure_reason ?? `HTTP ${status}`, urlChars);
-    return { category, message, method, url: cut(record.url, messageChars), status };
+    const message = cut(withoutQueries(failure_reason ?? `HTTP ${status}`), urlChars);
+    return { category, message, method, url: cut(record.url.replace(/[?#].*/s, ""), messageChars), status };
   }
   return {
     category,
-    message: cut(record.text, messageChars),
-    location: cut(location ?? "", urlChars),
+    message: cut(withoutQueries(record.text), messageChars),
+    location: cut(withoutQueries(location ?? ""), urlChars),
     count,
   };
 }

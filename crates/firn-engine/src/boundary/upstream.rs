@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use firn_core::boundary::{HostRule, Server};
-use firn_core::proxy::Proxy;
+use firn_core::boundary::Server;
+use firn_core::proxy::{Proxies, Proxy};
 use firn_core::{Code, Error, Result};
 use http_body_util::Empty;
 use hyper::body::{Body, Bytes, Incoming};
@@ -35,47 +35,20 @@ pub(super) struct Upstream {
 pub(super) struct Upstreams {
     for_requests: Option<Upstream>,
     for_tunnels: Option<Upstream>,
-    bypassed: Vec<HostRule>,
-    /// As in the browser, a proxy from the environment is not for this machine.
-    bypasses_loopback: bool,
+    proxies: Proxies,
 }
 
 impl Upstreams {
-    /// The proxy that was chosen, or else those that the browser would take from the environment.
     pub fn of(chosen: Option<&Proxy>, env: &BTreeMap<String, String>) -> Result<Self> {
-        let variable =
-            |name: &str| env.get(name).or(env.get(&name.to_uppercase())).filter(|value| !value.is_empty());
-        let upstream = |name: &str| {
-            let named = variable("all_proxy")
-                .or(variable(name))
-                .map(|text| text.replace("socks5h:", "socks5:").parse());
-            chosen.cloned().map(Ok).or(named).map(|proxy| Upstream::new(&proxy?)).transpose()
-        };
-        let rules = |list: &str, with_subdomains: bool| -> Vec<HostRule> {
-            let spellings = |host: &str| {
-                let name = host.trim_start_matches('.');
-                let below = (with_subdomains || name != host).then(|| format!("*.{name}"));
-                below.into_iter().chain([name.to_owned()])
-            };
-            // An empty entry would be spelled `*.`, which fits every host.
-            let hosts = list.split([',', ';', ' ']).filter(|host| !host.trim_matches('.').is_empty());
-            hosts.flat_map(spellings).filter_map(|rule| rule.parse().ok()).collect()
-        };
-        Ok(Self {
-            for_requests: upstream("http_proxy")?,
-            for_tunnels: upstream("https_proxy")?,
-            bypassed: match chosen {
-                Some(proxy) => rules(&proxy.bypass, false),
-                None => rules(variable("no_proxy").map_or("", String::as_str), true),
-            },
-            bypasses_loopback: chosen.is_none(),
-        })
+        let proxies = Proxies::of(chosen, env);
+        let upstream = |is_secure| proxies.for_scheme(is_secure)?.as_ref().map(Upstream::new).transpose();
+        Ok(Self { for_requests: upstream(false)?, for_tunnels: upstream(true)?, proxies })
     }
 
     pub fn serving(&self, server: &Server, is_tunnel: bool) -> Option<&Upstream> {
-        let is_bypassed = (self.bypasses_loopback && server.is_loopback())
-            || self.bypassed.iter().any(|rule| rule.fits(server));
-        if is_tunnel { &self.for_tunnels } else { &self.for_requests }.as_ref().filter(|_| !is_bypassed)
+        if is_tunnel { &self.for_tunnels } else { &self.for_requests }
+            .as_ref()
+            .filter(|_| !self.proxies.is_bypassed(server))
     }
 }
 

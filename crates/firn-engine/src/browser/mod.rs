@@ -189,6 +189,11 @@ impl Browser {
         !self.connection.is_closed()
     }
 
+    /// Whether the browser's own process answers in time, which one that is stopped or frozen does not.
+    pub async fn answers_within(&self, limit: Duration) -> bool {
+        timeout(limit, self.root.call("Browser.getVersion", json!({}))).await.is_ok()
+    }
+
     pub(crate) fn tabs(&self) -> Vec<Rc<Tab>> {
         let sessions = self.sessions.borrow();
         let mut tabs: Vec<_> =

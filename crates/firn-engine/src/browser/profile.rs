@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::discover::{Build, major_version};
 
 pub(super) const LOCK_FILE: &str = "firn.lock";
-pub(super) const RECORD_FILE: &str = "firn-profile.json";
+pub const RECORD_FILE: &str = "firn-profile.json";
 const RECORD_VERSION: u32 = 1;
 /// A browser whose daemon was killed takes a moment to save the profile and exit.
 const EXIT_GRACE: Duration = Duration::from_secs(5);

@@ -101,9 +101,9 @@ impl Browser {
                 let source = self.find_tab(|tab| tab.state().frames.has(&download.frame_id));
                 let is_guest = self.backend.is_shared();
                 let acting = || self.last_input.borrow().upgrade().filter(|tab| !is_guest || tab.is_busy());
-                let owner = source.and_then(|tab| tab.owner()).or_else(|| acting()?.owner());
-                if owner.is_some() || !is_guest {
-                    self.downloads.start(download, owner);
+                let tab = source.filter(|tab| tab.owner().is_some()).or_else(acting);
+                if tab.as_ref().is_some_and(|tab| tab.owner().is_some()) || !is_guest {
+                    self.start_download(download, tab.as_deref());
                 }
             }
             (Event::DownloadProgress(download), _) => self.on_download_progress(download),
@@ -262,6 +262,7 @@ impl Browser {
     }
 
     pub(super) fn lose_all_tabs(&self) {
+        self.downloads.fail_all();
         for tab in self.sessions.take().into_values() {
             tab.end(Ending::BrowserLost);
         }

@@ -21,6 +21,8 @@ const KEPT_TEXT: usize = 8000;
 const KEPT_FRAMES: usize = 20;
 const KEPT_URL: usize = 500;
 const KEPT_OBJECTS: usize = 10;
+/// How many characters of an object's JSON are shown.
+const SHOWN_OBJECT: usize = 100_000;
 
 /// A place in a script or a file. Lines and columns count from 1, and 0 is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -260,11 +262,15 @@ impl Tab {
 
     /// The objects that the message was about, as they are now. Those that the page has let go are left out.
     pub async fn objects_of(&self, message: &Message) -> Vec<Value> {
-        let function = format!("function () {{ return ({})(this) }}", crate::evaluate::plain_value());
+        let function =
+            format!("function () {{ return ({})({SHOWN_OBJECT}, this) }}", crate::evaluate::plain_value());
         let reading = message.objects.iter().map(async |object| {
             let params = json!({"objectId": object, "functionDeclaration": function, "returnByValue": true, "awaitPromise": true});
             let reply = tokio::time::timeout(Duration::from_secs(2), message.session.call("Runtime.callFunctionOn", params));
-            reply.await.ok()?.ok()?["result"].get_mut("value").map(Value::take)
+            match crate::Evaluated::of_plain_value(reply.await.ok()?.ok()?["result"].get_mut("value").map(Value::take)?) {
+    crate::Evaluated::Value(value) => value,
+    crate::Evaluated::Json { json, dropped } => Some(format!("{json}… {dropped} more bytes").into()),
+}
         });
         futures_util::future::join_all(reading).await.into_iter().flatten().collect()
     }

@@ -2,6 +2,7 @@
 
 mod cookies;
 mod login;
+mod origins;
 mod state_file;
 
 use std::collections::BTreeSet;
@@ -84,7 +85,7 @@ impl TabSet {
         .await
     }
 
-    /// Every cookie, and the local storage of the origins that these tabs have shown and of `others`.
+    /// Every cookie, and the local storage of the profile's origins, of those that these tabs have shown and of `others`.
     pub async fn storage_state(
         &self,
         browser: &Rc<Browser>,
@@ -93,12 +94,33 @@ impl TabSet {
     ) -> Result<StorageState> {
         let mut origins = self.visited.borrow().clone();
         origins.extend(others.iter().map(|origin| origin.0.clone()));
+        match browser.data_folder().filter(|_| self.context_id().is_none()) {
+    Some(folder) => {
+        origins.extend(tokio::task::spawn_blocking(move || origins::with_local_storage(&folder)).await.map_err(Error::internal)??);
+        // The browser writes to disk some time after a page has stored something.
+        origins.extend(browser.tabs().iter().filter_map(|tab| tab.owner()).flat_map(|owner| owner.visited.borrow().clone()));
+    }
+    None if self.context_id().is_none() => self.notify("this browser does not list its origins, so only those that your tabs have shown were looked at; name others with --origin".into()),
+    None => {}
+}
         let mut state = StorageState { cookies: self.cookies(browser).await?, origins: Vec::new() };
         if !origins.is_empty() {
             let bench = self.stand_in(browser).await?;
             for origin in origins {
-                bench.visit(&origin, progress).await?;
-                let local_storage = bench.tab.storage(None, false, progress).await?.items(progress).await?;
+                progress.renew();
+                match bench.visit(&origin, progress).await {
+                    Err(error) if error.code == Code::RequestBlocked => {
+                        self.notify(format!(
+                            "the local storage of {origin} is left out, as a host rule blocks it"
+                        ));
+                        continue;
+                    }
+                    outcome => outcome?,
+                }
+                let area = bench.tab.storage(None, false, progress).await?;
+                // The browser moves some hosts to HTTPS, whose storage is another.
+                let local_storage =
+                    if area.origin == origin { area.items(progress).await? } else { Vec::new() };
                 state.origins.extend((!local_storage.is_empty()).then(|| OriginState {
                     origin,
                     local_storage,

@@ -21,6 +21,8 @@ pub(crate) enum Patience {
     Normal,
     /// Our own work on a very large page keeps its thread busy, which is no hang.
     HeavyWork,
+    /// The normal patience, for a reply of which only so many bytes of each string are kept.
+    Clipped(usize),
 }
 
 pub(crate) fn page_changed() -> Error {
@@ -52,7 +54,8 @@ impl Tab {
         progress: &'a Progress,
     ) -> impl Future<Output = Result<Value>> + 'a {
         // Behind a dialog a call would wait, and then run when nobody expects it.
-        let pending = self.require_usable().map(|()| session.call(method, params));
+        let string_limit = if let Patience::Clipped(limit) = patience { Some(limit) } else { None };
+        let pending = self.require_usable().map(|()| session.call_clipped(method, params, string_limit));
         async move {
             let pending = pending?;
             tokio::select! {
@@ -100,7 +103,9 @@ impl Tab {
         let limit = progress.navigation_timeout();
         let started = Instant::now();
         let silence = match patience {
-            Patience::Normal => progress.chosen_timeout().unwrap_or(UNRESPONSIVE).max(GRACE),
+            Patience::Normal | Patience::Clipped(_) => {
+                progress.chosen_timeout().unwrap_or(UNRESPONSIVE).max(GRACE)
+            }
             Patience::HeavyWork => limit.max(GRACE),
         };
         // The browser holds back every call while it waits for the next page's server.

@@ -55,6 +55,9 @@ impl Tab {
         if self.browser.is_headful() {
             self.note_person(session, &event);
         }
+        if matches!(&event, Event::BindingCalled(call) if call.payload == "input") {
+            self.owner().inspect(|owner| owner.expect_download());
+        }
         self.note_prompt(&event);
         match event {
             // A service worker that is started again waits for us, as it did the first time.

@@ -292,7 +292,7 @@ pub(super) const TOOLS: &[Tool] = &[
         access: Changes,
         run: |turn| {
             on_page(turn, |page| {
-                let path = turn.text("filePath").map(|path| turn.file(path)).transpose()?;
+                let path = turn.text("filePath").map(|path| turn.output(path)).transpose()?;
                 page.run("video-start", json!({}))?;
                 locked(&turn.session.pages).videos.extend(path.map(|path| (page.id, path)));
                 Ok("The screencast has started. End it with screencast_stop.".into())

@@ -9,6 +9,7 @@ use firn_core::address::{is_local, not_loaded};
 use firn_core::boundary::{Refusal, Server, system_resolver};
 use firn_core::cookies::Cookie;
 use firn_core::duration::Span;
+use firn_core::proxy::Proxy;
 use firn_core::text::{inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
 use ureq::http::{HeaderMap, HeaderValue, Request, Response};
@@ -70,11 +71,11 @@ fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
 }
 
 /// `None` if no rule concerns its addresses.
-fn judged_addresses(trial: &Trial, url: &Url) -> Result<Option<Vec<SocketAddr>>> {
+fn judged_addresses(trial: &Trial, url: &Url, proxy: Option<&Proxy>) -> Result<Option<Vec<SocketAddr>>> {
     let plan = trial.run.plan;
     let destinations = plan.destinations.clone().and(trial.run.surroundings.saved_policy(&plan.profile)?);
     let Some(server) = Server::of(url).filter(|_| !destinations.is_empty()) else { return Ok(None) };
-    match http::proxy_for(url) {
+    match proxy {
         Some(_) if destinations.is_about_addresses() => Err(Error::new(
             Code::Unsupported,
             "a rule about addresses cannot be enforced on an API test that goes through a proxy",
@@ -100,18 +101,17 @@ fn send(
     reads_body: bool,
 ) -> Result<Response<String>> {
     let timeout = Span(trial.timeout);
-    let (agent, (done, outcome)) =
-        (http::agent_at(url, trial.timeout, judged_addresses(trial, url)?), std::sync::mpsc::channel());
+    let proxy = trial.run.surroundings.proxies()?.serving(url)?;
+    let agent =
+        http::agent(url, trial.timeout, proxy.as_ref(), judged_addresses(trial, url, proxy.as_ref())?)?;
+    let (done, outcome) = std::sync::mpsc::channel();
     let exchange = move || {
         let (head, body) = request.into_parts();
         let body = body.map_or(ureq::SendBody::none(), |text| {
             ureq::SendBody::from_owned_reader(std::io::Cursor::new(text))
         });
-        let request = agent
-            .configure_request(Request::from_parts(head, body))
-            .max_redirects(0)
-            .allow_non_standard_methods(true)
-            .build();
+        let request =
+            agent.configure_request(Request::from_parts(head, body)).allow_non_standard_methods(true).build();
         let (head, mut body) = agent.run(request)?.into_parts();
         // A stream never ends, which is no fault if only its status is wanted.
         let is_short = body.content_length().is_some_and(|length| length <= LOGGED_BODY as u64 * 50);
@@ -143,7 +143,10 @@ fn send(
                         "check the URL, and the service's log",
                     )
                 };
-                return outcome.map_err(failed);
+                return outcome.map_err(failed).map_err(|mut error| {
+                    error.message.extend(proxy.map(|proxy| format!(" (through the proxy {})", proxy.server)));
+                    error
+                });
             }
             Err(std::sync::mpsc::RecvTimeoutError::Timeout) => trial.run.require_uninterrupted()?,
             Err(cause) => return Err(Error::internal(cause)),

@@ -2,6 +2,7 @@
 
 mod html;
 mod junit;
+mod pruning;
 mod reading;
 mod summary;
 
@@ -66,7 +67,11 @@ impl<'a> Evidence<'a> {
             name: plan.uses_profile().then(|| plan.profile.clone()),
         };
         let tests = plan.tests.iter().map(|test| (test.name.clone(), test.kind)).collect();
-        let evidence = Self::begin_in(&plan.runs, plan.name.clone(), profile, tests, watch)?;
+        let evidence =
+            Self::begin_in(&plan.runs, plan.name.clone(), profile, tests, plan.prunes_runs, watch)?;
+        if plan.prunes_runs {
+            pruning::prune(&plan.runs);
+        }
         plan.shard.iter().for_each(|shard| evidence.emit(Event::ShardChosen(shard.clone())));
         evidence.own("run", "firn", std::process::id());
         Ok(evidence)
@@ -77,6 +82,7 @@ impl<'a> Evidence<'a> {
         project: String,
         profile: ProfileUse,
         tests: Vec<(String, TestKind)>,
+        prunable: bool,
         watch: Watcher<'a>,
     ) -> Result<Self> {
         let now = jiff::Timestamp::now();
@@ -106,6 +112,7 @@ impl<'a> Evidence<'a> {
             started_at: format!("{now:.3}"),
             profile,
             tests,
+            prunable,
         });
         Ok(evidence)
     }

@@ -103,6 +103,7 @@ impl Compiler<'_> {
             name: self.config.project.name.clone(),
             project: self.project.clone(),
             runs: choices.runs.clone().unwrap_or_else(|| self.project.runs_of(Some(self.config))),
+            prunes_runs: choices.runs.is_none(),
             runtime,
             may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
             profile,

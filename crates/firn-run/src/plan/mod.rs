@@ -74,6 +74,8 @@ pub struct Plan {
     pub(crate) name: String,
     pub(crate) project: Project,
     pub(crate) runs: PathBuf,
+    /// Whether the runs there are pruned. A caller that chooses the folder sees to that itself.
+    pub(crate) prunes_runs: bool,
     pub runtime: Preference,
     pub(crate) may_substitute: bool,
     pub profile: String,

@@ -62,7 +62,7 @@ impl Session {
         caller.headful = !is_headless && firn_os::system::has_display(&caller.env);
         Ok(Self {
             local: Local {
-                endpoint: Endpoint { home, build: crate::BUILD },
+                endpoint: Endpoint { home, build: crate::BUILD, patience: None },
                 caller,
                 is_caller_decided: false,
                 globals,

@@ -6,7 +6,7 @@ use firn_core::runtime::{Feature, Preference, Runtime};
 use firn_core::text::{count, inert};
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
-use firn_daemon::control;
+
 use firn_engine::browser::discover::{self, Build, major_version};
 use firn_engine::browser::profile::Profile;
 use firn_engine::browser::profiles::{self, LockState};
@@ -69,7 +69,7 @@ pub fn runtimes(local: &Local) -> Value {
 pub fn execute(local: &Local) -> Result<Reply> {
     let probes = probe_runtimes(local);
     let mut checks = vec![
-        ("home".to_owned(), home_folder(local).into()),
+        ("home".to_owned(), super::health::home_folder(&local.endpoint.home).into()),
         ("browser".into(), default_browser(local, &probes)),
     ];
     checks.extend(
@@ -80,7 +80,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
         if is_scoped { check() } else { Finding::Noted("scope-required", "give --root".into()) }
     };
     let others = [
-        ("daemon", daemon(local).into()),
+        ("state files", super::health::state_files(&local.endpoint.home).into()),
+        ("daemon", super::health::daemon(local).into()),
         ("profile", profile(local).into()),
         ("profile locks", locks(local)),
         ("project", scoped(&|| project(local, &probes).into())),
@@ -166,29 +167,6 @@ fn default_browser(local: &Local, probes: &[(Runtime, Probe)]) -> Finding {
             Finding::Noted("unusable", format!("{}; use --runtime {runtime}", error.message))
         }
         (outcome, _) => outcome.map(|found| describe(&found)).into(),
-    }
-}
-
-fn home_folder(local: &Local) -> Result<String> {
-    let home = &local.endpoint.home;
-    let trial =
-        || firn_os::socket::try_bind(&home.root().join(format!("doctor-{}.sock", std::process::id())));
-    firn_os::files::private_dir(home.root())
-        .and_then(|()| trial())
-        .map_err(|cause| firn_daemon::client::unavailable(home, &cause))?;
-    Ok(home.root().display().to_string())
-}
-
-fn daemon(local: &Local) -> Result<String> {
-    let Some(mut client) = local.endpoint.connect()? else {
-        return Ok("not running; it starts on demand".into());
-    };
-    let status = client.control(control::STATUS, &local.caller)?;
-    match status["daemon"]["build"].as_str().unwrap_or_default() {
-        build if build != local.endpoint.build && status["browsers"] != json!([]) => {
-            Err(firn_daemon::client::mismatch(build, local.endpoint.build))
-        }
-        _ => Ok(format!("running as process {}", client.pid())),
     }
 }
 

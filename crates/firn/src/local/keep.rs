@@ -60,7 +60,7 @@ fn machine(local: &Local) -> ThisMachine<'_> {
 }
 
 fn keep_check(local: &Local, project: &Project, scenario: &Scenario, name: &str) -> Result<PathBuf> {
-    reach::file(&local.caller, &project.config)?;
+    reach::output(&local.caller, &project.config)?;
     std::fs::read_dir(&project.root).map_err(|cause| Error::file("read", &project.root, &cause))?;
     let _alone = files::Lock::wait_for(&local.endpoint.home.root().join("keep.lock"));
     let edited = scenario.added_to(project, name, local.flag("overwrite"))?;
@@ -78,13 +78,13 @@ fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, for
     } else {
         format!("tests/{name}.spec.js")
     });
-    let path = reach::file(&local.caller, &local.value("output").map_or(usual, PathBuf::from))?;
+    let path = reach::output(&local.caller, &local.value("output").map_or(usual, PathBuf::from))?;
     let written = match form {
         "task" => scenario.as_task(name).map(|(file, content)| (path.join(file), content)).to_vec(),
         _ => vec![(path.clone(), scenario.as_playwright(name))],
     };
     written.iter().try_for_each(|(path, _)| {
-        files::check_writable(&reach::file(&local.caller, path)?, local.flag("overwrite"))
+        files::check_writable(&reach::output(&local.caller, path)?, local.flag("overwrite"))
     })?;
     written
         .iter()

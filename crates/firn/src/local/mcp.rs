@@ -172,7 +172,7 @@ fn options(local: &Local) -> Result<Options> {
         caller: caller(local, is_drop_in)?,
         keeps_tabs: (is_on(local, "keep-alive") || globals.agent.is_some()) && !is_on(local, "isolated"),
         timeout_ms: arguments::timeout_ms(globals),
-        roots: roots.chain(confined).chain(is_drop_in.then(std::env::temp_dir)).collect(),
+        roots: roots.chain(confined).collect(),
         choices: Choices {
             runtime: globals.runtime,
             default_profile: crate::chosen_profile(globals),

@@ -3,6 +3,7 @@
 mod automation;
 mod console;
 mod doctor;
+mod health;
 mod init;
 mod install;
 mod keep;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_core::home::Home;
 use firn_core::packs::{self, Pack, Package};
+use firn_core::proxy::Proxies;
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result, redact};
 use firn_os::files;
@@ -26,7 +27,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
     for pack in packs::ALL.iter().filter(|pack| names.iter().any(|name| name == pack.name)) {
         let installs = local.matches.get_flag("force") || pack.require(home).is_err();
         if installs {
-            install(pack, home)?;
+            install(pack, home, &local.caller.proxies()?)?;
         }
         let folder = pack.folder(home);
         lines.push(format!(
@@ -41,7 +42,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
 }
 
 /// Unpacks beside the pack's folder first, so that a failure leaves what was there.
-fn install(pack: &Pack, home: &Home) -> Result<()> {
+fn install(pack: &Pack, home: &Home, proxies: &Proxies) -> Result<()> {
     let registry = ["npm_config_registry", "NPM_CONFIG_REGISTRY"]
         .into_iter()
         .find_map(crate::variable)
@@ -57,8 +58,9 @@ fn install(pack: &Pack, home: &Home) -> Result<()> {
         .and_then(|()| std::fs::create_dir_all(home.packs()))
         .map_err(unwritable)?;
     let staging = tempfile::tempdir_in(home.packs()).map_err(unwritable)?;
-    let fetch_all =
-        |share: &[Package]| share.iter().try_for_each(|package| fetch(package, &registry, staging.path()));
+    let fetch_all = |share: &[Package]| {
+        share.iter().try_for_each(|package| fetch(package, &registry, staging.path(), proxies))
+    };
     let fetched = std::thread::scope(|scope| {
         let shares = packages.chunks(packages.len().div_ceil(AT_ONCE).max(1));
         let threads: Vec<_> = shares.map(|share| scope.spawn(|| fetch_all(share))).collect();
@@ -73,12 +75,12 @@ fn install(pack: &Pack, home: &Home) -> Result<()> {
     std::fs::rename(staging.path(), pack.folder(home)).map_err(unwritable)
 }
 
-fn fetch(package: &Package, registry: &str, into: &Path) -> Result<(), String> {
+fn fetch(package: &Package, registry: &str, into: &Path, proxies: &Proxies) -> Result<(), String> {
     let Package { folder, name, version, integrity } = package;
     let file = name.rsplit('/').next().unwrap_or(name);
     let url = format!("{}/{name}/-/{file}-{version}.tgz", registry.trim_end_matches('/'));
     let mut archive = Vec::new();
-    super::setup::fetch(&url, TIMEOUT)?
+    super::setup::fetch(&url, TIMEOUT, proxies)?
         .take(LARGEST_ARCHIVE)
         .read_to_end(&mut archive)
         .map_err(|cause| format!("{url}: {cause}"))?;

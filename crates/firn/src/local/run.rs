@@ -135,6 +135,10 @@ impl Surroundings for ThisMachine<'_> {
         Some(firn_daemon::vault::Vault::read(&self.local.endpoint.home).ok()?.secrets.remove(name)?.origins)
     }
 
+    fn proxies(&self) -> Result<firn_core::proxy::Proxies> {
+        self.local.caller.proxies()
+    }
+
     fn require_display(&self) -> Result<()> {
         firn_engine::browser::launch::require_display(&self.local.caller)
     }

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use clap::Arg;
+use firn_core::proxy::Proxies;
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
 use firn_engine::browser::discover::{self, Build};
@@ -18,6 +19,7 @@ use crate::output::print_aside;
 
 const INDEX: &str =
     "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
+const MOST_REDIRECTS: usize = 10;
 const INDEX_TIMEOUT: Duration = Duration::from_secs(30);
 const ARCHIVE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
@@ -59,7 +61,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
     if installs && local.matches.get_flag("with-deps") {
         install_package(local)?;
     } else if installs {
-        download(&local.endpoint.home.browsers(), local.endpoint.home.root())?;
+        download(&local.endpoint.home.browsers(), local.endpoint.home.root(), &local.caller.proxies()?)?;
     }
     let (Build { brand, version }, path) = working()?;
     let text = format!(
@@ -109,27 +111,40 @@ fn download_failed(cause: impl std::fmt::Display) -> Error {
     )
 }
 
-pub(super) fn fetch(url: &str, timeout: Duration) -> Result<impl Read + use<>, String> {
-    let parsed = Url::parse(url).map_err(|cause| format!("{url}: {cause}"))?;
-    if parsed.scheme() != "https" && !firn_core::address::is_local(&parsed) {
-        return Err(format!("{url} is not HTTPS"));
+pub(super) fn fetch(url: &str, timeout: Duration, proxies: &Proxies) -> Result<impl Read + use<>, String> {
+    let mut url = Url::parse(url).map_err(|cause| format!("{url}: {cause}"))?;
+    for _ in 0..=MOST_REDIRECTS {
+        if url.scheme() != "https" && !firn_core::address::is_local(&url) {
+            return Err(format!("{url} is not HTTPS"));
+        }
+        let agent = proxies
+            .serving(&url)
+            .and_then(|proxy| firn_run::http::agent(&url, timeout, proxy.as_ref(), None));
+        let response = agent
+            .map_err(|error| error.message)?
+            .get(url.as_str())
+            .call()
+            .map_err(|cause| format!("{url}: {cause}"))?;
+        let next =
+            response.headers().get("location").and_then(|location| url.join(location.to_str().ok()?).ok());
+        match (response.status(), next) {
+            (status, _) if status.is_success() => return Ok(response.into_body().into_reader()),
+            (status, Some(next)) if status.is_redirection() => url = next,
+            (status, _) => return Err(format!("{url} answered {status}")),
+        }
     }
-    let response =
-        firn_run::http::agent(&parsed, timeout).get(url).call().map_err(|cause| format!("{url}: {cause}"))?;
-    if !response.status().is_success() {
-        return Err(format!("{url} answered {}", response.status()));
-    }
-    Ok(response.into_body().into_reader())
+    Err(format!("{url} redirects without end"))
 }
 
 /// Unpacks beside `folder` first, so that a download that fails leaves the former browser in place.
-fn download(folder: &Path, home: &Path) -> Result<()> {
+fn download(folder: &Path, home: &Path, proxies: &Proxies) -> Result<()> {
     let platform = firn_os::system::chrome_for_testing_platform()
         .ok_or_else(|| download_failed("it has no build for this platform"))?;
     let index = crate::variable("FIRN_SETUP_INDEX").unwrap_or(INDEX.into());
-    let index: Value =
-        serde_json::from_reader(fetch(&index, INDEX_TIMEOUT).map_err(download_failed)?.take(8 << 20))
-            .map_err(download_failed)?;
+    let index: Value = serde_json::from_reader(
+        fetch(&index, INDEX_TIMEOUT, proxies).map_err(download_failed)?.take(8 << 20),
+    )
+    .map_err(download_failed)?;
     let stable = &index["channels"]["Stable"];
     let build = stable["downloads"]["chrome"]
         .as_array()
@@ -148,7 +163,7 @@ fn download(folder: &Path, home: &Path) -> Result<()> {
     files::private_dir(home).map_err(unwritable)?;
     let (mut archive, staging) =
         (tempfile::tempfile_in(home).map_err(unwritable)?, tempfile::tempdir_in(home).map_err(unwritable)?);
-    std::io::copy(&mut fetch(url, ARCHIVE_TIMEOUT).map_err(download_failed)?, &mut archive)
+    std::io::copy(&mut fetch(url, ARCHIVE_TIMEOUT, proxies).map_err(download_failed)?, &mut archive)
         .and_then(|_| archive.rewind())
         .map_err(download_failed)?;
     zip::ZipArchive::new(archive)

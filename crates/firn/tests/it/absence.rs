@@ -232,8 +232,10 @@ fn a_run_s_claims_of_absence_are_as_strict() {
 
 #[test]
 fn pictures_show_skipped_content_and_pages_that_run_right_to_left() {
-    let part = "<section style='content-visibility:auto;contain-intrinsic-size:auto 600px'><div style='height:600px;background:#8cf'></div></section>";
-    let firn = Firn::showing(&part.repeat(8));
+    let part = "<section style='content-visibility:auto;contain-intrinsic-size:auto 200px'><div style='height:200px;background:#8cf'></div></section>";
+let firn = Firn::new();
+firn.ok("emulate --viewport 320x240");
+firn.show(&part.repeat(8));
     let differs_after = |framing: &str, change: &str| {
         firn.ok(&format!("baseline save b.png --overwrite {framing}"));
         firn.ok(&format!("baseline compare b.png {framing}"));
@@ -243,7 +245,7 @@ fn pictures_show_skipped_content_and_pages_that_run_right_to_left() {
     differs_after("--full-page", "document.querySelectorAll('div')[6].style.background = 'red'");
     assert_eq!(firn.eval("getComputedStyle(document.querySelector('section')).contentVisibility"), "auto");
     firn.show(
-        "<html dir=rtl><body style=margin:0><div style='width:3000px;height:1000px;position:relative'>
+        "<html dir=rtl><body style=margin:0><div style='width:800px;height:320px;position:relative'>
         <p id=s style='position:absolute;right:10px;width:90px;height:90px;background:red'><p id=e style='position:absolute;left:10px;width:90px;height:90px;background:lime'>",
     );
     differs_after("--element css=#s", "s.style.background = 'blue'");

@@ -129,7 +129,7 @@ impl Attempt<'_> {
             }
             "signal" => {
                 let release = site.url(&format!("/{}/release", self.name));
-                firn_run::http::agent(&release.parse().unwrap(), crate::support::PATIENCE)
+                firn_run::http::direct(&release.parse().unwrap(), crate::support::PATIENCE)
                     .get(release)
                     .call()
                     .unwrap();

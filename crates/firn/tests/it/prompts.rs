@@ -96,8 +96,9 @@ fn after_the_current_tab_has_closed_the_next_action_is_refused() {
     );
     firn.site.page("/popup", "<button onclick=window.close()>Confirm</button>");
     let enter_popup = || {
-        let popup = firn.data("click 'text=Sign in'")["changes"]["tabs"][0]["page_id"].take();
-        firn.ok(&format!("switch-tab {}", popup.as_str().unwrap()));
+        let reply = firn.data("click 'text=Sign in'");
+let popup = &reply["changes"]["tabs"][0]["page_id"];
+        firn.ok(&format!("switch-tab {}", popup.as_str().unwrap_or_else(|| panic!("{reply}"))));
     };
     let await_close = || {
         eventually("the popup's end", || {

@@ -23,9 +23,13 @@ pub fn edit(text: &str, command: Option<&str>) -> Edited {
         (None, None) => Ok(text.to_owned()),
         (None, Some(command)) => add(&whole, &command),
         (Some((before, (row, after))), Some(command)) => {
+            let names_firn = |value: &str| {
+                let plain = value.trim().trim_matches('\'').to_owned();
+                super::entry::is_firn(&serde_json::from_str(value).unwrap_or(plain))
+            };
             let row: String = row
                 .split_inclusive('\n')
-                .map(|line| if line.starts_with(COMMAND) { &command } else { line })
+                .map(|line| if line.strip_prefix(COMMAND).is_some_and(names_firn) { &command } else { line })
                 .collect();
             Ok(format!("{before}{BEGIN}{row}{END}{after}"))
         }

@@ -37,11 +37,19 @@ pub fn edit(text: &str, shape: Shape, command: Option<&str>) -> Edited {
     if let Some((name, value)) = shape.extra.filter(|(name, _)| present.get(name).is_none()) {
         set(name, value.into());
     }
-    if present["command"] != command {
+    let words: Option<Vec<_>> = present["args"]
+        .as_array()
+        .map(|all| all.iter().map(|word| word.as_str().unwrap_or_default()).collect());
+    if !(present["command"].is_null() || present["command"].is_string())
+        || (words.is_none() && !present["args"].is_null())
+    {
+        return Err("its server firn needs a text as its command, and a list as its args".into());
+    }
+    let changes = super::entry::changes(present["command"].as_str(), &words.unwrap_or_default(), command)?;
+    if changes.sets_command {
         set("command", command.into());
     }
-    // The user's own flags stay.
-    if present["args"][0] != "mcp" {
+    if changes.sets_arguments {
         set("args", vec!["mcp"].into());
     }
     Ok(root.to_string())

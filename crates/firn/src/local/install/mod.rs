@@ -2,6 +2,7 @@
 
 mod chrome;
 mod dsh;
+mod entry;
 mod hosts;
 mod json;
 mod link;

@@ -31,8 +31,18 @@ pub fn edit(text: &str, command: Option<&str>) -> Edited {
     if entry.contains_key("url") {
         return Err("its server firn is one that is reached by URL".into());
     }
-    let has_command = entry.get("command").and_then(Item::as_str) == Some(command);
-    let has_arguments = entry.get("args").and_then(|words| words.get(0)?.as_str()) == Some("mcp");
+    let (present, words) = (entry.get("command"), entry.get("args"));
+    if present.is_some_and(|item| !item.is_str()) || words.is_some_and(|item| !item.is_array()) {
+        return Err("its server firn needs a text as its command, and a list as its args".into());
+    }
+    let words: Vec<_> = words
+        .and_then(Item::as_array)
+        .into_iter()
+        .flatten()
+        .map(|word| word.as_str().unwrap_or_default())
+        .collect();
+    let changes = super::entry::changes(present.and_then(Item::as_str), &words, command)?;
+    let (has_command, has_arguments) = (!changes.sets_command, !changes.sets_arguments);
     for (name, mut new, is_there) in
         [("command", value(command), has_command), ("args", value(Array::from_iter(["mcp"])), has_arguments)]
     {

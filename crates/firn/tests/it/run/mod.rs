@@ -8,6 +8,7 @@ mod evidence;
 mod remedies;
 mod scenarios;
 mod services;
+mod state;
 
 use serde_json::json;
 

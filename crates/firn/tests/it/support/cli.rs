@@ -64,6 +64,7 @@ impl Firn {
     pub fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("firn-test-").tempdir().unwrap();
         let browser = write_script(&folder.path().join("browser"), &real_browser());
+        std::fs::create_dir(folder.path().join("user")).unwrap();
         let env = vec![("FIRN_BROWSER".to_owned(), browser.to_str().unwrap().to_owned())];
         Self { site: Site::start(), home: folder.path().join("home"), folder, env }
     }
@@ -125,7 +126,10 @@ impl Firn {
     /// Any program, in this home's environment.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.folder());
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.folder().join("user"));
         command.env("FIRN_HOME", &self.home).envs(self.env.clone()).current_dir(self.folder());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

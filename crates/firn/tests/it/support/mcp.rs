@@ -16,7 +16,10 @@ pub struct Mcp {
 impl Mcp {
     /// Before the handshake.
     pub fn spawn(firn: &Firn, flags: &str) -> Self {
-        let mut command = firn.command(&format!("mcp {flags}"));
+        Self::spawn_as(firn.command(&format!("mcp {flags}")))
+    }
+
+    pub fn spawn_as(mut command: std::process::Command) -> Self {
         let mut server = command.stdin(Stdio::piped()).stderr(Stdio::inherit()).spawn().unwrap();
         Self { replies: BufReader::new(server.stdout.take().unwrap()), server, last_id: 0 }
     }

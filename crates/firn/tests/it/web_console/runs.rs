@@ -106,8 +106,14 @@ fn each_risk_gets_its_own_question_and_an_active_run_can_be_stopped() {
 
     steps(
         &firn,
+        &format!("back\n{start}\nclick 'text=Yes, go ahead'\nverify-text 'make real external writes'"),
+    );
+    // The second half of a double click, however late it comes.
+    let second_click = "(yes) => { yes.disabled = false; for (const type of ['pointerdown', 'click']) yes.dispatchEvent(new PointerEvent(type, {detail: 2})) }";
+    steps(
+        &firn,
         &format!(
-            "back\n{start}\nclick 'text=Yes, go ahead'\nverify-text 'make real external writes'\nclick 'text=Yes, go ahead'"
+            "eval-on 'text=Yes, go ahead' \"{second_click}\"\nverify-text 'make real external writes'\nclick 'text=Yes, go ahead'"
         ),
     );
     steps(

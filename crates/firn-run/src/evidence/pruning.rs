@@ -1,0 +1,43 @@
+//! Deleting a project's oldest runs.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use super::{EVENTS, REPORT, list, names_in, read};
+use crate::events::Event;
+use crate::report::Status;
+
+const KEPT_RUNS: usize = 100;
+
+/// Whether the run says so itself, and its folder still has the name that firn gave it.
+fn is_prunable(folder: &Path) -> bool {
+    let first =
+        File::open(folder.join(EVENTS)).ok().and_then(|events| BufReader::new(events).lines().next()?.ok());
+    let started = first.and_then(|line| serde_json::from_str(&line).ok());
+    matches!(started, Some(Event::RunStarted { id, prunable: true, .. }) if folder.ends_with(&id) && !folder.is_symlink())
+}
+
+/// Whether it has ended, and nobody has put a file of their own into it. A run that was killed has no whole manifest.
+fn is_only_firn_s(folder: &Path) -> bool {
+    read(folder).is_ok_and(|run| {
+        let is_listed =
+            |name: &String| name == REPORT || run.manifest.iter().any(|entry| entry.path == *name);
+        let is_usual = |name: &String| {
+            [EVENTS, super::PROCESSES, ".gitignore"].contains(&name.as_str()) || name.starts_with("logs/")
+        };
+        run.status != Status::Active
+            && names_in(folder)
+                .iter()
+                .all(|name| is_listed(name) || (run.status == Status::Abandoned && is_usual(name)))
+    })
+}
+
+/// What cannot be deleted now is tried again by the next run.
+pub(super) fn prune(runs: &Path) {
+    let all = list(runs);
+    if all.len() > KEPT_RUNS {
+        let oldest = all.iter().filter(|folder| is_prunable(folder)).skip(KEPT_RUNS);
+        oldest.filter(|folder| is_only_firn_s(folder)).for_each(|folder| _ = fs::remove_dir_all(folder));
+    }
+}
