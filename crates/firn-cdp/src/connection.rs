@@ -321,11 +321,6 @@ mod tests {
         assert_eq!(second, Err(Failure::Refused("no".into())));
         assert_eq!(events, 1);
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
 
     #[tokio::test]
     async fn a_panic_in_the_event_handler_ends_the_connection_and_its_calls() {

@@ -33,7 +33,7 @@ arguments! {
         /// 'Name: value'. 'Name:' takes one back.
         #[serde(default)]
         headers: Vec<String>,
-        /// Send them only there. Without it every site gets them, third parties included.
+        /// Send them only there. Without it a credential goes to the sites that you open by name, and any other header to all.
         origin: Option<Origin>,
         /// First take all of them back.
         #[serde(default)]
@@ -79,10 +79,13 @@ impl Command for Headers {
             }
             Ok(all.clone())
         });
-        let show = |(origin, Header { name, value }): (Option<String>, Header)| {
+        let show = |(origin, header): (Option<String>, Header)| {
+            let by_default =
+                if header.is_credential() { "the sites that you open by name" } else { "every site" };
+            let Header { name, value } = header;
             let value = Reveal(self.reveal).header(&name, &value);
             (
-                inert_line(&format!("{name}: {value} [to {}]", origin.as_deref().unwrap_or("every site"))),
+                inert_line(&format!("{name}: {value} [to {}]", origin.as_deref().unwrap_or(by_default))),
                 json!({"name": name, "value": value, "origin": origin}),
             )
         };

@@ -247,10 +247,11 @@ impl Command for Read {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let (tabs, progress) = (context.tabs.beside(true), context.progress);
+        let url =
+            permitted(&self.url, self.allow_file, context.caller).inspect(|url| tabs.0.note_named(url))?;
         let tab = tabs.0.open_tab(context.browser()?).await?;
         let Navigated { page: Page { mut arrival, .. }, changes } =
-            go(&tab, Destination::Url(permitted(&self.url, self.allow_file, context.caller)?), context)
-                .await?;
+            go(&tab, Destination::Url(url), context).await?;
         if let Some(download) = changes.downloads.first() {
             return Err(Error::new(
                 Code::EmptyContent,

@@ -126,7 +126,13 @@ impl Dispatcher<'_> {
         let noting = lease.is_none().then(|| {
             tabs.begin_noting(command.spec, command.args.take(), command.timeout, (tab.as_ref(), chosen_tab))
         });
-        let outcome = command.run(&context).await.map_err(|error| progress.explain(error));
+        let may_leave = command.spec.effect == Effect::Navigate;
+        let is_permitted = || tab.iter().filter(|_| !may_leave).try_for_each(|tab| tab.require_permitted());
+        let outcome = match is_permitted() {
+            Ok(()) => command.run(&context).await.map_err(|error| progress.explain(error)),
+            Err(refusal) => Err(refusal),
+        };
+        let outcome = is_permitted().and(outcome);
         firn_engine::unnamed_files::record(&daemon.home, context.unnamed.take());
         noting.into_iter().for_each(|noting| noting.end(outcome.is_ok()));
         if let Some(step) = step {
@@ -146,6 +152,15 @@ fn acts_on_current_tab(command: &Prepared, caller: &Caller) -> bool {
     uses_tab && !is_named && matches!(command.spec.effect, Effect::Input | Effect::Navigate)
 }
 
+fn frozen(browser: &firn_engine::Browser) -> Error {
+    let process = browser.pid.map_or(String::new(), |pid| format!(" (process {pid})"));
+    Error::new(
+        Code::Timeout,
+        format!("the browser{process} does not answer"),
+        "run firn restart; if it is only busy, raise --timeout",
+    )
+}
+
 /// Ends only if the caller's own browser stops answering, which each call to it would otherwise wait out by itself.
 async fn until_frozen(daemon: &Daemon, caller: &Caller, patience: Duration) -> Error {
     loop {
@@ -154,12 +169,7 @@ async fn until_frozen(daemon: &Daemon, caller: &Caller, patience: Duration) -> E
         if let Some(browser) = browser
             && !browser.answers_within(patience.saturating_sub(SUSPICION).max(LEAST_PATIENCE)).await
         {
-            let process = browser.pid.map_or(String::new(), |pid| format!(" (process {pid})"));
-            return Error::new(
-                Code::Timeout,
-                format!("the browser{process} does not answer"),
-                "run firn restart; if it is only busy, raise --timeout",
-            );
+            return frozen(&browser);
         }
     }
 }
@@ -185,16 +195,20 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
             None => dispatcher.dispatch(command).await,
         }
     };
-    let outcome = tokio::select! {
+    let (outcome, is_frozen) = tokio::select! {
         biased;
-        outcome = running => outcome,
-        error = until_frozen(daemon, caller, patience) => Err(error),
+        outcome = running => (outcome, false),
+        error = until_frozen(daemon, caller, patience) => (Err(error), true),
     };
     let outcome = match (outcome, daemon.known_slot(&caller.profile_key())) {
         (Err(error), Some(slot)) if matches!(error.code, Code::Timeout | Code::PageUnresponsive) => {
             match slot.remote_browser() {
                 Some(browser) => browser.require_in_touch().await.and(Err(error)),
-                None => Err(error),
+                // Neither the page nor its server is to blame for a browser that is frozen.
+                None => match slot.live_browser().filter(|_| !is_frozen) {
+                    Some(browser) if !browser.answers_within(SUSPICION * 2).await => Err(frozen(&browser)),
+                    _ => Err(error),
+                },
             }
         }
         (outcome, _) => outcome,

@@ -11,7 +11,7 @@ use crate::{Tab, TabSet};
 
 const MOST_NAMED: usize = 500;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bindings {
     /// The origins that the caller has opened by name, or that a run's config names.
     pub named: Vec<OriginRule>,
@@ -20,6 +20,10 @@ pub struct Bindings {
 }
 
 impl TabSet {
+    pub(crate) fn has_named(&self, url: &str) -> bool {
+        Url::parse(url).is_ok_and(|url| self.bindings.borrow().named.iter().any(|rule| rule.fits(&url)))
+    }
+
     /// Records that the caller has asked for this site, which may move it to HTTPS.
     pub fn note_named(&self, url: &Url) {
         let origin = url.origin().ascii_serialization();

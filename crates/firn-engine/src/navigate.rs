@@ -167,7 +167,7 @@ impl Tab {
         }
         match &arrival.error {
             Some(cause) => Err(not_loaded(&arrival.url, cause)),
-            None => Ok(Changes { page: Some(arrival), ..changes }),
+            None => self.require_permitted().map(|()| Changes { page: Some(arrival), ..changes }),
         }
     }
 

@@ -144,6 +144,7 @@ impl TabSet {
             context: self.context.clone(),
             conditions,
             blocked: self.blocked.clone(),
+            bindings: self.bindings.clone(),
             dialog_answer: Some(dismiss).into(),
             ..Self::default()
         }))

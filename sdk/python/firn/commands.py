@@ -901,8 +901,8 @@ class Commands(ABC):
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
-        """List only what went wrong on this page: uncaught and logged errors, failed requests and HTTP
-        errors.
+        """List only what went wrong on this page and in your extensions' workers: uncaught and logged errors,
+        failed requests and HTTP errors.
 
         cursor: Only what came after the reply that gave this cursor, on any page. 0 is the tab's start.
         category: Only this kind.
@@ -1232,7 +1232,8 @@ class Commands(ABC):
         """Add headers to the requests of your tabs, and list those that are added.
 
         headers: 'Name: value'. 'Name:' takes one back.
-        origin: Send them only there. Without it every site gets them, third parties included.
+        origin: Send them only there. Without it a credential goes to the sites that you open by name, and any
+            other header to all.
         clear: First take all of them back.
         reveal: Show credentials.
         """

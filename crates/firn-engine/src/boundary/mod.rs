@@ -19,6 +19,26 @@ pub(crate) use write_guard::{Leash, WriteWatch};
 const KEPT_BLOCKS: usize = 1000;
 const PROOF_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
 
+impl Tab {
+    /// The default rule that speaks against the URL, if one does.
+    pub(crate) fn default_objection(&self, url: &str) -> Option<String> {
+        self.browser.destinations().default_objection(&Server::of(&Url::parse(url).ok()?)?, &[])
+    }
+
+    /// Fails while a link or a redirect has brought a frame where `open` would not go, so that nothing is read there.
+    pub fn require_permitted(&self) -> Result<()> {
+        let state = self.state();
+        let objection = state
+            .frames
+            .pages()
+            .filter(|page| !page.failed)
+            .find_map(|page| Some((self.default_objection(&page.url)?, &page.url)));
+        objection.map_or(Ok(()), |(rule, url)| {
+            Err(firn_core::boundary::blocked(&format!("cannot use {}", redact::text(url)), &rule))
+        })
+    }
+}
+
 impl Browser {
     pub fn destinations(&self) -> Destinations {
         self.gate.as_ref().map(Gate::destinations).unwrap_or_default()

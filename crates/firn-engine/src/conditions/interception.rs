@@ -80,7 +80,10 @@ impl Tab {
             _ => &request.url,
         };
         let origin = Origin::of(url).map(|origin| origin.0);
-        let extra = conditions.headers.iter().filter(|(wanted, _)| wanted.is_some() && *wanted == origin);
+        let extra = conditions.headers.iter().filter(|(wanted, header)| match wanted {
+            Some(_) => *wanted == origin,
+            None => header.is_credential() && owner.has_named(url),
+        });
         (route.cloned(), extra.map(|(_, header)| header.clone()).collect())
     }
 

@@ -108,7 +108,8 @@ impl Part {
 
 impl Conditions {
     fn calls(&self, kind: Kind, size: Option<(u32, u32)>, watching: bool, proxy_asks: bool) -> Vec<Call> {
-        let everywhere = self.headers.iter().filter(|(origin, _)| origin.is_none());
+        let everywhere =
+            self.headers.iter().filter(|(origin, header)| origin.is_none() && !header.is_credential());
         let headers: Map<_, _> =
             everywhere.map(|(_, header)| (header.name.clone(), header.value.clone().into())).collect();
         // What comes from the cache in memory, or from a service worker's, is never intercepted.

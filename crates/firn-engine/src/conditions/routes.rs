@@ -22,6 +22,13 @@ pub struct Header {
     pub value: String,
 }
 
+impl Header {
+    /// Whether a listing would hide its value.
+    pub fn is_credential(&self) -> bool {
+        firn_core::redact::header(&self.name, &self.value) != self.value
+    }
+}
+
 impl FromStr for Header {
     type Err = Error;
 

@@ -88,7 +88,9 @@ impl Variables {
                     .for_each(|field| self.replace_entered(field, found)),
                 "press"
                     if found.values().any(|field| field.is_secret)
-                        && args["key"].as_str().is_some_and(|key| key.chars().count() == 1) =>
+                        && args["key"].as_str().is_some_and(|key| {
+                            key.strip_prefix("Shift+").unwrap_or(key).chars().count() == 1
+                        }) =>
                 {
                     (*command, *args) = ("a key of a password".into(), Value::Null);
                 }

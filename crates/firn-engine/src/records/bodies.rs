@@ -112,6 +112,9 @@ impl Tab {
                 _ = self.wait_for(Instant::now() + REST_OF_BODY, latest).await;
             }
             request = self.records().requests.get(request.number).cloned().unwrap_or(request);
+            if self.default_objection(&request.url).is_some() {
+                return Some(Err("its host is link-local or a cloud's metadata service"));
+            }
             if request.size > LARGEST_BODY {
                 return Some(Err("it is larger than 20 MB"));
             }

@@ -182,6 +182,10 @@ impl Frames {
         }
     }
 
+    pub fn pages(&self) -> impl Iterator<Item = &FramePage> {
+        self.frames.values().filter_map(|frame| frame.page.as_ref())
+    }
+
     pub fn page(&self, id: &str) -> Option<&FramePage> {
         self.frames.get(id)?.page.as_ref()
     }

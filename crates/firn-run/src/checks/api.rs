@@ -258,18 +258,23 @@ mod tests {
 
     #[test]
     fn a_cookie_goes_only_where_a_browser_would_send_it() {
-        let cookie = |name, domain, path, secure| json!({"name": name, "value": "1", "domain": domain, "path": path, "secure": secure});
-        let login = json!({"cookies": [
-            cookie("host", "shop.test", "/", false), cookie("wide", ".shop.test", "/", false),
-            cookie("deep", "shop.test", "/api", false), cookie("safe", "shop.test", "/", true),
-        ]});
+        let cookie = |name, domain, path, secure| json!({"name": name, "value": "1", "domain": domain, "path": path, "secure": secure, "expires": -1, "httpOnly": false});
+        let cookies = json!([
+            cookie("host", "shop.test", "/", false),
+            cookie("wide", ".shop.test", "/", false),
+            cookie("deep", "shop.test", "/api", false),
+            cookie("safe", "shop.test", "/", true),
+        ]);
         for (url, expected) in [
             ("https://shop.test/api/me", "deep=1; host=1; wide=1; safe=1"),
             ("http://shop.test/apiary", "host=1; wide=1"),
             ("https://a.shop.test/", "wide=1"),
             ("https://myshop.test/", ""),
         ] {
-            assert_eq!(super::cookie_header(&login, &url.parse().unwrap()), expected);
+            assert_eq!(
+                super::cookie_header(serde_json::from_value(cookies.clone()).unwrap(), &url.parse().unwrap()),
+                expected
+            );
         }
     }
 }

@@ -233,9 +233,9 @@ fn a_run_s_claims_of_absence_are_as_strict() {
 #[test]
 fn pictures_show_skipped_content_and_pages_that_run_right_to_left() {
     let part = "<section style='content-visibility:auto;contain-intrinsic-size:auto 200px'><div style='height:200px;background:#8cf'></div></section>";
-let firn = Firn::new();
-firn.ok("emulate --viewport 320x240");
-firn.show(&part.repeat(8));
+    let firn = Firn::new();
+    firn.ok("emulate --viewport 320x240");
+    firn.show(&part.repeat(8));
     let differs_after = |framing: &str, change: &str| {
         firn.ok(&format!("baseline save b.png --overwrite {framing}"));
         firn.ok(&format!("baseline compare b.png {framing}"));

@@ -19,7 +19,7 @@ fn a_server_started_in_the_home_folder_does_not_offer_it() {
         client
     };
     let upload = |path: &std::path::Path| json!({"command": "upload", "args": {"target": "css=input", "paths": [path]}});
-let save = |path: &str| json!({"command": "storage-save", "args": {"path": path, "overwrite": true}});
+    let save = |path: &str| json!({"command": "storage-save", "args": {"path": path, "overwrite": true}});
     for folder in
         [&firn.folder().join("user"), firn.folder(), &firn.folder().join("user/.ssh"), "/etc".as_ref()]
     {
@@ -28,9 +28,7 @@ let save = |path: &str| json!({"command": "storage-save", "args": {"path": path,
             client.refuses("command", upload(path), "PATH_REFUSED");
         }
         client.refuses("take_snapshot", json!({"filePath": letter}), "PATH_REFUSED");
-        assert_has(
-            &client.ok("command", save("relative.json")), "home/artifacts/relative.json",
-        );
+        assert_has(&client.ok("command", save("relative.json")), "home/artifacts/relative.json");
     }
     client_in(&firn.folder().join("user"), "--workspace .").ok("command", upload(&letter));
 
@@ -116,6 +114,15 @@ fn what_is_typed_as_a_password_is_a_secret_under_any_name() {
 }
 
 #[test]
+fn a_password_that_is_pressed_key_by_key_is_not_kept() {
+    let firn = Firn::showing("<label>Password <input type=password></label>");
+    firn.ok("batch 'focus label=Password' 'press q' 'press Shift+Z' 'key-down j' 'key-up j' 'press Enter'");
+    firn.ok("keep login");
+    let config = firn.read("firn.config.json");
+    assert_eq!(config.matches("\"press\"").count(), 1, "{config}");
+}
+
+#[test]
 fn install_keeps_what_it_did_not_write() {
     let firn = Firn::new();
     let wrapper = crate::support::write_script(&firn.folder().join("firn"), "exec sandbox firn \"$@\"");
@@ -143,16 +150,22 @@ fn install_keeps_what_it_did_not_write() {
     }
 }
 
-/// Answers each connection's first bytes with a refusal, and passes them on.
+/// Passes on each connection's HTTP head or SOCKS version, and hangs up.
 fn refusing_proxy() -> (u16, std::sync::mpsc::Receiver<Vec<u8>>) {
     let (listener, (seen, firsts)) =
         (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), std::sync::mpsc::channel());
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let mut first = vec![0; 4096];
-            let length = std::io::Read::read(&mut stream, &mut first).unwrap_or_default();
-            _ = seen.send(first[..length].to_vec());
+        for stream in listener.incoming().flatten() {
+            let bytes = std::io::Read::bytes(std::io::BufReader::new(&stream)).map_while(Result::ok);
+            let mut first = Vec::new();
+            for byte in bytes {
+                first.push(byte);
+                if first == [5] || first.ends_with(b"\r\n\r\n") {
+                    break;
+                }
+            }
+            _ = seen.send(first);
         }
     });
     (port, firsts)
@@ -174,7 +187,7 @@ fn api_tests_and_setup_take_the_proxy_that_the_browser_would() {
     let by_scheme = |right, other| [(right, http.clone()), (other, wrong.url(""))];
     assert!(
         asks(&by_scheme("http_proxy", "HTTPS_PROXY"), "run", "http://api.invalid/")
-            .starts_with(b"GET http://api.invalid/")
+            .starts_with(b"CONNECT api.invalid:80")
     );
     for line in ["run", "setup axe"] {
         assert!(
@@ -184,5 +197,11 @@ fn api_tests_and_setup_take_the_proxy_that_the_browser_would() {
         assert_eq!(asks(&[("ALL_PROXY", socks.clone())], line, "https://api.invalid/").first(), Some(&5));
         assert!(!asks(&[("FIRN_PROXY", http.clone())], line, &wrong.url("/")).is_empty());
     }
+    let head = asks(
+        &[("http_proxy", format!("http://ada:p%40%2F:x@127.0.0.1:{port}"))],
+        "run",
+        "http://api.invalid/",
+    );
+    assert_has(&String::from_utf8_lossy(&head), "Basic YWRhOnBALzp4");
     assert_eq!(wrong.connections(), 0);
 }

@@ -92,12 +92,12 @@ fn input_is_heard_in_frames_pickers_and_rewritten_documents() {
 #[test]
 fn after_the_current_tab_has_closed_the_next_action_is_refused() {
     let firn = Firn::showing(
-        "<button onclick=\"popup = open('/popup')\">Sign in</button><button onclick=\"o.textContent = 'DELETED'\">Confirm</button><p id=o>",
+        "<button onclick=\"popup = window.open('/popup')\">Sign in</button><button onclick=\"o.textContent = 'DELETED'\">Confirm</button><p id=o>",
     );
     firn.site.page("/popup", "<button onclick=window.close()>Confirm</button>");
     let enter_popup = || {
         let reply = firn.data("click 'text=Sign in'");
-let popup = &reply["changes"]["tabs"][0]["page_id"];
+        let popup = &reply["changes"]["tabs"][0]["page_id"];
         firn.ok(&format!("switch-tab {}", popup.as_str().unwrap_or_else(|| panic!("{reply}"))));
     };
     let await_close = || {

@@ -143,6 +143,7 @@ fn credentials_and_scoped_headers_go_only_to_their_origin() {
     });
     firn.site.serve("/leave", Response::html(302, "").with("Location", &firn.site.away("/private")));
     firn.ok(&format!("headers 'X-Token: mine' --origin {url}"));
+    assert_has(&firn.ok("headers 'X-Api-Key: mine'"), "[to the sites that you open by name]");
     firn.ok(&format!("http-auth ada wrong --origin {url}"));
     let refused = firn.run(&format!("open {url}"));
     assert!(
@@ -154,7 +155,11 @@ fn credentials_and_scoped_headers_go_only_to_their_origin() {
     assert_has(&firn.ok(&format!("open {}", firn.site.url("/leave"))), " 401");
     for request in firn.site.requests() {
         let is_own = request.header("host").starts_with("127.");
-        assert_eq!(request.header("x-token") == "mine", is_own, "{request:?}");
+        assert_eq!(
+            ["x-token", "x-api-key"].map(|name| request.header(name) == "mine"),
+            [is_own; 2],
+            "{request:?}"
+        );
         assert!(is_own || request.header("authorization").is_empty());
     }
 }

@@ -129,7 +129,7 @@ fn every_test_gets_what_the_auth_scenarios_stored() {
 fn another_s_site_keeps_its_storage_and_the_cookies_that_it_renews() {
     let firn = Firn::new();
     firn.site.page("/app", "<script>document.write(`held [${[...Object.keys(localStorage), document.cookie]}]`); localStorage[location.search] = 1; document.cookie = `${location.search.slice(1)}=1`</script>");
-let (own, other) = (firn.site.remote("shop", "/app"), firn.site.remote("mail", "/app"));
+    let (own, other) = (firn.site.remote("shop", "/app"), firn.site.remote("mail", "/app"));
     firn.site.page("/token", "<script>document.write(`held ${localStorage.token} ${document.cookie}.`); localStorage.token = 1; document.cookie = `n=${location.search.slice(1)}`</script>");
     drive(&firn, &format!("{own}?mine"));
     let token = other.replace("/app", "/token");
