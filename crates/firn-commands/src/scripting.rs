@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::command::{Command, Context, Output, arguments};
 use crate::seeing::OUTPUT_LIMIT;
 
-const LARGEST_RESULT: usize = 40_000_000;
+const LARGEST_RESULT: usize = 100_000_000;
 
 fn limit(all: bool) -> usize {
     if all { LARGEST_RESULT } else { OUTPUT_LIMIT }
@@ -38,7 +38,7 @@ fn result(evaluated: Evaluated, all: bool) -> Printed {
 impl std::fmt::Display for Printed {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&inert(self.json.as_deref().unwrap_or("undefined")))?;
-        let next = if self.all { "ask for it in parts of up to 40 MB" } else { "add --all" };
+        let next = if self.all { "ask for it in parts of up to 100 MB" } else { "add --all" };
         if self.dropped == 0 {
             Ok(())
         } else {

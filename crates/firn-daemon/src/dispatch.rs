@@ -67,6 +67,9 @@ impl Dispatcher<'_> {
         let backend = caller.store.backend();
         backend.require_command(command.spec.name)?;
         if acts_on_current_tab(&command, caller) {
+            if command.spec.name == "open" {
+                tabs.accept_announced_tab();
+            }
             tabs.require_known_tab(None)?;
         }
         let browser = match (needs, lease) {

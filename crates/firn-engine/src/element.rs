@@ -95,6 +95,8 @@ impl Located {
     }
 }
 
+const MOST_RESOLVED_LOCATORS: usize = 200;
+
 type InEachDocument = Vec<(Rc<Document>, Located)>;
 
 /// Repeats `attempt` while it fails for a reason that may pass, until the deadline. It gets its own number.
@@ -135,6 +137,12 @@ impl Tab {
     /// One attempt. Several matches are an error.
     pub(crate) async fn resolve(&self, target: &Target, fit: Fit, progress: &Progress) -> Result<Element> {
         let element = self.find_one(target, fit, progress).await?;
+        if let Target::Locator(locator @ Locator::Within { .. }) = target {
+            let resolved = &mut *self.resolved_locators.borrow_mut();
+            resolved.retain(|other| other != locator);
+            resolved.push_front(locator.clone());
+            resolved.truncate(MOST_RESOLVED_LOCATORS);
+        }
         Box::pin(self.note_target(target, &element, progress)).await.map(|()| element)
     }
 

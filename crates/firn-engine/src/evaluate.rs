@@ -18,6 +18,7 @@ const OBJECT_GROUP: &str = "firn-eval";
 
 /// A character can take six bytes on its way from the browser.
 const BYTES_PER_CHARACTER: usize = 6;
+const LONGEST_STRING: usize = 120_000_000;
 
 /// What the user's code gave.
 pub enum Evaluated {
@@ -31,8 +32,13 @@ impl Evaluated {
     /// Takes the answer of `page/plain-value.js`.
     pub(crate) fn of_plain_value(mut answer: Value) -> Self {
         match answer.get_mut("json").map(Value::take) {
-            Some(Value::String(json)) => {
-                Self::Json { json, dropped: answer["dropped"].as_u64().unwrap_or_default() as usize }
+            Some(Value::String(mut json)) => {
+                let (kept, clipped) = firn_cdp::split_clipped(&json);
+                json.truncate(kept.len());
+                Self::Json {
+                    json,
+                    dropped: clipped + answer["dropped"].as_u64().unwrap_or_default() as usize,
+                }
             }
             _ => Self::Value(answer.get_mut("value").map(Value::take)),
         }
@@ -140,7 +146,7 @@ impl Tab {
         limit: usize,
         progress: &Progress,
     ) -> Result<Value> {
-        let patience = crate::tab::Patience::Clipped(limit * BYTES_PER_CHARACTER);
+        let patience = crate::tab::Patience::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
         let late = || {
             Error::new(
                 Code::Timeout,

@@ -248,7 +248,16 @@ impl Tab {
         search: Search,
         progress: &Progress,
     ) -> Result<(usize, Option<Mention>)> {
-        let scope = self.scope_of(locator, progress).await?;
+        let scope = match self.scope_of(locator, progress).await {
+            // Like a ref, a locator that has been used stands for an element, which may have gone with its row.
+            Err(error)
+                if error.code == Code::ElementNotFound
+                    && self.resolved_locators.borrow().contains(locator) =>
+            {
+                return self.require_seen(None, progress).await.map(|()| (0, None));
+            }
+            scope => scope?,
+        };
         self.require_seen(scope.as_ref(), progress).await?;
         let look = async || self.search(scope.clone(), locator, (search, Frames::All), progress).await;
         let mut found = look().await?;
@@ -293,6 +302,9 @@ impl Tab {
             },
             Err(error) => return Err(error),
         };
+        if !is_noticeable {
+            self.note_lost_scope(target, progress).await;
+        }
         judge(!is_noticeable, claim, "hidden", "visible, but changed")
     }
 

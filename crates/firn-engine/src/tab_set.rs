@@ -432,6 +432,11 @@ impl TabSet {
         Err(Error::new(Code::TabNotFound, format!("{news}; nothing was done"), hint))
     }
 
+    /// For a command that needs nothing of the tab's page: it is enough that a reply has said which tab is now current.
+    pub fn accept_announced_tab(&self) {
+        self.displacement.borrow_mut().take_if(|news| !self.notices.borrow().contains(news));
+    }
+
     /// The agent has seen what the tab shows, and so knows where its next action goes.
     pub(crate) fn note_look_at(&self, tab: &Tab) {
         self.displacement.borrow_mut().take_if(|_| self.is_current(tab));

@@ -109,8 +109,9 @@ fn locate(caller: &Caller, path: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
     if permitted.iter().any(holds) {
         return Ok((path.clone(), permitted.into_iter().filter(holds).collect()));
     }
-    let named: Vec<_> =
-        permitted.iter().chain([&home.artifacts()]).map(|folder| folder.display().to_string()).collect();
+    let artifacts = home.artifacts();
+    let folders = permitted.iter().filter(|folder| **folder != artifacts).chain([&artifacts]);
+    let named: Vec<_> = folders.map(|folder| folder.display().to_string()).collect();
     Err(refused(&path, "leads, with its links followed, outside the permitted folders")
         .with_hint(format!("use a path in {}", named.join(", "))))
 }

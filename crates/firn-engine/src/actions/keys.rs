@@ -76,6 +76,9 @@ impl Action<'_> {
 
     pub async fn press(&self, chord: &Chord) -> Result<()> {
         let before = self.focused(None).await?;
+        if let Some((document, field)) = before.as_ref().filter(|(_, field)| field.secret) {
+            self.tab.note_focus(document, field.entry, self.progress).await?;
+        }
         self.expects_change.set(true);
         self.did(format!("pressed {chord}"));
         self.deliver(async || self.tab.send_chord(chord, self.progress).await).await?;

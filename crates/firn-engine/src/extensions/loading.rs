@@ -130,15 +130,17 @@ impl TabSet {
         extension.watched.set(false);
         let _alone = extension.changing.lock().await;
         extension.release_pauses().await;
+        // Left to the browser, its pages would seem to have closed themselves.
+        for tab in self.all().iter().filter(|tab| tab.url().starts_with(&extension.origin())) {
+            tab.close().await;
+        }
         if erase {
             extension.browser.call("Extensions.uninstall", json!({"id": extension.id})).await?;
         } else {
             extension.set_enabled(false, progress).await?;
         }
         self.extensions.borrow_mut().retain(|other| !Rc::ptr_eq(other, extension));
-        for tab in self.all() {
-            if tab.url().starts_with(&extension.origin()) { tab.close().await } else { tab.arm_debuggers() }
-        }
+        self.all().iter().for_each(|tab| tab.arm_debuggers());
         Ok(())
     }
 }

@@ -133,6 +133,24 @@ impl Tab {
         Ok(())
     }
 
+    /// For an element that has gone. If its row went with it, a replay asserts that of the row, since a scope must exist.
+    pub(crate) async fn note_lost_scope(&self, target: &Target, progress: &Progress) {
+        let key = target.to_string();
+        let noted =
+            self.sightings.borrow().found.get(&key).and_then(|found| found.locator.as_ref()?.parse().ok());
+        let Some(Target::Locator(mut locator)) = noted else { return };
+        while let Locator::Within { outer, .. } = &locator
+            && self.scope_of(&locator, progress).await.is_err_and(|error| error.code == Code::ElementNotFound)
+        {
+            locator = (**outer).clone();
+        }
+        self.sightings
+            .borrow_mut()
+            .found
+            .entry(key)
+            .and_modify(|found| found.locator = Some(locator.to_string()));
+    }
+
     pub(crate) async fn note_focus(
         &self,
         document: &Document,

@@ -134,6 +134,8 @@ pub struct Tab {
     pub(crate) interrupted: RefCell<Option<Vec<Row>>>,
     /// What the journal wants to know of the targets of the command that has its turn.
     pub(crate) sightings: RefCell<Sightings>,
+    /// The latest locators with a scope that have found their element.
+    pub(crate) resolved_locators: RefCell<std::collections::VecDeque<firn_core::target::Locator>>,
     /// Until when a person has it, unless they are heard of again.
     pub(crate) taken_until: Cell<Option<Instant>>,
     state: RefCell<State>,
@@ -214,6 +216,7 @@ impl Tab {
             last_snapshot: RefCell::default(),
             interrupted: RefCell::default(),
             sightings: RefCell::default(),
+            resolved_locators: RefCell::default(),
             taken_until: Cell::default(),
             state: RefCell::new(State {
                 url: "about:blank".into(),

@@ -8,7 +8,7 @@ use firn_automation::task::Task;
 use firn_core::journal::{self, Flow};
 use firn_core::text::{count, quote_short};
 use firn_core::wire::{Call, Reply};
-use firn_core::{Error, Result};
+use firn_core::{Code, Error, Result};
 use firn_os::{files, reach};
 use firn_run::keep::Scenario;
 use firn_run::{Choices, Plan, Project};
@@ -61,6 +61,10 @@ fn machine(local: &Local) -> ThisMachine<'_> {
 
 fn keep_check(local: &Local, project: &Project, scenario: &Scenario, name: &str) -> Result<PathBuf> {
     reach::output(&local.caller, &project.config)?;
+    if project.root == local.endpoint.home.artifacts() {
+        let hint = "give the project's folder, after starting the server there or with --workspace";
+        return Err(Error::new(Code::PathRefused, "the working folder is no project's", hint));
+    }
     std::fs::read_dir(&project.root).map_err(|cause| Error::file("read", &project.root, &cause))?;
     let _alone = files::Lock::wait_for(&local.endpoint.home.root().join("keep.lock"));
     let edited = scenario.added_to(project, name, local.flag("overwrite"))?;

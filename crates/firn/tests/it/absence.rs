@@ -299,3 +299,15 @@ fn an_error_is_not_lost_in_a_flood_of_messages() {
     firn.eval("for (let line = 0; line < 1500; line++) console.log(line)");
     firn.refuses("verify-errors", "ASSERTION_FAILED");
 }
+
+#[test]
+fn only_an_element_that_was_found_may_go_with_its_scope() {
+    let firn = Firn::showing(
+        "<table><tr><td>Lamp<td><button onclick=\"this.closest('tr').remove()\">Delete</button>
+        <tr><td>Desk<td><button>Delete</button></table>",
+    );
+    let lamp = "role=row >> has=Lamp >>";
+    firn.ok(&format!("click '{lamp} text=Delete'"));
+    firn.ok(&format!("verify-state '{lamp} text=Delete' hidden"));
+    firn.refuses(&format!("verify-state '{lamp} text=Failed' hidden --timeout 200ms"), "ASSERTION_FAILED");
+}

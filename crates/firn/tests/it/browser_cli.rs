@@ -101,7 +101,7 @@ fn its_tree_refs_and_envelope_are_the_original_s() {
 
 #[test]
 fn every_page_command_answers_with_its_documented_fields() {
-    let mut firn = Firn::new();
+    let mut firn = Firn::at_home();
     firn.site.serve("/api", Response::new(200, "application/json", r#"{"token": "abcdefghijklmnop0123"}"#));
     let url = firn.site.page("/all", "<select aria-label=Size><option>S<option value=m>M</select><input type=checkbox aria-label=Gift><input aria-label=Name>
         <input type=file aria-label=File><button draggable=true>Ask</button><button ondragover=event.preventDefault() ondrop=this.append('!')>Bin</button>
@@ -231,7 +231,7 @@ fn read_waits_for_late_content_and_can_go_on_in_the_background() {
 
 #[test]
 fn tasks_automations_and_upkeep_have_its_envelopes() {
-    let mut firn = Firn::new();
+    let mut firn = Firn::at_home();
     firn.set_env("BROWSER_CLI_HOME", firn.home.clone());
     firn.write("home/automations/echo/versions/1/task.py", "theirs");
     write_task(&firn, "echo", "return {'said': inputs['word']}");

@@ -226,7 +226,7 @@ fn a_run_tests_the_named_extension_keeps_its_storage_and_leaves_it_off() {
         tests[0]["storage"] = json!({"local": {"runs": runs}});
         configure(
             &firn,
-            json!({"browser": {"extensions": [{"name": "good", "path": "good"}, {"name": "bad", "path": "bad"}]}, "tests": tests}),
+            json!({"browser": {"state": "shared", "extensions": [{"name": "good", "path": "good"}, {"name": "bad", "path": "bad"}]}, "tests": tests}),
         );
         assert_has(&firn.run("run").out, "1 error: Uncaught ReferenceError: missing is not defined");
         let report = evidence(&firn).1;

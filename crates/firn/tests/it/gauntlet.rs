@@ -172,7 +172,14 @@ impl Attempt<'_> {
         let wanted =
             json!({"events": texts(&expect["events"]), "state": expect.get("state").unwrap_or(&json!({}))});
         // Whatever the page has begun to report, it reports before this returns.
-        self.run(&["eval", "window.reported?.()"]).ok();
+        let flush = || self.run(&["eval", "window.reported?.()"]);
+        // The first action after a popup has closed is refused.
+        let outcome = flush();
+        if outcome.err.contains("closed itself") {
+            flush().ok()
+        } else {
+            outcome.ok()
+        };
         self.firn.site.await_requests(|all| facts(all) == wanted);
         assert_eq!(facts(&self.firn.site.requests()), wanted);
         texts(&expect["shows"]).iter().for_each(|part| assert_has(&self.snapshot, part));

@@ -7,11 +7,13 @@ use crate::support::{Firn, Mcp, Response, Site, assert_has, assert_lacks};
 
 #[test]
 fn a_server_started_in_the_home_folder_does_not_offer_it() {
-    let firn = Firn::new();
+    let mut firn = Firn::new();
+    firn.set_env("HOME", firn.folder().join("user"));
     let (key, url) = (firn.write("user/.ssh/id_rsa", "key"), firn.site.page("/page", "<input type=file>"));
     let letter = firn.write("user/letter.txt", "mine");
     let client_in = |folder: &std::path::Path, flags: &str| {
-        let mut command = firn.command(&format!("mcp --headless --tools catalog,chrome-devtools {flags}"));
+        let mut command =
+            firn.command(&format!("mcp --headless --tools core,catalog,chrome-devtools {flags}"));
         command.current_dir(folder).env("TMPDIR", firn.folder());
         let mut client = Mcp::spawn_as(command);
         client.greet();
@@ -29,6 +31,7 @@ fn a_server_started_in_the_home_folder_does_not_offer_it() {
         }
         client.refuses("take_snapshot", json!({"filePath": letter}), "PATH_REFUSED");
         assert_has(&client.ok("command", save("relative.json")), "home/artifacts/relative.json");
+        assert_has(&client.refuses("keep", json!({"name": "a"}), "PATH_REFUSED"), "--workspace");
     }
     client_in(&firn.folder().join("user"), "--workspace .").ok("command", upload(&letter));
 
@@ -124,7 +127,7 @@ fn a_password_that_is_pressed_key_by_key_is_not_kept() {
 
 #[test]
 fn install_keeps_what_it_did_not_write() {
-    let firn = Firn::new();
+    let firn = Firn::at_home();
     let wrapper = crate::support::write_script(&firn.folder().join("firn"), "exec sandbox firn \"$@\"");
     let flags = json!(["--read-only", "--allow-host", "x", "mcp"]);
     for (command, args, is_kept) in [
@@ -135,13 +138,11 @@ fn install_keeps_what_it_did_not_write() {
         (json!("firn"), json!(["--read-only"]), false),
     ] {
         let json = firn.write(
-            "user/.cursor/mcp.json",
+            ".cursor/mcp.json",
             json!({"mcpServers": {"firn": {"command": command, "args": args}}}).to_string(),
         );
-        let toml = firn.write(
-            "user/.codex/config.toml",
-            format!("[mcp_servers.firn]\ncommand = {command}\nargs = {args}\n"),
-        );
+        let toml = firn
+            .write(".codex/config.toml", format!("[mcp_servers.firn]\ncommand = {command}\nargs = {args}\n"));
         for (host, file) in [("cursor", json), ("codex", toml)] {
             let (before, outcome) = (firn.read(&file), firn.run(&format!("install {host}")));
             _ = if is_kept { outcome.ok() } else { outcome.refused("FILE_UNUSABLE") };

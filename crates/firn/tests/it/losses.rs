@@ -110,10 +110,10 @@ fn downloads_that_nobody_asked_for_stop_at_the_bound() {
     };
     firn.show(
         "<a href=/whole>Get</a><script>let left = 6;
-        const timer = setInterval(() => left-- ? Object.assign(document.createElement('a'), {href: '/part', download: ''}).click() : clearInterval(timer), 300)</script>",
+        setInterval(() => left-- > 0 ? Object.assign(document.createElement('a'), {href: '/part', download: ''}).click() : document.body.append('Done'), 300)</script>",
     );
     firn.until("downloads", "50 MB unasked");
-    eventually("the last attempt", || (firn.eval("left") == -1).then_some(()));
+    firn.ok("wait --text Done");
     assert!(stored() <= 50_000_000);
     assert_has(&firn.ok("download text=Get"), "60000000 bytes");
     firn.ok(&format!("open {}", firn.site.url("/whole")));

@@ -13,7 +13,7 @@ const YAML: &str = "# Mine\n- id: other\n  config: !!js process.env.X\n";
 
 #[test]
 fn each_host_gets_an_entry_once_and_keeps_everything_else() {
-    let firn = Firn::new();
+    let firn = Firn::at_home();
     for (host, file, before) in [
         ("claude-code", ".claude.json", JSON),
         ("claude-code --project", ".mcp.json", JSON),
@@ -56,7 +56,7 @@ fn each_host_gets_an_entry_once_and_keeps_everything_else() {
 
 #[test]
 fn a_user_s_flags_link_and_permissions_stay_and_what_is_not_understood_is_left_alone() {
-    let firn = Firn::new();
+    let firn = Firn::at_home();
     let real = firn.write("dotfiles/claude.json", r#"{"mcpServers": {"firn": {"command": "/old/firn", "args": ["mcp", "--isolated"], "env": {"A": "b"}}}}"#);
     std::fs::set_permissions(&real, std::fs::Permissions::from_mode(0o600)).unwrap();
     symlink(&real, firn.folder().join(".claude.json")).unwrap();
@@ -87,7 +87,7 @@ fn a_user_s_flags_link_and_permissions_stay_and_what_is_not_understood_is_left_a
 
 #[test]
 fn the_skill_s_commands_exist() {
-    let firn = Firn::new();
+    let firn = Firn::at_home();
     firn.ok("install skills");
     let skill = firn.read(".agents/skills/firn/SKILL.md");
     assert!(skill.starts_with("---\nname: firn\n") && skill == firn.read(".claude/skills/firn/SKILL.md"));

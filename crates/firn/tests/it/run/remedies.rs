@@ -84,6 +84,7 @@ fn relaxed_web_needs_proof_and_runs_on_a_copy_of_the_login() {
         &firn.site.page("/cors", &format!("<body><script>{script}</script>")),
         json!({"cors": [sees("user=adadark")]}),
     );
+    config["browser"]["state"] = "shared".into();
     configure(&firn, config.clone());
     assert_has(&firn.run("run").out, "cors block");
     assert_eq!(visits(&firn, "/cors"), 1);

@@ -14,6 +14,8 @@ pub struct Firn {
     pub site: Site,
     pub home: PathBuf,
     folder: TempDir,
+    /// The user's home folder. The working folder is no ancestor of it, so that it can be a root.
+    user: TempDir,
     env: Vec<(String, String)>,
 }
 
@@ -64,9 +66,16 @@ impl Firn {
     pub fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("firn-test-").tempdir().unwrap();
         let browser = write_script(&folder.path().join("browser"), &real_browser());
-        std::fs::create_dir(folder.path().join("user")).unwrap();
+        let user = tempfile::Builder::new().prefix("firn-user-").tempdir().unwrap();
         let env = vec![("FIRN_BROWSER".to_owned(), browser.to_str().unwrap().to_owned())];
-        Self { site: Site::start(), home: folder.path().join("home"), folder, env }
+        Self { site: Site::start(), home: folder.path().join("home"), folder, user, env }
+    }
+
+    /// One whose working folder is the user's home folder.
+    pub fn at_home() -> Self {
+        let mut firn = Self::new();
+        firn.set_env("HOME", firn.folder().to_owned());
+        firn
     }
 
     /// With this page open.
@@ -126,10 +135,7 @@ impl Firn {
     /// Any program, in this home's environment.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap())
-            .env("HOME", self.folder().join("user"));
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.user.path());
         command.env("FIRN_HOME", &self.home).envs(self.env.clone()).current_dir(self.folder());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

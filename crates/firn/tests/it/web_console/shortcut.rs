@@ -7,7 +7,7 @@ use crate::support::{Firn, Outcome, assert_has, signal};
 
 #[test]
 fn the_launcher_starts_the_console_on_its_project() {
-    let mut firn = Firn::new();
+    let mut firn = Firn::at_home();
     firn.home = firn.folder().join("my $home 100%");
     firn.write("Desktop/.there", "");
     assert_has(&firn.ok("shortcut --for linux"), "Desktop/firn-console.desktop");
