@@ -76,10 +76,10 @@ kinds! {
         state: Option<super::State>,
         /// What its storage holds at the start.
         #[serde(default)]
-        seed: Stored,
+        seed: Box<Stored>,
         /// What its storage must come to hold.
         #[serde(default)]
-        storage: Stored,
+        storage: Box<Stored>,
         #[serde(default)]
         allow_errors: bool,
     }

@@ -13,7 +13,7 @@ fn a_server_started_in_the_home_folder_does_not_offer_it() {
     let letter = firn.write("user/letter.txt", "mine");
     let client_in = |folder: &std::path::Path, flags: &str| {
         let mut command =
-            firn.command(&format!("mcp --headless --tools core,catalog,chrome-devtools {flags}"));
+            firn.command(&format!("mcp --headless --tools browse,catalog,chrome-devtools {flags}"));
         command.current_dir(folder).env("TMPDIR", firn.folder());
         let mut client = Mcp::spawn_as(command);
         client.greet();
