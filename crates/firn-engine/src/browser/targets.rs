@@ -129,9 +129,8 @@ impl Browser {
         let listed_as = self.others.id_of(&target.target_id);
         listed_as.iter().for_each(|id| tab.borrow_as(id, &target.url));
         self.writes.note_source(&target.target_id, &tab);
-        if self.backend.is_shared()
-            && !attached.waiting_for_debugger
-            && matches!(kind, Kind::Page | Kind::Frame)
+        if !attached.waiting_for_debugger
+            && (kind == Kind::Frame || (kind == Kind::Page && self.backend.is_shared()))
         {
             tab.learn_frames(&session);
         }

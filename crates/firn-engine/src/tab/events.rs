@@ -269,6 +269,13 @@ impl State {
 
     fn learn(&mut self, frame: FrameInfo) {
         self.frames.attach(&frame.id, &frame.parent_id);
+        // A frame whose page needs no request, as with a sandboxed `srcdoc`, is not held for us in its new process.
+        let came_unheard = matches!(self.frames.phase(&frame.id), Phase::Started(_))
+            && !matches!(frame.url.as_str(), "" | "about:blank")
+            && self.frames.page(&frame.id).is_none_or(|page| page.loader_id != frame.loader_id);
+        if came_unheard && !self.frames.is_main(&frame.id) {
+            self.frames.set_phase(&frame.id, Phase::Committed(Instant::now()));
+        }
         self.frames.set_page(&frame);
         if self.frames.is_main(&frame.id) && self.frames.commits == 0 && frame.url.contains("://") {
             self.show(frame);

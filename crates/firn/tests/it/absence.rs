@@ -209,6 +209,25 @@ fn a_claim_of_absence_waits_for_a_frame_or_names_it() {
 }
 
 #[test]
+fn a_frame_that_needed_no_request_is_not_taken_for_loading() {
+    let firn = Firn::showing("<h1>Notes</h1>");
+    firn.site.page("/inner", "Draft saved");
+    for source in [
+        "sandbox srcdoc='Draft saved'",
+        "sandbox=allow-scripts srcdoc='Draft saved'",
+        "sandbox srcdoc='<iframe srcdoc=Draft></iframe>'",
+        "sandbox src='data:text/html,Draft saved'",
+        "sandbox src=/inner",
+        "src='data:text/html,Draft saved'",
+    ] {
+        firn.show(&format!("<iframe sandbox></iframe><iframe {source}></iframe>"));
+        firn.ok("verify-text Refunded --gone");
+        firn.ok("verify-errors");
+        assert_lacks(&firn.refuses("verify-text Draft --gone --timeout 0", "ASSERTION_FAILED"), "loading");
+    }
+}
+
+#[test]
 fn a_pdf_is_not_taken_for_an_empty_page() {
     let firn = Firn::showing("<a href=/invoice.pdf>Invoice</a>");
     let pdf = firn.data("pdf")["path"].as_str().map(std::fs::read).unwrap().unwrap();

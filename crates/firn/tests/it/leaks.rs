@@ -11,12 +11,15 @@ fn a_server_started_in_the_home_folder_does_not_offer_it() {
     firn.set_env("HOME", firn.folder().join("user"));
     let (key, url) = (firn.write("user/.ssh/id_rsa", "key"), firn.site.page("/page", "<input type=file>"));
     let letter = firn.write("user/letter.txt", "mine");
-    let client_in = |folder: &std::path::Path, flags: &str| {
-        let mut command =
-            firn.command(&format!("mcp --headless --tools browse,catalog,chrome-devtools {flags}"));
+    let server_in = |folder: &std::path::Path, flags: &str| {
+        let mut command = firn.command(&format!("mcp --headless {flags}"));
         command.current_dir(folder).env("TMPDIR", firn.folder());
         let mut client = Mcp::spawn_as(command);
         client.greet();
+        client
+    };
+    let client_in = |folder: &std::path::Path, flags: &str| {
+        let mut client = server_in(folder, &format!("--tools catalog,chrome-devtools {flags}"));
         client.ok("command", json!({"command": "open", "args": {"url": url}}));
         client
     };
@@ -31,6 +34,8 @@ fn a_server_started_in_the_home_folder_does_not_offer_it() {
         }
         client.refuses("take_snapshot", json!({"filePath": letter}), "PATH_REFUSED");
         assert_has(&client.ok("command", save("relative.json")), "home/artifacts/relative.json");
+        let mut client = server_in(folder, "--tools browse");
+        client.ok("open", json!({"url": url}));
         assert_has(&client.refuses("keep", json!({"name": "a"}), "PATH_REFUSED"), "--workspace");
     }
     client_in(&firn.folder().join("user"), "--workspace .").ok("command", upload(&letter));
