@@ -74,7 +74,8 @@ impl Firn {
     /// One whose working folder is the user's home folder.
     pub fn at_home() -> Self {
         let mut firn = Self::new();
-        firn.set_env("HOME", firn.folder().to_owned());
+        let folder = firn.folder().to_owned();
+        firn.set_env("HOME", folder);
         firn
     }
 
