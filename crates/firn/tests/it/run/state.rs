@@ -215,3 +215,17 @@ fn the_listener_on_a_service_s_port_must_be_that_service() {
     );
     firn.ok("run");
 }
+
+#[test]
+fn a_monitor_fails_once_its_server_does_although_the_page_is_cached() {
+    let firn = Firn::new();
+    let url = firn.site.serve("/shop", Response::html(200, "Open").with("Cache-Control", "max-age=9999"));
+    let mut tests = ["clean", "shared"].map(|name| sees(name, &url, "Open"));
+    tests[1]["state"] = "shared".into();
+    configure(&firn, json!({"browser": {"maxParallelPages": 2}, "tests": tests}));
+    firn.ok(&format!("batch 'open {url}' close-tab"));
+    firn.ok("automation publish . --every 12h");
+    firn.ok("automation run shop-checks");
+    firn.site.serve("/shop", Response::html(503, "Down"));
+    assert_has(&firn.refuses("automation run shop-checks", "TEST_FAILED"), "2 of 2");
+}
