@@ -137,7 +137,7 @@ events! {
     "Page.frameStoppedLoading" => LoadingStopped(FrameChange),
     "Page.frameNavigated" => FrameNavigated(FrameNavigated),
     "Page.documentOpened" => DocumentOpened(FrameNavigated),
-"Page.navigatedWithinDocument" => NavigatedWithinDocument(FrameChange),
+    "Page.navigatedWithinDocument" => NavigatedWithinDocument(FrameChange),
     "Page.domContentEventFired" => Parsed(Nothing),
     "Page.loadEventFired" => Loaded(Nothing),
     "Page.windowOpen" => WindowOpening(Nothing),

@@ -1,7 +1,6 @@
 //! An upstream proxy as users write it, and which one serves a request.
 
 use std::collections::BTreeMap;
-
 use std::str::FromStr;
 
 use percent_encoding::percent_decode_str;

@@ -249,6 +249,12 @@ export function coveredRefusal(element, hit) {
   return new Refusal("TARGET_COVERED", cause, "dismiss what covers it, then try again", { parts });
 }
 
+/** @param {Element} element */
+export const inertRefusal = (element) =>
+  new Refusal("TARGET_DISABLED", "{} is inert", "do what the page wants first", {
+    parts: [mention(element)],
+  });
+
 /** Why no point reaches the element. @param {Element} element */
 function unreachableRefusal(element) {
   const [point] = pointsIn(allBoxes(element));
@@ -256,8 +262,7 @@ function unreachableRefusal(element) {
   const modal = document.querySelector("dialog:modal");
   const parts = [mention(element)];
   if (modal && !encloses(modal, element)) return coveredRefusal(element, modal);
-  if (isInert(element))
-    return new Refusal("TARGET_DISABLED", "{} is inert", "do what the page wants first", { parts });
+  if (isInert(element)) return inertRefusal(element);
   if (hit && encloses(element, hit)) {
     return new Refusal("TARGET_COVERED", "{} is filled by other controls, such as {}", "click one of those", {
       parts: [...parts, mention(hit)],

@@ -1,6 +1,6 @@
 // What must be true of an element before anything is done to it.
 
-import { coveredRefusal, hiddenRefusal, surfacesOf } from "./aim.js";
+import { coveredRefusal, hiddenRefusal, inertRefusal, surfacesOf } from "./aim.js";
 import { closestWhere, elementAt, encloses } from "./dom.js";
 import { closest, matches, openShadowOf } from "./native.js";
 import { Refusal, mention, resolveRef } from "./resolve.js";
@@ -55,11 +55,7 @@ export function requireInReach(element) {
   surface.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const wall = wallBefore(element);
   if (wall) throw coveredRefusal(element, wall);
-  if (isInert(element)) {
-    throw new Refusal("TARGET_DISABLED", "{} is inert", "do what the page wants first", {
-      parts: [mention(element)],
-    });
-  }
+  if (isInert(element)) throw inertRefusal(element);
 }
 
 /** The ref's element, if it may be acted on. @param {number} entry */

@@ -11,7 +11,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use crate::Tab;
-use crate::element::{Element, Fit, Frames, retry};
+use crate::element::{Element, Frames, retry};
 use crate::tab::{Document, Phase};
 
 /// The page script puts a frame's id between two of these, where its content belongs.
@@ -82,10 +82,7 @@ impl Tab {
         target: Option<&Target>,
         progress: &Progress,
     ) -> Result<String> {
-        let scope = match target {
-            Some(target) => Some(self.resolve(target, Fit::InPart, progress).await?),
-            None => None,
-        };
+        let scope = self.resolve_scope(target, progress).await?;
         self.read_scope(name, scope.as_ref(), None, progress).await
     }
 
@@ -96,10 +93,7 @@ impl Tab {
         reading: Option<Reading>,
         progress: &Progress,
     ) -> Result<String> {
-        let (document, entry) = match scope {
-            Some(element) => (element.document.clone(), Some(element.entry)),
-            None => (self.main_document(progress).await?, None),
-        };
+        let (document, entry) = self.root_of(scope, progress).await?;
         self.read_document(document, name, entry, reading, progress).await
     }
 

@@ -34,12 +34,8 @@ struct Condition {
 impl Tab {
     /// Fails, in a way that is tried again, unless the page or the element can be read whole, with each frame that it shows.
     pub(crate) async fn require_seen(&self, scope: Option<&Element>, progress: &Progress) -> Result<()> {
-        match scope {
-            Some(Element { document, entry }) => {
-                self.survey(document.clone(), Some(*entry), &[], progress).await
-            }
-            None => self.survey(self.main_document(progress).await?, None, &[], progress).await,
-        }
+        let (document, within) = self.root_of(scope, progress).await?;
+        self.survey(document, within, &[], progress).await
     }
 
     /// The same for a claim that is not about content: it is enough that everything has come and runs.

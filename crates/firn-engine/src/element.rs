@@ -200,7 +200,7 @@ impl Tab {
     /// The best matches in each shown frame, less those that fit worse than another frame's.
     pub(crate) async fn locate(&self, locator: &Locator, progress: &Progress) -> Result<InEachDocument> {
         let scope = self.scope_of(locator, progress).await?;
-        self.search(scope, locator, (Search::Best, Frames::Answering), progress).await
+        self.search(scope.as_ref(), locator, (Search::Best, Frames::Answering), progress).await
     }
 
     /// The element that the locator keeps its search to, if it has one.
@@ -209,17 +209,36 @@ impl Tab {
         Box::pin(self.find_one(&Target::Locator((**outer).clone()), Fit::InPart, progress)).await.map(Some)
     }
 
+    /// The element that a reading is kept to, if a target is given.
+    pub(crate) async fn resolve_scope(
+        &self,
+        target: Option<&Target>,
+        progress: &Progress,
+    ) -> Result<Option<Element>> {
+        let Some(target) = target else { return Ok(None) };
+        self.resolve(target, Fit::InPart, progress).await.map(Some)
+    }
+
+    /// Where a scope begins: its document and entry, or else the whole main document.
+    pub(crate) async fn root_of(
+        &self,
+        scope: Option<&Element>,
+        progress: &Progress,
+    ) -> Result<(Rc<Document>, Option<u32>)> {
+        match scope {
+            Some(element) => Ok((element.document.clone(), Some(element.entry))),
+            None => Ok((self.main_document(progress).await?, None)),
+        }
+    }
+
     pub(crate) async fn search(
         &self,
-        scope: Option<Element>,
+        scope: Option<&Element>,
         locator: &Locator,
         how: (Search, Frames),
         progress: &Progress,
     ) -> Result<InEachDocument> {
-        let (document, within) = match scope {
-            Some(scope) => (scope.document, Some(scope.entry)),
-            None => (self.main_document(progress).await?, None),
-        };
+        let (document, within) = self.root_of(scope, progress).await?;
         let mut found = self.locate_under(document, within, locator.innermost(), how, progress).await?;
         let best = found.iter().map(|(_, located)| located.fit).min();
         found.retain(|(_, located)| located.count > 0 && Some(located.fit) == best);

@@ -127,10 +127,7 @@ impl Tab {
         let relation = |exact: bool| if exact { "to be" } else { "to contain" };
         match *expectation {
             Expectation::Text { text, exact, within, gone, any_case } => {
-                let scope = match within {
-                    Some(target) => Some(self.resolve(target, Fit::InPart, progress).await?),
-                    None => None,
-                };
+                let scope = self.resolve_scope(within, progress).await?;
                 if gone {
                     self.require_seen(scope.as_ref(), progress).await?;
                 }
@@ -259,7 +256,7 @@ impl Tab {
             scope => scope?,
         };
         self.require_seen(scope.as_ref(), progress).await?;
-        let look = async || self.search(scope.clone(), locator, (search, Frames::All), progress).await;
+        let look = async || self.search(scope.as_ref(), locator, (search, Frames::All), progress).await;
         let mut found = look().await?;
         if let (Locator::Text { value }, []) = (locator.innermost(), &found[..])
             && self.probe_for_text(value, progress).await?
@@ -311,7 +308,7 @@ impl Tab {
     async fn shows(&self, locator: &Locator, fit: Fit, progress: &Progress) -> Result<bool> {
         let scope = self.scope_of(locator, progress).await?;
         Ok(self
-            .search(scope, locator, (Search::Shown, Frames::Answering), progress)
+            .search(scope.as_ref(), locator, (Search::Shown, Frames::Answering), progress)
             .await?
             .iter()
             .any(|(_, located)| located.fit <= fit as u8 && located.seen))

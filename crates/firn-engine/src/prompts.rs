@@ -67,6 +67,10 @@ fn app_link(url: &str) -> String {
     format!("the page asked to open {} in another application", quote_short(&redact::text(url)))
 }
 
+fn unopened_link(url: &str) -> String {
+    format!("{}, which firn does not open: go on in the page", app_link(url))
+}
+
 impl Tab {
     /// To be called before the event changes the state.
     pub(crate) fn note_prompt(&self, event: &Event) {
@@ -81,7 +85,7 @@ impl Tab {
             {
                 let what = app_link(&sent.request.url);
                 self.update(|state| {
-                    state.prompts.tell(format!("{what}, which firn does not open: go on in the page"));
+                    state.prompts.tell(unopened_link(&sent.request.url));
                     state.prompts.app_link = Some(Modal { what, hint: APP_HINT });
                     state.prompts.modal = state.prompts.app_link.clone();
                 });
@@ -93,12 +97,7 @@ impl Tab {
     fn note_reported_prompt(&self, kind: &str, detail: &str) {
         let needs_window = "use another way in the page, or --headful and a person";
         let (what, next) = match kind {
-            "app" => {
-                return self.tell_prompt(format!(
-                    "{}, which firn does not open: go on in the page",
-                    app_link(detail)
-                ));
-            }
+            "app" => return self.tell_prompt(unopened_link(detail)),
             "permission" if PERMISSIONS.contains(&detail) => {
                 return self.tell_prompt(format!(
                     "the page asked for the permission {detail}, which it does not have: firn permissions grant {detail}"

@@ -61,11 +61,9 @@ impl<'a> Scene<'a> {
     /// If `strict`, whatever is still loading at the deadline is an error.
     pub async fn set(tab: &'a Tab, framing: &Framing, strict: bool, progress: &'a Progress) -> Result<Self> {
         if strict {
-            let seen = retry(progress, async |_| match &framing.element {
-                Some(target) => {
-                    tab.require_seen(Some(&tab.resolve(target, Fit::InPart, progress).await?), progress).await
-                }
-                None => tab.require_seen(None, progress).await,
+            let seen = retry(progress, async |_| {
+                let scope = tab.resolve_scope(framing.element.as_ref(), progress).await?;
+                tab.require_seen(scope.as_ref(), progress).await
             });
             seen.await?;
         }
@@ -78,11 +76,9 @@ impl<'a> Scene<'a> {
             if join_all(rendering).await.contains(&Ok(Ok(true))) {
                 tab.await_redrawing(progress).await;
             }
-        }
-        if (framing.full_page || framing.element.is_some())
-            && tab.inspector(&top, "keepPageScroll", json!([framing.full_page]), progress).await?
-        {
-            tab.await_redrawing(progress).await;
+            if tab.inspector(&top, "keepPageScroll", json!([framing.full_page]), progress).await? {
+                tab.await_redrawing(progress).await;
+            }
         }
         if let Some(target) = &framing.element {
             // What it brings into view may only then begin to load.

@@ -267,10 +267,11 @@ impl Tab {
         let reading = message.objects.iter().map(async |object| {
             let params = json!({"objectId": object, "functionDeclaration": function, "returnByValue": true, "awaitPromise": true});
             let reply = tokio::time::timeout(Duration::from_secs(2), message.session.call("Runtime.callFunctionOn", params));
-            match crate::Evaluated::of_plain_value(reply.await.ok()?.ok()?["result"].get_mut("value").map(Value::take)?) {
-    crate::Evaluated::Value(value) => value,
-    crate::Evaluated::Json { json, dropped } => Some(format!("{json}… {dropped} more bytes").into()),
-}
+            let answer = reply.await.ok()?.ok()?["result"].get_mut("value").map(Value::take)?;
+            match crate::Evaluated::of_plain_value(answer) {
+                crate::Evaluated::Value(value) => value,
+                crate::Evaluated::Json { json, dropped } => Some(format!("{json}… {dropped} more bytes").into()),
+            }
         });
         futures_util::future::join_all(reading).await.into_iter().flatten().collect()
     }

@@ -85,6 +85,22 @@ impl TabSet {
         .await
     }
 
+    /// Those that may have local storage there.
+    async fn origins_of_profile(&self, browser: &Browser) -> Result<Vec<String>> {
+        let Some(folder) = browser.data_folder() else {
+            let looked_at = "only those that your tabs have shown were looked at; name others with --origin";
+            self.notify(format!("this browser does not list its origins, so {looked_at}"));
+            return Ok(Vec::new());
+        };
+        let listing = tokio::task::spawn_blocking(move || origins::with_local_storage(&folder));
+        let mut origins = listing.await.map_err(Error::internal)??;
+        // The browser writes to disk some time after a page has stored something.
+        for owner in browser.tabs().iter().filter_map(|tab| tab.owner()) {
+            origins.extend(owner.visited.borrow().iter().cloned());
+        }
+        Ok(origins)
+    }
+
     /// Every cookie, and the local storage of the profile's origins, of those that these tabs have shown and of `others`.
     pub async fn storage_state(
         &self,
@@ -94,15 +110,9 @@ impl TabSet {
     ) -> Result<StorageState> {
         let mut origins = self.visited.borrow().clone();
         origins.extend(others.iter().map(|origin| origin.0.clone()));
-        match browser.data_folder().filter(|_| self.context_id().is_none()) {
-    Some(folder) => {
-        origins.extend(tokio::task::spawn_blocking(move || origins::with_local_storage(&folder)).await.map_err(Error::internal)??);
-        // The browser writes to disk some time after a page has stored something.
-        origins.extend(browser.tabs().iter().filter_map(|tab| tab.owner()).flat_map(|owner| owner.visited.borrow().clone()));
-    }
-    None if self.context_id().is_none() => self.notify("this browser does not list its origins, so only those that your tabs have shown were looked at; name others with --origin".into()),
-    None => {}
-}
+        if self.context_id().is_none() {
+            origins.extend(self.origins_of_profile(browser).await?);
+        }
         let mut state = StorageState { cookies: self.cookies(browser).await?, origins: Vec::new() };
         if !origins.is_empty() {
             let bench = self.stand_in(browser).await?;

@@ -97,11 +97,16 @@ fn piped(mut command: Command, input: OwnedFd, output: OwnedFd, errors: OwnedFd)
     })
 }
 
+/// The field of `/proc/PID/stat` at this place after the program's name, which may hold spaces.
+fn stat_field(pid: u32, index: usize) -> Option<String> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    stat.rsplit_once(") ")?.1.split(' ').nth(index).map(str::to_owned)
+}
+
 /// Tells a process from a later one with the same id, where the system says when each began.
 pub fn start_mark(pid: u32) -> Option<String> {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    Some(format!("{}-{}", boot.get(..8)?, stat.rsplit_once(") ")?.1.split(' ').nth(19)?))
+    Some(format!("{}-{}", boot.get(..8)?, stat_field(pid, 19)?))
 }
 
 /// The id and program name of every process, where the system has `/proc`.
@@ -115,8 +120,7 @@ pub fn programs() -> Vec<(u32, String)> {
 
 pub(crate) fn parent_of(pid: u32) -> Option<u32> {
     if cfg!(target_os = "linux") {
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        return stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok();
+        return stat_field(pid, 1)?.parse().ok();
     }
     let listing = Command::new("ps").args(["-o", "ppid=", "-p", &pid.to_string()]).output().ok()?;
     String::from_utf8_lossy(&listing.stdout).trim().parse().ok()
@@ -128,9 +132,6 @@ pub fn is_running(pid: u32) -> bool {
     // SAFETY: signal 0 only asks whether the process exists.
     let exists =
         unsafe { libc::kill(pid, 0) } == 0 || io::Error::last_os_error().raw_os_error() == Some(libc::EPERM);
-    let is_zombie = || {
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-        stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('Z'))
-    };
+    let is_zombie = || stat_field(pid.unsigned_abs(), 0).is_some_and(|state| state == "Z");
     exists && !is_zombie()
 }

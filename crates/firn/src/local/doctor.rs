@@ -6,7 +6,6 @@ use firn_core::runtime::{Feature, Preference, Runtime};
 use firn_core::text::{count, inert};
 use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
-
 use firn_engine::browser::discover::{self, Build, major_version};
 use firn_engine::browser::profile::Profile;
 use firn_engine::browser::profiles::{self, LockState};

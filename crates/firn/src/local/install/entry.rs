@@ -7,6 +7,8 @@ use firn_core::text::quote_short;
 
 use super::SERVER;
 
+pub const MISSHAPEN: &str = "its server firn needs a text as its command, and a list as its args";
+
 #[derive(Default)]
 pub struct Changes {
     pub sets_command: bool,

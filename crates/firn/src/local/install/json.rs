@@ -43,7 +43,7 @@ pub fn edit(text: &str, shape: Shape, command: Option<&str>) -> Edited {
     if !(present["command"].is_null() || present["command"].is_string())
         || (words.is_none() && !present["args"].is_null())
     {
-        return Err("its server firn needs a text as its command, and a list as its args".into());
+        return Err(super::entry::MISSHAPEN.into());
     }
     let changes = super::entry::changes(present["command"].as_str(), &words.unwrap_or_default(), command)?;
     if changes.sets_command {

@@ -33,7 +33,7 @@ pub fn edit(text: &str, command: Option<&str>) -> Edited {
     }
     let (present, words) = (entry.get("command"), entry.get("args"));
     if present.is_some_and(|item| !item.is_str()) || words.is_some_and(|item| !item.is_array()) {
-        return Err("its server firn needs a text as its command, and a list as its args".into());
+        return Err(super::entry::MISSHAPEN.into());
     }
     let words: Vec<_> = words
         .and_then(Item::as_array)
@@ -41,12 +41,13 @@ pub fn edit(text: &str, command: Option<&str>) -> Edited {
         .flatten()
         .map(|word| word.as_str().unwrap_or_default())
         .collect();
-    let changes = super::entry::changes(present.and_then(Item::as_str), &words, command)?;
-    let (has_command, has_arguments) = (!changes.sets_command, !changes.sets_arguments);
-    for (name, mut new, is_there) in
-        [("command", value(command), has_command), ("args", value(Array::from_iter(["mcp"])), has_arguments)]
-    {
-        if !is_there {
+    let super::entry::Changes { sets_command, sets_arguments } =
+        super::entry::changes(present.and_then(Item::as_str), &words, command)?;
+    for (name, mut new, is_due) in [
+        ("command", value(command), sets_command),
+        ("args", value(Array::from_iter(["mcp"])), sets_arguments),
+    ] {
+        if is_due {
             let place = entry.entry(name).or_insert(Item::None);
             if let (Some(old), Some(new)) = (place.as_value(), new.as_value_mut()) {
                 *new.decor_mut() = old.decor().clone();
@@ -54,5 +55,5 @@ pub fn edit(text: &str, command: Option<&str>) -> Edited {
             *place = new;
         }
     }
-    Ok(if has_command && has_arguments { text.to_owned() } else { document.to_string() })
+    Ok(if sets_command || sets_arguments { document.to_string() } else { text.to_owned() })
 }
