@@ -1,12 +1,12 @@
-//! `cargo xtask demo`, `test`, `bench`, `dist` and `hosts`. Each first installs what it needs, and says so.
+//! `cargo xtask demo`, `test`, `bench`, `field`, `dist` and `hosts`. Each first installs what it needs, and says so.
 
 mod needs;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-const USAGE: &str =
-    "usage: cargo xtask demo | test [arguments for cargo test] | bench [--help] | dist [--try] | hosts";
+const USAGE: &str = "usage: cargo xtask demo | test [arguments for cargo test] | bench [--help] \
+    | field [--help] | dist [--try] | hosts";
 
 type Outcome = Result<(), String>;
 
@@ -17,6 +17,7 @@ fn main() -> ExitCode {
         Some((task, [])) if task == "hosts" => hosts(),
         Some((task, rest)) if task == "test" => test(rest),
         Some((task, rest)) if task == "bench" => bench(rest),
+        Some((task, rest)) if task == "field" => field(rest),
         Some((task, [])) if task == "dist" => dist(false),
         Some((task, [flag])) if task == "dist" && flag == "--try" => dist(true),
         _ => Err(USAGE.to_owned()),
@@ -58,6 +59,20 @@ fn bench(arguments: &[String]) -> Outcome {
     let firn = release()?;
     needs::browser_for(|| Command::new(&firn))?;
     run(Command::new(needs::PYTHON).arg(root().join("bench/main.py")).arg("--firn").arg(firn).args(arguments))
+}
+
+/// The journeys install their own apps, from PyPI and npm.
+fn field(arguments: &[String]) -> Outcome {
+    if !cfg!(target_os = "linux") {
+        return Err("the journeys run only on Linux".into());
+    }
+    needs::python_with_venv("for the apps of the journeys")?;
+    needs::node()?;
+    let firn = release()?;
+    needs::browser_for(|| Command::new(&firn))?;
+    let mut python = Command::new(needs::PYTHON);
+    python.args(["-m", "field"]).env("PYTHONPATH", root().join("bench"));
+    run(python.arg("--firn").arg(firn).arg("--apps").arg(target().join("field")).args(arguments))
 }
 
 /// `tries` then installs each package outside the checkout, and runs the example with it.

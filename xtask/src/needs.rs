@@ -109,12 +109,17 @@ pub fn npm_packages(folder: &str) -> Outcome {
     run(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(folder))
 }
 
-/// A Python of its own in `target/`, with the tool that packs wheels.
-pub fn packing_python() -> Result<PathBuf, String> {
+pub fn python_with_venv(purpose: &str) -> Outcome {
     python()?;
     if !Command::new(PYTHON).args(["-c", "import ensurepip"]).status().is_ok_and(|status| status.success()) {
-        install("to pack the wheel", |_| "python3-venv")?;
+        install(purpose, |_| "python3-venv")?;
     }
+    Ok(())
+}
+
+/// A Python of its own in `target/`, with the tool that packs wheels.
+pub fn packing_python() -> Result<PathBuf, String> {
+    python_with_venv("to pack the wheel")?;
     let folder = target().join("packing");
     let own = folder.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" });
     run(Command::new(PYTHON).args(["-m", "venv"]).arg(folder))?;

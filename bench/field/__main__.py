@@ -1,0 +1,75 @@
+"""Takes scripted journeys through real apps, and prints wrong actions, false refusals and bytes."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from track import empty_home
+
+from field.app import App
+from field.apps import django_admin, jupyterlab, miniwob, node_red, optuna, wagtail
+from field.cli import Cli
+from field.install import install
+from field.journey import Attempt, Journey
+from field.tally import Tally, print_table
+
+APPS: dict[type[App], list[Journey]] = {
+    django_admin.DjangoAdmin: django_admin.JOURNEYS,
+    wagtail.Wagtail: wagtail.JOURNEYS,
+    jupyterlab.JupyterLab: jupyterlab.JOURNEYS,
+    node_red.NodeRed: node_red.JOURNEYS,
+    optuna.Optuna: optuna.JOURNEYS,
+    miniwob.MiniWob: miniwob.JOURNEYS,
+}
+
+
+def names(app: type[App], journey: Journey) -> set[str]:
+    return {app.name, journey.name, f"{app.name}-{journey.name}"}
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="cargo xtask field", description=__doc__)
+    parser.add_argument("--firn", type=Path, required=True, help="the binary; the default is a release build")
+    parser.add_argument(
+        "--apps", type=Path, required=True, help="where to install; the default is target/field"
+    )
+    parser.add_argument("--only", action="append", metavar="NAME", help="an app, a journey, or APP-JOURNEY")
+    parser.add_argument("--no-replay", action="store_true", help="neither keep nor replay the journeys")
+    parser.add_argument("--transcripts", type=Path, metavar="DIR", help="write each command and its output")
+    args = parser.parse_args()
+    known = {name for app in APPS for journey in APPS[app] for name in names(app, journey)}
+    if unknown := set(args.only or []) - known:
+        parser.error(f"there is no {min(unknown)}; choose from {', '.join(sorted(known))}")
+    return args
+
+
+def take(app: App, journey: Journey, args: argparse.Namespace) -> Tally:
+    name = f"{app.name}-{journey.name}"
+    print(name, file=sys.stderr)
+    with empty_home() as home:
+        cli = Cli(args.firn.resolve(), home)
+        try:
+            return Attempt(app, journey, cli).take(replays=not args.no_replay)
+        finally:
+            if args.transcripts:
+                args.transcripts.mkdir(parents=True, exist_ok=True)
+                (args.transcripts / f"{name}.txt").write_text("\n".join(cli.transcript))
+
+
+def main() -> int:
+    args = arguments()
+    install(args.apps.resolve())
+    totals: dict[str, Tally] = {}
+    with empty_home() as scratch:
+        for kind, journeys in APPS.items():
+            app = kind(args.apps.resolve(), scratch)
+            chosen = [one for one in journeys if not args.only or names(kind, one) & set(args.only)]
+            if rows := {journey.name: take(app, journey, args) for journey in chosen}:
+                print_table(app.name, rows)
+                totals[app.name] = sum(rows.values(), Tally())
+    print_table("All apps", totals)
+    return int(any(one.wrong_actions or one.done < one.journeys for one in totals.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
