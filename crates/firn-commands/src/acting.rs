@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::spec::Spec;
 use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_engine::DownloadReport;
-use firn_engine::input::Button;
+use firn_engine::input::{Button, Point};
 use firn_os::files;
-use serde_json::Value;
 
 use crate::command::{Command, Context, Output, arguments};
 
@@ -26,7 +25,7 @@ macro_rules! on_target {
         }
 
         impl Command for $type {
-            const SPEC: Spec = Spec::new::<Self>($name, Needs::Tab, Effect::Input).positional(&["target"]);
+            const SPEC: Spec = Spec::action::<Self>($name).positional(&["target"]);
 
             async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
                 let $target = &self.target;
@@ -61,7 +60,7 @@ on_target!(
     ScrollTo, "scroll-to", |action, target| action.scroll_to(target)
 );
 
-fn require_some<T>(list: &[T], what: &str) -> Result<()> {
+pub(crate) fn require_some<T>(list: &[T], what: &str) -> Result<()> {
     if list.is_empty() {
         Err(Error::invalid(format!("no {what} was given"), "give at least one"))
     } else {
@@ -81,7 +80,7 @@ arguments! {
 }
 
 impl Command for Click {
-    const SPEC: Spec = Spec::new::<Self>("click", Needs::Tab, Effect::Input).positional(&["target"]);
+    const SPEC: Spec = Spec::action::<Self>("click").positional(&["target"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         context.act(async |action| action.click(&self.target, self.button, 1).await).await
@@ -104,7 +103,7 @@ arguments! {
 }
 
 impl Command for Fill {
-    const SPEC: Spec = Spec::new::<Self>("fill", Needs::Tab, Effect::Input).positional(&["target", "text"]);
+    const SPEC: Spec = Spec::action::<Self>("fill").positional(&["target", "text"]);
 
     fn check(&self, caller: &Caller) -> Result<()> {
         match (&self.text, &self.secret) {
@@ -136,51 +135,6 @@ impl Command for Fill {
 }
 
 arguments! {
-    Field {
-        #[serde(rename = "ref", alias = "target")]
-        target: Target,
-        #[serde(alias = "value", deserialize_with = "scalar_as_text")]
-        text: String,
-    }
-}
-
-fn scalar_as_text<'de, D: serde::Deserializer<'de>>(input: D) -> Result<String, D::Error> {
-    match serde::Deserialize::deserialize(input)? {
-        Value::String(text) => Ok(text),
-        scalar @ (Value::Bool(_) | Value::Number(_)) => Ok(scalar.to_string()),
-        _ => Err(serde::de::Error::custom("a field's text must be a string, a number, true or false")),
-    }
-}
-
-arguments! {
-    /// Fill several fields in order. A select takes an option's label, a checkbox true or false.
-    FillForm {
-        /// JSON, such as [{"ref":"@e1","text":"Ada"},{"ref":"label=Terms","text":true}].
-        fields: Vec<Field>,
-        /// Then press Enter.
-        #[serde(default)]
-        submit: bool,
-    }
-}
-
-impl Command for FillForm {
-    const SPEC: Spec = Spec::new::<Self>("fill-form", Needs::Tab, Effect::Input);
-
-    fn check(&self, _: &Caller) -> Result<()> {
-        require_some(&self.fields, "field")
-    }
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let fields: Vec<_> = self.fields.into_iter().map(|field| (field.target, field.text)).collect();
-        let steps = async |action: &firn_engine::actions::Action<'_>| {
-            let filled = action.fill_all(&fields).await;
-            if self.submit { action.submit(filled).await } else { filled }
-        };
-        context.act(steps).await
-    }
-}
-
-arguments! {
     /// Choose options in a select, or in a list made of other elements.
     Select {
         /// A ref or locator.
@@ -191,8 +145,7 @@ arguments! {
 }
 
 impl Command for Select {
-    const SPEC: Spec =
-        Spec::new::<Self>("select", Needs::Tab, Effect::Input).positional(&["target", "values"]);
+    const SPEC: Spec = Spec::action::<Self>("select").positional(&["target", "values"]);
 
     fn check(&self, _: &Caller) -> Result<()> {
         require_some(&self.values, "option")
@@ -204,26 +157,43 @@ impl Command for Select {
 }
 
 arguments! {
-    /// Drag one element onto another.
+    /// Drag an element onto another, or by an offset.
     Drag {
         /// What to pick up.
         source: Target,
         /// Where to drop it.
-        destination: Target,
+        destination: Option<Target>,
+        /// Pixels to the right, from where it is or from the destination's middle.
+        dx: Option<f64>,
+        /// Pixels down.
+        dy: Option<f64>,
     }
 }
 
 impl Command for Drag {
-    const SPEC: Spec =
-        Spec::new::<Self>("drag", Needs::Tab, Effect::Input).positional(&["source", "destination"]);
+    const SPEC: Spec = Spec::action::<Self>("drag").positional(&["source", "destination"]);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        match (&self.destination, self.dx.or(self.dy)) {
+            (None, None) => {
+                Err(Error::invalid("drag needs a destination or an offset", "add a target, or --dx and --dy"))
+            }
+            _ => Ok(()),
+        }
+    }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        context.act(async |action| action.drag(&self.source, &self.destination).await).await
+        let offset = Point { x: self.dx.unwrap_or_default(), y: self.dy.unwrap_or_default() };
+        let steps = async |action: &firn_engine::actions::Action<'_>| match &self.destination {
+            Some(destination) => action.drag(&self.source, destination, offset).await,
+            None => action.drag_by(&self.source, offset).await,
+        };
+        context.act(steps).await
     }
 }
 
 arguments! {
-    /// Give files to a file input, or to the chooser that a button opens.
+    /// Give files to a file input, to the chooser that a button opens, or to a drop zone.
     Upload {
         /// A ref or locator.
         target: Target,
@@ -233,8 +203,7 @@ arguments! {
 }
 
 impl Command for Upload {
-    const SPEC: Spec =
-        Spec::new::<Self>("upload", Needs::Tab, Effect::Input).positional(&["target", "paths"]);
+    const SPEC: Spec = Spec::action::<Self>("upload").positional(&["target", "paths"]);
 
     fn check(&self, _: &Caller) -> Result<()> {
         require_some(&self.paths, "file")
@@ -264,8 +233,7 @@ arguments! {
 }
 
 impl Command for Download {
-    const SPEC: Spec =
-        Spec::new::<Self>("download", Needs::Tab, Effect::Input).positional(&["target", "path"]);
+    const SPEC: Spec = Spec::action::<Self>("download").positional(&["target", "path"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let destination = self.path.map(|path| context.path(&path)).transpose()?;
@@ -300,7 +268,7 @@ arguments! {
 }
 
 impl Command for Tap {
-    const SPEC: Spec = Spec::new::<Self>("tap", Needs::Tab, Effect::Input).positional(&["target"]);
+    const SPEC: Spec = Spec::action::<Self>("tap").positional(&["target"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         context.act(async |action| action.tap(&self.target).await).await

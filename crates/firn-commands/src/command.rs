@@ -10,7 +10,7 @@ use firn_core::home::Home;
 use firn_core::spec::Spec;
 use firn_core::wire::{Call, Caller};
 use firn_core::{Error, Progress, Result};
-use firn_engine::actions::{Acted, Action};
+use firn_engine::actions::{Acted, Action, Report, Reporting};
 use firn_engine::{Browser, Tab, TabSet};
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
@@ -28,6 +28,11 @@ pub(crate) trait Command: DeserializeOwned + 'static {
 
     /// A timeout that one of the command's own arguments gives.
     fn timeout(&self) -> Option<Duration> {
+        None
+    }
+
+    /// The arguments in the one form that the journal reads, where there are several.
+    fn canonical(&self) -> Option<Value> {
         None
     }
 
@@ -91,6 +96,7 @@ pub struct Context<'a> {
     pub caller: &'a Caller,
     pub tabs: &'a Rc<TabSet>,
     pub progress: &'a Progress,
+    pub reporting: Reporting,
     /// These two are there if the command's spec says that it needs them. So is a browser that others have tabs in.
     pub browser: Option<Rc<Browser>>,
     pub tab: Option<Rc<Tab>>,
@@ -133,7 +139,7 @@ impl Context<'_> {
     }
 
     pub(crate) async fn act(&self, steps: impl AsyncFnOnce(&Action) -> Result<()>) -> Result<Acted> {
-        self.tab()?.act(!self.caller.quiet, self.progress, steps).await
+        self.tab()?.act(&self.reporting, self.progress, steps).await
     }
 }
 
@@ -156,6 +162,7 @@ pub struct Prepared {
     pub shown_args: Value,
     /// All of them, for the journal.
     pub args: Value,
+    pub reporting: Reporting,
     command: Box<dyn Runnable>,
 }
 
@@ -182,20 +189,40 @@ impl Entry {
 const SHOWN_ARGUMENTS: &[&str] = &["url", "target", "code", "path", "pattern", "role", "state", "x", "y"];
 
 pub(crate) const fn entry<C: Command>() -> Entry {
-    fn parse<C: Command>(args: Value, caller: &Caller) -> Result<Prepared> {
+    fn parse<C: Command>(mut args: Value, caller: &Caller) -> Result<Prepared> {
+        let reporting = take_reporting(C::SPEC, &mut args, caller)?;
         let shown = SHOWN_ARGUMENTS.iter().filter_map(|name| Some((*name, args.get(name)?.clone())));
         let shown_args = shown.collect();
         let command: C = C::deserialize(&args).map_err(|cause| bad_arguments(C::SPEC.name, &cause))?;
         command.check(caller)?;
+        let mut args = command.canonical().unwrap_or(args);
+        reporting.expect.iter().for_each(|text| args["expect"] = text.as_str().into());
         Ok(Prepared {
             spec: C::SPEC,
             timeout: command.timeout(),
             shown_args,
             args,
+            reporting,
             command: Box::new(command),
         })
     }
     Entry { spec: C::SPEC, parse: parse::<C> }
+}
+
+/// Takes the arguments that all actions share out of a command's own.
+fn take_reporting(spec: Spec, args: &mut Value, caller: &Caller) -> Result<Reporting> {
+    let mut take =
+        |name| args.as_object_mut().filter(|_| spec.is_action).and_then(|args| args.shift_remove(name));
+    let given = serde_json::json!([take("expect"), take("no_report")]);
+    let (expect, no_report): (Option<String>, Option<bool>) =
+        serde_json::from_value(given).map_err(|cause| bad_arguments(spec.name, &cause))?;
+    expect.as_deref().map_or(Ok(()), crate::verifying::require_text)?;
+    let report = match (caller.quiet, no_report) {
+        (true, _) => Report::Unobserved,
+        (_, Some(true)) => Report::Omitted,
+        _ => Report::Lines,
+    };
+    Ok(Reporting { report, expect })
 }
 
 fn bad_arguments(command: &str, cause: &serde_json::Error) -> Error {

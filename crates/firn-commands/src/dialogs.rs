@@ -29,12 +29,11 @@ arguments! {
 
 impl Command for Answer {
     // It must not queue: the command ahead of it may be waiting for this very dialog.
-    const SPEC: Spec =
-        Spec::new::<Self>("dialog", Needs::Nothing, Effect::Input).positional(&["action", "text"]);
+    const SPEC: Spec = Spec::action::<Self>("dialog").needing(Needs::Nothing).positional(&["action", "text"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let answer = DialogAnswer { accept: self.action == Choice::Accept, text: self.text };
-        context.tab()?.answer_dialog(&answer, context.progress).await
+        context.tab()?.answer_dialog(&answer, &context.reporting, context.progress).await
     }
 }
 

@@ -183,7 +183,7 @@ impl Command for Action {
         let tab = context.tab()?;
         let acted = self
             .extension(context)?
-            .click_action(context.tabs, &tab, !context.caller.quiet, context.progress)
+            .click_action(context.tabs, &tab, &context.reporting, context.progress)
             .await?;
         let popup = context.tabs.get(None).ok().filter(|current| current.is_panel()).map(|panel| panel.id());
         let now = popup.as_ref().map_or(String::new(), |id| format!("\nnow on {id}"));

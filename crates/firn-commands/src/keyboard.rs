@@ -1,7 +1,7 @@
 //! Keys, which go to whatever has the focus.
 
 use firn_core::Result;
-use firn_core::spec::{Effect, Needs, Spec};
+use firn_core::spec::Spec;
 use firn_core::wire::Caller;
 use firn_engine::actions::Action;
 use firn_engine::input::{Chord, Key};
@@ -20,7 +20,7 @@ arguments! {
 }
 
 impl Command for Type {
-    const SPEC: Spec = Spec::new::<Self>("type", Needs::Tab, Effect::Input).positional(&["text"]);
+    const SPEC: Spec = Spec::action::<Self>("type").positional(&["text"]);
 
     fn check(&self, _: &Caller) -> Result<()> {
         if self.text.is_empty() {
@@ -48,7 +48,7 @@ arguments! {
 }
 
 impl Command for Press {
-    const SPEC: Spec = Spec::new::<Self>("press", Needs::Tab, Effect::Input).positional(&["key"]);
+    const SPEC: Spec = Spec::action::<Self>("press").positional(&["key"]);
 
     fn check(&self, _: &Caller) -> Result<()> {
         self.key.parse::<Chord>().map(drop)
@@ -71,7 +71,7 @@ macro_rules! half_press {
         }
 
         impl Command for $type {
-            const SPEC: Spec = Spec::new::<Self>($name, Needs::Tab, Effect::Input).positional(&["key"]);
+            const SPEC: Spec = Spec::action::<Self>($name).positional(&["key"]);
 
             fn check(&self, _: &Caller) -> Result<()> {
                 self.key.parse::<Key>().map(drop)

@@ -11,6 +11,7 @@ mod debugging;
 mod dialogs;
 mod emulation;
 mod extensions;
+mod forms;
 mod headers;
 mod keyboard;
 mod lighthouse;
@@ -59,7 +60,7 @@ catalog! {
         navigation::Read;
     "Tabs": tabs::Tabs, tabs::NewTab, tabs::SwitchTab, tabs::CloseTab, tabs::Resize;
     "Seeing": seeing::Snapshot, seeing::Find, seeing::Text, seeing::Html, seeing::Info, seeing::Options;
-    "Elements": acting::Click, acting::DoubleClick, acting::Tap, acting::Hover, acting::Focus, acting::Fill, acting::FillForm,
+    "Elements": acting::Click, acting::DoubleClick, acting::Tap, acting::Hover, acting::Focus, acting::Fill, forms::FillForm,
         acting::Select, acting::Check, acting::Uncheck, acting::ScrollTo, acting::Drag, acting::Upload,
         acting::Download, tabs::Downloads, tabs::WaitDownload;
     "Keyboard and mouse": keyboard::Type, keyboard::Press, keyboard::KeyDown, keyboard::KeyUp, mouse::Scroll,

@@ -74,8 +74,8 @@ impl Command for Snapshot {
         .short(&[('i', "interactive"), ('F', "no_full_page")]);
 
     fn check(&self, _: &Caller) -> Result<()> {
-        if [self.diff, self.within.is_some(), self.no_full_page].iter().filter(|given| **given).count() > 1 {
-            Err(Error::invalid("--diff, --in and --no-full-page exclude each other", "give one"))
+        if self.diff && (self.within.is_some() || self.no_full_page) {
+            Err(Error::invalid("--diff goes with neither --in nor --no-full-page", "give one"))
         } else {
             Ok(())
         }
@@ -95,7 +95,7 @@ impl Command for Snapshot {
 }
 
 arguments! {
-    /// Show the snapshot lines that hold some text, anywhere on the page.
+    /// Show the snapshot lines that hold some text or have a role, each with its row or card.
     Find {
         /// Upper and lower case are the same.
         text: String,
@@ -168,15 +168,29 @@ impl Command for Html {
 }
 
 arguments! {
-    /// Show the tab's URL, title, size and scroll position.
-    Info {}
+    /// Show the tab's URL, title, size and scroll position, or an element's box.
+    Info {
+        /// A ref or locator.
+        target: Option<Target>,
+    }
 }
 
 impl Command for Info {
-    const SPEC: Spec = Spec::new::<Self>("info", Needs::Tab, Effect::Read);
+    const SPEC: Spec = Spec::new::<Self>("info", Needs::Tab, Effect::Read).positional(&["target"]);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         let tab = context.tab()?;
+        if let Some(target) = &self.target {
+            let info = tab.element_info(target, context.progress).await?;
+            let place = info.bounds.map_or("no box".into(), |rect| {
+                let [x, y, width, height] =
+                    [rect.x, rect.y, rect.width, rect.height].map(|pixels| pixels.round() as i64);
+                format!("box x={x} y={y} width={width} height={height}")
+            });
+            let text =
+                format!("{} <{}>\n{place}, {}", info.label, inert_line(&info.tag), info.states.join(", "));
+            return Ok(Said { text, data: json!(info) });
+        }
         let info = tab.info(context.progress).await?;
         let text = format!(
             "{} {} {}\nviewport {}x{}, page {}x{}, scrolled to {},{}",

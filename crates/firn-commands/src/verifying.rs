@@ -7,8 +7,9 @@ use firn_core::spec::{Effect, Needs, Spec};
 use firn_core::target::Target;
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
+
 use firn_engine::expect::{ElementState, Expectation};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::command::{Command, Context, Output, Said, arguments};
 
@@ -33,8 +34,20 @@ pub(crate) fn verified(claim: &str) -> Said {
     Said { text: format!("verified {claim}"), data: json!({"passed": true}) }
 }
 
+/// Adds what has changed since the last reply, so that no snapshot need follow.
+async fn after_waiting(summary: String, mut data: Value, context: &Context<'_>) -> Result<Said> {
+    let tab = context.tab()?;
+    context.progress.renew();
+    let lines =
+        tab.changes_while_waiting(context.reporting.report, context.progress).await.unwrap_or_default();
+    if !lines.is_empty() {
+        data["lines"] = json!(lines);
+    }
+    Ok(Said { text: [vec![summary], lines].concat().join("\n"), data })
+}
+
 arguments! {
-    /// Wait for text to appear or go, or else for a time.
+    /// Wait for text to appear or go, or else for a time. The reply says what has changed.
     Wait {
         /// With --text, how long to wait at most (30s). Alone, how long to sleep (1s).
         seconds: Option<Span>,
@@ -73,10 +86,12 @@ impl Command for Wait {
         let Some(text) = &self.text else {
             let span = self.seconds.unwrap_or(Span(Duration::from_secs(1)));
             tokio::time::sleep(span.0).await;
-            return Ok(Said {
-                text: format!("waited {span}"),
-                data: json!({"seconds": span.0.as_secs_f64()}),
-            });
+            return after_waiting(
+                format!("waited {span}"),
+                json!({"seconds": span.0.as_secs_f64()}),
+                context,
+            )
+            .await;
         };
         let expectation = Expectation::Text {
             text,
@@ -92,10 +107,8 @@ impl Command for Wait {
                     _ => error,
                 }
             })?;
-        Ok(Said {
-            text: format!("found {seen}"),
-            data: json!({"text": text, "state": if self.gone { "hidden" } else { "visible" }}),
-        })
+        let data = json!({"text": text, "state": if self.gone { "hidden" } else { "visible" }});
+        after_waiting(format!("found {seen}"), data, context).await
     }
 }
 
@@ -109,7 +122,7 @@ impl Command for WaitNetwork {
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
         context.tab()?.wait_for_idle_network(context.progress).await?;
-        Ok(Said { text: "the network is idle".into(), data: json!({"network_idle": true}) })
+        after_waiting("the network is idle".into(), json!({"network_idle": true}), context).await
     }
 }
 

@@ -11,6 +11,8 @@ pub const READ: &str = "journal-read";
 pub const MARK: &str = "journal-mark";
 /// The key in [`Entry::found`] of the element that had the focus.
 pub const FOCUS: &str = "";
+/// The key in [`Entry::found`] of the element at the mouse's coordinates.
+pub const POINT: &str = "point";
 
 /// The element that a target stood for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,13 +22,19 @@ pub struct Found {
     pub frames: Vec<String>,
     /// It found only this element when the command ran. `None` if no locator did.
     pub locator: Option<String>,
-    /// Whether the locator, or a frame's, goes by an id or a position.
+    /// Whether the locator, or a frame's, goes by what may well change, such as an id, a count or a position.
     pub is_fragile: bool,
     pub name: String,
     /// Whether what is entered there is a password or the like.
     pub is_secret: bool,
     pub is_checkable: bool,
     pub is_select: bool,
+    /// Whether it appeared only some time after the step before had ended.
+    pub is_late: bool,
+    /// The attribute that holds its test id, or that of the nearest element around it.
+    pub test_id_attribute: Option<String>,
+    /// For [`POINT`], how far that is from the element's top left corner.
+    pub position: Option<(f64, f64)>,
 }
 
 /// A command that succeeded, or the one that does what a person did.

@@ -33,6 +33,12 @@ pub enum Effect {
     File,
 }
 
+/// The name, type and help of each argument that all actions take.
+pub const REPORT_ARGUMENTS: [(&str, &str, &str); 2] = [
+    ("expect", "string", "Then wait for this text, up to 30 seconds, and fail without it."),
+    ("no_report", "boolean", "Leave out the lines that changed."),
+];
+
 #[derive(Clone, Copy)]
 pub struct Spec {
     pub name: &'static str,
@@ -44,6 +50,8 @@ pub struct Spec {
     pub needs: Needs,
     pub effect: Effect,
     pub timeout: Duration,
+    /// Whether its reply tells what changed, so that it also takes [`REPORT_ARGUMENTS`].
+    pub is_action: bool,
     /// The JSON Schema of the arguments. Its description documents the command.
     pub schema: fn() -> Value,
 }
@@ -59,8 +67,23 @@ impl Spec {
             needs,
             effect,
             timeout,
+            is_action: false,
             schema: schema::<Arguments>,
         }
+    }
+
+    /// Input for the current tab, whose reply tells what changed.
+    pub const fn action<Arguments: JsonSchema>(name: &'static str) -> Self {
+        Self {
+            is_action: true,
+            schema: action_schema::<Arguments>,
+            ..Self::new::<Arguments>(name, Needs::Tab, Effect::Input)
+        }
+    }
+
+    pub const fn needing(mut self, needs: Needs) -> Self {
+        self.needs = needs;
+        self
     }
 
     pub const fn positional(mut self, names: &'static [&'static str]) -> Self {
@@ -91,4 +114,12 @@ impl Spec {
 fn schema<Arguments: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
     settings.into_generator().into_root_schema_for::<Arguments>().to_value()
+}
+
+fn action_schema<Arguments: JsonSchema>() -> Value {
+    let mut schema = schema::<Arguments>();
+    for (name, kind, help) in REPORT_ARGUMENTS {
+        schema["properties"][name] = serde_json::json!({"description": help, "type": kind});
+    }
+    schema
 }

@@ -8,10 +8,9 @@ use serde::Serialize;
 use crate::Error;
 use crate::text::{nearest, quote, quote_short};
 
-const FORMS: &str =
-    r#"use a ref such as @e12, or css=…, text=…, label=…, testid=… or role=button[name="Save"]"#;
+const FORMS: &str = r#"use a ref such as @e12, or css=…, text=…, label=…, testid=… or role=button[name="Save"]; see firn help locators"#;
 
-const KINDS: [&str; 6] = ["css", "text", "label", "testid", "role", "has"];
+const KINDS: [&str; 9] = ["css", "text", "label", "placeholder", "testid", "role", "has", "near", "nth"];
 /// Those of WAI-ARIA, their synonyms, and our own words for what has none.
 const ROLES: &str = "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox \
     clickable code columnheader combobox complementary contentinfo definition deletion dialog directory doc-backlink \
@@ -39,6 +38,9 @@ pub enum Locator {
     Label {
         value: String,
     },
+    Placeholder {
+        value: String,
+    },
     TestId {
         value: String,
     },
@@ -50,6 +52,16 @@ pub enum Locator {
     Having {
         locator: Box<Locator>,
         text: String,
+    },
+    /// Those matches of `locator` that belong to `text`, as to their card, row or label.
+    Near {
+        locator: Box<Locator>,
+        text: String,
+    },
+    /// The match at this place, from 0, or from the end if it is negative.
+    Nth {
+        locator: Box<Locator>,
+        index: i32,
     },
     /// `inner`, looked for only in the one element or frame that `outer` finds.
     #[serde(skip)]
@@ -69,10 +81,42 @@ impl Locator {
         }
     }
 
-    pub fn having(self, text: String) -> Self {
+    fn narrowed(self, filter: impl FnOnce(Box<Self>) -> Self) -> Self {
         match self {
-            Self::Within { outer, inner } => Self::Within { outer, inner: inner.having(text).into() },
-            plain => Self::Having { locator: plain.into(), text },
+            Self::Within { outer, inner } => Self::Within { outer, inner: filter(inner).into() },
+            plain => filter(plain.into()),
+        }
+    }
+
+    pub fn having(self, text: String) -> Self {
+        self.narrowed(|locator| Self::Having { locator, text })
+    }
+
+    pub fn near(self, text: String) -> Self {
+        self.narrowed(|locator| Self::Near { locator, text })
+    }
+
+    pub fn nth(self, index: i32) -> Self {
+        self.narrowed(|locator| Self::Nth { locator, index })
+    }
+
+    /// The last link of a chain, without what narrows it.
+    pub fn base(&self) -> &Self {
+        match self.innermost() {
+            Self::Having { locator, .. } | Self::Near { locator, .. } | Self::Nth { locator, .. } => {
+                locator.base()
+            }
+            plain => plain,
+        }
+    }
+
+    /// Whether it goes by a place among others, which any change of their order breaks.
+    pub fn is_positional(&self) -> bool {
+        match self {
+            Self::Within { outer, inner } => outer.is_positional() || inner.is_positional(),
+            Self::Having { locator, .. } | Self::Near { locator, .. } => locator.is_positional(),
+            Self::Css { value } => value.contains(":nth-"),
+            other => matches!(other, Self::Nth { .. }),
         }
     }
 
@@ -80,7 +124,9 @@ impl Locator {
     pub fn require_known_roles(&self) -> Result<(), Error> {
         match self {
             Self::Within { outer, inner } => outer.require_known_roles().and(inner.require_known_roles()),
-            Self::Having { locator, .. } => locator.require_known_roles(),
+            Self::Having { locator, .. } | Self::Near { locator, .. } | Self::Nth { locator, .. } => {
+                locator.require_known_roles()
+            }
             Self::Role { value, .. } if !ROLES.split(' ').any(|role| role.eq_ignore_ascii_case(value)) => {
                 let hint = nearest(value, ROLES.split(' '))
                     .map_or("use one that snapshot shows".to_owned(), |role| {
@@ -140,11 +186,15 @@ fn parse_chain(text: &str) -> Option<Locator> {
     links.push(&text[start..]);
     let add = |before: Option<Locator>, link: &&str| {
         let (kind, value) = link.split_once('=')?;
-        if kind.eq_ignore_ascii_case("has") {
-            let text = Some(unquote(value.trim())).filter(|text| !text.trim().is_empty())?;
-            return Some(Some(before?.having(text)));
-        }
-        Some(Some(before.into_iter().fold(parse_locator(kind, value.trim())?, Locator::inside)))
+        let text = || Some(unquote(value.trim())).filter(|text| !text.trim().is_empty());
+        // One match is all that `nth` leaves, so nothing narrows it further.
+        let several = || before.clone().filter(|before| !matches!(before.innermost(), Locator::Nth { .. }));
+        Some(Some(match kind.to_ascii_lowercase().as_str() {
+            "has" => several()?.having(text()?),
+            "near" => several()?.near(text()?),
+            "nth" => several()?.nth(value.trim().parse().ok()?),
+            _ => before.into_iter().fold(parse_locator(kind, value.trim())?, Locator::inside),
+        }))
     };
     (links.len() <= LONGEST_CHAIN).then(|| links.iter().try_fold(None, add))??
 }
@@ -155,6 +205,7 @@ fn parse_locator(kind: &str, value: &str) -> Option<Locator> {
         "css" if !value.is_empty() => Locator::Css { value: value.to_owned() },
         "text" => Locator::Text { value: text()? },
         "label" => Locator::Label { value: text()? },
+        "placeholder" => Locator::Placeholder { value: text()? },
         "testid" => Locator::TestId { value: text()? },
         "role" => parse_role(value)?,
         _ => return None,
@@ -199,6 +250,9 @@ impl fmt::Display for Locator {
             Self::Css { value } => write!(out, "css={value}"),
             Self::Within { outer, inner } => write!(out, "{outer}{JOINT}{inner}"),
             Self::Having { locator, text } => write!(out, "{locator}{JOINT}has={}", quote(text)),
+            Self::Near { locator, text } => write!(out, "{locator}{JOINT}near={}", quote(text)),
+            Self::Nth { locator, index } => write!(out, "{locator}{JOINT}nth={index}"),
+            Self::Placeholder { value } => write!(out, "placeholder={}", quote(value)),
             Self::Text { value } => write!(out, "text={}", quote(value)),
             Self::Label { value } => write!(out, "label={}", quote(value)),
             Self::TestId { value } => write!(out, "testid={}", quote(value)),
@@ -238,6 +292,8 @@ mod tests {
             ),
             ("text=42", r#"text="42""#),
             ("role=row >> has=Ada >> text=Edit", r#"role=row >> has="Ada" >> text="Edit""#),
+            ("css=li >> nth=-1 >> placeholder=Town", r#"css=li >> nth=-1 >> placeholder="Town""#),
+            ("text=Edit >> near=Ada >> nth=0", r#"text="Edit" >> near="Ada" >> nth=0"#),
             ("testId=cart", r#"testid="cart""#),
             ("role=button[name=Save all]", r#"role=button[name="Save all"]"#),
             ("role=Button[name='Save']", r#"role=button[name="Save"]"#),
@@ -260,33 +316,46 @@ mod tests {
     #[test]
     fn refuses_what_it_would_have_to_guess() {
         let several = r#"role=button[name="a"][pressed]"#;
-        for text in
-            ["", "@", "@e", "@e+1", "#save", "xpath=//a", "text=", "has=Ada", "role=button[name=", several]
-        {
+        for text in [
+            "",
+            "@",
+            "@e",
+            "@e+1",
+            "#save",
+            "xpath=//a",
+            "text=",
+            "has=Ada",
+            "nth=0",
+            "css=a >> nth=first",
+            "css=a >> nth=0 >> has=b",
+            "role=button[name=",
+            several,
+        ] {
             assert!(text.parse::<Target>().is_err(), "{text}");
         }
     }
 
     proptest! {
-           #![proptest_config(crate::seeded())]
+              #![proptest_config(crate::seeded())]
 
-           #[test]
-           fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
-               for locator in [
-                   Locator::Text { value: value.clone() },
-    Locator::Text { value: value.clone() }.having(value.clone()),
-                   Locator::Role { value: "link".into(), name: Some(value.clone()) },
-                   Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
-               ] {
-                   prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
-               }
-           }
+              #[test]
+              fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
+                  for locator in [
+                      Locator::Text { value: value.clone() },
+       Locator::Text { value: value.clone() }.having(value.clone()),
+                      Locator::Placeholder { value: value.clone() }.near(value.clone()).nth(-2),
+    Locator::Role { value: "link".into(), name: Some(value.clone()) },
+                      Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
+                  ] {
+                      prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
+                  }
+              }
 
-           #[test]
-           fn whatever_parses_prints_the_same_target(text in r#"(@e|role=|text=|css=)[a-z0-9"\[\]=é ]{0,14}"#) {
-               if let Ok(target) = text.parse::<Target>() {
-                   prop_assert_eq!(target.to_string().parse(), Ok(target));
-               }
-           }
-       }
+              #[test]
+              fn whatever_parses_prints_the_same_target(text in r#"(@e|role=|text=|css=)[a-z0-9"\[\]=é ]{0,14}"#) {
+                  if let Ok(target) = text.parse::<Target>() {
+                      prop_assert_eq!(target.to_string().parse(), Ok(target));
+                  }
+              }
+          }
 }

@@ -33,6 +33,8 @@ pub struct Caller {
     pub tab: Option<String>,
     /// Skips the comparison of the page before and after an action, which a check never reads.
     pub quiet: bool,
+    /// The attributes that `testid=` looks at, if not the usual ones.
+    pub test_id_attributes: Vec<String>,
     /// Its tabs have cookies and storage of their own, which end with them.
     pub fresh_context: bool,
     /// The hosts that it asks its browser to keep to.

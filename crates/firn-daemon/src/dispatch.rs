@@ -111,12 +111,14 @@ impl Dispatcher<'_> {
         self.await_hand_back(&command, tab.as_ref(), &progress).await?;
         progress.renew();
         self.used_tab.replace(tab.as_ref().map(|tab| tab.id()));
+        tab.iter().for_each(|tab| tab.use_test_id_attributes(&caller.test_id_attributes));
         let context = Context {
             host: self,
             home: &daemon.home,
             caller,
             tabs,
             progress: &progress,
+            reporting: command.reporting.clone(),
             browser,
             tab: tab.clone(),
             unnamed: RefCell::default(),

@@ -9,9 +9,9 @@ import { captionBoxes, isOnSidePart, mayHaveSideParts } from "./parts.js";
 import { Refusal, mention } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { currentOutline, hasChanged } from "./snapshot.js";
-import { boxesOf, isOffScreen } from "./visibility.js";
+import { boxesOf, hiddenBy, isOffScreen, isSliding } from "./visibility.js";
 import { isInert } from "./states.js";
-import { delay } from "./timers.js";
+import { nextFrame } from "./timers.js";
 
 /** @typedef {[x: number, y: number]} Point */
 
@@ -26,8 +26,6 @@ const SHIFTS = [
   [-0.35, 0],
   [0.35, 0],
 ];
-const MOVING_PROPERTIES =
-  /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|padding|width|height|offset|flex|grid|gap/i;
 
 /** A drop-down often draws its choice over its input, within a box that takes the click. @param {Element} input */
 function casingOf(input) {
@@ -163,37 +161,6 @@ function reachablePoints(element, clicks, wanted) {
   return points;
 }
 
-/** Finite animations that move the element or what it sits in. @param {Element} element */
-function isSliding(element) {
-  return (
-    closestWhere(element, (outer) =>
-      outer
-        .getAnimations()
-        .some(
-          ({ playState, effect }) =>
-            playState === "running" &&
-            effect instanceof KeyframeEffect &&
-            effect.getComputedTiming().endTime !== Infinity &&
-            effect
-              .getKeyframes()
-              .some((frame) =>
-                Object.keys(frame).some(
-                  (name) => !/^(computedO|o)ffset$/.test(name) && MOVING_PROPERTIES.test(name),
-                ),
-              ),
-        ),
-    ) !== null
-  );
-}
-
-/** The next frame, or a moment later where no frames are drawn. @returns {Promise<unknown>} */
-export function nextFrame() {
-  return new Promise((resolve) => {
-    requestAnimationFrame(resolve);
-    delay(100).then(resolve);
-  });
-}
-
 /**
  * Watches for movement where there is reason to expect it. Elsewhere the check on the real event is enough.
  * @param {Element} element @param {boolean} suspect
@@ -217,9 +184,17 @@ export async function requireStill(element, suspect) {
 
 /** @param {Element} element */
 export function hiddenRefusal(element) {
-  return new Refusal("TARGET_HIDDEN", "{} is not visible", "open what contains it, or take a new snapshot", {
-    parts: [mention(element)],
-  });
+  const parts = [mention(element)];
+  const boxes = boxesOf(element);
+  if (boxes.length && boxes.every(isOffScreen)) {
+    const [{ left, top }] = boxes;
+    const side =
+      top >= innerHeight ? "below" : left >= innerWidth ? "right of" : top < 0 ? "above" : "left of";
+    const cause = `{} is not visible: it lies ${side} the viewport, where no scrolling reaches`;
+    return new Refusal("TARGET_HIDDEN", cause, "open the panel that holds it, or resize the tab", { parts });
+  }
+  const cause = `{} is not visible: ${hiddenBy(element)}`;
+  return new Refusal("TARGET_HIDDEN", cause, "open what contains it, or take a new snapshot", { parts });
 }
 
 /** Names what lies over an element, and the controls on it. @param {Element} element @param {Element} hit */

@@ -1,15 +1,18 @@
 // Selects, checkboxes and file inputs.
 
-import { hiddenRefusal, nextFrame } from "./aim.js";
+import { hiddenRefusal } from "./aim.js";
 import { LISTED_OPTIONS, customOptions, noteStrangers } from "./custom-lists.js";
 import { squash } from "./dom.js";
+import { hearsDrops } from "./drop-zones.js";
 import { announceChange } from "./fields.js";
 import { closest, matches, textOf } from "./native.js";
+import { mayBePlainList } from "./plain-lists.js";
 import { controlFor, requireEnabled, requireInReach } from "./ready.js";
 import { pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { checkedState, isDisabled } from "./states.js";
+import { nextFrame } from "./timers.js";
 import { SHOWN, hidingByBox, isFoldedAway, isRendered, isSeen, offeredOptions } from "./visibility.js";
 
 /** How long a page may take to tick a box after the click. */
@@ -80,6 +83,7 @@ export function chooseOptions(target, labels) {
     noteStrangers(select);
     if (/^(combobox|listbox)$/.test(roleOf(select)) || matches(select, "[aria-haspopup=listbox]"))
       return { entry, chosen: null };
+    if (mayBePlainList(select) && labels.length === 1) return { entry, chosen: null, isPlain: true };
     throw new Refusal("WRONG_ELEMENT", "{} is not a list of options", "click it, then click the choice", {
       parts: [mention(select)],
     });
@@ -194,11 +198,11 @@ export function requireTakesFiles(input, files) {
     throw new Refusal("VALUE_REJECTED", "{} takes a single file", "give one", { parts: [mention(input)] });
 }
 
-/** The file input that the target stands for, if any. @param {Element} target @param {number} files */
+/** How the target takes files: by an input that it stands for, by a drop, or perhaps by a chooser. @param {Element} target @param {number} files */
 export function fileInputFor(target, files) {
   const input = controlFor(target, "input[type=file]");
-  if (!matches(input, "input[type=file]")) return null;
+  if (!matches(input, "input[type=file]")) return hearsDrops(target) ? "zone" : "chooser";
   requireTakesFiles(input, files);
   if (isRendered(input) || input !== target) requireInReach(isRendered(input) ? input : target);
-  return pin(input).id;
+  return { input: pin(input).id };
 }

@@ -1,11 +1,13 @@
 // Which plain elements are targets. Their listeners are often further out, so their looks count too.
 
-import { isRepeated, tagAndClassOf } from "./context.js";
+import { isRepeated, tagAndClassOf } from "./rows.js";
 import { squash } from "./dom.js";
 import { HAS_POINTER } from "./look.js";
 import { firstChildOf, matches, textOf } from "./native.js";
+import { isRendered } from "./visibility.js";
 import { isReadable } from "./wording.js";
 
+/** @import { Look } from "./look.js" */
 /** @import { Item, Scope } from "./outline.js" */
 
 /** A listener on more text than this is there for what is inside, not for the whole. */
@@ -20,10 +22,15 @@ function isNamedIcon({ element, look: { kind, tag } }) {
   return isNamed && tag !== "img" && (tag === "svg" || !isReadable(textOf(element)));
 }
 
+/** So does a link without an address. @param {Look} look */
+export const looksLikeLink = ({ tag, kind }) =>
+  tag === "a" || (kind.dress !== "" && /(^|\s)(link|btn|button)(\s|$)/.test(kind.dress));
+
 /** @param {Scope} scope @param {Scope} parent */
 export function invitesClicks(scope, parent) {
   const { element, look } = scope;
-  if (look.fact(HAS_POINTER) && (!parent.look.fact(HAS_POINTER) || isNamedIcon(scope))) return true;
+  if (look.fact(HAS_POINTER) && (!parent.look.fact(HAS_POINTER) || isNamedIcon(scope) || looksLikeLink(look)))
+    return true;
   return (
     !look.kind.isPlain &&
     matches(element, "[draggable=true], [tabindex='0']:not(pre, [role])") &&
@@ -62,6 +69,9 @@ export function refineClickable(item, looksClickable, register) {
   }
   const onlyControls = (holdsControls || (isList && looksClickable)) && rows.every((row) => row.hasRef);
   if (onlyControls || (!looksClickable && segments > CLICKABLE_SEGMENTS)) return false;
+  const isBare = item.name === "" && segments === 0 && rows.length === 0;
+  if (scope.inButton ? !(isNamedIcon(scope) && item.name) : isBare && !isRendered(scope.element))
+    return false;
   if (item.role === "generic" || item.role === "list") item.role = "clickable";
   if (scope.disabled && item.states) item.states.disabled = true;
   return true;

@@ -5,7 +5,7 @@ import { closestWhere, raisesFigure, renderedChildren, renderedParent, shadowOf 
 import { frameIdOf } from "./handlers.js";
 import { blendsIn, isObscured, transformedText } from "./legibility.js";
 import { generatedText } from "./names.js";
-import { closest, matches, tagOf, textOf } from "./native.js";
+import { closest, matches, siblingsOf, tagOf, textOf } from "./native.js";
 import { words } from "./roles.js";
 import { currentOutline } from "./snapshot.js";
 import { isSecretField } from "./states.js";
@@ -127,6 +127,8 @@ export function visibleText(element, reading) {
         preformatted ? data.replaceAll(" ", KEPT_SPACE) : data.replace(/\s+/g, " "),
       element(inner, content, display) {
         if (tagOf(inner) === "br") return "\n";
+        if (!reading && inner instanceof HTMLImageElement && inner.alt)
+          return ` ${inner.alt.replace(/[\s\0]+/g, " ")} `;
 
         if (display === "table-cell") return `${content.trim()}\t`;
         if (display === "inline" || display === "contents") return content;
@@ -171,6 +173,14 @@ export function readableHtml() {
             : content;
         }
         if (tag === "br" || tag === "hr") return `<${tag}>`;
+        // The converter drops a header cell that stands beside plain ones.
+        if (
+          tag === "th" &&
+          siblingsOf(element).some((cell) => tagOf(cell) === "td") &&
+          !closest(element, "thead")
+        )
+          return `<td>${content}</td>`;
+        if (tag === "td" && closest(element, "thead")) return `<th>${content}</th>`;
         const language = tag === "code" ? (/\blanguage-\w+/.exec(element.className)?.[0] ?? "") : "";
         if (MARKDOWN_TAGS.has(tag)) return `<${tag}${language && ` class="${language}"`}>${content}</${tag}>`;
         if (display === "inline" || display === "contents" || closest(element, "pre")) return content;

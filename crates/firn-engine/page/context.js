@@ -1,217 +1,305 @@
-// Finds the row or group that tells a control from others like it.
+// Reads from an outline what each control acts on, and what tells it from its twins.
 
 import { columnHeaders } from "./columns.js";
 import { squash } from "./dom.js";
-import { firstElementOf, tagOf } from "./native.js";
-import { BUTTON_TEXT, FIELD_VALUE, PROSE } from "./outline.js";
-import { FIELD_ROLES, LANDMARK_ROLES, words } from "./roles.js";
+import { Menus, destinationOf, isInPageFrame } from "./menus.js";
+import { tagOf, textOf } from "./native.js";
+import { BUTTON_TEXT, FIELD_VALUE } from "./outline.js";
+import { FIELD_ROLES, LANDMARK_ROLES } from "./roles.js";
+import { GROUP_SEGMENTS, ROW_ROLES, isArea, isWholePage, keyOfNode, scopeAround, sizeOf } from "./rows.js";
+import { hasWords, hashOf, isStatus, isTelling, withoutBadge } from "./wording.js";
 
+/** @import { Identity } from "./identity.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */
 
-/**
- * @typedef {object} Context
- * @property {number} height How many elements above the control its row or group is; -1 if it has none.
- * @property {boolean} isRow A row's text is the control's identity. A group's only describes it.
- * @property {boolean} isFlat It has no element of its own: the text is what stands next to the control.
- */
+/** @typedef {{ kind: Identity["kind"], scope: Scope | null, segments: Segment[] }} Subject */
 
-/** With more pieces of text than this, an element is an area of the page and not a group. */
-export const GROUP_SEGMENTS = 24;
-export const ROW_ROLES = words("listitem row article treeitem option");
-/** Refs that stand for an area, whose content is expected to change. */
-const AREA_ROLES = new Set([
-  ...LANDMARK_ROLES,
-  ...words("alertdialog dialog grid group iframe list menu table tabpanel tree treegrid"),
-]);
-/** @type {Context} */
-const NO_CONTEXT = { height: -1, isRow: false, isFlat: false };
+/** @type {Subject} */
+const NO_SUBJECT = { kind: "group", scope: null, segments: [] };
+const BADGES = "[class*=badge i], [class*=counter i], [class~=count], [class*=-count], sup";
 
-/** @param {Item} item */
-export const isArea = (item) =>
-  AREA_ROLES.has(item.role) || item.states?.scrollable === true || item.states?.droppable === true;
-
-/** @param {Scope} scope */
-const sizeOf = (scope) => scope.endSegment - scope.firstSegment;
-
-/** @param {Scope} scope */
-const isWholePage = (scope) => scope.level <= 2 || scope.role === "main";
-
-/** @param {Element} element */
-export const tagAndClassOf = (element) =>
-  `${tagOf(element)}.${element.getAttribute("class")?.match(/\S+/)?.[0]}`;
-
-/** Whether a sibling is built the same way, as the rows of a list are. @param {Element} element */
-export function isRepeated(element) {
-  const shapeOf = (/** @type {Element} */ one) => {
-    const first = firstElementOf(one);
-    return `${tagAndClassOf(one)}>${first && tagOf(first)}`;
-  };
-  const shape = shapeOf(element);
-  return [element.previousElementSibling, element.nextElementSibling].some(
-    (other) => other && shapeOf(other) === shape,
-  );
+/** Joins the pieces that markup has cut a sentence into. @param {Segment[]} segments */
+function sentencesOf(segments) {
+  /** @type {Segment[]} */
+  const sentences = [];
+  for (const segment of segments) {
+    const last = sentences.at(-1);
+    if (last?.run && last.run === segment.run) last.text += ` ${segment.text}`;
+    else sentences.push({ ...segment });
+  }
+  return sentences;
 }
 
-/** Reads the rows and groups of one outline. */
+/** Whether the scope holds one of the places, which are those of controls. @param {Scope} scope @param {number[]} places */
+const holdsAny = (scope, places) =>
+  places.some((place) => place >= scope.firstControl && place < scope.endControl);
+
+/** For each member of a group of places, the ones before and after it. @param {Iterable<number[]>} groups */
+function neighboursIn(groups) {
+  /** @type {number[][]} */
+  const neighbours = [];
+  for (const places of groups)
+    places.forEach(
+      (place, rank) => (neighbours[place] = [places[rank - 1] ?? -1, places[rank + 1] ?? Infinity]),
+    );
+  return neighbours;
+}
+
 export class Surroundings {
   /** @param {Outline} outline */
   constructor(outline) {
-    this.outline = outline;
-    /** The controls that share a role and a name, as places in `outline.controls`. @type {Map<string, number[]>} */
-    this.twins = new Map();
-    /** For each control: its twins, and its own place among them. @type {Map<Item, { places: number[], rank: number }>} */
-    this.standing = new Map();
+    const { controls, segments } = (this.outline = outline);
+    this.menus = new Menus(outline);
+    /** The innermost control that each segment is the text of. @type {(Item | undefined)[]} */
+    this.owners = [];
+    for (const item of controls.filter((one) => one.name && !isArea(one)))
+      for (let at = item.scope.firstSegment; at < item.scope.endSegment; at++) this.owners[at] ??= item;
+    this.labels = controls.map((item) => this.labelOf(item));
+    this.twins = Map.groupBy(controls.keys(), (place) => `${controls[place].role} ${this.labels[place]}`);
+    this.neighbours = neighboursIn(this.twins.values());
+    this.pageText = segments.reduce((hash, { text }) => hashOf(text, hash), 0);
     /** @type {Map<Item, string> | null} */
     this.columns = null;
-    /** @type {Map<string, Map<unknown, Item[]>>} */
-    this.groupings = new Map();
-    outline.controls.forEach((item, place) => {
-      const key = `${item.role} ${item.name}`;
-      const places = this.twins.get(key) ?? [];
-      this.twins.set(key, places);
-      this.standing.set(item, { places, rank: places.push(place) - 1 });
-    });
-  }
-
-  /**
-   * Groups once for each `name`, since every row of a long table may ask the same.
-   * @param {string} name @param {() => Item[]} items @param {(item: Item) => unknown} keyOf
-   */
-  grouped(name, items, keyOf) {
-    const groups = this.groupings.get(name) ?? Map.groupBy(items(), keyOf);
-    this.groupings.set(name, groups);
-    return groups;
-  }
-
-  /** The controls with this one's role and name, itself included. @param {Item} item */
-  twinsOf(item) {
-    return (this.standing.get(item)?.places ?? []).map((place) => this.outline.controls[place]);
   }
 
   /** @param {Item} item */
-  twinCount(item) {
-    return this.standing.get(item)?.places.length ?? 1;
+  labelOf(item) {
+    const { name, role, scope, states } = item;
+    if (!name) return isArea(item) ? "" : String(states?.hint ?? "");
+    if (scope.textIsName || isArea(item) || FIELD_ROLES.has(role)) return name;
+    const shown = this.outline.segments
+      .slice(scope.firstSegment, scope.endSegment)
+      .map(({ text }) => squash(text));
+    const hasFigure = (/** @type {string} */ text) => (role === "button" ? /\d/ : /\p{Sc}/u).test(text);
+    return [name, ...shown.filter((text) => hasFigure(text) && !name.includes(text))].join(" ");
   }
 
-  /** The places of the twins just before and after. @param {Item} item */
-  neighboursOf(item) {
-    const { places, rank } = this.standing.get(item) ?? { places: [], rank: 0 };
-    return [places[rank - 1] ?? -1, places[rank + 1] ?? Infinity];
+  /** The places of the first segments in a scope that are not the item's own. @param {Scope} scope @param {Item} item */
+  placesAround(scope, item) {
+    const places = [];
+    const isOwn = item.name !== "" || FIELD_ROLES.has(item.role);
+    const { firstSegment, endSegment } = item.scope;
+    for (let at = scope.firstSegment; at < scope.endSegment && places.length < GROUP_SEGMENTS * 2; at++)
+      if (!isOwn || at < firstSegment || at >= endSegment) places.push(at);
+    return places;
   }
 
-  /** @param {Item} item @returns {Context} */
-  contextOf(item) {
-    const hasTwins = this.twinCount(item) > 1;
-    // A field with a name of its own needs no more, and the hints around it come and go as it is filled.
-    if (isArea(item) || (FIELD_ROLES.has(item.role) && !hasTwins && item.name !== "")) return NO_CONTEXT;
-    const [before, after] = this.neighboursOf(item);
-    const ownText = item.name === "" ? 0 : sizeOf(item.scope);
-    let group = NO_CONTEXT;
-    let height = item.name === "" ? 0 : 1;
-    for (
-      let scope = height ? item.scope.parent : item.scope;
-      scope && !isWholePage(scope);
-      scope = scope.parent, height++
-    ) {
-      if (before >= scope.firstControl || after < scope.endControl) {
-        if (group === NO_CONTEXT && this.columnOf(item).length) return { height, isRow: true, isFlat: false };
-        break;
+  /** @param {Scope} scope @param {Item} item @param {boolean} hasTwins @returns {Subject | null} */
+  asRow(scope, item, hasTwins) {
+    const all = this.placesAround(scope, item).map((at) => this.outline.segments[at]);
+    // Buttons come and go with the pointer, and a sublist with a click, so they count only where nothing else does.
+    const steady = all.filter(({ kind, rowLevel }) => kind !== BUTTON_TEXT && rowLevel <= scope.level);
+    const segments = steady.length || !hasTwins ? steady : all;
+    return segments.length ? { kind: "row", scope, segments } : null;
+  }
+
+  /** The record that the item belongs to. @param {Item} item @param {number} place @returns {Subject | null} */
+  rowOf(item, place) {
+    const twins = this.neighbours[place];
+    const hasTwins = twins[0] >= 0 || twins[1] < Infinity;
+    if (!item.name && sizeOf(item.scope) && !FIELD_ROLES.has(item.role))
+      return this.asRow(item.scope, item, true);
+    let inner = item.scope;
+    for (let scope = inner.parent; scope; inner = scope, scope = scope.parent) {
+      if (holdsAny(scope, twins)) {
+        const shared = scope.role === "row" ? this.asRow(scope, item, true) : null;
+        const isOneOfSeveral = [inner.element.previousElementSibling, inner.element.nextElementSibling].some(
+          (sibling) => sibling && tagOf(sibling) === inner.look.tag,
+        );
+        const own = inner !== item.scope && isOneOfSeveral ? this.asRow(inner, item, true) : null;
+        return (
+          shared ?? own ?? (sizeOf(inner) > sizeOf(item.scope) ? null : this.flatRow(scope, item, place))
+        );
       }
-      if (sizeOf(scope) <= ownText) continue;
-      const small = sizeOf(scope) <= GROUP_SEGMENTS;
-      if (ROW_ROLES.has(scope.role) && (small || scope.role !== "article"))
-        return { height, isRow: true, isFlat: false };
-      if (!small) {
-        if (hasTwins && isRepeated(scope.element)) return { height, isRow: true, isFlat: false };
-        break;
-      }
-      const hasProse = this.textAround(item, { height, isRow: false, isFlat: false }).length > 0;
-      if (hasTwins || (hasProse && isRepeated(scope.element))) group = { height, isRow: true, isFlat: false };
-      else if (hasProse && (group === NO_CONTEXT || scope.role.endsWith("dialog")))
-        group = { height, isRow: false, isFlat: false };
-      if ((group.isRow && !hasTwins) || scope.role.endsWith("dialog")) break;
+      if (isWholePage(scope) || scope.role.endsWith("dialog")) break;
+      const isRow =
+        ROW_ROLES.has(scope.role) && (scope.role !== "article" || sizeOf(scope) <= GROUP_SEGMENTS);
+      const row = isRow && this.asRow(scope, item, hasTwins);
+      if (row) return row;
     }
-    return group === NO_CONTEXT ? { height: 0, isRow: hasTwins, isFlat: true } : group;
+    return null;
   }
 
-  /** The segments of the item's row or group, less its own. @param {Item} item @param {Context} context */
-  segmentsAround(item, { height, isRow, isFlat }) {
-    const { segments, controls } = this.outline;
-    const own = item.scope;
-    if (isFlat && !isRow) {
-      // Loose text on a page is mostly about something else, but a question or an amount just before is not.
-      const before = segments.slice(Math.max(0, own.firstSegment - 3), own.firstSegment);
-      return { level: own.level - 1, found: before.filter(({ text }) => /\?\s*$|\p{Sc}/u.test(text)) };
-    }
-    if (isFlat) {
-      const [before, after] = this.neighboursOf(item);
-      const start = Math.max(controls[before]?.scope.endSegment ?? 0, own.firstSegment - 2);
-      // Text after the control belongs to it only where the first of the twins has none before it.
-      const first = controls[this.standing.get(item)?.places[0] ?? 0].scope;
-      const leads = first.firstSegment === (first.parent?.firstSegment ?? 0);
-      const end = Math.min(controls[after]?.scope.firstSegment ?? segments.length, own.endSegment + 2);
+  /** For twins whose records have no element of their own. @param {Scope} scope @param {Item} item @param {number} place @returns {Subject} */
+  flatRow(scope, item, place) {
+    const { controls, segments } = this.outline;
+    const [[before, after], own] = [this.neighbours[place], item.scope];
+    const first = controls[this.twins.get(`${item.role} ${this.labels[place]}`)?.[0] ?? place].scope;
+    // Text after the control belongs to it only where the first of the twins has none before it.
+    const [start, end] =
+      first.firstSegment === scope.firstSegment
+        ? [
+            own.endSegment,
+            Math.min(controls[after]?.scope.firstSegment ?? Infinity, own.endSegment + 2, scope.endSegment),
+          ]
+        : [
+            Math.max(controls[before]?.scope.endSegment ?? 0, own.firstSegment - 2, scope.firstSegment),
+            own.firstSegment,
+          ];
+    return { kind: "row", scope, segments: segments.slice(start, end) };
+  }
+
+  /** What a dialog says, or what is said beside a control that is in none. @param {Item} item @returns {Subject} */
+  questionOf(item) {
+    const { segments } = this.outline;
+    const isProse = (/** @type {number} */ at) => {
+      const owner = this.owners[at];
+      const isAnothers = owner && !scopeAround(item.scope, (outer) => outer === owner.scope);
+      return segments[at].kind !== FIELD_VALUE && !segments[at].isLabel && !isAnothers;
+    };
+    const proseIn = (/** @type {Scope} */ scope) => this.placesAround(scope, item).filter(isProse);
+    const read = (/** @type {number[]} */ places) => sentencesOf(places.map((at) => segments[at]));
+    const isSmall = (/** @type {Scope} */ scope) => sizeOf(scope) <= GROUP_SEGMENTS && !isWholePage(scope);
+    const dialog = scopeAround(item.scope, ({ role }) => role.endsWith("dialog"));
+    if (dialog && isSmall(dialog)) return { kind: "dialog", scope: dialog, segments: read(proseIn(dialog)) };
+    const group = scopeAround(item.scope.parent, (scope) => !isSmall(scope) || proseIn(scope).length > 0);
+    const start = item.scope.firstSegment;
+    if (!group || !isSmall(group)) {
+      const before = [start - 5, start - 4, start - 3, start - 2, start - 1].filter(
+        (at) => at >= 0 && isProse(at),
+      );
       return {
-        level: own.level - 1,
-        found: leads ? segments.slice(own.endSegment, end) : segments.slice(start, own.firstSegment),
+        kind: "group",
+        scope: group,
+        segments: read(before)
+          .slice(-3)
+          .filter(({ text }) => isTelling(text)),
       };
     }
-    let scope = own;
-    for (let step = 0; step < height && scope.parent; step++) scope = scope.parent;
-    const end = Math.min(scope.endSegment, scope.firstSegment + GROUP_SEGMENTS * 2);
-    const found = segments.slice(scope.firstSegment, end).filter((_, offset) => {
-      const at = scope.firstSegment + offset;
-      return (
-        (item.name === "" && !FIELD_ROLES.has(item.role)) || at < own.firstSegment || at >= own.endSegment
-      );
-    });
-    return { level: scope.level, found };
+    const places = proseIn(group);
+    const isLead = (/** @type {Segment} */ { text, liveLevel }, /** @type {number} */ at) =>
+      at === 0 && places[0] < start && hasWords(text) && liveLevel <= group.level;
+    return {
+      kind: "group",
+      scope: group,
+      segments: read(places).filter((one, at) => isLead(one, at) || isTelling(one.text)),
+    };
   }
 
-  /** The text that identifies the item. @param {Item} item @param {Context} context @returns {Segment[]} */
-  textAround(item, context) {
-    if (context.height < 0) return [];
-    const { level, found } = this.segmentsAround(item, context);
-    // A live region within the row is meant to change, but an amount of money in it still counts.
-    const steady = found.filter(({ liveLevel, text }) => liveLevel <= level || /\p{Sc}/u.test(text));
-    // Buttons come and go with the pointer, so their text counts only where there is no other.
-    const counts = (/** @type {Segment} */ { kind }) =>
-      kind === PROSE || (context.isRow && kind === FIELD_VALUE);
-    const telling = steady.filter(counts);
-    const chosen =
-      telling.length || !context.isRow ? telling : steady.filter(({ kind }) => kind === BUTTON_TEXT);
-    return chosen.map((segment) => ({ ...segment, text: squash(segment.text) }));
+  /** The heading over a control, unless a landmark lies between them, and its group's name. @param {Item} item */
+  sectionOf({ heading, scope }) {
+    const landmark = scopeAround(
+      scope,
+      ({ role }) => role.endsWith("dialog") || (LANDMARK_ROLES.has(role) && !/form|main|region/.test(role)),
+    );
+    const applies =
+      heading &&
+      heading.scope !== scope &&
+      (!landmark || heading.scope.firstSegment >= landmark.firstSegment);
+    const title = applies ? heading.name : "";
+    return [title, scope.groupName === title ? "" : scope.groupName].filter(Boolean).join(", ");
   }
 
-  /** The amounts of money that a control shows and its name leaves out. @param {Item} item */
-  amountsIn(item) {
-    if (isArea(item) || FIELD_ROLES.has(item.role)) return [];
-    const own = this.outline.segments.slice(item.scope.firstSegment, item.scope.endSegment);
-    return own.filter(({ text }) => /\p{Sc}/u.test(text) && !item.name.includes(squash(text)));
-  }
-
-  /** The table row around the item, if it has the same control in another column. @param {Item} item */
-  sharedRowOf(item) {
-    if (this.twinCount(item) === 1) return null;
-    const [before, after] = this.neighboursOf(item);
-    let row = item.scope.parent;
-    while (row && before < row.firstControl && after >= row.endControl) row = row.parent;
-    return row?.role === "row" ? row : null;
-  }
-
-  /** The header of the item's column, if that is what tells it from its twins. @param {Item} item @returns {Segment[]} */
+  /** @param {Item} item */
   columnOf(item) {
-    const text = this.sharedRowOf(item) && (this.columns ??= columnHeaders(this.outline.items)).get(item);
-    return text ? [{ text, kind: PROSE, liveLevel: -1 }] : [];
+    return (this.columns ??= columnHeaders(this.outline.items)).get(item) ?? "";
   }
 
-  /** The last few pieces of prose before the item, wherever they stand. @param {Item} item */
-  leadUpTo(item) {
-    const { firstSegment } = item.scope;
-    const before = this.outline.segments.slice(Math.max(0, firstSegment - 8), firstSegment);
-    return before
-      .filter(({ kind, liveLevel }) => kind === PROSE && liveLevel < 0)
-      .slice(-3)
-      .map(({ text }) => squash(text))
-      .join(" ");
+  /** The first words in a scope, other than the item's. @param {Scope} scope @param {Item} item */
+  leadOf(scope, item) {
+    const at = scope.firstSegment === item.scope.firstSegment ? item.scope.endSegment : scope.firstSegment;
+    return at < scope.endSegment ? withoutBadge(squash(this.outline.segments[at].text)) : "";
+  }
+
+  /** The words just before an item. @param {Item} item */
+  leadBefore({ scope }) {
+    return squash(this.outline.segments[scope.firstSegment - 1]?.text ?? "");
+  }
+
+  /** @param {Item} item @param {string} text */
+  standsUnder(item, text) {
+    return (
+      scopeAround(item.scope, (scope) => this.leadOf(scope, item) === text) !== null ||
+      this.columnOf(item) === text
+    );
+  }
+
+  /** @param {Item} item @param {number} place @returns {Identity} */
+  identityOf(item, place) {
+    const { role, name } = item;
+    const [label, destination] = [this.labels[place], role === "link" ? destinationOf(item) : ""];
+    const twins = this.twins.get(`${role} ${label}`)?.length ?? 1;
+    const navigates = !isArea(item) && this.menus.navigates(item, destination);
+    const isTwinOf = (/** @type {number} */ other) => this.outline.controls[other]?.href === item.href;
+    const isSelfEvident =
+      isArea(item) ||
+      (navigates &&
+        (twins === 1
+          ? destination[0] !== "#" || item.scope.inNavigation
+          : destination && !this.neighbours[place].some(isTwinOf)));
+    const needsQuestion = !navigates && !FIELD_ROLES.has(role);
+    const subject = isSelfEvident
+      ? NO_SUBJECT
+      : (this.rowOf(item, place) ?? (needsQuestion ? this.questionOf(item) : NO_SUBJECT));
+    const level = subject.scope?.level ?? 0;
+    const segments = subject.segments
+      .map((one) => ({ ...one, text: squash(one.text) }))
+      .filter(({ text }) => text);
+    const textsWhere = (/** @type {(segment: Segment) => boolean} */ test) =>
+      segments.filter(test).map(({ text }) => text);
+    const texts = textsWhere(() => true);
+    const statuses = textsWhere(
+      ({ text, liveLevel }) => isStatus(text) || (liveLevel > level && !isTelling(text)),
+    );
+    const named = texts.filter((text) => !statuses.includes(text));
+    const section = navigates || isArea(item) ? "" : this.sectionOf(item);
+    const badge = navigates && /\d/.test(name) ? item.scope.element.querySelector(BADGES) : null;
+    return {
+      role,
+      name,
+      label,
+      countless:
+        navigates && /\d/.test(label) ? withoutBadge(label, badge ? textOf(badge).trim() : "") : label,
+      navigates,
+      destination,
+      kind: subject.kind,
+      texts,
+      statuses,
+      values: textsWhere(({ kind }) => kind === FIELD_VALUE),
+      title: named.find(hasWords) ?? named[0] ?? "",
+      hasOwnTitle: true,
+      apart: [],
+      section,
+      route: navigates || isArea(item) || isInPageFrame(item, this.outline) ? "" : this.outline.route,
+      pageText: this.pageText,
+      twins,
+      holder: subject.scope ? keyOfNode(subject.scope.element) : 0,
+      list: subject.scope?.parent ? keyOfNode(subject.scope.parent.element) : 0,
+      time: this.outline.time,
+      key: [role, label, destination, section, ...texts].join("\n"),
+      isUnique: true,
+    };
+  }
+
+  /** Adds to each of several controls with one key what tells it from the others. @param {Identity[]} all @param {number[][]} groups */
+  tellApart(all, groups) {
+    const neighbours = neighboursIn(groups);
+    for (const place of groups.flat()) {
+      const item = this.outline.controls[place];
+      const own =
+        scopeAround(item.scope, ({ parent }) => !parent || holdsAny(parent, neighbours[place])) ?? item.scope;
+      all[place].apart = [own.parent?.role === "row" ? this.columnOf(item) : this.leadOf(own, item)].filter(
+        Boolean,
+      );
+      all[place].key += `\n${all[place].apart}`;
+    }
+  }
+
+  /** One for each control. */
+  identities() {
+    const all = this.outline.controls.map((item, place) => this.identityOf(item, place));
+    const twinned = [...all.keys()].filter((place) => all[place].twins > 1);
+    const sharing = (/** @type {(identity: Identity) => string} */ keyOf) =>
+      [...Map.groupBy(twinned, (place) => keyOf(all[place])).values()].filter(({ length }) => length > 1);
+    this.tellApart(
+      all,
+      sharing(({ key }) => key),
+    );
+    for (const place of sharing(({ key }) => key).flat()) all[place].isUnique = false;
+    const byTitle = sharing(({ role, label, section, title, apart }) =>
+      [role, label, section, title, apart].join("\n"),
+    );
+    for (const place of byTitle.flat()) all[place].hasOwnTitle = false;
+    return all;
   }
 }

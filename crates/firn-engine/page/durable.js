@@ -1,7 +1,7 @@
 // Locators that outlast a page's ids and the order of its rows. Each is tried as a replay would try it.
 
-import { GROUP_SEGMENTS, ROW_ROLES } from "./context.js";
-import { closestWhere, encloses, outwardFrom, renderedParent, squash } from "./dom.js";
+import { GROUP_SEGMENTS, ROW_ROLES } from "./rows.js";
+import { closestWhere, elementAt, encloses, outwardFrom, renderedParent, squash } from "./dom.js";
 import { FITS, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
 import { nameOf } from "./names.js";
 import { closest, idOf, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
@@ -9,7 +9,9 @@ import { CHECKABLE_ROLES, CONTROL_ROLES, NAMED_BY_CONTENT, PLAIN_ROLES, roleOf }
 import { titleChoices } from "./row-title.js";
 import { isSecretField } from "./states.js";
 import { isRendered } from "./visibility.js";
-import { withoutClocks } from "./wording.js";
+import { isFleeting } from "./clocks.js";
+import { testIdAttributeOf, testIdOf } from "./test-ids.js";
+import { isCommitting, withoutBadge } from "./wording.js";
 
 /** @import { Fitting, Locator, PlainLocator } from "./locate.js" */
 
@@ -26,7 +28,7 @@ const MOST_PEERS = 50;
 const SECRET_LABEL = /passw|kennwort|contraseña|mot de passe|(pass|recovery|seed) ?phrase|mnemonic/i;
 /** A frame may hold a rival for each of the first few. */
 const SPARE_LOCATORS = 5;
-const STEADY_ATTRIBUTES = ["name", "title", "placeholder", "alt", "href", "src"];
+const STEADY_ATTRIBUTES = ["name", "title", "alt", "href", "src"];
 /** Other tools give these inputs another role, or none. */
 const KNOWN_BY_LABEL =
   "input:is([type=password], [type=file], [type=color], [type*=date], [type=time], [type=month], [type=week])";
@@ -34,13 +36,14 @@ const KNOWN_BY_LABEL =
 /** A number in an id or a class is mostly a record's, or a build's. @param {string | null | undefined} word */
 const isSteady = (word) => Boolean(word) && !/\d/.test(String(word));
 /** @param {string} text */
-const isShortText = (text) => text !== "" && text.length <= LONGEST_NAME && withoutClocks(text) === text;
+const isShortText = (text) =>
+  text !== "" && text.length <= LONGEST_NAME && !isFleeting(text) && withoutBadge(text) === text;
 /** @param {string} value @returns {PlainLocator} */
 const byCss = (value) => ({ by: "css", value });
 
 /** @param {Locator} locator @returns {string} */
 function spelling(locator) {
-  if (locator.by === "having") return `${spelling(locator.locator)} >> has=${JSON.stringify(locator.text)}`;
+  if ("locator" in locator) return `${spelling(locator.locator)} >> has=${JSON.stringify(locator.text)}`;
   const { by, value, name } = locator;
   if (by === "css" || by === "role") return `${by}=${value}${name ? `[name=${JSON.stringify(name)}]` : ""}`;
   return `${by}=${JSON.stringify(value)}`;
@@ -48,7 +51,7 @@ function spelling(locator) {
 
 /** What the element itself says, the best first. @param {Element} element @param {boolean} byContent @returns {Generator<PlainLocator>} */
 function* ownLocators(element, byContent) {
-  const [role, testId] = [roleOf(element), element.getAttribute("data-testid")];
+  const [role, testId] = [roleOf(element), testIdOf(element)];
   if (testId && isSteady(testId)) yield { by: "testid", value: testId };
   const label = nameOf(element, role, false).text;
   const name = byContent && NAMED_BY_CONTENT.has(role) && role !== "row" ? locatorName(element, role) : label;
@@ -58,16 +61,26 @@ function* ownLocators(element, byContent) {
   const text =
     byContent && element instanceof HTMLElement ? squash(element.innerText && textOf(element)) : "";
   if (isShortText(text)) yield { by: "text", value: text };
+  const placeholder = element.getAttribute("placeholder") ?? "";
+  if (isShortText(placeholder)) yield { by: "placeholder", value: placeholder };
   for (const attribute of STEADY_ATTRIBUTES) {
     const value = element.getAttribute(attribute) ?? "";
     const path = /^(href|src)$/.test(attribute) && value.replace(/^(\w+:)?\/\/[^/]*|[?#].*/g, "");
     const test = path === false ? `=${JSON.stringify(value)}` : `*=${JSON.stringify(path)}`;
-    if (isSteady(path === false ? value : path)) yield byCss(`${tagOf(element)}[${attribute}${test}]`);
+    // The parts of one field, such as a day and an hour, are told apart by a digit.
+    const word = path === false ? value.replace(attribute === "name" ? /(?<=[-_[])\d(?!\d)/g : "", "") : path;
+    if (isSteady(word)) yield byCss(`${tagOf(element)}[${attribute}${test}]`);
   }
   if (isSteady(idOf(element))) yield byCss(`#${CSS.escape(idOf(element))}`);
   if (hasRole) yield { by: "role", value: role };
   if (role === "iframe" || matches(element, KNOWN_BY_LABEL)) yield byCss(kindOf(element));
 }
+
+/** Whether it finds its element only for as long as the page has no second one of that kind. @param {PlainLocator} locator */
+const saysOnlyKind = ({ by, value, name }) =>
+  by === "role"
+    ? !name && /^(button|link|img|cell|menuitem|option|tab)$/.test(value)
+    : by === "css" && /^[\w-]+$/.test(value) && !/^(iframe|canvas|video|body|html)$/.test(value);
 
 /** @param {Element} element */
 function kindOf(element) {
@@ -137,6 +150,8 @@ class Proof {
     const isUsable = (/** @type {[string, Element]} */ [text, holder]) =>
       isShortText(text) &&
       isRendered(holder) &&
+      // The day beside this one in a calendar is no title.
+      !(/^\d\d?$/.test(text) && control && /^\d\d?$/.test(textOf(control).trim())) &&
       !(control && encloses(control, holder)) &&
       !(asserted && (text.includes(asserted) || asserted.includes(text)));
     const peers = siblingsOf(row).filter(
@@ -157,7 +172,7 @@ class Proof {
 
   /** @param {Element} row @param {Element | null} control @param {boolean} byStructure */
   asRow(row, control, byStructure) {
-    const [role, testId] = [roleOf(row), row.getAttribute("data-testid")];
+    const [role, testId] = [roleOf(row), testIdOf(row)];
     if (!byStructure) {
       if (testId && isSteady(testId)) return this.byRowText(row, { by: "testid", value: testId }, control);
       return ROW_ROLES.has(role) ? this.byRowText(row, { by: "role", value: role }, control) : undefined;
@@ -175,8 +190,12 @@ class Proof {
   needsRow(element) {
     const row = closestWhere(renderedParent(element), (outer) => /^(row|listitem)$/.test(roleOf(outer)));
     if (!row || this.runsOf(row).length > GROUP_SEGMENTS || closest(element, "nav")) return false;
-    const title = this.asRow(row, element, false);
-    return title?.by === "having" && !locatorName(element, roleOf(element)).includes(title.text);
+    const [title, name] = [this.asRow(row, element, false), locatorName(element, roleOf(element))];
+    const comesFirst = encloses(element, this.runsOf(row)[0]?.[1] ?? null);
+    const isVerb = isCommitting(name) || /^(edit|open|view|show|add|select|details)\b/i.test(name);
+    return (
+      title?.by === "having" && !name.includes(title.text) && (isVerb || !(comesFirst || /\d/.test(name)))
+    );
   }
 
   /** One of `inner` within each row or region around the element that can be named. @param {Element} element @param {(scope: Element) => PlainLocator[]} inner */
@@ -209,14 +228,14 @@ class Proof {
     for (const own of ownLocators(element, !this.claim.asserted)) {
       // Among twins, a link's address or an id says less than the row does.
       const hasTwins = needsRow || inner.some((better) => this.search(better).length > 1);
-      if (!hasTwins && this.findsOnly(own, element)) yield spelling(own);
+      if (!hasTwins && !saysOnlyKind(own) && this.findsOnly(own, element)) yield spelling(own);
       inner.push(own);
     }
     // A cell is known by its column.
     const kind = byCss(matches(element, "td, th") ? stepTo(element) : kindOf(element));
     yield* this.scoped(element, () => [...inner, kind]);
     for (const own of [...inner, byCss(kindOf(element))])
-      if (this.findsOnly(own, element)) yield spelling(own);
+      if (!saysOnlyKind(own) && this.findsOnly(own, element)) yield spelling(own);
     const byText = this.asRow(element, null, true);
     if (byText) yield spelling(byText);
   }
@@ -225,13 +244,23 @@ class Proof {
   fragile(element) {
     const inRow = this.scoped(element, (scope) => [positionOf(element, scope)]).next().value;
     /** @type {PlainLocator[]} */
-    const last = [positionOf(element, null)];
-    if (idOf(element)) last.unshift(byCss(`#${CSS.escape(idOf(element))}`));
-    if (element.hasAttribute("data-testid"))
-      last.unshift({ by: "testid", value: element.getAttribute("data-testid") ?? "" });
+    const simple = [];
+    const [role, id, field] = [roleOf(element), idOf(element), element.getAttribute("name")];
+    const name = PLAIN_ROLES.has(role) || this.claim.asserted ? "" : locatorName(element, role);
+    if (testIdOf(element)) simple.push({ by: "testid", value: testIdOf(element) });
+    if (name && name.length <= LONGEST_NAME && !isFleeting(name))
+      simple.push({ by: "role", value: role, name });
+    if (field) simple.push(byCss(`${tagOf(element)}[name=${JSON.stringify(field)}]`));
+    if (id) simple.push(byCss(`#${CSS.escape(id)}`));
+    const unique = (/** @type {PlainLocator[]} */ locators) =>
+      locators.filter((one) => this.findsOnly(one, element)).map(spelling);
+    const byKind = [...ownLocators(element, false), byCss(kindOf(element))].filter(saysOnlyKind);
+    const isRowNamed = inRow?.includes(" >> has=") === true;
     return [
-      ...(inRow ? [inRow] : []),
-      ...last.filter((locator) => this.findsOnly(locator, element)).map(spelling),
+      ...(inRow && isRowNamed ? [inRow] : []),
+      ...unique([...simple, ...byKind]),
+      ...(inRow && !isRowNamed ? [inRow] : []),
+      ...unique([positionOf(element, null)]),
     ];
   }
 }
@@ -247,7 +276,19 @@ export function factsOf(element, field = element) {
       matches(field, "[autocomplete*=one-time-code], [autocomplete*=cc-number]"),
     is_checkable: CHECKABLE_ROLES.has(roleOf(field)),
     is_select: tagOf(field) === "select",
+    test_id_attribute: [...outwardFrom(element)].map(testIdAttributeOf).find(Boolean),
   };
+}
+
+/** The element that a point of the viewport belongs to, and where in it that is. @param {[number, number]} point */
+export function anchorAt([x, y]) {
+  const hit = elementAt(x, y) ?? document.documentElement;
+  const element =
+    closestWhere(hit, (outer) => CONTROL_ROLES.has(roleOf(outer))) ??
+    (hit instanceof SVGElement ? hit.ownerSVGElement : null) ??
+    hit;
+  const { left, top } = element.getBoundingClientRect();
+  return { element, position: [x - left, y - top].map((offset) => Math.max(0, Math.floor(offset))) };
 }
 
 /**

@@ -1,7 +1,7 @@
 // Reading and selecting the content of editors: elements that are `contenteditable`.
 
-import { nextFrame } from "./aim.js";
 import { childNodesOf, matches, textOf } from "./native.js";
+import { nextFrame } from "./timers.js";
 
 /** Taller than an empty line. */
 const SPACER_PX = 60;

@@ -4,16 +4,19 @@ import { NOWHERE, clipOf } from "./clipping.js";
 import { comparable, encloses, labelsOf, queryEverywhere, renderedChildren, squash } from "./dom.js";
 import { isInSight, transformedText } from "./legibility.js";
 import { generatedText, nameOf } from "./names.js";
-import { closest, matches, tagOf } from "./native.js";
-import { boundEntry, pin } from "./refs.js";
-import { Refusal, mention } from "./resolve.js";
+import { closest, matches, tagOf, textOf } from "./native.js";
+import { nearTo } from "./near.js";
+import { pin } from "./refs.js";
+import { Refusal, mention, settingOfElement } from "./resolve.js";
 import { CONTROL_ROLES, NAMED_BY_CONTENT, canonicalRole, roleOf } from "./roles.js";
 import { currentOutline, hasOutline } from "./snapshot.js";
-import { isInert } from "./states.js";
+import { isInert, isSecretField, valueOf } from "./states.js";
+import { testIdSelector } from "./test-ids.js";
 import { isRendered, isSeen } from "./visibility.js";
 
-/** @typedef {{ by: "css" | "text" | "label" | "testid" | "role", value: string, name?: string | null }} PlainLocator */
-/** @typedef {PlainLocator | { by: "having", locator: Locator, text: string }} Locator */
+/** @typedef {{ by: "css" | "text" | "label" | "placeholder" | "testid" | "role", value: string, name?: string | null }} PlainLocator */
+/** @typedef {PlainLocator | { by: "having" | "near", locator: Locator, text: string }} Locator */
+/** @typedef {Locator | { by: "nth", locator: Locator, index: number }} PickedLocator */
 /** @typedef {[Element, number][]} Fitting Elements, each with how well it fits. */
 
 /**
@@ -38,6 +41,10 @@ function fitOf(written, wanted) {
   if (plain === asked) return FITS.butForCase;
   return plain.includes(asked) ? FITS.inPart : FITS.not;
 }
+
+/** @param {string | undefined} last @param {string | undefined} next */
+const continuesWord = (last, next) =>
+  /^[\p{Script=Latin}\p{Script=Cyrillic}\p{N}]{2}$/u.test(`${last}${next}`);
 
 /** @param {Element} outer @param {Element} inner */
 const isNamedByText = (outer, inner) =>
@@ -160,6 +167,35 @@ export function havingText(candidates, text, runsOf = textRuns) {
   );
 }
 
+/** @param {Fitting} candidates @param {string} text */
+function nearText(candidates, text) {
+  const wanted = comparable(text);
+  const fields = queryEverywhere("input").filter(
+    (field) => !isSecretField(field) && valueOf(field) === text && isRendered(field),
+  );
+  const holders = bestAmong([
+    ...fittingText(wanted, false),
+    ...fields.map((field) => /** @type {[Element, number]} */ ([field, FITS.exactly])),
+  ]).best;
+  // "Ada" is near neither "Adam" nor "Canada".
+  const isWhole = (/** @type {Element} */ holder) =>
+    fields.includes(holder) ||
+    ` ${comparable(textOf(holder))} `
+      .toLowerCase()
+      .split(wanted.toLowerCase())
+      .some(
+        (before, at, parts) =>
+          at + 1 < parts.length &&
+          !(continuesWord(before.at(-1), wanted[0]) || continuesWord(wanted.at(-1), parts[at + 1][0])),
+      );
+  const fitting = candidates.filter(([element, fit]) => fit !== FITS.not && isRendered(element));
+  const near = nearTo(
+    fitting.map(([element]) => element),
+    holders.filter(isWhole),
+  );
+  return fitting.filter(([element]) => near.has(element));
+}
+
 /** The name by which a role locator knows it. @param {Element} element @param {string} role */
 export const locatorName = (element, role) =>
   nameOf(element, role).text || mention(element).name || nameOf(element, role, true).text;
@@ -167,13 +203,14 @@ export const locatorName = (element, role) =>
 /** @param {Locator} locator @param {Search} search @returns {Fitting} */
 export function candidatesFor(locator, search = "best") {
   if (locator.by === "having") return havingText(candidatesFor(locator.locator, search), locator.text);
-  const { by, value, name } = locator;
+  if (locator.by === "near") return nearText(candidatesFor(locator.locator, search), locator.text);
+  const { by, value, name } = /** @type {PlainLocator} */ (locator);
   const [wanted, forAbsence] = [comparable(value), isForAbsence(search)];
   switch (by) {
     case "css":
     case "testid":
       try {
-        const selector = by === "css" ? value : `[data-testid="${CSS.escape(value)}"]`;
+        const selector = by === "css" ? value : testIdSelector(value);
         return queryEverywhere(selector).map((element) => [element, FITS.exactly]);
       } catch {
         throw new Refusal(
@@ -185,6 +222,13 @@ export function candidatesFor(locator, search = "best") {
       }
     case "text":
       return fittingText(wanted, search !== "best");
+    case "placeholder":
+      return queryEverywhere("[placeholder], [aria-placeholder]")
+        .filter((element) => isExposed(element, forAbsence))
+        .map((element) => [
+          element,
+          fitOf(element.getAttribute("placeholder") ?? element.ariaPlaceholder ?? "", wanted),
+        ]);
     case "label": {
       const labelled = queryEverywhere(
         "input:not([type=hidden]), select, textarea, button, output, meter, progress, [aria-label], [aria-labelledby]",
@@ -214,25 +258,33 @@ export function bestAmong(all, within) {
   return { fit, best };
 }
 
-/** The entry of every match. @param {Locator} locator @param {Element[]} [within] */
+/** The engine has counted the matches of the other frames. @param {PickedLocator} locator @param {Search} search @param {Element[]} [within] @returns {Fitting} */
+function picked(locator, search, within) {
+  if (locator.by !== "nth") return candidatesFor(locator, search);
+  const { fit, best } = bestAmong(candidatesFor(locator.locator), within);
+  const element = best.at(locator.index);
+  return element ? [[element, fit]] : [];
+}
+
+/** The entry of every match. @param {PickedLocator} locator @param {Element[]} [within] */
 export const locateAll = (locator, within) =>
-  bestAmong(candidatesFor(locator), within).best.map((element) => pin(element).id);
+  bestAmong(picked(locator, "best", within), within).best.map((element) => pin(element).id);
 
 /**
  * The elements that fit best. The engine compares the fit across frames.
- * @param {Locator} locator @param {Element[] | undefined} within @param {Search} search
+ * @param {PickedLocator} locator @param {Element[] | undefined} within @param {Search} search
  */
 export function locate(locator, within, search = "best") {
-  const all = candidatesFor(locator, search).filter(
+  const all = picked(locator, search, within).filter(
     ([element, fit]) => search !== "noticeable" || (fit !== FITS.not && isNoticeable(element)),
   );
   const { fit, best } = bestAmong(all, within);
-  // The agent will choose among several, and should get refs that keep their meaning.
+  // The agent will choose among several, and should get refs that follow the rules.
   if (best.length > 1 && hasOutline()) currentOutline();
   const mentioned = best.slice(0, MENTIONED).map((element) => ({
     ...mention(element),
     pinned: pin(element).id,
-    row: boundEntry(element)?.meaning?.texts.join(" ") ?? "",
+    setting: best.length > 1 ? settingOfElement(element) : "",
   }));
   return { fit, count: best.length, seen: search === "shown" && best.some(isInSight), mentioned };
 }

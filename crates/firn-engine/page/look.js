@@ -1,9 +1,11 @@
 // Computed styles, which are most of what a walk costs. Elements with the same tag and attributes under such
-// ancestors differ only by rules like `:nth-child`, so once enough of them have agreed, the rest are not asked.
+// ancestors differ only by rules like `:nth-child`. Of those that no such rule matches, only the first few are asked.
 // Whether `display`, `visibility` or `opacity` hides an element never comes from here.
 
 import { roleOf } from "./roles.js";
-import { elementsStyledById } from "./sheets.js";
+import { marksStatus, statesInClasses } from "./class-words.js";
+import { shadowOf } from "./dom.js";
+import { elementsStyledApart } from "./sheets.js";
 import { isInert } from "./states.js";
 import { hasInvisibleInk } from "./visibility.js";
 
@@ -49,30 +51,28 @@ const READERS = [
 
 /** How many elements of a kind must agree on each fact before it is taken for all. Generated text costs the most. */
 const WITNESSES = READERS.map((_, index) => (index === GENERATES_TEXT ? 4 : 10));
-/** Attributes whose values differ from one element to the next, and which style sheets seldom select by. */
-const UNSTYLED = new Set(["href", "src", "srcset", "alt", "title"]);
+/** Attributes whose values differ from one element to the next. `sheets.js` finds the rules that select by them. */
+const UNSTYLED = new Set(["id", "href", "src", "srcset", "alt", "title"]);
 
-/** After this many ids, it pays to read which of them the style sheets select. */
-const MANY_IDS = 100;
-let idsMet = 0;
-/** @type {Set<Element> | null} */
-let styledById = null;
+/** Below this many elements, reading every style costs less than finding out which may be shared. */
+const FEW_ELEMENTS = 400;
+/** The elements that a rule may style unlike others of their kind. Null while nothing is shared. @type {Set<Element> | null} */
+let styledApart = null;
 
-/** Call before each walk, since style sheets change. */
-export function forgetStyledIds() {
-  idsMet = 0;
-  styledById = null;
-}
-
-/** @param {Element} element */
-function hasIdleId(element) {
-  if (++idsMet <= MANY_IDS) return false;
-  return !(styledById ??= elementsStyledById()).has(element) && element.getRootNode() === document;
+/** Lets the looks that `walk` makes share what they read. @template T @param {() => T} walk */
+export function sharingStyles(walk) {
+  styledApart = document.getElementsByTagName("*").length < FEW_ELEMENTS ? null : elementsStyledApart();
+  try {
+    return walk();
+  } finally {
+    styledApart = null;
+  }
 }
 
 /** Their roles also depend on their siblings, their content, or a value that is not compared. */
 const ROLE_VARIES = new Set(["th", "svg", "img", "input", "section", "aside"]);
 
+const INLINE_PAINT = /(background|color|font-weight|text-decoration)[^;]*/g;
 const HINT = /^(role|aria-.*|tabindex|draggable|inert|contenteditable)$/;
 
 /** What elements that are built alike have in common. */
@@ -89,6 +89,14 @@ class Kind {
       if (name === "aria-hidden") this.isAriaHidden = element.getAttribute(name) === "true";
       if (name !== "class" && HINT.test(name)) this.isPlain = false;
     }
+    const classes = attributes.includes("class") ? (element.getAttribute("class") ?? "") : "";
+    const paint = attributes.includes("style") ? element.getAttribute("style")?.match(INLINE_PAINT) : null;
+    this.classStates = attributes.includes("data-state")
+      ? statesInClasses(`${classes} ${element.getAttribute("data-state")}`)
+      : classes && statesInClasses(classes);
+    this.isStatus = classes !== "" && marksStatus(classes);
+    /** The classes and the inline colours and fonts, by which it may stand out. */
+    this.dress = paint ? classes + paint : classes;
     /** Its role, once known, if that depends on nothing else. */
     this.role = "";
     /** @type {Map<string, Kind> | null} */
@@ -105,8 +113,7 @@ function kindIn(element, tag, parent) {
   let key = tag;
   for (let index = 0; index < attributes.length; index++) {
     const name = attributes[index];
-    const isCompared = name === "class" || !(UNSTYLED.has(name) || (name === "id" && hasIdleId(element)));
-    key += isCompared ? ` ${name}=${element.getAttribute(name)}` : ` ${name}`;
+    key += UNSTYLED.has(name) ? ` ${name}` : ` ${name}=${element.getAttribute(name)}`;
   }
   const kinds = parent && (parent.kind.inner ??= new Map());
   let kind = kinds?.get(key);
@@ -126,7 +133,13 @@ export class Look {
   constructor(element, tag, parent) {
     this.element = element;
     this.tag = tag;
-    this.kind = kindIn(element, tag, parent);
+    const isUnderShadow = /** @type {{ isInShadow: boolean } | null} */ (parent)?.isInShadow === true;
+/** The rules of a shadow tree are not searched. @type {boolean} */
+    this.isInShadow = styledApart !== null && (isUnderShadow || shadowOf(element) !== null);
+    /** Whether its styles may be its own. */
+    this.isApart = styledApart === null || this.isInShadow || styledApart.has(element);
+    // What is in it inherits from it, and so must not be taken for what is in the others.
+    this.kind = kindIn(element, tag, styledApart?.has(element) ? null : parent);
     /** @type {CSSStyleDeclaration | null} */
     this.computed = null;
     /** The facts that were read from this element itself. @type {(string | boolean | null)[] | null} */
@@ -148,10 +161,11 @@ export class Look {
   /** @param {number} index One of the constants above. */
   fact(index) {
     const { facts, witnesses } = this.kind;
-    if (witnesses[index] >= WITNESSES[index]) return facts[index];
+    if (witnesses[index] >= WITNESSES[index] && !this.isApart) return facts[index];
     const own = (this.own ??= [null, null, null, null, null, null, null, null, null]);
     if (own[index] !== null) return own[index];
     const value = (own[index] = READERS[index](this.computed ?? this.style(), this.element));
+    if (this.isApart) return value;
     if (witnesses[index] === 0) facts[index] = value;
     witnesses[index] = value === facts[index] && witnesses[index] >= 0 ? witnesses[index] + 1 : -1;
     return value;

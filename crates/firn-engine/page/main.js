@@ -1,6 +1,6 @@
 // What the engine can call in each document. This runs in an isolated world, out of the page's reach.
 
-import { aimAt, hiddenRefusal, nextFrame, passesThrough, requireStill } from "./aim.js";
+import { aimAt, hiddenRefusal, passesThrough, requireStill } from "./aim.js";
 import { hidesInput, takeProbe, watchArrivals } from "./arrival.js";
 import {
   commitChoice,
@@ -15,9 +15,10 @@ import {
 import { markupOf, readableHtml, visibleText } from "./content.js";
 import { findCustomOption, hasTag, isOneOfSeveralChosen, otherChoices, showsChoice } from "./custom-lists.js";
 import { allRoots, closestWhere, encloses, focusedElement, grandparentOf, learnRootsAround } from "./dom.js";
+import { tookDragEvent, watchDrop } from "./drop-zones.js";
 import { gripOf, noteArrival, outcomeOfDrag } from "./drops.js";
-import { factsOf, locatorsFor } from "./durable.js";
-import { typedText } from "./editors.js";
+import { anchorAt, factsOf, locatorsFor } from "./durable.js";
+
 import {
   beginFill,
   fillSecret,
@@ -33,24 +34,30 @@ import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers
 import { isInSight } from "./legibility.js";
 import { isNoticeable, locate, locateAll } from "./locate.js";
 import { matches, tagOf, textOf } from "./native.js";
+import { noteTarget, takeOwnAction } from "./own-action.js";
+import { awaitTimers, watchTimers } from "./page-timers.js";
 import { watchPerson } from "./person.js";
+import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
 import { noteAction, noteWindow, watchPrompts } from "./prompts.js";
 import { controlFor, modalBefore, requireEnabled, requireInReach, usableElement } from "./ready.js";
-import { entryById, pin } from "./refs.js";
-import { Refusal, driftOf, elementAfterAction, heldElement, mention, resolveRef } from "./resolve.js";
+import { boundEntry, entryById, pin } from "./refs.js";
+import { Refusal, elementAfterAction, formerNameOf, heldElement, mention, resolveRef } from "./resolve.js";
+import { mayLookDifferent } from "./restyle.js";
 import { roleOf } from "./roles.js";
 import { pageBox, scrollByAmount, scrollPageToEnd } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
 import { elementOfLine, hasChanged, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
 import { checkedState, isDisabled, isInert, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { choicesBeside } from "./tags.js";
+import { setTestIdAttributes } from "./test-ids.js";
+import { nextFrame } from "./timers.js";
 import { beginTyping, keyTrail, stopFollowingKeys } from "./typing.js";
 import { isRendered, isSeen } from "./visibility.js";
 
 /** @import { Point } from "./aim.js" */
 /** @import { Reading } from "./content.js" */
 /** @import { Claim } from "./durable.js" */
-/** @import { Locator, Search } from "./locate.js" */
+/** @import { PickedLocator, Search } from "./locate.js" */
 
 /**
  * @typedef {object} AimOptions
@@ -59,9 +66,6 @@ import { isRendered, isSeen } from "./visibility.js";
  * @property {number | null} scroll
  * @property {"no" | "maybe" | "check"} still Whether to wait for the element to stop moving.
  */
-
-/** The element of the last action, until the walk that follows it. @type {Element | null} */
-let actedOn = null;
 
 /**
  * Wraps the preparation of an action: finds the ref's element, and adds to the result how to name it.
@@ -75,8 +79,8 @@ const onTarget =
     const element = usableElement(entry);
     const target = mention(element);
     const value = await prepare(element, entry, ...rest);
-    actedOn = element;
-    return { target, drift: driftOf(entry), value: value ?? null };
+    noteTarget(element);
+    return { target, formerName: formerNameOf(entry), value: value ?? null };
   };
 
 /** @param {number | null} entry */
@@ -91,7 +95,7 @@ function valuesOf(field) {
   if (field instanceof HTMLSelectElement)
     return [...field.options].some(({ label }) => label === field.value) ? [value] : [value, field.value];
   if (field instanceof HTMLElement && field.isContentEditable && !matches(field, "input, textarea"))
-    return [typedText(field), value];
+    return [value, field.innerText.trim()];
   const chosen = value === "" && matches(field, "input[role=combobox]") ? choicesBeside(field) : [];
   return [chosen.map(({ text }) => text).join(", ") || value];
 }
@@ -114,6 +118,7 @@ function hindranceOf(element) {
 function listen() {
   watchArrivals();
   watchPrompts();
+  watchTimers();
   installGuard();
 }
 
@@ -133,10 +138,10 @@ const api = {
   countShadowTrees: () => allRoots().filter((root) => root !== document && root.childElementCount).length,
   /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean }} options */
   lines({ marksView, seen, afterAction }) {
-    const ownAction = afterAction ? { actedOn } : null;
-    actedOn = null;
-    return reportLines({ marksView, seen, ownAction });
+    return reportLines(marksView, { isSeen: seen, action: takeOwnAction(afterAction) });
   },
+  mayLookDifferent,
+  awaitTimers,
   linkTargets,
   /** @param {number} key @param {string} name */
   pinLine(key, name) {
@@ -151,16 +156,25 @@ const api = {
     const { element } = resolveRef(entry);
     return lineKeysWhere((inner) => encloses(element, inner));
   },
-  /** @param {Locator} locator @param {number | null} within @param {Search} search */
+  /** @param {PickedLocator} locator @param {number | null} within @param {Search} search */
   locate: (locator, within, search) => locate(locator, scopeOf(within), search),
-  /** @param {Locator} locator @param {number | null} within */
+  /** @param {PickedLocator} locator @param {number | null} within */
   locateAll: (locator, within) => locateAll(locator, scopeOf(within)),
   /** @param {number} entry @param {Claim | null} claim Null if no locator is wanted. */
   sighting(entry, claim) {
     const held = entryById(entry)?.element.deref();
     const element = held?.isConnected && !hasChanged() ? held : resolveRef(entry).element;
     const facts = factsOf(element, controlFor(element, "input, select, textarea"));
-    return { ...facts, locators: claim ? locatorsFor(element, claim) : [] };
+    return {
+      ...facts,
+      is_late: boundEntry(element)?.isLate === true,
+      locators: claim ? locatorsFor(element, claim) : [],
+    };
+  },
+  /** @param {Point} point */
+  pointSighting(point) {
+    const { element, position } = anchorAt(point);
+    return { position, locators: locatorsFor(element) };
   },
   frameSighting: (/** @type {number} */ id) => ({ locators: locatorsFor(frameElement(id)) }),
   watchPerson() {
@@ -217,7 +231,10 @@ const api = {
     return { points, viewport: [innerWidth, innerHeight] };
   }),
   viewport: () => [innerWidth, innerHeight],
-  noteAction,
+  noteAction() {
+    noteAction();
+    noteTarget(null);
+  },
   /** @param {number} id @param {Point[]} points */
   passesThrough(id, points) {
     const passing = passesThrough(frameElement(id), points);
@@ -268,6 +285,13 @@ const api = {
     findCustomOption(heldElement(entry), label),
   showsChoice: (/** @type {number} */ entry, /** @type {string} */ label) =>
     !heldElement(entry).isConnected || showsChoice(heldElement(entry), label),
+  beginPlainChoice: (/** @type {number} */ entry, /** @type {string} */ label) =>
+    beginPlainChoice(heldElement(entry), label),
+  findPlainOption,
+  showsPlainChoice,
+  watchDrop,
+  tookDragEvent,
+  setTestIdAttributes,
   listOptions: (/** @type {number} */ entry) => listOptions(resolveRef(entry).element),
   checkbox: onTarget(checkboxState),
   checkedNow: (/** @type {number} */ entry, /** @type {boolean} */ wanted) =>
@@ -299,12 +323,13 @@ const api = {
     noteAction();
     stopFollowingKeys();
     const element = focusedElement();
+    noteTarget(null);
     if (!element || (element === document.body && !takesText(element))) return null;
     if (roleOf(element) === "iframe") return { frame: frameIdOf(element) };
     const editable = takesText(element);
     if (toType && editable) requireEditable(element);
     if (toType) beginTyping(editable && staysInFields);
-    actedOn = element;
+    noteTarget(element);
     return {
       target: mention(element),
       entry: pin(element).id,

@@ -3,7 +3,16 @@
 import { shadowOf } from "./dom.js";
 import { IS_PLAIN_BOX, POSITION } from "./look.js";
 import { firstElementOf, tagOf } from "./native.js";
-import { ALL_HIDDEN, SHOWN, TEXT_HIDDEN, hidingByBox, hidingByOpacity, isClippedAway } from "./visibility.js";
+import {
+  ALL_HIDDEN,
+  SHOWN,
+  TEXT_HIDDEN,
+  hidingByBox,
+  hidingByOpacity,
+  isClippedAway,
+  isOffScreen,
+  isSliding,
+} from "./visibility.js";
 
 /** @import { Look } from "./look.js" */
 /** @import { Scope } from "./outline.js" */
@@ -25,6 +34,8 @@ export function measure(scope, parent, isClear, hasBox, viewHeight) {
     const position = scope.isPlainBox ? "static" : String(look.fact(POSITION));
     const escapes = position === "fixed" || (position === "absolute" && !parent.clipsAbsolute);
     if (escapes && isClear) scope.hiding = SHOWN;
+    if (!scope.isPlainBox && (position === "fixed" || scope.isFixed))
+      scope.isFixed = look.style().overflow === "visible";
     const box = element.getBoundingClientRect();
     const hiding = hidingByBox(element, position, box);
     if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
@@ -47,6 +58,18 @@ function mayShowInside(element) {
     if (mayShow) return true;
   }
   return false;
+}
+
+/** Whether a control lies where no scrolling brings it into view. @param {Scope} scope */
+export function isOutOfReach({ element, isFixed, hiding }) {
+  if (!isFixed && hiding === SHOWN) return false;
+  const box = element.getBoundingClientRect();
+  return (
+    box.width > 0 &&
+    box.height > 0 &&
+    (isFixed ? isOffScreen(box) : box.right + scrollX < -innerWidth) &&
+    !isSliding(element)
+  );
 }
 
 /** Whether it takes up room and shows nothing, as a closed menu often does. @param {Look} look */

@@ -10,7 +10,13 @@ export const FIELD_VALUE = 2;
 
 /**
  * A piece of visible text, in reading order.
- * @typedef {{ text: string, kind: number, liveLevel: number }} Segment
+ * @typedef {object} Segment
+ * @property {string} text
+ * @property {number} kind
+ * @property {number} liveLevel The level of the nearest live region or status around it.
+ * @property {number} rowLevel That of the nearest row.
+ * @property {boolean} isLabel Whether it is a field's label.
+ * @property {Item | null} run The line of text that it is a part of.
  */
 
 /** One line of a snapshot, with the lines below it. */
@@ -32,6 +38,8 @@ export class Item {
     this.heading = null;
     /** The id of its ref, once bound. */
     this.entry = 0;
+    /** Whether a modal dialog keeps people from it. */
+    this.isBehind = false;
   }
 }
 
@@ -48,6 +56,8 @@ export class Scope {
     this.endControl = firstControl;
     this.role = "generic";
     this.isPlainBox = false;
+    /** The states that classes name on parts of it that have no line. */
+    this.innerStates = "";
     /** False under `visibility: hidden`. */
     this.visible = true;
     /** @type {typeof PAGE_SCOPE} */
@@ -62,6 +72,16 @@ export class Scope {
     this.textKind = outer.textKind;
     /** The level of the nearest live region around it. */
     this.liveLevel = outer.liveLevel;
+    /** That of the nearest row or list item. */
+    this.rowLevel = outer.rowLevel;
+    this.inNavigation = outer.inNavigation;
+    this.inLabel = outer.inLabel;
+    /** Whether it is in a button or a link, whose parts are no targets. */
+    this.inButton = outer.inButton;
+    /** Whether the page hides it from screen readers while a dialog or a menu is open. */
+    this.isMuted = outer.isMuted;
+    /** Whether it is fixed to the viewport, in no box that scrolls. */
+    this.isFixed = outer.isFixed;
     this.preformatted = outer.preformatted;
     this.inControl = outer.inControl;
     /** Whether an element around it takes clicks on behalf of what is inside. */
@@ -83,6 +103,12 @@ const PAGE_SCOPE = {
   textIsName: false,
   textKind: PROSE,
   liveLevel: -1,
+  rowLevel: -1,
+  inNavigation: false,
+  inLabel: false,
+  inButton: false,
+  isMuted: false,
+  isFixed: false,
   preformatted: false,
   inControl: false,
   delegated: false,
@@ -99,7 +125,8 @@ const PAGE_SCOPE = {
  * @property {Segment[]} segments
  * @property {ShadowRoot[]} shadowRoots
  * @property {number} elements How many were visited.
- * @property {string} path The URL's path and route at the time.
- * @property {string} query
+ * @property {string} route The part of the URL that may say which record is shown.
+ * @property {string} title The first heading of the highest rank.
+ * @property {boolean} hasMain
  * @property {number} time
  */

@@ -12,6 +12,7 @@ let judging = Promise.resolve();
 
 export const noteWindow = () => void (hasWindow = true);
 export const noteAction = () => void (actedAt = performance.now());
+export const actionTime = () => actedAt;
 const isByAction = () => performance.now() - actedAt < ACTION_MS;
 
 /** Settles once the engine has been told of each permission that the page lacks and has asked for. */
@@ -24,10 +25,11 @@ async function judgePermission(name) {
     globalThis.firnTell(`prompt permission ${name}`);
 }
 
-/** Hears `prompt-hooks.js`. @param {Event} event */
+/** Hears `prompt-hooks.js` and `picker-hooks.js`. @param {Event} event */
 function onPrompt(event) {
   event.stopImmediatePropagation();
   const name = event instanceof CustomEvent ? String(event.detail) : "";
+  if (name === "picker") return void ((!hasWindow || isByAction()) && event.preventDefault());
   if (!MODAL_PROMPTS.has(name)) return void (judging = judgePermission(name).catch(() => {}));
   // Without a window, printing shows nothing. With one, it would stop the page until a person came.
   if (name === "print" ? hasWindow && isByAction() : !hasWindow) event.preventDefault();

@@ -2,13 +2,11 @@
 
 import { coveredRefusal, hiddenRefusal, inertRefusal, surfacesOf } from "./aim.js";
 import { closestWhere, elementAt, encloses } from "./dom.js";
+import { spansTheView } from "./modal.js";
 import { closest, matches, openShadowOf } from "./native.js";
 import { Refusal, mention, resolveRef } from "./resolve.js";
 import { isDisabled, isInert } from "./states.js";
 import { boxesOf } from "./visibility.js";
-
-/** A layer over this share of the viewport is there to keep people from the page. */
-const WALL_SHARE = 0.85;
 
 /** @param {Element} element */
 export function requireEnabled(element) {
@@ -41,9 +39,11 @@ function wallBefore(element) {
   if (ownLayer && !inViewport) return null;
   return (
     closestWhere(hit, (outer) => {
-      const { width, height } = outer.getBoundingClientRect();
-      const spans = width >= innerWidth * WALL_SHARE && height >= innerHeight * WALL_SHARE;
-      return spans && !encloses(outer, element) && /fixed|absolute/.test(getComputedStyle(outer).position);
+      return (
+        spansTheView(outer) &&
+        !encloses(outer, element) &&
+        /fixed|absolute/.test(getComputedStyle(outer).position)
+      );
     }) && hit
   );
 }

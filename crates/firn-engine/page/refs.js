@@ -1,19 +1,27 @@
-// The refs of this document. After each walk, every ref is bound to the element that has its meaning, or to none.
+// The refs of this document. After each walk, every ref is bound to the control that is still the same, or to none.
 
 import { Surroundings } from "./context.js";
-import { Meaning, stillMeans, survivesOwnAction } from "./meaning.js";
+import { Matching } from "./matching.js";
 
+/** @import { Identity, OwnAction } from "./identity.js" */
 /** @import { Item, Outline } from "./outline.js" */
 
 /**
  * @typedef {object} Entry
  * @property {number} id
  * @property {WeakRef<Element>} element
- * @property {Meaning | null} meaning Null for an element that a locator or a refusal named, which stands for itself.
+ * @property {Identity | null} identity As the agent knows it. Null for an element that a locator named, which stands for itself.
  * @property {Item | null} item Where the latest walk found it.
  * @property {string} shownName Its name when the agent last saw it.
- * @property {boolean} rebuilt Whether it moved to another node since then.
- * @property {boolean} ticked Whether a clock around it moved since then.
+ * @property {boolean} [isLate] Whether it appeared by itself, after the reply to the action before.
+ * @property {number} reportedIn The number of the last report of the lines that had it.
+ */
+
+/**
+ * Why the engine asked for a walk.
+ * @typedef {object} Report
+ * @property {boolean} isSeen Whether the agent will read it.
+ * @property {(Omit<OwnAction, "isOnIt"> & { entry: Entry | undefined, item: Item | null }) | null} action What has changed the page since the last one.
  */
 
 /** How many refs whose elements are gone are remembered, in case they come back. */
@@ -25,12 +33,15 @@ const entries = new Map();
 const entryOfNode = new WeakMap();
 /** @type {WeakMap<Node, Entry>} */
 const pinOfNode = new WeakMap();
-/** The latest entry with each unique meaning. @type {Map<string, Entry>} */
+/** The latest entry with each key that was unique. @type {Map<string, Entry>} */
 const entryOfKey = new Map();
 /** @type {Entry[]} */
 let bound = [];
-/** The first walk, whose meanings are worked out only when there is a second one to compare. @type {Outline | null} */
-let unread = null;
+/** Those of the last report. A walk in the middle of an action may have unbound some. @type {Entry[]} */
+let reported = [];
+let reports = 0;
+/** The latest walk. Its identities are worked out only once they are needed. @type {{ outline: Outline, around?: Surroundings, identities?: Identity[] } | null} */
+let walk = null;
 let lastId = 0;
 
 /** @param {Element} element @param {string} shownName */
@@ -39,11 +50,10 @@ function addEntry(element, shownName) {
   const entry = {
     id: ++lastId,
     element: new WeakRef(element),
-    meaning: null,
+    identity: null,
     item: null,
     shownName,
-    rebuilt: false,
-    ticked: false,
+    reportedIn: 0,
   };
   entries.set(entry.id, entry);
   return entry;
@@ -58,7 +68,7 @@ export function boundEntry(element) {
   return entry?.item?.node === element ? entry : undefined;
 }
 
-/** An entry for this very node, whatever it comes to mean. @param {Element} element */
+/** An entry for this very node, whatever it comes to be. @param {Element} element */
 export function pin(element) {
   const entry = pinOfNode.get(element) ?? addEntry(element, "");
   pinOfNode.set(element, entry);
@@ -68,121 +78,94 @@ export function pin(element) {
 /** @param {Element} element @param {Entry} entry */
 export const isPinned = (element, entry) => pinOfNode.get(element) === entry;
 
-/** @param {Outline} outline */
-function readMeanings(outline) {
-  const around = new Surroundings(outline);
-  const meanings = outline.controls.map((item) => new Meaning(item, around));
-  const countKeys = () => {
-    /** @type {Map<string, number>} */
-    const counts = new Map();
-    for (const { key } of meanings) counts.set(key, (counts.get(key) ?? 0) + 1);
-    return counts;
-  };
-  // Rows that differ only in a time of day are told apart by it.
-  const withClocksIgnored = countKeys();
-  const alike = meanings.filter(({ key }) => withClocksIgnored.get(key) !== 1);
-  for (const meaning of alike) if (meaning.key.includes("⏱")) meaning.key += meaning.wording;
-  const counts = alike.length ? countKeys() : withClocksIgnored;
-  for (const meaning of meanings) meaning.unique = counts.get(meaning.key) === 1;
-  return { around, meanings, alike: new Set(alike) };
+/** @param {Entry} entry @param {Identity} identity */
+function setIdentity(entry, identity) {
+  if (entry.identity && entryOfKey.get(entry.identity.key) === entry) entryOfKey.delete(entry.identity.key);
+  entry.identity = identity;
+  if (identity.isUnique) entryOfKey.set(identity.key, entry);
+  else entryOfKey.delete(identity.key);
 }
 
-/** @param {Entry} entry @param {Meaning} meaning */
-function setMeaning(entry, meaning) {
-  if (entry.meaning && entryOfKey.get(entry.meaning.key) === entry) entryOfKey.delete(entry.meaning.key);
-  entry.meaning = meaning;
-  if (meaning.unique) entryOfKey.set(meaning.key, entry);
-  else entryOfKey.delete(meaning.key);
+/** The controls of the latest walk, each with its identity at the same place. */
+export function currentIdentities() {
+  if (!walk) return { controls: [], identities: [], around: null };
+  const { controls } = walk.outline;
+  if (!walk.identities) {
+    const identities = (walk.identities = (walk.around = new Surroundings(walk.outline)).identities());
+    controls.forEach(({ entry }, at) =>
+      setIdentity(/** @type {Entry} */ (entries.get(entry)), identities[at]),
+    );
+  }
+  return { controls, identities: walk.identities, around: walk.around ?? null };
 }
 
 /** @param {Entry} entry @param {Item} item */
 function attach(entry, item) {
   const element = /** @type {Element} */ (item.node);
-  if (entry.element.deref() !== element)
-    Object.assign(entry, { element: new WeakRef(element), rebuilt: true });
+  if (entry.element.deref() !== element) entry.element = new WeakRef(element);
   entry.item = item;
   item.entry = entry.id;
   entryOfNode.set(element, entry);
   bound.push(entry);
 }
 
-/**
- * @param {Outline} outline
- * @param {{ actedOn: Element | null } | null} ownAction Given if the changes since the last walk come from our action.
- */
-export function bindRefs(outline, ownAction) {
-  const { controls } = outline;
-  const newEntry = (/** @type {Item} */ item) => addEntry(/** @type {Element} */ (item.node), item.name);
-  if (bound.length === 0 && entryOfKey.size === 0 && !unread) {
-    for (const item of controls) attach(newEntry(item), item);
-    unread = outline;
-    return;
-  }
-  if (unread) readMeanings(unread).meanings.forEach((meaning, index) => setMeaning(bound[index], meaning));
-  unread = null;
-
-  const previous = new Set(bound);
+/** @param {Outline} outline @param {Report | null} report */
+function rebind(outline, report) {
+  const { around: former } = currentIdentities();
+  const action = report?.action ?? null;
+  const wentElsewhere =
+    former && (former.outline.route !== outline.route || former.outline.title !== outline.title);
+  if (action?.item && wentElsewhere) former.menus.prove(action.item);
+  const previous = bound;
   for (const entry of bound) entry.item = null;
   bound = [];
-  const { around, meanings, alike } = readMeanings(outline);
-  const nodes = new Set(controls.map(({ node }) => node));
-  const titleKey = (/** @type {Meaning | null} */ was) => `${was?.role}\n${was?.name}\n${was?.title}`;
-  /** @type {Map<string, Entry[]> | undefined} */
-  let byTitle;
-  const titleWasUnique = (/** @type {Meaning} */ was) =>
-    (byTitle ??= Map.groupBy(previous, ({ meaning }) => titleKey(meaning))).get(titleKey(was))?.length === 1;
-
-  /** Binds each item that is still free to the entry that `choose` gives. @param {(item: Item, now: Meaning) => Entry | undefined} choose */
-  const pass = (choose) =>
-    controls.forEach((item, index) => {
-      const entry = item.entry ? undefined : choose(item, meanings[index]);
-      if (!entry || entry.item) return;
-      entry.ticked ||=
-        entry.meaning !== null &&
-        entry.meaning.key === meanings[index].key &&
-        entry.meaning.wording !== meanings[index].wording &&
-        entry.meaning.key.includes("⏱");
-      attach(entry, item);
-    });
-
-  // The same node with the same meaning.
-  pass((item, now) => {
-    const entry = entryOfNode.get(item.node);
-    const was = entry?.meaning;
-    return was?.key === now.key && was.route === now.route && was.ticksInto(now) ? entry : undefined;
+  const around = new Surroundings(outline);
+  const identities = around.identities();
+  const matching = new Matching(around, identities, { action, reports, entryOfKey, attach });
+  // The refs that the agent may know come first, then those made since, and lastly any that come back.
+  matching.run(reported, ({ reportedIn }) => reportedIn === reports);
+  const returning = outline.controls.flatMap(({ node, entry }) =>
+    entry ? [] : (entryOfNode.get(node) ?? []),
+  );
+  matching.run(
+    [...new Set([...previous.filter(({ reportedIn }) => reportedIn !== reports), ...returning])],
+    () => true,
+  );
+  outline.controls.forEach((item, place) => {
+    if (!item.entry)
+      attach(
+        Object.assign(addEntry(/** @type {Element} */ (item.node), item.name), {
+          isLate: report !== null && !action,
+        }),
+        item,
+      );
+    const [entry, now] = [/** @type {Entry} */ (entries.get(item.entry)), identities[place]];
+    const was = entry.identity;
+    // A route often changes before its content does.
+    const awaitsContent = was && !report?.isSeen && was.pageText === now.pageText;
+    if (!was || report?.isSeen || action)
+      setIdentity(entry, awaitsContent ? { ...now, route: was.route } : now);
+    else if (report) Object.assign(was, { holder: now.holder, list: now.list });
   });
-  // Another node with the meaning, if there is exactly one and the old node is gone or reused, not just hidden.
-  pass((item, now) => {
-    const entry = now.unique ? entryOfKey.get(now.key) : undefined;
-    const old = entry?.element.deref();
-    const vacated = !old?.isConnected || nodes.has(old);
-    const was = entry?.meaning;
-    const fits = was?.setting === now.setting && was.ticksInto(now) && !was.isLeftBehindBy(now);
-    return vacated && fits ? entry : undefined;
-  });
-  // The same node, changed in ways that do not matter.
-  /** @type {[Entry, Meaning][]} */
-  const followed = [];
-  pass((item, now) => {
-    const entry = entryOfNode.get(item.node);
-    if (!entry?.meaning || entry.item) return undefined;
-    if (
-      ownAction &&
-      previous.has(entry) &&
-      survivesOwnAction(entry.meaning, item, around, ownAction.actedOn, titleWasUnique)
-    ) {
-      followed.push([entry, now]);
-      return entry;
-    }
-    return stillMeans(entry.meaning, item, alike.has(now), around) ? entry : undefined;
-  });
-  for (const [entry, now] of followed) setMeaning(entry, now);
-  pass((item, now) => {
-    const entry = newEntry(item);
-    setMeaning(entry, now);
-    return entry;
-  });
+  walk = { outline, around, identities };
   forgetOldest();
+}
+
+/** @param {Outline} outline @param {Report | null} report Null for a walk that only the script reads. */
+export function bindRefs(outline, report) {
+  if (walk) rebind(outline, report);
+  else {
+    for (const item of outline.controls)
+      attach(addEntry(/** @type {Element} */ (item.node), item.name), item);
+    walk = { outline };
+  }
+  if (!report) return;
+  reports++;
+  reported = bound;
+  for (const entry of bound) {
+    entry.reportedIn = reports;
+    if (report.isSeen || report.action) entry.shownName = entry.item?.name ?? "";
+  }
 }
 
 function forgetOldest() {
@@ -191,20 +174,10 @@ function forgetOldest() {
     if (excess <= 0) return;
     if (entry.item) continue;
     entries.delete(entry.id);
-    if (entry.meaning && entryOfKey.get(entry.meaning.key) === entry) entryOfKey.delete(entry.meaning.key);
+    if (entry.identity && entryOfKey.get(entry.identity.key) === entry) entryOfKey.delete(entry.identity.key);
     const element = entry.element.deref();
     if (element && entryOfNode.get(element) === entry) entryOfNode.delete(element);
     if (element && pinOfNode.get(element) === entry) pinOfNode.delete(element);
     excess--;
   }
-}
-
-/** Notes that the agent has now seen the entry as it is. @param {Entry} entry */
-export function markSeen(entry) {
-  entry.shownName = entry.item?.name ?? entry.shownName;
-  entry.rebuilt = entry.ticked = false;
-}
-
-export function markAllSeen() {
-  bound.forEach(markSeen);
 }

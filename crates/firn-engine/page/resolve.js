@@ -3,11 +3,22 @@
 import { squash } from "./dom.js";
 import { nameOf } from "./names.js";
 import { tagOf } from "./native.js";
-import { boundEntry, entryById, isPinned, markSeen, pin } from "./refs.js";
+import { boundEntry, currentIdentities, entryById, isPinned, pin } from "./refs.js";
 import { NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
 import { areRefsCurrent, currentOutline } from "./snapshot.js";
 
-/** @typedef {{ role: string, name: string, entry: number }} Mention */
+/** @import { Identity } from "./identity.js" */
+
+/**
+ * @typedef {object} Mention
+ * @property {string} role
+ * @property {string} name
+ * @property {number} entry
+ * @property {string} [hint] For an icon without a name.
+ * @property {string} [setting] The text of its row or section, where that matters.
+ */
+
+const MOST_LIKES = 3;
 
 /** Stops a call. The code tells the engine whether to try again. */
 export class Refusal extends Error {
@@ -35,6 +46,7 @@ export function mention(element) {
   return {
     role: entry?.item?.role ?? (plain ? tagOf(element) : role),
     name,
+    hint: name ? "" : String(entry?.item?.states?.hint ?? ""),
     entry: (entry ?? pin(element)).id,
   };
 }
@@ -42,16 +54,90 @@ export function mention(element) {
 const goneRefusal = () =>
   new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");
 
-/** The element that the entry was last bound to, without asking whether it still means the same. @param {number} id */
+/** The element that the entry was last bound to, without asking whether it is still the same. @param {number} id */
 export function heldElement(id) {
   const element = entryById(id)?.element.deref();
   if (element) return element;
   throw goneRefusal();
 }
 
+/** The words that tell a control from others like it. @param {Identity} identity */
+const settingOf = ({ apart, texts, section, destination }) =>
+  [...apart, ...texts].join(" ") || section || destination.replace(/\?$/, "");
+
+/** @param {Element} element */
+export function settingOfElement(element) {
+  const { controls, identities } = currentIdentities();
+  const identity = identities[controls.findIndex(({ node }) => node === element)];
+  return identity ? settingOf(identity) : "";
+}
+
+/** How much one control is like another, from 0. @param {Identity} was @param {Identity} now */
+function likenessTo(was, now) {
+  const wordsOf = (/** @type {string} */ label) =>
+    label
+      .toLowerCase()
+      .replace(/[^\p{L}]+/gu, " ")
+      .trim();
+  const [own, other] = [wordsOf(was.label), wordsOf(now.label)];
+  const isNear = own !== "" && other !== "" && (own.startsWith(other) || other.startsWith(own));
+  const isInItsPlace = was.role === now.role && was.title !== "" && was.title === now.title;
+  const byName = was.label === now.label ? 4 : isNear ? 2 : 0;
+  if (byName === 0 || (was.role !== now.role && was.label === ""))
+    return Number(isInItsPlace && !was.name && !now.name);
+  return byName + Number(was.role === now.role) + 3 * Number(isInItsPlace);
+}
+
+/** Says what became of a control, and names what is most like it now. @param {Identity} was @param {Element | undefined} held */
+function staleRefusal(was, held) {
+  const { controls, identities } = currentIdentities();
+  const former = { role: was.role, name: was.name, hint: was.name ? "" : was.label, entry: 0 };
+  const scores = identities.map(
+    (now, place) => likenessTo(was, now) * 2 + 3 * Number(controls[place].node === held),
+  );
+  const best = scores.reduce((most, score) => Math.max(most, score), 1);
+  const places = [...scores.keys()].filter((place) => scores[place] === best);
+  const named = (/** @type {number} */ place) => mention(/** @type {Element} */ (controls[place].node));
+  const withSetting = (/** @type {number} */ place) => ({
+    ...named(place),
+    setting: settingOf(identities[place]),
+  });
+  /** @param {string} cause @param {(Mention | Mention[])[]} parts */
+  const refusal = (cause, parts, code = "STALE_SNAPSHOT") =>
+    new Refusal(code, cause, "use that ref if it is what you want", { parts });
+  const old = { ...former, setting: settingOf(was) };
+  if (places.length === 0)
+    return new Refusal("STALE_SNAPSHOT", "{} is no longer on the page", "take a new snapshot", {
+      parts: [old],
+    });
+  const [place] = places;
+  const now = identities[place];
+  const likes = places.slice(0, MOST_LIKES).map(withSetting);
+  if (now.key === was.key && !(was.isUnique && now.isUnique))
+    return refusal("{} was redrawn, and nothing tells whether it is now {}", [old, likes], "AMBIGUOUS_REF");
+  if (places.length > 1) return refusal("{} is no longer on the page, which has {}", [old, likes]);
+  if (now.label !== was.label || now.role !== was.role) {
+    const isSuccessor = controls[place].node === held || settingOf(now) === settingOf(was);
+    if (!isSuccessor) return refusal("{} is no longer on the page, which has {}", [old, likes]);
+    const [before, after] = now.name === was.name && was.name ? [was.label, now.label] : ["", ""];
+    return refusal("{} is now {}", [
+      { ...former, setting: before },
+      { ...named(place), setting: after },
+    ]);
+  }
+  if (was.route !== now.route && was.route && now.route)
+    return refusal("{} was on another route; this one has {}", [former, likes]);
+  if (settingOf(was) === settingOf(now) && was.section !== now.section)
+    return refusal("{} is now {}", [
+      { ...former, setting: was.section },
+      { ...named(place), setting: now.section },
+    ]);
+  return refusal("{} is no longer there; the page has {}", [old, likes]);
+}
+
 /**
- * The element that has the ref's meaning now.
- * `withheld` means that it is still there, but hidden or kept out of the snapshot, so its meaning is unknown.
+ * The element that the ref stands for now.
+ * `withheld` means that it is still there, but hidden or kept out of the snapshot, so what it is now is unknown.
  * @param {number} id
  */
 export function resolveRef(id) {
@@ -61,42 +147,11 @@ export function resolveRef(id) {
     if (held.isConnected) return { element: held, withheld: false };
     throw goneRefusal();
   }
-  const controls = entry?.item && areRefsCurrent() ? [] : currentOutline().controls;
+  if (!entry?.item || !areRefsCurrent()) currentOutline();
   if (entry?.item) return { element: /** @type {Element} */ (entry.item.node), withheld: false };
-  if (!entry?.meaning) throw goneRefusal();
-
-  const { role, name, texts, heading, key, unique } = entry.meaning;
-  const was = { role, name, entry: 0 };
-  const successor = held && boundEntry(held);
-  if (held?.isConnected && !successor) return { element: held, withheld: true };
-  const sameKey = controls.filter((item) => entryById(item.entry)?.meaning?.key === key);
-  if (sameKey.length > 1 || (sameKey.length === 1 && !unique)) {
-    const parts = [was, sameKey.slice(0, 5).map(({ node }) => mention(/** @type {Element} */ (node)))];
-    throw new Refusal(
-      "AMBIGUOUS_REF",
-      "{} was replaced, and nothing tells whether it is now {}",
-      "take a new snapshot",
-      { parts },
-    );
-  }
-  if (!held || !successor?.meaning) {
-    const parts = texts.length ? [was, texts.join(" ")] : [was];
-    const cause = texts.length ? "{} in {} is no longer on the page" : "{} is no longer on the page";
-    throw new Refusal("STALE_SNAPSHOT", cause, "take a new snapshot", { parts });
-  }
-  const now = successor.meaning;
-  const hint = "use the new ref if it is what you want, or take a new snapshot";
-  if (now.role !== role || now.name !== name)
-    throw new Refusal("STALE_SNAPSHOT", "{} is now {}", hint, { parts: [was, mention(held)] });
-  if (now.route !== entry.meaning.route)
-    throw new Refusal("STALE_SNAPSHOT", "the page has gone to another route, where {} is {}", hint, {
-      parts: [was, mention(held)],
-    });
-  const settings =
-    now.texts.join(" ") === texts.join(" ") ? [heading, now.heading] : [texts.join(" "), now.texts.join(" ")];
-  throw new Refusal("STALE_SNAPSHOT", "{} belonged to {} and is now {} of {}", hint, {
-    parts: [was, settings[0], mention(held), settings[1]],
-  });
+  if (!entry?.identity) throw goneRefusal();
+  if (held?.isConnected && !boundEntry(held)) return { element: held, withheld: true };
+  throw staleRefusal(entry.identity, held);
 }
 
 /** The entry's element after an action, or its replacement if the page rebuilt it. @param {number} id */
@@ -106,15 +161,11 @@ export function elementAfterAction(id) {
   return element.isConnected || (entry && isPinned(element, entry)) ? element : resolveRef(id).element;
 }
 
-/** How the ref's element differs from when the agent saw it. Each difference is told once. @param {number} id */
-export function driftOf(id) {
+/** The name that the agent last saw, if the rules have excused a change in it. It is told once. @param {number} id */
+export function formerNameOf(id) {
   const entry = entryById(id);
-  if (!entry?.item) return {};
-  const drift = {
-    rebuilt: entry.rebuilt,
-    ticked: entry.ticked,
-    formerName: entry.shownName === entry.item.name ? null : entry.shownName,
-  };
-  markSeen(entry);
-  return drift;
+  if (!entry?.item || entry.shownName === entry.item.name) return null;
+  const name = entry.shownName;
+  entry.shownName = entry.item.name;
+  return name;
 }

@@ -1,10 +1,10 @@
 // Lets the page finish reacting to an action, as far as that can be seen from inside it.
 
-import { nextFrame } from "./aim.js";
 import { matches, textOf } from "./native.js";
+import { nextTimer } from "./page-timers.js";
 import { permissionsJudged } from "./prompts.js";
 import { hasChanged, hasOutline, noteChange, noteEdit } from "./snapshot.js";
-import { delay } from "./timers.js";
+import { delay, nextFrame } from "./timers.js";
 
 /** The longest that a reply waits for something to slide or fade in. */
 const ANIMATION_MS = 500;
@@ -84,5 +84,5 @@ export async function quiesce(pause) {
   }
   const download = downloadAsked;
   downloadAsked = false;
-  return { download, large, unchanged: hasOutline() && !hasChanged() };
+  return { download, large, timer: nextTimer(), unchanged: hasOutline() && !hasChanged() };
 }

@@ -2,7 +2,7 @@
 
 import { matches } from "./native.js";
 
-/** @typedef {{ rules: number, hoverTriggers?: string[], idSelectors?: string[] }} Digest */
+/** @typedef {{ rules: number, hoverTriggers?: string[], selectorsApart?: string[] | null }} Digest */
 
 /** @type {WeakMap<CSSStyleSheet, Digest>} */
 const digests = new WeakMap();
@@ -22,16 +22,6 @@ function digestOf(sheet) {
 function sheetsAround(node) {
   const root = /** @type {Document | ShadowRoot} */ (node.getRootNode());
   return [...root.styleSheets, ...root.adoptedStyleSheets];
-}
-
-/** @param {CSSRuleList} rules @param {CSSRule[]} found */
-function flatten(rules, found = []) {
-  for (let index = 0, count = rules.length; index < count; index++) {
-    const rule = rules[index];
-    found.push(rule);
-    if ("cssRules" in rule) flatten(/** @type {CSSRuleList} */ (rule.cssRules), found);
-  }
-  return found;
 }
 
 /** @param {CSSRule} rule @returns {string[]} */
@@ -54,22 +44,54 @@ export function revealsOnHover(element) {
   });
 }
 
-/** The parts of its selectors that test an id's value. @param {CSSStyleSheet} sheet @returns {string[]} */
-function idSelectorsIn(sheet) {
-  const rules = flatten(sheet.cssRules);
-  if (rules.some((rule) => rule instanceof CSSImportRule || rule instanceof CSSScopeRule)) return ["[id]"];
-  const text = rules.map((rule) => (rule instanceof CSSStyleRule ? rule.selectorText : "")).join();
-  const parts =
-    text.match(/#(?:\\[0-9a-f]+ |\\.|[\w\u0080-\uffff-])+|\[id\W?="(?:\\.|[^"])*"[^\]]*\]/g) ?? [];
-  return [...new Set(parts)];
+/** A selector with one of these may match one of two elements that have the same tag, classes and ancestors. */
+const TELLS_APART =
+  /[+~#]|:(nth-|first-(child|of)|last-|only-|empty|has\(|hover|focus|active|target|checked|indeterminate|(user-)?(in)?valid|placeholder-shown|visited|popover-open|modal|state\(|dir\()|\[(id|href|src|srcset|alt|title)\b/;
+/** The properties that `look.js` reads. A variable may be any of them. */
+const READ_PROPERTY =
+  /^(--|display$|position$|cursor$|overflow|content|font-size$|text-indent$|transform$|scale$|filter$|clip-path$|interactivity$|animation-name$)/;
+
+/** @param {CSSStyleDeclaration} style */
+const setsWhatIsRead = (style) =>
+  /transparent|var\(|[,/] ?0\)/.test(style.color) ||
+  [...style].some((property) => READ_PROPERTY.test(property));
+
+/** The selectors of the rules that may style alike elements differently. Null if some cannot be read. @param {CSSRuleList} rules @returns {string[] | null} */
+function selectorsApartIn(rules, outer = "*", isConditional = false) {
+  const found = [];
+  for (const rule of rules) {
+    const own =
+      rule instanceof CSSStyleRule ? rule.selectorText.replace(/&|:scope/g, `:is(${outer})`) : outer;
+    const style = "style" in rule && rule.style instanceof CSSStyleDeclaration ? rule.style : null;
+    const isRelevant =
+      style && !(rule instanceof CSSFontFaceRule) && (isConditional || TELLS_APART.test(own));
+    if (isRelevant && setsWhatIsRead(style)) found.push(own.replace(/::?(before|after)\b/g, ":is(*)"));
+    const inner =
+      rule instanceof CSSImportRule
+        ? rule.styleSheet && selectorsApart(rule.styleSheet)
+        : "cssRules" in rule && !(rule instanceof CSSKeyframesRule)
+          ? selectorsApartIn(
+              /** @type {CSSRuleList} */ (rule.cssRules),
+              own,
+              isConditional || rule instanceof CSSContainerRule,
+            )
+          : [];
+    if (!inner) return null;
+    found.push(...inner);
+  }
+  return found;
 }
 
-/** The elements of the document that a rule may select by their ids. */
-export function elementsStyledById() {
-  const selectors = sheetsAround(document).flatMap((sheet) => {
-    const digest = digestOf(sheet);
-    return digest ? (digest.idSelectors ??= idSelectorsIn(sheet)) : "[id]";
-  });
-  // A part such as the `#1` of `[href="#1"]` is no selector, which `:is` forgives.
-  return new Set(document.querySelectorAll(`[id]:is(${selectors})`));
+/** @param {CSSStyleSheet} sheet */
+function selectorsApart(sheet) {
+  const digest = digestOf(sheet);
+  return digest && (digest.selectorsApart ??= selectorsApartIn(sheet.cssRules));
+}
+
+/** The elements of the document that a rule may style unlike others that are built alike. Null if that may be any. */
+export function elementsStyledApart() {
+  const selectors = sheetsAround(document).map(selectorsApart);
+  if (selectors.includes(null)) return null;
+  // `:is` forgives a selector that is left with a pseudo-element.
+  return new Set(document.querySelectorAll(`:is(${[...new Set(selectors.flat())]})`));
 }

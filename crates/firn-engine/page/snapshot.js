@@ -1,14 +1,17 @@
 // Keeps the latest outline of the document, knows when it is out of date, and writes it for the engine.
 
 import { frameIdOf } from "./handlers.js";
+import { lastingKeys } from "./menus.js";
 import { parentElementOf } from "./native.js";
-import { bindRefs, markAllSeen } from "./refs.js";
+import { bindRefs } from "./refs.js";
+import { keyOfNode, shareCard } from "./rows.js";
 import { FIELD_ROLES } from "./roles.js";
 import { valueOf } from "./states.js";
 import { tidyText } from "./tidy.js";
 import { walkDocument } from "./walk.js";
 
 /** @import { Item, Outline } from "./outline.js" */
+/** @import { Report } from "./refs.js" */
 
 /** Below this many elements a walk is cheap, so we do not trust that no mutation means no change. */
 const SMALL_PAGE = 1500;
@@ -47,11 +50,14 @@ export function hasChanged() {
 
 export const hasOutline = () => latest !== null;
 
-/** @param {boolean} marksView @param {{ actedOn: Element | null } | null} ownAction */
-function walkAndBind(marksView, ownAction) {
+/** As it was at the last walk. */
+export const latestOutline = () => latest;
+
+/** @param {boolean} marksView @param {Report | null} report */
+function walkAndBind(marksView, report) {
   collectChanges();
   const outline = walkDocument(marksView);
-  bindRefs(outline, ownAction);
+  bindRefs(outline, report);
   for (const root of [document, ...outline.shadowRoots]) observer.observe(root, EVERYTHING);
   changedSinceWalk = false;
   return (latest = outline);
@@ -76,35 +82,45 @@ export function areRefsCurrent() {
   );
 }
 
-/** @type {WeakMap<Node, number>} */
-const lineKeys = new WeakMap();
-let lastLineKey = 0;
+/** The bits of a line's flags, as `snapshot/line.rs` reads them. */
+const IN_VIEW = 1;
+const CONTINUES_CARD = 2;
+const BEHIND_MODAL = 4;
+/** The longest text that shares a line with others. */
+const SMALL_TEXT = 80;
 
-/** A number that finds the node's line again in a later snapshot. @param {Node} node */
-function lineKeyOf(node) {
-  let key = lineKeys.get(node);
-  if (!key) lineKeys.set(node, (key = ++lastLineKey));
-  return key;
-}
+/** @param {Item | undefined} item */
+const isSmallText = (item) =>
+  item?.role === "text" && item.name.length <= SMALL_TEXT && !item.scope.preformatted;
 
 /**
- * Every line as `[depth, role, name, entry, key, inView, states, frame]`, less the last two if it has none.
- * @param {{ marksView: boolean, seen: boolean, ownAction: { actedOn: Element | null } | null }} options
+ * Every line as `[depth, role, name, entry, key, flags, states, lasting key, frame]`, less what it lacks at the end.
+ * @param {boolean} marksView @param {Report} report
  */
-export function reportLines({ marksView, seen, ownAction }) {
-  const outline = walkAndBind(marksView, ownAction);
+export function reportLines(marksView, report) {
+  const outline = walkAndBind(marksView, report);
   sinceReport = "nothing";
-  if (seen) markAllSeen();
+  const lasting = window === top ? lastingKeys(outline) : new Map();
   /** @type {unknown[][]} */
   const lines = [];
   /** @param {Item[]} items @param {number} depth */
   const write = (items, depth) => {
-    for (const item of items) {
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index];
       const name = item.role === "text" ? tidyText(item) : item.name;
       if (item.role === "text" && name === "") continue;
+      const before = items[index - 1];
+      const continues =
+        isSmallText(item) && isSmallText(before) && !item.states && shareCard(before.scope, item.scope);
+      const flags =
+        (item.scope.inView ? IN_VIEW : 0) |
+        (continues ? CONTINUES_CARD : 0) |
+        (item.isBehind ? BEHIND_MODAL : 0);
       /** @type {unknown[]} */
-      const line = [depth, item.role, name, item.entry, lineKeyOf(item.node), item.scope.inView ? 1 : 0];
-      if (item.role === "iframe") line.push(item.states, frameIdOf(item.node) ?? null);
+      const line = [depth, item.role, name, item.entry, keyOfNode(item.node), flags];
+      const lastingKey = item.entry && lasting.get(item);
+      if (item.role === "iframe") line.push(item.states, 0, frameIdOf(item.node) ?? null);
+      else if (lastingKey) line.push(item.states ?? {}, lastingKey);
       else if (item.states && Object.keys(item.states).length) line.push(item.states);
       lines.push(line);
       if (item.children.length) write(item.children, depth + 1);
@@ -118,24 +134,24 @@ export function reportLines({ marksView, seen, ownAction }) {
 const ownerOf = ({ role, node, scope }) => (role === "text" ? parentElementOf(node) : null) ?? scope.element;
 
 /** @param {Item[]} items @returns {Item[]} */
-const flattened = (items) => items.flatMap((item) => [item, ...flattened(item.children)]);
+export const flattened = (items) => items.flatMap((item) => [item, ...flattened(item.children)]);
 
 /** The element of a line, unless the line has gone or says something else now. @param {number} key @param {string} name */
 export function elementOfLine(key, name) {
-  const item = flattened(currentOutline().items).find(({ node }) => lineKeys.get(node) === key);
+  const item = flattened(currentOutline().items).find(({ node }) => keyOfNode(node) === key);
   return item && (item.role === "text" ? tidyText(item) : item.name) === name ? ownerOf(item) : null;
 }
 
 /** Each link's key, and where it leads. */
 export const linkTargets = () =>
   (latest?.controls ?? []).flatMap(({ role, node, href }) =>
-    role === "link" && href ? [[lineKeyOf(node), URL.parse(href, document.baseURI)?.href ?? href]] : [],
+    role === "link" && href ? [[keyOfNode(node), URL.parse(href, document.baseURI)?.href ?? href]] : [],
   );
 
 /** The keys of the lines at or inside the elements that `isInside` accepts. @param {(element: Element) => boolean} isInside */
 export function lineKeysWhere(isInside) {
   /** @param {Item[]} items @returns {number[]} */
   const search = (items) =>
-    items.flatMap((item) => (isInside(ownerOf(item)) ? lineKeyOf(item.node) : search(item.children)));
+    items.flatMap((item) => (isInside(ownerOf(item)) ? keyOfNode(item.node) : search(item.children)));
   return search(latest?.items ?? []);
 }

@@ -1,6 +1,7 @@
 // The state of a control: its value, and whether it is checked, disabled and so on.
 
 import { closestWhere, grandparentOf, labelsOf, squash } from "./dom.js";
+import { typedText } from "./editors.js";
 import { matches, parentElementOf, textOf } from "./native.js";
 import { CHECKABLE_ROLES, FIELD_ROLES } from "./roles.js";
 
@@ -77,7 +78,8 @@ export function valueOf(element, role) {
   if (declared !== null) return declared;
   const selected = role === "listbox" && [...element.querySelectorAll("[aria-selected=true]")];
   if (selected) return selected.map((option) => squash(textOf(option))).join(", ");
-  return element instanceof HTMLElement ? element.innerText.trim() : "";
+  if (!(element instanceof HTMLElement)) return "";
+  return element.isContentEditable ? typedText(element) : element.innerText.trim();
 }
 
 /** `null` for what cannot be checked. @param {Element} element @returns {boolean | "mixed" | null} */

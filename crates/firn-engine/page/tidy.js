@@ -1,7 +1,9 @@
 // Decides, once an element's content is known, how few lines can say it.
 
 import { squash } from "./dom.js";
-import { matches } from "./native.js";
+import { hintFrom } from "./class-words.js";
+import { idOf, matches } from "./native.js";
+import { testIdOf } from "./test-ids.js";
 import { words } from "./roles.js";
 
 /** @import { Item } from "./outline.js" */
@@ -12,6 +14,8 @@ const KEPT_EMPTY = words("cell columnheader rowheader progressbar meter");
 /** Wrappers that say nothing unless they are named. */
 const SILENT_ROLES = words("generic list group figure");
 
+const ICON_ROLES = words("button clickable link menuitem tab");
+
 const isText = (/** @type {Item} */ item) => item.role === "text";
 
 /** @param {Item} item */
@@ -19,13 +23,30 @@ export function tidyText(item) {
   return item.scope.preformatted ? item.name.replace(/^\n+/, "").trimEnd() : squash(item.name);
 }
 
-/** A word for an icon without a name, from what the author called it. @param {Element} element */
-function iconHint(element) {
-  const source =
-    element.getAttribute("data-testid") ??
-    element.getAttribute("id") ??
-    (element.querySelector("[class]") ?? element).getAttribute("class");
-  return squash(source ?? "").slice(0, 40);
+/** The name of a picture's file, or of the symbol that it uses. @param {Element} part */
+function pictureName(part) {
+  const source = matches(part, "use, img")
+    ? (part.getAttribute("href") ?? part.getAttribute("xlink:href") ?? part.getAttribute("src"))
+    : null;
+  const name =
+    source && !source.startsWith("data:")
+      ? /([\w-]+)(\.\w+)?(\?.*)?$/.exec(source)?.[1]
+      : part.getAttribute("data-icon");
+  return name ? `icon-${name.replace(/^icon-/, "")}` : "";
+}
+
+/** Names an icon after a part that has a tooltip, or else hints at it by what the author called it. @param {Item} item */
+function describeIcon(item) {
+  const { element } = item.scope;
+  const parts = [...element.querySelectorAll("*")].slice(0, 8);
+  item.name = squash(parts.map((part) => part.getAttribute("title")).find(Boolean) ?? "");
+  if (item.name) return;
+  const hint = hintFrom(
+    [testIdOf(element), idOf(element)],
+    [...element.classList, pictureName(element)],
+    parts.flatMap((part) => [...part.classList, testIdOf(part), pictureName(part)]),
+  );
+  if (hint) item.states = { ...item.states, hint };
 }
 
 /** Adds the items that stand for this one: itself, its children, or none. @param {Item} item @param {Item[]} output */
@@ -44,12 +65,15 @@ export function finishItem(item, output) {
       item.children = [];
     }
   }
-  if (item.hasRef) {
-    const isBare =
-      item.name === "" && item.children.length === 0 && (role === "clickable" || role === "button");
-    const hint = isBare ? iconHint(item.scope.element) : "";
-    if (hint && item.states) item.states.hint = hint;
-  }
+  // A picture in a control says no more than the control's name.
+  const saysNothing = (/** @type {Item} */ child) =>
+    child.role === "img" && !child.hasRef && item.name.includes(child.name);
+  if (item.hasRef && item.children.some(saysNothing))
+    item.children = children.filter((child) => !saysNothing(child));
+  if (item.hasRef && item.name === "" && item.children.length === 0 && ICON_ROLES.has(role))
+    describeIcon(item);
+  if (role === "link" && item.name === "" && item.href.length > 1)
+    item.states = { ...item.states, url: item.href.slice(0, 200) };
   const repeatsChild = role === "generic" && children.length === 1 && children[0].name === item.name;
   const isSublist = role === "list" && item.scope.parent?.role === "listitem";
   if (item.hasRef || (item.name !== "" && !repeatsChild)) output.push(item);

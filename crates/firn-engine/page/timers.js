@@ -8,3 +8,11 @@ export const delay = (milliseconds) =>
   runsScripts()
     ? new Promise((resolve) => setTimeout(resolve, milliseconds))
     : scheduler.postTask(() => {}, { delay: milliseconds });
+
+/** The next frame, or a moment later where no frames are drawn. @returns {Promise<unknown>} */
+export function nextFrame() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    delay(100).then(resolve);
+  });
+}

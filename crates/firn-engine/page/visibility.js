@@ -168,3 +168,41 @@ export function isSeen(element) {
   }
   return true;
 }
+
+const MOVING_PROPERTIES =
+  /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|padding|width|height|offset|flex|grid|gap/i;
+
+/** Finite animations that move the element or what it sits in. @param {Element} element */
+export function isSliding(element) {
+  return (
+    closestWhere(element, (outer) =>
+      outer
+        .getAnimations()
+        .some(
+          ({ playState, effect }) =>
+            playState === "running" &&
+            effect instanceof KeyframeEffect &&
+            effect.getComputedTiming().endTime !== Infinity &&
+            effect
+              .getKeyframes()
+              .some((frame) =>
+                Object.keys(frame).some(
+                  (name) => !/^(computedO|o)ffset$/.test(name) && MOVING_PROPERTIES.test(name),
+                ),
+              ),
+        ),
+    ) !== null
+  );
+}
+
+/** Why an element cannot be seen, in words. @param {Element} element */
+export function hiddenBy(element) {
+  const undisplayed = closestWhere(element, (outer) => getComputedStyle(outer).display === "none");
+  if (undisplayed)
+    return undisplayed === element ? "it is not displayed" : "what contains it is not displayed";
+  if (closest(element, "details:not([open])")) return "it is in a closed section";
+  if (getComputedStyle(element).visibility !== "visible") return "its style hides it";
+  if (closest(element, "[aria-hidden=true]") && isSeen(element))
+    return "the page has set it aside as aria-hidden";
+  return boxesOf(element).length ? "a box around it clips it away" : "it has no size";
+}

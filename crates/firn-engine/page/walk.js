@@ -1,7 +1,7 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
-import { invitesClicks, refineClickable } from "./clickable.js";
-import { isRepeated } from "./context.js";
+import { invitesClicks, looksLikeLink, refineClickable } from "./clickable.js";
+import { markEmphasis, showClassState } from "./emphasis.js";
 import { labelsOf, raisesFigure, renderedChildren, shadowOf, squash } from "./dom.js";
 import { inGridOrder } from "./grid-order.js";
 import { HEARS, listenersOf } from "./handlers.js";
@@ -13,10 +13,11 @@ import {
   Look,
   MAY_SCROLL,
   SKIPS_CONTENT,
-  forgetStyledIds,
+  sharingStyles,
 } from "./look.js";
 import { areasOf } from "./image-maps.js";
-import { isBlank, isInertAndUnseen, measure } from "./measure.js";
+import { isBlank, isInertAndUnseen, isOutOfReach, measure } from "./measure.js";
+import { layerOver, markBehindModal } from "./modal.js";
 import { nameOf } from "./names.js";
 import { firstChildOf, firstElementOf, matches, nextSiblingOf, nodeTypeOf, tagOf, textOf } from "./native.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
@@ -29,10 +30,12 @@ import {
   roleOf,
   words,
 } from "./roles.js";
+import { ROW_ROLES, isRepeated } from "./rows.js";
 import { revealsOnHover } from "./sheets.js";
 import { statesOf } from "./states.js";
 import { finishItem } from "./tidy.js";
 import { SHOWN, offeredOptions } from "./visibility.js";
+import { routeOf } from "./wording.js";
 
 /** @import { Outline, Segment } from "./outline.js" */
 
@@ -58,6 +61,8 @@ const HEADING_SCOPES = new Set([
 ]);
 /** Their names say what the controls in them are about. */
 const NAMING_ROLES = words("alertdialog dialog grid group radiogroup table");
+/** Libraries hide the page behind a dialog from screen readers no deeper than this. */
+const MUTED_LEVELS = 5;
 const { ELEMENT_NODE, TEXT_NODE } = Node;
 const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
 
@@ -81,6 +86,11 @@ class Walker {
     this.atBoxEdge = false;
     this.elements = 0;
     this.hiddenElements = 0;
+    this.hasMain = false;
+    /** The first heading of the highest rank. @type {Item | null} */
+    this.title = null;
+    /** The dialog or menu for whose sake the page has hidden the rest from screen readers. @type {Element | undefined} */
+    this.layer = undefined;
   }
 
   /** @param {Element} element @param {Scope} parent */
@@ -90,7 +100,10 @@ class Walker {
     if (tag === "br") return this.addSpace(parent.preformatted ? "\n" : " ");
     this.elements++;
     const look = new Look(element, tag, parent.look);
-    if (look.kind.isAriaHidden) {
+    const layer =
+      look.kind.isAriaHidden && !parent.isMuted && parent.level < MUTED_LEVELS && layerOver(element);
+    if (layer) this.layer = layer;
+    else if (look.kind.isAriaHidden) {
       this.hiddenElements++;
       return;
     }
@@ -118,10 +131,12 @@ class Walker {
     if (!scope.visible) this.hiddenElements++;
     if (shown && tag === "sup" && raisesFigure(element)) this.addSpace("^");
     if (tag === "pre") scope.preformatted = true;
-    if (hinted && element.hasAttribute("aria-live")) scope.liveLevel = scope.level;
+    if (layer) scope.isMuted = true;
+    if (look.kind.isStatus || (hinted && element.hasAttribute("aria-live"))) scope.liveLevel = scope.level;
     if (hinted && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
 
     const headingBefore = this.heading;
+    const firstLine = this.output.length;
     if (shown) this.describe(element, tag, scope, parent, hinted, !inline);
     else if (!OPAQUE.has(tag)) this.visitChildren(element, tag, scope, !inline);
     if (shown && tag === "img") this.addAreas(element, scope);
@@ -129,6 +144,7 @@ class Walker {
 
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
+    if (look.kind.classStates || scope.innerStates) showClassState(scope, this.output[firstLine]);
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
   }
@@ -149,6 +165,9 @@ class Walker {
     if (tag === "label" && this.describeLabel(/** @type {HTMLLabelElement} */ (element), scope)) return;
     const role = (scope.role = scope.look.role());
     if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
+    if (ROW_ROLES.has(role)) scope.rowLevel = scope.level;
+    else if (role === "navigation" || role === "menubar") scope.inNavigation = true;
+    else if (role === "main") this.hasMain = true;
     if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
     // A label's text is the name of these too, and would otherwise be lost with them.
     if (role === "progressbar" || role === "meter" || tag === "output") scope.textIsName = false;
@@ -201,6 +220,8 @@ class Walker {
     if (mayClick) scope.delegated = true;
     if (name.text && NAMING_ROLES.has(role)) scope.groupName = name.text;
     if (role === "heading") this.heading = item;
+    if (role === "heading" && !(Number(this.title?.states?.level) <= Number(item.states.level)))
+      this.title = item;
     this.visitInto(item, tag, hasBox);
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
@@ -247,11 +268,12 @@ class Walker {
     if (scope.disabled) states.disabled = true;
     if (scope.look.fact(IS_INERT)) states.inert = true;
     if (role === "link") item.href = element.getAttribute("href") ?? "";
-    if (role === "link" && !name.text) states.url = item.href.slice(0, 200);
+
     if (states.value && FIELD_ROLES.has(role)) this.addSegment(String(states.value), FIELD_VALUE, scope);
     if (role === "button" || role.startsWith("menuitem")) scope.textKind = BUTTON_TEXT;
     scope.textIsName = name.fromContent || "value" in states || (scope.textIsName && role === "link");
     scope.inControl = role !== "listbox" && role !== "gridcell";
+    scope.inButton = role === "button" && !matches(element, "[role]");
     if (tag === "select" && element instanceof HTMLSelectElement) this.addOptions(element, item);
     else this.visitInto(item, tag, false);
     this.register(item);
@@ -301,7 +323,7 @@ class Walker {
     if (!drawn && !standsIn) return false;
     if (standsIn) this.addControl(control, "input", roleOf(control), scope);
     scope.textIsName = !matches(control, "[aria-label], [aria-labelledby]");
-    scope.inControl = true;
+    scope.inControl = scope.inLabel = true;
     this.visitChildren(label, "label", scope, false);
     return true;
   }
@@ -310,6 +332,8 @@ class Walker {
   register(item) {
     item.hasRef = true;
     item.heading = this.heading;
+    if (isOutOfReach(item.scope) && !matches(item.scope.element, "input"))
+      item.states = { ...item.states, offscreen: true };
     this.controls.push(item);
   }
 
@@ -374,18 +398,22 @@ class Walker {
     }
     if (!look.fact(IS_LEGIBLE)) return false;
     if (afterText) this.segments[this.segments.length - 1].text += text;
-    else this.segments.push({ text, kind: scope.textKind, liveLevel: scope.liveLevel });
+    else this.addSegment(text, scope.textKind, scope);
+    const segment = this.segments[this.segments.length - 1];
+    if (look.kind.isStatus && look !== scope.look) segment.liveLevel = scope.level + 1;
     if (scope.textIsName) return true;
     const parts = this.atBoxEdge && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
     if (this.run) this.run.name += parts ? ` ${text}` : text;
     else this.output.push((this.run = new Item("text", text, firstChildOf(source) ?? source, scope)));
+    segment.run = this.run;
     this.atBoxEdge = false;
     return true;
   }
 
   /** @param {string} text @param {number} kind @param {Scope} scope */
   addSegment(text, kind, scope) {
-    this.segments.push({ text, kind, liveLevel: scope.liveLevel });
+    const { liveLevel, rowLevel, inLabel } = scope;
+    this.segments.push({ text, kind, liveLevel, rowLevel, isLabel: inLabel, run: null });
   }
 
   /** @param {string} space */
@@ -406,26 +434,20 @@ function isStyledText(look, parent) {
     firstElementOf(element) === null &&
     (tag !== "span" || shadowOf(element) === null) &&
     listenersOf(element) === 0 &&
-    (parent.inControl || !look.fact(HAS_POINTER) || parent.look.fact(HAS_POINTER))
+    !look.kind.classStates &&
+    (parent.inControl || !look.fact(HAS_POINTER) || (parent.look.fact(HAS_POINTER) && !looksLikeLink(look)))
   );
 }
 
 /** @param {boolean} marksView Whether to work out which items are in the viewport. @returns {Outline} */
 export function walkDocument(marksView) {
-  forgetStyledIds();
   const walker = new Walker(marksView);
   const root = document.documentElement;
-  if (root) walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0));
-  const { output, controls, segments, shadowRoots, elements } = walker;
-  const route = /^#[/!]/.test(location.hash) ? location.hash.split("?")[0] : "";
-  return {
-    items: output,
-    controls,
-    segments,
-    shadowRoots,
-    elements,
-    path: location.pathname + route,
-    query: location.search,
-    time: Date.now(),
-  };
+  if (root) sharingStyles(() => walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0)));
+  const { output: items, controls, segments, shadowRoots, elements, hasMain } = walker;
+  const [route, title, time] = [routeOf(location), walker.title?.name ?? "", Date.now()];
+  const outline = { items, controls, segments, shadowRoots, elements, hasMain, route, title, time };
+  markEmphasis(outline);
+  markBehindModal(outline, walker.layer);
+  return outline;
 }

@@ -1,56 +1,19 @@
-// Which differences between two texts are no difference in meaning.
+// What a text says, as far as its words alone tell. The word lists are English; without a match, firn is stricter.
 
-import { textOf } from "./native.js";
-
-const TIME_OF_DAY = /(?:\d{4}-\d\d-\d\d[T ])?\b\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?Z?(?: ?[ap]m\b)?/gi;
-const UNIT = "(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)";
-const ELAPSED = new RegExp(
-  `\\b(?:just now|(?:\\d+|an?|a few) ?${UNIT}(?: \\d+ ?${UNIT})? (?:ago|left|remaining)|(?:\\d+m )?\\d+s)\\b`,
-  "gi",
+const STATUS = new RegExp(
+  `^(?:${`active|inactive|on|off|online|offline|idle|busy|ready|new|open|closed|pending|queued|waiting|running|paused|
+    stopped|started|done|completed?|finished|failed|passed|ok|error|success|paid|unpaid|shipped|delivered|sent|draft|
+    published|live|saved|unsaved|synced|read|unread|approved|rejected|enabled|disabled|connected|disconnected|away|
+    in progress|(?:sav|load|sync|process|upload|connect|updat|typ)ing`.replace(/\n */g, "")})[.!…]*$`,
+  "i",
 );
-/** A clock may be this many of its smallest units ahead of the time that has passed. */
-const CLOCK_SLACK = 5;
-
-/** @param {string} text */
-export function withoutClocks(text) {
-  return /[\d:]|ago|now/.test(text) ? text.replace(TIME_OF_DAY, "⏱").replace(ELAPSED, "⏱") : text;
-}
-
-/**
- * Whether the times in two texts differ no more than ticking explains. An appointment at 09:30 is not one at 14:00.
- * @param {string} before @param {string} after @param {number} seconds
- */
-export function onlyTicked(before, after, seconds) {
-  if (before === after) return true;
-  const readings = (/** @type {string} */ text) =>
-    [...text.matchAll(/(?<![\d:])\d{1,2}(?::\d\d){1,2}(?![\d:])/g)].map(([time]) =>
-      time.split(":").reduce((total, part) => total * 60 + Number(part), 0),
-    );
-  const [earlier, later] = [readings(before), readings(after)];
-  return earlier.every(
-    (reading, index) => Math.abs((later[index] ?? reading) - reading) <= seconds + CLOCK_SLACK,
-  );
-}
-
-/** Drops a count in brackets, or one that markup sets apart as a badge. @param {string} name @param {Element} [element] */
-export function withoutBadge(name, element) {
-  const holder = element?.querySelector("[class*=badge i], [class*=count i], sup");
-  const badge = holder ? textOf(holder).trim() : "";
-  const at = /^\d{1,3}\+?$/.test(badge) ? name.lastIndexOf(badge) : -1;
-  const rest = at < 0 ? name : name.slice(0, at) + name.slice(at + badge.length);
-  return rest.replace(/ ?\((?:\d{1,3}\+?)?\)(?!\.\w)/, "").trim() || name;
-}
-
-/** @param {string} text */
-export const withoutFigures = (text) => text.replace(/\d+(?:[.,]\d+)*/g, "#");
-
-/**
- * Blanks the numbers that count or measure ("3 items", "Total: 4", "$10"), and keeps those that name ("Invoice 7").
- * @param {string} text
- */
-export function withoutCounts(text) {
-  return hasWords(text) ? text.replace(/(?<=(?:: ?|\p{Sc}))\d[\d.,]*|\d+( \p{Ll}+?)s?\b/gu, "#$1") : "#";
-}
+const COMMITTING =
+  /^\W*(delete|remove|discard|erase|empty|clear|cancel|revoke|ban|block|pay|buy|refund|send|submit|publish|approve|reject|confirm|apply|mark|move)\b/i;
+const PAGING =
+  /^(?:go to )?(?:next|prev(?:ious)?|back|forward|older|newer)\b|^[<>‹›«»←→]+$|-(?:next|prev)\b/i;
+/** Parameters that say how a list is shown, and not which record is. */
+const VIEW_PARAMETER =
+  /^(q|s|o|p|query|search|page|per_?page|sort.*|order.*|dir|filter.*|limit|offset|tab|view|utm_.*)$/i;
 
 /** @param {string} text */
 export const hasWords = (text) => /\p{L}/u.test(text);
@@ -58,12 +21,51 @@ export const hasWords = (text) => /\p{L}/u.test(text);
 /** Whether it has words or figures, as an icon has not. @param {string} text */
 export const isReadable = (text) => /[\p{L}\p{N}]/u.test(text);
 
-/** The members of `list` that `other` lacks, counting repeats. @param {string[]} list @param {string[]} other */
-export function missingFrom(list, other) {
-  const remaining = [...other];
-  return list.filter((text) => {
-    const at = remaining.indexOf(text);
-    if (at >= 0) remaining.splice(at, 1);
-    return at < 0;
-  });
+/** @param {string} text */
+export const isStatus = (text) => STATUS.test(text);
+
+/** @param {string} text */
+export const isQuestion = (text) => /[?？؟](\s|$)/.test(text);
+
+/** Whether it says what a button beside it would do: a question, an amount of money or a selection. @param {string} text */
+export const isTelling = (text) =>
+  isQuestion(text) || /\p{Sc}|\d.*\bselected\b|\bselected\b.*\d/iu.test(text);
+
+/** Whether a control of this name does something that may be hard to take back. @param {string} name */
+export const isCommitting = (name) => COMMITTING.test(name);
+
+/** Whether a control of this name steps through pages, months or slides. @param {string} name */
+export const isPaging = (name) => PAGING.test(name);
+
+/** Drops a count in brackets, or the one that markup sets apart as `badge`. @param {string} name */
+export function withoutBadge(name, badge = "") {
+  const at = /^\d{1,4}\+?$/.test(badge) ? name.lastIndexOf(badge) : -1;
+  const rest = at < 0 ? name : name.slice(0, at) + name.slice(at + badge.length);
+  return rest.replace(/ ?\((?:(?!(?:19|20)\d\d\))\d[\d,]{0,5}\+?)?\)(?!\.\w)/, "").trim() || name;
+}
+
+/**
+ * Blanks the numbers that count or measure ("3 items", "Total: 4", "$10"), and keeps those that name ("Invoice 7").
+ * @param {string} text
+ */
+export function withoutCounts(text) {
+  if (!/\d/.test(text)) return text;
+  return withoutBadge(text).replace(
+    /(?<=(?:: ?|\p{Sc}))\d[\d.,]*|(?<![#\p{L}] ?\d*)\d+( \p{Ll}+?)s?\b|\d+( times?)\b/gu,
+    (_, noun) => `#${noun ?? ""}`,
+  );
+}
+
+/** The part of a URL that may say which record is shown. @param {{ pathname: string, search: string, hash: string }} url */
+export function routeOf({ pathname, search, hash }) {
+  const [route, hashQuery = ""] = /^#[/!]/.test(hash) ? hash.split("?") : [""];
+  const parameters = search || hashQuery ? [...new URLSearchParams(`${search}&${hashQuery}`)] : [];
+  const query = parameters.filter(([name]) => !VIEW_PARAMETER.test(name)).map((pair) => pair.join("="));
+  return `${pathname}${route}?${query.join("&")}`;
+}
+
+/** FNV-1a. @param {string} text */
+export function hashOf(text, hash = 0x811c9dc5) {
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
 }

@@ -11,6 +11,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use crate::Tab;
+use crate::actions::Report;
 use crate::element::{Element, Frames, retry};
 use crate::tab::{Document, Phase};
 
@@ -154,7 +155,7 @@ impl Tab {
         let mut rounds = 0;
         while rounds < SCROLL_ROUNDS && !progress.expired() {
             let mut moved = false;
-            self.act(false, progress, async |action| {
+            self.act(&Report::Unobserved.into(), progress, async |action| {
                 moved = retry(progress, async |_| {
                     let document = self.main_document(progress).await?;
                     self.script(&document, "scrollPageToEnd", json!([]), progress).await

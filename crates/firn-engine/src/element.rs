@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use firn_core::duration::Span;
 use firn_core::target::{Locator, Target};
-use firn_core::text::quote_short;
+
 use firn_core::{Code, Error, Progress, Result};
 use futures_util::future::{LocalBoxFuture, try_join_all};
 use serde::{Deserialize, Serialize};
@@ -75,7 +75,6 @@ struct Match {
     #[serde(flatten)]
     mention: Mention,
     pinned: u32,
-    row: String,
 }
 
 #[derive(Deserialize)]
@@ -86,6 +85,9 @@ pub(crate) struct Located {
     /// The entry of the element that the search was kept to.
     #[serde(skip)]
     pub within: Option<u32>,
+    /// For `nth`, the locator with its place counted within this document.
+    #[serde(skip)]
+    pub picked: Option<Locator>,
     mentioned: Vec<Match>,
 }
 
@@ -151,13 +153,13 @@ impl Tab {
             Target::Locator(locator) => locator,
             Target::Ref(reference) => {
                 self.main_document(progress).await?;
-                return match self.referent(*reference)? {
+                return match self.follow_ref(*reference, progress).await? {
                     (document, Referent::Element(entry)) => Ok(Element { document, entry }),
                     (document, Referent::Line { key, name }) => {
                         let entry = self.script(&document, "pinLine", json!([key, *name]), progress).await?;
                         Ok(Element { document, entry })
                     }
-                    (_, Referent::Fold { .. }) => Err(Error::new(
+                    (_, Referent::Fold { .. } | Referent::BehindModal) => Err(Error::new(
                         Code::WrongElement,
                         format!("{reference} is a folded part of a snapshot, not an element"),
                         format!("open it with firn snapshot --in {reference}"),
@@ -172,10 +174,7 @@ impl Tab {
             return Ok(Element { document: document.clone(), entry: located.mentioned[0].pinned });
         }
         let listed = found.iter().flat_map(|(document, located)| {
-            located.mentioned.iter().map(|one| match one.row.as_str() {
-                "" => self.with_ref(document, &one.mention),
-                row => format!("{} in {}", self.with_ref(document, &one.mention), quote_short(row)),
-            })
+            located.mentioned.iter().map(|one| self.with_ref(document, &one.mention))
         });
         let listed = listed.take(5).collect::<Vec<_>>().join(", ");
         Err(match (count, fits) {
@@ -192,7 +191,7 @@ impl Tab {
             _ => Error::new(
                 Code::AmbiguousRef,
                 format!("{locator} matches {count} elements: {listed}"),
-                "use a ref, or a narrower locator",
+                "use a ref, or add >> near=TEXT or >> nth=N",
             ),
         })
     }
@@ -238,11 +237,50 @@ impl Tab {
         how: (Search, Frames),
         progress: &Progress,
     ) -> Result<InEachDocument> {
+        if let Locator::Nth { locator, index } = locator.innermost() {
+            return Box::pin(self.pick(scope, locator, *index, how, progress)).await;
+        }
         let (document, within) = self.root_of(scope, progress).await?;
         let mut found = self.locate_under(document, within, locator.innermost(), how, progress).await?;
         let best = found.iter().map(|(_, located)| located.fit).min();
         found.retain(|(_, located)| located.count > 0 && Some(located.fit) == best);
         Ok(found)
+    }
+
+    /// The match at `index`, counted through the frames in their order.
+    async fn pick(
+        &self,
+        scope: Option<&Element>,
+        locator: &Locator,
+        index: i32,
+        how: (Search, Frames),
+        progress: &Progress,
+    ) -> Result<InEachDocument> {
+        let found = self.search(scope, locator, (Search::Best, how.1), progress).await?;
+        let counts = || found.iter().map(|(_, located)| located.count as i32);
+        let mut index = if index < 0 { index.saturating_add(counts().sum()) } else { index };
+        for ((document, all), count) in found.iter().zip(counts()) {
+            if (0..count).contains(&index) {
+                let picked = locator.clone().nth(index);
+                let located: Located =
+                    self.script(document, "locate", json!([picked, all.within, how.0]), progress).await?;
+                let located = Located { within: all.within, picked: Some(picked), ..located };
+                return Ok(Vec::from_iter((located.count > 0).then(|| (document.clone(), located))));
+            }
+            index = index.saturating_sub(count);
+        }
+        Ok(Vec::new())
+    }
+
+    pub fn use_test_id_attributes(&self, names: &[String]) {
+        self.test_id_attributes.replace(names.to_vec());
+    }
+
+    pub(crate) fn share_test_id_attributes(&self, document: &Document) {
+        let names = self.test_id_attributes.borrow();
+        if document.test_id_attributes.replace(names.clone()) != *names {
+            document.tell("setTestIdAttributes", &json!([*names]));
+        }
     }
 
     fn locate_under<'a>(
@@ -255,6 +293,7 @@ impl Tab {
     ) -> LocalBoxFuture<'a, Result<InEachDocument>> {
         Box::pin(async move {
             self.probe(&document, progress).await?;
+            self.share_test_id_attributes(&document);
             let located = Located {
                 within,
                 ..self.script(&document, "locate", json!([locator, within, how.0]), progress).await?

@@ -258,7 +258,7 @@ impl Tab {
         self.require_seen(scope.as_ref(), progress).await?;
         let look = async || self.search(scope.as_ref(), locator, (search, Frames::All), progress).await;
         let mut found = look().await?;
-        if let (Locator::Text { value }, []) = (locator.innermost(), &found[..])
+        if let (Locator::Text { value }, []) = (locator.base(), &found[..])
             && self.probe_for_text(value, progress).await?
         {
             found = look().await?;

@@ -23,6 +23,7 @@ mod load_options;
 mod navigate;
 mod passwords;
 pub mod pictures;
+pub mod position;
 mod probe;
 mod prompts;
 pub mod recording;

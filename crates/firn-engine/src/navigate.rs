@@ -134,7 +134,7 @@ impl Tab {
                 }
             }
             self.await_load(progress).await?;
-            self.settle(&mark, None, Settling::AfterLoad, progress).await
+            self.settle(&mark, None, Settling::AfterLoad, progress).await.map(drop)
         };
         match loaded.await {
             // A dialog on the new page is reported. One that holds the old page has prevented the navigation.

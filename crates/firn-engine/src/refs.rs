@@ -5,13 +5,16 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use firn_core::target::Ref;
-use firn_core::{Code, Error, Result};
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Progress, Result, redact};
 
 use crate::Tab;
+use crate::snapshot::{Capture, Line, Row};
 use crate::tab::Document;
 
 /// A document that has given out more refs than this forgets the older half.
 const MOST_REFS: usize = 400_000;
+const REMEMBERED_LINES: usize = 5_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Referent {
@@ -21,6 +24,8 @@ pub(crate) enum Referent {
     Line { key: u32, name: Rc<str> },
     /// Folded lines: the key of the first, and how many they were.
     Fold { first: u32, lines: usize },
+    /// All that a modal dialog keeps people from.
+    BehindModal,
 }
 
 #[derive(Default)]
@@ -29,7 +34,79 @@ pub(crate) struct RefTable {
     refs: HashMap<Referent, Ref>,
 }
 
+/// What a tab remembers of its refs beyond their documents.
+#[derive(Default)]
+pub(crate) struct RefHistory {
+    /// The line with which each of the latest refs was printed.
+    lines: BTreeMap<Ref, Rc<Line>>,
+    /// By the key that a control keeps from one document to the next.
+    lasting: HashMap<u64, Ref>,
+}
+
 impl Tab {
+    pub(crate) fn ref_for_row(&self, row: &Row) -> Ref {
+        let reference = self.ref_for(&row.document, row.line.entry);
+        let history = &mut *self.ref_history.borrow_mut();
+        if history.lines.len() >= REMEMBERED_LINES {
+            history.lines.pop_first();
+        }
+        if history.lasting.len() >= REMEMBERED_LINES * 2 {
+            history.lasting.retain(|_, reference| history.lines.contains_key(reference));
+        }
+        history.lines.insert(reference, row.line.clone());
+        history.lasting.extend((row.line.lasting != 0).then_some((row.line.lasting, reference)));
+        reference
+    }
+
+    /// Gives each link and menu item that has no ref yet the one that it had in an earlier document.
+    pub(crate) fn carry_refs_over(&self, document: &Document, lines: &[Rc<Line>]) {
+        let (history, table) = (self.ref_history.borrow(), &mut *document.refs.borrow_mut());
+        let is_present =
+            |referent: &Referent| lines.iter().any(|line| *referent == Referent::Element(line.entry));
+        for line in lines.iter().filter(|line| line.lasting != 0) {
+            let referent = Referent::Element(line.entry);
+            if let Some(&reference) = history.lasting.get(&line.lasting)
+                && !table.refs.contains_key(&referent)
+                && !table.referents.get(&reference).is_some_and(is_present)
+            {
+                table.referents.insert(reference, referent.clone()).map(|former| table.refs.remove(&former));
+                table.refs.insert(referent, reference);
+            }
+        }
+    }
+
+    /// Like `referent`. For a ref from an earlier document, it looks for the same control in this one, or names those like it.
+    pub(crate) async fn follow_ref(
+        &self,
+        reference: Ref,
+        progress: &Progress,
+    ) -> Result<(Rc<Document>, Referent)> {
+        let former = self.ref_history.borrow().lines.get(&reference).cloned();
+        let (Err(_), Some(former)) = (self.referent(reference), former) else {
+            return self.referent(reference);
+        };
+        let rows = self.capture(Capture::BeforeAction, progress).await?;
+        self.referent(reference).map_err(|mut error| {
+            let is_alike = |row: &&Row| {
+                row.line.entry != 0 && (&row.line.role, &row.line.name) == (&former.role, &former.name)
+            };
+            let likes: Vec<_> = rows.iter().filter(is_alike).filter(|_| !former.name.is_empty()).collect();
+            let name = quote_short(&redact::text(&former.name));
+            match likes[..] {
+                [] => error,
+                [only] => {
+                    error.message +=
+                        &format!("; this one has {} {name} {}", former.role, self.ref_for_row(only));
+                    error.with_hint("use that ref if it is what you want")
+                }
+                _ => {
+                    error.message += &format!("; this one has {} like it", likes.len());
+                    error.with_hint(format!("run firn find {name}"))
+                }
+            }
+        })
+    }
+
     pub(crate) fn ref_for(&self, document: &Document, entry: u32) -> Ref {
         self.ref_to(document, Referent::Element(entry))
     }

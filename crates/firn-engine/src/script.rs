@@ -32,7 +32,12 @@ pub(crate) fn install(session: &Session, is_headful: bool) {
         "Page.addScriptToEvaluateOnNewDocument",
         json!({"source": source, "worldName": WORLD, "runImmediately": true}),
     );
-    let hooks = format!("({})()", lone_function(include_str!("../page/prompt-hooks.js")));
+    let hooks = [
+        include_str!("../page/prompt-hooks.js"),
+        include_str!("../page/timer-hooks.js"),
+        include_str!("../page/picker-hooks.js"),
+    ];
+    let hooks = hooks.map(|module| format!("({})();", lone_function(module))).concat();
     session.send("Page.addScriptToEvaluateOnNewDocument", json!({"source": hooks, "runImmediately": true}));
 }
 
@@ -47,12 +52,20 @@ pub(crate) struct Mention {
     pub role: String,
     pub name: String,
     pub entry: u32,
+    /// For an icon without a name.
+    #[serde(default)]
+    hint: String,
+    /// The text of its row or section, where that matters.
+    #[serde(default)]
+    setting: String,
 }
 
 impl Mention {
     pub fn label(&self) -> String {
-        if self.name.is_empty() {
+        if self.name.is_empty() && self.hint.is_empty() {
             self.role.clone()
+        } else if self.name.is_empty() {
+            format!("{} [hint={}]", self.role, quote_short(&redact::text(&self.hint)))
         } else {
             format!("{} {}", self.role, quote_short(&redact::text(&self.name)))
         }
@@ -213,11 +226,10 @@ impl Tab {
 
     /// Such as `button "Save" @e4`.
     pub(crate) fn with_ref(&self, document: &Document, mention: &Mention) -> String {
-        if mention.entry == 0 {
-            mention.label()
-        } else {
-            format!("{} {}", mention.label(), self.ref_for(document, mention.entry))
-        }
+        let reference = (mention.entry != 0).then(|| format!(" {}", self.ref_for(document, mention.entry)));
+        let setting = (!mention.setting.is_empty())
+            .then(|| format!(" in {}", quote_short(&redact::text(&mention.setting))));
+        [mention.label()].into_iter().chain(reference).chain(setting).collect()
     }
 
     /// The top document, once any navigation that is under way has brought it.

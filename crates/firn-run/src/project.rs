@@ -47,6 +47,12 @@ impl Project {
         Ok(self.source()?.parse()?.project.name)
     }
 
+    /// None if the config cannot be read, which a page command is not about.
+    pub fn test_id_attributes(&self) -> Vec<String> {
+        let config = self.config.is_file().then(|| self.source().and_then(|source| source.parse()));
+        config.and_then(Result::ok).map(|config| config.browser.test_id_attributes).unwrap_or_default()
+    }
+
     pub fn runs(&self) -> Result<PathBuf> {
         let config = self.config.exists().then(|| Source::read(&self.config)?.parse()).transpose()?;
         Ok(self.runs_of(config.as_ref()))

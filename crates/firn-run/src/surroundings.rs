@@ -24,6 +24,7 @@ pub struct Installed {
 pub struct Launch {
     pub browser: Installed,
     pub headful: bool,
+    pub test_id_attributes: Vec<String>,
 }
 
 pub trait Surroundings: Sync {

@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use firn_core::boundary::HostPolicy;
 use firn_core::duration::Span;
 use firn_core::runtime::Preference;
-use firn_core::spec::Spec;
+use firn_core::spec::{REPORT_ARGUMENTS, Spec};
 use firn_core::text::quote_short;
 use firn_core::wire::Call;
 use firn_core::{Error, Result};
@@ -17,6 +17,7 @@ use crate::{help, local};
 const NOT_A_FLAG: char = '\0';
 
 const HOST: &str = "HOST[:PORT]";
+pub const FOR_ACTIONS: &str = "For every action";
 
 /// Each flag that every command takes, the name of its value if it has one, and its help.
 pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
@@ -113,6 +114,8 @@ fn page_command(spec: &Spec) -> Command {
             Some(position) => argument.index(position + 1),
             None => argument.long(parameter.flag()).short(short),
         };
+        let is_shared = spec.is_action && REPORT_ARGUMENTS.iter().any(|(name, ..)| *name == parameter.name);
+        let argument = if is_shared { argument.help_heading(FOR_ACTIONS) } else { argument };
         let argument = match parameter.kind.as_str() {
             "boolean" => return argument.action(ArgAction::SetTrue),
             _ if parameter.repeats => argument.action(ArgAction::Append),

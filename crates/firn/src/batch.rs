@@ -28,7 +28,8 @@ pub fn call(matches: &ArgMatches, globals: &Globals) -> Result<Call> {
                 .collect::<Result<_>>()?
         }
     };
-    Ok(Call { timeout_ms: arguments::timeout_ms(globals), ..Call::new("batch", json!({"steps": steps})) })
+    let args = json!({"steps": steps, "expect": arguments::value(matches, "expect"), "no_report": matches.get_flag("no_report")});
+    Ok(Call { timeout_ms: arguments::timeout_ms(globals), ..Call::new("batch", args) })
 }
 
 /// Its lines, or all of it as one if it is JSON.

@@ -117,14 +117,16 @@ fn caller(globals: &Globals, home: &Home) -> Result<Caller> {
     });
     let proxy = globals.proxy.clone().or_else(|| variable("FIRN_PROXY"));
     proxy.as_deref().map(firn_core::proxy::Proxy::chosen).transpose()?;
+    let folder =
+        std::env::current_dir().map_err(|cause| Error::file("use", "the current folder".as_ref(), &cause))?;
     Ok(Caller {
         agent: agent
             .or_else(|| variable("FIRN_AGENT"))
             .or_else(|| variable("X_AGENT_ID"))
             .unwrap_or("public".into()),
         profile: profile_name(chosen_profile(globals).as_deref().unwrap_or(DEFAULT_PROFILE))?,
-        folder: std::env::current_dir()
-            .map_err(|cause| Error::file("use", "the current folder".as_ref(), &cause))?,
+        test_id_attributes: firn_run::Project::find(&folder, None, None).test_id_attributes(),
+        folder,
         env: env.filter(|(name, _)| firn_engine::browser::launch::concerns_browser(name)).collect(),
         headful: globals.headful,
         proxy,

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from firn.arguments import StrPath, as_list
 from firn.reply import Reply
 
+ScrollDirection = Literal["down", "up", "left", "right", "top", "bottom"]
 VerifyStateState = Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked", "editable"]
 DebugAction = Literal[
     "targets",
@@ -260,7 +261,7 @@ class Commands(ABC):
         )
 
     def find(self, text: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
-        """Show the snapshot lines that hold some text, anywhere on the page.
+        """Show the snapshot lines that hold some text or have a role, each with its row or card.
 
         text: Upper and lower case are the same.
         """
@@ -296,9 +297,18 @@ class Commands(ABC):
         """
         return self.call("html", target=target, all=all, timeout=timeout, tab=tab)
 
-    def info(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
-        """Show the tab's URL, title, size and scroll position."""
-        return self.call("info", timeout=timeout, tab=tab)
+    def info(
+        self,
+        target: str | None = None,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
+        """Show the tab's URL, title, size and scroll position, or an element's box.
+
+        target: A ref or locator.
+        """
+        return self.call("info", target=target, timeout=timeout, tab=tab)
 
     def options(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
         """List the options of a select, a list box, or a field with suggestions.
@@ -312,6 +322,8 @@ class Commands(ABC):
         target: str,
         *,
         button: Literal["left", "right", "middle"] | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -319,36 +331,93 @@ class Commands(ABC):
 
         target: A ref or locator.
         button: The default is left.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("click", target=target, button=button, timeout=timeout, tab=tab)
+        return self.call(
+            "click",
+            target=target,
+            button=button,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
-    def double_click(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def double_click(
+        self,
+        target: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Double-click an element.
 
         target: A ref or locator.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("double-click", target=target, timeout=timeout, tab=tab)
+        return self.call(
+            "double-click",
+            target=target,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
-    def tap(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def tap(
+        self,
+        target: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Touch an element with a finger. It needs emulate --touch on, or a device.
 
         target: A ref or locator.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("tap", target=target, timeout=timeout, tab=tab)
+        return self.call("tap", target=target, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
-    def hover(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def hover(
+        self,
+        target: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Move the pointer over an element.
 
         target: A ref or locator.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("hover", target=target, timeout=timeout, tab=tab)
+        return self.call("hover", target=target, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
-    def focus(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def focus(
+        self,
+        target: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Give an element the keyboard focus.
 
         target: A ref or locator.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("focus", target=target, timeout=timeout, tab=tab)
+        return self.call("focus", target=target, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
     def fill(
         self,
@@ -357,6 +426,8 @@ class Commands(ABC):
         *,
         secret: str | None = None,
         submit: bool = False,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -366,6 +437,8 @@ class Commands(ABC):
         text: The new value, which may be empty.
         secret: Enter the variable or stored secret of this name instead, and never show it.
         submit: Then press Enter.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
         return self.call(
             "fill",
@@ -373,30 +446,49 @@ class Commands(ABC):
             text=text,
             secret=secret,
             submit=submit,
+            expect=expect,
+            no_report=no_report,
             timeout=timeout,
             tab=tab,
         )
 
     def fill_form(
         self,
+        pairs: str | Sequence[str] | None = None,
         *,
-        fields: Sequence[Mapping[str, Any]],
+        fields: Sequence[Mapping[str, Any]] | None = None,
         submit: bool = False,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
         """Fill several fields in order. A select takes an option's label, a checkbox true or false.
 
-        fields: JSON, such as [{"ref":"@e1","text":"Ada"},{"ref":"label=Terms","text":true}].
+        pairs: Each target, followed by its text.
+        fields: The same as JSON, such as {"@e1":"Ada","label=Terms":true} or [{"ref":"@e1","text":"Ada"}].
         submit: Then press Enter.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("fill-form", fields=fields, submit=submit, timeout=timeout, tab=tab)
+        return self.call(
+            "fill-form",
+            pairs=as_list(pairs),
+            fields=fields,
+            submit=submit,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def select(
         self,
         target: str,
         values: str | Sequence[str],
         *,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -404,59 +496,143 @@ class Commands(ABC):
 
         target: A ref or locator.
         values: Each option's whole label, or its value.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("select", target=target, values=as_list(values), timeout=timeout, tab=tab)
+        return self.call(
+            "select",
+            target=target,
+            values=as_list(values),
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
-    def check(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def check(
+        self,
+        target: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Tick a checkbox, radio button or switch, unless it is ticked.
 
         target: A ref or locator.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("check", target=target, timeout=timeout, tab=tab)
+        return self.call("check", target=target, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
-    def uncheck(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def uncheck(
+        self,
+        target: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Untick a checkbox or switch, unless it is unticked.
 
         target: A ref or locator.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("uncheck", target=target, timeout=timeout, tab=tab)
+        return self.call(
+            "uncheck",
+            target=target,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
-    def scroll_to(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def scroll_to(
+        self,
+        target: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Scroll an element into view.
 
         target: A ref or locator.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("scroll-to", target=target, timeout=timeout, tab=tab)
+        return self.call(
+            "scroll-to",
+            target=target,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def drag(
         self,
         source: str,
-        destination: str,
+        destination: str | None = None,
         *,
+        dx: float | None = None,
+        dy: float | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
-        """Drag one element onto another.
+        """Drag an element onto another, or by an offset.
 
         source: What to pick up.
         destination: Where to drop it.
+        dx: Pixels to the right, from where it is or from the destination's middle.
+        dy: Pixels down.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("drag", source=source, destination=destination, timeout=timeout, tab=tab)
+        return self.call(
+            "drag",
+            source=source,
+            destination=destination,
+            dx=dx,
+            dy=dy,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def upload(
         self,
         target: str,
         paths: StrPath | Sequence[StrPath],
         *,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
-        """Give files to a file input, or to the chooser that a button opens.
+        """Give files to a file input, to the chooser that a button opens, or to a drop zone.
 
         target: A ref or locator.
         paths: The files.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("upload", target=target, paths=as_list(paths), timeout=timeout, tab=tab)
+        return self.call(
+            "upload",
+            target=target,
+            paths=as_list(paths),
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def download(
         self,
@@ -464,6 +640,8 @@ class Commands(ABC):
         path: StrPath | None = None,
         *,
         overwrite: bool = False,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -472,8 +650,19 @@ class Commands(ABC):
         target: A ref or locator.
         path: Where to put the file; the default is firn's downloads folder.
         overwrite: Replace the file if it exists.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("download", target=target, path=path, overwrite=overwrite, timeout=timeout, tab=tab)
+        return self.call(
+            "download",
+            target=target,
+            path=path,
+            overwrite=overwrite,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def downloads(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
         """List your last 200 downloads and where they are."""
@@ -488,6 +677,8 @@ class Commands(ABC):
         text: str,
         *,
         submit: bool = False,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -495,46 +686,105 @@ class Commands(ABC):
 
         text: The text.
         submit: Then press Enter.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("type", text=text, submit=submit, timeout=timeout, tab=tab)
+        return self.call(
+            "type",
+            text=text,
+            submit=submit,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
-    def press(self, key: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def press(
+        self,
+        key: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Press and release a key or a combination.
 
         key: Such as Enter, ArrowDown, a or Control+A.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("press", key=key, timeout=timeout, tab=tab)
+        return self.call("press", key=key, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
-    def key_down(self, key: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def key_down(
+        self,
+        key: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Hold a key down, also for later clicks.
 
         key: One key, such as Shift.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("key-down", key=key, timeout=timeout, tab=tab)
+        return self.call("key-down", key=key, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
-    def key_up(self, key: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def key_up(
+        self,
+        key: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply:
         """Release a held key.
 
         key: One key, such as Shift.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("key-up", key=key, timeout=timeout, tab=tab)
+        return self.call("key-up", key=key, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
     def scroll(
         self,
+        direction: ScrollDirection | None = None,
+        pixels: int | None = None,
         *,
         dx: float | None = None,
         dy: float | None = None,
         in_: str | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
         """Scroll the page, by 700 pixels down unless told otherwise.
 
+        direction: Instead of --dx and --dy.
+        pixels: How far in that direction.
         dx: Pixels to the right; negative is left.
         dy: Pixels down; negative is up.
         in_: Scroll the box that this element is, or is in.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("scroll", dx=dx, dy=dy, in_=in_, timeout=timeout, tab=tab)
+        return self.call(
+            "scroll",
+            direction=direction,
+            pixels=pixels,
+            dx=dx,
+            dy=dy,
+            in_=in_,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def mouse_click(
         self,
@@ -543,6 +793,9 @@ class Commands(ABC):
         *,
         button: Literal["left", "right", "middle"] | None = None,
         count: int | None = None,
+        in_: str | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -552,14 +805,31 @@ class Commands(ABC):
         y: From its top.
         button: The default is left.
         count: 1 to 3; 2 is a double click.
+        in_: Count from this element's top left corner instead.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("mouse-click", x=x, y=y, button=button, count=count, timeout=timeout, tab=tab)
+        return self.call(
+            "mouse-click",
+            x=x,
+            y=y,
+            button=button,
+            count=count,
+            in_=in_,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def mouse_move(
         self,
         x: float,
         y: float,
         *,
+        in_: str | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -567,8 +837,20 @@ class Commands(ABC):
 
         x: From the left of the viewport.
         y: From its top.
+        in_: Count from this element's top left corner instead.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("mouse-move", x=x, y=y, timeout=timeout, tab=tab)
+        return self.call(
+            "mouse-move",
+            x=x,
+            y=y,
+            in_=in_,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def mouse_drag(
         self,
@@ -577,6 +859,9 @@ class Commands(ABC):
         x2: float,
         y2: float,
         *,
+        in_: str | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -586,40 +871,78 @@ class Commands(ABC):
         y1: The start, from its top.
         x2: The end, from the left.
         y2: The end, from the top.
+        in_: Count from this element's top left corner instead.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("mouse-drag", x1=x1, y1=y1, x2=x2, y2=y2, timeout=timeout, tab=tab)
+        return self.call(
+            "mouse-drag",
+            x1=x1,
+            y1=y1,
+            x2=x2,
+            y2=y2,
+            in_=in_,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def mouse_down(
         self,
         *,
         button: Literal["left", "right", "middle"] | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
         """Hold a mouse button down where the pointer is.
 
         button: The default is left.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("mouse-down", button=button, timeout=timeout, tab=tab)
+        return self.call(
+            "mouse-down",
+            button=button,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def mouse_up(
         self,
         *,
         button: Literal["left", "right", "middle"] | None = None,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
         """Release a mouse button.
 
         button: The default is left.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("mouse-up", button=button, timeout=timeout, tab=tab)
+        return self.call(
+            "mouse-up",
+            button=button,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def dialog(
         self,
         action: Literal["accept", "dismiss"],
         text: str | None = None,
         *,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
@@ -627,8 +950,18 @@ class Commands(ABC):
 
         action: What to do with it.
         text: The answer to a prompt.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("dialog", action=action, text=text, timeout=timeout, tab=tab)
+        return self.call(
+            "dialog",
+            action=action,
+            text=text,
+            expect=expect,
+            no_report=no_report,
+            timeout=timeout,
+            tab=tab,
+        )
 
     def verify_dialog(
         self,
@@ -675,7 +1008,7 @@ class Commands(ABC):
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
-        """Wait for text to appear or go, or else for a time.
+        """Wait for text to appear or go, or else for a time. The reply says what has changed.
 
         seconds: With --text, how long to wait at most (30s). Alone, how long to sleep (1s).
         text: The text to wait for.
@@ -882,14 +1215,19 @@ class Commands(ABC):
         self,
         steps: Sequence[Mapping[str, Any]],
         *,
+        expect: str | None = None,
+        no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply:
-        """Run commands in order, and stop at the first that fails. None runs if one is malformed.
+        """Run commands in order, stop at the first that fails, and report their net change. None runs if one
+        is malformed.
 
         steps: Up to 1000 command lines, each as one argument, or else one a line on standard input.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
         """
-        return self.call("batch", steps=steps, timeout=timeout, tab=tab)
+        return self.call("batch", steps=steps, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
     def diagnostics(
         self,

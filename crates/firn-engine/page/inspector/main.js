@@ -5,8 +5,10 @@ import { runsScripts } from "../timers.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
 import { drawMarks, eraseMarks } from "./marks.js";
+import { cardsAround, nearTexts } from "./nearby.js";
 import { nearest } from "./nearest.js";
 import { exportOrigin, importOrigin, storageHeld } from "./origin-data.js";
+import { elementInfo, pointIn } from "./position.js";
 import { holdStill, keepPageScroll, letGo, renderSkipped } from "./still.js";
 import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
@@ -15,13 +17,17 @@ globalThis.firn.extend({
   audit,
   changeStorage,
   drawMarks,
+  elementInfo,
   exportOrigin,
   frameBox,
   holdStill,
   importOrigin,
   storageHeld,
   keepPageScroll,
+  cardsAround,
   nearest,
+  nearTexts,
+  pointIn,
   readStorage,
   shownBoxes,
   targetBox,

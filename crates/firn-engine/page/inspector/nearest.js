@@ -1,17 +1,18 @@
 // The elements that a locator which finds nothing may have meant.
 
-import { ROW_ROLES, isRepeated } from "../context.js";
+import { ROW_ROLES, isRepeated } from "../rows.js";
 import { closestWhere, queryEverywhere } from "../dom.js";
 import { locatorName, textRuns } from "../locate.js";
 import { firstElementOf, matches, parentElementOf } from "../native.js";
 import { mention } from "../resolve.js";
 import { CONTROL_ROLES, roleOf } from "../roles.js";
+import { testIdOf } from "../test-ids.js";
 import { isRendered } from "../visibility.js";
 
 /** @import { PlainLocator } from "../locate.js" */
 
 const MOST_NEAREST = 3;
-const LEAST_SCORE = 0.5;
+const LEAST_LIKENESS = 0.45;
 
 /** The share of their letter pairs that two texts have in common. @param {string} one @param {string} other */
 function likeness(one, other) {
@@ -27,20 +28,25 @@ const rowAround = (element) =>
   closestWhere(element, (outer) => ROW_ROLES.has(roleOf(outer))) ??
   closestWhere(parentElementOf(element), (outer) => isRepeated(outer) && textRuns(outer).length > 1);
 
-/** @param {PlainLocator} locator @param {Element} element */
-function ownScore({ by, value, name }, element) {
+/** How alike their words are, and whether it is the kind of element that was wanted. @param {PlainLocator} locator @param {Element} element */
+function compare({ by, value, name }, element) {
   const role = roleOf(element);
+  const own = locatorName(element, role);
   if (by === "role")
-    return (role === value ? 0.6 : 0) + (name ? likeness(name, locatorName(element, role)) : 0);
-  if (by === "label")
-    return (
-      (matches(element, "input, select, textarea") ? 0.5 : 0) + likeness(value, locatorName(element, role))
-    );
-  const attributes = ["data-testid", "id", "name", "class"].map((attribute) =>
-    element.getAttribute(attribute),
-  );
-  const words = [...(by === "text" ? [] : attributes), locatorName(element, role)];
-  return 1.2 * Math.max(...words.map((word) => (word ? likeness(value, word) : 0)));
+    return { words: name ? likeness(name, own) : Number(role === value), isOfKind: role === value };
+  if (by === "label" || by === "placeholder") {
+    const texts = [own, element.getAttribute("placeholder") ?? ""];
+    return {
+      words: Math.max(...texts.map((text) => likeness(value, text))),
+      isOfKind: matches(element, "input, select, textarea"),
+    };
+  }
+  const attributes = [
+    testIdOf(element),
+    ...["id", "name", "class"].map((attribute) => element.getAttribute(attribute)),
+  ];
+  const texts = [...(by === "text" ? [] : attributes), own];
+  return { words: Math.max(...texts.map((text) => (text ? likeness(value, text) : 0))), isOfKind: false };
 }
 
 /** Each with its score. @param {PlainLocator} locator @param {string[]} rowTexts What its row should have. */
@@ -49,15 +55,28 @@ export function nearest(locator, rowTexts) {
     CONTROL_ROLES.has(roleOf(element)) ||
     (locator.by === "role"
       ? roleOf(element) === locator.value
-      : matches(element, "input, [data-testid], [id]")) ||
+      : matches(element, "input, [id]") || testIdOf(element) !== "") ||
     (locator.by === "text" && !firstElementOf(element));
   const scored = queryEverywhere("*")
     .filter((element) => isOfInterest(element) && isRendered(element))
     .map((element) => {
-      const [own, row] = [ownScore(locator, element), rowTexts.length ? rowAround(element) : null];
+      const [{ words, isOfKind }, row] = [
+        compare(locator, element),
+        rowTexts.length ? rowAround(element) : null,
+      ];
       const runs = row ? textRuns(row).slice(0, 50) : [];
       const fits = rowTexts.map((text) => Math.max(0, ...runs.map(([run]) => likeness(text, run))));
-      return { element, score: own < LEAST_SCORE ? 0 : fits.reduce((sum, fit) => sum + 2 * fit ** 2, own) };
+      // One with other words must be the only one of its kind in the row, and none may be in another row.
+      const isRenamed =
+        isOfKind &&
+        row &&
+        [...row.querySelectorAll("*")].filter((one) => roleOf(one) === roleOf(element)).length === 1;
+      const isRelated =
+        (words >= LEAST_LIKENESS || isRenamed) && (fits.length === 0 || fits[0] >= LEAST_LIKENESS);
+      return {
+        element,
+        score: isRelated ? fits.reduce((sum, fit) => sum + 2 * fit ** 2, words + Number(isOfKind)) : 0,
+      };
     });
   return scored
     .filter(({ score }) => score > 0)

@@ -1,15 +1,14 @@
 //! What happened in a tab since some moment, in as few lines as say it.
 
 use std::fmt;
-use std::rc::Rc;
+use std::time::Duration;
 
+use firn_core::duration::Span;
 use firn_core::redact;
 use firn_core::text::{count, inert_line, quote, shorten};
 use serde::Serialize;
 use tokio::time::Instant;
 
-use crate::element::Element;
-use crate::snapshot::{Row, diff};
 use crate::tab_set::tell;
 use crate::{Arrival, Dialog, DownloadReport, Tab};
 
@@ -84,6 +83,12 @@ pub struct Changes {
     /// Set where a change was to be expected and none was seen.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub nothing_visible: bool,
+    /// Set where no line has changed, but something else may look different.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub restyled: bool,
+    /// When a timer that the action started is due.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_timer_ms: Option<u64>,
 }
 
 impl Changes {
@@ -138,26 +143,6 @@ impl Changes {
         }
         self
     }
-
-    /// Adds how the page's content differs, less the elements whose change is `told` elsewhere.
-    pub(super) fn compare(
-        &mut self,
-        tab: &Tab,
-        before: &[Row],
-        after: &[Row],
-        told: &[Element],
-        expects_change: bool,
-    ) {
-        let is_told = |row: &Row| {
-            told.iter().any(|one| one.entry == row.line.entry && Rc::ptr_eq(&one.document, &row.document))
-        };
-        self.lines = if self.page.as_ref().is_some_and(|page| page.title.is_some()) {
-            diff::opening_lines(tab, after)
-        } else {
-            diff::describe(tab, before, after, |row| !is_told(row), diff::Limit::REPLY)
-        };
-        self.nothing_visible = expects_change && self.to_string().is_empty();
-    }
 }
 
 /// Each change on a line of its own, after a line break.
@@ -165,6 +150,9 @@ impl fmt::Display for Changes {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.nothing_visible {
             out.write_str(" (no visible change)")?;
+        }
+        if self.restyled {
+            out.write_str(" (only its look may have changed)")?;
         }
         self.page.iter().try_for_each(|page| write!(out, "\nurl {page}"))?;
         self.lines.iter().try_for_each(|line| write!(out, "\n{line}"))?;
@@ -186,6 +174,10 @@ impl fmt::Display for Changes {
         self.failed_requests
             .iter()
             .try_for_each(|request| write!(out, "\nfailed {}", inert_line(request)))?;
-        self.pending_requests.iter().try_for_each(|request| write!(out, "\npending {}", inert_line(request)))
+        self.pending_requests
+            .iter()
+            .try_for_each(|request| write!(out, "\npending {}", inert_line(request)))?;
+        let due = self.pending_timer_ms.map(|millis| Span(Duration::from_millis(millis.div_ceil(100) * 100)));
+        due.iter().try_for_each(|due| write!(out, "\npending timer, due in {due}"))
     }
 }

@@ -1,9 +1,12 @@
 //! Options and checkboxes. Each choice is read back once the page has reacted.
 
+use std::cell::Cell;
+
 use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{Action, unless_departed};
 use crate::Tab;
@@ -28,6 +31,9 @@ struct Choice {
     /// Whether the page hides the select, and draws another list for it.
     #[serde(default)]
     has_stand_in: bool,
+    /// Whether no role says that it is a list.
+    #[serde(default)]
+    is_plain: bool,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +78,9 @@ impl Action<'_> {
             Ok((Element { entry: choice.entry, ..element }, name, choice))
         })
         .await?;
+        if choice.is_plain {
+            return self.select_in_plain_list(&list, &name, &labels[0]).await;
+        }
         let Some(chosen) = choice.chosen else { return self.select_by_clicking(&list, &name, labels).await };
         self.did(format!("selected {} in {}", listed(&chosen), name.label()));
         unless_departed(self.tab.ask::<()>(&list, "commitChoice", &[], self.progress).await)?;
@@ -163,6 +172,47 @@ impl Action<'_> {
             return Err(Error::new(Code::ValueRejected, message, next));
         }
         self.reword(summary);
+        Ok(())
+    }
+
+    /// Clicks the drop-down, then the text that this brings into sight, and reads its face.
+    async fn select_in_plain_list(&self, list: &Element, name: &Mention, label: &str) -> Result<()> {
+        let (tab, progress, document) = (self.tab, self.progress, &list.document);
+        let open = async || {
+            retry(progress, async |attempt| {
+                tab.ask::<()>(list, "beginPlainChoice", &[label.into()], progress).await?;
+                self.click_once(list, Button::Left, 1, attempt).await
+            })
+            .await?;
+            self.settle().await
+        };
+        open().await?;
+        let has_reopened = Cell::new(false);
+        let clicking = retry(progress, async |attempt| {
+            let found: Value = tab.script(document, "findPlainOption", json!([label]), progress).await?;
+            if let Some(entry) = found.as_u64() {
+                return self
+                    .click_once(&Element { entry: entry as u32, ..list.clone() }, Button::Left, 1, attempt)
+                    .await;
+            }
+            // It was open, and the click has closed it.
+            if !has_reopened.replace(true) {
+                open().await?;
+            }
+            Err(Error::new(Code::OptionNotFound, "it was clicked, but shows no options", "take a snapshot"))
+        });
+        clicking.await.map_err(|error| error.within(name.label()))?;
+        self.settle().await?;
+        if unless_departed(tab.script(document, "showsPlainChoice", json!([label]), progress).await)?
+            == Some(false)
+        {
+            return Err(rejected(format!(
+                "clicked {}, but {} does not show it as chosen",
+                quote_short(label),
+                name.label()
+            )));
+        }
+        self.reword(format!("selected {} in {}", quote_short(label), name.label()));
         Ok(())
     }
 

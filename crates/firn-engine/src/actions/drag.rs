@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use firn_core::target::Target;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Progress, Result};
 use serde::Deserialize;
 
 use super::aim::{Aiming, Verdict, out_of_reach};
@@ -11,6 +11,7 @@ use super::{Action, unless_departed};
 use crate::Tab;
 use crate::element::{Fit, retry};
 use crate::input::{Button, Point};
+use crate::script::Mention;
 
 /// Further than any page's threshold for telling a drag from a click.
 const FIRST_MOVE: f64 = 12.0;
@@ -50,22 +51,56 @@ fn along(start: Point, toward: Point, distance: f64) -> Point {
 }
 
 impl Action<'_> {
-    pub async fn drag(&self, source: &Target, destination: &Target) -> Result<()> {
+    /// One attempt to press the button on the source.
+    async fn grab(&self, source: &Target, attempt: usize) -> Result<(Held<'_>, Mention)> {
+        let from = self.tab.resolve(source, Fit::ButForCase, self.progress).await?;
+        let mut aim = self.aim(&from, Aiming::Grab, attempt).await?;
+        self.tab.send_move(aim.point, self.progress).await?;
+        let held = Held(self.tab);
+        self.tab.send_down(Button::Left, self.progress).await?;
+        if self.verdict(&from, &mut aim.guards).await? != Verdict::Hit {
+            return Err(out_of_reach(&aim.target));
+        }
+        Ok((held, aim.target))
+    }
+
+    /// The reply says how far the element itself has moved, since a slider or a grid may not follow all the way.
+    pub async fn drag_by(&self, source: &Target, by: Point) -> Result<()> {
+        let (tab, progress) = (self.tab, self.progress);
+        self.expects_change.set(true);
+        let (_held, dragged, start) = retry(progress, async |attempt| {
+            let element = tab.resolve(source, Fit::ButForCase, progress).await?;
+            let from = self.aim(&element, Aiming::Hover, attempt).await?.point;
+            self.require_in_viewport(from + by).await?;
+            let start = tab.element_info(source, progress).await?.bounds;
+            self.grab(source, attempt).await.map(|(held, dragged)| (held, dragged, start))
+        })
+        .await?;
+        tab.send_glide(tab.pointer_position() + by, STEPS * 2, progress).await?;
+        self.did(format!("dragged {} by {by}", dragged.label()));
+        tab.send_up(Button::Left, progress).await?;
+        self.settle().await?;
+        let end = unless_departed(tab.element_info(source, &Progress::new(None, Duration::ZERO)).await)?;
+        if let Some((start, end)) = start.zip(end.and_then(|info| info.bounds)) {
+            let moved = Point { x: (end.x - start.x).round(), y: (end.y - start.y).round() };
+            self.expects_change.set(moved == Point::default());
+            self.notes.borrow_mut().extend((moved != by).then(|| format!("it moved by {moved}")));
+        }
+        Ok(())
+    }
+
+    /// `offset` is from the point at which the destination would otherwise be met.
+    pub async fn drag(&self, source: &Target, destination: &Target, offset: Point) -> Result<()> {
         let (tab, progress) = (self.tab, self.progress);
         self.expects_change.set(true);
         let (_held, dragged, onto, toward) = retry(progress, async |attempt| {
             // The destination is tried first, so that nothing is picked up that cannot be put down.
             let onto = tab.resolve(destination, Fit::ButForCase, progress).await?;
             let toward = self.aim(&onto, Aiming::Hover, attempt).await?.point;
-            let from = tab.resolve(source, Fit::ButForCase, progress).await?;
-            let mut aim = self.aim(&from, Aiming::Grab, attempt).await?;
-            tab.send_move(aim.point, progress).await?;
-            let held = Held(tab);
-            tab.send_down(Button::Left, progress).await?;
-            if self.verdict(&from, &mut aim.guards).await? != Verdict::Hit {
-                return Err(out_of_reach(&aim.target));
+            if offset != Point::default() {
+                self.require_in_viewport(toward + offset).await?;
             }
-            Ok((held, aim.target, onto, toward))
+            self.grab(source, attempt).await.map(|(held, dragged)| (held, dragged, onto, toward))
         })
         .await?;
 
@@ -77,7 +112,8 @@ impl Action<'_> {
         } else {
             retry(progress, async |attempt| Ok(self.aim(&onto, Aiming::Hover, attempt).await?.point)).await?
         };
-        let place: crate::script::Mention = tab.ask(&onto, "mention", &[], progress).await?;
+        let point = point + offset;
+        let place: Mention = tab.ask(&onto, "mention", &[], progress).await?;
         // A sortable list would take the item from any place that the pointer crossed, so it jumps most of the way.
         tab.send_move(along(point, tab.pointer_position(), LAST_MOVE), progress).await?;
         tab.send_glide(point, STEPS, progress).await?;
@@ -101,8 +137,10 @@ impl Action<'_> {
         Err(Error::new(Code::ValueRejected, message, next))
     }
 
-    pub async fn mouse_drag(&self, from: Point, to: Point) -> Result<()> {
-        self.require_in_viewport(from).await?;
+    pub async fn mouse_drag(&self, from: Point, to: Point, within: Option<&Target>) -> Result<()> {
+        let by = Point { x: to.x - from.x, y: to.y - from.y };
+        let from = self.mouse_point(from, within).await?;
+        let to = from + by;
         self.require_in_viewport(to).await?;
         self.expects_change.set(true);
         self.tab.send_move(from, self.progress).await?;

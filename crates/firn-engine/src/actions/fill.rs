@@ -59,6 +59,7 @@ struct Entered {
 
 impl Action<'_> {
     pub async fn fill(&self, target: &Target, text: &str) -> Result<()> {
+        self.has_typed.set(true);
         let entered = retry(self.progress, async |_| {
             let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
             self.enter(element, text, false).await

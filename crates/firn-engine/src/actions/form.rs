@@ -44,7 +44,7 @@ impl Action<'_> {
     pub async fn fill_all(&self, fields: &[(Target, String)]) -> Result<()> {
         for (target, _) in fields {
             if let Target::Ref(reference) = target {
-                self.tab.referent(*reference)?;
+                self.tab.follow_ref(*reference, self.progress).await?;
             }
         }
         let (mut done, mut earlier) = (Vec::new(), Vec::<Filled>::new());
@@ -95,6 +95,7 @@ impl Action<'_> {
             moved.map_err(|error| error.within(format!("{}, but then", self.summary())))?;
         }
         self.expects_change.set(true);
+        self.has_typed.set(false);
         self.told.take();
         self.did(format!("{}, pressed Enter", self.summary()));
         self.tab.send_chord(&"Enter".parse()?, self.progress).await

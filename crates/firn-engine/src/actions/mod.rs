@@ -6,22 +6,25 @@ mod choose;
 mod download;
 mod drag;
 mod fill;
+mod finish;
 mod form;
 mod geometry;
 mod keys;
 mod pointer;
 mod scroll;
 mod settle;
+mod told;
 mod typing;
 mod upload;
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
+use std::time::Duration;
 
 use firn_core::target::Target;
 use firn_core::text::quote_short;
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::{Code, Error, Progress, Result, redact};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -29,12 +32,14 @@ use serde_json::{Value, json};
 use crate::element::{Element, Fit};
 use crate::script::Mention;
 use crate::snapshot::{Capture, Row, SMALL_DOCUMENT};
-use crate::tab::{Document, Staleness};
+use crate::tab::Document;
 use crate::{DialogAnswer, Tab};
 pub use changes::Changes;
 pub(crate) use changes::Mark;
 pub use choose::OptionListing;
+pub use finish::{Report, Reporting};
 pub(crate) use settle::Settling;
+pub(crate) use told::Told;
 
 /// What an action did, and what followed.
 #[derive(Debug, Serialize)]
@@ -54,19 +59,12 @@ impl fmt::Display for Acted {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Drift {
-    rebuilt: bool,
-    ticked: bool,
-    former_name: Option<String>,
-}
-
 /// The script's answer when it readies an element for an action.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Prepared<T> {
     target: Mention,
-    drift: Drift,
+    former_name: Option<String>,
     value: T,
 }
 
@@ -93,6 +91,10 @@ pub struct Action<'a> {
     hovered: Cell<bool>,
     /// Whether a click is made with a finger.
     by_touch: Cell<bool>,
+    /// Whether the input was keys or text, after which pages often wait for a pause.
+    has_typed: Cell<bool>,
+    /// When the next timer that the input started is due.
+    timer: Cell<Option<Duration>>,
 }
 
 impl<'a> Action<'a> {
@@ -111,6 +113,8 @@ impl<'a> Action<'a> {
             expects_change: Cell::new(false),
             hovered: Cell::new(false),
             by_touch: Cell::new(false),
+            has_typed: Cell::new(false),
+            timer: Cell::new(None),
         }
     }
 
@@ -122,17 +126,16 @@ impl<'a> Action<'a> {
         args: &[Value],
     ) -> Result<(Mention, T)> {
         self.after.take();
-        let Prepared { target, drift, value } = {
+        let Prepared { target, former_name, value } = {
             // What the page did while we waited for the target is not this action's doing.
             if self.summary.borrow().is_none() {
                 self.mark.replace(Mark::now(self.tab));
             }
             self.tab.ask(element, name, args, self.progress).await?
         };
-        let mut notes = self.notes.borrow_mut();
-        notes.extend(drift.rebuilt.then(|| "the page had rebuilt it".to_owned()));
-        notes.extend(drift.former_name.map(|name| format!("was {}", quote_short(&name))));
-        notes.extend(drift.ticked.then(|| "a clock beside it has moved".to_owned()));
+        self.notes
+            .borrow_mut()
+            .extend(former_name.map(|name| format!("was {}", quote_short(&redact::text(&name)))));
         self.document.replace(Some(element.document.clone()));
         Ok((target, value))
     }
@@ -195,10 +198,14 @@ impl<'a> Action<'a> {
         }
         let (mark, document) = (self.mark.borrow().clone(), self.document.borrow().clone());
         let settling = Settling::AfterAction { expects_change: self.expects_change.get() };
-        self.tab.settle(&mark, document, settling, self.progress).await.map_err(|error| match error.code {
-            code if code.is_hold() || code == Code::TabNotFound => error,
-            _ => error.within(format!("{}, but then", self.summary())),
-        })
+        self.tab
+            .settle(&mark, document, settling, self.progress)
+            .await
+            .map(|timer| self.timer.set(timer))
+            .map_err(|error| match error.code {
+                code if code.is_hold() || code == Code::TabNotFound => error,
+                _ => error.within(format!("{}, but then", self.summary())),
+            })
     }
 
     /// Asks the script about the element once the page has reacted. `None` if it is gone.
@@ -249,73 +256,40 @@ impl<'a> Action<'a> {
             self.after.replace(after.ok().flatten());
         }
     }
-
-    /// An extension's page mostly changes only when its worker has answered, which no event announces.
-    async fn await_extension(&self) -> Result<()> {
-        let document = self.document.borrow().clone();
-        let is_extension = self.tab.state().url.starts_with(crate::extensions::SCHEME);
-        if let Some(document) =
-            document.filter(|_| is_extension && self.before.is_some() && self.expects_change.get())
-        {
-            let has_changed = |_: &_| document.staleness.get() != Staleness::Current || document.gone.get();
-            self.tab.wait_for(tokio::time::Instant::now() + crate::extensions::REACTION, has_changed).await?;
-        }
-        Ok(())
-    }
-
-    async fn finish(self, outcome: Result<()>) -> Result<Acted> {
-        let finished = async {
-            outcome?;
-            self.settle().await?;
-            self.await_extension().await?;
-            self.tab.await_breakpoints().await;
-            self.page_after().await
-        };
-        let after = match finished.await {
-            Ok(after) => after,
-            // Opening a dialog, hitting a breakpoint or closing the tab is a result of the input, not a failure of it.
-            Err(error)
-                if (error.code.is_hold() || error.code == Code::TabNotFound)
-                    && self.summary.borrow().is_some() =>
-            {
-                None
-            }
-            Err(error) => return Err(error),
-        };
-        let mark = self.mark.borrow().clone();
-        let mut changes = Changes::since(self.tab, &mark).await;
-        if let Some((before, after)) = self.before.as_ref().zip(after) {
-            changes.compare(self.tab, before, &after, &self.told.borrow(), self.expects_change.get());
-        } else if changes.dialog.is_some() {
-            self.tab.interrupted.replace(self.before.clone());
-        }
-        Ok(Acted { summary: self.summary(), notes: self.notes.take(), changes })
-    }
 }
 
 impl Tab {
-    /// Runs `steps`, then waits for the page and reports. `observe` compares the page before and after.
+    /// Runs `steps`, then waits for the page and reports.
     pub async fn act(
         self: &Rc<Self>,
-        observe: bool,
+        reporting: &Reporting,
         progress: &Progress,
         steps: impl AsyncFnOnce(&Action) -> Result<()>,
     ) -> Result<Acted> {
         self.main_document(progress).await?;
-        let before = if observe { Some(self.capture(Capture::BeforeAction, progress).await?) } else { None };
+        let before = if reporting.report != Report::Unobserved {
+            Some(self.capture(Capture::BeforeAction, progress).await?)
+        } else {
+            None
+        };
         self.update(|state| state.chooser = None);
         let action = Action::new(self, before, progress);
         let outcome = steps(&action).await;
-        action.finish(outcome).await
+        action.finish(outcome, reporting).await
     }
 
     /// Answers the open dialog, and reports what the page did with the answer.
-    pub async fn answer_dialog(self: &Rc<Self>, answer: &DialogAnswer, progress: &Progress) -> Result<Acted> {
+    pub async fn answer_dialog(
+        self: &Rc<Self>,
+        answer: &DialogAnswer,
+        reporting: &Reporting,
+        progress: &Progress,
+    ) -> Result<Acted> {
         let mut action = Action::new(self, None, progress);
         let dialog = self.close_dialog(answer).await?;
         action.before = self.interrupted.take();
         action.did(format!("{} {dialog}", answer.verb()));
-        action.finish(Ok(())).await
+        action.finish(Ok(()), reporting).await
     }
 
     pub(crate) fn parent_of(&self, document: &Document) -> Option<Rc<Document>> {

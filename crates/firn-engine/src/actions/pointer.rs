@@ -147,15 +147,34 @@ impl Action<'_> {
         ))
     }
 
-    pub async fn mouse_click(&self, point: Point, button: Button, count: u32) -> Result<()> {
-        self.require_in_viewport(point).await?;
+    /// Where the mouse is to go: `point` itself, or that far from the corner of `within`.
+    pub(super) async fn mouse_point(&self, point: Point, within: Option<&Target>) -> Result<Point> {
+        let found = match within {
+            Some(target) => self.tab.point_in(target, point, self.progress).await?,
+            None => point,
+        };
+        self.require_in_viewport(found).await?;
+        if within.is_none() {
+            self.tab.note_point(&self.tab.main_document(self.progress).await?, point, self.progress).await?;
+        }
+        Ok(found)
+    }
+
+    pub async fn mouse_click(
+        &self,
+        point: Point,
+        within: Option<&Target>,
+        button: Button,
+        count: u32,
+    ) -> Result<()> {
+        let point = self.mouse_point(point, within).await?;
         self.expects_change.set(true);
         self.did(format!("clicked at {point}"));
         self.deliver(async || self.tab.send_clicks(point, button, count, self.progress).await).await
     }
 
-    pub async fn mouse_move(&self, point: Point) -> Result<()> {
-        self.require_in_viewport(point).await?;
+    pub async fn mouse_move(&self, point: Point, within: Option<&Target>) -> Result<()> {
+        let point = self.mouse_point(point, within).await?;
         self.hovered.set(true);
         self.did(format!("moved to {point}"));
         self.deliver(async || self.tab.send_move(point, self.progress).await).await

@@ -50,19 +50,22 @@ struct Quiet {
     unchanged: bool,
     /// Whether it is new, and so large that it is not ready for use until it has been probed.
     large: bool,
+    /// In how many milliseconds a timer that the input started is due.
+    timer: Option<u64>,
 }
 
 impl Tab {
+    /// Returns when the next timer that the input started is due.
     pub(crate) async fn settle(
         &self,
         mark: &Mark,
         acted_in: Option<Rc<Document>>,
         settling: Settling,
         progress: &Progress,
-    ) -> Result<()> {
+    ) -> Result<Option<Duration>> {
         let mut expects_change = settling == Settling::AfterAction { expects_change: true };
         let (mut deadline, mut download_asked, mut awaited) = (None, false, HashSet::new());
-        let (mut pause, mut large) = (Pause::Tasks, None);
+        let (mut pause, mut large, mut timer) = (Pause::Tasks, None, None);
         for _ in 0..ROUNDS {
             let commits = self.state().frames.commits;
             let is_new_page = settling == Settling::AfterLoad || commits != mark.commits;
@@ -77,6 +80,7 @@ impl Tab {
                 let quiet = self.quiesce(&document, pause, progress).await?;
                 large = quiet.large.then_some(document);
                 download_asked |= quiet.download;
+                timer = quiet.timer.map(Duration::from_millis);
                 expects_change &= quiet.unchanged;
             }
             self.await_load(progress).await?;
@@ -97,7 +101,7 @@ impl Tab {
         }
         self.look_for_prompt(progress).await?;
         self.await_popups().await?;
-        self.await_downloads(mark, download_asked).await
+        self.await_downloads(mark, download_asked).await.map(|()| timer)
     }
 
     /// Lets the page run what it has queued. Its events reach us before the reply.

@@ -26,6 +26,7 @@ fn letters(text: &str) -> String {
 
 impl Action<'_> {
     pub async fn type_text(&self, text: &str) -> Result<()> {
+        self.has_typed.set(true);
         let nothing = || {
             Error::new(
                 Code::WrongElement,

@@ -1,4 +1,4 @@
-//! Giving files to a file input, or to the chooser that a click opens.
+//! Giving files to a file input, to the chooser that a click opens, or to a drop zone.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,12 +11,22 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::Action;
+use super::aim::Aiming;
 use crate::element::{Element, Fit, retry};
 use crate::input::Button;
 use crate::tab::{Document, page_changed};
 
 const CHOOSER_DELAY: Duration = Duration::from_secs(2);
 const OBJECT_GROUP: &str = "firn-upload";
+
+/// How the target takes files.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Receiver {
+    Input(u32),
+    Zone,
+    Chooser,
+}
 
 impl Action<'_> {
     pub async fn upload(&self, target: &Target, files: &[PathBuf]) -> Result<()> {
@@ -40,13 +50,32 @@ impl Action<'_> {
         let (element, name, input) = retry(self.progress, async |_| {
             let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
-            let (name, input): (_, Option<u32>) =
+            let (name, input): (_, Receiver) =
                 self.prepare(&element, "fileInput", &[files.len().into()]).await?;
             Ok((element, name, input))
         })
         .await?;
         let summary = format!("gave {} to {}", names.join(", "), name.label());
-        let Some(entry) = input else { return self.upload_by_chooser(target, files, summary).await };
+        let dropping = async || {
+            self.drop_files(&element, files, format!("dropped {} on {}", names.join(", "), name.label()))
+                .await
+        };
+        let entry = match input {
+            Receiver::Input(entry) => entry,
+            Receiver::Zone if dropping().await? => return Ok(()),
+            _ if self.upload_by_chooser(target, files, summary.clone()).await? => return Ok(()),
+            // A framework listens for drops at its root, where no zone can be told.
+            Receiver::Chooser if super::unless_departed(dropping().await)? == Some(true) => return Ok(()),
+            _ => {
+                let message =
+                    format!("{}, but no file chooser opened, and it takes no dropped files", self.summary());
+                return Err(Error::new(
+                    Code::WrongElement,
+                    message,
+                    "name the file input itself, such as css=input[type=file]",
+                ));
+            }
+        };
         let object =
             self.tab.object_of(&Element { entry, ..element.clone() }, OBJECT_GROUP, self.progress).await?;
         self.told.borrow_mut().push(Element { entry: name.entry, ..element.clone() });
@@ -55,7 +84,45 @@ impl Action<'_> {
         given
     }
 
-    async fn upload_by_chooser(&self, target: &Target, files: &[PathBuf], summary: String) -> Result<()> {
+    /// Returns false, having dropped nothing, if the page does not take files there.
+    async fn drop_files(&self, zone: &Element, files: &[PathBuf], summary: String) -> Result<bool> {
+        let (tab, progress) = (self.tab, self.progress);
+        if tab.browser.backend != Backend::Managed {
+            return Ok(false);
+        }
+        let point =
+            retry(progress, async |attempt| Ok(self.aim(zone, Aiming::Hover, attempt).await?.point)).await?;
+        let paths: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
+        let send = async |kind: &str| {
+            let data = json!({"items": [], "files": paths, "dragOperationsMask": 1 | 2 | 16});
+            let event = json!({"type": kind, "x": point.x, "y": point.y, "data": data});
+            tab.call(&tab.session, "Input.dispatchDragEvent", event, progress).await
+        };
+        let took = async |kind: &str| {
+            tab.script::<bool>(&zone.document, "tookDragEvent", json!([kind]), progress).await
+        };
+        tab.script::<()>(&zone.document, "watchDrop", json!([]), progress).await?;
+        // A zone may draw what takes the drop only once something is over it.
+        for kind in ["dragEnter", "dragOver", "dragOver"] {
+            send(kind).await?;
+            self.await_drawing(&zone.document).await?;
+        }
+        if !took("dragover").await? {
+            return send("dragCancel").await.map(|_| false);
+        }
+        self.expects_change.set(true);
+        self.did(summary);
+        send("drop").await?;
+        self.await_drawing(&zone.document).await?;
+        if super::unless_departed(took("drop").await)? == Some(false) {
+            let message = format!("{}, but the page did not take the drop", self.summary());
+            return Err(Error::new(Code::ValueRejected, message, "look for a file input on the page"));
+        }
+        Ok(true)
+    }
+
+    /// Returns false if the click opens no chooser.
+    async fn upload_by_chooser(&self, target: &Target, files: &[PathBuf], summary: String) -> Result<bool> {
         let (tab, progress) = (self.tab, self.progress);
         let intercept = |enabled: bool| {
             for document in tab.state().frames.documents().iter().filter(|_| tab.browser.is_headful()) {
@@ -71,14 +138,7 @@ impl Action<'_> {
         intercept(false);
         opened?;
         self.expects_change.set(false);
-        let Some(chooser) = tab.update(|state| state.chooser.take()) else {
-            let message = format!("{}, but no file chooser opened", self.summary());
-            return Err(Error::new(
-                Code::WrongElement,
-                message,
-                "name the file input itself, such as css=input[type=file]",
-            ));
-        };
+        let Some(chooser) = tab.update(|state| state.chooser.take()) else { return Ok(false) };
         if chooser.backend_node_id == 0 {
             let message = format!("{}, but its file picker belongs to no input", self.summary());
             return Err(Error::new(Code::Unsupported, message, "look for a file input on the page"));
@@ -92,7 +152,9 @@ impl Action<'_> {
             progress,
         )
         .await?;
-        self.give(&document, json!({"backendNodeId": chooser.backend_node_id}), files, summary).await
+        self.give(&document, json!({"backendNodeId": chooser.backend_node_id}), files, summary)
+            .await
+            .map(|()| true)
     }
 
     async fn give(

@@ -63,7 +63,7 @@ impl Extension {
         &self,
         tabs: &Rc<TabSet>,
         tab: &Rc<Tab>,
-        observe: bool,
+        reporting: &crate::actions::Reporting,
         progress: &Progress,
     ) -> Result<Acted> {
         if tab.is_panel() {
@@ -83,7 +83,7 @@ impl Extension {
         let (target, others) = (tab.browser_tab().await?, RefCell::new(tabs.all()));
         let opened =
             || tabs.all().into_iter().find(|one| !others.borrow().iter().any(|other| Rc::ptr_eq(other, one)));
-        let acted = tab.act(observe, progress, async |action| {
+        let acted = tab.act(reporting, progress, async |action| {
             tab.session.send("Page.bringToFront", json!({}));
             let opens_something = self.opens_something().await;
             self.browser.last_input.replace(Rc::downgrade(tab));

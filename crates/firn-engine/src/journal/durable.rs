@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use firn_cdp::Pending;
-use firn_core::journal::{Candidate, FOCUS, Found};
+use firn_core::journal::{Candidate, FOCUS, Found, POINT};
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Progress, Result, redact};
 use serde::Deserialize;
@@ -51,6 +51,10 @@ pub(crate) struct Sightings {
     claim: Value,
     /// How many fields of a form have been filled.
     pub filled: usize,
+    /// Whether the action was done, although what was to follow it did not.
+    pub is_done: bool,
+    /// A text that appeared while the command waited.
+    pub awaited: Option<String>,
     /// Whether the command asks the page again before it acts, so that no sighting needs a wait of its own.
     asks_again: bool,
     /// Each with its target, and the caller's own locator.
@@ -165,6 +169,25 @@ impl Tab {
         Ok(())
     }
 
+    /// Notes the element at a point, so that a replay finds the point wherever the element is then.
+    pub(crate) async fn note_point(
+        &self,
+        document: &Rc<Document>,
+        point: crate::input::Point,
+        progress: &Progress,
+    ) -> Result<()> {
+        if self.sightings.borrow().claim.is_null() {
+            return Ok(());
+        }
+        if let Some(sighting) =
+            unless_stuck(self.script(document, "pointSighting", json!([point]), progress).await)?
+        {
+            let found = self.prove(document, &sighting, progress).await;
+            self.sightings.borrow_mut().found.insert(POINT.into(), found);
+        }
+        Ok(())
+    }
+
     /// Adds the frames around the document, and takes the first locator that has no rival in a frame below it.
     pub(super) async fn prove(
         &self,
@@ -212,11 +235,9 @@ impl Tab {
         if !outcome.is_err_and(|error| matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef)) {
             return Vec::new();
         }
-        let (mut plain, mut scored) = (locator.innermost(), Vec::new());
-        while let Locator::Having { locator, .. } = plain {
-            plain = locator;
-        }
-        let (documents, args) = (self.state().frames.documents(), json!([plain, row_texts(locator)]));
+        let mut scored = Vec::new();
+        let (documents, args) =
+            (self.state().frames.documents(), json!([locator.base(), row_texts(locator)]));
         for document in documents {
             let asking = self.inspector::<Vec<(Mention, f64)>>(&document, "nearest", args.clone(), progress);
             let nearest = timeout(FRAME_LIMIT, asking).await.into_iter().flatten().flatten();
@@ -229,7 +250,8 @@ impl Tab {
                 self.script(document, "sighting", json!([mention.entry, {}]), progress).await
             {
                 let found = self.prove(document, &sighting, progress).await;
-                candidates.push(Candidate { label: mention.label(), found });
+                let is_other = found.locator.as_ref().is_some_and(|own| *own != locator.to_string());
+                candidates.extend(is_other.then(|| Candidate { label: mention.label(), found }));
             }
         }
         candidates
@@ -238,7 +260,10 @@ impl Tab {
 
 fn row_texts(locator: &Locator) -> Vec<&str> {
     match locator {
-        Locator::Having { locator, text } => [row_texts(locator), vec![text]].concat(),
+        Locator::Nth { locator, .. } => row_texts(locator),
+        Locator::Having { locator, text } | Locator::Near { locator, text } => {
+            [row_texts(locator), vec![text]].concat()
+        }
         Locator::Within { outer, inner } => [row_texts(outer), row_texts(inner)].concat(),
         _ => Vec::new(),
     }

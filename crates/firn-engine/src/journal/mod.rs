@@ -135,9 +135,7 @@ impl TabSet {
         timeout: Option<Duration>,
         (turn, chosen): (Option<&Rc<Tab>>, Option<&str>),
     ) -> Noting {
-        let asserts = spec.name.starts_with("verify-")
-            || spec.name == "wait-download"
-            || (spec.name == "wait" && args["text"].is_string());
+        let asserts = spec.name.starts_with("verify-") || spec.name.starts_with("wait");
         let is_step = asserts || matches!(spec.effect, Effect::Input | Effect::Navigate);
         let entry = (is_step && !matches!(spec.name, "batch" | "switch-tab")).then(|| {
             let tab = turn.cloned().or_else(|| self.get(args["page_id"].as_str().or(chosen)).ok());
@@ -162,7 +160,19 @@ impl TabSet {
 impl Noting {
     /// Of a command that failed, only the fields that it did fill are kept.
     pub fn end(mut self, has_succeeded: bool) {
-        if !has_succeeded {
+        let (is_done, awaited) = self.tab.as_ref().map_or((false, None), |tab| {
+            let sightings = &mut *tab.sightings.borrow_mut();
+            (sightings.is_done, sightings.awaited.take())
+        });
+        if let Some(Entry { command, args, .. }) = &mut self.entry {
+            if is_done {
+                args["expect"].take();
+            }
+            if let Some(text) = awaited.filter(|_| command.starts_with("wait") && args["text"].is_null()) {
+                (*command, *args) = ("wait".into(), json!({"text": text}));
+            }
+        }
+        if !has_succeeded && !is_done {
             let filled = self.tab.as_ref().map_or(0, |tab| tab.sightings.borrow().filled);
             let Some(Entry { args, .. }) = self.entry.as_mut().filter(|_| filled > 0) else { return };
             args["fields"].as_array_mut().into_iter().for_each(|fields| fields.truncate(filled));

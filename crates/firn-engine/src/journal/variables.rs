@@ -109,6 +109,7 @@ impl Variables {
                 }
                 _ => {}
             }
+            args.get_mut("expect").into_iter().for_each(|text| self.replace(text, "", false));
             self.replace(url, "PAGE_URL", false);
             found
                 .values_mut()

@@ -10,7 +10,7 @@ use crate::Tab;
 use crate::tab::Document;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Rect {
+pub struct Rect {
     pub x: f64,
     pub y: f64,
     pub width: f64,
@@ -55,7 +55,7 @@ struct FrameBox {
 
 impl Tab {
     /// Carries boxes out through each frame around the document. One that a frame cuts off becomes `None`.
-    pub(super) async fn in_top_viewport(
+    pub(crate) async fn in_top_viewport(
         &self,
         document: &Rc<Document>,
         mut boxes: Vec<Option<Rect>>,

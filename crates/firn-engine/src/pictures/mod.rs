@@ -5,6 +5,8 @@ mod boxes;
 mod scene;
 mod tiles;
 
+pub use boxes::Rect;
+
 use std::path::{Path, PathBuf};
 
 use firn_core::target::Target;

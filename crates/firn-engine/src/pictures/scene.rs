@@ -301,7 +301,7 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
                         tab.script(
                             &document,
                             "locateAll",
-                            json!([locator.innermost(), located.within]),
+                            json!([located.picked.as_ref().unwrap_or(locator.innermost()), located.within]),
                             progress,
                         )
                         .await?,

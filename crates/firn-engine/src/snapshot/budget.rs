@@ -3,20 +3,16 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::ops::Range;
-use std::rc::Rc;
 
-use firn_core::redact;
-use firn_core::text::{quote, shorten};
-
-use super::line::{Row, end_of_subtree, least_depth, parents};
+use super::folds::{essentials, fitting, fold_line};
+use super::line::{Row, end_of_subtree, least_depth};
 use crate::Tab;
-use crate::refs::Referent;
 
-pub(super) const BUDGET: usize = 11_900;
+pub(super) const BUDGET: usize = 11_840;
 /// The share for whole lines. The rest is for the outline.
 const KEPT_BYTES: usize = 9_000;
 pub(super) const LONGEST_TEXT: usize = 2_000;
-const LABEL_BYTES: usize = 48;
+
 /// More than the line of a fold takes, unless its label is all escapes.
 const FOLD_BYTES: usize = 100;
 const MOST_FOLDS: usize = 28;
@@ -50,16 +46,10 @@ impl Layout<'_> {
         let nothing_in_view = !rows.iter().any(|row| row.in_view);
         let shown =
             (0..rows.len()).filter(|&at| focus == Focus::Start || nothing_in_view || rows[at].in_view);
-        let (parents, mut kept, mut used) = (parents(rows), vec![false; rows.len()], 0);
-        for wanted in dialogs.flat_map(|at| at..end_of_subtree(rows, at)).chain(shown) {
-            let lineage: Vec<usize> =
-                std::iter::successors(Some(wanted), |&at| parents[at]).take_while(|&at| !kept[at]).collect();
-            used += lineage.iter().map(|&at| self.size(&(at..at + 1))).sum::<usize>();
-            if used > allowance {
-                break;
-            }
-            lineage.into_iter().for_each(|at| kept[at] = true);
-        }
+        let essentials = if focus == Focus::View { essentials(rows) } else { Vec::new() };
+        let wanted =
+            essentials.into_iter().chain(dialogs.flat_map(|at| at..end_of_subtree(rows, at))).chain(shown);
+        let kept = fitting(rows, wanted, allowance, |at| self.size(&(at..at + 1)));
         let mut start = 0;
         let runs = kept.chunk_by(|one, other| one == other).filter_map(|run| {
             start += run.len();
@@ -154,22 +144,8 @@ fn write_folded(tab: &Tab, rows: &[Row], page: &[Row], folds: &[Range<usize>]) -
         write_rows(&mut out, &rows[next..fold.start]);
         next = fold.end;
         let part = &rows[fold.clone()];
-        let place = |row: &Row| {
-            page.iter().position(|other| {
-                other.line.key == row.line.key && Rc::ptr_eq(&other.document, &row.document)
-            })
-        };
-        let lines = place(&part[0])
-            .zip(place(&part[part.len() - 1]))
-            .map_or(part.len(), |(first, last)| last + 1 - first);
-        let reference = tab.ref_to(&part[0].document, Referent::Fold { first: part[0].line.key, lines });
-        let heading = part.iter().take(4).find(|row| row.line.level.is_some());
-        let label = heading
-            .or_else(|| part.iter().find(|row| !row.line.name.is_empty()))
-            .map_or("", |row| &row.line.name);
-        let label = quote(&shorten(&redact::text(label), LABEL_BYTES));
         let indent = (least_depth(part) - base).min(8);
-        _ = writeln!(out, "{:indent$}folded {label} {reference} [lines={}]", "", part.len());
+        _ = writeln!(out, "{:indent$}{}", "", fold_line(tab, part, page));
     }
     write_rows(&mut out, &rows[next..]);
     out.pop();

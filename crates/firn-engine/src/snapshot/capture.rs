@@ -65,6 +65,7 @@ impl Tab {
                     line: line.clone(),
                     depth: line.depth,
                     in_view: line.in_view,
+                    is_behind: line.is_behind,
                 };
                 let below = line.frame.as_ref().and_then(|_| inner.next()).unwrap_or(Ok(Vec::new()));
                 if let Err(trouble) = below {
@@ -74,6 +75,7 @@ impl Tab {
                 let nested = |row: Row| Row {
                     depth: row.depth + line.depth + 1,
                     in_view: row.in_view && line.in_view,
+                    is_behind: row.is_behind || line.is_behind,
                     ..row
                 };
                 rows.extend(below.into_iter().flatten().map(nested));
@@ -109,6 +111,7 @@ impl Tab {
         purpose: Capture,
         progress: &Progress,
     ) -> Result<Rc<Vec<Rc<Line>>>> {
+        self.share_test_id_attributes(document);
         let known = document.lines.take();
         let is_small = known.as_ref().is_some_and(|lines| lines.len() < SMALL_DOCUMENT);
         let may_reuse = purpose == Capture::BeforeAction
@@ -137,6 +140,7 @@ impl Tab {
                 walk().await?
             };
         let lines = Rc::new(lines.into_iter().map(Rc::new).collect::<Vec<_>>());
+        self.carry_refs_over(document, &lines);
         document.lines.replace(Some(lines.clone()));
         Ok(lines)
     }

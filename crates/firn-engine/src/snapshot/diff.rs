@@ -1,6 +1,6 @@
-//! What differs between two snapshots: `+` a new line, `-` a lost one, `~` a control whose state changed.
+//! How each line of a page relates to those of an earlier one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -8,159 +8,157 @@ use firn_core::redact;
 use firn_core::text::{count, quote_short};
 use similar::{Algorithm, DiffTag};
 
-use super::budget::{BUDGET, LONGEST_TEXT};
-use super::line::{Row, least_depth};
+use super::budget::LONGEST_TEXT;
+use super::line::Row;
 use crate::Tab;
 
 /// Past this, the difference is still right but no longer the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
-#[derive(Clone, Copy)]
-pub(crate) struct Limit {
-    bytes: usize,
-    /// Of each name.
-    text: usize,
-    /// Lost lines are seldom what the reader needs.
-    removals: usize,
-    /// The command that shows the rest.
-    rest: &'static str,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Change {
+    /// The same words, whether or not `is_redrawn` from another node.
+    Same {
+        is_redrawn: bool,
+    },
+    New,
+    /// Another state or text, in the place of one line.
+    Changed,
+    Moved,
 }
 
-impl Limit {
-    pub const REPLY: Self = Self { bytes: 1_200, text: 200, removals: 3, rest: "firn snapshot" };
-    pub const SNAPSHOT: Self =
-        Self { bytes: BUDGET - 200, text: LONGEST_TEXT, removals: 60, rest: "firn snapshot --all" };
-    pub const NONE: Self = Self { bytes: usize::MAX, text: usize::MAX, removals: usize::MAX, rest: "" };
+pub(super) struct Diff<'a> {
+    /// One for each line of the later page.
+    pub changes: Vec<Change>,
+    /// The lines that have gone, each with whether a changed line has taken its place.
+    pub lost: Vec<(&'a Row, bool)>,
 }
 
-fn identity(row: &Row) -> (*const (), u32) {
-    (Rc::as_ptr(&row.document).cast(), row.line.entry)
+/// Equal for lines that have the same ref, and for all that have none.
+fn reference(row: &Row) -> (*const (), u64) {
+    match (row.line.lasting, row.line.entry) {
+        (0, 0) => (std::ptr::null(), 0),
+        (0, entry) => (Rc::as_ptr(&row.document).cast(), entry.into()),
+        (lasting, _) => (std::ptr::null(), lasting),
+    }
+}
+
+fn node(row: &Row) -> (*const (), u64) {
+    (Rc::as_ptr(&row.document).cast(), row.line.key.into())
+}
+
+/// What finds the line again wherever it stands, and whatever it says.
+fn identity(row: &Row) -> (bool, (*const (), u64)) {
+    if row.line.entry == 0 { (false, node(row)) } else { (true, reference(row)) }
+}
+
+fn content(row: &Row) -> impl std::hash::Hash + Ord {
+    (reference(row), &row.line.role, &row.line.name, &row.line.states)
+}
+
+pub(crate) fn is_same(before: &[Row], after: &[Row]) -> bool {
+    before.iter().map(content).eq(after.iter().map(content))
+}
+
+impl<'a> Diff<'a> {
+    pub fn of(before: &'a [Row], after: &'a [Row]) -> Self {
+        let [old, new] = [before, after].map(|rows| Vec::from_iter(rows.iter().map(content)));
+        let hunks = similar::capture_diff_slices_deadline(
+            Algorithm::Myers,
+            &old,
+            &new,
+            Some(Instant::now() + DIFF_TIME),
+        );
+        let hunks: Vec<_> = hunks.iter().map(|hunk| hunk.as_tag_tuple()).collect();
+        let differing = || hunks.iter().filter(|(tag, ..)| *tag != DiffTag::Equal);
+        let left: HashMap<_, _> = differing()
+            .flat_map(|(_, old, _)| &before[old.clone()])
+            .map(|row| (identity(row), row))
+            .collect();
+        let came: HashSet<_> = differing().flat_map(|(.., new)| &after[new.clone()]).map(identity).collect();
+        let mut diff = Self { changes: Vec::with_capacity(after.len()), lost: Vec::new() };
+        for (tag, old, new) in hunks.iter().cloned() {
+            let (lost, gained) = (&before[old], &after[new]);
+            if tag == DiffTag::Equal {
+                let same = |(was, now)| Change::Same { is_redrawn: node(was) != node(now) };
+                diff.changes.extend(lost.iter().zip(gained).map(same));
+                continue;
+            }
+            let is_rewritten = matches!((lost, gained), ([was], [now]) if was.line.role == now.line.role);
+            diff.changes.extend(gained.iter().map(|row| match left.get(&identity(row)) {
+                Some(was) if content(was) == content(row) => Change::Moved,
+                Some(was) if was.line.role == row.line.role => Change::Changed,
+                _ if is_rewritten => Change::Changed,
+                _ => Change::New,
+            }));
+            let is_told = |row: &&Row| row.line.entry != 0 || !row.line.name.is_empty();
+            let gone = lost
+                .iter()
+                .filter(is_told)
+                .filter(|row| row.line.entry == 0 || !came.contains(&identity(row)));
+            let has_moved =
+                |row: &&Row| came.contains(&identity(row)) && gained.iter().all(|now| node(now) != node(row));
+            diff.lost.extend(
+                gone.filter(|row| !has_moved(row))
+                    .map(|row| (row, is_rewritten || came.contains(&identity(row)))),
+            );
+        }
+        diff
+    }
 }
 
 /// Where a line that only moved is now.
-fn place_of(rows: &[Row], at: usize) -> String {
+pub(super) fn place_of(rows: &[Row], at: usize) -> String {
     let earlier = rows[..at].iter().rev().find(|row| !row.line.name.is_empty());
     earlier.map_or(" (now first)".into(), |row| {
         format!(" (now after {})", quote_short(&redact::text(&row.line.name)))
     })
 }
 
-pub(crate) fn describe(
+/// For `snapshot --diff`: `-` a lost line, `+` a new one, and `~` a control that has changed or a line that has moved.
+pub(super) fn listing(
     tab: &Tab,
     before: &[Row],
     after: &[Row],
     wanted: impl Fn(&Row) -> bool,
-    limit: Limit,
+    budget: usize,
 ) -> Vec<String> {
-    fn content(rows: &[Row]) -> Vec<impl std::hash::Hash + Ord> {
-        rows.iter().map(|row| (identity(row), &row.line.role, &row.line.name, &row.line.states)).collect()
-    }
-    let deadline = Some(Instant::now() + DIFF_TIME);
-    let changes =
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &content(before), &content(after), deadline);
-    fn refs_in(rows: &[Row]) -> HashMap<(*const (), u32), &Row> {
-        rows.iter().filter(|row| row.line.entry != 0).map(|row| (identity(row), row)).collect()
-    }
-    let (refs_before, refs_after) = (refs_in(before), refs_in(after));
-    let mut report = Report::new(limit);
-    for (tag, old, new) in
-        changes.iter().map(|change| change.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal)
-    {
-        let (start, lost, gained) = (new.start, &before[old], &after[new]);
-        // Text that took the place of one line says all that matters.
-        let rewritten = tag == DiffTag::Replace
-            && lost.len() == 1
-            && gained.len() == 1
-            && lost[0].line.role == gained[0].line.role;
-        if !rewritten || limit.removals > Limit::REPLY.removals {
-            for row in lost.iter().filter(|row| wanted(row) && !refs_after.contains_key(&identity(row))) {
-                report.remove(row);
-            }
-        }
-        let base = least_depth(gained);
-        for (at, row) in (start..).zip(gained).filter(|(_, row)| wanted(row)) {
-            let changed = refs_before.contains_key(&identity(row))
-                || (rewritten && limit.removals <= Limit::REPLY.removals);
-            let is_same = |was: &&Row| was.line.name == row.line.name && was.line.states == row.line.states;
-            let place =
-                refs_before.get(&identity(row)).filter(|was| is_same(was)).map(|_| place_of(after, at));
-            report.add(
-                if changed { '~' } else { '+' },
-                tab,
-                row,
-                row.depth - base,
-                &place.unwrap_or_default(),
-            );
-        }
-    }
-    report.finish()
+    let Diff { changes, lost } = Diff::of(before, after);
+    let longest = if budget == usize::MAX { budget } else { LONGEST_TEXT };
+    let lost = lost
+        .into_iter()
+        .filter(|(row, _)| wanted(row))
+        .map(|(row, _)| format!("- {}", row.written(0, None, longest)));
+    let is_printed = |at: &usize| !matches!(changes[*at], Change::Same { .. });
+    let mut base = 0;
+    let gained = (0..after.len()).filter(is_printed).filter(|&at| wanted(&after[at])).map(|at| {
+        let row = &after[at];
+        base = if at.checked_sub(1).filter(is_printed).is_some() { base.min(row.depth) } else { row.depth };
+        let is_known =
+            changes[at] == Change::Moved || (changes[at] == Change::Changed && row.line.entry != 0);
+        let place = if changes[at] == Change::Moved { place_of(after, at) } else { String::new() };
+        format!(
+            "{} {}{place}",
+            if is_known { '~' } else { '+' },
+            row.written(row.depth - base, Some(tab), longest)
+        )
+    });
+    let mut lines = within(lost, budget / 4, "-", "");
+    let used: usize = lines.iter().map(|line| line.len() + 1).sum();
+    lines.extend(within(gained, budget - used, "+", ": firn snapshot --all"));
+    lines
 }
 
-/// The first lines of a new page's own content, past its navigation.
-pub(crate) fn opening_lines(tab: &Tab, rows: &[Row]) -> Vec<String> {
-    let fits =
-        rows.iter().take(200).map(|row| row.size(Limit::REPLY.text)).sum::<usize>() <= Limit::REPLY.bytes;
-    let main = rows.iter().position(|row| row.line.role == "main");
-    let start = main
-        .or_else(|| rows.iter().position(|row| row.line.level == Some(1)))
-        .filter(|_| !fits)
-        .unwrap_or_default();
-    let mut report = Report::new(Limit::REPLY);
-    report.omitted = start;
-    for row in &rows[start..] {
-        report.add('+', tab, row, row.depth.saturating_sub(rows[start].depth), "");
+/// The lines that fit, and one that counts the others.
+fn within(mut lines: impl Iterator<Item = String>, mut room: usize, sign: &str, advice: &str) -> Vec<String> {
+    let mut kept = Vec::new();
+    while let Some(line) = lines.next() {
+        let Some(left) = room.checked_sub(line.len() + 1) else {
+            kept.push(format!("{sign} … {}{advice}", count(lines.count() + 1, "more line")));
+            break;
+        };
+        room = left;
+        kept.push(line);
     }
-    report.finish()
-}
-
-struct Report {
-    limit: Limit,
-    lines: Vec<String>,
-    bytes: usize,
-    removals: usize,
-    omitted: usize,
-    omitted_removals: usize,
-}
-
-impl Report {
-    fn new(limit: Limit) -> Self {
-        Self { limit, lines: Vec::new(), bytes: 0, removals: 0, omitted: 0, omitted_removals: 0 }
-    }
-
-    fn has_room(&mut self, row: &Row) -> bool {
-        if self.bytes <= self.limit.bytes {
-            self.bytes = self.bytes.saturating_add(row.size(self.limit.text) + 2);
-        }
-        self.bytes <= self.limit.bytes
-    }
-
-    fn add(&mut self, sign: char, tab: &Tab, row: &Row, indent: usize, remark: &str) {
-        if self.has_room(row) {
-            self.lines.push(format!("{sign} {}{remark}", row.written(indent, Some(tab), self.limit.text)));
-        } else {
-            self.omitted += 1;
-        }
-    }
-
-    fn remove(&mut self, row: &Row) {
-        if row.line.name.is_empty() && row.line.entry == 0 {
-            return;
-        }
-        self.removals += 1;
-        if self.removals <= self.limit.removals && self.has_room(row) {
-            self.lines.push(format!("- {}", row.written(0, None, self.limit.text)));
-        } else {
-            self.omitted_removals += 1;
-        }
-    }
-
-    fn finish(mut self) -> Vec<String> {
-        if self.omitted_removals > 0 {
-            self.lines.push(format!("- … {}", count(self.omitted_removals, "more line")));
-        }
-        if self.omitted > 0 {
-            self.lines.push(format!("+ … {}: {}", count(self.omitted, "more line"), self.limit.rest));
-        }
-        self.lines
-    }
+    kept
 }

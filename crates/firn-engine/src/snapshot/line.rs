@@ -46,6 +46,11 @@ pub(crate) struct Line {
     /// The same for the same node in every snapshot.
     pub key: u32,
     pub in_view: bool,
+    /// Whether it is a small text in the same card as the one before.
+    pub continues_card: bool,
+    pub is_behind: bool,
+    /// Not 0 for a control that would be the same one in another document, where it would have the same number.
+    pub lasting: u64,
     pub level: Option<u8>,
     /// Already written, each after a space.
     pub states: String,
@@ -67,10 +72,11 @@ impl<'de> Deserialize<'de> for Line {
                     fields.next_element()?.ok_or_else(|| A::Error::custom("a line is too short"))
                 }
                 let (depth, role, name) = (next(&mut fields)?, next(&mut fields)?, next(&mut fields)?);
-                let (entry, key, in_view) =
-                    (next(&mut fields)?, next(&mut fields)?, next::<u8, _>(&mut fields)? == 1);
+                let (entry, key, flags) =
+                    (next(&mut fields)?, next(&mut fields)?, next::<u8, _>(&mut fields)?);
                 let states = fields.next_element::<Map<String, Value>>()?.unwrap_or_default();
                 let level = states.get("level").and_then(Value::as_u64).map(|level| level.min(9) as u8);
+                let lasting = fields.next_element()?.unwrap_or_default();
                 let frame = fields.next_element()?.flatten();
                 Ok(Line {
                     depth,
@@ -78,7 +84,10 @@ impl<'de> Deserialize<'de> for Line {
                     name,
                     entry,
                     key,
-                    in_view,
+                    in_view: flags & 1 != 0,
+                    continues_card: flags & 2 != 0,
+                    is_behind: flags & 4 != 0,
+                    lasting,
                     level,
                     states: write_states(&states),
                     frame,
@@ -113,6 +122,8 @@ pub(crate) struct Row {
     pub line: Rc<Line>,
     pub depth: usize,
     pub in_view: bool,
+    /// Whether a modal dialog keeps people from it.
+    pub is_behind: bool,
 }
 
 impl Row {
@@ -150,7 +161,7 @@ impl Row {
             push_quoted(out, &shorten(&redact::text(&line.name), limit));
         }
         if let Some(tab) = tab.filter(|_| line.entry != 0) {
-            _ = write!(out, " {}", tab.ref_for(&self.document, line.entry));
+            _ = write!(out, " {}", tab.ref_for_row(self));
         }
         if line.states.len() <= limit {
             out.push_str(&line.states);

@@ -2,8 +2,11 @@
 
 mod budget;
 mod capture;
-pub(crate) mod diff;
+mod compact;
+mod diff;
+mod folds;
 mod line;
+mod report;
 mod search;
 
 use std::collections::HashMap;
@@ -19,7 +22,10 @@ use crate::element::retry;
 use crate::refs::Referent;
 use budget::Focus;
 pub(crate) use capture::{Capture, SMALL_DOCUMENT};
+use compact::{LISTED_OPTIONS, compact};
+pub(crate) use diff::is_same;
 pub(crate) use line::{Line, Row, end_of_subtree};
+pub(crate) use report::{Known, report};
 pub use search::Matches;
 
 const LONGEST_URL: usize = 500;
@@ -44,38 +50,63 @@ impl Tab {
         let marks_view =
             options.only_in_view || (!options.all && !options.every_ref && options.within.is_none());
         let page = Rc::new(self.capture(Capture::Snapshot { marks_view }, progress).await?);
-        let part = match &options.within {
-            Some(target) => Some(self.part_of(&page, target, progress).await?),
-            None => options.only_in_view.then(|| page.iter().filter(|row| row.in_view).cloned().collect()),
-        };
-        let rows = part.as_deref().unwrap_or(&page);
         let text = if options.diff {
-            let former = self.last_snapshot.borrow().clone().ok_or_else(|| {
-                Error::new(
-                    Code::NoSnapshotContext,
-                    "there is no earlier snapshot to compare with",
-                    "run firn snapshot",
-                )
-            })?;
-            let limit = if options.all { diff::Limit::NONE } else { diff::Limit::SNAPSHOT };
-            let lines =
-                diff::describe(self, &former, &page, |row| !options.interactive || row.is_control(), limit);
-            if lines.is_empty() { "(no change)".to_owned() } else { lines.join("\n") }
+            self.difference(&page, options)?
         } else {
-            let controls = options.interactive.then(|| search::controls(rows));
-            let rows = controls.as_deref().unwrap_or(rows);
-            let focus = if marks_view { Focus::View } else { Focus::Start };
-            let text = if options.every_ref {
-                self.with_every_ref(rows, progress).await
-            } else if options.all {
-                line::write_all(rows, Some(self))
-            } else {
-                budget::write(self, rows, &page, focus)
-            };
-            if text.is_empty() { "(empty)".to_owned() } else { text }
+            self.listing(&page, options, progress).await?
         };
-        self.last_snapshot.replace(Some(page));
+        self.last_snapshot.replace(Some(page.clone()));
+        self.note_told(page);
         Ok(text)
+    }
+
+    fn difference(&self, page: &[Row], options: &Options) -> Result<String> {
+        let former = self.last_snapshot.borrow().clone().ok_or_else(|| {
+            Error::new(
+                Code::NoSnapshotContext,
+                "there is no earlier snapshot to compare with",
+                "run firn snapshot",
+            )
+        })?;
+        let [before, after] = [&former[..], page].map(|rows| compact(rows, LISTED_OPTIONS));
+        let budget = if options.all { usize::MAX } else { budget::BUDGET - 200 };
+        let lines =
+            diff::listing(self, &before, &after, |row| !options.interactive || row.is_control(), budget);
+        Ok(if lines.is_empty() { "(no change)".to_owned() } else { lines.join("\n") })
+    }
+
+    async fn listing(&self, page: &[Row], options: &Options, progress: &Progress) -> Result<String> {
+        let mut rows = match &options.within {
+            Some(target) => self.part_of(page, target, progress).await?,
+            None => page.to_vec(),
+        };
+        let hides_behind = options.within.is_none() && (!options.all || options.interactive);
+        let behind = folds::behind_line(self, &rows).filter(|_| hides_behind && !options.every_ref);
+        rows.retain(|row| (row.in_view || !options.only_in_view) && !(row.is_behind && hides_behind));
+        if options.interactive {
+            rows = self.controls(&rows, progress).await;
+        }
+        let text = if options.every_ref {
+            self.with_every_ref(&rows, progress).await
+        } else if options.all {
+            line::write_all(&compact(&rows, usize::MAX), Some(self))
+        } else {
+            let (focus, most_options) = if options.within.is_some() {
+                (Focus::Start, usize::MAX)
+            } else {
+                (Focus::View, LISTED_OPTIONS)
+            };
+            let rows = compact(&rows, most_options);
+            let is_whole =
+                options.within.is_none() && !options.interactive && !options.only_in_view && behind.is_none();
+            let page = if is_whole { None } else { Some(compact(page, LISTED_OPTIONS)) };
+            budget::write(self, &rows, page.as_deref().unwrap_or(&rows), focus)
+        };
+        Ok(match (text.is_empty(), behind) {
+            (true, behind) => behind.unwrap_or("(empty)".to_owned()),
+            (false, None) => text,
+            (false, Some(behind)) => format!("{text}\n{behind}"),
+        })
     }
 
     async fn with_every_ref(&self, rows: &[Row], progress: &Progress) -> String {
@@ -112,7 +143,8 @@ impl Tab {
 
     /// A complete snapshot for a tab that is about to close, whose refs would be of no use.
     pub async fn snapshot_without_refs(&self, progress: &Progress) -> Result<String> {
-        Ok(line::write_all(&self.capture(Capture::Snapshot { marks_view: false }, progress).await?, None))
+        let page = self.capture(Capture::Snapshot { marks_view: false }, progress).await?;
+        Ok(line::write_all(&compact(&page, usize::MAX), None))
     }
 
     pub(crate) async fn part_of(
@@ -121,15 +153,19 @@ impl Tab {
         target: &Target,
         progress: &Progress,
     ) -> Result<Vec<Row>> {
-        if let Target::Ref(reference) = target
-            && let (document, Referent::Fold { first, lines }) = self.referent(*reference)?
-        {
+        let referent =
+            if let Target::Ref(reference) = target { self.referent(*reference).ok() } else { None };
+        if let Some((_, Referent::BehindModal)) = referent {
+            return Ok(page.iter().filter(|row| row.is_behind).cloned().collect());
+        }
+        if let Some((document, Referent::Fold { first, lines })) = referent {
+            let page = compact(page, LISTED_OPTIONS);
             let start =
                 page.iter().position(|row| Rc::ptr_eq(&row.document, &document) && row.line.key == first);
             let start = start.ok_or_else(|| {
                 Error::new(
                     Code::StaleSnapshot,
-                    format!("the part behind {reference} is gone"),
+                    format!("the part behind {target} is gone"),
                     "take a new snapshot",
                 )
             })?;
@@ -138,7 +174,7 @@ impl Tab {
         let mut page = page.to_vec();
         retry(progress, async |attempt| {
             if attempt > 0 {
-                page = self.capture(Capture::Snapshot { marks_view: false }, progress).await?;
+                page = self.capture(Capture::Snapshot { marks_view: true }, progress).await?;
             }
             let element = self.resolve(target, crate::element::Fit::InPart, progress).await?;
             let keys: std::collections::HashSet<u32> =

@@ -1,20 +1,27 @@
 //! Selections from a snapshot: its controls, or the lines that hold some text.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use firn_core::text::{quote, shorten};
 use firn_core::{Progress, Result, redact};
 use serde::Serialize;
+use serde_json::json;
 
 use super::Capture;
 use super::budget::BUDGET;
-use super::line::{Row, end_of_subtree, parents};
+use super::compact::compact;
+use super::line::{Row, end_of_subtree, least_depth};
 use crate::Tab;
+use crate::tab::Document;
 
-/// A row or card with at most this many lines is shown whole around a match.
-const SMALL_GROUP: usize = 12;
 const EXCERPT: usize = 240;
+const LONGEST_NEAR: usize = 40;
+/// No more matches than this fit in a reply.
+const MOST_CARDS: usize = 600;
+/// A dialog or a menu that is asked for by its role is shown with up to this many lines.
+const MOST_LINES_OF_ROLE: usize = 40;
 
 #[derive(Serialize)]
 pub struct Matches {
@@ -24,60 +31,18 @@ pub struct Matches {
     pub dropped: usize,
 }
 
-/// The nearest small row or card around a line.
-fn group_of(rows: &[Row], parents: &[Option<usize>], at: usize) -> Option<std::ops::Range<usize>> {
-    let small = |outer: usize| {
-        rows.get(outer + 1..).is_some_and(|rest| {
-            rest.iter().take(SMALL_GROUP).any(|row| row.depth <= rows[outer].depth)
-                || rest.len() < SMALL_GROUP
-        })
-    };
-    let mut around =
-        std::iter::successors(parents[at], |&inner| parents[inner]).take_while(|&outer| small(outer));
-    let outer = around.find(|&outer| {
-        matches!(rows[outer].line.role.as_str(), "listitem" | "row" | "article" | "clickable" | "group")
-    })?;
-    Some(outer..end_of_subtree(rows, outer))
-}
-
-/// Only what can be acted on. Controls that read alike get the text that tells them apart.
-pub(super) fn controls(rows: &[Row]) -> Vec<Row> {
-    let mut namesakes = HashMap::<_, usize>::new();
-    for row in rows.iter().filter(|row| row.is_control()) {
-        *namesakes.entry((&row.line.role, &row.line.name)).or_default() += 1;
-    }
-    // A card often links to its subject twice, under the same name.
-    let is_in_each_row = |row: &Row| {
-        row.is_control() && row.line.role != "link" && namesakes[&(&row.line.role, &row.line.name)] > 1
-    };
-    let parents = parents(rows);
-    let controls = rows.iter().enumerate().filter(|(_, row)| row.is_control());
-    let flattened = controls.map(|(at, row)| {
-        let mut control = Row { depth: 0, ..row.clone() };
-        if namesakes[&(&row.line.role, &row.line.name)] > 1 || row.line.name.is_empty() {
-            let tells = |other: &&Row| {
-                !other.line.name.is_empty()
-                    && other.line.name != row.line.name
-                    && !is_in_each_row(other)
-                    && !matches!(other.line.role.as_str(), "button" | "option")
-            };
-            let inside = rows[at..end_of_subtree(rows, at)].iter().find(tells);
-            let in_group = || rows[group_of(rows, &parents, at)?].iter().find(tells);
-            if let Some(near) =
-                inside.or_else(in_group).or_else(|| rows[..at].iter().rev().take(4).find(tells))
-            {
-                Rc::make_mut(&mut control.line).states +=
-                    &format!(" [near={}]", quote(&shorten(&redact::text(&near.line.name), 40)));
-            }
+fn documents_of<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<&'a Rc<Document>> {
+    let mut documents = Vec::<&Rc<Document>>::new();
+    for row in rows {
+        if !documents.iter().any(|known| Rc::ptr_eq(known, &row.document)) {
+            documents.push(&row.document);
         }
-        control
-    });
-    flattened.collect()
+    }
+    documents
 }
 
 /// Long text cut to the part around the match.
-fn excerpt(row: &Row, needle: &str) -> Row {
-    let mut row = row.clone();
+fn excerpt(mut row: Row, needle: &str) -> Row {
     let name = redact::text(&row.line.name).into_owned();
     if name.len() > EXCERPT {
         let start = name.floor_char_boundary(
@@ -89,26 +54,97 @@ fn excerpt(row: &Row, needle: &str) -> Row {
     row
 }
 
+/// Whether the text is in the line's name, value or hint, or is its role, perhaps followed by a part of its name.
+fn holds(row: &Row, needle: &str) -> bool {
+    let line = &row.line;
+    let quoted_states = line.states.split_once("=\"").map_or("", |(_, value)| value);
+    let name = line.name.to_lowercase();
+    let after_role =
+        needle.trim_start_matches("role=").strip_prefix(line.role.as_str()).filter(|_| line.role != "text");
+    name.contains(needle)
+        || quoted_states.to_lowercase().contains(needle)
+        || after_role.is_some_and(|rest| {
+            rest.is_empty() || (rest.starts_with(' ') && name.contains(rest.trim_matches([' ', '"'])))
+        })
+}
+
 impl Tab {
-    /// The lines that hold `text`, whatever its case, each with the small row or card that it is in.
+    /// Only what can be acted on. Controls that read alike get the text that tells them apart.
+    pub(super) async fn controls(&self, rows: &[Row], progress: &Progress) -> Vec<Row> {
+        let mut near = HashMap::new();
+        for document in documents_of(rows.iter().filter(|row| row.is_control())) {
+            let texts =
+                self.inspector::<Vec<(u32, Vec<String>)>>(document, "nearTexts", json!([]), progress).await;
+            near.extend(
+                texts.into_iter().flatten().map(|(entry, texts)| ((Rc::as_ptr(document), entry), texts)),
+            );
+        }
+        let flattened = rows.iter().filter(|row| row.is_control()).map(|row| {
+            let mut control = Row { depth: 0, ..row.clone() };
+            for text in near.get(&(Rc::as_ptr(&row.document), row.line.entry)).into_iter().flatten() {
+                let text = redact::text(text);
+                let start = text[..text.floor_char_boundary(LONGEST_NEAR)].trim_end();
+                Rc::make_mut(&mut control.line).states += &format!(" [near={}]", quote(start));
+            }
+            control
+        });
+        flattened.collect()
+    }
+
+    /// For each of the lines, those of the card or row that it is in.
+    async fn cards_around(
+        &self,
+        rows: &[Row],
+        lines: &[usize],
+        progress: &Progress,
+    ) -> HashMap<usize, Range<usize>> {
+        let mut cards = HashMap::new();
+        for document in documents_of(lines.iter().map(|&at| &rows[at])) {
+            let is_in_it = |at: &usize| Rc::ptr_eq(&rows[*at].document, document);
+            let places: HashMap<_, _> =
+                (0..rows.len()).filter(is_in_it).map(|at| (rows[at].line.key, at)).collect();
+            let own: Vec<_> = lines.iter().copied().filter(is_in_it).collect();
+            let keys = Vec::from_iter(own.iter().map(|&at| rows[at].line.key));
+            let found = self
+                .inspector::<Vec<Option<(u32, u32)>>>(document, "cardsAround", json!([keys]), progress)
+                .await;
+            let range = |(first, last)| Some(*places.get(&first)?..places.get(&last)? + 1);
+            cards.extend(
+                own.into_iter()
+                    .zip(found.into_iter().flatten())
+                    .filter_map(|(at, card)| Some((at, range(card?)?))),
+            );
+        }
+        cards
+    }
+
+    /// The lines that hold `text`, whatever its case, each with the row or card that it is in.
     pub async fn find(&self, text: &str, progress: &Progress) -> Result<Matches> {
         let rows = self.capture(Capture::Snapshot { marks_view: false }, progress).await?;
         let needle = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        let holds = |row: &Row| {
-            let value = row.line.states.split_once("[value=").map_or("", |(_, value)| value);
-            row.line.name.to_lowercase().contains(&needle) || value.to_lowercase().contains(&needle)
-        };
-        let parents = parents(&rows);
-        let (mut matches, mut written_to) = (Matches { tree: String::new(), count: 0, dropped: 0 }, 0);
-        for at in (0..rows.len()).filter(|&at| holds(&rows[at])) {
-            matches.count += 1;
-            let beside = rows.get(at + 1).is_some_and(|next| {
-                rows[at].line.entry == 0 && next.is_control() && next.depth >= rows[at].depth
-            });
-            let group = group_of(&rows, &parents, at).unwrap_or(at..at + 1 + usize::from(beside));
-            let shown: Vec<_> = (group.start.max(written_to)..group.end)
-                .map(|index| excerpt(&rows[index], &needle))
-                .collect();
+        // A text may be copied from a line that joins several.
+        let needle = needle.split(" | ").max_by_key(|part| part.len()).unwrap_or_default();
+        let found: Vec<_> = (0..rows.len()).filter(|&at| holds(&rows[at], needle)).collect();
+        let cards = self.cards_around(&rows, &found[..found.len().min(MOST_CARDS)], progress).await;
+        let (mut matches, mut written_to) =
+            (Matches { tree: String::new(), count: found.len(), dropped: 0 }, 0);
+        for at in found {
+            let row = &rows[at];
+            let card = cards.get(&at).filter(|card| card.contains(&at)).cloned();
+            let beside = rows
+                .get(at + 1)
+                .is_some_and(|next| row.line.entry == 0 && next.is_control() && next.depth >= row.depth);
+            let list = (0..at)
+                .rev()
+                .find(|&outer| rows[outer].depth < row.depth)
+                .filter(|_| row.line.role == "option" && row.line.entry == 0);
+            let own =
+                at..end_of_subtree(&rows, at).min(at + MOST_LINES_OF_ROLE).max(at + 1 + usize::from(beside));
+            let group = if list.is_some() { at..at + 1 } else { card.unwrap_or(own) };
+            let lines = list.into_iter().chain(group.clone()).filter(|&line| line >= written_to);
+            let shown = compact(&Vec::from_iter(lines.map(|line| rows[line].clone())), usize::MAX);
+            let base = least_depth(&rows[list.unwrap_or(group.start)..group.end]);
+            let shown: Vec<_> = shown.into_iter().map(|row| excerpt(row, needle)).collect();
             if matches.dropped > 0
                 || matches.tree.len() + shown.iter().map(|row| row.size(EXCERPT * 2)).sum::<usize>()
                     > BUDGET - 100
@@ -117,8 +153,10 @@ impl Tab {
                 continue;
             }
             for row in shown {
-                row.write(&mut matches.tree, row.depth - rows[group.start].depth, Some(self), EXCERPT * 2);
-                matches.tree.push('\n');
+                row.write(&mut matches.tree, row.depth - base, Some(self), EXCERPT * 2);
+                matches
+                    .tree
+                    .extend([if row.is_behind && row.is_control() { " [covered]" } else { "" }, "\n"]);
             }
             written_to = written_to.max(group.end);
         }

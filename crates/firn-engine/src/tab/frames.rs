@@ -29,6 +29,8 @@ pub(crate) struct Document {
     /// Held while it is probed.
     pub probing: tokio::sync::Mutex<()>,
     pub refs: RefCell<RefTable>,
+    /// Those that its script has been told of.
+    pub test_id_attributes: RefCell<Vec<String>>,
     /// The lines of the last walk.
     pub lines: RefCell<Option<Rc<Vec<Rc<Line>>>>>,
     pub staleness: Cell<Staleness>,
@@ -210,6 +212,7 @@ impl Frames {
             findings: RefCell::default(),
             probing: Default::default(),
             refs: RefCell::default(),
+            test_id_attributes: RefCell::default(),
             lines: RefCell::default(),
             staleness: Cell::new(Staleness::Changed),
         };

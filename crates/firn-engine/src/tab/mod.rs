@@ -130,6 +130,9 @@ pub struct Tab {
     pub(crate) issued_refs: RefCell<Vec<Range<u64>>>,
     /// What `snapshot --diff` compares with.
     pub(crate) last_snapshot: RefCell<Option<Rc<Vec<Row>>>>,
+    pub(crate) ref_history: RefCell<crate::refs::RefHistory>,
+    pub(crate) test_id_attributes: RefCell<Vec<String>>,
+    pub(crate) told: RefCell<crate::actions::Told>,
     /// The page as it was before an action that a dialog interrupted.
     pub(crate) interrupted: RefCell<Option<Vec<Row>>>,
     /// What the journal wants to know of the targets of the command that has its turn.
@@ -214,6 +217,9 @@ impl Tab {
             devices: RefCell::default(),
             issued_refs: RefCell::default(),
             last_snapshot: RefCell::default(),
+            ref_history: RefCell::default(),
+            told: RefCell::default(),
+            test_id_attributes: RefCell::default(),
             interrupted: RefCell::default(),
             sightings: RefCell::default(),
             resolved_locators: RefCell::default(),
@@ -396,6 +402,7 @@ impl Tab {
             state.ending.replace(ending)
         });
         self.last_snapshot.take();
+        self.told.take();
         self.recordings.abandon();
         // A crashed tab stays listed, so that the next command on it is told why it fails.
         if let Some(owner) = self

@@ -167,6 +167,9 @@ objects! {
         /// For firn run --grid.
         #[serde(default)]
         pub grid: Grid,
+        /// What testId and testid= look at. The default is data-testid, data-test-id, data-test, data-cy and data-qa.
+        #[serde(default)]
+        pub test_id_attributes: Vec<String>,
     }
 
     /// clean: a copy of the profile's cookies, and what the auth scenarios stored. shared: the profile itself, with all its storage.

@@ -9,20 +9,32 @@ objects! {
         pub steps: Vec<Step>,
     }
 
-    /// One of css, role (with name), label, text and testId. It looks into every frame and shadow root.
+    /// One of css, role (with name), label, placeholder, text and testId. It looks into every frame and shadow root.
     struct Locator {
         pub css: Option<String>,
         pub role: Option<String>,
         pub name: Option<String>,
         pub label: Option<String>,
+        pub placeholder: Option<String>,
         pub text: Option<String>,
         pub test_id: Option<String>,
         /// Only matches that show this whole text, or each of these, as a row shows its title.
  pub has: Option<Texts>,
- /// Look only inside this element, such as a row.
+        /// Only the match that belongs to this text, or to each of these, as to its card, row or label.
+        pub near: Option<Texts>,
+        /// Only the match at this place, from 0; -1 is the last.
+        pub nth: Option<i32>,
+        /// Look only inside this element, such as a row.
         pub within: Option<Box<Locator>>,
         /// Look only inside this iframe.
         pub frame: Option<Box<Locator>>,
+    }
+
+    /// Pixels from the top left corner of the locator's element.
+    #[derive(Copy)]
+    struct Position {
+        pub x: f64,
+        pub y: f64,
     }
 
     #[derive(Copy, serde::Serialize)]
@@ -52,11 +64,11 @@ kinds! {
     Navigate { url: Text, }
     Reload {}
     Back {}
-    Click { locator: Locator, button: Option<Button>, }
-    DoubleClick { locator: Locator, }
+    Click { locator: Locator, button: Option<Button>, position: Option<Position>, }
+    DoubleClick { locator: Locator, position: Option<Position>, }
     /// Needs a device with a touch screen.
     Tap { locator: Locator, }
-    Hover { locator: Locator, }
+    Hover { locator: Locator, position: Option<Position>, }
     Focus { locator: Locator, }
     /// Brings the locator's element into view. With dx or dy, scrolls the page or that element's box by so many pixels.
     Scroll { locator: Option<Locator>, dx: Option<f64>, dy: Option<f64>, }
@@ -76,7 +88,15 @@ kinds! {
         /// What to give the focus first.
         locator: Option<Locator>,
     }
-    Drag { locator: Locator, to: Locator, }
+    /// Onto another element, by dx and dy pixels, or to that far from the other's middle.
+    Drag {
+        locator: Locator,
+        to: Option<Locator>,
+        dx: Option<f64>,
+        dy: Option<f64>,
+        /// Where to take hold of it, if there is no other element.
+        position: Option<Position>,
+    }
     Upload {
         locator: Locator,
         /// Regular files inside the project.
@@ -161,7 +181,7 @@ impl Step {
     pub fn needed_locators(&self) -> [Option<&Locator>; 2] {
         use Step::*;
         match self {
-            Drag { locator, to, .. } => [Some(locator), Some(to)],
+            Drag { locator, to, .. } => [Some(locator), to.as_ref()],
             Click { locator, .. }
             | DoubleClick { locator, .. }
             | Tap { locator, .. }

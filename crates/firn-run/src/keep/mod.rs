@@ -24,9 +24,16 @@ fn as_written(locator: &Locator) -> Value {
         Locator::TestId { value } => json!({"testId": value}),
         Locator::Role { value, name: None } => json!({"role": value}),
         Locator::Role { value, name } => json!({"role": value, "name": name}),
-        Locator::Having { locator, text } => {
+        Locator::Placeholder { value } => json!({"placeholder": value}),
+        Locator::Nth { locator, index } => {
             let mut written = as_written(locator);
-            written["has"] = match texts(&written["has"]) {
+            written["nth"] = json!(index);
+            written
+        }
+        Locator::Having { locator: inner, text } | Locator::Near { locator: inner, text } => {
+            let (mut written, name) =
+                (as_written(inner), if matches!(locator, Locator::Near { .. }) { "near" } else { "has" });
+            written[name] = match texts(&written[name]) {
                 before if before.is_empty() => json!(text),
                 before => json!([before, vec![text]].concat()),
             };

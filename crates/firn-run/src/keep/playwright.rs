@@ -29,13 +29,19 @@ fn locator(written: &Value, start: &str) -> String {
         (Some(role), Some(name)) => format!("getByRole({role}, {{ name: {name}, exact: true }})"),
         (Some(role), None) => format!("getByRole({role})"),
         _ if let Some(label) = has("label") => format!("getByLabel({label}, {{ exact: true }})"),
+        _ if let Some(text) = has("placeholder") => format!("getByPlaceholder({text}, {{ exact: true }})"),
         _ if let Some(text) = has("text") => format!("getByText({text}, {{ exact: true }}){SHOWN}"),
         _ if let Some(id) = has("testId") => format!("getByTestId({id})"),
         _ => format!("locator({})", one_line(&written["css"])),
     };
     let filter =
         |text| format!(".filter({{ has: page.locator({}) }})", quote(&format!("text={}", quote(text))));
-    format!("{start}.{own}{}", texts(&written["has"]).into_iter().map(filter).collect::<String>())
+    let own = own + &texts(&written["has"]).into_iter().map(filter).collect::<String>();
+    // The last of the boxes that hold both a match and the text is the innermost.
+    let around =
+        |text| format!(".locator(\"*\").filter({{ has: page.{own}, hasText: {} }}).last()", quote(text));
+    let nth = written.get("nth").map_or(String::new(), |index| format!(".nth({index})"));
+    format!("{start}{}.{own}{nth}", texts(&written["near"]).into_iter().map(around).collect::<String>())
 }
 
 fn assertion(step: &Value, target: Option<String>) -> String {
@@ -92,6 +98,13 @@ fn line_of(step: &Value) -> String {
     let on = |call: String| format!("await {}.{call};", target.as_deref().unwrap_or("page"));
     let keys =
         |call: String| if target.is_some() { on(call) } else { format!("await page.keyboard.{call};") };
+    let [dx, dy] = ["dx", "dy"].map(|name| step[name].as_f64().unwrap_or_default());
+    let options = [("button", "button"), ("position", "position"), ("timeout", "timeoutMs")];
+    let options: Vec<_> = options
+        .iter()
+        .filter_map(|(option, name)| Some(format!("{option}: {}", one_line(step.get(name)?))))
+        .collect();
+    let options = if options.is_empty() { String::new() } else { format!("{{ {} }}", options.join(", ")) };
     match step["action"].as_str().unwrap_or_default() {
         "navigate" => on(format!("goto({})", literal(&step["url"]))),
         "newTab" => {
@@ -103,11 +116,11 @@ fn line_of(step: &Value) -> String {
         ),
         "closeTab" => on("close()".into()),
         "back" => on("goBack()".into()),
-        "click" if step["button"].is_string() => on(format!("click({{ button: {} }})", step["button"])),
-        "doubleClick" => on("dblclick()".into()),
+        "click" => on(format!("click({options})")),
+        "hover" => on(format!("hover({options})")),
+        "doubleClick" => on(format!("dblclick({options})")),
         "scroll" if step["dx"].is_null() && step["dy"].is_null() => on("scrollIntoViewIfNeeded()".into()),
         "scroll" => {
-            let [dx, dy] = ["dx", "dy"].map(|name| step[name].as_f64().unwrap_or_default());
             let hover = target.as_ref().map_or(String::new(), |_| on("hover()".into()) + "\n  ");
             format!("{hover}await page.mouse.wheel({dx}, {dy});")
         }
@@ -115,6 +128,15 @@ fn line_of(step: &Value) -> String {
         "type" => keys(format!("type({value})")),
         "press" => keys(format!("press({})", literal(&step["key"]))),
         "select" => on(format!("selectOption({value})")),
+        "drag" if step["dx"].is_number() || step["dy"].is_number() => {
+            let end = locator(step.get("to").unwrap_or(&step["locator"]), "page");
+            let [x, y] = [("x", "width"), ("y", "height")]
+                .map(|(axis, side)| step["position"].get(axis).map_or(format!("box.{side} / 2"), one_line));
+            format!(
+                "{}\n  await page.mouse.down();\n  await {end}.boundingBox().then((box) => page.mouse.move(box.x + {x} + {dx}, box.y + {y} + {dy}, {{ steps: 12 }}));\n  await page.mouse.up();",
+                on(format!("hover({options})"))
+            )
+        }
         "drag" => on(format!("dragTo({})", locator(&step["to"], "page"))),
         "upload" => on(format!("setInputFiles({})", literal(&json!(texts(&step["files"]))))),
         "waitDownload" => {
@@ -171,8 +193,11 @@ impl Scenario {
         }
         let body = lines.join("\n  ");
         let fixtures = if body.contains("context.") { "page, context" } else { "page" };
+        let attribute = self.test_id_attribute.as_deref().filter(|name| *name != "data-testid");
+        let setting = attribute
+            .map_or(String::new(), |name| format!("test.use({{ testIdAttribute: {} }});\n\n", quote(name)));
         format!(
-            "import {{ expect, test }} from \"@playwright/test\";\n\ntest({}, async ({{ {fixtures} }}) => {{\n  {body}\n}});\n",
+            "import {{ expect, test }} from \"@playwright/test\";\n\n{setting}test({}, async ({{ {fixtures} }}) => {{\n  {body}\n}});\n",
             quote(name)
         )
     }

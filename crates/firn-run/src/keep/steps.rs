@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use firn_core::journal::{Entry, Flow, Found};
+use firn_core::journal::{Entry, Flow, Found, POINT};
 use firn_core::target::Target;
 use firn_core::text::count;
 use firn_core::{Code, Error, Result};
 use serde_json::{Value, json};
 
-use super::written;
+use super::{parse_locator, written};
 
 /// As long as `wait` waits.
 const WAIT_MS: u64 = 30_000;
@@ -22,6 +22,8 @@ pub struct Scenario {
     pub variables: BTreeSet<String>,
     /// Whether it enters a password, and so must begin logged out.
     pub logs_in: bool,
+    /// The attribute in which its test ids were found.
+    pub test_id_attribute: Option<String>,
     /// Where a replay differs from what was done, or may break.
     pub notes: Vec<String>,
 }
@@ -109,20 +111,41 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
         ),
     };
     let text_claim = || claim(if args["gone"] == true { "noText" } else { "text" }, &args["text"]);
+    let at_point = |action: &str, x: &str, y: &str| {
+        let (locator, (x, y)) = match entry.found.get(POINT) {
+            Some(found) => written(found)
+                .zip(found.position.map(|(x, y)| (json!(x), json!(y))))
+                .ok_or("no locator finds the element at its point")?,
+            None => (
+                Some(locator(&args["in"])?).filter(Value::is_object).ok_or("no element is at its point")?,
+                (args[x].clone(), args[y].clone()),
+            ),
+        };
+        Ok::<_, &str>(
+            json!({"action": action, "locator": locator, "position": {"x": pixels(&x), "y": pixels(&y)}}),
+        )
+    };
+    let button = Some(&args["button"]).filter(|button| **button != "left");
     let mut steps = vec![match entry.command.as_str() {
         "open" if args["init_script"].is_string() => return Err("no step runs a script"),
         "open" => json!({"action": "navigate", "url": args["url"]}),
         "back" | "reload" => json!({"action": entry.command}),
         "close-tab" => json!({"action": "closeTab"}),
-        "click" => {
-            with(on("click")?, json!({"button": Some(&args["button"]).filter(|button| **button != "left")}))
-        }
+        "click" => with(on("click")?, json!({"button": button})),
         "double-click" => on("doubleClick")?,
         "tap" | "hover" | "focus" | "check" | "uncheck" => on(&entry.command)?,
         "scroll-to" => on("scroll")?,
         "scroll" => {
-            let dy = if args["dx"].is_null() && args["dy"].is_null() { &json!(700) } else { &args["dy"] };
-            json!({"action": "scroll", "locator": locator(&args["in"])?, "dx": args["dx"], "dy": dy})
+            json!({"action": "scroll", "locator": locator(&args["in"])?, "dx": pixels(&args["dx"]), "dy": pixels(&args["dy"])})
+        }
+        "mouse-click" if args["count"] == 2 => at_point("doubleClick", "x", "y")?,
+        "mouse-click" if args["count"] != 3 => with(at_point("click", "x", "y")?, json!({"button": button})),
+        "mouse-move" => at_point("hover", "x", "y")?,
+        "mouse-drag" => {
+            let [dx, dy] = [["x1", "x2"], ["y1", "y2"]]
+                .map(|ends| ends.map(|name| args[name].as_f64().unwrap_or_default()))
+                .map(|[from, to]| pixels(&json!(to - from)));
+            with(at_point("drag", "x1", "y1")?, json!({"dx": dx, "dy": dy}))
         }
         "fill" => entering(entry, args, locator(&args["target"])?),
         "fill-form" => Value::Null,
@@ -130,7 +153,7 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
         "press" => with(on("press")?, json!({"key": args["key"]})),
         "select" => with(on("select")?, json!({"value": one_or_all(args["values"].clone())})),
         "drag" => {
-            json!({"action": "drag", "locator": locator(&args["source"])?, "to": locator(&args["destination"])?})
+            json!({"action": "drag", "locator": locator(&args["source"])?, "to": locator(&args["destination"])?, "dx": pixels(&args["dx"]), "dy": pixels(&args["dy"])})
         }
         "upload" => {
             let paths = super::texts(&args["paths"]).into_iter().map(|path| here.join(path));
@@ -140,6 +163,9 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
         }
         "download" | "wait-download" => on("waitDownload")?,
         "dialog" => json!({"action": "dialog", "accept": args["action"] == "accept", "value": args["text"]}),
+        "wait" | "wait-network" if args["text"].is_null() => {
+            return Err("no lasting text appeared meanwhile, which a replay could wait for");
+        }
         "wait" => with(text_claim()?, json!({"timeoutMs": WAIT_MS})),
         "verify-text" => text_claim()?,
         "verify-url" => claim("url", &args["expected"])?,
@@ -162,6 +188,12 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
     }
     steps.extend((args["submit"] == true).then(|| json!({"action": "press", "key": "Enter"})));
     steps.retain(Value::is_object);
+    if let Some(first) = steps.first_mut().filter(|_| entry.found.values().any(|found| found.is_late)) {
+        first["timeoutMs"] = WAIT_MS.into();
+    }
+    steps.extend(
+        args["expect"].as_str().map(|text| json!({"action": "assert", "text": text, "timeoutMs": WAIT_MS})),
+    );
     for step in &mut steps {
         entry
             .timeout_ms
@@ -170,6 +202,19 @@ fn steps_of(entry: &Entry, here: &Path, folder: &Path) -> Result<Vec<Value>, &'s
             .for_each(|millis| step["timeoutMs"] = millis.into());
     }
     Ok(steps)
+}
+
+/// A whole number is written without a point.
+fn pixels(number: &Value) -> Value {
+    number
+        .as_f64()
+        .filter(|pixels| pixels.fract() == 0.0)
+        .map_or(number.clone(), |whole| (whole as i64).into())
+}
+
+fn is_weak(found: &Found) -> bool {
+    found.is_fragile
+        || found.locator.as_deref().and_then(parse_locator).is_some_and(|locator| locator.is_positional())
 }
 
 fn one_or_all(mut list: Value) -> Value {
@@ -202,16 +247,23 @@ impl Scenario {
             }
             let tabs = tabs.get_or_insert_with(|| Tabs { foreign: entry.tabs.clone(), ..Tabs::default() });
             let (approach, loads) = tabs.reach(entry);
-            approach
-                .into_iter()
-                .chain(steps.into_iter().skip(loads.into()))
-                .for_each(|step| scenario.add(step));
-            if entry.found.values().any(|found| found.is_fragile) {
-                let number = scenario.steps.len();
-                scenario.notes.push(format!(
-                    "step {number} goes by an id or a position, as nothing else tells its element apart"
-                ));
+            for step in approach.into_iter().chain(steps.into_iter().skip(loads.into())) {
+                let is_used = |found: &&Found| {
+                    written(found).is_some_and(|one| one == step["locator"] || one == step["to"])
+                };
+                let number = scenario.steps.len() + 1;
+                scenario.notes.extend(entry.found.values().filter(|found| is_weak(found)).filter(is_used).map(|found| {
+                    let locator = firn_core::text::inert_line(found.locator.as_deref().unwrap_or_default());
+                    format!("step {number} has a weak locator, which a small change to the page may break: {locator}")
+                }));
+                scenario.add(step);
             }
+            let mut attributes = entry
+                .found
+                .values()
+                .filter(|found| found.locator.as_ref().is_some_and(|one| one.contains("testid=")));
+            scenario.test_id_attribute =
+                attributes.find_map(|found| found.test_id_attribute.clone()).or(scenario.test_id_attribute);
             scenario.logs_in |=
                 entry.found.values().any(|found| found.is_secret) && entry.command != "verify-value";
         }

@@ -37,7 +37,25 @@ fn lines_of(step: &Value) -> Vec<String> {
         format!("browser.{method}({})", positional.chain(named).collect::<Vec<_>>().join(", "))
     };
     let first = |method| (!target.is_null()).then(|| call(method, &[target], &[]));
+    let (x, y) = (&step["position"]["x"], &step["position"]["y"]);
     let line = match step["action"].as_str().unwrap_or_default() {
+        "click" if x.is_number() => {
+            call("mouse_click", &[x, y], &[("button", &step["button"]), ("in_", target)])
+        }
+        "doubleClick" if x.is_number() => {
+            call("mouse_click", &[x, y], &[("count", &json!(2)), ("in_", target)])
+        }
+        "hover" if x.is_number() => call("mouse_move", &[x, y], &[("in_", target)]),
+        "drag" if x.is_number() => {
+            let end = |start: &Value, by: &str| {
+                json!(start.as_f64().unwrap_or_default() + step[by].as_f64().unwrap_or_default())
+            };
+            call(
+                "mouse_drag",
+                &[],
+                &[("x1", x), ("y1", y), ("x2", &end(x, "dx")), ("y2", &end(y, "dy")), ("in_", target)],
+            )
+        }
         "navigate" => call("open", &[&step["url"]], &[]),
         "newTab" => call("new_tab", &[&step["url"]], &[]),
         "switchTab" => {
@@ -53,7 +71,7 @@ fn lines_of(step: &Value) -> Vec<String> {
         "fill" if value.is_object() => call("fill", &[target], &[("secret", &value["fromEnv"])]),
         "select" => call("select", &[target, &json!(texts(value))], &[]),
         "upload" => call("upload", &[target, &json!(texts(&step["files"]))], &[]),
-        "drag" => call("drag", &[target, &spelled(&step["to"])], &[]),
+        "drag" => call("drag", &[target, &spelled(&step["to"])], &[("dx", &step["dx"]), ("dy", &step["dy"])]),
         "press" => return first("focus").into_iter().chain([call("press", &[&step["key"]], &[])]).collect(),
         "waitDownload" => return first("click").into_iter().chain([DOWNLOAD.into()]).collect(),
         "dialog" => {

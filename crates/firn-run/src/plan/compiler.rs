@@ -112,6 +112,7 @@ impl Compiler<'_> {
             copy_login: self.copy_login(auth.is_some(), isolated)?,
             shard,
             headful,
+            test_id_attributes: browser.test_id_attributes.clone(),
             keep_open: choices.keep_open,
             parallel_pages,
             screenshots: artifacts.screenshots.unwrap_or(Screenshots::OnFailure),

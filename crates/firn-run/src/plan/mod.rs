@@ -84,6 +84,7 @@ pub struct Plan {
     pub(crate) copy_login: CopyLogin,
     pub(crate) shard: Option<Shard>,
     pub(crate) headful: bool,
+    pub(crate) test_id_attributes: Vec<String>,
     pub(crate) keep_open: bool,
     pub(crate) parallel_pages: usize,
     pub(crate) screenshots: Screenshots,

@@ -87,7 +87,42 @@ impl Compiler<'_> {
                 .map(|locator| call(command, json!({"target": self.locator(&place.at("locator"), locator)?})))
                 .collect::<Result<Vec<_>>>()
         };
+        let at = |action: &str, command: &str, locator, config::Position { x, y }, mut args: Value| {
+            (args["in"], args["x"], args["y"]) = (target(locator)?.into(), x.into(), y.into());
+            plain(
+                &format!("{action} {} at {x},{y}", target(locator)?),
+                Role::Acts,
+                vec![call(command, args)?],
+            )
+        };
         match step {
+            Click { locator, button, position: Some(position), .. } => at(
+                "click",
+                "mouse-click",
+                locator,
+                *position,
+                json!({"button": button.unwrap_or(config::Button::Left)}),
+            ),
+            DoubleClick { locator, position: Some(position), .. } => {
+                at("doubleClick", "mouse-click", locator, *position, json!({"count": 2}))
+            }
+            Hover { locator, position: Some(position), .. } => {
+                at("hover", "mouse-move", locator, *position, json!({}))
+            }
+            Drag { to: Some(_), position: Some(_), .. } => Err(self.error(
+                &place.at("position"),
+                "a drag onto another element takes no position",
+                "give dx and dy in place of to",
+            )),
+            Drag { locator, dx, dy, position: Some(config::Position { x, y }), .. } => {
+                let (x2, y2) = (x + dx.unwrap_or_default(), y + dy.unwrap_or_default());
+                let args = json!({"in": target(locator)?, "x1": x, "y1": y, "x2": x2, "y2": y2});
+                plain(
+                    &format!("drag {} at {x},{y}", target(locator)?),
+                    Role::Acts,
+                    vec![call("mouse-drag", args)?],
+                )
+            }
             Navigate { url, .. } | NewTab { url, .. } => {
                 let (place, command) =
                     (place.at("url"), if matches!(step, NewTab { .. }) { "new-tab" } else { "open" });
@@ -141,12 +176,19 @@ impl Compiler<'_> {
                 works.push(call("press", json!({"key": key}))?);
                 plain(&format!("press {key}"), Role::Acts, works)
             }
-            Drag { locator, to, .. } => {
-                let (source, destination) = (target(locator)?, self.locator(&place.at("to"), to)?);
+            Drag { locator, to, dx, dy, .. } => {
+                let (source, destination) =
+                    (target(locator)?, to.as_ref().map(|to| self.locator(&place.at("to"), to)).transpose()?);
                 plain(
-                    &format!("drag {source} to {destination}"),
+                    &format!(
+                        "drag {source}{}",
+                        destination.as_ref().map_or(String::new(), |to| format!(" to {to}"))
+                    ),
                     Role::Acts,
-                    vec![call("drag", json!({"source": source, "destination": destination}))?],
+                    vec![call(
+                        "drag",
+                        json!({"source": source, "destination": destination, "dx": dx, "dy": dy}),
+                    )?],
                 )
             }
             Upload { locator, files, .. } => {
@@ -202,7 +244,7 @@ impl Compiler<'_> {
             self.error(
                 place,
                 "the locator is empty or mixes kinds",
-                "give one of css, role (with name), label, text and testId",
+                "give one of css, role (with name), label, placeholder, text and testId",
             )
         };
         let locator = locator.ok_or_else(faulty)?;
@@ -212,15 +254,21 @@ impl Compiler<'_> {
 }
 
 pub(crate) fn chain(written: &config::Locator) -> Option<Locator> {
-    let config::Locator { css, role, name, label, text, test_id, has, within, frame } = written.clone();
-    let own = match (css, role, label, text, test_id, name) {
-        (Some(value), None, None, None, None, None) => Locator::Css { value },
-        (None, Some(value), None, None, None, name) => Locator::Role { value, name },
-        (None, None, Some(value), None, None, None) => Locator::Label { value },
-        (None, None, None, Some(value), None, None) => Locator::Text { value },
-        (None, None, None, None, Some(value), None) => Locator::TestId { value },
-        _ => return None,
-    };
+    let config::Locator { css, role, name, label, placeholder, text, test_id, has, near, nth, within, frame } =
+        written.clone();
+    let is_named_alone = name.is_some() && role.is_none();
+    let kinds = [
+        css.map(|value| Locator::Css { value }),
+        role.map(|value| Locator::Role { value, name }),
+        label.map(|value| Locator::Label { value }),
+        placeholder.map(|value| Locator::Placeholder { value }),
+        text.map(|value| Locator::Text { value }),
+        test_id.map(|value| Locator::TestId { value }),
+    ];
+    let mut kinds = kinds.into_iter().flatten();
+    let own = kinds.next().filter(|_| kinds.next().is_none() && !is_named_alone)?;
     let own = has.iter().flat_map(|texts| texts.all()).cloned().fold(own, Locator::having);
+    let own = near.iter().flat_map(|texts| texts.all()).cloned().fold(own, Locator::near);
+    let own = nth.into_iter().fold(own, Locator::nth);
     [within, frame].into_iter().flatten().try_fold(own, |inner, outer| Some(inner.inside(chain(&outer)?)))
 }

@@ -175,7 +175,11 @@ impl Browsers {
         let none = || {
             Error::new(Code::NoActiveTab, "this run has no browser", "give it a page test or an extension")
         };
-        Ok(Launch { browser: locked(&self.chosen).clone().ok_or_else(none)?.0, headful: run.plan.headful })
+        Ok(Launch {
+            browser: locked(&self.chosen).clone().ok_or_else(none)?.0,
+            headful: run.plan.headful,
+            test_id_attributes: run.plan.test_id_attributes.clone(),
+        })
     }
 
     fn start(&self, run: &Run) -> Result<Arc<Session>> {

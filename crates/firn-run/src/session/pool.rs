@@ -151,7 +151,7 @@ fn allowance(run: &Run, grid: &Grid) -> usize {
 
 fn of_the_profile(run: &Run) -> Result<WholeLogin> {
     let browser = run.surroundings.find_browser(run.plan.runtime.runtime(), &run.plan.profile)?;
-    let local = Session::open(run, Launch { browser, headful: false })?;
+    let local = Session::open(run, Launch { browser, headful: false, test_id_attributes: Vec::new() })?;
     let login = local.established_login(run);
     local.close(run);
     login

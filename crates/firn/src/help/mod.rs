@@ -9,11 +9,23 @@ use std::fmt::Write;
 
 use firn_core::Result;
 
-use crate::arguments::{self, GLOBAL_FLAGS};
+use crate::arguments::{self, FOR_ACTIONS, GLOBAL_FLAGS};
 use crate::local;
 
 /// A line for each command, without `firn`.
 const EXAMPLES: &str = include_str!("examples.txt");
+const LOCATORS: &str = include_str!("locators.txt");
+
+/// The spelling and help of each flag that all actions take.
+fn action_flags() -> Vec<(String, String)> {
+    let describe = |(name, kind, help): (&str, &str, &str)| {
+        (
+            format!("--{}{}", name.replace('_', "-"), if kind == "string" { " TEXT" } else { "" }),
+            help.to_owned(),
+        )
+    };
+    firn_core::spec::REPORT_ARGUMENTS.map(describe).into()
+}
 
 fn example(name: &str) -> String {
     let is_its =
@@ -67,6 +79,7 @@ pub fn for_topic(topic: Option<&str>) -> Result<String> {
     match topic.filter(|topic| !topic.starts_with('-')) {
         None => Ok(overview::text()),
         Some("commands") => Ok(listing()),
+        Some("locators" | "locator" | "targets" | "selectors") => Ok(LOCATORS.trim_end().into()),
         Some("reference") => reference::markdown(),
         Some("manual") => reference::man_page(),
         Some("config") => Ok(config::markdown()),
@@ -80,7 +93,7 @@ pub fn for_topic(topic: Option<&str>) -> Result<String> {
 pub fn for_command(name: &str) -> Result<String> {
     let (name, command) = arguments::command(name)?;
     let own = command.mut_args(|argument| {
-        let is_global = argument.get_help_heading().is_some();
+        let is_global = argument.get_help_heading().is_some_and(|heading| heading != FOR_ACTIONS);
         if is_global { argument.hide(true) } else { argument }
     });
     let mut own = own.override_usage(format!("{}\nExample: {}", usage(name), example(name))).after_help(
@@ -106,6 +119,9 @@ pub fn for_a_batch(command: Option<&str>) -> Result<String> {
         };
         return Ok(firn_commands::CATALOG.iter().map(line).collect::<Vec<_>>().join("\n"));
     };
+    if wanted == "locators" {
+        return Ok(LOCATORS.trim_end().into());
+    }
     let mut lines = Vec::new();
     for spec in specs().filter(|spec| spec.is_called(wanted) || spec.name.split(' ').next() == Some(wanted)) {
         let command = arguments::command(spec.name)?.1;
@@ -130,7 +146,11 @@ fn listing() -> String {
         names.iter().for_each(|name| _ = writeln!(out, "  {}", usage(name).trim_start_matches("firn ")));
         out.push('\n');
     }
-    out += "For every command";
+    out += FOR_ACTIONS;
+    action_flags()
+        .iter()
+        .for_each(|(flag, help)| _ = write!(out, "\n  {flag:26}{}", help.trim_end_matches('.')));
+    out += "\n\nFor every command";
     for (flag, value, help) in GLOBAL_FLAGS {
         _ = write!(out, "\n  {:26}{help}", format!("--{flag} {value}"));
     }

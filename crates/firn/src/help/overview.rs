@@ -14,7 +14,7 @@ A TARGET is a ref such as @e7, or css=…, text=…, label=…, testid=… or ro
 const FURTHER: &str = "
 Any command takes --json, --timeout 5s, --tab ID, --agent NAME, --profile NAME, --headful and more.
 firn help COMMAND explains one, with an example. firn help commands lists all with their flags,
-and firn help config the properties of firn.config.json.";
+firn help locators the targets, and firn help config the properties of firn.config.json.";
 
 struct Job {
     title: &'static str,

@@ -7,8 +7,8 @@ use firn_core::duration::Span;
 use firn_core::spec::Needs;
 use roff::{Roff, bold, roman};
 
-use super::{example, groups, own_arguments, spelling, usage};
-use crate::arguments::{self, GLOBAL_FLAGS};
+use super::{action_flags, example, groups, own_arguments, spelling, usage};
+use crate::arguments::{self, FOR_ACTIONS, GLOBAL_FLAGS};
 
 /// Each argument's spelling and help.
 type Arguments = Vec<(String, String)>;
@@ -43,6 +43,11 @@ pub fn markdown() -> Result<String> {
         "# Commands\n\nWritten by `firn help reference`; a test keeps it current.\n\n## For every command"
             .to_owned();
     out += &list(global_flags());
+    _ = write!(
+        out,
+        "\n\n## {FOR_ACTIONS}\n\nThese are the commands for elements, the keyboard and the mouse, `dialog` and `batch`.{}",
+        list(action_flags())
+    );
     for (title, names) in groups() {
         _ = write!(out, "\n\n## {title}");
         for name in names {
@@ -81,6 +86,7 @@ pub fn man_page() -> Result<String> {
     page.control("SH", ["SYNOPSIS"]).text([bold("firn"), roman(" COMMAND [ARGUMENTS]")]);
     page.control("SH", ["DESCRIPTION"]).text([roman(super::overview::INTRODUCTION.trim_end())]);
     list(page.control("SH", ["FOR EVERY COMMAND"]), global_flags());
+    list(page.control("SH", ["FOR EVERY ACTION"]), action_flags());
     for (title, names) in groups() {
         page.control("SH", [title.to_uppercase().as_str()]);
         for name in names {

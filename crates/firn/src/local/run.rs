@@ -113,6 +113,7 @@ impl Surroundings for ThisMachine<'_> {
             profile: profile.to_owned(),
             headful: launch.headful,
             quiet: true,
+            test_id_attributes: launch.test_id_attributes.clone(),
             destinations: destinations.clone(),
             // A run keeps to its project, and writes its evidence where the config says.
             confinement: None,

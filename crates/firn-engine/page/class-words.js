@@ -1,0 +1,47 @@
+// What the names of classes and ids say about an element: which icon it is, and which state it is in.
+
+const STATE_WORDS =
+  "on|off|active|inactive|selected|checked|unchecked|current|pressed|toggled|expanded|collapsed|opened|unread|" +
+  "done|completed|disabled|invalid|starred|liked|favou?rited|pinned|highlighted|dirty";
+const STATE = new RegExp(
+  `(?:^|[-_]|(?<=[a-z])(?=[A-Z]))((?:not?[-_])?(?:${STATE_WORDS}))(?:$|_+[\\w-]{4,6}$)`,
+  "i",
+);
+/** They come and go with the pointer and the focus, or a build tool made them up. */
+const SAYS_NOTHING =
+  /hover|focus|ripple|animat|transition|[:[/]|\d.*\d|^(css|sc|jsx|jss|svelte|ng|bg|text|border|ring|shadow|opacity|[pm][xytblr]?|[wh])-|^(flex|block|inline|relative|absolute|rounded|cursor-pointer|open|show)$/i;
+const ICON =
+  /(^|[-_])(icons?|fa|bi|mdi|glyphicon|codicon|octicon|lucide|anticon|ti|ri|pi)-(?!(fw|lg|sm|xs|\dx|solid|regular|only|button|btn)$).|[a-z]Icon$/;
+const LONGEST_HINT = 40;
+
+/** The states that the classes name, such as "on" in `switch is-on`. @param {string} classes */
+export function statesInClasses(classes) {
+  const states = classes.split(/\s+/).flatMap((name) => {
+    // Tailwind's `disabled:opacity-50` is a rule for a state, and Angular's `ng-dirty` draws nothing.
+    const state = /:|^ng-|(enter|leave|appear|exit)-(active|done)$/.test(name) ? null : STATE.exec(name);
+    // In `fa-power-off` the word is part of an icon's name.
+    return state && !(ICON.test(name) && /^(on|off)$/i.test(state[1]) && !/toggle/.test(name))
+      ? state[1].toLowerCase()
+      : [];
+  });
+  return [...new Set(states)].join(" ");
+}
+
+/** Whether the classes mark a text that tells a state. @param {string} classes */
+export const marksStatus = (classes) => /(^|[\s_-])(status|state)($|[\s_-])/i.test(classes);
+
+/**
+ * A few words for an icon without a name. They stay the same when only its state changes.
+ * @param {string[]} ids Its test id and its id.
+ * @param {string[]} own Its classes.
+ * @param {string[]} inner The classes, test ids and picture names of what is in it.
+ */
+export function hintFrom(ids, own, inner) {
+  const says = (/** @type {string} */ word) =>
+    word !== "" && !SAYS_NOTHING.test(word) && !statesInClasses(word);
+  const icons = [...own, ...inner].filter((word) => ICON.test(word) && !statesInClasses(word)).slice(0, 2);
+  const id = ids.find((word) => word !== "" && !/[\d:«]/.test(word));
+  const [plain, innerPlain] = [own.filter(says), inner.filter(says)];
+  const words = id || icons.length ? [id ?? "", ...icons] : [...plain.slice(-2), ...innerPlain.slice(-1)];
+  return [...new Set(words)].join(" ").trim().slice(-LONGEST_HINT);
+}

@@ -1,0 +1,27 @@
+// Files that are dropped on an element, and whether the page took them.
+
+import { closestWhere } from "./dom.js";
+import { HEARS, listenersOf } from "./handlers.js";
+import { matches } from "./native.js";
+
+/** The latest event of each type. @type {Map<string, Event>} */
+const dragEvents = new Map();
+
+const noteDragEvent = (/** @type {Event} */ event) => void dragEvents.set(event.type, event);
+
+/** Whether it, or a box around it, listens for drops. @param {Element} element */
+export const hearsDrops = (element) =>
+  !matches(element, "button, a, label, [role=button]") &&
+  closestWhere(
+    element,
+    (outer) =>
+      !matches(outer, "html, body") && (listenersOf(outer) & (HEARS.drop | HEARS.everything)) === HEARS.drop,
+  ) !== null;
+
+export function watchDrop() {
+  dragEvents.clear();
+  for (const type of ["dragover", "drop"]) addEventListener(type, noteDragEvent, { capture: true });
+}
+
+/** A page says that it takes what is over it by cancelling the event. @param {"dragover" | "drop"} type */
+export const tookDragEvent = (type) => dragEvents.get(type)?.defaultPrevented === true;

@@ -1,0 +1,135 @@
+// State that only a class or a style tells: a switch that is on, the chosen tab, an unread row.
+
+import { firstElementOf, matches } from "./native.js";
+import { GROUP_SEGMENTS, isRepeated, sizeOf } from "./rows.js";
+
+/** @import { Item, Outline, Scope } from "./outline.js" */
+
+const DECLARED_STATES = ["checked", "selected", "pressed", "current", "expanded", "collapsed", "class"];
+const PEER_ROLES = /^(button|clickable|link|listitem|menuitem|option|row|tab|treeitem)$/;
+/** Peers in more styles than this are just colourful. */
+const MOST_STYLES = 4;
+/** The spread of red, green and blue from which a colour is no grey. */
+const LEAST_CHROMA = 12;
+
+/** @param {Item} item */
+const declaresState = ({ states }) => states !== null && DECLARED_STATES.some((name) => name in states);
+
+/**
+ * Puts the state that an element's classes name on the line that stands for it, or else hands it outward.
+ * @param {Scope} scope @param {Item | undefined} line The first that the element gave.
+ */
+export function showClassState(scope, line) {
+  const own = scope.look.kind.classStates;
+  const controls = scope.endControl - scope.firstControl;
+  if (!line) {
+    if (scope.parent && scope.hiding === 0 && scope.visible)
+      scope.parent.innerStates ||= own || scope.innerStates;
+    return;
+  }
+  const isItsLine = line.scope === scope && line.hasRef;
+  const wrapsIt = line.hasRef && controls === 1 && sizeOf(scope) === sizeOf(line.scope);
+  const isRecord =
+    sizeOf(scope) <= GROUP_SEGMENTS && (/^(row|listitem)$/.test(scope.role) || isRepeated(scope.element));
+  const words = isItsLine ? own || scope.innerStates : wrapsIt || isRecord ? own : "";
+  const isNative = matches(line.scope.element, "input, select, textarea");
+  if (!words || declaresState(line) || isNative || (words === "disabled" && line.states?.disabled)) return;
+  line.states = { ...line.states, class: words };
+}
+
+/** @param {string} colour */
+function chromaOf(colour) {
+  const parts = (colour.match(/[\d.]+/g) ?? []).map(Number);
+  const alpha = parts[3] ?? 1;
+  if (colour.startsWith("oklch")) return parts[1] * 500 * alpha;
+  return (
+    (Math.max(...parts.slice(0, 3)) - Math.min(...parts.slice(0, 3))) *
+    (colour.startsWith("color") ? 255 : 1) *
+    alpha
+  );
+}
+
+/** @param {Item} item */
+function traitsOf({ scope: { element } }) {
+  let inner = element;
+  for (let next = firstElementOf(inner); next; next = firstElementOf(inner)) inner = next;
+  const holder = [...element.querySelectorAll("*")].find(
+    (one) => !firstElementOf(one) && one.innerHTML.trim(),
+  );
+  const [box, text] = [getComputedStyle(element), getComputedStyle(holder ?? element)];
+  return {
+    bold: Number(text.fontWeight) >= 600,
+    struck: (box.textDecorationLine + text.textDecorationLine).includes("line-through"),
+    chroma: Math.max(
+      chromaOf(box.backgroundColor),
+      holder ? 0 : chromaOf(getComputedStyle(inner).backgroundColor),
+    ),
+    paint: [box.backgroundColor, text.color, box.borderBottomColor].join(),
+  };
+}
+
+/** The classes and inline paint by which it may differ from its peers. @param {Item} item */
+function dressOf({ scope, name }) {
+  const part = name ? null : firstElementOf(scope.element);
+  const inner = part ? `${part.getAttribute("class")} ${part.getAttribute("style")}` : "";
+  return `${scope.parent?.look.kind.dress}>${scope.look.kind.dress}>${inner}`;
+}
+
+/** Marks those of the peers that a person would see stand out. @param {Item[]} peers */
+function markStandingOut(peers) {
+  const styles = [...Map.groupBy(peers, dressOf).values()];
+  const { role, name, scope } = peers[0];
+  const isPaintedByScript = peers.length === 1 && scope.look.kind.dress.includes("background");
+  if ((styles.length < 2 && !isPaintedByScript) || styles.length > MOST_STYLES || peers.some(declaresState))
+    return;
+  const traits = styles.map((items) =>
+    traitsOf(items.find((item) => !matches(item.scope.element, ":hover")) ?? items[0]),
+  );
+  const palest = isPaintedByScript ? 0 : Math.min(...traits.map(({ chroma }) => chroma));
+  styles.forEach((items, at) => {
+    const [own, others] = [traits[at], traits.filter((_, other) => other !== at)];
+    const isOddOne =
+      items.length === 1 && peers.length > 2 && new Set(others.map(({ paint }) => paint)).size === 1;
+    // Among buttons that do different things, colour tells which is which.
+    if (name && /button|link/.test(role) && !isOddOne) return;
+    const look = [
+      own.bold && others.some(({ bold }) => !bold) && "bold",
+      own.struck && others.some(({ struck }) => !struck) && "struck",
+      (own.chroma > palest + LEAST_CHROMA ||
+        (isOddOne && own.paint !== others[0].paint && own.chroma >= others[0].chroma && name !== "")) &&
+        "highlighted",
+    ].filter(Boolean);
+    for (const item of look.length ? items : []) item.states = { ...item.states, look: look.join(" ") };
+  });
+}
+
+/** @param {Item} one @param {Item} next */
+const arePeers = (one, next) =>
+  one.role === next.role &&
+  one.scope.look.tag === next.scope.look.tag &&
+  (one.scope.parent === next.scope.parent ||
+    (one.scope.parent?.parent === next.scope.parent?.parent &&
+      one.scope.parent?.look.tag === next.scope.parent?.look.tag));
+
+/** @param {Item[]} items */
+function markAmongSiblings(items) {
+  for (let start = 0, end = 1; start < items.length; start = end++) {
+    const isPeer =
+      PEER_ROLES.test(items[start].role) && (items[start].name !== "" || items[start].children.length > 0);
+    while (isPeer && end < items.length && arePeers(items[end - 1], items[end])) end++;
+    const peers = end - start > 1 ? items.slice(start, end) : [];
+    const rows = peers.filter(({ children }) => children[0]?.role !== "columnheader");
+    if (rows.length > 1) markStandingOut(rows);
+  }
+  for (const { children } of items) if (children.length) markAmongSiblings(children);
+}
+
+/** @param {Outline} outline */
+export function markEmphasis({ items, controls }) {
+  markAmongSiblings(items);
+  const icons = controls.filter(
+    ({ name, role, children }) => !name && !children.length && /^(clickable|button)$/.test(role),
+  );
+  for (const peers of Map.groupBy(icons, ({ role, states }) => `${role} ${states?.hint}`).values())
+    markStandingOut(peers);
+}

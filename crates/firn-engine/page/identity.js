@@ -1,0 +1,116 @@
+// The rules of a ref: whether a control is still the one that the agent saw. docs/refs.md says them in words.
+
+import { onlyTicked, withoutClocks } from "./clocks.js";
+import { isCommitting, isPaging, isQuestion, isTelling, withoutCounts } from "./wording.js";
+
+/**
+ * What a control is, and what it acts on. It holds no node, so it may outlive the walk that made it.
+ * @typedef {object} Identity
+ * @property {string} role
+ * @property {string} name
+ * @property {string} label Its name or else its hint, with any figure that it shows and its name leaves out.
+ * @property {string} countless The label without its count, if the control merely navigates.
+ * @property {boolean} navigates Whether it leads somewhere, and acts on nothing that is shown.
+ * @property {string} destination Where a link leads.
+ * @property {"row" | "dialog" | "group"} kind What `texts` are from.
+ * @property {string[]} texts Those that say what it acts on.
+ * @property {string[]} statuses Those of the texts that only tell a state.
+ * @property {string[]} values Those of the texts that fields hold.
+ * @property {string} title The first of the texts that names something.
+ * @property {boolean} hasOwnTitle Whether no twin has that title.
+ * @property {string[]} apart What tells it from twins with the same texts: its column, or its section's first words.
+ * @property {string} section The heading over it, and the name of its group.
+ * @property {string} route Empty for a control that is on every route.
+ * @property {number} pageText A hash of all the page's text.
+ * @property {number} twins How many controls have its role and label, itself included.
+ * @property {number} holder The key of its row, dialog or group.
+ * @property {number} list The key of the element around that.
+ * @property {number} time
+ * @property {string} key Equal for controls that nothing tells apart.
+ * @property {boolean} isUnique Whether no other control had that key.
+ */
+
+/**
+ * The agent's action, if it is what changed the page.
+ * @typedef {object} OwnAction
+ * @property {Set<number>} around The keys of its target, and of each element around that.
+ * @property {boolean} isInput Whether it entered or chose a value.
+ * @property {boolean} isOnIt Whether its target is the control in question.
+ */
+
+/** The same for all labels that the rules may take for one. @param {Identity} identity */
+export const familyOf = ({ role, countless }) => `${role}\n${withoutClocks(countless)}`;
+
+/** The members of `list` that `other` lacks, counting repeats. @param {string[]} list @param {string[]} other @param {(one: string, other: string) => boolean} isSame */
+function missingFrom(list, other, isSame) {
+  const remaining = [...other];
+  return list.filter((text) => {
+    const at = remaining.includes(text)
+      ? remaining.indexOf(text)
+      : remaining.findIndex((one) => isSame(text, one));
+    if (at >= 0) remaining.splice(at, 1);
+    return at < 0;
+  });
+}
+
+/** @param {Identity} was @param {Identity} now @param {OwnAction | null} action */
+function isOnSameRoute(was, now, action) {
+  if (was.route === now.route || !was.route || !now.route || was.pageText === now.pageText) return true;
+  // A filter writes the query, and a list stays while the row that was clicked opens beside it.
+  const isSamePath = was.route.split("?")[0] === now.route.split("?")[0];
+  if (was.kind === "row") return isSamePath || action?.around.has(was.list) === true;
+  return isSamePath && action?.isInput === true;
+}
+
+/** @param {Identity} was @param {Identity} now @param {OwnAction | null} action @param {number} elapsed */
+function hasSameTexts(was, now, action, elapsed) {
+  /** @param {string} before @param {string} after */
+  const isSame = (before, after) =>
+    onlyTicked(before, after, elapsed) ||
+    (was.kind === "group" && !isTelling(before) && withoutCounts(before) === withoutCounts(after));
+  const lost = missingFrom(was.texts, now.texts, isSame);
+  const gained = missingFrom(now.texts, was.texts, (after, before) => isSame(before, after));
+  const keepsTitle =
+    !lost.includes(was.title) && (was.title !== "" || was.kind !== "row" || now.title === "");
+  const isKnownByTitle = keepsTitle && was.hasOwnTitle && now.hasOwnTitle;
+  // Messages come and go. Only a text that takes the place of another can mean another subject.
+  if (keepsTitle && (lost.length === 0 || gained.length === 0)) return !lost.some(isQuestion);
+  if (isKnownByTitle && lost.every((text) => was.statuses.includes(text))) return true;
+  if (!action || lost.some(isQuestion)) return false;
+
+  const isInside = action.around.has(was.holder) || action.around.has(now.holder);
+  const onlyValues =
+    lost.every((text) => was.values.includes(text)) && gained.every((text) => now.values.includes(text));
+  if (isInside && action.isInput && onlyValues) return true;
+  if (was.kind === "row")
+    return isKnownByTitle && (isInside || was.twins > 1 || !lost.some((text) => /\d/.test(text)));
+  if (String(lost.map(withoutCounts)) === String(gained.map(withoutCounts))) return true;
+  if (was.kind === "dialog") return isInside && !action.isOnIt && (keepsTitle || action.isInput);
+  return keepsTitle || (was.twins === 1 && (action.isInput || !(action.isOnIt || isCommitting(was.label))));
+}
+
+/**
+ * What keeps `now` from being the control that `was` is, or null if nothing does.
+ * @param {Identity} was @param {Identity} now
+ * @param {(text: string) => boolean} standsUnder Whether a column or a section around `now` begins with the text.
+ * @param {OwnAction | null} action
+ * @returns {"label" | "route" | "subject" | null}
+ */
+export function differenceOf(was, now, standsUnder, action) {
+  const elapsed = (now.time - was.time) / 1000;
+  const isSameLabel =
+    onlyTicked(was.label, now.label, elapsed) || onlyTicked(was.countless, now.countless, elapsed);
+  if (was.role !== now.role || !isSameLabel) return "label";
+  if (!was.apart.every(standsUnder)) return "subject";
+  if (action && was.twins === 1 && now.twins === 1 && isPaging(was.label)) return null;
+  if (was.destination !== now.destination) return "subject";
+  if (was.navigates || now.navigates)
+    return was.kind !== "row" || hasSameTexts(was, now, action, elapsed) ? null : "subject";
+  if (!isOnSameRoute(was, now, action)) return "route";
+  // An editor repeats what is typed in its heading.
+  const isSameSection =
+    onlyTicked(withoutCounts(was.section), withoutCounts(now.section), elapsed) ||
+    (action?.isInput && was.twins === 1 && was.kind !== "row" && !isQuestion(was.section));
+  const countsMatter = isTelling(was.section) && was.section !== now.section && !action;
+  return isSameSection && !countsMatter && hasSameTexts(was, now, action, elapsed) ? null : "subject";
+}

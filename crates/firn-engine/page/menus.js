@@ -1,0 +1,136 @@
+// Which controls merely lead somewhere, and which belong to the frame that a page shows on every route.
+
+import { scopeAround, tagAndClassOf } from "./rows.js";
+import { hashOf, isCommitting, routeOf } from "./wording.js";
+
+/** @import { Item, Outline, Scope } from "./outline.js" */
+
+const LEAST_MENU = 3;
+/** Only so many of a document's links can be followed into the next one, since each costs a URL. */
+const MOST_LASTING = 1000;
+
+/** The menus that a click has shown to be ones, each as the names of its items. @type {Set<string>} */
+const provenMenus = new Set();
+
+/** Where a link leads. Empty for one that only a script gives a meaning. @param {Item} item */
+export function destinationOf({ href }) {
+  const url = /^(#?!?|javascript:.*)$/i.test(href.trim()) ? null : URL.parse(href, document.baseURI);
+  if (!url) return "";
+  if (/^#[^/!]/.test(href)) return href;
+  return url.origin + routeOf(url) + (/^#[^/!]/.test(url.hash) ? url.hash : "");
+}
+
+/** @param {Item} item */
+const isInMenuMarkup = ({ role, name, scope }) =>
+  (scope.inNavigation || role === "tab") &&
+  /^(link|button|clickable|menuitem|tab|treeitem|listitem)$/.test(role) &&
+  name !== "";
+
+/** The menus of one outline. */
+export class Menus {
+  /** @param {Outline} outline */
+  constructor(outline) {
+    this.outline = outline;
+    /** @type {Map<Scope | null, Item[]> | null} */
+    this.groups = null;
+    /** @type {Map<Item[], boolean>} */
+    this.verdicts = new Map();
+  }
+
+  /** The named controls beside this one that are built like it, each perhaps in a wrapper. @param {Item} item */
+  groupOf(item) {
+    const holderOf = (/** @type {Item} */ { scope }) =>
+      scopeAround(scope.parent, (outer) => outer.endControl - outer.firstControl > 1);
+    this.groups ??= Map.groupBy(
+      this.outline.controls.filter(
+        ({ name, role }) => name && /^(button|clickable|link|listitem|menuitem)$/.test(role),
+      ),
+      holderOf,
+    );
+    const group = this.groups.get(holderOf(item)) ?? [];
+    const isAlike = (/** @type {Item} */ other) =>
+      other.role === item.role && other.scope.look.tag === item.scope.look.tag;
+    return group.length >= LEAST_MENU && [group[0], group[1], group[group.length - 1]].every(isAlike)
+      ? group
+      : [];
+  }
+
+  /** A menu of plain elements gives itself away: its box is named so, or the page is named after one of its items. @param {Item[]} group */
+  isMenu(group) {
+    const { route, title } = this.outline;
+    const view = `${route} ${title}`
+      .toLowerCase()
+      .split(/[^\p{L}\p{N}]+/u)
+      .join(" ");
+    const isNamed = (/** @type {Scope} */ { element, level }) =>
+      level > 2 &&
+      /(^|[^a-z])(nav(bar|igation)?|side-?(bar|nav|menu)|tab-?(s|bar))([^a-z]|$)/i.test(
+        tagAndClassOf(element),
+      );
+    return (
+      provenMenus.has(String(group.map(({ name }) => name))) ||
+      scopeAround(group[0].scope, isNamed) !== null ||
+      group.some(
+        ({ name }) =>
+          name.length > 2 && ` ${view} `.includes(` ${name.toLowerCase()} `) && !/^(edit|new)$/i.test(name),
+      )
+    );
+  }
+
+  /** @param {Item} item @param {string} destination */
+  navigates(item, destination) {
+    if (isCommitting(item.name)) return false;
+    if (destination || isInMenuMarkup(item)) return true;
+    const group = item.name ? this.groupOf(item) : [];
+    if (group.length && !this.verdicts.has(group)) this.verdicts.set(group, this.isMenu(group));
+    return this.verdicts.get(group) === true;
+  }
+
+  /** Notes that a click on this item went to another view. Buttons are left out, since Next stands beside Delete. @param {Item} item */
+  prove(item) {
+    const group = item.role === "button" ? [] : this.groupOf(item);
+    if (group.length) provenMenus.add(String(group.map(({ name }) => name)));
+  }
+}
+
+/** Whether it stands outside the content that a route brings. @param {Item} item @param {Outline} outline */
+export function isInPageFrame({ scope, name }, { hasMain }) {
+  if (isCommitting(name)) return false;
+  const landmark = scopeAround(scope, ({ role }) =>
+    /^(main|banner|navigation|contentinfo|search|menubar|(alert)?dialog)$/.test(role),
+  );
+  return landmark ? !/main|dialog/.test(landmark.role) : hasMain;
+}
+
+/**
+ * For each control that would be the same one in another document, a number that it would have there too.
+ * @param {Outline} outline @returns {Map<Item, number>}
+ */
+export function lastingKeys({ controls }) {
+  /** @type {Map<string, Item[]>} */
+  const byText = new Map();
+  for (let at = 0; at < controls.length && byText.size < MOST_LASTING; at++) {
+    const item = controls[at];
+    if (!item.href && !item.scope.inNavigation) continue;
+    const url = /^(#|javascript:|$)/i.test(item.href)
+      ? ""
+      : (URL.parse(item.href, document.baseURI)?.href ?? "");
+    if (!item.name || isCommitting(item.name) || !(url || isInMenuMarkup(item) || item.role === "searchbox"))
+      continue;
+    const text = `${item.role} ${item.name} ${url || origin}`;
+    const alike = byText.get(text);
+    if (alike) alike.push(item);
+    else byText.set(text, [item]);
+  }
+  /** @type {Map<Item, number>} */
+  const keys = new Map();
+  for (const [text, items] of byText) {
+    // Twins in rows may differ by a script, but those in menus that have an address do not.
+    const item =
+      items.length === 1
+        ? items[0]
+        : items.findLast(({ scope, href }) => scope.inNavigation && href.length > 1);
+    if (item) keys.set(item, hashOf(text) * 2 ** 20 + (hashOf(text, 1) >>> 12) + 1);
+  }
+  return keys;
+}

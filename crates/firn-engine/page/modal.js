@@ -1,0 +1,74 @@
+// Which lines a modal dialog keeps people from. Markup often says otherwise, so the pointer decides.
+
+import { closestWhere, elementAt, encloses } from "./dom.js";
+import { closest } from "./native.js";
+
+/** @import { Item, Outline } from "./outline.js" */
+
+/** A layer over this share of the viewport is there to keep people from the page. */
+const WALL_SHARE = 0.85;
+const LAYERS = "dialog[open], [role=dialog], [role=alertdialog], [role=menu], [role=listbox]";
+const VISIBLE_LAYER = { visibilityProperty: true };
+
+/** @param {Element} element */
+export function spansTheView(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return width >= innerWidth * WALL_SHARE && height >= innerHeight * WALL_SHARE;
+}
+
+/** The dialog or menu in front, if the page has hidden this element from screen readers only for its sake. @param {Element} element */
+export function layerOver(element) {
+  if (!element.querySelector("a, button, input, [role]")) return undefined;
+  return [...document.querySelectorAll(LAYERS)].findLast(
+    (layer) =>
+      !closest(layer, "[aria-hidden=true]") &&
+      layer.checkVisibility(VISIBLE_LAYER) &&
+      closestWhere(layer, (outer) => getComputedStyle(outer).position === "fixed"),
+  );
+}
+
+/** What the pointer would meet in the middle of an element. Null if that is out of view. @param {Element} element */
+function hitOn(element) {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const [x, y] = [
+    (Math.max(left, 0) + Math.min(right, innerWidth)) / 2,
+    (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2,
+  ];
+  return bottom > 0 && top < innerHeight && right > 0 && left < innerWidth ? elementAt(x, y) : null;
+}
+
+/** @param {Item} item */
+function putBehind(item) {
+  item.isBehind = true;
+  delete item.states?.inert;
+  item.children.forEach(putBehind);
+}
+
+/**
+ * @param {Outline} outline
+ * @param {Element | undefined} layer One for which the page has hidden the rest from screen readers.
+ */
+export function markBehindModal({ items, controls }, layer) {
+  const dialogs = controls.filter(({ role }) => role.endsWith("dialog")).map(({ scope }) => scope.element);
+  const inFront = dialogs.findLast((dialog) => encloses(dialog, hitOn(dialog)));
+  const front = inFront ?? layer;
+  if (!front) return;
+  /** @type {Item[]} */
+  const behind = [];
+  let isWalled = layer !== undefined || closest(front, ":modal") !== null;
+  /** @param {Item} item */
+  const sort = (item) => {
+    const { element } = item.scope;
+    if (encloses(front, element)) return;
+    if (item.role !== "text" && encloses(element, front)) {
+      return item.children.forEach(sort);
+    }
+    const hit = hitOn(element);
+    // A toast, or a list that a field of the dialog has opened, lies over the backdrop.
+    if (hit && encloses(element, hit) && !encloses(element, front) && !item.scope.isMuted) return;
+    behind.push(item);
+    isWalled ||= closestWhere(hit, (outer) => !encloses(outer, element) && spansTheView(outer)) !== null;
+  };
+  items.forEach(sort);
+  if (isWalled) behind.forEach(putBehind);
+}

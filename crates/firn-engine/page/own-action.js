@@ -1,0 +1,37 @@
+// The agent's action, from its preparation until the walk that follows it.
+
+import { outwardFrom } from "./dom.js";
+import { matches } from "./native.js";
+import { boundEntry } from "./refs.js";
+import { watchLook } from "./restyle.js";
+import { CHECKABLE_ROLES, FIELD_ROLES, roleOf } from "./roles.js";
+import { keyOfNode } from "./rows.js";
+import { latestOutline } from "./snapshot.js";
+
+/** @import { Report } from "./refs.js" */
+
+/** @type {Report["action"]} */
+let ownAction = null;
+
+/** @param {Element | null} target Null for input at a point. */
+export function noteTarget(target) {
+  const outline = latestOutline();
+  if (!outline) return;
+  watchLook(target, outline.shadowRoots);
+  const [entry, role] = target ? [boundEntry(target), roleOf(target)] : [undefined, ""];
+  const takesValue = FIELD_ROLES.has(role) || CHECKABLE_ROLES.has(role) || role === "option";
+  // Choosing in a drop-down takes several clicks, which are one action.
+  ownAction = {
+    around: new Set([...(ownAction?.around ?? []), ...[...outwardFrom(target)].map(keyOfNode)]),
+    isInput: takesValue || (target !== null && matches(target, "label, [contenteditable]")),
+    entry,
+    item: entry?.item ?? null,
+  };
+}
+
+/** Ends the action. Returns it if the changes since the last report are its doing. @param {boolean} isCause @returns {Report["action"]} */
+export function takeOwnAction(isCause) {
+  const action = ownAction ?? { around: new Set(), isInput: false, entry: undefined, item: null };
+  ownAction = null;
+  return isCause ? action : null;
+}

@@ -1,0 +1,87 @@
+// Whether an action changed anything that a person could see and that no line of a snapshot tells.
+
+import { encloses, focusedElement, outwardFrom } from "./dom.js";
+import { takesText } from "./fields.js";
+import { closest, parentElementOf, scrollOf } from "./native.js";
+import { isOffScreen } from "./visibility.js";
+
+const MOST_RECORDS = 200;
+const SIGNS = [
+  "scroll",
+  "transitionrun",
+  "animationstart",
+  "play",
+  "pause",
+  "volumechange",
+  "fullscreenchange",
+];
+const UNDRAWN_ATTRIBUTE = /^(tabindex|id|for|name|title|aria-(describedby|controls|activedescendant))$/;
+
+/** @type {{ target: Element | null, focus: Element | null, offsets: string, records: MutationRecord[], hasSign: boolean } | null} */
+let looking = null;
+
+const restyling = new MutationObserver((records) => {
+  looking?.records.push(...records.slice(0, MOST_RECORDS));
+  if (!looking || looking.records.length >= MOST_RECORDS) restyling.disconnect();
+});
+
+/** @param {Element | null} target */
+const offsetsAround = (target) =>
+  JSON.stringify([scrollX, scrollY, ...[...outwardFrom(target)].map(scrollOf)]);
+
+/** The target and what is around it answer the pointer's arrival, and were scrolled to reach it. @param {Event} event */
+function noteSign({ target }) {
+  const own = looking?.target;
+  if (looking && target instanceof Element && !(own && (encloses(target, own) || encloses(own, target))))
+    looking.hasSign = true;
+}
+
+/** Call just before the input. @param {Element | null} target @param {ShadowRoot[]} shadowRoots */
+export function watchLook(target, shadowRoots) {
+  restyling.disconnect();
+  looking = { target, focus: focusedElement(), offsets: offsetsAround(target), records: [], hasSign: false };
+  for (const root of [document, ...shadowRoots])
+    restyling.observe(root, { subtree: true, childList: true, characterData: true, attributeOldValue: true });
+  for (const type of SIGNS) addEventListener(type, noteSign, { capture: true, passive: true });
+}
+
+/** @param {Node} node */
+function isDrawn(node) {
+  const element = node instanceof Element ? node : parentElementOf(node);
+  return element !== null && (element.checkVisibility() || closest(element, "head") !== null);
+}
+
+/** @param {MutationRecord[]} records */
+function leftTraces(records) {
+  /** @type {Map<Node, Set<string>>} */
+  const asked = new Map();
+  return records.some(({ target, attributeName, oldValue, addedNodes, removedNodes }) => {
+    if (!attributeName || !(target instanceof Element))
+      return (
+        isDrawn(target) &&
+        (addedNodes.length === 0 || removedNodes.length > 0 || [...addedNodes].some(isDrawn))
+      );
+    const names = asked.get(target) ?? new Set();
+    const isFirst = !names.has(attributeName);
+    asked.set(target, names.add(attributeName));
+    const differs = isFirst && oldValue !== target.getAttribute(attributeName);
+    return differs && !UNDRAWN_ATTRIBUTE.test(attributeName) && isDrawn(parentElementOf(target) ?? target);
+  });
+}
+
+/** True also where that cannot be known, as with a canvas in view. */
+export function mayLookDifferent() {
+  if (!looking) return false;
+  const { target, focus, offsets, records, hasSign } = looking;
+  const focused = focusedElement();
+  const isInView = (/** @type {Element} */ canvas) =>
+    canvas.checkVisibility() && !isOffScreen(canvas.getBoundingClientRect());
+  return (
+    hasSign ||
+    offsets !== offsetsAround(target) ||
+    (focused !== null && focused !== focus && takesText(focused)) ||
+    records.length >= MOST_RECORDS ||
+    leftTraces([...records, ...restyling.takeRecords()]) ||
+    [...document.querySelectorAll("canvas")].some(isInView)
+  );
+}

@@ -1,0 +1,61 @@
+// Not part of the bundle: this runs in the page's own world, since no protocol event tells of a timer.
+
+/** Lets `page-timers.js` hear of each timer that input starts, directly or through another such timer. */
+export function hookTimers() {
+  const { CustomEvent, Proxy, Set, setTimeout } = globalThis;
+  const [{ apply }, send, now] = [Reflect, dispatchEvent.bind(globalThis), performance.now.bind(performance)];
+  /** A chain that goes on for longer than this is polling. */
+  const CHAIN_MS = 3000;
+  const watched = new Set();
+  /** @type {Event | undefined} */
+  let input;
+  /** While a watched timer runs, the time of the input that began its chain. */
+  let chainStart = 0;
+
+  /** @param {string} name @param {ProxyHandler<Function>} handler */
+  const hook = (name, handler) =>
+    Reflect.set(globalThis, name, new Proxy(Reflect.get(globalThis, name), handler));
+  const tell = (/** @type {number[]} */ ...facts) =>
+    send(new CustomEvent("firn-timer", { detail: facts.join() }));
+  for (const type of [
+    "click",
+    "dblclick",
+    "mousedown",
+    "mouseup",
+    "keydown",
+    "keyup",
+    "input",
+    "change",
+    "submit",
+    "drop",
+  ])
+    addEventListener(type, (event) => void (input?.eventPhase || (input = event)), {
+      capture: true,
+      passive: true,
+    });
+
+  for (const name of ["setTimeout", "setInterval"]) {
+    hook(name, {
+      apply(target, self, values) {
+        const start = input?.eventPhase ? now() : chainStart;
+        if (!start || now() - start > CHAIN_MS) return apply(target, self, values);
+        // Timers with one delay run in order, so these two mark the page's own without a frame in its stacks.
+        const delay = Number(values[1]) || 0;
+        setTimeout(() => (chainStart = start), delay);
+        const id = apply(target, self, values);
+        setTimeout(() => void ((chainStart = 0), watched.delete(id) && tell(id)), delay);
+        watched.add(id);
+        tell(id, start, now() + delay);
+        return id;
+      },
+    });
+  }
+  for (const name of ["clearTimeout", "clearInterval"]) {
+    hook(name, {
+      apply(target, self, values) {
+        if (watched.delete(values[0])) tell(values[0]);
+        return apply(target, self, values);
+      },
+    });
+  }
+}

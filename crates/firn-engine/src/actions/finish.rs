@@ -1,0 +1,174 @@
+//! The end of an action: the wait for what it started, and the report of what came of it.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_core::{Code, Error, Progress, Result};
+use serde_json::json;
+
+use super::{Acted, Action, Changes, unless_departed};
+use crate::expect::Expectation;
+use crate::snapshot::{Row, is_same};
+use crate::tab::{Document, Staleness};
+
+/// How long a timer may be that is waited for, where the page has not answered otherwise.
+const DEBOUNCE: Duration = Duration::from_secs(1);
+/// The same where it has. Longer ones mostly end a ripple or a toast.
+const TRANSITION: Duration = Duration::from_millis(400);
+/// A timer that is due later than this is not worth a line, where the page has not answered, and where it has.
+const NOTABLE_TIMER: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(2)];
+const RIPPLE: Duration = Duration::from_millis(600);
+/// As long as `wait` waits.
+const EXPECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Report {
+    /// The reply has the lines that changed.
+    #[default]
+    Lines,
+    /// They are left for the end of the batch.
+    Deferred,
+    /// They are not wanted, but refs follow the action all the same.
+    Omitted,
+    /// The page is not even read, as in a check.
+    Unobserved,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reporting {
+    pub report: Report,
+    /// A text that must be shown before the action has succeeded.
+    pub expect: Option<String>,
+}
+
+impl From<Report> for Reporting {
+    fn from(report: Report) -> Self {
+        Self { report, expect: None }
+    }
+}
+
+impl Action<'_> {
+    /// An extension's page mostly changes only when its worker has answered, which no event announces.
+    async fn await_extension(&self) -> Result<()> {
+        let document = self.document.borrow().clone();
+        let is_extension = self.tab.state().url.starts_with(crate::extensions::SCHEME);
+        if let Some(document) =
+            document.filter(|_| is_extension && self.before.is_some() && self.expects_change.get())
+        {
+            let has_changed = |_: &_| document.staleness.get() != Staleness::Current || document.gone.get();
+            self.tab.wait_for(tokio::time::Instant::now() + crate::extensions::REACTION, has_changed).await?;
+        }
+        Ok(())
+    }
+
+    fn document_with_input(&self) -> Option<Rc<Document>> {
+        self.document.borrow().clone().or_else(|| self.tab.state().frames.main_document())
+    }
+
+    /// Whether the page's lines differ by now.
+    async fn has_answered(&self) -> Result<bool> {
+        let (Some(before), Some(after)) = (&self.before, self.page_after().await?) else { return Ok(true) };
+        let has_answered = !is_same(before, &after);
+        self.after.replace(Some(after));
+        Ok(has_answered)
+    }
+
+    /// Waits for the short timers that the input has started, and returns when a longer one is due.
+    async fn await_timers(&self) -> Result<Option<Duration>> {
+        let document = self.document_with_input();
+        let is_wanted = self.has_typed.get() || self.before.is_some();
+        let Some(document) = document.filter(|_| is_wanted && self.timer.get().is_some()) else {
+            return Ok(None);
+        };
+        let has_answered = !self.has_typed.get() && self.has_answered().await?;
+        let patience = if has_answered { TRANSITION } else { DEBOUNCE };
+        let waiting = self.tab.script(&document, "awaitTimers", json!([patience.as_millis()]), self.progress);
+        if unless_departed(waiting.await)? != Some(false) {
+            self.after.take();
+            self.settled.set(false);
+            self.settle().await?;
+        }
+        let is_notable = |due: &Duration| {
+            *due < NOTABLE_TIMER[usize::from(has_answered)] && (!has_answered || *due > RIPPLE)
+        };
+        Ok(self.timer.get().filter(is_notable))
+    }
+
+    async fn await_text(&self, text: &str) -> Result<()> {
+        let expectation =
+            Expectation::Text { text, exact: false, within: None, gone: false, any_case: false };
+        let progress = Progress::new(self.progress.chosen_timeout(), EXPECT_TIMEOUT);
+        self.tab.expect(&expectation, &progress).await?;
+        self.after.take();
+        if self.before.iter().flatten().any(|row| row.line.name.contains(text)) {
+            self.notes.borrow_mut().push("the expected text was there before".into());
+        }
+        Ok(())
+    }
+
+    /// Whether anything may look different although no line has changed.
+    async fn may_look_different(&self) -> bool {
+        let Some(document) = self.document_with_input() else { return true };
+        self.tab.script(&document, "mayLookDifferent", json!([]), self.progress).await.unwrap_or(true)
+    }
+
+    async fn compare(&self, before: Vec<Row>, after: Vec<Row>, report: Report, changes: &mut Changes) {
+        let is_quiet = self.expects_change.get() && changes.to_string().is_empty();
+        let mut is_unchanged = is_same(&before, &after);
+        match report {
+            Report::Lines => {
+                changes.lines = self.tab.tell_difference(&before, Rc::new(after), &self.told.take());
+                is_unchanged = changes.lines.is_empty();
+            }
+            Report::Deferred => self.tab.owe_report(before, after, self.told.take()),
+            Report::Omitted | Report::Unobserved => {}
+        }
+        if is_quiet && is_unchanged {
+            changes.restyled = self.may_look_different().await;
+            changes.nothing_visible = !changes.restyled;
+        }
+    }
+
+    pub(super) async fn finish(mut self, outcome: Result<()>, reporting: &Reporting) -> Result<Acted> {
+        let (mut timer, mut expected) = (None, None);
+        let finished = async {
+            outcome?;
+            self.settle().await?;
+            self.await_extension().await?;
+            self.tab.await_breakpoints().await;
+            match &reporting.expect {
+                Some(text) => expected = Some(self.await_text(text).await),
+                None => timer = self.await_timers().await?,
+            }
+            self.page_after().await
+        };
+        let after = match finished.await {
+            Ok(after) => after,
+            // Opening a dialog, hitting a breakpoint or closing the tab is a result of the input, not a failure of it.
+            Err(error)
+                if (error.code.is_hold() || error.code == Code::TabNotFound)
+                    && self.summary.borrow().is_some() =>
+            {
+                expected = expected.or(reporting.expect.as_ref().map(|_| Err(error)));
+                None
+            }
+            Err(error) => return Err(error),
+        };
+        let mark = self.mark.borrow().clone();
+        let mut changes = Changes::since(self.tab, &mark).await;
+        changes.pending_timer_ms = timer.filter(|_| self.before.is_some()).map(|due| due.as_millis() as u64);
+        match (self.before.take(), after) {
+            (Some(before), Some(after)) => self.compare(before, after, reporting.report, &mut changes).await,
+            (before, _) if changes.dialog.is_some() => _ = self.tab.interrupted.replace(before),
+            _ => {}
+        }
+        let acted = Acted { summary: self.summary(), notes: self.notes.take(), changes };
+        let Some(Err(error)) = expected else { return Ok(acted) };
+        self.tab.sightings.borrow_mut().is_done = true;
+        let code = if error.code == Code::AssertionFailed { Code::Timeout } else { error.code };
+        let error = Error { code, ..error }.within(format!("{}, but then", acted.summary));
+        Err(error
+            .with_hint("the action itself was done, so look before you repeat it")
+            .with_details(json!({"output": acted.to_string()})))
+    }
+}

@@ -1,0 +1,118 @@
+//! What the agent has been told of a tab's page, so that a reply adds only the rest.
+
+use std::rc::{Rc, Weak};
+
+use firn_core::{Progress, Result};
+
+use super::Report;
+use crate::Tab;
+use crate::element::Element;
+use crate::snapshot::{Capture, Known, Row, report};
+use crate::tab::Document;
+
+#[derive(Default)]
+pub(crate) struct Told {
+    /// The page at the last snapshot or reply.
+    page: Option<Rc<Vec<Row>>>,
+    /// The page at the end of the last action, even if that told nothing.
+    latest: Option<Rc<Vec<Row>>>,
+    /// Whether a batch has acted since, and owes its report.
+    is_owed: bool,
+    /// The elements whose change a step of that batch has said.
+    elements: Vec<Element>,
+    /// The latest document that has been shown without a modal dialog over it.
+    uncovered: Weak<Document>,
+}
+
+/// A text that has appeared, and that would read the same another time.
+fn new_words(before: &[Row], after: &[Row]) -> Option<String> {
+    let is_steady = |row: &&Row| {
+        let name = &row.line.name;
+        let is_drawn =
+            matches!(row.line.role.as_str(), "text" | "heading" | "status" | "alert" | "cell" | "listitem");
+        is_drawn
+            && (3..=80).contains(&name.len())
+            && !name.contains(|letter: char| letter.is_numeric() || letter == '…')
+            && !name.ends_with("...")
+    };
+    let known: Vec<_> = before.iter().map(|row| row.line.name.as_str()).collect();
+    let known = known.join("\n");
+    let new = after.iter().filter(is_steady).take(2000).find(|row| !known.contains(&row.line.name));
+    new.map(|row| row.line.name.clone())
+}
+
+impl Tab {
+    pub(crate) fn note_told(&self, page: Rc<Vec<Row>>) {
+        let told = &mut *self.told.borrow_mut();
+        if let Some(first) = page.first().filter(|_| !page.iter().any(|row| row.is_behind)) {
+            told.uncovered = Rc::downgrade(&first.document);
+        }
+        told.latest = Some(page.clone());
+        (told.page, told.is_owed, told.elements) = (Some(page), false, Vec::new());
+    }
+
+    /// For a step of a batch, whose change is reported with the others'.
+    pub(super) fn owe_report(&self, before: Vec<Row>, after: Vec<Row>, elements: Vec<Element>) {
+        let told = &mut *self.told.borrow_mut();
+        told.latest = Some(Rc::new(after));
+        if !std::mem::replace(&mut told.is_owed, true) {
+            told.page = Some(Rc::new(before));
+        }
+        told.elements.extend(elements);
+    }
+
+    /// How `after` differs from `before`, less the `elements` whose change is said elsewhere.
+    pub(super) fn tell_difference(
+        &self,
+        before: &[Row],
+        after: Rc<Vec<Row>>,
+        elements: &[Element],
+    ) -> Vec<String> {
+        let document = after.first().map(|row| &row.document);
+        let is_same_document =
+            before.first().zip(document).is_none_or(|(was, now)| Rc::ptr_eq(&was.document, now));
+        let is_covered = |rows: &[Row]| rows.iter().any(|row| row.is_behind);
+        let was_shown =
+            document.is_some_and(|document| self.told.borrow().uncovered.as_ptr() == Rc::as_ptr(document));
+        let known = match is_same_document {
+            false => Known::FormerDocument,
+            true if is_covered(before) && !is_covered(&after) && !was_shown => Known::Nothing,
+            true => Known::Before,
+        };
+        let is_told = |row: &Row| {
+            elements.iter().any(|one| one.entry == row.line.entry && Rc::ptr_eq(&one.document, &row.document))
+        };
+        let lines = report(self, before, &after, known, is_told);
+        self.note_told(after);
+        lines
+    }
+
+    pub fn owes_report(&self) -> bool {
+        self.told.borrow().is_owed
+    }
+
+    /// What has changed since the agent was last shown this document or, after a batch, since that began.
+    pub async fn untold_changes(&self, progress: &Progress) -> Result<Vec<String>> {
+        let (page, elements) = {
+            let told = self.told.borrow();
+            let is_current = |page: &Rc<Vec<Row>>| {
+                told.is_owed || page.first().is_some_and(|row| !row.document.gone.get())
+            };
+            (told.page.clone().filter(is_current), told.elements.clone())
+        };
+        let Some(before) = page else { return Ok(Vec::new()) };
+        let after = self.capture(Capture::BeforeAction, progress).await?;
+        Ok(self.tell_difference(&before, Rc::new(after), &elements))
+    }
+
+    /// The same for a command that has waited. It also notes for the journal what that was waiting for.
+    pub async fn changes_while_waiting(&self, report: Report, progress: &Progress) -> Result<Vec<String>> {
+        let Some(before) = self.told.borrow().latest.clone().filter(|_| report != Report::Unobserved) else {
+            return Ok(Vec::new());
+        };
+        let after = Rc::new(self.capture(Capture::BeforeAction, progress).await?);
+        self.sightings.borrow_mut().awaited = new_words(&before, &after);
+        self.told.borrow_mut().latest = Some(after);
+        if report == Report::Lines { self.untold_changes(progress).await } else { Ok(Vec::new()) }
+    }
+}

@@ -1,0 +1,128 @@
+//! Says in one line what a person takes in at a glance: a table's row, a card's small texts, a drop-down's options.
+
+use std::rc::Rc;
+
+use super::line::{Line, Row, end_of_subtree};
+
+const SEPARATOR: &str = " | ";
+/// A cell with more than this is a part of the layout.
+const LONGEST_CELL: usize = 200;
+const MOST_CELL_LINES: usize = 6;
+/// `options` and `find` have the rest.
+pub(super) const LISTED_OPTIONS: usize = 12;
+
+fn rewritten(row: &Row, depth: usize, edit: impl FnOnce(&mut Line)) -> Row {
+    let mut row = Row { depth, ..row.clone() };
+    edit(Rc::make_mut(&mut row.line));
+    row
+}
+
+fn is_bare(row: &Row) -> bool {
+    row.line.entry == 0 && row.line.states.is_empty()
+}
+
+fn is_cell(row: &Row) -> bool {
+    is_bare(row) && matches!(row.line.role.as_str(), "cell" | "columnheader" | "rowheader")
+}
+
+/// The text of a cell that holds nothing else.
+fn plain_text(cell: &[Row]) -> Option<String> {
+    let is_plain = |row: &Row| is_bare(row) && matches!(row.line.role.as_str(), "text" | "img" | "generic");
+    if !is_cell(&cell[0]) || cell.len() > MOST_CELL_LINES || !cell[1..].iter().all(is_plain) {
+        return None;
+    }
+    let names: Vec<_> =
+        cell.iter().map(|row| row.line.name.as_str()).filter(|name| !name.is_empty()).collect();
+    Some(names.join(" ")).filter(|text| text.len() <= LONGEST_CELL)
+}
+
+/// Each line of the least depth, with the lines below it.
+fn subtrees(mut rows: &[Row]) -> impl Iterator<Item = &[Row]> {
+    std::iter::from_fn(move || rows.split_off(..rows.first().map(|_| end_of_subtree(rows, 0))?))
+}
+
+struct Compactor {
+    rows: Vec<Row>,
+    most_options: usize,
+}
+
+impl Compactor {
+    fn add_all(&mut self, rows: &[Row], depth: usize) {
+        let mut follows_text = false;
+        for tree in subtrees(rows) {
+            let (row, below) = (&tree[0], &tree[1..]);
+            match (row.line.role.as_str(), self.rows.last_mut()) {
+                ("text", Some(last)) if follows_text && row.line.continues_card => {
+                    Rc::make_mut(&mut last.line).name.extend([SEPARATOR, &row.line.name]);
+                    last.in_view |= row.in_view;
+                }
+                ("row", _) => self.add_table_row(row, below, depth),
+                ("combobox", _)
+                    if below.len() > 1
+                        && below.iter().all(|one| one.line.role == "option" && one.line.entry == 0) =>
+                {
+                    self.rows.push(Row { depth, ..row.clone() });
+                    self.add_options(below, depth + 1);
+                }
+                _ => {
+                    self.rows.push(Row { depth, ..row.clone() });
+                    self.add_all(below, depth + 1);
+                }
+            }
+            follows_text = row.line.role == "text";
+        }
+    }
+
+    fn add_options(&mut self, options: &[Row], depth: usize) {
+        let (usable, disabled): (Vec<_>, Vec<_>) = options.iter().partition(|option| is_bare(option));
+        for group in [usable, disabled].iter().filter(|group| !group.is_empty()) {
+            let names: Vec<_> =
+                group.iter().take(self.most_options).map(|one| one.line.name.as_str()).collect();
+            self.rows.push(rewritten(group[0], depth, |line| {
+                (line.role, line.name) = ("options".into(), names.join(SEPARATOR));
+                line.states.extend(
+                    (group.len() > names.len()).then(|| format!(" [more={}]", group.len() - names.len())),
+                );
+            }));
+        }
+    }
+
+    /// Neighbouring plain cells share a line, which is the row's own if they come first. The others give up their content.
+    fn add_table_row(&mut self, row: &Row, below: &[Row], depth: usize) {
+        let cells: Vec<_> = subtrees(below).map(|cell| (cell, plain_text(cell))).collect();
+        let start = self.rows.len();
+        self.rows.push(Row { depth, ..row.clone() });
+        for run in cells.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
+            let (cell, texts) =
+                (run[0].0, Vec::from_iter(run.iter().filter_map(|(_, text)| text.as_deref())));
+            let is_header = run.iter().any(|(cell, _)| cell[0].line.role == "columnheader");
+            let comes_first = self.rows.len() == start + 1 && row.line.name.is_empty();
+            if texts.is_empty() && is_cell(&cell[0]) && cell[0].line.name.is_empty() {
+                self.add_all(&cell[1..], depth + 1);
+            } else if texts.is_empty() {
+                self.add_all(cell, depth + 1);
+            } else if texts.iter().all(|text| text.is_empty()) {
+            } else if comes_first {
+                let line = Rc::make_mut(&mut self.rows[start].line);
+                line.name = texts.join(SEPARATOR);
+                line.states.extend(is_header.then_some(" [header]"));
+            } else {
+                self.rows.push(rewritten(&cell[0], depth + 1, |line| line.name = texts.join(SEPARATOR)));
+            }
+        }
+    }
+}
+
+pub(crate) fn compact(rows: &[Row], most_options: usize) -> Vec<Row> {
+    let mut compactor = Compactor { rows: Vec::with_capacity(rows.len()), most_options };
+    // A selection from a page may begin deeper than it goes on.
+    subtrees(rows).collect::<Vec<_>>().chunk_by(|one, next| one[0].depth == next[0].depth).fold(
+        0,
+        |start, trees| {
+            let end = start + trees.iter().map(|tree| tree.len()).sum::<usize>();
+            compactor.add_all(&rows[start..end], rows[start].depth);
+            end
+        },
+    );
+    compactor.rows
+}
