@@ -11,6 +11,8 @@ SETTINGS = """
 WAGTAIL_ENABLE_UPDATE_CHECK = False
 WAGTAIL_ENABLE_WHATS_NEW_BANNER = False
 WAGTAIL_GRAVATAR_PROVIDER_URL = None
+# An autosave that is under way when a new page is published creates the page first.
+WAGTAIL_AUTOSAVE_INTERVAL = 0
 """
 
 
