@@ -3,10 +3,7 @@
 const STATE_WORDS =
   "on|off|active|inactive|selected|checked|unchecked|current|pressed|toggled|expanded|collapsed|opened|unread|" +
   "done|completed|disabled|invalid|starred|liked|favou?rited|pinned|highlighted|dirty";
-const STATE = new RegExp(
-  `(?:^|[-_]|(?<=[a-z])(?=[A-Z]))((?:not?[-_])?(?:${STATE_WORDS}))(?:$|_+[\\w-]{4,6}$)`,
-  "i",
-);
+const STATE = new RegExp(`(?:^|[-_])((?:not?[-_])?(?:${STATE_WORDS}))(?:$|_+[\\w-]{4,6}$)`, "i");
 /** They come and go with the pointer and the focus, or a build tool made them up. */
 const SAYS_NOTHING =
   /hover|focus|ripple|animat|transition|[:[/]|\d.*\d|^(css|sc|jsx|jss|svelte|ng|bg|text|border|ring|shadow|opacity|[pm][xytblr]?|[wh])-|^(flex|block|inline|relative|absolute|rounded|cursor-pointer|open|show)$/i;
@@ -18,7 +15,9 @@ const LONGEST_HINT = 40;
 export function statesInClasses(classes) {
   const states = classes.split(/\s+/).flatMap((name) => {
     // Tailwind's `disabled:opacity-50` is a rule for a state, and Angular's `ng-dirty` draws nothing.
-    const state = /:|^ng-|(enter|leave|appear|exit)-(active|done)$/.test(name) ? null : STATE.exec(name);
+    const state = /:|^ng-|(enter|leave|appear|exit)-(active|done)$/.test(name)
+      ? null
+      : STATE.exec(name.replace(/(?<=[a-z])(?=[A-Z][a-z]+$)/, "-"));
     // In `fa-power-off` the word is part of an icon's name.
     return state && !(ICON.test(name) && /^(on|off)$/i.test(state[1]) && !/toggle/.test(name))
       ? state[1].toLowerCase()
@@ -29,6 +28,9 @@ export function statesInClasses(classes) {
 
 /** Whether the classes mark a text that tells a state. @param {string} classes */
 export const marksStatus = (classes) => /(^|[\s_-])(status|state)($|[\s_-])/i.test(classes);
+
+/** Whether they mark a number that counts. @param {string} classes */
+export const marksCount = (classes) => /badge|(^|[\s_-])(count(er)?|pill|unread)($|[\s_-])/i.test(classes);
 
 /**
  * A few words for an icon without a name. They stay the same when only its state changes.

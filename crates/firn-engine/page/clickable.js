@@ -24,7 +24,7 @@ function isNamedIcon({ element, look: { kind, tag } }) {
 
 /** So does a link without an address. @param {Look} look */
 export const looksLikeLink = ({ tag, kind }) =>
-  tag === "a" || (kind.dress !== "" && /(^|\s)(link|btn|button)(\s|$)/.test(kind.dress));
+  tag === "a" || (kind.dress !== "" && /(^|\s)link(\s|$)/.test(kind.dress));
 
 /** @param {Scope} scope @param {Scope} parent */
 export function invitesClicks(scope, parent) {
@@ -43,6 +43,10 @@ function isSwitch({ element }, parts) {
   const topOf = (/** @type {Item} */ part) => part.scope.element.getBoundingClientRect().top;
   return parts.length > 2 && !isRepeated(element) && topOf(parts[0]) === topOf(parts[parts.length - 1]);
 }
+
+/** Whether it is a control, or a box of them. @param {Item} item @returns {boolean} */
+const saysNothingItself = ({ hasRef, children, role }) =>
+  hasRef || (children.length > 0 && role !== "heading" && children.every(saysNothingItself));
 
 /**
  * Decides whether an element that might take clicks is a target itself, and makes a target of each of its
@@ -67,10 +71,14 @@ export function refineClickable(item, looksClickable, register) {
       register(row);
     }
   }
-  const onlyControls = (holdsControls || (isList && looksClickable)) && rows.every((row) => row.hasRef);
+  const onlyControls = (holdsControls || (isList && looksClickable)) && rows.every(saysNothingItself);
   if (onlyControls || (!looksClickable && segments > CLICKABLE_SEGMENTS)) return false;
   const isBare = item.name === "" && segments === 0 && rows.length === 0;
-  if (scope.inButton ? !(isNamedIcon(scope) && item.name) : isBare && !isRendered(scope.element))
+  if (
+    scope.inButton
+      ? !(isNamedIcon(scope) && item.name)
+      : isBare && (item.role === "listitem" || !isRendered(scope.element))
+  )
     return false;
   if (item.role === "generic" || item.role === "list") item.role = "clickable";
   if (scope.disabled && item.states) item.states.disabled = true;

@@ -1,9 +1,10 @@
-// Reads from an outline what each control acts on, and what tells it from its twins.
+// Reads from an outline what each control acts on, and what tells it from its twins. It never reads the document,
+// which may have changed since the walk.
 
 import { columnHeaders } from "./columns.js";
 import { squash } from "./dom.js";
 import { Menus, destinationOf, isInPageFrame } from "./menus.js";
-import { tagOf, textOf } from "./native.js";
+
 import { BUTTON_TEXT, FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES, LANDMARK_ROLES } from "./roles.js";
 import { GROUP_SEGMENTS, ROW_ROLES, isArea, isWholePage, keyOfNode, scopeAround, sizeOf } from "./rows.js";
@@ -16,7 +17,6 @@ import { hasWords, hashOf, isStatus, isTelling, withoutBadge } from "./wording.j
 
 /** @type {Subject} */
 const NO_SUBJECT = { kind: "group", scope: null, segments: [] };
-const BADGES = "[class*=badge i], [class*=counter i], [class~=count], [class*=-count], sup";
 
 /** Joins the pieces that markup has cut a sentence into. @param {Segment[]} segments */
 function sentencesOf(segments) {
@@ -103,8 +103,10 @@ export class Surroundings {
     for (let scope = inner.parent; scope; inner = scope, scope = scope.parent) {
       if (holdsAny(scope, twins)) {
         const shared = scope.role === "row" ? this.asRow(scope, item, true) : null;
-        const isOneOfSeveral = [inner.element.previousElementSibling, inner.element.nextElementSibling].some(
-          (sibling) => sibling && tagOf(sibling) === inner.look.tag,
+        const isOneOfSeveral = twins.some(
+          (twin) =>
+            scopeAround(this.outline.controls[twin]?.scope ?? null, ({ parent }) => parent === scope)?.look
+              .tag === inner.look.tag,
         );
         const own = inner !== item.scope && isOneOfSeveral ? this.asRow(inner, item, true) : null;
         return (
@@ -217,7 +219,10 @@ export class Surroundings {
   /** @param {Item} item @param {number} place @returns {Identity} */
   identityOf(item, place) {
     const { role, name } = item;
-    const [label, destination] = [this.labels[place], role === "link" ? destinationOf(item) : ""];
+    const [label, destination] = [
+      this.labels[place],
+      role === "link" ? destinationOf(item, this.outline) : "",
+    ];
     const twins = this.twins.get(`${role} ${label}`)?.length ?? 1;
     const navigates = !isArea(item) && this.menus.navigates(item, destination);
     const isTwinOf = (/** @type {number} */ other) => this.outline.controls[other]?.href === item.href;
@@ -243,13 +248,15 @@ export class Surroundings {
     );
     const named = texts.filter((text) => !statuses.includes(text));
     const section = navigates || isArea(item) ? "" : this.sectionOf(item);
-    const badge = navigates && /\d/.test(name) ? item.scope.element.querySelector(BADGES) : null;
+    const badge = () =>
+      this.outline.segments
+        .slice(item.scope.firstSegment, item.scope.endSegment)
+        .find(({ isBadge }) => isBadge);
     return {
       role,
       name,
       label,
-      countless:
-        navigates && /\d/.test(label) ? withoutBadge(label, badge ? textOf(badge).trim() : "") : label,
+      countless: navigates && /\d/.test(label) ? withoutBadge(label, badge()?.text.trim()) : label,
       navigates,
       destination,
       kind: subject.kind,

@@ -3,7 +3,7 @@
 // Whether `display`, `visibility` or `opacity` hides an element never comes from here.
 
 import { roleOf } from "./roles.js";
-import { marksStatus, statesInClasses } from "./class-words.js";
+import { marksCount, marksStatus, statesInClasses } from "./class-words.js";
 import { shadowOf } from "./dom.js";
 import { elementsStyledApart } from "./sheets.js";
 import { isInert } from "./states.js";
@@ -94,6 +94,7 @@ class Kind {
     this.classStates = attributes.includes("data-state")
       ? statesInClasses(`${classes} ${element.getAttribute("data-state")}`)
       : classes && statesInClasses(classes);
+    this.isBadge = classes !== "" && marksCount(classes);
     this.isStatus = classes !== "" && marksStatus(classes);
     /** The classes and the inline colours and fonts, by which it may stand out. */
     this.dress = paint ? classes + paint : classes;
@@ -134,7 +135,7 @@ export class Look {
     this.element = element;
     this.tag = tag;
     const isUnderShadow = /** @type {{ isInShadow: boolean } | null} */ (parent)?.isInShadow === true;
-/** The rules of a shadow tree are not searched. @type {boolean} */
+    /** The rules of a shadow tree are not searched. @type {boolean} */
     this.isInShadow = styledApart !== null && (isUnderShadow || shadowOf(element) !== null);
     /** Whether its styles may be its own. */
     this.isApart = styledApart === null || this.isInShadow || styledApart.has(element);

@@ -1,6 +1,6 @@
 // Which controls merely lead somewhere, and which belong to the frame that a page shows on every route.
 
-import { scopeAround, tagAndClassOf } from "./rows.js";
+import { scopeAround } from "./rows.js";
 import { hashOf, isCommitting, routeOf } from "./wording.js";
 
 /** @import { Item, Outline, Scope } from "./outline.js" */
@@ -12,9 +12,9 @@ const MOST_LASTING = 1000;
 /** The menus that a click has shown to be ones, each as the names of its items. @type {Set<string>} */
 const provenMenus = new Set();
 
-/** Where a link leads. Empty for one that only a script gives a meaning. @param {Item} item */
-export function destinationOf({ href }) {
-  const url = /^(#?!?|javascript:.*)$/i.test(href.trim()) ? null : URL.parse(href, document.baseURI);
+/** Where a link leads. Empty for one that only a script gives a meaning. @param {Item} item @param {Outline} outline */
+export function destinationOf({ href }, { base }) {
+  const url = /^(#?!?|javascript:.*)$/i.test(href.trim()) ? null : URL.parse(href, base);
   if (!url) return "";
   if (/^#[^/!]/.test(href)) return href;
   return url.origin + routeOf(url) + (/^#[^/!]/.test(url.hash) ? url.hash : "");
@@ -62,11 +62,9 @@ export class Menus {
       .toLowerCase()
       .split(/[^\p{L}\p{N}]+/u)
       .join(" ");
-    const isNamed = (/** @type {Scope} */ { element, level }) =>
+    const isNamed = (/** @type {Scope} */ { look, level }) =>
       level > 2 &&
-      /(^|[^a-z])(nav(bar|igation)?|side-?(bar|nav|menu)|tab-?(s|bar))([^a-z]|$)/i.test(
-        tagAndClassOf(element),
-      );
+      /(^|[^a-z])(nav(bar|igation)?|side-?(bar|nav|menu)|tab-?(s|bar))([^a-z]|$)/i.test(look.kind.dress);
     return (
       provenMenus.has(String(group.map(({ name }) => name))) ||
       scopeAround(group[0].scope, isNamed) !== null ||

@@ -166,7 +166,8 @@ function nativeText(element, traversal) {
 /** @param {Element} element */
 function tooltipText(element) {
   return (
-    element.getAttribute("title") ||
+    // The further lines of a tooltip are details, such as a date, which change.
+    element.getAttribute("title")?.trim().split("\n")[0] ||
     element.getAttribute("placeholder") ||
     element.getAttribute("aria-placeholder") ||
     ""

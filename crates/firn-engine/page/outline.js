@@ -16,6 +16,7 @@ export const FIELD_VALUE = 2;
  * @property {number} liveLevel The level of the nearest live region or status around it.
  * @property {number} rowLevel That of the nearest row.
  * @property {boolean} isLabel Whether it is a field's label.
+ * @property {boolean} isBadge
  * @property {Item | null} run The line of text that it is a part of.
  */
 
@@ -128,5 +129,6 @@ const PAGE_SCOPE = {
  * @property {string} route The part of the URL that may say which record is shown.
  * @property {string} title The first heading of the highest rank.
  * @property {boolean} hasMain
+ * @property {string} base The URL from which its links start.
  * @property {number} time
  */

@@ -2,6 +2,9 @@
 
 /** Lets `page-timers.js` hear of each timer that input starts, directly or through another such timer. */
 export function hookTimers() {
+  // In a sandboxed frame, each listener would log an error.
+  // eslint-disable-next-line no-restricted-properties -- not an element's
+  if (!matchMedia("(scripting: enabled)").matches) return;
   const { CustomEvent, Proxy, Set, setTimeout } = globalThis;
   const [{ apply }, send, now] = [Reflect, dispatchEvent.bind(globalThis), performance.now.bind(performance)];
   /** A chain that goes on for longer than this is polling. */

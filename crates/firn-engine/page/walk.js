@@ -239,7 +239,8 @@ class Walker {
       parent.delegated &&
       (role === "listitem" || role === "row") &&
       (parent.pointsAtRows || !parent.look.fact(HAS_POINTER)) &&
-      scope.endControl === scope.firstControl;
+      scope.endControl === scope.firstControl &&
+      (item.name !== "" || item.children.length > 0);
     if (takesClicks || hoverable || scrolls || isRegion || isDelegatedRow || item.states.droppable)
       this.register(item);
     finishItem(item, this.output);
@@ -401,6 +402,7 @@ class Walker {
     else this.addSegment(text, scope.textKind, scope);
     const segment = this.segments[this.segments.length - 1];
     if (look.kind.isStatus && look !== scope.look) segment.liveLevel = scope.level + 1;
+    segment.isBadge = look.kind.isBadge || look.tag === "sup";
     if (scope.textIsName) return true;
     const parts = this.atBoxEdge && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
     if (this.run) this.run.name += parts ? ` ${text}` : text;
@@ -413,7 +415,7 @@ class Walker {
   /** @param {string} text @param {number} kind @param {Scope} scope */
   addSegment(text, kind, scope) {
     const { liveLevel, rowLevel, inLabel } = scope;
-    this.segments.push({ text, kind, liveLevel, rowLevel, isLabel: inLabel, run: null });
+    this.segments.push({ text, kind, liveLevel, rowLevel, isLabel: inLabel, isBadge: false, run: null });
   }
 
   /** @param {string} space */
@@ -446,7 +448,18 @@ export function walkDocument(marksView) {
   if (root) sharingStyles(() => walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0)));
   const { output: items, controls, segments, shadowRoots, elements, hasMain } = walker;
   const [route, title, time] = [routeOf(location), walker.title?.name ?? "", Date.now()];
-  const outline = { items, controls, segments, shadowRoots, elements, hasMain, route, title, time };
+  const outline = {
+    items,
+    controls,
+    segments,
+    shadowRoots,
+    elements,
+    hasMain,
+    route,
+    title,
+    time,
+    base: document.baseURI,
+  };
   markEmphasis(outline);
   markBehindModal(outline, walker.layer);
   return outline;

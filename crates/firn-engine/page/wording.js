@@ -50,10 +50,9 @@ export function withoutBadge(name, badge = "") {
  */
 export function withoutCounts(text) {
   if (!/\d/.test(text)) return text;
-  return withoutBadge(text).replace(
-    /(?<=(?:: ?|\p{Sc}))\d[\d.,]*|(?<![#\p{L}] ?\d*)\d+( \p{Ll}+?)s?\b|\d+( times?)\b/gu,
-    (_, noun) => `#${noun ?? ""}`,
-  );
+  const counted =
+    /(?<=: ?|\p{Sc})\d[\d.,]*|(?<![#\d])\d+( (?!(?:is|was|has|of|by|for|from|in|to)\b)\p{Ll}+?)s?\b/gu;
+  return withoutBadge(text).replace(counted, "#$1");
 }
 
 /** The part of a URL that may say which record is shown. @param {{ pathname: string, search: string, hash: string }} url */
