@@ -59,6 +59,8 @@ class Agent:
         self.cli, self.app, self.tally, self.memory = cli, app, tally, Memory()
         self.last_action = 0
         self.popup_opened = 0
+        self.has_folds = False
+        """Whether the last action's reply folded a part of the page, in which the skill says to search."""
         self.used: list[str] = []
 
     def open(self, path: str) -> None:
@@ -99,14 +101,14 @@ class Agent:
         self.seek(lambda: self.memory.has_seen(text, self.last_action), text, f"the text {text!r}")
 
     def tour(self, stops: list[tuple[Target, list[str]]]) -> None:
-        """Clicks each target by the ref that it had at the start, for as long as the document lasts.
+        """Clicks each target by the ref that it had at the start, until one is refused.
 
         With each comes an assertion on the URL or the markup. That is the judge's, so the agent never sees it.
         """
-        refs, document = [self.locate(target) for target, _ in stops], self.memory.document
+        refs = [self.locate(target) for target, _ in stops]
         refusals = self.tally.false_refusals
         for ref, (target, assertion) in zip(refs, stops, strict=True):
-            is_trusted = self.memory.document == document and self.tally.false_refusals == refusals
+            is_trusted = self.tally.false_refusals == refusals
             self.do(Step("click", target, ref=ref if is_trusted else ""))
             if not (verdict := self.cli.call(*assertion)).ok:
                 raise WrongAction(f"after a click on {target}: {verdict.text}")
@@ -138,7 +140,8 @@ class Agent:
     def seek(self, recall: Callable[[], Found | None], words: str, what: str) -> Found:
         """Looks harder and harder, until memory has the answer."""
         find, wait = ["find", words], ["wait", WAIT_SECONDS, "--text", words]
-        looks = [["snapshot"], find, wait, ["snapshot"], find] if words else [["snapshot"]]
+        first = [find, ["snapshot"]] if self.has_folds else [["snapshot"], find]
+        looks = [*first, wait, ["snapshot"], find] if words else [["snapshot"]]
         while not (found := recall()):
             if not looks:
                 raise Stuck(f"cannot see {what}")
@@ -160,6 +163,8 @@ class Agent:
         reply = self.cli.call(*words, purpose=purpose)
         self.tally.calls += 1
         self.memory.learn(reply.text)
+        if purpose == "action":
+            self.has_folds = re.search(r"(?m)^\+ +folded ", reply.text) is not None
         return reply
 
 

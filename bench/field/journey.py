@@ -13,7 +13,7 @@ from field.cli import Cli
 from field.tally import Tally
 
 SAVE_SECONDS = 3
-WEAK_LOCATOR = re.compile(r"goes by an id or a position")
+WEAK_LOCATOR = re.compile(r"has a weak locator|goes by an id or a position")
 
 
 @dataclass

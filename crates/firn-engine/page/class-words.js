@@ -2,7 +2,7 @@
 
 const STATE_WORDS =
   "on|off|active|inactive|selected|checked|unchecked|current|pressed|toggled|expanded|collapsed|opened|unread|" +
-  "done|completed|disabled|invalid|starred|liked|favou?rited|pinned|highlighted|dirty";
+  "done|completed|disabled|invalid|starred|liked|favou?rited|dirty";
 const STATE = new RegExp(`(?:^|[-_])((?:not?[-_])?(?:${STATE_WORDS}))(?:$|_+[\\w-]{4,6}$)`, "i");
 /** They come and go with the pointer and the focus, or a build tool made them up. */
 const SAYS_NOTHING =
@@ -10,6 +10,7 @@ const SAYS_NOTHING =
 const ICON =
   /(^|[-_])(icons?|fa|bi|mdi|glyphicon|codicon|octicon|lucide|anticon|ti|ri|pi)-(?!(fw|lg|sm|xs|\dx|solid|regular|only|button|btn)$).|[a-z]Icon$/;
 const LONGEST_HINT = 40;
+const SHORT_ID = 20;
 
 /** The states that the classes name, such as "on" in `switch is-on`. @param {string} classes */
 export function statesInClasses(classes) {
@@ -41,9 +42,13 @@ export const marksCount = (classes) => /badge|(^|[\s_-])(count(er)?|pill|unread)
 export function hintFrom(ids, own, inner) {
   const says = (/** @type {string} */ word) =>
     word !== "" && !SAYS_NOTHING.test(word) && !statesInClasses(word);
-  const icons = [...own, ...inner].filter((word) => ICON.test(word) && !statesInClasses(word)).slice(0, 2);
-  const id = ids.find((word) => word !== "" && !/[\d:«]/.test(word));
+  const icon = [...own, ...inner].find(
+    (word) => ICON.test(word) && !statesInClasses(word) && !/^Mui/.test(word),
+  );
+  // Beside an icon's name, a long id adds little.
+  const id = ids.find((word) => word !== "" && !/[\d:«]/.test(word) && !(icon && word.length > SHORT_ID));
   const [plain, innerPlain] = [own.filter(says), inner.filter(says)];
-  const words = id || icons.length ? [id ?? "", ...icons] : [...plain.slice(-2), ...innerPlain.slice(-1)];
-  return [...new Set(words)].join(" ").trim().slice(-LONGEST_HINT);
+  const words = id || icon ? [id, icon] : [...plain.slice(-2), ...innerPlain.slice(-1)];
+  const hint = [...new Set(words)].join(" ").trim();
+  return hint.length > LONGEST_HINT ? hint.slice(-LONGEST_HINT).replace(/^[^ _-]*[ _-]+/, "") : hint;
 }

@@ -3,7 +3,7 @@
 import { isRepeated, tagAndClassOf } from "./rows.js";
 import { squash } from "./dom.js";
 import { HAS_POINTER } from "./look.js";
-import { firstChildOf, matches, textOf } from "./native.js";
+import { firstChildOf, idOf, matches, textOf } from "./native.js";
 import { isRendered } from "./visibility.js";
 import { isReadable } from "./wording.js";
 
@@ -44,6 +44,13 @@ function isSwitch({ element }, parts) {
   return parts.length > 2 && !isRepeated(element) && topOf(parts[0]) === topOf(parts[parts.length - 1]);
 }
 
+/** A separator, a backdrop, or the handle of a chart's axis. @param {Item} item */
+const isScenery = ({ role, scope: { element, look, inPicture } }) =>
+  role === "listitem" ||
+  !isRendered(element) ||
+  /(shade|backdrop|scrim)(\s|$|-root)/i.test(`${idOf(element)} ${look.kind.dress}`) ||
+  (inPicture && look.style().cursor.endsWith("-resize"));
+
 /** Whether it is a control, or a box of them. @param {Item} item @returns {boolean} */
 const saysNothingItself = ({ hasRef, children, role }) =>
   hasRef || (children.length > 0 && role !== "heading" && children.every(saysNothingItself));
@@ -74,12 +81,7 @@ export function refineClickable(item, looksClickable, register) {
   const onlyControls = (holdsControls || (isList && looksClickable)) && rows.every(saysNothingItself);
   if (onlyControls || (!looksClickable && segments > CLICKABLE_SEGMENTS)) return false;
   const isBare = item.name === "" && segments === 0 && rows.length === 0;
-  if (
-    scope.inButton
-      ? !(isNamedIcon(scope) && item.name)
-      : isBare && (item.role === "listitem" || !isRendered(scope.element))
-  )
-    return false;
+  if (scope.inButton ? !(isNamedIcon(scope) && item.name) : isBare && isScenery(item)) return false;
   if (item.role === "generic" || item.role === "list") item.role = "clickable";
   if (scope.disabled && item.states) item.states.disabled = true;
   return true;

@@ -8,7 +8,7 @@ import { Menus, destinationOf, isInPageFrame } from "./menus.js";
 import { BUTTON_TEXT, FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES, LANDMARK_ROLES } from "./roles.js";
 import { GROUP_SEGMENTS, ROW_ROLES, isArea, isWholePage, keyOfNode, scopeAround, sizeOf } from "./rows.js";
-import { hasWords, hashOf, isStatus, isTelling, withoutBadge } from "./wording.js";
+import { hasWords, hashOf, isCommitting, isStatus, isTelling, withoutBadge } from "./wording.js";
 
 /** @import { Identity } from "./identity.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */
@@ -17,6 +17,10 @@ import { hasWords, hashOf, isStatus, isTelling, withoutBadge } from "./wording.j
 
 /** @type {Subject} */
 const NO_SUBJECT = { kind: "group", scope: null, segments: [] };
+
+const LEAD_UP = 4;
+/** Six weeks, and the names of the days. */
+const CALENDAR_SEGMENTS = 60;
 
 /** Joins the pieces that markup has cut a sentence into. @param {Segment[]} segments */
 function sentencesOf(segments) {
@@ -103,14 +107,16 @@ export class Surroundings {
     for (let scope = inner.parent; scope; inner = scope, scope = scope.parent) {
       if (holdsAny(scope, twins)) {
         const shared = scope.role === "row" ? this.asRow(scope, item, true) : null;
-        const isOneOfSeveral = twins.some(
-          (twin) =>
-            scopeAround(this.outline.controls[twin]?.scope ?? null, ({ parent }) => parent === scope)?.look
-              .tag === inner.look.tag,
-        );
+        const isOneOfSeveral = twins.some((place) => {
+          const twin = this.outline.controls[place]?.scope ?? null;
+          const branch = scopeAround(twin, ({ parent }) => parent === scope);
+          return branch?.look.tag === inner.look.tag && twin?.level === item.scope.level;
+        });
         const own = inner !== item.scope && isOneOfSeveral ? this.asRow(inner, item, true) : null;
         return (
-          shared ?? own ?? (sizeOf(inner) > sizeOf(item.scope) ? null : this.flatRow(scope, item, place))
+          shared ??
+          own ??
+          (isOneOfSeveral && sizeOf(inner) === sizeOf(item.scope) ? this.flatRow(scope, item, place) : null)
         );
       }
       if (isWholePage(scope) || scope.role.endsWith("dialog")) break;
@@ -146,7 +152,9 @@ export class Surroundings {
     const { segments } = this.outline;
     const isProse = (/** @type {number} */ at) => {
       const owner = this.owners[at];
-      const isAnothers = owner && !scopeAround(item.scope, (outer) => outer === owner.scope);
+      // A link with an address may be the title of a card.
+      const isAnothers =
+        owner && owner.href.length <= 1 && !scopeAround(item.scope, (outer) => outer === owner.scope);
       return segments[at].kind !== FIELD_VALUE && !segments[at].isLabel && !isAnothers;
     };
     const proseIn = (/** @type {Scope} */ scope) => this.placesAround(scope, item).filter(isProse);
@@ -178,6 +186,18 @@ export class Surroundings {
     };
   }
 
+  /** The month over a day of a calendar. @param {Item} item */
+  monthOf({ name, scope }) {
+    const before = /^\d\d?$/.test(name)
+      ? this.outline.segments.slice(Math.max(0, scope.firstSegment - CALENDAR_SEGMENTS), scope.firstSegment)
+      : [];
+    const at = before.findLastIndex(
+      ({ text, rowLevel }) => /\b(19|20)\d\d\s*$/.test(text) && (rowLevel < 0 || hasWords(text)),
+    );
+    const title = at < 0 ? [] : before.slice(hasWords(before[at].text) ? at : Math.max(0, at - 1), at + 1);
+    return squash(title.map(({ text }) => text).join(" "));
+  }
+
   /** The heading over a control, unless a landmark lies between them, and its group's name. @param {Item} item */
   sectionOf({ heading, scope }) {
     const landmark = scopeAround(
@@ -201,11 +221,6 @@ export class Surroundings {
   leadOf(scope, item) {
     const at = scope.firstSegment === item.scope.firstSegment ? item.scope.endSegment : scope.firstSegment;
     return at < scope.endSegment ? withoutBadge(squash(this.outline.segments[at].text)) : "";
-  }
-
-  /** The words just before an item. @param {Item} item */
-  leadBefore({ scope }) {
-    return squash(this.outline.segments[scope.firstSegment - 1]?.text ?? "");
   }
 
   /** @param {Item} item @param {string} text */
@@ -247,7 +262,7 @@ export class Surroundings {
       ({ text, liveLevel }) => isStatus(text) || (liveLevel > level && !isTelling(text)),
     );
     const named = texts.filter((text) => !statuses.includes(text));
-    const section = navigates || isArea(item) ? "" : this.sectionOf(item);
+    const section = navigates || isArea(item) ? "" : this.monthOf(item) || this.sectionOf(item);
     const badge = () =>
       this.outline.segments
         .slice(item.scope.firstSegment, item.scope.endSegment)
@@ -256,7 +271,10 @@ export class Surroundings {
       role,
       name,
       label,
-      countless: navigates && /\d/.test(label) ? withoutBadge(label, badge()?.text.trim()) : label,
+      countless:
+        navigates && /\d/.test(label) && !isCommitting(label)
+          ? withoutBadge(label, badge()?.text.trim())
+          : label,
       navigates,
       destination,
       kind: subject.kind,
@@ -266,6 +284,12 @@ export class Surroundings {
       title: named.find(hasWords) ?? named[0] ?? "",
       hasOwnTitle: true,
       apart: [],
+      leadUp:
+        navigates && twins === 1
+          ? []
+          : this.outline.segments
+              .slice(Math.max(0, item.scope.firstSegment - LEAD_UP), item.scope.firstSegment)
+              .map(({ text }) => squash(text)),
       section,
       route: navigates || isArea(item) || isInPageFrame(item, this.outline) ? "" : this.outline.route,
       pageText: this.pageText,

@@ -208,7 +208,11 @@ class Proof {
         const own = inner(scope).find((own) => this.findsOnly(own, element, scope));
         if (!own) break;
         const isSingle = (/** @type {PlainLocator} */ outer) =>
-          outer.by !== "css" && this.findsOnly(outer, scope);
+          outer.by !== "css" &&
+          (outer.by !== "role" ||
+            outer.name ||
+            !/^(tooltip|status|alert|listitem|row|cell)$/.test(outer.value)) &&
+          this.findsOnly(outer, scope);
         const outer =
           this.asRow(scope, element, byStructure) ??
           (!byStructure && [...ownLocators(scope, false)].find(isSingle));

@@ -33,7 +33,14 @@ export function showClassState(scope, line) {
     sizeOf(scope) <= GROUP_SEGMENTS && (/^(row|listitem)$/.test(scope.role) || isRepeated(scope.element));
   const words = isItsLine ? own || scope.innerStates : wrapsIt || isRecord ? own : "";
   const isNative = matches(line.scope.element, "input, select, textarea");
-  if (!words || declaresState(line) || isNative || (words === "disabled" && line.states?.disabled)) return;
+  if (
+    !words ||
+    declaresState(line) ||
+    isNative ||
+    !(line.hasRef || line.name || line.children.length) ||
+    (words === "disabled" && line.states?.disabled)
+  )
+    return;
   line.states = { ...line.states, class: words };
 }
 
@@ -86,12 +93,13 @@ function markStandingOut(peers) {
     traitsOf(items.find((item) => !matches(item.scope.element, ":hover")) ?? items[0]),
   );
   const palest = isPaintedByScript ? 0 : Math.min(...traits.map(({ chroma }) => chroma));
+  if (palest > LEAST_CHROMA * 1.5 && styles.every(({ length }) => length > 1)) return;
   styles.forEach((items, at) => {
     const [own, others] = [traits[at], traits.filter((_, other) => other !== at)];
     const isOddOne =
       items.length === 1 && peers.length > 2 && new Set(others.map(({ paint }) => paint)).size === 1;
     // Among buttons that do different things, colour tells which is which.
-    if (name && /button|link/.test(role) && !isOddOne) return;
+    if (name && /button|link/.test(role) && !(isOddOne && sizeOf(items[0].scope) > 0)) return;
     const look = [
       own.bold && others.some(({ bold }) => !bold) && "bold",
       own.struck && others.some(({ struck }) => !struck) && "struck",

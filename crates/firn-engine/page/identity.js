@@ -19,6 +19,7 @@ import { isCommitting, isPaging, isQuestion, isTelling, withoutCounts } from "./
  * @property {string} title The first of the texts that names something.
  * @property {boolean} hasOwnTitle Whether no twin has that title.
  * @property {string[]} apart What tells it from twins with the same texts: its column, or its section's first words.
+ * @property {string[]} leadUp The last few texts before it, whatever they are about.
  * @property {string} section The heading over it, and the name of its group.
  * @property {string} route Empty for a control that is on every route.
  * @property {number} pageText A hash of all the page's text.
@@ -59,11 +60,21 @@ function isOnSameRoute(was, now, action) {
   // A filter writes the query, and a list stays while the row that was clicked opens beside it.
   const isSamePath = was.route.split("?")[0] === now.route.split("?")[0];
   if (was.kind === "row") return isSamePath || action?.around.has(was.list) === true;
-  return isSamePath && action?.isInput === true;
+  return isSamePath && action !== null && (action.isInput || !isCommitting(was.label));
 }
 
 /** @param {Identity} was @param {Identity} now @param {OwnAction | null} action @param {number} elapsed */
 function hasSameTexts(was, now, action, elapsed) {
+  // A filter may leave a single card, which nothing then shows to be a row.
+  if ((was.twins === 1) !== (now.twins === 1) && (was.kind === "row") !== (now.kind === "row")) {
+    const [row, single] = was.kind === "row" ? [was, now] : [now, was];
+    return (
+      row.hasOwnTitle &&
+      [...single.texts, ...single.leadUp].some(
+        (text) => text === row.title || text.startsWith(`${row.title} `),
+      )
+    );
+  }
   /** @param {string} before @param {string} after */
   const isSame = (before, after) =>
     onlyTicked(before, after, elapsed) ||
@@ -88,6 +99,15 @@ function hasSameTexts(was, now, action, elapsed) {
   if (was.kind === "dialog") return isInside && !action.isOnIt && (keepsTitle || action.isInput);
   return keepsTitle || (was.twins === 1 && (action.isInput || !(action.isOnIt || isCommitting(was.label))));
 }
+
+/**
+ * For a control that was away: a panel may come back about another record, of which only its title tells.
+ * @param {Identity} was @param {Identity} now
+ */
+export const hasSameLeadUp = (was, now) =>
+  was.navigates ||
+  was.kind === "row" ||
+  String(was.leadUp.map(withoutClocks)) === String(now.leadUp.map(withoutClocks));
 
 /**
  * What keeps `now` from being the control that `was` is, or null if nothing does.

@@ -42,7 +42,7 @@ import { noteAction, noteWindow, watchPrompts } from "./prompts.js";
 import { controlFor, modalBefore, requireEnabled, requireInReach, usableElement } from "./ready.js";
 import { boundEntry, entryById, pin } from "./refs.js";
 import { Refusal, elementAfterAction, formerNameOf, heldElement, mention, resolveRef } from "./resolve.js";
-import { mayLookDifferent } from "./restyle.js";
+import { mayLookDifferent, stopWatchingLook } from "./restyle.js";
 import { roleOf } from "./roles.js";
 import { pageBox, scrollByAmount, scrollPageToEnd } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
@@ -138,6 +138,7 @@ const api = {
   countShadowTrees: () => allRoots().filter((root) => root !== document && root.childElementCount).length,
   /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean }} options */
   lines({ marksView, seen, afterAction }) {
+    if (!afterAction) stopWatchingLook();
     return reportLines(marksView, { isSeen: seen, action: takeOwnAction(afterAction) });
   },
   mayLookDifferent,

@@ -1,6 +1,6 @@
 // Pairs the refs of earlier walks with the controls of a new one.
 
-import { differenceOf, familyOf } from "./identity.js";
+import { differenceOf, familyOf, hasSameLeadUp } from "./identity.js";
 
 /** @import { Surroundings } from "./context.js" */
 /** @import { Identity } from "./identity.js" */
@@ -39,6 +39,8 @@ export class Matching {
       controls,
       identities,
     } = this;
+    const wasAway = entry.reportedIn > 0 && entry.reportedIn < reports;
+    if (wasAway && !hasSameLeadUp(entry.identity, identities[place])) return false;
     const own = action && entry.reportedIn === reports ? { ...action, isOnIt: entry === action.entry } : null;
     const standsUnder = (/** @type {string} */ text) => around.standsUnder(controls[place], text);
     return differenceOf(entry.identity, identities[place], standsUnder, own) === null;

@@ -1,7 +1,7 @@
 // Which controls merely lead somewhere, and which belong to the frame that a page shows on every route.
 
 import { scopeAround } from "./rows.js";
-import { hashOf, isCommitting, routeOf } from "./wording.js";
+import { hashOf, isCommitting, isPaging, routeOf } from "./wording.js";
 
 /** @import { Item, Outline, Scope } from "./outline.js" */
 
@@ -77,6 +77,7 @@ export class Menus {
 
   /** @param {Item} item @param {string} destination */
   navigates(item, destination) {
+    if (destination && destination[0] !== "#") return true;
     if (isCommitting(item.name)) return false;
     if (destination || isInMenuMarkup(item)) return true;
     const group = item.name ? this.groupOf(item) : [];
@@ -84,10 +85,13 @@ export class Menus {
     return this.verdicts.get(group) === true;
   }
 
-  /** Notes that a click on this item went to another view. Buttons are left out, since Next stands beside Delete. @param {Item} item */
+  /** Notes that a click on this item went to another view. A bar in which Next stands beside Delete is no menu. @param {Item} item */
   prove(item) {
-    const group = item.role === "button" ? [] : this.groupOf(item);
-    if (group.length) provenMenus.add(String(group.map(({ name }) => name)));
+    const group = this.groupOf(item);
+    const isBar =
+      item.role === "button" &&
+      (group.length === LEAST_MENU || group.some(({ name }) => isCommitting(name) || isPaging(name)));
+    if (group.length && !isBar) provenMenus.add(String(group.map(({ name }) => name)));
   }
 }
 
@@ -100,6 +104,11 @@ export function isInPageFrame({ scope, name }, { hasMain }) {
   return landmark ? !/main|dialog/.test(landmark.role) : hasMain;
 }
 
+/** A search field, or a button that opens a menu, in the page's header or sidebar. @param {Item} item */
+const isFixture = ({ role, name, states, scope }) =>
+  scope.inPageFrame &&
+  (/^search/i.test(role) || /^search/i.test(name) || Boolean(states?.expanded || states?.collapsed));
+
 /**
  * For each control that would be the same one in another document, a number that it would have there too.
  * @param {Outline} outline @returns {Map<Item, number>}
@@ -109,12 +118,11 @@ export function lastingKeys({ controls }) {
   const byText = new Map();
   for (let at = 0; at < controls.length && byText.size < MOST_LASTING; at++) {
     const item = controls[at];
-    if (!item.href && !item.scope.inNavigation) continue;
+    if (!item.href && !item.scope.inNavigation && !item.scope.inPageFrame) continue;
     const url = /^(#|javascript:|$)/i.test(item.href)
       ? ""
       : (URL.parse(item.href, document.baseURI)?.href ?? "");
-    if (!item.name || isCommitting(item.name) || !(url || isInMenuMarkup(item) || item.role === "searchbox"))
-      continue;
+    if (!item.name || isCommitting(item.name) || !(url || isInMenuMarkup(item) || isFixture(item))) continue;
     const text = `${item.role} ${item.name} ${url || origin}`;
     const alike = byText.get(text);
     if (alike) alike.push(item);

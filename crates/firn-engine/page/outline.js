@@ -76,6 +76,10 @@ export class Scope {
     /** That of the nearest row or list item. */
     this.rowLevel = outer.rowLevel;
     this.inNavigation = outer.inNavigation;
+    /** Whether it is in a header, a sidebar or a menu outside the main content. */
+    this.inPageFrame = outer.inPageFrame;
+    this.inMain = outer.inMain;
+    this.inPicture = outer.inPicture;
     this.inLabel = outer.inLabel;
     /** Whether it is in a button or a link, whose parts are no targets. */
     this.inButton = outer.inButton;
@@ -106,6 +110,9 @@ const PAGE_SCOPE = {
   liveLevel: -1,
   rowLevel: -1,
   inNavigation: false,
+  inPageFrame: false,
+  inMain: false,
+  inPicture: false,
   inLabel: false,
   inButton: false,
   isMuted: false,

@@ -15,6 +15,7 @@ const SIGNS = [
   "volumechange",
   "fullscreenchange",
 ];
+const TWEENED = /opacity: 0[.;]|(?=.*overflow: hidden).*height: [\d.]+px/;
 const UNDRAWN_ATTRIBUTE = /^(tabindex|id|for|name|title|aria-(describedby|controls|activedescendant))$/;
 
 /** @type {{ target: Element | null, focus: Element | null, offsets: string, records: MutationRecord[], hasSign: boolean } | null} */
@@ -45,6 +46,11 @@ export function watchLook(target, shadowRoots) {
   for (const type of SIGNS) addEventListener(type, noteSign, { capture: true, passive: true });
 }
 
+export function stopWatchingLook() {
+  restyling.disconnect();
+  looking = null;
+}
+
 /** @param {Node} node */
 function isDrawn(node) {
   const element = node instanceof Element ? node : parentElementOf(node);
@@ -67,6 +73,17 @@ function leftTraces(records) {
     const differs = isFirst && oldValue !== target.getAttribute(attributeName);
     return differs && !UNDRAWN_ATTRIBUTE.test(attributeName) && isDrawn(parentElementOf(target) ?? target);
   });
+}
+
+/** The elements that a script may be sliding or fading, frame by frame, as jQuery does. */
+export function tweenedElements() {
+  looking?.records.push(...restyling.takeRecords());
+  const styled = (looking?.records ?? []).flatMap(({ target, attributeName }) =>
+    attributeName === "style" ? target : [],
+  );
+  return [...new Set(/** @type {Element[]} */ (styled))].filter(
+    (element) => TWEENED.test(element.getAttribute("style") ?? "") && element.checkVisibility(),
+  );
 }
 
 /** True also where that cannot be known, as with a canvas in view. */

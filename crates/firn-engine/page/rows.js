@@ -57,8 +57,9 @@ export function isCard(scope) {
   );
 }
 
-/** Whether two texts that follow each other are parts of one card. @param {Scope} first @param {Scope} second */
+/** Whether two texts that follow each other are parts of one card, or labels of one chart. @param {Scope} first @param {Scope} second */
 export function shareCard(first, second) {
+  if (first.inPicture && second.inPicture) return true;
   const common = scopeAround(second, (outer) => scopeAround(first, (other) => other === outer) !== null);
   if (!common || sizeOf(common) > GROUP_SEGMENTS) return false;
   const [own, other] = [first, second].map((scope) => scopeAround(scope, (inner) => inner.parent === common));

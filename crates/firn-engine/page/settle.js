@@ -3,11 +3,13 @@
 import { matches, textOf } from "./native.js";
 import { nextTimer } from "./page-timers.js";
 import { permissionsJudged } from "./prompts.js";
+import { tweenedElements } from "./restyle.js";
 import { hasChanged, hasOutline, noteChange, noteEdit } from "./snapshot.js";
 import { delay, nextFrame } from "./timers.js";
 
 /** The longest that a reply waits for something to slide or fade in. */
 const ANIMATION_MS = 500;
+const TWEEN_STEP_MS = 40;
 const START_UP_MS = 200;
 const LARGE_PAGE = 300;
 const REVEALING_PROPERTIES =
@@ -67,6 +69,16 @@ async function startUp() {
   ]);
 }
 
+async function awaitTweens() {
+  const elements = tweenedElements();
+  const styles = () => String(elements.map((element) => element.getAttribute("style")));
+  const deadline = performance.now() + ANIMATION_MS * 1.3;
+  for (let before = ""; styles() !== before && performance.now() < deadline;) {
+    before = styles();
+    await delay(TWEEN_STEP_MS);
+  }
+}
+
 export const isLarge = () => document.getElementsByTagName("*").length >= LARGE_PAGE;
 
 /** @param {"tasks" | "frame" | "startUp"} pause */
@@ -82,6 +94,7 @@ export async function quiesce(pause) {
     await Promise.allSettled(revealing.map(({ finished }) => finished));
     await nextFrame();
   }
+  await awaitTweens();
   const download = downloadAsked;
   downloadAsked = false;
   return { download, large, timer: nextTimer(), unchanged: hasOutline() && !hasChanged() };

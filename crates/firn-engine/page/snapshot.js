@@ -86,6 +86,8 @@ export function areRefsCurrent() {
 const IN_VIEW = 1;
 const CONTINUES_CARD = 2;
 const BEHIND_MODAL = 4;
+/** What stands between the links of a menu or a trail. */
+const SEPARATOR = /^[|/›·•]$/;
 /** The longest text that shares a line with others. */
 const SMALL_TEXT = 80;
 
@@ -108,7 +110,11 @@ export function reportLines(marksView, report) {
     for (let index = 0; index < items.length; index++) {
       const item = items[index];
       const name = item.role === "text" ? tidyText(item) : item.name;
-      if (item.role === "text" && name === "") continue;
+      if (
+        item.role === "text" &&
+        (name === "" || (SEPARATOR.test(name) && items[index + 1]?.role === "link"))
+      )
+        continue;
       const before = items[index - 1];
       const continues =
         isSmallText(item) && isSmallText(before) && !item.states && shareCard(before.scope, item.scope);

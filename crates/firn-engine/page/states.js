@@ -146,7 +146,7 @@ function addAriaStates(element, states) {
     states[expanded === "true" ? "expanded" : "collapsed"] = true;
   for (const name of ["pressed", "selected", "checked", "current", "sort", "busy"]) {
     const value = element.getAttribute(`aria-${name}`);
-    if (value && value !== "false" && value !== "none")
+    if (value && !/^(false|none|undefined)$/.test(value))
       states[name] = value === "true" || name === "current" || value;
   }
 }

@@ -14,6 +14,14 @@ const KEPT_EMPTY = words("cell columnheader rowheader progressbar meter");
 /** Wrappers that say nothing unless they are named. */
 const SILENT_ROLES = words("generic list group figure");
 
+const TOOLTIPS = [
+  "title",
+  "data-title",
+  "data-tooltip",
+  "data-original-title",
+  "data-bs-title",
+  "data-tippy-content",
+];
 const ICON_ROLES = words("button clickable link menuitem tab");
 
 const isText = (/** @type {Item} */ item) => item.role === "text";
@@ -38,8 +46,11 @@ function pictureName(part) {
 /** Names an icon after a part that has a tooltip, or else hints at it by what the author called it. @param {Item} item */
 function describeIcon(item) {
   const { element } = item.scope;
-  const parts = [...element.querySelectorAll("*")].slice(0, 8);
-  item.name = squash(parts.map((part) => part.getAttribute("title")).find(Boolean) ?? "");
+  const parts = [...element.querySelectorAll("*")]
+    .slice(0, 8)
+    .filter((part) => part.checkVisibility() || matches(part, "use"));
+  const tooltips = [element, ...parts].flatMap((part) => TOOLTIPS.map((name) => part.getAttribute(name)));
+  item.name = squash(tooltips.find((text) => text && !/^(true|false)$/.test(text))?.split("\n")[0] ?? "");
   if (item.name) return;
   const hint = hintFrom(
     [testIdOf(element), idOf(element)],
@@ -65,17 +76,21 @@ export function finishItem(item, output) {
       item.children = [];
     }
   }
-  // A picture in a control says no more than the control's name.
+  // A picture or a part of a control may say no more than the control's name.
   const saysNothing = (/** @type {Item} */ child) =>
-    child.role === "img" && !child.hasRef && item.name.includes(child.name);
+    child.role === "img"
+      ? !child.hasRef && item.name.includes(child.name)
+      : child.role === "clickable" && child.name !== "" && child.name === item.name && !child.children.length;
   if (item.hasRef && item.children.some(saysNothing))
     item.children = children.filter((child) => !saysNothing(child));
   if (item.hasRef && item.name === "" && item.children.length === 0 && ICON_ROLES.has(role))
     describeIcon(item);
   if (role === "link" && item.name === "" && item.href.length > 1)
     item.states = { ...item.states, url: item.href.slice(0, 200) };
-  const repeatsChild = role === "generic" && children.length === 1 && children[0].name === item.name;
+  const repeatsChild =
+    (role === "generic" || role === "listitem") && children.length === 1 && children[0].name === item.name;
   const isSublist = role === "list" && item.scope.parent?.role === "listitem";
+  if (role === "region" && item.children.length === 0 && !item.states?.droppable) return;
   if (item.hasRef || (item.name !== "" && !repeatsChild)) output.push(item);
   else if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
     for (let index = 0; index < children.length; index++) output.push(children[index]);

@@ -47,6 +47,7 @@ const STATELESS_TAGS = words("a area div li ol p span td th tr ul");
 const OPAQUE = words("iframe frame input textarea video audio canvas progress meter img");
 /** Roles that take a name from their content, but whose content a snapshot shows line by line. */
 const TABULAR_ROLES = words("row cell gridcell columnheader rowheader tooltip");
+const FRAME_ROLES = words("banner complementary navigation");
 const ROW_HOLDERS = words("list rowgroup table");
 const LIVE_ROLES = words("alert log marquee status timer");
 const MEDIA_ROLES = words("iframe video audio canvas");
@@ -131,6 +132,7 @@ class Walker {
     if (!scope.visible) this.hiddenElements++;
     if (shown && tag === "sup" && raisesFigure(element)) this.addSpace("^");
     if (tag === "pre") scope.preformatted = true;
+    else if (tag === "svg") scope.inPicture = true;
     if (layer) scope.isMuted = true;
     if (look.kind.isStatus || (hinted && element.hasAttribute("aria-live"))) scope.liveLevel = scope.level;
     if (hinted && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
@@ -167,7 +169,8 @@ class Walker {
     if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
     if (ROW_ROLES.has(role)) scope.rowLevel = scope.level;
     else if (role === "navigation" || role === "menubar") scope.inNavigation = true;
-    else if (role === "main") this.hasMain = true;
+    else if (role === "main") this.hasMain = scope.inMain = true;
+    if (!scope.inMain && FRAME_ROLES.has(role)) scope.inPageFrame = true;
     if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
     // A label's text is the name of these too, and would otherwise be lost with them.
     if (role === "progressbar" || role === "meter" || tag === "output") scope.textIsName = false;

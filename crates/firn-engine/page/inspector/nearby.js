@@ -11,13 +11,13 @@ export function nearTexts() {
   const groups = Map.groupBy(places, (place) => `${identities[place].role} ${identities[place].label}`);
   return [...groups.values()].flatMap((twins) => {
     const choices = twins.map((place) => {
-      const { title, texts, values, apart, section } = identities[place];
+      const { title, texts, values, apart, section, leadUp } = identities[place];
       const [item, prose] = [controls[place], texts.filter((text) => !values.includes(text))];
-      const lead = item.children.length ? "" : (around?.leadBefore(item) ?? "");
+      const lead = item.children.length ? "" : (leadUp.at(-1) ?? "");
       const column = around?.columnOf(item) ?? "";
 
-      const own = [values.includes(title) ? column : title, ...apart, ...prose, column, section, title, lead];
-      return [...new Set(own.filter(Boolean))];
+      const own = [values.includes(title) ? column : title, ...apart, ...prose, column, section, title];
+      return [...new Set((own.some(Boolean) ? own : [lead]).filter(Boolean))];
     });
     const counts = Map.groupBy(choices.flat(), (text) => text);
     return twins.map((place, at) => {

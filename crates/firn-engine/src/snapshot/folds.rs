@@ -29,8 +29,8 @@ const PAGER_NAMES: &[&str] = &[
     "go to previous page",
 ];
 
-/// Each run of many siblings with one role, as the range of each member.
-pub(super) fn long_lists(rows: &[Row]) -> Vec<Vec<Range<usize>>> {
+/// Each run of more than `fewest` rows or items, as the range of each member.
+pub(super) fn lists(rows: &[Row], fewest: usize) -> Vec<Vec<Range<usize>>> {
     let mut lists = Vec::new();
     let mut at = 0;
     while at < rows.len() {
@@ -47,7 +47,7 @@ pub(super) fn long_lists(rows: &[Row]) -> Vec<Vec<Range<usize>>> {
         let member =
             |start: usize| Some(start).filter(is_member).map(|start| start..end_of_subtree(rows, start));
         let members: Vec<_> = std::iter::successors(member(at), |last| member(last.end)).collect();
-        match members.last().filter(|_| members.len() > LONG_LIST) {
+        match members.last().filter(|_| members.len() > fewest) {
             Some(last) => {
                 at = last.end;
                 lists.push(members);
@@ -79,10 +79,13 @@ pub(super) fn essentials(rows: &[Row]) -> Vec<usize> {
     let messages =
         with_role(|role| matches!(role, "alert" | "status")).flat_map(|lines| lines.take(3)).take(12);
     let pagers = (0..rows.len()).rev().filter(|&at| is_pager(&rows[at])).take(4);
-    let tails = long_lists(rows).into_iter().filter_map(|list| Some(list.last()?.end)).flat_map(|end| {
-        let goes_on = |&at: &usize| rows[at].line.level.is_none() && rows[at].line.name.len() < 80;
-        (end..rows.len()).take(LIST_TAIL).take_while(goes_on)
-    });
+    let tails =
+        lists(rows, LONG_LIST).into_iter().filter_map(|list| Some(list.last()?.end)).flat_map(|end| {
+            let goes_on = |&at: &usize| {
+                rows[at].line.level.is_none() && rows[at].line.name.len() < 80 && !rows[at].is_area()
+            };
+            (end..rows.len()).take(LIST_TAIL).take_while(goes_on)
+        });
     last_buttons.chain(messages).chain(pagers.chain(tails).take(MOST_PAGER_LINES)).collect()
 }
 
@@ -109,13 +112,23 @@ pub(super) fn fitting(
 /// Its heading, or else the first and the last of the names that do not recur in it.
 fn label_of(part: &[Row]) -> String {
     let short = |row: &Row, bytes| shorten(&redact::text(&row.line.name), bytes).into_owned();
-    if let Some(heading) = part.iter().take(4).find(|row| row.line.level.is_some()) {
+    let is_whole_area =
+        part[0].is_area() && !part[0].line.name.is_empty() && end_of_subtree(part, 0) == part.len();
+    if let Some(heading) =
+        part.first().filter(|_| is_whole_area).or(part.iter().take(4).find(|row| row.line.level.is_some()))
+    {
         return short(heading, LABEL_BYTES);
     }
     let mut counts = HashMap::<&str, usize>::new();
     let named = || part.iter().filter(|row| !row.line.name.is_empty());
     named().for_each(|row| *counts.entry(&row.line.name).or_default() += 1);
-    let mut telling = named().filter(|row| counts[row.line.name.as_str()] == 1);
+    // A row's link or text says more than its checkbox does.
+    let is_title = |row: &Row| !matches!(row.line.role.as_str(), "checkbox" | "button");
+    let first =
+        named().filter(|row| counts[row.line.name.as_str()] == 1).take(8).min_by_key(|row| !is_title(row));
+    let mut telling = named().filter(|row| {
+        counts[row.line.name.as_str()] == 1 && first.is_some_and(|first| first.line.role == row.line.role)
+    });
     match (telling.next().or(named().next()), telling.next_back()) {
         (Some(first), Some(last)) => {
             format!("{} – {}", short(first, LABEL_BYTES / 2), short(last, LABEL_BYTES / 2))
