@@ -60,7 +60,7 @@ class Agent:
         self.last_action = 0
         self.popup_opened = 0
         self.has_folds = False
-        """Whether the last action's reply folded a part of the page, in which the skill says to search."""
+        """Whether a reply has folded a part of this view, in which the skill says to search."""
         self.used: list[str] = []
 
     def open(self, path: str) -> None:
@@ -163,8 +163,8 @@ class Agent:
         reply = self.cli.call(*words, purpose=purpose)
         self.tally.calls += 1
         self.memory.learn(reply.text)
-        if purpose == "action":
-            self.has_folds = re.search(r"(?m)^\+ +folded ", reply.text) is not None
+        is_same_view = not re.search(r"(?m)^url ", reply.text) and words[0] != "snapshot"
+        self.has_folds = (self.has_folds and is_same_view) or bool(re.search(r"(?m)^\+ +folded ", reply.text))
         return reply
 
 

@@ -19,6 +19,8 @@ import { hasWords, hashOf, isCommitting, isStatus, isTelling, withoutBadge } fro
 const NO_SUBJECT = { kind: "group", scope: null, segments: [] };
 
 const LEAD_UP = 4;
+/** A group that is further out than this is a part of the layout, whose first words are no title. */
+const LEAD_LEVELS = 4;
 /** Six weeks, and the names of the days. */
 const CALENDAR_SEGMENTS = 60;
 
@@ -120,8 +122,12 @@ export class Surroundings {
         );
       }
       if (isWholePage(scope) || scope.role.endsWith("dialog")) break;
-      const isRow =
-        ROW_ROLES.has(scope.role) && (scope.role !== "article" || sizeOf(scope) <= GROUP_SEGMENTS);
+      // A list within a table's cell holds that row's tags or buttons.
+      const isPart =
+        scope.role === "listitem"
+          ? !hasTwins && scopeAround(scope, ({ role }) => role === "row")
+          : scope.role === "article" && sizeOf(scope) > GROUP_SEGMENTS;
+      const isRow = ROW_ROLES.has(scope.role) && !isPart;
       const row = isRow && this.asRow(scope, item, hasTwins);
       if (row) return row;
     }
@@ -178,7 +184,11 @@ export class Surroundings {
     }
     const places = proseIn(group);
     const isLead = (/** @type {Segment} */ { text, liveLevel }, /** @type {number} */ at) =>
-      at === 0 && places[0] < start && hasWords(text) && liveLevel <= group.level;
+      at === 0 &&
+      places[0] < start &&
+      item.scope.level - group.level <= LEAD_LEVELS &&
+      hasWords(text) &&
+      liveLevel <= group.level;
     return {
       kind: "group",
       scope: group,

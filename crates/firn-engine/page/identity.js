@@ -85,7 +85,8 @@ function hasSameTexts(was, now, action, elapsed) {
     !lost.includes(was.title) && (was.title !== "" || was.kind !== "row" || now.title === "");
   const isKnownByTitle = keepsTitle && was.hasOwnTitle && now.hasOwnTitle;
   // Messages come and go. Only a text that takes the place of another can mean another subject.
-  if (keepsTitle && (lost.length === 0 || gained.length === 0)) return !lost.some(isQuestion);
+  const hasOnlyLost = gained.length === 0 && (keepsTitle || (was.kind === "group" && !lost.some(isTelling)));
+  if (hasOnlyLost || (keepsTitle && lost.length === 0)) return !lost.some(isQuestion);
   if (isKnownByTitle && lost.every((text) => was.statuses.includes(text))) return true;
   if (!action || lost.some(isQuestion)) return false;
 

@@ -4,7 +4,7 @@ import { frameIdOf } from "./handlers.js";
 import { lastingKeys } from "./menus.js";
 import { parentElementOf } from "./native.js";
 import { bindRefs } from "./refs.js";
-import { keyOfNode, shareCard } from "./rows.js";
+import { keyOfNode, shareCard, sizeOf } from "./rows.js";
 import { FIELD_ROLES } from "./roles.js";
 import { valueOf } from "./states.js";
 import { tidyText } from "./tidy.js";
@@ -86,6 +86,7 @@ export function areRefsCurrent() {
 const IN_VIEW = 1;
 const CONTINUES_CARD = 2;
 const BEHIND_MODAL = 4;
+const SHOWS_NO_TEXT = 8;
 /** What stands between the links of a menu or a trail. */
 const SEPARATOR = /^[|/›·•]$/;
 /** The longest text that shares a line with others. */
@@ -121,7 +122,8 @@ export function reportLines(marksView, report) {
       const flags =
         (item.scope.inView ? IN_VIEW : 0) |
         (continues ? CONTINUES_CARD : 0) |
-        (item.isBehind ? BEHIND_MODAL : 0);
+        (item.isBehind ? BEHIND_MODAL : 0) |
+        (sizeOf(item.scope) === 0 ? SHOWS_NO_TEXT : 0);
       /** @type {unknown[]} */
       const line = [depth, item.role, name, item.entry, keyOfNode(item.node), flags];
       const lastingKey = item.entry && lasting.get(item);

@@ -10,6 +10,8 @@ import { words } from "./roles.js";
 
 /** The longest text that serves as the name of a plain element. */
 const NAME_LIMIT = 150;
+/** The same, if it also holds controls. */
+const TITLE_LIMIT = 60;
 const KEPT_EMPTY = words("cell columnheader rowheader progressbar meter");
 /** Wrappers that say nothing unless they are named. */
 const SILENT_ROLES = words("generic list group figure");
@@ -46,9 +48,9 @@ function pictureName(part) {
 /** Names an icon after a part that has a tooltip, or else hints at it by what the author called it. @param {Item} item */
 function describeIcon(item) {
   const { element } = item.scope;
-  const parts = [...element.querySelectorAll("*")]
-    .slice(0, 8)
-    .filter((part) => part.checkVisibility() || matches(part, "use"));
+  const all = [...element.querySelectorAll("*")].slice(0, 8);
+  // Of two icons that take turns, the one that shows comes first.
+  const parts = all.toSorted((one, other) => Number(other.checkVisibility()) - Number(one.checkVisibility()));
   const tooltips = [element, ...parts].flatMap((part) => TOOLTIPS.map((name) => part.getAttribute(name)));
   item.name = squash(tooltips.find((text) => text && !/^(true|false)$/.test(text))?.split("\n")[0] ?? "");
   if (item.name) return;
@@ -76,13 +78,36 @@ export function finishItem(item, output) {
       item.children = [];
     }
   }
+  const isLinkPart = (/** @type {Item} */ child) =>
+    child.role === "clickable" && child.scope.look.tag === "a" && child.name !== "";
+  if (
+    role === "clickable" &&
+    !item.name &&
+    children.some(isText) &&
+    children.every((child) => isText(child) || isLinkPart(child))
+  ) {
+    const text = children.map(tidyText).join(" ");
+    if (text.length <= NAME_LIMIT) [item.name, item.children] = [text, children.filter(isLinkPart)];
+  }
+  const [caption, ...otherTexts] = item.children.filter(isText);
+  const isCaption = caption && tidyText(caption) === item.name && /^(group|table|figure)$/.test(role);
+  const isTitle =
+    caption &&
+    role === "clickable" &&
+    !item.name &&
+    !otherTexts.length &&
+    caption.name.length <= TITLE_LIMIT &&
+    !caption.states &&
+    children.every((child) => child === caption || child.hasRef);
+  if (isTitle) item.name = tidyText(caption);
+  if (isCaption || isTitle) item.children = item.children.filter((child) => child !== caption);
   // A picture or a part of a control may say no more than the control's name.
   const saysNothing = (/** @type {Item} */ child) =>
     child.role === "img"
       ? !child.hasRef && item.name.includes(child.name)
       : child.role === "clickable" && child.name !== "" && child.name === item.name && !child.children.length;
   if (item.hasRef && item.children.some(saysNothing))
-    item.children = children.filter((child) => !saysNothing(child));
+    item.children = item.children.filter((child) => !saysNothing(child));
   if (item.hasRef && item.name === "" && item.children.length === 0 && ICON_ROLES.has(role))
     describeIcon(item);
   if (role === "link" && item.name === "" && item.href.length > 1)
@@ -90,7 +115,7 @@ export function finishItem(item, output) {
   const repeatsChild =
     (role === "generic" || role === "listitem") && children.length === 1 && children[0].name === item.name;
   const isSublist = role === "list" && item.scope.parent?.role === "listitem";
-  if (role === "region" && item.children.length === 0 && !item.states?.droppable) return;
+
   if (item.hasRef || (item.name !== "" && !repeatsChild)) output.push(item);
   else if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
     for (let index = 0; index < children.length; index++) output.push(children[index]);

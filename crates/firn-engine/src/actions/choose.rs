@@ -79,7 +79,7 @@ impl Action<'_> {
         })
         .await?;
         if choice.is_plain {
-            return self.select_in_plain_list(&list, &name, &labels[0]).await;
+            return self.select_in_plain_list(target, &list, &name, &labels[0]).await;
         }
         let Some(chosen) = choice.chosen else { return self.select_by_clicking(&list, &name, labels).await };
         self.did(format!("selected {} in {}", listed(&chosen), name.label()));
@@ -176,12 +176,19 @@ impl Action<'_> {
     }
 
     /// Clicks the drop-down, then the text that this brings into sight, and reads its face.
-    async fn select_in_plain_list(&self, list: &Element, name: &Mention, label: &str) -> Result<()> {
+    async fn select_in_plain_list(
+        &self,
+        target: &Target,
+        list: &Element,
+        name: &Mention,
+        label: &str,
+    ) -> Result<()> {
         let (tab, progress, document) = (self.tab, self.progress, &list.document);
         let open = async || {
             retry(progress, async |attempt| {
-                tab.ask::<()>(list, "beginPlainChoice", &[label.into()], progress).await?;
-                self.click_once(list, Button::Left, 1, attempt).await
+                let list = tab.resolve(target, Fit::ButForCase, progress).await?;
+                tab.ask::<()>(&list, "beginPlainChoice", &[label.into()], progress).await?;
+                self.click_once(&list, Button::Left, 1, attempt).await
             })
             .await?;
             self.settle().await

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::line::{Line, Row, end_of_subtree};
+use super::line::{Line, Row, end_of_subtree, write_states};
 
 const SEPARATOR: &str = " | ";
 /// A cell with more than this is a part of the layout.
@@ -56,6 +56,16 @@ impl Compactor {
                     Rc::make_mut(&mut last.line).name.extend([SEPARATOR, &row.line.name]);
                     last.in_view |= row.in_view;
                 }
+                ("combobox", _)
+                    if let [text] = below
+                        && text.line.role == "text"
+                        && !row.line.states.contains("[value=") =>
+                {
+                    let value = write_states(
+                        &[("value".to_owned(), text.line.name.as_str().into())].into_iter().collect(),
+                    );
+                    self.rows.push(rewritten(row, depth, |line| line.states += &value));
+                }
                 ("row", _) => self.add_table_row(row, below, depth),
                 ("combobox", _)
                     if below.len() > 1
@@ -90,12 +100,13 @@ impl Compactor {
     /// Neighbouring plain cells share a line, which is the row's own if they come first. The others give up their content.
     fn add_table_row(&mut self, row: &Row, below: &[Row], depth: usize) {
         let cells: Vec<_> = subtrees(below).map(|cell| (cell, plain_text(cell))).collect();
-        let start = self.rows.len();
-        self.rows.push(Row { depth, ..row.clone() });
+        let (start, is_header) =
+            (self.rows.len(), cells.iter().any(|(cell, _)| cell[0].line.role == "columnheader"));
+        self.rows.push(rewritten(row, depth, |line| line.states.extend(is_header.then_some(" [header]"))));
         for run in cells.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
             let (cell, texts) =
                 (run[0].0, Vec::from_iter(run.iter().filter_map(|(_, text)| text.as_deref())));
-            let is_header = run.iter().any(|(cell, _)| cell[0].line.role == "columnheader");
+
             let comes_first = self.rows.len() == start + 1 && row.line.name.is_empty();
             if texts.is_empty() && is_cell(&cell[0]) && cell[0].line.name.is_empty() {
                 self.add_all(&cell[1..], depth + 1);
@@ -103,9 +114,7 @@ impl Compactor {
                 self.add_all(cell, depth + 1);
             } else if texts.iter().all(|text| text.is_empty()) {
             } else if comes_first {
-                let line = Rc::make_mut(&mut self.rows[start].line);
-                line.name = texts.join(SEPARATOR);
-                line.states.extend(is_header.then_some(" [header]"));
+                Rc::make_mut(&mut self.rows[start].line).name = texts.join(SEPARATOR);
             } else {
                 self.rows.push(rewritten(&cell[0], depth + 1, |line| line.name = texts.join(SEPARATOR)));
             }

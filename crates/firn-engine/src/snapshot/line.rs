@@ -49,6 +49,7 @@ pub(crate) struct Line {
     /// Whether it is a small text in the same card as the one before.
     pub continues_card: bool,
     pub is_behind: bool,
+    pub shows_no_text: bool,
     /// Not 0 for a control that would be the same one in another document, where it would have the same number.
     pub lasting: u64,
     pub level: Option<u8>,
@@ -87,6 +88,7 @@ impl<'de> Deserialize<'de> for Line {
                     in_view: flags & 1 != 0,
                     continues_card: flags & 2 != 0,
                     is_behind: flags & 4 != 0,
+                    shows_no_text: flags & 8 != 0,
                     lasting,
                     level,
                     states: write_states(&states),
@@ -98,7 +100,7 @@ impl<'de> Deserialize<'de> for Line {
     }
 }
 
-fn write_states(states: &Map<String, Value>) -> String {
+pub(super) fn write_states(states: &Map<String, Value>) -> String {
     let mut out = String::new();
     for (name, value) in states {
         _ = write!(out, " [{name}");

@@ -13,10 +13,10 @@ use super::line::{Row, end_of_subtree, parents};
 use crate::Tab;
 
 /// For whole lines. Folds come on top.
-const REPLY_BYTES: usize = 2_000;
+const REPLY_BYTES: usize = 2_200;
 const LONGEST_NAME: usize = 200;
 /// Of a list that takes more bytes than this, only the first rows are printed.
-const WHOLE_LIST_BYTES: usize = 1_300;
+const WHOLE_LIST_BYTES: usize = 1_600;
 const FIRST_ROWS: usize = 3;
 const MOST_ICONS: usize = 5;
 const LONGEST_MENU: usize = 10;
@@ -41,6 +41,10 @@ struct Report<'a> {
     changes: Vec<Change>,
     /// The page's own content, if the action has replaced it.
     view: Option<Range<usize>>,
+}
+
+fn short_name(row: &Row, bytes: usize) -> String {
+    quote(&shorten(&redact::text(&row.line.name), bytes))
 }
 
 fn top_heading(rows: &[Row]) -> Option<usize> {
@@ -83,9 +87,9 @@ impl Report<'_> {
     }
 
     /// A few words that an unrelated line also had are news where they stand now, and would otherwise be a silent gap.
-    fn close_gaps(&mut self) {
+    fn close_gaps(&mut self, known: Known) {
         let is_new = |at: Option<usize>| at.and_then(|at| self.changes.get(at)) == Some(&Change::New);
-        let is_loose = |at: usize| self.rows[at].line.entry == 0;
+        let is_loose = |at: usize| self.rows[at].line.entry == 0 || known == Known::FormerDocument;
         let is_gap = |run: &Range<usize>| match &self.view {
             Some(view) => view.contains(&run.start) && run.len() <= LEAST_FOLD,
             None => run.len() < LEAST_FOLD && is_new(run.start.checked_sub(1)) && is_new(Some(run.end)),
@@ -116,9 +120,9 @@ impl Report<'_> {
             list.into_iter().skip(if is_long { FIRST_ROWS } else { usize::MAX })
         });
         let is_icon = |at: usize| {
-            rows[at].is_control()
-                && rows[at].line.name.is_empty()
-                && matches!(rows[at].line.role.as_str(), "button" | "clickable")
+            let line = &rows[at].line;
+            line.shows_no_text
+                && (line.role == "clickable" || (line.role == "button" && line.name.is_empty()))
         };
         let icons = runs(rows.len(), is_icon).into_iter().filter(|run| run.len() > MOST_ICONS);
         let menus = self.view.clone().into_iter().flatten().filter(|&at| rows[at].line.role == "navigation");
@@ -170,16 +174,21 @@ impl Report<'_> {
         }
     }
 
-    /// The row that a line has changed in, if that is not printed.
+    /// What places a line whose row or content is not printed.
     fn row_around(&self, parents: &[Option<usize>], at: usize) -> Option<String> {
+        let is_named = |line: &usize| !self.rows[*line].line.name.is_empty();
+        let inner = (at..end_of_subtree(self.rows, at)).find(is_named).filter(|&inner| !self.is_news(inner));
+        if let Some(inner) = inner {
+            return Some(format!(" (with {})", short_name(&self.rows[inner], 30)));
+        }
         let outer =
             parents[at].filter(|&outer| matches!(self.rows[outer].line.role.as_str(), "row" | "listitem"))?;
-        let names = (outer..at).filter(|&line| !self.rows[line].line.name.is_empty());
+        let names = (outer..at).filter(is_named);
         let title =
             names.min_by_key(|&line| matches!(self.rows[line].line.role.as_str(), "button" | "checkbox"))?;
         let is_other = self.rows[title].line.name != self.rows[at].line.name
             && end_of_subtree(self.rows, outer) - outer <= LONGEST_MENU;
-        let title = quote(&shorten(&redact::text(&self.rows[title].line.name), 30));
+        let title = short_name(&self.rows[title], 30);
         (is_other && (outer..at).all(|line| !self.is_news(line))).then(|| format!(" (in {title})"))
     }
 
@@ -250,7 +259,7 @@ fn runs(end: usize, test: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
 fn loss_line(lost: &[&Row]) -> Option<String> {
     let name = |row: &&Row| match row.line.name.as_str() {
         "" => row.line.role.clone(),
-        name => format!("{} {}", row.line.role, quote(&shorten(&redact::text(name), 40))),
+        _ => format!("{} {}", row.line.role, short_name(row, 40)),
     };
     let named = if lost.len() > NAMED_LOSSES { 1 } else { NAMED_LOSSES };
     let names = Vec::from_iter(
@@ -288,7 +297,14 @@ pub(crate) fn report(
     if known == Known::FormerDocument && rows.iter().any(|row| row.line.role == "main") {
         report.pass_over_frame(&before);
     }
-    report.close_gaps();
+    report.close_gaps(known);
+    if known == Known::FormerDocument {
+        report
+            .changes
+            .iter_mut()
+            .filter(|change| matches!(change, Change::Changed | Change::Moved))
+            .for_each(|change| *change = Change::New);
+    }
     let is_wanted = |at: usize| {
         if !report.is_news(at) {
             return false;
@@ -299,7 +315,10 @@ pub(crate) fn report(
         let is_moot = if is_new_view {
             rows[at].is_behind
         } else {
-            moved_along || (is_told(&rows[at]) && report.changes[at] != Change::New)
+            // A row that is marked as its checkbox is ticked adds nothing.
+            let lines =
+                if rows[at].line.name.is_empty() { at..end_of_subtree(&rows, at) } else { at..at + 1 };
+            moved_along || (report.changes[at] == Change::Changed && rows[lines].iter().any(&is_told))
         };
         // A wrapper says nothing by itself.
         let is_empty = rows[at].line.name.is_empty()

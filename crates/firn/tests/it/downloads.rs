@@ -69,10 +69,41 @@ fn a_download_to_a_path_fails_if_a_dialog_comes_first() {
 
 #[test]
 fn upload_refuses_what_cannot_take_its_files() {
-    let firn = Firn::showing(
-        "<input type=file webkitdirectory aria-label=Folder><button onclick=showOpenFilePicker()>Pick</button>",
-    );
+    let firn = Firn::showing("<input type=file webkitdirectory aria-label=Folder><p>Nothing here");
     firn.write("notes.txt", "hello");
     assert_has(&firn.refuses("upload label=Folder notes.txt", "UNSUPPORTED"), "takes a folder");
-    assert_has(&firn.refuses("upload text=Pick notes.txt", "UNSUPPORTED"), "belongs to no input");
+    assert_has(
+        &firn.refuses("upload 'text=Nothing here' notes.txt", "WRONG_ELEMENT"),
+        "takes no dropped files",
+    );
+}
+
+#[test]
+fn upload_drops_files_on_a_zone_whoever_listens() {
+    let firn = Firn::new();
+    firn.write("notes.txt", "hello");
+    for listener in ["zone", "window"] {
+        firn.show(&format!(
+            "<div id=zone style=padding:60px>Drop here</div><script>{listener}.ondragover = (event) => event.preventDefault();
+            {listener}.ondrop = (event) => {{ event.preventDefault(); event.dataTransfer.files[0].text().then((text) => zone.after(`Got ${{text}}`)) }}</script>"
+        ));
+        firn.ok("upload 'text=Drop here' notes.txt --expect 'Got hello'");
+    }
+}
+
+#[test]
+fn a_file_system_picker_takes_an_upload_and_saves_as_a_download() {
+    let firn = Firn::showing(
+        "<button onclick='showOpenFilePicker().then(async ([one]) => this.after(await (await one.getFile()).text()))'>Open</button>
+        <button onclick=save()>Save</button><script>async function save() {
+          const writer = await (await showSaveFilePicker({ suggestedName: 'list.txt' })).createWritable();
+          await writer.write('lamp, rug');
+          await writer.write({ type: 'write', position: 0, data: 'L' });
+          await writer.close();
+        }</script>",
+    );
+    firn.write("notes.txt", "hello");
+    firn.ok("upload text=Open notes.txt --expect hello");
+    firn.ok("download text=Save saved.txt");
+    assert_eq!(firn.read("saved.txt"), "Lamp, rug");
 }

@@ -63,6 +63,7 @@ struct Attempt<'a> {
     name: &'a str,
     expect: &'a Value,
     snapshot: String,
+    earlier_snapshot: String,
 }
 
 impl Attempt<'_> {
@@ -75,7 +76,8 @@ impl Attempt<'_> {
     /// The ref that a reader would pick. The role is only a preference.
     fn reference(&self, target: &Value) -> String {
         let named = format!(" {} @", target["name"]);
-        let lines = self.snapshot.lines().filter_map(|line| line.trim_start().split_once(&named));
+        let snapshot = if target["earlier"] == true { &self.earlier_snapshot } else { &self.snapshot };
+        let lines = snapshot.lines().filter_map(|line| line.trim_start().split_once(&named));
         let (with_role, others): (Vec<_>, Vec<_>) = lines.partition(|(role, _)| target["role"] == *role);
         let nth = target["nth"].as_u64().unwrap_or_default() as usize;
         let (_, rest) =
@@ -84,7 +86,8 @@ impl Attempt<'_> {
     }
 
     fn look(&mut self) -> &str {
-        self.snapshot = self.run(&["snapshot"]).ok();
+        let snapshot = self.run(&["snapshot"]).ok();
+        self.earlier_snapshot = std::mem::replace(&mut self.snapshot, snapshot);
         &self.snapshot
     }
 
@@ -209,7 +212,13 @@ fn run(firn: &Firn, is_chosen: fn(usize, &str) -> bool) {
         if lacks_downloads && case["expect"]["saved"].is_string() {
             return !firn.run("download css=button").err.starts_with("UNSUPPORTED");
         }
-        let attempt = Attempt { firn, name, expect: &case["expect"], snapshot: String::new() };
+        let attempt = Attempt {
+            firn,
+            name,
+            expect: &case["expect"],
+            snapshot: String::new(),
+            earlier_snapshot: String::new(),
+        };
         let play = || attempt.play(case["steps"].as_array().unwrap());
         let has_failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err();
         // A new tab costs more than most cases do, so one that is in good order serves the next case too.

@@ -172,7 +172,7 @@ fn every_kind_of_step_is_kept_and_what_is_left_out_is_said() {
         format!("click {}", at("Ask")),
         "verify-visible button Cy".into(),
         format!("download {}", at("List")),
-        "mouse-move 1 1".into(),
+        "key-up Shift".into(),
         "eval 1".into(),
         format!("click {}", at("Help")),
         "switch-tab t2".into(),
@@ -198,8 +198,8 @@ fn every_kind_of_step_is_kept_and_what_is_left_out_is_said() {
     assert_eq!(
         kept["notes"],
         json!([
-            "step 10 goes by an id or a position, as nothing else tells its element apart",
-            "left out mouse-move: no step does that",
+            "step 10 has a weak locator, which a small change to the page may break: css=p >> has=\"Same\" >> css=button:nth-child(2)",
+            "left out key-up: no step does that",
             "left out eval: no step runs a script",
         ])
     );
@@ -360,4 +360,93 @@ fn what_a_person_does_in_the_window_is_kept() {
     person("type --delay 100 red,blue,");
     firn.ok("wait --text red!blue!");
     assert_has(&firn.ok("keep tags --verify"), "left out the mouse on a canvas");
+}
+
+#[test]
+fn a_ref_becomes_the_simplest_steady_locator_and_a_weak_one_is_named() {
+    let firn = Firn::new();
+    let square = "style='cursor:pointer;width:20px;height:20px'";
+    for (page, expected, is_weak) in [
+        (
+            "<ul><li><button>notes.txt</button> <span>now</span></ul>".into(),
+            json!({"role": "button", "name": "notes.txt"}),
+            false,
+        ),
+        (
+            "<ul><li><button>notes.txt</button> <span>Today</span> <span>2 KB</span></ul>".into(),
+            json!({"role": "button", "name": "notes.txt"}),
+            false,
+        ),
+        (
+            "<table><tr><td><a href=#>28</a><td><a href=#>29</a></table>".into(),
+            json!({"role": "link", "name": "29"}),
+            false,
+        ),
+        (
+            "<p>Day <input name=start_0> Hour <input name=start_1>".into(),
+            json!({"css": "input[name=\"start_1\"]"}),
+            false,
+        ),
+        (format!("<div data-cy=sync {square}></div>"), json!({"testId": "sync"}), false),
+        (format!("<div {square}></div>"), json!({"css": "div"}), true),
+        ("<button>Cart (3)</button>".into(), json!({"role": "button", "name": "Cart (3)"}), true),
+    ] {
+        let page: String = page;
+        firn.ok("keep --start");
+        firn.show(&page);
+        firn.ok(&format!(
+            "click {}",
+            reference(firn.ok("snapshot").lines().rfind(|line| line.contains("@e")).unwrap(), "@e")
+        ));
+        let kept = firn.data("keep flow --overwrite");
+        assert_eq!(kept["steps"][1]["locator"], expected, "{page}");
+        assert_eq!(kept["notes"].to_string().contains("step 2 has a weak locator"), is_weak, "{page}");
+    }
+}
+
+#[test]
+fn waits_positions_and_narrowed_locators_replay_in_every_form() {
+    let firn = Firn::new();
+    let page = |margin: u32| {
+        format!(
+            "<div style=height:{margin}px></div><canvas id=map onclick='this.after(`At ${{event.offsetX}},${{event.offsetY}}.`)'></canvas>
+            <input type=range aria-label=Size value=0 oninput='document.title = value'>
+            <ul><li>Ada <button>Export</button><li>Bo <button data-cy=bo onclick='setTimeout(() => this.after(`File is ready`), 1200)'>Export</button></ul>
+            <p><button>Go</button><button onclick='this.after(`Went`)'>Go</button><body style=margin:0>"
+        )
+    };
+    firn.show(&page(0));
+    let steps = [
+        "mouse-click 30 40",
+        "verify-text 'At 30,40.'",
+        "click 'text=Export >> near=Bo'",
+        "wait 2",
+        "click 'text=Go >> nth=1' --expect Went",
+        "hover testid=bo",
+        "drag label=Size --dx 100",
+        "verify-title 100",
+    ];
+    steps.into_iter().for_each(|step| _ = firn.ok(step));
+    firn.site.page("/page", &page(150));
+    let kept = firn.data("keep flow --verify");
+    assert_eq!(
+        kept["steps"][1],
+        json!({"action": "click", "locator": {"css": "#map"}, "position": {"x": 30, "y": 40}})
+    );
+    assert_eq!(kept["steps"][4], json!({"action": "assert", "text": "File is ready", "timeoutMs": 30000}));
+    assert_has(&kept["notes"].to_string(), "step 6 has a weak locator");
+    firn.ok("keep flow --as task --verify");
+    firn.ok("keep flow --as playwright");
+    run_playwright(&firn);
+}
+
+#[test]
+fn a_lost_locator_gets_no_unrelated_control_for_a_hint() {
+    let firn = Firn::showing("<button>Publish</button><button>Log out</button>");
+    firn.ok("click 'role=button[name=Publish]' --timeout 300ms");
+    firn.ok("keep flow");
+    firn.site.page("/page", "<button>Log out</button>");
+    assert_lacks(&format!("{:?}", firn.run("run")), "is meant");
+    firn.site.page("/page", "<button>Publish now</button><button>Log out</button>");
+    assert_has(&format!("{:?}", firn.run("run")), "Publish now\\\" is meant");
 }

@@ -125,7 +125,7 @@ fn roles_and_names_agree_with_chrome() {
         .map(|(index, case)| format!("<h6>case {index}</h6><div>{case}</div>"))
         .collect();
     let firn = Firn::showing(&page);
-    let ours = comparable(our_lines(&firn.ok("snapshot --all")), &cases);
+    let ours = comparable(our_lines(&firn.ok("snapshot --every-ref")), &cases);
     let chromes = comparable(chrome_lines(&firn, &firn.site.url("/page")), &cases);
     assert_eq!((ours.len(), chromes.len()), (cases.len(), cases.len()));
     let differing = (0..cases.len()).filter(|&case| ours[case] != chromes[case]);

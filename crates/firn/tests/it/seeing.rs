@@ -223,3 +223,124 @@ fn a_rows_controls_are_told_apart_by_its_title_and_not_by_each_other() {
     let firn = Firn::showing(&format!("<ul>{}{}</ul>", row("Buy milk"), row("Walk dog")));
     assert_has(&firn.ok("snapshot -i"), "[near=\"Buy milk\"]\ncheckbox");
 }
+
+#[test]
+fn rows_cards_and_options_take_one_line_each() {
+    let firn = Firn::showing(
+        "<table><tr><th>Code<th>Owner<th><tr><td>P-1<td>Ada<td><button>Edit</button></table>
+        <div><div><div>Rule for Ada</div><div>Move to Work</div></div><div><div>Rule for Bo</div><div>Move to Bin</div></div></div>
+        <select aria-label=Size><option>S<option>M</select>",
+    );
+    let expected = r#"table
+ row "Code | Owner | " [header]
+ row "P-1 | Ada"
+  button "Edit" @e1
+text "Rule for Ada | Move to Work"
+text "Rule for Bo | Move to Bin"
+combobox "Size" @e2 [value="S"]
+ options "S | M""#;
+    assert_eq!(firn.ok("snapshot"), expected);
+}
+
+#[test]
+fn state_that_only_a_class_or_a_style_tells_is_shown() {
+    let firn = Firn::showing(
+        "<style>div div { cursor: pointer; min-height: 20px } .x7 { font-weight: bold }</style>
+        <div><div class='switch on' onclick='classList.toggle(`on`)'></div></div>
+        <ul><li class=is-active><a href=/a>Inbox</a><li><a href=/b>Sent</a></ul>
+        <table><tr class=x7><td>Ada<td>Hello<tr><td>Bo<td>Again</table>
+        <div><div>Day</div><div style=background:lightblue>Week</div><div>Month</div></div>",
+    );
+    let snapshot = firn.ok("snapshot");
+    let marked: Vec<_> =
+        snapshot.lines().filter(|line| line.contains("[class=") || line.contains("[look=")).collect();
+    let expected = [
+        r#"clickable @e1 [hint="switch"] [class="on"]"#,
+        r#"link "Inbox" @e2 [class="active"]"#,
+        r#" row "Ada | Hello" [look="bold"]"#,
+        r#"clickable "Week" @e5 [look="highlighted"]"#,
+    ];
+    assert_eq!(marked, expected);
+    assert_has(&firn.ok("batch 'click @e1' 'click @e1' 'click @e1'"), "\n~ clickable @e1 [hint=\"switch\"]");
+}
+
+#[test]
+fn small_things_are_said_as_a_person_sees_them() {
+    let firn = Firn::new();
+    let icon = "style='display:inline-block;width:16px;height:16px'";
+    for (page, expected) in [
+        (format!("<a href=#><span title='Pick a day' {icon}></span></a>"), "link \"Pick a day\" @e"),
+        (
+            format!("<a href=# id=menu><i class='fa fa-bars' {icon}></i></a>"),
+            "link @e [hint=\"menu fa-bars\"]",
+        ),
+        (
+            "<button aria-label=Go><span onclick=0></span><span onclick=0></span></button>".into(),
+            "button \"Go\" @e",
+        ),
+        (
+            "<div contenteditable role=textbox><div>one</div><div><br></div><div>two</div></div>".into(),
+            r#"textbox @e [value="one\n\ntwo"]"#,
+        ),
+        (
+            "<div style=position:fixed;inset:0><button style=position:absolute;top:100%>Far</button></div>"
+                .into(),
+            "button \"Far\" @e [offscreen]",
+        ),
+        (
+            "<table><tr style=cursor:pointer><td><a>B</a><td>Ada</table>".into(),
+            "table\n row @e\n  clickable \"B\" @e\n  cell \"Ada\"",
+        ),
+    ] {
+        firn.show(&page);
+        assert_eq!(firn.ok("snapshot").replace(char::is_numeric, ""), expected);
+    }
+    firn.show(
+        "<div style=position:fixed;inset:0><button style=position:absolute;top:100%>Far</button></div>",
+    );
+    assert_has(&firn.refuses("click css=button --timeout 0", "TARGET_HIDDEN"), "below the viewport");
+}
+
+#[test]
+fn no_style_is_taken_from_a_neighbour() {
+    let rules = "li:nth-child(417) b::after { content: ' SOLD OUT' } li:nth-child(415) { color: transparent } .on + li { font-size: 0 }";
+    let items: String = (1..=450)
+        .map(|item| {
+            format!(
+                "<li {}><button><b>Item {item}.</b></button> left",
+                if item == 430 { "class=on" } else { "" }
+            )
+        })
+        .collect();
+    let snapshot = Firn::showing(&format!("<style>{rules}</style><ul>{items}</ul>")).ok("snapshot --all");
+    assert_has(&snapshot, "Item 417. SOLD OUT");
+    assert_eq!((snapshot.matches("SOLD").count(), snapshot.matches("text \"left\"").count()), (1, 448));
+}
+
+#[test]
+fn near_tells_twins_apart_and_find_gives_the_card() {
+    let card = |name| {
+        format!(
+            "<div><div><b>{name}</b><div>ada@example.test</div></div><span>Linked</span><button>Unlink</button></div>"
+        )
+    };
+    let firn = Firn::showing(&format!(
+        "<div>{}{}</div><table><tr><th>Count<th>Price<tr><td><input type=number value=1><td><input type=number value=0></table>",
+        card("Maps"),
+        card("Chat")
+    ));
+    let controls = firn.ok("snapshot -i");
+    let near: Vec<_> = controls.lines().filter_map(|line| Some(line.split_once("[near=")?.1)).collect();
+    assert_eq!(near, [r#""Maps"]"#, r#""Chat"]"#, r#""Count"]"#, r#""Price"]"#]);
+    assert_eq!(firn.ok("find chat"), "text \"Chat | ada@example.test | Linked\"\nbutton \"Unlink\" @e2");
+    assert_eq!(firn.data("find spinbutton")["count"], 2);
+}
+
+#[test]
+fn a_table_keeps_its_row_headers_and_its_pictures_words() {
+    let firn = Firn::showing(
+        "<table><thead><tr><th>Code<th>Paid</thead><tr><th>P-1<td><img alt=Yes width=9 height=9></table>",
+    );
+    assert_eq!(firn.ok("text role=table"), "Code\tPaid\nP-1\tYes");
+    assert_has(&firn.ok(&format!("read {}", firn.site.url("/page"))), "| P-1  | ![Yes]");
+}
