@@ -34,6 +34,18 @@ pub(crate) fn verified(claim: &str) -> Said {
     Said { text: format!("verified {claim}"), data: json!({"passed": true}) }
 }
 
+fn span_and_no_target<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Span>, D::Error> {
+    let given: Value = serde::Deserialize::deserialize(input)?;
+    if given
+        .as_str()
+        .is_some_and(|text| text.starts_with(|first: char| first.is_alphabetic() || first == '@'))
+    {
+        let hint = "write firn wait --text TEXT, or firn verify-state TARGET visible";
+        return Err(serde::de::Error::custom(format!("wait takes a duration{}{hint}", firn_core::HINT_MARK)));
+    }
+    serde_json::from_value(given).map_err(serde::de::Error::custom)
+}
+
 /// Adds what has changed since the last reply, so that no snapshot need follow.
 async fn after_waiting(summary: String, mut data: Value, context: &Context<'_>) -> Result<Said> {
     let tab = context.tab()?;
@@ -50,7 +62,8 @@ arguments! {
     /// Wait for text to appear or go, or else for a time. The reply says what has changed.
     Wait {
         /// With --text, how long to wait at most (30s). Alone, how long to sleep (1s).
-        seconds: Option<Span>,
+        #[serde(default, deserialize_with = "span_and_no_target")]
+ seconds: Option<Span>,
         /// The text to wait for.
         text: Option<String>,
         /// Wait until the text is gone.

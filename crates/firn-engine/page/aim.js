@@ -93,12 +93,21 @@ export function reaches(hit, element, clicks, strict = false) {
   return surfacesOf(element).some((surface) => {
     const depth = path.indexOf(surface);
     // Text that is slotted straight into a shadow tree is hit as its host.
-    if (depth < 0) return hit !== null && isSlottedTextOf(hit, surface);
+    if (depth < 0) return hit !== null && (isSlottedTextOf(hit, surface) || isShapeUnder(hit, surface));
     return (
       !clicks || !path.slice(0, depth).some((inner) => inner !== element && isRival(inner, surface, strict))
     );
   });
 }
+
+/** A diagram's label lets the pointer through to the shape that it is drawn on. @param {Element} shape @param {Element} label */
+const isShapeUnder = (shape, label) =>
+  label instanceof SVGTextContentElement &&
+  shape instanceof SVGGeometryElement &&
+  getComputedStyle(label).pointerEvents === "none" &&
+  [...outwardFrom(label)]
+    .slice(1, 4)
+    .some((group) => matches(group, "g") && group === parentElementOf(shape));
 
 /** @param {Element} host @param {Element} surface */
 function isSlottedTextOf(host, surface) {

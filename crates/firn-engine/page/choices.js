@@ -1,12 +1,12 @@
 // Selects, checkboxes and file inputs.
 
 import { hiddenRefusal } from "./aim.js";
-import { LISTED_OPTIONS, customOptions, noteStrangers } from "./custom-lists.js";
+import { LISTED_OPTIONS, customOptions, mayBePlainList, noteStrangers } from "./custom-lists.js";
 import { squash } from "./dom.js";
 import { hearsDrops } from "./drop-zones.js";
 import { announceChange } from "./fields.js";
 import { closest, matches, textOf } from "./native.js";
-import { mayBePlainList } from "./plain-lists.js";
+
 import { controlFor, requireEnabled, requireInReach } from "./ready.js";
 import { pin } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
@@ -84,7 +84,9 @@ export function chooseOptions(target, labels) {
     if (/^(combobox|listbox)$/.test(roleOf(select)) || matches(select, "[aria-haspopup=listbox]"))
       return { entry, chosen: null };
     if (mayBePlainList(select) && labels.length === 1) return { entry, chosen: null, isPlain: true };
-    throw new Refusal("WRONG_ELEMENT", "{} is not a list of options", "click it, then click the choice", {
+    const next =
+      roleOf(select) === "textbox" ? "fill it, then click a suggestion" : "click it, then click the choice";
+    throw new Refusal("WRONG_ELEMENT", "{} is not a list of options", next, {
       parts: [mention(select)],
     });
   }

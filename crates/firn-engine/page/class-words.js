@@ -28,7 +28,8 @@ export function statesInClasses(classes) {
 }
 
 /** Whether the classes mark a text that tells a state. @param {string} classes */
-export const marksStatus = (classes) => /(^|[\s_-])(status|state)($|[\s_-])/i.test(classes);
+export const marksStatus = (classes) =>
+  /(^|[\s_-])(status|state|error|alert|feedback|toast|hint|tip)($|[\s_-])/i.test(classes);
 
 /** Whether they mark a number that counts. @param {string} classes */
 export const marksCount = (classes) => /badge|(^|[\s_-])(count(er)?|pill|unread)($|[\s_-])/i.test(classes);

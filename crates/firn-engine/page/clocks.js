@@ -80,7 +80,7 @@ export function isFleeting(text, now = new Date()) {
     numbers.length > 0 &&
     [-1, 0, 1].some((shift) => {
       const day = new Date(now.getFullYear(), now.getMonth(), now.getDate() + shift);
-      const month = new RegExp(`\\b${day.toDateString().slice(4, 7)}`, "i");
+      const month = new RegExp(`\\b(${day.toDateString().slice(0, 7).replace(" ", "|")})`, "i");
       const hasMonth =
         month.test(text) || (/\d[-/.]\d+[-/.]\d/.test(text) && numbers.includes(day.getMonth() + 1));
       return hasMonth && numbers.includes(day.getDate());

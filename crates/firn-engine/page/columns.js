@@ -2,8 +2,8 @@
 
 /** @import { Item } from "./outline.js" */
 
-/** @param {Item} cell @param {number} place */
-const columnNumber = ({ node }, place) => (node instanceof HTMLTableCellElement ? node.cellIndex : place);
+/** @param {Item} cell */
+const spanOf = ({ node }) => (node instanceof HTMLTableCellElement ? node.colSpan : 1);
 
 /** The header of each control's column, where it has one. @param {Item[]} items */
 export function columnHeaders(items) {
@@ -13,11 +13,16 @@ export function columnHeaders(items) {
   const visit = (item, headers, header) => {
     if (item.hasRef && header) found.set(item, header);
     const inner = /^(table|grid|treegrid)$/.test(item.role) ? [] : headers;
-    item.children.forEach((child, place) => {
-      const column = item.role === "row" ? columnNumber(child, place) : -1;
-      if (child.role === "columnheader" && column >= 0) inner[column] = child.name;
-      else visit(child, inner, column >= 0 ? inner[column] : header);
-    });
+    if (item.role !== "row") return item.children.forEach((child) => visit(child, inner, header));
+    // A cell from a row above has shifted those of a shorter row.
+    const isWhole = item.children.reduce((width, cell) => width + spanOf(cell), 0) >= inner.length;
+    let column = 0;
+    for (const cell of item.children) {
+      if (cell.role === "columnheader")
+        for (let at = 0; at < spanOf(cell); at++) inner[column + at] = cell.name;
+      else visit(cell, inner, isWhole ? inner[column] : undefined);
+      column += spanOf(cell);
+    }
   };
   for (const item of items) visit(item, [], undefined);
   return found;

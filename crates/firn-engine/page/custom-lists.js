@@ -1,16 +1,18 @@
 // Drop-downs and lists that are made of other elements than `select`, and must be clicked.
 
-import { closestWhere, grandparentOf, queryEverywhere, referencedBy, squash } from "./dom.js";
+import { closestWhere, grandparentOf, outwardFrom, queryEverywhere, referencedBy, squash } from "./dom.js";
 import { locate } from "./locate.js";
 import { contains, matches, parentElementOf, textOf } from "./native.js";
 import { pin } from "./refs.js";
 import { Refusal, heldElement, mention } from "./resolve.js";
-import { roleOf } from "./roles.js";
+import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { valueOf } from "./states.js";
 import { choicesBeside, otherTags, readsAs } from "./tags.js";
 import { isRendered, isSeen } from "./visibility.js";
+import { isCommitting } from "./wording.js";
 
 export const LISTED_OPTIONS = 8;
+const LIST_CLASS = /select|drop-?down|picker|combo|chooser/i;
 const CHOSEN = "[aria-selected=true], [aria-checked=true]";
 
 /** For each drop-down, the lists that were there while it was closed, and so are not its own. @type {WeakMap<Element, Element[]>} */
@@ -133,4 +135,16 @@ export function showsChoice(widget, label) {
     });
   const isNew = (/** @type {string} */ text) => !shownBefore.get(widget)?.includes(text);
   return textsOfChoice(widget).some((text) => text.includes(wanted) && (isNew(text) || standsApart(text)));
+}
+
+/** For an element that no role makes a list: whether a click on it is likely to do no more than open a list. @param {Element} widget */
+export function mayBePlainList(widget) {
+  const role = roleOf(widget);
+  const isMarked =
+    matches(widget, "[aria-haspopup], [aria-expanded]") ||
+    /[▾▼⌄˅∨⏷]\s*$/.test(textOf(widget)) ||
+    [...outwardFrom(widget)].slice(0, 3).some((outer) => LIST_CLASS.test(outer.getAttribute("class") ?? ""));
+  if (isCommitting(squash(textOf(widget))) || matches(widget, "input[type=checkbox], input[type=radio]"))
+    return false;
+  return isMarked || matches(widget, "input[readonly]") || !CONTROL_ROLES.has(role);
 }

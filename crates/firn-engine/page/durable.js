@@ -1,14 +1,16 @@
 // Locators that outlast a page's ids and the order of its rows. Each is tried as a replay would try it.
 
-import { GROUP_SEGMENTS, ROW_ROLES } from "./rows.js";
+import { GROUP_SEGMENTS, ROW_ROLES, isRepeated } from "./rows.js";
 import { closestWhere, elementAt, encloses, outwardFrom, renderedParent, squash } from "./dom.js";
 import { FITS, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
 import { nameOf } from "./names.js";
 import { closest, idOf, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
+import { identityOfElement } from "./refs.js";
 import { CHECKABLE_ROLES, CONTROL_ROLES, NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
 import { titleChoices } from "./row-title.js";
 import { isSecretField } from "./states.js";
 import { isRendered } from "./visibility.js";
+import { marksCount } from "./class-words.js";
 import { isFleeting } from "./clocks.js";
 import { testIdAttributeOf, testIdOf } from "./test-ids.js";
 import { isCommitting, withoutBadge } from "./wording.js";
@@ -43,7 +45,8 @@ const byCss = (value) => ({ by: "css", value });
 
 /** @param {Locator} locator @returns {string} */
 function spelling(locator) {
-  if ("locator" in locator) return `${spelling(locator.locator)} >> has=${JSON.stringify(locator.text)}`;
+  if ("locator" in locator)
+    return `${spelling(locator.locator)} >> ${locator.by === "near" ? "near" : "has"}=${JSON.stringify(locator.text)}`;
   const { by, value, name } = locator;
   if (by === "css" || by === "role") return `${by}=${value}${name ? `[name=${JSON.stringify(name)}]` : ""}`;
   return `${by}=${JSON.stringify(value)}`;
@@ -54,6 +57,10 @@ function* ownLocators(element, byContent) {
   const [role, testId] = [roleOf(element), testIdOf(element)];
   if (testId && isSteady(testId)) yield { by: "testid", value: testId };
   const label = nameOf(element, role, false).text;
+  const hasBadge = [...element.querySelectorAll("[class]")]
+    .slice(0, 8)
+    .some((part) => marksCount(part.getAttribute("class") ?? "") && /^\s*\d+\+?\s*$/.test(textOf(part)));
+  byContent &&= !hasBadge;
   const name = byContent && NAMED_BY_CONTENT.has(role) && role !== "row" ? locatorName(element, role) : label;
   const hasRole = !PLAIN_ROLES.has(role) && !matches(element, `${KNOWN_BY_LABEL}, iframe, summary, canvas`);
   if (hasRole && isShortText(name)) yield { by: "role", value: role, name };
@@ -188,9 +195,20 @@ class Proof {
 
   /** A button that is alone of its name may be so only because its row is the only one. @param {Element} element */
   needsRow(element) {
-    const row = closestWhere(renderedParent(element), (outer) => /^(row|listitem)$/.test(roleOf(outer)));
+    const isCardOf = (/** @type {Element} */ outer) =>
+      isCommitting(textOf(element).trim()) &&
+      outer.className !== "" &&
+      isRepeated(outer) &&
+      this.runsOf(outer).length > 1;
+    const row = closestWhere(
+      renderedParent(element),
+      (outer) => /^(row|listitem)$/.test(roleOf(outer)) || isCardOf(outer),
+    );
     if (!row || this.runsOf(row).length > GROUP_SEGMENTS || closest(element, "nav")) return false;
-    const [title, name] = [this.asRow(row, element, false), locatorName(element, roleOf(element))];
+    const [title, name] = [
+      this.asRow(row, element, !ROW_ROLES.has(roleOf(row))),
+      locatorName(element, roleOf(element)),
+    ];
     const comesFirst = encloses(element, this.runsOf(row)[0]?.[1] ?? null);
     const isVerb = isCommitting(name) || /^(edit|open|view|show|add|select|details)\b/i.test(name);
     return (
@@ -242,6 +260,12 @@ class Proof {
       if (!saysOnlyKind(own) && this.findsOnly(own, element)) yield spelling(own);
     const byText = this.asRow(element, null, true);
     if (byText) yield spelling(byText);
+    const { section = "", title = "" } = identityOfElement(element) ?? {};
+    for (const text of inner.length && !this.claim.asserted ? [title, section].filter(isShortText) : []) {
+      /** @type {Locator} */
+      const near = { by: "near", locator: inner[0], text };
+      if (this.findsOnly(near, element)) yield spelling(near);
+    }
   }
 
   /** @param {Element} element @returns {string[]} */

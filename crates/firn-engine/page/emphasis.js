@@ -1,12 +1,12 @@
 // State that only a class or a style tells: a switch that is on, the chosen tab, an unread row.
 
 import { firstElementOf, matches } from "./native.js";
-import { GROUP_SEGMENTS, isRepeated, sizeOf } from "./rows.js";
+import { GROUP_SEGMENTS, isRepeated, isWholePage, sizeOf } from "./rows.js";
 
 /** @import { Item, Outline, Scope } from "./outline.js" */
 
 const DECLARED_STATES = ["checked", "selected", "pressed", "current", "expanded", "collapsed", "class"];
-const PEER_ROLES = /^(button|clickable|link|listitem|menuitem|option|row|tab|treeitem)$/;
+const PEER_ROLES = /^(button|clickable|link|listitem|menuitem|option|row|tab|text|treeitem)$/;
 /** Peers in more styles than this are just colourful. */
 const MOST_STYLES = 4;
 /** The spread of red, green and blue from which a colour is no grey. */
@@ -76,10 +76,10 @@ function traitsOf({ scope: { element } }) {
 }
 
 /** The classes and inline paint by which it may differ from its peers. @param {Item} item */
-function dressOf({ scope, name }) {
+function dressOf({ scope, name, children }) {
   const part = name ? null : firstElementOf(scope.element);
   const inner = part ? `${part.getAttribute("class")} ${part.getAttribute("style")}` : "";
-  return `${scope.parent?.look.kind.dress}>${scope.look.kind.dress}>${inner}`;
+  return `${scope.parent?.look.kind.dress}>${scope.look.kind.dress}>${children[0]?.scope.look.kind.dress}>${inner}`;
 }
 
 /** Marks those of the peers that a person would see stand out. @param {Item[]} peers */
@@ -97,8 +97,11 @@ function markStandingOut(peers) {
   styles.forEach((items, at) => {
     const [own, others] = [traits[at], traits.filter((_, other) => other !== at)];
     const isOddOne =
-      items.length === 1 && peers.length > 2 && new Set(others.map(({ paint }) => paint)).size === 1;
+      items.length === 1 &&
+      (peers.length > 2 || own.chroma > others[0].chroma + LEAST_CHROMA) &&
+      new Set(others.map(({ paint }) => paint)).size === 1;
     // Among buttons that do different things, colour tells which is which.
+    if (role === "text" && !own.bold && !own.struck) return;
     if (name && /button|link/.test(role) && !(isOddOne && sizeOf(items[0].scope) > 0)) return;
     const look = [
       own.bold && others.some(({ bold }) => !bold) && "bold",
@@ -111,9 +114,14 @@ function markStandingOut(peers) {
   });
 }
 
+/** Paragraphs differ for other reasons than a state. @param {Item} item */
+const peersAreListed = ({ scope }) => scope.look.tag === "div" && !isWholePage(scope.parent ?? scope);
+
 /** @param {Item} one @param {Item} next */
 const arePeers = (one, next) =>
   one.role === next.role &&
+  one.scope !== next.scope &&
+  (one.role !== "text" || (peersAreListed(one) && one.scope.parent === next.scope.parent)) &&
   one.scope.look.tag === next.scope.look.tag &&
   (one.scope.parent === next.scope.parent ||
     (one.scope.parent?.parent === next.scope.parent?.parent &&
@@ -125,7 +133,7 @@ function markAmongSiblings(items) {
     const isPeer =
       PEER_ROLES.test(items[start].role) && (items[start].name !== "" || items[start].children.length > 0);
     while (isPeer && end < items.length && arePeers(items[end - 1], items[end])) end++;
-    const peers = end - start > 1 ? items.slice(start, end) : [];
+    const peers = end - start > (items[start].role === "text" ? 2 : 1) ? items.slice(start, end) : [];
     const rows = peers.filter(({ children }) => children[0]?.role !== "columnheader");
     if (rows.length > 1) markStandingOut(rows);
   }

@@ -1,7 +1,15 @@
 // The rules of a ref: whether a control is still the one that the agent saw. docs/refs.md says them in words.
 
 import { onlyTicked, withoutClocks } from "./clocks.js";
-import { isCommitting, isPaging, isQuestion, isTelling, withoutCounts } from "./wording.js";
+import {
+  actsOnRecord,
+  isCommitting,
+  isMeasure,
+  isPaging,
+  isQuestion,
+  isTelling,
+  withoutCounts,
+} from "./wording.js";
 
 /**
  * What a control is, and what it acts on. It holds no node, so it may outlive the walk that made it.
@@ -20,6 +28,8 @@ import { isCommitting, isPaging, isQuestion, isTelling, withoutCounts } from "./
  * @property {boolean} hasOwnTitle Whether no twin has that title.
  * @property {string[]} apart What tells it from twins with the same texts: its column, or its section's first words.
  * @property {string[]} leadUp The last few texts before it, whatever they are about.
+ * @property {boolean} isInPopup Whether it is in a menu or a dialog.
+ * @property {string} [opener] For such a one, the title of the row from which it was opened.
  * @property {string} section The heading over it, and the name of its group.
  * @property {string} route Empty for a control that is on every route.
  * @property {number} pageText A hash of all the page's text.
@@ -36,6 +46,9 @@ import { isCommitting, isPaging, isQuestion, isTelling, withoutCounts } from "./
  * @typedef {object} OwnAction
  * @property {Set<number>} around The keys of its target, and of each element around that.
  * @property {boolean} isInput Whether it entered or chose a value.
+ * @property {boolean} isText Whether that was by typing.
+ * @property {string} section The heading over its target.
+ * @property {string} record The title of the row that its target is in.
  * @property {boolean} isOnIt Whether its target is the control in question.
  */
 
@@ -88,17 +101,43 @@ function hasSameTexts(was, now, action, elapsed) {
   const hasOnlyLost = gained.length === 0 && (keepsTitle || (was.kind === "group" && !lost.some(isTelling)));
   if (hasOnlyLost || (keepsTitle && lost.length === 0)) return !lost.some(isQuestion);
   if (isKnownByTitle && lost.every((text) => was.statuses.includes(text))) return true;
-  if (!action || lost.some(isQuestion)) return false;
+  const isProgress = (/** @type {string} */ text) => was.statuses.includes(text) || /^\d+ ?%$/.test(text);
+  if (isKnownByTitle && was.kind === "row" && !isCommitting(was.label) && lost.every(isProgress)) return true;
+  return (
+    action !== null && !lost.some(isQuestion) && isOwnDoing(was, now, action, { lost, gained, keepsTitle })
+  );
+}
 
+/**
+ * Whether the agent's action has changed a control's texts without putting another subject in their place.
+ * @param {Identity} was @param {Identity} now @param {OwnAction} action
+ * @param {{ lost: string[], gained: string[], keepsTitle: boolean }} change
+ */
+function isOwnDoing(was, now, action, { lost, gained, keepsTitle }) {
+  // A click on Delete brings up the next record.
+  if (action.isOnIt && isCommitting(was.label)) return false;
   const isInside = action.around.has(was.holder) || action.around.has(now.holder);
   const onlyValues =
     lost.every((text) => was.values.includes(text)) && gained.every((text) => now.values.includes(text));
   if (isInside && action.isInput && onlyValues) return true;
-  if (was.kind === "row")
-    return isKnownByTitle && (isInside || was.twins > 1 || !lost.some((text) => /\d/.test(text)));
+  const isState = (/** @type {string} */ text) => isMeasure(text) || was.statuses.includes(text);
+  if (was.kind === "row") {
+    if (!keepsTitle || !was.hasOwnTitle || !now.hasOwnTitle) return false;
+    if (isInside) return lost.every((text) => isState(text) || !/\d/.test(withoutClocks(text)));
+    // A pager or a sorting may bring a record that differs only in its figures.
+    return (
+      lost.every(isState) &&
+      (action.isInput || !isCommitting(was.label)) &&
+      (was.twins > 1 || lost.every(isTelling))
+    );
+  }
   if (String(lost.map(withoutCounts)) === String(gained.map(withoutCounts))) return true;
-  if (was.kind === "dialog") return isInside && !action.isOnIt && (keepsTitle || action.isInput);
-  return keepsTitle || (was.twins === 1 && (action.isInput || !(action.isOnIt || isCommitting(was.label))));
+  if (keepsTitle && lost.every(isState)) return true;
+  const mayShowAnother = action.isOnIt || (actsOnRecord(was.label) && !action.isText);
+  return (
+    (isInside && !mayShowAnother && (was.twins === 1 || keepsTitle)) ||
+    (keepsTitle && !actsOnRecord(was.label) && was.kind === "group")
+  );
 }
 
 /**
@@ -108,6 +147,7 @@ function hasSameTexts(was, now, action, elapsed) {
 export const hasSameLeadUp = (was, now) =>
   was.navigates ||
   was.kind === "row" ||
+  (was.section !== "" && was.kind === "group" && !isCommitting(was.label) && was.twins > 1) ||
   String(was.leadUp.map(withoutClocks)) === String(now.leadUp.map(withoutClocks));
 
 /**
@@ -123,6 +163,7 @@ export function differenceOf(was, now, standsUnder, action) {
     onlyTicked(was.label, now.label, elapsed) || onlyTicked(was.countless, now.countless, elapsed);
   if (was.role !== now.role || !isSameLabel) return "label";
   if (!was.apart.every(standsUnder)) return "subject";
+  if (was.opener && action?.record && action.record !== was.opener) return "subject";
   if (action && was.twins === 1 && now.twins === 1 && isPaging(was.label)) return null;
   if (was.destination !== now.destination) return "subject";
   if (was.navigates || now.navigates)
@@ -131,7 +172,11 @@ export function differenceOf(was, now, standsUnder, action) {
   // An editor repeats what is typed in its heading.
   const isSameSection =
     onlyTicked(withoutCounts(was.section), withoutCounts(now.section), elapsed) ||
-    (action?.isInput && was.twins === 1 && was.kind !== "row" && !isQuestion(was.section));
+    (action?.isText &&
+      action.section === was.section &&
+      was.twins === 1 &&
+      was.kind !== "row" &&
+      !actsOnRecord(was.label));
   const countsMatter = isTelling(was.section) && was.section !== now.section && !action;
   return isSameSection && !countsMatter && hasSameTexts(was, now, action, elapsed) ? null : "subject";
 }

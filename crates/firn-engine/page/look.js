@@ -98,6 +98,7 @@ class Kind {
     this.isStatus = classes !== "" && marksStatus(classes);
     /** The classes and the inline colours and fonts, by which it may stand out. */
     this.dress = paint ? classes + paint : classes;
+    this.isStruck = this.dress !== "" && this.dress.includes("line-through");
     /** Its role, once known, if that depends on nothing else. */
     this.role = "";
     /** @type {Map<string, Kind> | null} */

@@ -37,7 +37,6 @@ import { matches, tagOf, textOf } from "./native.js";
 import { noteTarget, takeOwnAction } from "./own-action.js";
 import { awaitTimers, watchTimers } from "./page-timers.js";
 import { watchPerson } from "./person.js";
-import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
 import { noteAction, noteWindow, watchPrompts } from "./prompts.js";
 import { controlFor, modalBefore, requireEnabled, requireInReach, usableElement } from "./ready.js";
 import { boundEntry, entryById, pin } from "./refs.js";
@@ -286,10 +285,6 @@ const api = {
     findCustomOption(heldElement(entry), label),
   showsChoice: (/** @type {number} */ entry, /** @type {string} */ label) =>
     !heldElement(entry).isConnected || showsChoice(heldElement(entry), label),
-  beginPlainChoice: (/** @type {number} */ entry, /** @type {string} */ label) =>
-    beginPlainChoice(heldElement(entry), label),
-  findPlainOption,
-  showsPlainChoice,
   watchDrop,
   tookDragEvent,
   setTestIdAttributes,

@@ -1,16 +1,19 @@
 // Which controls merely lead somewhere, and which belong to the frame that a page shows on every route.
 
 import { scopeAround } from "./rows.js";
-import { hashOf, isCommitting, isPaging, routeOf } from "./wording.js";
+import { actsOnRecord, hasWords, hashOf, isCommitting, isPaging, routeOf } from "./wording.js";
 
 /** @import { Item, Outline, Scope } from "./outline.js" */
 
 const LEAST_MENU = 3;
+const MENU_CLASS = /(^|[^a-z])(nav(bar|igation)?|side-?(bar|nav|menu)|tab-?(s|bar))([^a-z]|$)/i;
 /** Only so many of a document's links can be followed into the next one, since each costs a URL. */
 const MOST_LASTING = 1000;
 
 /** The menus that a click has shown to be ones, each as the names of its items. @type {Set<string>} */
 const provenMenus = new Set();
+
+const plainWords = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** Where a link leads. Empty for one that only a script gives a meaning. @param {Item} item @param {Outline} outline */
 export function destinationOf({ href }, { base }) {
@@ -55,23 +58,21 @@ export class Menus {
       : [];
   }
 
-  /** A menu of plain elements gives itself away: its box is named so, or the page is named after one of its items. @param {Item[]} group */
+  /** A menu of plain elements gives itself away: its box is named so, or the view is named after one of its items. @param {Item[]} group */
   isMenu(group) {
     const { route, title } = this.outline;
-    const view = `${route} ${title}`
-      .toLowerCase()
-      .split(/[^\p{L}\p{N}]+/u)
-      .join(" ");
-    const isNamed = (/** @type {Scope} */ { look, level }) =>
-      level > 2 &&
-      /(^|[^a-z])(nav(bar|igation)?|side-?(bar|nav|menu)|tab-?(s|bar))([^a-z]|$)/i.test(look.kind.dress);
+    const views = [route.split("?")[0].split("/").findLast(Boolean) ?? "", title.replace(/ page$/i, "")].map(
+      plainWords,
+    );
+    const [{ scope, heading, role }] = group;
+    const box = scopeAround(scope, ({ look, level }) => level > 2 && MENU_CLASS.test(look.kind.dress));
+    // A sidebar with a heading and buttons may be about a record.
+    const isPanel = role === "button" && box && heading && heading.scope.firstSegment >= box.firstSegment;
     return (
       provenMenus.has(String(group.map(({ name }) => name))) ||
-      scopeAround(group[0].scope, isNamed) !== null ||
-      group.some(
-        ({ name }) =>
-          name.length > 2 && ` ${view} `.includes(` ${name.toLowerCase()} `) && !/^(edit|new)$/i.test(name),
-      )
+      (box !== null && !isPanel) ||
+      (group.some(({ name }) => hasWords(name) && views.includes(plainWords(name))) &&
+        !group.some(({ name }) => isCommitting(name) || /^(edit|new)$/i.test(name)))
     );
   }
 
@@ -89,8 +90,8 @@ export class Menus {
   prove(item) {
     const group = this.groupOf(item);
     const isBar =
-      item.role === "button" &&
-      (group.length === LEAST_MENU || group.some(({ name }) => isCommitting(name) || isPaging(name)));
+      group.some(({ name }) => actsOnRecord(name) || isPaging(name)) ||
+      (item.role === "button" && group.length === LEAST_MENU);
     if (group.length && !isBar) provenMenus.add(String(group.map(({ name }) => name)));
   }
 }

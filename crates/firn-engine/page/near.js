@@ -1,6 +1,6 @@
 // `A >> near=TEXT`: the matches of A that belong to a text, as its label, its column, its card or its section.
 
-import { encloses, labelsOf, outwardFrom, renderedParent } from "./dom.js";
+import { closestWhere, encloses, labelsOf, outwardFrom, renderedParent } from "./dom.js";
 import { closest, firstElementOf, matches, siblingsOf, tagOf, textOf } from "./native.js";
 import { roleOf } from "./roles.js";
 import { ROW_ROLES, isRepeated, tagAndClassOf } from "./rows.js";
@@ -20,17 +20,40 @@ const isRecordOf = (box, match) =>
   !matches(box, "td, th, [role=cell], [role=gridcell]") &&
   (ROW_ROLES.has(roleOf(box)) || isRepeated(box));
 
+/**
+ * Whether two boxes side by side are records of their own, and not the parts of one.
+ * @param {Element} own The text's. @param {Element} other The match's. @param {Element} match @param {boolean} areInCard
+ */
+function arePeerRecords(own, other, match, areInCard) {
+  const saysMore = textOf(other).trim() !== textOf(match).trim();
+  if (!saysMore || tagOf(own) !== tagOf(other) || matches(own, "td, th, [role=cell], [role=gridcell]"))
+    return false;
+  const [first, otherFirst] = [own, other].map(firstElementOf);
+  const startAlike = first && otherFirst && tagAndClassOf(first) === tagAndClassOf(otherFirst);
+  const shareClass = [...own.classList].some((name) => [...other.classList].includes(name));
+  return areInCard
+    ? Boolean(startAlike) && own.className === other.className
+    : Boolean(startAlike) || shareClass || matches(own, "section, article, li");
+}
+
+/** Whether it is the first text of a row. @param {Element} holder */
+function leadsRow(holder) {
+  const row = closestWhere(holder, (outer) => ROW_ROLES.has(roleOf(outer)));
+  return row !== null && textOf(row).trim().startsWith(textOf(holder).trim());
+}
+
 /** @param {Element} holder @param {Element[]} all */
 function inColumn(holder, all) {
   const header = closest(holder, "th");
   if (!(header instanceof HTMLTableCellElement) || siblingsOf(header).some((cell) => tagOf(cell) === "td"))
     return [];
+  const { left, right } = header.getBoundingClientRect();
   return all.filter((match) => {
-    const cell = closest(match, "td");
+    const { x, width } = match.getBoundingClientRect();
     return (
-      cell instanceof HTMLTableCellElement &&
-      cell.cellIndex === header.cellIndex &&
-      closest(cell, "table") === closest(header, "table")
+      closest(closest(match, "td") ?? document.body, "table") === closest(header, "table") &&
+      x + width / 2 > left &&
+      x + width / 2 < right
     );
   });
 }
@@ -55,19 +78,23 @@ function belongingTo(holder, all) {
   if (direct.length) return direct;
   for (const box of outwardFrom(holder)) {
     const found = all.filter((match) => match !== holder && encloses(box, match));
-    if (found.length === 0 && box !== holder && ROW_ROLES.has(roleOf(box))) return [];
+    if (found.length === 0 && ROW_ROLES.has(roleOf(box))) return [];
     if (found.length === 0) continue;
     const own = branchTo(box, holder);
     const isTitle =
       closest(holder, "h1, h2, h3, h4, h5, h6, legend, caption, summary, [role=heading]") !== null;
+    const isCard =
+      ROW_ROLES.has(roleOf(box)) ||
+      siblingsOf(box).some((other) => other !== box && tagAndClassOf(other) === tagAndClassOf(box));
     const isAnothers = (/** @type {Element} */ match) => {
       const branch = branchTo(box, match);
-      const isPeer = firstElementOf(own) && tagAndClassOf(branch) === tagAndClassOf(own) && isRepeated(own);
+
       const records = [...outwardFrom(match)].filter(
         (outer) => outer !== box && encloses(box, outer) && isRecordOf(outer, match),
       );
       return (
-        (isPeer && records.includes(branch)) || (records.length > 0 && !isTitle && matches(box, "body, main"))
+        (branch !== own && arePeerRecords(own, branch, match, isCard)) ||
+        (records.length > 0 && !isTitle && matches(box, "body, main"))
       );
     };
     return betweenTexts(own, found).filter((match) => !isAnothers(match));
@@ -75,9 +102,12 @@ function belongingTo(holder, all) {
   return [];
 }
 
-/** Of a text that stands in several places, those count that have the fewest matches. @param {Element[]} all @param {Element[]} holders */
+/** Of a text that stands in several places, a row's title counts, or else the places that have the fewest matches. @param {Element[]} all @param {Element[]} holders */
 export function nearTo(all, holders) {
-  const groups = holders.map((holder) => belongingTo(holder, all)).filter(({ length }) => length > 0);
+  const titles = holders.filter((holder) => leadsRow(holder) && !closest(holder, "th"));
+  const groups = (titles.length ? titles : holders)
+    .map((holder) => belongingTo(holder, all))
+    .filter(({ length }) => length > 0);
   const fewest = Math.min(...groups.map(({ length }) => length));
   return new Set(groups.filter(({ length }) => length === fewest).flat());
 }

@@ -135,6 +135,7 @@ const PAGE_SCOPE = {
  * @property {number} elements How many were visited.
  * @property {string} route The part of the URL that may say which record is shown.
  * @property {string} title The first heading of the highest rank.
+ * @property {Item[]} headings
  * @property {boolean} hasMain
  * @property {string} base The URL from which its links start.
  * @property {number} time

@@ -2,7 +2,7 @@
 
 import { outwardFrom } from "./dom.js";
 import { matches } from "./native.js";
-import { boundEntry } from "./refs.js";
+import { boundEntry, identityOfElement } from "./refs.js";
 import { watchLook } from "./restyle.js";
 import { CHECKABLE_ROLES, FIELD_ROLES, roleOf } from "./roles.js";
 import { keyOfNode } from "./rows.js";
@@ -19,11 +19,15 @@ export function noteTarget(target) {
   if (!outline) return;
   watchLook(target, outline.shadowRoots);
   const [entry, role] = target ? [boundEntry(target), roleOf(target)] : [undefined, ""];
+  const identity = target && identityOfElement(target);
   const takesValue = FIELD_ROLES.has(role) || CHECKABLE_ROLES.has(role) || role === "option";
   // Choosing in a drop-down takes several clicks, which are one action.
   ownAction = {
     around: new Set([...(ownAction?.around ?? []), ...[...outwardFrom(target)].map(keyOfNode)]),
     isInput: takesValue || (target !== null && matches(target, "label, [contenteditable]")),
+    isText: /^(textbox|searchbox)$/.test(role),
+    section: identity?.section ?? "",
+    record: identity?.kind === "row" && !identity.isInPopup ? identity.title : "",
     entry,
     item: entry?.item ?? null,
   };
@@ -31,7 +35,15 @@ export function noteTarget(target) {
 
 /** Ends the action. Returns it if the changes since the last report are its doing. @param {boolean} isCause @returns {Report["action"]} */
 export function takeOwnAction(isCause) {
-  const action = ownAction ?? { around: new Set(), isInput: false, entry: undefined, item: null };
+  const action = ownAction ?? {
+    around: new Set(),
+    isInput: false,
+    isText: false,
+    section: "",
+    record: "",
+    entry: undefined,
+    item: null,
+  };
   ownAction = null;
   return isCause ? action : null;
 }

@@ -14,6 +14,7 @@ import { Matching } from "./matching.js";
  * @property {Item | null} item Where the latest walk found it.
  * @property {string} shownName Its name when the agent last saw it.
  * @property {boolean} [isLate] Whether it appeared by itself, after the reply to the action before.
+ * @property {number} madeAfter The number of the last report before it was made.
  * @property {number} reportedIn The number of the last report of the lines that had it.
  */
 
@@ -53,6 +54,7 @@ function addEntry(element, shownName) {
     identity: null,
     item: null,
     shownName,
+    madeAfter: reports,
     reportedIn: 0,
   };
   entries.set(entry.id, entry);
@@ -99,6 +101,13 @@ export function currentIdentities() {
   return { controls, identities: walk.identities, around: walk.around ?? null };
 }
 
+/** That of a control of the latest walk, as the agent knows it. @param {Element} element */
+export function identityOfElement(element) {
+  const entry = boundEntry(element);
+  if (entry) currentIdentities();
+  return entry?.identity ?? null;
+}
+
 /** @param {Entry} entry @param {Item} item */
 function attach(entry, item) {
   const element = /** @type {Element} */ (item.node);
@@ -141,6 +150,7 @@ function rebind(outline, report) {
       );
     const [entry, now] = [/** @type {Entry} */ (entries.get(item.entry)), identities[place]];
     const was = entry.identity;
+    if (now.isInPopup) now.opener = was?.opener ?? action?.record;
     // A route often changes before its content does.
     const awaitsContent = was && !report?.isSeen && was.pageText === now.pageText;
     if (!was || report?.isSeen || action)

@@ -3,11 +3,10 @@
 import { squash } from "./dom.js";
 import { nameOf } from "./names.js";
 import { tagOf } from "./native.js";
-import { boundEntry, currentIdentities, entryById, isPinned, pin } from "./refs.js";
+import { boundEntry, entryById, isPinned, pin } from "./refs.js";
 import { NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
 import { areRefsCurrent, currentOutline } from "./snapshot.js";
-
-/** @import { Identity } from "./identity.js" */
+import { staleRefusal } from "./stale-refs.js";
 
 /**
  * @typedef {object} Mention
@@ -17,8 +16,6 @@ import { areRefsCurrent, currentOutline } from "./snapshot.js";
  * @property {string} [hint] For an icon without a name.
  * @property {string} [setting] The text of its row or section, where that matters.
  */
-
-const MOST_LIKES = 3;
 
 /** Stops a call. The code tells the engine whether to try again. */
 export class Refusal extends Error {
@@ -61,80 +58,6 @@ export function heldElement(id) {
   throw goneRefusal();
 }
 
-/** The words that tell a control from others like it. @param {Identity} identity */
-const settingOf = ({ apart, texts, section, destination }) =>
-  [...apart, ...texts].join(" ") || section || destination.replace(/\?$/, "");
-
-/** @param {Element} element */
-export function settingOfElement(element) {
-  const { controls, identities } = currentIdentities();
-  const identity = identities[controls.findIndex(({ node }) => node === element)];
-  return identity ? settingOf(identity) : "";
-}
-
-/** How much one control is like another, from 0. @param {Identity} was @param {Identity} now */
-function likenessTo(was, now) {
-  const wordsOf = (/** @type {string} */ label) =>
-    label
-      .toLowerCase()
-      .replace(/[^\p{L}]+/gu, " ")
-      .trim();
-  const [own, other] = [wordsOf(was.label), wordsOf(now.label)];
-  const isNear = own !== "" && other !== "" && (own.startsWith(other) || other.startsWith(own));
-  const isInItsPlace = was.role === now.role && was.title !== "" && was.title === now.title;
-  const byName = was.label === now.label ? 4 : isNear ? 2 : 0;
-  if (byName === 0 || (was.role !== now.role && was.label === ""))
-    return Number(isInItsPlace && !was.name && !now.name);
-  return byName + Number(was.role === now.role) + 3 * Number(isInItsPlace);
-}
-
-/** Says what became of a control, and names what is most like it now. @param {Identity} was @param {Element | undefined} held */
-function staleRefusal(was, held) {
-  const { controls, identities } = currentIdentities();
-  const former = { role: was.role, name: was.name, hint: was.name ? "" : was.label, entry: 0 };
-  const scores = identities.map(
-    (now, place) => likenessTo(was, now) * 2 + 3 * Number(controls[place].node === held),
-  );
-  const best = scores.reduce((most, score) => Math.max(most, score), 1);
-  const places = [...scores.keys()].filter((place) => scores[place] === best);
-  const named = (/** @type {number} */ place) => mention(/** @type {Element} */ (controls[place].node));
-  const withSetting = (/** @type {number} */ place) => ({
-    ...named(place),
-    setting: settingOf(identities[place]),
-  });
-  /** @param {string} cause @param {(Mention | Mention[])[]} parts */
-  const refusal = (cause, parts, code = "STALE_SNAPSHOT") =>
-    new Refusal(code, cause, "use that ref if it is what you want", { parts });
-  const old = { ...former, setting: settingOf(was) };
-  if (places.length === 0)
-    return new Refusal("STALE_SNAPSHOT", "{} is no longer on the page", "take a new snapshot", {
-      parts: [old],
-    });
-  const [place] = places;
-  const now = identities[place];
-  const likes = places.slice(0, MOST_LIKES).map(withSetting);
-  if (now.key === was.key && !(was.isUnique && now.isUnique))
-    return refusal("{} was redrawn, and nothing tells whether it is now {}", [old, likes], "AMBIGUOUS_REF");
-  if (places.length > 1) return refusal("{} is no longer on the page, which has {}", [old, likes]);
-  if (now.label !== was.label || now.role !== was.role) {
-    const isSuccessor = controls[place].node === held || settingOf(now) === settingOf(was);
-    if (!isSuccessor) return refusal("{} is no longer on the page, which has {}", [old, likes]);
-    const [before, after] = now.name === was.name && was.name ? [was.label, now.label] : ["", ""];
-    return refusal("{} is now {}", [
-      { ...former, setting: before },
-      { ...named(place), setting: after },
-    ]);
-  }
-  if (was.route !== now.route && was.route && now.route)
-    return refusal("{} was on another route; this one has {}", [former, likes]);
-  if (settingOf(was) === settingOf(now) && was.section !== now.section)
-    return refusal("{} is now {}", [
-      { ...former, setting: was.section },
-      { ...named(place), setting: now.section },
-    ]);
-  return refusal("{} is no longer there; the page has {}", [old, likes]);
-}
-
 /**
  * The element that the ref stands for now.
  * `withheld` means that it is still there, but hidden or kept out of the snapshot, so what it is now is unknown.
@@ -151,7 +74,7 @@ export function resolveRef(id) {
   if (entry?.item) return { element: /** @type {Element} */ (entry.item.node), withheld: false };
   if (!entry?.identity) throw goneRefusal();
   if (held?.isConnected && !boundEntry(held)) return { element: held, withheld: true };
-  throw staleRefusal(entry.identity, held);
+  throw staleRefusal(entry, entry.identity);
 }
 
 /** The entry's element after an action, or its replacement if the page rebuilt it. @param {number} id */

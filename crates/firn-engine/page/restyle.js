@@ -18,7 +18,7 @@ const SIGNS = [
 const TWEENED = /opacity: 0[.;]|(?=.*overflow: hidden).*height: [\d.]+px/;
 const UNDRAWN_ATTRIBUTE = /^(tabindex|id|for|name|title|aria-(describedby|controls|activedescendant))$/;
 
-/** @type {{ target: Element | null, focus: Element | null, offsets: string, records: MutationRecord[], hasSign: boolean } | null} */
+/** @type {{ target: Element | null, focus: Element | null, trace: string, records: MutationRecord[], hasSign: boolean } | null} */
 let looking = null;
 
 const restyling = new MutationObserver((records) => {
@@ -26,9 +26,14 @@ const restyling = new MutationObserver((records) => {
   if (!looking || looking.records.length >= MOST_RECORDS) restyling.disconnect();
 });
 
-/** @param {Element | null} target */
-const offsetsAround = (target) =>
-  JSON.stringify([scrollX, scrollY, ...[...outwardFrom(target)].map(scrollOf)]);
+/** What changes without a mutation: rules, animations and scroll positions. @param {Element | null} target */
+function traceAround(target) {
+  const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) =>
+    sheet.href ? sheet.disabled : sheet.cssRules.length,
+  );
+  const scripted = document.getAnimations().filter((animation) => animation.constructor === Animation).length;
+  return JSON.stringify([sheets, scripted, scrollX, scrollY, ...[...outwardFrom(target)].map(scrollOf)]);
+}
 
 /** The target and what is around it answer the pointer's arrival, and were scrolled to reach it. @param {Event} event */
 function noteSign({ target }) {
@@ -40,7 +45,7 @@ function noteSign({ target }) {
 /** Call just before the input. @param {Element | null} target @param {ShadowRoot[]} shadowRoots */
 export function watchLook(target, shadowRoots) {
   restyling.disconnect();
-  looking = { target, focus: focusedElement(), offsets: offsetsAround(target), records: [], hasSign: false };
+  looking = { target, focus: focusedElement(), trace: traceAround(target), records: [], hasSign: false };
   for (const root of [document, ...shadowRoots])
     restyling.observe(root, { subtree: true, childList: true, characterData: true, attributeOldValue: true });
   for (const type of SIGNS) addEventListener(type, noteSign, { capture: true, passive: true });
@@ -89,13 +94,13 @@ export function tweenedElements() {
 /** True also where that cannot be known, as with a canvas in view. */
 export function mayLookDifferent() {
   if (!looking) return false;
-  const { target, focus, offsets, records, hasSign } = looking;
+  const { target, focus, trace, records, hasSign } = looking;
   const focused = focusedElement();
   const isInView = (/** @type {Element} */ canvas) =>
     canvas.checkVisibility() && !isOffScreen(canvas.getBoundingClientRect());
   return (
     hasSign ||
-    offsets !== offsetsAround(target) ||
+    trace !== traceAround(target) ||
     (focused !== null && focused !== focus && takesText(focused)) ||
     records.length >= MOST_RECORDS ||
     leftTraces([...records, ...restyling.takeRecords()]) ||

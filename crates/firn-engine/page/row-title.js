@@ -30,6 +30,9 @@ export function titleChoices(runs, peers, isUsable, onlyTitle) {
     peers.length > 1 && peers.every((peer) => peer.some(([other]) => other === text));
   const isOrdinal = (/** @type {Run} */ run) =>
     column(run).every((text, at) => new RegExp(`^\\W*${at + 1}\\W*$`).test(text));
+  // Names that also stand in another column, as a manager's does, would find that row too.
+  const recursElsewhere = (/** @type {Run} */ run) =>
+    peers.some((peer) => peer.some(([text], at) => at !== runs.indexOf(run) && column(run).includes(text)));
   const usable = runs.filter((run) => isUsable(run) && !isShared(run) && !isOrdinal(run));
   const steady = usable.filter(([text]) => !DATE.test(text));
   const proven =
@@ -37,7 +40,11 @@ export function titleChoices(runs, peers, isUsable, onlyTitle) {
       closest(holder, "h1, h2, h3, h4, h5, h6, th, [role=heading], [role=rowheader]"),
     ) ??
     steady.find(
-      (run) => peers.length >= ROWS_OF_PROOF && isWordy(run[0]) && new Set(column(run)).size === peers.length,
+      (run) =>
+        peers.length >= ROWS_OF_PROOF &&
+        isWordy(run[0]) &&
+        new Set(column(run)).size === peers.length &&
+        !recursElsewhere(run),
     );
   const [title] =
     proven ??

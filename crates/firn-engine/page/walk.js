@@ -1,5 +1,6 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
+import { continuesMark, isSetApart } from "./inline-text.js";
 import { invitesClicks, looksLikeLink, refineClickable } from "./clickable.js";
 import { markEmphasis, showClassState } from "./emphasis.js";
 import { labelsOf, raisesFigure, renderedChildren, shadowOf, squash } from "./dom.js";
@@ -88,8 +89,8 @@ class Walker {
     this.elements = 0;
     this.hiddenElements = 0;
     this.hasMain = false;
-    /** The first heading of the highest rank. @type {Item | null} */
-    this.title = null;
+    /** @type {Item[]} */
+    this.headings = [];
     /** The dialog or menu for whose sake the page has hidden the rest from screen readers. @type {Element | undefined} */
     this.layer = undefined;
   }
@@ -165,7 +166,10 @@ class Walker {
    */
   describe(element, tag, scope, parent, hinted, hasBox) {
     if (tag === "label" && this.describeLabel(/** @type {HTMLLabelElement} */ (element), scope)) return;
-    const role = (scope.role = scope.look.role());
+    const role = (scope.role =
+      scope.look.kind.isStruck && !hasBox && scope.look.role() === "generic"
+        ? "deletion"
+        : scope.look.role());
     if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
     if (ROW_ROLES.has(role)) scope.rowLevel = scope.level;
     else if (role === "navigation" || role === "menubar") scope.inNavigation = true;
@@ -222,9 +226,7 @@ class Walker {
     if (role === "img" && name.text) this.addSegment(name.text, PROSE, scope);
     if (mayClick) scope.delegated = true;
     if (name.text && NAMING_ROLES.has(role)) scope.groupName = name.text;
-    if (role === "heading") this.heading = item;
-    if (role === "heading" && !(Number(this.title?.states?.level) <= Number(item.states.level)))
-      this.title = item;
+    if (role === "heading") this.headings.push((this.heading = item));
     this.visitInto(item, tag, hasBox);
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
@@ -401,13 +403,15 @@ class Walker {
       return afterText;
     }
     if (!look.fact(IS_LEGIBLE)) return false;
-    if (afterText) this.segments[this.segments.length - 1].text += text;
+    if (afterText || (this.segments.length > 0 && continuesMark(source)))
+      this.segments[this.segments.length - 1].text += text;
     else this.addSegment(text, scope.textKind, scope);
     const segment = this.segments[this.segments.length - 1];
     if (look.kind.isStatus && look !== scope.look) segment.liveLevel = scope.level + 1;
     segment.isBadge = look.kind.isBadge || look.tag === "sup";
     if (scope.textIsName) return true;
-    const parts = this.atBoxEdge && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
+    const isSpaced = this.atBoxEdge || (this.run !== null && isSetApart(this.run.name, text, source));
+    const parts = isSpaced && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
     if (this.run) this.run.name += parts ? ` ${text}` : text;
     else this.output.push((this.run = new Item("text", text, firstChildOf(source) ?? source, scope)));
     segment.run = this.run;
@@ -440,6 +444,7 @@ function isStyledText(look, parent) {
     (tag !== "span" || shadowOf(element) === null) &&
     listenersOf(element) === 0 &&
     !look.kind.classStates &&
+    !look.kind.isStruck &&
     (parent.inControl || !look.fact(HAS_POINTER) || (parent.look.fact(HAS_POINTER) && !looksLikeLink(look)))
   );
 }
@@ -449,14 +454,20 @@ export function walkDocument(marksView) {
   const walker = new Walker(marksView);
   const root = document.documentElement;
   if (root) sharingStyles(() => walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0)));
-  const { output: items, controls, segments, shadowRoots, elements, hasMain } = walker;
-  const [route, title, time] = [routeOf(location), walker.title?.name ?? "", Date.now()];
+  const { output: items, controls, segments, shadowRoots, elements, headings, hasMain } = walker;
+  const rank = headings.reduce((best, { states }) => Math.min(best, Number(states?.level)), Infinity);
+  const [route, title, time] = [
+    routeOf(location),
+    headings.find(({ states }) => states?.level === rank)?.name ?? "",
+    Date.now(),
+  ];
   const outline = {
     items,
     controls,
     segments,
     shadowRoots,
     elements,
+    headings,
     hasMain,
     route,
     title,

@@ -4,16 +4,25 @@ const STATUS = new RegExp(
   `^(?:${`active|inactive|on|off|online|offline|idle|busy|ready|new|open|closed|pending|queued|waiting|running|paused|
     stopped|started|done|completed?|finished|failed|passed|ok|error|success|paid|unpaid|shipped|delivered|sent|draft|
     published|live|saved|unsaved|synced|read|unread|approved|rejected|enabled|disabled|connected|disconnected|away|
-    in progress|(?:sav|load|sync|process|upload|connect|updat|typ)ing`.replace(/\n */g, "")})[.!…]*$`,
+    in progress|(?:all )?changes saved|unsaved changes|(?:sav|load|sync|process|upload|connect|updat|typ)ing`.replace(
+    /\n */g,
+    "",
+  )})[.!…]*$`,
   "i",
 );
+/** @param {string} verbs */
+const startingWith = (verbs) => new RegExp(`^\\W*(${verbs.split(/\s+/).join("|")})\\b`, "i");
+const ON_A_RECORD =
+  startingWith(`delete remove discard erase destroy drop trash archive revoke ban block suspend deactivate
+  disable terminate approve reject decline accept refund void ship merge transfer unpublish unlink promote`);
 const COMMITTING =
-  /^\W*(delete|remove|discard|erase|empty|clear|cancel|revoke|ban|block|pay|buy|refund|send|submit|publish|approve|reject|confirm|apply|mark|move)\b/i;
+  startingWith(`empty clear cancel close\\s+\\w+ pay buy charge send submit publish confirm apply mark
+  move reset restore deploy ok yes`);
 const PAGING =
   /^(?:go to )?(?:next|prev(?:ious)?|back|forward|older|newer)\b|^[<>‹›«»←→]+$|-(?:next|prev)\b/i;
 /** Parameters that say how a list is shown, and not which record is. */
 const VIEW_PARAMETER =
-  /^(q|s|o|p|query|search|page|per_?page|sort.*|order.*|dir|filter.*|limit|offset|tab|view|utm_.*)$/i;
+  /^(q|s|o|query|search|page|per_?page|sort.*|order.*|dir|filter.*|limit|offset|tab|view|utm_.*)$/i;
 
 /** @param {string} text */
 export const hasWords = (text) => /\p{L}/u.test(text);
@@ -32,7 +41,15 @@ export const isTelling = (text) =>
   isQuestion(text) || /\p{Sc}|\d.*\bselected\b|\bselected\b.*\d/iu.test(text);
 
 /** Whether a control of this name does something that may be hard to take back. @param {string} name */
-export const isCommitting = (name) => COMMITTING.test(name);
+export const isCommitting = (name) => COMMITTING.test(name) || ON_A_RECORD.test(name);
+
+/** Whether it does that to the record that is shown beside it. @param {string} name */
+export const actsOnRecord = (name) => ON_A_RECORD.test(name);
+
+/** Whether it is an amount, a share or a small number, and no id or date. @param {string} text */
+export const isMeasure = (text) =>
+  /^\W*\p{Sc} ?[\d.,]+$|^[\d.,]+ ?(\p{Sc}|%)$|^[×x]? ?\d{1,3}([.,]\d{1,2})?$/u.test(text) ||
+  (!/\d/.test(withoutCounts(text)) && /\d/.test(text));
 
 /** Whether a control of this name steps through pages, months or slides. @param {string} name */
 export const isPaging = (name) => PAGING.test(name);

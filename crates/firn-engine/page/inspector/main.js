@@ -8,6 +8,7 @@ import { drawMarks, eraseMarks } from "./marks.js";
 import { cardsAround, nearTexts } from "./nearby.js";
 import { nearest } from "./nearest.js";
 import { exportOrigin, importOrigin, storageHeld } from "./origin-data.js";
+import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
 import { elementInfo, pointIn } from "./position.js";
 import { holdStill, keepPageScroll, letGo, renderSkipped } from "./still.js";
 import { changeStorage, readStorage } from "./storage.js";
@@ -15,6 +16,10 @@ import { traceSnapshot } from "./trace-snapshot.js";
 
 globalThis.firn.extend({
   audit,
+  /** @param {number} entry @param {string} label */
+  beginPlainChoice: (entry, label) => beginPlainChoice(heldElement(entry), label),
+  findPlainOption,
+  showsPlainChoice,
   changeStorage,
   drawMarks,
   elementInfo,

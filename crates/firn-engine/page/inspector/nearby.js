@@ -1,19 +1,21 @@
 // For `snapshot -i` and `find`: the text that tells a control from its twins, and the card around a line.
 
 import { currentIdentities } from "../refs.js";
-import { keyOfNode, isCard, scopeAround } from "../rows.js";
+import { isArea, keyOfNode, isCard, scopeAround } from "../rows.js";
 import { flattened, latestOutline } from "../snapshot.js";
 
-/** For each control that has twins or no name, its entry and the texts that it is known by. @returns {[number, string[]][]} */
+/** For each control that has twins or no label, its entry and the texts that it is known by. @returns {[number, string[]][]} */
 export function nearTexts() {
   const { controls, identities, around } = currentIdentities();
-  const places = [...controls.keys()].filter((place) => identities[place].twins > 1 || !controls[place].name);
+  const places = [...controls.keys()].filter(
+    (place) => !isArea(controls[place]) && (identities[place].twins > 1 || identities[place].label === ""),
+  );
   const groups = Map.groupBy(places, (place) => `${identities[place].role} ${identities[place].label}`);
   return [...groups.values()].flatMap((twins) => {
     const choices = twins.map((place) => {
       const { title, texts, values, apart, section, leadUp } = identities[place];
       const [item, prose] = [controls[place], texts.filter((text) => !values.includes(text))];
-      const lead = item.children.length ? "" : (leadUp.at(-1) ?? "");
+      const lead = item.children.length || (item.name && twins.length > 1) ? "" : (leadUp.at(-1) ?? "");
       const column = around?.columnOf(item) ?? "";
 
       const own = [values.includes(title) ? column : title, ...apart, ...prose, column, section, title];

@@ -187,7 +187,8 @@ impl Action<'_> {
         let open = async || {
             retry(progress, async |attempt| {
                 let list = tab.resolve(target, Fit::ButForCase, progress).await?;
-                tab.ask::<()>(&list, "beginPlainChoice", &[label.into()], progress).await?;
+                tab.inspector::<()>(document, "beginPlainChoice", json!([list.entry, label]), progress)
+                    .await?;
                 self.click_once(&list, Button::Left, 1, attempt).await
             })
             .await?;
@@ -196,7 +197,7 @@ impl Action<'_> {
         open().await?;
         let has_reopened = Cell::new(false);
         let clicking = retry(progress, async |attempt| {
-            let found: Value = tab.script(document, "findPlainOption", json!([label]), progress).await?;
+            let found: Value = tab.inspector(document, "findPlainOption", json!([label]), progress).await?;
             if let Some(entry) = found.as_u64() {
                 return self
                     .click_once(&Element { entry: entry as u32, ..list.clone() }, Button::Left, 1, attempt)
@@ -210,7 +211,8 @@ impl Action<'_> {
         });
         clicking.await.map_err(|error| error.within(name.label()))?;
         self.settle().await?;
-        if unless_departed(tab.script(document, "showsPlainChoice", json!([label]), progress).await)?
+        self.await_timers().await?;
+        if unless_departed(tab.inspector(document, "showsPlainChoice", json!([label]), progress).await)?
             == Some(false)
         {
             return Err(rejected(format!(

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Progress, Result, redact};
 use serde_json::json;
 
 use super::{Acted, Action, Changes, unless_departed};
@@ -73,8 +74,30 @@ impl Action<'_> {
         Ok(has_answered)
     }
 
+    /// A message may have come and gone while its own timer was waited for.
+    async fn note_brief_message(&self, meanwhile: Vec<Row>) -> Result<()> {
+        let is_message = |row: &&Row| {
+            matches!(row.line.role.as_str(), "alert" | "status")
+                && !row.line.name.is_empty()
+                && !row.line.name.ends_with('…')
+        };
+        let is_in = |rows: &[Row], row: &Row| rows.iter().any(|other| other.line.name == row.line.name);
+        let before = self.before.as_deref().unwrap_or_default();
+        let Some(message) = meanwhile.iter().filter(is_message).find(|row| !is_in(before, row)) else {
+            return Ok(());
+        };
+        let after = self.page_after().await?;
+        if !is_in(after.as_deref().unwrap_or_default(), message) {
+            self.notes
+                .borrow_mut()
+                .push(format!("for a moment it said {}", quote_short(&redact::text(&message.line.name))));
+        }
+        self.after.replace(after);
+        Ok(())
+    }
+
     /// Waits for the short timers that the input has started, and returns when a longer one is due.
-    async fn await_timers(&self) -> Result<Option<Duration>> {
+    pub(super) async fn await_timers(&self) -> Result<Option<Duration>> {
         let document = self.document_with_input();
         let is_wanted = self.has_typed.get() || self.before.is_some();
         let Some(document) = document.filter(|_| is_wanted && self.timer.get().is_some()) else {
@@ -84,9 +107,10 @@ impl Action<'_> {
         let patience = if has_answered { TRANSITION } else { DEBOUNCE };
         let waiting = self.tab.script(&document, "awaitTimers", json!([patience.as_millis()]), self.progress);
         if unless_departed(waiting.await)? != Some(false) {
-            self.after.take();
+            let meanwhile = self.after.take();
             self.settled.set(false);
             self.settle().await?;
+            self.note_brief_message(meanwhile.unwrap_or_default()).await?;
         }
         let is_notable = |due: &Duration| {
             *due < NOTABLE_TIMER[usize::from(has_answered)] && (!has_answered || *due > RIPPLE)
@@ -100,9 +124,6 @@ impl Action<'_> {
         let progress = Progress::new(self.progress.chosen_timeout(), EXPECT_TIMEOUT);
         self.tab.expect(&expectation, &progress).await?;
         self.after.take();
-        if self.before.iter().flatten().any(|row| row.line.name.contains(text)) {
-            self.notes.borrow_mut().push("the expected text was there before".into());
-        }
         Ok(())
     }
 
@@ -121,7 +142,7 @@ impl Action<'_> {
                 is_unchanged = changes.lines.is_empty();
             }
             Report::Deferred => self.tab.owe_report(before, after, self.told.take()),
-            Report::Omitted | Report::Unobserved => {}
+            Report::Omitted | Report::Unobserved => self.tab.note_told(Rc::new(after)),
         }
         if is_quiet && is_unchanged {
             changes.restyled = self.may_look_different().await;
@@ -136,9 +157,16 @@ impl Action<'_> {
             self.settle().await?;
             self.await_extension().await?;
             self.tab.await_breakpoints().await;
-            match &reporting.expect {
-                Some(text) => expected = Some(self.await_text(text).await),
-                None => timer = self.await_timers().await?,
+            // A text that was there before proves nothing of what the timers bring.
+            let was_there =
+                |text: &&str| self.before.iter().flatten().any(|row| row.line.name.contains(text));
+            let stale = reporting.expect.as_deref().filter(was_there);
+            self.notes.borrow_mut().extend(stale.map(|_| "the expected text was there before".into()));
+            if reporting.expect.is_none() || stale.is_some() {
+                timer = self.await_timers().await?;
+            }
+            if let Some(text) = &reporting.expect {
+                expected = Some(self.await_text(text).await);
             }
             self.page_after().await
         };

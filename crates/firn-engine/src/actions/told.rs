@@ -41,6 +41,12 @@ fn new_words(before: &[Row], after: &[Row]) -> Option<String> {
     new.map(|row| row.line.name.clone())
 }
 
+impl Element {
+    fn is_of(&self, row: &Row) -> bool {
+        self.entry == row.line.entry && Rc::ptr_eq(&self.document, &row.document)
+    }
+}
+
 impl Tab {
     pub(crate) fn note_told(&self, page: Rc<Vec<Row>>) {
         let told = &mut *self.told.borrow_mut();
@@ -54,6 +60,11 @@ impl Tab {
     /// For a step of a batch, whose change is reported with the others'.
     pub(super) fn owe_report(&self, before: Vec<Row>, after: Vec<Row>, elements: Vec<Element>) {
         let told = &mut *self.told.borrow_mut();
+        // A later step may change a field again.
+        let states = |rows: &[Row], element: &Element| {
+            rows.iter().find(|row| element.is_of(row)).map(|row| row.line.states.clone())
+        };
+        told.elements.retain(|element| states(&before, element) == states(&after, element));
         told.latest = Some(Rc::new(after));
         if !std::mem::replace(&mut told.is_owed, true) {
             told.page = Some(Rc::new(before));
@@ -79,9 +90,7 @@ impl Tab {
             true if is_covered(before) && !is_covered(&after) && !was_shown => Known::Nothing,
             true => Known::Before,
         };
-        let is_told = |row: &Row| {
-            elements.iter().any(|one| one.entry == row.line.entry && Rc::ptr_eq(&one.document, &row.document))
-        };
+        let is_told = |row: &Row| elements.iter().any(|element| element.is_of(row));
         let lines = report(self, before, &after, known, is_told);
         self.note_told(after);
         lines

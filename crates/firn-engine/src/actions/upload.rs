@@ -17,6 +17,8 @@ use crate::input::Button;
 use crate::tab::{Document, page_changed};
 
 const CHOOSER_DELAY: Duration = Duration::from_secs(2);
+/// A page may read a file, as for a preview, before it sends it.
+const READING_TIME: Duration = Duration::from_millis(300);
 const OBJECT_GROUP: &str = "firn-upload";
 
 /// How the target takes files.
@@ -171,6 +173,9 @@ impl Action<'_> {
         }
         input["files"] = files.iter().map(|path| path.to_string_lossy()).collect();
         self.did(summary);
-        self.tab.call(&document.session, "DOM.setFileInputFiles", input, self.progress).await.map(drop)
+        let requests = self.tab.state().network.total;
+        self.tab.call(&document.session, "DOM.setFileInputFiles", input, self.progress).await?;
+        let deadline = Instant::now() + if self.before.is_some() { READING_TIME } else { Duration::ZERO };
+        self.tab.wait_for(deadline, |state| state.network.total > requests).await.map(drop)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::folds::{essentials, fitting, fold_line};
-use super::line::{Row, end_of_subtree, least_depth};
+use super::line::{Row, end_of_subtree, least_depth, runs};
 use crate::Tab;
 
 pub(super) const BUDGET: usize = 11_840;
@@ -50,12 +50,7 @@ impl Layout<'_> {
         let wanted =
             essentials.into_iter().chain(dialogs.flat_map(|at| at..end_of_subtree(rows, at))).chain(shown);
         let kept = fitting(rows, wanted, allowance, |at| self.size(&(at..at + 1)));
-        let mut start = 0;
-        let runs = kept.chunk_by(|one, other| one == other).filter_map(|run| {
-            start += run.len();
-            (!run[0]).then(|| start - run.len()..start)
-        });
-        runs.filter(|gap| self.size(gap) > FOLD_BYTES).collect()
+        runs(rows.len(), |at| !kept[at]).into_iter().filter(|gap| self.size(gap) > FOLD_BYTES).collect()
     }
 
     /// How good a place the row is for a part to begin: lower is better.

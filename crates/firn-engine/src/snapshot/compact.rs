@@ -17,6 +17,10 @@ fn rewritten(row: &Row, depth: usize, edit: impl FnOnce(&mut Line)) -> Row {
     row
 }
 
+fn state(name: &str, value: &str) -> String {
+    write_states(&[(name.to_owned(), value.into())].into_iter().collect())
+}
+
 fn is_bare(row: &Row) -> bool {
     row.line.entry == 0 && row.line.states.is_empty()
 }
@@ -44,6 +48,8 @@ fn subtrees(mut rows: &[Row]) -> impl Iterator<Item = &[Row]> {
 struct Compactor {
     rows: Vec<Row>,
     most_options: usize,
+    /// The columns of the latest table.
+    headers: Vec<String>,
 }
 
 impl Compactor {
@@ -61,10 +67,8 @@ impl Compactor {
                         && text.line.role == "text"
                         && !row.line.states.contains("[value=") =>
                 {
-                    let value = write_states(
-                        &[("value".to_owned(), text.line.name.as_str().into())].into_iter().collect(),
-                    );
-                    self.rows.push(rewritten(row, depth, |line| line.states += &value));
+                    self.rows
+                        .push(rewritten(row, depth, |line| line.states += &state("value", &text.line.name)));
                 }
                 ("row", _) => self.add_table_row(row, below, depth),
                 ("combobox", _)
@@ -74,7 +78,10 @@ impl Compactor {
                     self.rows.push(Row { depth, ..row.clone() });
                     self.add_options(below, depth + 1);
                 }
-                _ => {
+                (role, _) => {
+                    if role == "table" {
+                        self.headers.clear();
+                    }
                     self.rows.push(Row { depth, ..row.clone() });
                     self.add_all(below, depth + 1);
                 }
@@ -103,13 +110,30 @@ impl Compactor {
         let (start, is_header) =
             (self.rows.len(), cells.iter().any(|(cell, _)| cell[0].line.role == "columnheader"));
         self.rows.push(rewritten(row, depth, |line| line.states.extend(is_header.then_some(" [header]"))));
+        if is_header {
+            let title =
+                |cell: &[Row]| cell.iter().map(|row| row.line.name.clone()).find(|name| !name.is_empty());
+            self.headers = cells.iter().map(|(cell, _)| title(cell).unwrap_or_default()).collect();
+        }
+        let headers =
+            if !is_header && self.headers.len() == cells.len() { self.headers.clone() } else { Vec::new() };
+        let mut column = 0;
         for run in cells.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
             let (cell, texts) =
                 (run[0].0, Vec::from_iter(run.iter().filter_map(|(_, text)| text.as_deref())));
 
             let comes_first = self.rows.len() == start + 1 && row.line.name.is_empty();
             if texts.is_empty() && is_cell(&cell[0]) && cell[0].line.name.is_empty() {
+                let first = self.rows.len();
                 self.add_all(&cell[1..], depth + 1);
+                let field = self.rows.get_mut(first).filter(|row| {
+                    row.is_control() && row.line.name.is_empty() && !row.line.states.contains("[hint=")
+                });
+                if let Some((field, header)) =
+                    field.zip(headers.get(column).filter(|header| !header.is_empty()))
+                {
+                    Rc::make_mut(&mut field.line).states += &state("near", header);
+                }
             } else if texts.is_empty() {
                 self.add_all(cell, depth + 1);
             } else if texts.iter().all(|text| text.is_empty()) {
@@ -118,12 +142,13 @@ impl Compactor {
             } else {
                 self.rows.push(rewritten(&cell[0], depth + 1, |line| line.name = texts.join(SEPARATOR)));
             }
+            column += run.len();
         }
     }
 }
 
 pub(crate) fn compact(rows: &[Row], most_options: usize) -> Vec<Row> {
-    let mut compactor = Compactor { rows: Vec::with_capacity(rows.len()), most_options };
+    let mut compactor = Compactor { rows: Vec::with_capacity(rows.len()), most_options, headers: Vec::new() };
     // A selection from a page may begin deeper than it goes on.
     subtrees(rows).collect::<Vec<_>>().chunk_by(|one, next| one[0].depth == next[0].depth).fold(
         0,

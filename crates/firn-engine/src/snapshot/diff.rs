@@ -25,6 +25,8 @@ pub(super) enum Change {
     /// Another state or text, in the place of one line.
     Changed,
     Moved,
+    /// It has moved, and still follows the line that it followed.
+    MovedAlong,
 }
 
 pub(super) struct Diff<'a> {
@@ -103,7 +105,32 @@ impl<'a> Diff<'a> {
                     .map(|row| (row, is_rewritten || came.contains(&identity(row)))),
             );
         }
+        diff.explain_moves(before, after);
         diff
+    }
+
+    /// Marks the lines that moved together, and says that a card has moved past a heading rather than the reverse.
+    fn explain_moves(&mut self, before: &[Row], after: &[Row]) {
+        let moved: Vec<_> = (0..after.len()).filter(|&at| self.changes[at] == Change::Moved).collect();
+        let places: HashMap<_, _> =
+            before.iter().map(identity).zip(0..).filter(|_| !moved.is_empty()).collect();
+        let former = |at: usize| places.get(&identity(after.get(at)?)).copied();
+        if let [heading] = moved[..]
+            && after[heading].line.level.is_some()
+        {
+            let has_passed = |&at: &usize| {
+                former(at).is_some() && (at < heading) != (former(at) < former(heading)) && at != heading
+            };
+            (0..after.len()).filter(has_passed).for_each(|at| self.changes[at] = Change::Moved);
+            self.changes[heading] = Change::Same { is_redrawn: false };
+        }
+        for at in (1..after.len()).rev() {
+            if self.changes[at - 1..=at] == [Change::Moved; 2]
+                && former(at - 1).map(|place: usize| place + 1) == former(at)
+            {
+                self.changes[at] = Change::MovedAlong;
+            }
+        }
     }
 }
 
@@ -129,7 +156,7 @@ pub(super) fn listing(
         .into_iter()
         .filter(|(row, _)| wanted(row))
         .map(|(row, _)| format!("- {}", row.written(0, None, longest)));
-    let is_printed = |at: &usize| !matches!(changes[*at], Change::Same { .. });
+    let is_printed = |at: &usize| !matches!(changes[*at], Change::Same { .. } | Change::MovedAlong);
     let mut base = 0;
     let gained = (0..after.len()).filter(is_printed).filter(|&at| wanted(&after[at])).map(|at| {
         let row = &after[at];

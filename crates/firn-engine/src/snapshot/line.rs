@@ -1,6 +1,7 @@
 //! One line of a snapshot, and how it is written. Page text is always quoted, so a page cannot forge a line.
 
 use std::fmt::{self, Write};
+use std::ops::Range;
 use std::rc::Rc;
 
 use firn_core::redact;
@@ -221,4 +222,21 @@ pub(super) fn parents(rows: &[Row]) -> Vec<Option<usize>> {
         parent
     };
     rows.iter().enumerate().map(parent_of).collect()
+}
+
+/// The first heading of the highest rank.
+pub(super) fn top_heading(rows: &[Row]) -> Option<usize> {
+    (0..rows.len()).filter(|&at| rows[at].line.level.is_some()).min_by_key(|&at| rows[at].line.level)
+}
+
+/// The ranges below `end` in which `test` holds.
+pub(super) fn runs(end: usize, test: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for at in (0..end).filter(|&at| test(at)) {
+        match runs.last_mut() {
+            Some(run) if run.end == at => run.end += 1,
+            _ => runs.push(at..at + 1),
+        }
+    }
+    runs
 }

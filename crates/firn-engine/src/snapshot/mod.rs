@@ -6,16 +6,19 @@ mod compact;
 mod diff;
 mod folds;
 mod line;
+mod news;
 mod report;
 mod search;
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use firn_core::target::Target;
 use firn_core::text::{quote, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde_json::json;
+use tokio::time::Instant;
 
 use crate::Tab;
 use crate::element::retry;
@@ -25,9 +28,11 @@ pub(crate) use capture::{Capture, SMALL_DOCUMENT};
 use compact::{LISTED_OPTIONS, compact};
 pub(crate) use diff::is_same;
 pub(crate) use line::{Line, Row, end_of_subtree};
-pub(crate) use report::{Known, report};
+pub(crate) use news::Known;
+pub(crate) use report::report;
 pub use search::Matches;
 
+const FIRST_DRAWING: Duration = Duration::from_secs(4);
 const LONGEST_URL: usize = 500;
 
 #[derive(Default)]
@@ -49,7 +54,18 @@ impl Tab {
     pub async fn snapshot(&self, options: &Options, progress: &Progress) -> Result<String> {
         let marks_view =
             options.only_in_view || (!options.all && !options.every_ref && options.within.is_none());
-        let page = Rc::new(self.capture(Capture::Snapshot { marks_view }, progress).await?);
+        let mut page = self.capture(Capture::Snapshot { marks_view }, progress).await?;
+        // An app that is still fetching its scripts has drawn nothing yet.
+        let deadline = progress.deadline().min(Instant::now() + FIRST_DRAWING);
+        let is_fetching = || {
+            self.state().network.open_since(0).next().is_some()
+                || self.state().network.last_activity.is_some_and(|last| last.elapsed() < FIRST_DRAWING / 8)
+        };
+        while page.is_empty() && Instant::now() < deadline && is_fetching() {
+            tokio::time::sleep(FIRST_DRAWING / 20).await;
+            page = self.capture(Capture::Snapshot { marks_view }, progress).await?;
+        }
+        let page = Rc::new(page);
         let text = if options.diff {
             self.difference(&page, options)?
         } else {

@@ -387,6 +387,22 @@ fn a_ref_becomes_the_simplest_steady_locator_and_a_weak_one_is_named() {
             json!({"css": "input[name=\"start_1\"]"}),
             false,
         ),
+        (
+            "<div class=card><h3>Bo</h3></div><div class=card><h3>Ada</h3><button>Remove</button></div>"
+                .into(),
+            json!({"role": "button", "name": "Remove", "within": {"css": "div.card", "has": "Ada"}}),
+            false,
+        ),
+        (
+            "<h2>Test</h2><button>Reset</button><h2>Prod</h2><button>Reset</button>".into(),
+            json!({"role": "button", "name": "Reset", "near": "Prod"}),
+            false,
+        ),
+        (
+            "<button>Inbox <span class=badge>3</span></button>".into(),
+            json!({"role": "button", "name": "Inbox 3"}),
+            true,
+        ),
         (format!("<div data-cy=sync {square}></div>"), json!({"testId": "sync"}), false),
         (format!("<div {square}></div>"), json!({"css": "div"}), true),
         ("<button>Cart (3)</button>".into(), json!({"role": "button", "name": "Cart (3)"}), true),

@@ -30,6 +30,11 @@ fn near_finds_what_belongs_to_a_text_and_never_another_records() {
         (card("Ada", "") + &card("Bo", "<button id=a>Go</button>"), None),
         ("<ul><li><b>Ada</b><li><b>Bo</b><button id=a>Go</button></ul>".into(), None),
         ("<header>Ada</header><ul><li><b>Bo</b><button id=a>Go</button></ul>".into(), None),
+        ("<section><h2>Ada</h2><p>Locked</section><section class=danger><h2>Bo</h2><button id=a>Go</button></section>".into(), None),
+        (card("Ada", "") + &card("Bo", "<button id=a>Go</button>").replace("<div><b>", "<img><div><b>"), None),
+        ("<ul><li>Ada<li>jo.Ada <button id=a>Go</button></ul>".into(), None),
+        ("<table><tr><td>Bo<td>Ada<td><button id=a>Go</button><tr><td>Ada<td>Cy<td></table>".into(), None),
+        ("<table><tr><th colspan=2>User<th>Bo<th>Ada<tr><td>1<td>2<td><button id=a>Go</button><td><button id=b>Go</button></table>".into(), Some("b")),
         (card("Canada", "<button id=a>Go</button>"), None),
     ] {
         firn.show(&format!("{page}{CLICKS}"));
@@ -117,4 +122,34 @@ fn select_works_a_drop_down_of_plain_elements_and_reads_it_back() {
     firn.ok("select css=#face Small");
     firn.refuses("select text=Delete Large", "WRONG_ELEMENT");
     assert_eq!(firn.eval("[size, 'deleted' in window]"), json!(["Small", false]));
+}
+
+#[test]
+fn a_plain_drop_down_that_ignores_the_choice_fails_whatever_part_of_it_shows() {
+    let firn = Firn::new();
+    for (face, wanted, reaction, is_taken) in [
+        ("Plan B", "Plan", "", false),
+        ("10.5", "10", "", false),
+        ("5", "1", "face.textContent = 10", false),
+        ("Red", "Blue", "face.textContent = `Blue`; setTimeout(() => face.textContent = `Red`, 200)", false),
+        ("Red, Blue", "Blue", "face.textContent = `Red`", false),
+        ("Sort by Red", "Blue", "face.textContent = `Sort by Blue`", true),
+    ] {
+        firn.show(&format!(
+            "<div id=face style=cursor:pointer onclick='choice.hidden = false'>{face}</div>
+            <div id=choice hidden onclick='hidden = true; {reaction}'>{wanted}</div>"
+        ));
+        let outcome = firn.run(&format!("select css=#face '{wanted}' --timeout 1s"));
+        assert_eq!(outcome.status == 0, is_taken, "{face}: {outcome:?}");
+    }
+}
+
+#[test]
+fn a_diagrams_label_is_clicked_on_its_shape() {
+    let firn = Firn::showing(&format!(
+        "<svg><g><rect id=node width=200 height=60 /><g><text x=20 y=30 style=pointer-events:none>Timer</text></g></g></svg>{CLICKS}"
+    ));
+    firn.ok("click text=Timer");
+    assert_eq!(firn.eval("seen"), json!(["node"]));
+    assert_has(&firn.refuses("wait text=Timer", "INVALID_INPUT"), "wait --text");
 }

@@ -67,6 +67,31 @@ fn what_is_acted_on_counts() {
             "it.textContent = 'Bo'",
             "Bo",
         ),
+        (
+            "<div><div><button>Archive</button></div><h2 id=it>From Ada</h2></div>",
+            "it.textContent = 'From Bo'",
+            "Bo",
+        ),
+        (
+            "<h1>Applicant</h1><div><div>Name</div><div id=it>Ada</div></div><div><button>Reject</button></div>",
+            "it.textContent = 'Bo'",
+            "Bo",
+        ),
+        (
+            "<form><label>Name <input id=it value=Ada></label><button>Delete</button></form>",
+            "it.value = 'Bo'",
+            "Bo",
+        ),
+        (
+            "<div class=sidebar><h2 id=it>Ada</h2><div><button>Call</button><button>Mail</button><button>Text</button></div></div>",
+            "it.textContent = 'Bo'",
+            "Bo",
+        ),
+        (
+            "<h1 id=it>Order 1</h1><div><button>Print</button><button>Copy</button><button>Order</button></div>",
+            "location.hash = '/order/2'; it.textContent = 'Order 2'",
+            "another route",
+        ),
         ("<h1 id=it>Ada</h1><p><button>Go</button>", "it.textContent = 'Bo'", "Bo"),
         (
             "<div><p id=it>May 2031<table><tr><td><button >3</button></table></div>",
@@ -84,6 +109,11 @@ fn neighbours_do_not() {
     for (page, change) in [
         ("<div><span id=it>3 online</span><button>Go</button></div>", "it.textContent = '4 online'"),
         ("<div><button>Go</button><span id=it>A tip</span></div>", "it.textContent = 'Another'"),
+        (
+            "<ul><li><h3 id=it>Bo Berg</h3><button>Go</button><li><h3>Cy</h3><button>Go</button></ul>",
+            "it.innerHTML = 'Bo <mark>Be</mark>rg'",
+        ),
+        ("<div><span id=it>All changes saved</span><button>Go</button></div>", "it.textContent = 'Saving…'"),
         ("<div><button id=it>Small</button><button>Go</button></div>", "it.textContent = 'Large'"),
         (
             "<ul><li>Backup <b id=it>Running</b><button>Go</button><li>Index <b>Queued</b><button>Go</button></ul>",
@@ -184,4 +214,55 @@ fn a_link_keeps_its_ref_in_the_next_document_and_a_button_names_its_like() {
     assert_has(&reply, "All offers");
     let error = firn.refuses(&format!("click {}", reference(&first, "Save")), "STALE_SNAPSHOT");
     assert_has(&error, &format!("this one has button \"Save\" {}", reference(&reply, "Save")));
+}
+
+#[test]
+fn the_agents_own_action_ends_a_ref_if_it_brings_another_record() {
+    let firn = Firn::new();
+    let rows = |first: &str| {
+        format!(
+            "<table><tr><td id=it>{first}<td>Acme<td><button>Refund</button><tr><td>7<td>Brig<td><button>Refund</button></table>"
+        )
+    };
+    let next = |text: &str| format!("<p><button onclick=\"it.textContent = '{text}'\">Next</button>");
+    let menu = "<div role=menu id=it hidden><div role=menuitem>Refund</div></div>";
+    let more = |name: &str| format!("<li>{name} <button onclick='it.hidden = false'>More</button>");
+    for (page, first, then) in [
+        (rows("1001") + &next("1004"), "", "click text=Next"),
+        (rows("staging") + &next("production"), "", "click text=Next"),
+        (rows("2031-03-03").replacen("<button", "<button onclick=\"it.textContent = '2031-03-02'\"", 1), "", "click 'text=Refund >> nth=0'"),
+        ("<input aria-label=Search oninput='it.textContent = value'><div><h3 id=it>Ada</h3><button>Refund</button></div>".into(), "", "fill label=Search Bo"),
+        (next("Bo") + "<div><b id=it>Ada</b><button>Refund</button></div>", "", "click text=Next"),
+        (format!("<ul>{}{}</ul>{menu}", more("Ada"), more("Bo")), "click 'text=More >> near=Ada'", "click 'text=More >> near=Bo'"),
+    ] {
+        firn.show(&page);
+        (!first.is_empty()).then(|| firn.ok(first));
+        let refund = reference(&firn.ok("snapshot"), "Refund");
+        firn.ok(then);
+        assert_has(&firn.refuses(&format!("click {refund} --timeout 0"), "STALE_SNAPSHOT"), "\"Refund\" @e");
+    }
+}
+
+#[test]
+fn an_empty_row_keeps_its_refs_as_it_is_filled() {
+    let row = "<tr><td><input><td><input type=checkbox>";
+    let firn = Firn::showing(&format!("<table><tr><th>Shelf<th>On loan{row}{row}</table>"));
+    let page = firn.ok("snapshot");
+    firn.ok(&format!(
+        "batch 'fill {} C3' 'check {}'",
+        reference(&page, "[near=\"Shelf"),
+        reference(&page, "[near=\"On loan")
+    ));
+}
+
+#[test]
+fn a_refusal_names_no_sibling_that_was_there_before() {
+    let firn = Firn::new();
+    let page = "<p><button>draft-1.txt</button><p><button id=it>draft-3.txt</button>";
+    assert_lacks(&click_after(&firn, page, "draft-3", "it.remove()").refused("STALE_SNAPSHOT"), "draft-1");
+    let page = "<p>Colour <button id=it>Red</button>";
+    assert_has(
+        &click_after(&firn, page, "Red", "it.outerHTML = '<button>Blue</button>'").refused("STALE_SNAPSHOT"),
+        "is now button \"Blue\" @e",
+    );
 }

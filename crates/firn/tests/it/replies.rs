@@ -116,6 +116,8 @@ fn no_visible_change_is_said_only_when_nothing_looks_different() {
         ("document.body.style.background = `black`", ""),
         ("picture.src = `data:,`", "<img id=picture width=9 height=9>"),
         ("paper.getContext(`2d`).fillRect(0, 0, 9, 9)", "<canvas id=paper></canvas>"),
+        ("document.styleSheets[0].insertRule(`body { background: black }`)", "<style></style>"),
+        ("note.animate({ opacity: 0.2 }, { fill: `forwards` })", "<p id=note>Note"),
         ("window.scrollTo(0, 500)", "<div style=height:3000px></div>"),
     ] {
         firn.show(&format!("<button onclick='{handler}'>Go</button>{rest}"));
@@ -123,4 +125,27 @@ fn no_visible_change_is_said_only_when_nothing_looks_different() {
     }
     firn.show("<button onclick='classList.add(`a`); removeAttribute(`class`)'>Go</button>");
     assert_has(&firn.ok("click text=Go"), "(no visible change)");
+}
+
+#[test]
+fn a_move_names_what_moved_and_a_reversal_names_each_row() {
+    let firn = Firn::showing(
+        "<button onclick='list.append(...[...list.children].reverse())'>Sort</button><ul id=list><li>Ada<li>Bo<li>Cy<li>Di</ul>
+        <button onclick='done.after(task)'>Finish</button><h2>Todo</h2><p id=task>Paint</p><h2 id=done>Done</h2>",
+    );
+    assert_eq!(firn.ok("click text=Sort").matches("(now after").count(), 3);
+    assert_eq!(
+        firn.ok("click text=Finish"),
+        "clicked button \"Finish\"\n~ text \"Paint\" (now after \"Done\")"
+    );
+}
+
+#[test]
+fn nothing_is_lost_to_a_wait_or_to_a_batch() {
+    let firn = Firn::showing(
+        "<button onclick='note.textContent = `Quota exceeded`; setTimeout(() => note.textContent = ``, 380)'>Save</button><p id=note role=alert></p>
+        <input aria-label=Town id=town><button onclick='town.value += `lo`'>Complete</button>",
+    );
+    assert_has(&firn.ok("click text=Save"), "\"Quota exceeded\"");
+    assert_has(&firn.ok("batch 'fill label=Town Os' 'click text=Complete'"), "[value=\"Oslo\"]");
 }

@@ -67,6 +67,7 @@ test("a neighbour's count is no matter, unless it is a price or a selection", ()
   assert.equal(difference(beside("1 selected"), beside("250 selected")), "subject");
   assert.equal(difference(beside("Total $20"), beside("Total $200")), "subject");
   assert.equal(difference(beside("Total $20"), beside("Total $200"), action([])), null);
+  assert.equal(difference(beside("Ada"), beside("Bo"), action([])), "subject");
 });
 
 test("another route ends what acts on its content, and not what navigates", () => {

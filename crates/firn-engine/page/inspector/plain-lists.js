@@ -1,31 +1,19 @@
 // Drop-downs that no role announces. Their options are whatever a click on them brings into sight.
 
-import { closestWhere, encloses, outwardFrom, queryEverywhere, squash } from "./dom.js";
-import { FITS, candidatesFor } from "./locate.js";
-import { firstElementOf, matches, textOf } from "./native.js";
-import { pin } from "./refs.js";
-import { Refusal, mention } from "./resolve.js";
-import { CONTROL_ROLES, roleOf } from "./roles.js";
-import { isSeen } from "./visibility.js";
-import { isCommitting } from "./wording.js";
+import { encloses, outwardFrom, queryEverywhere, squash } from "../dom.js";
+import { FITS, candidatesFor, textRuns } from "../locate.js";
+import { firstElementOf, textOf } from "../native.js";
+import { pin } from "../refs.js";
+import { Refusal, mention } from "../resolve.js";
+import { valueOf } from "../states.js";
+import { isSeen } from "../visibility.js";
 
 const MOST_LISTED = 8;
-const LIST_CLASS = /select|drop-?down|picker|combo|chooser/i;
 
-/** @type {{ around: Element[], box: DOMRect, shown: Set<Element>, option: Element | null } | null} */
+/** @type {{ around: Element[], box: DOMRect, shown: Set<Element>, option: Element | null, face: string, offered: string[] } | null} */
 let plainList = null;
 
-/** Whether a click on it is likely to do no more than open a list. @param {Element} widget */
-export function mayBePlainList(widget) {
-  const role = roleOf(widget);
-  const isMarked =
-    matches(widget, "[aria-haspopup], [aria-expanded]") ||
-    /[▾▼⌄˅∨⏷]\s*$/.test(textOf(widget)) ||
-    [...outwardFrom(widget)].slice(0, 3).some((outer) => LIST_CLASS.test(outer.getAttribute("class") ?? ""));
-  if (isCommitting(squash(textOf(widget))) || matches(widget, "input[type=checkbox], input[type=radio]"))
-    return false;
-  return isMarked || matches(widget, "input[readonly]") || !CONTROL_ROLES.has(role);
-}
+const plainText = (/** @type {string} */ text) => squash(text).toLowerCase();
 
 const shownTexts = () =>
   queryEverywhere("body *").filter((one) => !firstElementOf(one) && textOf(one).trim() && isSeen(one));
@@ -39,7 +27,22 @@ const readingAs = (label) =>
 /** Call before each click on the drop-down. @param {Element} widget @param {string} label */
 export function beginPlainChoice(widget, label) {
   const shown = new Set([...shownTexts(), ...readingAs(label)]);
-  plainList = { around: [...outwardFrom(widget)], box: widget.getBoundingClientRect(), shown, option: null };
+  plainList = {
+    around: [...outwardFrom(widget)],
+    box: widget.getBoundingClientRect(),
+    shown,
+    option: null,
+    face: "",
+    offered: [],
+  };
+  const face = (plainList.face = textOnFace(plainList));
+  // Where several may be chosen, a click on one that is would take it out.
+  if (face !== plainText(label) && face.split(", ").includes(plainText(label))) {
+    const parts = [label, face];
+    throw new Refusal("VALUE_REJECTED", "it already shows {} among {}", "click the choices that are to go", {
+      parts,
+    });
+  }
 }
 
 /** Where the drop-down shows its choice. The page may have put another element in its place. @param {NonNullable<typeof plainList>} list */
@@ -68,6 +71,9 @@ export function findPlainOption(label) {
     const { left, top } = one.getBoundingClientRect();
     return Math.hypot(left - list.box.left, top - list.box.bottom);
   };
+  list.offered = shownTexts()
+    .filter(isNew)
+    .map((one) => plainText(textOf(one)));
   if (fresh.length === 1 || (fresh.length > 1 && fresh.length === stood + 1)) {
     list.option = fresh.reduce((best, next) => (distance(next) < distance(best) ? next : best));
     if (fresh.length > stood || list.around[0].isConnected) return pin(list.option).id;
@@ -81,25 +87,28 @@ export function findPlainOption(label) {
   throw new Refusal("OPTION_NOT_FOUND", cause, "click the one you want", { parts });
 }
 
-/** Whether the drop-down's face shows the label, as a whole and not as the end of another. @param {string} label */
+/** What the drop-down's face says, without its arrow. @param {NonNullable<typeof plainList>} list */
+function textOnFace(list) {
+  const [isOnFace, [widget]] = [faceOf(list), list.around];
+  const runs = textRuns(
+    widget.isConnected ? widget : (list.around.find((outer) => outer.isConnected) ?? document.body),
+  );
+  const texts = runs.filter(
+    ([, holder]) => isOnFace(holder) && isSeen(holder) && !(list.option && encloses(list.option, holder)),
+  );
+  const values = queryEverywhere("input")
+    .filter((input) => isOnFace(input) && isSeen(input))
+    .map((input) => valueOf(input));
+  return plainText([...texts.map(([text]) => text), ...values].join(" ")).replace(/\s*([▾▼⌄˅∨⏷▴▲]|\sv)$/, "");
+}
+
+/** Whether the drop-down now shows the label as its choice, and not as a part of another. @param {string} label */
 export function showsPlainChoice(label) {
   const list = /** @type {NonNullable<typeof plainList>} */ (plainList);
-  const [isOnFace, wanted] = [faceOf(list), squash(label).toLowerCase()];
-  const holders = candidatesFor({ by: "text", value: label }, "any").map(([element]) => element);
-  const says = (/** @type {string} */ text) =>
-    squash(text)
-      .toLowerCase()
-      .split(wanted)
-      .slice(0, -1)
-      .some((before) => !/[\p{L}\p{N}] ?$/u.test(before)) &&
-    !/^ ?[\p{L}\p{N}]{2}/u.test(squash(text).toLowerCase().split(wanted).at(-1) ?? "");
-  const isOption = (/** @type {Element} */ holder) =>
-    closestWhere(holder, (outer) => outer === list.option) !== null;
-  const inputs = queryEverywhere("input").filter(
-    (input) => isOnFace(input) || encloses(list.around[0], input),
+  const [face, wanted] = [textOnFace(list), plainText(label)];
+  if (face === wanted || face.endsWith(`: ${wanted}`)) return true;
+  const isAnothers = list.offered.some(
+    (other) => other !== wanted && other.includes(wanted) && face.includes(other),
   );
-  return (
-    holders.some((holder) => !isOption(holder) && isOnFace(holder) && says(textOf(holder))) ||
-    inputs.some((input) => says(/** @type {HTMLInputElement} */ (input).value))
-  );
+  return face !== list.face && !isAnothers && ` ${face.replace(/[,;] /g, " ")} `.includes(` ${wanted} `);
 }

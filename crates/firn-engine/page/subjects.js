@@ -1,0 +1,195 @@
+// Finds the texts that say what a control acts on: those of its row, its dialog or its group.
+
+import { BUTTON_TEXT, FIELD_VALUE } from "./outline.js";
+import { FIELD_ROLES } from "./roles.js";
+import { GROUP_SEGMENTS, ROW_ROLES, isArea, isWholePage, scopeAround, sizeOf } from "./rows.js";
+import { actsOnRecord, hasWords, isTelling } from "./wording.js";
+
+/** @import { Identity } from "./identity.js" */
+/** @import { Item, Outline, Scope, Segment } from "./outline.js" */
+
+/** @typedef {{ kind: Identity["kind"], scope: Scope | null, segments: Segment[] }} Subject */
+
+/** A group that is further out than this is a part of the layout, whose first words are no title. */
+const LEAD_LEVELS = 4;
+
+const RECORD_SEGMENTS = 12;
+
+/** Joins the pieces that markup has cut a sentence into. @param {Segment[]} segments */
+function sentencesOf(segments) {
+  /** @type {Segment[]} */
+  const sentences = [];
+  for (const segment of segments) {
+    const last = sentences.at(-1);
+    if (last?.run && last.run === segment.run) last.text += ` ${segment.text}`;
+    else sentences.push({ ...segment });
+  }
+  return sentences;
+}
+
+/** Whether the scope holds one of the places, which are those of controls. @param {Scope} scope @param {number[]} places */
+export const holdsAny = (scope, places) =>
+  places.some((place) => place >= scope.firstControl && place < scope.endControl);
+
+/** A row of a form gets its texts as it is filled. @param {Scope} scope @returns {Subject} */
+const emptyRow = (scope) => ({ kind: "row", scope, segments: [] });
+
+export class Subjects {
+  /**
+   * @param {Outline} outline
+   * @param {number[][]} neighbours For the place of each control, those of its twins before and after it.
+   * @param {number[]} firstTwins For the same, that of the first of its twins.
+   */
+  constructor(outline, neighbours, firstTwins) {
+    const { controls } = (this.outline = outline);
+    this.neighbours = neighbours;
+    this.firstTwins = firstTwins;
+    /** The innermost control that each segment is the text of. @type {(Item | undefined)[]} */
+    this.owners = [];
+    for (const item of controls.filter((one) => one.name && !isArea(one)))
+      for (let at = item.scope.firstSegment; at < item.scope.endSegment; at++) this.owners[at] ??= item;
+  }
+
+  /** The places of the first segments in a scope that are not the item's own. @param {Scope} scope @param {Item} item */
+  placesAround(scope, item) {
+    const places = [];
+    const isOwn = item.name !== "" || FIELD_ROLES.has(item.role);
+    const { firstSegment, endSegment } = item.scope;
+    for (let at = scope.firstSegment; at < scope.endSegment && places.length < GROUP_SEGMENTS * 2; at++)
+      if (!isOwn || at < firstSegment || at >= endSegment) places.push(at);
+    return places;
+  }
+
+  /** @param {Scope} scope @param {Item} item @param {boolean} hasTwins @returns {Subject | null} */
+  asRow(scope, item, hasTwins) {
+    const all = this.placesAround(scope, item).map((at) => this.outline.segments[at]);
+    // Buttons come and go with the pointer, and a sublist with a click, so they count only where nothing else does.
+    const steady = all.filter(({ kind, rowLevel }) => kind !== BUTTON_TEXT && rowLevel <= scope.level);
+    const segments = steady.length || !hasTwins ? steady : all;
+    return segments.length ? { kind: "row", scope, segments } : null;
+  }
+
+  /** The record that the item belongs to. @param {Item} item @param {number} place @returns {Subject | null} */
+  rowOf(item, place) {
+    const twins = this.neighbours[place];
+    const hasTwins = twins[0] >= 0 || twins[1] < Infinity;
+    if (!item.name && sizeOf(item.scope) && !FIELD_ROLES.has(item.role))
+      return this.asRow(item.scope, item, true);
+    let inner = item.scope;
+    for (let scope = inner.parent; scope; inner = scope, scope = scope.parent) {
+      if (holdsAny(scope, twins)) {
+        const shared = scope.role === "row" ? (this.asRow(scope, item, true) ?? emptyRow(scope)) : null;
+        const isOneOfSeveral = twins.some((place) => {
+          const twin = this.outline.controls[place]?.scope ?? null;
+          const branch = scopeAround(twin, ({ parent }) => parent === scope);
+          return branch?.look.tag === inner.look.tag && twin?.level === item.scope.level;
+        });
+        const own = inner !== item.scope && isOneOfSeveral ? this.asRow(inner, item, true) : null;
+        return (
+          shared ??
+          own ??
+          (isOneOfSeveral && sizeOf(inner) === sizeOf(item.scope) ? this.flatRow(scope, item, place) : null)
+        );
+      }
+      if (isWholePage(scope) || scope.role.endsWith("dialog")) break;
+      // A list within a table's cell holds that row's tags or buttons.
+      const isPart =
+        scope.role === "listitem"
+          ? !hasTwins && scopeAround(scope, ({ role }) => role === "row")
+          : scope.role === "article" && sizeOf(scope) > GROUP_SEGMENTS;
+      const isRow = ROW_ROLES.has(scope.role) && !isPart;
+      const row = isRow && this.asRow(scope, item, hasTwins);
+      if (row) return row;
+      if (scope.role === "row" && (hasTwins || !item.name)) return emptyRow(scope);
+    }
+    return null;
+  }
+
+  /** For twins whose records have no element of their own. @param {Scope} scope @param {Item} item @param {number} place @returns {Subject | null} */
+  flatRow(scope, item, place) {
+    const { controls, segments } = this.outline;
+    const [[before, after], own] = [this.neighbours[place], item.scope];
+    const first = controls[this.firstTwins[place]].scope;
+    // With no text between them, as in a grid of columns, the order tells nothing.
+    if (
+      controls[before]?.scope.endSegment === own.firstSegment ||
+      controls[after]?.scope.firstSegment === own.endSegment
+    )
+      return null;
+    // Text after the control belongs to it only where the first of the twins has none before it.
+    const [start, end] =
+      first.firstSegment === scope.firstSegment
+        ? [
+            own.endSegment,
+            Math.min(controls[after]?.scope.firstSegment ?? Infinity, own.endSegment + 2, scope.endSegment),
+          ]
+        : [
+            Math.max(controls[before]?.scope.endSegment ?? 0, own.firstSegment - 2, scope.firstSegment),
+            own.firstSegment,
+          ];
+    return { kind: "row", scope, segments: segments.slice(start, end) };
+  }
+
+  /** What a dialog says, or what is said beside a control that is in none. @param {Item} item @returns {Subject} */
+  questionOf(item) {
+    const { segments } = this.outline;
+    const isProse = (/** @type {number} */ at) => {
+      const owner = this.owners[at];
+      // A link with an address may be the title of a card.
+      const isAnothers =
+        owner && owner.href.length <= 1 && !scopeAround(item.scope, (outer) => outer === owner.scope);
+      return segments[at].kind !== FIELD_VALUE && !segments[at].isLabel && !isAnothers;
+    };
+    const proseIn = (/** @type {Scope} */ scope) => this.placesAround(scope, item).filter(isProse);
+    const read = (/** @type {number[]} */ places) => sentencesOf(places.map((at) => segments[at]));
+    const isSmall = (/** @type {Scope} */ scope) => sizeOf(scope) <= GROUP_SEGMENTS && !isWholePage(scope);
+    const dialog = scopeAround(item.scope, ({ role }) => role.endsWith("dialog"));
+    if (dialog && isSmall(dialog)) return { kind: "dialog", scope: dialog, segments: read(proseIn(dialog)) };
+    const group = scopeAround(
+      item.scope.parent,
+      (scope) => !isSmall(scope) || proseIn(scope).length > 0 || scope.role === "form",
+    );
+    const start = item.scope.firstSegment;
+    if (actsOnRecord(item.name) && group) {
+      // Whatever stands between its heading and such a button may be the record, as may the fields of its form.
+      const from = Math.max(
+        group.firstSegment,
+        start - RECORD_SEGMENTS,
+        isSmall(group) ? 0 : (item.heading?.scope.endSegment ?? start),
+      );
+      const isShown = (/** @type {number} */ at) =>
+        at >= from && at < start && (isProse(at) || segments[at].kind === FIELD_VALUE);
+      const record = read(
+        Array.from({ length: RECORD_SEGMENTS }, (_, back) => start - RECORD_SEGMENTS + back).filter(isShown),
+      );
+      const after = isSmall(group)
+        ? read(proseIn(group).filter((at) => at >= start)).filter(({ text }) => isTelling(text))
+        : [];
+      if (record.length) return { kind: "group", scope: group, segments: [...record, ...after] };
+    }
+    if (!group || !isSmall(group)) {
+      const before = [start - 5, start - 4, start - 3, start - 2, start - 1].filter(
+        (at) => at >= 0 && isProse(at),
+      );
+      return {
+        kind: "group",
+        scope: group,
+        segments: read(before)
+          .slice(-3)
+          .filter(({ text }) => isTelling(text)),
+      };
+    }
+    const places = proseIn(group);
+    const isLead = (/** @type {Segment} */ { text, liveLevel }, /** @type {number} */ at) =>
+      at === 0 &&
+      places[0] < start &&
+      item.scope.level - group.level <= LEAD_LEVELS &&
+      hasWords(text) &&
+      liveLevel <= group.level;
+    return {
+      kind: "group",
+      scope: group,
+      segments: read(places).filter((one, at) => isLead(one, at) || isTelling(one.text)),
+    };
+  }
+}
