@@ -1,6 +1,7 @@
 // What the page's style sheets select.
 
 import { matches } from "./native.js";
+import { splitSelectors } from "./selector-list.js";
 
 /** @typedef {{ rules: number, hoverTriggers?: string[], selectorsApart?: string[] | null }} Digest */
 
@@ -29,9 +30,9 @@ function hoverTriggersOf(rule) {
   if (!(rule instanceof CSSStyleRule))
     return rule instanceof CSSGroupingRule ? [...rule.cssRules].flatMap(hoverTriggersOf) : [];
   if (!rule.selectorText.includes(":hover") || !(rule.style.display || rule.style.visibility)) return [];
-  const triggers = rule.selectorText
-    .split(",")
-    .map((selector) => /^(.+?):hover\s*[ >+~]/.exec(selector)?.[1]);
+  const triggers = splitSelectors(rule.selectorText).map(
+    (selector) => /^(.+?):hover\s*[ >+~]/.exec(selector)?.[1],
+  );
   return triggers.flatMap((trigger) => (trigger && CSS.supports(`selector(${trigger})`) ? trigger : []));
 }
 
@@ -44,9 +45,9 @@ export function revealsOnHover(element) {
   });
 }
 
-/** A selector with one of these may match one of two elements that have the same tag, classes and ancestors. */
+/** As with an id, a selector with one of these may match only one of two elements of the same tag, classes and ancestors. */
 const TELLS_APART =
-  /[+~#]|:(nth-|first-(child|of)|last-|only-|empty|has\(|hover|focus|active|target|checked|indeterminate|(user-)?(in)?valid|placeholder-shown|visited|popover-open|modal|state\(|dir\()|\[(id|href|src|srcset|alt|title)\b/;
+  /[+~]|:(nth-|first-(child|of)|last-|only-|empty|has\(|hover|focus|active|target|checked|indeterminate|(user-)?(in)?valid|placeholder-shown|visited|popover-open|modal|state\(|dir\()|\[(id|href|src|srcset|alt|title)\b/;
 /** The properties that `look.js` reads. A variable may be any of them. */
 const READ_PROPERTY =
   /^(--|display$|position$|cursor$|overflow|content|font-size$|text-indent$|transform$|scale$|filter$|clip-path$|interactivity$|animation-name$)/;
@@ -56,6 +57,12 @@ const setsWhatIsRead = (style) =>
   /transparent|var\(|[,/] ?0\)/.test(style.color) ||
   [...style].some((property) => READ_PROPERTY.test(property));
 
+/** Selectors for what `selector` may style apart. What lies in such an element is apart with it. @param {string} selector */
+function partsApart(selector) {
+  const isWhole = TELLS_APART.test(selector) || /#.*\\/.test(selector);
+  return isWhole ? [selector] : (selector.match(/#[\w\u0080-\uffff-]+/g) ?? []);
+}
+
 /** The selectors of the rules that may style alike elements differently. Null if some cannot be read. @param {CSSRuleList} rules @returns {string[] | null} */
 function selectorsApartIn(rules, outer = "*", isConditional = false) {
   const found = [];
@@ -63,9 +70,11 @@ function selectorsApartIn(rules, outer = "*", isConditional = false) {
     const own =
       rule instanceof CSSStyleRule ? rule.selectorText.replace(/&|:scope/g, `:is(${outer})`) : outer;
     const style = "style" in rule && rule.style instanceof CSSStyleDeclaration ? rule.style : null;
-    const isRelevant =
-      style && !(rule instanceof CSSFontFaceRule) && (isConditional || TELLS_APART.test(own));
-    if (isRelevant && setsWhatIsRead(style)) found.push(own.replace(/::?(before|after)\b/g, ":is(*)"));
+    const isRelevant = isConditional || own.includes("#") || TELLS_APART.test(own);
+    if (style && isRelevant && !(rule instanceof CSSFontFaceRule) && setsWhatIsRead(style)) {
+      const list = own.replace(/::?(before|after)\b/g, ":is(*)");
+      found.push(...(isConditional ? [list] : splitSelectors(list).flatMap(partsApart)));
+    }
     const inner =
       rule instanceof CSSImportRule
         ? rule.styleSheet && selectorsApart(rule.styleSheet)
@@ -92,6 +101,10 @@ function selectorsApart(sheet) {
 export function elementsStyledApart() {
   const selectors = sheetsAround(document).map(selectorsApart);
   if (selectors.includes(null)) return null;
+  const all = new Set(/** @type {string[]} */ (selectors.flat()));
+  // Each selector is tried on every element, so the many that are only an id are looked up instead.
+  const others = [...all].filter((selector) => !/^#[\w-]+$/.test(selector));
+  const named = [...document.querySelectorAll("[id]")].filter((one) => all.has(`#${one.getAttribute("id")}`));
   // `:is` forgives a selector that is left with a pseudo-element.
-  return new Set(document.querySelectorAll(`:is(${[...new Set(selectors.flat())]})`));
+  return new Set([...named, ...document.querySelectorAll(`:is(${others})`)]);
 }

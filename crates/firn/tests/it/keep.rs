@@ -400,8 +400,8 @@ fn a_ref_becomes_the_simplest_steady_locator_and_a_weak_one_is_named() {
         ),
         (
             "<button>Inbox <span class=badge>3</span></button>".into(),
-            json!({"role": "button", "name": "Inbox 3"}),
-            true,
+            json!({"css": "button", "has": "Inbox"}),
+            false,
         ),
         (format!("<div data-cy=sync {square}></div>"), json!({"testId": "sync"}), false),
         (format!("<div {square}></div>"), json!({"css": "div"}), true),

@@ -271,6 +271,14 @@ fn small_things_are_said_as_a_person_sees_them() {
     for (page, expected) in [
         (format!("<a href=#><span title='Pick a day' {icon}></span></a>"), "link \"Pick a day\" @e"),
         (
+            "<p><b>Bo</b><span style=margin:9px>or</span><span>Cy</span><i>ril</i>".into(),
+            "text \"Bo or Cyril\"",
+        ),
+        (
+            "<p>Now <span style=text-decoration:line-through>dear</span>".into(),
+            "text \"Now\"\ndeletion \"dear\"",
+        ),
+        (
             format!("<a href=# id=menu><i class='fa fa-bars' {icon}></i></a>"),
             "link @e [hint=\"menu fa-bars\"]",
         ),
