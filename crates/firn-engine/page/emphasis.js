@@ -98,6 +98,7 @@ function markStandingOut(peers) {
     const [own, others] = [traits[at], traits.filter((_, other) => other !== at)];
     const isOddOne =
       items.length === 1 &&
+      others.length > 0 &&
       (peers.length > 2 || own.chroma > others[0].chroma + LEAST_CHROMA) &&
       new Set(others.map(({ paint }) => paint)).size === 1;
     // Among buttons that do different things, colour tells which is which.

@@ -265,6 +265,15 @@ fn state_that_only_a_class_or_a_style_tells_is_shown() {
 }
 
 #[test]
+fn a_lone_icon_that_a_script_paints_shows_its_colour() {
+    let firn = Firn::showing(
+        "<div class=lamp style='width:20px;height:20px;background:grey' onclick='style.background=`gold`'></div>",
+    );
+    assert_eq!(firn.ok("snapshot").trim(), r#"clickable @e1 [hint="lamp"]"#);
+    assert_has(&firn.ok("click @e1"), r#"~ clickable @e1 [hint="lamp"] [look="highlighted"]"#);
+}
+
+#[test]
 fn small_things_are_said_as_a_person_sees_them() {
     let firn = Firn::new();
     let icon = "style='display:inline-block;width:16px;height:16px'";
