@@ -59,6 +59,19 @@ pub(crate) struct Evidence<'a> {
     _active: Lock,
 }
 
+/// A millisecond in which no other run of this process began, since a run's id is made of the two.
+fn distinct_start() -> jiff::Timestamp {
+    static LAST: Mutex<Option<i64>> = Mutex::new(None);
+    let mut last = firn_core::locked(&LAST);
+    loop {
+        let now = jiff::Timestamp::now();
+        if last.replace(now.as_millisecond()) != Some(now.as_millisecond()) {
+            return now;
+        }
+        std::thread::yield_now();
+    }
+}
+
 impl<'a> Evidence<'a> {
     pub fn begin(plan: &Plan, watch: Watcher<'a>) -> Result<Self> {
         let is_shared = plan.uses_profile() || plan.backend() == Backend::Attached;
@@ -85,7 +98,7 @@ impl<'a> Evidence<'a> {
         prunable: bool,
         watch: Watcher<'a>,
     ) -> Result<Self> {
-        let now = jiff::Timestamp::now();
+        let now = distinct_start();
         let id = format!(
             "{}-{:03}-{}",
             now.strftime("%Y%m%d-%H%M%S"),
@@ -279,4 +292,24 @@ fn link(path: &str) -> String {
         url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20")
     });
     encoded.collect::<Vec<_>>().join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_that_begin_at_once_each_get_a_folder() {
+        let runs = tempfile::tempdir().unwrap();
+        let begin = || {
+            let profile = ProfileUse { mode: ProfileMode::Isolated, name: None };
+            Evidence::begin_in(runs.path(), "shop".into(), profile, Vec::new(), false, &|_, _| {}).unwrap();
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| (0..10).for_each(|_| begin()));
+            }
+        });
+        assert_eq!(fs::read_dir(runs.path()).unwrap().count(), 80);
+    }
 }
