@@ -211,6 +211,10 @@ class FirnMcp(DevtoolsMcp):
     def command(self) -> list[str]:
         return [self.track.firn, "mcp", "--tools", "chrome-devtools", "--headless"]
 
+    def screenshot(self, path: str) -> str:
+        """For a client that names no roots, firn writes only among its artifacts."""
+        return super().screenshot(str(self.home / "firn/artifacts" / Path(path).name))
+
     def stop(self) -> None:
         super().stop()
         Firn(self.track, self.home).stop()
