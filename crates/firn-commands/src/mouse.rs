@@ -95,7 +95,7 @@ arguments! {
         button: Button,
         /// 1 to 3; 2 is a double click.
         count: Option<u32>,
-/// Count from this element's top left corner instead.
+        /// Count from this element's top left corner instead.
         #[serde(rename = "in")]
         within: Option<Target>,
     }
@@ -134,10 +134,10 @@ arguments! {
         x: f64,
         /// From its top.
         y: f64,
-/// Count from this element's top left corner instead.
+        /// Count from this element's top left corner instead.
         #[serde(rename = "in")]
         within: Option<Target>,
- }
+    }
 }
 
 impl Command for MouseMove {
@@ -161,7 +161,7 @@ arguments! {
         x2: f64,
         /// The end, from the top.
         y2: f64,
-/// Count from this element's top left corner instead.
+        /// Count from this element's top left corner instead.
         #[serde(rename = "in")]
         within: Option<Target>,
     }

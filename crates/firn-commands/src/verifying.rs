@@ -63,7 +63,7 @@ arguments! {
     Wait {
         /// With --text, how long to wait at most (30s). Alone, how long to sleep (1s).
         #[serde(default, deserialize_with = "span_and_no_target")]
- seconds: Option<Span>,
+        seconds: Option<Span>,
         /// The text to wait for.
         text: Option<String>,
         /// Wait until the text is gone.

@@ -336,26 +336,26 @@ mod tests {
     }
 
     proptest! {
-              #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::seeded())]
 
-              #[test]
-              fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
-                  for locator in [
-                      Locator::Text { value: value.clone() },
-       Locator::Text { value: value.clone() }.having(value.clone()),
-                      Locator::Placeholder { value: value.clone() }.near(value.clone()).nth(-2),
-    Locator::Role { value: "link".into(), name: Some(value.clone()) },
-                      Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
-                  ] {
-                      prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
-                  }
-              }
+        #[test]
+        fn printing_and_parsing_agree(value in r#"[a-z"'\[\]\\=][a-z"'\[\]\\= \n]{0,12}"#) {
+            for locator in [
+                Locator::Text { value: value.clone() },
+                Locator::Text { value: value.clone() }.having(value.clone()),
+                Locator::Placeholder { value: value.clone() }.near(value.clone()).nth(-2),
+                Locator::Role { value: "link".into(), name: Some(value.clone()) },
+                Locator::Label { value: value.clone() }.inside(Locator::Text { value: value.clone() }),
+            ] {
+                prop_assert_eq!(locator.to_string().parse(), Ok(Target::Locator(locator)));
+            }
+        }
 
-              #[test]
-              fn whatever_parses_prints_the_same_target(text in r#"(@e|role=|text=|css=)[a-z0-9"\[\]=é ]{0,14}"#) {
-                  if let Ok(target) = text.parse::<Target>() {
-                      prop_assert_eq!(target.to_string().parse(), Ok(target));
-                  }
-              }
-          }
+        #[test]
+        fn whatever_parses_prints_the_same_target(text in r#"(@e|role=|text=|css=)[a-z0-9"\[\]=é ]{0,14}"#) {
+            if let Ok(target) = text.parse::<Target>() {
+                prop_assert_eq!(target.to_string().parse(), Ok(target));
+            }
+        }
+    }
 }

@@ -47,11 +47,12 @@ export class Surroundings {
     const { controls, segments } = (this.outline = outline);
     this.menus = new Menus(outline);
     this.labels = controls.map((item) => this.labelOf(item));
-    this.twins = Map.groupBy(controls.keys(), (place) => `${controls[place].role} ${this.labels[place]}`);
-    this.neighbours = neighboursIn(this.twins.values());
-    const firstTwins = controls.map(
-      ({ role }, place) => this.twins.get(`${role} ${this.labels[place]}`)?.[0] ?? place,
-    );
+    const kinds = controls.map(({ role }, place) => `${role} ${this.labels[place]}`);
+    const groups = Map.groupBy(controls.keys(), (place) => kinds[place]);
+    /** For each control, the places of all that have its role and label. */
+    this.twins = kinds.map((kind) => /** @type {number[]} */ (groups.get(kind)));
+    this.neighbours = neighboursIn(groups.values());
+    const firstTwins = this.twins.map(([first]) => first);
     this.subjects = new Subjects(outline, this.neighbours, firstTwins);
     this.pageText = segments.reduce((hash, { text }) => hashOf(text, hash), 0);
     /** @type {Map<Item, string> | null} */
@@ -128,7 +129,7 @@ export class Surroundings {
       this.labels[place],
       role === "link" ? destinationOf(item, this.outline) : "",
     ];
-    const twins = this.twins.get(`${role} ${label}`)?.length ?? 1;
+    const twins = this.twins[place].length;
     const navigates = !isArea(item) && this.menus.navigates(item, destination);
     const isTwinOf = (/** @type {number} */ other) => this.outline.controls[other]?.href === item.href;
     const isSelfEvident =

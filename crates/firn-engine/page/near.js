@@ -5,6 +5,8 @@ import { closest, firstElementOf, matches, siblingsOf, tagOf, textOf } from "./n
 import { roleOf } from "./roles.js";
 import { ROW_ROLES, isRepeated, tagAndClassOf } from "./rows.js";
 
+const CELLS = "td, th, [role=cell], [role=gridcell]";
+
 /** @param {Element} one @param {Element} other */
 const precedes = (one, other) =>
   (one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
@@ -17,7 +19,7 @@ const branchTo = (outer, inner) =>
 const isRecordOf = (box, match) =>
   box !== match &&
   textOf(box).trim() !== textOf(match).trim() &&
-  !matches(box, "td, th, [role=cell], [role=gridcell]") &&
+  !matches(box, CELLS) &&
   (ROW_ROLES.has(roleOf(box)) || isRepeated(box));
 
 /**
@@ -26,8 +28,7 @@ const isRecordOf = (box, match) =>
  */
 function arePeerRecords(own, other, match, areInCard) {
   const saysMore = textOf(other).trim() !== textOf(match).trim();
-  if (!saysMore || tagOf(own) !== tagOf(other) || matches(own, "td, th, [role=cell], [role=gridcell]"))
-    return false;
+  if (!saysMore || tagOf(own) !== tagOf(other) || matches(own, CELLS)) return false;
   const [first, otherFirst] = [own, other].map(firstElementOf);
   const startAlike = first && otherFirst && tagAndClassOf(first) === tagAndClassOf(otherFirst);
   const shareClass = [...own.classList].some((name) => [...other.classList].includes(name));

@@ -80,9 +80,14 @@ export function pin(element) {
 /** @param {Element} element @param {Entry} entry */
 export const isPinned = (element, entry) => pinOfNode.get(element) === entry;
 
+/** @param {Entry} entry */
+function releaseKey(entry) {
+  if (entry.identity && entryOfKey.get(entry.identity.key) === entry) entryOfKey.delete(entry.identity.key);
+}
+
 /** @param {Entry} entry @param {Identity} identity */
 function setIdentity(entry, identity) {
-  if (entry.identity && entryOfKey.get(entry.identity.key) === entry) entryOfKey.delete(entry.identity.key);
+  releaseKey(entry);
   entry.identity = identity;
   if (identity.isUnique) entryOfKey.set(identity.key, entry);
   else entryOfKey.delete(identity.key);
@@ -184,7 +189,7 @@ function forgetOldest() {
     if (excess <= 0) return;
     if (entry.item) continue;
     entries.delete(entry.id);
-    if (entry.identity && entryOfKey.get(entry.identity.key) === entry) entryOfKey.delete(entry.identity.key);
+    releaseKey(entry);
     const element = entry.element.deref();
     if (element && entryOfNode.get(element) === entry) entryOfNode.delete(element);
     if (element && pinOfNode.get(element) === entry) pinOfNode.delete(element);

@@ -1,5 +1,6 @@
 // Drop-downs that no role announces. Their options are whatever a click on them brings into sight.
 
+import { LISTED_OPTIONS } from "../custom-lists.js";
 import { encloses, outwardFrom, queryEverywhere, squash } from "../dom.js";
 import { FITS, candidatesFor, textRuns } from "../locate.js";
 import { firstElementOf, textOf } from "../native.js";
@@ -7,8 +8,6 @@ import { pin } from "../refs.js";
 import { Refusal, mention } from "../resolve.js";
 import { valueOf } from "../states.js";
 import { isSeen } from "../visibility.js";
-
-const MOST_LISTED = 8;
 
 /** @type {{ around: Element[], box: DOMRect, shown: Set<Element>, option: Element | null, face: string, offered: string[] } | null} */
 let plainList = null;
@@ -71,16 +70,15 @@ export function findPlainOption(label) {
     const { left, top } = one.getBoundingClientRect();
     return Math.hypot(left - list.box.left, top - list.box.bottom);
   };
-  list.offered = shownTexts()
-    .filter(isNew)
-    .map((one) => plainText(textOf(one)));
+  const newTexts = shownTexts().filter(isNew);
+  list.offered = newTexts.map((one) => plainText(textOf(one)));
   if (fresh.length === 1 || (fresh.length > 1 && fresh.length === stood + 1)) {
     list.option = fresh.reduce((best, next) => (distance(next) < distance(best) ? next : best));
     if (fresh.length > stood || list.around[0].isConnected) return pin(list.option).id;
   }
-  const appeared = shownTexts().filter((one) => isNew(one) && !gone.includes(squash(textOf(one))));
+  const appeared = newTexts.filter((one) => !gone.includes(squash(textOf(one))));
   if (appeared.length === 0 && [...list.shown].some((one) => !isSeen(one))) return "closed";
-  const parts = [label, appeared.slice(0, MOST_LISTED).map(mention)];
+  const parts = [label, appeared.slice(0, LISTED_OPTIONS).map(mention)];
   const cause = appeared.length
     ? "it was clicked, but shows no single option {}; it has {}"
     : "it was clicked, but shows no option {}";

@@ -41,6 +41,11 @@ fn new_words(before: &[Row], after: &[Row]) -> Option<String> {
     new.map(|row| row.line.name.clone())
 }
 
+/// Whether a modal dialog is over the page.
+fn is_covered(rows: &[Row]) -> bool {
+    rows.iter().any(|row| row.is_behind)
+}
+
 impl Element {
     fn is_of(&self, row: &Row) -> bool {
         self.entry == row.line.entry && Rc::ptr_eq(&self.document, &row.document)
@@ -50,7 +55,7 @@ impl Element {
 impl Tab {
     pub(crate) fn note_told(&self, page: Rc<Vec<Row>>) {
         let told = &mut *self.told.borrow_mut();
-        if let Some(first) = page.first().filter(|_| !page.iter().any(|row| row.is_behind)) {
+        if let Some(first) = page.first().filter(|_| !is_covered(&page)) {
             told.uncovered = Rc::downgrade(&first.document);
         }
         told.latest = Some(page.clone());
@@ -82,7 +87,6 @@ impl Tab {
         let document = after.first().map(|row| &row.document);
         let is_same_document =
             before.first().zip(document).is_none_or(|(was, now)| Rc::ptr_eq(&was.document, now));
-        let is_covered = |rows: &[Row]| rows.iter().any(|row| row.is_behind);
         let was_shown =
             document.is_some_and(|document| self.told.borrow().uncovered.as_ptr() == Rc::as_ptr(document));
         let known = match is_same_document {

@@ -150,13 +150,11 @@ impl Compactor {
 pub(crate) fn compact(rows: &[Row], most_options: usize) -> Vec<Row> {
     let mut compactor = Compactor { rows: Vec::with_capacity(rows.len()), most_options, headers: Vec::new() };
     // A selection from a page may begin deeper than it goes on.
-    subtrees(rows).collect::<Vec<_>>().chunk_by(|one, next| one[0].depth == next[0].depth).fold(
-        0,
-        |start, trees| {
-            let end = start + trees.iter().map(|tree| tree.len()).sum::<usize>();
-            compactor.add_all(&rows[start..end], rows[start].depth);
-            end
-        },
-    );
+    let mut start = 0;
+    for trees in Vec::from_iter(subtrees(rows)).chunk_by(|one, next| one[0].depth == next[0].depth) {
+        let end = start + trees.iter().map(|tree| tree.len()).sum::<usize>();
+        compactor.add_all(&rows[start..end], rows[start].depth);
+        start = end;
+    }
     compactor.rows
 }

@@ -134,10 +134,9 @@ impl Tab {
             let beside = rows
                 .get(at + 1)
                 .is_some_and(|next| row.line.entry == 0 && next.is_control() && next.depth >= row.depth);
-            let list = (0..at)
-                .rev()
-                .find(|&outer| rows[outer].depth < row.depth)
-                .filter(|_| row.line.role == "option" && row.line.entry == 0);
+            let is_option = row.line.role == "option" && row.line.entry == 0;
+            let list =
+                is_option.then(|| rows[..at].iter().rposition(|outer| outer.depth < row.depth)).flatten();
             let own =
                 at..end_of_subtree(&rows, at).min(at + MOST_LINES_OF_ROLE).max(at + 1 + usize::from(beside));
             let group = if list.is_some() { at..at + 1 } else { card.unwrap_or(own) };
