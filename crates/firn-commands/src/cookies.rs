@@ -1,12 +1,13 @@
 //! The profile's cookies, which all of its agents share.
 
+use firn_core::cookies::SameSite;
 use firn_core::redact::MARK;
 use firn_core::spec::{Effect, Needs, Spec};
 use firn_core::text::{count, inert_line, quote, shorten};
 use firn_core::wire::Caller;
 use firn_core::{Error, Result};
 use firn_engine::records::iso_time;
-use firn_engine::storage::{Cookie, SameSite};
+use firn_engine::storage::Cookie;
 use serde_json::json;
 
 use crate::command::{Command, Context, Output, Said, arguments};

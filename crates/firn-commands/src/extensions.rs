@@ -224,15 +224,11 @@ impl Command for Storage {
         .timeout_seconds(30);
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let changes = [
-            self.clear.then(|| ("clear", json!({}))),
-            (!self.remove.is_empty()).then(|| ("remove", json!({"keys": self.remove}))),
-            self.set.as_ref().map(|values| ("set", json!({"values": values}))),
-        ];
-        let mut items = self
-            .extension(context)?
-            .storage(self.area, changes.into_iter().flatten().collect(), context.progress)
-            .await?;
+        let extension = self.extension(context)?;
+        let mut items: Value = extension
+            .storage(self.area, self.clear, &self.remove, self.set.as_ref(), context.progress)
+            .await?
+            .into();
         if let Some(key) = &self.key {
             let missing = || {
                 Error::new(

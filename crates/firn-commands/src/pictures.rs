@@ -275,19 +275,16 @@ impl Command for Pdf {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let inches = match self.paper.unwrap_or_default() {
+        let inches = self.paper.map(|paper| match paper {
             Paper::Letter => (8.5, 11.0),
             Paper::Legal => (8.5, 14.0),
             Paper::A3 => (11.69, 16.54),
             Paper::A4 => (8.27, 11.69),
             Paper::A5 => (5.83, 8.27),
-        };
-        let options = json!({
-            "paperWidth": inches.0, "paperHeight": inches.1, "landscape": self.landscape, "printBackground": true,
-            "preferCSSPageSize": self.paper.is_none(), "generateTaggedPDF": true,
         });
         let path = context.artifact(self.path.as_deref(), "page.pdf")?;
-        let bytes = context.tab()?.pdf(&path, options, self.overwrite, context.progress).await?;
+        let bytes =
+            context.tab()?.pdf(&path, inches, self.landscape, self.overwrite, context.progress).await?;
         Ok(saved(&path, &byte_size(bytes), json!({"bytes": bytes})))
     }
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use url::{Host, Url};
 
-use crate::boundary::{self, Destinations, Server};
+use crate::boundary::{Destinations, Server};
 use crate::text::quote_short;
 use crate::{Code, Error, Result, redact};
 
@@ -35,8 +35,7 @@ impl Address {
         else {
             return Ok(url);
         };
-        Err(not_loaded(url.as_str(), &rule)
-            .with_hint("if that very host is meant, name it with --allow-host"))
+        Err(rule.not_loaded(url.as_str()).with_hint("if that very host is meant, name it with --allow-host"))
     }
 
     /// The URL, if it names a page of an extension.
@@ -73,17 +72,6 @@ impl FromStr for Origin {
 }
 
 /// `cause` is the browser's, or a rule of ours.
-pub fn not_loaded(url: &str, cause: &str) -> Error {
-    let what = format!("cannot load {}", redact::text(url));
-    if cause.starts_with(boundary::BLOCKED_BY) {
-        return boundary::blocked(&what, cause);
-    }
-    Error::new(
-        Code::NavigationFailed,
-        format!("{what}: {cause}"),
-        "check the URL, and that its server is running",
-    )
-}
 
 pub fn is_loopback_name(name: &str) -> bool {
     name == "localhost" || name.ends_with(".localhost")

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +19,7 @@ pub struct Cookie {
     pub secure: bool,
     /// A cookie without it is sent with some requests that a lax one is not.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub same_site: Option<String>,
+    pub same_site: Option<SameSite>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partition_key: Option<Partition>,
 }
@@ -28,6 +29,14 @@ pub struct Cookie {
 pub struct Partition {
     pub top_level_site: String,
     pub has_cross_site_ancestor: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum SameSite {
+    #[default]
+    Lax,
+    Strict,
+    None,
 }
 
 impl Cookie {

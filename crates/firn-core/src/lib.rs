@@ -7,6 +7,7 @@ pub mod duration;
 pub mod error;
 pub mod home;
 pub mod journal;
+pub mod load_failure;
 pub mod log;
 pub mod packs;
 pub mod pattern;

@@ -9,6 +9,7 @@ mod dispatch;
 mod known_secrets;
 mod lease;
 mod live;
+mod log;
 mod lost_tabs;
 pub mod relay;
 pub mod saved_policy;
@@ -17,7 +18,6 @@ mod steering;
 pub mod vault;
 
 use serde::{Deserialize, Serialize};
-
 pub use server::serve;
 
 /// Until this arrives nothing has been sent, so a client may safely start over.

@@ -37,7 +37,7 @@ impl Record {
         } else if let Err(error) =
             firn_os::files::write(&home.open_tabs(), &serde_json::to_vec(self).unwrap_or_default(), true)
         {
-            eprintln!("{error}");
+            tracing::warn!(%error, "the record of open tabs was not written");
         }
     }
 

@@ -64,6 +64,7 @@ struct Server {
 /// Runs the daemon. Its first line on standard output tells the starter that it listens, or why not.
 /// Unless `wanted`, it exits when the runs that use it are over.
 pub fn serve(home: Home, build: &str, wanted: bool) -> Result<()> {
+    crate::log::start();
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::internal)?;
     let tasks = tokio::task::LocalSet::new();

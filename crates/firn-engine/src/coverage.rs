@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use firn_core::boundary::BLOCKED_BY;
+use firn_chromium::cdp;
 use firn_core::text::shorten;
 use firn_core::{Code, Error, Progress, Result, redact};
 use futures_util::future::{LocalBoxFuture, try_join_all};
@@ -77,10 +77,7 @@ impl Tab {
     /// What the browser's events tell, without asking the frame.
     fn known_gap(&self, frame: &str) -> Option<Gap> {
         let state = self.state();
-        let is_meant = |loader: &str| {
-            let cause = state.network.document_outcome(loader).and_then(Result::err).unwrap_or_default();
-            cause.starts_with(BLOCKED_BY) || cause.contains("BLOCKED_BY_CLIENT")
-        };
+        let is_meant = |loader: &str| matches!(state.network.document_outcome(loader), Some(Err(failure)) if failure.is_intended());
         match state.frames.phase(frame) {
             _ if state.frames.has_crashed(frame) => Some(Gap::Crashed),
             Phase::Started(_) => Some(Gap::Loading),
@@ -143,8 +140,7 @@ impl Tab {
             (None, None) if !has_page => Ok(()),
             (None, None) => Err(self.gap_error(frame, Gap::Loading)),
             (None, Some(document)) => {
-                let answers =
-                    self.call(&document.session, "Runtime.evaluate", json!({"expression": "0"}), progress);
+                let answers = self.call(&document.session, cdp::runtime::ping(), progress);
                 timeout(FRAME_LIMIT, answers)
                     .await
                     .map_err(|_| self.gap_error(frame, Gap::Unresponsive))??;

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
-use firn_cdp::events::DownloadUpdate;
+use firn_chromium::events::DownloadUpdate;
+use firn_chromium::{Command, cdp};
 use firn_core::home::Home;
 use firn_core::remote::Backend;
 use firn_core::text::{inert_line, quote};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::{Browser, Tab, TabSet};
 
@@ -140,13 +140,8 @@ impl Downloads {
         Self { destination: None, ..Self::new(home) }
     }
 
-    pub fn behavior(&self) -> Value {
-        match &self.destination {
-            Some(folder) => {
-                json!({"behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true})
-            }
-            None => json!({"behavior": "default", "eventsEnabled": true}),
-        }
+    pub fn behavior(&self, context: Option<&str>) -> Command {
+        cdp::browser::download_to(self.destination.as_deref(), context)
     }
 
     /// For when the browser has gone.
@@ -223,12 +218,7 @@ impl Browser {
         let Some(allowance) = download.allowance.borrow().clone() else { return false };
         allowance.bytes.update(|bytes| bytes + received.saturating_sub(download.received.replace(received)));
         if allowance.is_spent() {
-            let mut params = json!({"guid": guid});
-            download
-                .context_id
-                .iter()
-                .for_each(|context| params["browserContextId"] = context.as_str().into());
-            self.root.send("Browser.cancelDownload", params);
+            self.root.send(cdp::browser::cancel_download(guid, download.context_id.as_deref()));
         }
         allowance.is_spent()
     }
@@ -258,8 +248,10 @@ impl Browser {
                 let path =
                     Some(event.file_path).filter(|path| !path.is_empty()).or(named).unwrap_or_default();
                 tokio::task::spawn_local(async move {
-                    let fetched =
-                        browser.fetch_file(&path, &staged).await.inspect_err(|error| eprintln!("{error}"));
+                    let fetched = browser
+                        .fetch_file(&path, &staged)
+                        .await
+                        .inspect_err(|error| tracing::warn!(%error, "a download was not fetched"));
                     browser.downloads.end(&download, fetched.map(|_| staged).map_err(|_| None));
                 });
             }

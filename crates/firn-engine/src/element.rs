@@ -3,9 +3,9 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::cdp;
 use firn_core::duration::Span;
 use firn_core::target::{Locator, Target};
-
 use firn_core::{Code, Error, Progress, Result};
 use futures_util::future::{LocalBoxFuture, try_join_all};
 use serde::{Deserialize, Serialize};
@@ -367,14 +367,11 @@ impl Tab {
         element: &Element,
         group: &str,
         progress: &Progress,
-    ) -> Result<Value> {
+    ) -> Result<String> {
         let Element { document, entry } = element;
-        let params = json!({"expression": format!("firn.element({entry})"), "uniqueContextId": document.unique_id, "objectGroup": group});
-        let mut reply = self.call(&document.session, "Runtime.evaluate", params, progress).await?;
-        if reply["result"]["subtype"] == "node" {
-            Ok(reply["result"]["objectId"].take())
-        } else {
-            Err(page_changed())
-        }
+        let command =
+            cdp::runtime::evaluate(&format!("firn.element({entry})"), Some(&document.unique_id), Some(group));
+        let node = self.call(&document.session, command, progress).await?.result;
+        node.object_id.filter(|_| node.subtype == "node").ok_or_else(page_changed)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use firn_cdp::Session;
+use firn_chromium::cdp::dom::IdKind;
+use firn_chromium::cdp::runtime::RemoteObject;
+use firn_chromium::{Command, Session, cdp};
 use firn_core::duration::Span;
 use firn_core::target::Target;
 use firn_core::text::shorten;
@@ -12,7 +14,6 @@ use serde_json::{Value, json};
 use tokio::time::timeout_at;
 
 use crate::Tab;
-use crate::tab::describe_exception;
 
 const OBJECT_GROUP: &str = "firn-eval";
 
@@ -33,7 +34,7 @@ impl Evaluated {
     pub(crate) fn of_plain_value(mut answer: Value) -> Self {
         match answer.get_mut("json").map(Value::take) {
             Some(Value::String(mut json)) => {
-                let (kept, clipped) = firn_cdp::split_clipped(&json);
+                let (kept, clipped) = firn_chromium::split_clipped(&json);
                 json.truncate(kept.len());
                 Self::Json {
                     json,
@@ -44,17 +45,13 @@ impl Evaluated {
         }
     }
 
-    fn of_primitive(mut result: Value) -> Self {
-        if let Some((kept, dropped @ 1..)) = result["value"].as_str().map(firn_cdp::split_clipped) {
+    fn of_primitive(result: RemoteObject) -> Self {
+        if let Some((kept, dropped @ 1..)) = result.as_str().map(firn_chromium::split_clipped) {
             let mut json = json!(kept).to_string();
             json.pop();
             return Self::Json { json, dropped: dropped + 1 };
         }
-        Self::Value(
-            ["value", "unserializableValue", "description"]
-                .into_iter()
-                .find_map(|field| result.get_mut(field).map(Value::take)),
-        )
+        Self::Value(result.value.or(result.unserializable_value.or(result.description).map(Value::from)))
     }
 }
 
@@ -75,9 +72,9 @@ impl Tab {
     /// Evaluates an expression, or calls a function, and awaits the result. Beyond `limit` bytes of JSON, that may be cut.
     pub async fn evaluate(&self, code: &str, limit: usize, progress: &Progress) -> Result<Evaluated> {
         self.main_document(progress).await?;
-        let params = json!({"expression": as_expression(code), "replMode": true, "awaitPromise": true, "objectGroup": OBJECT_GROUP, "userGesture": true});
-        let result = self.run_code(&self.session, "Runtime.evaluate", params, limit, progress).await?;
-        match result.get("objectId").filter(|_| result["type"] != "symbol") {
+        let command = cdp::runtime::evaluate_as_user(&as_expression(code), OBJECT_GROUP);
+        let result = self.run_code(&self.session, command, limit, progress).await?;
+        match result.object_id.as_ref().filter(|_| result.r#type != "symbol") {
             Some(object) => {
                 self.call_on(&self.session, std::slice::from_ref(object), "this", limit, progress).await
             }
@@ -104,13 +101,11 @@ impl Tab {
             }
             let session = &element.document.session;
             let ours = self.object_of(&element, OBJECT_GROUP, progress).await?;
-            let described =
-                self.call(session, "DOM.describeNode", json!({"objectId": ours}), progress).await?;
-            let node =
-                json!({"backendNodeId": described["node"]["backendNodeId"], "objectGroup": OBJECT_GROUP});
-            objects.push(
-                self.call(session, "DOM.resolveNode", node, progress).await?["object"]["objectId"].take(),
-            );
+            let node = self.call(session, cdp::dom::describe(&ours), progress).await?.node.backend_node_id;
+            let resolved = self
+                .call(session, cdp::dom::resolve(IdKind::Backend, node, None, Some(OBJECT_GROUP)), progress)
+                .await?;
+            objects.extend(resolved.object.object_id);
         }
         let session = frame.as_ref().map_or(&self.session, |document| &document.session);
         let result =
@@ -122,30 +117,26 @@ impl Tab {
     async fn call_on(
         &self,
         session: &Session,
-        objects: &[Value],
+        objects: &[String],
         arguments: &str,
         limit: usize,
         progress: &Progress,
     ) -> Result<Evaluated> {
         let function = format!("async function () {{ return ({})({limit}, {arguments}) }}", plain_value());
-        let all: Vec<_> = objects.iter().map(|object| json!({"objectId": object})).collect();
-        let params = json!({
-            "objectId": objects.first(), "arguments": all, "functionDeclaration": function, "returnByValue": true,
-            "awaitPromise": true, "userGesture": true,
-        });
-        let result = self.run_code(session, "Runtime.callFunctionOn", params, limit, progress).await;
-        session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
-        result.map(|mut result| Evaluated::of_plain_value(result["value"].take()))
+        let result = self
+            .run_code(session, cdp::runtime::call_on(objects, &function, Vec::new(), true), limit, progress)
+            .await;
+        session.send(cdp::runtime::release(OBJECT_GROUP));
+        result.map(|result| Evaluated::of_plain_value(result.value.unwrap_or_default()))
     }
 
     async fn run_code(
         &self,
         session: &Session,
-        method: &str,
-        params: Value,
+        command: Command<cdp::runtime::Evaluated>,
         limit: usize,
         progress: &Progress,
-    ) -> Result<Value> {
+    ) -> Result<RemoteObject> {
         let patience = crate::tab::Patience::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
         let late = || {
             Error::new(
@@ -154,11 +145,10 @@ impl Tab {
                 "raise --timeout, or do not wait for it",
             )
         };
-        let outcome =
-            timeout_at(progress.deadline(), self.call_with(patience, session, method, params, progress))
-                .await
-                .unwrap_or_else(|_| Err(late()));
-        let mut reply = outcome.map_err(|error| match error.code {
+        let outcome = timeout_at(progress.deadline(), self.call_with(patience, session, command, progress))
+            .await
+            .unwrap_or_else(|_| Err(late()));
+        let reply = outcome.map_err(|error| match error.code {
             Code::PageChanged => Error::new(
                 error.code,
                 "the page was left before the code gave a result",
@@ -166,8 +156,8 @@ impl Tab {
             ),
             _ => error,
         })?;
-        let Some(details) = reply.get("exceptionDetails") else { return Ok(reply["result"].take()) };
-        let cause = shorten(&redact::log(&describe_exception(details)), 1000).into_owned();
+        let Some(details) = reply.exception_details else { return Ok(reply.result) };
+        let cause = shorten(&redact::log(&details.summary()), 1000).into_owned();
         Err(Error::new(
             Code::ScriptFailed,
             cause,

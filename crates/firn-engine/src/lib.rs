@@ -34,7 +34,7 @@ mod script;
 pub mod snapshot;
 mod spare_tabs;
 pub mod storage;
-mod streams;
+
 mod tab;
 mod tab_set;
 pub mod unnamed_files;

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::cdp;
 use firn_core::text::shorten;
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde::{Deserialize, Serialize};
@@ -129,21 +130,19 @@ impl Tab {
     /// It takes no turn, so the agent is not held up. A page that cannot draw gives no picture.
     pub async fn live_picture(&self) -> Value {
         let picture = async {
-            let metrics = self.session.call("Page.getLayoutMetrics", json!({})).await?;
-            let options = json!({"format": "jpeg", "quality": 70, "optimizeForSpeed": true});
-            let shot = self.session.call("Page.captureScreenshot", options).await;
-            shot.map(|mut shot| (shot["data"].take(), metrics))
+            let metrics = self.session.call(cdp::page::metrics()).await?;
+            let shot = self.session.call(cdp::page::screenshot(Some(("jpeg", 70)), None, false)).await;
+            shot.map(|shot| (Some(shot.data), metrics))
         };
         let taken =
             if self.is_held() { None } else { timeout(PATIENCE, picture).await.ok().and_then(Result::ok) };
         let (jpeg, metrics) = taken.unwrap_or_default();
         let scale = self.owner().and_then(|owner| owner.conditions().emulation.pixel_ratio());
-        let own_scale = metrics["layoutViewport"]["clientWidth"]
-            .as_f64()
-            .zip(metrics["cssLayoutViewport"]["clientWidth"].as_f64());
-        let zoom = metrics["cssVisualViewport"]["scale"].as_f64().unwrap_or(1.0);
+        let own_scale = Some(metrics.layout_viewport.client_width / metrics.css_layout_viewport.client_width)
+            .filter(|scale| scale.is_finite());
+        let zoom = metrics.css_visual_viewport.scale.unwrap_or(1.0);
         json!({
-            "jpeg": jpeg, "scale": scale.or(own_scale.map(|(device, css)| device / css)).unwrap_or(1.0) * zoom, "url": self.url(), "dialog": self.dialog(),
+            "jpeg": jpeg, "scale": scale.or(own_scale).unwrap_or(1.0) * zoom, "url": self.url(), "dialog": self.dialog(),
             "taken_over": self.is_taken(),
         })
     }
@@ -160,9 +159,7 @@ impl Tab {
                     .await
             }
             Input::Wheel { at, by } => {
-                let event =
-                    json!({"type": "mouseWheel", "x": at.x, "y": at.y, "deltaX": by.x, "deltaY": by.y});
-                self.dispatch(vec![("Input.dispatchMouseEvent", event)], progress).await
+                self.dispatch(vec![cdp::input::wheel(at.into(), by.into())], progress).await
             }
             Input::Key { chord } => self.send_chord(&chord.parse()?, progress).await,
             Input::Text { text } if text.chars().count() == 1 => self.send_keystrokes(&text, progress).await,

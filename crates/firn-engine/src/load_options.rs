@@ -1,7 +1,7 @@
 //! Settings that hold for one navigation.
 
+use firn_chromium::cdp;
 use firn_core::{Progress, Result};
-use serde_json::json;
 
 use crate::Tab;
 use crate::browser::SideSession;
@@ -19,25 +19,17 @@ impl Tab {
         ignore_cache: bool,
         progress: &Progress,
     ) -> Result<LoadOptions> {
-        let mut calls = Vec::new();
-        if let Some(source) = script {
-            calls.extend([
-                ("Page.enable", json!({})),
-                ("Page.addScriptToEvaluateOnNewDocument", json!({"source": source})),
-            ]);
-        }
-        if ignore_cache {
-            calls.extend([
-                ("Network.enable", json!({})),
-                ("Network.setCacheDisabled", json!({"cacheDisabled": true})),
-            ]);
-        }
-        if calls.is_empty() {
+        if script.is_none() && !ignore_cache {
             return Ok(LoadOptions { _session: None });
         }
         let side = self.browser.side_session(self).await?;
-        for (method, params) in calls {
-            self.call(&side.session, method, params, progress).await?;
+        if let Some(source) = script {
+            side.session.send(cdp::page::enable());
+            self.call(&side.session, cdp::page::add_init_script(source, None, false), progress).await?;
+        }
+        if ignore_cache {
+            side.session.send(cdp::network::enable());
+            self.call(&side.session, cdp::network::disable_cache(true), progress).await?;
         }
         Ok(LoadOptions { _session: Some(side) })
     }

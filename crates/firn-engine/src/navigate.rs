@@ -4,13 +4,14 @@ use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use firn_cdp::Failure;
-use firn_core::address::not_loaded;
+use firn_chromium::{Command, Failure, NavigationStart, cdp};
 use firn_core::boundary::Server;
+use firn_core::load_failure::LoadFailure;
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::json;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
@@ -63,14 +64,6 @@ impl fmt::Display for Arrival {
     }
 }
 
-/// `ConnectionRefused` as `connection refused`.
-pub(crate) fn in_words(reason: &str) -> String {
-    let spaced = reason
-        .chars()
-        .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()));
-    spaced.collect::<String>().trim().to_owned()
-}
-
 /// While it lives, a navigation that cannot reach its server is cancelled before it costs the tab its page.
 struct Watching<'a>(&'a Tab);
 
@@ -96,7 +89,7 @@ impl Tab {
         if let (Destination::Url(url), Some(gate)) = (&destination, &self.browser.gate)
             && let Some(rule) = Server::of(url).and_then(|server| gate.objection(&server))
         {
-            return Err(not_loaded(url.as_str(), &rule));
+            return Err(rule.not_loaded(url.as_str()));
         }
         self.make_way().await?;
         if self.has_lasting_prompt(progress).await {
@@ -110,7 +103,7 @@ impl Tab {
         let started = match destination {
             Destination::Url(url) => self.start_loading(url, progress).await,
             Destination::Reload => {
-                self.start_with("Page.reload", json!({}), &mark.url, progress).await.map(|_| true)
+                self.start_with(cdp::page::reload(), &mark.url, progress).await.map(|_| true)
             }
             Destination::Back => self.step_through_history(-1, progress).await,
             Destination::Forward => self.step_through_history(1, progress).await,
@@ -165,8 +158,8 @@ impl Tab {
             self.owner()
                 .inspect(|owner| owner.notify("the page answers a form, which was sent again".into()));
         }
-        match &arrival.error {
-            Some(cause) => Err(not_loaded(&arrival.url, cause)),
+        match self.load_outcome().1.filter(|_| arrival.error.is_some()) {
+            Some(failure) => Err(failure.not_loaded(&arrival.url)),
             None => self.require_permitted().map(|()| Changes { page: Some(arrival), ..changes }),
         }
     }
@@ -204,11 +197,10 @@ impl Tab {
         let is_idle = self.state().frames.awaited_url().is_none() && self.state().frames.commits > 0;
         if let Some(tab) = self.itself.upgrade().filter(|_| is_idle) {
             // The navigation need not wait for this: the browser holds back all calls but the one that interrupts.
-            let (answer, page) =
-                (self.session.call("Runtime.evaluate", json!({"expression": "0"})), self.page_number());
+            let (answer, page) = (self.session.call(cdp::runtime::ping()), self.page_number());
             tokio::task::spawn_local(async move {
                 if timeout_at(Instant::now() + HANG, answer).await.is_err() && tab.page_number() == page {
-                    tab.session.send("Runtime.terminateExecution", json!({}));
+                    tab.session.send(cdp::runtime::terminate_execution());
                 }
             });
         }
@@ -220,25 +212,22 @@ impl Tab {
         let has_page = self.state().url != "about:blank";
         let _watching = (has_page && !self.is_sure_to_connect(url).await).then(|| Watching::start(self));
         self.owner().inspect(|owner| owner.expect_download_for(progress.navigation_timeout()));
-        let reply =
-            self.start_with("Page.navigate", json!({"url": url.as_str()}), url.as_str(), progress).await?;
-        if reply["errorText"] != "net::ERR_ABORTED" {
+        let reply = self.start_with(cdp::page::navigate(url.as_str()), url.as_str(), progress).await?;
+        if !matches!(reply.start(), NavigationStart::Aborted) {
             self.owner().inspect(|owner| owner.expect_no_download());
         }
-        match (reply["errorText"].as_str().unwrap_or_default(), self.update(|state| state.unreachable.take()))
-        {
-            (_, Some(reason)) => Err(not_loaded(url.as_str(), &reason)),
-            ("net::ERR_ABORTED", _) => Ok(false),
-            // Both bring the browser's own page for an HTTP status that came without one.
-            ("" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS", _) => Ok(true),
-            (cause, _) => {
+        match (reply.start(), self.update(|state| state.unreachable.take())) {
+            (_, Some(failure)) => Err(failure.not_loaded(url.as_str())),
+            (NavigationStart::Aborted, _) => Ok(false),
+            (NavigationStart::Loading, _) => Ok(true),
+            (NavigationStart::Failed(cause), _) => {
                 // The browser's error page follows, and would be taken for the next navigation's page.
-                let loader = reply["loaderId"].as_str().unwrap_or_default();
+                let loader = reply.loader_id.as_str();
                 self.wait_for(Instant::now() + RESOURCE_WAIT, |state| state.frames.loader_id == loader)
                     .await?;
                 // The request's own record has the gate's reason, also after a redirect.
                 let reason = self.state().network.document_outcome(loader).and_then(Result::err);
-                Err(not_loaded(url.as_str(), reason.as_deref().unwrap_or(cause)))
+                Err(reason.unwrap_or(cause).not_loaded(url.as_str()))
             }
         }
     }
@@ -258,35 +247,37 @@ impl Tab {
         matches!(timeout_at(Instant::now() + CONNECT_WAIT, TcpStream::connect(address)).await, Ok(Ok(_)))
     }
 
-    async fn step_through_history(&self, step: i64, progress: &Progress) -> Result<bool> {
-        let history = self.call(&self.session, "Page.getNavigationHistory", json!({}), progress).await?;
-        let index = usize::try_from(history["currentIndex"].as_i64().unwrap_or_default() + step).ok();
+    async fn step_through_history(&self, step: isize, progress: &Progress) -> Result<bool> {
+        let history = self.call(&self.session, cdp::page::history(), progress).await?;
+        let index = history.current_index.checked_add_signed(step);
         // The empty page that a tab begins with is nothing to go back to.
         let entry = index
-            .map(|index| &history["entries"][index])
-            .filter(|entry| entry.is_object() && (index > Some(0) || entry["url"] != "about:blank"));
+            .and_then(|index| history.entries.get(index))
+            .filter(|entry| index > Some(0) || entry.url != "about:blank");
         let Some(entry) = entry else {
             let message =
                 format!("there is no {} page in this tab", if step < 0 { "earlier" } else { "later" });
             return Err(Error::new(Code::NavigationFailed, message, "run firn open URL")
                 .with_details(json!({"end_of_history": true})));
         };
-        let url = entry["url"].as_str().unwrap_or_default();
-        self.start_with("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]}), url, progress)
-            .await
-            .map(|_| true)
+        self.start_with(cdp::page::go_to(entry), &entry.url, progress).await.map(|_| true)
     }
 
     /// Sends a navigation, whose reply may wait for the server.
-    async fn start_with(&self, method: &str, params: Value, url: &str, progress: &Progress) -> Result<Value> {
+    async fn start_with<R: DeserializeOwned>(
+        &self,
+        command: Command<R>,
+        url: &str,
+        progress: &Progress,
+    ) -> Result<R> {
         let limit = progress.navigation_timeout();
-        let pending = self.session.call(method, params);
+        let pending = self.session.call(command);
         let interrupted = self.until(|_| self.require_usable().err());
         let outcome = async {
             tokio::select! {
                 biased;
                 outcome = pending => match outcome {
-                    Err(Failure::Refused(cause)) => Err(not_loaded(url, &cause)),
+                    Err(Failure::Refused(refusal)) => Err(LoadFailure::network(refusal.message).not_loaded(url)),
                     Err(Failure::Gone) => Err(self.until(|_| self.require_usable().err()).await),
                     Ok(reply) => Ok(reply),
                 },
@@ -332,12 +323,12 @@ impl Tab {
     }
 
     /// The status of its document, or why there is none.
-    pub(crate) fn load_outcome(&self) -> (Option<u16>, Option<String>) {
+    pub(crate) fn load_outcome(&self) -> (Option<u16>, Option<LoadFailure>) {
         let state = self.state();
         let outcome = state.network.document_outcome(&state.frames.loader_id);
         let status = outcome.clone().and_then(Result::ok);
         let error = (state.frames.failed && status.is_none())
-            .then(|| outcome.and_then(Result::err).unwrap_or("the browser refused it".into()));
+            .then(|| outcome.and_then(Result::err).unwrap_or(LoadFailure::network("the browser refused it")));
         (status, error)
     }
 
@@ -350,7 +341,7 @@ impl Tab {
             url: self.url(),
             status,
             title: Some(if state.frames.failed { String::new() } else { title }),
-            error,
+            error: error.map(|failure| failure.text),
             loading,
         }
     }

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::cdp;
+use firn_chromium::cdp::dom::IdKind;
 use firn_core::{Code, Progress, Result};
 use futures_util::future::join_all;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, timeout};
 
 use crate::Tab;
@@ -40,7 +42,7 @@ const STAYS_FRESH: Duration = Duration::from_millis(30);
 /// What the script in one document has been told.
 #[derive(Default)]
 pub(crate) struct Findings {
-    document_object: Option<Value>,
+    document_object: Option<String>,
     listeners: BTreeMap<i64, u8>,
     /// The node that holds each child frame.
     owners: HashMap<String, i64>,
@@ -60,7 +62,7 @@ impl Findings {
 }
 
 /// For calls about a single node, which the page may remove at any time.
-fn unless_gone(outcome: Result<Value>) -> Result<Option<Value>> {
+fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if matches!(error.code, Code::PageChanged | Code::ProtocolError) => Ok(None),
         other => other.map(Some),
@@ -68,8 +70,8 @@ fn unless_gone(outcome: Result<Value>) -> Result<Option<Value>> {
 }
 
 /// Several hand-overs run at the same time, and none may release another's objects.
-fn object_group(document: &Document, kind: &str) -> String {
-    format!("firn-probe-{}-{kind}", document.context_id)
+fn object_group(document: &Document, kind: IdKind) -> String {
+    format!("firn-probe-{}-{}", document.context_id, kind as u8)
 }
 
 impl Tab {
@@ -133,7 +135,7 @@ impl Tab {
             }
             wanted.difference(&known.adopted).copied().collect()
         };
-        self.adopt(document, "backendNodeId", &new, progress).await?;
+        self.adopt(document, IdKind::Backend, &new, progress).await?;
         let frames: Vec<_> = owners.iter().map(|(frame, node)| (node, frame)).collect();
         document.tell("setHandlers", &json!([listeners.iter().collect::<Vec<_>>(), frames]));
         let known = &mut *document.findings.borrow_mut();
@@ -143,29 +145,23 @@ impl Tab {
 
     /// The document as an object of the page's own world. Asked for listeners through one of our world, Chromium
     /// compiles the page's `onclick` attributes there, and the renderer crashes at a later garbage collection.
-    async fn page_object(&self, document: &Document, progress: &Progress) -> Result<Option<Value>> {
+    async fn page_object(&self, document: &Document, progress: &Progress) -> Result<Option<String>> {
         let known = document.findings.borrow().document_object.clone();
         let context = self.state().frames.page_context(&document.frame_id);
         let (None, Some(context)) = (&known, context) else { return Ok(known) };
-        let params = json!({"expression": "document", "uniqueContextId": context});
-        let object =
-            self.call(&document.session, "Runtime.evaluate", params, progress).await?["result"]["objectId"]
-                .take();
-        document.findings.borrow_mut().document_object = Some(object.clone());
-        Ok(Some(object))
+        let command = cdp::runtime::evaluate("document", Some(&context), None);
+        let object = self.call(&document.session, command, progress).await?.result.object_id;
+        document.findings.borrow_mut().document_object.clone_from(&object);
+        Ok(object)
     }
 
     async fn listeners(&self, document: &Document, progress: &Progress) -> Result<BTreeMap<i64, u8>> {
         let session = &document.session;
         let Some(object) = self.page_object(document, progress).await? else { return Ok(BTreeMap::new()) };
-        let params = json!({"objectId": object, "depth": -1, "pierce": true});
-        let found = self.call(session, "DOMDebugger.getEventListeners", params, progress).await?;
+        let found = self.call(session, cdp::dom::listeners(&object), progress).await?;
         let mut nodes = BTreeMap::<i64, (u8, usize)>::new();
-        for listener in found["listeners"].as_array().into_iter().flatten() {
-            let (Some(node), Some(kind)) = (listener["backendNodeId"].as_i64(), listener["type"].as_str())
-            else {
-                continue;
-            };
+        for listener in found.listeners {
+            let (Some(node), kind) = (listener.backend_node_id, listener.r#type.as_str()) else { continue };
             let (hears, count) = nodes.entry(node).or_default();
             *hears |= HEARS.iter().find(|(kinds, _)| kinds.contains(&kind)).map_or(0, |(_, bit)| *bit);
             *count += 1;
@@ -183,11 +179,10 @@ impl Tab {
             let known = document.findings.borrow().owners.get(&child).copied();
             let owner = match known {
                 Some(owner) => Some(owner),
-                None => unless_gone(
-                    self.call(&document.session, "DOM.getFrameOwner", json!({"frameId": child}), progress)
-                        .await,
-                )?
-                .and_then(|found| found["backendNodeId"].as_i64()),
+                None => {
+                    unless_gone(self.call(&document.session, cdp::dom::frame_owner(&child), progress).await)?
+                        .map(|found| found.backend_node_id)
+                }
             };
             owners.extend(owner.map(|owner| (child, owner)));
         }
@@ -214,7 +209,7 @@ impl Tab {
     async fn own_nodes(
         &self,
         document: &Document,
-        kind: &str,
+        kind: IdKind,
         ids: &[i64],
         progress: &Progress,
     ) -> Result<Vec<i64>> {
@@ -228,24 +223,18 @@ impl Tab {
             None
         };
         let Some(object) = object else { return Ok(ids.to_vec()) };
-        let document_of = async |object: &Value| {
-            let params = json!({
-                "objectId": object, "functionDeclaration": "function () { return this.ownerDocument ?? this }",
-                "objectGroup": object_group(document, kind),
-                "serializationOptions": {"serialization": "deep", "additionalParameters": {"maxNodeDepth": 0}},
-            });
-            let reply = self.call(session, "Runtime.callFunctionOn", params, progress).await.ok()?;
-            reply["result"]["deepSerializedValue"]["value"]["backendNodeId"].as_i64()
+        let group = object_group(document, kind);
+        let document_of = async |object: &str| {
+            self.call(session, cdp::runtime::owner_document(object, &group), progress)
+                .await
+                .ok()?
+                .result
+                .backend_node_id()
         };
         let ours = document_of(&object).await;
         let owners = ids.iter().map(async |id| {
-            let node = self.call(
-                session,
-                "DOM.resolveNode",
-                json!({kind: id, "objectGroup": object_group(document, kind)}),
-                progress,
-            );
-            document_of(&node.await.ok()?["object"]["objectId"]).await
+            let node = self.call(session, cdp::dom::resolve(kind, *id, None, Some(&group)), progress);
+            document_of(&node.await.ok()?.object.object_id?).await
         });
         let owners = join_all(owners).await;
         Ok(ids.iter().zip(owners).filter(|(_, owner)| *owner == ours).map(|(id, _)| *id).collect())
@@ -255,31 +244,27 @@ impl Tab {
     pub(crate) async fn adopt(
         &self,
         document: &Document,
-        kind: &str,
+        kind: IdKind,
         ids: &[i64],
         progress: &Progress,
     ) -> Result<usize> {
         let (session, mut handed_over) = (&document.session, 0);
         for batch in self.own_nodes(document, kind, ids, progress).await?.chunks(2000) {
+            let group = object_group(document, kind);
             let resolving = batch.iter().map(|id| {
-                let params =
-                    json!({kind: id, "executionContextId": document.context_id, "objectGroup": object_group(document, kind)});
-                session.call("DOM.resolveNode", params)
+                session.call(cdp::dom::resolve(kind, *id, Some(document.context_id), Some(&group)))
             });
             let resolving: Vec<_> = resolving.collect();
             // Replies come in order, so watching over a last call covers them all.
-            self.call(session, "Runtime.evaluate", json!({"expression": "0"}), progress).await?;
+            self.call(session, cdp::runtime::ping(), progress).await?;
             let resolved = join_all(resolving).await.into_iter().zip(batch);
-            let (objects, ids): (Vec<Value>, Vec<i64>) = resolved
+            let (objects, ids): (Vec<String>, Vec<i64>) = resolved
                 .filter_map(|(node, id)| {
-                    Some((
-                        node.ok()?["object"].get("objectId")?.clone(),
-                        if kind == "nodeId" { 0 } else { *id },
-                    ))
+                    Some((node.ok()?.object.object_id?, if kind == IdKind::Frontend { 0 } else { *id }))
                 })
                 .unzip();
             self.script_with_nodes::<IgnoredAny>(document, "adopt", json!([ids]), &objects, progress).await?;
-            session.send("Runtime.releaseObjectGroup", json!({"objectGroup": object_group(document, kind)}));
+            session.send(cdp::runtime::release(&group));
             handed_over += objects.len();
         }
         Ok(handed_over)
@@ -318,22 +303,20 @@ impl Tab {
         progress: &Progress,
     ) -> Result<Option<usize>> {
         let session = &documents[0].session;
-        session.send("DOM.getDocument", json!({"depth": 0}));
-        let search = self.call(session, "DOM.performSearch", json!({"query": query}), progress).await?;
-        let count = search["resultCount"].as_u64().unwrap_or_default();
+        session.send(cdp::dom::request_document());
+        let search = self.call(session, cdp::dom::search(query), progress).await?;
+        let count = search.result_count;
         let mut handed_over = 0;
         if (1..=most).contains(&count) {
-            let range = json!({"searchId": search["searchId"], "fromIndex": 0, "toIndex": count});
-            let results = unless_gone(self.call(session, "DOM.getSearchResults", range, progress).await)?
-                .unwrap_or_default();
-            let nodes: Vec<i64> =
-                results["nodeIds"].as_array().into_iter().flatten().filter_map(Value::as_i64).collect();
-            let adopting = documents.iter().map(|document| self.adopt(document, "nodeId", &nodes, progress));
+            let results = unless_gone(self.call(session, cdp::dom::search_results(&search), progress).await)?;
+            let nodes = results.unwrap_or_default().node_ids;
+            let adopting =
+                documents.iter().map(|document| self.adopt(document, IdKind::Frontend, &nodes, progress));
             handed_over = join_all(adopting).await.into_iter().flatten().sum();
         }
         // Forgets the nodes that were asked for, whose every change would otherwise be reported.
-        session.send("DOM.disable", json!({}));
-        session.send("DOM.enable", json!({}));
+        session.send(cdp::dom::disable());
+        session.send(cdp::dom::enable());
         Ok((count <= most).then_some(handed_over))
     }
 
@@ -343,13 +326,12 @@ impl Tab {
         if self.state().frames.parent_of(top).is_some_and(|parent| parent.session.id() == session.id()) {
             return Ok(false);
         }
-        let search =
-            self.call(session, "DOM.performSearch", json!({"query": IN_EACH_SHADOW_ROOT}), progress).await?;
-        let found = search["resultCount"].as_i64().unwrap_or_default();
+        let search = self.call(session, cdp::dom::search(IN_EACH_SHADOW_ROOT), progress).await?;
+        let found = search.result_count as i64;
         if found == 0 {
             return Ok(false);
         }
-        session.send("DOM.discardSearchResults", json!({"searchId": search["searchId"]}));
+        session.send(cdp::dom::discard(&search));
         let mut documents = self.state().frames.documents();
         documents.retain(|document| document.session.id() == session.id());
         if documents.is_empty() {

@@ -3,7 +3,9 @@
 
 use std::time::Duration;
 
-use firn_cdp::events::Event;
+use firn_chromium::cdp;
+use firn_chromium::cdp::input::KeyEvent;
+use firn_chromium::events::Event;
 use firn_core::address::Origin;
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Code, Error, Progress, Result, redact};
@@ -149,7 +151,7 @@ impl Tab {
         if self.is_so_anywhere("hidesInput", progress).await {
             return Ok(false);
         }
-        self.call(&self.session, "Input.dispatchKeyEvent", json!({"type": "keyUp", "key": "F24"}), progress)
+        self.call(&self.session, cdp::input::key(KeyEvent { key: "F24", ..KeyEvent::default() }), progress)
             .await?;
         let has_come = self.is_so_anywhere("takeProbe", progress).await;
         self.require_usable().map(|()| !has_come && !self.state().frames.is_navigating())
@@ -184,7 +186,7 @@ impl Tab {
                 hint: WINDOW_HINT,
             }));
         }
-        self.call(&self.session, "Page.stopLoading", json!({}), progress).await?;
+        self.call(&self.session, cdp::page::stop_loading(), progress).await?;
         self.tell_sign_in(&format!("the page's open requests were stopped, since {asker}"));
         let deadline = Instant::now() + FRAME_LIMIT;
         while self.drops_input(progress).await? && Instant::now() < deadline {}

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::{Pending, Session};
+use firn_chromium::cdp::runtime::ExceptionDetails;
+use firn_chromium::{Command, Pending, Session, cdp};
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result, redact};
 use futures_util::FutureExt;
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::Tab;
-use crate::tab::{Document, Patience, describe_exception, page_changed};
+use crate::tab::{Document, Patience, page_changed};
 
 pub(crate) const WORLD: &str = "firn";
 pub(crate) const BINDING: &str = "firnTell";
@@ -27,18 +28,15 @@ const HEAVY: &[&str] = &["lines", "text", "html", "readableHtml", "audit", "trac
 /// Makes every document of the session run the script before any of its own.
 pub(crate) fn install(session: &Session, is_headful: bool) {
     let source = [SOURCE, if is_headful { "firn.call('watchPerson', []);" } else { "" }].concat();
-    session.send("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD}));
-    session.send(
-        "Page.addScriptToEvaluateOnNewDocument",
-        json!({"source": source, "worldName": WORLD, "runImmediately": true}),
-    );
+    session.send(cdp::runtime::add_binding(BINDING, Some(WORLD)));
+    session.send(cdp::page::add_init_script(&source, Some(WORLD), true));
     let hooks = [
         include_str!("../page/prompt-hooks.js"),
         include_str!("../page/timer-hooks.js"),
         include_str!("../page/picker-hooks.js"),
     ];
     let hooks = hooks.map(|module| format!("({})();", lone_function(module))).concat();
-    session.send("Page.addScriptToEvaluateOnNewDocument", json!({"source": hooks, "runImmediately": true}));
+    session.send(cdp::page::add_init_script(&hooks, None, true));
 }
 
 /// The function that a module outside the bundle exports, as an expression.
@@ -81,7 +79,7 @@ enum Part {
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ScriptRefusal {
     code: Code,
     cause: String,
     hint: String,
@@ -92,26 +90,21 @@ struct Refusal {
 #[serde(rename_all = "lowercase")]
 enum Answer<T> {
     Value(T),
-    Refusal(Refusal),
+    Refusal(ScriptRefusal),
 }
 
 /// `None` if it has not come, or is a refusal.
-pub(crate) fn answer_by_now<T: DeserializeOwned>(asked: Pending) -> Option<T> {
+pub(crate) fn answer_by_now<T: DeserializeOwned>(asked: Pending<cdp::runtime::Evaluated>) -> Option<T> {
     let reply = tokio::task::unconstrained(asked).now_or_never()?.ok()?;
-    match firn_cdp::parse_json(reply["result"]["value"].as_str()?).ok()? {
+    match firn_chromium::parse_json(reply.result.as_str()?).ok()? {
         Answer::Value(value) => Some(value),
         Answer::Refusal(_) => None,
     }
 }
 
 impl Document {
-    fn invocation(&self, name: &str, args: &Value, nodes: &[Value]) -> Value {
-        let mut arguments = vec![json!({"value": name}), json!({"value": args})];
-        arguments.extend(nodes.iter().map(|node| json!({"objectId": node})));
-        json!({
-            "functionDeclaration": ENTRY, "uniqueContextId": self.unique_id, "arguments": arguments,
-            "returnByValue": true, "awaitPromise": true,
-        })
+    fn invocation(&self, name: &str, args: &Value, nodes: &[String]) -> Command<cdp::runtime::Evaluated> {
+        cdp::runtime::call_in(&self.unique_id, ENTRY, vec![name.into(), args.clone()], nodes)
     }
 
     /// Calls the script without waiting for it.
@@ -120,8 +113,8 @@ impl Document {
     }
 
     /// For an answer that is needed only after that of a later call, which it comes before.
-    pub(crate) fn ask_ahead(&self, name: &str, args: &Value) -> Pending {
-        self.session.call("Runtime.callFunctionOn", self.invocation(name, args, &[]))
+    pub(crate) fn ask_ahead(&self, name: &str, args: &Value) -> Pending<cdp::runtime::Evaluated> {
+        self.session.call(self.invocation(name, args, &[]))
     }
 }
 
@@ -143,19 +136,19 @@ impl Tab {
         document: &'a Document,
         name: &'a str,
         args: Value,
-        nodes: &'a [Value],
+        nodes: &'a [String],
         progress: &'a Progress,
     ) -> impl Future<Output = Result<T>> + 'a {
         let patience = if HEAVY.contains(&name) { Patience::HeavyWork } else { Patience::Normal };
         let invoke = move || {
             let invocation = document.invocation(name, &args, nodes);
-            self.call_with(patience, &document.session, "Runtime.callFunctionOn", invocation, progress)
+            self.call_with(patience, &document.session, invocation, progress)
         };
         let sent = invoke();
         async move {
             let mut reply = sent.await?;
             // A frame's first, empty document may have got the world but not the script.
-            if reply["result"]["type"] == "undefined" {
+            if reply.result.r#type == "undefined" {
                 self.run_in_world(document, SOURCE, progress).await?;
                 reply = invoke().await?;
             }
@@ -185,23 +178,31 @@ impl Tab {
         source: &str,
         progress: &Progress,
     ) -> Result<()> {
-        let params = json!({"expression": source, "uniqueContextId": document.unique_id});
-        let reply = self.call(&document.session, "Runtime.evaluate", params, progress).await?;
-        reply
-            .get("exceptionDetails")
-            .map_or(Ok(()), |thrown| Err(Error::internal(describe_exception(thrown))))
+        let reply = self
+            .call(
+                &document.session,
+                cdp::runtime::evaluate(source, Some(&document.unique_id), None),
+                progress,
+            )
+            .await?;
+        reply.into_result().map(drop).map_err(|thrown| Error::internal(thrown.summary()))
     }
 
-    fn read_answer<T: DeserializeOwned>(&self, document: &Document, name: &str, reply: &Value) -> Result<T> {
-        let Some(answer) = reply["result"]["value"].as_str() else {
-            let cause = describe_exception(&reply["exceptionDetails"]);
+    fn read_answer<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        name: &str,
+        reply: &cdp::runtime::Evaluated,
+    ) -> Result<T> {
+        let Some(answer) = reply.result.as_str() else {
+            let cause = reply.exception_details.as_ref().map(ExceptionDetails::summary).unwrap_or_default();
             return Err(if document.gone.get() {
                 page_changed()
             } else {
                 Error::internal(format!("the page script failed in {name}: {cause}"))
             });
         };
-        match firn_cdp::parse_json(answer)
+        match firn_chromium::parse_json(answer)
             .map_err(|cause| Error::internal(format!("{name} gave an odd answer: {cause}")))?
         {
             Answer::Value(value) => Ok(value),
@@ -209,7 +210,7 @@ impl Tab {
         }
     }
 
-    fn refusal_error(&self, document: &Document, refusal: Refusal) -> Error {
+    fn refusal_error(&self, document: &Document, refusal: ScriptRefusal) -> Error {
         let mut parts = refusal.parts.iter().map(|part| match part {
             Part::Text(text) => quote_short(&redact::text(text)),
             Part::One(mention) => self.with_ref(document, mention),
@@ -238,8 +239,7 @@ impl Tab {
         self.await_document(progress).await?;
         let soon = Instant::now() + Duration::from_millis(200);
         if !self.wait_for(soon, |state| state.frames.main_document().is_some()).await? {
-            let params = json!({"frameId": self.target_id, "worldName": WORLD});
-            self.call(&self.session, "Page.createIsolatedWorld", params, progress).await?;
+            self.call(&self.session, cdp::page::create_world(&self.target_id, WORLD), progress).await?;
         }
         self.state().frames.main_document().ok_or_else(page_changed)
     }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::cdp;
 use firn_core::wire::lease::{Login, Stored};
 use firn_core::{Progress, Result};
 use serde_json::json;
@@ -16,9 +17,6 @@ use crate::{Browser, Tab, TabSet};
 
 /// A page that takes longer to leave is closed instead.
 const WIPE_LIMIT: Duration = Duration::from_secs(1);
-
-/// What an origin stores beside local storage and cookies. The page clears the one, and the next test resets the other.
-const ORIGIN_DATA: &str = "indexeddb,file_systems,cache_storage,service_workers,storage_buckets";
 
 struct Spare {
     /// For a tab that has a context of its own, what that context's origins hold.
@@ -139,12 +137,11 @@ impl Tab {
         let wiping = self.script::<String>(&empty, "wipe", json!([seed.is_some()]), &progress);
         let restoring = async {
             let Some(seed) = seed else { return Ok(()) };
-            let clearing = json!({"origin": origin, "storageTypes": ORIGIN_DATA});
-            self.call(&self.session, "Storage.clearDataForOrigin", clearing, &progress).await?;
+            self.call(&self.session, cdp::browser::clear_databases(origin), &progress).await?;
             let Some(data) = seed.get(origin) else { return Ok(()) };
             self.inspector(&empty, "importOrigin", json!([data]), &progress).await
         };
-        let forgetting = self.call(&self.session, "Page.resetNavigationHistory", json!({}), &progress);
+        let forgetting = self.call(&self.session, cdp::page::reset_history(), &progress);
         // The next page would have the pointer over whatever lies where it was left.
         let leaving = self.send_move(Point { x: -1.0, y: -1.0 }, &progress);
         let (wiped, ..) = tokio::try_join!(wiping, forgetting, leaving, restoring)?;

@@ -319,7 +319,7 @@ impl TabSet {
         let listing =
             tabs.iter().zip(titles).zip(outcomes).map(|((tab, title), (status, error))| TabListing {
                 status,
-                error,
+                error: error.map(|failure| failure.text),
                 page_id: tab.id(),
                 url: tab.url(),
                 title: shorten(&redact::text(&title), 200).into_owned(),

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use firn_chromium::cdp;
 use firn_core::{Code, Error, Progress, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::Url;
 
 use crate::conditions::{Mock, Route, Treatment, confirm};
-use crate::tab::{Patience, describe_exception};
+use crate::tab::Patience;
 use crate::tab_set::Temporary;
 use crate::{Browser, Destination, Tab, TabSet};
 
@@ -28,7 +29,7 @@ impl Workbench {
         bench.tabs.0.conditions.borrow_mut().routes.push(Rc::new(everything));
         confirm(bench.tab.impose_conditions()).await?;
 
-        bench.tab.session.send("Network.configureDurableMessages", json!({}));
+        bench.tab.session.send(cdp::network::keep_no_bodies());
         Ok(bench)
     }
 
@@ -51,14 +52,15 @@ impl Workbench {
     }
 
     pub async fn evaluate(&self, expression: &str, progress: &Progress) -> Result<Value> {
-        let params = json!({"expression": expression, "awaitPromise": true, "returnByValue": true});
-        let mut reply = self
+        let command = cdp::runtime::evaluate_value(expression);
+        match self
             .tab
-            .call_with(Patience::HeavyWork, &self.tab.session, "Runtime.evaluate", params, progress)
-            .await?;
-        match reply.get("exceptionDetails") {
-            Some(thrown) => Err(Error::new(Code::ScriptFailed, describe_exception(thrown), "check the file")),
-            None => Ok(reply["result"]["value"].take()),
+            .call_with(Patience::HeavyWork, &self.tab.session, command, progress)
+            .await?
+            .into_result()
+        {
+            Ok(result) => Ok(result.value.unwrap_or_default()),
+            Err(thrown) => Err(Error::new(Code::ScriptFailed, thrown.summary(), "check the file")),
         }
     }
 }

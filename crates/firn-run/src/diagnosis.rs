@@ -1,6 +1,6 @@
 //! For each failure: its category, the proof, what was tried, and what to do now.
 
-use firn_core::boundary::BLOCKED_WRITE;
+use firn_core::load_failure::LoadFailure;
 use firn_core::runtime::Defence;
 use firn_core::{Code, Error};
 
@@ -81,7 +81,7 @@ fn of_test(test: &TestResult) -> Option<Diagnostic> {
             ),
         };
     }
-    if failed.stopped.iter().any(|line| line.ends_with(BLOCKED_WRITE)) {
+    if failed.stopped.iter().any(|line| line.ends_with(&LoadFailure::write_guard().text)) {
         found.needs_confirmation = true;
         found.next = format!(
             "if it needs the write that was blocked, give it externalWrite, or name the request in policy.localOrigins or \

@@ -6,9 +6,10 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
+use super::HostRule;
 use super::addresses::{is_link_local_or_metadata, is_metadata_name, is_private};
-use super::{BLOCKED_BY, HostRule};
 use crate::address::is_loopback_name;
+use crate::load_failure::LoadFailure;
 use crate::text::shorten;
 
 /// A host in its one canonical spelling, and a port.
@@ -109,8 +110,7 @@ impl HostPolicy {
 }
 
 pub enum Refusal {
-    /// It begins with `BLOCKED_BY`.
-    Blocked(String),
+    Blocked(LoadFailure),
     Unresolved(io::Error),
 }
 
@@ -145,24 +145,25 @@ impl Destinations {
             .any(|policy| policy.deny_private || policy.deny_hosts.iter().any(HostRule::is_about_addresses))
     }
 
-    fn objection(&self, server: &Server, addresses: &[IpAddr]) -> Option<String> {
+    fn objection(&self, server: &Server, addresses: &[IpAddr]) -> Option<LoadFailure> {
         let rule = self.0.iter().find_map(|policy| policy.objection(server, addresses));
-        rule.map(|rule| format!("{BLOCKED_BY}{rule}")).or_else(|| self.default_objection(server, addresses))
+        rule.map(LoadFailure::host_rule).or_else(|| self.default_objection(server, addresses))
     }
 
     /// The rule that holds even without a policy.
-    pub fn default_objection(&self, server: &Server, addresses: &[IpAddr]) -> Option<String> {
+    pub fn default_objection(&self, server: &Server, addresses: &[IpAddr]) -> Option<LoadFailure> {
         let is_plainly_so =
             is_metadata_name(&server.host) || server.address().is_some_and(is_link_local_or_metadata);
         let mut allowed = self.0.iter().flat_map(|policy| &policy.allow_hosts);
         let is_meant = is_plainly_so && allowed.any(|rule| rule.is_exact() && rule.fits(server));
         let is_so = is_plainly_so || addresses.iter().any(|address| is_link_local_or_metadata(*address));
-        (is_so && !is_meant)
-            .then(|| format!("{BLOCKED_BY}default ({server} is link-local or a cloud's metadata service)"))
+        (is_so && !is_meant).then(|| {
+            LoadFailure::host_rule(format!("default ({server} is link-local or a cloud's metadata service)"))
+        })
     }
 
     /// What can be said against it without resolving its name.
-    pub fn judge_name(&self, server: &Server) -> Result<(), String> {
+    pub fn judge_name(&self, server: &Server) -> Result<(), LoadFailure> {
         self.objection(server, &server.own_addresses().unwrap_or_default()).map_or(Ok(()), Err)
     }
 
@@ -197,7 +198,7 @@ mod tests {
         let resolve = |_: &str| Ok(resolved.iter().map(|address| address.parse().unwrap()).collect());
         match destinations.admit(&Server::new(host, 80).unwrap(), resolve) {
             Ok(addresses) => addresses[0].to_string(),
-            Err(Refusal::Blocked(rule)) => rule.split(' ').nth(2).unwrap().to_owned(),
+            Err(Refusal::Blocked(rule)) => rule.text.split(' ').nth(2).unwrap().to_owned(),
             Err(Refusal::Unresolved(cause)) => cause.to_string(),
         }
     }

@@ -7,11 +7,13 @@ use std::net::Ipv4Addr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::Socket;
+use firn_chromium::Socket;
 use firn_core::remote::Backend;
 use firn_core::wire::Store;
 use firn_core::{Code, Error, Result};
 use firn_engine::Browser;
+pub use pairing::Pairing;
+use pairing::{Exchange, PairingCode, random_signs};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -20,8 +22,6 @@ use tokio::task::{AbortHandle, spawn_local};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::daemon::Daemon;
-pub use pairing::Pairing;
-use pairing::{Exchange, PairingCode, random_signs};
 
 /// The key in the extension's manifest gives it this id, wherever it is.
 pub const ORIGIN: &str = "chrome-extension://jnhcnmjegnhndcpbnmfbmlmimciboppg";

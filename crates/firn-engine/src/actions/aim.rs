@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::cdp;
 use firn_core::{Code, Error, Result};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -137,12 +138,8 @@ impl Action<'_> {
         viewport: Point,
     ) -> Result<(i64, Projection)> {
         let owner = self.tab.frame_owner(parent, &frame.frame_id, self.progress).await?;
-        let mut reply = self
-            .tab
-            .call(&parent.session, "DOM.getBoxModel", json!({"backendNodeId": owner}), self.progress)
-            .await?;
-        let quad = serde_json::from_value(reply["model"]["content"].take()).map_err(|_| page_changed())?;
-        Ok((owner, Projection::onto(quad, viewport)))
+        let reply = self.tab.call(&parent.session, cdp::dom::box_model(owner), self.progress).await?;
+        Ok((owner, Projection::onto(reply.model.content, viewport)))
     }
 
     /// Moves the pointer until the element feels it. The browser routes by the last frame it drew, which may be old.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::EXTENSION_SCHEME;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result, redact};
 use serde_json::json;
@@ -52,7 +53,7 @@ impl Action<'_> {
     /// An extension's page mostly changes only when its worker has answered, which no event announces.
     async fn await_extension(&self) -> Result<()> {
         let document = self.document.borrow().clone();
-        let is_extension = self.tab.state().url.starts_with(crate::extensions::SCHEME);
+        let is_extension = self.tab.state().url.starts_with(EXTENSION_SCHEME);
         if let Some(document) =
             document.filter(|_| is_extension && self.before.is_some() && self.expects_change.get())
         {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::cdp;
 use firn_core::{Code, Error, Progress, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -109,9 +110,7 @@ impl Tab {
         // A page can keep timers from firing, as by pausing in a frame of its own.
         let overdue = async {
             sleep(Duration::from_millis(1000)).await;
-            self.call(&document.session, "Runtime.evaluate", json!({"expression": "0"}), progress)
-                .await
-                .map(|_| Quiet::default())
+            self.call(&document.session, cdp::runtime::ping(), progress).await.map(|_| Quiet::default())
         };
         let outcome = tokio::select! {
             outcome = self.script(document, "quiesce", json!([pause]), progress) => outcome,
@@ -221,7 +220,7 @@ impl Tab {
         for body in open.iter().filter(|body| !body.seems_unread) {
             let recorded = self.records().request_with_id(&body.request_id).cloned();
             let session = recorded.as_ref().map_or(&self.session, |request| request.session());
-            let asking = session.call("Network.getResponseBody", json!({"requestId": body.request_id}));
+            let asking = session.call(cdp::network::response_body(&body.request_id));
             match tokio::time::timeout(crate::records::BODY_PATIENCE, asking).await {
                 Ok(Ok(_)) => self.update(|state| state.network.end_unread(&body.request_id)),
                 _ => return Some(body.description.clone()),

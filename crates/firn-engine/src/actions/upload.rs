@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use firn_chromium::cdp;
+use firn_chromium::cdp::dom::{IdKind, Input};
+use firn_chromium::cdp::input::{DragAction, DragData};
 use firn_core::remote::Backend;
 use firn_core::target::Target;
 use firn_core::text::quote;
 use firn_core::{Code, Error, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::Action;
@@ -81,8 +84,8 @@ impl Action<'_> {
         let object =
             self.tab.object_of(&Element { entry, ..element.clone() }, OBJECT_GROUP, self.progress).await?;
         self.told.borrow_mut().push(Element { entry: name.entry, ..element.clone() });
-        let given = self.give(&element.document, json!({"objectId": object}), files, summary).await;
-        element.document.session.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
+        let given = self.give(&element.document, Input::Object(object), files, summary).await;
+        element.document.session.send(cdp::runtime::release(OBJECT_GROUP));
         given
     }
 
@@ -94,27 +97,25 @@ impl Action<'_> {
         }
         let point =
             retry(progress, async |attempt| Ok(self.aim(zone, Aiming::Hover, attempt).await?.point)).await?;
-        let paths: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
-        let send = async |kind: &str| {
-            let data = json!({"items": [], "files": paths, "dragOperationsMask": 1 | 2 | 16});
-            let event = json!({"type": kind, "x": point.x, "y": point.y, "data": data});
-            tab.call(&tab.session, "Input.dispatchDragEvent", event, progress).await
+        let data = DragData::of_files(files);
+        let send = async |action| {
+            tab.call(&tab.session, cdp::input::drag(action, point.into(), &data, 0), progress).await
         };
         let took = async |kind: &str| {
             tab.script::<bool>(&zone.document, "tookDragEvent", json!([kind]), progress).await
         };
         tab.script::<()>(&zone.document, "watchDrop", json!([]), progress).await?;
         // A zone may draw what takes the drop only once something is over it.
-        for kind in ["dragEnter", "dragOver", "dragOver"] {
-            send(kind).await?;
+        for action in [DragAction::DragEnter, DragAction::DragOver, DragAction::DragOver] {
+            send(action).await?;
             self.await_drawing(&zone.document).await?;
         }
         if !took("dragover").await? {
-            return send("dragCancel").await.map(|_| false);
+            return send(DragAction::DragCancel).await.map(|_| false);
         }
         self.expects_change.set(true);
         self.did(summary);
-        send("drop").await?;
+        send(DragAction::Drop).await?;
         self.await_drawing(&zone.document).await?;
         if super::unless_departed(took("drop").await)? == Some(false) {
             let message = format!("{}, but the page did not take the drop", self.summary());
@@ -128,7 +129,7 @@ impl Action<'_> {
         let (tab, progress) = (self.tab, self.progress);
         let intercept = |enabled: bool| {
             for document in tab.state().frames.documents().iter().filter(|_| tab.browser.is_headful()) {
-                document.session.send("Page.setInterceptFileChooserDialog", json!({"enabled": enabled}));
+                document.session.send(cdp::page::intercept_file_chooser(enabled));
             }
         };
         intercept(true);
@@ -146,7 +147,7 @@ impl Action<'_> {
             return Err(Error::new(Code::Unsupported, message, "look for a file input on the page"));
         }
         let document = tab.state().frames.document(&chooser.frame_id).ok_or_else(page_changed)?;
-        tab.adopt(&document, "backendNodeId", &[chooser.backend_node_id], progress).await?;
+        tab.adopt(&document, IdKind::Backend, &[chooser.backend_node_id], progress).await?;
         tab.script::<()>(
             &document,
             "requireTakesFiles",
@@ -154,15 +155,13 @@ impl Action<'_> {
             progress,
         )
         .await?;
-        self.give(&document, json!({"backendNodeId": chooser.backend_node_id}), files, summary)
-            .await
-            .map(|()| true)
+        self.give(&document, Input::BackendNode(chooser.backend_node_id), files, summary).await.map(|()| true)
     }
 
     async fn give(
         &self,
         document: &Document,
-        mut input: Value,
+        input: Input,
         files: &[PathBuf],
         summary: String,
     ) -> Result<()> {
@@ -171,10 +170,10 @@ impl Action<'_> {
             self.did(summary);
             return self.tab.give_packed(document, input, files, self.progress).await;
         }
-        input["files"] = files.iter().map(|path| path.to_string_lossy()).collect();
+
         self.did(summary);
         let requests = self.tab.state().network.total;
-        self.tab.call(&document.session, "DOM.setFileInputFiles", input, self.progress).await?;
+        self.tab.call(&document.session, cdp::dom::set_files(&input, files), self.progress).await?;
         let deadline = Instant::now() + if self.before.is_some() { READING_TIME } else { Duration::ZERO };
         self.tab.wait_for(deadline, |state| state.network.total > requests).await.map(drop)
     }

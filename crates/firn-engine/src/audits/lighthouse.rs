@@ -6,7 +6,8 @@ use std::path::Path;
 use std::process::Command;
 use std::rc::Rc;
 
-use firn_cdp::{Failure, Tap};
+use firn_chromium::events::Event;
+use firn_chromium::{Failure, Subscription};
 use firn_core::duration::Span;
 use firn_core::text::shorten;
 use firn_core::wire::Caller;
@@ -81,7 +82,7 @@ impl Tab {
 
         let (to_child, mut queue) = unbounded_channel::<String>();
         _ = to_child.send(start.to_string());
-        let _tap = self.relay_events(sessions.clone(), to_child.clone());
+        let _subscription = self.relay_events(sessions.clone(), to_child.clone());
         spawn_local(async move {
             while let Some(line) = queue.recv().await
                 && child.input.write_all((line + "\n").as_bytes()).await.is_ok()
@@ -95,7 +96,7 @@ impl Tab {
         let relaying = async {
             let mut lines = BufReader::new(child.output).lines();
             while let Ok(Some(line)) = lines.next_line().await {
-                let mut message: Value = firn_cdp::parse_json(&line).unwrap_or_default();
+                let mut message: Value = firn_chromium::parse_json(&line).unwrap_or_default();
                 match (message.get("done").is_some(), message["failed"].as_str()) {
                     (true, _) => return Ok(message["done"].take()),
                     (_, Some(cause)) => return Err(failed(cause)),
@@ -114,14 +115,13 @@ impl Tab {
         }
     }
 
-    fn relay_events(&self, sessions: Sessions, to_child: UnboundedSender<String>) -> Tap {
-        self.browser.connection.tap(move |session, method, params| {
+    fn relay_events(&self, sessions: Sessions, to_child: UnboundedSender<String>) -> Subscription {
+        self.browser.connection.subscribe(move |session, method, params| {
             if !sessions.borrow().contains(session) {
                 return;
             }
-            if method == "Target.attachedToTarget" {
-                let attached: Value = firn_cdp::parse_json(params).unwrap_or_default();
-                sessions.borrow_mut().extend(attached["sessionId"].as_str().map(str::to_owned));
+            if let Some(Event::Attached(attached)) = Event::parse(method, params) {
+                sessions.borrow_mut().insert(attached.session_id);
             }
             _ = to_child.send(format!(
                 r#"{{"sessionId":{},"method":{},"params":{params}}}"#,
@@ -136,12 +136,11 @@ impl Tab {
         let session = message["sessionId"].as_str().filter(|session| sessions.borrow().contains(*session));
         let call = session
             .zip(message["method"].as_str())
-            .map(|(session, method)| self.browser.connection.session(session).call(method, params));
+            .map(|(session, method)| self.browser.connection.session(session).relay(method, params));
         spawn_local(async move {
             let reply = match async { call.ok_or(Failure::Gone)?.await }.await {
                 Ok(result) => json!({"id": message["id"], "result": result}),
-                Err(Failure::Refused(cause)) => json!({"id": message["id"], "error": {"message": cause}}),
-                Err(Failure::Gone) => json!({"id": message["id"], "error": {"message": "Session closed"}}),
+                Err(failure) => json!({"id": message["id"], "error": {"message": failure.to_string()}}),
             };
             to_child.send(reply.to_string())
         });

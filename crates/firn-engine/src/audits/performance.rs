@@ -80,7 +80,7 @@ impl TabSet {
             .evaluate(&script, progress)
             .await
             .map_err(|error| error.within(format!("cannot analyse {}", trace.display())))?;
-        let mut answer: Value = firn_cdp::parse_json(&redact::text(answer.as_str().unwrap_or_default()))
+        let mut answer: Value = firn_chromium::parse_json(&redact::text(answer.as_str().unwrap_or_default()))
             .map_err(Error::internal)?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         if let Some(refusal) = answer.get("refusal") {

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use firn_cdp::Session;
+use firn_chromium::cdp::css::{Matched, Property, SheetAdded, Style};
+use firn_chromium::{Session, cdp};
 use firn_core::target::Target;
 use firn_core::text::shorten;
 use firn_core::{Progress, Result, redact};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::Tab;
 use crate::script::Mention;
@@ -49,14 +49,6 @@ const INHERITED: &[&str] = &[
     "word-",
     "writing-mode",
 ];
-/// Each list of conditions that a rule may have, and its keyword.
-const AT_RULES: &[(&str, &str)] = &[
-    ("layers", "layer"),
-    ("scopes", "scope"),
-    ("supports", "supports"),
-    ("containerQueries", "container"),
-    ("media", "media"),
-];
 
 #[derive(Serialize)]
 pub struct Declaration {
@@ -82,7 +74,7 @@ pub struct StyleRule {
     pub inherited: usize,
     pub declarations: Vec<Declaration>,
     #[serde(skip)]
-    layer: Option<String>,
+    layer: Vec<cdp::css::Text>,
 }
 
 #[derive(Serialize)]
@@ -96,76 +88,81 @@ pub struct Styles {
 /// By id: the sheet's URL, and the line of it at which the sheet starts.
 type Sheets = HashMap<String, (String, u64)>;
 
-fn list(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-fn text(value: &Value) -> String {
-    shorten(&redact::text(value.as_str().unwrap_or_default()), 300).into_owned()
+fn text(value: &str) -> String {
+    shorten(&redact::text(value), 300).into_owned()
 }
 
 /// The last first, as it is the strongest.
-fn declarations(style: &Value) -> Vec<Declaration> {
+fn declarations(style: &Style) -> Vec<Declaration> {
     // After the declarations as written come all their longhands, which have no range.
-    let is_written = list(&style["cssProperties"]).any(|property| property.get("range").is_some());
-    let shown = list(&style["cssProperties"])
-        .filter(|property| property["disabled"] != true && (!is_written || property.get("range").is_some()));
-    let declaration = |property: &Value| {
+    let is_written = style.css_properties.iter().any(|property| property.range.is_some());
+    let shown = style
+        .css_properties
+        .iter()
+        .filter(|property| !property.disabled && (!is_written || property.range.is_some()));
+    let declaration = |property: &Property| {
         let longhands: Vec<_> =
-            list(&property["longhandProperties"]).map(|longhand| text(&longhand["name"])).collect();
+            property.longhand_properties.iter().map(|longhand| text(&longhand.name)).collect();
         Declaration {
-            name: text(&property["name"]),
-            value: text(&property["value"]),
+            name: text(&property.name),
+            value: text(&property.value),
             overridden: false,
-            invalid: property["parsedOk"] == false,
-            sets: if longhands.is_empty() || property["name"] == "all" {
-                vec![text(&property["name"])]
+            invalid: property.parsed_ok == Some(false),
+            sets: if longhands.is_empty() || property.name == "all" {
+                vec![text(&property.name)]
             } else {
                 longhands
             },
-            important: property["important"] == true,
+            important: property.important,
         }
     };
     shown.rev().map(declaration).filter(|declaration| !declaration.value.is_empty()).collect()
 }
 
 /// The rules of one element or pseudo-element, the strongest first.
-fn rules_of(styles: &Value, matches: &str, inherited: usize, sheets: &Sheets) -> Vec<StyleRule> {
-    let plain = |selector: &str, style: &Value| StyleRule {
+fn rules_of(styles: &Matched, inherited: usize, sheets: &Sheets) -> Vec<StyleRule> {
+    let plain = |selector: &str, style: &Style| StyleRule {
         selector: selector.to_owned(),
         conditions: Vec::new(),
         source: String::new(),
         inherited,
         declarations: declarations(style),
-        layer: None,
+        layer: Vec::new(),
     };
-    let matched = list(&styles[matches]).rev().map(|matched| {
-        let rule = &matched["rule"];
-        let source = match rule["styleSheetId"].as_str().and_then(|id| sheets.get(id)) {
-            _ if rule["origin"] == "user-agent" => "browser".into(),
-            Some((url, start)) if !url.is_empty() => format!(
-                "{url}:{}",
-                start + 1 + rule["style"]["range"]["startLine"].as_u64().unwrap_or_default()
-            ),
+    let matched = styles.rules.iter().rev().map(|matched| {
+        let rule = &matched.rule;
+        let source = match sheets.get(&rule.style_sheet_id) {
+            _ if rule.origin == "user-agent" => "browser".into(),
+            Some((url, start)) if !url.is_empty() => {
+                format!("{url}:{}", start + 1 + rule.style.range.start_line)
+            }
             _ => "a script".into(),
         };
-        let at_rules = AT_RULES.iter().flat_map(|(field, keyword)| {
-            list(&rule[field]).rev().map(move |one| format!("@{keyword} {}", text(&one["text"])))
+        let at_rules = [
+            ("layer", &rule.layers),
+            ("scope", &rule.scopes),
+            ("supports", &rule.supports),
+            ("container", &rule.container_queries),
+            ("media", &rule.media),
+        ];
+        let at_rules = at_rules.into_iter().flat_map(|(keyword, all)| {
+            all.iter().rev().map(move |one| format!("@{keyword} {}", text(&one.text)))
         });
-        let nesting = list(&rule["nestingSelectors"]).rev().map(|outer| format!("in {}", text(outer)));
-        let selectors = list(&matched["matchingSelectors"]).map(|index| {
-            text(&rule["selectorList"]["selectors"][index.as_u64().unwrap_or_default() as usize]["text"])
-        });
+        let nesting = rule.nesting_selectors.iter().rev().map(|outer| format!("in {}", text(outer)));
+        let selectors = matched
+            .matching_selectors
+            .iter()
+            .filter_map(|&index| Some(text(&rule.selector_list.selectors.get(index)?.text)));
         StyleRule {
             conditions: at_rules.chain(nesting).collect(),
             source,
-            layer: list(&rule["layers"]).next().map(|_| rule["layers"].to_string()),
-            ..plain(&selectors.collect::<Vec<_>>().join(", "), &rule["style"])
+            layer: rule.layers.clone(),
+            ..plain(&selectors.collect::<Vec<_>>().join(", "), &rule.style)
         }
     });
     let (own, authored): (Vec<_>, Vec<_>) = matched.partition(|rule| rule.source == "browser");
-    let rules = [plain("style attribute", &styles["inlineStyle"])].into_iter().chain(authored);
-    rules.chain([plain("other attributes", &styles["attributesStyle"])]).chain(own).collect()
+    let rules = [plain("style attribute", &styles.inline_style)].into_iter().chain(authored);
+    rules.chain([plain("other attributes", &styles.attributes_style)]).chain(own).collect()
 }
 
 /// Marks the declarations all of whose properties are in `taken` when their turn comes.
@@ -199,10 +196,10 @@ struct Inspecting<'a>(&'a Session);
 
 impl Drop for Inspecting<'_> {
     fn drop(&mut self) {
-        for method in ["CSS.disable", "DOM.disable", "DOM.enable"] {
-            self.0.send(method, json!({}));
+        for command in [cdp::css::disable(), cdp::dom::disable(), cdp::dom::enable()] {
+            self.0.send(command);
         }
-        self.0.send("Runtime.releaseObjectGroup", json!({"objectGroup": OBJECT_GROUP}));
+        self.0.send(cdp::runtime::release(OBJECT_GROUP));
     }
 }
 
@@ -218,28 +215,18 @@ impl Tab {
         let _not_probed_meanwhile = element.document.probing.lock().await;
         let (sheets, _inspecting) = (Rc::new(RefCell::new(Sheets::new())), Inspecting(session));
         let found = sheets.clone();
-        let _tap = session.on("CSS.styleSheetAdded", move |added| {
-            let header = &added["header"];
-            let url =
-                if header["isConstructed"] == true { String::new() } else { text(&header["sourceURL"]) };
-            found.borrow_mut().insert(
-                text(&header["styleSheetId"]),
-                (url, header["startLine"].as_f64().unwrap_or_default() as u64),
-            );
+        let _subscription = session.on(move |SheetAdded { header }| {
+            let url = if header.is_constructed { String::new() } else { text(&header.source_url) };
+            found.borrow_mut().insert(header.style_sheet_id, (url, header.start_line as u64));
         });
-        let call = async |method, params| self.call(session, method, params, progress).await;
-        call("DOM.getDocument", json!({"depth": 0})).await?;
-        call("CSS.enable", json!({})).await?;
-        let node = call(
-            "DOM.requestNode",
-            json!({"objectId": self.object_of(&element, OBJECT_GROUP, progress).await?}),
-        )
-        .await?;
-        let matched = call("CSS.getMatchedStylesForNode", node.clone()).await?;
-        let computed = call("CSS.getComputedStyleForNode", node).await?;
-
+        self.call(session, cdp::dom::request_document(), progress).await?;
+        self.call(session, cdp::css::enable(), progress).await?;
+        let object = self.object_of(&element, OBJECT_GROUP, progress).await?;
+        let node = self.call(session, cdp::dom::request_node(&object), progress).await?;
+        let matched = self.call(session, cdp::css::matched(&node), progress).await?;
+        let computed = self.call(session, cdp::css::computed(&node), progress).await?;
         let (sheets, mut taken) = (sheets.take(), HashSet::new());
-        let mut rules = rules_of(&matched, "matchedCSSRules", 0, &sheets);
+        let mut rules = rules_of(&matched, 0, &sheets);
         cascade(&mut rules, &mut taken);
         let mut above = taken;
         let inherits = |rules: &[StyleRule]| {
@@ -249,17 +236,19 @@ impl Tab {
                 .filter(|one| !one.overridden && matches!(one.value.as_str(), "inherit" | "unset"));
             passing.flat_map(|one| one.sets.clone()).collect::<Vec<_>>()
         };
-        for pseudo in list(&matched["pseudoElements"])
-            .filter(|pseudo| pseudo["pseudoType"] == "before" || pseudo["pseudoType"] == "after")
+        for pseudo in matched
+            .pseudo_elements
+            .iter()
+            .filter(|pseudo| matches!(pseudo.pseudo_type.as_str(), "before" | "after"))
         {
-            let mut own = rules_of(pseudo, "matches", 0, &sheets);
+            let mut own = rules_of(pseudo, 0, &sheets);
             cascade(&mut own, &mut HashSet::new());
             rules.extend(own);
         }
         let mut passed_on = inherits(&rules);
-        for (height, ancestor) in list(&matched["inherited"]).enumerate() {
+        for (height, ancestor) in matched.inherited.iter().enumerate() {
             above.retain(|name| !passed_on.contains(name));
-            let mut outer = rules_of(ancestor, "matchedCSSRules", height + 1, &sheets);
+            let mut outer = rules_of(ancestor, height + 1, &sheets);
             for rule in &mut outer {
                 rule.declarations.retain(|one| INHERITED.iter().any(|start| one.name.starts_with(start)));
             }
@@ -271,8 +260,10 @@ impl Tab {
         Ok(Styles {
             element: self.with_ref(&element.document, &target),
             rules,
-            computed: list(&computed["computedStyle"])
-                .map(|property| (text(&property["name"]), text(&property["value"])))
+            computed: computed
+                .computed_style
+                .iter()
+                .map(|property| (text(&property.name), text(&property.value)))
                 .collect(),
         })
     }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_core::boundary::{Destinations, Refusal, Server, system_resolver};
+use firn_core::load_failure::LoadFailure;
 use firn_core::proxy::Proxy;
 use firn_core::wire::Caller;
 use firn_core::{Error, Result};
@@ -31,7 +32,7 @@ struct Rules {
     own: Server,
     has_been_used: Cell<bool>,
     /// Why the last connection to each server was not made.
-    failures: RefCell<HashMap<Server, String>>,
+    failures: RefCell<HashMap<Server, LoadFailure>>,
 }
 
 /// It listens until it is dropped.
@@ -74,11 +75,11 @@ impl Gate {
     }
 
     /// The rule against the server's name, if there is one.
-    pub fn objection(&self, server: &Server) -> Option<String> {
+    pub fn objection(&self, server: &Server) -> Option<LoadFailure> {
         self.rules.destinations.judge_name(server).err()
     }
 
-    pub fn failure(&self, server: &Server) -> Option<String> {
+    pub fn failure(&self, server: &Server) -> Option<LoadFailure> {
         self.objection(server).or_else(|| self.rules.failures.borrow().get(server).cloned())
     }
 }
@@ -109,19 +110,19 @@ fn without_body(status: StatusCode) -> Answer {
 }
 
 /// In the browser's own words, so that a failure reads the same with and without a gate.
-fn in_browser_words(cause: &io::Error) -> String {
-    match cause.kind() {
+fn in_browser_words(cause: &io::Error) -> LoadFailure {
+    LoadFailure::network(match cause.kind() {
         io::ErrorKind::ConnectionRefused => "net::ERR_CONNECTION_REFUSED".into(),
         io::ErrorKind::TimedOut => "net::ERR_CONNECTION_TIMED_OUT".into(),
         _ => cause.to_string(),
-    }
+    })
 }
 
 impl Rules {
-    async fn answer(self: Rc<Self>, request: Request<Incoming>) -> Result<Answer, String> {
+    async fn answer(self: Rc<Self>, request: Request<Incoming>) -> Result<Answer, LoadFailure> {
         let uri = request.uri();
         let server = uri.host().and_then(|host| Server::new(host, uri.port_u16().unwrap_or(80)));
-        let server = server.ok_or("it is no request for a proxy")?;
+        let server = server.ok_or(LoadFailure::network("it is no request for a proxy"))?;
         if server == self.own {
             self.has_been_used.set(true);
             return Ok(without_body(StatusCode::NO_CONTENT));
@@ -138,23 +139,24 @@ impl Rules {
         outcome
     }
 
-    async fn judged_addresses(&self, server: &Server) -> Result<Vec<SocketAddr>, String> {
+    async fn judged_addresses(&self, server: &Server) -> Result<Vec<SocketAddr>, LoadFailure> {
         let (destinations, server) = (self.destinations.clone(), server.clone());
         match spawn_blocking(move || destinations.admit(&server, system_resolver)).await {
             Ok(Ok(addresses)) if !addresses.is_empty() => Ok(addresses),
             Ok(Err(Refusal::Blocked(rule))) => Err(rule),
-            _ => Err("net::ERR_NAME_NOT_RESOLVED".into()),
+            _ => Err(LoadFailure::network("net::ERR_NAME_NOT_RESOLVED")),
         }
     }
 
-    async fn relay(&self, server: &Server, mut request: Request<Incoming>) -> Result<Answer, String> {
+    async fn relay(&self, server: &Server, mut request: Request<Incoming>) -> Result<Answer, LoadFailure> {
         self.destinations.judge_name(server)?;
         let is_tunnel = request.method() == Method::CONNECT;
         let failed = |cause: io::Error| in_browser_words(&cause);
         let mut stream: Stream = match self.upstreams.serving(server, is_tunnel) {
             None => Box::new(connect(&*self.judged_addresses(server).await?).await.map_err(failed)?),
             Some(proxy) => {
-                let proxy_failed = |cause| format!("the proxy {} failed: {cause}", proxy.server);
+                let proxy_failed =
+                    |cause| LoadFailure::network(format!("the proxy {} failed: {cause}", proxy.server));
                 // The proxy might resolve the name otherwise, so it is given the address that was judged.
                 let target = match self.destinations.is_about_addresses() {
                     true => self.judged_addresses(server).await?[0].to_string(),
@@ -187,6 +189,6 @@ impl Rules {
         exchange(stream, request)
             .await
             .map(|answer| answer.map(Either::Left))
-            .map_err(|_| "net::ERR_EMPTY_RESPONSE".into())
+            .map_err(|_| LoadFailure::network("net::ERR_EMPTY_RESPONSE"))
     }
 }

@@ -4,24 +4,26 @@ mod gate;
 mod upstream;
 mod write_guard;
 
-use firn_cdp::events::Event;
-use firn_core::boundary::{BLOCKED_BY, Destinations, Server};
+use firn_chromium::cdp;
+use firn_chromium::events::{Event, RequestUpdate, SocketUpdate};
+use firn_core::boundary::{Destinations, Server};
+use firn_core::load_failure::LoadFailure;
 use firn_core::text::{count, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
+pub(crate) use gate::Gate;
 use url::Url;
+pub use write_guard::WriteGuard;
+pub(crate) use write_guard::{Leash, WriteWatch};
 
 use crate::workbench::Workbench;
 use crate::{Browser, Tab, TabSet};
-pub(crate) use gate::Gate;
-pub use write_guard::WriteGuard;
-pub(crate) use write_guard::{Leash, WriteWatch};
 
 const KEPT_BLOCKS: usize = 1000;
 const PROOF_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
 
 impl Tab {
     /// The default rule that speaks against the URL, if one does.
-    pub(crate) fn default_objection(&self, url: &str) -> Option<String> {
+    pub(crate) fn default_objection(&self, url: &str) -> Option<LoadFailure> {
         self.browser.destinations().default_objection(&Server::of(&Url::parse(url).ok()?)?, &[])
     }
 
@@ -33,9 +35,7 @@ impl Tab {
             .pages()
             .filter(|page| !page.failed)
             .find_map(|page| Some((self.default_objection(&page.url)?, &page.url)));
-        objection.map_or(Ok(()), |(rule, url)| {
-            Err(firn_core::boundary::blocked(&format!("cannot use {}", redact::text(url)), &rule))
-        })
+        objection.map_or(Ok(()), |(rule, url)| Err(rule.error(&format!("cannot use {}", redact::text(url)))))
     }
 }
 
@@ -48,7 +48,7 @@ impl Browser {
     pub(crate) async fn prove_gated(self: &std::rc::Rc<Self>) -> Result<()> {
         let Some(gate) = &self.gate else { return Ok(()) };
         let bench = Workbench::blank(&TabSet::default(), self).await?;
-        let asking = bench.tab.session.call("Page.navigate", serde_json::json!({"url": gate.own_url()}));
+        let asking = bench.tab.session.call(cdp::page::navigate(&gate.own_url()));
         _ = tokio::time::timeout_at(Progress::new(None, PROOF_LIMIT).deadline(), asking).await;
         if gate.has_been_used() {
             return Ok(());
@@ -61,7 +61,7 @@ impl Browser {
     }
 
     /// Why the gate gave no answer to a request for the URL.
-    pub(crate) fn gate_failure(&self, url: &str) -> Option<String> {
+    pub(crate) fn gate_failure(&self, url: &str) -> Option<LoadFailure> {
         self.gate.as_ref()?.failure(&Server::of(&Url::parse(url).ok()?)?)
     }
 }
@@ -79,18 +79,17 @@ impl Tab {
         let url = self.records().url_of(id).unwrap_or_default().to_owned();
         let by_gate = || self.browser.gate_failure(&url).filter(|_| may_be_the_gate);
         let Some(reason) = self.browser.writes.take_reason(id).or_else(by_gate) else { return };
-        if let Some(owner) = self
-            .owner()
-            .filter(|owner| reason.starts_with(BLOCKED_BY) && owner.blocked.borrow().len() < KEPT_BLOCKS)
+        if let Some(owner) =
+            self.owner().filter(|owner| reason.is_by_policy() && owner.blocked.borrow().len() < KEPT_BLOCKS)
         {
-            owner.blocked.borrow_mut().push((shorten(&redact::text(&url), 160).into_owned(), reason.clone()));
+            owner
+                .blocked
+                .borrow_mut()
+                .push((shorten(&redact::text(&url), 160).into_owned(), reason.text.clone()));
         }
         match event {
-            Event::RequestFailed(update) => {
-                (update.error_text, update.blocked_reason, update.cors_error_status) =
-                    (reason, String::new(), Default::default());
-            }
-            Event::SocketFailed(socket) => socket.error_message = reason,
+            Event::RequestFailed(RequestUpdate { explanation, .. })
+            | Event::SocketFailed(SocketUpdate { explanation, .. }) => *explanation = Some(reason),
             _ => {}
         }
     }

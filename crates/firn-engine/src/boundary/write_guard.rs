@@ -6,17 +6,16 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::events::RequestPaused;
-use firn_core::boundary::{BLOCKED_WRITE, WritePolicy};
+use firn_chromium::cdp;
+use firn_chromium::events::RequestPaused;
+use firn_core::boundary::WritePolicy;
+use firn_core::load_failure::LoadFailure;
 use firn_core::text::shorten;
 use firn_core::{Result, redact};
-use serde_json::json;
 use url::Url;
 
 use crate::{Browser, Tab, TabSet};
 
-/// The kinds of request that can have another method than GET.
-const WRITING_TYPES: [&str; 6] = ["Document", "XHR", "Fetch", "Ping", "CSPViolationReport", "Other"];
 const KEPT_SOURCES: usize = 10_000;
 const KEPT_STOPS: usize = 100;
 /// A frame's first request can overtake the news of the frame.
@@ -59,9 +58,9 @@ impl WriteWatch {
         sources.push_front((id.to_owned(), tab.leash.clone()));
     }
 
-    pub fn take_reason(&self, request_id: &str) -> Option<String> {
+    pub fn take_reason(&self, request_id: &str) -> Option<LoadFailure> {
         let stopped = &mut *self.stopped.borrow_mut();
-        stopped.remove(stopped.iter().position(|id| id == request_id)?).map(|_| BLOCKED_WRITE.to_owned())
+        stopped.remove(stopped.iter().position(|id| id == request_id)?).map(|_| LoadFailure::write_guard())
     }
 }
 
@@ -79,8 +78,7 @@ impl TabSet {
         if !self.conditions().writes.is_on || browser.writes.is_on.get() {
             return Ok(());
         }
-        let patterns = WRITING_TYPES.map(|kind| json!({"resourceType": kind}));
-        browser.call("Fetch.enable", json!({"patterns": patterns})).await?;
+        browser.call(cdp::fetch::pause_possible_writes()).await?;
         // It reaches only the loaders that are made from now on, and a change of interception makes a page's anew.
         let tabs = browser.tabs();
         futures_util::future::join_all(tabs.iter().map(|tab| tab.renew_loaders())).await;
@@ -110,7 +108,7 @@ impl Browser {
         let Some(url) =
             url.filter(|url| WritePolicy::default().is_external_write(&paused.request.method, url))
         else {
-            return self.root.send("Fetch.continueRequest", json!({"requestId": paused.request_id}));
+            return self.root.send(cdp::fetch::pass(&paused.request_id));
         };
         let browser = self.clone();
         tokio::task::spawn_local(async move {
@@ -122,23 +120,21 @@ impl Browser {
                 .filter(|guard| guard.is_on && guard.policy.is_external_write(&paused.request.method, &url))
             {
                 Some(guard) => browser.stop_write(&guard, paused),
-                None => browser.root.send("Fetch.continueRequest", json!({"requestId": paused.request_id})),
+                None => browser.root.send(cdp::fetch::pass(&paused.request_id)),
             }
         });
     }
 
     fn stop_write(&self, guard: &WriteGuard, paused: RequestPaused) {
-        self.root.send(
-            "Fetch.failRequest",
-            json!({"requestId": paused.request_id, "errorReason": "BlockedByClient"}),
-        );
+        self.root.send(cdp::fetch::block(&paused.request_id));
         let (ids, lines) = (&mut *self.writes.stopped.borrow_mut(), &mut *guard.stopped.borrow_mut());
         ids.truncate(KEPT_SOURCES);
         ids.push_front(paused.network_id);
         let line = format!(
-            "{} {} {BLOCKED_WRITE}",
+            "{} {} {}",
             paused.request.method,
-            shorten(&redact::text(&paused.request.url), 300)
+            shorten(&redact::text(&paused.request.url), 300),
+            LoadFailure::write_guard()
         );
         lines.extend((lines.len() < KEPT_STOPS && !lines.contains(&line)).then_some(line));
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use firn_cdp::{Dialer, Fault, Socket};
+use firn_chromium::{Dialer, Fault, Socket, cdp};
 use firn_core::address::is_local;
 use firn_core::home::Home;
 use firn_core::remote::{Backend, Grid, Running, place_of};
@@ -12,7 +12,6 @@ use firn_core::text::{quote, shorten};
 use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result, redact};
 use futures_util::future::join_all;
-use serde_json::json;
 use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
 use url::Url;
@@ -191,7 +190,10 @@ impl Browser {
         Self::over(socket, |connection| Self::on(connection, Backend::Everyday, Downloads::new(home))).await
     }
 
-    async fn over(socket: Socket, build: impl FnOnce(Rc<firn_cdp::Connection>) -> Self) -> Result<Rc<Self>> {
+    async fn over(
+        socket: Socket,
+        build: impl FnOnce(Rc<firn_chromium::Connection>) -> Self,
+    ) -> Result<Rc<Self>> {
         let (connection, carrier) = socket.into_connection();
         let browser = Rc::new(build(connection));
         let listener = browser.clone();
@@ -224,7 +226,7 @@ impl Browser {
 
     /// A connection that has gone silent is given up, which ends its tabs.
     async fn is_in_touch(&self, limit: Duration) -> bool {
-        let asking = || timeout(limit, self.root.call("Browser.getVersion", json!({})));
+        let asking = || timeout(limit, self.root.call(cdp::browser::version()));
         if self.backend != Backend::Managed && asking().await.is_err() {
             self.connection.close();
             self.lose_all_tabs();

@@ -3,20 +3,15 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use firn_cdp::events::TargetInfo;
+use firn_chromium::cdp;
+use firn_chromium::events::TargetInfo;
 use firn_core::text::shorten;
 use firn_core::wire::Caller;
 use firn_core::{Result, redact};
-use serde_json::{Value, json};
 
 use super::Browser;
 use crate::tab::{Ending, next_tab_id};
 use crate::{Tab, TabListing, TabSet};
-
-/// Tells of targets without touching them.
-pub(super) fn discovery(kinds: &[&str]) -> Value {
-    json!({"discover": true, "filter": kinds.iter().map(|kind| json!({"type": kind})).collect::<Vec<_>>()})
-}
 
 #[derive(Default)]
 pub(super) struct Others(RefCell<Vec<Other>>);
@@ -55,15 +50,11 @@ impl Browser {
         if let Some(user) = user {
             // Nothing holds it back, so its first request may come before its session does.
             self.writes.note_source(&target.target_id, &user);
-            self.root.send("Target.attachToTarget", json!({"targetId": target.target_id, "flatten": true}));
+            self.root.send(cdp::target::attach(&target.target_id));
         } else if target.r#type == "page" && target.subtype.is_empty() {
             self.others.remove(&target.target_id);
             self.others.0.borrow_mut().push(Other { target, id: OnceCell::new() });
         }
-    }
-
-    pub(super) async fn attach_page(&self, target_id: &Value) -> Result<()> {
-        self.call("Target.attachToTarget", json!({"targetId": target_id, "flatten": true})).await.map(drop)
     }
 
     /// The tabs that no agent has.
@@ -115,7 +106,7 @@ impl TabSet {
             let Some(target_id) = target_id.filter(|target_id| own(target_id).is_none()) else {
                 return Ok(());
             };
-            browser.attach_page(&json!(target_id)).await?;
+            browser.call(cdp::target::attach(&target_id)).await?;
             if let Some(tab) = own(&target_id) {
                 set.adopt(&tab);
                 tab.announced.set(true);
@@ -136,6 +127,6 @@ impl Tab {
         }
         self.announced.set(false);
         self.end(Ending::Closed);
-        _ = self.browser.call("Target.detachFromTarget", json!({"sessionId": self.session.id()})).await;
+        _ = self.browser.call(cdp::target::detach(self.session.id())).await;
     }
 }

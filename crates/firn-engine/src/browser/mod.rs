@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use firn_cdp::{Connection, Failure, Session};
+use firn_chromium::{Command, Connection, Failure, Reason, Refusal, Session, cdp};
 use firn_core::boundary::Destinations;
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
@@ -25,7 +25,9 @@ use firn_core::wire::Caller;
 use firn_core::{Code, Error, Result};
 use firn_os::process::{PipeReader, spawn_with_debugging_pipe};
 use firn_os::tree::ProcessTree;
-use serde_json::{Value, json};
+use profile::Profile;
+use serde::de::DeserializeOwned;
+pub(crate) use targets::SideSession;
 use tokio::io::AsyncReadExt;
 use tokio::task::{spawn_blocking, spawn_local};
 use tokio::time::{Instant, sleep, timeout};
@@ -34,8 +36,6 @@ use crate::Tab;
 use crate::boundary::{Gate, WriteWatch};
 use crate::download::Downloads;
 use crate::extensions::Arrivals;
-use profile::Profile;
-pub(crate) use targets::SideSession;
 
 /// The browser process itself answers at once unless something is badly wrong.
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
@@ -153,15 +153,14 @@ impl Browser {
     async fn set_up(&self) -> Result<()> {
         let kinds = ["page", "shared_worker"];
         match self.backend.is_shared() {
-            true => self.root.send("Target.setDiscoverTargets", guest::discovery(&kinds)),
-            false => self.root.send("Target.setAutoAttach", targets::auto_attach(&kinds)),
+            true => self.root.send(cdp::target::discover(&kinds)),
+            false => self.root.send(cdp::target::auto_attach(&kinds)),
         }
-        self.root.send("Browser.setDownloadBehavior", self.downloads.behavior());
-        let about = self.call("Browser.getVersion", json!({})).await?;
-        let product = about["product"].as_str().unwrap_or_default();
-        _ = self.version.set(product.rsplit('/').next().unwrap_or_default().to_owned());
+        self.root.send(self.downloads.behavior(None));
+        let about = self.call(cdp::browser::version()).await?;
+        _ = self.version.set(about.product.rsplit('/').next().unwrap_or_default().to_owned());
         if self.backend == Backend::Attached {
-            self.headful.set(!about["userAgent"].as_str().is_some_and(|agent| agent.contains("Headless")));
+            self.headful.set(!about.user_agent.contains("Headless"));
         }
         Ok(())
     }
@@ -191,7 +190,7 @@ impl Browser {
 
     /// Whether the browser's own process answers in time, which one that is stopped or frozen does not.
     pub async fn answers_within(&self, limit: Duration) -> bool {
-        timeout(limit, self.root.call("Browser.getVersion", json!({}))).await.is_ok()
+        timeout(limit, self.root.call(cdp::browser::version())).await.is_ok()
     }
 
     pub(crate) fn tabs(&self) -> Vec<Rc<Tab>> {
@@ -219,20 +218,28 @@ impl Browser {
     }
 
     /// Chrome keeps parts of the protocol from an extension.
-    pub(crate) fn refusal(&self, method: &str, cause: &str) -> Error {
-        let is_withheld = ["Not allowed", "wasn't found"].iter().any(|sign| cause.contains(sign));
-        match self.backend {
-            Backend::Everyday if is_withheld => self.backend.unsupported(method),
-            _ => protocol_error(method, cause),
+    pub(crate) fn refusal(&self, method: &str, refusal: &Refusal) -> Error {
+        match (self.backend, refusal.reason) {
+            (Backend::Everyday, Reason::Unsupported) => self.backend.unsupported(method),
+            _ => protocol_error(method, &refusal.message),
         }
     }
 
     /// A call that the browser process answers without asking a page.
-    pub(crate) async fn call(&self, method: &str, params: Value) -> Result<Value> {
+    pub(crate) async fn call<R: DeserializeOwned>(&self, command: Command<R>) -> Result<R> {
+        let method = command.method();
+        self.try_call(command).await?.map_err(|refusal| self.refusal(method, &refusal))
+    }
+
+    /// Leaves a refusal to the caller.
+    pub(crate) async fn try_call<R: DeserializeOwned>(
+        &self,
+        command: Command<R>,
+    ) -> Result<Result<R, Refusal>> {
         let lost = |cause: &str| Error::new(Code::BrowserLost, cause, "open the page again");
-        match timeout(ANSWER_LIMIT, self.root.call(method, params)).await {
-            Ok(Ok(reply)) => Ok(reply),
-            Ok(Err(Failure::Refused(cause))) => Err(self.refusal(method, &cause)),
+        match timeout(ANSWER_LIMIT, self.root.call(command)).await {
+            Ok(Ok(reply)) => Ok(Ok(reply)),
+            Ok(Err(Failure::Refused(refusal))) => Ok(Err(refusal)),
             Ok(Err(Failure::Gone)) => Err(lost(&self.loss())),
             Err(_) => Err(lost("the browser does not answer")),
         }
@@ -243,7 +250,7 @@ impl Browser {
         if self.backend != Backend::Managed {
             return self.leave().await;
         }
-        self.root.send("Browser.close", json!({}));
+        self.root.send(cdp::browser::close());
         let deadline = Instant::now() + EXIT_LIMIT;
         let still_runs =
             || self.running.borrow().as_ref().is_some_and(|(process, _)| process.status().is_none());

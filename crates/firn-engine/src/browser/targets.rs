@@ -2,52 +2,30 @@
 
 use std::rc::Rc;
 
-use firn_cdp::Session;
-use firn_cdp::events::{Attached, Event, TargetInfo};
+use firn_chromium::events::{Attached, Event, TargetInfo};
+use firn_chromium::{EXTENSION_SCHEME, Session, cdp};
 use firn_core::address::Origin;
 use firn_core::remote::Backend;
 use firn_core::{Code, Error, Result};
-use serde_json::{Value, json};
 
 use super::Browser;
 use crate::conditions::{Kind, Part};
-use crate::extensions::SCHEME;
-use crate::records::{LARGEST_BODY, Request};
+use crate::records::Request;
 use crate::tab::Ending;
 use crate::{Tab, TabSet, script};
-
-/// The bodies that the browser keeps for each tab.
-const KEPT_BODY_BYTES: u64 = 100_000_000;
-
-fn body_buffers() -> Value {
-    json!({"maxTotalBufferSize": KEPT_BODY_BYTES, "maxResourceBufferSize": LARGEST_BODY})
-}
-
-/// New targets of these types wait until we have set them up, so that nothing they do is missed.
-pub(super) fn auto_attach(kinds: &[&str]) -> Value {
-    let filter: Vec<_> = kinds.iter().map(|kind| json!({"type": kind})).collect();
-    json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter})
-}
 
 impl Browser {
     /// Opens an empty tab in a window of its own: a tab behind another gets no frames and slow input.
     pub(crate) async fn create_tab(&self, context: Option<&str>) -> Result<Rc<Tab>> {
-        let mut params = json!({"url": "about:blank", "newWindow": true});
-        if let Some(context) = context {
-            params["browserContextId"] = context.into();
-        }
-        if self.backend.is_shared() {
-            (params["background"], params["focus"]) = (true.into(), false.into());
-        }
         self.creating.set(self.creating.get() + 1);
-        let created = self.call("Target.createTarget", params).await;
+        let created = self.call(cdp::target::create_window(context, self.backend.is_shared())).await;
         self.creating.set(self.creating.get() - 1);
         let created = created?;
         if self.backend.is_shared() {
-            self.others.remove(created["targetId"].as_str().unwrap_or_default());
-            self.attach_page(&created["targetId"]).await?;
+            self.others.remove(&created.target_id);
+            self.call(cdp::target::attach(&created.target_id)).await?;
         }
-        let tab = self.find_tab(|tab| created["targetId"] == tab.target_id);
+        let tab = self.find_tab(|tab| created.target_id == tab.target_id);
         let tab = tab.ok_or_else(|| {
             Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again")
         })?;
@@ -58,16 +36,14 @@ impl Browser {
 
     /// Makes an empty cookie jar and storage, apart from the profile's.
     pub(crate) async fn create_context(&self) -> Result<String> {
-        let params = json!({"disposeOnDetach": self.backend.is_shared()});
-        let created = self.call("Target.createBrowserContext", params).await?;
-        let mut behavior = self.downloads.behavior();
-        behavior["browserContextId"] = created["browserContextId"].clone();
-        self.root.send("Browser.setDownloadBehavior", behavior);
-        Ok(created["browserContextId"].as_str().unwrap_or_default().to_owned())
+        let context =
+            self.call(cdp::target::create_context(self.backend.is_shared())).await?.browser_context_id;
+        self.root.send(self.downloads.behavior(Some(&context)));
+        Ok(context)
     }
 
     pub(crate) async fn dispose_context(&self, context: &str) {
-        _ = self.call("Target.disposeBrowserContext", json!({"browserContextId": context})).await;
+        _ = self.call(cdp::target::dispose_context(context)).await;
     }
 
     pub(super) fn find_tab(&self, test: impl Fn(&Tab) -> bool) -> Option<Rc<Tab>> {
@@ -119,13 +95,15 @@ impl Browser {
         let tab = match (kind, parent) {
             (Kind::ServiceWorker, None) => return self.on_service_worker(session, target),
             // The browser has told of an extension's worker already.
-            (Kind::ServiceWorker, _) if target.url.starts_with(SCHEME) => return self.let_go(&session),
+            (Kind::ServiceWorker, _) if target.url.starts_with(EXTENSION_SCHEME) => {
+                return self.let_go(&session);
+            }
             // A second session on a tab belongs to whoever asked for it.
             (Kind::Page, _) if self.find_tab(|tab| tab.target_id == target.target_id).is_some() => return,
             (Kind::Page, _) => Some(Tab::new(self, session.clone(), &target)),
             (_, parent) => parent.or_else(|| self.likely_user_of(&target)),
         };
-        let Some(tab) = tab else { return session.send("Runtime.runIfWaitingForDebugger", json!({})) };
+        let Some(tab) = tab else { return session.send(cdp::runtime::resume_target()) };
         let listed_as = self.others.id_of(&target.target_id);
         listed_as.iter().for_each(|id| tab.borrow_as(id, &target.url));
         self.writes.note_source(&target.target_id, &tab);
@@ -150,7 +128,7 @@ impl Browser {
         tab.resume(&session);
         // Such a popup has no process until it runs, so it would wait in vain for its breakpoints.
         if kind == Kind::Page && !target.can_access_opener && self.opener_of(&target).is_some() {
-            session.send("Runtime.runIfWaitingForDebugger", json!({}));
+            session.send(cdp::runtime::resume_target());
         }
     }
 
@@ -168,21 +146,17 @@ impl Browser {
 
     /// Lets a target run that is not ours to follow.
     pub(crate) fn let_go(&self, session: &Session) {
-        let (resumed, root, id) = (
-            session.call("Runtime.runIfWaitingForDebugger", json!({})),
-            self.root.clone(),
-            json!(session.id()),
-        );
+        let (resumed, root, id) =
+            (session.call(cdp::runtime::resume_target()), self.root.clone(), session.id().to_owned());
         tokio::task::spawn_local(async move {
             _ = resumed.await;
-            root.send("Target.detachFromTarget", json!({"sessionId": id}));
+            root.send(cdp::target::detach(&id));
         });
     }
 
     /// A popup first comes as a target of the type `other`.
     pub(crate) fn attach_to_extensions(&self) {
-        self.root
-            .send("Target.setAutoAttach", auto_attach(&["page", "shared_worker", "service_worker", "other"]));
+        self.root.send(cdp::target::auto_attach(&["page", "shared_worker", "service_worker", "other"]));
     }
 
     /// Who gets a page that an extension has opened: whoever is at work, or else whoever loaded it.
@@ -220,32 +194,29 @@ impl Browser {
     fn prepare(&self, session: &Session, kind: Kind) {
         let has_documents = matches!(kind, Kind::Page | Kind::Frame);
         if has_documents {
-            session.send("Page.enable", json!({}));
+            session.send(cdp::page::enable());
         }
         if has_documents && self.bypasses_csp {
-            session.send("Page.setBypassCSP", json!({"enabled": true}));
+            session.send(cdp::page::bypass_csp());
         }
-        session.send("Runtime.enable", json!({}));
-        session.send("Log.enable", json!({}));
-        session.send("Audits.enable", json!({}));
-        let mut network = body_buffers();
-        network["maxPostDataSize"] = 64_000.into();
-        session.send("Network.enable", network);
+        session.send(cdp::runtime::enable());
+        session.send(cdp::runtime::enable_log());
+        session.send(cdp::runtime::enable_issues());
+        session.send(cdp::network::enable_with_bodies());
         if kind == Kind::Page {
-            // Bodies then outlive their page, in a browser that can.
-            session.send("Network.configureDurableMessages", body_buffers());
-            session.send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+            session.send(cdp::network::keep_bodies());
+            session.send(cdp::emulation::always_focused());
         }
         if has_documents {
-            session.send("DOM.enable", json!({}));
+            session.send(cdp::dom::enable());
             script::install(session, self.is_headful());
         }
         if has_documents || kind == Kind::Worker {
-            session.send("Target.setAutoAttach", auto_attach(&["iframe", "worker", "service_worker"]));
+            session.send(cdp::target::auto_attach(&["iframe", "worker", "service_worker"]));
         }
         // Where a person can see the window, its file chooser is theirs.
         if has_documents && !self.is_headful() {
-            session.send("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
+            session.send(cdp::page::intercept_file_chooser(true));
         }
     }
 
@@ -254,9 +225,8 @@ impl Browser {
         if self.backend == Backend::Everyday {
             return Err(self.backend.unsupported("--ignore-cache and --init-script"));
         }
-        let attached =
-            self.call("Target.attachToTarget", json!({"targetId": tab.target_id, "flatten": true})).await?;
-        let session = self.connection.session(attached["sessionId"].as_str().unwrap_or_default());
+        let attached = self.call(cdp::target::attach(&tab.target_id)).await?;
+        let session = self.connection.session(&attached.session_id);
         Ok(SideSession { session, root: self.root.clone(), of_tab: tab.session.clone() })
     }
 
@@ -277,8 +247,8 @@ pub(crate) struct SideSession {
 
 impl Drop for SideSession {
     fn drop(&mut self) {
-        self.root.send("Target.detachFromTarget", json!({"sessionId": self.session.id()}));
+        self.root.send(cdp::target::detach(self.session.id()));
         // Any session that leaves ends the keeping of bodies for the whole tab.
-        self.of_tab.send("Network.configureDurableMessages", body_buffers());
+        self.of_tab.send(cdp::network::keep_bodies());
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use firn_cdp::{Dialer, Fault, Socket};
+use firn_chromium::{Dialer, Fault, Socket};
 use firn_core::address::is_local;
 use firn_core::duration::Span;
 use firn_core::remote::{Grid, Slots, place_of};
@@ -199,7 +199,7 @@ impl Seat {
         let (dialer, url, unsettled) = (self.dialer.take()?, self.url.clone(), Unsettled::begin());
         Some(spawn_local(async move {
             if let Err(error) = within(ANSWER_LIMIT, &url, dialer.ask("DELETE", &url, None)).await {
-                eprintln!("a Grid's slot was not freed: {error}");
+                tracing::warn!(%error, "a Grid's slot was not freed");
             }
             drop(unsettled);
         }))

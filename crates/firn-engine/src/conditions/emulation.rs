@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use firn_chromium::{Command, cdp};
 use firn_core::text::{quote, quote_short};
 use firn_core::{Error, Result};
 use serde::Serialize;
-use serde_json::json;
 
 use super::devices::{DEVICES, Device, NETWORKS, VIEWPORTS};
-use super::parts::{Call, Kind};
+use super::parts::Kind;
 
 /// Each setting that is a media feature, and its values.
 const MEDIA: &[(&str, &str, &[&str])] = &[
@@ -158,71 +158,49 @@ impl Emulation {
         self.get(setting)?.parse().ok()
     }
 
-    pub(super) fn calls(&self, kind: Kind, size: Option<(u32, u32)>) -> Vec<Call> {
+    pub(super) fn calls(&self, kind: Kind, size: Option<(u32, u32)>) -> Vec<Command> {
         let [latency, down, up] = self
             .get("network")
             .and_then(network)
             .map_or([0.0, -1.0, -1.0], |[latency, down, up]| [latency, down * 125.0, up * 125.0]);
         let offline = self.get("network") == Some("offline");
-        let mut calls = vec![
-            self.identity(),
-            (
-                "Network.emulateNetworkConditions",
-                json!({"offline": offline, "latency": latency, "downloadThroughput": down, "uploadThroughput": up}),
-            ),
-        ];
+        let mut calls = vec![self.identity(), cdp::emulation::network(offline, latency, down, up)];
         if matches!(kind, Kind::Page | Kind::Frame) {
-            let features = MEDIA.iter().map(
-                |(setting, name, _)| json!({"name": name, "value": self.get(setting).unwrap_or_default()}),
-            );
+            let text = |setting| self.get(setting).unwrap_or_default();
+            let features: Vec<_> = MEDIA.iter().map(|(setting, name, _)| (*name, text(setting))).collect();
             calls.extend([
-                ("Emulation.setEmulatedMedia", json!({"media": self.get("media").unwrap_or_default(), "features": features.collect::<Vec<_>>()})),
-                ("Emulation.setTimezoneOverride", json!({"timezoneId": self.get("timezone").unwrap_or_default()})),
-                ("Emulation.setLocaleOverride", json!({"locale": self.get("locale").unwrap_or_default()})),
-                ("Emulation.setCPUThrottlingRate", json!({"rate": self.number("cpu").unwrap_or(1.0)})),
-                ("Emulation.setTouchEmulationEnabled", json!({"enabled": self.has_touch(), "maxTouchPoints": 5})),
+                cdp::emulation::media(text("media"), &features),
+                cdp::emulation::timezone(text("timezone")),
+                cdp::emulation::locale(text("locale")),
+                cdp::emulation::slow_cpu(self.number("cpu").unwrap_or(1.0)),
+                cdp::emulation::touch(self.has_touch()),
             ]);
         }
         if kind == Kind::Page {
             calls.push(self.screen(size));
-            calls.push(match self.get("geolocation").and_then(place) {
-                Some([latitude, longitude]) => (
-                    "Emulation.setGeolocationOverride",
-                    json!({"latitude": latitude, "longitude": longitude, "accuracy": 10}),
-                ),
-                None => ("Emulation.clearGeolocationOverride", json!({})),
-            });
+            let place = self.get("geolocation").and_then(place);
+            calls.push(place.map_or_else(cdp::emulation::clear_geolocation, cdp::emulation::geolocation));
         }
         calls
     }
 
-    fn identity(&self) -> Call {
+    fn identity(&self) -> Command {
         let device = self.device().filter(|_| self.get("user-agent").is_none());
         let user_agent =
             device.map_or(self.get("user-agent").unwrap_or_default().to_owned(), Device::user_agent);
-        let mut params =
-            json!({"userAgent": user_agent, "acceptLanguage": self.get("locale").unwrap_or_default()});
-        if let Some(model) = device.and_then(Device::android_model) {
-            params["userAgentMetadata"] = json!({"platform": "Android", "platformVersion": "14", "architecture": "", "model": model, "mobile": true});
-        }
-        ("Network.setUserAgentOverride", params)
+        cdp::emulation::user_agent(
+            &user_agent,
+            self.get("locale").unwrap_or_default(),
+            device.and_then(Device::android_model),
+        )
     }
 
-    fn screen(&self, size: Option<(u32, u32)>) -> Call {
+    fn screen(&self, size: Option<(u32, u32)>) -> Command {
         let scale = self.pixel_ratio();
         if size.is_none() && scale.is_none() {
-            return ("Emulation.clearDeviceMetricsOverride", json!({}));
+            return cdp::emulation::clear_screen();
         }
         let (width, height) = size.unwrap_or_default();
-        let mut params = json!({
-            "width": width, "height": height, "screenWidth": width, "screenHeight": height,
-            "deviceScaleFactor": scale.unwrap_or(1.0), "mobile": self.device().is_some(),
-        });
-        if self.device().is_some() {
-            let (kind, angle) =
-                if width > height { ("landscapePrimary", 90) } else { ("portraitPrimary", 0) };
-            params["screenOrientation"] = json!({"type": kind, "angle": angle});
-        }
-        ("Emulation.setDeviceMetricsOverride", params)
+        cdp::emulation::screen(width, height, scale.unwrap_or(1.0), self.device().is_some())
     }
 }

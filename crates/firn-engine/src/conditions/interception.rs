@@ -3,13 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use firn_cdp::events::{AuthRequired, RequestInfo, RequestPaused};
-use firn_cdp::{Failure, Session};
+use firn_chromium::events::{AuthRequired, RequestInfo, RequestPaused};
+use firn_chromium::{Command, Failure, Refusal, Session, cdp};
 use firn_core::address::Origin;
-use serde_json::{Value, json};
 
-use super::parts::Call;
 use super::{Change, Header, Mock, Route, Treatment};
 use crate::Tab;
 use crate::records::Note;
@@ -25,7 +22,7 @@ fn header<'a>(request: &'a RequestInfo, name: &str) -> Option<&'a str> {
 }
 
 /// A mock stands in for a server that allows the page, unless its own headers say otherwise.
-fn fulfil(mock: &Mock, request: &RequestInfo) -> Call {
+fn fulfil(mock: &Mock, RequestPaused { request_id, request, .. }: &RequestPaused) -> Command {
     let allowances = [
         ("Access-Control-Allow-Origin", header(request, "origin")),
         ("Access-Control-Allow-Credentials", header(request, "origin").map(|_| "true")),
@@ -39,29 +36,20 @@ fn fulfil(mock: &Mock, request: &RequestInfo) -> Call {
         .filter_map(|(name, value)| Some((name, value?)));
     let headers =
         mock.headers.iter().map(|header| (header.name.as_str(), header.value.as_str())).chain(allowances);
-    let headers: Vec<_> = headers.map(|(name, value)| json!({"name": name, "value": value})).collect();
-    let mut params = json!({"responseCode": mock.status, "responseHeaders": headers, "body": BASE64_STANDARD.encode(&mock.body)});
-    // The browser knows no phrase for most codes, and then refuses them.
-    params["responsePhrase"] = if mock.status == 200 { "OK" } else { "Mocked" }.into();
-    ("Fetch.fulfillRequest", params)
+    cdp::fetch::fulfil(request_id, mock.status, headers.collect(), &mock.body)
 }
 
-fn pass(change: &Change, extra: &[Header], request: &RequestInfo) -> Call {
-    let mut params = json!({});
-    let body = change.body.as_ref().map(|body| BASE64_STANDARD.encode(body));
-    for (name, value) in [("url", &change.url), ("method", &change.method), ("postData", &body)] {
-        value.iter().for_each(|value| params[name] = value.as_str().into());
-    }
-    if !extra.is_empty() || !change.headers.is_empty() {
-        let mut headers = request.headers.clone();
+fn pass(change: &Change, extra: &[Header], paused: &RequestPaused) -> Command {
+    let headers = (!extra.is_empty() || !change.headers.is_empty()).then(|| {
+        let mut headers = paused.request.headers.clone();
         for Header { name, value } in extra.iter().chain(&change.headers) {
             headers.retain(|other, _| !other.eq_ignore_ascii_case(name));
             headers.extend((!value.is_empty()).then(|| (name.clone(), value.clone())));
         }
-        params["headers"] =
-            headers.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
-    }
-    ("Fetch.continueRequest", params)
+        headers
+    });
+    let Change { url, method, body, .. } = change;
+    cdp::fetch::pass_changed(&paused.request_id, url.as_deref(), method.as_deref(), headers, body.as_deref())
 }
 
 impl Tab {
@@ -93,24 +81,24 @@ impl Tab {
             header(request, "access-control-request-method").filter(|_| request.method == "OPTIONS");
         let (route, extra) =
             self.treatment_of(request, asked_method.unwrap_or(&request.method), &paused.resource_type);
-        let (method, mut params) = match route.as_ref().map(|route| &route.treatment) {
+        let command = match route.as_ref().map(|route| &route.treatment) {
             Some(Treatment::Mock(_) | Treatment::Block) if asked_method.is_some() => {
-                fulfil(&Mock { status: 204, headers: Vec::new(), body: Vec::new() }, request)
+                fulfil(&Mock { status: 204, headers: Vec::new(), body: Vec::new() }, &paused)
             }
-            Some(Treatment::Block) => ("Fetch.failRequest", json!({"errorReason": "BlockedByClient"})),
-            Some(Treatment::Mock(mock)) => fulfil(mock, request),
+            Some(Treatment::Block) => cdp::fetch::block(&paused.request_id),
+            Some(Treatment::Mock(mock)) => fulfil(mock, &paused),
             Some(Treatment::Serve(serve)) => {
-                fulfil(&serve(url::Url::parse(&request.url).as_ref().map_or("", url::Url::path)), request)
+                fulfil(&serve(url::Url::parse(&request.url).as_ref().map_or("", url::Url::path)), &paused)
             }
-            Some(Treatment::Pass(change)) if asked_method.is_none() => pass(change, &extra, request),
+            Some(Treatment::Pass(change)) if asked_method.is_none() => pass(change, &extra, &paused),
             Some(Treatment::Pass(change)) => {
-                pass(&Change { url: change.url.clone(), ..Change::default() }, &[], request)
+                pass(&Change { url: change.url.clone(), ..Change::default() }, &[], &paused)
             }
-            _ => pass(&Change::default(), &extra, request),
+            _ => pass(&Change::default(), &extra, &paused),
         };
-        params["requestId"] = paused.request_id.as_str().into();
+
         let Some(route) = route.filter(|_| asked_method.is_none()) else {
-            return session.send(method, params);
+            return session.send(command);
         };
         route.hits.set(route.hits.get() + 1);
         self.update(|state| {
@@ -119,7 +107,7 @@ impl Tab {
                 Note::Routed {
                     route: route.label(),
                     url: request.url.clone(),
-                    is_mocked: method == "Fetch.fulfillRequest",
+                    is_mocked: matches!(route.treatment, Treatment::Mock(_) | Treatment::Serve(_)),
                 },
             )
         });
@@ -129,14 +117,8 @@ impl Tab {
                 tokio::time::sleep(route.delay).await;
             }
             // A request that is never answered would hang its page.
-            if let Err(Failure::Refused(cause)) = session.call(method, params).await
-                && session
-                    .call(
-                        "Fetch.failRequest",
-                        json!({"requestId": paused.request_id, "errorReason": "Failed"}),
-                    )
-                    .await
-                    .is_ok()
+            if let Err(Failure::Refused(Refusal { message: cause, .. })) = session.call(command).await
+                && session.call(cdp::fetch::fail(&paused.request_id)).await.is_ok()
             {
                 owner.inspect(|owner| owner.notify(format!("{} failed a request: {cause}", route.label())));
             }
@@ -159,10 +141,9 @@ impl Tab {
             state.challenges.push_front(key);
             is_repeat
         });
-        let answer: Value = match credentials {
-            Some(given) if !is_repeat => {
-                json!({"response": "ProvideCredentials", "username": given.user, "password": given.password})
-            }
+        let request = &required.request_id;
+        let answer = match credentials {
+            Some(given) if !is_repeat => cdp::fetch::authenticate(request, &given),
             Some(_) => {
                 self.owner().inspect(|owner| {
                     let proxy = self.browser.proxy.as_ref().filter(|_| challenge.source == "Proxy");
@@ -171,17 +152,14 @@ impl Tab {
                         proxy.map_or(&challenge.origin, |proxy| &proxy.server)
                     ))
                 });
-                json!({"response": "CancelAuth"})
+                cdp::fetch::cancel_challenge(request)
             }
-            None if self.browser.is_headful() => json!({"response": "Default"}),
+            None if self.browser.is_headful() => cdp::fetch::prompt_for_challenge(request),
             None => {
                 self.tell_sign_in(&challenge.origin);
-                json!({"response": "CancelAuth"})
+                cdp::fetch::cancel_challenge(request)
             }
         };
-        session.send(
-            "Fetch.continueWithAuth",
-            json!({"requestId": required.request_id, "authChallengeResponse": answer}),
-        );
+        session.send(answer);
     }
 }

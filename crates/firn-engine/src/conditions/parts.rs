@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::{Failure, Pending, Session};
+use firn_chromium::cdp::page::InitScript;
+use firn_chromium::events::Headers;
+use firn_chromium::{Command, Failure, Pending, Reason, Refusal, Session, cdp};
 use firn_core::{Error, Result};
 use futures_util::future::join_all;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Conditions;
 use crate::Tab;
@@ -39,17 +41,15 @@ impl Kind {
     }
 }
 
-pub(super) type Call = (&'static str, Value);
-
 pub(crate) struct Part {
     pub session: Session,
     pub attachment: Attachment,
     kind: Kind,
     /// The calls that describe its state, always the same ones in the same order.
-    imposed: RefCell<Vec<Call>>,
+    imposed: RefCell<Vec<Command>>,
     socket_rules: RefCell<Vec<Value>>,
     /// The reply that names the script which brings those rules to each new document.
-    socket_script: RefCell<Option<Pending>>,
+    socket_script: RefCell<Option<Pending<InitScript>>>,
 }
 
 impl Part {
@@ -74,12 +74,9 @@ impl Part {
         }
     }
 
-    fn call(&self, method: &str, params: Value) -> Pending {
-        // The browser checks a time zone only if there is no other.
-        if method == "Emulation.setTimezoneOverride" {
-            self.session.send(method, json!({"timezoneId": ""}));
-        }
-        self.session.call(method, params)
+    fn call(&self, command: Command) -> Pending {
+        cdp::emulation::reset_before(&command).into_iter().for_each(|reset| self.session.send(reset));
+        self.session.call(command)
     }
 
     /// The protocol cannot intercept WebSockets, so a script stands in for them.
@@ -89,51 +86,41 @@ impl Part {
         }
         let function = crate::script::lone_function(include_str!("../../page/socket-routes.js"));
         let source = format!("({function})({})", json!(rules));
-        self.session.send("Runtime.addBinding", json!({"name": SOCKET_BINDING}));
+        self.session.send(cdp::runtime::add_binding(SOCKET_BINDING, None));
         if self.worker().is_some() {
-            return Some(self.session.call("Runtime.evaluate", json!({"expression": source})));
+            return Some(self.session.call(cdp::runtime::evaluate(&source, None, None)).without_result());
         }
-        let adding = self
-            .session
-            .call("Page.addScriptToEvaluateOnNewDocument", json!({"source": source, "runImmediately": true}));
+        let adding = self.session.call(cdp::page::add_init_script(&source, None, true));
         if let Some(former) = self.socket_script.replace(Some(adding)) {
             let session = self.session.clone();
             tokio::task::spawn_local(async move {
-                former.await.map(|script| session.send("Page.removeScriptToEvaluateOnNewDocument", script))
+                former.await.map(|script| session.send(cdp::page::remove_init_script(&script)))
             });
         }
-        Some(self.session.call("Runtime.evaluate", json!({"expression": "0"})))
+        Some(self.session.call(cdp::runtime::ping()))
     }
 }
 
 impl Conditions {
-    fn calls(&self, kind: Kind, size: Option<(u32, u32)>, watching: bool, proxy_asks: bool) -> Vec<Call> {
+    fn calls(&self, kind: Kind, size: Option<(u32, u32)>, watching: bool, proxy_asks: bool) -> Vec<Command> {
         let everywhere =
             self.headers.iter().filter(|(origin, header)| origin.is_none() && !header.is_credential());
-        let headers: Map<_, _> =
-            everywhere.map(|(_, header)| (header.name.clone(), header.value.clone().into())).collect();
+        let headers: Headers =
+            everywhere.map(|(_, header)| (header.name.clone(), header.value.clone())).collect();
         // What comes from the cache in memory, or from a service worker's, is never intercepted.
         let has_routes = self.routes.iter().any(|route| !route.is_for_sockets());
         let answers = proxy_asks || !self.logins.is_empty();
-        let mut patterns = Vec::new();
-        if has_routes || answers || self.headers.len() > headers.len() {
-            patterns.push(json!({"urlPattern": "*"}));
-        }
-        if watching && kind == Kind::Page {
-            patterns.push(json!({"resourceType": "Document", "requestStage": "Response"}));
-        }
+        let pauses_requests = has_routes || answers || self.headers.len() > headers.len();
+        let pauses_responses = watching && kind == Kind::Page;
         let mut calls = self.emulation.calls(kind, size);
-        calls.push(("Network.setExtraHTTPHeaders", json!({"headers": headers})));
-        calls.push(("Network.setCacheDisabled", json!({"cacheDisabled": has_routes || self.skips_cache})));
-        calls.push((
-            "Network.setBypassServiceWorker",
-            json!({"bypass": has_routes || self.skips_service_workers}),
-        ));
+        calls.push(cdp::network::set_extra_headers(&headers));
+        calls.push(cdp::network::disable_cache(has_routes || self.skips_cache));
+        calls.push(cdp::network::bypass_service_workers(has_routes || self.skips_service_workers));
         // A dedicated worker's requests are intercepted in its frame's session.
         if kind != Kind::Worker {
-            calls.push(match patterns.len() {
-                0 => ("Fetch.disable", json!({})),
-                _ => ("Fetch.enable", json!({"patterns": patterns, "handleAuthRequests": answers})),
+            calls.push(match pauses_requests || pauses_responses {
+                true => cdp::fetch::pause(pauses_requests, pauses_responses, answers),
+                false => cdp::fetch::disable(),
             });
         }
         calls
@@ -165,7 +152,7 @@ impl Tab {
             let calls = conditions.calls(part.kind, size, self.watching.get(), proxy_asks);
             let former = part.imposed.replace(calls.clone());
             let changed = calls.into_iter().zip(former).filter(|(call, former)| call != former);
-            let mut sent: Vec<_> = changed.map(|((method, params), _)| part.call(method, params)).collect();
+            let mut sent: Vec<_> = changed.map(|(command, _)| part.call(command)).collect();
             sent.extend(part.impose_socket_rules(&socket_rules));
             // A service worker may be asleep, and then answers only when it wakes.
             replies.extend(sent.into_iter().filter(|_| part.kind != Kind::ServiceWorker));
@@ -177,7 +164,7 @@ impl Tab {
     pub(crate) fn impose_afresh(&self) {
         for part in self.parts.borrow().iter() {
             let plain = Conditions::default().calls(part.kind, None, false, false);
-            plain.iter().for_each(|(method, params)| part.session.send(method, params.clone()));
+            plain.iter().for_each(|command| part.session.send(command.clone()));
             part.imposed.replace(plain);
         }
         self.impose_conditions();
@@ -187,9 +174,10 @@ impl Tab {
         let mut replies = Vec::new();
         for part in self.parts.borrow().iter().filter(|part| part.kind != Kind::Worker) {
             let imposed = part.imposed.borrow();
-            let Some((method, params)) = imposed.last() else { continue };
-            replies.push(part.session.call("Fetch.enable", json!({"patterns": [{"urlPattern": "firn:"}]})));
-            replies.push(part.session.call(method, params.clone()));
+            let Some(interception) = imposed.last() else { continue };
+            replies.extend(
+                [cdp::fetch::pause_nothing(), interception.clone()].map(|command| part.session.call(command)),
+            );
         }
         _ = confirm(replies).await;
     }
@@ -206,10 +194,12 @@ impl Tab {
 pub(crate) async fn confirm(replies: Vec<Pending>) -> Result<()> {
     let replies = join_all(replies.into_iter().map(|reply| tokio::time::timeout(PATIENCE, reply))).await;
     replies.into_iter().flatten().try_for_each(|reply| match reply {
-        Err(Failure::Refused(cause)) if cause.starts_with("Invalid") => Err(Error::invalid(
-            format!("the browser refused it: {cause}"),
-            "check the value; a time zone is written like Europe/Oslo, and a locale like nb-NO",
-        )),
+        Err(Failure::Refused(Refusal { reason: Reason::InvalidValue, message: cause })) => {
+            Err(Error::invalid(
+                format!("the browser refused it: {cause}"),
+                "check the value; a time zone is written like Europe/Oslo, and a locale like nb-NO",
+            ))
+        }
         _ => Ok(()),
     })
 }

@@ -1,8 +1,8 @@
 //! Permissions by origin. They hold for the whole profile, until its browser closes.
 
+use firn_chromium::cdp;
 use firn_core::Result;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::{Browser, TabSet};
 
@@ -32,8 +32,11 @@ pub struct Permission {
 
 impl TabSet {
     pub(super) async fn send_permission(&self, browser: &Browser, permission: &Permission) -> Result<()> {
-        let params = json!({"origin": permission.origin, "permission": {"name": permission.name}, "setting": permission.state});
-        browser.call("Browser.setPermission", self.in_context(params)).await.map(drop)
+        let (Permission { origin, name, state }, context) = (permission, self.context_id());
+        browser
+            .call(cdp::browser::set_permission(origin, name, *state == "granted", context.as_deref()))
+            .await
+            .map(drop)
     }
 
     pub async fn set_permission(&self, browser: &Browser, permission: Permission) -> Result<()> {
@@ -45,7 +48,7 @@ impl TabSet {
     }
 
     pub async fn reset_permissions(&self, browser: &Browser) -> Result<()> {
-        browser.call("Browser.resetPermissions", self.in_context(json!({}))).await?;
+        browser.call(cdp::browser::reset_permissions(self.context_id().as_deref())).await?;
         self.conditions.borrow_mut().permissions.clear();
         Ok(())
     }

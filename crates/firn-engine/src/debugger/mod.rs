@@ -13,17 +13,18 @@ use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+pub use breakpoints::{Breakpoint, Wanted};
+use firn_chromium::EXTENSION_SCHEME;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result};
-
-use crate::extensions::Extension;
-use crate::{Destination, Tab, TabSet};
-pub use breakpoints::{Breakpoint, Wanted};
 pub use journal::{Entry, Journal};
 pub use pauses::{Pause, Stepping};
 pub use scripts::ScriptListing;
 pub(crate) use sessions::Attachment;
 pub use values::{Scope, UNDEFINED};
+
+use crate::extensions::Extension;
+use crate::{Destination, Tab, TabSet};
 
 pub const WORKER: &str = "service-worker";
 
@@ -47,7 +48,7 @@ impl Debugger {
     /// Whether the script, page or worker at this URL is its subject's.
     fn covers(&self, url: &str) -> bool {
         if self.origin.is_empty() {
-            !url.starts_with(crate::extensions::SCHEME)
+            !url.starts_with(EXTENSION_SCHEME)
         } else {
             url.starts_with(&self.origin)
         }
@@ -56,7 +57,7 @@ impl Debugger {
 
 /// An extension's own files go by their paths.
 fn short_name(url: &str) -> String {
-    let inside = url.strip_prefix(crate::extensions::SCHEME).and_then(|rest| rest.split_once('/'));
+    let inside = url.strip_prefix(EXTENSION_SCHEME).and_then(|rest| rest.split_once('/'));
     let name = firn_core::redact::text(inside.map_or(url, |(_, path)| path));
     percent_encoding::percent_decode_str(&name).decode_utf8_lossy().into_owned()
 }
@@ -88,9 +89,8 @@ impl Subject {
     pub fn targets(&self) -> Vec<Rc<Tab>> {
         let all =
             self.extension.as_ref().map_or_else(|| self.tabs.all(), |extension| extension.browser_tabs());
-        let is_reached = |tab: &Rc<Tab>| {
-            !tab.url().starts_with(crate::extensions::SCHEME) || self.debugger.covers(&tab.url())
-        };
+        let is_reached =
+            |tab: &Rc<Tab>| !tab.url().starts_with(EXTENSION_SCHEME) || self.debugger.covers(&tab.url());
         let worker = self.extension.as_ref().and_then(|extension| extension.worker());
         worker.into_iter().chain(all.into_iter().filter(is_reached)).collect()
     }

@@ -5,11 +5,11 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::Session;
+use firn_chromium::cdp::debugger::Paused;
+use firn_chromium::{Session, cdp};
 use firn_core::text::inert_line;
 use firn_core::{Code, Error, Result};
 use serde::Serialize;
-use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::conditions::Part;
@@ -30,7 +30,7 @@ pub struct Pause {
     pub more_frames: usize,
     /// The protocol's frames, in the order of the stack.
     #[serde(skip)]
-    pub(super) frames: Vec<Value>,
+    pub(super) frames: Vec<cdp::debugger::Frame>,
     #[serde(skip)]
     pub(super) session: Session,
     /// Whether a reply has mentioned it.
@@ -106,17 +106,15 @@ impl Tab {
         }
     }
 
-    pub(crate) fn on_paused(&self, session: &Session, event: Value) {
+    pub(crate) fn on_paused(&self, session: &Session, event: Paused) {
         let (Some(tab), Some(part)) = (self.itself.upgrade(), self.part(session)) else { return };
         let turn = part.attachment.turn();
         tokio::task::spawn_local(async move {
             let _turn = turn.await;
             match tab.judge_stop(&part, event).await {
                 Some(pause) => {
-                    let url = pause
-                        .frames
-                        .first()
-                        .and_then(|top| part.attachment.script(&top["location"]["scriptId"]));
+                    let url =
+                        pause.frames.first().and_then(|top| part.attachment.script(&top.location.script_id));
                     let text = pause.to_string();
                     tab.journal(
                         "paused",
@@ -126,23 +124,22 @@ impl Tab {
                     tab.update(|state| state.pause = Some(Rc::new(pause)));
                     tab.browser.wake_tabs();
                 }
-                None => part.session.send("Debugger.resume", json!({})),
+                None => part.session.send(cdp::debugger::resume()),
             }
         });
     }
 
     /// `None` for a stop that is only firn's own business, or that is in nobody's code who is being debugged.
-    async fn judge_stop(&self, part: &Part, mut event: Value) -> Option<Pause> {
+    async fn judge_stop(&self, part: &Part, event: Paused) -> Option<Pause> {
         let attachment = &part.attachment;
-        if event["reason"] == "instrumentation" {
-            self.place_all_by_map(part, &*attachment.script(&event["data"]["scriptId"])?).await;
+        if event.reason == "instrumentation" {
+            self.place_all_by_map(part, &*attachment.script(&event.data.script_id)?).await;
             return None;
         }
-        let Value::Array(mut frames) = event["callFrames"].take() else { return None };
-        let url = attachment
-            .script(&frames.first()?["location"]["scriptId"])
-            .map(|script| script.about.url.clone());
-        let hit: Vec<_> = event["hitBreakpoints"].as_array().into_iter().flatten().collect();
+        let (mut frames, hit) = (event.call_frames, event.hit_breakpoints);
+        let url =
+            attachment.script(&frames.first()?.location.script_id).map(|script| script.about.url.clone());
+
         let mut cause = None;
         for breakpoint in hit
             .iter()
@@ -170,11 +167,11 @@ impl Tab {
         let more_frames = frames.drain(KEPT_FRAMES.min(frames.len())..).count();
         let mut stack = Vec::new();
         for frame in &frames {
-            let mut place = match attachment.script(&frame["location"]["scriptId"]) {
-                Some(script) => script.place(self, &frame["location"]).await,
+            let mut place = match attachment.script(&frame.location.script_id) {
+                Some(script) => script.place(self, &frame.location).await,
                 None => Place::default(),
             };
-            place.function = frame["functionName"].as_str().unwrap_or_default().to_owned();
+            place.function.clone_from(&frame.function_name);
             stack.push(place);
         }
         let is_still_there =
@@ -204,15 +201,15 @@ impl Tab {
     /// Returns the next stop, if one comes at once.
     pub async fn step(&self, stepping: Stepping) -> Result<Option<Rc<Pause>>> {
         let session = self.require_pause()?.session.clone();
-        let (method, limit) = match stepping {
-            Stepping::Resume => ("Debugger.resume", NEXT_STOP),
-            Stepping::Over => ("Debugger.stepOver", STEP_LIMIT),
-            Stepping::Into => ("Debugger.stepInto", STEP_LIMIT),
-            Stepping::Out => ("Debugger.stepOut", STEP_LIMIT),
+        let (command, limit) = match stepping {
+            Stepping::Resume => (cdp::debugger::resume(), NEXT_STOP),
+            Stepping::Over => (cdp::debugger::step_over(), STEP_LIMIT),
+            Stepping::Into => (cdp::debugger::step_into(), STEP_LIMIT),
+            Stepping::Out => (cdp::debugger::step_out(), STEP_LIMIT),
         };
         self.part(&session).inspect(|part| part.attachment.expects_stop.set(stepping != Stepping::Resume));
         self.on_resumed(&session);
-        session.send(method, json!({}));
+        session.send(command);
         Ok(self.next_stop(limit).await)
     }
 
@@ -220,7 +217,7 @@ impl Tab {
     pub async fn interrupt(&self) -> Option<Rc<Pause>> {
         if !self.is_paused() {
             self.part(&self.session).inspect(|part| part.attachment.expects_stop.set(true));
-            self.session.send("Debugger.pause", json!({}));
+            self.session.send(cdp::debugger::pause());
         }
         self.next_stop(STEP_LIMIT).await
     }

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::events::ScriptParsed;
+use firn_chromium::cdp::debugger::Location;
+use firn_chromium::events::ScriptParsed;
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
@@ -53,9 +54,8 @@ impl Script {
     }
 
     /// Where a location of the protocol is in the source.
-    pub async fn place(&self, tab: &Tab, location: &serde_json::Value) -> Place {
-        let number = |name: &str| location[name].as_u64().unwrap_or_default() as u32 + 1;
-        let mut place = Place::at(&self.about.url, number("lineNumber"), number("columnNumber"));
+    pub async fn place(&self, tab: &Tab, location: &Location) -> Place {
+        let mut place = Place::at(&self.about.url, location.line_number + 1, location.column_number + 1);
         self.map(tab).await.inspect(|map| map.translate(&mut place));
         place.url = short_name(&place.url);
         place

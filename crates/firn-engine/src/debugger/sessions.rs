@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::events::ScriptParsed;
-use firn_cdp::{Failure, Pending, Session};
-use serde_json::{Value, json};
+use firn_chromium::cdp::debugger::{BreakpointResolved, Location, Placed};
+use firn_chromium::events::ScriptParsed;
+use firn_chromium::{Failure, Pending, Reason, Refusal, Session, cdp};
 use tokio::sync::oneshot;
 use tokio::task::spawn_local;
 
@@ -50,12 +50,12 @@ impl Attachment {
         self.scripts.borrow().values().cloned().collect()
     }
 
-    pub(super) fn script(&self, id: &Value) -> Option<Rc<Script>> {
-        self.scripts.borrow().get(id.as_str()?).cloned()
+    pub(super) fn script(&self, id: &str) -> Option<Rc<Script>> {
+        self.scripts.borrow().get(id).cloned()
     }
 
-    pub(super) fn breakpoint(&self, id: &Value) -> Option<Rc<Breakpoint>> {
-        self.placed.borrow().get(id.as_str()?).cloned()
+    pub(super) fn breakpoint(&self, id: &str) -> Option<Rc<Breakpoint>> {
+        self.placed.borrow().get(id).cloned()
     }
 
     /// `None` while the debugger is off.
@@ -77,7 +77,7 @@ impl Attachment {
     /// A worker that is woken has lost its breakpoints.
     pub fn start_over(&self, session: &Session) {
         if self.is_on.replace(false) {
-            session.send("Debugger.disable", json!({}));
+            session.send(cdp::debugger::disable());
         }
         self.expects_stop.set(false);
         (_, _, _) = (self.scripts.take(), self.given.take(), self.placed.take());
@@ -107,20 +107,17 @@ impl Tab {
     fn arm(&self, part: &Rc<Part>, wanted: &[Rc<Breakpoint>]) {
         let (session, attachment) = (&part.session, &part.attachment);
         let listing = (!attachment.is_on.replace(true)).then(|| {
-            let listing = session.call("Debugger.enable", json!({}));
+            let listing = session.call(cdp::debugger::enable());
             // Our own scripts have no name.
-            session.send("Debugger.setBlackboxPatterns", json!({"patterns": [], "skipAnonymous": true}));
-            session.send(
-                "Debugger.setInstrumentationBreakpoint",
-                json!({"instrumentation": "beforeScriptWithSourceMapExecution"}),
-            );
+            session.send(cdp::debugger::skip_anonymous_scripts());
+            session.send(cdp::debugger::pause_before_mapped_scripts());
             listing
         });
         let is_in =
             |list: &[Rc<Breakpoint>], one: &Rc<Breakpoint>| list.iter().any(|other| Rc::ptr_eq(one, other));
         let former = attachment.given.replace(wanted.to_vec());
         for (id, _) in attachment.placed.borrow_mut().extract_if(|_, one| !is_in(wanted, one)) {
-            session.send("Debugger.removeBreakpoint", json!({"breakpointId": id}));
+            session.send(cdp::debugger::remove_breakpoint(&id));
         }
         let added: Vec<_> = wanted.iter().filter(|one| !is_in(&former, one)).cloned().collect();
         let (Some(tab), part) =
@@ -137,10 +134,13 @@ impl Tab {
             }
             for breakpoint in added {
                 let super::Wanted { line, condition, .. } = &breakpoint.wanted;
-                let params = json!({"urlRegex": breakpoint.url_pattern, "lineNumber": line - 1, "condition": condition.as_deref().unwrap_or_default()});
-                let reply = part.session.call("Debugger.setBreakpointByUrl", params);
+                let reply = part.session.call(cdp::debugger::break_at_url(
+                    &breakpoint.url_pattern,
+                    line - 1,
+                    condition.as_deref(),
+                ));
                 if let Some(reply) = note_placing(&part, &breakpoint, reply).await {
-                    reply["locations"].get(0).inspect(|location| bind(&breakpoint, location));
+                    reply.locations.first().inspect(|location| bind(&breakpoint, location));
                 }
                 for script in part.attachment.scripts() {
                     tab.place_by_map(&part, &script, &breakpoint).await;
@@ -152,7 +152,7 @@ impl Tab {
     /// Lets a session that waits for us run, once it has its breakpoints.
     pub(crate) fn release(&self, session: &Session) {
         self.arm_debuggers();
-        let run = |session: &Session| session.send("Runtime.runIfWaitingForDebugger", json!({}));
+        let run = |session: &Session| session.send(cdp::runtime::resume_target());
         let Some(part) = self.part(session).filter(|part| part.attachment.is_on.get()) else {
             return run(session);
         };
@@ -194,41 +194,39 @@ impl Tab {
             return None;
         }
         let (line, column) = script.map(self).await?.generated(|name| is_same_source(name, source), *line)?;
-        let location =
-            json!({"scriptId": script.about.script_id, "lineNumber": line, "columnNumber": column});
-        let placing = part.session.call(
-            "Debugger.setBreakpoint",
-            json!({"location": location, "condition": condition.as_deref().unwrap_or_default()}),
-        );
+        let placing = part.session.call(cdp::debugger::break_in_script(
+            &script.about.script_id,
+            line,
+            column,
+            condition.as_deref(),
+        ));
         let reply = note_placing(part, breakpoint, placing).await?;
-        breakpoint.bound_line.set(Some(script.place(self, &reply["actualLocation"]).await.line));
+        breakpoint.bound_line.set(Some(script.place(self, &reply.actual_location).await.line));
         Some(())
     }
 
-    pub(crate) fn on_breakpoint_bound(&self, session: &Session, resolved: &Value) {
+    pub(crate) fn on_breakpoint_bound(&self, session: &Session, resolved: &BreakpointResolved) {
         let breakpoint =
-            self.part(session).and_then(|part| part.attachment.breakpoint(&resolved["breakpointId"]));
-        breakpoint.inspect(|breakpoint| bind(breakpoint, &resolved["location"]));
+            self.part(session).and_then(|part| part.attachment.breakpoint(&resolved.breakpoint_id));
+        breakpoint.inspect(|breakpoint| bind(breakpoint, &resolved.location));
     }
 }
 
-fn bind(breakpoint: &Breakpoint, location: &Value) {
-    breakpoint.bound_line.set(location["lineNumber"].as_u64().map(|line| line as u32 + 1));
+fn bind(breakpoint: &Breakpoint, location: &Location) {
+    breakpoint.bound_line.set(Some(location.line_number + 1));
 }
 
-async fn note_placing(part: &Part, breakpoint: &Rc<Breakpoint>, reply: Pending) -> Option<Value> {
-    let reply = reply.await.inspect_err(|failure| match failure {
-        Failure::Refused(cause) if cause.contains("Invalid") => {
-            _ = breakpoint.refusal.replace(Some(cause.clone()))
-        }
-        _ => {}
-    });
+async fn note_placing(part: &Part, breakpoint: &Rc<Breakpoint>, reply: Pending<Placed>) -> Option<Placed> {
+    let reply = reply.await;
+    if let Err(Failure::Refused(Refusal { reason: Reason::InvalidValue, message })) = &reply {
+        breakpoint.refusal.replace(Some(message.clone()));
+    }
     let (reply, attachment) = (reply.ok()?, &part.attachment);
     // It may have been removed while the browser was setting it.
     if !attachment.given.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint)) {
-        part.session.send("Debugger.removeBreakpoint", json!({"breakpointId": reply["breakpointId"]}));
+        part.session.send(cdp::debugger::remove_breakpoint(&reply.breakpoint_id));
         return None;
     }
-    attachment.placed.borrow_mut().insert(reply["breakpointId"].as_str()?.to_owned(), breakpoint.clone());
+    attachment.placed.borrow_mut().insert(reply.breakpoint_id.clone(), breakpoint.clone());
     Some(reply)
 }

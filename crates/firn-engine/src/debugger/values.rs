@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use firn_cdp::Session;
+use firn_chromium::cdp::runtime::RemoteObject;
+use firn_chromium::{Session, cdp};
 use firn_core::duration::Span;
 use firn_core::text::shorten;
 use firn_core::{Code, Error, Progress, Result, redact};
@@ -14,7 +15,6 @@ use tokio::time::timeout_at;
 use super::Subject;
 use crate::Tab;
 use crate::records::argument_text;
-use crate::tab::describe_exception;
 
 /// Stands for the value that JSON lacks.
 pub const UNDEFINED: &str = "[undefined]";
@@ -44,18 +44,18 @@ impl<'a> Reader<'a> {
     }
 
     /// As JSON as far as `depth`, and in a few words beyond it.
-    fn read<'b>(&'b self, remote: &'b Value, depth: usize) -> LocalBoxFuture<'b, Value> {
+    fn read<'b>(&'b self, remote: &'b RemoteObject, depth: usize) -> LocalBoxFuture<'b, Value> {
         Box::pin(async move {
             let text = |text: &str| {
                 Value::from(shorten(&redact::log(&shorten(text, self.longest_text * 4)), self.longest_text))
             };
             let is_plain =
-                remote["type"] == "object" && (remote["subtype"].is_null() || remote["subtype"] == "array");
-            match remote.get("value") {
+                remote.r#type == "object" && (remote.subtype.is_empty() || remote.subtype == "array");
+            match &remote.value {
                 Some(Value::String(value)) => text(value),
                 Some(value) => value.clone(),
-                None if remote["type"] == "undefined" => UNDEFINED.into(),
-                None if remote["type"] == "function" => "[function]".into(),
+                None if remote.r#type == "undefined" => UNDEFINED.into(),
+                None if remote.r#type == "function" => "[function]".into(),
                 None if is_plain
                     && depth > 0
                     && self.objects_left.replace(self.objects_left.get().saturating_sub(1)) > 0 =>
@@ -67,24 +67,19 @@ impl<'a> Reader<'a> {
         })
     }
 
-    async fn members(&self, object: &Value, depth: usize) -> Value {
-        let asking = json!({"objectId": object["objectId"], "ownProperties": true, "generatePreview": true});
-        let reply = self.session.call("Runtime.getProperties", asking).await.unwrap_or_default();
-        let all: Vec<_> = reply["result"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|member| member["enumerable"] == true)
-            .collect();
+    async fn members(&self, object: &RemoteObject, depth: usize) -> Value {
+        let mut all =
+            self.session.call(cdp::runtime::own_properties(object)).await.unwrap_or_default().result;
+        all.retain(|member| member.enumerable);
         let mut members = Map::new();
         for member in all.iter().take(MOST_MEMBERS) {
-            let name = member["name"].as_str().unwrap_or_default();
-            let value = match member.get("value") {
-                Some(value) if redact::is_secret_name(name) && value["value"].is_string() => {
+            let name = &member.name;
+            let value = match &member.value {
+                Some(value) if redact::is_secret_name(name) && value.as_str().is_some() => {
                     redact::MARK.into()
                 }
                 Some(value) => self.read(value, depth).await,
-                None if member.get("get").is_some() => "[getter]".into(),
+                None if member.get.is_some() => "[getter]".into(),
                 None => "[not set yet]".into(),
             };
             members.insert(shorten(name, LONGEST_TEXT).into_owned(), value);
@@ -93,7 +88,7 @@ impl<'a> Reader<'a> {
             (all.len() > MOST_MEMBERS)
                 .then(|| ("…".into(), format!("{} more", all.len() - MOST_MEMBERS).into())),
         );
-        if object["subtype"] == "array" {
+        if object.subtype == "array" {
             members.into_iter().map(|(_, item)| item).collect()
         } else {
             members.into()
@@ -112,23 +107,23 @@ impl Tab {
     /// The variables of one frame of the pause, innermost first, without the global ones.
     pub async fn scopes(&self, frame: usize) -> Result<Vec<Scope>> {
         let pause = self.require_pause()?;
-        let chain = pause.frames.get(frame).ok_or_else(|| no_frame(frame))?["scopeChain"]
-            .as_array()
-            .into_iter()
-            .flatten();
+        let chain = pause.frames.get(frame).ok_or_else(|| no_frame(frame))?.scope_chain.iter();
         let (reader, mut scopes) = (Reader::new(&pause.session, LONGEST_TEXT), Vec::new());
-        for scope in chain.filter(|scope| scope["type"] != "global").take(MOST_SCOPES) {
-            let variables = reader.members(&scope["object"], 1).await;
-            scopes.extend(
-                (variables != json!({}))
-                    .then(|| Scope { kind: scope["type"].as_str().unwrap_or_default().into(), variables }),
-            );
+        for scope in chain.filter(|scope| scope.r#type != "global").take(MOST_SCOPES) {
+            let variables = reader.members(&scope.object, 1).await;
+            scopes.extend((variables != json!({})).then(|| Scope { kind: scope.r#type.clone(), variables }));
         }
         Ok(scopes)
     }
 
     /// Writes a logpoint's line, as the console would have it.
-    pub(super) async fn log_point(&self, session: &Session, frame: &Value, template: &str, url: &str) {
+    pub(super) async fn log_point(
+        &self,
+        session: &Session,
+        frame: &cdp::debugger::Frame,
+        template: &str,
+        url: &str,
+    ) {
         let mut pieces = template.split('{');
         let mut line = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
@@ -136,12 +131,14 @@ impl Tab {
                 line.extend(["{", piece]);
                 continue;
             };
-            let asking = json!({"callFrameId": frame["callFrameId"], "expression": expression, "throwOnSideEffect": true, "generatePreview": true, "silent": true});
-            let reply = session.call("Debugger.evaluateOnCallFrame", asking).await.unwrap_or_default();
+            let reply = session
+                .call(cdp::debugger::evaluate(frame, expression, false, None, None))
+                .await
+                .unwrap_or_default();
             line += &if redact::is_secret_name(expression) {
                 redact::MARK.into()
             } else {
-                argument_text(&reply["result"])
+                argument_text(&reply.result)
             };
             line += rest;
         }
@@ -160,16 +157,18 @@ impl Subject {
         side_effects: bool,
         progress: &Progress,
     ) -> Result<Value> {
-        let mut params = json!({"expression": expression, "throwOnSideEffect": !side_effects, "generatePreview": true, "objectGroup": GROUP, "silent": true, "timeout": progress.timeout().as_millis() as u64});
-        let pause = tab.pause();
-        let (session, method) = match &pause {
+        let (pause, timeout_ms) = (tab.pause(), progress.timeout().as_millis() as u64);
+        let (session, command) = match &pause {
             Some(pause) => {
-                params["callFrameId"] =
-                    pause.frames.get(frame).ok_or_else(|| no_frame(frame))?["callFrameId"].clone();
-                (pause.session.clone(), "Debugger.evaluateOnCallFrame")
+                let frame = pause.frames.get(frame).ok_or_else(|| no_frame(frame))?;
+                (
+                    pause.session.clone(),
+                    cdp::debugger::evaluate(frame, expression, side_effects, Some(GROUP), Some(timeout_ms)),
+                )
             }
             None => {
                 tab.require_usable()?;
+                let mut context = None;
                 if self.kind_of(tab) == "content-script" {
                     let world = tab.state().worlds.get(self.debugger.origin.trim_end_matches('/')).cloned();
                     let none = || {
@@ -179,39 +178,37 @@ impl Subject {
                             "check its matches, and reload the page",
                         )
                     };
-                    params["uniqueContextId"] = world.ok_or_else(none)?.into();
+                    context = Some(world.ok_or_else(none)?);
                 }
-                // The console's own mode, which allows `await`, counts as a side effect.
-                (params["replMode"], params["awaitPromise"]) = (side_effects.into(), side_effects.into());
-                (tab.session.clone(), "Runtime.evaluate")
+                (
+                    tab.session.clone(),
+                    cdp::runtime::inspect(expression, context.as_deref(), side_effects, GROUP, timeout_ms),
+                )
             }
         };
         let evaluation = async {
-            let mut reply = session.call(method, params).await.map_err(|failure| {
-                Error::new(Code::ScriptFailed, format!("it gave no result: {failure:?}"), "try again")
+            let mut reply = session.call(command).await.map_err(|failure| {
+                Error::new(Code::ScriptFailed, format!("it gave no result: {failure}"), "try again")
             })?;
-            if reply["result"]["subtype"] == "promise" && side_effects && pause.is_none() {
-                let settling = session.call(
-                    "Runtime.awaitPromise",
-                    json!({"promiseObjectId": reply["result"]["objectId"], "generatePreview": true}),
-                );
+            if reply.result.subtype == "promise" && side_effects && pause.is_none() {
+                let settling = session.call(cdp::runtime::await_promise(&reply.result));
                 reply = settling.await.unwrap_or(reply);
             }
-            match reply.get("exceptionDetails").map(describe_exception) {
-                Some(cause) if cause.contains("Possible side-effect") => Err(Error::new(
+            match reply.exception_details {
+                Some(thrown) if thrown.is_side_effect() => Err(Error::new(
                     Code::SideEffectRefused,
                     "the expression may have side effects, as every use of chrome.* may",
                     "add --side-effects; stored values can also be read with firn extension storage",
                 )),
-                Some(cause) => Err(Error::new(
+                Some(thrown) => Err(Error::new(
                     Code::ScriptFailed,
-                    shorten(&redact::log(&cause), 1000),
+                    shorten(&redact::log(&thrown.summary()), 1000),
                     "correct the expression",
                 )),
-                None if reply["result"]["value"].is_string() && redact::is_secret_name(expression.trim()) => {
+                None if reply.result.as_str().is_some() && redact::is_secret_name(expression.trim()) => {
                     Ok(redact::MARK.into())
                 }
-                None => Ok(Reader::new(&session, LONGEST_TEXT * 10).read(&reply["result"], 4).await),
+                None => Ok(Reader::new(&session, LONGEST_TEXT * 10).read(&reply.result, 4).await),
             }
         };
         let late = || {
@@ -228,7 +225,7 @@ impl Subject {
          Err(stop.blocking())
         }
                 };
-        session.send("Runtime.releaseObjectGroup", json!({"objectGroup": GROUP}));
+        session.send(cdp::runtime::release(GROUP));
         outcome
     }
 }

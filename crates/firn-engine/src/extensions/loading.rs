@@ -4,12 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
+use firn_chromium::{EXTENSION_SCHEME, cdp};
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result};
-use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Extension, SCHEME, install, read_for};
+use super::{Extension, install, read_for};
 use crate::debugger::Debugger;
 use crate::records::now_ms;
 use crate::workbench::Workbench;
@@ -88,16 +88,18 @@ impl TabSet {
         if manifest.worker.is_some() {
             // The profile keeps a worker's script, and would run that instead of the file as it is now.
             let (bench, origin) =
-                (Workbench::blank(self, browser).await?, format!("{SCHEME}{}", manifest.id(&path)));
-            let stale = json!({"origin": origin, "storageTypes": "service_workers"});
-            bench.tab.call(&bench.tab.session, "Storage.clearDataForOrigin", stale, progress).await?;
+                (Workbench::blank(self, browser).await?, format!("{EXTENSION_SCHEME}{}", manifest.id(&path)));
+            bench
+                .tab
+                .call(&bench.tab.session, cdp::browser::clear_service_workers(&origin), progress)
+                .await?;
             window = self.all().is_empty().then_some(bench);
         }
         let loaded_ms = now_ms().into();
         let arriving = browser.expect_extension().await;
         let id = install(browser, &path).await?;
         let extension = Rc::new(Extension {
-            debugger: Debugger::for_extension(format!("{SCHEME}{id}/"), path.clone()).into(),
+            debugger: Debugger::for_extension(format!("{EXTENSION_SCHEME}{id}/"), path.clone()).into(),
             id,
             name: name.unwrap_or_else(|| manifest.name.clone()),
             path,
@@ -135,7 +137,7 @@ impl TabSet {
             tab.close().await;
         }
         if erase {
-            extension.browser.call("Extensions.uninstall", json!({"id": extension.id})).await?;
+            extension.browser.call(cdp::extensions::uninstall(&extension.id)).await?;
         } else {
             extension.set_enabled(false, progress).await?;
         }

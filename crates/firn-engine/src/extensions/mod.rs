@@ -13,27 +13,27 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
+use firn_chromium::{EXTENSION_SCHEME, Reason, Refusal, cdp};
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Code, Error, Progress, Result};
+use manifest::Manifest;
 use serde::Serialize;
 use serde_json::json;
+pub use storage::StorageArea;
 use tokio::time::Instant;
+pub(crate) use worker::Arrivals;
+pub use worker::WorkerState;
 
 use crate::debugger::Debugger;
 use crate::records::now_ms;
 use crate::workbench::Workbench;
 use crate::{Browser, Destination, Tab, TabSet};
-use manifest::Manifest;
-pub use storage::StorageArea;
-pub(crate) use worker::Arrivals;
-pub use worker::WorkerState;
 
 /// What a handler does is not announced, so it gets this long to open a tab or change a page.
 pub(crate) const REACTION: Duration = Duration::from_millis(300);
 /// What `onInstalled` does gets this long to go wrong.
 const FIRST_DEEDS: Duration = Duration::from_millis(500);
 const INSTALL_LIMIT: Duration = Duration::from_secs(10);
-pub(crate) const SCHEME: &str = "chrome-extension://";
 
 pub struct Extension {
     pub id: String,
@@ -86,7 +86,7 @@ impl std::fmt::Display for Identity {
 impl Extension {
     /// With the slash that its pages' paths follow.
     pub fn origin(&self) -> String {
-        format!("{SCHEME}{}/", self.id)
+        format!("{EXTENSION_SCHEME}{}/", self.id)
     }
 
     pub fn identity(&self) -> Identity {
@@ -193,16 +193,9 @@ impl Extension {
     }
 
     async fn is_enabled(&self) -> Result<bool> {
-        let all = self.browser.call("Extensions.getExtensions", json!({})).await?;
-        let found = all["extensions"].as_array().into_iter().flatten().find(|one| one["id"] == self.id);
-        match found {
-            Some(found)
-                if found["path"]
-                    .as_str()
-                    .is_some_and(|path| firn_os::files::is_same_file(path.as_ref(), &self.path)) =>
-            {
-                Ok(found["enabled"] == true)
-            }
+        let all = self.browser.call(cdp::extensions::list()).await?;
+        match all.extensions.iter().find(|one| one.id == self.id) {
+            Some(found) if firn_os::files::is_same_file(&found.path, &self.path) => Ok(found.enabled),
             Some(_) => Err(Error::new(
                 Code::ExtensionFailed,
                 format!("the id {} belongs to another folder", self.id),
@@ -233,26 +226,19 @@ fn read_for(browser: &Browser, folder: &Path) -> Result<Manifest> {
 
 /// Returns the id.
 async fn install(browser: &Browser, path: &Path) -> Result<String> {
-    let reply =
-        browser.call("Extensions.loadUnpacked", json!({"path": path})).await.map_err(|error| match error
-            .message
-            .split_once("loadUnpacked: ")
-        {
-            Some((_, cause)) if cause.contains("wasn't found") || cause.contains("not available") => {
-                Error::new(
-                    Code::Unsupported,
-                    "this browser cannot load extensions",
-                    "use the runtime chromium or chrome",
-                )
-            }
-            Some((_, cause)) => Error::new(
-                Code::ExtensionInvalid,
-                format!("the browser refused {}: {}", path.display(), cause.replace('\n', " ")),
-                "correct that in the extension",
-            ),
-            None => error,
-        })?;
-    Ok(reply["id"].as_str().unwrap_or_default().to_owned())
+    match browser.try_call(cdp::extensions::load_unpacked(path)).await? {
+        Ok(installed) => Ok(installed.id),
+        Err(Refusal { reason: Reason::Unsupported, .. }) => Err(Error::new(
+            Code::Unsupported,
+            "this browser cannot load extensions",
+            "use the runtime chromium or chrome",
+        )),
+        Err(refusal) => Err(Error::new(
+            Code::ExtensionInvalid,
+            format!("the browser refused {}: {}", path.display(), refusal.message.replace('\n', " ")),
+            "correct that in the extension",
+        )),
+    }
 }
 
 /// Refuses a folder that holds no MV3 extension, without asking a browser.

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_chromium::cdp;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result};
-use serde_json::{Value, json};
 use tokio::time::Instant;
 use url::Url;
 
@@ -84,10 +84,10 @@ impl Extension {
         let opened =
             || tabs.all().into_iter().find(|one| !others.borrow().iter().any(|other| Rc::ptr_eq(other, one)));
         let acted = tab.act(reporting, progress, async |action| {
-            tab.session.send("Page.bringToFront", json!({}));
+            tab.session.send(cdp::page::bring_to_front());
             let opens_something = self.opens_something().await;
             self.browser.last_input.replace(Rc::downgrade(tab));
-            self.browser.call("Extensions.triggerAction", json!({"id": self.id, "targetId": target})).await?;
+            self.browser.call(cdp::extensions::trigger_action(&self.id, &target)).await?;
             action.did(format!("clicked the action of {}", quote_short(&self.name)));
             let deadline = if opens_something { progress.deadline() } else { Instant::now() + REACTION };
             while tab.wait_for(deadline, |_| opened().is_some()).await? {
@@ -119,37 +119,28 @@ impl Extension {
         let Some(worker) = self.worker().filter(|_| self.worker_state() == WorkerState::Running) else {
             return declared;
         };
-        let asking = worker
-            .session
-            .call("Runtime.evaluate", json!({"expression": OPENS_SOMETHING, "awaitPromise": true}));
+        let asking = worker.session.call(cdp::runtime::evaluate_value(OPENS_SOMETHING));
         let reply = tokio::time::timeout(Duration::from_secs(2), asking).await.ok().and_then(Result::ok);
-        reply.and_then(|reply| reply["result"]["value"].as_bool()).unwrap_or(declared)
+        reply.and_then(|reply| reply.result.value?.as_bool()).unwrap_or(declared)
     }
 }
 
 impl Tab {
     /// An offscreen document arrives as a popup does.
     async fn is_offscreen(&self) -> bool {
-        let about = self.browser.call("Target.getTargetInfo", json!({"targetId": self.target_id})).await;
-        about.is_ok_and(|about| about["targetInfo"]["type"] == "background_page")
+        let about = self.browser.call(cdp::target::info(&self.target_id)).await;
+        about.is_ok_and(|about| about.target_info.r#type == "background_page")
     }
 
     /// The protocol's second target for a page, which stands for its tab in the window. Nothing links the two.
-    async fn browser_tab(&self) -> Result<Value> {
-        let window = async |id: &Value| {
-            Some(self.browser.call("Browser.getWindowForTarget", json!({"targetId": id})).await.ok()?["windowId"].take())
-        };
-        let own = self.browser.call("Target.getTargetInfo", json!({"targetId": self.target_id})).await?;
-        let own_window = window(&json!(self.target_id)).await;
-        let all = self.browser.call("Target.getTargets", json!({"filter": [{"type": "tab"}]})).await?;
+    async fn browser_tab(&self) -> Result<String> {
+        let window = async |id: &str| self.browser.call(cdp::browser::window_of(id)).await.ok();
+        let own = self.browser.call(cdp::target::info(&self.target_id)).await?;
+        let own_window = window(&self.target_id).await;
+        let all = self.browser.call(cdp::target::list(&["tab"])).await?;
         let mut found = Vec::new();
-        for one in all["targetInfos"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|one| one["url"] == own["targetInfo"]["url"])
-        {
-            found.extend((window(&one["targetId"]).await == own_window).then(|| one["targetId"].clone()));
+        for one in all.target_infos.into_iter().filter(|one| one.url == own.target_info.url) {
+            found.extend((window(&one.target_id).await == own_window).then_some(one.target_id));
         }
         match &found[..] {
             [only] => Ok(only.clone()),

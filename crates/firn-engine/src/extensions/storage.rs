@@ -1,9 +1,10 @@
 //! An extension's `chrome.storage`.
 
+use firn_chromium::{Failure, cdp};
 use firn_core::{Code, Error, Progress, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use super::{Extension, WorkerState};
 use crate::workbench::Workbench;
@@ -21,14 +22,22 @@ pub enum StorageArea {
 firn_core::display_as_serialized!(StorageArea);
 
 impl Extension {
-    /// Makes the changes, each a protocol verb with its parameters, and returns what the area then holds.
+    /// Clears the area, removes keys and sets values, as asked and in that order. Returns what it then holds.
     pub async fn storage(
         &self,
         area: StorageArea,
-        changes: Vec<(&str, Value)>,
+        clear: bool,
+        remove: &[String],
+        set: Option<&Map<String, Value>>,
         progress: &Progress,
-    ) -> Result<Value> {
-        if !changes.is_empty() {
+    ) -> Result<Map<String, Value>> {
+        let (id, area) = (&self.id, &area.to_string());
+        let changes = [
+            clear.then(|| ("clear", cdp::extensions::clear_items(id, area))),
+            (!remove.is_empty()).then(|| ("remove", cdp::extensions::remove_items(id, area, remove))),
+            set.map(|values| ("set", cdp::extensions::set_items(id, area, values))),
+        ];
+        if changes.iter().any(Option::is_some) {
             // Many write their defaults as they are installed.
             self.await_first_deeds().await;
         }
@@ -50,10 +59,11 @@ impl Extension {
             .map(|bench| bench.tab.clone())
             .or(self.worker())
             .ok_or_else(|| Error::internal("nobody to ask"))?;
-        let mut reply = Value::Null;
-        for (verb, mut params) in changes.into_iter().chain([("get", json!({}))]) {
-            (params["id"], params["storageArea"]) = (json!(self.id), json!(area));
-            let asking = asker.session.call(&format!("Extensions.{verb}StorageItems"), params);
+        let mut items = Map::new();
+        for (verb, command) in
+            changes.into_iter().flatten().chain([("get", cdp::extensions::get_items(id, area))])
+        {
+            let asking = asker.session.call(command);
             let refused = |cause: &str| {
                 Error::new(
                     Code::ExtensionFailed,
@@ -61,12 +71,12 @@ impl Extension {
                     "check its storage permission and quota",
                 )
             };
-            reply = match tokio::time::timeout_at(progress.deadline(), asking).await {
-                Ok(Ok(reply)) => reply,
-                Ok(Err(firn_cdp::Failure::Refused(cause))) => return Err(refused(&cause)),
+            items = match tokio::time::timeout_at(progress.deadline(), asking).await {
+                Ok(Ok(reply)) => reply.data,
+                Ok(Err(Failure::Refused(refusal))) => return Err(refused(&refusal.message)),
                 _ => return Err(refused("the browser did not answer")),
             };
         }
-        Ok(reply["data"].take())
+        Ok(items)
     }
 }

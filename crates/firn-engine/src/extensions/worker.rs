@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use firn_cdp::Session;
-use firn_cdp::events::TargetInfo;
+use firn_chromium::cdp::extensions::WorkerVersions;
+use firn_chromium::events::TargetInfo;
+use firn_chromium::{EXTENSION_SCHEME, Session, cdp};
 use firn_core::duration::Span;
 use firn_core::text::{quote_short, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
 use regex_lite::Regex;
 use serde::Serialize;
-use serde_json::json;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{timeout, timeout_at};
 use url::Url;
@@ -91,7 +91,7 @@ impl Browser {
 
     /// A service worker that the browser itself, and no page, has told of.
     pub(crate) fn on_service_worker(&self, session: Session, target: TargetInfo) {
-        if target.url.starts_with(super::SCHEME) && self.arrivals.loading.try_lock().is_err() {
+        if target.url.starts_with(EXTENSION_SCHEME) && self.arrivals.loading.try_lock().is_err() {
             self.arrivals.early.borrow_mut().push((session, target));
         } else {
             self.place_worker(session, &target);
@@ -104,7 +104,7 @@ impl Browser {
         let worker = Tab::for_worker(&extension.browser, session.clone(), target, former.as_deref());
         worker.owner.replace(extension.owner.clone());
         extension.worker.replace(Some(worker.clone()));
-        session.send("Inspector.enable", json!({}));
+        session.send(cdp::target::enable_inspector());
         self.take_in(&worker, &session, crate::conditions::Kind::ServiceWorker);
         worker.resume(&session);
         extension.worker_came.notify_waiters();
@@ -151,12 +151,8 @@ impl Extension {
     pub(super) async fn prove_running(&self, worker: &Tab) -> Result<()> {
         let activation = async {
             worker.until(|state| state.script_loaded.then_some(())).await;
-            let params = json!({"expression": ACTIVATION, "awaitPromise": true});
-            worker
-                .session
-                .call("Runtime.evaluate", params)
-                .await
-                .is_ok_and(|reply| reply["result"]["value"] == "activated")
+            let reply = worker.session.call(cdp::runtime::evaluate_value(ACTIVATION)).await;
+            reply.is_ok_and(|reply| reply.result.as_str() == Some("activated"))
         };
         // One that has stopped at a breakpoint has started as well.
         let has_started = tokio::select! {
@@ -237,21 +233,13 @@ impl Extension {
         let (bench, starts) = (self.blank_bench().await?, worker.page_number());
         worker.run_free();
         let (session, origin) = (bench.tab.session.clone(), self.origin());
-        let _versions = bench.tab.session.on("ServiceWorker.workerVersionUpdated", move |update| {
-            let is_its = |version: &&serde_json::Value| {
-                version["scriptURL"].as_str().is_some_and(|url| url.starts_with(&origin))
-            };
-            for version in update["versions"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(is_its)
-                .filter(|version| version["runningStatus"] == "running")
-            {
-                session.send("ServiceWorker.stopWorker", json!({"versionId": version["versionId"]}));
-            }
+        let _versions = bench.tab.session.on(move |WorkerVersions { versions }| {
+            let running = versions
+                .iter()
+                .filter(|one| one.script_url.starts_with(&origin) && one.running_status == "running");
+            running.for_each(|version| session.send(cdp::extensions::stop_worker(version)));
         });
-        bench.tab.session.send("ServiceWorker.enable", json!({}));
+        bench.tab.session.send(cdp::extensions::watch_workers());
         // An event may wake it again at once.
         let stopped = worker.until(|state| (is_down(state) || state.frames.commits > starts).then_some(()));
         timeout_at(progress.deadline(), stopped).await.map_err(|_| self.failure("did not stop"))
@@ -264,10 +252,10 @@ impl Extension {
             return Ok(());
         }
         let bench = self.blank_bench().await?;
-        bench.tab.session.send("ServiceWorker.enable", json!({}));
+        bench.tab.session.send(cdp::extensions::watch_workers());
         // A request that comes while it is still stopping is lost.
         while self.worker_state() == WorkerState::Stopped && !progress.expired() {
-            bench.tab.session.send("ServiceWorker.startWorker", json!({"scopeURL": self.origin()}));
+            bench.tab.session.send(cdp::extensions::start_worker(&self.origin()));
             _ = timeout(STOP_RETRY, self.worker_came.notified()).await;
         }
         self.await_start(None, progress).await

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use firn_chromium::cdp::input::{KeyAction, KeyEvent};
+use firn_chromium::{Command, cdp};
 use firn_core::{Progress, Result};
-use serde_json::{Value, json};
 
 use super::keys::{ALT, CONTROL, Chord, Key, META, SHIFT};
 use crate::Tab;
@@ -13,28 +14,32 @@ const MAC_COMMANDS: &[(&str, &str)] =
     &[("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
 
 impl Tab {
-    fn key_event(&self, key: &Key, down: bool) -> (&'static str, Value) {
+    fn key_event(&self, key: &Key, down: bool) -> Command {
         let held = &mut self.devices.borrow_mut().modifiers;
         *held = if down { *held | key.modifier() } else { *held & !key.modifier() };
         let shifted = key.shifted.filter(|_| *held & SHIFT != 0).map(String::from);
         let types = down && *held & (ALT | CONTROL | META) == 0;
         let text = if types { shifted.as_ref().unwrap_or(&key.text) } else { "" };
         let kind = match (down, text) {
-            (false, _) => "keyUp",
-            (true, "") => "rawKeyDown",
-            (true, _) => "keyDown",
+            (false, _) => KeyAction::KeyUp,
+            (true, "") => KeyAction::RawKeyDown,
+            (true, _) => KeyAction::KeyDown,
         };
         let is_command = firn_os::system::IS_MACOS && down && *held == META;
         let commands = MAC_COMMANDS
             .iter()
             .filter(|(name, _)| is_command && *name == key.name)
-            .map(|(_, command)| command);
-        let event = json!({
-            "type": kind, "key": shifted.as_ref().unwrap_or(&key.name), "code": key.code, "text": text,
-            "windowsVirtualKeyCode": key.key_code, "location": u8::from(key.modifier() != 0),
-            "modifiers": *held | if key.needs_shift { SHIFT } else { 0 }, "commands": commands.collect::<Vec<_>>(),
-        });
-        ("Input.dispatchKeyEvent", event)
+            .map(|(_, command)| *command);
+        cdp::input::key(KeyEvent {
+            r#type: kind,
+            key: shifted.as_ref().unwrap_or(&key.name),
+            code: &key.code,
+            text,
+            windows_virtual_key_code: key.key_code,
+            location: u8::from(key.modifier() != 0),
+            modifiers: *held | if key.needs_shift { SHIFT } else { 0 },
+            commands: commands.collect(),
+        })
     }
 
     pub(crate) async fn send_key(self: &Rc<Self>, key: &Key, down: bool, progress: &Progress) -> Result<()> {
@@ -67,6 +72,6 @@ impl Tab {
         if text.is_empty() {
             return self.send_chord(&"Backspace".parse()?, progress).await;
         }
-        self.dispatch(vec![("Input.insertText", json!({"text": text}))], progress).await
+        self.dispatch(vec![cdp::input::insert_text(text)], progress).await
     }
 }

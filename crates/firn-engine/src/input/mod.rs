@@ -6,12 +6,12 @@ mod mouse;
 
 use std::rc::Rc;
 
+use firn_chromium::Command;
 use firn_core::{Progress, Result};
-use serde_json::Value;
-
-use crate::Tab;
 pub use keys::{Chord, Key};
 pub use mouse::{Button, Point};
+
+use crate::Tab;
 
 /// What is held down, and where the pointer is.
 #[derive(Default)]
@@ -31,16 +31,10 @@ impl Devices {
 
 impl Tab {
     /// Sends the events back to back, so that none is left out if the command is cancelled or a dialog opens.
-    pub(crate) async fn dispatch(
-        self: &Rc<Self>,
-        events: Vec<(&'static str, Value)>,
-        progress: &Progress,
-    ) -> Result<()> {
+    pub(crate) async fn dispatch(self: &Rc<Self>, events: Vec<Command>, progress: &Progress) -> Result<()> {
         self.browser.last_input.replace(Rc::downgrade(self));
-        let sent: Vec<_> = events
-            .into_iter()
-            .map(|(method, params)| self.call(&self.session, method, params, progress))
-            .collect();
+        let sent: Vec<_> =
+            events.into_iter().map(|event| self.call(&self.session, event, progress)).collect();
         for acknowledged in sent {
             acknowledged.await?;
         }

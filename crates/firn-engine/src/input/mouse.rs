@@ -3,10 +3,11 @@
 use std::fmt;
 use std::rc::Rc;
 
+use firn_chromium::cdp::input::{DragAction, MouseAction, MouseEvent};
+use firn_chromium::{Command, cdp};
 use firn_core::{Progress, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use crate::Tab;
 
@@ -53,51 +54,53 @@ pub enum Button {
     Middle,
 }
 
+firn_core::display_as_serialized!(Button);
+
 impl Button {
     fn bit(self) -> u8 {
         1 << self as u8
     }
 }
 
-type InputEvent = (&'static str, Value);
-
 impl Tab {
-    fn mouse_event(&self, kind: &str, button: Option<Button>, clicks: u32) -> InputEvent {
+    fn mouse_event(&self, action: MouseAction, button: Option<Button>, clicks: u32) -> Command {
         let devices = self.devices.borrow();
         let held = [Button::Left, Button::Right, Button::Middle]
             .into_iter()
             .find(|one| devices.buttons & one.bit() != 0);
-        let event = json!({
-            "type": kind, "x": devices.position.x, "y": devices.position.y, "clickCount": clicks,
-            "button": button.or(held).map_or(json!("none"), |button| json!(button)),
-            "buttons": devices.buttons, "modifiers": devices.modifiers, "force": if held.is_some() { 0.5 } else { 0.0 },
-        });
-        ("Input.dispatchMouseEvent", event)
+        cdp::input::mouse(MouseEvent {
+            r#type: action,
+            x: devices.position.x,
+            y: devices.position.y,
+            click_count: clicks,
+            button: button.or(held).map_or("none".into(), |button| button.to_string()),
+            buttons: devices.buttons,
+            modifiers: devices.modifiers,
+            force: if held.is_some() { 0.5 } else { 0.0 },
+        })
     }
 
-    pub(crate) fn move_event(&self, to: Point) -> InputEvent {
+    pub(crate) fn move_event(&self, to: Point) -> Command {
         self.devices.borrow_mut().position = to;
-        self.mouse_event("mouseMoved", None, 0)
+        self.mouse_event(MouseAction::MouseMoved, None, 0)
     }
 
-    pub(crate) fn button_event(&self, button: Button, down: bool, clicks: u32) -> InputEvent {
+    pub(crate) fn button_event(&self, button: Button, down: bool, clicks: u32) -> Command {
         let held = self.devices.borrow().buttons;
         self.devices.borrow_mut().buttons = if down { held | button.bit() } else { held & !button.bit() };
-        self.mouse_event(if down { "mousePressed" } else { "mouseReleased" }, Some(button), clicks)
+        self.mouse_event(
+            if down { MouseAction::MousePressed } else { MouseAction::MouseReleased },
+            Some(button),
+            clicks,
+        )
     }
 
     /// The drag events for `kind`, if an HTML drag is under way.
-    fn drag_events(&self, kinds: &[&str]) -> Option<Vec<InputEvent>> {
+    fn drag_events(&self, kinds: &[DragAction]) -> Option<Vec<Command>> {
         let data = self.state().drag.clone()?;
         let devices = &mut *self.devices.borrow_mut();
-        let enter = (!std::mem::replace(&mut devices.drag_entered, true)).then_some("dragEnter");
-        let Point { x, y } = devices.position;
-        let event = |kind| {
-            (
-                "Input.dispatchDragEvent",
-                json!({"type": kind, "x": x, "y": y, "data": data, "modifiers": devices.modifiers}),
-            )
-        };
+        let enter = (!std::mem::replace(&mut devices.drag_entered, true)).then_some(DragAction::DragEnter);
+        let event = |action| cdp::input::drag(action, devices.position.into(), &data, devices.modifiers);
         Some(enter.into_iter().chain(kinds.iter().copied()).map(event).collect())
     }
 
@@ -107,7 +110,7 @@ impl Tab {
 
     pub(crate) async fn send_move(self: &Rc<Self>, to: Point, progress: &Progress) -> Result<()> {
         let plain = self.move_event(to);
-        self.dispatch(self.drag_events(&["dragOver"]).unwrap_or(vec![plain]), progress).await
+        self.dispatch(self.drag_events(&[DragAction::DragOver]).unwrap_or(vec![plain]), progress).await
     }
 
     /// Moves in steps, as pages that follow the pointer need.
@@ -138,23 +141,18 @@ impl Tab {
     }
 
     pub(crate) async fn send_tap(self: &Rc<Self>, at: Point, progress: &Progress) -> Result<()> {
-        let touch = |kind, points| ("Input.dispatchTouchEvent", json!({"type": kind, "touchPoints": points}));
-        self.dispatch(
-            vec![touch("touchStart", json!([{"x": at.x, "y": at.y}])), touch("touchEnd", json!([]))],
-            progress,
-        )
-        .await
+        self.dispatch(vec![cdp::input::touch_start(at.into()), cdp::input::touch_end()], progress).await
     }
 
     pub(crate) async fn send_down(self: &Rc<Self>, button: Button, progress: &Progress) -> Result<()> {
-        self.session.send("Input.setInterceptDrags", json!({"enabled": true}));
+        self.session.send(cdp::input::intercept_drags(true));
         self.dispatch(vec![self.button_event(button, true, 1)], progress).await
     }
 
     /// Returns whether that ended an HTML drag.
     pub(crate) async fn send_up(self: &Rc<Self>, button: Button, progress: &Progress) -> Result<bool> {
         let plain = self.button_event(button, false, 1);
-        let drop = self.drag_events(&["dragOver", "drop"]);
+        let drop = self.drag_events(&[DragAction::DragOver, DragAction::Drop]);
         let dropped = drop.is_some();
         self.end_drag();
         for event in drop.unwrap_or(vec![plain]) {
@@ -167,8 +165,8 @@ impl Tab {
     pub(crate) fn abandon_drag(&self) {
         if self.devices.borrow().buttons & Button::Left.bit() != 0 {
             let plain = self.button_event(Button::Left, false, 0);
-            for (method, event) in self.drag_events(&["dragCancel"]).unwrap_or(vec![plain]) {
-                self.session.send(method, event);
+            for event in self.drag_events(&[DragAction::DragCancel]).unwrap_or(vec![plain]) {
+                self.session.send(event);
             }
             self.end_drag();
         }
@@ -177,6 +175,6 @@ impl Tab {
     fn end_drag(&self) {
         self.update(|state| state.drag = None);
         self.devices.borrow_mut().drag_entered = false;
-        self.session.send("Input.setInterceptDrags", json!({"enabled": false}));
+        self.session.send(cdp::input::intercept_drags(false));
     }
 }

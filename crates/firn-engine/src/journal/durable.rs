@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use firn_cdp::Pending;
+use firn_chromium::{Pending, cdp};
 use firn_core::journal::{Candidate, FOCUS, Found, POINT};
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Progress, Result, redact};
@@ -58,7 +58,7 @@ pub(crate) struct Sightings {
     /// Whether the command asks the page again before it acts, so that no sighting needs a wait of its own.
     asks_again: bool,
     /// Each with its target, and the caller's own locator.
-    unread: Vec<(Pending, String, Option<String>)>,
+    unread: Vec<(Pending<cdp::runtime::Evaluated>, String, Option<String>)>,
     found: BTreeMap<String, Found>,
 }
 

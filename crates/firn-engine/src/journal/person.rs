@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use firn_cdp::Session;
-use firn_cdp::events::Event;
+use firn_chromium::Session;
+use firn_chromium::events::Event;
 use firn_core::Progress;
 use firn_core::journal::Entry;
 use serde::Deserialize;
@@ -30,7 +30,7 @@ impl Tab {
         match event {
             Event::BindingCalled(call) if call.name == script::BINDING => {
                 let document = self.state().frames.document_in(session, call.execution_context_id);
-                if let Some((deed, document)) = firn_cdp::parse_json(&call.payload).ok().zip(document) {
+                if let Some((deed, document)) = firn_chromium::parse_json(&call.payload).ok().zip(document) {
                     self.note_deed(&owner, deed, document);
                 }
             }
@@ -42,7 +42,7 @@ impl Tab {
             Event::NavigationStarted(change)
                 if change.frame_id == self.target_id
                     && change.url.starts_with("http")
-                    && !change.navigation_type.to_lowercase().contains("samedocument")
+                    && !change.is_same_document()
                     && !matches!(
                         self.state().frames.main_phase(),
                         Phase::Requested(_) | Phase::Started(_)

@@ -1,25 +1,25 @@
 //! Screenshots, baselines and PDFs. A large screenshot also gets a copy that a model can take.
 
+use firn_chromium::cdp;
+
+use crate::remote_files::save_stream;
 mod baseline;
 mod boxes;
 mod scene;
 mod tiles;
 
-pub use boxes::Rect;
-
 use std::path::{Path, PathBuf};
 
+pub use baseline::{Comparison, Tolerance};
+pub use boxes::Rect;
 use firn_core::target::Target;
 use firn_core::{Error, Progress, Result};
 use firn_os::files::{self, Staged};
+use scene::Scene;
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::Tab;
-use crate::streams::save_stream;
 use crate::tab::Patience;
-pub use baseline::{Comparison, Tolerance};
-use scene::Scene;
 
 const USUAL_QUALITY: u32 = 90;
 const PREVIEW_SIDE: u32 = 2000;
@@ -77,20 +77,20 @@ impl Tab {
         Ok(Picture { path: path.to_owned(), width, height, preview, refs: std::mem::take(&mut scene.legend) })
     }
 
-    /// `options` are those of `Page.printToPDF`. Returns the file's size.
+    /// Without `inches`, the paper is the page's own, or else letter. Returns the file's size.
     pub async fn pdf(
         &self,
         path: &Path,
-        mut options: Value,
+        inches: Option<(f64, f64)>,
+        landscape: bool,
         overwrite: bool,
         progress: &Progress,
     ) -> Result<u64> {
         let file = Staged::new(path, overwrite)?;
         self.main_document(progress).await?;
-        options["transferMode"] = "ReturnAsStream".into();
-        let reply =
-            self.call_with(Patience::HeavyWork, &self.session, "Page.printToPDF", options, progress).await?;
-        save_stream(&self.session, &reply["stream"], file, path).await
+        let command = cdp::page::print_to_pdf(inches.unwrap_or((8.5, 11.0)), landscape, inches.is_none());
+        let reply = self.call_with(Patience::HeavyWork, &self.session, command, progress).await?;
+        save_stream(&self.session, &reply.stream, file, path).await
     }
 }
 

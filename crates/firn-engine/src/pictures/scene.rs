@@ -4,6 +4,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_chromium::cdp;
+use firn_chromium::cdp::page::{Clip, Lossy};
 use firn_core::target::Target;
 use firn_core::{Code, Error, Progress, Result};
 use futures_util::future::join_all;
@@ -175,30 +177,20 @@ impl<'a> Scene<'a> {
     async fn capture(&self, area: Rect, scale: f64, lossy: Option<Lossy>) -> Result<Vec<u8>> {
         let in_view = self.area.within(self.view.viewport.snapped()) == Some(self.area)
             || self.area == self.view.viewport;
-        let mut params = json!({"optimizeForSpeed": true, "captureBeyondViewport": !in_view});
-        if area != self.view.viewport || scale != 1.0 {
-            params["clip"] = json!(area);
-            params["clip"]["scale"] = (scale * self.view.zoom).into();
-        }
-        if let Some((format, quality)) = lossy {
-            (params["format"], params["quality"]) = (format.into(), quality.into());
-        }
-        let reply = self
-            .tab
-            .call_with(
-                Patience::HeavyWork,
-                &self.tab.session,
-                "Page.captureScreenshot",
-                params,
-                self.progress,
-            )
-            .await?;
-        BASE64_STANDARD.decode(reply["data"].as_str().unwrap_or_default()).map_err(Error::internal)
+        let Rect { x, y, width, height } = area;
+        let clip = (area != self.view.viewport || scale != 1.0).then_some(Clip {
+            x,
+            y,
+            width,
+            height,
+            scale: scale * self.view.zoom,
+        });
+        let command = cdp::page::screenshot(lossy, clip, !in_view);
+        let reply =
+            self.tab.call_with(Patience::HeavyWork, &self.tab.session, command, self.progress).await?;
+        BASE64_STANDARD.decode(reply.data).map_err(Error::internal)
     }
 }
-
-/// A format, and its quality.
-pub(super) type Lossy = (&'static str, u32);
 
 fn out_of_sight() -> Error {
     Error::new(

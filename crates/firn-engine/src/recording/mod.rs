@@ -1,5 +1,9 @@
 //! What goes to a file while it happens: videos, performance traces, heap snapshots and traces of actions.
 
+use firn_chromium::cdp::tracing::HeapChunk;
+use firn_chromium::{Reason, cdp};
+
+use crate::remote_files::save_stream;
 mod action_trace;
 mod profile;
 mod trace_file;
@@ -10,22 +14,20 @@ use std::io::Write;
 use std::path::Path;
 use std::rc::Rc;
 
+pub(crate) use action_trace::ActionTrace;
+pub use action_trace::{Step, TraceOptions};
 use firn_core::{Code, Error, Progress, Result};
 use firn_os::files::Staged;
-use serde_json::{Value, json};
+pub use profile::ProfileOptions;
 
 use crate::Tab;
 use crate::browser::SideSession;
-use crate::streams::save_stream;
 use crate::tab::Patience;
-pub(crate) use action_trace::ActionTrace;
-pub use action_trace::{Step, TraceOptions};
-pub use profile::ProfileOptions;
 
 #[derive(Default)]
 pub(crate) struct Recordings {
     /// The stream that the video goes to. A session films only once at a time, and a trace may use the tab's own.
-    video: RefCell<Option<(SideSession, Value)>>,
+    video: RefCell<Option<(SideSession, String)>>,
     profile: RefCell<Option<SideSession>>,
 }
 
@@ -67,30 +69,28 @@ impl Tab {
         width: Option<u32>,
         height: Option<u32>,
         progress: &Progress,
-    ) -> Result<(u64, u64)> {
+    ) -> Result<(u32, u32)> {
         if self.is_recording_video() {
             return Err(already_recording("a video", "video"));
         }
         let info = self.info(progress).await?;
-        let size =
-            (width.unwrap_or(info.viewport_width).into(), height.unwrap_or(info.viewport_height).into());
+        let size = (width.unwrap_or(info.viewport_width), height.unwrap_or(info.viewport_height));
         let side = self.browser.side_session(self).await?;
-        let params = json!({"maxWidth": size.0, "maxHeight": size.1});
-        let mut reply = self
-            .call(&side.session, "Page.startScreenRecording", params, progress)
-            .await
-            .map_err(|error| {
-                if error.message.contains("wasn't found") {
+        let command = cdp::page::start_video(size.0, size.1);
+        let method = command.method();
+        let reply =
+            self.try_call(Patience::Normal, &side.session, command, progress).await?.map_err(|refusal| {
+                if refusal.reason == Reason::Unsupported {
                     Error::new(
                         Code::Unsupported,
                         format!("version {} of the browser cannot record video", self.browser.version()),
                         "update it, or use firn trace-start",
                     )
                 } else {
-                    error
+                    self.browser.refusal(method, &refusal)
                 }
             })?;
-        self.recordings.video.replace(Some((side, reply["stream"].take())));
+        self.recordings.video.replace(Some((side, reply.stream)));
         Ok(size)
     }
 
@@ -99,7 +99,7 @@ impl Tab {
         let file = Staged::new(path, overwrite)?;
         let (side, stream) =
             self.recordings.video.take().ok_or_else(|| not_recording("video of this tab", "video"))?;
-        let stopped = side.session.call("Page.stopScreenRecording", json!({})).await;
+        let stopped = side.session.call(cdp::page::stop_video()).await;
         stopped.map_err(|_| {
             Error::new(Code::ProtocolError, "the browser could not finish the video", "record it again")
         })?;
@@ -111,23 +111,16 @@ impl Tab {
         let writing = Rc::new(RefCell::new(Some(Ok((Staged::private(path, overwrite)?, 0)))));
         self.main_document(progress).await?;
         let shared = writing.clone();
-        let _tap = self.session.on("HeapProfiler.addHeapSnapshotChunk", move |event| {
-            let chunk = event["chunk"].as_str().unwrap_or_default();
+        let _subscription = self.session.on(move |HeapChunk { chunk }| {
             let append = |(mut file, bytes): (Staged, u64)| {
                 file.write_all(chunk.as_bytes()).map(|()| (file, bytes + chunk.len() as u64))
             };
             shared.replace(shared.take().map(|written| written.and_then(append)));
         });
         let taken = self
-            .call_with(
-                Patience::HeavyWork,
-                &self.session,
-                "HeapProfiler.takeHeapSnapshot",
-                json!({}),
-                progress,
-            )
+            .call_with(Patience::HeavyWork, &self.session, cdp::tracing::take_heap_snapshot(), progress)
             .await;
-        self.session.send("HeapProfiler.disable", json!({}));
+        self.session.send(cdp::tracing::disable_heap_profiler());
         taken?;
         let written = writing.take().ok_or_else(|| Error::internal("the heap snapshot's file is gone"))?;
         let (file, bytes) = written.map_err(|cause| Error::file("write", path, &cause))?;

@@ -4,16 +4,17 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use firn_chromium::{Reason, cdp};
 use firn_core::{Code, Error, Progress, Result, redact};
 use firn_os::files::Staged;
 use flate2::write::GzEncoder;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc::unbounded_channel;
 use url::Url;
 
 use super::{already_recording, not_recording};
 use crate::browser::protocol_error;
-use crate::streams::read_stream;
+use crate::tab::Patience;
 use crate::{Destination, Tab};
 
 const CATEGORIES: &[&str] = &[
@@ -83,22 +84,21 @@ impl Tab {
         // The trace ends with this session, should the command be cancelled.
         let side = self.browser.side_session(self).await?;
         let categories = [CATEGORIES, if options.detailed { DETAILED_CATEGORIES } else { &[] }].concat();
-        let config = json!({"includedCategories": categories, "excludedCategories": ["*"], "traceBufferSizeInKb": BUFFER_KB});
-        let params = json!({"transferMode": "ReturnAsStream", "traceConfig": config});
-        self.call(&side.session, "Tracing.start", params, progress).await.map_err(|error| {
-            match error.message.contains("already") {
-                true => Error::new(
+        let command = cdp::tracing::start(&categories, BUFFER_KB);
+        let method = command.method();
+        self.try_call(Patience::Normal, &side.session, command, progress).await?.map_err(|refusal| {
+            match refusal.reason {
+                Reason::Busy => Error::new(
                     Code::ProfileBusy,
                     "the browser is recording a performance trace of another tab",
                     "wait for it, or stop it there with firn perf-stop",
                 ),
-                false => error,
+                _ => self.browser.refusal(method, &refusal),
             }
         })?;
         if options.ignore_cache {
-            side.session.send("Network.enable", json!({}));
-            self.call(&side.session, "Network.setCacheDisabled", json!({"cacheDisabled": true}), progress)
-                .await?;
+            side.session.send(cdp::network::enable());
+            self.call(&side.session, cdp::network::disable_cache(true), progress).await?;
         }
         if options.reload {
             self.load_afresh(progress).await?;
@@ -127,8 +127,11 @@ impl Tab {
         }
         let mut file = Staged::private(path, overwrite)?;
         // An interaction or a shift enters the trace only once a frame has been shown, which a capture forces.
-        let cheap = json!({"format": "jpeg", "quality": 0, "optimizeForSpeed": true});
-        _ = tokio::time::timeout(AFTERMATH, self.session.call("Page.captureScreenshot", cheap)).await;
+        _ = tokio::time::timeout(
+            AFTERMATH,
+            self.session.call(cdp::page::screenshot(Some(("jpeg", 0)), None, false)),
+        )
+        .await;
         self.await_redrawing(progress).await;
         let side = self
             .recordings
@@ -136,11 +139,12 @@ impl Tab {
             .take()
             .ok_or_else(|| not_recording("performance trace of this tab", "perf"))?;
         let (completed, mut completion) = unbounded_channel();
-        let _tap = side.session.on("Tracing.tracingComplete", move |event| _ = completed.send(event));
-        side.session.send("Tracing.end", json!({}));
+        let _subscription = side.session.on(move |event: cdp::tracing::Complete| _ = completed.send(event));
+        side.session.send(cdp::tracing::end());
         let event = tokio::time::timeout_at(progress.deadline(), completion.recv()).await.ok().flatten();
-        let event = event.ok_or_else(|| protocol_error("Tracing.end", "it gave no trace in time"))?;
-        if event["dataLossOccurred"] == true {
+        let event =
+            event.ok_or_else(|| protocol_error(cdp::tracing::end().method(), "it gave no trace in time"))?;
+        if event.data_loss_occurred {
             self.owner().inspect(|owner| {
                 owner.notify("the browser's trace buffer filled, so part of the trace is lost".into())
             });
@@ -155,7 +159,7 @@ impl Tab {
                     .split_inclusive(|byte| *byte == b'\n')
                     .try_for_each(|line| write_redacted(line, &mut out))
             };
-            read_stream(&side.session, &event["stream"], take).await?;
+            side.session.read_stream(&event.stream, take).await?;
             write_redacted(&rest, &mut out).and_then(|()| out.flush())
         };
         let written = if path.extension().is_some_and(|extension| extension == "gz") {

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use firn_cdp::Tap;
+use firn_chromium::cdp::page::ScreencastFrame;
+use firn_chromium::{Subscription, cdp};
 use serde_json::{Value, json};
 
 use super::ActionTrace;
@@ -21,39 +22,33 @@ pub(super) struct TracedTab {
     seen: Cell<(u64, u64)>,
     /// Requests that had not ended then.
     open: RefCell<Vec<u64>>,
-    film: Option<Tap>,
+    film: Option<Subscription>,
 }
 
 impl Drop for TracedTab {
     fn drop(&mut self) {
-        self.film.iter().for_each(|_| self.tab.session.send("Page.stopScreencast", json!({})));
+        self.film.iter().for_each(|_| self.tab.session.send(cdp::page::stop_screencast()));
     }
 }
 
-fn film(trace: &Rc<ActionTrace>, tab: &Tab) -> Tap {
-    tab.session.send(
-        "Page.startScreencast",
-        json!({"format": "jpeg", "quality": 60, "maxWidth": 800, "maxHeight": 800}),
-    );
+fn film(trace: &Rc<ActionTrace>, tab: &Tab) -> Subscription {
+    tab.session.send(cdp::page::start_screencast(60, 800));
     let (trace, session, page) = (Rc::downgrade(trace), tab.session.clone(), tab.id());
-    tab.session.on("Page.screencastFrame", move |frame| {
+    tab.session.on(move |frame: ScreencastFrame| {
         let Some(trace) = trace.upgrade().filter(|trace| trace.has_room()) else { return };
-        let (picture, about) = (
-            BASE64_STANDARD.decode(frame["data"].as_str().unwrap_or_default()).unwrap_or_default(),
-            &frame["metadata"],
-        );
+        let (picture, about) = (BASE64_STANDARD.decode(&frame.data).unwrap_or_default(), &frame.metadata);
         trace.write(|file| {
             let name = file.resource(&picture, "jpeg");
             file.event(json!({
                 "type": "screencast-frame", "pageId": page, "sha1": name, "timestamp": now_ms(),
-                "width": about["deviceWidth"], "height": about["deviceHeight"],
+                "width": about.device_width, "height": about.device_height,
             }));
         });
         // The browser sends no more than a few frames ahead of our answers.
         let session = session.clone();
         tokio::task::spawn_local(async move {
             tokio::time::sleep(FRAME_GAP).await;
-            session.send("Page.screencastFrameAck", json!({"sessionId": frame["sessionId"]}));
+            session.send(cdp::page::acknowledge(&frame));
         });
     })
 }

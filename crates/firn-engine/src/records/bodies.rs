@@ -4,15 +4,15 @@ use std::fmt;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_chromium::cdp;
+use firn_chromium::cdp::network::LARGEST_BODY;
 use firn_core::text::{byte_size, count, inert};
 use serde::Serialize;
-use serde_json::json;
 use tokio::time::{Instant, timeout};
 
 use super::{Request, Reveal};
 use crate::Tab;
 
-pub(crate) const LARGEST_BODY: u64 = 20_000_000;
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
 /// For a body whose headers have only just come.
 const REST_OF_BODY: Duration = Duration::from_millis(300);
@@ -89,11 +89,11 @@ impl fmt::Display for Body {
 impl Tab {
     /// `None` if that side has no body.
     pub async fn content(&self, request: &Request, side: Side) -> Option<Content> {
-        let (method, field) = match (side, &request.post_data) {
+        let command = match (side, &request.post_data) {
             (Side::Request, None) => return None,
             (Side::Request, Some(data)) if !data.is_empty() => return Some(Ok(data.clone().into_bytes())),
-            (Side::Request, Some(_)) => ("Network.getRequestPostData", "postData"),
-            (Side::Response, _) => ("Network.getResponseBody", "body"),
+            (Side::Request, Some(_)) => cdp::network::post_data(&request.id),
+            (Side::Response, _) => cdp::network::response_body(&request.id),
         };
         let mut request = request.clone();
         if side == Side::Response {
@@ -122,26 +122,18 @@ impl Tab {
         if self.dialog().is_some() {
             return Some(Err("a dialog is open"));
         }
-        let ask = async |method| {
-            timeout(PATIENCE, request.session.call(method, json!({"requestId": request.id}))).await
-        };
-        Some(match ask(method).await {
-            Ok(Ok(reply)) => {
-                let data = reply[field].as_str().unwrap_or_default();
-                if reply["base64Encoded"] == true {
-                    BASE64_STANDARD.decode(data).map_err(|_| "it is garbled")
-                } else {
-                    Ok(data.into())
-                }
-            }
+        Some(match timeout(PATIENCE, request.session.call(command)).await {
+            Ok(Ok(body)) => body.into_bytes().map_err(|_| "it is garbled"),
             Ok(Err(_)) if side == Side::Request || request.has_ended() => Err("the browser has not kept it"),
             // A stream, or a body that the page does not read, never ends. This gives what has come.
-            Ok(Err(_)) => match ask("Network.streamResourceContent").await {
-                Ok(Ok(reply)) if reply["bufferedData"] != "" => BASE64_STANDARD
-                    .decode(reply["bufferedData"].as_str().unwrap_or_default())
-                    .map_err(|_| "it is garbled"),
-                _ => Err("it has not arrived yet"),
-            },
+            Ok(Err(_)) => {
+                match timeout(PATIENCE, request.session.call(cdp::network::body_so_far(&request.id))).await {
+                    Ok(Ok(reply)) if !reply.buffered_data.is_empty() => {
+                        BASE64_STANDARD.decode(reply.buffered_data).map_err(|_| "it is garbled")
+                    }
+                    _ => Err("it has not arrived yet"),
+                }
+            }
             Err(_) => Err("the page does not answer"),
         })
     }

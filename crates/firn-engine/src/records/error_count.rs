@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use firn_core::load_failure::LoadFailure;
 use firn_core::text::{count, shorten};
 use firn_core::wire::lease::STILL_OPEN;
 use firn_core::{Progress, Result, redact};
@@ -19,9 +20,7 @@ pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (u
     for tab in tabs {
         let records = tab.records();
         // What was blocked on purpose is no fault of the page.
-        let is_meant = |request: &&Request| {
-            request.rule_against().is_some() || request.failure.as_deref() == Some("blocked")
-        };
+        let is_meant = |request: &&Request| request.failure.as_ref().is_some_and(LoadFailure::is_intended);
         let blocked: Vec<_> = records.requests.iter().filter(is_meant).map(|request| &request.url).collect();
         let is_about_a_block = |message: &Message| {
             let is_about = |url: &&String| {

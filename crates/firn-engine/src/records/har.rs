@@ -62,7 +62,7 @@ impl Request {
             },
         });
         if let Some(failure) = &self.failure {
-            entry["response"]["_failureText"] = reveal.log(failure).into();
+            entry["response"]["_failureText"] = reveal.log(&failure.text).into();
         }
         if self.kind == "websocket" {
             let messages = self.socket_messages.iter().map(|message| {

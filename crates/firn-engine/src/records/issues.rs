@@ -1,6 +1,6 @@
 //! The browser's issues, which come as a code and details, in words.
 
-use firn_cdp::events::{CallFrame, Issue};
+use firn_chromium::events::{CallFrame, Issue};
 use firn_core::text::shorten;
 use serde_json::Value;
 

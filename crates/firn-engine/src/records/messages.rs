@@ -5,17 +5,18 @@ use std::fmt;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use firn_cdp::Session;
-use firn_cdp::events::{CallFrame, ConsoleCalled, ExceptionThrown, Issue, LogEntry, StackTrace};
+use firn_chromium::cdp::runtime::RemoteObject;
+use firn_chromium::events::{CallFrame, ConsoleCalled, ExceptionThrown, Issue, LogEntry, StackTrace};
+use firn_chromium::{EXTENSION_SCHEME, Session, cdp};
+use firn_core::runtime::Defence;
 use firn_core::text::{inert_line, shorten};
 use regex_lite::Regex;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::kept::Record;
 use super::{Records, Source, issues, now_ms, wording};
 use crate::Tab;
-use crate::extensions::SCHEME;
 
 const KEPT_TEXT: usize = 8000;
 const KEPT_FRAMES: usize = 20;
@@ -84,6 +85,8 @@ pub struct Message {
     /// The protocol's id of an uncaught error.
     pub(super) exception: Option<i64>,
     pub(super) problem: Option<u64>,
+    /// What has blocked something, by one of the browser's own issues, which a page cannot forge.
+    pub(super) defence: Option<Defence>,
     /// Whether it is a rejection that the page caught later.
     pub(super) handled: bool,
     pub(super) session: Session,
@@ -103,8 +106,8 @@ impl Record for Message {
 impl Message {
     fn new(kind: &str, text: &str, stack: Vec<Place>, source: &Source) -> Self {
         let extension = stack.iter().find_map(|place| {
-            let (id, _) = place.url.strip_prefix(SCHEME)?.split_once('/')?;
-            Some(format!("{SCHEME}{id}/"))
+            let (id, _) = place.url.strip_prefix(EXTENSION_SCHEME)?.split_once('/')?;
+            Some(format!("{EXTENSION_SCHEME}{id}/"))
         });
         Self {
             number: 0,
@@ -120,6 +123,7 @@ impl Message {
             read: Cell::new(false),
             exception: None,
             problem: None,
+            defence: None,
             handled: false,
             session: source.session.clone(),
             objects: Vec::new(),
@@ -141,12 +145,12 @@ fn places(trace: &StackTrace) -> Vec<Place> {
 }
 
 /// Where an error was made, which says more than where it was logged or thrown again.
-fn origin_of(error: &Value) -> Option<Vec<Place>> {
+fn origin_of(error: &RemoteObject) -> Option<Vec<Place>> {
     static FRAME: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^    at (?:(.*?) \()?((?:[^()\s]|\([^()\s]*\))+):(\d+):(\d+)\)?$")
             .expect("the pattern is valid")
     });
-    let description = error["description"].as_str().filter(|_| error["subtype"] == "error")?;
+    let description = error.description.as_ref().filter(|_| error.subtype == "error")?;
     let lines = description.lines().filter(|line| line.starts_with("    at ") && line.len() < 2 * KEPT_URL);
     let stack = lines.take(KEPT_FRAMES).filter_map(|line| {
         let parts = FRAME.captures(line)?;
@@ -161,10 +165,10 @@ fn origin_of(error: &Value) -> Option<Vec<Place>> {
     Some(stack.collect::<Vec<_>>()).filter(|stack| !stack.is_empty())
 }
 
-fn objects_in(arguments: &[Value]) -> Vec<String> {
+fn objects_in(arguments: &[RemoteObject]) -> Vec<String> {
     let objects =
-        arguments.iter().filter(|argument| argument["type"] == "object" && argument["subtype"] != "error");
-    objects.filter_map(|object| object["objectId"].as_str()).take(KEPT_OBJECTS).map(str::to_owned).collect()
+        arguments.iter().filter(|argument| argument.r#type == "object" && argument.subtype != "error");
+    objects.filter_map(|object| object.object_id.clone()).take(KEPT_OBJECTS).collect()
 }
 
 impl Records {
@@ -182,21 +186,20 @@ impl Records {
 
     pub(super) fn on_exception(&mut self, thrown: &ExceptionThrown, source: &Source) {
         let details = &thrown.exception_details;
-        let (start, error) = (details["text"].as_str().unwrap_or_default(), details.get("exception"));
+        let (start, error) = (details.text.as_str(), details.exception.as_ref());
         let cause = error.map(wording::argument_text).filter(|cause| !start.contains(cause));
         let text = cause.map_or(start.to_owned(), |cause| format!("{start} {cause}"));
-        let traced = StackTrace::deserialize(&details["stackTrace"]).ok().map(|trace| places(&trace));
+        let traced = Some(places(&details.stack_trace));
         let stack = traced.filter(|stack| !stack.is_empty()).or_else(|| origin_of(error?));
-        let stack =
-            stack.unwrap_or_else(|| CallFrame::deserialize(details).iter().map(Place::from).collect());
+        let stack = stack.unwrap_or_else(|| vec![Place::from(&details.place())]);
         let message = Message {
-            exception: details["exceptionId"].as_i64().or(Some(0)),
+            exception: Some(details.exception_id),
             objects: objects_in(error.map(std::slice::from_ref).unwrap_or_default()),
             ..Message::new("error", &text, stack, source)
         };
         // A promise that the browser rejects has no stack, only the world that it was made in.
         let is_its_world = |(session, id, _): &&(String, i64, String)| {
-            session == source.session.id() && details["executionContextId"] == *id
+            session == source.session.id() && details.execution_context_id == Some(*id)
         };
         let extension = self.injected.iter().find(is_its_world).map(|(.., origin)| format!("{origin}/"));
         self.add(Message { extension: message.extension.clone().or(extension), ..message }, true);
@@ -235,7 +238,8 @@ impl Records {
 
     pub(super) fn on_issue(&mut self, issue: &Issue, source: &Source) {
         let (text, place) = issues::describe(issue);
-        self.add(Message::new("issue", &text, place.iter().map(Place::from).collect(), source), false);
+        let message = Message::new("issue", &text, place.iter().map(Place::from).collect(), source);
+        self.add(Message { defence: issue.defence(), ..message }, false);
     }
 
     fn add(&mut self, message: Message, is_problem: bool) {
@@ -265,12 +269,18 @@ impl Tab {
         let function =
             format!("function () {{ return ({})({SHOWN_OBJECT}, this) }}", crate::evaluate::plain_value());
         let reading = message.objects.iter().map(async |object| {
-            let params = json!({"objectId": object, "functionDeclaration": function, "returnByValue": true, "awaitPromise": true});
-            let reply = tokio::time::timeout(Duration::from_secs(2), message.session.call("Runtime.callFunctionOn", params));
-            let answer = reply.await.ok()?.ok()?["result"].get_mut("value").map(Value::take)?;
+            let command = cdp::runtime::call_on(std::slice::from_ref(object), &function, Vec::new(), false);
+            let answer = tokio::time::timeout(Duration::from_secs(2), message.session.call(command))
+                .await
+                .ok()?
+                .ok()?
+                .result
+                .value?;
             match crate::Evaluated::of_plain_value(answer) {
                 crate::Evaluated::Value(value) => value,
-                crate::Evaluated::Json { json, dropped } => Some(format!("{json}… {dropped} more bytes").into()),
+                crate::Evaluated::Json { json, dropped } => {
+                    Some(format!("{json}… {dropped} more bytes").into())
+                }
             }
         });
         futures_util::future::join_all(reading).await.into_iter().flatten().collect()

@@ -13,13 +13,13 @@ mod source_maps;
 mod traffic;
 mod wording;
 
-use firn_cdp::Session;
-use firn_cdp::events::Event;
+pub(crate) use bodies::PATIENCE as BODY_PATIENCE;
+pub use bodies::{Body, Side};
+use firn_chromium::events::Event;
+use firn_chromium::{EXTENSION_SCHEME, Session};
 use firn_core::redact;
 use firn_core::secrets::scrub;
-
-pub use bodies::{Body, Side};
-pub(crate) use bodies::{LARGEST_BODY, PATIENCE as BODY_PATIENCE};
+use kept::Kept;
 pub use messages::{Message, Place};
 pub use problems::{Diagnosed, Problem, ProblemKind};
 pub use reports::{RequestDetail, RequestLine};
@@ -27,8 +27,6 @@ pub(crate) use requests::Note;
 pub use requests::Request;
 pub(crate) use source_maps::SourceMap;
 pub(crate) use wording::argument_text;
-
-use kept::Kept;
 
 /// Whether credentials are shown.
 #[derive(Clone, Copy)]
@@ -86,9 +84,7 @@ impl Records {
             Event::ExceptionRevoked(revoked) => self.on_handled(revoked.exception_id, source),
             Event::LogAdded(added) => self.on_log(&added.entry, source),
             Event::IssueAdded(added) => self.on_issue(&added.issue, source),
-            Event::ContextCreated(created)
-                if created.context.origin.starts_with(crate::extensions::SCHEME) =>
-            {
+            Event::ContextCreated(created) if created.context.origin.starts_with(EXTENSION_SCHEME) => {
                 self.injected.truncate(KEPT_WORLDS);
                 self.injected.push_front((
                     source.session.id().into(),

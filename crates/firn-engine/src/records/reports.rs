@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use firn_cdp::events::Headers;
+use firn_chromium::events::Headers;
 use firn_core::text::{byte_size, inert_line, quote, shorten};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -115,7 +115,7 @@ impl Request {
             duration_ms: self.duration_ms(),
             bytes: self.size,
             failed: self.failure.is_some(),
-            failure_reason: self.failure.as_ref().map(|failure| reveal.log(failure)),
+            failure_reason: self.failure.as_ref().map(|failure| reveal.log(&failure.text)),
             marks: marks.into_iter().flatten().collect(),
         }
     }

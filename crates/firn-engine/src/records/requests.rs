@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::collections::{HashMap, VecDeque};
 
-use firn_cdp::Session;
-use firn_cdp::events::{Event, Headers, RequestSent, RequestUpdate, ResponseInfo, SocketFrame};
+use firn_chromium::Session;
+use firn_chromium::events::{Event, Headers, RequestSent, ResponseInfo, SocketFrame};
+use firn_core::load_failure::{FailureKind, LoadFailure};
 use firn_core::text::shorten;
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +33,7 @@ pub struct Request {
     /// In lower case, such as `fetch` or `stylesheet`.
     pub kind: String,
     pub response: Option<ResponseInfo>,
-    pub failure: Option<String>,
+    pub failure: Option<LoadFailure>,
     pub page: u64,
     /// Whether a listing has cleared it.
     pub read: Cell<bool>,
@@ -187,21 +188,9 @@ struct Played {
     route: String,
 }
 
-const CANCELLED: &str = "cancelled";
-
 fn frame_text(frame: &SocketFrame) -> String {
     let bytes = frame.payload_data.trim_end_matches('=').len() * 3 / 4;
     if frame.opcode == 1 { frame.payload_data.clone() } else { format!("({bytes} binary bytes)") }
-}
-
-fn failure_of(update: &RequestUpdate) -> String {
-    match (update.cors_error_status.cors_error.as_str(), update.blocked_reason.as_str()) {
-        ("", "inspector") => "blocked".into(),
-        ("", "") if update.canceled => CANCELLED.into(),
-        ("", "") => update.error_text.clone(),
-        ("", reason) => format!("blocked ({reason})"),
-        (cors, _) => format!("CORS ({cors})"),
-    }
 }
 
 impl Records {
@@ -225,8 +214,7 @@ impl Records {
             Event::RequestFailed(update) => self.amend(&update.request_id, |request| {
                 request.ended = Some(update.timestamp);
                 // A page that has its answer may well not read the rest.
-                request.failure =
-                    (!update.canceled || request.response.is_none()).then(|| failure_of(update));
+                request.failure = (!update.canceled || request.response.is_none()).then(|| update.failure());
             }),
             Event::HeadersSent(wire) => self.note(&wire.request_id, Note::Sent(wire.headers.clone())),
             Event::HeadersReceived(wire) => {
@@ -246,9 +234,10 @@ impl Records {
             Event::StreamReceived(message) => {
                 self.amend(&message.request_id, |request| request.add_socket_message(false, &message.data));
             }
-            Event::SocketFailed(socket) => {
-                self.amend(&socket.request_id, |request| request.failure = Some(socket.error_message.clone()))
-            }
+            Event::SocketFailed(socket) => self.amend(&socket.request_id, |request| {
+                request.failure =
+                    socket.explanation.clone().or(Some(LoadFailure::network(&socket.error_message)))
+            }),
             Event::SocketClosed(socket) => {
                 self.amend(&socket.request_id, |request| request.ended = Some(0.0))
             }
@@ -298,7 +287,9 @@ impl Records {
             "open" => self.amend(&id, |request| {
                 request.response = Some(ResponseInfo { status: 101, ..ResponseInfo::default() })
             }),
-            "blocked" => self.amend(&id, |request| request.failure = Some("blocked".into())),
+            "blocked" => self.amend(&id, |request| {
+                request.failure = Some(LoadFailure::new(FailureKind::Route, "blocked"))
+            }),
             "close" => self.amend(&id, |request| request.ended = Some(0.0)),
             _ => self.amend(&id, |request| request.add_socket_message(event == "sent", &data)),
         }
@@ -329,7 +320,8 @@ impl Records {
         let Some(&number) = self.index.numbers.get(id) else { return };
         self.requests.change(number, change);
         let is_new_problem = self.requests.get(number).is_some_and(|request| {
-            let failed = request.failure.as_ref().is_some_and(|failure| failure != CANCELLED);
+            let failed =
+                request.failure.as_ref().is_some_and(|failure| failure.kind != FailureKind::Cancelled);
             request.problem.is_none()
                 && (failed || request.status() >= Some(400))
                 && !is_default_icon(&request.url)

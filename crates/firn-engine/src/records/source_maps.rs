@@ -6,16 +6,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use firn_cdp::Session;
-use firn_cdp::events::ScriptParsed;
-use serde_json::json;
+use firn_chromium::events::ScriptParsed;
+use firn_chromium::{Session, cdp};
 use sourcemap::DecodedMap;
 use url::Url;
 
 use super::{Message, Place};
 use crate::Tab;
 use crate::conditions::Part;
-use crate::streams::read_stream;
 
 /// A page that hangs, or a server that does not answer, must not keep a listing from being shown.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -44,11 +42,9 @@ async fn live_scripts(part: &Part, wanted: Vec<String>) -> Scripts {
         return scripts.take();
     }
     let found = scripts.clone();
-    let _tap = session.on("Debugger.scriptParsed", move |script| {
-        take_in(&mut found.borrow_mut(), &serde_json::from_value(script).unwrap_or_default(), &wanted);
-    });
-    let listed = session.call("Debugger.enable", json!({"maxScriptsCacheSize": 0}));
-    session.send("Debugger.disable", json!({}));
+    let _subscription = session.on(move |script| take_in(&mut found.borrow_mut(), &script, &wanted));
+    let listed = session.call(cdp::debugger::list_scripts());
+    session.send(cdp::debugger::disable());
     _ = listed.await;
     scripts.take()
 }
@@ -194,14 +190,13 @@ impl Tab {
         if let Some(extension) = self.browser.extension_of(url.as_str()) {
             return firn_os::files::read_bounded(&extension.file_of(url), LARGEST_FILE as u64).ok();
         }
-        let params = json!({"frameId": self.target_id, "url": url.as_str(), "options": {"disableCache": false, "includeCredentials": true}});
-        let reply = self.session.call("Network.loadNetworkResource", params).await.ok()?;
+        let reply = self.session.call(cdp::network::load(&self.target_id, url.as_str())).await.ok()?;
         let mut bytes = Vec::new();
         let keep = |piece: &[u8]| {
             bytes.extend_from_slice(piece);
             if bytes.len() > LARGEST_FILE { Err(std::io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
         };
-        read_stream(&self.session, reply["resource"].get("stream")?, keep).await.ok()?;
+        self.session.read_stream(&reply.resource.stream?, keep).await.ok()?;
         Some(bytes)
     }
 }

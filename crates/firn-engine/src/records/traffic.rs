@@ -1,8 +1,9 @@
 //! All that a check's tabs did, as evidence: their requests and messages, what the browser blocked, and what went out.
 
-use firn_core::boundary::{BLOCKED_BY, BLOCKED_WRITE, WritePolicy};
+use firn_core::boundary::WritePolicy;
+use firn_core::load_failure::FailureKind;
 use firn_core::redact;
-use firn_core::runtime::{Block, Defence};
+use firn_core::runtime::Block;
 use firn_core::text::{inert_line, shorten};
 use firn_core::wire::lease::Traffic;
 use serde_json::json;
@@ -16,25 +17,18 @@ const KEPT_STOPS: usize = 100;
 
 impl Request {
     fn block(&self) -> Option<Block> {
-        let kind = match self.failure.as_deref()? {
-            failure if failure.starts_with("CORS") => Defence::Cors,
-            failure if failure.starts_with("net::ERR_CERT_") => Defence::Certificate,
-            "blocked (csp)" => Defence::Csp,
-            "blocked (mixed-content)" => Defence::MixedContent,
+        let kind = match self.failure.as_ref()?.kind {
+            FailureKind::NotSent(Some(defence)) | FailureKind::Refused(defence) => defence,
             _ => return None,
         };
         Some(Block { kind, proof: self.line(self.page, Reveal(false)).to_string() })
-    }
-
-    pub(super) fn rule_against(&self) -> Option<&str> {
-        self.failure.as_deref().filter(|failure| failure.starts_with(BLOCKED_BY))
     }
 
     fn may_have_written_outside(&self, policy: &WritePolicy) -> bool {
         let never_left = self
             .failure
             .as_ref()
-            .is_some_and(|failure| failure.starts_with("blocked") || failure.contains("Preflight"));
+            .is_some_and(|failure| failure.is_intended() || matches!(failure.kind, FailureKind::NotSent(_)));
         !never_left
             && !self.is_mocked
             && Url::parse(&self.url).is_ok_and(|url| policy.is_external_write(&self.method, &url))
@@ -42,14 +36,8 @@ impl Request {
 }
 
 impl Message {
-    /// Only the browser's own issues count, which a page cannot forge. They also cover what makes no request.
     fn block(&self) -> Option<Block> {
-        let kind = match self.text.split_once(": ").filter(|_| self.kind == "issue")? {
-            ("ContentSecurityPolicy", facts) if !facts.contains("isReportOnly") => Defence::Csp,
-            ("MixedContent", facts) if facts.contains("MixedContentBlocked") => Defence::MixedContent,
-            _ => return None,
-        };
-        Some(Block { kind, proof: shorten(&redact::log(&self.text), 400).into_owned() })
+        Some(Block { kind: self.defence?, proof: shorten(&redact::log(&self.text), 400).into_owned() })
     }
 
     /// Whether the console shows it as an error, which a failed load is too.
@@ -69,7 +57,8 @@ impl TabSet {
             // An extension's worker has the guard of whoever loaded it.
             traffic.stopped.extend(tab.leash.borrow().iter().flat_map(|guard| guard.take_stopped()));
             for request in records.requests.iter() {
-                let by_host = request.rule_against().filter(|rule| *rule != BLOCKED_WRITE);
+                let by_host =
+                    request.failure.as_ref().filter(|failure| failure.kind == FailureKind::HostRule);
                 let line = by_host.map(|rule| {
                     format!("{} {} {rule}", request.method, shorten(&redact::text(&request.url), 300))
                 });

@@ -1,16 +1,14 @@
 //! The text of a console call, from the protocol's descriptions of its arguments.
 
+use firn_chromium::cdp::runtime::{EntryPreview, Preview, PropertyPreview, RemoteObject};
 use firn_core::text::quote;
-use serde_json::Value;
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(super) fn call_text(arguments: &[Value]) -> String {
+pub(super) fn call_text(arguments: &[RemoteObject]) -> String {
     let (mut out, mut rest) = (String::new(), arguments.iter());
-    if arguments.len() > 1 && arguments[0]["type"] == "string" {
-        let mut format = text(&arguments[0]["value"]).chars().peekable();
+    if arguments.len() > 1
+        && let Some(format) = arguments[0].as_str()
+    {
+        let mut format = format.chars().peekable();
         rest.next();
         while let Some(character) = format.next() {
             let takes = |kind: &char| {
@@ -30,46 +28,37 @@ pub(super) fn call_text(arguments: &[Value]) -> String {
     out
 }
 
-pub(crate) fn argument_text(argument: &Value) -> String {
-    let description = text(&argument["description"]);
-    match (text(&argument["type"]), text(&argument["subtype"])) {
-        ("string", _) => text(&argument["value"]).to_owned(),
-        ("undefined", _) => "undefined".into(),
-        (_, "error") => description.split("\n    at ").next().unwrap_or_default().to_owned(),
-        ("object", _) if argument["preview"].is_object() => preview_text(&argument["preview"]),
-        _ if description.is_empty() => argument["value"].to_string(),
-        _ => description.to_owned(),
+pub(crate) fn argument_text(argument: &RemoteObject) -> String {
+    match (argument.r#type.as_str(), &argument.preview, &argument.description) {
+        ("undefined", ..) => "undefined".into(),
+        _ if argument.subtype == "error" => argument.summary(),
+        ("object", Some(preview), _) => preview_text(preview),
+        (.., Some(description)) => description.clone(),
+        _ => argument.summary(),
     }
 }
 
-fn preview_text(preview: &Value) -> String {
-    let (description, kind) = (text(&preview["description"]), text(&preview["subtype"]));
-    let list = |name: &str| preview[name].as_array().into_iter().flatten();
-    let value_of = |property: &Value| match &property["valuePreview"] {
-        Value::Null if property["type"] == "string" => quote(text(&property["value"])),
-        Value::Null => property["value"]
-            .as_str()
-            .filter(|value| !value.is_empty())
-            .unwrap_or(text(&property["type"]))
-            .to_owned(),
-        inner => preview_text(inner),
+fn preview_text(preview: &Preview) -> String {
+    let (description, kind, properties) =
+        (preview.description.as_str(), preview.subtype.as_str(), preview.properties.iter());
+    let value_of = |property: &PropertyPreview| match &property.value_preview {
+        Some(inner) => preview_text(inner),
+        None if property.r#type == "string" => quote(&property.value),
+        None if property.value.is_empty() => property.r#type.clone(),
+        None => property.value.clone(),
+    };
+    let entry_text = |entry: &EntryPreview| {
+        entry.key.as_ref().map_or(String::new(), |key| preview_text(key) + ": ") + &preview_text(&entry.value)
     };
     let mut parts: Vec<String> = match kind {
-        _ if preview["type"] == "string" => return quote(description),
-        _ if preview["type"] != "object" => return description.to_owned(),
+        _ if preview.r#type == "string" => return quote(description),
+        _ if preview.r#type != "object" => return description.to_owned(),
         "node" | "date" | "regexp" | "error" | "null" => return description.to_owned(),
-        "array" | "typedarray" => list("properties").map(value_of).collect(),
-        "map" | "set" => list("entries")
-            .map(|entry| {
-                entry.get("key").map_or(String::new(), |key| preview_text(key) + ": ")
-                    + &preview_text(&entry["value"])
-            })
-            .collect(),
-        _ => list("properties")
-            .map(|property| format!("{}: {}", text(&property["name"]), value_of(property)))
-            .collect(),
+        "array" | "typedarray" => properties.map(value_of).collect(),
+        "map" | "set" => preview.entries.iter().map(entry_text).collect(),
+        _ => properties.map(|property| format!("{}: {}", property.name, value_of(property))).collect(),
     };
-    parts.extend((preview["overflow"] == true).then(|| "…".to_owned()));
+    parts.extend(preview.overflow.then(|| "…".to_owned()));
     match (kind, description) {
         ("array" | "typedarray", _) => format!("[{}]", parts.join(", ")),
         (_, "Object") => format!("{{{}}}", parts.join(", ")),

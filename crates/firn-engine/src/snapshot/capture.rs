@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use firn_chromium::cdp;
 use firn_core::{Code, Progress, Result};
 use futures_util::future::{LocalBoxFuture, join_all};
 use serde_json::json;
@@ -95,10 +96,7 @@ impl Tab {
             return Err(if self.state().frames.has_crashed(frame) { "crashed" } else { "loading" });
         };
         // Checked apart from the walk, which may rightly take long in a large frame.
-        let answers = timeout(
-            FRAME_LIMIT,
-            self.call(&document.session, "Runtime.evaluate", json!({"expression": "0"}), progress),
-        );
+        let answers = timeout(FRAME_LIMIT, self.call(&document.session, cdp::runtime::ping(), progress));
         answers.await.map_err(|_| "unresponsive")?.map_err(|_| "loading")?;
         self.rows_of(document, purpose, progress)
             .await

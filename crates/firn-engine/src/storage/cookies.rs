@@ -1,21 +1,13 @@
 //! The profile's cookies, in the shape that Playwright gives them.
 
+use firn_chromium::{Done, cdp};
+use firn_core::cookies::{self, Partition, SameSite};
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use crate::records::now_ms;
 use crate::{Browser, TabSet};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum SameSite {
-    #[default]
-    Lax,
-    Strict,
-    None,
-}
 
 fn of_session() -> f64 {
     -1.0
@@ -54,26 +46,54 @@ impl Cookie {
         self.expires >= 0.0 && self.expires * 1000.0 <= now_ms()
     }
 
-    fn from_protocol(mut cookie: Value) -> Option<Self> {
-        if let Some(partition) = cookie.get("partitionKey").cloned() {
-            cookie["partitionKey"] = partition["topLevelSite"].clone();
-            cookie["_crHasCrossSiteAncestor"] = partition["hasCrossSiteAncestor"].clone();
+    fn from_protocol(cookie: cookies::Cookie) -> Self {
+        let cookies::Cookie {
+            name,
+            value,
+            domain,
+            path,
+            expires,
+            http_only,
+            secure,
+            same_site,
+            partition_key,
+        } = cookie;
+        let (partition_key, cross_site_ancestor) =
+            partition_key.map(|key| (key.top_level_site, key.has_cross_site_ancestor)).unzip();
+        let same_site = same_site.unwrap_or_default();
+        Self {
+            name,
+            value,
+            domain,
+            path,
+            expires,
+            http_only,
+            secure,
+            same_site,
+            partition_key,
+            cross_site_ancestor,
+            url: None,
         }
-        serde_json::from_value(cookie).ok()
     }
 
-    fn to_protocol(&self) -> Value {
-        let mut cookie = json!({
-            "name": self.name, "value": self.value, "domain": self.domain, "path": self.path,
-            "httpOnly": self.http_only, "secure": self.secure, "sameSite": self.same_site,
-        });
-        if self.expires >= 0.0 {
-            cookie["expires"] = self.expires.into();
+    fn to_protocol(&self) -> cookies::Cookie {
+        let Self { name, value, domain, path, expires, http_only, secure, .. } = self.clone();
+        let has_cross_site_ancestor = self.cross_site_ancestor.unwrap_or(true);
+        let partition_key = self
+            .partition_key
+            .clone()
+            .map(|top_level_site| Partition { top_level_site, has_cross_site_ancestor });
+        cookies::Cookie {
+            name,
+            value,
+            domain,
+            path,
+            expires: if expires < 0.0 { -1.0 } else { expires },
+            http_only,
+            secure,
+            same_site: Some(self.same_site),
+            partition_key,
         }
-        if let Some(site) = &self.partition_key {
-            cookie["partitionKey"] = json!({"topLevelSite": site, "hasCrossSiteAncestor": self.cross_site_ancestor.unwrap_or(true)});
-        }
-        cookie
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -83,30 +103,17 @@ impl Cookie {
 }
 
 impl TabSet {
-    /// The parameters of a call about storage, for the context that these tabs use.
-    pub(crate) fn in_context(&self, mut params: Value) -> Value {
-        self.context_id().into_iter().for_each(|context| params["browserContextId"] = context.into());
-        params
-    }
-
     pub async fn cookies(&self, browser: &Browser) -> Result<Vec<Cookie>> {
-        let reply = browser.call("Storage.getCookies", self.in_context(json!({}))).await?;
-        let mut cookies: Vec<_> = reply["cookies"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .cloned()
-            .filter_map(Cookie::from_protocol)
-            .collect();
+        let mut cookies: Vec<_> = self.jar(browser).await?.into_iter().map(Cookie::from_protocol).collect();
         cookies.sort_by_cached_key(|cookie| {
             (cookie.domain.trim_start_matches('.').to_owned(), cookie.name.clone(), cookie.path.clone())
         });
         Ok(cookies)
     }
 
-    async fn store(&self, browser: &Browser, cookies: &[Cookie]) -> Result<Value> {
+    async fn store(&self, browser: &Browser, cookies: &[Cookie]) -> Result<Done> {
         let cookies: Vec<_> = cookies.iter().map(Cookie::to_protocol).collect();
-        browser.call("Storage.setCookies", self.in_context(json!({"cookies": cookies}))).await
+        browser.call(cdp::browser::set_cookies(&cookies, self.context_id().as_deref())).await
     }
 
     /// Reads them back, since the browser drops some without a word.
@@ -142,7 +149,7 @@ impl TabSet {
             .map(|cookie| Cookie { expires: 1.0, ..cookie.clone() })
             .collect();
         if expired.len() == all.len() {
-            browser.call("Storage.clearCookies", self.in_context(json!({}))).await?;
+            browser.call(cdp::browser::clear_cookies(self.context_id().as_deref())).await?;
         } else {
             self.store(browser, &expired).await?;
         }

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
+use firn_chromium::{EXTENSION_SCHEME, cdp};
 use firn_core::cookies::{self, Cookie};
 use firn_core::wire::lease::{Login, Stored};
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::{Code, Progress, Result};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use crate::extensions::SCHEME;
 use crate::workbench::Workbench;
 use crate::{Browser, TabSet};
 
@@ -17,14 +17,13 @@ const EXTENSION_AREAS: [(&str, &str); 2] =
     [("Local Extension Settings", "local storage"), ("Sync Extension Settings", "sync storage")];
 
 impl TabSet {
-    async fn jar(&self, browser: &Browser) -> Result<Vec<Cookie>> {
-        let mut reply = browser.call("Storage.getCookies", self.in_context(json!({}))).await?;
-        serde_json::from_value(reply["cookies"].take()).map_err(Error::internal)
+    pub(super) async fn jar(&self, browser: &Browser) -> Result<Vec<Cookie>> {
+        Ok(browser.call(cdp::browser::cookies(self.context_id().as_deref())).await?.cookies)
     }
 
     async fn add_to_jar(&self, browser: &Browser, cookies: &[Cookie]) -> Result<()> {
         let set = |cookies: &[Cookie]| {
-            browser.call("Storage.setCookies", self.in_context(json!({"cookies": cookies})))
+            browser.call(cdp::browser::set_cookies(cookies, self.context_id().as_deref()))
         };
         if cookies.is_empty() {
             return Ok(());
@@ -117,7 +116,7 @@ impl TabSet {
         origin: &str,
         progress: &Progress,
     ) -> Result<Vec<String>> {
-        let Some(id) = origin.strip_prefix(SCHEME) else {
+        let Some(id) = origin.strip_prefix(EXTENSION_SCHEME) else {
             return self.in_origin((browser, &mut None), origin, ("storageHeld", json!([])), progress).await;
         };
         // The extension is not loaded here, so only its database's files tell.

@@ -9,17 +9,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
+pub use cookies::Cookie;
 use firn_core::address::Origin;
 use firn_core::{Code, Error, Progress, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+pub use state_file::{OriginState, StorageState};
 
 use crate::conditions::Mock;
 use crate::tab::Document;
 use crate::workbench::Workbench;
 use crate::{Browser, Tab, TabSet};
-pub use cookies::{Cookie, SameSite};
-pub use state_file::{OriginState, StorageState};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Item {

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use firn_cdp::{Failure, Session};
+use firn_chromium::{Command, Failure, Reason, Refusal, Session, cdp};
 use firn_core::duration::Span;
 use firn_core::{Code, Error, Progress, Result};
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Tab;
@@ -35,34 +35,44 @@ pub(crate) fn page_changed() -> Error {
 
 impl Tab {
     /// Sends at once; awaiting the result watches over the reply.
-    pub(crate) fn call<'a>(
+    pub(crate) fn call<'a, R: DeserializeOwned + 'a>(
         &'a self,
         session: &'a Session,
-        method: &'a str,
-        params: Value,
+        command: Command<R>,
         progress: &'a Progress,
-    ) -> impl Future<Output = Result<Value>> + 'a {
-        self.call_with(Patience::Normal, session, method, params, progress)
+    ) -> impl Future<Output = Result<R>> + 'a {
+        self.call_with(Patience::Normal, session, command, progress)
     }
 
-    pub(crate) fn call_with<'a>(
+    pub(crate) fn call_with<'a, R: DeserializeOwned + 'a>(
         &'a self,
         patience: Patience,
         session: &'a Session,
-        method: &'a str,
-        params: Value,
+        command: Command<R>,
         progress: &'a Progress,
-    ) -> impl Future<Output = Result<Value>> + 'a {
+    ) -> impl Future<Output = Result<R>> + 'a {
+        let (method, sent) = (command.method(), self.try_call(patience, session, command, progress));
+        async move { sent.await?.map_err(|refusal| self.browser.refusal(method, &refusal)) }
+    }
+
+    /// Leaves a refusal to the caller, unless its cause is that the page has changed or ended.
+    pub(crate) fn try_call<'a, R: DeserializeOwned + 'a>(
+        &'a self,
+        patience: Patience,
+        session: &'a Session,
+        command: Command<R>,
+        progress: &'a Progress,
+    ) -> impl Future<Output = Result<Result<R, Refusal>>> + 'a {
         // Behind a dialog a call would wait, and then run when nobody expects it.
         let string_limit = if let Patience::Clipped(limit) = patience { Some(limit) } else { None };
-        let pending = self.require_usable().map(|()| session.call_clipped(method, params, string_limit));
+        let pending = self.require_usable().map(|()| session.call_clipped(command, string_limit));
         async move {
             let pending = pending?;
             tokio::select! {
                 biased;
                 outcome = pending => match outcome {
-                    Ok(reply) => Ok(reply),
-                    Err(failure) => Err(self.explain(method, failure).await),
+                    Ok(reply) => Ok(Ok(reply)),
+                    Err(failure) => self.explain(failure).await.map(Err),
                 },
                 error = self.until(|state| self.interruption(state)) => Err(error),
                 error = self.watch(session, patience, progress) => Err(error),
@@ -70,32 +80,19 @@ impl Tab {
         }
     }
 
-    async fn explain(&self, method: &str, failure: Failure) -> Error {
-        let vanished = [
-            "context",
-            "navigated or closed",
-            "Could not find",
-            "No node",
-            "No frame",
-            "not found",
-            "box model",
-            "Not attached",
-        ];
-        let cause = match failure {
-            Failure::Refused(cause) if vanished.iter().any(|sign| cause.contains(sign)) => None,
-            Failure::Refused(cause) => Some(cause),
-            Failure::Gone => None,
+    async fn explain(&self, failure: Failure) -> Result<Refusal> {
+        let refusal = match failure {
+            Failure::Refused(refusal) if refusal.reason != Reason::Vanished => Some(refusal),
+            _ => None,
         };
         // The news of a crash may be just behind the failure that it caused.
-        if !self.browser.is_alive() || cause.as_ref().is_some_and(|cause| cause.contains("crashed")) {
+        if !self.browser.is_alive()
+            || refusal.as_ref().is_some_and(|refusal| refusal.reason == Reason::Crashed)
+        {
             _ = timeout(SUSPICION, self.until(|state| state.ending)).await;
         }
         let ending = self.state().ending;
-        match (ending, cause) {
-            (Some(ending), _) => self.ending_error(ending),
-            (None, Some(cause)) => self.browser.refusal(method, &cause),
-            (None, None) => page_changed(),
-        }
+        ending.map_or_else(|| refusal.ok_or_else(page_changed), |ending| Err(self.ending_error(ending)))
     }
 
     /// Ends only when there is no point in waiting further.
@@ -138,12 +135,12 @@ impl Tab {
     }
 
     pub(crate) async fn answers_within(&self, session: &Session, limit: Duration) -> bool {
-        timeout(limit, session.call("Runtime.evaluate", json!({"expression": "0"}))).await.is_ok()
+        timeout(limit, session.call(cdp::runtime::ping())).await.is_ok()
     }
 
     /// Stops a navigation whose server does not answer.
     pub(crate) fn give_up_on(&self, url: &str, waited: Duration) -> Error {
-        self.session.send("Page.stopLoading", json!({}));
+        self.session.send(cdp::page::stop_loading());
         self.update(|state| state.frames.abandon_navigation());
         Error::new(
             Code::Timeout,

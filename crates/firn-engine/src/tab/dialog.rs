@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use firn_cdp::events::DialogOpening;
+use firn_chromium::events::DialogOpening;
+use firn_chromium::{Command, cdp};
 use firn_core::text::{quote, shorten};
 use firn_core::{Code, Error, Result, redact};
 use serde::Serialize;
-use serde_json::json;
 
 use super::Tab;
 
@@ -38,8 +38,8 @@ impl DialogAnswer {
         dialog.kind == "beforeunload" && !self.accept
     }
 
-    fn params(&self, dialog: &Dialog) -> serde_json::Value {
-        json!({"accept": self.accept, "promptText": self.text.as_ref().unwrap_or(&dialog.default_text)})
+    fn command(&self, dialog: &Dialog) -> Command {
+        cdp::page::answer_dialog(self.accept, self.text.as_ref().unwrap_or(&dialog.default_text))
     }
 }
 
@@ -79,7 +79,7 @@ impl Tab {
         });
         match standing {
             Some((answer, owner)) => {
-                self.session.send("Page.handleJavaScriptDialog", answer.params(&dialog));
+                self.session.send(answer.command(&dialog));
                 owner.notify(format!("{} {dialog}", answer.verb()));
                 self.note_answer(&dialog, &answer);
                 if answer.refuses_to_leave(&dialog) {
@@ -114,7 +114,7 @@ impl Tab {
         }
         // Cleared first: by the time of the reply, the page may have opened the next one.
         self.update(|state| state.dialog = None);
-        self.session.call("Page.handleJavaScriptDialog", answer.params(&dialog)).await.map_err(|_| none())?;
+        self.session.call(answer.command(&dialog)).await.map_err(|_| none())?;
         if answer.refuses_to_leave(&dialog) {
             self.update(|state| state.frames.abandon_navigation());
         }

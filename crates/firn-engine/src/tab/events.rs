@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use firn_cdp::Session;
-use firn_cdp::events::{Event, FrameInfo, RequestPaused};
-use serde_json::{Value, json};
+use firn_chromium::cdp::page::FrameTree;
+use firn_chromium::events::{Event, FrameInfo, RequestPaused};
+use firn_chromium::{EXTENSION_SCHEME, Session, cdp};
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::{Ending, Phase, Staleness, State, Tab};
-use crate::extensions::SCHEME;
 use crate::records::Source;
 use crate::script;
 
@@ -83,9 +83,7 @@ impl Tab {
                 self.owner().inspect(|owner| owner.passwords.take_in(report));
             }
             Event::AuthRequired(required) => self.on_challenge(session, &required),
-            Event::RequestPaused(paused)
-                if paused.response_status_code.is_none() && paused.response_error_reason.is_empty() =>
-            {
+            Event::RequestPaused(paused) if paused.response_status_code.is_none() && !paused.has_failed() => {
                 self.on_request(session, paused);
             }
             // An action does not wait for what a worker asks for.
@@ -111,10 +109,9 @@ impl Tab {
 
     /// A page that the browser opens for an extension is not held for us, and may have arrived unheard.
     pub(crate) fn catch_up(self: &Rc<Self>) {
-        let (tab, tree) = (self.clone(), self.session.call("Page.getFrameTree", json!({})));
+        let (tab, tree) = (self.clone(), self.session.call(cdp::page::frames()));
         tokio::task::spawn_local(async move {
-            let frame: FrameInfo =
-                serde_json::from_value(tree.await.ok()?["frameTree"]["frame"].take()).ok()?;
+            let frame = tree.await.ok()?.frame_tree.frame;
             let is_news = tab.page_number() == 0 && frame.url.contains("://");
             is_news.then(|| {
                 tab.update(|state| {
@@ -127,14 +124,11 @@ impl Tab {
 
     /// For a session that began after its page did: no event tells of the frames that are there already.
     pub(crate) fn learn_frames(self: &Rc<Self>, session: &Session) {
-        let (tab, tree) = (self.clone(), session.call("Page.getFrameTree", json!({})));
+        let (tab, tree) = (self.clone(), session.call(cdp::page::frames()));
         tokio::task::spawn_local(async move {
-            let mut nodes = vec![tree.await.ok()?["frameTree"].take()];
-            while let Some(mut node) = nodes.pop() {
-                let frame: FrameInfo = serde_json::from_value(node["frame"].take()).ok()?;
-                if let Value::Array(children) = node["childFrames"].take() {
-                    nodes.extend(children);
-                }
+            let mut nodes = vec![tree.await.ok()?.frame_tree];
+            while let Some(FrameTree { frame, child_frames }) = nodes.pop() {
+                nodes.extend(child_frames);
                 tab.browser.writes.note_source(&frame.id, &tab);
                 tab.update(|state| state.learn(frame));
             }
@@ -144,15 +138,14 @@ impl Tab {
 
     /// Cancels a navigation that cannot reach its server, before the error page replaces the tab's page.
     fn on_document_response(&self, session: &Session, paused: RequestPaused) {
-        let reason = paused.response_error_reason;
-        let of_gate = self.browser.gate_failure(&paused.request.url).filter(|_| !reason.is_empty());
-        if paused.frame_id != self.target_id
-            || (of_gate.is_none() && matches!(reason.as_str(), "" | "Failed" | "Aborted"))
-        {
-            return session.send("Fetch.continueRequest", json!({"requestId": paused.request_id}));
-        }
-        self.update(|state| state.unreachable = of_gate.or(Some(crate::navigate::in_words(&reason))));
-        session.send("Fetch.failRequest", json!({"requestId": paused.request_id, "errorReason": "Aborted"}));
+        let of_gate = self.browser.gate_failure(&paused.request.url).filter(|_| paused.has_failed());
+        let Some(failure) =
+            of_gate.or(paused.connection_failure()).filter(|_| paused.frame_id == self.target_id)
+        else {
+            return session.send(cdp::fetch::pass(&paused.request_id));
+        };
+        self.update(|state| state.unreachable = Some(failure));
+        session.send(cdp::fetch::abort(&paused.request_id));
     }
 }
 
@@ -169,9 +162,7 @@ impl State {
             Event::NavigationRequested(change) if change.disposition == "currentTab" => {
                 frames.request_navigation(&change.frame_id)
             }
-            Event::NavigationStarted(change)
-                if !change.navigation_type.to_lowercase().contains("samedocument") =>
-            {
+            Event::NavigationStarted(change) if !change.is_same_document() => {
                 frames.set_phase(&change.frame_id, Phase::Started(change.url));
             }
             Event::LoadingStarted(change)
@@ -212,7 +203,7 @@ impl State {
             }
             Event::ContextCreated(created)
                 if created.context.aux_data.frame_id == main
-                    && created.context.origin.starts_with(SCHEME) =>
+                    && created.context.origin.starts_with(EXTENSION_SCHEME) =>
             {
                 self.worlds.insert(created.context.origin, created.context.unique_id);
             }

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_cdp::Session;
-use firn_cdp::events::{ContextInfo, FrameInfo};
+use firn_chromium::Session;
+use firn_chromium::events::{ContextInfo, FrameInfo};
 use tokio::time::Instant;
 
 use crate::probe::Findings;
@@ -300,8 +300,8 @@ impl Frames {
 
 #[cfg(test)]
 mod tests {
-    use firn_cdp::Connection;
-    use firn_cdp::events::ContextOrigin;
+    use firn_chromium::Connection;
+    use firn_chromium::events::ContextOrigin;
 
     use super::*;
 

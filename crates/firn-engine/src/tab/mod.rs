@@ -13,12 +13,18 @@ use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use firn_cdp::Session;
-use firn_cdp::events::{FileChooser, TargetInfo};
+pub(crate) use calls::{Patience, page_changed};
+pub(crate) use console::Console;
+pub use dialog::{Dialog, DialogAnswer};
+use firn_chromium::cdp::input::DragData;
+use firn_chromium::events::{FileChooser, TargetInfo};
+use firn_chromium::{Session, cdp};
 use firn_core::duration::Span;
+use firn_core::load_failure::LoadFailure;
 use firn_core::remote::Backend;
 use firn_core::{Code, Error, Progress, Result, redact};
-use serde_json::{Value, json};
+pub(crate) use frames::{Document, Frames, Phase, Staleness};
+pub(crate) use network::{Network, READ_DELAY};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 use tokio::time::{Instant, timeout_at};
 
@@ -30,11 +36,6 @@ use crate::recording::Recordings;
 use crate::records::Records;
 use crate::snapshot::Row;
 use crate::{Browser, TabSet};
-pub(crate) use calls::{Patience, page_changed};
-pub(crate) use console::{Console, describe_exception};
-pub use dialog::{Dialog, DialogAnswer};
-pub(crate) use frames::{Document, Frames, Phase, Staleness};
-pub(crate) use network::{Network, READ_DELAY};
 
 /// How long after a page asks for a window we still expect it. A blocked one never comes.
 const WINDOW_DELAY: Duration = Duration::from_millis(1500);
@@ -61,7 +62,7 @@ pub(crate) struct State {
     pub stays: u64,
     pub chooser: Option<FileChooser>,
     /// The payload of an HTML drag that is under way.
-    pub drag: Option<Value>,
+    pub drag: Option<DragData>,
     /// How many presses the page script has seen reach their target.
     pub hits: u64,
     /// How many key and pointer events its documents have had.
@@ -70,7 +71,7 @@ pub(crate) struct State {
     /// Until when a window that the page asked for is expected.
     pub window_due: Option<Instant>,
     /// Why the navigation that we are watching could not reach its server.
-    pub unreachable: Option<String>,
+    pub unreachable: Option<LoadFailure>,
     /// Of a worker: whether it is stopped, and whether its script has come since it last started.
     pub asleep: bool,
     pub script_loaded: bool,
@@ -281,12 +282,11 @@ impl Tab {
 
     /// Asks the browser process, not the page. Empty if the page has none.
     pub(crate) async fn title(&self) -> String {
-        let history = self.session.call("Page.getNavigationHistory", json!({}));
+        let history = self.session.call(cdp::page::history());
         let Ok(Ok(history)) = tokio::time::timeout(Duration::from_millis(500), history).await else {
             return String::new();
         };
-        let current = history["currentIndex"].as_u64().unwrap_or_default() as usize;
-        history["entries"][current]["title"].as_str().unwrap_or_default().to_owned()
+        history.entries.get(history.current_index).map(|entry| entry.title.clone()).unwrap_or_default()
     }
 
     pub(crate) fn owner(&self) -> Option<Rc<TabSet>> {
@@ -367,7 +367,7 @@ impl Tab {
         // That would raise the window over a person's work. The extension only selects the tab.
         let would_steal_focus = self.browser.backend == Backend::Attached && self.browser.is_headful();
         if self.shares_window.get() && !would_steal_focus {
-            self.session.send("Page.bringToFront", json!({}));
+            self.session.send(cdp::page::bring_to_front());
         }
         Ok(turn)
     }
@@ -392,7 +392,7 @@ impl Tab {
     pub async fn close(&self) {
         self.announced.set(false);
         self.end(Ending::Closed);
-        _ = self.browser.call("Target.closeTarget", json!({"targetId": self.target_id})).await;
+        _ = self.browser.call(cdp::target::close(&self.target_id)).await;
     }
 
     pub(crate) fn end(&self, ending: Ending) {

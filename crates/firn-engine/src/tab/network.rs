@@ -3,7 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use firn_cdp::events::{RequestSent, RequestUpdate};
+use firn_chromium::events::{RequestSent, RequestUpdate};
+use firn_core::load_failure::LoadFailure;
 use firn_core::redact;
 use firn_core::text::shorten;
 use tokio::time::Instant;
@@ -74,7 +75,7 @@ pub(crate) struct Network {
     pending: HashMap<String, Request>,
     failures: VecDeque<(u64, String)>,
     /// The latest document requests, each with its status or the reason why it failed.
-    documents: VecDeque<(String, Result<u16, String>)>,
+    documents: VecDeque<(String, Result<u16, LoadFailure>)>,
     /// The last document request that was answered with a demand for a user and password.
     challenged: String,
     /// The number of the last document request that was answered with a file instead of a page.
@@ -158,7 +159,7 @@ impl Network {
     pub fn finish(&mut self, update: &RequestUpdate) {
         self.last_activity = Some(Instant::now());
         if !update.error_text.is_empty() && !update.canceled {
-            self.conclude(&update.request_id, Err(update.error_text.clone()));
+            self.conclude(&update.request_id, Err(update.net_error()));
         }
         let ended = self.pending.remove(&update.request_id);
         if let Some(request) =
@@ -177,21 +178,21 @@ impl Network {
         self.diverted > total
     }
 
-    fn conclude(&mut self, id: &str, outcome: Result<u16, String>) {
+    fn conclude(&mut self, id: &str, outcome: Result<u16, LoadFailure>) {
         let Some(request) = self.pending.get_mut(id) else { return };
         if request.is_document {
             if self.document_outcome(id).is_none() {
                 push_bounded(&mut self.documents, (id.to_owned(), outcome), KEPT_DOCUMENTS);
             }
         } else if request.matters && !outcome.as_ref().is_ok_and(|&status| status < 400) {
-            let cause = outcome.map_or_else(|error| error, |status| status.to_string());
+            let cause = outcome.map_or_else(|failure| failure.text, |status| status.to_string());
             let failure = (request.number, format!("{cause} {}", request.describe()));
             request.has_failed = true;
             push_bounded(&mut self.failures, failure, MOST_REQUESTS);
         }
     }
 
-    pub fn document_outcome(&self, loader_id: &str) -> Option<Result<u16, String>> {
+    pub fn document_outcome(&self, loader_id: &str) -> Option<Result<u16, LoadFailure>> {
         self.documents.iter().find(|(id, _)| id == loader_id).map(|(_, outcome)| outcome.clone())
     }
 

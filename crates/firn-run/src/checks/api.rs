@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use firn_core::address::{is_local, not_loaded};
+use firn_core::address::is_local;
 use firn_core::boundary::{Refusal, Server, system_resolver};
 use firn_core::cookies::Cookie;
 use firn_core::duration::Span;
@@ -82,10 +82,10 @@ fn judged_addresses(trial: &Trial, url: &Url, proxy: Option<&Proxy>) -> Result<O
             "add its host to no_proxy, or use rules about names",
         )),
         Some(_) => {
-            destinations.judge_name(&server).map(|()| None).map_err(|rule| not_loaded(url.as_str(), &rule))
+            destinations.judge_name(&server).map(|()| None).map_err(|rule| rule.not_loaded(url.as_str()))
         }
         None => destinations.admit(&server, system_resolver).map(Some).map_err(|refusal| match refusal {
-            Refusal::Blocked(rule) => not_loaded(url.as_str(), &rule),
+            Refusal::Blocked(rule) => rule.not_loaded(url.as_str()),
             Refusal::Unresolved(cause) => {
                 Error::new(Code::TestFailed, format!("{url} did not answer: {cause}"), "check the URL")
             }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use firn_core::address::not_loaded;
+use firn_core::load_failure::LoadFailure;
 use firn_core::text::{count, quote_short};
 use firn_core::wire::{Call, Reply, lease};
 use firn_core::{Code, Error, Result};
@@ -284,8 +284,9 @@ impl Visit<'_, '_> {
 }
 
 fn fault_of(page: &Value) -> Option<Error> {
-    let unreachable =
-        page["error"].as_str().map(|cause| not_loaded(page["url"].as_str().unwrap_or_default(), cause));
+    let unreachable = page["error"]
+        .as_str()
+        .map(|cause| LoadFailure::network(cause).not_loaded(page["url"].as_str().unwrap_or_default()));
     unreachable.or(page["status"].as_u64().filter(|status| *status >= 400).map(|status| {
         let hint = "check the URL; if the error page is meant, assert its text";
         Error::new(Code::TestFailed, format!("the page answered {status}"), hint)

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::process::Command;
 
-use firn_cdp::Connection;
-use firn_cdp::events::Event;
+use firn_chromium::Connection;
+use firn_chromium::events::Event;
 use serde_json::{Value, json};
 
 use crate::support::Firn;
@@ -47,17 +47,17 @@ async fn chrome_nodes(firn: &Firn, url: &str) -> Vec<Value> {
     let (connection, loaded) = (Connection::new(piped.input), tokio::sync::Notify::new());
     let ask = async {
         let root = connection.session("");
-        let mut target = root.call("Target.createTarget", json!({"url": "about:blank"})).await.unwrap();
+        let mut target = root.relay("Target.createTarget", json!({"url": "about:blank"})).await.unwrap();
         target["flatten"] = true.into();
-        let attached = root.call("Target.attachToTarget", target).await.unwrap();
+        let attached = root.relay("Target.attachToTarget", target).await.unwrap();
         let page = connection.session(attached["sessionId"].as_str().unwrap());
-        page.call("Page.enable", json!({})).await.unwrap();
-        page.call("Page.navigate", json!({"url": url})).await.unwrap();
+        page.relay("Page.enable", json!({})).await.unwrap();
+        page.relay("Page.navigate", json!({"url": url})).await.unwrap();
         let is_loaded = json!({"expression": "location.host && document.readyState === 'complete'"});
-        while page.call("Runtime.evaluate", is_loaded.clone()).await.unwrap()["result"]["value"] != true {
+        while page.relay("Runtime.evaluate", is_loaded.clone()).await.unwrap()["result"]["value"] != true {
             loaded.notified().await;
         }
-        page.call("Accessibility.getFullAXTree", json!({})).await.unwrap()
+        page.relay("Accessibility.getFullAXTree", json!({})).await.unwrap()
     };
     let on_event =
         |_: &str, event| matches!(event, Event::Loaded(_)).then(|| loaded.notify_one()).unwrap_or_default();

@@ -1,4 +1,4 @@
-use firn_cdp::{Dialer, Fault};
+use firn_chromium::{Dialer, Fault};
 use serde_json::{Value, json};
 
 use super::tab_id;

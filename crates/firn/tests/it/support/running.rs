@@ -117,12 +117,12 @@ impl Chrome {
     pub fn tabs(&self) -> Vec<(String, bool)> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let reply = tokio::task::LocalSet::new().block_on(&runtime, async {
-            let socket = firn_cdp::Dialer::default().open(&self.ws.parse().unwrap()).await.unwrap();
+            let socket = firn_chromium::Dialer::default().open(&self.ws.parse().unwrap()).await.unwrap();
             let (connection, carrier) = socket.into_connection();
             tokio::task::spawn_local(carrier.run(|_, _| ()));
             connection
                 .session("")
-                .call("Target.getTargets", json!({"filter": [{"type": "page"}]}))
+                .relay("Target.getTargets", json!({"filter": [{"type": "page"}]}))
                 .await
                 .unwrap()
         });

@@ -2,22 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use firn_core::load_failure::LoadFailure;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
+
+use crate::cdp::input::DragData;
 
 /// Several values of one header are joined by line breaks.
 pub type Headers = BTreeMap<String, String>;
 
-macro_rules! payloads {
-    ($($name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
-        #[derive(Clone, Debug, Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        pub struct $name { $(pub $field: $type,)* }
-    )*};
-}
+use crate::Done;
+use crate::cdp::debugger::{BreakpointResolved, Paused};
+use crate::cdp::runtime::{ExceptionDetails, RemoteObject};
+use crate::command::payloads;
 
 payloads! {
-    Nothing {}
+
     TargetInfo {
         target_id: String, r#type: String, url: String, opener_id: String, can_access_opener: bool, parent_frame_id: String,
         browser_context_id: String, title: String, subtype: String,
@@ -39,8 +40,8 @@ payloads! {
     BindingCalled { name: String, payload: String, execution_context_id: i64 }
     CallFrame { function_name: String, script_id: String, url: String, line_number: i64, column_number: i64 }
     StackTrace { call_frames: Vec<CallFrame> }
-    ConsoleCalled { r#type: String, args: Vec<Value>, stack_trace: StackTrace, timestamp: f64 }
-    ExceptionThrown { exception_details: Value, timestamp: f64 }
+    ConsoleCalled { r#type: String, args: Vec<RemoteObject>, stack_trace: StackTrace, timestamp: f64 }
+    ExceptionThrown { exception_details: ExceptionDetails, timestamp: f64 }
     ExceptionRevoked { exception_id: i64 }
     LogEntry { source: String, level: String, text: String, url: String, line_number: Option<i64>, stack_trace: StackTrace }
     LogAdded { entry: LogEntry }
@@ -49,7 +50,7 @@ payloads! {
     DialogOpening { url: String, r#type: String, message: String, default_prompt: String }
     DialogClosed { result: bool, user_input: String }
     FileChooser { frame_id: String, backend_node_id: i64 }
-    DragIntercepted { data: Value }
+    DragIntercepted { data: DragData }
     RequestInfo { url: String, method: String, headers: Headers, post_data: Option<String>, has_post_data: bool }
     RequestSent {
         request_id: String, loader_id: String, frame_id: String, r#type: String, request: RequestInfo, timestamp: f64,
@@ -67,9 +68,12 @@ payloads! {
     RequestUpdate {
         request_id: String, r#type: String, response: ResponseInfo, data_length: u64, encoded_data_length: f64,
         error_text: String, canceled: bool, blocked_reason: String, cors_error_status: CorsError, timestamp: f64,
+        /// The real cause, where firn knows it and the browser saw only a closed connection.
+        #[serde(skip)]
+        explanation: Option<LoadFailure>,
     }
     WireHeaders { request_id: String, headers: Headers, status_code: u16 }
-    SocketUpdate { request_id: String, url: String, error_message: String }
+    SocketUpdate { request_id: String, url: String, error_message: String, #[serde(skip)] explanation: Option<LoadFailure> }
     SocketFrame { opcode: u8, payload_data: String }
     SocketMessage { request_id: String, response: SocketFrame }
     StreamMessage { request_id: String, data: String }
@@ -103,6 +107,43 @@ impl ScriptParsed {
     }
 }
 
+impl FrameChange {
+    pub fn is_same_document(&self) -> bool {
+        self.navigation_type.to_lowercase().contains("samedocument")
+    }
+}
+
+/// An event that a job can subscribe to with [`crate::Session::on`].
+pub trait Subscribed: DeserializeOwned {
+    const METHOD: &str;
+}
+
+impl Subscribed for ScriptParsed {
+    const METHOD: &str = "Debugger.scriptParsed";
+}
+
+/// A field of an unexpected type is logged and gets its default, so that the rest of the event still counts.
+pub(crate) fn parse_event<E: DeserializeOwned>(method: &str, params: &str) -> Option<E> {
+    if let Ok(event) = crate::parse_json(params) {
+        return Some(event);
+    }
+    let mut params: Value = crate::parse_json(params).unwrap_or_default();
+    loop {
+        let path = match serde_path_to_error::deserialize(&params) {
+            Ok(event) => return Some(event),
+            Err(error) => error.path().clone(),
+        };
+        // The value is not logged, since it may be anything that a page has made.
+        tracing::warn!(method, field = %path, "an event has an odd field");
+        let mut steps: Vec<_> = path.iter().map(|step| step.to_string().replace(['[', ']'], "")).collect();
+        let last = steps.pop()?;
+        match params.pointer_mut(&steps.iter().map(|step| format!("/{step}")).collect::<String>())? {
+            Value::Array(items) => _ = items.remove(last.parse().ok()?),
+            outer => _ = outer.as_object_mut()?.shift_remove(&last)?,
+        }
+    }
+}
+
 macro_rules! events {
     ($($method:literal => $variant:ident($payload:ty),)*) => {
         #[derive(Debug)]
@@ -110,9 +151,9 @@ macro_rules! events {
 
         impl Event {
             /// `None` for an event that we do not use.
-            pub(crate) fn parse(method: &str, params: &str) -> Option<Self> {
+            pub fn parse(method: &str, params: &str) -> Option<Self> {
                 match method {
-                    $($method => crate::parse_json(params).ok().map(Self::$variant),)*
+                    $($method => parse_event(method, params).map(Self::$variant),)*
                     _ => None,
                 }
             }
@@ -126,9 +167,9 @@ events! {
     "Target.targetDestroyed" => TargetDestroyed(TargetGone),
     "Target.attachedToTarget" => Attached(Attached),
     "Target.detachedFromTarget" => Detached(Detached),
-    "Inspector.targetCrashed" => Crashed(Nothing),
-    "Inspector.targetReloadedAfterCrash" => Restarted(Nothing),
-    "Inspector.workerScriptLoaded" => WorkerLoaded(Nothing),
+    "Inspector.targetCrashed" => Crashed(Done),
+    "Inspector.targetReloadedAfterCrash" => Restarted(Done),
+    "Inspector.workerScriptLoaded" => WorkerLoaded(Done),
     "Page.frameAttached" => FrameAttached(FrameChange),
     "Page.frameDetached" => FrameDetached(FrameChange),
     "Page.frameRequestedNavigation" => NavigationRequested(FrameChange),
@@ -138,23 +179,23 @@ events! {
     "Page.frameNavigated" => FrameNavigated(FrameNavigated),
     "Page.documentOpened" => DocumentOpened(FrameNavigated),
     "Page.navigatedWithinDocument" => NavigatedWithinDocument(FrameChange),
-    "Page.domContentEventFired" => Parsed(Nothing),
-    "Page.loadEventFired" => Loaded(Nothing),
-    "Page.windowOpen" => WindowOpening(Nothing),
+    "Page.domContentEventFired" => Parsed(Done),
+    "Page.loadEventFired" => Loaded(Done),
+    "Page.windowOpen" => WindowOpening(Done),
     "Page.javascriptDialogOpening" => DialogOpening(DialogOpening),
     "Page.javascriptDialogClosed" => DialogClosed(DialogClosed),
     "Page.fileChooserOpened" => FileChooser(FileChooser),
     "Runtime.executionContextCreated" => ContextCreated(ContextCreated),
     "Runtime.executionContextDestroyed" => ContextDestroyed(ContextDestroyed),
-    "Runtime.executionContextsCleared" => ContextsCleared(Nothing),
+    "Runtime.executionContextsCleared" => ContextsCleared(Done),
     "Runtime.bindingCalled" => BindingCalled(BindingCalled),
     "Runtime.consoleAPICalled" => ConsoleCalled(ConsoleCalled),
     "Runtime.exceptionThrown" => ExceptionThrown(ExceptionThrown),
     "Runtime.exceptionRevoked" => ExceptionRevoked(ExceptionRevoked),
     "Debugger.scriptParsed" => ScriptParsed(ScriptParsed),
-    "Debugger.breakpointResolved" => BreakpointBound(Value),
-    "Debugger.paused" => Paused(Value),
-    "Debugger.resumed" => Resumed(Nothing),
+    "Debugger.breakpointResolved" => BreakpointBound(BreakpointResolved),
+    "Debugger.paused" => Paused(Paused),
+    "Debugger.resumed" => Resumed(Done),
     "Log.entryAdded" => LogAdded(LogAdded),
     "Audits.issueAdded" => IssueAdded(IssueAdded),
     "Input.dragIntercepted" => DragIntercepted(DragIntercepted),
@@ -176,4 +217,19 @@ events! {
     "Fetch.authRequired" => AuthRequired(AuthRequired),
     "Browser.downloadWillBegin" => DownloadStarted(DownloadUpdate),
     "Browser.downloadProgress" => DownloadProgress(DownloadUpdate),
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_odd_field_costs_only_itself() {
+        let params = r#"{"requestId": "7", "response": {"status": 70000, "headers": {"a": 1, "b": "2"}}}"#;
+        let Some(Event::ResponseReceived(update)) = Event::parse("Network.responseReceived", params) else {
+            panic!("the event was lost")
+        };
+        assert_eq!((update.request_id.as_str(), update.response.status), ("7", 0));
+        assert_eq!(update.response.headers, [("b".to_owned(), "2".to_owned())].into());
+    }
 }

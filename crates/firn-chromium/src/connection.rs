@@ -1,30 +1,25 @@
 //! Calls and their replies. Events go to one handler, in order and before any later reply, so none is lost.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
-use std::time::Instant;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::clipping::Clipper;
-use crate::events::Event;
+use crate::events::{Event, Subscribed, parse_event};
 use crate::framing::{Framer, LARGE_MESSAGE, parse_json};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Failure {
-    /// The browser answered with an error.
-    Refused(String),
-    /// The session or the whole connection ended first.
-    Gone,
-}
+use crate::{Command, Done, Failure, Refusal};
 
 /// How much is kept of each string in an event. No URL is longer, and firn keeps less of a message or a request's body.
 const EVENT_STRING_LIMIT: usize = 4 << 20;
@@ -32,10 +27,12 @@ const EVENT_STRING_LIMIT: usize = 4 << 20;
 const BULKY_STRING_LIMIT: usize = 48 << 20;
 const BULKY_EVENTS: [&str; 2] = ["Debugger.scriptParsed", "Page.screencastFrame"];
 
-type Outcome = Result<Value, Failure>;
+/// A reply's JSON.
+type Outcome = Result<String, Failure>;
 
 struct Waiting {
     session: Rc<str>,
+    method: Cow<'static, str>,
     reply: oneshot::Sender<Outcome>,
     /// How much of each of the reply's strings is kept, if not all.
     string_limit: Option<usize>,
@@ -46,9 +43,7 @@ pub struct Connection {
     outgoing: RefCell<Option<mpsc::UnboundedSender<Vec<u8>>>>,
     waiting: RefCell<HashMap<u64, Waiting>>,
     last_id: Cell<u64>,
-    taps: RefCell<Vec<std::rc::Weak<Listener>>>,
-    /// Set by `FIRN_TRACE`: when tracing began.
-    trace: Option<Instant>,
+    listeners: RefCell<Vec<std::rc::Weak<Listener>>>,
 }
 
 #[derive(Deserialize)]
@@ -85,8 +80,7 @@ impl Connection {
             outgoing: Some(outgoing).into(),
             waiting: RefCell::default(),
             last_id: Cell::new(0),
-            taps: RefCell::default(),
-            trace: std::env::var_os("FIRN_TRACE").map(|_| Instant::now()),
+            listeners: RefCell::default(),
         };
         (Rc::new(connection), queue)
     }
@@ -145,41 +139,35 @@ impl Connection {
 
     fn receive(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) {
         let message = String::from_utf8_lossy(message);
-        let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else { return };
+        let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else {
+            return tracing::warn!(bytes = message.len(), "the browser sent a message that is not JSON");
+        };
         let payload = envelope.params.map_or("{}", RawValue::get);
-        self.trace(format_args!(
-            "< {} {}",
-            envelope.id.unwrap_or_default(),
-            envelope.method.unwrap_or_default()
-        ));
+        // Only names and times are logged, since parameters hold what the user typed.
+        tracing::trace!("< {} {}", envelope.id.unwrap_or_default(), envelope.method.unwrap_or_default());
         if let Some(id) = envelope.id {
             let Some(waiting) = self.waiting.borrow_mut().remove(&id) else { return };
             _ = waiting.reply.send(match envelope.error {
                 Some(error) => {
                     let error: Value = parse_json(error.get()).unwrap_or_default();
-                    Err(Failure::Refused(error["message"].as_str().unwrap_or("no reason given").to_owned()))
-                }
-                None => parse_json(payload)
-                    .map_err(|cause| Failure::Refused(format!("unreadable reply: {cause}"))),
+                    let refusal = Refusal::new(error["message"].as_str().unwrap_or("no reason given").to_owned());
+tracing::debug!(method = %waiting.method, cause = refusal.message, "the browser refused a call");
+Err(Failure::Refused(refusal))
+}
+None => Ok(payload.to_owned()),
             });
         } else if let Some(method) = envelope.method {
-            self.taps.borrow_mut().retain(|tap| tap.strong_count() > 0);
-            let taps: Vec<_> = self.taps.borrow().iter().filter_map(std::rc::Weak::upgrade).collect();
-            taps.iter().for_each(|tap| tap(envelope.session_id.unwrap_or_default(), method, payload));
+            self.listeners.borrow_mut().retain(|listener| listener.strong_count() > 0);
+            let listeners: Vec<_> =
+                self.listeners.borrow().iter().filter_map(std::rc::Weak::upgrade).collect();
+            listeners
+                .iter()
+                .for_each(|listener| listener(envelope.session_id.unwrap_or_default(), method, payload));
             let Some(event) = Event::parse(method, payload) else { return };
             if let Event::Detached(detached) = &event {
                 self.waiting.borrow_mut().retain(|_, waiting| *waiting.session != detached.session_id);
             }
             on_event(envelope.session_id.unwrap_or_default(), event);
-        }
-    }
-
-    /// Only names and times, since parameters hold what the user typed.
-    fn trace(&self, line: std::fmt::Arguments) {
-        if let Some(began) = self.trace {
-            // Formatted first, since each piece would otherwise be a write of its own.
-            let line = format!("{:9.1} {line}\n", began.elapsed().as_secs_f64() * 1000.0);
-            eprint!("{line}");
         }
     }
 
@@ -193,11 +181,11 @@ impl Connection {
         self.outgoing.borrow().is_none()
     }
 
-    /// Shows every event to `listener`, as session id, method and unparsed parameters, until the tap is dropped.
-    pub fn tap(&self, listener: impl Fn(&str, &str, &str) + 'static) -> Tap {
+    /// Shows every event to `listener`, as session id, method and unparsed parameters, until the subscription is dropped.
+    pub fn subscribe(&self, listener: impl Fn(&str, &str, &str) + 'static) -> Subscription {
         let listener: Rc<Listener> = Rc::new(listener);
-        self.taps.borrow_mut().push(Rc::downgrade(&listener));
-        Tap { _listener: listener }
+        self.listeners.borrow_mut().push(Rc::downgrade(&listener));
+        Subscription { _listener: listener }
     }
 
     /// The empty id is the browser's own session.
@@ -209,7 +197,7 @@ impl Connection {
 type Listener = dyn Fn(&str, &str, &str);
 
 #[must_use]
-pub struct Tap {
+pub struct Subscription {
     _listener: Rc<Listener>,
 }
 
@@ -225,18 +213,32 @@ impl Session {
     }
 
     /// Sends at once, so calls reach the browser in the order made, whether or not they are awaited.
-    pub fn call(&self, method: &str, params: Value) -> Pending {
-        self.call_clipped(method, params, None)
+    pub fn call<R>(&self, command: Command<R>) -> Pending<R> {
+        self.call_clipped(command, None)
     }
 
     /// With a limit, the reply's longer strings are cut as [`crate::split_clipped`] tells.
-    pub fn call_clipped(&self, method: &str, params: Value, string_limit: Option<usize>) -> Pending {
+    pub fn call_clipped<R>(&self, command: Command<R>, string_limit: Option<usize>) -> Pending<R> {
+        Pending(self.transmit(command.method.into(), command.params, string_limit), PhantomData)
+    }
+
+    /// Passes on a call that another client of the protocol has made, such as Lighthouse.
+    pub fn relay(&self, method: &str, params: Value) -> Pending<Value> {
+        Pending(self.transmit(method.to_owned().into(), params, None), PhantomData)
+    }
+
+    fn transmit(
+        &self,
+        method: Cow<'static, str>,
+        params: Value,
+        string_limit: Option<usize>,
+    ) -> oneshot::Receiver<Outcome> {
         let connection = &self.connection;
         let (reply, pending) = oneshot::channel();
         if let Some(outgoing) = &*connection.outgoing.borrow() {
             let id = connection.last_id.get() + 1;
             connection.last_id.set(id);
-            connection.trace(format_args!("> {id} {method}"));
+            tracing::trace!("> {id} {method}");
             let mut message = json!({"id": id, "method": method});
             message["params"] = params;
             if !self.id.is_empty() {
@@ -248,35 +250,47 @@ impl Session {
                 connection
                     .waiting
                     .borrow_mut()
-                    .insert(id, Waiting { session: self.id.clone(), reply, string_limit });
+                    .insert(id, Waiting { session: self.id.clone(), method, reply, string_limit });
             }
         }
-        Pending(pending)
+        pending
     }
 
-    /// For an event that only one job wants: gives `listener` its parameters until the tap is dropped.
-    pub fn on(&self, event: &'static str, listener: impl Fn(Value) + 'static) -> Tap {
+    /// For an event that only one job wants: gives `listener` each one until the subscription is dropped.
+    pub fn on<E: Subscribed>(&self, listener: impl Fn(E) + 'static) -> Subscription {
         let id = self.id.clone();
-        self.connection.tap(move |session, method, params| {
-            if method == event && session == &*id {
-                listener(parse_json(params).unwrap_or_default());
+        self.connection.subscribe(move |session, method, params| {
+            if method == E::METHOD
+                && session == &*id
+                && let Some(event) = parse_event(method, params)
+            {
+                listener(event);
             }
         })
     }
 
     /// Sends a call whose reply does not matter.
-    pub fn send(&self, method: &str, params: Value) {
-        drop(self.call(method, params));
+    pub fn send<R>(&self, command: Command<R>) {
+        drop(self.call(command));
     }
 }
 
-pub struct Pending(oneshot::Receiver<Outcome>);
+pub struct Pending<R = Done>(oneshot::Receiver<Outcome>, PhantomData<fn() -> R>);
 
-impl Future for Pending {
-    type Output = Outcome;
+impl<R> Pending<R> {
+    pub fn without_result(self) -> Pending {
+        Pending(self.0, PhantomData)
+    }
+}
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Outcome> {
-        Pin::new(&mut self.0).poll(context).map(|received| received.unwrap_or(Err(Failure::Gone)))
+impl<R: DeserializeOwned> Future for Pending<R> {
+    type Output = Result<R, Failure>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(context).map(|received| {
+            let unreadable = |cause| Failure::Refused(Refusal::new(format!("unreadable reply: {cause}")));
+            parse_json(&received.unwrap_or(Err(Failure::Gone))?).map_err(unreadable)
+        })
     }
 }
 
@@ -285,12 +299,12 @@ mod tests {
     use super::*;
 
     /// Makes two calls, lets the browser say `stream` and hang up, and returns what the calls and the handler got.
-    fn exchange(stream: &[u8]) -> (Outcome, Outcome, usize) {
+    fn exchange(stream: &[u8]) -> (Result<Value, Failure>, Result<Value, Failure>, usize) {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         tokio::task::LocalSet::new().block_on(&runtime, async {
             let connection = Connection::new(tokio::io::sink());
-            let first = connection.session("").call("First", json!({}));
-            let second = connection.session("S").call("Second", json!({}));
+            let first = connection.session("").relay("First", json!({}));
+            let second = connection.session("S").relay("Second", json!({}));
             let mut events = 0;
             connection.read(stream, |_, _| events += 1).await;
             (first.await, second.await, events)
@@ -318,14 +332,14 @@ mod tests {
         ];
         let (first, second, events) = exchange(&messages.join(&0));
         assert_eq!(first, Ok(json!({"text": "a\u{fffd}"})));
-        assert_eq!(second, Err(Failure::Refused("no".into())));
+        assert_eq!(second, Err(Failure::Refused(Refusal::new("no".into()))));
         assert_eq!(events, 1);
     }
 
     #[tokio::test]
     async fn a_panic_in_the_event_handler_ends_the_connection_and_its_calls() {
         let (connection, _queue) = Connection::with_queue();
-        let pending = connection.session("").call("Browser.getVersion", json!({}));
+        let pending = connection.session("").relay("Browser.getVersion", json!({}));
         let (mut browser, input) = tokio::io::duplex(1024);
         browser.write_all(b"{\"method\":\"Target.targetDestroyed\",\"params\":{}}\0").await.unwrap();
         connection.read(input, |_, _| panic!("a bug")).await;

@@ -1,0 +1,15 @@
+//! A function for each call that firn makes, and the replies. A module covers one domain, or a few that go together.
+
+pub mod browser;
+pub mod css;
+pub mod debugger;
+pub mod dom;
+pub mod emulation;
+pub mod extensions;
+pub mod fetch;
+pub mod input;
+pub mod network;
+pub mod page;
+pub mod runtime;
+pub mod target;
+pub mod tracing;
