@@ -5,10 +5,10 @@ const ANSWER_LIMIT_MS = 30_000;
 
 /** @typedef {{port: number, secret: string}} Address */
 
-/** Trying again would not help. */
+/** An error that retrying would not fix. */
 export class Refusal extends Error {}
 
-/** Reads a code as a person may have typed it. @param {string} code @returns {Address} */
+/** Parses a pairing code, allowing for the ways in which a person may mistype it. @param {string} code @returns {Address} */
 export function parseCode(code) {
   const [, port, rest = ""] = /^(\d{1,5})[-\s]+(.+)$/.exec(code.trim()) ?? [];
   const secret = rest.toUpperCase().replace(/[-\s]/g, "").replaceAll("O", "0").replace(/[IL]/g, "1");
@@ -18,7 +18,7 @@ export function parseCode(code) {
   return { port: Number(port), secret };
 }
 
-/** Chrome delays a WebSocket after failed ones, but not this. @param {number} port */
+/** Whether anything listens on the port. Uses `fetch`, since Chrome delays new WebSockets after failed ones. @param {number} port */
 export function isListening(port) {
   const knock = fetch(`http://127.0.0.1:${port}/`, {
     method: "HEAD",
@@ -52,7 +52,7 @@ function nextMessage(socket) {
 }
 
 /**
- * Calls `begin` as soon as the daemon has proven itself, before its first call can be missed.
+ * Calls `begin` as soon as the daemon is authenticated, so that the daemon's first call is not missed.
  * Resolves to the token for later connections.
  * @param {Address} address @param {boolean} pairing @param {(socket: WebSocket) => void} begin
  */

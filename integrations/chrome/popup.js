@@ -4,7 +4,7 @@ const REFRESH_MS = 500;
 
 /** @param {string} selector */
 const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-/** That of the user's last wish, which a refresh must not wipe. */
+/** The error of the user's last command, which a refresh must not clear. */
 let lastTrouble = "";
 
 /** @param {import("./worker.js").View} view */
@@ -21,7 +21,7 @@ function sentence({ state, ownCount, standing }) {
 
 /** @param {string} selector @param {string} text */
 function say(selector, text) {
-  // A screen reader would repeat it at each refresh.
+  // Write only a changed text, or a screen reader would repeat it at each refresh.
   if (part(selector).textContent !== text) part(selector).textContent = text;
 }
 

@@ -1,6 +1,6 @@
-// What the daemon takes for a browser: the tabs that agents have opened or the user has shared, and no others.
+// Acts as a browser for the daemon, with only the tabs that agents have opened or the user has shared.
 
-/** A popup of a shared tab this soon after an agent's input is the agent's, and any other is the user's. */
+/** A shared tab's popup belongs to the agent if it opens this soon after the agent's input, and otherwise to the user. */
 const POPUP_DELAY_MS = 2000;
 const NOT_ALLOWED = "Not allowed";
 
@@ -12,7 +12,7 @@ const NOT_ALLOWED = "Not allowed";
 export class Tabs {
   /** @type {Map<number, Tab>} */
   #tabs = new Map();
-  /** The tab of each session, those of frames and workers included. @type {Map<string, Tab>} */
+  /** The tab of each session, including the sessions of frames and workers. @type {Map<string, Tab>} */
   #sessions = new Map();
   #socket;
   #isOver = false;
@@ -57,10 +57,10 @@ export class Tabs {
     const tab = this.#sessions.get(sessionId);
     if (!tab) throw new Error("Session with given id not found");
     const leavesTab = method.startsWith("Target.") && method !== "Target.setAutoAttach";
-    // This extension's own page could share any tab.
+    // Refuse extension pages, since this extension's own page could share any tab.
     const entersExtension = method === "Page.navigate" && params.url.startsWith("chrome-extension:");
     if (leavesTab || entersExtension) throw new Error(NOT_ALLOWED);
-    // The real call would also take the keyboard from the user's window.
+    // The real `Page.bringToFront` would also take the keyboard focus from the user's window.
     if (method === "Page.bringToFront") {
       return tab.isShared ? {} : chrome.tabs.update(tab.tabId, { active: true }).then(() => ({}));
     }
@@ -149,7 +149,7 @@ export class Tabs {
     this.#send({ method: "Target.targetCreated", params: { targetInfo: await this.#add(tabId, true) } });
   }
 
-  /** For a tab that has closed, or is shared no longer. @param {number} tabId */
+  /** Forgets a tab that has closed or is no longer shared. @param {number} tabId */
   async forget(tabId) {
     const tab = this.#tabs.get(tabId);
     if (!tab) return;
@@ -188,7 +188,7 @@ export class Tabs {
     if (tab) this.#endSessions(tab);
   }
 
-  /** Closes the agents' own tabs, and lets go of the shared ones. */
+  /** Closes the agents' own tabs, and detaches from the shared ones. */
   async end() {
     this.#isOver = true;
     this.#socket.close();
@@ -207,7 +207,7 @@ async function describe(tabId) {
   return { targetId: target.id, type: "page", url: target.url, title: target.title };
 }
 
-/** The user agent holds only the major version. */
+/** The product name with Chrome's full version. The user agent holds only the major version. */
 async function product() {
   const hints = await /** @type {any} */ (navigator).userAgentData.getHighEntropyValues(["uaFullVersion"]);
   return `Chrome/${hints.uaFullVersion || /Chrome\/(\S+)/.exec(navigator.userAgent)?.[1]}`;

@@ -1,4 +1,4 @@
-// Keeps the connection while the user wants it, and does what the popup asks.
+// Keeps the connection to the daemon while the user wants it, and handles the popup's commands.
 
 import { Refusal, connect, isListening, parseCode } from "./link.js";
 import { Tabs } from "./tabs.js";
@@ -13,11 +13,11 @@ const KNOCK_MS = 500;
 
 /** @type {Tabs | undefined} */
 let tabs;
-/** Why the daemon is not called again until the user asks. */
+/** Why the connection was refused. While this is set, the worker reconnects only if the user asks. */
 let refusal = "";
 let isKnocking = false;
 
-/** Reading them also keeps this worker from being stopped. @returns {Promise<Settings>} */
+/** Reads the settings. The call also keeps Chrome from stopping this worker. @returns {Promise<Settings>} */
 const settings = () => chrome.storage.local.get();
 
 /** @param {Tabs | undefined} next */
@@ -34,7 +34,7 @@ function begin(socket) {
   socket.onclose = () => tabs === own && use(undefined);
 }
 
-/** The daemon starts on demand, and should find Chrome there by its first command. */
+/** Polls for the daemon, which starts on demand and should find Chrome connected by its first command. */
 async function knock() {
   if (isKnocking) return;
   isKnocking = true;
@@ -107,7 +107,7 @@ chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId
   tabs?.onPopup(sourceTabId, tabId),
 );
 chrome.runtime.onStartup.addListener(knock);
-// In case Chrome stops the worker after all.
+// An alarm restarts the polling if Chrome stops the worker.
 chrome.alarms.onAlarm.addListener(knock);
 chrome.alarms.create({ periodInMinutes: 0.5 });
 use(undefined);

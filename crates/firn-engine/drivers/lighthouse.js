@@ -11,7 +11,7 @@ import process from "node:process";
  * @property {string} url
  * @property {"navigation" | "snapshot"} mode
  * @property {"desktop" | "mobile"} device
- * @property {string[]} categories All of them if empty.
+ * @property {string[]} categories The categories to audit; empty means all.
  */
 
 /** Lighthouse's own report shows an audit as passed from this score up. */
@@ -50,13 +50,13 @@ class Session extends EventEmitter {
     const result = await new Promise((resolve, reject) =>
       pendingCalls.set(id, { session: this, resolve, reject }),
     );
-    // Lighthouse's way to a cold load is to empty the whole profile's cache. A worker may refuse this.
+    // Disable the cache for a cold load, since Lighthouse would empty the whole profile's cache. A worker may refuse the call.
     if (method === "Network.enable")
       await this.send("Network.setCacheDisabled", { cacheDisabled: true }).catch(() => {});
     return result;
   }
 
-  /** firn detaches the session when this process ends. */
+  /** Does nothing: firn detaches the session when this process ends. */
   async detach() {}
 
   /** @param {string} method @param {any} params */
@@ -124,7 +124,7 @@ const shortened = (text) =>
   text.length > MAX_CULPRIT_LENGTH ? `${text.slice(0, MAX_CULPRIT_LENGTH - 1)}…` : text;
 
 /**
- * A category in which nothing counts, such as performance in a snapshot, gets 0 from Lighthouse.
+ * A category's score out of 100. Null if no audit has weight, as for performance in a snapshot, where Lighthouse gives 0.
  * @param {{ score: number | null, auditRefs: { weight: number }[] }} category
  */
 const scoreOf = ({ score, auditRefs }) =>
@@ -186,11 +186,11 @@ async function runJob({ sessionId, url, mode, device, categories }) {
     config: device === "desktop" ? desktopConfig : undefined,
     flags: {
       onlyCategories: categories.length ? categories : undefined,
-      // The profile holds the user's logins.
+      // Keep the storage, since the profile holds the user's logins.
       disableStorageReset: true,
       // firn starts the browser without a back/forward cache.
       skipAudits: ["bf-cache"],
-      // Taking it resizes the viewport, which can close the menu or dialog that is being audited.
+      // The full-page screenshot resizes the viewport, which can close the menu or dialog that is being audited.
       disableFullPageScreenshot: mode === "snapshot",
     },
   };
@@ -206,7 +206,7 @@ async function runJob({ sessionId, url, mode, device, categories }) {
 function finish(outcome) {
   if (isFinished) return;
   isFinished = true;
-  // A cut can split a surrogate pair, and Rust refuses half of one.
+  // Truncation can split a surrogate pair, and Rust refuses a lone surrogate.
   const line = JSON.stringify(outcome, (_, value) =>
     typeof value === "string" ? value.toWellFormed() : value,
   );
@@ -217,7 +217,7 @@ function finish(outcome) {
 const fail = (error) =>
   finish({ failed: error?.friendlyMessage?.formattedDefault ?? error?.message ?? `${error}` });
 
-/** `readline` would also break at U+2028, which JSON allows in a string. */
+/** Yields the lines of stdin. `readline` would also break at U+2028, which JSON allows in a string. */
 async function* inputLines() {
   let unfinished = "";
   for await (const chunk of process.stdin.setEncoding("utf8")) {

@@ -1,4 +1,4 @@
-// Finds the points at which the pointer would really reach an element.
+// Finds the points at which a pointer event would hit an element.
 
 import { closestWhere, elementAt, encloses, labelsOf, outwardFrom, squash } from "./dom.js";
 import { HEARS, listenersOf } from "./handlers.js";
@@ -15,11 +15,11 @@ import { nextFrame } from "./timers.js";
 
 /** @typedef {[x: number, y: number]} Point */
 
-/** Places across a box, from the middle outward. */
+/** Fractions of a box's width and height to try, from the middle outward. */
 const SPREAD = [0.5, 0.3, 0.7, 0.12, 0.88, 0.03, 0.97];
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
-/** Scrolls away from the middle, as shares of the view, for where sticky parts cover it and both ends. */
+/** Scroll offsets from the centre, as fractions of the view, for when sticky elements cover the centre and both ends. */
 const SHIFTS = [
   [0, -0.25],
   [0, 0.25],
@@ -27,7 +27,7 @@ const SHIFTS = [
   [0.35, 0],
 ];
 
-/** A drop-down often draws its choice over its input, within a box that takes the click. @param {Element} input */
+/** The wrapper that takes clicks for a combobox's input, since drop-downs often draw their value over the input. @param {Element} input */
 function casingOf(input) {
   const { height, right } = input.getBoundingClientRect();
   const isParked = right < -innerWidth;
@@ -57,7 +57,7 @@ export function surfacesOf(element) {
 const hearsClick = (element) => (listenersOf(element) & HEARS.click) !== 0;
 
 /**
- * Whether `inner` would take a click that is meant for `outer` around it.
+ * Whether `inner` would intercept a click that is meant for its ancestor `outer`.
  * @param {Element} inner @param {Element} outer
  * @param {boolean} strict Whether a control that is all of `outer`'s content counts too.
  */
@@ -150,7 +150,7 @@ function* pointsIn(boxes) {
 
 /** @param {Element} element @param {boolean} clicks @param {number} wanted */
 function reachablePoints(element, clicks, wanted) {
-  // If there is room, a click goes beside a control that the element wraps, and beside what only looks like one.
+  // If there is room, a click avoids a control that the element wraps, and anything that only looks like a control.
   const avoidsControl = clicks && (hearsClick(element) || matches(element, "a[href]"));
   const avoidsParts = clicks && mayHaveSideParts(element);
   /** @type {((hit: Element | null) => boolean)[]} */
@@ -171,12 +171,12 @@ function reachablePoints(element, clicks, wanted) {
 }
 
 /**
- * Watches for movement where there is reason to expect it. Elsewhere the check on the real event is enough.
+ * Refuses an element that is moving. Checks only if movement is likely; otherwise the input guard is enough.
  * @param {Element} element @param {boolean} suspect
  */
 export async function requireStill(element, suspect) {
   if (!suspect && !hasChanged() && !isSliding(element)) return;
-  // The middle, so that an element which only pulses counts as still.
+  // Compare centres, so that an element which only pulses counts as stable.
   const place = () =>
     String(
       allBoxes(element).map(({ x, y, width, height }) => [x + width / 2, y + height / 2].map(Math.round)),
@@ -206,14 +206,14 @@ export function hiddenRefusal(element) {
   return new Refusal("TARGET_HIDDEN", cause, "open what contains it, or take a new snapshot", { parts });
 }
 
-/** Names what lies over an element, and the controls on it. @param {Element} element @param {Element} hit */
+/** The refusal for a covered element, which names the covering element and its controls. @param {Element} element @param {Element} hit */
 export function coveredRefusal(element, hit) {
   const { controls } = currentOutline();
   const layers = [...outwardFrom(hit)].filter((outer) => !encloses(outer, element));
   const isLayer = (/** @type {Element} */ outer) =>
     /fixed|sticky|absolute/.test(getComputedStyle(outer).position);
   const cover = layers.findLast(isLayer) ?? layers[0] ?? hit;
-  // A backdrop is empty. What the agent has to deal with is the dialog in front of it.
+  // A backdrop is empty, so name the dialog in front of the backdrop instead.
   const dialog = controls.findLast(
     (item) => item.role.endsWith("dialog") && !encloses(item.scope.element, element),
   )?.scope.element;
@@ -239,7 +239,7 @@ export const inertRefusal = (element) =>
     parts: [mention(element)],
   });
 
-/** Why no point reaches the element. @param {Element} element */
+/** The refusal that says why no point hits the element. @param {Element} element */
 function unreachableRefusal(element) {
   const [point] = pointsIn(allBoxes(element));
   const hit = point ? elementAt(...point) : null;
@@ -304,7 +304,7 @@ export function aimAt(element, { clicks, wanted, scroll }) {
   throw refusal;
 }
 
-/** For each point, whether it falls on this frame element. Refuses if none does. @param {Element} frame @param {Point[]} points */
+/** For each point, whether it hits this frame element. Refuses if no point does. @param {Element} frame @param {Point[]} points */
 export function passesThrough(frame, points) {
   const hits = points.map((point) => elementAt(...point));
   const cover = hits.find((hit) => hit !== null);

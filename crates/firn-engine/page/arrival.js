@@ -11,7 +11,7 @@ let hasProbeCome = false;
 /** @param {Event} event */
 function onArrival(event) {
   if (!event.isTrusted) return;
-  // The engine's probe is the release of a key that no keyboard has.
+  // The engine probes input delivery with a keyup of F24, a key that no keyboard has.
   if (event instanceof KeyboardEvent && event.type === "keyup" && event.key === "F24" && !event.code) {
     hasProbeCome = true;
     return event.stopImmediatePropagation();
@@ -20,10 +20,10 @@ function onArrival(event) {
   if (event instanceof KeyboardEvent && event.type === "keydown" && event.key === "Enter") onPassword(event);
 }
 
-/** A value that is still being typed is told as such, so that its beginnings do not stay secrets. @param {Event} event */
+/** Reports a password field's value. An unfinished value is marked "growing", so that its prefixes do not stay secrets. @param {Event} event */
 function onPassword(event) {
   const field = event.composedPath()[0];
-  // From outside a closed shadow root, only its host is seen.
+  // From outside a closed shadow root, the event's target is the host.
   const typedIn = field instanceof Element && matches(field, "input, textarea") ? field : focusedElement();
   if (!typedIn || !isPasswordField(typedIn)) return;
   if (event instanceof InputEvent && event.inputType.startsWith("delete")) return;
@@ -38,13 +38,13 @@ export function watchArrivals() {
     addEventListener(type, onPassword, { capture: true, passive: true });
 }
 
-/** Whether input may go to a part of the browser that tells no script of it: an open picker, or the PDF viewer. */
+/** Whether input may go to browser UI that fires no events in the page: an open picker, or the PDF viewer. */
 export const hidesInput = () =>
   document.contentType === "application/pdf" ||
   (focusedElement() !== null &&
     matches(/** @type {Element} */ (focusedElement()), ":is(select, input):open"));
 
-/** Whether the probe has come since this was last asked. */
+/** Whether the engine's probe key has arrived since the last call. */
 export function takeProbe() {
   const hasCome = hasProbeCome;
   hasProbeCome = false;

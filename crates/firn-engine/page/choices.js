@@ -15,13 +15,13 @@ import { checkedState, isDisabled } from "./states.js";
 import { nextFrame } from "./timers.js";
 import { SHOWN, hidingByBox, isFoldedAway, isRendered, isSeen, offeredOptions } from "./visibility.js";
 
-/** How long a page may take to tick a box after the click. */
+/** How long a page may take to check a checkbox after the click. */
 const TICK_DELAY_MS = 600;
 
 /** The options that `commitChoice` is to select. @type {HTMLOptionElement[]} */
 let pendingChoice = [];
 
-/** A select's options and what its stand-in showed, before `commitChoice`. @type {{ options: HTMLOptionElement[], shown: string } | null} */
+/** A select's selected options and its replacement's text, before `commitChoice`. @type {{ options: HTMLOptionElement[], shown: string } | null} */
 let formerChoice = null;
 
 /** @param {Element} option */
@@ -64,7 +64,7 @@ function findOption(select, wanted) {
   return fitting[0];
 }
 
-/** The drop-down that a page draws in place of a select that it hides, and all that belongs to it. @param {Element} select */
+/** The custom drop-down that replaces a hidden select, and that drop-down's container. @param {Element} select */
 function standInFor(select) {
   const { position, pointerEvents } = getComputedStyle(select);
   const isHidden = !isRendered(select) || pointerEvents === "none" || hidingByBox(select, position) !== SHOWN;
@@ -75,7 +75,7 @@ function standInFor(select) {
   return widget && widget !== select && !isAnothers ? { widget, whole } : null;
 }
 
-/** Finds the options in a native select. For a list made of other elements it says that the engine must click. @param {Element} target @param {string[]} labels */
+/** Finds the options in a native select. For a custom list, tells the engine to click instead. @param {Element} target @param {string[]} labels */
 export function chooseOptions(target, labels) {
   const select = controlFor(target, "select, [role=combobox]");
   const entry = pin(select).id;
@@ -99,14 +99,14 @@ export function chooseOptions(target, labels) {
   if (isFoldedAway(select)) throw hiddenRefusal(select);
   if (!standIn) select.focus({ preventScroll: true });
   pendingChoice = chosen;
-  // The page may draw one only on the focus.
+  // The page may draw the replacement drop-down only once the select has the focus.
   const hasStandIn = (standIn ?? standInFor(select)) !== null;
   return { entry, chosen: chosen.sort((one, other) => one.index - other.index).map(labelOf), hasStandIn };
 }
 
 /**
- * A call of its own, because the page may answer with a dialog that blocks it, and may first redraw the list
- * because the focus has moved.
+ * Selects the pending options. This is a separate call because the page may answer with a blocking dialog,
+ * and may first redraw the list because the focus has moved.
  * @param {Element} select
  */
 export function commitChoice(select) {
@@ -126,7 +126,7 @@ function setChoice(select, chosen) {
   announceChange(select);
 }
 
-/** If the select's stand-in took no notice of the choice, takes that back and returns the entry to click instead. @param {Element} select */
+/** If the select's replacement ignored the choice, undoes the choice and returns the entry to click instead. @param {Element} select */
 export function handOverChoice(select) {
   const standIn = formerChoice && standInFor(select);
   if (
@@ -179,7 +179,7 @@ export function checkboxState(target) {
   };
 }
 
-/** The state once it is `wanted`, or after a moment; `null` if the box has left the page. @param {Element} box @param {boolean} wanted */
+/** The checkbox's state once it is `wanted`, or after a timeout; `null` if the checkbox has left the page. @param {Element} box @param {boolean} wanted */
 export async function awaitChecked(box, wanted) {
   const deadline = Date.now() + TICK_DELAY_MS;
   while (box.isConnected && checkboxState(box).checked !== wanted && Date.now() < deadline) await nextFrame();
@@ -200,7 +200,7 @@ export function requireTakesFiles(input, files) {
     throw new Refusal("VALUE_REJECTED", "{} takes a single file", "give one", { parts: [mention(input)] });
 }
 
-/** How the target takes files: by an input that it stands for, by a drop, or perhaps by a chooser. @param {Element} target @param {number} files */
+/** How the target takes files: through a file input, by a drop, or perhaps through a file chooser. @param {Element} target @param {number} files */
 export function fileInputFor(target, files) {
   const input = controlFor(target, "input[type=file]");
   if (!matches(input, "input[type=file]")) return hearsDrops(target) ? "zone" : "chooser";

@@ -4,7 +4,7 @@ const STATE_WORDS =
   "on|off|active|inactive|selected|checked|unchecked|current|pressed|toggled|expanded|collapsed|opened|unread|" +
   "done|completed|disabled|invalid|starred|liked|favou?rited|dirty";
 const STATE = new RegExp(`(?:^|[-_])((?:not?[-_])?(?:${STATE_WORDS}))(?:$|_+[\\w-]{4,6}$)`, "i");
-/** They come and go with the pointer and the focus, or a build tool made them up. */
+/** Classes that say nothing about an icon: hover and focus states, utility classes, and generated names. */
 const SAYS_NOTHING =
   /hover|focus|ripple|animat|transition|[:[/]|\d.*\d|^(css|sc|jsx|jss|svelte|ng|bg|text|border|ring|shadow|opacity|[pm][xytblr]?|[wh])-|^(flex|block|inline|relative|absolute|rounded|cursor-pointer|open|show)$/i;
 const ICON =
@@ -27,18 +27,18 @@ export function statesInClasses(classes) {
   return [...new Set(states)].join(" ");
 }
 
-/** Whether the classes mark a text that tells a state. @param {string} classes */
+/** Whether the classes mark a status text. @param {string} classes */
 export const marksStatus = (classes) =>
   /(^|[\s_-])(status|state|error|alert|feedback|toast|hint|tip)($|[\s_-])/i.test(classes);
 
-/** Whether they mark a number that counts. @param {string} classes */
+/** Whether the classes mark a counter or a badge. @param {string} classes */
 export const marksCount = (classes) => /badge|(^|[\s_-])(count(er)?|pill|unread)($|[\s_-])/i.test(classes);
 
 /**
- * A few words for an icon without a name. They stay the same when only its state changes.
- * @param {string[]} ids Its test id and its id.
- * @param {string[]} own Its classes.
- * @param {string[]} inner The classes, test ids and picture names of what is in it.
+ * A hint for an icon without a name. The hint stays the same when only the icon's state changes.
+ * @param {string[]} ids The icon's test id and id.
+ * @param {string[]} own The icon's classes.
+ * @param {string[]} inner The classes, test ids and image names of the icon's descendants.
  */
 export function hintFrom(ids, own, inner) {
   const says = (/** @type {string} */ word) =>

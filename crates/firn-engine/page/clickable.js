@@ -1,4 +1,4 @@
-// Which plain elements are targets. Their listeners are often further out, so their looks count too.
+// Which elements without a control role are clickable. Listeners are often on an ancestor, so styles count too.
 
 import { isRepeated, tagAndClassOf } from "./rows.js";
 import { squash } from "./dom.js";
@@ -10,19 +10,19 @@ import { isReadable } from "./wording.js";
 /** @import { Look } from "./look.js" */
 /** @import { Item, Scope } from "./outline.js" */
 
-/** A listener on more text than this is there for what is inside, not for the whole. */
+/** A listener on an element with more text segments than this is taken for event delegation. */
 const CLICKABLE_SEGMENTS = 16;
 
-/** Dialogs keep the focus in with such empty stops. @param {Element} element */
+/** Whether the element is an empty tab stop, which dialogs use to trap the focus. @param {Element} element */
 const isFocusTrap = (element) => !firstChildOf(element) && element.getBoundingClientRect().height <= 1;
 
-/** Within something clickable, an icon with a name of its own does something of its own. @param {Scope} scope */
+/** Whether the element is an icon with its own name. Such an icon is a separate target inside a clickable element. @param {Scope} scope */
 function isNamedIcon({ element, look: { kind, tag } }) {
   const isNamed = kind.hasTooltip || (!kind.isPlain && element.hasAttribute("aria-label"));
   return isNamed && tag !== "img" && (tag === "svg" || !isReadable(textOf(element)));
 }
 
-/** So does a link without an address. @param {Look} look */
+/** Whether the element is styled as a link. Even without an address, a link is a separate target inside a clickable element. @param {Look} look */
 export const looksLikeLink = ({ tag, kind }) =>
   tag === "a" || (kind.dress !== "" && /(^|\s)link(\s|$)/.test(kind.dress));
 
@@ -38,20 +38,20 @@ export function invitesClicks(scope, parent) {
   );
 }
 
-/** Choices side by side, such as Day, Week and Month, and not the cells of one row among others. @param {Scope} scope @param {Item[]} parts */
+/** Whether the parts are choices side by side, such as Day, Week and Month, and not the cells of a repeated row. @param {Scope} scope @param {Item[]} parts */
 function isSwitch({ element }, parts) {
   const topOf = (/** @type {Item} */ part) => part.scope.element.getBoundingClientRect().top;
   return parts.length > 2 && !isRepeated(element) && topOf(parts[0]) === topOf(parts[parts.length - 1]);
 }
 
-/** A separator, a backdrop, or the handle of a chart's axis. @param {Item} item */
+/** Whether the item is a separator, a backdrop, or the handle of a chart's axis. @param {Item} item */
 const isScenery = ({ role, scope: { element, look, inPicture } }) =>
   role === "listitem" ||
   !isRendered(element) ||
   /(shade|backdrop|scrim)(\s|$|-root)/i.test(`${idOf(element)} ${look.kind.dress}`) ||
   (inPicture && look.style().cursor.endsWith("-resize"));
 
-/** Whether it is a control, or a box of them. @param {Item} item @returns {boolean} */
+/** Whether the item is a control, or holds nothing but controls. @param {Item} item @returns {boolean} */
 const saysNothingItself = ({ hasRef, children, role }) =>
   hasRef || (children.length > 0 && role !== "heading" && children.every(saysNothingItself));
 

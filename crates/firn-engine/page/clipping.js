@@ -1,11 +1,11 @@
-// What the boxes around some content let a person see of it, however they scroll.
+// How much of an element's content its ancestors leave visible, at any scroll position.
 import { outwardFrom } from "./dom.js";
 import { HEARS, listenersOf } from "./handlers.js";
 import { matches } from "./native.js";
 import { ALL_HIDDEN, hidingByBox } from "./visibility.js";
 
 /** @typedef {{ left: number, right: number, top: number, bottom: number }} Area */
-/** Where content shows, by how it is positioned. @typedef {{ flow: Area, absolute: Area, fixed: Area }} Clip */
+/** The visible area for in-flow, absolute and fixed content. @typedef {{ flow: Area, absolute: Area, fixed: Area }} Clip */
 
 /** @type {Area} */
 export const EVERYWHERE = { left: -Infinity, right: Infinity, top: -Infinity, bottom: Infinity };
@@ -14,7 +14,7 @@ export const NOWHERE = { left: 0, right: 0, top: 0, bottom: 0 };
 /** @type {Clip} */
 export const UNCLIPPED = { flow: EVERYWHERE, absolute: EVERYWHERE, fixed: EVERYWHERE };
 
-/** The least that must show of a box, in each direction, as a share of its size. Less is only a sliver. */
+/** The fraction of a box's width and height that must be visible for the box to count as legible. */
 const LEGIBLE_SHARE = 0.3;
 const LEGIBLE_PX = 6;
 
@@ -50,9 +50,9 @@ const holdsFixedContent = ({ transform, translate, scale, filter, contain }) =>
   /paint|layout|strict|content/.test(contain);
 
 /**
- * The clip for what is in an element.
+ * The clip for an element's content.
  * @param {Element} element @param {CSSStyleDeclaration} style @param {Clip} outer
- * @param {boolean} atEdges Whether every edge cuts, and not only a box that is shut.
+ * @param {boolean} atEdges Whether overflow clips at every edge; if false, only a collapsed box clips.
  * @returns {Clip}
  */
 export function clipInside(element, style, outer, atEdges) {
@@ -68,14 +68,14 @@ export function clipInside(element, style, outer, atEdges) {
   return { flow, absolute: position === "static" ? base.absolute : flow, fixed: base.fixed };
 }
 
-/** The clip for what is in an element, or for the whole page. @param {Element | null} element */
+/** The clip for an element's content, or for the whole page if the element is null. @param {Element | null} element */
 export const clipOf = (element, atEdges = true) =>
   [...outwardFrom(element)].reduceRight(
     (clip, outer) => clipInside(outer, getComputedStyle(outer), clip, atEdges),
     UNCLIPPED,
   );
 
-/** A text's words that show in the area. A space stands for each of the others. @param {Text} node @param {Area} area */
+/** The words of a text node that are visible in the area. Each clipped word becomes a space. @param {Text} node @param {Area} area */
 export function wordsShownIn(node, area) {
   if (area === EVERYWHERE || !node.data.trim()) return node.data;
   const range = new Range();

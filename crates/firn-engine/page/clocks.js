@@ -1,8 +1,8 @@
-// Times in a text, and whether the time that has passed explains how they changed.
+// Finds times in a text, and decides whether the elapsed time explains how they changed.
 
 const UNIT = "(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)";
 const SPAN = `(?:\\d+|an?|a few) ?${UNIT}(?: \\d+ ?${UNIT})?`;
-/** A span counts only where its words make it one: "Resend in 5s" has one, and "Phone 5s" has none. */
+/** Matches clock times and durations. A duration needs context: "Resend in 5s" has one, and "Phone 5s" has none. */
 const TIME = new RegExp(
   [
     "(?<![\\d:])\\d{1,2}:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?(?: ?[ap]\\.?m\\b\\.?)?(?![\\d:])",
@@ -13,13 +13,13 @@ const TIME = new RegExp(
   "gi",
 );
 const SECONDS_IN = { s: 1, m: 60, h: 3600 };
-/** A page draws a tick a little late, and we read it a little later still. */
+/** Tolerance for a page that draws a tick late, and for firn reading the tick later still. */
 const SLACK_SECONDS = 2;
 
 /** @param {string} text */
 export const withoutClocks = (text) => (/\d|ago|now/i.test(text) ? text.replace(TIME, "⏱") : text);
 
-/** @param {string} span @returns {{ seconds: number, step: number }} `step` is the least by which it changes. */
+/** @param {string} span @returns {{ seconds: number, step: number }} `step` is the duration's smallest unit, in seconds. */
 function readSpan(span) {
   const parts = [...span.matchAll(/(\d+|\ba few|\ban?\b) ?([smh])/gi)];
   if (parts.length === 0 || /few|less/i.test(span)) return { seconds: 0, step: 60 };
@@ -52,14 +52,14 @@ function isTick(earlier, later, elapsed) {
   const [was, now] = [readClock(earlier), readClock(later)];
   const moved = now.seconds - was.seconds;
   if (was.hasSeconds) return Math.abs(moved) <= elapsed + SLACK_SECONDS;
-  // Read as minutes and seconds, 9:45 would follow 9:30 after a moment's thought. A timer falls, or starts from 0.
+  // Only a timer is read as minutes and seconds, or 9:45 would pass for 9:30 after 15 s. A timer falls, or starts from 0.
   const isTimer = !was.half && (moved < 0 || was.seconds < 3600);
   if (isTimer && Math.abs(Math.abs(moved) / 60 - elapsed) <= SLACK_SECONDS) return true;
   return moved >= 0 && moved <= elapsed + 60;
 }
 
 /**
- * Whether two texts differ only in times, and in those by no more than `elapsed` seconds explain.
+ * Whether two texts differ only in their times, and by no more than `elapsed` seconds explain.
  * @param {string} before @param {string} after @param {number} elapsed
  */
 export function onlyTicked(before, after, elapsed) {
@@ -72,7 +72,7 @@ export function onlyTicked(before, after, elapsed) {
 const RELATIVE_DAY =
   /\b(today|yesterday|tomorrow|tonight|(last|this|next) (week|month|year))\b|\b(days?|weeks?|months?|years?) ago\b|\bin \d+ days?\b/i;
 
-/** Whether a text would read otherwise at another time, since it has a clock or names a day around `now`. @param {string} text @param {Date} now */
+/** Whether a text will read differently later, because it has a time or names a day around `now`. @param {string} text @param {Date} now */
 export function isFleeting(text, now = new Date()) {
   if (withoutClocks(text) !== text || RELATIVE_DAY.test(text)) return true;
   const numbers = (text.match(/\d+/g) ?? []).map(Number);

@@ -1,4 +1,4 @@
-// Which column of a table each control stands in. It reads the outline, since the document may have changed since.
+// Finds each control's table column. Reads only the outline, since the document may have changed after the walk.
 
 /** @import { Item } from "./outline.js" */
 
@@ -9,12 +9,12 @@ const spanOf = ({ node }) => (node instanceof HTMLTableCellElement ? node.colSpa
 export function columnHeaders(items) {
   /** @type {Map<Item, string>} */
   const found = new Map();
-  /** @param {Item} item @param {string[]} headers Those of the table around it. @param {string | undefined} header */
+  /** @param {Item} item @param {string[]} headers The enclosing table's column headers. @param {string | undefined} header */
   const visit = (item, headers, header) => {
     if (item.hasRef && header) found.set(item, header);
     const inner = /^(table|grid|treegrid)$/.test(item.role) ? [] : headers;
     if (item.role !== "row") return item.children.forEach((child) => visit(child, inner, header));
-    // A cell from a row above has shifted those of a shorter row.
+    // A short row's cells are shifted by a cell that spans from a row above, so their columns are unknown.
     const isWhole = item.children.reduce((width, cell) => width + spanOf(cell), 0) >= inner.length;
     let column = 0;
     for (const cell of item.children) {

@@ -21,7 +21,7 @@ import {
 
 /** @import { Area, Clip } from "./clipping.js" */
 
-/** Marks where a frame's content goes: its id stands between two of these. Page text cannot hold the mark. */
+/** Marks where a frame's content goes: the frame's id stands between two marks. Page text cannot hold the mark. */
 const FRAME_MARK = "\u0000";
 const NOT_CONTENT = words("head script style template noscript title defs desc video audio canvas textarea");
 const MARKDOWN_TAGS = words(
@@ -36,8 +36,8 @@ const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => `&#${charact
 /**
  * How an assertion reads the page.
  * @typedef {object} Reading
- * @property {boolean} asDrawn With `text-transform` and generated content, instead of as the markup has it.
- * @property {boolean} surely Only what a person surely sees, instead of all that they may.
+ * @property {boolean} asDrawn Whether to apply `text-transform` and include generated content.
+ * @property {boolean} surely Whether to take only text that is surely visible, instead of all that may be.
  */
 
 /**
@@ -48,12 +48,12 @@ const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => `&#${charact
  * @property {Reading | null} [reading]
  */
 
-/** Whether it hides all that is in it, however that is positioned. @param {Element} element @param {CSSStyleDeclaration} style @param {Reading | null} [reading] */
+/** Whether the element hides all its descendants, however they are positioned. @param {Element} element @param {CSSStyleDeclaration} style @param {Reading | null} [reading] */
 const concealsContent = (element, style, reading) =>
   (isTransparent(style) && hidingByOpacity(element, style) !== SHOWN) ||
   (reading?.surely === true && isObscured(element, style));
 
-/** A text that shows in part may be guessed at, and counts as a whole unless it must be sure. @param {Text} node @param {Area} area @param {Reading} reading */
+/** The text that an assertion counts. A partly clipped text counts in full, unless `surely` is set. @param {Text} node @param {Area} area @param {Reading} reading */
 function countedText(node, area, { surely }) {
   const shown = wordsShownIn(node, area);
   return surely || !shown.trim() ? shown : node.data;
@@ -111,7 +111,7 @@ function writeVisible(element, writer, depth, outerClip = UNCLIPPED) {
   return visible ? writer.element(element, content + generated("::after"), display, depth) : content;
 }
 
-/** Stands for a space that must survive the clean-up of the lines. */
+/** Placeholder for a space that must survive the whitespace clean-up. */
 const KEPT_SPACE = "\u0001";
 
 /** @param {Element} element @param {Reading | null} [reading] */
@@ -191,7 +191,7 @@ export function readableHtml() {
   );
 }
 
-/** A web component that wraps a password field has its attributes too. @param {Element} element */
+/** Whether the element's value attribute is secret. A web component that wraps a password field has that attribute too. @param {Element} element */
 function holdsSecret(element) {
   const isToken =
     matches(element, "meta, [type=hidden]") &&
@@ -199,7 +199,7 @@ function holdsSecret(element) {
   return isToken || matches(element, "[type=password]") || isSecretField(element);
 }
 
-/** An attribute as markup spells it. @param {string} name @param {string} value */
+/** An attribute as it is serialized in HTML. @param {string} name @param {string} value */
 function serialized(name, value) {
   const holder = document.createElement("i");
   holder.setAttribute(name, value);

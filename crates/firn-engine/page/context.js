@@ -1,4 +1,4 @@
-// Gives each control of an outline its identity. It never reads the document,
+// Computes the identity of each control in an outline. This module never reads the document,
 // which may have changed since the walk.
 
 import { columnHeaders } from "./columns.js";
@@ -27,10 +27,10 @@ const NO_SUBJECT = { kind: "group", scope: null, segments: [] };
 
 const LEAD_UP = 4;
 const BAR_SEGMENTS = 10;
-/** Six weeks, and the names of the days. */
+/** How many text segments a calendar's month may have: six weeks, and the names of the days. */
 const CALENDAR_SEGMENTS = 60;
 
-/** For each member of a group of places, the ones before and after it. @param {Iterable<number[]>} groups */
+/** For each index in the groups, the previous and the next index of its group. @param {Iterable<number[]>} groups */
 function neighboursIn(groups) {
   /** @type {number[][]} */
   const neighbours = [];
@@ -49,7 +49,7 @@ export class Surroundings {
     this.labels = controls.map((item) => this.labelOf(item));
     const kinds = controls.map(({ role }, place) => `${role} ${this.labels[place]}`);
     const groups = Map.groupBy(controls.keys(), (place) => kinds[place]);
-    /** For each control, the places of all that have its role and label. */
+    /** For each control, the indexes of its twins: all controls with the same role and label. */
     this.twins = kinds.map((kind) => /** @type {number[]} */ (groups.get(kind)));
     this.neighbours = neighboursIn(groups.values());
     const firstTwins = this.twins.map(([first]) => first);
@@ -71,7 +71,7 @@ export class Surroundings {
     return [name, ...shown.filter((text) => hasFigure(text) && !name.includes(text))].join(" ");
   }
 
-  /** The month over a day of a calendar. @param {Item} item */
+  /** The month heading above a calendar's day. @param {Item} item */
   monthOf({ name, scope }) {
     const before = /^\d\d?$/.test(name)
       ? this.outline.segments.slice(Math.max(0, scope.firstSegment - CALENDAR_SEGMENTS), scope.firstSegment)
@@ -84,8 +84,8 @@ export class Surroundings {
   }
 
   /**
-   * The heading over a control, unless a landmark lies between them, and its group's name.
-   * @param {Item} item @param {boolean} mayStandAbove Whether it may be in a bar above its record, whose title then counts too.
+   * The heading above a control, unless a landmark lies between the two, and the name of the control's group.
+   * @param {Item} item @param {boolean} mayStandAbove Whether the control may be in a toolbar above its record, whose title then counts too.
    */
   sectionOf({ heading, scope }, mayStandAbove) {
     const landmark = scopeAround(
@@ -108,7 +108,7 @@ export class Surroundings {
     return (this.columns ??= columnHeaders(this.outline.items)).get(item) ?? "";
   }
 
-  /** The first words in a scope, other than the item's. @param {Scope} scope @param {Item} item */
+  /** The first text in a scope, other than the item's own. @param {Scope} scope @param {Item} item */
   leadOf(scope, item) {
     const at = scope.firstSegment === item.scope.firstSegment ? item.scope.endSegment : scope.firstSegment;
     return at < scope.endSegment ? withoutBadge(squash(this.outline.segments[at].text)) : "";
@@ -198,7 +198,7 @@ export class Surroundings {
     };
   }
 
-  /** Adds to each of several controls with one key what tells it from the others. @param {Identity[]} all @param {number[][]} groups */
+  /** Adds a distinguishing text to each control that shares its key with others. @param {Identity[]} all @param {number[][]} groups */
   tellApart(all, groups) {
     const neighbours = neighboursIn(groups);
     for (const place of groups.flat()) {
@@ -212,7 +212,7 @@ export class Surroundings {
     }
   }
 
-  /** One for each control. */
+  /** The identity of each control, in the order of `outline.controls`. */
   identities() {
     const all = this.outline.controls.map((item, place) => this.identityOf(item, place));
     const twinned = [...all.keys()].filter((place) => all[place].twins > 1);

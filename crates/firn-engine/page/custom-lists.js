@@ -1,4 +1,4 @@
-// Drop-downs and lists that are made of other elements than `select`, and must be clicked.
+// Custom drop-downs and lists: those that are not a `select`, and must be clicked.
 
 import { closestWhere, grandparentOf, outwardFrom, queryEverywhere, referencedBy, squash } from "./dom.js";
 import { locate } from "./locate.js";
@@ -15,7 +15,7 @@ export const LISTED_OPTIONS = 8;
 const LIST_CLASS = /select|drop-?down|picker|combo|chooser/i;
 const CHOSEN = "[aria-selected=true], [aria-checked=true]";
 
-/** For each drop-down, the lists that were there while it was closed, and so are not its own. @type {WeakMap<Element, Element[]>} */
+/** For each drop-down, the listboxes that were visible while it was closed, and so belong to other widgets. @type {WeakMap<Element, Element[]>} */
 const strangers = new WeakMap();
 /** What a drop-down showed when its option was found, unless that option was chosen already. @type {WeakMap<Element, string[]>} */
 const shownBefore = new WeakMap();
@@ -28,7 +28,7 @@ export function noteStrangers(widget) {
   strangers.set(widget, queryEverywhere("[role=listbox]").filter(showsOptions));
 }
 
-/** The elements in which a list made of other elements keeps its options. @param {Element} widget */
+/** The elements that may hold a custom list's options. @param {Element} widget */
 function popupsOf(widget) {
   const named = [...referencedBy(widget, "aria-controls"), ...referencedBy(widget, "aria-owns")];
   const isOpen = widget.getAttribute("aria-expanded") !== "false" && roleOf(widget) !== "listbox";
@@ -39,7 +39,7 @@ function popupsOf(widget) {
   return [widget, ...named, ...shown];
 }
 
-/** A list of its own in which a drop-down shows its choice. In the other, `aria-selected` then only highlights. @param {Element} widget */
+/** A separate listbox in which a drop-down shows its value. If there is one, `aria-selected` on options only highlights. @param {Element} widget */
 function listOfChosen(widget) {
   const [first, second] = widget.querySelectorAll("[role=listbox]");
   return second && !first.querySelector("[role=option]:not([aria-selected=true])") ? first : null;
@@ -54,13 +54,13 @@ export function customOptions(widget) {
   );
 }
 
-/** Such a choice is often left out of the list. @param {Element} widget @param {string} label */
+/** Whether the drop-down shows `label` as a chip. An option that is shown as a chip is often left out of the list. @param {Element} widget @param {string} label */
 export const hasTag = (widget, label) => choicesBeside(widget).some((piece) => readsAs(piece, label));
 
-/** The option of a list made of other elements; `null` while the list is closed. @param {Element} widget @param {string} label */
+/** Finds an option of a custom list; `null` while the list is closed. @param {Element} widget @param {string} label */
 export function findCustomOption(widget, label) {
   const options = customOptions(widget).filter(isSeen);
-  // A long list may keep its roles in a hidden stand-in, beside the plain rows that it draws.
+  // A long list may keep its roles in a hidden element, beside the role-less rows that it draws.
   const panels = referencedBy(widget, "aria-controls").flatMap((list) => parentElementOf(list) ?? []);
   const shown = options.length
     ? options
@@ -85,7 +85,7 @@ export function findCustomOption(widget, label) {
 }
 
 /**
- * What such a list has chosen beside `wanted`, each with the entry on which a click takes it out.
+ * A custom list's selected options other than `wanted`, each with the entry to click to deselect it.
  * @param {Element} widget @param {string[]} wanted
  */
 export function otherChoices(widget, wanted) {
@@ -109,7 +109,7 @@ export const isOneOfSeveralChosen = (widget, option) =>
   matches(option, "[aria-selected=true]") &&
   closestWhere(option, (outer) => matches(outer, "[aria-multiselectable=true]")) !== null;
 
-/** Wherever a list made of other elements may show its choice, in lower case. @param {Element} widget */
+/** The texts in which a custom list may show its value, in lower case. @param {Element} widget */
 function textsOfChoice(widget) {
   const options = customOptions(widget);
   const selected = listOfChosen(widget) ? [] : options.filter((option) => matches(option, CHOSEN));
@@ -124,10 +124,10 @@ function textsOfChoice(widget) {
   return texts.map((text) => squash(text).toLowerCase());
 }
 
-/** Whether such a list shows `label` as chosen. @param {Element} widget @param {string} label */
+/** Whether a custom list shows `label` as selected. @param {Element} widget @param {string} label */
 export function showsChoice(widget, label) {
   const wanted = squash(label).toLowerCase();
-  // An "Extra large" that has not changed is no "Large", but a "Size: large" is.
+  // An unchanged "Extra large" does not match "Large", but "Size: large" does.
   const standsApart = (/** @type {string} */ text) =>
     text.split(wanted).some((before, index, rest) => {
       const after = rest[index + 1];
@@ -137,7 +137,7 @@ export function showsChoice(widget, label) {
   return textsOfChoice(widget).some((text) => text.includes(wanted) && (isNew(text) || standsApart(text)));
 }
 
-/** For an element that no role makes a list: whether a click on it is likely to do no more than open a list. @param {Element} widget */
+/** Whether a click on an element without a list role is likely to do no more than open a list. @param {Element} widget */
 export function mayBePlainList(widget) {
   const role = roleOf(widget);
   const isMarked =

@@ -12,13 +12,13 @@ import {
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
-/** Closed roots hide which slot shows a node, so that is looked up from the root's side. */
+/** A closed root hides `assignedSlot`, so a node's slot is then looked up from the root's side. */
 let hasClosedRoots = false;
 
-/** Learns the closed shadow roots around a node that the protocol found. @param {Node} node */
+/** Remembers the closed shadow roots around a node that the protocol found. @param {Node} node */
 export function learnRootsAround(node) {
   for (let root = node.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
-    // The browser's own roots, such as a video's controls, are not the page's.
+    // Skip user-agent shadow roots, such as a video's controls.
     if (root.mode !== "closed" || /^(input|video|audio|select|textarea|details|use)$/.test(tagOf(root.host)))
       continue;
     closedRoots.set(root.host, root);
@@ -59,7 +59,7 @@ export function renderedParent(element) {
   return element.assignedSlot ?? [...slots].find((slot) => slot.assignedNodes().includes(element)) ?? parent;
 }
 
-/** The element itself, then each one around it. @param {Element | null} element */
+/** The element, then each of its ancestors in the rendered tree. @param {Element | null} element */
 export function* outwardFrom(element) {
   for (let current = element; current; current = renderedParent(current)) yield current;
 }
@@ -123,10 +123,10 @@ export function referencedBy(element, attribute) {
   return ids.flatMap((id) => (id && root.getElementById?.(id)) || []);
 }
 
-/** Each control's labels, until the script next yields. @type {Map<Element | null, HTMLLabelElement[]> | null} */
+/** Each control's labels, cached until the script next yields. @type {Map<Element | null, HTMLLabelElement[]> | null} */
 let labelIndex = null;
 
-/** The browser searches the whole document for each control's list. @param {Element} element @returns {HTMLLabelElement[]} */
+/** A control's labels, from an index, because reading `labels` searches the whole document each time. @param {Element} element @returns {HTMLLabelElement[]} */
 export function labelsOf(element) {
   const { labels } = /** @type {HTMLInputElement} */ (element);
   if (!labels || element.getRootNode() !== document) return labels ? [...labels] : [];
@@ -137,7 +137,7 @@ export function labelsOf(element) {
   return labelIndex.get(element) ?? [];
 }
 
-/** Whether it is a superscript between digits, which would otherwise read as one number. @param {Element} element */
+/** Whether the element is a superscript digit after a digit; the two would otherwise read as one number. @param {Element} element */
 export const raisesFigure = (element) =>
   tagOf(element) === "sup" &&
   /^\d/.test(textOf(element)) &&
@@ -149,13 +149,13 @@ const UNTIDY = /[^!-~ ]| {2}/;
 /** Collapses white space, and drops the invisible characters and icon-font glyphs that pad names. @param {string} text */
 export function squash(text) {
   if (!UNTIDY.test(text)) return text.trim();
-  // Single spaces, by far the most, are not matched.
+  // Single spaces are by far the most common, so the pattern skips them.
   return text
     .replace(/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ue000-\uf8ff]/g, "")
     .replace(/\s{2,}|[^\S ]/g, " ")
     .trim();
 }
 
-/** One spelling for texts that a person reads alike. @param {string} text */
+/** Normalizes a text so that texts which look the same compare equal. @param {string} text */
 export const comparable = (text) =>
   squash(UNTIDY.test(text) ? text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize() : text);

@@ -9,7 +9,7 @@ const dragEvents = new Map();
 
 const noteDragEvent = (/** @type {Event} */ event) => void dragEvents.set(event.type, event);
 
-/** Whether it, or a box around it, listens for drops. @param {Element} element */
+/** Whether the element or an ancestor listens for drops. @param {Element} element */
 export const hearsDrops = (element) =>
   !matches(element, "button, a, label, [role=button]") &&
   closestWhere(
@@ -23,5 +23,5 @@ export function watchDrop() {
   for (const type of ["dragover", "drop"]) addEventListener(type, noteDragEvent, { capture: true });
 }
 
-/** A page says that it takes what is over it by cancelling the event. @param {"dragover" | "drop"} type */
+/** Whether the page accepted the drag event, which pages signal by cancelling it. @param {"dragover" | "drop"} type */
 export const tookDragEvent = (type) => dragEvents.get(type)?.defaultPrevented === true;

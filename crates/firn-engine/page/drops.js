@@ -1,4 +1,4 @@
-// Where an element is held to drag it, and what became of it.
+// Drag and drop: where to grab an element, and whether the drop succeeded.
 
 import { encloses, outwardFrom } from "./dom.js";
 import { parentElementOf, siblingsOf } from "./native.js";
@@ -6,7 +6,7 @@ import { isRendered } from "./visibility.js";
 
 const GRIP_PX = 64;
 
-/** The grabbed element and those around it, where each then stood. @type {{ element: Element, list: Element | null, index: number }[]} */
+/** The grabbed element and its nearest ancestors, with their positions when the drag began. @type {{ element: Element, list: Element | null, index: number }[]} */
 let grabbedAt = [];
 /** @type {Set<Node>} */
 let siblingsAtGrab = new Set();
@@ -18,18 +18,18 @@ let movedOnTheWay = null;
 /** @param {Element | null} element */
 const invitesGrab = (element) => element !== null && /grab|move/.test(getComputedStyle(element).cursor);
 
-/** The one part of an item that shows a cursor for dragging, or else the item. @param {Element} item */
+/** The item's drag handle: its only descendant with a drag cursor, or else the item itself. @param {Element} item */
 export function gripOf(item) {
   if (invitesGrab(item)) return item;
   const grips = [...item.querySelectorAll("*")].filter(
     (part) => invitesGrab(part) && !invitesGrab(parentElementOf(part)) && isRendered(part),
   );
-  // A wider part is a child item.
+  // A wider descendant is a child item, not a handle.
   const isGrip = grips.length === 1 && grips[0].getBoundingClientRect().width < GRIP_PX;
   return isGrip ? grips[0] : item;
 }
 
-/** Its place in its list, which a drag's placeholder does not shift. @param {Element} element */
+/** The element's index among its siblings, ignoring any placeholder that the drag inserted. @param {Element} element */
 const rankOf = (element) =>
   siblingsOf(element)
     .filter((node) => node === element || siblingsAtGrab.has(node))
@@ -38,7 +38,7 @@ const rankOf = (element) =>
 /** @param {Element | null} grabbed */
 export function noteGrab(grabbed) {
   lastDrop = movedOnTheWay = null;
-  // The grabbed element may be only the grip of its item.
+  // The grabbed element may be only the handle of the dragged item.
   const nearest = [...outwardFrom(grabbed)].slice(0, 4);
   siblingsAtGrab = new Set(nearest.flatMap(siblingsOf));
   grabbedAt = nearest.map((element) => ({ element, list: parentElementOf(element), index: rankOf(element) }));
@@ -47,7 +47,7 @@ export function noteGrab(grabbed) {
 /** @param {Element | null} target */
 export const noteDrop = (target) => (lastDrop = target);
 
-/** The dragged item, if it has changed places in its own list, which `destination` is no part of. @param {Element} destination */
+/** The dragged item, if it has moved within its own list although `destination` is outside that list. @param {Element} destination */
 function strayItem(destination) {
   const moved = grabbedAt.find(
     ({ element, list, index }) => parentElementOf(element) !== list || rankOf(element) !== index,
@@ -56,7 +56,7 @@ function strayItem(destination) {
   return encloses(moved.list, destination) || encloses(destination, moved.list) ? null : moved.element;
 }
 
-/** Call before letting go. A sortable list moves the item to each place that the pointer passes. @param {Element} destination */
+/** Call before releasing the button. A sortable list moves the item to each position that the pointer passes. @param {Element} destination */
 export function noteArrival(destination) {
   movedOnTheWay = strayItem(destination);
 }
@@ -65,7 +65,7 @@ export function noteArrival(destination) {
 function wasDroppedOn(destination) {
   if (!lastDrop) return false;
   const grabbed = grabbedAt[0]?.element;
-  // A sortable list has by then moved the dragged element under the pointer.
+  // By the time of the drop, a sortable list has moved the dragged element under the pointer.
   const tookItsPlace = grabbed && (encloses(grabbed, lastDrop) || lastDrop === parentElementOf(grabbed));
   return encloses(destination, lastDrop) || !lastDrop.isConnected || tookItsPlace;
 }

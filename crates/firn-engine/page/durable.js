@@ -1,4 +1,4 @@
-// Locators that outlast a page's ids and the order of its rows. Each is tried as a replay would try it.
+// Generates locators that survive changes of ids and row order. Each is tested with the search that a replay uses.
 
 import { GROUP_SEGMENTS, ROW_ROLES, isRepeated } from "./rows.js";
 import { closestWhere, elementAt, encloses, outwardFrom, renderedParent, squash } from "./dom.js";
@@ -18,8 +18,8 @@ import { isCommitting, withoutBadge } from "./wording.js";
 /** @import { Fitting, Locator, PlainLocator } from "./locate.js" */
 
 /**
- * @typedef {object} Claim What a step asserts about its element. A locator that rested on that could never fail.
- * @property {string} [asserted] A text.
+ * @typedef {object} Claim What a step asserts about its element. The locator must not use it, or the step could never fail.
+ * @property {string} [asserted] The asserted text.
  * @property {boolean} [isAbsence]
  */
 
@@ -28,14 +28,14 @@ const MOST_SCOPES = 12;
 const MOST_ROW_TEXTS = 48;
 const MOST_PEERS = 50;
 const SECRET_LABEL = /passw|kennwort|contraseña|mot de passe|(pass|recovery|seed) ?phrase|mnemonic/i;
-/** A frame may hold a rival for each of the first few. */
+/** How many locators to offer in a page with frames, since the first few may also match inside a frame. */
 const SPARE_LOCATORS = 5;
 const STEADY_ATTRIBUTES = ["name", "title", "alt", "href", "src"];
-/** Other tools give these inputs another role, or none. */
+/** Inputs to locate by label, because other tools give them another role, or none. */
 const KNOWN_BY_LABEL =
   "input:is([type=password], [type=file], [type=color], [type*=date], [type=time], [type=month], [type=week])";
 
-/** A number in an id or a class is mostly a record's, or a build's. @param {string | null | undefined} word */
+/** Whether an id or a class is stable. One with a number usually comes from a record or a build. @param {string | null | undefined} word */
 const isSteady = (word) => Boolean(word) && !/\d/.test(String(word));
 /** @param {string} text */
 const isShortText = (text) =>
@@ -52,7 +52,7 @@ function spelling(locator) {
   return `${by}=${JSON.stringify(value)}`;
 }
 
-/** What the element itself says, the best first. @param {Element} element @param {boolean} byContent @returns {Generator<PlainLocator>} */
+/** Locators from the element's own attributes and text, the best first. @param {Element} element @param {boolean} byContent @returns {Generator<PlainLocator>} */
 function* ownLocators(element, byContent) {
   const [role, testId] = [roleOf(element), testIdOf(element)];
   if (testId && isSteady(testId)) yield { by: "testid", value: testId };
@@ -83,7 +83,7 @@ function* ownLocators(element, byContent) {
   if (role === "iframe" || matches(element, KNOWN_BY_LABEL)) yield byCss(kindOf(element));
 }
 
-/** Whether it finds its element only for as long as the page has no second one of that kind. @param {PlainLocator} locator */
+/** Whether the locator names only a role or a tag, and so breaks once the page has a second such element. @param {PlainLocator} locator */
 const saysOnlyKind = ({ by, value, name }) =>
   by === "role"
     ? !name && /^(button|link|img|cell|menuitem|option|tab)$/.test(value)
@@ -102,7 +102,7 @@ function stepTo(element) {
   return CSS.escape(tagOf(element)) + (element === document.documentElement ? "" : `:nth-child(${place})`);
 }
 
-/** @param {Element} element @param {Element | null} scope Where its path begins. */
+/** @param {Element} element @param {Element | null} scope Where the CSS path begins. */
 function positionOf(element, scope) {
   const steps = [];
   for (
@@ -114,7 +114,7 @@ function positionOf(element, scope) {
   return byCss(steps.join(" > "));
 }
 
-/** The searches of one moment, which many locators share. */
+/** Generates and tests locators for one state of the page, caching the searches that they share. */
 class Proof {
   /** @type {Map<string, Fitting>} */
   searches = new Map();
@@ -157,7 +157,7 @@ class Proof {
     const isUsable = (/** @type {[string, Element]} */ [text, holder]) =>
       isShortText(text) &&
       isRendered(holder) &&
-      // The day beside this one in a calendar is no title.
+      // A neighbouring day in a calendar is not a row's title.
       !(/^\d\d?$/.test(text) && control && /^\d\d?$/.test(textOf(control).trim())) &&
       !(control && encloses(control, holder)) &&
       !(asserted && (text.includes(asserted) || asserted.includes(text)));
@@ -193,7 +193,7 @@ class Proof {
     );
   }
 
-  /** A button that is alone of its name may be so only because its row is the only one. @param {Element} element */
+  /** Whether the locator must name the row: a button's name may be unique only because there is a single row. @param {Element} element */
   needsRow(element) {
     const isCardOf = (/** @type {Element} */ outer) =>
       isCommitting(textOf(element).trim()) &&
@@ -216,7 +216,7 @@ class Proof {
     );
   }
 
-  /** One of `inner` within each row or region around the element that can be named. @param {Element} element @param {(scope: Element) => PlainLocator[]} inner */
+  /** Yields an `inner` locator chained to each enclosing row or region that has a locator itself. @param {Element} element @param {(scope: Element) => PlainLocator[]} inner */
   *scoped(element, inner) {
     const scopes = [...outwardFrom(element)]
       .slice(1, MOST_SCOPES)
@@ -248,12 +248,12 @@ class Proof {
     if (asRow) yield spelling(asRow);
     const needsRow = this.needsRow(element);
     for (const own of ownLocators(element, !this.claim.asserted)) {
-      // Among twins, a link's address or an id says less than the row does.
+      // Among twins, the row identifies an element better than a link's address or an id does.
       const hasTwins = needsRow || inner.some((better) => this.search(better).length > 1);
       if (!hasTwins && !saysOnlyKind(own) && this.findsOnly(own, element)) yield spelling(own);
       inner.push(own);
     }
-    // A cell is known by its column.
+    // A cell is located by its column.
     const kind = byCss(matches(element, "td, th") ? stepTo(element) : kindOf(element));
     yield* this.scoped(element, () => [...inner, kind]);
     for (const own of [...inner, byCss(kindOf(element))])
@@ -293,7 +293,7 @@ class Proof {
   }
 }
 
-/** What a step needs to know of its element. @param {Element} element @param {Element} field The control that it is or wraps. */
+/** What a step needs to know of its element. @param {Element} element @param {Element} field The control that the element is or wraps. */
 export function factsOf(element, field = element) {
   const name = nameOf(field, roleOf(field)).text.slice(0, LONGEST_NAME) || field.getAttribute("name") || "";
   return {
@@ -308,7 +308,7 @@ export function factsOf(element, field = element) {
   };
 }
 
-/** The element that a point of the viewport belongs to, and where in it that is. @param {[number, number]} point */
+/** The element at a point of the viewport, and the point's offset within that element. @param {[number, number]} point */
 export function anchorAt([x, y]) {
   const hit = elementAt(x, y) ?? document.documentElement;
   const element =

@@ -3,10 +3,10 @@
 import { childNodesOf, matches, textOf } from "./native.js";
 import { nextFrame } from "./timers.js";
 
-/** Taller than an empty line. */
+/** An empty element taller than this is a virtualized editor's spacer for undrawn lines, and not an empty line. */
 const SPACER_PX = 60;
 
-/** Its children, without the white space between them. @param {Element} editor */
+/** The editor's child nodes, without whitespace-only text. @param {Element} editor */
 const partsOf = (editor) =>
   childNodesOf(editor).filter((node) => node instanceof Element || textOf(node).trim());
 
@@ -21,7 +21,7 @@ export function selectContent(editor) {
   getSelection()?.selectAllChildren(editor);
 }
 
-/** The text as it was typed, where `innerText` puts an empty line between paragraphs. @param {HTMLElement} editor */
+/** The editor's text as it was typed; `innerText` would put an empty line between paragraphs. @param {HTMLElement} editor */
 export function typedText(editor) {
   const parts = partsOf(editor);
   const paragraphs = parts
@@ -34,14 +34,14 @@ export function typedText(editor) {
     .trim();
 }
 
-/** Whether spacers stand for the text that is out of view. @param {HTMLElement} editor */
+/** Whether the editor is virtualized: spacers stand in for the text that is out of view. @param {HTMLElement} editor */
 export const drawsOnlyPart = (editor) =>
   [...editor.querySelectorAll("div:empty, span:empty")].some((spacer) => {
     const { width, height } = spacer.getBoundingClientRect();
     return height > SPACER_PX || (width > innerWidth && matches(spacer, "span"));
   });
 
-/** What a focused editor would put on the clipboard, which stays as it is. Empty if it has no say. @param {HTMLElement} editor */
+/** What a focused editor would copy, without changing the clipboard. Empty if the editor does not handle `copy`. @param {HTMLElement} editor */
 export async function copiedText(editor) {
   getSelection()?.selectAllChildren(editor);
   // An editor learns of the selection by an event.

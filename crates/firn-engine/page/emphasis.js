@@ -1,4 +1,4 @@
-// State that only a class or a style tells: a switch that is on, the chosen tab, an unread row.
+// State that only a class or a style shows: a switch that is on, the selected tab, an unread row.
 
 import { firstElementOf, matches } from "./native.js";
 import { GROUP_SEGMENTS, isRepeated, isWholePage, sizeOf } from "./rows.js";
@@ -7,17 +7,17 @@ import { GROUP_SEGMENTS, isRepeated, isWholePage, sizeOf } from "./rows.js";
 
 const DECLARED_STATES = ["checked", "selected", "pressed", "current", "expanded", "collapsed", "class"];
 const PEER_ROLES = /^(button|clickable|link|listitem|menuitem|option|row|tab|text|treeitem)$/;
-/** Peers in more styles than this are just colourful. */
+/** With more styles than this among peers, a style is taken for decoration and not for a state. */
 const MOST_STYLES = 4;
-/** The spread of red, green and blue from which a colour is no grey. */
+/** The least spread of red, green and blue at which a colour no longer counts as grey. */
 const LEAST_CHROMA = 12;
 
 /** @param {Item} item */
 const declaresState = ({ states }) => states !== null && DECLARED_STATES.some((name) => name in states);
 
 /**
- * Puts the state that an element's classes name on the line that stands for it, or else hands it outward.
- * @param {Scope} scope @param {Item | undefined} line The first that the element gave.
+ * Puts the state that an element's classes name on the element's line, or else passes the state to the parent scope.
+ * @param {Scope} scope @param {Item | undefined} line The first line that the element produced.
  */
 export function showClassState(scope, line) {
   const own = scope.look.kind.classStates;
@@ -75,14 +75,14 @@ function traitsOf({ scope: { element } }) {
   };
 }
 
-/** The classes and inline paint by which it may differ from its peers. @param {Item} item */
+/** The classes and inline colours by which an item may differ from its peers. @param {Item} item */
 function dressOf({ scope, name, children }) {
   const part = name ? null : firstElementOf(scope.element);
   const inner = part ? `${part.getAttribute("class")} ${part.getAttribute("style")}` : "";
   return `${scope.parent?.look.kind.dress}>${scope.look.kind.dress}>${children[0]?.scope.look.kind.dress}>${inner}`;
 }
 
-/** Marks those of the peers that a person would see stand out. @param {Item[]} peers */
+/** Marks the peers that visibly stand out from the others. @param {Item[]} peers */
 function markStandingOut(peers) {
   const styles = [...Map.groupBy(peers, dressOf).values()];
   const { role, name, scope } = peers[0];
@@ -101,7 +101,7 @@ function markStandingOut(peers) {
       others.length > 0 &&
       (peers.length > 2 || own.chroma > others[0].chroma + LEAST_CHROMA) &&
       new Set(others.map(({ paint }) => paint)).size === 1;
-    // Among buttons that do different things, colour tells which is which.
+    // Among buttons that do different things, colour shows the purpose and not a state.
     if (role === "text" && !own.bold && !own.struck) return;
     if (name && /button|link/.test(role) && !(isOddOne && sizeOf(items[0].scope) > 0)) return;
     const look = [
@@ -115,7 +115,7 @@ function markStandingOut(peers) {
   });
 }
 
-/** Paragraphs differ for other reasons than a state. @param {Item} item */
+/** Whether a text item may be a list entry. Paragraphs are excluded, as their styles differ for other reasons than state. @param {Item} item */
 const peersAreListed = ({ scope }) => scope.look.tag === "div" && !isWholePage(scope.parent ?? scope);
 
 /** @param {Item} one @param {Item} next */

@@ -105,7 +105,7 @@ export function takeFocus(element) {
   }
 }
 
-/** Enter in a select only opens its list, so the focus moves on to what submits the select's form. */
+/** Moves the focus from a select to a control that submits its form, since Enter in a select only opens the list. */
 export function focusSubmitter() {
   const select = focusedElement();
   if (!(select instanceof HTMLSelectElement)) return;
@@ -123,13 +123,13 @@ export function focusSubmitter() {
   takeFocus(submitter);
 }
 
-/** Tells the page of a value that no key could enter, as the browser's own picker would. @param {Element} field */
+/** Dispatches `input` and `change` for a value that no key could enter, as the browser's own picker would. @param {Element} field */
 export function announceChange(field) {
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   field.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** All that has been entered, which for an editor may be more than it draws. @param {Element} field */
+/** The field's whole value, which for a virtualized editor is more than it draws. @param {Element} field */
 async function contentOf(field) {
   if (isNativeField(field) || !(field instanceof HTMLElement)) return valueOf(field);
   return (drawsOnlyPart(field) && (await copiedText(field))) || typedText(field);
@@ -181,7 +181,7 @@ export async function beginFill(target, text) {
 }
 
 /**
- * Input from outside goes wherever the focus is by then, which a page around this one could change.
+ * Inserts a secret from inside the page. Protocol input goes to whatever has the focus, which a parent page could change.
  * @param {Element} target @param {string} secret
  */
 export async function fillSecret(target, secret) {
@@ -193,14 +193,14 @@ export async function fillSecret(target, secret) {
   }
   const plan = await beginFill(field, secret);
   disarm();
-  // The page has had a turn since.
+  // The page's scripts have run during the await, and may have moved the focus.
   takeFocus(field);
   markSecret(field);
   document.execCommand("insertText", false, secret);
   return { ...plan, next: "done" };
 }
 
-/** `null` if the field has left the page. @param {Element} target @param {string} text */
+/** Reads a field's value and compares it with `text`. Returns `null` if the field has left the page. @param {Element} target @param {string} text */
 export async function readBack(target, text) {
   if (!target.isConnected) return null;
   const field = controlFor(target, FIELDS);

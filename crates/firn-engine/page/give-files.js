@@ -1,4 +1,4 @@
-// For a browser that cannot read our disk. It stands alone, outside the bundle.
+// Not part of the bundle: sets a file input's files in a remote browser, which cannot read the local disk.
 
 /**
  * @param {HTMLInputElement} input

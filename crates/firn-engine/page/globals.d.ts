@@ -1,4 +1,4 @@
-/** The engine's way in. */
+/** The entry point through which the engine calls the page script. */
 declare var firn: {
   call(name: string, args: unknown[], ...nodes: Node[]): string | Promise<string>;
   element(entry: number): Element;
@@ -6,8 +6,8 @@ declare var firn: {
 };
 
 /**
- * A protocol binding: tells the engine that input came or a press reached its target, that its lines are out of date,
- * what a person did, or of a prompt or a password.
+ * A protocol binding that notifies the engine: input arrived, a press hit its target, the snapshot is out of date,
+ * the recorder saw a user action, a prompt was requested, or a password was typed.
  */
 declare var firnTell: (
   news: "input" | "hit" | "edit" | "change" | `{${string}` | `prompt ${string}` | `password ${string}`,

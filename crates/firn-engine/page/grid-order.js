@@ -2,7 +2,7 @@
 
 import { firstElementOf, siblingsOf } from "./native.js";
 
-/** The rows or cells by the places that they declare, if that is another order. @param {Element} parent */
+/** The rows or cells in the order of their ARIA indexes. Null if that is the DOM order. @param {Element} parent */
 export function inGridOrder(parent) {
   const first = firstElementOf(parent);
   const place = first?.getAttribute("role") === "row" ? "aria-rowindex" : "aria-colindex";

@@ -20,8 +20,8 @@ import { isRendered } from "./visibility.js";
  * @property {boolean} clicked
  * @property {boolean} blurred Whether the press took the focus from a field.
  * @property {Event | null} press The latest event of the button going down.
- * @property {boolean} answered Whether the page had acted on the press by the time that the focus moved.
- * @property {boolean | null} rightAtBlur Whether the target was still right just before the page heard of that.
+ * @property {boolean} answered Whether the page had handled the press before the focus moved.
+ * @property {boolean | null} rightAtBlur Whether the target was still unchanged just before the page got the blur event.
  * @property {string} place
  * @property {number} expires
  */
@@ -41,7 +41,7 @@ const GUARDED_EVENTS = [
   "beforeinput",
   "drop",
 ];
-/** A guard that the engine failed to lift must not go on swallowing a person's input. */
+/** A guard expires after this long, so that one which the engine failed to disarm stops swallowing the user's input. */
 const WATCH_MS = 10_000;
 
 /** @type {Watch | null} */
@@ -59,7 +59,7 @@ function trueTarget(event) {
   return first instanceof Element ? elementAt(event.clientX, event.clientY, first) : null;
 }
 
-/** Whether the element is as it was when we aimed. The pointer's arrival may have changed the page. @param {Watch} active */
+/** Whether the target is as it was when the guard was armed. Moving the pointer may have changed the page. @param {Watch} active */
 function isUnchanged({ element, entry, blurred }) {
   try {
     return (
@@ -87,7 +87,7 @@ function isRepeatable({ element, blurred, answered }) {
 /** Leaving a field may change a price, filter the rows, or disable the target. @param {Watch} active */
 const wasChangedByBlur = (active) => active.rightAtBlur === true && !isUnchanged(active);
 
-/** A list that chooses on the press closes at once, or sends the focus elsewhere. @param {Watch} active @param {Event} blur */
+/** Whether the page has handled the press: a list that selects on the press closes at once, or moves the focus. @param {Watch} active @param {Event} blur */
 function hasAnsweredPress(active, blur) {
   const { element, press } = active;
   if (!element || !isRendered(element)) return !wasRebuilt(active);
@@ -112,12 +112,12 @@ function judgePointer(active, event) {
   if (event.type === "pointermove") active.hovered = onTarget();
   if (event.type === "pointerdown" && active.verdict === "waiting") {
     active.verdict = onTarget() && isUnchanged(active) ? "hit" : "missed";
-    // Told at once, because the click may end this document or block it with a dialog.
+    // Report the hit at once, because the click may unload this document or block it with a dialog.
     if (active.verdict === "hit") globalThis.firnTell("hit");
   }
   if (kind !== "click" || active.verdict !== "hit" || !element) return;
   if (event.type === "pointerdown" && active.clicked && !onTarget()) {
-    // The first click of two may rebuild the element, but must not put another in its place.
+    // The first click of a double-click may rebuild the element, but must not replace it with a different one.
     const target = trueTarget(event);
     const hit = target && textOf(target);
     if (element.isConnected || !hit || !textOf(element).includes(hit)) active.verdict = "halved";
@@ -131,7 +131,7 @@ function judgePointer(active, event) {
   if (/^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) active.clicked = true;
 }
 
-/** A part of a date hands the focus on when it is full. The keys that are left must not follow. @param {Watch} active @param {Event} event */
+/** Whether text would go to another field. A full part of a date passes the focus on, and the remaining keys must not follow. @param {Watch} active @param {Event} event */
 const spillsOver = ({ kind, element }, event) =>
   kind === "text" &&
   event.type === "beforeinput" &&
@@ -156,7 +156,7 @@ function onGuardedEvent(event) {
   }
 }
 
-/** Runs before the page's scripts, so that we hear each event first. */
+/** Runs before the page's scripts, so that the guard gets each event first. */
 export function installGuard() {
   for (const type of GUARDED_EVENTS) addEventListener(type, onGuardedEvent, { capture: true });
 }
@@ -164,7 +164,7 @@ export function installGuard() {
 /** @param {Watch["kind"]} kind @param {Element | null} element @param {number} entry */
 export function arm(kind, element, entry) {
   installGuard(); // `document.open()` removes every listener.
-  // Listening for these slows scrolling, so only a page with a touch screen pays for it.
+  // Touch listeners slow scrolling, so they are added only where there is a touch screen.
   for (const type of navigator.maxTouchPoints ? ["touchstart", "touchend"] : [])
     addEventListener(type, onGuardedEvent, { capture: true, passive: false });
   const place = element ? placeOf(element) : "";
@@ -196,7 +196,7 @@ function wasRebuilt({ element, entry }) {
   }
 }
 
-/** Lifts the guard and tells what it saw. */
+/** Removes the guard and returns its verdict. */
 export function disarm() {
   const seen = watch;
   watch = null;

@@ -1,6 +1,6 @@
-// What a plain element reacts to. A script cannot see listeners, so the engine finds them and tells us.
+// Event listeners and frame ids of nodes. A script cannot see listeners, so the engine finds them and passes them in.
 
-/** Bits that say what an element listens for. The engine sets the same ones. */
+/** Bit flags for the events that an element listens for. `probe.rs` sets the same bits. */
 export const HEARS = {
   click: 1,
   press: 2,
@@ -28,7 +28,7 @@ export function rememberNode(id, node) {
 export const rememberedNode = (id) => handedOver.get(id)?.deref();
 
 /**
- * Replaces what is known, and forgets the nodes that no longer matter.
+ * Replaces the known listeners and frames, and forgets the nodes that have neither.
  * @param {[id: number, hears: number][]} listeners
  * @param {[id: number, frame: string][]} frames
  */

@@ -1,4 +1,4 @@
-// The rules of a ref: whether a control is still the one that the agent saw. docs/refs.md says them in words.
+// The rules of a ref: whether a control is still the one that the agent saw. docs/refs.md describes them.
 
 import { onlyTicked, withoutClocks } from "./clocks.js";
 import {
@@ -16,43 +16,43 @@ import {
  * @typedef {object} Identity
  * @property {string} role
  * @property {string} name
- * @property {string} label Its name or else its hint, with any figure that it shows and its name leaves out.
+ * @property {string} label The name or else the hint, plus any number that the control shows and the name omits.
  * @property {string} countless The label without its count, if the control merely navigates.
- * @property {boolean} navigates Whether it leads somewhere, and acts on nothing that is shown.
+ * @property {boolean} navigates Whether the control leads somewhere, and acts on nothing that is shown.
  * @property {string} destination Where a link leads.
- * @property {"row" | "dialog" | "group"} kind What `texts` are from.
- * @property {string[]} texts Those that say what it acts on.
- * @property {string[]} statuses Those of the texts that only tell a state.
- * @property {string[]} values Those of the texts that fields hold.
+ * @property {"row" | "dialog" | "group"} kind The kind of container that `texts` come from.
+ * @property {string[]} texts The texts that say what the control acts on.
+ * @property {string[]} statuses The `texts` that only show a status.
+ * @property {string[]} values The `texts` that are values of fields.
  * @property {string} title The first of the texts that names something.
  * @property {boolean} hasOwnTitle Whether no twin has that title.
- * @property {string[]} apart What tells it from twins with the same texts: its column, or its section's first words.
- * @property {string[]} leadUp The last few texts before it, whatever they are about.
- * @property {boolean} isInPopup Whether it is in a menu or a dialog.
- * @property {string} [opener] For such a one, the title of the row from which it was opened.
- * @property {string} section The heading over it, and the name of its group.
+ * @property {string[]} apart What distinguishes the control from twins with the same texts: its column, or its section's first words.
+ * @property {string[]} leadUp The last few texts before the control, whatever they are about.
+ * @property {boolean} isInPopup Whether the control is in a menu or a dialog.
+ * @property {string} [opener] For a control in a popup, the title of the row that opened the popup.
+ * @property {string} section The heading above the control, and the name of its group.
  * @property {string} route Empty for a control that is on every route.
  * @property {number} pageText A hash of all the page's text.
- * @property {number} twins How many controls have its role and label, itself included.
- * @property {number} holder The key of its row, dialog or group.
- * @property {number} list The key of the element around that.
+ * @property {number} twins How many controls have this role and label, this one included.
+ * @property {number} holder The node key of the control's row, dialog or group.
+ * @property {number} list The node key of the parent of that row, dialog or group.
  * @property {number} time
  * @property {string} key Equal for controls that nothing tells apart.
- * @property {boolean} isUnique Whether no other control had that key.
+ * @property {boolean} isUnique Whether no other control had the same `key`.
  */
 
 /**
- * The agent's action, if it is what changed the page.
+ * The agent's action, when that action is what changed the page.
  * @typedef {object} OwnAction
- * @property {Set<number>} around The keys of its target, and of each element around that.
- * @property {boolean} isInput Whether it entered or chose a value.
- * @property {boolean} isText Whether that was by typing.
- * @property {string} section The heading over its target.
- * @property {string} record The title of the row that its target is in.
- * @property {boolean} isOnIt Whether its target is the control in question.
+ * @property {Set<number>} around The node keys of the action's target and of the target's ancestors.
+ * @property {boolean} isInput Whether the action entered or chose a value.
+ * @property {boolean} isText Whether the action typed text.
+ * @property {string} section The heading above the action's target.
+ * @property {string} record The title of the row that the action's target is in.
+ * @property {boolean} isOnIt Whether the action's target is the control being compared.
  */
 
-/** The same for all labels that the rules may take for one. @param {Identity} identity */
+/** A key that is equal for all labels which the rules may treat as the same. @param {Identity} identity */
 export const familyOf = ({ role, countless }) => `${role}\n${withoutClocks(countless)}`;
 
 /** The members of `list` that `other` lacks, counting repeats. @param {string[]} list @param {string[]} other @param {(one: string, other: string) => boolean} isSame */
@@ -70,7 +70,7 @@ function missingFrom(list, other, isSame) {
 /** @param {Identity} was @param {Identity} now @param {OwnAction | null} action */
 function isOnSameRoute(was, now, action) {
   if (was.route === now.route || !was.route || !now.route || was.pageText === now.pageText) return true;
-  // A filter writes the query, and a list stays while the row that was clicked opens beside it.
+  // A filter changes only the query, and a list stays while the clicked row opens beside it.
   const isSamePath = was.route.split("?")[0] === now.route.split("?")[0];
   if (was.kind === "row") return isSamePath || action?.around.has(was.list) === true;
   return isSamePath && action !== null && (action.isInput || !isCommitting(was.label));
@@ -78,7 +78,7 @@ function isOnSameRoute(was, now, action) {
 
 /** @param {Identity} was @param {Identity} now @param {OwnAction | null} action @param {number} elapsed */
 function hasSameTexts(was, now, action, elapsed) {
-  // A filter may leave a single card, which nothing then shows to be a row.
+  // A filter may leave a single card, which is then no longer recognisable as a row.
   if ((was.twins === 1) !== (now.twins === 1) && (was.kind === "row") !== (now.kind === "row")) {
     const [row, single] = was.kind === "row" ? [was, now] : [now, was];
     return (
@@ -97,7 +97,7 @@ function hasSameTexts(was, now, action, elapsed) {
   const keepsTitle =
     !lost.includes(was.title) && (was.title !== "" || was.kind !== "row" || now.title === "");
   const isKnownByTitle = keepsTitle && was.hasOwnTitle && now.hasOwnTitle;
-  // Messages come and go. Only a text that takes the place of another can mean another subject.
+  // Messages come and go. Only a text that replaces another can mean a different subject.
   const hasOnlyLost = gained.length === 0 && (keepsTitle || (was.kind === "group" && !lost.some(isTelling)));
   if (hasOnlyLost || (keepsTitle && lost.length === 0)) return !lost.some(isQuestion);
   if (isKnownByTitle && lost.every((text) => was.statuses.includes(text))) return true;
@@ -109,7 +109,7 @@ function hasSameTexts(was, now, action, elapsed) {
 }
 
 /**
- * Whether the agent's action has changed a control's texts without putting another subject in their place.
+ * Whether the agent's action has changed a control's texts without changing the control's subject.
  * @param {Identity} was @param {Identity} now @param {OwnAction} action
  * @param {{ lost: string[], gained: string[], keepsTitle: boolean }} change
  */
@@ -141,7 +141,7 @@ function isOwnDoing(was, now, action, { lost, gained, keepsTitle }) {
 }
 
 /**
- * For a control that was away: a panel may come back about another record, of which only its title tells.
+ * Whether a control that was absent is back after the same texts. A panel may return for another record, with only a new title.
  * @param {Identity} was @param {Identity} now
  */
 export const hasSameLeadUp = (was, now) =>
@@ -151,7 +151,7 @@ export const hasSameLeadUp = (was, now) =>
   String(was.leadUp.map(withoutClocks)) === String(now.leadUp.map(withoutClocks));
 
 /**
- * What keeps `now` from being the control that `was` is, or null if nothing does.
+ * How `now` differs from the control `was`, or null if they are the same control.
  * @param {Identity} was @param {Identity} now
  * @param {(text: string) => boolean} standsUnder Whether a column or a section around `now` begins with the text.
  * @param {OwnAction | null} action
@@ -169,7 +169,7 @@ export function differenceOf(was, now, standsUnder, action) {
   if (was.navigates || now.navigates)
     return was.kind !== "row" || hasSameTexts(was, now, action, elapsed) ? null : "subject";
   if (!isOnSameRoute(was, now, action)) return "route";
-  // An editor repeats what is typed in its heading.
+  // An editor may repeat the typed text in its heading.
   const isSameSection =
     onlyTicked(withoutCounts(was.section), withoutCounts(now.section), elapsed) ||
     (action?.isText &&

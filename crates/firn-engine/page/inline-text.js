@@ -1,11 +1,11 @@
-// Where markup parts a line's text, and whether a person sees it parted there.
+// Whether text that the markup splits into several nodes also looks split.
 
 import { nodeNameOf, textOf } from "./native.js";
 
 const WORD_EDGE = /^[\p{L}\p{N}]{2}$/u;
 const LEAST_GAP_PX = 3;
 
-/** Whether only a search's highlight parts this text from the one before. @param {Node} source A text node, or an element that holds only text. */
+/** Whether only a `<mark>`, such as a search highlight, separates this text from the previous one. @param {Node} source A text node, or an element that holds only text. */
 export function continuesMark(source) {
   const before = source.previousSibling;
   if (before === null) return false;
@@ -14,7 +14,7 @@ export function continuesMark(source) {
     : nodeNameOf(source) === "MARK" && before instanceof Text && textOf(before).trim() !== "";
 }
 
-/** Whether a margin does what a space would. @param {string} before @param {string} text @param {Node} source */
+/** Whether a margin or padding separates two texts as a space would. @param {string} before @param {string} text @param {Node} source */
 export function isSetApart(before, text, source) {
   if (!WORD_EDGE.test(before.slice(-1) + text[0])) return false;
   /** @param {Node | null} node @param {"Start" | "End"} side */

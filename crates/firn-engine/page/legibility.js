@@ -5,7 +5,7 @@ import { closest, tagOf } from "./native.js";
 import { boxesOf, isSeen } from "./visibility.js";
 
 const FAINTEST_OPACITY = 0.05;
-/** A blur of this share of the font's size leaves no letter readable. */
+/** A blur radius of this fraction of the font size leaves no letter readable. */
 const BLUR_SHARE = 0.25;
 
 /** @param {string} text @param {CSSStyleDeclaration} style @param {Element} element */
@@ -20,7 +20,7 @@ export function transformedText(text, { textTransform }, element) {
   return text.replace(/(?<![\p{L}\p{M}\p{N}'’])\p{L}/gu, (letter) => letter.toLocaleUpperCase(locale));
 }
 
-/** Whether it shows a back that is not drawn, as one side of a flip card does. @param {Element} element */
+/** Whether the element's back faces the viewer, as one side of a flip card does. @param {Element} element */
 function isTurnedAway(element) {
   let turn = new DOMMatrix();
   for (const outer of outwardFrom(element)) {
@@ -31,7 +31,7 @@ function isTurnedAway(element) {
   return turn.m33 < 0;
 }
 
-/** Whether nothing in it can be made out, although it is drawn. @param {Element} element @param {CSSStyleDeclaration} style */
+/** Whether the element is rendered but unreadable: faint, blurred, clipped away or turned away. @param {Element} element @param {CSSStyleDeclaration} style */
 export function isObscured(element, style) {
   const { filter, opacity, clipPath, backfaceVisibility } = style;
   const amount = (/** @type {RegExp} */ pattern) => Number(pattern.exec(filter)?.[1]);
@@ -45,7 +45,7 @@ export function isObscured(element, style) {
   );
 }
 
-/** Whether its text has the colour of its own background, as a spoiler has. @param {CSSStyleDeclaration} style */
+/** Whether the text has the colour of its own background, as a spoiler has. @param {CSSStyleDeclaration} style */
 export const blendsIn = (style) =>
   style.color === style.backgroundColor && style.backgroundImage === "none" && style.textShadow === "none";
 

@@ -18,15 +18,15 @@ import { isRendered, isSeen } from "./visibility.js";
 /** @typedef {{ by: "css" | "text" | "label" | "placeholder" | "testid" | "role", value: string, name?: string | null }} PlainLocator */
 /** @typedef {PlainLocator | { by: "having" | "near", locator: Locator, text: string }} Locator */
 /** @typedef {Locator | { by: "nth", locator: Locator, index: number }} PickedLocator */
-/** @typedef {[Element, number][]} Fitting Elements, each with how well it fits. */
+/** @typedef {[Element, number][]} Fitting Elements, each with its match quality. */
 
 /**
- * `best` is the best fits, and `shown` also tells whether one of those is in sight. The others are for claims of absence, and
- * take every fit, also what the page marks `aria-hidden`: `any` all of those, and `noticeable` what a person may see or click.
+ * `best` finds the best matches, and `shown` also tells whether one is visible. The other modes assert absence, so they take every
+ * match, even under `aria-hidden`: `any` keeps them all, and `noticeable` keeps those that a person may see or click.
  * @typedef {"best" | "shown" | "any" | "noticeable"} Search
  */
 
-/** How well a text fits: lower is better. */
+/** How well a text matches: lower is better. */
 export const FITS = { exactly: 0, butForCase: 1, inPart: 2, not: 3 };
 const MENTIONED = 5;
 
@@ -37,7 +37,7 @@ const isForAbsence = (search) => search === "any" || search === "noticeable";
 function fitOf(written, wanted) {
   const text = comparable(written);
   if (text === wanted) return FITS.exactly;
-  // A label's colon and its mark for "required" are not part of what people call it.
+  // A label's trailing colon or "required" asterisk is not part of its name.
   const [plain, asked] = [text, wanted].map((one) => one.toLowerCase().replace(/[\s:*]+$/, ""));
   if (plain === asked) return FITS.butForCase;
   return plain.includes(asked) ? FITS.inPart : FITS.not;
@@ -59,7 +59,7 @@ function elementsWithText(wanted, asDrawn) {
   /** @type {[Element, string][]} */
   const found = [];
   const needle = wanted.toLowerCase();
-  /** Returns the element's text, and whether something in it was already found. @param {Element} element @returns {[string, boolean]} */
+  /** Returns the element's text, and whether the element or a descendant has matched. @param {Element} element @returns {[string, boolean]} */
   const read = (element) => {
     const style = getComputedStyle(element);
     const { display, visibility } = style;
@@ -81,7 +81,7 @@ function elementsWithText(wanted, asDrawn) {
     if (asDrawn) text += transformedText(generatedText(element, "::after", true), style, element);
     const holdsIt =
       !foundInside && text.length >= needle.length && comparable(text).toLowerCase().includes(needle);
-    // The control whose whole text it is, or the host of a slot, is what a person means by it.
+    // A text that is all of a control or of a slot's host locates that control or host.
     const standsFor =
       foundInside &&
       visibility === "visible" &&
@@ -93,13 +93,13 @@ function elementsWithText(wanted, asDrawn) {
   };
   if (document.body) read(document.body);
   const seen = found.filter(([element]) => isSeen(element));
-  // A control that is transparent until the pointer comes can be clicked all the same.
+  // A control that is transparent until hovered can still be clicked.
   const isControl = (/** @type {Element} */ element) =>
     CONTROL_ROLES.has(roleOf(element)) && isRendered(element);
   return seen.length ? seen : found.filter(([element]) => isControl(element));
 }
 
-/** As the markup has the text, and also as it is drawn unless that is not needed. @param {string} wanted @param {boolean} wantsAll @returns {Fitting} */
+/** Matches the markup's text, and also the rendered text if that finds no whole match or `wantsAll` is set. @param {string} wanted @param {boolean} wantsAll @returns {Fitting} */
 function fittingText(wanted, wantsAll) {
   /** @param {boolean} asDrawn @returns {Fitting} */
   const fitting = (asDrawn) =>
@@ -118,7 +118,7 @@ function isExposed(element, evenIfAriaHidden) {
   );
 }
 
-/** Whether a person may see the element, or a click reach it, as one does a control that is transparent. @param {Element} element */
+/** Whether a person may see or click the element. A transparent control can still be clicked. @param {Element} element */
 export function isNoticeable(element) {
   if (isInSight(element)) return true;
   const takesClicks = getComputedStyle(element).pointerEvents !== "none" && !isInert(element);
@@ -141,7 +141,7 @@ function elementsWithRole(role, evenIfAriaHidden) {
     .map(({ node }) => /** @type {Element} */ (node));
 }
 
-/** Each run of text in an element, with the element whose own it is. @param {Element} element @param {[string, Element][]} runs */
+/** Each run of text in an element, with the run's parent element. @param {Element} element @param {[string, Element][]} runs */
 export function textRuns(element, runs = []) {
   if (matches(element, "script, style, textarea, select")) return runs;
   let run = "";
@@ -197,7 +197,7 @@ function nearText(candidates, text) {
   return fitting.filter(([element]) => near.has(element));
 }
 
-/** The name by which a role locator knows it. @param {Element} element @param {string} role */
+/** The name that a role locator compares for this element. @param {Element} element @param {string} role */
 export const locatorName = (element, role) =>
   nameOf(element, role).text || mention(element).name || nameOf(element, role, true).text;
 
@@ -259,7 +259,7 @@ export function bestAmong(all, within) {
   return { fit, best };
 }
 
-/** The engine has counted the matches of the other frames. @param {PickedLocator} locator @param {Search} search @param {Element[]} [within] @returns {Fitting} */
+/** A locator's matches. The index of `nth` is local: the engine has counted the matches in other frames. @param {PickedLocator} locator @param {Search} search @param {Element[]} [within] @returns {Fitting} */
 function picked(locator, search, within) {
   if (locator.by !== "nth") return candidatesFor(locator, search);
   const { fit, best } = bestAmong(candidatesFor(locator.locator), within);
@@ -272,7 +272,7 @@ export const locateAll = (locator, within) =>
   bestAmong(picked(locator, "best", within), within).best.map((element) => pin(element).id);
 
 /**
- * The elements that fit best. The engine compares the fit across frames.
+ * The best matches in this document. The engine compares their quality across frames.
  * @param {PickedLocator} locator @param {Element[] | undefined} within @param {Search} search
  */
 export function locate(locator, within, search = "best") {
@@ -280,7 +280,7 @@ export function locate(locator, within, search = "best") {
     ([element, fit]) => search !== "noticeable" || (fit !== FITS.not && isNoticeable(element)),
   );
   const { fit, best } = bestAmong(all, within);
-  // The agent will choose among several, and should get refs that follow the rules.
+  // The agent will choose among several matches, so update the outline to give them proper refs.
   if (best.length > 1 && hasOutline()) currentOutline();
   const mentioned = best.slice(0, MENTIONED).map((element) => ({
     ...mention(element),

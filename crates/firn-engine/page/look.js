@@ -1,6 +1,6 @@
-// Computed styles, which are most of what a walk costs. Elements with the same tag and attributes under such
-// ancestors differ only by rules like `:nth-child`. Of those that no such rule matches, only the first few are asked.
-// Whether `display`, `visibility` or `opacity` hides an element never comes from here.
+// Caches computed styles, which are most of a walk's cost. Elements with the same tag and attributes, under ancestors that
+// are alike too, differ only by rules like `:nth-child`. If no such rule matches, only the first few elements are read.
+// Whether `display`, `visibility` or `opacity` hides an element never comes from this cache.
 
 import { roleOf } from "./roles.js";
 import { marksCount, marksStatus, statesInClasses } from "./class-words.js";
@@ -49,17 +49,17 @@ const READERS = [
   (style, element) => isInert(element, style),
 ];
 
-/** How many elements of a kind must agree on each fact before it is taken for all. Generated text costs the most. */
+/** How many alike elements must agree on each value before it is shared. Generated text costs the most to read. */
 const WITNESSES = READERS.map((_, index) => (index === GENERATES_TEXT ? 4 : 10));
 /** Attributes whose values differ from one element to the next. `sheets.js` finds the rules that select by them. */
 const UNSTYLED = new Set(["id", "href", "src", "srcset", "alt", "title"]);
 
-/** Below this many elements, reading every style costs less than finding out which may be shared. */
+/** Below this many elements, reading every style costs less than finding out which styles may be shared. */
 const FEW_ELEMENTS = 400;
-/** The elements that a rule may style unlike others of their kind. Null while nothing is shared. @type {Set<Element> | null} */
+/** The elements that a rule may style differently from alike elements. Null while nothing is shared. @type {Set<Element> | null} */
 let styledApart = null;
 
-/** Lets the looks that `walk` makes share what they read. @template T @param {() => T} walk */
+/** Runs `walk` with style sharing turned on. @template T @param {() => T} walk */
 export function sharingStyles(walk) {
   styledApart = document.getElementsByTagName("*").length < FEW_ELEMENTS ? null : elementsStyledApart();
   try {
@@ -69,17 +69,17 @@ export function sharingStyles(walk) {
   }
 }
 
-/** Their roles also depend on their siblings, their content, or a value that is not compared. */
+/** Tags whose role also depends on siblings, content, or an attribute value that is not compared. */
 const ROLE_VARIES = new Set(["th", "svg", "img", "input", "section", "aside"]);
 
 const INLINE_PAINT = /(background|color|font-weight|text-decoration)[^;]*/g;
 const HINT = /^(role|aria-.*|tabindex|draggable|inert|contenteditable)$/;
 
-/** What elements that are built alike have in common. */
+/** What alike elements share: those with the same tag and attributes, under alike ancestors. */
 class Kind {
-  /** @param {Element} element One of them. @param {string[]} attributes */
+  /** @param {Element} element Any one of the alike elements. @param {string[]} attributes */
   constructor(element, attributes) {
-    /** Whether no attribute gives it a role, a name or a state. */
+    /** Whether no attribute gives these elements a role, a name or a state. */
     this.isPlain = true;
     this.hasTooltip = false;
     this.isAriaHidden = false;
@@ -96,10 +96,10 @@ class Kind {
       : classes && statesInClasses(classes);
     this.isBadge = classes !== "" && marksCount(classes);
     this.isStatus = classes !== "" && marksStatus(classes);
-    /** The classes and the inline colours and fonts, by which it may stand out. */
+    /** The classes and the inline colours and fonts, by which an element may stand out from its peers. */
     this.dress = paint ? classes + paint : classes;
     this.isStruck = this.dress !== "" && this.dress.includes("line-through");
-    /** Its role, once known, if that depends on nothing else. */
+    /** The shared role, once known. Stays empty if the role may vary between these elements. */
     this.role = "";
     /** @type {Map<string, Kind> | null} */
     this.inner = null;
@@ -130,21 +130,21 @@ export class Look {
   /**
    * @param {Element} element
    * @param {string} tag
-   * @param {Look | null} parent Without one, nothing is shared with elements outside this one.
+   * @param {Look | null} parent Without a parent, nothing is shared with elements outside this one.
    */
   constructor(element, tag, parent) {
     this.element = element;
     this.tag = tag;
     const isUnderShadow = /** @type {{ isInShadow: boolean } | null} */ (parent)?.isInShadow === true;
-    /** The rules of a shadow tree are not searched. @type {boolean} */
+    /** Whether the element hosts or is in a shadow tree, whose rules are not searched. @type {boolean} */
     this.isInShadow = styledApart !== null && (isUnderShadow || shadowOf(element) !== null);
-    /** Whether its styles may be its own. */
+    /** Whether the element's styles may differ from those of alike elements. */
     this.isApart = styledApart === null || this.isInShadow || styledApart.has(element);
-    // What is in it inherits from it, and so must not be taken for what is in the others.
+    // Descendants inherit an element's unique styles, so they must not share with descendants of alike elements.
     this.kind = kindIn(element, tag, styledApart?.has(element) ? null : parent);
     /** @type {CSSStyleDeclaration | null} */
     this.computed = null;
-    /** The facts that were read from this element itself. @type {(string | boolean | null)[] | null} */
+    /** The values that were read from this element itself. @type {(string | boolean | null)[] | null} */
     this.own = null;
   }
 
@@ -160,7 +160,7 @@ export class Look {
     return role;
   }
 
-  /** @param {number} index One of the constants above. */
+  /** @param {number} index A style constant, such as `DISPLAY`. */
   fact(index) {
     const { facts, witnesses } = this.kind;
     if (witnesses[index] >= WITNESSES[index] && !this.isApart) return facts[index];

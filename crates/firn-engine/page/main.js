@@ -67,7 +67,7 @@ import { isRendered, isSeen } from "./visibility.js";
  */
 
 /**
- * Wraps the preparation of an action: finds the ref's element, and adds to the result how to name it.
+ * Wraps the preparation of an action: resolves the ref, and adds a summary of its element to the result.
  * @template {unknown[]} Rest
  * @param {(element: Element, entry: number, ...rest: Rest) => unknown} prepare
  */
@@ -88,7 +88,7 @@ const elementOrPage = (entry) => (entry === null ? document.documentElement : re
 /** @param {number | null} entry */
 const scopeOf = (entry) => (entry === null ? undefined : [heldElement(entry)]);
 
-/** The ways to write what a field holds, the plainest first. @param {Element} field */
+/** The ways to write a field's value, the plainest first. @param {Element} field */
 function valuesOf(field) {
   const value = valueOf(field);
   if (field instanceof HTMLSelectElement)
@@ -182,13 +182,13 @@ const api = {
     watchPerson();
   },
 
-  /** What keeps the document from being seen whole, as far as it can tell itself. */
+  /** The states that keep this document from being read in full, as far as the document itself can tell. */
   condition: () => ({
     isPdf: document.contentType === "application/pdf",
     isParsing: document.readyState === "loading",
   }),
 
-  /** Starts a frame that would load only when it is scrolled to. Returns whether it is one. @param {number} id */
+  /** Starts loading a lazy frame. Returns whether the frame was lazy. @param {number} id */
   loadLazyFrame(id) {
     const frame = frameElement(id);
     if (!(frame instanceof HTMLIFrameElement && frame.loading === "lazy" && frame.src.startsWith("http")))
@@ -204,7 +204,7 @@ const api = {
     return { visible: isInSight(frame), hindrance: hindranceOf(frame) };
   },
 
-  /** Whether the element that a ref last had may still be seen, whatever it means now. @param {number} entry */
+  /** Whether the ref's last element may still be seen, even if it is now a different control. @param {number} entry */
   isHeldNoticeable(entry) {
     const held = entryById(entry)?.element.deref();
     return held !== undefined && held.isConnected && isNoticeable(held);
@@ -222,7 +222,7 @@ const api = {
       });
     }
     if (still !== "no" && isRendered(element)) await requireStill(element, still === "check");
-    // The wait for stillness let the page run.
+    // The page's scripts ran during the wait, and may have removed the element.
     if (!element.isConnected)
       throw new Refusal("STALE_SNAPSHOT", "the page keeps rebuilding the element", "try again");
     const part = kind === "grab" ? gripOf(element) : element;
@@ -261,7 +261,7 @@ const api = {
   fillSecret: onTarget((element, _, /** @type {string} */ secret) => fillSecret(element, secret)),
   origin: () => origin,
   leave: () => location.replace("about:blank"),
-  /** Clears what a tab keeps from one page to the next. Returns the origin that it did so for.
+  /** Clears what a tab keeps from one page to the next. Returns the origin that was cleared.
    * @param {boolean} withLocalStorage */
   wipe(withLocalStorage) {
     if (withLocalStorage) localStorage.clear();
@@ -314,7 +314,7 @@ const api = {
   scrollPageToEnd,
 
   keyTrail,
-  /** What has the focus, or the frame to ask instead. @param {boolean} toType @param {boolean} staysInFields */
+  /** Describes the focused element, or names the frame to ask instead. @param {boolean} toType @param {boolean} staysInFields */
   focused(toType, staysInFields) {
     noteAction();
     stopFollowingKeys();

@@ -16,10 +16,10 @@ import { differenceOf, familyOf, hasSameLeadUp } from "./identity.js";
  * @property {(entry: Entry, item: Item) => void} attach
  */
 
-/** With more lookalikes than this, only an exact match follows a redraw. */
+/** With more candidates than this, a ref follows a re-rendered control only on an exact match. */
 const MOST_RIVALS = 50;
 
-/** Gives the entries that are still free the controls that are the same by the rules, the surest match first. */
+/** Binds each unbound entry to the control that is the same by the ref rules, the surest match first. */
 export class Matching {
   /** @param {Surroundings} around @param {Identity[]} identities @param {Ledger} ledger */
   constructor(around, identities, ledger) {
@@ -46,10 +46,10 @@ export class Matching {
     return differenceOf(entry.identity, identities[place], standsUnder, own) === null;
   }
 
-  /** Whether its node is gone or is another control, and not just hidden. @param {Entry} entry */
+  /** Whether the entry's node is gone or is now another control, and not just hidden. @param {Entry} entry */
   hasLeft(entry) {
     const node = entry.element.deref();
-    // A page may draw a menu anew, and keep the old one hidden.
+    // A page may render a new menu, and keep the old one hidden.
     return !node?.isConnected || this.placeOf.has(node) || entry.identity?.navigates === true;
   }
 
@@ -71,7 +71,7 @@ export class Matching {
     });
   }
 
-  /** A redrawn control with small changes, if it and the entry have only each other. @param {Entry[]} candidates */
+  /** Binds a re-rendered control with small changes, if it and the entry match only each other. @param {Entry[]} candidates */
   byLikeness(candidates) {
     const lost = candidates.filter((entry) => !entry.item && entry.identity?.isUnique && this.hasLeft(entry));
     const free = lost.length ? [...this.controls.keys()].filter((place) => !this.controls[place].entry) : [];

@@ -1,4 +1,4 @@
-// How much of an element a walk can see, given what the elements around it hide.
+// Works out an element's visibility during a walk, given what its ancestors hide.
 
 import { shadowOf } from "./dom.js";
 import { IS_PLAIN_BOX, POSITION } from "./look.js";
@@ -18,9 +18,9 @@ import {
 /** @import { Scope } from "./outline.js" */
 
 /**
- * Works out how visible the element is, and returns whether it may have a line.
- * @param {Scope} scope @param {Scope} parent @param {boolean} isClear Neither hidden nor transparent.
- * @param {boolean} hasBox @param {number | null} viewHeight Given if it matters what is in view.
+ * Sets the scope's visibility, and returns whether the element may have a snapshot line.
+ * @param {Scope} scope @param {Scope} parent @param {boolean} isClear Whether the element is neither hidden nor transparent.
+ * @param {boolean} hasBox @param {number | null} viewHeight The viewport's height, or null if `inView` is not needed.
  */
 export function measure(scope, parent, isClear, hasBox, viewHeight) {
   const { element, look } = scope;
@@ -48,7 +48,7 @@ export function measure(scope, parent, isClear, hasBox, viewHeight) {
 
 const VISIBLE = { visibilityProperty: true };
 
-/** For an element under `visibility: hidden`, which one further in can undo. @param {Element} element @returns {boolean} */
+/** Whether a descendant of an element under `visibility: hidden` may be visible again. @param {Element} element @returns {boolean} */
 function mayShowInside(element) {
   if (shadowOf(element) || tagOf(element) === "slot") return true;
   for (let child = firstElementOf(element); child; child = child.nextElementSibling) {
@@ -72,13 +72,13 @@ export function isOutOfReach({ element, isFixed, hiding }) {
   );
 }
 
-/** Whether it takes up room and shows nothing, as a closed menu often does. @param {Look} look */
+/** Whether the element takes up room and shows nothing, as a closed menu often does. @param {Look} look */
 export const isBlank = (look) => look.style().visibility !== "visible" && !mayShowInside(look.element);
 
-/** Inert content stays while it can be seen. @param {Element} element */
+/** Whether the element is inert and clipped away. Inert content stays in the snapshot while it is visible. @param {Element} element */
 export const isInertAndUnseen = (element) => element.hasAttribute("inert") && isClippedAway(element);
 
-/** Screen-reader text beside `aria-hidden` decoration is the only copy of it that we keep. @param {Element} element */
+/** Whether screen-reader text stands beside `aria-hidden` decoration, and so is the only copy that a snapshot keeps. @param {Element} element */
 function standsInForDecoration(element) {
   const siblings = [element.previousElementSibling, element.nextElementSibling];
   return siblings.some(

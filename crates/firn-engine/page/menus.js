@@ -1,4 +1,4 @@
-// Which controls merely lead somewhere, and which belong to the frame that a page shows on every route.
+// Which controls only navigate, and which belong to the layout that a page shows on every route.
 
 import { scopeAround } from "./rows.js";
 import { actsOnRecord, hasWords, hashOf, isCommitting, isPaging, routeOf } from "./wording.js";
@@ -7,15 +7,15 @@ import { actsOnRecord, hasWords, hashOf, isCommitting, isPaging, routeOf } from 
 
 const LEAST_MENU = 3;
 const MENU_CLASS = /(^|[^a-z])(nav(bar|igation)?|side-?(bar|nav|menu)|tab-?(s|bar))([^a-z]|$)/i;
-/** Only so many of a document's links can be followed into the next one, since each costs a URL. */
+/** How many of a document's links can keep their refs in the next document. Each costs parsing a URL. */
 const MOST_LASTING = 1000;
 
-/** The menus that a click has shown to be ones, each as the names of its items. @type {Set<string>} */
+/** The groups that a click has shown to be navigation menus, each as the names of its items. @type {Set<string>} */
 const provenMenus = new Set();
 
 const plainWords = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
-/** Where a link leads. Empty for one that only a script gives a meaning. @param {Item} item @param {Outline} outline */
+/** A link's destination. Empty for a link that only a script handles. @param {Item} item @param {Outline} outline */
 export function destinationOf({ href }, { base }) {
   const url = /^(#?!?|javascript:.*)$/i.test(href.trim()) ? null : URL.parse(href, base);
   if (!url) return "";
@@ -40,7 +40,7 @@ export class Menus {
     this.verdicts = new Map();
   }
 
-  /** The named controls beside this one that are built like it, each perhaps in a wrapper. @param {Item} item */
+  /** The named sibling controls that are built like the item, each perhaps in a wrapper. @param {Item} item */
   groupOf(item) {
     const holderOf = (/** @type {Item} */ { scope }) =>
       scopeAround(scope.parent, (outer) => outer.endControl - outer.firstControl > 1);
@@ -58,7 +58,7 @@ export class Menus {
       : [];
   }
 
-  /** A menu of plain elements gives itself away: its box is named so, or the view is named after one of its items. @param {Item[]} group */
+  /** Whether a group without menu markup is a menu: its container's class says so, or the view is named after an item. @param {Item[]} group */
   isMenu(group) {
     const { route, title } = this.outline;
     const views = [route.split("?")[0].split("/").findLast(Boolean) ?? "", title.replace(/ page$/i, "")].map(
@@ -86,7 +86,7 @@ export class Menus {
     return this.verdicts.get(group) === true;
   }
 
-  /** Notes that a click on this item went to another view. A bar in which Next stands beside Delete is no menu. @param {Item} item */
+  /** Notes that a click on this item went to another view, so its group is a menu. A toolbar with Next or Delete is not. @param {Item} item */
   prove(item) {
     const group = this.groupOf(item);
     const isBar =
@@ -96,7 +96,7 @@ export class Menus {
   }
 }
 
-/** Whether it stands outside the content that a route brings. @param {Item} item @param {Outline} outline */
+/** Whether the item is in the layout around a route's content. @param {Item} item @param {Outline} outline */
 export function isInPageFrame({ scope, name }, { hasMain }) {
   if (isCommitting(name)) return false;
   const landmark = scopeAround(scope, ({ role }) =>
@@ -105,13 +105,13 @@ export function isInPageFrame({ scope, name }, { hasMain }) {
   return landmark ? !/main|dialog/.test(landmark.role) : hasMain;
 }
 
-/** A search field, or a button that opens a menu, in the page's header or sidebar. @param {Item} item */
+/** Whether the item is a search field, or a button that opens a menu, in the page's header or sidebar. @param {Item} item */
 const isFixture = ({ role, name, states, scope }) =>
   scope.inPageFrame &&
   (/^search/i.test(role) || /^search/i.test(name) || Boolean(states?.expanded || states?.collapsed));
 
 /**
- * For each control that would be the same one in another document, a number that it would have there too.
+ * For each control that would be the same in another document, a key that is equal in both documents.
  * @param {Outline} outline @returns {Map<Item, number>}
  */
 export function lastingKeys({ controls }) {
@@ -132,7 +132,7 @@ export function lastingKeys({ controls }) {
   /** @type {Map<Item, number>} */
   const keys = new Map();
   for (const [text, items] of byText) {
-    // Twins in rows may differ by a script, but those in menus that have an address do not.
+    // Twins in rows may run different scripts, but twins in menus that have an address are interchangeable.
     const item =
       items.length === 1
         ? items[0]

@@ -1,11 +1,11 @@
-// Which lines a modal dialog keeps people from. Markup often says otherwise, so the pointer decides.
+// Finds the snapshot lines that a modal dialog blocks. Markup is often wrong about that, so hit testing decides.
 
 import { closestWhere, elementAt, encloses } from "./dom.js";
 import { closest } from "./native.js";
 
 /** @import { Item, Outline } from "./outline.js" */
 
-/** A layer over this share of the viewport is there to keep people from the page. */
+/** A layer that covers this fraction of the viewport's width and height is a backdrop that blocks the page. */
 const WALL_SHARE = 0.85;
 const LAYERS = "dialog[open], [role=dialog], [role=alertdialog], [role=menu], [role=listbox]";
 const VISIBLE_LAYER = { visibilityProperty: true };
@@ -16,7 +16,7 @@ export function spansTheView(element) {
   return width >= innerWidth * WALL_SHARE && height >= innerHeight * WALL_SHARE;
 }
 
-/** The dialog or menu in front, if the page has hidden this element from screen readers only for its sake. @param {Element} element */
+/** The dialog or menu in front, if that is the only reason why this element is `aria-hidden`. @param {Element} element */
 export function layerOver(element) {
   if (!element.querySelector("a, button, input, [role]")) return undefined;
   return [...document.querySelectorAll(LAYERS)].findLast(
@@ -27,7 +27,7 @@ export function layerOver(element) {
   );
 }
 
-/** What the pointer would meet in the middle of an element. Null if that is out of view. @param {Element} element */
+/** The element that a hit test finds at the centre of `element`. Null if `element` is out of view. @param {Element} element */
 function hitOn(element) {
   const { left, right, top, bottom } = element.getBoundingClientRect();
   const [x, y] = [
@@ -46,7 +46,7 @@ function putBehind(item) {
 
 /**
  * @param {Outline} outline
- * @param {Element | undefined} layer One for which the page has hidden the rest from screen readers.
+ * @param {Element | undefined} layer A dialog or menu for which the page has made the rest `aria-hidden`.
  */
 export function markBehindModal({ items, controls }, layer) {
   const dialogs = controls.filter(({ role }) => role.endsWith("dialog")).map(({ scope }) => scope.element);

@@ -20,7 +20,7 @@ const NEVER_TEXT = words("script style noscript template title desc iframe video
 /** Containers whose content does not add to the name of what is around them. */
 const NAME_BARRIERS = words(`alertdialog application dialog document feed grid log menu menubar navigation
   radiogroup tablist tabpanel toolbar tree treegrid`);
-/** HTML gives these no name of their own. */
+/** Tags that get no name from HTML itself. */
 const UNNAMED_TAGS = words("a b code div em h1 h2 h3 h4 h5 h6 i li ol p pre span strong td th tr ul");
 const VALUE_TAGS = words("input select textarea");
 const CAPTION_TAGS = new Map([
@@ -36,7 +36,7 @@ const BUTTON_DEFAULTS = new Map([
 
 /**
  * @param {Element} element @param {"::before" | "::after"} pseudo
- * @param {boolean} asDrawn Whether to give what is drawn, even if it has a text alternative.
+ * @param {boolean} asDrawn Whether to return the rendered text, even if it has a text alternative.
  */
 export function generatedText(element, pseudo, asDrawn = false) {
   const style = getComputedStyle(element, pseudo);
@@ -82,7 +82,7 @@ function contentText(look, traversal, visible = true) {
     : text;
 }
 
-/** What an element adds to another's name. @param {Element} element @param {Traversal} traversal @param {Look | null} [parent] @returns {string} */
+/** The text that an element adds to another element's name. @param {Element} element @param {Traversal} traversal @param {Look | null} [parent] @returns {string} */
 function partText(element, traversal, parent = null) {
   const tag = tagOf(element);
   if (NEVER_TEXT.has(tag) || traversal.visited.has(element)) return "";

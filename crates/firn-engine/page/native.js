@@ -1,5 +1,5 @@
 // The DOM's own getters and methods, as functions. A form's fields shadow its properties, so in a form with
-// `<input name="parentNode">`, `form.parentNode` is that field. These are the ones that fields get named after.
+// `<input name="parentNode">`, `form.parentNode` is that field. This module covers the properties that fields get named after.
 
 const asFunction = (/** @type {Function} */ method) => Function.prototype.call.bind(method);
 
@@ -46,7 +46,7 @@ export const scrollOf = (element) => ({
 /** @type {(form: HTMLFormElement) => HTMLFormControlsCollection} */
 export const controlsOf = (form) => Reflect.get(HTMLFormElement.prototype, "elements", form);
 
-/** The element's parent's elements, itself among them. @param {Element} element @returns {Element[]} */
+/** The element and its sibling elements, in order. @param {Element} element @returns {Element[]} */
 export function siblingsOf(element) {
   const parent = parentNodeOf(element);
   return parent ? [...Reflect.get(Object.getPrototypeOf(parent), "children", parent)] : [element];

@@ -11,11 +11,11 @@ const CELLS = "td, th, [role=cell], [role=gridcell]";
 const precedes = (one, other) =>
   (one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
 
-/** The child of `outer` that holds `inner`. @param {Element} outer @param {Element} inner */
+/** The child of `outer` that contains `inner`. @param {Element} outer @param {Element} inner */
 const branchTo = (outer, inner) =>
   [...outwardFrom(inner)].find((one) => renderedParent(one) === outer) ?? inner;
 
-/** Whether it is a row or a card that says more than the match in it does. @param {Element} box @param {Element} match */
+/** Whether `box` is a row or a card with more text than the match inside it. @param {Element} box @param {Element} match */
 const isRecordOf = (box, match) =>
   box !== match &&
   textOf(box).trim() !== textOf(match).trim() &&
@@ -23,8 +23,8 @@ const isRecordOf = (box, match) =>
   (ROW_ROLES.has(roleOf(box)) || isRepeated(box));
 
 /**
- * Whether two boxes side by side are records of their own, and not the parts of one.
- * @param {Element} own The text's. @param {Element} other The match's. @param {Element} match @param {boolean} areInCard
+ * Whether two sibling boxes are separate records, and not parts of one record.
+ * @param {Element} own The text's box. @param {Element} other The match's box. @param {Element} match @param {boolean} areInCard
  */
 function arePeerRecords(own, other, match, areInCard) {
   const saysMore = textOf(other).trim() !== textOf(match).trim();
@@ -37,7 +37,7 @@ function arePeerRecords(own, other, match, areInCard) {
     : Boolean(startAlike) || shareClass || matches(own, "section, article, li");
 }
 
-/** Whether it is the first text of a row. @param {Element} holder */
+/** Whether the element holds the first text of a row. @param {Element} holder */
 function leadsRow(holder) {
   const row = closestWhere(holder, (outer) => ROW_ROLES.has(roleOf(outer)));
   return row !== null && textOf(row).trim().startsWith(textOf(holder).trim());
@@ -59,7 +59,7 @@ function inColumn(holder, all) {
   });
 }
 
-/** Where texts and matches take turns in one box, those between this text and the next. @param {Element} own @param {Element[]} found */
+/** Where texts and matches alternate in one box, the matches between this text and the next. @param {Element} own @param {Element[]} found */
 function betweenTexts(own, found) {
   const texts = siblingsOf(own).filter(
     (other) => tagAndClassOf(other) === tagAndClassOf(own) && !found.some((match) => encloses(other, match)),
@@ -72,7 +72,7 @@ function betweenTexts(own, found) {
   return found.filter((match) => (!start || precedes(start, match)) && (!end || precedes(match, end)));
 }
 
-/** @param {Element} holder The element whose text it is. @param {Element[]} all */
+/** @param {Element} holder The element that holds the text. @param {Element[]} all */
 function belongingTo(holder, all) {
   const labelled = all.filter((match) => labelsOf(match).some((label) => encloses(label, holder)));
   const direct = labelled.length ? labelled : inColumn(holder, all);
@@ -103,7 +103,7 @@ function belongingTo(holder, all) {
   return [];
 }
 
-/** Of a text that stands in several places, a row's title counts, or else the places that have the fewest matches. @param {Element[]} all @param {Element[]} holders */
+/** The matches near a text. If the text occurs several times, a row's title wins, or else the occurrences with the fewest matches. @param {Element[]} all @param {Element[]} holders */
 export function nearTo(all, holders) {
   const titles = holders.filter((holder) => leadsRow(holder) && !closest(holder, "th"));
   const groups = (titles.length ? titles : holders)

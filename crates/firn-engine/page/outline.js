@@ -1,9 +1,9 @@
-// The shapes that one walk of the document produces.
+// The data types that one walk of the document produces.
 
 /** @import { Look } from "./look.js" */
 /** @import { States } from "./states.js" */
 
-/** What a piece of text is to the row or group around it. */
+/** The kinds of text segment: what a text means to the row or group around it. */
 export const PROSE = 0;
 export const BUTTON_TEXT = 1;
 export const FIELD_VALUE = 2;
@@ -13,11 +13,11 @@ export const FIELD_VALUE = 2;
  * @typedef {object} Segment
  * @property {string} text
  * @property {number} kind
- * @property {number} liveLevel The level of the nearest live region or status around it.
- * @property {number} rowLevel That of the nearest row.
- * @property {boolean} isLabel Whether it is a field's label.
+ * @property {number} liveLevel The level of the nearest enclosing live region or status.
+ * @property {number} rowLevel The level of the nearest enclosing row.
+ * @property {boolean} isLabel Whether the text is a field's label.
  * @property {boolean} isBadge
- * @property {Item | null} run The line of text that it is a part of.
+ * @property {Item | null} run The text line that the segment is a part of.
  */
 
 /** One line of a snapshot, with the lines below it. */
@@ -37,9 +37,9 @@ export class Item {
     this.href = "";
     /** The heading that this item stands under. @type {Item | null} */
     this.heading = null;
-    /** The id of its ref, once bound. */
+    /** The id of the item's ref entry, once bound. */
     this.entry = 0;
-    /** Whether a modal dialog keeps people from it. */
+    /** Whether a modal dialog blocks the item. */
     this.isBehind = false;
   }
 }
@@ -57,45 +57,45 @@ export class Scope {
     this.endControl = firstControl;
     this.role = "generic";
     this.isPlainBox = false;
-    /** The states that classes name on parts of it that have no line. */
+    /** The states named by the classes of descendants that have no line of their own. */
     this.innerStates = "";
     /** False under `visibility: hidden`. */
     this.visible = true;
     /** @type {typeof PAGE_SCOPE} */
     const outer = parent ?? PAGE_SCOPE;
     this.level = outer.level + 1;
-    /** One of the constants of visibility.js. */
+    /** How the content is hidden: `SHOWN`, `TEXT_HIDDEN` or `ALL_HIDDEN`. */
     this.hiding = outer.hiding;
     /** Whether a clipping ancestor also clips what is positioned absolutely. */
     this.clipsAbsolute = outer.clipsAbsolute;
     /** Whether text here is already shown as a name. */
     this.textIsName = outer.textIsName;
     this.textKind = outer.textKind;
-    /** The level of the nearest live region around it. */
+    /** The level of the nearest enclosing live region. */
     this.liveLevel = outer.liveLevel;
-    /** That of the nearest row or list item. */
+    /** The level of the nearest enclosing row or list item. */
     this.rowLevel = outer.rowLevel;
     this.inNavigation = outer.inNavigation;
-    /** Whether it is in a header, a sidebar or a menu outside the main content. */
+    /** Whether the element is in a header, a sidebar or a menu outside the main content. */
     this.inPageFrame = outer.inPageFrame;
     this.inMain = outer.inMain;
     this.inPicture = outer.inPicture;
     this.inLabel = outer.inLabel;
-    /** Whether it is in a button or a link, whose parts are no targets. */
+    /** Whether the element is in a button or a link, whose parts are not separate targets. */
     this.inButton = outer.inButton;
-    /** Whether the page hides it from screen readers while a dialog or a menu is open. */
+    /** Whether the page hides the element from screen readers while a dialog or a menu is open. */
     this.isMuted = outer.isMuted;
-    /** Whether it is fixed to the viewport, in no box that scrolls. */
+    /** Whether the element is fixed to the viewport, outside any scroll container. */
     this.isFixed = outer.isFixed;
     this.preformatted = outer.preformatted;
     this.inControl = outer.inControl;
-    /** Whether an element around it takes clicks on behalf of what is inside. */
+    /** Whether an ancestor handles clicks for the element (event delegation). */
     this.delegated = outer.delegated;
     /** Whether the pointer cursor here was set on a whole list or table. */
     this.pointsAtRows = outer.pointsAtRows;
     this.disabled = outer.disabled;
     this.inView = outer.inView;
-    /** The name of the nearest named group around it, such as the question that radio buttons answer. */
+    /** The name of the nearest enclosing named group, such as the question that radio buttons answer. */
     this.groupName = outer.groupName;
   }
 }
@@ -128,15 +128,15 @@ const PAGE_SCOPE = {
 
 /**
  * @typedef {object} Outline
- * @property {Item[]} items The top level.
+ * @property {Item[]} items The top-level items.
  * @property {Item[]} controls Every item that has a ref, in the order in which they end.
  * @property {Segment[]} segments
  * @property {ShadowRoot[]} shadowRoots
- * @property {number} elements How many were visited.
+ * @property {number} elements How many elements were visited.
  * @property {string} route The part of the URL that may say which record is shown.
  * @property {string} title The first heading of the highest rank.
  * @property {Item[]} headings
  * @property {boolean} hasMain
- * @property {string} base The URL from which its links start.
+ * @property {string} base The base URL of the document's links.
  * @property {number} time
  */

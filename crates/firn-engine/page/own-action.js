@@ -33,7 +33,7 @@ export function noteTarget(target) {
   };
 }
 
-/** Ends the action. Returns it if the changes since the last report are its doing. @param {boolean} isCause @returns {Report["action"]} */
+/** Ends the current action, and returns it if it caused the changes since the last report. @param {boolean} isCause @returns {Report["action"]} */
 export function takeOwnAction(isCause) {
   const action = ownAction ?? {
     around: new Set(),

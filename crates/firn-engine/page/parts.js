@@ -1,5 +1,5 @@
-// The parts of a target that a listener further out may treat as targets of their own: a tag's cross, a row's
-// Delete, a folder's files. No markup says so, and a person who means the whole clicks beside them.
+// Parts of a target that a delegated listener may treat as separate targets: a chip's cross, a row's Delete,
+// a folder's files. No markup identifies these parts, and a click on the whole target must avoid them.
 
 import { outwardFrom } from "./dom.js";
 import { closest, matches, parentElementOf, tagOf, textOf } from "./native.js";
@@ -10,7 +10,7 @@ const ICON_PX = 48;
 const SUBLISTS = "ul, ol, [role=group], [role=menu]";
 const PARENT_ITEMS = "li, [role=treeitem], [role=menuitem]";
 
-/** A checkbox is often clicked by its picture alone. @param {Element} element */
+/** Whether a click must avoid the element's parts. A checkbox is exempt, as often only its icon takes the click. @param {Element} element */
 export const mayHaveSideParts = (element) =>
   !CHECKABLE_ROLES.has(roleOf(element)) && isReadable(textOf(element));
 
@@ -20,7 +20,7 @@ function isIcon(part) {
   return width <= ICON_PX && height <= ICON_PX && tagOf(part) !== "slot" && !isReadable(textOf(part));
 }
 
-/** A link without an address or a painted label, unless it is the title. @param {Element} part @param {Element} whole */
+/** Whether `part` is a link without an address or a painted label, and not the title of `whole`. @param {Element} part @param {Element} whole */
 function looksLikeButton(part, whole) {
   if (CONTROL_ROLES.has(roleOf(whole)) || textOf(whole).trim().startsWith(textOf(part).trim())) return false;
   const { backgroundColor, borderLeftWidth } = getComputedStyle(part);
@@ -38,7 +38,7 @@ export function isOnSidePart(hit, whole) {
     .some((part) => isIcon(part) || isSublist(part) || looksLikeButton(part, whole));
 }
 
-/** Where an item that is open has its own first words, since its middle is among its children. @param {Element} item */
+/** The boxes of an expanded item's own label, since the item's centre lies among its children. @param {Element} item */
 export function captionBoxes(item) {
   const sublist = matches(item, PARENT_ITEMS) ? item.querySelector(SUBLISTS) : null;
   if (!sublist?.checkVisibility()) return [];

@@ -1,4 +1,4 @@
-// Tells the engine what a person does in a window, as the commands that would do the same.
+// Records the user's input in a window, and reports it to the engine as the equivalent commands.
 
 import { closestWhere, elementAt, focusedElement } from "./dom.js";
 import { factsOf, locatorsFor } from "./durable.js";
@@ -7,10 +7,10 @@ import { closest, matches, tagOf } from "./native.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { valueOf } from "./states.js";
 
-/** Further than this, a press and its release are no click. */
+/** A press and a release more than this many pixels apart are not a click. */
 const CLICK_SLACK = 8;
 const BUTTON_NAMES = ["left", "middle", "right"];
-/** Their input event says what a click or a key did to them. */
+/** Controls that are recorded from their `input` event, and not from the click or the key. */
 const SELF_REPORTING =
   "input:not([type=button], [type=submit], [type=reset], [type=image]), select, textarea";
 
@@ -51,7 +51,7 @@ function isClickImplied(element) {
 function onPersonPress(event) {
   const element = controlUnder(event);
   edited = null;
-  // The press may change the page, and a replay looks before it.
+  // Generate locators now: the press may change the page, and a replay searches before the press.
   pressed =
     element && !isClickImplied(element)
       ? { element, seen: sighting(element), x: event.screenX, y: event.screenY }
@@ -83,7 +83,7 @@ function onPersonDoubleClick() {
 /** @param {Event} event */
 function onPersonInput(event) {
   const [first] = event.composedPath();
-  // A closed shadow root shows only its host.
+  // From outside a closed shadow root, the event's target is the host.
   const element = first instanceof Element && (matches(first, SELF_REPORTING) ? first : focusedElement());
   if (!element) return;
   if (edited?.element !== element) edited = { element, seen: sighting(element) };
@@ -96,7 +96,7 @@ function onPersonInput(event) {
   else tellDeed("fill", { text: textIn(element) }, targets);
 }
 
-/** Whether the key does something that no input event will tell of. @param {KeyboardEvent} event @param {Element} element */
+/** Whether the key does something that no `input` event will report. @param {KeyboardEvent} event @param {Element} element */
 function isCommandKey({ key, ctrlKey, metaKey, altKey }, element) {
   const isChord = ctrlKey || metaKey || altKey;
   if (/^(Shift|Control|Alt|Meta|CapsLock|Tab|Dead|Process|F\d+)/.test(key)) return false;
@@ -104,7 +104,7 @@ function isCommandKey({ key, ctrlKey, metaKey, altKey }, element) {
     return true;
   if (matches(element, SELF_REPORTING) || takesText(element))
     return key.startsWith("Arrow") && matches(element, "[role=combobox]");
-  // The rest are the browser's own, or scroll.
+  // Leave out the browser's own shortcuts, and keys that scroll.
   return isChord
     ? !/^([lnrtw+=-]|\d|Arrow.*)$/i.test(key)
     : element !== document.body || !/^(Arrow|Page|Home|End| )/.test(key);
@@ -133,7 +133,7 @@ function onPersonKey(event) {
     return tellKey(event, element === document.body ? null : sighting(element));
   if (!takesText(element) || event.key.length > 1) return;
   const before = textIn(element);
-  // A field for tags takes a separator for a command, and empties itself.
+  // A chip input treats a separator key as a command, and empties itself.
   setTimeout(() => {
     if (edited?.element !== element || before === "" || textIn(element) !== "") return;
     tellDeed("fill", { text: before }, { target: edited.seen });

@@ -1,7 +1,7 @@
 // Not part of the bundle: this runs in the page's own world. The protocol can cancel a File System Access picker but
 // not answer it, so an action's picker becomes a file input, and a file that is saved becomes a download.
 
-/** `prompts.js` says when no person is there to use the real picker. */
+/** Replaces the file pickers whenever `prompts.js` says that no person is there to use the real one. */
 export function hookPickers() {
   const { CustomEvent, DOMException, File, Promise, Proxy, URL, document } = globalThis;
   const send = dispatchEvent.bind(globalThis);

@@ -1,7 +1,7 @@
 // Not part of the bundle: `eval` runs this in the page's own world, where any built-in may have been replaced.
 
 /**
- * Turns what the user's code gave into plain data, calling it first if it is a function. A large result comes as the
+ * Turns the result of the user's code into plain data, calling it first if it is a function. A large result comes as the
  * start of its JSON, with the size of the whole.
  * @param {number} limit How many characters of JSON are wanted.
  * @param {unknown} result

@@ -1,6 +1,6 @@
 // Not part of the bundle: this runs in the page's own world, since no protocol event tells of the browser's own prompts.
 
-/** Lets `prompts.js` hear of each call that would show a prompt, and decline it as a person could. */
+/** Reports to `prompts.js` each call that would show a prompt, and lets that module decline the prompt. */
 export function hookPrompts() {
   const { CustomEvent, DOMException, Promise, Proxy } = globalThis;
   const [{ apply }, send] = [Reflect, dispatchEvent.bind(globalThis)];

@@ -1,6 +1,6 @@
-// The browser's own prompts. Most take all of a tab's input while they show, so one that nobody can answer is declined.
+// The browser's own prompts. Most block a tab's input while they show, so a prompt that nobody can answer is declined.
 
-/** A prompt that comes this soon after the engine's input is that input's doing. */
+/** A prompt that comes this soon after the engine's input counts as caused by that input. */
 const ACTION_MS = 2000;
 const MODAL_PROMPTS = new Set(["passkey", "print", "payment", "screen", "device"]);
 const WEB_SCHEMES = /^(https?|about|blob|data|file|filesystem|javascript|chrome[\w-]*|edge|view-source):/;
@@ -25,13 +25,13 @@ async function judgePermission(name) {
     globalThis.firnTell(`prompt permission ${name}`);
 }
 
-/** Hears `prompt-hooks.js` and `picker-hooks.js`. @param {Event} event */
+/** Handles the events that `prompt-hooks.js` and `picker-hooks.js` dispatch. @param {Event} event */
 function onPrompt(event) {
   event.stopImmediatePropagation();
   const name = event instanceof CustomEvent ? String(event.detail) : "";
   if (name === "picker") return void ((!hasWindow || isByAction()) && event.preventDefault());
   if (!MODAL_PROMPTS.has(name)) return void (judging = judgePermission(name).catch(() => {}));
-  // Without a window, printing shows nothing. With one, it would stop the page until a person came.
+  // In a headless browser, printing shows nothing. In a headful one, its dialog would block the page until a person closed it.
   if (name === "print" ? hasWindow && isByAction() : !hasWindow) event.preventDefault();
   globalThis.firnTell(`prompt ${name} ${event.defaultPrevented || !hasWindow ? "declined" : "open"}`);
 }

@@ -1,4 +1,4 @@
-// What must be true of an element before anything is done to it.
+// Actionability checks: what must be true of an element before an action on it.
 
 import { coveredRefusal, hiddenRefusal, inertRefusal, surfacesOf } from "./aim.js";
 import { closestWhere, elementAt, encloses } from "./dom.js";
@@ -23,7 +23,7 @@ export function modalBefore(element) {
   return modal.some((dialog) => encloses(dialog, element)) ? undefined : modal[0];
 }
 
-/** A modal dialog or a wall over the whole page. A floating label or a list of suggestions is neither. @param {Element} element */
+/** The modal dialog or full-page overlay that blocks the element. A floating label or a suggestion list does not count. @param {Element} element */
 function wallBefore(element) {
   const modal = modalBefore(element);
   if (modal) return modal;
@@ -48,7 +48,7 @@ function wallBefore(element) {
   );
 }
 
-/** For input that does not come through the pointer: in view, and not behind a wall. @param {Element} element */
+/** For input without the pointer: scrolls the element into view, and refuses it if it is hidden, blocked or inert. @param {Element} element */
 export function requireInReach(element) {
   const surface = surfacesOf(element).find((one) => boxesOf(one).length > 0);
   if (!surface) throw hiddenRefusal(element);

@@ -10,19 +10,19 @@ import { Matching } from "./matching.js";
  * @typedef {object} Entry
  * @property {number} id
  * @property {WeakRef<Element>} element
- * @property {Identity | null} identity As the agent knows it. Null for an element that a locator named, which stands for itself.
- * @property {Item | null} item Where the latest walk found it.
- * @property {string} shownName Its name when the agent last saw it.
- * @property {boolean} [isLate] Whether it appeared by itself, after the reply to the action before.
- * @property {number} madeAfter The number of the last report before it was made.
- * @property {number} reportedIn The number of the last report of the lines that had it.
+ * @property {Identity | null} identity The identity that the agent knows. Null for an entry that is pinned to a locator's element.
+ * @property {Item | null} item The control's item in the latest walk.
+ * @property {string} shownName The control's name when the agent last saw it.
+ * @property {boolean} [isLate] Whether the control appeared by itself, after the reply to the previous action.
+ * @property {number} madeAfter The number of the last report before the entry was made.
+ * @property {number} reportedIn The number of the last report that included the entry.
  */
 
 /**
  * Why the engine asked for a walk.
  * @typedef {object} Report
- * @property {boolean} isSeen Whether the agent will read it.
- * @property {(Omit<OwnAction, "isOnIt"> & { entry: Entry | undefined, item: Item | null }) | null} action What has changed the page since the last one.
+ * @property {boolean} isSeen Whether the agent will read the report.
+ * @property {(Omit<OwnAction, "isOnIt"> & { entry: Entry | undefined, item: Item | null }) | null} action The action that has changed the page since the last report.
  */
 
 /** How many refs whose elements are gone are remembered, in case they come back. */
@@ -38,7 +38,7 @@ const pinOfNode = new WeakMap();
 const entryOfKey = new Map();
 /** @type {Entry[]} */
 let bound = [];
-/** Those of the last report. A walk in the middle of an action may have unbound some. @type {Entry[]} */
+/** The entries of the last report. A walk in the middle of an action may have unbound some of them. @type {Entry[]} */
 let reported = [];
 let reports = 0;
 /** The latest walk. Its identities are worked out only once they are needed. @type {{ outline: Outline, around?: Surroundings, identities?: Identity[] } | null} */
@@ -70,7 +70,7 @@ export function boundEntry(element) {
   return entry?.item?.node === element ? entry : undefined;
 }
 
-/** An entry for this very node, whatever it comes to be. @param {Element} element */
+/** An entry that stays with this exact node, however the node changes. @param {Element} element */
 export function pin(element) {
   const entry = pinOfNode.get(element) ?? addEntry(element, "");
   pinOfNode.set(element, entry);
@@ -93,7 +93,7 @@ function setIdentity(entry, identity) {
   else entryOfKey.delete(identity.key);
 }
 
-/** The controls of the latest walk, each with its identity at the same place. */
+/** The controls of the latest walk, and their identities at the same indexes. */
 export function currentIdentities() {
   if (!walk) return { controls: [], identities: [], around: null };
   const { controls } = walk.outline;
@@ -106,7 +106,7 @@ export function currentIdentities() {
   return { controls, identities: walk.identities, around: walk.around ?? null };
 }
 
-/** That of a control of the latest walk, as the agent knows it. @param {Element} element */
+/** The identity, as the agent knows it, of a control of the latest walk. @param {Element} element */
 export function identityOfElement(element) {
   const entry = boundEntry(element);
   if (entry) currentIdentities();
@@ -136,7 +136,7 @@ function rebind(outline, report) {
   const around = new Surroundings(outline);
   const identities = around.identities();
   const matching = new Matching(around, identities, { action, reports, entryOfKey, attach });
-  // The refs that the agent may know come first, then those made since, and lastly any that come back.
+  // Match the refs that the agent may know first, then those made since the last report, then any that come back.
   matching.run(reported, ({ reportedIn }) => reportedIn === reports);
   const returning = outline.controls.flatMap(({ node, entry }) =>
     entry ? [] : (entryOfNode.get(node) ?? []),

@@ -1,4 +1,4 @@
-// From a ref to its element, or to the reason why it has none. Also how replies and refusals name an element.
+// Resolves a ref to its element, or refuses with the reason. Also summarizes an element for replies and refusals.
 
 import { squash } from "./dom.js";
 import { nameOf } from "./names.js";
@@ -14,10 +14,10 @@ import { staleRefusal } from "./stale-refs.js";
  * @property {string} name
  * @property {number} entry
  * @property {string} [hint] For an icon without a name.
- * @property {string} [setting] The text of its row or section, where that matters.
+ * @property {string} [setting] The text of the element's row or section, where that matters.
  */
 
-/** Stops a call. The code tells the engine whether to try again. */
+/** An expected failure of a call. The error code tells the engine whether to retry. */
 export class Refusal extends Error {
   /**
    * @param {string} code One of the engine's error codes.
@@ -51,7 +51,7 @@ export function mention(element) {
 const goneRefusal = () =>
   new Refusal("STALE_SNAPSHOT", "the element is no longer on the page", "take a new snapshot");
 
-/** The element that the entry was last bound to, without asking whether it is still the same. @param {number} id */
+/** The element that the entry was last bound to, without checking that it is still the same control. @param {number} id */
 export function heldElement(id) {
   const element = entryById(id)?.element.deref();
   if (element) return element;
@@ -60,7 +60,7 @@ export function heldElement(id) {
 
 /**
  * The element that the ref stands for now.
- * `withheld` means that it is still there, but hidden or kept out of the snapshot, so what it is now is unknown.
+ * `withheld` means that the element is still connected, but hidden or left out of the snapshot, so its identity is unknown.
  * @param {number} id
  */
 export function resolveRef(id) {
@@ -84,7 +84,7 @@ export function elementAfterAction(id) {
   return element.isConnected || (entry && isPinned(element, entry)) ? element : resolveRef(id).element;
 }
 
-/** The name that the agent last saw, if the rules have excused a change in it. It is told once. @param {number} id */
+/** The name that the agent last saw, if the ref rules allowed the name to change. Each change is returned only once. @param {number} id */
 export function formerNameOf(id) {
   const entry = entryById(id);
   if (!entry?.item || entry.shownName === entry.item.name) return null;

@@ -1,4 +1,4 @@
-// Whether an action changed anything that a person could see and that no line of a snapshot tells.
+// Detects whether an action made a visible change that no line of a snapshot shows.
 
 import { encloses, focusedElement, outwardFrom } from "./dom.js";
 import { takesText } from "./fields.js";
@@ -26,7 +26,7 @@ const restyling = new MutationObserver((records) => {
   if (!looking || looking.records.length >= MOST_RECORDS) restyling.disconnect();
 });
 
-/** What changes without a mutation: rules, animations and scroll positions. @param {Element | null} target */
+/** A fingerprint of what changes without a DOM mutation: style rules, animations and scroll positions. @param {Element | null} target */
 function traceAround(target) {
   const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) =>
     sheet.href ? sheet.disabled : sheet.cssRules.length,
@@ -35,14 +35,14 @@ function traceAround(target) {
   return JSON.stringify([sheets, scripted, scrollX, scrollY, ...[...outwardFrom(target)].map(scrollOf)]);
 }
 
-/** The target and what is around it answer the pointer's arrival, and were scrolled to reach it. @param {Event} event */
+/** Notes an event that shows a change. Ignores the target, its ancestors and its descendants, which react to hovering and scrolling. @param {Event} event */
 function noteSign({ target }) {
   const own = looking?.target;
   if (looking && target instanceof Element && !(own && (encloses(target, own) || encloses(own, target))))
     looking.hasSign = true;
 }
 
-/** Call just before the input. @param {Element | null} target @param {ShadowRoot[]} shadowRoots */
+/** Starts watching for visual changes. Call just before the input. @param {Element | null} target @param {ShadowRoot[]} shadowRoots */
 export function watchLook(target, shadowRoots) {
   restyling.disconnect();
   looking = { target, focus: focusedElement(), trace: traceAround(target), records: [], hasSign: false };
@@ -91,7 +91,7 @@ export function tweenedElements() {
   );
 }
 
-/** True also where that cannot be known, as with a canvas in view. */
+/** Whether the page may look different since the action. Also true if that cannot be known, as with a canvas in view. */
 export function mayLookDifferent() {
   if (!looking) return false;
   const { target, focus, trace, records, hasSign } = looking;

@@ -12,7 +12,7 @@ export const FIELD_ROLES = words("combobox listbox searchbox slider spinbutton t
 export const CHECKABLE_ROLES = words("checkbox menuitemcheckbox menuitemradio radio switch");
 export const NAMED_BY_CONTENT = words(`button cell checkbox columnheader gridcell heading link menuitem
   menuitemcheckbox menuitemradio option radio row rowheader switch tab tooltip treeitem`);
-/** Roles that only style or wrap text. A snapshot shows their content and not them. */
+/** Roles that only style or wrap text. A snapshot shows their content without a line for the element. */
 export const PLAIN_ROLES = words(`caption code definition emphasis generic insertion list mark none paragraph
   rowgroup sectionfooter sectionheader separator strong subscript superscript term time`);
 export const LANDMARK_ROLES = words("banner complementary contentinfo form main navigation region search");
@@ -89,7 +89,7 @@ const ROLE_OF_TAG = new Map(
     textarea: "textbox",
     time: "time",
     ul: "list",
-    // These have no ARIA role, but an agent needs a word for them.
+    // These tags have no ARIA role, but an agent needs a word for them.
     iframe: "iframe",
     frame: "iframe",
     video: "video",
@@ -214,7 +214,7 @@ export function roleOf(element, tag = tagOf(element)) {
     .split(/\s+/)
     .map(canonicalRole)
     .find((role) => KNOWN_ROLES.has(role));
-  // What takes focus or has ARIA properties keeps its role in spite of `none`.
+  // An element that takes the focus or has ARIA properties keeps its role in spite of `none`.
   const overruled =
     declared === "none" &&
     matches(element, "a[href], button, input, select, textarea, [tabindex], [aria-label], [aria-labelledby]");

@@ -1,10 +1,10 @@
-// Which of a row's texts say what record it is. A status or a badge is unique only by chance, and may pass to another row.
+// Picks the texts that identify a row's record. A status or a badge is unique only by chance, and may move to another row.
 
 import { closest } from "./native.js";
 
-/** @typedef {[string, Element]} Run A text, and the element whose own it is. */
+/** @typedef {[string, Element]} Run A text, and its parent element. */
 
-/** So many rows without a repeat show that a column holds names. */
+/** A column with this many rows and no repeated value is taken to hold names. */
 const ROWS_OF_PROOF = 5;
 const DATE = /\d+[-/.]\d+[-/.]\d+|\d.*\bago\b/;
 
@@ -18,11 +18,11 @@ function prominence(holder) {
 }
 
 /**
- * The sets of texts by which to know the row, the best first. All have its title.
- * @param {Run[]} runs All of the row's.
- * @param {Run[][]} peers Those of each row beside it, itself included.
+ * The sets of texts that could identify the row, the best first. Every set includes the row's title.
+ * @param {Run[]} runs All text runs of the row.
+ * @param {Run[][]} peers The text runs of each sibling row, this row included.
  * @param {(run: Run) => boolean} isUsable
- * @param {boolean} onlyTitle For a claim of absence, which any further text could satisfy by changing.
+ * @param {boolean} onlyTitle Set for an absence assertion, which a change in any further text would satisfy.
  */
 export function titleChoices(runs, peers, isUsable, onlyTitle) {
   const column = (/** @type {Run} */ run) => peers.map((peer) => peer[runs.indexOf(run)]?.[0]);
@@ -30,7 +30,7 @@ export function titleChoices(runs, peers, isUsable, onlyTitle) {
     peers.length > 1 && peers.every((peer) => peer.some(([other]) => other === text));
   const isOrdinal = (/** @type {Run} */ run) =>
     column(run).every((text, at) => new RegExp(`^\\W*${at + 1}\\W*$`).test(text));
-  // Names that also stand in another column, as a manager's does, would find that row too.
+  // A name that also appears in another column, such as a manager's, would match that other row too.
   const recursElsewhere = (/** @type {Run} */ run) =>
     peers.some((peer) => peer.some(([text], at) => at !== runs.indexOf(run) && column(run).includes(text)));
   const usable = runs.filter((run) => isUsable(run) && !isShared(run) && !isOrdinal(run));
@@ -55,7 +55,7 @@ export function titleChoices(runs, peers, isUsable, onlyTitle) {
   if (!title) return [];
   const others = usable.map(([text]) => text).filter((text) => text !== title);
   others.sort((one, other) => Number(isWordy(other)) - Number(isWordy(one)));
-  // A guess gets a second text, so that a wrong one fails and does not find another row.
+  // A guessed title gets a second text, so that a wrong guess fails instead of matching another row.
   const isGuess = !proven && !/\d{3}/.test(title) && !onlyTitle && others.some(isWordy);
   return [...(isGuess ? [] : [[title]]), ...others.slice(0, 6).map((other) => [title, other])];
 }

@@ -8,7 +8,7 @@ import { LANDMARK_ROLES, words } from "./roles.js";
 /** With more pieces of text than this, an element is an area of the page and not a group. */
 export const GROUP_SEGMENTS = 24;
 export const ROW_ROLES = words("listitem row article treeitem option");
-/** Refs that stand for an area, whose content is expected to change. */
+/** Roles whose refs stand for an area, where content is expected to change. */
 const AREA_ROLES = new Set([
   ...LANDMARK_ROLES,
   ...words("alertdialog dialog grid group iframe list menu table tabpanel tree treegrid"),
@@ -18,7 +18,7 @@ const AREA_ROLES = new Set([
 export const isArea = (item) =>
   AREA_ROLES.has(item.role) || item.states?.scrollable === true || item.states?.droppable === true;
 
-/** How many pieces of text it holds. @param {Scope} scope */
+/** How many text segments the scope holds. @param {Scope} scope */
 export const sizeOf = (scope) => scope.endSegment - scope.firstSegment;
 
 /** @param {Scope} scope */
@@ -46,7 +46,7 @@ export function isRepeated(element) {
   );
 }
 
-/** Whether it is a small record: a row, or one of several boxes that are built alike. @param {Scope} scope */
+/** Whether the scope is a small record: a row, or one of several boxes that are built alike. @param {Scope} scope */
 export function isCard(scope) {
   const parts = sizeOf(scope) + scope.endControl - scope.firstControl;
   if (parts < 2 || sizeOf(scope) > GROUP_SEGMENTS || isWholePage(scope)) return false;
@@ -73,7 +73,7 @@ export function shareCard(first, second) {
 const nodeKeys = new WeakMap();
 let lastNodeKey = 0;
 
-/** A number that stands for the node in every walk. @param {Node} node */
+/** A number that identifies the node across walks. @param {Node} node */
 export function keyOfNode(node) {
   let key = nodeKeys.get(node);
   if (!key) nodeKeys.set(node, (key = ++lastNodeKey));

@@ -20,7 +20,7 @@ function canScroll(element, vertically) {
 
 export const pageBox = () => document.scrollingElement ?? document.documentElement;
 
-/** Even behind a dialog, which `scrollByAmount` would move instead. Returns whether it moved. */
+/** Scrolls the page to its end, even behind a dialog, which `scrollByAmount` would scroll instead. Returns whether the page moved. */
 export function scrollPageToEnd() {
   const page = pageBox();
   const before = scrollOf(page).top;
@@ -35,7 +35,7 @@ const clips = (element) => /hidden|clip/.test(getComputedStyle(element).overflow
 const fillsTheView = (element) =>
   element.clientWidth * element.clientHeight >= (innerWidth * innerHeight) / 2;
 
-/** Many applications keep the page still, or nearly, and scroll a panel or a dialog in the middle of it. @param {Element} page @param {boolean} vertically @param {number} distance @param {boolean} entersFrames */
+/** The panel or dialog to scroll instead of the page, since many applications keep the page itself still, or nearly. @param {Element} page @param {boolean} vertically @param {number} distance @param {boolean} entersFrames */
 function panelInPlaceOf(page, vertically, distance, entersFrames) {
   const panel = closestWhere(
     elementAt(innerWidth / 2, innerHeight / 2),
@@ -51,7 +51,7 @@ function panelInPlaceOf(page, vertically, distance, entersFrames) {
   return isLocked || isInDialog || (isAtItsEnd && fillsTheView(panel)) ? panel : null;
 }
 
-/** A list with a scrollbar of its own making moves only for the wheel. @param {Element} element @param {number} deltaX @param {number} deltaY */
+/** Dispatches a wheel event, and returns whether the page took it. A list with a custom scrollbar moves only for the wheel. @param {Element} element @param {number} deltaX @param {number} deltaY */
 function takesWheel(element, deltaX, deltaY) {
   if (!closestWhere(element, (outer) => clips(outer) && !matches(outer, "html, body"))) return false;
   const { x, y, width, height } = element.getBoundingClientRect();
@@ -61,7 +61,7 @@ function takesWheel(element, deltaX, deltaY) {
 }
 
 /**
- * Scrolls what a wheel over the element would. For a frame, it tells the engine to try in there first.
+ * Scrolls what a wheel over the element would scroll. For a frame, tells the engine to try inside the frame first.
  * @param {Element | null} element @param {number} dx @param {number} dy @param {boolean} entersFrames
  */
 export function scrollByAmount(element, dx, dy, entersFrames) {

@@ -1,4 +1,4 @@
-// CSS selector lists, whose commas also stand inside brackets and strings.
+// Splits CSS selector lists, ignoring the commas inside brackets and strings.
 
 /** The selectors in a list such as `a, :is(b, c)`. @param {string} list */
 export function splitSelectors(list) {

@@ -1,4 +1,4 @@
-// Lets the page finish reacting to an action, as far as that can be seen from inside it.
+// Waits for the page to finish reacting to an action, as far as a script in the page can tell.
 
 import { matches, textOf } from "./native.js";
 import { nextTimer } from "./page-timers.js";
@@ -21,7 +21,7 @@ let edits = 0;
 export const editCount = () => edits;
 
 export function installSignals() {
-  // These change what is shown without changing the DOM.
+  // These events change what is shown without changing the DOM.
   for (const type of ["toggle", "transitionend", "animationend"]) {
     addEventListener(type, noteChange, { capture: true, passive: true });
   }
@@ -31,7 +31,7 @@ export function installSignals() {
     if (type === "input" || !isTrusted) noteEdit();
   };
   for (const type of ["input", "change"]) addEventListener(type, onEdit, { capture: true, passive: true });
-  // The browser announces a download only later, and the reply should not miss it.
+  // Note download clicks here: the browser announces a download only later, and the reply should not miss it.
   addEventListener(
     "click",
     (event) => {
@@ -61,7 +61,7 @@ function revealsText({ playState, effect }) {
   return textOf(target).trim() !== "" || target.clientHeight >= innerHeight;
 }
 
-/** A large page goes on laying itself out after its load event, as its fonts arrive. */
+/** Waits for fonts and idle time, since a large page goes on laying itself out after its load event. */
 async function startUp() {
   await Promise.race([
     delay(START_UP_MS),

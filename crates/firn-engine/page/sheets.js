@@ -8,7 +8,7 @@ import { splitSelectors } from "./selector-list.js";
 /** @type {WeakMap<CSSStyleSheet, Digest>} */
 const digests = new WeakMap();
 
-/** `null` for another origin's sheet, which cannot be read. @param {CSSStyleSheet} sheet */
+/** The cached analysis of a style sheet. `null` for a cross-origin sheet, which cannot be read. @param {CSSStyleSheet} sheet */
 function digestOf(sheet) {
   try {
     const rules = sheet.cssRules.length;
@@ -45,10 +45,10 @@ export function revealsOnHover(element) {
   });
 }
 
-/** As with an id, a selector with one of these may match only one of two elements of the same tag, classes and ancestors. */
+/** Selector parts that, like an id, may match only one of two elements with the same tag, classes and ancestors. */
 const TELLS_APART =
   /[+~]|:(nth-|first-(child|of)|last-|only-|empty|has\(|hover|focus|active|target|checked|indeterminate|(user-)?(in)?valid|placeholder-shown|visited|popover-open|modal|state\(|dir\()|\[(id|href|src|srcset|alt|title)\b/;
-/** The properties that `look.js` reads. A variable may be any of them. */
+/** The properties that `look.js` reads. A CSS variable may feed any of them. */
 const READ_PROPERTY =
   /^(--|display$|position$|cursor$|overflow|content|font-size$|text-indent$|transform$|scale$|filter$|clip-path$|interactivity$|animation-name$)/;
 
@@ -57,13 +57,13 @@ const setsWhatIsRead = (style) =>
   /transparent|var\(|[,/] ?0\)/.test(style.color) ||
   [...style].some((property) => READ_PROPERTY.test(property));
 
-/** Selectors for what `selector` may style apart. What lies in such an element is apart with it. @param {string} selector */
+/** Selectors for the elements that `selector` may style uniquely. Their descendants then count as unique too. @param {string} selector */
 function partsApart(selector) {
   const isWhole = TELLS_APART.test(selector) || /#.*\\/.test(selector);
   return isWhole ? [selector] : (selector.match(/#[\w\u0080-\uffff-]+/g) ?? []);
 }
 
-/** The selectors of the rules that may style alike elements differently. Null if some cannot be read. @param {CSSRuleList} rules @returns {string[] | null} */
+/** The selectors of the rules that may style alike elements differently. Null if a sheet cannot be read. @param {CSSRuleList} rules @returns {string[] | null} */
 function selectorsApartIn(rules, outer = "*", isConditional = false) {
   const found = [];
   for (const rule of rules) {
@@ -97,7 +97,7 @@ function selectorsApart(sheet) {
   return digest && (digest.selectorsApart ??= selectorsApartIn(sheet.cssRules));
 }
 
-/** The elements of the document that a rule may style unlike others that are built alike. Null if that may be any. */
+/** The elements that a rule may style differently from alike elements. Null if any element may be affected. */
 export function elementsStyledApart() {
   const selectors = sheetsAround(document).map(selectorsApart);
   if (selectors.includes(null)) return null;

@@ -13,26 +13,26 @@ import { walkDocument } from "./walk.js";
 /** @import { Item, Outline } from "./outline.js" */
 /** @import { Report } from "./refs.js" */
 
-/** Below this many elements a walk is cheap, so we do not trust that no mutation means no change. */
+/** Below this many elements a walk is cheap, so it is repeated even if no mutation was seen. */
 const SMALL_PAGE = 1500;
 const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 
 /** @type {Outline | null} */
 let latest = null;
 let changedSinceWalk = true;
-/** What the engine has been told of since its copy of the lines. @type {"nothing" | "edit" | "change"} */
+/** The kind of change that the engine has been notified of since it last got the lines. @type {"nothing" | "edit" | "change"} */
 let sinceReport = "change";
 
 const observer = new MutationObserver(noteChange);
 
-/** One change is all we need to know of, so watching stops until the next walk. */
+/** Marks the outline as out of date. One change is enough, so observing stops until the next walk. */
 export function noteChange() {
   changedSinceWalk = true;
   observer.disconnect();
   if (sinceReport !== "change") globalThis.firnTell((sinceReport = "change"));
 }
 
-/** A field's value has changed, which by itself brings no new elements. */
+/** Notes that a field's value has changed, which by itself brings no new elements. */
 export function noteEdit() {
   changedSinceWalk = true;
   if (sinceReport === "nothing") globalThis.firnTell((sinceReport = "edit"));
@@ -42,7 +42,7 @@ function collectChanges() {
   if (observer.takeRecords().length) noteChange();
 }
 
-/** Whether the document has changed since a walk. False if there was none, as when a check uses only locators. */
+/** Whether the document has changed since the last walk. False if there was no walk, as when a check uses only locators. */
 export function hasChanged() {
   collectChanges();
   return latest !== null && changedSinceWalk;
@@ -50,7 +50,7 @@ export function hasChanged() {
 
 export const hasOutline = () => latest !== null;
 
-/** As it was at the last walk. */
+/** The outline of the last walk, which may be out of date. */
 export const latestOutline = () => latest;
 
 /** @param {boolean} marksView @param {Report | null} report */
@@ -68,7 +68,7 @@ export function currentOutline() {
   return latest && latest.elements > SMALL_PAGE && areRefsCurrent() ? latest : walkAndBind(false, null);
 }
 
-/** Whether every ref is still bound rightly. A script changes a field's value without a mutation. */
+/** Whether every ref is still bound correctly. Compares field values too, which a script can change without a mutation. */
 export function areRefsCurrent() {
   return (
     latest !== null &&
@@ -87,7 +87,7 @@ const IN_VIEW = 1;
 const CONTINUES_CARD = 2;
 const BEHIND_MODAL = 4;
 const SHOWS_NO_TEXT = 8;
-/** What stands between the links of a menu or a trail. */
+/** The separators between the links of a menu or a breadcrumb trail. */
 const SEPARATOR = /^[|/›·•]$/;
 /** The longest text that shares a line with others. */
 const SMALL_TEXT = 80;
@@ -97,7 +97,7 @@ const isSmallText = (item) =>
   item?.role === "text" && item.name.length <= SMALL_TEXT && !item.scope.preformatted;
 
 /**
- * Every line as `[depth, role, name, entry, key, flags, states, lasting key, frame]`, less what it lacks at the end.
+ * Every line as `[depth, role, name, entry, key, flags, states, cross-document key, frame]`, without empty trailing fields.
  * @param {boolean} marksView @param {Report} report
  */
 export function reportLines(marksView, report) {
@@ -150,7 +150,7 @@ export function elementOfLine(key, name) {
   return item && (item.role === "text" ? tidyText(item) : item.name) === name ? ownerOf(item) : null;
 }
 
-/** Each link's key, and where it leads. */
+/** Each link's node key and URL. */
 export const linkTargets = () =>
   (latest?.controls ?? []).flatMap(({ role, node, href }) =>
     role === "link" && href ? [[keyOfNode(node), URL.parse(href, document.baseURI)?.href ?? href]] : [],

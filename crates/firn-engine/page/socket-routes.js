@@ -1,4 +1,4 @@
-// Not part of the bundle: this runs in the page's own world and in its workers, where it plays WebSocket servers.
+// Not part of the bundle: this runs in the page's own world and in its workers, where it mocks WebSocket servers.
 
 /**
  * @typedef {object} SocketRule
@@ -6,12 +6,12 @@
  * @property {string} source A regular expression for URLs.
  * @property {number} delay
  * @property {boolean} blocks
- * @property {boolean} passes Whether the socket is real, and only its events are late.
+ * @property {boolean} passes Whether the socket is real, and only its events are delayed.
  * @property {string[]} greetings
- * @property {[string, string][]} replies What a message holds, and the answer to it.
+ * @property {[string, string][]} replies Pairs of a text to find in a message, and the reply to send.
  */
 
-/** Puts these rules in the place of any earlier ones. Other sockets stay real. @param {SocketRule[]} rules */
+/** Replaces any earlier rules with `rules`. Sockets that match no rule stay real. @param {SocketRule[]} rules */
 export function routeSockets(rules) {
   const scope = /** @type {any} */ (globalThis);
   const key = Symbol.for("firn.socketRules");

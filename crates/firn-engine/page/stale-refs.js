@@ -1,4 +1,4 @@
-// The refusal of a ref that has no control any more: what became of it, and what is most like it now.
+// Builds the refusal for a stale ref: what happened to its control, and which controls are most like that one now.
 
 import { currentIdentities, entryById, identityOfElement } from "./refs.js";
 import { Refusal, mention } from "./resolve.js";
@@ -9,7 +9,7 @@ import { Refusal, mention } from "./resolve.js";
 
 const MOST_LIKES = 3;
 
-/** The words that tell a control from others like it. @param {Identity} identity */
+/** The text that distinguishes a control from similar controls. @param {Identity} identity */
 const settingOf = ({ apart, texts, section, destination }) =>
   [...apart, ...texts].join(" ") || section || destination.replace(/\?$/, "");
 
@@ -19,7 +19,7 @@ export function settingOfElement(element) {
   return identity ? settingOf(identity) : "";
 }
 
-/** How much one control is like another, from 0. @param {Identity} was @param {Identity} now @param {boolean} isNew False for one that stood beside it. */
+/** How similar two controls are; 0 means not at all. @param {Identity} was @param {Identity} now @param {boolean} isNew False if `now` already existed beside `was`. */
 function likenessTo(was, now, isNew) {
   const wordsOf = (/** @type {string} */ label) =>
     label
@@ -42,7 +42,7 @@ export function staleRefusal(entry, was) {
   const held = entry.element.deref();
   const isNew = (/** @type {number} */ place) =>
     (entryById(controls[place].entry)?.madeAfter ?? 0) >= entry.reportedIn;
-  /** Whether the control has its node, or came in its place as it went. @param {number} place */
+  /** Whether a new control has the stale ref's node, or appeared in the old control's position. @param {number} place */
   const isSuccessor = (place) => {
     const now = identities[place];
     return (

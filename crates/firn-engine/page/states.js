@@ -7,7 +7,7 @@ import { CHECKABLE_ROLES, FIELD_ROLES } from "./roles.js";
 
 /** @typedef {Record<string, string | number | true>} States */
 
-/** A "show password" switch changes a field's type, but not what it holds. @type {WeakSet<Element>} */
+/** Fields that have held a password. A "show password" switch changes a field's type, but the value stays secret. @type {WeakSet<Element>} */
 const secretFields = new WeakSet();
 
 /** @param {Element} element */
@@ -30,7 +30,7 @@ export function isPasswordField(element) {
 const CARD_OR_CODE =
   /\b(cc (number|num|csc)|(credit ?)?card ?(number|num|no)|cv[cv]2?|t?otp|(one ?time|verification|security|authenticat(ion|or)|[2m]fa|sms) ?(pass)?code)\b/i;
 
-/** Whether it has a payment card's length, first digit and Luhn checksum. @param {string} value */
+/** Whether the value has a payment card's length, first digit and Luhn checksum. @param {string} value */
 function isCardNumber(value) {
   const digits = value.replace(/[ -]/g, "");
   if (!/^(?:[3-6]\d{12,18}|2[2-7]\d{14})$/.test(digits)) return false;
@@ -49,10 +49,10 @@ function isForCardOrCode(field) {
   return CARD_OR_CODE.test(spaced);
 }
 
-/** Whether its value is never shown: a password, a card's number or a one-time code. @param {Element} element */
+/** Whether the field's value must never be shown: a password, a card number or a one-time code. @param {Element} element */
 export function isSecretField(element) {
   if (!holdsTypedText(element)) return false;
-  // Of a code's boxes, often only the first says what it is for.
+  // When a code has a box for each digit, often only the first box is labelled.
   const first = element.maxLength === 1 && grandparentOf(element)?.querySelector("input[maxlength]");
   return (
     isPasswordField(element) ||
@@ -62,7 +62,7 @@ export function isSecretField(element) {
   );
 }
 
-/** From now on it counts as a password field. @param {Element} field */
+/** Treats the field as a password field from now on. @param {Element} field */
 export const markSecret = (field) => secretFields.add(field);
 
 /** The text that a field shows. @param {Element} element @param {string} [role] @returns {string} */
@@ -82,7 +82,7 @@ export function valueOf(element, role) {
   return element.isContentEditable ? typedText(element) : element.innerText.trim();
 }
 
-/** `null` for what cannot be checked. @param {Element} element @returns {boolean | "mixed" | null} */
+/** The element's checked state, or `null` if it cannot be checked. @param {Element} element @returns {boolean | "mixed" | null} */
 export function checkedState(element) {
   if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
     return element.indeterminate && element.type === "checkbox" ? "mixed" : element.checked;
@@ -100,7 +100,7 @@ export function isDisabled(element) {
   return matches(element, ":disabled") || closestWhere(element, disables) !== null;
 }
 
-/** By the attribute or by CSS. A modal dialog escapes both. @param {Element} element */
+/** Whether the `inert` attribute or CSS makes the element inert. A modal dialog escapes both. @param {Element} element */
 export function isInert(element, style = getComputedStyle(element)) {
   const interactivity = style.getPropertyValue("interactivity");
   if (interactivity === "inert") return true;
@@ -122,11 +122,11 @@ function addFieldStates(element, role, states) {
     if (element.type === "range")
       Object.assign(states, { min: Number(element.min || 0), max: Number(element.max || 100) });
   }
-  // A list box shows its selection on its options, and a drop-down made of other elements as its text.
+  // A listbox shows its selection on its options, and a custom drop-down shows its selection as text.
   const showsValue =
     role !== "listbox" && (role !== "combobox" || matches(element, "input, select, textarea"));
   const value = showsValue ? valueOf(element, role) : "";
-  // Asked of an empty one too, which stays a password field when the page shows its text.
+  // Check an empty password field too, so that it is remembered as secret when the page later shows its text.
   if ((value || element.getAttribute("type") === "password") && isSecretField(element) && value)
     states.filled = true;
   else if (value) states.value = value;

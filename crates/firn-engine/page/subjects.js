@@ -10,7 +10,7 @@ import { actsOnRecord, hasWords, isTelling } from "./wording.js";
 
 /** @typedef {{ kind: Identity["kind"], scope: Scope | null, segments: Segment[] }} Subject */
 
-/** A group that is further out than this is a part of the layout, whose first words are no title. */
+/** A group more than this many levels above a control is part of the layout, and its first text is not a title. */
 const LEAD_LEVELS = 4;
 
 const RECORD_SEGMENTS = 12;
@@ -27,30 +27,30 @@ function sentencesOf(segments) {
   return sentences;
 }
 
-/** Whether the scope holds one of the places, which are those of controls. @param {Scope} scope @param {number[]} places */
+/** Whether the scope contains any of the controls at these indexes. @param {Scope} scope @param {number[]} places */
 export const holdsAny = (scope, places) =>
   places.some((place) => place >= scope.firstControl && place < scope.endControl);
 
-/** A row of a form gets its texts as it is filled. @param {Scope} scope @returns {Subject} */
+/** The subject for a row without text yet, such as a form's row, which gets its texts as it is filled in. @param {Scope} scope @returns {Subject} */
 const emptyRow = (scope) => ({ kind: "row", scope, segments: [] });
 
 export class Subjects {
   /**
    * @param {Outline} outline
-   * @param {number[][]} neighbours For the place of each control, those of its twins before and after it.
-   * @param {number[]} firstTwins For the same, that of the first of its twins.
+   * @param {number[][]} neighbours For each control, the indexes of its previous and its next twin.
+   * @param {number[]} firstTwins For each control, the index of its first twin.
    */
   constructor(outline, neighbours, firstTwins) {
     const { controls } = (this.outline = outline);
     this.neighbours = neighbours;
     this.firstTwins = firstTwins;
-    /** The innermost control that each segment is the text of. @type {(Item | undefined)[]} */
+    /** For each segment, the innermost control whose text it is. @type {(Item | undefined)[]} */
     this.owners = [];
     for (const item of controls.filter((one) => one.name && !isArea(one)))
       for (let at = item.scope.firstSegment; at < item.scope.endSegment; at++) this.owners[at] ??= item;
   }
 
-  /** The places of the first segments in a scope that are not the item's own. @param {Scope} scope @param {Item} item */
+  /** The indexes of the first segments in a scope, other than the item's own. @param {Scope} scope @param {Item} item */
   placesAround(scope, item) {
     const places = [];
     const isOwn = item.name !== "" || FIELD_ROLES.has(item.role);
@@ -63,7 +63,7 @@ export class Subjects {
   /** @param {Scope} scope @param {Item} item @param {boolean} hasTwins @returns {Subject | null} */
   asRow(scope, item, hasTwins) {
     const all = this.placesAround(scope, item).map((at) => this.outline.segments[at]);
-    // Buttons come and go with the pointer, and a sublist with a click, so they count only where nothing else does.
+    // Buttons appear on hover and sublists on a click, so their texts count only if the row has no others.
     const steady = all.filter(({ kind, rowLevel }) => kind !== BUTTON_TEXT && rowLevel <= scope.level);
     const segments = steady.length || !hasTwins ? steady : all;
     return segments.length ? { kind: "row", scope, segments } : null;
@@ -105,18 +105,18 @@ export class Subjects {
     return null;
   }
 
-  /** For twins whose records have no element of their own. @param {Scope} scope @param {Item} item @param {number} place @returns {Subject | null} */
+  /** The subject for twins whose records have no wrapper element. @param {Scope} scope @param {Item} item @param {number} place @returns {Subject | null} */
   flatRow(scope, item, place) {
     const { controls, segments } = this.outline;
     const [[before, after], own] = [this.neighbours[place], item.scope];
     const first = controls[this.firstTwins[place]].scope;
-    // With no text between them, as in a grid of columns, the order tells nothing.
+    // If no text lies between the twins, as in a grid of columns, their order tells nothing.
     if (
       controls[before]?.scope.endSegment === own.firstSegment ||
       controls[after]?.scope.firstSegment === own.endSegment
     )
       return null;
-    // Text after the control belongs to it only where the first of the twins has none before it.
+    // The text after a control belongs to that control only if the first twin has no text before it.
     const [start, end] =
       first.firstSegment === scope.firstSegment
         ? [
@@ -130,7 +130,7 @@ export class Subjects {
     return { kind: "row", scope, segments: segments.slice(start, end) };
   }
 
-  /** What a dialog says, or what is said beside a control that is in none. @param {Item} item @returns {Subject} */
+  /** The subject for a control outside any row: its dialog's text, or else the text beside the control. @param {Item} item @returns {Subject} */
   questionOf(item) {
     const { segments } = this.outline;
     const isProse = (/** @type {number} */ at) => {
@@ -151,7 +151,7 @@ export class Subjects {
     );
     const start = item.scope.firstSegment;
     if (actsOnRecord(item.name) && group) {
-      // Whatever stands between its heading and such a button may be the record, as may the fields of its form.
+      // For a button such as Delete, the record may be any text between the heading and the button, or the form's fields.
       const from = Math.max(
         group.firstSegment,
         start - RECORD_SEGMENTS,

@@ -1,4 +1,4 @@
-// Drop-downs that draw their choice beside their input: as plain text, or as a tag for each of several.
+// Drop-downs that show their value beside their input: as plain text, or as a chip for each selected option.
 
 import { outwardFrom, squash } from "./dom.js";
 import { closest, contains, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
@@ -14,7 +14,7 @@ const REMOVAL = /remove|delete|close|clear|cancel|deselect/i;
 /** @param {Element} element */
 const hasFrame = (element) => getComputedStyle(element).borderBottomWidth !== "0px";
 
-/** What a person takes for the field, if that is more than its input. @param {Element} widget */
+/** The box that looks like the field, if that is more than the input itself. @param {Element} widget */
 function fieldBoxOf(widget) {
   if (!matches(widget, "input")) return widget;
   if (hasFrame(widget)) return null;
@@ -30,7 +30,7 @@ function overlap(one, other) {
   return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }
 
-/** The texts before the drop-down's input or over it. Hints and shortcuts come after. @param {Element} widget @returns {Piece[]} */
+/** The texts before or over the drop-down's input. Texts after the input are hints and shortcuts. @param {Element} widget @returns {Piece[]} */
 export function choicesBeside(widget) {
   const input = matches(widget, "input") ? widget : widget.querySelector("input:not([aria-hidden=true])");
   const box = input && fieldBoxOf(widget);
@@ -62,7 +62,7 @@ function removerOf(tag) {
   );
 }
 
-/** The tags that are built like those of `wanted`, but show something else. @param {Element} widget @param {string[]} wanted */
+/** The chips that are built like the chips of `wanted`, but show other labels. @param {Element} widget @param {string[]} wanted */
 export function otherTags(widget, wanted) {
   const [pieces, box] = [choicesBeside(widget), fieldBoxOf(widget)];
   const kept = pieces.filter((piece) => wanted.some((label) => readsAs(piece, label)));

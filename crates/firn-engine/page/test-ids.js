@@ -4,13 +4,13 @@ const USUAL_TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "
 
 let testIdAttributes = USUAL_TEST_IDS;
 
-/** @param {string[]} names A project's own, or none for the usual ones. */
+/** @param {string[]} names The project's test id attributes, or empty for the defaults. */
 export const setTestIdAttributes = (names) => void (testIdAttributes = names.length ? names : USUAL_TEST_IDS);
 
 /** @param {Element} element */
 export const testIdAttributeOf = (element) => testIdAttributes.find((name) => element.getAttribute(name));
 
-/** Empty if it has none. @param {Element} element */
+/** The element's test id, or an empty string. @param {Element} element */
 export const testIdOf = (element) => element.getAttribute(testIdAttributeOf(element) ?? "") ?? "";
 
 /** @param {string} id */

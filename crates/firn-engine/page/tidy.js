@@ -1,4 +1,4 @@
-// Decides, once an element's content is known, how few lines can say it.
+// Reduces an element's items to as few snapshot lines as possible, once its content is known.
 
 import { squash } from "./dom.js";
 import { hintFrom } from "./class-words.js";
@@ -10,10 +10,10 @@ import { words } from "./roles.js";
 
 /** The longest text that serves as the name of a plain element. */
 const NAME_LIMIT = 150;
-/** The same, if it also holds controls. */
+/** The longest text that serves as the name of a plain element which also holds controls. */
 const TITLE_LIMIT = 60;
 const KEPT_EMPTY = words("cell columnheader rowheader progressbar meter");
-/** Wrappers that say nothing unless they are named. */
+/** Roles of wrappers that get no line unless they are named. */
 const SILENT_ROLES = words("generic list group figure");
 
 const TOOLTIPS = [
@@ -33,7 +33,7 @@ export function tidyText(item) {
   return item.scope.preformatted ? item.name.replace(/^\n+/, "").trimEnd() : squash(item.name);
 }
 
-/** The name of a picture's file, or of the symbol that it uses. @param {Element} part */
+/** The name of an image's file, or of the SVG symbol that the element uses. @param {Element} part */
 function pictureName(part) {
   const source = matches(part, "use, img")
     ? (part.getAttribute("href") ?? part.getAttribute("xlink:href") ?? part.getAttribute("src"))
@@ -45,11 +45,11 @@ function pictureName(part) {
   return name ? `icon-${name.replace(/^icon-/, "")}` : "";
 }
 
-/** Names an icon after a part that has a tooltip, or else hints at it by what the author called it. @param {Item} item */
+/** Names an icon from a tooltip on it or on a descendant, or else gives it a hint from its ids and classes. @param {Item} item */
 function describeIcon(item) {
   const { element } = item.scope;
   const all = [...element.querySelectorAll("*")].slice(0, 8);
-  // Of two icons that take turns, the one that shows comes first.
+  // Of two icons that alternate, the visible one comes first.
   const parts = all.toSorted((one, other) => Number(other.checkVisibility()) - Number(one.checkVisibility()));
   const tooltips = [element, ...parts].flatMap((part) => TOOLTIPS.map((name) => part.getAttribute(name)));
   item.name = squash(tooltips.find((text) => text && !/^(true|false)$/.test(text))?.split("\n")[0] ?? "");
@@ -62,7 +62,7 @@ function describeIcon(item) {
   if (hint) item.states = { ...item.states, hint };
 }
 
-/** Adds the items that stand for this one: itself, its children, or none. @param {Item} item @param {Item[]} output */
+/** Appends what represents the item to `output`: the item itself, its children, or nothing. @param {Item} item @param {Item[]} output */
 export function finishItem(item, output) {
   const { children, role } = item;
   if (children.length && children.every(isText)) {
@@ -101,7 +101,7 @@ export function finishItem(item, output) {
     children.every((child) => child === caption || child.hasRef);
   if (isTitle) item.name = tidyText(caption);
   if (isCaption || isTitle) item.children = item.children.filter((child) => child !== caption);
-  // A picture or a part of a control may say no more than the control's name.
+  // Drop an image or a clickable part that only repeats the control's name.
   const saysNothing = (/** @type {Item} */ child) =>
     child.role === "img"
       ? !child.hasRef && item.name.includes(child.name)
@@ -122,7 +122,7 @@ export function finishItem(item, output) {
   else if (children.length || KEPT_EMPTY.has(role)) output.push(item);
 }
 
-/** Whether the name is only a tooltip, which the visible text goes before. @param {Item} item */
+/** Whether the item's name is only a tooltip, in which case visible text takes priority. @param {Item} item */
 function isTitled(item) {
   return !matches(item.scope.element, "[aria-label], [aria-labelledby]");
 }

@@ -1,13 +1,13 @@
 // Not part of the bundle: this runs in the page's own world, since no protocol event tells of a timer.
 
-/** Lets `page-timers.js` hear of each timer that input starts, directly or through another such timer. */
+/** Reports to `page-timers.js` each timer that input starts, directly or through a chain of timers. */
 export function hookTimers() {
   // In a sandboxed frame, each listener would log an error.
-  // eslint-disable-next-line no-restricted-properties -- not an element's
+  // eslint-disable-next-line no-restricted-properties -- `matches` of a MediaQueryList, not of an element
   if (!matchMedia("(scripting: enabled)").matches) return;
   const { CustomEvent, Proxy, Set, setTimeout } = globalThis;
   const [{ apply }, send, now] = [Reflect, dispatchEvent.bind(globalThis), performance.now.bind(performance)];
-  /** A chain that goes on for longer than this is polling. */
+  /** A chain of timers that lasts longer than this counts as polling. */
   const CHAIN_MS = 3000;
   const watched = new Set();
   /** @type {Event | undefined} */
@@ -42,7 +42,7 @@ export function hookTimers() {
       apply(target, self, values) {
         const start = input?.eventPhase ? now() : chainStart;
         if (!start || now() - start > CHAIN_MS) return apply(target, self, values);
-        // Timers with one delay run in order, so these two mark the page's own without a frame in its stacks.
+        // Timers with equal delays run in order, so two extra timers bracket the page's timer without adding to its stack traces.
         const delay = Number(values[1]) || 0;
         setTimeout(() => (chainStart = start), delay);
         const id = apply(target, self, values);

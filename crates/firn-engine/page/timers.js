@@ -1,6 +1,6 @@
 // Waiting, also in a sandboxed frame, where `setTimeout` never fires and logs an error in the page's console.
 
-// eslint-disable-next-line no-restricted-properties -- not an element's
+// eslint-disable-next-line no-restricted-properties -- `matches` of a MediaQueryList, not of an element
 export const runsScripts = () => matchMedia("(scripting: enabled)").matches;
 
 /** @param {number} milliseconds @returns {Promise<unknown>} */
@@ -9,7 +9,7 @@ export const delay = (milliseconds) =>
     ? new Promise((resolve) => setTimeout(resolve, milliseconds))
     : scheduler.postTask(() => {}, { delay: milliseconds });
 
-/** The next frame, or a moment later where no frames are drawn. @returns {Promise<unknown>} */
+/** Waits for the next animation frame, or for a short timeout where no frames are drawn. @returns {Promise<unknown>} */
 export function nextFrame() {
   return new Promise((resolve) => {
     requestAnimationFrame(resolve);

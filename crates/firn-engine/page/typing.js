@@ -1,11 +1,11 @@
-// Follows typed keys from field to field, and keeps from the page those that no field would get.
+// Tracks which fields receive typed keys, and blocks the keys that no field would receive.
 
 import { focusedElement } from "./dom.js";
 import { takesText } from "./fields.js";
 import { textOf } from "./native.js";
 import { valueOf } from "./states.js";
 
-/** Keys that come later than this are not the engine's. */
+/** A key that comes this long after the previous one is not from the engine. */
 const KEY_GAP_MS = 2000;
 
 /** @type {Set<Element>} */
@@ -21,7 +21,7 @@ function followKey(event) {
   const field = focusedElement();
   if (field && (takesText(field) || field.role === "spinbutton" || field instanceof HTMLSelectElement))
     return void receivers.add(field);
-  // It would press a button, or count as a shortcut.
+  // Outside a field, the key would press a button or count as a shortcut.
   lostKeys++;
   event.stopImmediatePropagation();
   event.preventDefault();

@@ -1,4 +1,4 @@
-// Tells a field that formatted a value from one that changed it.
+// Distinguishes a field that only formatted a value from one that changed the value.
 
 /** The amount in a text such as "$1,250.50", or NaN. @param {string} text */
 function amountIn(text) {
@@ -16,7 +16,7 @@ function amountIn(text) {
 export function holdsSameValue(wanted, shown) {
   const [asked, held] = [amountIn(wanted), amountIn(shown)];
   const digits = (/** @type {string} */ text) => text.replace(/\D/g, "");
-  // Long numbers, such as a card's, do not survive as amounts.
+  // Long numbers, such as card numbers, lose precision as amounts.
   if (!Number.isNaN(asked) && !Number.isNaN(held) && digits(wanted).length < 16) return asked === held;
   const essence = (/** @type {string} */ text) =>
     text

@@ -4,14 +4,14 @@ import { closestWhere, outwardFrom, renderedChildren, renderedParent } from "./d
 import { boxOfArea, imageOf } from "./image-maps.js";
 import { closest, matches, tagOf } from "./native.js";
 
-/** How an element hides what is in it. */
+/** The levels of hiding, from least to most. `SHOWN` hides nothing. */
 export const SHOWN = 0;
-/** Its text cannot be seen, but its controls still work: a transparent checkbox, a skip link. */
+/** The element's text cannot be seen, but its controls still work: a transparent checkbox, a skip link. */
 export const TEXT_HIDDEN = 1;
-/** Nothing in it can be seen or used, except what is positioned out of it. */
+/** Nothing in the element can be seen or used, except content that is positioned out of it. */
 export const ALL_HIDDEN = 2;
 
-/** Further out than any scrolling reaches: the usual `left: -9999px`. */
+/** An offset beyond the reach of scrolling, as in the usual `left: -9999px`. */
 const FAR_OFF_PX = -900;
 
 /** @param {Element} element */
@@ -24,7 +24,7 @@ export const isOffScreen = (box) =>
 /** @param {CSSStyleDeclaration} style */
 export const isTransparent = (style) => style.opacity === "0" || style.filter.includes("opacity(0)");
 
-/** For an element that is transparent. @param {Element} element @param {CSSStyleDeclaration} style */
+/** The level of hiding of a transparent element. @param {Element} element @param {CSSStyleDeclaration} style */
 export function hidingByOpacity(element, style) {
   const fadesIn = isAnimating(element);
   // Many pages fade their sections in only as they are scrolled to.
@@ -37,7 +37,7 @@ export function hidingByOpacity(element, style) {
   return style.pointerEvents === "none" && tagOf(element) !== "input" ? ALL_HIDDEN : TEXT_HIDDEN;
 }
 
-/** For an element that is not inline. @param {Element} element @param {string} position */
+/** The level of hiding that a non-inline element's box causes. @param {Element} element @param {string} position */
 export function hidingByBox(element, position, box = element.getBoundingClientRect()) {
   const { width, height } = box;
   const positioned = position === "absolute" || position === "fixed";
@@ -68,7 +68,7 @@ export function hidingByBox(element, position, box = element.getBoundingClientRe
   return width > 0 && height > 0 ? TEXT_HIDDEN : ALL_HIDDEN;
 }
 
-/** A closed drawer: fixed beyond the viewport, where no scrolling brings it in. @param {Element} element @param {DOMRect} box */
+/** Whether the element is a closed drawer: fixed outside the viewport, where no scrolling reaches. @param {Element} element @param {DOMRect} box */
 function isParkedOutside(element, box) {
   const fixedToViewport = element instanceof HTMLElement && !element.offsetParent;
   const isBehindScrollbar = box.left >= (visualViewport?.width ?? innerWidth);
@@ -109,14 +109,14 @@ export function isRendered(element) {
   return boxesOf(element).length > 0;
 }
 
-/** The options that its list shows. Pages filter them by hiding some. @param {HTMLSelectElement} select */
+/** The options that a select's list shows. Pages filter options by hiding some. @param {HTMLSelectElement} select */
 export function offeredOptions(select) {
   const isHidden = (/** @type {Element | null} */ element) =>
     element !== null && (element.hasAttribute("hidden") || getComputedStyle(element).display === "none");
   return [...select.options].filter((option) => !isHidden(option) && !isHidden(closest(option, "optgroup")));
 }
 
-/** An empty link that generated content spreads over its card. @param {Element} link */
+/** Whether an empty link is stretched over its card by generated content. @param {Element} link */
 const isStretched = (link) =>
   ["::before", "::after"].some((pseudo) => getComputedStyle(link, pseudo).position === "absolute");
 
@@ -146,7 +146,7 @@ export function boxesOf(element) {
   });
 }
 
-/** Whether it lies in a box that has been folded shut. @param {Element} element */
+/** Whether the element is inside a collapsed box. @param {Element} element */
 export function isFoldedAway(element) {
   const isShut = (/** @type {Element} */ outer) =>
     outer.getClientRects().length > 0 && hidingByBox(outer, getComputedStyle(outer).position) === ALL_HIDDEN;
@@ -159,7 +159,7 @@ export function isSeen(element) {
   let escapesClipping = false;
   for (const outer of outwardFrom(element)) {
     const style = getComputedStyle(outer);
-    // A transparent native control is the usual way to restyle one.
+    // Pages usually restyle a native control by making it transparent.
     const restyled = outer === element && matches(element, "input, select");
     if (isTransparent(style) && !restyled && hidingByOpacity(outer, style) !== SHOWN) return false;
     const hasBox = style.display !== "inline" && style.display !== "contents";
@@ -172,7 +172,7 @@ export function isSeen(element) {
 const MOVING_PROPERTIES =
   /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|padding|width|height|offset|flex|grid|gap/i;
 
-/** Finite animations that move the element or what it sits in. @param {Element} element */
+/** Whether a finite animation is moving the element or an ancestor. @param {Element} element */
 export function isSliding(element) {
   return (
     closestWhere(element, (outer) =>

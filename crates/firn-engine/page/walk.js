@@ -42,9 +42,9 @@ import { routeOf } from "./wording.js";
 
 const UNRENDERED = words("head script style template noscript defs title desc metadata symbol datalist");
 const STYLING_TAGS = words("b code em i small span strong");
-/** Only ARIA gives these a state. */
+/** Tags that get a state only from ARIA attributes. */
 const STATELESS_TAGS = words("a area div li ol p span td th tr ul");
-/** Their children are not drawn, or are described by their value. */
+/** Tags whose children are not drawn, or are described by the element's value. */
 const OPAQUE = words("iframe frame input textarea video audio canvas progress meter img");
 /** Roles that take a name from their content, but whose content a snapshot shows line by line. */
 const TABULAR_ROLES = words("row cell gridcell columnheader rowheader tooltip");
@@ -56,14 +56,14 @@ const REGION_ROLES = new Set([
   ...LANDMARK_ROLES,
   ...words("article grid group list menu radiogroup table tabpanel tree treegrid"),
 ]);
-/** A heading inside one of these says nothing about what follows it. */
+/** Roles that contain their headings: a heading inside does not apply to what follows the element. */
 const HEADING_SCOPES = new Set([
   ...LANDMARK_ROLES,
   ...words("alertdialog article dialog listitem row tabpanel link"),
 ]);
-/** Their names say what the controls in them are about. */
+/** Roles whose names say what the controls inside are about. */
 const NAMING_ROLES = words("alertdialog dialog grid group radiogroup table");
-/** Libraries hide the page behind a dialog from screen readers no deeper than this. */
+/** The deepest level at which libraries put `aria-hidden` on the page behind a dialog. */
 const MUTED_LEVELS = 5;
 const { ELEMENT_NODE, TEXT_NODE } = Node;
 const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
@@ -84,14 +84,14 @@ class Walker {
     this.run = null;
     /** @type {Item | null} */
     this.heading = null;
-    /** Whether an inline box began or ended since the last text, which parts words but not punctuation. */
+    /** Whether an inline box began or ended since the last text. Such an edge separates words, but not punctuation. */
     this.atBoxEdge = false;
     this.elements = 0;
     this.hiddenElements = 0;
     this.hasMain = false;
     /** @type {Item[]} */
     this.headings = [];
-    /** The dialog or menu for whose sake the page has hidden the rest from screen readers. @type {Element | undefined} */
+    /** The dialog or menu for which the page has made the rest `aria-hidden`. @type {Element | undefined} */
     this.layer = undefined;
   }
 
@@ -160,7 +160,7 @@ class Walker {
   }
 
   /**
-   * Gives the element its line, if it deserves one, and visits what is in it.
+   * Gives the element a snapshot line if it needs one, and visits its children.
    * @param {Element} element @param {string} tag @param {Scope} scope @param {Scope} parent
    * @param {boolean} hinted @param {boolean} hasBox
    */
@@ -176,16 +176,16 @@ class Walker {
     else if (role === "main") this.hasMain = scope.inMain = true;
     if (!scope.inMain && FRAME_ROLES.has(role)) scope.inPageFrame = true;
     if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
-    // A label's text is the name of these too, and would otherwise be lost with them.
+    // These elements also take their name from a label, and their text would otherwise be dropped with the label's.
     if (role === "progressbar" || role === "meter" || tag === "output") scope.textIsName = false;
 
     const isPage = tag === "body" || tag === "html";
     const hears = isPage ? 0 : listenersOf(element);
     const invites = !isPage && !scope.inControl && invitesClicks(scope, parent);
-    // A pointer over a whole list is there for its rows.
+    // A pointer cursor on a whole list means that its rows are clickable.
     if (invites && ROW_HOLDERS.has(role)) scope.pointsAtRows = true;
     const looksClickable = invites && !ROW_HOLDERS.has(role);
-    // A framework's root listens for every kind of event, and means nothing by it.
+    // A framework's root listens for every kind of event, which does not make the root a target.
     const reacts =
       hears & HEARS.everything ? 0 : hears & (HEARS.click | HEARS.press | HEARS.hover | HEARS.drop);
     const mayClick = invites || (reacts & (HEARS.click | HEARS.press)) !== 0;
@@ -251,7 +251,7 @@ class Walker {
     finishItem(item, this.output);
   }
 
-  /** Text with something hidden beside it, which a `:hover` rule would show. @param {Scope} scope @param {number} hiddenBefore */
+  /** Whether the element has text and also hidden content that a `:hover` rule would show. @param {Scope} scope @param {number} hiddenBefore */
   isHoverTrigger(scope, hiddenBefore) {
     const segments = this.segments.length - scope.firstSegment;
     return (
@@ -305,7 +305,7 @@ class Walker {
     for (const option of offeredOptions(select)) {
       const child = new Item("option", squash(option.label), option, item.scope);
       child.states = statesOf(option, "option", "option");
-      // The options of a closed drop-down cannot be clicked, and its value already tells which is chosen.
+      // The options of a closed drop-down cannot be clicked, and the select's value already shows which is selected.
       if (item.role === "listbox") this.register(child);
       else delete child.states.selected;
       item.children.push(child);
@@ -318,7 +318,7 @@ class Walker {
    */
   describeLabel(label, scope) {
     const control = label.control;
-    // A script cannot read the role of a custom element, so its line may lack the name.
+    // A script cannot read a custom element's role, so that element's line may lack the label's text.
     if (!control || tagOf(control).includes("-")) return false;
     const drawn =
       control.checkVisibility({ visibilityProperty: true }) && control.getAttribute("aria-hidden") !== "true";

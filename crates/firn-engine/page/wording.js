@@ -1,4 +1,4 @@
-// What a text says, as far as its words alone tell. The word lists are English; without a match, firn is stricter.
+// Classifies texts by their words alone. The word lists are English; without a match, firn is stricter.
 
 const STATUS = new RegExp(
   `^(?:${`active|inactive|on|off|online|offline|idle|busy|ready|new|open|closed|pending|queued|waiting|running|paused|
@@ -20,14 +20,14 @@ const COMMITTING =
   move reset restore deploy ok yes`);
 const PAGING =
   /^(?:go to )?(?:next|prev(?:ious)?|back|forward|older|newer)\b|^[<>‹›«»←→]+$|-(?:next|prev)\b/i;
-/** Parameters that say how a list is shown, and not which record is. */
+/** Query parameters that say how a list is shown, and not which record is shown. */
 const VIEW_PARAMETER =
   /^(q|s|o|query|search|page|per_?page|sort.*|order.*|dir|filter.*|limit|offset|tab|view|utm_.*)$/i;
 
 /** @param {string} text */
 export const hasWords = (text) => /\p{L}/u.test(text);
 
-/** Whether it has words or figures, as an icon has not. @param {string} text */
+/** Whether the text has letters or digits, unlike an icon's glyph. @param {string} text */
 export const isReadable = (text) => /[\p{L}\p{N}]/u.test(text);
 
 /** @param {string} text */
@@ -36,17 +36,17 @@ export const isStatus = (text) => STATUS.test(text);
 /** @param {string} text */
 export const isQuestion = (text) => /[?？؟](\s|$)/.test(text);
 
-/** Whether it says what a button beside it would do: a question, an amount of money or a selection. @param {string} text */
+/** Whether the text says what a button beside it would do: a question, an amount of money or a selection. @param {string} text */
 export const isTelling = (text) =>
   isQuestion(text) || /\p{Sc}|\d.*\bselected\b|\bselected\b.*\d/iu.test(text);
 
-/** Whether a control of this name does something that may be hard to take back. @param {string} name */
+/** Whether a control of this name does something that may be hard to undo. @param {string} name */
 export const isCommitting = (name) => COMMITTING.test(name) || ON_A_RECORD.test(name);
 
-/** Whether it does that to the record that is shown beside it. @param {string} name */
+/** Whether a control of this name does something hard to undo to the record that is shown beside it. @param {string} name */
 export const actsOnRecord = (name) => ON_A_RECORD.test(name);
 
-/** Whether it is an amount, a share or a small number, and no id or date. @param {string} text */
+/** Whether the text is an amount, a percentage or a small number, and not an id or a date. @param {string} text */
 export const isMeasure = (text) =>
   /^\W*\p{Sc} ?[\d.,]+$|^[\d.,]+ ?(\p{Sc}|%)$|^[×x]? ?\d{1,3}([.,]\d{1,2})?$/u.test(text) ||
   (!/\d/.test(withoutCounts(text)) && /\d/.test(text));
@@ -80,7 +80,7 @@ export function routeOf({ pathname, search, hash }) {
   return `${pathname}${route}?${query.join("&")}`;
 }
 
-/** FNV-1a. @param {string} text */
+/** The FNV-1a hash of a text. @param {string} text */
 export function hashOf(text, hash = 0x811c9dc5) {
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return hash >>> 0;

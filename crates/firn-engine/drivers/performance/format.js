@@ -2,19 +2,19 @@ const LONGEST_URL = 120;
 const LONGEST_TEXT = 80;
 const LONGEST_FIELD = 2000;
 
-/** Keeps the start, so that a credential is never parted from the name by which it is redacted. @param {string} text @param {number} longest */
+/** Truncates a text at its end, so that a credential always keeps the name by which it is redacted. @param {string} text @param {number} longest */
 function cut(text, longest) {
   const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return line.length > longest ? `${line.slice(0, longest - 1).toWellFormed()}…` : line;
 }
 
-/** Text from the page as a field of the data, where a URL should stay usable. @param {string | null | undefined} text */
+/** Formats page text for a JSON field, with a limit long enough to keep a URL usable. @param {string | null | undefined} text */
 export const field = (text) => (text ? cut(text, LONGEST_FIELD) : null);
 
-/** Free text from the page. @param {unknown} text */
+/** Truncates and quotes free text from the page. @param {unknown} text */
 export const quote = (text) => JSON.stringify(cut(String(text), LONGEST_TEXT));
 
-/** A script can give itself any text as its URL, so what does not look like one is quoted. @param {unknown} address */
+/** Formats a URL. A script can give itself any text as its URL, so a text that does not look like a URL is quoted. @param {unknown} address */
 export function url(address) {
   const text = String(address).replace(/^([a-z]+:\/\/)[^/?#]*@/i, "$1");
   return /^[a-z][a-z+-]*:\S*$/i.test(text) ? cut(text, LONGEST_URL) : quote(text);
@@ -38,7 +38,7 @@ export function bytes(count) {
 /** @param {number} value */
 export const score = (value) => String(Number(value.toFixed(4)));
 
-/** @param {{functionName?: string, url?: string, lineNumber?: number}} frame Its lines count from 0. */
+/** @param {{functionName?: string, url?: string, lineNumber?: number}} frame Line numbers count from 0. */
 export function callFrame({ functionName, url: address, lineNumber = -1 }) {
   const place = address && url(address) + (lineNumber >= 0 ? ` line ${lineNumber + 1}` : "");
   return [functionName && quote(functionName), place].filter(Boolean).join(" in ") || "an unnamed script";

@@ -5,12 +5,12 @@ import { RENDERING_INSIGHTS } from "./rendering-insights.js";
 /** @typedef {import("./metrics.js").Scope} Scope */
 
 /**
- * How to word one of the engine's insight models.
+ * How to describe one of the trace engine's insight models.
  * @typedef {object} Insight
  * @property {string} meaning
  * @property {string} advice
  * @property {(model: any, scope: Scope) => string | false} [missing] Why there is nothing to judge, if so.
- * @property {(model: any, scope: Scope) => (string | false | null)[]} evidence Rows, the most telling first.
+ * @property {(model: any, scope: Scope) => (string | false | null)[]} evidence Rows, the most important first.
  */
 
 /**
@@ -28,7 +28,7 @@ export const INSIGHT_NAMES = Object.keys(INSIGHTS).sort((a, b) => a.localeCompar
 /** @param {string} name @param {Scope} scope @returns {Finding} */
 export function examine(name, scope) {
   const model = scope.set.model[name];
-  // The engine passes what it could not measure, which would read as good news.
+  // The trace engine marks what it could not measure as passed, which would read as good news.
   const missing = model
     ? INSIGHTS[name].missing?.(model, scope)
     : `the engine could not work it out: ${quote(scope.set.modelErrors[name]?.message)}`;

@@ -54,7 +54,7 @@ async function parseTrace() {
   return model.parsedTrace();
 }
 
-/** The set asked for, or else all that are worth showing, in order of time. @param {any} trace @param {string | null} wanted */
+/** The insight set that was asked for, or else all sets worth showing, in order of time. @param {any} trace @param {string | null} wanted */
 function chooseSets(trace, wanted) {
   const found = [...(trace.insights?.values() ?? [])];
   if (found.length > 1 && !found[0].navigation) found[0].url = startingUrl(trace) ?? found[0].url;
@@ -68,14 +68,14 @@ function chooseSets(trace, wanted) {
   return [sets[ids.indexOf(choose("set", wanted, ids))]];
 }
 
-/** The engine labels the part before the first navigation with that navigation's URL. @param {any} trace */
+/** The page's URL when tracing began. The trace engine wrongly labels that part with the first navigation's URL. @param {any} trace */
 function startingUrl({ traceEvents }) {
   const start = traceEvents.find((/** @type {any} */ event) => event.name === "TracingStartedInBrowser");
   const page = start?.args.data?.frames?.find((/** @type {any} */ frame) => frame.isOutermostMainFrame);
   return URL.parse(page?.url ?? "");
 }
 
-/** The engine makes no set of a short trace in which all insights pass, even if it has long tasks. @param {any} trace */
+/** Builds an insight set for a short trace in which all insights pass. The trace engine makes none, even with long tasks. @param {any} trace */
 function quietSets({ data }) {
   const { mainFrameURL, mainFrameId: frameId, traceBounds: bounds } = data.Meta;
   if (!URL.canParse(mainFrameURL)) return [];

@@ -73,7 +73,7 @@ function timeToFirstByte({ set, trace }) {
   return firstByte ? firstByte - set.navigation.ts : undefined;
 }
 
-/** On the page's main thread, longest first. @param {Scope} scope */
+/** The long tasks on the page's main thread, longest first. @param {Scope} scope */
 export function longTasks({ set, trace }) {
   const tasks = [];
   for (const thread of engine.Handlers.Threads.threadsInRenderer(trace.data.Renderer)) {
@@ -94,11 +94,11 @@ export function longTasks({ set, trace }) {
   return largestFirst(tasks, (task) => task.duration_ms);
 }
 
-/** The recording's own start is no task of the page. @param {any} node @returns {boolean} */
+/** Whether a task starts the profiler, and so belongs to the recording and not to the page. @param {any} node @returns {boolean} */
 const startsProfiler = (node) =>
   node.entry.name === "CpuProfiler::StartProfiling" || node.children.some(startsProfiler);
 
-/** The script with the most time in a task, counting the browser's work that it called for. @param {any} task */
+/** The script with the most time in a task, including the browser work that the script caused. @param {any} task */
 function busiestScript(task) {
   /** @type {Map<string | null, number>} */
   const times = new Map();

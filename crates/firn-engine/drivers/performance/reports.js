@@ -1,4 +1,4 @@
-// The two answers: a summary of each insight set, and one insight in full.
+// The two reports: a summary of each insight set, and one insight in full.
 
 import { bounded, field, ms, quote, score, url } from "./format.js";
 import { describeSavings, examine, INSIGHT_NAMES, INSIGHTS } from "./insights.js";
@@ -20,7 +20,7 @@ const indent = (row) => `  ${row}`;
 export function summarize(scopes) {
   const sets = scopes.map((scope) => ({
     metrics: measure(scope),
-    // The engine orders a set's insights by their likely gain.
+    // The trace engine orders a set's insights by their likely gain.
     findings: [...new Set([...Object.keys(scope.set.model), ...INSIGHT_NAMES])].map((name) =>
       examine(name, scope),
     ),

@@ -56,8 +56,8 @@ function knownCauses(causes) {
 }
 
 /**
- * The engine never blames a script, though that is the usual cause. These changed style or layout
- * between the previous frame and the one that shifted.
+ * The scripts that changed style or layout between the previous frame and the one that shifted.
+ * The trace engine never blames a script, though a script is the usual cause.
  * @param {any} shift
  * @param {any[]} rendering
  */

@@ -1,4 +1,4 @@
-// The engine finds duplicated modules through source maps, but leaves reading them to its host.
+// Reads source maps for the trace engine, which needs them to find duplicated modules but does not read them itself.
 
 import { engine } from "./engine.js";
 

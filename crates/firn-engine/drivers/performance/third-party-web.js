@@ -1,4 +1,4 @@
-// The engine imports third-party-web, which is CommonJS. This gives it as an ES module.
+// Wraps third-party-web, which is CommonJS, as the ES module that the trace engine imports.
 
 const PACKAGE = "/pack/node_modules/third-party-web";
 

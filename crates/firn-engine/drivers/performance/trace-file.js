@@ -26,7 +26,7 @@ async function fetchPieces() {
   }
 }
 
-/** Decoding as UTF-8 drops a byte order mark. @param {Blob} file */
+/** The file's text, decompressed if it is gzip. Decoding as UTF-8 drops a byte order mark. @param {Blob} file */
 async function decode(file) {
   const [first, second] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
   if (first !== 0x1f || second !== 0x8b) return file.text();

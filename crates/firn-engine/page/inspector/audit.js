@@ -2,7 +2,7 @@
 
 import { mention, resolveRef } from "../resolve.js";
 
-/** These judge a page as a whole, which a frame is not. */
+/** Rules that judge a whole page, and so are skipped in frames. */
 const PAGE_RULES = [
   "document-title",
   "html-has-lang",
@@ -12,7 +12,7 @@ const PAGE_RULES = [
   "region",
   "meta-viewport",
 ];
-/** Each frame gets a run of its own. */
+/** The rule that frames must be tested. It is skipped because each frame gets its own run. */
 const FRAME_RULE = "frame-tested";
 
 /** @param {{ tags: string[], within: number | null, isTop: boolean, most: number }} options */
@@ -40,7 +40,7 @@ export async function audit({ tags, within, isTop, most }) {
         mention:
           element === document.documentElement ? { role: "html", name: "", entry: 0 } : mention(element),
         selector: target.flat().join(" >> "),
-        // Where any of several remedies would do, the rule's own words say it better.
+        // If any of several fixes would do, the rule's own help text is clearer than one fix's message.
         reason: [...all, ...none, ...(any.length === 1 ? any : [])][0]?.message ?? "",
       })),
     }));

@@ -11,10 +11,10 @@ import { keepScroll } from "./still.js";
 
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
 
-/** A taller element would reach under fixed bars, so it is taken from the page as it is at its top. */
+/** An element taller than this fraction of the viewport would reach under fixed bars, so it is captured at scroll top. */
 const CLEAR_SHARE = 0.6;
 
-/** How far left of its first view a page reaches, as one that runs from right to left does. Its `scrollX` is then negative. */
+/** How far a right-to-left page extends left of its initial view. Such a page's `scrollX` is negative. */
 function reachToTheLeft() {
   const [page, { direction, writingMode }] = [
     pageBox(),
@@ -39,7 +39,7 @@ export function view() {
   };
 }
 
-/** The element's box, less what the scrolling elements around it cut off. @param {Element} element @returns {Box | null} */
+/** The element's box, clipped by its ancestors' overflow. @param {Element} element @returns {Box | null} */
 function drawnBox(element) {
   const parts = isRendered(element) ? boxesOf(element) : [];
   const edge = (/** @type {"left" | "right" | "top" | "bottom"} */ side) => parts.map((part) => part[side]);
@@ -78,11 +78,11 @@ export function shownBoxes(entries, evenIfCovered) {
   });
 }
 
-/** Brings the element into view, and tells what shows of it and how large it is. @param {number} entry */
+/** Scrolls the element into view, and returns its visible box and its full size. @param {number} entry */
 export function targetBox(entry) {
   const { element } = resolveRef(entry);
   for (const outer of outwardFrom(element)) keepScroll(outer);
-  // The middle is the same place however the page was scrolled, and is clear of fixed bars.
+  // Centring gives the same position however the page was scrolled, and avoids fixed bars.
   const drawn = closestWhere(element, (outer) => outer.getClientRects().length > 0);
   drawn?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   const { width, height } = element.getBoundingClientRect();
@@ -92,7 +92,7 @@ export function targetBox(entry) {
   return [box, width, height];
 }
 
-/** Where a frame's viewport is drawn, what of it shows, and its scale. @param {number} id */
+/** The position, visible box and scale of a frame's viewport. @param {number} id */
 export function frameBox(id) {
   const frame = rememberedNode(id);
   if (!(frame instanceof HTMLElement)) throw new Refusal("PAGE_CHANGED", "a frame was removed", "try again");

@@ -1,4 +1,4 @@
-// The functions that few commands need. A document gets them only then, which keeps every page's load short.
+// Functions that few commands need. They are injected on demand, which keeps every page's load short.
 
 import { heldElement } from "../resolve.js";
 import { runsScripts } from "../timers.js";

@@ -1,4 +1,4 @@
-// Draws refs and masks over the page for the time of a capture.
+// Draws ref labels and masks over the page during a screenshot.
 
 /** @import { Box } from "./boxes.js" */
 

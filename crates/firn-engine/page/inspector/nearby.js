@@ -32,7 +32,7 @@ export function nearTexts() {
   });
 }
 
-/** For the line of each key, the keys of the first and the last line of its card. @param {number[]} keys */
+/** For each line key, the keys of the first and the last line of the card around that line. @param {number[]} keys */
 export function cardsAround(keys) {
   const items = flattened(latestOutline()?.items ?? []);
   const placeOf = new Map(items.map(({ node }, place) => [keyOfNode(node), place]));
@@ -45,7 +45,7 @@ export function cardsAround(keys) {
       card = scopeAround(card.parent, isCard)
     )
       cards.push(card);
-    // The part of a card that holds its texts is not yet the card.
+    // Skip an inner box that holds only the card's texts.
     const card = cards.find((one) => one.endControl > one.firstControl || one.role !== "generic") ?? cards[0];
     const isInside = (/** @type {number} */ at) =>
       card && items[at] && scopeAround(items[at].scope, (outer) => outer === card);

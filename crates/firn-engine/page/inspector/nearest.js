@@ -1,4 +1,4 @@
-// The elements that a locator which finds nothing may have meant.
+// Suggests elements that a locator with no matches may have meant.
 
 import { ROW_ROLES, isRepeated } from "../rows.js";
 import { closestWhere, queryEverywhere } from "../dom.js";
@@ -28,7 +28,7 @@ const rowAround = (element) =>
   closestWhere(element, (outer) => ROW_ROLES.has(roleOf(outer))) ??
   closestWhere(parentElementOf(element), (outer) => isRepeated(outer) && textRuns(outer).length > 1);
 
-/** How alike their words are, and whether it is the kind of element that was wanted. @param {PlainLocator} locator @param {Element} element */
+/** How similar the element's text is to the locator's, and whether the element is of the wanted kind. @param {PlainLocator} locator @param {Element} element */
 function compare({ by, value, name }, element) {
   const role = roleOf(element);
   const own = locatorName(element, role);
@@ -49,7 +49,7 @@ function compare({ by, value, name }, element) {
   return { words: Math.max(...texts.map((text) => (text ? likeness(value, text) : 0))), isOfKind: false };
 }
 
-/** Each with its score. @param {PlainLocator} locator @param {string[]} rowTexts What its row should have. */
+/** The closest elements, each with its score. @param {PlainLocator} locator @param {string[]} rowTexts The texts that the element's row should have. */
 export function nearest(locator, rowTexts) {
   const isOfInterest = (/** @type {Element} */ element) =>
     CONTROL_ROLES.has(roleOf(element)) ||
@@ -66,7 +66,7 @@ export function nearest(locator, rowTexts) {
       ];
       const runs = row ? textRuns(row).slice(0, 50) : [];
       const fits = rowTexts.map((text) => Math.max(0, ...runs.map(([run]) => likeness(text, run))));
-      // One with other words must be the only one of its kind in the row, and none may be in another row.
+      // An element with a different text must be the only one of its role in the row, and the row itself must match.
       const isRenamed =
         isOfKind &&
         row &&

@@ -27,7 +27,7 @@ function textAsBytes(text) {
   return Uint8Array.from(atob(text), (character) => character.charCodeAt(0)).buffer;
 }
 
-/** What JSON lacks becomes an array that begins with its type. @param {any} value @param {object[]} around @returns {Promise<any>} */
+/** Encodes a value as JSON. A type that JSON lacks becomes an array that begins with the type's name. @param {any} value @param {object[]} around @returns {Promise<any>} */
 async function packValue(value, around = []) {
   if (value === null || ["string", "boolean"].includes(typeof value) || Number.isFinite(value)) return value;
   if (typeof value !== "object") return [typeof value, String(value)];
@@ -93,7 +93,7 @@ async function exportStore(database, name) {
   return { name, keyPath, autoIncrement, indexes, records };
 }
 
-/** Returns null if it holds nothing. @param {string} expected */
+/** The origin's local storage and databases, or null if both are empty. @param {string} expected */
 export async function exportOrigin(expected) {
   if (origin !== expected) throw new Refusal("PAGE_CHANGED", "the page has left its origin", "try again");
   const items = Array.from({ length: localStorage.length }, (_, at) => localStorage.key(at) ?? "")

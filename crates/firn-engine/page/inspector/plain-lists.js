@@ -1,4 +1,4 @@
-// Drop-downs that no role announces. Their options are whatever a click on them brings into sight.
+// Drop-downs without an ARIA role. Their options are whatever a click on the drop-down makes visible.
 
 import { LISTED_OPTIONS } from "../custom-lists.js";
 import { encloses, outwardFrom, queryEverywhere, squash } from "../dom.js";
@@ -35,7 +35,7 @@ export function beginPlainChoice(widget, label) {
     offered: [],
   };
   const face = (plainList.face = textOnFace(plainList));
-  // Where several may be chosen, a click on one that is would take it out.
+  // In a multi-select, clicking an option that is already selected would deselect it.
   if (face !== plainText(label) && face.split(", ").includes(plainText(label))) {
     const parts = [label, face];
     throw new Refusal("VALUE_REJECTED", "it already shows {} among {}", "click the choices that are to go", {
@@ -44,7 +44,7 @@ export function beginPlainChoice(widget, label) {
   }
 }
 
-/** Where the drop-down shows its choice. The page may have put another element in its place. @param {NonNullable<typeof plainList>} list */
+/** A test for whether an element lies where the drop-down shows its value. The page may have replaced the drop-down. @param {NonNullable<typeof plainList>} list */
 function faceOf({ around: [widget], box }) {
   const { left, right, top, bottom } = widget.isConnected ? widget.getBoundingClientRect() : box;
   return (/** @type {Element} */ element) => {
@@ -56,11 +56,11 @@ function faceOf({ around: [widget], box }) {
   };
 }
 
-/** The option that has come into sight; "closed" if the click has hidden such a text instead. @param {string} label */
+/** The entry of the option that has appeared, or "closed" if the click closed the list instead. @param {string} label */
 export function findPlainOption(label) {
   const list = /** @type {NonNullable<typeof plainList>} */ (plainList);
   const isOnFace = faceOf(list);
-  // A page that redraws itself shows every text anew.
+  // A page that re-renders makes a new element for every text, so note the texts that were there before.
   const gone = [...list.shown].filter((one) => !one.isConnected).map((one) => squash(textOf(one)));
   const isNew = (/** @type {Element} */ one) => !list.shown.has(one) && !isOnFace(one);
   const fitting = readingAs(label);
@@ -85,7 +85,7 @@ export function findPlainOption(label) {
   throw new Refusal("OPTION_NOT_FOUND", cause, "click the one you want", { parts });
 }
 
-/** What the drop-down's face says, without its arrow. @param {NonNullable<typeof plainList>} list */
+/** The value that the drop-down displays, without its arrow. @param {NonNullable<typeof plainList>} list */
 function textOnFace(list) {
   const [isOnFace, [widget]] = [faceOf(list), list.around];
   const runs = textRuns(
@@ -100,7 +100,7 @@ function textOnFace(list) {
   return plainText([...texts.map(([text]) => text), ...values].join(" ")).replace(/\s*([▾▼⌄˅∨⏷▴▲]|\sv)$/, "");
 }
 
-/** Whether the drop-down now shows the label as its choice, and not as a part of another. @param {string} label */
+/** Whether the drop-down now shows the label as its value, and not as a part of a longer option. @param {string} label */
 export function showsPlainChoice(label) {
   const list = /** @type {NonNullable<typeof plainList>} */ (plainList);
   const [face, wanted] = [textOnFace(list), plainText(label)];

@@ -24,7 +24,7 @@ export function elementInfo(entry) {
   return [mention(element), tagOf(element), box, states.filter(Boolean)];
 }
 
-/** The point as a box of one pixel. @param {number} entry @param {[number, number]} offset */
+/** Scrolls to a point at an offset from the element's corner, and returns that point as a box of one pixel. @param {number} entry @param {[number, number]} offset */
 export function pointIn(entry, [across, down]) {
   const element = usableElement(entry);
   if (!isRendered(element)) throw hiddenRefusal(element);

@@ -1,19 +1,19 @@
-// Makes the document look the same from one capture to the next.
+// Makes the document look the same from one screenshot to the next.
 
 import { allRoots, focusedElement } from "../dom.js";
 import { matches, scrollOf } from "../native.js";
 
-/** What undoes each change. @type {(() => void)[]} */
+/** The functions that undo each change made for the screenshot. @type {(() => void)[]} */
 let undoings = [];
 
-/** The element is scrolled back to where it is now, afterwards. @param {Element | null} element */
+/** Saves the element's scroll position, to be restored after the screenshot. @param {Element | null} element */
 export function keepScroll(element) {
   if (!element) return;
   const { left, top } = scrollOf(element);
   undoings.push(() => element.scrollTo({ left, top, behavior: "instant" }));
 }
 
-/** A whole page is taken from its top, where its fixed parts belong. Returns whether it moved. @param {boolean} toTop */
+/** Saves the page's scroll position. A full page is captured from the top, where its fixed parts belong. Returns whether it scrolled. @param {boolean} toTop */
 export function keepPageScroll(toTop) {
   keepScroll(document.scrollingElement);
   const moves = toTop && (scrollX !== 0 || scrollY !== 0);
@@ -21,7 +21,7 @@ export function keepPageScroll(toTop) {
   return moves;
 }
 
-/** Has the browser draw what `content-visibility: auto` skips outside the viewport. Returns whether there was any. */
+/** Renders the content that `content-visibility: auto` skips outside the viewport. Returns whether there was any. */
 export function renderSkipped() {
   const skipping = allRoots()
     .flatMap((root) => [...root.querySelectorAll("*")])
@@ -50,13 +50,13 @@ function hideCaret() {
   undoings.push(() => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet)));
 }
 
-/** One that ends is taken to its end, and an endless one off its element. @param {Animation} animation */
+/** Finishes a finite animation, and detaches an infinite one from its element. @param {Animation} animation */
 function stopAnimation(animation) {
   const { playState, timeline, playbackRate, effect } = animation;
   if (playState !== "running" || !(timeline instanceof DocumentTimeline) || playbackRate === 0) return;
   if (Number.isFinite(effect?.getComputedTiming().endTime)) return animation.finish();
   if (!(effect instanceof KeyframeEffect)) return;
-  // Pausing it would take `animation-play-state` out of the page's hands for good.
+  // Pausing the animation would override the page's `animation-play-state` for good.
   const { target } = effect;
   effect.target = null;
   undoings.push(() => (effect.target = target));
@@ -71,7 +71,7 @@ function stopDrawing(drawing) {
   undoings.push(() => drawing.unpauseAnimations());
 }
 
-/** Returns what is still loading, if anything. @param {boolean} wholePage */
+/** Stops animations, hides the caret and loads lazy images. Returns what is still loading, if anything. @param {boolean} wholePage */
 export function holdStill(wholePage) {
   // Fonts begin to load only once the layout needs them.
   document.documentElement?.getBoundingClientRect();

@@ -18,7 +18,7 @@ export function readStorage(isSession) {
   return names.map((name) => ({ name, value: area.getItem(name) }));
 }
 
-/** Removes a name that has no value, and all names if none is given. Returns how many items that touched.
+/** Sets an item, removes it if `value` is null, or clears all if `name` is null. Returns how many items changed.
  * @param {boolean} isSession @param {string | null} name @param {string | null} value */
 export function changeStorage(isSession, name, value) {
   const area = areaOf(isSession);

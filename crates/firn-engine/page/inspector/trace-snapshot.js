@@ -8,7 +8,7 @@ import { isSecretField } from "../states.js";
 /** @typedef {Record<string, string>} TracedAttributes */
 /** Text, or a tag followed by its attributes and children. @typedef {string | unknown[]} TracedNode */
 
-/** What would run, fetch or redirect in the viewer. The head gets a `base` with the resolved address. */
+/** Elements that would run, fetch or redirect in the viewer. The head gets a new `base` with the resolved address. */
 const UNTRACED_ELEMENTS =
   "script, noscript, base, meta[http-equiv], link:not([rel~=stylesheet i]), link[rel~=alternate i]";
 
@@ -17,14 +17,14 @@ function tracedRules(sheet) {
   try {
     return sheet && (sheet.disabled ? "" : Array.from(sheet.cssRules, (rule) => rule.cssText).join("\n"));
   } catch {
-    return null; // Another origin's sheet.
+    return null; // A cross-origin sheet cannot be read.
   }
 }
 
 /** A shorthand that has a `var()` and is partly overridden is written out as empty longhands. */
 const losesDeclarations = (/** @type {string} */ rules) => /[{;] [a-z][a-z-]*: ;/.test(rules);
 
-/** The live rules, since those that a script inserted are not in the text. @param {Element & LinkStyle} style */
+/** A style element's live rules, since rules that a script inserted are not in its text. @param {Element & LinkStyle} style */
 function tracedStyleText(style) {
   const [rules, text] = [tracedRules(style.sheet), textOf(style)];
   return rules === null || (text.trim() && losesDeclarations(rules)) ? text : rules;
@@ -41,7 +41,7 @@ const tracedAdoptedSheets = (root) =>
 const hasUntracedValue = (element) =>
   isSecretField(element) || (element instanceof HTMLInputElement && element.type === "hidden");
 
-/** The markup's attributes, and the viewer's own for the state that markup lacks. @param {Element} element */
+/** The element's attributes, plus the trace viewer's attributes for state that markup lacks. @param {Element} element */
 function tracedAttributes(element) {
   /** @type {TracedAttributes} */
   const attributes = {};
@@ -114,7 +114,7 @@ export function traceSnapshot(target, callId) {
         ...(node === document.head ? [["BASE", { href: document.baseURI }]] : []),
         ...(shadowContent ? [["template", { __playwright_shadow_root_: "open" }, ...shadowContent]] : []),
         ...(hasUntracedValue(node) || node instanceof HTMLIFrameElement ? [] : copyChildren(node)),
-        // In the head they disturb no `:last-child`.
+        // Adopted style sheets go in the head, where they disturb no `:last-child`.
         ...(node === (document.head ?? document.documentElement) ? tracedAdoptedSheets(document) : []),
       ],
     ];
@@ -125,7 +125,7 @@ export function traceSnapshot(target, callId) {
   if (definedTags.size) bodyAttributes.__playwright_custom_elements__ = [...definedTags].join();
   return {
     doctype: document.doctype?.name,
-    // As text, because a document can nest deeper than a JSON parser allows.
+    // Sent as a string, because a document can nest deeper than a JSON parser allows.
     htmlJson: JSON.stringify(html),
     viewport: { width: innerWidth, height: innerHeight },
     url: location.href,
