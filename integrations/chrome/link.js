@@ -20,12 +20,12 @@ export function parseCode(code) {
 
 /** Whether anything listens on the port. Uses `fetch`, since Chrome delays new WebSockets after failed ones. @param {number} port */
 export function isListening(port) {
-  const knock = fetch(`http://127.0.0.1:${port}/`, {
+  const request = fetch(`http://127.0.0.1:${port}/`, {
     method: "HEAD",
     mode: "no-cors",
     signal: AbortSignal.timeout(ANSWER_LIMIT_MS),
   });
-  return knock.then(
+  return request.then(
     () => true,
     () => false,
   );

@@ -3,12 +3,12 @@
 const REFRESH_MS = 500;
 
 /** @param {string} selector */
-const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+const query = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 /** The error of the user's last command, which a refresh must not clear. */
-let lastTrouble = "";
+let lastError = "";
 
 /** @param {import("./worker.js").View} view */
-function sentence({ state, ownCount, standing }) {
+function statusText({ state, ownCount, standing }) {
   const tabs = `Agents have ${ownCount === 1 ? "1 tab" : `${ownCount} tabs`} of their own`;
   const here = { own: "This is one of them.", shared: "They can use this tab too." }[standing ?? ""];
   return {
@@ -20,38 +20,38 @@ function sentence({ state, ownCount, standing }) {
 }
 
 /** @param {string} selector @param {string} text */
-function say(selector, text) {
+function setText(selector, text) {
   // Write only a changed text, or a screen reader would repeat it at each refresh.
-  if (part(selector).textContent !== text) part(selector).textContent = text;
+  if (query(selector).textContent !== text) query(selector).textContent = text;
 }
 
 /** @param {string} wish */
-async function ask(wish) {
+async function sendCommand(wish) {
   const [tab] = await chrome.tabs.query({ active: true, currentWindow: true });
-  const code = /** @type {HTMLInputElement} */ (part("input")).value;
+  const code = /** @type {HTMLInputElement} */ (query("input")).value;
   /** @type {import("./worker.js").View} */
   const view = await chrome.runtime.sendMessage({ wish, code, tabId: tab?.id });
   const { state, standing, trouble } = view;
-  if (wish !== "look") lastTrouble = trouble;
-  say("#state", sentence(view));
-  say("#trouble", lastTrouble || trouble);
-  part("form").hidden = state === "connected";
+  if (wish !== "look") lastError = trouble;
+  setText("#state", statusText(view));
+  setText("#trouble", lastError || trouble);
+  query("form").hidden = state === "connected";
   const offered = {
     share: state === "connected" && !standing,
     unshare: standing === "shared",
     disconnect: state === "connected" || state === "waiting",
     connect: state === "off",
   };
-  for (const [name, isOffered] of Object.entries(offered)) part(`[data-wish=${name}]`).hidden = !isOffered;
+  for (const [name, isOffered] of Object.entries(offered)) query(`[data-wish=${name}]`).hidden = !isOffered;
 }
 
 addEventListener("click", ({ target }) => {
   const { wish } = /** @type {HTMLElement} */ (target).dataset;
-  if (wish) ask(wish);
+  if (wish) sendCommand(wish);
 });
 addEventListener("submit", (event) => {
   event.preventDefault();
-  ask("pair");
+  sendCommand("pair");
 });
-setInterval(ask, REFRESH_MS, "look");
-ask("look");
+setInterval(sendCommand, REFRESH_MS, "look");
+sendCommand("look");

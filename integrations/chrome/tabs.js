@@ -28,7 +28,7 @@ export class Tabs {
   }
 
   /** @param {number} tabId */
-  standingOf(tabId) {
+  ownershipOf(tabId) {
     const tab = this.#tabs.get(tabId);
     return tab && (tab.isShared ? "shared" : "own");
   }

@@ -3,11 +3,11 @@
 import { Refusal, connect, isListening, parseCode } from "./link.js";
 import { Tabs } from "./tabs.js";
 
-const KNOCK_MS = 500;
+const POLL_MS = 500;
 
 /**
  * @typedef {{address?: import("./link.js").Address, isOff?: boolean}} Settings
- * @typedef {{wish: "look" | "pair" | "connect" | "disconnect" | "share" | "unshare", code: string, tabId: number}} Wish
+ * @typedef {{wish: "look" | "pair" | "connect" | "disconnect" | "share" | "unshare", code: string, tabId: number}} PopupCommand
  * @typedef {{state: "unpaired" | "off" | "waiting" | "connected", trouble: string, ownCount: number, standing?: string}} View
  */
 
@@ -15,7 +15,7 @@ const KNOCK_MS = 500;
 let tabs;
 /** Why the connection was refused. While this is set, the worker reconnects only if the user asks. */
 let refusal = "";
-let isKnocking = false;
+let isPolling = false;
 
 /** Reads the settings. The call also keeps Chrome from stopping this worker. @returns {Promise<Settings>} */
 const settings = () => chrome.storage.local.get();
@@ -35,9 +35,9 @@ function begin(socket) {
 }
 
 /** Polls for the daemon, which starts on demand and should find Chrome connected by its first command. */
-async function knock() {
-  if (isKnocking) return;
-  isKnocking = true;
+async function pollDaemon() {
+  if (isPolling) return;
+  isPolling = true;
   for (let now = await settings(); now.address && !now.isOff && !refusal; now = await settings()) {
     if (!tabs && (await isListening(now.address.port))) {
       await connect(now.address, false, begin).catch((error) => {
@@ -45,9 +45,9 @@ async function knock() {
       });
       if ((await settings()).isOff) use(undefined);
     }
-    await new Promise((resolve) => setTimeout(resolve, KNOCK_MS));
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
-  isKnocking = false;
+  isPolling = false;
 }
 
 /** @param {string} code */
@@ -61,7 +61,7 @@ async function pair(code) {
 async function turnOn(changes) {
   refusal = "";
   await chrome.storage.local.set({ ...changes, isOff: false });
-  knock();
+  pollDaemon();
 }
 
 async function disconnect() {
@@ -69,8 +69,8 @@ async function disconnect() {
   use(undefined);
 }
 
-/** @param {Wish} wish @returns {Promise<View>} */
-async function grant({ wish, code, tabId }) {
+/** @param {PopupCommand} wish @returns {Promise<View>} */
+async function handleCommand({ wish, code, tabId }) {
   let trouble = "";
   try {
     if (wish === "pair") await pair(code);
@@ -88,12 +88,12 @@ async function grant({ wish, code, tabId }) {
     state,
     trouble: trouble || refusal,
     ownCount: tabs?.ownCount ?? 0,
-    standing: tabs?.standingOf(tabId),
+    standing: tabs?.ownershipOf(tabId),
   };
 }
 
 chrome.runtime.onMessage.addListener((wish, _, respond) => {
-  grant(wish).then(respond);
+  handleCommand(wish).then(respond);
   return true;
 });
 chrome.debugger.onEvent.addListener((source, method, params) => tabs?.onEvent(source, method, params));
@@ -106,9 +106,9 @@ chrome.tabs.onUpdated.addListener((tabId) => tabs?.onUpdated(tabId));
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) =>
   tabs?.onPopup(sourceTabId, tabId),
 );
-chrome.runtime.onStartup.addListener(knock);
+chrome.runtime.onStartup.addListener(pollDaemon);
 // An alarm restarts the polling if Chrome stops the worker.
-chrome.alarms.onAlarm.addListener(knock);
+chrome.alarms.onAlarm.addListener(pollDaemon);
 chrome.alarms.create({ periodInMinutes: 0.5 });
 use(undefined);
-knock();
+pollDaemon();

@@ -3,17 +3,17 @@ import { focusedElement } from "./dom.js";
 import { matches } from "./native.js";
 import { isPasswordField, valueOf } from "./states.js";
 
-const ARRIVING_EVENTS = ["keydown", "keyup", "pointerdown", "pointerup", "pointermove"];
+const INPUT_EVENTS = ["keydown", "keyup", "pointerdown", "pointerup", "pointermove"];
 const LONGEST_PASSWORD = 4000;
 
-let hasProbeCome = false;
+let hasProbeArrived = false;
 
 /** @param {Event} event */
-function onArrival(event) {
+function onInputEvent(event) {
   if (!event.isTrusted) return;
   // The engine probes input delivery with a keyup of F24, a key that no keyboard has.
   if (event instanceof KeyboardEvent && event.type === "keyup" && event.key === "F24" && !event.code) {
-    hasProbeCome = true;
+    hasProbeArrived = true;
     return event.stopImmediatePropagation();
   }
   globalThis.firnTell("input");
@@ -32,8 +32,8 @@ function onPassword(event) {
 }
 
 /** Runs before the page's scripts, and again after `document.open()` has removed every listener. */
-export function watchArrivals() {
-  for (const type of ARRIVING_EVENTS) addEventListener(type, onArrival, { capture: true });
+export function watchInput() {
+  for (const type of INPUT_EVENTS) addEventListener(type, onInputEvent, { capture: true });
   for (const type of ["input", "change"])
     addEventListener(type, onPassword, { capture: true, passive: true });
 }
@@ -46,7 +46,7 @@ export const hidesInput = () =>
 
 /** Whether the engine's probe key has arrived since the last call. */
 export function takeProbe() {
-  const hasCome = hasProbeCome;
-  hasProbeCome = false;
-  return hasCome;
+  const hasArrived = hasProbeArrived;
+  hasProbeArrived = false;
+  return hasArrived;
 }

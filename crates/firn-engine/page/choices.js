@@ -1,22 +1,22 @@
 // Selects, checkboxes and file inputs.
 
 import { hiddenRefusal } from "./aim.js";
-import { LISTED_OPTIONS, customOptions, mayBePlainList, noteStrangers } from "./custom-lists.js";
-import { squash } from "./dom.js";
-import { hearsDrops } from "./drop-zones.js";
-import { announceChange } from "./fields.js";
+import { LISTED_OPTIONS, customOptions, mayBePlainList, noteOtherLists } from "./custom-lists.js";
+import { normalizeText } from "./dom.js";
+import { listensForDrops } from "./drop-zones.js";
+import { dispatchChange } from "./fields.js";
 import { closest, matches, textOf } from "./native.js";
 
-import { controlFor, requireEnabled, requireInReach } from "./ready.js";
+import { controlFor, requireEnabled, requireReachable } from "./ready.js";
 import { pin } from "./refs.js";
-import { Refusal, mention } from "./resolve.js";
+import { Refusal, summaryOf } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { checkedState, isDisabled } from "./states.js";
 import { nextFrame } from "./timers.js";
-import { SHOWN, hidingByBox, isFoldedAway, isRendered, isSeen, offeredOptions } from "./visibility.js";
+import { SHOWN, hidingByBox, isInCollapsedBox, isRendered, isSeen, offeredOptions } from "./visibility.js";
 
 /** How long a page may take to check a checkbox after the click. */
-const TICK_DELAY_MS = 600;
+const CHECK_TIMEOUT_MS = 600;
 
 /** The options that `commitChoice` is to select. @type {HTMLOptionElement[]} */
 let pendingChoice = [];
@@ -26,20 +26,20 @@ let formerChoice = null;
 
 /** @param {Element} option */
 const labelOf = (option) =>
-  squash(option instanceof HTMLOptionElement ? option.label || option.value : textOf(option));
+  normalizeText(option instanceof HTMLOptionElement ? option.label || option.value : textOf(option));
 
 /** @param {HTMLSelectElement} select @param {string} wanted */
 function findOption(select, wanted) {
   const options = offeredOptions(select);
-  const label = squash(wanted);
+  const label = normalizeText(wanted);
   /** @type {((option: HTMLOptionElement) => boolean)[]} */
   const tests = [
-    (option) => squash(option.label) === label,
+    (option) => normalizeText(option.label) === label,
     (option) => option.value === wanted,
-    (option) => squash(option.label).toLowerCase() === label.toLowerCase(),
+    (option) => normalizeText(option.label).toLowerCase() === label.toLowerCase(),
   ];
   const fitting = tests.map((test) => options.filter(test)).find(({ length }) => length > 0) ?? [];
-  const parts = [mention(select), wanted];
+  const parts = [summaryOf(select), wanted];
   if (new Set(fitting.map(({ value }) => value)).size > 1) {
     const values = fitting.map(({ value }) => value).join(", ");
     throw new Refusal(
@@ -53,7 +53,7 @@ function findOption(select, wanted) {
     const near = options.filter((option) => option.label.toLowerCase().includes(label.toLowerCase()));
     const listed = (near.length ? near : options)
       .slice(0, LISTED_OPTIONS)
-      .map((option) => squash(option.label))
+      .map((option) => normalizeText(option.label))
       .join(", ");
     throw new Refusal("OPTION_NOT_FOUND", "{} has no option {}; it has {}", "use options to list them all", {
       parts: [...parts, listed],
@@ -65,7 +65,7 @@ function findOption(select, wanted) {
 }
 
 /** The custom drop-down that replaces a hidden select, and that drop-down's container. @param {Element} select */
-function standInFor(select) {
+function replacementFor(select) {
   const { position, pointerEvents } = getComputedStyle(select);
   const isHidden = !isRendered(select) || pointerEvents === "none" || hidingByBox(select, position) !== SHOWN;
   const whole = closest(select, "[role=combobox]") ?? select.nextElementSibling;
@@ -80,27 +80,29 @@ export function chooseOptions(target, labels) {
   const select = controlFor(target, "select, [role=combobox]");
   const entry = pin(select).id;
   if (!(select instanceof HTMLSelectElement)) {
-    noteStrangers(select);
+    noteOtherLists(select);
     if (/^(combobox|listbox)$/.test(roleOf(select)) || matches(select, "[aria-haspopup=listbox]"))
       return { entry, chosen: null };
     if (mayBePlainList(select) && labels.length === 1) return { entry, chosen: null, isPlain: true };
     const next =
       roleOf(select) === "textbox" ? "fill it, then click a suggestion" : "click it, then click the choice";
     throw new Refusal("WRONG_ELEMENT", "{} is not a list of options", next, {
-      parts: [mention(select)],
+      parts: [summaryOf(select)],
     });
   }
   requireEnabled(select);
   if (labels.length > 1 && !select.multiple)
-    throw new Refusal("VALUE_REJECTED", "{} takes a single option", "give one", { parts: [mention(select)] });
+    throw new Refusal("VALUE_REJECTED", "{} takes a single option", "give one", {
+      parts: [summaryOf(select)],
+    });
   const chosen = labels.map((label) => findOption(select, label));
-  const standIn = standInFor(select);
-  requireInReach(standIn?.whole ?? select);
-  if (isFoldedAway(select)) throw hiddenRefusal(select);
-  if (!standIn) select.focus({ preventScroll: true });
+  const replacement = replacementFor(select);
+  requireReachable(replacement?.whole ?? select);
+  if (isInCollapsedBox(select)) throw hiddenRefusal(select);
+  if (!replacement) select.focus({ preventScroll: true });
   pendingChoice = chosen;
   // The page may draw the replacement drop-down only once the select has the focus.
-  const hasStandIn = (standIn ?? standInFor(select)) !== null;
+  const hasStandIn = (replacement ?? replacementFor(select)) !== null;
   return { entry, chosen: chosen.sort((one, other) => one.index - other.index).map(labelOf), hasStandIn };
 }
 
@@ -114,8 +116,9 @@ export function commitChoice(select) {
   formerChoice = null;
   if (!(select instanceof HTMLSelectElement)) return;
   if ([...select.options].every((option) => option.selected === chosen.includes(option))) return;
-  const standIn = standInFor(select);
-  if (standIn) formerChoice = { options: [...select.selectedOptions], shown: standIn.whole.innerText };
+  const replacement = replacementFor(select);
+  if (replacement)
+    formerChoice = { options: [...select.selectedOptions], shown: replacement.whole.innerText };
   setChoice(select, chosen);
 }
 
@@ -123,21 +126,21 @@ export function commitChoice(select) {
 function setChoice(select, chosen) {
   if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
   else select.selectedIndex = chosen[0]?.index ?? -1;
-  announceChange(select);
+  dispatchChange(select);
 }
 
 /** If the select's replacement ignored the choice, undoes the choice and returns the entry to click instead. @param {Element} select */
 export function handOverChoice(select) {
-  const standIn = formerChoice && standInFor(select);
+  const replacement = formerChoice && replacementFor(select);
   if (
     !formerChoice ||
-    standIn?.whole.innerText !== formerChoice.shown ||
+    replacement?.whole.innerText !== formerChoice.shown ||
     !(select instanceof HTMLSelectElement)
   )
     return null;
   setChoice(select, formerChoice.options);
-  noteStrangers(standIn.widget);
-  return pin(standIn.widget).id;
+  noteOtherLists(replacement.widget);
+  return pin(replacement.widget).id;
 }
 
 /** @param {Element} target */
@@ -148,7 +151,7 @@ export function listOptions(target) {
   const options = native ?? customOptions(widget);
   if (!native && options.length === 0)
     throw new Refusal("WRONG_ELEMENT", "{} has no options now", "click it to open it, if it is a list", {
-      parts: [mention(widget)],
+      parts: [summaryOf(widget)],
     });
   return options.map((option) => ({
     label: labelOf(option),
@@ -169,7 +172,7 @@ export function checkboxState(target) {
     (box.hasAttribute("aria-pressed") ? box.getAttribute("aria-pressed") === "true" : null);
   if (checked === null)
     throw new Refusal("WRONG_ELEMENT", "{} is not a checkbox, radio button or switch", "use click", {
-      parts: [mention(box)],
+      parts: [summaryOf(box)],
     });
   return {
     entry: pin(box).id,
@@ -181,7 +184,7 @@ export function checkboxState(target) {
 
 /** The checkbox's state once it is `wanted`, or after a timeout; `null` if the checkbox has left the page. @param {Element} box @param {boolean} wanted */
 export async function awaitChecked(box, wanted) {
-  const deadline = Date.now() + TICK_DELAY_MS;
+  const deadline = Date.now() + CHECK_TIMEOUT_MS;
   while (box.isConnected && checkboxState(box).checked !== wanted && Date.now() < deadline) await nextFrame();
   return box.isConnected ? checkboxState(box) : null;
 }
@@ -194,17 +197,17 @@ export function requireTakesFiles(input, files) {
       "UNSUPPORTED",
       "{} takes a folder, which upload cannot give",
       "look for an input that takes files",
-      { parts: [mention(input)] },
+      { parts: [summaryOf(input)] },
     );
   if (files > 1 && !input.hasAttribute("multiple"))
-    throw new Refusal("VALUE_REJECTED", "{} takes a single file", "give one", { parts: [mention(input)] });
+    throw new Refusal("VALUE_REJECTED", "{} takes a single file", "give one", { parts: [summaryOf(input)] });
 }
 
 /** How the target takes files: through a file input, by a drop, or perhaps through a file chooser. @param {Element} target @param {number} files */
 export function fileInputFor(target, files) {
   const input = controlFor(target, "input[type=file]");
-  if (!matches(input, "input[type=file]")) return hearsDrops(target) ? "zone" : "chooser";
+  if (!matches(input, "input[type=file]")) return listensForDrops(target) ? "zone" : "chooser";
   requireTakesFiles(input, files);
-  if (isRendered(input) || input !== target) requireInReach(isRendered(input) ? input : target);
+  if (isRendered(input) || input !== target) requireReachable(isRendered(input) ? input : target);
   return { input: pin(input).id };
 }

@@ -5,7 +5,7 @@ const STATE_WORDS =
   "done|completed|disabled|invalid|starred|liked|favou?rited|dirty";
 const STATE = new RegExp(`(?:^|[-_])((?:not?[-_])?(?:${STATE_WORDS}))(?:$|_+[\\w-]{4,6}$)`, "i");
 /** Classes that say nothing about an icon: hover and focus states, utility classes, and generated names. */
-const SAYS_NOTHING =
+const NOISE_CLASS =
   /hover|focus|ripple|animat|transition|[:[/]|\d.*\d|^(css|sc|jsx|jss|svelte|ng|bg|text|border|ring|shadow|opacity|[pm][xytblr]?|[wh])-|^(flex|block|inline|relative|absolute|rounded|cursor-pointer|open|show)$/i;
 const ICON =
   /(^|[-_])(icons?|fa|bi|mdi|glyphicon|codicon|octicon|lucide|anticon|ti|ri|pi)-(?!(fw|lg|sm|xs|\dx|solid|regular|only|button|btn)$).|[a-z]Icon$/;
@@ -40,15 +40,15 @@ export const marksCount = (classes) => /badge|(^|[\s_-])(count(er)?|pill|unread)
  * @param {string[]} own The icon's classes.
  * @param {string[]} inner The classes, test ids and image names of the icon's descendants.
  */
-export function hintFrom(ids, own, inner) {
-  const says = (/** @type {string} */ word) =>
-    word !== "" && !SAYS_NOTHING.test(word) && !statesInClasses(word);
+export function iconHintFrom(ids, own, inner) {
+  const isMeaningful = (/** @type {string} */ word) =>
+    word !== "" && !NOISE_CLASS.test(word) && !statesInClasses(word);
   const icon = [...own, ...inner].find(
     (word) => ICON.test(word) && !statesInClasses(word) && !/^Mui/.test(word),
   );
   // Beside an icon's name, a long id adds little.
   const id = ids.find((word) => word !== "" && !/[\d:«]/.test(word) && !(icon && word.length > SHORT_ID));
-  const [plain, innerPlain] = [own.filter(says), inner.filter(says)];
+  const [plain, innerPlain] = [own.filter(isMeaningful), inner.filter(isMeaningful)];
   const words = id || icon ? [id, icon] : [...plain.slice(-2), ...innerPlain.slice(-1)];
   const hint = [...new Set(words)].join(" ").trim();
   return hint.length > LONGEST_HINT ? hint.slice(-LONGEST_HINT).replace(/^[^ _-]*[ _-]+/, "") : hint;

@@ -1,13 +1,13 @@
 // Which elements without a control role are clickable. Listeners are often on an ancestor, so styles count too.
 
 import { isRepeated, tagAndClassOf } from "./rows.js";
-import { squash } from "./dom.js";
+import { normalizeText } from "./dom.js";
 import { HAS_POINTER } from "./look.js";
 import { firstChildOf, idOf, matches, textOf } from "./native.js";
 import { isRendered } from "./visibility.js";
 import { isReadable } from "./wording.js";
 
-/** @import { Look } from "./look.js" */
+/** @import { StyledNode } from "./look.js" */
 /** @import { Item, Scope } from "./outline.js" */
 
 /** A listener on an element with more text segments than this is taken for event delegation. */
@@ -17,43 +17,46 @@ const CLICKABLE_SEGMENTS = 16;
 const isFocusTrap = (element) => !firstChildOf(element) && element.getBoundingClientRect().height <= 1;
 
 /** Whether the element is an icon with its own name. Such an icon is a separate target inside a clickable element. @param {Scope} scope */
-function isNamedIcon({ element, look: { kind, tag } }) {
-  const isNamed = kind.hasTooltip || (!kind.isPlain && element.hasAttribute("aria-label"));
+function isNamedIcon({ element, styled: { shared, tag } }) {
+  const isNamed = shared.hasTooltip || (!shared.isPlain && element.hasAttribute("aria-label"));
   return isNamed && tag !== "img" && (tag === "svg" || !isReadable(textOf(element)));
 }
 
-/** Whether the element is styled as a link. Even without an address, a link is a separate target inside a clickable element. @param {Look} look */
-export const looksLikeLink = ({ tag, kind }) =>
-  tag === "a" || (kind.dress !== "" && /(^|\s)link(\s|$)/.test(kind.dress));
+/** Whether the element is styled as a link. Even without an address, a link is a separate target inside a clickable element. @param {StyledNode} styled */
+export const looksLikeLink = ({ tag, shared }) =>
+  tag === "a" || (shared.styleKey !== "" && /(^|\s)link(\s|$)/.test(shared.styleKey));
 
 /** @param {Scope} scope @param {Scope} parent */
-export function invitesClicks(scope, parent) {
-  const { element, look } = scope;
-  if (look.fact(HAS_POINTER) && (!parent.look.fact(HAS_POINTER) || isNamedIcon(scope) || looksLikeLink(look)))
+export function hasClickableStyle(scope, parent) {
+  const { element, styled } = scope;
+  if (
+    styled.read(HAS_POINTER) &&
+    (!parent.styled.read(HAS_POINTER) || isNamedIcon(scope) || looksLikeLink(styled))
+  )
     return true;
   return (
-    !look.kind.isPlain &&
+    !styled.shared.isPlain &&
     matches(element, "[draggable=true], [tabindex='0']:not(pre, [role])") &&
     !isFocusTrap(element)
   );
 }
 
 /** Whether the parts are choices side by side, such as Day, Week and Month, and not the cells of a repeated row. @param {Scope} scope @param {Item[]} parts */
-function isSwitch({ element }, parts) {
+function isSegmentedControl({ element }, parts) {
   const topOf = (/** @type {Item} */ part) => part.scope.element.getBoundingClientRect().top;
   return parts.length > 2 && !isRepeated(element) && topOf(parts[0]) === topOf(parts[parts.length - 1]);
 }
 
 /** Whether the item is a separator, a backdrop, or the handle of a chart's axis. @param {Item} item */
-const isScenery = ({ role, scope: { element, look, inPicture } }) =>
+const isDecoration = ({ role, scope: { element, styled, inPicture } }) =>
   role === "listitem" ||
   !isRendered(element) ||
-  /(shade|backdrop|scrim)(\s|$|-root)/i.test(`${idOf(element)} ${look.kind.dress}`) ||
-  (inPicture && look.style().cursor.endsWith("-resize"));
+  /(shade|backdrop|scrim)(\s|$|-root)/i.test(`${idOf(element)} ${styled.shared.styleKey}`) ||
+  (inPicture && styled.style().cursor.endsWith("-resize"));
 
 /** Whether the item is a control, or holds nothing but controls. @param {Item} item @returns {boolean} */
-const saysNothingItself = ({ hasRef, children, role }) =>
-  hasRef || (children.length > 0 && role !== "heading" && children.every(saysNothingItself));
+const isOnlyControls = ({ hasRef, children, role }) =>
+  hasRef || (children.length > 0 && role !== "heading" && children.every(isOnlyControls));
 
 /**
  * Decides whether an element that might take clicks is a target itself, and makes a target of each of its
@@ -71,17 +74,17 @@ export function refineClickable(item, looksClickable, register) {
     rows.length > 1 &&
     rows.every((row) => row.role === "text" && row.scope !== scope && kindOf(row) === kindOf(rows[0])) &&
     new Set(rows.map((row) => row.scope)).size === rows.length &&
-    (!looksClickable || isSwitch(scope, rows));
+    (!looksClickable || isSegmentedControl(scope, rows));
   if (isList) {
     for (const row of rows) {
-      Object.assign(row, { role: "clickable", name: squash(row.name), node: row.scope.element });
+      Object.assign(row, { role: "clickable", name: normalizeText(row.name), node: row.scope.element });
       register(row);
     }
   }
-  const onlyControls = (holdsControls || (isList && looksClickable)) && rows.every(saysNothingItself);
+  const onlyControls = (holdsControls || (isList && looksClickable)) && rows.every(isOnlyControls);
   if (onlyControls || (!looksClickable && segments > CLICKABLE_SEGMENTS)) return false;
   const isBare = item.name === "" && segments === 0 && rows.length === 0;
-  if (scope.inButton ? !(isNamedIcon(scope) && item.name) : isBare && isScenery(item)) return false;
+  if (scope.inButton ? !(isNamedIcon(scope) && item.name) : isBare && isDecoration(item)) return false;
   if (item.role === "generic" || item.role === "list") item.role = "clickable";
   if (scope.disabled && item.states) item.states.disabled = true;
   return true;

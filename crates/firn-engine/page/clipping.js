@@ -1,6 +1,6 @@
 // How much of an element's content its ancestors leave visible, at any scroll position.
-import { outwardFrom } from "./dom.js";
-import { HEARS, listenersOf } from "./handlers.js";
+import { selfAndAncestors } from "./dom.js";
+import { LISTENS, listenersOf } from "./handlers.js";
 import { matches } from "./native.js";
 import { ALL_HIDDEN, hidingByBox } from "./visibility.js";
 
@@ -33,7 +33,7 @@ function cutByOverflow(around, element, { overflowX, overflowY }) {
   const box = element.getBoundingClientRect();
   if (around !== EVERYWHERE && !showsIn(box, around)) return NOWHERE;
   // A scroll bar that a script draws, as perfect-scrollbar does, moves a box whose overflow is hidden.
-  if (listenersOf(element) & HEARS.wheel && !(listenersOf(element) & HEARS.everything)) return EVERYWHERE;
+  if (listenersOf(element) & LISTENS.wheel && !(listenersOf(element) & LISTENS.everything)) return EVERYWHERE;
   /** @param {string} overflow @param {"left" | "top"} start @param {"right" | "bottom"} end */
   const span = (overflow, start, end) => {
     if (overflow === "visible") return [around[start], around[end]];
@@ -70,7 +70,7 @@ export function clipInside(element, style, outer, atEdges) {
 
 /** The clip for an element's content, or for the whole page if the element is null. @param {Element | null} element */
 export const clipOf = (element, atEdges = true) =>
-  [...outwardFrom(element)].reduceRight(
+  [...selfAndAncestors(element)].reduceRight(
     (clip, outer) => clipInside(outer, getComputedStyle(outer), clip, atEdges),
     UNCLIPPED,
   );

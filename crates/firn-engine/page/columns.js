@@ -3,7 +3,7 @@
 /** @import { Item } from "./outline.js" */
 
 /** @param {Item} cell */
-const spanOf = ({ node }) => (node instanceof HTMLTableCellElement ? node.colSpan : 1);
+const colSpanOf = ({ node }) => (node instanceof HTMLTableCellElement ? node.colSpan : 1);
 
 /** The header of each control's column, where it has one. @param {Item[]} items */
 export function columnHeaders(items) {
@@ -15,13 +15,13 @@ export function columnHeaders(items) {
     const inner = /^(table|grid|treegrid)$/.test(item.role) ? [] : headers;
     if (item.role !== "row") return item.children.forEach((child) => visit(child, inner, header));
     // A short row's cells are shifted by a cell that spans from a row above, so their columns are unknown.
-    const isWhole = item.children.reduce((width, cell) => width + spanOf(cell), 0) >= inner.length;
+    const isWhole = item.children.reduce((width, cell) => width + colSpanOf(cell), 0) >= inner.length;
     let column = 0;
     for (const cell of item.children) {
       if (cell.role === "columnheader")
-        for (let at = 0; at < spanOf(cell); at++) inner[column + at] = cell.name;
+        for (let at = 0; at < colSpanOf(cell); at++) inner[column + at] = cell.name;
       else visit(cell, inner, isWhole ? inner[column] : undefined);
-      column += spanOf(cell);
+      column += colSpanOf(cell);
     }
   };
   for (const item of items) visit(item, [], undefined);

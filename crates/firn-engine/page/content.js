@@ -1,9 +1,9 @@
 // The page's content as text or markup, for reading.
 
 import { NOWHERE, UNCLIPPED, clipInside, clipOf, wordsShownIn } from "./clipping.js";
-import { closestWhere, raisesFigure, renderedChildren, renderedParent, shadowOf } from "./dom.js";
+import { closestWhere, isExponent, renderedChildren, renderedParent, shadowOf } from "./dom.js";
 import { frameIdOf } from "./handlers.js";
-import { blendsIn, isObscured, transformedText } from "./legibility.js";
+import { isObscured, matchesBackground, transformedText } from "./legibility.js";
 import { generatedText } from "./names.js";
 import { closest, matches, siblingsOf, tagOf, textOf } from "./native.js";
 import { words } from "./roles.js";
@@ -12,7 +12,7 @@ import { isSecretField } from "./states.js";
 import {
   SHOWN,
   TEXT_HIDDEN,
-  hasInvisibleInk,
+  hasInvisibleText,
   hidingByBox,
   hidingByOpacity,
   isTransparent,
@@ -82,7 +82,8 @@ function writeVisible(element, writer, depth, outerClip = UNCLIPPED) {
   const frame = frameIdOf(element);
   if (frame) return visible ? `\n${FRAME_MARK}${frame}${FRAME_MARK}\n` : "";
   const collapsed = element instanceof HTMLDetailsElement && !element.open;
-  const legible = visible && !collapsed && !hasInvisibleInk(style) && !(reading?.surely && blendsIn(style));
+  const legible =
+    visible && !collapsed && !hasInvisibleText(style) && !(reading?.surely && matchesBackground(style));
   const preformatted = style.whiteSpace.startsWith("pre");
   const write = (/** @type {string} */ text) =>
     writer.text(
@@ -101,7 +102,7 @@ function writeVisible(element, writer, depth, outerClip = UNCLIPPED) {
     return visible ? write(` ${element.getAttribute("value") ?? ""} `) : "";
   const generated = (/** @type {"::before" | "::after"} */ pseudo) =>
     reading?.asDrawn && visible ? write(generatedText(element, pseudo, true)) : "";
-  let content = (legible && raisesFigure(element) ? "^" : "") + generated("::before");
+  let content = (legible && isExponent(element) ? "^" : "") + generated("::before");
   for (const child of renderedChildren(element)) {
     if (child instanceof Text && legible)
       content += write(reading ? countedText(child, clip.flow, reading) : child.data);

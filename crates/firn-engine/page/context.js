@@ -2,21 +2,13 @@
 // which may have changed since the walk.
 
 import { columnHeaders } from "./columns.js";
-import { squash } from "./dom.js";
-import { Menus, destinationOf, isInPageFrame } from "./menus.js";
+import { normalizeText } from "./dom.js";
+import { Menus, destinationOf, isInPageLayout } from "./menus.js";
 import { FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES, LANDMARK_ROLES } from "./roles.js";
 import { isArea, keyOfNode, scopeAround } from "./rows.js";
 import { Subjects, holdsAny } from "./subjects.js";
-import {
-  actsOnRecord,
-  hasWords,
-  hashOf,
-  isCommitting,
-  isStatus,
-  isTelling,
-  withoutBadge,
-} from "./wording.js";
+import { actsOnRecord, hasWords, hashOf, isRisky, isSignificant, isStatus, withoutBadge } from "./wording.js";
 
 /** @import { Identity } from "./identity.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */
@@ -25,8 +17,8 @@ import {
 /** @type {Subject} */
 const NO_SUBJECT = { kind: "group", scope: null, segments: [] };
 
-const LEAD_UP = 4;
-const BAR_SEGMENTS = 10;
+const PRECEDING_SEGMENTS = 4;
+const TOOLBAR_SEGMENTS = 10;
 /** How many text segments a calendar's month may have: six weeks, and the names of the days. */
 const CALENDAR_SEGMENTS = 60;
 
@@ -34,21 +26,21 @@ const CALENDAR_SEGMENTS = 60;
 function neighboursIn(groups) {
   /** @type {number[][]} */
   const neighbours = [];
-  for (const places of groups)
-    places.forEach(
-      (place, rank) => (neighbours[place] = [places[rank - 1] ?? -1, places[rank + 1] ?? Infinity]),
+  for (const indexes of groups)
+    indexes.forEach(
+      (index, rank) => (neighbours[index] = [indexes[rank - 1] ?? -1, indexes[rank + 1] ?? Infinity]),
     );
   return neighbours;
 }
 
-export class Surroundings {
+export class IdentityBuilder {
   /** @param {Outline} outline */
   constructor(outline) {
     const { controls, segments } = (this.outline = outline);
     this.menus = new Menus(outline);
     this.labels = controls.map((item) => this.labelOf(item));
-    const kinds = controls.map(({ role }, place) => `${role} ${this.labels[place]}`);
-    const groups = Map.groupBy(controls.keys(), (place) => kinds[place]);
+    const kinds = controls.map(({ role }, index) => `${role} ${this.labels[index]}`);
+    const groups = Map.groupBy(controls.keys(), (index) => kinds[index]);
     /** For each control, the indexes of its twins: all controls with the same role and label. */
     this.twins = kinds.map((kind) => /** @type {number[]} */ (groups.get(kind)));
     this.neighbours = neighboursIn(groups.values());
@@ -66,7 +58,7 @@ export class Surroundings {
     if (scope.textIsName || isArea(item) || FIELD_ROLES.has(role)) return name;
     const shown = this.outline.segments
       .slice(scope.firstSegment, scope.endSegment)
-      .map(({ text }) => squash(text));
+      .map(({ text }) => normalizeText(text));
     const hasFigure = (/** @type {string} */ text) => (role === "button" ? /\d/ : /\p{Sc}/u).test(text);
     return [name, ...shown.filter((text) => hasFigure(text) && !name.includes(text))].join(" ");
   }
@@ -80,7 +72,7 @@ export class Surroundings {
       ({ text, rowLevel }) => /\b(19|20)\d\d\s*$/.test(text) && (rowLevel < 0 || hasWords(text)),
     );
     const title = at < 0 ? [] : before.slice(hasWords(before[at].text) ? at : Math.max(0, at - 1), at + 1);
-    return squash(title.map(({ text }) => text).join(" "));
+    return normalizeText(title.map(({ text }) => text).join(" "));
   }
 
   /**
@@ -98,7 +90,8 @@ export class Surroundings {
       (!landmark || heading.scope.firstSegment >= landmark.firstSegment);
     const title = applies ? heading.name : "";
     const isJustBelow = (/** @type {Item} */ one) =>
-      one.scope.firstSegment >= scope.endSegment && one.scope.firstSegment < scope.endSegment + BAR_SEGMENTS;
+      one.scope.firstSegment >= scope.endSegment &&
+      one.scope.firstSegment < scope.endSegment + TOOLBAR_SEGMENTS;
     const below = mayStandAbove ? this.outline.headings.find(isJustBelow)?.name : "";
     return [title, scope.groupName === title ? "" : scope.groupName, below].filter(Boolean).join(", ");
   }
@@ -109,27 +102,27 @@ export class Surroundings {
   }
 
   /** The first text in a scope, other than the item's own. @param {Scope} scope @param {Item} item */
-  leadOf(scope, item) {
+  firstTextIn(scope, item) {
     const at = scope.firstSegment === item.scope.firstSegment ? item.scope.endSegment : scope.firstSegment;
-    return at < scope.endSegment ? withoutBadge(squash(this.outline.segments[at].text)) : "";
+    return at < scope.endSegment ? withoutBadge(normalizeText(this.outline.segments[at].text)) : "";
   }
 
   /** @param {Item} item @param {string} text */
   standsUnder(item, text) {
     return (
-      scopeAround(item.scope, (scope) => this.leadOf(scope, item) === text) !== null ||
+      scopeAround(item.scope, (scope) => this.firstTextIn(scope, item) === text) !== null ||
       this.columnOf(item) === text
     );
   }
 
-  /** @param {Item} item @param {number} place @returns {Identity} */
-  identityOf(item, place) {
+  /** @param {Item} item @param {number} index @returns {Identity} */
+  identityOf(item, index) {
     const { role, name } = item;
     const [label, destination] = [
-      this.labels[place],
+      this.labels[index],
       role === "link" ? destinationOf(item, this.outline) : "",
     ];
-    const twins = this.twins[place].length;
+    const twins = this.twins[index].length;
     const navigates = !isArea(item) && this.menus.navigates(item, destination);
     const isTwinOf = (/** @type {number} */ other) => this.outline.controls[other]?.href === item.href;
     const isSelfEvident =
@@ -137,20 +130,20 @@ export class Surroundings {
       (navigates &&
         (twins === 1
           ? destination[0] !== "#" || item.scope.inNavigation
-          : destination && !this.neighbours[place].some(isTwinOf)));
+          : destination && !this.neighbours[index].some(isTwinOf)));
     const needsQuestion = !navigates && !FIELD_ROLES.has(role);
     const subject = isSelfEvident
       ? NO_SUBJECT
-      : (this.subjects.rowOf(item, place) ?? (needsQuestion ? this.subjects.questionOf(item) : NO_SUBJECT));
+      : (this.subjects.rowOf(item, index) ?? (needsQuestion ? this.subjects.questionOf(item) : NO_SUBJECT));
     const level = subject.scope?.level ?? 0;
     const segments = subject.segments
-      .map((one) => ({ ...one, text: squash(one.text) }))
+      .map((one) => ({ ...one, text: normalizeText(one.text) }))
       .filter(({ text }) => text);
     const textsWhere = (/** @type {(segment: Segment) => boolean} */ test) =>
       segments.filter(test).map(({ text }) => text);
     const texts = textsWhere(() => true);
     const statuses = textsWhere(
-      ({ text, liveLevel }) => isStatus(text) || (liveLevel > level && !isTelling(text)),
+      ({ text, liveLevel }) => isStatus(text) || (liveLevel > level && !isSignificant(text)),
     );
     const named = texts.filter((text) => !statuses.includes(text));
     const section =
@@ -165,10 +158,8 @@ export class Surroundings {
       role,
       name,
       label,
-      countless:
-        navigates && /\d/.test(label) && !isCommitting(label)
-          ? withoutBadge(label, badge()?.text.trim())
-          : label,
+      baseLabel:
+        navigates && /\d/.test(label) && !isRisky(label) ? withoutBadge(label, badge()?.text.trim()) : label,
       navigates,
       destination,
       kind: subject.kind,
@@ -177,20 +168,20 @@ export class Surroundings {
       values: textsWhere(({ kind }) => kind === FIELD_VALUE),
       title: named.find(hasWords) ?? named[0] ?? "",
       hasOwnTitle: true,
-      apart: [],
+      qualifiers: [],
       isInPopup:
         scopeAround(item.scope.parent, (scope) => /^(menu|(alert)?dialog)$/.test(scope.role)) !== null,
-      leadUp:
+      preceding:
         navigates && twins === 1
           ? []
           : this.outline.segments
-              .slice(Math.max(0, item.scope.firstSegment - LEAD_UP), item.scope.firstSegment)
-              .map(({ text }) => squash(text)),
+              .slice(Math.max(0, item.scope.firstSegment - PRECEDING_SEGMENTS), item.scope.firstSegment)
+              .map(({ text }) => normalizeText(text)),
       section,
-      route: navigates || isArea(item) || isInPageFrame(item, this.outline) ? "" : this.outline.route,
+      route: navigates || isArea(item) || isInPageLayout(item, this.outline) ? "" : this.outline.route,
       pageText: this.pageText,
       twins,
-      holder: subject.scope ? keyOfNode(subject.scope.element) : 0,
+      containerKey: subject.scope ? keyOfNode(subject.scope.element) : 0,
       list: subject.scope?.parent ? keyOfNode(subject.scope.parent.element) : 0,
       time: this.outline.time,
       key: [role, label, destination, section, ...texts].join("\n"),
@@ -199,34 +190,34 @@ export class Surroundings {
   }
 
   /** Adds a distinguishing text to each control that shares its key with others. @param {Identity[]} all @param {number[][]} groups */
-  tellApart(all, groups) {
+  disambiguate(all, groups) {
     const neighbours = neighboursIn(groups);
-    for (const place of groups.flat()) {
-      const item = this.outline.controls[place];
+    for (const index of groups.flat()) {
+      const item = this.outline.controls[index];
       const own =
-        scopeAround(item.scope, ({ parent }) => !parent || holdsAny(parent, neighbours[place])) ?? item.scope;
-      all[place].apart = [own.parent?.role === "row" ? this.columnOf(item) : this.leadOf(own, item)].filter(
-        Boolean,
-      );
-      all[place].key += `\n${all[place].apart}`;
+        scopeAround(item.scope, ({ parent }) => !parent || holdsAny(parent, neighbours[index])) ?? item.scope;
+      all[index].qualifiers = [
+        own.parent?.role === "row" ? this.columnOf(item) : this.firstTextIn(own, item),
+      ].filter(Boolean);
+      all[index].key += `\n${all[index].qualifiers}`;
     }
   }
 
   /** The identity of each control, in the order of `outline.controls`. */
   identities() {
-    const all = this.outline.controls.map((item, place) => this.identityOf(item, place));
-    const twinned = [...all.keys()].filter((place) => all[place].twins > 1);
+    const all = this.outline.controls.map((item, index) => this.identityOf(item, index));
+    const twinned = [...all.keys()].filter((index) => all[index].twins > 1);
     const sharing = (/** @type {(identity: Identity) => string} */ keyOf) =>
-      [...Map.groupBy(twinned, (place) => keyOf(all[place])).values()].filter(({ length }) => length > 1);
-    this.tellApart(
+      [...Map.groupBy(twinned, (index) => keyOf(all[index])).values()].filter(({ length }) => length > 1);
+    this.disambiguate(
       all,
       sharing(({ key }) => key),
     );
-    for (const place of sharing(({ key }) => key).flat()) all[place].isUnique = false;
-    const byTitle = sharing(({ role, label, section, title, apart }) =>
-      [role, label, section, title, apart].join("\n"),
+    for (const index of sharing(({ key }) => key).flat()) all[index].isUnique = false;
+    const byTitle = sharing(({ role, label, section, title, qualifiers }) =>
+      [role, label, section, title, qualifiers].join("\n"),
     );
-    for (const place of byTitle.flat()) all[place].hasOwnTitle = false;
+    for (const index of byTitle.flat()) all[index].hasOwnTitle = false;
     return all;
   }
 }

@@ -1,31 +1,38 @@
 // Custom drop-downs and lists: those that are not a `select`, and must be clicked.
 
-import { closestWhere, grandparentOf, outwardFrom, queryEverywhere, referencedBy, squash } from "./dom.js";
+import {
+  closestWhere,
+  grandparentOf,
+  normalizeText,
+  queryEverywhere,
+  referencedBy,
+  selfAndAncestors,
+} from "./dom.js";
 import { locate } from "./locate.js";
 import { contains, matches, parentElementOf, textOf } from "./native.js";
 import { pin } from "./refs.js";
-import { Refusal, heldElement, mention } from "./resolve.js";
+import { Refusal, heldElement, summaryOf } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { valueOf } from "./states.js";
-import { choicesBeside, otherTags, readsAs } from "./tags.js";
+import { choicesBeside, otherChips, readsAs } from "./tags.js";
 import { isRendered, isSeen } from "./visibility.js";
-import { isCommitting } from "./wording.js";
+import { isRisky } from "./wording.js";
 
 export const LISTED_OPTIONS = 8;
 const LIST_CLASS = /select|drop-?down|picker|combo|chooser/i;
 const CHOSEN = "[aria-selected=true], [aria-checked=true]";
 
 /** For each drop-down, the listboxes that were visible while it was closed, and so belong to other widgets. @type {WeakMap<Element, Element[]>} */
-const strangers = new WeakMap();
+const otherLists = new WeakMap();
 /** What a drop-down showed when its option was found, unless that option was chosen already. @type {WeakMap<Element, string[]>} */
 const shownBefore = new WeakMap();
 
 /** @param {Element} widget */
-export function noteStrangers(widget) {
+export function noteOtherLists(widget) {
   if (matches(widget, "[aria-expanded=true], :focus-within:not([aria-expanded])")) return;
   const showsOptions = (/** @type {Element} */ list) =>
     [...list.querySelectorAll("[role=option]")].some(isSeen);
-  strangers.set(widget, queryEverywhere("[role=listbox]").filter(showsOptions));
+  otherLists.set(widget, queryEverywhere("[role=listbox]").filter(showsOptions));
 }
 
 /** The elements that may hold a custom list's options. @param {Element} widget */
@@ -34,7 +41,7 @@ function popupsOf(widget) {
   const isOpen = widget.getAttribute("aria-expanded") !== "false" && roleOf(widget) !== "listbox";
   const shown =
     named.length === 0 && isOpen && matches(widget, "[aria-expanded], :focus-within")
-      ? queryEverywhere("[role=listbox]").filter((list) => !strangers.get(widget)?.includes(list))
+      ? queryEverywhere("[role=listbox]").filter((list) => !otherLists.get(widget)?.includes(list))
       : [];
   return [widget, ...named, ...shown];
 }
@@ -71,14 +78,14 @@ export function findCustomOption(widget, label) {
     shown,
   );
   // A style may add a hint to the name of the option under the pointer.
-  const byText = options.filter((option) => squash(textOf(option)) === squash(label));
+  const byText = options.filter((option) => normalizeText(textOf(option)) === normalizeText(label));
   const [alternative] = fit > 1 && byText.length === 1 ? byText : [];
   const found = count === 1 && fit <= 1 ? heldElement(mentioned[0].pinned) : alternative;
   if (found) {
     shownBefore.set(widget, matches(found, CHOSEN) ? [] : textsOfChoice(widget));
-    return { ...mention(found), entry: pin(found).id };
+    return { ...summaryOf(found), entry: pin(found).id };
   }
-  const parts = [mention(widget), label, count ? mentioned : shown.slice(0, LISTED_OPTIONS).map(mention)];
+  const parts = [summaryOf(widget), label, count ? mentioned : shown.slice(0, LISTED_OPTIONS).map(summaryOf)];
   throw new Refusal("OPTION_NOT_FOUND", "{} has no single option {}; it has {}", "click the one you want", {
     parts,
   });
@@ -93,13 +100,13 @@ export function otherChoices(widget, wanted) {
     (option) => isOneOfSeveralChosen(widget, option) && isRendered(option),
   );
   if (chosen.length === 0)
-    return otherTags(widget, wanted).map(({ text, remover }) => ({
+    return otherChips(widget, wanted).map(({ text, remover }) => ({
       label: text,
       entry: remover && pin(remover).id,
     }));
   const kept = wanted.map((label) => findCustomOption(widget, label)?.entry);
   return chosen
-    .map((option) => ({ label: squash(textOf(option)), entry: pin(option).id }))
+    .map((option) => ({ label: normalizeText(textOf(option)), entry: pin(option).id }))
     .filter(({ entry }) => !kept.includes(entry));
 }
 
@@ -121,12 +128,12 @@ function textsOfChoice(widget) {
     ...selected.map(textOf),
     ...choicesBeside(widget).map(({ text }) => text),
   ];
-  return texts.map((text) => squash(text).toLowerCase());
+  return texts.map((text) => normalizeText(text).toLowerCase());
 }
 
 /** Whether a custom list shows `label` as selected. @param {Element} widget @param {string} label */
 export function showsChoice(widget, label) {
-  const wanted = squash(label).toLowerCase();
+  const wanted = normalizeText(label).toLowerCase();
   // An unchanged "Extra large" does not match "Large", but "Size: large" does.
   const standsApart = (/** @type {string} */ text) =>
     text.split(wanted).some((before, index, rest) => {
@@ -143,8 +150,10 @@ export function mayBePlainList(widget) {
   const isMarked =
     matches(widget, "[aria-haspopup], [aria-expanded]") ||
     /[▾▼⌄˅∨⏷]\s*$/.test(textOf(widget)) ||
-    [...outwardFrom(widget)].slice(0, 3).some((outer) => LIST_CLASS.test(outer.getAttribute("class") ?? ""));
-  if (isCommitting(squash(textOf(widget))) || matches(widget, "input[type=checkbox], input[type=radio]"))
+    [...selfAndAncestors(widget)]
+      .slice(0, 3)
+      .some((outer) => LIST_CLASS.test(outer.getAttribute("class") ?? ""));
+  if (isRisky(normalizeText(textOf(widget))) || matches(widget, "input[type=checkbox], input[type=radio]"))
     return false;
   return isMarked || matches(widget, "input[readonly]") || !CONTROL_ROLES.has(role);
 }

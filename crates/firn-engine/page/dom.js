@@ -60,13 +60,13 @@ export function renderedParent(element) {
 }
 
 /** The element, then each of its ancestors in the rendered tree. @param {Element | null} element */
-export function* outwardFrom(element) {
+export function* selfAndAncestors(element) {
   for (let current = element; current; current = renderedParent(current)) yield current;
 }
 
 /** @param {Element | null} element @param {(element: Element) => boolean} test */
 export function closestWhere(element, test) {
-  for (const current of outwardFrom(element)) if (test(current)) return current;
+  for (const current of selfAndAncestors(element)) if (test(current)) return current;
   return null;
 }
 
@@ -138,7 +138,7 @@ export function labelsOf(element) {
 }
 
 /** Whether the element is a superscript digit after a digit; the two would otherwise read as one number. @param {Element} element */
-export const raisesFigure = (element) =>
+export const isExponent = (element) =>
   tagOf(element) === "sup" &&
   /^\d/.test(textOf(element)) &&
   element.previousSibling !== null &&
@@ -147,7 +147,7 @@ export const raisesFigure = (element) =>
 const UNTIDY = /[^!-~ ]| {2}/;
 
 /** Collapses white space, and drops the invisible characters and icon-font glyphs that pad names. @param {string} text */
-export function squash(text) {
+export function normalizeText(text) {
   if (!UNTIDY.test(text)) return text.trim();
   // Single spaces are by far the most common, so the pattern skips them.
   return text
@@ -158,4 +158,6 @@ export function squash(text) {
 
 /** Normalizes a text so that texts which look the same compare equal. @param {string} text */
 export const comparable = (text) =>
-  squash(UNTIDY.test(text) ? text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize() : text);
+  normalizeText(
+    UNTIDY.test(text) ? text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize() : text,
+  );

@@ -1,7 +1,7 @@
 // Files that are dropped on an element, and whether the page took them.
 
 import { closestWhere } from "./dom.js";
-import { HEARS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./handlers.js";
 import { matches } from "./native.js";
 
 /** The latest event of each type. @type {Map<string, Event>} */
@@ -10,12 +10,13 @@ const dragEvents = new Map();
 const noteDragEvent = (/** @type {Event} */ event) => void dragEvents.set(event.type, event);
 
 /** Whether the element or an ancestor listens for drops. @param {Element} element */
-export const hearsDrops = (element) =>
+export const listensForDrops = (element) =>
   !matches(element, "button, a, label, [role=button]") &&
   closestWhere(
     element,
     (outer) =>
-      !matches(outer, "html, body") && (listenersOf(outer) & (HEARS.drop | HEARS.everything)) === HEARS.drop,
+      !matches(outer, "html, body") &&
+      (listenersOf(outer) & (LISTENS.drop | LISTENS.everything)) === LISTENS.drop,
   ) !== null;
 
 export function watchDrop() {

@@ -1,8 +1,8 @@
 // Generates locators that survive changes of ids and row order. Each is tested with the search that a replay uses.
 
 import { GROUP_SEGMENTS, ROW_ROLES, isRepeated } from "./rows.js";
-import { closestWhere, elementAt, encloses, outwardFrom, renderedParent, squash } from "./dom.js";
-import { FITS, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
+import { closestWhere, elementAt, encloses, normalizeText, renderedParent, selfAndAncestors } from "./dom.js";
+import { MATCH, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
 import { nameOf } from "./names.js";
 import { closest, idOf, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
 import { identityOfElement } from "./refs.js";
@@ -11,14 +11,14 @@ import { titleChoices } from "./row-title.js";
 import { isSecretField } from "./states.js";
 import { isRendered } from "./visibility.js";
 import { marksCount } from "./class-words.js";
-import { isFleeting } from "./clocks.js";
+import { isTimeDependent } from "./clocks.js";
 import { testIdAttributeOf, testIdOf } from "./test-ids.js";
-import { isCommitting, withoutBadge } from "./wording.js";
+import { isRisky, withoutBadge } from "./wording.js";
 
-/** @import { Fitting, Locator, PlainLocator } from "./locate.js" */
+/** @import { Locator, Matches, PlainLocator } from "./locate.js" */
 
 /**
- * @typedef {object} Claim What a step asserts about its element. The locator must not use it, or the step could never fail.
+ * @typedef {object} Assertion What a step asserts about its element. The locator must not use it, or the step could never fail.
  * @property {string} [asserted] The asserted text.
  * @property {boolean} [isAbsence]
  */
@@ -30,23 +30,23 @@ const MOST_PEERS = 50;
 const SECRET_LABEL = /passw|kennwort|contraseña|mot de passe|(pass|recovery|seed) ?phrase|mnemonic/i;
 /** How many locators to offer in a page with frames, since the first few may also match inside a frame. */
 const SPARE_LOCATORS = 5;
-const STEADY_ATTRIBUTES = ["name", "title", "alt", "href", "src"];
+const STABLE_ATTRIBUTES = ["name", "title", "alt", "href", "src"];
 /** Inputs to locate by label, because other tools give them another role, or none. */
-const KNOWN_BY_LABEL =
+const LOCATED_BY_LABEL =
   "input:is([type=password], [type=file], [type=color], [type*=date], [type=time], [type=month], [type=week])";
 
 /** Whether an id or a class is stable. One with a number usually comes from a record or a build. @param {string | null | undefined} word */
-const isSteady = (word) => Boolean(word) && !/\d/.test(String(word));
+const isStable = (word) => Boolean(word) && !/\d/.test(String(word));
 /** @param {string} text */
 const isShortText = (text) =>
-  text !== "" && text.length <= LONGEST_NAME && !isFleeting(text) && withoutBadge(text) === text;
+  text !== "" && text.length <= LONGEST_NAME && !isTimeDependent(text) && withoutBadge(text) === text;
 /** @param {string} value @returns {PlainLocator} */
 const byCss = (value) => ({ by: "css", value });
 
 /** @param {Locator} locator @returns {string} */
-function spelling(locator) {
+function formatLocator(locator) {
   if ("locator" in locator)
-    return `${spelling(locator.locator)} >> ${locator.by === "near" ? "near" : "has"}=${JSON.stringify(locator.text)}`;
+    return `${formatLocator(locator.locator)} >> ${locator.by === "near" ? "near" : "has"}=${JSON.stringify(locator.text)}`;
   const { by, value, name } = locator;
   if (by === "css" || by === "role") return `${by}=${value}${name ? `[name=${JSON.stringify(name)}]` : ""}`;
   return `${by}=${JSON.stringify(value)}`;
@@ -55,75 +55,75 @@ function spelling(locator) {
 /** Locators from the element's own attributes and text, the best first. @param {Element} element @param {boolean} byContent @returns {Generator<PlainLocator>} */
 function* ownLocators(element, byContent) {
   const [role, testId] = [roleOf(element), testIdOf(element)];
-  if (testId && isSteady(testId)) yield { by: "testid", value: testId };
+  if (testId && isStable(testId)) yield { by: "testid", value: testId };
   const label = nameOf(element, role, false).text;
   const hasBadge = [...element.querySelectorAll("[class]")]
     .slice(0, 8)
     .some((part) => marksCount(part.getAttribute("class") ?? "") && /^\s*\d+\+?\s*$/.test(textOf(part)));
   byContent &&= !hasBadge;
   const name = byContent && NAMED_BY_CONTENT.has(role) && role !== "row" ? locatorName(element, role) : label;
-  const hasRole = !PLAIN_ROLES.has(role) && !matches(element, `${KNOWN_BY_LABEL}, iframe, summary, canvas`);
+  const hasRole = !PLAIN_ROLES.has(role) && !matches(element, `${LOCATED_BY_LABEL}, iframe, summary, canvas`);
   if (hasRole && isShortText(name)) yield { by: "role", value: role, name };
   if (isShortText(label) && role !== "iframe") yield { by: "label", value: label };
   const text =
-    byContent && element instanceof HTMLElement ? squash(element.innerText && textOf(element)) : "";
+    byContent && element instanceof HTMLElement ? normalizeText(element.innerText && textOf(element)) : "";
   if (isShortText(text)) yield { by: "text", value: text };
   const placeholder = element.getAttribute("placeholder") ?? "";
   if (isShortText(placeholder)) yield { by: "placeholder", value: placeholder };
-  for (const attribute of STEADY_ATTRIBUTES) {
+  for (const attribute of STABLE_ATTRIBUTES) {
     const value = element.getAttribute(attribute) ?? "";
     const path = /^(href|src)$/.test(attribute) && value.replace(/^(\w+:)?\/\/[^/]*|[?#].*/g, "");
     const test = path === false ? `=${JSON.stringify(value)}` : `*=${JSON.stringify(path)}`;
     // The parts of one field, such as a day and an hour, are told apart by a digit.
     const word = path === false ? value.replace(attribute === "name" ? /(?<=[-_[])\d(?!\d)/g : "", "") : path;
-    if (isSteady(word)) yield byCss(`${tagOf(element)}[${attribute}${test}]`);
+    if (isStable(word)) yield byCss(`${tagOf(element)}[${attribute}${test}]`);
   }
-  if (isSteady(idOf(element))) yield byCss(`#${CSS.escape(idOf(element))}`);
+  if (isStable(idOf(element))) yield byCss(`#${CSS.escape(idOf(element))}`);
   if (hasRole) yield { by: "role", value: role };
-  if (role === "iframe" || matches(element, KNOWN_BY_LABEL)) yield byCss(kindOf(element));
+  if (role === "iframe" || matches(element, LOCATED_BY_LABEL)) yield byCss(tagSelectorOf(element));
 }
 
 /** Whether the locator names only a role or a tag, and so breaks once the page has a second such element. @param {PlainLocator} locator */
-const saysOnlyKind = ({ by, value, name }) =>
+const isGenericLocator = ({ by, value, name }) =>
   by === "role"
     ? !name && /^(button|link|img|cell|menuitem|option|tab)$/.test(value)
     : by === "css" && /^[\w-]+$/.test(value) && !/^(iframe|canvas|video|body|html)$/.test(value);
 
 /** @param {Element} element */
-function kindOf(element) {
-  const steady = [...element.classList].find(isSteady);
+function tagSelectorOf(element) {
+  const stable = [...element.classList].find(isStable);
   if (element instanceof HTMLInputElement) return `input[type=${element.type}]`;
-  return CSS.escape(tagOf(element)) + (steady ? `.${CSS.escape(steady)}` : "");
+  return CSS.escape(tagOf(element)) + (stable ? `.${CSS.escape(stable)}` : "");
 }
 
 /** @param {Element} element */
-function stepTo(element) {
+function nthChildOf(element) {
   const place = siblingsOf(element).indexOf(element) + 1;
   return CSS.escape(tagOf(element)) + (element === document.documentElement ? "" : `:nth-child(${place})`);
 }
 
 /** @param {Element} element @param {Element | null} scope Where the CSS path begins. */
-function positionOf(element, scope) {
+function cssPathOf(element, scope) {
   const steps = [];
   for (
     let step = /** @type {Element | null} */ (element);
     step && step !== scope;
     step = parentElementOf(step)
   )
-    steps.unshift(stepTo(step));
+    steps.unshift(nthChildOf(step));
   return byCss(steps.join(" > "));
 }
 
 /** Generates and tests locators for one state of the page, caching the searches that they share. */
-class Proof {
-  /** @type {Map<string, Fitting>} */
+class LocatorGenerator {
+  /** @type {Map<string, Matches>} */
   searches = new Map();
   /** @type {Map<Element, [string, Element][]>} */
   runs = new Map();
 
-  /** @param {Claim} claim */
-  constructor(claim) {
-    this.claim = claim;
+  /** @param {Assertion} assertion */
+  constructor(assertion) {
+    this.assertion = assertion;
   }
 
   runsOf = (/** @type {Element} */ element) => {
@@ -131,14 +131,14 @@ class Proof {
     return this.runs.get(element) ?? [];
   };
 
-  /** @param {Locator} locator @returns {Fitting} */
+  /** @param {Locator} locator @returns {Matches} */
   search(locator) {
-    const key = spelling(locator);
+    const key = formatLocator(locator);
     const found =
       this.searches.get(key) ??
       (locator.by === "having"
         ? havingText(this.search(locator.locator), locator.text, this.runsOf)
-        : candidatesFor(locator).filter(([, fit]) => fit <= FITS.butForCase));
+        : candidatesFor(locator).filter(([, fit]) => fit <= MATCH.ignoringCase));
     this.searches.set(key, found);
     return found;
   }
@@ -153,7 +153,7 @@ class Proof {
 
   /** @param {Element} row @param {PlainLocator} kind @param {Element | null} control */
   byRowText(row, kind, control) {
-    const { asserted, isAbsence = false } = this.claim;
+    const { asserted, isAbsence = false } = this.assertion;
     const isUsable = (/** @type {[string, Element]} */ [text, holder]) =>
       isShortText(text) &&
       isRendered(holder) &&
@@ -162,7 +162,7 @@ class Proof {
       !(control && encloses(control, holder)) &&
       !(asserted && (text.includes(asserted) || asserted.includes(text)));
     const peers = siblingsOf(row).filter(
-      (peer) => kindOf(peer) === kindOf(row) && !matches(peer, "tr:not(:has(td))"),
+      (peer) => tagSelectorOf(peer) === tagSelectorOf(row) && !matches(peer, "tr:not(:has(td))"),
     );
     const choices = titleChoices(
       this.runsOf(row).slice(0, MOST_ROW_TEXTS),
@@ -181,14 +181,14 @@ class Proof {
   asRow(row, control, byStructure) {
     const [role, testId] = [roleOf(row), testIdOf(row)];
     if (!byStructure) {
-      if (testId && isSteady(testId)) return this.byRowText(row, { by: "testid", value: testId }, control);
+      if (testId && isStable(testId)) return this.byRowText(row, { by: "testid", value: testId }, control);
       return ROW_ROLES.has(role) ? this.byRowText(row, { by: "role", value: role }, control) : undefined;
     }
-    const inward = control ? [...outwardFrom(control)] : [];
+    const inward = control ? [...selfAndAncestors(control)] : [];
     const path = inward.slice(0, inward.indexOf(row)).reverse();
-    const shape = `${kindOf(row)}:has(> ${path.map((step) => CSS.escape(tagOf(step))).join(" > ")})`;
+    const shape = `${tagSelectorOf(row)}:has(> ${path.map((step) => CSS.escape(tagOf(step))).join(" > ")})`;
     return (
-      this.byRowText(row, byCss(kindOf(row)), control) ??
+      this.byRowText(row, byCss(tagSelectorOf(row)), control) ??
       (control && this.byRowText(row, byCss(shape), control))
     );
   }
@@ -196,7 +196,7 @@ class Proof {
   /** Whether the locator must name the row: a button's name may be unique only because there is a single row. @param {Element} element */
   needsRow(element) {
     const isCardOf = (/** @type {Element} */ outer) =>
-      isCommitting(textOf(element).trim()) &&
+      isRisky(textOf(element).trim()) &&
       outer.className !== "" &&
       isRepeated(outer) &&
       this.runsOf(outer).length > 1;
@@ -210,7 +210,7 @@ class Proof {
       locatorName(element, roleOf(element)),
     ];
     const comesFirst = encloses(element, this.runsOf(row)[0]?.[1] ?? null);
-    const isVerb = isCommitting(name) || /^(edit|open|view|show|add|select|details)\b/i.test(name);
+    const isVerb = isRisky(name) || /^(edit|open|view|show|add|select|details)\b/i.test(name);
     return (
       title?.by === "having" && !name.includes(title.text) && (isVerb || !(comesFirst || /\d/.test(name)))
     );
@@ -218,7 +218,7 @@ class Proof {
 
   /** Yields an `inner` locator chained to each enclosing row or region that has a locator itself. @param {Element} element @param {(scope: Element) => PlainLocator[]} inner */
   *scoped(element, inner) {
-    const scopes = [...outwardFrom(element)]
+    const scopes = [...selfAndAncestors(element)]
       .slice(1, MOST_SCOPES)
       .filter((scope) => !matches(scope, "html, body"));
     for (const byStructure of [false, true]) {
@@ -234,7 +234,7 @@ class Proof {
         const outer =
           this.asRow(scope, element, byStructure) ??
           (!byStructure && [...ownLocators(scope, false)].find(isSingle));
-        if (outer) yield `${spelling(outer)} >> ${spelling(own)}`;
+        if (outer) yield `${formatLocator(outer)} >> ${formatLocator(own)}`;
       }
     }
   }
@@ -245,56 +245,56 @@ class Proof {
     const inner = [];
     const isRow = ROW_ROLES.has(roleOf(element)) && !CONTROL_ROLES.has(roleOf(element));
     const asRow = isRow && this.asRow(element, null, false);
-    if (asRow) yield spelling(asRow);
+    if (asRow) yield formatLocator(asRow);
     const needsRow = this.needsRow(element);
-    for (const own of ownLocators(element, !this.claim.asserted)) {
+    for (const own of ownLocators(element, !this.assertion.asserted)) {
       // Among twins, the row identifies an element better than a link's address or an id does.
       const hasTwins = needsRow || inner.some((better) => this.search(better).length > 1);
-      if (!hasTwins && !saysOnlyKind(own) && this.findsOnly(own, element)) yield spelling(own);
+      if (!hasTwins && !isGenericLocator(own) && this.findsOnly(own, element)) yield formatLocator(own);
       inner.push(own);
     }
     // A cell is located by its column.
-    const kind = byCss(matches(element, "td, th") ? stepTo(element) : kindOf(element));
+    const kind = byCss(matches(element, "td, th") ? nthChildOf(element) : tagSelectorOf(element));
     yield* this.scoped(element, () => [...inner, kind]);
-    for (const own of [...inner, byCss(kindOf(element))])
-      if (!saysOnlyKind(own) && this.findsOnly(own, element)) yield spelling(own);
+    for (const own of [...inner, byCss(tagSelectorOf(element))])
+      if (!isGenericLocator(own) && this.findsOnly(own, element)) yield formatLocator(own);
     const byText = this.asRow(element, null, true);
-    if (byText) yield spelling(byText);
+    if (byText) yield formatLocator(byText);
     const { section = "", title = "" } = identityOfElement(element) ?? {};
-    for (const text of inner.length && !this.claim.asserted ? [title, section].filter(isShortText) : []) {
+    for (const text of inner.length && !this.assertion.asserted ? [title, section].filter(isShortText) : []) {
       /** @type {Locator} */
       const near = { by: "near", locator: inner[0], text };
-      if (this.findsOnly(near, element)) yield spelling(near);
+      if (this.findsOnly(near, element)) yield formatLocator(near);
     }
   }
 
   /** @param {Element} element @returns {string[]} */
   fragile(element) {
-    const inRow = this.scoped(element, (scope) => [positionOf(element, scope)]).next().value;
+    const inRow = this.scoped(element, (scope) => [cssPathOf(element, scope)]).next().value;
     /** @type {PlainLocator[]} */
     const simple = [];
     const [role, id, field] = [roleOf(element), idOf(element), element.getAttribute("name")];
-    const name = PLAIN_ROLES.has(role) || this.claim.asserted ? "" : locatorName(element, role);
+    const name = PLAIN_ROLES.has(role) || this.assertion.asserted ? "" : locatorName(element, role);
     if (testIdOf(element)) simple.push({ by: "testid", value: testIdOf(element) });
-    if (name && name.length <= LONGEST_NAME && !isFleeting(name))
+    if (name && name.length <= LONGEST_NAME && !isTimeDependent(name))
       simple.push({ by: "role", value: role, name });
     if (field) simple.push(byCss(`${tagOf(element)}[name=${JSON.stringify(field)}]`));
     if (id) simple.push(byCss(`#${CSS.escape(id)}`));
     const unique = (/** @type {PlainLocator[]} */ locators) =>
-      locators.filter((one) => this.findsOnly(one, element)).map(spelling);
-    const byKind = [...ownLocators(element, false), byCss(kindOf(element))].filter(saysOnlyKind);
+      locators.filter((one) => this.findsOnly(one, element)).map(formatLocator);
+    const byKind = [...ownLocators(element, false), byCss(tagSelectorOf(element))].filter(isGenericLocator);
     const isRowNamed = inRow?.includes(" >> has=") === true;
     return [
       ...(inRow && isRowNamed ? [inRow] : []),
       ...unique([...simple, ...byKind]),
       ...(inRow && !isRowNamed ? [inRow] : []),
-      ...unique([positionOf(element, null)]),
+      ...unique([cssPathOf(element, null)]),
     ];
   }
 }
 
 /** What a step needs to know of its element. @param {Element} element @param {Element} field The control that the element is or wraps. */
-export function factsOf(element, field = element) {
+export function recordedInfoOf(element, field = element) {
   const name = nameOf(field, roleOf(field)).text.slice(0, LONGEST_NAME) || field.getAttribute("name") || "";
   return {
     name,
@@ -304,7 +304,7 @@ export function factsOf(element, field = element) {
       matches(field, "[autocomplete*=one-time-code], [autocomplete*=cc-number]"),
     is_checkable: CHECKABLE_ROLES.has(roleOf(field)),
     is_select: tagOf(field) === "select",
-    test_id_attribute: [...outwardFrom(element)].map(testIdAttributeOf).find(Boolean),
+    test_id_attribute: [...selfAndAncestors(element)].map(testIdAttributeOf).find(Boolean),
   };
 }
 
@@ -321,14 +321,14 @@ export function anchorAt([x, y]) {
 
 /**
  * Locators that find only this element in this document, the best first, each with whether it is fragile.
- * @param {Element} element @param {Claim} claim
+ * @param {Element} element @param {Assertion} assertion
  * @returns {[string, boolean][]}
  */
-export function locatorsFor(element, claim = {}) {
-  const [proof, found] = [new Proof(claim), new Set()];
-  for (const locator of proof.durable(element)) {
+export function locatorsFor(element, assertion = {}) {
+  const [generator, found] = [new LocatorGenerator(assertion), new Set()];
+  for (const locator of generator.durable(element)) {
     if (found.add(locator).size >= (window.length ? SPARE_LOCATORS : 1)) break;
   }
-  const fragile = window.length || !found.size ? proof.fragile(element) : [];
+  const fragile = window.length || !found.size ? generator.fragile(element) : [];
   return [...found, ...fragile].map((locator, at) => [locator, at >= found.size]);
 }

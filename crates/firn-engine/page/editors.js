@@ -14,10 +14,10 @@ const partsOf = (editor) =>
 export function selectContent(editor) {
   // Chromium does not replace a selection that begins or ends in a picture, a rule or a part that cannot be edited.
   const parts = partsOf(editor);
-  const isSolid = (/** @type {Node | undefined} */ part) =>
+  const isAtomic = (/** @type {Node | undefined} */ part) =>
     part instanceof Element && matches(part, "img, hr, [contenteditable=false]");
-  if (isSolid(parts[0])) editor.prepend(document.createElement("br"));
-  if (isSolid(parts.at(-1))) editor.append(document.createElement("br"));
+  if (isAtomic(parts[0])) editor.prepend(document.createElement("br"));
+  if (isAtomic(parts.at(-1))) editor.append(document.createElement("br"));
   getSelection()?.selectAllChildren(editor);
 }
 
@@ -35,7 +35,7 @@ export function typedText(editor) {
 }
 
 /** Whether the editor is virtualized: spacers stand in for the text that is out of view. @param {HTMLElement} editor */
-export const drawsOnlyPart = (editor) =>
+export const isVirtualized = (editor) =>
   [...editor.querySelectorAll("div:empty, span:empty")].some((spacer) => {
     const { width, height } = spacer.getBoundingClientRect();
     return height > SPACER_PX || (width > innerWidth && matches(spacer, "span"));

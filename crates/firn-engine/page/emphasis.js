@@ -20,7 +20,7 @@ const declaresState = ({ states }) => states !== null && DECLARED_STATES.some((n
  * @param {Scope} scope @param {Item | undefined} line The first line that the element produced.
  */
 export function showClassState(scope, line) {
-  const own = scope.look.kind.classStates;
+  const own = scope.styled.shared.classStates;
   const controls = scope.endControl - scope.firstControl;
   if (!line) {
     if (scope.parent && scope.hiding === 0 && scope.visible)
@@ -57,7 +57,7 @@ function chromaOf(colour) {
 }
 
 /** @param {Item} item */
-function traitsOf({ scope: { element } }) {
+function appearanceOf({ scope: { element } }) {
   let inner = element;
   for (let next = firstElementOf(inner); next; next = firstElementOf(inner)) inner = next;
   const holder = [...element.querySelectorAll("*")].find(
@@ -76,26 +76,26 @@ function traitsOf({ scope: { element } }) {
 }
 
 /** The classes and inline colours by which an item may differ from its peers. @param {Item} item */
-function dressOf({ scope, name, children }) {
+function styleKeyOf({ scope, name, children }) {
   const part = name ? null : firstElementOf(scope.element);
   const inner = part ? `${part.getAttribute("class")} ${part.getAttribute("style")}` : "";
-  return `${scope.parent?.look.kind.dress}>${scope.look.kind.dress}>${children[0]?.scope.look.kind.dress}>${inner}`;
+  return `${scope.parent?.styled.shared.styleKey}>${scope.styled.shared.styleKey}>${children[0]?.scope.styled.shared.styleKey}>${inner}`;
 }
 
 /** Marks the peers that visibly stand out from the others. @param {Item[]} peers */
-function markStandingOut(peers) {
-  const styles = [...Map.groupBy(peers, dressOf).values()];
+function markHighlighted(peers) {
+  const styles = [...Map.groupBy(peers, styleKeyOf).values()];
   const { role, name, scope } = peers[0];
-  const isPaintedByScript = peers.length === 1 && scope.look.kind.dress.includes("background");
+  const isPaintedByScript = peers.length === 1 && scope.styled.shared.styleKey.includes("background");
   if ((styles.length < 2 && !isPaintedByScript) || styles.length > MOST_STYLES || peers.some(declaresState))
     return;
-  const traits = styles.map((items) =>
-    traitsOf(items.find((item) => !matches(item.scope.element, ":hover")) ?? items[0]),
+  const appearances = styles.map((items) =>
+    appearanceOf(items.find((item) => !matches(item.scope.element, ":hover")) ?? items[0]),
   );
-  const palest = isPaintedByScript ? 0 : Math.min(...traits.map(({ chroma }) => chroma));
+  const palest = isPaintedByScript ? 0 : Math.min(...appearances.map(({ chroma }) => chroma));
   if (palest > LEAST_CHROMA * 1.5 && styles.every(({ length }) => length > 1)) return;
   styles.forEach((items, at) => {
-    const [own, others] = [traits[at], traits.filter((_, other) => other !== at)];
+    const [own, others] = [appearances[at], appearances.filter((_, other) => other !== at)];
     const isOddOne =
       items.length === 1 &&
       others.length > 0 &&
@@ -116,17 +116,17 @@ function markStandingOut(peers) {
 }
 
 /** Whether a text item may be a list entry. Paragraphs are excluded, as their styles differ for other reasons than state. @param {Item} item */
-const peersAreListed = ({ scope }) => scope.look.tag === "div" && !isWholePage(scope.parent ?? scope);
+const peersAreListed = ({ scope }) => scope.styled.tag === "div" && !isWholePage(scope.parent ?? scope);
 
 /** @param {Item} one @param {Item} next */
 const arePeers = (one, next) =>
   one.role === next.role &&
   one.scope !== next.scope &&
   (one.role !== "text" || (peersAreListed(one) && one.scope.parent === next.scope.parent)) &&
-  one.scope.look.tag === next.scope.look.tag &&
+  one.scope.styled.tag === next.scope.styled.tag &&
   (one.scope.parent === next.scope.parent ||
     (one.scope.parent?.parent === next.scope.parent?.parent &&
-      one.scope.parent?.look.tag === next.scope.parent?.look.tag));
+      one.scope.parent?.styled.tag === next.scope.parent?.styled.tag));
 
 /** @param {Item[]} items */
 function markAmongSiblings(items) {
@@ -136,7 +136,7 @@ function markAmongSiblings(items) {
     while (isPeer && end < items.length && arePeers(items[end - 1], items[end])) end++;
     const peers = end - start > (items[start].role === "text" ? 2 : 1) ? items.slice(start, end) : [];
     const rows = peers.filter(({ children }) => children[0]?.role !== "columnheader");
-    if (rows.length > 1) markStandingOut(rows);
+    if (rows.length > 1) markHighlighted(rows);
   }
   for (const { children } of items) if (children.length) markAmongSiblings(children);
 }
@@ -148,5 +148,5 @@ export function markEmphasis({ items, controls }) {
     ({ name, role, children }) => !name && !children.length && /^(clickable|button)$/.test(role),
   );
   for (const peers of Map.groupBy(icons, ({ role, states }) => `${role} ${states?.hint}`).values())
-    markStandingOut(peers);
+    markHighlighted(peers);
 }

@@ -1,22 +1,22 @@
 // Putting text into fields, and reading back whether it arrived.
 
 import { hiddenRefusal } from "./aim.js";
-import { encloses, focusedElement, squash } from "./dom.js";
-import { copiedText, drawsOnlyPart, selectContent, typedText } from "./editors.js";
+import { encloses, focusedElement, normalizeText } from "./dom.js";
+import { copiedText, isVirtualized, selectContent, typedText } from "./editors.js";
 import { arm, disarm } from "./guard.js";
-import { HEARS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./handlers.js";
 import { closest, controlsOf, matches, tagOf } from "./native.js";
-import { controlFor, requireEnabled, requireInReach } from "./ready.js";
+import { controlFor, requireEnabled, requireReachable } from "./ready.js";
 import { pin } from "./refs.js";
-import { Refusal, mention } from "./resolve.js";
+import { Refusal, summaryOf } from "./resolve.js";
 import { isEditingHost } from "./roles.js";
 import { checkedState, isPasswordField, isReadOnly, isSecretField, markSecret, valueOf } from "./states.js";
 import { holdsSameValue } from "./values.js";
-import { isFoldedAway, isSeen } from "./visibility.js";
+import { isInCollapsedBox, isSeen } from "./visibility.js";
 
 const FIELDS = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
 /** Inputs that take no typed text, each with an example of its value. */
-const PICKED_TYPES = new Map(
+const PICKER_TYPES = new Map(
   Object.entries({
     date: "2031-04-09",
     time: "13:45",
@@ -42,23 +42,23 @@ export function takesText(element) {
 }
 
 /** @param {Element} element */
-export const isPicker = (element) => element instanceof HTMLInputElement && PICKED_TYPES.has(element.type);
+export const isPicker = (element) => element instanceof HTMLInputElement && PICKER_TYPES.has(element.type);
 
 /** @param {Element} field */
 export function requireEditable(field) {
   requireEnabled(field);
   if (isReadOnly(field)) {
     throw new Refusal("TARGET_READONLY", "{} is read-only", "look for the control that changes it", {
-      parts: [mention(field)],
+      parts: [summaryOf(field)],
     });
   }
 }
 
 /** Refuses text that the field cannot hold, before its value is touched. @param {HTMLInputElement | HTMLTextAreaElement} field @param {string} text */
-function requireFit(field, text) {
+function requireValidValue(field, text) {
   const refuse = (/** @type {string} */ cause, /** @type {string} */ hint) =>
-    new Refusal("VALUE_REJECTED", cause, hint, { parts: [mention(field)] });
-  if (field instanceof HTMLInputElement && (PICKED_TYPES.has(field.type) || field.type === "number")) {
+    new Refusal("VALUE_REJECTED", cause, hint, { parts: [summaryOf(field)] });
+  if (field instanceof HTMLInputElement && (PICKER_TYPES.has(field.type) || field.type === "number")) {
     const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
     trial.value = text;
     if (field.type === "range") {
@@ -71,7 +71,7 @@ function requireFit(field, text) {
     if (!taken)
       throw refuse(
         `{} takes only a ${field.type} value`,
-        `write it like ${PICKED_TYPES.get(field.type) ?? "12.5"}`,
+        `write it like ${PICKER_TYPES.get(field.type) ?? "12.5"}`,
       );
   } else if (field.maxLength >= 0 && text.length > field.maxLength) {
     throw refuse(
@@ -95,7 +95,7 @@ export function takeFocus(element) {
   const focused = focusedElement();
   const editsIt = focused !== null && isEditingHost(focused) && encloses(focused, element);
   if (!encloses(element, focused) && !editsIt) {
-    const parts = [mention(element), mention(focused ?? document.documentElement)];
+    const parts = [summaryOf(element), summaryOf(focused ?? document.documentElement)];
     throw new Refusal(
       "WRONG_ELEMENT",
       "{} does not take the focus, which is on {}",
@@ -116,7 +116,7 @@ export function focusSubmitter() {
     controls.find((control) => "type" in control && control.type === "submit") ??
     controls.find((control) => tagOf(control) === "input" && takesText(control));
   if (!submitter) {
-    const parts = [mention(select)];
+    const parts = [summaryOf(select)];
     throw new Refusal("WRONG_ELEMENT", "Enter submits nothing from {}", "click the form's button", { parts });
   }
   requireEnabled(submitter);
@@ -124,7 +124,7 @@ export function focusSubmitter() {
 }
 
 /** Dispatches `input` and `change` for a value that no key could enter, as the browser's own picker would. @param {Element} field */
-export function announceChange(field) {
+export function dispatchChange(field) {
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   field.dispatchEvent(new Event("change", { bubbles: true }));
 }
@@ -132,7 +132,7 @@ export function announceChange(field) {
 /** The field's whole value, which for a virtualized editor is more than it draws. @param {Element} field */
 async function contentOf(field) {
   if (isNativeField(field) || !(field instanceof HTMLElement)) return valueOf(field);
-  return (drawsOnlyPart(field) && (await copiedText(field))) || typedText(field);
+  return (isVirtualized(field) && (await copiedText(field))) || typedText(field);
 }
 
 /**
@@ -149,35 +149,35 @@ export async function beginFill(target, text) {
     const hint = matches(field, "[type=file]")
       ? "use upload"
       : "click it and use type or press, or choose a text field";
-    throw new Refusal("WRONG_ELEMENT", "{} is not a text field", hint, { parts: [mention(field)] });
+    throw new Refusal("WRONG_ELEMENT", "{} is not a text field", hint, { parts: [summaryOf(field)] });
   }
   requireEnabled(field);
-  if (isNativeField(field)) requireFit(field, text);
-  requireInReach(field);
+  if (isNativeField(field)) requireValidValue(field, text);
+  requireReachable(field);
   if (field instanceof HTMLTextAreaElement && !isSeen(field)) {
     const hint = "click the editor, press Control+A, and use type";
     throw new Refusal("WRONG_ELEMENT", "{} only passes keys on to an editor", hint, {
-      parts: [mention(field)],
+      parts: [summaryOf(field)],
     });
   }
-  if (isFoldedAway(field)) throw hiddenRefusal(field);
+  if (isInCollapsedBox(field)) throw hiddenRefusal(field);
   // Some fields are read-only just until they have the focus, to keep autofill away.
   takeFocus(field);
   requireEditable(field);
   const previous = isNativeField(field) ? field.value : await contentOf(field);
-  if (field instanceof HTMLInputElement && PICKED_TYPES.has(field.type)) {
+  if (field instanceof HTMLInputElement && PICKER_TYPES.has(field.type)) {
     field.value = text;
     const stored = field.value;
-    announceChange(field);
+    dispatchChange(field);
     return { next: "done", entry, previous, stored };
   }
   const isRich = field.querySelector(":not(br, div, p, span:not([style]))") !== null;
   if (isNativeField(field)) field.select();
   else selectContent(field);
   arm("text", closest(field, "[contenteditable]") ?? field, entry);
-  const hearsOnlyKeys =
-    (listenersOf(field) & (HEARS.keys | HEARS.input)) === HEARS.keys && !/[\n\t]/.test(text);
-  return { next: hearsOnlyKeys ? "keys" : "insert", entry, previous, isRich };
+  const listensOnlyForKeys =
+    (listenersOf(field) & (LISTENS.keys | LISTENS.input)) === LISTENS.keys && !/[\n\t]/.test(text);
+  return { next: listensOnlyForKeys ? "keys" : "insert", entry, previous, isRich };
 }
 
 /**
@@ -188,7 +188,7 @@ export async function fillSecret(target, secret) {
   const field = controlFor(target, FIELDS);
   if (!isNativeField(field) || !takesText(field) || isPicker(field)) {
     throw new Refusal("WRONG_ELEMENT", "{} cannot hide a secret", "choose an input or a textarea", {
-      parts: [mention(field)],
+      parts: [summaryOf(field)],
     });
   }
   const plan = await beginFill(field, secret);
@@ -206,7 +206,8 @@ export async function readBack(target, text) {
   const field = controlFor(target, FIELDS);
   const value = await contentOf(field);
   const exact =
-    value === text.replaceAll("\r\n", "\n") || (!isNativeField(field) && squash(value) === squash(text));
+    value === text.replaceAll("\r\n", "\n") ||
+    (!isNativeField(field) && normalizeText(value) === normalizeText(text));
   const secret = isSecretField(field);
   const isPassword = field instanceof HTMLInputElement && field.type === "password";
   const alike = exact || (!isPassword && holdsSameValue(text, value));

@@ -5,10 +5,10 @@ import { firstElementOf, siblingsOf } from "./native.js";
 /** The rows or cells in the order of their ARIA indexes. Null if that is the DOM order. @param {Element} parent */
 export function inGridOrder(parent) {
   const first = firstElementOf(parent);
-  const place = first?.getAttribute("role") === "row" ? "aria-rowindex" : "aria-colindex";
-  if (!first?.hasAttribute(place)) return null;
+  const attribute = first?.getAttribute("role") === "row" ? "aria-rowindex" : "aria-colindex";
+  if (!first?.hasAttribute(attribute)) return null;
   const children = siblingsOf(first);
-  const placeOf = (/** @type {Element} */ child) => Number(child.getAttribute(place) ?? Infinity);
-  const sorted = children.toSorted((one, other) => placeOf(one) - placeOf(other));
+  const indexOf = (/** @type {Element} */ child) => Number(child.getAttribute(attribute) ?? Infinity);
+  const sorted = children.toSorted((one, other) => indexOf(one) - indexOf(other));
   return sorted.some((child, index) => child !== children[index]) ? sorted : null;
 }

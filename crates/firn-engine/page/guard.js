@@ -1,9 +1,9 @@
 // Checks input on the real event, before the page sees it, and swallows what would reach the wrong element.
 
-import { reaches } from "./aim.js";
+import { isHitOn } from "./aim.js";
 import { closestWhere, elementAt, encloses, focusedElement } from "./dom.js";
 import { noteDrop, noteGrab } from "./drops.js";
-import { HEARS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./handlers.js";
 import { textOf } from "./native.js";
 import { resolveRef } from "./resolve.js";
 import { hasChanged } from "./snapshot.js";
@@ -11,7 +11,7 @@ import { isDisabled } from "./states.js";
 import { isRendered } from "./visibility.js";
 
 /**
- * @typedef {object} Watch
+ * @typedef {object} Guard
  * @property {"click" | "hover" | "grab" | "text" | "block"} kind `block` is for the frames around the target's.
  * @property {Element | null} element
  * @property {number} entry
@@ -20,9 +20,9 @@ import { isRendered } from "./visibility.js";
  * @property {boolean} clicked
  * @property {boolean} blurred Whether the press took the focus from a field.
  * @property {Event | null} press The latest event of the button going down.
- * @property {boolean} answered Whether the page had handled the press before the focus moved.
- * @property {boolean | null} rightAtBlur Whether the target was still unchanged just before the page got the blur event.
- * @property {string} place
+ * @property {boolean} pressHandled Whether the page had handled the press before the focus moved.
+ * @property {boolean | null} unchangedAtBlur Whether the target was still unchanged just before the page got the blur event.
+ * @property {string} position
  * @property {number} expires
  */
 
@@ -42,24 +42,24 @@ const GUARDED_EVENTS = [
   "drop",
 ];
 /** A guard expires after this long, so that one which the engine failed to disarm stops swallowing the user's input. */
-const WATCH_MS = 10_000;
+const GUARD_TIMEOUT_MS = 10_000;
 
-/** @type {Watch | null} */
-let watch = null;
+/** @type {Guard | null} */
+let guard = null;
 
 /** @param {Element} element */
-const placeOf = (element) => {
+const positionKeyOf = (element) => {
   const { x, y } = element.getBoundingClientRect();
   return `${Math.round(x / 4)},${Math.round(y / 4)}`;
 };
 
 /** @param {MouseEvent} event */
-function trueTarget(event) {
+function deepTarget(event) {
   const [first] = event.composedPath();
   return first instanceof Element ? elementAt(event.clientX, event.clientY, first) : null;
 }
 
-/** Whether the target is as it was when the guard was armed. Moving the pointer may have changed the page. @param {Watch} active */
+/** Whether the target is as it was when the guard was armed. Moving the pointer may have changed the page. @param {Guard} active */
 function isUnchanged({ element, entry, blurred }) {
   try {
     return (
@@ -73,41 +73,41 @@ function isUnchanged({ element, entry, blurred }) {
 }
 
 /** @param {Element} element */
-const hearsPress = (element) =>
-  (listenersOf(element) & HEARS.press) !== 0 && !(listenersOf(element) & HEARS.everything);
+const listensForPress = (element) =>
+  (listenersOf(element) & LISTENS.press) !== 0 && !(listenersOf(element) & LISTENS.everything);
 
-/** Whether pressing the element again cannot do anything twice. @param {Watch} active */
-function isRepeatable({ element, blurred, answered }) {
-  const anyoneHeard =
-    closestWhere(element, (outer) => (listenersOf(outer) & HEARS.press) !== 0) ||
-    listenersOf(document) & HEARS.press;
-  return element !== null && !hearsPress(element) && !answered && (blurred || !anyoneHeard);
+/** Whether pressing the element again cannot do anything twice. @param {Guard} active */
+function isRepeatable({ element, blurred, pressHandled }) {
+  const hasPressListener =
+    closestWhere(element, (outer) => (listenersOf(outer) & LISTENS.press) !== 0) ||
+    listenersOf(document) & LISTENS.press;
+  return element !== null && !listensForPress(element) && !pressHandled && (blurred || !hasPressListener);
 }
 
-/** Leaving a field may change a price, filter the rows, or disable the target. @param {Watch} active */
-const wasChangedByBlur = (active) => active.rightAtBlur === true && !isUnchanged(active);
+/** Leaving a field may change a price, filter the rows, or disable the target. @param {Guard} active */
+const wasChangedByBlur = (active) => active.unchangedAtBlur === true && !isUnchanged(active);
 
-/** Whether the page has handled the press: a list that selects on the press closes at once, or moves the focus. @param {Watch} active @param {Event} blur */
-function hasAnsweredPress(active, blur) {
+/** Whether the page has handled the press: a list that selects on the press closes at once, or moves the focus. @param {Guard} active @param {Event} blur */
+function hasHandledPress(active, blur) {
   const { element, press } = active;
   if (!element || !isRendered(element)) return !wasRebuilt(active);
   const next = blur instanceof FocusEvent && blur.relatedTarget;
   return Boolean(press?.eventPhase) && next instanceof Element && !encloses(element, next);
 }
 
-/** @param {Watch} active @param {Event} event */
+/** @param {Guard} active @param {Event} event */
 function noteBlur(active, event) {
   if (event.composedPath()[0] === active.element || active.clicked) return;
   active.blurred = true;
-  if (active.kind !== "click" || active.verdict !== "hit" || active.rightAtBlur !== null) return;
-  active.answered = hasAnsweredPress(active, event);
-  active.rightAtBlur = !active.answered && isUnchanged(active);
+  if (active.kind !== "click" || active.verdict !== "hit" || active.unchangedAtBlur !== null) return;
+  active.pressHandled = hasHandledPress(active, event);
+  active.unchangedAtBlur = !active.pressHandled && isUnchanged(active);
 }
 
-/** @param {Watch} active @param {MouseEvent} event */
-function judgePointer(active, event) {
+/** @param {Guard} active @param {MouseEvent} event */
+function checkPointerEvent(active, event) {
   const { element, kind } = active;
-  const onTarget = () => element !== null && reaches(trueTarget(event), element, kind !== "hover");
+  const onTarget = () => element !== null && isHitOn(deepTarget(event), element, kind !== "hover");
   if (event.type.endsWith("down")) active.press = event;
   if (event.type === "pointermove") active.hovered = onTarget();
   if (event.type === "pointerdown" && active.verdict === "waiting") {
@@ -118,21 +118,21 @@ function judgePointer(active, event) {
   if (kind !== "click" || active.verdict !== "hit" || !element) return;
   if (event.type === "pointerdown" && active.clicked && !onTarget()) {
     // The first click of a double-click may rebuild the element, but must not replace it with a different one.
-    const target = trueTarget(event);
+    const target = deepTarget(event);
     const hit = target && textOf(target);
     if (element.isConnected || !hit || !textOf(element).includes(hit)) active.verdict = "halved";
   }
   if (event.type === "pointerup" && !active.clicked && wasChangedByBlur(active)) active.verdict = "slipped";
   else if (event.type === "pointerup" && !active.clicked && !onTarget()) {
     // Leaving a field often shifts or rebuilds the page between press and release.
-    const displaced = !element.isConnected || placeOf(element) !== active.place;
+    const displaced = !element.isConnected || positionKeyOf(element) !== active.position;
     if (displaced && isRepeatable(active)) active.verdict = "slipped";
   }
   if (/^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) active.clicked = true;
 }
 
-/** Whether text would go to another field. A full part of a date passes the focus on, and the remaining keys must not follow. @param {Watch} active @param {Event} event */
-const spillsOver = ({ kind, element }, event) =>
+/** Whether text would go to another field. A full part of a date passes the focus on, and the remaining keys must not follow. @param {Guard} active @param {Event} event */
+const goesToOtherField = ({ kind, element }, event) =>
   kind === "text" &&
   event.type === "beforeinput" &&
   element?.isConnected &&
@@ -140,15 +140,15 @@ const spillsOver = ({ kind, element }, event) =>
 
 /** @param {Event} event */
 function onGuardedEvent(event) {
-  if (event.type === "drop" && event instanceof MouseEvent) noteDrop(trueTarget(event));
-  if (!watch || !event.isTrusted || Date.now() > watch.expires) return;
-  if (event.type === "focusout" || event.type === "change") return noteBlur(watch, event);
-  if (watch.kind !== "text") {
-    if (event instanceof MouseEvent) judgePointer(watch, event);
-  } else if (event.type === "beforeinput" && watch.verdict === "waiting") {
-    watch.verdict = watch.element && encloses(watch.element, focusedElement()) ? "hit" : "missed";
+  if (event.type === "drop" && event instanceof MouseEvent) noteDrop(deepTarget(event));
+  if (!guard || !event.isTrusted || Date.now() > guard.expires) return;
+  if (event.type === "focusout" || event.type === "change") return noteBlur(guard, event);
+  if (guard.kind !== "text") {
+    if (event instanceof MouseEvent) checkPointerEvent(guard, event);
+  } else if (event.type === "beforeinput" && guard.verdict === "waiting") {
+    guard.verdict = guard.element && encloses(guard.element, focusedElement()) ? "hit" : "missed";
   }
-  const isStray = watch.verdict === "hit" ? spillsOver(watch, event) : watch.verdict !== "waiting";
+  const isStray = guard.verdict === "hit" ? goesToOtherField(guard, event) : guard.verdict !== "waiting";
   if (isStray) {
     event.stopImmediatePropagation();
     // Cancelling a pointer event would suppress the mouse event whose default we must prevent.
@@ -161,14 +161,14 @@ export function installGuard() {
   for (const type of GUARDED_EVENTS) addEventListener(type, onGuardedEvent, { capture: true });
 }
 
-/** @param {Watch["kind"]} kind @param {Element | null} element @param {number} entry */
+/** @param {Guard["kind"]} kind @param {Element | null} element @param {number} entry */
 export function arm(kind, element, entry) {
   installGuard(); // `document.open()` removes every listener.
   // Touch listeners slow scrolling, so they are added only where there is a touch screen.
   for (const type of navigator.maxTouchPoints ? ["touchstart", "touchend"] : [])
     addEventListener(type, onGuardedEvent, { capture: true, passive: false });
-  const place = element ? placeOf(element) : "";
-  watch = {
+  const position = element ? positionKeyOf(element) : "";
+  guard = {
     kind,
     element,
     entry,
@@ -177,17 +177,17 @@ export function arm(kind, element, entry) {
     clicked: false,
     blurred: false,
     press: null,
-    answered: false,
-    rightAtBlur: null,
-    place,
-    expires: Date.now() + WATCH_MS,
+    pressHandled: false,
+    unchangedAtBlur: null,
+    position,
+    expires: Date.now() + GUARD_TIMEOUT_MS,
   };
   if (kind === "grab") noteGrab(element);
 }
 
-export const isHovered = () => watch?.hovered === true;
+export const isHovered = () => guard?.hovered === true;
 
-/** @param {Watch} active */
+/** @param {Guard} active */
 function wasRebuilt({ element, entry }) {
   try {
     return !element?.isConnected && resolveRef(entry).element.isConnected;
@@ -198,14 +198,15 @@ function wasRebuilt({ element, entry }) {
 
 /** Removes the guard and returns its verdict. */
 export function disarm() {
-  const seen = watch;
-  watch = null;
+  const seen = guard;
+  guard = null;
   if (seen?.verdict !== "hit" || seen.kind !== "click" || seen.clicked || !seen.element)
     return seen?.verdict ?? "waiting";
   // Without a click event, the press itself must have done the job, as in a menu that opens or closes on it.
   const { element } = seen;
-  const lostItsClick = wasRebuilt(seen) || (seen.answered && !hearsPress(element));
-  if (listenersOf(element) & HEARS.click && lostItsClick) return "unconfirmed";
-  const movedAway = element.isConnected && element.checkVisibility() && placeOf(element) !== seen.place;
-  return movedAway && !closestWhere(element, hearsPress) ? "unconfirmed" : "hit";
+  const lostItsClick = wasRebuilt(seen) || (seen.pressHandled && !listensForPress(element));
+  if (listenersOf(element) & LISTENS.click && lostItsClick) return "unconfirmed";
+  const movedAway =
+    element.isConnected && element.checkVisibility() && positionKeyOf(element) !== seen.position;
+  return movedAway && !closestWhere(element, listensForPress) ? "unconfirmed" : "hit";
 }

@@ -1,7 +1,7 @@
 // Event listeners and frame ids of nodes. A script cannot see listeners, so the engine finds them and passes them in.
 
 /** Bit flags for the events that an element listens for. `probe.rs` sets the same bits. */
-export const HEARS = {
+export const LISTENS = {
   click: 1,
   press: 2,
   hover: 4,
@@ -13,7 +13,7 @@ export const HEARS = {
 };
 
 /** The nodes that the engine has handed over, by their protocol ids. @type {Map<number, WeakRef<Node>>} */
-const handedOver = new Map();
+const nodesById = new Map();
 /** @type {WeakMap<Node, number>} */
 let listening = new WeakMap();
 /** @type {WeakMap<Node, string>} */
@@ -21,11 +21,11 @@ let frameIds = new WeakMap();
 
 /** @param {number} id @param {Node} node */
 export function rememberNode(id, node) {
-  handedOver.set(id, new WeakRef(node));
+  nodesById.set(id, new WeakRef(node));
 }
 
 /** @param {number} id */
-export const rememberedNode = (id) => handedOver.get(id)?.deref();
+export const rememberedNode = (id) => nodesById.get(id)?.deref();
 
 /**
  * Replaces the known listeners and frames, and forgets the nodes that have neither.
@@ -35,16 +35,16 @@ export const rememberedNode = (id) => handedOver.get(id)?.deref();
 export function setHandlers(listeners, frames) {
   listening = new WeakMap();
   frameIds = new WeakMap();
-  for (const [id, hears] of listeners) {
+  for (const [id, flags] of listeners) {
     const node = rememberedNode(id);
-    if (node) listening.set(node, hears);
+    if (node) listening.set(node, flags);
   }
   for (const [id, frame] of frames) {
     const node = rememberedNode(id);
     if (node) frameIds.set(node, frame);
   }
   const wanted = new Set([...listeners, ...frames].map(([id]) => id));
-  for (const id of handedOver.keys()) if (!wanted.has(id)) handedOver.delete(id);
+  for (const id of nodesById.keys()) if (!wanted.has(id)) nodesById.delete(id);
 }
 
 /** @param {Node} node */

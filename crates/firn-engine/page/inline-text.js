@@ -15,7 +15,7 @@ export function continuesMark(source) {
 }
 
 /** Whether a margin or padding separates two texts as a space would. @param {string} before @param {string} text @param {Node} source */
-export function isSetApart(before, text, source) {
+export function hasGapBefore(before, text, source) {
   if (!WORD_EDGE.test(before.slice(-1) + text[0])) return false;
   /** @param {Node | null} node @param {"Start" | "End"} side */
   const gapAt = (node, side) => {

@@ -1,6 +1,6 @@
 // How text looks to a person: as the style sheets rewrite it, and whether it can be made out at all.
 import { clipOf, showsIn } from "./clipping.js";
-import { closestWhere, outwardFrom, renderedParent } from "./dom.js";
+import { closestWhere, renderedParent, selfAndAncestors } from "./dom.js";
 import { closest, tagOf } from "./native.js";
 import { boxesOf, isSeen } from "./visibility.js";
 
@@ -23,7 +23,7 @@ export function transformedText(text, { textTransform }, element) {
 /** Whether the element's back faces the viewer, as one side of a flip card does. @param {Element} element */
 function isTurnedAway(element) {
   let turn = new DOMMatrix();
-  for (const outer of outwardFrom(element)) {
+  for (const outer of selfAndAncestors(element)) {
     const { transform, transformStyle } = getComputedStyle(outer);
     if (outer !== element && transformStyle !== "preserve-3d") break;
     turn = new DOMMatrix(transform).multiply(turn);
@@ -46,13 +46,13 @@ export function isObscured(element, style) {
 }
 
 /** Whether the text has the colour of its own background, as a spoiler has. @param {CSSStyleDeclaration} style */
-export const blendsIn = (style) =>
+export const matchesBackground = (style) =>
   style.color === style.backgroundColor && style.backgroundImage === "none" && style.textShadow === "none";
 
 /** Whether a person surely sees some of the element, scrolling to it if need be. @param {Element} element @returns {boolean} */
-export function isInSight(element) {
+export function isSurelyVisible(element) {
   const list = tagOf(element) === "option" && closest(element, "select");
-  if (list) return isInSight(list);
+  if (list) return isSurelyVisible(list);
   if (!isSeen(element) || closestWhere(element, (outer) => isObscured(outer, getComputedStyle(outer))))
     return false;
   const { position } = getComputedStyle(element);

@@ -1,16 +1,16 @@
 // Locators. They match whole names, so that "Delete" never finds "Delete account".
 
 import { NOWHERE, clipOf } from "./clipping.js";
-import { comparable, encloses, labelsOf, queryEverywhere, renderedChildren, squash } from "./dom.js";
-import { isInSight, transformedText } from "./legibility.js";
+import { comparable, encloses, labelsOf, normalizeText, queryEverywhere, renderedChildren } from "./dom.js";
+import { isSurelyVisible, transformedText } from "./legibility.js";
 import { generatedText, nameOf } from "./names.js";
 import { closest, matches, tagOf, textOf } from "./native.js";
 import { nearTo } from "./near.js";
 import { pin } from "./refs.js";
-import { Refusal, mention } from "./resolve.js";
+import { Refusal, summaryOf } from "./resolve.js";
 import { CONTROL_ROLES, NAMED_BY_CONTENT, canonicalRole, roleOf } from "./roles.js";
 import { currentOutline, hasOutline } from "./snapshot.js";
-import { settingOfElement } from "./stale-refs.js";
+import { contextOfElement } from "./stale-refs.js";
 import { isInert, isSecretField, valueOf } from "./states.js";
 import { testIdSelector } from "./test-ids.js";
 import { isRendered, isSeen } from "./visibility.js";
@@ -18,29 +18,29 @@ import { isRendered, isSeen } from "./visibility.js";
 /** @typedef {{ by: "css" | "text" | "label" | "placeholder" | "testid" | "role", value: string, name?: string | null }} PlainLocator */
 /** @typedef {PlainLocator | { by: "having" | "near", locator: Locator, text: string }} Locator */
 /** @typedef {Locator | { by: "nth", locator: Locator, index: number }} PickedLocator */
-/** @typedef {[Element, number][]} Fitting Elements, each with its match quality. */
+/** @typedef {[Element, number][]} Matches Elements, each with its match quality. */
 
 /**
  * `best` finds the best matches, and `shown` also tells whether one is visible. The other modes assert absence, so they take every
  * match, even under `aria-hidden`: `any` keeps them all, and `noticeable` keeps those that a person may see or click.
- * @typedef {"best" | "shown" | "any" | "noticeable"} Search
+ * @typedef {"best" | "shown" | "any" | "noticeable"} SearchMode
  */
 
 /** How well a text matches: lower is better. */
-export const FITS = { exactly: 0, butForCase: 1, inPart: 2, not: 3 };
-const MENTIONED = 5;
+export const MATCH = { exact: 0, ignoringCase: 1, partial: 2, none: 3 };
+const MAX_LISTED = 5;
 
-/** @param {Search} search */
+/** @param {SearchMode} search */
 const isForAbsence = (search) => search === "any" || search === "noticeable";
 
 /** @param {string} written @param {string} wanted As `comparable` gives it. */
-function fitOf(written, wanted) {
+function matchQuality(written, wanted) {
   const text = comparable(written);
-  if (text === wanted) return FITS.exactly;
+  if (text === wanted) return MATCH.exact;
   // A label's trailing colon or "required" asterisk is not part of its name.
   const [plain, asked] = [text, wanted].map((one) => one.toLowerCase().replace(/[\s:*]+$/, ""));
-  if (plain === asked) return FITS.butForCase;
-  return plain.includes(asked) ? FITS.inPart : FITS.not;
+  if (plain === asked) return MATCH.ignoringCase;
+  return plain.includes(asked) ? MATCH.partial : MATCH.none;
 }
 
 /** @param {string | undefined} last @param {string | undefined} next */
@@ -87,8 +87,8 @@ function elementsWithText(wanted, asDrawn) {
       visibility === "visible" &&
       found.length === start + 1 &&
       isNamedByText(element, found[start][0]) &&
-      found[start][1] === squash(text);
-    if (holdsIt || standsFor) found[holdsIt ? found.length : start] = [element, squash(text)];
+      found[start][1] === normalizeText(text);
+    if (holdsIt || standsFor) found[holdsIt ? found.length : start] = [element, normalizeText(text)];
     return [display === "inline" && tagOf(element) !== "br" ? text : ` ${text} `, foundInside || holdsIt];
   };
   if (document.body) read(document.body);
@@ -99,13 +99,13 @@ function elementsWithText(wanted, asDrawn) {
   return seen.length ? seen : found.filter(([element]) => isControl(element));
 }
 
-/** Matches the markup's text, and also the rendered text if that finds no whole match or `wantsAll` is set. @param {string} wanted @param {boolean} wantsAll @returns {Fitting} */
-function fittingText(wanted, wantsAll) {
-  /** @param {boolean} asDrawn @returns {Fitting} */
+/** Matches the markup's text, and also the rendered text if that finds no whole match or `wantsAll` is set. @param {string} wanted @param {boolean} wantsAll @returns {Matches} */
+function textMatches(wanted, wantsAll) {
+  /** @param {boolean} asDrawn @returns {Matches} */
   const fitting = (asDrawn) =>
-    elementsWithText(wanted, asDrawn).map(([element, text]) => [element, fitOf(text, wanted)]);
+    elementsWithText(wanted, asDrawn).map(([element, text]) => [element, matchQuality(text, wanted)]);
   const best = new Map(fitting(false));
-  if (!wantsAll && [...best.values()].some((fit) => fit <= FITS.butForCase)) return [...best];
+  if (!wantsAll && [...best.values()].some((fit) => fit <= MATCH.ignoringCase)) return [...best];
   for (const [element, fit] of fitting(true)) best.set(element, Math.min(fit, best.get(element) ?? fit));
   return [...best];
 }
@@ -120,7 +120,7 @@ function isExposed(element, evenIfAriaHidden) {
 
 /** Whether a person may see or click the element. A transparent control can still be clicked. @param {Element} element */
 export function isNoticeable(element) {
-  if (isInSight(element)) return true;
+  if (isSurelyVisible(element)) return true;
   const takesClicks = getComputedStyle(element).pointerEvents !== "none" && !isInert(element);
   return (
     CONTROL_ROLES.has(roleOf(element)) &&
@@ -148,7 +148,7 @@ export function textRuns(element, runs = []) {
   for (const child of [...renderedChildren(element), null]) {
     if (child instanceof Text) run += child.data;
     else if (!(child instanceof Comment)) {
-      if (run.trim()) runs.push([squash(run), element]);
+      if (run.trim()) runs.push([normalizeText(run), element]);
       run = "";
       if (child instanceof Element) textRuns(child, runs);
     }
@@ -156,27 +156,27 @@ export function textRuns(element, runs = []) {
   return runs;
 }
 
-/** @param {Fitting} candidates @param {string} text @param {(element: Element) => [string, Element][]} runsOf */
+/** @param {Matches} candidates @param {string} text @param {(element: Element) => [string, Element][]} runsOf */
 export function havingText(candidates, text, runsOf = textRuns) {
   const wanted = comparable(text);
-  const readsSo = (/** @type {string} */ run, /** @type {Element} */ holder) =>
+  const hasWantedText = (/** @type {string} */ run, /** @type {Element} */ holder) =>
     comparable(run) === wanted ||
     (run.length === wanted.length &&
       comparable(transformedText(run, getComputedStyle(holder), holder)) === wanted);
   return candidates.filter(([element]) =>
-    runsOf(element).some(([run, holder]) => readsSo(run, holder) && isRendered(holder)),
+    runsOf(element).some(([run, holder]) => hasWantedText(run, holder) && isRendered(holder)),
   );
 }
 
-/** @param {Fitting} candidates @param {string} text */
+/** @param {Matches} candidates @param {string} text */
 function nearText(candidates, text) {
   const wanted = comparable(text);
   const fields = queryEverywhere("input").filter(
     (field) => !isSecretField(field) && valueOf(field) === text && isRendered(field),
   );
   const holders = bestAmong([
-    ...fittingText(wanted, false),
-    ...fields.map((field) => /** @type {[Element, number]} */ ([field, FITS.exactly])),
+    ...textMatches(wanted, false),
+    ...fields.map((field) => /** @type {[Element, number]} */ ([field, MATCH.exact])),
   ]).best;
   // "Ada" is near neither "Adam" nor "Canada".
   const isWhole = (/** @type {Element} */ holder) =>
@@ -189,7 +189,7 @@ function nearText(candidates, text) {
           at + 1 < parts.length &&
           !(continuesWord(before.at(-1), wanted[0]) || continuesWord(wanted.at(-1), parts[at + 1][0])),
       );
-  const fitting = candidates.filter(([element, fit]) => fit !== FITS.not && isRendered(element));
+  const fitting = candidates.filter(([element, fit]) => fit !== MATCH.none && isRendered(element));
   const near = nearTo(
     fitting.map(([element]) => element),
     holders.filter(isWhole),
@@ -199,9 +199,9 @@ function nearText(candidates, text) {
 
 /** The name that a role locator compares for this element. @param {Element} element @param {string} role */
 export const locatorName = (element, role) =>
-  nameOf(element, role).text || mention(element).name || nameOf(element, role, true).text;
+  nameOf(element, role).text || summaryOf(element).name || nameOf(element, role, true).text;
 
-/** @param {Locator} locator @param {Search} search @returns {Fitting} */
+/** @param {Locator} locator @param {SearchMode} search @returns {Matches} */
 export function candidatesFor(locator, search = "best") {
   if (locator.by === "having") return havingText(candidatesFor(locator.locator, search), locator.text);
   if (locator.by === "near") return nearText(candidatesFor(locator.locator, search), locator.text);
@@ -212,7 +212,7 @@ export function candidatesFor(locator, search = "best") {
     case "testid":
       try {
         const selector = by === "css" ? value : testIdSelector(value);
-        return queryEverywhere(selector).map((element) => [element, FITS.exactly]);
+        return queryEverywhere(selector).map((element) => [element, MATCH.exact]);
       } catch {
         throw new Refusal(
           "INVALID_INPUT",
@@ -222,13 +222,13 @@ export function candidatesFor(locator, search = "best") {
         );
       }
     case "text":
-      return fittingText(wanted, search !== "best");
+      return textMatches(wanted, search !== "best");
     case "placeholder":
       return queryEverywhere("[placeholder], [aria-placeholder]")
         .filter((element) => isExposed(element, forAbsence))
         .map((element) => [
           element,
-          fitOf(element.getAttribute("placeholder") ?? element.ariaPlaceholder ?? "", wanted),
+          matchQuality(element.getAttribute("placeholder") ?? element.ariaPlaceholder ?? "", wanted),
         ]);
     case "label": {
       const labelled = queryEverywhere(
@@ -236,30 +236,30 @@ export function candidatesFor(locator, search = "best") {
       );
       return labelled
         .filter((element) => isExposed(element, forAbsence) || matches(element, "[type=file]"))
-        .map((element) => [element, fitOf(nameOf(element, roleOf(element), false).text, wanted)]);
+        .map((element) => [element, matchQuality(nameOf(element, roleOf(element), false).text, wanted)]);
     }
     case "role": {
       const role = canonicalRole(value);
       return elementsWithRole(role, forAbsence).map((element) => [
         element,
-        name == null ? FITS.exactly : fitOf(locatorName(element, role), comparable(name)),
+        name == null ? MATCH.exact : matchQuality(locatorName(element, role), comparable(name)),
       ]);
     }
   }
 }
 
-/** @param {Fitting} all @param {Element[]} [within] */
+/** @param {Matches} all @param {Element[]} [within] */
 export function bestAmong(all, within) {
   const candidates = all.filter(([element]) => !within || within.some((outer) => encloses(outer, element)));
-  const fit = candidates.reduce((best, [, next]) => Math.min(best, next), FITS.not);
+  const fit = candidates.reduce((best, [, next]) => Math.min(best, next), MATCH.none);
   const best =
-    fit === FITS.not
+    fit === MATCH.none
       ? []
       : candidates.filter((candidate) => candidate[1] === fit).map(([element]) => element);
   return { fit, best };
 }
 
-/** A locator's matches. The index of `nth` is local: the engine has counted the matches in other frames. @param {PickedLocator} locator @param {Search} search @param {Element[]} [within] @returns {Fitting} */
+/** A locator's matches. The index of `nth` is local: the engine has counted the matches in other frames. @param {PickedLocator} locator @param {SearchMode} search @param {Element[]} [within] @returns {Matches} */
 function picked(locator, search, within) {
   if (locator.by !== "nth") return candidatesFor(locator, search);
   const { fit, best } = bestAmong(candidatesFor(locator.locator), within);
@@ -273,19 +273,19 @@ export const locateAll = (locator, within) =>
 
 /**
  * The best matches in this document. The engine compares their quality across frames.
- * @param {PickedLocator} locator @param {Element[] | undefined} within @param {Search} search
+ * @param {PickedLocator} locator @param {Element[] | undefined} within @param {SearchMode} search
  */
 export function locate(locator, within, search = "best") {
   const all = picked(locator, search, within).filter(
-    ([element, fit]) => search !== "noticeable" || (fit !== FITS.not && isNoticeable(element)),
+    ([element, fit]) => search !== "noticeable" || (fit !== MATCH.none && isNoticeable(element)),
   );
   const { fit, best } = bestAmong(all, within);
   // The agent will choose among several matches, so update the outline to give them proper refs.
   if (best.length > 1 && hasOutline()) currentOutline();
-  const mentioned = best.slice(0, MENTIONED).map((element) => ({
-    ...mention(element),
+  const mentioned = best.slice(0, MAX_LISTED).map((element) => ({
+    ...summaryOf(element),
     pinned: pin(element).id,
-    setting: best.length > 1 ? settingOfElement(element) : "",
+    setting: best.length > 1 ? contextOfElement(element) : "",
   }));
-  return { fit, count: best.length, seen: search === "shown" && best.some(isInSight), mentioned };
+  return { fit, count: best.length, seen: search === "shown" && best.some(isSurelyVisible), mentioned };
 }

@@ -5,9 +5,9 @@
 import { roleOf } from "./roles.js";
 import { marksCount, marksStatus, statesInClasses } from "./class-words.js";
 import { shadowOf } from "./dom.js";
-import { elementsStyledApart } from "./sheets.js";
+import { uniquelyStyledElements } from "./sheets.js";
 import { isInert } from "./states.js";
-import { hasInvisibleInk } from "./visibility.js";
+import { hasInvisibleText } from "./visibility.js";
 
 export const DISPLAY = 0;
 export const POSITION = 1;
@@ -30,7 +30,7 @@ const READERS = [
   (style) => style.getPropertyValue("cursor") === "pointer",
   (style) => /auto|scroll/.test(style.getPropertyValue("overflow-y")),
   (style) => style.getPropertyValue("content-visibility") === "hidden",
-  (style) => !hasInvisibleInk(style),
+  (style) => !hasInvisibleText(style),
   (_, element) =>
     getComputedStyle(element, "::before").getPropertyValue("content").includes('"') ||
     getComputedStyle(element, "::after").getPropertyValue("content").includes('"'),
@@ -50,22 +50,22 @@ const READERS = [
 ];
 
 /** How many alike elements must agree on each value before it is shared. Generated text costs the most to read. */
-const WITNESSES = READERS.map((_, index) => (index === GENERATES_TEXT ? 4 : 10));
+const SAMPLES_NEEDED = READERS.map((_, index) => (index === GENERATES_TEXT ? 4 : 10));
 /** Attributes whose values differ from one element to the next. `sheets.js` finds the rules that select by them. */
 const UNSTYLED = new Set(["id", "href", "src", "srcset", "alt", "title"]);
 
 /** Below this many elements, reading every style costs less than finding out which styles may be shared. */
 const FEW_ELEMENTS = 400;
 /** The elements that a rule may style differently from alike elements. Null while nothing is shared. @type {Set<Element> | null} */
-let styledApart = null;
+let uniquelyStyled = null;
 
 /** Runs `walk` with style sharing turned on. @template T @param {() => T} walk */
 export function sharingStyles(walk) {
-  styledApart = document.getElementsByTagName("*").length < FEW_ELEMENTS ? null : elementsStyledApart();
+  uniquelyStyled = document.getElementsByTagName("*").length < FEW_ELEMENTS ? null : uniquelyStyledElements();
   try {
     return walk();
   } finally {
-    styledApart = null;
+    uniquelyStyled = null;
   }
 }
 
@@ -73,10 +73,10 @@ export function sharingStyles(walk) {
 const ROLE_VARIES = new Set(["th", "svg", "img", "input", "section", "aside"]);
 
 const INLINE_PAINT = /(background|color|font-weight|text-decoration)[^;]*/g;
-const HINT = /^(role|aria-.*|tabindex|draggable|inert|contenteditable)$/;
+const SEMANTIC_ATTRIBUTE = /^(role|aria-.*|tabindex|draggable|inert|contenteditable)$/;
 
 /** What alike elements share: those with the same tag and attributes, under alike ancestors. */
-class Kind {
+class SharedStyle {
   /** @param {Element} element Any one of the alike elements. @param {string[]} attributes */
   constructor(element, attributes) {
     /** Whether no attribute gives these elements a role, a name or a state. */
@@ -87,7 +87,7 @@ class Kind {
       const name = attributes[index];
       if (name === "title" || name.endsWith("placeholder")) this.hasTooltip = true;
       if (name === "aria-hidden") this.isAriaHidden = element.getAttribute(name) === "true";
-      if (name !== "class" && HINT.test(name)) this.isPlain = false;
+      if (name !== "class" && SEMANTIC_ATTRIBUTE.test(name)) this.isPlain = false;
     }
     const classes = attributes.includes("class") ? (element.getAttribute("class") ?? "") : "";
     const paint = attributes.includes("style") ? element.getAttribute("style")?.match(INLINE_PAINT) : null;
@@ -97,51 +97,51 @@ class Kind {
     this.isBadge = classes !== "" && marksCount(classes);
     this.isStatus = classes !== "" && marksStatus(classes);
     /** The classes and the inline colours and fonts, by which an element may stand out from its peers. */
-    this.dress = paint ? classes + paint : classes;
-    this.isStruck = this.dress !== "" && this.dress.includes("line-through");
+    this.styleKey = paint ? classes + paint : classes;
+    this.isStruck = this.styleKey !== "" && this.styleKey.includes("line-through");
     /** The shared role, once known. Stays empty if the role may vary between these elements. */
     this.role = "";
-    /** @type {Map<string, Kind> | null} */
+    /** @type {Map<string, SharedStyle> | null} */
     this.inner = null;
     /** @type {(string | boolean)[]} */
-    this.facts = ["", "", false, false, false, false, false, false, false];
-    this.witnesses = [0, 0, 0, 0, 0, 0, 0, 0, 0];
+    this.values = ["", "", false, false, false, false, false, false, false];
+    this.samples = [0, 0, 0, 0, 0, 0, 0, 0, 0];
   }
 }
 
-/** @param {Element} element @param {string} tag @param {Look | null} parent @returns {Kind} */
-function kindIn(element, tag, parent) {
+/** @param {Element} element @param {string} tag @param {StyledNode | null} parent @returns {SharedStyle} */
+function sharedStyleOf(element, tag, parent) {
   const attributes = element.getAttributeNames();
   let key = tag;
   for (let index = 0; index < attributes.length; index++) {
     const name = attributes[index];
     key += UNSTYLED.has(name) ? ` ${name}` : ` ${name}=${element.getAttribute(name)}`;
   }
-  const kinds = parent && (parent.kind.inner ??= new Map());
-  let kind = kinds?.get(key);
-  if (!kind) {
-    kind = new Kind(element, attributes);
-    kinds?.set(key, kind);
+  const cache = parent && (parent.shared.inner ??= new Map());
+  let shared = cache?.get(key);
+  if (!shared) {
+    shared = new SharedStyle(element, attributes);
+    cache?.set(key, shared);
   }
-  return kind;
+  return shared;
 }
 
-export class Look {
+export class StyledNode {
   /**
    * @param {Element} element
    * @param {string} tag
-   * @param {Look | null} parent Without a parent, nothing is shared with elements outside this one.
+   * @param {StyledNode | null} parent Without a parent, nothing is shared with elements outside this one.
    */
   constructor(element, tag, parent) {
     this.element = element;
     this.tag = tag;
     const isUnderShadow = /** @type {{ isInShadow: boolean } | null} */ (parent)?.isInShadow === true;
     /** Whether the element hosts or is in a shadow tree, whose rules are not searched. @type {boolean} */
-    this.isInShadow = styledApart !== null && (isUnderShadow || shadowOf(element) !== null);
+    this.isInShadow = uniquelyStyled !== null && (isUnderShadow || shadowOf(element) !== null);
     /** Whether the element's styles may differ from those of alike elements. */
-    this.isApart = styledApart === null || this.isInShadow || styledApart.has(element);
+    this.hasOwnStyle = uniquelyStyled === null || this.isInShadow || uniquelyStyled.has(element);
     // Descendants inherit an element's unique styles, so they must not share with descendants of alike elements.
-    this.kind = kindIn(element, tag, styledApart?.has(element) ? null : parent);
+    this.shared = sharedStyleOf(element, tag, uniquelyStyled?.has(element) ? null : parent);
     /** @type {CSSStyleDeclaration | null} */
     this.computed = null;
     /** The values that were read from this element itself. @type {(string | boolean | null)[] | null} */
@@ -153,23 +153,23 @@ export class Look {
   }
 
   role() {
-    const { kind, tag } = this;
-    if (kind.role) return kind.role;
+    const { shared, tag } = this;
+    if (shared.role) return shared.role;
     const role = roleOf(this.element, tag);
-    if (kind.isPlain && !ROLE_VARIES.has(tag)) kind.role = role;
+    if (shared.isPlain && !ROLE_VARIES.has(tag)) shared.role = role;
     return role;
   }
 
   /** @param {number} index A style constant, such as `DISPLAY`. */
-  fact(index) {
-    const { facts, witnesses } = this.kind;
-    if (witnesses[index] >= WITNESSES[index] && !this.isApart) return facts[index];
+  read(index) {
+    const { values, samples } = this.shared;
+    if (samples[index] >= SAMPLES_NEEDED[index] && !this.hasOwnStyle) return values[index];
     const own = (this.own ??= [null, null, null, null, null, null, null, null, null]);
     if (own[index] !== null) return own[index];
     const value = (own[index] = READERS[index](this.computed ?? this.style(), this.element));
-    if (this.isApart) return value;
-    if (witnesses[index] === 0) facts[index] = value;
-    witnesses[index] = value === facts[index] && witnesses[index] >= 0 ? witnesses[index] + 1 : -1;
+    if (this.hasOwnStyle) return value;
+    if (samples[index] === 0) values[index] = value;
+    samples[index] = value === values[index] && samples[index] >= 0 ? samples[index] + 1 : -1;
     return value;
   }
 }

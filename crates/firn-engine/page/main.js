@@ -1,7 +1,7 @@
 // What the engine can call in each document. This runs in an isolated world, out of the page's reach.
 
-import { aimAt, hiddenRefusal, passesThrough, requireStill } from "./aim.js";
-import { hidesInput, takeProbe, watchArrivals } from "./arrival.js";
+import { findHitPoints, hiddenRefusal, passesThrough, requireStable } from "./aim.js";
+import { hidesInput, takeProbe, watchInput } from "./arrival.js";
 import {
   commitChoice,
   awaitChecked,
@@ -16,8 +16,8 @@ import { markupOf, readableHtml, visibleText } from "./content.js";
 import { findCustomOption, hasTag, isOneOfSeveralChosen, otherChoices, showsChoice } from "./custom-lists.js";
 import { allRoots, closestWhere, encloses, focusedElement, grandparentOf, learnRootsAround } from "./dom.js";
 import { tookDragEvent, watchDrop } from "./drop-zones.js";
-import { gripOf, noteArrival, outcomeOfDrag } from "./drops.js";
-import { anchorAt, factsOf, locatorsFor } from "./durable.js";
+import { dragHandleOf, noteArrival, outcomeOfDrag } from "./drops.js";
+import { anchorAt, locatorsFor, recordedInfoOf } from "./durable.js";
 
 import {
   beginFill,
@@ -31,17 +31,17 @@ import {
 } from "./fields.js";
 import { arm, disarm, installGuard, isHovered } from "./guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
-import { isInSight } from "./legibility.js";
+import { isSurelyVisible } from "./legibility.js";
 import { isNoticeable, locate, locateAll } from "./locate.js";
 import { matches, tagOf, textOf } from "./native.js";
 import { noteTarget, takeOwnAction } from "./own-action.js";
 import { awaitTimers, watchTimers } from "./page-timers.js";
-import { watchPerson } from "./person.js";
-import { noteAction, noteWindow, watchPrompts } from "./prompts.js";
-import { controlFor, modalBefore, requireEnabled, requireInReach, usableElement } from "./ready.js";
+import { startRecorder } from "./person.js";
+import { noteAction, noteHeadful, watchPrompts } from "./prompts.js";
+import { blockingModal, controlFor, requireEnabled, requireReachable, usableElement } from "./ready.js";
 import { boundEntry, entryById, pin } from "./refs.js";
-import { Refusal, elementAfterAction, formerNameOf, heldElement, mention, resolveRef } from "./resolve.js";
-import { mayLookDifferent, stopWatchingLook } from "./restyle.js";
+import { Refusal, elementAfterAction, formerNameOf, heldElement, resolveRef, summaryOf } from "./resolve.js";
+import { mayLookDifferent, stopWatchingVisuals } from "./restyle.js";
 import { roleOf } from "./roles.js";
 import { pageBox, scrollByAmount, scrollPageToEnd } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
@@ -55,8 +55,8 @@ import { isRendered, isSeen } from "./visibility.js";
 
 /** @import { Point } from "./aim.js" */
 /** @import { Reading } from "./content.js" */
-/** @import { Claim } from "./durable.js" */
-/** @import { PickedLocator, Search } from "./locate.js" */
+/** @import { Assertion } from "./durable.js" */
+/** @import { PickedLocator, SearchMode } from "./locate.js" */
 
 /**
  * @typedef {object} AimOptions
@@ -76,7 +76,7 @@ const onTarget =
   async (/** @type {number} */ entry, /** @type {Rest} */ ...rest) => {
     noteAction();
     const element = usableElement(entry);
-    const target = mention(element);
+    const target = summaryOf(element);
     const value = await prepare(element, entry, ...rest);
     noteTarget(element);
     return { target, formerName: formerNameOf(entry), value: value ?? null };
@@ -109,13 +109,13 @@ function frameElement(id) {
 /** Why an action would be refused although nothing has disabled the element. @param {Element} element */
 function hindranceOf(element) {
   if (isInert(element)) return "inert";
-  if (modalBefore(element)) return "behind a modal dialog";
+  if (blockingModal(element)) return "behind a modal dialog";
   const needsPointer = roleOf(element) === "button" || roleOf(element) === "link";
   return needsPointer && getComputedStyle(element).pointerEvents === "none" ? "closed to the pointer" : null;
 }
 
 function listen() {
-  watchArrivals();
+  watchInput();
   watchPrompts();
   watchTimers();
   installGuard();
@@ -137,7 +137,7 @@ const api = {
   countShadowTrees: () => allRoots().filter((root) => root !== document && root.childElementCount).length,
   /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean }} options */
   lines({ marksView, seen, afterAction }) {
-    if (!afterAction) stopWatchingLook();
+    if (!afterAction) stopWatchingVisuals();
     return reportLines(marksView, { isSeen: seen, action: takeOwnAction(afterAction) });
   },
   mayLookDifferent,
@@ -156,19 +156,19 @@ const api = {
     const { element } = resolveRef(entry);
     return lineKeysWhere((inner) => encloses(element, inner));
   },
-  /** @param {PickedLocator} locator @param {number | null} within @param {Search} search */
+  /** @param {PickedLocator} locator @param {number | null} within @param {SearchMode} search */
   locate: (locator, within, search) => locate(locator, scopeOf(within), search),
   /** @param {PickedLocator} locator @param {number | null} within */
   locateAll: (locator, within) => locateAll(locator, scopeOf(within)),
-  /** @param {number} entry @param {Claim | null} claim Null if no locator is wanted. */
-  sighting(entry, claim) {
+  /** @param {number} entry @param {Assertion | null} assertion Null if no locator is wanted. */
+  sighting(entry, assertion) {
     const held = entryById(entry)?.element.deref();
     const element = held?.isConnected && !hasChanged() ? held : resolveRef(entry).element;
-    const facts = factsOf(element, controlFor(element, "input, select, textarea"));
+    const facts = recordedInfoOf(element, controlFor(element, "input, select, textarea"));
     return {
       ...facts,
       is_late: boundEntry(element)?.isLate === true,
-      locators: claim ? locatorsFor(element, claim) : [],
+      locators: assertion ? locatorsFor(element, assertion) : [],
     };
   },
   /** @param {Point} point */
@@ -178,8 +178,8 @@ const api = {
   },
   frameSighting: (/** @type {number} */ id) => ({ locators: locatorsFor(frameElement(id)) }),
   watchPerson() {
-    noteWindow();
-    watchPerson();
+    noteHeadful();
+    startRecorder();
   },
 
   /** The states that keep this document from being read in full, as far as the document itself can tell. */
@@ -201,7 +201,7 @@ const api = {
   /** @param {number} id */
   inspectFrame(id) {
     const frame = frameElement(id);
-    return { visible: isInSight(frame), hindrance: hindranceOf(frame) };
+    return { visible: isSurelyVisible(frame), hindrance: hindranceOf(frame) };
   },
 
   /** Whether the ref's last element may still be seen, even if it is now a different control. @param {number} entry */
@@ -218,15 +218,15 @@ const api = {
     if (kind !== "hover") requireEnabled(element);
     if (matches(element, "select:not([multiple], [size]) option")) {
       throw new Refusal("WRONG_ELEMENT", "{} is in a drop-down list", "use select on the list", {
-        parts: [mention(element)],
+        parts: [summaryOf(element)],
       });
     }
-    if (still !== "no" && isRendered(element)) await requireStill(element, still === "check");
+    if (still !== "no" && isRendered(element)) await requireStable(element, still === "check");
     // The page's scripts ran during the wait, and may have removed the element.
     if (!element.isConnected)
       throw new Refusal("STALE_SNAPSHOT", "the page keeps rebuilding the element", "try again");
-    const part = kind === "grab" ? gripOf(element) : element;
-    const points = aimAt(part, { clicks: kind !== "hover", wanted, scroll });
+    const part = kind === "grab" ? dragHandleOf(element) : element;
+    const points = findHitPoints(part, { clicks: kind !== "hover", wanted, scroll });
     arm(kind, part, part === element ? entry : pin(part).id);
     return { points, viewport: [innerWidth, innerHeight] };
   }),
@@ -241,8 +241,8 @@ const api = {
     arm("block", null, 0);
     return passing;
   },
-  requireFrameInReach: (/** @type {number} */ id) => requireInReach(frameElement(id)),
-  mention: (/** @type {number} */ entry) => mention(heldElement(entry)),
+  requireFrameInReach: (/** @type {number} */ id) => requireReachable(frameElement(id)),
+  mention: (/** @type {number} */ entry) => summaryOf(heldElement(entry)),
   /** Whether the element lies at the point, whatever covers it. @param {number} entry @param {Point} point */
   isAt(entry, [x, y]) {
     const { left, right, top, bottom } = heldElement(entry).getBoundingClientRect();
@@ -297,7 +297,7 @@ const api = {
   requireTakesFiles: (id, files) => requireTakesFiles(frameElement(id), files),
   focus: onTarget((element) => {
     requireEnabled(element);
-    requireInReach(element);
+    requireReachable(element);
     takeFocus(element);
   }),
   scrollIntoView: onTarget((element) => {
@@ -327,7 +327,7 @@ const api = {
     if (toType) beginTyping(editable && staysInFields);
     noteTarget(element);
     return {
-      target: mention(element),
+      target: summaryOf(element),
       entry: pin(element).id,
       editable,
       secret: isSecretField(element),
@@ -347,8 +347,8 @@ const api = {
       matches(field, "input, select, textarea, output, progress, meter, [aria-valuenow], [role=combobox]") ||
       takesText(field);
     return {
-      target: mention(element),
-      visible: isInSight(element),
+      target: summaryOf(element),
+      visible: isSurelyVisible(element),
       noticeable: isNoticeable(element),
       hindrance: hindranceOf(element),
       disabled: isDisabled(element),

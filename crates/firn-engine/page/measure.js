@@ -10,32 +10,32 @@ import {
   hidingByBox,
   hidingByOpacity,
   isClippedAway,
+  isMoving,
   isOffScreen,
-  isSliding,
 } from "./visibility.js";
 
-/** @import { Look } from "./look.js" */
+/** @import { StyledNode } from "./look.js" */
 /** @import { Scope } from "./outline.js" */
 
 /**
  * Sets the scope's visibility, and returns whether the element may have a snapshot line.
- * @param {Scope} scope @param {Scope} parent @param {boolean} isClear Whether the element is neither hidden nor transparent.
+ * @param {Scope} scope @param {Scope} parent @param {boolean} isVisible Whether the element is neither hidden nor transparent.
  * @param {boolean} hasBox @param {number | null} viewHeight The viewport's height, or null if `inView` is not needed.
  */
-export function measure(scope, parent, isClear, hasBox, viewHeight) {
-  const { element, look } = scope;
-  if (!isClear) {
-    const style = look.style();
+export function measureVisibility(scope, parent, isVisible, hasBox, viewHeight) {
+  const { element, styled } = scope;
+  if (!isVisible) {
+    const style = styled.style();
     scope.visible = style.visibility === "visible";
     if (style.opacity === "0") scope.hiding = Math.max(scope.hiding, hidingByOpacity(element, style));
   }
-  scope.isPlainBox = hasBox && scope.hiding === SHOWN && look.fact(IS_PLAIN_BOX) === true;
+  scope.isPlainBox = hasBox && scope.hiding === SHOWN && styled.read(IS_PLAIN_BOX) === true;
   if (hasBox && (viewHeight !== null || !scope.isPlainBox)) {
-    const position = scope.isPlainBox ? "static" : String(look.fact(POSITION));
+    const position = scope.isPlainBox ? "static" : String(styled.read(POSITION));
     const escapes = position === "fixed" || (position === "absolute" && !parent.clipsAbsolute);
-    if (escapes && isClear) scope.hiding = SHOWN;
+    if (escapes && isVisible) scope.hiding = SHOWN;
     if (!scope.isPlainBox && (position === "fixed" || scope.isFixed))
-      scope.isFixed = look.style().overflow === "visible";
+      scope.isFixed = styled.style().overflow === "visible";
     const box = element.getBoundingClientRect();
     const hiding = hidingByBox(element, position, box);
     if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
@@ -68,12 +68,12 @@ export function isOutOfReach({ element, isFixed, hiding }) {
     box.width > 0 &&
     box.height > 0 &&
     (isFixed ? isOffScreen(box) : box.right + scrollX < -innerWidth) &&
-    !isSliding(element)
+    !isMoving(element)
   );
 }
 
-/** Whether the element takes up room and shows nothing, as a closed menu often does. @param {Look} look */
-export const isBlank = (look) => look.style().visibility !== "visible" && !mayShowInside(look.element);
+/** Whether the element takes up room and shows nothing, as a closed menu often does. @param {StyledNode} styled */
+export const isBlank = (styled) => styled.style().visibility !== "visible" && !mayShowInside(styled.element);
 
 /** Whether the element is inert and clipped away. Inert content stays in the snapshot while it is visible. @param {Element} element */
 export const isInertAndUnseen = (element) => element.hasAttribute("inert") && isClippedAway(element);

@@ -1,17 +1,17 @@
 // Which controls only navigate, and which belong to the layout that a page shows on every route.
 
 import { scopeAround } from "./rows.js";
-import { actsOnRecord, hasWords, hashOf, isCommitting, isPaging, routeOf } from "./wording.js";
+import { actsOnRecord, hasWords, hashOf, isPaging, isRisky, routeOf } from "./wording.js";
 
 /** @import { Item, Outline, Scope } from "./outline.js" */
 
 const LEAST_MENU = 3;
 const MENU_CLASS = /(^|[^a-z])(nav(bar|igation)?|side-?(bar|nav|menu)|tab-?(s|bar))([^a-z]|$)/i;
 /** How many of a document's links can keep their refs in the next document. Each costs parsing a URL. */
-const MOST_LASTING = 1000;
+const MAX_CROSS_DOCUMENT = 1000;
 
 /** The groups that a click has shown to be navigation menus, each as the names of its items. @type {Set<string>} */
-const provenMenus = new Set();
+const confirmedMenus = new Set();
 
 const plainWords = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
@@ -52,7 +52,7 @@ export class Menus {
     );
     const group = this.groups.get(holderOf(item)) ?? [];
     const isAlike = (/** @type {Item} */ other) =>
-      other.role === item.role && other.scope.look.tag === item.scope.look.tag;
+      other.role === item.role && other.scope.styled.tag === item.scope.styled.tag;
     return group.length >= LEAST_MENU && [group[0], group[1], group[group.length - 1]].every(isAlike)
       ? group
       : [];
@@ -65,21 +65,24 @@ export class Menus {
       plainWords,
     );
     const [{ scope, heading, role }] = group;
-    const box = scopeAround(scope, ({ look, level }) => level > 2 && MENU_CLASS.test(look.kind.dress));
+    const box = scopeAround(
+      scope,
+      ({ styled, level }) => level > 2 && MENU_CLASS.test(styled.shared.styleKey),
+    );
     // A sidebar with a heading and buttons may be about a record.
     const isPanel = role === "button" && box && heading && heading.scope.firstSegment >= box.firstSegment;
     return (
-      provenMenus.has(String(group.map(({ name }) => name))) ||
+      confirmedMenus.has(String(group.map(({ name }) => name))) ||
       (box !== null && !isPanel) ||
       (group.some(({ name }) => hasWords(name) && views.includes(plainWords(name))) &&
-        !group.some(({ name }) => isCommitting(name) || /^(edit|new)$/i.test(name)))
+        !group.some(({ name }) => isRisky(name) || /^(edit|new)$/i.test(name)))
     );
   }
 
   /** @param {Item} item @param {string} destination */
   navigates(item, destination) {
     if (destination && destination[0] !== "#") return true;
-    if (isCommitting(item.name)) return false;
+    if (isRisky(item.name)) return false;
     if (destination || isInMenuMarkup(item)) return true;
     const group = item.name ? this.groupOf(item) : [];
     if (group.length && !this.verdicts.has(group)) this.verdicts.set(group, this.isMenu(group));
@@ -87,18 +90,18 @@ export class Menus {
   }
 
   /** Notes that a click on this item went to another view, so its group is a menu. A toolbar with Next or Delete is not. @param {Item} item */
-  prove(item) {
+  confirm(item) {
     const group = this.groupOf(item);
     const isBar =
       group.some(({ name }) => actsOnRecord(name) || isPaging(name)) ||
       (item.role === "button" && group.length === LEAST_MENU);
-    if (group.length && !isBar) provenMenus.add(String(group.map(({ name }) => name)));
+    if (group.length && !isBar) confirmedMenus.add(String(group.map(({ name }) => name)));
   }
 }
 
 /** Whether the item is in the layout around a route's content. @param {Item} item @param {Outline} outline */
-export function isInPageFrame({ scope, name }, { hasMain }) {
-  if (isCommitting(name)) return false;
+export function isInPageLayout({ scope, name }, { hasMain }) {
+  if (isRisky(name)) return false;
   const landmark = scopeAround(scope, ({ role }) =>
     /^(main|banner|navigation|contentinfo|search|menubar|(alert)?dialog)$/.test(role),
   );
@@ -106,24 +109,24 @@ export function isInPageFrame({ scope, name }, { hasMain }) {
 }
 
 /** Whether the item is a search field, or a button that opens a menu, in the page's header or sidebar. @param {Item} item */
-const isFixture = ({ role, name, states, scope }) =>
-  scope.inPageFrame &&
+const isLayoutControl = ({ role, name, states, scope }) =>
+  scope.inPageLayout &&
   (/^search/i.test(role) || /^search/i.test(name) || Boolean(states?.expanded || states?.collapsed));
 
 /**
  * For each control that would be the same in another document, a key that is equal in both documents.
  * @param {Outline} outline @returns {Map<Item, number>}
  */
-export function lastingKeys({ controls }) {
+export function crossDocumentKeys({ controls }) {
   /** @type {Map<string, Item[]>} */
   const byText = new Map();
-  for (let at = 0; at < controls.length && byText.size < MOST_LASTING; at++) {
+  for (let at = 0; at < controls.length && byText.size < MAX_CROSS_DOCUMENT; at++) {
     const item = controls[at];
-    if (!item.href && !item.scope.inNavigation && !item.scope.inPageFrame) continue;
+    if (!item.href && !item.scope.inNavigation && !item.scope.inPageLayout) continue;
     const url = /^(#|javascript:|$)/i.test(item.href)
       ? ""
       : (URL.parse(item.href, document.baseURI)?.href ?? "");
-    if (!item.name || isCommitting(item.name) || !(url || isInMenuMarkup(item) || isFixture(item))) continue;
+    if (!item.name || isRisky(item.name) || !(url || isInMenuMarkup(item) || isLayoutControl(item))) continue;
     const text = `${item.role} ${item.name} ${url || origin}`;
     const alike = byText.get(text);
     if (alike) alike.push(item);

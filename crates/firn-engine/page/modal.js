@@ -6,18 +6,18 @@ import { closest } from "./native.js";
 /** @import { Item, Outline } from "./outline.js" */
 
 /** A layer that covers this fraction of the viewport's width and height is a backdrop that blocks the page. */
-const WALL_SHARE = 0.85;
+const BACKDROP_FRACTION = 0.85;
 const LAYERS = "dialog[open], [role=dialog], [role=alertdialog], [role=menu], [role=listbox]";
 const VISIBLE_LAYER = { visibilityProperty: true };
 
 /** @param {Element} element */
-export function spansTheView(element) {
+export function coversViewport(element) {
   const { width, height } = element.getBoundingClientRect();
-  return width >= innerWidth * WALL_SHARE && height >= innerHeight * WALL_SHARE;
+  return width >= innerWidth * BACKDROP_FRACTION && height >= innerHeight * BACKDROP_FRACTION;
 }
 
 /** The dialog or menu in front, if that is the only reason why this element is `aria-hidden`. @param {Element} element */
-export function layerOver(element) {
+export function modalLayerFor(element) {
   if (!element.querySelector("a, button, input, [role]")) return undefined;
   return [...document.querySelectorAll(LAYERS)].findLast(
     (layer) =>
@@ -28,7 +28,7 @@ export function layerOver(element) {
 }
 
 /** The element that a hit test finds at the centre of `element`. Null if `element` is out of view. @param {Element} element */
-function hitOn(element) {
+function hitAtCentreOf(element) {
   const { left, right, top, bottom } = element.getBoundingClientRect();
   const [x, y] = [
     (Math.max(left, 0) + Math.min(right, innerWidth)) / 2,
@@ -50,12 +50,12 @@ function putBehind(item) {
  */
 export function markBehindModal({ items, controls }, layer) {
   const dialogs = controls.filter(({ role }) => role.endsWith("dialog")).map(({ scope }) => scope.element);
-  const inFront = dialogs.findLast((dialog) => encloses(dialog, hitOn(dialog)));
+  const inFront = dialogs.findLast((dialog) => encloses(dialog, hitAtCentreOf(dialog)));
   const front = inFront ?? layer;
   if (!front) return;
   /** @type {Item[]} */
   const behind = [];
-  let isWalled = layer !== undefined || closest(front, ":modal") !== null;
+  let isBlocked = layer !== undefined || closest(front, ":modal") !== null;
   /** @param {Item} item */
   const sort = (item) => {
     const { element } = item.scope;
@@ -63,12 +63,12 @@ export function markBehindModal({ items, controls }, layer) {
     if (item.role !== "text" && encloses(element, front)) {
       return item.children.forEach(sort);
     }
-    const hit = hitOn(element);
+    const hit = hitAtCentreOf(element);
     // A toast, or a list that a field of the dialog has opened, lies over the backdrop.
-    if (hit && encloses(element, hit) && !encloses(element, front) && !item.scope.isMuted) return;
+    if (hit && encloses(element, hit) && !encloses(element, front) && !item.scope.isUnderModal) return;
     behind.push(item);
-    isWalled ||= closestWhere(hit, (outer) => !encloses(outer, element) && spansTheView(outer)) !== null;
+    isBlocked ||= closestWhere(hit, (outer) => !encloses(outer, element) && coversViewport(outer)) !== null;
   };
   items.forEach(sort);
-  if (isWalled) behind.forEach(putBehind);
+  if (isBlocked) behind.forEach(putBehind);
 }

@@ -1,7 +1,7 @@
 // Accessible names, after W3C accname 1.2 and HTML-AAM.
 
-import { holdsOnlyText, labelsOf, referencedBy, renderedChildren, squash } from "./dom.js";
-import { DISPLAY, GENERATES_TEXT, Look } from "./look.js";
+import { holdsOnlyText, labelsOf, normalizeText, referencedBy, renderedChildren } from "./dom.js";
+import { DISPLAY, GENERATES_TEXT, StyledNode } from "./look.js";
 import { closest, tagOf, textOf } from "./native.js";
 import { FIELD_ROLES, NAMED_BY_CONTENT, words } from "./roles.js";
 import { isSecretField, valueOf } from "./states.js";
@@ -64,9 +64,9 @@ export function generatedText(element, pseudo, asDrawn = false) {
   return style.display === "inline" && (asDrawn || slash < 0) ? text : ` ${text} `;
 }
 
-/** @param {Look} look @param {Traversal} traversal @param {boolean} [visible] */
-function contentText(look, traversal, visible = true) {
-  const { element, tag } = look;
+/** @param {StyledNode} styled @param {Traversal} traversal @param {boolean} [visible] */
+function contentText(styled, traversal, visible = true) {
+  const { element, tag } = styled;
   const collapsed = tag === "details" && !element.hasAttribute("open");
   const isLeaf = visible && !collapsed && holdsOnlyText(element, tag);
   let text = isLeaf ? textOf(element) : "";
@@ -75,37 +75,37 @@ function contentText(look, traversal, visible = true) {
     const child = children[index];
     if (child instanceof Text) text += visible && !collapsed ? child.data : "";
     else if (child instanceof Element && (!collapsed || tagOf(child) === "summary"))
-      text += partText(child, traversal, look);
+      text += partText(child, traversal, styled);
   }
-  return look.fact(GENERATES_TEXT)
+  return styled.read(GENERATES_TEXT)
     ? generatedText(element, "::before") + text + generatedText(element, "::after")
     : text;
 }
 
-/** The text that an element adds to another element's name. @param {Element} element @param {Traversal} traversal @param {Look | null} [parent] @returns {string} */
+/** The text that an element adds to another element's name. @param {Element} element @param {Traversal} traversal @param {StyledNode | null} [parent] @returns {string} */
 function partText(element, traversal, parent = null) {
   const tag = tagOf(element);
   if (NEVER_TEXT.has(tag) || traversal.visited.has(element)) return "";
   if (tag === "br") return " ";
   if (!traversal.includeHidden && element.getAttribute("aria-hidden") === "true") return "";
-  const look = new Look(element, tag, parent);
+  const styled = new StyledNode(element, tag, parent);
   const isDrawn = element.checkVisibility({ visibilityProperty: true });
-  const display = isDrawn ? look.fact(DISPLAY) : look.style().display;
+  const display = isDrawn ? styled.read(DISPLAY) : styled.style().display;
   if (!traversal.includeHidden && !isDrawn) {
     if (display === "none") return "";
-    if (look.style().visibility !== "visible") return contentText(look, traversal, false);
+    if (styled.style().visibility !== "visible") return contentText(styled, traversal, false);
   }
   traversal.visited.add(element);
-  const role = look.role();
+  const role = styled.role();
   if (FIELD_ROLES.has(role) && element !== traversal.root) {
     const value = isSecretField(element) ? "" : valueOf(element, role);
     if (value) return ` ${value} `;
   }
-  const own = look.kind.isPlain && UNNAMED_TAGS.has(tag) ? "" : authoredText(element, role, traversal);
+  const own = styled.shared.isPlain && UNNAMED_TAGS.has(tag) ? "" : authoredText(element, role, traversal);
   if (own) return ` ${own} `;
   const isSubtree = role === "group" && traversal.root.getAttribute("role") === "treeitem";
   if ((NAME_BARRIERS.has(role) || isSubtree) && !traversal.referenced) return " ";
-  const content = VALUE_TAGS.has(tag) ? "" : contentText(look, traversal);
+  const content = VALUE_TAGS.has(tag) ? "" : contentText(styled, traversal);
   const tooltip = content.trim() || (role === "generic" && !traversal.referenced) ? "" : tooltipText(element);
   const text = tooltip ? ` ${tooltip} ` : content;
   return display === "inline" || display === "contents" ? text : ` ${text} `;
@@ -178,17 +178,17 @@ function tooltipText(element) {
  * @param {Element} element
  * @param {string} role
  * @param {boolean} [allowContent] False for a container whose content is shown anyway.
- * @param {Look} [look]
+ * @param {StyledNode} [styled]
  * @returns {Name}
  */
 export function nameOf(
   element,
   role,
   allowContent = NAMED_BY_CONTENT.has(role),
-  look = new Look(element, tagOf(element), null),
+  styled = new StyledNode(element, tagOf(element), null),
 ) {
-  const { isPlain, hasTooltip } = look.kind;
-  const isUnnamed = isPlain && UNNAMED_TAGS.has(look.tag);
+  const { isPlain, hasTooltip } = styled.shared;
+  const isUnnamed = isPlain && UNNAMED_TAGS.has(styled.tag);
   if (isUnnamed && !allowContent && !hasTooltip) return { text: "", fromContent: false };
   /** @type {Traversal} */
   const traversal = {
@@ -197,10 +197,11 @@ export function nameOf(
     referenced: false,
     includeHidden: false,
   };
-  const authored = isUnnamed ? "" : squash(authoredText(element, role, traversal));
+  const authored = isUnnamed ? "" : normalizeText(authoredText(element, role, traversal));
   if (authored) return { text: authored, fromContent: false };
-  const content = allowContent && !VALUE_TAGS.has(look.tag) ? squash(contentText(look, traversal)) : "";
+  const content =
+    allowContent && !VALUE_TAGS.has(styled.tag) ? normalizeText(contentText(styled, traversal)) : "";
   return content
     ? { text: content, fromContent: true }
-    : { text: squash(tooltipText(element)), fromContent: false };
+    : { text: normalizeText(tooltipText(element)), fromContent: false };
 }

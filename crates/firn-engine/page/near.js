@@ -1,6 +1,6 @@
 // `A >> near=TEXT`: the matches of A that belong to a text, as its label, its column, its card or its section.
 
-import { closestWhere, encloses, labelsOf, outwardFrom, renderedParent } from "./dom.js";
+import { closestWhere, encloses, labelsOf, renderedParent, selfAndAncestors } from "./dom.js";
 import { closest, firstElementOf, matches, siblingsOf, tagOf, textOf } from "./native.js";
 import { roleOf } from "./roles.js";
 import { ROW_ROLES, isRepeated, tagAndClassOf } from "./rows.js";
@@ -13,7 +13,7 @@ const precedes = (one, other) =>
 
 /** The child of `outer` that contains `inner`. @param {Element} outer @param {Element} inner */
 const branchTo = (outer, inner) =>
-  [...outwardFrom(inner)].find((one) => renderedParent(one) === outer) ?? inner;
+  [...selfAndAncestors(inner)].find((one) => renderedParent(one) === outer) ?? inner;
 
 /** Whether `box` is a row or a card with more text than the match inside it. @param {Element} box @param {Element} match */
 const isRecordOf = (box, match) =>
@@ -77,7 +77,7 @@ function belongingTo(holder, all) {
   const labelled = all.filter((match) => labelsOf(match).some((label) => encloses(label, holder)));
   const direct = labelled.length ? labelled : inColumn(holder, all);
   if (direct.length) return direct;
-  for (const box of outwardFrom(holder)) {
+  for (const box of selfAndAncestors(holder)) {
     const found = all.filter((match) => match !== holder && encloses(box, match));
     if (found.length === 0 && ROW_ROLES.has(roleOf(box))) return [];
     if (found.length === 0) continue;
@@ -90,7 +90,7 @@ function belongingTo(holder, all) {
     const isAnothers = (/** @type {Element} */ match) => {
       const branch = branchTo(box, match);
 
-      const records = [...outwardFrom(match)].filter(
+      const records = [...selfAndAncestors(match)].filter(
         (outer) => outer !== box && encloses(box, outer) && isRecordOf(outer, match),
       );
       return (

@@ -1,6 +1,6 @@
 // The data types that one walk of the document produces.
 
-/** @import { Look } from "./look.js" */
+/** @import { StyledNode } from "./look.js" */
 /** @import { States } from "./states.js" */
 
 /** The kinds of text segment: what a text means to the row or group around it. */
@@ -46,10 +46,10 @@ export class Item {
 
 /** An element during and after the walk: what it inherits, and which segments and controls lie in it. */
 export class Scope {
-  /** @param {Look} look @param {Scope | null} parent @param {number} firstSegment @param {number} firstControl */
-  constructor(look, parent, firstSegment, firstControl) {
-    this.element = look.element;
-    this.look = look;
+  /** @param {StyledNode} styled @param {Scope | null} parent @param {number} firstSegment @param {number} firstControl */
+  constructor(styled, parent, firstSegment, firstControl) {
+    this.element = styled.element;
+    this.styled = styled;
     this.parent = parent;
     this.firstSegment = firstSegment;
     this.endSegment = firstSegment;
@@ -77,14 +77,14 @@ export class Scope {
     this.rowLevel = outer.rowLevel;
     this.inNavigation = outer.inNavigation;
     /** Whether the element is in a header, a sidebar or a menu outside the main content. */
-    this.inPageFrame = outer.inPageFrame;
+    this.inPageLayout = outer.inPageLayout;
     this.inMain = outer.inMain;
     this.inPicture = outer.inPicture;
     this.inLabel = outer.inLabel;
     /** Whether the element is in a button or a link, whose parts are not separate targets. */
     this.inButton = outer.inButton;
     /** Whether the page hides the element from screen readers while a dialog or a menu is open. */
-    this.isMuted = outer.isMuted;
+    this.isUnderModal = outer.isUnderModal;
     /** Whether the element is fixed to the viewport, outside any scroll container. */
     this.isFixed = outer.isFixed;
     this.preformatted = outer.preformatted;
@@ -92,7 +92,7 @@ export class Scope {
     /** Whether an ancestor handles clicks for the element (event delegation). */
     this.delegated = outer.delegated;
     /** Whether the pointer cursor here was set on a whole list or table. */
-    this.pointsAtRows = outer.pointsAtRows;
+    this.hasClickableRows = outer.hasClickableRows;
     this.disabled = outer.disabled;
     this.inView = outer.inView;
     /** The name of the nearest enclosing named group, such as the question that radio buttons answer. */
@@ -110,17 +110,17 @@ const PAGE_SCOPE = {
   liveLevel: -1,
   rowLevel: -1,
   inNavigation: false,
-  inPageFrame: false,
+  inPageLayout: false,
   inMain: false,
   inPicture: false,
   inLabel: false,
   inButton: false,
-  isMuted: false,
+  isUnderModal: false,
   isFixed: false,
   preformatted: false,
   inControl: false,
   delegated: false,
-  pointsAtRows: false,
+  hasClickableRows: false,
   disabled: false,
   inView: true,
   groupName: "",

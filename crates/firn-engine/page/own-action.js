@@ -1,9 +1,9 @@
 // The agent's action, from its preparation until the walk that follows it.
 
-import { outwardFrom } from "./dom.js";
+import { selfAndAncestors } from "./dom.js";
 import { matches } from "./native.js";
 import { boundEntry, identityOfElement } from "./refs.js";
-import { watchLook } from "./restyle.js";
+import { watchVisuals } from "./restyle.js";
 import { CHECKABLE_ROLES, FIELD_ROLES, roleOf } from "./roles.js";
 import { keyOfNode } from "./rows.js";
 import { latestOutline } from "./snapshot.js";
@@ -17,13 +17,13 @@ let ownAction = null;
 export function noteTarget(target) {
   const outline = latestOutline();
   if (!outline) return;
-  watchLook(target, outline.shadowRoots);
+  watchVisuals(target, outline.shadowRoots);
   const [entry, role] = target ? [boundEntry(target), roleOf(target)] : [undefined, ""];
   const identity = target && identityOfElement(target);
   const takesValue = FIELD_ROLES.has(role) || CHECKABLE_ROLES.has(role) || role === "option";
   // Choosing in a drop-down takes several clicks, which are one action.
   ownAction = {
-    around: new Set([...(ownAction?.around ?? []), ...[...outwardFrom(target)].map(keyOfNode)]),
+    around: new Set([...(ownAction?.around ?? []), ...[...selfAndAncestors(target)].map(keyOfNode)]),
     isInput: takesValue || (target !== null && matches(target, "label, [contenteditable]")),
     isText: /^(textbox|searchbox)$/.test(role),
     section: identity?.section ?? "",

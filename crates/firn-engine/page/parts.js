@@ -1,7 +1,7 @@
 // Parts of a target that a delegated listener may treat as separate targets: a chip's cross, a row's Delete,
 // a folder's files. No markup identifies these parts, and a click on the whole target must avoid them.
 
-import { outwardFrom } from "./dom.js";
+import { selfAndAncestors } from "./dom.js";
 import { closest, matches, parentElementOf, tagOf, textOf } from "./native.js";
 import { CHECKABLE_ROLES, CONTROL_ROLES, roleOf } from "./roles.js";
 import { isReadable } from "./wording.js";
@@ -11,7 +11,7 @@ const SUBLISTS = "ul, ol, [role=group], [role=menu]";
 const PARENT_ITEMS = "li, [role=treeitem], [role=menuitem]";
 
 /** Whether a click must avoid the element's parts. A checkbox is exempt, as often only its icon takes the click. @param {Element} element */
-export const mayHaveSideParts = (element) =>
+export const mayHaveSubtargets = (element) =>
   !CHECKABLE_ROLES.has(roleOf(element)) && isReadable(textOf(element));
 
 /** @param {Element} part */
@@ -30,8 +30,8 @@ function looksLikeButton(part, whole) {
 }
 
 /** @param {Element | null} hit @param {Element} whole */
-export function isOnSidePart(hit, whole) {
-  const path = [...outwardFrom(hit)];
+export function isOnSubtarget(hit, whole) {
+  const path = [...selfAndAncestors(hit)];
   const isSublist = (/** @type {Element} */ part) => matches(whole, PARENT_ITEMS) && matches(part, SUBLISTS);
   return path
     .slice(0, Math.max(0, path.indexOf(whole)))

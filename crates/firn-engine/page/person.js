@@ -1,31 +1,31 @@
 // Records the user's input in a window, and reports it to the engine as the equivalent commands.
 
 import { closestWhere, elementAt, focusedElement } from "./dom.js";
-import { factsOf, locatorsFor } from "./durable.js";
+import { locatorsFor, recordedInfoOf } from "./durable.js";
 import { takesText } from "./fields.js";
 import { closest, matches, tagOf } from "./native.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { valueOf } from "./states.js";
 
 /** A press and a release more than this many pixels apart are not a click. */
-const CLICK_SLACK = 8;
+const CLICK_TOLERANCE_PX = 8;
 const BUTTON_NAMES = ["left", "middle", "right"];
 /** Controls that are recorded from their `input` event, and not from the click or the key. */
 const SELF_REPORTING =
   "input:not([type=button], [type=submit], [type=reset], [type=image]), select, textarea";
 
-/** @typedef {ReturnType<typeof sighting>} Sighting */
+/** @typedef {ReturnType<typeof recordTarget>} RecordedTarget */
 
-/** @type {{ element: Element, seen: Sighting, x: number, y: number } | null} */
+/** @type {{ element: Element, target: RecordedTarget, x: number, y: number } | null} */
 let pressed = null;
-/** @type {{ element: Element, seen: Sighting } | null} */
+/** @type {{ element: Element, target: RecordedTarget } | null} */
 let edited = null;
 
 /** @param {Element} element */
-const sighting = (element) => ({ ...factsOf(element), locators: locatorsFor(element) });
+const recordTarget = (element) => ({ ...recordedInfoOf(element), locators: locatorsFor(element) });
 
-/** @param {string} command @param {object} args @param {Record<string, Sighting>} targets */
-const tellDeed = (command, args, targets) =>
+/** @param {string} command @param {object} args @param {Record<string, RecordedTarget>} targets */
+const recordAction = (command, args, targets) =>
   globalThis.firnTell(/** @type {`{${string}`} */ (JSON.stringify({ command, args, targets })));
 
 /** @param {Element} element */
@@ -48,52 +48,52 @@ function isClickImplied(element) {
 }
 
 /** @param {PointerEvent} event */
-function onPersonPress(event) {
+function onUserPress(event) {
   const element = controlUnder(event);
   edited = null;
   // Generate locators now: the press may change the page, and a replay searches before the press.
   pressed =
     element && !isClickImplied(element)
-      ? { element, seen: sighting(element), x: event.screenX, y: event.screenY }
+      ? { element, target: recordTarget(element), x: event.screenX, y: event.screenY }
       : null;
 }
 
 /** @param {PointerEvent} event */
-function onPersonRelease(event) {
+function onUserRelease(event) {
   if (!pressed) return;
-  const hasMoved = Math.hypot(event.screenX - pressed.x, event.screenY - pressed.y) > CLICK_SLACK;
+  const hasMoved = Math.hypot(event.screenX - pressed.x, event.screenY - pressed.y) > CLICK_TOLERANCE_PX;
   if (event.shiftKey || event.ctrlKey || event.metaKey || event.altKey)
-    tellDeed("a click with a key held", {}, {});
-  else if (tagOf(pressed.element) === "canvas") tellDeed("the mouse on a canvas", {}, {});
+    recordAction("a click with a key held", {}, {});
+  else if (tagOf(pressed.element) === "canvas") recordAction("the mouse on a canvas", {}, {});
   else if (!hasMoved || controlUnder(event) === pressed.element) {
-    tellDeed("click", { button: BUTTON_NAMES[event.button] ?? "left" }, { target: pressed.seen });
-  } else if (getSelection()?.isCollapsed !== false) onPersonDrop(event);
+    recordAction("click", { button: BUTTON_NAMES[event.button] ?? "left" }, { target: pressed.target });
+  } else if (getSelection()?.isCollapsed !== false) onUserDrop(event);
 }
 
 /** @param {MouseEvent} event */
-function onPersonDrop(event) {
+function onUserDrop(event) {
   const onto = controlUnder(event);
-  if (pressed && onto) tellDeed("drag", {}, { source: pressed.seen, destination: sighting(onto) });
+  if (pressed && onto) recordAction("drag", {}, { source: pressed.target, destination: recordTarget(onto) });
 }
 
-function onPersonDoubleClick() {
-  if (pressed) tellDeed("double-click", {}, { target: pressed.seen });
+function onUserDoubleClick() {
+  if (pressed) recordAction("double-click", {}, { target: pressed.target });
 }
 
 /** @param {Event} event */
-function onPersonInput(event) {
+function onUserInput(event) {
   const [first] = event.composedPath();
   // From outside a closed shadow root, the event's target is the host.
   const element = first instanceof Element && (matches(first, SELF_REPORTING) ? first : focusedElement());
   if (!element) return;
-  if (edited?.element !== element) edited = { element, seen: sighting(element) };
-  const targets = { target: edited.seen };
+  if (edited?.element !== element) edited = { element, target: recordTarget(element) };
+  const targets = { target: edited.target };
   if (element instanceof HTMLSelectElement) {
-    tellDeed("select", { values: [...element.selectedOptions].map(({ label }) => label) }, targets);
+    recordAction("select", { values: [...element.selectedOptions].map(({ label }) => label) }, targets);
   } else if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
-    tellDeed(element.checked ? "check" : "uncheck", {}, targets);
-  } else if (matches(element, "[type=file]")) tellDeed("choosing files", {}, {});
-  else tellDeed("fill", { text: textIn(element) }, targets);
+    recordAction(element.checked ? "check" : "uncheck", {}, targets);
+  } else if (matches(element, "[type=file]")) recordAction("choosing files", {}, {});
+  else recordAction("fill", { text: textIn(element) }, targets);
 }
 
 /** Whether the key does something that no `input` event will report. @param {KeyboardEvent} event @param {Element} element */
@@ -110,48 +110,48 @@ function isCommandKey({ key, ctrlKey, metaKey, altKey }, element) {
     : element !== document.body || !/^(Arrow|Page|Home|End| )/.test(key);
 }
 
-/** @param {KeyboardEvent} event @param {Sighting | null} seen */
-function tellKey({ key, ctrlKey, metaKey, altKey, shiftKey }, seen) {
+/** @param {KeyboardEvent} event @param {RecordedTarget | null} target */
+function recordKey({ key, ctrlKey, metaKey, altKey, shiftKey }, target) {
   const held = Object.entries({
     Control: ctrlKey,
     Meta: metaKey,
     Alt: altKey,
     Shift: shiftKey && key.length > 1,
   }).filter(([, is]) => is);
-  tellDeed(
+  recordAction(
     "press",
     { key: [...held.map(([name]) => name), key === " " ? "Space" : key].join("+") },
-    seen ? { target: seen } : {},
+    target ? { target: target } : {},
   );
 }
 
 /** @param {KeyboardEvent} event */
-function onPersonKey(event) {
+function onUserKey(event) {
   const element = focusedElement() ?? document.body;
   if (event.isComposing) return;
   if (isCommandKey(event, element))
-    return tellKey(event, element === document.body ? null : sighting(element));
+    return recordKey(event, element === document.body ? null : recordTarget(element));
   if (!takesText(element) || event.key.length > 1) return;
   const before = textIn(element);
   // A chip input treats a separator key as a command, and empties itself.
   setTimeout(() => {
     if (edited?.element !== element || before === "" || textIn(element) !== "") return;
-    tellDeed("fill", { text: before }, { target: edited.seen });
-    tellKey(event, edited.seen);
+    recordAction("fill", { text: before }, { target: edited.target });
+    recordKey(event, edited.target);
   });
 }
 
-export function watchPerson() {
+export function startRecorder() {
   const listeners = {
-    pointerdown: onPersonPress,
-    pointerup: onPersonRelease,
-    dblclick: onPersonDoubleClick,
-    drop: onPersonDrop,
-    input: onPersonInput,
-    keydown: onPersonKey,
+    pointerdown: onUserPress,
+    pointerup: onUserRelease,
+    dblclick: onUserDoubleClick,
+    drop: onUserDrop,
+    input: onUserInput,
+    keydown: onUserKey,
   };
   for (const [type, listener] of Object.entries(listeners)) {
-    const hear = (/** @type {Event} */ event) => event.isTrusted && listener(/** @type {never} */ (event));
-    addEventListener(type, hear, { capture: true, passive: true });
+    const onEvent = (/** @type {Event} */ event) => event.isTrusted && listener(/** @type {never} */ (event));
+    addEventListener(type, onEvent, { capture: true, passive: true });
   }
 }

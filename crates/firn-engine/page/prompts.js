@@ -5,23 +5,23 @@ const ACTION_MS = 2000;
 const MODAL_PROMPTS = new Set(["passkey", "print", "payment", "screen", "device"]);
 const WEB_SCHEMES = /^(https?|about|blob|data|file|filesystem|javascript|chrome[\w-]*|edge|view-source):/;
 
-let hasWindow = false;
+let isHeadful = false;
 let actedAt = -Infinity;
 /** @type {Promise<unknown>} */
-let judging = Promise.resolve();
+let permissionCheck = Promise.resolve();
 
-export const noteWindow = () => void (hasWindow = true);
+export const noteHeadful = () => void (isHeadful = true);
 export const noteAction = () => void (actedAt = performance.now());
 export const actionTime = () => actedAt;
 const isByAction = () => performance.now() - actedAt < ACTION_MS;
 
 /** Settles once the engine has been told of each permission that the page lacks and has asked for. */
-export const permissionsJudged = () => judging;
+export const permissionsChecked = () => permissionCheck;
 
 /** @param {string} name */
-async function judgePermission(name) {
+async function checkPermission(name) {
   const { state } = await navigator.permissions.query({ name: /** @type {PermissionName} */ (name) });
-  if (state === "prompt" || (state === "denied" && !hasWindow))
+  if (state === "prompt" || (state === "denied" && !isHeadful))
     globalThis.firnTell(`prompt permission ${name}`);
 }
 
@@ -29,17 +29,17 @@ async function judgePermission(name) {
 function onPrompt(event) {
   event.stopImmediatePropagation();
   const name = event instanceof CustomEvent ? String(event.detail) : "";
-  if (name === "picker") return void ((!hasWindow || isByAction()) && event.preventDefault());
-  if (!MODAL_PROMPTS.has(name)) return void (judging = judgePermission(name).catch(() => {}));
+  if (name === "picker") return void ((!isHeadful || isByAction()) && event.preventDefault());
+  if (!MODAL_PROMPTS.has(name)) return void (permissionCheck = checkPermission(name).catch(() => {}));
   // In a headless browser, printing shows nothing. In a headful one, its dialog would block the page until a person closed it.
-  if (name === "print" ? hasWindow && isByAction() : !hasWindow) event.preventDefault();
-  globalThis.firnTell(`prompt ${name} ${event.defaultPrevented || !hasWindow ? "declined" : "open"}`);
+  if (name === "print" ? isHeadful && isByAction() : !isHeadful) event.preventDefault();
+  globalThis.firnTell(`prompt ${name} ${event.defaultPrevented || !isHeadful ? "declined" : "open"}`);
 }
 
 /** @param {NavigateEvent} event */
 function onNavigate(event) {
   const { url } = event.destination;
-  if (WEB_SCHEMES.test(url) || !event.cancelable || (hasWindow && !isByAction())) return;
+  if (WEB_SCHEMES.test(url) || !event.cancelable || (isHeadful && !isByAction())) return;
   event.preventDefault();
   globalThis.firnTell(`prompt app ${url.slice(0, 500)}`);
 }

@@ -1,10 +1,10 @@
 // Actionability checks: what must be true of an element before an action on it.
 
-import { coveredRefusal, hiddenRefusal, inertRefusal, surfacesOf } from "./aim.js";
+import { clickSurfacesOf, coveredRefusal, hiddenRefusal, inertRefusal } from "./aim.js";
 import { closestWhere, elementAt, encloses } from "./dom.js";
-import { spansTheView } from "./modal.js";
+import { coversViewport } from "./modal.js";
 import { closest, matches, openShadowOf } from "./native.js";
-import { Refusal, mention, resolveRef } from "./resolve.js";
+import { Refusal, resolveRef, summaryOf } from "./resolve.js";
 import { isDisabled, isInert } from "./states.js";
 import { boxesOf } from "./visibility.js";
 
@@ -12,22 +12,22 @@ import { boxesOf } from "./visibility.js";
 export function requireEnabled(element) {
   if (isDisabled(element)) {
     throw new Refusal("TARGET_DISABLED", "{} is disabled", "do what enables it first", {
-      parts: [mention(element)],
+      parts: [summaryOf(element)],
     });
   }
 }
 
 /** The modal dialog that makes the element inert, if any. @param {Element} element */
-export function modalBefore(element) {
+export function blockingModal(element) {
   const modal = [...document.querySelectorAll("dialog:modal")];
   return modal.some((dialog) => encloses(dialog, element)) ? undefined : modal[0];
 }
 
 /** The modal dialog or full-page overlay that blocks the element. A floating label or a suggestion list does not count. @param {Element} element */
-function wallBefore(element) {
-  const modal = modalBefore(element);
+function blockingOverlay(element) {
+  const modal = blockingModal(element);
   if (modal) return modal;
-  const [box] = surfacesOf(element).flatMap(boxesOf);
+  const [box] = clickSurfacesOf(element).flatMap(boxesOf);
   const inView = (/** @type {number} */ at, /** @type {number} */ size) =>
     Math.min(Math.max(at, 0), size - 1);
   const hit =
@@ -40,7 +40,7 @@ function wallBefore(element) {
   return (
     closestWhere(hit, (outer) => {
       return (
-        spansTheView(outer) &&
+        coversViewport(outer) &&
         !encloses(outer, element) &&
         /fixed|absolute/.test(getComputedStyle(outer).position)
       );
@@ -49,12 +49,12 @@ function wallBefore(element) {
 }
 
 /** For input without the pointer: scrolls the element into view, and refuses it if it is hidden, blocked or inert. @param {Element} element */
-export function requireInReach(element) {
-  const surface = surfacesOf(element).find((one) => boxesOf(one).length > 0);
+export function requireReachable(element) {
+  const surface = clickSurfacesOf(element).find((one) => boxesOf(one).length > 0);
   if (!surface) throw hiddenRefusal(element);
   surface.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  const wall = wallBefore(element);
-  if (wall) throw coveredRefusal(element, wall);
+  const overlay = blockingOverlay(element);
+  if (overlay) throw coveredRefusal(element, overlay);
   if (isInert(element)) throw inertRefusal(element);
 }
 
@@ -62,8 +62,8 @@ export function requireInReach(element) {
 export function usableElement(entry) {
   const { element, withheld } = resolveRef(entry);
   if (!withheld) return element;
-  const wall = wallBefore(element);
-  throw wall ? coveredRefusal(element, wall) : hiddenRefusal(element);
+  const overlay = blockingOverlay(element);
+  throw overlay ? coveredRefusal(element, overlay) : hiddenRefusal(element);
 }
 
 /** The control that an element stands for: a label's, or the only one in a wrapper. @param {Element} element @param {string} selector */

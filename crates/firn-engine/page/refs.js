@@ -1,13 +1,13 @@
 // The refs of this document. After each walk, every ref is bound to the control that is still the same, or to none.
 
-import { Surroundings } from "./context.js";
-import { Matching } from "./matching.js";
+import { IdentityBuilder } from "./context.js";
+import { RefMatcher } from "./matching.js";
 
 /** @import { Identity, OwnAction } from "./identity.js" */
 /** @import { Item, Outline } from "./outline.js" */
 
 /**
- * @typedef {object} Entry
+ * @typedef {object} RefEntry
  * @property {number} id
  * @property {WeakRef<Element>} element
  * @property {Identity | null} identity The identity that the agent knows. Null for an entry that is pinned to a locator's element.
@@ -22,32 +22,32 @@ import { Matching } from "./matching.js";
  * Why the engine asked for a walk.
  * @typedef {object} Report
  * @property {boolean} isSeen Whether the agent will read the report.
- * @property {(Omit<OwnAction, "isOnIt"> & { entry: Entry | undefined, item: Item | null }) | null} action The action that has changed the page since the last report.
+ * @property {(Omit<OwnAction, "isOnControl"> & { entry: RefEntry | undefined, item: Item | null }) | null} action The action that has changed the page since the last report.
  */
 
 /** How many refs whose elements are gone are remembered, in case they come back. */
 const LOST_LIMIT = 20_000;
 
-/** @type {Map<number, Entry>} */
+/** @type {Map<number, RefEntry>} */
 const entries = new Map();
-/** @type {WeakMap<Node, Entry>} */
+/** @type {WeakMap<Node, RefEntry>} */
 const entryOfNode = new WeakMap();
-/** @type {WeakMap<Node, Entry>} */
+/** @type {WeakMap<Node, RefEntry>} */
 const pinOfNode = new WeakMap();
-/** The latest entry with each key that was unique. @type {Map<string, Entry>} */
+/** The latest entry with each key that was unique. @type {Map<string, RefEntry>} */
 const entryOfKey = new Map();
-/** @type {Entry[]} */
+/** @type {RefEntry[]} */
 let bound = [];
-/** The entries of the last report. A walk in the middle of an action may have unbound some of them. @type {Entry[]} */
+/** The entries of the last report. A walk in the middle of an action may have unbound some of them. @type {RefEntry[]} */
 let reported = [];
 let reports = 0;
-/** The latest walk. Its identities are worked out only once they are needed. @type {{ outline: Outline, around?: Surroundings, identities?: Identity[] } | null} */
+/** The latest walk. Its identities are worked out only once they are needed. @type {{ outline: Outline, builder?: IdentityBuilder, identities?: Identity[] } | null} */
 let walk = null;
 let lastId = 0;
 
 /** @param {Element} element @param {string} shownName */
 function addEntry(element, shownName) {
-  /** @type {Entry} */
+  /** @type {RefEntry} */
   const entry = {
     id: ++lastId,
     element: new WeakRef(element),
@@ -77,15 +77,15 @@ export function pin(element) {
   return entry;
 }
 
-/** @param {Element} element @param {Entry} entry */
+/** @param {Element} element @param {RefEntry} entry */
 export const isPinned = (element, entry) => pinOfNode.get(element) === entry;
 
-/** @param {Entry} entry */
+/** @param {RefEntry} entry */
 function releaseKey(entry) {
   if (entry.identity && entryOfKey.get(entry.identity.key) === entry) entryOfKey.delete(entry.identity.key);
 }
 
-/** @param {Entry} entry @param {Identity} identity */
+/** @param {RefEntry} entry @param {Identity} identity */
 function setIdentity(entry, identity) {
   releaseKey(entry);
   entry.identity = identity;
@@ -95,15 +95,15 @@ function setIdentity(entry, identity) {
 
 /** The controls of the latest walk, and their identities at the same indexes. */
 export function currentIdentities() {
-  if (!walk) return { controls: [], identities: [], around: null };
+  if (!walk) return { controls: [], identities: [], builder: null };
   const { controls } = walk.outline;
   if (!walk.identities) {
-    const identities = (walk.identities = (walk.around = new Surroundings(walk.outline)).identities());
+    const identities = (walk.identities = (walk.builder = new IdentityBuilder(walk.outline)).identities());
     controls.forEach(({ entry }, at) =>
-      setIdentity(/** @type {Entry} */ (entries.get(entry)), identities[at]),
+      setIdentity(/** @type {RefEntry} */ (entries.get(entry)), identities[at]),
     );
   }
-  return { controls, identities: walk.identities, around: walk.around ?? null };
+  return { controls, identities: walk.identities, builder: walk.builder ?? null };
 }
 
 /** The identity, as the agent knows it, of a control of the latest walk. @param {Element} element */
@@ -113,7 +113,7 @@ export function identityOfElement(element) {
   return entry?.identity ?? null;
 }
 
-/** @param {Entry} entry @param {Item} item */
+/** @param {RefEntry} entry @param {Item} item */
 function attach(entry, item) {
   const element = /** @type {Element} */ (item.node);
   if (entry.element.deref() !== element) entry.element = new WeakRef(element);
@@ -125,27 +125,27 @@ function attach(entry, item) {
 
 /** @param {Outline} outline @param {Report | null} report */
 function rebind(outline, report) {
-  const { around: former } = currentIdentities();
+  const { builder: former } = currentIdentities();
   const action = report?.action ?? null;
   const wentElsewhere =
     former && (former.outline.route !== outline.route || former.outline.title !== outline.title);
-  if (action?.item && wentElsewhere) former.menus.prove(action.item);
+  if (action?.item && wentElsewhere) former.menus.confirm(action.item);
   const previous = bound;
   for (const entry of bound) entry.item = null;
   bound = [];
-  const around = new Surroundings(outline);
-  const identities = around.identities();
-  const matching = new Matching(around, identities, { action, reports, entryOfKey, attach });
+  const builder = new IdentityBuilder(outline);
+  const identities = builder.identities();
+  const matcher = new RefMatcher(builder, identities, { action, reports, entryOfKey, attach });
   // Match the refs that the agent may know first, then those made since the last report, then any that come back.
-  matching.run(reported, ({ reportedIn }) => reportedIn === reports);
+  matcher.run(reported, ({ reportedIn }) => reportedIn === reports);
   const returning = outline.controls.flatMap(({ node, entry }) =>
     entry ? [] : (entryOfNode.get(node) ?? []),
   );
-  matching.run(
+  matcher.run(
     [...new Set([...previous.filter(({ reportedIn }) => reportedIn !== reports), ...returning])],
     () => true,
   );
-  outline.controls.forEach((item, place) => {
+  outline.controls.forEach((item, index) => {
     if (!item.entry)
       attach(
         Object.assign(addEntry(/** @type {Element} */ (item.node), item.name), {
@@ -153,16 +153,16 @@ function rebind(outline, report) {
         }),
         item,
       );
-    const [entry, now] = [/** @type {Entry} */ (entries.get(item.entry)), identities[place]];
+    const [entry, now] = [/** @type {RefEntry} */ (entries.get(item.entry)), identities[index]];
     const was = entry.identity;
     if (now.isInPopup) now.opener = was?.opener ?? action?.record;
     // A route often changes before its content does.
     const awaitsContent = was && !report?.isSeen && was.pageText === now.pageText;
     if (!was || report?.isSeen || action)
       setIdentity(entry, awaitsContent ? { ...now, route: was.route } : now);
-    else if (report) Object.assign(was, { holder: now.holder, list: now.list });
+    else if (report) Object.assign(was, { containerKey: now.containerKey, list: now.list });
   });
-  walk = { outline, around, identities };
+  walk = { outline, builder, identities };
   forgetOldest();
 }
 

@@ -1,6 +1,6 @@
 // Resolves a ref to its element, or refuses with the reason. Also summarizes an element for replies and refusals.
 
-import { squash } from "./dom.js";
+import { normalizeText } from "./dom.js";
 import { nameOf } from "./names.js";
 import { tagOf } from "./native.js";
 import { boundEntry, entryById, isPinned, pin } from "./refs.js";
@@ -9,7 +9,7 @@ import { areRefsCurrent, currentOutline } from "./snapshot.js";
 import { staleRefusal } from "./stale-refs.js";
 
 /**
- * @typedef {object} Mention
+ * @typedef {object} ElementSummary
  * @property {string} role
  * @property {string} name
  * @property {number} entry
@@ -23,7 +23,7 @@ export class Refusal extends Error {
    * @param {string} code One of the engine's error codes.
    * @param {string} cause Each `{}` stands for the next of `parts`.
    * @param {string} hint
-   * @param {{ parts?: (Mention | Mention[] | string)[] }} [more] Strings are page text, and get quoted.
+   * @param {{ parts?: (ElementSummary | ElementSummary[] | string)[] }} [more] Strings are page text, and get quoted.
    */
   constructor(code, cause, hint, { parts = [] } = {}) {
     super(cause);
@@ -31,14 +31,14 @@ export class Refusal extends Error {
   }
 }
 
-/** @param {Element} element @returns {Mention} */
-export function mention(element) {
+/** @param {Element} element @returns {ElementSummary} */
+export function summaryOf(element) {
   const entry = boundEntry(element);
   if (entry?.item?.name) return { role: entry.item.role, name: entry.item.name, entry: entry.id };
   const role = roleOf(element);
   const plain = PLAIN_ROLES.has(role);
   const byText = plain || role === "dialog" || role === "listitem";
-  const text = byText && element instanceof HTMLElement ? squash(element.innerText) : "";
+  const text = byText && element instanceof HTMLElement ? normalizeText(element.innerText) : "";
   const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) || (byText && !text)).text || text;
   return {
     role: entry?.item?.role ?? (plain ? tagOf(element) : role),

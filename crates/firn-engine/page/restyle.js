@@ -1,12 +1,12 @@
 // Detects whether an action made a visible change that no line of a snapshot shows.
 
-import { encloses, focusedElement, outwardFrom } from "./dom.js";
+import { encloses, focusedElement, selfAndAncestors } from "./dom.js";
 import { takesText } from "./fields.js";
 import { closest, parentElementOf, scrollOf } from "./native.js";
 import { isOffScreen } from "./visibility.js";
 
 const MOST_RECORDS = 200;
-const SIGNS = [
+const VISUAL_EVENTS = [
   "scroll",
   "transitionrun",
   "animationstart",
@@ -18,42 +18,53 @@ const SIGNS = [
 const TWEENED = /opacity: 0[.;]|(?=.*overflow: hidden).*height: [\d.]+px/;
 const UNDRAWN_ATTRIBUTE = /^(tabindex|id|for|name|title|aria-(describedby|controls|activedescendant))$/;
 
-/** @type {{ target: Element | null, focus: Element | null, trace: string, records: MutationRecord[], hasSign: boolean } | null} */
-let looking = null;
+/** @type {{ target: Element | null, focus: Element | null, fingerprint: string, records: MutationRecord[], hasVisualEvent: boolean } | null} */
+let visualWatch = null;
 
-const restyling = new MutationObserver((records) => {
-  looking?.records.push(...records.slice(0, MOST_RECORDS));
-  if (!looking || looking.records.length >= MOST_RECORDS) restyling.disconnect();
+const visualObserver = new MutationObserver((records) => {
+  visualWatch?.records.push(...records.slice(0, MOST_RECORDS));
+  if (!visualWatch || visualWatch.records.length >= MOST_RECORDS) visualObserver.disconnect();
 });
 
 /** A fingerprint of what changes without a DOM mutation: style rules, animations and scroll positions. @param {Element | null} target */
-function traceAround(target) {
+function fingerprintOf(target) {
   const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) =>
     sheet.href ? sheet.disabled : sheet.cssRules.length,
   );
   const scripted = document.getAnimations().filter((animation) => animation.constructor === Animation).length;
-  return JSON.stringify([sheets, scripted, scrollX, scrollY, ...[...outwardFrom(target)].map(scrollOf)]);
+  return JSON.stringify([sheets, scripted, scrollX, scrollY, ...[...selfAndAncestors(target)].map(scrollOf)]);
 }
 
 /** Notes an event that shows a change. Ignores the target, its ancestors and its descendants, which react to hovering and scrolling. @param {Event} event */
-function noteSign({ target }) {
-  const own = looking?.target;
-  if (looking && target instanceof Element && !(own && (encloses(target, own) || encloses(own, target))))
-    looking.hasSign = true;
+function noteVisualEvent({ target }) {
+  const own = visualWatch?.target;
+  if (visualWatch && target instanceof Element && !(own && (encloses(target, own) || encloses(own, target))))
+    visualWatch.hasVisualEvent = true;
 }
 
 /** Starts watching for visual changes. Call just before the input. @param {Element | null} target @param {ShadowRoot[]} shadowRoots */
-export function watchLook(target, shadowRoots) {
-  restyling.disconnect();
-  looking = { target, focus: focusedElement(), trace: traceAround(target), records: [], hasSign: false };
+export function watchVisuals(target, shadowRoots) {
+  visualObserver.disconnect();
+  visualWatch = {
+    target,
+    focus: focusedElement(),
+    fingerprint: fingerprintOf(target),
+    records: [],
+    hasVisualEvent: false,
+  };
   for (const root of [document, ...shadowRoots])
-    restyling.observe(root, { subtree: true, childList: true, characterData: true, attributeOldValue: true });
-  for (const type of SIGNS) addEventListener(type, noteSign, { capture: true, passive: true });
+    visualObserver.observe(root, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributeOldValue: true,
+    });
+  for (const type of VISUAL_EVENTS) addEventListener(type, noteVisualEvent, { capture: true, passive: true });
 }
 
-export function stopWatchingLook() {
-  restyling.disconnect();
-  looking = null;
+export function stopWatchingVisuals() {
+  visualObserver.disconnect();
+  visualWatch = null;
 }
 
 /** @param {Node} node */
@@ -63,7 +74,7 @@ function isDrawn(node) {
 }
 
 /** @param {MutationRecord[]} records */
-function leftTraces(records) {
+function hasVisibleMutation(records) {
   /** @type {Map<Node, Set<string>>} */
   const asked = new Map();
   return records.some(({ target, attributeName, oldValue, addedNodes, removedNodes }) => {
@@ -82,8 +93,8 @@ function leftTraces(records) {
 
 /** The elements that a script may be sliding or fading, frame by frame, as jQuery does. */
 export function tweenedElements() {
-  looking?.records.push(...restyling.takeRecords());
-  const styled = (looking?.records ?? []).flatMap(({ target, attributeName }) =>
+  visualWatch?.records.push(...visualObserver.takeRecords());
+  const styled = (visualWatch?.records ?? []).flatMap(({ target, attributeName }) =>
     attributeName === "style" ? target : [],
   );
   return [...new Set(/** @type {Element[]} */ (styled))].filter(
@@ -93,17 +104,17 @@ export function tweenedElements() {
 
 /** Whether the page may look different since the action. Also true if that cannot be known, as with a canvas in view. */
 export function mayLookDifferent() {
-  if (!looking) return false;
-  const { target, focus, trace, records, hasSign } = looking;
+  if (!visualWatch) return false;
+  const { target, focus, fingerprint, records, hasVisualEvent } = visualWatch;
   const focused = focusedElement();
   const isInView = (/** @type {Element} */ canvas) =>
     canvas.checkVisibility() && !isOffScreen(canvas.getBoundingClientRect());
   return (
-    hasSign ||
-    trace !== traceAround(target) ||
+    hasVisualEvent ||
+    fingerprint !== fingerprintOf(target) ||
     (focused !== null && focused !== focus && takesText(focused)) ||
     records.length >= MOST_RECORDS ||
-    leftTraces([...records, ...restyling.takeRecords()]) ||
+    hasVisibleMutation([...records, ...visualObserver.takeRecords()]) ||
     [...document.querySelectorAll("canvas")].some(isInView)
   );
 }

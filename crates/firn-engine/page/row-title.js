@@ -5,7 +5,7 @@ import { closest } from "./native.js";
 /** @typedef {[string, Element]} Run A text, and its parent element. */
 
 /** A column with this many rows and no repeated value is taken to hold names. */
-const ROWS_OF_PROOF = 5;
+const MIN_DISTINCT_ROWS = 5;
 const DATE = /\d+[-/.]\d+[-/.]\d+|\d.*\bago\b/;
 
 /** @param {string} text */
@@ -34,21 +34,21 @@ export function titleChoices(runs, peers, isUsable, onlyTitle) {
   const recursElsewhere = (/** @type {Run} */ run) =>
     peers.some((peer) => peer.some(([text], at) => at !== runs.indexOf(run) && column(run).includes(text)));
   const usable = runs.filter((run) => isUsable(run) && !isShared(run) && !isOrdinal(run));
-  const steady = usable.filter(([text]) => !DATE.test(text));
+  const stable = usable.filter(([text]) => !DATE.test(text));
   const proven =
-    steady.find(([, holder]) =>
+    stable.find(([, holder]) =>
       closest(holder, "h1, h2, h3, h4, h5, h6, th, [role=heading], [role=rowheader]"),
     ) ??
-    steady.find(
+    stable.find(
       (run) =>
-        peers.length >= ROWS_OF_PROOF &&
+        peers.length >= MIN_DISTINCT_ROWS &&
         isWordy(run[0]) &&
         new Set(column(run)).size === peers.length &&
         !recursElsewhere(run),
     );
   const [title] =
     proven ??
-    (steady.length ? steady : usable).toSorted(
+    (stable.length ? stable : usable).toSorted(
       (one, other) => prominence(other[1]) - prominence(one[1]),
     )[0] ??
     [];

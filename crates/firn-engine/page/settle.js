@@ -2,7 +2,7 @@
 
 import { matches, textOf } from "./native.js";
 import { nextTimer } from "./page-timers.js";
-import { permissionsJudged } from "./prompts.js";
+import { permissionsChecked } from "./prompts.js";
 import { tweenedElements } from "./restyle.js";
 import { hasChanged, hasOutline, noteChange, noteEdit } from "./snapshot.js";
 import { delay, nextFrame } from "./timers.js";
@@ -87,7 +87,7 @@ export async function quiesce(pause) {
   const large = pause === "startUp" && isLarge();
   if (large) await startUp();
   await delay(0);
-  await permissionsJudged();
+  await permissionsChecked();
   for (const deadline = performance.now() + ANIMATION_MS / 2; hasChanged() && performance.now() < deadline;) {
     const revealing = document.getAnimations().filter(revealsText);
     if (revealing.length === 0) break;

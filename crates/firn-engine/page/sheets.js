@@ -3,17 +3,17 @@
 import { matches } from "./native.js";
 import { splitSelectors } from "./selector-list.js";
 
-/** @typedef {{ rules: number, hoverTriggers?: string[], selectorsApart?: string[] | null }} Digest */
+/** @typedef {{ rules: number, hoverTriggers?: string[], uniqueSelectors?: string[] | null }} SheetInfo */
 
-/** @type {WeakMap<CSSStyleSheet, Digest>} */
-const digests = new WeakMap();
+/** @type {WeakMap<CSSStyleSheet, SheetInfo>} */
+const sheetInfos = new WeakMap();
 
 /** The cached analysis of a style sheet. `null` for a cross-origin sheet, which cannot be read. @param {CSSStyleSheet} sheet */
-function digestOf(sheet) {
+function sheetInfoOf(sheet) {
   try {
     const rules = sheet.cssRules.length;
-    if (digests.get(sheet)?.rules !== rules) digests.set(sheet, { rules });
-    return digests.get(sheet) ?? null;
+    if (sheetInfos.get(sheet)?.rules !== rules) sheetInfos.set(sheet, { rules });
+    return sheetInfos.get(sheet) ?? null;
   } catch {
     return null;
   }
@@ -39,14 +39,14 @@ function hoverTriggersOf(rule) {
 /** Whether a style sheet shows something while the pointer is over this element. @param {Element} element */
 export function revealsOnHover(element) {
   return sheetsAround(element).some((sheet) => {
-    const digest = digestOf(sheet);
-    if (digest) digest.hoverTriggers ??= [...sheet.cssRules].flatMap(hoverTriggersOf);
-    return digest?.hoverTriggers?.some((trigger) => matches(element, trigger));
+    const info = sheetInfoOf(sheet);
+    if (info) info.hoverTriggers ??= [...sheet.cssRules].flatMap(hoverTriggersOf);
+    return info?.hoverTriggers?.some((trigger) => matches(element, trigger));
   });
 }
 
 /** Selector parts that, like an id, may match only one of two elements with the same tag, classes and ancestors. */
-const TELLS_APART =
+const DISTINGUISHING =
   /[+~]|:(nth-|first-(child|of)|last-|only-|empty|has\(|hover|focus|active|target|checked|indeterminate|(user-)?(in)?valid|placeholder-shown|visited|popover-open|modal|state\(|dir\()|\[(id|href|src|srcset|alt|title)\b/;
 /** The properties that `look.js` reads. A CSS variable may feed any of them. */
 const READ_PROPERTY =
@@ -58,28 +58,28 @@ const setsWhatIsRead = (style) =>
   [...style].some((property) => READ_PROPERTY.test(property));
 
 /** Selectors for the elements that `selector` may style uniquely. Their descendants then count as unique too. @param {string} selector */
-function partsApart(selector) {
-  const isWhole = TELLS_APART.test(selector) || /#.*\\/.test(selector);
+function distinguishingParts(selector) {
+  const isWhole = DISTINGUISHING.test(selector) || /#.*\\/.test(selector);
   return isWhole ? [selector] : (selector.match(/#[\w\u0080-\uffff-]+/g) ?? []);
 }
 
 /** The selectors of the rules that may style alike elements differently. Null if a sheet cannot be read. @param {CSSRuleList} rules @returns {string[] | null} */
-function selectorsApartIn(rules, outer = "*", isConditional = false) {
+function uniqueSelectorsIn(rules, outer = "*", isConditional = false) {
   const found = [];
   for (const rule of rules) {
     const own =
       rule instanceof CSSStyleRule ? rule.selectorText.replace(/&|:scope/g, `:is(${outer})`) : outer;
     const style = "style" in rule && rule.style instanceof CSSStyleDeclaration ? rule.style : null;
-    const isRelevant = isConditional || own.includes("#") || TELLS_APART.test(own);
+    const isRelevant = isConditional || own.includes("#") || DISTINGUISHING.test(own);
     if (style && isRelevant && !(rule instanceof CSSFontFaceRule) && setsWhatIsRead(style)) {
       const list = own.replace(/::?(before|after)\b/g, ":is(*)");
-      found.push(...(isConditional ? [list] : splitSelectors(list).flatMap(partsApart)));
+      found.push(...(isConditional ? [list] : splitSelectors(list).flatMap(distinguishingParts)));
     }
     const inner =
       rule instanceof CSSImportRule
-        ? rule.styleSheet && selectorsApart(rule.styleSheet)
+        ? rule.styleSheet && uniqueSelectors(rule.styleSheet)
         : "cssRules" in rule && !(rule instanceof CSSKeyframesRule)
-          ? selectorsApartIn(
+          ? uniqueSelectorsIn(
               /** @type {CSSRuleList} */ (rule.cssRules),
               own,
               isConditional || rule instanceof CSSContainerRule,
@@ -92,14 +92,14 @@ function selectorsApartIn(rules, outer = "*", isConditional = false) {
 }
 
 /** @param {CSSStyleSheet} sheet */
-function selectorsApart(sheet) {
-  const digest = digestOf(sheet);
-  return digest && (digest.selectorsApart ??= selectorsApartIn(sheet.cssRules));
+function uniqueSelectors(sheet) {
+  const info = sheetInfoOf(sheet);
+  return info && (info.uniqueSelectors ??= uniqueSelectorsIn(sheet.cssRules));
 }
 
 /** The elements that a rule may style differently from alike elements. Null if any element may be affected. */
-export function elementsStyledApart() {
-  const selectors = sheetsAround(document).map(selectorsApart);
+export function uniquelyStyledElements() {
+  const selectors = sheetsAround(document).map(uniqueSelectors);
   if (selectors.includes(null)) return null;
   const all = new Set(/** @type {string[]} */ (selectors.flat()));
   // Each selector is tried on every element, so the many that are only an id are looked up instead.

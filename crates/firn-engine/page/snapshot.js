@@ -1,13 +1,13 @@
 // Keeps the latest outline of the document, knows when it is out of date, and writes it for the engine.
 
 import { frameIdOf } from "./handlers.js";
-import { lastingKeys } from "./menus.js";
+import { crossDocumentKeys } from "./menus.js";
 import { parentElementOf } from "./native.js";
 import { bindRefs } from "./refs.js";
 import { keyOfNode, shareCard, sizeOf } from "./rows.js";
 import { FIELD_ROLES } from "./roles.js";
 import { valueOf } from "./states.js";
-import { tidyText } from "./tidy.js";
+import { lineTextOf } from "./tidy.js";
 import { walkDocument } from "./walk.js";
 
 /** @import { Item, Outline } from "./outline.js" */
@@ -103,14 +103,14 @@ const isSmallText = (item) =>
 export function reportLines(marksView, report) {
   const outline = walkAndBind(marksView, report);
   sinceReport = "nothing";
-  const lasting = window === top ? lastingKeys(outline) : new Map();
+  const crossKeys = window === top ? crossDocumentKeys(outline) : new Map();
   /** @type {unknown[][]} */
   const lines = [];
   /** @param {Item[]} items @param {number} depth */
   const write = (items, depth) => {
     for (let index = 0; index < items.length; index++) {
       const item = items[index];
-      const name = item.role === "text" ? tidyText(item) : item.name;
+      const name = item.role === "text" ? lineTextOf(item) : item.name;
       if (
         item.role === "text" &&
         (name === "" || (SEPARATOR.test(name) && items[index + 1]?.role === "link"))
@@ -126,9 +126,9 @@ export function reportLines(marksView, report) {
         (sizeOf(item.scope) === 0 ? SHOWS_NO_TEXT : 0);
       /** @type {unknown[]} */
       const line = [depth, item.role, name, item.entry, keyOfNode(item.node), flags];
-      const lastingKey = item.entry && lasting.get(item);
+      const crossKey = item.entry && crossKeys.get(item);
       if (item.role === "iframe") line.push(item.states, 0, frameIdOf(item.node) ?? null);
-      else if (lastingKey) line.push(item.states ?? {}, lastingKey);
+      else if (crossKey) line.push(item.states ?? {}, crossKey);
       else if (item.states && Object.keys(item.states).length) line.push(item.states);
       lines.push(line);
       if (item.children.length) write(item.children, depth + 1);
@@ -147,7 +147,7 @@ export const flattened = (items) => items.flatMap((item) => [item, ...flattened(
 /** The element of a line, unless the line has gone or says something else now. @param {number} key @param {string} name */
 export function elementOfLine(key, name) {
   const item = flattened(currentOutline().items).find(({ node }) => keyOfNode(node) === key);
-  return item && (item.role === "text" ? tidyText(item) : item.name) === name ? ownerOf(item) : null;
+  return item && (item.role === "text" ? lineTextOf(item) : item.name) === name ? ownerOf(item) : null;
 }
 
 /** Each link's node key and URL. */

@@ -22,9 +22,9 @@ export function routeSockets(rules) {
   const ABNORMAL = 1006;
 
   /** @param {SocketRule} rule @param {URL} url @param {string} protocol @param {Function} kind */
-  function play(rule, url, protocol, kind) {
+  function mockSocket(rule, url, protocol, kind) {
     const id = Math.random().toString(36);
-    const tell = (/** @type {string} */ event, data = "") =>
+    const report = (/** @type {string} */ event, data = "") =>
       scope.firnSocket?.(JSON.stringify({ id, event, data, route: rule.route }));
     const socket = Reflect.construct(EventTarget, [], kind);
     const define = (/** @type {object} */ members) => {
@@ -33,12 +33,12 @@ export function routeSockets(rules) {
     };
     const receive = (/** @type {string} */ data) => {
       if (socket.readyState !== OPEN) return;
-      tell("received", data);
+      report("received", data);
       socket.dispatchEvent(new MessageEvent("message", { data, origin: url.origin }));
     };
     const end = (/** @type {number} */ code, reason = "") => {
       socket.readyState = CLOSED;
-      tell("close");
+      report("close");
       socket.dispatchEvent(new CloseEvent("close", { code, reason, wasClean: code !== ABNORMAL }));
     };
     define({ url: url.href, protocol, extensions: "", binaryType: "blob", bufferedAmount: 0 });
@@ -48,7 +48,7 @@ export function routeSockets(rules) {
         if (socket.readyState === CONNECTING)
           throw new DOMException("Still connecting.", "InvalidStateError");
         const text = typeof data === "string" ? data : "(binary)";
-        if (socket.readyState === OPEN) tell("sent", text);
+        if (socket.readyState === OPEN) report("sent", text);
         const reply = rule.replies.find(([part]) => text.includes(part));
         if (reply) setTimeout(receive, rule.delay, reply[1]);
       },
@@ -62,11 +62,11 @@ export function routeSockets(rules) {
       define({ [`on${type}`]: null });
       socket.addEventListener(type, (/** @type {Event} */ event) => socket[`on${type}`]?.(event));
     }
-    tell("new", url.href);
+    report("new", url.href);
     setTimeout(() => {
       if (socket.readyState !== CONNECTING) return;
       socket.readyState = rule.blocks ? CLOSED : OPEN;
-      tell(rule.blocks ? "blocked" : "open");
+      report(rule.blocks ? "blocked" : "open");
       for (const greeting of rule.greetings) setTimeout(receive, 0, greeting);
       socket.dispatchEvent(new Event(rule.blocks ? "error" : "open"));
       if (rule.blocks) end(ABNORMAL);
@@ -75,7 +75,7 @@ export function routeSockets(rules) {
   }
 
   /** @param {SocketRule} rule @param {WebSocket} socket */
-  function holdBack(rule, socket) {
+  function delayEvents(rule, socket) {
     scope.firnSocket?.(JSON.stringify({ id: "", event: "passed", data: "", route: rule.route }));
     const released = new WeakSet();
     const hold = (/** @type {Event} */ event) => {
@@ -97,9 +97,9 @@ export function routeSockets(rules) {
       );
       const rule =
         address && scope[key].find((/** @type {SocketRule} */ one) => new RegExp(one.source).test(address));
-      if (rule?.passes) return holdBack(rule, Reflect.construct(real, args, kind));
+      if (rule?.passes) return delayEvents(rule, Reflect.construct(real, args, kind));
       return rule
-        ? play(rule, new URL(address), [args[1] ?? []].flat()[0] ?? "", kind)
+        ? mockSocket(rule, new URL(address), [args[1] ?? []].flat()[0] ?? "", kind)
         : Reflect.construct(real, args, kind);
     },
   });

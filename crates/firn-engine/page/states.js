@@ -1,6 +1,6 @@
 // The state of a control: its value, and whether it is checked, disabled and so on.
 
-import { closestWhere, grandparentOf, labelsOf, squash } from "./dom.js";
+import { closestWhere, grandparentOf, labelsOf, normalizeText } from "./dom.js";
 import { typedText } from "./editors.js";
 import { matches, parentElementOf, textOf } from "./native.js";
 import { CHECKABLE_ROLES, FIELD_ROLES } from "./roles.js";
@@ -77,7 +77,7 @@ export function valueOf(element, role) {
   const declared = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
   if (declared !== null) return declared;
   const selected = role === "listbox" && [...element.querySelectorAll("[aria-selected=true]")];
-  if (selected) return selected.map((option) => squash(textOf(option))).join(", ");
+  if (selected) return selected.map((option) => normalizeText(textOf(option))).join(", ");
   if (!(element instanceof HTMLElement)) return "";
   return element.isContentEditable ? typedText(element) : element.innerText.trim();
 }

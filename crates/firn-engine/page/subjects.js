@@ -3,7 +3,7 @@
 import { BUTTON_TEXT, FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES } from "./roles.js";
 import { GROUP_SEGMENTS, ROW_ROLES, isArea, isWholePage, scopeAround, sizeOf } from "./rows.js";
-import { actsOnRecord, hasWords, isTelling } from "./wording.js";
+import { actsOnRecord, hasWords, isSignificant } from "./wording.js";
 
 /** @import { Identity } from "./identity.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */
@@ -27,9 +27,9 @@ function sentencesOf(segments) {
   return sentences;
 }
 
-/** Whether the scope contains any of the controls at these indexes. @param {Scope} scope @param {number[]} places */
-export const holdsAny = (scope, places) =>
-  places.some((place) => place >= scope.firstControl && place < scope.endControl);
+/** Whether the scope contains any of the controls at these indexes. @param {Scope} scope @param {number[]} indexes */
+export const holdsAny = (scope, indexes) =>
+  indexes.some((index) => index >= scope.firstControl && index < scope.endControl);
 
 /** The subject for a row without text yet, such as a form's row, which gets its texts as it is filled in. @param {Scope} scope @returns {Subject} */
 const emptyRow = (scope) => ({ kind: "row", scope, segments: [] });
@@ -51,27 +51,27 @@ export class Subjects {
   }
 
   /** The indexes of the first segments in a scope, other than the item's own. @param {Scope} scope @param {Item} item */
-  placesAround(scope, item) {
-    const places = [];
+  segmentsAround(scope, item) {
+    const indexes = [];
     const isOwn = item.name !== "" || FIELD_ROLES.has(item.role);
     const { firstSegment, endSegment } = item.scope;
-    for (let at = scope.firstSegment; at < scope.endSegment && places.length < GROUP_SEGMENTS * 2; at++)
-      if (!isOwn || at < firstSegment || at >= endSegment) places.push(at);
-    return places;
+    for (let at = scope.firstSegment; at < scope.endSegment && indexes.length < GROUP_SEGMENTS * 2; at++)
+      if (!isOwn || at < firstSegment || at >= endSegment) indexes.push(at);
+    return indexes;
   }
 
   /** @param {Scope} scope @param {Item} item @param {boolean} hasTwins @returns {Subject | null} */
   asRow(scope, item, hasTwins) {
-    const all = this.placesAround(scope, item).map((at) => this.outline.segments[at]);
+    const all = this.segmentsAround(scope, item).map((at) => this.outline.segments[at]);
     // Buttons appear on hover and sublists on a click, so their texts count only if the row has no others.
     const steady = all.filter(({ kind, rowLevel }) => kind !== BUTTON_TEXT && rowLevel <= scope.level);
     const segments = steady.length || !hasTwins ? steady : all;
     return segments.length ? { kind: "row", scope, segments } : null;
   }
 
-  /** The record that the item belongs to. @param {Item} item @param {number} place @returns {Subject | null} */
-  rowOf(item, place) {
-    const twins = this.neighbours[place];
+  /** The record that the item belongs to. @param {Item} item @param {number} index @returns {Subject | null} */
+  rowOf(item, index) {
+    const twins = this.neighbours[index];
     const hasTwins = twins[0] >= 0 || twins[1] < Infinity;
     if (!item.name && sizeOf(item.scope) && !FIELD_ROLES.has(item.role))
       return this.asRow(item.scope, item, true);
@@ -79,16 +79,16 @@ export class Subjects {
     for (let scope = inner.parent; scope; inner = scope, scope = scope.parent) {
       if (holdsAny(scope, twins)) {
         const shared = scope.role === "row" ? (this.asRow(scope, item, true) ?? emptyRow(scope)) : null;
-        const isOneOfSeveral = twins.some((place) => {
-          const twin = this.outline.controls[place]?.scope ?? null;
+        const isOneOfSeveral = twins.some((index) => {
+          const twin = this.outline.controls[index]?.scope ?? null;
           const branch = scopeAround(twin, ({ parent }) => parent === scope);
-          return branch?.look.tag === inner.look.tag && twin?.level === item.scope.level;
+          return branch?.styled.tag === inner.styled.tag && twin?.level === item.scope.level;
         });
         const own = inner !== item.scope && isOneOfSeveral ? this.asRow(inner, item, true) : null;
         return (
           shared ??
           own ??
-          (isOneOfSeveral && sizeOf(inner) === sizeOf(item.scope) ? this.flatRow(scope, item, place) : null)
+          (isOneOfSeveral && sizeOf(inner) === sizeOf(item.scope) ? this.flatRow(scope, item, index) : null)
         );
       }
       if (isWholePage(scope) || scope.role.endsWith("dialog")) break;
@@ -105,11 +105,11 @@ export class Subjects {
     return null;
   }
 
-  /** The subject for twins whose records have no wrapper element. @param {Scope} scope @param {Item} item @param {number} place @returns {Subject | null} */
-  flatRow(scope, item, place) {
+  /** The subject for twins whose records have no wrapper element. @param {Scope} scope @param {Item} item @param {number} index @returns {Subject | null} */
+  flatRow(scope, item, index) {
     const { controls, segments } = this.outline;
-    const [[before, after], own] = [this.neighbours[place], item.scope];
-    const first = controls[this.firstTwins[place]].scope;
+    const [[before, after], own] = [this.neighbours[index], item.scope];
+    const first = controls[this.firstTwins[index]].scope;
     // If no text lies between the twins, as in a grid of columns, their order tells nothing.
     if (
       controls[before]?.scope.endSegment === own.firstSegment ||
@@ -140,8 +140,8 @@ export class Subjects {
         owner && owner.href.length <= 1 && !scopeAround(item.scope, (outer) => outer === owner.scope);
       return segments[at].kind !== FIELD_VALUE && !segments[at].isLabel && !isAnothers;
     };
-    const proseIn = (/** @type {Scope} */ scope) => this.placesAround(scope, item).filter(isProse);
-    const read = (/** @type {number[]} */ places) => sentencesOf(places.map((at) => segments[at]));
+    const proseIn = (/** @type {Scope} */ scope) => this.segmentsAround(scope, item).filter(isProse);
+    const read = (/** @type {number[]} */ indexes) => sentencesOf(indexes.map((at) => segments[at]));
     const isSmall = (/** @type {Scope} */ scope) => sizeOf(scope) <= GROUP_SEGMENTS && !isWholePage(scope);
     const dialog = scopeAround(item.scope, ({ role }) => role.endsWith("dialog"));
     if (dialog && isSmall(dialog)) return { kind: "dialog", scope: dialog, segments: read(proseIn(dialog)) };
@@ -163,7 +163,7 @@ export class Subjects {
         Array.from({ length: RECORD_SEGMENTS }, (_, back) => start - RECORD_SEGMENTS + back).filter(isShown),
       );
       const after = isSmall(group)
-        ? read(proseIn(group).filter((at) => at >= start)).filter(({ text }) => isTelling(text))
+        ? read(proseIn(group).filter((at) => at >= start)).filter(({ text }) => isSignificant(text))
         : [];
       if (record.length) return { kind: "group", scope: group, segments: [...record, ...after] };
     }
@@ -176,20 +176,20 @@ export class Subjects {
         scope: group,
         segments: read(before)
           .slice(-3)
-          .filter(({ text }) => isTelling(text)),
+          .filter(({ text }) => isSignificant(text)),
       };
     }
-    const places = proseIn(group);
+    const indexes = proseIn(group);
     const isLead = (/** @type {Segment} */ { text, liveLevel }, /** @type {number} */ at) =>
       at === 0 &&
-      places[0] < start &&
+      indexes[0] < start &&
       item.scope.level - group.level <= LEAD_LEVELS &&
       hasWords(text) &&
       liveLevel <= group.level;
     return {
       kind: "group",
       scope: group,
-      segments: read(places).filter((one, at) => isLead(one, at) || isTelling(one.text)),
+      segments: read(indexes).filter((one, at) => isLead(one, at) || isSignificant(one.text)),
     };
   }
 }

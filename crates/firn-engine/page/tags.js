@@ -1,6 +1,6 @@
 // Drop-downs that show their value beside their input: as plain text, or as a chip for each selected option.
 
-import { outwardFrom, squash } from "./dom.js";
+import { normalizeText, selfAndAncestors } from "./dom.js";
 import { closest, contains, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
 import { isSeen } from "./visibility.js";
 import { isReadable } from "./wording.js";
@@ -12,16 +12,16 @@ const NO_CHOICE =
 const REMOVAL = /remove|delete|close|clear|cancel|deselect/i;
 
 /** @param {Element} element */
-const hasFrame = (element) => getComputedStyle(element).borderBottomWidth !== "0px";
+const hasBorder = (element) => getComputedStyle(element).borderBottomWidth !== "0px";
 
 /** The box that looks like the field, if that is more than the input itself. @param {Element} widget */
 function fieldBoxOf(widget) {
   if (!matches(widget, "input")) return widget;
-  if (hasFrame(widget)) return null;
-  const around = [...outwardFrom(widget)]
+  if (hasBorder(widget)) return null;
+  const around = [...selfAndAncestors(widget)]
     .slice(1, 5)
     .filter((outer) => outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true])").length === 1);
-  return around.find(hasFrame) ?? around[0] ?? null;
+  return around.find(hasBorder) ?? around[0] ?? null;
 }
 
 /** @param {Element} one @param {Element} other */
@@ -38,7 +38,7 @@ export function choicesBeside(widget) {
   const pieces = [];
   const nodes = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
   for (let node = nodes.nextNode(); node; node = nodes.nextNode()) {
-    const [text, holder] = [squash(node.nodeValue ?? ""), parentElementOf(node)];
+    const [text, holder] = [normalizeText(node.nodeValue ?? ""), parentElementOf(node)];
     if (!holder || !isReadable(text)) continue;
     const excluded = closest(holder, NO_CHOICE);
     if ((excluded && !contains(excluded, input)) || !isSeen(holder)) continue;
@@ -49,30 +49,30 @@ export function choicesBeside(widget) {
 }
 
 /** @param {Piece} piece @param {string} label */
-export const readsAs = ({ text }, label) => text.toLowerCase() === squash(label).toLowerCase();
+export const readsAs = ({ text }, label) => text.toLowerCase() === normalizeText(label).toLowerCase();
 
-/** @param {Element} tag */
-function removerOf(tag) {
+/** @param {Element} chip */
+function removeButtonOf(chip) {
   const isNamedSo = (/** @type {Element} */ part) =>
     ["aria-label", "title", "class", "data-testid"].some((name) =>
       REMOVAL.test(part.getAttribute(name) ?? ""),
     );
-  return [...tag.querySelectorAll("*")].find(
-    (part) => isSeen(part) && (isNamedSo(part) || /^[×✕✖]$/.test(squash(textOf(part)))),
+  return [...chip.querySelectorAll("*")].find(
+    (part) => isSeen(part) && (isNamedSo(part) || /^[×✕✖]$/.test(normalizeText(textOf(part)))),
   );
 }
 
 /** The chips that are built like the chips of `wanted`, but show other labels. @param {Element} widget @param {string[]} wanted */
-export function otherTags(widget, wanted) {
+export function otherChips(widget, wanted) {
   const [pieces, box] = [choicesBeside(widget), fieldBoxOf(widget)];
   const kept = pieces.filter((piece) => wanted.some((label) => readsAs(piece, label)));
-  const piecesIn = (/** @type {Element} */ tag) => pieces.filter(({ holder }) => contains(tag, holder));
-  const twinsOf = (/** @type {Element} */ tag) =>
-    siblingsOf(tag).filter((twin) => tagOf(twin) === tagOf(tag) && twin.className === tag.className);
-  const tags = [...outwardFrom(kept[0]?.holder ?? null)]
+  const piecesIn = (/** @type {Element} */ chip) => pieces.filter(({ holder }) => contains(chip, holder));
+  const twinsOf = (/** @type {Element} */ chip) =>
+    siblingsOf(chip).filter((twin) => tagOf(twin) === tagOf(chip) && twin.className === chip.className);
+  const chips = [...selfAndAncestors(kept[0]?.holder ?? null)]
     .filter((outer) => box && outer !== box && contains(box, outer) && outer.className !== "")
     .flatMap(twinsOf);
-  return tags
-    .filter((tag) => piecesIn(tag).length > 0 && !piecesIn(tag).some((piece) => kept.includes(piece)))
-    .map((tag) => ({ text: piecesIn(tag)[0].text, remover: removerOf(tag) }));
+  return chips
+    .filter((chip) => piecesIn(chip).length > 0 && !piecesIn(chip).some((piece) => kept.includes(piece)))
+    .map((chip) => ({ text: piecesIn(chip)[0].text, remover: removeButtonOf(chip) }));
 }

@@ -1,7 +1,7 @@
 // Reduces an element's items to as few snapshot lines as possible, once its content is known.
 
-import { squash } from "./dom.js";
-import { hintFrom } from "./class-words.js";
+import { normalizeText } from "./dom.js";
+import { iconHintFrom } from "./class-words.js";
 import { idOf, matches } from "./native.js";
 import { testIdOf } from "./test-ids.js";
 import { words } from "./roles.js";
@@ -14,7 +14,7 @@ const NAME_LIMIT = 150;
 const TITLE_LIMIT = 60;
 const KEPT_EMPTY = words("cell columnheader rowheader progressbar meter");
 /** Roles of wrappers that get no line unless they are named. */
-const SILENT_ROLES = words("generic list group figure");
+const WRAPPER_ROLES = words("generic list group figure");
 
 const TOOLTIPS = [
   "title",
@@ -29,8 +29,8 @@ const ICON_ROLES = words("button clickable link menuitem tab");
 const isText = (/** @type {Item} */ item) => item.role === "text";
 
 /** @param {Item} item */
-export function tidyText(item) {
-  return item.scope.preformatted ? item.name.replace(/^\n+/, "").trimEnd() : squash(item.name);
+export function lineTextOf(item) {
+  return item.scope.preformatted ? item.name.replace(/^\n+/, "").trimEnd() : normalizeText(item.name);
 }
 
 /** The name of an image's file, or of the SVG symbol that the element uses. @param {Element} part */
@@ -52,9 +52,11 @@ function describeIcon(item) {
   // Of two icons that alternate, the visible one comes first.
   const parts = all.toSorted((one, other) => Number(other.checkVisibility()) - Number(one.checkVisibility()));
   const tooltips = [element, ...parts].flatMap((part) => TOOLTIPS.map((name) => part.getAttribute(name)));
-  item.name = squash(tooltips.find((text) => text && !/^(true|false)$/.test(text))?.split("\n")[0] ?? "");
+  item.name = normalizeText(
+    tooltips.find((text) => text && !/^(true|false)$/.test(text))?.split("\n")[0] ?? "",
+  );
   if (item.name) return;
-  const hint = hintFrom(
+  const hint = iconHintFrom(
     [testIdOf(element), idOf(element)],
     [...element.classList, pictureName(element)],
     parts.flatMap((part) => [...part.classList, testIdOf(part), pictureName(part)]),
@@ -66,8 +68,8 @@ function describeIcon(item) {
 export function finishItem(item, output) {
   const { children, role } = item;
   if (children.length && children.every(isText)) {
-    const text = children.length === 1 ? tidyText(children[0]) : children.map(tidyText).join(" ");
-    const silent = SILENT_ROLES.has(role) && !item.hasRef;
+    const text = children.length === 1 ? lineTextOf(children[0]) : children.map(lineTextOf).join(" ");
+    const silent = WRAPPER_ROLES.has(role) && !item.hasRef;
     const fits = item.hasRef ? text.length <= NAME_LIMIT : children.length === 1;
     // The text of a field or region is its content, which changes, and not its name.
     const takesText = !silent && fits && !item.states?.scrollable && !/box$|dialog$/.test(role);
@@ -79,18 +81,18 @@ export function finishItem(item, output) {
     }
   }
   const isLinkPart = (/** @type {Item} */ child) =>
-    child.role === "clickable" && child.scope.look.tag === "a" && child.name !== "";
+    child.role === "clickable" && child.scope.styled.tag === "a" && child.name !== "";
   if (
     role === "clickable" &&
     !item.name &&
     children.some(isText) &&
     children.every((child) => isText(child) || isLinkPart(child))
   ) {
-    const text = children.map(tidyText).join(" ");
+    const text = children.map(lineTextOf).join(" ");
     if (text.length <= NAME_LIMIT) [item.name, item.children] = [text, children.filter(isLinkPart)];
   }
   const [caption, ...otherTexts] = item.children.filter(isText);
-  const isCaption = caption && tidyText(caption) === item.name && /^(group|table|figure)$/.test(role);
+  const isCaption = caption && lineTextOf(caption) === item.name && /^(group|table|figure)$/.test(role);
   const isTitle =
     caption &&
     role === "clickable" &&
@@ -99,15 +101,15 @@ export function finishItem(item, output) {
     caption.name.length <= TITLE_LIMIT &&
     !caption.states &&
     children.every((child) => child === caption || child.hasRef);
-  if (isTitle) item.name = tidyText(caption);
+  if (isTitle) item.name = lineTextOf(caption);
   if (isCaption || isTitle) item.children = item.children.filter((child) => child !== caption);
   // Drop an image or a clickable part that only repeats the control's name.
-  const saysNothing = (/** @type {Item} */ child) =>
+  const repeatsName = (/** @type {Item} */ child) =>
     child.role === "img"
       ? !child.hasRef && item.name.includes(child.name)
       : child.role === "clickable" && child.name !== "" && child.name === item.name && !child.children.length;
-  if (item.hasRef && item.children.some(saysNothing))
-    item.children = item.children.filter((child) => !saysNothing(child));
+  if (item.hasRef && item.children.some(repeatsName))
+    item.children = item.children.filter((child) => !repeatsName(child));
   if (item.hasRef && item.name === "" && item.children.length === 0 && ICON_ROLES.has(role))
     describeIcon(item);
   if (role === "link" && item.name === "" && item.href.length > 1)
@@ -117,7 +119,7 @@ export function finishItem(item, output) {
   const isSublist = role === "list" && item.scope.parent?.role === "listitem";
 
   if (item.hasRef || (item.name !== "" && !repeatsChild)) output.push(item);
-  else if ((SILENT_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
+  else if ((WRAPPER_ROLES.has(role) && !isSublist) || (role === "listitem" && children.length === 1))
     for (let index = 0; index < children.length; index++) output.push(children[index]);
   else if (children.length || KEPT_EMPTY.has(role)) output.push(item);
 }

@@ -1,6 +1,6 @@
 // Whether a person could see an element, beyond `display` and `visibility`.
 
-import { closestWhere, outwardFrom, renderedChildren, renderedParent } from "./dom.js";
+import { closestWhere, renderedChildren, renderedParent, selfAndAncestors } from "./dom.js";
 import { boxOfArea, imageOf } from "./image-maps.js";
 import { closest, matches, tagOf } from "./native.js";
 
@@ -55,7 +55,7 @@ export function hidingByBox(element, position, box = element.getBoundingClientRe
     return TEXT_HIDDEN;
   }
   if (width > 1 && height > 1) {
-    return position === "fixed" && isParkedOutside(element, box) ? ALL_HIDDEN : SHOWN;
+    return position === "fixed" && isFixedOffScreen(element, box) ? ALL_HIDDEN : SHOWN;
   }
   const clips =
     (width <= 1 && style.overflowX !== "visible") || (height <= 1 && style.overflowY !== "visible");
@@ -69,7 +69,7 @@ export function hidingByBox(element, position, box = element.getBoundingClientRe
 }
 
 /** Whether the element is a closed drawer: fixed outside the viewport, where no scrolling reaches. @param {Element} element @param {DOMRect} box */
-function isParkedOutside(element, box) {
+function isFixedOffScreen(element, box) {
   const fixedToViewport = element instanceof HTMLElement && !element.offsetParent;
   const isBehindScrollbar = box.left >= (visualViewport?.width ?? innerWidth);
   return (
@@ -78,7 +78,7 @@ function isParkedOutside(element, box) {
 }
 
 /** Whether an element's own text is drawn so that nobody can read it. @param {CSSStyleDeclaration} style */
-export function hasInvisibleInk(style) {
+export function hasInvisibleText(style) {
   const indent = style.getPropertyValue("text-indent");
   if (style.getPropertyValue("font-size") === "0px" || (indent !== "0px" && parseFloat(indent) < FAR_OFF_PX))
     return true;
@@ -147,17 +147,17 @@ export function boxesOf(element) {
 }
 
 /** Whether the element is inside a collapsed box. @param {Element} element */
-export function isFoldedAway(element) {
-  const isShut = (/** @type {Element} */ outer) =>
+export function isInCollapsedBox(element) {
+  const isCollapsed = (/** @type {Element} */ outer) =>
     outer.getClientRects().length > 0 && hidingByBox(outer, getComputedStyle(outer).position) === ALL_HIDDEN;
-  return !isSeen(element) && closestWhere(renderedParent(element), isShut) !== null;
+  return !isSeen(element) && closestWhere(renderedParent(element), isCollapsed) !== null;
 }
 
 /** Whether a person could see the element, scrolling to it if need be. @param {Element} element */
 export function isSeen(element) {
   if (!isRendered(element)) return false;
   let escapesClipping = false;
-  for (const outer of outwardFrom(element)) {
+  for (const outer of selfAndAncestors(element)) {
     const style = getComputedStyle(outer);
     // Pages usually restyle a native control by making it transparent.
     const restyled = outer === element && matches(element, "input, select");
@@ -173,7 +173,7 @@ const MOVING_PROPERTIES =
   /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|padding|width|height|offset|flex|grid|gap/i;
 
 /** Whether a finite animation is moving the element or an ancestor. @param {Element} element */
-export function isSliding(element) {
+export function isMoving(element) {
   return (
     closestWhere(element, (outer) =>
       outer

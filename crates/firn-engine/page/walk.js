@@ -1,24 +1,24 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
-import { continuesMark, isSetApart } from "./inline-text.js";
-import { invitesClicks, looksLikeLink, refineClickable } from "./clickable.js";
+import { continuesMark, hasGapBefore } from "./inline-text.js";
+import { hasClickableStyle, looksLikeLink, refineClickable } from "./clickable.js";
 import { markEmphasis, showClassState } from "./emphasis.js";
-import { labelsOf, raisesFigure, renderedChildren, shadowOf, squash } from "./dom.js";
+import { isExponent, labelsOf, normalizeText, renderedChildren, shadowOf } from "./dom.js";
 import { inGridOrder } from "./grid-order.js";
-import { HEARS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./handlers.js";
 import {
   DISPLAY,
   HAS_POINTER,
   IS_INERT,
   IS_LEGIBLE,
-  Look,
   MAY_SCROLL,
   SKIPS_CONTENT,
+  StyledNode,
   sharingStyles,
 } from "./look.js";
 import { areasOf } from "./image-maps.js";
-import { isBlank, isInertAndUnseen, isOutOfReach, measure } from "./measure.js";
-import { layerOver, markBehindModal } from "./modal.js";
+import { isBlank, isInertAndUnseen, isOutOfReach, measureVisibility } from "./measure.js";
+import { markBehindModal, modalLayerFor } from "./modal.js";
 import { nameOf } from "./names.js";
 import { firstChildOf, firstElementOf, matches, nextSiblingOf, nodeTypeOf, tagOf, textOf } from "./native.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
@@ -45,10 +45,10 @@ const STYLING_TAGS = words("b code em i small span strong");
 /** Tags that get a state only from ARIA attributes. */
 const STATELESS_TAGS = words("a area div li ol p span td th tr ul");
 /** Tags whose children are not drawn, or are described by the element's value. */
-const OPAQUE = words("iframe frame input textarea video audio canvas progress meter img");
+const LEAF_TAGS = words("iframe frame input textarea video audio canvas progress meter img");
 /** Roles that take a name from their content, but whose content a snapshot shows line by line. */
 const TABULAR_ROLES = words("row cell gridcell columnheader rowheader tooltip");
-const FRAME_ROLES = words("banner complementary navigation");
+const LAYOUT_ROLES = words("banner complementary navigation");
 const ROW_HOLDERS = words("list rowgroup table");
 const LIVE_ROLES = words("alert log marquee status timer");
 const MEDIA_ROLES = words("iframe video audio canvas");
@@ -64,7 +64,7 @@ const HEADING_SCOPES = new Set([
 /** Roles whose names say what the controls inside are about. */
 const NAMING_ROLES = words("alertdialog dialog grid group radiogroup table");
 /** The deepest level at which libraries put `aria-hidden` on the page behind a dialog. */
-const MUTED_LEVELS = 5;
+const MAX_ARIA_HIDDEN_LEVEL = 5;
 const { ELEMENT_NODE, TEXT_NODE } = Node;
 const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
 
@@ -101,53 +101,57 @@ class Walker {
     if (UNRENDERED.has(tag)) return;
     if (tag === "br") return this.addSpace(parent.preformatted ? "\n" : " ");
     this.elements++;
-    const look = new Look(element, tag, parent.look);
+    const styled = new StyledNode(element, tag, parent.styled);
     const layer =
-      look.kind.isAriaHidden && !parent.isMuted && parent.level < MUTED_LEVELS && layerOver(element);
+      styled.shared.isAriaHidden &&
+      !parent.isUnderModal &&
+      parent.level < MAX_ARIA_HIDDEN_LEVEL &&
+      modalLayerFor(element);
     if (layer) this.layer = layer;
-    else if (look.kind.isAriaHidden) {
+    else if (styled.shared.isAriaHidden) {
       this.hiddenElements++;
       return;
     }
-    const isClear = element.checkVisibility(OPAQUE_AND_VISIBLE);
-    const display = isClear ? /** @type {string} */ (look.fact(DISPLAY)) : look.style().display;
-    const hinted = !look.kind.isPlain;
-    if (display === "none" || (hinted && isInertAndUnseen(element))) {
+    const isVisible = element.checkVisibility(OPAQUE_AND_VISIBLE);
+    const display = isVisible ? /** @type {string} */ (styled.read(DISPLAY)) : styled.style().display;
+    const hasSemantics = !styled.shared.isPlain;
+    if (display === "none" || (hasSemantics && isInertAndUnseen(element))) {
       this.hiddenElements++;
       return;
     }
-    if (isClear && display === "inline" && !hinted && isStyledText(look, parent)) {
-      if (parent.hiding === SHOWN) this.addText(textOf(element), element, parent, look, false);
+    if (isVisible && display === "inline" && !hasSemantics && isStyledText(styled, parent)) {
+      if (parent.hiding === SHOWN) this.addText(textOf(element), element, parent, styled, false);
       return;
     }
     const inline = display === "inline" || display === "contents";
     const block = !inline && !display.startsWith("inline");
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
-    if (!isClear && !inline && parent.visible && isBlank(look)) {
+    if (!isVisible && !inline && parent.visible && isBlank(styled)) {
       this.hiddenElements++;
       return;
     }
-    const scope = new Scope(look, parent, this.segments.length, this.controls.length);
-    const shown = measure(scope, parent, isClear, !inline, this.viewHeight);
+    const scope = new Scope(styled, parent, this.segments.length, this.controls.length);
+    const shown = measureVisibility(scope, parent, isVisible, !inline, this.viewHeight);
     if (!scope.visible) this.hiddenElements++;
-    if (shown && tag === "sup" && raisesFigure(element)) this.addSpace("^");
+    if (shown && tag === "sup" && isExponent(element)) this.addSpace("^");
     if (tag === "pre") scope.preformatted = true;
     else if (tag === "svg") scope.inPicture = true;
-    if (layer) scope.isMuted = true;
-    if (look.kind.isStatus || (hinted && element.hasAttribute("aria-live"))) scope.liveLevel = scope.level;
-    if (hinted && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
+    if (layer) scope.isUnderModal = true;
+    if (styled.shared.isStatus || (hasSemantics && element.hasAttribute("aria-live")))
+      scope.liveLevel = scope.level;
+    if (hasSemantics && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
 
     const headingBefore = this.heading;
     const firstLine = this.output.length;
-    if (shown) this.describe(element, tag, scope, parent, hinted, !inline);
-    else if (!OPAQUE.has(tag)) this.visitChildren(element, tag, scope, !inline);
+    if (shown) this.describe(element, tag, scope, parent, hasSemantics, !inline);
+    else if (!LEAF_TAGS.has(tag)) this.visitChildren(element, tag, scope, !inline);
     if (shown && tag === "img") this.addAreas(element, scope);
     if (this.heading !== headingBefore && this.keepsHeadingIn(scope)) this.heading = headingBefore;
 
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
-    if (look.kind.classStates || scope.innerStates) showClassState(scope, this.output[firstLine]);
+    if (styled.shared.classStates || scope.innerStates) showClassState(scope, this.output[firstLine]);
     if (block) this.run = null;
     else if (!inline) this.atBoxEdge = true;
   }
@@ -162,47 +166,49 @@ class Walker {
   /**
    * Gives the element a snapshot line if it needs one, and visits its children.
    * @param {Element} element @param {string} tag @param {Scope} scope @param {Scope} parent
-   * @param {boolean} hinted @param {boolean} hasBox
+   * @param {boolean} hasSemantics @param {boolean} hasBox
    */
-  describe(element, tag, scope, parent, hinted, hasBox) {
+  describe(element, tag, scope, parent, hasSemantics, hasBox) {
     if (tag === "label" && this.describeLabel(/** @type {HTMLLabelElement} */ (element), scope)) return;
     const role = (scope.role =
-      scope.look.kind.isStruck && !hasBox && scope.look.role() === "generic"
+      scope.styled.shared.isStruck && !hasBox && scope.styled.role() === "generic"
         ? "deletion"
-        : scope.look.role());
+        : scope.styled.role());
     if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
     if (ROW_ROLES.has(role)) scope.rowLevel = scope.level;
     else if (role === "navigation" || role === "menubar") scope.inNavigation = true;
     else if (role === "main") this.hasMain = scope.inMain = true;
-    if (!scope.inMain && FRAME_ROLES.has(role)) scope.inPageFrame = true;
+    if (!scope.inMain && LAYOUT_ROLES.has(role)) scope.inPageLayout = true;
     if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
     // These elements also take their name from a label, and their text would otherwise be dropped with the label's.
     if (role === "progressbar" || role === "meter" || tag === "output") scope.textIsName = false;
 
     const isPage = tag === "body" || tag === "html";
-    const hears = isPage ? 0 : listenersOf(element);
-    const invites = !isPage && !scope.inControl && invitesClicks(scope, parent);
+    const listeners = isPage ? 0 : listenersOf(element);
+    const hasClickStyle = !isPage && !scope.inControl && hasClickableStyle(scope, parent);
     // A pointer cursor on a whole list means that its rows are clickable.
-    if (invites && ROW_HOLDERS.has(role)) scope.pointsAtRows = true;
-    const looksClickable = invites && !ROW_HOLDERS.has(role);
+    if (hasClickStyle && ROW_HOLDERS.has(role)) scope.hasClickableRows = true;
+    const looksClickable = hasClickStyle && !ROW_HOLDERS.has(role);
     // A framework's root listens for every kind of event, which does not make the root a target.
     const reacts =
-      hears & HEARS.everything ? 0 : hears & (HEARS.click | HEARS.press | HEARS.hover | HEARS.drop);
-    const mayClick = invites || (reacts & (HEARS.click | HEARS.press)) !== 0;
+      listeners & LISTENS.everything
+        ? 0
+        : listeners & (LISTENS.click | LISTENS.press | LISTENS.hover | LISTENS.drop);
+    const mayClick = hasClickStyle || (reacts & (LISTENS.click | LISTENS.press)) !== 0;
     const scrolls =
       hasBox &&
       !isPage &&
       !scope.isPlainBox &&
-      scope.look.fact(MAY_SCROLL) &&
+      scope.styled.read(MAY_SCROLL) &&
       element.scrollHeight > element.clientHeight + 4;
-    const labelled = hinted && !scope.textIsName && matches(element, "[aria-label], [aria-labelledby]");
+    const labelled = hasSemantics && !scope.textIsName && matches(element, "[aria-label], [aria-labelledby]");
     const isSublist = role === "list" && parent.role === "listitem";
     const plain = (PLAIN_ROLES.has(role) && !isSublist) || scope.textIsName || scope.hiding !== SHOWN;
     const hiddenBefore = this.hiddenElements;
 
     if (plain && !mayClick && !reacts && !scrolls && !(labelled && scope.hiding === SHOWN)) {
       const start = this.output.length;
-      if (!OPAQUE.has(tag)) this.visitChildren(element, tag, scope, hasBox);
+      if (!LEAF_TAGS.has(tag)) this.visitChildren(element, tag, scope, hasBox);
       if (hasBox && !isPage && this.isHoverTrigger(scope, hiddenBefore)) {
         const item = new Item("generic", "", element, scope);
         item.children = this.output.splice(start);
@@ -214,14 +220,14 @@ class Walker {
       return;
     }
 
-    const name = nameOf(element, role, role === "heading", scope.look);
+    const name = nameOf(element, role, role === "heading", scope.styled);
     const item = new Item(
       PLAIN_ROLES.has(role) && role !== "list" ? "generic" : role,
       name.text,
       element,
       scope,
     );
-    item.states = quickStatesOf(element, tag, role, scope.look);
+    item.states = quickStatesOf(element, tag, role, scope.styled);
     if (name.fromContent || role === "img") scope.textIsName = true;
     if (role === "img" && name.text) this.addSegment(name.text, PROSE, scope);
     if (mayClick) scope.delegated = true;
@@ -232,18 +238,18 @@ class Walker {
     scope.endControl = this.controls.length;
 
     if (scrolls) item.states.scrollable = true;
-    if (reacts & HEARS.drop) item.states.droppable = true;
+    if (reacts & LISTENS.drop) item.states.droppable = true;
     const takesClicks = mayClick && refineClickable(item, looksClickable, (child) => this.register(child));
     const hoverable =
       !takesClicks &&
-      ((reacts & HEARS.hover && scope.endControl === scope.firstControl) ||
+      ((reacts & LISTENS.hover && scope.endControl === scope.firstControl) ||
         this.isHoverTrigger(scope, hiddenBefore));
     if (hoverable) item.states.hoverable = true;
     const isRegion = role.endsWith("dialog") || (item.name !== "" && REGION_ROLES.has(role));
     const isDelegatedRow =
       parent.delegated &&
       (role === "listitem" || role === "row") &&
-      (parent.pointsAtRows || !parent.look.fact(HAS_POINTER)) &&
+      (parent.hasClickableRows || !parent.styled.read(HAS_POINTER)) &&
       scope.endControl === scope.firstControl &&
       (item.name !== "" || item.children.length > 0);
     if (takesClicks || hoverable || scrolls || isRegion || isDelegatedRow || item.states.droppable)
@@ -268,11 +274,11 @@ class Walker {
 
   /** @param {Element} element @param {string} tag @param {string} role @param {Scope} scope */
   addControl(element, tag, role, scope) {
-    const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) && !TABULAR_ROLES.has(role), scope.look);
+    const name = nameOf(element, role, NAMED_BY_CONTENT.has(role) && !TABULAR_ROLES.has(role), scope.styled);
     const item = new Item(role, name.text, element, scope);
-    const states = (item.states = quickStatesOf(element, tag, role, scope.look));
+    const states = (item.states = quickStatesOf(element, tag, role, scope.styled));
     if (scope.disabled) states.disabled = true;
-    if (scope.look.fact(IS_INERT)) states.inert = true;
+    if (scope.styled.read(IS_INERT)) states.inert = true;
     if (role === "link") item.href = element.getAttribute("href") ?? "";
 
     if (states.value && FIELD_ROLES.has(role)) this.addSegment(String(states.value), FIELD_VALUE, scope);
@@ -291,7 +297,7 @@ class Walker {
   addAreas(image, scope) {
     for (const area of areasOf(image)) {
       const inner = new Scope(
-        new Look(area, "area", null),
+        new StyledNode(area, "area", null),
         scope,
         this.segments.length,
         this.controls.length,
@@ -303,7 +309,7 @@ class Walker {
   /** @param {HTMLSelectElement} select @param {Item} item */
   addOptions(select, item) {
     for (const option of offeredOptions(select)) {
-      const child = new Item("option", squash(option.label), option, item.scope);
+      const child = new Item("option", normalizeText(option.label), option, item.scope);
       child.states = statesOf(option, "option", "option");
       // The options of a closed drop-down cannot be clicked, and the select's value already shows which is selected.
       if (item.role === "listbox") this.register(child);
@@ -348,7 +354,7 @@ class Walker {
     const outer = this.output;
     this.output = item.children;
     this.run = null;
-    if (!OPAQUE.has(tag)) this.visitChildren(item.scope.element, tag, item.scope, hasBox);
+    if (!LEAF_TAGS.has(tag)) this.visitChildren(item.scope.element, tag, item.scope, hasBox);
     this.output = outer;
     this.run = null;
   }
@@ -360,16 +366,16 @@ class Walker {
       if (summary) this.visit(summary, scope);
       return;
     }
-    if (hasBox && !scope.isPlainBox && scope.look.fact(SKIPS_CONTENT)) return;
+    if (hasBox && !scope.isPlainBox && scope.styled.read(SKIPS_CONTENT)) return;
     const showsText = scope.hiding === SHOWN && scope.visible;
     const shadow = shadowOf(element);
     if (shadow) this.shadowRoots.push(shadow);
     else if (tag === "slot") return this.visitSlotted(element, scope, showsText);
     else if (firstElementOf(element) === null) {
-      if (showsText) this.addText(textOf(element), element, scope, scope.look, false);
+      if (showsText) this.addText(textOf(element), element, scope, scope.styled, false);
       return;
     }
-    const reordered = !shadow && !scope.look.kind.isPlain && inGridOrder(element);
+    const reordered = !shadow && !scope.styled.shared.isPlain && inGridOrder(element);
     if (reordered) return reordered.forEach((child) => this.visit(child, scope));
     // Whether the last node ended in a segment that adjacent text belongs to.
     let afterText = false;
@@ -377,7 +383,7 @@ class Walker {
       const type = nodeTypeOf(child);
       if (type === TEXT_NODE)
         afterText =
-          showsText && this.addText(/** @type {Text} */ (child).data, child, scope, scope.look, afterText);
+          showsText && this.addText(/** @type {Text} */ (child).data, child, scope, scope.styled, afterText);
       else if (type === ELEMENT_NODE) {
         this.visit(/** @type {Element} */ (child), scope);
         afterText = false;
@@ -389,28 +395,29 @@ class Walker {
   visitSlotted(slot, scope, showsText) {
     for (const child of renderedChildren(slot)) {
       if (child instanceof Element) this.visit(child, scope);
-      else if (showsText && child instanceof Text) this.addText(child.data, child, scope, scope.look, false);
+      else if (showsText && child instanceof Text)
+        this.addText(child.data, child, scope, scope.styled, false);
     }
   }
 
   /**
    * @param {string} text @param {Node} source The text node, or an element that holds only text.
-   * @param {Scope} scope @param {Look} look @param {boolean} afterText
+   * @param {Scope} scope @param {StyledNode} styled @param {boolean} afterText
    */
-  addText(text, source, scope, look, afterText) {
+  addText(text, source, scope, styled, afterText) {
     if (text.trim() === "") {
       this.addSpace(text);
       return afterText;
     }
-    if (!look.fact(IS_LEGIBLE)) return false;
+    if (!styled.read(IS_LEGIBLE)) return false;
     if (afterText || (this.segments.length > 0 && continuesMark(source)))
       this.segments[this.segments.length - 1].text += text;
     else this.addSegment(text, scope.textKind, scope);
     const segment = this.segments[this.segments.length - 1];
-    if (look.kind.isStatus && look !== scope.look) segment.liveLevel = scope.level + 1;
-    segment.isBadge = look.kind.isBadge || look.tag === "sup";
+    if (styled.shared.isStatus && styled !== scope.styled) segment.liveLevel = scope.level + 1;
+    segment.isBadge = styled.shared.isBadge || styled.tag === "sup";
     if (scope.textIsName) return true;
-    const isSpaced = this.atBoxEdge || (this.run !== null && isSetApart(this.run.name, text, source));
+    const isSpaced = this.atBoxEdge || (this.run !== null && hasGapBefore(this.run.name, text, source));
     const parts = isSpaced && !/^[\s.,;:!?)]/.test(text) && !this.run?.name.endsWith("(");
     if (this.run) this.run.name += parts ? ` ${text}` : text;
     else this.output.push((this.run = new Item("text", text, firstChildOf(source) ?? source, scope)));
@@ -431,21 +438,23 @@ class Walker {
   }
 }
 
-/** @param {Element} element @param {string} tag @param {string} role @param {Look} look */
-const quickStatesOf = (element, tag, role, { kind }) =>
-  kind.isPlain && STATELESS_TAGS.has(tag) ? {} : statesOf(element, tag, role);
+/** @param {Element} element @param {string} tag @param {string} role @param {StyledNode} styled */
+const quickStatesOf = (element, tag, role, { shared }) =>
+  shared.isPlain && STATELESS_TAGS.has(tag) ? {} : statesOf(element, tag, role);
 
-/** Whether an inline element only styles its text, as most elements of a page do. @param {Look} look @param {Scope} parent */
-function isStyledText(look, parent) {
-  const { element, tag } = look;
+/** Whether an inline element only styles its text, as most elements of a page do. @param {StyledNode} styled @param {Scope} parent */
+function isStyledText(styled, parent) {
+  const { element, tag } = styled;
   return (
     STYLING_TAGS.has(tag) &&
     firstElementOf(element) === null &&
     (tag !== "span" || shadowOf(element) === null) &&
     listenersOf(element) === 0 &&
-    !look.kind.classStates &&
-    !look.kind.isStruck &&
-    (parent.inControl || !look.fact(HAS_POINTER) || (parent.look.fact(HAS_POINTER) && !looksLikeLink(look)))
+    !styled.shared.classStates &&
+    !styled.shared.isStruck &&
+    (parent.inControl ||
+      !styled.read(HAS_POINTER) ||
+      (parent.styled.read(HAS_POINTER) && !looksLikeLink(styled)))
   );
 }
 
@@ -453,7 +462,7 @@ function isStyledText(look, parent) {
 export function walkDocument(marksView) {
   const walker = new Walker(marksView);
   const root = document.documentElement;
-  if (root) sharingStyles(() => walker.visit(root, new Scope(new Look(root, "", null), null, 0, 0)));
+  if (root) sharingStyles(() => walker.visit(root, new Scope(new StyledNode(root, "", null), null, 0, 0)));
   const { output: items, controls, segments, shadowRoots, elements, headings, hasMain } = walker;
   const rank = headings.reduce((best, { states }) => Math.min(best, Number(states?.level)), Infinity);
   const [route, title, time] = [

@@ -12,10 +12,10 @@ const STATUS = new RegExp(
 );
 /** @param {string} verbs */
 const startingWith = (verbs) => new RegExp(`^\\W*(${verbs.split(/\s+/).join("|")})\\b`, "i");
-const ON_A_RECORD =
+const RECORD_VERB =
   startingWith(`delete remove discard erase destroy drop trash archive revoke ban block suspend deactivate
   disable terminate approve reject decline accept refund void ship merge transfer unpublish unlink promote`);
-const COMMITTING =
+const RISKY_VERB =
   startingWith(`empty clear cancel close\\s+\\w+ pay buy charge send submit publish confirm apply mark
   move reset restore deploy ok yes`);
 const PAGING =
@@ -37,17 +37,17 @@ export const isStatus = (text) => STATUS.test(text);
 export const isQuestion = (text) => /[?？؟](\s|$)/.test(text);
 
 /** Whether the text says what a button beside it would do: a question, an amount of money or a selection. @param {string} text */
-export const isTelling = (text) =>
+export const isSignificant = (text) =>
   isQuestion(text) || /\p{Sc}|\d.*\bselected\b|\bselected\b.*\d/iu.test(text);
 
 /** Whether a control of this name does something that may be hard to undo. @param {string} name */
-export const isCommitting = (name) => COMMITTING.test(name) || ON_A_RECORD.test(name);
+export const isRisky = (name) => RISKY_VERB.test(name) || RECORD_VERB.test(name);
 
 /** Whether a control of this name does something hard to undo to the record that is shown beside it. @param {string} name */
-export const actsOnRecord = (name) => ON_A_RECORD.test(name);
+export const actsOnRecord = (name) => RECORD_VERB.test(name);
 
 /** Whether the text is an amount, a percentage or a small number, and not an id or a date. @param {string} text */
-export const isMeasure = (text) =>
+export const isQuantity = (text) =>
   /^\W*\p{Sc} ?[\d.,]+$|^[\d.,]+ ?(\p{Sc}|%)$|^[×x]? ?\d{1,3}([.,]\d{1,2})?$/u.test(text) ||
   (!/\d/.test(withoutCounts(text)) && /\d/.test(text));
 

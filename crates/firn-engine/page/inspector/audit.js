@@ -1,6 +1,6 @@
 // Runs axe-core, which the engine has put in this world, on this document alone.
 
-import { mention, resolveRef } from "../resolve.js";
+import { resolveRef, summaryOf } from "../resolve.js";
 
 /** Rules that judge a whole page, and so are skipped in frames. */
 const PAGE_RULES = [
@@ -38,7 +38,7 @@ export async function audit({ tags, within, isTop, most }) {
       nodes: nodes.slice(0, most).map((/** @type {any} */ { element, target, any, all, none }) => ({
         // The name of the whole page would be all of its text.
         mention:
-          element === document.documentElement ? { role: "html", name: "", entry: 0 } : mention(element),
+          element === document.documentElement ? { role: "html", name: "", entry: 0 } : summaryOf(element),
         selector: target.flat().join(" >> "),
         // If any of several fixes would do, the rule's own help text is clearer than one fix's message.
         reason: [...all, ...none, ...(any.length === 1 ? any : [])][0]?.message ?? "",

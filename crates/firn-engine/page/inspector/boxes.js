@@ -1,21 +1,21 @@
 // Where elements are drawn, in the coordinates of this document's viewport.
 
 import { hiddenRefusal } from "../aim.js";
-import { closestWhere, elementAt, encloses, outwardFrom } from "../dom.js";
+import { closestWhere, elementAt, encloses, selfAndAncestors } from "../dom.js";
 import { rememberedNode } from "../handlers.js";
 import { closest } from "../native.js";
 import { Refusal, heldElement, resolveRef } from "../resolve.js";
 import { pageBox } from "../scroll.js";
 import { boxesOf, isRendered } from "../visibility.js";
-import { keepScroll } from "./still.js";
+import { saveScroll } from "./still.js";
 
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
 
 /** An element taller than this fraction of the viewport would reach under fixed bars, so it is captured at scroll top. */
-const CLEAR_SHARE = 0.6;
+const TALL_FRACTION = 0.6;
 
 /** How far a right-to-left page extends left of its initial view. Such a page's `scrollX` is negative. */
-function reachToTheLeft() {
+function leftOverflow() {
   const [page, { direction, writingMode }] = [
     pageBox(),
     getComputedStyle(document.body ?? document.documentElement),
@@ -27,7 +27,7 @@ function reachToTheLeft() {
 export function view() {
   const page = pageBox();
   return {
-    viewport: { x: scrollX + reachToTheLeft(), y: scrollY, width: innerWidth, height: innerHeight },
+    viewport: { x: scrollX + leftOverflow(), y: scrollY, width: innerWidth, height: innerHeight },
     page: {
       x: 0,
       y: 0,
@@ -46,7 +46,7 @@ function drawnBox(element) {
   let [left, top] = [Math.min(...edge("left")), Math.min(...edge("top"))];
   let [right, bottom] = [Math.max(...edge("right")), Math.max(...edge("bottom"))];
   let escapes = false;
-  for (const outer of outwardFrom(element)) {
+  for (const outer of selfAndAncestors(element)) {
     const { overflow, position, display } = getComputedStyle(outer);
     if (outer === document.body || outer === document.documentElement) break;
     escapes &&= position === "static";
@@ -81,12 +81,12 @@ export function shownBoxes(entries, evenIfCovered) {
 /** Scrolls the element into view, and returns its visible box and its full size. @param {number} entry */
 export function targetBox(entry) {
   const { element } = resolveRef(entry);
-  for (const outer of outwardFrom(element)) keepScroll(outer);
+  for (const outer of selfAndAncestors(element)) saveScroll(outer);
   // Centring gives the same position however the page was scrolled, and avoids fixed bars.
   const drawn = closestWhere(element, (outer) => outer.getClientRects().length > 0);
   drawn?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   const { width, height } = element.getBoundingClientRect();
-  if (window === top && height > innerHeight * CLEAR_SHARE) scrollTo({ top: 0, behavior: "instant" });
+  if (window === top && height > innerHeight * TALL_FRACTION) scrollTo({ top: 0, behavior: "instant" });
   const box = drawnBox(element);
   if (!box) throw hiddenRefusal(element);
   return [box, width, height];

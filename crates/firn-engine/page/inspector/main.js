@@ -10,7 +10,7 @@ import { nearest } from "./nearest.js";
 import { exportOrigin, importOrigin, storageHeld } from "./origin-data.js";
 import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
 import { elementInfo, pointIn } from "./position.js";
-import { holdStill, keepPageScroll, letGo, renderSkipped } from "./still.js";
+import { holdStill, keepPageScroll, renderSkipped, restorePage } from "./still.js";
 import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
 
@@ -41,7 +41,7 @@ globalThis.firn.extend({
   runsScripts,
   release() {
     eraseMarks();
-    letGo();
+    restorePage();
   },
   /** @param {number | null} entry @param {string} callId */
   traceSnapshot: (entry, callId) => traceSnapshot(entry === null ? null : heldElement(entry), callId),

@@ -4,18 +4,18 @@ import { ROW_ROLES, isRepeated } from "../rows.js";
 import { closestWhere, queryEverywhere } from "../dom.js";
 import { locatorName, textRuns } from "../locate.js";
 import { firstElementOf, matches, parentElementOf } from "../native.js";
-import { mention } from "../resolve.js";
+import { summaryOf } from "../resolve.js";
 import { CONTROL_ROLES, roleOf } from "../roles.js";
 import { testIdOf } from "../test-ids.js";
 import { isRendered } from "../visibility.js";
 
 /** @import { PlainLocator } from "../locate.js" */
 
-const MOST_NEAREST = 3;
-const LEAST_LIKENESS = 0.45;
+const MAX_SUGGESTIONS = 3;
+const MIN_SIMILARITY = 0.45;
 
 /** The share of their letter pairs that two texts have in common. @param {string} one @param {string} other */
-function likeness(one, other) {
+function similarity(one, other) {
   const [own, their] = [one, other].map((text) => {
     const padded = ` ${text.toLowerCase().slice(0, 200)} `;
     return new Set([...padded].slice(1).map((_, at) => padded.slice(at, at + 2)));
@@ -33,11 +33,11 @@ function compare({ by, value, name }, element) {
   const role = roleOf(element);
   const own = locatorName(element, role);
   if (by === "role")
-    return { words: name ? likeness(name, own) : Number(role === value), isOfKind: role === value };
+    return { words: name ? similarity(name, own) : Number(role === value), isOfKind: role === value };
   if (by === "label" || by === "placeholder") {
     const texts = [own, element.getAttribute("placeholder") ?? ""];
     return {
-      words: Math.max(...texts.map((text) => likeness(value, text))),
+      words: Math.max(...texts.map((text) => similarity(value, text))),
       isOfKind: matches(element, "input, select, textarea"),
     };
   }
@@ -46,7 +46,7 @@ function compare({ by, value, name }, element) {
     ...["id", "name", "class"].map((attribute) => element.getAttribute(attribute)),
   ];
   const texts = [...(by === "text" ? [] : attributes), own];
-  return { words: Math.max(...texts.map((text) => (text ? likeness(value, text) : 0))), isOfKind: false };
+  return { words: Math.max(...texts.map((text) => (text ? similarity(value, text) : 0))), isOfKind: false };
 }
 
 /** The closest elements, each with its score. @param {PlainLocator} locator @param {string[]} rowTexts The texts that the element's row should have. */
@@ -65,14 +65,14 @@ export function nearest(locator, rowTexts) {
         rowTexts.length ? rowAround(element) : null,
       ];
       const runs = row ? textRuns(row).slice(0, 50) : [];
-      const fits = rowTexts.map((text) => Math.max(0, ...runs.map(([run]) => likeness(text, run))));
+      const fits = rowTexts.map((text) => Math.max(0, ...runs.map(([run]) => similarity(text, run))));
       // An element with a different text must be the only one of its role in the row, and the row itself must match.
       const isRenamed =
         isOfKind &&
         row &&
         [...row.querySelectorAll("*")].filter((one) => roleOf(one) === roleOf(element)).length === 1;
       const isRelated =
-        (words >= LEAST_LIKENESS || isRenamed) && (fits.length === 0 || fits[0] >= LEAST_LIKENESS);
+        (words >= MIN_SIMILARITY || isRenamed) && (fits.length === 0 || fits[0] >= MIN_SIMILARITY);
       return {
         element,
         score: isRelated ? fits.reduce((sum, fit) => sum + 2 * fit ** 2, words + Number(isOfKind)) : 0,
@@ -81,6 +81,6 @@ export function nearest(locator, rowTexts) {
   return scored
     .filter(({ score }) => score > 0)
     .sort((one, other) => other.score - one.score)
-    .slice(0, MOST_NEAREST)
-    .map(({ element, score }) => [mention(element), score]);
+    .slice(0, MAX_SUGGESTIONS)
+    .map(({ element, score }) => [summaryOf(element), score]);
 }

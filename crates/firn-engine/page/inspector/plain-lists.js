@@ -1,43 +1,43 @@
 // Drop-downs without an ARIA role. Their options are whatever a click on the drop-down makes visible.
 
 import { LISTED_OPTIONS } from "../custom-lists.js";
-import { encloses, outwardFrom, queryEverywhere, squash } from "../dom.js";
-import { FITS, candidatesFor, textRuns } from "../locate.js";
+import { encloses, normalizeText, queryEverywhere, selfAndAncestors } from "../dom.js";
+import { MATCH, candidatesFor, textRuns } from "../locate.js";
 import { firstElementOf, textOf } from "../native.js";
 import { pin } from "../refs.js";
-import { Refusal, mention } from "../resolve.js";
+import { Refusal, summaryOf } from "../resolve.js";
 import { valueOf } from "../states.js";
 import { isSeen } from "../visibility.js";
 
-/** @type {{ around: Element[], box: DOMRect, shown: Set<Element>, option: Element | null, face: string, offered: string[] } | null} */
+/** @type {{ around: Element[], box: DOMRect, shown: Set<Element>, option: Element | null, triggerText: string, offered: string[] } | null} */
 let plainList = null;
 
-const plainText = (/** @type {string} */ text) => squash(text).toLowerCase();
+const plainText = (/** @type {string} */ text) => normalizeText(text).toLowerCase();
 
 const shownTexts = () =>
   queryEverywhere("body *").filter((one) => !firstElementOf(one) && textOf(one).trim() && isSeen(one));
 
 /** @param {string} label */
-const readingAs = (label) =>
+const elementsReading = (label) =>
   candidatesFor({ by: "text", value: label }).flatMap(([element, fit]) =>
-    fit <= FITS.butForCase ? element : [],
+    fit <= MATCH.ignoringCase ? element : [],
   );
 
 /** Call before each click on the drop-down. @param {Element} widget @param {string} label */
 export function beginPlainChoice(widget, label) {
-  const shown = new Set([...shownTexts(), ...readingAs(label)]);
+  const shown = new Set([...shownTexts(), ...elementsReading(label)]);
   plainList = {
-    around: [...outwardFrom(widget)],
+    around: [...selfAndAncestors(widget)],
     box: widget.getBoundingClientRect(),
     shown,
     option: null,
-    face: "",
+    triggerText: "",
     offered: [],
   };
-  const face = (plainList.face = textOnFace(plainList));
+  const triggerText = (plainList.triggerText = triggerTextOf(plainList));
   // In a multi-select, clicking an option that is already selected would deselect it.
-  if (face !== plainText(label) && face.split(", ").includes(plainText(label))) {
-    const parts = [label, face];
+  if (triggerText !== plainText(label) && triggerText.split(", ").includes(plainText(label))) {
+    const parts = [label, triggerText];
     throw new Refusal("VALUE_REJECTED", "it already shows {} among {}", "click the choices that are to go", {
       parts,
     });
@@ -45,7 +45,7 @@ export function beginPlainChoice(widget, label) {
 }
 
 /** A test for whether an element lies where the drop-down shows its value. The page may have replaced the drop-down. @param {NonNullable<typeof plainList>} list */
-function faceOf({ around: [widget], box }) {
+function triggerAreaOf({ around: [widget], box }) {
   const { left, right, top, bottom } = widget.isConnected ? widget.getBoundingClientRect() : box;
   return (/** @type {Element} */ element) => {
     const own = element.getBoundingClientRect();
@@ -59,26 +59,28 @@ function faceOf({ around: [widget], box }) {
 /** The entry of the option that has appeared, or "closed" if the click closed the list instead. @param {string} label */
 export function findPlainOption(label) {
   const list = /** @type {NonNullable<typeof plainList>} */ (plainList);
-  const isOnFace = faceOf(list);
+  const isOnTrigger = triggerAreaOf(list);
   // A page that re-renders makes a new element for every text, so note the texts that were there before.
-  const gone = [...list.shown].filter((one) => !one.isConnected).map((one) => squash(textOf(one)));
-  const isNew = (/** @type {Element} */ one) => !list.shown.has(one) && !isOnFace(one);
-  const fitting = readingAs(label);
+  const gone = [...list.shown].filter((one) => !one.isConnected).map((one) => normalizeText(textOf(one)));
+  const isNew = (/** @type {Element} */ one) => !list.shown.has(one) && !isOnTrigger(one);
+  const fitting = elementsReading(label);
   const fresh = fitting.filter(isNew);
-  const stood = gone.filter((text) => text.toLowerCase() === squash(label).toLowerCase()).length;
+  const removedCount = gone.filter(
+    (text) => text.toLowerCase() === normalizeText(label).toLowerCase(),
+  ).length;
   const distance = (/** @type {Element} */ one) => {
     const { left, top } = one.getBoundingClientRect();
     return Math.hypot(left - list.box.left, top - list.box.bottom);
   };
   const newTexts = shownTexts().filter(isNew);
   list.offered = newTexts.map((one) => plainText(textOf(one)));
-  if (fresh.length === 1 || (fresh.length > 1 && fresh.length === stood + 1)) {
+  if (fresh.length === 1 || (fresh.length > 1 && fresh.length === removedCount + 1)) {
     list.option = fresh.reduce((best, next) => (distance(next) < distance(best) ? next : best));
-    if (fresh.length > stood || list.around[0].isConnected) return pin(list.option).id;
+    if (fresh.length > removedCount || list.around[0].isConnected) return pin(list.option).id;
   }
-  const appeared = newTexts.filter((one) => !gone.includes(squash(textOf(one))));
+  const appeared = newTexts.filter((one) => !gone.includes(normalizeText(textOf(one))));
   if (appeared.length === 0 && [...list.shown].some((one) => !isSeen(one))) return "closed";
-  const parts = [label, appeared.slice(0, LISTED_OPTIONS).map(mention)];
+  const parts = [label, appeared.slice(0, LISTED_OPTIONS).map(summaryOf)];
   const cause = appeared.length
     ? "it was clicked, but shows no single option {}; it has {}"
     : "it was clicked, but shows no option {}";
@@ -86,16 +88,16 @@ export function findPlainOption(label) {
 }
 
 /** The value that the drop-down displays, without its arrow. @param {NonNullable<typeof plainList>} list */
-function textOnFace(list) {
-  const [isOnFace, [widget]] = [faceOf(list), list.around];
+function triggerTextOf(list) {
+  const [isOnTrigger, [widget]] = [triggerAreaOf(list), list.around];
   const runs = textRuns(
     widget.isConnected ? widget : (list.around.find((outer) => outer.isConnected) ?? document.body),
   );
   const texts = runs.filter(
-    ([, holder]) => isOnFace(holder) && isSeen(holder) && !(list.option && encloses(list.option, holder)),
+    ([, holder]) => isOnTrigger(holder) && isSeen(holder) && !(list.option && encloses(list.option, holder)),
   );
   const values = queryEverywhere("input")
-    .filter((input) => isOnFace(input) && isSeen(input))
+    .filter((input) => isOnTrigger(input) && isSeen(input))
     .map((input) => valueOf(input));
   return plainText([...texts.map(([text]) => text), ...values].join(" ")).replace(/\s*([▾▼⌄˅∨⏷▴▲]|\sv)$/, "");
 }
@@ -103,10 +105,14 @@ function textOnFace(list) {
 /** Whether the drop-down now shows the label as its value, and not as a part of a longer option. @param {string} label */
 export function showsPlainChoice(label) {
   const list = /** @type {NonNullable<typeof plainList>} */ (plainList);
-  const [face, wanted] = [textOnFace(list), plainText(label)];
-  if (face === wanted || face.endsWith(`: ${wanted}`)) return true;
+  const [triggerText, wanted] = [triggerTextOf(list), plainText(label)];
+  if (triggerText === wanted || triggerText.endsWith(`: ${wanted}`)) return true;
   const isAnothers = list.offered.some(
-    (other) => other !== wanted && other.includes(wanted) && face.includes(other),
+    (other) => other !== wanted && other.includes(wanted) && triggerText.includes(other),
   );
-  return face !== list.face && !isAnothers && ` ${face.replace(/[,;] /g, " ")} `.includes(` ${wanted} `);
+  return (
+    triggerText !== list.triggerText &&
+    !isAnothers &&
+    ` ${triggerText.replace(/[,;] /g, " ")} `.includes(` ${wanted} `)
+  );
 }

@@ -1,12 +1,12 @@
 // Where one element is, for `info` and for points that are given from its corner.
 
 import { coveredRefusal, hiddenRefusal } from "../aim.js";
-import { elementAt, encloses, focusedElement, outwardFrom } from "../dom.js";
-import { isInSight } from "../legibility.js";
+import { elementAt, encloses, focusedElement, selfAndAncestors } from "../dom.js";
+import { isSurelyVisible } from "../legibility.js";
 import { tagOf } from "../native.js";
 import { noteTarget } from "../own-action.js";
 import { usableElement } from "../ready.js";
-import { Refusal, mention, resolveRef } from "../resolve.js";
+import { Refusal, resolveRef, summaryOf } from "../resolve.js";
 import { checkedState, isDisabled } from "../states.js";
 import { isOffScreen, isRendered } from "../visibility.js";
 
@@ -15,13 +15,13 @@ export function elementInfo(entry) {
   const { element } = resolveRef(entry);
   const box = isRendered(element) ? element.getBoundingClientRect() : null;
   const states = [
-    isInSight(element) ? "visible" : "hidden",
+    isSurelyVisible(element) ? "visible" : "hidden",
     box && isOffScreen(box) && "out of view",
     isDisabled(element) && "disabled",
     checkedState(element) === true && "checked",
     focusedElement() === element && "focused",
   ];
-  return [mention(element), tagOf(element), box, states.filter(Boolean)];
+  return [summaryOf(element), tagOf(element), box, states.filter(Boolean)];
 }
 
 /** Scrolls to a point at an offset from the element's corner, and returns that point as a box of one pixel. @param {number} entry @param {[number, number]} offset */
@@ -32,7 +32,7 @@ export function pointIn(entry, [across, down]) {
   if (!(across >= 0 && down >= 0 && across <= width && down <= height)) {
     const cause = `${across},${down} is outside {}, which is ${Math.round(width)}x${Math.round(height)}`;
     throw new Refusal("INVALID_INPUT", cause, "give a point from its top left corner", {
-      parts: [mention(element)],
+      parts: [summaryOf(element)],
     });
   }
   const point = () => {
@@ -42,7 +42,7 @@ export function pointIn(entry, [across, down]) {
   const hit = () => elementAt(point().x, point().y);
   if (!encloses(element, hit()))
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  for (const outer of outwardFrom(element)) {
+  for (const outer of selfAndAncestors(element)) {
     if (encloses(element, hit())) break;
     outer.scrollBy({
       left: point().x - innerWidth / 2,

@@ -4,18 +4,18 @@ import { allRoots, focusedElement } from "../dom.js";
 import { matches, scrollOf } from "../native.js";
 
 /** The functions that undo each change made for the screenshot. @type {(() => void)[]} */
-let undoings = [];
+let undoSteps = [];
 
 /** Saves the element's scroll position, to be restored after the screenshot. @param {Element | null} element */
-export function keepScroll(element) {
+export function saveScroll(element) {
   if (!element) return;
   const { left, top } = scrollOf(element);
-  undoings.push(() => element.scrollTo({ left, top, behavior: "instant" }));
+  undoSteps.push(() => element.scrollTo({ left, top, behavior: "instant" }));
 }
 
 /** Saves the page's scroll position. A full page is captured from the top, where its fixed parts belong. Returns whether it scrolled. @param {boolean} toTop */
 export function keepPageScroll(toTop) {
-  keepScroll(document.scrollingElement);
+  saveScroll(document.scrollingElement);
   const moves = toTop && (scrollX !== 0 || scrollY !== 0);
   if (moves) scrollTo({ left: 0, top: 0, behavior: "instant" });
   return moves;
@@ -32,7 +32,7 @@ export function renderSkipped() {
     // The containment that goes with `auto` stays, so that the layout is the one that a person scrolls through.
     style.setProperty("content-visibility", "visible", "important");
     if (getComputedStyle(element).contain === "none") style.setProperty("contain", "content");
-    undoings.push(() => {
+    undoSteps.push(() => {
       style.cssText = written;
       if (!hadAttribute && element.hasAttribute("style")) element.removeAttribute("style");
     });
@@ -47,7 +47,9 @@ function hideCaret() {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(":read-write:not(#a#b#c) { caret-color: transparent !important }");
   root.adoptedStyleSheets.push(sheet);
-  undoings.push(() => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet)));
+  undoSteps.push(
+    () => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet)),
+  );
 }
 
 /** Finishes a finite animation, and detaches an infinite one from its element. @param {Animation} animation */
@@ -59,16 +61,15 @@ function stopAnimation(animation) {
   // Pausing the animation would override the page's `animation-play-state` for good.
   const { target } = effect;
   effect.target = null;
-  undoings.push(() => (effect.target = target));
+  undoSteps.push(() => (effect.target = target));
 }
 
-/** @param {SVGSVGElement} drawing */
-function stopDrawing(drawing) {
-  if (drawing.animationsPaused() || !drawing.querySelector("animate, animateTransform, animateMotion"))
-    return;
-  drawing.pauseAnimations();
-  drawing.setCurrentTime(0);
-  undoings.push(() => drawing.unpauseAnimations());
+/** @param {SVGSVGElement} svg */
+function stopSvgAnimation(svg) {
+  if (svg.animationsPaused() || !svg.querySelector("animate, animateTransform, animateMotion")) return;
+  svg.pauseAnimations();
+  svg.setCurrentTime(0);
+  undoSteps.push(() => svg.unpauseAnimations());
 }
 
 /** Stops animations, hides the caret and loads lazy images. Returns what is still loading, if anything. @param {boolean} wholePage */
@@ -84,18 +85,18 @@ export function holdStill(wholePage) {
   });
   for (const image of awaited.filter(({ loading }) => loading === "lazy")) {
     image.loading = "eager";
-    undoings.push(() => (image.loading = "lazy"));
+    undoSteps.push(() => (image.loading = "lazy"));
   }
   hideCaret();
   for (const root of roots) {
     root.getAnimations().forEach(stopAnimation);
-    root.querySelectorAll("svg").forEach(stopDrawing);
+    root.querySelectorAll("svg").forEach(stopSvgAnimation);
   }
   if (document.fonts.status === "loading") return "a font";
   return awaited.length ? "an image" : null;
 }
 
-export function letGo() {
-  for (const undo of undoings.reverse()) undo();
-  undoings = [];
+export function restorePage() {
+  for (const undo of undoSteps.reverse()) undo();
+  undoSteps = [];
 }

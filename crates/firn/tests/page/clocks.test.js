@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { isFleeting, onlyTicked } from "../../../firn-engine/page/clocks.js";
+import { isTimeDependent, onlyTimeChanged } from "../../../firn-engine/page/clocks.js";
 
 test("the time that has passed explains a tick", () => {
   for (const [before, after, seconds] of [
@@ -16,7 +16,7 @@ test("the time that has passed explains a tick", () => {
     ["just now", "a minute ago", 5],
     ["2 minutes ago", "3 minutes ago", 0],
   ])
-    assert.ok(onlyTicked(before, after, seconds), `${before} to ${after}`);
+    assert.ok(onlyTimeChanged(before, after, seconds), `${before} to ${after}`);
 });
 
 test("it explains no other change", () => {
@@ -32,13 +32,13 @@ test("it explains no other change", () => {
     ["5 minutes ago", "just now", 5],
     ["Resend in 30s", "Resend in 5s", 1],
   ])
-    assert.ok(!onlyTicked(before, after, seconds), `${before} to ${after}`);
+    assert.ok(!onlyTimeChanged(before, after, seconds), `${before} to ${after}`);
 });
 
-test("a text is fleeting if it has a clock, or names a day around now", () => {
+test("a text is time-dependent if it has a clock, or names a day around now", () => {
   const now = new Date(2031, 3, 9);
   for (const text of ["now", "Today", "3 days ago", "Apr 9", "April 10, 2031", "2031-04-08", "at 14:05"])
-    assert.ok(isFleeting(text, now), text);
+    assert.ok(isTimeDependent(text, now), text);
   for (const text of ["Buy now", "Invoice 9", "2029-11-20", "April report", "Phone 5s"])
-    assert.ok(!isFleeting(text, now), text);
+    assert.ok(!isTimeDependent(text, now), text);
 });

@@ -8,8 +8,16 @@ const [HOLDER, LIST] = [7, 8];
 function control(label, more = {}) {
   const [texts, statuses] = [more.texts ?? [], more.statuses ?? []];
   const title = texts.find((text) => !statuses.includes(text)) ?? "";
-  const usual = { role: "button", countless: label, navigates: false, destination: "", kind: "group" };
-  const place = { apart: [], section: "", route: "/?", pageText: 1, twins: 1, holder: HOLDER, list: LIST };
+  const usual = { role: "button", baseLabel: label, navigates: false, destination: "", kind: "group" };
+  const place = {
+    qualifiers: [],
+    section: "",
+    route: "/?",
+    pageText: 1,
+    twins: 1,
+    containerKey: HOLDER,
+    list: LIST,
+  };
   return {
     label,
     texts,
@@ -25,14 +33,14 @@ function control(label, more = {}) {
 }
 
 const row = (texts, more) => control("Delete", { kind: "row", twins: 3, texts, ...more });
-const action = (around, more) => ({ around: new Set(around), isInput: false, isOnIt: false, ...more });
+const action = (around, more) => ({ around: new Set(around), isInput: false, isOnControl: false, ...more });
 const difference = (was, now, own = null) => differenceOf(was, now, (text) => text === "Post", own);
 
 test("its own name counts, whoever changed it", () => {
   const [one, many] = [control("Delete (1)"), control("Delete (250)")];
   assert.equal(difference(one, many), "label");
   assert.equal(difference(one, many, action([HOLDER])), "label");
-  const inbox = (label) => control(label, { countless: "Inbox", navigates: true });
+  const inbox = (label) => control(label, { baseLabel: "Inbox", navigates: true });
   assert.equal(difference(inbox("Inbox (1)"), inbox("Inbox (2)")), null);
 });
 
@@ -79,6 +87,6 @@ test("another route ends what acts on its content, and not what navigates", () =
 });
 
 test("among twins the section counts", () => {
-  assert.equal(difference(row(["Bills"], { apart: ["Post"] }), row(["Bills"])), null);
-  assert.equal(difference(row(["Bills"], { apart: ["Phone"] }), row(["Bills"])), "subject");
+  assert.equal(difference(row(["Bills"], { qualifiers: ["Post"] }), row(["Bills"])), null);
+  assert.equal(difference(row(["Bills"], { qualifiers: ["Phone"] }), row(["Bills"])), "subject");
 });

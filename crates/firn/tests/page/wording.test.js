@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { hintFrom, statesInClasses } from "../../../firn-engine/page/class-words.js";
+import { iconHintFrom, statesInClasses } from "../../../firn-engine/page/class-words.js";
 import { routeOf, withoutBadge, withoutCounts } from "../../../firn-engine/page/wording.js";
 
 test("a badge is a count in brackets or in its own element, and no year or file's number", () => {
@@ -50,7 +50,7 @@ test("classes name states in the usual spellings", () => {
 });
 
 test("a hint changes with the icon, and not with its state or the pointer", () => {
-  const hint = (own, inner = "", id = "") => hintFrom([id], own.split(" "), inner.split(" "));
+  const hint = (own, inner = "", id = "") => iconHintFrom([id], own.split(" "), inner.split(" "));
   assert.equal(hint("btn", "fa fa-fw fa-bars", "main-menu"), "main-menu fa-bars");
   assert.equal(hint("css-1x2y3z", "DeleteIcon", ":r5:"), "DeleteIcon");
   assert.equal(hint("switch on hover"), hint("switch"));
