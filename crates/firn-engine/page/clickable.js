@@ -2,12 +2,12 @@
 
 import { isRepeated, tagAndClassOf } from "./rows.js";
 import { normalizeText } from "./dom.js";
-import { HAS_POINTER } from "./look.js";
+import { HAS_POINTER } from "./style-cache.js";
 import { firstChildOf, idOf, matches, textOf } from "./native.js";
 import { isRendered } from "./visibility.js";
-import { isReadable } from "./wording.js";
+import { isReadable } from "./text-patterns.js";
 
-/** @import { StyledNode } from "./look.js" */
+/** @import { StyledNode } from "./style-cache.js" */
 /** @import { Item, Scope } from "./outline.js" */
 
 /** A listener on an element with more text segments than this is taken for event delegation. */

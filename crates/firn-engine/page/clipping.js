@@ -1,6 +1,6 @@
 // How much of an element's content its ancestors leave visible, at any scroll position.
 import { selfAndAncestors } from "./dom.js";
-import { LISTENS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./listeners.js";
 import { matches } from "./native.js";
 import { ALL_HIDDEN, hidingByBox } from "./visibility.js";
 

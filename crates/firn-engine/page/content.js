@@ -2,9 +2,9 @@
 
 import { NOWHERE, UNCLIPPED, clipInside, clipOf, wordsShownIn } from "./clipping.js";
 import { closestWhere, isExponent, renderedChildren, renderedParent, shadowOf } from "./dom.js";
-import { frameIdOf } from "./handlers.js";
+import { frameIdOf } from "./listeners.js";
 import { isObscured, matchesBackground, transformedText } from "./legibility.js";
-import { generatedText } from "./names.js";
+import { generatedText } from "./accessible-name.js";
 import { closest, matches, siblingsOf, tagOf, textOf } from "./native.js";
 import { words } from "./roles.js";
 import { currentOutline } from "./snapshot.js";

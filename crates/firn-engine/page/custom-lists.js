@@ -14,9 +14,9 @@ import { pin } from "./refs.js";
 import { Refusal, heldElement, summaryOf } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { valueOf } from "./states.js";
-import { choicesBeside, otherChips, readsAs } from "./tags.js";
+import { choicesBeside, otherChips, readsAs } from "./chips.js";
 import { isRendered, isSeen } from "./visibility.js";
-import { isRisky } from "./wording.js";
+import { isRisky } from "./text-patterns.js";
 
 export const LISTED_OPTIONS = 8;
 const LIST_CLASS = /select|drop-?down|picker|combo|chooser/i;

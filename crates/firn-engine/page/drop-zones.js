@@ -1,7 +1,7 @@
 // Files that are dropped on an element, and whether the page took them.
 
 import { closestWhere } from "./dom.js";
-import { LISTENS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./listeners.js";
 import { matches } from "./native.js";
 
 /** The latest event of each type. @type {Map<string, Event>} */

@@ -1,12 +1,12 @@
 // Putting text into fields, and reading back whether it arrived.
 
-import { hiddenRefusal } from "./aim.js";
+import { hiddenRefusal } from "./hit-target.js";
 import { encloses, focusedElement, normalizeText } from "./dom.js";
 import { copiedText, isVirtualized, selectContent, typedText } from "./editors.js";
-import { arm, disarm } from "./guard.js";
-import { LISTENS, listenersOf } from "./handlers.js";
+import { arm, disarm } from "./input-guard.js";
+import { LISTENS, listenersOf } from "./listeners.js";
 import { closest, controlsOf, matches, tagOf } from "./native.js";
-import { controlFor, requireEnabled, requireReachable } from "./ready.js";
+import { controlFor, requireEnabled, requireReachable } from "./actionability.js";
 import { pin } from "./refs.js";
 import { Refusal, summaryOf } from "./resolve.js";
 import { isEditingHost } from "./roles.js";

@@ -1,6 +1,6 @@
 // The rules of a ref: whether a control is still the one that the agent saw. docs/refs.md describes them.
 
-import { onlyTimeChanged, withoutTimes } from "./clocks.js";
+import { onlyTimeChanged, withoutTimes } from "./time-text.js";
 import {
   actsOnRecord,
   isPaging,
@@ -9,7 +9,7 @@ import {
   isRisky,
   isSignificant,
   withoutCounts,
-} from "./wording.js";
+} from "./text-patterns.js";
 
 /**
  * What a control is, and what it acts on. It holds no node, so it may outlive the walk that made it.

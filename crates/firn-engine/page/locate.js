@@ -3,7 +3,7 @@
 import { NOWHERE, clipOf } from "./clipping.js";
 import { comparable, encloses, labelsOf, normalizeText, queryEverywhere, renderedChildren } from "./dom.js";
 import { isSurelyVisible, transformedText } from "./legibility.js";
-import { generatedText, nameOf } from "./names.js";
+import { generatedText, nameOf } from "./accessible-name.js";
 import { closest, matches, tagOf, textOf } from "./native.js";
 import { nearTo } from "./near.js";
 import { pin } from "./refs.js";

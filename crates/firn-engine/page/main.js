@@ -1,7 +1,7 @@
 // What the engine can call in each document. This runs in an isolated world, out of the page's reach.
 
-import { findHitPoints, hiddenRefusal, passesThrough, requireStable } from "./aim.js";
-import { hidesInput, takeProbe, watchInput } from "./arrival.js";
+import { findHitPoints, hiddenRefusal, passesThrough, requireStable } from "./hit-target.js";
+import { hidesInput, takeProbe, watchInput } from "./input-delivery.js";
 import {
   commitChoice,
   awaitChecked,
@@ -11,13 +11,13 @@ import {
   handOverChoice,
   listOptions,
   requireTakesFiles,
-} from "./choices.js";
+} from "./form-controls.js";
 import { markupOf, readableHtml, visibleText } from "./content.js";
 import { findCustomOption, hasTag, isOneOfSeveralChosen, otherChoices, showsChoice } from "./custom-lists.js";
 import { allRoots, closestWhere, encloses, focusedElement, grandparentOf, learnRootsAround } from "./dom.js";
 import { tookDragEvent, watchDrop } from "./drop-zones.js";
-import { dragHandleOf, noteArrival, outcomeOfDrag } from "./drops.js";
-import { anchorAt, locatorsFor, recordedInfoOf } from "./durable.js";
+import { dragHandleOf, noteArrival, outcomeOfDrag } from "./drag.js";
+import { anchorAt, locatorsFor, recordedInfoOf } from "./locator-generator.js";
 
 import {
   beginFill,
@@ -29,33 +29,39 @@ import {
   takeFocus,
   takesText,
 } from "./fields.js";
-import { arm, disarm, installGuard, isHovered } from "./guard.js";
-import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./handlers.js";
+import { arm, disarm, installGuard, isHovered } from "./input-guard.js";
+import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./listeners.js";
 import { isSurelyVisible } from "./legibility.js";
 import { isNoticeable, locate, locateAll } from "./locate.js";
 import { matches, tagOf, textOf } from "./native.js";
 import { noteTarget, takeOwnAction } from "./own-action.js";
 import { awaitTimers, watchTimers } from "./page-timers.js";
-import { startRecorder } from "./person.js";
+import { startRecorder } from "./recorder.js";
 import { noteAction, noteHeadful, watchPrompts } from "./prompts.js";
-import { blockingModal, controlFor, requireEnabled, requireReachable, usableElement } from "./ready.js";
+import {
+  blockingModal,
+  controlFor,
+  requireEnabled,
+  requireReachable,
+  usableElement,
+} from "./actionability.js";
 import { boundEntry, entryById, pin } from "./refs.js";
 import { Refusal, elementAfterAction, formerNameOf, heldElement, resolveRef, summaryOf } from "./resolve.js";
-import { mayLookDifferent, stopWatchingVisuals } from "./restyle.js";
+import { mayLookDifferent, stopWatchingVisuals } from "./visual-changes.js";
 import { roleOf } from "./roles.js";
 import { pageBox, scrollByAmount, scrollPageToEnd } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
 import { elementOfLine, hasChanged, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
 import { checkedState, isDisabled, isInert, isReadOnly, isSecretField, valueOf } from "./states.js";
-import { choicesBeside } from "./tags.js";
+import { choicesBeside } from "./chips.js";
 import { setTestIdAttributes } from "./test-ids.js";
 import { nextFrame } from "./timers.js";
 import { beginTyping, keyTrail, stopFollowingKeys } from "./typing.js";
 import { isRendered, isSeen } from "./visibility.js";
 
-/** @import { Point } from "./aim.js" */
+/** @import { Point } from "./hit-target.js" */
 /** @import { Reading } from "./content.js" */
-/** @import { Assertion } from "./durable.js" */
+/** @import { Assertion } from "./locator-generator.js" */
 /** @import { PickedLocator, SearchMode } from "./locate.js" */
 
 /**

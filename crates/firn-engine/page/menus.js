@@ -1,7 +1,7 @@
 // Which controls only navigate, and which belong to the layout that a page shows on every route.
 
 import { scopeAround } from "./rows.js";
-import { actsOnRecord, hasWords, hashOf, isPaging, isRisky, routeOf } from "./wording.js";
+import { actsOnRecord, hasWords, hashOf, isPaging, isRisky, routeOf } from "./text-patterns.js";
 
 /** @import { Item, Outline, Scope } from "./outline.js" */
 

@@ -1,6 +1,6 @@
 // The data types that one walk of the document produces.
 
-/** @import { StyledNode } from "./look.js" */
+/** @import { StyledNode } from "./style-cache.js" */
 /** @import { States } from "./states.js" */
 
 /** The kinds of text segment: what a text means to the row or group around it. */

@@ -3,7 +3,7 @@
 import { selfAndAncestors } from "./dom.js";
 import { matches } from "./native.js";
 import { boundEntry, identityOfElement } from "./refs.js";
-import { watchVisuals } from "./restyle.js";
+import { watchVisuals } from "./visual-changes.js";
 import { CHECKABLE_ROLES, FIELD_ROLES, roleOf } from "./roles.js";
 import { keyOfNode } from "./rows.js";
 import { latestOutline } from "./snapshot.js";

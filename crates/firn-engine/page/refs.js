@@ -1,7 +1,7 @@
 // The refs of this document. After each walk, every ref is bound to the control that is still the same, or to none.
 
-import { IdentityBuilder } from "./context.js";
-import { RefMatcher } from "./matching.js";
+import { IdentityBuilder } from "./identity-builder.js";
+import { RefMatcher } from "./ref-matcher.js";
 
 /** @import { Identity, OwnAction } from "./identity.js" */
 /** @import { Item, Outline } from "./outline.js" */

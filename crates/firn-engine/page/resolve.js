@@ -1,7 +1,7 @@
 // Resolves a ref to its element, or refuses with the reason. Also summarizes an element for replies and refusals.
 
 import { normalizeText } from "./dom.js";
-import { nameOf } from "./names.js";
+import { nameOf } from "./accessible-name.js";
 import { tagOf } from "./native.js";
 import { boundEntry, entryById, isPinned, pin } from "./refs.js";
 import { NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";

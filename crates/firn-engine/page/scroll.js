@@ -1,7 +1,7 @@
 // Scrolling by an amount.
 
 import { closestWhere, elementAt, encloses } from "./dom.js";
-import { frameIdOf } from "./handlers.js";
+import { frameIdOf } from "./listeners.js";
 import { matches, scrollOf } from "./native.js";
 import { isModal } from "./states.js";
 

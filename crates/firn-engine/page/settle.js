@@ -3,7 +3,7 @@
 import { matches, textOf } from "./native.js";
 import { nextTimer } from "./page-timers.js";
 import { permissionsChecked } from "./prompts.js";
-import { tweenedElements } from "./restyle.js";
+import { tweenedElements } from "./visual-changes.js";
 import { hasChanged, hasOutline, noteChange, noteEdit } from "./snapshot.js";
 import { delay, nextFrame } from "./timers.js";
 

@@ -1,13 +1,13 @@
 // Keeps the latest outline of the document, knows when it is out of date, and writes it for the engine.
 
-import { frameIdOf } from "./handlers.js";
+import { frameIdOf } from "./listeners.js";
 import { crossDocumentKeys } from "./menus.js";
 import { parentElementOf } from "./native.js";
 import { bindRefs } from "./refs.js";
 import { keyOfNode, shareCard, sizeOf } from "./rows.js";
 import { FIELD_ROLES } from "./roles.js";
 import { valueOf } from "./states.js";
-import { lineTextOf } from "./tidy.js";
+import { lineTextOf } from "./simplify.js";
 import { walkDocument } from "./walk.js";
 
 /** @import { Item, Outline } from "./outline.js" */

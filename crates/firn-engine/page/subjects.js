@@ -3,7 +3,7 @@
 import { BUTTON_TEXT, FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES } from "./roles.js";
 import { GROUP_SEGMENTS, ROW_ROLES, isArea, isWholePage, scopeAround, sizeOf } from "./rows.js";
-import { actsOnRecord, hasWords, isSignificant } from "./wording.js";
+import { actsOnRecord, hasWords, isSignificant } from "./text-patterns.js";
 
 /** @import { Identity } from "./identity.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */

@@ -2,10 +2,10 @@
 
 import { continuesMark, hasGapBefore } from "./inline-text.js";
 import { hasClickableStyle, looksLikeLink, refineClickable } from "./clickable.js";
-import { markEmphasis, showClassState } from "./emphasis.js";
+import { markEmphasis, showClassState } from "./visual-state.js";
 import { isExponent, labelsOf, normalizeText, renderedChildren, shadowOf } from "./dom.js";
 import { inGridOrder } from "./grid-order.js";
-import { LISTENS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./listeners.js";
 import {
   DISPLAY,
   HAS_POINTER,
@@ -15,11 +15,11 @@ import {
   SKIPS_CONTENT,
   StyledNode,
   sharingStyles,
-} from "./look.js";
+} from "./style-cache.js";
 import { areasOf } from "./image-maps.js";
-import { isBlank, isInertAndUnseen, isOutOfReach, measureVisibility } from "./measure.js";
+import { isBlank, isInertAndUnseen, isOutOfReach, measureVisibility } from "./walk-visibility.js";
 import { markBehindModal, modalLayerFor } from "./modal.js";
-import { nameOf } from "./names.js";
+import { nameOf } from "./accessible-name.js";
 import { firstChildOf, firstElementOf, matches, nextSiblingOf, nodeTypeOf, tagOf, textOf } from "./native.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
 import {
@@ -32,11 +32,11 @@ import {
   words,
 } from "./roles.js";
 import { ROW_ROLES, isRepeated } from "./rows.js";
-import { revealsOnHover } from "./sheets.js";
+import { revealsOnHover } from "./style-sheets.js";
 import { statesOf } from "./states.js";
-import { finishItem } from "./tidy.js";
+import { finishItem } from "./simplify.js";
 import { SHOWN, offeredOptions } from "./visibility.js";
-import { routeOf } from "./wording.js";
+import { routeOf } from "./text-patterns.js";
 
 /** @import { Outline, Segment } from "./outline.js" */
 

@@ -1,13 +1,13 @@
 // Where elements are drawn, in the coordinates of this document's viewport.
 
-import { hiddenRefusal } from "../aim.js";
+import { hiddenRefusal } from "../hit-target.js";
 import { closestWhere, elementAt, encloses, selfAndAncestors } from "../dom.js";
-import { rememberedNode } from "../handlers.js";
+import { rememberedNode } from "../listeners.js";
 import { closest } from "../native.js";
 import { Refusal, heldElement, resolveRef } from "../resolve.js";
 import { pageBox } from "../scroll.js";
 import { boxesOf, isRendered } from "../visibility.js";
-import { saveScroll } from "./still.js";
+import { saveScroll } from "./screenshot-setup.js";
 
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
 

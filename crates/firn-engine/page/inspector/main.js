@@ -4,13 +4,13 @@ import { heldElement } from "../resolve.js";
 import { runsScripts } from "../timers.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
-import { drawMarks, eraseMarks } from "./marks.js";
-import { cardsAround, nearTexts } from "./nearby.js";
-import { nearest } from "./nearest.js";
+import { drawMarks, eraseMarks } from "./overlay.js";
+import { cardsAround, nearTexts } from "./line-context.js";
+import { nearest } from "./locator-suggestions.js";
 import { exportOrigin, importOrigin, storageHeld } from "./origin-data.js";
 import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
 import { elementInfo, pointIn } from "./position.js";
-import { holdStill, keepPageScroll, renderSkipped, restorePage } from "./still.js";
+import { holdStill, keepPageScroll, renderSkipped, restorePage } from "./screenshot-setup.js";
 import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
 

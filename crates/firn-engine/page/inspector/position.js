@@ -1,11 +1,11 @@
 // Where one element is, for `info` and for points that are given from its corner.
 
-import { coveredRefusal, hiddenRefusal } from "../aim.js";
+import { coveredRefusal, hiddenRefusal } from "../hit-target.js";
 import { elementAt, encloses, focusedElement, selfAndAncestors } from "../dom.js";
 import { isSurelyVisible } from "../legibility.js";
 import { tagOf } from "../native.js";
 import { noteTarget } from "../own-action.js";
-import { usableElement } from "../ready.js";
+import { usableElement } from "../actionability.js";
 import { Refusal, resolveRef, summaryOf } from "../resolve.js";
 import { checkedState, isDisabled } from "../states.js";
 import { isOffScreen, isRendered } from "../visibility.js";

@@ -1,7 +1,7 @@
 // A copy of the document in the form that Playwright's trace viewer renders.
 
 import { shadowOf } from "../dom.js";
-import { frameIdOf } from "../handlers.js";
+import { frameIdOf } from "../listeners.js";
 import { childNodesOf, matches, nodeNameOf, scrollOf, tagOf, textOf } from "../native.js";
 import { isSecretField } from "../states.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { isTimeDependent, onlyTimeChanged } from "../../../firn-engine/page/clocks.js";
+import { isTimeDependent, onlyTimeChanged } from "../../../firn-engine/page/time-text.js";
 
 test("the time that has passed explains a tick", () => {
   for (const [before, after, seconds] of [

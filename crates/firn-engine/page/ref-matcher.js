@@ -2,7 +2,7 @@
 
 import { differenceOf, hasSamePreceding, labelKeyOf } from "./identity.js";
 
-/** @import { IdentityBuilder } from "./context.js" */
+/** @import { IdentityBuilder } from "./identity-builder.js" */
 /** @import { Identity } from "./identity.js" */
 /** @import { Item } from "./outline.js" */
 /** @import { RefEntry, Report } from "./refs.js" */

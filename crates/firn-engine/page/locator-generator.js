@@ -3,17 +3,17 @@
 import { GROUP_SEGMENTS, ROW_ROLES, isRepeated } from "./rows.js";
 import { closestWhere, elementAt, encloses, normalizeText, renderedParent, selfAndAncestors } from "./dom.js";
 import { MATCH, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
-import { nameOf } from "./names.js";
+import { nameOf } from "./accessible-name.js";
 import { closest, idOf, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
 import { identityOfElement } from "./refs.js";
 import { CHECKABLE_ROLES, CONTROL_ROLES, NAMED_BY_CONTENT, PLAIN_ROLES, roleOf } from "./roles.js";
 import { titleChoices } from "./row-title.js";
 import { isSecretField } from "./states.js";
 import { isRendered } from "./visibility.js";
-import { marksCount } from "./class-words.js";
-import { isTimeDependent } from "./clocks.js";
+import { marksCount } from "./class-names.js";
+import { isTimeDependent } from "./time-text.js";
 import { testIdAttributeOf, testIdOf } from "./test-ids.js";
-import { isRisky, withoutBadge } from "./wording.js";
+import { isRisky, withoutBadge } from "./text-patterns.js";
 
 /** @import { Locator, Matches, PlainLocator } from "./locate.js" */
 

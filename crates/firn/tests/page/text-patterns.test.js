@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { iconHintFrom, statesInClasses } from "../../../firn-engine/page/class-words.js";
-import { routeOf, withoutBadge, withoutCounts } from "../../../firn-engine/page/wording.js";
+import { iconHintFrom, statesInClasses } from "../../../firn-engine/page/class-names.js";
+import { routeOf, withoutBadge, withoutCounts } from "../../../firn-engine/page/text-patterns.js";
 
 test("a badge is a count in brackets or in its own element, and no year or file's number", () => {
   assert.equal(withoutBadge("Inbox (12)"), "Inbox");

@@ -48,7 +48,7 @@ export function revealsOnHover(element) {
 /** Selector parts that, like an id, may match only one of two elements with the same tag, classes and ancestors. */
 const DISTINGUISHING =
   /[+~]|:(nth-|first-(child|of)|last-|only-|empty|has\(|hover|focus|active|target|checked|indeterminate|(user-)?(in)?valid|placeholder-shown|visited|popover-open|modal|state\(|dir\()|\[(id|href|src|srcset|alt|title)\b/;
-/** The properties that `look.js` reads. A CSS variable may feed any of them. */
+/** The properties that `style-cache.js` reads. A CSS variable may feed any of them. */
 const READ_PROPERTY =
   /^(--|display$|position$|cursor$|overflow|content|font-size$|text-indent$|transform$|scale$|filter$|clip-path$|interactivity$|animation-name$)/;
 

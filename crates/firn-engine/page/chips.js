@@ -3,7 +3,7 @@
 import { normalizeText, selfAndAncestors } from "./dom.js";
 import { closest, contains, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
 import { isSeen } from "./visibility.js";
-import { isReadable } from "./wording.js";
+import { isReadable } from "./text-patterns.js";
 
 /** @typedef {{ text: string, holder: Element }} Piece */
 

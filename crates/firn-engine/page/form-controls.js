@@ -1,13 +1,13 @@
 // Selects, checkboxes and file inputs.
 
-import { hiddenRefusal } from "./aim.js";
+import { hiddenRefusal } from "./hit-target.js";
 import { LISTED_OPTIONS, customOptions, mayBePlainList, noteOtherLists } from "./custom-lists.js";
 import { normalizeText } from "./dom.js";
 import { listensForDrops } from "./drop-zones.js";
 import { dispatchChange } from "./fields.js";
 import { closest, matches, textOf } from "./native.js";
 
-import { controlFor, requireEnabled, requireReachable } from "./ready.js";
+import { controlFor, requireEnabled, requireReachable } from "./actionability.js";
 import { pin } from "./refs.js";
 import { Refusal, summaryOf } from "./resolve.js";
 import { roleOf } from "./roles.js";

@@ -3,9 +3,9 @@
 // Whether `display`, `visibility` or `opacity` hides an element never comes from this cache.
 
 import { roleOf } from "./roles.js";
-import { marksCount, marksStatus, statesInClasses } from "./class-words.js";
+import { marksCount, marksStatus, statesInClasses } from "./class-names.js";
 import { shadowOf } from "./dom.js";
-import { uniquelyStyledElements } from "./sheets.js";
+import { uniquelyStyledElements } from "./style-sheets.js";
 import { isInert } from "./states.js";
 import { hasInvisibleText } from "./visibility.js";
 
@@ -51,7 +51,7 @@ const READERS = [
 
 /** How many alike elements must agree on each value before it is shared. Generated text costs the most to read. */
 const SAMPLES_NEEDED = READERS.map((_, index) => (index === GENERATES_TEXT ? 4 : 10));
-/** Attributes whose values differ from one element to the next. `sheets.js` finds the rules that select by them. */
+/** Attributes whose values differ from one element to the next. `style-sheets.js` finds the rules that select by them. */
 const UNSTYLED = new Set(["id", "href", "src", "srcset", "alt", "title"]);
 
 /** Below this many elements, reading every style costs less than finding out which styles may be shared. */

@@ -1,7 +1,7 @@
 // Records the user's input in a window, and reports it to the engine as the equivalent commands.
 
 import { closestWhere, elementAt, focusedElement } from "./dom.js";
-import { locatorsFor, recordedInfoOf } from "./durable.js";
+import { locatorsFor, recordedInfoOf } from "./locator-generator.js";
 import { takesText } from "./fields.js";
 import { closest, matches, tagOf } from "./native.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";

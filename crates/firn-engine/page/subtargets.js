@@ -4,7 +4,7 @@
 import { selfAndAncestors } from "./dom.js";
 import { closest, matches, parentElementOf, tagOf, textOf } from "./native.js";
 import { CHECKABLE_ROLES, CONTROL_ROLES, roleOf } from "./roles.js";
-import { isReadable } from "./wording.js";
+import { isReadable } from "./text-patterns.js";
 
 const ICON_PX = 48;
 const SUBLISTS = "ul, ol, [role=group], [role=menu]";

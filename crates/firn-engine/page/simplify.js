@@ -1,7 +1,7 @@
 // Reduces an element's items to as few snapshot lines as possible, once its content is known.
 
 import { normalizeText } from "./dom.js";
-import { iconHintFrom } from "./class-words.js";
+import { iconHintFrom } from "./class-names.js";
 import { idOf, matches } from "./native.js";
 import { testIdOf } from "./test-ids.js";
 import { words } from "./roles.js";

@@ -1,9 +1,9 @@
 // Checks input on the real event, before the page sees it, and swallows what would reach the wrong element.
 
-import { isHitOn } from "./aim.js";
+import { isHitOn } from "./hit-target.js";
 import { closestWhere, elementAt, encloses, focusedElement } from "./dom.js";
-import { noteDrop, noteGrab } from "./drops.js";
-import { LISTENS, listenersOf } from "./handlers.js";
+import { noteDrop, noteGrab } from "./drag.js";
+import { LISTENS, listenersOf } from "./listeners.js";
 import { textOf } from "./native.js";
 import { resolveRef } from "./resolve.js";
 import { hasChanged } from "./snapshot.js";

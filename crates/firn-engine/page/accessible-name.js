@@ -1,7 +1,7 @@
 // Accessible names, after W3C accname 1.2 and HTML-AAM.
 
 import { holdsOnlyText, labelsOf, normalizeText, referencedBy, renderedChildren } from "./dom.js";
-import { DISPLAY, GENERATES_TEXT, StyledNode } from "./look.js";
+import { DISPLAY, GENERATES_TEXT, StyledNode } from "./style-cache.js";
 import { closest, tagOf, textOf } from "./native.js";
 import { FIELD_ROLES, NAMED_BY_CONTENT, words } from "./roles.js";
 import { isSecretField, valueOf } from "./states.js";

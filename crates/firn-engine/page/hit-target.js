@@ -1,11 +1,11 @@
 // Finds the points at which a pointer event would hit an element.
 
 import { closestWhere, elementAt, encloses, labelsOf, normalizeText, selfAndAncestors } from "./dom.js";
-import { LISTENS, listenersOf } from "./handlers.js";
+import { LISTENS, listenersOf } from "./listeners.js";
 import { imageOf } from "./image-maps.js";
-import { nameOf } from "./names.js";
+import { nameOf } from "./accessible-name.js";
 import { matches, parentElementOf, scrollOf, textOf } from "./native.js";
-import { captionBoxes, isOnSubtarget, mayHaveSubtargets } from "./parts.js";
+import { captionBoxes, isOnSubtarget, mayHaveSubtargets } from "./subtargets.js";
 import { Refusal, summaryOf } from "./resolve.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { currentOutline, hasChanged } from "./snapshot.js";

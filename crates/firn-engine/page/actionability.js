@@ -1,6 +1,6 @@
 // Actionability checks: what must be true of an element before an action on it.
 
-import { clickSurfacesOf, coveredRefusal, hiddenRefusal, inertRefusal } from "./aim.js";
+import { clickSurfacesOf, coveredRefusal, hiddenRefusal, inertRefusal } from "./hit-target.js";
 import { closestWhere, elementAt, encloses } from "./dom.js";
 import { coversViewport } from "./modal.js";
 import { closest, matches, openShadowOf } from "./native.js";

@@ -8,7 +8,15 @@ import { FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES, LANDMARK_ROLES } from "./roles.js";
 import { isArea, keyOfNode, scopeAround } from "./rows.js";
 import { Subjects, holdsAny } from "./subjects.js";
-import { actsOnRecord, hasWords, hashOf, isRisky, isSignificant, isStatus, withoutBadge } from "./wording.js";
+import {
+  actsOnRecord,
+  hasWords,
+  hashOf,
+  isRisky,
+  isSignificant,
+  isStatus,
+  withoutBadge,
+} from "./text-patterns.js";
 
 /** @import { Identity } from "./identity.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */

@@ -1,7 +1,7 @@
 // Works out an element's visibility during a walk, given what its ancestors hide.
 
 import { shadowOf } from "./dom.js";
-import { IS_PLAIN_BOX, POSITION } from "./look.js";
+import { IS_PLAIN_BOX, POSITION } from "./style-cache.js";
 import { firstElementOf, tagOf } from "./native.js";
 import {
   ALL_HIDDEN,
@@ -14,7 +14,7 @@ import {
   isOffScreen,
 } from "./visibility.js";
 
-/** @import { StyledNode } from "./look.js" */
+/** @import { StyledNode } from "./style-cache.js" */
 /** @import { Scope } from "./outline.js" */
 
 /**
