@@ -36,6 +36,7 @@ mod pictures;
 mod profiles;
 mod prompts;
 mod refs;
+mod released;
 mod replies;
 mod routing;
 mod run;
