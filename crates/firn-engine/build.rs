@@ -74,7 +74,7 @@ impl Bundle {
 
 fn main() {
     println!("cargo::rerun-if-changed=page");
-    println!("cargo::rerun-if-changed=drivers");
+
     let (page, inspector) = (Bundle::of("page"), Bundle::of("page/inspector"));
     let shared = Vec::from_iter(inspector.borrowed).join(", ");
     let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
@@ -86,16 +86,4 @@ fn main() {
         wrapped(format!("if (globalThis.firn?.call) return;\n{}firn.shared = {{ {shared} }};", page.script)),
     );
     write("inspector.js", wrapped(format!("const {{ {shared} }} = firn.shared;\n{}", inspector.script)));
-
-    let files = std::fs::read_dir("drivers/performance").expect("the folder exists").flatten();
-    let files: BTreeSet<_> = files
-        .map(|file| {
-            format!(
-                "({:?}, include_str!({:?}))",
-                file.file_name(),
-                file.path().canonicalize().expect("it exists")
-            )
-        })
-        .collect();
-    write("performance.rs", format!("&[{}]", Vec::from_iter(files).join(", ")));
 }

@@ -1,4 +1,4 @@
-"""Writes firn/commands.py from the binary's catalog. Run: FIRN_BINARY=… python3 sdk/python/generate.py
+"""Writes firn/commands.py and firn/results.py from the binary's catalog. Run: FIRN_BINARY=… python3 sdk/python/generate.py
 
 It lays the code out as Ruff would, so that the test for drift needs no formatter.
 """
@@ -14,7 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-TARGET = Path(__file__).parent / "firn" / "commands.py"
+import result_types
+
+PACKAGE = Path(__file__).parent / "firn"
 WIDTH = 110
 INDENT = "    "
 SCALARS = {"string": "str", "boolean": "bool", "integer": "int", "number": "float"}
@@ -30,10 +32,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from firn.arguments import StrPath, as_list
 from firn.reply import Reply
+
+if TYPE_CHECKING:
+    from firn import results
 '''
 
 CLASS = '''\
@@ -43,7 +48,7 @@ class Commands(ABC):
     @abstractmethod
     def call(
         self, command: str, /, *, timeout: float | None = None, tab: str | None = None, **args: Any
-    ) -> Reply: ...
+    ) -> Reply[Any]: ...
 '''
 
 
@@ -133,10 +138,11 @@ def method(command: dict[str, Any], aliases: list[str]) -> str:
     positional = [parameter(command, name, aliases) for name in command["positional"]]
     others = [parameter(command, name, aliases) for name in names]
     declared = ["self", *(one.declaration for one in positional), "*", *(one.declaration for one in others)]
+    returns = f") -> Reply[results.{command['result']['title']}]:"
     passed = [json.dumps(command["name"]), *(f"{one.name}={one.value}" for one in positional + others)]
     return "\n".join(
         [
-            bracketed(f"def {identifier(command['name'])}(", declared + COMMON, ") -> Reply:", 1),
+            bracketed(f"def {identifier(command['name'])}(", declared + COMMON, returns, 1),
             docstring(command["schema"]["description"], positional + others),
             bracketed("return self.call(", [*passed, "timeout=timeout", "tab=tab"], ")", 2),
             "",
@@ -157,4 +163,6 @@ def catalog() -> list[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    TARGET.write_text(source(catalog()), "utf-8")
+    commands = catalog()
+    (PACKAGE / "commands.py").write_text(source(commands), "utf-8")
+    (PACKAGE / "results.py").write_text(result_types.source(commands), "utf-8")

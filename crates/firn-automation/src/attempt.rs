@@ -155,7 +155,7 @@ impl Attempt<'_> {
             .envs(&definition.launch.env)
             .env("FIRN_RUN_DIR", &run.artifacts_dir);
         command.env("FIRN_HOME", self.store.home.root());
-        for prefix in ["FIRN", "BROWSER_CLI"] {
+        for prefix in ["FIRN", firn_compat_names::browser_cli::HOOK_PREFIX] {
             for (name, value) in
                 [("ID", definition.id.as_str()), ("NAME", &definition.name), ("STATUS", status)]
             {

@@ -163,7 +163,7 @@ impl Store {
             Manifest::parse("edit".as_ref(), &edited.as_manifest()).map_err(|error| {
                 Error::invalid(
                     error.message.split_once(": ").map_or(&*error.message, |(_, cause)| cause),
-                    &error.hint,
+                    error.hint.clone(),
                 )
             })?;
             self.set_live(&edited, live_version, None, now)

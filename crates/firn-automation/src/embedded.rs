@@ -1,31 +1,43 @@
 //! The files that ship inside the binary.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use firn_core::home::Home;
 use firn_core::{Error, Result};
+use firn_os::embedded::{self, Files};
 use firn_os::files;
+use rust_embed::Embed;
 
 use crate::task::META_FILE;
 
-/// Each file's path and content.
-type Files = &'static [(&'static str, &'static [u8])];
+#[derive(Embed)]
+#[folder = "../../sdk/python"]
+#[include = "{firn,browser_cli,template}/*"]
+#[exclude = "*/{__pycache__,artifacts}/*"]
+struct Python;
 
-const SDK: Files = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
-const EXAMPLES: Files = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
-pub const TEMPLATE: Files = include!(concat!(env!("OUT_DIR"), "/template.rs"));
+#[derive(Embed)]
+#[folder = "../../examples/tasks"]
+#[exclude = "*/{__pycache__,artifacts}/*"]
+struct Examples;
+
+pub fn template() -> Files {
+    embedded::files::<Python>("template/")
+}
 
 /// The folder to put on Python's path. It appears whole or not at all.
 pub(crate) fn sdk(home: &Home) -> Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    SDK.hash(&mut hasher);
+    let (mut hasher, mut sdk) = (DefaultHasher::new(), embedded::files::<Python>(""));
+    sdk.retain(|path, _| !path.starts_with("template/"));
+    sdk.hash(&mut hasher);
     let folder = home.sdks().join(format!("{:016x}", hasher.finish()));
     if !folder.is_dir() {
         let failed = |cause| Error::file("write", &folder, &cause);
         [home.root(), &home.sdks()].into_iter().try_for_each(files::private_dir).map_err(failed)?;
         let staged = tempfile::tempdir_in(home.sdks()).map_err(failed)?;
-        SDK.iter().try_for_each(|(name, content)| files::write(&staged.path().join(name), content, false))?;
+        sdk.iter().try_for_each(|(name, content)| files::write(&staged.path().join(name), content, false))?;
         // Another process may have been quicker.
         std::fs::rename(staged.path(), &folder)
             .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(failed(cause)) })?;
@@ -34,17 +46,17 @@ pub(crate) fn sdk(home: &Home) -> Result<PathBuf> {
 }
 
 /// Each one's name and goal.
-pub fn examples() -> Vec<(&'static str, String)> {
-    let summary = |(path, content): &(&'static str, &[u8])| {
+pub fn examples() -> Vec<(String, String)> {
+    let summary = |(path, content): (&String, &Cow<[u8]>)| {
         let meta: serde_json::Value = serde_json::from_slice(content).ok()?;
-        Some((path.strip_suffix(META_FILE)?.strip_suffix('/')?, meta["task"]["goal"].as_str()?.to_owned()))
+        Some((
+            path.strip_suffix(META_FILE)?.strip_suffix('/')?.to_owned(),
+            meta["task"]["goal"].as_str()?.to_owned(),
+        ))
     };
-    EXAMPLES.iter().filter_map(summary).collect()
+    embedded::files::<Examples>("").iter().filter_map(summary).collect()
 }
 
-pub fn example(name: &str) -> Vec<(&'static str, &'static [u8])> {
-    EXAMPLES
-        .iter()
-        .filter_map(|(path, content)| Some((path.strip_prefix(name)?.strip_prefix('/')?, *content)))
-        .collect()
+pub fn example(name: &str) -> Files {
+    embedded::files::<Examples>(&format!("{name}/"))
 }

@@ -178,7 +178,7 @@ impl Reader<'_> {
     fn definition(&self) -> Result<Definition> {
         let id = self.text("automation", "id", None)?;
         Definition::require_id(&id)
-            .map_err(|error| self.fault("automation", "id", &error.message, &error.hint))?;
+            .map_err(|error| self.fault("automation", "id", &error.message, &error.hint.to_string()))?;
         let is_monitor = self.document.contains_key("checks");
         if is_monitor && self.document.contains_key("task") {
             return Err(self.fault("checks", "", "stands beside task", "keep one of the two"));
@@ -306,7 +306,11 @@ impl Manifest {
     pub fn of_task(folder: &Path) -> Result<Self> {
         let Meta { id, name, goal } = Meta::read(&folder.join(META_FILE))?;
         Definition::require_id(&id).map_err(|error| {
-            invalid(folder.join(META_FILE).display(), &format!("\"task.id\" {}", error.message), &error.hint)
+            invalid(
+                folder.join(META_FILE).display(),
+                &format!("\"task.id\" {}", error.message),
+                &error.hint.to_string(),
+            )
         })?;
         read_text(&folder.join(TASK_FILE))
             .map(drop)

@@ -25,7 +25,7 @@ const POLL: Duration = Duration::from_millis(10);
 /// They are about one caller, and each automation has its own.
 const CALLER_VARIABLES: &[&str] = &[
     "FIRN_AGENT",
-    "X_AGENT_ID",
+    firn_compat_names::browser_cli::AGENT_VARIABLE,
     "FIRN_PROFILE",
     "FIRN_PROXY",
     "FIRN_BROWSER",

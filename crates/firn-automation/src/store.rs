@@ -197,6 +197,6 @@ mod tests {
         assert!(store.migrate(&[MIGRATIONS, &[&format!("{next}; nonsense")]].concat()).is_err());
         assert!(Store::open(&home).is_ok() && store.execute("DELETE FROM notes", []).is_err());
         store.migrate(&[MIGRATIONS, &[next]].concat()).unwrap();
-        assert_eq!(Store::open(&home).err().unwrap().hint, "upgrade firn");
+        assert_eq!(Store::open(&home).err().unwrap().hint.to_string(), "upgrade firn");
     }
 }

@@ -149,6 +149,10 @@ impl Issue {
 }
 
 impl RequestPaused {
+    pub fn is_response(&self) -> bool {
+        self.response_status_code.is_some() || self.has_failed()
+    }
+
     pub fn has_failed(&self) -> bool {
         !self.response_error_reason.is_empty()
     }

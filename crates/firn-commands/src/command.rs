@@ -1,45 +1,40 @@
 //! What a command is, and what it gets to work with.
 
+use std::cell::OnceCell;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_core::caller::Caller;
 use firn_core::duration::LONGEST;
 use firn_core::home::Home;
-use firn_core::spec::Spec;
-use firn_core::wire::{Call, Caller};
+use firn_core::target::Target;
 use firn_core::{Error, Progress, Result};
-use firn_engine::actions::{Acted, Action, Report, Reporting};
-use firn_engine::{Browser, Tab, TabSet};
+use firn_engine::actions;
+use firn_engine::actions::{Action, Reporting};
+use firn_engine::page::{Browser, Tab, TabSet};
+use firn_engine::snapshot::Report;
+use firn_protocol::Command;
+use firn_protocol::changes::Acted;
+use firn_protocol::commands::require_text;
+use firn_protocol::spec::Spec;
+use firn_protocol::wire::Call;
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// The type that implements this is the command's arguments, and its documentation is the command's help.
-pub(crate) trait Command: DeserializeOwned + 'static {
-    const SPEC: Spec;
-
-    /// Refuses what can be refused before a browser is started or a tab touched.
+/// Carries a command out.
+pub(crate) trait Handler: Command {
+    /// Refuses what the command's own check cannot judge, before a browser is started or a tab touched.
     fn check(&self, _caller: &Caller) -> Result<()> {
         Ok(())
     }
 
-    /// A timeout that one of the command's own arguments gives.
-    fn timeout(&self) -> Option<Duration> {
-        None
-    }
-
-    /// The arguments in the one form that the journal reads, where there are several.
-    fn canonical(&self) -> Option<Value> {
-        None
-    }
-
-    async fn run(self, context: &Context) -> Result<impl Output + 'static>;
+    async fn run(self, context: &Context) -> Result<Self::Output>;
 }
 
-/// A result: short text for a reader, and data for a program.
+/// Any command's result: short text for a reader, and data for a program.
 pub trait Output: Display {
     fn data(&self) -> Value;
 }
@@ -47,39 +42,6 @@ pub trait Output: Display {
 impl<T: Display + Serialize> Output for T {
     fn data(&self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
-    }
-}
-
-/// For a result too simple to have a type of its own.
-#[derive(Serialize)]
-pub(crate) struct Said {
-    #[serde(skip)]
-    pub text: String,
-    #[serde(flatten)]
-    pub data: Value,
-}
-
-impl Display for Said {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.text)
-    }
-}
-
-/// The reply for a file that was written. `about` says what is in it.
-pub(crate) fn saved(path: &Path, about: &str, mut data: Value) -> Said {
-    data["path"] = path.to_string_lossy().into();
-    Said { text: firn_core::text::inert_line(&format!("saved {} ({about})", path.display())), data }
-}
-
-/// Refuses a file name that promises another format. One without an extension promises none.
-pub(crate) fn require_extension(path: Option<&PathBuf>, what: &str, known: &[&str]) -> Result<()> {
-    let extension = path.and_then(|path| path.extension());
-    match extension.filter(|one| !known.iter().any(|known| one.eq_ignore_ascii_case(known))) {
-        Some(other) => Err(Error::invalid(
-            format!("{what} cannot be a .{} file", other.display()),
-            format!("name it .{}", known[..known.len().min(2)].join(" or .")),
-        )),
-        None => Ok(()),
     }
 }
 
@@ -99,7 +61,7 @@ pub struct Context<'a> {
     pub reporting: Reporting,
     /// These two are there if the command's spec says that it needs them. So is a browser that others have tabs in.
     pub browser: Option<Rc<Browser>>,
-    pub tab: Option<Rc<Tab>>,
+    pub tab: OnceCell<Rc<Tab>>,
     /// The files and folders that firn has named for the command, since its caller named none.
     pub unnamed: std::cell::RefCell<Vec<PathBuf>>,
 }
@@ -109,8 +71,12 @@ impl Context<'_> {
         self.browser.as_ref().ok_or_else(|| Error::internal("the command's spec asks for no browser"))
     }
 
-    pub(crate) fn tab(&self) -> Result<Rc<Tab>> {
-        self.tab.clone().map_or_else(|| self.tabs.get(self.caller.tab.as_deref()), Ok)
+    /// For a command without a turn, the tab that is current when this is first called.
+    pub(crate) fn tab(&self) -> Result<&Rc<Tab>> {
+        match self.tab.get() {
+            Some(tab) => Ok(tab),
+            None => self.tabs.get(self.caller.tab.as_deref()).map(|tab| self.tab.get_or_init(|| tab)),
+        }
     }
 
     /// A file to read.
@@ -139,7 +105,7 @@ impl Context<'_> {
     }
 
     pub(crate) async fn act(&self, steps: impl AsyncFnOnce(&Action) -> Result<()>) -> Result<Acted> {
-        self.tab()?.act(&self.reporting, self.progress, steps).await
+        actions::act(self.tab()?, &self.reporting, self.progress, steps).await
     }
 }
 
@@ -147,7 +113,7 @@ trait Runnable {
     fn start<'a>(self: Box<Self>, context: &'a Context<'a>) -> Running<'a>;
 }
 
-impl<C: Command> Runnable for C {
+impl<C: Handler> Runnable for C {
     fn start<'a>(self: Box<Self>, context: &'a Context<'a>) -> Running<'a> {
         Box::pin(async move { Ok(Box::new((*self).run(context).await?) as Box<dyn Output>) })
     }
@@ -158,9 +124,13 @@ pub struct Prepared {
     pub spec: Spec,
     /// The caller's choice, if any.
     pub timeout: Option<Duration>,
+    pub tab: Option<String>,
+    pub targets: Vec<Target>,
+    pub claims_absence: bool,
+    pub asserted_text: Option<String>,
     /// The arguments that say where it acts, without what it enters, which may be a password.
     pub shown_args: Value,
-    /// All of them, for the journal.
+    /// All of them, for the history.
     pub args: Value,
     pub reporting: Reporting,
     command: Box<dyn Runnable>,
@@ -188,18 +158,23 @@ impl Entry {
 
 const SHOWN_ARGUMENTS: &[&str] = &["url", "target", "code", "path", "pattern", "role", "state", "x", "y"];
 
-pub(crate) const fn entry<C: Command>() -> Entry {
-    fn parse<C: Command>(mut args: Value, caller: &Caller) -> Result<Prepared> {
+pub(crate) const fn entry<C: Handler>() -> Entry {
+    fn parse<C: Handler>(mut args: Value, caller: &Caller) -> Result<Prepared> {
         let reporting = take_reporting(C::SPEC, &mut args, caller)?;
-        let shown = SHOWN_ARGUMENTS.iter().filter_map(|name| Some((*name, args.get(name)?.clone())));
+        let shown = SHOWN_ARGUMENTS
+            .iter()
+            .filter_map(|name| Some((*name, args.get(name).filter(|value| !value.is_null())?.clone())));
         let shown_args = shown.collect();
         let command: C = C::deserialize(&args).map_err(|cause| bad_arguments(C::SPEC.name, &cause))?;
-        command.check(caller)?;
-        let mut args = command.canonical().unwrap_or(args);
-        reporting.expect.iter().for_each(|text| args["expect"] = text.as_str().into());
+        Command::check(&command, caller).and_then(|()| Handler::check(&command, caller))?;
+
         Ok(Prepared {
             spec: C::SPEC,
             timeout: command.timeout(),
+            tab: command.tab().map(str::to_owned),
+            targets: command.targets(),
+            claims_absence: command.claims_absence(),
+            asserted_text: command.asserted_text().map(str::to_owned),
             shown_args,
             args,
             reporting,
@@ -216,7 +191,7 @@ fn take_reporting(spec: Spec, args: &mut Value, caller: &Caller) -> Result<Repor
     let given = serde_json::json!([take("expect"), take("no_report")]);
     let (expect, no_report): (Option<String>, Option<bool>) =
         serde_json::from_value(given).map_err(|cause| bad_arguments(spec.name, &cause))?;
-    expect.as_deref().map_or(Ok(()), crate::verifying::require_text)?;
+    expect.as_deref().map_or(Ok(()), require_text)?;
     let report = match (caller.quiet, no_report) {
         (true, _) => Report::Unobserved,
         (_, Some(true)) => Report::Omitted,
@@ -226,20 +201,6 @@ fn take_reporting(spec: Spec, args: &mut Value, caller: &Caller) -> Result<Repor
 }
 
 fn bad_arguments(command: &str, cause: &serde_json::Error) -> Error {
-    let cause = cause.to_string();
-    match cause.split_once(firn_core::HINT_MARK) {
-        Some((message, hint)) => Error::invalid(message, hint),
-        None => Error::invalid(format!("{command}: {cause}"), format!("see firn help {command}")),
-    }
+    Error::carried_by(cause)
+        .unwrap_or_else(|| Error::invalid(format!("{command}: {cause}"), format!("see firn help {command}")))
 }
-
-/// Declares a command's arguments: a struct that is read strictly, and whose fields are documented.
-macro_rules! arguments {
-    ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
-        $(#[$meta])*
-        #[derive(serde::Deserialize, schemars::JsonSchema)]
-        #[serde(deny_unknown_fields)]
-        pub(crate) struct $name { $($fields)* }
-    };
-}
-pub(crate) use arguments;

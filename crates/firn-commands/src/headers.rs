@@ -1,18 +1,15 @@
 //! What an agent's tabs add to their requests: headers and HTTP credentials.
 
 use firn_core::address::Origin;
+use firn_core::caller::Caller;
 use firn_core::proxy::Credentials;
-use firn_core::spec::{Effect, Needs, Spec};
-use firn_core::text::{inert_line, quote_short};
-use firn_core::wire::Caller;
 use firn_core::{Error, Result};
+use firn_engine::conditions;
 use firn_engine::conditions::Header;
-use firn_engine::records::Reveal;
-use serde_json::json;
+use firn_engine::logs::Reveal;
+use firn_protocol::commands::{AuthSet, ExtraHeader, HeaderList, Headers, HttpAuth};
 
-use crate::command::{Command, Context, Output, Said, arguments};
-use crate::tabs::lines_or;
-
+use crate::command::{Context, Handler};
 const MOST_HEADERS: usize = 100;
 
 pub(crate) fn headers(given: &[String]) -> Result<Vec<Header>> {
@@ -27,26 +24,7 @@ pub(crate) fn origin_or_current(given: Option<Origin>, context: &Context<'_>) ->
     })
 }
 
-arguments! {
-    /// Add headers to the requests of your tabs, and list those that are added.
-    Headers {
-        /// 'Name: value'. 'Name:' takes one back.
-        #[serde(default)]
-        headers: Vec<String>,
-        /// Send them only there. Without it a credential goes to the sites that you open by name, and any other header to all.
-        origin: Option<Origin>,
-        /// First take all of them back.
-        #[serde(default)]
-        clear: bool,
-        /// Show credentials.
-        #[serde(default)]
-        reveal: bool,
-    }
-}
-
-impl Command for Headers {
-    const SPEC: Spec = Spec::new::<Self>("headers", Needs::Nothing, Effect::Input).positional(&["headers"]);
-
+impl Handler for Headers {
     fn check(&self, _: &Caller) -> Result<()> {
         if headers(&self.headers)?.iter().any(|header| header.name.eq_ignore_ascii_case("cookie")) {
             return Err(Error::invalid(
@@ -57,9 +35,9 @@ impl Command for Headers {
         Ok(())
     }
 
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+    async fn run(self, context: &Context<'_>) -> Result<HeaderList> {
         let origin = self.origin.map(|origin| origin.0);
-        let changing = context.tabs.change_conditions(|conditions| {
+        let changing = conditions::change_conditions(context.tabs, |conditions| {
             let all = &mut conditions.headers;
             all.retain(|_| !self.clear);
             for header in headers(&self.headers)? {
@@ -80,44 +58,18 @@ impl Command for Headers {
             Ok(all.clone())
         });
         let show = |(origin, header): (Option<String>, Header)| {
-            let by_default =
-                if header.is_credential() { "the sites that you open by name" } else { "every site" };
-            let Header { name, value } = header;
-            let value = Reveal(self.reveal).header(&name, &value);
-            (
-                inert_line(&format!("{name}: {value} [to {}]", origin.as_deref().unwrap_or(by_default))),
-                json!({"name": name, "value": value, "origin": origin}),
-            )
+            let (is_credential, Header { name, value }) = (header.is_credential(), header);
+            ExtraHeader { value: Reveal(self.reveal).header(&name, &value), name, origin, is_credential }
         };
-        let (lines, data): (Vec<_>, Vec<_>) = changing.await?.into_iter().map(show).unzip();
-        Ok(Said { text: lines_or(lines.into_iter(), "no extra headers"), data: json!({"headers": data}) })
+        Ok(HeaderList { headers: changing.await?.into_iter().map(show).collect() })
     }
 }
 
-arguments! {
-    /// Answer one origin's HTTP authentication. Once it has worked, the browser remembers it until it closes.
-    HttpAuth {
-        /// Without it, firn stops answering.
-        user: Option<String>,
-        /// The default is none.
-        password: Option<String>,
-        /// The default is the current tab's.
-        origin: Option<Origin>,
-    }
-}
-
-impl Command for HttpAuth {
-    const SPEC: Spec =
-        Spec::new::<Self>("http-auth", Needs::Nothing, Effect::Input).positional(&["user", "password"]);
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+impl Handler for HttpAuth {
+    async fn run(self, context: &Context<'_>) -> Result<AuthSet> {
         let origin = origin_or_current(self.origin, context)?;
-        let text = match &self.user {
-            Some(user) => format!("will answer {origin} as {}", quote_short(user)),
-            None => format!("will not answer {origin}"),
-        };
-        let data = json!({"origin": origin, "user": self.user});
-        let changing = context.tabs.change_conditions(|conditions| {
+        let set = AuthSet { origin: origin.clone(), user: self.user.clone() };
+        let changing = conditions::change_conditions(context.tabs, |conditions| {
             Ok(match self.user {
                 Some(user) => conditions
                     .logins
@@ -125,6 +77,6 @@ impl Command for HttpAuth {
                 None => conditions.logins.remove(&origin),
             })
         });
-        changing.await.map(|_| Said { text, data })
+        changing.await.map(|_| set)
     }
 }

@@ -1,5 +1,5 @@
-//! The command catalog: each command's arguments, effect and handler, defined once.
-//! It knows nothing about who calls, or how browsers and tabs are owned.
+//! The handler of each command, and the catalog that lists them. It knows nothing about who calls, or how browsers and
+//! tabs are owned.
 
 mod accessibility;
 mod acting;
@@ -18,7 +18,7 @@ mod lighthouse;
 mod mouse;
 mod navigation;
 mod network;
-mod paging;
+
 mod performance;
 mod pictures;
 mod recording;
@@ -30,13 +30,21 @@ mod styles;
 mod tabs;
 mod verifying;
 
-use firn_core::spec::Spec;
-use firn_core::text::{nearest, quote_short};
-use firn_core::wire::{Call, Caller};
-use firn_core::{Error, Result};
-
 pub use command::{Context, Host, Output, Prepared};
 use command::{Entry, entry};
+use firn_core::caller::Caller;
+use firn_core::text::{nearest, quote_short};
+use firn_core::{Error, Result};
+use firn_engine::expect::Expectation;
+use firn_engine::navigation::Destination;
+use firn_engine::{downloads, snapshot};
+use firn_protocol::commands::*;
+use firn_protocol::geometry::Button;
+use firn_protocol::spec::Spec;
+use firn_protocol::wire::Call;
+
+use crate::command::Handler;
+use crate::verifying::verify;
 
 pub struct Family {
     pub title: &'static str,
@@ -49,42 +57,83 @@ impl Family {
     }
 }
 
+/// Lists each family's commands. A short handler follows its command after `=>`, and any other is in the family's module.
 macro_rules! catalog {
-    ($($title:literal: $($command:ty),*;)*) => {
+    ($($title:literal { $($command:ty $(=> |$it:pat_param, $context:ident| $handler:expr)?,)* })*) => {
         pub const CATALOG: &[Family] = &[$(Family { title: $title, entries: &[$(entry::<$command>()),*] }),*];
+
+        $($($(impl Handler for $command {
+            async fn run(self, $context: &Context<'_>) -> Result<Self::Output> {
+                let $it = self;
+                $handler
+            }
+        })?)*)*
     };
 }
 
 catalog! {
-    "Navigation": navigation::Open, navigation::Back, navigation::Forward, navigation::Reload, navigation::Search,
-        navigation::Read;
-    "Tabs": tabs::Tabs, tabs::NewTab, tabs::SwitchTab, tabs::CloseTab, tabs::Resize;
-    "Seeing": seeing::Snapshot, seeing::Find, seeing::Text, seeing::Html, seeing::Info, seeing::Options;
-    "Elements": acting::Click, acting::DoubleClick, acting::Tap, acting::Hover, acting::Focus, acting::Fill, forms::FillForm,
-        acting::Select, acting::Check, acting::Uncheck, acting::ScrollTo, acting::Drag, acting::Upload,
-        acting::Download, tabs::Downloads, tabs::WaitDownload;
-    "Keyboard and mouse": keyboard::Type, keyboard::Press, keyboard::KeyDown, keyboard::KeyUp, mouse::Scroll,
-        mouse::MouseClick, mouse::MouseMove, mouse::MouseDrag, mouse::MouseDown, mouse::MouseUp;
-    "Dialogs": dialogs::Answer, dialogs::VerifyDialog, dialogs::DialogSetup, dialogs::DialogRemove;
-    "Waiting and verifying": verifying::Wait, verifying::WaitNetwork, verifying::VerifyText, verifying::VerifyVisible,
-        verifying::VerifyUrl, verifying::VerifyTitle, verifying::VerifyState, verifying::VerifyValue, verifying::VerifyCount,
-        verifying::VerifyErrors;
-    "Scripting": scripting::Eval, scripting::EvalOn, batch::Batch;
-    "Console and network": console::Diagnostics, console::Console, network::Network, network::NetworkWait, network::Har,
-        console::Capture;
-    "Changing requests": routing::AddRoute, routing::RouteSocket, routing::Routes, routing::Unroute, headers::Headers,
-        headers::HttpAuth;
-    "Cookies and storage": cookies::Cookies, cookies::CookieSet, cookies::CookiesClear, storage::Storage,
-        storage::StorageSet, storage::StorageClear, storage::StorageSave, storage::StorageLoad;
-    "Emulation": emulation::Emulate, emulation::Permissions;
-    "Pictures": pictures::Screenshot, pictures::Baseline, pictures::Pdf, recording::VideoStart, recording::VideoStop;
-    "Traces": recording::TraceStart, recording::TraceChunk, recording::TraceStop;
-    "Audits": accessibility::Accessibility, styles::Styles, lighthouse::Lighthouse;
-    "Performance": performance::Perf, performance::PerfStart, performance::PerfStop, performance::PerfReport,
-        performance::PerfInsight, recording::HeapSnapshot;
-    "Extensions": extensions::Load, extensions::List, extensions::Reload, extensions::Unload, extensions::Open,
-        extensions::Action, extensions::Storage, extensions::Worker;
-    "Debugging": debugging::Debug;
+    "Navigation" {
+        Open,
+        Back => |it, context| navigation::load(Destination::Back, it.init_script, it.ignore_cache, context).await,
+        Forward => |it, context| navigation::load(Destination::Forward, it.init_script, it.ignore_cache, context).await,
+        Reload => |it, context| navigation::load(Destination::Reload, it.init_script, it.ignore_cache, context).await,
+        Search, Read,
+    }
+    "Tabs" {
+        Tabs, NewTab, SwitchTab, CloseTab,
+        Resize => |it, context| context.act(async |action| action.resize(it.width, it.height).await).await,
+    }
+    "Seeing" {
+        Snapshot => |it, context| snapshot::snapshot(context.tab()?, &it, context.progress).await,
+        Find => |it, context| snapshot::find(context.tab()?, &it.text, context.progress).await,
+        Text, Html, Info, Options,
+    }
+    "Elements" {
+        Click => |it, context| context.act(async |action| action.click(&it.target, it.button, 1).await).await,
+        DoubleClick => |it, context| context.act(async |action| action.click(&it.target, Button::Left, 2).await).await,
+        Tap => |it, context| context.act(async |action| action.tap(&it.target).await).await,
+        Hover => |it, context| context.act(async |action| action.hover(&it.target).await).await,
+        Focus => |it, context| context.act(async |action| action.focus(&it.target).await).await,
+        Fill, FillForm,
+        Select => |it, context| context.act(async |action| action.select(&it.target, &it.values).await).await,
+        Check => |it, context| context.act(async |action| action.set_checked(&it.target, true).await).await,
+        Uncheck => |it, context| context.act(async |action| action.set_checked(&it.target, false).await).await,
+        ScrollTo => |it, context| context.act(async |action| action.scroll_to(&it.target).await).await,
+        Drag, Upload, Download,
+        Downloads => |_, context| Ok(DownloadList { downloads: downloads::downloads(context.tabs) }),
+        WaitDownload => |_, context| downloads::await_download(context.tabs, context.progress).await,
+    }
+    "Keyboard and mouse" {
+        Type, Press, KeyDown, KeyUp, Scroll, MouseClick,
+        MouseMove => |it, context| context.act(async |action| action.mouse_move((it.x, it.y).into(), it.within.as_ref()).await).await,
+        MouseDrag,
+        MouseDown => |it, context| context.act(async |action| action.mouse_down(it.button).await).await,
+        MouseUp => |it, context| context.act(async |action| action.mouse_up(it.button).await).await,
+    }
+    "Dialogs" { AnswerDialog, VerifyDialog, DialogSetup, DialogRemove, }
+    "Waiting and verifying" {
+        Wait, WaitNetwork, VerifyText,
+        VerifyVisible => |it, context| verify(Expectation::Visible { role: &it.role, name: &it.name }, context).await,
+        VerifyUrl => |it, context| verify(Expectation::Url { expected: &it.expected, exact: it.exact }, context).await,
+        VerifyTitle => |it, context| verify(Expectation::Title { expected: &it.expected, exact: it.exact }, context).await,
+        VerifyState,
+        VerifyValue => |it, context| verify(Expectation::Value { target: &it.target, expected: &it.expected }, context).await,
+        VerifyCount, VerifyErrors,
+    }
+    "Scripting" { Eval, EvalOn, Batch, }
+    "Console and network" { Diagnostics, Console, Network, NetworkWait, Har, }
+    "Changing requests" { AddRoute, RouteSocket, Routes, Unroute, Headers, HttpAuth, }
+    "Cookies and storage" { Cookies, CookieSet, CookiesClear, Storage, StorageSet, StorageClear, StorageSave, StorageLoad, }
+    "Emulation" { Emulate, Permissions, }
+    "Pictures" { Screenshot, Baseline, Pdf, VideoStart, VideoStop, }
+    "Traces" { TraceStart, TraceChunk, TraceStop, }
+    "Audits" { Accessibility, Styles, Lighthouse, }
+    "Performance" { Perf, PerfStart, PerfStop, PerfReport, PerfInsight, HeapSnapshot, }
+    "Extensions" {
+        ExtensionLoad, ListExtensions, ExtensionReload, ExtensionUnload, ExtensionOpen, ExtensionAction, ExtensionStorage,
+        ExtensionWorker,
+    }
+    "Debugging" { Debug, }
 }
 
 fn entries() -> impl Iterator<Item = &'static Entry> {
@@ -92,12 +141,12 @@ fn entries() -> impl Iterator<Item = &'static Entry> {
 }
 
 pub fn spec(name: &str) -> Option<&'static Spec> {
-    entries().map(|entry| &entry.spec).find(|spec| spec.is_called(name))
+    entries().map(|entry| &entry.spec).find(|spec| spec.name == name)
 }
 
 /// Checks a call's arguments without touching a browser.
 pub fn prepare(call: Call, caller: &Caller) -> Result<Prepared> {
-    let Some(entry) = entries().find(|entry| entry.spec.is_called(&call.command)) else {
+    let Some(entry) = entries().find(|entry| entry.spec.name == call.command) else {
         return Err(unknown_command(&call.command, &[]));
     };
     entry.prepare(call, caller)

@@ -1,166 +1,65 @@
 //! The requests of the page, its frames and its workers.
 
 use std::io::Write;
-use std::path::PathBuf;
 
 use firn_core::duration::Span;
-use firn_core::pattern::Expression;
-use firn_core::spec::{Effect, Needs, Spec};
-use firn_core::text::{byte_size, count, quote_short};
-use firn_core::wire::Caller;
-use firn_core::{Code, Error, Result};
-use firn_engine::Tab;
-use firn_engine::records::{Records, Request, Reveal, Side};
+use firn_core::{Code, Error, Hint, Result};
+use firn_engine::logs::{Records, Request, Reveal, Side};
+use firn_engine::page::Tab;
+use firn_engine::{content, logs};
 use firn_os::files::Staged;
-use serde_json::json;
+use firn_protocol::commands::{
+    AwaitedRequest, BodySaved, Har, HarSaved, Network, NetworkResult, NetworkWait, OneRequest, RequestFilter,
+    RequestList,
+};
+use firn_protocol::paging::{not_kept, number_in};
 
-use crate::command::{Command, Context, Output, Said, arguments, saved};
-use crate::paging::{listing, not_kept, number_in};
-
+use crate::command::{Context, Handler};
 const SHOWN_BODY: usize = 4000;
-const RESOURCE_TYPES: &[&str] = &[
-    "document",
-    "fetch",
-    "xhr",
-    "script",
-    "stylesheet",
-    "image",
-    "font",
-    "media",
-    "websocket",
-    "eventsource",
-    "ping",
-    "preflight",
-    "prefetch",
-    "manifest",
-    "texttrack",
-    "cspviolationreport",
-    "signedexchange",
-    "fedcm",
-    "other",
-];
 
-pub(crate) fn require_resource_type(given: &str) -> Result<()> {
-    if RESOURCE_TYPES.iter().any(|known| known.eq_ignore_ascii_case(given)) {
-        return Ok(());
-    }
-    Err(Error::invalid(
-        format!("there is no resource type {}", quote_short(given)),
-        format!("use {}", RESOURCE_TYPES.join(", ")),
-    ))
+fn fits(filter: &RequestFilter, request: &Request) -> bool {
+    filter.url_contains.as_ref().is_none_or(|text| request.url.contains(text))
+        && filter.url_regex.as_ref().is_none_or(|regex| regex.0.is_match(&request.url))
+        && filter.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method))
+        && filter.status.is_none_or(|status| request.status() == Some(status))
+        && (filter.types.is_empty()
+            || filter.types.iter().any(|kind| kind.eq_ignore_ascii_case(&request.kind)))
+        && filter.mime_contains.as_ref().is_none_or(|text| request.mime_type().contains(text))
 }
 
-/// Declares arguments that choose requests, before the command's own.
-macro_rules! choosing {
-    ($declare:ident, $(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
-        $declare! {
-            $(#[$meta])*
-            $name {
-                /// Only URLs that hold this text.
-                url_contains: Option<String>,
-                /// Only URLs in which this regular expression is found.
-                url_regex: Option<Expression>,
-                /// Only this method.
-                method: Option<String>,
-                /// Only this status.
-                status: Option<u16>,
-                /// Only these: document, fetch, xhr, script, image, websocket and so on, with commas between.
-                resource_type: Option<String>,
-                /// Only media types that hold this text.
-                mime_contains: Option<String>,
-                /// Show credentials.
-                #[serde(default)]
-                reveal: bool,
-                $($fields)*
-            }
-        }
-
-        impl $name {
-            fn types(&self) -> impl Iterator<Item = &str> {
-                self.resource_type.iter().flat_map(|types| types.split(',')).map(str::trim)
-            }
-
-            fn fits(&self, request: &Request) -> bool {
-                self.url_contains.as_ref().is_none_or(|text| request.url.contains(text))
-                    && self.url_regex.as_ref().is_none_or(|regex| regex.0.is_match(&request.url))
-                    && self.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method))
-                    && self.status.is_none_or(|status| request.status() == Some(status))
-                    && (self.resource_type.is_none() || self.types().any(|kind| kind.eq_ignore_ascii_case(&request.kind)))
-                    && self.mime_contains.as_ref().is_none_or(|text| request.mime_type().contains(text))
-            }
-        }
+async fn detail(network: &Network, tab: &Tab, id: &str, context: &Context<'_>) -> Result<NetworkResult> {
+    let (number, reveal) = (number_in(id, 'r')?, Reveal(network.reveal));
+    let found = logs::records(tab).requests.get(number).cloned();
+    let request = found.ok_or_else(|| not_kept(id, number, logs::records(tab).requests.total, "network"))?;
+    let Some(path) = network.save.as_ref().map(|path| context.path(path)).transpose()? else {
+        let detail =
+            logs::request_detail(tab, &request, reveal, if network.all { usize::MAX } else { SHOWN_BODY })
+                .await;
+        return Ok(OneRequest { record: detail }.into());
     };
+    let mut file = Staged::private(&path, network.overwrite)?;
+    let content = logs::content(tab, &request, Side::Response).await.unwrap_or(Err("it has none"));
+    let whole = content.map_err(|cause| {
+        Error::new(
+            Code::EmptyContent,
+            format!("cannot save the body of {id}: {cause}"),
+            "make the request again",
+        )
+    })?;
+    let bytes = request.storable(whole.clone(), reveal);
+    file.write_all(&bytes).map_err(|cause| Error::file("write", &path, &cause))?;
+    file.publish()?;
+    Ok(BodySaved { bytes: bytes.len() as u64, redacted: bytes != whole, path }.into())
 }
 
-choosing! { listing,
-    /// List the requests since the last listing, or show one with its headers, timing and bodies.
-    Network {
-        /// A request's id, such as r12.
-        id: Option<String>,
-        /// Also the images, styles, scripts, fonts and media that loaded well.
-        #[serde(default)]
-        include_static: bool,
-        /// Leave them for the next listing too.
-        #[serde(default)]
-        no_clear: bool,
-        /// Also those that were listed before. With an id, the whole of each body and not only 4 KB.
-        #[serde(default)]
-        all: bool,
-        /// With an id, write the response's body to this file.
-        save: Option<PathBuf>,
-        /// Replace that file if it exists.
-        #[serde(default)]
-        overwrite: bool,
-    }
-}
-
-impl Network {
-    async fn detail(&self, tab: &Tab, id: &str, context: &Context<'_>) -> Result<Said> {
-        let (number, reveal) = (number_in(id, 'r')?, Reveal(self.reveal));
-        let found = tab.records().requests.get(number).cloned();
-        let request = found.ok_or_else(|| not_kept(id, number, tab.records().requests.total, "network"))?;
-        let Some(path) = self.save.as_ref().map(|path| context.path(path)).transpose()? else {
-            let detail =
-                tab.request_detail(&request, reveal, if self.all { usize::MAX } else { SHOWN_BODY }).await;
-            return Ok(Said { text: detail.to_string(), data: json!({"record": detail}) });
-        };
-        let mut file = Staged::private(&path, self.overwrite)?;
-        let content = tab.content(&request, Side::Response).await.unwrap_or(Err("it has none"));
-        let whole = content.map_err(|cause| {
-            Error::new(
-                Code::EmptyContent,
-                format!("cannot save the body of {id}: {cause}"),
-                "make the request again",
-            )
-        })?;
-        let bytes = request.storable(whole.clone(), reveal);
-        file.write_all(&bytes).map_err(|cause| Error::file("write", &path, &cause))?;
-        file.publish()?;
-        let about = byte_size(bytes.len() as u64) + if bytes == whole { "" } else { ", redacted: --reveal" };
-        Ok(saved(&path, &about, json!({"bytes": bytes.len(), "redacted": bytes != whole})))
-    }
-}
-
-impl Command for Network {
-    const SPEC: Spec = Spec::new::<Self>("network", Needs::Nothing, Effect::Read).positional(&["id"]);
-
-    fn check(&self, _: &Caller) -> Result<()> {
-        if self.save.is_some() && self.id.is_none() {
-            return Err(Error::invalid(
-                "--save needs a request's id",
-                "give one, or save them all with firn har",
-            ));
-        }
-        self.paging().and(self.types().try_for_each(require_resource_type))
-    }
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+impl Handler for Network {
+    async fn run(self, context: &Context<'_>) -> Result<NetworkResult> {
         let tab = context.tab()?;
         if let Some(id) = &self.id {
-            return self.detail(&tab, id, context).await;
+            return detail(&self, tab, id, context).await;
         }
-        let records = tab.records();
-        let fitting = records.requests.iter().filter(|request| self.fits(request));
+        let records = logs::records(tab);
+        let fitting = records.requests.iter().filter(|request| fits(&self.filter(), request));
         let wants_static = self.include_static || self.resource_type.is_some();
         let (chosen, quiet): (Vec<_>, Vec<_>) =
             fitting.partition(|request| wants_static || !request.is_static() || request.went_wrong());
@@ -178,33 +77,18 @@ impl Command for Network {
         }
         let lines: Vec<_> =
             shown.iter().map(|request| request.line(tab.page_number(), Reveal(self.reveal))).collect();
-        Ok(page.said(lines.iter().map(ToString::to_string).collect(), "requests", json!({"records": lines})))
+        Ok(RequestList { records: lines, portion: page }.into())
     }
 }
 
-choosing! { arguments,
-    /// Wait for the answer to a request, and show it. The latest that fits counts, unless a wait has returned it.
-    NetworkWait {
-        /// Also images, styles, scripts, fonts and media.
-        #[serde(default)]
-        include_static: bool,
-    }
-}
-
-impl Command for NetworkWait {
-    const SPEC: Spec = Spec::new::<Self>("network-wait", Needs::Nothing, Effect::Read).timeout_seconds(30);
-
-    fn check(&self, _: &Caller) -> Result<()> {
-        self.types().try_for_each(require_resource_type)
-    }
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+impl Handler for NetworkWait {
+    async fn run(self, context: &Context<'_>) -> Result<AwaitedRequest> {
         let tab = context.tab()?;
         let wants_static = self.include_static || self.resource_type.is_some();
         // Once the wait has begun it keeps to the first request that it saw, or a page that polls would never end it.
         let first_seen = std::cell::Cell::new(None);
         let answered = |records: &Records| {
-            let fitting = records.requests.iter().rev().filter(|request| self.fits(request));
+            let fitting = records.requests.iter().rev().filter(|request| fits(&self.filter(), request));
             let mut fresh = fitting
                 .take_while(|request| !request.awaited.get())
                 .filter(|request| wants_static || !request.is_static())
@@ -215,12 +99,12 @@ impl Command for NetworkWait {
                 fresh.take_while(|request| request.number >= since).find(|request| request.has_outcome())?;
             Some(found.clone())
         };
-        let Some(request) = tab.await_records(context.progress, answered).await? else {
+        let Some(request) = logs::await_records(tab, context.progress, answered).await? else {
             let (cause, hint) = match first_seen.get() {
-                Some(number) => (format!("r{number} got no answer"), "check the server, or raise --timeout"),
+                Some(number) => (format!("r{number} got no answer"), Hint::CheckServer),
                 None => (
                     "no new request fitted".into(),
-                    "see what was sent with firn network --all --include-static",
+                    "see what was sent with firn network --all --include-static".into(),
                 ),
             };
             return Err(Error::new(
@@ -229,52 +113,29 @@ impl Command for NetworkWait {
                 hint,
             ));
         };
-        tab.records().requests.get(request.number).inspect(|request| request.awaited.set(true));
-        let detail = tab.request_detail(&request, Reveal(self.reveal), SHOWN_BODY).await;
-        Ok(Said { text: detail.brief(), data: json!({"record": detail}) })
+        logs::records(tab).requests.get(request.number).inspect(|request| request.awaited.set(true));
+        let detail = logs::request_detail(tab, &request, Reveal(self.reveal), SHOWN_BODY).await;
+        Ok(AwaitedRequest { record: detail })
     }
 }
 
-choosing! { arguments,
-    /// Save the tab's requests as a HAR file.
-    Har {
-        /// The default is a new file in firn's artifacts folder.
-        path: Option<PathBuf>,
-        /// Leave the bodies out.
-        #[serde(default)]
-        no_bodies: bool,
-        /// Replace the file if it exists.
-        #[serde(default)]
-        overwrite: bool,
-    }
-}
-
-impl Command for Har {
-    const SPEC: Spec =
-        Spec::new::<Self>("har", Needs::Tab, Effect::File).positional(&["path"]).timeout_seconds(30);
-
-    fn check(&self, _: &Caller) -> Result<()> {
-        self.types().try_for_each(require_resource_type)
-    }
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
+impl Handler for Har {
+    async fn run(self, context: &Context<'_>) -> Result<HarSaved> {
         let (tab, path) = (context.tab()?, context.artifact(self.path.as_deref(), "requests.har")?);
         if !self.no_bodies {
             // On a page that hangs, each body would be waited for in turn.
-            tab.info(context.progress).await?;
+            content::info(tab, context.progress).await?;
         }
-        let requests: Vec<_> =
-            tab.records().requests.iter().filter(|request| self.fits(request)).cloned().collect();
-        let dropped = tab.records().requests.dropped();
+        let requests: Vec<_> = logs::records(tab)
+            .requests
+            .iter()
+            .filter(|request| fits(&self.filter(), request))
+            .cloned()
+            .collect();
+        let dropped = logs::records(tab).requests.dropped();
         let missing =
-            tab.write_har(&requests, &path, self.overwrite, !self.no_bodies, Reveal(self.reveal)).await?;
-        let mut about = count(requests.len(), "request");
-        about.extend((missing > 0).then(|| format!(", {missing} without their body")));
-        about.extend((dropped > 0).then(|| format!("; {dropped} older ones were dropped")));
-        Ok(saved(
-            &path,
-            &about,
-            json!({"entries": requests.len(), "missing_bodies": missing, "dropped": dropped}),
-        ))
+            logs::write_har(tab, &requests, &path, self.overwrite, !self.no_bodies, Reveal(self.reveal))
+                .await?;
+        Ok(HarSaved { entries: requests.len(), missing_bodies: missing, dropped, path })
     }
 }

@@ -1,60 +1,14 @@
 //! The CSS that applies to an element.
 
-use std::fmt::Write;
-
-use firn_core::spec::{Effect, Needs, Spec};
-use firn_core::target::Target;
-use firn_core::text::{count, inert_line, quote_short, shorten};
+use firn_core::text::quote_short;
 use firn_core::{Error, Result};
-use firn_engine::audits::{Declaration, StyleRule};
-use serde_json::json;
+use firn_engine::audits;
+use firn_protocol::commands::{StyleReport, Styles};
 
-use crate::command::{Command, Context, Output};
-use crate::paging::listing;
-
-const LISTED_DECLARATIONS: usize = 50;
-
-listing! {
-    /// List the CSS rules that apply to an element, the strongest first, and mark the declarations that lose.
-    Styles {
-        /// A ref or locator.
-        target: Target,
-        /// Only this property and its parts, with the computed value and the browser's own rules.
-        property: Option<String>,
-    }
-}
-
-fn rule_lines(rule: &StyleRule) -> String {
-    let inherited =
-        if rule.inherited == 0 { String::new() } else { format!(" [inherited from {} up]", rule.inherited) };
-    let conditions: String = rule.conditions.iter().map(|condition| format!(" [{condition}]")).collect();
-    let mut text = inert_line(
-        format!("{}{conditions}{inherited} {}", shorten(&rule.selector, 300), rule.source).trim_end(),
-    );
-    for Declaration { name, value, overridden, invalid, .. } in
-        rule.declarations.iter().take(LISTED_DECLARATIONS)
-    {
-        let state = if *invalid {
-            " [invalid]"
-        } else if *overridden {
-            " [overridden]"
-        } else {
-            ""
-        };
-        _ = write!(text, "\n {}{state}", inert_line(&format!("{name}: {value}")));
-    }
-    text.extend(
-        (rule.declarations.len() > LISTED_DECLARATIONS)
-            .then(|| format!("\n … {} more: use --property", rule.declarations.len() - LISTED_DECLARATIONS)),
-    );
-    text
-}
-
-impl Command for Styles {
-    const SPEC: Spec = Spec::new::<Self>("styles", Needs::Tab, Effect::Read).positional(&["target"]);
-
-    async fn run(self, context: &Context<'_>) -> Result<impl Output + 'static> {
-        let mut styles = context.tab()?.styles(&self.target, context.progress).await?;
+use crate::command::{Context, Handler};
+impl Handler for Styles {
+    async fn run(self, context: &Context<'_>) -> Result<StyleReport> {
+        let mut styles = audits::styles(context.tab()?, &self.target, context.progress).await?;
         let is_asked = |name: &String| {
             self.property
                 .as_ref()
@@ -92,13 +46,6 @@ impl Command for Styles {
         }
         let page = self.paging()?.first_to_last(styles.rules.len());
         styles.rules = styles.rules.drain(page.shown.clone()).collect();
-        let heading = format!("{}: {}", styles.element, count(page.total, "rule"));
-        let computed =
-            styles.computed.iter().map(|(name, value)| inert_line(&format!("computed {name}: {value}")));
-        Ok(page.said(
-            [heading].into_iter().chain(computed).chain(styles.rules.iter().map(rule_lines)).collect(),
-            "rules",
-            json!(styles),
-        ))
+        Ok(StyleReport { styles, portion: page })
     }
 }

@@ -4,27 +4,31 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use firn_core::wire::{Call, live};
 use firn_core::{Code, Error, Result, locked};
+use firn_protocol::operations::{LiveAgents, LiveInput, LivePicture, TakeOver};
+use firn_protocol::wire::Ask;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{Shared, text};
 
 impl Shared {
-    fn on_tab(&self, command: &str, args: Value) -> Result<Value> {
+    /// Its answer goes to the page as it is.
+    fn on_tab(&self, question: impl Ask) -> Result<Value> {
         self.host
-            .live(Call::new(command, args))?
+            .send(question.operation())?
+            .map(|reply| reply.data)
             .ok_or_else(|| Error::new(Code::TabNotFound, "that tab has been closed", "choose another"))
     }
 
     pub fn take(&self, tab: &str, taken: bool) -> Result<Value> {
         locked(&self.taken).retain(|other| other != tab);
         locked(&self.taken).extend(taken.then(|| tab.to_owned()));
-        self.on_tab(live::TAKE, json!({"tab": tab, "taken": taken}))
+        self.on_tab(TakeOver { tab: tab.into(), taken })
     }
 
     fn agents(&self) -> Result<Value> {
-        Ok(self.host.live(Call::new(live::AGENTS, Value::Null))?.unwrap_or(json!([])))
+        Ok(self.host.send(LiveAgents.operation())?.map_or(json!([]), |reply| reply.data))
     }
 
     /// What every open page asks for all the time.
@@ -70,9 +74,12 @@ impl Shared {
             "run-text" => self.text_page(args),
             "run-bytes" => self.bytes(args),
             "agents" => self.agents(),
-            "tab-picture" => self.on_tab(live::PICTURE, json!({"tab": args["tab"]})),
+            "tab-picture" => self.on_tab(LivePicture { tab: text(&args["tab"]).into() }),
             "tab-take" => self.take(text(&args["tab"]), args["taken"] == true),
-            "tab-input" => self.on_tab(live::INPUT, json!({"tab": args["tab"], "input": args["input"]})),
+            "tab-input" => self.on_tab(
+                LiveInput::deserialize(args)
+                    .map_err(|_| Error::invalid("that is no input", "reload the console"))?,
+            ),
             "profiles" => Ok(self.host.profiles()),
             "profile-reset" => {
                 let confirm = |what: &str| self.questions.ask(what, &AtomicBool::new(false));

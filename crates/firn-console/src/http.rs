@@ -1,14 +1,15 @@
 //! The empty shell for anyone, and the calls under `/api/` for whoever has logged in.
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Path, Request, State};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
 use firn_core::{Error, Result};
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::{Bytes, Incoming};
-use hyper::header::{HeaderName, HeaderValue};
-use hyper::{Method, Request, Response, StatusCode};
-use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 
 use crate::Shared;
@@ -26,105 +27,92 @@ const HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
 ];
 
-/// Each one's name and content.
-const ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+#[derive(rust_embed::Embed)]
+#[folder = "assets"]
+struct Assets;
 
-type Answer = Response<Full<Bytes>>;
-
-fn response(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Answer {
-    let mut response = Response::new(Full::new(body.into()));
-    *response.status_mut() = status;
-    let headers = HEADERS.into_iter().chain([("content-type", media_type)]);
-    response.headers_mut().extend(
-        headers.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))),
-    );
-    response
-}
-
-fn reply(shared: &Shared, status: StatusCode, envelope: Value) -> Answer {
-    response(status, "application/json", shared.without_private_paths(envelope.to_string()))
-}
-
-fn asset(path: &str) -> Option<Answer> {
-    let (name, content) = ASSETS
-        .iter()
-        .find(|(name, _)| path.strip_prefix('/') == Some(name) || (path == "/" && *name == "index.html"))?;
-    let media_type = match name.rsplit('.').next() {
-        Some("js") => "text/javascript; charset=utf-8",
-        Some("css") => "text/css; charset=utf-8",
-        Some("png") => "image/png",
-        _ => "text/html; charset=utf-8",
+fn reply(shared: &Shared, outcome: Result<Value, (StatusCode, Error)>) -> Response {
+    let (status, envelope) = match outcome {
+        Ok(data) => (StatusCode::OK, json!({"ok": true, "data": data})),
+        Err((status, error)) => (status, json!({"ok": false, "error": error.to_json()})),
     };
-    Some(response(StatusCode::OK, media_type, *content))
+    (status, [("content-type", "application/json")], shared.without_private_paths(envelope.to_string()))
+        .into_response()
 }
 
-async fn answer(request: Request<Incoming>, shared: &Arc<Shared>) -> Result<Answer, (StatusCode, Error)> {
-    let gate = &shared.gate;
-    let refused = |status, cause: &str| (status, Error::invalid(cause, "open a new link from firn ui"));
-    let (head, body) = request.into_parts();
-    let header = |name: &str| head.headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let is_own_origin = header("origin").map(|origin| origin.strip_prefix("http://") == Some(&gate.host));
-    if header("host") != Some(&gate.host) || !is_own_origin.unwrap_or(head.method == Method::GET) {
-        return Err(refused(StatusCode::FORBIDDEN, "the request comes from another site"));
-    }
-    if let Some(asset) = asset(head.uri.path()).filter(|_| head.method == Method::GET) {
-        return Ok(asset);
-    }
-    let call = head
-        .uri
-        .path()
-        .strip_prefix("/api/")
-        .filter(|_| head.method == Method::POST)
-        .unwrap_or_default()
-        .to_owned();
-    let login = header("authorization").and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
-    match gate.admits(login, header("x-csrf-token").unwrap_or_default()) {
+fn refused(status: StatusCode, cause: &str) -> (StatusCode, Error) {
+    (status, Error::invalid(cause, "open a new link from firn ui"))
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+/// Every request passes here, and every response gets its protective headers.
+async fn same_site(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> impl IntoResponse {
+    let (headers, host) = (request.headers(), Some(shared.auth.host.as_str()));
+    let is_own_origin = header(headers, "origin").map(|origin| origin.strip_prefix("http://") == host);
+    let response = match header(headers, "host") == host
+        && is_own_origin.unwrap_or(request.method() == Method::GET)
+    {
+        true => next.run(request).await,
+        false => reply(&shared, Err(refused(StatusCode::FORBIDDEN, "the request comes from another site"))),
+    };
+    (HEADERS, response)
+}
+
+async fn asset(State(shared): State<Arc<Shared>>, method: Method, uri: Uri) -> Response {
+    let name =
+        Some(uri.path().trim_start_matches('/')).filter(|name| !name.is_empty()).unwrap_or("index.html");
+    let Some(file) = Assets::get(name).filter(|_| method == Method::GET) else {
+        return reply(&shared, Err(refused(StatusCode::UNAUTHORIZED, "this page is not logged in")));
+    };
+    let media_type = mime_guess::from_path(name).first_or_octet_stream();
+    let charset = if media_type.type_() == mime_guess::mime::TEXT { "; charset=utf-8" } else { "" };
+    ([("content-type", format!("{media_type}{charset}"))], file.data).into_response()
+}
+
+async fn answer(
+    shared: Arc<Shared>,
+    call: String,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Value, (StatusCode, Error)> {
+    let login =
+        header(&headers, "authorization").and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
+    match shared.auth.admits(login, header(&headers, "x-csrf-token").unwrap_or_default()) {
         _ if call == "login" => {}
         None => return Err(refused(StatusCode::UNAUTHORIZED, "this page is not logged in")),
         Some(false) => return Err(refused(StatusCode::FORBIDDEN, "the CSRF token is missing or wrong")),
         Some(true) => {}
     }
-    let body = Limited::new(body, LARGEST_REQUEST).collect().await.ok();
-    let args = body.and_then(|body| serde_json::from_slice::<Value>(&body.to_bytes()).ok());
+    let args = axum::body::to_bytes(body, LARGEST_REQUEST)
+        .await
+        .ok()
+        .and_then(|body| serde_json::from_slice::<Value>(&body).ok());
     let args =
         args.ok_or_else(|| refused(StatusCode::BAD_REQUEST, "the request is not JSON of at most 1 MB"))?;
-    let data = if call == "login" {
-        gate.log_in(args["token"].as_str().unwrap_or_default())
-            .ok_or_else(|| refused(StatusCode::UNAUTHORIZED, "this link has been used, or is too old"))?
-    } else {
-        let shared = shared.clone();
-        let outcome = tokio::task::spawn_blocking(move || shared.answer(&call, &args)).await;
-        outcome.map_err(Error::internal).flatten().map_err(|error| (StatusCode::BAD_REQUEST, error))?
-    };
-    Ok(reply(shared, StatusCode::OK, json!({"ok": true, "data": data})))
+    if call == "login" {
+        let login = shared.auth.log_in(args["token"].as_str().unwrap_or_default());
+        return login
+            .ok_or_else(|| refused(StatusCode::UNAUTHORIZED, "this link has been used, or is too old"));
+    }
+    let outcome = tokio::task::spawn_blocking(move || shared.answer(&call, &args)).await;
+    outcome.map_err(Error::internal).flatten().map_err(|error| (StatusCode::BAD_REQUEST, error))
 }
 
 pub(crate) fn serve(listener: std::net::TcpListener, shared: Arc<Shared>) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-    let service = hyper::service::service_fn(move |request| {
-        let shared = shared.clone();
-        async move {
-            let refusal = |(status, error): (_, Error)| {
-                reply(&shared, status, json!({"ok": false, "error": error.to_json()}))
-            };
-            Ok::<_, String>(answer(request, &shared).await.unwrap_or_else(refusal))
-        }
-    });
-    std::thread::spawn(move || {
-        runtime.block_on(async {
-            loop {
-                match listener.accept().await {
-                    Ok((stream, _)) => drop(tokio::spawn(
-                        hyper::server::conn::http1::Builder::new()
-                            .serve_connection(TokioIo::new(stream), service.clone()),
-                    )),
-                    // Out of descriptors, most likely. Those in use will close.
-                    Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
-                }
-            }
-        })
-    });
+    let call = async |State(shared): State<Arc<Shared>>, Path(call), headers, body| {
+        reply(&shared, answer(shared.clone(), call, headers, body).await)
+    };
+    let routes = Router::new()
+        .route("/api/{call}", post(call).fallback(asset))
+        .fallback(asset)
+        .layer(from_fn_with_state(shared.clone(), same_site))
+        .with_state(shared);
+    std::thread::spawn(move || runtime.block_on(axum::serve(listener, routes).into_future()));
     Ok(())
 }

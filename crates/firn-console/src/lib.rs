@@ -1,10 +1,10 @@
 //! The local web page. It reaches browsers only through [`Host`]. Nothing sent to it names a program, a variable or a process,
 //! and only registering a project names a path.
 
+mod auth;
 mod automations;
 mod calls;
 mod files;
-mod gate;
 mod history;
 mod http;
 mod projects;
@@ -15,13 +15,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use auth::ConsoleAuth;
 use firn_core::home::Home;
-use firn_core::wire::Call;
 use firn_core::{Code, Error, Result, locked};
+use firn_protocol::operations::Operation;
+use firn_protocol::wire::Reply;
 use firn_run::Surroundings;
 use serde_json::Value;
-
-use gate::Gate;
 
 pub const ICON: &[u8] = include_bytes!("../assets/icon.png");
 
@@ -38,8 +38,8 @@ pub trait Host: Send + Sync {
         confirm: Confirm<'a>,
     ) -> Box<dyn Surroundings + 'a>;
 
-    /// One of `wire::live`. `None` if no daemon runs.
-    fn live(&self, call: Call) -> Result<Option<Value>>;
+    /// Sends the daemon a request. `None` if no daemon runs.
+    fn send(&self, operation: Operation) -> Result<Option<Reply>>;
 
     fn profiles(&self) -> Value;
 
@@ -54,7 +54,7 @@ pub trait Host: Send + Sync {
 
 struct Shared {
     host: Box<dyn Host>,
-    gate: Gate,
+    auth: ConsoleAuth,
     questions: questions::Questions,
     started: projects::Started,
     summaries: history::Summaries,
@@ -83,7 +83,7 @@ impl Console {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(taken)?;
         let shared = Arc::new(Shared {
             host,
-            gate: Gate::new(listener.local_addr().map_err(taken)?),
+            auth: ConsoleAuth::new(listener.local_addr().map_err(taken)?),
             questions: Default::default(),
             started: Default::default(),
             summaries: Default::default(),
@@ -95,7 +95,7 @@ impl Console {
 
     /// It works once, and opens on the view that `route` names, such as `automations`.
     pub fn link(&self, route: &str) -> Result<String> {
-        self.0.gate.link(route)
+        self.0.auth.link(route)
     }
 
     /// For how long no page has been open and none of its runs active.

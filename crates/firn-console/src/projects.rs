@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 
-use firn_core::runtime::Preference;
+use firn_compat_names::seer::Preference;
 use firn_core::{Error, Result, locked};
 use firn_run::events::Event;
 use firn_run::registry::{self, Registered};

@@ -6,25 +6,31 @@ use url::{Host, Url};
 
 use crate::boundary::{Destinations, Server};
 use crate::text::quote_short;
-use crate::{Code, Error, Result, redact};
+use crate::{Code, Error, Hint, Result, redact};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Address(Url);
 
-crate::string_form!(Address);
+crate::string_form!(Address, |address| address.0.as_str());
 
 impl Address {
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
     /// The URL, if a browser may be sent there.
     pub fn permitted(&self, allow_file: bool) -> Result<&Url> {
-        let refuse =
-            |hint| Error::new(Code::UrlRefused, format!("{}: URLs are not opened", self.0.scheme()), hint);
+        let refuse = |hint: Hint| {
+            Error::new(Code::UrlRefused, format!("{}: URLs are not opened", self.0.scheme()), hint)
+        };
         match self.0.scheme() {
             "http" | "https" => Ok(&self.0),
             "about" if self.0.path() == "blank" => Ok(&self.0),
             "file" if allow_file => Ok(&self.0),
-            "file" => Err(refuse("add --allow-file, or serve the folder over HTTP")),
-            "chrome-extension" => Err(refuse("load the extension first, with firn extension load DIR")),
-            _ => Err(refuse("use an http or https URL")),
+            "file" => Err(refuse(Hint::AllowFile)),
+            "chrome-extension" => {
+                Err(refuse("load the extension first, with firn extension load DIR".into()))
+            }
+            _ => Err(refuse("use an http or https URL".into())),
         }
     }
 

@@ -1,17 +1,18 @@
-//! Durations as users write them: `500ms`, `5s`, `2m`, or a bare number of seconds.
+//! Durations as users write them (`500ms`, `5s`, `2m`, or a bare number of seconds), and points in time.
 
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Error, text::quote};
+use crate::Error;
+use crate::text::quote;
 
 pub const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span(pub Duration);
 
-crate::string_form!(Span);
+crate::string_form!(Span, |span| span.0.as_secs_f64().to_string());
 
 impl FromStr for Span {
     type Err = Error;
@@ -40,6 +41,15 @@ impl fmt::Display for Span {
             millis => write!(out, "{}s", (millis / 100) as f64 / 10.0),
         }
     }
+}
+
+/// Milliseconds since 1970.
+pub fn now_ms() -> f64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() * 1000.0
+}
+
+pub fn iso_time(ms: f64) -> String {
+    format!("{:.3}", jiff::Timestamp::from_millisecond(ms as i64).unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -7,6 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Hint;
+
+const SEPARATOR: &str = "\nNext: ";
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -88,18 +92,20 @@ pub struct Error {
     /// The cause, on one line.
     pub message: String,
     /// The next step.
-    pub hint: String,
+    #[serde(with = "crate::hint::as_text")]
+    #[schemars(with = "String")]
+    pub hint: Hint,
     /// Facts for programs, such as the expected and the actual value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub details: Option<Box<Value>>,
 }
 
 impl Error {
-    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<Hint>) -> Self {
         Self { code, message: message.into(), hint: hint.into(), details: None }
     }
 
-    pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn invalid(message: impl Into<String>, hint: impl Into<Hint>) -> Self {
         Self::new(Code::InvalidInput, message, hint)
     }
 
@@ -125,8 +131,17 @@ impl Error {
         self
     }
 
-    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+    pub fn with_hint(self, hint: impl Into<Hint>) -> Self {
         Self { hint: hint.into(), ..self }
+    }
+
+    /// As an error of serde's, which holds only text. `carried_by` gets it back.
+    pub fn into_serde<E: serde::de::Error>(self) -> E {
+        E::custom(format!("{}{SEPARATOR}{}", self.message, self.hint))
+    }
+
+    pub fn carried_by(cause: &impl serde::de::Error) -> Option<Self> {
+        cause.to_string().split_once(SEPARATOR).map(|(message, hint)| Self::invalid(message, hint))
     }
 
     /// Says which part of a larger job failed.
@@ -138,7 +153,7 @@ impl Error {
     /// The `error` object of `--json` output.
     pub fn to_json(&self) -> Value {
         let mut json = serde_json::json!({
-            "code": self.code, "category": self.code.category(), "message": self.message, "hint": self.hint,
+            "code": self.code, "category": self.code.category(), "message": self.message, "hint": self.hint.to_string(),
         });
         if let Some(details) = &self.details {
             json["details"] = (**details).clone();

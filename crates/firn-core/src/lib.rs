@@ -2,11 +2,12 @@
 
 pub mod address;
 pub mod boundary;
+pub mod caller;
 pub mod cookies;
 pub mod duration;
 pub mod error;
+mod hint;
 pub mod home;
-pub mod journal;
 pub mod load_failure;
 pub mod log;
 pub mod packs;
@@ -17,19 +18,15 @@ pub mod redact;
 pub mod remote;
 pub mod runtime;
 pub mod secrets;
-pub mod snapshot_line;
-pub mod spec;
+
 pub mod target;
 pub mod text;
-pub mod wire;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::{Category, Code, Error, Result};
+pub use hint::Hint;
 pub use progress::Progress;
-
-/// Joins the cause and the next step where a serde error, which is only text, must carry both.
-pub const HINT_MARK: &str = "\nNext: ";
 
 /// A thread that panicked has left nothing half done that matters more than cleaning up.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -48,8 +45,37 @@ macro_rules! display_as_serialized {
     )*};
 }
 
-/// Gives a type that is written as a string its serde and JSON Schema forms.
+/// Declares an enum whose variants each read as a sentence: `Variant { fields } => "format", arguments;`
+#[macro_export]
+macro_rules! sentences {
+    ($(#[$meta:meta])* $name:ident {
+        $($(#[$about:meta])* $variant:ident $({ $($field:ident: $type:ty),* })? => $($text:expr),+;)*
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$about])* $variant $({ $($field: $type),* })?,)* }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                match self { $(Self::$variant $({ $($field),* })? => write!(out, $($text),+),)* }
+            }
+        }
+    };
+}
+
+/// Lets a type that is written as a string be read by serde, and gives it its JSON Schema.
+/// With the way to its text, serde can write it too.
 macro_rules! string_form {
+    ($type:ty, |$value:ident| $text:expr) => {
+        $crate::string_form!($type);
+
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+                let $value = self;
+                $text.serialize(out)
+            }
+        }
+    };
     ($type:ty) => {
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
@@ -57,9 +83,7 @@ macro_rules! string_form {
                     serde_json::Value::String(text) => text,
                     other => other.to_string(),
                 };
-                text.parse().map_err(|error: $crate::Error| {
-                    serde::de::Error::custom([error.message, error.hint].join($crate::HINT_MARK))
-                })
+                text.parse().map_err($crate::Error::into_serde)
             }
         }
 
@@ -80,6 +104,7 @@ macro_rules! string_form {
 }
 pub(crate) use string_form;
 
+/// Has serde write each type as it is displayed.
 macro_rules! serialize_as_displayed {
     ($($type:ty),*) => {$(
         impl serde::Serialize for $type {

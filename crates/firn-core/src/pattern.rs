@@ -13,7 +13,7 @@ const LONGEST: usize = 2000;
 #[derive(Clone, Debug)]
 pub struct Expression(pub Regex);
 
-crate::string_form!(Expression);
+crate::string_form!(Expression, |expression| expression.0.as_str());
 
 impl FromStr for Expression {
     type Err = Error;
@@ -40,7 +40,7 @@ pub struct UrlPattern {
     pub regex: Regex,
 }
 
-crate::string_form!(UrlPattern);
+crate::string_form!(UrlPattern, |pattern| pattern.text);
 
 impl FromStr for UrlPattern {
     type Err = Error;

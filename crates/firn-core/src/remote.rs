@@ -24,43 +24,26 @@ pub enum Backend {
     Grid,
 }
 
-crate::display_as_serialized!(Backend);
+crate::display_as_serialized!(Backend, Capability);
 
-/// Something that a kind of browser cannot do, and the commands that would.
-pub struct Lack {
-    pub what: &'static str,
-    commands: &'static [&'static str],
+/// Something that not every kind of browser can do.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Capability {
+    Downloads,
+    /// The everyday Chrome would allow this, but it reaches every site that the user is logged in to.
+    Cookies,
+    Permissions,
+    Video,
+    Profiling,
+    Extensions,
+    #[serde(rename = "host rules")]
+    HostRules,
+    #[serde(rename = "a proxy")]
+    Proxy,
+    #[serde(rename = "--read-only")]
+    ReadOnly,
 }
-
-pub const EXTENSIONS: Lack = Lack { what: "extensions", commands: &["extension load"] };
-pub const HOST_RULES: Lack = Lack { what: "host rules", commands: &[] };
-pub const PROXY: Lack = Lack { what: "a proxy", commands: &[] };
-pub const READ_ONLY: Lack = Lack { what: "--read-only", commands: &[] };
-
-const WITHOUT_LAUNCH: &[Lack] = &[EXTENSIONS, HOST_RULES, PROXY];
-const THROUGH_THE_EXTENSION: &[Lack] = &[
-    Lack { what: "downloads", commands: &["download", "downloads", "wait-download"] },
-    // The browser would allow these, but they reach every site that the user is logged in to.
-    Lack {
-        what: "cookies",
-        commands: &["cookies", "cookie-set", "cookies-clear", "storage-save", "storage-load"],
-    },
-    Lack { what: "permissions", commands: &["permissions"] },
-    Lack { what: "video", commands: &["video-start"] },
-    Lack { what: "profiling", commands: &["perf", "perf-start", "lighthouse", "heap-snapshot"] },
-    EXTENSIONS,
-    HOST_RULES,
-    PROXY,
-    READ_ONLY,
-];
-
-/// All that may be done in the user's own Chrome. A command belongs here only if it reaches no further than its caller's tabs.
-const IN_EVERYDAY_CHROME: &str = "open back forward reload search read tabs new-tab switch-tab close-tab resize \
-    snapshot find text html info options click double-click tap hover focus fill fill-form select check uncheck scroll-to drag upload \
-    type press key-down key-up scroll mouse-click mouse-move mouse-drag mouse-down mouse-up dialog verify-dialog dialog-setup dialog-remove \
-    wait wait-network verify-text verify-visible verify-url verify-title verify-state verify-value verify-count verify-errors \
-    eval eval-on batch diagnostics console console-start network network-wait har route route-socket routes unroute headers http-auth \
-    storage storage-set storage-clear emulate screenshot baseline pdf trace-start trace-chunk trace-stop a11y styles perf-report perf-insight debug";
 
 impl Backend {
     pub fn title(self) -> &'static str {
@@ -77,11 +60,14 @@ impl Backend {
         matches!(self, Self::Attached | Self::Everyday)
     }
 
-    pub fn lacks(self) -> &'static [Lack] {
+    pub fn lacks(self) -> &'static [Capability] {
+        use Capability::*;
         match self {
             Self::Managed => &[],
-            Self::Attached | Self::Grid => WITHOUT_LAUNCH,
-            Self::Everyday => THROUGH_THE_EXTENSION,
+            Self::Attached | Self::Grid => &[Extensions, HostRules, Proxy],
+            Self::Everyday => {
+                &[Downloads, Cookies, Permissions, Video, Profiling, Extensions, HostRules, Proxy, ReadOnly]
+            }
         }
     }
 
@@ -93,16 +79,8 @@ impl Backend {
         Error::new(Code::Unsupported, format!("unsupported in {}: {what}", self.title()), hint)
     }
 
-    pub fn require(self, wanted: &Lack) -> Result<()> {
-        let lack = self.lacks().iter().find(|lack| lack.what == wanted.what);
-        lack.map_or(Ok(()), |lack| Err(self.unsupported(lack.what)))
-    }
-
-    pub fn require_command(self, name: &str) -> Result<()> {
-        let lack = self.lacks().iter().find(|lack| lack.commands.contains(&name)).map(|lack| lack.what);
-        let is_unlisted =
-            self == Self::Everyday && !IN_EVERYDAY_CHROME.split(' ').any(|allowed| allowed == name);
-        lack.or(is_unlisted.then_some(name)).map_or(Ok(()), |what| Err(self.unsupported(what)))
+    pub fn require(self, wanted: Capability) -> Result<()> {
+        if self.lacks().contains(&wanted) { Err(self.unsupported(&wanted.to_string())) } else { Ok(()) }
     }
 }
 
@@ -245,13 +223,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn the_everyday_chrome_refuses_a_command_that_is_not_listed() {
-        assert!(Backend::Everyday.require_command("click").is_ok());
-        assert_eq!(Backend::Everyday.require_command("history-export").unwrap_err().code, Code::Unsupported);
-        assert!(Backend::Attached.require_command("history-export").is_ok());
-    }
 
     #[test]
     fn no_name_of_an_endpoint_holds_its_credentials() {

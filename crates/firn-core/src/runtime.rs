@@ -1,31 +1,13 @@
 //! The kinds of browser, what each can do, and the ways in which one can be loosened.
 
-use std::str::FromStr;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::text::quote_short;
-use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Runtime {
     Chromium,
     Chrome,
-    HeadlessShell,
-}
-
-/// `auto`, or a runtime by any of its names.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Preference {
-    #[default]
-    Auto,
-    Chromium,
-    PlaywrightCft,
-    Chrome,
-    PuppeteerChrome,
     HeadlessShell,
 }
 
@@ -58,7 +40,7 @@ pub struct Block {
     pub proof: String,
 }
 
-crate::display_as_serialized!(Runtime, Preference, Feature, Defence);
+crate::display_as_serialized!(Runtime, Feature, Defence);
 
 impl Runtime {
     pub const ALL: [Self; 3] = [Self::Chromium, Self::Chrome, Self::HeadlessShell];
@@ -78,31 +60,6 @@ impl Feature {
         Self::Websocket,
         Self::Extensions,
     ];
-}
-
-impl Preference {
-    /// `None` for `auto`.
-    pub fn runtime(self) -> Option<Runtime> {
-        match self {
-            Self::Auto => None,
-            Self::Chromium | Self::PlaywrightCft => Some(Runtime::Chromium),
-            Self::Chrome | Self::PuppeteerChrome => Some(Runtime::Chrome),
-            Self::HeadlessShell => Some(Runtime::HeadlessShell),
-        }
-    }
-}
-
-impl FromStr for Preference {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        serde_json::from_value(text.to_lowercase().into()).map_err(|_| {
-            Error::invalid(
-                format!("there is no runtime {}", quote_short(text)),
-                "give auto, chromium, chrome or headless-shell",
-            )
-        })
-    }
 }
 
 impl Defence {

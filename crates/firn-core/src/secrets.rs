@@ -5,7 +5,6 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use regex_lite::{Regex, RegexBuilder};
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -225,7 +224,10 @@ pub fn scrub_json(json: &mut Value) {
 }
 
 pub fn scrub_error(mut error: Error) -> Error {
-    [&mut error.message, &mut error.hint].into_iter().for_each(scrub_in_place);
+    scrub_in_place(&mut error.message);
+    if let Cow::Owned(scrubbed) = scrub(&error.hint.to_string()) {
+        error.hint = scrubbed.into();
+    }
     error.details.iter_mut().for_each(|details| scrub_json(details));
     error
 }

@@ -26,6 +26,13 @@ const LONGEST_CHAIN: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Ref(pub u64);
 
+/// A ref that is never given out, so that a command's other arguments can be left at their defaults.
+impl Default for Target {
+    fn default() -> Self {
+        Self::Ref(Ref(0))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "by", rename_all = "lowercase")]
 pub enum Locator {
@@ -242,7 +249,19 @@ impl fmt::Display for Ref {
     }
 }
 
-crate::serialize_as_displayed!(Ref);
+crate::serialize_as_displayed!(Ref, Target);
+crate::string_form!(Ref);
+
+impl FromStr for Ref {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text.parse()? {
+            Target::Ref(reference) => Ok(reference),
+            Target::Locator(_) => Err(Error::invalid("a locator is no ref", "give one such as @e7")),
+        }
+    }
+}
 
 impl fmt::Display for Locator {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -77,37 +77,31 @@ pub fn shorten(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("{}…", &start[..start.floor_char_boundary(bytes)]).into()
 }
 
-/// A file as people save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.
-/// Our formats begin with ASCII, which shows the byte order.
+/// A file as people save it: UTF-8, or what its byte order mark says, with any line ends.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let text = decode_exactly(bytes)?;
-    Some(
-        text.trim_start_matches('\u{feff}')
-            .trim_end_matches('\u{1a}')
-            .replace("\r\n", "\n")
-            .replace('\r', "\n"),
-    )
+    Some(decode_exactly(bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// With its byte order mark and line ends, for a file that is to be written back by [`encode_like`].
+/// With its own line ends. `None` for bytes that are no text.
 pub fn decode_exactly(bytes: &[u8]) -> Option<String> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let (pairs, []) = bytes.as_chunks() else { return None };
-        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    match bytes {
-        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, _, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes.to_vec()).ok(),
-    }
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed && !text.contains('\0')).then(|| text.into_owned())
 }
 
+/// For output and bodies, of which whatever is malformed may be replaced.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// In the encoding of the file that it replaces. encoding_rs writes no UTF-16.
 pub fn encode_like(former: &[u8], text: &str) -> Vec<u8> {
-    match former {
-        [0xff, 0xfe, ..] | [_, 0, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        [0xfe, 0xff, ..] | [0, _, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ => text.into(),
-    }
+    let Some((encoding, length)) = encoding_rs::Encoding::for_bom(former) else { return text.into() };
+    let body = match encoding.name() {
+        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => Vec::from(text),
+    };
+    [&former[..length], &body].concat()
 }
 
 /// One spelling for texts that a person reads alike: without invisible marks, composed, and with single spaces.
@@ -120,6 +114,17 @@ pub fn comparable(text: &str) -> String {
 /// The same, and ligatures and wide or raised letters become plain ones. That can change a meaning, as in `10²`.
 pub fn loosely_comparable(text: &str) -> String {
     comparable(&Normalizer::new_nfkc().normalize(text))
+}
+
+/// One item a line, or `nothing` if there are none.
+pub fn lines_or(items: impl IntoIterator<Item = impl ToString>, nothing: &str) -> String {
+    let lines: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if lines.is_empty() { nothing.to_owned() } else { lines.join("\n") }
+}
+
+/// The item between two texts, or nothing if there is none.
+pub fn around(before: &str, item: Option<impl std::fmt::Display>, after: &str) -> String {
+    item.map_or(String::new(), |item| format!("{before}{item}{after}"))
 }
 
 /// `1 line`, `2 lines`.

@@ -6,15 +6,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use firn_core::caller::Caller;
 use firn_core::home::Home;
-use firn_core::wire::lease::Released;
-use firn_core::wire::{Call, Caller, Dispatch, Reply, Request};
+use firn_core::remote::Backend;
 use firn_core::{Code, Error, Result};
 use firn_os::files::{self, Lock};
 use firn_os::socket::{self, Stream};
-use serde_json::{Value, json};
+use firn_protocol::lease::Released;
+use firn_protocol::operations::{Operation, Status, Stop, Vacate};
+use firn_protocol::status::BrowserStatus;
+use firn_protocol::wire::{Ask, Dispatch, Reply, Request};
 
-use crate::{Greeting, control};
+use crate::Greeting;
 
 const GREETING_LIMIT: Duration = Duration::from_secs(20);
 /// A daemon that is busy for less than this is not taken for frozen, however short the timeout.
@@ -103,10 +106,9 @@ impl Endpoint {
             Some(client) if client.daemon.build == self.build => return Ok(client),
             Some(mut other) => {
                 // Another build's daemon gives way only if nothing is lost by that.
-                let status = other.control(control::STATUS, &Caller::default())?;
                 let is_unused =
-                    |browser: &Value| browser["backend"] == "everyday" && browser["tabs"] == json!({});
-                if !status["browsers"].as_array().is_some_and(|browsers| browsers.iter().all(is_unused)) {
+                    |browser: &BrowserStatus| browser.backend == Backend::Everyday && browser.tabs.is_empty();
+                if !other.ask(&Caller::default(), Status)?.browsers.iter().all(is_unused) {
                     return Err(mismatch(&other.daemon.build, self.build));
                 }
                 other.stop()?;
@@ -155,8 +157,8 @@ impl Endpoint {
     }
 
     /// A line for a lease. The daemon that this starts exits when its leases end.
-    pub fn line(&self, caller: Caller, interrupted: Arc<AtomicBool>) -> Result<Leased> {
-        Ok(Leased { client: self.interruptible(interrupted)?, caller, home: self.home.clone() })
+    pub fn line(&self, caller: Caller, interrupted: Arc<AtomicBool>) -> Result<Box<dyn Dispatch>> {
+        Ok(Box::new(Leased { client: self.interruptible(interrupted)?, caller, home: self.home.clone() }))
     }
 
     /// A daemon that this starts exits with its last connection, unless an agent that is not held uses it.
@@ -169,8 +171,12 @@ impl Endpoint {
 
     /// Closes the browser on the caller's profile, if there is one and nobody else uses it.
     pub fn vacate(&self, caller: &Caller, purpose: &str) -> Result<()> {
-        let call = Call::new(control::VACATE, purpose.into());
-        self.connect()?.map_or(Ok(()), |mut client| client.request(caller, call, true).map(drop))
+        self.ask_if_running(caller, Vacate { purpose: purpose.into() }).map(drop)
+    }
+
+    /// `None` if no daemon runs.
+    pub fn ask_if_running<A: Ask>(&self, caller: &Caller, question: A) -> Result<Option<A::Answer>> {
+        self.connect()?.map(|mut client| client.ask(caller, question)).transpose()
     }
 }
 
@@ -180,11 +186,17 @@ impl Client {
     }
 
     /// Sends a call once. If no reply comes it is not sent again, since it may have been carried out.
-    pub fn request(&mut self, caller: &Caller, call: Call, json: bool) -> Result<Reply> {
+    pub fn request(&mut self, caller: &Caller, operation: Operation, json: bool) -> Result<Reply> {
         let with_text = self.interrupted.is_some();
-        let patience = call.timeout_ms.map(Duration::from_millis).or(self.endpoint.patience);
-        let request =
-            Request { build: self.endpoint.build.to_owned(), caller: caller.clone(), call, json, with_text };
+        let timeout_ms = if let Operation::Command(call) = &operation { call.timeout_ms } else { None };
+        let patience = timeout_ms.map(Duration::from_millis).or(self.endpoint.patience);
+        let request = Request {
+            build: self.endpoint.build.to_owned(),
+            caller: caller.clone(),
+            operation,
+            json,
+            with_text,
+        };
         let mut line = serde_json::to_vec(&request)
             .map_err(|cause| Error::invalid(cause.to_string(), "use paths that are valid UTF-8"))?;
         line.push(b'\n');
@@ -217,18 +229,19 @@ impl Client {
                 last_sign = Instant::now();
             }
         }
-        let mut reply: Reply = serde_json::from_slice(&line).unwrap_or_else(|_| Err(lost()))?;
-        firn_core::wire::parse_rest(&mut reply.data);
+        let mut reply = serde_json::from_slice::<Result<Reply, firn_protocol::wire::WireError>>(&line)
+            .map_err(|_| lost())??;
+        firn_protocol::wire::parse_rest(&mut reply.data);
         Ok(reply)
     }
 
-    pub fn control(&mut self, command: &str, caller: &Caller) -> Result<Value> {
-        Ok(self.request(caller, Call::new(command, Value::Null), true)?.data)
+    pub fn ask<A: Ask>(&mut self, caller: &Caller, question: A) -> Result<A::Answer> {
+        Ok(self.request(caller, question.operation(), true)?.typed()?.data)
     }
 
     /// Returns once the daemon and its browsers have ended.
     pub fn stop(mut self) -> Result<()> {
-        self.control(control::STOP, &Caller::default())?;
+        self.ask(&Caller::default(), Stop)?;
         self.await_end().map(drop).map_err(|_| {
             Error::new(
                 Code::DaemonUnavailable,
@@ -249,7 +262,7 @@ impl Client {
     }
 }
 
-pub struct Leased {
+struct Leased {
     client: Client,
     caller: Caller,
     home: Home,
@@ -267,8 +280,12 @@ impl Leased {
 }
 
 impl Dispatch for Leased {
-    fn call(&mut self, call: Call) -> Result<Reply> {
-        self.client.request(&crate::vault::with_secrets(&self.home, self.caller.clone(), &call)?, call, true)
+    fn send(&mut self, operation: Operation) -> Result<Reply> {
+        let caller = match &operation {
+            Operation::Command(call) => crate::vault::with_secrets(&self.home, self.caller.clone(), call)?,
+            _ => self.caller.clone(),
+        };
+        self.client.request(&caller, operation, true)
     }
 
     fn end(mut self: Box<Self>) -> Option<Released> {

@@ -3,23 +3,26 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use firn_core::boundary::Destinations;
+use firn_core::caller::{Caller, Store};
 use firn_core::home::{DEFAULT_PROFILE, Home};
 use firn_core::proxy::Proxy;
-use firn_core::remote::{self, Backend};
-use firn_core::wire::{Caller, Store};
-use firn_core::{Code, Error, Result};
-use firn_engine::boundary::WriteGuard;
-use firn_engine::browser::{discover, profile};
-use firn_engine::{Browser, TabSet};
-use serde_json::{Value, json};
+use firn_core::remote::{Backend, Capability};
+use firn_core::{Code, Error, Hint, Result};
+use firn_engine::launch::{discover, profile};
+use firn_engine::page::{Browser, TabSet};
+use firn_engine::write_guard::WriteGuard;
+use firn_engine::{conditions, host_rules, start};
+use firn_protocol::status::BrowserStatus;
 use tokio::sync::Mutex;
 
+use crate::agent::{Agent, changes_browser};
+use crate::browser_selection::Selections;
 use crate::known_secrets::KnownSecrets;
 use crate::lost_tabs::{AgentAt, Record};
 use crate::relay::{self, Relay};
-use crate::steering::Places;
 
 /// One profile's browser and its users.
 #[derive(Default)]
@@ -27,7 +30,7 @@ pub(crate) struct Slot {
     /// Held while the browser starts or closes.
     pub changing: Mutex<()>,
     browser: RefCell<Option<Rc<Browser>>>,
-    agents: RefCell<BTreeMap<String, Rc<TabSet>>>,
+    agents: RefCell<BTreeMap<String, Rc<Agent>>>,
     /// The leading lease of each run that uses it.
     pub runs: RefCell<BTreeMap<u64, Rc<TabSet>>>,
     /// Whether an agent has used the browser, which then outlives every lease.
@@ -46,8 +49,12 @@ impl Slot {
         self.browser.borrow().clone().filter(|browser| browser.backend != Backend::Managed)
     }
 
-    pub fn tabs_of(&self, agent: &str) -> Option<Rc<TabSet>> {
-        self.agents.borrow().get(agent).cloned()
+    pub fn agent(&self, name: &str) -> Option<Rc<Agent>> {
+        self.agents.borrow().get(name).cloned()
+    }
+
+    fn agent_or_new(&self, name: &str) -> Rc<Agent> {
+        self.agents.borrow_mut().entry(name.to_owned()).or_insert_with(Agent::new).clone()
     }
 
     /// Takes a browser that has come by itself.
@@ -61,7 +68,7 @@ impl Slot {
     fn holders(&self, except: Option<&Rc<TabSet>>) -> Vec<String> {
         let is_other = |tabs: &Rc<TabSet>| except.is_none_or(|own| !Rc::ptr_eq(own, tabs));
         let agents = self.agents.borrow();
-        let agents = agents.iter().filter(|(_, tabs)| is_other(tabs) && tabs.is_in_use());
+        let agents = agents.iter().filter(|(_, agent)| is_other(&agent.tabs) && agent.is_in_use());
         let run = (self.live_browser().is_some() && self.runs.borrow().values().any(is_other))
             .then(|| "a run".to_owned());
         agents.map(|(name, _)| format!("agent {name}")).chain(run).collect()
@@ -83,19 +90,19 @@ impl Slot {
 
 /// A proxy holds for an agent until it names another, so that a browser that is started again does not go direct.
 fn proxy_for(caller: &Caller, tabs: &TabSet) -> Result<Option<Proxy>> {
-    caller.proxy.as_deref().map_or_else(|| Ok(tabs.conditions().proxy.clone()), Proxy::chosen)
+    caller.proxy.as_deref().map_or_else(|| Ok(conditions::conditions(tabs).proxy.clone()), Proxy::chosen)
 }
 
-/// So do its host rules.
+/// Host rules hold for an agent until it sets others.
 fn own_destinations(caller: &Caller, tabs: &TabSet) -> Destinations {
     if caller.destinations.is_empty() {
-        tabs.conditions().destinations.clone()
+        conditions::conditions(tabs).destinations.clone()
     } else {
         caller.destinations.clone()
     }
 }
 
-/// For a browser that cannot be started again with one.
+/// Refuses --headful for a headless browser that firn cannot start again with a window.
 fn require_window(caller: &Caller, browser: &Browser) -> Result<()> {
     match caller.headful && !browser.is_headful() {
         true => Err(browser.backend.unsupported("--headful, as it has no window")),
@@ -114,10 +121,10 @@ pub(crate) struct Daemon {
     pub wanted: Cell<bool>,
     recorded: RefCell<Record>,
     pub secrets: KnownSecrets,
-    pub browser_cli: crate::browser_cli::BrowserCli,
+
     /// The agents that last only as long as a connection.
     held: RefCell<Vec<String>>,
-    pub places: Places,
+    pub selections: Selections,
     pub relay: Relay,
 }
 
@@ -130,22 +137,16 @@ impl Daemon {
             wanted: Cell::new(wanted),
             recorded: RefCell::new(former.clone()),
             secrets: KnownSecrets::default(),
-            browser_cli: Default::default(),
+
             held: RefCell::default(),
-            places: Places::default(),
+            selections: Selections::default(),
             relay: Relay::default(),
         };
         for lost in &former.agents {
-            daemon
-                .slot(&lost.profile)
-                .agents
-                .borrow_mut()
-                .entry(lost.agent.clone())
-                .or_default()
-                .set_loss(former.loss_for(lost));
+            daemon.slot(&lost.profile).agent_or_new(&lost.agent).tabs.set_loss(former.loss_for(lost));
             let is_in = |backend: Backend| lost.profile.starts_with(&format!("{backend}@"));
             if lost.profile == DEFAULT_PROFILE || is_in(Backend::Attached) || is_in(Backend::Everyday) {
-                daemon.places.recall(&lost.agent, &lost.profile);
+                daemon.selections.recall(&lost.agent, &lost.profile);
             }
         }
         daemon
@@ -159,10 +160,30 @@ impl Daemon {
         self.slots.borrow().get(profile).cloned()
     }
 
-    pub fn tabs_of(&self, caller: &Caller) -> Rc<TabSet> {
-        self.wanted
-            .set(self.wanted.get() || !self.held.borrow().iter().any(|held| is_under(&caller.agent, held)));
-        self.slot(&caller.profile_key()).agents.borrow_mut().entry(caller.agent.clone()).or_default().clone()
+    pub fn agent(&self, caller: &Caller) -> Rc<Agent> {
+        self.wanted.set(self.wanted.get() || !self.is_held(&caller.agent));
+        let agent = self.slot(&caller.profile_key()).agent_or_new(&caller.agent);
+        agent.last_used.set(tokio::time::Instant::now());
+        agent
+    }
+
+    /// Forgets the agents that have had no tab and made no call for this long, with their histories.
+    pub fn evict_idle_agents(&self, idle_timeout: Duration) {
+        for (key, slot) in self.slots.borrow().iter() {
+            // Any other reference to an agent is a call that is under way.
+            let is_idle = |name: &String, agent: &mut Rc<Agent>| {
+                Rc::strong_count(agent) == 1 && !self.is_held(name) && agent.may_be_evicted(idle_timeout)
+            };
+            for (name, _) in slot.agents.borrow_mut().extract_if(.., is_idle) {
+                tracing::info!(agent = name, "an idle agent was evicted");
+                self.selections.forget_default(&name, key);
+            }
+        }
+        self.forget_unused();
+    }
+
+    fn is_held(&self, agent: &str) -> bool {
+        self.held.borrow().iter().any(|held| is_under(agent, held))
     }
 
     /// The profile's browser, started if need be, and as the caller wants it.
@@ -176,7 +197,7 @@ impl Daemon {
                 slot.close_browser().await;
                 let browser = self.start_browser(caller, tabs).await?;
                 slot.browser.replace(Some(browser.clone()));
-                tabs.take_over(&browser, own_destinations(caller, tabs)).await?;
+                conditions::take_over(tabs, &browser, own_destinations(caller, tabs)).await?;
                 slot.claimant.replace(Some(tabs.clone()));
                 require_window(caller, &browser)?;
                 browser
@@ -186,16 +207,16 @@ impl Daemon {
         if caller.fresh_context {
             tabs.use_fresh_context(&browser).await?;
         }
-        tabs.watch_writes_in(&browser).await.map(|()| browser)
+        conditions::watch_writes_in(tabs, &browser).await.map(|()| browser)
     }
 
     async fn start_browser(&self, caller: &Caller, tabs: &TabSet) -> Result<Rc<Browser>> {
         match &caller.store {
-            Store::Attached(running) => Browser::attach_to(&self.home, caller, running).await,
-            Store::Grid { grid, .. } => Browser::from_grid(&self.home, caller, grid).await,
+            Store::Attached(running) => start::attach_to(&self.home, caller, running).await,
+            Store::Grid { grid, .. } => start::from_grid(&self.home, caller, grid).await,
             Store::Everyday => Err(relay::disconnected()),
             _ => {
-                Browser::launch(
+                start::launch(
                     &self.home,
                     caller,
                     proxy_for(caller, tabs)?,
@@ -213,11 +234,11 @@ impl Daemon {
             return Ok(());
         }
         let wishes = [
-            (!self.destinations_for(caller, tabs)?.is_empty(), remote::HOST_RULES),
-            (proxy_for(caller, tabs)?.is_some(), remote::PROXY),
-            (caller.read_only, remote::READ_ONLY),
+            (!self.destinations_for(caller, tabs)?.is_empty(), Capability::HostRules),
+            (proxy_for(caller, tabs)?.is_some(), Capability::Proxy),
+            (caller.read_only, Capability::ReadOnly),
         ];
-        wishes.iter().filter(|(is_wished, _)| *is_wished).try_for_each(|(_, lack)| backend.require(lack))
+        wishes.iter().filter(|(is_wished, _)| *is_wished).try_for_each(|(_, lack)| backend.require(*lack))
     }
 
     fn destinations_for(&self, caller: &Caller, tabs: &TabSet) -> Result<Destinations> {
@@ -230,7 +251,7 @@ impl Daemon {
             return Ok(());
         }
         let browser = self.slot(&caller.profile_key()).live_browser();
-        tabs.guard_writes(WriteGuard::new(Default::default(), true), browser.as_deref()).await
+        conditions::guard_writes(tabs, WriteGuard::new(Default::default(), true), browser.as_deref()).await
     }
 
     /// Makes the browser these tabs' alone, for a command that changes all of it.
@@ -256,10 +277,10 @@ impl Daemon {
         };
         let other =
             discover::chosen(caller)?.is_some_and(|chosen| !profile::same_executable(&chosen, executable));
-        let claimant = slot.claimant.borrow().clone().filter(|claimant| claimant.changes_browser());
+        let claimant = slot.claimant.borrow().clone().filter(|claimant| changes_browser(claimant));
         let is_claimant = claimant.as_ref().is_some_and(|claimant| Rc::ptr_eq(claimant, tabs));
-        let is_unclaimed = claimant.is_none() && !tabs.changes_browser();
-        let rules = browser.destinations();
+        let is_unclaimed = claimant.is_none() && !changes_browser(tabs);
+        let rules = host_rules::destinations(browser);
         let how = match &browser.proxy {
             _ if caller.headful && !browser.is_headful() => "headless".to_owned(),
             _ if other => format!("in {}", executable.display()),
@@ -293,7 +314,7 @@ impl Daemon {
     pub async fn vacate(&self, caller: &Caller, purpose: &str) -> Result<()> {
         let slot = self.slot(&caller.profile_key());
         let _changing = slot.changing.lock().await;
-        let tabs = self.tabs_of(caller);
+        let tabs = self.agent(caller).tabs.clone();
         let holders = slot.holders(Some(&tabs));
         if !holders.is_empty() {
             let message = format!("profile {} is in use by {}", caller.profile, holders.join(", "));
@@ -307,21 +328,22 @@ impl Daemon {
             tabs.set_loss(Error::new(
                 Code::NoActiveTab,
                 format!("your tabs were closed for {purpose}; the last was at {}", tab.url()),
-                "run firn open URL",
+                Hint::OpenUrl,
             ));
         }
         slot.close_browser().await;
         Ok(())
     }
 
-    pub fn hold(&self, caller: &Caller) {
+    pub fn hold(&self, caller: Caller) -> Caller {
         self.held.borrow_mut().push(caller.agent.clone());
+        caller
     }
 
     /// Closes the tabs of an agent that was held, and its browser if nobody else uses that.
     pub async fn dismiss(&self, caller: &Caller) {
         self.held.borrow_mut().retain(|held| *held != caller.agent);
-        for slot in self.places.forget(&caller.agent).into_iter().chain([caller.profile_key()]) {
+        for slot in self.selections.forget(&caller.agent).into_iter().chain([caller.profile_key()]) {
             self.clear_out(&slot, |agent| is_under(agent, &caller.agent)).await;
         }
     }
@@ -331,8 +353,8 @@ impl Daemon {
         let (is_kept, slot) = (slot == Store::Everyday.key(""), self.slot(slot));
         let _changing = slot.changing.lock().await;
         let gone: Vec<_> = slot.agents.borrow_mut().extract_if(.., |agent, _| leaves(agent)).collect();
-        for (_, tabs) in &gone {
-            tabs.close_all().await;
+        for (_, agent) in &gone {
+            agent.tabs.close_all().await;
         }
         if !gone.is_empty() && slot.is_vacant() && !is_kept {
             slot.close_browser().await;
@@ -349,7 +371,7 @@ impl Daemon {
             .any(|browser| browser.is_headful() && browser.has_tabs())
     }
 
-    /// Lets go of the profiles that nobody has a stake in, of which each throw-away one would otherwise stay.
+    /// Lets go of the profiles that nobody uses, of which each throw-away one would otherwise stay.
     pub fn forget_unused(&self) {
         self.slots.borrow_mut().retain(|_, slot| {
             Rc::strong_count(slot) > 1 || slot.browser.borrow().is_some() || !slot.agents.borrow().is_empty()
@@ -374,8 +396,8 @@ impl Daemon {
     pub fn record_tabs(&self, idle: bool) {
         let (mut agents, recorded) = (Vec::new(), &mut *self.recorded.borrow_mut());
         for (profile, slot) in self.slots.borrow().iter() {
-            for (agent, tabs) in slot.agents.borrow().iter() {
-                match tabs.get(None) {
+            for (agent, state) in slot.agents.borrow().iter() {
+                match state.tabs.get(None) {
                     Ok(tab) => agents.push(AgentAt {
                         profile: profile.clone(),
                         agent: agent.clone(),
@@ -406,33 +428,40 @@ impl Daemon {
         self.slots.borrow().values().any(|slot| slot.live_browser().is_some())
     }
 
-    /// Each one's profile, name and tabs.
-    pub fn agents(&self) -> Vec<(String, String, Rc<TabSet>)> {
+    /// Each agent, after its profile and name.
+    pub fn agents(&self) -> Vec<(String, String, Rc<Agent>)> {
         let of_slot = |(profile, slot): (&String, &Rc<Slot>)| {
             slot.agents
                 .borrow()
                 .iter()
-                .map(|(agent, tabs)| (profile.clone(), agent.clone(), tabs.clone()))
+                .map(|(name, agent)| (profile.clone(), name.clone(), agent.clone()))
                 .collect::<Vec<_>>()
         };
         self.slots.borrow().iter().flat_map(of_slot).collect()
     }
 
-    pub fn browsers(&self) -> Vec<Value> {
+    pub fn browsers(&self) -> Vec<BrowserStatus> {
         let describe = |(profile, slot): (&String, &Rc<Slot>)| {
             let browser = slot.live_browser()?;
             let agents = slot.agents.borrow();
-            let tabs =
-                agents.iter().map(|(agent, tabs)| (agent, tabs.all().len())).filter(|(_, tabs)| *tabs > 0);
-            Some(json!({
-                "profile": profile, "pid": browser.pid, "version": browser.version(), "headful": browser.is_headful(),
-                "backend": browser.backend, "endpoint": browser.place,
-                "unsupported": browser.backend.lacks().iter().map(|lack| lack.what).collect::<Vec<_>>(),
-                "executable": browser.executable.as_ref().map(|path| path.to_string_lossy()), "tabs": tabs.collect::<BTreeMap<_, _>>(),
-                "run": !slot.runs.borrow().is_empty(),
-                "read_only": agents.iter().filter(|(_, tabs)| tabs.conditions().writes.is_on).map(|(agent, _)| agent).collect::<Vec<_>>(),
-                "host_rules": Some(browser.destinations().to_string()).filter(|rules| !rules.is_empty()),
-            }))
+            let tabs = agents.iter().map(|(name, agent)| (name.clone(), agent.tabs.all().len()));
+            let read_only =
+                agents.iter().filter(|(_, agent)| conditions::conditions(&agent.tabs).writes.is_on);
+            Some(BrowserStatus {
+                profile: profile.clone(),
+                pid: browser.pid,
+                version: browser.version().to_owned(),
+                headful: browser.is_headful(),
+                backend: browser.backend,
+                endpoint: browser.place.clone(),
+                unsupported: browser.backend.lacks().to_vec(),
+                executable: browser.executable.as_ref().map(|path| path.to_string_lossy().into_owned()),
+                tabs: tabs.filter(|(_, tabs)| *tabs > 0).collect(),
+                run: !slot.runs.borrow().is_empty(),
+                read_only: read_only.map(|(name, _)| name.clone()).collect(),
+                host_rules: Some(host_rules::destinations(&browser).to_string())
+                    .filter(|rules| !rules.is_empty()),
+            })
         };
         self.slots.borrow().iter().filter_map(describe).collect()
     }

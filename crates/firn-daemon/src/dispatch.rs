@@ -5,14 +5,17 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_commands::{Context, Host, Output, Prepared};
-use firn_core::spec::{Effect, Needs};
+use firn_core::caller::Caller;
 use firn_core::target::Target;
-use firn_core::wire::{Caller, Reply, Request};
 use firn_core::{Code, Error, Progress, Result};
-use firn_engine::{Tab, TabSet};
+use firn_engine::page::{Browser, Tab};
+use firn_engine::{capture, conditions, downloads, host_rules, tree, write_guard};
+use firn_protocol::spec::{Effect, Needs};
+use firn_protocol::wire::{Call, Reply};
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 
+use crate::agent::Agent;
 use crate::daemon::Daemon;
 use crate::lease::Lease;
 
@@ -25,7 +28,7 @@ const LEAST_PATIENCE: Duration = Duration::from_millis(1500);
 struct Dispatcher<'a> {
     daemon: &'a Daemon,
     caller: &'a Caller,
-    tabs: Rc<TabSet>,
+    agent: Rc<Agent>,
     lease: Option<&'a Lease>,
     used_tab: RefCell<Option<String>>,
 }
@@ -33,8 +36,8 @@ struct Dispatcher<'a> {
 impl Host for Dispatcher<'_> {
     fn dispatch(&self, command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
         Box::pin(async move {
-            let underway = (command.spec.name != "batch")
-                .then(|| self.tabs.recent.begin(command.spec.name, &command.shown_args));
+            let underway = (command.spec.effect != Effect::Batch)
+                .then(|| self.agent.recent.begin(command.spec.name, &command.shown_args));
             let outcome = self.carry_out(command).await;
             underway
                 .into_iter()
@@ -52,9 +55,9 @@ impl Dispatcher<'_> {
         tab: Option<&Rc<Tab>>,
         progress: &Progress,
     ) -> Result<()> {
-        let named = command.args["page_id"].as_str().or(self.caller.tab.as_deref());
+        let named = command.tab.as_deref().or(self.caller.tab.as_deref());
         let addressed =
-            matches!(command.spec.name, "close-tab" | "dialog").then(|| self.tabs.get(named).ok()).flatten();
+            (command.spec.needs == Needs::TabAtOnce).then(|| self.agent.tabs.get(named).ok()).flatten();
         match tab.or(addressed.as_ref()) {
             Some(tab) => tab.await_hand_back(progress).await,
             None => Ok(()),
@@ -62,30 +65,29 @@ impl Dispatcher<'_> {
     }
 
     async fn carry_out(&self, mut command: Prepared) -> Result<Box<dyn Output>> {
-        let Self { daemon, caller, tabs, lease, .. } = self;
+        let (Self { daemon, caller, agent, lease, .. }, tabs) = (self, &self.agent.tabs);
         let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
         let backend = caller.store.backend();
-        backend.require_command(command.spec.name)?;
+        command.spec.require_backend(backend)?;
         if acts_on_current_tab(&command, caller) {
-            if command.spec.name == "open" {
-                tabs.accept_announced_tab();
+            if command.spec.replaces_page {
+                agent.accept_announced_tab();
             }
-            tabs.require_known_tab(None)?;
+            agent.require_known_tab()?;
         }
         let browser = match (needs, lease) {
-            (_, None) if backend.is_shared() && command.spec.name == "tabs" => {
+            (Needs::SharedBrowser, None) if backend.is_shared() => {
                 Some(daemon.browser_for(caller, tabs, false).await?)
             }
-            (Needs::Nothing | Needs::Tab, _) => None,
+            (Needs::Nothing | Needs::SharedBrowser | Needs::TabAtOnce | Needs::Tab, _) => None,
             (_, Some(lease)) => Some(lease.browser()?),
             (_, None) => Some(daemon.browser_for(caller, tabs, false).await?),
         };
-        if let (Some(named), true, None) =
-            (command.args["page_id"].as_str().or(chosen_tab), backend.is_shared(), lease)
+        if let (Some(named), true, None) = (command.tab.as_deref().or(chosen_tab), backend.is_shared(), lease)
             && let Some(shared) = daemon.slot(&caller.profile_key()).live_browser()
         {
             tabs.borrow_tab(&shared, named, caller).await?;
-            tabs.watch_writes_in(&shared).await?;
+            conditions::watch_writes_in(tabs, &shared).await?;
         }
         // The other leases of a run act under its leader's claim.
         if needs == Needs::SoleBrowser && lease.is_none_or(|lease| lease.leads) {
@@ -110,8 +112,12 @@ impl Dispatcher<'_> {
         };
         self.await_hand_back(&command, tab.as_ref(), &progress).await?;
         progress.renew();
+        // What is absent from the tab that has become current may well be in the one that was meant.
+        if command.claims_absence && tab.as_ref().is_some_and(|tab| tabs.is_current(tab)) {
+            agent.require_known_tab()?;
+        }
         self.used_tab.replace(tab.as_ref().map(|tab| tab.id()));
-        tab.iter().for_each(|tab| tab.use_test_id_attributes(&caller.test_id_attributes));
+        tab.iter().for_each(|tab| tree::use_test_id_attributes(tab, &caller.test_id_attributes));
         let context = Context {
             host: self,
             home: &daemon.home,
@@ -120,26 +126,30 @@ impl Dispatcher<'_> {
             progress: &progress,
             reporting: command.reporting.clone(),
             browser,
-            tab: tab.clone(),
+            tab: tab.clone().map(Into::into).unwrap_or_default(),
             unnamed: RefCell::default(),
         };
         // A script may click, which the page does not report as input.
-        if command.spec.name.starts_with("eval") {
-            tabs.expect_download();
+        if command.spec.effect == Effect::Script {
+            downloads::expect_download(tabs);
         }
-        let step = tabs.begin_step(command.spec, &command.shown_args, tab.as_ref()).await;
-        let noting = lease.is_none().then(|| {
-            tabs.begin_noting(command.spec, command.args.take(), command.timeout, (tab.as_ref(), chosen_tab))
-        });
-        let may_leave = command.spec.effect == Effect::Navigate;
-        let is_permitted = || tab.iter().filter(|_| !may_leave).try_for_each(|tab| tab.require_permitted());
+        let step = capture::begin_step(tabs, command.spec, &command.shown_args, tab.as_ref()).await;
+        let record =
+            lease.is_none().then(|| agent.history.begin(tabs, &mut command, (tab.as_ref(), chosen_tab)));
+        let effect = command.spec.effect;
+        let may_leave = effect == Effect::Navigate;
+        let is_permitted =
+            || tab.iter().filter(|_| !may_leave).try_for_each(|tab| host_rules::require_permitted(tab));
         let outcome = match is_permitted() {
             Ok(()) => command.run(&context).await.map_err(|error| progress.explain(error)),
             Err(refusal) => Err(refusal),
         };
         let outcome = is_permitted().and(outcome);
         firn_engine::unnamed_files::record(&daemon.home, context.unnamed.take());
-        noting.into_iter().for_each(|noting| noting.end(outcome.is_ok()));
+        record.into_iter().for_each(|record| record.end(outcome.is_ok()));
+        if let (Some(tab), Ok(_), Effect::Observe | Effect::Assert) = (&tab, &outcome, effect) {
+            agent.note_look_at(tab);
+        }
         if let Some(step) = step {
             step.end(outcome.as_ref().map(ToString::to_string)).await;
         }
@@ -149,15 +159,13 @@ impl Dispatcher<'_> {
 
 fn acts_on_current_tab(command: &Prepared, caller: &Caller) -> bool {
     // A ref belongs to one tab, and is refused in any other.
-    let has_ref =
-        command.args["target"].as_str().is_some_and(|target| matches!(target.parse(), Ok(Target::Ref(_))));
-    let is_named = has_ref || caller.tab.is_some() || command.args["page_id"].is_string();
-    let uses_tab =
-        matches!(command.spec.needs, Needs::Tab | Needs::AnyTab) || command.spec.name == "close-tab";
-    uses_tab && !is_named && matches!(command.spec.effect, Effect::Input | Effect::Navigate)
+    let has_ref = matches!(command.targets.first(), Some(Target::Ref(_)));
+    let is_named = has_ref || caller.tab.is_some() || command.tab.is_some();
+    let uses_tab = matches!(command.spec.needs, Needs::Tab | Needs::AnyTab | Needs::TabAtOnce);
+    uses_tab && !is_named && command.spec.effect.is_acting()
 }
 
-fn frozen(browser: &firn_engine::Browser) -> Error {
+fn frozen(browser: &Browser) -> Error {
     let process = browser.pid.map_or(String::new(), |pid| format!(" (process {pid})"));
     Error::new(
         Code::Timeout,
@@ -179,16 +187,29 @@ async fn until_frozen(daemon: &Daemon, caller: &Caller, patience: Duration) -> E
     }
 }
 
-pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>) -> Result<Reply> {
-    let caller = &request.caller;
-    let cutoff = request.call.cutoff_ms.map(Duration::from_millis);
-    let command = firn_commands::prepare(request.call, caller)?;
-    let tabs = lease.map_or_else(|| daemon.tabs_of(caller), |lease| lease.tabs.clone());
+/// Whether a reply has the data instead of the text, or beside it.
+#[derive(Clone, Copy)]
+pub(crate) struct Format {
+    pub json: bool,
+    pub with_text: bool,
+}
+
+pub(crate) async fn run(
+    daemon: &Daemon,
+    caller: &Caller,
+    call: Call,
+    format: Format,
+    lease: Option<&Lease>,
+) -> Result<Reply> {
+    let cutoff = call.cutoff_ms.map(Duration::from_millis);
+    let command = firn_commands::prepare(call, caller)?;
+    let agent = lease.map_or_else(|| daemon.agent(caller), |lease| lease.agent.clone());
+    let tabs = &agent.tabs.clone();
     if lease.is_none() {
-        daemon.require_possible(caller, &tabs)?;
-        daemon.heed_read_only(caller, &tabs).await?;
+        daemon.require_possible(caller, tabs)?;
+        daemon.heed_read_only(caller, tabs).await?;
     }
-    let dispatcher = Dispatcher { daemon, caller, tabs, lease, used_tab: RefCell::default() };
+    let dispatcher = Dispatcher { daemon, caller, agent, lease, used_tab: RefCell::default() };
     let patience = command.timeout.filter(|_| lease.is_none()).unwrap_or(BROWSER_PATIENCE);
     let running = async {
         match cutoff {
@@ -221,14 +242,14 @@ pub(crate) async fn run(daemon: &Daemon, request: Request, lease: Option<&Lease>
     daemon.record_tabs(false);
     // A run cites them in its evidence.
     let said = || outcome.as_ref().map_or_else(|error| error.message.clone(), ToString::to_string);
-    let blocks = lease.is_none().then(|| dispatcher.tabs.untold_blocks(said)).flatten();
+    let blocks = lease.is_none().then(|| write_guard::untold_blocks(tabs, said)).flatten();
     let output = outcome.map_err(|mut error| {
         error.message.extend(blocks.iter().map(|blocks| format!("; {blocks}")));
         error
     })?;
-    blocks.into_iter().for_each(|blocks| dispatcher.tabs.notify(blocks));
-    let tab = dispatcher.used_tab.take().or_else(|| dispatcher.tabs.get(None).ok().map(|tab| tab.id()));
-    let reply = Reply { tab, notices: dispatcher.tabs.take_notices(), ..Reply::default() };
-    let text = if request.json && !request.with_text { String::new() } else { output.to_string() };
-    Ok(Reply { text, data: if request.json { output.data() } else { Value::Null }, ..reply })
+    blocks.into_iter().for_each(|blocks| tabs.notify(blocks));
+    let tab = dispatcher.used_tab.take().or_else(|| tabs.get(None).ok().map(|tab| tab.id()));
+    let reply = Reply { tab, notices: dispatcher.agent.take_notices(), ..Reply::default() };
+    let text = if format.json && !format.with_text { String::new() } else { output.to_string() };
+    Ok(Reply { text, data: if format.json { output.data() } else { Value::Null }, ..reply })
 }

@@ -4,10 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use firn_core::Result;
+use firn_core::caller::Caller;
 use firn_core::home::Home;
 use firn_core::secrets::{Known, are_any_known, scrub_error, scrub_in_place, scrub_json};
-use firn_core::wire::{Caller, Reply};
+use firn_core::{Error, Result};
+use firn_protocol::wire::Reply;
+use serde_json::json;
 
 use crate::vault::Vault;
 
@@ -41,7 +43,10 @@ pub(crate) fn scrubbed(outcome: Result<Reply>, is_for_a_run: bool) -> Result<Rep
         return outcome;
     }
     let mut reply = outcome.map_err(scrub_error)?;
-    reply.notices.iter_mut().chain([&mut reply.text]).for_each(scrub_in_place);
+    scrub_in_place(&mut reply.text);
+    let mut notices = json!(reply.notices);
+    scrub_json(&mut notices);
+    reply.notices = serde_json::from_value(notices).map_err(Error::internal)?;
     if !is_for_a_run {
         scrub_json(&mut reply.data);
     }

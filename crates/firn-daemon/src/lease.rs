@@ -4,16 +4,22 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use firn_core::caller::{Caller, Store};
 use firn_core::secrets::Known;
 use firn_core::target::Target;
-use firn_core::wire::lease::{self, Granted, Released, Start, Terms};
-use firn_core::wire::{Call, Caller, Store};
 use firn_core::{Code, Error, Progress, Result};
-use firn_engine::boundary::WriteGuard;
-use firn_engine::browser::profile;
-use firn_engine::{Bindings, Browser, TabSet};
-use serde_json::{Value, json};
+use firn_engine::launch::profile;
+use firn_engine::page::{Browser, TabSet};
+use firn_engine::secrets::Bindings;
+use firn_engine::write_guard::WriteGuard;
+use firn_engine::{checks, conditions, locators, storage};
+use firn_protocol::lease::{Granted, Released, Start, Terms};
+use firn_protocol::operations::{
+    Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, StorageHeld,
+};
+use firn_protocol::wire::Reply;
 
+use crate::agent::Agent;
 use crate::daemon::{Daemon, Slot};
 
 const LOGIN_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
@@ -22,7 +28,7 @@ const SEARCH_LIMIT: std::time::Duration = std::time::Duration::from_secs(5);
 /// Tabs that last as long as one connection.
 pub(crate) struct Lease {
     id: u64,
-    pub tabs: Rc<TabSet>,
+    pub agent: Rc<Agent>,
     pub leads: bool,
     slot: Rc<Slot>,
     browser: Option<Rc<Browser>>,
@@ -35,20 +41,16 @@ fn lost() -> Error {
     Error::new(Code::BrowserLost, "the run's browser has ended", "run it again")
 }
 
-pub(crate) fn arguments<T: serde::de::DeserializeOwned>(call: Call) -> Result<T> {
-    serde_json::from_value(call.args).map_err(Error::internal)
-}
-
 impl Lease {
     /// `held` has the lease from the start, so that it is released however far this gets.
     pub async fn begin(
         daemon: &Daemon,
         caller: &Caller,
-        call: Call,
+        terms: Terms,
         held: &mut Option<Self>,
     ) -> Result<Granted> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
-        let (terms, slot): (Terms, _) = (arguments(call)?, daemon.slot(&caller.profile_key()));
+        let slot = daemon.slot(&caller.profile_key());
         // Apart from those of any other daemon, which a run may have outlived.
         let id = u64::from(std::process::id()) << 32 | LAST_ID.fetch_add(1, Ordering::Relaxed);
         let leader = terms
@@ -56,9 +58,15 @@ impl Lease {
             .map(|leader| slot.runs.borrow().get(&leader).cloned().ok_or_else(lost))
             .transpose()?;
         let downloads = daemon.home.scratch().join(format!("downloads-{id:x}"));
+        let agent = Agent::of_check(TabSet::for_check(leader.as_deref()));
+        let tabs = &agent.tabs.clone();
+        firn_engine::downloads::put_into(tabs, downloads.clone());
+        if leader.is_none() {
+            firn_engine::checks::keep_spares(tabs);
+        }
         let lease = held.get_or_insert(Self {
             id,
-            tabs: Rc::new(TabSet::for_check(downloads.clone(), leader.as_deref())),
+            agent,
             leads: leader.is_none(),
             slot: slot.clone(),
             browser: None,
@@ -69,24 +77,26 @@ impl Lease {
         });
         let former = slot.live_browser();
         let browser = match lease.leads {
-            true => daemon.browser_for(caller, &lease.tabs, true).await?,
+            true => daemon.browser_for(caller, tabs, true).await?,
             false => former.clone().ok_or_else(lost)?,
         };
-        slot.runs.borrow_mut().extend(lease.leads.then(|| (id, lease.tabs.clone())));
+        slot.runs.borrow_mut().extend(lease.leads.then(|| (id, tabs.clone())));
         lease.browser = Some(browser.clone());
-        lease.tabs.guard_writes(WriteGuard::new(terms.writes, terms.is_guarded), Some(&browser)).await?;
-        lease.tabs.bindings.replace(Bindings { named: terms.named_origins, secrets: terms.bound_secrets });
+        conditions::guard_writes(tabs, WriteGuard::new(terms.writes, terms.is_guarded), Some(&browser))
+            .await?;
+        firn_engine::secrets::bindings(tabs)
+            .replace(Bindings { named: terms.named_origins, secrets: terms.bound_secrets });
         let has_old_workers = matches!(terms.start, Start::Profile);
-        let judge_afresh = lease.tabs.change_conditions(|conditions| {
+        let judge_afresh = conditions::change_conditions(tabs, |conditions| {
             (conditions.skips_cache, conditions.skips_service_workers) = (true, has_old_workers);
             Ok(())
         });
         judge_afresh.await?;
         match terms.start {
             Start::Profile | Start::NewProfile => {}
-            Start::Empty => lease.tabs.use_fresh_context(&browser).await?,
+            Start::Empty => tabs.use_fresh_context(&browser).await?,
             Start::Copy(login) => {
-                lease.tabs.start_from(&browser, login, &Progress::new(None, LOGIN_LIMIT)).await?
+                checks::start_from(tabs, &browser, login, &Progress::new(None, LOGIN_LIMIT)).await?
             }
         }
         let started =
@@ -96,7 +106,7 @@ impl Lease {
             version: browser.version().to_owned(),
             headful: browser.is_headful(),
             started,
-            seat: browser.seat(),
+            grid_session: browser.seat(),
         })
     }
 
@@ -105,43 +115,40 @@ impl Lease {
         self.browser.clone().filter(|browser| browser.is_alive()).ok_or_else(lost)
     }
 
-    /// `None` for a call that is not about the lease itself.
-    pub async fn answer(&self, call: &Call) -> Result<Option<Value>> {
-        let (tabs, progress) = (&self.tabs, Progress::new(None, LOGIN_LIMIT));
-        Ok(Some(match call.command.as_str() {
-            lease::CHECK => self.browser()?.require_in_touch().await.map(|()| json!({}))?,
-            lease::TRAFFIC => json!(tabs.traffic()),
-            lease::EXPORT_LOGIN => {
-                let origins: Vec<String> = arguments(call.clone())?;
-                json!(tabs.export_login(&self.browser()?, &origins, &progress).await?)
+    pub async fn answer(&self, operation: Operation) -> Result<Reply> {
+        let (tabs, progress) = (&self.agent.tabs, &Progress::new(None, LOGIN_LIMIT));
+        match operation {
+            Operation::CheckLease(_) => CheckLease::answer(self.browser()?.require_in_touch().await?),
+            Operation::ReadTraffic(_) => ReadTraffic::answer(checks::traffic(tabs)),
+            Operation::ExportLogin(ExportLogin { origins }) => {
+                ExportLogin::answer(storage::export_login(tabs, &self.browser()?, &origins, progress).await?)
             }
-            lease::IMPORT_LOGIN => {
-                json!(tabs.import_login(&self.browser()?, &arguments(call.clone())?, &progress).await?)
+            Operation::ImportLogin(ImportLogin { login }) => {
+                ImportLogin::answer(storage::import_login(tabs, &self.browser()?, &login, progress).await?)
             }
-            lease::STORAGE_HELD => json!(
-                tabs.storage_held(&self.browser()?, call.args.as_str().unwrap_or_default(), &progress)
-                    .await?
-            ),
-            lease::CANDIDATES => match arguments(call.clone())? {
-                Target::Locator(locator) => {
-                    json!(tabs.get(None)?.candidates(&locator, &Progress::new(None, SEARCH_LIMIT)).await)
-                }
-                Target::Ref(_) => json!([]),
-            },
-            _ => return Ok(None),
-        }))
+            Operation::StorageHeld(StorageHeld { origin }) => {
+                StorageHeld::answer(storage::storage_held(tabs, &self.browser()?, &origin, progress).await?)
+            }
+            Operation::Candidates(Candidates { target: Target::Locator(locator) }) => {
+                let tab = tabs.get(None)?;
+                Candidates::answer(
+                    locators::candidates(&tab, &locator, &Progress::new(None, SEARCH_LIMIT)).await,
+                )
+            }
+            _ => Err(Error::internal("that is no request about a lease")),
+        }
     }
 
     pub async fn release(self) -> Released {
-        let Self { tabs, slot, .. } = &self;
+        let (tabs, slot) = (&self.agent.tabs, &self.slot);
         let mut shared = false;
         let was_leading = slot.runs.borrow_mut().remove(&self.id).is_some();
         // A browser that the run has changed must not be left to anyone else.
-        let has_changed_it = was_leading && tabs.changes_browser();
+        let has_changed_it = was_leading && crate::agent::changes_browser(tabs);
         if self.leads {
-            tabs.close_spares().await;
+            firn_engine::checks::close_spares(tabs).await;
         } else {
-            tabs.pass_on_tab();
+            checks::pass_on_tab(tabs);
         }
         tabs.close_all().await;
         if self.leads {

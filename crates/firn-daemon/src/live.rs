@@ -1,40 +1,55 @@
-//! The console's calls, which see every agent's tabs.
+//! The console's requests, which see every agent's tabs.
 
-use firn_core::wire::{Call, live};
-use firn_core::{Code, Error, Result};
-use serde_json::{Value, json};
+use std::rc::Rc;
+use std::time::Duration;
 
+use firn_core::{Code, Error, Progress, Result};
+use firn_engine::page::Tab;
+use firn_protocol::status::AgentListing;
+
+use crate::agent::Agent;
 use crate::daemon::Daemon;
 
-async fn agents(daemon: &Daemon) -> Value {
-    let mut all = Vec::new();
-    for (profile, agent, tabs) in daemon.agents().into_iter().filter(|(_, _, tabs)| !tabs.all().is_empty()) {
-        tabs.all().iter().for_each(|tab| tab.prolong_takeover());
-        // What follows the @ may be the profile's folder.
-        let profile = profile.split('@').next();
-        all.push(json!({"agent": agent, "profile": profile, "tabs": tabs.listing_for_others().await, "commands": tabs.recent.list()}));
-    }
-    all.into()
-}
+/// How long a takeover waits for a command that is acting on the tab.
+const TAKEOVER_PATIENCE: Duration = Duration::from_secs(3);
 
-pub(crate) async fn answer(daemon: &Daemon, Call { command, args, .. }: Call) -> Result<Value> {
-    if command == live::AGENTS {
-        return Ok(agents(daemon).await);
-    }
-    let id = args["tab"].as_str().unwrap_or_default();
-    let found = daemon.agents().into_iter().find_map(|(_, _, tabs)| Some((tabs.get(Some(id)).ok()?, tabs)));
-    let (tab, tabs) =
-        found.ok_or_else(|| Error::new(Code::TabNotFound, "that tab has been closed", "choose another"))?;
-    tab.prolong_takeover();
-    match command.as_str() {
-        live::TAKE if args["taken"] == true => tab.take_over().await,
-        live::TAKE => tabs.hand_back(),
-        live::INPUT => {
-            let input = serde_json::from_value(args["input"].clone());
-            tab.take_input(input.map_err(|_| Error::invalid("that is no input", "reload the console"))?)
-                .await?;
+impl Daemon {
+    pub async fn agent_listing(&self) -> Vec<AgentListing> {
+        let mut all = Vec::new();
+        for (profile, name, agent) in
+            self.agents().into_iter().filter(|(.., agent)| !agent.tabs.all().is_empty())
+        {
+            agent.tabs.all().iter().for_each(|tab| tab.prolong_takeover());
+            all.push(AgentListing {
+                agent: name,
+                // What follows the @ may be the profile's folder.
+                profile: profile.split('@').next().unwrap_or_default().to_owned(),
+                tabs: agent.tabs.listing_for_others().await,
+                commands: agent.recent.list(),
+            });
         }
-        _ => return Ok(tab.live_picture().await),
+        all
     }
-    Ok(Value::Null)
+
+    pub fn watched_tab(&self, id: &str) -> Result<(Rc<Tab>, Rc<Agent>)> {
+        let found =
+            self.agents().into_iter().find_map(|(.., agent)| Some((agent.tabs.get(Some(id)).ok()?, agent)));
+        found
+            .inspect(|(tab, _)| tab.prolong_takeover())
+            .ok_or_else(|| Error::new(Code::TabNotFound, "that tab has been closed", "choose another"))
+    }
+
+    pub async fn take_over(&self, id: &str, is_taken: bool) -> Result<()> {
+        let (tab, agent) = self.watched_tab(id)?;
+        if !is_taken {
+            agent.tabs.all().iter().for_each(|tab| tab.hand_back());
+            return Ok(());
+        }
+        tab.take_over();
+        if agent.history.is_acting() {
+            _ = tab.turn(&Progress::new(None, TAKEOVER_PATIENCE)).await;
+        }
+        agent.history.add_takeover(&tab);
+        Ok(())
+    }
 }

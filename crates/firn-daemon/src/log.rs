@@ -1,8 +1,10 @@
 //! `daemon.log`: failed commands with what led up to them, and whatever else no reply tells. It is redacted.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
-use firn_core::redact;
+use firn_core::caller::Caller;
+use firn_core::{Error, redact};
 use tracing::Level;
 
 /// Standard error, which the client that starts the daemon has pointed at the log. It gets one whole entry in each write.
@@ -21,4 +23,10 @@ impl Write for Redacted {
 pub(crate) fn start() {
     let level = if std::env::var_os("FIRN_TRACE").is_some() { Level::TRACE } else { Level::INFO };
     tracing_subscriber::fmt().with_writer(|| Redacted).with_target(false).with_max_level(level).init();
+}
+
+/// An error's message says what the command waited for. Its arguments are left out, since they may hold a password.
+pub(crate) fn failure(caller: &Caller, command: &str, took: Duration, error: &Error) {
+    let (agent, profile, tab) = (&caller.agent, &caller.profile, &caller.tab);
+    tracing::warn!(agent, profile, tab, command, took_ms = took.as_millis(), code = %error.code, cause = error.message, "a command failed");
 }

@@ -1,7 +1,7 @@
 //! A record of who has tabs, so that the next daemon can tell them that theirs are gone.
 
 use firn_core::home::Home;
-use firn_core::{Code, Error};
+use firn_core::{Code, Error, Hint};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -46,7 +46,7 @@ impl Record {
         Error::new(
             Code::BrowserLost,
             format!("{cause}, and your tabs are gone; the last was at {}", lost.url),
-            "run firn open URL",
+            Hint::OpenUrl,
         )
     }
 }

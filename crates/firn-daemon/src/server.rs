@@ -6,13 +6,21 @@ use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 use std::time::Duration;
 
+use firn_core::caller::Caller;
 use firn_core::duration::Span;
 use firn_core::home::{Home, profile_name};
-use firn_core::wire::{Caller, HOLD, Reply, Request, lease, live};
-use firn_core::{Code, Error, Result, journal};
-use firn_engine::browser::webdriver;
+use firn_core::{Code, Error, Result};
+use firn_engine::dialogs::standing_answers;
+use firn_engine::launch::webdriver;
+use firn_engine::live;
 use firn_os::files::Lock;
 use firn_os::socket::{AsyncStream, Listener};
+use firn_protocol::operations::{
+    BeginLease, FrozenProfiles, Hold, LiveAgents, LiveInput, LivePicture, MarkHistory, Operation, Pair,
+    ReadHistory, Status, Stop, TakeOver, Unpair, Vacate,
+};
+use firn_protocol::status::{DaemonStatus, Process};
+use firn_protocol::wire::{Call, Reply, Request};
 use futures_util::FutureExt;
 use serde::Serialize;
 use serde_json::json;
@@ -22,10 +30,11 @@ use tokio::time::{Instant, sleep};
 
 use crate::client::unavailable;
 use crate::daemon::Daemon;
+use crate::dispatch::Format;
 use crate::known_secrets::scrubbed;
-use crate::lease::{Lease, arguments};
+use crate::lease::Lease;
 use crate::lost_tabs::Record;
-use crate::{Greeting, browser_cli, control, dispatch};
+use crate::{Greeting, dispatch};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 const IDLE_CHECK: Duration = Duration::from_secs(5);
@@ -46,9 +55,11 @@ enum Exit {
 
 /// What ends with a connection.
 #[derive(Default)]
-struct Stake {
+struct ConnectionState {
     lease: Option<Lease>,
     held: Option<Caller>,
+    /// While there is a copy of this, the agent's dialogs are dismissed.
+    unattended: Option<Rc<()>>,
 }
 
 struct Server {
@@ -154,6 +165,7 @@ impl Server {
         let idle = async {
             loop {
                 sleep(IDLE_CHECK.min(idle_timeout / 4).max(Duration::from_millis(50))).await;
+                self.daemon.evict_idle_agents(idle_timeout);
                 firn_os::system::release_free_memory();
                 let unused = self.connections.get() == 0 && self.last_used.get().elapsed() >= idle_timeout;
                 // Without its socket, as when FIRN_HOME was deleted, nobody could ever stop it.
@@ -185,13 +197,13 @@ impl Server {
     }
 
     async fn attend(self: Rc<Self>, mut stream: AsyncStream) {
-        let mut stake = Stake::default();
-        _ = self.converse(&mut stream, &mut stake).await;
-        if let Some(caller) = stake.held {
+        let mut state = ConnectionState::default();
+        _ = self.converse(&mut stream, &mut state).await;
+        if let Some(caller) = state.held {
             self.daemon.dismiss(&caller).await;
             self.daemon.forget_unused();
         }
-        if let Some(lease) = stake.lease {
+        if let Some(lease) = state.lease {
             _ = send(&mut stream, &lease.release().await).await;
             self.daemon.forget_unused();
         }
@@ -206,7 +218,7 @@ impl Server {
         }
     }
 
-    async fn converse(&self, stream: &mut AsyncStream, stake: &mut Stake) -> std::io::Result<()> {
+    async fn converse(&self, stream: &mut AsyncStream, state: &mut ConnectionState) -> std::io::Result<()> {
         let (input, mut output) = tokio::io::split(stream);
         let mut input = BufReader::new(input);
         send(&mut output, &Greeting { build: self.build.clone(), pid: std::process::id() }).await?;
@@ -219,98 +231,113 @@ impl Server {
             let request = serde_json::from_slice::<Request>(&line).map_err(|cause| {
                 Error::invalid(format!("the request is unreadable: {cause}"), "send at most 32 MB")
             });
-            let is_last = request.as_ref().map_or(true, |request| request.call.command == control::STOP);
-            let answering = AssertUnwindSafe(async { self.answer(request?, stake).await }).catch_unwind();
+            let is_last =
+                request.as_ref().map_or(true, |request| matches!(request.operation, Operation::Stop(_)));
+            let answering = AssertUnwindSafe(async { self.answer(request?, state).await }).catch_unwind();
             // A client sends nothing while it waits, so input now means that it has gone. That cancels its command.
             let outcome = tokio::select! {
                 outcome = answering => outcome.unwrap_or_else(|_| Err(Error::internal("the command panicked; see daemon.log"))),
                 _ = input.fill_buf() => return Ok(()),
             };
-            send(&mut output, &outcome).await?;
+            send(&mut output, &outcome.map_err(firn_protocol::wire::WireError::from)).await?;
             if is_last {
                 return Ok(());
             }
         }
     }
 
-    async fn answer(&self, mut request: Request, Stake { lease, held }: &mut Stake) -> Result<Reply> {
-        let with = |data| Ok(Reply { data, ..Reply::default() });
-        match request.call.command.as_str() {
-            control::STOP => {
+    async fn answer(&self, request: Request, state: &mut ConnectionState) -> Result<Reply> {
+        let (Request { build, mut caller, operation, json, with_text }, daemon) = (request, &self.daemon);
+        match operation {
+            Operation::Stop(_) => {
                 self.ask_exit(Exit::Stopped);
-                return with(json!({}));
+                return Stop::answer(json!({}));
             }
-            control::STATUS => {
-                let daemon = json!({"pid": std::process::id(), "build": self.build, "uptime_seconds": self.started.elapsed().as_secs()});
-                self.daemon.has_everyday_chrome().await;
-                let mut status = json!({"daemon": daemon, "browsers": self.daemon.browsers()});
-                self.daemon.relay_status().into_iter().for_each(|relay| status["everyday_chrome"] = relay);
-                return with(status);
+            Operation::Status(_) => {
+                let process = Process {
+                    pid: std::process::id(),
+                    build: self.build.clone(),
+                    uptime_seconds: self.started.elapsed().as_secs(),
+                };
+                daemon.has_everyday_chrome().await;
+                return Status::answer(DaemonStatus {
+                    daemon: process,
+                    browsers: daemon.browsers(),
+                    everyday_chrome: daemon.relay_status(),
+                });
             }
-            _ if request.build != self.build => {
-                return Err(crate::client::mismatch(&self.build, &request.build));
-            }
-            control::FROZEN => return with(json!(self.daemon.frozen_profiles().await)),
+            _ if build != self.build => return Err(crate::client::mismatch(&self.build, &build)),
+            Operation::FrozenProfiles(_) => return FrozenProfiles::answer(daemon.frozen_profiles().await),
             _ if self.exit.get().is_some() => {
                 return Err(Error::new(Code::DaemonUnavailable, "the daemon is stopping", "try again"));
             }
-            _ => request.caller.profile = profile_name(&request.caller.profile)?,
+            _ => caller.profile = profile_name(&caller.profile)?,
         }
-        self.daemon.secrets.learn(&self.daemon.home, &request.caller)?;
-        match request.call.command.as_str() {
-            lease::BEGIN => {
-                with(json!(Lease::begin(&self.daemon, &request.caller, request.call, lease).await?))
+        daemon.secrets.learn(&daemon.home, &caller)?;
+        match operation {
+            Operation::Command(call) => self.carry_out(caller, call, Format { json, with_text }, state).await,
+            Operation::BeginLease(BeginLease { terms }) => {
+                BeginLease::answer(Lease::begin(daemon, &caller, terms, &mut state.lease).await?)
             }
-            HOLD => {
-                let is_new = held.is_none();
-                held.get_or_insert_with(|| {
-                    self.daemon.hold(&request.caller);
-                    request.caller
-                });
-                with(is_new.into())
+            Operation::Hold(_) => {
+                let is_new = state.held.is_none();
+                state.held.get_or_insert_with(|| daemon.hold(caller));
+                Hold::answer(is_new)
             }
-            control::PAIR => {
-                self.daemon.wanted.set(true);
-                self.daemon.begin_pairing().await.and_then(with)
+            Operation::Vacate(Vacate { purpose }) => Vacate::answer(daemon.vacate(&caller, &purpose).await?),
+            Operation::Pair(_) => Pair::answer(daemon.begin_pairing().await?),
+            Operation::Unpair(_) => Unpair::answer(daemon.unpair().await),
+            Operation::ReadHistory(ReadHistory { with_values }) => {
+                ReadHistory::answer(daemon.agent_where_it_is(caller).history.read(with_values))
             }
-            control::UNPAIR => {
-                self.daemon.unpair().await;
-                with(json!({}))
+            Operation::MarkHistory(MarkHistory { last_kept }) => {
+                MarkHistory::answer(daemon.agent_where_it_is(caller).history.mark(last_kept))
             }
-            journal::READ => {
-                self.daemon.places.follow(&mut request.caller);
-                with(json!(self.daemon.tabs_of(&request.caller).journal.read(arguments(request.call)?)))
+            Operation::LiveAgents(_) => scrubbed(LiveAgents::answer(daemon.agent_listing().await), false),
+            Operation::LivePicture(LivePicture { tab }) => {
+                scrubbed(LivePicture::answer(live::live_picture(&daemon.watched_tab(&tab)?.0).await), false)
             }
-            journal::MARK => {
-                self.daemon.places.follow(&mut request.caller);
-                self.daemon.tabs_of(&request.caller).journal.mark(arguments(request.call)?);
-                with(json!({}))
+            Operation::TakeOver(TakeOver { tab, taken }) => {
+                TakeOver::answer(daemon.take_over(&tab, taken).await?)
             }
-            firn_browser_cli::COMMAND => {
-                let passage = self.daemon.steer(&mut request.caller).await?;
-                scrubbed(passage.tell(browser_cli::answer(&self.daemon, request).await.and_then(with)), false)
+            Operation::LiveInput(LiveInput { tab, input }) => scrubbed(
+                live::take_input(&daemon.watched_tab(&tab)?.0, input).await.and_then(LiveInput::answer),
+                false,
+            ),
+            of_lease => {
+                state
+                    .lease
+                    .as_ref()
+                    .ok_or_else(|| Error::internal("that request needs a lease"))?
+                    .answer(of_lease)
+                    .await
             }
-            live::AGENTS | live::PICTURE | live::TAKE | live::INPUT => {
-                scrubbed(crate::live::answer(&self.daemon, request.call).await.and_then(with), false)
-            }
-            control::VACATE => {
-                let purpose = request.call.args.as_str().unwrap_or_default();
-                self.daemon.vacate(&request.caller, purpose).await.and_then(|()| with(json!({})))
-            }
-            _ => match lease {
-                Some(lease) if let Some(data) = lease.answer(&request.call).await? => with(data),
-                Some(lease) => scrubbed(dispatch::run(&self.daemon, request, Some(lease)).await, true),
-                None => {
-                    let passage = self.daemon.steer(&mut request.caller).await?;
-                    let outcome = match passage
-                        .admit(firn_commands::spec(&request.call.command).map(|spec| spec.needs))
-                    {
-                        Ok(()) => dispatch::run(&self.daemon, request, None).await,
-                        Err(refusal) => Err(refusal),
-                    };
-                    scrubbed(passage.tell(outcome), false)
-                }
-            },
         }
+    }
+
+    async fn carry_out(
+        &self,
+        mut caller: Caller,
+        call: Call,
+        format: Format,
+        state: &mut ConnectionState,
+    ) -> Result<Reply> {
+        let (daemon, started, command) = (&self.daemon, Instant::now(), call.command.clone());
+        let outcome = match &state.lease {
+            Some(lease) => scrubbed(dispatch::run(daemon, &caller, call, format, Some(lease)).await, true),
+            None => {
+                let selection = daemon.select_browser(&mut caller).await?;
+                state.unattended = caller
+                    .dismisses_dialogs
+                    .then(|| standing_answers(&daemon.agent(&caller).tabs).unattended.clone());
+                let running = async {
+                    selection.admit(firn_commands::spec(&command).map(|spec| spec.needs))?;
+                    dispatch::run(daemon, &caller, call, format, None).await
+                };
+                let outcome = running.await;
+                scrubbed(selection.tell(outcome), false)
+            }
+        };
+        outcome.inspect_err(|error| crate::log::failure(&caller, &command, started.elapsed(), error))
     }
 }

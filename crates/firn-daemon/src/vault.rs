@@ -5,12 +5,13 @@ use std::hash::{BuildHasher, RandomState};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_core::address::Origin;
+use firn_core::caller::Caller;
 use firn_core::home::Home;
 use firn_core::secrets::Secret;
 use firn_core::text::quote_short;
-use firn_core::wire::{Call, Caller};
 use firn_core::{Code, Error, Result};
 use firn_os::{keychain, stored};
+use firn_protocol::wire::Call;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

@@ -121,7 +121,7 @@ function recordKey({ key, ctrlKey, metaKey, altKey, shiftKey }, target) {
   recordAction(
     "press",
     { key: [...held.map(([name]) => name), key === " " ? "Space" : key].join("+") },
-    target ? { target: target } : {},
+    target ? { focused: target } : {},
   );
 }
 

@@ -8,12 +8,13 @@ use firn_chromium::{Command, Session, cdp};
 use firn_core::duration::Span;
 use firn_core::target::Target;
 use firn_core::text::shorten;
-use firn_core::{Code, Error, Progress, Result, redact};
+use firn_core::{Code, Error, Hint, Progress, Result, redact};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::timeout_at;
 
-use crate::Tab;
+use crate::locators;
+use crate::page::{Patience, Tab, lone_function};
 
 const OBJECT_GROUP: &str = "firn-eval";
 
@@ -56,7 +57,7 @@ impl Evaluated {
 }
 
 pub(crate) fn plain_value() -> &'static str {
-    crate::script::lone_function(include_str!("../page/plain-value.js"))
+    lone_function(include_str!("../page/plain-value.js"))
 }
 
 /// Without brackets, these would be read as a statement.
@@ -68,100 +69,93 @@ fn as_expression(code: &str) -> String {
     if is_object || is_anonymous { format!("({}\n)", code.trim_end_matches(';')) } else { code.to_owned() }
 }
 
-impl Tab {
-    /// Evaluates an expression, or calls a function, and awaits the result. Beyond `limit` bytes of JSON, that may be cut.
-    pub async fn evaluate(&self, code: &str, limit: usize, progress: &Progress) -> Result<Evaluated> {
-        self.main_document(progress).await?;
-        let command = cdp::runtime::evaluate_as_user(&as_expression(code), OBJECT_GROUP);
-        let result = self.run_code(&self.session, command, limit, progress).await?;
-        match result.object_id.as_ref().filter(|_| result.r#type != "symbol") {
-            Some(object) => {
-                self.call_on(&self.session, std::slice::from_ref(object), "this", limit, progress).await
-            }
-            None => Ok(Evaluated::of_primitive(result)),
+/// Evaluates an expression, or calls a function, and awaits the result. Beyond `limit` bytes of JSON, that may be cut.
+pub async fn evaluate(tab: &Tab, code: &str, limit: usize, progress: &Progress) -> Result<Evaluated> {
+    tab.main_document(progress).await?;
+    let command = cdp::runtime::evaluate_as_user(&as_expression(code), OBJECT_GROUP);
+    let result = run_code(tab, &tab.session, command, limit, progress).await?;
+    match result.object_id.as_ref().filter(|_| result.r#type != "symbol") {
+        Some(object) => {
+            call_on(tab, &tab.session, std::slice::from_ref(object), "this", limit, progress).await
         }
+        None => Ok(Evaluated::of_primitive(result)),
     }
+}
 
-    /// The same with the elements as the function's arguments, and the first as `el` in an expression.
-    pub async fn evaluate_on(
-        &self,
-        targets: &[Target],
-        code: &str,
-        limit: usize,
-        progress: &Progress,
-    ) -> Result<Evaluated> {
-        let (mut objects, mut frame) = (Vec::new(), None);
-        for target in targets {
-            let (element, IgnoredAny) = self.ask_about(target, "inspect", progress).await?;
-            if !Rc::ptr_eq(frame.get_or_insert(element.document.clone()), &element.document) {
-                return Err(Error::invalid(
-                    "the elements are in different frames",
-                    "give those of one frame",
-                ));
-            }
-            let session = &element.document.session;
-            let ours = self.object_of(&element, OBJECT_GROUP, progress).await?;
-            let node = self.call(session, cdp::dom::describe(&ours), progress).await?.node.backend_node_id;
-            let resolved = self
-                .call(session, cdp::dom::resolve(IdKind::Backend, node, None, Some(OBJECT_GROUP)), progress)
-                .await?;
-            objects.extend(resolved.object.object_id);
+/// The same with the elements as the function's arguments, and the first as `el` in an expression.
+pub async fn evaluate_on(
+    tab: &Tab,
+    targets: &[Target],
+    code: &str,
+    limit: usize,
+    progress: &Progress,
+) -> Result<Evaluated> {
+    let (mut objects, mut frame) = (Vec::new(), None);
+    for target in targets {
+        let (element, IgnoredAny) = locators::ask_about(tab, target, "inspect", progress).await?;
+        if !Rc::ptr_eq(frame.get_or_insert(element.document.clone()), &element.document) {
+            return Err(Error::invalid("the elements are in different frames", "give those of one frame"));
         }
-        let session = frame.as_ref().map_or(&self.session, |document| &document.session);
-        let result =
-            format!("await (async (el) => ({}\n))(this), ...arguments", code.trim().trim_end_matches(';'));
-        self.call_on(session, &objects, &result, limit, progress).await
+        let session = &element.document.session;
+        let ours = locators::object_of(tab, &element, OBJECT_GROUP, progress).await?;
+        let node = tab.call(session, cdp::dom::describe(&ours), progress).await?.node.backend_node_id;
+        let resolved = tab
+            .call(session, cdp::dom::resolve(IdKind::Backend, node, None, Some(OBJECT_GROUP)), progress)
+            .await?;
+        objects.extend(resolved.object.object_id);
     }
+    let session = frame.as_ref().map_or(&tab.session, |document| &document.session);
+    let result =
+        format!("await (async (el) => ({}\n))(this), ...arguments", code.trim().trim_end_matches(';'));
+    call_on(tab, session, &objects, &result, limit, progress).await
+}
 
-    /// The first of the objects is also `this`.
-    async fn call_on(
-        &self,
-        session: &Session,
-        objects: &[String],
-        arguments: &str,
-        limit: usize,
-        progress: &Progress,
-    ) -> Result<Evaluated> {
-        let function = format!("async function () {{ return ({})({limit}, {arguments}) }}", plain_value());
-        let result = self
-            .run_code(session, cdp::runtime::call_on(objects, &function, Vec::new(), true), limit, progress)
+/// The first of the objects is also `this`.
+async fn call_on(
+    tab: &Tab,
+    session: &Session,
+    objects: &[String],
+    arguments: &str,
+    limit: usize,
+    progress: &Progress,
+) -> Result<Evaluated> {
+    let function = format!("async function () {{ return ({})({limit}, {arguments}) }}", plain_value());
+    let result =
+        run_code(tab, session, cdp::runtime::call_on(objects, &function, Vec::new(), true), limit, progress)
             .await;
-        session.send(cdp::runtime::release(OBJECT_GROUP));
-        result.map(|result| Evaluated::of_plain_value(result.value.unwrap_or_default()))
-    }
+    session.send(cdp::runtime::release(OBJECT_GROUP));
+    result.map(|result| Evaluated::of_plain_value(result.value.unwrap_or_default()))
+}
 
-    async fn run_code(
-        &self,
-        session: &Session,
-        command: Command<cdp::runtime::Evaluated>,
-        limit: usize,
-        progress: &Progress,
-    ) -> Result<RemoteObject> {
-        let patience = crate::tab::Patience::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
-        let late = || {
-            Error::new(
-                Code::Timeout,
-                format!("the code gave no result in {}", Span(progress.timeout())),
-                "raise --timeout, or do not wait for it",
-            )
-        };
-        let outcome = timeout_at(progress.deadline(), self.call_with(patience, session, command, progress))
-            .await
-            .unwrap_or_else(|_| Err(late()));
-        let reply = outcome.map_err(|error| match error.code {
-            Code::PageChanged => Error::new(
-                error.code,
-                "the page was left before the code gave a result",
-                "see where the tab is with firn info",
-            ),
-            _ => error,
-        })?;
-        let Some(details) = reply.exception_details else { return Ok(reply.result) };
-        let cause = shorten(&redact::log(&details.summary()), 1000).into_owned();
-        Err(Error::new(
-            Code::ScriptFailed,
-            cause,
-            "give an expression, or a function such as () => document.title",
-        ))
-    }
+async fn run_code(
+    tab: &Tab,
+    session: &Session,
+    command: Command<cdp::runtime::Evaluated>,
+    limit: usize,
+    progress: &Progress,
+) -> Result<RemoteObject> {
+    let patience = Patience::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
+    let late = || {
+        Error::new(
+            Code::Timeout,
+            format!("the code gave no result in {}", Span(progress.timeout())),
+            Hint::RaiseTimeoutOrSkip,
+        )
+    };
+    let outcome = timeout_at(progress.deadline(), tab.call_with(patience, session, command, progress))
+        .await
+        .unwrap_or_else(|_| Err(late()));
+    let reply = outcome.map_err(|error| match error.code {
+        Code::PageChanged => {
+            Error::new(error.code, "the page was left before the code gave a result", Hint::SeeWhereTabIs)
+        }
+        _ => error,
+    })?;
+    let Some(details) = reply.exception_details else { return Ok(reply.result) };
+    let cause = shorten(&redact::log(&details.summary()), 1000).into_owned();
+    Err(Error::new(
+        Code::ScriptFailed,
+        cause,
+        "give an expression, or a function such as () => document.title",
+    ))
 }

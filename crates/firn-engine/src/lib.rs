@@ -1,50 +1,65 @@
-//! Browsers, tabs and everything done to them. It knows nothing about commands, agents or the daemon.
+//! Browsers, tabs and everything done to them. It knows nothing about agents, the daemon or the command line.
+//!
+//! The modules are layers, listed here from the bottom up: each may use only those before it, as `tests/layers.rs` checks.
+//! Those after `page` are features. Each keeps its own state, and hears of events by the `Feature` trait.
 //!
 //! All of it runs on one thread, inside a `LocalSet`.
 
-pub mod actions;
-pub mod audits;
-mod bindings;
-pub mod boundary;
-pub mod browser;
-pub mod conditions;
-mod content;
-mod coverage;
-pub mod debugger;
-mod download;
-mod element;
-mod evaluate;
-pub mod expect;
-pub mod extensions;
-pub mod input;
-pub mod journal;
-pub mod live;
-mod load_options;
-mod navigate;
-mod passwords;
-pub mod pictures;
-pub mod position;
+// Files and processes.
+pub mod launch;
+mod streams;
+pub mod unnamed_files;
+
+// A browser, its tabs, and their frames.
+pub mod page;
+
+// Seeing a page.
 mod probe;
-mod prompts;
-pub mod recording;
-pub mod records;
-mod refs;
-mod remote_files;
-mod script;
+
+pub mod tree;
+
+pub mod locators;
+
+pub mod content;
+pub mod evaluate;
 pub mod snapshot;
-mod spare_tabs;
+
+pub mod expect;
+
+// What a page hears and asks for.
+pub mod host_rules;
+pub mod input;
+pub mod recorder;
+pub mod secrets;
+
+pub mod dialogs;
+pub mod logs;
+mod prompts;
+
+pub mod write_guard;
+
+pub mod conditions;
+pub mod debugger;
+
+pub mod hidden_tab;
+
+mod remote_files;
+
+pub mod downloads;
+
+// Acting.
+pub mod actions;
+
+pub mod navigation;
+
+// Jobs that use all of the above.
+pub mod capture;
+pub mod extensions;
+pub mod live;
+pub mod pictures;
 pub mod storage;
 
-mod tab;
-mod tab_set;
-pub mod unnamed_files;
-mod workbench;
+pub mod audits;
+pub mod checks;
 
-pub use bindings::Bindings;
-pub use browser::Browser;
-pub use content::PageInfo;
-pub use download::DownloadReport;
-pub use evaluate::Evaluated;
-pub use navigate::{Arrival, Destination};
-pub use tab::{Dialog, DialogAnswer, Tab};
-pub use tab_set::{TabListing, TabSet};
+pub mod start;

@@ -1,56 +1,42 @@
 //! Files to and from a browser that may not share our disk. They travel over the protocol.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_chromium::cdp;
 use firn_chromium::cdp::dom::{IdKind, Input};
-use firn_chromium::{Session, cdp};
 use firn_core::{Code, Error, Progress, Result};
 use firn_os::files::{self, Staged};
 use serde_json::{Value, json};
 
-use crate::tab::{Document, Patience};
-use crate::workbench::Workbench;
-use crate::{Browser, Tab, TabSet, script};
+use crate::hidden_tab::Workbench;
+use crate::page::{Browser, Document, Patience, Tab, lone_function};
+use crate::streams::save_stream;
 
 /// A browser takes messages of up to 100 MB.
 const LARGEST_UPLOAD: u64 = 50_000_000;
 const FETCH_LIMIT: Duration = Duration::from_secs(60);
 
-impl Browser {
-    /// A page can read a file only once it has been given to an input.
-    pub(crate) async fn fetch_file(self: &Rc<Self>, remote: &str, local: &Path) -> Result<u64> {
-        let (bench, progress) =
-            (Workbench::blank(&TabSet::default(), self).await?, Progress::new(None, FETCH_LIMIT));
-        let (tab, session) = (&bench.tab, &bench.tab.session);
-        let object = async |code: &str| {
-            let reply = tab.call(session, cdp::runtime::evaluate(code, None, None), &progress).await;
-            reply.map(|reply| reply.result.object_id.unwrap_or_default())
-        };
-        let input =
-            object("window.input = Object.assign(document.createElement('input'), {type: 'file'})").await?;
-        tab.call(session, cdp::dom::set_files(&Input::Object(input), &[remote.into()]), &progress).await?;
-        // A file that is missing looks empty until it is read.
-        bench.evaluate("input.files[0].stream().getReader().read().then(() => 0)", &progress).await?;
-        // With a type of text it would be recoded on its way.
-        let blob = object("new Blob([input.files[0]], {type: 'application/octet-stream'})").await?;
-        let blob = tab.call(session, cdp::network::resolve_blob(&blob), &progress).await?;
-        save_stream(session, &format!("blob:{}", blob.uuid), Staged::new(local, true)?, local).await
-    }
-}
-
-pub(crate) async fn save_stream(
-    session: &Session,
-    stream: &str,
-    mut file: Staged,
-    path: &Path,
-) -> Result<u64> {
-    let bytes = session.read_stream(stream, |piece| file.write_all(piece)).await;
-    let bytes = bytes.map_err(|cause| Error::file("write", path, &cause))?;
-    file.publish().map(|()| bytes)
+/// A page can read a file only once it has been given to an input.
+pub(crate) async fn fetch_file(browser: &Rc<Browser>, remote: &str, local: &Path) -> Result<u64> {
+    let (bench, progress) =
+        (Workbench::blank(&Rc::default(), browser).await?, Progress::new(None, FETCH_LIMIT));
+    let (tab, session) = (&bench.tab, &bench.tab.session);
+    let object = async |code: &str| {
+        let reply = tab.call(session, cdp::runtime::evaluate(code, None, None), &progress).await;
+        reply.map(|reply| reply.result.object_id.unwrap_or_default())
+    };
+    let input =
+        object("window.input = Object.assign(document.createElement('input'), {type: 'file'})").await?;
+    tab.call(session, cdp::dom::set_files(&Input::Object(input), &[remote.into()]), &progress).await?;
+    // A file that is missing looks empty until it is read.
+    bench.evaluate("input.files[0].stream().getReader().read().then(() => 0)", &progress).await?;
+    // With a type of text it would be recoded on its way.
+    let blob = object("new Blob([input.files[0]], {type: 'application/octet-stream'})").await?;
+    let blob = tab.call(session, cdp::network::resolve_blob(&blob), &progress).await?;
+    save_stream(session, &format!("blob:{}", blob.uuid), Staged::new(local, true)?, local).await
 }
 
 /// What `page/give-files.js` takes.
@@ -79,29 +65,27 @@ pub(crate) fn packed(paths: &[PathBuf]) -> Result<Value> {
     paths.iter().map(pack).collect()
 }
 
-impl Tab {
-    pub(crate) async fn give_packed(
-        &self,
-        document: &Document,
-        input: Input,
-        files: Value,
-        progress: &Progress,
-    ) -> Result<()> {
-        let session = &document.session;
-        let object = match input {
-            Input::Object(object) => object,
-            Input::BackendNode(node) => {
-                let command = cdp::dom::resolve(IdKind::Backend, node, Some(document.context_id), None);
-                self.call(session, command, progress).await?.object.object_id.unwrap_or_default()
-            }
-        };
-        let function = script::lone_function(include_str!("../page/give-files.js"));
-        let command = cdp::runtime::call_on(&[object], function, vec![files], false);
-        self.call_with(Patience::HeavyWork, session, command, progress)
-            .await?
-            .exception_details
-            .map_or(Ok(()), |thrown| {
-                Err(Error::new(Code::ScriptFailed, thrown.summary(), "take a snapshot, and try again"))
-            })
-    }
+pub(crate) async fn give_packed(
+    tab: &Tab,
+    document: &Document,
+    input: Input,
+    files: Value,
+    progress: &Progress,
+) -> Result<()> {
+    let session = &document.session;
+    let object = match input {
+        Input::Object(object) => object,
+        Input::BackendNode(node) => {
+            let command = cdp::dom::resolve(IdKind::Backend, node, Some(document.context_id), None);
+            tab.call(session, command, progress).await?.object.object_id.unwrap_or_default()
+        }
+    };
+    let function = lone_function(include_str!("../page/give-files.js"));
+    let command = cdp::runtime::call_on(&[object], function, vec![files], false);
+    tab.call_with(Patience::HeavyWork, session, command, progress)
+        .await?
+        .exception_details
+        .map_or(Ok(()), |thrown| {
+            Err(Error::new(Code::ScriptFailed, thrown.summary(), "take a snapshot, and try again"))
+        })
 }

@@ -14,8 +14,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::session::{Session, Turn};
-use crate::tool::{Answer, Tool, read_arguments};
-use crate::{Set, workspace};
+use crate::tool::{Answer, Tool, ToolSet};
+use crate::workspace;
 
 const ROOTS_LIMIT: Duration = Duration::from_secs(3);
 
@@ -58,14 +58,10 @@ fn as_protocol_error(error: Error) -> ErrorData {
     }
 }
 
-fn carry_out(tool: &Tool, mut turn: Turn, given: JsonObject) -> Answer {
-    let is_drop_in = crate::devtools::FAMILIES.iter().copied().flatten().any(|one| std::ptr::eq(one, tool));
-    let mut answer = match read_arguments(tool.params, given) {
-        Ok(args) => {
-            turn.args = args;
-            (tool.run)(&turn).unwrap_or_else(|error| failure(if is_drop_in { "Error: " } else { "" }, &error))
-        }
-        Err(error) => failure(if is_drop_in { "Input validation error: " } else { "" }, &error),
+fn carry_out((set, tool): (&ToolSet, &Tool), turn: &Turn, given: JsonObject) -> Answer {
+    let mut answer = match (tool.run)(turn, given.into()) {
+        Ok(outcome) => outcome.unwrap_or_else(|error| failure(&error, (set.describe_failure)(&error, false))),
+        Err(error) => failure(&error, (set.describe_failure)(&error, true)),
     };
     let mut notices = turn.notices.take();
     notices.dedup();
@@ -74,17 +70,13 @@ fn carry_out(tool: &Tool, mut turn: Turn, given: JsonObject) -> Answer {
 }
 
 /// With what the steps before it did.
-fn failure(lead: &str, error: &Error) -> Answer {
+fn failure(error: &Error, cause: String) -> Answer {
     let before = error
         .details
         .as_ref()
         .and_then(|details| details["output"].as_str())
         .filter(|output| !output.is_empty());
-    let cause = if lead.is_empty() {
-        error.to_string()
-    } else {
-        format!("{lead}{} ({}). Next: {}", error.message, error.code, error.hint)
-    };
+
     Answer {
         is_error: true,
         ..(before.map_or(String::new(), |output| format!("{output}\n")) + &cause).into()
@@ -119,11 +111,11 @@ impl Handler {
         locked(&self.roots).clone().unwrap_or_default()
     }
 
-    fn tool(&self, name: &str) -> Result<&'static Tool, ErrorData> {
+    fn tool(&self, name: &str) -> Result<(&'static ToolSet, &'static Tool), ErrorData> {
         let server = &self.common.server;
         let prefix = &server.options.prefix;
-        server.tools().find(|tool| name.strip_prefix(prefix) == Some(tool.name)).ok_or_else(|| {
-            let near = nearest(name.trim_start_matches(prefix), server.tools().map(|tool| tool.name));
+        server.tools().find(|(_, tool)| name.strip_prefix(prefix) == Some(tool.name)).ok_or_else(|| {
+            let near = nearest(name.trim_start_matches(prefix), server.tools().map(|(_, tool)| tool.name));
             let hint =
                 near.map_or("see tools/list".to_owned(), |near| format!("did you mean {prefix}{near}?"));
             ErrorData::invalid_params(format!("there is no tool {}; {hint}", quote_short(name)), None)
@@ -135,7 +127,7 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let server = &self.common.server;
         let mut capabilities = json!({"tools": {}, "logging": {}});
-        if server.has(Set::Workspace) {
+        if server.has_workspace() {
             capabilities["resources"] = json!({});
         }
         let mut info = ServerConfig::default();
@@ -185,18 +177,20 @@ impl ServerHandler for Handler {
         let (tool, cancel) = (self.tool(&request.name)?, CancelOnDrop(Arc::default()));
         let turn = Turn {
             session: self.session().clone(),
-            args: Value::Null,
+
             cancelled: cancel.0.clone(),
             roots: self.roots(&context).await,
             notices: Default::default(),
         };
-        let working =
-            tokio::task::spawn_blocking(move || carry_out(tool, turn, request.arguments.unwrap_or_default()));
-        let answer = match context.ct.run_until_cancelled(working).await {
-            Some(Ok(answer)) => answer,
-            Some(Err(panic)) => failure("", &Error::internal(panic)),
-            None => failure("", &Error::cancelled()),
-        };
+        let working = tokio::task::spawn_blocking(move || {
+            carry_out(tool, &turn, request.arguments.unwrap_or_default())
+        });
+        let outcome = context
+            .ct
+            .run_until_cancelled(working)
+            .await
+            .map_or(Err(Error::cancelled()), |done| done.map_err(Error::internal));
+        let answer = outcome.unwrap_or_else(|error| failure(&error, error.to_string()));
         typed::<CallToolResult>(answer.result()).map(Into::into)
     }
 

@@ -4,12 +4,14 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::{AUTHORIZATION, ORIGIN, WWW_AUTHENTICATE};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
 use firn_core::{Code, Error, Result};
-use http_body_util::{BodyExt, Full};
-use hyper::body::Incoming;
-use hyper::header::{AUTHORIZATION, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
-use hyper::{Request, Response, StatusCode};
-use hyper_util::rt::TokioIo;
 use ring::digest::{SHA256, digest};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
@@ -21,18 +23,19 @@ use crate::session::Session;
 /// A client that has been silent this long loses its tabs.
 const IDLE_LIMIT: Duration = Duration::from_secs(60 * 60);
 
-fn objection(request: &Request<Incoming>, token: &str) -> Option<(StatusCode, &'static str)> {
+async fn authorize(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
     let given = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).unwrap_or_default().1;
     // Comparing hashes takes no time that tells of the token.
-    let [given, wanted] = [given, token].map(|text| digest(&SHA256, text.as_bytes()));
-    if request.headers().contains_key(ORIGIN) {
-        Some((StatusCode::FORBIDDEN, "web pages may not use this server"))
+    let [given, wanted] = [given, &token].map(|text| digest(&SHA256, text.as_bytes()));
+    let (status, reason) = if request.headers().contains_key(ORIGIN) {
+        (StatusCode::FORBIDDEN, "web pages may not use this server")
     } else if given.as_ref() != wanted.as_ref() {
-        Some((StatusCode::UNAUTHORIZED, "send the token as Authorization: Bearer TOKEN"))
+        (StatusCode::UNAUTHORIZED, "send the token as Authorization: Bearer TOKEN")
     } else {
-        (request.uri().path() != "/mcp").then_some((StatusCode::NOT_FOUND, "the server is at /mcp"))
-    }
+        return next.run(request).await;
+    };
+    (status, [(WWW_AUTHENTICATE, "Bearer")], reason).into_response()
 }
 
 pub(crate) async fn serve(session: &Arc<Session>, port: u16, token: Option<String>) -> Result<()> {
@@ -59,27 +62,9 @@ pub(crate) async fn serve(session: &Arc<Session>, port: u16, token: Option<Strin
         sessions.into(),
         StreamableHttpServerConfig::default(),
     );
-    let answer = move |request: Request<Incoming>| {
-        let (service, objection) = (service.clone(), objection(&request, &token));
-        async move {
-            let Some((status, reason)) = objection else {
-                return Ok::<_, String>(service.handle(request).await);
-            };
-            let mut response = Response::new(Full::from(reason).boxed());
-            *response.status_mut() = status;
-            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-            Ok(response)
-        }
-    };
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(crate::session::POLL).await;
-            continue;
-        };
-        _ = stream.set_nodelay(true);
-        let service = hyper::service::service_fn(answer.clone());
-        tokio::spawn(
-            hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service),
-        );
-    }
+    let routes = Router::new()
+        .route_service("/mcp", service)
+        .fallback(async || (StatusCode::NOT_FOUND, "the server is at /mcp"))
+        .layer(from_fn_with_state(token, authorize));
+    axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), routes).await.map_err(Error::internal)
 }

@@ -1,31 +1,37 @@
 //! The MCP server. Its tools are thin maps onto the command catalog and onto runs, which it reaches only through [`Host`].
 
+#[macro_use]
+mod tool;
+
+mod arguments;
 mod browse;
 mod catalog;
-mod devtools;
 mod handler;
 mod http;
 mod session;
 mod stdio;
-mod tool;
 mod workspace;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+pub use arguments::{read_arguments, schema_of};
+pub use browse::BROWSE;
+pub use catalog::CATALOG;
+use firn_core::caller::Caller;
 use firn_core::home::Home;
-use firn_core::text::quote_short;
-use firn_core::wire::{Call, Caller, Dispatch, Reply};
 use firn_core::{Error, Result};
+use firn_protocol::commands::BatchStep;
+use firn_protocol::wire::{Call, Dispatch, Reply};
 use firn_run::Surroundings;
 use firn_run::registry::Registered;
 use serde_json::{Value, json};
-
-use tool::Tool;
-pub use workspace::unattended;
+pub use session::Turn;
+pub use tool::{Access, Answer, Flag, Tool, ToolSet, is_on};
+pub use workspace::{WORKSPACE, unattended};
 
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 
@@ -40,7 +46,7 @@ pub trait Host: Send + Sync {
     fn connect(&self, caller: &Caller) -> Result<Box<dyn Dispatch>>;
 
     /// A command line as a step of a batch.
-    fn step(&self, line: &str) -> Result<Value>;
+    fn step(&self, line: &str) -> Result<BatchStep>;
 
     /// The usage of one command of the catalog, or of all.
     fn help(&self, command: Option<&str>) -> Result<String>;
@@ -54,31 +60,6 @@ pub trait Host: Send + Sync {
     fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_>;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Set {
-    Browse,
-    ChromeDevtools,
-    Workspace,
-    Catalog,
-}
-
-impl FromStr for Set {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name.trim() {
-            "browse" => Ok(Self::Browse),
-            "chrome-devtools" => Ok(Self::ChromeDevtools),
-            "workspace" => Ok(Self::Workspace),
-            "catalog" => Ok(Self::Catalog),
-            _ => Err(Error::invalid(
-                format!("there is no tool set {}", quote_short(name)),
-                "give browse, chrome-devtools, workspace or catalog",
-            )),
-        }
-    }
-}
-
 pub enum Projects {
     None,
     One(Registered),
@@ -86,7 +67,7 @@ pub enum Projects {
 }
 
 pub struct Options {
-    pub sets: Vec<Set>,
+    pub sets: Vec<&'static ToolSet>,
     pub prefix: String,
     /// What each client's commands start from.
     pub caller: Caller,
@@ -94,7 +75,7 @@ pub struct Options {
     pub keeps_tabs: bool,
     pub timeout_ms: Option<u64>,
     pub viewport: Option<String>,
-    /// Whether the chrome-devtools set shows a request's credentials.
+    /// Whether a tool that has no argument for it shows a request's credentials.
     pub reveals_requests: bool,
     /// Folders whose files are permitted, beside the client's roots and the working folder.
     pub roots: Vec<PathBuf>,
@@ -114,43 +95,46 @@ pub enum Transport {
 }
 
 pub struct Server {
-    options: Options,
-    host: Box<dyn Host>,
+    pub options: Options,
+    pub host: Box<dyn Host>,
     jobs: workspace::Jobs,
 }
 
 impl Server {
     pub fn new(options: Options, host: Box<dyn Host>) -> Result<Arc<Self>> {
-        if options.sets.contains(&Set::Browse) && options.sets.contains(&Set::ChromeDevtools) {
+        let server = Self { options, host, jobs: Default::default() };
+        let mut sets = BTreeMap::new();
+        if let Some((first, second)) =
+            server.tools().find_map(|(set, tool)| Some((sets.insert(tool.name, set.name)?, set.name)))
+        {
             return Err(Error::invalid(
-                "browse and chrome-devtools have tools of the same names",
+                format!("{first} and {second} have tools of the same names"),
                 "give one of them",
             ));
         }
-        Ok(Arc::new(Self { options, host, jobs: Default::default() }))
+        Ok(server.into())
     }
 
-    fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        let families = |set: &Set| match set {
-            Set::Browse => &[browse::TOOLS][..],
-            Set::ChromeDevtools => devtools::FAMILIES,
-            Set::Workspace => workspace::FAMILIES,
-            Set::Catalog => &[catalog::TOOLS][..],
-        };
-        self.options.sets.iter().flat_map(families).copied().flatten()
+    fn tools(&self) -> impl Iterator<Item = (&'static ToolSet, &'static Tool)> {
+        self.options.sets.iter().flat_map(|set| set.tools().map(|tool| (*set, tool)))
     }
 
-    fn has(&self, set: Set) -> bool {
-        self.options.sets.contains(&set)
+    fn has_workspace(&self) -> bool {
+        self.options.sets.iter().any(|set| set.name == WORKSPACE.name)
     }
 
     fn instructions(&self) -> String {
-        let all = [(Set::Browse, browse::INSTRUCTIONS), (Set::Workspace, workspace::INSTRUCTIONS)];
-        all.into_iter().filter(|(set, _)| self.has(*set)).map(|(_, text)| text).collect::<Vec<_>>().join("\n")
+        self.options
+            .sets
+            .iter()
+            .map(|set| set.instructions)
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn listed_tools(&self) -> Value {
-        self.tools().map(|tool| tool.listing(&self.options.prefix)).collect()
+        self.tools().map(|(_, tool)| tool.listing(&self.options.prefix)).collect()
     }
 
     /// Starts nothing, and writes nothing.

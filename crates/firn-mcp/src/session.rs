@@ -1,21 +1,23 @@
 //! One client: its agent in the daemon, and each of its calls.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use firn_core::wire::{Call, Caller, Confinement, Dispatch, HOLD, Reply, Store};
+use firn_core::caller::{Caller, Confinement, Store};
 use firn_core::{Code, Error, Result, locked};
 use firn_os::reach::is_too_wide;
-use serde_json::{Value, json};
+use firn_protocol::commands::Emulate;
+use firn_protocol::operations::Hold;
+use firn_protocol::wire::{Call, Dispatch, Reply};
 
 use crate::Server;
-use crate::devtools::Pages;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(125);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
@@ -42,6 +44,17 @@ impl BackOff {
     }
 }
 
+/// One value of each type that has been asked for.
+#[derive(Default)]
+struct States(OnceLock<Box<(Box<dyn Any + Send + Sync>, States)>>);
+
+impl States {
+    fn get<T: Default + Send + Sync + 'static>(&self) -> &T {
+        let (value, others) = &**self.0.get_or_init(|| Box::new((Box::new(T::default()), Self::default())));
+        value.downcast_ref().unwrap_or_else(|| others.get())
+    }
+}
+
 pub(crate) struct Session {
     pub server: Arc<Server>,
     caller: Caller,
@@ -52,7 +65,9 @@ pub(crate) struct Session {
     sized: Mutex<HashSet<String>>,
     /// The rest of the last text that was too long.
     pub unread: Mutex<String>,
-    pub pages: Mutex<Pages>,
+    states: States,
+    /// How often the daemon has ended under it, with its tabs.
+    losses: AtomicU32,
 }
 
 impl Session {
@@ -71,7 +86,8 @@ impl Session {
             back_off: Mutex::default(),
             sized: Mutex::default(),
             unread: Mutex::default(),
-            pages: Mutex::default(),
+            states: States::default(),
+            losses: AtomicU32::new(0),
         })
     }
 
@@ -82,9 +98,8 @@ impl Session {
 }
 
 /// One call of a tool.
-pub(crate) struct Turn {
-    pub session: Arc<Session>,
-    pub args: Value,
+pub struct Turn {
+    pub(crate) session: Arc<Session>,
     pub cancelled: Arc<AtomicBool>,
     /// The client's own.
     pub roots: Vec<PathBuf>,
@@ -96,16 +111,14 @@ impl Turn {
         &self.session.server
     }
 
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.args[name].as_str()
+    /// What a tool set remembers of the client, as a type of its own.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> &T {
+        self.session.states.get()
     }
 
-    pub fn flag(&self, name: &str) -> bool {
-        self.args[name] == true
-    }
-
-    pub fn texts(&self, name: &str) -> Vec<&str> {
-        items(&self.args[name]).filter_map(Value::as_str).collect()
+    /// It grows whenever the client has lost its tabs with the daemon, whose ids then begin anew.
+    pub fn losses(&self) -> u32 {
+        self.session.losses.load(Ordering::Relaxed)
     }
 
     /// `agent` is the name of a sub-agent, which has tabs of its own.
@@ -120,7 +133,8 @@ impl Turn {
             caller.folder = of_client.first().cloned().unwrap_or(home.artifacts());
         }
         let roots = [&of_client[..], &server.options.roots].concat();
-        let temporary = server.options.sets.contains(&crate::Set::ChromeDevtools).then(std::env::temp_dir);
+        let temporary =
+            server.options.sets.iter().any(|set| set.permits_temporary_files).then(std::env::temp_dir);
         Caller {
             tab: tab.filter(|id| !id.is_empty()).map(str::to_owned),
             confinement: Some(Confinement { roots, temporary, home }),
@@ -161,9 +175,9 @@ impl Turn {
     /// Starts the daemon if there is none, or none any longer.
     pub fn reach_daemon(&self) -> Result<()> {
         let Session { server, caller, hold, .. } = &*self.session;
-        let holding = || Call::new(HOLD, Value::Null);
+
         let mut hold = locked(hold);
-        if server.options.keeps_tabs || hold.as_mut().is_some_and(|line| line.call(holding()).is_ok()) {
+        if server.options.keeps_tabs || hold.as_mut().is_some_and(|line| line.ask(Hold).is_ok()) {
             return Ok(());
         }
         if hold.take().is_some() {
@@ -172,12 +186,12 @@ impl Turn {
                 .push("firn's daemon had ended, and was started again without your tabs".into());
             locked(&self.session.back_off).note_crash(Instant::now());
             locked(&self.session.sized).clear();
-            *locked(&self.session.pages) = Pages::default();
+            self.session.losses.fetch_add(1, Ordering::Relaxed);
         }
         let mut attempts = 1..;
         loop {
             self.back_off()?;
-            match server.host.connect(caller).and_then(|mut line| line.call(holding()).map(|_| line)) {
+            match server.host.connect(caller).and_then(|mut line| line.ask(Hold).map(|_| line)) {
                 Ok(line) => {
                     *hold = Some(line);
                     return Ok(());
@@ -201,7 +215,11 @@ impl Turn {
             if let Some(viewport) =
                 options.viewport.as_ref().filter(|_| !locked(&self.session.sized).contains(&caller.agent))
             {
-                host.call(caller, Call::new("emulate", json!({"viewport": viewport})), &self.cancelled)?;
+                host.call(
+                    caller,
+                    Call::of(&Emulate { viewport: Some(viewport.clone()), ..Default::default() }),
+                    &self.cancelled,
+                )?;
                 locked(&self.session.sized).insert(caller.agent.clone());
             }
             host.call(
@@ -212,7 +230,7 @@ impl Turn {
         };
         let outcome = sending();
         match &outcome {
-            Ok(reply) => self.notices.borrow_mut().extend_from_slice(&reply.notices),
+            Ok(reply) => self.notices.borrow_mut().extend(reply.notices.iter().map(ToString::to_string)),
             Err(error)
                 if matches!(error.code, Code::BrowserLost | Code::LaunchFailed | Code::DaemonUnavailable) =>
             {
@@ -222,21 +240,6 @@ impl Turn {
         }
         outcome
     }
-}
-
-pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-/// Text as it is, and anything else as JSON.
-pub(crate) fn word(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// A call without the arguments that were not given.
-pub(crate) fn call(command: &str, mut args: Value) -> Call {
-    args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
-    Call::new(command, args)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
 
+use firn_core::text::decode_lossy;
 use firn_core::{Error, Result};
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
@@ -30,7 +31,7 @@ fn refusal(id: &Value, code: i32, message: String) -> Value {
 
 /// `Err` is the reply that the line deserves.
 fn read_message(line: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
-    let json: Value = serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line))
+    let json: Value = serde_json::from_str(&decode_lossy(line))
         .map_err(|cause| refusal(&Value::Null, PARSE_ERROR, format!("the line is not JSON: {cause}")))?;
     let (id, params) = (&json["id"], &json["params"]);
     if json["method"] == "tools/call"

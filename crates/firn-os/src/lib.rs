@@ -3,6 +3,7 @@
 //! `unix/` and `windows/` have the same modules with the same functions.
 
 pub mod ask;
+pub mod embedded;
 pub mod files;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use firn_core::wire::{Caller, Confinement, Store};
+use firn_core::caller::{Caller, Confinement, Store};
 use firn_core::{Code, Error, Result};
 
 use crate::files::{is_inside, resolved, walk};

@@ -10,10 +10,10 @@ use std::thread::Scope;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use firn_core::wire::{Call, Reply};
 use firn_core::{Code, Error, Result, locked};
 use firn_os::files::{self, Lock, Staged};
 use firn_os::socket::{self, BlockingListener, Stream};
+use firn_protocol::wire::{Call, Reply};
 use serde::{Deserialize, Serialize};
 
 use crate::Report;

@@ -1,6 +1,5 @@
 //! For each failure: its category, the proof, what was tried, and what to do now.
 
-use firn_core::load_failure::LoadFailure;
 use firn_core::runtime::Defence;
 use firn_core::{Code, Error};
 
@@ -43,10 +42,9 @@ fn diagnostic(
         message: error.message.clone(),
         proof,
         remedies_tried,
-        next: error.hint.clone(),
+        next: error.hint.to_string(),
         needs_confirmation: matches!(error.code, Code::ConfirmationRequired | Code::ConfirmationDeclined)
-            || attempt
-                .is_some_and(|attempt| attempt.outside.as_deref() == Some(crate::checks::DECLARED_WRITE)),
+            || attempt.is_some_and(|attempt| attempt.declared_write),
     }
 }
 
@@ -81,7 +79,7 @@ fn of_test(test: &TestResult) -> Option<Diagnostic> {
             ),
         };
     }
-    if failed.stopped.iter().any(|line| line.ends_with(&LoadFailure::write_guard().text)) {
+    if failed.blocked_write {
         found.needs_confirmation = true;
         found.next = format!(
             "if it needs the write that was blocked, give it externalWrite, or name the request in policy.localOrigins or \

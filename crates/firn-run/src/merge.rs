@@ -177,6 +177,7 @@ fn summing_up(parts: &[Part], names: &[String]) -> Vec<Event> {
             .iter()
             .flat_map(|part| part.report.cleanup.may_remain.iter().map(|what| part.named(what)))
             .collect(),
+        unexpected: Vec::new(),
         not_owned: parts
             .iter()
             .flat_map(|part| part.report.cleanup.not_owned.iter().map(|what| part.named(what)))

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use firn_compat_names::seer;
 use firn_core::Result;
 
 use crate::config::{Config, Source};
 
 pub const CONFIG_FILE: &str = "firn.config.json";
-const SEER_CONFIG_FILE: &str = "seer-snowbrowser.config.json";
 
 #[derive(Clone)]
 pub struct Project {
@@ -22,7 +22,7 @@ impl Project {
     /// Both are relative to `here`, and the config to the root as well.
     pub fn find(here: &Path, root: Option<&str>, config: Option<&str>) -> Self {
         let folder: PathBuf = here.join(root.unwrap_or_default()).components().collect();
-        let usual = [CONFIG_FILE, SEER_CONFIG_FILE].into_iter().find(|name| folder.join(name).exists());
+        let usual = [CONFIG_FILE, seer::CONFIG_FILE].into_iter().find(|name| folder.join(name).exists());
         let config: PathBuf = folder.join(config.or(usual).unwrap_or(CONFIG_FILE)).components().collect();
         let mut project = Self { root: folder, config, content: None };
         if root.is_none() || !project.config.starts_with(&project.root) {
@@ -59,11 +59,11 @@ impl Project {
     }
 
     pub(crate) fn is_seer_s(&self) -> bool {
-        self.config.ends_with(SEER_CONFIG_FILE)
+        self.config.ends_with(seer::CONFIG_FILE)
     }
 
     pub(crate) fn runs_of(&self, config: Option<&Config>) -> PathBuf {
-        let usual = if self.is_seer_s() { ".seer-snowbrowser/runs" } else { ".firn/runs" };
+        let usual = if self.is_seer_s() { seer::RUNS_FOLDER } else { ".firn/runs" };
         let chosen = config.and_then(|config| config.artifacts.directory.as_deref());
         self.folder().join(chosen.unwrap_or(usual.as_ref())).components().collect()
     }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use firn_core::runtime::{Block, Feature, Preference, Runtime};
+use firn_compat_names::seer::Preference;
+use firn_core::runtime::{Block, Feature, Runtime};
 use firn_core::text::count;
 use firn_core::{Category, Code, Error};
 use schemars::JsonSchema;
@@ -258,6 +259,12 @@ records! {
         /// Why it may have changed something beyond this machine, and so is never repeated.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub outside: Option<String>,
+        /// Whether the test is meant to write beyond this machine.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub declared_write: bool,
+        /// Whether the write guard stopped one of its requests.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub blocked_write: bool,
         /// The id, path, version and worker of the extension that it tested.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub extension: Option<Value>,
@@ -302,6 +309,9 @@ records! {
         pub may_remain: Vec<String>,
         /// What is not the run's, and was left alone.
         pub not_owned: Vec<String>,
+        /// Those of `not_owned` that have outlived a service, and so deserve a line in the terminal.
+        #[serde(skip)]
+        pub unexpected: Vec<String>,
     }
 
     struct FileEntry {

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use firn_core::runtime::Defence;
 use firn_core::secrets::Known;
-use firn_core::wire::Dispatch;
 use firn_core::{Code, Error, Result, locked};
+use firn_protocol::wire::Dispatch;
 
 use crate::channel::Channel;
 use crate::events::Event;
@@ -118,6 +118,11 @@ impl Run<'_> {
 
     pub fn may_remain(&self, what: impl IntoIterator<Item = String>) {
         locked(&self.cleanup).may_remain.extend(what);
+    }
+
+    pub fn finds_left_behind(&self, what: String) {
+        locked(&self.cleanup).unexpected.push(what.clone());
+        self.leaves_alone(what);
     }
 
     pub fn leaves_alone(&self, what: String) {

@@ -193,7 +193,7 @@ impl Services {
             process.stop(run);
             // Such as a container, which another program runs on the service's behalf.
             for port in ports.into_iter().filter(|&port| is_listening(port)) {
-                run.leaves_alone(format!("what still listens on port {port} after {name} ended"));
+                run.finds_left_behind(format!("what still listens on port {port} after {name} ended"));
             }
         }
     }

@@ -6,8 +6,9 @@ use std::sync::atomic::AtomicBool;
 
 use firn_core::Result;
 use firn_core::boundary::{Destinations, HostPolicy};
+use firn_core::caller::{Caller, Store};
 use firn_core::runtime::Runtime;
-use firn_core::wire::{Call, Caller, Dispatch, Store};
+use firn_protocol::wire::{Call, Dispatch};
 
 #[derive(Clone)]
 pub struct Installed {

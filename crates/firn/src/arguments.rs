@@ -1,14 +1,17 @@
 //! From words to a command's arguments. A page command's flags come from its schema in the catalog.
 
+use std::any::TypeId;
+use std::convert::Infallible;
+
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use firn_compat_names::seer::Preference;
 use firn_core::boundary::HostPolicy;
 use firn_core::duration::Span;
-use firn_core::runtime::Preference;
-use firn_core::spec::{REPORT_ARGUMENTS, Spec};
 use firn_core::text::quote_short;
-use firn_core::wire::Call;
 use firn_core::{Error, Result};
+use firn_protocol::spec::{REPORT_ARGUMENTS, Spec};
+use firn_protocol::wire::Call;
 use serde_json::{Map, Value};
 
 use crate::{help, local};
@@ -96,7 +99,7 @@ pub fn describe(spec: &Spec) -> (String, Vec<Parameter>) {
             kind: text(property["type"].get(0).unwrap_or(&property["type"])),
             repeats: property["items"]["type"] == "string"
                 || (property["type"] == "array" && spec.positional.contains(&name.as_str())),
-            required: list(&schema["required"]).contains(name) && spec.name != "batch",
+            required: list(&schema["required"]).contains(name),
             help: text(&property["description"]),
             choices: list(&property["enum"]).into_iter().filter(|choice| !choice.is_empty()).collect(),
         });
@@ -141,14 +144,7 @@ pub fn command(name: &str) -> Result<(&'static str, Command)> {
     })?;
     let globals = GLOBAL_FLAGS.iter().map(|&(flag, value, help)| {
         let argument = Arg::new(flag).long(flag).help(help).help_heading("For every command");
-        // chrome-devtools-mcp's spellings.
-        let argument = match (name, flag) {
-            ("mcp", "browser-url") => argument.alias("browserUrl").short('u'),
-            ("mcp", "ws-endpoint") => argument.alias("wsEndpoint").short('w'),
-            ("mcp", "ws-headers") => argument.alias("wsHeaders"),
-            ("mcp", "auto-connect") => argument.alias("autoConnect"),
-            _ => argument,
-        };
+
         match value {
             "" if flag == "auto-connect" => argument
                 .action(ArgAction::SetTrue)
@@ -167,10 +163,21 @@ pub fn command(name: &str) -> Result<(&'static str, Command)> {
             _ => argument.value_name(value),
         }
     });
-    Ok((
-        name,
-        command.bin_name(format!("firn {name}")).no_binary_name(true).args_override_self(true).args(globals),
-    ))
+    let command =
+        command.bin_name(format!("firn {name}")).no_binary_name(true).args_override_self(true).args(globals);
+    let command = if name == "mcp" { firn_compat::chrome_devtools::with_flags(command) } else { command };
+    Ok((name, command.mut_args(unshielding)))
+}
+
+/// Has an argument that takes any text drop the `NOT_A_FLAG` of its values.
+fn unshielding(argument: Arg) -> Arg {
+    let takes_text = argument.get_action().takes_values()
+        && argument.get_value_parser().type_id() == TypeId::of::<String>();
+    match takes_text && argument.get_possible_values().is_empty() {
+        true => argument
+            .value_parser(|word: &str| Ok::<_, Infallible>(word.trim_start_matches(NOT_A_FLAG).to_owned())),
+        false => argument,
+    }
 }
 
 fn looks_like_flag(word: &str) -> bool {
@@ -234,7 +241,7 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
         }
     };
     // No call for a page's console messages has these flags.
-    let is_ui = words[at] == "console" && has(["--no-open", "--open"]);
+    let is_ui = words[at] == "console" && has(firn_compat_names::seer::CONSOLE_FLAGS);
     let (name, command) = command(if is_ui { "ui" } else { &words[at] })?;
     let shielded = words[..at].iter().chain(&words[at + 1..]).map(|word| {
         if word.starts_with('-') && !looks_like_flag(word) {
@@ -295,12 +302,7 @@ fn usage_error(name: &str, error: &clap::Error) -> Error {
 }
 
 pub fn values(matches: &ArgMatches, name: &str) -> Vec<String> {
-    matches
-        .get_many::<String>(name)
-        .into_iter()
-        .flatten()
-        .map(|word| word.trim_start_matches(NOT_A_FLAG).to_owned())
-        .collect()
+    matches.get_many::<String>(name).into_iter().flatten().cloned().collect()
 }
 
 pub fn value(matches: &ArgMatches, name: &str) -> Option<String> {

@@ -2,21 +2,20 @@
 
 use std::path::PathBuf;
 
+use firn_core::caller::{Caller, Steering, Store};
 use firn_core::remote::Running;
-use firn_core::wire::{Caller, Steering, Store};
 use firn_core::{Code, Error, Result};
 
 use crate::arguments::Globals;
 use crate::variable;
 
 const OFF: &str = "off";
-/// The commands beside the catalog's that have a use for a browser, or that take any flag.
-const TAKERS: &[&str] =
-    &["run", "mcp", "keep", "task run", "sdk connect", "sdk call", "status", "stop", "restart"];
 
 /// A command that would ignore the flags refuses them.
 pub fn require_taken(name: &str, globals: &Globals) -> Result<()> {
-    if (globals.endpoint.is_none() && !globals.auto_connect) || TAKERS.contains(&name) {
+    if (globals.endpoint.is_none() && !globals.auto_connect)
+        || crate::local::entry(name).is_some_and(|entry| entry.attaches)
+    {
         return Ok(());
     }
     Err(Error::new(
@@ -31,7 +30,7 @@ pub fn by_flags(globals: &Globals, profile: Option<PathBuf>) -> Result<Option<Ru
     match globals.endpoint.as_deref() {
         Some(url) if url != OFF => at(url, globals).map(Some),
         None if globals.auto_connect => {
-            let profile = profile.or_else(|| firn_engine::browser::discover::everyday_profile("stable"));
+            let profile = profile.or_else(|| firn_engine::launch::discover::everyday_profile("stable"));
             Ok(Some(Running::On(profile.unwrap_or_default())))
         }
         _ => Ok(None),

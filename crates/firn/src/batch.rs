@@ -3,8 +3,11 @@
 use std::io::{IsTerminal, Read};
 
 use clap::ArgMatches;
-use firn_core::wire::Call;
 use firn_core::{Error, Result};
+use firn_protocol::Command;
+use firn_protocol::commands::{Batch, BatchStep};
+use firn_protocol::spec::Effect;
+use firn_protocol::wire::Call;
 use serde_json::{Value, json};
 
 use crate::arguments::{self, Globals, Invocation};
@@ -29,7 +32,7 @@ pub fn call(matches: &ArgMatches, globals: &Globals) -> Result<Call> {
         }
     };
     let args = json!({"steps": steps, "expect": arguments::value(matches, "expect"), "no_report": matches.get_flag("no_report")});
-    Ok(Call { timeout_ms: arguments::timeout_ms(globals), ..Call::new("batch", args) })
+    Ok(Call { timeout_ms: arguments::timeout_ms(globals), ..Call::new(Batch::SPEC.name, args) })
 }
 
 /// Its lines, or all of it as one if it is JSON.
@@ -59,7 +62,7 @@ fn standard_input() -> Result<Vec<String>> {
 }
 
 /// Each member is a command line, an array of words, or `{"command", "args"}`.
-fn json_steps(text: &str) -> Result<Vec<Value>> {
+fn json_steps(text: &str) -> Result<Vec<BatchStep>> {
     let unreadable = |cause: serde_json::Error| {
         Error::invalid(
             format!("the steps are not a JSON array of commands: {cause}"),
@@ -70,7 +73,7 @@ fn json_steps(text: &str) -> Result<Vec<Value>> {
     let read = |member: Value| match member {
         Value::String(line) => line_step(&line),
         Value::Array(_) => words_step(serde_json::from_value(member).map_err(unreadable)?),
-        step => Ok(step),
+        step => serde_json::from_value(step).map_err(unreadable),
     };
     members
         .into_iter()
@@ -79,7 +82,7 @@ fn json_steps(text: &str) -> Result<Vec<Value>> {
         .collect()
 }
 
-pub fn line_step(line: &str) -> Result<Value> {
+pub fn line_step(line: &str) -> Result<BatchStep> {
     words_step(
         split(line)
             .ok_or_else(|| Error::invalid("a quote is not closed", "quote arguments as in a shell"))?,
@@ -92,13 +95,13 @@ fn split(line: &str) -> Option<Vec<String>> {
     Some(shlex::split(&line.replace('#', HASH))?.into_iter().map(|word| word.replace(HASH, "#")).collect())
 }
 
-fn words_step(words: Vec<String>) -> Result<Value> {
+fn words_step(words: Vec<String>) -> Result<BatchStep> {
     let words = words.strip_prefix(&["firn".to_owned()]).unwrap_or(&words);
     let not_here = || Error::invalid("only page commands can be in a batch", "run it on its own");
     let Invocation::Command { name, globals, matches } = arguments::parse(words)? else {
         return Err(not_here());
     };
-    let spec = firn_commands::spec(name).filter(|spec| spec.name != "batch").ok_or_else(not_here)?;
+    let spec = firn_commands::spec(name).filter(|spec| spec.effect != Effect::Batch).ok_or_else(not_here)?;
     if globals.json
         || globals.headful
         || globals.agent.is_some()
@@ -113,5 +116,6 @@ fn words_step(words: Vec<String>) -> Result<Value> {
             "give the others to firn batch itself",
         ));
     }
-    Ok(json!(arguments::call(spec, &matches, &globals)?))
+    let Call { command, args, timeout_ms, .. } = arguments::call(spec, &matches, &globals)?;
+    Ok(BatchStep { command, args, timeout_ms })
 }

@@ -1,12 +1,8 @@
 //! The command line. It holds no browser logic: page commands go to the daemon as they are.
 
-/// The name and the text of each of these files, from a folder of the repository.
-macro_rules! embedded {
-    ($folder:literal: $($name:literal),*) => {
-        [$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../", $folder, "/", $name)))),*]
-    };
-}
-
+use firn_protocol::commands::Debug;
+use firn_protocol::spec::Effect;
+use firn_protocol::wire::Ask;
 mod arguments;
 mod attaching;
 mod batch;
@@ -19,15 +15,14 @@ mod runtimes;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
+use arguments::{Globals, Invocation};
 use firn_core::boundary::Destinations;
+use firn_core::caller::{Caller, Confinement};
 use firn_core::home::{DEFAULT_PROFILE, Home, profile_name};
-use firn_core::wire::{Call, Caller, Confinement, Reply};
 use firn_core::{Code, Error, Result};
 use firn_daemon::client::Endpoint;
 use firn_daemon::vault;
-use serde_json::Value;
-
-use arguments::{Globals, Invocation};
+use firn_protocol::wire::{Call, Reply};
 use output::Printer;
 
 const BUILD: &str = env!("FIRN_BUILD");
@@ -39,7 +34,7 @@ fn main() -> ExitCode {
     }
     let words: Result<Vec<String>, _> =
         std::env::args_os().skip(1).map(std::ffi::OsString::into_string).collect();
-    if let Some(words) = browser_cli::invocation(words.as_deref().ok()) {
+    if let Some(words) = firn_compat::browser_cli::invocation(words.as_deref().ok()) {
         return output::unless_output_was_lost(browser_cli::execute(words));
     }
     let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
@@ -79,12 +74,13 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
         attaching::require_taken(name, &globals)?;
         return local::execute(
             name,
-            &local::Local { endpoint, caller, is_caller_decided: false, globals, matches },
+            &local::Local { endpoint, caller, is_caller_decided: false, globals },
+            &matches,
         );
     };
     let caller = runtimes::with_runtime(&endpoint.home, caller, globals.runtime)?;
     let caller = attaching::interactive(caller, &globals, None)?;
-    let call = if name == "batch" {
+    let call = if spec.effect == Effect::Batch {
         batch::call(&matches, &globals)?
     } else {
         arguments::call(spec, &matches, &globals)?
@@ -92,13 +88,13 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
     send(&endpoint, &vault::with_secrets(&endpoint.home, caller, &call)?, call, globals.json)
 }
 
-fn send(endpoint: &Endpoint, caller: &Caller, mut call: Call, json: bool) -> Result<Reply> {
-    if let Some(Value::String(run)) = call.args.as_object_mut().and_then(|args| args.shift_remove("run")) {
+fn send(endpoint: &Endpoint, caller: &Caller, call: Call, json: bool) -> Result<Reply> {
+    if let Some(run) = call.arguments::<Debug>().and_then(|debug| debug.run) {
         return firn_run::channel::call(&endpoint.home.channels(), &caller.folder.join(run), call);
     }
     // Bad input should not cost the start of a daemon.
     firn_commands::prepare(call.clone(), caller)?;
-    endpoint.connect_or_start(true)?.request(caller, call, json)
+    endpoint.connect_or_start(true)?.request(caller, call.operation(), json)
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -122,12 +118,12 @@ fn caller(globals: &Globals, home: &Home) -> Result<Caller> {
     Ok(Caller {
         agent: agent
             .or_else(|| variable("FIRN_AGENT"))
-            .or_else(|| variable("X_AGENT_ID"))
+            .or_else(|| variable(firn_compat_names::browser_cli::AGENT_VARIABLE))
             .unwrap_or("public".into()),
         profile: profile_name(chosen_profile(globals).as_deref().unwrap_or(DEFAULT_PROFILE))?,
         test_id_attributes: firn_run::Project::find(&folder, None, None).test_id_attributes(),
         folder,
-        env: env.filter(|(name, _)| firn_engine::browser::launch::concerns_browser(name)).collect(),
+        env: env.filter(|(name, _)| firn_engine::launch::command_line::concerns_browser(name)).collect(),
         headful: globals.headful,
         proxy,
         tab: globals.tab.clone(),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use firn_core::Result;
 use firn_core::text::inert_line;
-use firn_core::wire::Reply;
+use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
 pub struct Printer {
@@ -59,13 +59,16 @@ impl Printer {
                     self.meta["state_reset"] = true.into();
                 }
                 if !reply.notices.is_empty() {
-                    self.meta["notices"] = reply.notices.clone().into();
+                    self.meta["notices"] = reply.notices.iter().map(ToString::to_string).collect();
                 }
                 print_json(&json!({"ok": true, "data": reply.data, "meta": self.meta}));
             }
             Ok(reply) => {
                 print(&reply.text);
-                reply.notices.iter().for_each(|notice| print_aside(&format!("note: {}", inert_line(notice))));
+                reply
+                    .notices
+                    .iter()
+                    .for_each(|notice| print_aside(&format!("note: {}", inert_line(&notice.to_string()))));
             }
             Err(error) if self.json => print_json(&json!({"ok": false, "error": error.to_json()})),
             Err(error) => {

@@ -1,10 +1,11 @@
 //! From `--runtime` to a browser and the profile's store for it.
 
+use firn_compat_names::seer::Preference;
 use firn_core::Result;
+use firn_core::caller::Caller;
 use firn_core::home::Home;
-use firn_core::runtime::{Preference, Runtime};
-use firn_core::wire::Caller;
-use firn_engine::browser::{discover, profiles};
+use firn_core::runtime::Runtime;
+use firn_engine::launch::{discover, profiles};
 use firn_run::Installed;
 
 /// A browser of this runtime, or else the default one.

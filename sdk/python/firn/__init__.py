@@ -2,6 +2,7 @@
 
 from firn.browser import Browser
 from firn.errors import FirnError
+from firn.flow import Flow
 from firn.reply import Reply
 
-__all__ = ["Browser", "FirnError", "Reply"]
+__all__ = ["Browser", "FirnError", "Flow", "Reply"]

@@ -46,15 +46,14 @@ class Browser(Commands):
 
     def call(
         self, command: str, /, *, timeout: float | None = None, tab: str | None = None, **args: Any
-    ) -> Reply:
+    ) -> Reply[Any]:
         """Run a command by its name, such as "double-click". An argument that is None is left out."""
         args = arguments.named(args)
         call = {"command": command, "args": args, "timeout_ms": arguments.milliseconds(timeout)}
         daemon = self._handshake(stale=None)
         if arguments.names_secret(args):
             # The binary looks the value up, so that it never enters this process.
-            request = arguments.encode({"caller": _caller(daemon, tab), "call": call})
-            return Reply.from_wire(binary.ask("sdk", "call", stdin=request))
+            return Reply.from_wire(self.through_binary("call", call, tab))
         try:
             return _send(daemon, call, tab)
         except connection.Unreachable:
@@ -64,6 +63,11 @@ class Browser(Commands):
         except connection.Unreachable as cause:
             message = f"cannot reach the daemon at {daemon['socket']}: {cause}"
             raise FirnError("DAEMON_UNAVAILABLE", message, "run firn doctor") from None
+
+    def through_binary(self, purpose: str, call: dict[str, Any], tab: str | None = None) -> Any:
+        """For the SDK's own packages: has `firn sdk PURPOSE` carry out a call as this agent."""
+        request = arguments.encode({"caller": _caller(self._handshake(stale=None), tab), "call": call})
+        return binary.ask("sdk", purpose, stdin=request)
 
     def _handshake(self, stale: dict[str, Any] | None) -> dict[str, Any]:
         """Where the daemon is and who calls it. The binary is asked anew only if that is still `stale`."""
@@ -78,7 +82,7 @@ def _caller(daemon: dict[str, Any], tab: str | None) -> dict[str, Any]:
     return caller if tab is None else {**caller, "tab": tab}
 
 
-def _send(daemon: dict[str, Any], call: dict[str, Any], tab: str | None) -> Reply:
+def _send(daemon: dict[str, Any], call: dict[str, Any], tab: str | None) -> Reply[Any]:
     build = daemon["build"]
     request = {"build": build, "caller": _caller(daemon, tab), "call": call, "json": True, "with_text": True}
     return Reply.from_wire(connection.exchange(daemon["socket"], build, arguments.encode(request)))

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from firn.arguments import StrPath, as_list
 from firn.reply import Reply
+
+if TYPE_CHECKING:
+    from firn import results
 
 ScrollDirection = Literal["down", "up", "left", "right", "top", "bottom"]
 VerifyStateState = Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked", "editable"]
@@ -36,7 +39,7 @@ class Commands(ABC):
     @abstractmethod
     def call(
         self, command: str, /, *, timeout: float | None = None, tab: str | None = None, **args: Any
-    ) -> Reply: ...
+    ) -> Reply[Any]: ...
 
     def open(
         self,
@@ -47,7 +50,7 @@ class Commands(ABC):
         ignore_cache: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Navigated]:
         """Load a URL in the current tab, making one if needed. Shows the HTTP status.
 
         url: Without a scheme it gets https://, or http:// on this machine.
@@ -72,7 +75,7 @@ class Commands(ABC):
         ignore_cache: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Navigated]:
         """Go back one page.
 
         init_script: Run this JavaScript before the page's own, for this load only.
@@ -87,7 +90,7 @@ class Commands(ABC):
         ignore_cache: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Navigated]:
         """Go forward one page.
 
         init_script: Run this JavaScript before the page's own, for this load only.
@@ -108,7 +111,7 @@ class Commands(ABC):
         ignore_cache: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Navigated]:
         """Reload the page, even one that hangs.
 
         init_script: Run this JavaScript before the page's own, for this load only.
@@ -129,7 +132,7 @@ class Commands(ABC):
         engine: Literal["duckduckgo", "google", "bing"] | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Navigated]:
         """Search the web in a new tab. FIRN_SEARCH_URL, with {query} in it, replaces the engine.
 
         query: What to search for.
@@ -143,18 +146,20 @@ class Commands(ABC):
         *,
         html: bool = False,
         snapshot: bool = False,
+        nodes: bool = False,
         scroll_bottom: bool = False,
         wait: str | None = None,
         all: bool = False,
         allow_file: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.PageContent]:
         """Print a page as Markdown, from a temporary tab that has the profile's logins.
 
         url: The page to read.
         html: Print the rendered HTML instead.
         snapshot: Print a complete snapshot, without refs, instead.
+        nodes: With --snapshot and --json, add the tree as nodes.
         scroll_bottom: First scroll down until the page stops growing, 30 times at most.
         wait: Give the page this much more time after its load, and again after scrolling.
         all: Print all of it, not only the first 100 KB.
@@ -165,6 +170,7 @@ class Commands(ABC):
             url=url,
             html=html,
             snapshot=snapshot,
+            nodes=nodes,
             scroll_bottom=scroll_bottom,
             wait=wait,
             all=all,
@@ -173,7 +179,7 @@ class Commands(ABC):
             tab=tab,
         )
 
-    def tabs(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def tabs(self, *, timeout: float | None = None, tab: str | None = None) -> Reply[results.TabList]:
         """List your tabs: id, URL and title."""
         return self.call("tabs", timeout=timeout, tab=tab)
 
@@ -184,7 +190,7 @@ class Commands(ABC):
         allow_file: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Navigated]:
         """Open another tab, and make it the current one.
 
         url: The page to load in it.
@@ -192,7 +198,13 @@ class Commands(ABC):
         """
         return self.call("new-tab", url=url, allow_file=allow_file, timeout=timeout, tab=tab)
 
-    def switch_tab(self, page_id: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def switch_tab(
+        self,
+        page_id: str,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.TabSwitched]:
         """Make another of your tabs the current one.
 
         page_id: Its id, such as t2.
@@ -205,7 +217,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.TabClosed]:
         """Close a tab, without asking its page.
 
         page_id: Its id; the default is the current tab.
@@ -219,7 +231,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Set the size of the tab's viewport, which starts as 1280 by 720.
 
         width: In CSS pixels, up to 10000.
@@ -236,9 +248,10 @@ class Commands(ABC):
         in_: str | None = None,
         diff: bool = False,
         every_ref: bool = False,
+        nodes: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.SnapshotTree]:
         """Show the page as lines with refs, in under 12 KB: what is in view, and the rest folded.
 
         all: Show everything, however long.
@@ -247,6 +260,7 @@ class Commands(ABC):
         in_: Show only this element, a heading's section, or a folded part.
         diff: Show only what changed since the last snapshot.
         every_ref: Show everything, with a ref on every line and a URL on every link.
+        nodes: With --json, also give each line as a node with its depth, role, name, ref and states.
         """
         return self.call(
             "snapshot",
@@ -256,11 +270,18 @@ class Commands(ABC):
             in_=in_,
             diff=diff,
             every_ref=every_ref,
+            nodes=nodes,
             timeout=timeout,
             tab=tab,
         )
 
-    def find(self, text: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def find(
+        self,
+        text: str,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Matches]:
         """Show the snapshot lines that hold some text or have a role, each with its row or card.
 
         text: Upper and lower case are the same.
@@ -274,7 +295,7 @@ class Commands(ABC):
         all: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.PageText]:
         """Print the visible text of the page or an element, frames included.
 
         target: The default is the whole page.
@@ -289,7 +310,7 @@ class Commands(ABC):
         all: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.PageHtml]:
         """Print the current HTML of the page or an element, shadow roots included.
 
         target: The default is the whole page.
@@ -303,14 +324,20 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.InfoResult]:
         """Show the tab's URL, title, size and scroll position, or an element's box.
 
         target: A ref or locator.
         """
         return self.call("info", target=target, timeout=timeout, tab=tab)
 
-    def options(self, target: str, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def options(
+        self,
+        target: str,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.OptionList]:
         """List the options of a select, a list box, or a field with suggestions.
 
         target: A ref or locator.
@@ -326,7 +353,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Click an element once it can really receive the click.
 
         target: A ref or locator.
@@ -352,7 +379,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Double-click an element.
 
         target: A ref or locator.
@@ -376,7 +403,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Touch an element with a finger. It needs emulate --touch on, or a device.
 
         target: A ref or locator.
@@ -393,7 +420,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Move the pointer over an element.
 
         target: A ref or locator.
@@ -410,7 +437,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Give an element the keyboard focus.
 
         target: A ref or locator.
@@ -430,7 +457,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Replace a field's value, and read it back. Dates are ISO, colours #rrggbb.
 
         target: A ref or locator.
@@ -462,7 +489,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Fill several fields in order. A select takes an option's label, a checkbox true or false.
 
         pairs: Each target, followed by its text.
@@ -491,7 +518,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Choose options in a select, or in a list made of other elements.
 
         target: A ref or locator.
@@ -517,7 +544,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Tick a checkbox, radio button or switch, unless it is ticked.
 
         target: A ref or locator.
@@ -534,7 +561,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Untick a checkbox or switch, unless it is unticked.
 
         target: A ref or locator.
@@ -558,7 +585,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Scroll an element into view.
 
         target: A ref or locator.
@@ -585,7 +612,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Drag an element onto another, or by an offset.
 
         source: What to pick up.
@@ -616,7 +643,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Give files to a file input, to the chooser that a button opens, or to a drop zone.
 
         target: A ref or locator.
@@ -644,7 +671,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Click an element, and wait up to 30 seconds for the file that it downloads.
 
         target: A ref or locator.
@@ -664,11 +691,21 @@ class Commands(ABC):
             tab=tab,
         )
 
-    def downloads(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def downloads(
+        self,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.DownloadList]:
         """List your last 200 downloads and where they are."""
         return self.call("downloads", timeout=timeout, tab=tab)
 
-    def wait_download(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def wait_download(
+        self,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.DownloadReport]:
         """Wait up to 30 seconds for a download to end. Each call takes the next one."""
         return self.call("wait-download", timeout=timeout, tab=tab)
 
@@ -681,7 +718,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Type text key by key into what has the focus.
 
         text: The text.
@@ -707,7 +744,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Press and release a key or a combination.
 
         key: Such as Enter, ArrowDown, a or Control+A.
@@ -724,7 +761,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Hold a key down, also for later clicks.
 
         key: One key, such as Shift.
@@ -741,7 +778,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Release a held key.
 
         key: One key, such as Shift.
@@ -762,7 +799,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Scroll the page, by 700 pixels down unless told otherwise.
 
         direction: Instead of --dx and --dy.
@@ -798,7 +835,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Click at a point, whatever is there.
 
         x: From the left of the viewport.
@@ -832,7 +869,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Move the pointer to a point.
 
         x: From the left of the viewport.
@@ -864,7 +901,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Drag from one point to another.
 
         x1: The start, from the left of the viewport.
@@ -896,7 +933,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Hold a mouse button down where the pointer is.
 
         button: The default is left.
@@ -920,7 +957,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Release a mouse button.
 
         button: The default is left.
@@ -945,7 +982,7 @@ class Commands(ABC):
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Acted]:
         """Answer the open dialog.
 
         action: What to do with it.
@@ -969,7 +1006,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert that a dialog is open, waiting for one if need be.
 
         text: A part of its message.
@@ -984,7 +1021,7 @@ class Commands(ABC):
         once: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.DialogsConfigured]:
         """Answer every later dialog in your tabs at once, the same way.
 
         action: The default is accept.
@@ -993,7 +1030,12 @@ class Commands(ABC):
         """
         return self.call("dialog-setup", action=action, text=text, once=once, timeout=timeout, tab=tab)
 
-    def dialog_remove(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def dialog_remove(
+        self,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.DialogsReleased]:
         """Undo dialog-setup."""
         return self.call("dialog-remove", timeout=timeout, tab=tab)
 
@@ -1007,7 +1049,7 @@ class Commands(ABC):
         ignore_case: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Waited]:
         """Wait for text to appear or go, or else for a time. The reply says what has changed.
 
         seconds: With --text, how long to wait at most (30s). Alone, how long to sleep (1s).
@@ -1027,7 +1069,7 @@ class Commands(ABC):
             tab=tab,
         )
 
-    def wait_network(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def wait_network(self, *, timeout: float | None = None, tab: str | None = None) -> Reply[results.Waited]:
         """Wait until the page has made no request for half a second."""
         return self.call("wait-network", timeout=timeout, tab=tab)
 
@@ -1041,7 +1083,7 @@ class Commands(ABC):
         ignore_case: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert that text is visible.
 
         text: Runs of white space count as one space.
@@ -1068,7 +1110,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert that an element with this role and name is visible.
 
         role: Such as button.
@@ -1083,7 +1125,7 @@ class Commands(ABC):
         exact: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert on the tab's URL.
 
         expected: A part of it.
@@ -1098,7 +1140,7 @@ class Commands(ABC):
         exact: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert on the page's title.
 
         expected: A part of it.
@@ -1114,7 +1156,7 @@ class Commands(ABC):
         any: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert an element's state. One that is gone counts as hidden.
 
         target: A ref or locator.
@@ -1130,7 +1172,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert a field's whole value. For a select, its option's label will do too.
 
         target: A ref or locator.
@@ -1145,7 +1187,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert how many elements a locator finds.
 
         target: A locator. css= and testid= also find what is hidden.
@@ -1160,7 +1202,7 @@ class Commands(ABC):
         extension: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Verified]:
         """Assert that your tabs and extensions have had no uncaught error, logged error or failed load so
         far.
 
@@ -1176,7 +1218,7 @@ class Commands(ABC):
         all: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.EvalResult]:
         """Run JavaScript in the page, and print its result as JSON. Promises are awaited.
 
         code: An expression, or a function such as () => document.title.
@@ -1193,7 +1235,7 @@ class Commands(ABC):
         all: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.EvalResult]:
         """Run JavaScript on an element, in its own frame.
 
         target: A ref or locator.
@@ -1213,13 +1255,13 @@ class Commands(ABC):
 
     def batch(
         self,
-        steps: Sequence[Mapping[str, Any]],
+        steps: Sequence[Mapping[str, Any]] | None = None,
         *,
         expect: str | None = None,
         no_report: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.BatchResult]:
         """Run commands in order, stop at the first that fails, and report their net change. None runs if one
         is malformed.
 
@@ -1238,7 +1280,7 @@ class Commands(ABC):
         reveal: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Problems]:
         """List only what went wrong on this page and in your extensions' workers: uncaught and logged errors,
         failed requests and HTTP errors.
 
@@ -1270,7 +1312,7 @@ class Commands(ABC):
         page: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ConsoleResult]:
         """List what the page, its frames and workers, and your extensions' workers have logged since the last
         listing, or show one message whole.
 
@@ -1317,7 +1359,7 @@ class Commands(ABC):
         page: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.NetworkResult]:
         """List the requests since the last listing, or show one with its headers, timing and bodies.
 
         id: A request's id, such as r12.
@@ -1371,7 +1413,7 @@ class Commands(ABC):
         include_static: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.AwaitedRequest]:
         """Wait for the answer to a request, and show it. The latest that fits counts, unless a wait has
         returned it.
 
@@ -1414,7 +1456,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.HarSaved]:
         """Save the tab's requests as a HAR file.
 
         path: The default is a new file in firn's artifacts folder.
@@ -1445,10 +1487,6 @@ class Commands(ABC):
             tab=tab,
         )
 
-    def console_start(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
-        """Do nothing, for scripts that expect to switch capture on and off: firn always captures."""
-        return self.call("console-start", timeout=timeout, tab=tab)
-
     def route(
         self,
         pattern: str,
@@ -1468,7 +1506,7 @@ class Commands(ABC):
         set_body: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.RouteAdded]:
         """Mock, block, delay or change the requests of your tabs that fit a pattern. The latest route that
         fits is used.
 
@@ -1518,7 +1556,7 @@ class Commands(ABC):
         delay: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.RouteAdded]:
         """Play the server for the WebSockets that your tabs open from now on, or block or delay them.
 
         pattern: As for route, such as /chat or ws://localhost:3000/*.
@@ -1540,7 +1578,7 @@ class Commands(ABC):
             tab=tab,
         )
 
-    def routes(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def routes(self, *, timeout: float | None = None, tab: str | None = None) -> Reply[results.RouteList]:
         """List your routes, of which there can be 200, and how often each was used."""
         return self.call("routes", timeout=timeout, tab=tab)
 
@@ -1550,7 +1588,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.RoutesRemoved]:
         """Remove a route, or all of them.
 
         route: Its number or its pattern.
@@ -1566,7 +1604,7 @@ class Commands(ABC):
         reveal: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.HeaderList]:
         """Add headers to the requests of your tabs, and list those that are added.
 
         headers: 'Name: value'. 'Name:' takes one back.
@@ -1593,7 +1631,7 @@ class Commands(ABC):
         origin: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.AuthSet]:
         """Answer one origin's HTTP authentication. Once it has worked, the browser remembers it until it
         closes.
 
@@ -1614,7 +1652,7 @@ class Commands(ABC):
         page: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.CookieList]:
         """List the profile's cookies.
 
         name: Only this name.
@@ -1649,7 +1687,7 @@ class Commands(ABC):
         same_site: Literal["Lax", "Strict", "None"] | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.CookieStored]:
         """Set a cookie.
 
         name: Its name.
@@ -1683,7 +1721,7 @@ class Commands(ABC):
         path: StrPath | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.CookiesCleared]:
         """Remove cookies. With no filter that is all of them, which signs the profile out everywhere.
 
         name: Only this name.
@@ -1703,7 +1741,7 @@ class Commands(ABC):
         page: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.StorageItems]:
         """List the page's local storage, or show up to 100 KB of one item.
 
         name: The item's name.
@@ -1734,7 +1772,7 @@ class Commands(ABC):
         origin: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ItemStored]:
         """Set an item of the page's local storage.
 
         name: Its name.
@@ -1760,7 +1798,7 @@ class Commands(ABC):
         origin: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ItemsCleared]:
         """Remove an item of the page's local storage, or all of them.
 
         name: The item's name.
@@ -1777,7 +1815,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.StateSaved]:
         """Save all cookies, and the local storage of the origins you have visited, as Playwright does.
         Nothing is redacted.
 
@@ -1794,7 +1832,13 @@ class Commands(ABC):
             tab=tab,
         )
 
-    def storage_load(self, path: StrPath, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def storage_load(
+        self,
+        path: StrPath,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.StateLoaded]:
         """Add the cookies and local storage of a file that storage-save or Playwright wrote to the profile.
 
         path: A file of up to 50 MB.
@@ -1823,7 +1867,7 @@ class Commands(ABC):
         reset: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Emulated]:
         """Change what all your tabs emulate, and show it. Each setting lasts until it is given as off.
 
         device: A phone or tablet with its screen, touch and user agent, such as iphone-15, ipad-mini or
@@ -1876,7 +1920,7 @@ class Commands(ABC):
         origin: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.PermissionList]:
         """Decide an origin's permissions, and list them. They hold for the whole profile, which is then yours
         alone.
 
@@ -1906,7 +1950,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Picture]:
         """Save a picture of the viewport. A large one also gets a preview small enough for a model.
 
         path: A .png, .jpg or .webp file; the default is a new one in firn's screenshots folder.
@@ -1947,7 +1991,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.BaselineResult]:
         """Save a steady picture of the page, or compare the page with one. A difference exits 15.
 
         action: What to do.
@@ -1987,7 +2031,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.FileSaved]:
         """Print the page to a PDF, backgrounds included.
 
         path: The default is a new file in firn's artifacts folder.
@@ -2012,7 +2056,7 @@ class Commands(ABC):
         height: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.RecordingStarted]:
         """Begin a video of the tab.
 
         width: The most pixels across; the default is the viewport's.
@@ -2027,7 +2071,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.VideoSaved]:
         """End the tab's video, and save it as AV1 in an .mp4 file.
 
         path: The default is a new file in firn's artifacts folder.
@@ -2040,21 +2084,18 @@ class Commands(ABC):
         *,
         no_screenshots: bool = False,
         no_snapshots: bool = False,
-        sources: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Tracing]:
         """Begin a trace of your commands, with the pages, console and network of all your tabs.
 
         no_screenshots: Leave out the film of the page.
         no_snapshots: Leave out the copies of the page before and after each command.
-        sources: Has no effect, since commands have no source files.
         """
         return self.call(
             "trace-start",
             no_screenshots=no_screenshots,
             no_snapshots=no_snapshots,
-            sources=sources,
             timeout=timeout,
             tab=tab,
         )
@@ -2065,7 +2106,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ChunkStarted]:
         """Group the commands that follow under a title in the trace.
 
         title: The default is "chunk".
@@ -2079,7 +2120,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.TraceSaved]:
         """End the trace, and save it as a .zip for Playwright's trace viewer.
 
         path: The default is a new file in firn's artifacts folder.
@@ -2096,7 +2137,7 @@ class Commands(ABC):
         page: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.AuditReport]:
         """Check the page and its frames against WCAG 2.2 AA with axe-core, and list the elements that fail.
 
         in_: Check only this ref or locator.
@@ -2123,7 +2164,7 @@ class Commands(ABC):
         page: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.StyleReport]:
         """List the CSS rules that apply to an element, the strongest first, and mark the declarations that
         lose.
 
@@ -2152,7 +2193,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.LighthouseReport]:
         """Run Lighthouse on the tab, with its login, and list the scores and the audits that fail. It needs
         Node.
 
@@ -2183,7 +2224,7 @@ class Commands(ABC):
         detailed: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.TraceReport]:
         """Load the page again under a performance trace, and report its LCP, CLS, long tasks and insights.
 
         path: A .json or .json.gz file for DevTools; the default is a new one in firn's artifacts folder.
@@ -2209,7 +2250,7 @@ class Commands(ABC):
         detailed: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.RecordingStarted]:
         """Begin a performance trace of the tab, to measure what you do next. Clicks and keys give an INP.
 
         reload: Also load the page again.
@@ -2232,7 +2273,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.TraceReport]:
         """End the performance trace, save it as .json or .json.gz, and report on it.
 
         path: The default is a new file in firn's artifacts folder.
@@ -2246,7 +2287,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.TraceReport]:
         """Report on a saved performance trace, from firn, DevTools or another tool.
 
         path: A file of up to 500 MB; the default is your last trace.
@@ -2261,7 +2302,7 @@ class Commands(ABC):
         set: str | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.TraceReport]:
         """Explain one insight of a performance trace: the evidence, the saving, and what to do.
 
         name: Such as LCPBreakdown, CLSCulprits or RenderBlocking.
@@ -2277,7 +2318,7 @@ class Commands(ABC):
         overwrite: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.FileSaved]:
         """Save the page's JavaScript heap as a .heapsnapshot for DevTools. Nothing in it is redacted.
 
         path: The default is a new file in firn's artifacts folder.
@@ -2294,7 +2335,7 @@ class Commands(ABC):
         warnings: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ExtensionState]:
         """Load an unpacked MV3 extension, and wait until its service worker has run. The profile is then
         yours alone.
 
@@ -2313,7 +2354,12 @@ class Commands(ABC):
             tab=tab,
         )
 
-    def extension_list(self, *, timeout: float | None = None, tab: str | None = None) -> Reply:
+    def extension_list(
+        self,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.ExtensionList]:
         """List your extensions: name, version, id, worker and folder."""
         return self.call("extension list", timeout=timeout, tab=tab)
 
@@ -2323,7 +2369,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ExtensionState]:
         """Load an extension's files anew. Its id, stored data and breakpoints stay.
 
         name: Its name, id or folder's name; needed only if several are loaded.
@@ -2337,7 +2383,7 @@ class Commands(ABC):
         erase: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ExtensionUnloaded]:
         """Turn an extension off. Its stored data stays for the next load.
 
         name: Its name, id or folder's name; needed only if several are loaded.
@@ -2352,7 +2398,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.Navigated]:
         """Open a page of an extension in a new tab.
 
         page: Its path, or popup, options or side-panel.
@@ -2366,7 +2412,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ActionClicked]:
         """Click an extension's toolbar button over the current tab. Its popup or side panel becomes the
         current tab.
 
@@ -2387,7 +2433,7 @@ class Commands(ABC):
         all: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ExtensionItems]:
         """Show an extension's chrome.storage as JSON, after any changes.
 
         name: Its name, id or folder's name; needed only if several are loaded.
@@ -2420,7 +2466,7 @@ class Commands(ABC):
         *,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.ExtensionState]:
         """Stop an extension's service worker, as the browser does when it idles, or start it. Its variables
         are lost.
 
@@ -2448,7 +2494,7 @@ class Commands(ABC):
         limit: int | None = None,
         timeout: float | None = None,
         tab: str | None = None,
-    ) -> Reply:
+    ) -> Reply[results.DebugResult]:
         """Debug an extension, or without --extension your ordinary pages. Breakpoints follow source maps and
         outlast reloads.
 

@@ -14,8 +14,8 @@ from browser_cli.task_runtime.entrypoint import call_entrypoint, load_task_entry
 from browser_cli.task_runtime.errors import TaskEntrypointError
 from browser_cli.task_runtime.files import read_json
 from browser_cli.task_runtime.flow import Flow
-from browser_cli.task_runtime.models import FlowContext
 from firn import failure
+from firn.flow import FlowContext
 
 # How long the threads that a task leaves behind may keep its process alive.
 _EXIT_SECONDS = 2

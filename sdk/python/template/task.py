@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from browser_cli.task_runtime import Flow
+from firn import Flow
 
 
 def run(flow: Flow, inputs: dict[str, Any]) -> dict[str, Any]:

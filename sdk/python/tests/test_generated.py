@@ -5,6 +5,7 @@ from unittest import mock
 
 import support
 import generate
+import result_types
 from firn import Browser
 from firn.arguments import named
 
@@ -17,7 +18,10 @@ class GeneratedTest(unittest.TestCase):
         cls.catalog = generate.catalog()
 
     def test_the_file_is_current(self):
-        is_current = generate.TARGET.read_text("utf-8") == generate.source(self.catalog)
+        sources = {"commands.py": generate.source, "results.py": result_types.source}
+        is_current = all(
+            (generate.PACKAGE / name).read_text("utf-8") == source(self.catalog) for name, source in sources.items()
+        )
         self.assertTrue(is_current, f"run FIRN_BINARY={support.BINARY} python3 sdk/python/generate.py")
 
     def test_every_method_passes_every_argument_under_its_name(self):

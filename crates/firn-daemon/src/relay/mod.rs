@@ -8,10 +8,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_chromium::Socket;
+use firn_core::caller::Store;
 use firn_core::remote::Backend;
-use firn_core::wire::Store;
-use firn_core::{Code, Error, Result};
-use firn_engine::Browser;
+use firn_core::{Code, Error, Hint, Result};
+use firn_engine::page::Browser;
+use firn_protocol::status::{RelayState, RelayStatus};
 pub use pairing::Pairing;
 use pairing::{Exchange, PairingCode, random_signs};
 use serde_json::{Value, json};
@@ -94,14 +95,15 @@ impl Daemon {
     }
 
     /// A former pairing holds until the code is used.
-    pub async fn begin_pairing(self: &Rc<Self>) -> Result<Value> {
+    pub async fn begin_pairing(self: &Rc<Self>) -> Result<String> {
+        self.wanted.set(true);
         let listening = self.relay.listening.borrow().as_ref().map(|(port, _)| *port);
         let port = match listening {
             Some(port) => port,
             None => self.listen(0).await?,
         };
         let code = PairingCode::new()?;
-        let answer = json!({"code": code.with_port(port)});
+        let answer = code.with_port(port);
         self.relay.code.replace(Some(code));
         Ok(answer)
     }
@@ -130,7 +132,7 @@ impl Daemon {
                 return socket.say(&json!({"refused": cause})).await;
             }
         }
-        let browser = Browser::through_extension(&self.home, socket).await.ok()?;
+        let browser = firn_engine::start::through_extension(&self.home, socket).await.ok()?;
         self.slot(&Store::Everyday.key("")).hand_over(browser).await;
         self.relay.trouble.take();
         self.relay.expected_until.take();
@@ -166,19 +168,21 @@ impl Daemon {
     }
 
     /// `None` unless a Chrome is paired, or about to be.
-    pub fn relay_status(&self) -> Option<Value> {
+    pub fn relay_status(&self) -> Option<RelayStatus> {
         let Relay { pairing, listening, trouble, .. } = &self.relay;
         let state = match (self.everyday_chrome(), pairing.borrow().is_some()) {
-            (Some(_), _) => "connected",
-            (None, true) => "disconnected",
-            (None, false) if listening.borrow().is_some() || trouble.borrow().is_some() => "not paired",
+            (Some(_), _) => RelayState::Connected,
+            (None, true) => RelayState::Disconnected,
+            (None, false) if listening.borrow().is_some() || trouble.borrow().is_some() => {
+                RelayState::NotPaired
+            }
             (None, false) => return None,
         };
-        let trouble = trouble.borrow().clone().filter(|_| state != "connected");
-        Some(json!({"state": state, "trouble": trouble}))
+        let trouble = trouble.borrow().clone().filter(|_| state != RelayState::Connected);
+        Some(RelayStatus { state, trouble })
     }
 }
 
 pub(crate) fn disconnected() -> Error {
-    Error::new(Code::BrowserLost, format!("{} disconnected", Backend::Everyday.title()), "run firn open URL")
+    Error::new(Code::BrowserLost, format!("{} disconnected", Backend::Everyday.title()), Hint::OpenUrl)
 }

@@ -18,6 +18,7 @@ import { RENDERING_INSIGHTS } from "./rendering-insights.js";
  * @property {string} name
  * @property {"pass" | "fail" | "informative" | "no-data"} state
  * @property {string} summary
+ * @property {boolean} [has_findings]
  * @property {string[]} evidence
  * @property {Record<string, number>} savings
  */
@@ -38,7 +39,7 @@ export function examine(name, scope) {
   const savings = savingsOf(model);
   const saved = describeSavings(savings);
   const summary = (bounded(evidence, 2).join("; ") || "nothing found") + (saved && ` (could save ${saved})`);
-  return { name, state: model.state, summary, evidence, savings };
+  return { name, state: model.state, summary, has_findings: evidence.length > 0 || saved !== "", evidence, savings };
 }
 
 /** @param {any} model @returns {Record<string, number>} */

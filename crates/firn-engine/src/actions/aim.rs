@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use firn_chromium::cdp;
 use firn_core::{Code, Error, Result};
+use firn_protocol::geometry::Point;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Action;
 use super::geometry::Projection;
-use crate::element::Element;
-use crate::input::Point;
-use crate::script::Mention;
-use crate::tab::{Document, page_changed};
+use crate::locators::Element;
+use crate::page::{Document, Mention, page_changed};
+use crate::{input, probe, prompts};
 
 /// An element that never stops is then tried as it moves; the check on the real event still holds.
 const STILLNESS_WAIT: Duration = Duration::from_secs(2);
@@ -137,7 +137,7 @@ impl Action<'_> {
         parent: &Document,
         viewport: Point,
     ) -> Result<(i64, Projection)> {
-        let owner = self.tab.frame_owner(parent, &frame.frame_id, self.progress).await?;
+        let owner = probe::frame_owner(self.tab, parent, &frame.frame_id, self.progress).await?;
         let reply = self.tab.call(&parent.session, cdp::dom::box_model(owner), self.progress).await?;
         Ok((owner, Projection::onto(reply.model.content, viewport)))
     }
@@ -145,13 +145,13 @@ impl Action<'_> {
     /// Moves the pointer until the element feels it. The browser routes by the last frame it drew, which may be old.
     pub(super) async fn move_onto(&self, element: &Element, point: Point, target: &Mention) -> Result<()> {
         for _ in 0..4 {
-            self.tab.send_move(point, self.progress).await?;
-            let dragging = self.tab.state().drag.is_some();
+            input::send_move(self.tab, point, self.progress).await?;
+            let dragging = input::is_dragging(self.tab);
             if dragging || self.tab.script(&element.document, "isHovered", json!([]), self.progress).await? {
                 return Ok(());
             }
         }
-        self.tab.require_input(self.progress).await.and(Err(out_of_reach(target)))
+        prompts::require_input(self.tab, self.progress).await.and(Err(out_of_reach(target)))
     }
 
     /// Lifts the guard in the element's document, and returns what it saw.

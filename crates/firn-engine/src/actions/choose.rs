@@ -5,22 +5,15 @@ use std::cell::Cell;
 use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result};
-use serde::{Deserialize, Serialize};
+use firn_protocol::commands::OptionListing;
+use firn_protocol::geometry::Button;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, unless_departed};
-use crate::Tab;
-use crate::element::{Element, Fit, retry};
-use crate::input::Button;
-use crate::script::Mention;
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct OptionListing {
-    pub label: String,
-    pub value: Option<String>,
-    pub selected: bool,
-    pub disabled: bool,
-}
+use crate::locators;
+use crate::locators::{Element, Fit, retry};
+use crate::page::{Mention, Tab};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,16 +55,14 @@ fn listed(labels: &[String]) -> String {
     labels.iter().map(|label| quote_short(label)).collect::<Vec<_>>().join(", ")
 }
 
-impl Tab {
-    pub async fn options(&self, target: &Target, progress: &Progress) -> Result<Vec<OptionListing>> {
-        Ok(self.ask_about(target, "listOptions", progress).await?.1)
-    }
+pub async fn options(tab: &Tab, target: &Target, progress: &Progress) -> Result<Vec<OptionListing>> {
+    Ok(locators::ask_about(tab, target, "listOptions", progress).await?.1)
 }
 
 impl Action<'_> {
     pub async fn select(&self, target: &Target, labels: &[String]) -> Result<()> {
         let (list, name, choice) = retry(self.progress, async |_| {
-            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, choice): (_, Choice) =
                 self.prepare(&element, "chooseOptions", &[labels.into()]).await?;
@@ -83,21 +74,22 @@ impl Action<'_> {
         }
         let Some(chosen) = choice.chosen else { return self.select_by_clicking(&list, &name, labels).await };
         self.did(format!("selected {} in {}", listed(&chosen), name.label()));
-        unless_departed(self.tab.ask::<()>(&list, "commitChoice", &[], self.progress).await)?;
+        unless_departed(locators::ask::<()>(self.tab, &list, "commitChoice", &[], self.progress).await)?;
         self.settle().await?;
         if choice.has_stand_in {
-            let stand_in = self.tab.ask(&list, "handOverChoice", &[], self.progress).await;
+            let stand_in = locators::ask(self.tab, &list, "handOverChoice", &[], self.progress).await;
             if let Some(entry) = unless_departed(stand_in)?.flatten() {
                 self.select_by_clicking(&Element { entry, ..list.clone() }, &name, &chosen).await?;
             }
         }
         let read = async |list: &Element| {
-            self.tab.ask::<Vec<OptionListing>>(list, "listOptions", &[], self.progress).await
+            locators::ask::<Vec<OptionListing>>(self.tab, list, "listOptions", &[], self.progress).await
         };
         let mut now = unless_departed(read(&list).await)?;
         if now.is_none() && !list.document.gone.get() {
-            let rebuilt =
-                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await };
+            let rebuilt = async {
+                read(&locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?).await
+            };
             now = unless_departed(rebuilt.await)?;
         }
         let selected = now.map(|options| {
@@ -125,17 +117,31 @@ impl Action<'_> {
     /// For a list that is made of other elements: opens it if need be, and clicks each option.
     async fn select_by_clicking(&self, list: &Element, name: &Mention, labels: &[String]) -> Result<()> {
         for label in labels {
-            if self.tab.ask(list, "hasTag", &[label.as_str().into()], self.progress).await? {
+            if locators::ask(self.tab, list, "hasTag", &[label.as_str().into()], self.progress).await? {
                 continue;
             }
             let mut opened = false;
             retry(self.progress, async |attempt| {
-                let option: Option<Mention> =
-                    self.tab.ask(list, "findCustomOption", &[label.as_str().into()], self.progress).await?;
+                let option: Option<Mention> = locators::ask(
+                    self.tab,
+                    list,
+                    "findCustomOption",
+                    &[label.as_str().into()],
+                    self.progress,
+                )
+                .await?;
                 if let Some(option) = option {
                     // Clicking an option that is chosen would, in a list with several, take it out.
                     let option = Element { entry: option.entry, ..list.clone() };
-                    if !self.tab.ask::<bool>(list, "isChosen", &[option.entry.into()], self.progress).await? {
+                    if !locators::ask::<bool>(
+                        self.tab,
+                        list,
+                        "isChosen",
+                        &[option.entry.into()],
+                        self.progress,
+                    )
+                    .await?
+                    {
                         self.click_once(&option, Button::Left, 1, attempt).await?;
                     }
                     return Ok(());
@@ -154,7 +160,7 @@ impl Action<'_> {
             .await?;
             self.settle().await?;
             if unless_departed(
-                self.tab.ask(list, "showsChoice", &[label.as_str().into()], self.progress).await,
+                locators::ask(self.tab, list, "showsChoice", &[label.as_str().into()], self.progress).await,
             )? == Some(false)
             {
                 return Err(rejected(format!(
@@ -186,7 +192,7 @@ impl Action<'_> {
         let (tab, progress, document) = (self.tab, self.progress, &list.document);
         let open = async || {
             retry(progress, async |attempt| {
-                let list = tab.resolve(target, Fit::ButForCase, progress).await?;
+                let list = locators::resolve(tab, target, Fit::ButForCase, progress).await?;
                 tab.inspector::<()>(document, "beginPlainChoice", json!([list.entry, label]), progress)
                     .await?;
                 self.click_once(&list, Button::Left, 1, attempt).await
@@ -230,7 +236,7 @@ impl Action<'_> {
         let mut tried = Vec::new();
         loop {
             // Asked anew each time, since a page may give a tag's element to the next one.
-            let others = self.tab.ask(list, "otherChoices", &[labels.into()], self.progress).await;
+            let others = locators::ask(self.tab, list, "otherChoices", &[labels.into()], self.progress).await;
             let others: Vec<FormerChoice> = unless_departed(others)?.unwrap_or_default();
             let mut untried = others.iter().filter(|other| !tried.contains(&other.label));
             let Some((entry, label)) = untried.find_map(|other| Some((other.entry?, other.label.clone())))
@@ -250,7 +256,7 @@ impl Action<'_> {
         // From mixed, the first click may lead to either state.
         for _ in 0..2 {
             let (checkbox, name, before) = retry(self.progress, async |attempt| {
-                let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+                let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
                 let (name, found): (_, Checkbox) = self.prepare(&element, "checkbox", &[]).await?;
                 if found.radio && !wanted && found.checked == Some(true) {
                     return Err(Error::new(
@@ -281,7 +287,7 @@ impl Action<'_> {
             let now: Option<Checkbox> =
                 self.ask_afterwards(target, &checkbox, "checkedNow", wanted.into()).await?;
             let Some(now) = now else {
-                self.reword(format!("clicked {label}, which then left the page"));
+                self.remark(format!("clicked {label}"), "then left the page");
                 return Ok(());
             };
             if now.checked == Some(wanted) {

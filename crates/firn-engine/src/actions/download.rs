@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use firn_core::duration::Span;
 use firn_core::target::Target;
 use firn_core::text::quote_short;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Hint, Result};
+use firn_protocol::changes::DownloadReport;
+use firn_protocol::geometry::Button;
 use tokio::time::Instant;
 
 use super::Action;
-use crate::DownloadReport;
-use crate::input::Button;
-use crate::tab_set::tell;
+use crate::downloads;
+use crate::downloads::tell;
 
 impl Action<'_> {
     /// Clicks, and waits for the whole of the file that this brings.
@@ -21,7 +22,9 @@ impl Action<'_> {
         let earlier = open_requests();
         self.click(target, Button::Left, 1).await?;
         let (owner, mark) = (self.tab.owner(), self.mark.borrow().clone());
-        let begun = || owner.as_ref().map(|owner| owner.downloads_since(mark.downloads)).unwrap_or_default();
+        let begun = || {
+            owner.as_ref().map(|owner| downloads::downloads_since(owner, mark.downloads)).unwrap_or_default()
+        };
         let limit = self.progress.navigation_timeout();
         let deadline = Instant::now() + limit;
         self.tab.wait_for(deadline, |_| begun().first().is_some_and(|first| !first.is_running())).await?;
@@ -40,7 +43,7 @@ impl Action<'_> {
                 let all = Vec::from_iter(downloads.iter().map(|download| tell(download).to_string()));
                 (
                     format!("an earlier action may have asked for one of these: {}", all.join(", ")),
-                    "take the file that you want",
+                    "take the file that you want".into(),
                 )
             }
             Some(DownloadReport::Done { name, .. }) => {
@@ -51,14 +54,13 @@ impl Action<'_> {
                 return Ok(());
             }
             Some(report @ DownloadReport::Failed { .. }) => {
-                (format!("the {report}"), "check the server, and try again")
+                (format!("the {report}"), "check the server, and try again".into())
             }
-            Some(report) => {
-                (format!("it is still {report} after {}", Span(limit)), "see how it ends with firn downloads")
-            }
-            None => {
-                (format!("no download began in {}", Span(limit)), "take a snapshot to see what the click did")
-            }
+            Some(report) => (format!("it is still {report} after {}", Span(limit)), Hint::SeeDownloads),
+            None => (
+                format!("no download began in {}", Span(limit)),
+                "take a snapshot to see what the click did".into(),
+            ),
         };
         Err(Error::new(Code::DownloadFailed, format!("{}, but {cause}", self.summary()), hint))
     }

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use firn_core::target::Target;
 use firn_core::{Code, Error, Progress, Result};
+use firn_protocol::geometry::{Button, Point};
 use serde::Deserialize;
 
 use super::aim::{Aiming, Verdict, out_of_reach};
 use super::{Action, unless_departed};
-use crate::Tab;
-use crate::element::{Fit, retry};
-use crate::input::{Button, Point};
-use crate::script::Mention;
+use crate::locators::{Fit, retry};
+use crate::page::{Mention, Tab};
+use crate::{input, locators};
 
 /// Further than any page's threshold for telling a drag from a click.
 const FIRST_MOVE: f64 = 12.0;
@@ -35,7 +35,7 @@ struct Held<'a>(&'a Tab);
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        self.0.abandon_drag();
+        input::abandon_drag(self.0);
     }
 }
 
@@ -53,11 +53,11 @@ fn along(start: Point, toward: Point, distance: f64) -> Point {
 impl Action<'_> {
     /// One attempt to press the button on the source.
     async fn grab(&self, source: &Target, attempt: usize) -> Result<(Held<'_>, Mention)> {
-        let from = self.tab.resolve(source, Fit::ButForCase, self.progress).await?;
+        let from = locators::resolve(self.tab, source, Fit::ButForCase, self.progress).await?;
         let mut aim = self.aim(&from, Aiming::Grab, attempt).await?;
-        self.tab.send_move(aim.point, self.progress).await?;
+        input::send_move(self.tab, aim.point, self.progress).await?;
         let held = Held(self.tab);
-        self.tab.send_down(Button::Left, self.progress).await?;
+        input::send_down(self.tab, Button::Left, self.progress).await?;
         if self.verdict(&from, &mut aim.guards).await? != Verdict::Hit {
             return Err(out_of_reach(&aim.target));
         }
@@ -69,18 +69,19 @@ impl Action<'_> {
         let (tab, progress) = (self.tab, self.progress);
         self.expects_change.set(true);
         let (_held, dragged, start) = retry(progress, async |attempt| {
-            let element = tab.resolve(source, Fit::ButForCase, progress).await?;
+            let element = locators::resolve(tab, source, Fit::ButForCase, progress).await?;
             let from = self.aim(&element, Aiming::Hover, attempt).await?.point;
             self.require_in_viewport(from + by).await?;
-            let start = tab.element_info(source, progress).await?.bounds;
+            let start = locators::element_info(tab, source, progress).await?.bounds;
             self.grab(source, attempt).await.map(|(held, dragged)| (held, dragged, start))
         })
         .await?;
-        tab.send_glide(tab.pointer_position() + by, STEPS * 2, progress).await?;
+        input::send_glide(tab, input::pointer_position(tab) + by, STEPS * 2, progress).await?;
         self.did(format!("dragged {} by {by}", dragged.label()));
-        tab.send_up(Button::Left, progress).await?;
+        input::send_up(tab, Button::Left, progress).await?;
         self.settle().await?;
-        let end = unless_departed(tab.element_info(source, &Progress::new(None, Duration::ZERO)).await)?;
+        let end =
+            unless_departed(locators::element_info(tab, source, &Progress::new(None, Duration::ZERO)).await)?;
         if let Some((start, end)) = start.zip(end.and_then(|info| info.bounds)) {
             let moved = Point { x: (end.x - start.x).round(), y: (end.y - start.y).round() };
             self.expects_change.set(moved == Point::default());
@@ -95,7 +96,7 @@ impl Action<'_> {
         self.expects_change.set(true);
         let (_held, dragged, onto, toward) = retry(progress, async |attempt| {
             // The destination is tried first, so that nothing is picked up that cannot be put down.
-            let onto = tab.resolve(destination, Fit::ButForCase, progress).await?;
+            let onto = locators::resolve(tab, destination, Fit::ButForCase, progress).await?;
             let toward = self.aim(&onto, Aiming::Hover, attempt).await?.point;
             if offset != Point::default() {
                 self.require_in_viewport(toward + offset).await?;
@@ -104,28 +105,28 @@ impl Action<'_> {
         })
         .await?;
 
-        tab.send_glide(along(tab.pointer_position(), toward, FIRST_MOVE), 3, progress).await?;
+        input::send_glide(tab, along(input::pointer_position(tab), toward, FIRST_MOVE), 3, progress).await?;
         // Picking something up may have scrolled or shifted the destination. A drag image may also cover it.
-        let in_view: bool = tab.ask(&onto, "isAt", &[serde_json::json!(toward)], progress).await?;
+        let in_view: bool = locators::ask(tab, &onto, "isAt", &[serde_json::json!(toward)], progress).await?;
         let point = if in_view && tab.parent_of(&onto.document).is_none() {
             toward
         } else {
             retry(progress, async |attempt| Ok(self.aim(&onto, Aiming::Hover, attempt).await?.point)).await?
         };
         let point = point + offset;
-        let place: Mention = tab.ask(&onto, "mention", &[], progress).await?;
+        let place: Mention = locators::ask(tab, &onto, "mention", &[], progress).await?;
         // A sortable list would take the item from any place that the pointer crossed, so it jumps most of the way.
-        tab.send_move(along(point, tab.pointer_position(), LAST_MOVE), progress).await?;
-        tab.send_glide(point, STEPS, progress).await?;
+        input::send_move(tab, along(point, input::pointer_position(tab), LAST_MOVE), progress).await?;
+        input::send_glide(tab, point, STEPS, progress).await?;
         for _ in 0..DWELL_MOVES {
             tokio::time::sleep(DWELL_PAUSE).await;
-            tab.send_move(point, progress).await?;
+            input::send_move(tab, point, progress).await?;
         }
         self.did(format!("dragged {} onto {}", dragged.label(), place.label()));
-        unless_departed(tab.ask::<()>(&onto, "noteArrival", &[], progress).await)?;
-        let was_html_drag = tab.send_up(Button::Left, progress).await?;
+        unless_departed(locators::ask::<()>(tab, &onto, "noteArrival", &[], progress).await)?;
+        let was_html_drag = input::send_up(tab, Button::Left, progress).await?;
         self.settle().await?;
-        let outcome = tab.ask(&onto, "outcomeOfDrag", &[was_html_drag.into()], progress).await;
+        let outcome = locators::ask(tab, &onto, "outcomeOfDrag", &[was_html_drag.into()], progress).await;
         let (since, next) = match unless_departed(outcome)? {
             None | Some(Outcome::Taken) => return Ok(()),
             Some(Outcome::Refused) => ("", "take a snapshot, and drop on an element marked [droppable]"),
@@ -143,11 +144,11 @@ impl Action<'_> {
         let to = from + by;
         self.require_in_viewport(to).await?;
         self.expects_change.set(true);
-        self.tab.send_move(from, self.progress).await?;
+        input::send_move(self.tab, from, self.progress).await?;
         let _held = Held(self.tab);
-        self.deliver(async || self.tab.send_down(Button::Left, self.progress).await).await?;
-        self.tab.send_glide(to, STEPS * 2, self.progress).await?;
+        self.deliver(async || input::send_down(self.tab, Button::Left, self.progress).await).await?;
+        input::send_glide(self.tab, to, STEPS * 2, self.progress).await?;
         self.did(format!("dragged from {from} to {to}"));
-        self.tab.send_up(Button::Left, self.progress).await.map(drop)
+        input::send_up(self.tab, Button::Left, self.progress).await.map(drop)
     }
 }

@@ -7,10 +7,11 @@ use firn_core::{Code, Error, Result, redact};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Action;
 use super::aim::{Guards, Verdict};
-use crate::element::{Element, Fit, retry};
-use crate::script::Mention;
+use super::{Action, unless_departed};
+use crate::locators::{Element, Fit, retry};
+use crate::page::Mention;
+use crate::{input, locators, secrets};
 
 /// Longer text is not worth a second try key by key.
 const RETYPED_CHARACTERS: usize = 100;
@@ -61,7 +62,7 @@ impl Action<'_> {
     pub async fn fill(&self, target: &Target, text: &str) -> Result<()> {
         self.has_typed.set(true);
         let entered = retry(self.progress, async |_| {
-            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
             self.enter(element, text, false).await
         })
         .await?;
@@ -105,10 +106,10 @@ impl Action<'_> {
                 ));
             }
             Some(ReadBack { exact: false, value: Some(value), .. }) => {
-                self.reword(format!("filled {label}, which shows {}", quote_short(&value)))
+                self.remark(format!("filled {label}"), &format!("shows {}", quote_short(&value)))
             }
             Some(_) => {}
-            None => self.reword(format!("filled {label}, which then left the page")),
+            None => self.remark(format!("filled {label}"), "then left the page"),
         }
         self.told.borrow_mut().push(Element { entry: entered.name.entry, ..entered.target });
         Ok(())
@@ -117,10 +118,10 @@ impl Action<'_> {
     /// The page is not given the value until its origin is known to be one of the secret's.
     pub async fn fill_secret(&self, target: &Target, name: &str, secret: &Secret) -> Result<()> {
         let (element, mention, plan) = retry(self.progress, async |_| {
-            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
             let origin: String =
                 self.tab.script(&element.document, "origin", json!([]), self.progress).await?;
-            self.tab.require_secret_fits(name, secret, &origin)?;
+            secrets::require_secret_fits(self.tab, name, secret, &origin)?;
             self.require_frames_in_reach(&element).await?;
             let (mention, plan): (_, Plan) =
                 self.prepare(&element, "fillSecret", &[secret.value.as_str().into()]).await?;
@@ -132,16 +133,15 @@ impl Action<'_> {
         // A field that was rebuilt is not looked for again, since it might be another origin's.
         let (field, value) =
             (Element { entry: plan.entry, ..element.clone() }, [secret.value.as_str().into()]);
-        let found = self.tab.ask::<Option<ReadBack>>(&field, "readBack", &value, self.progress).await;
-        match super::unless_departed(found)?.flatten() {
+        let found =
+            locators::ask::<Option<ReadBack>>(self.tab, &field, "readBack", &value, self.progress).await;
+        match unless_departed(found)?.flatten() {
             Some(ReadBack { alike: false, .. }) => {
                 let message = format!("{} did not keep the secret {name}", mention.label());
                 return Err(Error::new(Code::ValueRejected, message, "check that it is the right field"));
             }
-            Some(ReadBack { exact: false, .. }) => self.reword(format!(
-                "filled {} with the secret {name}, which it has reformatted",
-                mention.label()
-            )),
+            Some(ReadBack { exact: false, .. }) => self
+                .remark(format!("filled {} with the secret {name}", mention.label()), "it has reformatted"),
             Some(_) => {}
             None => self.reword(format!(
                 "filled {} with the secret {name}, and it then left the page",
@@ -154,7 +154,7 @@ impl Action<'_> {
 
     /// One attempt to put `text` in place of the field's value.
     async fn enter(&self, target: Element, text: &str, by_keys: bool) -> Result<Entered> {
-        self.tab.require_may_enter(text, &target.document, self.progress).await?;
+        secrets::require_may_enter(self.tab, text, &target.document, self.progress).await?;
         self.require_frames_in_reach(&target).await?;
         let mut guards = Guards(vec![target.document.clone()]);
         let (name, plan): (_, Plan) = self.prepare(&target, "beginFill", &[text.into()]).await?;
@@ -164,9 +164,9 @@ impl Action<'_> {
         }
         if matches!(plan.next, Next::Insert | Next::Keys) {
             if (by_keys || plan.next == Next::Keys) && !text.is_empty() {
-                self.tab.send_keystrokes(text, self.progress).await?;
+                input::send_keystrokes(self.tab, text, self.progress).await?;
             } else {
-                self.tab.insert_text(text, self.progress).await?;
+                input::insert_text(self.tab, text, self.progress).await?;
             }
             let (verdict, settled) = tokio::join!(biased; self.verdict(&field, &mut guards), self.settle());
             settled?;
@@ -185,7 +185,8 @@ impl Action<'_> {
 
     /// The page may have rebuilt the field since the first attempt.
     async fn enter_again(&self, target: &Target, text: &str, by_keys: bool) -> Result<Entered> {
-        self.enter(self.tab.resolve(target, Fit::ButForCase, self.progress).await?, text, by_keys).await
+        self.enter(locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?, text, by_keys)
+            .await
     }
 
     async fn read_back(&self, target: &Target, field: &Element, text: &str) -> Result<Option<ReadBack>> {

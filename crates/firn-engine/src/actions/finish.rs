@@ -6,12 +6,17 @@ use std::time::Duration;
 use firn_chromium::EXTENSION_SCHEME;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result, redact};
+use firn_protocol::changes::{Acted, Changes};
 use serde_json::json;
 
-use super::{Acted, Action, Changes, unless_departed};
+use super::changes::changes_since;
+use super::{Action, interrupted, unless_departed};
 use crate::expect::Expectation;
-use crate::snapshot::{Row, is_same};
-use crate::tab::{Document, Staleness};
+use crate::locators::sightings;
+use crate::page::Document;
+use crate::snapshot::{Report, is_same};
+use crate::tree::Row;
+use crate::{debugger, expect, snapshot, tree};
 
 /// How long a timer may be that is waited for, where the page has not answered otherwise.
 const DEBOUNCE: Duration = Duration::from_secs(1);
@@ -19,22 +24,11 @@ const DEBOUNCE: Duration = Duration::from_secs(1);
 const TRANSITION: Duration = Duration::from_millis(400);
 /// A timer that is due later than this is not worth a line, where the page has not answered, and where it has.
 const NOTABLE_TIMER: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(2)];
+/// What an extension's handler does is not announced, so it gets this long to open a tab or change a page.
+pub(crate) const REACTION: Duration = Duration::from_millis(300);
 const RIPPLE: Duration = Duration::from_millis(600);
 /// As long as `wait` waits.
 const EXPECT_TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Report {
-    /// The reply has the lines that changed.
-    #[default]
-    Lines,
-    /// They are left for the end of the batch.
-    Deferred,
-    /// They are not wanted, but refs follow the action all the same.
-    Omitted,
-    /// The page is not even read, as in a check.
-    Unobserved,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Reporting {
@@ -57,8 +51,8 @@ impl Action<'_> {
         if let Some(document) =
             document.filter(|_| is_extension && self.before.is_some() && self.expects_change.get())
         {
-            let has_changed = |_: &_| document.staleness.get() != Staleness::Current || document.gone.get();
-            self.tab.wait_for(tokio::time::Instant::now() + crate::extensions::REACTION, has_changed).await?;
+            let has_changed = |_: &_| !tree::is_current(&document) || document.gone.get();
+            self.tab.wait_for(tokio::time::Instant::now() + REACTION, has_changed).await?;
         }
         Ok(())
     }
@@ -123,7 +117,7 @@ impl Action<'_> {
         let expectation =
             Expectation::Text { text, exact: false, within: None, gone: false, any_case: false };
         let progress = Progress::new(self.progress.chosen_timeout(), EXPECT_TIMEOUT);
-        self.tab.expect(&expectation, &progress).await?;
+        expect::expect(self.tab, &expectation, &progress).await?;
         self.after.take();
         Ok(())
     }
@@ -135,15 +129,16 @@ impl Action<'_> {
     }
 
     async fn compare(&self, before: Vec<Row>, after: Vec<Row>, report: Report, changes: &mut Changes) {
-        let is_quiet = self.expects_change.get() && changes.to_string().is_empty();
+        let is_quiet = self.expects_change.get() && changes.is_empty();
         let mut is_unchanged = is_same(&before, &after);
         match report {
             Report::Lines => {
-                changes.lines = self.tab.tell_difference(&before, Rc::new(after), &self.told.take());
+                changes.lines =
+                    snapshot::tell_difference(self.tab, &before, Rc::new(after), &self.told.take());
                 is_unchanged = changes.lines.is_empty();
             }
-            Report::Deferred => self.tab.owe_report(before, after, self.told.take()),
-            Report::Omitted | Report::Unobserved => self.tab.note_told(Rc::new(after)),
+            Report::Deferred => snapshot::owe_report(self.tab, before, after, self.told.take()),
+            Report::Omitted | Report::Unobserved => snapshot::note_told(self.tab, Rc::new(after)),
         }
         if is_quiet && is_unchanged {
             changes.restyled = self.may_look_different().await;
@@ -157,7 +152,7 @@ impl Action<'_> {
             outcome?;
             self.settle().await?;
             self.await_extension().await?;
-            self.tab.await_breakpoints().await;
+            debugger::await_breakpoints(self.tab).await;
             // A text that was there before proves nothing of what the timers bring.
             let was_there =
                 |text: &&str| self.before.iter().flatten().any(|row| row.line.name.contains(text));
@@ -184,16 +179,17 @@ impl Action<'_> {
             Err(error) => return Err(error),
         };
         let mark = self.mark.borrow().clone();
-        let mut changes = Changes::since(self.tab, &mark).await;
+        let mut changes = changes_since(self.tab, &mark).await;
         changes.pending_timer_ms = timer.filter(|_| self.before.is_some()).map(|due| due.as_millis() as u64);
         match (self.before.take(), after) {
             (Some(before), Some(after)) => self.compare(before, after, reporting.report, &mut changes).await,
-            (before, _) if changes.dialog.is_some() => _ = self.tab.interrupted.replace(before),
+            (before, _) if changes.dialog.is_some() => _ = interrupted(self.tab).replace(before),
             _ => {}
         }
-        let acted = Acted { summary: self.summary(), notes: self.notes.take(), changes };
+        let acted =
+            Acted { summary: self.summary(), remark: self.remark.take(), notes: self.notes.take(), changes };
         let Some(Err(error)) = expected else { return Ok(acted) };
-        self.tab.sightings.borrow_mut().is_done = true;
+        sightings(self.tab).borrow_mut().is_done = true;
         let code = if error.code == Code::AssertionFailed { Code::Timeout } else { error.code };
         let error = Error { code, ..error }.within(format!("{}, but then", acted.summary));
         Err(error

@@ -6,6 +6,8 @@ use serde_json::json;
 
 use super::{Action, unless_departed};
 use crate::expect::Inspection;
+use crate::locators::sightings;
+use crate::{input, tree};
 
 /// A field before and after it was filled. `None` where it was not on the page.
 struct Filled<'a> {
@@ -20,7 +22,7 @@ fn holds_the_same(one: &Inspection, other: &Inspection) -> bool {
 
 impl Action<'_> {
     async fn look_at(&self, target: &Target) -> Result<Option<Inspection>> {
-        unless_departed(self.tab.inspect(target, self.progress).await)
+        unless_departed(crate::expect::inspect(self.tab, target, self.progress).await)
     }
 
     /// Leaving a field, or filling a later one, may undo it.
@@ -44,7 +46,7 @@ impl Action<'_> {
     pub async fn fill_all(&self, fields: &[(Target, String)]) -> Result<()> {
         for (target, _) in fields {
             if let Target::Ref(reference) = target {
-                self.tab.follow_ref(*reference, self.progress).await?;
+                tree::follow_ref(self.tab, *reference, self.progress).await?;
             }
         }
         let (mut done, mut earlier) = (Vec::new(), Vec::<Filled>::new());
@@ -64,7 +66,7 @@ impl Action<'_> {
                 let has_its_text = self.summary() != done.join("\n");
                 if is_last && has_its_text { error.within(place) } else { self.cut_short(error, place) }
             })?;
-            self.tab.sightings.borrow_mut().filled += 1;
+            sightings(self.tab).borrow_mut().filled += 1;
             done.push(self.summary());
             self.reword(done.join("\n"));
             earlier.retain(|field| field.target != target);
@@ -98,6 +100,6 @@ impl Action<'_> {
         self.has_typed.set(false);
         self.told.take();
         self.did(format!("{}, pressed Enter", self.summary()));
-        self.tab.send_chord(&"Enter".parse()?, self.progress).await
+        input::send_chord(self.tab, &"Enter".parse()?, self.progress).await
     }
 }

@@ -1,6 +1,6 @@
 //! Maps points between a frame and the four corners at which its parent draws it, perspective included.
 
-use crate::input::Point;
+use firn_protocol::geometry::Point;
 
 /// A projective map, as a 3×3 matrix by rows.
 #[derive(Clone, Copy, Debug)]

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Action, unless_departed};
-use crate::element::{Fit, retry};
 use crate::input::{Chord, Key};
-use crate::script::Mention;
-use crate::tab::Document;
+use crate::locators::{Fit, retry};
+use crate::page::{Document, Mention};
+use crate::{input, locators};
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -46,7 +46,7 @@ pub(super) fn moves_focus(text: &str) -> bool {
 impl Action<'_> {
     pub async fn focus(&self, target: &Target) -> Result<()> {
         retry(self.progress, async |_| {
-            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, ()) = self.prepare(&element, "focus", &[]).await?;
             self.did(format!("focused {}", name.label()));
@@ -77,11 +77,11 @@ impl Action<'_> {
     pub async fn press(&self, chord: &Chord) -> Result<()> {
         let before = self.focused(None).await?;
         if let Some((document, field)) = before.as_ref().filter(|(_, field)| field.secret) {
-            self.tab.note_focus(document, field.entry, self.progress).await?;
+            locators::note_focus(self.tab, document, field.entry, self.progress).await?;
         }
         self.expects_change.set(true);
         self.did(format!("pressed {chord}"));
-        self.deliver(async || self.tab.send_chord(chord, self.progress).await).await?;
+        self.deliver(async || input::send_chord(self.tab, chord, self.progress).await).await?;
         self.settle().await?;
         if let Some((document, now)) = unless_departed(self.focused(None).await)?.flatten()
             && !before.is_some_and(|(former, was)| Rc::ptr_eq(&former, &document) && was.entry == now.entry)
@@ -98,6 +98,6 @@ impl Action<'_> {
     pub async fn hold_key(&self, name: &str, down: bool) -> Result<()> {
         let key: Key = name.parse()?;
         self.did(format!("{} {}", name.parse::<Chord>()?, if down { "down" } else { "up" }));
-        self.deliver(async || self.tab.send_key(&key, down, self.progress).await).await
+        self.deliver(async || input::send_key(self.tab, &key, down, self.progress).await).await
     }
 }

@@ -11,53 +11,39 @@ mod form;
 mod geometry;
 mod keys;
 mod pointer;
+mod reading;
 mod scroll;
 mod settle;
-mod told;
+
 mod typing;
 mod upload;
 
 use std::cell::{Cell, RefCell};
-use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
+pub use changes::unreported;
+pub(crate) use changes::{Mark, changes_since};
+pub use choose::options;
+pub(crate) use finish::REACTION;
+pub use finish::Reporting;
 use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result, redact};
+use firn_protocol::changes::Acted;
+pub use reading::{await_content, scroll_to_bottom};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+pub use settle::wait_for_idle_network;
+pub(crate) use settle::{Settling, await_open_requests, settle};
 
-use crate::element::{Element, Fit};
-use crate::script::Mention;
-use crate::snapshot::{Capture, Row, SMALL_DOCUMENT};
-use crate::tab::Document;
-use crate::{DialogAnswer, Tab};
-pub use changes::Changes;
-pub(crate) use changes::Mark;
-pub use choose::OptionListing;
-pub use finish::{Report, Reporting};
-pub(crate) use settle::Settling;
-pub(crate) use told::Told;
-
-/// What an action did, and what followed.
-#[derive(Debug, Serialize)]
-pub struct Acted {
-    pub summary: String,
-    /// Ways in which the target differed from the snapshot.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
-    pub changes: Changes,
-}
-
-impl fmt::Display for Acted {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.summary)?;
-        self.notes.iter().try_for_each(|note| write!(out, " ({note})"))?;
-        write!(out, "{}", self.changes)
-    }
-}
+use crate::dialogs::DialogAnswer;
+use crate::locators::{Element, Fit, sightings};
+use crate::page::{Document, Mention, Tab};
+use crate::snapshot::Report;
+use crate::tree::{Capture, Row, SMALL_DOCUMENT};
+use crate::{dialogs, downloads, input, locators, probe, prompts, tree};
 
 /// The script's answer when it readies an element for an action.
 #[derive(Deserialize)]
@@ -79,6 +65,7 @@ pub struct Action<'a> {
     mark: RefCell<Mark>,
     /// What can truthfully be said so far. `None` until input has reached the page.
     summary: RefCell<Option<String>>,
+    remark: RefCell<Option<String>>,
     notes: RefCell<Vec<String>>,
     /// The document that last got input.
     document: RefCell<Option<Rc<Document>>>,
@@ -106,6 +93,7 @@ impl<'a> Action<'a> {
             after: RefCell::default(),
             mark: RefCell::new(Mark::now(tab)),
             summary: RefCell::default(),
+            remark: RefCell::default(),
             notes: RefCell::default(),
             document: RefCell::default(),
             told: RefCell::default(),
@@ -131,7 +119,7 @@ impl<'a> Action<'a> {
             if self.summary.borrow().is_none() {
                 self.mark.replace(Mark::now(self.tab));
             }
-            self.tab.ask(element, name, args, self.progress).await?
+            locators::ask(self.tab, element, name, args, self.progress).await?
         };
         self.notes
             .borrow_mut()
@@ -143,7 +131,7 @@ impl<'a> Action<'a> {
     /// The script must know the document's frames and closed roots, which capturing the page has already told it.
     async fn probe_unless_captured(&self, document: &Rc<Document>) -> Result<()> {
         if self.before.is_none() {
-            self.tab.probe(document, self.progress).await?;
+            probe::probe(self.tab, document, self.progress).await?;
         }
         Ok(())
     }
@@ -152,7 +140,7 @@ impl<'a> Action<'a> {
     async fn require_frames_in_reach(&self, element: &Element) -> Result<()> {
         let mut document = element.document.clone();
         while let Some(parent) = self.tab.parent_of(&document) {
-            let owner = self.tab.frame_owner(&parent, &document.frame_id, self.progress).await?;
+            let owner = probe::frame_owner(self.tab, &parent, &document.frame_id, self.progress).await?;
             self.tab.script::<()>(&parent, "requireFrameInReach", json!([owner]), self.progress).await?;
             document = parent;
         }
@@ -161,16 +149,17 @@ impl<'a> Action<'a> {
 
     /// Records that input has reached the page, and what to call it.
     pub(crate) fn did(&self, summary: String) {
+        self.remark.take();
         self.summary.replace(Some(summary));
-        self.tab.sightings.borrow_mut().seal();
-        self.tab.owner().inspect(|owner| owner.pass_delivered_downloads());
+        sightings(self.tab).borrow_mut().seal();
+        self.tab.owner().inspect(|owner| downloads::pass_delivered_downloads(owner));
         self.settled.set(false);
         self.after.take();
     }
 
     /// For input that is aimed at no element, and so has no guard. It fails if nothing arrives.
     async fn deliver(&self, send: impl AsyncFn() -> Result<()>) -> Result<()> {
-        if !self.tab.deliver(send, self.progress).await? {
+        if !prompts::deliver(self.tab, send, self.progress).await? {
             self.notes
                 .borrow_mut()
                 .push("a picker or a PDF has the input, and does not tell whether it came".into());
@@ -188,6 +177,12 @@ impl<'a> Action<'a> {
         self.summary.replace(Some(summary));
     }
 
+    /// For a target that did something unusual with the input.
+    fn remark(&self, done: String, remark: &str) {
+        self.reword(format!("{done}, which {remark}"));
+        self.remark.replace(Some(remark.into()));
+    }
+
     fn summary(&self) -> String {
         self.summary.borrow().clone().unwrap_or_default()
     }
@@ -198,8 +193,7 @@ impl<'a> Action<'a> {
         }
         let (mark, document) = (self.mark.borrow().clone(), self.document.borrow().clone());
         let settling = Settling::AfterAction { expects_change: self.expects_change.get() };
-        self.tab
-            .settle(&mark, document, settling, self.progress)
+        settle(self.tab, &mark, document, settling, self.progress)
             .await
             .map(|timer| self.timer.set(timer))
             .map_err(|error| match error.code {
@@ -219,12 +213,15 @@ impl<'a> Action<'a> {
         self.settle().await?;
         let arguments = [argument];
         let read = async |element: &Element| {
-            self.tab.ask::<Option<T>>(element, name, &arguments, self.progress).await
+            locators::ask::<Option<T>>(self.tab, element, name, &arguments, self.progress).await
         };
         let found = match read(element).await {
             // A page that rebuilds it on each input has put another in its place.
             Ok(None) => {
-                async { read(&self.tab.resolve(target, Fit::ButForCase, self.progress).await?).await }.await
+                async {
+                    read(&locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?).await
+                }
+                .await
             }
             found => found,
         };
@@ -240,11 +237,11 @@ impl<'a> Action<'a> {
     /// `None` if the caller does not care what changed.
     async fn page_after(&self) -> Result<Option<Vec<Row>>> {
         match self.after.take() {
-            None if self.before.is_some() => self
-                .tab
-                .capture(Capture::AfterAction { hovered: self.hovered.get() }, self.progress)
-                .await
-                .map(Some),
+            None if self.before.is_some() => {
+                tree::capture(self.tab, Capture::AfterAction { hovered: self.hovered.get() }, self.progress)
+                    .await
+                    .map(Some)
+            }
             known => Ok(known),
         }
     }
@@ -258,43 +255,42 @@ impl<'a> Action<'a> {
     }
 }
 
-impl Tab {
-    /// Runs `steps`, then waits for the page and reports.
-    pub async fn act(
-        self: &Rc<Self>,
-        reporting: &Reporting,
-        progress: &Progress,
-        steps: impl AsyncFnOnce(&Action) -> Result<()>,
-    ) -> Result<Acted> {
-        self.main_document(progress).await?;
-        let before = if reporting.report != Report::Unobserved {
-            Some(self.capture(Capture::BeforeAction, progress).await?)
-        } else {
-            None
-        };
-        self.update(|state| state.chooser = None);
-        let action = Action::new(self, before, progress);
-        let outcome = steps(&action).await;
-        action.finish(outcome, reporting).await
-    }
+/// The page as it was before an action that a dialog has interrupted.
+pub(crate) fn interrupted(tab: &Tab) -> &RefCell<Option<Vec<Row>>> {
+    tab.slots.get()
+}
 
-    /// Answers the open dialog, and reports what the page did with the answer.
-    pub async fn answer_dialog(
-        self: &Rc<Self>,
-        answer: &DialogAnswer,
-        reporting: &Reporting,
-        progress: &Progress,
-    ) -> Result<Acted> {
-        let mut action = Action::new(self, None, progress);
-        let dialog = self.close_dialog(answer).await?;
-        action.before = self.interrupted.take();
-        action.did(format!("{} {dialog}", answer.verb()));
-        action.finish(Ok(()), reporting).await
-    }
+/// Runs `steps`, then waits for the page and reports.
+pub async fn act(
+    tab: &Rc<Tab>,
+    reporting: &Reporting,
+    progress: &Progress,
+    steps: impl AsyncFnOnce(&Action) -> Result<()>,
+) -> Result<Acted> {
+    tab.main_document(progress).await?;
+    let before = if reporting.report != Report::Unobserved {
+        Some(tree::capture(tab, Capture::BeforeAction, progress).await?)
+    } else {
+        None
+    };
+    input::received(tab).chooser.take();
+    let action = Action::new(tab, before, progress);
+    let outcome = steps(&action).await;
+    action.finish(outcome, reporting).await
+}
 
-    pub(crate) fn parent_of(&self, document: &Document) -> Option<Rc<Document>> {
-        self.state().frames.parent_of(document)
-    }
+/// Answers the open dialog, and reports what the page did with the answer.
+pub async fn answer_dialog(
+    tab: &Rc<Tab>,
+    answer: &DialogAnswer,
+    reporting: &Reporting,
+    progress: &Progress,
+) -> Result<Acted> {
+    let mut action = Action::new(tab, None, progress);
+    let dialog = dialogs::close_dialog(tab, answer).await?;
+    action.before = interrupted(tab).take();
+    action.did(format!("{} {dialog}", answer.verb()));
+    action.finish(Ok(()), reporting).await
 }
 
 /// For reading an element after acting on it: its departure may well be the action's result.

@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use firn_core::target::Target;
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Hint, Result};
+use firn_protocol::geometry::{Button, Point};
 use serde_json::json;
 use tokio::time::timeout;
 
 use super::Action;
 use super::aim::{Aiming, Verdict, out_of_reach};
-use crate::element::{Element, Fit, retry};
-use crate::input::{Button, Point};
-use crate::script::Mention;
+use crate::locators::{Element, Fit, retry};
+use crate::page::Mention;
+use crate::{conditions, input, locators, prompts};
 
 /// The page's word that a press hit travels apart from the news of a dialog or a new page, and may be behind it.
 const HIT_DELAY: Duration = Duration::from_millis(500);
@@ -20,19 +21,15 @@ impl Action<'_> {
     pub async fn click(&self, target: &Target, button: Button, count: u32) -> Result<()> {
         self.expects_change.set(true);
         retry(self.progress, async |attempt| {
-            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
             self.click_once(&element, button, count, attempt).await.map(drop)
         })
         .await
     }
 
     pub async fn tap(&self, target: &Target) -> Result<()> {
-        if !self.tab.owner().is_some_and(|owner| owner.conditions().emulation.has_touch()) {
-            return Err(Error::new(
-                Code::Unsupported,
-                "the tab has no touch screen",
-                "run firn emulate --touch on, or use click",
-            ));
+        if !self.tab.owner().is_some_and(|owner| conditions::conditions(&owner).emulation.has_touch()) {
+            return Err(Error::new(Code::Unsupported, "the tab has no touch screen", Hint::EmulateTouch));
         }
         self.by_touch.set(true);
         self.click(target, Button::Left, 1).await
@@ -55,19 +52,20 @@ impl Action<'_> {
             (Button::Left, _) => "clicked",
         };
         let summary = format!("{verb} {}", aim.target.label());
-        let hits = self.tab.state().hits;
+        let hit_count = &input::received(self.tab).hits;
+        let hits = hit_count.get();
         let judged = async {
             if self.by_touch.get() {
-                self.tab.send_tap(aim.point, self.progress).await?;
+                input::send_tap(self.tab, aim.point, self.progress).await?;
                 // The browser makes a click of the touch only after the page has seen that.
                 self.await_drawing(&element.document).await?;
             } else {
-                self.tab.send_clicks(aim.point, button, count, self.progress).await?;
+                input::send_clicks(self.tab, aim.point, button, count, self.progress).await?;
             }
             self.verdict(element, &mut aim.guards).await
         };
         let navigating = self.tab.until(|state| {
-            (state.hits > hits && state.frames.awaited_url().is_some()).then_some(Ok(Verdict::Hit))
+            (hit_count.get() > hits && state.frames.awaited_url().is_some()).then_some(Ok(Verdict::Hit))
         });
         let verdict = tokio::select! {
             verdict = judged => verdict,
@@ -95,11 +93,13 @@ impl Action<'_> {
                 )));
             }
             Ok(Verdict::Waiting) => {
-                return self.tab.require_input(self.progress).await.and(Err(out_of_reach(&aim.target)));
+                return prompts::require_input(self.tab, self.progress)
+                    .await
+                    .and(Err(out_of_reach(&aim.target)));
             }
             Ok(_) => return Err(out_of_reach(&aim.target)),
             Err(error) => {
-                let hit = timeout(HIT_DELAY, self.tab.until(|state| (state.hits > hits).then_some(())))
+                let hit = timeout(HIT_DELAY, self.tab.until(|_| (hit_count.get() > hits).then_some(())))
                     .await
                     .is_ok();
                 match (hit, error.code) {
@@ -125,7 +125,7 @@ impl Action<'_> {
     pub async fn hover(&self, target: &Target) -> Result<()> {
         self.hovered.set(true);
         retry(self.progress, async |attempt| {
-            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
             let aim = self.aim(&element, Aiming::Hover, attempt).await?;
             self.move_onto(&element, aim.point, &aim.target).await?;
             self.did(format!("hovering over {}", aim.target.label()));
@@ -150,12 +150,18 @@ impl Action<'_> {
     /// Where the mouse is to go: `point` itself, or that far from the corner of `within`.
     pub(super) async fn mouse_point(&self, point: Point, within: Option<&Target>) -> Result<Point> {
         let found = match within {
-            Some(target) => self.tab.point_in(target, point, self.progress).await?,
+            Some(target) => locators::point_in(self.tab, target, point, self.progress).await?,
             None => point,
         };
         self.require_in_viewport(found).await?;
         if within.is_none() {
-            self.tab.note_point(&self.tab.main_document(self.progress).await?, point, self.progress).await?;
+            locators::note_point(
+                self.tab,
+                &self.tab.main_document(self.progress).await?,
+                point,
+                self.progress,
+            )
+            .await?;
         }
         Ok(found)
     }
@@ -170,23 +176,23 @@ impl Action<'_> {
         let point = self.mouse_point(point, within).await?;
         self.expects_change.set(true);
         self.did(format!("clicked at {point}"));
-        self.deliver(async || self.tab.send_clicks(point, button, count, self.progress).await).await
+        self.deliver(async || input::send_clicks(self.tab, point, button, count, self.progress).await).await
     }
 
     pub async fn mouse_move(&self, point: Point, within: Option<&Target>) -> Result<()> {
         let point = self.mouse_point(point, within).await?;
         self.hovered.set(true);
         self.did(format!("moved to {point}"));
-        self.deliver(async || self.tab.send_move(point, self.progress).await).await
+        self.deliver(async || input::send_move(self.tab, point, self.progress).await).await
     }
 
     pub async fn mouse_down(&self, button: Button) -> Result<()> {
-        self.did(format!("button down at {}", self.tab.pointer_position()));
-        self.deliver(async || self.tab.send_down(button, self.progress).await).await
+        self.did(format!("button down at {}", input::pointer_position(self.tab)));
+        self.deliver(async || input::send_down(self.tab, button, self.progress).await).await
     }
 
     pub async fn mouse_up(&self, button: Button) -> Result<()> {
-        self.did(format!("button up at {}", self.tab.pointer_position()));
-        self.deliver(async || self.tab.send_up(button, self.progress).await.map(drop)).await
+        self.did(format!("button up at {}", input::pointer_position(self.tab)));
+        self.deliver(async || input::send_up(self.tab, button, self.progress).await.map(drop)).await
     }
 }

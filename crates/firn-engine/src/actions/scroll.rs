@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::Action;
-use crate::element::{Fit, retry};
-use crate::tab::Document;
+use super::{Action, unless_departed};
+use crate::locators::{Fit, retry};
+use crate::page::Document;
+use crate::{conditions, locators};
 
 #[derive(Deserialize)]
 #[serde(tag = "by", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -34,9 +35,7 @@ impl Action<'_> {
     pub async fn scroll(&self, within: Option<&Target>, dx: f64, dy: f64) -> Result<bool> {
         let (document, scrolled) = retry(self.progress, async |_| {
             let (document, entry) = match within {
-                Some(target) => self
-                    .tab
-                    .resolve(target, Fit::ButForCase, self.progress)
+                Some(target) => locators::resolve(self.tab, target, Fit::ButForCase, self.progress)
                     .await
                     .map(|found| (found.document, Some(found.entry)))?,
                 None => (self.tab.main_document(self.progress).await?, None),
@@ -86,7 +85,7 @@ impl Action<'_> {
 
     pub async fn scroll_to(&self, target: &Target) -> Result<()> {
         let document = retry(self.progress, async |_| {
-            let element = self.tab.resolve(target, Fit::InPart, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::InPart, self.progress).await?;
             let (name, ()) = self.prepare(&element, "scrollIntoView", &[]).await?;
             self.did(format!("scrolled to {}", name.label()));
             Ok(element.document)
@@ -98,8 +97,8 @@ impl Action<'_> {
     pub async fn resize(&self, width: u32, height: u32) -> Result<()> {
         let tab = self.tab;
         tab.require_usable()?;
-        tab.size.set(Some((width, height)));
-        tab.impose_conditions();
+        conditions::of_tab(tab).size.set(Some((width, height)));
+        conditions::impose_conditions(tab);
         self.hovered.set(true);
         self.did(format!("resized to {width}x{height}"));
         self.await_drawing(&*tab.main_document(self.progress).await?).await
@@ -108,7 +107,7 @@ impl Action<'_> {
     /// A page hears of a scroll or a new size only with the next frames.
     pub(super) async fn await_drawing(&self, document: &Document) -> Result<()> {
         for _ in 0..2 {
-            super::unless_departed(
+            unless_departed(
                 self.tab.script::<IgnoredAny>(document, "nextFrame", json!([]), self.progress).await,
             )?;
         }

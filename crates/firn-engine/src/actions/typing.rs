@@ -9,7 +9,8 @@ use serde_json::json;
 
 use super::keys::{Focus, moves_focus};
 use super::{Action, unless_departed};
-use crate::tab::Document;
+use crate::page::Document;
+use crate::{input, locators, prompts, secrets};
 
 /// Where the keys went.
 #[derive(Deserialize)]
@@ -35,19 +36,18 @@ impl Action<'_> {
             )
         };
         let (document, before) = self.focused(Some(text)).await?.ok_or_else(nothing)?;
-        self.tab.require_may_enter(text, &document, self.progress).await?;
+        secrets::require_may_enter(self.tab, text, &document, self.progress).await?;
         let label = before.target.label();
-        self.tab.note_focus(&document, before.entry, self.progress).await?;
+        locators::note_focus(self.tab, &document, before.entry, self.progress).await?;
         self.expects_change.set(!before.editable);
         self.did(format!("typed {} into {label}", count(text.chars().count(), "character")));
-        let inputs = self.tab.state().inputs;
-        self.tab
-            .send_keystrokes(text, self.progress)
+        let inputs = input::received(self.tab).inputs.get();
+        input::send_keystrokes(self.tab, text, self.progress)
             .await
             .map_err(|error| self.cut_short(error, format!("while typing into {label}")))?;
         self.settle().await?;
-        if self.tab.state().inputs == inputs {
-            self.tab.require_input(self.progress).await?;
+        if input::received(self.tab).inputs.get() == inputs {
+            prompts::require_input(self.tab, self.progress).await?;
         }
         let after = unless_departed(self.focused(None).await)?.flatten();
         let Some((_, after)) =

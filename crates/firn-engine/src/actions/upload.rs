@@ -10,14 +10,16 @@ use firn_core::remote::Backend;
 use firn_core::target::Target;
 use firn_core::text::quote;
 use firn_core::{Code, Error, Result};
+use firn_protocol::geometry::Button;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::Action;
 use super::aim::Aiming;
-use crate::element::{Element, Fit, retry};
-use crate::input::Button;
-use crate::tab::{Document, page_changed};
+use super::{Action, unless_departed};
+use crate::locators::{Element, Fit, retry};
+use crate::page::{Document, page_changed};
+use crate::remote_files::packed;
+use crate::{input, locators, probe, remote_files};
 
 const CHOOSER_DELAY: Duration = Duration::from_secs(2);
 /// A page may read a file, as for a preview, before it sends it.
@@ -53,7 +55,7 @@ impl Action<'_> {
         let names: Vec<_> =
             files.iter().map(|path| quote(&path.file_name().unwrap_or_default().to_string_lossy())).collect();
         let (element, name, input) = retry(self.progress, async |_| {
-            let element = self.tab.resolve(target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, input): (_, Receiver) =
                 self.prepare(&element, "fileInput", &[files.len().into()]).await?;
@@ -70,7 +72,7 @@ impl Action<'_> {
             Receiver::Zone if dropping().await? => return Ok(()),
             _ if self.upload_by_chooser(target, files, summary.clone()).await? => return Ok(()),
             // A framework listens for drops at its root, where no zone can be told.
-            Receiver::Chooser if super::unless_departed(dropping().await)? == Some(true) => return Ok(()),
+            Receiver::Chooser if unless_departed(dropping().await)? == Some(true) => return Ok(()),
             _ => {
                 let message =
                     format!("{}, but no file chooser opened, and it takes no dropped files", self.summary());
@@ -82,7 +84,8 @@ impl Action<'_> {
             }
         };
         let object =
-            self.tab.object_of(&Element { entry, ..element.clone() }, OBJECT_GROUP, self.progress).await?;
+            locators::object_of(self.tab, &Element { entry, ..element.clone() }, OBJECT_GROUP, self.progress)
+                .await?;
         self.told.borrow_mut().push(Element { entry: name.entry, ..element.clone() });
         let given = self.give(&element.document, Input::Object(object), files, summary).await;
         element.document.session.send(cdp::runtime::release(OBJECT_GROUP));
@@ -117,7 +120,7 @@ impl Action<'_> {
         self.did(summary);
         send(DragAction::Drop).await?;
         self.await_drawing(&zone.document).await?;
-        if super::unless_departed(took("drop").await)? == Some(false) {
+        if unless_departed(took("drop").await)? == Some(false) {
             let message = format!("{}, but the page did not take the drop", self.summary());
             return Err(Error::new(Code::ValueRejected, message, "look for a file input on the page"));
         }
@@ -135,19 +138,20 @@ impl Action<'_> {
         intercept(true);
         let opened = async {
             self.click(target, Button::Left, 1).await?;
-            tab.wait_for(Instant::now() + CHOOSER_DELAY, |state| state.chooser.is_some()).await
+            tab.wait_for(Instant::now() + CHOOSER_DELAY, |_| input::received(tab).chooser.borrow().is_some())
+                .await
         };
         let opened = opened.await;
         intercept(false);
         opened?;
         self.expects_change.set(false);
-        let Some(chooser) = tab.update(|state| state.chooser.take()) else { return Ok(false) };
+        let Some(chooser) = input::received(tab).chooser.take() else { return Ok(false) };
         if chooser.backend_node_id == 0 {
             let message = format!("{}, but its file picker belongs to no input", self.summary());
             return Err(Error::new(Code::Unsupported, message, "look for a file input on the page"));
         }
         let document = tab.state().frames.document(&chooser.frame_id).ok_or_else(page_changed)?;
-        tab.adopt(&document, IdKind::Backend, &[chooser.backend_node_id], progress).await?;
+        probe::adopt(tab, &document, IdKind::Backend, &[chooser.backend_node_id], progress).await?;
         tab.script::<()>(
             &document,
             "requireTakesFiles",
@@ -166,9 +170,9 @@ impl Action<'_> {
         summary: String,
     ) -> Result<()> {
         if self.tab.browser.backend != Backend::Managed {
-            let files = crate::remote_files::packed(files)?;
+            let files = packed(files)?;
             self.did(summary);
-            return self.tab.give_packed(document, input, files, self.progress).await;
+            return remote_files::give_packed(self.tab, document, input, files, self.progress).await;
         }
 
         self.did(summary);

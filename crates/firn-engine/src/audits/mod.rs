@@ -4,8 +4,7 @@ mod accessibility;
 mod lighthouse;
 mod performance;
 mod styles;
-
-pub use accessibility::{Audit, Finding};
-pub use lighthouse::LighthouseJob;
-pub use performance::{Analysis, Question};
-pub use styles::{Declaration, StyleRule, Styles};
+pub use accessibility::{Audit, audit};
+pub use lighthouse::{LighthouseJob, lighthouse};
+pub use performance::{Question, analyse};
+pub use styles::styles;

@@ -4,16 +4,18 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use firn_core::text::inert;
-use firn_core::{Code, Error, Progress, Result, redact};
-use serde::Serialize;
-use serde_json::{Value, json};
+use firn_core::{Code, Error, Hint, Progress, Result, redact};
+use firn_protocol::commands::TraceReport;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use crate::conditions::Mock;
-use crate::workbench::Workbench;
-use crate::{Browser, TabSet};
+use crate::page::{Browser, TabSet};
+use crate::{capture, navigation};
 
-const DRIVER: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/performance.rs"));
+#[derive(rust_embed::Embed)]
+#[folder = "drivers/performance"]
+struct Driver;
 const PAGE: &str = "http://trace-engine.firn.localhost/driver/index.html";
 const PIECE: u64 = 1 << 20;
 /// The longest string that V8 can make is a little longer.
@@ -26,9 +28,19 @@ pub struct Question {
     pub set: Option<String>,
 }
 
-pub struct Analysis {
-    pub text: String,
-    pub data: Value,
+/// What `drivers/performance/main.js` answers.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Answer {
+    Report { text: String, data: Map<String, Value> },
+    Refusal { refusal: DriverRefusal },
+}
+
+#[derive(Deserialize)]
+struct DriverRefusal {
+    code: Code,
+    cause: String,
+    hint: String,
 }
 
 fn piece_of(trace: &Path, number: u64) -> Option<Vec<u8>> {
@@ -40,9 +52,7 @@ fn piece_of(trace: &Path, number: u64) -> Option<Vec<u8>> {
 
 fn serve(path: &str, pack: &Path, trace: &Path) -> Mock {
     let body = match path[1..].split_once('/') {
-        Some(("driver", name)) => {
-            DRIVER.iter().find(|(other, _)| *other == name).map(|(_, source)| source.as_bytes().to_vec())
-        }
+        Some(("driver", name)) => Driver::get(name).map(|file| file.data.into()),
         Some(("pack", name)) => std::fs::read(pack.join(name.trim_start_matches('/'))).ok(),
         Some(("trace", number)) => number.parse().ok().and_then(|number| piece_of(trace, number)),
         _ => None,
@@ -55,41 +65,39 @@ fn serve(path: &str, pack: &Path, trace: &Path) -> Mock {
     .typed(path)
 }
 
-impl TabSet {
-    pub async fn analyse(
-        &self,
-        browser: &Rc<Browser>,
-        pack: PathBuf,
-        trace: &Path,
-        question: &Question,
-        progress: &Progress,
-    ) -> Result<Analysis> {
-        let about = std::fs::metadata(trace).map_err(|cause| Error::file("read", trace, &cause))?;
-        if !about.is_file() || about.len() > LARGEST_TRACE {
-            let message = format!("{} is no file of up to {} MB", trace.display(), LARGEST_TRACE / 1_000_000);
-            return Err(Error::new(Code::FileUnusable, message, "record a shorter trace with firn perf"));
+pub async fn analyse(
+    tabs: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    pack: PathBuf,
+    trace: &Path,
+    question: &Question,
+    progress: &Progress,
+) -> Result<TraceReport> {
+    let about = std::fs::metadata(trace).map_err(|cause| Error::file("read", trace, &cause))?;
+    if !about.is_file() || about.len() > LARGEST_TRACE {
+        let message = format!("{} is no file of up to {} MB", trace.display(), LARGEST_TRACE / 1_000_000);
+        return Err(Error::new(Code::FileUnusable, message, Hint::RecordShorterTrace));
+    }
+    let file = trace.to_owned();
+    let bench = navigation::serving(tabs, browser, move |path| serve(path, &pack, &file)).await?;
+    navigation::visit(&bench.tab, PAGE, progress).await?;
+    let script = format!(
+        "import('/driver/main.js').then(({{ report }}) => report({})).then(JSON.stringify)",
+        json!(question)
+    );
+    let answer = bench
+        .evaluate(&script, progress)
+        .await
+        .map_err(|error| error.within(format!("cannot analyse {}", trace.display())))?;
+    match firn_chromium::parse_json(&redact::text(answer.as_str().unwrap_or_default()))
+        .map_err(Error::internal)?
+    {
+        Answer::Refusal { refusal } => {
+            Err(Error::new(refusal.code, refusal.cause, refusal.hint).within(trace.display()))
         }
-        let file = trace.to_owned();
-        let bench = Workbench::open(self, browser, move |path| serve(path, &pack, &file)).await?;
-        bench.visit(PAGE, progress).await?;
-        let script = format!(
-            "import('/driver/main.js').then(({{ report }}) => report({})).then(JSON.stringify)",
-            json!(question)
-        );
-        let answer = bench
-            .evaluate(&script, progress)
-            .await
-            .map_err(|error| error.within(format!("cannot analyse {}", trace.display())))?;
-        let mut answer: Value = firn_chromium::parse_json(&redact::text(answer.as_str().unwrap_or_default()))
-            .map_err(Error::internal)?;
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        if let Some(refusal) = answer.get("refusal") {
-            let code = serde_json::from_value(refusal["code"].clone()).map_err(Error::internal)?;
-            return Err(
-                Error::new(code, text(&refusal["cause"]), text(&refusal["hint"])).within(trace.display())
-            );
+        Answer::Report { text, data } => {
+            capture::last_profile(tabs).replace(Some(trace.to_owned()));
+            Ok(TraceReport { path: trace.to_owned(), findings: data, text })
         }
-        self.last_profile.replace(Some(trace.to_owned()));
-        Ok(Analysis { text: inert(&text(&answer["text"])).into_owned(), data: answer["data"].take() })
     }
 }

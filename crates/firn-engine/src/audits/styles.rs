@@ -1,7 +1,7 @@
 //! The CSS rules that apply to an element, and which of their declarations lose.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use firn_chromium::cdp::css::{Matched, Property, SheetAdded, Style};
@@ -9,10 +9,10 @@ use firn_chromium::{Session, cdp};
 use firn_core::target::Target;
 use firn_core::text::shorten;
 use firn_core::{Progress, Result, redact};
-use serde::Serialize;
+use firn_protocol::commands::{Declaration, ElementStyles, StyleRule};
 
-use crate::Tab;
-use crate::script::Mention;
+use crate::page::{Mention, Tab};
+use crate::{locators, probe};
 
 const OBJECT_GROUP: &str = "firn-styles";
 /// How the names of inherited properties begin.
@@ -49,41 +49,6 @@ const INHERITED: &[&str] = &[
     "word-",
     "writing-mode",
 ];
-
-#[derive(Serialize)]
-pub struct Declaration {
-    pub name: String,
-    pub value: String,
-    pub overridden: bool,
-    pub invalid: bool,
-    /// The properties that it sets: its own, or those that it is short for.
-    #[serde(skip)]
-    pub sets: Vec<String>,
-    #[serde(skip)]
-    important: bool,
-}
-
-#[derive(Serialize)]
-pub struct StyleRule {
-    pub selector: String,
-    /// Such as `@media (width > 600px)`.
-    pub conditions: Vec<String>,
-    /// A URL and a line; `browser` for its own.
-    pub source: String,
-    /// How many elements up it applies; 0 for the element itself.
-    pub inherited: usize,
-    pub declarations: Vec<Declaration>,
-    #[serde(skip)]
-    layer: Vec<cdp::css::Text>,
-}
-
-#[derive(Serialize)]
-pub struct Styles {
-    pub element: String,
-    /// The strongest first.
-    pub rules: Vec<StyleRule>,
-    pub computed: BTreeMap<String, String>,
-}
 
 /// By id: the sheet's URL, and the line of it at which the sheet starts.
 type Sheets = HashMap<String, (String, u64)>;
@@ -127,7 +92,7 @@ fn rules_of(styles: &Matched, inherited: usize, sheets: &Sheets) -> Vec<StyleRul
         source: String::new(),
         inherited,
         declarations: declarations(style),
-        layer: Vec::new(),
+        layer: String::new(),
     };
     let matched = styles.rules.iter().rev().map(|matched| {
         let rule = &matched.rule;
@@ -156,7 +121,7 @@ fn rules_of(styles: &Matched, inherited: usize, sheets: &Sheets) -> Vec<StyleRul
         StyleRule {
             conditions: at_rules.chain(nesting).collect(),
             source,
-            layer: rule.layers.clone(),
+            layer: rule.layers.iter().map(|layer| format!("{layer:?}")).collect(),
             ..plain(&selectors.collect::<Vec<_>>().join(", "), &rule.style)
         }
     });
@@ -208,63 +173,61 @@ struct Inspected {
     target: Mention,
 }
 
-impl Tab {
-    pub async fn styles(&self, target: &Target, progress: &Progress) -> Result<Styles> {
-        let (element, Inspected { target }) = self.ask_about(target, "inspect", progress).await?;
-        let session = &element.document.session;
-        let _not_probed_meanwhile = element.document.probing.lock().await;
-        let (sheets, _inspecting) = (Rc::new(RefCell::new(Sheets::new())), Inspecting(session));
-        let found = sheets.clone();
-        let _subscription = session.on(move |SheetAdded { header }| {
-            let url = if header.is_constructed { String::new() } else { text(&header.source_url) };
-            found.borrow_mut().insert(header.style_sheet_id, (url, header.start_line as u64));
-        });
-        self.call(session, cdp::dom::request_document(), progress).await?;
-        self.call(session, cdp::css::enable(), progress).await?;
-        let object = self.object_of(&element, OBJECT_GROUP, progress).await?;
-        let node = self.call(session, cdp::dom::request_node(&object), progress).await?;
-        let matched = self.call(session, cdp::css::matched(&node), progress).await?;
-        let computed = self.call(session, cdp::css::computed(&node), progress).await?;
-        let (sheets, mut taken) = (sheets.take(), HashSet::new());
-        let mut rules = rules_of(&matched, 0, &sheets);
-        cascade(&mut rules, &mut taken);
-        let mut above = taken;
-        let inherits = |rules: &[StyleRule]| {
-            let passing = rules
-                .iter()
-                .flat_map(|rule| &rule.declarations)
-                .filter(|one| !one.overridden && matches!(one.value.as_str(), "inherit" | "unset"));
-            passing.flat_map(|one| one.sets.clone()).collect::<Vec<_>>()
-        };
-        for pseudo in matched
-            .pseudo_elements
+pub async fn styles(tab: &Tab, target: &Target, progress: &Progress) -> Result<ElementStyles> {
+    let (element, Inspected { target }) = locators::ask_about(tab, target, "inspect", progress).await?;
+    let session = &element.document.session;
+    let _not_probed_meanwhile = probe::probe_of(&element.document).probing.lock().await;
+    let (sheets, _inspecting) = (Rc::new(RefCell::new(Sheets::new())), Inspecting(session));
+    let found = sheets.clone();
+    let _subscription = session.on(move |SheetAdded { header }| {
+        let url = if header.is_constructed { String::new() } else { text(&header.source_url) };
+        found.borrow_mut().insert(header.style_sheet_id, (url, header.start_line as u64));
+    });
+    tab.call(session, cdp::dom::request_document(), progress).await?;
+    tab.call(session, cdp::css::enable(), progress).await?;
+    let object = locators::object_of(tab, &element, OBJECT_GROUP, progress).await?;
+    let node = tab.call(session, cdp::dom::request_node(&object), progress).await?;
+    let matched = tab.call(session, cdp::css::matched(&node), progress).await?;
+    let computed = tab.call(session, cdp::css::computed(&node), progress).await?;
+    let (sheets, mut taken) = (sheets.take(), HashSet::new());
+    let mut rules = rules_of(&matched, 0, &sheets);
+    cascade(&mut rules, &mut taken);
+    let mut above = taken;
+    let inherits = |rules: &[StyleRule]| {
+        let passing = rules
             .iter()
-            .filter(|pseudo| matches!(pseudo.pseudo_type.as_str(), "before" | "after"))
-        {
-            let mut own = rules_of(pseudo, 0, &sheets);
-            cascade(&mut own, &mut HashSet::new());
-            rules.extend(own);
-        }
-        let mut passed_on = inherits(&rules);
-        for (height, ancestor) in matched.inherited.iter().enumerate() {
-            above.retain(|name| !passed_on.contains(name));
-            let mut outer = rules_of(ancestor, height + 1, &sheets);
-            for rule in &mut outer {
-                rule.declarations.retain(|one| INHERITED.iter().any(|start| one.name.starts_with(start)));
-            }
-            cascade(&mut outer, &mut above);
-            passed_on = inherits(&outer);
-            rules.extend(outer);
-        }
-        rules.iter_mut().for_each(|rule| rule.declarations.reverse());
-        Ok(Styles {
-            element: self.with_ref(&element.document, &target),
-            rules,
-            computed: computed
-                .computed_style
-                .iter()
-                .map(|property| (text(&property.name), text(&property.value)))
-                .collect(),
-        })
+            .flat_map(|rule| &rule.declarations)
+            .filter(|one| !one.overridden && matches!(one.value.as_str(), "inherit" | "unset"));
+        passing.flat_map(|one| one.sets.clone()).collect::<Vec<_>>()
+    };
+    for pseudo in matched
+        .pseudo_elements
+        .iter()
+        .filter(|pseudo| matches!(pseudo.pseudo_type.as_str(), "before" | "after"))
+    {
+        let mut own = rules_of(pseudo, 0, &sheets);
+        cascade(&mut own, &mut HashSet::new());
+        rules.extend(own);
     }
+    let mut passed_on = inherits(&rules);
+    for (height, ancestor) in matched.inherited.iter().enumerate() {
+        above.retain(|name| !passed_on.contains(name));
+        let mut outer = rules_of(ancestor, height + 1, &sheets);
+        for rule in &mut outer {
+            rule.declarations.retain(|one| INHERITED.iter().any(|start| one.name.starts_with(start)));
+        }
+        cascade(&mut outer, &mut above);
+        passed_on = inherits(&outer);
+        rules.extend(outer);
+    }
+    rules.iter_mut().for_each(|rule| rule.declarations.reverse());
+    Ok(ElementStyles {
+        element: tab.with_ref(&element.document, &target),
+        rules,
+        computed: computed
+            .computed_style
+            .iter()
+            .map(|property| (text(&property.name), text(&property.value)))
+            .collect(),
+    })
 }

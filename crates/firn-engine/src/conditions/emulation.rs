@@ -1,206 +1,53 @@
-//! What a page is told about its device, place and network.
-
-use std::collections::BTreeMap;
+//! The calls that bring a session in line with an emulation.
 
 use firn_chromium::{Command, cdp};
-use firn_core::text::{quote, quote_short};
-use firn_core::{Error, Result};
-use serde::Serialize;
+use firn_protocol::devices::Device;
+use firn_protocol::emulation::{Emulation, MEDIA, network, place};
 
-use super::devices::{DEVICES, Device, NETWORKS, VIEWPORTS};
-use super::parts::Kind;
+use crate::page::Kind;
 
-/// Each setting that is a media feature, and its values.
-const MEDIA: &[(&str, &str, &[&str])] = &[
-    ("color-scheme", "prefers-color-scheme", &["light", "dark"]),
-    ("reduced-motion", "prefers-reduced-motion", &["reduce", "no-preference"]),
-    ("contrast", "prefers-contrast", &["more", "less", "custom", "no-preference"]),
-    ("forced-colors", "forced-colors", &["active", "none"]),
-];
-/// What a device brings, unless it is set afterwards.
-const OF_DEVICE: &[&str] = &["viewport", "scale", "touch", "user-agent"];
-
-/// Settings by name, each with a value that has been checked.
-#[derive(Clone, Default, Serialize)]
-pub struct Emulation(BTreeMap<&'static str, String>);
-
-fn numbers(text: &str) -> Option<Vec<f64>> {
-    text.split(',')
-        .map(|number| number.trim().parse().ok().filter(|number: &f64| number.is_finite()))
-        .collect()
+pub fn emulation_calls(emulation: &Emulation, kind: Kind, size: Option<(u32, u32)>) -> Vec<Command> {
+    let [latency, down, up] = emulation
+        .get("network")
+        .and_then(network)
+        .map_or([0.0, -1.0, -1.0], |[latency, down, up]| [latency, down * 125.0, up * 125.0]);
+    let offline = emulation.get("network") == Some("offline");
+    let mut calls = vec![user_agent_call(emulation), cdp::emulation::network(offline, latency, down, up)];
+    if matches!(kind, Kind::Page | Kind::Frame) {
+        let text = |setting| emulation.get(setting).unwrap_or_default();
+        let features: Vec<_> = MEDIA.iter().map(|(setting, name, _)| (*name, text(setting))).collect();
+        calls.extend([
+            cdp::emulation::media(text("media"), &features),
+            cdp::emulation::timezone(text("timezone")),
+            cdp::emulation::locale(text("locale")),
+            cdp::emulation::slow_cpu(emulation.number("cpu").unwrap_or(1.0)),
+            cdp::emulation::touch(emulation.has_touch()),
+        ]);
+    }
+    if kind == Kind::Page {
+        calls.push(screen(emulation, size));
+        let place = emulation.get("geolocation").and_then(place);
+        calls.push(place.map_or_else(cdp::emulation::clear_geolocation, cdp::emulation::geolocation));
+    }
+    calls
 }
 
-fn size(text: &str) -> Option<(u32, u32)> {
-    let side = |side: &str| side.parse().ok().filter(|side| (1..=10_000).contains(side));
-    let preset = VIEWPORTS.iter().find(|(name, _)| *name == text).map(|(_, size)| *size);
-    preset.or_else(|| text.split_once('x').and_then(|(width, height)| side(width).zip(side(height))))
+fn user_agent_call(emulation: &Emulation) -> Command {
+    let device = emulation.device().filter(|_| emulation.get("user-agent").is_none());
+    let user_agent =
+        device.map_or(emulation.get("user-agent").unwrap_or_default().to_owned(), Device::user_agent);
+    cdp::emulation::user_agent(
+        &user_agent,
+        emulation.get("locale").unwrap_or_default(),
+        device.and_then(Device::android_model),
+    )
 }
 
-fn network(text: &str) -> Option<[f64; 3]> {
-    let preset = NETWORKS.iter().find(|(name, _)| *name == text).map(|(_, network)| *network);
-    preset.or_else(|| {
-        numbers(text)?
-            .try_into()
-            .ok()
-            .filter(|&[latency, down, up]: &[f64; 3]| latency >= 0.0 && down > 0.0 && up > 0.0)
-    })
-}
-
-fn place(text: &str) -> Option<[f64; 2]> {
-    numbers(text)?
-        .try_into()
-        .ok()
-        .filter(|[latitude, longitude]: &[f64; 2]| latitude.abs() <= 90.0 && longitude.abs() <= 180.0)
-}
-
-fn is_locale(text: &str) -> bool {
-    let mut tags = text.split('-');
-    tags.next().is_some_and(|language| {
-        (2..=3).contains(&language.len()) && language.bytes().all(|byte| byte.is_ascii_alphabetic())
-    }) && tags.all(|tag| (1..=8).contains(&tag.len()) && tag.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-}
-
-/// `None` if the value is right for the setting, and otherwise what would be.
-fn fault(setting: &str, value: &str) -> Option<String> {
-    let within =
-        |least: f64, most: f64| value.parse().is_ok_and(|number: f64| (least..=most).contains(&number));
-    let one_of = |names: &[&str]| (names.contains(&value), names.join(", "));
-    let (is_right, wanted) = match setting {
-        "device" => one_of(&DEVICES.iter().map(|device| device.name).collect::<Vec<_>>()),
-        "viewport" => (size(value).is_some(), "desktop, tablet, mobile, or a size up to 10000x10000".into()),
-        "scale" => (within(0.5, 5.0), "a number from 0.5 to 5".into()),
-        "cpu" => (within(1.0, 20.0), "a number from 1 to 20".into()),
-        "touch" => one_of(&["on"]),
-        "orientation" => one_of(&["portrait", "landscape"]),
-        "media" => one_of(&["screen", "print"]),
-        "locale" => (is_locale(value), "a locale such as nb-NO".into()),
-        "geolocation" => (place(value).is_some(), "LATITUDE,LONGITUDE such as 59.91,10.75".into()),
-        "network" => (
-            value == "offline" || network(value).is_some(),
-            "offline, slow-3g, fast-3g, slow-4g, fast-4g, or LATENCY_MS,DOWN_KBPS,UP_KBPS".into(),
-        ),
-        _ => match MEDIA.iter().find(|(name, ..)| *name == setting) {
-            Some((.., values)) => one_of(values),
-            None => (
-                (1..=1000).contains(&value.len()) && !value.contains(char::is_control),
-                "one line of up to 1000 bytes".into(),
-            ),
-        },
-    };
-    (!is_right).then_some(wanted)
-}
-
-impl Emulation {
-    pub(crate) fn pixel_ratio(&self) -> Option<f64> {
-        self.number("scale").or(self.device().map(|device| device.scale))
+fn screen(emulation: &Emulation, size: Option<(u32, u32)>) -> Command {
+    let scale = emulation.pixel_ratio();
+    if size.is_none() && scale.is_none() {
+        return cdp::emulation::clear_screen();
     }
-
-    /// `off` takes the setting back.
-    pub fn set(&mut self, setting: &'static str, given: &str) -> Result<()> {
-        let value = match setting {
-            "user-agent" | "timezone" => given.to_owned(),
-            "locale" => given.replace('_', "-"),
-            "geolocation" => given.replace(' ', ""),
-            _ => given.trim().to_lowercase().replace(", ", ",").replace(' ', "-"),
-        };
-        if setting == "device" {
-            self.0.retain(|name, _| !OF_DEVICE.contains(name));
-        }
-        match (value.as_str(), fault(setting, &value)) {
-            ("off", _) if setting == "touch" && self.device().is_some() => _ = self.0.insert(setting, value),
-            ("off", _) => _ = self.0.remove(setting),
-            (_, None) => _ = self.0.insert(setting, value),
-            (_, Some(wanted)) => {
-                return Err(Error::invalid(
-                    format!("--{setting} cannot be {}", quote_short(given)),
-                    format!("give off, or {wanted}"),
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn get(&self, setting: &str) -> Option<&str> {
-        self.0.get(setting).map(String::as_str)
-    }
-
-    /// Such as `network=offline`.
-    pub fn brief(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(name, value)| match *name {
-            "user-agent" => format!("{name}={}", quote(&firn_core::text::shorten(value, 40))),
-            _ => format!("{name}={value}"),
-        })
-    }
-
-    fn device(&self) -> Option<&'static Device> {
-        DEVICES.iter().find(|device| self.get("device") == Some(device.name))
-    }
-
-    pub(crate) fn size(&self) -> Option<(u32, u32)> {
-        let (width, height) =
-            self.get("viewport").and_then(size).or(self.device().map(|device| device.size))?;
-        Some(match self.get("orientation") {
-            Some("landscape") => (width.max(height), width.min(height)),
-            Some(_) => (width.min(height), width.max(height)),
-            None => (width, height),
-        })
-    }
-
-    pub(super) fn chooses_other_size_than(&self, other: &Self) -> bool {
-        self.size() != other.size()
-    }
-
-    pub(crate) fn has_touch(&self) -> bool {
-        self.get("touch").map_or(self.device().is_some(), |touch| touch == "on")
-    }
-
-    fn number(&self, setting: &str) -> Option<f64> {
-        self.get(setting)?.parse().ok()
-    }
-
-    pub(super) fn calls(&self, kind: Kind, size: Option<(u32, u32)>) -> Vec<Command> {
-        let [latency, down, up] = self
-            .get("network")
-            .and_then(network)
-            .map_or([0.0, -1.0, -1.0], |[latency, down, up]| [latency, down * 125.0, up * 125.0]);
-        let offline = self.get("network") == Some("offline");
-        let mut calls = vec![self.identity(), cdp::emulation::network(offline, latency, down, up)];
-        if matches!(kind, Kind::Page | Kind::Frame) {
-            let text = |setting| self.get(setting).unwrap_or_default();
-            let features: Vec<_> = MEDIA.iter().map(|(setting, name, _)| (*name, text(setting))).collect();
-            calls.extend([
-                cdp::emulation::media(text("media"), &features),
-                cdp::emulation::timezone(text("timezone")),
-                cdp::emulation::locale(text("locale")),
-                cdp::emulation::slow_cpu(self.number("cpu").unwrap_or(1.0)),
-                cdp::emulation::touch(self.has_touch()),
-            ]);
-        }
-        if kind == Kind::Page {
-            calls.push(self.screen(size));
-            let place = self.get("geolocation").and_then(place);
-            calls.push(place.map_or_else(cdp::emulation::clear_geolocation, cdp::emulation::geolocation));
-        }
-        calls
-    }
-
-    fn identity(&self) -> Command {
-        let device = self.device().filter(|_| self.get("user-agent").is_none());
-        let user_agent =
-            device.map_or(self.get("user-agent").unwrap_or_default().to_owned(), Device::user_agent);
-        cdp::emulation::user_agent(
-            &user_agent,
-            self.get("locale").unwrap_or_default(),
-            device.and_then(Device::android_model),
-        )
-    }
-
-    fn screen(&self, size: Option<(u32, u32)>) -> Command {
-        let scale = self.pixel_ratio();
-        if size.is_none() && scale.is_none() {
-            return cdp::emulation::clear_screen();
-        }
-        let (width, height) = size.unwrap_or_default();
-        cdp::emulation::screen(width, height, scale.unwrap_or(1.0), self.device().is_some())
-    }
+    let (width, height) = size.unwrap_or_default();
+    cdp::emulation::screen(width, height, scale.unwrap_or(1.0), emulation.device().is_some())
 }

@@ -6,10 +6,14 @@ use std::time::Duration;
 use firn_chromium::events::{AuthRequired, RequestInfo, RequestPaused};
 use firn_chromium::{Command, Failure, Refusal, Session, cdp};
 use firn_core::address::Origin;
+use firn_protocol::Notice;
 
-use super::{Change, Header, Mock, Route, Treatment};
-use crate::Tab;
-use crate::records::Note;
+use super::conditions;
+use super::routes::{Change, Header, Mock, Route, Treatment};
+use super::sessions::of_tab;
+use crate::logs::Note;
+use crate::page::Tab;
+use crate::{logs, prompts, secrets};
 
 const REMEMBERED_CHALLENGES: usize = 200;
 
@@ -52,114 +56,103 @@ fn pass(change: &Change, extra: &[Header], paused: &RequestPaused) -> Command {
     cdp::fetch::pass_changed(&paused.request_id, url.as_deref(), method.as_deref(), headers, body.as_deref())
 }
 
-impl Tab {
-    /// The route for the request, and the headers for the origin that it goes to.
-    fn treatment_of(
-        &self,
-        request: &RequestInfo,
-        method: &str,
-        resource_type: &str,
-    ) -> (Option<Rc<Route>>, Vec<Header>) {
-        let Some(owner) = self.owner() else { return (None, Vec::new()) };
-        let conditions = owner.conditions();
-        let route = conditions.routes.iter().rfind(|route| route.fits(&request.url, method, resource_type));
-        let url = match route.map(|route| &route.treatment) {
-            Some(Treatment::Pass(Change { url: Some(url), .. })) => url,
-            _ => &request.url,
-        };
-        let origin = Origin::of(url).map(|origin| origin.0);
-        let extra = conditions.headers.iter().filter(|(wanted, header)| match wanted {
-            Some(_) => *wanted == origin,
-            None => header.is_credential() && owner.has_named(url),
-        });
-        (route.cloned(), extra.map(|(_, header)| header.clone()).collect())
-    }
+/// The route for the request, and the headers for the origin that it goes to.
+fn treatment_of(
+    tab: &Tab,
+    request: &RequestInfo,
+    method: &str,
+    resource_type: &str,
+) -> (Option<Rc<Route>>, Vec<Header>) {
+    let Some(owner) = tab.owner() else { return (None, Vec::new()) };
+    let conditions = conditions(&owner);
+    let route = conditions.routes.iter().rfind(|route| route.fits(&request.url, method, resource_type));
+    let url = match route.map(|route| &route.treatment) {
+        Some(Treatment::Pass(Change { url: Some(url), .. })) => url,
+        _ => &request.url,
+    };
+    let origin = Origin::of(url).map(|origin| origin.0);
+    let extra = conditions.headers.iter().filter(|(wanted, header)| match wanted {
+        Some(_) => *wanted == origin,
+        None => header.is_credential() && secrets::has_named(&owner, url),
+    });
+    (route.cloned(), extra.map(|(_, header)| header.clone()).collect())
+}
 
-    pub(crate) fn on_request(&self, session: &Session, paused: RequestPaused) {
-        let request = &paused.request;
-        let asked_method =
-            header(request, "access-control-request-method").filter(|_| request.method == "OPTIONS");
-        let (route, extra) =
-            self.treatment_of(request, asked_method.unwrap_or(&request.method), &paused.resource_type);
-        let command = match route.as_ref().map(|route| &route.treatment) {
-            Some(Treatment::Mock(_) | Treatment::Block) if asked_method.is_some() => {
-                fulfil(&Mock { status: 204, headers: Vec::new(), body: Vec::new() }, &paused)
-            }
-            Some(Treatment::Block) => cdp::fetch::block(&paused.request_id),
-            Some(Treatment::Mock(mock)) => fulfil(mock, &paused),
-            Some(Treatment::Serve(serve)) => {
-                fulfil(&serve(url::Url::parse(&request.url).as_ref().map_or("", url::Url::path)), &paused)
-            }
-            Some(Treatment::Pass(change)) if asked_method.is_none() => pass(change, &extra, &paused),
-            Some(Treatment::Pass(change)) => {
-                pass(&Change { url: change.url.clone(), ..Change::default() }, &[], &paused)
-            }
-            _ => pass(&Change::default(), &extra, &paused),
-        };
+pub(crate) fn on_request(tab: &Tab, session: &Session, paused: RequestPaused) {
+    let request = &paused.request;
+    let asked_method =
+        header(request, "access-control-request-method").filter(|_| request.method == "OPTIONS");
+    let (route, extra) =
+        treatment_of(tab, request, asked_method.unwrap_or(&request.method), &paused.resource_type);
+    let command = match route.as_ref().map(|route| &route.treatment) {
+        Some(Treatment::Mock(_) | Treatment::Block) if asked_method.is_some() => {
+            fulfil(&Mock { status: 204, headers: Vec::new(), body: Vec::new() }, &paused)
+        }
+        Some(Treatment::Block) => cdp::fetch::block(&paused.request_id),
+        Some(Treatment::Mock(mock)) => fulfil(mock, &paused),
+        Some(Treatment::Serve(serve)) => {
+            fulfil(&serve(url::Url::parse(&request.url).as_ref().map_or("", url::Url::path)), &paused)
+        }
+        Some(Treatment::Pass(change)) if asked_method.is_none() => pass(change, &extra, &paused),
+        Some(Treatment::Pass(change)) => {
+            pass(&Change { url: change.url.clone(), ..Change::default() }, &[], &paused)
+        }
+        _ => pass(&Change::default(), &extra, &paused),
+    };
 
-        let Some(route) = route.filter(|_| asked_method.is_none()) else {
-            return session.send(command);
-        };
-        route.hits.set(route.hits.get() + 1);
-        self.update(|state| {
-            state.records.note(
-                &paused.network_id,
-                Note::Routed {
-                    route: route.label(),
-                    url: request.url.clone(),
-                    is_mocked: matches!(route.treatment, Treatment::Mock(_) | Treatment::Serve(_)),
-                },
-            )
-        });
-        let (session, owner) = (session.clone(), self.owner());
-        tokio::task::spawn_local(async move {
-            if route.delay > Duration::ZERO {
-                tokio::time::sleep(route.delay).await;
-            }
-            // A request that is never answered would hang its page.
-            if let Err(Failure::Refused(Refusal { message: cause, .. })) = session.call(command).await
-                && session.call(cdp::fetch::fail(&paused.request_id)).await.is_ok()
-            {
-                owner.inspect(|owner| owner.notify(format!("{} failed a request: {cause}", route.label())));
-            }
-        });
-    }
+    let Some(route) = route.filter(|_| asked_method.is_none()) else {
+        return session.send(command);
+    };
+    route.hits.set(route.hits.get() + 1);
+    let is_mocked = matches!(route.treatment, Treatment::Mock(_) | Treatment::Serve(_));
+    logs::cell(tab)
+        .borrow_mut()
+        .note(&paused.network_id, Note::Routed { route: route.label(), url: request.url.clone(), is_mocked });
+    let (session, owner) = (session.clone(), tab.owner());
+    tokio::task::spawn_local(async move {
+        if route.delay > Duration::ZERO {
+            tokio::time::sleep(route.delay).await;
+        }
+        // A request that is never answered would hang its page.
+        if let Err(Failure::Refused(Refusal { message: cause, .. })) = session.call(command).await
+            && session.call(cdp::fetch::fail(&paused.request_id)).await.is_ok()
+        {
+            owner.inspect(|owner| owner.notify(Notice::RouteFailed { route: route.number, cause }));
+        }
+    });
+}
 
-    /// Credentials go only to the origin or the proxy that they are for, and only once for each request.
-    pub(crate) fn on_challenge(&self, session: &Session, required: &AuthRequired) {
-        let challenge = &required.auth_challenge;
-        let credentials = match challenge.source.as_str() {
-            "Proxy" => self.browser.proxy.as_ref().and_then(|proxy| proxy.credentials.clone()),
-            _ => self
-                .owner()
-                .and_then(|owner| owner.conditions().logins.get(&Origin::of(&challenge.origin)?.0).cloned()),
-        };
-        let key = format!("{} {}", challenge.source, required.request_id);
-        let is_repeat = self.update(|state| {
-            state.challenges.truncate(REMEMBERED_CHALLENGES);
-            let is_repeat = state.challenges.contains(&key);
-            state.challenges.push_front(key);
-            is_repeat
-        });
-        let request = &required.request_id;
-        let answer = match credentials {
-            Some(given) if !is_repeat => cdp::fetch::authenticate(request, &given),
-            Some(_) => {
-                self.owner().inspect(|owner| {
-                    let proxy = self.browser.proxy.as_ref().filter(|_| challenge.source == "Proxy");
-                    owner.notify(format!(
-                        "{} refused the user and password",
-                        proxy.map_or(&challenge.origin, |proxy| &proxy.server)
-                    ))
-                });
-                cdp::fetch::cancel_challenge(request)
-            }
-            None if self.browser.is_headful() => cdp::fetch::prompt_for_challenge(request),
-            None => {
-                self.tell_sign_in(&challenge.origin);
-                cdp::fetch::cancel_challenge(request)
-            }
-        };
-        session.send(answer);
-    }
+/// Credentials go only to the origin or the proxy that they are for, and only once for each request.
+pub(crate) fn on_challenge(tab: &Tab, session: &Session, required: &AuthRequired) {
+    let challenge = &required.auth_challenge;
+    let credentials = match challenge.source.as_str() {
+        "Proxy" => tab.browser.proxy.as_ref().and_then(|proxy| proxy.credentials.clone()),
+        _ => tab
+            .owner()
+            .and_then(|owner| conditions(&owner).logins.get(&Origin::of(&challenge.origin)?.0).cloned()),
+    };
+    let key = format!("{} {}", challenge.source, required.request_id);
+    let answered = &mut *of_tab(tab).challenges.borrow_mut();
+    let is_repeat = answered.contains(&key);
+    answered.push_front(key);
+    answered.truncate(REMEMBERED_CHALLENGES);
+    let request = &required.request_id;
+    let answer = match credentials {
+        Some(given) if !is_repeat => cdp::fetch::authenticate(request, &given),
+        Some(_) => {
+            tab.owner().inspect(|owner| {
+                let proxy = tab.browser.proxy.as_ref().filter(|_| challenge.source == "Proxy");
+                owner.notify(Notice::CredentialsRefused {
+                    server: proxy.map_or(&challenge.origin, |proxy| &proxy.server).clone(),
+                })
+            });
+            cdp::fetch::cancel_challenge(request)
+        }
+        None if tab.browser.is_headful() => cdp::fetch::prompt_for_challenge(request),
+        None => {
+            prompts::tell_sign_in(tab, &challenge.origin);
+            cdp::fetch::cancel_challenge(request)
+        }
+    };
+    session.send(answer);
 }

@@ -1,28 +1,35 @@
 //! The conditions under which an agent's tabs run: emulation, routes, headers, credentials and permissions.
 //! They hold for every frame and worker of those tabs, and for the tabs to come.
 
-mod devices;
 mod emulation;
 mod interception;
-mod parts;
 mod permissions;
 mod routes;
+mod sessions;
 
-use std::cell::Ref;
+use std::cell::{Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use firn_chromium::events::Event;
+use firn_chromium::{Session, cdp};
 use firn_core::Result;
 use firn_core::boundary::Destinations;
 use firn_core::proxy::{Credentials, Proxy};
 use firn_core::text::count;
-
-use crate::boundary::WriteGuard;
-use crate::{Browser, TabSet};
-pub use emulation::Emulation;
-pub(crate) use parts::{DEFAULT_VIEWPORT, Kind, Part, SOCKET_BINDING, confirm};
-pub use permissions::{PERMISSIONS, Permission};
+use firn_protocol::Notice;
+use firn_protocol::commands::Permission;
+use firn_protocol::emulation::Emulation;
+use interception::{on_challenge, on_request};
+use permissions::send_permission;
+pub use permissions::{reset_permissions, set_permission};
 pub use routes::{Change, Header, Mock, Route, Treatment};
+use sessions::renew_loaders;
+pub(crate) use sessions::{DEFAULT_VIEWPORT, confirm, impose_afresh, impose_conditions, of_tab};
+
+use crate::page::{Browser, Feature, Part, SOCKET_BINDING, Tab, TabSet, Work};
+use crate::write_guard;
+use crate::write_guard::WriteGuard;
 
 #[derive(Clone, Default)]
 pub struct Conditions {
@@ -68,52 +75,93 @@ impl Conditions {
     }
 }
 
-impl TabSet {
-    pub fn conditions(&self) -> Ref<'_, Conditions> {
-        self.conditions.borrow()
-    }
+pub(crate) fn cell(tabs: &TabSet) -> &RefCell<Conditions> {
+    tabs.slots.get()
+}
 
-    /// Whether what they were given reaches beyond these tabs.
-    pub fn changes_browser(&self) -> bool {
-        self.conditions().proxy.is_some()
-            || !self.conditions().permissions.is_empty()
-            || !self.extensions().is_empty()
-    }
+pub(crate) struct Hooks;
 
-    /// Returns once the tabs have the new conditions. If the browser refuses them, the former ones hold again.
-    pub async fn change_conditions<T>(&self, change: impl FnOnce(&mut Conditions) -> Result<T>) -> Result<T> {
-        let former = self.conditions().clone();
-        let mut changed = former.clone();
-        let outcome = change(&mut changed)?;
-        let is_resized = changed.emulation.chooses_other_size_than(&former.emulation);
-        if former.emulation.has_touch() && !changed.emulation.has_touch() {
-            self.notify(
-                "tabs that had a touch screen may still match (hover: none); a new tab does not".into(),
-            );
+impl Feature for Hooks {
+    fn on_event(&self, tab: &Rc<Tab>, session: &Session, event: &mut Event) {
+        match event {
+            Event::BindingCalled(call) if call.name == SOCKET_BINDING => {
+                tab.owner().inspect(|owner| conditions(owner).count_socket(&call.payload));
+            }
+            Event::AuthRequired(required) => on_challenge(tab, session, required),
+            Event::RequestPaused(paused) if !paused.is_response() => on_request(tab, session, paused.clone()),
+            _ => {}
         }
-        let impose = async |conditions| {
-            self.conditions.replace(conditions);
-            confirm(
-                self.all().iter().chain(&self.workers()).flat_map(|tab| tab.impose_conditions()).collect(),
-            )
+    }
+
+    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> Work<'a> {
+        let replies = impose_conditions(tab);
+        Some(Box::pin(async { _ = confirm(replies).await }))
+    }
+
+    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<Part>) -> Work<'static> {
+        sessions::imposed(part).socket_rules.take();
+        impose_conditions(tab);
+        None
+    }
+}
+
+pub fn conditions(tabs: &TabSet) -> Ref<'_, Conditions> {
+    cell(tabs).borrow()
+}
+
+/// Returns once the tabs have the new conditions. If the browser refuses them, the former ones hold again.
+pub async fn change_conditions<T>(
+    tabs: &TabSet,
+    change: impl FnOnce(&mut Conditions) -> Result<T>,
+) -> Result<T> {
+    let former = conditions(tabs).clone();
+    let mut changed = former.clone();
+    let outcome = change(&mut changed)?;
+    let is_resized = changed.emulation.chooses_other_size_than(&former.emulation);
+    if former.emulation.has_touch() && !changed.emulation.has_touch() {
+        tabs.notify(Notice::TouchRemains);
+    }
+    let impose = async |conditions| {
+        cell(tabs).replace(conditions);
+        confirm(tabs.all().iter().chain(&tabs.workers()).flat_map(|tab| impose_conditions(tab)).collect())
             .await
-        };
-        self.all().iter().filter(|_| is_resized).for_each(|tab| tab.size.set(None));
-        if let Err(error) = impose(changed).await {
-            _ = impose(former).await;
-            return Err(error);
-        }
-        Ok(outcome)
+    };
+    tabs.all().iter().filter(|_| is_resized).for_each(|tab| of_tab(tab).size.set(None));
+    if let Err(error) = impose(changed).await {
+        _ = impose(former).await;
+        return Err(error);
     }
+    Ok(outcome)
+}
 
-    /// Takes a browser that was just started for these tabs.
-    pub async fn take_over(&self, browser: &Browser, destinations: Destinations) -> Result<()> {
-        self.conditions.borrow_mut().destinations = destinations;
-        self.conditions.borrow_mut().proxy.clone_from(&browser.proxy);
-        let permissions = self.conditions().permissions.clone();
-        for permission in &permissions {
-            self.send_permission(browser, permission).await?;
-        }
-        Ok(())
+/// Takes a browser that was just started for these tabs.
+pub async fn take_over(tabs: &TabSet, browser: &Browser, destinations: Destinations) -> Result<()> {
+    cell(tabs).borrow_mut().destinations = destinations;
+    cell(tabs).borrow_mut().proxy.clone_from(&browser.proxy);
+    let permissions = conditions(tabs).permissions.clone();
+    for permission in &permissions {
+        send_permission(tabs, browser, permission).await?;
     }
+    Ok(())
+}
+
+/// Returns once it holds for the pages that are open too.
+pub async fn guard_writes(tabs: &TabSet, guard: Rc<WriteGuard>, browser: Option<&Browser>) -> Result<()> {
+    change_conditions(tabs, |conditions| Ok(std::mem::replace(&mut conditions.writes, guard))).await?;
+    match browser {
+        Some(browser) => watch_writes_in(tabs, browser).await,
+        None => Ok(()),
+    }
+}
+
+pub async fn watch_writes_in(tabs: &TabSet, browser: &Browser) -> Result<()> {
+    if !conditions(tabs).writes.is_on || write_guard::writes(browser).is_on.get() {
+        return Ok(());
+    }
+    browser.call(cdp::fetch::pause_possible_writes()).await?;
+    // It reaches only the loaders that are made from now on, and a change of interception makes a page's anew.
+    let tabs = browser.tabs();
+    futures_util::future::join_all(tabs.iter().map(|tab| renew_loaders(tab))).await;
+    write_guard::writes(browser).is_on.set(true);
+    Ok(())
 }

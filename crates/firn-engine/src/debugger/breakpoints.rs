@@ -1,70 +1,41 @@
 //! Setting and removing logical breakpoints.
 
 use std::cell::{Cell, RefCell};
-use std::fmt;
 use std::path::Path;
 use std::rc::Rc;
 
-use firn_core::text::{inert_line, nearest, quote_short};
-use firn_core::{Code, Error, Result, redact};
-use serde::Serialize;
+use firn_core::text::{nearest, quote_short};
+use firn_core::{Code, Error, Hint, Result};
+use firn_protocol::debugging::{BreakpointListing, Wanted};
 
 use super::scripts::is_same_source;
-use super::{Debugger, Subject, WORKER};
-use crate::Tab;
+use super::{Debugger, Subject, WORKER, answers_to};
+use crate::page::Tab;
 
 const MOST: usize = 200;
 const LARGEST_SOURCE: u64 = 100_000_000;
 
-#[derive(Clone, Serialize)]
-pub struct Wanted {
-    pub source: String,
-    /// From 1.
-    pub line: u32,
-    pub condition: Option<String>,
-    /// With this, it logs and goes on. Each `{expression}` in it is evaluated.
-    pub log: Option<String>,
-    /// Only in this target.
-    pub target: Option<String>,
-}
-
-#[derive(Serialize)]
 pub struct Breakpoint {
     pub id: String,
-    #[serde(flatten)]
     pub wanted: Wanted,
     /// The line that it was last bound to, which is the next with code on it.
-    pub bound_line: Cell<Option<u32>>,
-    pub hits: Cell<u32>,
+    pub(super) bound_line: Cell<Option<u32>>,
+    pub(super) hits: Cell<u32>,
     /// Why the browser did not take it.
-    pub refusal: RefCell<Option<String>>,
-    #[serde(skip)]
+    pub(super) refusal: RefCell<Option<String>>,
     pub(super) url_pattern: String,
 }
 
-impl fmt::Display for Breakpoint {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Wanted { source, line, condition, log, target } = &self.wanted;
-        write!(out, "{} {}:{line}", self.id, inert_line(source))?;
-        condition
-            .iter()
-            .try_for_each(|condition| write!(out, " if {}", quote_short(&redact::log(condition))))?;
-        log.iter().try_for_each(|log| write!(out, " logs {}", quote_short(log)))?;
-        target.iter().try_for_each(|target| write!(out, " in {}", inert_line(target)))?;
-        match self.bound_line.get() {
-            None => out.write_str(" [pending: no loaded script has code there]")?,
-            Some(bound) if bound != *line => write!(out, " [moved to line {bound}]")?,
-            Some(_) => {}
-        }
-        if self.hits.get() > 0 { write!(out, " [hits={}]", self.hits.get()) } else { Ok(()) }
-    }
-}
-
 impl Breakpoint {
+    pub fn listing(&self) -> BreakpointListing {
+        let (bound_line, hits, refusal) =
+            (self.bound_line.get(), self.hits.get(), self.refusal.borrow().clone());
+        BreakpointListing { id: self.id.clone(), wanted: self.wanted.clone(), bound_line, hits, refusal }
+    }
     pub(super) fn is_for(&self, tab: &Tab) -> bool {
         // A page's URL is not known until after its scripts must have their breakpoints, so pages are told apart at a hit.
         self.wanted.target.as_deref().is_none_or(|target| {
-            tab.answers_to(target) || (!tab.is_worker() && target != WORKER && !target.starts_with('w'))
+            answers_to(tab, target) || (!tab.is_worker() && target != WORKER && !target.starts_with('w'))
         })
     }
 }
@@ -118,7 +89,7 @@ impl Debugger {
                 Code::RecordNotFound,
                 format!("the extension has no file or mapped source {}", quote_short(source)),
                 nearest(source, names)
-                    .map_or("list them with --action scripts".into(), |near| format!("did you mean {near}?")),
+                    .map_or(Hint::ListScripts, |near| format!("did you mean {near}?").into()),
             )),
         }
     }

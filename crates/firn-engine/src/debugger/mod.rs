@@ -3,28 +3,34 @@
 //! Its breakpoints are logical: they name a source and a line, and each session that comes is given them before it runs.
 
 mod breakpoints;
-mod journal;
+mod event_log;
 mod pauses;
 mod scripts;
 mod sessions;
+mod source_maps;
 mod values;
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
-use std::rc::Rc;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::{Rc, Weak};
 
-pub use breakpoints::{Breakpoint, Wanted};
-use firn_chromium::EXTENSION_SCHEME;
-use firn_core::text::quote_short;
-use firn_core::{Code, Error, Progress, Result};
-pub use journal::{Entry, Journal};
-pub use pauses::{Pause, Stepping};
-pub use scripts::ScriptListing;
-pub(crate) use sessions::Attachment;
-pub use values::{Scope, UNDEFINED};
+pub use breakpoints::Breakpoint;
+use event_log::{journal, journal_last_message};
+use firn_chromium::events::{ContextCreated, Event};
+use firn_chromium::{EXTENSION_SCHEME, Session};
+pub use pauses::{Stepping, Stop, interrupt, pause, step};
+pub(crate) use pauses::{await_breakpoints, run_free, tell_pauses};
+use pauses::{on_paused, on_resumed};
+use sessions::on_breakpoint_bound;
+pub(crate) use sessions::{arm_debuggers, await_arming};
+pub use source_maps::map_sources;
+use url::Url;
+pub use values::scopes;
 
-use crate::extensions::Extension;
-use crate::{Destination, Tab, TabSet};
+use self::event_log::Journal;
+use self::sessions::attachment_of;
+use crate::page::{Browser, Feature, Part, Tab, TabSet, Work};
 
 pub const WORKER: &str = "service-worker";
 
@@ -33,6 +39,8 @@ pub struct Debugger {
     /// The extension's, or empty for pages.
     origin: String,
     folder: Option<PathBuf>,
+    /// The extension's browser.
+    browser: Weak<Browser>,
     /// Until it is, no session has its debugger on, and `debugger` statements stop nothing.
     is_on: Cell<bool>,
     breakpoints: RefCell<Vec<Rc<Breakpoint>>>,
@@ -41,8 +49,8 @@ pub struct Debugger {
 }
 
 impl Debugger {
-    pub(crate) fn for_extension(origin: String, folder: PathBuf) -> Self {
-        Self { origin, folder: Some(folder), ..Self::default() }
+    pub(crate) fn for_extension(origin: String, folder: PathBuf, browser: &Rc<Browser>) -> Self {
+        Self { origin, browser: Rc::downgrade(browser), folder: Some(folder), ..Self::default() }
     }
 
     /// Whether the script, page or worker at this URL is its subject's.
@@ -56,7 +64,7 @@ impl Debugger {
 }
 
 /// An extension's own files go by their paths.
-fn short_name(url: &str) -> String {
+pub(crate) fn short_name(url: &str) -> String {
     let inside = url.strip_prefix(EXTENSION_SCHEME).and_then(|rest| rest.split_once('/'));
     let name = firn_core::redact::text(inside.map_or(url, |(_, path)| path));
     percent_encoding::percent_decode_str(&name).decode_utf8_lossy().into_owned()
@@ -65,19 +73,87 @@ fn short_name(url: &str) -> String {
 /// A debugger, with the tabs and the worker that it reaches.
 pub struct Subject {
     pub debugger: Rc<Debugger>,
-    pub extension: Option<Rc<Extension>>,
-    tabs: Rc<TabSet>,
+    pub(crate) tabs: Rc<TabSet>,
 }
 
-impl TabSet {
-    pub fn subject(self: &Rc<Self>, extension: Option<Rc<Extension>>) -> Subject {
-        let debugger = extension.as_ref().map_or(&self.debugger, |extension| &extension.debugger).clone();
-        Subject { debugger, extension, tabs: self.clone() }
+/// The debugger for the set's pages that belong to no extension.
+pub(crate) fn for_pages(tabs: &TabSet) -> &Rc<Debugger> {
+    tabs.slots.get()
+}
+
+/// The debuggers of a set's extensions.
+#[derive(Default)]
+pub(crate) struct ExtensionDebuggers(pub RefCell<Vec<Rc<Debugger>>>);
+
+fn for_extensions(tabs: &TabSet) -> Vec<Rc<Debugger>> {
+    let is_loaded =
+        |debugger: &&Rc<Debugger>| debugger.browser.upgrade().is_some_and(|browser| browser.is_alive());
+    tabs.shared.get::<ExtensionDebuggers>().0.borrow().iter().filter(is_loaded).cloned().collect()
+}
+
+/// The tabs in which an extension's code may run.
+pub(crate) fn tabs_with_extensions(browser: &Browser) -> Vec<Rc<Tab>> {
+    let is_seen = |tab: &Rc<Tab>| {
+        !tab.is_worker() && tab.owner().is_some_and(|owner| !for_extensions(&owner).is_empty())
+    };
+    browser.tabs().into_iter().filter(is_seen).collect()
+}
+
+/// By an extension's origin, the context of its content scripts in a tab's top frame.
+#[derive(Default)]
+struct Worlds(RefCell<HashMap<String, String>>);
+
+pub(crate) struct Hooks;
+
+impl Feature for Hooks {
+    fn on_event(&self, tab: &Rc<Tab>, session: &Session, event: &mut Event) {
+        let (Some(part), worlds) = (tab.part(session), &tab.slots.get::<Worlds>().0) else { return };
+        match event {
+            Event::ScriptParsed(script) => attachment_of(&part).on_script(std::mem::take(script)),
+            Event::BreakpointBound(resolved) => on_breakpoint_bound(tab, session, resolved),
+            Event::Paused(stop) => on_paused(tab, session, std::mem::take(stop)),
+            Event::Resumed(_) => on_resumed(tab, session),
+            Event::ContextsCleared(_) | Event::Crashed(_) => {
+                attachment_of(&part).forget_scripts();
+                on_resumed(tab, session);
+                if tab.is_worker() && matches!(event, Event::Crashed(_)) {
+                    journal(tab, "worker-stopped", &tab.url(), "");
+                }
+            }
+            Event::Restarted(_) => attachment_of(&part).start_over(session),
+            Event::WorkerLoaded(_) if tab.is_worker() => journal(tab, "worker-started", &tab.url(), ""),
+            Event::ConsoleCalled(_) | Event::ExceptionThrown(_) => journal_last_message(tab),
+            Event::FrameNavigated(navigated) if navigated.frame.id == tab.target_id => {
+                worlds.borrow_mut().clear()
+            }
+            Event::ContextCreated(ContextCreated { context })
+                if context.aux_data.frame_id == tab.target_id
+                    && !context.aux_data.is_default
+                    && context.origin.starts_with(EXTENSION_SCHEME) =>
+            {
+                worlds.borrow_mut().insert(context.origin.clone(), context.unique_id.clone());
+            }
+            _ => {}
+        }
     }
 
-    pub(crate) fn is_debugged(&self) -> bool {
-        self.debugger.is_on.get() || self.extensions().iter().any(|extension| extension.debugger.is_on.get())
+    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> Work<'a> {
+        arm_debuggers(tab);
+        Some(Box::pin(await_arming(tab)))
     }
+
+    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<Part>) -> Work<'static> {
+        arm_debuggers(tab);
+        sessions::attachment_of(part).until_armed()
+    }
+
+    fn on_tab_ended(&self, tab: &Tab) {
+        pauses::current(tab).take();
+    }
+}
+
+pub(crate) fn is_debugged(tabs: &TabSet) -> bool {
+    for_pages(tabs).is_on.get() || for_extensions(tabs).iter().any(|debugger| debugger.is_on.get())
 }
 
 impl Subject {
@@ -87,11 +163,14 @@ impl Subject {
 
     /// The worker first. A content script may be in any web page.
     pub fn targets(&self) -> Vec<Rc<Tab>> {
-        let all =
-            self.extension.as_ref().map_or_else(|| self.tabs.all(), |extension| extension.browser_tabs());
+        let all = self
+            .debugger
+            .browser
+            .upgrade()
+            .map_or_else(|| self.tabs.all(), |browser| tabs_with_extensions(&browser));
         let is_reached =
             |tab: &Rc<Tab>| !tab.url().starts_with(EXTENSION_SCHEME) || self.debugger.covers(&tab.url());
-        let worker = self.extension.as_ref().and_then(|extension| extension.worker());
+        let worker = self.tabs.workers().into_iter().find(|worker| self.debugger.covers(&worker.url()));
         worker.into_iter().chain(all.into_iter().filter(is_reached)).collect()
     }
 
@@ -104,49 +183,6 @@ impl Subject {
         }
     }
 
-    /// `wanted` is `service-worker`, a tab's id, or a part of its URL. A page of the extension is opened if need be.
-    /// Without it, the target is the one that is paused, else the worker, else the current tab.
-    pub async fn target(&self, wanted: Option<&str>, progress: &Progress) -> Result<Rc<Tab>> {
-        let page = self.extension.as_ref().zip(wanted).and_then(|(one, page)| one.page_url(page).ok());
-        let (all, wanted) = (self.targets(), page.as_ref().map(url::Url::as_str).or(wanted));
-        let mut fitting: Vec<_> = all
-            .iter()
-            .filter(|tab| wanted.map_or(tab.is_paused(), |wanted| tab.answers_to(wanted)))
-            .collect();
-        if fitting.len() > 1 && fitting.iter().any(|tab| tab.is_paused()) {
-            fitting.retain(|tab| tab.is_paused());
-        }
-        let names = |tabs: &[&Rc<Tab>]| {
-            tabs.iter()
-                .map(|tab| format!("{} {}", tab.id(), short_name(&tab.url())))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let missing =
-            |what: String| Error::new(Code::TabNotFound, what, "list the targets with --action targets");
-        match (&fitting[..], wanted, &self.extension) {
-            ([one], ..) => Ok((*one).clone()),
-            ([_, _, ..], ..) => Err(Error::new(
-                Code::AmbiguousRef,
-                format!("several targets fit: {}", names(&fitting)),
-                "give one's id as --target",
-            )),
-            ([], None, _) => {
-                all.iter().find(|tab| tab.is_worker()).cloned().map_or_else(|| self.tabs.get(None), Ok)
-            }
-            ([], _, Some(extension)) if let Some(url) = &page => {
-                let tab = self.tabs.open_tab(&extension.browser).await?;
-                self.tabs.notify(format!(
-                    "opened {} in {}, which is now the current tab",
-                    short_name(url.as_str()),
-                    tab.id()
-                ));
-                tab.navigate(Destination::Url(url), progress).await.map(|_| tab.clone())
-            }
-            ([], Some(wanted), _) => Err(missing(format!("there is no target {}", quote_short(wanted)))),
-        }
-    }
-
     /// Returns once every session has, or no longer has, the debugger and its breakpoints.
     pub async fn switch(&self, is_on: bool) {
         self.debugger.is_on.set(is_on);
@@ -154,28 +190,32 @@ impl Subject {
             self.debugger.breakpoints.take();
         }
         let targets = self.targets();
-        targets.iter().for_each(|tab| tab.arm_debuggers());
-        futures_util::future::join_all(targets.iter().map(|tab| tab.await_arming())).await;
+        targets.iter().for_each(|tab| arm_debuggers(tab));
+        futures_util::future::join_all(targets.iter().map(|tab| await_arming(tab))).await;
     }
 }
 
-impl Tab {
-    pub fn answers_to(&self, name: &str) -> bool {
-        if self.is_worker() {
-            name == WORKER || name == self.id()
-        } else {
-            let is_an_id = name.strip_prefix(['t', 'w']).is_some_and(|number| number.parse::<u64>().is_ok());
-            if is_an_id { name == self.id() } else { name != WORKER && self.url().contains(name) }
-        }
+pub fn answers_to(tab: &Tab, name: &str) -> bool {
+    if tab.is_worker() {
+        name == WORKER || name == tab.id()
+    } else {
+        let is_an_id = name.strip_prefix(['t', 'w']).is_some_and(|number| number.parse::<u64>().is_ok());
+        if is_an_id { name == tab.id() } else { name != WORKER && tab.url().contains(name) }
     }
+}
 
-    /// Those whose code may run in it, whether or not they are on.
-    fn debuggers(&self) -> Vec<Rc<Debugger>> {
-        let Some(owner) = self.owner() else { return Vec::new() };
-        let of_extensions = owner.extensions().into_iter().map(|extension| extension.debugger.clone());
-        of_extensions
-            .chain([owner.debugger.clone()])
-            .filter(|debugger| !self.is_worker() || debugger.covers(&self.state().url))
-            .collect()
-    }
+/// Those whose code may run in it, whether or not they are on.
+pub(crate) fn debuggers(tab: &Tab) -> Vec<Rc<Debugger>> {
+    let Some(owner) = tab.owner() else { return Vec::new() };
+    let of_extensions = for_extensions(&owner).into_iter();
+    of_extensions
+        .chain([for_pages(&owner).clone()])
+        .filter(|debugger| !tab.is_worker() || debugger.covers(&tab.state().url))
+        .collect()
+}
+
+/// The file of an unpacked extension at this URL. An escaped `..` leads nowhere.
+pub(crate) fn file_in(folder: &Path, url: &Url) -> PathBuf {
+    let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
+    path.split('/').filter(|part| *part != "..").fold(folder.to_owned(), |folder, part| folder.join(part))
 }

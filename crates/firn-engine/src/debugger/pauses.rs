@@ -1,62 +1,44 @@
 //! Stopping, stepping and going on.
 
-use std::cell::Cell;
-use std::fmt;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
 use firn_chromium::cdp::debugger::Paused;
 use firn_chromium::{Session, cdp};
-use firn_core::text::inert_line;
-use firn_core::{Code, Error, Result};
-use serde::Serialize;
+use firn_core::{Code, Error, Hint, Result};
+use firn_protocol::debugging::{Pause, Place};
 use tokio::time::timeout;
 
-use crate::conditions::Part;
-use crate::records::Place;
-use crate::{Tab, TabSet};
+use super::event_log::journal;
+use super::sessions::{attachment_of, place_all_by_map};
+use super::values::log_point;
+use super::{answers_to, debuggers, is_debugged};
+use crate::page::{Part, Tab, TabSet};
 
 const KEPT_FRAMES: usize = 20;
 /// How long running code is given to reach the next stop, before it is said to run.
 const NEXT_STOP: Duration = Duration::from_millis(200);
 const STEP_LIMIT: Duration = Duration::from_secs(1);
 
-#[derive(Serialize)]
-pub struct Pause {
-    pub target: String,
-    /// A breakpoint's id, `step` or `debugger statement`.
-    pub cause: String,
-    pub stack: Vec<Place>,
-    pub more_frames: usize,
+/// A target that is paused.
+pub struct Stop {
+    pause: Pause,
     /// The protocol's frames, in the order of the stack.
-    #[serde(skip)]
     pub(super) frames: Vec<cdp::debugger::Frame>,
-    #[serde(skip)]
     pub(super) session: Session,
     /// Whether a reply has mentioned it.
-    #[serde(skip)]
-    pub told: Cell<bool>,
+    pub(super) told: Cell<bool>,
 }
 
-impl fmt::Display for Pause {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let top = self.stack.first().cloned().unwrap_or_default();
-        let function = if top.function.is_empty() {
-            String::new()
-        } else {
-            format!(" in {}", inert_line(&top.function))
-        };
-        write!(out, "{} paused at {top}{function} ({})", self.target, self.cause)
+impl Stop {
+    /// For a reply, after which it is no longer news.
+    pub fn report(&self) -> Pause {
+        self.told.set(true);
+        self.pause.clone()
     }
-}
-
-impl Pause {
     pub(crate) fn blocking(&self) -> Error {
-        Error::new(
-            Code::DebuggerPaused,
-            self.to_string(),
-            "look with firn debug --action paused, and go on with --action resume",
-        )
+        Error::new(Code::DebuggerPaused, self.pause.to_string(), Hint::InspectPause)
     }
 }
 
@@ -68,165 +50,160 @@ pub enum Stepping {
     Out,
 }
 
-impl TabSet {
-    /// The pauses that no reply has mentioned.
-    pub(crate) fn untold_pauses(&self) -> Vec<Rc<Pause>> {
-        self.all()
-            .iter()
-            .chain(&self.workers())
-            .filter_map(|tab| tab.pause())
-            .filter(|pause| !pause.told.get())
-            .collect()
-    }
+pub(super) fn current(tab: &Tab) -> &RefCell<Option<Rc<Stop>>> {
+    tab.slots.get()
+}
 
-    pub(crate) fn tell_pauses(&self) -> Vec<String> {
-        self.untold_pauses().iter().inspect(|pause| pause.told.set(true)).map(ToString::to_string).collect()
+fn set_current(tab: &Tab, stop: Option<Stop>) {
+    tab.update(|state| state.paused = stop.as_ref().map(Stop::blocking));
+    current(tab).replace(stop.map(Rc::new));
+}
+
+/// The pauses that no reply has mentioned.
+pub(crate) fn untold_pauses(tabs: &TabSet) -> Vec<Rc<Stop>> {
+    tabs.all()
+        .iter()
+        .chain(&tabs.workers())
+        .filter_map(|tab| pause(tab))
+        .filter(|pause| !pause.told.get())
+        .collect()
+}
+
+pub(crate) fn tell_pauses(tabs: &TabSet) -> Vec<Pause> {
+    untold_pauses(tabs).iter().map(|stop| stop.report()).collect()
+}
+
+pub fn pause(tab: &Tab) -> Option<Rc<Stop>> {
+    current(tab).borrow().clone()
+}
+
+pub fn require_pause(tab: &Tab) -> Result<Rc<Stop>> {
+    pause(tab)
+        .ok_or_else(|| Error::new(Code::NotPaused, format!("{} is not paused", tab.id()), Hint::PauseFirst))
+}
+
+/// Gives what an action has set off, in this tab or in a worker, a moment to reach a breakpoint.
+pub(crate) async fn await_breakpoints(tab: &Tab) {
+    if let Some(owner) = tab.owner().filter(|owner| is_debugged(owner)) {
+        _ = timeout(NEXT_STOP, tab.until(|_| (!untold_pauses(&owner).is_empty()).then_some(()))).await;
     }
 }
 
-impl Tab {
-    pub fn pause(&self) -> Option<Rc<Pause>> {
-        self.state().pause.clone()
-    }
+pub(crate) fn on_paused(tab: &Tab, session: &Session, event: Paused) {
+    let (Some(tab), Some(part)) = (tab.itself.upgrade(), tab.part(session)) else { return };
+    let turn = attachment_of(&part).turn();
+    tokio::task::spawn_local(async move {
+        let _turn = turn.await;
+        match judge_stop(&tab, &part, event).await {
+            Some(pause) => {
+                let url =
+                    pause.frames.first().and_then(|top| attachment_of(&part).script(&top.location.script_id));
 
-    pub fn require_pause(&self) -> Result<Rc<Pause>> {
-        self.pause().ok_or_else(|| {
-            Error::new(
-                Code::NotPaused,
-                format!("{} is not paused", self.id()),
-                "set a breakpoint and make it run, or use --action pause",
-            )
-        })
-    }
-
-    /// Gives what an action has set off, in this tab or in a worker, a moment to reach a breakpoint.
-    pub(crate) async fn await_breakpoints(&self) {
-        if let Some(owner) = self.owner().filter(|owner| owner.is_debugged()) {
-            _ = timeout(NEXT_STOP, self.until(|_| (!owner.untold_pauses().is_empty()).then_some(()))).await;
-        }
-    }
-
-    pub(crate) fn on_paused(&self, session: &Session, event: Paused) {
-        let (Some(tab), Some(part)) = (self.itself.upgrade(), self.part(session)) else { return };
-        let turn = part.attachment.turn();
-        tokio::task::spawn_local(async move {
-            let _turn = turn.await;
-            match tab.judge_stop(&part, event).await {
-                Some(pause) => {
-                    let url =
-                        pause.frames.first().and_then(|top| part.attachment.script(&top.location.script_id));
-                    let text = pause.to_string();
-                    tab.journal(
-                        "paused",
-                        url.as_ref().map_or(&tab.url(), |script| &script.about.url),
-                        text.split_once(" paused ").map_or("", |(_, rest)| rest),
-                    );
-                    tab.update(|state| state.pause = Some(Rc::new(pause)));
-                    tab.browser.wake_tabs();
-                }
-                None => part.session.send(cdp::debugger::resume()),
+                journal(
+                    &tab,
+                    "paused",
+                    url.as_ref().map_or(&tab.url(), |script| &script.about.url),
+                    &pause.pause.place(),
+                );
+                set_current(&tab, Some(pause));
+                tab.browser.wake_tabs();
             }
-        });
-    }
-
-    /// `None` for a stop that is only firn's own business, or that is in nobody's code who is being debugged.
-    async fn judge_stop(&self, part: &Part, event: Paused) -> Option<Pause> {
-        let attachment = &part.attachment;
-        if event.reason == "instrumentation" {
-            self.place_all_by_map(part, &*attachment.script(&event.data.script_id)?).await;
-            return None;
+            None => part.session.send(cdp::debugger::resume()),
         }
-        let (mut frames, hit) = (event.call_frames, event.hit_breakpoints);
-        let url =
-            attachment.script(&frames.first()?.location.script_id).map(|script| script.about.url.clone());
+    });
+}
 
-        let mut cause = None;
-        for breakpoint in hit
-            .iter()
-            .filter_map(|id| attachment.breakpoint(id))
-            .filter(|one| one.wanted.target.as_deref().is_none_or(|target| self.answers_to(target)))
-        {
-            breakpoint.hits.set(breakpoint.hits.get() + 1);
-            match &breakpoint.wanted.log {
-                Some(template) => {
-                    self.log_point(&part.session, &frames[0], template, url.as_deref().unwrap_or_default())
-                        .await
-                }
-                None => cause = Some(breakpoint.id.clone()),
+/// `None` for a stop that is only firn's own business, or that is in nobody's code who is being debugged.
+async fn judge_stop(tab: &Tab, part: &Part, event: Paused) -> Option<Stop> {
+    let attachment = attachment_of(&part);
+    if event.reason == "instrumentation" {
+        place_all_by_map(tab, part, &*attachment.script(&event.data.script_id)?).await;
+        return None;
+    }
+    let (mut frames, hit) = (event.call_frames, event.hit_breakpoints);
+    let url = attachment.script(&frames.first()?.location.script_id).map(|script| script.about.url.clone());
+
+    let mut cause = None;
+    for breakpoint in hit
+        .iter()
+        .filter_map(|id| attachment.breakpoint(id))
+        .filter(|one| one.wanted.target.as_deref().is_none_or(|target| answers_to(tab, target)))
+    {
+        breakpoint.hits.set(breakpoint.hits.get() + 1);
+        match &breakpoint.wanted.log {
+            Some(template) => {
+                log_point(tab, &part.session, &frames[0], template, url.as_deref().unwrap_or_default()).await
             }
+            None => cause = Some(breakpoint.id.clone()),
         }
-        let is_debugged = url.is_some_and(|url| {
-            self.debuggers().iter().any(|debugger| debugger.is_on.get() && debugger.covers(&url))
-        });
-        let cause = match (cause, attachment.expects_stop.replace(false)) {
-            (Some(breakpoint), _) => breakpoint,
-            (None, true) => "step".into(),
-            (None, false) if hit.is_empty() && is_debugged => "debugger statement".into(),
-            (None, false) => return None,
+    }
+    let is_debugged = url.is_some_and(|url| {
+        debuggers(tab).iter().any(|debugger| debugger.is_on.get() && debugger.covers(&url))
+    });
+    let cause = match (cause, attachment.expects_stop.replace(false)) {
+        (Some(breakpoint), _) => breakpoint,
+        (None, true) => "step".into(),
+        (None, false) if hit.is_empty() && is_debugged => "debugger statement".into(),
+        (None, false) => return None,
+    };
+    let more_frames = frames.drain(KEPT_FRAMES.min(frames.len())..).count();
+    let mut stack = Vec::new();
+    for frame in &frames {
+        let mut place = match attachment.script(&frame.location.script_id) {
+            Some(script) => script.place(tab, &frame.location).await,
+            None => Place::default(),
         };
-        let more_frames = frames.drain(KEPT_FRAMES.min(frames.len())..).count();
-        let mut stack = Vec::new();
-        for frame in &frames {
-            let mut place = match attachment.script(&frame.location.script_id) {
-                Some(script) => script.place(self, &frame.location).await,
-                None => Place::default(),
-            };
-            place.function.clone_from(&frame.function_name);
-            stack.push(place);
-        }
-        let is_still_there =
-            attachment.parsed().is_some() && !self.state().asleep && self.state().ending.is_none();
-        is_still_there.then(|| Pause {
-            target: self.id(),
-            cause,
-            stack,
-            more_frames,
-            frames,
-            session: part.session.clone(),
-            told: Cell::new(false),
-        })
+        place.function.clone_from(&frame.function_name);
+        stack.push(place);
     }
+    let is_still_there = attachment.parsed().is_some() && !tab.state().asleep && tab.state().ending.is_none();
+    is_still_there.then(|| Stop {
+        pause: Pause { target: tab.id(), cause, stack, more_frames, scopes: None },
+        frames,
+        session: part.session.clone(),
+        told: Cell::new(false),
+    })
+}
 
-    pub(crate) fn on_resumed(&self, session: &Session) {
-        if self.pause().is_some_and(|pause| pause.session.id() == session.id()) {
-            self.update(|state| state.pause = None);
-            self.journal("resumed", &self.url(), "");
-        }
+pub(crate) fn on_resumed(tab: &Tab, session: &Session) {
+    if pause(tab).is_some_and(|pause| pause.session.id() == session.id()) {
+        set_current(tab, None);
+        journal(tab, "resumed", &tab.url(), "");
     }
+}
 
-    async fn next_stop(&self, limit: Duration) -> Option<Rc<Pause>> {
-        timeout(limit, self.until(|state| state.pause.clone())).await.ok()
+async fn next_stop(tab: &Tab, limit: Duration) -> Option<Rc<Stop>> {
+    timeout(limit, tab.until(|_| pause(tab))).await.ok()
+}
+
+/// Returns the next stop, if one comes at once.
+pub async fn step(tab: &Tab, stepping: Stepping) -> Result<Option<Rc<Stop>>> {
+    let session = require_pause(tab)?.session.clone();
+    let (command, limit) = match stepping {
+        Stepping::Resume => (cdp::debugger::resume(), NEXT_STOP),
+        Stepping::Over => (cdp::debugger::step_over(), STEP_LIMIT),
+        Stepping::Into => (cdp::debugger::step_into(), STEP_LIMIT),
+        Stepping::Out => (cdp::debugger::step_out(), STEP_LIMIT),
+    };
+    tab.part(&session).inspect(|part| attachment_of(&part).expects_stop.set(stepping != Stepping::Resume));
+    on_resumed(tab, &session);
+    session.send(command);
+    Ok(next_stop(tab, limit).await)
+}
+
+/// `None` if it runs no code now, and so stops at the next that it does.
+pub async fn interrupt(tab: &Tab) -> Option<Rc<Stop>> {
+    if !tab.is_paused() {
+        tab.part(&tab.session).inspect(|part| attachment_of(&part).expects_stop.set(true));
+        tab.session.send(cdp::debugger::pause());
     }
+    next_stop(tab, STEP_LIMIT).await
+}
 
-    /// Returns the next stop, if one comes at once.
-    pub async fn step(&self, stepping: Stepping) -> Result<Option<Rc<Pause>>> {
-        let session = self.require_pause()?.session.clone();
-        let (command, limit) = match stepping {
-            Stepping::Resume => (cdp::debugger::resume(), NEXT_STOP),
-            Stepping::Over => (cdp::debugger::step_over(), STEP_LIMIT),
-            Stepping::Into => (cdp::debugger::step_into(), STEP_LIMIT),
-            Stepping::Out => (cdp::debugger::step_out(), STEP_LIMIT),
-        };
-        self.part(&session).inspect(|part| part.attachment.expects_stop.set(stepping != Stepping::Resume));
-        self.on_resumed(&session);
-        session.send(command);
-        Ok(self.next_stop(limit).await)
-    }
-
-    /// `None` if it runs no code now, and so stops at the next that it does.
-    pub async fn interrupt(&self) -> Option<Rc<Pause>> {
-        if !self.is_paused() {
-            self.part(&self.session).inspect(|part| part.attachment.expects_stop.set(true));
-            self.session.send(cdp::debugger::pause());
-        }
-        self.next_stop(STEP_LIMIT).await
-    }
-
-    /// Lets it run past every breakpoint, for code that is about to be replaced. A paused page or worker cannot end.
-    pub(crate) fn run_free(&self) {
-        if let Some(part) = self.pause().and_then(|pause| self.part(&pause.session)) {
-            part.attachment.start_over(&part.session);
-            self.on_resumed(&part.session);
-        }
+/// Lets it run past every breakpoint, for code that is about to be replaced. A paused page or worker cannot end.
+pub(crate) fn run_free(tab: &Tab) {
+    if let Some(part) = pause(tab).and_then(|pause| tab.part(&pause.session)) {
+        attachment_of(&part).start_over(&part.session);
+        on_resumed(tab, &part.session);
     }
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use firn_chromium::cdp::debugger::Location;
 use firn_chromium::events::ScriptParsed;
-use serde::Serialize;
+use firn_protocol::debugging::{Place, ScriptListing};
 use tokio::sync::OnceCell;
 
+use super::sessions::attachment_of;
+use super::source_maps::{SourceMap, load_map};
 use super::{Subject, short_name};
-use crate::Tab;
-use crate::records::{Place, SourceMap};
+use crate::page::Tab;
 
 /// A page is held before its script runs for no longer than this.
 const MAP_LIMIT: Duration = Duration::from_secs(5);
@@ -18,15 +19,6 @@ const MAP_LIMIT: Duration = Duration::from_secs(5);
 pub(super) struct Script {
     pub about: ScriptParsed,
     map: OnceCell<Option<SourceMap>>,
-}
-
-#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ScriptListing {
-    pub url: String,
-    pub target: String,
-    pub lines: u32,
-    /// The files that its source map names.
-    pub sources: Vec<String>,
 }
 
 /// Whether two names are of one file: whether the shorter is the end of the longer, in whole parts.
@@ -46,7 +38,7 @@ impl Script {
     pub async fn map(&self, tab: &Tab) -> Option<&SourceMap> {
         let ScriptParsed { url, source_map_url, .. } = &self.about;
         let load = async || {
-            tokio::time::timeout(MAP_LIMIT, tab.load_map(url, source_map_url, self.about.start()))
+            tokio::time::timeout(MAP_LIMIT, load_map(tab, url, source_map_url, self.about.start()))
                 .await
                 .ok()?
         };
@@ -55,7 +47,12 @@ impl Script {
 
     /// Where a location of the protocol is in the source.
     pub async fn place(&self, tab: &Tab, location: &Location) -> Place {
-        let mut place = Place::at(&self.about.url, location.line_number + 1, location.column_number + 1);
+        let mut place = Place {
+            url: self.about.url.clone(),
+            line: location.line_number + 1,
+            column: location.column_number + 1,
+            ..Place::default()
+        };
         self.map(tab).await.inspect(|map| map.translate(&mut place));
         place.url = short_name(&place.url);
         place
@@ -68,8 +65,10 @@ impl Subject {
         for tab in self.targets() {
             let parts = tab.parts.borrow().clone();
             for part in parts {
-                for script in
-                    part.attachment.scripts().iter().filter(|script| self.debugger.covers(&script.about.url))
+                for script in attachment_of(&part)
+                    .scripts()
+                    .iter()
+                    .filter(|script| self.debugger.covers(&script.about.url))
                 {
                     let sources = script.map(&tab).await.map(SourceMap::sources).unwrap_or_default();
                     let sources = sources.iter().map(|source| short_name(source)).collect();

@@ -8,13 +8,15 @@ use std::time::Duration;
 use firn_chromium::cdp::debugger::{BreakpointResolved, Location, Placed};
 use firn_chromium::events::ScriptParsed;
 use firn_chromium::{Failure, Pending, Reason, Refusal, Session, cdp};
+use firn_protocol::debugging::Wanted;
 use tokio::sync::oneshot;
 use tokio::task::spawn_local;
 
-use super::Breakpoint;
+use super::breakpoints::Breakpoint;
+use super::debuggers;
+use super::pauses::on_resumed;
 use super::scripts::{Script, is_same_source};
-use crate::Tab;
-use crate::conditions::Part;
+use crate::page::{Part, Tab, Work};
 
 /// A page that hangs takes its breakpoints when it runs again.
 const PATIENCE: Duration = Duration::from_secs(6);
@@ -33,7 +35,16 @@ pub(crate) struct Attachment {
     last_turn: RefCell<Option<oneshot::Receiver<()>>>,
 }
 
+pub(super) fn attachment_of(part: &Part) -> &Attachment {
+    part.slots.get()
+}
+
 impl Attachment {
+    /// Ends when the session has its breakpoints. `None` while the debugger is off.
+    pub(super) fn until_armed(&self) -> Work<'static> {
+        let turn = self.is_on.get().then(|| self.turn())?;
+        Some(Box::pin(async { _ = tokio::time::timeout(PATIENCE, turn).await }))
+    }
     /// Work on the session's answers is done in the order of these calls, so that a pause finds its breakpoints known.
     pub(super) fn turn(&self) -> impl Future<Output = oneshot::Sender<()>> + use<> {
         let (held, ended) = oneshot::channel();
@@ -84,132 +95,114 @@ impl Attachment {
     }
 }
 
-impl Tab {
-    pub(crate) fn arm_debuggers(&self) {
-        let mut debuggers = self.debuggers();
-        debuggers.retain(|debugger| debugger.is_on.get());
-        let wanted: Vec<_> = debuggers
-            .iter()
-            .flat_map(|debugger| debugger.breakpoints.borrow().clone())
-            .filter(|one| one.is_for(self))
-            .collect();
-        for part in self.parts.borrow().iter() {
-            match debuggers.is_empty() {
-                false => self.arm(part, &wanted),
-                true => {
-                    part.attachment.start_over(&part.session);
-                    self.on_resumed(&part.session);
-                }
+pub(crate) fn arm_debuggers(tab: &Tab) {
+    let mut debuggers = debuggers(tab);
+    debuggers.retain(|debugger| debugger.is_on.get());
+    let wanted: Vec<_> = debuggers
+        .iter()
+        .flat_map(|debugger| debugger.breakpoints.borrow().clone())
+        .filter(|one| one.is_for(tab))
+        .collect();
+    for part in tab.parts.borrow().iter() {
+        match debuggers.is_empty() {
+            false => arm(tab, part, &wanted),
+            true => {
+                attachment_of(&part).start_over(&part.session);
+                on_resumed(tab, &part.session);
             }
         }
     }
+}
 
-    fn arm(&self, part: &Rc<Part>, wanted: &[Rc<Breakpoint>]) {
-        let (session, attachment) = (&part.session, &part.attachment);
-        let listing = (!attachment.is_on.replace(true)).then(|| {
-            let listing = session.call(cdp::debugger::enable());
-            // Our own scripts have no name.
-            session.send(cdp::debugger::skip_anonymous_scripts());
-            session.send(cdp::debugger::pause_before_mapped_scripts());
-            listing
-        });
-        let is_in =
-            |list: &[Rc<Breakpoint>], one: &Rc<Breakpoint>| list.iter().any(|other| Rc::ptr_eq(one, other));
-        let former = attachment.given.replace(wanted.to_vec());
-        for (id, _) in attachment.placed.borrow_mut().extract_if(|_, one| !is_in(wanted, one)) {
-            session.send(cdp::debugger::remove_breakpoint(&id));
+fn arm(tab: &Tab, part: &Rc<Part>, wanted: &[Rc<Breakpoint>]) {
+    let (session, attachment) = (&part.session, attachment_of(&part));
+    let listing = (!attachment.is_on.replace(true)).then(|| {
+        let listing = session.call(cdp::debugger::enable());
+        // Our own scripts have no name.
+        session.send(cdp::debugger::skip_anonymous_scripts());
+        session.send(cdp::debugger::pause_before_mapped_scripts());
+        listing
+    });
+    let is_in =
+        |list: &[Rc<Breakpoint>], one: &Rc<Breakpoint>| list.iter().any(|other| Rc::ptr_eq(one, other));
+    let former = attachment.given.replace(wanted.to_vec());
+    for (id, _) in attachment.placed.borrow_mut().extract_if(|_, one| !is_in(wanted, one)) {
+        session.send(cdp::debugger::remove_breakpoint(&id));
+    }
+    let added: Vec<_> = wanted.iter().filter(|one| !is_in(&former, one)).cloned().collect();
+    let (Some(tab), part) =
+        (tab.itself.upgrade().filter(|_| listing.is_some() || !added.is_empty()), part.clone())
+    else {
+        return;
+    };
+    let turn = attachment.turn();
+    spawn_local(async move {
+        let _turn = turn.await;
+        // The browser lets a breakpoint overtake the call that turns the debugger on, and then refuses it.
+        if let Some(listing) = listing {
+            _ = listing.await;
         }
-        let added: Vec<_> = wanted.iter().filter(|one| !is_in(&former, one)).cloned().collect();
-        let (Some(tab), part) =
-            (self.itself.upgrade().filter(|_| listing.is_some() || !added.is_empty()), part.clone())
-        else {
-            return;
-        };
-        let turn = attachment.turn();
-        spawn_local(async move {
-            let _turn = turn.await;
-            // The browser lets a breakpoint overtake the call that turns the debugger on, and then refuses it.
-            if let Some(listing) = listing {
-                _ = listing.await;
+        for breakpoint in added {
+            let Wanted { line, condition, .. } = &breakpoint.wanted;
+            let reply = part.session.call(cdp::debugger::break_at_url(
+                &breakpoint.url_pattern,
+                line - 1,
+                condition.as_deref(),
+            ));
+            if let Some(reply) = note_placing(&part, &breakpoint, reply).await {
+                reply.locations.first().inspect(|location| bind(&breakpoint, location));
             }
-            for breakpoint in added {
-                let super::Wanted { line, condition, .. } = &breakpoint.wanted;
-                let reply = part.session.call(cdp::debugger::break_at_url(
-                    &breakpoint.url_pattern,
-                    line - 1,
-                    condition.as_deref(),
-                ));
-                if let Some(reply) = note_placing(&part, &breakpoint, reply).await {
-                    reply.locations.first().inspect(|location| bind(&breakpoint, location));
-                }
-                for script in part.attachment.scripts() {
-                    tab.place_by_map(&part, &script, &breakpoint).await;
-                }
+            for script in attachment_of(&part).scripts() {
+                place_by_map(&tab, &part, &script, &breakpoint).await;
             }
-        });
-    }
-
-    /// Lets a session that waits for us run, once it has its breakpoints.
-    pub(crate) fn release(&self, session: &Session) {
-        self.arm_debuggers();
-        let run = |session: &Session| session.send(cdp::runtime::resume_target());
-        let Some(part) = self.part(session).filter(|part| part.attachment.is_on.get()) else {
-            return run(session);
-        };
-        let turn = part.attachment.turn();
-        spawn_local(async move {
-            _ = tokio::time::timeout(PATIENCE, turn).await;
-            run(&part.session);
-        });
-    }
-
-    pub(crate) async fn await_arming(&self) {
-        let parts = self.parts.borrow().clone();
-        for part in parts.iter().filter(|part| {
-            part.attachment.is_on.get() && !self.state().asleep && self.state().ending.is_none()
-        }) {
-            _ = tokio::time::timeout(PATIENCE, part.attachment.turn()).await;
         }
-    }
+    });
+}
 
-    /// For a script with a source map that is about to run.
-    pub(super) async fn place_all_by_map(&self, part: &Part, script: &Script) {
-        let given = part.attachment.given.borrow().clone();
-        for breakpoint in &given {
-            self.place_by_map(part, script, breakpoint).await;
-        }
+pub(crate) async fn await_arming(tab: &Tab) {
+    let parts = tab.parts.borrow().clone();
+    for part in parts.iter().filter(|part| {
+        attachment_of(&part).is_on.get() && !tab.state().asleep && tab.state().ending.is_none()
+    }) {
+        _ = tokio::time::timeout(PATIENCE, attachment_of(&part).turn()).await;
     }
+}
 
-    async fn place_by_map(&self, part: &Part, script: &Script, breakpoint: &Rc<Breakpoint>) -> Option<()> {
-        let super::Wanted { source, line, condition, .. } = &breakpoint.wanted;
-        let is_owned_alike = self.debuggers().iter().any(|debugger| {
-            debugger.covers(&script.about.url)
-                && debugger.breakpoints.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint))
-        });
-        // A name that fits the script itself means the script's own lines.
-        if script.about.source_map_url.is_empty()
-            || !is_owned_alike
-            || is_same_source(&script.about.url, source)
-        {
-            return None;
-        }
-        let (line, column) = script.map(self).await?.generated(|name| is_same_source(name, source), *line)?;
-        let placing = part.session.call(cdp::debugger::break_in_script(
-            &script.about.script_id,
-            line,
-            column,
-            condition.as_deref(),
-        ));
-        let reply = note_placing(part, breakpoint, placing).await?;
-        breakpoint.bound_line.set(Some(script.place(self, &reply.actual_location).await.line));
-        Some(())
+/// For a script with a source map that is about to run.
+pub(crate) async fn place_all_by_map(tab: &Tab, part: &Part, script: &Script) {
+    let given = attachment_of(&part).given.borrow().clone();
+    for breakpoint in &given {
+        place_by_map(tab, part, script, breakpoint).await;
     }
+}
 
-    pub(crate) fn on_breakpoint_bound(&self, session: &Session, resolved: &BreakpointResolved) {
-        let breakpoint =
-            self.part(session).and_then(|part| part.attachment.breakpoint(&resolved.breakpoint_id));
-        breakpoint.inspect(|breakpoint| bind(breakpoint, &resolved.location));
+async fn place_by_map(tab: &Tab, part: &Part, script: &Script, breakpoint: &Rc<Breakpoint>) -> Option<()> {
+    let Wanted { source, line, condition, .. } = &breakpoint.wanted;
+    let is_owned_alike = debuggers(tab).iter().any(|debugger| {
+        debugger.covers(&script.about.url)
+            && debugger.breakpoints.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint))
+    });
+    // A name that fits the script itself means the script's own lines.
+    if script.about.source_map_url.is_empty() || !is_owned_alike || is_same_source(&script.about.url, source)
+    {
+        return None;
     }
+    let (line, column) = script.map(tab).await?.generated(|name| is_same_source(name, source), *line)?;
+    let placing = part.session.call(cdp::debugger::break_in_script(
+        &script.about.script_id,
+        line,
+        column,
+        condition.as_deref(),
+    ));
+    let reply = note_placing(part, breakpoint, placing).await?;
+    breakpoint.bound_line.set(Some(script.place(tab, &reply.actual_location).await.line));
+    Some(())
+}
+
+pub(crate) fn on_breakpoint_bound(tab: &Tab, session: &Session, resolved: &BreakpointResolved) {
+    let breakpoint =
+        tab.part(session).and_then(|part| attachment_of(&part).breakpoint(&resolved.breakpoint_id));
+    breakpoint.inspect(|breakpoint| bind(breakpoint, &resolved.location));
 }
 
 fn bind(breakpoint: &Breakpoint, location: &Location) {
@@ -221,7 +214,7 @@ async fn note_placing(part: &Part, breakpoint: &Rc<Breakpoint>, reply: Pending<P
     if let Err(Failure::Refused(Refusal { reason: Reason::InvalidValue, message })) = &reply {
         breakpoint.refusal.replace(Some(message.clone()));
     }
-    let (reply, attachment) = (reply.ok()?, &part.attachment);
+    let (reply, attachment) = (reply.ok()?, attachment_of(&part));
     // It may have been removed while the browser was setting it.
     if !attachment.given.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint)) {
         part.session.send(cdp::debugger::remove_breakpoint(&reply.breakpoint_id));

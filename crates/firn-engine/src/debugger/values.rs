@@ -6,31 +6,24 @@ use firn_chromium::cdp::runtime::RemoteObject;
 use firn_chromium::{Session, cdp};
 use firn_core::duration::Span;
 use firn_core::text::shorten;
-use firn_core::{Code, Error, Progress, Result, redact};
+use firn_core::{Code, Error, Hint, Progress, Result, redact};
+use firn_protocol::debugging::{Scope, UNDEFINED};
 use futures_util::future::LocalBoxFuture;
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout_at;
 
-use super::Subject;
-use crate::Tab;
-use crate::records::argument_text;
+use super::event_log::journal;
+use super::pauses::{pause, require_pause};
+use super::{Subject, Worlds};
+use crate::logs;
+use crate::logs::argument_text;
+use crate::page::Tab;
 
-/// Stands for the value that JSON lacks.
-pub const UNDEFINED: &str = "[undefined]";
 const GROUP: &str = "firn-debug";
 const MOST_MEMBERS: usize = 30;
 const MOST_OBJECTS: usize = 60;
 const LONGEST_TEXT: usize = 300;
 const MOST_SCOPES: usize = 4;
-
-#[derive(Serialize)]
-pub struct Scope {
-    /// Such as `local`, `block`, `closure` or `script`.
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub variables: Value,
-}
 
 struct Reader<'a> {
     session: &'a Session,
@@ -97,54 +90,49 @@ impl<'a> Reader<'a> {
 }
 
 fn no_frame(number: usize) -> Error {
-    Error::invalid(
-        format!("the stack has no frame {number}"),
-        "frames count from 0, as --action paused lists them",
-    )
+    Error::invalid(format!("the stack has no frame {number}"), Hint::CountFrames)
 }
 
-impl Tab {
-    /// The variables of one frame of the pause, innermost first, without the global ones.
-    pub async fn scopes(&self, frame: usize) -> Result<Vec<Scope>> {
-        let pause = self.require_pause()?;
-        let chain = pause.frames.get(frame).ok_or_else(|| no_frame(frame))?.scope_chain.iter();
-        let (reader, mut scopes) = (Reader::new(&pause.session, LONGEST_TEXT), Vec::new());
-        for scope in chain.filter(|scope| scope.r#type != "global").take(MOST_SCOPES) {
-            let variables = reader.members(&scope.object, 1).await;
-            scopes.extend((variables != json!({})).then(|| Scope { kind: scope.r#type.clone(), variables }));
-        }
-        Ok(scopes)
+/// The variables of one frame of the pause, innermost first, without the global ones.
+pub async fn scopes(tab: &Tab, frame: usize) -> Result<Vec<Scope>> {
+    let pause = require_pause(tab)?;
+    let chain = pause.frames.get(frame).ok_or_else(|| no_frame(frame))?.scope_chain.iter();
+    let (reader, mut scopes) = (Reader::new(&pause.session, LONGEST_TEXT), Vec::new());
+    for scope in chain.filter(|scope| scope.r#type != "global").take(MOST_SCOPES) {
+        let variables = reader.members(&scope.object, 1).await;
+        scopes.extend((variables != json!({})).then(|| Scope { kind: scope.r#type.clone(), variables }));
     }
+    Ok(scopes)
+}
 
-    /// Writes a logpoint's line, as the console would have it.
-    pub(super) async fn log_point(
-        &self,
-        session: &Session,
-        frame: &cdp::debugger::Frame,
-        template: &str,
-        url: &str,
-    ) {
-        let mut pieces = template.split('{');
-        let mut line = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let Some((expression, rest)) = piece.split_once('}') else {
-                line.extend(["{", piece]);
-                continue;
-            };
-            let reply = session
-                .call(cdp::debugger::evaluate(frame, expression, false, None, None))
-                .await
-                .unwrap_or_default();
-            line += &if redact::is_secret_name(expression) {
-                redact::MARK.into()
-            } else {
-                argument_text(&reply.result)
-            };
-            line += rest;
-        }
-        self.record_message(session, "log", &line);
-        self.journal("logpoint", url, &line);
+/// Writes a logpoint's line, as the console would have it.
+pub(crate) async fn log_point(
+    tab: &Tab,
+    session: &Session,
+    frame: &cdp::debugger::Frame,
+    template: &str,
+    url: &str,
+) {
+    let mut pieces = template.split('{');
+    let mut line = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let Some((expression, rest)) = piece.split_once('}') else {
+            line.extend(["{", piece]);
+            continue;
+        };
+        let reply = session
+            .call(cdp::debugger::evaluate(frame, expression, false, None, None))
+            .await
+            .unwrap_or_default();
+        line += &if redact::is_secret_name(expression) {
+            redact::MARK.into()
+        } else {
+            argument_text(&reply.result)
+        };
+        line += rest;
     }
+    logs::record_message(tab, session, "log", &line);
+    journal(tab, "logpoint", url, &line);
 }
 
 impl Subject {
@@ -157,7 +145,7 @@ impl Subject {
         side_effects: bool,
         progress: &Progress,
     ) -> Result<Value> {
-        let (pause, timeout_ms) = (tab.pause(), progress.timeout().as_millis() as u64);
+        let (pause, timeout_ms) = (pause(tab), progress.timeout().as_millis() as u64);
         let (session, command) = match &pause {
             Some(pause) => {
                 let frame = pause.frames.get(frame).ok_or_else(|| no_frame(frame))?;
@@ -170,7 +158,13 @@ impl Subject {
                 tab.require_usable()?;
                 let mut context = None;
                 if self.kind_of(tab) == "content-script" {
-                    let world = tab.state().worlds.get(self.debugger.origin.trim_end_matches('/')).cloned();
+                    let world = tab
+                        .slots
+                        .get::<Worlds>()
+                        .0
+                        .borrow()
+                        .get(self.debugger.origin.trim_end_matches('/'))
+                        .cloned();
                     let none = || {
                         Error::new(
                             Code::RecordNotFound,
@@ -198,7 +192,7 @@ impl Subject {
                 Some(thrown) if thrown.is_side_effect() => Err(Error::new(
                     Code::SideEffectRefused,
                     "the expression may have side effects, as every use of chrome.* may",
-                    "add --side-effects; stored values can also be read with firn extension storage",
+                    Hint::AllowSideEffects,
                 )),
                 Some(thrown) => Err(Error::new(
                     Code::ScriptFailed,
@@ -215,12 +209,12 @@ impl Subject {
             Err(Error::new(
                 Code::Timeout,
                 format!("the expression gave no result in {}", Span(progress.timeout())),
-                "raise --timeout, or do not wait for it",
+                Hint::RaiseTimeoutOrSkip,
             ))
         };
         let outcome = tokio::select! {
                     outcome = timeout_at(progress.deadline(), evaluation) => outcome.unwrap_or_else(|_| late()),
-                    stop = tab.until(|_| self.targets().iter().filter_map(|target| target.pause()).find(|stop| !stop.told.get())), if pause.is_none() && side_effects => {
+                    stop = tab.until(|_| self.targets().iter().filter_map(|target| super::pauses::pause(target)).find(|stop| !stop.told.get())), if pause.is_none() && side_effects => {
          stop.told.set(true);
          Err(stop.blocking())
         }

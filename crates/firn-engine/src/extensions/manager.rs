@@ -4,7 +4,7 @@ use firn_core::{Code, Error, Progress, Result};
 use serde_json::{Value, json};
 
 use super::Extension;
-use crate::workbench::Workbench;
+use crate::navigation;
 
 const LISTED: usize = 5;
 /// The browser would keep a script's errors after the script is mended.
@@ -18,7 +18,8 @@ impl Extension {
     async fn ask_manager(&self, expression: &str, progress: &Progress) -> Result<Value> {
         // The time of whatever went before may be used up.
         let progress = Progress::new(None, progress.navigation_timeout());
-        let bench = Workbench::at("chrome://extensions/", &*self.owner()?, &self.browser, &progress).await?;
+        let bench =
+            navigation::hidden_at("chrome://extensions/", &self.owner()?, &self.browser, &progress).await?;
         bench.evaluate(expression, &progress).await
     }
 

@@ -1,5 +1,6 @@
 //! Unpacked MV3 extensions. They change the whole browser, and last until it closes.
 
+mod debugging;
 mod loading;
 mod manager;
 mod manifest;
@@ -13,24 +14,22 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
+pub use debugging::DebugSession;
 use firn_chromium::{EXTENSION_SCHEME, Reason, Refusal, cdp};
-use firn_core::text::{inert_line, quote_short};
+use firn_core::duration::now_ms;
 use firn_core::{Code, Error, Progress, Result};
-use manifest::Manifest;
-use serde::Serialize;
+use firn_protocol::commands::ExtensionInfo;
+pub use loading::{extension, extensions, load_extension, unload_extension};
 use serde_json::json;
-pub use storage::StorageArea;
 use tokio::time::Instant;
-pub(crate) use worker::Arrivals;
-pub use worker::WorkerState;
+pub(crate) use worker::Hooks;
 
+use self::manifest::Manifest;
 use crate::debugger::Debugger;
-use crate::records::now_ms;
-use crate::workbench::Workbench;
-use crate::{Browser, Destination, Tab, TabSet};
+use crate::hidden_tab::Workbench;
+use crate::page::{Browser, Tab, TabSet};
+use crate::{debugger, host_rules, navigation};
 
-/// What a handler does is not announced, so it gets this long to open a tab or change a page.
-pub(crate) const REACTION: Duration = Duration::from_millis(300);
 /// What `onInstalled` does gets this long to go wrong.
 const FIRST_DEEDS: Duration = Duration::from_millis(500);
 const INSTALL_LIMIT: Duration = Duration::from_secs(10);
@@ -58,41 +57,16 @@ pub struct Extension {
     _window: Option<Workbench>,
 }
 
-#[derive(Serialize)]
-pub struct Identity {
-    pub name: String,
-    pub id: String,
-    pub version: String,
-    pub path: PathBuf,
-    pub worker: WorkerState,
-    /// What `--tab` takes for the worker's console and requests.
-    pub worker_id: Option<String>,
-    pub worker_url: Option<String>,
-    pub popup: Option<String>,
-    pub watched: bool,
-}
-
-impl std::fmt::Display for Identity {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{} {} {}", quote_short(&self.name), inert_line(&self.version), self.id)?;
-        match &self.worker_id {
-            Some(id) => write!(out, ", worker {id} {}", self.worker)?,
-            None => out.write_str(", no worker")?,
-        }
-        if self.watched { out.write_str(" [watched]") } else { Ok(()) }
-    }
-}
-
 impl Extension {
     /// With the slash that its pages' paths follow.
     pub fn origin(&self) -> String {
         format!("{EXTENSION_SCHEME}{}/", self.id)
     }
 
-    pub fn identity(&self) -> Identity {
+    pub fn identity(&self) -> ExtensionInfo {
         let manifest = self.manifest.borrow();
         let worker = self.worker().filter(|_| manifest.worker.is_some());
-        Identity {
+        ExtensionInfo {
             name: self.name.clone(),
             id: self.id.clone(),
             version: manifest.version.clone(),
@@ -117,21 +91,13 @@ impl Extension {
         }
     }
 
-    /// The tabs in which its code may run.
-    pub(crate) fn browser_tabs(&self) -> Vec<Rc<Tab>> {
-        let is_seen = |tab: &Rc<Tab>| {
-            !tab.is_worker() && tab.owner().is_some_and(|owner| !owner.extensions().is_empty())
-        };
-        self.browser.tabs().into_iter().filter(is_seen).collect()
-    }
-
     /// A worker that is replaced while it is still being installed is never followed by another.
     async fn release_pauses(&self) {
         self.browser
             .tabs()
             .iter()
             .filter(|tab| tab.url().starts_with(&self.origin()))
-            .for_each(|tab| tab.run_free());
+            .for_each(|tab| debugger::run_free(tab));
         if let Some(worker) = self.worker().filter(|_| !self.has_failed.get()) {
             _ = tokio::time::timeout(INSTALL_LIMIT, self.prove_running(&worker)).await;
         }
@@ -143,22 +109,22 @@ impl Extension {
         let (manifest, former) = (read_for(&self.browser, &self.path)?, self.worker());
         self.release_pauses().await;
         // The browser would close its pages, or put its own start page in their place.
-        let pages: Vec<_> = self
-            .browser_tabs()
+        let pages: Vec<_> = debugger::tabs_with_extensions(&self.browser)
             .into_iter()
             .filter(|tab| !tab.is_panel() && tab.url().starts_with(&self.origin()))
             .map(|tab| (tab.state().url.clone(), tab.clone()))
             .collect();
         for (_, tab) in &pages {
-            visit(tab, "about:blank", progress).await;
+            _ = navigation::visit(tab, "about:blank", progress).await;
         }
         self.loaded_ms.set(now_ms());
         install(&self.browser, &self.path).await?;
         self.manifest.replace(manifest);
         self.has_failed.set(false);
         let loaded = self.prove_loaded(former, progress).await;
+        // Whatever goes wrong in a tab shows there, and is no failure of the reload.
         for (url, tab) in &pages {
-            visit(tab, url, progress).await;
+            _ = navigation::visit(tab, url, progress).await;
         }
         loaded
     }
@@ -206,16 +172,9 @@ impl Extension {
     }
 }
 
-/// Whatever goes wrong in the tab shows there, and is no failure of the reload.
-async fn visit(tab: &Tab, url: &str, progress: &Progress) {
-    if let Ok(url) = url.parse() {
-        _ = tab.navigate(Destination::Url(&url), progress).await;
-    }
-}
-
 fn read_for(browser: &Browser, folder: &Path) -> Result<Manifest> {
     match Manifest::read(folder)? {
-        manifest if manifest.may_reroute && browser.gate.is_some() => Err(Error::new(
+        manifest if manifest.may_reroute && host_rules::gate(browser).is_some() => Err(Error::new(
             Code::Unsupported,
             "the host rules cannot be enforced on an extension with the permission proxy or privacy",
             "load it without them",

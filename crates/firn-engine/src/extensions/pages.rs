@@ -7,13 +7,16 @@ use std::time::Duration;
 
 use firn_chromium::cdp;
 use firn_core::text::quote_short;
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::{Code, Error, Hint, Progress, Result};
+use firn_protocol::changes::Acted;
+use firn_protocol::commands::WorkerState;
 use tokio::time::Instant;
 use url::Url;
 
-use super::{Extension, REACTION, WorkerState};
-use crate::actions::Acted;
-use crate::{Tab, TabSet};
+use super::Extension;
+use crate::actions::{REACTION, Reporting};
+use crate::page::{Tab, TabSet};
+use crate::{actions, debugger};
 
 const OPENS_SOMETHING: &str = "(async () => {
   const [tab] = await chrome.tabs.query({ active: true, lastFocusedWindow: true });
@@ -41,10 +44,8 @@ impl Extension {
             .ok_or_else(|| missing(format!("it has no page {}", quote_short(path))))
     }
 
-    /// An escaped `..` leads nowhere.
     pub(crate) fn file_of(&self, url: &Url) -> PathBuf {
-        let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
-        path.split('/').filter(|part| *part != "..").fold(self.path.clone(), |folder, part| folder.join(part))
+        debugger::file_in(&self.path, url)
     }
 
     /// The page that shows best whether it works.
@@ -63,7 +64,7 @@ impl Extension {
         &self,
         tabs: &Rc<TabSet>,
         tab: &Rc<Tab>,
-        reporting: &crate::actions::Reporting,
+        reporting: &Reporting,
         progress: &Progress,
     ) -> Result<Acted> {
         if tab.is_panel() {
@@ -80,10 +81,10 @@ impl Extension {
                 r#"add "action": {} to it"#,
             ));
         }
-        let (target, others) = (tab.browser_tab().await?, RefCell::new(tabs.all()));
+        let (target, others) = (browser_tab(tab).await?, RefCell::new(tabs.all()));
         let opened =
             || tabs.all().into_iter().find(|one| !others.borrow().iter().any(|other| Rc::ptr_eq(other, one)));
-        let acted = tab.act(reporting, progress, async |action| {
+        let acted = actions::act(tab, reporting, progress, async |action| {
             tab.session.send(cdp::page::bring_to_front());
             let opens_something = self.opens_something().await;
             self.browser.last_input.replace(Rc::downgrade(tab));
@@ -94,7 +95,7 @@ impl Extension {
                 let Some(popup) = opened() else { continue };
                 _ = popup.wait_for(progress.deadline(), |state| state.frames.commits > 0).await;
                 _ = popup.await_load(progress).await;
-                if !popup.is_offscreen().await {
+                if !is_offscreen(&popup).await {
                     return Ok(());
                 }
                 others.borrow_mut().push(popup);
@@ -103,7 +104,7 @@ impl Extension {
                 return Err(Error::new(
                     Code::ExtensionFailed,
                     "its action was clicked, but no popup opened",
-                    "see firn console for errors",
+                    Hint::SeeConsole,
                 ));
             }
             Ok(())
@@ -125,30 +126,28 @@ impl Extension {
     }
 }
 
-impl Tab {
-    /// An offscreen document arrives as a popup does.
-    async fn is_offscreen(&self) -> bool {
-        let about = self.browser.call(cdp::target::info(&self.target_id)).await;
-        about.is_ok_and(|about| about.target_info.r#type == "background_page")
-    }
+/// An offscreen document arrives as a popup does.
+async fn is_offscreen(tab: &Tab) -> bool {
+    let about = tab.browser.call(cdp::target::info(&tab.target_id)).await;
+    about.is_ok_and(|about| about.target_info.r#type == "background_page")
+}
 
-    /// The protocol's second target for a page, which stands for its tab in the window. Nothing links the two.
-    async fn browser_tab(&self) -> Result<String> {
-        let window = async |id: &str| self.browser.call(cdp::browser::window_of(id)).await.ok();
-        let own = self.browser.call(cdp::target::info(&self.target_id)).await?;
-        let own_window = window(&self.target_id).await;
-        let all = self.browser.call(cdp::target::list(&["tab"])).await?;
-        let mut found = Vec::new();
-        for one in all.target_infos.into_iter().filter(|one| one.url == own.target_info.url) {
-            found.extend((window(&one.target_id).await == own_window).then_some(one.target_id));
-        }
-        match &found[..] {
-            [only] => Ok(only.clone()),
-            _ => Err(Error::new(
-                Code::AmbiguousRef,
-                format!("{} cannot be told from the other tabs of its window", self.id()),
-                "open the page with firn new-tab",
-            )),
-        }
+/// The protocol's second target for a page, which stands for its tab in the window. Nothing links the two.
+async fn browser_tab(tab: &Tab) -> Result<String> {
+    let window = async |id: &str| tab.browser.call(cdp::browser::window_of(id)).await.ok();
+    let own = tab.browser.call(cdp::target::info(&tab.target_id)).await?;
+    let own_window = window(&tab.target_id).await;
+    let all = tab.browser.call(cdp::target::list(&["tab"])).await?;
+    let mut found = Vec::new();
+    for one in all.target_infos.into_iter().filter(|one| one.url == own.target_info.url) {
+        found.extend((window(&one.target_id).await == own_window).then_some(one.target_id));
+    }
+    match &found[..] {
+        [only] => Ok(only.clone()),
+        _ => Err(Error::new(
+            Code::AmbiguousRef,
+            format!("{} cannot be told from the other tabs of its window", tab.id()),
+            Hint::OpenInNewTab,
+        )),
     }
 }

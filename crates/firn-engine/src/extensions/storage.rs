@@ -2,24 +2,11 @@
 
 use firn_chromium::{Failure, cdp};
 use firn_core::{Code, Error, Progress, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use firn_protocol::commands::{StorageArea, WorkerState};
 use serde_json::{Map, Value};
 
-use super::{Extension, WorkerState};
-use crate::workbench::Workbench;
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum StorageArea {
-    #[default]
-    Local,
-    Sync,
-    Session,
-    Managed,
-}
-
-firn_core::display_as_serialized!(StorageArea);
+use super::Extension;
+use crate::navigation;
 
 impl Extension {
     /// Clears the area, removes keys and sets values, as asked and in that order. Returns what it then holds.
@@ -45,9 +32,9 @@ impl Extension {
         let bench = match self.worker_state() {
             WorkerState::Running | WorkerState::Paused => None,
             _ => Some(
-                Workbench::at(
+                navigation::hidden_at(
                     &format!("{}manifest.json", self.origin()),
-                    &*self.owner()?,
+                    &self.owner()?,
                     &self.browser,
                     progress,
                 )

@@ -5,8 +5,8 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use firn_core::Progress;
-use firn_core::text::quote_short;
 use firn_os::files::fingerprint;
+use firn_protocol::Notice;
 
 use super::Extension;
 
@@ -42,11 +42,11 @@ async fn follow(extension: Weak<Extension>, folder: PathBuf, mut loaded: u64) ->
             .filter(|extension| extension.watched.get() && extension.browser.is_alive())?;
         // A build writes many files, so it waits until two looks agree.
         if std::mem::replace(&mut seen, now) == now && std::mem::replace(&mut loaded, now) != now {
-            let name = quote_short(&extension.name);
+            let name = extension.name.clone();
             extension.owner.upgrade()?.notify(
                 match extension.reload(&Progress::new(None, RELOAD_LIMIT)).await {
-                    Ok(()) => format!("reloaded {name}, since its files changed"),
-                    Err(error) => format!("{name} changed, and did not reload: {}", error.message),
+                    Ok(()) => Notice::ExtensionReloaded { name },
+                    Err(error) => Notice::ExtensionNotReloaded { name, cause: error.message },
                 },
             );
         }

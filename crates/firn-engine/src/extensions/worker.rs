@@ -5,20 +5,22 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use firn_chromium::cdp::extensions::WorkerVersions;
-use firn_chromium::events::TargetInfo;
+use firn_chromium::events::{Event, TargetInfo};
 use firn_chromium::{EXTENSION_SCHEME, Session, cdp};
 use firn_core::duration::Span;
 use firn_core::text::{quote_short, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
+use firn_protocol::commands::WorkerState;
 use regex_lite::Regex;
-use serde::Serialize;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{timeout, timeout_at};
 use url::Url;
 
 use super::Extension;
-use crate::tab::State;
-use crate::{Browser, Tab};
+use super::loading::{extensions, set_loaded};
+use crate::hidden_tab::Workbench;
+use crate::page::{Browser, Feature, Kind, State, Tab, TabSet};
+use crate::{debugger, logs};
 
 /// A worker is activated only once its script has run to the end without an error.
 const ACTIVATION: &str = "new Promise((resolve) => {
@@ -29,19 +31,6 @@ const ACTIVATION: &str = "new Promise((resolve) => {
 const SEARCHED_MODULES: usize = 500;
 const LARGEST_MODULE: u64 = 2_000_000;
 const STOP_RETRY: Duration = Duration::from_millis(250);
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum WorkerState {
-    None,
-    Running,
-    Paused,
-    Stopped,
-    /// Its script did not run to the end at the last load.
-    Failed,
-}
-
-firn_core::display_as_serialized!(WorkerState);
 
 /// Matches the workers that appear in a browser with its extensions.
 #[derive(Default)]
@@ -60,7 +49,7 @@ pub(super) struct Arriving<'a> {
 
 impl Arriving<'_> {
     pub fn admit(self, extension: &Rc<Extension>) {
-        let mut known = self.browser.arrivals.known.borrow_mut();
+        let mut known = arrivals(self.browser).known.borrow_mut();
         known.retain(|other| other.upgrade().is_some_and(|other| other.id != extension.id));
         known.push(Rc::downgrade(extension));
     }
@@ -68,47 +57,67 @@ impl Arriving<'_> {
 
 impl Drop for Arriving<'_> {
     fn drop(&mut self) {
-        for (session, target) in self.browser.arrivals.early.take() {
-            self.browser.place_worker(session, &target);
+        for (session, target) in arrivals(self.browser).early.take() {
+            place_worker(self.browser, session, &target);
         }
     }
 }
 
-impl Browser {
-    pub(super) async fn expect_extension(&self) -> Arriving<'_> {
-        let alone = self.arrivals.loading.lock().await;
-        self.attach_to_extensions();
-        Arriving { browser: self, _alone: alone }
-    }
+fn arrivals(browser: &Browser) -> &Arrivals {
+    browser.slots.get()
+}
 
-    pub(crate) fn extensions(&self) -> Vec<Rc<Extension>> {
-        self.arrivals.known.borrow().iter().filter_map(Weak::upgrade).collect()
-    }
+pub(crate) struct Hooks;
 
-    pub(crate) fn extension_of(&self, url: &str) -> Option<Rc<Extension>> {
-        self.extensions().into_iter().find(|extension| url.starts_with(&extension.origin()))
-    }
-
-    /// A service worker that the browser itself, and no page, has told of.
-    pub(crate) fn on_service_worker(&self, session: Session, target: TargetInfo) {
-        if target.url.starts_with(EXTENSION_SCHEME) && self.arrivals.loading.try_lock().is_err() {
-            self.arrivals.early.borrow_mut().push((session, target));
-        } else {
-            self.place_worker(session, &target);
+impl Feature for Hooks {
+    fn on_event(&self, tab: &Rc<Tab>, _: &Session, event: &mut Event) {
+        // A worker that was stopped keeps its session, and says so when it is woken.
+        if matches!(event, Event::Restarted(_)) && tab.is_worker() {
+            extension_of(&tab.browser, &tab.state().url)
+                .inspect(|extension| extension.worker_came.notify_waiters());
         }
     }
 
-    fn place_worker(&self, session: Session, target: &TargetInfo) {
-        let Some(extension) = self.extension_of(&target.url) else { return self.let_go(&session) };
-        let former = extension.worker();
-        let worker = Tab::for_worker(&extension.browser, session.clone(), target, former.as_deref());
-        worker.owner.replace(extension.owner.clone());
-        extension.worker.replace(Some(worker.clone()));
-        session.send(cdp::target::enable_inspector());
-        self.take_in(&worker, &session, crate::conditions::Kind::ServiceWorker);
-        worker.resume(&session);
-        extension.worker_came.notify_waiters();
+    fn owner_of_page(&self, browser: &Browser, page: &TargetInfo) -> Option<Rc<TabSet>> {
+        host_for(browser, page)
     }
+
+    fn take_service_worker(&self, browser: &Browser, session: &Session, worker: &TargetInfo) -> bool {
+        if worker.url.starts_with(EXTENSION_SCHEME) && arrivals(browser).loading.try_lock().is_err() {
+            arrivals(browser).early.borrow_mut().push((session.clone(), worker.clone()));
+        } else {
+            place_worker(browser, session.clone(), worker);
+        }
+        true
+    }
+}
+
+pub(crate) async fn expect_extension(browser: &Browser) -> Arriving<'_> {
+    let alone = arrivals(browser).loading.lock().await;
+    browser.attach_to_extensions();
+    Arriving { browser: browser, _alone: alone }
+}
+
+fn loaded_extensions(browser: &Browser) -> Vec<Rc<Extension>> {
+    arrivals(browser).known.borrow().iter().filter_map(Weak::upgrade).collect()
+}
+
+pub(crate) fn extension_of(browser: &Browser, url: &str) -> Option<Rc<Extension>> {
+    loaded_extensions(browser).into_iter().find(|extension| url.starts_with(&extension.origin()))
+}
+
+fn place_worker(browser: &Browser, session: Session, target: &TargetInfo) {
+    let Some(extension) = extension_of(browser, &target.url) else { return browser.let_go(&session) };
+    let former = extension.worker();
+    let worker = Tab::for_worker(&extension.browser, session.clone(), target, former.as_deref());
+    former.inspect(|former| logs::cell(former).swap(logs::cell(&worker)));
+    worker.owner.replace(extension.owner.clone());
+    extension.worker.replace(Some(worker.clone()));
+    extension.owner.upgrade().inspect(|owner| set_loaded(owner, extensions(owner)));
+    session.send(cdp::target::enable_inspector());
+    browser.take_in(&worker, &session, Kind::ServiceWorker);
+    worker.resume(&session);
+    extension.worker_came.notify_waiters();
 }
 
 fn is_down(state: &State) -> bool {
@@ -157,14 +166,14 @@ impl Extension {
         // One that has stopped at a breakpoint has started as well.
         let has_started = tokio::select! {
             is_active = activation => is_active,
-            is_paused = worker.until(|state| (is_down(state) || state.pause.is_some()).then(|| state.pause.is_some())) => is_paused,
+            is_paused = worker.until(|state| (is_down(state) || state.paused.is_some()).then(|| state.paused.is_some())) => is_paused,
         };
         if has_started { Ok(()) } else { Err(self.failure("did not start")) }
     }
 
     fn failure(&self, what: &str) -> Error {
         let thrown = self.worker().and_then(|worker| {
-            let records = worker.records();
+            let records = logs::records(&worker);
             let error = records
                 .messages
                 .iter()
@@ -231,7 +240,7 @@ impl Extension {
         let _alone = self.changing.lock().await;
         let Some(worker) = self.worker().filter(|worker| !is_down(&worker.state())) else { return Ok(()) };
         let (bench, starts) = (self.blank_bench().await?, worker.page_number());
-        worker.run_free();
+        debugger::run_free(&worker);
         let (session, origin) = (bench.tab.session.clone(), self.origin());
         let _versions = bench.tab.session.on(move |WorkerVersions { versions }| {
             let running = versions
@@ -261,20 +270,15 @@ impl Extension {
         self.await_start(None, progress).await
     }
 
-    async fn blank_bench(&self) -> Result<crate::workbench::Workbench> {
-        crate::workbench::Workbench::blank(&*self.owner()?, &self.browser).await
+    async fn blank_bench(&self) -> Result<Workbench> {
+        Workbench::blank(&self.owner()?, &self.browser).await
     }
 }
 
-impl Tab {
-    /// A worker that was stopped keeps its session, and says so when it is woken.
-    pub(crate) fn on_worker_woken(&self) {
-        self.update(|state| {
-            (state.asleep, state.script_loaded) = (false, false);
-            state.frames.commits += 1;
-        });
-        self.browser
-            .extension_of(&self.state().url)
-            .inspect(|extension| extension.worker_came.notify_waiters());
-    }
+/// Who gets a page that an extension has opened: whoever is at work, or else whoever loaded it.
+fn host_for(browser: &Browser, target: &TargetInfo) -> Option<Rc<TabSet>> {
+    let is_asked_for = browser.creating.get() > 0 && target.url == "about:blank";
+    let loader = loaded_extensions(browser).first().filter(|_| !is_asked_for)?.owner().ok()?;
+    let at_work = browser.last_input.borrow().upgrade().filter(|tab| tab.state().ending.is_none());
+    at_work.and_then(|tab| tab.owner()).or(Some(loader))
 }

@@ -1,46 +1,23 @@
 //! Pictures to compare with, and comparing with them.
 
 use std::io::Cursor;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::{Code, Error, Hint, Progress, Result};
 use firn_os::files;
+use firn_protocol::commands::{Comparison, Framing, Picture, Tolerance};
+use firn_protocol::geometry::Rect;
 use image::{Rgba, RgbaImage};
-use serde::Serialize;
 
-use super::boxes::Rect;
 use super::scene::Scene;
-use super::{Framing, Picture, tiles, write_tiles};
-use crate::Tab;
+use super::{tiles, write_tiles};
+use crate::page::Tab;
 
 const LARGEST_FILE: u64 = 100_000_000;
 const MOST_PIXELS: u64 = 40_000_000;
 /// The squared distance in YIQ between black and white.
 const GREATEST_DISTANCE: f32 = 35215.0;
 const DIFFERENT: Rgba<u8> = Rgba([255, 0, 0, 255]);
-
-#[derive(Clone, Copy)]
-pub struct Tolerance {
-    /// How far two colours may be apart and still be the same, from 0 to 1.
-    pub threshold: f32,
-    /// The share of the pixels that may differ.
-    pub ratio: f64,
-}
-
-#[derive(Serialize)]
-pub struct Comparison {
-    pub passed: bool,
-    pub baseline_size: (u32, u32),
-    pub current_size: (u32, u32),
-    pub diff_pixels: u64,
-    pub diff_pixel_ratio: f64,
-    /// Those that differ within the threshold, or by anti-aliasing.
-    pub faint_pixels: u64,
-    /// The left, top, width and height of the box around all differences.
-    pub diff_area: Option<[u32; 4]>,
-    pub current: Option<PathBuf>,
-    pub diff: Option<PathBuf>,
-}
 
 fn decode(bytes: &[u8]) -> Result<RgbaImage, String> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
@@ -113,71 +90,72 @@ fn compare(
     (comparison, picture)
 }
 
-impl Tab {
-    /// Captures until two pictures in a row are the same. Returns the PNG, and the masks in it.
-    async fn steady_picture(&self, framing: &Framing, progress: &Progress) -> Result<(Vec<u8>, Vec<Rect>)> {
-        let mut former = Vec::new();
-        loop {
-            let scene = Scene::set(self, framing, true, progress).await?;
-            let (width, height) = scene.pixels();
-            if u64::from(width) * u64::from(height) > MOST_PIXELS {
-                let message = format!(
-                    "the picture would be {width}x{height}; a baseline has at most {} million pixels",
-                    MOST_PIXELS / 1_000_000
-                );
-                return Err(Error::new(Code::Unsupported, message, "take the viewport, or one --element"));
-            }
-            let tiles = scene.tiles(None).await?;
-            if tiles == former {
-                let mut whole = Vec::new();
-                tiles::join(&tiles, &mut whole).map_err(Error::internal)?;
-                return Ok((whole, scene.masks()));
-            }
-            if progress.expired() && !former.is_empty() {
-                return Err(Error::new(
-                    Code::TargetMoving,
-                    "no two pictures in a row were the same",
-                    "cover what keeps changing with --mask",
-                ));
-            }
-            former = tiles;
+/// Captures until two pictures in a row are the same. Returns the PNG, and the masks in it.
+async fn steady_picture(tab: &Tab, framing: &Framing, progress: &Progress) -> Result<(Vec<u8>, Vec<Rect>)> {
+    let mut former = Vec::new();
+    loop {
+        let scene = Scene::set(tab, framing, true, progress).await?;
+        let (width, height) = scene.pixels();
+        if u64::from(width) * u64::from(height) > MOST_PIXELS {
+            let message = format!(
+                "the picture would be {width}x{height}; a baseline has at most {} million pixels",
+                MOST_PIXELS / 1_000_000
+            );
+            return Err(Error::new(Code::Unsupported, message, Hint::CaptureLess));
         }
+        let tiles = scene.tiles(None).await?;
+        if tiles == former {
+            let mut whole = Vec::new();
+            tiles::join(&tiles, &mut whole).map_err(Error::internal)?;
+            return Ok((whole, scene.masks()));
+        }
+        if progress.expired() && !former.is_empty() {
+            return Err(Error::new(
+                Code::TargetMoving,
+                "no two pictures in a row were the same",
+                Hint::MaskChanges,
+            ));
+        }
+        former = tiles;
     }
+}
 
-    pub async fn save_baseline(
-        &self,
-        path: &Path,
-        framing: &Framing,
-        overwrite: bool,
-        progress: &Progress,
-    ) -> Result<Picture> {
-        files::check_writable(path, overwrite)?;
-        let whole = vec![self.steady_picture(framing, progress).await?.0];
-        let (width, height) = tiles::size_of(&whole).unwrap_or_default();
-        write_tiles(path, whole, overwrite).await?;
-        Ok(Picture { path: path.to_owned(), width, height, preview: None, refs: Vec::new() })
-    }
+pub async fn save_baseline(
+    tab: &Tab,
+    path: &Path,
+    framing: &Framing,
+    overwrite: bool,
+    progress: &Progress,
+) -> Result<Picture> {
+    files::check_writable(path, overwrite)?;
+    let whole = vec![steady_picture(tab, framing, progress).await?.0];
+    let (width, height) = tiles::size_of(&whole).unwrap_or_default();
+    write_tiles(path, whole, overwrite).await?;
+    Ok(Picture { path: path.to_owned(), width, height, preview: None, refs: Vec::new() })
+}
 
-    /// Also returns the current picture and the picture of the differences, as PNGs.
-    pub async fn compare_with(
-        &self,
-        path: &Path,
-        framing: &Framing,
-        tolerance: Tolerance,
-        progress: &Progress,
-    ) -> Result<(Comparison, [Vec<u8>; 2])> {
-        let again = "make it with firn baseline save";
-        let stored =
-            files::read_bounded(path, LARGEST_FILE).map_err(|error| Error { hint: again.into(), ..error })?;
-        let baseline = decode(&stored).map_err(|cause| {
-            Error::new(Code::FileUnusable, format!("{} is no usable PNG: {cause}", path.display()), again)
-        })?;
-        let (current, masks) = self.steady_picture(framing, progress).await?;
-        let work = move || {
-            let (comparison, picture) =
-                compare(&baseline, &decode(&current).map_err(Error::internal)?, &masks, tolerance);
-            Ok((comparison, [current, encode(&picture).map_err(Error::internal)?]))
-        };
-        tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
-    }
+/// Also returns the current picture and the picture of the differences, as PNGs.
+pub async fn compare_with(
+    tab: &Tab,
+    path: &Path,
+    framing: &Framing,
+    tolerance: Tolerance,
+    progress: &Progress,
+) -> Result<(Comparison, [Vec<u8>; 2])> {
+    let stored = files::read_bounded(path, LARGEST_FILE)
+        .map_err(|error| Error { hint: Hint::SaveBaseline, ..error })?;
+    let baseline = decode(&stored).map_err(|cause| {
+        Error::new(
+            Code::FileUnusable,
+            format!("{} is no usable PNG: {cause}", path.display()),
+            Hint::SaveBaseline,
+        )
+    })?;
+    let (current, masks) = steady_picture(tab, framing, progress).await?;
+    let work = move || {
+        let (comparison, picture) =
+            compare(&baseline, &decode(&current).map_err(Error::internal)?, &masks, tolerance);
+        Ok((comparison, [current, encode(&picture).map_err(Error::internal)?]))
+    };
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }

@@ -1,97 +1,64 @@
 //! Screenshots, baselines and PDFs. A large screenshot also gets a copy that a model can take.
 
+pub use baseline::{compare_with, save_baseline};
 use firn_chromium::cdp;
+use firn_protocol::commands::{Framing, Picture};
 
-use crate::remote_files::save_stream;
+use self::scene::Scene;
+use crate::page::{Patience, Tab};
+use crate::streams::save_stream;
+
 mod baseline;
-mod boxes;
+
 mod scene;
 mod tiles;
 
 use std::path::{Path, PathBuf};
 
-pub use baseline::{Comparison, Tolerance};
-pub use boxes::Rect;
-use firn_core::target::Target;
 use firn_core::{Error, Progress, Result};
 use firn_os::files::{self, Staged};
-use scene::Scene;
-use serde::Serialize;
-
-use crate::Tab;
-use crate::tab::Patience;
 
 const USUAL_QUALITY: u32 = 90;
 const PREVIEW_SIDE: u32 = 2000;
 const PREVIEW_BYTES: usize = 1_000_000;
 
-/// What a picture is to show.
-#[derive(Default)]
-pub struct Framing {
-    pub full_page: bool,
-    pub element: Option<Target>,
-    /// Every match of each is painted over.
-    pub masks: Vec<Target>,
-    pub annotate: bool,
-    /// Takes the page as it is, without waiting for it or stopping it.
-    pub live: bool,
-    /// Of a JPEG or WebP.
-    pub quality: Option<u32>,
+/// Writes the format that `path` ends in, and otherwise a PNG.
+pub async fn screenshot(
+    tab: &Tab,
+    path: &Path,
+    framing: &Framing,
+    overwrite: bool,
+    progress: &Progress,
+) -> Result<Picture> {
+    files::check_writable(path, overwrite)?;
+    let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("jpg" | "jpeg") => Some("jpeg"),
+        Some("webp") => Some("webp"),
+        _ => None,
+    };
+    let mut scene = Scene::set(tab, framing, false, progress).await?;
+    let tiles = scene.tiles(format.map(|format| (format, framing.quality.unwrap_or(USUAL_QUALITY)))).await?;
+    let (width, height) = tiles::size_of(&tiles).unwrap_or(scene.pixels());
+    let is_large = width.max(height) > PREVIEW_SIDE || tiles[0].len() > PREVIEW_BYTES;
+    write_tiles(path, tiles, overwrite).await?;
+    let preview = if is_large { Some(write_preview(&scene, path, overwrite).await?) } else { None };
+    Ok(Picture { path: path.to_owned(), width, height, preview, refs: std::mem::take(&mut scene.legend) })
 }
 
-#[derive(Debug, Serialize)]
-pub struct Picture {
-    pub path: PathBuf,
-    pub width: u32,
-    pub height: u32,
-    /// A copy of at most 2,000 pixels a side and 1 MB, if the picture is larger.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub preview: Option<PathBuf>,
-    /// The snapshot lines of the refs that are drawn on it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub refs: Vec<String>,
-}
-
-impl Tab {
-    /// Writes the format that `path` ends in, and otherwise a PNG.
-    pub async fn screenshot(
-        &self,
-        path: &Path,
-        framing: &Framing,
-        overwrite: bool,
-        progress: &Progress,
-    ) -> Result<Picture> {
-        files::check_writable(path, overwrite)?;
-        let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("jpg" | "jpeg") => Some("jpeg"),
-            Some("webp") => Some("webp"),
-            _ => None,
-        };
-        let mut scene = Scene::set(self, framing, false, progress).await?;
-        let tiles =
-            scene.tiles(format.map(|format| (format, framing.quality.unwrap_or(USUAL_QUALITY)))).await?;
-        let (width, height) = tiles::size_of(&tiles).unwrap_or(scene.pixels());
-        let is_large = width.max(height) > PREVIEW_SIDE || tiles[0].len() > PREVIEW_BYTES;
-        write_tiles(path, tiles, overwrite).await?;
-        let preview = if is_large { Some(write_preview(&scene, path, overwrite).await?) } else { None };
-        Ok(Picture { path: path.to_owned(), width, height, preview, refs: std::mem::take(&mut scene.legend) })
-    }
-
-    /// Without `inches`, the paper is the page's own, or else letter. Returns the file's size.
-    pub async fn pdf(
-        &self,
-        path: &Path,
-        inches: Option<(f64, f64)>,
-        landscape: bool,
-        overwrite: bool,
-        progress: &Progress,
-    ) -> Result<u64> {
-        let file = Staged::new(path, overwrite)?;
-        self.main_document(progress).await?;
-        let command = cdp::page::print_to_pdf(inches.unwrap_or((8.5, 11.0)), landscape, inches.is_none());
-        let reply = self.call_with(Patience::HeavyWork, &self.session, command, progress).await?;
-        save_stream(&self.session, &reply.stream, file, path).await
-    }
+/// Without `inches`, the paper is the page's own, or else letter. Returns the file's size.
+pub async fn pdf(
+    tab: &Tab,
+    path: &Path,
+    inches: Option<(f64, f64)>,
+    landscape: bool,
+    overwrite: bool,
+    progress: &Progress,
+) -> Result<u64> {
+    let file = Staged::new(path, overwrite)?;
+    tab.main_document(progress).await?;
+    let command = cdp::page::print_to_pdf(inches.unwrap_or((8.5, 11.0)), landscape, inches.is_none());
+    let reply = tab.call_with(Patience::HeavyWork, &tab.session, command, progress).await?;
+    save_stream(&tab.session, &reply.stream, file, path).await
 }
 
 async fn write_tiles(path: &Path, tiles: Vec<Vec<u8>>, overwrite: bool) -> Result<()> {

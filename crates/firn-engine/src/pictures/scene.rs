@@ -7,19 +7,20 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_chromium::cdp;
 use firn_chromium::cdp::page::{Clip, Lossy};
 use firn_core::target::Target;
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::{Code, Error, Hint, Progress, Result};
+use firn_protocol::Notice;
+use firn_protocol::commands::Framing;
+use firn_protocol::geometry::Rect;
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Framing;
-use super::boxes::Rect;
-use crate::Tab;
-use crate::element::{FRAME_LIMIT, Fit, retry};
-use crate::snapshot::Capture;
-use crate::tab::{Document, Patience, page_changed};
+use crate::locators::{Fit, retry};
+use crate::page::{Document, FRAME_LIMIT, Patience, Tab, page_changed};
+use crate::tree::Capture;
+use crate::{locators, tree};
 
 /// Under the texture limit of any graphics card, beyond which a capture silently repeats itself.
 const TILE_PIXELS: f64 = 8000.0;
@@ -64,8 +65,8 @@ impl<'a> Scene<'a> {
     pub async fn set(tab: &'a Tab, framing: &Framing, strict: bool, progress: &'a Progress) -> Result<Self> {
         if strict {
             let seen = retry(progress, async |_| {
-                let scope = tab.resolve_scope(framing.element.as_ref(), progress).await?;
-                tab.require_seen(scope.as_ref(), progress).await
+                let scope = locators::resolve_scope(tab, framing.element.as_ref(), progress).await?;
+                locators::require_seen(tab, scope.as_ref(), progress).await
             });
             seen.await?;
         }
@@ -209,7 +210,7 @@ fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -
             "make the viewport larger with resize, or take the element that scrolls",
         )),
         Some(cut) => {
-            tab.owner().inspect(|owner| owner.notify(cut));
+            tab.notify(Notice::PictureCut { how: cut });
             Ok(rect)
         }
         None => Ok(rect),
@@ -219,7 +220,7 @@ fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -
 /// Also says so if something around the element cuts it off.
 async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<(Rect, Option<String>)> {
     retry(progress, async |_| {
-        let element = tab.resolve(target, Fit::InPart, progress).await?;
+        let element = locators::resolve(tab, target, Fit::InPart, progress).await?;
         let (rect, width, height): (Rect, f64, f64) =
             tab.inspector(&element.document, "targetBox", json!([element.entry]), progress).await?;
         if tab.parent_of(&element.document).is_some() {
@@ -241,7 +242,7 @@ async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<
                 shown.width, shown.height
             )
         });
-        let rect = tab.in_top_viewport(&element.document, vec![Some(rect)], progress).await?[0];
+        let rect = locators::in_top_viewport(tab, &element.document, vec![Some(rect)], progress).await?[0];
         Ok((rect.ok_or_else(out_of_sight)?, cut))
     })
     .await
@@ -272,10 +273,10 @@ async fn hold_still(
             return Err(Error::new(
                 Code::Timeout,
                 format!("{loading} is still loading"),
-                "see which with firn network --include-static, or raise --timeout",
+                Hint::SeeLoadingResources,
             ));
         } else {
-            tab.owner().inspect(|owner| owner.notify(format!("{loading} was still loading")));
+            tab.notify(Notice::StillLoading { what: loading });
             return Ok(());
         }
     }
@@ -287,7 +288,7 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
     for mask in masks {
         let matches = match mask {
             Target::Locator(locator) => {
-                let documents = tab.locate(locator, progress).await?;
+                let documents = locators::locate(tab, locator, progress).await?;
                 let pinning = documents.into_iter().map(async |(document, located)| {
                     Ok::<_, Error>((
                         tab.script(
@@ -303,8 +304,8 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
                 join_all(pinning).await.into_iter().collect::<Result<Vec<(Vec<u32>, _)>>>()?
             }
             Target::Ref(_) => {
-                let element = tab.resolve(mask, Fit::InPart, progress).await?;
-                tab.ask::<IgnoredAny>(&element, "inspect", &[], progress).await?;
+                let element = locators::resolve(tab, mask, Fit::InPart, progress).await?;
+                locators::ask::<IgnoredAny>(tab, &element, "inspect", &[], progress).await?;
                 vec![(vec![element.entry], element.document)]
             }
         };
@@ -316,7 +317,9 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
             ));
         }
         for (entries, document) in matches {
-            boxes.extend(tab.boxes_of(&document, &entries, true, progress).await?.into_iter().flatten());
+            boxes.extend(
+                locators::boxes_of(tab, &document, &entries, true, progress).await?.into_iter().flatten(),
+            );
         }
     }
     Ok(boxes)
@@ -324,18 +327,24 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
 
 /// The box, ref and snapshot line of each control that shows within `shown`.
 async fn ref_boxes(tab: &Tab, shown: Rect, progress: &Progress) -> Result<Vec<(Rect, String, String)>> {
-    let mut rows = tab.capture(Capture::Snapshot { marks_view: false }, progress).await?;
+    let mut rows = tree::capture(tab, Capture::Snapshot { marks_view: false }, progress).await?;
     rows.retain(|row| row.is_control());
     let mut found = Vec::new();
     for run in rows.chunk_by(|one, next| Rc::ptr_eq(&one.document, &next.document)) {
         let entries: Vec<_> = run.iter().map(|row| row.line.entry).collect();
-        let boxes =
-            tab.boxes_of(&run.first().ok_or_else(page_changed)?.document, &entries, false, progress).await?;
+        let boxes = locators::boxes_of(
+            tab,
+            &run.first().ok_or_else(page_changed)?.document,
+            &entries,
+            false,
+            progress,
+        )
+        .await?;
         found.extend(run.iter().zip(boxes).filter_map(|(row, rect)| {
             Some((
                 rect?.within(shown)?,
                 tab.ref_for(&row.document, row.line.entry).to_string(),
-                row.written(0, Some(tab), 60),
+                row.node(0, Some(tab), 60).to_string(),
             ))
         }));
     }

@@ -1,12 +1,13 @@
 //! Fits a snapshot into its budget: what is in view stays, and the rest is folded into an outline.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::ops::Range;
 
+use firn_protocol::snapshot::{Node, render};
+
 use super::folds::{essentials, fitting, fold_line};
-use super::line::{Row, end_of_subtree, least_depth, runs};
-use crate::Tab;
+use crate::page::Tab;
+use crate::tree::{Row, end_of_subtree, least_depth, runs};
 
 pub(super) const BUDGET: usize = 11_840;
 /// The share for whole lines. The rest is for the outline.
@@ -97,8 +98,8 @@ impl Layout<'_> {
     }
 }
 
-/// Writes `rows`, which are all of `page` or a selection from it.
-pub(super) fn write(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> String {
+/// `rows` are all of `page`, or a selection from it.
+pub(super) fn fit(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> Vec<Node> {
     let sizes =
         rows.iter().scan(0, |total, row| Some(std::mem::replace(total, *total + row.size(LONGEST_TEXT))));
     let mut offsets: Vec<usize> = sizes.collect();
@@ -110,7 +111,7 @@ pub(super) fn write(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> Stri
     }
     let layout = Layout { rows, offsets, headings };
     if total <= BUDGET {
-        return write_folded(tab, rows, page, &[]);
+        return with_folds(tab, rows, page, &[]);
     }
     let mut allowance = KEPT_BYTES;
     loop {
@@ -118,31 +119,24 @@ pub(super) fn write(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> Stri
         let kept = total - gaps.iter().map(|gap| layout.size(gap)).sum::<usize>();
         let room = BUDGET.saturating_sub(kept) / FOLD_BYTES;
         if gaps.len() <= room {
-            let text = write_folded(tab, rows, page, &layout.outline(gaps, room));
-            if text.len() <= BUDGET || allowance == 0 {
-                return text;
+            let nodes = with_folds(tab, rows, page, &layout.outline(gaps, room));
+            if render(&nodes).len() <= BUDGET || allowance == 0 {
+                return nodes;
             }
         }
         allowance = allowance * 3 / 4;
     }
 }
 
-fn write_folded(tab: &Tab, rows: &[Row], page: &[Row], folds: &[Range<usize>]) -> String {
-    let (mut out, base, mut next) = (String::new(), least_depth(rows), 0);
-    let write_rows = |out: &mut String, rows: &[Row]| {
-        for row in rows {
-            row.write(out, row.depth - base, Some(tab), LONGEST_TEXT);
-            out.push('\n');
-        }
-    };
+fn with_folds(tab: &Tab, rows: &[Row], page: &[Row], folds: &[Range<usize>]) -> Vec<Node> {
+    let (mut nodes, base, mut next) = (Vec::new(), least_depth(rows), 0);
+    let node = |row: &Row| row.node(row.depth - base, Some(tab), LONGEST_TEXT);
     for fold in folds {
-        write_rows(&mut out, &rows[next..fold.start]);
+        nodes.extend(rows[next..fold.start].iter().map(node));
         next = fold.end;
         let part = &rows[fold.clone()];
-        let indent = (least_depth(part) - base).min(8);
-        _ = writeln!(out, "{:indent$}{}", "", fold_line(tab, part, page));
+        nodes.push(Node { depth: (least_depth(part) - base).min(8), ..fold_line(tab, part, page) });
     }
-    write_rows(&mut out, &rows[next..]);
-    out.pop();
-    out
+    nodes.extend(rows[next..].iter().map(node));
+    nodes
 }

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use super::line::{Line, Row, end_of_subtree, write_states};
+use firn_protocol::snapshot::State;
+
+use crate::tree::{Line, Row, end_of_subtree};
 
 const SEPARATOR: &str = " | ";
 /// A cell with more than this is a part of the layout.
@@ -15,10 +17,6 @@ fn rewritten(row: &Row, depth: usize, edit: impl FnOnce(&mut Line)) -> Row {
     let mut row = Row { depth, ..row.clone() };
     edit(Rc::make_mut(&mut row.line));
     row
-}
-
-fn state(name: &str, value: &str) -> String {
-    write_states(&[(name.to_owned(), value.into())].into_iter().collect())
 }
 
 fn is_bare(row: &Row) -> bool {
@@ -65,10 +63,11 @@ impl Compactor {
                 ("combobox", _)
                     if let [text] = below
                         && text.line.role == "text"
-                        && !row.line.states.contains("[value=") =>
+                        && !row.line.has("value") =>
                 {
-                    self.rows
-                        .push(rewritten(row, depth, |line| line.states += &state("value", &text.line.name)));
+                    self.rows.push(rewritten(row, depth, |line| {
+                        line.states.push(State::text("value", &text.line.name))
+                    }));
                 }
                 ("row", _) => self.add_table_row(row, below, depth),
                 ("combobox", _)
@@ -98,7 +97,7 @@ impl Compactor {
             self.rows.push(rewritten(group[0], depth, |line| {
                 (line.role, line.name) = ("options".into(), names.join(SEPARATOR));
                 line.states.extend(
-                    (group.len() > names.len()).then(|| format!(" [more={}]", group.len() - names.len())),
+                    (group.len() > names.len()).then(|| State::number("more", group.len() - names.len())),
                 );
             }));
         }
@@ -109,7 +108,8 @@ impl Compactor {
         let cells: Vec<_> = subtrees(below).map(|cell| (cell, plain_text(cell))).collect();
         let (start, is_header) =
             (self.rows.len(), cells.iter().any(|(cell, _)| cell[0].line.role == "columnheader"));
-        self.rows.push(rewritten(row, depth, |line| line.states.extend(is_header.then_some(" [header]"))));
+        self.rows
+            .push(rewritten(row, depth, |line| line.states.extend(is_header.then(|| State::flag("header")))));
         if is_header {
             let title =
                 |cell: &[Row]| cell.iter().map(|row| row.line.name.clone()).find(|name| !name.is_empty());
@@ -126,13 +126,14 @@ impl Compactor {
             if texts.is_empty() && is_cell(&cell[0]) && cell[0].line.name.is_empty() {
                 let first = self.rows.len();
                 self.add_all(&cell[1..], depth + 1);
-                let field = self.rows.get_mut(first).filter(|row| {
-                    row.is_control() && row.line.name.is_empty() && !row.line.states.contains("[hint=")
-                });
+                let field = self
+                    .rows
+                    .get_mut(first)
+                    .filter(|row| row.is_control() && row.line.name.is_empty() && !row.line.has("hint"));
                 if let Some((field, header)) =
                     field.zip(headers.get(column).filter(|header| !header.is_empty()))
                 {
-                    Rc::make_mut(&mut field.line).states += &state("near", header);
+                    Rc::make_mut(&mut field.line).states.push(State::text("near", header));
                 }
             } else if texts.is_empty() {
                 self.add_all(cell, depth + 1);

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use firn_core::redact;
 use firn_core::text::{count, quote_short};
+use firn_protocol::snapshot::SEE_ALL;
 use similar::{Algorithm, DiffTag};
 
 use super::budget::LONGEST_TEXT;
-use super::line::Row;
-use crate::Tab;
+use crate::page::Tab;
+use crate::tree::Row;
 
 /// Past this, the difference is still right but no longer the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -155,7 +156,7 @@ pub(super) fn listing(
     let lost = lost
         .into_iter()
         .filter(|(row, _)| wanted(row))
-        .map(|(row, _)| format!("- {}", row.written(0, None, longest)));
+        .map(|(row, _)| format!("- {}", row.node(0, None, longest)));
     let is_printed = |at: &usize| !matches!(changes[*at], Change::Same { .. } | Change::MovedAlong);
     let mut base = 0;
     let gained = (0..after.len()).filter(is_printed).filter(|&at| wanted(&after[at])).map(|at| {
@@ -167,12 +168,12 @@ pub(super) fn listing(
         format!(
             "{} {}{place}",
             if is_known { '~' } else { '+' },
-            row.written(row.depth - base, Some(tab), longest)
+            row.node(row.depth - base, Some(tab), longest)
         )
     });
     let mut lines = within(lost, budget / 4, "-", "");
     let used: usize = lines.iter().map(|line| line.len() + 1).sum();
-    lines.extend(within(gained, budget - used, "+", ": firn snapshot --all"));
+    lines.extend(within(gained, budget - used, "+", SEE_ALL));
     lines
 }
 

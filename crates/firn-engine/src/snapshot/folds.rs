@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use firn_core::redact;
-use firn_core::text::{quote, shorten};
+use firn_core::target::Ref;
+use firn_core::text::shorten;
+use firn_protocol::snapshot::{FOLD, Node, State};
 
-use super::line::{Row, end_of_subtree, parents};
-use crate::Tab;
-use crate::refs::Referent;
+use crate::page::{Referent, Tab};
+use crate::tree::{Row, end_of_subtree, parents};
 
 const LABEL_BYTES: usize = 48;
 /// With more rows than this, a table or a list is long enough to hide what follows it.
@@ -138,7 +139,7 @@ fn label_of(part: &[Row]) -> String {
 }
 
 /// `part` is a selection from `page`.
-pub(super) fn fold_line(tab: &Tab, part: &[Row], page: &[Row]) -> String {
+pub(super) fn fold_line(tab: &Tab, part: &[Row], page: &[Row]) -> Node {
     let place = |row: &Row| {
         page.iter()
             .position(|other| other.line.key == row.line.key && Rc::ptr_eq(&other.document, &row.document))
@@ -147,12 +148,22 @@ pub(super) fn fold_line(tab: &Tab, part: &[Row], page: &[Row]) -> String {
         .zip(place(&part[part.len() - 1]))
         .map_or(part.len(), |(first, last)| last + 1 - first);
     let reference = tab.ref_to(&part[0].document, Referent::Fold { first: part[0].line.key, lines });
-    format!("folded {} {reference} [lines={}]", quote(&label_of(part)), part.len())
+    fold(label_of(part), reference, part.len())
+}
+
+fn fold(name: String, reference: Ref, lines: usize) -> Node {
+    Node {
+        depth: 0,
+        role: FOLD.into(),
+        name,
+        r#ref: Some(reference),
+        states: vec![State::number("lines", lines)],
+    }
 }
 
 /// The line for all that a modal dialog keeps people from, if it does.
-pub(super) fn behind_line(tab: &Tab, rows: &[Row]) -> Option<String> {
+pub(super) fn behind_line(tab: &Tab, rows: &[Row]) -> Option<Node> {
     let mut behind = rows.iter().filter(|row| row.is_behind);
     let reference = tab.ref_to(&behind.next()?.document, Referent::BehindModal);
-    Some(format!("folded \"the page behind\" {reference} [lines={}]", behind.count() + 1))
+    Some(fold("the page behind".into(), reference, behind.count() + 1))
 }

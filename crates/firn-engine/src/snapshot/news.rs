@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::diff::{Change, Diff};
 use super::folds::essentials;
-use super::line::{Row, end_of_subtree, runs, top_heading};
+use crate::tree::{Row, end_of_subtree, runs, top_heading};
 
 /// With fewer new lines than this, no view has been replaced.
 const LEAST_VIEW: usize = 3;

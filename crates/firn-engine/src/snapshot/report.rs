@@ -8,9 +8,9 @@ use firn_core::text::{count, quote, shorten};
 use super::compact::{LISTED_OPTIONS, compact};
 use super::diff::{Change, place_of};
 use super::folds::{behind_line, essentials, fitting, fold_line, lists};
-use super::line::{Row, end_of_subtree, parents, runs, top_heading};
 use super::news::{Known, News};
-use crate::Tab;
+use crate::page::Tab;
+use crate::tree::{Row, end_of_subtree, parents, runs, top_heading};
 
 /// For whole lines. Folds come on top.
 const REPLY_BYTES: usize = 2_200;
@@ -39,9 +39,7 @@ impl News<'_> {
             lines.filter(|&at| is_wanted[at]).map(|at| rows[at].size(LONGEST_NAME)).sum::<usize>()
         };
         let long = lists(rows, FIRST_ROWS + 1).into_iter().flat_map(|mut list| {
-            list.retain(|member| {
-                bytes(member.clone()) > 0 && !rows[member.start].line.states.contains("[header]")
-            });
+            list.retain(|member| bytes(member.clone()) > 0 && !rows[member.start].line.has("header"));
             let is_long = list.iter().cloned().map(bytes).sum::<usize>() > WHOLE_LIST_BYTES;
             list.into_iter().skip(if is_long { FIRST_ROWS } else { usize::MAX })
         });
@@ -121,7 +119,7 @@ impl News<'_> {
                         Change::Changed => ('~', self.row_around(&parents, at)),
                         _ => ('+', self.row_around(&parents, at)),
                     };
-                    let line = rows[at].written(indent(at), Some(tab), LONGEST_NAME);
+                    let line = rows[at].node(indent(at), Some(tab), LONGEST_NAME);
                     format!("{sign} {line}{}", remark.unwrap_or_default())
                 }));
                 continue;

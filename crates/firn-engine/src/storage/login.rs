@@ -4,134 +4,134 @@ use std::rc::Rc;
 
 use firn_chromium::{EXTENSION_SCHEME, cdp};
 use firn_core::cookies::{self, Cookie};
-use firn_core::wire::lease::{Login, Stored};
 use firn_core::{Code, Progress, Result};
+use firn_protocol::lease::{Login, Stored};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use crate::workbench::Workbench;
-use crate::{Browser, TabSet};
+use super::stand_in;
+use crate::hidden_tab::Workbench;
+use crate::navigation;
+use crate::page::{Browser, Tab, TabSet};
 
 /// Where a profile keeps each area of an extension's storage that lasts.
 const EXTENSION_AREAS: [(&str, &str); 2] =
     [("Local Extension Settings", "local storage"), ("Sync Extension Settings", "sync storage")];
 
-impl TabSet {
-    pub(super) async fn jar(&self, browser: &Browser) -> Result<Vec<Cookie>> {
-        Ok(browser.call(cdp::browser::cookies(self.context_id().as_deref())).await?.cookies)
-    }
+pub(crate) async fn jar(tabs: &TabSet, browser: &Browser) -> Result<Vec<Cookie>> {
+    Ok(browser.call(cdp::browser::cookies(tabs.context_id().as_deref())).await?.cookies)
+}
 
-    async fn add_to_jar(&self, browser: &Browser, cookies: &[Cookie]) -> Result<()> {
-        let set = |cookies: &[Cookie]| {
-            browser.call(cdp::browser::set_cookies(cookies, self.context_id().as_deref()))
-        };
-        if cookies.is_empty() {
-            return Ok(());
+async fn add_to_jar(tabs: &TabSet, browser: &Browser, cookies: &[Cookie]) -> Result<()> {
+    let set =
+        |cookies: &[Cookie]| browser.call(cdp::browser::set_cookies(cookies, tabs.context_id().as_deref()));
+    if cookies.is_empty() {
+        return Ok(());
+    }
+    match set(cookies).await {
+        // A profile may hold a cookie that the browser no longer accepts, for which it refuses them all.
+        Err(error) if error.code == Code::ProtocolError => {
+            futures_util::future::join_all(cookies.chunks(1).map(set)).await;
+            Ok(())
         }
-        match set(cookies).await {
-            // A profile may hold a cookie that the browser no longer accepts, for which it refuses them all.
-            Err(error) if error.code == Code::ProtocolError => {
-                futures_util::future::join_all(cookies.chunks(1).map(set)).await;
-                Ok(())
-            }
-            outcome => outcome.map(drop),
-        }
+        outcome => outcome.map(drop),
     }
+}
 
-    /// Leaves it with exactly these cookies.
-    pub(crate) async fn reset_jar(&self, browser: &Browser, wanted: &[Cookie]) -> Result<()> {
-        self.add_to_jar(browser, &cookies::changes(&self.jar(browser).await?, wanted)).await
+/// Leaves it with exactly these cookies.
+pub(crate) async fn reset_jar(tabs: &TabSet, browser: &Browser, wanted: &[Cookie]) -> Result<()> {
+    add_to_jar(tabs, browser, &cookies::changes(&jar(tabs, browser).await?, wanted)).await
+}
+
+/// Calls the inspector in a page of the origin: the current one, or else a stand-in that `bench` keeps.
+async fn in_origin<T: DeserializeOwned>(
+    tabs: &Rc<TabSet>,
+    (browser, bench): (&Rc<Browser>, &mut Option<Workbench>),
+    origin: &str,
+    (name, args): (&str, Value),
+    progress: &Progress,
+) -> Result<T> {
+    let is_there = |tab: &Rc<Tab>| {
+        let state = tab.state();
+        state.url.starts_with(&format!("{origin}/"))
+            && !state.frames.failed
+            && !state.frames.is_navigating()
+            && state.dialog.is_none()
+    };
+    if let Some(tab) = tabs.get(None).ok().filter(is_there)
+        && let Ok(document) = tab.main_document(progress).await
+        && let Ok(answer) = tab.inspector(&document, name, args.clone(), progress).await
+    {
+        return Ok(answer);
     }
+    let bench = match bench {
+        Some(bench) => bench,
+        None => bench.insert(stand_in(tabs, browser).await?),
+    };
+    navigation::visit(&bench.tab, origin, progress).await?;
+    let document = bench.tab.main_document(progress).await?;
+    bench.tab.inspector(&document, name, args, progress).await.map_err(|error| error.within(origin))
+}
 
-    /// Calls the inspector in a page of the origin: the current one, or else a stand-in that `bench` keeps.
-    async fn in_origin<T: DeserializeOwned>(
-        &self,
-        (browser, bench): (&Rc<Browser>, &mut Option<Workbench>),
-        origin: &str,
-        (name, args): (&str, Value),
-        progress: &Progress,
-    ) -> Result<T> {
-        let is_there = |tab: &Rc<crate::Tab>| {
-            let state = tab.state();
-            state.url.starts_with(&format!("{origin}/"))
-                && !state.frames.failed
-                && !state.frames.is_navigating()
-                && state.dialog.is_none()
-        };
-        if let Some(tab) = self.get(None).ok().filter(is_there)
-            && let Ok(document) = tab.main_document(progress).await
-            && let Ok(answer) = tab.inspector(&document, name, args.clone(), progress).await
-        {
-            return Ok(answer);
-        }
-        let bench = match bench {
-            Some(bench) => bench,
-            None => bench.insert(self.stand_in(browser).await?),
-        };
-        bench.visit(origin, progress).await?;
-        let document = bench.tab.main_document(progress).await?;
-        bench.tab.inspector(&document, name, args, progress).await.map_err(|error| error.within(origin))
-    }
-
-    pub async fn export_login(
-        &self,
-        browser: &Rc<Browser>,
-        origins: &[String],
-        progress: &Progress,
-    ) -> Result<Login> {
-        let (mut stored, mut bench) = (Stored::new(), None);
-        for origin in origins {
-            let data: Option<Value> = self
-                .in_origin((browser, &mut bench), origin, ("exportOrigin", json!([origin])), progress)
+pub async fn export_login(
+    tabs: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    origins: &[String],
+    progress: &Progress,
+) -> Result<Login> {
+    let (mut stored, mut bench) = (Stored::new(), None);
+    for origin in origins {
+        let data: Option<Value> =
+            in_origin(tabs, (browser, &mut bench), origin, ("exportOrigin", json!([origin])), progress)
                 .await?;
-            stored.extend(data.map(|data| (origin.clone(), data)));
-        }
-        Ok(Login { cookies: self.jar(browser).await?, stored })
+        stored.extend(data.map(|data| (origin.clone(), data)));
     }
+    Ok(Login { cookies: jar(tabs, browser).await?, stored })
+}
 
-    /// The origins must not yet have databases of the same names.
-    pub async fn import_login(
-        &self,
-        browser: &Rc<Browser>,
-        login: &Login,
-        progress: &Progress,
-    ) -> Result<()> {
-        let mut bench = None;
-        for (origin, data) in &login.stored {
-            self.in_origin::<IgnoredAny>(
-                (browser, &mut bench),
-                origin,
-                ("importOrigin", json!([data])),
-                progress,
-            )
-            .await?;
-        }
-        self.add_to_jar(browser, &login.cookies).await
+/// The origins must not yet have databases of the same names.
+pub async fn import_login(
+    tabs: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    login: &Login,
+    progress: &Progress,
+) -> Result<()> {
+    let mut bench = None;
+    for (origin, data) in &login.stored {
+        in_origin::<IgnoredAny>(
+            tabs,
+            (browser, &mut bench),
+            origin,
+            ("importOrigin", json!([data])),
+            progress,
+        )
+        .await?;
     }
+    add_to_jar(tabs, browser, &login.cookies).await
+}
 
-    /// The kinds of storage in which the origin holds something.
-    pub async fn storage_held(
-        &self,
-        browser: &Rc<Browser>,
-        origin: &str,
-        progress: &Progress,
-    ) -> Result<Vec<String>> {
-        let Some(id) = origin.strip_prefix(EXTENSION_SCHEME) else {
-            return self.in_origin((browser, &mut None), origin, ("storageHeld", json!([])), progress).await;
-        };
-        // The extension is not loaded here, so only its database's files tell.
-        let has_records = |file: std::fs::DirEntry| {
-            file.path().extension().is_some_and(|ending| ending == "log" || ending == "ldb")
-                && file.metadata().is_ok_and(|about| about.len() > 0)
-        };
-        let holds = |area: &str| {
-            let files = browser.data_folder().and_then(|folder| folder.join(area).join(id).read_dir().ok());
-            files.into_iter().flatten().flatten().any(has_records)
-        };
-        Ok(EXTENSION_AREAS
-            .iter()
-            .filter(|(folder, _)| holds(folder))
-            .map(|(_, name)| (*name).to_owned())
-            .collect())
-    }
+/// The kinds of storage in which the origin holds something.
+pub async fn storage_held(
+    tabs: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    origin: &str,
+    progress: &Progress,
+) -> Result<Vec<String>> {
+    let Some(id) = origin.strip_prefix(EXTENSION_SCHEME) else {
+        return in_origin(tabs, (browser, &mut None), origin, ("storageHeld", json!([])), progress).await;
+    };
+    // The extension is not loaded here, so only its database's files tell.
+    let has_records = |file: std::fs::DirEntry| {
+        file.path().extension().is_some_and(|ending| ending == "log" || ending == "ldb")
+            && file.metadata().is_ok_and(|about| about.len() > 0)
+    };
+    let holds = |area: &str| {
+        let files = browser.data_folder().and_then(|folder| folder.join(area).join(id).read_dir().ok());
+        files.into_iter().flatten().flatten().any(has_records)
+    };
+    Ok(EXTENSION_AREAS
+        .iter()
+        .filter(|(folder, _)| holds(folder))
+        .map(|(_, name)| (*name).to_owned())
+        .collect())
 }

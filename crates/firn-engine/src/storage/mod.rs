@@ -5,21 +5,28 @@ mod login;
 mod origins;
 mod state_file;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
-pub use cookies::Cookie;
+pub use cookies::{clear_cookies, cookies, set_cookies};
+use firn_chromium::Session;
+use firn_chromium::events::Event;
 use firn_core::address::Origin;
 use firn_core::{Code, Error, Progress, Result};
+use firn_protocol::Notice;
+pub(crate) use login::reset_jar;
+pub use login::{export_login, import_login, storage_held};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-pub use state_file::{OriginState, StorageState};
+pub use state_file::StorageState;
 
+use self::state_file::OriginState;
 use crate::conditions::Mock;
-use crate::tab::Document;
-use crate::workbench::Workbench;
-use crate::{Browser, Tab, TabSet};
+use crate::hidden_tab::Workbench;
+use crate::navigation;
+use crate::page::{Browser, Document, Feature, Tab, TabSet};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Item {
@@ -53,118 +60,137 @@ impl Area<'_> {
     }
 }
 
-impl Tab {
-    /// That of the page, or of a frame with this origin.
-    pub async fn storage(
-        &self,
-        wanted: Option<&Origin>,
-        is_session: bool,
-        progress: &Progress,
-    ) -> Result<Area<'_>> {
-        let (top, frames) = (self.main_document(progress).await?, self.state().frames.documents());
-        let mut seen = BTreeSet::new();
-        for document in [top].into_iter().chain(frames) {
-            let origin: String = self.script(&document, "origin", json!([]), progress).await?;
-            if wanted.is_none_or(|wanted| wanted.0 == origin) {
-                return Ok(Area { tab: self, document, is_session, origin });
-            }
-            seen.insert(origin);
+/// That of the page, or of a frame with this origin.
+pub async fn storage<'a>(
+    tab: &'a Tab,
+    wanted: Option<&Origin>,
+    is_session: bool,
+    progress: &Progress,
+) -> Result<Area<'a>> {
+    let (top, frames) = (tab.main_document(progress).await?, tab.state().frames.documents());
+    let mut seen = BTreeSet::new();
+    for document in [top].into_iter().chain(frames) {
+        let origin: String = tab.script(&document, "origin", json!([]), progress).await?;
+        if wanted.is_none_or(|wanted| wanted.0 == origin) {
+            return Ok(Area { tab: tab, document, is_session, origin });
         }
-        let message =
-            format!("no frame of the tab has that origin; they have {}", Vec::from_iter(seen).join(", "));
-        Err(Error::new(Code::RecordNotFound, message, "open a page of that origin first"))
+        seen.insert(origin);
+    }
+    let message =
+        format!("no frame of the tab has that origin; they have {}", Vec::from_iter(seen).join(", "));
+    Err(Error::new(Code::RecordNotFound, message, "open a page of that origin first"))
+}
+
+/// The origins that a set's frames have shown, whose storage is worth saving.
+#[derive(Default)]
+struct Visited(RefCell<BTreeSet<String>>);
+
+pub(crate) fn visited(tabs: &TabSet) -> &RefCell<BTreeSet<String>> {
+    &tabs.slots.get::<Visited>().0
+}
+
+pub(crate) struct Hooks;
+
+impl Feature for Hooks {
+    fn on_event(&self, tab: &Rc<Tab>, _: &Session, event: &mut Event) {
+        if let Event::FrameNavigated(navigated) = event {
+            tab.owner().inspect(|owner| note_visit(owner, &navigated.frame.url));
+        }
     }
 }
 
-impl TabSet {
-    /// An empty page that passes for any origin, and so reaches its storage without asking its server.
-    async fn stand_in(&self, browser: &Rc<Browser>) -> Result<Workbench> {
-        Workbench::open(self, browser, |_| {
-            Mock::new(200, "text/html", b"<!doctype html><link rel=icon href=data:,>".into())
-        })
-        .await
-    }
+/// An empty page that passes for any origin, and so reaches its storage without asking its server.
+pub(crate) async fn stand_in(tabs: &Rc<TabSet>, browser: &Rc<Browser>) -> Result<Workbench> {
+    navigation::serving(tabs, browser, |_| {
+        Mock::new(200, "text/html", b"<!doctype html><link rel=icon href=data:,>".into())
+    })
+    .await
+}
 
-    /// Those that may have local storage there.
-    async fn origins_of_profile(&self, browser: &Browser) -> Result<Vec<String>> {
-        let Some(folder) = browser.data_folder() else {
-            let looked_at = "only those that your tabs have shown were looked at; name others with --origin";
-            self.notify(format!("this browser does not list its origins, so {looked_at}"));
-            return Ok(Vec::new());
-        };
-        let listing = tokio::task::spawn_blocking(move || origins::with_local_storage(&folder));
-        let mut origins = listing.await.map_err(Error::internal)??;
-        // The browser writes to disk some time after a page has stored something.
-        for owner in browser.tabs().iter().filter_map(|tab| tab.owner()) {
-            origins.extend(owner.visited.borrow().iter().cloned());
-        }
-        Ok(origins)
+/// Those that may have local storage there.
+async fn origins_of_profile(tabs: &TabSet, browser: &Browser) -> Result<Vec<String>> {
+    let Some(folder) = browser.data_folder() else {
+        tabs.notify(Notice::OriginsUnlisted);
+        return Ok(Vec::new());
+    };
+    let listing = tokio::task::spawn_blocking(move || origins::with_local_storage(&folder));
+    let mut origins = listing.await.map_err(Error::internal)??;
+    // The browser writes to disk some time after a page has stored something.
+    for owner in browser.tabs().iter().filter_map(|tab| tab.owner()) {
+        origins.extend(visited(&owner).borrow().iter().cloned());
     }
+    Ok(origins)
+}
 
-    /// Every cookie, and the local storage of the profile's origins, of those that these tabs have shown and of `others`.
-    pub async fn storage_state(
-        &self,
-        browser: &Rc<Browser>,
-        others: &[Origin],
-        progress: &Progress,
-    ) -> Result<StorageState> {
-        let mut origins = self.visited.borrow().clone();
-        origins.extend(others.iter().map(|origin| origin.0.clone()));
-        if self.context_id().is_none() {
-            origins.extend(self.origins_of_profile(browser).await?);
-        }
-        let mut state = StorageState { cookies: self.cookies(browser).await?, origins: Vec::new() };
-        if !origins.is_empty() {
-            let bench = self.stand_in(browser).await?;
-            for origin in origins {
-                progress.renew();
-                match bench.visit(&origin, progress).await {
-                    Err(error) if error.code == Code::RequestBlocked => {
-                        self.notify(format!(
-                            "the local storage of {origin} is left out, as a host rule blocks it"
-                        ));
-                        continue;
-                    }
-                    outcome => outcome?,
+/// Every cookie, and the local storage of the profile's origins, of those that these tabs have shown and of `others`.
+pub async fn storage_state(
+    tabs: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    others: &[Origin],
+    progress: &Progress,
+) -> Result<StorageState> {
+    let mut origins = visited(tabs).borrow().clone();
+    origins.extend(others.iter().map(|origin| origin.0.clone()));
+    if tabs.context_id().is_none() {
+        origins.extend(origins_of_profile(tabs, browser).await?);
+    }
+    let mut state = StorageState { cookies: cookies(tabs, browser).await?, origins: Vec::new() };
+    if !origins.is_empty() {
+        let bench = stand_in(tabs, browser).await?;
+        for origin in origins {
+            progress.renew();
+            match navigation::visit(&bench.tab, &origin, progress).await {
+                Err(error) if error.code == Code::RequestBlocked => {
+                    tabs.notify(Notice::OriginBlocked { origin });
+                    continue;
                 }
-                let area = bench.tab.storage(None, false, progress).await?;
-                // The browser moves some hosts to HTTPS, whose storage is another.
-                let local_storage =
-                    if area.origin == origin { area.items(progress).await? } else { Vec::new() };
-                state.origins.extend((!local_storage.is_empty()).then(|| OriginState {
-                    origin,
-                    local_storage,
-                    indexed_db: Vec::new(),
-                }));
+                outcome => outcome?,
             }
+            let area = storage(&bench.tab, None, false, progress).await?;
+            // The browser moves some hosts to HTTPS, whose storage is another.
+            let local_storage = if area.origin == origin { area.items(progress).await? } else { Vec::new() };
+            state.origins.extend((!local_storage.is_empty()).then(|| OriginState {
+                origin,
+                local_storage,
+                indexed_db: Vec::new(),
+            }));
         }
-        Ok(state)
     }
+    Ok(state)
+}
 
-    /// Adds to what is there. Returns how many cookies were set, which those that have expired are not.
-    pub async fn load_state(
-        &self,
-        browser: &Rc<Browser>,
-        state: &StorageState,
-        path: &Path,
-        progress: &Progress,
-    ) -> Result<usize> {
-        let live: Vec<_> = state.cookies.iter().filter(|cookie| !cookie.has_expired()).cloned().collect();
-        self.set_cookies(browser, &live).await.map_err(|error| error.within(path.display()))?;
-        let filled: Vec<_> = state.origins.iter().filter(|origin| !origin.local_storage.is_empty()).collect();
-        if !filled.is_empty() {
-            let bench = self.stand_in(browser).await?;
-            for OriginState { origin, local_storage, .. } in filled {
-                bench.visit(origin, progress).await?;
-                let area = bench.tab.storage(None, false, progress).await?;
-                for item in local_storage {
-                    area.change(Some(&item.name), Some(&item.value), progress)
-                        .await
-                        .map_err(|error| error.within(origin))?;
-                }
-                self.note_visit(origin);
+/// Adds to what is there. Returns how many cookies were set, which those that have expired are not.
+pub async fn load_state(
+    tabs: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    state: &StorageState,
+    path: &Path,
+    progress: &Progress,
+) -> Result<usize> {
+    let live: Vec<_> = state.cookies.iter().filter(|cookie| !cookie.has_expired()).cloned().collect();
+    set_cookies(tabs, browser, &live).await.map_err(|error| error.within(path.display()))?;
+    let filled: Vec<_> = state.origins.iter().filter(|origin| !origin.local_storage.is_empty()).collect();
+    if !filled.is_empty() {
+        let bench = stand_in(tabs, browser).await?;
+        for OriginState { origin, local_storage, .. } in filled {
+            navigation::visit(&bench.tab, origin, progress).await?;
+            let area = storage(&bench.tab, None, false, progress).await?;
+            for item in local_storage {
+                area.change(Some(&item.name), Some(&item.value), progress)
+                    .await
+                    .map_err(|error| error.within(origin))?;
             }
+            note_visit(tabs, origin);
         }
-        Ok(live.len())
+    }
+    Ok(live.len())
+}
+
+const KEPT_ORIGINS: usize = 500;
+
+pub(crate) fn note_visit(tabs: &TabSet, url: &str) {
+    let visited = &mut *visited(tabs).borrow_mut();
+    if visited.len() < KEPT_ORIGINS {
+        visited.extend(Origin::of(url).map(|origin| origin.0));
     }
 }

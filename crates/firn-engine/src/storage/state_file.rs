@@ -5,12 +5,13 @@ use std::path::Path;
 
 use firn_core::address::Origin;
 use firn_core::text::{decode, quote_short};
-use firn_core::{Code, Error, Result};
+use firn_core::{Code, Error, Hint, Result};
 use firn_os::files::{self, Staged};
+use firn_protocol::commands::Cookie;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Cookie, Item};
+use super::Item;
 
 const LARGEST_FILE: u64 = 50_000_000;
 
@@ -36,11 +37,7 @@ impl StorageState {
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&files::read_bounded(path, LARGEST_FILE)?).map_err(|cause| {
             let message = format!("{} is no storage state: {cause}", path.display());
-            Error::new(
-                Code::FileUnusable,
-                message,
-                "write one with firn storage-save, or with Playwright's storageState",
-            )
+            Error::new(Code::FileUnusable, message, Hint::SaveStorageFirst)
         })
     }
 

@@ -9,27 +9,29 @@ use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_run::registry::{self, Registered};
 use firn_run::{Plan, evidence};
+pub(crate) use jobs::Jobs;
 use serde_json::{Value, json};
 
-use crate::session::Turn;
-use crate::tool::{Answer, Kind, Param, Tool, optional, required};
-use crate::{Projects, Server, Set};
-pub(crate) use jobs::Jobs;
+use crate::{Answer, Projects, Server, ToolSet, Turn};
 
-pub(crate) const FAMILIES: &[&[Tool]] = &[upkeep::TOOLS, queueing::TOOLS, runs::TOOLS];
-pub(crate) const INSTRUCTIONS: &str = "A project's checks start its services, run its tests and leave verifiable evidence. \
+pub static WORKSPACE: ToolSet =
+    ToolSet::new("workspace", &[upkeep::TOOLS, queueing::TOOLS, runs::TOOLS], INSTRUCTIONS);
+
+parameters! {
+    /// From list_projects; needed only if there are several.
+    ProjectId(String);
+}
+
+choices! {
+    /// What needs a confirmation is blocked (unattended, the default), or a person is asked.
+    Policy { Unattended, Prompt }
+}
+
+const INSTRUCTIONS: &str = "A project's checks start its services, run its tests and leave verifiable evidence. \
     describe_project lists the tests. run waits for one run; start_runs queues several as jobs, which inspect_batch waits for. \
     For a failure, inspect_run gives the diagnostics and the names of its files. Only a person can confirm an isolated profile, \
     an external write or a profile's reset: ask the user before you use interactionPolicy prompt.";
 
-const PROJECT: Param =
-    optional("projectId", Kind::Text, "From list_projects; needed only if there are several.");
-const RUN: Param = required("runId", Kind::Text, "From a job, or from list_runs.");
-const POLICY: Param = optional(
-    "interactionPolicy",
-    Kind::Choice(&["unattended", "prompt"]),
-    "What needs a confirmation is blocked (unattended, the default), or a person is asked.",
-);
 const LISTED_RUNS: usize = 10;
 
 /// In place of a confirmation that nobody may be asked for.
@@ -43,19 +45,19 @@ pub fn unattended() -> Error {
 
 fn projects(server: &Server) -> Result<Vec<Registered>> {
     match &server.options.projects {
-        _ if !server.has(Set::Workspace) => Ok(Vec::new()),
+        _ if !server.has_workspace() => Ok(Vec::new()),
         Projects::None => Ok(Vec::new()),
         Projects::One(project) => Ok(vec![project.clone()]),
         Projects::Registry => registry::list(server.host.home()),
     }
 }
 
-fn project(server: &Server, id: Option<&str>) -> Result<Registered> {
+fn project(server: &Server, id: &Option<ProjectId>) -> Result<Registered> {
     let mut all = projects(server)?;
     let found = match id {
-        Some(id) => all
+        Some(ProjectId(id)) => all
             .into_iter()
-            .find(|one| one.id == id)
+            .find(|one| one.id == *id)
             .ok_or_else(|| registry::not_found(id, "call list_projects"))?,
         None if all.len() == 1 => all.remove(0),
         None if all.is_empty() => {
@@ -90,8 +92,12 @@ fn error_without_paths(server: &Server, error: Error) -> Error {
         .as_ref()
         .and_then(|details| details["output"].as_str())
         .map(|output| without_paths(server, output));
-    Error::new(error.code, without_paths(server, &error.message), without_paths(server, &error.hint))
-        .with_details(json!({"output": output}))
+    Error::new(
+        error.code,
+        without_paths(server, &error.message),
+        without_paths(server, &error.hint.to_string()),
+    )
+    .with_details(json!({"output": output}))
 }
 
 /// Every tool's answer passes here.
@@ -129,7 +135,7 @@ pub(crate) fn templates(server: &Server) -> Value {
         json!({"uriTemplate": "firn://projects/{projectId}/contract", "name": "A project's contract", "mimeType": "application/json"}),
         json!({"uriTemplate": "firn://projects/{projectId}/runs/{runId}/summary", "name": "A run's summary", "mimeType": "text/markdown"}),
     ];
-    all.into_iter().filter(|_| server.has(Set::Workspace)).collect()
+    all.into_iter().filter(|_| server.has_workspace()).collect()
 }
 
 pub(crate) fn read_resource(server: &Server, uri: &str) -> Result<Value> {
@@ -139,11 +145,15 @@ pub(crate) fn read_resource(server: &Server, uri: &str) -> Result<Value> {
         .split('/')
         .collect::<Vec<_>>()[..]
     {
-        [id, "contract"] => {
-            Ok(("application/json", contract(server, &project(server, Some(id))?)?.to_string()))
-        }
+        [id, "contract"] => Ok((
+            "application/json",
+            contract(server, &project(server, &Some(ProjectId(id.into())))?)?.to_string(),
+        )),
         [id, "runs", run, "summary"] => {
-            let bytes = runs::verified(&runs::folder(&project(server, Some(id))?, run)?, "summary.md")?;
+            let bytes = runs::verified(
+                &runs::folder(&project(server, &Some(ProjectId(id.into())))?, run)?,
+                "summary.md",
+            )?;
             Ok(("text/markdown", String::from_utf8_lossy(&bytes).into_owned()))
         }
         _ => Err(Error::invalid(format!("there is no resource {}", quote_short(uri)), "see resources/list")),

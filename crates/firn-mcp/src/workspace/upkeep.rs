@@ -1,93 +1,72 @@
 //! The tools about projects, profiles and this machine.
 
 use firn_core::Result;
-use serde_json::{Value, json};
+use firn_run::registry::Registered;
+use serde_json::json;
 
-use super::{POLICY, PROJECT, contract, project, projects, told, told_as_json, unattended};
-use crate::session::Turn;
-use crate::tool::Access::{Acts, Reads};
-use crate::tool::Kind::Text;
-use crate::tool::{Param, Tool, optional, required};
+use super::{Policy, ProjectId, contract, project, projects, told, told_as_json, unattended};
+use crate::{Answer, Turn};
 
-const NAME: Param = required("name", Text, "From list_profiles.");
-const RUNTIME: Param =
-    optional("runtime", Text, "Needed only if several runtimes have a profile of that name.");
-
-/// A value stands in one word with its flag, so that it cannot be taken for another.
-fn local(turn: &Turn, command: &[&str], flags: &[&str]) -> Result<Value> {
-    let flags = flags.iter().filter_map(|flag| Some(format!("--{flag}={}", turn.text(flag)?)));
-    Ok(turn
-        .server()
-        .host
-        .local(&command.iter().map(ToString::to_string).chain(flags).collect::<Vec<_>>())?
-        .data)
+parameters! {
+    /// From list_profiles.
+    Name(String);
+    /// Needed only if several runtimes have a profile of that name.
+    Runtime(String);
 }
 
-fn doctor(turn: &Turn) -> Result<String> {
-    let (server, id) = (turn.server(), turn.text("projectId"));
+tools! {
+    "camelCase";
+    /// List the projects that this server may use.
+    ListProjects as "list_projects", Reads {} => |turn, _| {
+        let listed = |one: Registered| json!({"projectId": one.id, "name": one.name});
+        told_as_json(turn, projects(turn.server()).map(|all| json!({"projects": Vec::from_iter(all.into_iter().map(listed))})))
+    };
+    /// Show a project's contract: its tests, services, profile and policy.
+    DescribeProject as "describe_project", Reads { project_id: Option<ProjectId> }
+        => |turn, it| told_as_json(turn, project(turn.server(), &it.project_id).and_then(|one| contract(turn.server(), &one)));
+    /// Check the runtimes, the profiles' locks and a project's config, without starting a browser.
+    Doctor as "doctor", Reads { project_id: Option<ProjectId> } => |turn, it| told(turn, doctor(turn, &it.project_id));
+    /// List the browser profiles.
+    ListProfiles as "list_profiles", Reads {} => |turn, _| profile(turn, "list", []);
+    /// Show one profile.
+    InspectProfile as "inspect_profile", Reads { name: Name, runtime: Option<Runtime> }
+        => |turn, it| profile(turn, "inspect", [("name", Some(it.name.0)), ("runtime", it.runtime.map(|name| name.0))]);
+    /// Delete a profile with all its logins, if a person confirms it.
+    ResetProfile as "reset_profile", Acts {
+        name: Name,
+        runtime: Option<Runtime>,
+        /// Shown to that person.
+        reason: Option<String>,
+        interaction_policy: Option<Policy>,
+    } => reset;
+}
+
+/// A value stands in one word with its flag, so that it cannot be taken for another.
+fn profile<const N: usize>(turn: &Turn, command: &str, flags: [(&str, Option<String>); N]) -> Result<Answer> {
+    let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
+    let words = Vec::from_iter(["profile".into(), command.into()].into_iter().chain(flags));
+    told_as_json(turn, turn.server().host.local(&words).map(|reply| reply.data))
+}
+
+fn reset(
+    turn: &Turn,
+    ResetProfile { name, runtime, reason, interaction_policy }: ResetProfile,
+) -> Result<Answer> {
+    match interaction_policy {
+        Some(Policy::Prompt) => profile(
+            turn,
+            "reset",
+            [("name", Some(name.0)), ("runtime", runtime.map(|name| name.0)), ("reason", reason)],
+        ),
+        _ => Err(unattended().within("a profile reset needs a person's confirmation")),
+    }
+}
+
+fn doctor(turn: &Turn, id: &Option<ProjectId>) -> Result<String> {
+    let server = turn.server();
     let scope = (id.is_some() || projects(server)?.len() == 1).then(|| project(server, id)).transpose()?;
     let flags = scope.iter().flat_map(|one| {
         [format!("--root={}", one.root.display()), format!("--config={}", one.config.display())]
     });
     Ok(server.host.local(&["doctor".to_owned()].into_iter().chain(flags).collect::<Vec<_>>())?.text)
 }
-
-pub(super) const TOOLS: &[Tool] = &[
-    Tool {
-        name: "list_projects",
-        about: "List the projects that this server may use.",
-        params: &[],
-        access: Reads,
-        run: |turn| {
-            let listed = |all: Vec<firn_run::registry::Registered>| {
-                all.iter().map(|one| json!({"projectId": one.id, "name": one.name})).collect::<Vec<_>>()
-            };
-            told_as_json(turn, projects(turn.server()).map(|all| json!({"projects": listed(all)})))
-        },
-    },
-    Tool {
-        name: "describe_project",
-        about: "Show a project's contract: its tests, services, profile and policy.",
-        params: &[PROJECT],
-        access: Reads,
-        run: |turn| {
-            told_as_json(
-                turn,
-                project(turn.server(), turn.text("projectId")).and_then(|one| contract(turn.server(), &one)),
-            )
-        },
-    },
-    Tool {
-        name: "doctor",
-        about: "Check the runtimes, the profiles' locks and a project's config, without starting a browser.",
-        params: &[PROJECT],
-        access: Reads,
-        run: |turn| told(turn, doctor(turn)),
-    },
-    Tool {
-        name: "list_profiles",
-        about: "List the browser profiles.",
-        params: &[],
-        access: Reads,
-        run: |turn| told_as_json(turn, local(turn, &["profile", "list"], &[])),
-    },
-    Tool {
-        name: "inspect_profile",
-        about: "Show one profile.",
-        params: &[NAME, RUNTIME],
-        access: Reads,
-        run: |turn| told_as_json(turn, local(turn, &["profile", "inspect"], &["name", "runtime"])),
-    },
-    Tool {
-        name: "reset_profile",
-        about: "Delete a profile with all its logins, if a person confirms it.",
-        params: &[NAME, RUNTIME, optional("reason", Text, "Shown to that person."), POLICY],
-        access: Acts,
-        run: |turn| match turn.text("interactionPolicy") {
-            Some("prompt") => {
-                told_as_json(turn, local(turn, &["profile", "reset"], &["name", "runtime", "reason"]))
-            }
-            _ => Err(unattended().within("a profile reset needs a person's confirmation")),
-        },
-    },
-];

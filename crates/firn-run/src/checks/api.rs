@@ -10,7 +10,7 @@ use firn_core::boundary::{Refusal, Server, system_resolver};
 use firn_core::cookies::Cookie;
 use firn_core::duration::Span;
 use firn_core::proxy::Proxy;
-use firn_core::text::{inert, inert_line, quote_short, shorten};
+use firn_core::text::{decode_lossy, inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
 use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
@@ -120,7 +120,7 @@ fn send(
         } else {
             Vec::new()
         };
-        Ok::<_, ureq::Error>(Response::from_parts(head, String::from_utf8_lossy(&bytes).into_owned()))
+        Ok::<_, ureq::Error>(Response::from_parts(head, decode_lossy(&bytes).into_owned()))
     };
     std::thread::spawn(move || done.send(exchange()));
     loop {
@@ -247,8 +247,8 @@ fn judge(Exchange { url, expect, .. }: &Exchange, response: &Response<String>) -
         ));
     }
     let Some(expected) = &expect.json else { return Ok(()) };
-    let actual = serde_json::from_str(body.trim_start_matches('\u{feff}'))
-        .map_err(|_| mismatch("a JSON body", "JSON", &redact::body(body), HINT))?;
+    let actual =
+        serde_json::from_str(body).map_err(|_| mismatch("a JSON body", "JSON", &redact::body(body), HINT))?;
     require_json("$", expected, Some(&actual), HINT)
 }
 

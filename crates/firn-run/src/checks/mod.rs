@@ -18,7 +18,6 @@ use crate::report::{Attempt, AttemptFile, AuthResult, FileRole, Reason, Status};
 use crate::runner::Run;
 use crate::session::{Loan, Session};
 
-pub(crate) const DECLARED_WRITE: &str = "it makes an external write";
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// One attempt while it is under way.
@@ -30,6 +29,8 @@ struct Trial<'a> {
     started: Instant,
     timeout: Duration,
     attempt: Attempt,
+    /// The note that its failure may be for want of the profile's storage.
+    withheld: Option<String>,
 }
 
 impl<'a> Trial<'a> {
@@ -41,6 +42,7 @@ impl<'a> Trial<'a> {
             started: Instant::now(),
             timeout,
             attempt: Attempt { reason, ..Attempt::default() },
+            withheld: None,
         }
     }
 
@@ -84,7 +86,8 @@ fn attempt(run: &Run, session: Option<&Arc<Session>>, index: usize, test: &Test,
         + &if number > 1 { format!(".{number}") } else { String::new() };
     run.emit(Event::TestStarted { test: test.name.clone() });
     let mut trial = Trial::new(run, &test.name, stem, test.timeout, reason);
-    trial.attempt.outside = test.writes_outside.then(|| DECLARED_WRITE.to_owned());
+    trial.attempt.outside = test.writes_outside.then(|| "it makes an external write".to_owned());
+    trial.attempt.declared_write = test.writes_outside;
     let outcome = match (&test.check, session) {
         (Check::Command(program), _) => command::run(&mut trial, program),
         (Check::Api(exchange), _) => api::run(&mut trial, session.map(Arc::as_ref), exchange),
@@ -188,23 +191,12 @@ pub(crate) fn log_in(
         screenshot: if is_last && run.plan.screenshots != Never { OnFailure } else { Never },
     };
     let outcome = page::run(&mut trial, session, (None, state), steps, keeps);
-    let withheld =
-        trial.attempt.notes.iter().find(|note| note.starts_with(crate::session::WITHHELD)).cloned();
+    let withheld = trial.withheld.take();
     run.emit(Event::AuthTried(AuthResult { scenario: name.clone(), attempt: trial.end(outcome.clone()) }));
     outcome.map_err(|mut error| {
         error.message.extend(withheld.map(|note| format!("; {note}")));
         error
     })
-}
-
-/// The members of several objects in one.
-pub(crate) fn joined<const N: usize>(objects: [&Value; N]) -> Value {
-    objects
-        .iter()
-        .filter_map(|object| object.as_object())
-        .flatten()
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect()
 }
 
 /// A failed assertion, with both values for reports to show.

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use firn_core::duration::Span;
-use firn_core::journal::Candidate;
 use firn_core::text::{count, inert_line};
-use firn_core::wire::lease::{self, Traffic};
-use firn_core::wire::{Call, Dispatch};
 use firn_core::{Category, Code, Error, Result, redact};
-use serde_json::{Value, json};
+use firn_protocol::commands::{ExtensionInfo, Screenshot, TraceStart, TraceStop};
+use firn_protocol::lease::Traffic;
+use firn_protocol::operations::{Candidates, ReadTraffic};
+use firn_protocol::wire::{Dispatch, Typed};
+use firn_protocol::{Command, Notice};
 
 use super::Trial;
 use crate::config::Screenshots;
@@ -19,7 +20,7 @@ use crate::events::Event;
 use crate::keep;
 use crate::plan::{Role, State, Step, Test};
 use crate::report::{FileRole, Status, StepResult};
-use crate::session::{Session, Stage, ask};
+use crate::session::{Session, Stage};
 
 /// A page that hangs must not hold up the run a second time.
 const SCREENSHOT_TIMEOUT_MS: u64 = 5_000;
@@ -42,7 +43,8 @@ pub(super) struct Visit<'a, 'run> {
     /// The question that a dialog still asks.
     pub unanswered: Option<String>,
     /// The tabs that have been the current one, whose pages have been judged.
-    pub visited: Vec<Value>,
+    pub visited: Vec<String>,
+    pub extension: Option<ExtensionInfo>,
     has_acted: bool,
     /// Those that its tabs have shown.
     origins: Vec<String>,
@@ -64,11 +66,11 @@ pub(super) fn run(
         error_page: None,
         unanswered: None,
         visited: Vec::new(),
+        extension: None,
         has_acted: false,
         origins: Vec::new(),
     };
-    let tracing =
-        if keeps.trace { ask::<Value>(&mut *visit.tabs, "trace-start", json!({})).map(drop) } else { Ok(()) };
+    let tracing = if keeps.trace { visit.tabs.ask(TraceStart::default()).map(drop) } else { Ok(()) };
     let outcome = tracing.and_then(|()| visit.take_all(steps));
     let wants_picture = keeps.screenshot == Screenshots::Always
         || (keeps.screenshot == Screenshots::OnFailure && outcome.is_err());
@@ -76,9 +78,9 @@ pub(super) fn run(
     let left = stage.leave(&mut *visit.tabs, &visit.origins, outcome.is_ok());
     if outcome.as_ref().is_err_and(|error| matches!(error.code.category(), Category::Test | Category::Target))
     {
-        let extension = visit.trial.attempt.extension.as_ref().and_then(|one| one["id"].as_str());
-        let withheld = stage.withheld(&visit.origins, extension);
-        visit.trial.attempt.notes.extend(withheld);
+        visit.trial.withheld =
+            stage.withheld(&visit.origins, visit.extension.as_ref().map(|one| one.id.as_str()));
+        visit.trial.attempt.notes.extend(visit.trial.withheld.clone());
     }
     run.finish_with(visit.tabs, stage.into_own_browser(), keeps.tabs, outcome.is_err());
     outcome.and(recorded).and(left)
@@ -143,10 +145,11 @@ impl Visit<'_, '_> {
         let may_be_lost =
             matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef | Code::AssertionFailed);
         for (locator, place) in step.locators.iter().filter(|_| may_be_lost) {
-            let candidates: Vec<Candidate> =
-                ask(&mut *self.tabs, lease::CANDIDATES, json!(locator)).unwrap_or_default();
-            let written: Vec<_> =
-                candidates.iter().filter_map(|one| Some((one, keep::written(&one.found)?))).collect();
+            let candidates = self.tabs.ask(Candidates { target: locator.clone() }).unwrap_or_default();
+            let written: Vec<_> = candidates
+                .iter()
+                .filter_map(|one| Some((one, keep::as_written(&one.found.written()?))))
+                .collect();
             let Some((first, edit)) = written.first() else { continue };
             // An ambiguous locator's error lists its matches.
             if error.code != Code::AmbiguousRef {
@@ -187,18 +190,22 @@ impl Visit<'_, '_> {
     }
 
     /// A file that the daemon writes. What it has to say about that becomes a note.
-    fn save(&mut self, role: FileRole, command: &str, name: String, limit: Option<u64>) {
-        let args = json!({"path": self.trial.run.evidence.folder.join(&name)});
-        match self.tabs.call(Call {
-            timeout_ms: limit,
-            cutoff_ms: limit.map(|limit| limit * 2),
-            ..Call::new(command, args)
-        }) {
-            Ok(reply) => self
-                .trial
-                .attempt
-                .notes
-                .extend(reply.notices.into_iter().filter(|notice| notice.starts_with("the trace"))),
+    fn save<C: Command>(
+        &mut self,
+        role: FileRole,
+        name: String,
+        limit: Option<u64>,
+        command: fn(Option<PathBuf>) -> C,
+    ) {
+        let call = Typed::of(&command(Some(self.trial.run.evidence.folder.join(&name))));
+        match self.tabs.request(call.within(limit, limit.map(|limit| limit * 2))) {
+            Ok(reply) => self.trial.attempt.notes.extend(
+                reply
+                    .notices
+                    .into_iter()
+                    .filter(|notice| matches!(notice, Notice::TraceFull { .. } | Notice::TraceOverrun { .. }))
+                    .map(|notice| notice.to_string()),
+            ),
             Err(error) => self.trial.attempt.notes.push(format!("no {role}: {}", error.message)),
         }
         self.trial.seal(role, name);
@@ -215,21 +222,34 @@ impl Visit<'_, '_> {
         if wants_picture && !is_cancelled {
             self.save(
                 FileRole::Screenshot,
-                "screenshot",
                 format!("screenshots/{stem}.png"),
                 Some(SCREENSHOT_TIMEOUT_MS),
+                |path| Screenshot { path, ..Default::default() },
             );
         }
         if is_traced && !is_cancelled {
-            self.save(FileRole::Trace, "trace-stop", format!("trace/{stem}.zip"), None);
+            self.save(FileRole::Trace, format!("trace/{stem}.zip"), None, |path| TraceStop {
+                path,
+                overwrite: false,
+            });
         }
-        let traffic = ask::<Traffic>(&mut *self.tabs, lease::TRAFFIC, Value::Null).ok();
+        let traffic = self.tabs.ask(ReadTraffic).ok();
         // A browser that dies may take the news of its last requests with it.
         let is_unknown =
             traffic.is_none() || error.is_some_and(|error| error.code.category() == Category::Browser);
         let unknown = (is_unknown && self.has_acted).then(|| "what its input did is not known".to_owned());
-        let Traffic { requests, console, errors, dropped, blocks, outside, stopped, origins, downloads } =
-            traffic.unwrap_or_default();
+        let Traffic {
+            requests,
+            console,
+            errors,
+            dropped,
+            blocks,
+            outside,
+            stopped,
+            has_blocked_write,
+            origins,
+            downloads,
+        } = traffic.unwrap_or_default();
         self.origins = origins;
         let attempt = &mut self.trial.attempt;
         (attempt.blocks, attempt.outside) = (blocks, attempt.outside.take().or(outside).or(unknown));
@@ -237,7 +257,7 @@ impl Visit<'_, '_> {
             1 => first.clone(),
             number => format!("{first}, like {}", count(number - 1, "other request")),
         }));
-        attempt.stopped = stopped;
+        (attempt.stopped, attempt.blocked_write) = (stopped, has_blocked_write);
         // What broke the page is often not what the failed step saw.
         let explains = |line: &&String| {
             error.is_some_and(|error| !error.message.contains(&line[..line.floor_char_boundary(100)]))

@@ -1,16 +1,19 @@
 //! The parts of a step. Most are one command; the others judge what a command gives.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use firn_core::load_failure::LoadFailure;
 use firn_core::text::{count, quote_short};
-use firn_core::wire::{Call, Reply, lease};
 use firn_core::{Code, Error, Result};
-use serde_json::{Value, json};
+use firn_protocol::changes::{Arrival, Changes, DialogKind, DownloadReport, Navigated};
+use firn_protocol::commands::*;
+use firn_protocol::wire::{Reply, Typed};
+use firn_protocol::{Command, Notice};
+use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use super::page::Visit;
-use super::{joined, mismatch, require_json};
+use super::{mismatch, require_json};
 use crate::plan::{Work, require_inside};
 use crate::report::FileRole;
 
@@ -19,29 +22,32 @@ const POLL: Duration = Duration::from_millis(25);
 const LARGEST_SEARCHED: u64 = 100_000_000;
 
 impl Visit<'_, '_> {
-    fn call(&mut self, call: &Call, timeout_ms: Option<u64>) -> Result<Value> {
+    fn call<T: DeserializeOwned>(&mut self, call: &Typed<T>, timeout_ms: Option<u64>) -> Result<T> {
         let cutoff_ms = Some(self.trial.time_left().as_millis() as u64 + 1);
-        let Reply { data, notices, .. } = self.tabs.call(Call { timeout_ms, cutoff_ms, ..call.clone() })?;
-        self.trial
-            .attempt
-            .notes
-            .extend(notices.into_iter().filter(|notice| notice.ends_with(lease::STILL_OPEN)));
-        let changes = data.get("changes").unwrap_or(&data);
-        let prompts = changes["prompts"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        self.trial.attempt.notes.extend(prompts.map(str::to_owned));
-        let pages = [&changes["page"], &data["page"]];
-        if let Some(page) = pages.into_iter().find(|page| page.get("status").or(page.get("error")).is_some())
-        {
+        let Reply { data, notices, .. } = self.tabs.request(call.within(timeout_ms, cutoff_ms))?;
+        let still_open = notices.iter().filter(|notice| matches!(notice, Notice::StillOpen { .. }));
+        self.trial.attempt.notes.extend(still_open.map(ToString::to_string));
+        Ok(data)
+    }
+
+    fn run<C: Command>(&mut self, command: C, timeout_ms: Option<u64>) -> Result<C::Output> {
+        self.call(&Typed::of(&command), timeout_ms)
+    }
+
+    /// A page without a status or an error is the same document as before, at another URL.
+    fn note_page(&mut self, page: &Arrival) {
+        if page.status.is_some() || page.error.is_some() {
             (self.error_page, self.unanswered) = (fault_of(page), None);
         }
-        self.unanswered.take_if(|_| matches!(call.command.as_str(), "dialog" | "close-tab"));
+    }
+
+    fn note(&mut self, changes: Changes) {
+        self.trial.attempt.notes.extend(changes.prompts);
+        changes.page.iter().for_each(|page| self.note_page(page));
         // An alert decides nothing.
-        if let Some(dialog) =
-            changes.get("dialog").filter(|dialog| dialog.is_object() && dialog["type"] != "alert")
-        {
-            self.unanswered = Some(quote_short(dialog["message"].as_str().unwrap_or_default()));
+        if let Some(dialog) = changes.dialog.filter(|dialog| dialog.kind != DialogKind::Alert) {
+            self.unanswered = Some(quote_short(&dialog.message));
         }
-        Ok(data)
     }
 
     /// Repeats a look at what announces no change, until it holds or the step's time is up.
@@ -68,79 +74,94 @@ impl Visit<'_, '_> {
 
     pub(super) fn work(&mut self, work: &Work, timeout_ms: Option<u64>) -> Result<()> {
         match work {
-            Work::Call(call) => self.call(call, timeout_ms).map(drop),
-            Work::Upload { call, files } => {
+            Work::Act(call) => self.call(call, timeout_ms).map(|acted| self.note(acted.changes)),
+            Work::Load(call) => self.call(call, timeout_ms).map(|Navigated { page, changes }| {
+                self.note_page(&page.arrival);
+                self.note(changes);
+            }),
+            Work::Verify(call) => self.call(call, timeout_ms).map(drop),
+            Work::Seed(call) => self.call(call, timeout_ms).map(drop),
+            Work::AnswerDialog(call) => self.call(call, timeout_ms).map(|acted| {
+                self.unanswered = None;
+                self.note(acted.changes);
+            }),
+            Work::CloseTab => self.run(CloseTab::default(), timeout_ms).map(|_| self.unanswered = None),
+            Work::Upload(upload) => {
                 // An earlier test may have put a link in a file's place.
-                files
+                upload
+                    .paths
                     .iter()
                     .try_for_each(|file| require_inside(&self.trial.run.plan.project.root, file, true))?;
-                self.call(call, timeout_ms).map(drop)
+                self.run(upload.clone(), timeout_ms).map(|acted| self.note(acted.changes))
             }
             Work::Download { name, text, sha256 } => {
                 self.download(name.as_deref(), text.as_deref(), sha256.as_deref(), timeout_ms)
             }
             Work::SwitchTab { index, url, title } => self
                 .eventually(timeout_ms, |visit| visit.switch_tab(*index, url.as_deref(), title.as_deref())),
-            Work::Baseline { path, framing, tolerance } => {
-                self.baseline(path, framing, tolerance, timeout_ms)
-            }
+            Work::Baseline(baseline) => self.baseline(baseline, timeout_ms),
             Work::Accessibility(call) => require_accessible(&self.call(call, timeout_ms)?),
             Work::Extension { name, path } => self.extension(name, path),
             Work::Restart { name }
-                if self.trial.attempt.extension.as_ref().is_some_and(|one| one["worker"] != "none") =>
+                if self.extension.as_ref().is_some_and(|one| one.worker != WorkerState::None) =>
             {
-                ["stop", "start"].iter().try_for_each(|action| {
-                    self.call(
-                        &Call::new("extension worker", json!({"action": action, "name": name})),
-                        timeout_ms,
-                    )
-                    .map(drop)
-                })
+                let worker = |action| ExtensionWorker { action, name: Some(name.clone()) };
+                [WorkerAction::Stop, WorkerAction::Start]
+                    .into_iter()
+                    .try_for_each(|action| self.run(worker(action), timeout_ms).map(drop))
             }
             Work::Restart { .. } => Ok(()),
-            Work::Popup(call) => match self.call(call, timeout_ms)?["popup"] {
-                Value::Null => Err(Error::new(
-                    Code::ExtensionFailed,
-                    "the toolbar button opened no popup",
-                    "give its action a default_popup",
-                )),
-                _ => Ok(()),
-            },
+            Work::Popup(call) => {
+                let ActionClicked { acted, popup } = self.call(call, timeout_ms)?;
+                self.note(acted.changes);
+                let missing = || {
+                    Error::new(
+                        Code::ExtensionFailed,
+                        "the toolbar button opened no popup",
+                        "give its action a default_popup",
+                    )
+                };
+                popup.map(drop).ok_or_else(missing)
+            }
             Work::Stored { call, expected } => self.eventually(timeout_ms, |visit| {
-                require_json("$", expected, Some(&visit.call(call, None)?["items"]), "")
+                require_json("$", expected, Some(&visit.call(call, None)?.items), "")
             }),
         }
     }
 
     fn switch_tab(&mut self, index: Option<usize>, url: Option<&str>, title: Option<&str>) -> Result<()> {
-        let listing = self.call(&Call::new("tabs", json!({})), None)?;
-        let all = listing["tabs"].as_array().map_or(&[][..], Vec::as_slice);
-        let holds = |text: &Value, part: Option<&str>| {
-            part.is_none_or(|part| text.as_str().is_some_and(|text| text.contains(part)))
-        };
+        let all = self.run(Tabs {}, None)?.tabs;
+        let holds = |text: &str, part: Option<&str>| part.is_none_or(|part| text.contains(part));
         let is_any = index.is_none() && url.is_none() && title.is_none();
-        let fits = |(at, tab): &(usize, &Value)| {
+        let fits = |(at, tab): &(usize, &TabListing)| {
             index.is_none_or(|index| index == at + 1)
-                && holds(&tab["url"], url)
-                && holds(&tab["title"], title)
-                && !(is_any && tab["active"] == true)
+                && holds(&tab.url, url)
+                && holds(&tab.title, title)
+                && !(is_any && tab.active)
         };
         let fitting: Vec<_> = all.iter().enumerate().filter(fits).collect();
-        let open = all.iter().filter_map(|tab| tab["url"].as_str()).collect::<Vec<_>>().join(", ");
+        let open = all.iter().map(|tab| tab.url.as_str()).collect::<Vec<_>>().join(", ");
+        let switch = |visit: &mut Self, page_id: &String| {
+            let Some(TabListing { url, status, error, .. }) =
+                visit.run(SwitchTab { page_id: page_id.clone() }, None)?.page
+            else {
+                return Ok(());
+            };
+            visit.note_page(&Arrival { url, status, error, ..Arrival::default() });
+            Ok::<_, Error>(())
+        };
         match fitting[..] {
             [_, _, ..] if !is_any => {
                 Err(mismatch("one tab to fit", "one tab", &format!("{} among {open}", fitting.len()), ""))
             }
             [.., (_, tab)] => {
-                self.visited
-                    .extend(all.iter().filter(|tab| tab["active"] == true).map(|tab| tab["page_id"].clone()));
-                let switch = Call::new("switch-tab", json!({"page_id": tab["page_id"]}));
-                self.call(&switch, None)?;
-                if self.visited.contains(&tab["page_id"]) {
+                self.visited.extend(all.iter().filter(|tab| tab.active).map(|tab| tab.page_id.clone()));
+                switch(self, &tab.page_id)?;
+                if self.visited.contains(&tab.page_id) {
                     self.error_page = None;
-                } else if tab["status"].is_null() && self.call(&Call::new("info", json!({})), None).is_ok() {
+                } else if tab.status.is_none() && self.run(Info::default(), None).is_ok() {
                     // Its page has only now arrived.
-                    self.call(&switch, None)?;
+                    switch(self, &tab.page_id)?;
                 }
                 Ok(())
             }
@@ -166,11 +187,10 @@ impl Visit<'_, '_> {
         sha256: Option<&str>,
         timeout_ms: Option<u64>,
     ) -> Result<()> {
-        let done = self.call(&Call::new("wait-download", json!({})), timeout_ms)?;
-        let (path, actual_name) = (
-            PathBuf::from(done["path"].as_str().unwrap_or_default()),
-            done["name"].as_str().unwrap_or_default(),
-        );
+        let DownloadReport::Done { path, name: actual_name, .. } = &self.run(WaitDownload {}, timeout_ms)?
+        else {
+            return Err(Error::internal("the awaited download is not done"));
+        };
         self.take_download(&path, Some(actual_name))?;
         if let Some(name) = name.filter(|name| *name != actual_name) {
             return Err(mismatch(&format!("a file named {}", quote_short(name)), name, actual_name, ""));
@@ -199,21 +219,17 @@ impl Visit<'_, '_> {
         }
     }
 
-    fn baseline(
-        &mut self,
-        path: &Path,
-        framing: &Value,
-        tolerance: &Value,
-        timeout_ms: Option<u64>,
-    ) -> Result<()> {
-        let run = self.trial.run;
+    fn baseline(&mut self, baseline: &Baseline, timeout_ms: Option<u64>) -> Result<()> {
+        let (run, path) = (self.trial.run, &baseline.path);
         let stem = format!("{}.step{}", self.trial.stem, self.trial.attempt.steps.len() + 1);
         let [actual, diff] = ["actual", "diff"].map(|kind| format!("screenshots/{stem}.{kind}.png"));
-        let saving = |to: &Path| {
-            Call::new(
-                "baseline",
-                joined([framing, &json!({"action": "save", "path": to, "overwrite": true})]),
-            )
+        let saving = |to: &Path| Baseline {
+            action: BaselineAction::Save,
+            path: to.into(),
+            overwrite: true,
+            threshold: None,
+            max_diff_ratio: None,
+            ..baseline.clone()
         };
         require_inside(&run.plan.project.root, path, false)?;
         // A page that ran without its defences is no model for others.
@@ -226,7 +242,7 @@ impl Visit<'_, '_> {
             )
         });
         if let Some(Ok(())) = author {
-            self.call(&saving(path), timeout_ms)?;
+            self.run(saving(path), timeout_ms)?;
             self.trial
                 .attempt
                 .notes
@@ -240,7 +256,7 @@ impl Visit<'_, '_> {
             _ => "if the actual picture is right, run again with --update-baselines".to_owned(),
         };
         if !path.exists() {
-            self.call(&saving(&run.evidence.folder.join(&actual)), timeout_ms)?;
+            self.run(saving(&run.evidence.folder.join(&actual)), timeout_ms)?;
             self.trial.seal(FileRole::Actual, actual);
             return Err(Error::new(
                 Code::BaselineDiffers,
@@ -248,8 +264,8 @@ impl Visit<'_, '_> {
                 hint,
             ));
         }
-        let outputs = json!({"action": "compare", "path": path, "current": run.evidence.folder.join(&actual), "diff": run.evidence.folder.join(&diff)});
-        match self.call(&Call::new("baseline", joined([framing, tolerance, &outputs])), timeout_ms) {
+        let [current, difference] = [&actual, &diff].map(|name| Some(run.evidence.folder.join(name)));
+        match self.run(Baseline { current, diff: difference, ..baseline.clone() }, timeout_ms) {
             Err(error) if error.code == Code::BaselineDiffers => {
                 let copy = run.evidence.take_in(path, "screenshots", &format!("{stem}.baseline.png"))?;
                 self.trial.attach(FileRole::Baseline, copy);
@@ -267,47 +283,36 @@ impl Visit<'_, '_> {
     }
 
     fn extension(&mut self, name: &str, path: &Path) -> Result<()> {
-        let listing = self.call(&Call::new("extension list", json!({})), None)?;
         let failed = |cause: &str| Error::new(Code::ExtensionFailed, cause, "see the run's capabilities");
-        let found = listing["extensions"].as_array().into_iter().flatten().find(|one| one["name"] == name);
-        let mut identity = found.cloned().ok_or_else(|| failed("it is not loaded"))?;
-        if identity["worker"] != "none" {
-            identity = self.call(&Call::new("extension worker", json!({"action": "start", "name": name})), None)?["extension"].take();
+        let found = self.run(ListExtensions {}, None)?.extensions.into_iter().find(|one| one.name == name);
+        let mut identity = found.ok_or_else(|| failed("it is not loaded"))?;
+        if identity.worker != WorkerState::None {
+            identity = self
+                .run(ExtensionWorker { action: WorkerAction::Start, name: Some(name.into()) }, None)?
+                .extension;
         }
-        let text = |name: &str| identity[name].as_str().unwrap_or_default();
-        let has_own_worker = identity["worker"] == "none"
-            || text("worker_url").starts_with(&format!("chrome-extension://{}/", text("id")));
-        let is_it = has_own_worker && firn_os::files::is_same_file(text("path").as_ref(), path);
-        self.trial.attempt.extension = Some(identity);
+        let has_own_worker = identity.worker == WorkerState::None
+            || identity
+                .worker_url
+                .as_ref()
+                .is_some_and(|url| url.starts_with(&format!("chrome-extension://{}/", identity.id)));
+        let is_it = has_own_worker && firn_os::files::is_same_file(&identity.path, path);
+        (self.trial.attempt.extension, self.extension) = (Some(json!(identity)), Some(identity));
         if is_it { Ok(()) } else { Err(failed("the browser runs another folder or worker under its id")) }
     }
 }
 
-fn fault_of(page: &Value) -> Option<Error> {
-    let unreachable = page["error"]
-        .as_str()
-        .map(|cause| LoadFailure::network(cause).not_loaded(page["url"].as_str().unwrap_or_default()));
-    unreachable.or(page["status"].as_u64().filter(|status| *status >= 400).map(|status| {
+fn fault_of(page: &Arrival) -> Option<Error> {
+    page.failure().or(page.status.filter(|status| *status >= 400).map(|status| {
         let hint = "check the URL; if the error page is meant, assert its text";
         Error::new(Code::TestFailed, format!("the page answered {status}"), hint)
     }))
 }
 
-fn require_accessible(audit: &Value) -> Result<()> {
-    let number = |name: &str| audit[name].as_u64().unwrap_or_default() as usize;
-    let certain =
-        audit["findings"].as_array().into_iter().flatten().filter(|finding| finding["certain"] == true);
-    let named: Vec<_> = certain
-        .take(5)
-        .map(|one| {
-            format!(
-                "{} at {}",
-                one["rule"].as_str().unwrap_or_default(),
-                one["selector"].as_str().unwrap_or_default()
-            )
-        })
-        .collect();
-    let actual = match (number("violations"), number("unchecked_frames")) {
+fn require_accessible(audit: &AuditReport) -> Result<()> {
+    let certain = audit.findings.iter().filter(|finding| finding.certain);
+    let named: Vec<_> = certain.take(5).map(|one| format!("{} at {}", one.rule, one.selector)).collect();
+    let actual = match (audit.violations, audit.unchecked_frames) {
         (0, 0) => return Ok(()),
         (0, frames) => format!("{} that could not be checked", count(frames, "frame")),
         (violations, _) => format!("{}: {}", count(violations, "violation"), named.join(", ")),

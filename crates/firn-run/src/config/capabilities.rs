@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use firn_protocol::{kinds, objects};
 use serde_json::Value;
 
-use super::{Texts, kinds, objects};
+use super::Texts;
 
 objects! {
     #[derive(Default)]

@@ -2,7 +2,6 @@
 
 mod capabilities;
 mod source;
-mod steps;
 mod test_kinds;
 mod versions;
 
@@ -10,53 +9,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use capabilities::*;
-use firn_core::runtime::Preference;
+use firn_compat_names::seer::Preference;
+use firn_protocol::objects;
+pub(crate) use firn_protocol::steps::*;
 pub(crate) use source::{LARGEST_FILE, Place, Source, syntax};
-pub(crate) use steps::*;
 pub(crate) use test_kinds::*;
 pub use versions::schemas;
-
-/// Objects whose properties are all known.
-macro_rules! objects {
-    ($($(#[$meta:meta])* $kind:ident $name:ident $body:tt)*) => {$(
-        #[derive(Clone, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
-        #[serde(deny_unknown_fields, rename_all = "camelCase")]
-        $(#[$meta])*
-        pub(crate) $kind $name $body
-    )*};
-}
-pub(crate) use objects;
-
-/// Objects of several kinds, which one property tells apart. Each kind also has the common properties.
-/// `Source` moves that property outward before reading, since serde would otherwise lose track of lines.
-macro_rules! kinds {
-    ($(#[$meta:meta])* $name:ident by $tag:literal, $common:ident $fields:tt $($(#[$about:meta])* $kind:ident $own:tt)*) => {
-        crate::config::kinds!(@add $(#[$meta])* $name $tag $common $fields [] $($(#[$about])* $kind $own)*);
-    };
-    (@add $(#[$meta:meta])* $name:ident $tag:literal $common:ident { $($(#[$shared_about:meta])* $shared:ident: $type:ty,)* } [$($done:tt)*]
-        $(#[$about:meta])* $kind:ident { $($own:tt)* } $($rest:tt)*) => {
-        crate::config::kinds!(@add $(#[$meta])* $name $tag $common { $($(#[$shared_about])* $shared: $type,)* }
-            [$($done)* ($(#[$about])* $kind { $($(#[$shared_about])* $shared: $type,)* $($own)* } { $($shared,)* })] $($rest)*);
-    };
-    (@add $(#[$meta:meta])* $name:ident $tag:literal $common:ident { $($(#[$shared_about:meta])* $shared:ident: $type:ty,)* }
-        [$(($(#[$about:meta])* $kind:ident $all:tt { $($each:ident,)* }))*]) => {
-        crate::config::objects! {
-            $(#[$meta])*
-            #[serde(rename_all_fields = "camelCase")]
-            #[schemars(tag = $tag)]
-            enum $name { $($(#[$about])* $kind $all,)* }
-        }
-
-        pub(crate) struct $common<'a> { $(pub $shared: &'a $type,)* }
-
-        impl $name {
-            pub fn common(&self) -> $common<'_> {
-                match self { $(Self::$kind { $($each,)* .. } => $common { $($each,)* },)* }
-            }
-        }
-    };
-}
-pub(crate) use kinds;
 
 objects! {
     /// A project's services and tests, for firn run. Relative paths start at this file's folder.
@@ -83,26 +41,6 @@ objects! {
 
     struct About {
         pub name: String,
-    }
-
-    #[serde(untagged, expecting = r#"expected text, or {"fromEnv": "NAME"}"#)]
-    enum Text {
-        Plain(String),
-        Secret(Secret),
-    }
-
-    /// The value of an environment variable, which is kept out of the evidence.
-    struct Secret {
-        pub from_env: String,
-        /// Put before it, such as "Bearer ".
-        #[serde(default)]
-        pub prefix: String,
-    }
-
-    #[serde(untagged, expecting = "expected text, or an array of texts")]
-    enum Texts {
-        One(String),
-        Many(Vec<String>),
     }
 
     #[derive(Copy)]
@@ -275,14 +213,5 @@ objects! {
     enum ExternalWrites {
         Deny,
         Confirm,
-    }
-}
-
-impl Texts {
-    pub fn all(&self) -> &[String] {
-        match self {
-            Self::One(text) => std::slice::from_ref(text),
-            Self::Many(texts) => texts,
-        }
     }
 }

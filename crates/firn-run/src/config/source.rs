@@ -305,7 +305,6 @@ mod tests {
             CLEAN.replace("2,", "2, // now\n/* x */").replace("}\n]", "},\n],").into_bytes(),
             utf16(u16::to_le_bytes, "\u{feff}"),
             utf16(u16::to_be_bytes, "\u{feff}"),
-            utf16(u16::to_le_bytes, ""),
         ] {
             assert_eq!(parse(&saved).unwrap(), parse(CLEAN.as_bytes()).unwrap());
         }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use firn_protocol::commands::StorageArea;
+use firn_protocol::{kinds, objects};
 use serde_json::{Map, Value};
 
-use super::{Runner, Text, Texts, kinds, objects};
+use super::{Runner, Text, Texts};
 
 kinds! {
     Test by "type", CommonToTests {
@@ -119,9 +121,13 @@ fn even_null<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Value>
 }
 
 impl Stored {
-    /// Each area that is given, by name.
-    pub fn areas(&self) -> impl Iterator<Item = (&'static str, &Map<String, Value>)> {
-        let all = [("local", &self.local), ("sync", &self.sync), ("session", &self.session)];
+    /// Each area that is given.
+    pub fn areas(&self) -> impl Iterator<Item = (StorageArea, &Map<String, Value>)> {
+        let all = [
+            (StorageArea::Local, &self.local),
+            (StorageArea::Sync, &self.sync),
+            (StorageArea::Session, &self.session),
+        ];
         all.into_iter().filter_map(|(area, items)| Some((area, items.as_ref()?)))
     }
 }

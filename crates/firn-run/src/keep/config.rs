@@ -50,16 +50,14 @@ impl Scenario {
         }
 
         let text = decode_exactly(&former).unwrap_or_default();
-        let body = text.trim_start_matches('\u{feff}');
-        let (mark, (body, end)) =
-            (&text[..text.len() - body.len()], body.split_at(body.trim_end_matches('\u{1a}').len()));
-        let root = CstRootNode::parse(body, &syntax()).map_err(Error::internal)?;
+
+        let root = CstRootNode::parse(&text, &syntax()).map_err(Error::internal)?;
         let top = root.object_value_or_set();
         let steps =
             top.object_value_or_set("scenarios").object_value_or_set(name).array_value_or_set("steps");
         steps.elements().into_iter().for_each(|step| step.remove());
         steps.ensure_multiline();
-        self.steps.iter().for_each(|step| drop(steps.append(on_one_line(step))));
+        self.written_steps().iter().for_each(|step| drop(steps.append(on_one_line(step))));
 
         let mut test = json!({"name": name, "type": "page", "scenario": name});
         if self.logs_in {
@@ -81,6 +79,6 @@ impl Scenario {
                 tests.append(on_one_line(&test));
             }
         }
-        Ok(Project { content: Some(encode_like(&former, &format!("{mark}{root}{end}"))), ..project.clone() })
+        Ok(Project { content: Some(encode_like(&former, &root.to_string())), ..project.clone() })
     }
 }

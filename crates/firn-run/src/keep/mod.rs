@@ -1,72 +1,47 @@
-//! From a flow in the journal to a scenario, and from that to a config, a task or a Playwright test.
+//! From a flow in an agent's history to a scenario, and from that to a config, a task or a Playwright test.
 
+use firn_protocol::steps::Step;
+use serde::Serialize;
 mod config;
 mod playwright;
 mod steps;
 mod task;
 
-use firn_core::journal::Found;
-use firn_core::target::{Locator, Target};
 use firn_core::text::quote;
 use serde_json::{Value, json};
-
 pub use steps::Scenario;
 
-fn parse_locator(text: &str) -> Option<Locator> {
-    if let Ok(Target::Locator(locator)) = text.parse() { Some(locator) } else { None }
-}
-
-fn as_written(locator: &Locator) -> Value {
-    match locator {
-        Locator::Css { value } => json!({"css": value}),
-        Locator::Text { value } => json!({"text": value}),
-        Locator::Label { value } => json!({"label": value}),
-        Locator::TestId { value } => json!({"testId": value}),
-        Locator::Role { value, name: None } => json!({"role": value}),
-        Locator::Role { value, name } => json!({"role": value, "name": name}),
-        Locator::Placeholder { value } => json!({"placeholder": value}),
-        Locator::Nth { locator, index } => {
-            let mut written = as_written(locator);
-            written["nth"] = json!(index);
-            written
+/// JSON as a person would write it into a config: no defaults, and no point in a whole number.
+pub(crate) fn as_written(value: &impl Serialize) -> Value {
+    // Only a dialog's `accept` is true by default.
+    let is_default = |name: &str, value: &Value| {
+        value.is_null()
+            || *value == (name == "accept")
+            || *value == json!([])
+            || (name == "prefix" && value == "")
+    };
+    match json!(value) {
+        Value::Object(members) => members
+            .iter()
+            .filter(|(name, value)| !is_default(name, value))
+            .map(|(name, value)| (name, as_written(value)))
+            .collect(),
+        Value::Number(number) if let Some(whole) = number.as_f64().filter(|number| number.fract() == 0.0) => {
+            (whole as i64).into()
         }
-        Locator::Having { locator: inner, text } | Locator::Near { locator: inner, text } => {
-            let (mut written, name) =
-                (as_written(inner), if matches!(locator, Locator::Near { .. }) { "near" } else { "has" });
-            written[name] = match texts(&written[name]) {
-                before if before.is_empty() => json!(text),
-                before => json!([before, vec![text]].concat()),
-            };
-            written
-        }
-        Locator::Within { outer, inner } => {
-            let mut written = as_written(inner);
-            written["within"] = as_written(outer);
-            written
-        }
+        plain => plain,
     }
 }
 
-/// Its locator, as a config has it.
-pub(crate) fn written(found: &Found) -> Option<Value> {
-    let mut chain = found.frames.iter().chain([found.locator.as_ref()?]);
-    chain.try_fold(Value::Null, |frame, locator| {
-        let mut written = as_written(&parse_locator(locator)?);
-        if !frame.is_null() {
-            written["frame"] = frame;
-        }
-        Some(written)
-    })
-}
-
-/// What a config gives as one text or as several.
-fn texts(value: &Value) -> Vec<&str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
-        .collect()
+/// With its kind as `action`, and its timeout last.
+fn written_step(step: &Step) -> Value {
+    let mut written = serde_json::Map::new();
+    for (action, properties) in as_written(step).as_object().into_iter().flatten() {
+        written.insert("action".into(), action.as_str().into());
+        written.extend(properties.as_object().cloned().unwrap_or_default());
+    }
+    let timeout = written.shift_remove_entry("timeoutMs");
+    written.into_iter().chain(timeout).collect()
 }
 
 /// JSON as people write a short object.

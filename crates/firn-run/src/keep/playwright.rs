@@ -1,9 +1,11 @@
 //! A scenario as a test for Playwright Test.
 
 use firn_core::text::quote;
+use firn_protocol::commands::ElementState;
+use firn_protocol::steps::{Locator, Position, Step, Text, Texts};
 use serde_json::{Value, json};
 
-use super::{Scenario, one_line, texts};
+use super::{Scenario, as_written, one_line};
 
 const ERRORS: &str = r#"const errors = [];
   context.on("weberror", (event) => errors.push(event.error().message));
@@ -12,166 +14,197 @@ const ERRORS: &str = r#"const errors = [];
 /// firn finds no hidden text.
 const SHOWN: &str = ".filter({ visible: true })";
 
-fn literal(value: &Value) -> String {
-    value["fromEnv"].as_str().map_or_else(|| one_line(value), |name| format!("process.env[{}]", quote(name)))
+fn literal(text: &Text) -> String {
+    match text {
+        Text::Plain(text) => quote(text),
+        Text::Secret(secret) => format!("process.env[{}]", quote(&secret.from_env)),
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    one_line(&as_written(value))
 }
 
 /// `start` is where the search begins if the locator names no frame.
-fn locator(written: &Value, start: &str) -> String {
+fn locator(written: &Locator, start: &str) -> String {
     let start =
-        written.get("frame").map_or(start.to_owned(), |frame| locator(frame, start) + ".contentFrame()");
-    let start = written.get("within").map_or(start.clone(), |outer| locator(outer, &start));
-    let has = |name| written.get(name).map(one_line);
-    let own = match (has("role"), has("name")) {
-        (Some(_), Some(name)) if written["role"] == "clickable" => {
-            format!("getByText({name}, {{ exact: true }}){SHOWN}")
+        written.frame.as_ref().map_or(start.to_owned(), |frame| locator(frame, start) + ".contentFrame()");
+    let start = written.within.as_ref().map_or(start.clone(), |outer| locator(outer, &start));
+    let exactly = |method: &str, text: &str| format!("{method}({}, {{ exact: true }})", quote(text));
+    let own = match written {
+        Locator { role: Some(role), name: Some(name), .. } if role == "clickable" => {
+            exactly("getByText", name) + SHOWN
         }
-        (Some(role), Some(name)) => format!("getByRole({role}, {{ name: {name}, exact: true }})"),
-        (Some(role), None) => format!("getByRole({role})"),
-        _ if let Some(label) = has("label") => format!("getByLabel({label}, {{ exact: true }})"),
-        _ if let Some(text) = has("placeholder") => format!("getByPlaceholder({text}, {{ exact: true }})"),
-        _ if let Some(text) = has("text") => format!("getByText({text}, {{ exact: true }}){SHOWN}"),
-        _ if let Some(id) = has("testId") => format!("getByTestId({id})"),
-        _ => format!("locator({})", one_line(&written["css"])),
+        Locator { role: Some(role), name: Some(name), .. } => {
+            format!("getByRole({}, {{ name: {}, exact: true }})", quote(role), quote(name))
+        }
+        Locator { role: Some(role), .. } => format!("getByRole({})", quote(role)),
+        Locator { label: Some(label), .. } => exactly("getByLabel", label),
+        Locator { placeholder: Some(text), .. } => exactly("getByPlaceholder", text),
+        Locator { text: Some(text), .. } => exactly("getByText", text) + SHOWN,
+        Locator { test_id: Some(id), .. } => format!("getByTestId({})", quote(id)),
+        Locator { css, .. } => format!("locator({})", json(css)),
     };
-    let filter =
-        |text| format!(".filter({{ has: page.locator({}) }})", quote(&format!("text={}", quote(text))));
-    let own = own + &texts(&written["has"]).into_iter().map(filter).collect::<String>();
+    let filter = |text: &String| {
+        format!(".filter({{ has: page.locator({}) }})", quote(&format!("text={}", quote(text))))
+    };
+    let own = own + &written.has.iter().flat_map(Texts::all).map(filter).collect::<String>();
     // The last of the boxes that hold both a match and the text is the innermost.
-    let around =
-        |text| format!(".locator(\"*\").filter({{ has: page.{own}, hasText: {} }}).last()", quote(text));
-    let nth = written.get("nth").map_or(String::new(), |index| format!(".nth({index})"));
-    format!("{start}{}.{own}{nth}", texts(&written["near"]).into_iter().map(around).collect::<String>())
+    let around = |text: &String| {
+        format!(".locator(\"*\").filter({{ has: page.{own}, hasText: {} }}).last()", quote(text))
+    };
+    let nth = written.nth.map_or(String::new(), |index| format!(".nth({index})"));
+    format!("{start}{}.{own}{nth}", written.near.iter().flat_map(Texts::all).map(around).collect::<String>())
 }
 
-fn assertion(step: &Value, target: Option<String>) -> String {
-    let (has, is_exact) = (|name| step.get(name).map(literal), step["exact"] == true);
-    let options = step.get("timeoutMs").map_or(String::new(), |millis| format!("{{ timeout: {millis} }}"));
+fn assertion(step: &Step, target: Option<String>) -> String {
+    use Step::Assert;
+    let is_exact = matches!(step, Assert { exact: true, .. });
+    let options = step.common().timeout_ms.map_or(String::new(), |millis| format!("{{ timeout: {millis} }}"));
+    let subject = target.clone().unwrap_or_default();
     let expect = |subject: &str, matcher: &str, expected: &str| {
         let arguments: Vec<_> = [expected, &options].into_iter().filter(|one| !one.is_empty()).collect();
         format!("await expect({subject}).{matcher}({});", arguments.join(", "))
     };
     let poll = |read: &str, expected| {
         format!(
-            "await expect.poll(() => page.{read}()).{}({expected});",
-            if is_exact { "toBe" } else { "toContain" }
+            "await expect.poll(() => page.{read}()).{}({});",
+            if is_exact { "toBe" } else { "toContain" },
+            quote(expected)
         )
     };
     // Playwright looks into no frame unasked.
-    let anywhere = |find: String, matcher: &str| {
+    let anywhere = |find: String, is_there: bool| {
         let counts =
             format!("Promise.all(page.frames().map((frame) => {find}.filter({{ visible: true }}).count()))");
         let options = if options.is_empty() { String::new() } else { format!(", {options}") };
-        format!("await expect.poll(async () => (await {counts}).some(Boolean){options}).toBe({matcher});")
+        format!("await expect.poll(async () => (await {counts}).some(Boolean){options}).toBe({is_there});")
     };
-    let subject = target.clone().unwrap_or_default();
-    match (has("text").or(has("noText")), step["state"].as_str()) {
-        (Some(text), _) if target.is_none() => {
-            let find = format!("frame.getByText({text}, {{ exact: {is_exact} }})");
-            anywhere(find, if step["text"].is_null() { "false" } else { "true" })
+    let by_text = |text| format!("frame.getByText({}, {{ exact: {is_exact} }})", quote(text));
+    let having = |text| format!("{subject}.filter({{ hasText: {} }})", quote(text));
+    match step {
+        Assert { text: Some(text), locator: None, .. } => anywhere(by_text(text), true),
+        Assert { no_text: Some(text), locator: None, .. } => anywhere(by_text(text), false),
+        Assert { no_text: Some(text), .. } => expect(&having(text), "toBeHidden", ""),
+        Assert { text: Some(text), ignore_case: true, .. } => expect(&having(text), "toBeVisible", ""),
+        Assert { text: Some(text), .. } => {
+            expect(&subject, if is_exact { "toHaveText" } else { "toContainText" }, &quote(text))
         }
-        (Some(text), _) if step["text"].is_null() => {
-            expect(&format!("{subject}.filter({{ hasText: {text} }})"), "toBeHidden", "")
+        Assert { state: Some(_), any: true, locator: Some(written), .. } => {
+            anywhere(locator(written, "frame"), true)
         }
-        (Some(text), _) => match step["ignoreCase"] == true {
-            true => expect(&format!("{subject}.filter({{ hasText: {text} }})"), "toBeVisible", ""),
-            false => expect(&subject, if is_exact { "toHaveText" } else { "toContainText" }, &text),
-        },
-        (_, Some(_)) if step["any"] == true => anywhere(locator(&step["locator"], "frame"), "true"),
-        (_, Some("unchecked")) => expect(&subject, "not.toBeChecked", ""),
-        (_, Some(state)) => {
-            expect(&subject, &format!("toBe{}{}", state[..1].to_uppercase(), &state[1..]), "")
-        }
-        _ if let Some(url) = has("url") => poll("url", url),
-        _ if let Some(title) = has("title") => poll("title", title),
-        _ if let Some(count) = has("count") => expect(&subject, "toHaveCount", &count),
-        _ if let Some(most) = has("consoleErrors") => {
+        Assert { state: Some(ElementState::Unchecked), .. } => expect(&subject, "not.toBeChecked", ""),
+        Assert { state: Some(state), .. } => expect(&subject, &format!("toBe{state:?}"), ""),
+        Assert { url: Some(url), .. } => poll("url", url),
+        Assert { title: Some(title), .. } => poll("title", title),
+        Assert { count: Some(count), .. } => expect(&subject, "toHaveCount", &count.to_string()),
+        Assert { console_errors: Some(most), .. } => {
             format!("expect(errors.length).toBeLessThanOrEqual({most});")
         }
-        _ => expect(&subject, "toHaveValue", &literal(&step["value"])),
+        Assert { value: Some(value), .. } => expect(&subject, "toHaveValue", &literal(value)),
+        _ => expect(&subject, "toBeVisible", ""),
     }
 }
 
-fn line_of(step: &Value) -> String {
-    let (target, value) =
-        (step.get("locator").map(|written| locator(written, "page")), literal(&step["value"]));
-    let on = |call: String| format!("await {}.{call};", target.as_deref().unwrap_or("page"));
+fn line_of(step: &Step) -> String {
+    use Step::*;
+    let [target, destination] = step.locators().map(|written| Some(locator(written?, "page")));
+    let on = |call: &str| format!("await {}.{call};", target.as_deref().unwrap_or("page"));
+    let first = |call: &str| target.as_ref().map_or(String::new(), |_| on(call) + "\n  ");
     let keys =
-        |call: String| if target.is_some() { on(call) } else { format!("await page.keyboard.{call};") };
-    let [dx, dy] = ["dx", "dy"].map(|name| step[name].as_f64().unwrap_or_default());
-    let options = [("button", "button"), ("position", "position"), ("timeout", "timeoutMs")];
-    let options: Vec<_> = options
-        .iter()
-        .filter_map(|(option, name)| Some(format!("{option}: {}", one_line(step.get(name)?))))
-        .collect();
-    let options = if options.is_empty() { String::new() } else { format!("{{ {} }}", options.join(", ")) };
-    match step["action"].as_str().unwrap_or_default() {
-        "navigate" => on(format!("goto({})", literal(&step["url"]))),
-        "newTab" => {
-            format!("page = await context.newPage();\n  {}", on(format!("goto({})", literal(&step["url"]))))
+        |call: String| if target.is_some() { on(&call) } else { format!("await page.keyboard.{call};") };
+    let pointing = |method: &str, button: Value, position: &Option<Position>| {
+        let options =
+            as_written(&json!({"button": button, "position": position, "timeout": step.common().timeout_ms}));
+        let options: Vec<_> = options
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, value)| format!("{name}: {}", one_line(value)))
+            .collect();
+        on(&format!(
+            "{method}({})",
+            if options.is_empty() { String::new() } else { format!("{{ {} }}", options.join(", ")) }
+        ))
+    };
+    match step {
+        Navigate { url, .. } => on(&format!("goto({})", literal(url))),
+        NewTab { url, .. } => {
+            format!("page = await context.newPage();\n  {}", on(&format!("goto({})", literal(url))))
         }
-        "switchTab" => format!(
+        SwitchTab { index, .. } => format!(
             "await expect.poll(() => context.pages().length).toBeGreaterThanOrEqual({0});\n  page = context.pages()[{0} - 1];",
-            step["index"]
+            json(index)
         ),
-        "closeTab" => on("close()".into()),
-        "back" => on("goBack()".into()),
-        "click" => on(format!("click({options})")),
-        "hover" => on(format!("hover({options})")),
-        "doubleClick" => on(format!("dblclick({options})")),
-        "scroll" if step["dx"].is_null() && step["dy"].is_null() => on("scrollIntoViewIfNeeded()".into()),
-        "scroll" => {
-            let hover = target.as_ref().map_or(String::new(), |_| on("hover()".into()) + "\n  ");
-            format!("{hover}await page.mouse.wheel({dx}, {dy});")
-        }
-        "fill" => on(format!("fill({value})")),
-        "type" => keys(format!("type({value})")),
-        "press" => keys(format!("press({})", literal(&step["key"]))),
-        "select" => on(format!("selectOption({value})")),
-        "drag" if step["dx"].is_number() || step["dy"].is_number() => {
-            let end = locator(step.get("to").unwrap_or(&step["locator"]), "page");
-            let [x, y] = [("x", "width"), ("y", "height")]
-                .map(|(axis, side)| step["position"].get(axis).map_or(format!("box.{side} / 2"), one_line));
+        CloseTab { .. } => on("close()"),
+        Back { .. } => on("goBack()"),
+        Reload { .. } => on("reload()"),
+        Tap { .. } => on("tap()"),
+        Focus { .. } => on("focus()"),
+        Check { .. } => on("check()"),
+        Uncheck { .. } => on("uncheck()"),
+        Click { button, position, .. } => pointing("click", json!(button), position),
+        Hover { position, .. } => pointing("hover", Value::Null, position),
+        DoubleClick { position, .. } => pointing("dblclick", Value::Null, position),
+        Scroll { dx: None, dy: None, .. } => on("scrollIntoViewIfNeeded()"),
+        Scroll { dx, dy, .. } => format!(
+            "{}await page.mouse.wheel({}, {});",
+            first("hover()"),
+            dx.unwrap_or_default(),
+            dy.unwrap_or_default()
+        ),
+        Fill { value, .. } => on(&format!("fill({})", literal(value))),
+        Type { value, .. } => keys(format!("type({})", literal(value))),
+        Press { key, .. } => keys(format!("press({})", quote(key))),
+        Select { value, .. } => on(&format!("selectOption({})", json(value))),
+        Drag { dx: None, dy: None, .. } => on(&format!("dragTo({})", destination.unwrap_or_default())),
+        Drag { dx, dy, position, .. } => {
+            let (end, dx, dy) = (
+                destination.or(target.clone()).unwrap_or_default(),
+                dx.unwrap_or_default(),
+                dy.unwrap_or_default(),
+            );
+            let (x, y) = position
+                .map_or(("box.width / 2".into(), "box.height / 2".into()), |at| (json(&at.x), json(&at.y)));
             format!(
                 "{}\n  await page.mouse.down();\n  await {end}.boundingBox().then((box) => page.mouse.move(box.x + {x} + {dx}, box.y + {y} + {dy}, {{ steps: 12 }}));\n  await page.mouse.up();",
-                on(format!("hover({options})"))
+                pointing("hover", Value::Null, position)
             )
         }
-        "drag" => on(format!("dragTo({})", locator(&step["to"], "page"))),
-        "upload" => on(format!("setInputFiles({})", literal(&json!(texts(&step["files"]))))),
-        "waitDownload" => {
-            let click = target.as_ref().map_or(String::new(), |_| on("click()".into()) + "\n  ");
-            format!(
-                "{click}await expect.poll(() => downloads.length).toBeGreaterThan(0);\n  await downloads.shift().path();"
-            )
-        }
-        "dialog" => {
-            let check = step
-                .get("message")
-                .map(|message| format!("expect(dialog.message()).toContain({}); ", literal(message)));
-            let answer = if step["accept"] == false {
-                "dismiss()".into()
-            } else {
-                format!("accept({})", step.get("value").map_or("", |_| &value))
+        Upload { files, .. } => on(&format!("setInputFiles({})", json(&files.all()))),
+        WaitDownload { .. } => format!(
+            "{}await expect.poll(() => downloads.length).toBeGreaterThan(0);\n  await downloads.shift().path();",
+            first("click()")
+        ),
+        Dialog { accept, message, value, .. } => {
+            let check = message
+                .as_ref()
+                .map(|message| format!("expect(dialog.message()).toContain({}); ", quote(message)));
+            let answer = match accept {
+                Some(false) => "dismiss()".into(),
+                _ => format!("accept({})", value.as_ref().map(literal).unwrap_or_default()),
             };
             format!("answers.push((dialog) => {{ {}return dialog.{answer}; }});", check.unwrap_or_default())
         }
-        "assert" => assertion(step, target),
-        action => on(format!("{action}()")),
+        Assert { .. } => assertion(step, target),
     }
+}
+
+fn is_dialog(step: &Step) -> bool {
+    matches!(step, Step::Dialog { .. })
 }
 
 impl Scenario {
     pub fn as_playwright(&self, name: &str) -> String {
-        let uses = |test: fn(&Value) -> bool| self.steps.iter().any(test);
+        let uses = |test: fn(&Step) -> bool| self.steps.iter().any(test);
         let preludes = [
-            (uses(|step| step["consoleErrors"].is_number()), ERRORS),
+            (uses(|step| matches!(step, Step::Assert { console_errors: Some(_), .. })), ERRORS),
             (
-                uses(|step| step["action"] == "dialog"),
+                uses(is_dialog),
                 "const answers = [];\n  context.on(\"dialog\", (dialog) => answers.shift()(dialog));",
             ),
             (
-                uses(|step| step["action"] == "waitDownload"),
+                uses(|step| matches!(step, Step::WaitDownload { .. })),
                 "const downloads = [];\n  const watch = (tab) => tab.on(\"download\", (download) => downloads.push(download));\n  \
                  watch(page);\n  context.on(\"page\", watch);",
             ),
@@ -181,10 +214,10 @@ impl Scenario {
         // Playwright must know a dialog's answer before the action that raises it.
         let mut last_action = lines.len();
         for (at, step) in self.steps.iter().enumerate() {
-            if step["action"] == "dialog" {
+            if is_dialog(step) {
                 lines.insert(last_action, line_of(step));
                 last_action += 1;
-                let is_last = self.steps.get(at + 1).is_none_or(|next| next["action"] != "dialog");
+                let is_last = self.steps.get(at + 1).is_none_or(|next| !is_dialog(next));
                 lines.extend(is_last.then(|| "await expect.poll(() => answers.length).toBe(0);".into()));
             } else {
                 last_action = lines.len();

@@ -1,9 +1,10 @@
 //! A scenario as a Python task.
 
 use firn_core::text::quote;
+use firn_protocol::steps::{Locator, Position, Step, Text};
 use serde_json::{Value, json};
 
-use super::{Scenario, one_line, texts};
+use super::{Scenario, as_written, one_line};
 
 const DOWNLOAD: &str = r#"downloads.append(browser.wait_download()["path"])"#;
 
@@ -18,90 +19,94 @@ fn literal(value: &Value) -> String {
     }
 }
 
-fn spelled(locator: &Value) -> Value {
-    let locator =
-        serde_json::from_value(locator.clone()).ok().and_then(|written| crate::plan::chain(&written));
-    locator.map(|locator| locator.to_string()).into()
+fn spelled(locator: Option<&Locator>) -> Value {
+    locator.and_then(crate::plan::chain).map(|locator| locator.to_string()).into()
 }
 
-fn lines_of(step: &Value) -> Vec<String> {
-    let (target, value) = (&spelled(&step["locator"]), &step["value"]);
-    let timeout = json!(step["timeoutMs"].as_f64().map(|millis| millis / 1000.0));
-    let call = |method: &str, positional: &[&Value], named: &[(&str, &Value)]| {
-        let named = [named, &[("timeout", &timeout)]].concat();
-        let named = named
-            .iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| format!("{name}={}", literal(value)));
-        let positional = positional.iter().filter(|value| !value.is_null()).map(|value| literal(value));
+fn lines_of(step: &Step) -> Vec<String> {
+    use Step::*;
+    let [target, destination] = step.locators().map(spelled);
+    let timeout = step.common().timeout_ms.map(|millis| millis as f64 / 1000.0);
+    // `args` are the positional arguments in a list, and the named ones in an object. Defaults are left out.
+    let call = |method: &str, args: Value| {
+        let positional = args[0]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|value| !value.is_null())
+            .map(|value| literal(&as_written(value)));
+        let named = as_written(&args[1])
+            .as_object()
+            .cloned()
+            .into_iter()
+            .flatten()
+            .chain(timeout.map(|seconds| ("timeout".into(), json!(seconds))));
+        let named = named.map(|(name, value)| format!("{name}={}", literal(&value)));
         format!("browser.{method}({})", positional.chain(named).collect::<Vec<_>>().join(", "))
     };
-    let first = |method| (!target.is_null()).then(|| call(method, &[target], &[]));
-    let (x, y) = (&step["position"]["x"], &step["position"]["y"]);
-    let line = match step["action"].as_str().unwrap_or_default() {
-        "click" if x.is_number() => {
-            call("mouse_click", &[x, y], &[("button", &step["button"]), ("in_", target)])
+    let on_target = |method| call(method, json!([[target]]));
+    let first = |method| (!target.is_null()).then(|| on_target(method));
+    let line = match step {
+        Click { position: Some(Position { x, y }), button, .. } => {
+            call("mouse_click", json!([[x, y], {"button": button, "in_": target}]))
         }
-        "doubleClick" if x.is_number() => {
-            call("mouse_click", &[x, y], &[("count", &json!(2)), ("in_", target)])
+        DoubleClick { position: Some(Position { x, y }), .. } => {
+            call("mouse_click", json!([[x, y], {"count": 2, "in_": target}]))
         }
-        "hover" if x.is_number() => call("mouse_move", &[x, y], &[("in_", target)]),
-        "drag" if x.is_number() => {
-            let end = |start: &Value, by: &str| {
-                json!(start.as_f64().unwrap_or_default() + step[by].as_f64().unwrap_or_default())
-            };
-            call(
-                "mouse_drag",
-                &[],
-                &[("x1", x), ("y1", y), ("x2", &end(x, "dx")), ("y2", &end(y, "dy")), ("in_", target)],
-            )
+        Hover { position: Some(Position { x, y }), .. } => {
+            call("mouse_move", json!([[x, y], {"in_": target}]))
         }
-        "navigate" => call("open", &[&step["url"]], &[]),
-        "newTab" => call("new_tab", &[&step["url"]], &[]),
-        "switchTab" => {
-            format!(
-                r#"browser.switch_tab(browser.tabs()["tabs"][{}]["page_id"])"#,
-                step["index"].as_u64().unwrap_or(1) - 1
-            )
+        Drag { position: Some(Position { x, y }), dx, dy, .. } => {
+            let (x2, y2) = (x + dx.unwrap_or_default(), y + dy.unwrap_or_default());
+            call("mouse_drag", json!([[], {"x1": x, "y1": y, "x2": x2, "y2": y2, "in_": target}]))
         }
-        "closeTab" => call("close_tab", &[], &[]),
-        "doubleClick" => call("double_click", &[target], &[]),
-        "scroll" if step["dx"].is_null() && step["dy"].is_null() => call("scroll_to", &[target], &[]),
-        "scroll" => call("scroll", &[], &[("dx", &step["dx"]), ("dy", &step["dy"]), ("in_", target)]),
-        "fill" if value.is_object() => call("fill", &[target], &[("secret", &value["fromEnv"])]),
-        "select" => call("select", &[target, &json!(texts(value))], &[]),
-        "upload" => call("upload", &[target, &json!(texts(&step["files"]))], &[]),
-        "drag" => call("drag", &[target, &spelled(&step["to"])], &[("dx", &step["dx"]), ("dy", &step["dy"])]),
-        "press" => return first("focus").into_iter().chain([call("press", &[&step["key"]], &[])]).collect(),
-        "waitDownload" => return first("click").into_iter().chain([DOWNLOAD.into()]).collect(),
-        "dialog" => {
-            let answer = json!(if step["accept"] == false { "dismiss" } else { "accept" });
-            return vec![
-                call("verify_dialog", &[&step["message"]], &[]),
-                call("dialog", &[&answer, value], &[]),
-            ];
+        Navigate { url, .. } => call("open", json!([[url]])),
+        NewTab { url, .. } => call("new_tab", json!([[url]])),
+        SwitchTab { index, .. } => {
+            format!(r#"browser.switch_tab(browser.tabs()["tabs"][{}]["page_id"])"#, index.unwrap_or(1) - 1)
         }
-        "assert" => {
-            let case = ("ignore_case", &step["ignoreCase"]);
-            let (exact, has) = (("exact", &step["exact"]), |name| step.get(name));
-            match () {
-                () if let Some(text) = has("text") => {
-                    call("verify_text", &[text], &[exact, case, ("in_", target)])
-                }
-                () if let Some(text) = has("noText") => {
-                    call("verify_text", &[text], &[case, ("in_", target), ("gone", &json!(true))])
-                }
-                () if let Some(url) = has("url") => call("verify_url", &[url], &[exact]),
-                () if let Some(title) = has("title") => call("verify_title", &[title], &[exact]),
-                () if let Some(state) = has("state") => {
-                    call("verify_state", &[target, state], &[("any", &step["any"])])
-                }
-                () if let Some(count) = has("count") => call("verify_count", &[target, count], &[]),
-                () if let Some(most) = has("consoleErrors") => call("verify_errors", &[], &[("most", most)]),
-                () => call("verify_value", &[target, value], &[]),
-            }
+        Reload { .. } => on_target("reload"),
+        Back { .. } => on_target("back"),
+        CloseTab { .. } => on_target("close_tab"),
+        Click { button, .. } => call("click", json!([[target], {"button": button}])),
+        DoubleClick { .. } => on_target("double_click"),
+        Tap { .. } => on_target("tap"),
+        Hover { .. } => on_target("hover"),
+        Focus { .. } => on_target("focus"),
+        Check { .. } => on_target("check"),
+        Uncheck { .. } => on_target("uncheck"),
+        Scroll { dx: None, dy: None, .. } => on_target("scroll_to"),
+        Scroll { dx, dy, .. } => call("scroll", json!([[], {"dx": dx, "dy": dy, "in_": target}])),
+        Fill { value: Text::Secret(secret), .. } => {
+            call("fill", json!([[target], {"secret": secret.from_env}]))
         }
-        action => call(action, &[target, value], &[("button", &step["button"])]),
+        Fill { value, .. } => call("fill", json!([[target, value]])),
+        Type { value, .. } => call("type", json!([[value]])),
+        Select { value, .. } => call("select", json!([[target, value.all()]])),
+        Upload { files, .. } => call("upload", json!([[target, files.all()]])),
+        Drag { dx, dy, .. } => call("drag", json!([[target, destination], {"dx": dx, "dy": dy}])),
+        Press { key, .. } => {
+            return first("focus").into_iter().chain([call("press", json!([[key]]))]).collect();
+        }
+        WaitDownload { .. } => return first("click").into_iter().chain([DOWNLOAD.into()]).collect(),
+        Dialog { accept, message, value, .. } => {
+            let answer = if *accept == Some(false) { "dismiss" } else { "accept" };
+            return vec![call("verify_dialog", json!([[message]])), call("dialog", json!([[answer, value]]))];
+        }
+        Assert { text: Some(text), exact, ignore_case, .. } => {
+            call("verify_text", json!([[text], {"exact": exact, "ignore_case": ignore_case, "in_": target}]))
+        }
+        Assert { no_text: Some(text), ignore_case, .. } => {
+            call("verify_text", json!([[text], {"ignore_case": ignore_case, "in_": target, "gone": true}]))
+        }
+        Assert { url: Some(url), exact, .. } => call("verify_url", json!([[url], {"exact": exact}])),
+        Assert { title: Some(title), exact, .. } => call("verify_title", json!([[title], {"exact": exact}])),
+        Assert { state: Some(state), any, .. } => {
+            call("verify_state", json!([[target, state], {"any": any}]))
+        }
+        Assert { count: Some(count), .. } => call("verify_count", json!([[target, count]])),
+        Assert { console_errors: Some(most), .. } => call("verify_errors", json!([[], {"most": most}])),
+        Assert { value, .. } => call("verify_value", json!([[target, value]])),
     };
     vec![line]
 }
@@ -110,13 +115,13 @@ impl Scenario {
     /// The name and content of each of its files.
     pub fn as_task(&self, name: &str) -> [(&'static str, String); 2] {
         let mut lines: Vec<_> = self.steps.iter().flat_map(lines_of).collect();
-        let downloads = lines.iter().any(|line| line == DOWNLOAD);
+        let downloads = self.steps.iter().any(|step| matches!(step, Step::WaitDownload { .. }));
         if downloads {
             lines.insert(0, "downloads = []".into());
         }
         let os = if lines.iter().any(|line| line.contains("os.environ[")) { "import os\n" } else { "" };
         let source = format!(
-            "from __future__ import annotations\n\n{os}from typing import Any\n\nfrom browser_cli.task_runtime import Flow\n\n\n\
+            "from __future__ import annotations\n\n{os}from typing import Any\n\nfrom firn import Flow\n\n\n\
              def run(flow: Flow, inputs: dict[str, Any]) -> dict[str, Any]:\n    browser = flow.browser\n    {}\n    return {{{}}}\n",
             lines.join("\n    "),
             if downloads { r#""downloads": downloads"# } else { "" },

@@ -1,12 +1,22 @@
 //! An `assert` step: each of its claims, as the command that verifies it.
 
 use firn_core::Result;
-use serde_json::{Value, json};
+use firn_protocol::Command;
+use firn_protocol::commands::*;
 
 use super::{Compiler, Work, require_inside};
 use crate::config::{Place, Step};
 
 impl Compiler<'_> {
+    fn claim<'a, C: Command<Output = Verified>>(
+        &self,
+        place: &Place,
+        name: &'a str,
+        command: Result<C>,
+    ) -> Result<(&'a str, Work)> {
+        Ok((name, Work::Verify(self.call(&place.at(name), &command?)?)))
+    }
+
     /// Also returns the step's label.
     pub(super) fn assertions(&self, place: &Place, step: &Step) -> Result<(String, Vec<Work>)> {
         let Step::Assert {
@@ -36,68 +46,66 @@ impl Compiler<'_> {
         let target =
             locator.as_ref().map(|locator| self.locator(&place.at("locator"), locator)).transpose()?;
         let value = value.as_ref().map(|value| self.text(&place.at("value"), value)).transpose()?;
-        let on_target = |expected: Value| json!({"target": target, "expected": expected});
-        let claims = [
-            ("url", "verify-url", url.as_ref().map(|url| json!({"expected": url, "exact": exact}))),
-            ("title", "verify-title", title.as_ref().map(|title| json!({"expected": title, "exact": exact}))),
-            ("count", "verify-count", count.map(|count| on_target(count.into()))),
-            (
-                "state",
-                "verify-state",
-                state.map(|state| json!({"target": target, "state": state, "any": any})),
-            ),
-            (
-                "text",
-                "verify-text",
-                text.as_ref().map(
-                    |text| json!({"text": text, "in": target, "exact": exact, "ignore_case": ignore_case}),
-                ),
-            ),
-            (
-                "noText",
-                "verify-text",
-                no_text.as_ref().map(
-                    |text| json!({"text": text, "in": target, "gone": true, "ignore_case": ignore_case}),
-                ),
-            ),
-            ("value", "verify-value", value.map(|value| on_target(value.into()))),
-            ("accessibility", "a11y", accessibility.then(|| json!({"in": target, "limit": 1000}))),
-            ("consoleErrors", "verify-errors", console_errors.map(|most| json!({"most": most}))),
-        ];
-        let (mut names, mut works, mut uses_target) = (Vec::new(), Vec::new(), screenshot.is_some());
-        for (name, command, args) in
-            claims.into_iter().filter_map(|(name, command, args)| Some((name, command, args?)))
+        let (exact, ignore_case) = (*exact, *ignore_case);
+        let element = |name: &str| {
+            target.clone().ok_or_else(|| {
+                self.error(&place.at(name), &format!("{name} is about an element"), "add a locator")
+            })
+        };
+        let of_text = |name: &str, text: &String, gone: bool| match text.trim().is_empty()
+            && !(exact && target.is_some())
         {
-            if args.get("target").is_some_and(Value::is_null) {
-                return Err(self.error(
-                    &place.at(name),
-                    &format!("{name} is about an element"),
-                    "add a locator",
-                ));
+            true => {
+                Err(self.error(&place.at(name), "this assert could never fail", "give the text to look for"))
             }
-            if args["text"].as_str().is_some_and(|text| text.trim().is_empty())
-                && !(*exact && target.is_some())
-            {
-                return Err(self.error(
-                    &place.at(name),
-                    "this assert could never fail",
-                    "give the text to look for",
-                ));
-            }
-            // Text is absent from an element that was never there, too.
-            uses_target |= name != "noText" && (args.get("target").is_some() || args.get("in").is_some());
-            let call = self.call(&place.at(name), command, args)?;
-            works.push(if command == "a11y" { Work::Accessibility(call) } else { Work::Call(call) });
-            names.push(name);
-        }
-        if target.is_some() && !uses_target {
+            false => Ok(VerifyText {
+                text: text.clone(),
+                within: target.clone(),
+                exact: exact && !gone,
+                gone,
+                ignore_case,
+            }),
+        };
+        // Text is absent from an element that was never there, too.
+        let uses_target = screenshot.is_some()
+            || count.is_some()
+            || state.is_some()
+            || text.is_some()
+            || value.is_some()
+            || *accessibility;
+        let audit = Accessibility { within: target.clone(), limit: Some(1000), ..Default::default() };
+        let claims = [
+            url.clone().map(|expected| self.claim(place, "url", Ok(VerifyUrl { expected, exact }))),
+            title.clone().map(|expected| self.claim(place, "title", Ok(VerifyTitle { expected, exact }))),
+            count.map(|expected| {
+                self.claim(place, "count", element("count").map(|target| VerifyCount { target, expected }))
+            }),
+            state.map(|state| {
+                self.claim(
+                    place,
+                    "state",
+                    element("state").map(|target| VerifyState { target, state, any: *any }),
+                )
+            }),
+            text.as_ref().map(|text| self.claim(place, "text", of_text("text", text, false))),
+            no_text.as_ref().map(|text| self.claim(place, "noText", of_text("noText", text, true))),
+            value.map(|expected| {
+                self.claim(place, "value", element("value").map(|target| VerifyValue { target, expected }))
+            }),
+            accessibility.then(|| {
+                Ok(("accessibility", Work::Accessibility(self.call(&place.at("accessibility"), &audit)?)))
+            }),
+            console_errors.map(|most| {
+                self.claim(place, "consoleErrors", Ok(VerifyErrors { most: Some(most), extension: None }))
+            }),
+        ];
+        let (mut names, mut works): (Vec<_>, Vec<_>) = claims.into_iter().flatten().collect::<Result<_>>()?;
+        if let Some(target) = target.clone().filter(|_| !uses_target) {
             works.insert(
                 0,
-                Work::Call(self.call(
-                    place,
-                    "verify-state",
-                    json!({"target": target, "state": "visible"}),
-                )?),
+                Work::Verify(
+                    self.call(place, &VerifyState { target, state: ElementState::Visible, any: false })?,
+                ),
             );
         }
         if let Some(path) = screenshot.as_deref().map(|path| self.path(path)) {
@@ -105,14 +113,18 @@ impl Compiler<'_> {
                 .map_err(|error| self.relay(&place.at("screenshot"), &error))?;
             let masks =
                 mask.iter().map(|mask| self.locator(&place.at("mask"), mask)).collect::<Result<Vec<_>>>()?;
-            let framing = json!({"element": target, "full_page": full_page, "mask": masks});
-            let tolerance = json!({"threshold": threshold, "max_diff_ratio": max_diff_ratio});
-            self.call(
-                &place.at("screenshot"),
-                "baseline",
-                crate::checks::joined([&framing, &tolerance, &json!({"action": "compare", "path": path})]),
-            )?;
-            works.push(Work::Baseline { path, framing, tolerance });
+            let baseline = Baseline {
+                action: BaselineAction::Compare,
+                path,
+                element: target.clone(),
+                full_page: *full_page,
+                mask: masks,
+                threshold: threshold.map(|threshold| threshold as f32),
+                max_diff_ratio: *max_diff_ratio,
+                ..Default::default()
+            };
+            self.call(&place.at("screenshot"), &baseline)?;
+            works.push(Work::Baseline(baseline));
             names.push("screenshot");
         } else if *full_page || !mask.is_empty() || threshold.is_some() || max_diff_ratio.is_some() {
             return Err(self.error(
@@ -128,6 +140,6 @@ impl Compiler<'_> {
                 "give it a locator, or a claim such as text, url or title",
             ));
         }
-        Ok((format!("assert {}", target.unwrap_or(names.join(", "))), works))
+        Ok((format!("assert {}", target.map_or(names.join(", "), |target| target.to_string())), works))
     }
 }

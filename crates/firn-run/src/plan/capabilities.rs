@@ -2,9 +2,11 @@
 
 use firn_core::runtime::Feature;
 use firn_core::text::quote_short;
-use firn_core::wire::Call;
 use firn_core::{Code, Error, Result, redact};
-use serde_json::{Value, json};
+use firn_protocol::commands::{
+    AddRoute, Decision, Emulate, ExtensionLoad, Permissions, RouteAdded, RouteSocket,
+};
+use firn_protocol::wire::{Call, Typed};
 
 use super::{Capability, Compiler, MOST_EXTENSIONS, Test, require_inside};
 use crate::config::{self, Place, Request, Texts};
@@ -22,12 +24,12 @@ impl Compiler<'_> {
             all.push(capability(
                 Feature::Permissions,
                 "clear permissions".into(),
-                Call::new("permissions", json!({"decision": "reset"})),
+                Call::of(&Permissions { decision: Some(Decision::Reset), ..Default::default() }),
             ));
         }
         for (index, entry) in permissions.entries.iter().enumerate() {
             let place = Place::of("browser/capabilities/permissions/entries").at(index);
-            all.push(self.permission(&place, &entry.origin, &entry.permissions, "grant")?);
+            all.push(self.permission(&place, &entry.origin, &entry.permissions, Decision::Grant)?);
         }
         let mut extensions = self.extensions()?;
         for (index, request) in requests.iter().enumerate() {
@@ -36,7 +38,7 @@ impl Compiler<'_> {
                 *request.common().allow_degraded == Some(true),
             );
             let Some(mut compiled) = self.request(&place, request)? else {
-                let is_meant = |one: &&mut Capability| matches!(request, Request::Extension { name, .. } if one.call.args["name"] == *name);
+                let is_meant = |one: &&mut Capability| matches!(request, Request::Extension { name, .. } if one.call.arguments::<ExtensionLoad>().is_some_and(|load| load.name.as_ref() == Some(name)));
                 extensions
                     .iter_mut()
                     .filter(is_meant)
@@ -88,7 +90,7 @@ impl Compiler<'_> {
             Ok(capability(
                 Feature::Extensions,
                 format!("extension {}", quote_short(name)),
-                Call::new("extension load", json!({"path": path, "name": name})),
+                Call::of(&ExtensionLoad { path, name: Some(name.clone()), ..Default::default() }),
             ))
         };
         extensions.iter().enumerate().map(compile).collect()
@@ -108,8 +110,14 @@ impl Compiler<'_> {
         }
     }
 
-    fn permission(&self, place: &Place, origin: &str, names: &Texts, decision: &str) -> Result<Capability> {
-        self.call(&place.at("origin"), "permissions", json!({"origin": origin}))?;
+    fn permission(
+        &self,
+        place: &Place,
+        origin: &str,
+        names: &Texts,
+        decision: Decision,
+    ) -> Result<Capability> {
+        let site = self.parsed(&place.at("origin"), origin)?;
         if names.all().is_empty() {
             return Err(self.error(
                 &place.at("permissions"),
@@ -117,8 +125,11 @@ impl Compiler<'_> {
                 "name one, such as geolocation",
             ));
         }
-        let call =
-            Call::new("permissions", json!({"decision": decision, "names": names.all(), "origin": origin}));
+        let call = Call::of(&Permissions {
+            decision: Some(decision),
+            names: names.all().to_vec(),
+            origin: Some(site),
+        });
         Ok(self.if_known(
             Feature::Permissions,
             format!("{decision} {} to {origin}", names.all().join(", ")),
@@ -138,13 +149,11 @@ impl Compiler<'_> {
 
     /// `None` for one that only speaks of an extension.
     fn request(&self, place: &Place, request: &Request) -> Result<Option<Capability>> {
-        let delay = |millis: &Option<u64>| millis.map(|millis| format!("{millis}ms"));
-        let routing = |feature, url: &str, deed: &str, command, args| {
-            Ok::<_, Error>(capability(
-                feature,
-                format!("{deed} {}", redact::text(url)),
-                self.call(place, command, args)?,
-            ))
+        let delay = |millis: &Option<u64>| {
+            millis.map(|millis| self.parsed(place, &format!("{millis}ms"))).transpose()
+        };
+        let routing = |feature, url: &str, deed: &str, call: Typed<RouteAdded>| {
+            capability(feature, format!("{deed} {}", redact::text(url)), call.call)
         };
         let deed = |blocks: bool, mocks: bool| match (blocks, mocks) {
             (true, false) => Ok("block"),
@@ -167,9 +176,15 @@ impl Compiler<'_> {
             Request::Extension { name, .. } => {
                 return self.extension(&place.at("name"), Some(name)).map(|_| None);
             }
-            Request::Permission { origin, permissions, deny, .. } => {
-                (self.permission(place, origin, permissions, if *deny { "deny" } else { "grant" })?, &None)
-            }
+            Request::Permission { origin, permissions, deny, .. } => (
+                self.permission(
+                    place,
+                    origin,
+                    permissions,
+                    if *deny { Decision::Deny } else { Decision::Grant },
+                )?,
+                &None,
+            ),
             Request::Device {
                 name, viewport, locale, timezone, geolocation, color_scheme, tests, ..
             } => {
@@ -185,12 +200,22 @@ impl Compiler<'_> {
                         "give a device's name, or a setting such as viewport",
                     ));
                 }
-                let args = json!({"device": name, "viewport": viewport, "locale": locale, "timezone": timezone, "geolocation": geolocation, "color_scheme": color_scheme});
+                let [device, viewport, locale, timezone, geolocation, color_scheme] =
+                    [name, viewport, locale, timezone, geolocation, color_scheme].map(Clone::clone);
+                let emulate = Emulate {
+                    device,
+                    viewport,
+                    locale,
+                    timezone,
+                    geolocation,
+                    color_scheme,
+                    ..Default::default()
+                };
                 (
                     self.if_known(
                         Feature::Device,
                         format!("emulate {}", given.join(" ")),
-                        Call::new("emulate", args),
+                        Call::of(&emulate),
                     ),
                     tests,
                 )
@@ -220,11 +245,23 @@ impl Compiler<'_> {
                     *block,
                     status.is_some() || body.is_some() || body_file.is_some() || !header.is_empty(),
                 )?;
-                let args: Value = json!({
-                    "pattern": url, "method": method, "times": times, "delay": delay(delay_ms), "block": block, "status": status,
-                    "header": header, "body": body, "body_file": body_file,
-                });
-                (routing(Feature::Http, url, deed, "route", args)?, tests)
+                let route = AddRoute {
+                    pattern: self.parsed(place, url)?,
+                    method: method.clone(),
+                    times: *times,
+                    delay: delay(delay_ms)?,
+                    block: *block,
+                    status: *status,
+                    header,
+                    body,
+                    body_file,
+                    resource_type: None,
+                    set_url: None,
+                    set_method: None,
+                    set_header: Vec::new(),
+                    set_body: None,
+                };
+                (routing(Feature::Http, url, deed, self.call(place, &route)?), tests)
             }
             Request::Websocket { url, delay_ms, block, send, replies, tests, .. } => {
                 if replies.iter().any(|reply| reply.when.contains("=>")) {
@@ -237,9 +274,16 @@ impl Compiler<'_> {
                 let reply: Vec<_> =
                     replies.iter().map(|reply| format!("{}=>{}", reply.when, reply.send)).collect();
                 let deed = deed(*block, send.is_some() || !reply.is_empty())?;
-                let send = send.as_ref().map_or(&[][..], Texts::all);
-                let args = json!({"pattern": url, "delay": delay(delay_ms), "block": block, "send": send, "reply": reply, "pass": deed == "delay"});
-                (routing(Feature::Websocket, url, deed, "route-socket", args)?, tests)
+                let send = send.as_ref().map_or(&[][..], Texts::all).to_vec();
+                let route = RouteSocket {
+                    pattern: self.parsed(place, url)?,
+                    delay: delay(delay_ms)?,
+                    block: *block,
+                    send,
+                    reply,
+                    pass: deed == "delay",
+                };
+                (routing(Feature::Websocket, url, deed, self.call(place, &route)?), tests)
             }
         };
         Ok(Some(Capability { tests: tests.clone(), ..compiled }))

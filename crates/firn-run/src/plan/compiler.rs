@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use firn_core::address::Address;
 use firn_core::boundary::WritePolicy;
+use firn_core::caller::Caller;
 use firn_core::duration::LONGEST;
 use firn_core::home::{DEFAULT_PROFILE, profile_name};
 use firn_core::runtime::Feature;
 use firn_core::text::{nearest, quote_short};
-use firn_core::wire::{Call, Caller};
 use firn_core::{Code, Error, Result};
-use serde_json::Value;
+use firn_protocol::wire::{Call, Typed};
 use url::Url;
 
 use super::{Auth, Choices, Plan, Test};
@@ -286,7 +286,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn relay(&self, place: &Place, error: &Error) -> Error {
-        self.error(place, &error.message, &error.hint)
+        self.error(place, &error.message, &error.hint.to_string())
     }
 
     pub(super) fn is_live(&self) -> bool {
@@ -351,14 +351,22 @@ impl Compiler<'_> {
     }
 
     /// What the command would refuse, with its line.
-    pub(super) fn call(&self, place: &Place, command: &str, args: Value) -> Result<Call> {
-        let call = Call::new(command, args);
-        match self.check(&call) {
+    pub(super) fn call<C: firn_protocol::Command>(
+        &self,
+        place: &Place,
+        command: &C,
+    ) -> Result<Typed<C::Output>> {
+        let call = Typed::of(command);
+        match self.check(&call.call) {
             Err(error) if matches!(error.code, Code::PackMissing | Code::ExtensionInvalid) => {
                 Err(Error { code: error.code, ..self.relay(place, &error) })
             }
             outcome => outcome.map(|()| call).map_err(|error| self.relay(place, &error)),
         }
+    }
+
+    pub(super) fn parsed<T: std::str::FromStr<Err = Error>>(&self, place: &Place, text: &str) -> Result<T> {
+        text.parse().map_err(|error| self.relay(place, &error))
     }
 
     pub(super) fn check(&self, call: &Call) -> Result<()> {

@@ -1,5 +1,10 @@
 //! The plan: a config and a caller's choices with every reference resolved and every fault found, before anything starts.
 
+use firn_compat_names::seer::Preference;
+use firn_core::target::Target;
+use firn_protocol::changes::{Acted, Navigated};
+use firn_protocol::commands::{ActionClicked, AuditReport, Baseline, ExtensionItems, Upload, Verified};
+use firn_protocol::wire::Typed;
 mod assertions;
 mod boundaries;
 mod capabilities;
@@ -15,20 +20,20 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(crate) use compiler::{Compiler, require_inside};
 use firn_core::boundary::{Destinations, HostPolicy, WritePolicy};
 use firn_core::remote::{Backend, Grid, Running};
-use firn_core::runtime::{Feature, Preference};
-use firn_core::wire::Call;
+use firn_core::runtime::Feature;
 use firn_core::{Error, Result};
+use firn_protocol::wire::Call;
+pub(crate) use origins::OwnOrigins;
 use serde_json::Value;
+pub(crate) use steps::chain;
 use url::Url;
 
 use crate::config::{CopyLogin, Expect, Screenshots};
 use crate::report::{Shard, TestKind};
 use crate::{Project, Surroundings};
-pub(crate) use compiler::{Compiler, require_inside};
-pub(crate) use origins::OwnOrigins;
-pub(crate) use steps::chain;
 
 pub(crate) const MOST_EXTENSIONS: usize = 16;
 
@@ -179,7 +184,9 @@ pub(crate) struct Exchange {
 
 pub(crate) struct Step {
     /// The locators that must find an element, each with its place in the config.
-    pub locators: Vec<(String, String)>,
+    pub locators: Vec<(Target, String)>,
+    /// The page that it loads.
+    pub url: Option<Url>,
     /// Without the values that it enters.
     pub label: String,
     /// How an error points to it, where that is not by its number in the test.
@@ -202,11 +209,13 @@ pub(crate) enum Role {
 
 /// Mostly a command of the catalog, so that a step means the same as on the command line.
 pub(crate) enum Work {
-    Call(Call),
-    Upload {
-        call: Call,
-        files: Vec<PathBuf>,
-    },
+    Act(Typed<Acted>),
+    Load(Typed<Navigated>),
+    Verify(Typed<Verified>),
+    Seed(Typed<ExtensionItems>),
+    AnswerDialog(Typed<Acted>),
+    CloseTab,
+    Upload(Upload),
     Download {
         name: Option<String>,
         text: Option<String>,
@@ -217,12 +226,8 @@ pub(crate) enum Work {
         url: Option<String>,
         title: Option<String>,
     },
-    Baseline {
-        path: PathBuf,
-        framing: Value,
-        tolerance: Value,
-    },
-    Accessibility(Call),
+    Baseline(Baseline),
+    Accessibility(Typed<AuditReport>),
     /// Starts the extension's worker if it is stopped, and checks which extension it is.
     Extension {
         name: String,
@@ -232,26 +237,32 @@ pub(crate) enum Work {
     Restart {
         name: String,
     },
-    Popup(Call),
+    Popup(Typed<ActionClicked>),
     Stored {
-        call: Call,
+        call: Typed<ExtensionItems>,
         expected: Value,
     },
 }
 
 impl Step {
+    pub fn new(label: impl Into<String>, role: Role, works: Vec<Work>) -> Self {
+        Self {
+            label: label.into(),
+            role,
+            works,
+            locators: Vec::new(),
+            url: None,
+            place: None,
+            timeout_ms: None,
+        }
+    }
     /// Such as `step 2 (click text=Add)`.
     pub fn title(&self, index: usize) -> String {
         format!("{} ({})", self.place.clone().unwrap_or(format!("step {}", index + 1)), self.label)
     }
 
-    /// The web pages that it opens.
-    pub fn urls(&self) -> impl Iterator<Item = Url> {
-        let url_of = |work: &Work| match work {
-            Work::Call(call) if self.role == Role::Navigates => Url::parse(call.args["url"].as_str()?).ok(),
-            _ => None,
-        };
-        self.works.iter().filter_map(url_of).filter(|url| matches!(url.scheme(), "http" | "https"))
+    pub fn web_page(&self) -> Option<Url> {
+        self.url.clone().filter(|url| matches!(url.scheme(), "http" | "https"))
     }
 }
 

@@ -46,7 +46,7 @@ impl Compiler<'_> {
         let has_own = !self.own_origins.rules.is_empty()
             || !config.services.is_empty()
             || !config.browser.extensions.is_empty()
-            || steps.iter().flat_map(Step::urls).any(|url| self.own_origins.has(&url));
+            || steps.iter().filter_map(Step::web_page).any(|url| self.own_origins.has(&url));
         match written.or(config.browser.state) {
             Some(config::State::Clean) => State::Clean,
             None if has_own && !self.project.is_seer_s() => State::Clean,

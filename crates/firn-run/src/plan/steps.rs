@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use firn_core::target::{Locator, Target};
-use firn_core::text::quote_short;
+use firn_core::text::{around, quote_short};
 use firn_core::{Error, Result, redact};
-use serde_json::{Value, json};
+use firn_protocol::changes::Acted;
+use firn_protocol::wire::Typed;
+use firn_protocol::{Command, commands as cmd};
 
 use super::{Compiler, Role, Step, Work, require_inside};
 use crate::config::{self, Place};
@@ -32,11 +34,13 @@ impl Compiler<'_> {
                     index + 1,
                     quote_short(name)
                 );
-                Some((chain(locator?)?.to_string(), place))
+                Some((Target::Locator(chain(locator?)?), place))
             };
             let locators =
                 ["locator", "to"].into_iter().zip(step.needed_locators()).filter_map(placed).collect();
-            Ok(Step { locators, ..self.step(&place.at(index), step)? })
+            let timeout_ms = *step.common().timeout_ms;
+            self.timeout(&place.at(index), timeout_ms, Duration::ZERO)?;
+            Ok(Step { locators, timeout_ms, ..self.step(&place.at(index), step)? })
         };
         scenario.steps.iter().enumerate().map(compile).collect()
     }
@@ -54,191 +58,185 @@ impl Compiler<'_> {
         Ok(steps)
     }
 
-    pub(super) fn navigation(&self, place: &Place, command: &str, url: &str) -> Result<Step> {
-        let call = self.call(place, command, json!({"url": self.url(place, url)?.as_str()}))?;
-        let label =
-            format!("{} {}", if command == "open" { "navigate" } else { "newTab" }, redact::text(url));
+    pub(super) fn navigation(&self, place: &Place, url: &str, in_new_tab: bool) -> Result<Step> {
+        let whole = self.url(place, url)?;
+        let address = self.parsed(place, whole.as_str())?;
+        let (action, call) = match in_new_tab {
+            true => ("newTab", self.call(place, &cmd::NewTab { url: Some(address), allow_file: false })?),
+            false => ("navigate", self.call(place, &cmd::Open::at(address))?),
+        };
         Ok(Step {
-            label,
-            place: None,
-            timeout_ms: None,
-            role: Role::Navigates,
-            works: vec![Work::Call(call)],
-            locators: Vec::new(),
+            url: Some(whole),
+            ..Step::new(format!("{action} {}", redact::text(url)), Role::Navigates, vec![Work::Load(call)])
         })
+    }
+
+    fn act<C: Command<Output = Acted>>(&self, place: &Place, command: C) -> Result<Work> {
+        self.call(place, &command).map(Work::Act)
     }
 
     fn step(&self, place: &Place, step: &config::Step) -> Result<Step> {
         use config::Step::*;
-        let timeout_ms = *step.common().timeout_ms;
-        self.timeout(place, timeout_ms, Duration::ZERO)?;
         let target = |locator| self.locator(&place.at("locator"), locator);
-        let call = |command: &str, args: Value| self.call(place, command, args).map(Work::Call);
-        let plain = |label: &str, role, works| {
-            Ok(Step { label: label.to_owned(), place: None, timeout_ms, role, works, locators: Vec::new() })
+        let optional = |locator: &Option<config::Locator>| {
+            locator.as_ref().map(|locator| self.locator(&place.at("locator"), locator)).transpose()
         };
-        let on = |action: &str, command: &str, locator, mut args: Value| {
-            args["target"] = target(locator)?.into();
-            plain(&format!("{action} {}", target(locator)?), Role::Acts, vec![call(command, args)?])
+        let acting = |label: &str, works| Ok(Step::new(label, Role::Acts, works));
+        let navigating = |label: &str, work| Ok(Step::new(label, Role::Navigates, vec![work]));
+        let on = |action: &str, locator, work: &dyn Fn(Target) -> Result<Work>| {
+            acting(&format!("{action} {}", target(locator)?), vec![work(target(locator)?)?])
         };
-        let first_on = |command: &str, locator: &Option<config::Locator>| {
-            locator
-                .iter()
-                .map(|locator| call(command, json!({"target": self.locator(&place.at("locator"), locator)?})))
-                .collect::<Result<Vec<_>>>()
-        };
-        let at = |action: &str, command: &str, locator, config::Position { x, y }, mut args: Value| {
-            (args["in"], args["x"], args["y"]) = (target(locator)?.into(), x.into(), y.into());
-            plain(
+        let at = |action: &str,
+                  locator,
+                  config::Position { x, y },
+                  work: &dyn Fn(f64, f64, Option<Target>) -> Result<Work>| {
+            acting(
                 &format!("{action} {} at {x},{y}", target(locator)?),
-                Role::Acts,
-                vec![call(command, args)?],
+                vec![work(x, y, Some(target(locator)?))?],
             )
         };
         match step {
-            Click { locator, button, position: Some(position), .. } => at(
-                "click",
-                "mouse-click",
-                locator,
-                *position,
-                json!({"button": button.unwrap_or(config::Button::Left)}),
-            ),
+            Click { locator, button, position: Some(position), .. } => {
+                at("click", locator, *position, &|x, y, within| {
+                    self.act(
+                        place,
+                        cmd::MouseClick { x, y, within, button: button.unwrap_or_default(), count: None },
+                    )
+                })
+            }
             DoubleClick { locator, position: Some(position), .. } => {
-                at("doubleClick", "mouse-click", locator, *position, json!({"count": 2}))
+                at("doubleClick", locator, *position, &|x, y, within| {
+                    self.act(place, cmd::MouseClick { x, y, within, count: Some(2), ..Default::default() })
+                })
             }
             Hover { locator, position: Some(position), .. } => {
-                at("hover", "mouse-move", locator, *position, json!({}))
+                at("hover", locator, *position, &|x, y, within| {
+                    self.act(place, cmd::MouseMove { x, y, within })
+                })
             }
             Drag { to: Some(_), position: Some(_), .. } => Err(self.error(
                 &place.at("position"),
                 "a drag onto another element takes no position",
                 "give dx and dy in place of to",
             )),
-            Drag { locator, dx, dy, position: Some(config::Position { x, y }), .. } => {
-                let (x2, y2) = (x + dx.unwrap_or_default(), y + dy.unwrap_or_default());
-                let args = json!({"in": target(locator)?, "x1": x, "y1": y, "x2": x2, "y2": y2});
-                plain(
-                    &format!("drag {} at {x},{y}", target(locator)?),
-                    Role::Acts,
-                    vec![call("mouse-drag", args)?],
-                )
+            Drag { locator, dx, dy, position: Some(position), .. } => {
+                at("drag", locator, *position, &|x1, y1, within| {
+                    let (x2, y2) = (x1 + dx.unwrap_or_default(), y1 + dy.unwrap_or_default());
+                    self.act(place, cmd::MouseDrag { x1, y1, x2, y2, within })
+                })
             }
             Navigate { url, .. } | NewTab { url, .. } => {
-                let (place, command) =
-                    (place.at("url"), if matches!(step, NewTab { .. }) { "new-tab" } else { "open" });
                 let url = match url {
                     config::Text::Secret(_) if !self.is_live() => "about:blank".into(),
-                    url => self.text(&place, url)?,
+                    url => self.text(&place.at("url"), url)?,
                 };
-                Ok(Step { timeout_ms, ..self.navigation(&place, command, &url)? })
+                self.navigation(&place.at("url"), &url, matches!(step, NewTab { .. }))
             }
-            Reload { .. } => plain("reload", Role::Navigates, vec![call("reload", json!({}))?]),
-            Back { .. } => plain("back", Role::Navigates, vec![call("back", json!({}))?]),
-            CloseTab { .. } => plain("closeTab", Role::Navigates, vec![call("close-tab", json!({}))?]),
+            Reload { .. } => navigating("reload", Work::Load(Typed::of(&cmd::Reload::default()))),
+            Back { .. } => navigating("back", Work::Load(Typed::of(&cmd::Back::default()))),
+            CloseTab { .. } => navigating("closeTab", Work::CloseTab),
             SwitchTab { index: Some(0), .. } => {
                 Err(self.error(&place.at("index"), "tabs count from 1", "give 1 for the first"))
             }
-            SwitchTab { index, url, title, .. } => plain(
+            SwitchTab { index, url, title, .. } => navigating(
                 "switchTab",
-                Role::Navigates,
-                vec![Work::SwitchTab { index: *index, url: url.clone(), title: title.clone() }],
+                Work::SwitchTab { index: *index, url: url.clone(), title: title.clone() },
             ),
-            Click { locator, button, .. } => {
-                on("click", "click", locator, json!({"button": button.unwrap_or(config::Button::Left)}))
+            Click { locator, button, .. } => on("click", locator, &|target| {
+                self.act(place, cmd::Click { target, button: button.unwrap_or_default() })
+            }),
+            DoubleClick { locator, .. } => {
+                on("doubleClick", locator, &|target| self.act(place, cmd::DoubleClick { target }))
             }
-            DoubleClick { locator, .. } => on("doubleClick", "double-click", locator, json!({})),
-            Tap { locator, .. } => on("tap", "tap", locator, json!({})),
-            Hover { locator, .. } => on("hover", "hover", locator, json!({})),
-            Check { locator, .. } => on("check", "check", locator, json!({})),
-            Uncheck { locator, .. } => on("uncheck", "uncheck", locator, json!({})),
-            Focus { locator, .. } => on("focus", "focus", locator, json!({})),
+            Tap { locator, .. } => on("tap", locator, &|target| self.act(place, cmd::Tap { target })),
+            Hover { locator, .. } => on("hover", locator, &|target| self.act(place, cmd::Hover { target })),
+            Check { locator, .. } => on("check", locator, &|target| self.act(place, cmd::Check { target })),
+            Uncheck { locator, .. } => {
+                on("uncheck", locator, &|target| self.act(place, cmd::Uncheck { target }))
+            }
+            Focus { locator, .. } => on("focus", locator, &|target| self.act(place, cmd::Focus { target })),
             Scroll { locator: Some(locator), dx: None, dy: None, .. } => {
-                on("scroll", "scroll-to", locator, json!({}))
+                on("scroll", locator, &|target| self.act(place, cmd::ScrollTo { target }))
             }
             Scroll { locator, dx, dy, .. } => {
-                let args = json!({"in": locator.as_ref().map(target).transpose()?, "dx": dx, "dy": dy});
-                plain("scroll", Role::Acts, vec![call("scroll", args)?])
+                let scroll =
+                    cmd::Scroll { within: optional(locator)?, dx: *dx, dy: *dy, ..Default::default() };
+                acting("scroll", vec![self.act(place, scroll)?])
             }
-            Type { value, .. } => plain(
-                "type",
-                Role::Acts,
-                vec![call("type", json!({"text": self.entered_text(&place.at("value"), value)?}))?],
-            ),
-            Fill { locator, value, .. } if let Some(name) = self.stored_secret(value) => {
-                on("fill", "fill", locator, json!({"secret": name}))
+            Type { value, .. } => {
+                let text = self.entered_text(&place.at("value"), value)?;
+                acting("type", vec![self.act(place, cmd::Type { text, submit: false })?])
             }
-            Fill { locator, value, .. } => {
-                on("fill", "fill", locator, json!({"text": self.entered_text(&place.at("value"), value)?}))
-            }
-            Select { locator, value, .. } => on("select", "select", locator, json!({"values": value.all()})),
+            Fill { locator, value, .. } => on("fill", locator, &|target| {
+                let secret = self.stored_secret(value).map(str::to_owned);
+                let text =
+                    secret.is_none().then(|| self.entered_text(&place.at("value"), value)).transpose()?;
+                self.act(place, cmd::Fill { target, text, secret, submit: false })
+            }),
+            Select { locator, value, .. } => on("select", locator, &|target| {
+                self.act(place, cmd::Select { target, values: value.all().to_vec() })
+            }),
             Press { key, locator, .. } => {
-                let mut works = first_on("focus", locator)?;
-                works.push(call("press", json!({"key": key}))?);
-                plain(&format!("press {key}"), Role::Acts, works)
+                let focus = optional(locator)?.map(|target| self.act(place, cmd::Focus { target }));
+                let works = focus.into_iter().chain([self.act(place, cmd::Press { key: key.clone() })]);
+                acting(&format!("press {key}"), works.collect::<Result<_>>()?)
             }
             Drag { locator, to, dx, dy, .. } => {
                 let (source, destination) =
                     (target(locator)?, to.as_ref().map(|to| self.locator(&place.at("to"), to)).transpose()?);
-                plain(
-                    &format!(
-                        "drag {source}{}",
-                        destination.as_ref().map_or(String::new(), |to| format!(" to {to}"))
-                    ),
-                    Role::Acts,
-                    vec![call(
-                        "drag",
-                        json!({"source": source, "destination": destination, "dx": dx, "dy": dy}),
-                    )?],
-                )
+                let label = format!("drag {source}{}", around(" to ", destination.as_ref(), ""));
+                acting(&label, vec![self.act(place, cmd::Drag { source, destination, dx: *dx, dy: *dy })?])
             }
-            Upload { locator, files, .. } => {
-                let files: Vec<_> = files.all().iter().map(|file| self.path(file.as_ref())).collect();
-                let checking = files
+            Upload { locator, files, .. } => on("upload to", locator, &|target| {
+                let paths: Vec<_> = files.all().iter().map(|file| self.path(file.as_ref())).collect();
+                let checking = paths
                     .iter()
                     .try_for_each(|file| require_inside(&self.project.root, file, self.is_live()));
                 checking.map_err(|error: Error| self.relay(&place.at("files"), &error))?;
-                let call = self.call(place, "upload", json!({"target": target(locator)?, "paths": files}))?;
-                plain(
-                    &format!("upload to {}", target(locator)?),
-                    Role::Acts,
-                    vec![Work::Upload { call, files }],
-                )
-            }
+                let upload = cmd::Upload { target, paths };
+                self.call(place, &upload).map(|_| Work::Upload(upload))
+            }),
             WaitDownload { locator, name, text, sha256, .. } => {
-                let mut works = first_on("click", locator)?;
-                works.push(Work::Download { name: name.clone(), text: text.clone(), sha256: sha256.clone() });
-                plain("waitDownload", Role::Acts, works)
+                let click = optional(locator)?
+                    .map(|target| self.act(place, cmd::Click { target, ..Default::default() }))
+                    .transpose()?;
+                let download =
+                    Work::Download { name: name.clone(), text: text.clone(), sha256: sha256.clone() };
+                acting("waitDownload", click.into_iter().chain([download]).collect())
             }
             Dialog { accept: Some(false), value: Some(_), .. } => {
                 Err(self.error(&place.at("value"), "a dismissed prompt takes no value", "remove one of them"))
             }
             Dialog { accept, message, value, .. } => {
-                let answer = if *accept == Some(false) { "dismiss" } else { "accept" };
+                let action = if *accept == Some(false) {
+                    cmd::DialogAction::Dismiss
+                } else {
+                    cmd::DialogAction::Accept
+                };
                 let text =
                     value.as_ref().map(|value| self.entered_text(&place.at("value"), value)).transpose()?;
                 let works = vec![
-                    call("verify-dialog", json!({"text": message}))?,
-                    call("dialog", json!({"action": answer, "text": text}))?,
+                    Work::Verify(self.call(place, &cmd::VerifyDialog { text: message.clone() })?),
+                    Work::AnswerDialog(self.call(place, &cmd::AnswerDialog { action, text })?),
                 ];
-                plain(&format!("{answer} the dialog"), Role::Acts, works)
+                acting(&format!("{action} the dialog"), works)
             }
             Assert { locator, text, title, count, state, .. } => {
                 // Any page has a body, and lacks what is said to be absent.
                 let is_particular = |locator: &config::Locator| {
                     !matches!(locator.css.as_deref(), Some("body" | "html" | ":root" | "*"))
                 };
-                let is_absent = *count == Some(0) || json!(state) == "hidden";
+                let is_absent = *count == Some(0) || *state == Some(cmd::ElementState::Hidden);
                 let names_content = text.is_some()
                     || title.is_some()
                     || (locator.as_ref().is_some_and(is_particular) && !is_absent);
                 let (label, works) = self.assertions(place, step)?;
-                plain(&label, if names_content { Role::Asserts } else { Role::Audits }, works)
+                Ok(Step::new(label, if names_content { Role::Asserts } else { Role::Audits }, works))
             }
         }
     }
 
-    /// As the command line spells it.
-    pub(super) fn locator(&self, place: &Place, written: &config::Locator) -> Result<String> {
+    pub(super) fn locator(&self, place: &Place, written: &config::Locator) -> Result<Target> {
         let locator = chain(written).filter(|locator| locator.to_string().parse::<Target>().is_ok());
         let faulty = || {
             self.error(
@@ -249,7 +247,7 @@ impl Compiler<'_> {
         };
         let locator = locator.ok_or_else(faulty)?;
         locator.require_known_roles().map_err(|error| self.relay(place, &error))?;
-        Ok(locator.to_string())
+        Ok(Target::Locator(locator))
     }
 }
 

@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use firn_core::Result;
 use firn_core::text::quote_short;
-use serde_json::{Value, json};
+use firn_protocol::commands::{
+    ElementState, ExtensionAction, ExtensionOpen, ExtensionStorage, VerifyErrors, VerifyState, VerifyText,
+    VerifyTitle,
+};
+use serde_json::Value;
 use ureq::http::{HeaderName, HeaderValue, Method};
 
 use super::{Check, Compiler, Exchange, Role, Step, Test, Work};
@@ -43,7 +47,7 @@ impl Compiler<'_> {
             config::Test::Page { scenario, url, title, text, selector, fresh_context, state, .. } => {
                 let mut steps = match (scenario, url) {
                     (Some(scenario), None) => self.page_scenario(&place.at("scenario"), scenario)?,
-                    (None, Some(url)) => vec![self.navigation(&place.at("url"), "open", url)?],
+                    (None, Some(url)) => vec![self.navigation(&place.at("url"), url, false)?],
                     _ => {
                         return Err(self.error(
                             place,
@@ -168,32 +172,25 @@ impl Compiler<'_> {
     }
 
     fn showing(&self, place: &Place, Shown { title, text, selector }: &Shown) -> Result<Vec<Step>> {
-        let asserting = |label: &str, work| Step {
-            locators: Vec::new(),
-            label: format!("assert {label}"),
-            place: None,
-            timeout_ms: None,
-            role: Role::Asserts,
-            works: vec![work],
-        };
+        let asserting =
+            |label: &str, call| Step::new(format!("assert {label}"), Role::Asserts, vec![Work::Verify(call)]);
         let mut steps = Vec::new();
-        if let Some(title) = title {
+        if let Some(expected) = title.clone() {
             steps.push(asserting(
                 "title",
-                Work::Call(self.call(&place.at("title"), "verify-title", json!({"expected": title}))?),
+                self.call(&place.at("title"), &VerifyTitle { expected, exact: false })?,
             ));
         }
-        if let Some(selector) = selector {
-            let args = json!({"target": format!("css={selector}"), "state": "visible", "any": true});
-            steps.push(asserting(
-                &format!("css={selector}"),
-                Work::Call(self.call(&place.at("selector"), "verify-state", args)?),
-            ));
+        if let Some(css) = selector.as_ref().map(|selector| format!("css={selector}")) {
+            let place = place.at("selector");
+            let visible =
+                VerifyState { target: self.parsed(&place, &css)?, state: ElementState::Visible, any: true };
+            steps.push(asserting(&css, self.call(&place, &visible)?));
         }
-        if let Some(text) = text {
+        if let Some(text) = text.clone() {
             steps.push(asserting(
                 "text",
-                Work::Call(self.call(&place.at("text"), "verify-text", json!({"text": text}))?),
+                self.call(&place.at("text"), &VerifyText { text, ..Default::default() })?,
             ));
         }
         Ok(steps)
@@ -219,14 +216,8 @@ impl Compiler<'_> {
         };
         let config::Extension { name, path } =
             self.extension(&place.at("extensionName"), extension_name.as_deref())?;
-        let step = |label: String, role, work| Step {
-            label,
-            place: None,
-            timeout_ms: None,
-            role,
-            works: vec![work],
-            locators: Vec::new(),
-        };
+        let step = |label: String, role, work| Step::new(label, role, vec![work]);
+        let storage_in = |area| ExtensionStorage { name: Some(name.clone()), area, ..Default::default() };
         let mut steps = vec![step(
             format!("start {}", quote_short(name)),
             Role::Asserts,
@@ -235,10 +226,9 @@ impl Compiler<'_> {
         for (area, items) in seed.areas() {
             let call = self.call(
                 &place.at("seed").at(area),
-                "extension storage",
-                json!({"name": name, "area": area, "set": items}),
+                &ExtensionStorage { set: Some(items.clone()), ..storage_in(area) },
             )?;
-            steps.push(step(format!("seed {area} storage"), Role::Audits, Work::Call(call)));
+            steps.push(step(format!("seed {area} storage"), Role::Audits, Work::Seed(call)));
         }
         if steps.len() > 1 {
             // Its worker may have read the storage already.
@@ -252,7 +242,9 @@ impl Compiler<'_> {
             Some(page) => steps.push(step(
                 format!("open {page}"),
                 Role::Navigates,
-                Work::Call(self.call(place, "extension open", json!({"page": page, "name": name}))?),
+                Work::Load(
+                    self.call(place, &ExtensionOpen { page: page.clone(), name: Some(name.clone()) })?,
+                ),
             )),
             None if !on_page.is_empty() => {
                 return Err(self.error(
@@ -276,18 +268,14 @@ impl Compiler<'_> {
             ));
         }
         if url.is_some() || scenario.is_some() {
-            steps.push(self.navigation(
-                &place.at("url"),
-                "new-tab",
-                url.as_deref().unwrap_or("about:blank"),
-            )?);
+            steps.push(self.navigation(&place.at("url"), url.as_deref().unwrap_or("about:blank"), true)?);
         }
         steps.extend(effects.into_iter().flatten());
         if let Some(scenario) = scenario {
             steps.push(step(
                 "open the popup".into(),
                 Role::Acts,
-                Work::Popup(self.call(place, "extension action", json!({"name": name}))?),
+                Work::Popup(self.call(place, &ExtensionAction { name: Some(name.clone()) })?),
             ));
             let of_scenario = self.scenario(&place.at("scenario"), scenario)?.into_iter().enumerate();
             steps.extend(
@@ -302,8 +290,7 @@ impl Compiler<'_> {
                     "give the keys and values that it must hold",
                 ));
             }
-            let call =
-                self.call(place, "extension storage", json!({"name": name, "area": area, "reveal": true}))?;
+            let call = self.call(place, &ExtensionStorage { reveal: true, ..storage_in(area) })?;
             steps.push(step(
                 format!("assert {area} storage"),
                 Role::Asserts,
@@ -314,7 +301,7 @@ impl Compiler<'_> {
             steps.push(step(
                 "assert no errors".into(),
                 Role::Asserts,
-                Work::Call(self.call(place, "verify-errors", json!({"extension": name}))?),
+                Work::Verify(self.call(place, &VerifyErrors { extension: Some(name.clone()), most: None })?),
             ));
         }
         // Only a scenario's steps have numbers that their author can count.

@@ -3,13 +3,12 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use firn_core::remote::EXTENSIONS;
+use firn_core::caller::Store;
 use firn_core::runtime::{Feature, Runtime};
-use firn_core::wire::lease::{self, Granted, Start, Terms};
-use firn_core::wire::{Call, Dispatch, Store};
 use firn_core::{Code, Error, Result, locked};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use firn_protocol::lease::{Granted, Start, Terms};
+use firn_protocol::operations::{BeginLease, CheckLease};
+use firn_protocol::wire::Dispatch;
 
 use crate::Launch;
 use crate::events::Event;
@@ -25,14 +24,10 @@ pub(crate) struct Session {
     pub version: String,
     pub headful: bool,
     /// The URL of its WebDriver session.
-    seat: Option<String>,
+    grid_session: Option<String>,
     /// Keeps the browser open between tests. `None` once closed.
     leader: Mutex<Option<Box<dyn Dispatch>>>,
     pub(super) logins: super::login::Logins,
-}
-
-pub(crate) fn ask<T: DeserializeOwned>(tabs: &mut dyn Dispatch, command: &str, args: Value) -> Result<T> {
-    serde_json::from_value(tabs.call(Call::new(command, args))?.data).map_err(Error::internal)
 }
 
 /// Why the runtime cannot give it.
@@ -45,7 +40,11 @@ pub(super) fn lack(run: &Run, capability: &Capability, runtime: Runtime) -> Opti
         )
     };
     let elsewhere = || {
-        run.plan.backend().require(&EXTENSIONS).err().filter(|_| capability.feature == Feature::Extensions)
+        run.plan
+            .backend()
+            .require(firn_core::remote::Capability::Extensions)
+            .err()
+            .filter(|_| capability.feature == Feature::Extensions)
     };
     capability.unknown.clone().or_else(elsewhere).or_else(|| (!runtime.has(capability.feature)).then(lacking))
 }
@@ -77,25 +76,23 @@ fn begin(
 ) -> Result<(Box<dyn Dispatch>, Granted)> {
     let mut tabs = run.surroundings.connect(launch, &run.plan.profile, &run.plan.destinations)?;
     let secrets = if beside.is_none() { run.plan.secrets.clone() } else { Vec::new() };
-    let granted = ask(
-        &mut *tabs,
-        lease::BEGIN,
-        json!(Terms {
+    let granted = tabs.ask(BeginLease {
+        terms: Terms {
             beside,
             start,
             secrets,
             bound_secrets: run.plan.bound_secrets.clone(),
             named_origins: run.plan.named_origins.clone(),
             writes: run.plan.write_policy.clone(),
-            is_guarded: !may_write
-        }),
-    )?;
+            is_guarded: !may_write,
+        },
+    })?;
     Ok((tabs, granted))
 }
 
 impl Session {
     pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
-        let (leader, Granted { id, version, headful, started, seat }) =
+        let (leader, Granted { id, version, headful, started, grid_session }) =
             begin(run, &launch, None, (Start::NewProfile, !run.plan.writes.is_empty()))?;
         started
             .into_iter()
@@ -105,7 +102,7 @@ impl Session {
             id,
             version,
             headful,
-            seat,
+            grid_session,
             leader: Some(leader).into(),
             logins: Default::default(),
         }))
@@ -136,7 +133,7 @@ impl Session {
         for (index, capability) in run.plan.capabilities.iter().enumerate().filter(|(_, one)| is_wanted(one))
         {
             let outcome = lack(run, capability, self.launch.browser.runtime)
-                .map_or_else(|| tabs.call(capability.call.clone()), Err);
+                .map_or_else(|| tabs.ask(capability.call.clone()), Err);
             match outcome {
                 Ok(_) if run.browsers.is_substitute() => {
                     decide(run, index, Decision::Substituted, Some("given by the substitute runtime"))
@@ -181,13 +178,17 @@ impl Session {
 
     /// A run that is interrupted can no longer ask, and has no use for the answer.
     pub(super) fn is_alive(&self) -> bool {
-        let answer = self.with_leader(|leader| ask::<Value>(leader, lease::CHECK, Value::Null));
+        let answer = self.with_leader(|leader| leader.ask(CheckLease));
         answer.err().is_none_or(|error| error.code == Code::Cancelled)
     }
 
     /// For when the daemon has ended without doing so.
-    fn free_seat(&self, run: &Run) {
-        let Some(url) = self.seat.as_ref().and_then(|seat| url::Url::parse(seat).ok()) else { return };
+    fn free_grid_session(&self, run: &Run) {
+        let Some(url) =
+            self.grid_session.as_ref().and_then(|grid_session| url::Url::parse(grid_session).ok())
+        else {
+            return;
+        };
         let is_freed = crate::http::direct(&url, FREEING_LIMIT).delete(url.as_str()).call().is_ok();
         run.may_remain((!is_freed).then(|| "a session on the Grid, until that times out".into()));
     }
@@ -202,7 +203,7 @@ impl Session {
                 run.leaves_alone(format!("the browser of profile {}, which others use", run.plan.profile))
             }
             Some(released) => run.may_remain(released.remaining),
-            None if self.seat.is_some() => self.free_seat(run),
+            None if self.grid_session.is_some() => self.free_grid_session(run),
             // The daemon has gone, and takes its browsers with it.
             None => run.may_remain(
                 matches!(self.launch.browser.store, Store::ThrowAway { .. })

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use firn_core::text::quote_short;
-use firn_core::wire::lease::{self, Login, Stored};
 use firn_core::{Category, Code, Error, Result, locked};
-use serde_json::{Value, json};
+use firn_protocol::lease::{Login, Stored};
+use firn_protocol::operations::{ExportLogin, ImportLogin};
 
-use super::{Session, ask};
+use super::Session;
 use crate::checks;
 use crate::plan::{Auth, State};
 use crate::report::Remedy;
@@ -37,11 +37,11 @@ pub(super) struct WholeLogin {
 impl Session {
     /// The profile's cookies, and the storage of these origins.
     pub fn export(&self, origins: &[String]) -> Result<Login> {
-        self.with_leader(|leader| ask(leader, lease::EXPORT_LOGIN, json!(origins)))
+        self.with_leader(|leader| leader.ask(ExportLogin { origins: origins.to_vec() }))
     }
 
     pub(super) fn import(&self, login: &Login) -> Result<()> {
-        self.with_leader(|leader| ask::<Value>(leader, lease::IMPORT_LOGIN, json!(login))).map(drop)
+        self.with_leader(|leader| leader.ask(ImportLogin { login: login.clone() }))
     }
 
     pub(super) fn whole_login(&self) -> Result<WholeLogin> {

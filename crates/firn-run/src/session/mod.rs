@@ -7,17 +7,17 @@ mod stage;
 
 use std::sync::{Arc, Mutex};
 
-use firn_core::remote::{Backend, HOST_RULES, place_of};
+pub(crate) use browser::Session;
+use firn_core::caller::Store;
+use firn_core::remote::{Backend, place_of};
 use firn_core::runtime::{Defence, Feature, Runtime};
-use firn_core::wire::Store;
 use firn_core::{Code, Error, Result, locked};
+pub(crate) use stage::Stage;
 
 use crate::events::Event;
 use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
 use crate::runner::Run;
 use crate::{Elsewhere, Installed, Launch};
-pub(crate) use browser::{Session, ask};
-pub(crate) use stage::{Stage, WITHHELD};
 
 #[derive(Default)]
 pub(crate) struct Browsers {
@@ -54,7 +54,7 @@ fn remote(run: &Run, elsewhere: &Elsewhere) -> Result<Installed> {
         Elsewhere::Grid(grid) => Store::on(grid.clone()),
     };
     if !plan.destinations.is_empty() {
-        backend.require(&HOST_RULES)?;
+        backend.require(firn_core::remote::Capability::HostRules)?;
     }
     Ok(Installed {
         runtime: plan.runtime.runtime().unwrap_or(Runtime::Chrome),

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use firn_core::caller::Store;
 use firn_core::remote::Grid;
 use firn_core::text::count;
-use firn_core::wire::Store;
 use firn_core::{Code, Error, Result, locked};
 
 use super::Session;

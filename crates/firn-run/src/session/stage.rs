@@ -3,19 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use firn_core::caller::Store;
 use firn_core::cookies::{self, Cookie};
-use firn_core::wire::lease::{self, Login, Start};
-use firn_core::wire::{Dispatch, Store};
 use firn_core::{Result, locked};
-use serde_json::json;
+use firn_protocol::lease::{Login, Start};
+use firn_protocol::operations::{ExportLogin, StorageHeld};
+use firn_protocol::wire::Dispatch;
 use url::Url;
 
-use super::{Session, ask};
+use super::Session;
 use crate::plan::{State, Step, Test};
 use crate::runner::Run;
 
-/// How the note begins that a failure may be for want of the profile's storage.
-pub(crate) const WITHHELD: &str = "the profile holds storage that was not used";
 const MOST_EXAMINED_ORIGINS: usize = 5;
 
 pub(crate) struct Stage<'a> {
@@ -64,7 +63,8 @@ impl<'a> Stage<'a> {
 
     fn copy_login(&mut self, steps: &[Step]) -> Result<Login> {
         let of_auth = locked(&self.session.logins.stored).clone();
-        let others = steps.iter().flat_map(Step::urls).filter(|url| !self.run.plan.own_origins.has(url));
+        let others =
+            steps.iter().filter_map(Step::web_page).filter(|url| !self.run.plan.own_origins.has(url));
         let others: BTreeSet<_> = others.map(|url| url.origin().ascii_serialization()).collect();
         self.borrowed = others.into_iter().filter(|origin| !of_auth.contains_key(origin)).collect();
         locked(&self.session.logins.origins).extend(self.borrowed.clone());
@@ -96,7 +96,7 @@ impl<'a> Stage<'a> {
             return Ok(());
         }
         let kept = if self.is_for_auth && has_passed { visited } else { &[] };
-        let Login { cookies, stored } = ask(tabs, lease::EXPORT_LOGIN, json!(kept))?;
+        let Login { cookies, stored } = tabs.ask(ExportLogin { origins: kept.to_vec() })?;
         let mut of_auth = locked(&self.session.logins.stored);
         of_auth.retain(|origin, _| !kept.contains(origin));
         of_auth.extend(stored);
@@ -133,13 +133,17 @@ impl<'a> Stage<'a> {
             .cloned();
         let describe = |origin: String| {
             let kinds: Vec<String> =
-                self.session.with_leader(|leader| ask(leader, lease::STORAGE_HELD, json!(origin))).ok()?;
+                self.session.with_leader(|leader| leader.ask(StorageHeld { origin: origin.clone() })).ok()?;
             (!kinds.is_empty()).then(|| format!("{} of {origin}", kinds.join(" and ")))
         };
         let all = origins.chain(extension.map(|id| format!("chrome-extension://{id}")));
         let held: Vec<_> = all.filter(|_| self.state == State::Clean).filter_map(describe).collect();
-        (!held.is_empty())
-            .then(|| format!(r#"{WITHHELD} ({}): if it is needed, set "state": "shared""#, held.join(", ")))
+        (!held.is_empty()).then(|| {
+            format!(
+                r#"the profile holds storage that was not used ({}): if it is needed, set "state": "shared""#,
+                held.join(", ")
+            )
+        })
     }
 
     pub fn into_own_browser(self) -> Option<Arc<Session>> {

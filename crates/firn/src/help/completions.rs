@@ -2,11 +2,16 @@
 
 use clap::{Arg, Command};
 use clap_complete::Shell;
-use firn_core::Result;
+use firn_core::{Error, Result};
 
 use crate::arguments;
 
-pub const SHELLS: [&str; 4] = ["bash", "zsh", "fish", "powershell"];
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell.
+    #[arg(value_parser = ["bash", "zsh", "fish", "powershell"])]
+    shell: String,
+}
 
 /// A name of two words becomes a command inside a group.
 fn tree() -> Result<Command> {
@@ -31,8 +36,8 @@ fn tree() -> Result<Command> {
     ))
 }
 
-pub fn script(shell: Shell) -> Result<String> {
-    let mut script = Vec::new();
+pub fn script(Completions { shell }: Completions) -> Result<String> {
+    let (shell, mut script) = (shell.parse::<Shell>().map_err(Error::internal)?, Vec::new());
     clap_complete::generate(shell, &mut tree()?, "firn", &mut script);
     Ok(String::from_utf8_lossy(&script).trim_end().to_owned())
 }

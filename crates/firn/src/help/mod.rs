@@ -12,8 +12,6 @@ use firn_core::Result;
 use crate::arguments::{self, FOR_ACTIONS, GLOBAL_FLAGS};
 use crate::local;
 
-/// A line for each command, without `firn`.
-const EXAMPLES: &str = include_str!("examples.txt");
 const LOCATORS: &str = include_str!("locators.txt");
 
 /// The spelling and help of each flag that all actions take.
@@ -24,13 +22,13 @@ fn action_flags() -> Vec<(String, String)> {
             help.to_owned(),
         )
     };
-    firn_core::spec::REPORT_ARGUMENTS.map(describe).into()
+    firn_protocol::spec::REPORT_ARGUMENTS.map(describe).into()
 }
 
 fn example(name: &str) -> String {
-    let is_its =
-        |line: &&str| line.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
-    format!("firn {}", EXAMPLES.lines().find(is_its).unwrap_or(name))
+    let example =
+        firn_commands::spec(name).map(|spec| spec.example).or(local::entry(name).map(|entry| entry.example));
+    format!("firn {name} {}", example.unwrap_or_default()).trim_end().to_owned()
 }
 
 /// Each group's title and commands.
@@ -105,7 +103,10 @@ pub fn for_command(name: &str) -> Result<String> {
 /// Only what a step of a batch can be.
 pub fn for_a_batch(command: Option<&str>) -> Result<String> {
     let specs = || {
-        firn_commands::CATALOG.iter().flat_map(|family| family.specs()).filter(|spec| spec.name != "batch")
+        firn_commands::CATALOG
+            .iter()
+            .flat_map(|family| family.specs())
+            .filter(|spec| spec.effect != firn_protocol::spec::Effect::Batch)
     };
     let Some(wanted) =
         command.map(|name| name.trim().trim_start_matches("firn ")).filter(|name| !name.is_empty())
@@ -123,7 +124,7 @@ pub fn for_a_batch(command: Option<&str>) -> Result<String> {
         return Ok(LOCATORS.trim_end().into());
     }
     let mut lines = Vec::new();
-    for spec in specs().filter(|spec| spec.is_called(wanted) || spec.name.split(' ').next() == Some(wanted)) {
+    for spec in specs().filter(|spec| spec.name == wanted || spec.name.split(' ').next() == Some(wanted)) {
         let command = arguments::command(spec.name)?.1;
         lines.extend([
             usage(spec.name).replacen("firn ", "", 1),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use firn_core::Result;
 use firn_core::duration::Span;
-use firn_core::spec::Needs;
+use firn_protocol::spec::Needs;
 use roff::{Roff, bold, roman};
 
 use super::{action_flags, example, groups, own_arguments, spelling, usage};
@@ -24,7 +24,6 @@ fn describe(name: &str) -> Result<(String, Arguments)> {
     let command = arguments::command(name)?.1;
     let mut about = command.get_about().unwrap_or_default().to_string();
     if let Some(spec) = firn_commands::spec(name) {
-        spec.aliases.iter().for_each(|alias| _ = write!(about, " Also called `{alias}`."));
         if spec.needs != Needs::Nothing {
             _ = write!(about, " Timeout: {}.", Span(spec.timeout));
         }

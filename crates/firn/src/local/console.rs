@@ -7,41 +7,41 @@ use std::time::Duration;
 
 use firn_console::{Confirm, Console, Host};
 use firn_core::home::Home;
-use firn_core::wire::{Call, Reply};
 use firn_core::{Error, Result};
 use firn_os::system;
+use firn_protocol::operations::Operation;
+use firn_protocol::wire::Reply;
 use firn_run::Surroundings;
-use firn_run::registry::{self, Registered};
+use firn_run::registry::{self};
 use serde_json::{Value, json};
 
-use super::run::{Asking, ThisMachine, project_arguments};
-use super::{Entry, Local, doctor, profiles, switch};
+use super::run::{Asking, ProjectArgs, ThisMachine};
+use super::{Local, doctor, profiles};
 use crate::output::{print, print_aside};
 
 /// An open page is heard of at least once a minute, even in a hidden tab.
 const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
 const POLL: Duration = Duration::from_millis(50);
 
-pub(super) const ENTRY: Entry = Entry {
-    name: "ui",
-    about: "Serve the console, a local web page of projects, runs, live agents and automations, until Ctrl-C. Prints a link that works once. firn console --open and --no-open do the same.",
-    arguments: || {
-        let own = [
-            switch("no-open", "Only print the link."),
-            switch("open", "Also open it in your browser, which is the default.").conflicts_with("no-open"),
-            switch("exit-when-idle", "End once no page has been open for five minutes."),
-        ];
-        let [root, config] = project_arguments().try_into().unwrap_or_default();
-        own.into_iter()
-            .chain([root.help("Register this project, and open on it."), config.requires("root")])
-            .collect()
-    },
-    execute,
-};
+#[derive(clap::Args)]
+#[command(mut_arg("root", |root| root.help("Register this project, and open on it")), mut_arg("config", |config| config.requires("root")))]
+pub struct Ui {
+    /// Only print the link.
+    #[arg(long)]
+    no_open: bool,
+    /// Also open it in your browser, which is the default.
+    #[arg(long, conflicts_with = "no_open")]
+    open: bool,
+    /// End once no page has been open for five minutes.
+    #[arg(long)]
+    exit_when_idle: bool,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
 
 /// In the user's own browser, if there is a desktop.
-pub fn open_link(local: &Local, url: &str) {
-    if !local.flag("no-open") && system::has_display(&local.caller.env) {
+pub fn open_link(local: &Local, url: &str, no_open: bool) {
+    if !no_open && system::has_display(&local.caller.env) {
         let mut opener = Command::new(system::OPENER[0]);
         opener
             .args(&system::OPENER[1..])
@@ -54,7 +54,7 @@ pub fn open_link(local: &Local, url: &str) {
     }
 }
 
-fn execute(local: &Local) -> Result<Reply> {
+pub fn execute(local: &Local, Ui { no_open, exit_when_idle, project, .. }: Ui) -> Result<Reply> {
     let globals = &local.globals;
     if globals.hosts != Default::default()
         || globals.read_only
@@ -67,14 +67,10 @@ fn execute(local: &Local) -> Result<Reply> {
             "choose those in the page, or in the config's policy",
         ));
     }
-    let register = |_| {
-        registry::add(
-            &local.endpoint.home,
-            Registered::of(&firn_run::Project { root: local.path("root"), ..local.project() })?,
-        )
-    };
-    let route = local
-        .value("root")
+    let register = |_| registry::add(&local.endpoint.home, project.registered(local)?);
+    let route = project
+        .root
+        .as_ref()
         .map(register)
         .transpose()?
         .map_or("projects".into(), |project| format!("project/{}", project.id));
@@ -92,12 +88,12 @@ fn execute(local: &Local) -> Result<Reply> {
             Some(url)
         }
     };
-    show().inspect(|url| open_link(local, url));
+    show().inspect(|url| open_link(local, url, no_open));
     if system::has_own_terminal() {
         print_aside("Enter prints a new link, and Ctrl-C ends it.");
         std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).for_each(|_| _ = show()));
     }
-    let is_left = || local.flag("exit-when-idle") && console.idle_time() > IDLE_LIMIT;
+    let is_left = || exit_when_idle && console.idle_time() > IDLE_LIMIT;
     while !interrupted.load(Ordering::Relaxed) && !is_left() {
         std::thread::sleep(POLL);
     }
@@ -119,15 +115,12 @@ impl Host for Local {
         Box::new(ThisMachine { local: self, interrupted, asking: Asking::Console(confirm) })
     }
 
-    fn live(&self, call: Call) -> Result<Option<Value>> {
-        self.endpoint
-            .connect()?
-            .map(|mut client| Ok(client.request(&self.caller, call, true)?.data))
-            .transpose()
+    fn send(&self, operation: Operation) -> Result<Option<Reply>> {
+        self.endpoint.connect()?.map(|mut client| client.request(&self.caller, operation, true)).transpose()
     }
 
     fn profiles(&self) -> Value {
-        json!(firn_engine::browser::profiles::list(&self.endpoint.home))
+        json!(firn_engine::launch::profiles::list(&self.endpoint.home))
     }
 
     fn reset_profile(&self, name: &str, runtime: Option<&str>, confirm: Confirm) -> Result<()> {

@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use firn_core::runtime::{Feature, Preference, Runtime};
+use firn_compat_names::seer::Preference;
+use firn_core::runtime::{Feature, Runtime};
 use firn_core::text::{count, inert};
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
-use firn_engine::browser::discover::{self, Build, major_version};
-use firn_engine::browser::profile::Profile;
-use firn_engine::browser::profiles::{self, LockState};
+use firn_engine::launch::discover::{self, Build, major_version};
+use firn_engine::launch::profile::Profile;
+use firn_engine::launch::profiles::{self, LockState};
+use firn_protocol::wire::Reply;
 use firn_run::report::Status;
 use firn_run::{Choices, Plan, evidence};
 use serde_json::{Value, json};
 
-use super::run::{Asking, ThisMachine};
+use super::run::{Asking, ProjectArgs, ThisMachine};
 use super::{Local, reply};
 
 /// The oldest browser that has every protocol call and DOM method that firn uses.
@@ -65,7 +66,7 @@ pub fn runtimes(local: &Local) -> Value {
     probe_runtimes(local).iter().map(|(runtime, probe)| matrix_row(*runtime, probe)).collect()
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
+pub fn execute(local: &Local, args: ProjectArgs) -> Result<Reply> {
     let probes = probe_runtimes(local);
     let mut checks = vec![
         ("home".to_owned(), super::health::home_folder(&local.endpoint.home).into()),
@@ -74,7 +75,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
     checks.extend(
         probes.iter().map(|(runtime, probe)| (format!("runtime {runtime}"), of_runtime(*runtime, probe))),
     );
-    let is_scoped = local.value("root").or(local.value("config")).is_some();
+    let is_scoped = args.root.is_some() || args.config.is_some();
     let scoped = |check: &dyn Fn() -> Finding| {
         if is_scoped { check() } else { Finding::Noted("scope-required", "give --root".into()) }
     };
@@ -83,11 +84,11 @@ pub fn execute(local: &Local) -> Result<Reply> {
         ("daemon", super::health::daemon(local).into()),
         ("profile", profile(local).into()),
         ("profile locks", locks(local)),
-        ("project", scoped(&|| project(local, &probes).into())),
+        ("project", scoped(&|| project(local, &args, &probes).into())),
         (
             "run residue",
             scoped(&|| {
-                residue(local)
+                residue(local, &args)
                     .unwrap_or_else(|_| Finding::Noted("skipped", "the config cannot be read".into()))
             }),
         ),
@@ -104,7 +105,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
         ),
         Finding::Fault(error) => (
             format!("FAIL {name}: {error}"),
-            json!({"id": name, "status": "failed", "summary": error.message, "error_code": error.code, "next": error.hint}),
+            json!({"id": name, "status": "failed", "summary": error.message, "error_code": error.code, "next": error.hint.to_string()}),
         ),
     };
     let (lines, records): (Vec<_>, Vec<_>) = checks.iter().map(show).unzip();
@@ -117,7 +118,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
             lines.join("\n"),
             json!({"overall_status": "healthy", "checks": records, "runtimes": runtimes}),
         ),
-        Some(first) => Err(Error::new(Code::Unhealthy, "firn cannot work here yet", &first.hint)
+        Some(first) => Err(Error::new(Code::Unhealthy, "firn cannot work here yet", first.hint.clone())
             .with_details(
                 json!({"checks": records, "runtimes": runtimes, "output": inert(&lines.join("\n"))}),
             )),
@@ -140,7 +141,9 @@ fn of_runtime(runtime: Runtime, probe: &Probe) -> Finding {
         Ok((_, build)) => {
             Finding::Fine(format!("{}; {}", build.version, features.collect::<Vec<_>>().join(", ")))
         }
-        Err(error) if error.code == Code::BrowserNotFound => Finding::Noted("missing", error.hint.clone()),
+        Err(error) if error.code == Code::BrowserNotFound => {
+            Finding::Noted("missing", error.hint.to_string())
+        }
         Err(error) => Finding::Noted("unusable", error.message.clone()),
     }
 }
@@ -193,9 +196,9 @@ fn locks(local: &Local) -> Finding {
     }
 }
 
-fn project(local: &Local, probes: &[(Runtime, Probe)]) -> Result<String> {
+fn project(local: &Local, args: &ProjectArgs, probes: &[(Runtime, Probe)]) -> Result<String> {
     let (project, choices) =
-        (local.project(), Choices { runtime: local.globals.runtime, ..Choices::default() });
+        (args.find(local), Choices { runtime: local.globals.runtime, ..Choices::default() });
     let plan = Plan::examine(
         &project,
         &choices,
@@ -207,8 +210,8 @@ fn project(local: &Local, probes: &[(Runtime, Probe)]) -> Result<String> {
 }
 
 /// What killed runs and failed clean-ups have left. It is reported, and never ended from here.
-fn residue(local: &Local) -> Result<Finding> {
-    let folders = evidence::list(&local.project().runs()?);
+fn residue(local: &Local, args: &ProjectArgs) -> Result<Finding> {
+    let folders = evidence::list(&args.find(local).runs()?);
     let mut found = Vec::new();
     for run in folders
         .iter()

@@ -7,8 +7,7 @@ use std::time::Duration;
 use firn_core::home::Home;
 use firn_core::{Code, Error, Result};
 use firn_daemon::client::{self, Endpoint};
-use firn_daemon::control;
-use serde_json::json;
+use firn_protocol::operations::{FrozenProfiles, Status};
 
 use super::Local;
 
@@ -44,7 +43,7 @@ pub fn state_files(home: &Home) -> Result<String> {
         firn_daemon::saved_policy::read(home, &policy.file_stem().unwrap_or_default().to_string_lossy())?;
     }
     let records =
-        entries_of(&home.profiles()).map(|profile| profile.join(firn_engine::browser::profile::RECORD_FILE));
+        entries_of(&home.profiles()).map(|profile| profile.join(firn_engine::launch::profile::RECORD_FILE));
     for path in records.chain([home.chrome_pairing(), home.open_tabs()]).filter(|path| path.is_file()) {
         firn_os::stored::read::<serde_json::Value>(&path)?;
     }
@@ -60,10 +59,10 @@ pub fn daemon(local: &Local) -> Result<String> {
     let Some(mut client) = endpoint.connect()? else {
         return Ok("not running; it starts on demand".into());
     };
-    let status = client.control(control::STATUS, &local.caller)?;
-    match status["daemon"]["build"].as_str().unwrap_or_default() {
+    let status = client.ask(&local.caller, Status)?;
+    match &status.daemon.build {
         build if build == endpoint.build => {
-            if let Some(profile) = client.control(control::FROZEN, &local.caller)?[0].as_str() {
+            if let Some(profile) = client.ask(&local.caller, FrozenProfiles)?.first() {
                 return Err(Error::new(
                     Code::Timeout,
                     format!("the browser of profile {profile} does not answer"),
@@ -71,7 +70,7 @@ pub fn daemon(local: &Local) -> Result<String> {
                 ));
             }
         }
-        build if status["browsers"] != json!([]) => return Err(client::mismatch(build, endpoint.build)),
+        build if !status.browsers.is_empty() => return Err(client::mismatch(build, endpoint.build)),
         _ => {}
     }
     Ok(format!("running as process {}", client.pid()))

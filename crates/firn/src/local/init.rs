@@ -2,46 +2,54 @@
 
 use std::path::Path;
 
-use clap::Arg;
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
+use firn_protocol::wire::Reply;
 use firn_run::{CONFIG_FILE, Project};
 use serde_json::json;
 
-use super::{Local, option, reply, switch};
+use super::{Local, reply};
 
-const EXAMPLE: [(&str, &str); 7] = embedded!(
-    "examples/full-stack":
-    "firn.config.json", "shop.py", "test_shop.py", "index.html", "shop.js", "extension/manifest.json", "extension/content.js"
-);
+#[derive(rust_embed::Embed)]
+#[folder = "../../examples/full-stack"]
+#[exclude = "{.firn,__pycache__}/*"]
+struct Example;
 
-pub fn arguments() -> Vec<Arg> {
-    vec![
-        option("root", "DIR", "The project's folder; the default is the current one."),
-        switch("overwrite", "Replace the config if there is one."),
-        switch("example", "Write a small shop instead, with a test of every kind. It needs Python 3."),
-    ]
+#[derive(clap::Args)]
+pub struct Init {
+    /// The project's folder; the default is the current one.
+    #[arg(long, value_name = "DIR")]
+    root: Option<String>,
+    /// Replace the config if there is one.
+    #[arg(long)]
+    overwrite: bool,
+    /// Write a small shop instead, with a test of every kind. It needs Python 3.
+    #[arg(long)]
+    example: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Schema {
+    /// The default is config.v2.
+    #[arg(value_parser = firn_run::schemas().map(|(name, _)| name))]
+    name: Option<String>,
 }
 
 fn write_example(root: &Path, overwrite: bool) -> Result<Reply> {
-    if let Some(taken) =
-        EXAMPLE.iter().map(|(name, _)| root.join(name)).find(|path| path.exists() && !overwrite)
-    {
+    let example = firn_os::embedded::files::<Example>("");
+    if let Some(taken) = example.keys().map(|name| root.join(name)).find(|path| path.exists() && !overwrite) {
         let message = format!("{} exists", taken.display());
         return Err(Error::new(Code::FileExists, message, "give --root a new folder, or add --overwrite"));
     }
-    EXAMPLE
-        .iter()
-        .try_for_each(|(name, text)| firn_os::files::write(&root.join(name), text.as_bytes(), overwrite))?;
+    example.iter().try_for_each(|(name, text)| firn_os::files::write(&root.join(name), text, overwrite))?;
     reply(
         format!("wrote the example into {}\nnext: firn run, in that folder", root.display()),
-        json!({"path": root.join(CONFIG_FILE), "files": EXAMPLE.map(|(name, _)| name)}),
+        json!({"path": root.join(CONFIG_FILE), "files": Vec::from_iter(example.keys())}),
     )
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
-    let (root, overwrite) = (local.path("root"), local.flag("overwrite"));
-    if local.flag("example") {
+pub fn execute(local: &Local, Init { root, overwrite, example }: Init) -> Result<Reply> {
+    let root = local.path(&root.unwrap_or_default());
+    if example {
         return write_example(&root, overwrite);
     }
     std::fs::read_dir(&root).map_err(|cause| Error::file("read", &root, &cause))?;
@@ -63,16 +71,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
     )
 }
 
-pub fn schema_arguments() -> Vec<Arg> {
-    vec![
-        Arg::new("name")
-            .value_parser(firn_run::schemas().map(|(name, _)| name))
-            .help("The default is config.v2."),
-    ]
-}
-
-pub fn schema(local: &Local) -> Result<Reply> {
-    let wanted = local.value("name").unwrap_or("config.v2".into());
+pub fn schema(_: &Local, Schema { name }: Schema) -> Result<Reply> {
+    let wanted = name.unwrap_or("config.v2".into());
     let (_, schema) = firn_run::schemas().into_iter().find(|(name, _)| *name == wanted).unwrap_or_default();
     reply(format!("{schema:#}"), schema)
 }

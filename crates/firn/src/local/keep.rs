@@ -1,54 +1,57 @@
-//! `firn keep`: from the agent's journal to a check, a task or a Playwright test.
+//! `firn keep`: from the agent's history to a check, a task or a Playwright test.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::Arg;
 use firn_automation::task::Task;
-use firn_core::journal::{self, Flow};
 use firn_core::text::{count, quote_short};
-use firn_core::wire::{Call, Reply};
 use firn_core::{Code, Error, Result};
 use firn_os::{files, reach};
+use firn_protocol::history::Flow;
+use firn_protocol::operations::{MarkHistory, ReadHistory};
+use firn_protocol::wire::{Ask, Reply};
 use firn_run::keep::Scenario;
 use firn_run::{Choices, Plan, Project};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::run::{Asking, ThisMachine, conclusion, project_arguments, usual_choices};
-use super::{Entry, Local, option, reply, switch};
+use super::run::{Asking, ProjectArgs, ThisMachine, conclusion, usual_choices};
+use super::{Local, reply};
 
-pub(super) const ENTRY: Entry = Entry {
-    name: "keep",
-    about: "Save what you have done since the last keep, or a person in your window, as a scenario and a page test.",
-    arguments,
-    execute,
-};
-
-fn arguments() -> Vec<Arg> {
-    let own = [
-        Arg::new("name").value_name("NAME").required_unless_present("start").help("The name of the test."),
-        switch("start", "Keep nothing, and let the next keep begin here.")
-            .conflicts_with_all(["name", "as", "verify"]),
-        option("as", "FORM", "The default is check, which goes into the config.").value_parser([
-            "check",
-            "task",
-            "playwright",
-        ]),
-        option(
-            "output",
-            "PATH",
-            "For a task or a Playwright test; the default is tasks/NAME or tests/NAME.spec.js in the project.",
-        ),
-        switch("verify", "Replay it at once, which repeats its effects."),
-        switch("overwrite", "Replace what has that name."),
-    ];
-    own.into_iter().chain(project_arguments()).collect()
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Form {
+    Check,
+    Task,
+    Playwright,
 }
 
-fn ask(local: &Local, command: &str, args: Value) -> Result<Value> {
-    // Without a daemon, nothing has been done.
-    let Some(mut client) = local.endpoint.connect()? else { return Ok(json!(Flow::default())) };
-    Ok(client.request(&local.interactive_caller()?, Call::new(command, args), true)?.data)
+#[derive(clap::Args)]
+pub struct Keep {
+    /// The name of the test.
+    #[arg(required_unless_present = "start")]
+    name: Option<String>,
+    /// Keep nothing, and let the next keep begin here.
+    #[arg(long, conflicts_with_all = ["name", "form", "verify"])]
+    start: bool,
+    /// The default is check, which goes into the config.
+    #[arg(long = "as")]
+    form: Option<Form>,
+    /// For a task or a Playwright test; the default is tasks/NAME or tests/NAME.spec.js in the project.
+    #[arg(long, value_name = "PATH")]
+    output: Option<String>,
+    /// Replay it at once, which repeats its effects.
+    #[arg(long)]
+    verify: bool,
+    /// Replace what has that name.
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+/// Without a daemon, nothing has been done.
+fn ask<A: Ask<Answer: Default>>(local: &Local, question: A) -> Result<A::Answer> {
+    Ok(local.endpoint.ask_if_running(&local.interactive_caller()?, question)?.unwrap_or_default())
 }
 
 fn machine(local: &Local) -> ThisMachine<'_> {
@@ -59,7 +62,13 @@ fn machine(local: &Local) -> ThisMachine<'_> {
     }
 }
 
-fn keep_check(local: &Local, project: &Project, scenario: &Scenario, name: &str) -> Result<PathBuf> {
+fn keep_check(
+    local: &Local,
+    project: &Project,
+    scenario: &Scenario,
+    name: &str,
+    overwrite: bool,
+) -> Result<PathBuf> {
     reach::output(&local.caller, &project.config)?;
     if project.root == local.endpoint.home.artifacts() {
         let hint = "give the project's folder, after starting the server there or with --workspace";
@@ -67,32 +76,30 @@ fn keep_check(local: &Local, project: &Project, scenario: &Scenario, name: &str)
     }
     std::fs::read_dir(&project.root).map_err(|cause| Error::file("read", &project.root, &cause))?;
     let _alone = files::Lock::wait_for(&local.endpoint.home.root().join("keep.lock"));
-    let edited = scenario.added_to(project, name, local.flag("overwrite"))?;
+    let edited = scenario.added_to(project, name, overwrite)?;
     Plan::examine(&edited, &Choices::default(), &machine(local))
         .map_err(|error| error.within("nothing was kept, since the config would not be valid"))?;
     files::rewrite(&project.config, edited.content.as_deref().unwrap_or_default())
         .map(|()| project.config.clone())
 }
 
-fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, form: &str) -> Result<PathBuf> {
+fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, args: &Keep) -> Result<PathBuf> {
     firn_automation::Definition::require_id(name)
         .map_err(|error| Error { message: format!("the name {}", error.message), ..error })?;
-    let usual = project.root.join(if form == "task" {
+    let usual = project.root.join(if args.form == Some(Form::Task) {
         format!("tasks/{name}")
     } else {
         format!("tests/{name}.spec.js")
     });
-    let path = reach::output(&local.caller, &local.value("output").map_or(usual, PathBuf::from))?;
-    let written = match form {
-        "task" => scenario.as_task(name).map(|(file, content)| (path.join(file), content)).to_vec(),
+    let path = reach::output(&local.caller, &args.output.as_ref().map_or(usual, PathBuf::from))?;
+    let written = match args.form {
+        Some(Form::Task) => scenario.as_task(name).map(|(file, content)| (path.join(file), content)).to_vec(),
         _ => vec![(path.clone(), scenario.as_playwright(name))],
     };
     written.iter().try_for_each(|(path, _)| {
-        files::check_writable(&reach::output(&local.caller, path)?, local.flag("overwrite"))
+        files::check_writable(&reach::output(&local.caller, path)?, args.overwrite)
     })?;
-    written
-        .iter()
-        .try_for_each(|(path, content)| files::write(path, content.as_bytes(), local.flag("overwrite")))?;
+    written.iter().try_for_each(|(path, content)| files::write(path, content.as_bytes(), args.overwrite))?;
     Ok(path)
 }
 
@@ -114,38 +121,37 @@ fn replay_check(local: &Local, project: &Project, name: &str, flow: Flow) -> Res
     })
 }
 
-fn execute(local: &Local) -> Result<Reply> {
-    if local.flag("start") {
-        ask(local, journal::MARK, Value::Null)?;
+pub fn execute(local: &Local, args: Keep) -> Result<Reply> {
+    if args.start {
+        ask(local, MarkHistory { last_kept: None })?;
         return reply("the next keep begins here", json!({"started": true}));
     }
-    let (name, form) = (local.value("name").unwrap_or_default(), local.value("as").unwrap_or("check".into()));
-    let (project, verifies) = (local.project(), local.flag("verify"));
-    match form.as_str() {
+    let (name, form) = (args.name.clone().unwrap_or_default(), args.form.unwrap_or(Form::Check));
+    let (project, verifies) = (args.project.find(local), args.verify);
+    match form {
         _ if name.trim().is_empty() => Err(Error::invalid("the name is empty", "give the test's name")),
-        "check" if local.value("output").is_some() => {
+        Form::Check if args.output.is_some() => {
             Err(Error::invalid("--output is for a task or a Playwright test", "use --config"))
         }
-        "playwright" if verifies => Err(Error::invalid(
+        Form::Playwright if verifies => Err(Error::invalid(
             "firn does not run Playwright tests",
             "leave --verify out, or keep it as a check first",
         )),
         // It would run whatever else its folder holds.
-        "task" if verifies && local.caller.confinement.is_some() => {
+        Form::Task if verifies && local.caller.confinement.is_some() => {
             Err(Error::invalid("a task is not run for a confined caller", "leave verify out"))
         }
         _ => Ok(()),
     }?;
-    let flow = ask(local, journal::READ, verifies.into())?;
-    let flow: Flow = serde_json::from_value(flow).map_err(Error::internal)?;
+    let flow = ask(local, ReadHistory { with_values: verifies })?;
     // A task's and a Playwright test's relative paths start wherever those are run.
-    let folder = if form == "check" { project.config.parent() } else { None };
+    let folder = if form == Form::Check { project.config.parent() } else { None };
     let scenario = Scenario::of(&flow, &local.caller.folder, folder.unwrap_or("".as_ref()))?;
-    let path = match form.as_str() {
-        "check" => keep_check(local, &project, &scenario, &name)?,
-        form => export(local, &project, &scenario, &name, form)?,
+    let path = match form {
+        Form::Check => keep_check(local, &project, &scenario, &name, args.overwrite)?,
+        _ => export(local, &project, &scenario, &name, &args)?,
     };
-    ask(local, journal::MARK, flow.entries.last().map_or(0, |last| last.number).into())?;
+    ask(local, MarkHistory { last_kept: Some(flow.entries.last().map_or(0, |last| last.number)) })?;
 
     let mut lines = vec![format!(
         "kept {} as {} in {}",
@@ -156,13 +162,13 @@ fn execute(local: &Local) -> Result<Reply> {
     let variables = Vec::from_iter(scenario.variables.iter().map(String::as_str)).join(", ");
     lines.extend((!variables.is_empty()).then(|| format!("it needs {variables} in its environment")));
     lines.extend(
-        (scenario.logs_in && form == "check")
+        (scenario.logs_in && form == Form::Check)
             .then(|| "it enters a password, so it starts logged out (freshContext)".into()),
     );
     lines.extend(scenario.notes.iter().cloned());
-    let replayed = match form.as_str() {
+    let replayed = match form {
         _ if !verifies => Ok(None),
-        "check" => replay_check(local, &project, &name, flow).map(Some),
+        Form::Check => replay_check(local, &project, &name, flow).map(Some),
         _ => super::task::replay(local, &Task::in_folder(&path), flow.values, scenario.logs_in)
             .map(|()| Some("the task passed".into())),
     };
@@ -176,7 +182,7 @@ fn execute(local: &Local) -> Result<Reply> {
             .with_details(json!({"path": path, "output": output}))
     })?);
     let data = json!({
-        "name": name, "as": form, "path": path, "steps": scenario.steps, "variables": scenario.variables, "notes": scenario.notes, "verified": verifies,
+        "name": name, "as": form, "path": path, "steps": scenario.written_steps(), "variables": scenario.variables, "notes": scenario.notes, "verified": verifies,
     });
     reply(lines.join("\n"), data)
 }

@@ -5,31 +5,31 @@ use std::process::Stdio;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use clap::Arg;
 use firn_core::address::Address;
 use firn_core::runtime::Feature;
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
-use firn_engine::browser::profile::Profile;
-use firn_engine::browser::{discover, launch};
+use firn_engine::launch::profile::Profile;
+use firn_engine::launch::{command_line, discover};
 use firn_os::tree::ProcessTree;
+use firn_protocol::wire::Reply;
 use serde_json::json;
 
 use super::{Local, reply};
-use crate::arguments::value;
 use crate::output::print_aside;
 
 const POLL: Duration = Duration::from_millis(50);
 const EXIT_GRACE: Duration = Duration::from_secs(10);
 
-pub fn arguments() -> Vec<Arg> {
-    vec![Arg::new("url").value_name("URL").required(true).help("The page to sign in on.")]
+#[derive(clap::Args)]
+pub struct Login {
+    /// The page to sign in on.
+    url: String,
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
+pub fn execute(local: &Local, args: Login) -> Result<Reply> {
     let endpoint = &local.endpoint;
     let caller = &crate::runtimes::with_runtime(&endpoint.home, local.caller.clone(), local.globals.runtime)?;
-    let address: Address = value(&local.matches, "url").unwrap_or_default().parse()?;
+    let address: Address = args.url.parse()?;
     let url = address.permitted_by(&caller.destinations, false)?;
     if caller.read_only || !caller.destinations.is_empty() {
         let message = "firn is not attached to a login window, and can enforce nothing there";
@@ -46,19 +46,19 @@ pub fn execute(local: &Local) -> Result<Reply> {
             "log in with an auth scenario, or choose another --runtime",
         ));
     }
-    launch::require_display(caller)?;
+    command_line::require_display(caller)?;
     endpoint.vacate(caller, "firn login")?;
     let profile = Profile::open(&endpoint.home, caller, &executable)?;
     let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
     let mut said = tempfile::tempfile_in(profile.folder()).map_err(Error::internal)?;
-    let mut command = launch::plain(&executable, profile.folder(), caller);
+    let mut command = command_line::plain(&executable, profile.folder(), caller);
     command
         .arg(url.as_str())
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(said.try_clone().map_err(Error::internal)?);
-    let browser =
-        ProcessTree::spawn(&mut command).map_err(|cause| launch::failure(&executable, &cause.to_string()))?;
+    let browser = ProcessTree::spawn(&mut command)
+        .map_err(|cause| command_line::failure(&executable, &cause.to_string()))?;
     print_aside("Sign in, then close the browser. Your logins stay in the profile.");
     while browser.status().is_none() && !interrupted.load(Ordering::Relaxed) {
         std::thread::sleep(POLL);
@@ -68,7 +68,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
     if status.is_some_and(|status| !status.success()) {
         let mut words = Vec::new();
         _ = said.rewind().and_then(|()| said.take(16 * 1024).read_to_end(&mut words));
-        return Err(launch::failure(&executable, &String::from_utf8_lossy(&words)));
+        return Err(command_line::failure(&executable, &String::from_utf8_lossy(&words)));
     }
     profile.record_use(&executable)?;
     reply(format!("profile {} is ready", caller.profile), json!({"profile": caller.profile}))

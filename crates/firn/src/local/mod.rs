@@ -1,5 +1,7 @@
 //! The commands that are not about a page, and that the command line carries out itself.
 
+use automation::{publishing, running, service, showing};
+use clap::{Arg, ArgMatches, Args, Command};
 mod automation;
 mod console;
 mod doctor;
@@ -26,12 +28,10 @@ mod upkeep;
 
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
-use firn_core::text::quote_short;
-use firn_core::wire::{Caller, Reply};
+use firn_core::caller::Caller;
 use firn_core::{Error, Result};
 use firn_daemon::client::Endpoint;
-use firn_run::Project;
+use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
 use crate::arguments::Globals;
@@ -44,246 +44,208 @@ pub struct Local {
     /// Whether the caller is an MCP client's, which the flags of this command say nothing about.
     pub is_caller_decided: bool,
     pub globals: Globals,
-    pub matches: ArgMatches,
 }
 
-struct Entry {
+pub struct Entry {
+    family: &'static str,
     name: &'static str,
     /// Empty for a command that only firn itself runs.
     about: &'static str,
-    arguments: fn() -> Vec<Arg>,
-    execute: fn(&Local) -> Result<Reply>,
+    /// Arguments for the help to show after its name.
+    pub example: &'static str,
+    /// Whether it takes the flags that name a running browser.
+    pub attaches: bool,
+    arguments: fn(Command) -> Command,
+    execute: fn(&Local, &ArgMatches) -> Result<Reply>,
 }
 
-/// Each with its title in the help.
-const FAMILIES: &[(&str, &[Entry])] = &[
-    ("Checks", &[keep::ENTRY]),
-    ("Checks", CHECKS),
-    ("Tasks", task::ENTRIES),
-    ("Automations", automation::ENTRIES),
-    ("The console", &[console::ENTRY, shortcut::ENTRY]),
-    ("Set-up and upkeep", UPKEEP),
-    ("Set-up and upkeep", sdk::ENTRIES),
-];
+type Handler<A> = fn(&Local, A) -> Result<Reply>;
 
-const CHECKS: &[Entry] = &[
-    Entry {
-        name: "run",
-        about: "Start the project's services, run its tests, and keep the evidence.",
-        arguments: run::arguments,
-        execute: run::execute,
-    },
-    Entry {
-        name: "init",
-        about: "Write a first config, from what the project's files show, or a whole example.",
-        arguments: init::arguments,
-        execute: init::execute,
-    },
-    Entry {
-        name: "runs",
-        about: "List the project's runs, the newest first.",
-        arguments: runs::list_arguments,
-        execute: runs::list,
-    },
-    Entry {
-        name: "inspect",
-        about: "Show a run, active or finished, and verify its files. Fails only if one was altered.",
-        arguments: || vec![runs::folder_argument("The run's folder.").required(true)],
-        execute: runs::inspect,
-    },
-    Entry {
-        name: "merge",
-        about: "Verify the runs of all shards, and join them into one run. It ends as that run would have.",
-        arguments: merge::arguments,
-        execute: merge::execute,
-    },
-    Entry {
-        name: "schema",
-        about: "Print the JSON Schema of a config, or of run.json.",
-        arguments: init::schema_arguments,
-        execute: init::schema,
-    },
-    Entry {
-        name: "probe",
-        about: "Prove that an extension starts and its page opens, in a throw-away browser. Exits 13 if not.",
-        arguments: probe::arguments,
-        execute: probe::execute,
-    },
-];
+/// `"name" "example" [attaches] => handler;` under each family's title. The handler's second parameter is the arguments.
+macro_rules! entries {
+    ($($family:literal { $($(#[doc = $about:literal])* $name:literal $example:literal $([$attaches:ident])? => $handler:expr;)* })*) => {
+        const ENTRIES: &[Entry] = &[$($(Entry {
+            family: $family,
+            name: $name,
+            about: concat!($($about),*).trim_ascii(),
+            example: $example,
+            attaches: !stringify!($($attaches)?).is_empty(),
+            arguments: |command| arguments_of($handler, command),
+            execute: |local, matches| carry_out($handler, local, matches),
+        },)*)*];
+    };
+}
 
-const UPKEEP: &[Entry] = &[
-    Entry { name: "profile list", about: "List the profiles.", arguments: Vec::new, execute: profiles::list },
-    Entry {
-        name: "profile inspect",
-        about: "Show one profile.",
-        arguments: profiles::arguments,
-        execute: profiles::inspect,
-    },
-    Entry {
-        name: "profile reset",
-        about: "Delete a profile with all its logins, after a person's confirmation.",
-        arguments: profiles::reset_arguments,
-        execute: profiles::reset,
-    },
-    Entry {
-        name: "profile policy",
-        about: "Show a profile's saved host rules, or replace them with --allow-host, --deny-host and --deny-private.",
-        arguments: profiles::policy_arguments,
-        execute: profiles::policy,
-    },
-    Entry {
-        name: "secret set",
-        about: "Store a secret for fill --secret. Its value is asked for, or read from standard input.",
-        arguments: secrets::set_arguments,
-        execute: secrets::set,
-    },
-    Entry {
-        name: "secret list",
-        about: "List the stored secrets, without their values.",
-        arguments: Vec::new,
-        execute: secrets::list,
-    },
-    Entry {
-        name: "secret remove",
-        about: "Delete a stored secret.",
-        arguments: secrets::name_argument,
-        execute: secrets::remove,
-    },
-    Entry {
-        name: "mcp",
-        about: "Serve firn's tools to an MCP client, on standard input and output.",
-        arguments: mcp::arguments,
-        execute: mcp::execute,
-    },
-    Entry {
-        name: "install",
-        about: "Set firn up in an agent host or in your own Chrome, or write its skill. The host's other settings stay.",
-        arguments: install::arguments,
-        execute: install::execute,
-    },
-    Entry {
-        name: "completions",
-        about: "Print the script that completes firn's commands and flags in a shell.",
-        arguments: || vec![positional("shell", "SHELL", "The shell.").value_parser(completions::SHELLS)],
-        execute: |local| {
-            let shell = local.value("shell").unwrap_or_default().parse().map_err(Error::internal)?;
-            completions::script(shell).and_then(|script| reply(&script, json!({"script": script})))
-        },
-    },
-    Entry {
-        name: "project add",
-        about: "Register a project for the console and for firn mcp --registry.",
-        arguments: projects::add_arguments,
-        execute: projects::add,
-    },
-    Entry {
-        name: "project list",
-        about: "List the registered projects.",
-        arguments: Vec::new,
-        execute: projects::list,
-    },
-    Entry {
-        name: "project remove",
-        about: "Forget a registered project.",
-        arguments: projects::remove_arguments,
-        execute: projects::remove,
-    },
-    Entry {
-        name: "login",
-        about: "Open a plain window on the profile, with no debugging connection, to sign in by hand.",
-        arguments: login::arguments,
-        execute: login::execute,
-    },
-    Entry {
-        name: "setup",
-        about: "Get a browser if there is none, or the packs that are named. No other command downloads anything.",
-        arguments: setup::arguments,
-        execute: setup::execute,
-    },
-    Entry {
-        name: "doctor",
-        about: "Check that firn can work here, without starting a browser. Exits 1 if not.",
-        arguments: run::project_arguments,
-        execute: doctor::execute,
-    },
-    Entry {
-        name: "status",
-        about: "Show the daemon, its browsers, and who has tabs in them.",
-        arguments: Vec::new,
-        execute: upkeep::status,
-    },
-    Entry {
-        name: "paths",
-        about: "Show where firn keeps its files, and which browser it would start.",
-        arguments: Vec::new,
-        execute: upkeep::paths,
-    },
-    Entry {
-        name: "restart",
-        about: "End the daemon with every agent's tabs, and start a new one. Logins are kept.",
-        arguments: Vec::new,
-        execute: upkeep::restart,
-    },
-    Entry {
-        name: "stop",
-        about: "End the daemon with every agent's tabs. Logins are kept.",
-        arguments: || {
-            vec![runs::folder_argument("End only this run instead, and wait until its evidence is written.")]
-        },
-        execute: |local| {
-            if local.matches.contains_id("run") { runs::stop(local) } else { upkeep::stop(local) }
-        },
-    },
-    Entry {
-        name: "daemon",
-        about: "",
-        arguments: || vec![switch("for-run", "Exit when the runs are over.")],
-        execute: upkeep::daemon,
-    },
-];
+entries! {
+    "Checks" {
+        /// Save what you have done since the last keep, or a person in your window, as a scenario and a page test.
+        "keep" "order" [attaches] => keep::execute;
+        /// Start the project's services, run its tests, and keep the evidence.
+        "run" "--test order" [attaches] => run::execute;
+        /// Write a first config, from what the project's files show, or a whole example.
+        "init" "" => init::execute;
+        /// List the project's runs, the newest first.
+        "runs" "--limit 5" => runs::list;
+        /// Show a run, active or finished, and verify its files. Fails only if one was altered.
+        "inspect" "--run .firn/runs/20261225-150218-776-21581" => runs::inspect;
+        /// Verify the runs of all shards, and join them into one run. It ends as that run would have.
+        "merge" "shard-1 shard-2 shard-3" => merge::execute;
+        /// Print the JSON Schema of a config, or of run.json.
+        "schema" "config.v2" => init::schema;
+        /// Prove that an extension starts and its page opens, in a throw-away browser. Exits 13 if not.
+        "probe" "--extension dist" => probe::execute;
+    }
+    "Tasks" {
+        /// Print a first task, or write it to a folder.
+        "task template" "--output tasks/report" => task::template;
+        /// List the example tasks, or print or write one.
+        "task examples" "download --output tasks/download" => task::examples;
+        /// Check a task's metadata and manifest, import it, and check its entry point.
+        "task validate" "tasks/report" => task::validate;
+        /// Run a task in tabs of its own, or with --agent in that agent's, and print what it returns. --timeout is for all of it.
+        "task run" "tasks/report --set limit=5" [attaches] => task::run;
+    }
+    "Automations" {
+        /// Copy a task, or a project's config as a monitor, into a new version. Makes that live, and enables it.
+        "automation publish" ". --every 15m" => publishing::publish;
+        /// List the automations.
+        "automation list" "" => showing::list;
+        /// List an automation's versions, the newest first.
+        "automation versions" "report" => showing::versions;
+        /// Show an automation's live config and latest run.
+        "automation inspect" "report" => showing::inspect;
+        /// Run an automation now, wait for it and its retries, and print its result.
+        "automation run" "report" => running::run;
+        /// List an automation's runs, the newest first.
+        "automation runs" "report --limit 5" => showing::runs;
+        /// Print the end of a run's log.
+        "automation logs" "report" => showing::logs;
+        /// Let an automation's schedule run it.
+        "automation enable" "report" => |local, id| publishing::set_enabled(local, id, true);
+        /// Keep its schedule from running it.
+        "automation disable" "report" => |local, id| publishing::set_enabled(local, id, false);
+        /// Make an earlier version the live one.
+        "automation rollback" "report" => publishing::roll_back;
+        /// Delete an automation with its versions and runs.
+        "automation remove" "report" => publishing::remove;
+        /// Make a manifest live as it is, with no copy of its task.
+        "automation import" "automation.toml --enable" => publishing::import;
+        /// Write an automation's live config as a manifest.
+        "automation export" "report --output automation.toml" => publishing::export;
+        /// Show whether the service runs, and how much it has to do.
+        "automation status" "" => |local, ()| service::status(local);
+        /// Start the service. Publishing, enabling and running do too.
+        "automation start" "" => |local, ()| service::start(local);
+        /// End the service, and with it the run that is under way.
+        "automation stop" "" => |local, ()| service::stop(local);
+        /// Have the system start the service whenever you log in.
+        "automation install" "" => service::install;
+        /// Have the service serve the console, and open it on the automations. Prints a link that works once.
+        "automation ui" "" => service::ui;
+        "automation serve" "" => service::serve;
+        "automation work" "" => running::work;
+    }
+    "The console" {
+        /// Serve the console, a local web page of projects, runs, live agents and automations, until Ctrl-C. Prints a link that
+        /// works once. firn console --open and --no-open do the same.
+        "ui" "--root ." => console::execute;
+        /// Put a launcher for the console on the desktop.
+        "shortcut" "" => shortcut::execute;
+    }
+    "Set-up and upkeep" {
+        /// List the profiles.
+        "profile list" "" => |local, ()| profiles::list(local);
+        /// Show one profile.
+        "profile inspect" "--name general" => profiles::inspect;
+        /// Delete a profile with all its logins, after a person's confirmation.
+        "profile reset" "--name work" => profiles::reset;
+        /// Show a profile's saved host rules, or replace them with --allow-host, --deny-host and --deny-private.
+        "profile policy" "--name work --allow-host shop.example" => profiles::policy;
+        /// Store a secret for fill --secret. Its value is asked for, or read from standard input.
+        "secret set" "PASS --origin https://shop.example" => secrets::set;
+        /// List the stored secrets, without their values.
+        "secret list" "" => |local, ()| secrets::list(local);
+        /// Delete a stored secret.
+        "secret remove" "PASS" => secrets::remove;
+        /// Serve firn's tools to an MCP client, on standard input and output.
+        "mcp" "--root ." [attaches] => mcp::execute;
+        /// Set firn up in an agent host or in your own Chrome, or write its skill. The host's other settings stay.
+        "install" "claude-code" => install::execute;
+        /// Print the script that completes firn's commands and flags in a shell.
+        "completions" "bash" => |_, shell| completions::script(shell).and_then(|script| reply(&script, json!({"script": script})));
+        /// Register a project for the console and for firn mcp --registry.
+        "project add" "." => projects::add;
+        /// List the registered projects.
+        "project list" "" => |local, ()| projects::list(local);
+        /// Forget a registered project.
+        "project remove" "shop" => projects::remove;
+        /// Open a plain window on the profile, with no debugging connection, to sign in by hand.
+        "login" "shop.example" => login::execute;
+        /// Get a browser if there is none, or the packs that are named. No other command downloads anything.
+        "setup" "axe" => setup::execute;
+        /// Check that firn can work here, without starting a browser. Exits 1 if not.
+        "doctor" "" => doctor::execute;
+        /// Show the daemon, its browsers, and who has tabs in them.
+        "status" "" [attaches] => |local, ()| upkeep::status(local);
+        /// Show where firn keeps its files, and which browser it would start.
+        "paths" "" => |local, ()| upkeep::paths(local);
+        /// End the daemon with every agent's tabs, and start a new one. Logins are kept.
+        "restart" "" [attaches] => |local, ()| upkeep::restart(local);
+        /// End the daemon with every agent's tabs. Logins are kept.
+        "stop" "" [attaches] => runs::stop;
+        "daemon" "" => upkeep::daemon;
+        "sdk connect" "" [attaches] => |local, ()| sdk::connect(local);
+        "sdk call" "" [attaches] => |local, ()| sdk::call(local);
+        "sdk browser-cli" "" => |local, ()| sdk::browser_cli(local);
+        "sdk catalog" "" => |_, ()| sdk::catalog();
+    }
+}
 
-fn entries() -> impl Iterator<Item = &'static Entry> {
-    FAMILIES.iter().flat_map(|(_, entries)| *entries)
+fn arguments_of<A: Args>(_: Handler<A>, command: Command) -> Command {
+    // clap drops the full stop of a comment.
+    let with_full_stop = |argument: Arg| match argument.get_help().map(|help| format!("{help}.")) {
+        Some(help) => argument.help(help),
+        None => argument,
+    };
+    A::augment_args(command).mut_args(with_full_stop)
+}
+
+fn carry_out<A: Args>(handler: Handler<A>, local: &Local, matches: &ArgMatches) -> Result<Reply> {
+    handler(local, A::from_arg_matches(matches).map_err(Error::internal)?)
+}
+
+pub fn entry(name: &str) -> Option<&'static Entry> {
+    ENTRIES.iter().find(|entry| entry.name == name)
 }
 
 pub fn names() -> impl Iterator<Item = &'static str> {
-    entries().filter(|entry| !entry.about.is_empty()).map(|entry| entry.name)
+    ENTRIES.iter().filter(|entry| !entry.about.is_empty()).map(|entry| entry.name)
 }
 
 /// Whether it is the first of two words that name a command, a hidden one included.
 pub fn is_group(word: &str) -> bool {
-    entries().any(|entry| entry.name.split_once(' ').is_some_and(|(first, _)| first == word))
+    ENTRIES.iter().any(|entry| entry.name.split_once(' ').is_some_and(|(first, _)| first == word))
 }
 
 /// Each title, and the commands under it.
 pub fn families() -> Vec<(&'static str, Vec<&'static str>)> {
-    let family = |parts: &[(&'static str, &'static [Entry])]| {
-        let listed = parts.iter().flat_map(|(_, entries)| *entries).filter(|entry| !entry.about.is_empty());
-        (parts[0].0, listed.map(|entry| entry.name).collect())
+    let family = |entries: &'static [Entry]| {
+        (
+            entries[0].family,
+            entries.iter().filter(|entry| !entry.about.is_empty()).map(|entry| entry.name).collect(),
+        )
     };
-    FAMILIES.chunk_by(|one, other| one.0 == other.0).map(family).collect()
+    ENTRIES.chunk_by(|one, other| one.family == other.family).map(family).collect()
 }
 
 pub fn command(name: &str) -> Option<(&'static str, Command)> {
-    let entry = entries().find(|entry| entry.name == name)?;
-    Some((entry.name, Command::new(entry.name).about(entry.about).args((entry.arguments)())))
+    entry(name).map(|entry| {
+        (entry.name, (entry.arguments)(Command::new(entry.name)).about(entry.about).long_about(None))
+    })
 }
 
-pub fn execute(name: &str, local: &Local) -> Result<Reply> {
-    let entry = entries().find(|entry| entry.name == name);
-    (entry.ok_or_else(|| firn_commands::unknown_command(name, &[]))?.execute)(local)
-}
-
-fn switch(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
-}
-
-fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).value_name(value).help(help)
-}
-
-fn positional(name: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).value_name(value).required(true).help(help)
+pub fn execute(name: &str, local: &Local, matches: &ArgMatches) -> Result<Reply> {
+    (entry(name).ok_or_else(|| firn_commands::unknown_command(name, &[]))?.execute)(local, matches)
 }
 
 impl Local {
@@ -291,14 +253,10 @@ impl Local {
     pub fn execute(&self, words: &[String]) -> Result<Reply> {
         match crate::arguments::parse(words)? {
             crate::arguments::Invocation::Command { name, globals, matches } => {
-                execute(name, &Self { globals: *globals, matches, ..self.clone() })
+                execute(name, &Self { globals: *globals, ..self.clone() }, &matches)
             }
             crate::arguments::Invocation::Text(_) => Err(Error::invalid("that is no value", "give another")),
         }
-    }
-
-    fn flag(&self, name: &str) -> bool {
-        self.matches.get_flag(name)
     }
 
     /// The caller, in the store of the runtime that it asks for.
@@ -319,35 +277,9 @@ impl Local {
         }
     }
 
-    fn value(&self, name: &str) -> Option<String> {
-        crate::arguments::value(&self.matches, name)
-    }
-
-    fn number(&self, name: &str) -> Result<Option<usize>> {
-        let parse = |text: String| {
-            text.parse().map_err(|_| {
-                Error::invalid(format!("--{name} is {}", quote_short(&text)), "give a whole number")
-            })
-        };
-        self.value(name).map(parse).transpose()
-    }
-
     /// From the caller's folder.
-    fn path(&self, name: &str) -> PathBuf {
-        self.caller.folder.join(self.value(name).unwrap_or_default()).components().collect()
-    }
-
-    /// What `--run` names: a folder, or else the id of one of the project's runs.
-    fn run_folder(&self) -> PathBuf {
-        let by_id = || {
-            Some(Project::find(&self.caller.folder, None, None).runs().ok()?.join(self.value("run")?))
-                .filter(|folder| folder.is_dir())
-        };
-        Some(self.path("run")).filter(|folder| folder.exists()).or_else(by_id).unwrap_or(self.path("run"))
-    }
-
-    fn project(&self) -> Project {
-        Project::find(&self.caller.folder, self.value("root").as_deref(), self.value("config").as_deref())
+    fn path(&self, given: &str) -> PathBuf {
+        self.caller.folder.join(given).components().collect()
     }
 }
 

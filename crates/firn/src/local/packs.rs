@@ -8,9 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_core::home::Home;
 use firn_core::packs::{self, Pack, Package};
 use firn_core::proxy::Proxies;
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result, redact};
 use firn_os::files;
+use firn_protocol::wire::Reply;
 use serde_json::json;
 
 use super::{Local, reply};
@@ -21,11 +21,11 @@ const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const LARGEST_ARCHIVE: u64 = 200 << 20;
 const AT_ONCE: usize = 8;
 
-pub fn execute(local: &Local) -> Result<Reply> {
-    let (home, names) = (&local.endpoint.home, crate::arguments::values(&local.matches, "packs"));
+pub fn execute(local: &Local, names: &[String], force: bool) -> Result<Reply> {
+    let home = &local.endpoint.home;
     let (mut lines, mut data) = (Vec::new(), Vec::new());
     for pack in packs::ALL.iter().filter(|pack| names.iter().any(|name| name == pack.name)) {
-        let installs = local.matches.get_flag("force") || pack.require(home).is_err();
+        let installs = force || pack.require(home).is_err();
         if installs {
             install(pack, home, &local.caller.proxies()?)?;
         }

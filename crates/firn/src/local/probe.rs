@@ -1,113 +1,121 @@
 //! `firn probe`: does this extension start at all?
 
-use clap::Arg;
+use firn_core::caller::{Caller, Store};
 use firn_core::text::{inert_line, quote_short};
-use firn_core::wire::lease::{self, Terms};
-use firn_core::wire::{Call, Caller, Dispatch, Reply, Store};
 use firn_core::{Category, Code, Error, Result};
-use serde_json::{Value, json};
+use firn_protocol::Command;
+use firn_protocol::commands::{
+    ExtensionLoad, ExtensionOpen, Info, InfoResult, TabDetail, Tabs, VerifyErrors, VerifyTitle,
+};
+use firn_protocol::lease::Terms;
+use firn_protocol::operations::BeginLease;
+use firn_protocol::wire::{Dispatch, Reply, Typed};
+use serde_json::json;
 
-use super::{Local, option, reply};
+use super::{Local, reply};
 use crate::arguments::timeout_ms;
 
-pub fn arguments() -> Vec<Arg> {
-    vec![
-        option("extension", "DIR", "The folder with its manifest.json.").required(true),
-        option(
-            "page",
-            "PATH",
-            "The page to open; the default is its popup, options page, side panel or new-tab page.",
-        ),
-        option("title", "TEXT", "A part of the title that the page must have."),
-    ]
+#[derive(clap::Args)]
+pub struct Probe {
+    /// The folder with its manifest.json.
+    #[arg(long, value_name = "DIR")]
+    extension: String,
+    /// The page to open; the default is its popup, options page, side panel or new-tab page.
+    #[arg(long, value_name = "PATH")]
+    page: Option<String>,
+    /// A part of the title that the page must have.
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
 }
 
-fn is_open(listing: &Value, id: &Value) -> bool {
-    listing["tabs"].as_array().into_iter().flatten().any(|tab| tab["page_id"] == *id)
+struct Browser {
+    line: Box<dyn Dispatch>,
+    timeout_ms: Option<u64>,
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
-    firn_engine::extensions::check_folder(&local.path("extension"))?;
-    let caller =
-        crate::runtimes::with_runtime(&local.endpoint.home, local.caller.clone(), local.globals.runtime)?;
-    let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
-    let mut tabs = local
-        .endpoint
-        .line(Caller { store: Store::throw_away(Vec::new()), quiet: true, ..caller }, interrupted)?;
-    let mut call = |command: &str, args: Value| {
-        tabs.call(Call { timeout_ms: timeout_ms(&local.globals), ..Call::new(command, args) })
-            .map(|reply| reply.data)
-    };
-    call(lease::BEGIN, json!(Terms { is_guarded: local.globals.read_only, ..Terms::default() }))?;
-    let mut data = call("extension load", json!({"path": local.path("extension"), "warnings": true}))?;
-    let text = |value: &Value| inert_line(value.as_str().unwrap_or_default());
-    let about = data["extension"].clone();
-    let mut lines = vec![format!(
-        "loaded {} {} {}",
-        quote_short(&text(&about["name"])),
-        text(&about["version"]),
-        text(&about["id"])
-    )];
-    lines.push(
-        about["worker_url"]
-            .as_str()
-            .map_or("it has no service worker".into(), |url| format!("worker started: {}", inert_line(url))),
-    );
-    let mut warnings: Vec<_> = data["warnings"].as_array().into_iter().flatten().map(text).collect();
-
-    let page = local.value("page").or(data["main_page"].as_str().map(str::to_owned));
-    if page.is_none() && local.value("title").is_some() {
-        return Err(Error::new(
-            Code::ExtensionFailed,
-            "its manifest names no page that could have the title",
-            "name one with --page",
-        ));
+impl Browser {
+    fn run<C: Command>(&mut self, command: C) -> Result<C::Output> {
+        self.line.ask(Typed::of(&command).within(self.timeout_ms, None))
     }
-    if let Some(page) = page {
-        let mut open = || {
-            let opened = call("extension open", json!({"page": page}))?["page"]["page_id"].take();
-            if call("info", json!({})).ok().is_none_or(|now| now["page"]["page_id"] != opened)
-                && !is_open(&call("tabs", json!({}))?, &opened)
-            {
-                return match local.value("title") {
-                    Some(_) => Err(Error::new(
-                        Code::TabNotFound,
-                        "it closed itself before its title could be read",
-                        "",
-                    )),
-                    None => Ok(json!({"url": page, "closed": true})),
-                };
-            }
-            local.value("title").map(|title| call("verify-title", json!({"expected": title}))).transpose()?;
-            Ok::<_, Error>(call("info", json!({}))?["page"].take())
+
+    fn current_tab(&mut self) -> Result<TabDetail> {
+        let InfoResult::Tab(tab) = self.run(Info::default())? else {
+            return Err(Error::internal("info has no page"));
         };
-        data["page"] = open().map_err(|error| {
-            let is_its_fault = matches!(error.code.category(), Category::Target | Category::Test);
-            let error = if is_its_fault {
-                Error::new(
-                    Code::ExtensionFailed,
-                    error.message,
-                    "correct the page, or what is expected of it",
-                )
-            } else {
-                error
-            };
-            let output =
-                lines.iter().cloned().chain(warnings.iter().map(|warning| format!("warning: {warning}")));
-            error.within(&page).with_details(json!({"output": output.collect::<Vec<_>>().join("\n")}))
-        })?;
-        let title = data["page"]["title"].as_str().map_or("and closed itself".into(), quote_short);
-        lines.push(format!("page opened: {} {title}", text(&data["page"]["url"])));
+        Ok(tab.page)
+    }
+
+    /// `None` if the page closes itself.
+    fn open(&mut self, page: &str, title: Option<String>) -> Result<Option<TabDetail>> {
+        let opened = self.run(ExtensionOpen { page: page.into(), name: None })?.page.page_id;
+        if self.current_tab().ok().is_none_or(|tab| tab.page_id != opened)
+            && self.run(Tabs {})?.tabs.iter().all(|tab| tab.page_id != opened)
+        {
+            return title.map_or(Ok(None), |_| {
+                Err(Error::new(Code::TabNotFound, "it closed itself before its title could be read", ""))
+            });
+        }
+        title.map(|expected| self.run(VerifyTitle { expected, exact: false })).transpose()?;
+        self.current_tab().map(Some)
+    }
+}
+
+pub fn execute(local: &Local, Probe { extension, page, title }: Probe) -> Result<Reply> {
+    let path = local.path(&extension);
+    firn_engine::extensions::check_folder(&path)?;
+    let caller = Caller { store: Store::throw_away(Vec::new()), quiet: true, ..local.browsing_caller()? };
+    let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
+    let mut browser =
+        Browser { line: local.endpoint.line(caller, interrupted)?, timeout_ms: timeout_ms(&local.globals) };
+    browser
+        .line
+        .ask(BeginLease { terms: Terms { is_guarded: local.globals.read_only, ..Terms::default() } })?;
+    let loaded = browser.run(ExtensionLoad { path, warnings: true, ..Default::default() })?;
+    let (mut data, about, mut warnings) =
+        (json!(loaded), loaded.extension, loaded.warnings.unwrap_or_default());
+    let mut lines = vec![
+        format!("loaded {} {} {}", quote_short(&about.name), about.version, about.id),
+        about.worker_url.map_or("it has no service worker".into(), |url| format!("worker started: {url}")),
+    ];
+    let text = |lines: &[String], warnings: &[String]| {
+        let warnings = warnings.iter().map(|warning| format!("warning: {warning}"));
+        Vec::from_iter(lines.iter().cloned().chain(warnings).map(|line| inert_line(&line))).join("\n")
+    };
+    match page.or(loaded.main_page) {
+        None if title.is_some() => {
+            return Err(Error::new(
+                Code::ExtensionFailed,
+                "its manifest names no page that could have the title",
+                "name one with --page",
+            ));
+        }
+        None => {}
+        Some(page) => {
+            let opened = browser.open(&page, title).map_err(|error| {
+                let error = match error.code.category() {
+                    Category::Target | Category::Test => Error::new(
+                        Code::ExtensionFailed,
+                        error.message,
+                        "correct the page, or what is expected of it",
+                    ),
+                    _ => error,
+                };
+                error.within(&page).with_details(json!({"output": text(&lines, &warnings)}))
+            })?;
+            lines.push(opened.as_ref().map_or(format!("page opened: {page} and closed itself"), |tab| {
+                format!("page opened: {} {}", tab.url, quote_short(&tab.info.title))
+            }));
+            data["page"] = opened.map_or(json!({"url": page, "closed": true}), |tab| json!(tab));
+        }
     }
     // An error in a handler does not undo the start, but its author will want to know.
-    if let Err(error) = call("verify-errors", json!({"extension": about["id"]})) {
-        let listed = error.details.as_ref().and_then(|details| details["errors"].as_array());
-        let errors = listed.map_or(vec![error.message.clone()], |all| all.iter().map(text).collect());
+    if let Err(error) = browser.run(VerifyErrors { extension: Some(about.id), most: None }) {
+        let errors: Vec<String> =
+            serde_json::from_value(json!(error.details)["errors"].take()).unwrap_or(vec![error.message]);
         // The browser's list has some of them too, without their places.
         warnings.retain(|warning| !errors.iter().any(|error| error.contains(warning)));
         warnings.extend(errors);
     }
-    lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
-    data["warnings"] = warnings.into();
-    reply(lines.join("\n"), data)
+    data["warnings"] = warnings.iter().map(|warning| inert_line(warning)).collect();
+    reply(text(&lines, &warnings), data)
 }

@@ -2,44 +2,51 @@
 
 use std::io::Write;
 
-use clap::Arg;
+use firn_compat_names::seer::Preference;
 use firn_core::boundary::HostPolicy;
+use firn_core::caller::Caller;
 use firn_core::home::profile_name;
-use firn_core::runtime::Preference;
 use firn_core::text::{byte_size, inert_line, quote};
-use firn_core::wire::{Caller, Reply};
 use firn_core::{Code, Error, Result};
 use firn_daemon::saved_policy;
-use firn_engine::browser::profiles::{self, Listing};
+use firn_engine::launch::profiles::{self, Listing};
+use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
-use super::{Local, option, reply, switch};
+use super::{Local, reply};
 
 const RESETS_VERSION: u32 = 1;
 
-pub fn arguments() -> Vec<Arg> {
-    vec![
-        option("name", "NAME", "The profile. If several runtimes have one of that name, add --runtime.")
-            .required(true),
-    ]
+#[derive(clap::Args)]
+pub struct Name {
+    /// The profile. If several runtimes have one of that name, add --runtime.
+    #[arg(long)]
+    name: String,
 }
 
-pub fn reset_arguments() -> Vec<Arg> {
-    [arguments(), vec![option("reason", "TEXT", "Why; it is shown in the question, and kept on record.")]]
-        .concat()
+#[derive(clap::Args)]
+pub struct Reset {
+    #[command(flatten)]
+    profile: Name,
+    /// Why; it is shown in the question, and kept on record.
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
 }
 
-pub fn policy_arguments() -> Vec<Arg> {
-    vec![
-        option("name", "NAME", "The profile; the default is the current one."),
-        switch("clear", "Remove its rules."),
-    ]
+#[derive(clap::Args)]
+pub struct Policy {
+    /// The profile; the default is the current one.
+    #[arg(long)]
+    name: Option<String>,
+    /// Remove its rules.
+    #[arg(long)]
+    clear: bool,
 }
 
-pub fn policy(local: &Local) -> Result<Reply> {
+pub fn policy(local: &Local, args: Policy) -> Result<Reply> {
     let (home, given) = (&local.endpoint.home, &local.globals.hosts);
-    let name = profile_name(&local.value("name").unwrap_or(local.caller.profile.clone()))?;
-    let (has_rules, clears) = (*given != HostPolicy::default(), local.matches.get_flag("clear"));
+    let name = profile_name(&args.name.unwrap_or(local.caller.profile.clone()))?;
+    let (has_rules, clears) = (*given != HostPolicy::default(), args.clear);
     if (has_rules && clears) || local.globals.read_only {
         return Err(Error::invalid(
             "a profile's policy is its host rules, or --clear",
@@ -84,10 +91,6 @@ fn fitting(local: &Local, runtime: Option<Preference>) -> impl Iterator<Item = L
         .filter(move |profile| wanted.is_none() || profile.runtime == wanted)
 }
 
-fn chosen(local: &Local) -> Result<(Listing, Caller)> {
-    named(local, &local.value("name").unwrap_or_default(), local.globals.runtime)
-}
-
 pub fn named(local: &Local, name: &str, runtime: Option<Preference>) -> Result<(Listing, Caller)> {
     let name = profile_name(name)?;
     let mut found: Vec<_> = fitting(local, runtime).filter(|profile| profile.name == name).collect();
@@ -117,8 +120,8 @@ pub fn list(local: &Local) -> Result<Reply> {
     reply(text, json!({"profiles": all}))
 }
 
-pub fn inspect(local: &Local) -> Result<Reply> {
-    let ((profile, caller), home) = (chosen(local)?, &local.endpoint.home);
+pub fn inspect(local: &Local, Name { name }: Name) -> Result<Reply> {
+    let ((profile, caller), home) = (named(local, &name, local.globals.runtime)?, &local.endpoint.home);
     let resets = std::fs::read_to_string(home.profile_resets()).unwrap_or_default();
     let mut resets = resets.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let reset =
@@ -138,11 +141,11 @@ pub fn inspect(local: &Local) -> Result<Reply> {
     reply(text, json!({"profile": data}))
 }
 
-pub fn reset(local: &Local) -> Result<Reply> {
+pub fn reset(local: &Local, Reset { profile, reason }: Reset) -> Result<Reply> {
     let confirm = |what: &str| {
         firn_os::ask::confirm(what, &*firn_os::system::catch_interrupts().map_err(Error::internal)?)
     };
-    reset_if_confirmed(local, chosen(local)?, local.value("reason"), &confirm)
+    reset_if_confirmed(local, named(local, &profile.name, local.globals.runtime)?, reason, &confirm)
 }
 
 pub fn reset_if_confirmed(

@@ -81,7 +81,7 @@ fn lines(event: &Event, report: &Report) -> Vec<String> {
         Event::RemedyTried(tried) => Some(format!("remedy {}: {}", tried.remedy, tried.reason)),
         Event::CleanedUp(cleanup) => {
             let remaining = cleanup.may_remain.iter().map(|what| format!("may remain: {what}"));
-            let others = cleanup.not_owned.iter().filter(|what| what.contains(" still "));
+            let others = cleanup.unexpected.iter();
             return remaining
                 .chain(others.map(|what| format!("left alone: {what}")))
                 .map(|line| inert_line(&line))

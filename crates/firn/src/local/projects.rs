@@ -1,31 +1,36 @@
 //! `firn project`: the projects that `firn mcp --registry` offers.
 
-use clap::Arg;
 use firn_core::Result;
 use firn_core::text::inert_line;
-use firn_core::wire::Reply;
+use firn_protocol::wire::Reply;
 use firn_run::registry::{self, Registered};
 use serde_json::json;
 
+use super::run::ProjectArgs;
 use super::{Local, reply};
 
-pub fn add_arguments() -> Vec<Arg> {
-    let folder = Arg::new("folder").value_name("DIR").conflicts_with("root").help("The same as --root.");
-    [vec![folder], super::run::project_arguments()].concat()
+#[derive(clap::Args)]
+pub struct Add {
+    /// The same as --root.
+    #[arg(value_name = "DIR", conflicts_with = "root")]
+    folder: Option<String>,
+    #[command(flatten)]
+    project: ProjectArgs,
 }
 
-pub fn remove_arguments() -> Vec<Arg> {
-    vec![Arg::new("id").value_name("ID").required(true).help("From firn project list.")]
+#[derive(clap::Args)]
+pub struct Remove {
+    /// From firn project list.
+    id: String,
 }
 
 fn line(project: &Registered) -> String {
     inert_line(&format!("{} {}", project.id, project.config.display()))
 }
 
-pub fn add(local: &Local) -> Result<Reply> {
-    let root = local.path(if local.value("folder").is_some() { "folder" } else { "root" });
-    let project = firn_run::Project::find(&root, Some(""), local.value("config").as_deref());
-    let added = registry::add(&local.endpoint.home, Registered::of(&firn_run::Project { root, ..project })?)?;
+pub fn add(local: &Local, Add { folder, project }: Add) -> Result<Reply> {
+    let root = Some(folder.or(project.root).unwrap_or_default());
+    let added = registry::add(&local.endpoint.home, ProjectArgs { root, ..project }.registered(local)?)?;
     reply(format!("added {}", line(&added)), json!({"project": added}))
 }
 
@@ -41,7 +46,7 @@ pub fn list(local: &Local) -> Result<Reply> {
     )
 }
 
-pub fn remove(local: &Local) -> Result<Reply> {
-    let removed = registry::remove(&local.endpoint.home, &local.value("id").unwrap_or_default())?;
+pub fn remove(local: &Local, Remove { id }: Remove) -> Result<Reply> {
+    let removed = registry::remove(&local.endpoint.home, &id)?;
     reply(format!("removed {}; its files stay", removed.id), json!({"removed": removed}))
 }

@@ -5,64 +5,85 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use clap::{Arg, ArgAction};
+use firn_compat_names::seer;
 use firn_core::boundary::{Destinations, HostPolicy};
+use firn_core::caller::Caller;
 use firn_core::duration::Span;
 use firn_core::remote::Grid;
 use firn_core::runtime::Runtime;
-use firn_core::wire::{Call, Caller, Dispatch, Reply};
 use firn_core::{Error, Result};
+use firn_protocol::commands::Accessibility;
+use firn_protocol::wire::{Call, Dispatch, Reply};
 use firn_run::evidence::time;
+use firn_run::registry::Registered;
 use firn_run::report::Status;
-use firn_run::{Choices, Elsewhere, Installed, Launch, Plan, Report, Surroundings};
+use firn_run::{CONFIG_FILE, Choices, Elsewhere, Installed, Launch, Plan, Project, Report, Surroundings};
 use serde_json::{Value, json};
 
 use super::progress::Progress;
-use super::{Local, option, reply, switch};
-use crate::arguments::values;
+use super::{Local, reply};
 use crate::runtimes;
 
 const RELAXED_EXIT_STATUS: u8 = 2;
 const GRID_TIMEOUT: Span = Span(Duration::from_secs(60));
 
-pub fn project_arguments() -> Vec<Arg> {
-    vec![
-        option("root", "DIR", "The project's folder; the default is the current one."),
-        option(
-            "config",
-            "FILE",
-            "The config, from the root; the default is firn.config.json, else seer-snowbrowser.config.json.",
-        ),
-    ]
+#[derive(clap::Args)]
+pub struct ProjectArgs {
+    /// The project's folder; the default is the current one.
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<String>,
+    #[arg(long, value_name = "FILE", help = format!("The config, from the root; the default is {CONFIG_FILE}, else {}", seer::CONFIG_FILE))]
+    pub config: Option<String>,
 }
 
-pub fn arguments() -> Vec<Arg> {
-    let own = [
-        option("test", "NAME", "Run only these tests, in this order.").action(ArgAction::Append),
-        option("parallel-pages", "N", "How many page tests run at once, from 1 to 32."),
-        switch(
-            "keep-open",
-            "Leave the services and the browser running afterwards, until Ctrl-C or firn stop --run.",
-        ),
-        switch("isolated", "Use an empty profile that is deleted afterwards. A person must confirm it."),
-        switch(
-            "external-write",
-            "Declare that any test may write beyond this machine. A person must confirm it.",
-        ),
-        switch("update-baselines", "Write the screenshot baselines instead of comparing with them."),
-        option(
-            "shard",
-            "I/N",
-            "Run only every Nth test, from the Ith on. firn merge joins the shards' runs.",
-        ),
-        option("grid", "URL", "Take the browsers from this Selenium Grid or WebDriver endpoint.")
-            .conflicts_with_all(["browser-url", "ws-endpoint", "auto-connect"]),
-        option("grid-capabilities", "JSON", "Merge these into the request for each browser.")
-            .requires("grid"),
-        option("grid-timeout", "DURATION", "How long to wait for a browser; the default is 60s.")
-            .requires("grid"),
-    ];
-    project_arguments().into_iter().chain(own).collect()
+impl ProjectArgs {
+    pub fn find(&self, local: &Local) -> Project {
+        Project::find(&local.caller.folder, self.root.as_deref(), self.config.as_deref())
+    }
+
+    /// For the registry, where its root is the folder that was given, wherever its config is.
+    pub fn registered(&self, local: &Local) -> Result<Registered> {
+        Registered::of(&Project {
+            root: local.path(self.root.as_deref().unwrap_or_default()),
+            ..self.find(local)
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    project: ProjectArgs,
+    /// Run only these tests, in this order.
+    #[arg(long, value_name = "NAME")]
+    test: Vec<String>,
+    /// How many page tests run at once, from 1 to 32.
+    #[arg(long, value_name = "N")]
+    parallel_pages: Option<usize>,
+    /// Leave the services and the browser running afterwards, until Ctrl-C or firn stop --run.
+    #[arg(long)]
+    keep_open: bool,
+    /// Use an empty profile that is deleted afterwards. A person must confirm it.
+    #[arg(long)]
+    isolated: bool,
+    /// Declare that any test may write beyond this machine. A person must confirm it.
+    #[arg(long)]
+    external_write: bool,
+    /// Write the screenshot baselines instead of comparing with them.
+    #[arg(long)]
+    update_baselines: bool,
+    /// Run only every Nth test, from the Ith on. firn merge joins the shards' runs.
+    #[arg(long, value_name = "I/N")]
+    shard: Option<String>,
+    /// Take the browsers from this Selenium Grid or WebDriver endpoint.
+    #[arg(long, value_name = "URL", conflicts_with_all = ["browser-url", "ws-endpoint", "auto-connect"])]
+    grid: Option<String>,
+    /// Merge these into the request for each browser.
+    #[arg(long, value_name = "JSON", requires = "grid")]
+    grid_capabilities: Option<String>,
+    /// How long to wait for a browser; the default is 60s.
+    #[arg(long, value_name = "DURATION", requires = "grid")]
+    grid_timeout: Option<String>,
 }
 
 pub struct ThisMachine<'a> {
@@ -89,7 +110,7 @@ impl Surroundings for ThisMachine<'_> {
     fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()> {
         let caller = firn_daemon::vault::with_secrets(&self.local.endpoint.home, caller.clone(), call)?;
         firn_commands::prepare(call.clone(), &caller)?;
-        if soon && call.command == "a11y" {
+        if soon && call.arguments::<Accessibility>().is_some() {
             firn_core::packs::AXE.require(&self.local.endpoint.home)?;
         }
         Ok(())
@@ -119,9 +140,7 @@ impl Surroundings for ThisMachine<'_> {
             confinement: None,
             ..self.local.caller.clone()
         };
-        Ok(Box::new(
-            self.local.endpoint.line(runtimes::using(&launch.browser, caller), self.interrupted.clone())?,
-        ))
+        self.local.endpoint.line(runtimes::using(&launch.browser, caller), self.interrupted.clone())
     }
 
     fn saved_policy(&self, profile: &str) -> Result<HostPolicy> {
@@ -141,7 +160,7 @@ impl Surroundings for ThisMachine<'_> {
     }
 
     fn require_display(&self) -> Result<()> {
-        firn_engine::browser::launch::require_display(&self.local.caller)
+        firn_engine::launch::command_line::require_display(&self.local.caller)
     }
 
     fn confirm(&self, what: &str) -> Result<&'static str> {
@@ -185,32 +204,32 @@ pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
 }
 
 /// Only a flag sends a run to another browser, never the environment.
-fn elsewhere(local: &Local) -> Result<Option<Elsewhere>> {
-    let Some(url) = local.value("grid") else {
+fn elsewhere(local: &Local, args: &Run) -> Result<Option<Elsewhere>> {
+    let Some(url) = &args.grid else {
         return Ok(crate::attaching::by_flags(&local.globals, None)?.map(Elsewhere::Attached));
     };
-    let patience = local.value("grid-timeout").map_or(Ok(GRID_TIMEOUT), |text| text.parse())?;
-    let grid = Grid::new(&url, local.value("grid-capabilities").as_deref(), patience.0.as_millis() as u64)?;
+    let patience = args.grid_timeout.as_ref().map_or(Ok(GRID_TIMEOUT), |text| text.parse())?;
+    let grid = Grid::new(url, args.grid_capabilities.as_deref(), patience.0.as_millis() as u64)?;
     Ok(Some(Elsewhere::Grid(grid)))
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
-    let Local { globals, matches, .. } = local;
+pub fn execute(local: &Local, args: Run) -> Result<Reply> {
+    let globals = &local.globals;
     if globals.timeout.is_some() || globals.tab.is_some() {
         return Err(Error::invalid("a run takes neither --timeout nor --tab", "set timeoutMs in the config"));
     }
-    if globals.profile.is_some() && matches.get_flag("isolated") {
+    if globals.profile.is_some() && args.isolated {
         return Err(Error::invalid("--profile and --isolated exclude each other", "give one"));
     }
     let choices = Choices {
-        tests: values(matches, "test"),
-        parallel_pages: local.number("parallel-pages")?,
-        keep_open: matches.get_flag("keep-open"),
-        isolated: matches.get_flag("isolated"),
-        external_write: matches.get_flag("external-write"),
-        update_baselines: matches.get_flag("update-baselines"),
-        shard: local.value("shard"),
-        elsewhere: elsewhere(local)?,
+        elsewhere: elsewhere(local, &args)?,
+        tests: args.test,
+        parallel_pages: args.parallel_pages,
+        keep_open: args.keep_open,
+        isolated: args.isolated,
+        external_write: args.external_write,
+        update_baselines: args.update_baselines,
+        shard: args.shard,
         ..usual_choices(local)
     };
     let machine = ThisMachine {
@@ -218,7 +237,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
         asking: Asking::Person,
         interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?,
     };
-    let (plan, progress) = (Plan::load(&local.project(), &choices, &machine)?, Progress::new(globals.json));
+    let (plan, progress) =
+        (Plan::load(&args.project.find(local), &choices, &machine)?, Progress::new(globals.json));
     conclusion(&firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?)
 }
 

@@ -1,30 +1,56 @@
 //! `firn runs`, `firn inspect` and `firn stop --run`.
 
-use clap::Arg;
+use std::path::PathBuf;
+
 use firn_core::text::{count, inert, inert_line};
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
+use firn_protocol::wire::Reply;
+use firn_run::Project;
 use firn_run::evidence::{self, Inspection, time};
 use firn_run::report::Status;
 use serde_json::json;
 
 use super::progress::test_lines;
-use super::run::{as_data, project_arguments, verdict};
-use super::{Local, option, reply};
+use super::run::{ProjectArgs, as_data, verdict};
+use super::{Local, reply};
 
 const LISTED: usize = 20;
 const NAMED_FAULTS: usize = 10;
 
-pub fn folder_argument(help: &'static str) -> Arg {
-    option("run", "DIR", help)
+#[derive(clap::Args)]
+pub struct List {
+    #[command(flatten)]
+    project: ProjectArgs,
+    /// How many to show; the default is 20.
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
 }
 
-pub fn list_arguments() -> Vec<Arg> {
-    [project_arguments(), vec![option("limit", "N", "How many to show; the default is 20.")]].concat()
+#[derive(clap::Args)]
+pub struct Inspect {
+    /// The run's folder.
+    #[arg(long, value_name = "DIR")]
+    run: String,
 }
 
-pub fn list(local: &Local) -> Result<Reply> {
-    let folders = evidence::list(&local.project().runs()?);
+#[derive(clap::Args)]
+pub struct Stop {
+    /// End only this run instead, and wait until its evidence is written.
+    #[arg(long, value_name = "DIR")]
+    run: Option<String>,
+}
+
+/// What `--run` names: a folder, or else the id of one of the project's runs.
+fn run_folder(local: &Local, given: &str) -> PathBuf {
+    let by_id = || {
+        Some(Project::find(&local.caller.folder, None, None).runs().ok()?.join(given))
+            .filter(|folder| folder.is_dir())
+    };
+    Some(local.path(given)).filter(|folder| folder.exists()).or_else(by_id).unwrap_or(local.path(given))
+}
+
+pub fn list(local: &Local, List { project, limit }: List) -> Result<Reply> {
+    let folders = evidence::list(&project.find(local).runs()?);
     let describe = |folder: &std::path::PathBuf| {
         let shown = folder.strip_prefix(&local.caller.folder).unwrap_or(folder).display();
         match evidence::read(folder).ok().filter(|run| !run.id.is_empty()) {
@@ -36,7 +62,7 @@ pub fn list(local: &Local) -> Result<Reply> {
         }
     };
     let (mut lines, runs): (Vec<_>, Vec<_>) =
-        folders.iter().take(local.number("limit")?.unwrap_or(LISTED)).map(describe).unzip();
+        folders.iter().take(limit.unwrap_or(LISTED)).map(describe).unzip();
     lines.extend(
         (folders.len() > runs.len()).then(|| format!("… {} more: --limit", folders.len() - runs.len())),
     );
@@ -48,8 +74,8 @@ pub fn list(local: &Local) -> Result<Reply> {
     reply(text, json!({"runs": runs, "total": folders.len()}))
 }
 
-pub fn inspect(local: &Local) -> Result<Reply> {
-    let Inspection { report, verified, faults, unlisted } = evidence::inspect(&local.run_folder())?;
+pub fn inspect(local: &Local, Inspect { run }: Inspect) -> Result<Reply> {
+    let Inspection { report, verified, faults, unlisted } = evidence::inspect(&run_folder(local, &run))?;
     let has_ended = !matches!(report.status, Status::Active | Status::Abandoned);
     let mut lines = Vec::new();
     if !report.id.is_empty() {
@@ -97,8 +123,10 @@ pub fn inspect(local: &Local) -> Result<Reply> {
     Err(error.with_details(json!({"run": data, "output": inert(&lines.join("\n"))})))
 }
 
-pub fn stop(local: &Local) -> Result<Reply> {
-    let (report, was_active) = firn_run::channel::stop(&local.endpoint.home.channels(), &local.run_folder())?;
+pub fn stop(local: &Local, Stop { run }: Stop) -> Result<Reply> {
+    let Some(run) = run else { return super::upkeep::stop(local) };
+    let (report, was_active) =
+        firn_run::channel::stop(&local.endpoint.home.channels(), &run_folder(local, &run))?;
     let data = json!({"stopped": true, "already_stopped": !was_active, "status": report.status, "directory": report.folder, "cleanup": report.cleanup});
     let remaining: String =
         report.cleanup.may_remain.iter().map(|what| format!("\nmay remain: {}", inert_line(what))).collect();

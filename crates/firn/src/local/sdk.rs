@@ -1,17 +1,12 @@
 //! What the Python SDK asks of the binary. The rest it asks of the daemon.
 
-use firn_core::wire::{Call, Caller, Reply};
+use firn_core::caller::Caller;
 use firn_core::{Error, Result};
 use firn_daemon::vault;
+use firn_protocol::wire::{Ask, Call, Reply};
 use serde_json::{Value, json};
 
-use super::{Entry, Local, reply};
-
-pub(super) const ENTRIES: &[Entry] = &[
-    Entry { name: "sdk connect", about: "", arguments: Vec::new, execute: connect },
-    Entry { name: "sdk call", about: "", arguments: Vec::new, execute: call },
-    Entry { name: "sdk catalog", about: "", arguments: Vec::new, execute: catalog },
-];
+use super::{Local, reply};
 
 /// Within a task, that is the task's caller, with what the flags change.
 fn caller(local: &Local) -> Result<Caller> {
@@ -46,7 +41,7 @@ fn caller(local: &Local) -> Result<Caller> {
     }
 }
 
-fn connect(local: &Local) -> Result<Reply> {
+pub fn connect(local: &Local) -> Result<Reply> {
     local.endpoint.connect_or_start(true)?;
     reply(
         "",
@@ -54,23 +49,36 @@ fn connect(local: &Local) -> Result<Reply> {
     )
 }
 
-/// For a call that names a secret, whose value the SDK must not see.
-fn call(local: &Local) -> Result<Reply> {
-    let unreadable = |cause: serde_json::Error| {
-        Error::invalid(format!("the request is unreadable: {cause}"), "send its caller and call as JSON")
-    };
-    let mut request: Value = serde_json::from_reader(std::io::stdin().lock()).map_err(unreadable)?;
-    let mut part = |name| request.get_mut(name).map(Value::take).unwrap_or_default();
-    let (caller, call): (Caller, Call) = (
-        serde_json::from_value(part("caller")).map_err(unreadable)?,
-        serde_json::from_value(part("call")).map_err(unreadable)?,
-    );
-    let caller = vault::with_secrets(&local.endpoint.home, caller, &call)?;
-    reply("", json!(local.endpoint.interruptible(Default::default())?.request(&caller, call, true)?))
+#[derive(serde::Deserialize)]
+struct Request {
+    caller: Caller,
+    call: Call,
 }
 
-fn catalog(_: &Local) -> Result<Reply> {
+fn request() -> Result<Request> {
+    serde_json::from_reader(std::io::stdin().lock()).map_err(|cause| {
+        Error::invalid(format!("the request is unreadable: {cause}"), "send its caller and call as JSON")
+    })
+}
+
+/// For a call that names a secret, whose value the SDK must not see.
+pub fn call(local: &Local) -> Result<Reply> {
+    let Request { caller, call } = request()?;
+    let caller = vault::with_secrets(&local.endpoint.home, caller, &call)?;
+    reply(
+        "",
+        json!(local.endpoint.interruptible(Default::default())?.request(&caller, call.operation(), true)?),
+    )
+}
+
+/// For browser-cli's task runtime, whose call names one of its actions.
+pub fn browser_cli(local: &Local) -> Result<Reply> {
+    let Request { caller, call } = request()?;
+    firn_compat::browser_cli::perform(&local.endpoint, &caller, &call.command, call.args)
+}
+
+pub fn catalog() -> Result<Reply> {
     let specs = firn_commands::CATALOG.iter().flat_map(|family| family.specs());
-    let commands: Value = specs.map(|spec| json!({"name": spec.name, "aliases": spec.aliases, "positional": spec.positional, "schema": (spec.schema)()})).collect();
+    let commands: Value = specs.map(|spec| json!({"name": spec.name,  "positional": spec.positional, "schema": (spec.schema)(), "result": (spec.result_schema)()})).collect();
     reply("", json!({"commands": commands}))
 }

@@ -2,27 +2,33 @@
 
 use std::io::{IsTerminal, Read};
 
-use clap::{Arg, ArgAction};
 use firn_core::address::Origin;
 use firn_core::secrets::{SHORTEST, Secret};
-use firn_core::wire::Reply;
 use firn_core::{Error, Result};
 use firn_daemon::vault::{Vault, require_name};
+use firn_protocol::wire::Reply;
 use serde_json::json;
 
-use super::{Local, option, reply};
+use super::{Local, reply};
 
 const LONGEST: usize = 4000;
 
-pub fn name_argument() -> Vec<Arg> {
-    vec![Arg::new("name").value_name("NAME").required(true).help("What fill --secret calls it.")]
+#[derive(clap::Args)]
+pub struct Name {
+    /// What fill --secret calls it.
+    name: String,
 }
 
-pub fn set_arguments() -> Vec<Arg> {
-    let origin = option("origin", "ORIGIN", "The only site that it is typed into; may be repeated.");
-    // So that a value given here is refused without being repeated.
-    let stray = Arg::new("stray").hide(true).action(ArgAction::Append);
-    [name_argument(), vec![origin.required(true).action(ArgAction::Append), stray]].concat()
+#[derive(clap::Args)]
+pub struct Set {
+    #[command(flatten)]
+    secret: Name,
+    /// The only site that it is typed into; may be repeated.
+    #[arg(long, required = true)]
+    origin: Vec<String>,
+    /// It is taken so that a value given here is refused without being repeated.
+    #[arg(hide = true)]
+    stray: Vec<String>,
 }
 
 fn read_value(name: &str) -> Result<String> {
@@ -54,16 +60,16 @@ fn sites(origins: &[Origin]) -> String {
     origins.iter().map(|origin| origin.0.as_str()).collect::<Vec<_>>().join(", ")
 }
 
-pub fn set(local: &Local) -> Result<Reply> {
-    if local.value("stray").is_some() {
+pub fn set(local: &Local, Set { secret: Name { name }, origin, stray }: Set) -> Result<Reply> {
+    if !stray.is_empty() {
         return Err(Error::invalid(
             "a value on the command line would stay in its history",
             "leave it out, and type it when asked or pipe it in",
         ));
     }
-    let name = local.value("name").unwrap_or_default();
+
     require_name(&name)?;
-    let origins = crate::arguments::values(&local.matches, "origin").into_iter().map(|origin| origin.parse());
+    let origins = origin.iter().map(|origin| origin.parse());
     let origins: Vec<Origin> = origins.collect::<Result<_>>()?;
     let value = read_value(&name)?;
     let is_ordinary =
@@ -84,7 +90,7 @@ pub fn set(local: &Local) -> Result<Reply> {
         ),
         json!({"name": name, "origins": origins, "store": store}),
     )?;
-    Ok(Reply { notices: warning.into_iter().collect(), ..said })
+    Ok(Reply { notices: warning.into_iter().map(Into::into).collect(), ..said })
 }
 
 pub fn list(local: &Local) -> Result<Reply> {
@@ -96,8 +102,7 @@ pub fn list(local: &Local) -> Result<Reply> {
     reply(if lines.is_empty() { "no secrets".into() } else { lines.join("\n") }, json!({"secrets": data}))
 }
 
-pub fn remove(local: &Local) -> Result<Reply> {
-    let name = local.value("name").unwrap_or_default();
+pub fn remove(local: &Local, Name { name }: Name) -> Result<Reply> {
     let is_erased = Vault::remove(&local.endpoint.home, &name)?;
     let rest = if is_erased { "" } else { "; the keychain did not answer, and may still hold its value" };
     reply(format!("removed {name}{rest}"), json!({"removed": name, "erased": is_erased}))

@@ -5,16 +5,15 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use clap::Arg;
 use firn_core::proxy::Proxies;
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
-use firn_engine::browser::discover::{self, Build};
+use firn_engine::launch::discover::{self, Build};
 use firn_os::files;
+use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Local, reply, switch};
+use super::{Local, reply};
 use crate::output::print_aside;
 
 const INDEX: &str =
@@ -34,31 +33,29 @@ const PACKAGE_MANAGERS: &[(&str, &[&[&str]])] = &[
     ("winget", &[&["install", "--exact", "--id", "Google.Chrome"]]),
 ];
 
-pub fn arguments() -> Vec<Arg> {
-    let packs = firn_core::packs::ALL.map(|pack| pack.name);
-    vec![
-        Arg::new("packs")
-            .action(clap::ArgAction::Append)
-            .value_parser(packs)
-            .help("For a11y, for the perf commands, and for lighthouse."),
-        switch(
-            "with-deps",
-            "Install the system's Chromium package and its libraries instead, through sudo if need be.",
-        ),
-        switch("force", "Do so even if it is already there."),
-    ]
+#[derive(clap::Args)]
+pub struct Setup {
+    /// For a11y, for the perf commands, and for lighthouse.
+    #[arg(value_parser = firn_core::packs::ALL.map(|pack| pack.name))]
+    packs: Vec<String>,
+    /// Install the system's Chromium package and its libraries instead, through sudo if need be.
+    #[arg(long)]
+    with_deps: bool,
+    /// Do so even if it is already there.
+    #[arg(long)]
+    force: bool,
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
-    if local.matches.contains_id("packs") {
-        return super::packs::execute(local);
+pub fn execute(local: &Local, Setup { packs, with_deps, force }: Setup) -> Result<Reply> {
+    if !packs.is_empty() {
+        return super::packs::execute(local, &packs, force);
     }
     let working =
         || discover::find(&local.caller, &local.endpoint.home).and_then(|path| Ok((Build::of(&path)?, path)));
     // What FIRN_BROWSER names wins over anything installed here, so a fault in it must be put right instead.
     let needed = discover::chosen(&local.caller)?.is_none() && working().is_err();
-    let installs = needed || local.matches.get_flag("force");
-    if installs && local.matches.get_flag("with-deps") {
+    let installs = needed || force;
+    if installs && with_deps {
         install_package(local)?;
     } else if installs {
         download(&local.endpoint.home.browsers(), local.endpoint.home.root(), &local.caller.proxies()?)?;

@@ -5,64 +5,63 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
-use clap::{Arg, ArgAction};
-use firn_automation::embedded;
 use firn_automation::task::{META_FILE, Meta, Setting, Task};
-use firn_automation::{Definition, MANIFEST_FILE, Manifest};
+use firn_automation::{Definition, MANIFEST_FILE, Manifest, embedded};
+use firn_core::caller::Caller;
 use firn_core::secrets::Known;
 use firn_core::text::quote_short;
-use firn_core::wire::{Call, Caller, Dispatch, HOLD, Reply};
 use firn_core::{Error, Result};
+use firn_os::embedded::Files;
 use firn_os::files;
+use firn_protocol::operations::Hold;
+use firn_protocol::wire::{Dispatch, Reply};
+
+#[derive(clap::Args)]
+pub struct Template {
+    /// Write its three files here.
+    #[arg(long, value_name = "DIR")]
+    output: Option<String>,
+    /// Print them too.
+    #[arg(long)]
+    print: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Examples {
+    /// The example.
+    name: Option<String>,
+    /// Write it here.
+    #[arg(long, value_name = "DIR", requires = "name")]
+    output: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Folder {
+    /// The folder with task.py and task.meta.json.
+    #[arg(value_name = "DIR")]
+    folder: String,
+}
+
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// An input, as text.
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Inputs as an object; --set goes before it.
+    #[arg(long, value_name = "JSON")]
+    inputs_json: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    task: Folder,
+    #[command(flatten)]
+    inputs: Inputs,
+}
 use serde_json::{Map, Value, json};
 
-use super::{Entry, Local, option, positional, reply, switch};
-use crate::arguments::values;
-
-pub(super) const ENTRIES: &[Entry] = &[
-    Entry {
-        name: "task template",
-        about: "Print a first task, or write it to a folder.",
-        arguments: || {
-            vec![option("output", "DIR", "Write its three files here."), switch("print", "Print them too.")]
-        },
-        execute: |local| copy_out(local, embedded::TEMPLATE, local.flag("print")),
-    },
-    Entry {
-        name: "task examples",
-        about: "List the example tasks, or print or write one.",
-        arguments: || {
-            vec![
-                positional("name", "NAME", "The example.").required(false),
-                option("output", "DIR", "Write it here.").requires("name"),
-            ]
-        },
-        execute: examples,
-    },
-    Entry {
-        name: "task validate",
-        about: "Check a task's metadata and manifest, import it, and check its entry point.",
-        arguments: || vec![folder_argument()],
-        execute: validate,
-    },
-    Entry {
-        name: "task run",
-        about: "Run a task in tabs of its own, or with --agent in that agent's, and print what it returns. --timeout is for all of it.",
-        arguments: || [folder_argument()].into_iter().chain(input_arguments()).collect(),
-        execute: run,
-    },
-];
-
-fn folder_argument() -> Arg {
-    positional("folder", "DIR", "The folder with task.py and task.meta.json.")
-}
-
-pub fn input_arguments() -> [Arg; 2] {
-    [
-        option("set", "KEY=VALUE", "An input, as text.").action(ArgAction::Append),
-        option("inputs-json", "JSON", "Inputs as an object; --set goes before it."),
-    ]
-}
+use super::{Local, reply};
 
 fn has_rounded_number(value: &Value) -> bool {
     match value {
@@ -72,36 +71,42 @@ fn has_rounded_number(value: &Value) -> bool {
     }
 }
 
-pub fn inputs(local: &Local) -> Result<Map<String, Value>> {
-    let parse = |text: String| {
-        serde_json::from_str(&text).map_err(|cause| {
-            let cause =
-                if cause.is_data() { "it is another kind of value".into() } else { cause.to_string() };
-            Error::invalid(
-                format!("--inputs-json is not a JSON object: {cause}"),
-                r#"write it like {"url": "…"}"#,
-            )
-        })
-    };
-    let mut inputs: Map<_, _> = local.value("inputs-json").map(parse).transpose()?.unwrap_or_default();
-    if has_rounded_number(&json!(inputs)) {
-        return Err(Error::invalid(
-            "--inputs-json has a number that 64 bits cannot hold exactly",
-            "give it as text",
-        ));
+impl Inputs {
+    pub fn read(self) -> Result<Map<String, Value>> {
+        let parse = |text: String| {
+            serde_json::from_str(&text).map_err(|cause| {
+                let cause =
+                    if cause.is_data() { "it is another kind of value".into() } else { cause.to_string() };
+                Error::invalid(
+                    format!("--inputs-json is not a JSON object: {cause}"),
+                    r#"write it like {"url": "…"}"#,
+                )
+            })
+        };
+        let mut inputs: Map<_, _> = self.inputs_json.map(parse).transpose()?.unwrap_or_default();
+        if has_rounded_number(&json!(inputs)) {
+            return Err(Error::invalid(
+                "--inputs-json has a number that 64 bits cannot hold exactly",
+                "give it as text",
+            ));
+        }
+        for pair in self.set {
+            let (key, value) = pair
+                .split_once('=')
+                .filter(|(key, _)| !key.trim().is_empty())
+                .ok_or_else(|| Error::invalid("a --set has no key", "write KEY=VALUE"))?;
+            inputs.insert(key.trim().to_owned(), value.into());
+        }
+        Ok(inputs)
     }
-    for pair in values(&local.matches, "set") {
-        let (key, value) = pair
-            .split_once('=')
-            .filter(|(key, _)| !key.trim().is_empty())
-            .ok_or_else(|| Error::invalid("a --set has no key", "write KEY=VALUE"))?;
-        inputs.insert(key.trim().to_owned(), value.into());
-    }
-    Ok(inputs)
 }
 
-fn copy_out(local: &Local, all: &[(&str, &[u8])], prints: bool) -> Result<Reply> {
-    let (folder, writes) = (local.path("output"), local.value("output").is_some());
+pub fn template(local: &Local, Template { output, print }: Template) -> Result<Reply> {
+    copy_out(local, &embedded::template(), output, print)
+}
+
+fn copy_out(local: &Local, all: &Files, output: Option<String>, prints: bool) -> Result<Reply> {
+    let (writes, folder) = (output.is_some(), local.path(&output.unwrap_or_default()));
     let mut parts = Vec::new();
     if writes {
         all.iter().try_for_each(|(name, _)| {
@@ -112,7 +117,7 @@ fn copy_out(local: &Local, all: &[(&str, &[u8])], prints: bool) -> Result<Reply>
         parts.push(format!("wrote {}", folder.display()));
     }
     let texts: BTreeMap<_, _> =
-        all.iter().map(|(name, content)| (*name, String::from_utf8_lossy(content))).collect();
+        all.iter().map(|(name, content)| (name, String::from_utf8_lossy(content))).collect();
     parts.extend(
         texts
             .iter()
@@ -122,8 +127,8 @@ fn copy_out(local: &Local, all: &[(&str, &[u8])], prints: bool) -> Result<Reply>
     reply(parts.join("\n\n"), json!({"path": writes.then_some(folder), "files": texts}))
 }
 
-fn examples(local: &Local) -> Result<Reply> {
-    let Some(name) = local.value("name") else {
+pub fn examples(local: &Local, Examples { name, output }: Examples) -> Result<Reply> {
+    let Some(name) = name else {
         let lines: Vec<_> =
             embedded::examples().iter().map(|(name, goal)| format!("{name}: {goal}")).collect();
         let data: Value =
@@ -135,7 +140,7 @@ fn examples(local: &Local) -> Result<Reply> {
             format!("there is no example {}", quote_short(&name)),
             "see firn task examples",
         )),
-        all => copy_out(local, &all, false),
+        all => copy_out(local, &all, output, false),
     }
 }
 
@@ -164,8 +169,8 @@ pub fn validate_definition(local: &Local, definition: &Definition) -> Result<()>
         .map_or(Ok(()), |task| task.validate(setting(local, &local.caller, definition.folder(), &never)))
 }
 
-fn validate(local: &Local) -> Result<Reply> {
-    let folder = local.path("folder");
+pub fn validate(local: &Local, Folder { folder }: Folder) -> Result<Reply> {
+    let folder = local.path(&folder);
     let manifest = Some(folder.join(MANIFEST_FILE))
         .filter(|path| path.exists())
         .map(|path| Manifest::read(&path))
@@ -176,7 +181,10 @@ fn validate(local: &Local) -> Result<Reply> {
     validate_definition(local, &definition)?;
     let data =
         json!({"valid": true, "task": {"path": definition.task_path, "meta_path": meta_path, "id": id}});
-    Ok(Reply { notices: notes, ..reply(format!("{} is valid", quote_short(&id)), data)? })
+    Ok(Reply {
+        notices: notes.into_iter().map(Into::into).collect(),
+        ..reply(format!("{} is valid", quote_short(&id)), data)?
+    })
 }
 
 /// A caller whose tabs close when the line is dropped.
@@ -184,8 +192,7 @@ fn own_tabs(local: &Local, title: &str, fresh_context: bool) -> Result<(Caller, 
     let agent = format!("{title}-{:04x}", RandomState::new().hash_one(std::process::id()) as u16);
     let caller = Caller { agent, fresh_context, ..local.attached_caller()? };
     let mut line = local.endpoint.line(caller.clone(), Default::default())?;
-    line.call(Call::new(HOLD, Value::Null))?;
-    Ok((caller, Box::new(line)))
+    line.ask(Hold).map(|_| (caller, line))
 }
 
 /// `title` begins the name of its agent.
@@ -205,8 +212,8 @@ pub fn replay(local: &Local, task: &Task, variables: BTreeMap<String, String>, l
     task.run(&Setting { variables, ..setting(local, &caller, &local.caller.folder, &never) }).map(drop)
 }
 
-fn run(local: &Local) -> Result<Reply> {
-    let task = Task { inputs: inputs(local)?, ..Task::in_folder(&local.path("folder")) };
+pub fn run(local: &Local, Run { task, inputs }: Run) -> Result<Reply> {
+    let task = Task { inputs: inputs.read()?, ..Task::in_folder(&local.path(&task.folder)) };
     let result = carry_out(local, &task, &local.caller.folder, "task")?;
     reply(result.to_string(), result)
 }

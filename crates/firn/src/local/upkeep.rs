@@ -1,64 +1,60 @@
 //! The daemon's state, its files, and ending it.
 
-use std::fmt::Write;
-
 use firn_core::Result;
-use firn_core::text::{count, inert_line};
-use firn_core::wire::Reply;
-use firn_daemon::control;
-use serde_json::{Map, Value, json};
+use firn_core::remote::Backend;
+use firn_core::text::{around, count, inert_line};
+use firn_protocol::operations::Status;
+use firn_protocol::status::{BrowserStatus, RelayState};
+use firn_protocol::wire::Reply;
+use serde_json::{Map, json};
 
 use super::{Local, reply};
 
-pub fn daemon(local: &Local) -> Result<Reply> {
-    firn_daemon::serve(
-        local.endpoint.home.clone(),
-        local.endpoint.build,
-        !local.matches.get_flag("for-run"),
-    )?;
+#[derive(clap::Args)]
+pub struct Daemon {
+    /// Exit when the runs are over.
+    #[arg(long)]
+    for_run: bool,
+}
+
+pub fn daemon(local: &Local, Daemon { for_run }: Daemon) -> Result<Reply> {
+    firn_daemon::serve(local.endpoint.home.clone(), local.endpoint.build, !for_run)?;
     Ok(Reply::default())
 }
 
+fn describe(browser: &BrowserStatus) -> Vec<String> {
+    let which = match (browser.backend, &browser.endpoint) {
+        (backend, Some(endpoint)) => format!("backend {backend}: {endpoint}"),
+        (Backend::Everyday, _) => "backend everyday: your Chrome, for commands that name no profile".into(),
+        _ => format!("profile {}: browser {}", browser.profile, json!(browser.pid)),
+    };
+    let mut lines = vec![format!(
+        "{which}, version {}, {}",
+        browser.version,
+        if browser.headful { "headful" } else { "headless" }
+    )];
+    let lacks = Vec::from_iter(browser.unsupported.iter().map(ToString::to_string));
+    lines.extend((!lacks.is_empty()).then(|| format!(" unsupported: {}", lacks.join(", "))));
+    lines.extend(browser.host_rules.iter().map(|rules| format!(" host rules: {rules}")));
+    lines.extend(browser.tabs.iter().map(|(agent, tabs)| format!(" agent {agent}: {}", count(*tabs, "tab"))));
+    lines.extend(browser.read_only.iter().map(|agent| format!(" agent {agent} is read-only")));
+    lines.extend(browser.run.then(|| " a run".into()));
+    lines
+}
+
 pub fn status(local: &Local) -> Result<Reply> {
-    let Some(mut client) = local.endpoint.connect()? else {
+    let Some(status) = local.endpoint.ask_if_running(&local.caller, Status)? else {
         return reply("stopped", json!({"status": "stopped", "daemon": null, "browsers": []}));
     };
-    let mut data = client.control(control::STATUS, &local.caller)?;
+    let mut lines = vec![format!("running: daemon {}, firn {}", status.daemon.pid, status.daemon.build)];
+    lines.extend(status.browsers.iter().flat_map(describe));
+    let chrome = status.everyday_chrome.iter().filter(|chrome| chrome.state != RelayState::Connected);
+    lines.extend(chrome.map(|chrome| {
+        format!("your everyday Chrome is {}{}", chrome.state, around(": ", chrome.trouble.as_ref(), ""))
+    }));
+    let mut data = json!(status);
     data["status"] = "running".into();
-    let word = |value: &Value| inert_line(value.as_str().unwrap_or_default());
-    let mut text = format!("running: daemon {}, firn {}", client.pid(), word(&data["daemon"]["build"]));
-    for browser in data["browsers"].as_array().into_iter().flatten() {
-        let mode = if browser["headful"] == true { "headful" } else { "headless" };
-        let which = match (browser["backend"].as_str(), browser["endpoint"].as_str()) {
-            (Some(backend), Some(place)) => format!("backend {backend}: {}", inert_line(place)),
-            (Some("everyday"), _) => {
-                "backend everyday: your Chrome, for commands that name no profile".into()
-            }
-            _ => format!("profile {}: browser {}", word(&browser["profile"]), browser["pid"]),
-        };
-        _ = write!(text, "\n{which}, version {}, {mode}", word(&browser["version"]));
-        let lacks: Vec<_> = browser["unsupported"].as_array().into_iter().flatten().map(word).collect();
-        text.extend((!lacks.is_empty()).then(|| format!("\n unsupported: {}", lacks.join(", "))));
-        text.extend(browser["host_rules"].as_str().map(|rules| format!("\n host rules: {rules}")));
-        for (agent, tabs) in browser["tabs"].as_object().into_iter().flatten() {
-            _ = write!(
-                text,
-                "\n agent {}: {}",
-                inert_line(agent),
-                count(tabs.as_u64().unwrap_or_default() as usize, "tab")
-            );
-        }
-        for agent in browser["read_only"].as_array().into_iter().flatten() {
-            _ = write!(text, "\n agent {} is read-only", inert_line(&word(agent)));
-        }
-        text += if browser["run"] == true { "\n a run" } else { "" };
-    }
-    let chrome = &data["everyday_chrome"];
-    if chrome.is_object() && chrome["state"] != "connected" {
-        _ = write!(text, "\nyour everyday Chrome is {}", word(&chrome["state"]));
-        text.extend(chrome["trouble"].as_str().map(|trouble| format!(": {}", inert_line(trouble))));
-    }
-    reply(text, data)
+    reply(Vec::from_iter(lines.iter().map(|line| inert_line(line))).join("\n"), data)
 }
 
 pub fn paths(local: &Local) -> Result<Reply> {
@@ -76,7 +72,7 @@ pub fn paths(local: &Local) -> Result<Reply> {
         ("socket", home.socket()),
         ("daemon_log", home.daemon_log()),
     ];
-    let browser = firn_engine::browser::discover::find(&local.caller, home).ok();
+    let browser = firn_engine::launch::discover::find(&local.caller, home).ok();
     let paths: Vec<_> = paths.into_iter().chain(browser.map(|executable| ("browser", executable))).collect();
     let text =
         paths.iter().map(|(name, path)| format!("{name} {}", path.display())).collect::<Vec<_>>().join("\n");
@@ -102,16 +98,15 @@ pub fn stop(local: &Local) -> Result<Reply> {
 }
 
 pub fn restart(local: &Local) -> Result<Reply> {
-    let former = status(local)?.data;
+    let former = local.endpoint.ask_if_running(&local.caller, Status)?;
     stop(local)?;
     local.endpoint.connect_or_start(true)?;
-    let is_bounded =
-        |browser: &Value| browser["host_rules"].is_string() || browser["read_only"].get(0).is_some();
-    let browsers = || former["browsers"].as_array().into_iter().flatten();
+    let is_bounded = |browser: &BrowserStatus| browser.host_rules.is_some() || !browser.read_only.is_empty();
+    let browsers = || former.iter().flat_map(|status| &status.browsers);
     let ended = [
         (browsers().any(is_bounded), "--read-only and host rules that no profile has saved have ended"),
         (
-            browsers().any(|browser| browser["backend"] == "attached"),
+            browsers().any(|browser| browser.backend == Backend::Attached),
             "no agent is attached now: give --browser-url again",
         ),
     ];

@@ -69,7 +69,7 @@ fn json_output_has_one_shape_for_results_and_one_for_errors() {
 #[test]
 fn no_command_takes_a_link_local_url() {
     for command in ["open", "new-tab", "read"] {
-        let call = firn_core::wire::Call::new(command, serde_json::json!({"url": "http://0xa9fe0101/"}));
+        let call = firn_protocol::wire::Call::new(command, serde_json::json!({"url": "http://0xa9fe0101/"}));
         let prepared = firn_commands::prepare(call, &Default::default());
         assert_eq!(prepared.err().unwrap().code, firn_core::Code::RequestBlocked);
     }

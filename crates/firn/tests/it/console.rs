@@ -21,7 +21,6 @@ fn messages_are_formatted_filtered_paged_and_listed_once() {
     assert_eq!(firn.ok("console"), "no messages\n… 3 listed before: --all");
     assert_has(&firn.refuses("console --type eror", "INVALID_INPUT"), "did you mean error?");
     firn.refuses("console m99", "RECORD_NOT_FOUND");
-    firn.ok("network-start");
 }
 
 #[test]

@@ -31,7 +31,6 @@ fn every_command_has_an_example_that_parses_and_a_place_in_the_short_help() {
     );
     let examples: Vec<_> = reference.lines().filter_map(|line| line.strip_prefix("    firn ")).collect();
     assert_eq!(examples.len(), reference.matches("\n### ").count());
-    assert_eq!(examples.len(), include_str!("../../src/help/examples.txt").lines().count());
     let listed: Vec<_> = overview.split([' ', ',', '|', '\n']).collect();
     for (example, usage) in examples.iter().zip(reference.split("\n### `firn ").skip(1)) {
         let mut name = usage.split([' ', '`']).take_while(|word| {

@@ -91,7 +91,7 @@ fn permissions_hold_for_their_origin_and_take_the_profile() {
     assert_has(&firn.ok("emulate --geolocation -33.9,18.4"), "permissions grant geolocation");
     firn.ok("permissions deny geolocation");
     assert_eq!(firn.eval(place), "error 1");
-    firn.ok(&format!("permissions grant {}", firn_engine::conditions::PERMISSIONS.join(" ")));
+    firn.ok(&format!("permissions grant {}", firn_protocol::commands::PERMISSIONS.join(" ")));
     assert_eq!(firn.eval(place), -33.9);
     firn.ok(&format!("open {}", firn.site.away("/page")));
     assert_eq!(firn.eval(state), "prompt");

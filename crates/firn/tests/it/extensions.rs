@@ -202,7 +202,7 @@ fn thirty_loads_under_load_never_miss_the_workers_first_line() {
 #[test]
 fn a_run_tests_the_named_extension_keeps_its_storage_and_leaves_it_off() {
     let firn = Firn::showing("<p>Shop");
-    firn.ok("close");
+    firn.ok("close-tab");
     let counting =
         "chrome.storage.local.get({runs: 0}).then(({runs}) => chrome.storage.local.set({runs: runs + 1}))";
     let mut manifest = with_worker();
@@ -235,7 +235,7 @@ fn a_run_tests_the_named_extension_keeps_its_storage_and_leaves_it_off() {
     }
     firn.show("<p>Shop");
     assert_eq!(firn.ok("text"), "Shop");
-    firn.ok("close");
+    firn.ok("close-tab");
     firn.write("bad/worker.js", "let x = ;");
     assert_has(&firn.refuses("run", "EXTENSION_FAILED"), "extension \"bad\": the service worker");
     assert_eq!(column(&evidence(&firn).1["capabilities"], "status"), ["applied", "failed"]);
@@ -296,7 +296,7 @@ fn an_offscreen_document_is_no_popup_and_a_failed_worker_is_not_running() {
     firn.ok("extension load x");
     assert_lacks(&firn.ok("extension action"), "now on");
     crate::support::eventually("the document", || firn.ok("tabs").contains("a.html").then_some(()));
-    firn.ok("close");
+    firn.ok("close-tab");
     firn.refuses("text", "NO_ACTIVE_TAB");
 
     firn.write("x/worker.js", "import './lib.js'");

@@ -187,5 +187,5 @@ fn a_pdf_has_its_pages_and_a_video_plays() {
     );
     assert_eq!(seen, json!([640, 0, 0, 1, 1]));
     firn.ok("video-start");
-    assert!(std::path::Path::new(firn.data("close")["video_path"].as_str().unwrap()).is_file());
+    assert!(std::path::Path::new(firn.data("close-tab")["video_path"].as_str().unwrap()).is_file());
 }

@@ -109,7 +109,7 @@ fn a_login_by_hand_has_no_debugging_connection_and_serves_later_commands() {
 #[test]
 fn closing_the_last_tab_keeps_session_cookies_and_reopens_nothing() {
     let firn = Firn::showing("<script>document.cookie = 'login=yes'</script>");
-    firn.ok("close");
+    firn.ok("close-tab");
     let next = firn.site.page("/next", "<p>Next");
     firn.ok(&format!("read {next}"));
     firn.ok(&format!("open {next}"));

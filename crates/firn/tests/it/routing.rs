@@ -183,7 +183,7 @@ fn a_proxy_gets_its_credentials_and_takes_the_profile() {
     assert_lacks(&busy, "ada");
     assert!(!firn.browser_processes().iter().any(|(_, line)| line.contains("ada:")));
     firn.refuses(&format!("open {url} --proxy off"), "PROFILE_BUSY");
-    firn.ok("close");
+    firn.ok("close-tab");
     firn.ok(&format!("open {url} --proxy off"));
     assert_eq!(firn.ok("text"), "Direct");
 }

@@ -1,4 +1,4 @@
-"""browser-cli's page commands. The daemon maps them onto the catalog."""
+"""browser-cli's page commands. The firn binary maps them onto the catalog."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from browser_cli.task_runtime.read import ReadResult
 from firn import Browser, FirnError
 
 _CLASSES = {kind.error_code: kind for kind in errors.BrowserCliError.__subclasses__()}
-# For what fails before the daemon's map is reached, and so has no code of browser-cli's.
+# For what fails before the binary's map is reached, and so has no code of browser-cli's.
 _OWN_CODES = {
     "INVALID_INPUT": "INVALID_INPUT",
     "BROWSER_LOST": "DAEMON_NOT_AVAILABLE",
@@ -37,7 +37,7 @@ class BrowserCliTaskClient:
         # As a keyword it names the command only if nothing else does: dialog-setup has an `action` of its own.
         action = action or args.pop("action", "")
         try:
-            return dict(self.browser.call("browser-cli", action=action, args=args))
+            return dict(self.browser.through_binary("browser-cli", {"command": action, "args": args}))
         except FirnError as error:
             raise _translated(error) from error
 

@@ -1,39 +1,30 @@
-"""The first argument of a task's function."""
+"""What every task gets: firn's own flow, with browser-cli's methods added."""
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
 from browser_cli.task_runtime import scrolling
 from browser_cli.task_runtime.client import BrowserCliTaskClient
-from browser_cli.task_runtime.files import artifact_path
-from browser_cli.task_runtime.models import FlowContext, SnapshotResult
+from browser_cli.task_runtime.errors import TaskRuntimeError
+from browser_cli.task_runtime.models import SnapshotResult
 from browser_cli.task_runtime.read import ReadResult
-from firn import Browser
 from firn.arguments import StrPath
+from firn.flow import Flow as FirnFlow
+from firn.flow import FlowContext
 
 
-class Flow:
+class Flow(FirnFlow):
     """Times are in seconds. Where a ref is wanted, one of firn's locators will do too."""
 
     def __init__(self, *, client: BrowserCliTaskClient | None = None, context: FlowContext) -> None:
-        self.context = context
         self.client = client or BrowserCliTaskClient()
+        super().__init__(browser=self.client.browser, context=context)
         self._snapshot: SnapshotResult | None = None
 
-    @property
-    def browser(self) -> Browser:
-        """firn's whole catalog, on the same tabs."""
-        return self.client.browser
-
-    @property
-    def artifacts_dir(self) -> Path:
-        """The folder for the task's files, which this makes."""
-        folder = self.context.artifacts_dir
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
+    def _refusal(self, message: str) -> Exception:
+        return TaskRuntimeError(message)
 
     def command(self, action: str = "", /, **args: Any) -> dict[str, Any]:
         """Run any page command of browser-cli, and return its data."""
@@ -120,15 +111,7 @@ class Flow:
         """Scroll to the end and wait, until the page has not grown for `confirm_rounds` rounds in a row."""
         return scrolling.until_stable(self.client, max_rounds, wait_seconds, confirm_rounds)
 
-    def write_text_artifact(self, relative_path: StrPath, content: str) -> Path:
-        path = artifact_path(self.artifacts_dir, relative_path)
-        path.write_text(content, "utf-8")
-        return path
-
-    def write_json_artifact(self, relative_path: StrPath, payload: Any) -> Path:
-        return self.write_text_artifact(relative_path, json.dumps(payload, ensure_ascii=False, indent=2))
-
     def screenshot(self, relative_path: StrPath, *, full_page: bool = False) -> Path:
-        path = artifact_path(self.artifacts_dir, relative_path)
+        path = self.artifact_path(relative_path)
         self.client.screenshot(str(path), full_page=full_page)
         return path

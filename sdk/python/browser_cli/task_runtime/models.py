@@ -3,21 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 from browser_cli.task_runtime.errors import TaskMetadataError
+from firn.flow import FlowContext as FlowContext  # noqa: PLC0414 - browser-cli has it in this module
 
 _SECTIONS = ("task", "environment", "success_path", "recovery_hints", "failures", "knowledge")
-
-
-@dataclass(frozen=True)
-class FlowContext:
-    task_path: Path
-    task_dir: Path
-    artifacts_dir: Path
-    automation_path: Path | None = None
-    automation_name: str | None = None
 
 
 @dataclass(frozen=True)

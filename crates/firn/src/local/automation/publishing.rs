@@ -6,14 +6,14 @@ use firn_automation::task::TASK_FILE;
 use firn_automation::{Definition, Launch, MANIFEST_FILE, Manifest, Time};
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
-use firn_core::wire::Reply;
 use firn_core::{Error, Result};
+use firn_protocol::wire::Reply;
 use firn_run::{Choices, Plan, Project};
 use serde_json::{Value, json};
 
+use super::Id;
 use super::running::project_of;
 use super::showing::line;
-use crate::arguments::values;
 use crate::local::run::{Asking, ThisMachine, usual_choices};
 use crate::local::{Local, reply};
 
@@ -23,10 +23,62 @@ const LAUNCH_VARIABLES: &[&str] = &[
     "PYTHONPATH",
     "FIRN_PYTHON",
     "FIRN_BROWSER",
-    "BROWSER_CLI_LOCALE",
-    "BROWSER_CLI_SEARCH_URL_TEMPLATE",
+    firn_compat_names::browser_cli::LOCALE_VARIABLE,
+    firn_compat_names::browser_cli::SEARCH_VARIABLE,
 ];
 const DISPLAY_VARIABLES: &[&str] = &["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"];
+
+#[derive(clap::Args)]
+pub struct Publish {
+    /// The task's or the project's folder.
+    #[arg(value_name = "DIR")]
+    folder: String,
+    /// Run it this often, such as 15m, whatever the manifest says.
+    #[arg(long, value_name = "DURATION")]
+    every: Option<String>,
+    /// Or at these times, such as "0 9 * * 1-5".
+    #[arg(long, value_name = "PATTERN", conflicts_with = "every")]
+    cron: Option<String>,
+    /// The schedule's, such as Europe/Berlin.
+    #[arg(long, value_name = "ZONE")]
+    timezone: Option<String>,
+    /// For a monitor: run only these tests.
+    #[arg(long, value_name = "NAME")]
+    test: Vec<String>,
+    /// Publish it under this id.
+    #[arg(long)]
+    id: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// An automation.toml.
+    file: String,
+    /// Let its schedule run it.
+    #[arg(long)]
+    enable: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// The automation.
+    id: String,
+    /// The file.
+    #[arg(long, value_name = "FILE")]
+    output: String,
+    /// Replace it if it exists.
+    #[arg(long)]
+    overwrite: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Rollback {
+    /// The automation.
+    id: String,
+    /// The default is the one before the live one.
+    #[arg(long, value_name = "N")]
+    version: Option<u32>,
+}
 
 fn launch(local: &Local) -> Launch {
     let (globals, caller) = (&local.globals, &local.caller);
@@ -77,24 +129,22 @@ fn manifest_in(folder: &Path) -> Result<Manifest> {
     }
 }
 
-fn apply_flags(local: &Local, definition: &mut Definition) -> Result<()> {
-    let every = local.value("every").map(|text| text.parse::<Span>()).transpose()?;
+fn apply_flags(flags: Publish, definition: &mut Definition) -> Result<()> {
+    let every = flags.every.map(|text| text.parse::<Span>()).transpose()?;
     let times = every.map(|span| json!({"mode": "interval", "interval_seconds": span.0.as_secs_f64()}));
     if let Some(Value::Object(times)) =
-        times.or(local.value("cron").map(|pattern| json!({"mode": "cron", "cron": pattern})))
+        times.or(flags.cron.map(|pattern| json!({"mode": "cron", "cron": pattern})))
     {
         definition.schedule_payload.retain(|key, _| key == "timezone");
         definition.schedule_payload.extend(times);
     }
-    definition
-        .schedule_payload
-        .extend(local.value("timezone").map(|zone| ("timezone".to_owned(), zone.into())));
-    if let Some(id) = local.value("id") {
+    definition.schedule_payload.extend(flags.timezone.map(|zone| ("timezone".to_owned(), zone.into())));
+    if let Some(id) = flags.id {
         Definition::require_id(&id)
             .map_err(|error| Error { message: format!("--id {}", error.message), ..error })?;
         definition.id = id;
     }
-    match (values(&local.matches, "test"), &mut definition.checks) {
+    match (flags.test, &mut definition.checks) {
         (tests, _) if tests.is_empty() => {}
         (tests, Some(checks)) => checks.tests = tests,
         _ => return Err(Error::invalid("--test is for a monitor, and this is a task", "leave it out")),
@@ -136,10 +186,10 @@ fn outcome(local: &Local, id: &str) -> Result<Reply> {
     reply(line(&store, &automation)?, store.shown(&automation)?)
 }
 
-pub fn publish(local: &Local) -> Result<Reply> {
-    let folder = firn_os::files::resolved(&local.path("folder"), 0);
+pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
+    let folder = firn_os::files::resolved(&local.path(&args.folder), 0);
     let Manifest { mut definition, mut notes } = manifest_in(&folder)?;
-    apply_flags(local, &mut definition)?;
+    apply_flags(args, &mut definition)?;
     definition.launch = launch(local);
     if let Ok(former) = local.automations()?.automation(&definition.id) {
         notes.extend(lapses(&former.definition, &definition));
@@ -152,38 +202,41 @@ pub fn publish(local: &Local) -> Result<Reply> {
         "source_task_dir": version.source_dir, "snapshot_dir": version.snapshot_dir, "manifest_path": version.definition.manifest_path,
     });
     let text = format!("published {text}\nmanifest_source {}", version.manifest_source);
-    Ok(Reply { notices: notes, ..reply(text, json!({"published": published, "service": live}))? })
+    Ok(Reply {
+        notices: notes.into_iter().map(Into::into).collect(),
+        ..reply(text, json!({"published": published, "service": live}))?
+    })
 }
 
-pub fn import(local: &Local) -> Result<Reply> {
-    let Manifest { definition, notes } = Manifest::read(&local.path("file"))?;
+pub fn import(local: &Local, Import { file, enable }: Import) -> Result<Reply> {
+    let Manifest { definition, notes } = Manifest::read(&local.path(&file))?;
     validate(local, &definition)?;
     let definition = Definition { launch: launch(local), ..definition };
-    local.automations()?.import(&definition, local.flag("enable"), Time::now())?;
-    Ok(Reply { notices: notes, ..outcome(local, &definition.id)? })
+    local.automations()?.import(&definition, enable, Time::now())?;
+    Ok(Reply { notices: notes.into_iter().map(Into::into).collect(), ..outcome(local, &definition.id)? })
 }
 
-pub fn export(local: &Local) -> Result<Reply> {
+pub fn export(local: &Local, Export { id, output, overwrite }: Export) -> Result<Reply> {
     let (manifest, path) =
-        (local.automations()?.automation(&local.id())?.definition.as_manifest(), local.path("output"));
-    firn_os::files::write(&path, manifest.as_bytes(), local.flag("overwrite"))?;
-    reply(format!("wrote {}", path.display()), json!({"automation_id": local.id(), "output": path}))
+        (local.automations()?.automation(&id)?.definition.as_manifest(), local.path(&output));
+    firn_os::files::write(&path, manifest.as_bytes(), overwrite)?;
+    reply(format!("wrote {}", path.display()), json!({"automation_id": id, "output": path}))
 }
 
-pub fn set_enabled(local: &Local, enabled: bool) -> Result<Reply> {
-    local.automations()?.set_enabled(&local.id(), enabled, Time::now())?;
-    outcome(local, &local.id())
+pub fn set_enabled(local: &Local, Id { id }: Id, enabled: bool) -> Result<Reply> {
+    local.automations()?.set_enabled(&id, enabled, Time::now())?;
+    outcome(local, &id)
 }
 
-pub fn roll_back(local: &Local) -> Result<Reply> {
-    local.automations()?.roll_back(&local.id(), local.version()?, Time::now())?;
-    outcome(local, &local.id())
+pub fn roll_back(local: &Local, Rollback { id, version }: Rollback) -> Result<Reply> {
+    local.automations()?.roll_back(&id, version, Time::now())?;
+    outcome(local, &id)
 }
 
-pub fn remove(local: &Local) -> Result<Reply> {
-    local.automations()?.remove(&local.id())?;
+pub fn remove(local: &Local, Id { id }: Id) -> Result<Reply> {
+    local.automations()?.remove(&id)?;
     reply(
-        format!("removed {} with its versions and runs", quote_short(&local.id())),
-        json!({"automation_id": local.id(), "removed": true}),
+        format!("removed {} with its versions and runs", quote_short(&id)),
+        json!({"automation_id": id, "removed": true}),
     )
 }

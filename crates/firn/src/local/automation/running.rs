@@ -4,24 +4,36 @@ use std::time::{Duration, Instant};
 
 use firn_automation::{Checks, OUTCOME_FILE, Run, Status, Time, Trigger};
 use firn_core::text::quote_short;
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
 use firn_os::files;
+use firn_protocol::wire::Reply;
 use firn_run::{Choices, Plan, Project};
 use serde_json::{Value, json};
 
+use super::Id;
 use crate::local::progress::Progress;
 use crate::local::run::{Asking, ThisMachine, conclusion, usual_choices};
 use crate::local::{Local, reply, task};
 
 const POLL: Duration = Duration::from_millis(25);
 
-pub fn run(local: &Local) -> Result<Reply> {
-    let (store, inputs) = (local.automations()?, task::inputs(local)?);
-    store.automation(&local.id()).and_then(|_| local.ensure_service())?;
-    let mut run = store.queue(&local.id(), inputs, Trigger::Manual, Time::now())?;
+#[derive(clap::Args)]
+pub struct RunNow {
+    /// The automation.
+    id: String,
+    /// Only queue it.
+    #[arg(long)]
+    no_wait: bool,
+    #[command(flatten)]
+    inputs: task::Inputs,
+}
+
+pub fn run(local: &Local, RunNow { id, no_wait, inputs }: RunNow) -> Result<Reply> {
+    let (store, inputs) = (local.automations()?, inputs.read()?);
+    store.automation(&id).and_then(|_| local.ensure_service())?;
+    let mut run = store.queue(&id, inputs, Trigger::Manual, Time::now())?;
     local.ensure_service()?;
-    if local.flag("no-wait") {
+    if no_wait {
         return reply(format!("queued {}", run.run_id), json!({"run": run.shown()}));
     }
     let deadline = local.globals.timeout.map(|span| Instant::now() + span.0);
@@ -103,8 +115,9 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
     Ok(json!({"status": report.status, "tests": tests, "evidence": report.folder}))
 }
 
-pub fn work(local: &Local) -> Result<Reply> {
-    let run = local.automations()?.run(&local.id())?;
+/// The id is that of a run.
+pub fn work(local: &Local, Id { id }: Id) -> Result<Reply> {
+    let run = local.automations()?.run(&id)?;
     let definition = &run.definition;
     let outcome = match (definition.task(&run.artifacts_dir), &definition.checks) {
         (Some(own), _) => {

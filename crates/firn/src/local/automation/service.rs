@@ -8,10 +8,10 @@ use firn_automation::user_service::{UserService, own_manager};
 use firn_console::Console;
 use firn_core::home::Home;
 use firn_core::text::{count, decode};
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
 use firn_daemon::client::Endpoint;
 use firn_os::files;
+use firn_protocol::wire::Reply;
 use serde_json::json;
 
 use crate::local::{Local, reply};
@@ -49,12 +49,14 @@ pub fn stop(local: &Local) -> Result<Reply> {
     reply(if stopped { "stopped" } else { "already stopped" }, json!({"stopped": stopped}))
 }
 
-pub fn serve(local: &Local) -> Result<Reply> {
-    let home = if local.value("home").is_some() {
-        Home::at(&local.path("home"))?
-    } else {
-        local.endpoint.home.clone()
-    };
+#[derive(clap::Args)]
+pub struct Serve {
+    #[arg(long)]
+    home: Option<String>,
+}
+
+pub fn serve(local: &Local, Serve { home }: Serve) -> Result<Reply> {
+    let home = home.map_or(Ok(local.endpoint.home.clone()), |home| Home::at(&local.path(&home)))?;
     let console = Mutex::new(None);
     // Its runs use the browser and display of whoever first asked for it.
     let link = |mut request: serde_json::Value| {
@@ -75,12 +77,18 @@ pub fn serve(local: &Local) -> Result<Reply> {
         .map(|()| Reply::default())
 }
 
-pub fn ui(local: &Local) -> Result<Reply> {
-    let port: u16 = local
-        .number("port")?
-        .unwrap_or_default()
-        .try_into()
-        .map_err(|_| Error::invalid("--port is no port", "give 0 to 65535"))?;
+#[derive(clap::Args)]
+pub struct Ui {
+    /// Only print the link.
+    #[arg(long)]
+    no_open: bool,
+    /// The loopback port; the default is any.
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+}
+
+pub fn ui(local: &Local, Ui { no_open, port }: Ui) -> Result<Reply> {
+    let port = port.unwrap_or_default();
     let data = local.ensure_service().and_then(|_| {
         service::console_link(&local.endpoint.home, &json!({"port": port, "caller": local.caller}))
     })?;
@@ -92,7 +100,7 @@ pub fn ui(local: &Local) -> Result<Reply> {
             "leave the port out, or run firn automation stop first",
         ));
     }
-    crate::local::console::open_link(local, &url);
+    crate::local::console::open_link(local, &url, no_open);
     reply(url, data)
 }
 
@@ -116,15 +124,28 @@ fn manage(words: &[String]) -> Result<()> {
     }
 }
 
-pub fn install(local: &Local) -> Result<Reply> {
-    let (home, manager) = (&local.endpoint.home, local.value("manager").unwrap_or(own_manager().into()));
+#[derive(clap::Args)]
+pub struct Install {
+    /// Undo that.
+    #[arg(long)]
+    uninstall: bool,
+    /// Only print the file that it would write.
+    #[arg(long, conflicts_with = "uninstall")]
+    print: bool,
+    /// The default is this system's.
+    #[arg(long, value_parser = firn_automation::user_service::MANAGERS)]
+    manager: Option<String>,
+}
+
+pub fn install(local: &Local, args: Install) -> Result<Reply> {
+    let (home, manager) = (&local.endpoint.home, args.manager.unwrap_or(own_manager().into()));
     let (user, config) = dirs::home_dir()
         .zip(dirs::config_dir())
         .ok_or_else(|| Error::new(Code::FileNotFound, "this user has no home folder", "set HOME"))?;
     let UserService { path, content, install, uninstall } =
         UserService::of(&manager, &crate::local::install::own_path()?, home, &user, &config);
     let data = |installed| json!({"manager": manager, "path": path, "installed": installed});
-    if local.flag("print") {
+    if args.print {
         return reply(decode(&content).unwrap_or_default().trim_end(), data(path.exists()));
     }
     if path.exists() {
@@ -132,7 +153,7 @@ pub fn install(local: &Local) -> Result<Reply> {
         _ = manage(&uninstall);
         std::fs::remove_file(&path).map_err(|cause| Error::file("delete", &path, &cause))?;
     }
-    if local.flag("uninstall") {
+    if args.uninstall {
         return reply(format!("not set up in {}", path.display()), data(false));
     }
     files::private_dir(home.root()).map_err(|cause| Error::file("write", home.root(), &cause))?;

@@ -3,9 +3,10 @@
 use firn_automation::{Automation, Run, Store, Version, service};
 use firn_core::Result;
 use firn_core::text::{byte_size, inert_line, shorten};
-use firn_core::wire::Reply;
+use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
+use super::Id;
 use crate::local::{Local, reply};
 
 const SHOWN_LOG: u64 = 12_000;
@@ -61,7 +62,7 @@ fn with_warning(local: &Local, automations: &[Automation], said: Reply) -> Resul
     })
 }
 
-pub fn list(local: &Local) -> Result<Reply> {
+pub fn list(local: &Local, (): ()) -> Result<Reply> {
     let store = local.automations()?;
     let all = store.automations()?;
     let (lines, data) = (
@@ -81,8 +82,8 @@ fn shown_version(version: &Version, runs: &[Run]) -> Value {
     })
 }
 
-pub fn versions(local: &Local) -> Result<Reply> {
-    let (store, id) = (local.automations()?, local.id());
+pub fn versions(local: &Local, Id { id }: Id) -> Result<Reply> {
+    let store = local.automations()?;
     let (live, all, runs) =
         (store.automation(&id)?.live_version, store.versions(&id)?, store.runs(&id, u32::MAX)?);
     let line = |one: &Version| {
@@ -97,10 +98,19 @@ pub fn versions(local: &Local) -> Result<Reply> {
     )
 }
 
-pub fn inspect(local: &Local) -> Result<Reply> {
-    let (store, id) = (local.automations()?, local.id());
+#[derive(clap::Args)]
+pub struct Inspect {
+    /// The automation.
+    id: String,
+    /// Also show the config that this version was published with.
+    #[arg(long, value_name = "N")]
+    version: Option<u32>,
+}
+
+pub fn inspect(local: &Local, Inspect { id, version }: Inspect) -> Result<Reply> {
+    let store = local.automations()?;
     let (automation, runs) = (store.automation(&id)?, store.runs(&id, u32::MAX)?);
-    let chosen = local.version()?.map(|number| store.version(&id, number)).transpose()?;
+    let chosen = version.map(|number| store.version(&id, number)).transpose()?;
     let selected = chosen.as_ref().map_or(Value::Null, |version| shown_version(version, &runs));
     let (all, live) = (store.versions(&id)?, automation.definition.shown());
     let mut text = format!(
@@ -132,21 +142,38 @@ pub fn inspect(local: &Local) -> Result<Reply> {
     with_warning(local, &[automation], reply(text, data)?)
 }
 
-pub fn runs(local: &Local) -> Result<Reply> {
-    let (store, limit) =
-        (local.automations()?, local.number("limit")?.unwrap_or(20).try_into().unwrap_or(u32::MAX));
-    let runs = store.automation(&local.id()).and(store.runs(&local.id(), limit))?;
+#[derive(clap::Args)]
+pub struct Runs {
+    /// The automation.
+    id: String,
+    /// How many; the default is 20.
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+}
+
+pub fn runs(local: &Local, Runs { id, limit }: Runs) -> Result<Reply> {
+    let (store, limit) = (local.automations()?, limit.unwrap_or(20));
+    let runs = store.automation(&id).and(store.runs(&id, limit))?;
     reply(
         lines_or(runs.iter().map(run_line).collect(), "no runs"),
         json!({"runs": runs.iter().map(Run::shown).collect::<Value>()}),
     )
 }
 
-pub fn logs(local: &Local) -> Result<Reply> {
-    let (store, id) = (local.automations()?, local.id());
+#[derive(clap::Args)]
+pub struct Logs {
+    /// A run, or an automation for its latest.
+    id: String,
+    /// Print all of it, not only the last 12 KB.
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn logs(local: &Local, Logs { id, all }: Logs) -> Result<Reply> {
+    let store = local.automations()?;
     let latest = store.runs(&id, u32::MAX)?.into_iter().find(|run| run.started_at.is_some());
     let run = latest.map_or_else(|| store.run(&id), Ok)?;
-    let (log, skipped) = run.log_end(if local.flag("all") { u64::MAX } else { SHOWN_LOG });
+    let (log, skipped) = run.log_end(if all { u64::MAX } else { SHOWN_LOG });
     let cut = if skipped > 0 {
         format!("\n… {} before this: add --all", byte_size(skipped))
     } else {

@@ -3,43 +3,49 @@
 use std::fs;
 use std::path::Path;
 
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
-use firn_daemon::control;
 use firn_daemon::relay::Pairing;
 use firn_os::files;
+use firn_protocol::operations::{Pair, Unpair};
+use firn_protocol::wire::Reply;
 use serde_json::json;
 
 use crate::local::{Local, reply};
 
 pub const NAME: &str = "chrome";
 
-const FILES: &[(&str, &str)] = &embedded!("integrations/chrome": "manifest.json", "worker.js", "link.js", "tabs.js", "popup.html", "popup.js", "popup.css");
+const MANIFEST: &str = "manifest.json";
+
+#[derive(rust_embed::Embed)]
+#[folder = "../../integrations/chrome"]
+#[include = "{manifest.json,*.js,*.html,*.css}"]
+struct Extension;
 
 fn is_ours(folder: &Path) -> bool {
-    let key = |text: &str| serde_json::from_str::<serde_json::Value>(text).ok()?.get("key").cloned();
-    fs::read_to_string(folder.join(FILES[0].0)).is_ok_and(|found| key(&found) == key(FILES[0].1))
+    let key = |json: &[u8]| serde_json::from_slice::<serde_json::Value>(json).ok()?.get("key").cloned();
+    fs::read(folder.join(MANIFEST))
+        .is_ok_and(|found| key(&found) == Extension::get(MANIFEST).and_then(|own| key(&own.data)))
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
-    let (home, caller) = (&local.endpoint.home, &local.caller);
-    if local.flag("project") {
+pub fn execute(local: &Local, args: super::Install) -> Result<Reply> {
+    let (home, caller, own_files) =
+        (&local.endpoint.home, &local.caller, firn_os::embedded::files::<Extension>(""));
+    if args.project {
         return Err(Error::invalid("the extension belongs to no project", "leave --project out"));
     }
-    let folder = local.value("dir").map_or(home.chrome_extension(), |_| local.path("dir"));
-    let is_current = FILES
-        .iter()
-        .all(|(name, text)| fs::read(folder.join(name)).is_ok_and(|found| found == text.as_bytes()));
+    let folder = args.dir.map_or(home.chrome_extension(), |folder| local.path(&folder));
+    let is_current =
+        own_files.iter().all(|(name, text)| fs::read(folder.join(name)).is_ok_and(|found| found == **text));
     let mut data = json!({"host": NAME, "files": [folder], "installed": true, "changed": !is_current});
-    if local.flag("uninstall") {
+    if args.uninstall {
         let (was_there, pairing) = (is_ours(&folder), home.chrome_pairing());
         let said = if was_there || pairing.exists() {
             "the pairing has ended; remove firn at chrome://extensions too"
         } else {
             "not set up"
         };
-        local.endpoint.connect()?.map(|mut client| client.control(control::UNPAIR, caller)).transpose()?;
-        let own = FILES.iter().filter(|_| was_there).map(|(name, _)| folder.join(name));
+        local.endpoint.ask_if_running(caller, Unpair)?;
+        let own = own_files.iter().filter(|_| was_there).map(|(name, _)| folder.join(name));
         for path in own.chain([pairing]).filter(|path| path.exists()) {
             fs::remove_file(&path).map_err(|cause| Error::file("delete", &path, &cause))?;
         }
@@ -49,7 +55,7 @@ pub fn execute(local: &Local) -> Result<Reply> {
     }
     let is_paired = Pairing::read(home).is_ok_and(|pairing| pairing.is_some());
     data["paired"] = is_paired.into();
-    if local.flag("check") {
+    if args.check {
         let state = match (is_current, is_paired) {
             (true, true) => "set up and paired in",
             (true, false) => "not paired, but written to",
@@ -69,8 +75,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
             "give an empty folder",
         ));
     }
-    data["code"] = local.endpoint.connect_or_start(true)?.control(control::PAIR, caller)?["code"].take();
-    FILES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text.as_bytes(), true))?;
+    data["code"] = local.endpoint.connect_or_start(true)?.ask(caller, Pair)?.into();
+    own_files.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text, true))?;
     let (folder, code) = (folder.display(), data["code"].as_str().unwrap_or_default());
     let text = match is_paired {
         true => format!(

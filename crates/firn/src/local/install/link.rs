@@ -2,29 +2,27 @@
 
 use std::path::PathBuf;
 
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
 use firn_os::files;
 use firn_os::system::IS_WINDOWS;
+use firn_protocol::wire::Reply;
 use serde_json::json;
 
 use crate::local::{Local, reply};
 
-pub const NAME: &str = crate::browser_cli::NAME;
+pub const NAME: &str = firn_compat_names::browser_cli::PROGRAM;
 
-pub fn execute(local: &Local) -> Result<Reply> {
+pub fn execute(local: &Local, args: super::Install) -> Result<Reply> {
     let program = PathBuf::from(super::own_path()?);
-    let link = if local.value("dir").is_some() {
-        local.path("dir").join(NAME)
-    } else {
-        program.with_file_name(NAME)
-    }
-    .with_extension(std::env::consts::EXE_EXTENSION);
+    let link = args
+        .dir
+        .map_or(program.with_file_name(NAME), |folder| local.path(&folder).join(NAME))
+        .with_extension(std::env::consts::EXE_EXTENSION);
     let (was_ours, is_adding) = (
         link != program && (link.is_symlink() || IS_WINDOWS) && files::is_same_file(&link, &program),
-        !local.flag("uninstall"),
+        !args.uninstall,
     );
-    let changed = was_ours != is_adding && !local.flag("check");
+    let changed = was_ours != is_adding && !args.check;
     let outcome = match (is_adding, was_ours) {
         (true, true) => "set up already in",
         (true, false) if !changed => "missing in",
@@ -53,8 +51,8 @@ pub fn execute(local: &Local) -> Result<Reply> {
         json!({"host": NAME, "files": [link], "installed": installed, "changed": changed}),
     )?;
     Ok(Reply {
-        exit_status: u8::from(local.flag("check") && !installed),
-        notices: notice.filter(|_| installed).into_iter().collect(),
+        exit_status: u8::from(args.check && !installed),
+        notices: notice.filter(|_| installed).into_iter().map(Into::into).collect(),
         ..said
     })
 }

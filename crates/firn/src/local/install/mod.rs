@@ -10,35 +10,38 @@ mod toml;
 
 use std::path::{Path, PathBuf};
 
-use clap::Arg;
-use firn_core::text::{decode, inert_line};
-use firn_core::wire::Reply;
+use firn_core::text::{decode, encode_like, inert_line};
 use firn_core::{Code, Error, Result};
 use firn_os::files;
+use firn_protocol::wire::Reply;
+use hosts::Format;
 use serde_json::json;
 
-use super::{Local, reply, switch};
-use hosts::Format;
+use super::{Local, reply};
 
 const SERVER: &str = "firn";
 const SKILL: &str = include_str!("../../../../../integrations/skills/firn/SKILL.md");
 const LARGEST_CONFIG: u64 = 50_000_000;
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// A file's new text, or what is wrong with its present one.
 type Edited = std::result::Result<String, String>;
 
-pub fn arguments() -> Vec<Arg> {
-    vec![
-        Arg::new("host").value_name("HOST").required(true).help(format!(
-            "{}, chrome for the extension that lets agents use your own Chrome, or browser-cli for a link of that name beside firn.",
-            hosts::NAMES.join(", ")
-        )),
-        switch("check", "Change nothing, and exit 1 unless it is set up."),
-        switch("uninstall", "Take firn out again.").conflicts_with("check"),
-        switch("project", "For the project in this folder, and not for the user."),
-        super::option("dir", "DIR", "For chrome and browser-cli: put it in this folder."),
-    ]
+#[derive(clap::Args)]
+pub struct Install {
+    #[arg(help = format!("{}, chrome for the extension that lets agents use your own Chrome, or {} for a link of that name beside firn", hosts::NAMES.join(", "), link::NAME))]
+    host: String,
+    /// Change nothing, and exit 1 unless it is set up.
+    #[arg(long)]
+    check: bool,
+    /// Take firn out again.
+    #[arg(long, conflicts_with = "check")]
+    uninstall: bool,
+    /// For the project in this folder, and not for the user.
+    #[arg(long)]
+    project: bool,
+    /// For chrome and browser-cli: put it in this folder.
+    #[arg(long)]
+    dir: Option<String>,
 }
 
 /// Desktop programs lack the shell's `PATH`. A link on it is preferred, since that outlives an upgrade.
@@ -68,28 +71,28 @@ fn edited(format: Format, text: &str, command: Option<&str>) -> Edited {
 }
 
 /// The file's text as it should be, unless it is so already.
-fn change_of(path: &Path, format: Format, command: Option<&str>) -> Result<Option<String>> {
+fn change_of(path: &Path, format: Format, command: Option<&str>) -> Result<Option<Vec<u8>>> {
     let bytes = if path.exists() { files::read_bounded(path, LARGEST_CONFIG)? } else { Vec::new() };
     let text = decode(&bytes).ok_or_else(|| unusable(path, "it is not UTF-8 text"))?;
     let new = edited(format, &text, command).map_err(|cause| unusable(path, &cause))?;
-    let mark =
-        if bytes.starts_with(BYTE_ORDER_MARK.as_bytes()) && !new.is_empty() { BYTE_ORDER_MARK } else { "" };
+
     let line_end = if bytes.contains(&b'\r') { "\r\n" } else { "\n" };
-    Ok((new != text).then(|| format!("{mark}{}", new.replace('\n', line_end))))
+    Ok((new != text)
+        .then(|| if new.is_empty() { Vec::new() } else { encode_like(&bytes, &new.replace('\n', line_end)) }))
 }
 
-pub fn execute(local: &Local) -> Result<Reply> {
-    let (host, flag) = (local.value("host").unwrap_or_default(), |name| local.matches.get_flag(name));
+pub fn execute(local: &Local, args: Install) -> Result<Reply> {
+    let host = &args.host;
     if host == link::NAME {
-        return link::execute(local);
+        return link::execute(local, args);
     }
     if host == chrome::NAME {
-        return chrome::execute(local);
+        return chrome::execute(local, args);
     }
-    let (format, paths) = hosts::place(&host, flag("project").then_some(&local.caller.folder))?;
+    let (format, paths) = hosts::place(host, args.project.then_some(&local.caller.folder))?;
     // A project's file is shared with people whose firn is elsewhere.
-    let program = if flag("project") { SERVER.to_owned() } else { own_path()? };
-    let command = (!flag("uninstall")).then_some(program);
+    let program = if args.project { SERVER.to_owned() } else { own_path()? };
+    let command = (!args.uninstall).then_some(program);
     let changes = paths.iter().map(|path| change_of(path, format, command.as_deref()));
     let changes: Vec<(&PathBuf, _)> = paths.iter().zip(changes.collect::<Result<Vec<_>>>()?).collect();
     let (mut lines, differs) = (Vec::new(), changes.iter().any(|(_, new)| new.is_some()));
@@ -97,19 +100,20 @@ pub fn execute(local: &Local) -> Result<Reply> {
         let outcome = match (new, command.is_some()) {
             (None, true) => "set up already in",
             (None, false) => "not set up in",
-            (Some(_), _) if flag("check") => "missing or out of date in",
+            (Some(_), _) if args.check => "missing or out of date in",
             (Some(new), false) if new.is_empty() && !path.is_symlink() => {
                 std::fs::remove_file(path).map_err(|cause| Error::file("delete", path, &cause))?;
                 "removed from"
             }
-            (Some(new), is_adding) => files::rewrite(path, new.as_bytes())
-                .map(|()| if is_adding { "set up in" } else { "removed from" })?,
+            (Some(new), is_adding) => {
+                files::rewrite(path, &new).map(|()| if is_adding { "set up in" } else { "removed from" })?
+            }
         };
         lines.push(format!("{outcome} {}", path.display()));
     }
-    let changed = differs && !flag("check");
-    let installed = if flag("check") { !differs } else { command.is_some() };
+    let changed = differs && !args.check;
+    let installed = if args.check { !differs } else { command.is_some() };
     lines.extend((changed && installed).then(|| "it takes effect when the host starts again".into()));
     let data = json!({"host": host, "files": paths, "installed": installed, "changed": changed});
-    Ok(Reply { exit_status: u8::from(flag("check") && differs), ..reply(lines.join("\n"), data)? })
+    Ok(Reply { exit_status: u8::from(args.check && differs), ..reply(lines.join("\n"), data)? })
 }

@@ -5,29 +5,14 @@ mod windows;
 use std::path::{Path, PathBuf};
 
 use firn_console::ICON;
-use firn_core::wire::Reply;
 use firn_core::{Code, Error, Result};
 use firn_os::files;
+use firn_protocol::wire::Reply;
 use serde_json::json;
 
-use super::{Entry, Local, option, reply, switch};
+use super::{Local, reply};
 
 const TITLE: &str = "firn console";
-
-pub(super) const ENTRY: Entry = Entry {
-    name: "shortcut",
-    about: "Put a launcher for the console on the desktop.",
-    arguments: || {
-        vec![
-            option("project-root", "DIR", "Put it in this project's folder, by default the current one, and have it open on that project.")
-                .num_args(0..=1)
-                .default_missing_value("."),
-            switch("force", "Replace it if it exists.").alias("overwrite"),
-            option("for", "SYSTEM", "The default is this one.").value_parser(["linux", "macos", "windows"]),
-        ]
-    },
-    execute,
-};
 
 /// A launcher, and the files that it is made of, each with whether it can be run.
 type Launcher = (PathBuf, Vec<(PathBuf, Vec<u8>, bool)>);
@@ -93,11 +78,23 @@ fn for_macos(folder: &Path, words: &[String]) -> Result<Launcher> {
     ))
 }
 
-fn execute(local: &Local) -> Result<Reply> {
-    let (home, root) =
-        (local.endpoint.home.root(), local.value("project-root").map(|_| local.path("project-root")));
+#[derive(clap::Args)]
+pub struct Shortcut {
+    /// Put it in this project's folder, by default the current one, and have it open on that project.
+    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
+    project_root: Option<String>,
+    /// Replace it if it exists.
+    #[arg(long, alias = "overwrite")]
+    force: bool,
+    /// The default is this one.
+    #[arg(long = "for", value_parser = ["linux", "macos", "windows"])]
+    system: Option<String>,
+}
+
+pub fn execute(local: &Local, args: Shortcut) -> Result<Reply> {
+    let (home, root) = (local.endpoint.home.root(), args.project_root.map(|root| local.path(&root)));
     root.iter().try_for_each(|root| firn_run::Project::find(root, None, None).name().map(drop))?;
-    let system = local.value("for").unwrap_or(std::env::consts::OS.into());
+    let system = args.system.unwrap_or(std::env::consts::OS.into());
     let desktop =
         || dirs::desktop_dir().or(Some(dirs::home_dir()?.join("Desktop"))).filter(|desktop| desktop.is_dir());
     let menu = || Some(dirs::data_dir()?.join("applications")).filter(|_| system == "linux");
@@ -121,7 +118,7 @@ fn execute(local: &Local) -> Result<Reply> {
         "windows" => windows::launcher(&folder, &words, home),
         _ => for_linux(&folder, &with_variables, home),
     };
-    if launcher.symlink_metadata().is_ok() && !local.flag("force") {
+    if launcher.symlink_metadata().is_ok() && !args.force {
         return Err(Error::new(Code::FileExists, format!("{} exists", launcher.display()), "add --force"));
     }
     files::private_dir(home).map_err(|cause| Error::file("write", home, &cause))?;

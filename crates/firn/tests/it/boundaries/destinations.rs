@@ -155,7 +155,7 @@ fn rules_are_refused_where_they_could_not_hold_and_outlast_a_crash() {
     firn.refuses(&format!("batch '{open} --deny-private'"), "INVALID_INPUT");
     firn.refuses(&format!("{open} --allow-host https://a.test/"), "INVALID_INPUT");
     firn.refuses(&format!("login {} {rules}", other.url("/")), "UNSUPPORTED");
-    firn.ok("close");
+    firn.ok("close-tab");
     firn.ok(&format!("{open} {rules}"));
     assert_has(
         &firn.refuses(&format!("{open} --allow-host localhost"), "PROFILE_BUSY"),

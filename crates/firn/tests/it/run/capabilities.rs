@@ -128,7 +128,7 @@ fn a_request_ends_as_what_really_became_of_it() {
     config(json!({"type": "device", "name": "pixel-7"}));
     firn.show("<p>Hi");
     assert_has(&firn.refuses("run", "PROFILE_BUSY"), "agent public");
-    firn.ok("close");
+    firn.ok("close-tab");
     firn.ok("run");
     firn.show("<p>Hi");
     assert_ne!(

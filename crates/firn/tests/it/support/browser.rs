@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use firn_core::caller::Caller;
 use firn_core::home::Home;
 use firn_core::runtime::Runtime;
-use firn_core::wire::Caller;
 
 const QUIET: &str = "--disable-gpu --disable-software-rasterizer --disable-quic --no-pings --disable-background-networking \
     --disable-component-update --disable-sync \
@@ -18,14 +18,14 @@ pub fn real_browser() -> String {
         folder: std::env::current_dir().unwrap(),
         ..Caller::default()
     };
-    let found = firn_engine::browser::discover::find(&caller, &Home::from_env().unwrap());
+    let found = firn_engine::launch::discover::find(&caller, &Home::from_env().unwrap());
     quietly(&found.expect("the tests need a browser: run them with cargo xtask test"))
 }
 
 /// The same for the headless shell. On a system that has no package for it, the full browser takes its part.
 pub fn real_headless_shell() -> String {
     let caller = Caller { env: std::env::vars().collect(), ..Caller::default() };
-    let found = firn_engine::browser::discover::find_runtime(
+    let found = firn_engine::launch::discover::find_runtime(
         &caller,
         &Home::from_env().unwrap(),
         Runtime::HeadlessShell,

@@ -24,7 +24,7 @@ fn a_person_takes_a_tab_over_while_its_agent_waits() {
     is_accessible(&firn);
 
     assert_has(&firn.ok("tabs"), "[taken-over]");
-    for command in ["snapshot", "close", "open about:blank"] {
+    for command in ["snapshot", "close-tab", "open about:blank"] {
         assert_has(
             &firn.refuses(&format!("{command} --timeout 50ms"), "AGENT_ACTIVE_TAB_BUSY"),
             "a person has taken over t1",

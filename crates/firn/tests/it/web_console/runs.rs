@@ -122,7 +122,7 @@ fn each_risk_gets_its_own_question_and_an_active_run_can_be_stopped() {
     );
     assert_eq!(column(&evidence(&firn).1["confirmations"], "place"), ["console", "console"]);
 
-    firn.ok("batch 'open about:blank' close");
+    firn.ok("batch 'open about:blank' close-tab");
     let reset = "click 'role=button[name=\"Reset general\"]'\nverify-text 'would be deleted'";
     steps(
         &firn,

@@ -1,0 +1,133 @@
+//! One agent, or one check of a run: its tabs, and what it has done and been told.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+use firn_core::{Code, Error, Result};
+use firn_engine::conditions::conditions;
+use firn_engine::page::{Listener, Tab, TabSet};
+use firn_engine::{actions, capture, extensions, recorder};
+use firn_protocol::Notice;
+use tokio::time::Instant;
+
+use crate::history::History;
+use crate::recent::Recent;
+
+const MOST_NOTICES: usize = 20;
+
+pub(crate) struct Agent {
+    pub tabs: Rc<TabSet>,
+    pub history: Rc<History>,
+    pub recent: Recent,
+    pub last_used: Cell<Instant>,
+    /// Those that no reply has carried yet.
+    notices: RefCell<Vec<Notice>>,
+    /// The notice that its current tab has closed, until it is known to be aware of the tab that it is on now.
+    displacement: RefCell<Option<Notice>>,
+    knows_of_loss: Cell<bool>,
+}
+
+impl Listener for Agent {
+    fn notify(&self, notice: Notice) {
+        match notice {
+            Notice::TabsLost { .. } if self.knows_of_loss.take() => return,
+            Notice::TabClosed { now_on: Some(_), .. } => _ = self.displacement.replace(Some(notice.clone())),
+            _ => {}
+        }
+        let notices = &mut *self.notices.borrow_mut();
+        notices.extend((notices.len() < MOST_NOTICES).then_some(notice));
+    }
+
+    fn on_tab_chosen(&self) {
+        self.displacement.take();
+    }
+}
+
+impl Agent {
+    /// A check has no history, since nothing is kept from it.
+    pub fn of_check(tabs: TabSet) -> Rc<Self> {
+        Rc::new_cyclic(|agent: &Weak<Self>| {
+            _ = tabs.listener.set(agent.clone());
+            Self {
+                tabs: tabs.into(),
+                history: Rc::default(),
+                recent: Recent::default(),
+                last_used: Instant::now().into(),
+                notices: RefCell::default(),
+                displacement: RefCell::default(),
+                knows_of_loss: Cell::new(false),
+            }
+        })
+    }
+
+    pub fn new() -> Rc<Self> {
+        let agent = Self::of_check(TabSet::default());
+        let history = agent.history.clone();
+        recorder::observe(&agent.tabs, move |tab, observed| history.add_observed(tab, observed));
+        agent
+    }
+
+    pub fn take_notices(&self) -> Vec<Notice> {
+        [self.notices.take(), actions::unreported(&self.tabs)].concat()
+    }
+
+    /// Records a loss of its tabs that a reply is about to mention, so that no notice repeats it.
+    pub fn set_reported_loss(&self, loss: Error) {
+        self.tabs.set_loss(loss);
+        self.knows_of_loss.set(true);
+    }
+
+    /// Refuses, once, a command for the current tab that may have been meant for one that has closed.
+    pub fn require_known_tab(&self) -> Result<()> {
+        let Some(news) = self.displacement.take() else { return Ok(()) };
+        self.notices.borrow_mut().retain(|notice| *notice != news);
+        let hint = "if that tab is meant, run the command again; a script chooses it with switch-tab";
+        Err(Error::new(Code::TabNotFound, format!("{news}; nothing was done"), hint))
+    }
+
+    /// For a command that needs nothing of the tab's page: it is enough that a reply has said which tab is now current.
+    pub fn accept_announced_tab(&self) {
+        self.displacement.borrow_mut().take_if(|news| !self.notices.borrow().contains(news));
+    }
+
+    /// The agent has seen what the tab shows, and so knows where its next action goes.
+    pub fn note_look_at(&self, tab: &Tab) {
+        self.displacement.borrow_mut().take_if(|_| self.tabs.is_current(tab));
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        !self.tabs.all().is_empty() || !extensions::extensions(&self.tabs).is_empty()
+    }
+
+    /// Whether it has a boundary, which must never end unnoticed.
+    fn is_bounded(&self) -> bool {
+        let conditions = conditions(&self.tabs);
+        conditions.writes.is_on || !conditions.destinations.is_empty() || conditions.proxy.is_some()
+    }
+
+    /// Whether nothing but its tabs would be lost in a move to another browser, and none of them is amid something.
+    pub fn may_move(&self) -> bool {
+        let (tabs, conditions) = (&self.tabs, conditions(&self.tabs));
+        let is_amid = |tab: &Rc<Tab>| tab.is_held() || tab.is_taken() || capture::is_under_way(tab);
+        !(self.is_bounded()
+            || changes_browser(tabs)
+            || capture::is_tracing(tabs)
+            || tabs.all().iter().any(is_amid))
+            && conditions.summary().is_none()
+            && conditions.logins.is_empty()
+    }
+
+    /// Whether the daemon may forget it, as it would by exiting if it had no other agent.
+    pub fn may_be_evicted(&self, idle_timeout: Duration) -> bool {
+        self.last_used.get().elapsed() >= idle_timeout && !self.is_in_use() && self.may_move()
+    }
+}
+
+/// Whether what these tabs were given reaches beyond them.
+pub(crate) fn changes_browser(tabs: &TabSet) -> bool {
+    let conditions = conditions(tabs);
+    conditions.proxy.is_some()
+        || !conditions.permissions.is_empty()
+        || !extensions::extensions(tabs).is_empty()
+}

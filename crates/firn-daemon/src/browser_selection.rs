@@ -1,0 +1,206 @@
+//! Which browser gets a call that names no profile: where its agent has attached, the everyday Chrome, or firn's own.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use firn_core::caller::{Caller, Steering, Store};
+use firn_core::remote::Backend;
+use firn_core::{Code, Error, Hint, Result};
+use firn_engine::conditions;
+use firn_protocol::Notice;
+use firn_protocol::spec::Needs;
+use firn_protocol::wire::Reply;
+use serde_json::json;
+
+use crate::agent::Agent;
+use crate::daemon::{Daemon, is_under};
+
+/// Where each agent's last such call went.
+#[derive(Default)]
+pub(crate) struct Selections(RefCell<HashMap<String, LastBrowser>>);
+
+#[derive(Clone)]
+struct LastBrowser {
+    slot: String,
+    /// `None` for a browser under a former daemon.
+    store: Option<Store>,
+    /// Each call that is under way holds a copy.
+    calls: Rc<()>,
+}
+
+impl Selections {
+    pub fn recall(&self, agent: &str, slot: &str) {
+        self.0.borrow_mut().insert(
+            agent.to_owned(),
+            LastBrowser { slot: slot.to_owned(), store: None, calls: Rc::default() },
+        );
+    }
+
+    /// Returns the slots in which the agent and those under it were.
+    pub fn forget(&self, held: &str) -> Vec<String> {
+        self.0.borrow_mut().extract_if(|agent, _| is_under(agent, held)).map(|(_, last)| last.slot).collect()
+    }
+
+    fn of(&self, agent: &str) -> Option<LastBrowser> {
+        self.0.borrow().get(agent).cloned()
+    }
+
+    /// Forgets an evicted agent's browser, unless that is one which it has chosen and must stay in.
+    pub fn forget_default(&self, agent: &str, slot: &str) {
+        if self
+            .of(agent)
+            .is_some_and(|last| last.slot == slot && !matches!(last.store, Some(Store::Attached(_))))
+        {
+            self.0.borrow_mut().remove(agent);
+        }
+    }
+}
+
+/// A call on its way. Its agent is not moved meanwhile.
+#[derive(Default)]
+pub(crate) struct Selection {
+    _call: Rc<()>,
+    news: Option<Notice>,
+    state_reset: bool,
+    /// Whether the reset has ended routes or the like, on which the command may rely.
+    lost_conditions: bool,
+    /// Whether an earlier call's flag chose its browser.
+    stays_attached: bool,
+    backend: Option<Backend>,
+}
+
+impl Selection {
+    /// After a reset, such a command was meant for a page that is gone.
+    pub fn admit(&self, needs: Option<Needs>) -> Result<()> {
+        let hint = match needs {
+            Some(Needs::Tab | Needs::AnyTab | Needs::Browser) if self.lost_conditions => {
+                "set those again if you need them, and run firn open URL"
+            }
+            Some(Needs::Tab) if self.state_reset => "run firn open URL, and take a new snapshot",
+            _ => return Ok(()),
+        };
+        Err(Error::new(Code::NoActiveTab, "nothing was done", hint))
+    }
+
+    pub fn tell(self, outcome: Result<Reply>) -> Result<Reply> {
+        let Self { news, state_reset, backend, stays_attached, .. } = self;
+        match outcome {
+            Ok(mut reply) => {
+                reply.notices.splice(..0, news);
+                Ok(Reply { state_reset, backend, ..reply })
+            }
+            Err(mut error) => {
+                if stays_attached && error.code == Code::EndpointUnreachable {
+                    error.hint = format!("{}; or leave it with --browser-url off", error.hint).into();
+                }
+                if state_reset {
+                    error.details.get_or_insert_with(|| json!({}).into())["state_reset"] = true.into();
+                }
+                Err(news.into_iter().fold(error, |error, news| Error {
+                    message: format!("{news}; {}", error.message),
+                    ..error
+                }))
+            }
+        }
+    }
+}
+
+impl Daemon {
+    /// For a request that only asks about the agent, and so must not move it to another browser.
+    pub fn agent_where_it_is(&self, mut caller: Caller) -> Rc<Agent> {
+        if caller.steering != Steering::Fixed && caller.store == Store::Main {
+            caller.store = self.selections.of(&caller.agent).and_then(|last| last.store).unwrap_or_default();
+        }
+        self.agent(&caller)
+    }
+
+    pub async fn select_browser(&self, caller: &mut Caller) -> Result<Selection> {
+        if caller.steering == Steering::Fixed {
+            return Ok(Selection::default());
+        }
+        let is_chosen = caller.store != Store::Main || caller.steering == Steering::Detaching;
+        if caller.store == Store::Main {
+            let has_chrome = self.has_everyday_chrome().await;
+            caller.store = self.pick(caller, has_chrome)?;
+        }
+        let (slot, backend, former) =
+            (caller.profile_key(), caller.store.backend(), self.selections.of(&caller.agent));
+        let calls = former.as_ref().map(|former| former.calls.clone()).unwrap_or_default();
+        let last =
+            LastBrowser { slot: slot.clone(), store: Some(caller.store.clone()), calls: calls.clone() };
+        self.selections.0.borrow_mut().insert(caller.agent.clone(), last);
+        let mut selection = Selection {
+            _call: calls,
+            backend: Some(backend).filter(|it| *it != Backend::Managed),
+            stays_attached: backend == Backend::Attached && !is_chosen,
+            ..Selection::default()
+        };
+        match former {
+            Some(former) if former.slot == slot => {}
+            Some(former) if !is_chosen => {
+                let tabs = self
+                    .known_slot(&former.slot)
+                    .and_then(|slot| Some(slot.agent(&caller.agent)?.tabs.clone()));
+                selection.lost_conditions =
+                    tabs.is_some_and(|tabs| conditions::conditions(&tabs).summary().is_some());
+                let ended = if selection.lost_conditions {
+                    "; your routes, headers and emulation have ended"
+                } else {
+                    ""
+                };
+                selection.news =
+                    Some(Notice::StateReset { news: self.leave(caller, &former.slot).await + ended });
+                selection.state_reset = true;
+            }
+            _ => selection.news = (backend == Backend::Everyday).then_some(Notice::InBrowser { backend }),
+        }
+        Ok(selection)
+    }
+
+    fn pick(&self, caller: &Caller, has_chrome: bool) -> Result<Store> {
+        let former = self.selections.of(&caller.agent);
+        // Beside the one in the list, and this copy.
+        let is_busy = former.as_ref().is_some_and(|former| Rc::strong_count(&former.calls) > 2);
+        let agent_in = |store: &Store| self.known_slot(&store.key(&caller.profile))?.agent(&caller.agent);
+        let is_bounded = !caller.destinations.is_empty()
+            || caller.read_only
+            || caller.proxy.as_deref().is_some_and(|proxy| proxy != "off");
+        Ok(match former.and_then(|former| former.store) {
+            Some(store @ Store::Attached(_)) if caller.steering != Steering::Detaching => store,
+            Some(Store::Attached(_)) if !has_chrome => Store::Main,
+            Some(store @ (Store::Main | Store::Everyday)) if is_busy => store,
+            _ if !has_chrome || caller.fresh_context => Store::Main,
+            // What Chrome cannot do is refused there, and does not cost the agent its tabs.
+            Some(Store::Everyday) if agent_in(&Store::Everyday).is_some_and(|agent| agent.is_in_use()) => {
+                Store::Everyday
+            }
+            _ if is_bounded
+                || crate::saved_policy::read(&self.home, &caller.profile)? != Default::default() =>
+            {
+                Store::Main
+            }
+            Some(Store::Main) if agent_in(&Store::Main).is_some_and(|agent| !agent.may_move()) => Store::Main,
+            _ => Store::Everyday,
+        })
+    }
+
+    /// Closes the agent's tabs in the browser that it leaves, and says so.
+    async fn leave(&self, caller: &Caller, slot: &str) -> String {
+        let former = self.known_slot(slot).and_then(|slot| Some(slot.agent(&caller.agent)?.tabs.clone()));
+        let fate = match former.as_ref().map(|tabs| (tabs.get(None), tabs.loss())) {
+            Some((Ok(tab), _)) => format!("; your tabs were closed, the last at {}", tab.url()),
+            Some((_, Some(loss))) if loss.code == Code::BrowserLost => format!("; {}", loss.message),
+            _ => String::new(),
+        };
+        self.clear_out(slot, |agent| agent == caller.agent).await;
+        let news = format!(
+            "you are now in {}, with its logins and without your refs{fate}",
+            caller.store.backend().title()
+        );
+        let agent = self.agent(caller);
+        agent.tabs.close_all().await;
+        agent.set_reported_loss(Error::new(Code::NoActiveTab, news.clone(), Hint::OpenUrl));
+        news
+    }
+}

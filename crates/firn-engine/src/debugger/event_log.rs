@@ -1,0 +1,67 @@
+//! What a debugger's subject did, in order, to be read from a cursor.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+
+use firn_core::redact;
+use firn_core::text::shorten;
+use firn_protocol::debugging::DebugEvent;
+
+use super::{Debugger, debuggers};
+use crate::logs;
+use crate::page::Tab;
+
+const KEPT: usize = 1000;
+const KEPT_BYTES: usize = 1000;
+
+#[derive(Default)]
+pub struct Journal {
+    entries: RefCell<VecDeque<DebugEvent>>,
+    last: Cell<u64>,
+}
+
+impl Journal {
+    pub(super) fn add(&self, kind: &'static str, tab: &Tab, text: &str) {
+        let mut entries = self.entries.borrow_mut();
+        if entries.len() == KEPT {
+            entries.pop_front();
+        }
+        self.last.set(self.last.get() + 1);
+        let text = shorten(&redact::body(&shorten(text, KEPT_BYTES * 4)), KEPT_BYTES).into_owned();
+        entries.push_back(DebugEvent { cursor: self.last.get(), kind: kind.into(), target: tab.id(), text });
+    }
+
+    pub fn last(&self) -> u64 {
+        self.last.get()
+    }
+
+    /// Those after the cursor, and how many of them are no longer kept.
+    pub fn after(&self, cursor: u64) -> (Vec<DebugEvent>, u64) {
+        let kept: Vec<_> =
+            self.entries.borrow().iter().filter(|entry| entry.cursor > cursor).cloned().collect();
+        let dropped = self.last().saturating_sub(cursor) - kept.len() as u64;
+        (kept, dropped)
+    }
+}
+
+/// `url` is that of the script that it is about.
+pub(crate) fn journal(tab: &Tab, kind: &'static str, url: &str, text: &str) {
+    // An extension's story begins with its load, and a page's when it is first debugged.
+    let is_told = |debugger: &&std::rc::Rc<Debugger>| {
+        debugger.covers(url) && (debugger.is_on.get() || debugger.folder.is_some())
+    };
+    debuggers(tab).iter().filter(is_told).for_each(|debugger| debugger.journal.add(kind, tab, text));
+}
+
+/// For the message that has just been recorded.
+pub(crate) fn journal_last_message(tab: &Tab) {
+    let records = logs::records(tab);
+    let Some(message) = records.messages.get(records.messages.total) else { return };
+    let url = message.stack.iter().map(|place| &place.url).find(|url| !url.is_empty());
+    journal(
+        tab,
+        if message.is_error() { "error" } else { "console" },
+        url.unwrap_or(&tab.state().url),
+        &message.text,
+    );
+}

@@ -1,0 +1,43 @@
+//! A tab of firn's own, which no agent sees and which never reaches a server.
+
+use std::rc::Rc;
+
+use firn_chromium::cdp;
+use firn_core::{Code, Error, Progress, Result};
+use serde_json::Value;
+
+use crate::page::{Browser, Patience, Tab, TabSet, Temporary};
+use crate::{conditions, secrets};
+
+pub(crate) struct Workbench {
+    pub tab: Rc<Tab>,
+    pub tabs: Temporary,
+}
+
+impl Workbench {
+    pub async fn blank(beside: &Rc<TabSet>, browser: &Rc<Browser>) -> Result<Self> {
+        let tabs = beside.beside();
+        Ok(Self { tab: tabs.0.open_tab(browser).await?, tabs })
+    }
+
+    pub async fn evaluate(&self, expression: &str, progress: &Progress) -> Result<Value> {
+        let command = cdp::runtime::evaluate_value(expression);
+        match self
+            .tab
+            .call_with(Patience::HeavyWork, &self.tab.session, command, progress)
+            .await?
+            .into_result()
+        {
+            Ok(result) => Ok(result.value.unwrap_or_default()),
+            Err(thrown) => Err(Error::new(Code::ScriptFailed, thrown.summary(), "check the file")),
+        }
+    }
+}
+
+/// An empty set for reading a page as the tabs of `tabs` would get it.
+pub fn set_like(tabs: &Rc<TabSet>) -> Temporary {
+    let like = tabs.beside();
+    conditions::cell(&like.0).replace(conditions::conditions(tabs).clone());
+    secrets::bindings(&like.0).replace(secrets::bindings(tabs).borrow().clone());
+    like
+}

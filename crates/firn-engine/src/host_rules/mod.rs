@@ -1,0 +1,48 @@
+//! Keeps a browser's connections to the hosts that its rules allow, beneath its pages.
+
+mod proxy;
+mod upstream;
+
+pub(crate) use proxy::Gate;
+
+pub(crate) fn gate(browser: &Browser) -> Option<&Gate> {
+    browser.slots.get::<OnceCell<Gate>>().get()
+}
+
+pub(crate) fn enforce_by(browser: &Browser, gate: Gate) {
+    _ = browser.slots.get::<OnceCell<Gate>>().set(gate);
+}
+
+use std::cell::OnceCell;
+
+use firn_core::boundary::{Destinations, Server};
+use firn_core::load_failure::LoadFailure;
+use firn_core::{Result, redact};
+use url::Url;
+
+use crate::page::{Browser, Tab};
+
+/// The default rule that speaks against the URL, if one does.
+pub(crate) fn default_objection(tab: &Tab, url: &str) -> Option<LoadFailure> {
+    destinations(&tab.browser).default_objection(&Server::of(&Url::parse(url).ok()?)?, &[])
+}
+
+/// Fails while a link or a redirect has brought a frame where `open` would not go, so that nothing is read there.
+pub fn require_permitted(tab: &Tab) -> Result<()> {
+    let state = tab.state();
+    let objection = state
+        .frames
+        .pages()
+        .filter(|page| !page.failed)
+        .find_map(|page| Some((default_objection(tab, &page.url)?, &page.url)));
+    objection.map_or(Ok(()), |(rule, url)| Err(rule.error(&format!("cannot use {}", redact::text(url)))))
+}
+
+pub fn destinations(browser: &Browser) -> Destinations {
+    gate(browser).map(Gate::destinations).unwrap_or_default()
+}
+
+/// Why the gate gave no answer to a request for the URL.
+pub(crate) fn gate_failure(browser: &Browser, url: &str) -> Option<LoadFailure> {
+    gate(browser)?.failure(&Server::of(&Url::parse(url).ok()?)?)
+}

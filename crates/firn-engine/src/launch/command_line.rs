@@ -1,0 +1,224 @@
+//! A browser's command line, and what to say when it will not start.
+
+use std::path::Path;
+use std::process::Command;
+
+use firn_core::caller::Caller;
+use firn_core::proxy::Proxy;
+use firn_core::text::{quote, shorten};
+use firn_core::{Code, Error, Hint, Result};
+
+/// For every launch, so that signing in by hand and driving use the same stored cookies.
+const PROFILE_FLAGS: &[&str] = &[
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--hide-crash-restore-bubble",
+    // Keeps session cookies over a restart. The tabs it would reopen are deleted before each launch.
+    "--restore-last-session",
+    // A keyring that is reachable from one shell and not from another would log the profile out.
+    "--password-store=basic",
+    "--use-mock-keychain",
+];
+
+/// A WebDriver endpoint has its own way in.
+const PIPE_FLAGS: &[&str] =
+    &["--remote-debugging-pipe", "--enable-unsafe-extension-debugging", "--no-startup-window"];
+
+const DRIVING_FLAGS: &[&str] = &[
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-default-apps",
+    "--disable-breakpad",
+    "--disable-field-trial-config",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-search-engine-choice-screen",
+    "--disable-hang-monitor",
+    // Every tab is being used, whether or not its window is in front.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    // A page restored from this cache would bring back documents that we saw end.
+    "--disable-back-forward-cache",
+    // Otherwise the first input after a navigation can be dropped.
+    "--allow-pre-commit-input",
+    // A screenshot then waits for one new frame instead of two.
+    "--enable-features=CDPScreenshotNewSurface",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,\
+     WebUIReloadButton,Translate,OptimizationHints,MediaRouter,PaintHolding,AutofillServerCommunication,\
+     RenderDocument",
+];
+
+/// Without a pointer device, headless pages would take their `(hover: none)` styles.
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless",
+    "--mute-audio",
+    // Stills the toolbar, which is drawn though nobody sees it. Pages still animate.
+    "--animation-duration-scale=0",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+/// No proxy sees UDP. The headless shell knows only the second spelling.
+const GATED_FLAGS: &[&str] = &[
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+];
+
+/// Chromium keeps a socket in the temporary folder, and aborts if that path is too long.
+const TMPDIR_LIMIT: usize = 55;
+
+/// Whether a variable of the caller's chooses or configures the browser.
+pub fn concerns_browser(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "FIRN_BROWSER",
+        "FIRN_SEARCH_URL",
+        "PATH",
+        "HOME",
+        "USER",
+        "TMPDIR",
+        "TZ",
+        "LANG",
+        "LANGUAGE",
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+        "XAUTHORITY",
+        "DBUS_SESSION_BUS_ADDRESS",
+        "LD_LIBRARY_PATH",
+    ];
+    // Hardly a program starts on Windows without these.
+    const ON_WINDOWS: &[&str] = &[
+        "SYSTEMROOT",
+        "SYSTEMDRIVE",
+        "WINDIR",
+        "COMSPEC",
+        "PATHEXT",
+        "TEMP",
+        "TMP",
+        "USERPROFILE",
+        "USERNAME",
+        "APPDATA",
+        "LOCALAPPDATA",
+        "PROGRAMDATA",
+        "PROGRAMFILES",
+        "PROGRAMFILES(X86)",
+        "PROGRAMW6432",
+    ];
+    NAMES.contains(&name)
+        || (firn_os::system::IS_WINDOWS && ON_WINDOWS.contains(&name))
+        || ["LC_", "XDG_", "CHROM", "FONTCONFIG_", "SSL_CERT_"].iter().any(|prefix| name.starts_with(prefix))
+        || name.to_ascii_lowercase().ends_with("_proxy")
+}
+
+pub fn require_display(caller: &Caller) -> Result<()> {
+    if firn_os::system::has_display(&caller.env) {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::NoDisplay,
+        "there is no display to show a window on",
+        "run this on a desktop, or set DISPLAY",
+    ))
+}
+
+/// A browser on the profile with no debugging connection.
+pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
+    let mut command = Command::new(executable);
+    command.env_clear().envs(&caller.env).current_dir(profile);
+    if caller.env.get("TMPDIR").is_some_and(|folder| folder.len() > TMPDIR_LIMIT) {
+        command.env_remove("TMPDIR");
+    }
+    if !firn_os::system::has_unicode_locale(&caller.env) {
+        // Otherwise it cannot open a path that has other letters than ASCII's. Its language stays.
+        let language = ["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"]
+            .iter()
+            .find_map(|name| caller.env.get(*name).filter(|value| !value.is_empty()));
+        command.envs(language.map(|language| ("LANGUAGE", language))).env("LC_ALL", "C.UTF-8");
+    }
+    let mut folder = std::ffi::OsString::from("--user-data-dir=");
+    folder.push(profile);
+    command.arg(folder).args(PROFILE_FLAGS);
+    if firn_os::system::is_root() {
+        command.arg("--no-sandbox");
+    }
+    command
+}
+
+pub(crate) fn driven(
+    executable: &Path,
+    profile: &Path,
+    caller: &Caller,
+    proxy: Option<&Proxy>,
+    filtering_proxy: Option<String>,
+) -> Command {
+    let mut command = plain(executable, profile, caller);
+    let gated = filtering_proxy.map(|server| Proxy { server, credentials: None, bypass: String::new() });
+    command.args(if gated.is_some() { GATED_FLAGS } else { &[] });
+    if let Some(Proxy { server, bypass, .. }) = gated.as_ref().or(proxy) {
+        // Without the first rule, requests to this machine would go past it.
+        command
+            .arg(format!("--proxy-server={server}"))
+            .arg(format!("--proxy-bypass-list=<-loopback>,{bypass}"));
+    }
+    command.args(caller.store.relaxed().iter().filter_map(|defence| defence.argument()));
+    command.args(PIPE_FLAGS).args(driving_flags(caller.headful));
+    if cfg!(target_os = "linux") && !caller.headful {
+        command.envs(path_without_applications(profile, caller).map(|path| ("PATH", path)));
+    }
+    command
+}
+
+/// On Linux the browser asks `xdg-settings` whether it handles a link's scheme itself, and drops the link if so. This `PATH`
+/// makes the answer yes, so a browser that nobody sees neither starts another application nor shows a prompt for one.
+fn path_without_applications(profile: &Path, caller: &Caller) -> Option<std::ffi::OsString> {
+    const SCRIPT: &[u8] = b"#!/bin/sh\necho yes\n";
+    let folder = profile.join("firn-bin");
+    let script = folder.join("xdg-settings");
+    if !std::fs::read(&script).is_ok_and(|content| content == SCRIPT) {
+        firn_os::files::write_program(&script, SCRIPT).ok()?;
+    }
+    let others = caller.env.get("PATH").map_or("/usr/bin:/bin", String::as_str);
+    std::env::join_paths([folder].into_iter().chain(std::env::split_paths(others))).ok()
+}
+
+pub(crate) fn driving_flags(headful: bool) -> impl Iterator<Item = &'static &'static str> {
+    DRIVING_FLAGS.iter().chain(if headful { &[][..] } else { HEADLESS_FLAGS })
+}
+
+const POLICY_SIGN: &str = "disallowed by";
+
+/// What a browser's last words hold, and the remedy for each.
+const REMEDIES: &[(&str, Hint)] = &[
+    ("error while loading shared libraries", Hint::InstallLibraries),
+    ("without --no-sandbox", Hint::AvoidRoot),
+    ("usable sandbox", Hint::AllowNamespaces),
+    (POLICY_SIGN, Hint::AskAdministrator),
+    ("Missing X server", Hint::SetDisplay),
+    ("snap", Hint::AvoidSnap),
+    ("ProcessSingleton", Hint::CloseOtherBrowser),
+];
+
+/// The browser's own message, and the remedy.
+pub fn failure(executable: &Path, said: &str) -> Error {
+    let is_noise =
+        |line: &&str| line.trim().is_empty() || line.contains("dbus") || line.trim_start().starts_with('#');
+    // Chromium starts each line with its process id, the time and a source file.
+    let lines = said.lines().filter(|line| !is_noise(line));
+    let lines: Vec<_> =
+        lines.map(|line| line.split_once("] ").map_or(line, |(_, text)| text).trim()).collect();
+    let evidence = format!("{said} {}", if executable.starts_with("/snap") { "snap" } else { "" });
+    let remedy = REMEDIES.iter().find(|(sign, _)| evidence.contains(sign));
+    let first = remedy.and_then(|(sign, _)| lines.iter().position(|line| line.contains(sign)));
+    let words = lines[first.unwrap_or(lines.len().saturating_sub(3))..].join(" ");
+    let cause = if words.is_empty() { "it said nothing".to_owned() } else { quote(&shorten(&words, 600)) };
+    let error = Error::new(
+        Code::LaunchFailed,
+        format!("{} did not start: {cause}", executable.display()),
+        remedy.map_or(Hint::RunDoctor, |(_, remedy)| remedy.clone()),
+    );
+    if said.contains(POLICY_SIGN) {
+        error.with_details(serde_json::json!({"enterprise_policy": true}))
+    } else {
+        error
+    }
+}

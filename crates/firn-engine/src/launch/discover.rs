@@ -1,0 +1,287 @@
+//! Finding a browser to run, and telling which runtime it is.
+
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use firn_core::caller::Caller;
+use firn_core::home::Home;
+use firn_core::runtime::Runtime;
+use firn_core::{Code, Error, Hint, Result};
+use firn_os::files::{is_executable, program_at};
+use firn_os::system::IS_WINDOWS;
+use firn_os::tree::ProcessTree;
+
+use super::command_line::failure;
+
+const VERSION_LIMIT: Duration = Duration::from_secs(20);
+
+/// Names to look for on `PATH`, then the usual places.
+fn places(runtime: Runtime) -> (&'static [&'static str], &'static [&'static str]) {
+    match runtime {
+        Runtime::Chromium => (
+            &["chromium", "chromium-browser"],
+            &[
+                "/usr/bin/chromium",
+                "/usr/bin/chromium-browser",
+                "/snap/bin/chromium",
+                "/Applications/Chromium.app/Contents/MacOS/Chromium",
+            ],
+        ),
+        Runtime::Chrome => (
+            &["google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "microsoft-edge-stable"],
+            &[
+                "/opt/google/chrome/chrome",
+                "/opt/microsoft/msedge/msedge",
+                "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+                "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+            ],
+        ),
+        Runtime::HeadlessShell => {
+            (&["chromium-headless-shell", "chrome-headless-shell", "headless_shell"], &[])
+        }
+    }
+}
+
+/// Windows has a browser in the user's own folder or in one of the machine's, and not on `PATH`.
+fn on_windows(caller: &Caller, product: &str) -> Option<PathBuf> {
+    let program = if product.ends_with("Edge") { "msedge" } else { "chrome" };
+    let mut roots =
+        ["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"].iter().filter_map(|name| caller.env.get(*name));
+    roots.find_map(|root| program_at(Path::new(root).join(product).join("Application").join(program)))
+}
+
+fn windows_products(runtime: Runtime) -> &'static [&'static str] {
+    match runtime {
+        Runtime::Chromium => &["Chromium"],
+        Runtime::Chrome => &["Google/Chrome", "Microsoft/Edge"],
+        Runtime::HeadlessShell => &[],
+    }
+}
+
+/// The executable's place in a Chrome for Testing archive.
+const IN_ARCHIVE: &[&str] =
+    &["chrome", "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing"];
+
+pub fn on_path(caller: &Caller, name: &str) -> Option<PathBuf> {
+    let mut folders = std::env::split_paths(caller.env.get("PATH")?).filter(|folder| folder.is_absolute());
+    folders.find_map(|folder| program_at(folder.join(name)))
+}
+
+/// The browser of a release channel, or else the name that it would have. `None` for `stable`, which any browser is.
+pub fn of_channel(caller: &Caller, channel: &str) -> Option<PathBuf> {
+    let (program, application) = match channel {
+        "stable" => return None,
+        "chrome" => ("google-chrome", "Google Chrome"),
+        "beta" => ("google-chrome-beta", "Google Chrome Beta"),
+        "dev" => ("google-chrome-unstable", "Google Chrome Dev"),
+        "canary" => ("google-chrome-canary", "Google Chrome Canary"),
+        "msedge" => ("microsoft-edge", "Microsoft Edge"),
+        path => return Some(path.into()),
+    };
+    let on_macos = PathBuf::from(format!("/Applications/{application}.app/Contents/MacOS/{application}"));
+    let product = application.replacen(' ', "/", 1).replace("Canary", "SxS");
+    let found =
+        on_path(caller, program).or_else(|| program_at(on_macos)).or_else(|| on_windows(caller, &product));
+    Some(found.unwrap_or(program.into()))
+}
+
+/// The folder in which a release channel of Chrome keeps its user's profile.
+pub fn everyday_profile(channel: &str) -> Option<PathBuf> {
+    let [linux, macos, windows] = match channel {
+        "stable" | "chrome" => ["google-chrome", "Google/Chrome", "Google/Chrome"],
+        "beta" => ["google-chrome-beta", "Google/Chrome Beta", "Google/Chrome Beta"],
+        "dev" => ["google-chrome-unstable", "Google/Chrome Dev", "Google/Chrome Dev"],
+        "canary" => ["google-chrome-canary", "Google/Chrome Canary", "Google/Chrome SxS"],
+        "msedge" => ["microsoft-edge", "Microsoft Edge", "Microsoft/Edge"],
+        _ => return None,
+    };
+    Some(match std::env::consts::OS {
+        "windows" => dirs::data_local_dir()?.join(windows).join("User Data"),
+        "macos" => dirs::config_dir()?.join(macos),
+        _ => dirs::config_dir()?.join(linux),
+    })
+}
+
+/// The browser that the caller asked for by `FIRN_BROWSER`, if any.
+pub fn chosen(caller: &Caller) -> Result<Option<PathBuf>> {
+    let Some(choice) = caller.env.get("FIRN_BROWSER").filter(|choice| !choice.is_empty()) else {
+        return Ok(None);
+    };
+    let path = if choice.contains(std::path::is_separator) {
+        program_at(caller.folder.join(choice))
+    } else {
+        on_path(caller, choice)
+    };
+    path.map(Some).ok_or_else(|| {
+        Error::new(
+            Code::BrowserNotFound,
+            format!("FIRN_BROWSER is {choice}, which is not an executable file"),
+            "correct it, or unset it to let firn find a browser",
+        )
+    })
+}
+
+/// The browser that `firn setup` unpacked into `folder`.
+pub fn unpacked_in(folder: &Path) -> Option<PathBuf> {
+    let builds = std::fs::read_dir(folder).ok()?.flatten();
+    builds.flat_map(|build| IN_ARCHIVE.iter().map(move |file| build.path().join(file))).find_map(program_at)
+}
+
+/// Every installed browser of these runtimes: the one from `firn setup`, those on `PATH`, then the others.
+fn installed<'a>(
+    caller: &'a Caller,
+    home: &Home,
+    runtimes: &'a [Runtime],
+) -> impl Iterator<Item = PathBuf> + 'a {
+    let own = runtimes.contains(&Runtime::Chromium).then(|| unpacked_in(&home.browsers())).flatten();
+    let named =
+        runtimes.iter().flat_map(|runtime| places(*runtime).0).filter_map(|name| on_path(caller, name));
+    let usual = runtimes.iter().flat_map(|runtime| places(*runtime).1).map(PathBuf::from);
+    let products = runtimes.iter().flat_map(|runtime| windows_products(*runtime));
+    let usual = usual
+        .filter(|path| is_executable(path))
+        .chain(products.filter_map(|product| on_windows(caller, product)));
+    own.into_iter().chain(named).chain(usual)
+}
+
+/// The caller's choice, else the first full browser that is installed.
+pub fn find(caller: &Caller, home: &Home) -> Result<PathBuf> {
+    chosen(caller)?
+        .or_else(|| installed(caller, home, &[Runtime::Chromium, Runtime::Chrome]).next())
+        .ok_or_else(|| {
+            Error::new(Code::BrowserNotFound, "no Chromium, Chrome or Edge was found", Hint::InstallBrowser)
+        })
+}
+
+/// A browser of this runtime and no other.
+pub fn find_runtime(caller: &Caller, home: &Home, runtime: Runtime) -> Result<PathBuf> {
+    let runtimes = [runtime];
+    let mut candidates = chosen(caller)?.into_iter().chain(installed(caller, home, &runtimes));
+    candidates.find(|path| runtime_of(path) == runtime).ok_or_else(|| {
+        let remedy = match runtime {
+            Runtime::Chromium => Hint::Setup,
+            Runtime::Chrome => "install Google Chrome or Microsoft Edge".into(),
+            Runtime::HeadlessShell => "install chromium-headless-shell or chrome-headless-shell".into(),
+        };
+        Error::new(
+            Code::BrowserNotFound,
+            format!("the runtime {runtime} was not found"),
+            format!("{remedy}, or choose another runtime"),
+        )
+    })
+}
+
+/// By its name where that tells, and otherwise by its own word.
+pub fn runtime_of(executable: &Path) -> Runtime {
+    let real = std::fs::canonicalize(executable).unwrap_or(executable.to_owned());
+    let name = real.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace('_', "-");
+    let is_branded = |text: &str| {
+        ["google chrome", "google-chrome", "edge"].iter().any(|brand| text.contains(brand))
+            && !text.contains("for testing")
+    };
+    match name {
+        name if name.contains("headless-shell") => Runtime::HeadlessShell,
+        name if name.contains("chromium") => Runtime::Chromium,
+        name if is_branded(&name) => Runtime::Chrome,
+        _ if Build::of(executable).is_ok_and(|build| is_branded(&build.brand.to_lowercase())) => {
+            Runtime::Chrome
+        }
+        _ => Runtime::Chromium,
+    }
+}
+
+/// What a browser says of itself, such as `Chromium 156.0.8078.73`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Build {
+    pub brand: String,
+    pub version: String,
+}
+
+impl Build {
+    /// Runs `--version`, which blocks for a moment.
+    pub fn of(executable: &Path) -> Result<Self> {
+        if IS_WINDOWS {
+            return Self::by_its_files(executable)
+                .ok_or_else(|| failure(executable, "nothing beside it tells its version"));
+        }
+        let said = ask_version(executable).map_err(|cause| failure(executable, &cause.to_string()))?;
+        let build_in = |line: &str| {
+            let words: Vec<_> = line.split_whitespace().collect();
+            let at = words.iter().position(|word| word.contains('.') && major_version(word).is_some())?;
+            Some(Self { brand: words[..at].join(" "), version: words[at].to_owned() })
+        };
+        said[0].lines().find_map(build_in).ok_or_else(|| failure(executable, &said[1]))
+    }
+
+    /// On Windows `--version` would open a window. A folder or a manifest beside the program is named after the version.
+    fn by_its_files(executable: &Path) -> Option<Self> {
+        let numbers = |entry: std::fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            let parts: Option<Vec<u32>> =
+                name.trim_end_matches(".manifest").split('.').map(|part| part.parse().ok()).collect();
+            parts.filter(|parts| parts.len() == 4)
+        };
+        let newest = std::fs::read_dir(executable.parent()?).ok()?.flatten().filter_map(numbers).max()?;
+        let path = executable.to_string_lossy().to_lowercase().replace('\\', "/");
+        let brands = [
+            ("/google/chrome", "Google Chrome"),
+            ("/msedge", "Microsoft Edge"),
+            ("/chrome-win64/", "Google Chrome for Testing"),
+        ];
+        let brand =
+            brands.iter().find(|(sign, _)| path.contains(sign)).map_or("Chromium", |(_, brand)| brand);
+        Some(Self {
+            brand: brand.into(),
+            version: newest.iter().map(u32::to_string).collect::<Vec<_>>().join("."),
+        })
+    }
+}
+
+/// Its standard output and standard error.
+fn ask_version(executable: &Path) -> std::io::Result<[String; 2]> {
+    let outputs = [tempfile::tempfile()?, tempfile::tempfile()?];
+    let mut command = Command::new(executable);
+    command
+        .arg("--version")
+        .stdin(Stdio::null())
+        .stdout(outputs[0].try_clone()?)
+        .stderr(outputs[1].try_clone()?);
+    let (process, deadline) = (ProcessTree::spawn(&mut command)?, Instant::now() + VERSION_LIMIT);
+    while process.status().is_none() {
+        if Instant::now() >= deadline {
+            return Err(std::io::Error::other("it does not answer --version"));
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(outputs.map(|mut output| {
+        let mut bytes = Vec::new();
+        _ = output.rewind().and_then(|()| output.take(16 * 1024).read_to_end(&mut bytes));
+        String::from_utf8_lossy(&bytes).into_owned()
+    }))
+}
+
+pub fn major_version(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_installation_is_found_and_tells_its_newest_version() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("Google/Chrome/Application");
+        for name in ["99.0.1.2", "156.0.8078.73", "SetupMetrics"] {
+            std::fs::create_dir_all(folder.join(name)).unwrap();
+        }
+        let program = folder.join("chrome").with_extension(std::env::consts::EXE_EXTENSION);
+        firn_os::files::write_program(&program, b"").unwrap();
+        let env = [("PROGRAMFILES".to_owned(), root.path().to_str().unwrap().to_owned())].into();
+        assert_eq!(on_windows(&Caller { env, ..Caller::default() }, "Google/Chrome"), Some(program.clone()));
+        let build = Build { brand: "Google Chrome".into(), version: "156.0.8078.73".into() };
+        assert_eq!(Build::by_its_files(&program), Some(build));
+    }
+}

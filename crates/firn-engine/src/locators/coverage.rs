@@ -1,0 +1,143 @@
+//! Whether firn has all of a page before it. What it has not seen is not known to be absent.
+
+use std::rc::Rc;
+
+use firn_chromium::cdp;
+use firn_core::text::shorten;
+use firn_core::{Code, Error, Hint, Progress, Result, redact};
+use futures_util::future::{LocalBoxFuture, try_join_all};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+
+use super::find::{Element, root_of};
+use crate::page::{Document, FRAME_LIMIT, Phase, Tab};
+use crate::probe;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Gap {
+    Loading,
+    Pdf,
+    Crashed,
+    Unresponsive,
+    /// The browser shows its error page.
+    Failed,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Condition {
+    is_pdf: bool,
+    is_parsing: bool,
+}
+
+/// Fails, in a way that is tried again, unless the page or the element can be read whole, with each frame that it shows.
+pub(crate) async fn require_seen(tab: &Tab, scope: Option<&Element>, progress: &Progress) -> Result<()> {
+    let (document, within) = root_of(tab, scope, progress).await?;
+    survey(tab, document, within, &[], progress).await
+}
+
+/// The same for a claim that is not about content: it is enough that everything has come and runs.
+pub(crate) async fn require_loaded(tab: &Tab, progress: &Progress) -> Result<()> {
+    survey(tab, tab.main_document(progress).await?, None, &[Gap::Pdf, Gap::Failed], progress).await
+}
+
+/// What a reply about the page's content lacks, in words.
+pub async fn unseen_part(tab: &Tab, progress: &Progress) -> Option<String> {
+    let gap =
+        require_seen(tab, None, progress).await.err().filter(|error| error.code == Code::AssertionFailed);
+    gap.map(|error| error.message)
+}
+
+fn gap_error(tab: &Tab, frame: &str, gap: Gap) -> Error {
+    let state = tab.state();
+    let url = match state.frames.phase(frame) {
+        Phase::Started(url) => url,
+        _ => state.frames.page(frame).map_or("", |page| &page.url),
+    };
+    let part = if state.frames.is_main(frame) { "the page" } else { "the frame" };
+    let elsewhere = Hint::NarrowScope;
+    let (cause, hint) = match gap {
+        Gap::Loading => ("is still loading", Hint::CheckFrameServer),
+        Gap::Pdf => {
+            ("is a PDF, whose text firn cannot read", "take a screenshot, or check the file itself".into())
+        }
+        Gap::Crashed => ("has crashed", Hint::Reload),
+        Gap::Unresponsive => ("does not respond", elsewhere),
+        Gap::Failed => ("did not load", Hint::SeeFailedFrame),
+    };
+    let place = format!("{part} {}", shorten(&redact::text(url), 200));
+    Error::new(Code::AssertionFailed, format!("{} {cause}", place.trim_end()), hint)
+}
+
+/// What the browser's events tell, without asking the frame.
+fn known_gap(tab: &Tab, frame: &str) -> Option<Gap> {
+    let state = tab.state();
+    let is_meant = |loader: &str| matches!(state.network.document_outcome(loader), Some(Err(failure)) if failure.is_intended());
+    match state.frames.phase(frame) {
+        _ if state.frames.has_crashed(frame) => Some(Gap::Crashed),
+        Phase::Started(_) => Some(Gap::Loading),
+        Phase::Requested(due) if Instant::now() < *due => Some(Gap::Loading),
+        _ if state.frames.page(frame).is_some_and(|page| page.failed && !is_meant(&page.loader_id)) => {
+            Some(Gap::Failed)
+        }
+        _ => None,
+    }
+}
+
+fn survey<'a>(
+    tab: &'a Tab,
+    document: Rc<Document>,
+    within: Option<u32>,
+    excused: &'a [Gap],
+    progress: &'a Progress,
+) -> LocalBoxFuture<'a, Result<()>> {
+    Box::pin(async move {
+        let frame = &document.frame_id;
+        let Condition { is_pdf, is_parsing } =
+            tab.script(&document, "condition", json!([]), progress).await?;
+        // A document that a script has opened and never closed also says that it is being parsed.
+        let is_arriving = is_parsing && matches!(tab.state().frames.phase(frame), Phase::Committed(_));
+        let gap =
+            known_gap(tab, frame).or(is_pdf.then_some(Gap::Pdf)).or(is_arriving.then_some(Gap::Loading));
+        if let Some(gap) = gap {
+            return if excused.contains(&gap) { Ok(()) } else { Err(gap_error(tab, frame, gap)) };
+        }
+        let children = tab.state().frames.children_of(frame);
+        if !children.is_empty() {
+            probe::probe(tab, &document, progress).await?;
+        }
+        let surveys =
+            children.iter().map(|child| survey_frame(tab, &document, child, within, excused, progress));
+        try_join_all(surveys).await.map(drop)
+    })
+}
+
+async fn survey_frame(
+    tab: &Tab,
+    parent: &Document,
+    frame: &str,
+    within: Option<u32>,
+    excused: &[Gap],
+    progress: &Progress,
+) -> Result<()> {
+    let owner = probe::frame_owner(tab, parent, frame, progress).await?;
+    if !tab.script::<bool>(parent, "isFrameShown", json!([owner, within]), progress).await? {
+        return Ok(());
+    }
+    let has_page = tab.state().frames.page(frame).is_some_and(|page| page.url != "about:blank");
+    let is_lazy = !has_page && tab.script(parent, "loadLazyFrame", json!([owner]), progress).await?;
+    let gap = known_gap(tab, frame).filter(|gap| !excused.contains(gap)).or(is_lazy.then_some(Gap::Loading));
+    let document = tab.state().frames.document(frame);
+    match (gap, document) {
+        (Some(gap), _) => Err(gap_error(tab, frame, gap)),
+        // A frame that has never had a page, and whose empty document no script has touched.
+        (None, None) if !has_page => Ok(()),
+        (None, None) => Err(gap_error(tab, frame, Gap::Loading)),
+        (None, Some(document)) => {
+            let answers = tab.call(&document.session, cdp::runtime::ping(), progress);
+            timeout(FRAME_LIMIT, answers).await.map_err(|_| gap_error(tab, frame, Gap::Unresponsive))??;
+            survey(tab, document, None, excused, progress).await
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! From an element to a locator that a replay can use. The page proves it within one document, and this across frames.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use firn_chromium::{Pending, cdp};
+use firn_core::target::{Locator, Target};
+use firn_core::{Code, Progress, Result, redact};
+use firn_protocol::geometry::Point;
+use firn_protocol::history::{Candidate, FOCUS, Found, POINT};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::find::{Element, Fit, ask, find_one, locate_in_frames, scope_of};
+use crate::page::{Document, FRAME_LIMIT, Mention, Tab, answer_by_now};
+use crate::probe;
+
+const MOST_CANDIDATES: usize = 3;
+
+/// The page script's account of an element.
+#[derive(Clone, Deserialize)]
+pub(crate) struct Sighting {
+    #[serde(flatten)]
+    facts: Found,
+    /// The best first, each with whether it is fragile.
+    locators: Vec<(String, bool)>,
+}
+
+impl Sighting {
+    fn usable(&self) -> impl Iterator<Item = (Locator, bool)> {
+        self.locators.iter().filter_map(|(text, is_fragile)| match text.parse() {
+            Ok(Target::Locator(locator)) if redact::text(text) == *text => Some((locator, *is_fragile)),
+            _ => None,
+        })
+    }
+
+    /// Before the other frames have been asked.
+    pub fn unproven(&self) -> Found {
+        let (locator, is_fragile) =
+            self.usable().next().map(|(one, fragile)| (one.to_string(), fragile)).unzip();
+        Found { locator, is_fragile: is_fragile == Some(true), ..self.facts.clone() }
+    }
+}
+
+/// What the command that has its turn on the tab has found of its targets.
+pub fn sightings(tab: &Tab) -> &RefCell<Sightings> {
+    tab.slots.get()
+}
+
+#[derive(Default)]
+pub struct Sightings {
+    /// The targets that no input has reached yet.
+    wanted: Vec<Target>,
+    /// What the command asserts of them, as `page/durable.js` takes it. Null if it wants nothing noted.
+    claim: Value,
+    /// How many fields of a form have been filled.
+    pub filled: usize,
+    /// Whether the action was done, although what was to follow it did not.
+    pub is_done: bool,
+    /// A text that appeared while the command waited.
+    pub awaited: Option<String>,
+    /// Whether the command asks the page again before it acts, so that no sighting needs a wait of its own.
+    asks_again: bool,
+    /// Each with its target, and the caller's own locator.
+    unread: Vec<(Pending<cdp::runtime::Evaluated>, String, Option<String>)>,
+    found: BTreeMap<String, Found>,
+}
+
+impl Sightings {
+    /// `asserted` is a text that the command asserts, which no locator may then go by.
+    pub fn of(wanted: Vec<Target>, asserted: Option<&str>, is_absence: bool, asks_again: bool) -> Self {
+        let claim = json!({"asserted": asserted, "isAbsence": is_absence});
+        Self { wanted, claim, asks_again, ..Self::default() }
+    }
+
+    /// An element that is being hidden or shown has a locator only for a part of the wait.
+    fn add(&mut self, target: String, found: Found) {
+        if (found.locator.is_some() && !found.is_fragile) || !self.found.contains_key(&target) {
+            self.found.insert(target, found);
+        }
+    }
+
+    fn read_answers(&mut self) {
+        for (asked, target, given) in std::mem::take(&mut self.unread) {
+            if let Some(sighting) = answer_by_now::<Sighting>(asked) {
+                let found = sighting.unproven();
+                self.add(target, Found { locator: given.or(found.locator), ..found });
+            }
+        }
+    }
+
+    pub fn into_found(mut self) -> BTreeMap<String, Found> {
+        self.read_answers();
+        self.found
+    }
+
+    /// Input has reached the page. A replay looks for the element before that.
+    pub(crate) fn seal(&mut self) {
+        self.read_answers();
+        self.wanted.retain(|target| !self.found.contains_key(&target.to_string()));
+    }
+}
+
+/// The command itself will meet whatever else is wrong with the element, and say it better.
+fn unless_stuck<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if matches!(error.code, Code::PageUnresponsive | Code::Timeout) => Err(error),
+        outcome => Ok(outcome.ok()),
+    }
+}
+
+pub(crate) async fn note_target(
+    tab: &Tab,
+    target: &Target,
+    element: &Element,
+    progress: &Progress,
+) -> Result<()> {
+    let claim = match &*sightings(tab).borrow() {
+        sightings if sightings.wanted.contains(target) => sightings.claim.clone(),
+        _ => return Ok(()),
+    };
+    // A caller's own locator stays, unless it may lead through frames, which a step names apart.
+    let given = match target {
+        Target::Locator(Locator::Within { .. }) if tab.parent_of(&element.document).is_some() => None,
+        Target::Locator(locator) => Some(locator.to_string()),
+        Target::Ref(_) => None,
+    };
+    let claim = if given.is_some() { Value::Null } else { claim };
+    if sightings(tab).borrow().asks_again && tab.state().frames.is_alone() {
+        let asked = element.document.ask_ahead("sighting", &json!([element.entry, claim]));
+        sightings(tab).borrow_mut().unread.push((asked, target.to_string(), given));
+        return Ok(());
+    }
+    let Some(mut sighting) =
+        unless_stuck(ask::<Sighting>(tab, element, "sighting", &[claim], progress).await)?
+    else {
+        return Ok(());
+    };
+    sighting.facts.locator = given;
+    let found = prove(tab, &element.document, &sighting, progress).await;
+    sightings(tab).borrow_mut().add(target.to_string(), found);
+    Ok(())
+}
+
+/// For an element that has gone. If its row went with it, a replay asserts that of the row, since a scope must exist.
+pub(crate) async fn note_lost_scope(tab: &Tab, target: &Target, progress: &Progress) {
+    let key = target.to_string();
+    let noted =
+        sightings(tab).borrow().found.get(&key).and_then(|found| found.locator.as_ref()?.parse().ok());
+    let Some(Target::Locator(mut locator)) = noted else { return };
+    while let Locator::Within { outer, .. } = &locator
+        && scope_of(tab, &locator, progress).await.is_err_and(|error| error.code == Code::ElementNotFound)
+    {
+        locator = (**outer).clone();
+    }
+    sightings(tab)
+        .borrow_mut()
+        .found
+        .entry(key)
+        .and_modify(|found| found.locator = Some(locator.to_string()));
+}
+
+pub(crate) async fn note_focus(
+    tab: &Tab,
+    document: &Document,
+    entry: u32,
+    progress: &Progress,
+) -> Result<()> {
+    if !sightings(tab).borrow().claim.is_null() {
+        let sighting = tab.script::<Sighting>(document, "sighting", json!([entry, null]), progress).await?;
+        sightings(tab).borrow_mut().found.insert(FOCUS.into(), sighting.facts);
+    }
+    Ok(())
+}
+
+/// Notes the element at a point, so that a replay finds the point wherever the element is then.
+pub(crate) async fn note_point(
+    tab: &Tab,
+    document: &Rc<Document>,
+    point: Point,
+    progress: &Progress,
+) -> Result<()> {
+    if sightings(tab).borrow().claim.is_null() {
+        return Ok(());
+    }
+    if let Some(sighting) =
+        unless_stuck(tab.script(document, "pointSighting", json!([point]), progress).await)?
+    {
+        let found = prove(tab, document, &sighting, progress).await;
+        sightings(tab).borrow_mut().found.insert(POINT.into(), found);
+    }
+    Ok(())
+}
+
+/// Adds the frames around the document, and takes the first locator that has no rival in a frame below it.
+pub(crate) async fn prove(
+    tab: &Tab,
+    document: &Rc<Document>,
+    sighting: &Sighting,
+    progress: &Progress,
+) -> Found {
+    let mut found = sighting.facts.clone();
+    if let Some(frame) = Box::pin(frame_around(tab, document, progress)).await {
+        (found.frames, found.is_fragile) =
+            (frame.frames.into_iter().chain(frame.locator).collect(), frame.is_fragile);
+    }
+    let has_frames = !tab.state().frames.children_of(&document.frame_id).is_empty();
+    for (locator, is_fragile) in sighting.usable() {
+        if !has_frames || !has_rival(tab, document, &locator, progress).await {
+            return Found {
+                locator: Some(locator.to_string()),
+                is_fragile: found.is_fragile || is_fragile,
+                ..found
+            };
+        }
+    }
+    found
+}
+
+async fn frame_around(tab: &Tab, document: &Document, progress: &Progress) -> Option<Found> {
+    let parent = tab.parent_of(document)?;
+    let owner = probe::frame_owner(tab, &parent, &document.frame_id, progress).await.ok()?;
+    let sighting = tab.script(&parent, "frameSighting", json!([owner]), progress).await.ok()?;
+    Some(prove(tab, &parent, &sighting, progress).await)
+}
+
+async fn has_rival(tab: &Tab, document: &Rc<Document>, locator: &Locator, progress: &Progress) -> bool {
+    let mut outermost = locator;
+    while let Locator::Within { outer, .. } = outermost {
+        outermost = outer;
+    }
+    let found = locate_in_frames(tab, document, None, outermost, progress).await;
+    found.iter().any(|(_, located)| located.count > 0 && located.fit == Fit::Exactly as u8)
+}
+
+/// What the locator may have meant, the likeliest first. None if it finds one element.
+pub async fn candidates(tab: &Tab, locator: &Locator, progress: &Progress) -> Vec<Candidate> {
+    let outcome = find_one(tab, &Target::Locator(locator.clone()), Fit::ButForCase, progress).await;
+    if !outcome.is_err_and(|error| matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef)) {
+        return Vec::new();
+    }
+    let mut scored = Vec::new();
+    let (documents, args) = (tab.state().frames.documents(), json!([locator.base(), row_texts(locator)]));
+    for document in documents {
+        let asking = tab.inspector::<Vec<(Mention, f64)>>(&document, "nearest", args.clone(), progress);
+        let nearest = timeout(FRAME_LIMIT, asking).await.into_iter().flatten().flatten();
+        scored.extend(nearest.map(|(mention, score)| (document.clone(), mention, score)));
+    }
+    scored.sort_by(|one, other| other.2.total_cmp(&one.2));
+    let mut candidates = Vec::new();
+    for (document, mention, _) in scored.iter().take(MOST_CANDIDATES) {
+        if let Ok(sighting) = tab.script(document, "sighting", json!([mention.entry, {}]), progress).await {
+            let found = prove(tab, document, &sighting, progress).await;
+            let is_other = found.locator.as_ref().is_some_and(|own| *own != locator.to_string());
+            candidates.extend(is_other.then(|| Candidate { label: mention.label(), found }));
+        }
+    }
+    candidates
+}
+
+fn row_texts(locator: &Locator) -> Vec<&str> {
+    match locator {
+        Locator::Nth { locator, .. } => row_texts(locator),
+        Locator::Having { locator, text } | Locator::Near { locator, text } => {
+            [row_texts(locator), vec![text]].concat()
+        }
+        Locator::Within { outer, inner } => [row_texts(outer), row_texts(inner)].concat(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,18 @@
+//! From a target to an element, in whichever frame, and from an element back to a locator that will find it again.
+
+mod boxes;
+mod coverage;
+mod durable;
+mod find;
+mod position;
+pub(crate) use boxes::{boxes_of, in_top_viewport};
+pub use coverage::unseen_part;
+pub(crate) use coverage::{require_loaded, require_seen};
+pub(crate) use durable::{Sighting, note_focus, note_lost_scope, note_point, prove};
+pub use durable::{Sightings, candidates, sightings};
+pub(crate) use find::{
+    Element, Fit, FrameScope, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
+    resolve_scope, retry, root_of, scope_of, search,
+};
+pub use position::element_info;
+pub(crate) use position::point_in;

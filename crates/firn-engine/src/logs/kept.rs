@@ -1,0 +1,67 @@
+//! Numbered records within a bound. The oldest go first, but chatter does not push out what went wrong.
+
+use std::collections::BTreeMap;
+
+const MOST_RECORDS: usize = 1000;
+const MOST_BYTES: usize = 4 << 20;
+
+pub trait Record {
+    fn bytes(&self) -> usize;
+    fn is_problem(&self) -> bool;
+}
+
+pub struct Kept<T> {
+    records: BTreeMap<u64, T>,
+    bytes: usize,
+    /// How many there have been, which is also the last one's number.
+    pub total: u64,
+}
+
+impl<T> Default for Kept<T> {
+    fn default() -> Self {
+        Self { records: BTreeMap::new(), bytes: 0, total: 0 }
+    }
+}
+
+impl<T: Record> Kept<T> {
+    /// Gives `make` the record's number.
+    pub(crate) fn push(&mut self, make: impl FnOnce(u64) -> T) -> u64 {
+        self.total += 1;
+        let record = make(self.total);
+        self.bytes += record.bytes();
+        self.records.insert(self.total, record);
+        self.trim();
+        self.total
+    }
+
+    pub(crate) fn change(&mut self, number: u64, change: impl FnOnce(&mut T)) {
+        if let Some(record) = self.records.get_mut(&number) {
+            self.bytes -= record.bytes();
+            change(record);
+            self.bytes += record.bytes();
+            self.trim();
+        }
+    }
+
+    fn trim(&mut self) {
+        while self.records.len() > MOST_RECORDS || self.bytes > MOST_BYTES {
+            let mut older_half = self.records.iter().take(self.records.len() / 2);
+            let ordinary = older_half.find(|(_, record)| !record.is_problem());
+            let Some((&number, _)) = ordinary.or(self.records.first_key_value()) else { return };
+            self.bytes -= self.records.remove(&number).map_or(0, |record| record.bytes());
+        }
+    }
+
+    pub fn get(&self, number: u64) -> Option<&T> {
+        self.records.get(&number)
+    }
+
+    /// The oldest first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.records.values()
+    }
+
+    pub fn dropped(&self) -> u64 {
+        self.total - self.records.len() as u64
+    }
+}

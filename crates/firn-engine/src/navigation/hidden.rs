@@ -1,0 +1,41 @@
+//! Loading pages in a tab that no agent sees.
+
+use std::rc::Rc;
+
+use firn_chromium::cdp;
+use firn_core::{Error, Progress, Result};
+use url::Url;
+
+use super::{Destination, navigate};
+use crate::conditions;
+use crate::conditions::{Mock, Route, Treatment, confirm};
+use crate::hidden_tab::Workbench;
+use crate::page::{Browser, Tab, TabSet};
+/// A hidden tab with the storage of `beside`, in which `serve` answers each path and no request reaches a server.
+pub(crate) async fn serving(
+    beside: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    serve: impl Fn(&str) -> Mock + 'static,
+) -> Result<Workbench> {
+    let bench = Workbench::blank(beside, browser).await?;
+    let everything = Route::new("*".parse()?, Treatment::Serve(Rc::new(serve)));
+    conditions::cell(&bench.tabs.0).borrow_mut().routes.push(Rc::new(everything));
+    confirm(conditions::impose_conditions(&bench.tab)).await?;
+    bench.tab.session.send(cdp::network::keep_no_bodies());
+    Ok(bench)
+}
+
+/// A hidden tab on a page of the browser's own, or of an extension.
+pub(crate) async fn hidden_at(
+    url: &str,
+    beside: &Rc<TabSet>,
+    browser: &Rc<Browser>,
+    progress: &Progress,
+) -> Result<Workbench> {
+    let bench = Workbench::blank(beside, browser).await?;
+    visit(&bench.tab, url, progress).await.map(|()| bench)
+}
+
+pub(crate) async fn visit(tab: &Tab, url: &str, progress: &Progress) -> Result<()> {
+    navigate(tab, Destination::Url(&Url::parse(url).map_err(Error::internal)?), progress).await.map(drop)
+}

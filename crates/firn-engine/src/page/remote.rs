@@ -1,0 +1,69 @@
+//! Staying in touch with a browser that firn did not start, and leaving it.
+
+use std::rc::Weak;
+use std::time::Duration;
+
+use firn_chromium::cdp;
+use firn_core::remote::Backend;
+use firn_core::{Code, Error, Result};
+use futures_util::future::join_all;
+use tokio::time::{sleep, timeout};
+
+use super::browser::Browser;
+use crate::launch::endpoint::QUESTION_LIMIT;
+use crate::launch::webdriver::Seat;
+impl Browser {
+    /// The URL of its WebDriver session.
+    pub fn seat(&self) -> Option<String> {
+        self.seat.borrow().as_ref().map(|seat| seat.url.to_string())
+    }
+
+    /// A hub keeps the connection open when its node dies, and the silence would be blamed on the page.
+    pub async fn require_in_touch(&self) -> Result<()> {
+        match self.is_in_touch(QUESTION_LIMIT).await {
+            true => Ok(()),
+            false => Err(Error::new(Code::BrowserLost, self.loss(), "open the page again")),
+        }
+    }
+
+    /// A connection that has gone silent is given up, which ends its tabs.
+    async fn is_in_touch(&self, limit: Duration) -> bool {
+        let asking = || timeout(limit, self.root.call(cdp::browser::version()));
+        if self.backend != Backend::Managed && asking().await.is_err() {
+            self.connection.close();
+            self.lose_all_tabs();
+        }
+        self.is_alive()
+    }
+
+    /// Closes what is ours in it, and no more.
+    pub(crate) async fn leave(&self) {
+        if self.backend.is_shared() {
+            let tabs = self.tabs();
+            _ = timeout(LEAVING_LIMIT, join_all(tabs.iter().map(|tab| tab.give_up()))).await;
+        }
+        self.connection.close();
+        if let Some(seat) = self.seat.take() {
+            seat.free().await;
+        }
+    }
+}
+
+/// Ends when the browser no longer answers.
+pub(crate) async fn heartbeat(browser: Weak<Browser>) {
+    loop {
+        sleep(HEARTBEAT).await;
+        let Some(browser) = browser.upgrade() else { return };
+        browser.seat.borrow().iter().for_each(Seat::keep);
+        if !browser.is_in_touch(SILENCE_LIMIT).await {
+            return;
+        }
+    }
+}
+
+/// Proxies and Grids drop a connection that is quiet for long.
+const HEARTBEAT: Duration = Duration::from_secs(15);
+
+const SILENCE_LIMIT: Duration = Duration::from_secs(30);
+
+const LEAVING_LIMIT: Duration = Duration::from_secs(5);

@@ -1,0 +1,148 @@
+//! What the agent has been told of a tab's page, so that a reply adds only the rest.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use firn_core::{Progress, Result};
+
+use super::news::Known;
+use super::report::report;
+use crate::locators::{Element, sightings};
+use crate::page::{Document, Tab};
+use crate::tree;
+use crate::tree::{Capture, Row};
+
+#[derive(Default)]
+pub(crate) struct Told {
+    /// The page at the last snapshot or reply.
+    page: Option<Rc<Vec<Row>>>,
+    /// The page at the end of the last action, even if that told nothing.
+    latest: Option<Rc<Vec<Row>>>,
+    /// Whether a batch has acted since, and owes its report.
+    is_owed: bool,
+    /// The elements whose change a step of that batch has said.
+    elements: Vec<Element>,
+    /// The latest document that has been shown without a modal dialog over it.
+    uncovered: Weak<Document>,
+}
+
+/// A text that has appeared, and that would read the same another time.
+fn new_words(before: &[Row], after: &[Row]) -> Option<String> {
+    let is_steady = |row: &&Row| {
+        let name = &row.line.name;
+        let is_drawn =
+            matches!(row.line.role.as_str(), "text" | "heading" | "status" | "alert" | "cell" | "listitem");
+        is_drawn
+            && (3..=80).contains(&name.len())
+            && !name.contains(|letter: char| letter.is_numeric() || letter == '…')
+            && !name.ends_with("...")
+    };
+    let known: Vec<_> = before.iter().map(|row| row.line.name.as_str()).collect();
+    let known = known.join("\n");
+    let new = after.iter().filter(is_steady).take(2000).find(|row| !known.contains(&row.line.name));
+    new.map(|row| row.line.name.clone())
+}
+
+/// Whether a modal dialog is over the page.
+fn is_covered(rows: &[Row]) -> bool {
+    rows.iter().any(|row| row.is_behind)
+}
+
+fn is_of(element: &Element, row: &Row) -> bool {
+    element.entry == row.line.entry && Rc::ptr_eq(&element.document, &row.document)
+}
+
+pub(super) fn told(tab: &Tab) -> &RefCell<Told> {
+    tab.slots.get()
+}
+
+pub(crate) fn note_told(tab: &Tab, page: Rc<Vec<Row>>) {
+    let told = &mut *tab.slots.get::<RefCell<Told>>().borrow_mut();
+    if let Some(first) = page.first().filter(|_| !is_covered(&page)) {
+        told.uncovered = Rc::downgrade(&first.document);
+    }
+    told.latest = Some(page.clone());
+    (told.page, told.is_owed, told.elements) = (Some(page), false, Vec::new());
+}
+
+/// For a step of a batch, whose change is reported with the others'.
+pub(crate) fn owe_report(tab: &Tab, before: Vec<Row>, after: Vec<Row>, elements: Vec<Element>) {
+    let told = &mut *tab.slots.get::<RefCell<Told>>().borrow_mut();
+    // A later step may change a field again.
+    let states = |rows: &[Row], element: &Element| {
+        rows.iter().find(|row| is_of(element, row)).map(|row| row.line.states.clone())
+    };
+    told.elements.retain(|element| states(&before, element) == states(&after, element));
+    told.latest = Some(Rc::new(after));
+    if !std::mem::replace(&mut told.is_owed, true) {
+        told.page = Some(Rc::new(before));
+    }
+    told.elements.extend(elements);
+}
+
+/// How `after` differs from `before`, less the `elements` whose change is said elsewhere.
+pub(crate) fn tell_difference(
+    tab: &Tab,
+    before: &[Row],
+    after: Rc<Vec<Row>>,
+    elements: &[Element],
+) -> Vec<String> {
+    let document = after.first().map(|row| &row.document);
+    let is_same_document =
+        before.first().zip(document).is_none_or(|(was, now)| Rc::ptr_eq(&was.document, now));
+    let was_shown = document.is_some_and(|document| {
+        tab.slots.get::<RefCell<Told>>().borrow().uncovered.as_ptr() == Rc::as_ptr(document)
+    });
+    let known = match is_same_document {
+        false => Known::FormerDocument,
+        true if is_covered(before) && !is_covered(&after) && !was_shown => Known::Nothing,
+        true => Known::Before,
+    };
+    let is_told = |row: &Row| elements.iter().any(|element| is_of(element, row));
+    let lines = report(tab, before, &after, known, is_told);
+    note_told(tab, after);
+    lines
+}
+
+pub fn owes_report(tab: &Tab) -> bool {
+    tab.slots.get::<RefCell<Told>>().borrow().is_owed
+}
+
+/// What has changed since the agent was last shown this document or, after a batch, since that began.
+pub async fn untold_changes(tab: &Tab, progress: &Progress) -> Result<Vec<String>> {
+    let (page, elements) = {
+        let told = tab.slots.get::<RefCell<Told>>().borrow();
+        let is_current =
+            |page: &Rc<Vec<Row>>| told.is_owed || page.first().is_some_and(|row| !row.document.gone.get());
+        (told.page.clone().filter(is_current), told.elements.clone())
+    };
+    let Some(before) = page else { return Ok(Vec::new()) };
+    let after = tree::capture(tab, Capture::BeforeAction, progress).await?;
+    Ok(tell_difference(tab, &before, Rc::new(after), &elements))
+}
+
+/// The same for a command that has waited. It also notes for the journal what that was waiting for.
+pub async fn changes_while_waiting(tab: &Tab, report: Report, progress: &Progress) -> Result<Vec<String>> {
+    let Some(before) =
+        tab.slots.get::<RefCell<Told>>().borrow().latest.clone().filter(|_| report != Report::Unobserved)
+    else {
+        return Ok(Vec::new());
+    };
+    let after = Rc::new(tree::capture(tab, Capture::BeforeAction, progress).await?);
+    sightings(tab).borrow_mut().awaited = new_words(&before, &after);
+    tab.slots.get::<RefCell<Told>>().borrow_mut().latest = Some(after);
+    if report == Report::Lines { untold_changes(tab, progress).await } else { Ok(Vec::new()) }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Report {
+    /// The reply has the lines that changed.
+    #[default]
+    Lines,
+    /// They are left for the end of the batch.
+    Deferred,
+    /// They are not wanted, but refs follow the action all the same.
+    Omitted,
+    /// The page is not even read, as in a check.
+    Unobserved,
+}

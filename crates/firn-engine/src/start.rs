@@ -1,0 +1,220 @@
+//! Starting a browser or reaching one, with every feature attached.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use firn_chromium::{Connection, Dialer, Socket, cdp};
+use firn_core::boundary::Destinations;
+use firn_core::caller::Caller;
+use firn_core::home::Home;
+use firn_core::proxy::Proxy;
+use firn_core::remote::{Backend, Grid, Running, place_of};
+use firn_core::runtime::Defence;
+use firn_core::{Code, Error, Progress, Result};
+use firn_os::process::{PipeReader, spawn_with_debugging_pipe};
+use tokio::io::AsyncReadExt;
+use tokio::task::{spawn_blocking, spawn_local};
+use tokio::time::timeout;
+use url::Url;
+
+use crate::downloads::staging_folder;
+use crate::hidden_tab::Workbench;
+use crate::host_rules;
+use crate::host_rules::Gate;
+use crate::launch::endpoint::address_in;
+use crate::launch::profile::Profile;
+use crate::launch::webdriver::{Seat, Unsettled, no_slot};
+use crate::launch::{command_line, discover, endpoint};
+use crate::page::{Browser, Feature, heartbeat};
+const KEPT_ERROR_BYTES: usize = 16 * 1024;
+
+/// A request's failure is explained before it is logged, and logged before the debugger tells of it.
+const FEATURES: &[&dyn Feature] = &[
+    &crate::write_guard::Hooks,
+    &crate::logs::Hooks,
+    &crate::conditions::Hooks,
+    &crate::debugger::Hooks,
+    &crate::recorder::Hooks,
+    &crate::downloads::Hooks,
+    &crate::prompts::Hooks,
+    &crate::secrets::Hooks,
+    &crate::input::Hooks,
+    &crate::tree::Hooks,
+    &crate::snapshot::Hooks,
+    &crate::dialogs::Hooks,
+    &crate::navigation::Hooks,
+    &crate::extensions::Hooks,
+    &crate::storage::Hooks,
+    &crate::capture::Hooks,
+    &crate::checks::Hooks,
+];
+
+/// With downloads staged in the home folder.
+fn new_browser(connection: Rc<Connection>, backend: Backend, home: &Home) -> Browser {
+    let download_folder = Some(staging_folder(home).to_string_lossy().into_owned());
+    Browser { download_folder, ..Browser::new(connection, backend, home, FEATURES) }
+}
+
+pub async fn launch(
+    home: &Home,
+    caller: &Caller,
+    proxy: Option<Proxy>,
+    destinations: Destinations,
+) -> Result<Rc<Browser>> {
+    let executable = discover::find(caller, home)?;
+    if caller.headful {
+        command_line::require_display(caller)?;
+    }
+    let gate = match destinations.is_empty() {
+        true => None,
+        false => Some(Gate::open(destinations, proxy.as_ref(), caller).await?),
+    };
+    let profile = {
+        let (home, caller, executable) = (home.clone(), caller.clone(), executable.clone());
+        spawn_blocking(move || Profile::open(&home, &caller, &executable))
+            .await
+            .map_err(Error::internal)??
+    };
+    let command = command_line::driven(
+        &executable,
+        profile.folder(),
+        caller,
+        proxy.as_ref(),
+        gate.as_ref().map(Gate::own_url),
+    );
+    let piped = spawn_with_debugging_pipe(command)
+        .map_err(|cause| command_line::failure(&executable, &cause.to_string()))?;
+    let said = Rc::new(RefCell::new(Vec::new()));
+    let listening = spawn_local(keep_start_of(piped.errors, said.clone()));
+    let browser = Rc::new(Browser {
+        executable: Some(executable.clone()),
+        headful: caller.headful.into(),
+        pid: Some(piped.process.id()),
+        proxy,
+        bypasses_csp: caller.store.relaxed().contains(&Defence::Csp),
+        running: RefCell::new(Some((piped.process, profile))),
+        ..new_browser(Connection::new(piped.input), Backend::Managed, home)
+    });
+    gate.into_iter().for_each(|gate| host_rules::enforce_by(&browser, gate));
+    spawn_local(browser.clone().listen(piped.output));
+    if browser.set_up().await.is_err() {
+        _ = timeout(Duration::from_millis(500), listening).await;
+        browser.running.take();
+        return Err(command_line::failure(&executable, &String::from_utf8_lossy(&said.borrow())));
+    }
+    let recorded = browser.running.borrow().as_ref().map(|(_, profile)| profile.record_use(&executable));
+    if let Err(error) = recorded.unwrap_or(Ok(())).and(prove_gated(&browser).await) {
+        browser.close().await;
+        return Err(error);
+    }
+    Ok(browser)
+}
+
+/// Drains the browser's error output, which would otherwise fill up and block it.
+async fn keep_start_of(mut errors: PipeReader, kept: Rc<RefCell<Vec<u8>>>) {
+    let mut buffer = [0; 4096];
+    while let Ok(length @ 1..) = errors.read(&mut buffer).await {
+        if kept.borrow().len() < KEPT_ERROR_BYTES {
+            kept.borrow_mut().extend_from_slice(&buffer[..length]);
+        }
+    }
+}
+
+/// A command may be cancelled at any moment, and must not leave a connection or a Grid's slot behind.
+async fn or_else_left(reaching: impl Future<Output = Result<Rc<Browser>>> + 'static) -> Result<Rc<Browser>> {
+    let (reached, waiting) = tokio::sync::oneshot::channel();
+    let unsettled = Unsettled::begin();
+    spawn_local(async move {
+        if let Err(Ok(browser)) = reached.send(reaching.await) {
+            browser.close().await;
+        }
+        drop(unsettled);
+    });
+    waiting.await.map_err(Error::internal)?
+}
+
+pub async fn attach_to(home: &Home, caller: &Caller, running: &Running) -> Result<Rc<Browser>> {
+    let (url, headers) = match running {
+        Running::At { url, headers } => (url.clone(), headers.clone()),
+        Running::On(profile) => (address_in(profile)?, Default::default()),
+    };
+    let (url, dialer) =
+        (Url::parse(&url).map_err(Error::internal)?, Dialer { headers, env: caller.env.clone() });
+    let home = home.clone();
+    or_else_left(async move {
+        let place = Some(place_of(url.as_str()));
+        over(endpoint::open(dialer, url).await?, |connection| Browser {
+            place,
+            download_folder: None,
+            ..new_browser(connection, Backend::Attached, &home)
+        })
+        .await
+    })
+    .await
+}
+
+pub async fn from_grid(home: &Home, caller: &Caller, grid: &Grid) -> Result<Rc<Browser>> {
+    let dialer = Dialer { env: caller.env.clone(), ..Dialer::default() };
+    let (home, own_grid, own_dialer, headful) = (home.clone(), grid.clone(), dialer.clone(), caller.headful);
+    let reaching = or_else_left(async move {
+        let seat = Seat::take(&own_grid, own_dialer, headful).await?;
+
+        over(seat.connect().await?, |connection| Browser {
+            place: Some(place_of(&own_grid.url)),
+            headful: headful.into(),
+            download_folder: seat.scratch(),
+            seat: Some(seat).into(),
+            ..new_browser(connection, Backend::Grid, &home)
+        })
+        .await
+    });
+    match timeout(Duration::from_millis(grid.patience_ms), reaching).await {
+        Ok(reached) => reached,
+        Err(_) => Err(no_slot(grid, &dialer).await),
+    }
+}
+
+/// `socket` comes from firn's extension, which has proven itself.
+pub async fn through_extension(home: &Home, socket: Socket) -> Result<Rc<Browser>> {
+    over(socket, |connection| new_browser(connection, Backend::Everyday, home)).await
+}
+
+async fn over(
+    socket: Socket,
+    build: impl FnOnce(Rc<firn_chromium::Connection>) -> Browser,
+) -> Result<Rc<Browser>> {
+    let (connection, carrier) = socket.into_connection();
+    let browser = Rc::new(build(connection));
+    let listener = browser.clone();
+    spawn_local(async move {
+        tokio::select! {
+            () = carrier.run(|session, event| listener.route(session, event)) => {}
+            () = heartbeat(Rc::downgrade(&listener)) => listener.connection.close(),
+        }
+        listener.lose_all_tabs();
+    });
+    let ready = browser.set_up().await;
+    if ready.is_err() {
+        browser.leave().await;
+    }
+    ready.map(|()| browser)
+}
+
+const PROOF_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
+
+/// An administrator's policy, an extension or a wrapper script can override the proxy that a browser is given.
+pub(crate) async fn prove_gated(browser: &Rc<Browser>) -> Result<()> {
+    let Some(gate) = host_rules::gate(browser) else { return Ok(()) };
+    let bench = Workbench::blank(&Rc::default(), browser).await?;
+    let asking = bench.tab.session.call(cdp::page::navigate(&gate.own_url()));
+    _ = tokio::time::timeout_at(Progress::new(None, PROOF_LIMIT).deadline(), asking).await;
+    if gate.has_been_used() {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::Unsupported,
+        "the host rules cannot be enforced, since the browser does not use the proxy that firn gave it",
+        "remove what sets its proxy (a policy, an extension or a launch flag), or choose another browser",
+    ))
+}

@@ -1,0 +1,191 @@
+//! Going to pages.
+
+use firn_core::address::Address;
+use firn_core::duration::Span;
+use firn_core::text::{around, inert, inert_line};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Command;
+use crate::changes::{Arrival, Navigated};
+use crate::command::more_bytes;
+use crate::history::{Omission, Recording};
+use crate::spec::{Effect, Needs, Spec};
+use crate::steps::Step;
+
+/// Declares a command's own arguments, then those that hold for its one load.
+macro_rules! loading {
+    ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
+        arguments! {
+            $(#[$meta])*
+            $name {
+                $($fields)*
+                /// Run this JavaScript before the page's own, for this load only.
+                init_script: Option<String>,
+                /// Load everything from the server.
+                #[serde(default)]
+                ignore_cache: bool,
+            }
+        }
+
+
+    };
+}
+
+loading! {
+    /// Load a URL in the current tab, making one if needed. Shows the HTTP status.
+    Open {
+        /// Without a scheme it gets https://, or http:// on this machine.
+        url: Address,
+        /// Permit a file: URL.
+        #[serde(default)]
+        allow_file: bool,
+    }
+}
+
+impl Open {
+    pub fn at(url: Address) -> Self {
+        Self { url, allow_file: false, init_script: None, ignore_cache: false }
+    }
+}
+
+impl Command for Open {
+    type Output = Navigated;
+    const SPEC: Spec =
+        Spec { replaces_page: true, ..Spec::new::<Self>("open", Needs::AnyTab, Effect::Navigate) }
+            .positional(&["url"])
+            .within_own_tabs()
+            .example("localhost:3000");
+
+    fn steps(&self, recording: &mut Recording) -> Vec<Step> {
+        match self.init_script {
+            Some(_) => recording.omit(Omission::Script),
+            None => vec![step!(Navigate { url: recording.address(self.url.as_str()) })],
+        }
+    }
+}
+
+macro_rules! history_command {
+    ($(#[$meta:meta])* $type:ident, $name:literal, $example:literal, $steps:expr) => {
+        loading! { $(#[$meta])* #[derive(Default)] $type {} }
+
+        impl Command for $type {
+            type Output = Navigated;
+            const SPEC: Spec = Spec::new::<Self>($name, Needs::Tab, Effect::Navigate).within_own_tabs().example($example);
+
+            fn steps(&self, recording: &mut Recording) -> Vec<Step> {
+                $steps(recording)
+            }
+        }
+    };
+}
+
+history_command!(
+    /// Go back one page.
+    Back, "back", "", |_| vec![step!(Back)]
+);
+history_command!(
+    /// Go forward one page.
+    Forward, "forward", "", Recording::arrival
+);
+history_command!(
+    /// Reload the page, even one that hangs.
+    Reload, "reload", "--ignore-cache", |_| vec![step!(Reload)]
+);
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SearchEngine {
+    #[default]
+    DuckDuckGo,
+    Google,
+    Bing,
+}
+
+arguments! {
+    /// Search the web in a new tab. FIRN_SEARCH_URL, with {query} in it, replaces the engine.
+    Search {
+        /// What to search for.
+        query: String,
+        /// The default is duckduckgo.
+        #[serde(default)]
+        engine: SearchEngine,
+    }
+}
+
+impl Command for Search {
+    type Output = Navigated;
+    const SPEC: Spec = Spec::new::<Self>("search", Needs::Browser, Effect::Navigate)
+        .positional(&["query"])
+        .within_own_tabs()
+        .example(r#""brass lamp""#);
+
+    fn steps(&self, recording: &mut Recording) -> Vec<Step> {
+        recording.arrival()
+    }
+}
+
+arguments! {
+    /// Print a page as Markdown, from a temporary tab that has the profile's logins.
+    Read {
+        /// The page to read.
+        url: Address,
+        /// Print the rendered HTML instead.
+        #[serde(default)]
+        html: bool,
+        /// Print a complete snapshot, without refs, instead.
+        #[serde(default)]
+        snapshot: bool,
+        /// With --snapshot and --json, add the tree as nodes.
+        #[serde(default)]
+        nodes: bool,
+        /// First scroll down until the page stops growing, 30 times at most.
+        #[serde(default)]
+        scroll_bottom: bool,
+        /// Give the page this much more time after its load, and again after scrolling.
+        wait: Option<Span>,
+        /// Print all of it, not only the first 100 KB.
+        #[serde(default)]
+        all: bool,
+        /// Permit a file: URL.
+        #[serde(default)]
+        allow_file: bool,
+    }
+}
+
+impl Read {
+    pub fn whole(url: Address) -> Self {
+        Self {
+            url,
+            all: true,
+            html: false,
+            snapshot: false,
+            nodes: false,
+            scroll_bottom: false,
+            wait: None,
+            allow_file: false,
+        }
+    }
+}
+
+impl Command for Read {
+    type Output = PageContent;
+    const SPEC: Spec = Spec::new::<Self>("read", Needs::Browser, Effect::Read)
+        .positional(&["url"])
+        .timeout_seconds(30)
+        .within_own_tabs()
+        .example("example.com/docs");
+}
+
+results! {
+    PageContent {
+        body: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] nodes: Vec<crate::snapshot::Node>,
+        /// `markdown`, `html` or `snapshot`.
+        output_mode: String,
+        dropped_bytes: usize, page: Arrival,
+        /// Why this may not be all of the page.
+        incomplete: Option<String>,
+    } => "{}{}{}", inert(body), more_bytes(*dropped_bytes),
+        around("\n… this may not be all of it: ", incomplete.as_deref().map(inert_line), "");
+}

@@ -1,0 +1,228 @@
+//! Looking at the page.
+
+use std::fmt;
+
+use firn_core::caller::Caller;
+use firn_core::target::Target;
+use firn_core::text::{around, inert, inert_line, lines_or, quote, quote_short};
+use firn_core::{Error, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Command;
+use crate::command::more_bytes;
+use crate::geometry::Rect;
+use crate::snapshot::Node;
+use crate::spec::{Effect, Needs, Spec};
+
+const LISTED_OPTIONS: usize = 300;
+
+arguments! {
+    /// Show the page as lines with refs, in under 12 KB: what is in view, and the rest folded.
+    #[derive(Default)]
+    Snapshot {
+        /// Show everything, however long.
+        #[serde(default)]
+        all: bool,
+        /// Show only controls.
+        #[serde(default)]
+        interactive: bool,
+        /// Show only what is in view.
+        #[serde(default)]
+        no_full_page: bool,
+        /// Show only this element, a heading's section, or a folded part.
+        #[serde(rename = "in")]
+        within: Option<Target>,
+        /// Show only what changed since the last snapshot.
+        #[serde(default)]
+        diff: bool,
+        /// Show everything, with a ref on every line and a URL on every link.
+        #[serde(default)]
+        every_ref: bool,
+        /// With --json, also give each line as a node with its depth, role, name, ref and states.
+        #[serde(default)]
+        nodes: bool,
+    }
+}
+
+impl Command for Snapshot {
+    type Output = SnapshotTree;
+    const SPEC: Spec = Spec::new::<Self>("snapshot", Needs::Tab, Effect::Observe)
+        .short(&[('i', "interactive"), ('F', "no_full_page")])
+        .within_own_tabs()
+        .example("-i");
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        if self.diff && (self.within.is_some() || self.no_full_page) {
+            Err(Error::invalid("--diff goes with neither --in nor --no-full-page", "give one"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+arguments! {
+    /// Show the snapshot lines that hold some text or have a role, each with its row or card.
+    Find {
+        /// Upper and lower case are the same.
+        text: String,
+    }
+}
+
+impl Command for Find {
+    type Output = Matches;
+    const SPEC: Spec = Spec::new::<Self>("find", Needs::Tab, Effect::Observe)
+        .positional(&["text"])
+        .within_own_tabs()
+        .example(r#""Brass lamp""#);
+
+    fn check(&self, _: &Caller) -> Result<()> {
+        super::require_text(&self.text)
+    }
+}
+
+arguments! {
+    /// Print the visible text of the page or an element, frames included.
+    #[derive(Default)]
+    Text {
+        /// The default is the whole page.
+        target: Option<Target>,
+        /// Print all of it, not only the first 100 KB.
+        #[serde(default)]
+        all: bool,
+    }
+}
+
+impl Command for Text {
+    type Output = PageText;
+    const SPEC: Spec = Spec::new::<Self>("text", Needs::Tab, Effect::Read)
+        .positional(&["target"])
+        .within_own_tabs()
+        .example("css=main");
+}
+
+arguments! {
+    /// Print the current HTML of the page or an element, shadow roots included.
+    #[derive(Default)]
+    Html {
+        /// The default is the whole page.
+        target: Option<Target>,
+        /// Print all of it, not only the first 100 KB.
+        #[serde(default)]
+        all: bool,
+    }
+}
+
+impl Command for Html {
+    type Output = PageHtml;
+    const SPEC: Spec = Spec::new::<Self>("html", Needs::Tab, Effect::Read)
+        .positional(&["target"])
+        .within_own_tabs()
+        .example("@e7");
+}
+
+arguments! {
+    /// Show the tab's URL, title, size and scroll position, or an element's box.
+    #[derive(Default)]
+    Info {
+        /// A ref or locator.
+        target: Option<Target>,
+    }
+}
+
+impl Command for Info {
+    type Output = InfoResult;
+    const SPEC: Spec =
+        Spec::new::<Self>("info", Needs::Tab, Effect::Read).positional(&["target"]).within_own_tabs();
+}
+
+arguments! {
+    /// List the options of a select, a list box, or a field with suggestions.
+    Options {
+        /// A ref or locator.
+        target: Target,
+    }
+}
+
+impl Command for Options {
+    type Output = OptionList;
+    const SPEC: Spec = Spec::new::<Self>("options", Needs::Tab, Effect::Read)
+        .positional(&["target"])
+        .within_own_tabs()
+        .example("label=Country");
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PageInfo {
+    pub title: String,
+    pub viewport_width: u32,
+    pub viewport_height: u32,
+    pub page_width: u32,
+    pub page_height: u32,
+    pub scroll_x: i64,
+    pub scroll_y: i64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ElementInfo {
+    /// As a reply names it, with its ref.
+    pub label: String,
+    pub tag: String,
+    /// `None` if it is not drawn, or a frame cuts it off.
+    #[serde(rename = "box")]
+    pub bounds: Option<Rect>,
+    /// Such as "visible", "out of view" and "disabled".
+    pub states: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OptionListing {
+    pub label: String,
+    pub value: Option<String>,
+    pub selected: bool,
+    pub disabled: bool,
+}
+
+results! {
+    SnapshotTree { tree: String, #[serde(default, skip_serializing_if = "Vec::is_empty")] nodes: Vec<Node> } => "{tree}";
+    Matches {
+        tree: String, count: usize,
+        /// How many of them did not fit.
+        dropped: usize,
+        #[serde(skip)] text: String,
+    } => "{}", match (count, dropped) {
+        (0, _) => format!("no line holds {}", quote_short(text)),
+        (_, 0) => tree.clone(),
+        _ => format!("{tree}\n… {dropped} more of {count}: search for more words"),
+    };
+    PageText { text: String, dropped_bytes: usize } => "{}{}", inert(text), more_bytes(*dropped_bytes);
+    PageHtml { html: String, dropped_bytes: usize } => "{}{}", inert(html), more_bytes(*dropped_bytes);
+    TabDetail { #[serde(flatten)] info: PageInfo, page_id: String, url: String } =>
+        "{page_id} {} {}\nviewport {}x{}, page {}x{}, scrolled to {},{}", inert_line(url), quote_short(&info.title),
+        info.viewport_width, info.viewport_height, info.page_width, info.page_height, info.scroll_x, info.scroll_y;
+    TabInfo { page: TabDetail } => "{page}";
+    OptionList { options: Vec<OptionListing> } => "{}{}", lines_or(options.iter().take(LISTED_OPTIONS), "no options"),
+        around("\n… ", options.len().checked_sub(LISTED_OPTIONS).filter(|more| *more > 0), " more: use find, or --json");
+}
+
+one_of!(InfoResult { Tab(TabInfo), Element(ElementInfo) });
+
+impl fmt::Display for ElementInfo {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = self.bounds.map_or("no box".into(), |rect| {
+            let [x, y, width, height] =
+                [rect.x, rect.y, rect.width, rect.height].map(|pixels| pixels.round() as i64);
+            format!("box x={x} y={y} width={width} height={height}")
+        });
+        write!(out, "{} <{}>\n{place}, {}", self.label, inert_line(&self.tag), self.states.join(", "))
+    }
+}
+
+impl fmt::Display for OptionListing {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value = self.value.as_deref().filter(|value| *value != self.label).map(quote_short);
+        let states = [(self.selected, " [selected]"), (self.disabled, " [disabled]")]
+            .map(|(holds, state)| if holds { state } else { "" });
+        write!(out, "option {}{}{}", quote(&self.label), around(" [value=", value, "]"), states.concat())
+    }
+}

@@ -1,0 +1,144 @@
+//! Local and session storage, and files that hold a login.
+
+use std::path::PathBuf;
+
+use firn_core::address::Origin;
+use firn_core::remote::Capability;
+use firn_core::text::{around, count, quote, quote_short};
+
+use crate::Command;
+use crate::command::saved;
+use crate::paging::Portion;
+use crate::spec::{Effect, Needs, Spec};
+/// Declares a command's own arguments, then those that choose a storage area.
+macro_rules! in_area {
+    ($declare:ident, $(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
+        $declare! {
+            $(#[$meta])*
+            $name {
+                $($fields)*
+                /// Session storage instead of local storage.
+                #[serde(default)]
+                session: bool,
+                /// That of one of the page's frames.
+                origin: Option<Origin>,
+            }
+        }
+    };
+}
+
+in_area! { listing,
+    /// List the page's local storage, or show up to 100 KB of one item.
+    #[derive(Default)]
+    Storage {
+        /// The item's name.
+        name: Option<String>,
+        /// Show credentials.
+        #[serde(default)]
+        reveal: bool,
+    }
+}
+
+impl Command for Storage {
+    type Output = StorageItems;
+    const SPEC: Spec = Spec::new::<Self>("storage", Needs::Tab, Effect::Read)
+        .positional(&["name"])
+        .within_own_tabs()
+        .example("cart");
+}
+
+in_area! { arguments,
+    /// Set an item of the page's local storage.
+    StorageSet {
+        /// Its name.
+        name: String,
+        /// Its value.
+        value: String,
+    }
+}
+
+impl Command for StorageSet {
+    type Output = ItemStored;
+    const SPEC: Spec = Spec::new::<Self>("storage-set", Needs::Tab, Effect::Input)
+        .positional(&["name", "value"])
+        .within_own_tabs()
+        .example("theme dark");
+}
+
+in_area! { arguments,
+    /// Remove an item of the page's local storage, or all of them.
+    StorageClear {
+        /// The item's name.
+        name: Option<String>,
+    }
+}
+
+impl Command for StorageClear {
+    type Output = ItemsCleared;
+    const SPEC: Spec = Spec::new::<Self>("storage-clear", Needs::Tab, Effect::Input)
+        .positional(&["name"])
+        .within_own_tabs()
+        .example("cart");
+}
+
+arguments! {
+    /// Save all cookies, and the local storage of the origins you have visited, as Playwright does. Nothing is redacted.
+    #[derive(Default)]
+    StorageSave {
+        /// The default is a new file in firn's artifacts folder.
+        path: Option<PathBuf>,
+        /// Also the local storage of this origin.
+        #[serde(default)]
+        origin: Vec<Origin>,
+        /// Replace the file if it exists.
+        #[serde(default)]
+        overwrite: bool,
+    }
+}
+
+results! {
+    StorageItem { name: String, value: String, truncated: bool, #[serde(skip)] bytes: usize } =>
+        "{} {}{}", quote_short(name), quote(value), around(" [bytes=", truncated.then_some(bytes), "]");
+    StorageItems { origin: String, items: Vec<StorageItem>, #[serde(flatten)] portion: Portion } => "{}", portion.text(items, "items");
+    ItemStored { origin: String, name: String } => "set {} for {origin}", quote_short(name);
+    ItemsCleared { origin: String, cleared: usize } => "removed {} of {origin}", count(*cleared, "item");
+    StateSaved { cookies: usize, origins: Vec<String>, path: PathBuf } => "{}", saved(path, contents(*cookies, origins.len()));
+    StateLoaded {
+        path: PathBuf, cookies_loaded: usize, cookies_expired: usize, databases_skipped: usize, #[serde(skip)] origins: usize,
+    } => "loaded {}{}{}", contents(*cookies_loaded, *origins), left_out(*cookies_expired, "expired cookie"),
+        left_out(*databases_skipped, "IndexedDB database");
+}
+
+fn contents(cookies: usize, origins: usize) -> String {
+    format!("{}, local storage of {}", count(cookies, "cookie"), count(origins, "origin"))
+}
+
+fn left_out(number: usize, noun: &str) -> String {
+    around("; left out ", (number > 0).then(|| count(number, noun)), "")
+}
+
+impl Command for StorageSave {
+    type Output = StateSaved;
+    const SPEC: Spec = Spec::new::<Self>("storage-save", Needs::Browser, Effect::File)
+        .positional(&["path"])
+        .timeout_seconds(30)
+        .requires(Capability::Cookies)
+        .example("login.json");
+}
+
+arguments! {
+    /// Add the cookies and local storage of a file that storage-save or Playwright wrote to the profile.
+    StorageLoad {
+        /// A file of up to 50 MB.
+        path: PathBuf,
+    }
+}
+
+impl Command for StorageLoad {
+    type Output = StateLoaded;
+    const SPEC: Spec = Spec::new::<Self>("storage-load", Needs::Browser, Effect::Input)
+        .positional(&["path"])
+        .timeout_seconds(30)
+        .requires(Capability::Cookies)
+        .example("login.json");
+}

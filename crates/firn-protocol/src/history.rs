@@ -1,0 +1,192 @@
+//! What an agent, or a person in its window, has done, as the steps that would repeat it. `firn keep` saves those.
+
+use std::collections::BTreeMap;
+
+use firn_core::target::Target;
+use serde::{Deserialize, Serialize};
+
+use crate::steps::{Locator, Position, Step, Text};
+
+/// The timeout of a step that waits for something late, which is that of `wait`.
+pub const WAIT_MS: u64 = 30_000;
+/// The key in [`Recording::found`] of the element that had the focus.
+pub const FOCUS: &str = "";
+/// The key in [`Recording::found`] of the element at the mouse's coordinates.
+pub const POINT: &str = "point";
+/// The key in [`Recording::found`] of the element in which a person pressed a key. A replay must focus it first.
+pub const FOCUSED_BY_PERSON: &str = "focused";
+
+/// The element that a target stood for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Found {
+    /// The frames around it, outermost first, each as a locator.
+    pub frames: Vec<String>,
+    /// It found only this element when the command ran. `None` if no locator did.
+    pub locator: Option<String>,
+    /// Whether the locator, or a frame's, goes by what may well change, such as an id, a count or a position.
+    pub is_fragile: bool,
+    pub name: String,
+    /// Whether what is entered there is a password or the like.
+    pub is_secret: bool,
+    pub is_checkable: bool,
+    pub is_select: bool,
+    /// Whether it appeared only some time after the step before had ended.
+    pub is_late: bool,
+    /// The attribute that holds its test id, or that of the nearest element around it.
+    pub test_id_attribute: Option<String>,
+    /// For [`POINT`], how far that is from the element's top left corner.
+    pub position: Option<(f64, f64)>,
+}
+
+impl Found {
+    /// Its locator as a config has it, frames included.
+    pub fn written(&self) -> Option<Locator> {
+        let mut chain = self.frames.iter().chain([self.locator.as_ref()?]);
+        let innermost = chain.try_fold(None, |frame, locator| match locator.parse() {
+            Ok(Target::Locator(locator)) => Some(Some(Box::new(Locator { frame, ..locator.into() }))),
+            _ => None,
+        });
+        innermost?.map(|locator| *locator)
+    }
+}
+
+firn_core::sentences! {
+    /// Why a command is left out of a scenario.
+    Omission {
+        NoStep => "no step does that";
+        Script => "no step runs a script";
+        NoLocator => "no locator finds only its element";
+        NoLocatorAtPoint => "no locator finds the element at its point";
+        NothingAtPoint => "no element is at its point";
+        AssertsSecret => "it asserts a secret";
+        NothingAwaited => "no lasting text appeared meanwhile, which a replay could wait for";
+        PasswordKey => "no step does that";
+    }
+}
+
+/// What `Command::steps` has to work with: the elements that the command found, and what followed it.
+pub struct Recording<'a> {
+    /// By each target, as the command spells it.
+    pub found: &'a BTreeMap<String, Found>,
+    /// The tab's URL after the command.
+    pub url: &'a str,
+    /// A text that appeared while the command waited.
+    pub awaited: Option<&'a str>,
+    /// What the next dialog that is answered must say.
+    pub dialog_message: &'a mut Option<String>,
+    /// Gives a text that was entered into this field, or the variable that stands for it if it is a secret.
+    pub variable: &'a mut dyn FnMut(&str, &Found) -> Text,
+    pub omission: Option<Omission>,
+    /// Whether the command counts as entering a password. It starts as true if one of its elements is a secret field.
+    pub logs_in: bool,
+}
+
+impl Recording<'_> {
+    /// Leaves the command out, whatever steps it then gives.
+    pub fn omit<T: Default>(&mut self, cause: Omission) -> T {
+        self.omission.get_or_insert(cause);
+        T::default()
+    }
+
+    /// Without a target, the element that had the focus.
+    pub fn element(&self, target: Option<&Target>) -> Found {
+        let given = target.filter(|target| matches!(target, Target::Locator(_))).map(Target::to_string);
+        let found = self.found.get(&target.map_or(FOCUS.into(), Target::to_string));
+        found.cloned().unwrap_or(Found { locator: given, ..Found::default() })
+    }
+
+    pub fn locator(&mut self, target: &Target) -> Locator {
+        self.element(Some(target)).written().unwrap_or_else(|| self.omit(Omission::NoLocator))
+    }
+
+    pub fn optional(&mut self, target: &Option<Target>) -> Option<Locator> {
+        target.as_ref().map(|target| self.locator(target))
+    }
+
+    /// The element at the mouse's coordinates, and where they are in it.
+    pub fn at(&mut self, x: f64, y: f64, within: &Option<Target>) -> (Locator, Option<Position>) {
+        let (locator, cause, (x, y)) = match self.found.get(POINT) {
+            Some(found) => (
+                found.position.and(found.written()),
+                Omission::NoLocatorAtPoint,
+                found.position.unwrap_or_default(),
+            ),
+            None => (self.optional(within), Omission::NothingAtPoint, (x, y)),
+        };
+        (locator.unwrap_or_else(|| self.omit(cause)), Some(Position { x, y }))
+    }
+
+    pub fn entered(&mut self, target: Option<&Target>, text: &str) -> Text {
+        let field = self.element(target);
+        (self.variable)(text, &field)
+    }
+
+    /// The step that gives a field this value.
+    pub fn fill(&mut self, target: &Target, value: Text) -> Step {
+        let (field, locator) = (self.element(Some(target)), self.locator(target));
+        match value {
+            Text::Plain(on) if field.is_checkable && on == "true" => step!(Check { locator: locator }),
+            Text::Plain(_) if field.is_checkable => step!(Uncheck { locator: locator }),
+            Text::Plain(label) if field.is_select => step!(Select { locator: locator, value: vec![label] }),
+            value => step!(Fill { locator: locator, value: value }),
+        }
+    }
+
+    pub fn address(&mut self, url: &str) -> Text {
+        (self.variable)(url, &Found { name: "PAGE_URL".into(), ..Found::default() })
+    }
+
+    pub fn asserted(&mut self, text: &str) -> String {
+        match (self.variable)(text, &Found::default()) {
+            Text::Plain(text) => text,
+            Text::Secret(_) => self.omit(Omission::AssertsSecret),
+        }
+    }
+
+    /// For a command that loads a page which no step could name in the same way.
+    pub fn arrival(&mut self) -> Vec<Step> {
+        vec![step!(Navigate { url: self.address(self.url) })]
+    }
+}
+
+/// The step for `--submit`.
+pub fn submitting(submit: bool) -> Option<Step> {
+    submit.then(|| step!(Press { key: "Enter" }))
+}
+
+/// A command that succeeded, or the one that does what a person did.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub number: u64,
+    /// Its name, for notes.
+    pub command: String,
+    /// They hold a variable in place of each secret.
+    pub steps: Result<Vec<Step>, Omission>,
+    /// The tab that it acted on, and that tab's URL before.
+    pub tab: Option<String>,
+    pub url: Text,
+    /// The tabs that were open before it.
+    pub tabs: Vec<String>,
+    pub elements: Vec<Found>,
+    pub logs_in: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Flow {
+    pub entries: Vec<Entry>,
+    /// How many older ones the history no longer holds.
+    pub dropped: u64,
+    /// Whether nothing has been done since this flow was kept.
+    pub is_repeat: bool,
+    /// The values of its variables, if they were asked for.
+    pub values: BTreeMap<String, String>,
+}
+
+/// An element that a locator which no longer matches may have meant.
+#[derive(Serialize, Deserialize)]
+pub struct Candidate {
+    /// Its role and name.
+    pub label: String,
+    pub found: Found,
+}

@@ -1,0 +1,86 @@
+//! How a run holds a browser. Each lease has tabs of its own, which close with its connection.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use firn_core::boundary::WritePolicy;
+use firn_core::runtime::Block;
+use firn_core::secrets::Secret;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+/// By origin, its local storage and IndexedDB as the page script writes them out.
+pub type Stored = BTreeMap<String, Value>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Login {
+    pub cookies: Vec<firn_core::cookies::Cookie>,
+    pub stored: Stored,
+}
+
+/// The cookies and storage that a lease's tabs begin with.
+#[derive(Default, Serialize, Deserialize)]
+pub enum Start {
+    /// They use the profile's own, but not its service workers.
+    #[default]
+    Profile,
+    /// The same in a browser whose profile was empty, and so has no old service worker.
+    NewProfile,
+    Empty,
+    Copy(Login),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Terms {
+    /// The lease whose browser it shares. Without one it leads, and starts the browser if need be.
+    pub beside: Option<u64>,
+    pub start: Start,
+    /// Values to redact for as long as it lasts.
+    pub secrets: Vec<String>,
+    /// By name, the secrets that its steps enter as text.
+    pub bound_secrets: Vec<(String, Secret)>,
+    /// The origins that the config names.
+    pub named_origins: Vec<firn_core::boundary::OriginRule>,
+    pub writes: WritePolicy,
+    /// Whether external writes are stopped.
+    pub is_guarded: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Granted {
+    pub id: u64,
+    pub version: String,
+    pub headful: bool,
+    /// The browser's process, if it was started for this lease.
+    pub started: Option<u32>,
+    /// The URL of its WebDriver session, for the run to delete if the daemon cannot.
+    pub grid_session: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Released {
+    /// Whether the browser stays open, for someone else.
+    pub shared: bool,
+    /// What should have gone with it, and did not.
+    pub remaining: Vec<String>,
+}
+
+/// What all the lease's tabs did, closed ones included. It is redacted.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Traffic {
+    pub requests: Vec<Value>,
+    pub console: Vec<String>,
+    /// The first few errors of its pages.
+    pub errors: Vec<String>,
+    /// How many requests and messages are no longer kept.
+    pub dropped: u64,
+    pub blocks: Vec<Block>,
+    /// Why something beyond this machine may have been changed.
+    pub outside: Option<String>,
+    /// The requests that a host rule or the write guard stopped, each with its rule.
+    pub stopped: Vec<String>,
+    /// Whether the write guard stopped one of those.
+    pub has_blocked_write: bool,
+    pub origins: Vec<String>,
+    /// The files that were downloaded. They last as long as the lease.
+    pub downloads: Vec<PathBuf>,
+}

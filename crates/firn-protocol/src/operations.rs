@@ -1,0 +1,112 @@
+//! What can be asked of the daemon beside the commands of the catalog, each with its answer.
+
+use firn_core::Result;
+use firn_core::target::Target;
+use serde::{Deserialize, Serialize};
+
+use crate::changes::Dialog;
+use crate::geometry::{Button, Point};
+use crate::history::{Candidate, Flow};
+use crate::lease::{Granted, Login, Terms, Traffic};
+use crate::status::{AgentListing, DaemonStatus};
+use crate::wire::{Ask, Call, Reply};
+
+/// `Name { arguments } -> Answer;`
+macro_rules! operations {
+    ($($(#[$about:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*) => {
+        /// On the wire it has the form of a `Call`, which is what every build understands.
+        #[derive(Serialize, Deserialize)]
+        #[serde(tag = "command", content = "args", rename_all = "kebab-case")]
+        pub enum Operation {
+            $($name($name),)*
+            #[serde(untagged)]
+            Command(Call),
+        }
+
+        $(
+            operations!(@arguments $(#[$about])* $name $($field: $type,)*);
+
+            impl Ask for $name {
+                type Answer = $answer;
+
+                fn operation(self) -> Operation {
+                    Operation::$name(self)
+                }
+            }
+
+            impl $name {
+                pub fn answer(answer: $answer) -> Result<Reply> {
+                    Ok(Reply { data: serde_json::json!(answer), ..Reply::default() })
+                }
+            }
+        )*
+    };
+    (@arguments $(#[$about:meta])* $name:ident) => {
+        $(#[$about])* #[derive(Serialize, Deserialize)] pub struct $name;
+    };
+    (@arguments $(#[$about:meta])* $name:ident $($field:ident: $type:ty,)+) => {
+        $(#[$about])* #[derive(Serialize, Deserialize)] pub struct $name { $(pub $field: $type,)+ }
+    };
+}
+
+operations! {
+    /// `Stop` and `Status` must keep their form, since any other build may send them.
+    Stop {} -> serde_json::Value;
+    Status {} -> DaemonStatus;
+    /// The profiles whose browsers do not answer.
+    FrozenProfiles {} -> Vec<String>;
+    /// Closes the browser of the caller's profile, unless another agent is using it.
+    Vacate { purpose: String } -> ();
+    /// A code by which firn's extension can pair, once.
+    Pair {} -> String;
+    Unpair {} -> ();
+    /// Closes the tabs of the caller's agent, and of those named `AGENT/…`, when this connection ends. True the first time.
+    Hold {} -> bool;
+
+    /// `with_values` adds the values of the flow's variables, for a replay.
+    ReadHistory { with_values: bool } -> Flow;
+    /// Moves the start of the history behind the entry with this number. Without one, it empties the history.
+    MarkHistory { last_kept: Option<u64> } -> ();
+
+    LiveAgents {} -> Vec<AgentListing>;
+    LivePicture { tab: String } -> LiveView;
+    /// With `taken` false, it hands back all the tabs of that tab's agent.
+    TakeOver { tab: String, taken: bool } -> ();
+    /// For a tab that has been taken over.
+    LiveInput { tab: String, input: Input } -> ();
+
+    BeginLease { terms: Terms } -> Granted;
+    /// Fails if the lease's browser has ended.
+    CheckLease {} -> ();
+    ReadTraffic {} -> Traffic;
+    /// The cookies, and the storage of these origins.
+    ExportLogin { origins: Vec<String> } -> Login;
+    ImportLogin { login: Login } -> ();
+    /// The kinds of storage in which an origin, which may be an extension's, holds something.
+    StorageHeld { origin: String } -> Vec<String>;
+    /// The elements nearest to a locator, unless it finds exactly one.
+    Candidates { target: Target } -> Vec<Candidate>;
+}
+
+/// A person's input in the console. Points are in the page's CSS pixels.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Input {
+    Move { at: Point },
+    Button { at: Point, button: Button, down: bool, clicks: u32 },
+    Wheel { at: Point, by: Point },
+    Key { chord: String },
+    Text { text: String },
+    Dialog { accept: bool, text: Option<String> },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LiveView {
+    /// In base64. A page that cannot draw gives none.
+    pub jpeg: Option<String>,
+    /// The picture's pixels for each CSS pixel.
+    pub scale: f64,
+    pub url: String,
+    pub dialog: Option<Dialog>,
+    pub taken_over: bool,
+}
