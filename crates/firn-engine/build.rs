@@ -7,6 +7,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use oxc::allocator::Allocator;
+use oxc::ast::ast::{Declaration, Statement};
+use oxc::codegen::{Codegen, CodegenOptions};
+use oxc::parser::Parser;
+use oxc::span::SourceType;
+
 #[derive(Default)]
 struct Bundle {
     folder: &'static str,
@@ -30,45 +36,32 @@ impl Bundle {
             return;
         }
         let source = std::fs::read_to_string(Path::new(self.folder).join(module)).expect(module);
-        let (mut body, mut import, mut in_comment) = (String::new(), String::new(), false);
-        for line in source.lines() {
-            let trimmed = line.trim();
-            in_comment |= trimmed.starts_with("/*") && (trimmed.ends_with("*/") || !trimmed.contains("*/"));
-            if in_comment {
-                in_comment = !trimmed.ends_with("*/");
-            } else if line.starts_with("import ") || !import.is_empty() {
-                import += line;
-                if line.ends_with("\";") {
-                    self.import(&std::mem::take(&mut import));
+        let allocator = Allocator::default();
+        let parsed = Parser::new(&allocator, &source, SourceType::mjs()).parse();
+        assert!(parsed.diagnostics.is_empty(), "{module}: {:?}", parsed.diagnostics);
+        let mut program = parsed.program;
+        for statement in program.body.drain(..).collect::<Vec<_>>() {
+            let statement = match statement {
+                Statement::ImportDeclaration(import) => {
+                    match import.source.value.strip_prefix("./") {
+                        Some(module) => self.add(module),
+                        None => self
+                            .borrowed
+                            .extend(import.specifiers.iter().flatten().map(|one| one.name().to_string())),
+                    }
+                    continue;
                 }
-            } else if !trimmed.is_empty() && !trimmed.starts_with("//") {
-                let line = line.strip_prefix("export ").unwrap_or(line);
-                self.declare(line, module);
-                body.push_str(line.trim());
-                body.push('\n');
+                Statement::ExportDeclaration(export) => export.unbox().declaration.into(),
+                statement => statement,
+            };
+            for name in statement.as_declaration().map(names_in).unwrap_or_default() {
+                if let Some(other) = self.names.insert(name.clone(), module.to_owned()) {
+                    panic!("{module} and {other} both declare `{name}`");
+                }
             }
+            program.body.push(statement);
         }
-        self.script.push_str(&body);
-    }
-
-    fn import(&mut self, statement: &str) {
-        let (names, path) = statement.split_once("} from \"").expect(statement);
-        match path.strip_prefix("./") {
-            Some(module) => self.add(module.trim_end_matches("\";")),
-            None => {
-                let names = names.trim_start_matches("import {").split(',').map(str::trim);
-                self.borrowed.extend(names.filter(|name| !name.is_empty()).map(str::to_owned));
-            }
-        }
-    }
-
-    fn declare(&mut self, line: &str, module: &str) {
-        let keywords = ["async function ", "function* ", "function ", "class ", "const ", "let "];
-        let Some(rest) = keywords.iter().find_map(|keyword| line.strip_prefix(keyword)) else { return };
-        let name: String = rest.chars().take_while(|&next| next.is_alphanumeric() || next == '_').collect();
-        if let Some(other) = self.names.insert(name.clone(), module.to_owned()) {
-            panic!("{module} and {other} both declare `{name}`");
-        }
+        self.script += &(Codegen::new().with_options(CodegenOptions::minify()).build(&program).code + ";\n");
     }
 }
 
@@ -86,4 +79,16 @@ fn main() {
         wrapped(format!("if (globalThis.firn?.call) return;\n{}firn.shared = {{ {shared} }};", page.script)),
     );
     write("inspector.js", wrapped(format!("const {{ {shared} }} = firn.shared;\n{}", inspector.script)));
+}
+
+fn names_in(declaration: &Declaration) -> Vec<String> {
+    match declaration {
+        Declaration::VariableDeclaration(all) => all
+            .declarations
+            .iter()
+            .flat_map(|one| one.id.get_binding_identifiers())
+            .map(|id| id.name.to_string())
+            .collect(),
+        other => other.id().iter().map(|id| id.name.to_string()).collect(),
+    }
 }

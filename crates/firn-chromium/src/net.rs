@@ -1,21 +1,20 @@
 //! Reaching an endpoint directly, with or without TLS, and asking it for JSON.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use http_body_util::{BodyExt, Limited};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderMap, HeaderName};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::http::Request;
+use tokio_tungstenite::tungstenite::http::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName};
 use url::{Position, Url};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
-const LARGEST_ANSWER: usize = 16 << 20;
+const LARGEST_ANSWER: u64 = 16 << 20;
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin {}
 
@@ -60,12 +59,8 @@ impl Dialer {
 
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
     fn tls(&self) -> Result<tokio_rustls::TlsConnector, Fault> {
-        let found = match ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| self.env.get(name).map(Path::new)) {
-            [None, None] => rustls_native_certs::load_native_certs(),
-            [file, folder] => rustls_native_certs::load_certs_from_paths(file, folder),
-        };
         let mut roots = rustls::RootCertStore::empty();
-        roots.add_parsable_certificates(found.certs);
+        roots.add_parsable_certificates(firn_os::http::trusted_certificates(&self.env));
         let builder =
             rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let builder = builder.with_safe_default_protocol_versions().map_err(unreachable)?;
@@ -89,22 +84,29 @@ impl Dialer {
     }
 
     /// An answer that is no JSON is given as a string.
-    pub async fn ask(&self, method: &str, url: &Url, body: Option<&Value>) -> Result<Value, Fault> {
-        let mut request = hyper::Request::builder()
+    pub async fn ask(
+        &self,
+        method: &str,
+        url: &Url,
+        body: Option<&Value>,
+        limit: Duration,
+    ) -> Result<Value, Fault> {
+        let request = Request::builder()
             .method(method)
-            .uri(&url[Position::BeforePath..Position::AfterQuery])
-            .header(HOST, &url[Position::BeforeHost..Position::AfterPort])
-            .header(CONTENT_TYPE, "application/json; charset=utf-8")
-            .body(body.map(Value::to_string).unwrap_or_default())
-            .map_err(unreachable)?;
+            .uri(format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterQuery]))
+            .header(CONTENT_TYPE, "application/json; charset=utf-8");
+        let mut request = request.body(body.map(Value::to_string)).map_err(unreachable)?;
         self.add_headers(url, request.headers_mut())?;
-        let stream = hyper_util::rt::TokioIo::new(self.dial(url).await?);
-        let (mut sender, connection) =
-            hyper::client::conn::http1::handshake(stream).await.map_err(unreachable)?;
-        tokio::task::spawn_local(connection);
-        let (head, body) = sender.send_request(request).await.map_err(unreachable)?.into_parts();
-        let body =
-            answer_in(&Limited::new(body, LARGEST_ANSWER).collect().await.map_err(unreachable)?.to_bytes());
+        let client = firn_os::http::direct_as(&self.env, url, limit);
+        let asking = tokio::task::spawn_blocking(move || {
+            let (head, mut body) = match request.into_parts() {
+                (head, Some(body)) => client.run(Request::from_parts(head, body)),
+                (head, None) => client.run(Request::from_parts(head, ())),
+            }?
+            .into_parts();
+            body.with_config().limit(LARGEST_ANSWER).read_to_vec().map(|body| (head, answer_in(&body)))
+        });
+        let (head, body) = asking.await.map_err(unreachable)?.map_err(unreachable)?;
         if head.status.is_success() { Ok(body) } else { Err(Fault::Answered(head.status.as_u16(), body)) }
     }
 }

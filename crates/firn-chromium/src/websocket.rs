@@ -52,7 +52,7 @@ impl Socket {
                 return Ok(response);
             }
             let mut refusal = ErrorResponse::new(Some("only firn's extension may connect".into()));
-            *refusal.status_mut() = hyper::StatusCode::FORBIDDEN;
+            *refusal.status_mut() = tokio_tungstenite::tungstenite::http::StatusCode::FORBIDDEN;
             Err(refusal)
         };
         _ = stream.set_nodelay(true);

@@ -67,9 +67,7 @@ async fn asset(State(shared): State<Arc<Shared>>, method: Method, uri: Uri) -> R
     let Some(file) = Assets::get(name).filter(|_| method == Method::GET) else {
         return reply(&shared, Err(refused(StatusCode::UNAUTHORIZED, "this page is not logged in")));
     };
-    let media_type = mime_guess::from_path(name).first_or_octet_stream();
-    let charset = if media_type.type_() == mime_guess::mime::TEXT { "; charset=utf-8" } else { "" };
-    ([("content-type", format!("{media_type}{charset}"))], file.data).into_response()
+    ([("content-type", firn_core::text::content_type(name).unwrap_or_default())], file.data).into_response()
 }
 
 async fn answer(

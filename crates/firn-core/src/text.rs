@@ -151,6 +151,15 @@ pub fn nearest<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
+/// The `Content-Type` for a file of this name, if its ending tells. Text is taken to be UTF-8.
+pub fn content_type(file_name: &str) -> Option<String> {
+    let media_type = mime_guess::from_path(file_name).first()?;
+    Some(format!(
+        "{media_type}{}",
+        if media_type.type_() == mime_guess::mime::TEXT { "; charset=utf-8" } else { "" }
+    ))
+}
+
 /// Text for HTML or XML, in an element or an attribute.
 pub fn markup(text: &str) -> String {
     let text = inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");

@@ -5,6 +5,7 @@
 pub mod ask;
 pub mod embedded;
 pub mod files;
+pub mod http;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;

@@ -8,7 +8,6 @@ mod debugging;
 mod diagnosis;
 pub mod events;
 pub mod evidence;
-pub mod http;
 pub mod init;
 pub mod keep;
 mod logged;

@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, locked};
+use firn_os::http;
 
 use crate::events::Event;
+use crate::evidence;
 use crate::logged::Logged;
 use crate::plan::Service;
 use crate::ports::{self, Owner};
 use crate::report::ServiceResult;
 use crate::runner::Run;
-use crate::{evidence, http};
 
 const POLL: Duration = Duration::from_millis(10);
 const PROBE_LIMIT: Duration = Duration::from_secs(2);

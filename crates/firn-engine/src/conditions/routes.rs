@@ -65,20 +65,11 @@ impl Mock {
 
     /// Gives it a type unless it has one: that of `file_name`, or else the one that the body looks like.
     pub fn typed(mut self, file_name: &str) -> Self {
-        let extension = file_name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        let media_type = match extension.to_ascii_lowercase().as_str() {
-            "js" | "mjs" => "text/javascript; charset=utf-8",
-            "css" => "text/css; charset=utf-8",
-            "svg" => "image/svg+xml",
-            "png" => "image/png",
-            "jpg" | "jpeg" => "image/jpeg",
-            "wasm" => "application/wasm",
-            "xml" => "application/xml",
-            "json" => "application/json",
+        let by_name = firn_core::text::content_type(file_name);
+        let media_type = match () {
+            () if let Some(media_type) = &by_name => media_type,
             _ if serde_json::from_slice::<serde::de::IgnoredAny>(&self.body).is_ok() => "application/json",
-            other if other == "html" || self.body.trim_ascii_start().starts_with(b"<") => {
-                "text/html; charset=utf-8"
-            }
+            _ if self.body.trim_ascii_start().starts_with(b"<") => "text/html; charset=utf-8",
             _ if std::str::from_utf8(&self.body).is_ok() => "text/plain; charset=utf-8",
             _ => "application/octet-stream",
         };

@@ -77,7 +77,7 @@ pub(crate) async fn open(mut dialer: Dialer, mut url: Url) -> Result<Socket> {
     if url.scheme().starts_with("http") {
         let base = url.path().trim_end_matches('/').trim_end_matches("/json/version").to_owned();
         url.set_path(&format!("{base}/json/version"));
-        let about = within(QUESTION_LIMIT, &url, dialer.ask("GET", &url, None)).await?;
+        let about = within(QUESTION_LIMIT, &url, dialer.ask("GET", &url, None, QUESTION_LIMIT * 2)).await?;
         let named = about["webSocketDebuggerUrl"].as_str().and_then(|named| Url::parse(named).ok());
         let named = named.filter(|named| named.scheme().starts_with("ws")).ok_or_else(|| {
             Error::new(

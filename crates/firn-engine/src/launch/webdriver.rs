@@ -83,9 +83,7 @@ fn request(grid: &Grid, headful: bool) -> Value {
 }
 
 async fn slots(grid: &Grid, dialer: &Dialer) -> Option<Slots> {
-    grid.slots(
-        &timeout(ANSWER_LIMIT, dialer.ask("GET", &grid.url_of("status").ok()?, None)).await.ok()?.ok()?,
-    )
+    grid.slots(&dialer.ask("GET", &grid.url_of("status").ok()?, None, ANSWER_LIMIT).await.ok()?)
 }
 
 /// Why the Grid gave no browser, if its slots tell.
@@ -119,7 +117,7 @@ impl Seat {
     pub async fn take(grid: &Grid, dialer: Dialer, headful: bool) -> Result<Self> {
         let (url, request) = (grid.url_of("session")?, request(grid, headful));
         let limit = QUEUE_LIMIT + Duration::from_millis(grid.patience_ms);
-        let mut answer = match timeout(limit, dialer.ask("POST", &url, Some(&request))).await {
+        let mut answer = match timeout(limit, dialer.ask("POST", &url, Some(&request), limit * 2)).await {
             Ok(Ok(answer)) => answer,
             Ok(Err(fault @ Fault::Answered(500.., _))) => {
                 let refusal = endpoint_error(&url, fault).with_hint(Hint::CheckGridRequest);
@@ -184,7 +182,7 @@ impl Seat {
     pub fn keep(&self) {
         let (dialer, mut url) = (self.dialer.clone().unwrap_or_default(), self.url.clone());
         url.set_path(&format!("{}/timeouts", url.path()));
-        spawn_local(async move { timeout(ANSWER_LIMIT, dialer.ask("GET", &url, None)).await });
+        spawn_local(async move { dialer.ask("GET", &url, None, ANSWER_LIMIT).await });
     }
 
     pub async fn free(mut self) {
@@ -196,7 +194,9 @@ impl Seat {
     fn begin_freeing(&mut self) -> Option<tokio::task::JoinHandle<()>> {
         let (dialer, url, unsettled) = (self.dialer.take()?, self.url.clone(), Unsettled::begin());
         Some(spawn_local(async move {
-            if let Err(error) = within(ANSWER_LIMIT, &url, dialer.ask("DELETE", &url, None)).await {
+            if let Err(error) =
+                within(ANSWER_LIMIT, &url, dialer.ask("DELETE", &url, None, ANSWER_LIMIT)).await
+            {
                 tracing::warn!(%error, "a Grid's slot was not freed");
             }
             drop(unsettled);

@@ -12,11 +12,11 @@ use firn_core::duration::Span;
 use firn_core::proxy::Proxy;
 use firn_core::text::{decode_lossy, inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
+use firn_os::http;
 use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
 
 use super::{Trial, mismatch, require_json};
-use crate::http;
 use crate::plan::Exchange;
 use crate::report::FileRole;
 use crate::session::Session;

@@ -189,7 +189,7 @@ impl Session {
         else {
             return;
         };
-        let is_freed = crate::http::direct(&url, FREEING_LIMIT).delete(url.as_str()).call().is_ok();
+        let is_freed = firn_os::http::direct(&url, FREEING_LIMIT).delete(url.as_str()).call().is_ok();
         run.may_remain((!is_freed).then(|| "a session on the Grid, until that times out".into()));
     }
 

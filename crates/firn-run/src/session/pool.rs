@@ -41,7 +41,7 @@ struct State {
 fn free_slots(grid: &Grid) -> Option<usize> {
     let url = grid.url_of("status").ok()?;
     let status =
-        crate::http::direct(&url, STATUS_LIMIT).get(url.as_str()).call().ok()?.into_body().into_reader();
+        firn_os::http::direct(&url, STATUS_LIMIT).get(url.as_str()).call().ok()?.into_body().into_reader();
     Some(grid.slots(&serde_json::from_reader(status).ok()?)?.free)
 }
 

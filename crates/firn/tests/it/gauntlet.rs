@@ -132,7 +132,7 @@ impl Attempt<'_> {
             }
             "signal" => {
                 let release = site.url(&format!("/{}/release", self.name));
-                firn_run::http::direct(&release.parse().unwrap(), crate::support::PATIENCE)
+                firn_os::http::direct(&release.parse().unwrap(), crate::support::PATIENCE)
                     .get(release)
                     .call()
                     .unwrap();

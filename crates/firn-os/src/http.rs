@@ -1,14 +1,17 @@
 //! The HTTP client.
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use firn_core::Error;
 use firn_core::proxy::{Credentials, Proxies, Proxy};
+use rustls::pki_types::CertificateDer;
 use ureq::config::Config;
 use ureq::http::Uri;
-use ureq::tls::{Certificate, RootCerts};
+use ureq::tls::Certificate;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use url::Url;
@@ -21,12 +24,25 @@ pub fn agent(
     proxy: Option<&Proxy>,
     judged: Option<Vec<SocketAddr>>,
 ) -> firn_core::Result<ureq::Agent> {
-    Ok(client(url, timeout, judged, proxy.map(for_client).transpose()?))
+    Ok(client(&BTreeMap::new(), url, timeout, judged, proxy.map(for_client).transpose()?))
 }
 
-/// Without a proxy, as the daemon reaches a Grid.
+/// Without a proxy, as a browser's endpoint is reached.
 pub fn direct(url: &Url, timeout: Duration) -> ureq::Agent {
-    client(url, timeout, None, None)
+    direct_as(&BTreeMap::new(), url, timeout)
+}
+
+/// The same with the certificates that another process's variables name.
+pub fn direct_as(env: &BTreeMap<String, String>, url: &Url, timeout: Duration) -> ureq::Agent {
+    client(env, url, timeout, None, None)
+}
+
+/// Those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name in `env`, or else the system's, which include a company's own.
+pub fn trusted_certificates(env: &BTreeMap<String, String>) -> Vec<CertificateDer<'static>> {
+    match ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| env.get(name).map(Path::new)) {
+        [None, None] => rustls_native_certs::load_native_certs().certs,
+        [file, folder] => rustls_native_certs::load_certs_from_paths(file, folder).certs,
+    }
 }
 
 fn for_client(proxy: &Proxy) -> firn_core::Result<ureq::Proxy> {
@@ -45,6 +61,7 @@ fn for_client(proxy: &Proxy) -> firn_core::Result<ureq::Proxy> {
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
 fn client(
+    env: &BTreeMap<String, String>,
     url: &Url,
     timeout: Duration,
     judged: Option<Vec<SocketAddr>>,
@@ -52,20 +69,16 @@ fn client(
 ) -> ureq::Agent {
     let tls = ureq::tls::TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let tls = match system_roots(url) {
-        Some(roots) => tls.root_certs(roots),
-        None => tls,
+    let roots = if url.scheme() == "https" { trusted_certificates(env) } else { Vec::new() };
+    // Without any, the built-in ones serve.
+    let tls = if roots.is_empty() {
+        tls
+    } else {
+        tls.root_certs(roots.iter().map(|root| Certificate::from_der(root).to_owned()).into())
     };
     let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(proxy);
     let config = config.http_status_as_error(false).max_redirects(0).timeout_global(Some(timeout)).build();
     ureq::Agent::with_parts(config, DefaultConnector::new(), LoopbackResolver(judged))
-}
-
-/// The system's certificates, which include a company's own. Without any, the built-in ones serve.
-fn system_roots(url: &Url) -> Option<RootCerts> {
-    let found = (url.scheme() == "https").then(rustls_native_certs::load_native_certs)?.certs;
-    let roots = found.iter().map(|root| Certificate::from_der(root).to_owned());
-    (!found.is_empty()).then(|| roots.into())
 }
 
 /// As in a browser, `localhost` is both loopback addresses, whatever the hosts file says.
@@ -96,7 +109,7 @@ impl Resolver for LoopbackResolver {
 }
 
 /// A service on this machine is asked directly, whatever the proxies.
-pub(crate) fn status_of(url: &Url, timeout: Duration, proxies: &Proxies) -> Result<u16, String> {
+pub fn status_of(url: &Url, timeout: Duration, proxies: &Proxies) -> Result<u16, String> {
     let proxy = if firn_core::address::is_local(url) { Ok(None) } else { proxies.serving(url) };
     let agent =
         proxy.and_then(|proxy| agent(url, timeout, proxy.as_ref(), None)).map_err(|error| error.message)?;
