@@ -11,7 +11,7 @@ use firn_core::secrets::{Known, scrub_error, scrub_json};
 use firn_core::text::{quote, quote_short};
 use firn_core::{Code, Error, Result, redact};
 use firn_os::files;
-use firn_os::keeper::Kept;
+use firn_os::supervisor::Supervised;
 use firn_os::system::SHELL;
 use serde_json::Value;
 
@@ -44,7 +44,7 @@ pub(crate) fn supervise(
     read: impl FnOnce(PipeReader) -> String + Send + 'static,
 ) -> io::Result<Ended> {
     let ((output, their_output), (done, last_words)) = (io::pipe()?, mpsc::channel());
-    let process = Kept::spawn(command, their_output)?;
+    let process = Supervised::spawn(command, their_output)?;
     std::thread::spawn(move || done.send(read(output)));
     let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
     while process.status().is_none() && !is_late() && !interrupted.load(Ordering::Relaxed) {

@@ -9,7 +9,7 @@ use crate::Connection;
 use crate::events::Event;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Mishap {
+pub enum InjectedFailure {
     /// The browser answers with this error.
     Refusal(&'static str),
     /// The connection ends.
@@ -20,13 +20,13 @@ pub enum Mishap {
 pub struct FakeTransport {
     /// The method of each call so far.
     pub calls: RefCell<Vec<String>>,
-    planned: Cell<Option<(usize, Mishap)>>,
+    planned: Cell<Option<(usize, InjectedFailure)>>,
 }
 
 impl FakeTransport {
     /// Fails the nth call from now, counted from 1.
-    pub fn fail_call(&self, nth: usize, mishap: Mishap) {
-        self.planned.set(Some((self.calls.borrow().len() + nth, mishap)));
+    pub fn fail_call(&self, nth: usize, failure: InjectedFailure) {
+        self.planned.set(Some((self.calls.borrow().len() + nth, failure)));
     }
 
     /// Returns a connection, and what serves it when given the handler of its events. `answer` gets each call, and returns
@@ -43,8 +43,8 @@ impl FakeTransport {
                 self.calls.borrow_mut().push(method.to_owned());
                 let (events, reply) =
                     match self.planned.get().filter(|(nth, _)| *nth == self.calls.borrow().len()) {
-                        Some((_, Mishap::Disconnect)) => break,
-                        Some((_, Mishap::Refusal(cause))) => {
+                        Some((_, InjectedFailure::Disconnect)) => break,
+                        Some((_, InjectedFailure::Refusal(cause))) => {
                             (Vec::new(), json!({"id": call["id"], "error": {"message": cause}}))
                         }
                         None => {

@@ -17,7 +17,7 @@ pub use command::{Command, Done};
 pub use connection::{Connection, Pending, Session, Subscription};
 pub use failure::{Failure, NavigationStart, Reason, Refusal};
 pub use framing::parse_json;
-pub use net::{Dialer, Fault};
+pub use net::{Dialer, EndpointError};
 pub use websocket::{Carrier, Socket};
 
 pub const EXTENSION_SCHEME: &str = "chrome-extension://";

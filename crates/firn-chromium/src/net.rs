@@ -21,15 +21,15 @@ pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
 
 #[derive(Debug)]
-pub enum Fault {
+pub enum EndpointError {
     /// The cause.
     Unreachable(String),
     /// The status and the body of an answer that is no success.
     Answered(u16, Value),
 }
 
-pub(crate) fn unreachable(cause: impl ToString) -> Fault {
-    Fault::Unreachable(cause.to_string())
+pub(crate) fn unreachable(cause: impl ToString) -> EndpointError {
+    EndpointError::Unreachable(cause.to_string())
 }
 
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ pub struct Dialer {
 }
 
 impl Dialer {
-    pub(crate) async fn dial(&self, url: &Url) -> Result<Box<dyn Stream>, Fault> {
+    pub(crate) async fn dial(&self, url: &Url) -> Result<Box<dyn Stream>, EndpointError> {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned();
         let connecting = async {
             let port = url.port_or_known_default().unwrap_or_default();
@@ -58,7 +58,7 @@ impl Dialer {
     }
 
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
-    fn tls(&self) -> Result<tokio_rustls::TlsConnector, Fault> {
+    fn tls(&self) -> Result<tokio_rustls::TlsConnector, EndpointError> {
         let mut roots = rustls::RootCertStore::empty();
         roots.add_parsable_certificates(firn_os::http::trusted_certificates(&self.env));
         let builder =
@@ -68,7 +68,7 @@ impl Dialer {
     }
 
     /// A user and a password in the URL become a header too.
-    pub(crate) fn add_headers(&self, url: &Url, headers: &mut HeaderMap) -> Result<(), Fault> {
+    pub(crate) fn add_headers(&self, url: &Url, headers: &mut HeaderMap) -> Result<(), EndpointError> {
         if !url.username().is_empty() || url.password().is_some() {
             let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
             let basic = BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>());
@@ -90,7 +90,7 @@ impl Dialer {
         url: &Url,
         body: Option<&Value>,
         limit: Duration,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Value, EndpointError> {
         let request = Request::builder()
             .method(method)
             .uri(format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterQuery]))
@@ -107,7 +107,7 @@ impl Dialer {
             body.with_config().limit(LARGEST_ANSWER).read_to_vec().map(|body| (head, answer_in(&body)))
         });
         let (head, body) = asking.await.map_err(unreachable)?.map_err(unreachable)?;
-        if head.status.is_success() { Ok(body) } else { Err(Fault::Answered(head.status.as_u16(), body)) }
+        if head.status.is_success() { Ok(body) } else { Err(EndpointError::Answered(head.status.as_u16(), body)) }
     }
 }
 

@@ -15,7 +15,7 @@ use url::Url;
 
 use crate::Connection;
 use crate::events::Event;
-use crate::net::{Dialer, Fault, Stream, answer_in, unreachable};
+use crate::net::{Dialer, EndpointError, Stream, answer_in, unreachable};
 
 const LARGEST_MESSAGE: usize = 512 << 20;
 
@@ -30,12 +30,12 @@ fn limits() -> Option<WebSocketConfig> {
 pub struct Socket(WebSocketStream<Box<dyn Stream>>);
 
 impl Dialer {
-    pub async fn open(&self, url: &Url) -> Result<Socket, Fault> {
+    pub async fn open(&self, url: &Url) -> Result<Socket, EndpointError> {
         let mut request = url.as_str().into_client_request().map_err(unreachable)?;
         self.add_headers(url, request.headers_mut())?;
         match tokio_tungstenite::client_async_with_config(request, self.dial(url).await?, limits()).await {
             Ok((socket, _)) => Ok(Socket(socket)),
-            Err(Error::Http(answer)) => Err(Fault::Answered(
+            Err(Error::Http(answer)) => Err(EndpointError::Answered(
                 answer.status().as_u16(),
                 answer_in(answer.body().as_deref().unwrap_or_default()),
             )),

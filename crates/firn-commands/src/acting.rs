@@ -39,7 +39,7 @@ impl Handler for Upload {
         let paths = self
             .paths
             .iter()
-            .map(|path| firn_os::reach::file(context.caller, path))
+            .map(|path| firn_os::path_policy::file(context.caller, path))
             .collect::<Result<Vec<_>>>()?;
         context.act(async |action| action.upload(&self.target, &paths).await).await
     }

@@ -81,12 +81,12 @@ impl Context<'_> {
 
     /// A file to read.
     pub(crate) fn input(&self, path: &Path) -> Result<PathBuf> {
-        firn_os::reach::file(self.caller, path)
+        firn_os::path_policy::file(self.caller, path)
     }
 
     /// A file to write.
     pub(crate) fn path(&self, path: &Path) -> Result<PathBuf> {
-        firn_os::reach::output(self.caller, path)
+        firn_os::path_policy::output(self.caller, path)
     }
 
     /// Marks a path that firn has chosen, whose file is pruned in time.
@@ -142,12 +142,12 @@ impl Prepared {
     }
 }
 
-pub(crate) struct Entry {
+pub(crate) struct CatalogEntry {
     pub spec: Spec,
     parse: fn(Value, &Caller) -> Result<Prepared>,
 }
 
-impl Entry {
+impl CatalogEntry {
     pub fn prepare(&self, call: Call, caller: &Caller) -> Result<Prepared> {
         let args = if call.args.is_null() { serde_json::json!({}) } else { call.args };
         let prepared = (self.parse)(args, caller)?;
@@ -158,7 +158,7 @@ impl Entry {
 
 const SHOWN_ARGUMENTS: &[&str] = &["url", "target", "code", "path", "pattern", "role", "state", "x", "y"];
 
-pub(crate) const fn entry<C: Handler>() -> Entry {
+pub(crate) const fn entry<C: Handler>() -> CatalogEntry {
     fn parse<C: Handler>(mut args: Value, caller: &Caller) -> Result<Prepared> {
         let reporting = take_reporting(C::SPEC, &mut args, caller)?;
         let shown = SHOWN_ARGUMENTS
@@ -181,7 +181,7 @@ pub(crate) const fn entry<C: Handler>() -> Entry {
             command: Box::new(command),
         })
     }
-    Entry { spec: C::SPEC, parse: parse::<C> }
+    CatalogEntry { spec: C::SPEC, parse: parse::<C> }
 }
 
 /// Takes the arguments that all actions share out of a command's own.

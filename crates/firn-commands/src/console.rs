@@ -12,8 +12,8 @@ use firn_protocol::commands::{
     Console, ConsoleMessage, ConsoleResult, Diagnostics, MessageDetail, MessageList, OneMessage,
     ProblemEntry, Problems,
 };
-use firn_protocol::debugging::Place;
-use firn_protocol::paging::{Paging, Portion, not_kept, number_in};
+use firn_protocol::debugging::SourceLocation;
+use firn_protocol::paging::{Paging, Pagination, not_kept, number_in};
 
 use crate::command::{Context, Handler};
 const LISTED_BYTES: usize = 300;
@@ -21,8 +21,8 @@ const LISTED_BYTES: usize = 300;
 const OBJECT_BYTES: usize = 4000;
 
 /// The first place in the page's own code, which says more than one in a library.
-fn location(message: &Message) -> Option<&Place> {
-    let is_own = |place: &&Place| !place.url.is_empty() && !place.url.contains("node_modules/");
+fn location(message: &Message) -> Option<&SourceLocation> {
+    let is_own = |place: &&SourceLocation| !place.url.is_empty() && !place.url.contains("node_modules/");
     message.stack.iter().find(is_own).or(message.stack.iter().find(|place| !place.url.is_empty()))
 }
 
@@ -82,7 +82,7 @@ fn is_grave(message: &Message) -> bool {
 }
 
 /// The page of messages to show, each with the index of its tab, in the order in which they came.
-fn choose(console: &Console, tabs: &[Rc<Tab>], kinds: &[&str]) -> Result<(Portion, Vec<(usize, Message)>)> {
+fn choose(console: &Console, tabs: &[Rc<Tab>], kinds: &[&str]) -> Result<(Pagination, Vec<(usize, Message)>)> {
     let wanted = console.text.as_ref().map(|text| text.to_lowercase());
     let records: Vec<_> =
         tabs.iter().map(|tab| logs::records(tab)).inspect(|records| records.note_listing()).collect();

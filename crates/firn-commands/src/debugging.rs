@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use firn_core::{Code, Error, Result};
-use firn_engine::debugger::{Stepping, Stop, WORKER};
+use firn_engine::debugger::{Stepping, PausedTarget, WORKER};
 use firn_engine::extensions::DebugSession;
 use firn_engine::navigation::Destination;
 use firn_engine::page::Tab;
@@ -12,16 +12,16 @@ use firn_protocol::commands::{
     BreakpointSet, Breakpoints, BreakpointsRemoved, Debug, DebugAction, DebugEvents, DebugResult,
     DebugTarget, DebugTargets, DebugValue, Detached, PauseState, Scripts, TargetReloaded, WorkerState,
 };
-use firn_protocol::debugging::{Pause, Wanted};
+use firn_protocol::debugging::{Pause, BreakpointRequest};
 use firn_protocol::paging::Paging;
 
 use crate::command::{Context, Handler};
-fn stop_or(pause: Option<Rc<Stop>>, otherwise: String) -> DebugResult {
+fn stop_or(pause: Option<Rc<PausedTarget>>, otherwise: String) -> DebugResult {
     PauseState { paused: pause.map(|pause| pause.report()), otherwise }.into()
 }
 
 /// With no extension named, the one that is paused is meant, or the only thing that is being debugged.
-fn subject(debug: &Debug, context: &Context) -> Result<DebugSession> {
+fn scope(debug: &Debug, context: &Context) -> Result<DebugSession> {
     let tabs = context.tabs;
     let is_about_a_pause = matches!(
         debug.action,
@@ -54,10 +54,10 @@ fn subject(debug: &Debug, context: &Context) -> Result<DebugSession> {
 }
 
 /// A worker that is stopped is started, since it could not answer.
-async fn target(debug: &Debug, subject: &DebugSession, context: &Context<'_>) -> Result<Rc<Tab>> {
+async fn target(debug: &Debug, scope: &DebugSession, context: &Context<'_>) -> Result<Rc<Tab>> {
     let tab =
-        subject.target(debug.target.as_deref().or(context.caller.tab.as_deref()), context.progress).await?;
-    match subject
+        scope.target(debug.target.as_deref().or(context.caller.tab.as_deref()), context.progress).await?;
+    match scope
         .extension
         .as_ref()
         .filter(|_| tab.is_worker() && matches!(debug.action, DebugAction::Evaluate | DebugAction::Pause))
@@ -69,8 +69,8 @@ async fn target(debug: &Debug, subject: &DebugSession, context: &Context<'_>) ->
     }
 }
 
-async fn on_target(debug: &Debug, subject: &DebugSession, context: &Context<'_>) -> Result<DebugResult> {
-    let (tab, frame) = (target(debug, subject, context).await?, debug.frame.unwrap_or_default() as usize);
+async fn on_target(debug: &Debug, scope: &DebugSession, context: &Context<'_>) -> Result<DebugResult> {
+    let (tab, frame) = (target(debug, scope, context).await?, debug.frame.unwrap_or_default() as usize);
     let stepping = match debug.action {
         DebugAction::StepOver => Stepping::Over,
         DebugAction::StepInto => Stepping::Into,
@@ -78,7 +78,7 @@ async fn on_target(debug: &Debug, subject: &DebugSession, context: &Context<'_>)
         DebugAction::Resume => Stepping::Resume,
         DebugAction::Paused => return describe_pause(&tab, frame).await,
         DebugAction::Pause => {
-            subject.switch(true).await;
+            scope.switch(true).await;
             return Ok(stop_or(
                 debugger::interrupt(&tab).await,
                 format!("{} is idle, and will pause at its next statement", tab.id()),
@@ -91,17 +91,17 @@ async fn on_target(debug: &Debug, subject: &DebugSession, context: &Context<'_>)
         _ => {
             let expression = debug.expression.as_deref().unwrap_or_default();
             let result =
-                subject.evaluate(&tab, expression, frame, debug.side_effects, context.progress).await?;
+                scope.evaluate(&tab, expression, frame, debug.side_effects, context.progress).await?;
             return Ok(DebugValue { result, target: tab.id() }.into());
         }
     };
     Ok(stop_or(debugger::step(&tab, stepping).await?, format!("{} is running", tab.id())))
 }
 
-async fn remove_breakpoint(debug: &Debug, subject: &DebugSession) -> Result<DebugResult> {
+async fn remove_breakpoint(debug: &Debug, scope: &DebugSession) -> Result<DebugResult> {
     let (id, source) =
-        (debug.id.as_deref(), debug.source.as_deref().map(|source| subject.source_name(source)));
-    let removing = subject.remove_breakpoints(|one| {
+        (debug.id.as_deref(), debug.source.as_deref().map(|source| scope.source_name(source)));
+    let removing = scope.remove_breakpoints(|one| {
         id.is_none_or(|id| id == "all" || id == one.id)
             && source.as_ref().is_none_or(|source| *source == one.wanted.source)
             && debug.line.is_none_or(|line| line == one.wanted.line)
@@ -116,10 +116,10 @@ async fn remove_breakpoint(debug: &Debug, subject: &DebugSession) -> Result<Debu
     }
 }
 
-async fn scripts(debug: &Debug, subject: &DebugSession) -> Result<DebugResult> {
-    subject.switch(true).await;
-    let mut scripts = subject.scripts().await;
-    let targets = subject.targets();
+async fn scripts(debug: &Debug, scope: &DebugSession) -> Result<DebugResult> {
+    scope.switch(true).await;
+    let mut scripts = scope.scripts().await;
+    let targets = scope.targets();
     let is_meant = |id: &str| {
         debug.target.as_deref().is_none_or(|wanted| {
             targets.iter().any(|tab| tab.id() == id && debugger::answers_to(tab, wanted))
@@ -135,15 +135,15 @@ async fn scripts(debug: &Debug, subject: &DebugSession) -> Result<DebugResult> {
     Ok(Scripts { scripts, portion: page, source: debug.source.clone().unwrap_or_default() }.into())
 }
 
-fn events(debug: &Debug, subject: &DebugSession) -> Result<DebugResult> {
-    let (journal, cursor) = (&subject.debugger.journal, u64::from(debug.cursor.unwrap_or_default()));
-    if cursor > journal.last() {
+fn events(debug: &Debug, scope: &DebugSession) -> Result<DebugResult> {
+    let (event_log, cursor) = (&scope.debugger.event_log, u64::from(debug.cursor.unwrap_or_default()));
+    if cursor > event_log.last() {
         return Err(Error::invalid(
-            format!("no cursor beyond {} has been given", journal.last()),
+            format!("no cursor beyond {} has been given", event_log.last()),
             "leave it out to read from the start",
         ));
     }
-    let (mut events, dropped) = journal.after(cursor);
+    let (mut events, dropped) = event_log.after(cursor);
     let mut page = Paging::new(debug.limit, None)?.first_to_last(events.len());
     events.truncate(page.shown.end);
     let next = events.last().map_or(cursor, |last| last.cursor);
@@ -151,16 +151,16 @@ fn events(debug: &Debug, subject: &DebugSession) -> Result<DebugResult> {
     Ok(DebugEvents { events, next_cursor: next, portion: page }.into())
 }
 
-fn targets(subject: &DebugSession) -> DebugResult {
+fn targets(scope: &DebugSession) -> DebugResult {
     let describe = |tab: &Rc<Tab>| {
-        let state = match subject.extension.as_ref().filter(|_| tab.is_worker()) {
+        let state = match scope.extension.as_ref().filter(|_| tab.is_worker()) {
             Some(extension) => extension.worker_state(),
             None if tab.is_paused() => WorkerState::Paused,
             None => WorkerState::Running,
         };
-        DebugTarget { id: tab.id(), kind: subject.kind_of(tab).into(), url: tab.url(), state }
+        DebugTarget { id: tab.id(), kind: scope.kind_of(tab).into(), url: tab.url(), state }
     };
-    DebugTargets { targets: subject.targets().iter().map(describe).collect() }.into()
+    DebugTargets { targets: scope.targets().iter().map(describe).collect() }.into()
 }
 
 async fn describe_pause(tab: &Tab, frame: usize) -> Result<DebugResult> {
@@ -173,30 +173,30 @@ async fn describe_pause(tab: &Tab, frame: usize) -> Result<DebugResult> {
 
 impl Handler for Debug {
     async fn run(self, context: &Context<'_>) -> Result<DebugResult> {
-        let subject = subject(&self, context)?;
-        match (self.action, &subject.extension) {
-            (DebugAction::Targets, _) => Ok(targets(&subject)),
-            (DebugAction::Scripts, _) => scripts(&self, &subject).await,
-            (DebugAction::Events, _) => events(&self, &subject),
-            (DebugAction::RemoveBreakpoint, _) => remove_breakpoint(&self, &subject).await,
+        let scope = scope(&self, context)?;
+        match (self.action, &scope.extension) {
+            (DebugAction::Targets, _) => Ok(targets(&scope)),
+            (DebugAction::Scripts, _) => scripts(&self, &scope).await,
+            (DebugAction::Events, _) => events(&self, &scope),
+            (DebugAction::RemoveBreakpoint, _) => remove_breakpoint(&self, &scope).await,
             (DebugAction::SetBreakpoint, _) => {
                 let Self { source, line, condition, log, target, .. } = self;
-                let wanted = Wanted {
+                let wanted = BreakpointRequest {
                     source: source.unwrap_or_default(),
                     line: line.unwrap_or(1),
                     condition,
                     log,
                     target,
                 };
-                let breakpoint = subject.set_breakpoint(wanted).await?;
+                let breakpoint = scope.set_breakpoint(wanted).await?;
                 Ok(BreakpointSet { breakpoint: breakpoint.listing() }.into())
             }
             (DebugAction::Breakpoints, _) => Ok(Breakpoints {
-                breakpoints: subject.breakpoints().iter().map(|one| one.listing()).collect(),
+                breakpoints: scope.breakpoints().iter().map(|one| one.listing()).collect(),
             }
             .into()),
             (DebugAction::Detach, _) => {
-                subject.switch(false).await;
+                scope.switch(false).await;
                 Ok(Detached { detached: true }.into())
             }
             (DebugAction::Reload, Some(extension))
@@ -207,7 +207,7 @@ impl Handler for Debug {
                     .await
                     .map(|()| crate::extensions::state_of("reloaded ", extension).into())
             }
-            _ => on_target(&self, &subject, context).await,
+            _ => on_target(&self, &scope, context).await,
         }
     }
 }

@@ -29,7 +29,7 @@ pub(crate) fn state_of(verb: &'static str, extension: &Extension) -> ExtensionSt
 
 impl Handler for ExtensionLoad {
     fn check(&self, caller: &Caller) -> Result<()> {
-        check_folder(&firn_os::reach::whole(caller, &self.path)?)
+        check_folder(&firn_os::path_policy::whole(caller, &self.path)?)
     }
 
     async fn run(self, context: &Context<'_>) -> Result<ExtensionState> {

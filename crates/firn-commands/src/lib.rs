@@ -31,7 +31,7 @@ mod tabs;
 mod verifying;
 
 pub use command::{Context, Host, Output, Prepared};
-use command::{Entry, entry};
+use command::{CatalogEntry, entry};
 use firn_core::caller::Caller;
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Error, Result};
@@ -48,7 +48,7 @@ use crate::verifying::verify;
 
 pub struct Family {
     pub title: &'static str,
-    entries: &'static [Entry],
+    entries: &'static [CatalogEntry],
 }
 
 impl Family {
@@ -136,7 +136,7 @@ catalog! {
     "Debugging" { Debug, }
 }
 
-fn entries() -> impl Iterator<Item = &'static Entry> {
+fn entries() -> impl Iterator<Item = &'static CatalogEntry> {
     CATALOG.iter().flat_map(|family| family.entries)
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use firn_core::duration::Span;
 use firn_core::{Code, Error, Hint, Result};
-use firn_engine::logs::{Records, Request, Reveal, Side};
+use firn_engine::logs::{Logs, Request, Reveal, Side};
 use firn_engine::page::Tab;
 use firn_engine::{content, logs};
 use firn_os::files::Staged;
@@ -87,7 +87,7 @@ impl Handler for NetworkWait {
         let wants_static = self.include_static || self.resource_type.is_some();
         // Once the wait has begun it keeps to the first request that it saw, or a page that polls would never end it.
         let first_seen = std::cell::Cell::new(None);
-        let answered = |records: &Records| {
+        let answered = |records: &Logs| {
             let fitting = records.requests.iter().rev().filter(|request| fits(&self.filter(), request));
             let mut fresh = fitting
                 .take_while(|request| !request.awaited.get())

@@ -6,7 +6,7 @@ use firn_core::caller::Caller;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_engine::conditions;
-use firn_engine::conditions::{Change, Mock, Route, Treatment};
+use firn_engine::conditions::{Change, Mock, Route, RouteAction};
 use firn_protocol::commands::{
     AddRoute, RouteAdded, RouteList, RouteListing, RouteSocket, Routes, RoutesRemoved, Unroute,
     require_resource_type,
@@ -45,7 +45,7 @@ async fn add(mut route: Route, context: &Context<'_>) -> Result<RouteAdded> {
     adding.await
 }
 
-fn treatment(given: &AddRoute, caller: &Caller) -> Result<Treatment> {
+fn treatment(given: &AddRoute, caller: &Caller) -> Result<RouteAction> {
     let mocks = given.status.is_some()
         || given.body.is_some()
         || given.body_file.is_some()
@@ -56,12 +56,12 @@ fn treatment(given: &AddRoute, caller: &Caller) -> Result<Treatment> {
         || !given.set_header.is_empty();
     let choose = "give --block, or --status and --body for a mock, or --set-… for a change, or only --delay";
     match (given.block, mocks, changes) {
-        (true, false, false) => Ok(Treatment::Block),
-        (false, true, false) => mock(given, caller).map(Treatment::Mock),
+        (true, false, false) => Ok(RouteAction::Block),
+        (false, true, false) => mock(given, caller).map(RouteAction::Mock),
         (false, false, false) if given.delay.is_none() => {
             Err(Error::invalid("the route would do nothing", choose))
         }
-        (false, false, _) => Ok(Treatment::Pass(Change {
+        (false, false, _) => Ok(RouteAction::Pass(Change {
             url: given
                 .set_url
                 .as_ref()
@@ -85,7 +85,7 @@ fn mock(given: &AddRoute, caller: &Caller) -> Result<Mock> {
             return Err(Error::invalid("--body and --body-file exclude each other", "give one"));
         }
         (_, Some(path)) => (
-            firn_os::files::read_bounded(&firn_os::reach::file(caller, path)?, LARGEST_MOCK)?,
+            firn_os::files::read_bounded(&firn_os::path_policy::file(caller, path)?, LARGEST_MOCK)?,
             path.to_string_lossy(),
         ),
         (body, None) => (body.clone().unwrap_or_default().into_bytes(), given.pattern.text.as_str().into()),
@@ -126,18 +126,18 @@ fn socket_route(given: &RouteSocket) -> Result<Route> {
         return Err(Error::invalid("a WebSocket's URL begins with ws:// or wss://", "write the pattern so"));
     }
     let treatment = match (given.block, given.send.is_empty() && given.reply.is_empty()) {
-        (false, true) if given.pass && given.delay.is_some() => Treatment::PassSocket,
+        (false, true) if given.pass && given.delay.is_some() => RouteAction::PassSocket,
         _ if given.pass => {
             return Err(Error::invalid("--pass only delays a real socket", "give it with --delay alone"));
         }
-        (true, true) => Treatment::BlockSocket,
+        (true, true) => RouteAction::BlockSocket,
         (true, false) => {
             return Err(Error::invalid(
                 "a blocked socket gets no messages",
                 "give --block, or --send and --reply",
             ));
         }
-        (false, _) => Treatment::MockSocket {
+        (false, _) => RouteAction::MockSocket {
             greetings: given.send.clone(),
             replies: given.reply.iter().map(reply).collect::<Result<_>>()?,
         },

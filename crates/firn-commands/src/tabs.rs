@@ -4,7 +4,7 @@ use firn_core::Result;
 use firn_core::caller::Caller;
 use firn_engine::capture;
 use firn_protocol::Notice;
-use firn_protocol::changes::{Arrival, Changes, Navigated, Page};
+use firn_protocol::changes::{PageLoad, Changes, Navigated, Page};
 use firn_protocol::commands::{CloseTab, NewTab, SwitchTab, TabClosed, TabList, TabSwitched, Tabs};
 
 use crate::command::{Context, Handler};
@@ -28,7 +28,7 @@ impl Handler for NewTab {
             None => {
                 let tab = context.tabs.open_tab(context.browser()?).await?;
                 let page =
-                    Page { page_id: tab.id(), arrival: Arrival { url: tab.url(), ..Arrival::default() } };
+                    Page { page_id: tab.id(), arrival: PageLoad { url: tab.url(), ..PageLoad::default() } };
                 Ok(Navigated { page, changes: Changes::default() })
             }
         }

@@ -20,7 +20,7 @@ use firn_core::home::Home;
 use firn_core::{Code, Error, Result, locked};
 use firn_protocol::operations::Operation;
 use firn_protocol::wire::Reply;
-use firn_run::Surroundings;
+use firn_run::RunHost;
 use serde_json::Value;
 
 pub const ICON: &[u8] = include_bytes!("../assets/icon.png");
@@ -36,7 +36,7 @@ pub trait Host: Send + Sync {
         &'a self,
         interrupted: Arc<AtomicBool>,
         confirm: Confirm<'a>,
-    ) -> Box<dyn Surroundings + 'a>;
+    ) -> Box<dyn RunHost + 'a>;
 
     /// Sends the daemon a request. `None` if no daemon runs.
     fn send(&self, operation: Operation) -> Result<Option<Reply>>;

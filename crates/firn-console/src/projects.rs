@@ -22,7 +22,7 @@ pub(crate) struct Started(pub Mutex<Vec<(Arc<AtomicBool>, JoinHandle<()>)>>);
 /// All that a page may choose about a run.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Wishes {
+struct RunOptions {
     project: String,
     tests: Vec<String>,
     runtime: Preference,
@@ -82,18 +82,18 @@ impl Shared {
 
     /// Returns its id as soon as it has one.
     pub fn start_run(self: &Arc<Self>, args: &Value) -> Result<Value> {
-        let wishes = Wishes::deserialize(args)
+        let options = RunOptions::deserialize(args)
             .map_err(|cause| Error::invalid(cause.to_string(), "choose from the form"))?;
-        let project = self.project(&wishes.project)?.project();
+        let project = self.project(&options.project)?.project();
         let choices = Choices {
-            tests: wishes.tests,
-            runtime: Some(wishes.runtime),
-            profile: (!wishes.isolated)
-                .then(|| wishes.profile.unwrap_or(firn_core::home::DEFAULT_PROFILE.into())),
-            isolated: wishes.isolated,
-            headful: Some(wishes.headful),
-            external_write: wishes.external_write,
-            parallel_pages: wishes.external_write.then_some(1),
+            tests: options.tests,
+            runtime: Some(options.runtime),
+            profile: (!options.isolated)
+                .then(|| options.profile.unwrap_or(firn_core::home::DEFAULT_PROFILE.into())),
+            isolated: options.isolated,
+            headful: Some(options.headful),
+            external_write: options.external_write,
+            parallel_pages: options.external_write.then_some(1),
             ..Choices::default()
         };
         let (shared, interrupted, (begun, outcome)) =

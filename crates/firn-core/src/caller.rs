@@ -19,8 +19,8 @@ use crate::secrets::Secret;
 pub struct Caller {
     pub agent: String,
     pub profile: String,
-    pub store: Store,
-    pub steering: Steering,
+    pub source: BrowserSource,
+    pub selection: BrowserSelection,
     pub folder: PathBuf,
     /// The variables that choose and configure a browser.
     pub env: BTreeMap<String, String>,
@@ -55,13 +55,13 @@ impl Caller {
     }
 
     pub fn profile_key(&self) -> String {
-        self.store.key(&self.profile)
+        self.source.key(&self.profile)
     }
 }
 
 /// Whether the daemon may send a call to another browser than its store says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Steering {
+pub enum BrowserSelection {
     #[default]
     Fixed,
     /// An interactive call that names no profile. It goes where its agent has attached, or else to the everyday Chrome.
@@ -82,7 +82,7 @@ pub struct Confinement {
 
 /// Where the profile's data is: in which folder, or in whose browser.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Store {
+pub enum BrowserSource {
     /// That of the runtime which made the profile.
     #[default]
     Main,
@@ -104,7 +104,7 @@ pub enum Store {
     },
 }
 
-impl Store {
+impl BrowserSource {
     pub fn throw_away(relaxed: Vec<Defence>) -> Self {
         Self::ThrowAway { id: RandomState::new().hash_one(std::process::id()), relaxed }
     }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use firn_core::caller::{Caller, Steering, Store};
+use firn_core::caller::{Caller, BrowserSelection, BrowserSource};
 use firn_core::remote::Backend;
 use firn_core::{Code, Error, Hint, Result};
 use firn_engine::conditions;
@@ -24,7 +24,7 @@ pub(crate) struct Selections(RefCell<HashMap<String, LastBrowser>>);
 struct LastBrowser {
     slot: String,
     /// `None` for a browser under a former daemon.
-    store: Option<Store>,
+    source: Option<BrowserSource>,
     /// Each call that is under way holds a copy.
     calls: Rc<()>,
 }
@@ -33,7 +33,7 @@ impl Selections {
     pub fn recall(&self, agent: &str, slot: &str) {
         self.0.borrow_mut().insert(
             agent.to_owned(),
-            LastBrowser { slot: slot.to_owned(), store: None, calls: Rc::default() },
+            LastBrowser { slot: slot.to_owned(), source: None, calls: Rc::default() },
         );
     }
 
@@ -50,7 +50,7 @@ impl Selections {
     pub fn forget_default(&self, agent: &str, slot: &str) {
         if self
             .of(agent)
-            .is_some_and(|last| last.slot == slot && !matches!(last.store, Some(Store::Attached(_))))
+            .is_some_and(|last| last.slot == slot && !matches!(last.source, Some(BrowserSource::Attached(_))))
         {
             self.0.borrow_mut().remove(agent);
         }
@@ -109,26 +109,26 @@ impl Selection {
 impl Daemon {
     /// For a request that only asks about the agent, and so must not move it to another browser.
     pub fn agent_where_it_is(&self, mut caller: Caller) -> Rc<Agent> {
-        if caller.steering != Steering::Fixed && caller.store == Store::Main {
-            caller.store = self.selections.of(&caller.agent).and_then(|last| last.store).unwrap_or_default();
+        if caller.selection != BrowserSelection::Fixed && caller.source == BrowserSource::Main {
+            caller.source = self.selections.of(&caller.agent).and_then(|last| last.source).unwrap_or_default();
         }
         self.agent(&caller)
     }
 
     pub async fn select_browser(&self, caller: &mut Caller) -> Result<Selection> {
-        if caller.steering == Steering::Fixed {
+        if caller.selection == BrowserSelection::Fixed {
             return Ok(Selection::default());
         }
-        let is_chosen = caller.store != Store::Main || caller.steering == Steering::Detaching;
-        if caller.store == Store::Main {
+        let is_chosen = caller.source != BrowserSource::Main || caller.selection == BrowserSelection::Detaching;
+        if caller.source == BrowserSource::Main {
             let has_chrome = self.has_everyday_chrome().await;
-            caller.store = self.pick(caller, has_chrome)?;
+            caller.source = self.pick(caller, has_chrome)?;
         }
         let (slot, backend, former) =
-            (caller.profile_key(), caller.store.backend(), self.selections.of(&caller.agent));
+            (caller.profile_key(), caller.source.backend(), self.selections.of(&caller.agent));
         let calls = former.as_ref().map(|former| former.calls.clone()).unwrap_or_default();
         let last =
-            LastBrowser { slot: slot.clone(), store: Some(caller.store.clone()), calls: calls.clone() };
+            LastBrowser { slot: slot.clone(), source: Some(caller.source.clone()), calls: calls.clone() };
         self.selections.0.borrow_mut().insert(caller.agent.clone(), last);
         let mut selection = Selection {
             _call: calls,
@@ -158,30 +158,30 @@ impl Daemon {
         Ok(selection)
     }
 
-    fn pick(&self, caller: &Caller, has_chrome: bool) -> Result<Store> {
+    fn pick(&self, caller: &Caller, has_chrome: bool) -> Result<BrowserSource> {
         let former = self.selections.of(&caller.agent);
         // Beside the one in the list, and this copy.
         let is_busy = former.as_ref().is_some_and(|former| Rc::strong_count(&former.calls) > 2);
-        let agent_in = |store: &Store| self.known_slot(&store.key(&caller.profile))?.agent(&caller.agent);
+        let agent_in = |source: &BrowserSource| self.known_slot(&source.key(&caller.profile))?.agent(&caller.agent);
         let is_bounded = !caller.destinations.is_empty()
             || caller.read_only
             || caller.proxy.as_deref().is_some_and(|proxy| proxy != "off");
-        Ok(match former.and_then(|former| former.store) {
-            Some(store @ Store::Attached(_)) if caller.steering != Steering::Detaching => store,
-            Some(Store::Attached(_)) if !has_chrome => Store::Main,
-            Some(store @ (Store::Main | Store::Everyday)) if is_busy => store,
-            _ if !has_chrome || caller.fresh_context => Store::Main,
+        Ok(match former.and_then(|former| former.source) {
+            Some(source @ BrowserSource::Attached(_)) if caller.selection != BrowserSelection::Detaching => source,
+            Some(BrowserSource::Attached(_)) if !has_chrome => BrowserSource::Main,
+            Some(source @ (BrowserSource::Main | BrowserSource::Everyday)) if is_busy => source,
+            _ if !has_chrome || caller.fresh_context => BrowserSource::Main,
             // What Chrome cannot do is refused there, and does not cost the agent its tabs.
-            Some(Store::Everyday) if agent_in(&Store::Everyday).is_some_and(|agent| agent.is_in_use()) => {
-                Store::Everyday
+            Some(BrowserSource::Everyday) if agent_in(&BrowserSource::Everyday).is_some_and(|agent| agent.is_in_use()) => {
+                BrowserSource::Everyday
             }
             _ if is_bounded
                 || crate::saved_policy::read(&self.home, &caller.profile)? != Default::default() =>
             {
-                Store::Main
+                BrowserSource::Main
             }
-            Some(Store::Main) if agent_in(&Store::Main).is_some_and(|agent| !agent.may_move()) => Store::Main,
-            _ => Store::Everyday,
+            Some(BrowserSource::Main) if agent_in(&BrowserSource::Main).is_some_and(|agent| !agent.may_move()) => BrowserSource::Main,
+            _ => BrowserSource::Everyday,
         })
     }
 
@@ -196,7 +196,7 @@ impl Daemon {
         self.clear_out(slot, |agent| agent == caller.agent).await;
         let news = format!(
             "you are now in {}, with its logins and without your refs{fate}",
-            caller.store.backend().title()
+            caller.source.backend().title()
         );
         let agent = self.agent(caller);
         agent.tabs.close_all().await;

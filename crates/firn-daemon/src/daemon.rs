@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_core::boundary::Destinations;
-use firn_core::caller::{Caller, Store};
+use firn_core::caller::{Caller, BrowserSource};
 use firn_core::home::{DEFAULT_PROFILE, Home};
 use firn_core::proxy::Proxy;
 use firn_core::remote::{Backend, Capability};
@@ -21,12 +21,12 @@ use tokio::sync::Mutex;
 use crate::agent::{Agent, changes_browser};
 use crate::browser_selection::Selections;
 use crate::known_secrets::KnownSecrets;
-use crate::lost_tabs::{AgentAt, Record};
+use crate::lost_tabs::{AgentAt, OpenTabs};
 use crate::relay::{self, Relay};
 
 /// One profile's browser and its users.
 #[derive(Default)]
-pub(crate) struct Slot {
+pub(crate) struct ProfileState {
     /// Held while the browser starts or closes.
     pub changing: Mutex<()>,
     browser: RefCell<Option<Rc<Browser>>>,
@@ -39,7 +39,7 @@ pub(crate) struct Slot {
     claimant: RefCell<Option<Rc<TabSet>>>,
 }
 
-impl Slot {
+impl ProfileState {
     pub fn live_browser(&self) -> Option<Rc<Browser>> {
         self.browser.borrow().clone().filter(|browser| browser.is_alive())
     }
@@ -116,10 +116,10 @@ pub(crate) fn is_under(agent: &str, held: &str) -> bool {
 
 pub(crate) struct Daemon {
     pub home: Home,
-    slots: RefCell<BTreeMap<String, Rc<Slot>>>,
+    slots: RefCell<BTreeMap<String, Rc<ProfileState>>>,
     /// Whether it should outlive the leases: someone has used it for more than a run.
     pub wanted: Cell<bool>,
-    recorded: RefCell<Record>,
+    recorded: RefCell<OpenTabs>,
     pub secrets: KnownSecrets,
 
     /// The agents that last only as long as a connection.
@@ -130,7 +130,7 @@ pub(crate) struct Daemon {
 
 impl Daemon {
     pub fn new(home: Home, wanted: bool) -> Self {
-        let former = Record::read(&home);
+        let former = OpenTabs::read(&home);
         let daemon = Self {
             home,
             slots: RefCell::default(),
@@ -152,11 +152,11 @@ impl Daemon {
         daemon
     }
 
-    pub fn slot(&self, profile: &str) -> Rc<Slot> {
+    pub fn slot(&self, profile: &str) -> Rc<ProfileState> {
         self.slots.borrow_mut().entry(profile.to_owned()).or_default().clone()
     }
 
-    pub fn known_slot(&self, profile: &str) -> Option<Rc<Slot>> {
+    pub fn known_slot(&self, profile: &str) -> Option<Rc<ProfileState>> {
         self.slots.borrow().get(profile).cloned()
     }
 
@@ -211,10 +211,10 @@ impl Daemon {
     }
 
     async fn start_browser(&self, caller: &Caller, tabs: &TabSet) -> Result<Rc<Browser>> {
-        match &caller.store {
-            Store::Attached(running) => start::attach_to(&self.home, caller, running).await,
-            Store::Grid { grid, .. } => start::from_grid(&self.home, caller, grid).await,
-            Store::Everyday => Err(relay::disconnected()),
+        match &caller.source {
+            BrowserSource::Attached(running) => start::attach_to(&self.home, caller, running).await,
+            BrowserSource::Grid { grid, .. } => start::from_grid(&self.home, caller, grid).await,
+            BrowserSource::Everyday => Err(relay::disconnected()),
             _ => {
                 start::launch(
                     &self.home,
@@ -229,7 +229,7 @@ impl Daemon {
 
     /// A boundary that cannot be enforced in a browser that firn did not start is refused.
     pub fn require_possible(&self, caller: &Caller, tabs: &TabSet) -> Result<()> {
-        let backend = caller.store.backend();
+        let backend = caller.source.backend();
         if backend == Backend::Managed {
             return Ok(());
         }
@@ -271,7 +271,7 @@ impl Daemon {
     }
 
     /// False if the browser must be replaced for this caller, and an error if it must be but is in use.
-    fn suits(&self, slot: &Slot, browser: &Browser, caller: &Caller, tabs: &Rc<TabSet>) -> Result<bool> {
+    fn suits(&self, slot: &ProfileState, browser: &Browser, caller: &Caller, tabs: &Rc<TabSet>) -> Result<bool> {
         let Some(executable) = &browser.executable else {
             return require_window(caller, browser).map(|()| true);
         };
@@ -350,7 +350,7 @@ impl Daemon {
 
     pub async fn clear_out(&self, slot: &str, leaves: impl Fn(&str) -> bool) {
         // Only the extension could make that connection again.
-        let (is_kept, slot) = (slot == Store::Everyday.key(""), self.slot(slot));
+        let (is_kept, slot) = (slot == BrowserSource::Everyday.key(""), self.slot(slot));
         let _changing = slot.changing.lock().await;
         let gone: Vec<_> = slot.agents.borrow_mut().extract_if(.., |agent, _| leaves(agent)).collect();
         for (_, agent) in &gone {
@@ -418,7 +418,7 @@ impl Daemon {
             }
         }
         if idle || agents != recorded.agents || (recorded.idle && self.has_browser()) {
-            *recorded = Record::new(agents);
+            *recorded = OpenTabs::new(agents);
             recorded.idle = idle;
             recorded.write(&self.home);
         }
@@ -430,7 +430,7 @@ impl Daemon {
 
     /// Each agent, after its profile and name.
     pub fn agents(&self) -> Vec<(String, String, Rc<Agent>)> {
-        let of_slot = |(profile, slot): (&String, &Rc<Slot>)| {
+        let of_slot = |(profile, slot): (&String, &Rc<ProfileState>)| {
             slot.agents
                 .borrow()
                 .iter()
@@ -441,7 +441,7 @@ impl Daemon {
     }
 
     pub fn browsers(&self) -> Vec<BrowserStatus> {
-        let describe = |(profile, slot): (&String, &Rc<Slot>)| {
+        let describe = |(profile, slot): (&String, &Rc<ProfileState>)| {
             let browser = slot.live_browser()?;
             let agents = slot.agents.borrow();
             let tabs = agents.iter().map(|(name, agent)| (name.clone(), agent.tabs.all().len()));

@@ -36,12 +36,12 @@ struct Dispatcher<'a> {
 impl Host for Dispatcher<'_> {
     fn dispatch(&self, command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
         Box::pin(async move {
-            let underway = (command.spec.effect != Effect::Batch)
+            let running = (command.spec.effect != Effect::Batch)
                 .then(|| self.agent.recent.begin(command.spec.name, &command.shown_args));
             let outcome = self.carry_out(command).await;
-            underway
+            running
                 .into_iter()
-                .for_each(|underway| underway.end(outcome.as_ref().err().map(|error| error.code)));
+                .for_each(|running| running.end(outcome.as_ref().err().map(|error| error.code)));
             outcome
         })
     }
@@ -67,7 +67,7 @@ impl Dispatcher<'_> {
     async fn carry_out(&self, mut command: Prepared) -> Result<Box<dyn Output>> {
         let (Self { daemon, caller, agent, lease, .. }, tabs) = (self, &self.agent.tabs);
         let (needs, chosen_tab) = (command.spec.needs, caller.tab.as_deref());
-        let backend = caller.store.backend();
+        let backend = caller.source.backend();
         command.spec.require_backend(backend)?;
         if acts_on_current_tab(&command, caller) {
             if command.spec.replaces_page {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use firn_core::caller::{Caller, Store};
+use firn_core::caller::{Caller, BrowserSource};
 use firn_core::secrets::Known;
 use firn_core::target::Target;
 use firn_core::{Code, Error, Progress, Result};
@@ -13,14 +13,14 @@ use firn_engine::page::{Browser, TabSet};
 use firn_engine::secrets::Bindings;
 use firn_engine::write_guard::WriteGuard;
 use firn_engine::{checks, conditions, locators, storage};
-use firn_protocol::lease::{Granted, Released, Start, Terms};
+use firn_protocol::lease::{Granted, Released, Start, LeaseOptions};
 use firn_protocol::operations::{
     Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, StorageHeld,
 };
 use firn_protocol::wire::Reply;
 
 use crate::agent::Agent;
-use crate::daemon::{Daemon, Slot};
+use crate::daemon::{Daemon, ProfileState};
 
 const LOGIN_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
 const SEARCH_LIMIT: std::time::Duration = std::time::Duration::from_secs(5);
@@ -30,7 +30,7 @@ pub(crate) struct Lease {
     id: u64,
     pub agent: Rc<Agent>,
     pub leads: bool,
-    slot: Rc<Slot>,
+    slot: Rc<ProfileState>,
     browser: Option<Rc<Browser>>,
     downloads: PathBuf,
     throw_away_profile: Option<PathBuf>,
@@ -46,7 +46,7 @@ impl Lease {
     pub async fn begin(
         daemon: &Daemon,
         caller: &Caller,
-        terms: Terms,
+        terms: LeaseOptions,
         held: &mut Option<Self>,
     ) -> Result<Granted> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
@@ -71,7 +71,7 @@ impl Lease {
             slot: slot.clone(),
             browser: None,
             downloads,
-            throw_away_profile: matches!(caller.store, Store::ThrowAway { .. })
+            throw_away_profile: matches!(caller.source, BrowserSource::ThrowAway { .. })
                 .then(|| profile::folder_of(&daemon.home, caller)),
             _secrets: Known::hold(&terms.secrets),
         });
@@ -106,7 +106,7 @@ impl Lease {
             version: browser.version().to_owned(),
             headful: browser.is_headful(),
             started,
-            grid_session: browser.seat(),
+            grid_session: browser.grid_session(),
         })
     }
 

@@ -8,7 +8,7 @@ const VERSION: u32 = 1;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Record {
+pub(crate) struct OpenTabs {
     version: u32,
     /// Set if the daemon left by itself.
     pub idle: bool,
@@ -22,7 +22,7 @@ pub(crate) struct AgentAt {
     pub url: String,
 }
 
-impl Record {
+impl OpenTabs {
     pub fn new(agents: Vec<AgentAt>) -> Self {
         Self { version: VERSION, idle: false, agents }
     }

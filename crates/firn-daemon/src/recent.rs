@@ -16,7 +16,7 @@ use serde_json::Value;
 pub struct Recent(RefCell<VecDeque<Rc<RefCell<RecentCommand>>>>);
 
 impl Recent {
-    pub fn begin(&self, name: &str, args: &Value) -> Underway {
+    pub fn begin(&self, name: &str, args: &Value) -> RunningCommand {
         let place = ["target", "url"].iter().find_map(|name| args[name].as_str()).unwrap_or_default();
         let line = format!("{name} {}", shorten(&redact::text(place), 200)).trim_end().to_owned();
         let command =
@@ -24,7 +24,7 @@ impl Recent {
         let recent = &mut *self.0.borrow_mut();
         recent.push_front(command.clone());
         recent.truncate(RECENT_COMMANDS);
-        Underway(command, Some(Code::Cancelled))
+        RunningCommand(command, Some(Code::Cancelled))
     }
 
     /// The newest first.
@@ -34,15 +34,15 @@ impl Recent {
 }
 
 /// Unless it is given another outcome, its command was cancelled.
-pub struct Underway(Rc<RefCell<RecentCommand>>, Option<Code>);
+pub struct RunningCommand(Rc<RefCell<RecentCommand>>, Option<Code>);
 
-impl Drop for Underway {
+impl Drop for RunningCommand {
     fn drop(&mut self) {
         self.0.borrow_mut().outcome = self.1.map_or("ok".into(), |code| code.to_string());
     }
 }
 
-impl Underway {
+impl RunningCommand {
     pub fn end(mut self, failure: Option<Code>) {
         self.1 = failure;
     }

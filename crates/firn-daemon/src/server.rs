@@ -33,7 +33,7 @@ use crate::daemon::Daemon;
 use crate::dispatch::Format;
 use crate::known_secrets::scrubbed;
 use crate::lease::Lease;
-use crate::lost_tabs::Record;
+use crate::lost_tabs::OpenTabs;
 use crate::{Greeting, dispatch};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60 * 60);
@@ -99,7 +99,7 @@ pub fn serve(home: Home, build: &str, wanted: bool) -> Result<()> {
         let exit = server.accept_until_exit(listener, idle_timeout).await;
         _ = std::fs::remove_file(home.socket());
         match exit {
-            Exit::Stopped => Record::default().write(&home),
+            Exit::Stopped => OpenTabs::default().write(&home),
             _ => server.daemon.record_tabs(exit == Exit::Idle),
         }
         server.daemon.close_browsers().await;

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Place {
+enum Backing {
     /// The value itself.
     Value(String),
     /// Its key in the keychain.
@@ -24,26 +24,26 @@ enum Place {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct StoredSecret {
     pub origins: Vec<Origin>,
     #[serde(flatten)]
-    place: Place,
+    place: Backing,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Vault {
-    pub secrets: BTreeMap<String, Entry>,
+    pub secrets: BTreeMap<String, StoredSecret>,
 }
 
-impl Entry {
+impl StoredSecret {
     /// In words.
     pub fn store(&self) -> &'static str {
-        if matches!(self.place, Place::Keychain(_)) { "keychain" } else { "file" }
+        if matches!(self.place, Backing::Keychain(_)) { "keychain" } else { "file" }
     }
 
     /// Returns whether its value is gone.
     fn discard(self) -> bool {
-        if let Place::Keychain(key) = self.place { keychain::remove(&key) } else { true }
+        if let Backing::Keychain(key) = self.place { keychain::remove(&key) } else { true }
     }
 }
 
@@ -71,10 +71,10 @@ impl Vault {
             let key = format!("{name}-{:x}", RandomState::new().hash_one(name));
             let is_kept = keychain::store(&key, &BASE64_STANDARD.encode(&value));
             let entry =
-                Entry { origins, place: if is_kept { Place::Keychain(key) } else { Place::Value(value) } };
+                StoredSecret { origins, place: if is_kept { Backing::Keychain(key) } else { Backing::Value(value) } };
             Ok((entry.store(), vault.secrets.insert(name.to_owned(), entry)))
         })?;
-        Ok((store, former.map(Entry::discard).is_some()))
+        Ok((store, former.map(StoredSecret::discard).is_some()))
     }
 
     /// Returns whether its value is gone too, which it is not from a keychain that does not answer.
@@ -89,14 +89,14 @@ impl Vault {
         stored::change(home, &home.secrets(), |vault: &mut Self| {
             vault.secrets.remove(name).ok_or_else(missing)
         })
-        .map(Entry::discard)
+        .map(StoredSecret::discard)
     }
 
     /// The values that can be had without asking a keychain, which may ask a person.
     pub fn values_at_hand(home: &Home) -> Result<Vec<String>> {
         let entries = Self::read(home)?.secrets.into_values();
         Ok(entries
-            .filter_map(|entry| if let Place::Value(value) = entry.place { Some(value) } else { None })
+            .filter_map(|entry| if let Backing::Value(value) = entry.place { Some(value) } else { None })
             .collect())
     }
 }
@@ -104,12 +104,12 @@ impl Vault {
 /// A stored secret goes first, so that no variable can undo its origins.
 fn look_up(home: &Home, name: &str, needs_origin: bool) -> Result<Option<Secret>> {
     require_name(name)?;
-    let Some(Entry { origins, place }) = Vault::read(home)?.secrets.remove(name) else {
+    let Some(StoredSecret { origins, place }) = Vault::read(home)?.secrets.remove(name) else {
         return from_environment(name, needs_origin);
     };
     let value = match place {
-        Place::Value(value) => Some(value),
-        Place::Keychain(key) => {
+        Backing::Value(value) => Some(value),
+        Backing::Keychain(key) => {
             keychain::read(&key).and_then(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok())
         }
     };

@@ -36,10 +36,10 @@ pub fn standing_answers(tabs: &TabSet) -> &StandingAnswers {
 
 /// How many times a standing answer has kept a tab's page from being left.
 #[derive(Default)]
-struct Stays(Cell<u64>);
+struct CancelledUnloads(Cell<u64>);
 
 pub(crate) fn stays(tab: &Tab) -> u64 {
-    tab.slots.get::<Stays>().0.get()
+    tab.slots.get::<CancelledUnloads>().0.get()
 }
 
 pub(crate) struct Hooks;
@@ -93,7 +93,7 @@ pub(super) fn on_dialog(tab: &Tab, opening: DialogOpening) {
                 Observed::Dialog { dialog: dialog.clone(), accepted, text, by_person: false },
             );
             if answer.refuses_to_leave(&dialog) {
-                tab.slots.get::<Stays>().0.update(|stays| stays + 1);
+                tab.slots.get::<CancelledUnloads>().0.update(|stays| stays + 1);
                 tab.update(|state| state.frames.abandon_navigation());
             }
         }

@@ -26,13 +26,13 @@ const UNASKED: &str = "firn stopped it, since the page has downloaded 50 files o
 
 /// What pages may still download. A download that was asked for has no bound, and all others share one until the next input.
 #[derive(Default)]
-pub(crate) struct Allowance {
+pub(crate) struct DownloadQuota {
     asked_until: Cell<Option<Instant>>,
     files: Cell<u32>,
     bytes: Cell<u64>,
 }
 
-impl Allowance {
+impl DownloadQuota {
     fn is_spent(&self) -> bool {
         self.files.get() > MOST_UNASKED_FILES || self.bytes.get() > MOST_UNASKED_BYTES
     }
@@ -43,7 +43,7 @@ impl Allowance {
 struct SetDownloads {
     kept: RefCell<Vec<Rc<Download>>>,
     started: Cell<u64>,
-    allowance: RefCell<Rc<Allowance>>,
+    allowance: RefCell<Rc<DownloadQuota>>,
     /// Where they go, if not into the home's folder.
     folder: OnceCell<PathBuf>,
 }
@@ -96,9 +96,9 @@ pub fn expect_download(tabs: &TabSet) {
 }
 
 pub(crate) fn expect_download_for(tabs: &TabSet, time: Duration) {
-    of_set(tabs).allowance.replace(Rc::new(Allowance {
+    of_set(tabs).allowance.replace(Rc::new(DownloadQuota {
         asked_until: Some(Instant::now() + time).into(),
-        ..Allowance::default()
+        ..DownloadQuota::default()
     }));
 }
 
@@ -117,7 +117,7 @@ pub(crate) struct Download {
     name: String,
     owner: Weak<TabSet>,
     /// What it counts against, unless it was asked for.
-    pub allowance: RefCell<Option<Rc<Allowance>>>,
+    pub allowance: RefCell<Option<Rc<DownloadQuota>>>,
     received: Cell<u64>,
     context_id: Option<String>,
 }
@@ -131,7 +131,7 @@ impl Download {
 #[derive(Default)]
 struct BrowserDownloads {
     /// For those that belong to no set.
-    allowance: Rc<Allowance>,
+    allowance: Rc<DownloadQuota>,
     running: RefCell<HashMap<String, Rc<Download>>>,
 }
 

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout_at;
 
 use crate::locators;
-use crate::page::{Patience, Tab, lone_function};
+use crate::page::{CallTimeout, Tab, lone_function};
 
 const OBJECT_GROUP: &str = "firn-eval";
 
@@ -134,7 +134,7 @@ async fn run_code(
     limit: usize,
     progress: &Progress,
 ) -> Result<RemoteObject> {
-    let patience = Patience::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
+    let patience = CallTimeout::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
     let late = || {
         Error::new(
             Code::Timeout,

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::content::Reading;
-use crate::locators::{Element, Fit, FrameScope, Search, has_resolved, retry};
-use crate::page::{Mention, Referent, Tab};
+use crate::locators::{Element, MatchMode, FrameScope, Search, has_resolved, retry};
+use crate::page::{ElementSummary, Referent, Tab};
 use crate::{content, locators, probe};
 
 pub enum Expectation<'a> {
@@ -30,8 +30,8 @@ struct FrameInspection {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Inspection {
-    pub target: Mention,
+pub(crate) struct ElementInspection {
+    pub target: ElementSummary,
     visible: bool,
     /// Whether a person may see or click it. That can be so for one that is not surely visible.
     noticeable: bool,
@@ -118,7 +118,7 @@ async fn check(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) ->
         }
         Expectation::Visible { role, name } => {
             let locator = Locator::Role { value: role.to_lowercase(), name: Some(name.to_owned()) };
-            let visible = shows(tab, &locator, Fit::ButForCase, progress).await?;
+            let visible = shows(tab, &locator, MatchMode::ButForCase, progress).await?;
             judge(visible, format!("a visible {role} {}", shown(name)), "visible", "none")
         }
         Expectation::Url { expected, exact } => {
@@ -141,7 +141,7 @@ async fn check(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) ->
             )
         }
         Expectation::AnyVisible { locator } => judge(
-            shows(tab, locator, Fit::ButForCase, progress).await?,
+            shows(tab, locator, MatchMode::ButForCase, progress).await?,
             format!("a visible {locator}"),
             "visible",
             "none",
@@ -194,7 +194,7 @@ async fn look_for_text(
             continue;
         }
         let (locator, fit) =
-            (Locator::Text { value: text.to_owned() }, if any_case { Fit::ButForCase } else { Fit::Exactly });
+            (Locator::Text { value: text.to_owned() }, if any_case { MatchMode::ButForCase } else { MatchMode::Exactly });
         return Ok((!exact || scope.is_some() || shows(tab, &locator, fit, progress).await?, actual));
     }
     Ok((false, actual))
@@ -206,7 +206,7 @@ async fn tally(
     locator: &Locator,
     search: Search,
     progress: &Progress,
-) -> Result<(usize, Option<Mention>)> {
+) -> Result<(usize, Option<ElementSummary>)> {
     let scope = match locators::scope_of(tab, locator, progress).await {
         // Like a ref, a locator that has been used stands for an element, which may have gone with its row.
         Err(error) if error.code == Code::ElementNotFound && has_resolved(tab, locator) => {
@@ -265,7 +265,7 @@ async fn check_hidden(tab: &Tab, target: &Target, progress: &Progress) -> Result
     judge(!is_noticeable, claim, "hidden", "visible, but changed")
 }
 
-async fn shows(tab: &Tab, locator: &Locator, fit: Fit, progress: &Progress) -> Result<bool> {
+async fn shows(tab: &Tab, locator: &Locator, fit: MatchMode, progress: &Progress) -> Result<bool> {
     let scope = locators::scope_of(tab, locator, progress).await?;
     Ok(locators::search(tab, scope.as_ref(), locator, (Search::Shown, FrameScope::Answering), progress)
         .await?
@@ -273,9 +273,9 @@ async fn shows(tab: &Tab, locator: &Locator, fit: Fit, progress: &Progress) -> R
         .any(|(_, located)| located.fit <= fit as u8 && located.seen))
 }
 
-pub(crate) async fn inspect(tab: &Tab, target: &Target, progress: &Progress) -> Result<Inspection> {
-    let element = locators::resolve(tab, target, Fit::ButForCase, progress).await?;
-    let mut found: Inspection = locators::ask(tab, &element, "inspect", &[], progress).await?;
+pub(crate) async fn inspect(tab: &Tab, target: &Target, progress: &Progress) -> Result<ElementInspection> {
+    let element = locators::resolve(tab, target, MatchMode::ButForCase, progress).await?;
+    let mut found: ElementInspection = locators::ask(tab, &element, "inspect", &[], progress).await?;
     let mut document = element.document;
     while let Some(parent) = tab.parent_of(&document) {
         let owner = probe::frame_owner(tab, &parent, &document.frame_id, progress).await?;

@@ -6,15 +6,15 @@ use firn_chromium::cdp;
 use firn_core::{Code, Error, Progress, Result};
 use serde_json::Value;
 
-use crate::page::{Browser, Patience, Tab, TabSet, Temporary};
+use crate::page::{Browser, CallTimeout, Tab, TabSet, TemporaryTabs};
 use crate::{conditions, secrets};
 
-pub(crate) struct Workbench {
+pub(crate) struct HiddenTab {
     pub tab: Rc<Tab>,
-    pub tabs: Temporary,
+    pub tabs: TemporaryTabs,
 }
 
-impl Workbench {
+impl HiddenTab {
     pub async fn blank(beside: &Rc<TabSet>, browser: &Rc<Browser>) -> Result<Self> {
         let tabs = beside.beside();
         Ok(Self { tab: tabs.0.open_tab(browser).await?, tabs })
@@ -24,7 +24,7 @@ impl Workbench {
         let command = cdp::runtime::evaluate_value(expression);
         match self
             .tab
-            .call_with(Patience::HeavyWork, &self.tab.session, command, progress)
+            .call_with(CallTimeout::HeavyWork, &self.tab.session, command, progress)
             .await?
             .into_result()
         {
@@ -35,7 +35,7 @@ impl Workbench {
 }
 
 /// An empty set for reading a page as the tabs of `tabs` would get it.
-pub fn set_like(tabs: &Rc<TabSet>) -> Temporary {
+pub fn set_like(tabs: &Rc<TabSet>) -> TemporaryTabs {
     let like = tabs.beside();
     conditions::cell(&like.0).replace(conditions::conditions(tabs).clone());
     secrets::bindings(&like.0).replace(secrets::bindings(tabs).borrow().clone());

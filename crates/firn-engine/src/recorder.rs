@@ -8,13 +8,13 @@ use firn_chromium::Session;
 use firn_chromium::events::Event;
 use firn_core::Progress;
 use firn_protocol::changes::Dialog;
-use firn_protocol::history::Found;
+use firn_protocol::history::RecordedElement;
 use futures_util::future::LocalBoxFuture;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::locators;
-use crate::locators::Sighting;
+use crate::locators::ProposedLocator;
 use crate::page::{FRAME_LIMIT, Feature, PageReport, Phase, Tab, TabSet};
 pub enum Observed {
     /// `command` and `args` would do the same, given the targets.
@@ -40,9 +40,9 @@ pub struct ObservedTarget {
     pub argument: String,
     /// The same for the same element.
     pub key: String,
-    pub found: Found,
+    pub found: RecordedElement,
     /// Gives a locator that also holds against the other frames.
-    pub proven: LocalBoxFuture<'static, Found>,
+    pub proven: LocalBoxFuture<'static, RecordedElement>,
 }
 
 /// What `page/recorder.js` reports.
@@ -50,7 +50,7 @@ pub struct ObservedTarget {
 struct UserInput {
     command: String,
     args: Value,
-    targets: BTreeMap<String, Sighting>,
+    targets: BTreeMap<String, ProposedLocator>,
 }
 
 type Observer = Box<dyn Fn(&Tab, Observed)>;
@@ -72,15 +72,15 @@ fn observed_in(tab: &Rc<Tab>, session: &Session, event: &Event) -> Option<Observ
         (Some(PageReport::UserInput(json)), Event::BindingCalled(call)) => {
             let document = tab.state().frames.document_in(session, call.execution_context_id)?;
             let UserInput { command, args, targets } = firn_chromium::parse_json(json).ok()?;
-            let observed = |(argument, sighting): (String, Sighting)| {
-                let (tab, document, found) = (tab.clone(), document.clone(), sighting.unproven());
+            let observed = |(argument, proposal): (String, ProposedLocator)| {
+                let (tab, document, found) = (tab.clone(), document.clone(), proposal.unproven());
                 let key = format!(
                     "{argument} {} {}",
                     document.unique_id,
                     found.locator.as_deref().unwrap_or_default()
                 );
                 let proven = async move {
-                    locators::prove(&tab, &document, &sighting, &Progress::new(None, FRAME_LIMIT)).await
+                    locators::prove(&tab, &document, &proposal, &Progress::new(None, FRAME_LIMIT)).await
                 };
                 ObservedTarget { argument, key, found, proven: Box::pin(proven) }
             };

@@ -11,8 +11,8 @@ use firn_core::{Code, Error, Progress, Result};
 use firn_os::files::{self, Staged};
 use serde_json::{Value, json};
 
-use crate::hidden_tab::Workbench;
-use crate::page::{Browser, Document, Patience, Tab, lone_function};
+use crate::hidden_tab::HiddenTab;
+use crate::page::{Browser, Document, CallTimeout, Tab, lone_function};
 use crate::streams::save_stream;
 
 /// A browser takes messages of up to 100 MB.
@@ -21,9 +21,9 @@ const FETCH_LIMIT: Duration = Duration::from_secs(60);
 
 /// A page can read a file only once it has been given to an input.
 pub(crate) async fn fetch_file(browser: &Rc<Browser>, remote: &str, local: &Path) -> Result<u64> {
-    let (bench, progress) =
-        (Workbench::blank(&Rc::default(), browser).await?, Progress::new(None, FETCH_LIMIT));
-    let (tab, session) = (&bench.tab, &bench.tab.session);
+    let (hidden, progress) =
+        (HiddenTab::blank(&Rc::default(), browser).await?, Progress::new(None, FETCH_LIMIT));
+    let (tab, session) = (&hidden.tab, &hidden.tab.session);
     let object = async |code: &str| {
         let reply = tab.call(session, cdp::runtime::evaluate(code, None, None), &progress).await;
         reply.map(|reply| reply.result.object_id.unwrap_or_default())
@@ -32,7 +32,7 @@ pub(crate) async fn fetch_file(browser: &Rc<Browser>, remote: &str, local: &Path
         object("window.input = Object.assign(document.createElement('input'), {type: 'file'})").await?;
     tab.call(session, cdp::dom::set_files(&Input::Object(input), &[remote.into()]), &progress).await?;
     // A file that is missing looks empty until it is read.
-    bench.evaluate("input.files[0].stream().getReader().read().then(() => 0)", &progress).await?;
+    hidden.evaluate("input.files[0].stream().getReader().read().then(() => 0)", &progress).await?;
     // With a type of text it would be recoded on its way.
     let blob = object("new Blob([input.files[0]], {type: 'application/octet-stream'})").await?;
     let blob = tab.call(session, cdp::network::resolve_blob(&blob), &progress).await?;
@@ -82,7 +82,7 @@ pub(crate) async fn give_packed(
     };
     let function = lone_function(include_str!("../page/give-files.js"));
     let command = cdp::runtime::call_on(&[object], function, vec![files], false);
-    tab.call_with(Patience::HeavyWork, session, command, progress)
+    tab.call_with(CallTimeout::HeavyWork, session, command, progress)
         .await?
         .exception_details
         .map_or(Ok(()), |thrown| {

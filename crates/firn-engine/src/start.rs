@@ -19,12 +19,12 @@ use tokio::time::timeout;
 use url::Url;
 
 use crate::downloads::staging_folder;
-use crate::hidden_tab::Workbench;
+use crate::hidden_tab::HiddenTab;
 use crate::host_rules;
-use crate::host_rules::Gate;
+use crate::host_rules::FilteringProxy;
 use crate::launch::endpoint::address_in;
 use crate::launch::profile::Profile;
-use crate::launch::webdriver::{Seat, Unsettled, no_slot};
+use crate::launch::webdriver::{GridSession, Unsettled, no_slot};
 use crate::launch::{command_line, discover, endpoint};
 use crate::page::{Browser, Feature, heartbeat};
 const KEPT_ERROR_BYTES: usize = 16 * 1024;
@@ -66,9 +66,9 @@ pub async fn launch(
     if caller.headful {
         command_line::require_display(caller)?;
     }
-    let gate = match destinations.is_empty() {
+    let filter = match destinations.is_empty() {
         true => None,
-        false => Some(Gate::open(destinations, proxy.as_ref(), caller).await?),
+        false => Some(FilteringProxy::open(destinations, proxy.as_ref(), caller).await?),
     };
     let profile = {
         let (home, caller, executable) = (home.clone(), caller.clone(), executable.clone());
@@ -81,7 +81,7 @@ pub async fn launch(
         profile.folder(),
         caller,
         proxy.as_ref(),
-        gate.as_ref().map(Gate::own_url),
+        filter.as_ref().map(FilteringProxy::own_url),
     );
     let piped = spawn_with_debugging_pipe(command)
         .map_err(|cause| command_line::failure(&executable, &cause.to_string()))?;
@@ -92,11 +92,11 @@ pub async fn launch(
         headful: caller.headful.into(),
         pid: Some(piped.process.id()),
         proxy,
-        bypasses_csp: caller.store.relaxed().contains(&Defence::Csp),
+        bypasses_csp: caller.source.relaxed().contains(&Defence::Csp),
         running: RefCell::new(Some((piped.process, profile))),
         ..new_browser(Connection::new(piped.input), Backend::Managed, home)
     });
-    gate.into_iter().for_each(|gate| host_rules::enforce_by(&browser, gate));
+    filter.into_iter().for_each(|filter| host_rules::enforce_by(&browser, filter));
     spawn_local(browser.clone().listen(piped.output));
     if browser.set_up().await.is_err() {
         _ = timeout(Duration::from_millis(500), listening).await;
@@ -104,7 +104,7 @@ pub async fn launch(
         return Err(command_line::failure(&executable, &String::from_utf8_lossy(&said.borrow())));
     }
     let recorded = browser.running.borrow().as_ref().map(|(_, profile)| profile.record_use(&executable));
-    if let Err(error) = recorded.unwrap_or(Ok(())).and(prove_gated(&browser).await) {
+    if let Err(error) = recorded.unwrap_or(Ok(())).and(require_filtered(&browser).await) {
         browser.close().await;
         return Err(error);
     }
@@ -158,13 +158,13 @@ pub async fn from_grid(home: &Home, caller: &Caller, grid: &Grid) -> Result<Rc<B
     let dialer = Dialer { env: caller.env.clone(), ..Dialer::default() };
     let (home, own_grid, own_dialer, headful) = (home.clone(), grid.clone(), dialer.clone(), caller.headful);
     let reaching = or_else_left(async move {
-        let seat = Seat::take(&own_grid, own_dialer, headful).await?;
+        let grid_session = GridSession::take(&own_grid, own_dialer, headful).await?;
 
-        over(seat.connect().await?, |connection| Browser {
+        over(grid_session.connect().await?, |connection| Browser {
             place: Some(place_of(&own_grid.url)),
             headful: headful.into(),
-            download_folder: seat.scratch(),
-            seat: Some(seat).into(),
+            download_folder: grid_session.scratch(),
+            grid_session: Some(grid_session).into(),
             ..new_browser(connection, Backend::Grid, &home)
         })
         .await
@@ -178,6 +178,21 @@ pub async fn from_grid(home: &Home, caller: &Caller, grid: &Grid) -> Result<Rc<B
 /// `socket` comes from firn's extension, which has proven itself.
 pub async fn through_extension(home: &Home, socket: Socket) -> Result<Rc<Browser>> {
     over(socket, |connection| new_browser(connection, Backend::Everyday, home)).await
+}
+
+/// For tests: a browser at the other end of any connection. `serve` carries its messages until it ends.
+pub async fn over_connection(
+home: &Home,
+connection: Rc<Connection>,
+serve: impl AsyncFnOnce(&mut dyn FnMut(&str, firn_chromium::events::Event)) + 'static,
+) -> Result<Rc<Browser>> {
+let browser = Rc::new(new_browser(connection, Backend::Managed, home));
+let listener = browser.clone();
+spawn_local(async move {
+serve(&mut |session, event| listener.route(session, event)).await;
+listener.lose_all_tabs();
+});
+browser.set_up().await.map(|()| browser)
 }
 
 async fn over(
@@ -204,12 +219,12 @@ async fn over(
 const PROOF_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
 
 /// An administrator's policy, an extension or a wrapper script can override the proxy that a browser is given.
-pub(crate) async fn prove_gated(browser: &Rc<Browser>) -> Result<()> {
-    let Some(gate) = host_rules::gate(browser) else { return Ok(()) };
-    let bench = Workbench::blank(&Rc::default(), browser).await?;
-    let asking = bench.tab.session.call(cdp::page::navigate(&gate.own_url()));
+pub(crate) async fn require_filtered(browser: &Rc<Browser>) -> Result<()> {
+    let Some(filter) = host_rules::filter(browser) else { return Ok(()) };
+    let hidden = HiddenTab::blank(&Rc::default(), browser).await?;
+    let asking = hidden.tab.session.call(cdp::page::navigate(&filter.own_url()));
     _ = tokio::time::timeout_at(Progress::new(None, PROOF_LIMIT).deadline(), asking).await;
-    if gate.has_been_used() {
+    if filter.has_been_used() {
         return Ok(());
     }
     Err(Error::new(

@@ -20,7 +20,7 @@ const PRUNING_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+struct UnnamedFile {
     version: u32,
     /// From the home folder.
     path: PathBuf,
@@ -28,7 +28,7 @@ struct Entry {
     modified_ms: u64,
 }
 
-impl Entry {
+impl UnnamedFile {
     /// `None` unless it is a regular file in one of the folders for such files.
     fn of(home: &Home, path: &Path) -> Option<Self> {
         let is_in_place = [home.downloads(), home.screenshots(), home.artifacts()]
@@ -53,7 +53,7 @@ fn lock(home: &Home) -> io::Result<Lock> {
     Lock::wait_for(&home.unnamed_files().with_extension("lock"))
 }
 
-fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
+fn lines<'a>(entries: impl IntoIterator<Item = &'a UnnamedFile>) -> String {
     entries
         .into_iter()
         .filter_map(|entry| serde_json::to_string(entry).ok())
@@ -65,7 +65,7 @@ fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
 pub fn record(home: &Home, paths: Vec<PathBuf>) {
     let inner = |path: &PathBuf| files::walk(path, &|_| true).into_iter().map(|(path, _)| path);
     let entries: Vec<_> =
-        paths.iter().flat_map(inner).chain(paths.clone()).filter_map(|path| Entry::of(home, &path)).collect();
+        paths.iter().flat_map(inner).chain(paths.clone()).filter_map(|path| UnnamedFile::of(home, &path)).collect();
     if !entries.is_empty() {
         let home = home.clone();
         spawn_blocking(move || {
@@ -80,8 +80,8 @@ fn prune(home: &Home) -> io::Result<()> {
     let _alone = home.unnamed_files().metadata().and_then(|_| lock(home))?;
     let listed = fs::read_to_string(home.unnamed_files())?;
     let is_as_written =
-        |entry: &Entry| Entry::of(home, &home.root().join(&entry.path)).as_ref() == Some(entry);
-    let mut entries: Vec<Entry> =
+        |entry: &UnnamedFile| UnnamedFile::of(home, &home.root().join(&entry.path)).as_ref() == Some(entry);
+    let mut entries: Vec<UnnamedFile> =
         listed.lines().filter_map(|line| serde_json::from_str(line).ok()).filter(is_as_written).collect();
     let mut total: u64 = entries.iter().map(|entry| entry.bytes).sum();
     entries.retain(|entry| {

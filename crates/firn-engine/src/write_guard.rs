@@ -42,9 +42,9 @@ impl WriteGuard {
 }
 
 /// A tab's guard, once the tab has an owner. It outlives the tab, as a beacon does.
-type Leash = Rc<RefCell<Option<Rc<WriteGuard>>>>;
+type WriteGuardSlot = Rc<RefCell<Option<Rc<WriteGuard>>>>;
 
-pub(crate) fn leash(tab: &Tab) -> &Leash {
+pub(crate) fn guard_slot(tab: &Tab) -> &WriteGuardSlot {
     tab.slots.get()
 }
 
@@ -76,7 +76,7 @@ impl Feature for Hooks {
     fn on_request_source(&self, tab: &Tab, id: &str) {
         let sources = &mut *writes(&tab.browser).sources.borrow_mut();
         sources.truncate(KEPT_SOURCES);
-        sources.push_front((id.to_owned(), leash(tab).clone()));
+        sources.push_front((id.to_owned(), guard_slot(tab).clone()));
     }
 }
 
@@ -84,7 +84,7 @@ impl Feature for Hooks {
 pub(crate) struct WriteWatch {
     pub is_on: Cell<bool>,
     /// The id of each frame and worker that there has been, the latest first.
-    sources: RefCell<VecDeque<(String, Leash)>>,
+    sources: RefCell<VecDeque<(String, WriteGuardSlot)>>,
     /// The requests that were stopped, until their tabs hear of it.
     stopped: RefCell<VecDeque<String>>,
 }
@@ -100,13 +100,13 @@ fn guard_of(browser: &Browser, source: &str) -> Option<Rc<WriteGuard>> {
     let open =
         browser.tabs().into_iter().find(|tab| tab.target_id == source || tab.state().frames.has(source));
     let former = || Some(writes(&browser).sources.borrow().iter().find(|(id, _)| id == source)?.1.clone());
-    open.map(|tab| leash(&tab).clone()).or_else(former)?.borrow().clone()
+    open.map(|tab| guard_slot(&tab).clone()).or_else(former)?.borrow().clone()
 }
 
 /// For a request from nobody knows where: a guard, unless a tab without one may have sent it.
 fn common_guard(browser: &Browser) -> Option<Rc<WriteGuard>> {
     let in_use = browser.tabs().into_iter().filter(|tab| tab.state().url != "about:blank");
-    let guards: Vec<_> = in_use.filter_map(|tab| leash(&tab).borrow().clone()).collect();
+    let guards: Vec<_> = in_use.filter_map(|tab| guard_slot(&tab).borrow().clone()).collect();
     (!browser.backend.is_shared() && guards.iter().all(|guard| guard.is_on))
         .then(|| guards.last().cloned())?
 }
@@ -156,7 +156,7 @@ pub(crate) fn explain_failure(tab: &Tab, event: &mut Event) {
         _ => return,
     };
     let url = logs::records(tab).url_of(id).unwrap_or_default().to_owned();
-    let by_gate = || host_rules::gate_failure(&tab.browser, &url).filter(|_| may_be_the_gate);
+    let by_gate = || host_rules::proxy_failure(&tab.browser, &url).filter(|_| may_be_the_gate);
     let Some(reason) = writes(&tab.browser).take_reason(id).or_else(by_gate) else { return };
     if let Some(owner) =
         tab.owner().filter(|owner| reason.is_by_policy() && blocked(&owner).borrow().len() < KEPT_BLOCKS)

@@ -11,7 +11,7 @@ use firn_protocol::commands::{self as cmd, DialogAction, Picture};
 use firn_protocol::geometry::Button;
 use firn_protocol::wire::{Call, Reply};
 
-use crate::{Answer, Flag, ToolSet, Turn, is_on};
+use crate::{Answer, Flag, ToolSet, ToolCall, is_on};
 
 /// A little more than a snapshot's own budget.
 const LONGEST_TEXT: usize = 12_500;
@@ -90,8 +90,8 @@ tools! {
         submit: Flag,
         expect: Option<Expect>,
         #[serde(flatten)] tabs: Tabs,
-    } => |turn, Fill { target, text, secret, submit, expect, tabs }| {
-        tabs.act(turn, cmd::Fill { target: target.0, text, secret, submit: is_on(submit) }, expect)
+    } => |tool, Fill { target, text, secret, submit, expect, tabs }| {
+        tabs.act(tool, cmd::Fill { target: target.0, text, secret, submit: is_on(submit) }, expect)
     };
     /// Choose options in a list.
     Select as "select", Acts {
@@ -99,7 +99,7 @@ tools! {
         /// Labels
         values: Vec<String>,
         #[serde(flatten)] tabs: Tabs,
-    } => |turn, Select { target, values, tabs }| tabs.run(turn, cmd::Select { target: target.0, values });
+    } => |tool, Select { target, values, tabs }| tabs.run(tool, cmd::Select { target: target.0, values });
     /// Press a key, or type text, where the focus is.
     Press as "press", Acts {
         /// Like Enter or Control+A
@@ -107,9 +107,9 @@ tools! {
         /// Instead of key
         text: Option<String>,
         #[serde(flatten)] tabs: Tabs,
-    } => |turn, Press { key, text, tabs }| match text {
-        Some(text) => refuse([("key", key.is_some())]).and_then(|()| tabs.run(turn, cmd::Type { text, submit: false })),
-        None => tabs.run(turn, cmd::Press { key: key.ok_or_else(|| missing("key", "give it, or text"))? }),
+    } => |tool, Press { key, text, tabs }| match text {
+        Some(text) => refuse([("key", key.is_some())]).and_then(|()| tabs.run(tool, cmd::Type { text, submit: false })),
+        None => tabs.run(tool, cmd::Press { key: key.ok_or_else(|| missing("key", "give it, or text"))? }),
     };
     /// Scroll the page, as to load more. Actions scroll by themselves.
     Scroll as "scroll", Changes {
@@ -118,17 +118,17 @@ tools! {
         /// Target of a box to scroll
         r#in: Option<Target>,
         #[serde(flatten)] tabs: Tabs,
-    } => |turn, it| it.tabs.run(turn, cmd::Scroll { dy: it.dy, within: it.r#in, ..Default::default() });
+    } => |tool, it| it.tabs.run(tool, cmd::Scroll { dy: it.dy, within: it.r#in, ..Default::default() });
     /// Give files to a file input, its button or a drop zone.
     Upload as "upload", Acts { target: Element, paths: Vec<PathBuf>, #[serde(flatten)] tabs: Tabs }
-        => |turn, Upload { target, paths, tabs }| tabs.run(turn, cmd::Upload { target: target.0, paths });
+        => |tool, Upload { target, paths, tabs }| tabs.run(tool, cmd::Upload { target: target.0, paths });
     /// Answer an alert, confirm or prompt.
     Dialog as "dialog", Acts {
         action: DialogAction,
         /// For a prompt
         text: Option<String>,
         #[serde(flatten)] tabs: Tabs,
-    } => |turn, Dialog { action, text, tabs }| tabs.run(turn, cmd::AnswerDialog { action, text });
+    } => |tool, Dialog { action, text, tabs }| tabs.run(tool, cmd::AnswerDialog { action, text });
     /// Wait for text to appear or go.
     Wait as "wait", Reads {
         text: Option<String>,
@@ -136,9 +136,9 @@ tools! {
         /// At most, default 30
         seconds: Option<f64>,
         #[serde(flatten)] tabs: Tabs,
-    } => |turn, Wait { text, gone, seconds, tabs }| {
+    } => |tool, Wait { text, gone, seconds, tabs }| {
         let seconds = seconds.map(|seconds| seconds.to_string().parse()).transpose()?;
-        tabs.run(turn, cmd::Wait { text, gone: is_on(gone), seconds, ..Default::default() })
+        tabs.run(tool, cmd::Wait { text, gone: is_on(gone), seconds, ..Default::default() })
     };
     /// See the viewport or a target as a picture.
     Screenshot as "screenshot", Reads {
@@ -155,9 +155,9 @@ tools! {
         /// Element that it gets as el
         target: Option<Target>,
         #[serde(flatten)] tabs: Tabs,
-    } => |turn, Eval { code, target, tabs }| match target {
-        Some(target) => tabs.run(turn, cmd::EvalOn { target, code, ..Default::default() }),
-        None => tabs.run(turn, cmd::Eval { code, all: false }),
+    } => |tool, Eval { code, target, tabs }| match target {
+        Some(target) => tabs.run(tool, cmd::EvalOn { target, code, ..Default::default() }),
+        None => tabs.run(tool, cmd::Eval { code, all: false }),
     };
     /// List tabs, errors, new console lines or requests, and more.
     Inspect as "inspect", Reads {
@@ -176,9 +176,9 @@ tools! {
         /// Like t2
         tab: String,
         agent: Option<String>,
-    } => |turn, Tab { action, tab, agent }| match (action, Tabs { tab: Some(tab.clone()), agent }) {
-        (TabAction::Switch, tabs) => tabs.run(turn, cmd::SwitchTab { page_id: tab }),
-        (TabAction::Close, tabs) => tabs.run(turn, cmd::CloseTab { page_id: Some(tab) }),
+    } => |tool, Tab { action, tab, agent }| match (action, Tabs { tab: Some(tab.clone()), agent }) {
+        (TabAction::Switch, tabs) => tabs.run(tool, cmd::SwitchTab { page_id: tab }),
+        (TabAction::Close, tabs) => tabs.run(tool, cmd::CloseTab { page_id: Some(tab) }),
     };
     /// Run command lines in order, until one fails. Fills a form in one call, and reaches what has no tool: hover,
     /// drag, download, route, emulate, verify-text, pdf, perf, extension, debug and more; see help.
@@ -203,45 +203,45 @@ tools! {
     } => keep;
     /// List the commands for batch, or explain one.
     Help as "help", Reads { command: Option<String> }
-        => |turn, it| Ok(paged(turn, turn.server().host.help(it.command.as_deref())?));
+        => |tool, it| Ok(paged(tool, tool.server().host.help(it.command.as_deref())?));
     /// Get the next part of the last reply that was cut.
     More as "more", Reads {} => more;
 }
 
 impl Tabs {
-    pub fn send(&self, turn: &Turn, call: Call) -> Result<Reply> {
-        turn.reach_daemon()?;
-        turn.send(&turn.caller(self.agent.as_deref(), self.tab.as_deref()), call)
+    pub fn send(&self, tool: &ToolCall, call: Call) -> Result<Reply> {
+        tool.reach_daemon()?;
+        tool.send(&tool.caller(self.agent.as_deref(), self.tab.as_deref()), call)
     }
 
-    fn run(&self, turn: &Turn, command: impl Command) -> Result<Answer> {
-        Ok(paged(turn, self.send(turn, Call::of(&command))?.text))
+    fn run(&self, tool: &ToolCall, command: impl Command) -> Result<Answer> {
+        Ok(paged(tool, self.send(tool, Call::of(&command))?.text))
     }
 
-    fn act(&self, turn: &Turn, command: impl Command, expect: Option<Expect>) -> Result<Answer> {
-        Ok(paged(turn, self.send(turn, Call::of(&command).expecting(expect.map(|text| text.0)))?.text))
+    fn act(&self, tool: &ToolCall, command: impl Command, expect: Option<Expect>) -> Result<Answer> {
+        Ok(paged(tool, self.send(tool, Call::of(&command).expecting(expect.map(|text| text.0)))?.text))
     }
 }
 
 /// The start of the text. `more` gives the rest.
-fn paged(turn: &Turn, mut text: String) -> Answer {
+fn paged(tool: &ToolCall, mut text: String) -> Answer {
     if text.len() > LONGEST_TEXT {
         let limit = text.floor_char_boundary(LONGEST_TEXT);
         let rest =
             text.split_off(text[..limit].rfind('\n').filter(|at| *at > limit / 2).map_or(limit, |at| at + 1));
         text +=
-            &format!("… {} more: call {}more", byte_size(rest.len() as u64), turn.server().options.prefix);
-        *locked(&turn.session.unread) = rest;
+            &format!("… {} more: call {}more", byte_size(rest.len() as u64), tool.server().options.prefix);
+        *locked(&tool.session.unread) = rest;
     }
     text.into()
 }
 
-fn more(turn: &Turn, _: More) -> Result<Answer> {
-    let rest = std::mem::take(&mut *locked(&turn.session.unread));
+fn more(tool: &ToolCall, _: More) -> Result<Answer> {
+    let rest = std::mem::take(&mut *locked(&tool.session.unread));
     if rest.is_empty() {
         Err(Error::invalid("nothing is left of a cut reply", "repeat that call"))
     } else {
-        Ok(paged(turn, rest))
+        Ok(paged(tool, rest))
     }
 }
 
@@ -257,53 +257,53 @@ fn missing(name: &str, hint: &str) -> Error {
     Error::invalid(format!("{name} is missing"), hint)
 }
 
-fn open(turn: &Turn, Open { url, new_tab, history, tabs }: Open) -> Result<Answer> {
+fn open(tool: &ToolCall, Open { url, new_tab, history, tabs }: Open) -> Result<Answer> {
     refuse(
         [("url", url.is_some()), ("new_tab", is_on(new_tab))]
             .map(|(name, is_given)| (name, is_given && history.is_some())),
     )?;
     match history {
-        Some(History::Back) => tabs.run(turn, cmd::Back::default()),
-        Some(History::Forward) => tabs.run(turn, cmd::Forward::default()),
-        Some(History::Reload) => tabs.run(turn, cmd::Reload::default()),
-        None if is_on(new_tab) => tabs.run(turn, cmd::NewTab { url, allow_file: false }),
-        None => tabs.run(turn, cmd::Open::at(url.ok_or_else(|| missing("url", "give it, or history"))?)),
+        Some(History::Back) => tabs.run(tool, cmd::Back::default()),
+        Some(History::Forward) => tabs.run(tool, cmd::Forward::default()),
+        Some(History::Reload) => tabs.run(tool, cmd::Reload::default()),
+        None if is_on(new_tab) => tabs.run(tool, cmd::NewTab { url, allow_file: false }),
+        None => tabs.run(tool, cmd::Open::at(url.ok_or_else(|| missing("url", "give it, or history"))?)),
     }
 }
 
 fn snapshot(
-    turn: &Turn,
+    tool: &ToolCall,
     Snapshot { r#in: within, find, interactive, all, tabs }: Snapshot,
 ) -> Result<Answer> {
     let (interactive, all) = (is_on(interactive), is_on(all));
     match find {
         Some(text) => refuse([("in", within.is_some()), ("interactive", interactive)])
-            .and_then(|()| tabs.run(turn, cmd::Find { text })),
-        None => tabs.run(turn, cmd::Snapshot { within, interactive, all, ..Default::default() }),
+            .and_then(|()| tabs.run(tool, cmd::Find { text })),
+        None => tabs.run(tool, cmd::Snapshot { within, interactive, all, ..Default::default() }),
     }
 }
 
-fn read(turn: &Turn, Read { url, target, html, tabs }: Read) -> Result<Answer> {
+fn read(tool: &ToolCall, Read { url, target, html, tabs }: Read) -> Result<Answer> {
     refuse([("target", url.is_some() && target.is_some())])?;
     match (url, is_on(html)) {
-        (Some(url), html) => tabs.run(turn, cmd::Read { html, ..cmd::Read::whole(url) }),
-        (None, true) => tabs.run(turn, cmd::Html { target, all: true }),
-        (None, false) => tabs.run(turn, cmd::Text { target, all: true }),
+        (Some(url), html) => tabs.run(tool, cmd::Read { html, ..cmd::Read::whole(url) }),
+        (None, true) => tabs.run(tool, cmd::Html { target, all: true }),
+        (None, false) => tabs.run(tool, cmd::Text { target, all: true }),
     }
 }
 
 fn click(
-    turn: &Turn,
+    tool: &ToolCall,
     Click { target: Element(target), double, button, expect, tabs }: Click,
 ) -> Result<Answer> {
     match is_on(double) {
         true => refuse([("button", button.is_some())])
-            .and_then(|()| tabs.act(turn, cmd::DoubleClick { target }, expect)),
-        false => tabs.act(turn, cmd::Click { target, button: button.unwrap_or_default() }, expect),
+            .and_then(|()| tabs.act(tool, cmd::DoubleClick { target }, expect)),
+        false => tabs.act(tool, cmd::Click { target, button: button.unwrap_or_default() }, expect),
     }
 }
 
-fn inspect(turn: &Turn, Inspect { what, id, filter, all, tabs }: Inspect) -> Result<Answer> {
+fn inspect(tool: &ToolCall, Inspect { what, id, filter, all, tabs }: Inspect) -> Result<Answer> {
     use Listing::*;
     let all = is_on(all);
     refuse([
@@ -312,33 +312,33 @@ fn inspect(turn: &Turn, Inspect { what, id, filter, all, tabs }: Inspect) -> Res
         ("all", all && !matches!(what, Console | Network)),
     ])?;
     match what {
-        Console => tabs.run(turn, cmd::Console { id, all, text: filter, ..Default::default() }),
-        Network => tabs.run(turn, cmd::Network { id, all, url_contains: filter, ..Default::default() }),
-        Cookies => tabs.run(turn, cmd::Cookies { domain: filter, ..Default::default() }),
-        Storage => tabs.run(turn, cmd::Storage { name: id, ..Default::default() }),
+        Console => tabs.run(tool, cmd::Console { id, all, text: filter, ..Default::default() }),
+        Network => tabs.run(tool, cmd::Network { id, all, url_contains: filter, ..Default::default() }),
+        Cookies => tabs.run(tool, cmd::Cookies { domain: filter, ..Default::default() }),
+        Storage => tabs.run(tool, cmd::Storage { name: id, ..Default::default() }),
         Styles => {
             let target = id.ok_or_else(|| missing("id", "give the target whose styles you want"))?.parse()?;
-            tabs.run(turn, cmd::Styles { target, property: filter, ..Default::default() })
+            tabs.run(tool, cmd::Styles { target, property: filter, ..Default::default() })
         }
-        Errors => tabs.run(turn, cmd::Diagnostics::default()),
-        Tabs => tabs.run(turn, cmd::Tabs {}),
-        A11y => tabs.run(turn, cmd::Accessibility::default()),
-        Downloads => tabs.run(turn, cmd::Downloads {}),
+        Errors => tabs.run(tool, cmd::Diagnostics::default()),
+        Tabs => tabs.run(tool, cmd::Tabs {}),
+        A11y => tabs.run(tool, cmd::Accessibility::default()),
+        Downloads => tabs.run(tool, cmd::Downloads {}),
     }
 }
 
-fn screenshot(turn: &Turn, Screenshot { target, full_page, annotate, tabs }: Screenshot) -> Result<Answer> {
+fn screenshot(tool: &ToolCall, Screenshot { target, full_page, annotate, tabs }: Screenshot) -> Result<Answer> {
     let command = cmd::Screenshot {
         element: target,
         full_page: is_on(full_page),
         annotate: is_on(annotate),
         ..Default::default()
     };
-    let Reply { text, data, .. } = tabs.send(turn, Call::of(&command))?.typed::<Picture>()?;
+    let Reply { text, data, .. } = tabs.send(tool, Call::of(&command))?.typed::<Picture>()?;
     Answer::from(text).with_image(&data.preview.unwrap_or(data.path))
 }
 
-fn keep(turn: &Turn, it: Keep) -> Result<Answer> {
+fn keep(tool: &ToolCall, it: Keep) -> Result<Answer> {
     let switches = [("--start", it.start), ("--verify", it.verify), ("--overwrite", it.overwrite)];
     let mut words = vec!["keep".to_owned()];
     words.extend(switches.into_iter().filter(|(_, flag)| is_on(*flag)).map(|(switch, _)| switch.into()));
@@ -349,19 +349,19 @@ fn keep(turn: &Turn, it: Keep) -> Result<Answer> {
             .chain(it.root.map(|root| format!("--root={root}"))),
     );
     words.extend(it.name.into_iter().flat_map(|name| ["--".into(), name]));
-    turn.reach_daemon()?;
-    Ok(turn.server().host.local_as(turn.caller(it.agent.as_deref(), None), &words)?.text.into())
+    tool.reach_daemon()?;
+    Ok(tool.server().host.local_as(tool.caller(it.agent.as_deref(), None), &words)?.text.into())
 }
 
-fn batch(turn: &Turn, Batch { commands, tabs }: Batch) -> Result<Answer> {
+fn batch(tool: &ToolCall, Batch { commands, tabs }: Batch) -> Result<Answer> {
     let step = |(index, line): (usize, &String)| {
-        turn.server().host.step(line).map_err(|error| error.within(format!("command {}", index + 1)))
+        tool.server().host.step(line).map_err(|error| error.within(format!("command {}", index + 1)))
     };
     let steps = commands.iter().enumerate().map(step).collect::<Result<_>>()?;
-    tabs.run(turn, cmd::Batch { steps }).map_err(|mut error| {
+    tabs.run(tool, cmd::Batch { steps }).map_err(|mut error| {
         let done = error.details.as_mut().and_then(|details| details.get_mut("output"));
         done.into_iter()
-            .for_each(|done| *done = paged(turn, done.as_str().unwrap_or_default().into()).text.into());
+            .for_each(|done| *done = paged(tool, done.as_str().unwrap_or_default().into()).text.into());
         error
     })
 }

@@ -5,7 +5,7 @@ use firn_protocol::wire::Call;
 use serde_json::{Map, Value, json};
 
 use crate::browse::Tabs;
-use crate::{Answer, ToolSet, Turn};
+use crate::{Answer, ToolSet, ToolCall};
 
 pub static CATALOG: ToolSet = ToolSet::new("catalog", &[TOOLS], "");
 
@@ -23,15 +23,15 @@ tools! {
     } => carry_out;
 }
 
-fn carry_out(turn: &Turn, AnyCommand { command, args, timeout_ms, tabs }: AnyCommand) -> Result<Answer> {
+fn carry_out(tool: &ToolCall, AnyCommand { command, args, timeout_ms, tabs }: AnyCommand) -> Result<Answer> {
     let outcome =
-        tabs.send(turn, Call { timeout_ms: timeout_ms.map(u64::from), ..Call::new(&command, json!(args)) });
+        tabs.send(tool, Call { timeout_ms: timeout_ms.map(u64::from), ..Call::new(&command, json!(args)) });
     let envelope = match &outcome {
         Ok(reply) => {
-            json!({"ok": true, "data": reply.data, "meta": {"command": command, "tab": reply.tab, "notices": turn.notices.take()}})
+            json!({"ok": true, "data": reply.data, "meta": {"command": command, "tab": reply.tab, "notices": tool.notices.take()}})
         }
         Err(error) => {
-            json!({"ok": false, "error": error.to_json(), "meta": {"notices": turn.notices.take()}})
+            json!({"ok": false, "error": error.to_json(), "meta": {"notices": tool.notices.take()}})
         }
     };
     Ok(Answer { is_error: outcome.is_err(), ..envelope.to_string().into() })

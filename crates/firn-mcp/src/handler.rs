@@ -13,7 +13,7 @@ use rmcp::{RoleServer, ServerHandler};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::session::{Session, Turn};
+use crate::session::{ClientSession, ToolCall};
 use crate::tool::{Answer, Tool, ToolSet};
 use crate::workspace;
 
@@ -21,9 +21,9 @@ const ROOTS_LIMIT: Duration = Duration::from_secs(3);
 
 pub(crate) struct Handler {
     /// For a client without a session of the protocol's, and for the only one.
-    common: Arc<Session>,
+    common: Arc<ClientSession>,
     /// Made at `initialize`, where there can be several clients.
-    own: Option<OnceLock<Arc<Session>>>,
+    own: Option<OnceLock<Arc<ClientSession>>>,
     roots: Mutex<Option<Vec<PathBuf>>>,
 }
 
@@ -58,7 +58,7 @@ fn as_protocol_error(error: Error) -> ErrorData {
     }
 }
 
-fn carry_out((set, tool): (&ToolSet, &Tool), turn: &Turn, given: JsonObject) -> Answer {
+fn carry_out((set, tool): (&ToolSet, &Tool), turn: &ToolCall, given: JsonObject) -> Answer {
     let mut answer = match (tool.run)(turn, given.into()) {
         Ok(outcome) => outcome.unwrap_or_else(|error| failure(&error, (set.describe_failure)(&error, false))),
         Err(error) => failure(&error, (set.describe_failure)(&error, true)),
@@ -84,7 +84,7 @@ fn failure(error: &Error, cause: String) -> Answer {
 }
 
 impl Handler {
-    pub fn new(common: &Arc<Session>, may_be_one_of_several: bool) -> Self {
+    pub fn new(common: &Arc<ClientSession>, may_be_one_of_several: bool) -> Self {
         Self {
             common: common.clone(),
             own: may_be_one_of_several.then(OnceLock::new),
@@ -92,7 +92,7 @@ impl Handler {
         }
     }
 
-    fn session(&self) -> &Arc<Session> {
+    fn session(&self) -> &Arc<ClientSession> {
         self.own.as_ref().and_then(OnceLock::get).unwrap_or(&self.common)
     }
 
@@ -142,7 +142,7 @@ impl ServerHandler for Handler {
         request: InitializeRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        self.own.iter().for_each(|own| _ = own.get_or_init(|| Session::new(&self.common.server)));
+        self.own.iter().for_each(|own| _ = own.get_or_init(|| ClientSession::new(&self.common.server)));
         context.peer.set_peer_info(request.clone());
         self.negotiate_initialize(&request)
     }
@@ -175,7 +175,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (tool, cancel) = (self.tool(&request.name)?, CancelOnDrop(Arc::default()));
-        let turn = Turn {
+        let turn = ToolCall {
             session: self.session().clone(),
 
             cancelled: cancel.0.clone(),

@@ -18,7 +18,7 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use tokio::net::TcpListener;
 
 use crate::handler::Handler;
-use crate::session::Session;
+use crate::session::ClientSession;
 
 /// A client that has been silent this long loses its tabs.
 const IDLE_LIMIT: Duration = Duration::from_secs(60 * 60);
@@ -38,7 +38,7 @@ async fn authorize(State(token): State<Arc<str>>, request: Request, next: Next) 
     (status, [(WWW_AUTHENTICATE, "Bearer")], reason).into_response()
 }
 
-pub(crate) async fn serve(session: &Arc<Session>, port: u16, token: Option<String>) -> Result<()> {
+pub(crate) async fn serve(session: &Arc<ClientSession>, port: u16, token: Option<String>) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|cause| {
         Error::new(
             Code::PortInUse,

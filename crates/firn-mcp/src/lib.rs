@@ -26,10 +26,10 @@ use firn_core::home::Home;
 use firn_core::{Error, Result};
 use firn_protocol::commands::BatchStep;
 use firn_protocol::wire::{Call, Dispatch, Reply};
-use firn_run::Surroundings;
+use firn_run::RunHost;
 use firn_run::registry::Registered;
 use serde_json::{Value, json};
-pub use session::Turn;
+pub use session::ToolCall;
 pub use tool::{Access, Answer, Flag, Tool, ToolSet, is_on};
 pub use workspace::{WORKSPACE, unattended};
 
@@ -57,7 +57,7 @@ pub trait Host: Send + Sync {
     /// The same for one that is about an agent's tabs or files.
     fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply>;
 
-    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_>;
+    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_>;
 }
 
 pub enum Projects {
@@ -149,7 +149,7 @@ impl Server {
     pub fn serve(self: &Arc<Self>, transport: Transport, interrupted: &AtomicBool) -> Result<()> {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::internal)?;
-        let session = session::Session::new(self);
+        let session = session::ClientSession::new(self);
         let outcome = runtime.block_on(async {
             let serving = async {
                 match transport {

@@ -10,9 +10,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use firn_core::caller::{Caller, Confinement, Store};
+use firn_core::caller::{Caller, Confinement, BrowserSource};
 use firn_core::{Code, Error, Result, locked};
-use firn_os::reach::is_too_wide;
+use firn_os::path_policy::is_too_wide;
 use firn_protocol::commands::Emulate;
 use firn_protocol::operations::Hold;
 use firn_protocol::wire::{Call, Dispatch, Reply};
@@ -55,7 +55,7 @@ impl States {
     }
 }
 
-pub(crate) struct Session {
+pub(crate) struct ClientSession {
     pub server: Arc<Server>,
     caller: Caller,
     /// The connection whose end closes the client's tabs.
@@ -70,14 +70,14 @@ pub(crate) struct Session {
     losses: AtomicU32,
 }
 
-impl Session {
+impl ClientSession {
     pub fn new(server: &Arc<Server>) -> Arc<Self> {
         let mut caller = server.options.caller.clone();
         if !server.options.keeps_tabs {
             caller.agent = format!("mcp-{:08x}", RandomState::new().hash_one(std::process::id()) as u32);
         }
-        if let Store::ThrowAway { relaxed, .. } = caller.store {
-            caller.store = Store::throw_away(relaxed);
+        if let BrowserSource::ThrowAway { relaxed, .. } = caller.source {
+            caller.source = BrowserSource::throw_away(relaxed);
         }
         Arc::new(Self {
             server: server.clone(),
@@ -98,15 +98,15 @@ impl Session {
 }
 
 /// One call of a tool.
-pub struct Turn {
-    pub(crate) session: Arc<Session>,
+pub struct ToolCall {
+    pub(crate) session: Arc<ClientSession>,
     pub cancelled: Arc<AtomicBool>,
     /// The client's own.
     pub roots: Vec<PathBuf>,
     pub notices: RefCell<Vec<String>>,
 }
 
-impl Turn {
+impl ToolCall {
     pub fn server(&self) -> &Arc<Server> {
         &self.session.server
     }
@@ -144,12 +144,12 @@ impl Turn {
 
     /// The path, if the client may use it.
     pub fn file(&self, path: &str) -> Result<PathBuf> {
-        firn_os::reach::file(&self.caller(None, None), Path::new(path))
+        firn_os::path_policy::file(&self.caller(None, None), Path::new(path))
     }
 
     /// The same for a file to write.
     pub fn output(&self, path: &str) -> Result<PathBuf> {
-        firn_os::reach::output(&self.caller(None, None), Path::new(path))
+        firn_os::path_policy::output(&self.caller(None, None), Path::new(path))
     }
 
     pub fn write(&self, path: &str, content: &[u8]) -> Result<PathBuf> {
@@ -174,7 +174,7 @@ impl Turn {
 
     /// Starts the daemon if there is none, or none any longer.
     pub fn reach_daemon(&self) -> Result<()> {
-        let Session { server, caller, hold, .. } = &*self.session;
+        let ClientSession { server, caller, hold, .. } = &*self.session;
 
         let mut hold = locked(hold);
         if server.options.keeps_tabs || hold.as_mut().is_some_and(|line| line.ask(Hold).is_ok()) {

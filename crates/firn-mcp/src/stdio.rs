@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use crate::handler::Handler;
-use crate::session::Session;
+use crate::session::ClientSession;
 
 const LONGEST_LINE: u64 = 16 << 20;
 const PARSE_ERROR: i32 = -32700;
@@ -101,7 +101,7 @@ impl rmcp::transport::Transport<RoleServer> for Lines {
     }
 }
 
-pub(crate) async fn serve(session: &Arc<Session>) -> Result<()> {
+pub(crate) async fn serve(session: &Arc<ClientSession>) -> Result<()> {
     let (messages, lines) = mpsc::unbounded_channel();
     std::thread::spawn(move || read_lines(&messages));
     match rmcp::serve_server(Handler::new(session, false), Lines(lines)).await {

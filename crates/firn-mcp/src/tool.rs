@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_core::{Error, Result};
 use serde_json::{Value, json};
 
-use crate::session::Turn;
+use crate::session::ToolCall;
 
 /// What most models' interfaces take.
 pub(crate) const LARGEST_IMAGE: u64 = 3_500_000;
@@ -29,9 +29,9 @@ macro_rules! tools {
             name: $name,
             access: $crate::Access::$access,
             schema: $crate::schema_of::<$type>,
-            run: |turn, given| {
-                let run: fn(&$crate::Turn, $type) -> firn_core::Result<$crate::Answer> = $run;
-                Ok(run(turn, $crate::read_arguments(given)?))
+            run: |tool, given| {
+                let run: fn(&$crate::ToolCall, $type) -> firn_core::Result<$crate::Answer> = $run;
+                Ok(run(tool, $crate::read_arguments(given)?))
             },
         }),*];
     };
@@ -112,7 +112,7 @@ pub struct Tool {
     pub access: Access,
     pub schema: fn() -> Value,
     /// The outer error is about the arguments.
-    pub run: fn(&Turn, Value) -> Result<Result<Answer>>,
+    pub run: fn(&ToolCall, Value) -> Result<Result<Answer>>,
 }
 
 #[derive(Default)]

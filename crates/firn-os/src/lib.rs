@@ -10,8 +10,8 @@ pub mod http;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 pub mod ports;
-pub mod reach;
+pub mod path_policy;
 pub mod stored;
 pub mod system;
 
-pub use platform::{keeper, keychain, process, socket, tree};
+pub use platform::{supervisor, keychain, process, socket, tree};

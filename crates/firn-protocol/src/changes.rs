@@ -36,7 +36,7 @@ impl fmt::Display for Acted {
 pub struct Changes {
     /// The tab's new URL, and what is there if it is a new document.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub page: Option<Arrival>,
+    pub page: Option<PageLoad>,
     /// Snapshot lines after `+`, `-` or `~`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<String>,
@@ -123,7 +123,7 @@ pub fn is_zero(number: &usize) -> bool {
 
 /// Where a tab is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Arrival {
+pub struct PageLoad {
     pub url: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
@@ -140,7 +140,7 @@ pub struct Arrival {
     pub loading: bool,
 }
 
-impl fmt::Display for Arrival {
+impl fmt::Display for PageLoad {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&inert_line(&self.url))?;
         self.status.iter().try_for_each(|status| write!(out, " {status}"))?;
@@ -186,7 +186,7 @@ impl fmt::Display for DownloadReport {
     }
 }
 
-impl Arrival {
+impl PageLoad {
     /// The error for a page that did not load.
     pub fn failure(&self) -> Option<Error> {
         let kind = if self.blocked { FailureKind::HostRule } else { FailureKind::Network };
@@ -209,7 +209,7 @@ results! {
     #[derive(PartialEq)]
     Dialog { #[serde(rename = "type")] kind: DialogKind, message: String } =>
         "dialog {kind}{}", around(" ", (!message.is_empty()).then(|| quote(message)), "");
-    Page { page_id: String, #[serde(flatten)] arrival: Arrival };
+    Page { page_id: String, #[serde(flatten)] arrival: PageLoad };
     Navigated { page: Page, changes: Changes } => "{} {}{changes}", page.page_id, page.arrival;
 }
 

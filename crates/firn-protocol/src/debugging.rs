@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 /// A place in a script or a file. Lines and columns count from 1, and 0 is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Place {
+pub struct SourceLocation {
     pub function: String,
     pub url: String,
     pub line: u32,
@@ -18,7 +18,7 @@ pub struct Place {
     pub script_id: String,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&inert_line(if self.url.is_empty() { "<anonymous>" } else { &self.url }))?;
         [self.line, self.column]
@@ -29,7 +29,7 @@ impl fmt::Display for Place {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Wanted {
+pub struct BreakpointRequest {
     pub source: String,
     /// From 1.
     pub line: u32,
@@ -44,7 +44,7 @@ pub struct Wanted {
 pub struct BreakpointListing {
     pub id: String,
     #[serde(flatten)]
-    pub wanted: Wanted,
+    pub wanted: BreakpointRequest,
     /// The line that it was last bound to, which is the next with code on it.
     pub bound_line: Option<u32>,
     pub hits: u32,
@@ -54,7 +54,7 @@ pub struct BreakpointListing {
 
 impl fmt::Display for BreakpointListing {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Wanted { source, line, condition, log, target } = &self.wanted;
+        let BreakpointRequest { source, line, condition, log, target } = &self.wanted;
         write!(out, "{} {}:{line}", self.id, inert_line(source))?;
         condition
             .iter()
@@ -106,7 +106,7 @@ results! {
         target: String,
         /// A breakpoint's id, `step` or `debugger statement`.
         cause: String,
-        stack: Vec<Place>,
+        stack: Vec<SourceLocation>,
         more_frames: usize,
         #[serde(skip_serializing_if = "Option::is_none")]
         scopes: Option<Vec<Scope>>,

@@ -19,7 +19,7 @@ pub const FOCUSED_BY_PERSON: &str = "focused";
 /// The element that a target stood for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Found {
+pub struct RecordedElement {
     /// The frames around it, outermost first, each as a locator.
     pub frames: Vec<String>,
     /// It found only this element when the command ran. `None` if no locator did.
@@ -39,7 +39,7 @@ pub struct Found {
     pub position: Option<(f64, f64)>,
 }
 
-impl Found {
+impl RecordedElement {
     /// Its locator as a config has it, frames included.
     pub fn written(&self) -> Option<Locator> {
         let mut chain = self.frames.iter().chain([self.locator.as_ref()?]);
@@ -68,7 +68,7 @@ firn_core::sentences! {
 /// What `Command::steps` has to work with: the elements that the command found, and what followed it.
 pub struct Recording<'a> {
     /// By each target, as the command spells it.
-    pub found: &'a BTreeMap<String, Found>,
+    pub found: &'a BTreeMap<String, RecordedElement>,
     /// The tab's URL after the command.
     pub url: &'a str,
     /// A text that appeared while the command waited.
@@ -76,7 +76,7 @@ pub struct Recording<'a> {
     /// What the next dialog that is answered must say.
     pub dialog_message: &'a mut Option<String>,
     /// Gives a text that was entered into this field, or the variable that stands for it if it is a secret.
-    pub variable: &'a mut dyn FnMut(&str, &Found) -> Text,
+    pub variable: &'a mut dyn FnMut(&str, &RecordedElement) -> Text,
     pub omission: Option<Omission>,
     /// Whether the command counts as entering a password. It starts as true if one of its elements is a secret field.
     pub logs_in: bool,
@@ -90,10 +90,10 @@ impl Recording<'_> {
     }
 
     /// Without a target, the element that had the focus.
-    pub fn element(&self, target: Option<&Target>) -> Found {
+    pub fn element(&self, target: Option<&Target>) -> RecordedElement {
         let given = target.filter(|target| matches!(target, Target::Locator(_))).map(Target::to_string);
         let found = self.found.get(&target.map_or(FOCUS.into(), Target::to_string));
-        found.cloned().unwrap_or(Found { locator: given, ..Found::default() })
+        found.cloned().unwrap_or(RecordedElement { locator: given, ..RecordedElement::default() })
     }
 
     pub fn locator(&mut self, target: &Target) -> Locator {
@@ -134,11 +134,11 @@ impl Recording<'_> {
     }
 
     pub fn address(&mut self, url: &str) -> Text {
-        (self.variable)(url, &Found { name: "PAGE_URL".into(), ..Found::default() })
+        (self.variable)(url, &RecordedElement { name: "PAGE_URL".into(), ..RecordedElement::default() })
     }
 
     pub fn asserted(&mut self, text: &str) -> String {
-        match (self.variable)(text, &Found::default()) {
+        match (self.variable)(text, &RecordedElement::default()) {
             Text::Plain(text) => text,
             Text::Secret(_) => self.omit(Omission::AssertsSecret),
         }
@@ -157,7 +157,7 @@ pub fn submitting(submit: bool) -> Option<Step> {
 
 /// A command that succeeded, or the one that does what a person did.
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct HistoryEntry {
     pub number: u64,
     /// Its name, for notes.
     pub command: String,
@@ -168,13 +168,13 @@ pub struct Entry {
     pub url: Text,
     /// The tabs that were open before it.
     pub tabs: Vec<String>,
-    pub elements: Vec<Found>,
+    pub elements: Vec<RecordedElement>,
     pub logs_in: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Flow {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<HistoryEntry>,
     /// How many older ones the history no longer holds.
     pub dropped: u64,
     /// Whether nothing has been done since this flow was kept.
@@ -188,5 +188,5 @@ pub struct Flow {
 pub struct Candidate {
     /// Its role and name.
     pub label: String,
-    pub found: Found,
+    pub found: RecordedElement,
 }

@@ -30,7 +30,7 @@ pub enum Start {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Terms {
+pub struct LeaseOptions {
     /// The lease whose browser it shares. Without one it leads, and starts the browser if need be.
     pub beside: Option<u64>,
     pub start: Start,

@@ -6,7 +6,7 @@ use firn_core::Hint;
 use firn_core::remote::Backend;
 use firn_core::text::{around, count, quote_short};
 
-use crate::changes::{Arrival, Dialog, DownloadReport};
+use crate::changes::{PageLoad, Dialog, DownloadReport};
 use crate::debugging::Pause;
 
 firn_core::sentences! {
@@ -42,7 +42,7 @@ firn_core::sentences! {
         StillOpen { request: String } => "{request} was still open, and may yet fail";
         StillLoading { what: String } => "{what} was still loading";
         StillGrowing => "the page was still growing when scrolling stopped";
-        ErrorPage { page: Arrival } => "this is an error page: {page}";
+        ErrorPage { page: PageLoad } => "this is an error page: {page}";
         PartlyRead { gap: String } => "this is not all of it: {gap}";
         PictureCut { how: String } => "{how}";
         VideoSaved { path: PathBuf } => "saved its video as {}", path.display();

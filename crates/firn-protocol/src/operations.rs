@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::Dialog;
 use crate::geometry::{Button, Point};
 use crate::history::{Candidate, Flow};
-use crate::lease::{Granted, Login, Terms, Traffic};
+use crate::lease::{Granted, Login, LeaseOptions, Traffic};
 use crate::status::{AgentListing, DaemonStatus};
 use crate::wire::{Ask, Call, Reply};
 
@@ -75,7 +75,7 @@ operations! {
     /// For a tab that has been taken over.
     LiveInput { tab: String, input: Input } -> ();
 
-    BeginLease { terms: Terms } -> Granted;
+    BeginLease { terms: LeaseOptions } -> Granted;
     /// Fails if the lease's browser has ended.
     CheckLease {} -> ();
     ReadTraffic {} -> Traffic;

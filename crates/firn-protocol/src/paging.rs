@@ -54,9 +54,9 @@ impl Paging {
         self.size.saturating_mul(self.number)
     }
 
-    pub fn first_to_last(self, total: usize) -> Portion {
+    pub fn first_to_last(self, total: usize) -> Pagination {
         let shown = (self.end() - self.size).min(total)..self.end().min(total);
-        Portion {
+        Pagination {
             more: total - shown.end,
             shown,
             total,
@@ -67,15 +67,15 @@ impl Paging {
     }
 
     /// For a log, whose first page is its end.
-    pub fn newest_first(self, total: usize) -> Portion {
+    pub fn newest_first(self, total: usize) -> Pagination {
         let page = self.first_to_last(total);
-        Portion { shown: total - page.shown.end..total - page.shown.start, ..page }
+        Pagination { shown: total - page.shown.end..total - page.shown.start, ..page }
     }
 }
 
 /// The part of a listing that a reply holds.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Portion {
+pub struct Pagination {
     #[serde(skip)]
     pub shown: Range<usize>,
     pub total: usize,
@@ -90,7 +90,7 @@ pub struct Portion {
     pub dropped: u64,
 }
 
-impl Portion {
+impl Pagination {
     /// The lines, and a last one about what they leave out.
     pub(crate) fn text(&self, lines: impl IntoIterator<Item = impl ToString>, noun: &str) -> String {
         let mut lines: Vec<_> = lines.into_iter().map(|line| line.to_string()).collect();

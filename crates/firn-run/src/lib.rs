@@ -1,5 +1,5 @@
 //! Checks: a config is compiled to an immutable plan, whose run is a stream of events that becomes evidence.
-//! It reaches a browser only through [`Surroundings`].
+//! It reaches a browser only through [`RunHost`].
 
 pub mod channel;
 mod checks;
@@ -19,13 +19,13 @@ pub mod registry;
 pub mod report;
 mod runner;
 mod services;
-mod session;
-mod surroundings;
+mod browsers;
+mod host;
 
 pub use config::schemas;
 pub use diagnosis::comparison;
-pub use plan::{Choices, Elsewhere, Plan};
+pub use plan::{Choices, RemoteBrowser, Plan};
 pub use project::{CONFIG_FILE, Project};
 pub use report::Report;
 pub use runner::run;
-pub use surroundings::{Installed, Launch, Surroundings};
+pub use host::{Installed, Launch, RunHost};

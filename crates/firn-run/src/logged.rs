@@ -10,7 +10,7 @@ use std::time::Duration;
 use firn_core::log::{copy_redacted, without_colours};
 use firn_core::text::{quote, quote_short};
 use firn_core::{Code, Error, Result};
-use firn_os::keeper::Kept;
+use firn_os::supervisor::Supervised;
 
 use crate::plan::Program;
 use crate::runner::Run;
@@ -22,7 +22,7 @@ pub(crate) struct Logged {
     /// Such as `service "api"`.
     pub name: String,
     log: String,
-    process: Kept,
+    process: Supervised,
     has_said_it: Arc<AtomicBool>,
     /// Gets the last lines when the output ends.
     last_words: Receiver<String>,
@@ -48,7 +48,7 @@ impl Logged {
         command.args(&program.arguments[1..]).envs(&program.env).current_dir(folder);
         let file = run.evidence.create(log)?;
         let spawned =
-            io::pipe().and_then(|(output, their_output)| Ok((Kept::spawn(&command, their_output)?, output)));
+            io::pipe().and_then(|(output, their_output)| Ok((Supervised::spawn(&command, their_output)?, output)));
         let (process, output) = spawned.map_err(|cause| {
             let (cause, hint) = match first.contains(' ') {
                 _ if !folder.is_dir() => (format!("{} is no folder", folder.display()), "correct its cwd"),

@@ -18,15 +18,15 @@ use crate::evidence::{Evidence, Watcher};
 use crate::plan::Test;
 use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status};
 use crate::services::Services;
-use crate::session::{Browsers, Session};
-use crate::{Plan, Report, Surroundings, checks};
+use crate::browsers::{Browsers, RunBrowser};
+use crate::{Plan, Report, RunHost, checks};
 
 const POLL: Duration = Duration::from_millis(25);
 const KEPT_TESTS: usize = 8;
 
 pub(crate) struct Run<'a> {
     pub plan: &'a Plan,
-    pub surroundings: &'a dyn Surroundings,
+    pub surroundings: &'a dyn RunHost,
     pub evidence: Evidence<'a>,
     pub browsers: Browsers,
     remedies: Mutex<Vec<Remedy>>,
@@ -40,7 +40,7 @@ pub(crate) struct Run<'a> {
 /// A test's tabs, and the browser that it had to itself.
 struct Used {
     tabs: Box<dyn Dispatch>,
-    browser: Option<Arc<Session>>,
+    browser: Option<Arc<RunBrowser>>,
     has_failed: bool,
 }
 
@@ -52,7 +52,7 @@ impl Used {
 }
 
 /// Runs the plan and writes its evidence. `watch` gets each event, in order, with the report so far.
-pub fn run(plan: &Plan, surroundings: &dyn Surroundings, watch: Watcher) -> Result<Report> {
+pub fn run(plan: &Plan, surroundings: &dyn RunHost, watch: Watcher) -> Result<Report> {
     let _secrets = Known::hold(&plan.secrets);
     let run = Run {
         plan,
@@ -133,7 +133,7 @@ impl Run<'_> {
     pub fn finish_with(
         &self,
         tabs: Box<dyn Dispatch>,
-        browser: Option<Arc<Session>>,
+        browser: Option<Arc<RunBrowser>>,
         may_keep: bool,
         has_failed: bool,
     ) {

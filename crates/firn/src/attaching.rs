@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use firn_core::caller::{Caller, Steering, Store};
+use firn_core::caller::{Caller, BrowserSelection, BrowserSource};
 use firn_core::remote::Running;
 use firn_core::{Code, Error, Result};
 
@@ -45,13 +45,13 @@ fn at(url: &str, globals: &Globals) -> Result<Running> {
 pub fn attached(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> Result<Caller> {
     let is_named = globals.endpoint.is_some() || globals.profile.is_some() || globals.runtime.is_some();
     let of_environment =
-        || variable("FIRN_BROWSER_URL").filter(|url| !is_named && url != OFF && caller.store == Store::Main);
+        || variable("FIRN_BROWSER_URL").filter(|url| !is_named && url != OFF && caller.source == BrowserSource::Main);
     let running = match by_flags(globals, profile)? {
         None => of_environment().map(|url| at(&url, globals)).transpose()?,
         named => named,
     };
     match running {
-        Some(running) => Ok(Caller { store: Store::Attached(running), ..caller }),
+        Some(running) => Ok(Caller { source: BrowserSource::Attached(running), ..caller }),
         None if globals.headers.is_some() => {
             Err(Error::invalid("--ws-headers is for an endpoint", "add --ws-endpoint"))
         }
@@ -63,11 +63,11 @@ pub fn attached(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> 
 pub fn interactive(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> Result<Caller> {
     let caller = attached(caller, globals, profile)?;
     let names_profile = crate::chosen_profile(globals).is_some() || globals.runtime.is_some();
-    let steering = match caller.store {
-        Store::Attached(_) => Steering::Free,
-        Store::Main if !names_profile && globals.endpoint.is_some() => Steering::Detaching,
-        Store::Main if !names_profile => Steering::Free,
-        _ => Steering::Fixed,
+    let selection = match caller.source {
+        BrowserSource::Attached(_) => BrowserSelection::Free,
+        BrowserSource::Main if !names_profile && globals.endpoint.is_some() => BrowserSelection::Detaching,
+        BrowserSource::Main if !names_profile => BrowserSelection::Free,
+        _ => BrowserSelection::Fixed,
     };
-    Ok(Caller { steering, ..caller })
+    Ok(Caller { selection, ..caller })
 }

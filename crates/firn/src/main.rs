@@ -29,7 +29,7 @@ const BUILD: &str = env!("FIRN_BUILD");
 
 fn main() -> ExitCode {
     firn_os::process::keep_handles_private();
-    if let Some(status) = firn_os::keeper::keep_if_asked() {
+    if let Some(status) = firn_os::supervisor::supervise_if_asked() {
         return status;
     }
     let words: Result<Vec<String>, _> =

@@ -17,7 +17,7 @@ pub fn find(home: &Home, caller: &Caller, wanted: Option<Runtime>) -> Result<Ins
     let runtime = wanted.unwrap_or_else(|| discover::runtime_of(&executable));
     Ok(Installed {
         runtime,
-        store: profiles::store_for(home, caller, &executable, runtime),
+        source: profiles::source_for(home, caller, &executable, runtime),
         is_pinned: discover::chosen(caller)?.is_some(),
         executable: wanted.map(|_| executable),
     })
@@ -30,7 +30,7 @@ pub fn using(browser: &Installed, mut caller: Caller) -> Caller {
             .iter()
             .map(|path| ("FIRN_BROWSER".to_owned(), path.to_string_lossy().into_owned())),
     );
-    Caller { store: browser.store.clone(), ..caller }
+    Caller { source: browser.source.clone(), ..caller }
 }
 
 pub fn with_runtime(home: &Home, caller: Caller, preference: Option<Preference>) -> Result<Caller> {

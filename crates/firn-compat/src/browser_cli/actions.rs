@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::command_line::variable;
 use super::refs::plain;
 use super::snapshot::Snapshot;
-use super::visit::{Visit, joined, page, page_id, pick, tab_id};
+use super::visit::{ActionCall, joined, page, page_id, pick, tab_id};
 
 const VIEWPORT: cmd::Resize = cmd::Resize { width: 1440, height: 1024 };
 /// How long browser-cli's actions wait for their element.
@@ -33,7 +33,7 @@ fn evaluated(result: EvalResult) -> Value {
     json!({"result": if let EvalResult::Whole(whole) = result { whole.result } else { Value::Null }})
 }
 
-impl Visit<'_> {
+impl ActionCall<'_> {
     pub fn perform(mut self) -> Result<Value> {
         let data = match self.action {
             "open" | "new-tab" => return self.open(self.optional("url")),

@@ -66,7 +66,7 @@ pub fn invocation(words: Option<&[String]>) -> Option<&[String]> {
     }
 }
 
-pub(super) struct Session<'a> {
+pub(super) struct CommandLine<'a> {
     pub host: Box<dyn Host>,
     pub caller: Caller,
     pub matches: ArgMatches,
@@ -87,7 +87,7 @@ impl Settings {
     }
 }
 
-impl Session<'_> {
+impl CommandLine<'_> {
     pub fn value(&self, name: &str) -> Option<String> {
         self.matches.try_get_one::<String>(name).ok()?.cloned()
     }
@@ -216,7 +216,7 @@ pub fn execute(words: &[String], host_for: impl FnOnce(Settings) -> Result<Box<d
     firn_os::system::exit_on_interrupt(75);
     let notes = RefCell::default();
     let outcome = Settings::from_env().and_then(host_for).and_then(|host| {
-        Session { caller: host.caller()?, host, matches, notes: &notes, steered: Cell::default() }
+        CommandLine { caller: host.caller()?, host, matches, notes: &notes, steered: Cell::default() }
             .carry_out(&command)
     });
     let mut errors = notes.take();

@@ -9,7 +9,7 @@ use firn_protocol::commands::Text;
 use ring::digest::{SHA256, digest};
 use serde_json::Value;
 
-use super::visit::{Visit, text};
+use super::visit::{ActionCall, text};
 
 pub(crate) type Refs = HashMap<String, Referent>;
 
@@ -42,7 +42,7 @@ pub(crate) fn plain(given: &Value) -> String {
     if bare.contains('=') { bare.to_owned() } else { bare.to_ascii_lowercase() }
 }
 
-impl Visit<'_> {
+impl ActionCall<'_> {
     fn referent(&self, given: &Value) -> Result<Referent> {
         let (reference, hint) = (plain(given), "run browser-cli snapshot");
         if let Ok(target @ Target::Locator(_)) = reference.parse() {

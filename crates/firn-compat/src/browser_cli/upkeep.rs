@@ -6,7 +6,7 @@ use firn_core::{Code, Error, Result};
 use firn_protocol::status::{DaemonStatus, RelayState};
 use serde_json::{Value, json};
 
-use super::command_line::{Output, Session, envelope};
+use super::command_line::{Output, CommandLine, envelope};
 use super::errors::coded;
 
 #[derive(rust_embed::Embed)]
@@ -14,7 +14,7 @@ use super::errors::coded;
 #[include = "*/SKILL.md"]
 struct Skills;
 
-impl Session<'_> {
+impl CommandLine<'_> {
     fn status(&self) -> Result<(Value, String)> {
         let own = self.firn(&["status"])?;
         let running = serde_json::from_value::<DaemonStatus>(own.data).ok();

@@ -6,7 +6,7 @@ use firn_protocol::commands as cmd;
 use serde_json::{Value, json};
 
 use super::refs::plain;
-use super::visit::{Visit, joined, pick};
+use super::visit::{ActionCall, joined, pick};
 
 /// For the assertions that browser-cli makes once, without waiting.
 const GLANCE_SECONDS: f64 = 0.3;
@@ -19,7 +19,7 @@ fn judged<T>(outcome: Result<T>) -> Result<Option<Error>> {
     }
 }
 
-impl Visit<'_> {
+impl ActionCall<'_> {
     /// As in Playwright, only an exact text minds its case.
     pub fn ignores_case(&self) -> bool {
         !self.flag("exact")

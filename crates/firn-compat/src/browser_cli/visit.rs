@@ -17,7 +17,7 @@ use super::memory::Memory;
 /// These actions need no tab, or name their own.
 const TABLESS: &[&str] = &["open", "new-tab", "search", "read", "tabs", "switch-tab", "close-tab"];
 
-pub(super) struct Visit<'a> {
+pub(super) struct ActionCall<'a> {
     client: RefCell<Client>,
     pub home: &'a Home,
     pub memory: Memory,
@@ -80,7 +80,7 @@ pub(super) fn perform(
         let Reply { data, backend, state_reset, .. } =
             client.request(&caller, Tabs {}.operation(), true)?.typed::<<Tabs as Ask>::Answer>()?;
         let memory = Memory::open(home, &caller, &data.tabs)?;
-        let mut visit = Visit {
+        let mut visit = ActionCall {
             client: client.into(),
             home,
             memory,
@@ -98,7 +98,7 @@ pub(super) fn perform(
     performing().map_err(super::errors::with_codes)
 }
 
-impl Visit<'_> {
+impl ActionCall<'_> {
     fn take_active_tab(&mut self) -> Result<()> {
         let none = || Error::new(Code::NoActiveTab, "you have no tab open", "run browser-cli open URL");
         let active = self.tabs.iter().find(|tab| tab.active).ok_or_else(none)?;

@@ -5,7 +5,7 @@ use firn_core::{Code, Error, Result};
 use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
-use super::command_line::{Output, Session, envelope, variable};
+use super::command_line::{Output, CommandLine, envelope, variable};
 use super::errors::coded;
 
 /// browser-cli knows only runs that have failed, and two reasons.
@@ -32,7 +32,7 @@ fn in_its_words(value: &mut Value) {
     }
 }
 
-impl Session<'_> {
+impl CommandLine<'_> {
     /// Passes on the arguments that firn's command of that name shares, with `more`.
     fn relay(&self, group: &str, name: &str, more: &[String]) -> Result<Reply> {
         let mut words = vec![group.to_owned(), name.to_owned()];

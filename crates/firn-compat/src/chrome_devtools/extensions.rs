@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use firn_core::text::{inert_line, lines_or, quote_short};
 use firn_core::{Code, Error, Result};
-use firn_mcp::{Turn, parameters, tools};
+use firn_mcp::{ToolCall, parameters, tools};
 use firn_protocol::Command;
 use firn_protocol::commands::{self as cmd, DebugAction, ExtensionInfo};
 use firn_protocol::wire::{Call, Reply};
@@ -22,38 +22,38 @@ tools! {
     Install as "install_extension", Acts {
         /// The folder with its manifest.json.
         path: PathBuf,
-    } => |turn, Install { path }| {
-        pages::find(turn, None)?;
-        let loaded = run(turn, cmd::ExtensionLoad { path, ..Default::default() })?.data;
+    } => |tool, Install { path }| {
+        pages::find(tool, None)?;
+        let loaded = run(tool, cmd::ExtensionLoad { path, ..Default::default() })?.data;
         Ok(format!("Extension installed. Id: {}", loaded.extension.id).into())
     };
     /// List the extensions that you have loaded.
-    List as "list_extensions", Reads {} => |turn, _| {
+    List as "list_extensions", Reads {} => |tool, _| {
         let line = |one: ExtensionInfo| inert_line(&format!("id={} \"{}\" v{} Enabled", one.id, one.name, one.version));
-        Ok(format!("## Extensions\n{}", lines_or(loaded(turn)?.into_iter().map(line), "No extensions installed.")).into())
+        Ok(format!("## Extensions\n{}", lines_or(loaded(tool)?.into_iter().map(line), "No extensions installed.")).into())
     };
     /// Load an extension's files anew.
     Reload as "reload_extension", Changes { id: Id }
-        => |turn, it| run(turn, cmd::ExtensionReload { name: Some(it.id.0) }).map(|_| "Extension reloaded.".into());
+        => |tool, it| run(tool, cmd::ExtensionReload { name: Some(it.id.0) }).map(|_| "Extension reloaded.".into());
     /// Remove an extension, with its stored data.
-    Uninstall as "uninstall_extension", Acts { id: Id } => |turn, it| {
-        let gone = run(turn, cmd::ExtensionUnload { name: Some(it.id.0), erase: true })?.data;
+    Uninstall as "uninstall_extension", Acts { id: Id } => |tool, it| {
+        let gone = run(tool, cmd::ExtensionUnload { name: Some(it.id.0), erase: true })?.data;
         Ok(format!("Extension uninstalled. Id: {}", gone.unloaded).into())
     };
     /// Click an extension's toolbar button over the selected page.
-    Trigger as "trigger_extension_action", Acts { id: Id } => |turn, Trigger { id: Id(id) }| on_page(turn, None, |page| {
+    Trigger as "trigger_extension_action", Acts { id: Id } => |tool, Trigger { id: Id(id) }| on_page(tool, None, |page| {
         let changes = page.run(cmd::ExtensionAction { name: Some(id.clone()) })?.acted.changes;
         page.report(&format!("Extension action triggered for ID {id}"), changes, false, false)
     });
 }
 
-fn run<C: Command>(turn: &Turn, command: C) -> Result<Reply<C::Output>> {
-    turn.reach_daemon()?;
-    send(turn, &turn.caller(None, None), command, None)
+fn run<C: Command>(tool: &ToolCall, command: C) -> Result<Reply<C::Output>> {
+    tool.reach_daemon()?;
+    send(tool, &tool.caller(None, None), command, None)
 }
 
-fn loaded(turn: &Turn) -> Result<Vec<ExtensionInfo>> {
-    Ok(run(turn, cmd::ListExtensions {})?.data.extensions)
+fn loaded(tool: &ToolCall) -> Result<Vec<ExtensionInfo>> {
+    Ok(run(tool, cmd::ListExtensions {})?.data.extensions)
 }
 
 impl WorkerId {
@@ -62,14 +62,14 @@ impl WorkerId {
     }
 }
 
-pub(super) fn worker_lines(turn: &Turn) -> Result<String> {
+pub(super) fn worker_lines(tool: &ToolCall) -> Result<String> {
     let line = |one: ExtensionInfo| {
         Some(format!("\n{}: {}", one.worker_id?.replace('w', "sw-"), one.worker_url.unwrap_or_default()))
     };
-    Ok(loaded(turn)?.into_iter().filter_map(line).collect())
+    Ok(loaded(tool)?.into_iter().filter_map(line).collect())
 }
 
-pub(super) fn evaluate(turn: &Turn, worker: &WorkerId, code: String) -> Result<String> {
+pub(super) fn evaluate(tool: &ToolCall, worker: &WorkerId, code: String) -> Result<String> {
     let missing = || {
         Error::new(
             Code::TabNotFound,
@@ -78,7 +78,7 @@ pub(super) fn evaluate(turn: &Turn, worker: &WorkerId, code: String) -> Result<S
         )
     };
     let extension =
-        loaded(turn)?.into_iter().find(|one| one.worker_id == Some(worker.tab())).ok_or_else(missing)?;
+        loaded(tool)?.into_iter().find(|one| one.worker_id == Some(worker.tab())).ok_or_else(missing)?;
     let debug = cmd::Debug {
         action: DebugAction::Evaluate,
         extension: Some(extension.id),
@@ -87,5 +87,5 @@ pub(super) fn evaluate(turn: &Turn, worker: &WorkerId, code: String) -> Result<S
         side_effects: true,
         ..Default::default()
     };
-    Ok(turn.send(&turn.caller(None, None), Call::of(&debug))?.text)
+    Ok(tool.send(&tool.caller(None, None), Call::of(&debug))?.text)
 }

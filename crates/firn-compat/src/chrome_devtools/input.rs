@@ -3,7 +3,7 @@
 use firn_core::Result;
 use firn_core::target::Target;
 use firn_core::text::around;
-use firn_mcp::{Answer, Flag, Turn, is_on, tools};
+use firn_mcp::{Answer, Flag, ToolCall, is_on, tools};
 use firn_protocol::changes::Acted;
 use firn_protocol::commands::{self as cmd, DialogAction};
 
@@ -35,12 +35,12 @@ tools! {
         dbl_click: Flag,
     } => click;
     /// Move the pointer over an element.
-    Hover as "hover", Changes { #[serde(flatten)] on: Acting, uid: Uid } => |turn, Hover { on, uid }| {
-        on.act(turn, "Successfully hovered over the element", |page| page.run(cmd::Hover { target: page.target(&uid.0)? }))
+    Hover as "hover", Changes { #[serde(flatten)] on: Acting, uid: Uid } => |tool, Hover { on, uid }| {
+        on.act(tool, "Successfully hovered over the element", |page| page.run(cmd::Hover { target: page.target(&uid.0)? }))
     };
     /// Replace a field's text, choose an option, or set a checkbox.
-    Fill as "fill", Acts { #[serde(flatten)] on: Acting, #[serde(flatten)] field: Field } => |turn, Fill { on, field }| {
-        on_page(turn, on.page_id, |page| {
+    Fill as "fill", Acts { #[serde(flatten)] on: Acting, #[serde(flatten)] field: Field } => |tool, Fill { on, field }| {
+        on_page(tool, on.page_id, |page| {
             let Acted { remark, changes, .. } = fill(page, page.target(&field.uid.0)?, field.value)?;
             let done = format!("Successfully filled out the element{}", around(", which ", remark, ""));
             page.report(&done, changes, is_on(on.include_snapshot), false)
@@ -48,18 +48,18 @@ tools! {
     };
     /// Fill several elements in one call.
     FillForm as "fill_form", Acts { #[serde(flatten)] on: Acting, elements: Vec<Field> }
-        => |turn, it| it.on.act(turn, "Successfully filled out the form", |page| fill_form(page, it.elements));
+        => |tool, it| it.on.act(tool, "Successfully filled out the form", |page| fill_form(page, it.elements));
     /// Drag an element onto another.
     Drag as "drag", Acts {
         #[serde(flatten)] on: Acting,
         #[serde(rename = "from_uid")] from: String,
         #[serde(rename = "to_uid")] to: String,
-    } => |turn, Drag { on, from, to }| on.act(turn, "Successfully dragged an element", |page| {
+    } => |tool, Drag { on, from, to }| on.act(tool, "Successfully dragged an element", |page| {
         page.run(cmd::Drag { source: page.target(&from)?, destination: Some(page.target(&to)?), dx: None, dy: None })
     });
     /// Give files to a file input, or to the chooser that an element opens.
     Upload as "upload_file", Acts { #[serde(flatten)] on: Acting, uid: Uid, file_paths: Vec<String> }
-        => |turn, Upload { on, uid, file_paths }| on.act(turn, &format!("File uploaded from {}.", file_paths.join(", ")), |page| {
+        => |tool, Upload { on, uid, file_paths }| on.act(tool, &format!("File uploaded from {}.", file_paths.join(", ")), |page| {
             page.run(cmd::Upload { target: page.target(&uid.0)?, paths: file_paths.iter().map(Into::into).collect() })
         });
     /// Press a key or a combination.
@@ -67,14 +67,14 @@ tools! {
         #[serde(flatten)] on: Acting,
         /// Such as Enter or Control+A.
         key: String,
-    } => |turn, Press { on, key }| on.act(turn, &format!("Successfully pressed key: {key}"), |page| page.run(cmd::Press { key }));
+    } => |tool, Press { on, key }| on.act(tool, &format!("Successfully pressed key: {key}"), |page| page.run(cmd::Press { key }));
     /// Type into the element that has the focus.
     Type as "type_text", Acts {
         page_id: Option<PageId>,
         text: String,
         /// A key to press afterwards, such as Enter.
         submit_key: Option<String>,
-    } => |turn, Type { page_id, text, submit_key }| on_page(turn, page_id, |page| {
+    } => |tool, Type { page_id, text, submit_key }| on_page(tool, page_id, |page| {
         let typed = page.run(cmd::Type { text, submit: false })?;
         let last = submit_key.map_or(Ok(typed), |key| page.run(cmd::Press { key }))?;
         page.report("Successfully typed the text", last.changes, false, false)
@@ -85,15 +85,15 @@ tools! {
         action: DialogAction,
         /// The answer to a prompt.
         prompt_text: Option<String>,
-    } => |turn, HandleDialog { page_id, action, prompt_text }| on_page(turn, page_id, |page| {
+    } => |tool, HandleDialog { page_id, action, prompt_text }| on_page(tool, page_id, |page| {
         let changes = page.run(cmd::AnswerDialog { action, text: prompt_text })?.changes;
         page.report(&format!("Successfully {action}ed the dialog"), changes, false, true)
     });
 }
 
 impl Acting {
-    fn act(self, turn: &Turn, done: &str, action: impl FnOnce(&OnPage) -> Result<Acted>) -> Result<Answer> {
-        on_page(turn, self.page_id, |page| {
+    fn act(self, tool: &ToolCall, done: &str, action: impl FnOnce(&OnPage) -> Result<Acted>) -> Result<Answer> {
+        on_page(tool, self.page_id, |page| {
             let Acted { summary, changes, .. } = action(page)?;
             // A form's summary has further lines about its fields.
             let more: String =
@@ -103,10 +103,10 @@ impl Acting {
     }
 }
 
-fn click(turn: &Turn, Click { on, uid, dbl_click }: Click) -> Result<Answer> {
+fn click(tool: &ToolCall, Click { on, uid, dbl_click }: Click) -> Result<Answer> {
     let done =
         format!("Successfully {}clicked on the element", if is_on(dbl_click) { "double " } else { "" });
-    on.act(turn, &done, |page| {
+    on.act(tool, &done, |page| {
         let target = page.target(&uid.0)?;
         match page.with_uids(|uids| uids.as_option(&target)) {
             Some((list, label)) => page.run(cmd::Select { target: list, values: vec![label] }),

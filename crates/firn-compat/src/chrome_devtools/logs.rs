@@ -48,13 +48,13 @@ tools! {
         /// Add where each was logged.
         include_stack_traces: Flag,
         service_worker_id: Option<WorkerId>,
-    } => |turn, it| on_page(turn, it.listing.page_id.clone(), |page| list_messages(page, &it));
+    } => |tool, it| on_page(tool, it.listing.page_id.clone(), |page| list_messages(page, &it));
     /// Show one console message, with its objects and its stack.
     GetMessage as "get_console_message", Reads {
         page_id: Option<PageId>,
         /// From list_console_messages.
         msgid: f64,
-    } => |turn, it| on_page(turn, it.page_id, |page| get_message(page, it.msgid));
+    } => |tool, it| on_page(tool, it.page_id, |page| get_message(page, it.msgid));
     /// List the page's requests since it was loaded.
     ListRequests as "list_network_requests", Reads {
         #[serde(flatten)] listing: Listing,
@@ -62,7 +62,7 @@ tools! {
         resource_types: Option<Vec<ResourceType>>,
         /// Also those of earlier pages.
         include_preserved_requests: Flag,
-    } => |turn, it| on_page(turn, it.listing.page_id.clone(), |page| list_requests(page, &it));
+    } => |tool, it| on_page(tool, it.listing.page_id.clone(), |page| list_requests(page, &it));
     /// Show one request, with its headers and bodies. Credentials are redacted.
     GetRequest as "get_network_request", Changes {
         page_id: Option<PageId>,
@@ -72,13 +72,13 @@ tools! {
         request_file_path: Option<String>,
         /// Save the response's body there instead.
         response_file_path: Option<String>,
-    } => |turn, it| on_page(turn, it.page_id.clone(), |page| get_request(page, it));
+    } => |tool, it| on_page(tool, it.page_id.clone(), |page| get_request(page, it));
     /// Log expressions to the console when lines of a script are reached. It replaces the former logpoints.
     SetLogpoints as "set_logpoints", Changes {
         page_id: Option<PageId>,
         /// Each like app.js:12 count, total. Lines count from 1.
         logpoints: Vec<String>,
-    } => |turn, it| on_page(turn, it.page_id, |page| set_logpoints(page, &it.logpoints));
+    } => |tool, it| on_page(tool, it.page_id, |page| set_logpoints(page, &it.logpoints));
 }
 
 fn other_form() -> Error {
@@ -142,7 +142,7 @@ fn list_messages(page: &OnPage, it: &ListMessages) -> Result<String> {
     let worker = it
         .service_worker_id
         .as_ref()
-        .map(|id| OnPage { caller: page.turn.caller(None, Some(&id.tab())), ..page.clone() });
+        .map(|id| OnPage { caller: page.tool.caller(None, Some(&id.tab())), ..page.clone() });
     let mut messages = everything(|number| {
         match worker.as_ref().unwrap_or(page).run(cmd::Console {
             all: true,
@@ -245,7 +245,7 @@ fn get_request(page: &OnPage, it: GetRequest) -> Result<String> {
         )
     };
     let (id, reveal) =
-        (Some(it.reqid.ok_or_else(missing)?.to_string()), page.turn.server().options.reveals_requests);
+        (Some(it.reqid.ok_or_else(missing)?.to_string()), page.tool.server().options.reveals_requests);
     let asked = cmd::Network { id, reveal, ..Default::default() };
     let NetworkResult::One(one) =
         page.run(cmd::Network { all: it.request_file_path.is_some(), ..asked.clone() })?
@@ -255,7 +255,7 @@ fn get_request(page: &OnPage, it: GetRequest) -> Result<String> {
     let request = one.record;
     let sent = match (request.request_post_data, it.request_file_path) {
         (Some(Body::Text { text, .. }), Some(path)) => {
-            Some(format!("Saved to {}.", page.turn.write(&path, text.as_bytes())?.display()))
+            Some(format!("Saved to {}.", page.tool.write(&path, text.as_bytes())?.display()))
         }
         (_, Some(_)) => {
             return Err(Error::new(
@@ -310,7 +310,7 @@ fn set_logpoints(page: &OnPage, given: &[String]) -> Result<String> {
     let malformed = || Error::invalid("a logpoint is malformed", "write it like app.js:12 count, total");
     let wanted = given.iter().map(|text| logpoint(text).ok_or_else(malformed)).collect::<Result<Vec<_>>>()?;
     page.run(cmd::Debug { action: DebugAction::Detach, ..Default::default() })?;
-    let set = |debug| Ok(format!("\n{}", page.turn.send(&page.caller, Call::of(debug))?.text));
+    let set = |debug| Ok(format!("\n{}", page.tool.send(&page.caller, Call::of(debug))?.text));
     Ok(format!(
         "Set {}.{}",
         count(wanted.len(), "logpoint"),

@@ -40,10 +40,10 @@ tools! {
         /// Load everything from the server.
         ignore_cache: Flag,
         file_path: Option<TraceFile>,
-    } => |turn, it| on_page(turn, it.page_id.clone(), |page| start_trace(page, it));
+    } => |tool, it| on_page(tool, it.page_id.clone(), |page| start_trace(page, it));
     /// End the performance trace, and report on it.
     StopTrace as "performance_stop_trace", Changes { page_id: Option<PageId>, file_path: Option<TraceFile> }
-        => |turn, it| on_page(turn, it.page_id, |page| stop_trace(page, it.file_path));
+        => |tool, it| on_page(tool, it.page_id, |page| stop_trace(page, it.file_path));
     /// Explain one insight of the last trace.
     Analyze as "performance_analyze_insight", Reads {
         page_id: Option<PageId>,
@@ -51,7 +51,7 @@ tools! {
         insight_set_id: String,
         /// Such as LCPBreakdown.
         insight_name: String,
-    } => |turn, it| on_page(turn, it.page_id, |page| insight(page, it.insight_name, it.insight_set_id));
+    } => |tool, it| on_page(tool, it.page_id, |page| insight(page, it.insight_name, it.insight_set_id));
     /// Score the page for accessibility, best practices, SEO and agentic browsing. For performance, record a trace.
     Audit as "lighthouse_audit", Changes {
         page_id: Option<PageId>,
@@ -61,13 +61,13 @@ tools! {
         device: Option<FormFactor>,
         /// The folder for the reports.
         output_dir_path: Option<PathBuf>,
-    } => |turn, it| on_page(turn, it.page_id.clone(), |page| lighthouse(page, it));
+    } => |tool, it| on_page(tool, it.page_id.clone(), |page| lighthouse(page, it));
     /// Save the page's JavaScript heap.
     TakeHeap as "take_heapsnapshot", Changes {
         page_id: Option<PageId>,
         /// A .heapsnapshot file.
         file_path: PathBuf,
-    } => |turn, it| on_page(turn, it.page_id, |page| {
+    } => |tool, it| on_page(tool, it.page_id, |page| {
         let saved = page.run(cmd::HeapSnapshot { path: Some(it.file_path), overwrite: true })?;
         Ok(format!("Heap snapshot saved to {}", saved.path.display()))
     });
@@ -136,7 +136,7 @@ fn start_trace(page: &OnPage, it: StartTrace) -> Result<String> {
     if !stops {
         return Ok("The performance trace is being recorded. End it with performance_stop_trace.".into());
     }
-    page.turn.pause_until(Instant::now() + AUTO_STOP).and(stop_trace(page, it.file_path))
+    page.tool.pause_until(Instant::now() + AUTO_STOP).and(stop_trace(page, it.file_path))
 }
 
 fn insight(page: &OnPage, name: String, set: String) -> Result<String> {

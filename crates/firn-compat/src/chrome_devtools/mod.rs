@@ -14,7 +14,7 @@ use firn_core::caller::Caller;
 use firn_core::target::Target;
 use firn_core::text::{inert_line, quote};
 use firn_core::{Code, Error, Hint, Result};
-use firn_mcp::{Answer, ToolSet, Turn, parameters};
+use firn_mcp::{Answer, ToolSet, ToolCall, parameters};
 use firn_protocol::Command;
 use firn_protocol::changes::Changes;
 use firn_protocol::commands::{Info, InfoResult, Snapshot, TabDetail};
@@ -86,18 +86,18 @@ fn millis(timeout: Option<Timeout>) -> Option<u64> {
 }
 
 fn send<C: Command>(
-    turn: &Turn,
+    tool: &ToolCall,
     caller: &Caller,
     command: C,
     timeout_ms: Option<u64>,
 ) -> Result<Reply<C::Output>> {
-    turn.send(caller, Call { timeout_ms, ..Call::of(&command) })?.typed()
+    tool.send(caller, Call { timeout_ms, ..Call::of(&command) })?.typed()
 }
 
 /// A call of a tool, on the page that it is for.
 #[derive(Clone)]
 struct OnPage<'a> {
-    turn: &'a Turn,
+    tool: &'a ToolCall,
     id: u64,
     caller: Caller,
     timeout_ms: Option<u64>,
@@ -105,14 +105,14 @@ struct OnPage<'a> {
 
 /// Whatever the work says, also in an error, names elements by their uids.
 fn on_page<T: Into<Answer>>(
-    turn: &Turn,
+    tool: &ToolCall,
     id: Option<PageId>,
     work: impl FnOnce(&OnPage) -> Result<T>,
 ) -> Result<Answer> {
-    let page = pages::find(turn, id)?;
+    let page = pages::find(tool, id)?;
     work(&page).map(Into::into).map_err(|error| {
         if matches!(error.code, Code::BrowserLost | Code::TabNotFound) {
-            pages(turn).forget(page.id);
+            pages(tool).forget(page.id);
         }
         page.in_its_words(error)
     })
@@ -140,7 +140,7 @@ fn own_hint(hint: &Hint) -> Option<&'static str> {
 
 impl OnPage<'_> {
     fn request<C: Command>(&self, command: C) -> Result<Reply<C::Output>> {
-        send(self.turn, &self.caller, command, self.timeout_ms)
+        send(self.tool, &self.caller, command, self.timeout_ms)
     }
 
     fn run<C: Command>(&self, command: C) -> Result<C::Output> {
@@ -148,7 +148,7 @@ impl OnPage<'_> {
     }
 
     fn with_uids<T>(&self, work: impl FnOnce(&mut snapshot::Uids) -> T) -> T {
-        work(pages(self.turn).uids(self.id))
+        work(pages(self.tool).uids(self.id))
     }
 
     fn target(&self, uid: &str) -> Result<Target> {
@@ -208,7 +208,7 @@ impl OnPage<'_> {
             None => {}
         }
         if with_pages || !changes.tabs.is_empty() {
-            lines.push(pages::listing(self.turn)?);
+            lines.push(pages::listing(self.tool)?);
         }
         Ok(lines.join("\n"))
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use firn_core::address::Address;
 use firn_core::text::{around, quote_short};
 use firn_core::{Code, Error, Result, redact};
-use firn_mcp::{Answer, Flag, Turn, choices, is_on, parameters, tools};
+use firn_mcp::{Answer, Flag, ToolCall, choices, is_on, parameters, tools};
 use firn_protocol::changes::{DialogKind, Navigated};
 use firn_protocol::commands::{self as cmd, DialogAction, EvalResult};
 use serde_json::json;
@@ -32,24 +32,24 @@ choices! {
 tools! {
     "camelCase";
     /// List the open pages.
-    ListPages as "list_pages", Reads {} => |turn, _| pages::listing(turn).map(Into::into);
+    ListPages as "list_pages", Reads {} => |tool, _| pages::listing(tool).map(Into::into);
     /// Choose the page that later calls are for.
     SelectPage as "select_page", Reads {
         page_id: Listed,
         /// Also raise it.
         #[serde(rename = "bringToFront")] _bring_to_front: Flag,
-    } => |turn, it| on_page(turn, Some(PageId(it.page_id.0)), |page| {
+    } => |tool, it| on_page(tool, Some(PageId(it.page_id.0)), |page| {
         page.run(cmd::SwitchTab { page_id: page.caller.tab.clone().unwrap_or_default() })?;
-        pages(turn).selected = page.id;
-        pages::listing(turn)
+        pages(tool).selected = page.id;
+        pages::listing(tool)
     });
     /// Close a page, unless it is the last.
-    ClosePage as "close_page", Acts { page_id: Listed } => |turn, it| on_page(turn, Some(PageId(it.page_id.0)), |page| {
-        let listing = pages::listing(turn)?;
-        if pages(turn).count() == 1 {
+    ClosePage as "close_page", Acts { page_id: Listed } => |tool, it| on_page(tool, Some(PageId(it.page_id.0)), |page| {
+        let listing = pages::listing(tool)?;
+        if pages(tool).count() == 1 {
             return Ok(format!("The last page stays open.\n{listing}"));
         }
-        page.run(cmd::CloseTab::default()).and_then(|_| pages::listing(turn))
+        page.run(cmd::CloseTab::default()).and_then(|_| pages::listing(tool))
     });
     /// Open a URL in a new page.
     NewPage as "new_page", Changes {
@@ -81,7 +81,7 @@ tools! {
         timeout: Option<Timeout>,
         /// Hidden text does not count.
         visible: Flag,
-    } => |turn, it| on_page(turn, it.page_id.clone(), |page| wait_for(page, it));
+    } => |tool, it| on_page(tool, it.page_id.clone(), |page| wait_for(page, it));
 }
 
 fn navigate_once(page: &OnPage, it: &Navigate) -> Result<String> {
@@ -123,7 +123,7 @@ fn navigate_once(page: &OnPage, it: &Navigate) -> Result<String> {
 }
 
 /// Loading a URL is the one thing that is safe to begin again in a new tab or browser.
-fn navigate(turn: &Turn, it: Navigate) -> Result<Answer> {
+fn navigate(tool: &ToolCall, it: Navigate) -> Result<Answer> {
     let replacing = |page: &OnPage| match navigate_once(page, &it) {
         Err(error) if error.code == Code::TabCrashed => {
             page.run(cmd::CloseTab::default()).and(Err(Error { code: Code::BrowserLost, ..error }))
@@ -131,11 +131,11 @@ fn navigate(turn: &Turn, it: Navigate) -> Result<Answer> {
         outcome => outcome,
     };
     let was_lost =
-        it.url.is_some() && pages::find(turn, it.page_id.clone()).is_ok_and(|page| !is_usable(&page));
-    match on_page(turn, it.page_id.clone(), replacing) {
+        it.url.is_some() && pages::find(tool, it.page_id.clone()).is_ok_and(|page| !is_usable(&page));
+    match on_page(tool, it.page_id.clone(), replacing) {
         Err(error) if was_lost => {
-            turn.notices.borrow_mut().push(error.message);
-            on_page(turn, it.page_id.clone(), |page| navigate_once(page, &it))
+            tool.notices.borrow_mut().push(error.message);
+            on_page(tool, it.page_id.clone(), |page| navigate_once(page, &it))
         }
         outcome => outcome,
     }
@@ -148,22 +148,22 @@ fn is_usable(page: &OnPage) -> bool {
     })
 }
 
-fn new_page(turn: &Turn, it: NewPage) -> Result<Answer> {
-    let (selected, context) = (pages::find(turn, None)?, it.isolated_context.unwrap_or_default());
+fn new_page(tool: &ToolCall, it: NewPage) -> Result<Answer> {
+    let (selected, context) = (pages::find(tool, None)?, it.isolated_context.unwrap_or_default());
     let opening = |url: Address| {
         send(
-            turn,
-            &pages::caller(turn, &context, None),
+            tool,
+            &pages::caller(tool, &context, None),
             cmd::NewTab { url: Some(url), allow_file: false },
             millis(it.timeout),
         )
     };
     let opened = it.url.parse().and_then(opening).map_err(|error| selected.in_its_words(error))?.data.page;
-    let id = pages(turn).id_of(&context, &opened.page_id);
+    let id = pages(tool).id_of(&context, &opened.page_id);
     if !is_on(it.background) {
-        pages(turn).selected = id;
+        pages(tool).selected = id;
     }
-    pages::listing(turn).map(Into::into)
+    pages::listing(tool).map(Into::into)
 }
 
 fn wait_for(page: &OnPage, WaitFor { text: wanted, timeout, visible, .. }: WaitFor) -> Result<String> {
@@ -197,7 +197,7 @@ fn wait_for(page: &OnPage, WaitFor { text: wanted, timeout, visible, .. }: WaitF
                 let message = format!("Timed out after waiting {millis}ms for {}", json!(wanted));
                 return Err(Error::new(Code::Timeout, message, "call take_snapshot"));
             }
-            _ => page.turn.pause_until(Instant::now() + LOOK_AGAIN)?,
+            _ => page.tool.pause_until(Instant::now() + LOOK_AGAIN)?,
         }
     }
 }

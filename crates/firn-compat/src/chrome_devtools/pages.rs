@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use firn_core::caller::Caller;
 use firn_core::text::inert_line;
 use firn_core::{Code, Error, Result, locked};
-use firn_mcp::Turn;
+use firn_mcp::ToolCall;
 use firn_protocol::commands::{NewTab, TabListing, Tabs};
 
 use super::snapshot::Uids;
@@ -29,14 +29,14 @@ pub(crate) struct Pages {
     pub(super) selected: u64,
     last_id: u64,
     snapshots: Arc<AtomicU32>,
-    /// `Turn::losses` when these were the client's pages.
+    /// `ToolCall::losses` when these were the client's pages.
     losses: u32,
 }
 
-pub(super) fn pages(turn: &Turn) -> MutexGuard<'_, Pages> {
-    let mut pages = locked(turn.state::<Mutex<Pages>>());
-    if pages.losses != turn.losses() {
-        *pages = Pages { losses: turn.losses(), ..Pages::default() };
+pub(super) fn pages(tool: &ToolCall) -> MutexGuard<'_, Pages> {
+    let mut pages = locked(tool.state::<Mutex<Pages>>());
+    if pages.losses != tool.losses() {
+        *pages = Pages { losses: tool.losses(), ..Pages::default() };
     }
     pages
 }
@@ -70,18 +70,18 @@ impl Pages {
 }
 
 /// Each isolated context is an agent of its own.
-pub(super) fn caller(turn: &Turn, context: &str, tab: Option<&str>) -> Caller {
-    Caller { fresh_context: !context.is_empty(), ..turn.caller(Some(context), tab) }
+pub(super) fn caller(tool: &ToolCall, context: &str, tab: Option<&str>) -> Caller {
+    Caller { fresh_context: !context.is_empty(), ..tool.caller(Some(context), tab) }
 }
 
 /// Catches up with the tabs that have come and gone, and opens one if there is none. Returns each page's id, context and tab.
-fn survey(turn: &Turn) -> Result<Vec<(u64, String, TabListing)>> {
-    let mut pages = pages(turn);
+fn survey(tool: &ToolCall) -> Result<Vec<(u64, String, TabListing)>> {
+    let mut pages = pages(tool);
     let contexts: std::collections::BTreeSet<_> =
         pages.open.values().map(|page| page.context.clone()).chain([String::new()]).collect();
     let mut tabs = Vec::new();
     for context in contexts {
-        let listing = send(turn, &caller(turn, &context, None), Tabs {}, None)?.data;
+        let listing = send(tool, &caller(tool, &context, None), Tabs {}, None)?.data;
         tabs.extend(listing.tabs.into_iter().map(|tab| (context.clone(), tab)));
     }
     let is_there =
@@ -89,7 +89,7 @@ fn survey(turn: &Turn) -> Result<Vec<(u64, String, TabListing)>> {
     let gone: Vec<_> = pages.open.iter().filter(|(_, page)| !is_there(page)).map(|(id, _)| *id).collect();
     gone.into_iter().for_each(|id| pages.forget(id));
     if tabs.is_empty() {
-        let opened = send(turn, &caller(turn, "", None), NewTab::default(), None)?.data.page;
+        let opened = send(tool, &caller(tool, "", None), NewTab::default(), None)?.data.page;
         tabs.push((
             String::new(),
             TabListing { page_id: opened.page_id, url: opened.arrival.url, ..Default::default() },
@@ -105,27 +105,27 @@ fn survey(turn: &Turn) -> Result<Vec<(u64, String, TabListing)>> {
 }
 
 /// Without an id, the selected page.
-pub(super) fn find(turn: &Turn, wanted: Option<PageId>) -> Result<OnPage<'_>> {
-    turn.reach_daemon()?;
+pub(super) fn find(tool: &ToolCall, wanted: Option<PageId>) -> Result<OnPage<'_>> {
+    tool.reach_daemon()?;
     let known = || {
-        let pages = pages(turn);
+        let pages = pages(tool);
         let (id, page) = pages
             .open
             .iter()
             .find(|(id, _)| **id as f64 == wanted.as_ref().map_or(pages.selected as f64, |id| id.0))?;
-        Some(OnPage { turn, id: *id, caller: caller(turn, &page.context, Some(&page.tab)), timeout_ms: None })
+        Some(OnPage { tool, id: *id, caller: caller(tool, &page.context, Some(&page.tab)), timeout_ms: None })
     };
     match known() {
         Some(page) => Ok(page),
-        None => survey(turn).and_then(|_| {
+        None => survey(tool).and_then(|_| {
             known().ok_or_else(|| Error::new(Code::TabNotFound, "No page found", "call list_pages"))
         }),
     }
 }
 
-pub(super) fn listing(turn: &Turn) -> Result<String> {
-    turn.reach_daemon()?;
-    let (found, selected) = (survey(turn)?, pages(turn).selected);
+pub(super) fn listing(tool: &ToolCall) -> Result<String> {
+    tool.reach_daemon()?;
+    let (found, selected) = (survey(tool)?, pages(tool).selected);
     let line = |(id, context, tab): &(u64, String, TabListing)| {
         let (url, title) = (&tab.url, &tab.title);
         let mut line = if title.is_empty() || title == url {
@@ -145,7 +145,7 @@ pub(super) fn listing(turn: &Turn) -> Result<String> {
     let sections = [
         ("Pages", ordinary.into_iter().map(line).collect()),
         ("Extension Pages", of_extensions.into_iter().map(line).collect()),
-        ("Extension Service Workers", super::extensions::worker_lines(turn)?),
+        ("Extension Service Workers", super::extensions::worker_lines(tool)?),
     ];
     let shown = sections.into_iter().filter(|(_, lines): &(_, String)| !lines.is_empty());
     Ok(shown.map(|(title, lines)| format!("## {title}{lines}")).collect::<Vec<_>>().join("\n"))

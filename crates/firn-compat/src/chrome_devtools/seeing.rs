@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use firn_core::text::{decode, inert, quote};
 use firn_core::{Error, Result};
-use firn_mcp::{Answer, Flag, Turn, choices, is_on, parameters, tools};
+use firn_mcp::{Answer, Flag, ToolCall, choices, is_on, parameters, tools};
 use firn_protocol::commands::{self as cmd, DialogAction};
 use firn_protocol::wire::Call;
 use serde_json::{Map, Value};
@@ -42,10 +42,10 @@ tools! {
         /// Has no effect: every snapshot is complete.
         #[serde(rename = "verbose")] _verbose: Flag,
         file_path: Option<ToFile>,
-    } => |turn, it| on_page(turn, it.page_id, |page| match (page.snapshot()?, it.file_path) {
+    } => |tool, it| on_page(tool, it.page_id, |page| match (page.snapshot()?, it.file_path) {
         (snapshot, Some(path)) => {
             let tree = snapshot.split_once('\n').unwrap_or_default().1;
-            Ok(format!("Saved snapshot to {}.", turn.write(&path.0, tree.as_bytes())?.display()))
+            Ok(format!("Saved snapshot to {}.", tool.write(&path.0, tree.as_bytes())?.display()))
         }
         (snapshot, None) => Ok(snapshot),
     });
@@ -60,7 +60,7 @@ tools! {
         /// Not with uid.
         full_page: Flag,
         file_path: Option<ToFile>,
-    } => |turn, it| on_page(turn, it.page_id.clone(), |page| screenshot(page, it));
+    } => |tool, it| on_page(tool, it.page_id.clone(), |page| screenshot(page, it));
     /// Run JavaScript in the page, and get its result as JSON.
     Evaluate as "evaluate_script", Acts {
         page_id: Option<PageId>,
@@ -86,7 +86,7 @@ tools! {
         page_size: Option<u32>,
         /// From 0.
         page_idx: Option<u32>,
-    } => |turn, it| on_page(turn, it.page_id, |page| {
+    } => |tool, it| on_page(tool, it.page_id, |page| {
         let (target, number) = (page.target(&it.uid.0)?, it.page_idx.unwrap_or(0).saturating_add(1));
         let listed = page.request(cmd::Styles { target, property: None, limit: it.page_size.or(Some(10)), page: Some(number) })?;
         Ok(page.translated(&listed.text).replace(&format!("--page {}", u64::from(number) + 1), &format!("pageIdx {number}")))
@@ -108,33 +108,33 @@ tools! {
         viewport: Option<String>,
         /// A JSON object. Empty text removes them.
         extra_http_headers: Option<String>,
-    } => |turn, it| on_page(turn, it.page_id.clone(), |page| emulate(page, it));
+    } => |tool, it| on_page(tool, it.page_id.clone(), |page| emulate(page, it));
     /// Set the size of the page's viewport.
     Resize as "resize_page", Changes { page_id: Option<PageId>, width: u32, height: u32 }
-        => |turn, Resize { page_id, width, height }| {
-            on_page(turn, page_id, |page| page.run(cmd::Resize { width, height }).and_then(|_| pages::listing(turn)))
+        => |tool, Resize { page_id, width, height }| {
+            on_page(tool, page_id, |page| page.run(cmd::Resize { width, height }).and_then(|_| pages::listing(tool)))
         };
     /// Begin a video of the page.
     StartScreencast as "screencast_start", Changes {
         page_id: Option<PageId>,
         /// An .mp4 file; the default is a new one.
         file_path: Option<String>,
-    } => |turn, it| on_page(turn, it.page_id, |page| {
-        let path = it.file_path.map(|path| turn.output(&path)).transpose()?;
+    } => |tool, it| on_page(tool, it.page_id, |page| {
+        let path = it.file_path.map(|path| tool.output(&path)).transpose()?;
         page.run(cmd::VideoStart::default())?;
-        pages(turn).videos.extend(path.map(|path| (page.id, path)));
+        pages(tool).videos.extend(path.map(|path| (page.id, path)));
         Ok("The screencast has started. End it with screencast_stop.")
     });
     /// End the video, and save it.
-    StopScreencast as "screencast_stop", Changes { page_id: Option<PageId> } => |turn, it| on_page(turn, it.page_id, |page| {
-        let path = pages(turn).videos.remove(&page.id);
+    StopScreencast as "screencast_stop", Changes { page_id: Option<PageId> } => |tool, it| on_page(tool, it.page_id, |page| {
+        let path = pages(tool).videos.remove(&page.id);
         Ok(format!("The screencast was saved to {}.", page.run(cmd::VideoStop { path, overwrite: true })?.file.path.display()))
     });
 }
 
 fn screenshot(page: &OnPage, it: TakeScreenshot) -> Result<Answer> {
     let in_firn = || {
-        page.turn.server().host.home().screenshots().join(format!(
+        page.tool.server().host.home().screenshots().join(format!(
             "{}-{}",
             std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros(),
             page.id
@@ -199,26 +199,26 @@ fn evaluate_in(
         Some(target) => Call::of(&cmd::EvalOn { target, with: targets.collect(), code, all: true }),
         None => Call::of(&cmd::Eval { code, all: true }),
     };
-    let outcome = page.turn.send(&page.caller, call);
+    let outcome = page.tool.send(&page.caller, call);
     // It must go even if the call was cancelled, or it would answer later dialogs.
-    _ = page.turn.server().host.call(&page.caller, Call::of(&cmd::DialogRemove {}), &Default::default());
+    _ = page.tool.server().host.call(&page.caller, Call::of(&cmd::DialogRemove {}), &Default::default());
     Ok(outcome?.text)
 }
 
-fn evaluate(turn: &Turn, it: Evaluate) -> Result<Answer> {
+fn evaluate(tool: &ToolCall, it: Evaluate) -> Result<Answer> {
     let code = match (it.function, it.source_path) {
         (Some(code), None) => code,
-        (None, Some(path)) => decode(&firn_os::files::read_bounded(&turn.file(&path)?, LARGEST_SCRIPT)?)
+        (None, Some(path)) => decode(&firn_os::files::read_bounded(&tool.file(&path)?, LARGEST_SCRIPT)?)
             .ok_or_else(|| Error::invalid("the file is neither UTF-8 nor UTF-16", "save it as UTF-8"))?,
         _ => return Err(Error::invalid("it needs either function or sourcePath", "give one of them")),
     };
     let result = match it.service_worker_id {
-        Some(worker) if it.format == Some(ScriptFormat::Script) => extensions::evaluate(turn, &worker, code)?,
+        Some(worker) if it.format == Some(ScriptFormat::Script) => extensions::evaluate(tool, &worker, code)?,
         Some(worker) => {
-            extensions::evaluate(turn, &worker, format!("await ({}\n)()", code.trim().trim_end_matches(';')))?
+            extensions::evaluate(tool, &worker, format!("await ({}\n)()", code.trim().trim_end_matches(';')))?
         }
         None => {
-            on_page(turn, it.page_id, |page| {
+            on_page(tool, it.page_id, |page| {
                 evaluate_in(page, code, &it.args.unwrap_or_default(), it.dialog_action)
             })?
             .text
@@ -227,7 +227,7 @@ fn evaluate(turn: &Turn, it: Evaluate) -> Result<Answer> {
     Ok(Answer::from(match it.file_path {
         Some(path) => format!(
             "Script ran on page. Saved its result to {}.",
-            turn.write(&path.0, result.as_bytes())?.display()
+            tool.write(&path.0, result.as_bytes())?.display()
         ),
         None => format!("Script ran on page and returned:\n```json\n{}\n```", inert(&result)),
     }))
@@ -265,7 +265,7 @@ fn emulate(page: &OnPage, it: Emulate) -> Result<String> {
     };
     let mut settings = cmd::Emulate {
         reset: true,
-        viewport: page.turn.server().options.viewport.clone(),
+        viewport: page.tool.server().options.viewport.clone(),
         network: given("network conditions", it.network_conditions.as_ref().map(|it| it as _))
             .map(|name| name.to_lowercase().replace(' ', "-")),
         cpu: given("CPU slowdown", it.cpu_throttling_rate.as_ref().map(|it| it as _)),
@@ -294,7 +294,7 @@ fn emulate(page: &OnPage, it: Emulate) -> Result<String> {
             ..Default::default()
         })?;
     }
-    if pages(page.turn).count() > 1 {
+    if pages(page.tool).count() > 1 {
         lines.push("This holds for all pages of this context, and replaces what any of them had.".into());
     }
     page.run(settings).map(|_| lines.join("\n"))

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use firn_engine::page::{Tab, TabSet};
 use firn_protocol::changes::Dialog;
-use firn_protocol::history::{Entry, FOCUS, Flow, Found, Omission, Recording, WAIT_MS};
+use firn_protocol::history::{HistoryEntry, FOCUS, Flow, RecordedElement, Omission, Recording, WAIT_MS};
 use firn_protocol::step;
 use firn_protocol::steps::{Step, Text};
 use serde_json::Value;
@@ -36,7 +36,7 @@ struct Record {
     tabs: Vec<String>,
     url_before: String,
     url_after: String,
-    found: BTreeMap<String, Found>,
+    found: BTreeMap<String, RecordedElement>,
 }
 
 #[derive(Default)]
@@ -53,12 +53,12 @@ pub(crate) struct History {
 }
 
 /// A prompt's question stands for the name of a field.
-fn question(dialog: &Dialog) -> (String, Found) {
-    (FOCUS.into(), Found { name: dialog.message.clone(), ..Found::default() })
+fn question(dialog: &Dialog) -> (String, RecordedElement) {
+    (FOCUS.into(), RecordedElement { name: dialog.message.clone(), ..RecordedElement::default() })
 }
 
 impl Record {
-    fn entry(&self, variables: &mut Variables, dialog_message: &mut Option<String>) -> Entry {
+    fn entry(&self, variables: &mut Variables, dialog_message: &mut Option<String>) -> HistoryEntry {
         let mut found = self.found.clone();
         found
             .values_mut()
@@ -81,7 +81,7 @@ impl Record {
             first.set_timeout(WAIT_MS);
         }
         if let Some(Text::Plain(text)) =
-            self.expect.as_ref().map(|text| (recording.variable)(text, &Found::default()))
+            self.expect.as_ref().map(|text| (recording.variable)(text, &RecordedElement::default()))
         {
             steps.push(step!(Assert { text: text, timeout_ms: WAIT_MS }));
         }
@@ -89,7 +89,7 @@ impl Record {
             steps.iter_mut().for_each(|step: &mut Step| step.set_timeout(millis));
         }
         let is_password_key = recording.omission == Some(Omission::PasswordKey);
-        Entry {
+        HistoryEntry {
             number: self.number,
             command: if is_password_key { "a key of a password".into() } else { self.command.clone() },
             tab: self.tab.clone(),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use firn_commands::Prepared;
 use firn_core::target::Target;
-use firn_engine::locators::{Sightings, sightings};
+use firn_engine::locators::{ResolvedTargets, resolved_targets};
 use firn_engine::page::{Tab, TabSet};
 use firn_protocol::spec::{Effect, Needs};
 
@@ -42,7 +42,7 @@ impl History {
         });
         if let Some(tab) = turn.filter(|_| record.is_some() && effect != Effect::Script) {
             let (targets, asserted) = (command.targets.clone(), command.asserted_text.as_deref());
-            sightings(tab).replace(Sightings::of(
+            resolved_targets(tab).replace(ResolvedTargets::of(
                 targets,
                 asserted,
                 command.claims_absence,
@@ -73,7 +73,7 @@ impl PendingRecord<'_> {
     /// Of a command that failed, only the fields that it did fill are kept.
     pub fn end(mut self, has_succeeded: bool) {
         let Some(mut record) = self.record.take() else { return };
-        let mut resolved = self.tab.as_ref().map(|tab| sightings(tab).take()).unwrap_or_default();
+        let mut resolved = self.tab.as_ref().map(|tab| resolved_targets(tab).take()).unwrap_or_default();
         record.awaited = resolved.awaited.take();
         record.expect.take_if(|_| resolved.is_done || !has_succeeded);
         record.steps_done = (!has_succeeded && !resolved.is_done).then_some(resolved.filled);
@@ -103,6 +103,6 @@ impl PendingRecord<'_> {
 impl Drop for PendingRecord<'_> {
     fn drop(&mut self) {
         self.history.acting.update(|acting| acting - u32::from(self.acts));
-        self.tab.iter().for_each(|tab| drop(sightings(tab).take()));
+        self.tab.iter().for_each(|tab| drop(resolved_targets(tab).take()));
     }
 }

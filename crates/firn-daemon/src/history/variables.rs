@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use firn_core::redact;
-use firn_protocol::history::Found;
+use firn_protocol::history::RecordedElement;
 use firn_protocol::steps::Text;
 
 const LONGEST_NAME: usize = 40;
@@ -43,7 +43,7 @@ impl Variables {
     }
 
     /// One value has one name, as a password and its confirmation do.
-    pub fn replace(&mut self, text: &str, field: &Found) -> Text {
+    pub fn replace(&mut self, text: &str, field: &RecordedElement) -> Text {
         let is_named_so =
             redact::is_secret_name(&field.name.trim_end_matches([':', '*', '?', '.', ' ']).replace(' ', "_"));
         let is_secret = field.is_secret || (is_named_so && !field.is_checkable && !field.is_select);

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_chromium::Socket;
-use firn_core::caller::Store;
+use firn_core::caller::BrowserSource;
 use firn_core::remote::Backend;
 use firn_core::{Code, Error, Hint, Result};
 use firn_engine::page::Browser;
@@ -45,7 +45,7 @@ pub(crate) struct Relay {
 
 impl Daemon {
     pub fn everyday_chrome(&self) -> Option<Rc<Browser>> {
-        self.known_slot(&Store::Everyday.key(""))?.live_browser()
+        self.known_slot(&BrowserSource::Everyday.key(""))?.live_browser()
     }
 
     /// Just after the daemon's start, it is given a moment to call.
@@ -112,7 +112,7 @@ impl Daemon {
         let Relay { pairing, code, listening, trouble, .. } = &self.relay;
         _ = (pairing.take(), code.take(), trouble.take());
         listening.take().iter().for_each(|(_, accepting)| accepting.abort());
-        self.slot(&Store::Everyday.key("")).close_browser().await;
+        self.slot(&BrowserSource::Everyday.key("")).close_browser().await;
     }
 
     async fn admit(self: Rc<Self>, mut stream: TcpStream, port: u16) -> Option<()> {
@@ -133,7 +133,7 @@ impl Daemon {
             }
         }
         let browser = firn_engine::start::through_extension(&self.home, socket).await.ok()?;
-        self.slot(&Store::Everyday.key("")).hand_over(browser).await;
+        self.slot(&BrowserSource::Everyday.key("")).hand_over(browser).await;
         self.relay.trouble.take();
         self.relay.expected_until.take();
         self.relay.connected.notify_waiters();

@@ -1,7 +1,7 @@
 //! What happened in a tab since some moment, in as few lines as say it.
 
 use firn_protocol::Notice;
-use firn_protocol::changes::{Arrival, Changes, OpenedTab};
+use firn_protocol::changes::{PageLoad, Changes, OpenedTab};
 use tokio::time::Instant;
 
 use crate::downloads::tell;
@@ -13,7 +13,7 @@ const LISTED: usize = 3;
 
 /// A moment in a tab's life.
 #[derive(Clone)]
-pub(crate) struct Mark {
+pub(crate) struct Checkpoint {
     pub time: Instant,
     pub url: String,
     pub commits: u64,
@@ -22,7 +22,7 @@ pub(crate) struct Mark {
     pub downloads: u64,
 }
 
-impl Mark {
+impl Checkpoint {
     pub fn now(tab: &Tab) -> Self {
         let state = tab.state();
         Self {
@@ -37,14 +37,14 @@ impl Mark {
 }
 
 /// What has happened since the mark, apart from the page's content.
-pub(crate) async fn changes_since(tab: &Tab, mark: &Mark) -> Changes {
+pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
     let (is_new, moved) = {
         let state = tab.state();
         (state.frames.commits != mark.commits, state.url != mark.url)
     };
     let page = match (is_new, moved) {
         (true, _) => Some(tab.arrival().await),
-        (false, true) => Some(Arrival { url: tab.url(), ..Arrival::default() }),
+        (false, true) => Some(PageLoad { url: tab.url(), ..PageLoad::default() }),
         (false, false) => None,
     };
     let owner = tab.owner();

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::{Action, unless_departed};
 use crate::locators;
-use crate::locators::{Element, Fit, retry};
-use crate::page::{Mention, Tab};
+use crate::locators::{Element, MatchMode, retry};
+use crate::page::{ElementSummary, Tab};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,7 +62,7 @@ pub async fn options(tab: &Tab, target: &Target, progress: &Progress) -> Result<
 impl Action<'_> {
     pub async fn select(&self, target: &Target, labels: &[String]) -> Result<()> {
         let (list, name, choice) = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, choice): (_, Choice) =
                 self.prepare(&element, "chooseOptions", &[labels.into()]).await?;
@@ -88,7 +88,7 @@ impl Action<'_> {
         let mut now = unless_departed(read(&list).await)?;
         if now.is_none() && !list.document.gone.get() {
             let rebuilt = async {
-                read(&locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?).await
+                read(&locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?).await
             };
             now = unless_departed(rebuilt.await)?;
         }
@@ -115,14 +115,14 @@ impl Action<'_> {
     }
 
     /// For a list that is made of other elements: opens it if need be, and clicks each option.
-    async fn select_by_clicking(&self, list: &Element, name: &Mention, labels: &[String]) -> Result<()> {
+    async fn select_by_clicking(&self, list: &Element, name: &ElementSummary, labels: &[String]) -> Result<()> {
         for label in labels {
             if locators::ask(self.tab, list, "hasTag", &[label.as_str().into()], self.progress).await? {
                 continue;
             }
             let mut opened = false;
             retry(self.progress, async |attempt| {
-                let option: Option<Mention> = locators::ask(
+                let option: Option<ElementSummary> = locators::ask(
                     self.tab,
                     list,
                     "findCustomOption",
@@ -186,13 +186,13 @@ impl Action<'_> {
         &self,
         target: &Target,
         list: &Element,
-        name: &Mention,
+        name: &ElementSummary,
         label: &str,
     ) -> Result<()> {
         let (tab, progress, document) = (self.tab, self.progress, &list.document);
         let open = async || {
             retry(progress, async |attempt| {
-                let list = locators::resolve(tab, target, Fit::ButForCase, progress).await?;
+                let list = locators::resolve(tab, target, MatchMode::ButForCase, progress).await?;
                 tab.inspector::<()>(document, "beginPlainChoice", json!([list.entry, label]), progress)
                     .await?;
                 self.click_once(&list, Button::Left, 1, attempt).await
@@ -256,7 +256,7 @@ impl Action<'_> {
         // From mixed, the first click may lead to either state.
         for _ in 0..2 {
             let (checkbox, name, before) = retry(self.progress, async |attempt| {
-                let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+                let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
                 let (name, found): (_, Checkbox) = self.prepare(&element, "checkbox", &[]).await?;
                 if found.radio && !wanted && found.checked == Some(true) {
                     return Err(Error::new(

@@ -7,10 +7,10 @@ use firn_core::{Code, Error, Progress, Result};
 use firn_protocol::geometry::{Button, Point};
 use serde::Deserialize;
 
-use super::aim::{Aiming, Verdict, out_of_reach};
+use super::actionability::{Aiming, Verdict, out_of_reach};
 use super::{Action, unless_departed};
-use crate::locators::{Fit, retry};
-use crate::page::{Mention, Tab};
+use crate::locators::{MatchMode, retry};
+use crate::page::{ElementSummary, Tab};
 use crate::{input, locators};
 
 /// Further than any page's threshold for telling a drag from a click.
@@ -52,8 +52,8 @@ fn along(start: Point, toward: Point, distance: f64) -> Point {
 
 impl Action<'_> {
     /// One attempt to press the button on the source.
-    async fn grab(&self, source: &Target, attempt: usize) -> Result<(Held<'_>, Mention)> {
-        let from = locators::resolve(self.tab, source, Fit::ButForCase, self.progress).await?;
+    async fn grab(&self, source: &Target, attempt: usize) -> Result<(Held<'_>, ElementSummary)> {
+        let from = locators::resolve(self.tab, source, MatchMode::ButForCase, self.progress).await?;
         let mut aim = self.aim(&from, Aiming::Grab, attempt).await?;
         input::send_move(self.tab, aim.point, self.progress).await?;
         let held = Held(self.tab);
@@ -69,7 +69,7 @@ impl Action<'_> {
         let (tab, progress) = (self.tab, self.progress);
         self.expects_change.set(true);
         let (_held, dragged, start) = retry(progress, async |attempt| {
-            let element = locators::resolve(tab, source, Fit::ButForCase, progress).await?;
+            let element = locators::resolve(tab, source, MatchMode::ButForCase, progress).await?;
             let from = self.aim(&element, Aiming::Hover, attempt).await?.point;
             self.require_in_viewport(from + by).await?;
             let start = locators::element_info(tab, source, progress).await?.bounds;
@@ -96,7 +96,7 @@ impl Action<'_> {
         self.expects_change.set(true);
         let (_held, dragged, onto, toward) = retry(progress, async |attempt| {
             // The destination is tried first, so that nothing is picked up that cannot be put down.
-            let onto = locators::resolve(tab, destination, Fit::ButForCase, progress).await?;
+            let onto = locators::resolve(tab, destination, MatchMode::ButForCase, progress).await?;
             let toward = self.aim(&onto, Aiming::Hover, attempt).await?.point;
             if offset != Point::default() {
                 self.require_in_viewport(toward + offset).await?;
@@ -114,7 +114,7 @@ impl Action<'_> {
             retry(progress, async |attempt| Ok(self.aim(&onto, Aiming::Hover, attempt).await?.point)).await?
         };
         let point = point + offset;
-        let place: Mention = locators::ask(tab, &onto, "mention", &[], progress).await?;
+        let place: ElementSummary = locators::ask(tab, &onto, "mention", &[], progress).await?;
         // A sortable list would take the item from any place that the pointer crossed, so it jumps most of the way.
         input::send_move(tab, along(point, input::pointer_position(tab), LAST_MOVE), progress).await?;
         input::send_glide(tab, point, STEPS, progress).await?;

@@ -7,10 +7,10 @@ use firn_core::{Code, Error, Result, redact};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::aim::{Guards, Verdict};
+use super::actionability::{Guards, Verdict};
 use super::{Action, unless_departed};
-use crate::locators::{Element, Fit, retry};
-use crate::page::Mention;
+use crate::locators::{Element, MatchMode, retry};
+use crate::page::ElementSummary;
 use crate::{input, locators, secrets};
 
 /// Longer text is not worth a second try key by key.
@@ -54,7 +54,7 @@ struct ReadBack {
 struct Entered {
     target: Element,
     field: Element,
-    name: Mention,
+    name: ElementSummary,
     plan: Plan,
 }
 
@@ -62,7 +62,7 @@ impl Action<'_> {
     pub async fn fill(&self, target: &Target, text: &str) -> Result<()> {
         self.has_typed.set(true);
         let entered = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
             self.enter(element, text, false).await
         })
         .await?;
@@ -118,7 +118,7 @@ impl Action<'_> {
     /// The page is not given the value until its origin is known to be one of the secret's.
     pub async fn fill_secret(&self, target: &Target, name: &str, secret: &Secret) -> Result<()> {
         let (element, mention, plan) = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
             let origin: String =
                 self.tab.script(&element.document, "origin", json!([]), self.progress).await?;
             secrets::require_secret_fits(self.tab, name, secret, &origin)?;
@@ -185,7 +185,7 @@ impl Action<'_> {
 
     /// The page may have rebuilt the field since the first attempt.
     async fn enter_again(&self, target: &Target, text: &str, by_keys: bool) -> Result<Entered> {
-        self.enter(locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?, text, by_keys)
+        self.enter(locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?, text, by_keys)
             .await
     }
 
@@ -200,7 +200,7 @@ impl Action<'_> {
     }
 }
 
-fn parse_checked(text: &str, target: &Mention) -> Result<bool> {
+fn parse_checked(text: &str, target: &ElementSummary) -> Result<bool> {
     text.parse().map_err(|_| {
         Error::new(
             Code::WrongElement,

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::changes::changes_since;
 use super::{Action, interrupted, unless_departed};
 use crate::expect::Expectation;
-use crate::locators::sightings;
+use crate::locators::resolved_targets;
 use crate::page::Document;
 use crate::snapshot::{Report, is_same};
 use crate::tree::Row;
@@ -189,7 +189,7 @@ impl Action<'_> {
         let acted =
             Acted { summary: self.summary(), remark: self.remark.take(), notes: self.notes.take(), changes };
         let Some(Err(error)) = expected else { return Ok(acted) };
-        sightings(self.tab).borrow_mut().is_done = true;
+        resolved_targets(self.tab).borrow_mut().is_done = true;
         let code = if error.code == Code::AssertionFailed { Code::Timeout } else { error.code };
         let error = Error { code, ..error }.within(format!("{}, but then", acted.summary));
         Err(error

@@ -5,23 +5,23 @@ use firn_core::{Code, Error, Result};
 use serde_json::json;
 
 use super::{Action, unless_departed};
-use crate::expect::Inspection;
-use crate::locators::sightings;
+use crate::expect::ElementInspection;
+use crate::locators::resolved_targets;
 use crate::{input, tree};
 
 /// A field before and after it was filled. `None` where it was not on the page.
 struct Filled<'a> {
     target: &'a Target,
-    before: Option<Inspection>,
-    after: Option<Inspection>,
+    before: Option<ElementInspection>,
+    after: Option<ElementInspection>,
 }
 
-fn holds_the_same(one: &Inspection, other: &Inspection) -> bool {
+fn holds_the_same(one: &ElementInspection, other: &ElementInspection) -> bool {
     one.values == other.values && one.checked == other.checked
 }
 
 impl Action<'_> {
-    async fn look_at(&self, target: &Target) -> Result<Option<Inspection>> {
+    async fn look_at(&self, target: &Target) -> Result<Option<ElementInspection>> {
         unless_departed(crate::expect::inspect(self.tab, target, self.progress).await)
     }
 
@@ -66,7 +66,7 @@ impl Action<'_> {
                 let has_its_text = self.summary() != done.join("\n");
                 if is_last && has_its_text { error.within(place) } else { self.cut_short(error, place) }
             })?;
-            sightings(self.tab).borrow_mut().filled += 1;
+            resolved_targets(self.tab).borrow_mut().filled += 1;
             done.push(self.summary());
             self.reword(done.join("\n"));
             earlier.retain(|field| field.target != target);

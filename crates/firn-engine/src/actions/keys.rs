@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::{Action, unless_departed};
 use crate::input::{Chord, Key};
-use crate::locators::{Fit, retry};
-use crate::page::{Document, Mention};
+use crate::locators::{MatchMode, retry};
+use crate::page::{Document, ElementSummary};
 use crate::{input, locators};
 
 #[derive(Deserialize)]
@@ -23,7 +23,7 @@ enum Holder {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Focus {
-    pub target: Mention,
+    pub target: ElementSummary,
     /// The same for the same node.
     pub entry: u32,
     pub editable: bool,
@@ -46,7 +46,7 @@ pub(super) fn moves_focus(text: &str) -> bool {
 impl Action<'_> {
     pub async fn focus(&self, target: &Target) -> Result<()> {
         retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, ()) = self.prepare(&element, "focus", &[]).await?;
             self.did(format!("focused {}", name.label()));

@@ -1,6 +1,6 @@
 //! Actions. Each waits until it can be done, checks that it was, lets the page react, and reports what changed.
 
-mod aim;
+mod actionability;
 mod changes;
 mod choose;
 mod download;
@@ -23,7 +23,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use changes::unreported;
-pub(crate) use changes::{Mark, changes_since};
+pub(crate) use changes::{Checkpoint, changes_since};
 pub use choose::options;
 pub(crate) use finish::REACTION;
 pub use finish::Reporting;
@@ -39,8 +39,8 @@ pub use settle::wait_for_idle_network;
 pub(crate) use settle::{Settling, await_open_requests, settle};
 
 use crate::dialogs::DialogAnswer;
-use crate::locators::{Element, Fit, sightings};
-use crate::page::{Document, Mention, Tab};
+use crate::locators::{Element, MatchMode, resolved_targets};
+use crate::page::{Document, ElementSummary, Tab};
 use crate::snapshot::Report;
 use crate::tree::{Capture, Row, SMALL_DOCUMENT};
 use crate::{dialogs, downloads, input, locators, probe, prompts, tree};
@@ -49,7 +49,7 @@ use crate::{dialogs, downloads, input, locators, probe, prompts, tree};
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Prepared<T> {
-    target: Mention,
+    target: ElementSummary,
     former_name: Option<String>,
     value: T,
 }
@@ -62,7 +62,7 @@ pub struct Action<'a> {
     before: Option<Vec<Row>>,
     /// The page since the latest input, if that has been read already.
     after: RefCell<Option<Vec<Row>>>,
-    mark: RefCell<Mark>,
+    mark: RefCell<Checkpoint>,
     /// What can truthfully be said so far. `None` until input has reached the page.
     summary: RefCell<Option<String>>,
     remark: RefCell<Option<String>>,
@@ -91,7 +91,7 @@ impl<'a> Action<'a> {
             progress,
             before,
             after: RefCell::default(),
-            mark: RefCell::new(Mark::now(tab)),
+            mark: RefCell::new(Checkpoint::now(tab)),
             summary: RefCell::default(),
             remark: RefCell::default(),
             notes: RefCell::default(),
@@ -112,12 +112,12 @@ impl<'a> Action<'a> {
         element: &Element,
         name: &str,
         args: &[Value],
-    ) -> Result<(Mention, T)> {
+    ) -> Result<(ElementSummary, T)> {
         self.after.take();
         let Prepared { target, former_name, value } = {
             // What the page did while we waited for the target is not this action's doing.
             if self.summary.borrow().is_none() {
-                self.mark.replace(Mark::now(self.tab));
+                self.mark.replace(Checkpoint::now(self.tab));
             }
             locators::ask(self.tab, element, name, args, self.progress).await?
         };
@@ -151,7 +151,7 @@ impl<'a> Action<'a> {
     pub(crate) fn did(&self, summary: String) {
         self.remark.take();
         self.summary.replace(Some(summary));
-        sightings(self.tab).borrow_mut().seal();
+        resolved_targets(self.tab).borrow_mut().seal();
         self.tab.owner().inspect(|owner| downloads::pass_delivered_downloads(owner));
         self.settled.set(false);
         self.after.take();
@@ -219,7 +219,7 @@ impl<'a> Action<'a> {
             // A page that rebuilds it on each input has put another in its place.
             Ok(None) => {
                 async {
-                    read(&locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?).await
+                    read(&locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?).await
                 }
                 .await
             }

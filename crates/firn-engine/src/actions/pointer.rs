@@ -9,9 +9,9 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use super::Action;
-use super::aim::{Aiming, Verdict, out_of_reach};
-use crate::locators::{Element, Fit, retry};
-use crate::page::Mention;
+use super::actionability::{Aiming, Verdict, out_of_reach};
+use crate::locators::{Element, MatchMode, retry};
+use crate::page::ElementSummary;
 use crate::{conditions, input, locators, prompts};
 
 /// The page's word that a press hit travels apart from the news of a dialog or a new page, and may be behind it.
@@ -21,7 +21,7 @@ impl Action<'_> {
     pub async fn click(&self, target: &Target, button: Button, count: u32) -> Result<()> {
         self.expects_change.set(true);
         retry(self.progress, async |attempt| {
-            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
             self.click_once(&element, button, count, attempt).await.map(drop)
         })
         .await
@@ -42,7 +42,7 @@ impl Action<'_> {
         button: Button,
         count: u32,
         attempt: usize,
-    ) -> Result<Mention> {
+    ) -> Result<ElementSummary> {
         let mut aim = self.aim(element, Aiming::Click, attempt).await?;
         let verb = match (button, count) {
             _ if self.by_touch.get() => "tapped",
@@ -125,7 +125,7 @@ impl Action<'_> {
     pub async fn hover(&self, target: &Target) -> Result<()> {
         self.hovered.set(true);
         retry(self.progress, async |attempt| {
-            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
             let aim = self.aim(&element, Aiming::Hover, attempt).await?;
             self.move_onto(&element, aim.point, &aim.target).await?;
             self.did(format!("hovering over {}", aim.target.label()));

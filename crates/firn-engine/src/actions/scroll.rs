@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::{Action, unless_departed};
-use crate::locators::{Fit, retry};
+use crate::locators::{MatchMode, retry};
 use crate::page::Document;
 use crate::{conditions, locators};
 
@@ -35,7 +35,7 @@ impl Action<'_> {
     pub async fn scroll(&self, within: Option<&Target>, dx: f64, dy: f64) -> Result<bool> {
         let (document, scrolled) = retry(self.progress, async |_| {
             let (document, entry) = match within {
-                Some(target) => locators::resolve(self.tab, target, Fit::ButForCase, self.progress)
+                Some(target) => locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress)
                     .await
                     .map(|found| (found.document, Some(found.entry)))?,
                 None => (self.tab.main_document(self.progress).await?, None),
@@ -85,7 +85,7 @@ impl Action<'_> {
 
     pub async fn scroll_to(&self, target: &Target) -> Result<()> {
         let document = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, Fit::InPart, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::InPart, self.progress).await?;
             let (name, ()) = self.prepare(&element, "scrollIntoView", &[]).await?;
             self.did(format!("scrolled to {}", name.label()));
             Ok(element.document)

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
-use super::changes::Mark;
+use super::changes::Checkpoint;
 use crate::page::{Document, State, Tab};
 use crate::{downloads, logs, probe, prompts};
 
@@ -59,7 +59,7 @@ struct Quiet {
 /// Returns when the next timer that the input started is due.
 pub(crate) async fn settle(
     tab: &Tab,
-    mark: &Mark,
+    mark: &Checkpoint,
     acted_in: Option<Rc<Document>>,
     settling: Settling,
     progress: &Progress,
@@ -123,7 +123,7 @@ async fn quiesce(tab: &Tab, document: &Document, pause: Pause, progress: &Progre
 /// Waits for the requests and frames that are loading now. Returns whether there were any, and they ended.
 async fn await_requests(
     tab: &Tab,
-    mark: &Mark,
+    mark: &Checkpoint,
     deadline: Instant,
     awaited: &mut HashSet<String>,
 ) -> Result<bool> {
@@ -147,9 +147,9 @@ async fn await_requests(
 
 /// For a claim that what is loading now could still refute. Returns a request that has not ended in time.
 pub(crate) async fn await_open_requests(tab: &Tab, progress: &Progress) -> Result<Option<String>> {
-    let (mark, deadline) = (Mark { requests: 0, ..Mark::now(tab) }, progress.deadline());
+    let (mark, deadline) = (Checkpoint { requests: 0, ..Checkpoint::now(tab) }, progress.deadline());
     if await_requests(tab, &mark, deadline.min(Instant::now() + VERDICT_WAIT), &mut HashSet::new()).await? {
-        settle(tab, &Mark::now(tab), None, Settling::AfterAction { expects_change: false }, progress).await?;
+        settle(tab, &Checkpoint::now(tab), None, Settling::AfterAction { expects_change: false }, progress).await?;
     }
     Ok(tab.state().network.describe_open_since(0).into_iter().next())
 }
@@ -167,7 +167,7 @@ async fn await_popups(tab: &Tab) -> Result<()> {
     Ok(())
 }
 
-async fn await_downloads(tab: &Tab, mark: &Mark, asked: bool) -> Result<()> {
+async fn await_downloads(tab: &Tab, mark: &Checkpoint, asked: bool) -> Result<()> {
     let Some(owner) = tab.owner() else { return Ok(()) };
     // A navigation that was answered but brought no page has become a download.
     let diverted = tab.state().network.has_diverted_document(mark.requests);

@@ -14,9 +14,9 @@ use firn_protocol::geometry::Button;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::aim::Aiming;
+use super::actionability::Aiming;
 use super::{Action, unless_departed};
-use crate::locators::{Element, Fit, retry};
+use crate::locators::{Element, MatchMode, retry};
 use crate::page::{Document, page_changed};
 use crate::remote_files::packed;
 use crate::{input, locators, probe, remote_files};
@@ -55,7 +55,7 @@ impl Action<'_> {
         let names: Vec<_> =
             files.iter().map(|path| quote(&path.file_name().unwrap_or_default().to_string_lossy())).collect();
         let (element, name, input) = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, Fit::ButForCase, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, input): (_, Receiver) =
                 self.prepare(&element, "fileInput", &[files.len().into()]).await?;

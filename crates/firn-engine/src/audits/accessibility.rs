@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::time::timeout_at;
 
-use crate::page::{Document, Mention, Tab};
+use crate::page::{Document, ElementSummary, Tab};
 use crate::tree::Capture;
 use crate::{locators, snapshot, tree};
 
@@ -34,7 +34,7 @@ struct Broken {
 
 #[derive(Deserialize)]
 struct Node {
-    mention: Mention,
+    mention: ElementSummary,
     selector: String,
     reason: String,
 }

@@ -37,9 +37,9 @@ pub struct LighthouseJob {
 type Sessions = Rc<RefCell<HashSet<String>>>;
 
 /// When Lighthouse's session ends it takes the tab's emulation with it, so that is sent again.
-struct Visit<'a>(&'a Tab, Option<SideSession>);
+struct AuditedTab<'a>(&'a Tab, Option<SideSession>);
 
-impl Drop for Visit<'_> {
+impl Drop for AuditedTab<'_> {
     fn drop(&mut self) {
         self.1.take();
         conditions::impose_afresh(self.0);
@@ -79,7 +79,7 @@ pub async fn lighthouse(
     let mut start = json!(job);
     (start["sessionId"], start["url"]) = (side.session.id().into(), tab.state().url.as_str().into());
     let sessions = Sessions::new(HashSet::from([side.session.id().to_owned()]).into());
-    let _visit = Visit(tab, Some(side));
+    let _visit = AuditedTab(tab, Some(side));
 
     let (to_child, mut queue) = unbounded_channel::<String>();
     _ = to_child.send(start.to_string());

@@ -79,13 +79,13 @@ pub async fn analyse(
         return Err(Error::new(Code::FileUnusable, message, Hint::RecordShorterTrace));
     }
     let file = trace.to_owned();
-    let bench = navigation::serving(tabs, browser, move |path| serve(path, &pack, &file)).await?;
-    navigation::visit(&bench.tab, PAGE, progress).await?;
+    let hidden = navigation::serving(tabs, browser, move |path| serve(path, &pack, &file)).await?;
+    navigation::visit(&hidden.tab, PAGE, progress).await?;
     let script = format!(
         "import('/driver/main.js').then(({{ report }}) => report({})).then(JSON.stringify)",
         json!(question)
     );
-    let answer = bench
+    let answer = hidden
         .evaluate(&script, progress)
         .await
         .map_err(|error| error.within(format!("cannot analyse {}", trace.display())))?;

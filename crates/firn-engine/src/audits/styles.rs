@@ -11,7 +11,7 @@ use firn_core::text::shorten;
 use firn_core::{Progress, Result, redact};
 use firn_protocol::commands::{Declaration, ElementStyles, StyleRule};
 
-use crate::page::{Mention, Tab};
+use crate::page::{ElementSummary, Tab};
 use crate::{locators, probe};
 
 const OBJECT_GROUP: &str = "firn-styles";
@@ -170,7 +170,7 @@ impl Drop for Inspecting<'_> {
 
 #[derive(serde::Deserialize)]
 struct Inspected {
-    target: Mention,
+    target: ElementSummary,
 }
 
 pub async fn styles(tab: &Tab, target: &Target, progress: &Progress) -> Result<ElementStyles> {

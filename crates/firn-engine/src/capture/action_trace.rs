@@ -18,7 +18,7 @@ use super::trace_file::{MOST_BYTES, TraceFile};
 use super::traced_tab::TracedTab;
 use super::{already_recording, not_recording};
 use crate::conditions::DEFAULT_VIEWPORT;
-use crate::locators::Fit;
+use crate::locators::MatchMode;
 use crate::page::{Document, Tab, TabSet};
 use crate::{conditions, locators, probe};
 
@@ -111,7 +111,7 @@ impl ActionTrace {
         let progress = Progress::new(None, SNAPSHOT_LIMIT);
         let taking = async {
             let element = match target.and_then(|target| target.parse().ok()) {
-                Some(target) => locators::resolve(tab, &target, Fit::ButForCase, &progress).await.ok(),
+                Some(target) => locators::resolve(tab, &target, MatchMode::ButForCase, &progress).await.ok(),
                 None => None,
             };
             let documents = tab.state().frames.documents();
@@ -157,7 +157,7 @@ pub fn is_tracing(tabs: &TabSet) -> bool {
 }
 
 /// A command that is being traced.
-pub struct Step {
+pub struct TraceStep {
     trace: Rc<ActionTrace>,
     set: Rc<TabSet>,
     call: String,
@@ -165,7 +165,7 @@ pub struct Step {
     is_reading: bool,
 }
 
-impl Step {
+impl TraceStep {
     pub async fn end(self, outcome: Result<String, &Error>) {
         let Self { trace, call, .. } = &self;
         let mut event = json!({"type": "after", "callId": call, "endTime": now_ms(), "afterSnapshot": format!("after@{call}")});
@@ -247,7 +247,7 @@ pub async fn stop_trace(tabs: &TabSet, path: &Path, overwrite: bool) -> Result<(
 }
 
 /// `None` unless a trace is being recorded.
-pub async fn begin_step(tabs: &Rc<TabSet>, spec: Spec, args: &Value, tab: Option<&Rc<Tab>>) -> Option<Step> {
+pub async fn begin_step(tabs: &Rc<TabSet>, spec: Spec, args: &Value, tab: Option<&Rc<Tab>>) -> Option<TraceStep> {
     let trace =
         current(tabs).borrow().clone().filter(|_| !matches!(spec.effect, Effect::Batch | Effect::Trace))?;
     trace.catch_up(tabs, false).await;
@@ -265,5 +265,5 @@ pub async fn begin_step(tabs: &Rc<TabSet>, spec: Spec, args: &Value, tab: Option
         trace.snapshot(tab, &call, "before", args["target"].as_str()).await;
     }
     let is_reading = spec.effect.is_reading() || spec.effect == Effect::Script;
-    Some(Step { trace, set: tabs.clone(), call, tab: tab.cloned(), is_reading })
+    Some(TraceStep { trace, set: tabs.clone(), call, tab: tab.cloned(), is_reading })
 }

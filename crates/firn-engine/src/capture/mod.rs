@@ -7,7 +7,7 @@ use firn_core::Hint;
 pub use profile::{start_profile, stop_profile};
 
 use crate::content;
-use crate::page::{Feature, Patience, SideSession, Tab};
+use crate::page::{Feature, CallTimeout, SideSession, Tab};
 use crate::streams::save_stream;
 
 mod action_trace;
@@ -20,7 +20,7 @@ use std::io::Write;
 use std::path::Path;
 use std::rc::Rc;
 
-pub use action_trace::{Step, TraceOptions, is_tracing};
+pub use action_trace::{TraceStep, TraceOptions, is_tracing};
 use firn_core::{Code, Error, Progress, Result};
 use firn_os::files::Staged;
 pub use profile::{ProfileOptions, last_profile};
@@ -85,7 +85,7 @@ pub async fn start_video(
     let command = cdp::page::start_video(size.0, size.1);
     let method = command.method();
     let reply =
-        tab.try_call(Patience::Normal, &side.session, command, progress).await?.map_err(|refusal| {
+        tab.try_call(CallTimeout::Normal, &side.session, command, progress).await?.map_err(|refusal| {
             if refusal.reason == Reason::Unsupported {
                 Error::new(
                     Code::Unsupported,
@@ -124,7 +124,7 @@ pub async fn heap_snapshot(tab: &Tab, path: &Path, overwrite: bool, progress: &P
         shared.replace(shared.take().map(|written| written.and_then(append)));
     });
     let taken =
-        tab.call_with(Patience::HeavyWork, &tab.session, cdp::tracing::take_heap_snapshot(), progress).await;
+        tab.call_with(CallTimeout::HeavyWork, &tab.session, cdp::tracing::take_heap_snapshot(), progress).await;
     tab.session.send(cdp::tracing::disable_heap_profiler());
     taken?;
     let written = writing.take().ok_or_else(|| Error::internal("the heap snapshot's file is gone"))?;

@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{already_recording, not_recording, recordings};
 use crate::navigation::Destination;
-use crate::page::{Patience, Tab, TabSet, protocol_error};
+use crate::page::{CallTimeout, Tab, TabSet, protocol_error};
 use crate::{actions, navigation};
 
 const CATEGORIES: &[&str] = &[
@@ -95,7 +95,7 @@ pub async fn start_profile(tab: &Tab, options: ProfileOptions, progress: &Progre
     let categories = [CATEGORIES, if options.detailed { DETAILED_CATEGORIES } else { &[] }].concat();
     let command = cdp::tracing::start(&categories, BUFFER_KB);
     let method = command.method();
-    tab.try_call(Patience::Normal, &side.session, command, progress).await?.map_err(
+    tab.try_call(CallTimeout::Normal, &side.session, command, progress).await?.map_err(
         |refusal| match refusal.reason {
             Reason::Busy => Error::new(
                 Code::ProfileBusy,

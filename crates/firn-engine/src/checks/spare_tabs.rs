@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::task::{JoinHandle, spawn_local};
 use tokio::time::timeout;
 
-use crate::page::{Browser, Feature, Phase, Tab, TabSet, Work};
+use crate::page::{Browser, Feature, Phase, Tab, TabSet, HookFuture};
 use crate::{capture, conditions, debugger, extensions, input, storage, write_guard};
 
 /// A page that takes longer to leave is closed instead.
@@ -50,7 +50,7 @@ fn clean_state(tabs: &TabSet) -> &CleanState {
 pub(crate) struct Hooks;
 
 impl Feature for Hooks {
-    fn spare_tab<'a>(&self, tabs: &'a TabSet, browser: &'a Browser) -> Work<'a, Option<Rc<Tab>>> {
+    fn spare_tab<'a>(&self, tabs: &'a TabSet, browser: &'a Browser) -> HookFuture<'a, Option<Rc<Tab>>> {
         let spares = spares(tabs, browser)?;
         Some(Box::pin(async {
             if tabs.context_id().is_some() { clean_state(tabs).spare.take() } else { spares.take(None).await }
@@ -134,7 +134,7 @@ pub fn pass_on_tab(tabs: &TabSet) {
     let wiping = spawn_local(async move {
         if let Ok(Ok(true)) = timeout(WIPE_LIMIT, wipe(&tab, &origin, restored.as_deref())).await {
             let next = tab.successor();
-            write_guard::leash(&next).replace(write_guard::leash(&tab).borrow().clone());
+            write_guard::guard_slot(&next).replace(write_guard::guard_slot(&tab).borrow().clone());
             return Some(next);
         }
         discard(&tab, restored.is_some()).await;

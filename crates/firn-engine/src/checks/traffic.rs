@@ -50,7 +50,7 @@ pub fn traffic(tabs: &TabSet) -> Traffic {
         let records = logs::records(&tab);
         // An extension's worker has the guard of whoever loaded it.
         let writes =
-            Vec::from_iter(write_guard::leash(&tab).borrow().iter().flat_map(|guard| guard.take_stopped()));
+            Vec::from_iter(write_guard::guard_slot(&tab).borrow().iter().flat_map(|guard| guard.take_stopped()));
         traffic.has_blocked_write |= !writes.is_empty();
         traffic.stopped.extend(writes);
         for request in records.requests.iter() {

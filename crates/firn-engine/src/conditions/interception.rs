@@ -9,7 +9,7 @@ use firn_core::address::Origin;
 use firn_protocol::Notice;
 
 use super::conditions;
-use super::routes::{Change, Header, Mock, Route, Treatment};
+use super::routes::{Change, Header, Mock, Route, RouteAction};
 use super::sessions::of_tab;
 use crate::logs::Note;
 use crate::page::Tab;
@@ -67,7 +67,7 @@ fn treatment_of(
     let conditions = conditions(&owner);
     let route = conditions.routes.iter().rfind(|route| route.fits(&request.url, method, resource_type));
     let url = match route.map(|route| &route.treatment) {
-        Some(Treatment::Pass(Change { url: Some(url), .. })) => url,
+        Some(RouteAction::Pass(Change { url: Some(url), .. })) => url,
         _ => &request.url,
     };
     let origin = Origin::of(url).map(|origin| origin.0);
@@ -85,16 +85,16 @@ pub(crate) fn on_request(tab: &Tab, session: &Session, paused: RequestPaused) {
     let (route, extra) =
         treatment_of(tab, request, asked_method.unwrap_or(&request.method), &paused.resource_type);
     let command = match route.as_ref().map(|route| &route.treatment) {
-        Some(Treatment::Mock(_) | Treatment::Block) if asked_method.is_some() => {
+        Some(RouteAction::Mock(_) | RouteAction::Block) if asked_method.is_some() => {
             fulfil(&Mock { status: 204, headers: Vec::new(), body: Vec::new() }, &paused)
         }
-        Some(Treatment::Block) => cdp::fetch::block(&paused.request_id),
-        Some(Treatment::Mock(mock)) => fulfil(mock, &paused),
-        Some(Treatment::Serve(serve)) => {
+        Some(RouteAction::Block) => cdp::fetch::block(&paused.request_id),
+        Some(RouteAction::Mock(mock)) => fulfil(mock, &paused),
+        Some(RouteAction::Serve(serve)) => {
             fulfil(&serve(url::Url::parse(&request.url).as_ref().map_or("", url::Url::path)), &paused)
         }
-        Some(Treatment::Pass(change)) if asked_method.is_none() => pass(change, &extra, &paused),
-        Some(Treatment::Pass(change)) => {
+        Some(RouteAction::Pass(change)) if asked_method.is_none() => pass(change, &extra, &paused),
+        Some(RouteAction::Pass(change)) => {
             pass(&Change { url: change.url.clone(), ..Change::default() }, &[], &paused)
         }
         _ => pass(&Change::default(), &extra, &paused),
@@ -104,7 +104,7 @@ pub(crate) fn on_request(tab: &Tab, session: &Session, paused: RequestPaused) {
         return session.send(command);
     };
     route.hits.set(route.hits.get() + 1);
-    let is_mocked = matches!(route.treatment, Treatment::Mock(_) | Treatment::Serve(_));
+    let is_mocked = matches!(route.treatment, RouteAction::Mock(_) | RouteAction::Serve(_));
     logs::cell(tab)
         .borrow_mut()
         .note(&paused.network_id, Note::Routed { route: route.label(), url: request.url.clone(), is_mocked });

@@ -23,11 +23,11 @@ use firn_protocol::emulation::Emulation;
 use interception::{on_challenge, on_request};
 use permissions::send_permission;
 pub use permissions::{reset_permissions, set_permission};
-pub use routes::{Change, Header, Mock, Route, Treatment};
+pub use routes::{Change, Header, Mock, Route, RouteAction};
 use sessions::renew_loaders;
 pub(crate) use sessions::{DEFAULT_VIEWPORT, confirm, impose_afresh, impose_conditions, of_tab};
 
-use crate::page::{Browser, Feature, Part, SOCKET_BINDING, Tab, TabSet, Work};
+use crate::page::{Browser, Feature, TargetSession, SOCKET_BINDING, Tab, TabSet, HookFuture};
 use crate::write_guard;
 use crate::write_guard::WriteGuard;
 
@@ -93,12 +93,12 @@ impl Feature for Hooks {
         }
     }
 
-    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> Work<'a> {
+    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> HookFuture<'a> {
         let replies = impose_conditions(tab);
         Some(Box::pin(async { _ = confirm(replies).await }))
     }
 
-    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<Part>) -> Work<'static> {
+    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<TargetSession>) -> HookFuture<'static> {
         sessions::imposed(part).socket_rules.take();
         impose_conditions(tab);
         None

@@ -89,7 +89,7 @@ pub struct Change {
     pub body: Option<String>,
 }
 
-pub enum Treatment {
+pub enum RouteAction {
     Block,
     Mock(Mock),
     Pass(Change),
@@ -111,12 +111,12 @@ pub struct Route {
     pub resource_type: Option<String>,
     pub times: Option<u32>,
     pub delay: Duration,
-    pub treatment: Treatment,
+    pub treatment: RouteAction,
     pub hits: Cell<u32>,
 }
 
 impl Route {
-    pub fn new(pattern: UrlPattern, treatment: Treatment) -> Self {
+    pub fn new(pattern: UrlPattern, treatment: RouteAction) -> Self {
         Self {
             number: 0,
             pattern,
@@ -132,7 +132,7 @@ impl Route {
     pub fn is_for_sockets(&self) -> bool {
         matches!(
             self.treatment,
-            Treatment::BlockSocket | Treatment::PassSocket | Treatment::MockSocket { .. }
+            RouteAction::BlockSocket | RouteAction::PassSocket | RouteAction::MockSocket { .. }
         )
     }
 
@@ -157,13 +157,13 @@ impl Route {
     /// As `page/socket-routes.js` takes it.
     pub(super) fn socket_rule(&self) -> Option<Value> {
         let (greetings, replies) = match &self.treatment {
-            Treatment::BlockSocket | Treatment::PassSocket => (&[][..], &[][..]),
-            Treatment::MockSocket { greetings, replies } => (&greetings[..], &replies[..]),
+            RouteAction::BlockSocket | RouteAction::PassSocket => (&[][..], &[][..]),
+            RouteAction::MockSocket { greetings, replies } => (&greetings[..], &replies[..]),
             _ => return None,
         };
         Some(json!({
             "route": self.label(), "source": self.pattern.regex.as_str(), "delay": self.delay.as_millis() as u64,
-            "blocks": matches!(self.treatment, Treatment::BlockSocket), "passes": matches!(self.treatment, Treatment::PassSocket), "greetings": greetings, "replies": replies,
+            "blocks": matches!(self.treatment, RouteAction::BlockSocket), "passes": matches!(self.treatment, RouteAction::PassSocket), "greetings": greetings, "replies": replies,
         }))
     }
 }
@@ -175,14 +175,14 @@ impl fmt::Display for Route {
             [&self.method, &pattern, &self.resource_type].into_iter().flatten().cloned().collect::<Vec<_>>();
         let mut deeds = Vec::from_iter((!self.delay.is_zero()).then(|| format!("wait {}", Span(self.delay))));
         match &self.treatment {
-            Treatment::Block => deeds.push("block".into()),
-            Treatment::PassSocket => deeds.push("pass WebSockets on".into()),
-            Treatment::BlockSocket => deeds.push("block WebSockets".into()),
-            Treatment::Serve(_) | Treatment::MockSocket { .. } => deeds.push("play the server".into()),
-            Treatment::Mock(mock) => {
+            RouteAction::Block => deeds.push("block".into()),
+            RouteAction::PassSocket => deeds.push("pass WebSockets on".into()),
+            RouteAction::BlockSocket => deeds.push("block WebSockets".into()),
+            RouteAction::Serve(_) | RouteAction::MockSocket { .. } => deeds.push("play the server".into()),
+            RouteAction::Mock(mock) => {
                 deeds.push(format!("answer {} with {}", mock.status, byte_size(mock.body.len() as u64)))
             }
-            Treatment::Pass(change) => {
+            RouteAction::Pass(change) => {
                 deeds.extend(change.url.iter().map(|url| format!("send to {}", redact::text(url))));
                 deeds.extend(change.method.iter().map(|method| format!("send as {method}")));
                 deeds.extend(change.headers.iter().map(|header| {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::emulation::emulation_calls;
 use super::{Conditions, cell};
-use crate::page::{Kind, Part, SOCKET_BINDING, Tab, lone_function};
+use crate::page::{Kind, TargetSession, SOCKET_BINDING, Tab, lone_function};
 use crate::write_guard;
 
 pub(crate) const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
@@ -36,7 +36,7 @@ pub(crate) fn of_tab(tab: &Tab) -> &TabConditions {
 
 /// What one session has been told.
 #[derive(Default)]
-pub(super) struct Imposed {
+pub(super) struct AppliedConditions {
     /// The calls that describe its state, always the same ones in the same order. `None` while it has the browser's defaults.
     calls: RefCell<Option<Vec<Command>>>,
     pub socket_rules: RefCell<Vec<Value>>,
@@ -44,11 +44,11 @@ pub(super) struct Imposed {
     socket_script: RefCell<Option<Pending<InitScript>>>,
 }
 
-pub(super) fn imposed(part: &Part) -> &Imposed {
+pub(super) fn imposed(part: &TargetSession) -> &AppliedConditions {
     part.slots.get()
 }
 
-fn default_calls(part: &Part) -> Vec<Command> {
+fn default_calls(part: &TargetSession) -> Vec<Command> {
     Conditions::default().calls(part.kind, None, false, false)
 }
 
@@ -58,7 +58,7 @@ fn send_setting(session: &Session, command: Command) -> Pending {
 }
 
 /// The protocol cannot intercept WebSockets, so a script stands in for them.
-fn impose_socket_rules(part: &Part, rules: &[Value]) -> Option<Pending> {
+fn impose_socket_rules(part: &TargetSession, rules: &[Value]) -> Option<Pending> {
     if imposed(part).socket_rules.replace(rules.to_vec()) == rules {
         return None;
     }
@@ -108,7 +108,7 @@ impl Conditions {
 pub(crate) fn impose_conditions(tab: &Tab) -> Vec<Pending> {
     let (owner, plain) = (tab.owner(), RefCell::default());
     let conditions: std::cell::Ref<Conditions> = owner.as_deref().map_or(&plain, cell).borrow();
-    owner.iter().for_each(|_| _ = write_guard::leash(tab).replace(Some(conditions.writes.clone())));
+    owner.iter().for_each(|_| _ = write_guard::guard_slot(tab).replace(Some(conditions.writes.clone())));
     // Where a person can see the window, its size is theirs.
     let size = of_tab(tab)
         .size

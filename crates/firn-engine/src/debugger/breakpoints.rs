@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Code, Error, Hint, Result};
-use firn_protocol::debugging::{BreakpointListing, Wanted};
+use firn_protocol::debugging::{BreakpointListing, BreakpointRequest};
 
 use super::scripts::is_same_source;
-use super::{Debugger, Subject, WORKER, answers_to};
+use super::{Debugger, DebugScope, WORKER, answers_to};
 use crate::page::Tab;
 
 const MOST: usize = 200;
@@ -17,7 +17,7 @@ const LARGEST_SOURCE: u64 = 100_000_000;
 
 pub struct Breakpoint {
     pub id: String,
-    pub wanted: Wanted,
+    pub wanted: BreakpointRequest,
     /// The line that it was last bound to, which is the next with code on it.
     pub(super) bound_line: Cell<Option<u32>>,
     pub(super) hits: Cell<u32>,
@@ -56,7 +56,7 @@ impl Debugger {
     }
 
     /// An extension's files are at hand, so a mistyped name or line need not wait for ever.
-    fn require_source(&self, folder: &Path, Wanted { source, line, .. }: &Wanted) -> Result<()> {
+    fn require_source(&self, folder: &Path, BreakpointRequest { source, line, .. }: &BreakpointRequest) -> Result<()> {
         let files = firn_os::files::walk(folder, &|inner| {
             !inner.ends_with("node_modules") && !inner.ends_with(".git")
         });
@@ -95,7 +95,7 @@ impl Debugger {
     }
 }
 
-impl Subject {
+impl DebugScope {
     pub fn breakpoints(&self) -> Vec<Rc<Breakpoint>> {
         self.debugger.breakpoints.borrow().clone()
     }
@@ -113,9 +113,9 @@ impl Subject {
     }
 
     /// One on the same line is replaced, and passes its id on.
-    pub async fn set_breakpoint(&self, wanted: Wanted) -> Result<Rc<Breakpoint>> {
+    pub async fn set_breakpoint(&self, wanted: BreakpointRequest) -> Result<Rc<Breakpoint>> {
         let (debugger, wanted) =
-            (&self.debugger, Wanted { source: self.source_name(&wanted.source), ..wanted });
+            (&self.debugger, BreakpointRequest { source: self.source_name(&wanted.source), ..wanted });
         debugger.folder.iter().try_for_each(|folder| debugger.require_source(folder, &wanted))?;
         let mut all = self.breakpoints();
         let former = all

@@ -15,12 +15,12 @@ const KEPT: usize = 1000;
 const KEPT_BYTES: usize = 1000;
 
 #[derive(Default)]
-pub struct Journal {
+pub struct EventLog {
     entries: RefCell<VecDeque<DebugEvent>>,
     last: Cell<u64>,
 }
 
-impl Journal {
+impl EventLog {
     pub(super) fn add(&self, kind: &'static str, tab: &Tab, text: &str) {
         let mut entries = self.entries.borrow_mut();
         if entries.len() == KEPT {
@@ -45,12 +45,12 @@ impl Journal {
 }
 
 /// `url` is that of the script that it is about.
-pub(crate) fn journal(tab: &Tab, kind: &'static str, url: &str, text: &str) {
+pub(crate) fn event_log(tab: &Tab, kind: &'static str, url: &str, text: &str) {
     // An extension's story begins with its load, and a page's when it is first debugged.
     let is_told = |debugger: &&std::rc::Rc<Debugger>| {
         debugger.covers(url) && (debugger.is_on.get() || debugger.folder.is_some())
     };
-    debuggers(tab).iter().filter(is_told).for_each(|debugger| debugger.journal.add(kind, tab, text));
+    debuggers(tab).iter().filter(is_told).for_each(|debugger| debugger.event_log.add(kind, tab, text));
 }
 
 /// For the message that has just been recorded.
@@ -58,7 +58,7 @@ pub(crate) fn journal_last_message(tab: &Tab) {
     let records = logs::records(tab);
     let Some(message) = records.messages.get(records.messages.total) else { return };
     let url = message.stack.iter().map(|place| &place.url).find(|url| !url.is_empty());
-    journal(
+    event_log(
         tab,
         if message.is_error() { "error" } else { "console" },
         url.unwrap_or(&tab.state().url),

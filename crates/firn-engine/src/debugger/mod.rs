@@ -16,10 +16,10 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 pub use breakpoints::Breakpoint;
-use event_log::{journal, journal_last_message};
+use event_log::{event_log, journal_last_message};
 use firn_chromium::events::{ContextCreated, Event};
 use firn_chromium::{EXTENSION_SCHEME, Session};
-pub use pauses::{Stepping, Stop, interrupt, pause, step};
+pub use pauses::{Stepping, PausedTarget, interrupt, pause, step};
 pub(crate) use pauses::{await_breakpoints, run_free, tell_pauses};
 use pauses::{on_paused, on_resumed};
 use sessions::on_breakpoint_bound;
@@ -28,9 +28,9 @@ pub use source_maps::map_sources;
 use url::Url;
 pub use values::scopes;
 
-use self::event_log::Journal;
+use self::event_log::EventLog;
 use self::sessions::attachment_of;
-use crate::page::{Browser, Feature, Part, Tab, TabSet, Work};
+use crate::page::{Browser, Feature, TargetSession, Tab, TabSet, HookFuture};
 
 pub const WORKER: &str = "service-worker";
 
@@ -45,7 +45,7 @@ pub struct Debugger {
     is_on: Cell<bool>,
     breakpoints: RefCell<Vec<Rc<Breakpoint>>>,
     last_number: Cell<u32>,
-    pub journal: Journal,
+    pub event_log: EventLog,
 }
 
 impl Debugger {
@@ -71,7 +71,7 @@ pub(crate) fn short_name(url: &str) -> String {
 }
 
 /// A debugger, with the tabs and the worker that it reaches.
-pub struct Subject {
+pub struct DebugScope {
     pub debugger: Rc<Debugger>,
     pub(crate) tabs: Rc<TabSet>,
 }
@@ -117,11 +117,11 @@ impl Feature for Hooks {
                 attachment_of(&part).forget_scripts();
                 on_resumed(tab, session);
                 if tab.is_worker() && matches!(event, Event::Crashed(_)) {
-                    journal(tab, "worker-stopped", &tab.url(), "");
+                    event_log(tab, "worker-stopped", &tab.url(), "");
                 }
             }
             Event::Restarted(_) => attachment_of(&part).start_over(session),
-            Event::WorkerLoaded(_) if tab.is_worker() => journal(tab, "worker-started", &tab.url(), ""),
+            Event::WorkerLoaded(_) if tab.is_worker() => event_log(tab, "worker-started", &tab.url(), ""),
             Event::ConsoleCalled(_) | Event::ExceptionThrown(_) => journal_last_message(tab),
             Event::FrameNavigated(navigated) if navigated.frame.id == tab.target_id => {
                 worlds.borrow_mut().clear()
@@ -137,12 +137,12 @@ impl Feature for Hooks {
         }
     }
 
-    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> Work<'a> {
+    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> HookFuture<'a> {
         arm_debuggers(tab);
         Some(Box::pin(await_arming(tab)))
     }
 
-    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<Part>) -> Work<'static> {
+    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<TargetSession>) -> HookFuture<'static> {
         arm_debuggers(tab);
         sessions::attachment_of(part).until_armed()
     }
@@ -156,7 +156,7 @@ pub(crate) fn is_debugged(tabs: &TabSet) -> bool {
     for_pages(tabs).is_on.get() || for_extensions(tabs).iter().any(|debugger| debugger.is_on.get())
 }
 
-impl Subject {
+impl DebugScope {
     pub fn is_on(&self) -> bool {
         self.debugger.is_on.get()
     }

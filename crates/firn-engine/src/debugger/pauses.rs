@@ -7,14 +7,14 @@ use std::time::Duration;
 use firn_chromium::cdp::debugger::Paused;
 use firn_chromium::{Session, cdp};
 use firn_core::{Code, Error, Hint, Result};
-use firn_protocol::debugging::{Pause, Place};
+use firn_protocol::debugging::{Pause, SourceLocation};
 use tokio::time::timeout;
 
-use super::event_log::journal;
+use super::event_log::event_log;
 use super::sessions::{attachment_of, place_all_by_map};
 use super::values::log_point;
 use super::{answers_to, debuggers, is_debugged};
-use crate::page::{Part, Tab, TabSet};
+use crate::page::{TargetSession, Tab, TabSet};
 
 const KEPT_FRAMES: usize = 20;
 /// How long running code is given to reach the next stop, before it is said to run.
@@ -22,7 +22,7 @@ const NEXT_STOP: Duration = Duration::from_millis(200);
 const STEP_LIMIT: Duration = Duration::from_secs(1);
 
 /// A target that is paused.
-pub struct Stop {
+pub struct PausedTarget {
     pause: Pause,
     /// The protocol's frames, in the order of the stack.
     pub(super) frames: Vec<cdp::debugger::Frame>,
@@ -31,7 +31,7 @@ pub struct Stop {
     pub(super) told: Cell<bool>,
 }
 
-impl Stop {
+impl PausedTarget {
     /// For a reply, after which it is no longer news.
     pub fn report(&self) -> Pause {
         self.told.set(true);
@@ -50,17 +50,17 @@ pub enum Stepping {
     Out,
 }
 
-pub(super) fn current(tab: &Tab) -> &RefCell<Option<Rc<Stop>>> {
+pub(super) fn current(tab: &Tab) -> &RefCell<Option<Rc<PausedTarget>>> {
     tab.slots.get()
 }
 
-fn set_current(tab: &Tab, stop: Option<Stop>) {
-    tab.update(|state| state.paused = stop.as_ref().map(Stop::blocking));
+fn set_current(tab: &Tab, stop: Option<PausedTarget>) {
+    tab.update(|state| state.paused = stop.as_ref().map(PausedTarget::blocking));
     current(tab).replace(stop.map(Rc::new));
 }
 
 /// The pauses that no reply has mentioned.
-pub(crate) fn untold_pauses(tabs: &TabSet) -> Vec<Rc<Stop>> {
+pub(crate) fn untold_pauses(tabs: &TabSet) -> Vec<Rc<PausedTarget>> {
     tabs.all()
         .iter()
         .chain(&tabs.workers())
@@ -73,11 +73,11 @@ pub(crate) fn tell_pauses(tabs: &TabSet) -> Vec<Pause> {
     untold_pauses(tabs).iter().map(|stop| stop.report()).collect()
 }
 
-pub fn pause(tab: &Tab) -> Option<Rc<Stop>> {
+pub fn pause(tab: &Tab) -> Option<Rc<PausedTarget>> {
     current(tab).borrow().clone()
 }
 
-pub fn require_pause(tab: &Tab) -> Result<Rc<Stop>> {
+pub fn require_pause(tab: &Tab) -> Result<Rc<PausedTarget>> {
     pause(tab)
         .ok_or_else(|| Error::new(Code::NotPaused, format!("{} is not paused", tab.id()), Hint::PauseFirst))
 }
@@ -99,7 +99,7 @@ pub(crate) fn on_paused(tab: &Tab, session: &Session, event: Paused) {
                 let url =
                     pause.frames.first().and_then(|top| attachment_of(&part).script(&top.location.script_id));
 
-                journal(
+                event_log(
                     &tab,
                     "paused",
                     url.as_ref().map_or(&tab.url(), |script| &script.about.url),
@@ -114,7 +114,7 @@ pub(crate) fn on_paused(tab: &Tab, session: &Session, event: Paused) {
 }
 
 /// `None` for a stop that is only firn's own business, or that is in nobody's code who is being debugged.
-async fn judge_stop(tab: &Tab, part: &Part, event: Paused) -> Option<Stop> {
+async fn judge_stop(tab: &Tab, part: &TargetSession, event: Paused) -> Option<PausedTarget> {
     let attachment = attachment_of(&part);
     if event.reason == "instrumentation" {
         place_all_by_map(tab, part, &*attachment.script(&event.data.script_id)?).await;
@@ -151,13 +151,13 @@ async fn judge_stop(tab: &Tab, part: &Part, event: Paused) -> Option<Stop> {
     for frame in &frames {
         let mut place = match attachment.script(&frame.location.script_id) {
             Some(script) => script.place(tab, &frame.location).await,
-            None => Place::default(),
+            None => SourceLocation::default(),
         };
         place.function.clone_from(&frame.function_name);
         stack.push(place);
     }
     let is_still_there = attachment.parsed().is_some() && !tab.state().asleep && tab.state().ending.is_none();
-    is_still_there.then(|| Stop {
+    is_still_there.then(|| PausedTarget {
         pause: Pause { target: tab.id(), cause, stack, more_frames, scopes: None },
         frames,
         session: part.session.clone(),
@@ -168,16 +168,16 @@ async fn judge_stop(tab: &Tab, part: &Part, event: Paused) -> Option<Stop> {
 pub(crate) fn on_resumed(tab: &Tab, session: &Session) {
     if pause(tab).is_some_and(|pause| pause.session.id() == session.id()) {
         set_current(tab, None);
-        journal(tab, "resumed", &tab.url(), "");
+        event_log(tab, "resumed", &tab.url(), "");
     }
 }
 
-async fn next_stop(tab: &Tab, limit: Duration) -> Option<Rc<Stop>> {
+async fn next_stop(tab: &Tab, limit: Duration) -> Option<Rc<PausedTarget>> {
     timeout(limit, tab.until(|_| pause(tab))).await.ok()
 }
 
 /// Returns the next stop, if one comes at once.
-pub async fn step(tab: &Tab, stepping: Stepping) -> Result<Option<Rc<Stop>>> {
+pub async fn step(tab: &Tab, stepping: Stepping) -> Result<Option<Rc<PausedTarget>>> {
     let session = require_pause(tab)?.session.clone();
     let (command, limit) = match stepping {
         Stepping::Resume => (cdp::debugger::resume(), NEXT_STOP),
@@ -192,7 +192,7 @@ pub async fn step(tab: &Tab, stepping: Stepping) -> Result<Option<Rc<Stop>>> {
 }
 
 /// `None` if it runs no code now, and so stops at the next that it does.
-pub async fn interrupt(tab: &Tab) -> Option<Rc<Stop>> {
+pub async fn interrupt(tab: &Tab) -> Option<Rc<PausedTarget>> {
     if !tab.is_paused() {
         tab.part(&tab.session).inspect(|part| attachment_of(&part).expects_stop.set(true));
         tab.session.send(cdp::debugger::pause());

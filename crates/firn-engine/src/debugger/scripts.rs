@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use firn_chromium::cdp::debugger::Location;
 use firn_chromium::events::ScriptParsed;
-use firn_protocol::debugging::{Place, ScriptListing};
+use firn_protocol::debugging::{SourceLocation, ScriptListing};
 use tokio::sync::OnceCell;
 
 use super::sessions::attachment_of;
 use super::source_maps::{SourceMap, load_map};
-use super::{Subject, short_name};
+use super::{DebugScope, short_name};
 use crate::page::Tab;
 
 /// A page is held before its script runs for no longer than this.
@@ -46,12 +46,12 @@ impl Script {
     }
 
     /// Where a location of the protocol is in the source.
-    pub async fn place(&self, tab: &Tab, location: &Location) -> Place {
-        let mut place = Place {
+    pub async fn place(&self, tab: &Tab, location: &Location) -> SourceLocation {
+        let mut place = SourceLocation {
             url: self.about.url.clone(),
             line: location.line_number + 1,
             column: location.column_number + 1,
-            ..Place::default()
+            ..SourceLocation::default()
         };
         self.map(tab).await.inspect(|map| map.translate(&mut place));
         place.url = short_name(&place.url);
@@ -59,7 +59,7 @@ impl Script {
     }
 }
 
-impl Subject {
+impl DebugScope {
     pub async fn scripts(&self) -> Vec<ScriptListing> {
         let mut all = Vec::new();
         for tab in self.targets() {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use firn_chromium::cdp::debugger::{BreakpointResolved, Location, Placed};
 use firn_chromium::events::ScriptParsed;
 use firn_chromium::{Failure, Pending, Reason, Refusal, Session, cdp};
-use firn_protocol::debugging::Wanted;
+use firn_protocol::debugging::BreakpointRequest;
 use tokio::sync::oneshot;
 use tokio::task::spawn_local;
 
@@ -16,7 +16,7 @@ use super::breakpoints::Breakpoint;
 use super::debuggers;
 use super::pauses::on_resumed;
 use super::scripts::{Script, is_same_source};
-use crate::page::{Part, Tab, Work};
+use crate::page::{TargetSession, Tab, HookFuture};
 
 /// A page that hangs takes its breakpoints when it runs again.
 const PATIENCE: Duration = Duration::from_secs(6);
@@ -35,13 +35,13 @@ pub(crate) struct Attachment {
     last_turn: RefCell<Option<oneshot::Receiver<()>>>,
 }
 
-pub(super) fn attachment_of(part: &Part) -> &Attachment {
+pub(super) fn attachment_of(part: &TargetSession) -> &Attachment {
     part.slots.get()
 }
 
 impl Attachment {
     /// Ends when the session has its breakpoints. `None` while the debugger is off.
-    pub(super) fn until_armed(&self) -> Work<'static> {
+    pub(super) fn until_armed(&self) -> HookFuture<'static> {
         let turn = self.is_on.get().then(|| self.turn())?;
         Some(Box::pin(async { _ = tokio::time::timeout(PATIENCE, turn).await }))
     }
@@ -114,7 +114,7 @@ pub(crate) fn arm_debuggers(tab: &Tab) {
     }
 }
 
-fn arm(tab: &Tab, part: &Rc<Part>, wanted: &[Rc<Breakpoint>]) {
+fn arm(tab: &Tab, part: &Rc<TargetSession>, wanted: &[Rc<Breakpoint>]) {
     let (session, attachment) = (&part.session, attachment_of(&part));
     let listing = (!attachment.is_on.replace(true)).then(|| {
         let listing = session.call(cdp::debugger::enable());
@@ -143,7 +143,7 @@ fn arm(tab: &Tab, part: &Rc<Part>, wanted: &[Rc<Breakpoint>]) {
             _ = listing.await;
         }
         for breakpoint in added {
-            let Wanted { line, condition, .. } = &breakpoint.wanted;
+            let BreakpointRequest { line, condition, .. } = &breakpoint.wanted;
             let reply = part.session.call(cdp::debugger::break_at_url(
                 &breakpoint.url_pattern,
                 line - 1,
@@ -169,15 +169,15 @@ pub(crate) async fn await_arming(tab: &Tab) {
 }
 
 /// For a script with a source map that is about to run.
-pub(crate) async fn place_all_by_map(tab: &Tab, part: &Part, script: &Script) {
+pub(crate) async fn place_all_by_map(tab: &Tab, part: &TargetSession, script: &Script) {
     let given = attachment_of(&part).given.borrow().clone();
     for breakpoint in &given {
         place_by_map(tab, part, script, breakpoint).await;
     }
 }
 
-async fn place_by_map(tab: &Tab, part: &Part, script: &Script, breakpoint: &Rc<Breakpoint>) -> Option<()> {
-    let Wanted { source, line, condition, .. } = &breakpoint.wanted;
+async fn place_by_map(tab: &Tab, part: &TargetSession, script: &Script, breakpoint: &Rc<Breakpoint>) -> Option<()> {
+    let BreakpointRequest { source, line, condition, .. } = &breakpoint.wanted;
     let is_owned_alike = debuggers(tab).iter().any(|debugger| {
         debugger.covers(&script.about.url)
             && debugger.breakpoints.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint))
@@ -209,7 +209,7 @@ fn bind(breakpoint: &Breakpoint, location: &Location) {
     breakpoint.bound_line.set(Some(location.line_number + 1));
 }
 
-async fn note_placing(part: &Part, breakpoint: &Rc<Breakpoint>, reply: Pending<Placed>) -> Option<Placed> {
+async fn note_placing(part: &TargetSession, breakpoint: &Rc<Breakpoint>, reply: Pending<Placed>) -> Option<Placed> {
     let reply = reply.await;
     if let Err(Failure::Refused(Refusal { reason: Reason::InvalidValue, message })) = &reply {
         breakpoint.refusal.replace(Some(message.clone()));

@@ -8,7 +8,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_chromium::events::ScriptParsed;
 use firn_chromium::{Session, cdp};
-use firn_protocol::debugging::Place;
+use firn_protocol::debugging::SourceLocation;
 use sourcemap::DecodedMap;
 use url::Url;
 
@@ -16,7 +16,7 @@ use super::sessions::attachment_of;
 use super::{debuggers, file_in};
 use crate::logs;
 use crate::logs::{Message, Side};
-use crate::page::{Part, Tab};
+use crate::page::{TargetSession, Tab};
 
 /// A page that hangs, or a server that does not answer, must not keep a listing from being shown.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -25,7 +25,7 @@ const LARGEST_FILE: usize = 50_000_000;
 /// By script id or by URL: the script's URL, its map's, and the line and column of the page at which it starts.
 type Scripts = HashMap<String, (String, String, (u32, u32))>;
 
-fn key_of(place: &Place) -> String {
+fn key_of(place: &SourceLocation) -> String {
     format!("{} {}", place.script_id, place.url)
 }
 
@@ -38,7 +38,7 @@ fn take_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
 }
 
 /// Lists the wanted scripts that the session still has. Unless it is being debugged, its debugger is on only for that moment.
-async fn live_scripts(part: &Part, wanted: Vec<String>) -> Scripts {
+async fn live_scripts(part: &TargetSession, wanted: Vec<String>) -> Scripts {
     let (scripts, session) = (Rc::new(RefCell::new(Scripts::new())), &part.session);
     if let Some(parsed) = attachment_of(&part).parsed() {
         parsed.iter().for_each(|script| take_in(&mut scripts.borrow_mut(), script, &wanted));
@@ -70,7 +70,7 @@ pub(crate) struct SourceMap {
 }
 
 impl SourceMap {
-    pub fn translate(&self, place: &mut Place) {
+    pub fn translate(&self, place: &mut SourceLocation) {
         let found = || {
             let line = place.line.checked_sub(1 + self.start.0)?;
             let column = place.column.checked_sub(1 + if line == 0 { self.start.1 } else { 0 })?;
@@ -103,7 +103,7 @@ impl SourceMap {
 
 /// Maps the first `depth` places of each message's stack, where their scripts name a map that can be had.
 pub async fn map_sources(tab: &Tab, messages: &mut [&mut Message], depth: usize) {
-    let mut by_session = BTreeMap::<String, (Session, Vec<(bool, &mut Place)>)>::new();
+    let mut by_session = BTreeMap::<String, (Session, Vec<(bool, &mut SourceLocation)>)>::new();
     for message in messages {
         let is_current = message.page >= tab.page_number();
         let (_, places) = by_session
@@ -128,12 +128,12 @@ pub async fn map_sources(tab: &Tab, messages: &mut [&mut Message], depth: usize)
     }
 }
 
-async fn map_places(tab: &Tab, session: &Session, places: Vec<(bool, &mut Place)>) {
+async fn map_places(tab: &Tab, session: &Session, places: Vec<(bool, &mut SourceLocation)>) {
     let mut scripts = match tab.part(session).filter(|_| !tab.state().asleep) {
         Some(part) => live_scripts(&part, places.iter().map(|(_, place)| key_of(place)).collect()).await,
         None => Scripts::new(),
     };
-    let mut by_script = BTreeMap::<String, Vec<&mut Place>>::new();
+    let mut by_script = BTreeMap::<String, Vec<&mut SourceLocation>>::new();
     // A script that is gone with its page may since have been rebuilt, and then its map would mislead.
     for (_, place) in
         places.into_iter().filter(|(is_current, place)| *is_current || scripts.contains_key(&key_of(place)))

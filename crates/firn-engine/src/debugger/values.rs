@@ -12,9 +12,9 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout_at;
 
-use super::event_log::journal;
+use super::event_log::event_log;
 use super::pauses::{pause, require_pause};
-use super::{Subject, Worlds};
+use super::{DebugScope, Worlds};
 use crate::logs;
 use crate::logs::argument_text;
 use crate::page::Tab;
@@ -132,10 +132,10 @@ pub(crate) async fn log_point(
         line += rest;
     }
     logs::record_message(tab, session, "log", &line);
-    journal(tab, "logpoint", url, &line);
+    event_log(tab, "logpoint", url, &line);
 }
 
-impl Subject {
+impl DebugScope {
     /// In a frame if the target is paused, and otherwise at its top: for a web page, in the content scripts' world.
     pub async fn evaluate(
         &self,

@@ -7,21 +7,21 @@ use firn_core::{Code, Error, Hint, Progress, Result};
 use firn_protocol::Notice;
 
 use super::Extension;
-use crate::debugger::{Subject, short_name};
+use crate::debugger::{DebugScope, short_name};
 use crate::navigation::Destination;
 use crate::page::{Tab, TabSet};
 use crate::{debugger, navigation};
 /// A debugger with the extension that it is for, if it is for one.
 pub struct DebugSession {
-    subject: Subject,
+    scope: DebugScope,
     pub extension: Option<Rc<Extension>>,
 }
 
 impl std::ops::Deref for DebugSession {
-    type Target = Subject;
+    type Target = DebugScope;
 
-    fn deref(&self) -> &Subject {
-        &self.subject
+    fn deref(&self) -> &DebugScope {
+        &self.scope
     }
 }
 
@@ -29,7 +29,7 @@ impl DebugSession {
     pub fn of(tabs: &Rc<TabSet>, extension: Option<Rc<Extension>>) -> Self {
         let debugger =
             extension.as_ref().map_or(debugger::for_pages(tabs), |extension| &extension.debugger).clone();
-        Self { subject: Subject { debugger, tabs: tabs.clone() }, extension }
+        Self { scope: DebugScope { debugger, tabs: tabs.clone() }, extension }
     }
     /// `wanted` is `service-worker`, a tab's id, or a part of its URL. A page of the extension is opened if need be.
     /// Without it, the target is the one that is paused, else the worker, else the current tab.

@@ -14,7 +14,7 @@ use super::worker::expect_extension;
 use super::{Extension, install, read_for};
 use crate::debugger;
 use crate::debugger::{Debugger, ExtensionDebuggers};
-use crate::hidden_tab::Workbench;
+use crate::hidden_tab::HiddenTab;
 use crate::page::{Browser, TabSet};
 
 const MOST_EXTENSIONS: usize = 16;
@@ -95,10 +95,10 @@ pub async fn load_extension(
     let mut window = None;
     if manifest.worker.is_some() {
         // The profile keeps a worker's script, and would run that instead of the file as it is now.
-        let (bench, origin) =
-            (Workbench::blank(tabs, browser).await?, format!("{EXTENSION_SCHEME}{}", manifest.id(&path)));
-        bench.tab.call(&bench.tab.session, cdp::browser::clear_service_workers(&origin), progress).await?;
-        window = tabs.all().is_empty().then_some(bench);
+        let (hidden, origin) =
+            (HiddenTab::blank(tabs, browser).await?, format!("{EXTENSION_SCHEME}{}", manifest.id(&path)));
+        hidden.tab.call(&hidden.tab.session, cdp::browser::clear_service_workers(&origin), progress).await?;
+        window = tabs.all().is_empty().then_some(hidden);
     }
     let loaded_ms = now_ms().into();
     let arriving = expect_extension(browser).await;

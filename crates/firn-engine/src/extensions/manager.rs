@@ -18,9 +18,9 @@ impl Extension {
     async fn ask_manager(&self, expression: &str, progress: &Progress) -> Result<Value> {
         // The time of whatever went before may be used up.
         let progress = Progress::new(None, progress.navigation_timeout());
-        let bench =
+        let hidden =
             navigation::hidden_at("chrome://extensions/", &self.owner()?, &self.browser, &progress).await?;
-        bench.evaluate(expression, &progress).await
+        hidden.evaluate(expression, &progress).await
     }
 
     /// Uninstalling would erase its stored data.

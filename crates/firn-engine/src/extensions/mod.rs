@@ -26,7 +26,7 @@ pub(crate) use worker::Hooks;
 
 use self::manifest::Manifest;
 use crate::debugger::Debugger;
-use crate::hidden_tab::Workbench;
+use crate::hidden_tab::HiddenTab;
 use crate::page::{Browser, Tab, TabSet};
 use crate::{debugger, host_rules, navigation};
 
@@ -54,7 +54,7 @@ pub struct Extension {
     pub(crate) loaded_ms: Cell<f64>,
     started: Cell<Instant>,
     /// A person's browser always has a window, without which `chrome.tabs.create` fails.
-    _window: Option<Workbench>,
+    _window: Option<HiddenTab>,
 }
 
 impl Extension {
@@ -174,7 +174,7 @@ impl Extension {
 
 fn read_for(browser: &Browser, folder: &Path) -> Result<Manifest> {
     match Manifest::read(folder)? {
-        manifest if manifest.may_reroute && host_rules::gate(browser).is_some() => Err(Error::new(
+        manifest if manifest.may_reroute && host_rules::filter(browser).is_some() => Err(Error::new(
             Code::Unsupported,
             "the host rules cannot be enforced on an extension with the permission proxy or privacy",
             "load it without them",

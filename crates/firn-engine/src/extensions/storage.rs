@@ -29,7 +29,7 @@ impl Extension {
             self.await_first_deeds().await;
         }
         // Only a part of the extension may ask. A page that runs no script serves without waking the worker.
-        let bench = match self.worker_state() {
+        let hidden = match self.worker_state() {
             WorkerState::Running | WorkerState::Paused => None,
             _ => Some(
                 navigation::hidden_at(
@@ -41,9 +41,9 @@ impl Extension {
                 .await?,
             ),
         };
-        let asker = bench
+        let asker = hidden
             .as_ref()
-            .map(|bench| bench.tab.clone())
+            .map(|hidden| hidden.tab.clone())
             .or(self.worker())
             .ok_or_else(|| Error::internal("nobody to ask"))?;
         let mut items = Map::new();

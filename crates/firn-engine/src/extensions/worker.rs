@@ -18,7 +18,7 @@ use url::Url;
 
 use super::Extension;
 use super::loading::{extensions, set_loaded};
-use crate::hidden_tab::Workbench;
+use crate::hidden_tab::HiddenTab;
 use crate::page::{Browser, Feature, Kind, State, Tab, TabSet};
 use crate::{debugger, logs};
 
@@ -34,7 +34,7 @@ const STOP_RETRY: Duration = Duration::from_millis(250);
 
 /// Matches the workers that appear in a browser with its extensions.
 #[derive(Default)]
-pub(crate) struct Arrivals {
+pub(crate) struct ExtensionRegistry {
     known: RefCell<Vec<Weak<Extension>>>,
     loading: Mutex<()>,
     /// Workers that came before the reply which gives their extension's id. They have not run yet.
@@ -42,28 +42,28 @@ pub(crate) struct Arrivals {
 }
 
 /// An extension is being loaded. Whichever workers are still held when this ends are not its.
-pub(super) struct Arriving<'a> {
+pub(super) struct PendingLoad<'a> {
     browser: &'a Browser,
     _alone: MutexGuard<'a, ()>,
 }
 
-impl Arriving<'_> {
+impl PendingLoad<'_> {
     pub fn admit(self, extension: &Rc<Extension>) {
-        let mut known = arrivals(self.browser).known.borrow_mut();
+        let mut known = registry(self.browser).known.borrow_mut();
         known.retain(|other| other.upgrade().is_some_and(|other| other.id != extension.id));
         known.push(Rc::downgrade(extension));
     }
 }
 
-impl Drop for Arriving<'_> {
+impl Drop for PendingLoad<'_> {
     fn drop(&mut self) {
-        for (session, target) in arrivals(self.browser).early.take() {
+        for (session, target) in registry(self.browser).early.take() {
             place_worker(self.browser, session, &target);
         }
     }
 }
 
-fn arrivals(browser: &Browser) -> &Arrivals {
+fn registry(browser: &Browser) -> &ExtensionRegistry {
     browser.slots.get()
 }
 
@@ -83,8 +83,8 @@ impl Feature for Hooks {
     }
 
     fn take_service_worker(&self, browser: &Browser, session: &Session, worker: &TargetInfo) -> bool {
-        if worker.url.starts_with(EXTENSION_SCHEME) && arrivals(browser).loading.try_lock().is_err() {
-            arrivals(browser).early.borrow_mut().push((session.clone(), worker.clone()));
+        if worker.url.starts_with(EXTENSION_SCHEME) && registry(browser).loading.try_lock().is_err() {
+            registry(browser).early.borrow_mut().push((session.clone(), worker.clone()));
         } else {
             place_worker(browser, session.clone(), worker);
         }
@@ -92,14 +92,14 @@ impl Feature for Hooks {
     }
 }
 
-pub(crate) async fn expect_extension(browser: &Browser) -> Arriving<'_> {
-    let alone = arrivals(browser).loading.lock().await;
+pub(crate) async fn expect_extension(browser: &Browser) -> PendingLoad<'_> {
+    let alone = registry(browser).loading.lock().await;
     browser.attach_to_extensions();
-    Arriving { browser: browser, _alone: alone }
+    PendingLoad { browser: browser, _alone: alone }
 }
 
 fn loaded_extensions(browser: &Browser) -> Vec<Rc<Extension>> {
-    arrivals(browser).known.borrow().iter().filter_map(Weak::upgrade).collect()
+    registry(browser).known.borrow().iter().filter_map(Weak::upgrade).collect()
 }
 
 pub(crate) fn extension_of(browser: &Browser, url: &str) -> Option<Rc<Extension>> {
@@ -239,16 +239,16 @@ impl Extension {
         self.require_worker()?;
         let _alone = self.changing.lock().await;
         let Some(worker) = self.worker().filter(|worker| !is_down(&worker.state())) else { return Ok(()) };
-        let (bench, starts) = (self.blank_bench().await?, worker.page_number());
+        let (hidden, starts) = (self.blank_hidden_tab().await?, worker.page_number());
         debugger::run_free(&worker);
-        let (session, origin) = (bench.tab.session.clone(), self.origin());
-        let _versions = bench.tab.session.on(move |WorkerVersions { versions }| {
+        let (session, origin) = (hidden.tab.session.clone(), self.origin());
+        let _versions = hidden.tab.session.on(move |WorkerVersions { versions }| {
             let running = versions
                 .iter()
                 .filter(|one| one.script_url.starts_with(&origin) && one.running_status == "running");
             running.for_each(|version| session.send(cdp::extensions::stop_worker(version)));
         });
-        bench.tab.session.send(cdp::extensions::watch_workers());
+        hidden.tab.session.send(cdp::extensions::watch_workers());
         // An event may wake it again at once.
         let stopped = worker.until(|state| (is_down(state) || state.frames.commits > starts).then_some(()));
         timeout_at(progress.deadline(), stopped).await.map_err(|_| self.failure("did not stop"))
@@ -260,18 +260,18 @@ impl Extension {
         if self.worker_state() != WorkerState::Stopped {
             return Ok(());
         }
-        let bench = self.blank_bench().await?;
-        bench.tab.session.send(cdp::extensions::watch_workers());
+        let hidden = self.blank_hidden_tab().await?;
+        hidden.tab.session.send(cdp::extensions::watch_workers());
         // A request that comes while it is still stopping is lost.
         while self.worker_state() == WorkerState::Stopped && !progress.expired() {
-            bench.tab.session.send(cdp::extensions::start_worker(&self.origin()));
+            hidden.tab.session.send(cdp::extensions::start_worker(&self.origin()));
             _ = timeout(STOP_RETRY, self.worker_came.notified()).await;
         }
         self.await_start(None, progress).await
     }
 
-    async fn blank_bench(&self) -> Result<Workbench> {
-        Workbench::blank(&self.owner()?, &self.browser).await
+    async fn blank_hidden_tab(&self) -> Result<HiddenTab> {
+        HiddenTab::blank(&self.owner()?, &self.browser).await
     }
 }
 

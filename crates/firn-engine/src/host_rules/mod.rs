@@ -3,14 +3,14 @@
 mod proxy;
 mod upstream;
 
-pub(crate) use proxy::Gate;
+pub(crate) use proxy::FilteringProxy;
 
-pub(crate) fn gate(browser: &Browser) -> Option<&Gate> {
-    browser.slots.get::<OnceCell<Gate>>().get()
+pub(crate) fn filter(browser: &Browser) -> Option<&FilteringProxy> {
+    browser.slots.get::<OnceCell<FilteringProxy>>().get()
 }
 
-pub(crate) fn enforce_by(browser: &Browser, gate: Gate) {
-    _ = browser.slots.get::<OnceCell<Gate>>().set(gate);
+pub(crate) fn enforce_by(browser: &Browser, filter: FilteringProxy) {
+    _ = browser.slots.get::<OnceCell<FilteringProxy>>().set(filter);
 }
 
 use std::cell::OnceCell;
@@ -39,10 +39,10 @@ pub fn require_permitted(tab: &Tab) -> Result<()> {
 }
 
 pub fn destinations(browser: &Browser) -> Destinations {
-    gate(browser).map(Gate::destinations).unwrap_or_default()
+    filter(browser).map(FilteringProxy::destinations).unwrap_or_default()
 }
 
 /// Why the gate gave no answer to a request for the URL.
-pub(crate) fn gate_failure(browser: &Browser, url: &str) -> Option<LoadFailure> {
-    gate(browser)?.failure(&Server::of(&Url::parse(url).ok()?)?)
+pub(crate) fn proxy_failure(browser: &Browser, url: &str) -> Option<LoadFailure> {
+    filter(browser)?.failure(&Server::of(&Url::parse(url).ok()?)?)
 }

@@ -36,18 +36,18 @@ struct Rules {
 }
 
 /// It listens until it is dropped.
-pub(crate) struct Gate {
+pub(crate) struct FilteringProxy {
     rules: Rc<Rules>,
     listening: JoinHandle<()>,
 }
 
-impl Drop for Gate {
+impl Drop for FilteringProxy {
     fn drop(&mut self) {
         self.listening.abort();
     }
 }
 
-impl Gate {
+impl FilteringProxy {
     pub async fn open(destinations: Destinations, proxy: Option<&Proxy>, caller: &Caller) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::internal)?;
         let address = listener.local_addr().map_err(Error::internal)?;

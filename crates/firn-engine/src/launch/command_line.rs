@@ -160,7 +160,7 @@ pub(crate) fn driven(
             .arg(format!("--proxy-server={server}"))
             .arg(format!("--proxy-bypass-list=<-loopback>,{bypass}"));
     }
-    command.args(caller.store.relaxed().iter().filter_map(|defence| defence.argument()));
+    command.args(caller.source.relaxed().iter().filter_map(|defence| defence.argument()));
     command.args(PIPE_FLAGS).args(driving_flags(caller.headful));
     if cfg!(target_os = "linux") && !caller.headful {
         command.envs(path_without_applications(profile, caller).map(|path| ("PATH", path)));

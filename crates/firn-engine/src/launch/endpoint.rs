@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use firn_chromium::{Dialer, Fault, Socket};
+use firn_chromium::{Dialer, EndpointError, Socket};
 use firn_core::address::is_local;
 use firn_core::remote::place_of;
 use firn_core::text::{quote, shorten};
@@ -15,10 +15,10 @@ use url::Url;
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(60);
 pub(crate) const QUESTION_LIMIT: Duration = Duration::from_secs(10);
 
-pub(crate) fn endpoint_error(url: &Url, fault: Fault) -> Error {
+pub(crate) fn endpoint_error(url: &Url, fault: EndpointError) -> Error {
     let place = place_of(url.as_str());
     match fault {
-        Fault::Unreachable(cause) => Error::new(
+        EndpointError::Unreachable(cause) => Error::new(
             Code::EndpointUnreachable,
             format!("cannot reach {place}: {cause}"),
             match cause.contains("certificate") {
@@ -26,7 +26,7 @@ pub(crate) fn endpoint_error(url: &Url, fault: Fault) -> Error {
                 false => "check the address, and that it is running",
             },
         ),
-        Fault::Answered(status, body) => {
+        EndpointError::Answered(status, body) => {
             let said = body["value"]["message"].as_str().or(body.as_str()).unwrap_or_default();
             let said = redact::text(&said.lines().take(2).collect::<Vec<_>>().join(" ")).into_owned();
             let said = Some(shorten(&said, 400)).filter(|said| !said.is_empty() && !said.starts_with('<'));
@@ -49,9 +49,9 @@ pub(crate) fn endpoint_error(url: &Url, fault: Fault) -> Error {
 pub(crate) async fn within<T>(
     limit: Duration,
     url: &Url,
-    asking: impl Future<Output = Result<T, Fault>>,
+    asking: impl Future<Output = Result<T, EndpointError>>,
 ) -> Result<T> {
-    let late = || Err(Fault::Unreachable(format!("it gave no answer in {}s", limit.as_secs())));
+    let late = || Err(EndpointError::Unreachable(format!("it gave no answer in {}s", limit.as_secs())));
     timeout(limit, asking).await.unwrap_or_else(|_| late()).map_err(|fault| endpoint_error(url, fault))
 }
 

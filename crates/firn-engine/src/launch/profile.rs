@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use firn_core::caller::{Caller, Store};
+use firn_core::caller::{Caller, BrowserSource};
 use firn_core::home::Home;
 use firn_core::{Code, Error, Hint, Result};
 use firn_os::files::{self, Lock};
@@ -81,9 +81,9 @@ fn browser_lock(folder: &Path) -> Option<String> {
 }
 
 pub fn folder_of(home: &Home, caller: &Caller) -> PathBuf {
-    match &caller.store {
-        Store::At(folder) => folder.clone(),
-        Store::ThrowAway { .. } => home.scratch().join(caller.profile_key()),
+    match &caller.source {
+        BrowserSource::At(folder) => folder.clone(),
+        BrowserSource::ThrowAway { .. } => home.scratch().join(caller.profile_key()),
         _ => home.profiles().join(caller.profile_key()),
     }
 }
@@ -130,7 +130,7 @@ impl Profile {
                 Hint::CloseLoginWindow,
             ));
         };
-        let is_throw_away = matches!(caller.store, Store::ThrowAway { .. });
+        let is_throw_away = matches!(caller.source, BrowserSource::ThrowAway { .. });
         let profile = Self { name: name.to_owned(), folder, is_throw_away, _lock: lock };
         profile.reclaim_browser_lock()?;
         Ok(profile)

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use firn_core::caller::{Caller, Store};
+use firn_core::caller::{Caller, BrowserSource};
 use firn_core::home::Home;
 use firn_core::runtime::Runtime;
 use firn_core::{Error, Hint, Result};
@@ -24,7 +24,7 @@ pub struct Listing {
     pub browser_version: Option<String>,
     pub last_used: Option<String>,
     #[serde(skip)]
-    pub store: Store,
+    pub source: BrowserSource,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -41,9 +41,9 @@ pub enum LockState {
 firn_core::display_as_serialized!(LockState);
 
 /// Where the caller's profile is kept for this browser. The main store is that of the browser which commands use unasked.
-pub fn store_for(home: &Home, caller: &Caller, executable: &Path, runtime: Runtime) -> Store {
-    if home.profiles().join(Store::Of(runtime).key(&caller.profile)).is_dir() {
-        return Store::Of(runtime);
+pub fn source_for(home: &Home, caller: &Caller, executable: &Path, runtime: Runtime) -> BrowserSource {
+    if home.profiles().join(BrowserSource::Of(runtime).key(&caller.profile)).is_dir() {
+        return BrowserSource::Of(runtime);
     }
     let last = Record::read(&home.profiles().join(&caller.profile)).executable;
     let owner =
@@ -51,8 +51,8 @@ pub fn store_for(home: &Home, caller: &Caller, executable: &Path, runtime: Runti
     match owner.map_or(runtime != Runtime::HeadlessShell, |owner| {
         same_executable(&owner, executable) || runtime_of(&owner) == runtime
     }) {
-        true => Store::Main,
-        false => Store::Of(runtime),
+        true => BrowserSource::Main,
+        false => BrowserSource::Of(runtime),
     }
 }
 
@@ -86,16 +86,16 @@ pub fn list(home: &Home) -> Vec<Listing> {
     let mut describe = |folder: &Path| {
         let key = folder.file_name()?.to_str().filter(|key| !key.starts_with('.') && folder.is_dir())?;
         let record = Record::read(folder);
-        let (name, store, runtime) = match key.split_once('@') {
+        let (name, source, runtime) = match key.split_once('@') {
             Some((name, runtime)) => {
                 let runtime = Runtime::ALL.into_iter().find(|known| known.to_string() == runtime)?;
-                (name, Store::Of(runtime), Some(runtime))
+                (name, BrowserSource::Of(runtime), Some(runtime))
             }
             None => {
                 let last = Some(&record.executable).filter(|last| last.file_name().is_some());
                 (
                     key,
-                    Store::Main,
+                    BrowserSource::Main,
                     last.map(|last| *known.entry(last.clone()).or_insert_with(|| runtime_of(last))),
                 )
             }
@@ -119,7 +119,7 @@ pub fn list(home: &Home) -> Vec<Listing> {
             last_used: used
                 .and_then(|time| jiff::Timestamp::try_from(time).ok())
                 .map(|time| format!("{time:.0}")),
-            store,
+            source,
         })
     };
     let mut all: Vec<_> = fs::read_dir(home.profiles())
@@ -128,7 +128,7 @@ pub fn list(home: &Home) -> Vec<Listing> {
         .flatten()
         .filter_map(|entry| describe(&entry.path()))
         .collect();
-    all.sort_by_key(|profile| profile.store.key(&profile.name));
+    all.sort_by_key(|profile| profile.source.key(&profile.name));
     all
 }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use firn_chromium::{Dialer, Fault, Socket};
+use firn_chromium::{Dialer, EndpointError, Socket};
 use firn_core::address::is_local;
 use firn_core::duration::Span;
 use firn_core::remote::{Grid, Slots, place_of};
@@ -48,7 +48,7 @@ pub fn is_settled() -> bool {
 }
 
 /// Dropping it frees its slot too.
-pub(crate) struct Seat {
+pub(crate) struct GridSession {
     pub url: Url,
     /// `None` once freed.
     dialer: Option<Dialer>,
@@ -113,13 +113,13 @@ pub(crate) async fn no_slot(grid: &Grid, dialer: &Dialer) -> Error {
     })
 }
 
-impl Seat {
+impl GridSession {
     pub async fn take(grid: &Grid, dialer: Dialer, headful: bool) -> Result<Self> {
         let (url, request) = (grid.url_of("session")?, request(grid, headful));
         let limit = QUEUE_LIMIT + Duration::from_millis(grid.patience_ms);
         let mut answer = match timeout(limit, dialer.ask("POST", &url, Some(&request), limit * 2)).await {
             Ok(Ok(answer)) => answer,
-            Ok(Err(fault @ Fault::Answered(500.., _))) => {
+            Ok(Err(fault @ EndpointError::Answered(500.., _))) => {
                 let refusal = endpoint_error(&url, fault).with_hint(Hint::CheckGridRequest);
                 return Err(shortage(grid, &dialer).await.unwrap_or(refusal));
             }
@@ -204,7 +204,7 @@ impl Seat {
     }
 }
 
-impl Drop for Seat {
+impl Drop for GridSession {
     fn drop(&mut self) {
         self.begin_freeing();
     }

@@ -8,27 +8,27 @@ use firn_chromium::{Pending, cdp};
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Progress, Result, redact};
 use firn_protocol::geometry::Point;
-use firn_protocol::history::{Candidate, FOCUS, Found, POINT};
+use firn_protocol::history::{Candidate, FOCUS, RecordedElement, POINT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::find::{Element, Fit, ask, find_one, locate_in_frames, scope_of};
-use crate::page::{Document, FRAME_LIMIT, Mention, Tab, answer_by_now};
+use super::find::{Element, MatchMode, ask, find_one, locate_in_frames, scope_of};
+use crate::page::{Document, FRAME_LIMIT, ElementSummary, Tab, answer_by_now};
 use crate::probe;
 
 const MOST_CANDIDATES: usize = 3;
 
 /// The page script's account of an element.
 #[derive(Clone, Deserialize)]
-pub(crate) struct Sighting {
+pub(crate) struct ProposedLocator {
     #[serde(flatten)]
-    facts: Found,
+    facts: RecordedElement,
     /// The best first, each with whether it is fragile.
     locators: Vec<(String, bool)>,
 }
 
-impl Sighting {
+impl ProposedLocator {
     fn usable(&self) -> impl Iterator<Item = (Locator, bool)> {
         self.locators.iter().filter_map(|(text, is_fragile)| match text.parse() {
             Ok(Target::Locator(locator)) if redact::text(text) == *text => Some((locator, *is_fragile)),
@@ -37,20 +37,20 @@ impl Sighting {
     }
 
     /// Before the other frames have been asked.
-    pub fn unproven(&self) -> Found {
+    pub fn unproven(&self) -> RecordedElement {
         let (locator, is_fragile) =
             self.usable().next().map(|(one, fragile)| (one.to_string(), fragile)).unzip();
-        Found { locator, is_fragile: is_fragile == Some(true), ..self.facts.clone() }
+        RecordedElement { locator, is_fragile: is_fragile == Some(true), ..self.facts.clone() }
     }
 }
 
 /// What the command that has its turn on the tab has found of its targets.
-pub fn sightings(tab: &Tab) -> &RefCell<Sightings> {
+pub fn resolved_targets(tab: &Tab) -> &RefCell<ResolvedTargets> {
     tab.slots.get()
 }
 
 #[derive(Default)]
-pub struct Sightings {
+pub struct ResolvedTargets {
     /// The targets that no input has reached yet.
     wanted: Vec<Target>,
     /// What the command asserts of them, as `page/durable.js` takes it. Null if it wants nothing noted.
@@ -65,10 +65,10 @@ pub struct Sightings {
     asks_again: bool,
     /// Each with its target, and the caller's own locator.
     unread: Vec<(Pending<cdp::runtime::Evaluated>, String, Option<String>)>,
-    found: BTreeMap<String, Found>,
+    found: BTreeMap<String, RecordedElement>,
 }
 
-impl Sightings {
+impl ResolvedTargets {
     /// `asserted` is a text that the command asserts, which no locator may then go by.
     pub fn of(wanted: Vec<Target>, asserted: Option<&str>, is_absence: bool, asks_again: bool) -> Self {
         let claim = json!({"asserted": asserted, "isAbsence": is_absence});
@@ -76,7 +76,7 @@ impl Sightings {
     }
 
     /// An element that is being hidden or shown has a locator only for a part of the wait.
-    fn add(&mut self, target: String, found: Found) {
+    fn add(&mut self, target: String, found: RecordedElement) {
         if (found.locator.is_some() && !found.is_fragile) || !self.found.contains_key(&target) {
             self.found.insert(target, found);
         }
@@ -84,14 +84,14 @@ impl Sightings {
 
     fn read_answers(&mut self) {
         for (asked, target, given) in std::mem::take(&mut self.unread) {
-            if let Some(sighting) = answer_by_now::<Sighting>(asked) {
-                let found = sighting.unproven();
-                self.add(target, Found { locator: given.or(found.locator), ..found });
+            if let Some(proposal) = answer_by_now::<ProposedLocator>(asked) {
+                let found = proposal.unproven();
+                self.add(target, RecordedElement { locator: given.or(found.locator), ..found });
             }
         }
     }
 
-    pub fn into_found(mut self) -> BTreeMap<String, Found> {
+    pub fn into_found(mut self) -> BTreeMap<String, RecordedElement> {
         self.read_answers();
         self.found
     }
@@ -117,8 +117,8 @@ pub(crate) async fn note_target(
     element: &Element,
     progress: &Progress,
 ) -> Result<()> {
-    let claim = match &*sightings(tab).borrow() {
-        sightings if sightings.wanted.contains(target) => sightings.claim.clone(),
+    let claim = match &*resolved_targets(tab).borrow() {
+        resolved_targets if resolved_targets.wanted.contains(target) => resolved_targets.claim.clone(),
         _ => return Ok(()),
     };
     // A caller's own locator stays, unless it may lead through frames, which a step names apart.
@@ -128,19 +128,19 @@ pub(crate) async fn note_target(
         Target::Ref(_) => None,
     };
     let claim = if given.is_some() { Value::Null } else { claim };
-    if sightings(tab).borrow().asks_again && tab.state().frames.is_alone() {
+    if resolved_targets(tab).borrow().asks_again && tab.state().frames.is_alone() {
         let asked = element.document.ask_ahead("sighting", &json!([element.entry, claim]));
-        sightings(tab).borrow_mut().unread.push((asked, target.to_string(), given));
+        resolved_targets(tab).borrow_mut().unread.push((asked, target.to_string(), given));
         return Ok(());
     }
-    let Some(mut sighting) =
-        unless_stuck(ask::<Sighting>(tab, element, "sighting", &[claim], progress).await)?
+    let Some(mut proposal) =
+        unless_stuck(ask::<ProposedLocator>(tab, element, "sighting", &[claim], progress).await)?
     else {
         return Ok(());
     };
-    sighting.facts.locator = given;
-    let found = prove(tab, &element.document, &sighting, progress).await;
-    sightings(tab).borrow_mut().add(target.to_string(), found);
+    proposal.facts.locator = given;
+    let found = prove(tab, &element.document, &proposal, progress).await;
+    resolved_targets(tab).borrow_mut().add(target.to_string(), found);
     Ok(())
 }
 
@@ -148,14 +148,14 @@ pub(crate) async fn note_target(
 pub(crate) async fn note_lost_scope(tab: &Tab, target: &Target, progress: &Progress) {
     let key = target.to_string();
     let noted =
-        sightings(tab).borrow().found.get(&key).and_then(|found| found.locator.as_ref()?.parse().ok());
+        resolved_targets(tab).borrow().found.get(&key).and_then(|found| found.locator.as_ref()?.parse().ok());
     let Some(Target::Locator(mut locator)) = noted else { return };
     while let Locator::Within { outer, .. } = &locator
         && scope_of(tab, &locator, progress).await.is_err_and(|error| error.code == Code::ElementNotFound)
     {
         locator = (**outer).clone();
     }
-    sightings(tab)
+    resolved_targets(tab)
         .borrow_mut()
         .found
         .entry(key)
@@ -168,9 +168,9 @@ pub(crate) async fn note_focus(
     entry: u32,
     progress: &Progress,
 ) -> Result<()> {
-    if !sightings(tab).borrow().claim.is_null() {
-        let sighting = tab.script::<Sighting>(document, "sighting", json!([entry, null]), progress).await?;
-        sightings(tab).borrow_mut().found.insert(FOCUS.into(), sighting.facts);
+    if !resolved_targets(tab).borrow().claim.is_null() {
+        let proposal = tab.script::<ProposedLocator>(document, "sighting", json!([entry, null]), progress).await?;
+        resolved_targets(tab).borrow_mut().found.insert(FOCUS.into(), proposal.facts);
     }
     Ok(())
 }
@@ -182,14 +182,14 @@ pub(crate) async fn note_point(
     point: Point,
     progress: &Progress,
 ) -> Result<()> {
-    if sightings(tab).borrow().claim.is_null() {
+    if resolved_targets(tab).borrow().claim.is_null() {
         return Ok(());
     }
-    if let Some(sighting) =
+    if let Some(proposal) =
         unless_stuck(tab.script(document, "pointSighting", json!([point]), progress).await)?
     {
-        let found = prove(tab, document, &sighting, progress).await;
-        sightings(tab).borrow_mut().found.insert(POINT.into(), found);
+        let found = prove(tab, document, &proposal, progress).await;
+        resolved_targets(tab).borrow_mut().found.insert(POINT.into(), found);
     }
     Ok(())
 }
@@ -198,18 +198,18 @@ pub(crate) async fn note_point(
 pub(crate) async fn prove(
     tab: &Tab,
     document: &Rc<Document>,
-    sighting: &Sighting,
+    proposal: &ProposedLocator,
     progress: &Progress,
-) -> Found {
-    let mut found = sighting.facts.clone();
+) -> RecordedElement {
+    let mut found = proposal.facts.clone();
     if let Some(frame) = Box::pin(frame_around(tab, document, progress)).await {
         (found.frames, found.is_fragile) =
             (frame.frames.into_iter().chain(frame.locator).collect(), frame.is_fragile);
     }
     let has_frames = !tab.state().frames.children_of(&document.frame_id).is_empty();
-    for (locator, is_fragile) in sighting.usable() {
+    for (locator, is_fragile) in proposal.usable() {
         if !has_frames || !has_rival(tab, document, &locator, progress).await {
-            return Found {
+            return RecordedElement {
                 locator: Some(locator.to_string()),
                 is_fragile: found.is_fragile || is_fragile,
                 ..found
@@ -219,11 +219,11 @@ pub(crate) async fn prove(
     found
 }
 
-async fn frame_around(tab: &Tab, document: &Document, progress: &Progress) -> Option<Found> {
+async fn frame_around(tab: &Tab, document: &Document, progress: &Progress) -> Option<RecordedElement> {
     let parent = tab.parent_of(document)?;
     let owner = probe::frame_owner(tab, &parent, &document.frame_id, progress).await.ok()?;
-    let sighting = tab.script(&parent, "frameSighting", json!([owner]), progress).await.ok()?;
-    Some(prove(tab, &parent, &sighting, progress).await)
+    let proposal = tab.script(&parent, "frameSighting", json!([owner]), progress).await.ok()?;
+    Some(prove(tab, &parent, &proposal, progress).await)
 }
 
 async fn has_rival(tab: &Tab, document: &Rc<Document>, locator: &Locator, progress: &Progress) -> bool {
@@ -232,27 +232,27 @@ async fn has_rival(tab: &Tab, document: &Rc<Document>, locator: &Locator, progre
         outermost = outer;
     }
     let found = locate_in_frames(tab, document, None, outermost, progress).await;
-    found.iter().any(|(_, located)| located.count > 0 && located.fit == Fit::Exactly as u8)
+    found.iter().any(|(_, located)| located.count > 0 && located.fit == MatchMode::Exactly as u8)
 }
 
 /// What the locator may have meant, the likeliest first. None if it finds one element.
 pub async fn candidates(tab: &Tab, locator: &Locator, progress: &Progress) -> Vec<Candidate> {
-    let outcome = find_one(tab, &Target::Locator(locator.clone()), Fit::ButForCase, progress).await;
+    let outcome = find_one(tab, &Target::Locator(locator.clone()), MatchMode::ButForCase, progress).await;
     if !outcome.is_err_and(|error| matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef)) {
         return Vec::new();
     }
     let mut scored = Vec::new();
     let (documents, args) = (tab.state().frames.documents(), json!([locator.base(), row_texts(locator)]));
     for document in documents {
-        let asking = tab.inspector::<Vec<(Mention, f64)>>(&document, "nearest", args.clone(), progress);
+        let asking = tab.inspector::<Vec<(ElementSummary, f64)>>(&document, "nearest", args.clone(), progress);
         let nearest = timeout(FRAME_LIMIT, asking).await.into_iter().flatten().flatten();
         scored.extend(nearest.map(|(mention, score)| (document.clone(), mention, score)));
     }
     scored.sort_by(|one, other| other.2.total_cmp(&one.2));
     let mut candidates = Vec::new();
     for (document, mention, _) in scored.iter().take(MOST_CANDIDATES) {
-        if let Ok(sighting) = tab.script(document, "sighting", json!([mention.entry, {}]), progress).await {
-            let found = prove(tab, document, &sighting, progress).await;
+        if let Ok(proposal) = tab.script(document, "sighting", json!([mention.entry, {}]), progress).await {
+            let found = prove(tab, document, &proposal, progress).await;
             let is_other = found.locator.as_ref().is_some_and(|own| *own != locator.to_string());
             candidates.extend(is_other.then(|| Candidate { label: mention.label(), found }));
         }

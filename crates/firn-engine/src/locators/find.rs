@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::durable::note_target;
-use crate::page::{Document, FRAME_LIMIT, Mention, Referent, Tab, page_changed};
+use crate::page::{Document, FRAME_LIMIT, ElementSummary, Referent, Tab, page_changed};
 use crate::{probe, tree};
 
 /// A list that is being rebuilt is often empty for a moment.
@@ -48,7 +48,7 @@ pub(crate) struct Element {
 
 /// How closely a locator's text must fit: the values of `FITS` in `page/locate.js`.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Fit {
+pub(crate) enum MatchMode {
     Exactly = 0,
     /// Enough to act on.
     ButForCase = 1,
@@ -72,7 +72,7 @@ pub(crate) enum Search {
 #[derive(Deserialize)]
 struct Match {
     #[serde(flatten)]
-    mention: Mention,
+    mention: ElementSummary,
     pinned: u32,
 }
 
@@ -91,7 +91,7 @@ pub(crate) struct Located {
 }
 
 impl Located {
-    pub fn first(&self) -> Option<&Mention> {
+    pub fn first(&self) -> Option<&ElementSummary> {
         self.mentioned.first().map(|one| &one.mention)
     }
 }
@@ -143,7 +143,7 @@ pub(crate) async fn retry<T>(
 }
 
 /// One attempt. Several matches are an error.
-pub(crate) async fn resolve(tab: &Tab, target: &Target, fit: Fit, progress: &Progress) -> Result<Element> {
+pub(crate) async fn resolve(tab: &Tab, target: &Target, fit: MatchMode, progress: &Progress) -> Result<Element> {
     let element = find_one(tab, target, fit, progress).await?;
     if let Target::Locator(locator @ Locator::Within { .. }) = target {
         let resolved = &mut *tab.slots.get::<ResolvedLocators>().0.borrow_mut();
@@ -154,7 +154,7 @@ pub(crate) async fn resolve(tab: &Tab, target: &Target, fit: Fit, progress: &Pro
     Box::pin(note_target(tab, target, &element, progress)).await.map(|()| element)
 }
 
-pub(crate) async fn find_one(tab: &Tab, target: &Target, fit: Fit, progress: &Progress) -> Result<Element> {
+pub(crate) async fn find_one(tab: &Tab, target: &Target, fit: MatchMode, progress: &Progress) -> Result<Element> {
     let locator = match target {
         Target::Locator(locator) => locator,
         Target::Ref(reference) => {
@@ -211,7 +211,7 @@ pub(crate) async fn locate(tab: &Tab, locator: &Locator, progress: &Progress) ->
 /// The element that the locator keeps its search to, if it has one.
 pub(crate) async fn scope_of(tab: &Tab, locator: &Locator, progress: &Progress) -> Result<Option<Element>> {
     let Locator::Within { outer, .. } = locator else { return Ok(None) };
-    Box::pin(find_one(tab, &Target::Locator((**outer).clone()), Fit::InPart, progress)).await.map(Some)
+    Box::pin(find_one(tab, &Target::Locator((**outer).clone()), MatchMode::InPart, progress)).await.map(Some)
 }
 
 /// The element that a reading is kept to, if a target is given.
@@ -221,7 +221,7 @@ pub(crate) async fn resolve_scope(
     progress: &Progress,
 ) -> Result<Option<Element>> {
     let Some(target) = target else { return Ok(None) };
-    resolve(tab, target, Fit::InPart, progress).await.map(Some)
+    resolve(tab, target, MatchMode::InPart, progress).await.map(Some)
 }
 
 /// Where a scope begins: its document and entry, or else the whole main document.
@@ -349,7 +349,7 @@ pub(crate) async fn ask_about<T: serde::de::DeserializeOwned>(
     progress: &Progress,
 ) -> Result<(Element, T)> {
     retry(progress, async |_| {
-        let element = resolve(tab, target, Fit::InPart, progress).await?;
+        let element = resolve(tab, target, MatchMode::InPart, progress).await?;
         let answer = ask(tab, &element, name, &[], progress).await?;
         Ok((element, answer))
     })

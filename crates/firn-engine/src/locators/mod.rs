@@ -8,10 +8,10 @@ mod position;
 pub(crate) use boxes::{boxes_of, in_top_viewport};
 pub use coverage::unseen_part;
 pub(crate) use coverage::{require_loaded, require_seen};
-pub(crate) use durable::{Sighting, note_focus, note_lost_scope, note_point, prove};
-pub use durable::{Sightings, candidates, sightings};
+pub(crate) use durable::{ProposedLocator, note_focus, note_lost_scope, note_point, prove};
+pub use durable::{ResolvedTargets, candidates, resolved_targets};
 pub(crate) use find::{
-    Element, Fit, FrameScope, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
+    Element, MatchMode, FrameScope, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
     resolve_scope, retry, root_of, scope_of, search,
 };
 pub use position::element_info;

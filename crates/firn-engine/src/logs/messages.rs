@@ -10,13 +10,13 @@ use firn_chromium::{EXTENSION_SCHEME, Session, cdp};
 use firn_core::duration::now_ms;
 use firn_core::runtime::Defence;
 use firn_core::text::shorten;
-use firn_protocol::debugging::Place;
+use firn_protocol::debugging::SourceLocation;
 use regex_lite::Regex;
 use serde_json::Value;
 
-use super::kept::Record;
+use super::ring_buffer::Record;
 use super::requests::is_default_icon;
-use super::{Records, Source, cell, issues, source, wording};
+use super::{Logs, Source, cell, issues, source, wording};
 use crate::evaluate::{Evaluated, plain_value};
 use crate::page::Tab;
 
@@ -33,7 +33,7 @@ pub struct Message {
     /// The console's method, the browser's level, or `issue`.
     pub kind: String,
     pub text: String,
-    pub stack: Vec<Place>,
+    pub stack: Vec<SourceLocation>,
     pub worker: Option<&'static str>,
     /// The origin of the extension whose code it came from.
     pub extension: Option<String>,
@@ -67,7 +67,7 @@ impl Record for Message {
 }
 
 impl Message {
-    fn new(kind: &str, text: &str, stack: Vec<Place>, source: &Source) -> Self {
+    fn new(kind: &str, text: &str, stack: Vec<SourceLocation>, source: &Source) -> Self {
         let extension = stack.iter().find_map(|place| {
             let (id, _) = place.url.strip_prefix(EXTENSION_SCHEME)?.split_once('/')?;
             Some(format!("{EXTENSION_SCHEME}{id}/"))
@@ -108,8 +108,8 @@ impl Message {
     }
 }
 
-fn place_of(frame: &CallFrame) -> Place {
-    Place {
+fn place_of(frame: &CallFrame) -> SourceLocation {
+    SourceLocation {
         function: shorten(&frame.function_name, 200).into_owned(),
         url: shorten(&frame.url, KEPT_URL).into_owned(),
         line: u32::try_from(frame.line_number + 1).unwrap_or_default(),
@@ -118,12 +118,12 @@ fn place_of(frame: &CallFrame) -> Place {
     }
 }
 
-fn places(trace: &StackTrace) -> Vec<Place> {
+fn places(trace: &StackTrace) -> Vec<SourceLocation> {
     trace.call_frames.iter().take(KEPT_FRAMES).map(place_of).collect()
 }
 
 /// Where an error was made, which says more than where it was logged or thrown again.
-fn origin_of(error: &RemoteObject) -> Option<Vec<Place>> {
+fn origin_of(error: &RemoteObject) -> Option<Vec<SourceLocation>> {
     static FRAME: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^    at (?:(.*?) \()?((?:[^()\s]|\([^()\s]*\))+):(\d+):(\d+)\)?$")
             .expect("the pattern is valid")
@@ -132,7 +132,7 @@ fn origin_of(error: &RemoteObject) -> Option<Vec<Place>> {
     let lines = description.lines().filter(|line| line.starts_with("    at ") && line.len() < 2 * KEPT_URL);
     let stack = lines.take(KEPT_FRAMES).filter_map(|line| {
         let parts = FRAME.captures(line)?;
-        Some(Place {
+        Some(SourceLocation {
             function: parts.get(1).map_or("", |name| name.as_str()).to_owned(),
             url: parts[2].to_owned(),
             line: parts[3].parse().ok()?,
@@ -149,7 +149,7 @@ fn objects_in(arguments: &[RemoteObject]) -> Vec<String> {
     objects.filter_map(|object| object.object_id.clone()).take(KEPT_OBJECTS).collect()
 }
 
-impl Records {
+impl Logs {
     pub(crate) fn on_call(&mut self, call: &ConsoleCalled, source: &Source) {
         if call.r#type == "endGroup" {
             return;
@@ -204,7 +204,7 @@ impl Records {
         let mut stack = places(&entry.stack_trace);
         if stack.is_empty() && !entry.url.is_empty() {
             let line = entry.line_number.and_then(|line| u32::try_from(line + 1).ok()).unwrap_or_default();
-            stack.push(Place { url: shorten(&entry.url, KEPT_URL).into_owned(), line, ..Place::default() });
+            stack.push(SourceLocation { url: shorten(&entry.url, KEPT_URL).into_owned(), line, ..SourceLocation::default() });
         }
         let kind = if entry.level == "verbose" { "debug" } else { &entry.level };
         // A failed request is a problem of its own.

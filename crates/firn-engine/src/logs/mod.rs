@@ -4,7 +4,7 @@ mod bodies;
 
 mod har;
 mod issues;
-mod kept;
+mod ring_buffer;
 mod messages;
 mod problems;
 mod recent_errors;
@@ -12,6 +12,7 @@ mod reports;
 mod requests;
 mod wording;
 
+use self::ring_buffer::RingBuffer;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -33,7 +34,6 @@ pub(crate) use requests::Note;
 pub use requests::Request;
 pub(crate) use wording::argument_text;
 
-use self::kept::Kept;
 use crate::page::{Browser, Feature, Tab};
 
 /// Whether credentials are shown.
@@ -71,9 +71,9 @@ pub(crate) struct Source<'a> {
 }
 
 #[derive(Default)]
-pub struct Records {
-    pub messages: Kept<Message>,
-    pub requests: Kept<Request>,
+pub struct Logs {
+    pub messages: RingBuffer<Message>,
+    pub requests: RingBuffer<Request>,
     /// How many things have gone wrong. Each has its number, which is the cursor of diagnostics.
     pub problems: u64,
     /// The last message that a listing could have shown, which later repeats must not be folded into.
@@ -84,11 +84,11 @@ pub struct Records {
     injected: std::collections::VecDeque<(String, i64, String)>,
 }
 
-pub(crate) fn cell(tab: &Tab) -> &RefCell<Records> {
+pub(crate) fn cell(tab: &Tab) -> &RefCell<Logs> {
     tab.slots.get()
 }
 
-pub fn records(tab: &Tab) -> std::cell::Ref<'_, Records> {
+pub fn records(tab: &Tab) -> std::cell::Ref<'_, Logs> {
     cell(tab).borrow()
 }
 
@@ -105,7 +105,7 @@ impl Feature for Hooks {
     }
 }
 
-impl Records {
+impl Logs {
     pub(crate) fn take_in(&mut self, event: &Event, source: &Source) {
         match event {
             Event::ConsoleCalled(call) => self.on_call(call, source),
@@ -140,7 +140,7 @@ pub(crate) fn source<'a>(tab: &'a Tab, session: &'a Session) -> Source<'a> {
 pub async fn await_records<T>(
     tab: &Tab,
     progress: &Progress,
-    check: impl Fn(&Records) -> Option<T>,
+    check: impl Fn(&Logs) -> Option<T>,
 ) -> Result<Option<T>> {
     tab.wait_for(progress.deadline(), |_| check(&records(tab)).is_some()).await?;
     Ok(check(&records(tab)))

@@ -7,7 +7,7 @@ use firn_protocol::commands::ProblemKind;
 
 use super::messages::Message;
 use super::requests::Request;
-use super::{Records, cell, records};
+use super::{Logs, cell, records};
 use crate::page::Tab;
 
 const KEPT_OF_WORKERS: usize = 1000;
@@ -60,7 +60,7 @@ impl Problem {
     }
 }
 
-impl Records {
+impl Logs {
     pub(crate) fn dropped_problems(&self) -> u64 {
         let messages = self.messages.iter().filter(|message| message.problem.is_some()).count();
         self.problems

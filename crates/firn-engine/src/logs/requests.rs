@@ -11,8 +11,8 @@ use firn_core::text::shorten;
 use firn_protocol::requests::SocketMessage;
 use serde::Deserialize;
 
-use super::kept::Record;
-use super::{Records, Source};
+use super::ring_buffer::Record;
+use super::{Logs, Source};
 use crate::page::SOCKET_BINDING;
 
 const KEPT_URL: usize = 8000;
@@ -189,7 +189,7 @@ fn frame_text(frame: &SocketFrame) -> String {
     if frame.opcode == 1 { frame.payload_data.clone() } else { format!("({bytes} binary bytes)") }
 }
 
-impl Records {
+impl Logs {
     pub(crate) fn on_network(&mut self, event: &Event, source: &Source) {
         match event {
             Event::RequestSent(sent) => self.on_request(sent, source),

@@ -8,21 +8,21 @@ use url::Url;
 
 use super::{Destination, navigate};
 use crate::conditions;
-use crate::conditions::{Mock, Route, Treatment, confirm};
-use crate::hidden_tab::Workbench;
+use crate::conditions::{Mock, Route, RouteAction, confirm};
+use crate::hidden_tab::HiddenTab;
 use crate::page::{Browser, Tab, TabSet};
 /// A hidden tab with the storage of `beside`, in which `serve` answers each path and no request reaches a server.
 pub(crate) async fn serving(
     beside: &Rc<TabSet>,
     browser: &Rc<Browser>,
     serve: impl Fn(&str) -> Mock + 'static,
-) -> Result<Workbench> {
-    let bench = Workbench::blank(beside, browser).await?;
-    let everything = Route::new("*".parse()?, Treatment::Serve(Rc::new(serve)));
-    conditions::cell(&bench.tabs.0).borrow_mut().routes.push(Rc::new(everything));
-    confirm(conditions::impose_conditions(&bench.tab)).await?;
-    bench.tab.session.send(cdp::network::keep_no_bodies());
-    Ok(bench)
+) -> Result<HiddenTab> {
+    let hidden = HiddenTab::blank(beside, browser).await?;
+    let everything = Route::new("*".parse()?, RouteAction::Serve(Rc::new(serve)));
+    conditions::cell(&hidden.tabs.0).borrow_mut().routes.push(Rc::new(everything));
+    confirm(conditions::impose_conditions(&hidden.tab)).await?;
+    hidden.tab.session.send(cdp::network::keep_no_bodies());
+    Ok(hidden)
 }
 
 /// A hidden tab on a page of the browser's own, or of an extension.
@@ -31,9 +31,9 @@ pub(crate) async fn hidden_at(
     beside: &Rc<TabSet>,
     browser: &Rc<Browser>,
     progress: &Progress,
-) -> Result<Workbench> {
-    let bench = Workbench::blank(beside, browser).await?;
-    visit(&bench.tab, url, progress).await.map(|()| bench)
+) -> Result<HiddenTab> {
+    let hidden = HiddenTab::blank(beside, browser).await?;
+    visit(&hidden.tab, url, progress).await.map(|()| hidden)
 }
 
 pub(crate) async fn visit(tab: &Tab, url: &str, progress: &Progress) -> Result<()> {

@@ -23,7 +23,7 @@ use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
-use crate::actions::{Mark, Settling};
+use crate::actions::{Checkpoint, Settling};
 use crate::conditions::of_tab;
 use crate::dialogs::DialogAnswer;
 use crate::page::{Feature, RESOURCE_WAIT, State, Tab};
@@ -81,8 +81,8 @@ impl Drop for Watching<'_> {
 
 /// Goes there and waits for the page. An HTTP error is a page like any other, with its status.
 pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progress) -> Result<Changes> {
-    if let (Destination::Url(url), Some(gate)) = (&destination, host_rules::gate(&tab.browser))
-        && let Some(rule) = Server::of(url).and_then(|server| gate.objection(&server))
+    if let (Destination::Url(url), Some(filter)) = (&destination, host_rules::filter(&tab.browser))
+        && let Some(rule) = Server::of(url).and_then(|server| filter.objection(&server))
     {
         return Err(rule.not_loaded(url.as_str()));
     }
@@ -90,7 +90,7 @@ pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progre
     if prompts::has_lasting_prompt(tab, progress).await {
         return Box::pin(navigate_past_prompt(tab, destination, progress)).await;
     }
-    let mark = Mark::now(tab);
+    let mark = Checkpoint::now(tab);
     let (jumps, moves) = (tab.state().frames.jumps, tab.state().frames.moves);
     let (stays, is_reload) = (dialogs::stays(tab), matches!(destination, Destination::Reload));
     // An entry of the history may belong to a frame.
@@ -225,7 +225,7 @@ async fn start_loading(tab: &Tab, url: &Url, progress: &Progress) -> Result<bool
 async fn is_sure_to_connect(tab: &Tab, url: &Url) -> bool {
     let is_same_server = Url::parse(&tab.state().url).is_ok_and(|current| current.origin() == url.origin());
     let is_direct = tab.browser.proxy.is_none()
-        && host_rules::gate(&tab.browser).is_none()
+        && host_rules::filter(&tab.browser).is_none()
         && tab.owner().is_some_and(|owner| conditions::conditions(&owner).summary().is_none());
     if !(is_same_server && is_direct && url.scheme() == "http" && firn_core::address::is_local(url)) {
         return false;
@@ -276,7 +276,7 @@ async fn start_with<R: DeserializeOwned>(
 
 /// Cancels a navigation that cannot reach its server, before the error page replaces the tab's page.
 fn on_document_response(tab: &Tab, session: &Session, paused: &RequestPaused) {
-    let of_gate = host_rules::gate_failure(&tab.browser, &paused.request.url).filter(|_| paused.has_failed());
+    let of_gate = host_rules::proxy_failure(&tab.browser, &paused.request.url).filter(|_| paused.has_failed());
     let Some(failure) = of_gate.or(paused.connection_failure()).filter(|_| paused.frame_id == tab.target_id)
     else {
         return session.send(cdp::fetch::pass(&paused.request_id));

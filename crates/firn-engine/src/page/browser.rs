@@ -17,10 +17,10 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::feature::{Feature, Slots};
-use super::shared_browser::Others;
+use super::shared_browser::ForeignTabs;
 use super::tab::Tab;
 use crate::launch::profile::Profile;
-use crate::launch::webdriver::Seat;
+use crate::launch::webdriver::GridSession;
 
 /// The browser process itself answers at once unless something is badly wrong.
 pub(super) const ANSWER_LIMIT: Duration = Duration::from_secs(60);
@@ -52,10 +52,10 @@ pub struct Browser {
 
     /// How many tabs firn has asked for and not yet got.
     pub(crate) creating: Cell<usize>,
-    pub(crate) others: Others,
+    pub(crate) others: ForeignTabs,
     /// Held while one of those is handed to an agent.
     pub(crate) lending: tokio::sync::Mutex<()>,
-    pub(crate) seat: RefCell<Option<Seat>>,
+    pub(crate) grid_session: RefCell<Option<GridSession>>,
     /// `None` once closed. The process ends before the profile is released.
     pub(crate) running: RefCell<Option<(ProcessTree, Profile)>>,
 }
@@ -86,9 +86,9 @@ impl Browser {
             last_input: RefCell::default(),
 
             creating: Cell::new(0),
-            others: Others::default(),
+            others: ForeignTabs::default(),
             lending: Default::default(),
-            seat: RefCell::default(),
+            grid_session: RefCell::default(),
             running: RefCell::default(),
         }
     }

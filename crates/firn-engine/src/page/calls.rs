@@ -17,7 +17,7 @@ const UNRESPONSIVE: Duration = Duration::from_secs(7);
 const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
-pub(crate) enum Patience {
+pub(crate) enum CallTimeout {
     Normal,
     /// Our own work on a very large page keeps its thread busy, which is no hang.
     HeavyWork,
@@ -41,12 +41,12 @@ impl Tab {
         command: Command<R>,
         progress: &'a Progress,
     ) -> impl Future<Output = Result<R>> + 'a {
-        self.call_with(Patience::Normal, session, command, progress)
+        self.call_with(CallTimeout::Normal, session, command, progress)
     }
 
     pub(crate) fn call_with<'a, R: DeserializeOwned + 'a>(
         &'a self,
-        patience: Patience,
+        patience: CallTimeout,
         session: &'a Session,
         command: Command<R>,
         progress: &'a Progress,
@@ -58,13 +58,13 @@ impl Tab {
     /// Leaves a refusal to the caller, unless its cause is that the page has changed or ended.
     pub(crate) fn try_call<'a, R: DeserializeOwned + 'a>(
         &'a self,
-        patience: Patience,
+        patience: CallTimeout,
         session: &'a Session,
         command: Command<R>,
         progress: &'a Progress,
     ) -> impl Future<Output = Result<Result<R, Refusal>>> + 'a {
         // Behind a dialog a call would wait, and then run when nobody expects it.
-        let string_limit = if let Patience::Clipped(limit) = patience { Some(limit) } else { None };
+        let string_limit = if let CallTimeout::Clipped(limit) = patience { Some(limit) } else { None };
         let pending = self.require_usable().map(|()| session.call_clipped(command, string_limit));
         async move {
             let pending = pending?;
@@ -96,14 +96,14 @@ impl Tab {
     }
 
     /// Ends only when there is no point in waiting further.
-    async fn watch(&self, session: &Session, patience: Patience, progress: &Progress) -> Error {
+    async fn watch(&self, session: &Session, patience: CallTimeout, progress: &Progress) -> Error {
         let limit = progress.navigation_timeout();
         let started = Instant::now();
         let silence = match patience {
-            Patience::Normal | Patience::Clipped(_) => {
+            CallTimeout::Normal | CallTimeout::Clipped(_) => {
                 progress.chosen_timeout().unwrap_or(UNRESPONSIVE).max(GRACE)
             }
-            Patience::HeavyWork => limit.max(GRACE),
+            CallTimeout::HeavyWork => limit.max(GRACE),
         };
         // The browser holds back every call while it waits for the next page's server.
         let awaited_url = || self.state().frames.awaited_url();

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::frames::Phase;
 use super::script::WORLD;
-use super::tab::{Ending, State, Tab};
+use super::tab::{EndReason, State, Tab};
 
 impl Tab {
     pub(super) fn apply(self: &Rc<Self>, session: &Session, mut event: Event) {
@@ -36,7 +36,7 @@ impl Tab {
             // An action does not wait for what a worker asks for.
             Event::RequestSent(_) | Event::ContextCreated(_) if worker.is_some() => {}
 
-            Event::Crashed(_) if session.id() == self.session.id() => self.end(Ending::Crashed),
+            Event::Crashed(_) if session.id() == self.session.id() => self.end(EndReason::Crashed),
             Event::WindowOpening(_) => self.expect_window(),
             Event::NavigationRequested(change)
                 if matches!(change.disposition.as_str(), "newTab" | "newWindow") =>

@@ -9,7 +9,7 @@ use firn_chromium::events::{Event, TargetInfo};
 use futures_util::future::LocalBoxFuture;
 
 use super::browser::Browser;
-use super::session::Part;
+use super::session::TargetSession;
 use super::tab::Tab;
 use super::tab_set::TabSet;
 /// One value of each type that is asked for. A feature's state has a type of its own, which nobody else can name.
@@ -25,7 +25,7 @@ impl Slots {
 }
 
 /// Work that the caller of a hook waits for, if there is any.
-pub(crate) type Work<'a, T = ()> = Option<LocalBoxFuture<'a, T>>;
+pub(crate) type HookFuture<'a, T = ()> = Option<LocalBoxFuture<'a, T>>;
 
 /// The hooks of all features are called in the order of `start::FEATURES`.
 #[expect(unused_variables, reason = "the names document the hooks")]
@@ -40,12 +40,12 @@ pub(crate) trait Feature {
     fn on_request_source(&self, tab: &Tab, id: &str) {}
 
     /// The tab has joined a set.
-    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> Work<'a> {
+    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> HookFuture<'a> {
         None
     }
 
     /// A new session of the tab waits, and will run once this is done.
-    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<Part>) -> Work<'static> {
+    fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<TargetSession>) -> HookFuture<'static> {
         None
     }
 
@@ -54,7 +54,7 @@ pub(crate) trait Feature {
     fn on_browser_lost(&self, browser: &Browser) {}
 
     /// A used tab that the set can have instead of a new one.
-    fn spare_tab<'a>(&self, tabs: &'a TabSet, browser: &'a Browser) -> Work<'a, Option<Rc<Tab>>> {
+    fn spare_tab<'a>(&self, tabs: &'a TabSet, browser: &'a Browser) -> HookFuture<'a, Option<Rc<Tab>>> {
         None
     }
 

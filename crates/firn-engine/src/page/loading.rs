@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use firn_core::load_failure::LoadFailure;
 use firn_core::{Progress, Result, redact};
-use firn_protocol::changes::Arrival;
+use firn_protocol::changes::PageLoad;
 use tokio::time::Instant;
 
 use super::frames::Phase;
@@ -61,12 +61,12 @@ impl Tab {
         (status, error)
     }
 
-    pub(crate) async fn arrival(&self) -> Arrival {
+    pub(crate) async fn arrival(&self) -> PageLoad {
         let title = redact::text(&self.title().await).into_owned();
         let ((status, error), state) = (self.load_outcome(), self.state());
         let loading =
             matches!(state.frames.main_phase(), Phase::Committed(_) | Phase::Parsed(_)) && !self.is_held();
-        Arrival {
+        PageLoad {
             url: self.url(),
             status,
             title: Some(if state.frames.failed { String::new() } else { title }),

@@ -11,11 +11,11 @@ use tokio::time::{sleep, timeout};
 
 use super::browser::Browser;
 use crate::launch::endpoint::QUESTION_LIMIT;
-use crate::launch::webdriver::Seat;
+use crate::launch::webdriver::GridSession;
 impl Browser {
     /// The URL of its WebDriver session.
-    pub fn seat(&self) -> Option<String> {
-        self.seat.borrow().as_ref().map(|seat| seat.url.to_string())
+    pub fn grid_session(&self) -> Option<String> {
+        self.grid_session.borrow().as_ref().map(|grid_session| grid_session.url.to_string())
     }
 
     /// A hub keeps the connection open when its node dies, and the silence would be blamed on the page.
@@ -43,8 +43,8 @@ impl Browser {
             _ = timeout(LEAVING_LIMIT, join_all(tabs.iter().map(|tab| tab.give_up()))).await;
         }
         self.connection.close();
-        if let Some(seat) = self.seat.take() {
-            seat.free().await;
+        if let Some(grid_session) = self.grid_session.take() {
+            grid_session.free().await;
         }
     }
 }
@@ -54,7 +54,7 @@ pub(crate) async fn heartbeat(browser: Weak<Browser>) {
     loop {
         sleep(HEARTBEAT).await;
         let Some(browser) = browser.upgrade() else { return };
-        browser.seat.borrow().iter().for_each(Seat::keep);
+        browser.grid_session.borrow().iter().for_each(GridSession::keep);
         if !browser.is_in_touch(SILENCE_LIMIT).await {
             return;
         }

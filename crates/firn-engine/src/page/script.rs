@@ -14,7 +14,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::calls::{Patience, page_changed};
+use super::calls::{CallTimeout, page_changed};
 use super::frames::Document;
 use super::tab::Tab;
 
@@ -89,7 +89,7 @@ pub(crate) fn lone_function(module: &str) -> &str {
 
 /// An element as a reply or a refusal names it.
 #[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Mention {
+pub(crate) struct ElementSummary {
     pub role: String,
     pub name: String,
     pub entry: u32,
@@ -101,7 +101,7 @@ pub(crate) struct Mention {
     setting: String,
 }
 
-impl Mention {
+impl ElementSummary {
     pub fn label(&self) -> String {
         if self.name.is_empty() && self.hint.is_empty() {
             self.role.clone()
@@ -115,10 +115,10 @@ impl Mention {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Part {
+enum MessagePart {
     Text(String),
-    Many(Vec<Mention>),
-    One(Mention),
+    Many(Vec<ElementSummary>),
+    One(ElementSummary),
 }
 
 #[derive(Deserialize)]
@@ -126,7 +126,7 @@ struct ScriptRefusal {
     code: Code,
     cause: String,
     hint: String,
-    parts: Vec<Part>,
+    parts: Vec<MessagePart>,
 }
 
 #[derive(Deserialize)]
@@ -182,7 +182,7 @@ impl Tab {
         nodes: &'a [String],
         progress: &'a Progress,
     ) -> impl Future<Output = Result<T>> + 'a {
-        let patience = if HEAVY.contains(&name) { Patience::HeavyWork } else { Patience::Normal };
+        let patience = if HEAVY.contains(&name) { CallTimeout::HeavyWork } else { CallTimeout::Normal };
         let invoke = move || {
             let invocation = document.invocation(name, &args, nodes);
             self.call_with(patience, &document.session, invocation, progress)
@@ -255,9 +255,9 @@ impl Tab {
 
     fn refusal_error(&self, document: &Document, refusal: ScriptRefusal) -> Error {
         let mut parts = refusal.parts.iter().map(|part| match part {
-            Part::Text(text) => quote_short(&redact::text(text)),
-            Part::One(mention) => self.with_ref(document, mention),
-            Part::Many(mentions) => {
+            MessagePart::Text(text) => quote_short(&redact::text(text)),
+            MessagePart::One(mention) => self.with_ref(document, mention),
+            MessagePart::Many(mentions) => {
                 mentions.iter().map(|mention| self.with_ref(document, mention)).collect::<Vec<_>>().join(", ")
             }
         });
@@ -269,7 +269,7 @@ impl Tab {
     }
 
     /// Such as `button "Save" @e4`.
-    pub(crate) fn with_ref(&self, document: &Document, mention: &Mention) -> String {
+    pub(crate) fn with_ref(&self, document: &Document, mention: &ElementSummary) -> String {
         let reference = (mention.entry != 0).then(|| format!(" {}", self.ref_for(document, mention.entry)));
         let setting = (!mention.setting.is_empty())
             .then(|| format!(" in {}", quote_short(&redact::text(&mention.setting))));

@@ -29,13 +29,13 @@ impl Kind {
     }
 }
 
-pub(crate) struct Part {
+pub(crate) struct TargetSession {
     pub session: Session,
     pub kind: Kind,
     pub slots: Slots,
 }
 
-impl Part {
+impl TargetSession {
     /// Such as `service worker`. `None` for a page or a frame.
     pub fn worker(&self) -> Option<&'static str> {
         match self.kind {
@@ -48,7 +48,7 @@ impl Part {
 }
 
 impl Tab {
-    pub(crate) fn part(&self, session: &Session) -> Option<Rc<Part>> {
+    pub(crate) fn part(&self, session: &Session) -> Option<Rc<TargetSession>> {
         self.parts.borrow().iter().find(|part| part.session.id() == session.id()).cloned()
     }
 

@@ -11,19 +11,19 @@ use firn_core::{Result, redact};
 use firn_protocol::commands::TabListing;
 
 use super::browser::Browser;
-use super::tab::{Ending, Tab, next_tab_id};
+use super::tab::{EndReason, Tab, next_tab_id};
 use super::tab_set::TabSet;
 
 #[derive(Default)]
-pub(crate) struct Others(RefCell<Vec<Other>>);
+pub(crate) struct ForeignTabs(RefCell<Vec<ForeignTab>>);
 
-struct Other {
+struct ForeignTab {
     target: TargetInfo,
     /// Given out when it is first listed.
     id: OnceCell<String>,
 }
 
-impl Others {
+impl ForeignTabs {
     pub fn update(&self, target: TargetInfo) {
         let all = &mut *self.0.borrow_mut();
         all.iter_mut()
@@ -54,20 +54,20 @@ impl Browser {
             self.root.send(cdp::target::attach(&target.target_id));
         } else if target.r#type == "page" && target.subtype.is_empty() {
             self.others.remove(&target.target_id);
-            self.others.0.borrow_mut().push(Other { target, id: OnceCell::new() });
+            self.others.0.borrow_mut().push(ForeignTab { target, id: OnceCell::new() });
         }
     }
 
     /// The tabs that no agent has.
     pub fn unclaimed_tabs(&self) -> Vec<TabListing> {
-        let is_free = |Other { target, id }: &&Other| {
+        let is_free = |ForeignTab { target, id }: &&ForeignTab| {
             let may_be_ours =
                 self.creating.get() > 0 && id.get().is_none() && matches!(&*target.url, "" | "about:blank");
             !may_be_ours
                 && !target.url.starts_with("devtools:")
                 && self.find_tab(|tab| tab.target_id == target.target_id).is_none()
         };
-        let describe = |other: &Other| TabListing {
+        let describe = |other: &ForeignTab| TabListing {
             page_id: other.id.get_or_init(next_tab_id).clone(),
             url: redact::text(&other.target.url).into_owned(),
             title: shorten(&redact::text(&other.target.title), 200).into_owned(),
@@ -94,13 +94,13 @@ impl TabSet {
             .iter()
             .any(|other| other.id.get().is_some_and(|its| its == id) && !is_web(&other.target.url))
         {
-            firn_os::reach::require_file_pages(caller)?;
+            firn_os::path_policy::require_file_pages(caller)?;
         }
         let (set, browser, id) = (self.clone(), browser.clone(), id.to_owned());
         // A task of its own, so that a cancelled command leaves no tab without an owner.
         let borrowing = tokio::task::spawn_local(async move {
             let _one_at_a_time = browser.lending.lock().await;
-            let is_it = |other: &&Other| other.id.get() == Some(&id);
+            let is_it = |other: &&ForeignTab| other.id.get() == Some(&id);
             let target_id =
                 browser.others.0.borrow().iter().find(is_it).map(|other| other.target.target_id.clone());
             let own = |target_id: &String| browser.find_tab(|tab| tab.target_id == *target_id);
@@ -127,7 +127,7 @@ impl Tab {
             return self.close().await;
         }
         self.announced.set(false);
-        self.end(Ending::Closed);
+        self.end(EndReason::Closed);
         _ = self.browser.call(cdp::target::detach(self.session.id())).await;
     }
 }

@@ -21,14 +21,14 @@ use super::browser::Browser;
 use super::feature::Slots;
 use super::frames::{Document, Frames};
 use super::network::{Network, READ_DELAY};
-use super::session::Part;
+use super::session::TargetSession;
 use super::tab_set::TabSet;
 
 /// How long after a page asks for a window we still expect it. A blocked one never comes.
 const WINDOW_DELAY: Duration = Duration::from_millis(1500);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Ending {
+pub(crate) enum EndReason {
     Closed,
     Crashed,
     BrowserLost,
@@ -37,7 +37,7 @@ pub(crate) enum Ending {
 #[derive(Default)]
 pub(crate) struct State {
     pub url: String,
-    pub ending: Option<Ending>,
+    pub ending: Option<EndReason>,
     pub frames: Frames,
     pub network: Network,
     pub dialog: Option<OpenDialog>,
@@ -79,7 +79,7 @@ pub struct Tab {
     pub(crate) session: Session,
     pub(crate) context_id: String,
     /// Its own session first, then those of its out-of-process frames and its workers.
-    pub(crate) parts: RefCell<Vec<Rc<Part>>>,
+    pub(crate) parts: RefCell<Vec<Rc<TargetSession>>>,
     pub slots: Slots,
     pub(crate) browser: Rc<Browser>,
     pub(crate) owner: RefCell<Weak<TabSet>>,
@@ -341,11 +341,11 @@ impl Tab {
     /// Closes the tab without asking its page.
     pub async fn close(&self) {
         self.announced.set(false);
-        self.end(Ending::Closed);
+        self.end(EndReason::Closed);
         _ = self.browser.call(cdp::target::close(&self.target_id)).await;
     }
 
-    pub(crate) fn end(&self, ending: Ending) {
+    pub(crate) fn end(&self, ending: EndReason) {
         let former = self.update(|state| {
             state.frames.end_all();
             (state.dialog, state.paused) = (None, None);
@@ -355,21 +355,21 @@ impl Tab {
         // A crashed tab stays listed, so that the next command on it is told why it fails.
         if let Some(owner) = self
             .owner()
-            .filter(|_| !self.is_worker() && ending != Ending::Crashed && former != Some(Ending::Closed))
+            .filter(|_| !self.is_worker() && ending != EndReason::Crashed && former != Some(EndReason::Closed))
         {
             owner.remove(self, ending);
         }
     }
 
-    pub(crate) fn ending_error(&self, ending: Ending) -> Error {
+    pub(crate) fn ending_error(&self, ending: EndReason) -> Error {
         let (id, url) = (self.id(), self.url());
         let reopen = Hint::OpenUrl;
         match ending {
-            Ending::Closed => {
+            EndReason::Closed => {
                 Error::new(Code::TabNotFound, format!("{id} was closed at {url}"), Hint::ListTabs)
             }
-            Ending::Crashed => Error::new(Code::TabCrashed, format!("{id} crashed at {url}"), reopen),
-            Ending::BrowserLost => Error::new(
+            EndReason::Crashed => Error::new(Code::TabCrashed, format!("{id} crashed at {url}"), reopen),
+            EndReason::BrowserLost => Error::new(
                 Code::BrowserLost,
                 format!("{} and your tabs are gone; {id} was at {url}", self.browser.loss()),
                 reopen,

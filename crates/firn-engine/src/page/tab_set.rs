@@ -11,7 +11,7 @@ use futures_util::future::join_all;
 
 use super::browser::Browser;
 use super::feature::Slots;
-use super::tab::{Ending, Tab};
+use super::tab::{EndReason, Tab};
 
 const KEPT_CLOSED_TABS: usize = 20;
 
@@ -78,8 +78,8 @@ impl TabSet {
     }
 
     /// An empty set with the same cookies and storage.
-    pub(crate) fn beside(self: &Rc<Self>) -> Temporary {
-        Temporary(Rc::new(Self {
+    pub(crate) fn beside(self: &Rc<Self>) -> TemporaryTabs {
+        TemporaryTabs(Rc::new(Self {
             context: self.context.clone(),
             parent: Some(self.clone()),
             ..Self::default()
@@ -184,7 +184,7 @@ impl TabSet {
         tab.owner.take();
     }
 
-    pub(crate) fn remove(&self, tab: &Tab, ending: Ending) {
+    pub(crate) fn remove(&self, tab: &Tab, ending: EndReason) {
         let was_current = self.is_current(tab);
         let removed: Vec<_> =
             self.tabs.borrow_mut().extract_if(.., |other| other.number == tab.number).collect();
@@ -192,9 +192,9 @@ impl TabSet {
             closed.extend(removed);
             closed.drain(..closed.len().saturating_sub(KEPT_CLOSED_TABS));
         }
-        if ending == Ending::BrowserLost && was_current && self.loss.borrow().is_none() {
+        if ending == EndReason::BrowserLost && was_current && self.loss.borrow().is_none() {
             self.loss.replace(Some(tab.ending_error(ending)));
-        } else if ending == Ending::Closed && tab.announced.get() {
+        } else if ending == EndReason::Closed && tab.announced.get() {
             let next = self.get(None).ok().filter(|_| was_current).map(|next| (next.id(), next.url()));
             self.notify(Notice::TabClosed {
                 tab: tab.id(),
@@ -275,9 +275,9 @@ impl TabSet {
 }
 
 /// Tabs that no agent owns. They close however the command ends.
-pub struct Temporary(pub Rc<TabSet>);
+pub struct TemporaryTabs(pub Rc<TabSet>);
 
-impl Drop for Temporary {
+impl Drop for TemporaryTabs {
     fn drop(&mut self) {
         let tabs = self.0.clone();
         // The context is only borrowed.

@@ -10,8 +10,8 @@ use firn_core::{Code, Error, Result};
 use super::browser::{ANSWER_LIMIT, Browser};
 use super::feature::Slots;
 use super::script::install;
-use super::session::{Kind, Part};
-use super::tab::{Ending, Tab};
+use super::session::{Kind, TargetSession};
+use super::tab::{EndReason, Tab};
 
 impl Browser {
     /// Opens an empty tab in a window of its own: a tab behind another gets no frames and slow input.
@@ -66,7 +66,7 @@ impl Browser {
                 match tab {
                     Some(tab) if tab.session.id() == detached.session_id => {
                         self.sessions.borrow_mut().retain(|_, other| !Rc::ptr_eq(other, &tab));
-                        tab.end(Ending::Closed);
+                        tab.end(EndReason::Closed);
                     }
                     Some(tab) => {
                         tab.parts.borrow_mut().retain(|part| part.session.id() != detached.session_id);
@@ -135,7 +135,7 @@ impl Browser {
 
     pub(crate) fn take_in(&self, tab: &Rc<Tab>, session: &Session, kind: Kind) {
         self.sessions.borrow_mut().insert(session.id().to_owned(), tab.clone());
-        tab.parts.borrow_mut().push(Rc::new(Part {
+        tab.parts.borrow_mut().push(Rc::new(TargetSession {
             session: session.clone(),
             kind,
             slots: Slots::default(),
@@ -220,7 +220,7 @@ impl Browser {
     pub(crate) fn lose_all_tabs(&self) {
         self.features().for_each(|feature| feature.on_browser_lost(self));
         for tab in self.sessions.take().into_values() {
-            tab.end(Ending::BrowserLost);
+            tab.end(EndReason::BrowserLost);
         }
     }
 }

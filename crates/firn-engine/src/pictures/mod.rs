@@ -5,7 +5,7 @@ use firn_chromium::cdp;
 use firn_protocol::commands::{Framing, Picture};
 
 use self::scene::Scene;
-use crate::page::{Patience, Tab};
+use crate::page::{CallTimeout, Tab};
 use crate::streams::save_stream;
 
 mod baseline;
@@ -57,7 +57,7 @@ pub async fn pdf(
     let file = Staged::new(path, overwrite)?;
     tab.main_document(progress).await?;
     let command = cdp::page::print_to_pdf(inches.unwrap_or((8.5, 11.0)), landscape, inches.is_none());
-    let reply = tab.call_with(Patience::HeavyWork, &tab.session, command, progress).await?;
+    let reply = tab.call_with(CallTimeout::HeavyWork, &tab.session, command, progress).await?;
     save_stream(&tab.session, &reply.stream, file, path).await
 }
 

@@ -17,8 +17,8 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::locators::{Fit, retry};
-use crate::page::{Document, FRAME_LIMIT, Patience, Tab, page_changed};
+use crate::locators::{MatchMode, retry};
+use crate::page::{Document, FRAME_LIMIT, CallTimeout, Tab, page_changed};
 use crate::tree::Capture;
 use crate::{locators, tree};
 
@@ -188,7 +188,7 @@ impl<'a> Scene<'a> {
         });
         let command = cdp::page::screenshot(lossy, clip, !in_view);
         let reply =
-            self.tab.call_with(Patience::HeavyWork, &self.tab.session, command, self.progress).await?;
+            self.tab.call_with(CallTimeout::HeavyWork, &self.tab.session, command, self.progress).await?;
         BASE64_STANDARD.decode(reply.data).map_err(Error::internal)
     }
 }
@@ -220,7 +220,7 @@ fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -
 /// Also says so if something around the element cuts it off.
 async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<(Rect, Option<String>)> {
     retry(progress, async |_| {
-        let element = locators::resolve(tab, target, Fit::InPart, progress).await?;
+        let element = locators::resolve(tab, target, MatchMode::InPart, progress).await?;
         let (rect, width, height): (Rect, f64, f64) =
             tab.inspector(&element.document, "targetBox", json!([element.entry]), progress).await?;
         if tab.parent_of(&element.document).is_some() {
@@ -304,7 +304,7 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
                 join_all(pinning).await.into_iter().collect::<Result<Vec<(Vec<u32>, _)>>>()?
             }
             Target::Ref(_) => {
-                let element = locators::resolve(tab, mask, Fit::InPart, progress).await?;
+                let element = locators::resolve(tab, mask, MatchMode::InPart, progress).await?;
                 locators::ask::<IgnoredAny>(tab, &element, "inspect", &[], progress).await?;
                 vec![(vec![element.entry], element.document)]
             }

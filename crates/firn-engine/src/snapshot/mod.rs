@@ -13,7 +13,7 @@ use search::controls;
 pub use search::find;
 
 use self::compact::{LISTED_OPTIONS, compact};
-use crate::locators::{Fit, retry};
+use crate::locators::{MatchMode, retry};
 use crate::page::{Feature, Referent, Tab};
 use crate::tree::{Capture, Line, Row, end_of_subtree};
 use crate::{locators, tree};
@@ -186,7 +186,7 @@ pub(crate) async fn part_of(
         if attempt > 0 {
             page = tree::capture(tab, Capture::Snapshot { marks_view: true }, progress).await?;
         }
-        let element = locators::resolve(tab, target, Fit::InPart, progress).await?;
+        let element = locators::resolve(tab, target, MatchMode::InPart, progress).await?;
         let keys: std::collections::HashSet<u32> =
             locators::ask(tab, &element, "lineKeysIn", &[], progress).await?;
         let tops = page

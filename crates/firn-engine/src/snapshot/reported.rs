@@ -7,13 +7,13 @@ use firn_core::{Progress, Result};
 
 use super::news::Known;
 use super::report::report;
-use crate::locators::{Element, sightings};
+use crate::locators::{Element, resolved_targets};
 use crate::page::{Document, Tab};
 use crate::tree;
 use crate::tree::{Capture, Row};
 
 #[derive(Default)]
-pub(crate) struct Told {
+pub(crate) struct ReportedPage {
     /// The page at the last snapshot or reply.
     page: Option<Rc<Vec<Row>>>,
     /// The page at the end of the last action, even if that told nothing.
@@ -52,12 +52,12 @@ fn is_of(element: &Element, row: &Row) -> bool {
     element.entry == row.line.entry && Rc::ptr_eq(&element.document, &row.document)
 }
 
-pub(super) fn told(tab: &Tab) -> &RefCell<Told> {
+pub(super) fn told(tab: &Tab) -> &RefCell<ReportedPage> {
     tab.slots.get()
 }
 
 pub(crate) fn note_told(tab: &Tab, page: Rc<Vec<Row>>) {
-    let told = &mut *tab.slots.get::<RefCell<Told>>().borrow_mut();
+    let told = &mut *tab.slots.get::<RefCell<ReportedPage>>().borrow_mut();
     if let Some(first) = page.first().filter(|_| !is_covered(&page)) {
         told.uncovered = Rc::downgrade(&first.document);
     }
@@ -67,7 +67,7 @@ pub(crate) fn note_told(tab: &Tab, page: Rc<Vec<Row>>) {
 
 /// For a step of a batch, whose change is reported with the others'.
 pub(crate) fn owe_report(tab: &Tab, before: Vec<Row>, after: Vec<Row>, elements: Vec<Element>) {
-    let told = &mut *tab.slots.get::<RefCell<Told>>().borrow_mut();
+    let told = &mut *tab.slots.get::<RefCell<ReportedPage>>().borrow_mut();
     // A later step may change a field again.
     let states = |rows: &[Row], element: &Element| {
         rows.iter().find(|row| is_of(element, row)).map(|row| row.line.states.clone())
@@ -91,7 +91,7 @@ pub(crate) fn tell_difference(
     let is_same_document =
         before.first().zip(document).is_none_or(|(was, now)| Rc::ptr_eq(&was.document, now));
     let was_shown = document.is_some_and(|document| {
-        tab.slots.get::<RefCell<Told>>().borrow().uncovered.as_ptr() == Rc::as_ptr(document)
+        tab.slots.get::<RefCell<ReportedPage>>().borrow().uncovered.as_ptr() == Rc::as_ptr(document)
     });
     let known = match is_same_document {
         false => Known::FormerDocument,
@@ -105,13 +105,13 @@ pub(crate) fn tell_difference(
 }
 
 pub fn owes_report(tab: &Tab) -> bool {
-    tab.slots.get::<RefCell<Told>>().borrow().is_owed
+    tab.slots.get::<RefCell<ReportedPage>>().borrow().is_owed
 }
 
 /// What has changed since the agent was last shown this document or, after a batch, since that began.
 pub async fn untold_changes(tab: &Tab, progress: &Progress) -> Result<Vec<String>> {
     let (page, elements) = {
-        let told = tab.slots.get::<RefCell<Told>>().borrow();
+        let told = tab.slots.get::<RefCell<ReportedPage>>().borrow();
         let is_current =
             |page: &Rc<Vec<Row>>| told.is_owed || page.first().is_some_and(|row| !row.document.gone.get());
         (told.page.clone().filter(is_current), told.elements.clone())
@@ -124,13 +124,13 @@ pub async fn untold_changes(tab: &Tab, progress: &Progress) -> Result<Vec<String
 /// The same for a command that has waited. It also notes for the journal what that was waiting for.
 pub async fn changes_while_waiting(tab: &Tab, report: Report, progress: &Progress) -> Result<Vec<String>> {
     let Some(before) =
-        tab.slots.get::<RefCell<Told>>().borrow().latest.clone().filter(|_| report != Report::Unobserved)
+        tab.slots.get::<RefCell<ReportedPage>>().borrow().latest.clone().filter(|_| report != Report::Unobserved)
     else {
         return Ok(Vec::new());
     };
     let after = Rc::new(tree::capture(tab, Capture::BeforeAction, progress).await?);
-    sightings(tab).borrow_mut().awaited = new_words(&before, &after);
-    tab.slots.get::<RefCell<Told>>().borrow_mut().latest = Some(after);
+    resolved_targets(tab).borrow_mut().awaited = new_words(&before, &after);
+    tab.slots.get::<RefCell<ReportedPage>>().borrow_mut().latest = Some(after);
     if report == Report::Lines { untold_changes(tab, progress).await } else { Ok(Vec::new()) }
 }
 

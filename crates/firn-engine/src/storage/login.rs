@@ -10,7 +10,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use super::stand_in;
-use crate::hidden_tab::Workbench;
+use crate::hidden_tab::HiddenTab;
 use crate::navigation;
 use crate::page::{Browser, Tab, TabSet};
 
@@ -43,10 +43,10 @@ pub(crate) async fn reset_jar(tabs: &TabSet, browser: &Browser, wanted: &[Cookie
     add_to_jar(tabs, browser, &cookies::changes(&jar(tabs, browser).await?, wanted)).await
 }
 
-/// Calls the inspector in a page of the origin: the current one, or else a stand-in that `bench` keeps.
+/// Calls the inspector in a page of the origin: the current one, or else a stand-in that `hidden` keeps.
 async fn in_origin<T: DeserializeOwned>(
     tabs: &Rc<TabSet>,
-    (browser, bench): (&Rc<Browser>, &mut Option<Workbench>),
+    (browser, hidden): (&Rc<Browser>, &mut Option<HiddenTab>),
     origin: &str,
     (name, args): (&str, Value),
     progress: &Progress,
@@ -64,13 +64,13 @@ async fn in_origin<T: DeserializeOwned>(
     {
         return Ok(answer);
     }
-    let bench = match bench {
-        Some(bench) => bench,
-        None => bench.insert(stand_in(tabs, browser).await?),
+    let hidden = match hidden {
+        Some(hidden) => hidden,
+        None => hidden.insert(stand_in(tabs, browser).await?),
     };
-    navigation::visit(&bench.tab, origin, progress).await?;
-    let document = bench.tab.main_document(progress).await?;
-    bench.tab.inspector(&document, name, args, progress).await.map_err(|error| error.within(origin))
+    navigation::visit(&hidden.tab, origin, progress).await?;
+    let document = hidden.tab.main_document(progress).await?;
+    hidden.tab.inspector(&document, name, args, progress).await.map_err(|error| error.within(origin))
 }
 
 pub async fn export_login(
@@ -79,10 +79,10 @@ pub async fn export_login(
     origins: &[String],
     progress: &Progress,
 ) -> Result<Login> {
-    let (mut stored, mut bench) = (Stored::new(), None);
+    let (mut stored, mut hidden) = (Stored::new(), None);
     for origin in origins {
         let data: Option<Value> =
-            in_origin(tabs, (browser, &mut bench), origin, ("exportOrigin", json!([origin])), progress)
+            in_origin(tabs, (browser, &mut hidden), origin, ("exportOrigin", json!([origin])), progress)
                 .await?;
         stored.extend(data.map(|data| (origin.clone(), data)));
     }
@@ -96,11 +96,11 @@ pub async fn import_login(
     login: &Login,
     progress: &Progress,
 ) -> Result<()> {
-    let mut bench = None;
+    let mut hidden = None;
     for (origin, data) in &login.stored {
         in_origin::<IgnoredAny>(
             tabs,
-            (browser, &mut bench),
+            (browser, &mut hidden),
             origin,
             ("importOrigin", json!([data])),
             progress,

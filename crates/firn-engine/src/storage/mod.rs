@@ -24,7 +24,7 @@ pub use state_file::StorageState;
 
 use self::state_file::OriginState;
 use crate::conditions::Mock;
-use crate::hidden_tab::Workbench;
+use crate::hidden_tab::HiddenTab;
 use crate::navigation;
 use crate::page::{Browser, Document, Feature, Tab, TabSet};
 
@@ -100,7 +100,7 @@ impl Feature for Hooks {
 }
 
 /// An empty page that passes for any origin, and so reaches its storage without asking its server.
-pub(crate) async fn stand_in(tabs: &Rc<TabSet>, browser: &Rc<Browser>) -> Result<Workbench> {
+pub(crate) async fn stand_in(tabs: &Rc<TabSet>, browser: &Rc<Browser>) -> Result<HiddenTab> {
     navigation::serving(tabs, browser, |_| {
         Mock::new(200, "text/html", b"<!doctype html><link rel=icon href=data:,>".into())
     })
@@ -136,17 +136,17 @@ pub async fn storage_state(
     }
     let mut state = StorageState { cookies: cookies(tabs, browser).await?, origins: Vec::new() };
     if !origins.is_empty() {
-        let bench = stand_in(tabs, browser).await?;
+        let hidden = stand_in(tabs, browser).await?;
         for origin in origins {
             progress.renew();
-            match navigation::visit(&bench.tab, &origin, progress).await {
+            match navigation::visit(&hidden.tab, &origin, progress).await {
                 Err(error) if error.code == Code::RequestBlocked => {
                     tabs.notify(Notice::OriginBlocked { origin });
                     continue;
                 }
                 outcome => outcome?,
             }
-            let area = storage(&bench.tab, None, false, progress).await?;
+            let area = storage(&hidden.tab, None, false, progress).await?;
             // The browser moves some hosts to HTTPS, whose storage is another.
             let local_storage = if area.origin == origin { area.items(progress).await? } else { Vec::new() };
             state.origins.extend((!local_storage.is_empty()).then(|| OriginState {
@@ -171,10 +171,10 @@ pub async fn load_state(
     set_cookies(tabs, browser, &live).await.map_err(|error| error.within(path.display()))?;
     let filled: Vec<_> = state.origins.iter().filter(|origin| !origin.local_storage.is_empty()).collect();
     if !filled.is_empty() {
-        let bench = stand_in(tabs, browser).await?;
+        let hidden = stand_in(tabs, browser).await?;
         for OriginState { origin, local_storage, .. } in filled {
-            navigation::visit(&bench.tab, origin, progress).await?;
-            let area = storage(&bench.tab, None, false, progress).await?;
+            navigation::visit(&hidden.tab, origin, progress).await?;
+            let area = storage(&hidden.tab, None, false, progress).await?;
             for item in local_storage {
                 area.change(Some(&item.name), Some(&item.value), progress)
                     .await

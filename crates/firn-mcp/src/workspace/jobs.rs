@@ -12,13 +12,13 @@ use firn_run::{Choices, Plan, Report};
 use serde_json::{Value, json};
 
 use crate::Server;
-use crate::session::{POLL, Turn};
+use crate::session::{POLL, ToolCall};
 
 const KEPT_JOBS: usize = 500;
 const MOST_WAITING: usize = 256;
 
 #[derive(Clone)]
-pub(super) struct Order {
+pub(super) struct JobRequest {
     pub project: Registered,
     pub choices: Choices,
     pub may_ask: bool,
@@ -39,7 +39,7 @@ pub(super) struct Job {
     pub number: u64,
     pub batch: u64,
     pub stage: Stage,
-    order: Order,
+    order: JobRequest,
     fails_fast: bool,
     interrupted: Arc<AtomicBool>,
     run_id: Option<String>,
@@ -135,12 +135,12 @@ impl Jobs {
     /// Until the condition holds, the time is up, or the call is cancelled.
     pub(super) fn wait(
         &self,
-        turn: &Turn,
+        tool: &ToolCall,
         deadline: Instant,
         holds: impl Fn(&Queue) -> bool,
     ) -> MutexGuard<'_, Queue> {
         let mut queue = self.queue();
-        while !holds(&queue) && Instant::now() < deadline && !turn.cancelled.load(Ordering::Relaxed) {
+        while !holds(&queue) && Instant::now() < deadline && !tool.cancelled.load(Ordering::Relaxed) {
             queue = self.changed.wait_timeout(queue, POLL * 4).unwrap_or_else(PoisonError::into_inner).0;
         }
         queue
@@ -158,7 +158,7 @@ impl Jobs {
 }
 
 /// Returns the batch's number.
-pub(super) fn add(server: &Arc<Server>, orders: Vec<Order>, fails_fast: bool) -> Result<u64> {
+pub(super) fn add(server: &Arc<Server>, orders: Vec<JobRequest>, fails_fast: bool) -> Result<u64> {
     change(server, |queue| {
         if queue.is_closed
             || queue.jobs.iter().filter(|job| !job.has_ended()).count() + orders.len() > MOST_WAITING
@@ -214,7 +214,7 @@ pub(super) fn change<T>(server: &Arc<Server>, change: impl FnOnce(&mut Queue) ->
     outcome
 }
 
-fn carry_out(server: &Arc<Server>, number: u64, order: &Order, interrupted: Arc<AtomicBool>) {
+fn carry_out(server: &Arc<Server>, number: u64, order: &JobRequest, interrupted: Arc<AtomicBool>) {
     let watch = |event: &Event, report: &Report| {
         if matches!(event, Event::RunStarted { .. } | Event::TestFinished { .. } | Event::KeptOpen) {
             change(server, |queue| {

@@ -12,7 +12,7 @@ use firn_run::{Plan, evidence};
 pub(crate) use jobs::Jobs;
 use serde_json::{Value, json};
 
-use crate::{Answer, Projects, Server, ToolSet, Turn};
+use crate::{Answer, Projects, Server, ToolSet, ToolCall};
 
 pub static WORKSPACE: ToolSet =
     ToolSet::new("workspace", &[upkeep::TOOLS, queueing::TOOLS, runs::TOOLS], INSTRUCTIONS);
@@ -101,13 +101,13 @@ fn error_without_paths(server: &Server, error: Error) -> Error {
 }
 
 /// Every tool's answer passes here.
-fn told(turn: &Turn, outcome: Result<impl Into<Answer>>) -> Result<Answer> {
-    let answer: Answer = outcome.map_err(|error| error_without_paths(turn.server(), error))?.into();
-    Ok(Answer { text: without_paths(turn.server(), &answer.text), ..answer })
+fn told(tool: &ToolCall, outcome: Result<impl Into<Answer>>) -> Result<Answer> {
+    let answer: Answer = outcome.map_err(|error| error_without_paths(tool.server(), error))?.into();
+    Ok(Answer { text: without_paths(tool.server(), &answer.text), ..answer })
 }
 
-fn told_as_json(turn: &Turn, outcome: Result<Value>) -> Result<Answer> {
-    told(turn, outcome.map(|json| json.to_string()))
+fn told_as_json(tool: &ToolCall, outcome: Result<Value>) -> Result<Answer> {
+    told(tool, outcome.map(|json| json.to_string()))
 }
 
 fn contract(server: &Server, project: &Registered) -> Result<Value> {

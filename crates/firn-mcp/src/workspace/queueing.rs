@@ -10,9 +10,9 @@ use firn_run::report::Status;
 use firn_run::{Choices, Plan};
 use serde_json::{Value, json};
 
-use super::jobs::{self, Job, Order, Queue, Stage};
+use super::jobs::{self, Job, JobRequest, Queue, Stage};
 use super::{Policy, ProjectId, project, told, told_as_json};
-use crate::{Answer, Flag, Turn, is_on};
+use crate::{Answer, Flag, ToolCall, is_on};
 
 const MOST_RUNS: usize = 32;
 /// Clients give up on a call after a minute.
@@ -22,7 +22,7 @@ const LISTED: usize = 50;
 // What a caller may choose about one run.
 #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Wishes {
+struct RunOptions {
     project_id: Option<ProjectId>,
     /// Their names, in order; the default is all.
     tests: Option<Vec<String>>,
@@ -60,16 +60,16 @@ choices! {
 tools! {
     "camelCase";
     /// Run a project's checks, and wait for the result. A run that takes over 50 seconds goes on as a job.
-    Run as "run", Acts { #[serde(flatten)] wishes: Wishes, interaction_policy: Option<Policy> }
-        => |turn, it| told(turn, run_one(turn, it.wishes, it.interaction_policy, false));
+    Run as "run", Acts { #[serde(flatten)] options: RunOptions, interaction_policy: Option<Policy> }
+        => |tool, it| told(tool, run_one(tool, it.options, it.interaction_policy, false));
     /// Queue up to 32 runs as a batch of jobs. Those that need the same profile or port take turns.
     StartRuns as "start_runs", Acts {
-        runs: Vec<Wishes>,
+        runs: Vec<RunOptions>,
         /// Profiles to deal in turn to the runs that name none.
         profile_pool: Option<Vec<String>>,
         failure_policy: Option<FailurePolicy>,
         interaction_policy: Option<Policy>,
-    } => |turn, it| told_as_json(turn, start_runs(turn, it));
+    } => |tool, it| told_as_json(tool, start_runs(tool, it));
     /// Start a project's services and extensions without its tests, and keep them open for extension_debug until stop.
     StartDebug as "start_debug", Acts {
         project_id: Option<ProjectId>,
@@ -79,30 +79,30 @@ tools! {
         headful: Option<Headful>,
         external_write: Option<ExternalWrite>,
         interaction_policy: Option<Policy>,
-    } => |turn, StartDebug { project_id, profile, runtime, headful, external_write, interaction_policy }| {
-        let wishes = Wishes { project_id, profile: Some(profile), runtime, headful, external_write, ..Wishes::default() };
-        told(turn, run_one(turn, wishes, interaction_policy, true))
+    } => |tool, StartDebug { project_id, profile, runtime, headful, external_write, interaction_policy }| {
+        let options = RunOptions { project_id, profile: Some(profile), runtime, headful, external_write, ..RunOptions::default() };
+        told(tool, run_one(tool, options, interaction_policy, true))
     };
     /// List this server's jobs, the newest first.
-    ListJobs as "list_jobs", Reads {} => |turn, _| told_as_json(turn, Ok(list_jobs(turn)));
+    ListJobs as "list_jobs", Reads {} => |tool, _| told_as_json(tool, Ok(list_jobs(tool)));
     /// Show a job.
     InspectJob as "inspect_job", Reads { job_id: JobId, wait_seconds: Option<Wait> }
-        => |turn, it| told_as_json(turn, job(turn, &it.job_id, it.wait_seconds, false));
+        => |tool, it| told_as_json(tool, job(tool, &it.job_id, it.wait_seconds, false));
     /// Drop a queued job, or have a running one clean up and write its evidence.
     CancelJob as "cancel_job", Changes { job_id: JobId }
-        => |turn, it| told_as_json(turn, job(turn, &it.job_id, Some(Wait(LONGEST_WAIT)), true));
+        => |tool, it| told_as_json(tool, job(tool, &it.job_id, Some(Wait(LONGEST_WAIT)), true));
     /// List this server's batches, the newest first.
-    ListBatches as "list_batches", Reads {} => |turn, _| told_as_json(turn, Ok(list_batches(turn)));
+    ListBatches as "list_batches", Reads {} => |tool, _| told_as_json(tool, Ok(list_batches(tool)));
     /// Show a batch and its jobs.
     InspectBatch as "inspect_batch", Reads { batch_id: BatchId, wait_seconds: Option<Wait> }
-        => |turn, it| told_as_json(turn, batch(turn, &it.batch_id, it.wait_seconds, false));
+        => |tool, it| told_as_json(tool, batch(tool, &it.batch_id, it.wait_seconds, false));
     /// Cancel every job of a batch.
     CancelBatch as "cancel_batch", Changes { batch_id: BatchId }
-        => |turn, it| told_as_json(turn, batch(turn, &it.batch_id, Some(Wait(LONGEST_WAIT)), true));
+        => |tool, it| told_as_json(tool, batch(tool, &it.batch_id, Some(Wait(LONGEST_WAIT)), true));
 }
 
-fn order(turn: &Turn, run: Wishes, policy: Option<Policy>, debug_only: bool) -> Result<Order> {
-    let (server, isolated) = (turn.server(), is_on(run.isolated));
+fn order(tool: &ToolCall, run: RunOptions, policy: Option<Policy>, debug_only: bool) -> Result<JobRequest> {
+    let (server, isolated) = (tool.server(), is_on(run.isolated));
     let (project, usual) = (project(server, &run.project_id)?, &server.options.choices);
     if isolated && run.profile.is_some() {
         return Err(Error::invalid("profile and isolated exclude each other", "give one"));
@@ -122,7 +122,7 @@ fn order(turn: &Turn, run: Wishes, policy: Option<Policy>, debug_only: bool) -> 
     let plan =
         Plan::examine(&project.project(), &choices, &*server.host.surroundings(Default::default(), false))?;
     let may_ask = policy == Some(Policy::Prompt);
-    Ok(Order { project, choices, may_ask, profile: plan.contract()["profile"].take(), claims: plan.claims() })
+    Ok(JobRequest { project, choices, may_ask, profile: plan.contract()["profile"].take(), claims: plan.claims() })
 }
 
 fn deadline(wait: Option<Wait>) -> Instant {
@@ -134,15 +134,15 @@ fn of_batch(queue: &Queue, batch: u64) -> impl Iterator<Item = &Job> {
 }
 
 /// Waits for the job as long as a call can. A job whose call is cancelled is cancelled too.
-fn run_one(turn: &Turn, wishes: Wishes, policy: Option<Policy>, debug_only: bool) -> Result<Answer> {
-    let server = turn.server();
-    let batch = jobs::add(server, vec![order(turn, wishes, policy, debug_only)?], false)?;
+fn run_one(tool: &ToolCall, options: RunOptions, policy: Option<Policy>, debug_only: bool) -> Result<Answer> {
+    let server = tool.server();
+    let batch = jobs::add(server, vec![order(tool, options, policy, debug_only)?], false)?;
     let is_settled = |queue: &Queue| {
         of_batch(queue, batch).all(|job| {
             job.has_ended() || job.stage == Stage::KeptOpen || queue.kept_open_before(job).is_some()
         })
     };
-    let queue = server.jobs.wait(turn, deadline(Some(Wait(LONGEST_WAIT))), is_settled);
+    let queue = server.jobs.wait(tool, deadline(Some(Wait(LONGEST_WAIT))), is_settled);
     let job = of_batch(&queue, batch).next().ok_or_else(|| Error::internal("the job is gone"))?;
     let is_error = matches!(job.stage, Stage::Ended(status) if !matches!(status, Status::Passed | Status::PassedWithRelaxedWeb));
     let mut described = queue.describe(job);
@@ -150,13 +150,13 @@ fn run_one(turn: &Turn, wishes: Wishes, policy: Option<Policy>, debug_only: bool
         described["next"] = "it has no result yet: call inspect_job with waitSeconds".into();
     }
     drop(queue);
-    if turn.cancelled.load(Ordering::Relaxed) {
-        cancel(turn, |job| job.batch == batch);
+    if tool.cancelled.load(Ordering::Relaxed) {
+        cancel(tool, |job| job.batch == batch);
     }
     Ok(Answer { is_error, ..described.to_string().into() })
 }
 
-fn start_runs(turn: &Turn, it: StartRuns) -> Result<Value> {
+fn start_runs(tool: &ToolCall, it: StartRuns) -> Result<Value> {
     if !(1..=MOST_RUNS).contains(&it.runs.len()) {
         return Err(Error::invalid("there are no runs, or too many", format!("give 1 to {MOST_RUNS}")));
     }
@@ -165,15 +165,15 @@ fn start_runs(turn: &Turn, it: StartRuns) -> Result<Value> {
         if run.profile.is_none() && !is_on(run.isolated) {
             run.profile = dealer.next().cloned();
         }
-        order(turn, run, it.interaction_policy, false)
+        order(tool, run, it.interaction_policy, false)
             .map_err(|error| error.within(format!("run {}", index + 1)))
     });
     let batch = jobs::add(
-        turn.server(),
+        tool.server(),
         orders.collect::<Result<_>>()?,
         it.failure_policy == Some(FailurePolicy::FailFast),
     )?;
-    Ok(describe_batch(&turn.server().jobs.queue(), batch, true))
+    Ok(describe_batch(&tool.server().jobs.queue(), batch, true))
 }
 
 fn describe_batch(queue: &Queue, batch: u64, with_jobs: bool) -> Value {
@@ -193,10 +193,10 @@ fn describe_batch(queue: &Queue, batch: u64, with_jobs: bool) -> Value {
 }
 
 /// The number in the argument, if a job has it.
-fn known(turn: &Turn, argument: &str, id: &str, number_of: fn(&Job) -> u64) -> Result<u64> {
+fn known(tool: &ToolCall, argument: &str, id: &str, number_of: fn(&Job) -> u64) -> Result<u64> {
     let number = id.strip_prefix(&argument[..1]).and_then(|digits| digits.parse().ok());
     number
-        .filter(|number| turn.server().jobs.queue().jobs.iter().any(|job| number_of(job) == *number))
+        .filter(|number| tool.server().jobs.queue().jobs.iter().any(|job| number_of(job) == *number))
         .ok_or_else(|| {
             Error::new(
                 Code::RunNotFound,
@@ -206,34 +206,34 @@ fn known(turn: &Turn, argument: &str, id: &str, number_of: fn(&Job) -> u64) -> R
         })
 }
 
-fn cancel(turn: &Turn, is_meant: impl Fn(&Job) -> bool) {
-    jobs::change(turn.server(), |queue| {
+fn cancel(tool: &ToolCall, is_meant: impl Fn(&Job) -> bool) {
+    jobs::change(tool.server(), |queue| {
         queue.jobs.iter_mut().filter(|job| is_meant(job) && !job.has_ended()).for_each(Job::cancel)
     });
 }
 
-fn job(turn: &Turn, id: &JobId, wait: Option<Wait>, cancels: bool) -> Result<Value> {
-    let number = known(turn, "jobId", &id.0, |job| job.number)?;
-    cancel(turn, |job| cancels && job.number == number);
+fn job(tool: &ToolCall, id: &JobId, wait: Option<Wait>, cancels: bool) -> Result<Value> {
+    let number = known(tool, "jobId", &id.0, |job| job.number)?;
+    cancel(tool, |job| cancels && job.number == number);
     let is_over = |queue: &Queue| queue.jobs.iter().all(|job| job.number != number || job.has_ended());
-    let queue = turn.server().jobs.wait(turn, deadline(wait), is_over);
+    let queue = tool.server().jobs.wait(tool, deadline(wait), is_over);
     Ok(queue.jobs.iter().find(|job| job.number == number).map(|job| queue.describe(job)).unwrap_or_default())
 }
 
-fn batch(turn: &Turn, id: &BatchId, wait: Option<Wait>, cancels: bool) -> Result<Value> {
-    let number = known(turn, "batchId", &id.0, |job| job.batch)?;
-    cancel(turn, |job| cancels && job.batch == number);
+fn batch(tool: &ToolCall, id: &BatchId, wait: Option<Wait>, cancels: bool) -> Result<Value> {
+    let number = known(tool, "batchId", &id.0, |job| job.batch)?;
+    cancel(tool, |job| cancels && job.batch == number);
     let is_over = |queue: &Queue| of_batch(queue, number).all(Job::has_ended);
-    Ok(describe_batch(&turn.server().jobs.wait(turn, deadline(wait), is_over), number, true))
+    Ok(describe_batch(&tool.server().jobs.wait(tool, deadline(wait), is_over), number, true))
 }
 
-fn list_jobs(turn: &Turn) -> Value {
-    let queue = turn.server().jobs.queue();
+fn list_jobs(tool: &ToolCall) -> Value {
+    let queue = tool.server().jobs.queue();
     json!({"jobs": Vec::from_iter(queue.jobs.iter().rev().take(LISTED).map(|job| queue.describe(job))), "total": queue.jobs.len()})
 }
 
-fn list_batches(turn: &Turn) -> Value {
-    let queue = turn.server().jobs.queue();
+fn list_batches(tool: &ToolCall) -> Value {
+    let queue = tool.server().jobs.queue();
     let mut numbers: Vec<_> = queue.jobs.iter().rev().map(|job| job.batch).collect();
     numbers.dedup();
     json!({"batches": numbers.iter().take(LISTED).map(|number| describe_batch(&queue, *number, false)).collect::<Vec<_>>(), "total": numbers.len()})

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::{ProjectId, project, told, told_as_json};
 use crate::tool::LARGEST_IMAGE;
-use crate::{Answer, Flag, Turn, is_on};
+use crate::{Answer, Flag, ToolCall, is_on};
 
 const PART: usize = 10_000;
 const LARGEST_FILE: u64 = 50_000_000;
@@ -40,21 +40,21 @@ tools! {
         project_id: Option<ProjectId>,
         /// The default is 20.
         limit: Option<u32>,
-    } => |turn, it| told_as_json(turn, list(turn, it));
+    } => |tool, it| told_as_json(tool, list(tool, it));
     /// Verify a run's files, and show its diagnostics and tests, those that need attention first.
-    InspectRun as "inspect_run", Reads { #[serde(flatten)] run: Run } => |turn, it| told(turn, inspect(turn, &it.run));
+    InspectRun as "inspect_run", Reads { #[serde(flatten)] run: Run } => |tool, it| told(tool, inspect(tool, &it.run));
     /// Read a text file of a run, if it is as the run wrote it.
     ReadArtifact as "read_artifact", Reads {
         #[serde(flatten)] run: Run,
         path: File,
         /// The byte to start at.
         offset: Option<u32>,
-    } => |turn, it| told(turn, read_text(turn, it));
+    } => |tool, it| told(tool, read_text(tool, it));
     /// See a screenshot of a run, if it is as the run wrote it. It may show what a logged-in user sees.
     ReadScreenshot as "read_screenshot", Reads { #[serde(flatten)] run: Run, path: File }
-        => |turn, it| told(turn, read_picture(turn, &it.run, &it.path.0));
+        => |tool, it| told(tool, read_picture(tool, &it.run, &it.path.0));
     /// End a run that is kept open.
-    Stop as "stop", Changes { #[serde(flatten)] run: Run } => |turn, it| told_as_json(turn, stop(turn, &it.run));
+    Stop as "stop", Changes { #[serde(flatten)] run: Run } => |tool, it| told_as_json(tool, stop(tool, &it.run));
     /// Debug an extension in a run that is kept open. After setBreakpoint, reload runs it from its first line.
     DebugExtension as "extension_debug", Acts {
         #[serde(flatten)] run: Run,
@@ -81,23 +81,23 @@ tools! {
         side_effects: Flag,
         /// Only the events after this one.
         cursor: Option<u32>,
-    } => |turn, it| told(turn, debug(turn, it));
+    } => |tool, it| told(tool, debug(tool, it));
 }
 
 pub(super) fn folder(project: &Registered, id: &str) -> Result<PathBuf> {
     evidence::find(&project.project().runs()?, id, "call list_runs")
 }
 
-fn chosen(turn: &Turn, run: &Run) -> Result<PathBuf> {
-    folder(&project(turn.server(), &run.project_id)?, &run.run_id)
+fn chosen(tool: &ToolCall, run: &Run) -> Result<PathBuf> {
+    folder(&project(tool.server(), &run.project_id)?, &run.run_id)
 }
 
 pub(super) fn verified(folder: &Path, name: &str) -> Result<Vec<u8>> {
     evidence::read_verified(folder, name, LARGEST_FILE)
 }
 
-fn list(turn: &Turn, ListRuns { project_id, limit }: ListRuns) -> Result<Value> {
-    let folders = evidence::list(&project(turn.server(), &project_id)?.project().runs()?);
+fn list(tool: &ToolCall, ListRuns { project_id, limit }: ListRuns) -> Result<Value> {
+    let folders = evidence::list(&project(tool.server(), &project_id)?.project().runs()?);
     let describe = |folder: &PathBuf| {
         let id = folder.file_name().unwrap_or_default().to_string_lossy();
         match evidence::read(folder).ok().filter(|run| !run.id.is_empty()) {
@@ -111,8 +111,8 @@ fn list(turn: &Turn, ListRuns { project_id, limit }: ListRuns) -> Result<Value> 
     Ok(json!({"runs": folders.iter().take(limit).map(describe).collect::<Vec<_>>(), "total": folders.len()}))
 }
 
-fn inspect(turn: &Turn, run: &Run) -> Result<Answer> {
-    let evidence::Inspection { report, verified, faults, .. } = evidence::inspect(&chosen(turn, run)?)?;
+fn inspect(tool: &ToolCall, run: &Run) -> Result<Answer> {
+    let evidence::Inspection { report, verified, faults, .. } = evidence::inspect(&chosen(tool, run)?)?;
     let mut tests: Vec<_> = report.tests.iter().collect();
     tests.sort_by_key(|test| test.status == Status::Passed && !test.flaky && test.notes().next().is_none());
     let tests = tests.iter().take(LISTED).map(|test| {
@@ -133,13 +133,13 @@ fn inspect(turn: &Turn, run: &Run) -> Result<Answer> {
     Ok(Answer { is_error: !faults.is_empty(), ..described.to_string().into() })
 }
 
-fn read_text(turn: &Turn, ReadArtifact { run, path, offset }: ReadArtifact) -> Result<String> {
-    let bytes = verified(&chosen(turn, &run)?, &path.0)?;
+fn read_text(tool: &ToolCall, ReadArtifact { run, path, offset }: ReadArtifact) -> Result<String> {
+    let bytes = verified(&chosen(tool, &run)?, &path.0)?;
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text =
         text.ok_or_else(|| Error::invalid("the file is no text", "use read_screenshot for a picture"))?;
     // Before it is cut, so that no half of a path stays.
-    let text = super::without_paths(turn.server(), &text);
+    let text = super::without_paths(tool.server(), &text);
     let start = text.floor_char_boundary(offset.unwrap_or_default() as usize);
     let end = text.floor_char_boundary(start + PART);
     let rest = if end < text.len() {
@@ -150,8 +150,8 @@ fn read_text(turn: &Turn, ReadArtifact { run, path, offset }: ReadArtifact) -> R
     Ok(format!("{}{rest}", inert(&text[start..end])))
 }
 
-fn read_picture(turn: &Turn, run: &Run, name: &str) -> Result<Answer> {
-    match verified(&chosen(turn, run)?, name)? {
+fn read_picture(tool: &ToolCall, run: &Run, name: &str) -> Result<Answer> {
+    match verified(&chosen(tool, run)?, name)? {
         bytes if !bytes.starts_with(b"\x89PNG") => {
             Err(Error::invalid("the file is no screenshot", "give one under screenshots/"))
         }
@@ -164,7 +164,7 @@ fn read_picture(turn: &Turn, run: &Run, name: &str) -> Result<Answer> {
     }
 }
 
-fn debug(turn: &Turn, it: DebugExtension) -> Result<String> {
+fn debug(tool: &ToolCall, it: DebugExtension) -> Result<String> {
     let DebugExtension {
         action, target, source, line, condition, log, id, expression, frame, cursor, ..
     } = it;
@@ -185,11 +185,11 @@ fn debug(turn: &Turn, it: DebugExtension) -> Result<String> {
         run: None,
         limit: None,
     };
-    Ok(channel::call(&turn.server().host.home().channels(), &chosen(turn, &it.run)?, Call::of(&debug))?.text)
+    Ok(channel::call(&tool.server().host.home().channels(), &chosen(tool, &it.run)?, Call::of(&debug))?.text)
 }
 
-fn stop(turn: &Turn, run: &Run) -> Result<Value> {
-    let (report, was_active) = channel::stop(&turn.server().host.home().channels(), &chosen(turn, run)?)?;
+fn stop(tool: &ToolCall, run: &Run) -> Result<Value> {
+    let (report, was_active) = channel::stop(&tool.server().host.home().channels(), &chosen(tool, run)?)?;
     Ok(
         json!({"runId": report.id, "status": if report.tests.is_empty() && report.status == Status::Passed { "stopped".into() } else { report.status.to_string() }, "alreadyStopped": !was_active, "cleanup": report.cleanup}),
     )

@@ -5,7 +5,7 @@ use firn_run::registry::Registered;
 use serde_json::json;
 
 use super::{Policy, ProjectId, contract, project, projects, told, told_as_json, unattended};
-use crate::{Answer, Turn};
+use crate::{Answer, ToolCall};
 
 parameters! {
     /// From list_profiles.
@@ -17,20 +17,20 @@ parameters! {
 tools! {
     "camelCase";
     /// List the projects that this server may use.
-    ListProjects as "list_projects", Reads {} => |turn, _| {
+    ListProjects as "list_projects", Reads {} => |tool, _| {
         let listed = |one: Registered| json!({"projectId": one.id, "name": one.name});
-        told_as_json(turn, projects(turn.server()).map(|all| json!({"projects": Vec::from_iter(all.into_iter().map(listed))})))
+        told_as_json(tool, projects(tool.server()).map(|all| json!({"projects": Vec::from_iter(all.into_iter().map(listed))})))
     };
     /// Show a project's contract: its tests, services, profile and policy.
     DescribeProject as "describe_project", Reads { project_id: Option<ProjectId> }
-        => |turn, it| told_as_json(turn, project(turn.server(), &it.project_id).and_then(|one| contract(turn.server(), &one)));
+        => |tool, it| told_as_json(tool, project(tool.server(), &it.project_id).and_then(|one| contract(tool.server(), &one)));
     /// Check the runtimes, the profiles' locks and a project's config, without starting a browser.
-    Doctor as "doctor", Reads { project_id: Option<ProjectId> } => |turn, it| told(turn, doctor(turn, &it.project_id));
+    Doctor as "doctor", Reads { project_id: Option<ProjectId> } => |tool, it| told(tool, doctor(tool, &it.project_id));
     /// List the browser profiles.
-    ListProfiles as "list_profiles", Reads {} => |turn, _| profile(turn, "list", []);
+    ListProfiles as "list_profiles", Reads {} => |tool, _| profile(tool, "list", []);
     /// Show one profile.
     InspectProfile as "inspect_profile", Reads { name: Name, runtime: Option<Runtime> }
-        => |turn, it| profile(turn, "inspect", [("name", Some(it.name.0)), ("runtime", it.runtime.map(|name| name.0))]);
+        => |tool, it| profile(tool, "inspect", [("name", Some(it.name.0)), ("runtime", it.runtime.map(|name| name.0))]);
     /// Delete a profile with all its logins, if a person confirms it.
     ResetProfile as "reset_profile", Acts {
         name: Name,
@@ -42,19 +42,19 @@ tools! {
 }
 
 /// A value stands in one word with its flag, so that it cannot be taken for another.
-fn profile<const N: usize>(turn: &Turn, command: &str, flags: [(&str, Option<String>); N]) -> Result<Answer> {
+fn profile<const N: usize>(tool: &ToolCall, command: &str, flags: [(&str, Option<String>); N]) -> Result<Answer> {
     let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
     let words = Vec::from_iter(["profile".into(), command.into()].into_iter().chain(flags));
-    told_as_json(turn, turn.server().host.local(&words).map(|reply| reply.data))
+    told_as_json(tool, tool.server().host.local(&words).map(|reply| reply.data))
 }
 
 fn reset(
-    turn: &Turn,
+    tool: &ToolCall,
     ResetProfile { name, runtime, reason, interaction_policy }: ResetProfile,
 ) -> Result<Answer> {
     match interaction_policy {
         Some(Policy::Prompt) => profile(
-            turn,
+            tool,
             "reset",
             [("name", Some(name.0)), ("runtime", runtime.map(|name| name.0)), ("reason", reason)],
         ),
@@ -62,8 +62,8 @@ fn reset(
     }
 }
 
-fn doctor(turn: &Turn, id: &Option<ProjectId>) -> Result<String> {
-    let server = turn.server();
+fn doctor(tool: &ToolCall, id: &Option<ProjectId>) -> Result<String> {
+    let server = tool.server();
     let scope = (id.is_some() || projects(server)?.len() == 1).then(|| project(server, id)).transpose()?;
     let flags = scope.iter().flat_map(|one| {
         [format!("--root={}", one.root.display()), format!("--config={}", one.config.display())]

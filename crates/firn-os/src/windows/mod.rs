@@ -2,7 +2,7 @@
 #![expect(unsafe_code)]
 
 pub mod access;
-pub mod keeper;
+pub mod supervisor;
 pub mod keychain;
 mod pipes;
 pub mod process;

@@ -20,7 +20,7 @@ macro_rules! tests {
 
 fn main() -> ExitCode {
     firn_os::process::keep_handles_private();
-    if let Some(status) = firn_os::keeper::keep_if_asked().or_else(roles::play_if_asked) {
+    if let Some(status) = firn_os::supervisor::supervise_if_asked().or_else(roles::play_if_asked) {
         return status;
     }
     let all = [files::TESTS, processes::TESTS, sockets::TESTS].concat();

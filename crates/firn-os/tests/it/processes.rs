@@ -1,6 +1,6 @@
 use std::process::Stdio;
 
-use firn_os::keeper::Kept;
+use firn_os::supervisor::Supervised;
 use firn_os::process::{self, is_running};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -17,11 +17,11 @@ crate::tests![
 fn a_kept_program_gets_its_arguments_and_gives_its_status() {
     let words = ["two words", "\"quoted\"", "a&b|c", "back\\", "héllo", ""];
     assert_eq!(output_of(role("echo").args(words)), (Some(7), format!("{words:?}")));
-    assert!(Kept::spawn(&std::process::Command::new("no-such-program"), std::io::pipe().unwrap().1).is_err());
+    assert!(Supervised::spawn(&std::process::Command::new("no-such-program"), std::io::pipe().unwrap().1).is_err());
 }
 
 fn a_running_program_is_told_from_another_and_stopped() {
-    let kept = Kept::spawn(&role("linger"), std::io::pipe().unwrap().1).unwrap();
+    let kept = Supervised::spawn(&role("linger"), std::io::pipe().unwrap().1).unwrap();
     let pid = kept.id();
     assert!(is_running(pid) && kept.status().is_none());
     assert_eq!(process::start_mark(pid).is_some(), !firn_os::system::IS_MACOS);

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
-use firn_os::keeper::Kept;
+use firn_os::supervisor::Supervised;
 use firn_os::process;
 
 const FLAG: &str = "--role";
@@ -30,7 +30,7 @@ pub fn eventually(what: &str, check: impl Fn() -> bool) {
 
 pub fn output_of(command: &Command) -> (Option<i32>, String) {
     let (output, theirs) = std::io::pipe().unwrap();
-    let kept = Kept::spawn(command, theirs).unwrap();
+    let kept = Supervised::spawn(command, theirs).unwrap();
     eventually("its end", || kept.status().is_some());
     let code = kept.status().unwrap().code();
     kept.stop();
@@ -49,7 +49,7 @@ pub fn play_if_asked() -> Option<ExitCode> {
         "orphan" => println!("{}", quiet(role("linger")).spawn().unwrap().id()),
         "keep" => {
             let (output, theirs) = std::io::pipe().unwrap();
-            let _kept = Kept::spawn(&role("orphan"), theirs).unwrap();
+            let _kept = Supervised::spawn(&role("orphan"), theirs).unwrap();
             println!("{}", read_pid(output));
             std::thread::sleep(PATIENCE * 2);
         }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Command;
-use crate::paging::Portion;
+use crate::paging::Pagination;
 use crate::spec::{Effect, Needs, Spec};
 listing! {
     /// Check the page and its frames against WCAG 2.2 AA with axe-core, and list the elements that fail.
@@ -64,7 +64,7 @@ pub struct Finding {
 results! {
     AuditReport {
         violations: usize, to_review: usize, unchecked_frames: usize, findings: Vec<Finding>,
-        #[serde(flatten)] portion: Portion, #[serde(skip)] best_practice: bool,
+        #[serde(flatten)] portion: Pagination, #[serde(skip)] best_practice: bool,
     } => "{} of WCAG 2.2 AA{}{}{}", count(*violations, "violation"),
         if *best_practice { " and best practices" } else { "" },
         around(", and ", Some(to_review).filter(|number| **number > 0), " to review"),

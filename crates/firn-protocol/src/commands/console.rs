@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Command;
-use crate::debugging::Place;
-use crate::paging::Portion;
+use crate::debugging::SourceLocation;
+use crate::paging::Pagination;
 use crate::requests::RequestLine;
 use crate::spec::{Effect, Needs, Spec};
 const KINDS: &[&str] = &[
@@ -122,24 +122,24 @@ results! {
     } => "{id} {kind} {}{}{}", quote(text),
         around(" ", location.as_ref().filter(|_| *shows_location).map(|place| shorten(place, 200)), ""),
         String::from_iter(marks.iter().map(|mark| format!(" [{mark}]")));
-    MessageDetail { #[serde(flatten)] message: ConsoleMessage, stack: Vec<Place>, objects: Vec<String> } => "{message}{}{}",
+    MessageDetail { #[serde(flatten)] message: ConsoleMessage, stack: Vec<SourceLocation>, objects: Vec<String> } => "{message}{}{}",
         String::from_iter(objects.iter().map(|object| format!("\nobject {}", inert(object)))),
         String::from_iter(stack.iter().map(stack_line));
     OneMessage { message: MessageDetail } => "{message}";
-    MessageList { messages: Vec<ConsoleMessage>, #[serde(flatten)] portion: Portion } => "{}", portion.text(messages, "messages");
+    MessageList { messages: Vec<ConsoleMessage>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(messages, "messages");
     ProblemEntry {
         #[serde(flatten)] record: ProblemRecord, category: ProblemKind,
         /// The worker that made the request, which `network` must be given as `--tab`.
         #[serde(skip)] worker: Option<String>,
     } => "{record}{}", around(" [--tab ", worker.as_ref(), "]");
-    Problems { records: Vec<ProblemEntry>, next_cursor: u64, #[serde(flatten)] portion: Portion } =>
+    Problems { records: Vec<ProblemEntry>, next_cursor: u64, #[serde(flatten)] portion: Pagination } =>
         "{}{}", portion.text(records, "problems"), around("\ncursor ", (portion.more == 0).then_some(next_cursor), "");
 }
 
 one_of!(ConsoleResult { One(OneMessage), List(MessageList) });
 one_of!(ProblemRecord { Message(ConsoleMessage), Request(RequestLine) });
 
-fn stack_line(place: &Place) -> String {
+fn stack_line(place: &SourceLocation) -> String {
     format!(
         "\n at {}{place}",
         around("", (!place.function.is_empty()).then(|| inert_line(&place.function)), " ")

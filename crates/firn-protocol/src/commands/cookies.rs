@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Command;
-use crate::paging::Portion;
+use crate::paging::Pagination;
 use crate::spec::{Effect, Needs, Spec};
 /// Declares arguments that choose cookies, before the command's own.
 macro_rules! choosing {
@@ -176,7 +176,7 @@ impl fmt::Display for Cookie {
 }
 
 results! {
-    CookieList { cookies: Vec<Cookie>, #[serde(flatten)] portion: Portion } => "{}", portion.text(cookies, "cookies");
+    CookieList { cookies: Vec<Cookie>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(cookies, "cookies");
     CookiesCleared { cleared: usize, filters: CookieFilters } => "removed {}", count(*cleared, "cookie");
     CookieFilters { name: Option<String>, domain: Option<String>, path: Option<String> };
     CookieStored { cookie: Cookie } => "set {cookie}";

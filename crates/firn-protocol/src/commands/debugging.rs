@@ -13,7 +13,7 @@ use super::extensions::{ExtensionState, WorkerState};
 use crate::Command;
 use crate::changes::Changes;
 use crate::debugging::{BreakpointListing, DebugEvent, Pause, ScriptListing, UNDEFINED};
-use crate::paging::{Paging, Portion};
+use crate::paging::{Paging, Pagination};
 use crate::spec::{Effect, Needs, Spec};
 const SHOWN_VALUE: usize = 400;
 const SHOWN_SOURCES: usize = 20;
@@ -122,9 +122,9 @@ results! {
     DebugTarget { id: String, #[serde(rename = "type")] kind: String, url: String, state: WorkerState } =>
         "{id} {kind} {} {state}", inert_line(url);
     DebugTargets { targets: Vec<DebugTarget> } => "{}", lines_or(targets, "no targets");
-    Scripts { scripts: Vec<ScriptListing>, #[serde(flatten)] portion: Portion, #[serde(skip)] source: String } =>
+    Scripts { scripts: Vec<ScriptListing>, #[serde(flatten)] portion: Pagination, #[serde(skip)] source: String } =>
         "{}", portion.text(scripts.iter().map(|script| script_line(script, source)), "scripts");
-    DebugEvents { events: Vec<DebugEvent>, next_cursor: u64, #[serde(flatten)] portion: Portion } =>
+    DebugEvents { events: Vec<DebugEvent>, next_cursor: u64, #[serde(flatten)] portion: Pagination } =>
         "{}", portion.text(events.iter().map(event_line), "events");
     BreakpointSet { breakpoint: BreakpointListing } => "{breakpoint}";
     Breakpoints { breakpoints: Vec<BreakpointListing> } => "{}", lines_or(breakpoints, "no breakpoints");

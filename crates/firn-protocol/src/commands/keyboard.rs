@@ -5,7 +5,7 @@ use firn_core::caller::Caller;
 
 use crate::Command;
 use crate::changes::Acted;
-use crate::history::{FOCUSED_BY_PERSON, Found, Omission, Recording, submitting};
+use crate::history::{FOCUSED_BY_PERSON, RecordedElement, Omission, Recording, submitting};
 use crate::spec::Spec;
 use crate::steps::Step;
 arguments! {
@@ -56,7 +56,7 @@ impl Command for Press {
         if is_character && recording.found.values().any(|field| field.is_secret) {
             return recording.omit(Omission::PasswordKey);
         }
-        let focused = recording.found.get(FOCUSED_BY_PERSON).map(Found::written);
+        let focused = recording.found.get(FOCUSED_BY_PERSON).map(RecordedElement::written);
         let locator = focused.map(|locator| locator.unwrap_or_else(|| recording.omit(Omission::NoLocator)));
         vec![step!(Press { key: &self.key, locator: locator })]
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Command;
-use crate::changes::{Arrival, Navigated};
+use crate::changes::{PageLoad, Navigated};
 use crate::command::more_bytes;
 use crate::history::{Omission, Recording};
 use crate::spec::{Effect, Needs, Spec};
@@ -183,7 +183,7 @@ results! {
         #[serde(default, skip_serializing_if = "Vec::is_empty")] nodes: Vec<crate::snapshot::Node>,
         /// `markdown`, `html` or `snapshot`.
         output_mode: String,
-        dropped_bytes: usize, page: Arrival,
+        dropped_bytes: usize, page: PageLoad,
         /// Why this may not be all of the page.
         incomplete: Option<String>,
     } => "{}{}{}", inert(body), more_bytes(*dropped_bytes),

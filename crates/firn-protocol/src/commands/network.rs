@@ -8,7 +8,7 @@ use firn_core::{Error, Result};
 
 use crate::Command;
 use crate::command::saved;
-use crate::paging::Portion;
+use crate::paging::Pagination;
 use crate::requests::{RequestDetail, RequestLine};
 use crate::spec::{Effect, Needs, Spec};
 const RESOURCE_TYPES: &[&str] = &[
@@ -181,7 +181,7 @@ impl Command for Har {
 }
 
 results! {
-    RequestList { records: Vec<RequestLine>, #[serde(flatten)] portion: Portion } => "{}", portion.text(records, "requests");
+    RequestList { records: Vec<RequestLine>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(records, "requests");
     OneRequest { record: RequestDetail } => "{record}";
     BodySaved { bytes: u64, redacted: bool, path: PathBuf } =>
         "{}", saved(path, byte_size(*bytes) + if *redacted { ", redacted: --reveal" } else { "" });

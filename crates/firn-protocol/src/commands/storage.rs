@@ -8,7 +8,7 @@ use firn_core::text::{around, count, quote, quote_short};
 
 use crate::Command;
 use crate::command::saved;
-use crate::paging::Portion;
+use crate::paging::Pagination;
 use crate::spec::{Effect, Needs, Spec};
 /// Declares a command's own arguments, then those that choose a storage area.
 macro_rules! in_area {
@@ -99,7 +99,7 @@ arguments! {
 results! {
     StorageItem { name: String, value: String, truncated: bool, #[serde(skip)] bytes: usize } =>
         "{} {}{}", quote_short(name), quote(value), around(" [bytes=", truncated.then_some(bytes), "]");
-    StorageItems { origin: String, items: Vec<StorageItem>, #[serde(flatten)] portion: Portion } => "{}", portion.text(items, "items");
+    StorageItems { origin: String, items: Vec<StorageItem>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(items, "items");
     ItemStored { origin: String, name: String } => "set {} for {origin}", quote_short(name);
     ItemsCleared { origin: String, cleared: usize } => "removed {} of {origin}", count(*cleared, "item");
     StateSaved { cookies: usize, origins: Vec<String>, path: PathBuf } => "{}", saved(path, contents(*cookies, origins.len()));

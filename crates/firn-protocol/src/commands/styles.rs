@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Command;
-use crate::paging::Portion;
+use crate::paging::Pagination;
 use crate::spec::{Effect, Needs, Spec};
 const LISTED_DECLARATIONS: usize = 50;
 
@@ -95,7 +95,7 @@ pub struct ElementStyles {
 }
 
 results! {
-    StyleReport { #[serde(flatten)] styles: ElementStyles, #[serde(flatten)] portion: Portion } => "{}", portion.text(
+    StyleReport { #[serde(flatten)] styles: ElementStyles, #[serde(flatten)] portion: Pagination } => "{}", portion.text(
         [format!("{}: {}", styles.element, count(portion.total, "rule"))].into_iter()
             .chain(styles.computed.iter().map(|(name, value)| inert_line(&format!("computed {name}: {value}"))))
             .chain(styles.rules.iter().map(rule_lines)),

@@ -16,10 +16,10 @@ use firn_os::http;
 use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
 
-use super::{Trial, mismatch, require_json};
+use super::{RunningAttempt, mismatch, require_json};
 use crate::plan::Exchange;
 use crate::report::FileRole;
-use crate::session::Session;
+use crate::browsers::RunBrowser;
 
 const LARGEST_BODY: u64 = 20_000_000;
 const LOGGED_BODY: usize = 20_000;
@@ -71,7 +71,7 @@ fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
 }
 
 /// `None` if no rule concerns its addresses.
-fn judged_addresses(trial: &Trial, url: &Url, proxy: Option<&Proxy>) -> Result<Option<Vec<SocketAddr>>> {
+fn judged_addresses(trial: &RunningAttempt, url: &Url, proxy: Option<&Proxy>) -> Result<Option<Vec<SocketAddr>>> {
     let plan = trial.run.plan;
     let destinations = plan.destinations.clone().and(trial.run.surroundings.saved_policy(&plan.profile)?);
     let Some(server) = Server::of(url).filter(|_| !destinations.is_empty()) else { return Ok(None) };
@@ -95,7 +95,7 @@ fn judged_addresses(trial: &Trial, url: &Url, proxy: Option<&Proxy>) -> Result<O
 
 /// In a thread of its own, so that an interruption need not wait for the server.
 fn send(
-    trial: &Trial,
+    trial: &RunningAttempt,
     url: &Url,
     request: Request<Option<String>>,
     reads_body: bool,
@@ -154,7 +154,7 @@ fn send(
     }
 }
 
-pub(super) fn run(trial: &mut Trial, session: Option<&Session>, exchange: &Exchange) -> Result<()> {
+pub(super) fn run(trial: &mut RunningAttempt, session: Option<&RunBrowser>, exchange: &Exchange) -> Result<()> {
     let Exchange { method, url, headers, body, expect, .. } = exchange;
     let cookies = session
         .map(|session| session.export(&[]))

@@ -5,14 +5,14 @@ use std::time::Duration;
 use firn_core::duration::Span;
 use firn_core::{Code, Error, Result};
 
-use super::Trial;
+use super::RunningAttempt;
 use crate::logged::Logged;
 use crate::plan::Program;
 use crate::report::FileRole;
 
 const POLL: Duration = Duration::from_millis(2);
 
-pub(super) fn run(trial: &mut Trial, program: &Program) -> Result<()> {
+pub(super) fn run(trial: &mut RunningAttempt, program: &Program) -> Result<()> {
     let (run, log) = (trial.run, trial.log_name());
     let process = Logged::start(run, ("test", trial.name), program, &log, None)?;
     while process.status().is_none() && !trial.time_left().is_zero() && !run.is_interrupted() {

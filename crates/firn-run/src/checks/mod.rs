@@ -3,7 +3,7 @@
 mod api;
 mod command;
 mod page;
-mod works;
+mod operations;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -16,12 +16,12 @@ use crate::evidence;
 use crate::plan::{Check, State, Step, Test};
 use crate::report::{Attempt, AttemptFile, AuthResult, FileRole, Reason, Status};
 use crate::runner::Run;
-use crate::session::{Loan, Session};
+use crate::browsers::{BrowserCheckout, RunBrowser};
 
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// One attempt while it is under way.
-struct Trial<'a> {
+struct RunningAttempt<'a> {
     run: &'a Run<'a>,
     name: &'a str,
     /// The start of its files' names.
@@ -33,7 +33,7 @@ struct Trial<'a> {
     withheld: Option<String>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> RunningAttempt<'a> {
     fn new(run: &'a Run<'a>, name: &'a str, stem: String, timeout: Duration, reason: Reason) -> Self {
         Self {
             run,
@@ -79,25 +79,25 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn attempt(run: &Run, session: Option<&Arc<Session>>, index: usize, test: &Test, reason: Reason) -> Attempt {
+fn attempt(run: &Run, session: Option<&Arc<RunBrowser>>, index: usize, test: &Test, reason: Reason) -> Attempt {
     let number =
         run.evidence.look(|report| report.test(&test.name).map_or(0, |test| test.attempts.len())) + 1;
     let stem = evidence::stem(index + 1, &test.name)
         + &if number > 1 { format!(".{number}") } else { String::new() };
     run.emit(Event::TestStarted { test: test.name.clone() });
-    let mut trial = Trial::new(run, &test.name, stem, test.timeout, reason);
+    let mut trial = RunningAttempt::new(run, &test.name, stem, test.timeout, reason);
     trial.attempt.outside = test.writes_outside.then(|| "it makes an external write".to_owned());
     trial.attempt.declared_write = test.writes_outside;
     let outcome = match (&test.check, session) {
         (Check::Command(program), _) => command::run(&mut trial, program),
         (Check::Api(exchange), _) => api::run(&mut trial, session.map(Arc::as_ref), exchange),
         (Check::Steps { steps, state }, Some(session)) => {
-            let keeps = page::Keeps {
+            let retention = page::Retention {
                 tabs: reason != Reason::RelaxedWeb,
                 trace: run.plan.trace,
                 screenshot: run.plan.screenshots,
             };
-            page::run(&mut trial, session, (Some(test), *state), steps, keeps)
+            page::run(&mut trial, session, (Some(test), *state), steps, retention)
         }
         (Check::Steps { .. }, None) => Err(Error::internal("a page test has no browser")),
     };
@@ -115,10 +115,10 @@ fn is_lost(attempt: &Attempt) -> bool {
 }
 
 /// The browser, logged in if the test needs that.
-fn session_for<'a>(run: &'a Run, test: &Test) -> Result<Loan<'a>> {
+fn session_for<'a>(run: &'a Run, test: &Test) -> Result<BrowserCheckout<'a>> {
     loop {
-        let loan = run.browsers.lend(run)?;
-        let session = &loan.session;
+        let checkout = run.browsers.lend(run)?;
+        let session = &checkout.session;
         // An API test needs only cookies, which either kind of login leaves in the profile.
         let of_others = if run.plan.has_tests_in(State::Clean) { State::Clean } else { State::Shared };
         match session.require_login(run, test.state().unwrap_or(of_others)) {
@@ -132,7 +132,7 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<Loan<'a>> {
                     return Err(error);
                 }
             }
-            Ok(()) => return Ok(loan),
+            Ok(()) => return Ok(checkout),
         }
     }
 }
@@ -141,15 +141,15 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<Loan<'a>> {
 pub(crate) fn run(run: &Run, index: usize, test: &Test) {
     let (mut reason, mut retries) = (Reason::First, test.retries);
     loop {
-        let loan = match test.needs_browser().then(|| session_for(run, test)).transpose() {
-            Ok(loan) => loan,
+        let checkout = match test.needs_browser().then(|| session_for(run, test)).transpose() {
+            Ok(checkout) => checkout,
             Err(error) if reason == Reason::First => return run.abort(error),
             Err(_) => break,
         };
-        let attempt = attempt(run, loan.as_ref().map(|loan| &loan.session), index, test, reason);
+        let attempt = attempt(run, checkout.as_ref().map(|checkout| &checkout.session), index, test, reason);
         let Some(error) = attempt.error.as_ref().filter(|_| !run.is_interrupted()) else { break };
         let has_new_browser = is_lost(&attempt)
-            && loan.is_some_and(|lost| run.browsers.renew(run, &lost.session, error))
+            && checkout.is_some_and(|lost| run.browsers.renew(run, &lost.session, error))
             && reason != Reason::NewBrowser;
         // The same setting or file would be missing the next time.
         let may_pass_later =
@@ -163,7 +163,7 @@ pub(crate) fn run(run: &Run, index: usize, test: &Test) {
     run.emit(Event::TestFinished { test: test.name.clone() });
 }
 
-pub(crate) fn run_relaxed(run: &Run, session: &Arc<Session>, index: usize, test: &Test) {
+pub(crate) fn run_relaxed(run: &Run, session: &Arc<RunBrowser>, index: usize, test: &Test) {
     attempt(run, Some(session), index, test, Reason::RelaxedWeb);
     run.emit(Event::TestFinished { test: test.name.clone() });
 }
@@ -171,26 +171,26 @@ pub(crate) fn run_relaxed(run: &Run, session: &Arc<Session>, index: usize, test:
 /// Runs an auth scenario. It is never traced, and pictured only if its failure is final.
 pub(crate) fn log_in(
     run: &Run,
-    session: &Arc<Session>,
+    session: &Arc<RunBrowser>,
     (name, steps): &(String, Vec<Step>),
     state: State,
     is_last: bool,
 ) -> Result<()> {
     use crate::config::Screenshots::{Never, OnFailure};
     let number = run.evidence.look(|report| report.auth.len()) + 1;
-    let mut trial = Trial::new(
+    let mut trial = RunningAttempt::new(
         run,
         name,
         evidence::stem(format_args!("auth{number}"), name),
         LOGIN_TIMEOUT,
         Reason::First,
     );
-    let keeps = page::Keeps {
+    let retention = page::Retention {
         tabs: false,
         trace: false,
         screenshot: if is_last && run.plan.screenshots != Never { OnFailure } else { Never },
     };
-    let outcome = page::run(&mut trial, session, (None, state), steps, keeps);
+    let outcome = page::run(&mut trial, session, (None, state), steps, retention);
     let withheld = trial.withheld.take();
     run.emit(Event::AuthTried(AuthResult { scenario: name.clone(), attempt: trial.end(outcome.clone()) }));
     outcome.map_err(|mut error| {

@@ -14,27 +14,27 @@ use firn_protocol::operations::{Candidates, ReadTraffic};
 use firn_protocol::wire::{Dispatch, Typed};
 use firn_protocol::{Command, Notice};
 
-use super::Trial;
+use super::RunningAttempt;
 use crate::config::Screenshots;
 use crate::events::Event;
 use crate::keep;
 use crate::plan::{Role, State, Step, Test};
 use crate::report::{FileRole, Status, StepResult};
-use crate::session::{Session, Stage};
+use crate::browsers::{RunBrowser, StartingState};
 
 /// A page that hangs must not hold up the run a second time.
 const SCREENSHOT_TIMEOUT_MS: u64 = 5_000;
 const NOTED_ERRORS: usize = 2;
 
-pub(super) struct Keeps {
+pub(super) struct Retention {
     /// Whether a run that is kept open may keep them.
     pub tabs: bool,
     pub trace: bool,
     pub screenshot: Screenshots,
 }
 
-pub(super) struct Visit<'a, 'run> {
-    pub trial: &'a mut Trial<'run>,
+pub(super) struct PageTest<'a, 'run> {
+    pub trial: &'a mut RunningAttempt<'run>,
     pub tabs: Box<dyn Dispatch>,
     /// The downloads that are already in the evidence.
     pub taken: Vec<PathBuf>,
@@ -51,15 +51,15 @@ pub(super) struct Visit<'a, 'run> {
 }
 
 pub(super) fn run(
-    trial: &mut Trial,
-    session: &Arc<Session>,
+    trial: &mut RunningAttempt,
+    session: &Arc<RunBrowser>,
     (test, state): (Option<&Test>, State),
     steps: &[Step],
-    keeps: Keeps,
+    retention: Retention,
 ) -> Result<()> {
     let run = trial.run;
-    let (tabs, stage) = Stage::enter(run, session, test, state, steps)?;
-    let mut visit = Visit {
+    let (tabs, stage) = StartingState::enter(run, session, test, state, steps)?;
+    let mut test_run = PageTest {
         trial,
         tabs,
         taken: Vec::new(),
@@ -70,19 +70,19 @@ pub(super) fn run(
         has_acted: false,
         origins: Vec::new(),
     };
-    let tracing = if keeps.trace { visit.tabs.ask(TraceStart::default()).map(drop) } else { Ok(()) };
-    let outcome = tracing.and_then(|()| visit.take_all(steps));
-    let wants_picture = keeps.screenshot == Screenshots::Always
-        || (keeps.screenshot == Screenshots::OnFailure && outcome.is_err());
-    let recorded = visit.record(steps, wants_picture, keeps.trace, outcome.as_ref().err());
-    let left = stage.leave(&mut *visit.tabs, &visit.origins, outcome.is_ok());
+    let tracing = if retention.trace { test_run.tabs.ask(TraceStart::default()).map(drop) } else { Ok(()) };
+    let outcome = tracing.and_then(|()| test_run.take_all(steps));
+    let wants_picture = retention.screenshot == Screenshots::Always
+        || (retention.screenshot == Screenshots::OnFailure && outcome.is_err());
+    let recorded = test_run.record(steps, wants_picture, retention.trace, outcome.as_ref().err());
+    let left = stage.leave(&mut *test_run.tabs, &test_run.origins, outcome.is_ok());
     if outcome.as_ref().is_err_and(|error| matches!(error.code.category(), Category::Test | Category::Target))
     {
-        visit.trial.withheld =
-            stage.withheld(&visit.origins, visit.extension.as_ref().map(|one| one.id.as_str()));
-        visit.trial.attempt.notes.extend(visit.trial.withheld.clone());
+        test_run.trial.withheld =
+            stage.withheld(&test_run.origins, test_run.extension.as_ref().map(|one| one.id.as_str()));
+        test_run.trial.attempt.notes.extend(test_run.trial.withheld.clone());
     }
-    run.finish_with(visit.tabs, stage.into_own_browser(), keeps.tabs, outcome.is_err());
+    run.finish_with(test_run.tabs, stage.into_own_browser(), retention.tabs, outcome.is_err());
     outcome.and(recorded).and(left)
 }
 
@@ -103,7 +103,7 @@ fn hint_for_a_run(error: Error) -> Error {
     }
 }
 
-impl Visit<'_, '_> {
+impl PageTest<'_, '_> {
     fn take_all(&mut self, steps: &[Step]) -> Result<()> {
         let mut outcome = Ok(());
         for (index, step) in steps.iter().enumerate() {

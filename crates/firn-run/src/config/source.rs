@@ -63,9 +63,9 @@ pub(crate) fn syntax() -> ParseOptions {
 
 /// A place in the config, as property names and array indexes.
 #[derive(Clone, Default)]
-pub(crate) struct Place(Vec<String>);
+pub(crate) struct ConfigPath(Vec<String>);
 
-impl Place {
+impl ConfigPath {
     /// From names with slashes between them.
     pub fn of(names: &str) -> Self {
         Self(names.split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect())
@@ -119,7 +119,7 @@ impl Source {
     }
 
     /// An error about the value at `place`, or as near to it as the file goes.
-    pub fn error(&self, place: &Place, cause: &str, hint: &str) -> Error {
+    pub fn error(&self, place: &ConfigPath, cause: &str, hint: &str) -> Error {
         let Ok(tree) = self.tree() else { return self.error_at(0, cause, hint) };
         self.error_at(descend(&tree, &place.0).1, cause, hint)
     }
@@ -145,7 +145,7 @@ impl Source {
                 Segment::Map { key } => Some(key.clone()),
                 Segment::Enum { .. } | Segment::Unknown => None,
             });
-            self.explain(&tree, &Place(in_file.collect()), &error.inner().to_string())
+            self.explain(&tree, &ConfigPath(in_file.collect()), &error.inner().to_string())
         })
     }
 
@@ -153,8 +153,8 @@ impl Source {
     fn move_kinds_outward(&self, config: &mut Value) -> Result<()> {
         let scenarios = config["scenarios"].as_object().into_iter().flatten();
         let mut lists: Vec<_> =
-            scenarios.map(|(name, _)| (Place::of("scenarios").at(name).at("steps"), "action")).collect();
-        lists.extend(["tests", "browser/capabilities/requests"].map(|list| (Place::of(list), "type")));
+            scenarios.map(|(name, _)| (ConfigPath::of("scenarios").at(name).at("steps"), "action")).collect();
+        lists.extend(["tests", "browser/capabilities/requests"].map(|list| (ConfigPath::of(list), "type")));
         for (place, tag) in lists {
             let list = place.0.iter().try_fold(&mut *config, |outer, name| outer.get_mut(name));
             for (index, entry) in list.and_then(Value::as_array_mut).into_iter().flatten().enumerate() {
@@ -182,7 +182,7 @@ impl Source {
     }
 
     /// Turns serde's words into a line, a cause and the nearest valid name.
-    fn explain(&self, tree: &ast::Value, place: &Place, cause: &str) -> Error {
+    fn explain(&self, tree: &ast::Value, place: &ConfigPath, cause: &str) -> Error {
         let (near, mut offset) = descend(tree, &place.0);
         let kind = [("unknown field `", "property"), ("unknown variant `", "value")].into_iter().find_map(
             |(start, kind)| {

@@ -41,7 +41,7 @@ pub fn time(millis: u64) -> Span {
     Span(Duration::from_millis(millis))
 }
 
-struct Journal {
+struct EventWriter {
     report: Report,
     events: File,
     processes: Vec<OwnedProcess>,
@@ -52,7 +52,7 @@ struct Journal {
 pub(crate) struct Evidence<'a> {
     pub id: String,
     pub folder: PathBuf,
-    journal: Mutex<Journal>,
+    journal: Mutex<EventWriter>,
     watch: Watcher<'a>,
     started: Instant,
     /// Shows readers that the run is active, and cannot outlast its process.
@@ -115,7 +115,7 @@ impl<'a> Evidence<'a> {
         };
         let (active, events) = make().map_err(|cause| Error::file("create a run in", runs, &cause))?;
         let report = Report { folder: folder.clone(), ..Report::default() };
-        let journal = Mutex::new(Journal { report, events, processes: Vec::new(), failure: None });
+        let journal = Mutex::new(EventWriter { report, events, processes: Vec::new(), failure: None });
         let evidence =
             Self { id: id.clone(), folder, journal, watch, started: Instant::now(), _active: active };
         evidence.emit(Event::RunStarted {
@@ -130,7 +130,7 @@ impl<'a> Evidence<'a> {
         Ok(evidence)
     }
 
-    fn journal(&self) -> MutexGuard<'_, Journal> {
+    fn journal(&self) -> MutexGuard<'_, EventWriter> {
         firn_core::locked(&self.journal)
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Scenario, one_line};
 use crate::Project;
-use crate::config::{LARGEST_FILE, Place, syntax};
+use crate::config::{LARGEST_FILE, ConfigPath, syntax};
 
 /// The library writes a number's text as it is, and would give each property of an object a line.
 fn on_one_line(value: &Value) -> CstInputValue {
@@ -29,7 +29,7 @@ impl Scenario {
         let config = source.parse()?;
         if config.version == 1 {
             return Err(source.error(
-                &Place::of("version"),
+                &ConfigPath::of("version"),
                 "version 1 has no scenarios",
                 r#"write "version": 2"#,
             ));

@@ -6,7 +6,7 @@ use std::path::Path;
 use firn_core::target::Target;
 use firn_core::text::{count, inert_line};
 use firn_core::{Code, Error, Result};
-use firn_protocol::history::{Entry, Flow, Found};
+use firn_protocol::history::{HistoryEntry, Flow, RecordedElement};
 use firn_protocol::step;
 use firn_protocol::steps::{Step, Text};
 use serde_json::Value;
@@ -35,7 +35,7 @@ struct Tabs {
 impl Tabs {
     /// The step that brings a replay to the entry's tab. `loads` is the URL that the entry itself goes to, which a step that
     /// opens the tab then takes over.
-    fn reach(&mut self, entry: &Entry, loads: Option<&Text>) -> (Option<Step>, bool) {
+    fn reach(&mut self, entry: &HistoryEntry, loads: Option<&Text>) -> (Option<Step>, bool) {
         self.open.retain(|tab| entry.tabs.contains(tab));
         let is_load = loads.is_some();
         let Some(tab) = entry.tab.clone() else { return (None, false) };
@@ -59,7 +59,7 @@ impl Tabs {
     }
 }
 
-fn is_weak(found: &Found) -> bool {
+fn is_weak(found: &RecordedElement) -> bool {
     found.is_fragile
         || matches!(found.locator.as_deref().map(str::parse), Some(Ok(Target::Locator(locator))) if locator.is_positional())
 }
@@ -128,9 +128,9 @@ impl Scenario {
         Ok(scenario)
     }
 
-    fn add(&mut self, step: Step, entry: &Entry) {
+    fn add(&mut self, step: Step, entry: &HistoryEntry) {
         let is_used =
-            |found: &&Found| found.written().is_some_and(|one| step.locators().contains(&Some(&one)));
+            |found: &&RecordedElement| found.written().is_some_and(|one| step.locators().contains(&Some(&one)));
         for found in entry.elements.iter().filter(|found| is_weak(found)).filter(is_used) {
             let (number, locator) =
                 (self.steps.len() + 1, inert_line(found.locator.as_deref().unwrap_or_default()));

@@ -4,21 +4,21 @@ use firn_core::Result;
 use firn_protocol::Command;
 use firn_protocol::commands::*;
 
-use super::{Compiler, Work, require_inside};
-use crate::config::{Place, Step};
+use super::{Compiler, StepOperation, require_inside};
+use crate::config::{ConfigPath, Step};
 
 impl Compiler<'_> {
     fn claim<'a, C: Command<Output = Verified>>(
         &self,
-        place: &Place,
+        place: &ConfigPath,
         name: &'a str,
         command: Result<C>,
-    ) -> Result<(&'a str, Work)> {
-        Ok((name, Work::Verify(self.call(&place.at(name), &command?)?)))
+    ) -> Result<(&'a str, StepOperation)> {
+        Ok((name, StepOperation::Verify(self.call(&place.at(name), &command?)?)))
     }
 
     /// Also returns the step's label.
-    pub(super) fn assertions(&self, place: &Place, step: &Step) -> Result<(String, Vec<Work>)> {
+    pub(super) fn assertions(&self, place: &ConfigPath, step: &Step) -> Result<(String, Vec<StepOperation>)> {
         let Step::Assert {
             locator,
             text,
@@ -93,7 +93,7 @@ impl Compiler<'_> {
                 self.claim(place, "value", element("value").map(|target| VerifyValue { target, expected }))
             }),
             accessibility.then(|| {
-                Ok(("accessibility", Work::Accessibility(self.call(&place.at("accessibility"), &audit)?)))
+                Ok(("accessibility", StepOperation::Accessibility(self.call(&place.at("accessibility"), &audit)?)))
             }),
             console_errors.map(|most| {
                 self.claim(place, "consoleErrors", Ok(VerifyErrors { most: Some(most), extension: None }))
@@ -103,7 +103,7 @@ impl Compiler<'_> {
         if let Some(target) = target.clone().filter(|_| !uses_target) {
             works.insert(
                 0,
-                Work::Verify(
+                StepOperation::Verify(
                     self.call(place, &VerifyState { target, state: ElementState::Visible, any: false })?,
                 ),
             );
@@ -124,7 +124,7 @@ impl Compiler<'_> {
                 ..Default::default()
             };
             self.call(&place.at("screenshot"), &baseline)?;
-            works.push(Work::Baseline(baseline));
+            works.push(StepOperation::Baseline(baseline));
             names.push("screenshot");
         } else if *full_page || !mask.is_empty() || threshold.is_some() || max_diff_ratio.is_some() {
             return Err(self.error(

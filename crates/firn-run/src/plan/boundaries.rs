@@ -6,12 +6,12 @@ use firn_core::boundary::{Destinations, HostPolicy, WritePolicy};
 use firn_core::{Error, Result};
 
 use super::Compiler;
-use crate::config::Place;
+use crate::config::ConfigPath;
 
 impl Compiler<'_> {
     fn rules<T: FromStr<Err = Error>>(&self, name: &str, written: &[String]) -> Result<Vec<T>> {
         let parse = |(index, text): (usize, &String)| {
-            text.parse().map_err(|error| self.relay(&Place::of("policy").at(name).at(index), &error))
+            text.parse().map_err(|error| self.relay(&ConfigPath::of("policy").at(name).at(index), &error))
         };
         written.iter().enumerate().map(parse).collect()
     }
@@ -19,7 +19,7 @@ impl Compiler<'_> {
     pub(super) fn boundaries(&self) -> Result<(Destinations, WritePolicy)> {
         let policy = &self.config.policy;
         if policy.allow_hosts.as_ref().is_some_and(Vec::is_empty) {
-            let place = Place::of("policy").at("allowHosts");
+            let place = ConfigPath::of("policy").at("allowHosts");
             return Err(self.error(
                 &place,
                 "an empty list could mean no host or any",

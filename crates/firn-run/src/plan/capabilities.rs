@@ -9,7 +9,7 @@ use firn_protocol::commands::{
 use firn_protocol::wire::{Call, Typed};
 
 use super::{Capability, Compiler, MOST_EXTENSIONS, Test, require_inside};
-use crate::config::{self, Place, Request, Texts};
+use crate::config::{self, ConfigPath, Request, Texts};
 
 fn capability(feature: Feature, label: String, call: Call) -> Capability {
     Capability { feature, label, call, tests: None, may_degrade: false, unknown: None }
@@ -28,13 +28,13 @@ impl Compiler<'_> {
             ));
         }
         for (index, entry) in permissions.entries.iter().enumerate() {
-            let place = Place::of("browser/capabilities/permissions/entries").at(index);
+            let place = ConfigPath::of("browser/capabilities/permissions/entries").at(index);
             all.push(self.permission(&place, &entry.origin, &entry.permissions, Decision::Grant)?);
         }
         let mut extensions = self.extensions()?;
         for (index, request) in requests.iter().enumerate() {
             let (place, may_degrade) = (
-                Place::of("browser/capabilities/requests").at(index),
+                ConfigPath::of("browser/capabilities/requests").at(index),
                 *request.common().allow_degraded == Some(true),
             );
             let Some(mut compiled) = self.request(&place, request)? else {
@@ -65,7 +65,7 @@ impl Compiler<'_> {
     }
 
     fn extensions(&self) -> Result<Vec<Capability>> {
-        let (extensions, list) = (&self.config.browser.extensions, Place::of("browser/extensions"));
+        let (extensions, list) = (&self.config.browser.extensions, ConfigPath::of("browser/extensions"));
         self.require_unique("browser/extensions", extensions.iter().map(|extension| &extension.name))?;
         if extensions.len() > MOST_EXTENSIONS {
             return Err(self.error(
@@ -96,7 +96,7 @@ impl Compiler<'_> {
         extensions.iter().enumerate().map(compile).collect()
     }
 
-    pub(super) fn extension(&self, place: &Place, name: Option<&str>) -> Result<&config::Extension> {
+    pub(super) fn extension(&self, place: &ConfigPath, name: Option<&str>) -> Result<&config::Extension> {
         match (name, &self.config.browser.extensions[..]) {
             (_, []) => Err(self.error(place, "the config has no extension", "add it to browser.extensions")),
             (None, [only]) => Ok(only),
@@ -112,7 +112,7 @@ impl Compiler<'_> {
 
     fn permission(
         &self,
-        place: &Place,
+        place: &ConfigPath,
         origin: &str,
         names: &Texts,
         decision: Decision,
@@ -148,7 +148,7 @@ impl Compiler<'_> {
     }
 
     /// `None` for one that only speaks of an extension.
-    fn request(&self, place: &Place, request: &Request) -> Result<Option<Capability>> {
+    fn request(&self, place: &ConfigPath, request: &Request) -> Result<Option<Capability>> {
         let delay = |millis: &Option<u64>| {
             millis.map(|millis| self.parsed(place, &format!("{millis}ms"))).transpose()
         };

@@ -18,9 +18,9 @@ use url::Url;
 
 use super::{Auth, Choices, Plan, Test};
 use crate::config::{
-    Config, CopyLogin, ExternalWrites, Place, ProfileMode, Screenshots, Secret, Source, Text,
+    Config, CopyLogin, ExternalWrites, ConfigPath, ProfileMode, Screenshots, Secret, Source, Text,
 };
-use crate::{Project, Surroundings};
+use crate::{Project, RunHost};
 
 const MOST_PAGES: usize = 32;
 
@@ -29,7 +29,7 @@ pub(crate) struct Compiler<'a> {
     pub(super) config: &'a Config,
     pub(super) project: &'a Project,
     pub(super) choices: &'a Choices,
-    pub(super) surroundings: &'a dyn Surroundings,
+    pub(super) surroundings: &'a dyn RunHost,
     /// Whether the part at hand will run, so that its secrets and files must be there.
     is_live: Cell<bool>,
     secrets: RefCell<Vec<String>>,
@@ -46,7 +46,7 @@ impl Compiler<'_> {
     pub(super) fn compile(
         project: &Project,
         choices: &Choices,
-        surroundings: &dyn Surroundings,
+        surroundings: &dyn RunHost,
         to_run: bool,
     ) -> Result<Plan> {
         let source = project.source()?;
@@ -71,7 +71,7 @@ impl Compiler<'_> {
             .services
             .iter()
             .enumerate()
-            .map(|(index, service)| compiler.service(&Place::of("services").at(index), service));
+            .map(|(index, service)| compiler.service(&ConfigPath::of("services").at(index), service));
         let services = services.collect::<Result<Vec<_>>>()?;
         compiler.is_live.set(false);
         compiler.own_origins = super::OwnOrigins::new(&services, &compiler.write_policy.local_origins);
@@ -84,7 +84,7 @@ impl Compiler<'_> {
         let parallel_pages = self.parallel_pages()?;
         self.require_unique("services", self.config.services.iter().map(|service| &service.name))?;
         self.require_unique("tests", self.config.tests.iter().map(|test| test.common().name))?;
-        self.config.scenarios.keys().try_for_each(|name| self.scenario(&Place::default(), name).map(drop))?;
+        self.config.scenarios.keys().try_for_each(|name| self.scenario(&ConfigPath::default(), name).map(drop))?;
         let mut tests = self.tests(to_run)?;
         let shard = self.shard(&mut tests)?;
         services.retain(|_| !choices.without_services && (shard.is_none() || !tests.is_empty()));
@@ -136,7 +136,7 @@ impl Compiler<'_> {
 
     fn profile(&self) -> Result<(String, bool)> {
         let (written, choices, place) =
-            (&self.config.browser.profile, self.choices, Place::of("browser/profile/name"));
+            (&self.config.browser.profile, self.choices, ConfigPath::of("browser/profile/name"));
         let named = written
             .name
             .as_deref()
@@ -168,7 +168,7 @@ impl Compiler<'_> {
     }
 
     fn copy_login(&self, has_auth: bool, isolated: bool) -> Result<CopyLogin> {
-        let refuse = |cause, hint| Err(self.error(&Place::of("browser/grid/copyLogin"), cause, hint));
+        let refuse = |cause, hint| Err(self.error(&ConfigPath::of("browser/grid/copyLogin"), cause, hint));
         match self.config.browser.grid.copy_login.unwrap_or(CopyLogin::Never) {
             CopyLogin::FromGrid if !has_auth => {
                 refuse("nothing logs in", "add browser.profile.auth, or use from-profile")
@@ -185,7 +185,7 @@ impl Compiler<'_> {
             (self.config.browser.max_parallel_pages, |number: &usize| !(1..=MOST_PAGES).contains(number));
         if written.iter().any(is_out) {
             return Err(self.error(
-                &Place::of("browser/maxParallelPages"),
+                &ConfigPath::of("browser/maxParallelPages"),
                 "maxParallelPages is out of range",
                 "give 1 to 32",
             ));
@@ -211,7 +211,7 @@ impl Compiler<'_> {
                     && !self.choices.debug_only
                     && (chosen.is_empty() || chosen.contains(test.common().name)),
             );
-            self.test(&Place::of("tests").at(index), test)
+            self.test(&ConfigPath::of("tests").at(index), test)
         };
         let mut tests = self.config.tests.iter().enumerate().map(compile).collect::<Result<Vec<_>>>()?;
         if self.choices.debug_only {
@@ -220,7 +220,7 @@ impl Compiler<'_> {
         // A run that is kept open with an extension is for debugging it.
         if tests.is_empty() && (!self.choices.keep_open || self.config.browser.extensions.is_empty()) {
             return Err(self.error(
-                &Place::of("tests"),
+                &ConfigPath::of("tests"),
                 "the config has no tests, so a run would prove nothing",
                 r#"add one to "tests""#,
             ));
@@ -245,7 +245,7 @@ impl Compiler<'_> {
 
     fn auth(&self) -> Result<Option<Auth>> {
         let Some(auth) = &self.config.browser.profile.auth else { return Ok(None) };
-        let place = Place::of("browser/profile/auth");
+        let place = ConfigPath::of("browser/profile/auth");
         let steps = |property: &str, name: &String| {
             Ok::<_, Error>((name.clone(), self.page_scenario(&place.at(property), name)?))
         };
@@ -281,11 +281,11 @@ impl Compiler<'_> {
         tests.iter().filter(|test| test.writes_outside).map(describe).collect()
     }
 
-    pub(super) fn error(&self, place: &Place, cause: &str, hint: &str) -> Error {
+    pub(super) fn error(&self, place: &ConfigPath, cause: &str, hint: &str) -> Error {
         self.source.error(place, cause, hint)
     }
 
-    pub(super) fn relay(&self, place: &Place, error: &Error) -> Error {
+    pub(super) fn relay(&self, place: &ConfigPath, error: &Error) -> Error {
         self.error(place, &error.message, &error.hint.to_string())
     }
 
@@ -301,7 +301,7 @@ impl Compiler<'_> {
         let mut seen = HashSet::new();
         match names.enumerate().find(|(_, name)| name.trim().is_empty() || !seen.insert(*name)) {
             Some((index, name)) => Err(self.error(
-                &Place::of(list).at(index).at("name"),
+                &ConfigPath::of(list).at(index).at("name"),
                 &format!("the name {} is empty or taken", quote_short(name)),
                 "give each its own",
             )),
@@ -311,7 +311,7 @@ impl Compiler<'_> {
 
     pub(super) fn unknown<'a>(
         &self,
-        place: &Place,
+        place: &ConfigPath,
         what: &str,
         name: &str,
         known: impl Iterator<Item = &'a String>,
@@ -319,7 +319,7 @@ impl Compiler<'_> {
         self.error(place, &format!("there is no {what} {}", quote_short(name)), &suggest(name, known))
     }
 
-    pub(super) fn url(&self, place: &Place, text: &str) -> Result<Url> {
+    pub(super) fn url(&self, place: &ConfigPath, text: &str) -> Result<Url> {
         let url = text
             .parse::<Address>()
             .and_then(|address| address.permitted_by(&self.caller.destinations, false).cloned());
@@ -332,7 +332,7 @@ impl Compiler<'_> {
         })
     }
 
-    pub(super) fn timeout(&self, place: &Place, millis: Option<u64>, default: Duration) -> Result<Duration> {
+    pub(super) fn timeout(&self, place: &ConfigPath, millis: Option<u64>, default: Duration) -> Result<Duration> {
         match millis {
             Some(0) => Err(self.error(
                 &place.at("timeoutMs"),
@@ -353,7 +353,7 @@ impl Compiler<'_> {
     /// What the command would refuse, with its line.
     pub(super) fn call<C: firn_protocol::Command>(
         &self,
-        place: &Place,
+        place: &ConfigPath,
         command: &C,
     ) -> Result<Typed<C::Output>> {
         let call = Typed::of(command);
@@ -365,7 +365,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn parsed<T: std::str::FromStr<Err = Error>>(&self, place: &Place, text: &str) -> Result<T> {
+    pub(super) fn parsed<T: std::str::FromStr<Err = Error>>(&self, place: &ConfigPath, text: &str) -> Result<T> {
         text.parse().map_err(|error| self.relay(place, &error))
     }
 
@@ -386,7 +386,7 @@ impl Compiler<'_> {
         (stands_in && self.surroundings.secret_origins(name).is_some()).then_some(name)
     }
 
-    pub(super) fn text(&self, place: &Place, text: &Text) -> Result<String> {
+    pub(super) fn text(&self, place: &ConfigPath, text: &Text) -> Result<String> {
         match text {
             Text::Plain(text) => Ok(text.clone()),
             Text::Secret(_) if !self.is_live() => Ok(firn_core::redact::MARK.into()),

@@ -33,7 +33,7 @@ use url::Url;
 
 use crate::config::{CopyLogin, Expect, Screenshots};
 use crate::report::{Shard, TestKind};
-use crate::{Project, Surroundings};
+use crate::{Project, RunHost};
 
 pub(crate) const MOST_EXTENSIONS: usize = 16;
 
@@ -63,14 +63,14 @@ pub struct Choices {
     pub runs: Option<PathBuf>,
     /// They go before the environment's.
     pub variables: BTreeMap<String, String>,
-    pub elsewhere: Option<Elsewhere>,
+    pub elsewhere: Option<RemoteBrowser>,
     /// `I/N`.
     pub shard: Option<String>,
 }
 
 /// Where a run gets its browsers, if firn does not start them.
 #[derive(Clone)]
-pub enum Elsewhere {
+pub enum RemoteBrowser {
     Attached(Running),
     Grid(Grid),
 }
@@ -85,7 +85,7 @@ pub struct Plan {
     pub(crate) may_substitute: bool,
     pub profile: String,
     pub(crate) isolated: bool,
-    pub(crate) elsewhere: Option<Elsewhere>,
+    pub(crate) elsewhere: Option<RemoteBrowser>,
     pub(crate) copy_login: CopyLogin,
     pub(crate) shard: Option<Shard>,
     pub(crate) headful: bool,
@@ -193,7 +193,7 @@ pub(crate) struct Step {
     pub place: Option<String>,
     pub timeout_ms: Option<u64>,
     pub role: Role,
-    pub works: Vec<Work>,
+    pub works: Vec<StepOperation>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -208,7 +208,7 @@ pub(crate) enum Role {
 }
 
 /// Mostly a command of the catalog, so that a step means the same as on the command line.
-pub(crate) enum Work {
+pub(crate) enum StepOperation {
     Act(Typed<Acted>),
     Load(Typed<Navigated>),
     Verify(Typed<Verified>),
@@ -245,7 +245,7 @@ pub(crate) enum Work {
 }
 
 impl Step {
-    pub fn new(label: impl Into<String>, role: Role, works: Vec<Work>) -> Self {
+    pub fn new(label: impl Into<String>, role: Role, works: Vec<StepOperation>) -> Self {
         Self {
             label: label.into(),
             role,
@@ -286,20 +286,20 @@ impl Test {
 }
 
 impl Plan {
-    pub fn load(project: &Project, choices: &Choices, surroundings: &dyn Surroundings) -> Result<Self> {
+    pub fn load(project: &Project, choices: &Choices, surroundings: &dyn RunHost) -> Result<Self> {
         Compiler::compile(project, choices, surroundings, true)
     }
 
     /// The same without what only a run needs: its secrets, files and packs.
-    pub fn examine(project: &Project, choices: &Choices, surroundings: &dyn Surroundings) -> Result<Self> {
+    pub fn examine(project: &Project, choices: &Choices, surroundings: &dyn RunHost) -> Result<Self> {
         Compiler::compile(project, choices, surroundings, false)
     }
 
     pub(crate) fn backend(&self) -> Backend {
         match self.elsewhere {
             None => Backend::Managed,
-            Some(Elsewhere::Attached(_)) => Backend::Attached,
-            Some(Elsewhere::Grid(_)) => Backend::Grid,
+            Some(RemoteBrowser::Attached(_)) => Backend::Attached,
+            Some(RemoteBrowser::Grid(_)) => Backend::Grid,
         }
     }
 

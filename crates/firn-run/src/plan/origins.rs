@@ -8,7 +8,7 @@ use firn_core::{Code, Error, Result};
 use url::Url;
 
 use super::{Compiler, Service, State, Step};
-use crate::config::{self, Place, Text};
+use crate::config::{self, ConfigPath, Text};
 
 #[derive(Clone, Default)]
 pub(crate) struct OwnOrigins {
@@ -60,7 +60,7 @@ impl Compiler<'_> {
     }
 
     /// A stored secret's origins go first, so that no variable can undo them.
-    fn binding(&self, place: &Place, name: &str) -> Result<Vec<Origin>> {
+    fn binding(&self, place: &ConfigPath, name: &str) -> Result<Vec<Origin>> {
         let variable = format!("{name}_ORIGIN");
         let of_variable = || origins_in(&variable, &self.variable(&variable).unwrap_or_default());
         self.surroundings
@@ -70,7 +70,7 @@ impl Compiler<'_> {
     }
 
     /// Text that a step enters into a page. If it is a secret, the page's origin is checked then.
-    pub(super) fn entered_text(&self, place: &Place, text: &Text) -> Result<String> {
+    pub(super) fn entered_text(&self, place: &ConfigPath, text: &Text) -> Result<String> {
         let value = self.text(place, text)?;
         if let (Text::Secret(config::Secret { from_env: name, .. }), true) = (text, self.is_live()) {
             let secret = Secret { value: value.clone(), origins: self.binding(place, name)? };
@@ -80,7 +80,7 @@ impl Compiler<'_> {
     }
 
     /// Text that an API test sends to `url`.
-    pub(super) fn sent_text(&self, place: &Place, text: &Text, url: &Url) -> Result<String> {
+    pub(super) fn sent_text(&self, place: &ConfigPath, text: &Text, url: &Url) -> Result<String> {
         if let (Text::Secret(config::Secret { from_env: name, .. }), true) = (text, self.is_live()) {
             let (origins, origin) = (self.binding(place, name)?, url.origin().ascii_serialization());
             if !origins.is_empty() && origins.iter().all(|own| own.0 != origin) {

@@ -9,7 +9,7 @@ use firn_core::address::is_local;
 use firn_core::text::quote_short;
 
 use super::{Compiler, Program, Service};
-use crate::config::{self, Place, Runner, Text, Texts};
+use crate::config::{self, ConfigPath, Runner, Text, Texts};
 
 const READY_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -26,7 +26,7 @@ impl Runner {
 impl Compiler<'_> {
     pub(super) fn program(
         &self,
-        place: &Place,
+        place: &ConfigPath,
         command: &Texts,
         runner: Option<Runner>,
         cwd: Option<&Path>,
@@ -78,7 +78,7 @@ impl Compiler<'_> {
         })
     }
 
-    pub(super) fn service(&self, place: &Place, service: &config::Service) -> Result<Service> {
+    pub(super) fn service(&self, place: &ConfigPath, service: &config::Service) -> Result<Service> {
         let config::Service { name, command, runner, cwd, env, port, reuse_existing, ready } = service;
         let ready_url =
             ready.url.as_ref().map(|url| self.url(&place.at("ready").at("url"), url)).transpose()?;

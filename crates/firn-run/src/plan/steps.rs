@@ -9,16 +9,16 @@ use firn_protocol::changes::Acted;
 use firn_protocol::wire::Typed;
 use firn_protocol::{Command, commands as cmd};
 
-use super::{Compiler, Role, Step, Work, require_inside};
-use crate::config::{self, Place};
+use super::{Compiler, Role, Step, StepOperation, require_inside};
+use crate::config::{self, ConfigPath};
 
 impl Compiler<'_> {
     /// `place` is where it is named.
-    pub(super) fn scenario(&self, place: &Place, name: &str) -> Result<Vec<Step>> {
+    pub(super) fn scenario(&self, place: &ConfigPath, name: &str) -> Result<Vec<Step>> {
         let scenarios = &self.config.scenarios;
         let scenario =
             scenarios.get(name).ok_or_else(|| self.unknown(place, "scenario", name, scenarios.keys()))?;
-        let place = Place::of("scenarios").at(name).at("steps");
+        let place = ConfigPath::of("scenarios").at(name).at("steps");
         if scenario.steps.is_empty() {
             return Err(self.error(
                 &place,
@@ -46,11 +46,11 @@ impl Compiler<'_> {
     }
 
     /// One that begins in an empty tab.
-    pub(super) fn page_scenario(&self, place: &Place, name: &str) -> Result<Vec<Step>> {
+    pub(super) fn page_scenario(&self, place: &ConfigPath, name: &str) -> Result<Vec<Step>> {
         let steps = self.scenario(place, name)?;
         if !matches!(self.config.scenarios[name].steps[0], config::Step::Navigate { .. }) {
             return Err(self.error(
-                &Place::of("scenarios").at(name).at("steps"),
+                &ConfigPath::of("scenarios").at(name).at("steps"),
                 "the scenario does not begin on a page",
                 "make its first step a navigate",
             ));
@@ -58,7 +58,7 @@ impl Compiler<'_> {
         Ok(steps)
     }
 
-    pub(super) fn navigation(&self, place: &Place, url: &str, in_new_tab: bool) -> Result<Step> {
+    pub(super) fn navigation(&self, place: &ConfigPath, url: &str, in_new_tab: bool) -> Result<Step> {
         let whole = self.url(place, url)?;
         let address = self.parsed(place, whole.as_str())?;
         let (action, call) = match in_new_tab {
@@ -67,15 +67,15 @@ impl Compiler<'_> {
         };
         Ok(Step {
             url: Some(whole),
-            ..Step::new(format!("{action} {}", redact::text(url)), Role::Navigates, vec![Work::Load(call)])
+            ..Step::new(format!("{action} {}", redact::text(url)), Role::Navigates, vec![StepOperation::Load(call)])
         })
     }
 
-    fn act<C: Command<Output = Acted>>(&self, place: &Place, command: C) -> Result<Work> {
-        self.call(place, &command).map(Work::Act)
+    fn act<C: Command<Output = Acted>>(&self, place: &ConfigPath, command: C) -> Result<StepOperation> {
+        self.call(place, &command).map(StepOperation::Act)
     }
 
-    fn step(&self, place: &Place, step: &config::Step) -> Result<Step> {
+    fn step(&self, place: &ConfigPath, step: &config::Step) -> Result<Step> {
         use config::Step::*;
         let target = |locator| self.locator(&place.at("locator"), locator);
         let optional = |locator: &Option<config::Locator>| {
@@ -83,13 +83,13 @@ impl Compiler<'_> {
         };
         let acting = |label: &str, works| Ok(Step::new(label, Role::Acts, works));
         let navigating = |label: &str, work| Ok(Step::new(label, Role::Navigates, vec![work]));
-        let on = |action: &str, locator, work: &dyn Fn(Target) -> Result<Work>| {
+        let on = |action: &str, locator, work: &dyn Fn(Target) -> Result<StepOperation>| {
             acting(&format!("{action} {}", target(locator)?), vec![work(target(locator)?)?])
         };
         let at = |action: &str,
                   locator,
                   config::Position { x, y },
-                  work: &dyn Fn(f64, f64, Option<Target>) -> Result<Work>| {
+                  work: &dyn Fn(f64, f64, Option<Target>) -> Result<StepOperation>| {
             acting(
                 &format!("{action} {} at {x},{y}", target(locator)?),
                 vec![work(x, y, Some(target(locator)?))?],
@@ -132,15 +132,15 @@ impl Compiler<'_> {
                 };
                 self.navigation(&place.at("url"), &url, matches!(step, NewTab { .. }))
             }
-            Reload { .. } => navigating("reload", Work::Load(Typed::of(&cmd::Reload::default()))),
-            Back { .. } => navigating("back", Work::Load(Typed::of(&cmd::Back::default()))),
-            CloseTab { .. } => navigating("closeTab", Work::CloseTab),
+            Reload { .. } => navigating("reload", StepOperation::Load(Typed::of(&cmd::Reload::default()))),
+            Back { .. } => navigating("back", StepOperation::Load(Typed::of(&cmd::Back::default()))),
+            CloseTab { .. } => navigating("closeTab", StepOperation::CloseTab),
             SwitchTab { index: Some(0), .. } => {
                 Err(self.error(&place.at("index"), "tabs count from 1", "give 1 for the first"))
             }
             SwitchTab { index, url, title, .. } => navigating(
                 "switchTab",
-                Work::SwitchTab { index: *index, url: url.clone(), title: title.clone() },
+                StepOperation::SwitchTab { index: *index, url: url.clone(), title: title.clone() },
             ),
             Click { locator, button, .. } => on("click", locator, &|target| {
                 self.act(place, cmd::Click { target, button: button.unwrap_or_default() })
@@ -194,14 +194,14 @@ impl Compiler<'_> {
                     .try_for_each(|file| require_inside(&self.project.root, file, self.is_live()));
                 checking.map_err(|error: Error| self.relay(&place.at("files"), &error))?;
                 let upload = cmd::Upload { target, paths };
-                self.call(place, &upload).map(|_| Work::Upload(upload))
+                self.call(place, &upload).map(|_| StepOperation::Upload(upload))
             }),
             WaitDownload { locator, name, text, sha256, .. } => {
                 let click = optional(locator)?
                     .map(|target| self.act(place, cmd::Click { target, ..Default::default() }))
                     .transpose()?;
                 let download =
-                    Work::Download { name: name.clone(), text: text.clone(), sha256: sha256.clone() };
+                    StepOperation::Download { name: name.clone(), text: text.clone(), sha256: sha256.clone() };
                 acting("waitDownload", click.into_iter().chain([download]).collect())
             }
             Dialog { accept: Some(false), value: Some(_), .. } => {
@@ -216,8 +216,8 @@ impl Compiler<'_> {
                 let text =
                     value.as_ref().map(|value| self.entered_text(&place.at("value"), value)).transpose()?;
                 let works = vec![
-                    Work::Verify(self.call(place, &cmd::VerifyDialog { text: message.clone() })?),
-                    Work::AnswerDialog(self.call(place, &cmd::AnswerDialog { action, text })?),
+                    StepOperation::Verify(self.call(place, &cmd::VerifyDialog { text: message.clone() })?),
+                    StepOperation::AnswerDialog(self.call(place, &cmd::AnswerDialog { action, text })?),
                 ];
                 acting(&format!("{action} the dialog"), works)
             }
@@ -236,7 +236,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn locator(&self, place: &Place, written: &config::Locator) -> Result<Target> {
+    pub(super) fn locator(&self, place: &ConfigPath, written: &config::Locator) -> Result<Target> {
         let locator = chain(written).filter(|locator| locator.to_string().parse::<Target>().is_ok());
         let faulty = || {
             self.error(

@@ -11,8 +11,8 @@ use firn_protocol::commands::{
 use serde_json::Value;
 use ureq::http::{HeaderName, HeaderValue, Method};
 
-use super::{Check, Compiler, Exchange, Role, Step, Test, Work};
-use crate::config::{self, Place, Shown};
+use super::{Check, Compiler, Exchange, Role, Step, Test, StepOperation};
+use crate::config::{self, ConfigPath, Shown};
 use crate::report::TestKind;
 
 const API_TIMEOUT: Duration = Duration::from_secs(30);
@@ -20,7 +20,7 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 const MOST_RETRIES: u32 = 10;
 
 impl Compiler<'_> {
-    pub(super) fn test(&self, place: &Place, test: &config::Test) -> Result<Test> {
+    pub(super) fn test(&self, place: &ConfigPath, test: &config::Test) -> Result<Test> {
         let (kind, check) = match test {
             config::Test::Command { command, runner, cwd, env, .. } => (
                 TestKind::Command,
@@ -104,7 +104,7 @@ impl Compiler<'_> {
     }
 
     /// Adds the body, and refuses what HTTP cannot carry or what could never fail.
-    fn complete(&self, place: &Place, exchange: &mut Exchange, body: Option<&Value>) -> Result<()> {
+    fn complete(&self, place: &ConfigPath, exchange: &mut Exchange, body: Option<&Value>) -> Result<()> {
         if Method::from_bytes(exchange.method.as_bytes()).is_err() || exchange.method == "CONNECT" {
             return Err(self.error(
                 &place.at("method"),
@@ -150,7 +150,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn with_secrets(&self, place: &Place, value: &Value, url: &url::Url) -> Result<Value> {
+    fn with_secrets(&self, place: &ConfigPath, value: &Value, url: &url::Url) -> Result<Value> {
         match value {
             Value::Object(members) if members.contains_key("fromEnv") => {
                 let secret = serde_json::from_value(value.clone()).map_err(|cause| {
@@ -171,9 +171,9 @@ impl Compiler<'_> {
         }
     }
 
-    fn showing(&self, place: &Place, Shown { title, text, selector }: &Shown) -> Result<Vec<Step>> {
+    fn showing(&self, place: &ConfigPath, Shown { title, text, selector }: &Shown) -> Result<Vec<Step>> {
         let asserting =
-            |label: &str, call| Step::new(format!("assert {label}"), Role::Asserts, vec![Work::Verify(call)]);
+            |label: &str, call| Step::new(format!("assert {label}"), Role::Asserts, vec![StepOperation::Verify(call)]);
         let mut steps = Vec::new();
         if let Some(expected) = title.clone() {
             steps.push(asserting(
@@ -196,7 +196,7 @@ impl Compiler<'_> {
         Ok(steps)
     }
 
-    fn extension_steps(&self, place: &Place, test: &config::Test) -> Result<Vec<Step>> {
+    fn extension_steps(&self, place: &ConfigPath, test: &config::Test) -> Result<Vec<Step>> {
         let config::Test::Extension {
             extension_name,
             page,
@@ -221,18 +221,18 @@ impl Compiler<'_> {
         let mut steps = vec![step(
             format!("start {}", quote_short(name)),
             Role::Asserts,
-            Work::Extension { name: name.clone(), path: self.path(path) },
+            StepOperation::Extension { name: name.clone(), path: self.path(path) },
         )];
         for (area, items) in seed.areas() {
             let call = self.call(
                 &place.at("seed").at(area),
                 &ExtensionStorage { set: Some(items.clone()), ..storage_in(area) },
             )?;
-            steps.push(step(format!("seed {area} storage"), Role::Audits, Work::Seed(call)));
+            steps.push(step(format!("seed {area} storage"), Role::Audits, StepOperation::Seed(call)));
         }
         if steps.len() > 1 {
             // Its worker may have read the storage already.
-            steps.push(step("restart its worker".into(), Role::Audits, Work::Restart { name: name.clone() }));
+            steps.push(step("restart its worker".into(), Role::Audits, StepOperation::Restart { name: name.clone() }));
         }
         let on_page = self.showing(
             place,
@@ -242,7 +242,7 @@ impl Compiler<'_> {
             Some(page) => steps.push(step(
                 format!("open {page}"),
                 Role::Navigates,
-                Work::Load(
+                StepOperation::Load(
                     self.call(place, &ExtensionOpen { page: page.clone(), name: Some(name.clone()) })?,
                 ),
             )),
@@ -275,7 +275,7 @@ impl Compiler<'_> {
             steps.push(step(
                 "open the popup".into(),
                 Role::Acts,
-                Work::Popup(self.call(place, &ExtensionAction { name: Some(name.clone()) })?),
+                StepOperation::Popup(self.call(place, &ExtensionAction { name: Some(name.clone()) })?),
             ));
             let of_scenario = self.scenario(&place.at("scenario"), scenario)?.into_iter().enumerate();
             steps.extend(
@@ -294,14 +294,14 @@ impl Compiler<'_> {
             steps.push(step(
                 format!("assert {area} storage"),
                 Role::Asserts,
-                Work::Stored { call, expected: expected.clone().into() },
+                StepOperation::Stored { call, expected: expected.clone().into() },
             ));
         }
         if !allow_errors {
             steps.push(step(
                 "assert no errors".into(),
                 Role::Asserts,
-                Work::Verify(self.call(place, &VerifyErrors { extension: Some(name.clone()), most: None })?),
+                StepOperation::Verify(self.call(place, &VerifyErrors { extension: Some(name.clone()), most: None })?),
             ));
         }
         // Only a scenario's steps have numbers that their author can count.

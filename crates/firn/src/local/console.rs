@@ -11,7 +11,7 @@ use firn_core::{Error, Result};
 use firn_os::system;
 use firn_protocol::operations::Operation;
 use firn_protocol::wire::Reply;
-use firn_run::Surroundings;
+use firn_run::RunHost;
 use firn_run::registry::{self};
 use serde_json::{Value, json};
 
@@ -111,7 +111,7 @@ impl Host for Local {
         &'a self,
         interrupted: Arc<AtomicBool>,
         confirm: Confirm<'a>,
-    ) -> Box<dyn Surroundings + 'a> {
+    ) -> Box<dyn RunHost + 'a> {
         Box::new(ThisMachine { local: self, interrupted, asking: Asking::Console(confirm) })
     }
 

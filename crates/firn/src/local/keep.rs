@@ -6,7 +6,7 @@ use std::sync::Arc;
 use firn_automation::task::Task;
 use firn_core::text::{count, quote_short};
 use firn_core::{Code, Error, Result};
-use firn_os::{files, reach};
+use firn_os::{files, path_policy};
 use firn_protocol::history::Flow;
 use firn_protocol::operations::{MarkHistory, ReadHistory};
 use firn_protocol::wire::{Ask, Reply};
@@ -69,7 +69,7 @@ fn keep_check(
     name: &str,
     overwrite: bool,
 ) -> Result<PathBuf> {
-    reach::output(&local.caller, &project.config)?;
+    path_policy::output(&local.caller, &project.config)?;
     if project.root == local.endpoint.home.artifacts() {
         let hint = "give the project's folder, after starting the server there or with --workspace";
         return Err(Error::new(Code::PathRefused, "the working folder is no project's", hint));
@@ -91,13 +91,13 @@ fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, arg
     } else {
         format!("tests/{name}.spec.js")
     });
-    let path = reach::output(&local.caller, &args.output.as_ref().map_or(usual, PathBuf::from))?;
+    let path = path_policy::output(&local.caller, &args.output.as_ref().map_or(usual, PathBuf::from))?;
     let written = match args.form {
         Some(Form::Task) => scenario.as_task(name).map(|(file, content)| (path.join(file), content)).to_vec(),
         _ => vec![(path.clone(), scenario.as_playwright(name))],
     };
     written.iter().try_for_each(|(path, _)| {
-        files::check_writable(&reach::output(&local.caller, path)?, args.overwrite)
+        files::check_writable(&path_policy::output(&local.caller, path)?, args.overwrite)
     })?;
     written.iter().try_for_each(|(path, content)| files::write(path, content.as_bytes(), args.overwrite))?;
     Ok(path)

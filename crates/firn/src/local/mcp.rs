@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use firn_compat::chrome_devtools;
-use firn_core::caller::{Caller, Steering, Store};
+use firn_core::caller::{Caller, BrowserSelection, BrowserSource};
 use firn_core::home::Home;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};
@@ -13,7 +13,7 @@ use firn_engine::launch::discover;
 use firn_mcp::{BROWSE, CATALOG, Host, Options, Projects, Server, ToolSet, Transport, WORKSPACE, is_on};
 use firn_protocol::commands::{BatchStep, Emulate};
 use firn_protocol::wire::{Ask, Call, Dispatch, Reply};
-use firn_run::{Choices, Surroundings};
+use firn_run::{Choices, RunHost};
 
 use super::run::{Asking, ProjectArgs, ThisMachine};
 use super::{Local, reply};
@@ -126,12 +126,12 @@ fn caller(local: &Local, args: &Mcp, is_drop_in: bool) -> Result<Caller> {
     let mut caller = crate::runtimes::with_runtime(&local.endpoint.home, caller, local.globals.runtime)?;
     let (globals, folder) = (&local.globals, args.user_data_dir.as_ref().map(|folder| local.path(folder)));
     let is_named = globals.profile.is_some() || globals.endpoint.is_some() || globals.auto_connect;
-    let stores = [is_on(args.isolated), folder.is_some() && !globals.auto_connect, is_named];
-    match stores {
-        [true, false, false] => caller.store = Store::throw_away(Vec::new()),
+    let sources = [is_on(args.isolated), folder.is_some() && !globals.auto_connect, is_named];
+    match sources {
+        [true, false, false] => caller.source = BrowserSource::throw_away(Vec::new()),
         [false, true, false] => {
-            caller.store =
-                Store::At(firn_engine::launch::profiles::foreign(&folder.clone().unwrap_or_default())?)
+            caller.source =
+                BrowserSource::At(firn_engine::launch::profiles::foreign(&folder.clone().unwrap_or_default())?)
         }
         [false, false, _] => {}
         _ => {
@@ -143,10 +143,10 @@ fn caller(local: &Local, args: &Mcp, is_drop_in: bool) -> Result<Caller> {
     }
     let of_channel = || discover::everyday_profile(args.channel.as_ref()?);
     let mut caller = crate::attaching::interactive(caller, globals, folder.or_else(of_channel))?;
-    let is_attached = matches!(caller.store, Store::Attached(_));
+    let is_attached = matches!(caller.source, BrowserSource::Attached(_));
     // These flags describe a browser for firn to start.
     if !is_attached && (browser(local, args).is_some() || is_on(args.headless)) {
-        caller.steering = Steering::Fixed;
+        caller.selection = BrowserSelection::Fixed;
     }
     let has_display = !is_attached && firn_os::system::has_display(&caller.env);
     caller.headful |= asks_for_window || (is_drop_in && !is_on(args.headless) && has_display);
@@ -252,7 +252,7 @@ impl Host for Local {
         Self { caller, is_caller_decided: true, ..self.clone() }.execute(words)
     }
 
-    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn Surroundings + '_> {
+    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_> {
         Box::new(ThisMachine { local: self, interrupted, asking: Asking::person_if(may_ask) })
     }
 }

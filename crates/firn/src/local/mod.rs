@@ -46,7 +46,7 @@ pub struct Local {
     pub globals: Globals,
 }
 
-pub struct Entry {
+pub struct LocalCommand {
     family: &'static str,
     name: &'static str,
     /// Empty for a command that only firn itself runs.
@@ -64,7 +64,7 @@ type Handler<A> = fn(&Local, A) -> Result<Reply>;
 /// `"name" "example" [attaches] => handler;` under each family's title. The handler's second parameter is the arguments.
 macro_rules! entries {
     ($($family:literal { $($(#[doc = $about:literal])* $name:literal $example:literal $([$attaches:ident])? => $handler:expr;)* })*) => {
-        const ENTRIES: &[Entry] = &[$($(Entry {
+        const ENTRIES: &[LocalCommand] = &[$($(LocalCommand {
             family: $family,
             name: $name,
             about: concat!($($about),*).trim_ascii(),
@@ -214,7 +214,7 @@ fn carry_out<A: Args>(handler: Handler<A>, local: &Local, matches: &ArgMatches) 
     handler(local, A::from_arg_matches(matches).map_err(Error::internal)?)
 }
 
-pub fn entry(name: &str) -> Option<&'static Entry> {
+pub fn entry(name: &str) -> Option<&'static LocalCommand> {
     ENTRIES.iter().find(|entry| entry.name == name)
 }
 
@@ -229,7 +229,7 @@ pub fn is_group(word: &str) -> bool {
 
 /// Each title, and the commands under it.
 pub fn families() -> Vec<(&'static str, Vec<&'static str>)> {
-    let family = |entries: &'static [Entry]| {
+    let family = |entries: &'static [LocalCommand]| {
         (
             entries[0].family,
             entries.iter().filter(|entry| !entry.about.is_empty()).map(|entry| entry.name).collect(),

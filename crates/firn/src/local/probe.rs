@@ -1,13 +1,13 @@
 //! `firn probe`: does this extension start at all?
 
-use firn_core::caller::{Caller, Store};
+use firn_core::caller::{Caller, BrowserSource};
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Category, Code, Error, Result};
 use firn_protocol::Command;
 use firn_protocol::commands::{
     ExtensionLoad, ExtensionOpen, Info, InfoResult, TabDetail, Tabs, VerifyErrors, VerifyTitle,
 };
-use firn_protocol::lease::Terms;
+use firn_protocol::lease::LeaseOptions;
 use firn_protocol::operations::BeginLease;
 use firn_protocol::wire::{Dispatch, Reply, Typed};
 use serde_json::json;
@@ -63,13 +63,13 @@ impl Browser {
 pub fn execute(local: &Local, Probe { extension, page, title }: Probe) -> Result<Reply> {
     let path = local.path(&extension);
     firn_engine::extensions::check_folder(&path)?;
-    let caller = Caller { store: Store::throw_away(Vec::new()), quiet: true, ..local.browsing_caller()? };
+    let caller = Caller { source: BrowserSource::throw_away(Vec::new()), quiet: true, ..local.browsing_caller()? };
     let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
     let mut browser =
         Browser { line: local.endpoint.line(caller, interrupted)?, timeout_ms: timeout_ms(&local.globals) };
     browser
         .line
-        .ask(BeginLease { terms: Terms { is_guarded: local.globals.read_only, ..Terms::default() } })?;
+        .ask(BeginLease { terms: LeaseOptions { is_guarded: local.globals.read_only, ..LeaseOptions::default() } })?;
     let loaded = browser.run(ExtensionLoad { path, warnings: true, ..Default::default() })?;
     let (mut data, about, mut warnings) =
         (json!(loaded), loaded.extension, loaded.warnings.unwrap_or_default());

@@ -57,7 +57,7 @@ pub fn policy(local: &Local, args: Policy) -> Result<Reply> {
     if has_rules || clears {
         // A page that is open would go on under the former rules.
         for profile in profiles::list(home).into_iter().filter(|profile| profile.name == name) {
-            let caller = Caller { profile: name.clone(), store: profile.store, ..local.caller.clone() };
+            let caller = Caller { profile: name.clone(), source: profile.source, ..local.caller.clone() };
             local.endpoint.vacate(&caller, "a change of the profile's host rules")?;
         }
         former = saved_policy::read(home, &name)
@@ -106,7 +106,7 @@ pub fn named(local: &Local, name: &str, runtime: Option<Preference>) -> Result<(
         )
     };
     let profile = found.pop().ok_or_else(missing)?;
-    let caller = Caller { profile: name, store: profile.store.clone(), ..local.caller.clone() };
+    let caller = Caller { profile: name, source: profile.source.clone(), ..local.caller.clone() };
     Ok((profile, caller))
 }
 

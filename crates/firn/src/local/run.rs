@@ -17,7 +17,7 @@ use firn_protocol::wire::{Call, Dispatch, Reply};
 use firn_run::evidence::time;
 use firn_run::registry::Registered;
 use firn_run::report::Status;
-use firn_run::{CONFIG_FILE, Choices, Elsewhere, Installed, Launch, Plan, Project, Report, Surroundings};
+use firn_run::{CONFIG_FILE, Choices, RemoteBrowser, Installed, Launch, Plan, Project, Report, RunHost};
 use serde_json::{Value, json};
 
 use super::progress::Progress;
@@ -106,7 +106,7 @@ impl Asking<'_> {
     }
 }
 
-impl Surroundings for ThisMachine<'_> {
+impl RunHost for ThisMachine<'_> {
     fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()> {
         let caller = firn_daemon::vault::with_secrets(&self.local.endpoint.home, caller.clone(), call)?;
         firn_commands::prepare(call.clone(), &caller)?;
@@ -204,13 +204,13 @@ pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
 }
 
 /// Only a flag sends a run to another browser, never the environment.
-fn elsewhere(local: &Local, args: &Run) -> Result<Option<Elsewhere>> {
+fn elsewhere(local: &Local, args: &Run) -> Result<Option<RemoteBrowser>> {
     let Some(url) = &args.grid else {
-        return Ok(crate::attaching::by_flags(&local.globals, None)?.map(Elsewhere::Attached));
+        return Ok(crate::attaching::by_flags(&local.globals, None)?.map(RemoteBrowser::Attached));
     };
     let patience = args.grid_timeout.as_ref().map_or(Ok(GRID_TIMEOUT), |text| text.parse())?;
     let grid = Grid::new(url, args.grid_capabilities.as_deref(), patience.0.as_millis() as u64)?;
-    Ok(Some(Elsewhere::Grid(grid)))
+    Ok(Some(RemoteBrowser::Grid(grid)))
 }
 
 pub fn execute(local: &Local, args: Run) -> Result<Reply> {

@@ -16,7 +16,7 @@ fn caller(local: &Local) -> Result<Caller> {
         return local.attached_caller();
     };
     let (own, globals) = (local.caller.clone(), &local.globals);
-    let chooses_store = globals.profile.is_some() || globals.runtime.is_some();
+    let chooses_source = globals.profile.is_some() || globals.runtime.is_some();
     let caller = Caller {
         // Below the task's agent, so that its tabs end with the task too.
         agent: globals
@@ -30,10 +30,10 @@ fn caller(local: &Local) -> Result<Caller> {
         destinations: of_task.destinations.and(globals.hosts.clone()),
         ..of_task
     };
-    if chooses_store {
+    if chooses_source {
         crate::runtimes::with_runtime(
             &local.endpoint.home,
-            Caller { store: Default::default(), ..caller },
+            Caller { source: Default::default(), ..caller },
             globals.runtime,
         )
     } else {

@@ -1,17 +1,17 @@
 //! The daemon's life, and whose tabs are whose.
 
 use std::os::unix::fs::PermissionsExt;
-use std::time::Duration;
 
 use serde_json::json;
 
 use crate::support::{Firn, Outcome, assert_has, assert_lacks, await_exit, reference, signal};
 
 #[test]
-fn a_browser_is_still_connected_after_two_idle_minutes() {
+fn a_browser_outlives_the_daemon_s_idle_threads() {
     let firn = Firn::showing("<script>window.kept = 7</script>");
-    // The passing of time is what is tested: a browser tied to an idle thread would end with it.
-    std::thread::sleep(Duration::from_secs(120));
+    // A child that is tied to the thread which started it would end with that thread.
+    let threads = format!("/proc/{}/task", firn.daemon_pid());
+    crate::support::eventually("only the main thread", || (std::fs::read_dir(&threads).unwrap().count() == 1).then_some(()));
     assert_eq!(firn.eval("kept"), 7);
 }
 
@@ -128,4 +128,33 @@ fn a_home_that_cannot_be_written_is_named_with_the_remedy() {
     let error = firn.refuses("open about:blank", "DAEMON_UNAVAILABLE");
     assert_has(&error, "file/home for the daemon's socket: Not a directory");
     assert_has(&error, "set FIRN_HOME");
+}
+
+#[test]
+fn the_log_explains_a_failure_without_its_secrets() {
+    let firn = Firn::showing("<input aria-label=Code disabled>");
+    firn.refuses("fill label=Code planted-text --timeout 200ms", "TARGET_DISABLED");
+    firn.run("open http://127.0.0.1:1/?token=planted-token");
+    let log = firn.read("home/daemon.log");
+    ["a command failed", "command=\"fill\"", "TARGET_DISABLED", "is disabled", "NAVIGATION_FAILED"].iter().for_each(|part| assert_has(&log, part));
+    assert_lacks(&log, "planted");
+}
+
+#[test]
+fn an_idle_agent_without_tabs_is_forgotten_unless_it_has_a_boundary() {
+    let mut firn = Firn::new();
+    firn.set_env("FIRN_IDLE_TIMEOUT", "3s");
+    let url = firn.site.page("/page", "<p>Hi");
+    for agent in ["--agent busy", "--agent gone", "--agent bounded --read-only"] {
+        firn.ok(&format!("open {url} {agent}"));
+    }
+    firn.ok("close-tab --agent bounded");
+    firn.ok("close-tab --agent gone");
+    crate::support::eventually("the eviction", || {
+        firn.ok("tabs --agent busy");
+        firn.read("home/daemon.log").contains("evicted agent=\"gone\"").then_some(())
+    });
+    firn.refuses("keep flow --agent gone", "NOTHING_TO_KEEP");
+    assert_eq!(firn.data("status")["browsers"][0]["read_only"], serde_json::json!(["bounded"]));
+    assert_has(&firn.ok("tabs --agent busy"), "/page");
 }

@@ -195,57 +195,91 @@ impl Attempt<'_> {
     }
 }
 
-/// `GAUNTLET=a,b` runs only those cases, and `GAUNTLET=all` every case over every transport.
-fn run(firn: &Firn, is_chosen: fn(usize, &str) -> bool) {
-    let cases: Vec<Value> =
-        serde_json::from_slice(&std::fs::read(folder().join("cases.json")).unwrap()).unwrap();
-    let only = std::env::var("GAUNTLET").ok().filter(|only| only != "all");
+fn cases() -> Vec<Value> {
+    serde_json::from_slice(&std::fs::read(folder().join("cases.json")).unwrap()).unwrap()
+}
+
+fn serve_cases(firn: &Firn) {
     let site = firn.site.clone();
     firn.site.route("/", move |request| serve(&site, request));
-    let lacks_downloads = firn.ok("status").contains("unsupported: downloads");
-    let fails = |case: &&Value| {
-        let name = text(&case["name"]);
-        if only.as_ref().is_some_and(|only| !only.split(',').any(|one| one == name)) {
-            return false;
+}
+
+fn play(firn: &Firn, case: &Value) {
+    let name = text(&case["name"]);
+    println!("== {name}: {}", text(&case["what"]));
+    let attempt =
+        Attempt { firn, name, expect: &case["expect"], snapshot: String::new(), earlier_snapshot: String::new() };
+    attempt.play(case["steps"].as_array().unwrap());
+}
+
+/// A test for each case, by its name with underscores.
+macro_rules! cases {
+    ($($name:ident)*) => {
+        $(#[test]
+        fn $name() {
+            let (firn, name) = (Firn::new(), stringify!($name).replace('_', "-"));
+            serve_cases(&firn);
+            play(&firn, cases().iter().find(|case| case["name"] == name).unwrap());
+        })*
+
+        #[test]
+        fn every_case_has_a_test() {
+            let names = Vec::from_iter(cases().iter().map(|case| text(&case["name"]).replace('-', "_")));
+            assert_eq!(names, [$(stringify!($name)),*]);
         }
-        println!("== {name}: {}", text(&case["what"]));
+    };
+}
+
+cases! {
+    frame_cross_origin frame_nested frame_covered shadow_open shadow_closed div_listener div_pointer
+    identical_buttons list_rerendered list_rows_moved list_rows_recycled row_removed button_relabelled
+    page_replaced overlay_stays overlay_leaves partly_covered moving_button disabled_until_fetch
+    disabled_for_good sticky_header inner_scroll controlled_input masked_input contenteditable
+    readonly_input input_date input_range select_by_label select_multiple checkbox_styled checkbox_vetoed
+    combobox_debounced password_field unicode_text upload_hidden_input hover_menu drag_html5 download_blob
+    popup_link dialog_confirm route_late_content never_idle patched_builtins hidden_text frame_transformed
+    frame_same_site_nested frame_inline frame_under_header frame_without_scripts frame_reloaded page_zoomed
+    smooth_scroll link_wrapped modal_click_behind modal_fill_behind modal_answered strict_csp input_types
+    input_bad_date input_not_a_number input_too_long input_reverted input_drops_decimals input_keys_only
+    input_emptied input_focus_stolen input_code_boxes blur_shifts_layout menu_opens_on_press
+    hover_brings_cover aria_disabled fieldset_disabled pointer_events_none card_with_button label_with_link
+    slots shadow_closed_nested delegated_rows hover_plain_text rows_plain_sorted rows_plain_recycled
+    rows_flat_recycled rows_numbers_recycled rows_times_recycled rows_identical_rebuilt row_clock_ticks
+    badge_count price_in_name price_in_group dialog_reused route_replaced question_rewritten stepper
+    own_delete_recycles counter_beside_button rebuilt_constantly select_custom select_disabled_option
+    check_already dialog_prompt drag_pointer drag_refused upload_label popup_scripted form_navigates
+    hidden_by_style password_revealed accordion_with_headings select_redrawn_on_blur card_around_one_button
+    drag_sortable_live select_custom_several hidden_text_by_position price_changes_on_blur disabled_on_blur
+    rebuilt_on_press select_rebuilt_and_reverted question_replaced column_replaced link_repointed
+    record_replaced_by_route price_under_a_label appointment_moved targets_without_boxes
+    sticky_parts_leave_a_gap select_drawn_over_its_input field_rebuilt_on_focus icon_in_the_middle
+    choices_under_one_pointer select_filtered editor_ends_in_a_picture button_in_the_middle parent_item_open
+    select_beside_another_list select_keeps_a_longer_choice
+}
+
+/// Plays the cases that are each of another kind, and the later ones in which the browser does more than run our script.
+/// `GAUNTLET=all` plays every case.
+fn play_those_that_depend_on_the_transport(firn: &Firn) {
+    serve_cases(firn);
+    let lacks_downloads = firn.ok("status").contains("unsupported: downloads");
+    let depends = |(index, case): &(usize, Value)| {
+        *index < FIRST_OF_THEIR_KIND
+            || ["frame-", "popup-", "upload-"].iter().any(|kind| text(&case["name"]).starts_with(kind))
+            || std::env::var_os("GAUNTLET").is_some()
+    };
+    let fails = |case: &Value| {
         if lacks_downloads && case["expect"]["saved"].is_string() {
             return !firn.run("download css=button").err.starts_with("UNSUPPORTED");
         }
-        let attempt = Attempt {
-            firn,
-            name,
-            expect: &case["expect"],
-            snapshot: String::new(),
-            earlier_snapshot: String::new(),
-        };
-        let play = || attempt.play(case["steps"].as_array().unwrap());
-        let has_failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err();
+        let has_failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| play(firn, case))).is_err();
         // A new tab costs more than most cases do, so one that is in good order serves the next case too.
         let own = firn.ok("tabs").lines().filter(|line| !line.contains("[foreign]")).count();
         (0..own).filter(|_| has_failed || own > 1).for_each(|_| _ = firn.ok("close-tab"));
         has_failed
     };
-    let chosen = cases.iter().enumerate().filter(|(index, case)| is_chosen(*index, text(&case["name"])));
-    let failed: Vec<_> = chosen.map(|(_, case)| case).filter(fails).map(|case| &case["name"]).collect();
+    let chosen = cases().into_iter().enumerate().filter(depends).map(|(_, case)| case);
+    let failed: Vec<_> = chosen.filter(fails).map(|case| case["name"].clone()).collect();
     assert!(failed.is_empty(), "these cases failed: {failed:?}");
-}
-
-#[test]
-fn first_half() {
-    run(&Firn::new(), |index, _| index.is_multiple_of(2));
-}
-
-#[test]
-fn second_half() {
-    run(&Firn::new(), |index, _| !index.is_multiple_of(2));
-}
-
-/// The cases that are each of another kind, and the later ones in which the browser does more than run our script.
-fn depends_on_the_transport(index: usize, name: &str) -> bool {
-    index < FIRST_OF_THEIR_KIND
-        || ["frame-", "popup-", "upload-"].iter().any(|kind| name.starts_with(kind))
-        || std::env::var_os("GAUNTLET").is_some()
 }
 
 #[test]
@@ -253,7 +287,7 @@ fn over_a_websocket() {
     let (chrome, mut firn) = (Chrome::start(&[]), Firn::new());
     firn.set_env("FIRN_BROWSER_URL", &chrome.ws);
     firn.set_env("FIRN_BROWSER", "none");
-    run(&firn, depends_on_the_transport);
+    play_those_that_depend_on_the_transport(&firn);
 }
 
 #[test]
@@ -262,5 +296,5 @@ fn through_the_extension() {
     firn.set_env("FIRN_BROWSER", "none");
     let chrome = Chrome::paired_with(&firn);
     chrome.user.ok("close-tab");
-    run(&firn, depends_on_the_transport);
+    play_those_that_depend_on_the_transport(&firn);
 }

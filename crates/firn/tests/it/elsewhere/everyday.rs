@@ -1,4 +1,4 @@
-use firn_chromium::{Dialer, Fault};
+use firn_chromium::{Dialer, EndpointError};
 use serde_json::{Value, json};
 
 use super::tab_id;
@@ -6,7 +6,7 @@ use crate::support::project::{configure, scenarios};
 use crate::support::*;
 
 /// The answer to a caller with this `Origin`, who does not know the secret.
-fn call_as(origin: &str, port: &str, pairing: bool) -> Result<Value, Fault> {
+fn call_as(origin: &str, port: &str, pairing: bool) -> Result<Value, EndpointError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async {
         let dialer = Dialer { headers: [("Origin".into(), origin.into())].into(), ..Dialer::default() };
@@ -26,7 +26,7 @@ fn only_the_extension_with_the_code_pairs_and_it_comes_back_by_its_token() {
     assert_eq!(firn.run("install chrome --check").status, 1);
     let (chrome, code) = Chrome::with_extension(&firn);
     let port = code.split('-').next().unwrap();
-    assert!(matches!(call_as("https://example.com", port, true), Err(Fault::Answered(403, _))));
+    assert!(matches!(call_as("https://example.com", port, true), Err(EndpointError::Answered(403, _))));
     chrome.enter_code(&format!("{port}-AAAA-AAAA-AAAA-AAAA"));
     chrome.user.until("text", "the code is wrong");
     assert_has(&firn.ok("status"), "is not paired: a call was refused: the code is wrong");

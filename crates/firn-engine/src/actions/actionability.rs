@@ -13,7 +13,7 @@ use serde_json::json;
 use super::Action;
 use super::geometry::Projection;
 use crate::locators::Element;
-use crate::page::{Document, Mention, page_changed};
+use crate::page::{Document, ElementSummary, page_changed};
 use crate::{input, probe, prompts};
 
 /// An element that never stops is then tried as it moves; the check on the real event still holds.
@@ -58,7 +58,7 @@ impl Drop for Guards {
 
 pub(super) struct Aim {
     pub point: Point,
-    pub target: Mention,
+    pub target: ElementSummary,
     pub guards: Guards,
 }
 
@@ -68,7 +68,7 @@ struct Reachable {
     viewport: Point,
 }
 
-pub(super) fn out_of_reach(target: &Mention) -> Error {
+pub(super) fn out_of_reach(target: &ElementSummary) -> Error {
     let message = format!("{} moves or is covered whenever the pointer gets there", target.label());
     Error::new(Code::TargetMoving, message, "wait for the page to come to rest, or take a new snapshot")
 }
@@ -143,7 +143,7 @@ impl Action<'_> {
     }
 
     /// Moves the pointer until the element feels it. The browser routes by the last frame it drew, which may be old.
-    pub(super) async fn move_onto(&self, element: &Element, point: Point, target: &Mention) -> Result<()> {
+    pub(super) async fn move_onto(&self, element: &Element, point: Point, target: &ElementSummary) -> Result<()> {
         for _ in 0..4 {
             input::send_move(self.tab, point, self.progress).await?;
             let dragging = input::is_dragging(self.tab);

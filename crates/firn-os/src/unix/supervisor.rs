@@ -17,12 +17,12 @@ use std::time::Duration;
 use crate::tree::{self, ProcessTree};
 
 /// The first argument that makes this executable a keeper.
-const ROLE: &str = "--keeper";
+const ROLE: &str = "--supervisor";
 const STOP_GRACE: Duration = Duration::from_secs(3);
 
 /// Dropping it ends the program too, but does not wait for that.
-pub struct Kept {
-    keeper: Child,
+pub struct Supervised {
+    supervisor: Child,
     line: UnixStream,
     id: u32,
     status: Arc<OnceLock<ExitStatus>>,
@@ -30,22 +30,22 @@ pub struct Kept {
     survivors: Option<JoinHandle<Vec<u32>>>,
 }
 
-impl Kept {
+impl Supervised {
     /// Runs the program, arguments, folder and added variables of `command`, with no input.
     pub fn spawn(command: &Command, output: io::PipeWriter) -> io::Result<Self> {
         let (line, their_line) = UnixStream::pair()?;
-        let mut keeper = {
-            let mut keeper = Command::new(crate::process::own_program()?);
-            keeper.arg(ROLE).arg(command.get_program()).args(command.get_args());
-            keeper.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-            keeper.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
-            keeper.stdin(OwnedFd::from(their_line)).stdout(output.try_clone()?).stderr(output);
-            crate::process::detach(&mut keeper).spawn()?
+        let mut supervisor = {
+            let mut supervisor = Command::new(crate::process::own_program()?);
+            supervisor.arg(ROLE).arg(command.get_program()).args(command.get_args());
+            supervisor.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+            supervisor.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
+            supervisor.stdin(OwnedFd::from(their_line)).stdout(output.try_clone()?).stderr(output);
+            crate::process::detach(&mut supervisor).spawn()?
         };
         let mut news = BufReader::new(line.try_clone()?).lines().map_while(Result::ok);
-        let first = news.next().unwrap_or("its keeper ended".into());
+        let first = news.next().unwrap_or("its supervisor ended".into());
         let Ok(id) = first.parse() else {
-            _ = keeper.wait();
+            _ = supervisor.wait();
             return Err(io::Error::other(first));
         };
         let status = Arc::new(OnceLock::new());
@@ -64,7 +64,7 @@ impl Kept {
             _ = ended.set(ExitStatus::from_raw(libc::SIGKILL));
             survivors
         };
-        Ok(Self { keeper, line, id, status, survivors: Some(std::thread::spawn(listen)) })
+        Ok(Self { supervisor, line, id, status, survivors: Some(std::thread::spawn(listen)) })
     }
 
     pub fn id(&self) -> u32 {
@@ -79,29 +79,29 @@ impl Kept {
     /// Whether the process is the program, or one that it started.
     pub fn has(&self, pid: u32) -> bool {
         // SAFETY: getsid only reads.
-        let is_in_session = unsafe { libc::getsid(pid as i32) } == self.keeper.id() as i32;
+        let is_in_session = unsafe { libc::getsid(pid as i32) } == self.supervisor.id() as i32;
         let mut ancestors = std::iter::successors(Some(pid), |&pid| {
             crate::process::parent_of(pid).filter(|&parent| parent > 1)
         });
-        is_in_session || ancestors.any(|ancestor| ancestor == self.keeper.id())
+        is_in_session || ancestors.any(|ancestor| ancestor == self.supervisor.id())
     }
 
     /// Ends the program and all that it started. Returns the processes that may still run.
     pub fn stop(mut self) -> Vec<u32> {
         _ = self.line.shutdown(Shutdown::Write);
-        _ = self.keeper.wait();
+        _ = self.supervisor.wait();
         self.survivors.take().and_then(|listening| listening.join().ok()).unwrap_or_default()
     }
 }
 
-impl Drop for Kept {
+impl Drop for Supervised {
     fn drop(&mut self) {
         _ = self.line.shutdown(Shutdown::Write);
     }
 }
 
 /// `None` unless this process was started as a keeper.
-pub fn keep_if_asked() -> Option<ExitCode> {
+pub fn supervise_if_asked() -> Option<ExitCode> {
     let mut words = std::env::args_os().skip(1);
     (words.next()? == ROLE).then(|| keep(words).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
 }

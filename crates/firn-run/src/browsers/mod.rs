@@ -3,55 +3,55 @@
 mod browser;
 mod login;
 mod pool;
-mod stage;
+mod starting_state;
 
 use std::sync::{Arc, Mutex};
 
-pub(crate) use browser::Session;
-use firn_core::caller::Store;
+pub(crate) use browser::RunBrowser;
+use firn_core::caller::BrowserSource;
 use firn_core::remote::{Backend, place_of};
 use firn_core::runtime::{Defence, Feature, Runtime};
 use firn_core::{Code, Error, Result, locked};
-pub(crate) use stage::Stage;
+pub(crate) use starting_state::StartingState;
 
 use crate::events::Event;
 use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
 use crate::runner::Run;
-use crate::{Elsewhere, Installed, Launch};
+use crate::{RemoteBrowser, Installed, Launch};
 
 #[derive(Default)]
 pub(crate) struct Browsers {
     chosen: Mutex<Option<(Installed, Option<Substitution>)>>,
     /// A failure to start is kept too, so that it is not met once for each test.
-    current: Mutex<Option<Result<Arc<Session>>>>,
+    current: Mutex<Option<Result<Arc<RunBrowser>>>>,
     /// In place of that one, on a Grid.
     pool: pool::Pool,
 }
 
 /// A browser for one attempt. A Grid's goes to the next test when this is dropped.
-pub(crate) struct Loan<'a> {
+pub(crate) struct BrowserCheckout<'a> {
     run: &'a Run<'a>,
-    pub session: Arc<Session>,
+    pub session: Arc<RunBrowser>,
 }
 
-impl Drop for Loan<'_> {
+impl Drop for BrowserCheckout<'_> {
     fn drop(&mut self) {
-        if let Some(Elsewhere::Grid(grid)) = &self.run.plan.elsewhere {
+        if let Some(RemoteBrowser::Grid(grid)) = &self.run.plan.elsewhere {
             self.run.browsers.pool.give_back(self.run, grid, self.session.clone());
         }
     }
 }
 
 /// What stands for an installed browser, where firn starts none.
-fn remote(run: &Run, elsewhere: &Elsewhere) -> Result<Installed> {
+fn remote(run: &Run, elsewhere: &RemoteBrowser) -> Result<Installed> {
     let (plan, backend) = (run.plan, run.plan.backend());
-    let store = match elsewhere {
+    let source = match elsewhere {
         _ if plan.runtime.runtime() == Some(Runtime::HeadlessShell) => {
             return Err(backend.unsupported("choosing the headless shell"));
         }
-        Elsewhere::Attached(_) if plan.isolated => return Err(backend.unsupported("an isolated profile")),
-        Elsewhere::Attached(running) => Store::Attached(running.clone()),
-        Elsewhere::Grid(grid) => Store::on(grid.clone()),
+        RemoteBrowser::Attached(_) if plan.isolated => return Err(backend.unsupported("an isolated profile")),
+        RemoteBrowser::Attached(running) => BrowserSource::Attached(running.clone()),
+        RemoteBrowser::Grid(grid) => BrowserSource::on(grid.clone()),
     };
     if !plan.destinations.is_empty() {
         backend.require(firn_core::remote::Capability::HostRules)?;
@@ -60,7 +60,7 @@ fn remote(run: &Run, elsewhere: &Elsewhere) -> Result<Installed> {
         runtime: plan.runtime.runtime().unwrap_or(Runtime::Chrome),
         executable: None,
         is_pinned: true,
-        store,
+        source,
     })
 }
 
@@ -117,13 +117,13 @@ impl Browsers {
 
     fn settle_on(&self, run: &Run, mut browser: Installed, substitution: Option<Substitution>) {
         if run.plan.isolated && run.plan.elsewhere.is_none() {
-            browser.store = Store::throw_away(Vec::new());
+            browser.source = BrowserSource::throw_away(Vec::new());
         }
         *locked(&self.chosen) = Some((browser, substitution));
         self.announce(run, None);
     }
 
-    fn announce(&self, run: &Run, session: Option<&Session>) {
+    fn announce(&self, run: &Run, session: Option<&RunBrowser>) {
         if let Some((browser, substitution)) = locked(&self.chosen).clone() {
             let (requested, version) = (run.plan.runtime, session.map(|session| session.version.clone()));
             let attached = session.filter(|_| run.plan.backend() == Backend::Attached);
@@ -135,8 +135,8 @@ impl Browsers {
                 headful,
                 substitution,
                 endpoint: run.plan.elsewhere.as_ref().map(|elsewhere| match elsewhere {
-                    Elsewhere::Attached(running) => running.place(),
-                    Elsewhere::Grid(grid) => place_of(&grid.url),
+                    RemoteBrowser::Attached(running) => running.place(),
+                    RemoteBrowser::Grid(grid) => place_of(&grid.url),
                 }),
             }));
         }
@@ -182,16 +182,16 @@ impl Browsers {
         })
     }
 
-    fn start(&self, run: &Run) -> Result<Arc<Session>> {
+    fn start(&self, run: &Run) -> Result<Arc<RunBrowser>> {
         let launch = self.launch(run)?;
         let what = match run.plan.elsewhere {
             Some(_) => "attaching to the browser".into(),
             None => format!("starting {}", launch.browser.runtime),
         };
         run.emit(Event::Waiting { what });
-        let session = match Session::open(run, launch.clone()) {
+        let session = match RunBrowser::open(run, launch.clone()) {
             Err(error) if self.substitute(run, launch.browser.runtime, &error) => {
-                Session::open(run, self.launch(run)?)?
+                RunBrowser::open(run, self.launch(run)?)?
             }
             opened => opened?,
         };
@@ -203,21 +203,21 @@ impl Browsers {
     }
 
     /// Starts it at the first need, by when the services and earlier tests have done their part.
-    pub fn lend<'a>(&self, run: &'a Run) -> Result<Loan<'a>> {
+    pub fn lend<'a>(&self, run: &'a Run) -> Result<BrowserCheckout<'a>> {
         let session = match &run.plan.elsewhere {
-            Some(Elsewhere::Grid(grid)) => self.pool.take(run, grid),
+            Some(RemoteBrowser::Grid(grid)) => self.pool.take(run, grid),
             _ => locked(&self.current).get_or_insert_with(|| self.start(run)).clone(),
         };
-        session.map(|session| Loan { run, session })
+        session.map(|session| BrowserCheckout { run, session })
     }
 
     /// For when no test is under way.
-    pub fn session(&self, run: &Run) -> Result<Arc<Session>> {
-        self.lend(run).map(|loan| loan.session.clone())
+    pub fn session(&self, run: &Run) -> Result<Arc<RunBrowser>> {
+        self.lend(run).map(|checkout| checkout.session.clone())
     }
 
     /// Replaces a browser that has ended, unless another test has seen to that. Returns whether there is a new one.
-    pub fn renew(&self, run: &Run, lost: &Arc<Session>, cause: &Error) -> bool {
+    pub fn renew(&self, run: &Run, lost: &Arc<RunBrowser>, cause: &Error) -> bool {
         if run.plan.backend() == Backend::Grid {
             run.take_remedy(Remedy::NewBrowser, &cause.message);
             return true;
@@ -238,13 +238,13 @@ impl Browsers {
     }
 
     /// A second browser, on a throw-away copy of the login, so that the real profile never runs undefended.
-    pub fn relaxed(&self, run: &Run, defences: Vec<Defence>) -> Result<Arc<Session>> {
+    pub fn relaxed(&self, run: &Run, defences: Vec<Defence>) -> Result<Arc<RunBrowser>> {
         if run.plan.elsewhere.is_some() {
             return Err(run.plan.backend().unsupported("the retry with relaxed web"));
         }
         let (normal, mut launch) = (self.session(run)?, self.launch(run)?);
-        launch.browser.store = Store::throw_away(defences);
-        let relaxed = Session::open(run, launch)?;
+        launch.browser.source = BrowserSource::throw_away(defences);
+        let relaxed = RunBrowser::open(run, launch)?;
         normal
             .whole_login()
             .and_then(|login| relaxed.take_login(login))

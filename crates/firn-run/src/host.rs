@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use firn_core::Result;
 use firn_core::boundary::{Destinations, HostPolicy};
-use firn_core::caller::{Caller, Store};
+use firn_core::caller::{Caller, BrowserSource};
 use firn_core::runtime::Runtime;
 use firn_protocol::wire::{Call, Dispatch};
 
@@ -18,7 +18,7 @@ pub struct Installed {
     /// Whether the user named this very program, which is then never replaced.
     pub is_pinned: bool,
     /// Where it keeps the run's profile.
-    pub store: Store,
+    pub source: BrowserSource,
 }
 
 #[derive(Clone)]
@@ -28,7 +28,7 @@ pub struct Launch {
     pub test_id_attributes: Vec<String>,
 }
 
-pub trait Surroundings: Sync {
+pub trait RunHost: Sync {
     /// Refuses a call whose arguments are wrong. `soon` adds what must be there when it is made.
     fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()>;
 

@@ -3,12 +3,12 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use firn_core::caller::Store;
+use firn_core::caller::BrowserSource;
 use firn_core::remote::Grid;
 use firn_core::text::count;
 use firn_core::{Code, Error, Result, locked};
 
-use super::Session;
+use super::RunBrowser;
 use super::login::WholeLogin;
 use crate::Launch;
 use crate::config::CopyLogin;
@@ -28,7 +28,7 @@ pub(super) struct Pool {
 
 #[derive(Default)]
 struct State {
-    idle: Vec<Arc<Session>>,
+    idle: Vec<Arc<RunBrowser>>,
     /// Those that are idle, lent or being opened.
     count: usize,
     /// `None` until the Grid has been asked.
@@ -46,7 +46,7 @@ fn free_slots(grid: &Grid) -> Option<usize> {
 }
 
 impl Pool {
-    pub fn take(&self, run: &Run, grid: &Grid) -> Result<Arc<Session>> {
+    pub fn take(&self, run: &Run, grid: &Grid) -> Result<Arc<RunBrowser>> {
         loop {
             run.require_uninterrupted()?;
             let mut state = locked(&self.state);
@@ -85,7 +85,7 @@ impl Pool {
         }
     }
 
-    pub fn give_back(&self, run: &Run, grid: &Grid, session: Arc<Session>) {
+    pub fn give_back(&self, run: &Run, grid: &Grid, session: Arc<RunBrowser>) {
         if session.is_alive() {
             locked(&self.state).idle.push(session);
         } else {
@@ -99,17 +99,17 @@ impl Pool {
         self.returned.notify_one();
     }
 
-    fn open(&self, run: &Run, grid: &Grid) -> Result<Arc<Session>> {
+    fn open(&self, run: &Run, grid: &Grid) -> Result<Arc<RunBrowser>> {
         let mut launch = run.browsers.launch(run)?;
-        launch.browser.store = Store::on(grid.clone());
+        launch.browser.source = BrowserSource::on(grid.clone());
         run.emit(Event::Waiting { what: "asking the Grid for a browser".into() });
-        let session = Session::open(run, launch)?;
+        let session = RunBrowser::open(run, launch)?;
         run.browsers.announce(run, Some(&session));
         let session = session.equipped(run, true)?;
         self.log_in(run, &session).inspect_err(|_| session.close(run)).map(|()| session)
     }
 
-    fn log_in(&self, run: &Run, session: &Arc<Session>) -> Result<()> {
+    fn log_in(&self, run: &Run, session: &Arc<RunBrowser>) -> Result<()> {
         let mut known = locked(&self.login);
         let login = match (known.clone(), run.plan.copy_login) {
             (_, CopyLogin::Never) => return Ok(()),
@@ -151,7 +151,7 @@ fn allowance(run: &Run, grid: &Grid) -> usize {
 
 fn of_the_profile(run: &Run) -> Result<WholeLogin> {
     let browser = run.surroundings.find_browser(run.plan.runtime.runtime(), &run.plan.profile)?;
-    let local = Session::open(run, Launch { browser, headful: false, test_id_attributes: Vec::new() })?;
+    let local = RunBrowser::open(run, Launch { browser, headful: false, test_id_attributes: Vec::new() })?;
     let login = local.established_login(run);
     local.close(run);
     login

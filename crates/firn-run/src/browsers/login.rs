@@ -9,7 +9,7 @@ use firn_core::{Category, Code, Error, Result, locked};
 use firn_protocol::lease::{Login, Stored};
 use firn_protocol::operations::{ExportLogin, ImportLogin};
 
-use super::Session;
+use super::RunBrowser;
 use crate::checks;
 use crate::plan::{Auth, State};
 use crate::report::Remedy;
@@ -34,7 +34,7 @@ pub(super) struct WholeLogin {
     of_auth: Stored,
 }
 
-impl Session {
+impl RunBrowser {
     /// The profile's cookies, and the storage of these origins.
     pub fn export(&self, origins: &[String]) -> Result<Login> {
         self.with_leader(|leader| leader.ask(ExportLogin { origins: origins.to_vec() }))

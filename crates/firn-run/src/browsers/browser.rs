@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use firn_core::caller::Store;
+use firn_core::caller::BrowserSource;
 use firn_core::runtime::{Feature, Runtime};
 use firn_core::{Code, Error, Result, locked};
-use firn_protocol::lease::{Granted, Start, Terms};
+use firn_protocol::lease::{Granted, Start, LeaseOptions};
 use firn_protocol::operations::{BeginLease, CheckLease};
 use firn_protocol::wire::Dispatch;
 
@@ -18,7 +18,7 @@ use crate::runner::Run;
 
 const FREEING_LIMIT: Duration = Duration::from_secs(10);
 
-pub(crate) struct Session {
+pub(crate) struct RunBrowser {
     pub(super) launch: Launch,
     id: u64,
     pub version: String,
@@ -77,7 +77,7 @@ fn begin(
     let mut tabs = run.surroundings.connect(launch, &run.plan.profile, &run.plan.destinations)?;
     let secrets = if beside.is_none() { run.plan.secrets.clone() } else { Vec::new() };
     let granted = tabs.ask(BeginLease {
-        terms: Terms {
+        terms: LeaseOptions {
             beside,
             start,
             secrets,
@@ -90,7 +90,7 @@ fn begin(
     Ok((tabs, granted))
 }
 
-impl Session {
+impl RunBrowser {
     pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
         let (leader, Granted { id, version, headful, started, grid_session }) =
             begin(run, &launch, None, (Start::NewProfile, !run.plan.writes.is_empty()))?;
@@ -196,7 +196,7 @@ impl Session {
     pub fn close(&self, run: &Run) {
         let Some(leader) = locked(&self.leader).take() else { return };
         match leader.end() {
-            _ if matches!(self.launch.browser.store, Store::Attached(_)) => {
+            _ if matches!(self.launch.browser.source, BrowserSource::Attached(_)) => {
                 run.leaves_alone("the attached browser".into())
             }
             Some(released) if released.shared => {
@@ -206,7 +206,7 @@ impl Session {
             None if self.grid_session.is_some() => self.free_grid_session(run),
             // The daemon has gone, and takes its browsers with it.
             None => run.may_remain(
-                matches!(self.launch.browser.store, Store::ThrowAway { .. })
+                matches!(self.launch.browser.source, BrowserSource::ThrowAway { .. })
                     .then(|| "a throw-away profile, until firn's daemon next starts".into()),
             ),
         }

@@ -5,23 +5,23 @@ use std::time::{Duration, Instant};
 
 use firn_core::text::{count, quote_short};
 use firn_core::{Code, Error, Result};
-use firn_protocol::changes::{Arrival, Changes, DialogKind, DownloadReport, Navigated};
+use firn_protocol::changes::{PageLoad, Changes, DialogKind, DownloadReport, Navigated};
 use firn_protocol::commands::*;
 use firn_protocol::wire::{Reply, Typed};
 use firn_protocol::{Command, Notice};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::page::Visit;
+use super::page::PageTest;
 use super::{mismatch, require_json};
-use crate::plan::{Work, require_inside};
+use crate::plan::{StepOperation, require_inside};
 use crate::report::FileRole;
 
 const STEP_TIMEOUT_MS: u64 = 5_000;
 const POLL: Duration = Duration::from_millis(25);
 const LARGEST_SEARCHED: u64 = 100_000_000;
 
-impl Visit<'_, '_> {
+impl PageTest<'_, '_> {
     fn call<T: DeserializeOwned>(&mut self, call: &Typed<T>, timeout_ms: Option<u64>) -> Result<T> {
         let cutoff_ms = Some(self.trial.time_left().as_millis() as u64 + 1);
         let Reply { data, notices, .. } = self.tabs.request(call.within(timeout_ms, cutoff_ms))?;
@@ -35,7 +35,7 @@ impl Visit<'_, '_> {
     }
 
     /// A page without a status or an error is the same document as before, at another URL.
-    fn note_page(&mut self, page: &Arrival) {
+    fn note_page(&mut self, page: &PageLoad) {
         if page.status.is_some() || page.error.is_some() {
             (self.error_page, self.unanswered) = (fault_of(page), None);
         }
@@ -72,21 +72,21 @@ impl Visit<'_, '_> {
         }
     }
 
-    pub(super) fn work(&mut self, work: &Work, timeout_ms: Option<u64>) -> Result<()> {
+    pub(super) fn work(&mut self, work: &StepOperation, timeout_ms: Option<u64>) -> Result<()> {
         match work {
-            Work::Act(call) => self.call(call, timeout_ms).map(|acted| self.note(acted.changes)),
-            Work::Load(call) => self.call(call, timeout_ms).map(|Navigated { page, changes }| {
+            StepOperation::Act(call) => self.call(call, timeout_ms).map(|acted| self.note(acted.changes)),
+            StepOperation::Load(call) => self.call(call, timeout_ms).map(|Navigated { page, changes }| {
                 self.note_page(&page.arrival);
                 self.note(changes);
             }),
-            Work::Verify(call) => self.call(call, timeout_ms).map(drop),
-            Work::Seed(call) => self.call(call, timeout_ms).map(drop),
-            Work::AnswerDialog(call) => self.call(call, timeout_ms).map(|acted| {
+            StepOperation::Verify(call) => self.call(call, timeout_ms).map(drop),
+            StepOperation::Seed(call) => self.call(call, timeout_ms).map(drop),
+            StepOperation::AnswerDialog(call) => self.call(call, timeout_ms).map(|acted| {
                 self.unanswered = None;
                 self.note(acted.changes);
             }),
-            Work::CloseTab => self.run(CloseTab::default(), timeout_ms).map(|_| self.unanswered = None),
-            Work::Upload(upload) => {
+            StepOperation::CloseTab => self.run(CloseTab::default(), timeout_ms).map(|_| self.unanswered = None),
+            StepOperation::Upload(upload) => {
                 // An earlier test may have put a link in a file's place.
                 upload
                     .paths
@@ -94,15 +94,15 @@ impl Visit<'_, '_> {
                     .try_for_each(|file| require_inside(&self.trial.run.plan.project.root, file, true))?;
                 self.run(upload.clone(), timeout_ms).map(|acted| self.note(acted.changes))
             }
-            Work::Download { name, text, sha256 } => {
+            StepOperation::Download { name, text, sha256 } => {
                 self.download(name.as_deref(), text.as_deref(), sha256.as_deref(), timeout_ms)
             }
-            Work::SwitchTab { index, url, title } => self
-                .eventually(timeout_ms, |visit| visit.switch_tab(*index, url.as_deref(), title.as_deref())),
-            Work::Baseline(baseline) => self.baseline(baseline, timeout_ms),
-            Work::Accessibility(call) => require_accessible(&self.call(call, timeout_ms)?),
-            Work::Extension { name, path } => self.extension(name, path),
-            Work::Restart { name }
+            StepOperation::SwitchTab { index, url, title } => self
+                .eventually(timeout_ms, |test_run| test_run.switch_tab(*index, url.as_deref(), title.as_deref())),
+            StepOperation::Baseline(baseline) => self.baseline(baseline, timeout_ms),
+            StepOperation::Accessibility(call) => require_accessible(&self.call(call, timeout_ms)?),
+            StepOperation::Extension { name, path } => self.extension(name, path),
+            StepOperation::Restart { name }
                 if self.extension.as_ref().is_some_and(|one| one.worker != WorkerState::None) =>
             {
                 let worker = |action| ExtensionWorker { action, name: Some(name.clone()) };
@@ -110,8 +110,8 @@ impl Visit<'_, '_> {
                     .into_iter()
                     .try_for_each(|action| self.run(worker(action), timeout_ms).map(drop))
             }
-            Work::Restart { .. } => Ok(()),
-            Work::Popup(call) => {
+            StepOperation::Restart { .. } => Ok(()),
+            StepOperation::Popup(call) => {
                 let ActionClicked { acted, popup } = self.call(call, timeout_ms)?;
                 self.note(acted.changes);
                 let missing = || {
@@ -123,8 +123,8 @@ impl Visit<'_, '_> {
                 };
                 popup.map(drop).ok_or_else(missing)
             }
-            Work::Stored { call, expected } => self.eventually(timeout_ms, |visit| {
-                require_json("$", expected, Some(&visit.call(call, None)?.items), "")
+            StepOperation::Stored { call, expected } => self.eventually(timeout_ms, |test_run| {
+                require_json("$", expected, Some(&test_run.call(call, None)?.items), "")
             }),
         }
     }
@@ -141,13 +141,13 @@ impl Visit<'_, '_> {
         };
         let fitting: Vec<_> = all.iter().enumerate().filter(fits).collect();
         let open = all.iter().map(|tab| tab.url.as_str()).collect::<Vec<_>>().join(", ");
-        let switch = |visit: &mut Self, page_id: &String| {
+        let switch = |test_run: &mut Self, page_id: &String| {
             let Some(TabListing { url, status, error, .. }) =
-                visit.run(SwitchTab { page_id: page_id.clone() }, None)?.page
+                test_run.run(SwitchTab { page_id: page_id.clone() }, None)?.page
             else {
                 return Ok(());
             };
-            visit.note_page(&Arrival { url, status, error, ..Arrival::default() });
+            test_run.note_page(&PageLoad { url, status, error, ..PageLoad::default() });
             Ok::<_, Error>(())
         };
         match fitting[..] {
@@ -302,7 +302,7 @@ impl Visit<'_, '_> {
     }
 }
 
-fn fault_of(page: &Arrival) -> Option<Error> {
+fn fault_of(page: &PageLoad) -> Option<Error> {
     page.failure().or(page.status.filter(|status| *status >= 400).map(|status| {
         let hint = "check the URL; if the error page is meant, assert its text";
         Error::new(Code::TestFailed, format!("the page answered {status}"), hint)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use firn_core::caller::Store;
+use firn_core::caller::BrowserSource;
 use firn_core::cookies::{self, Cookie};
 use firn_core::{Result, locked};
 use firn_protocol::lease::{Login, Start};
@@ -11,30 +11,30 @@ use firn_protocol::operations::{ExportLogin, StorageHeld};
 use firn_protocol::wire::Dispatch;
 use url::Url;
 
-use super::Session;
+use super::RunBrowser;
 use crate::plan::{State, Step, Test};
 use crate::runner::Run;
 
 const MOST_EXAMINED_ORIGINS: usize = 5;
 
-pub(crate) struct Stage<'a> {
+pub(crate) struct StartingState<'a> {
     run: &'a Run<'a>,
     /// The browser with the profile.
-    session: &'a Session,
+    session: &'a RunBrowser,
     state: State,
     is_for_auth: bool,
     /// The cookies that it was given a copy of.
     cookies: Vec<Cookie>,
     /// The origins of others whose storage it was given a copy of.
     borrowed: Vec<String>,
-    own_browser: Option<Arc<Session>>,
+    own_browser: Option<Arc<RunBrowser>>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> StartingState<'a> {
     /// Without a test, it is for an auth scenario.
     pub fn enter(
         run: &'a Run<'a>,
-        session: &'a Session,
+        session: &'a RunBrowser,
         test: Option<&Test>,
         state: State,
         steps: &[Step],
@@ -76,8 +76,8 @@ impl<'a> Stage<'a> {
 
     fn enter_own_browser(&mut self, test: Option<&Test>, login: &Login) -> Result<Box<dyn Dispatch>> {
         let (run, mut launch) = (self.run, self.session.launch.clone());
-        launch.browser.store = Store::throw_away(launch.browser.store.relaxed().to_vec());
-        let browser = Session::open(run, launch)?;
+        launch.browser.source = BrowserSource::throw_away(launch.browser.source.relaxed().to_vec());
+        let browser = RunBrowser::open(run, launch)?;
         let equipped = browser.import(login).and_then(|()| browser.clone().equipped(run, true));
         let tabs = equipped
             .and_then(|browser| browser.tabs(run, test, Start::NewProfile))
@@ -146,7 +146,7 @@ impl<'a> Stage<'a> {
         })
     }
 
-    pub fn into_own_browser(self) -> Option<Arc<Session>> {
+    pub fn into_own_browser(self) -> Option<Arc<RunBrowser>> {
         self.own_browser
     }
 }

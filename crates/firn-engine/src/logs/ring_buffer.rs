@@ -10,20 +10,20 @@ pub trait Record {
     fn is_problem(&self) -> bool;
 }
 
-pub struct Kept<T> {
+pub struct RingBuffer<T> {
     records: BTreeMap<u64, T>,
     bytes: usize,
     /// How many there have been, which is also the last one's number.
     pub total: u64,
 }
 
-impl<T> Default for Kept<T> {
+impl<T> Default for RingBuffer<T> {
     fn default() -> Self {
         Self { records: BTreeMap::new(), bytes: 0, total: 0 }
     }
 }
 
-impl<T: Record> Kept<T> {
+impl<T: Record> RingBuffer<T> {
     /// Gives `make` the record's number.
     pub(crate) fn push(&mut self, make: impl FnOnce(u64) -> T) -> u64 {
         self.total += 1;

@@ -8,9 +8,9 @@ use super::programs::startable;
 use super::tree::ProcessTree;
 
 /// Dropping it ends the program too.
-pub struct Kept(ProcessTree);
+pub struct Supervised(ProcessTree);
 
-impl Kept {
+impl Supervised {
     /// Runs the program, arguments, folder and added variables of `command`, with no input.
     pub fn spawn(command: &Command, output: io::PipeWriter) -> io::Result<Self> {
         ProcessTree::spawn(startable(command).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output))
@@ -37,6 +37,6 @@ impl Kept {
     }
 }
 
-pub fn keep_if_asked() -> Option<ExitCode> {
+pub fn supervise_if_asked() -> Option<ExitCode> {
     None
 }

@@ -1,8 +1,9 @@
 //! The files that a caller's commands may touch.
 
+use firn_core::caller::BrowserSource;
 use std::path::{Path, PathBuf};
 
-use firn_core::caller::{Caller, Confinement, Store};
+use firn_core::caller::{Caller, Confinement, };
 use firn_core::{Code, Error, Result};
 
 use crate::files::{is_inside, resolved, walk};
@@ -92,7 +93,7 @@ fn locate(caller: &Caller, path: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
     }
     if is_inside(home.root(), &path)
         || holds(&home.profiles())
-        || matches!(&caller.store, Store::At(folder) if holds(folder))
+        || matches!(&caller.source, BrowserSource::At(folder) if holds(folder))
     {
         return Err(refused(&path, "leads into firn's own state"));
     }
