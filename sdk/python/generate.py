@@ -1,4 +1,4 @@
-"""Writes firn/commands.py and firn/results.py from the binary's catalog. Run: FIRN_BINARY=… python3 sdk/python/generate.py
+"""Writes firn/commands.py and firn/results.py from the binary's catalog. `cargo xtask generate` runs it.
 
 It lays the code out as Ruff would, so that the test for drift needs no formatter.
 """

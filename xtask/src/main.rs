@@ -1,12 +1,12 @@
-//! `cargo xtask demo`, `test`, `bench`, `field`, `dist` and `hosts`. Each first installs what it needs, and says so.
+//! `cargo xtask demo`, `test`, `generate`, `bench`, `field`, `dist` and `hosts`. Each first installs what it needs, and says so.
 
 mod needs;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-const USAGE: &str = "usage: cargo xtask demo | test [arguments for cargo test] | bench [--help] \
-    | field [--help] | dist [--try] | hosts";
+const USAGE: &str = "usage: cargo xtask demo | test [arguments for cargo test] | generate \
+    | bench [--help] | field [--help] | dist [--try] | hosts";
 
 type Outcome = Result<(), String>;
 
@@ -14,6 +14,7 @@ fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match words.split_first() {
         Some((task, [])) if task == "demo" => demo(),
+        Some((task, [])) if task == "generate" => generate(),
         Some((task, [])) if task == "hosts" => hosts(),
         Some((task, rest)) if task == "test" => test(rest),
         Some((task, rest)) if task == "bench" => bench(rest),
@@ -48,6 +49,24 @@ fn test(arguments: &[String]) -> Outcome {
     needs::browser_cli()?;
     run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))
+}
+
+/// Rewrites every file that is derived from the types of the commands, the config and `run.json`.
+fn generate() -> Outcome {
+    needs::python()?;
+    run(cargo().args(["build", "--locked", "--bin", "firn"]))?;
+    let firn = target().join("debug/firn").with_extension(std::env::consts::EXE_EXTENSION);
+    for (arguments, path) in [
+        (["help", "reference"], "docs/commands.md"),
+        (["help", "config"], "docs/config.md"),
+        (["schema", "config.v1"], "schemas/config.v1.schema.json"),
+        (["schema", "config.v2"], "schemas/config.v2.schema.json"),
+        (["schema", "run"], "schemas/run.schema.json"),
+    ] {
+        let file = std::fs::File::create(root().join(path)).map_err(|cause| format!("{path}: {cause}"))?;
+        run(Command::new(&firn).args(arguments).stdout(file))?;
+    }
+    run(Command::new(needs::PYTHON).arg(root().join("sdk/python/generate.py")).env("FIRN_BINARY", firn))
 }
 
 fn bench(arguments: &[String]) -> Outcome {

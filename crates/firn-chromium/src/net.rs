@@ -107,7 +107,11 @@ impl Dialer {
             body.with_config().limit(LARGEST_ANSWER).read_to_vec().map(|body| (head, answer_in(&body)))
         });
         let (head, body) = asking.await.map_err(unreachable)?.map_err(unreachable)?;
-        if head.status.is_success() { Ok(body) } else { Err(EndpointError::Answered(head.status.as_u16(), body)) }
+        if head.status.is_success() {
+            Ok(body)
+        } else {
+            Err(EndpointError::Answered(head.status.as_u16(), body))
+        }
     }
 }
 

@@ -127,6 +127,7 @@ pub struct Prepared {
     pub tab: Option<String>,
     pub targets: Vec<Target>,
     pub claims_absence: bool,
+    pub observes_page: bool,
     pub asserted_text: Option<String>,
     /// The arguments that say where it acts, without what it enters, which may be a password.
     pub shown_args: Value,
@@ -174,6 +175,7 @@ pub(crate) const fn entry<C: Handler>() -> CatalogEntry {
             tab: command.tab().map(str::to_owned),
             targets: command.targets(),
             claims_absence: command.claims_absence(),
+            observes_page: command.observes_page(),
             asserted_text: command.asserted_text().map(str::to_owned),
             shown_args,
             args,

@@ -13,7 +13,7 @@ use firn_protocol::commands::{
     ProblemEntry, Problems,
 };
 use firn_protocol::debugging::SourceLocation;
-use firn_protocol::paging::{Paging, Pagination, not_kept, number_in};
+use firn_protocol::paging::{Pagination, Paging, not_kept, number_in};
 
 use crate::command::{Context, Handler};
 const LISTED_BYTES: usize = 300;
@@ -82,7 +82,11 @@ fn is_grave(message: &Message) -> bool {
 }
 
 /// The page of messages to show, each with the index of its tab, in the order in which they came.
-fn choose(console: &Console, tabs: &[Rc<Tab>], kinds: &[&str]) -> Result<(Pagination, Vec<(usize, Message)>)> {
+fn choose(
+    console: &Console,
+    tabs: &[Rc<Tab>],
+    kinds: &[&str],
+) -> Result<(Pagination, Vec<(usize, Message)>)> {
     let wanted = console.text.as_ref().map(|text| text.to_lowercase());
     let records: Vec<_> =
         tabs.iter().map(|tab| logs::records(tab)).inspect(|records| records.note_listing()).collect();

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use firn_core::{Code, Error, Result};
-use firn_engine::debugger::{Stepping, PausedTarget, WORKER};
+use firn_engine::debugger::{PausedTarget, Stepping, WORKER};
 use firn_engine::extensions::DebugSession;
 use firn_engine::navigation::Destination;
 use firn_engine::page::Tab;
@@ -12,7 +12,7 @@ use firn_protocol::commands::{
     BreakpointSet, Breakpoints, BreakpointsRemoved, Debug, DebugAction, DebugEvents, DebugResult,
     DebugTarget, DebugTargets, DebugValue, Detached, PauseState, Scripts, TargetReloaded, WorkerState,
 };
-use firn_protocol::debugging::{Pause, BreakpointRequest};
+use firn_protocol::debugging::{BreakpointRequest, Pause};
 use firn_protocol::paging::Paging;
 
 use crate::command::{Context, Handler};
@@ -99,8 +99,7 @@ async fn on_target(debug: &Debug, scope: &DebugSession, context: &Context<'_>) -
 }
 
 async fn remove_breakpoint(debug: &Debug, scope: &DebugSession) -> Result<DebugResult> {
-    let (id, source) =
-        (debug.id.as_deref(), debug.source.as_deref().map(|source| scope.source_name(source)));
+    let (id, source) = (debug.id.as_deref(), debug.source.as_deref().map(|source| scope.source_name(source)));
     let removing = scope.remove_breakpoints(|one| {
         id.is_none_or(|id| id == "all" || id == one.id)
             && source.as_ref().is_none_or(|source| *source == one.wanted.source)
@@ -191,10 +190,10 @@ impl Handler for Debug {
                 let breakpoint = scope.set_breakpoint(wanted).await?;
                 Ok(BreakpointSet { breakpoint: breakpoint.listing() }.into())
             }
-            (DebugAction::Breakpoints, _) => Ok(Breakpoints {
-                breakpoints: scope.breakpoints().iter().map(|one| one.listing()).collect(),
+            (DebugAction::Breakpoints, _) => {
+                Ok(Breakpoints { breakpoints: scope.breakpoints().iter().map(|one| one.listing()).collect() }
+                    .into())
             }
-            .into()),
             (DebugAction::Detach, _) => {
                 scope.switch(false).await;
                 Ok(Detached { detached: true }.into())

@@ -30,8 +30,8 @@ mod styles;
 mod tabs;
 mod verifying;
 
-pub use command::{Context, Host, Output, Prepared};
 use command::{CatalogEntry, entry};
+pub use command::{Context, Host, Output, Prepared};
 use firn_core::caller::Caller;
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Error, Result};

@@ -51,7 +51,11 @@ pub(crate) fn check_address(address: &Address, allow_file: bool, caller: &Caller
 
 fn permitted<'a>(address: &'a Address, allow_file: bool, caller: &Caller) -> Result<&'a url::Url> {
     let url = address.permitted_by(&caller.destinations, allow_file)?;
-    if url.scheme() == "file" { firn_os::path_policy::require_file_pages(caller).map(|()| url) } else { Ok(url) }
+    if url.scheme() == "file" {
+        firn_os::path_policy::require_file_pages(caller).map(|()| url)
+    } else {
+        Ok(url)
+    }
 }
 
 pub(crate) fn destination<'a>(

@@ -4,7 +4,7 @@ use firn_core::Result;
 use firn_core::caller::Caller;
 use firn_engine::capture;
 use firn_protocol::Notice;
-use firn_protocol::changes::{PageLoad, Changes, Navigated, Page};
+use firn_protocol::changes::{Changes, Navigated, Page, PageLoad};
 use firn_protocol::commands::{CloseTab, NewTab, SwitchTab, TabClosed, TabList, TabSwitched, Tabs};
 
 use crate::command::{Context, Handler};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use firn_core::caller::{Caller, BrowserSelection, BrowserSource};
+use firn_core::caller::{BrowserSelection, BrowserSource, Caller};
 use firn_core::remote::Backend;
 use firn_core::{Code, Error, Hint, Result};
 use firn_engine::conditions;
@@ -110,7 +110,8 @@ impl Daemon {
     /// For a request that only asks about the agent, and so must not move it to another browser.
     pub fn agent_where_it_is(&self, mut caller: Caller) -> Rc<Agent> {
         if caller.selection != BrowserSelection::Fixed && caller.source == BrowserSource::Main {
-            caller.source = self.selections.of(&caller.agent).and_then(|last| last.source).unwrap_or_default();
+            caller.source =
+                self.selections.of(&caller.agent).and_then(|last| last.source).unwrap_or_default();
         }
         self.agent(&caller)
     }
@@ -119,7 +120,8 @@ impl Daemon {
         if caller.selection == BrowserSelection::Fixed {
             return Ok(Selection::default());
         }
-        let is_chosen = caller.source != BrowserSource::Main || caller.selection == BrowserSelection::Detaching;
+        let is_chosen =
+            caller.source != BrowserSource::Main || caller.selection == BrowserSelection::Detaching;
         if caller.source == BrowserSource::Main {
             let has_chrome = self.has_everyday_chrome().await;
             caller.source = self.pick(caller, has_chrome)?;
@@ -162,17 +164,22 @@ impl Daemon {
         let former = self.selections.of(&caller.agent);
         // Beside the one in the list, and this copy.
         let is_busy = former.as_ref().is_some_and(|former| Rc::strong_count(&former.calls) > 2);
-        let agent_in = |source: &BrowserSource| self.known_slot(&source.key(&caller.profile))?.agent(&caller.agent);
+        let agent_in =
+            |source: &BrowserSource| self.known_slot(&source.key(&caller.profile))?.agent(&caller.agent);
         let is_bounded = !caller.destinations.is_empty()
             || caller.read_only
             || caller.proxy.as_deref().is_some_and(|proxy| proxy != "off");
         Ok(match former.and_then(|former| former.source) {
-            Some(source @ BrowserSource::Attached(_)) if caller.selection != BrowserSelection::Detaching => source,
+            Some(source @ BrowserSource::Attached(_)) if caller.selection != BrowserSelection::Detaching => {
+                source
+            }
             Some(BrowserSource::Attached(_)) if !has_chrome => BrowserSource::Main,
             Some(source @ (BrowserSource::Main | BrowserSource::Everyday)) if is_busy => source,
             _ if !has_chrome || caller.fresh_context => BrowserSource::Main,
             // What Chrome cannot do is refused there, and does not cost the agent its tabs.
-            Some(BrowserSource::Everyday) if agent_in(&BrowserSource::Everyday).is_some_and(|agent| agent.is_in_use()) => {
+            Some(BrowserSource::Everyday)
+                if agent_in(&BrowserSource::Everyday).is_some_and(|agent| agent.is_in_use()) =>
+            {
                 BrowserSource::Everyday
             }
             _ if is_bounded
@@ -180,7 +187,11 @@ impl Daemon {
             {
                 BrowserSource::Main
             }
-            Some(BrowserSource::Main) if agent_in(&BrowserSource::Main).is_some_and(|agent| !agent.may_move()) => BrowserSource::Main,
+            Some(BrowserSource::Main)
+                if agent_in(&BrowserSource::Main).is_some_and(|agent| !agent.may_move()) =>
+            {
+                BrowserSource::Main
+            }
             _ => BrowserSource::Everyday,
         })
     }

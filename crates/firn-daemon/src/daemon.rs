@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_core::boundary::Destinations;
-use firn_core::caller::{Caller, BrowserSource};
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::home::{DEFAULT_PROFILE, Home};
 use firn_core::proxy::Proxy;
 use firn_core::remote::{Backend, Capability};
@@ -271,7 +271,13 @@ impl Daemon {
     }
 
     /// False if the browser must be replaced for this caller, and an error if it must be but is in use.
-    fn suits(&self, slot: &ProfileState, browser: &Browser, caller: &Caller, tabs: &Rc<TabSet>) -> Result<bool> {
+    fn suits(
+        &self,
+        slot: &ProfileState,
+        browser: &Browser,
+        caller: &Caller,
+        tabs: &Rc<TabSet>,
+    ) -> Result<bool> {
         let Some(executable) = &browser.executable else {
             return require_window(caller, browser).map(|()| true);
         };

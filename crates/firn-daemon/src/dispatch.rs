@@ -136,8 +136,7 @@ impl Dispatcher<'_> {
         let step = capture::begin_step(tabs, command.spec, &command.shown_args, tab.as_ref()).await;
         let record =
             lease.is_none().then(|| agent.history.begin(tabs, &mut command, (tab.as_ref(), chosen_tab)));
-        let effect = command.spec.effect;
-        let may_leave = effect == Effect::Navigate;
+        let (may_leave, observes_page) = (command.spec.effect == Effect::Navigate, command.observes_page);
         let is_permitted =
             || tab.iter().filter(|_| !may_leave).try_for_each(|tab| host_rules::require_permitted(tab));
         let outcome = match is_permitted() {
@@ -147,7 +146,7 @@ impl Dispatcher<'_> {
         let outcome = is_permitted().and(outcome);
         firn_engine::unnamed_files::record(&daemon.home, context.unnamed.take());
         record.into_iter().for_each(|record| record.end(outcome.is_ok()));
-        if let (Some(tab), Ok(_), Effect::Observe | Effect::Assert) = (&tab, &outcome, effect) {
+        if let (Some(tab), Ok(_), true) = (&tab, &outcome, observes_page) {
             agent.note_look_at(tab);
         }
         if let Some(step) = step {

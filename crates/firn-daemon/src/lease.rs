@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use firn_core::caller::{Caller, BrowserSource};
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::secrets::Known;
 use firn_core::target::Target;
 use firn_core::{Code, Error, Progress, Result};
@@ -13,7 +13,7 @@ use firn_engine::page::{Browser, TabSet};
 use firn_engine::secrets::Bindings;
 use firn_engine::write_guard::WriteGuard;
 use firn_engine::{checks, conditions, locators, storage};
-use firn_protocol::lease::{Granted, Released, Start, LeaseOptions};
+use firn_protocol::lease::{Granted, LeaseOptions, Released, Start};
 use firn_protocol::operations::{
     Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, StorageHeld,
 };

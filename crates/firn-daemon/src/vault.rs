@@ -70,8 +70,10 @@ impl Vault {
         let (store, former) = stored::change(home, &home.secrets(), |vault: &mut Self| {
             let key = format!("{name}-{:x}", RandomState::new().hash_one(name));
             let is_kept = keychain::store(&key, &BASE64_STANDARD.encode(&value));
-            let entry =
-                StoredSecret { origins, place: if is_kept { Backing::Keychain(key) } else { Backing::Value(value) } };
+            let entry = StoredSecret {
+                origins,
+                place: if is_kept { Backing::Keychain(key) } else { Backing::Value(value) },
+            };
             Ok((entry.store(), vault.secrets.insert(name.to_owned(), entry)))
         })?;
         Ok((store, former.map(StoredSecret::discard).is_some()))

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::content::Reading;
-use crate::locators::{Element, MatchMode, FrameScope, Search, has_resolved, retry};
+use crate::locators::{Element, FrameScope, MatchMode, Search, has_resolved, retry};
 use crate::page::{ElementSummary, Referent, Tab};
 use crate::{content, locators, probe};
 
@@ -193,8 +193,10 @@ async fn look_for_text(
         if !matches(&folded(&actual), &folded(text), exact && scope.is_some()) {
             continue;
         }
-        let (locator, fit) =
-            (Locator::Text { value: text.to_owned() }, if any_case { MatchMode::ButForCase } else { MatchMode::Exactly });
+        let (locator, fit) = (
+            Locator::Text { value: text.to_owned() },
+            if any_case { MatchMode::ButForCase } else { MatchMode::Exactly },
+        );
         return Ok((!exact || scope.is_some() || shows(tab, &locator, fit, progress).await?, actual));
     }
     Ok((false, actual))

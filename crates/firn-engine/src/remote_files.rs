@@ -12,7 +12,7 @@ use firn_os::files::{self, Staged};
 use serde_json::{Value, json};
 
 use crate::hidden_tab::HiddenTab;
-use crate::page::{Browser, Document, CallTimeout, Tab, lone_function};
+use crate::page::{Browser, CallTimeout, Document, Tab, lone_function};
 use crate::streams::save_stream;
 
 /// A browser takes messages of up to 100 MB.

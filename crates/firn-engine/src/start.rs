@@ -182,17 +182,17 @@ pub async fn through_extension(home: &Home, socket: Socket) -> Result<Rc<Browser
 
 /// For tests: a browser at the other end of any connection. `serve` carries its messages until it ends.
 pub async fn over_connection(
-home: &Home,
-connection: Rc<Connection>,
-serve: impl AsyncFnOnce(&mut dyn FnMut(&str, firn_chromium::events::Event)) + 'static,
+    home: &Home,
+    connection: Rc<Connection>,
+    serve: impl AsyncFnOnce(&mut dyn FnMut(&str, firn_chromium::events::Event)) + 'static,
 ) -> Result<Rc<Browser>> {
-let browser = Rc::new(new_browser(connection, Backend::Managed, home));
-let listener = browser.clone();
-spawn_local(async move {
-serve(&mut |session, event| listener.route(session, event)).await;
-listener.lose_all_tabs();
-});
-browser.set_up().await.map(|()| browser)
+    let browser = Rc::new(new_browser(connection, Backend::Managed, home));
+    let listener = browser.clone();
+    spawn_local(async move {
+        serve(&mut |session, event| listener.route(session, event)).await;
+        listener.lose_all_tabs();
+    });
+    browser.set_up().await.map(|()| browser)
 }
 
 async fn over(

@@ -64,8 +64,12 @@ fn lines<'a>(entries: impl IntoIterator<Item = &'a UnnamedFile>) -> String {
 /// Adds these files, and those in these folders, to the list. One that cannot be added is never pruned.
 pub fn record(home: &Home, paths: Vec<PathBuf>) {
     let inner = |path: &PathBuf| files::walk(path, &|_| true).into_iter().map(|(path, _)| path);
-    let entries: Vec<_> =
-        paths.iter().flat_map(inner).chain(paths.clone()).filter_map(|path| UnnamedFile::of(home, &path)).collect();
+    let entries: Vec<_> = paths
+        .iter()
+        .flat_map(inner)
+        .chain(paths.clone())
+        .filter_map(|path| UnnamedFile::of(home, &path))
+        .collect();
     if !entries.is_empty() {
         let home = home.clone();
         spawn_blocking(move || {

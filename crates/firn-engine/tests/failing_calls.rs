@@ -10,19 +10,24 @@ use firn_engine::page::{Browser, TabSet};
 use firn_engine::start;
 use serde_json::{Value, json};
 
-const FAILURES: [InjectedFailure; 2] = [InjectedFailure::Refusal("Internal error"), InjectedFailure::Disconnect];
+const FAILURES: [InjectedFailure; 2] =
+    [InjectedFailure::Refusal("Internal error"), InjectedFailure::Disconnect];
 /// Far below the engine's own limits, so that waiting for one of those counts as hanging.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A browser that can make and close one page.
 fn answer(method: &str, _: &Value) -> (Vec<Value>, Value) {
-    let target = json!({"targetId": "T", "type": "page", "url": "about:blank", "title": "", "browserContextId": "C"});
+    let target =
+        json!({"targetId": "T", "type": "page", "url": "about:blank", "title": "", "browserContextId": "C"});
     let event = |method: &str, params: Value| vec![json!({"method": method, "params": params})];
     match method {
         "Browser.getVersion" => (Vec::new(), json!({"product": "Fake/140.0.0.0", "userAgent": "Headless"})),
         "Target.createBrowserContext" => (Vec::new(), json!({"browserContextId": "C"})),
         "Target.createTarget" => (
-            event("Target.attachedToTarget", json!({"sessionId": "S", "targetInfo": target, "waitingForDebugger": true})),
+            event(
+                "Target.attachedToTarget",
+                json!({"sessionId": "S", "targetInfo": target, "waitingForDebugger": true}),
+            ),
             json!({"targetId": "T"}),
         ),
         "Target.closeTarget" => (event("Target.detachedFromTarget", json!({"sessionId": "S"})), json!({})),
@@ -31,12 +36,16 @@ fn answer(method: &str, _: &Value) -> (Vec<Value>, Value) {
 }
 
 /// Runs `work` on a new browser whose nth call from then on fails. Also returns the methods that it called.
-fn with_failure<T>(failure: Option<(usize, InjectedFailure)>, work: impl AsyncFnOnce(&Rc<Browser>) -> T) -> (T, Vec<String>) {
+fn with_failure<T>(
+    failure: Option<(usize, InjectedFailure)>,
+    work: impl AsyncFnOnce(&Rc<Browser>) -> T,
+) -> (T, Vec<String>) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     tokio::task::LocalSet::new().block_on(&runtime, async {
         let (transport, folder) = (Rc::new(FakeTransport::default()), tempfile::tempdir().unwrap());
         let (connection, serve) = transport.clone().connect(answer);
-        let browser = start::over_connection(&Home::at(folder.path()).unwrap(), connection, serve).await.unwrap();
+        let browser =
+            start::over_connection(&Home::at(folder.path()).unwrap(), connection, serve).await.unwrap();
         transport.calls.take();
         failure.into_iter().for_each(|(nth, failure)| transport.fail_call(nth, failure));
         let outcome = tokio::time::timeout(PATIENCE, work(&browser)).await;
@@ -48,9 +57,9 @@ fn with_failure<T>(failure: Option<(usize, InjectedFailure)>, work: impl AsyncFn
 async fn open_a_tab(browser: &Rc<Browser>) -> (Result<()>, usize) {
     let tabs = Rc::new(TabSet::default());
     let opening = async {
-tabs.use_fresh_context(browser).await?;
-tabs.open_tab(browser).await.map(drop)
-};
+        tabs.use_fresh_context(browser).await?;
+        tabs.open_tab(browser).await.map(drop)
+    };
     (opening.await, tabs.all().len())
 }
 
@@ -65,10 +74,15 @@ fn a_tab_either_opens_or_is_refused_whichever_call_fails() {
         match (&outcome, failure.1) {
             (Ok(()), InjectedFailure::Disconnect) => panic!("a lost browser counts as a success, {about}"),
             (Ok(()), _) => assert_eq!(tabs, 1, "{about}"),
-            (Err(error), InjectedFailure::Disconnect) => assert_eq!((error.code, tabs), (Code::BrowserLost, 0), "{about}"),
+            (Err(error), InjectedFailure::Disconnect) => {
+                assert_eq!((error.code, tabs), (Code::BrowserLost, 0), "{about}")
+            }
             (Err(error), _) => assert_eq!((error.code.category(), tabs), (Category::Browser, 0), "{about}"),
         }
-        assert!(made.iter().filter(|method| *method == "Target.createTarget").count() <= 1, "it was sent again, {about}");
+        assert!(
+            made.iter().filter(|method| *method == "Target.createTarget").count() <= 1,
+            "it was sent again, {about}"
+        );
     }
 }
 
@@ -83,6 +97,11 @@ fn closing_ends_whichever_call_fails() {
     let (left, calls) = with_failure(None, open_and_close);
     assert_eq!((left, calls.last().map(String::as_str)), (0, Some("Target.closeTarget")));
     for failure in (1..=calls.len()).flat_map(|nth| FAILURES.map(|failure| (nth, failure))) {
-        assert_eq!(with_failure(Some(failure), open_and_close).0, 0, "{failure:?} at {}", calls[failure.0 - 1]);
+        assert_eq!(
+            with_failure(Some(failure), open_and_close).0,
+            0,
+            "{failure:?} at {}",
+            calls[failure.0 - 1]
+        );
     }
 }

@@ -17,7 +17,8 @@ fn sources_in(folder: &Path) -> Vec<(PathBuf, String)> {
 fn engine() -> Vec<(String, String, String)> {
     let comment = Regex::new(r"(?m)^\s*//.*").unwrap();
     let file = |(path, source): (PathBuf, String)| {
-        let layer = Path::new(path.iter().nth(1).unwrap()).file_stem().unwrap().to_string_lossy().into_owned();
+        let layer =
+            Path::new(path.iter().nth(1).unwrap()).file_stem().unwrap().to_string_lossy().into_owned();
         let code = comment.replace_all(source.split("#[cfg(test)]").next().unwrap(), "").into_owned();
         (layer, path.display().to_string(), code)
     };
@@ -36,7 +37,10 @@ fn layers_used_by(code: &str) -> Vec<String> {
 
 #[test]
 fn both_forms_of_an_import_are_seen() {
-    assert_eq!(layers_used_by("use crate::page::Tab;\nuse crate::{logs, tree::Row};"), ["page", "logs", "tree"]);
+    assert_eq!(
+        layers_used_by("use crate::page::Tab;\nuse crate::{logs, tree::Row};"),
+        ["page", "logs", "tree"]
+    );
 }
 
 #[test]
@@ -45,10 +49,14 @@ fn a_layer_uses_only_those_listed_before_it() {
     let height = |name: &String| layers.iter().position(|layer| layer == name).unwrap_or(usize::MAX);
     assert!(layers.len() > 20);
     for (layer, path, code) in engine() {
-        let upward: Vec<_> = layers_used_by(&code).into_iter().filter(|used| height(used) > height(&layer)).collect();
+        let upward: Vec<_> =
+            layers_used_by(&code).into_iter().filter(|used| height(used) > height(&layer)).collect();
         assert!(upward.is_empty(), "{path} uses {upward:?}, which lib.rs lists after {layer}");
         let is_top = path.ends_with("mod.rs") || path.ends_with(&format!("{layer}.rs"));
-        assert!(!code.contains(if is_top { "super::" } else { "super::super::" }), "{path} leaves its layer by super");
+        assert!(
+            !code.contains(if is_top { "super::" } else { "super::super::" }),
+            "{path} leaves its layer by super"
+        );
     }
 }
 
@@ -65,7 +73,12 @@ fn no_cdp_method_is_named_outside_firn_chromium() {
     assert!(!first_groups(method, include_str!("../../firn-chromium/src/cdp/page.rs")).is_empty());
     for name in ["firn-engine", "firn-commands", "firn-daemon"] {
         for (path, code) in sources_in(&Path::new("..").join(name).join("src")) {
-            assert_eq!(first_groups(method, code.split("#[cfg(test)]").next().unwrap()), [""; 0], "in {}", path.display());
+            assert_eq!(
+                first_groups(method, code.split("#[cfg(test)]").next().unwrap()),
+                [""; 0],
+                "in {}",
+                path.display()
+            );
         }
     }
 }

@@ -11,7 +11,7 @@ use firn_protocol::commands::{self as cmd, DialogAction, Picture};
 use firn_protocol::geometry::Button;
 use firn_protocol::wire::{Call, Reply};
 
-use crate::{Answer, Flag, ToolSet, ToolCall, is_on};
+use crate::{Answer, Flag, ToolCall, ToolSet, is_on};
 
 /// A little more than a snapshot's own budget.
 const LONGEST_TEXT: usize = 12_500;
@@ -327,7 +327,10 @@ fn inspect(tool: &ToolCall, Inspect { what, id, filter, all, tabs }: Inspect) ->
     }
 }
 
-fn screenshot(tool: &ToolCall, Screenshot { target, full_page, annotate, tabs }: Screenshot) -> Result<Answer> {
+fn screenshot(
+    tool: &ToolCall,
+    Screenshot { target, full_page, annotate, tabs }: Screenshot,
+) -> Result<Answer> {
     let command = cmd::Screenshot {
         element: target,
         full_page: is_on(full_page),

@@ -5,7 +5,7 @@ use firn_protocol::wire::Call;
 use serde_json::{Map, Value, json};
 
 use crate::browse::Tabs;
-use crate::{Answer, ToolSet, ToolCall};
+use crate::{Answer, ToolCall, ToolSet};
 
 pub static CATALOG: ToolSet = ToolSet::new("catalog", &[TOOLS], "");
 

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use firn_core::caller::{Caller, Confinement, BrowserSource};
+use firn_core::caller::{BrowserSource, Caller, Confinement};
 use firn_core::{Code, Error, Result, locked};
 use firn_os::path_policy::is_too_wide;
 use firn_protocol::commands::Emulate;

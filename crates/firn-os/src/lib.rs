@@ -6,12 +6,12 @@ pub mod ask;
 pub mod embedded;
 pub mod files;
 pub mod http;
+pub mod path_policy;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 pub mod ports;
-pub mod path_policy;
 pub mod stored;
 pub mod system;
 
-pub use platform::{supervisor, keychain, process, socket, tree};
+pub use platform::{keychain, process, socket, supervisor, tree};

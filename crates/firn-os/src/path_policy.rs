@@ -1,9 +1,8 @@
 //! The files that a caller's commands may touch.
 
-use firn_core::caller::BrowserSource;
 use std::path::{Path, PathBuf};
 
-use firn_core::caller::{Caller, Confinement, };
+use firn_core::caller::{BrowserSource, Caller, Confinement};
 use firn_core::{Code, Error, Result};
 
 use crate::files::{is_inside, resolved, walk};

@@ -60,6 +60,11 @@ pub trait Command: Arguments + Serialize + DeserializeOwned + JsonSchema + 'stat
         false
     }
 
+    /// Whether its success tells the agent which page the tab shows.
+    fn observes_page(&self) -> bool {
+        matches!(Self::SPEC.effect, Effect::Observe | Effect::Assert)
+    }
+
     /// A text that it asserts, which the locators of its targets must then not depend on.
     fn asserted_text(&self) -> Option<&str> {
         None

@@ -6,7 +6,7 @@ use firn_core::Hint;
 use firn_core::remote::Backend;
 use firn_core::text::{around, count, quote_short};
 
-use crate::changes::{PageLoad, Dialog, DownloadReport};
+use crate::changes::{Dialog, DownloadReport, PageLoad};
 use crate::debugging::Pause;
 
 firn_core::sentences! {

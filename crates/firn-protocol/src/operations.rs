@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::Dialog;
 use crate::geometry::{Button, Point};
 use crate::history::{Candidate, Flow};
-use crate::lease::{Granted, Login, LeaseOptions, Traffic};
+use crate::lease::{Granted, LeaseOptions, Login, Traffic};
 use crate::status::{AgentListing, DaemonStatus};
 use crate::wire::{Ask, Call, Reply};
 

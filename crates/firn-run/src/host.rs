@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use firn_core::Result;
 use firn_core::boundary::{Destinations, HostPolicy};
-use firn_core::caller::{Caller, BrowserSource};
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::runtime::Runtime;
 use firn_protocol::wire::{Call, Dispatch};
 

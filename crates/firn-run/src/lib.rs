@@ -1,6 +1,7 @@
 //! Checks: a config is compiled to an immutable plan, whose run is a stream of events that becomes evidence.
 //! It reaches a browser only through [`RunHost`].
 
+mod browsers;
 pub mod channel;
 mod checks;
 mod config;
@@ -8,6 +9,7 @@ mod debugging;
 mod diagnosis;
 pub mod events;
 pub mod evidence;
+mod host;
 pub mod init;
 pub mod keep;
 mod logged;
@@ -19,13 +21,11 @@ pub mod registry;
 pub mod report;
 mod runner;
 mod services;
-mod browsers;
-mod host;
 
 pub use config::schemas;
 pub use diagnosis::comparison;
-pub use plan::{Choices, RemoteBrowser, Plan};
+pub use host::{Installed, Launch, RunHost};
+pub use plan::{Choices, Plan, RemoteBrowser};
 pub use project::{CONFIG_FILE, Project};
 pub use report::Report;
 pub use runner::run;
-pub use host::{Installed, Launch, RunHost};

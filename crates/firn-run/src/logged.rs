@@ -47,8 +47,8 @@ impl Logged {
         command.envs(awaited.as_ref().map(|_| ("PYTHONUNBUFFERED", "1")));
         command.args(&program.arguments[1..]).envs(&program.env).current_dir(folder);
         let file = run.evidence.create(log)?;
-        let spawned =
-            io::pipe().and_then(|(output, their_output)| Ok((Supervised::spawn(&command, their_output)?, output)));
+        let spawned = io::pipe()
+            .and_then(|(output, their_output)| Ok((Supervised::spawn(&command, their_output)?, output)));
         let (process, output) = spawned.map_err(|cause| {
             let (cause, hint) = match first.contains(' ') {
                 _ if !folder.is_dir() => (format!("{} is no folder", folder.display()), "correct its cwd"),

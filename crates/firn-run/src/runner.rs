@@ -12,13 +12,13 @@ use firn_core::secrets::Known;
 use firn_core::{Code, Error, Result, locked};
 use firn_protocol::wire::Dispatch;
 
+use crate::browsers::{Browsers, RunBrowser};
 use crate::channel::Channel;
 use crate::events::Event;
 use crate::evidence::{Evidence, Watcher};
 use crate::plan::Test;
 use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status};
 use crate::services::Services;
-use crate::browsers::{Browsers, RunBrowser};
 use crate::{Plan, Report, RunHost, checks};
 
 const POLL: Duration = Duration::from_millis(25);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use firn_core::caller::{Caller, BrowserSelection, BrowserSource};
+use firn_core::caller::{BrowserSelection, BrowserSource, Caller};
 use firn_core::remote::Running;
 use firn_core::{Code, Error, Result};
 
@@ -44,8 +44,10 @@ fn at(url: &str, globals: &Globals) -> Result<Running> {
 /// Attaches it if a flag or the environment says so. A flag that names a profile goes before the environment.
 pub fn attached(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> Result<Caller> {
     let is_named = globals.endpoint.is_some() || globals.profile.is_some() || globals.runtime.is_some();
-    let of_environment =
-        || variable("FIRN_BROWSER_URL").filter(|url| !is_named && url != OFF && caller.source == BrowserSource::Main);
+    let of_environment = || {
+        variable("FIRN_BROWSER_URL")
+            .filter(|url| !is_named && url != OFF && caller.source == BrowserSource::Main)
+    };
     let running = match by_flags(globals, profile)? {
         None => of_environment().map(|url| at(&url, globals)).transpose()?,
         named => named,

@@ -23,15 +23,6 @@ class ActionClicked(TypedDict):
     popup: str | None
 
 
-class Arrival(TypedDict):
-    url: str
-    status: NotRequired[int | None]
-    title: NotRequired[str | None]
-    error: NotRequired[str | None]
-    blocked: NotRequired[bool]
-    loading: NotRequired[bool]
-
-
 class AuditReport(TypedDict):
     violations: int
     to_review: int
@@ -114,7 +105,7 @@ class BreakpointsRemoved(TypedDict):
 
 
 class Changes(TypedDict):
-    page: NotRequired[Arrival | None]
+    page: NotRequired[PageLoad | None]
     lines: NotRequired[list[str]]
     dialog: NotRequired[Dialog | None]
     prompts: NotRequired[list[str]]
@@ -440,7 +431,7 @@ class MessageDetail(TypedDict):
     worker: str | None
     earlier_page: bool
     time: str
-    stack: list[Place]
+    stack: list[SourceLocation]
     objects: list[str]
 
 
@@ -514,13 +505,22 @@ class PageContent(TypedDict):
     nodes: NotRequired[list[Node]]
     output_mode: str
     dropped_bytes: int
-    page: Arrival
+    page: PageLoad
     incomplete: str | None
 
 
 class PageHtml(TypedDict):
     html: str
     dropped_bytes: int
+
+
+class PageLoad(TypedDict):
+    url: str
+    status: NotRequired[int | None]
+    title: NotRequired[str | None]
+    error: NotRequired[str | None]
+    blocked: NotRequired[bool]
+    loading: NotRequired[bool]
 
 
 class PageText(TypedDict):
@@ -536,7 +536,7 @@ class PartialValue(TypedDict):
 class Pause(TypedDict):
     target: str
     cause: str
-    stack: list[Place]
+    stack: list[SourceLocation]
     more_frames: int
     scopes: NotRequired[list[Scope] | None]
 
@@ -574,13 +574,6 @@ class Picture(TypedDict):
     height: int
     preview: NotRequired[str | None]
     refs: NotRequired[list[str]]
-
-
-class Place(TypedDict):
-    function: str
-    url: str
-    line: int
-    column: int
 
 
 class ProblemEntry(TypedDict):
@@ -734,6 +727,13 @@ class SnapshotTree(TypedDict):
 class SocketMessage(TypedDict):
     sent: bool
     text: str
+
+
+class SourceLocation(TypedDict):
+    function: str
+    url: str
+    line: int
+    column: int
 
 
 class State(TypedDict):

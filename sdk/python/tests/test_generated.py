@@ -22,7 +22,7 @@ class GeneratedTest(unittest.TestCase):
         is_current = all(
             (generate.PACKAGE / name).read_text("utf-8") == source(self.catalog) for name, source in sources.items()
         )
-        self.assertTrue(is_current, f"run FIRN_BINARY={support.BINARY} python3 sdk/python/generate.py")
+        self.assertTrue(is_current, "run cargo xtask generate")
 
     def test_every_method_passes_every_argument_under_its_name(self):
         for command in self.catalog:

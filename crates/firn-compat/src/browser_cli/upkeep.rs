@@ -6,7 +6,7 @@ use firn_core::{Code, Error, Result};
 use firn_protocol::status::{DaemonStatus, RelayState};
 use serde_json::{Value, json};
 
-use super::command_line::{Output, CommandLine, envelope};
+use super::command_line::{CommandLine, Output, envelope};
 use super::errors::coded;
 
 #[derive(rust_embed::Embed)]

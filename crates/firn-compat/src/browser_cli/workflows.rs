@@ -5,7 +5,7 @@ use firn_core::{Code, Error, Result};
 use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
-use super::command_line::{Output, CommandLine, envelope, variable};
+use super::command_line::{CommandLine, Output, envelope, variable};
 use super::errors::coded;
 
 /// browser-cli knows only runs that have failed, and two reasons.

@@ -92,7 +92,12 @@ tools! {
 }
 
 impl Acting {
-    fn act(self, tool: &ToolCall, done: &str, action: impl FnOnce(&OnPage) -> Result<Acted>) -> Result<Answer> {
+    fn act(
+        self,
+        tool: &ToolCall,
+        done: &str,
+        action: impl FnOnce(&OnPage) -> Result<Acted>,
+    ) -> Result<Answer> {
         on_page(tool, self.page_id, |page| {
             let Acted { summary, changes, .. } = action(page)?;
             // A form's summary has further lines about its fields.

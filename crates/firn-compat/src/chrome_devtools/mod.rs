@@ -14,7 +14,7 @@ use firn_core::caller::Caller;
 use firn_core::target::Target;
 use firn_core::text::{inert_line, quote};
 use firn_core::{Code, Error, Hint, Result};
-use firn_mcp::{Answer, ToolSet, ToolCall, parameters};
+use firn_mcp::{Answer, ToolCall, ToolSet, parameters};
 use firn_protocol::Command;
 use firn_protocol::changes::Changes;
 use firn_protocol::commands::{Info, InfoResult, Snapshot, TabDetail};

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use firn_engine::page::{Tab, TabSet};
 use firn_protocol::changes::Dialog;
-use firn_protocol::history::{HistoryEntry, FOCUS, Flow, RecordedElement, Omission, Recording, WAIT_MS};
+use firn_protocol::history::{FOCUS, Flow, HistoryEntry, Omission, RecordedElement, Recording, WAIT_MS};
 use firn_protocol::step;
 use firn_protocol::steps::{Step, Text};
 use serde_json::Value;

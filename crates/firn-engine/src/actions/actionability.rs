@@ -143,7 +143,12 @@ impl Action<'_> {
     }
 
     /// Moves the pointer until the element feels it. The browser routes by the last frame it drew, which may be old.
-    pub(super) async fn move_onto(&self, element: &Element, point: Point, target: &ElementSummary) -> Result<()> {
+    pub(super) async fn move_onto(
+        &self,
+        element: &Element,
+        point: Point,
+        target: &ElementSummary,
+    ) -> Result<()> {
         for _ in 0..4 {
             input::send_move(self.tab, point, self.progress).await?;
             let dragging = input::is_dragging(self.tab);

@@ -1,7 +1,7 @@
 //! What happened in a tab since some moment, in as few lines as say it.
 
 use firn_protocol::Notice;
-use firn_protocol::changes::{PageLoad, Changes, OpenedTab};
+use firn_protocol::changes::{Changes, OpenedTab, PageLoad};
 use tokio::time::Instant;
 
 use crate::downloads::tell;

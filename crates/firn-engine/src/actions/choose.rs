@@ -115,7 +115,12 @@ impl Action<'_> {
     }
 
     /// For a list that is made of other elements: opens it if need be, and clicks each option.
-    async fn select_by_clicking(&self, list: &Element, name: &ElementSummary, labels: &[String]) -> Result<()> {
+    async fn select_by_clicking(
+        &self,
+        list: &Element,
+        name: &ElementSummary,
+        labels: &[String],
+    ) -> Result<()> {
         for label in labels {
             if locators::ask(self.tab, list, "hasTag", &[label.as_str().into()], self.progress).await? {
                 continue;
@@ -256,7 +261,8 @@ impl Action<'_> {
         // From mixed, the first click may lead to either state.
         for _ in 0..2 {
             let (checkbox, name, before) = retry(self.progress, async |attempt| {
-                let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+                let element =
+                    locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
                 let (name, found): (_, Checkbox) = self.prepare(&element, "checkbox", &[]).await?;
                 if found.radio && !wanted && found.checked == Some(true) {
                     return Err(Error::new(

@@ -185,8 +185,12 @@ impl Action<'_> {
 
     /// The page may have rebuilt the field since the first attempt.
     async fn enter_again(&self, target: &Target, text: &str, by_keys: bool) -> Result<Entered> {
-        self.enter(locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?, text, by_keys)
-            .await
+        self.enter(
+            locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?,
+            text,
+            by_keys,
+        )
+        .await
     }
 
     async fn read_back(&self, target: &Target, field: &Element, text: &str) -> Result<Option<ReadBack>> {

@@ -219,7 +219,8 @@ impl<'a> Action<'a> {
             // A page that rebuilds it on each input has put another in its place.
             Ok(None) => {
                 async {
-                    read(&locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?).await
+                    read(&locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?)
+                        .await
                 }
                 .await
             }

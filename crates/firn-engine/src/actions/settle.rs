@@ -149,7 +149,8 @@ async fn await_requests(
 pub(crate) async fn await_open_requests(tab: &Tab, progress: &Progress) -> Result<Option<String>> {
     let (mark, deadline) = (Checkpoint { requests: 0, ..Checkpoint::now(tab) }, progress.deadline());
     if await_requests(tab, &mark, deadline.min(Instant::now() + VERDICT_WAIT), &mut HashSet::new()).await? {
-        settle(tab, &Checkpoint::now(tab), None, Settling::AfterAction { expects_change: false }, progress).await?;
+        settle(tab, &Checkpoint::now(tab), None, Settling::AfterAction { expects_change: false }, progress)
+            .await?;
     }
     Ok(tab.state().network.describe_open_since(0).into_iter().next())
 }

@@ -247,7 +247,12 @@ pub async fn stop_trace(tabs: &TabSet, path: &Path, overwrite: bool) -> Result<(
 }
 
 /// `None` unless a trace is being recorded.
-pub async fn begin_step(tabs: &Rc<TabSet>, spec: Spec, args: &Value, tab: Option<&Rc<Tab>>) -> Option<TraceStep> {
+pub async fn begin_step(
+    tabs: &Rc<TabSet>,
+    spec: Spec,
+    args: &Value,
+    tab: Option<&Rc<Tab>>,
+) -> Option<TraceStep> {
     let trace =
         current(tabs).borrow().clone().filter(|_| !matches!(spec.effect, Effect::Batch | Effect::Trace))?;
     trace.catch_up(tabs, false).await;

@@ -7,7 +7,7 @@ use firn_core::Hint;
 pub use profile::{start_profile, stop_profile};
 
 use crate::content;
-use crate::page::{Feature, CallTimeout, SideSession, Tab};
+use crate::page::{CallTimeout, Feature, SideSession, Tab};
 use crate::streams::save_stream;
 
 mod action_trace;
@@ -20,7 +20,7 @@ use std::io::Write;
 use std::path::Path;
 use std::rc::Rc;
 
-pub use action_trace::{TraceStep, TraceOptions, is_tracing};
+pub use action_trace::{TraceOptions, TraceStep, is_tracing};
 use firn_core::{Code, Error, Progress, Result};
 use firn_os::files::Staged;
 pub use profile::{ProfileOptions, last_profile};
@@ -123,8 +123,9 @@ pub async fn heap_snapshot(tab: &Tab, path: &Path, overwrite: bool, progress: &P
         };
         shared.replace(shared.take().map(|written| written.and_then(append)));
     });
-    let taken =
-        tab.call_with(CallTimeout::HeavyWork, &tab.session, cdp::tracing::take_heap_snapshot(), progress).await;
+    let taken = tab
+        .call_with(CallTimeout::HeavyWork, &tab.session, cdp::tracing::take_heap_snapshot(), progress)
+        .await;
     tab.session.send(cdp::tracing::disable_heap_profiler());
     taken?;
     let written = writing.take().ok_or_else(|| Error::internal("the heap snapshot's file is gone"))?;

@@ -95,16 +95,16 @@ pub async fn start_profile(tab: &Tab, options: ProfileOptions, progress: &Progre
     let categories = [CATEGORIES, if options.detailed { DETAILED_CATEGORIES } else { &[] }].concat();
     let command = cdp::tracing::start(&categories, BUFFER_KB);
     let method = command.method();
-    tab.try_call(CallTimeout::Normal, &side.session, command, progress).await?.map_err(
-        |refusal| match refusal.reason {
+    tab.try_call(CallTimeout::Normal, &side.session, command, progress).await?.map_err(|refusal| {
+        match refusal.reason {
             Reason::Busy => Error::new(
                 Code::ProfileBusy,
                 "the browser is recording a performance trace of another tab",
                 Hint::WaitForOtherTrace,
             ),
             _ => tab.browser.refusal(method, &refusal),
-        },
-    )?;
+        }
+    })?;
     if options.ignore_cache {
         side.session.send(cdp::network::enable());
         tab.call(&side.session, cdp::network::disable_cache(true), progress).await?;

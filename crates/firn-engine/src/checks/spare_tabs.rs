@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::task::{JoinHandle, spawn_local};
 use tokio::time::timeout;
 
-use crate::page::{Browser, Feature, Phase, Tab, TabSet, HookFuture};
+use crate::page::{Browser, Feature, HookFuture, Phase, Tab, TabSet};
 use crate::{capture, conditions, debugger, extensions, input, storage, write_guard};
 
 /// A page that takes longer to leave is closed instead.

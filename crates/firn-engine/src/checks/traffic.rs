@@ -49,8 +49,9 @@ pub fn traffic(tabs: &TabSet) -> Traffic {
     for tab in tabs.ever().into_iter().chain(tabs.workers()) {
         let records = logs::records(&tab);
         // An extension's worker has the guard of whoever loaded it.
-        let writes =
-            Vec::from_iter(write_guard::guard_slot(&tab).borrow().iter().flat_map(|guard| guard.take_stopped()));
+        let writes = Vec::from_iter(
+            write_guard::guard_slot(&tab).borrow().iter().flat_map(|guard| guard.take_stopped()),
+        );
         traffic.has_blocked_write |= !writes.is_empty();
         traffic.stopped.extend(writes);
         for request in records.requests.iter() {

@@ -27,7 +27,7 @@ pub use routes::{Change, Header, Mock, Route, RouteAction};
 use sessions::renew_loaders;
 pub(crate) use sessions::{DEFAULT_VIEWPORT, confirm, impose_afresh, impose_conditions, of_tab};
 
-use crate::page::{Browser, Feature, TargetSession, SOCKET_BINDING, Tab, TabSet, HookFuture};
+use crate::page::{Browser, Feature, HookFuture, SOCKET_BINDING, Tab, TabSet, TargetSession};
 use crate::write_guard;
 use crate::write_guard::WriteGuard;
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::emulation::emulation_calls;
 use super::{Conditions, cell};
-use crate::page::{Kind, TargetSession, SOCKET_BINDING, Tab, lone_function};
+use crate::page::{Kind, SOCKET_BINDING, Tab, TargetSession, lone_function};
 use crate::write_guard;
 
 pub(crate) const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);

@@ -9,7 +9,7 @@ use firn_core::{Code, Error, Hint, Result};
 use firn_protocol::debugging::{BreakpointListing, BreakpointRequest};
 
 use super::scripts::is_same_source;
-use super::{Debugger, DebugScope, WORKER, answers_to};
+use super::{DebugScope, Debugger, WORKER, answers_to};
 use crate::page::Tab;
 
 const MOST: usize = 200;
@@ -56,7 +56,11 @@ impl Debugger {
     }
 
     /// An extension's files are at hand, so a mistyped name or line need not wait for ever.
-    fn require_source(&self, folder: &Path, BreakpointRequest { source, line, .. }: &BreakpointRequest) -> Result<()> {
+    fn require_source(
+        &self,
+        folder: &Path,
+        BreakpointRequest { source, line, .. }: &BreakpointRequest,
+    ) -> Result<()> {
         let files = firn_os::files::walk(folder, &|inner| {
             !inner.ends_with("node_modules") && !inner.ends_with(".git")
         });

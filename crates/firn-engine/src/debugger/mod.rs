@@ -19,7 +19,7 @@ pub use breakpoints::Breakpoint;
 use event_log::{event_log, journal_last_message};
 use firn_chromium::events::{ContextCreated, Event};
 use firn_chromium::{EXTENSION_SCHEME, Session};
-pub use pauses::{Stepping, PausedTarget, interrupt, pause, step};
+pub use pauses::{PausedTarget, Stepping, interrupt, pause, step};
 pub(crate) use pauses::{await_breakpoints, run_free, tell_pauses};
 use pauses::{on_paused, on_resumed};
 use sessions::on_breakpoint_bound;
@@ -30,7 +30,7 @@ pub use values::scopes;
 
 use self::event_log::EventLog;
 use self::sessions::attachment_of;
-use crate::page::{Browser, Feature, TargetSession, Tab, TabSet, HookFuture};
+use crate::page::{Browser, Feature, HookFuture, Tab, TabSet, TargetSession};
 
 pub const WORKER: &str = "service-worker";
 

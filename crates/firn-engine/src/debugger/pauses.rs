@@ -14,7 +14,7 @@ use super::event_log::event_log;
 use super::sessions::{attachment_of, place_all_by_map};
 use super::values::log_point;
 use super::{answers_to, debuggers, is_debugged};
-use crate::page::{TargetSession, Tab, TabSet};
+use crate::page::{Tab, TabSet, TargetSession};
 
 const KEPT_FRAMES: usize = 20;
 /// How long running code is given to reach the next stop, before it is said to run.

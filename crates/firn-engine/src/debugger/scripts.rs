@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use firn_chromium::cdp::debugger::Location;
 use firn_chromium::events::ScriptParsed;
-use firn_protocol::debugging::{SourceLocation, ScriptListing};
+use firn_protocol::debugging::{ScriptListing, SourceLocation};
 use tokio::sync::OnceCell;
 
 use super::sessions::attachment_of;

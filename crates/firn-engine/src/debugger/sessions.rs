@@ -16,7 +16,7 @@ use super::breakpoints::Breakpoint;
 use super::debuggers;
 use super::pauses::on_resumed;
 use super::scripts::{Script, is_same_source};
-use crate::page::{TargetSession, Tab, HookFuture};
+use crate::page::{HookFuture, Tab, TargetSession};
 
 /// A page that hangs takes its breakpoints when it runs again.
 const PATIENCE: Duration = Duration::from_secs(6);
@@ -176,7 +176,12 @@ pub(crate) async fn place_all_by_map(tab: &Tab, part: &TargetSession, script: &S
     }
 }
 
-async fn place_by_map(tab: &Tab, part: &TargetSession, script: &Script, breakpoint: &Rc<Breakpoint>) -> Option<()> {
+async fn place_by_map(
+    tab: &Tab,
+    part: &TargetSession,
+    script: &Script,
+    breakpoint: &Rc<Breakpoint>,
+) -> Option<()> {
     let BreakpointRequest { source, line, condition, .. } = &breakpoint.wanted;
     let is_owned_alike = debuggers(tab).iter().any(|debugger| {
         debugger.covers(&script.about.url)
@@ -209,7 +214,11 @@ fn bind(breakpoint: &Breakpoint, location: &Location) {
     breakpoint.bound_line.set(Some(location.line_number + 1));
 }
 
-async fn note_placing(part: &TargetSession, breakpoint: &Rc<Breakpoint>, reply: Pending<Placed>) -> Option<Placed> {
+async fn note_placing(
+    part: &TargetSession,
+    breakpoint: &Rc<Breakpoint>,
+    reply: Pending<Placed>,
+) -> Option<Placed> {
     let reply = reply.await;
     if let Err(Failure::Refused(Refusal { reason: Reason::InvalidValue, message })) = &reply {
         breakpoint.refusal.replace(Some(message.clone()));

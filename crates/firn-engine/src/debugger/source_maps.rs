@@ -16,7 +16,7 @@ use super::sessions::attachment_of;
 use super::{debuggers, file_in};
 use crate::logs;
 use crate::logs::{Message, Side};
-use crate::page::{TargetSession, Tab};
+use crate::page::{Tab, TargetSession};
 
 /// A page that hangs, or a server that does not answer, must not keep a listing from being shown.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use firn_core::caller::{Caller, BrowserSource};
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::home::Home;
 use firn_core::{Code, Error, Hint, Result};
 use firn_os::files::{self, Lock};

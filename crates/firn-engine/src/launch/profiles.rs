@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use firn_core::caller::{Caller, BrowserSource};
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::home::Home;
 use firn_core::runtime::Runtime;
 use firn_core::{Error, Hint, Result};

@@ -8,13 +8,13 @@ use firn_chromium::{Pending, cdp};
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Progress, Result, redact};
 use firn_protocol::geometry::Point;
-use firn_protocol::history::{Candidate, FOCUS, RecordedElement, POINT};
+use firn_protocol::history::{Candidate, FOCUS, POINT, RecordedElement};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::find::{Element, MatchMode, ask, find_one, locate_in_frames, scope_of};
-use crate::page::{Document, FRAME_LIMIT, ElementSummary, Tab, answer_by_now};
+use crate::page::{Document, ElementSummary, FRAME_LIMIT, Tab, answer_by_now};
 use crate::probe;
 
 const MOST_CANDIDATES: usize = 3;
@@ -169,7 +169,8 @@ pub(crate) async fn note_focus(
     progress: &Progress,
 ) -> Result<()> {
     if !resolved_targets(tab).borrow().claim.is_null() {
-        let proposal = tab.script::<ProposedLocator>(document, "sighting", json!([entry, null]), progress).await?;
+        let proposal =
+            tab.script::<ProposedLocator>(document, "sighting", json!([entry, null]), progress).await?;
         resolved_targets(tab).borrow_mut().found.insert(FOCUS.into(), proposal.facts);
     }
     Ok(())
@@ -244,7 +245,8 @@ pub async fn candidates(tab: &Tab, locator: &Locator, progress: &Progress) -> Ve
     let mut scored = Vec::new();
     let (documents, args) = (tab.state().frames.documents(), json!([locator.base(), row_texts(locator)]));
     for document in documents {
-        let asking = tab.inspector::<Vec<(ElementSummary, f64)>>(&document, "nearest", args.clone(), progress);
+        let asking =
+            tab.inspector::<Vec<(ElementSummary, f64)>>(&document, "nearest", args.clone(), progress);
         let nearest = timeout(FRAME_LIMIT, asking).await.into_iter().flatten().flatten();
         scored.extend(nearest.map(|(mention, score)| (document.clone(), mention, score)));
     }

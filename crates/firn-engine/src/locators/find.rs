@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::durable::note_target;
-use crate::page::{Document, FRAME_LIMIT, ElementSummary, Referent, Tab, page_changed};
+use crate::page::{Document, ElementSummary, FRAME_LIMIT, Referent, Tab, page_changed};
 use crate::{probe, tree};
 
 /// A list that is being rebuilt is often empty for a moment.
@@ -143,7 +143,12 @@ pub(crate) async fn retry<T>(
 }
 
 /// One attempt. Several matches are an error.
-pub(crate) async fn resolve(tab: &Tab, target: &Target, fit: MatchMode, progress: &Progress) -> Result<Element> {
+pub(crate) async fn resolve(
+    tab: &Tab,
+    target: &Target,
+    fit: MatchMode,
+    progress: &Progress,
+) -> Result<Element> {
     let element = find_one(tab, target, fit, progress).await?;
     if let Target::Locator(locator @ Locator::Within { .. }) = target {
         let resolved = &mut *tab.slots.get::<ResolvedLocators>().0.borrow_mut();
@@ -154,7 +159,12 @@ pub(crate) async fn resolve(tab: &Tab, target: &Target, fit: MatchMode, progress
     Box::pin(note_target(tab, target, &element, progress)).await.map(|()| element)
 }
 
-pub(crate) async fn find_one(tab: &Tab, target: &Target, fit: MatchMode, progress: &Progress) -> Result<Element> {
+pub(crate) async fn find_one(
+    tab: &Tab,
+    target: &Target,
+    fit: MatchMode,
+    progress: &Progress,
+) -> Result<Element> {
     let locator = match target {
         Target::Locator(locator) => locator,
         Target::Ref(reference) => {

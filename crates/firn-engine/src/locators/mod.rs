@@ -11,7 +11,7 @@ pub(crate) use coverage::{require_loaded, require_seen};
 pub(crate) use durable::{ProposedLocator, note_focus, note_lost_scope, note_point, prove};
 pub use durable::{ResolvedTargets, candidates, resolved_targets};
 pub(crate) use find::{
-    Element, MatchMode, FrameScope, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
+    Element, FrameScope, MatchMode, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
     resolve_scope, retry, root_of, scope_of, search,
 };
 pub use position::element_info;

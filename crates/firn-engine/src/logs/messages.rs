@@ -14,8 +14,8 @@ use firn_protocol::debugging::SourceLocation;
 use regex_lite::Regex;
 use serde_json::Value;
 
-use super::ring_buffer::Record;
 use super::requests::is_default_icon;
+use super::ring_buffer::Record;
 use super::{Logs, Source, cell, issues, source, wording};
 use crate::evaluate::{Evaluated, plain_value};
 use crate::page::Tab;
@@ -204,7 +204,11 @@ impl Logs {
         let mut stack = places(&entry.stack_trace);
         if stack.is_empty() && !entry.url.is_empty() {
             let line = entry.line_number.and_then(|line| u32::try_from(line + 1).ok()).unwrap_or_default();
-            stack.push(SourceLocation { url: shorten(&entry.url, KEPT_URL).into_owned(), line, ..SourceLocation::default() });
+            stack.push(SourceLocation {
+                url: shorten(&entry.url, KEPT_URL).into_owned(),
+                line,
+                ..SourceLocation::default()
+            });
         }
         let kind = if entry.level == "verbose" { "debug" } else { &entry.level };
         // A failed request is a problem of its own.

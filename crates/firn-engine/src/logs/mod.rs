@@ -4,15 +4,14 @@ mod bodies;
 
 mod har;
 mod issues;
-mod ring_buffer;
 mod messages;
 mod problems;
 mod recent_errors;
 mod reports;
 mod requests;
+mod ring_buffer;
 mod wording;
 
-use self::ring_buffer::RingBuffer;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -34,6 +33,7 @@ pub(crate) use requests::Note;
 pub use requests::Request;
 pub(crate) use wording::argument_text;
 
+use self::ring_buffer::RingBuffer;
 use crate::page::{Browser, Feature, Tab};
 
 /// Whether credentials are shown.

@@ -276,7 +276,8 @@ async fn start_with<R: DeserializeOwned>(
 
 /// Cancels a navigation that cannot reach its server, before the error page replaces the tab's page.
 fn on_document_response(tab: &Tab, session: &Session, paused: &RequestPaused) {
-    let of_gate = host_rules::proxy_failure(&tab.browser, &paused.request.url).filter(|_| paused.has_failed());
+    let of_gate =
+        host_rules::proxy_failure(&tab.browser, &paused.request.url).filter(|_| paused.has_failed());
     let Some(failure) = of_gate.or(paused.connection_failure()).filter(|_| paused.frame_id == tab.target_id)
     else {
         return session.send(cdp::fetch::pass(&paused.request_id));

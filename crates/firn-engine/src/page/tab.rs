@@ -353,10 +353,9 @@ impl Tab {
         });
         self.browser.features().for_each(|feature| feature.on_tab_ended(self));
         // A crashed tab stays listed, so that the next command on it is told why it fails.
-        if let Some(owner) = self
-            .owner()
-            .filter(|_| !self.is_worker() && ending != EndReason::Crashed && former != Some(EndReason::Closed))
-        {
+        if let Some(owner) = self.owner().filter(|_| {
+            !self.is_worker() && ending != EndReason::Crashed && former != Some(EndReason::Closed)
+        }) {
             owner.remove(self, ending);
         }
     }

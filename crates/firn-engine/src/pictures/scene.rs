@@ -18,7 +18,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::locators::{MatchMode, retry};
-use crate::page::{Document, FRAME_LIMIT, CallTimeout, Tab, page_changed};
+use crate::page::{CallTimeout, Document, FRAME_LIMIT, Tab, page_changed};
 use crate::tree::Capture;
 use crate::{locators, tree};
 

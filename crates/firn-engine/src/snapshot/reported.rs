@@ -123,8 +123,13 @@ pub async fn untold_changes(tab: &Tab, progress: &Progress) -> Result<Vec<String
 
 /// The same for a command that has waited. It also notes for the journal what that was waiting for.
 pub async fn changes_while_waiting(tab: &Tab, report: Report, progress: &Progress) -> Result<Vec<String>> {
-    let Some(before) =
-        tab.slots.get::<RefCell<ReportedPage>>().borrow().latest.clone().filter(|_| report != Report::Unobserved)
+    let Some(before) = tab
+        .slots
+        .get::<RefCell<ReportedPage>>()
+        .borrow()
+        .latest
+        .clone()
+        .filter(|_| report != Report::Unobserved)
     else {
         return Ok(Vec::new());
     };

@@ -12,7 +12,7 @@ use firn_run::{Plan, evidence};
 pub(crate) use jobs::Jobs;
 use serde_json::{Value, json};
 
-use crate::{Answer, Projects, Server, ToolSet, ToolCall};
+use crate::{Answer, Projects, Server, ToolCall, ToolSet};
 
 pub static WORKSPACE: ToolSet =
     ToolSet::new("workspace", &[upkeep::TOOLS, queueing::TOOLS, runs::TOOLS], INSTRUCTIONS);

@@ -122,7 +122,13 @@ fn order(tool: &ToolCall, run: RunOptions, policy: Option<Policy>, debug_only: b
     let plan =
         Plan::examine(&project.project(), &choices, &*server.host.surroundings(Default::default(), false))?;
     let may_ask = policy == Some(Policy::Prompt);
-    Ok(JobRequest { project, choices, may_ask, profile: plan.contract()["profile"].take(), claims: plan.claims() })
+    Ok(JobRequest {
+        project,
+        choices,
+        may_ask,
+        profile: plan.contract()["profile"].take(),
+        claims: plan.claims(),
+    })
 }
 
 fn deadline(wait: Option<Wait>) -> Instant {

@@ -42,7 +42,11 @@ tools! {
 }
 
 /// A value stands in one word with its flag, so that it cannot be taken for another.
-fn profile<const N: usize>(tool: &ToolCall, command: &str, flags: [(&str, Option<String>); N]) -> Result<Answer> {
+fn profile<const N: usize>(
+    tool: &ToolCall,
+    command: &str,
+    flags: [(&str, Option<String>); N],
+) -> Result<Answer> {
     let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
     let words = Vec::from_iter(["profile".into(), command.into()].into_iter().chain(flags));
     told_as_json(tool, tool.server().host.local(&words).map(|reply| reply.data))

@@ -2,13 +2,13 @@
 #![expect(unsafe_code)]
 
 pub mod access;
-pub mod supervisor;
 pub mod keychain;
 mod pipes;
 pub mod process;
 mod programs;
 pub mod prompt;
 pub mod socket;
+pub mod supervisor;
 pub mod system;
 pub mod tree;
 

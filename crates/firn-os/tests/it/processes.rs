@@ -1,7 +1,7 @@
 use std::process::Stdio;
 
-use firn_os::supervisor::Supervised;
 use firn_os::process::{self, is_running};
+use firn_os::supervisor::Supervised;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::roles::{eventually, output_of, read_pid, role};
@@ -17,7 +17,10 @@ crate::tests![
 fn a_kept_program_gets_its_arguments_and_gives_its_status() {
     let words = ["two words", "\"quoted\"", "a&b|c", "back\\", "héllo", ""];
     assert_eq!(output_of(role("echo").args(words)), (Some(7), format!("{words:?}")));
-    assert!(Supervised::spawn(&std::process::Command::new("no-such-program"), std::io::pipe().unwrap().1).is_err());
+    assert!(
+        Supervised::spawn(&std::process::Command::new("no-such-program"), std::io::pipe().unwrap().1)
+            .is_err()
+    );
 }
 
 fn a_running_program_is_told_from_another_and_stopped() {

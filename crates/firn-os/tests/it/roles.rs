@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
-use firn_os::supervisor::Supervised;
 use firn_os::process;
+use firn_os::supervisor::Supervised;
 
 const FLAG: &str = "--role";
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -13,7 +13,7 @@ use super::extensions::{ExtensionState, WorkerState};
 use crate::Command;
 use crate::changes::Changes;
 use crate::debugging::{BreakpointListing, DebugEvent, Pause, ScriptListing, UNDEFINED};
-use crate::paging::{Paging, Pagination};
+use crate::paging::{Pagination, Paging};
 use crate::spec::{Effect, Needs, Spec};
 const SHOWN_VALUE: usize = 400;
 const SHOWN_SOURCES: usize = 20;

@@ -5,7 +5,7 @@ use firn_core::caller::Caller;
 
 use crate::Command;
 use crate::changes::Acted;
-use crate::history::{FOCUSED_BY_PERSON, RecordedElement, Omission, Recording, submitting};
+use crate::history::{FOCUSED_BY_PERSON, Omission, RecordedElement, Recording, submitting};
 use crate::spec::Spec;
 use crate::steps::Step;
 arguments! {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Command;
-use crate::changes::{PageLoad, Navigated};
+use crate::changes::{Navigated, PageLoad};
 use crate::command::more_bytes;
 use crate::history::{Omission, Recording};
 use crate::spec::{Effect, Needs, Spec};

@@ -91,6 +91,10 @@ impl Command for Wait {
         self.gone
     }
 
+    fn observes_page(&self) -> bool {
+        self.text.is_some()
+    }
+
     fn timeout(&self) -> Option<Duration> {
         self.seconds.filter(|_| self.text.is_some()).map(|span| span.0)
     }
@@ -108,6 +112,10 @@ impl Command for WaitNetwork {
 
     fn steps(&self, recording: &mut Recording) -> Vec<Step> {
         Wait::default().steps(recording)
+    }
+
+    fn observes_page(&self) -> bool {
+        false
     }
 }
 

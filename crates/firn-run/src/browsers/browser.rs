@@ -6,7 +6,7 @@ use std::time::Duration;
 use firn_core::caller::BrowserSource;
 use firn_core::runtime::{Feature, Runtime};
 use firn_core::{Code, Error, Result, locked};
-use firn_protocol::lease::{Granted, Start, LeaseOptions};
+use firn_protocol::lease::{Granted, LeaseOptions, Start};
 use firn_protocol::operations::{BeginLease, CheckLease};
 use firn_protocol::wire::Dispatch;
 

@@ -17,7 +17,7 @@ pub(crate) use starting_state::StartingState;
 use crate::events::Event;
 use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
 use crate::runner::Run;
-use crate::{RemoteBrowser, Installed, Launch};
+use crate::{Installed, Launch, RemoteBrowser};
 
 #[derive(Default)]
 pub(crate) struct Browsers {

@@ -17,9 +17,9 @@ use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
 
 use super::{RunningAttempt, mismatch, require_json};
+use crate::browsers::RunBrowser;
 use crate::plan::Exchange;
 use crate::report::FileRole;
-use crate::browsers::RunBrowser;
 
 const LARGEST_BODY: u64 = 20_000_000;
 const LOGGED_BODY: usize = 20_000;
@@ -71,7 +71,11 @@ fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
 }
 
 /// `None` if no rule concerns its addresses.
-fn judged_addresses(trial: &RunningAttempt, url: &Url, proxy: Option<&Proxy>) -> Result<Option<Vec<SocketAddr>>> {
+fn judged_addresses(
+    trial: &RunningAttempt,
+    url: &Url,
+    proxy: Option<&Proxy>,
+) -> Result<Option<Vec<SocketAddr>>> {
     let plan = trial.run.plan;
     let destinations = plan.destinations.clone().and(trial.run.surroundings.saved_policy(&plan.profile)?);
     let Some(server) = Server::of(url).filter(|_| !destinations.is_empty()) else { return Ok(None) };
@@ -154,7 +158,11 @@ fn send(
     }
 }
 
-pub(super) fn run(trial: &mut RunningAttempt, session: Option<&RunBrowser>, exchange: &Exchange) -> Result<()> {
+pub(super) fn run(
+    trial: &mut RunningAttempt,
+    session: Option<&RunBrowser>,
+    exchange: &Exchange,
+) -> Result<()> {
     let Exchange { method, url, headers, body, expect, .. } = exchange;
     let cookies = session
         .map(|session| session.export(&[]))

@@ -2,8 +2,8 @@
 
 mod api;
 mod command;
-mod page;
 mod operations;
+mod page;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,12 +11,12 @@ use std::time::{Duration, Instant};
 use firn_core::{Category, Code, Error, Result};
 use serde_json::Value;
 
+use crate::browsers::{BrowserCheckout, RunBrowser};
 use crate::events::Event;
 use crate::evidence;
 use crate::plan::{Check, State, Step, Test};
 use crate::report::{Attempt, AttemptFile, AuthResult, FileRole, Reason, Status};
 use crate::runner::Run;
-use crate::browsers::{BrowserCheckout, RunBrowser};
 
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -79,7 +79,13 @@ impl<'a> RunningAttempt<'a> {
     }
 }
 
-fn attempt(run: &Run, session: Option<&Arc<RunBrowser>>, index: usize, test: &Test, reason: Reason) -> Attempt {
+fn attempt(
+    run: &Run,
+    session: Option<&Arc<RunBrowser>>,
+    index: usize,
+    test: &Test,
+    reason: Reason,
+) -> Attempt {
     let number =
         run.evidence.look(|report| report.test(&test.name).map_or(0, |test| test.attempts.len())) + 1;
     let stem = evidence::stem(index + 1, &test.name)

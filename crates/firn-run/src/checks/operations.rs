@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use firn_core::text::{count, quote_short};
 use firn_core::{Code, Error, Result};
-use firn_protocol::changes::{PageLoad, Changes, DialogKind, DownloadReport, Navigated};
+use firn_protocol::changes::{Changes, DialogKind, DownloadReport, Navigated, PageLoad};
 use firn_protocol::commands::*;
 use firn_protocol::wire::{Reply, Typed};
 use firn_protocol::{Command, Notice};
@@ -85,7 +85,9 @@ impl PageTest<'_, '_> {
                 self.unanswered = None;
                 self.note(acted.changes);
             }),
-            StepOperation::CloseTab => self.run(CloseTab::default(), timeout_ms).map(|_| self.unanswered = None),
+            StepOperation::CloseTab => {
+                self.run(CloseTab::default(), timeout_ms).map(|_| self.unanswered = None)
+            }
             StepOperation::Upload(upload) => {
                 // An earlier test may have put a link in a file's place.
                 upload
@@ -97,8 +99,9 @@ impl PageTest<'_, '_> {
             StepOperation::Download { name, text, sha256 } => {
                 self.download(name.as_deref(), text.as_deref(), sha256.as_deref(), timeout_ms)
             }
-            StepOperation::SwitchTab { index, url, title } => self
-                .eventually(timeout_ms, |test_run| test_run.switch_tab(*index, url.as_deref(), title.as_deref())),
+            StepOperation::SwitchTab { index, url, title } => self.eventually(timeout_ms, |test_run| {
+                test_run.switch_tab(*index, url.as_deref(), title.as_deref())
+            }),
             StepOperation::Baseline(baseline) => self.baseline(baseline, timeout_ms),
             StepOperation::Accessibility(call) => require_accessible(&self.call(call, timeout_ms)?),
             StepOperation::Extension { name, path } => self.extension(name, path),

@@ -15,12 +15,12 @@ use firn_protocol::wire::{Dispatch, Typed};
 use firn_protocol::{Command, Notice};
 
 use super::RunningAttempt;
+use crate::browsers::{RunBrowser, StartingState};
 use crate::config::Screenshots;
 use crate::events::Event;
 use crate::keep;
 use crate::plan::{Role, State, Step, Test};
 use crate::report::{FileRole, Status, StepResult};
-use crate::browsers::{RunBrowser, StartingState};
 
 /// A page that hangs must not hold up the run a second time.
 const SCREENSHOT_TIMEOUT_MS: u64 = 5_000;

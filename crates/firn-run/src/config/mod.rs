@@ -12,7 +12,7 @@ pub(crate) use capabilities::*;
 use firn_compat_names::seer::Preference;
 use firn_protocol::objects;
 pub(crate) use firn_protocol::steps::*;
-pub(crate) use source::{LARGEST_FILE, ConfigPath, Source, syntax};
+pub(crate) use source::{ConfigPath, LARGEST_FILE, Source, syntax};
 pub(crate) use test_kinds::*;
 pub use versions::schemas;
 

@@ -17,7 +17,8 @@ const ONLY_IN_TWO: &[(&str, &str, &str)] = &[
 ];
 
 pub(super) fn check(source: &Source, file: &Value) -> Result<()> {
-    let refuse = |pointer: &str, cause: &str, hint: &str| Err(source.error(&ConfigPath::of(pointer), cause, hint));
+    let refuse =
+        |pointer: &str, cause: &str, hint: &str| Err(source.error(&ConfigPath::of(pointer), cause, hint));
     let length = |pointer: &str| file.pointer(pointer).and_then(Value::as_array).map_or(0, Vec::len);
     let upgrade = r#"write "version": 2"#;
     if file["version"] == 2 {

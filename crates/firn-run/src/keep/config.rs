@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Scenario, one_line};
 use crate::Project;
-use crate::config::{LARGEST_FILE, ConfigPath, syntax};
+use crate::config::{ConfigPath, LARGEST_FILE, syntax};
 
 /// The library writes a number's text as it is, and would give each property of an object a line.
 fn on_one_line(value: &Value) -> CstInputValue {

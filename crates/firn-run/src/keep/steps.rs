@@ -6,7 +6,7 @@ use std::path::Path;
 use firn_core::target::Target;
 use firn_core::text::{count, inert_line};
 use firn_core::{Code, Error, Result};
-use firn_protocol::history::{HistoryEntry, Flow, RecordedElement};
+use firn_protocol::history::{Flow, HistoryEntry, RecordedElement};
 use firn_protocol::step;
 use firn_protocol::steps::{Step, Text};
 use serde_json::Value;
@@ -129,8 +129,9 @@ impl Scenario {
     }
 
     fn add(&mut self, step: Step, entry: &HistoryEntry) {
-        let is_used =
-            |found: &&RecordedElement| found.written().is_some_and(|one| step.locators().contains(&Some(&one)));
+        let is_used = |found: &&RecordedElement| {
+            found.written().is_some_and(|one| step.locators().contains(&Some(&one)))
+        };
         for found in entry.elements.iter().filter(|found| is_weak(found)).filter(is_used) {
             let (number, locator) =
                 (self.steps.len() + 1, inert_line(found.locator.as_deref().unwrap_or_default()));

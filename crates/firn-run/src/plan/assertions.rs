@@ -93,7 +93,10 @@ impl Compiler<'_> {
                 self.claim(place, "value", element("value").map(|target| VerifyValue { target, expected }))
             }),
             accessibility.then(|| {
-                Ok(("accessibility", StepOperation::Accessibility(self.call(&place.at("accessibility"), &audit)?)))
+                Ok((
+                    "accessibility",
+                    StepOperation::Accessibility(self.call(&place.at("accessibility"), &audit)?),
+                ))
             }),
             console_errors.map(|most| {
                 self.claim(place, "consoleErrors", Ok(VerifyErrors { most: Some(most), extension: None }))

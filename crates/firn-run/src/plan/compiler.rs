@@ -18,7 +18,7 @@ use url::Url;
 
 use super::{Auth, Choices, Plan, Test};
 use crate::config::{
-    Config, CopyLogin, ExternalWrites, ConfigPath, ProfileMode, Screenshots, Secret, Source, Text,
+    Config, ConfigPath, CopyLogin, ExternalWrites, ProfileMode, Screenshots, Secret, Source, Text,
 };
 use crate::{Project, RunHost};
 
@@ -84,7 +84,10 @@ impl Compiler<'_> {
         let parallel_pages = self.parallel_pages()?;
         self.require_unique("services", self.config.services.iter().map(|service| &service.name))?;
         self.require_unique("tests", self.config.tests.iter().map(|test| test.common().name))?;
-        self.config.scenarios.keys().try_for_each(|name| self.scenario(&ConfigPath::default(), name).map(drop))?;
+        self.config
+            .scenarios
+            .keys()
+            .try_for_each(|name| self.scenario(&ConfigPath::default(), name).map(drop))?;
         let mut tests = self.tests(to_run)?;
         let shard = self.shard(&mut tests)?;
         services.retain(|_| !choices.without_services && (shard.is_none() || !tests.is_empty()));
@@ -332,7 +335,12 @@ impl Compiler<'_> {
         })
     }
 
-    pub(super) fn timeout(&self, place: &ConfigPath, millis: Option<u64>, default: Duration) -> Result<Duration> {
+    pub(super) fn timeout(
+        &self,
+        place: &ConfigPath,
+        millis: Option<u64>,
+        default: Duration,
+    ) -> Result<Duration> {
         match millis {
             Some(0) => Err(self.error(
                 &place.at("timeoutMs"),
@@ -365,7 +373,11 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn parsed<T: std::str::FromStr<Err = Error>>(&self, place: &ConfigPath, text: &str) -> Result<T> {
+    pub(super) fn parsed<T: std::str::FromStr<Err = Error>>(
+        &self,
+        place: &ConfigPath,
+        text: &str,
+    ) -> Result<T> {
         text.parse().map_err(|error| self.relay(place, &error))
     }
 

@@ -67,7 +67,11 @@ impl Compiler<'_> {
         };
         Ok(Step {
             url: Some(whole),
-            ..Step::new(format!("{action} {}", redact::text(url)), Role::Navigates, vec![StepOperation::Load(call)])
+            ..Step::new(
+                format!("{action} {}", redact::text(url)),
+                Role::Navigates,
+                vec![StepOperation::Load(call)],
+            )
         })
     }
 
@@ -200,8 +204,11 @@ impl Compiler<'_> {
                 let click = optional(locator)?
                     .map(|target| self.act(place, cmd::Click { target, ..Default::default() }))
                     .transpose()?;
-                let download =
-                    StepOperation::Download { name: name.clone(), text: text.clone(), sha256: sha256.clone() };
+                let download = StepOperation::Download {
+                    name: name.clone(),
+                    text: text.clone(),
+                    sha256: sha256.clone(),
+                };
                 acting("waitDownload", click.into_iter().chain([download]).collect())
             }
             Dialog { accept: Some(false), value: Some(_), .. } => {

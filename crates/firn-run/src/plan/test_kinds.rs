@@ -11,7 +11,7 @@ use firn_protocol::commands::{
 use serde_json::Value;
 use ureq::http::{HeaderName, HeaderValue, Method};
 
-use super::{Check, Compiler, Exchange, Role, Step, Test, StepOperation};
+use super::{Check, Compiler, Exchange, Role, Step, StepOperation, Test};
 use crate::config::{self, ConfigPath, Shown};
 use crate::report::TestKind;
 
@@ -172,8 +172,9 @@ impl Compiler<'_> {
     }
 
     fn showing(&self, place: &ConfigPath, Shown { title, text, selector }: &Shown) -> Result<Vec<Step>> {
-        let asserting =
-            |label: &str, call| Step::new(format!("assert {label}"), Role::Asserts, vec![StepOperation::Verify(call)]);
+        let asserting = |label: &str, call| {
+            Step::new(format!("assert {label}"), Role::Asserts, vec![StepOperation::Verify(call)])
+        };
         let mut steps = Vec::new();
         if let Some(expected) = title.clone() {
             steps.push(asserting(
@@ -232,7 +233,11 @@ impl Compiler<'_> {
         }
         if steps.len() > 1 {
             // Its worker may have read the storage already.
-            steps.push(step("restart its worker".into(), Role::Audits, StepOperation::Restart { name: name.clone() }));
+            steps.push(step(
+                "restart its worker".into(),
+                Role::Audits,
+                StepOperation::Restart { name: name.clone() },
+            ));
         }
         let on_page = self.showing(
             place,
@@ -301,7 +306,9 @@ impl Compiler<'_> {
             steps.push(step(
                 "assert no errors".into(),
                 Role::Asserts,
-                StepOperation::Verify(self.call(place, &VerifyErrors { extension: Some(name.clone()), most: None })?),
+                StepOperation::Verify(
+                    self.call(place, &VerifyErrors { extension: Some(name.clone()), most: None })?,
+                ),
             ));
         }
         // Only a scenario's steps have numbers that their author can count.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use firn_compat::chrome_devtools;
-use firn_core::caller::{Caller, BrowserSelection, BrowserSource};
+use firn_core::caller::{BrowserSelection, BrowserSource, Caller};
 use firn_core::home::Home;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};
@@ -130,8 +130,9 @@ fn caller(local: &Local, args: &Mcp, is_drop_in: bool) -> Result<Caller> {
     match sources {
         [true, false, false] => caller.source = BrowserSource::throw_away(Vec::new()),
         [false, true, false] => {
-            caller.source =
-                BrowserSource::At(firn_engine::launch::profiles::foreign(&folder.clone().unwrap_or_default())?)
+            caller.source = BrowserSource::At(firn_engine::launch::profiles::foreign(
+                &folder.clone().unwrap_or_default(),
+            )?)
         }
         [false, false, _] => {}
         _ => {

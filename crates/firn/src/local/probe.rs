@@ -1,6 +1,6 @@
 //! `firn probe`: does this extension start at all?
 
-use firn_core::caller::{Caller, BrowserSource};
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Category, Code, Error, Result};
 use firn_protocol::Command;
@@ -63,13 +63,14 @@ impl Browser {
 pub fn execute(local: &Local, Probe { extension, page, title }: Probe) -> Result<Reply> {
     let path = local.path(&extension);
     firn_engine::extensions::check_folder(&path)?;
-    let caller = Caller { source: BrowserSource::throw_away(Vec::new()), quiet: true, ..local.browsing_caller()? };
+    let caller =
+        Caller { source: BrowserSource::throw_away(Vec::new()), quiet: true, ..local.browsing_caller()? };
     let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
     let mut browser =
         Browser { line: local.endpoint.line(caller, interrupted)?, timeout_ms: timeout_ms(&local.globals) };
-    browser
-        .line
-        .ask(BeginLease { terms: LeaseOptions { is_guarded: local.globals.read_only, ..LeaseOptions::default() } })?;
+    browser.line.ask(BeginLease {
+        terms: LeaseOptions { is_guarded: local.globals.read_only, ..LeaseOptions::default() },
+    })?;
     let loaded = browser.run(ExtensionLoad { path, warnings: true, ..Default::default() })?;
     let (mut data, about, mut warnings) =
         (json!(loaded), loaded.extension, loaded.warnings.unwrap_or_default());

@@ -17,7 +17,7 @@ use firn_protocol::wire::{Call, Dispatch, Reply};
 use firn_run::evidence::time;
 use firn_run::registry::Registered;
 use firn_run::report::Status;
-use firn_run::{CONFIG_FILE, Choices, RemoteBrowser, Installed, Launch, Plan, Project, Report, RunHost};
+use firn_run::{CONFIG_FILE, Choices, Installed, Launch, Plan, Project, RemoteBrowser, Report, RunHost};
 use serde_json::{Value, json};
 
 use super::progress::Progress;

@@ -11,7 +11,9 @@ fn a_browser_outlives_the_daemon_s_idle_threads() {
     let firn = Firn::showing("<script>window.kept = 7</script>");
     // A child that is tied to the thread which started it would end with that thread.
     let threads = format!("/proc/{}/task", firn.daemon_pid());
-    crate::support::eventually("only the main thread", || (std::fs::read_dir(&threads).unwrap().count() == 1).then_some(()));
+    crate::support::eventually("only the main thread", || {
+        (std::fs::read_dir(&threads).unwrap().count() == 1).then_some(())
+    });
     assert_eq!(firn.eval("kept"), 7);
 }
 
@@ -136,7 +138,9 @@ fn the_log_explains_a_failure_without_its_secrets() {
     firn.refuses("fill label=Code planted-text --timeout 200ms", "TARGET_DISABLED");
     firn.run("open http://127.0.0.1:1/?token=planted-token");
     let log = firn.read("home/daemon.log");
-    ["a command failed", "command=\"fill\"", "TARGET_DISABLED", "is disabled", "NAVIGATION_FAILED"].iter().for_each(|part| assert_has(&log, part));
+    ["a command failed", "command=\"fill\"", "TARGET_DISABLED", "is disabled", "NAVIGATION_FAILED"]
+        .iter()
+        .for_each(|part| assert_has(&log, part));
     assert_lacks(&log, "planted");
 }
 

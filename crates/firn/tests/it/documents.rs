@@ -10,7 +10,7 @@ fn the_references_are_current() {
     ];
     for (topic, page, stored) in stored {
         let written = Firn::new().ok(&format!("help {topic}"));
-        assert!(stored.trim_end() == written, "run: cargo run -- help {topic} > docs/{page}.md");
+        assert!(stored.trim_end() == written, "docs/{page}.md is outdated: run cargo xtask generate");
     }
 }
 

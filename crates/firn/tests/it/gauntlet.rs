@@ -207,8 +207,13 @@ fn serve_cases(firn: &Firn) {
 fn play(firn: &Firn, case: &Value) {
     let name = text(&case["name"]);
     println!("== {name}: {}", text(&case["what"]));
-    let attempt =
-        Attempt { firn, name, expect: &case["expect"], snapshot: String::new(), earlier_snapshot: String::new() };
+    let attempt = Attempt {
+        firn,
+        name,
+        expect: &case["expect"],
+        snapshot: String::new(),
+        earlier_snapshot: String::new(),
+    };
     attempt.play(case["steps"].as_array().unwrap());
 }
 

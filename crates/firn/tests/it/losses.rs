@@ -114,6 +114,7 @@ fn downloads_that_nobody_asked_for_stop_at_the_bound() {
     );
     firn.until("downloads", "50 MB unasked");
     firn.ok("wait --text Done");
+    assert!(firn.site.await_requests(|all| all.iter().filter(|one| one.path == "/part").count() == 6));
     assert!(stored() <= 50_000_000);
     assert_has(&firn.ok("download text=Get"), "60000000 bytes");
     firn.ok(&format!("open {}", firn.site.url("/whole")));

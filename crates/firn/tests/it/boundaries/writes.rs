@@ -97,7 +97,7 @@ fn read_only_holds_for_a_page_that_is_open_and_for_that_agent_alone() {
     firn.ok("verify-state text=Go enabled");
     assert_has(&firn.ok("click text=Go --read-only"), "failed blocked by the write guard POST");
     firn.ok("wait --text 'All tried'");
-    firn.ok("close t1");
+    firn.ok("close-tab t1");
     firn.ok(&format!("open {page} --agent other"));
     firn.ok("eval --agent other \"post('other')\"");
     firn.ok(&format!("open {page}"));

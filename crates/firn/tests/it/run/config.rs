@@ -94,7 +94,7 @@ fn the_schemas_are_current() {
         let stored = firn.read(repository().join(format!("schemas/{name}.schema.json")));
         assert!(
             stored.trim_end() == firn.ok(&format!("schema {name}")),
-            "run: cargo run -- schema {name} > schemas/{name}.schema.json"
+            "schemas/{name}.schema.json is outdated: run cargo xtask generate"
         );
     }
 }

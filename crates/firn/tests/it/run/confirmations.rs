@@ -119,7 +119,7 @@ fn a_profile_is_listed_without_its_path_and_reset_only_by_a_person() {
     let reset = "profile reset --name work --reason 'left the firm'";
     firn.run_with_input(reset, b"yes\n").refused("CONFIRMATION_REQUIRED");
     assert_has(&Outcome::of(in_terminal(&firn, reset, "", &["yes"])).out, "in use by agent other");
-    firn.ok("close --profile work --agent other");
+    firn.ok("close-tab --profile work --agent other");
     Outcome::of(in_terminal(&firn, reset, "", &["yes"])).ok();
     assert_eq!(firn.ok("profile list"), "no profiles");
     firn.ok(&format!("open {url} --profile work"));
