@@ -30,7 +30,7 @@ const POLL: Duration = Duration::from_millis(5);
 pub type StoredSecrets<'a> = &'a (dyn Fn() -> Result<Vec<String>> + Sync);
 
 pub(crate) enum Ended {
-    /// With what the reader of its output returned.
+    /// The exit status, and what the output reader returned.
     Exited(ExitStatus, String),
     OutOfTime,
     Interrupted,
@@ -142,7 +142,7 @@ impl Attempt<'_> {
         if ended.success() { Ok(()) } else { Err(Error::new(Code::TaskFailed, message, "see its log")) }
     }
 
-    /// Also returns its last lines, as the end of a sentence.
+    /// Runs a hook or the work. Returns its status, and its last lines as a suffix for an error message.
     fn execute(
         &self,
         command: &mut Command,

@@ -1,4 +1,4 @@
-//! The live automations, and the slots of their schedules.
+//! The live automations, and their slots: the times at which their schedules are due.
 
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Code, Error, Result};
@@ -11,7 +11,7 @@ use crate::{Definition, Manifest, Run, Store, Time, Trigger};
 
 pub struct Automation {
     pub definition: Definition,
-    /// `None` for one that was imported.
+    /// `None` for an automation that was imported, not published.
     pub live_version: Option<u32>,
     pub enabled: bool,
     pub created_at: Time,
@@ -31,7 +31,7 @@ pub struct Edit {
     timeout_seconds: Option<f64>,
 }
 
-/// An input that comes back as it was shown keeps its value, which its editor may never have seen.
+/// Restores each input that comes back unchanged in its redacted form, since the editor never saw its value.
 fn with_hidden_values(inputs: Map<String, Value>, former: &Definition) -> Result<Map<String, Value>> {
     let shown = former.redacted().input_overrides;
     let restore = |(name, value): (String, Value)| match former.input_overrides.get(&name) {
@@ -79,7 +79,7 @@ impl Store {
         })
     }
 
-    /// Its config, with its state and latest run.
+    /// The automation's config, state and latest run, as JSON for display.
     pub fn shown(&self, automation: &Automation) -> Result<Value> {
         let (definition, latest) = (&automation.definition, self.runs(&automation.definition.id, 1)?.pop());
         let missing = [&definition.task_path, &definition.task_meta_path].into_iter().flatten();
@@ -101,7 +101,7 @@ impl Store {
             .collect())
     }
 
-    /// Within a transaction. Without `enabled`, that stays as it is.
+    /// Makes a definition live. Call this inside a transaction. `enabled: None` keeps the current setting.
     pub(crate) fn set_live(
         &self,
         definition: &Definition,
@@ -114,7 +114,7 @@ impl Store {
         let last_slot = former.as_ref().and_then(|former| former.last_slot);
         let unchanged =
             former.filter(|former| former.definition.schedule_payload == definition.schedule_payload);
-        // A clock that was set back must not bring a slot again.
+        // A clock that was set back must not fire a slot again.
         let fresh = definition.schedule()?.next(now.max(last_slot.unwrap_or(now)), None);
         let next_slot = unchanged.and_then(|former| former.next_slot).or(fresh).filter(|_| enabled);
         self.execute(
@@ -170,7 +170,7 @@ impl Store {
         })
     }
 
-    /// With its versions and runs. Only folders that firn made are deleted.
+    /// Removes an automation with its versions and runs. Only folders that firn made are deleted.
     pub fn remove(&self, id: &str) -> Result<()> {
         let _no_publishing = self.publishing_lock()?;
         let (runs, versions) = self.atomically(|| {
@@ -197,7 +197,7 @@ impl Store {
         Ok(())
     }
 
-    /// Queues a run for each automation that is due and has none under way. Slots that were missed become that one run.
+    /// Queues a run for each automation that is due and has none under way. Missed slots become that one run.
     /// Returns when to look again.
     pub(crate) fn fire_due(&self, now: Time) -> Result<Option<Time>> {
         let due = || {

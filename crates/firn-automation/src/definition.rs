@@ -21,9 +21,9 @@ pub struct Definition {
     pub task_path: Option<PathBuf>,
     pub task_meta_path: Option<PathBuf>,
     pub entrypoint: String,
-    /// A monitor has these instead of a task.
+    /// Set instead of `task_path` for a monitor, which runs a project's tests.
     pub checks: Option<Checks>,
-    /// The manifest's whole table.
+    /// The manifest's whole `[schedule]` table.
     pub schedule_payload: Map<String, Value>,
     pub output_dir: PathBuf,
     pub result_json_path: Option<PathBuf>,
@@ -44,15 +44,15 @@ pub struct Definition {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Checks {
-    /// Its relative paths start at its folder, also when its content is the copy's.
+    /// The original config. Relative paths start at its folder, even when the content comes from `copy`.
     pub config: PathBuf,
     /// The config as it was published.
     pub copy: Option<PathBuf>,
-    /// None means all.
+    /// The tests to run. Empty means all.
     pub tests: Vec<String>,
 }
 
-/// How its publisher called firn, so that no run depends on who started the service.
+/// The flags and variables that firn was given at publishing, so that no run depends on who started the service.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Launch {
@@ -61,7 +61,7 @@ pub struct Launch {
 }
 
 impl Definition {
-    /// It names a folder.
+    /// An id must be usable as a folder name.
     pub fn require_id(id: &str) -> Result<()> {
         let is_odd = |character: char| character.is_control() || r#"/\:*?"<>|"#.contains(character);
         if (1..=100).contains(&id.len()) && !id.starts_with(['.', '-']) && !id.contains(is_odd) {
@@ -101,7 +101,7 @@ impl Definition {
         }
     }
 
-    /// Without the credentials that its inputs and hooks may hold.
+    /// A copy without the credentials that its inputs and hooks may hold.
     pub fn redacted(&self) -> Self {
         let hooks = |hooks: &[String]| hooks.iter().map(|hook| redact::log(hook)).collect();
         Self {
@@ -114,7 +114,7 @@ impl Definition {
         }
     }
 
-    /// Without the launch, which may hold a proxy's password.
+    /// Redacted JSON for display. It omits `launch`, which may hold a proxy's password.
     pub fn shown(&self) -> Value {
         let mut shown = json!(self.redacted());
         shown.as_object_mut().map(|all| all.shift_remove("launch"));
@@ -123,7 +123,7 @@ impl Definition {
         shown
     }
 
-    /// Where it and its hooks run.
+    /// The working folder of the automation and its hooks.
     pub fn folder(&self) -> &Path {
         let file = self.task_path.as_ref().or(self.checks.as_ref().map(|checks| &checks.config));
         file.and_then(|file| file.parent()).unwrap_or(Path::new("/"))

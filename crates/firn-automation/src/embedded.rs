@@ -27,7 +27,7 @@ pub fn template() -> Files {
     embedded::files::<Python>("template/")
 }
 
-/// The folder to put on Python's path. It appears whole or not at all.
+/// Unpacks the Python SDK atomically, if need be, and returns the folder to put on Python's path.
 pub(crate) fn sdk(home: &Home) -> Result<PathBuf> {
     let (mut hasher, mut sdk) = (DefaultHasher::new(), embedded::files::<Python>(""));
     sdk.retain(|path, _| !path.starts_with("template/"));
@@ -45,7 +45,7 @@ pub(crate) fn sdk(home: &Home) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Each one's name and goal.
+/// The name and goal of each example task.
 pub fn examples() -> Vec<(String, String)> {
     let summary = |(path, content): (&String, &Cow<[u8]>)| {
         let meta: serde_json::Value = serde_json::from_slice(content).ok()?;

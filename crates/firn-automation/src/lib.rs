@@ -1,5 +1,5 @@
-//! Python tasks, their published versions, and the service that runs those on a schedule. It knows no browser: a run is
-//! firn again, as a child process.
+//! Python tasks, their published versions, and the service that runs those on a schedule. It knows no browser:
+//! each run is a firn child process.
 
 mod attempt;
 mod automations;

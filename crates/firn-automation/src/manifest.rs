@@ -19,7 +19,7 @@ const LONGEST_SECONDS: f64 = 366.0 * 24.0 * 60.0 * 60.0;
 
 pub struct Manifest {
     pub definition: Definition,
-    /// The keys that have no effect.
+    /// A warning for each key that has no effect.
     pub notes: Vec<String>,
 }
 
@@ -30,7 +30,7 @@ struct Reader<'a> {
     known: RefCell<Vec<(&'static str, &'static str)>>,
 }
 
-/// `None` if it holds a number that JSON lacks.
+/// `None` if the item holds `inf` or `nan`, which JSON lacks.
 fn as_json(item: &Item) -> Option<Value> {
     use toml_edit::Value::*;
     if let Some(table) = item.as_table_like() {
@@ -139,7 +139,7 @@ impl Reader<'_> {
             })
     }
 
-    /// Windows users write backslashes.
+    /// Resolves a path against the manifest's folder, accepting Windows backslashes on any system.
     fn path(&self, written: &str) -> PathBuf {
         let folder = self.path.parent().unwrap_or(Path::new("/"));
         let as_written = folder.join(written);
@@ -163,7 +163,7 @@ impl Reader<'_> {
         let mode = self.text("schedule", "mode", Some("manual"))?.to_lowercase();
         let used = MODES.iter().filter(|(name, _)| *name == mode).flat_map(|(_, keys)| *keys);
         used.chain(&["timezone"]).for_each(|key| _ = self.item("schedule", key));
-        // Nobody who writes a time and no mode means that it should never run.
+        // A time without a `mode` would default to manual and never run, so refuse it.
         match MODES.iter().flat_map(|(_, keys)| *keys).find(|key| table.contains_key(**key)) {
             Some(key) if !table.contains_key("mode") => Err(self.fault(
                 "schedule",
@@ -256,7 +256,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// They are no errors, since browser-cli's manifests may have them.
+    /// Warnings for keys that have no effect. They are not errors, since browser-cli's manifests may have them.
     fn unused_keys(&self) -> Vec<String> {
         let (known, mut notes) = (self.known.borrow(), Vec::new());
         let mut note = |holder: &dyn TableLike, table: &str, key: &str, valid: Vec<&str>| {
@@ -302,7 +302,7 @@ impl Manifest {
         Ok(Self { definition, notes: reader.unused_keys() })
     }
 
-    /// For a task's folder that has no manifest.
+    /// A default manifest for a task's folder that has none.
     pub fn of_task(folder: &Path) -> Result<Self> {
         let Meta { id, name, goal } = Meta::read(&folder.join(META_FILE))?;
         Definition::require_id(&id).map_err(|error| {
@@ -321,7 +321,7 @@ impl Manifest {
         )
     }
 
-    /// For a project that has none.
+    /// A default manifest that runs a project's tests.
     pub fn of_checks(config: &Path, project: &str) -> Result<Self> {
         let words: Vec<_> = project
             .split(|one: char| !one.is_alphanumeric())

@@ -22,7 +22,7 @@ const MOST_FILES: usize = 2000;
 const LARGEST_SNAPSHOT: u64 = 50_000_000;
 const RECORD_FILE: &str = "publish.json";
 
-/// The database holds it as JSON, so its fields may be added to but not changed.
+/// A published version. The database holds it as JSON, so its fields may be added to but not changed.
 #[derive(Serialize, Deserialize)]
 pub struct Version {
     pub version: u32,
@@ -83,7 +83,7 @@ fn source_files(folder: &Path, definition: &Definition, home: &Path) -> Result<V
     }
 }
 
-/// Read-only, and on the disk before the database says that it is there. Returns its SHA-256.
+/// Writes a read-only file, and syncs it before the database refers to it. Returns its SHA-256.
 fn write_lasting(path: &Path, content: &[u8], like: Option<&Path>) -> Result<String> {
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
@@ -100,7 +100,7 @@ fn write_lasting(path: &Path, content: &[u8], like: Option<&Path>) -> Result<Str
 }
 
 impl Definition {
-    /// As it is once its files are in `snapshot`.
+    /// A copy of the definition whose paths point into `snapshot`.
     fn moved(&self, from: &Path, snapshot: &Path) -> Self {
         let inside = |path: &PathBuf| snapshot.join(path.strip_prefix(from).unwrap_or(path));
         let mut moved = self.clone();
@@ -199,7 +199,7 @@ impl Store {
         };
         _ = fs::remove_dir_all(&staging);
         let staged = published.stage(&paths, &staging).and_then(|()| {
-            // The source is what its author can mend.
+            // Errors name the source files, which the author can fix, instead of the staged copies.
             let in_source =
                 |message: String| message.replace(&*staging.to_string_lossy(), &source.to_string_lossy());
             validate(&definition.moved(source, &staging))
@@ -223,7 +223,7 @@ impl Store {
         Ok(published)
     }
 
-    /// To this version, or else to the one before the live one. Returns which.
+    /// Makes version `number` live, or else the one before the live one. Returns its number.
     pub fn roll_back(&self, id: &str, number: Option<u32>, now: Time) -> Result<u32> {
         self.atomically(|| {
             let live = self.automation(id)?.live_version.unwrap_or_default();

@@ -19,7 +19,7 @@ pub enum Status {
     Running,
     Success,
     Failed,
-    /// The service ended during it, or it was withdrawn before it began.
+    /// The service ended during the run, or the run was withdrawn before it began.
     Interrupted,
 }
 
@@ -37,13 +37,13 @@ firn_core::display_as_serialized!(Status, Trigger);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
     pub run_id: String,
-    /// As it was when the run was queued.
+    /// The definition as it was when the run was queued.
     pub definition: Definition,
     pub version: Option<u32>,
     pub trigger_type: Trigger,
     pub status: Status,
     pub attempt_number: u32,
-    /// The time of the schedule that it is for.
+    /// The scheduled time that this run is for.
     pub slot: Option<Time>,
     pub queued_at: Time,
     pub not_before: Time,
@@ -51,7 +51,7 @@ pub struct Run {
     pub finished_at: Option<Time>,
     pub error: Option<Error>,
     pub artifacts_dir: PathBuf,
-    /// The run that tries again.
+    /// The id of the run that retries this one.
     pub retry_run_id: Option<String>,
 }
 
@@ -95,7 +95,7 @@ impl Run {
         serde_json::from_slice(&std::fs::read(self.result_path()).ok()?).ok()
     }
 
-    /// The last whole lines of its log within so many bytes, and how many bytes come before those.
+    /// The whole lines in the log's last `bytes` bytes, and the offset at which they start.
     pub fn log_end(&self, bytes: u64) -> (String, u64) {
         firn_os::files::end_of(&self.log_path(), bytes)
     }
@@ -135,7 +135,7 @@ impl Store {
         )
     }
 
-    /// By its id, or by enough of the start of that.
+    /// Finds a run by its id, or by a unique prefix of the id.
     pub fn run(&self, run_id: &str) -> Result<Run> {
         let mut found =
             self.records("SELECT record FROM runs WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", [run_id])?;
@@ -165,7 +165,7 @@ impl Store {
         self.execute("UPDATE runs SET status = ?, record = ? WHERE id = ?", values).map(drop)
     }
 
-    /// `inputs` go before the automation's own.
+    /// Queues a run. `inputs` override the automation's own.
     pub fn queue(&self, id: &str, inputs: Map<String, Value>, trigger: Trigger, now: Time) -> Result<Run> {
         self.atomically(|| {
             let mut automation = self.automation(id)?;
@@ -192,7 +192,7 @@ impl Store {
         })
     }
 
-    /// A run that was cut short is not tried again, since it may have done its work.
+    /// Records the outcome and queues any retry. A run that was cut short may have done its work, so it gets none.
     pub(crate) fn finish(&self, mut run: Run, outcome: Result<()>, now: Time) -> Result<()> {
         let may_retry =
             outcome.as_ref().is_err_and(|error| !matches!(error.code, Code::RunTimedOut | Code::Cancelled));
@@ -229,7 +229,7 @@ impl Store {
         })
     }
 
-    /// For whoever holds the service's lock, and so knows that nothing runs.
+    /// Marks every running run as interrupted. The caller must hold the service's lock, so that none really runs.
     pub(crate) fn mark_interrupted(&self, now: Time) -> Result<()> {
         self.atomically(|| {
             self.end_all(
@@ -240,7 +240,7 @@ impl Store {
         })
     }
 
-    /// Ends the queued runs that nobody has asked for by hand.
+    /// Ends the automation's queued scheduled runs and automatic retries. Manual runs stay queued.
     pub(crate) fn withdraw_scheduled(&self, id: &str, now: Time) -> Result<()> {
         let queued =
             self.records::<Run>("SELECT record FROM runs WHERE status = 'queued' AND automation = ?", [id])?;

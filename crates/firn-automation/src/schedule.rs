@@ -102,7 +102,7 @@ impl Schedule {
         schedule.next(Time(0), None).ok_or_else(|| unusable("no day fits it")).map(|_| schedule)
     }
 
-    /// The first slot after `now`. An interval keeps the beat of the slot that was just fired, unless that was missed by a whole one.
+    /// The first slot after `now`. An interval counts from `fired`, or from `now` if a whole interval was missed.
     pub fn next(&self, now: Time, fired: Option<Time>) -> Option<Time> {
         match self {
             Self::Manual => None,

@@ -17,12 +17,12 @@ use serde_json::{Value, json};
 use crate::attempt::{Attempt, StoredSecrets};
 use crate::{Store, Time};
 
-/// The clock may be set, and the machine may sleep, so no wait is longer.
+/// The clock may be changed and the machine may sleep, so the scheduler checks at least this often.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(30);
 const LARGEST_REQUEST: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(10);
-/// They are about one caller, and each automation has its own.
+/// Variables that describe one caller. The service must not inherit them, since each automation has its own.
 const CALLER_VARIABLES: &[&str] = &[
     "FIRN_AGENT",
     firn_compat_names::browser_cli::AGENT_VARIABLE,
@@ -40,7 +40,7 @@ fn unavailable(home: &Home, cause: impl std::fmt::Display) -> Error {
     Error::new(Code::DaemonUnavailable, format!("the automation service {cause}"), hint)
 }
 
-/// `None` if no service runs.
+/// Sends the service one line, and returns its answer. `None` if no service runs.
 fn ask(home: &Home, word: &str) -> Option<Result<Value>> {
     let (mut stream, mut line) = (socket::connect(&home.automation_service("sock")).ok()?, String::new());
     stream.set_read_timeout(Some(PATIENCE)).ok()?;
@@ -49,7 +49,7 @@ fn ask(home: &Home, word: &str) -> Option<Result<Value>> {
     serde_json::from_str(&line).ok()
 }
 
-/// Also makes it look at the database now.
+/// The service's pid, build and start time. Asking also makes it check the database at once.
 pub fn status(home: &Home) -> Option<Value> {
     ask(home, "status")?.ok()
 }
@@ -59,7 +59,7 @@ pub fn console_link(home: &Home, request: &Value) -> Result<Value> {
     ask(home, &format!("console {request}")).unwrap_or_else(|| Err(unavailable(home, "does not answer")))
 }
 
-/// Returns once it has ended, with whether it ran.
+/// Stops the service and waits for it to exit. Returns whether it was running.
 pub fn stop(home: &Home) -> Result<bool> {
     let (was_running, deadline) = (ask(home, "stop").is_some(), Instant::now() + PATIENCE);
     while was_running && Lock::is_held(&home.automation_service("lock")) {
@@ -71,7 +71,7 @@ pub fn stop(home: &Home) -> Result<bool> {
     Ok(was_running)
 }
 
-/// Starts it unless it runs. That of another build gives way if it is idle.
+/// Starts the service unless it is running. An idle service of another build is replaced.
 pub fn ensure(home: &Home, build: &str) -> Result<Value> {
     let failed = |cause| unavailable(home, format!("cannot be started: {cause}"));
     files::private_dir(home.root()).map_err(failed)?;
@@ -95,7 +95,7 @@ pub fn ensure(home: &Home, build: &str) -> Result<Value> {
     status(home).ok_or_else(|| unavailable(home, "ended as it started"))
 }
 
-/// `None` if another service has it. A reader of the database holds it for a moment too, and so does a service that is ending.
+/// Takes the service's lock, waiting out a database reader or an exiting service. `None` if a service runs.
 fn take_lock(home: &Home) -> Result<Option<Lock>> {
     let deadline = Instant::now() + PATIENCE;
     loop {
@@ -149,7 +149,7 @@ pub fn serve(
                 _ = wake_clock.send(());
             }
         });
-        // Without its socket, as when FIRN_HOME was deleted, nobody could ever stop it.
+        // Exit if the socket is gone, as when FIRN_HOME was deleted, since nobody could stop the service then.
         while !stopping.load(Ordering::Relaxed) && path.exists() {
             let next = store.fire_due(Time::now()).inspect_err(complain).ok().flatten();
             _ = wake_worker.send(());

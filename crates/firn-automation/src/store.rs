@@ -1,4 +1,4 @@
-//! The database, its migrations, and its transactions. Every change is one transaction, so a kill leaves none half made.
+//! The database and its migrations. Every change is one transaction, so a kill leaves none half made.
 
 use std::fmt;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use serde::{Serialize, Serializer};
 
 const BUSY_LIMIT: Duration = Duration::from_secs(30);
 
-/// Each takes the format from its index to the next version. Released ones are never changed.
+/// `MIGRATIONS[n]` takes the database from version `n` to `n + 1`. Never change a released one.
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE automations (
         id TEXT PRIMARY KEY, definition TEXT NOT NULL, live_version INTEGER, enabled INTEGER NOT NULL,
@@ -127,7 +127,7 @@ impl Store {
     pub(crate) fn connect(home: &Home) -> Result<Self> {
         let path = home.automation_database();
         files::private_dir(home.root()).map_err(|cause| unusable(home, cause))?;
-        // Two that switch a new file to WAL at once would not wait for each other.
+        // SQLite's busy timeout does not cover two processes that switch a new file to WAL at once.
         let _alone = Lock::wait_for(&path.with_extension("lock")).map_err(|cause| unusable(home, cause))?;
         let opening = Connection::open(&path).and_then(|connection| {
             connection.busy_timeout(BUSY_LIMIT)?;

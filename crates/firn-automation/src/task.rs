@@ -26,7 +26,7 @@ const META_KEYS: [&str; 6] =
     ["task", "environment", "success_path", "recovery_hints", "failures", "knowledge"];
 /// Importing a task should do no work.
 const IMPORT_LIMIT: Duration = Duration::from_secs(60);
-/// With `-m`, a module in the working folder could stand in for the SDK.
+/// Starts the SDK's runner. With `python -m`, a module in the working folder could shadow the SDK.
 const START: &str = "import sys; sys.path[0] = sys.argv.pop(1); import runpy; runpy.run_module('firn.runner', run_name='__main__')";
 
 pub(crate) fn invalid(place: impl std::fmt::Display, cause: &str, hint: &str) -> Error {
@@ -138,7 +138,7 @@ impl Report {
 pub struct Setting<'a> {
     pub home: &'a Home,
     pub folder: &'a Path,
-    /// The JSON of the caller as whom the SDK acts.
+    /// The `Caller` that the SDK acts as, in JSON.
     pub caller: String,
     pub variables: std::collections::BTreeMap<String, String>,
     pub timeout: Option<Duration>,
@@ -151,7 +151,7 @@ impl Task {
         Self { task_path, artifacts_dir, entrypoint: "run".into(), ..Self::default() }
     }
 
-    /// Imports it, and checks its entry point.
+    /// Imports the task, and checks its entry point.
     pub fn validate(&self, setting: Setting) -> Result<()> {
         let setting = Setting { timeout: setting.timeout.or(Some(IMPORT_LIMIT)), ..setting };
         self.execute("validate", &setting).map(drop).map_err(|error| match error.code {
@@ -164,7 +164,7 @@ impl Task {
         })
     }
 
-    /// Its own output goes to standard error.
+    /// Runs the task and returns its result. What the task prints goes to standard error.
     pub fn run(&self, setting: &Setting) -> Result<Value> {
         self.execute("run", setting)
     }

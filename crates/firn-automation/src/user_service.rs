@@ -11,9 +11,9 @@ pub const MANAGERS: [&str; 3] = ["systemd", "launchd", "task-scheduler"];
 pub struct UserService {
     pub path: PathBuf,
     pub content: Vec<u8>,
-    /// What to run once the file is written.
+    /// The commands to run once the file is written.
     pub install: Vec<Vec<String>>,
-    /// What to run before it is deleted.
+    /// The command to run before the file is deleted.
     pub uninstall: Vec<String>,
 }
 
@@ -108,7 +108,7 @@ impl UserService {
             }
             _ => {
                 let unit = format!("{name}.service");
-                // The runs' keepers end their own trees, and a daemon that a run has started may serve agents too.
+                // `KillMode=process`: supervisors end the runs, and a daemon that a run started may serve agents.
                 let content = format!(
                     "[Unit]\nDescription=firn automations\n\n[Service]\nExecStart={}\nRestart=on-failure\nKillMode=process\n\n\
                      [Install]\nWantedBy=default.target\n",

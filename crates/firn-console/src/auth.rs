@@ -1,4 +1,4 @@
-//! Who may use the console: a link's token buys one login, which lives only in that page's memory.
+//! Console auth: a link's token is exchanged once for a login, which lives only in that page's memory.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -13,19 +13,19 @@ use serde_json::{Value, json};
 const LINK_LIFE: Duration = Duration::from_secs(10 * 60);
 const MOST_TOKENS: usize = 100;
 
-/// Only hashes are kept and compared, which takes no time that tells of a token.
+/// Only hashes of tokens are stored and compared, so that timing reveals nothing about a token.
 type Hash = Vec<u8>;
 
 #[derive(Default)]
 struct Tokens {
-    /// Each with when it was made, and the view that it opens.
+    /// Each unused link's token, when it was made, and the view that it opens.
     links: VecDeque<(Hash, Instant, String)>,
     /// Each login, with its CSRF token.
     logins: VecDeque<(Hash, Hash)>,
 }
 
 pub(crate) struct ConsoleAuth {
-    /// The only `Host` that is answered, so that no other site's name can be pointed here.
+    /// The only `Host` header that is answered, which prevents DNS rebinding.
     pub host: String,
     tokens: Mutex<Tokens>,
 }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::{Shared, text};
 
 impl Shared {
-    /// Its answer goes to the page as it is.
+    /// Sends the daemon a request about a tab, and returns the reply's data unchanged.
     fn on_tab(&self, question: impl Ask) -> Result<Value> {
         self.host
             .send(question.operation())?
@@ -31,9 +31,9 @@ impl Shared {
         Ok(self.host.send(LiveAgents.operation())?.map_or(json!([]), |reply| reply.data))
     }
 
-    /// What every open page asks for all the time.
+    /// What every open console page polls: the pending confirmation, if any.
     fn pulse(&self) -> Value {
-        // That keeps a takeover alive while its person looks at something else.
+        // Listing the agents keeps a takeover alive while the user is on another view.
         if !locked(&self.taken).is_empty() {
             _ = self.agents();
         }
@@ -100,7 +100,7 @@ impl Shared {
         }
     }
 
-    /// Errors, and the evidence that cites them, may name these folders.
+    /// Hides firn's private folders in a response, since errors and evidence may name them.
     pub fn without_private_paths(&self, json: String) -> String {
         let home = self.host.home();
         [home.profiles(), home.scratch(), home.channels()].iter().fold(json, |json, folder| {

@@ -1,4 +1,4 @@
-//! A run's files. A page names one by its place in the manifest, and gets only the bytes that the manifest vouches for.
+//! A run's files. A page names one by its index in the manifest, and gets it only if its hash matches.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_core::text::shorten;

@@ -1,4 +1,4 @@
-//! A project's runs, each read by the verifying reader.
+//! A project's runs, each verified against its manifest.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::{Shared, text};
 const PAGE: usize = 25;
 const MOST_SUMMARIES: usize = 2000;
 
-/// A finished run is verified again only when one of its files has been touched.
+/// Caches run summaries, so that a finished run is verified again only when one of its files changes.
 #[derive(Default)]
 pub(crate) struct Summaries(Mutex<HashMap<PathBuf, (u64, Value)>>);
 
@@ -37,7 +37,7 @@ impl Summaries {
             "durationMs": report.duration_ms, "tally": report.tally(),
             "tests": tests.map(|test| json!({"name": test.name, "status": test.status, "durationMs": test.duration_ms})).collect::<Value>(),
         });
-        // A run that is killed changes no file.
+        // An active run is not cached, since it can be killed without any file changing.
         if report.status != Status::Active {
             let known = &mut *locked(&self.0);
             if known.len() >= MOST_SUMMARIES {
@@ -58,7 +58,7 @@ impl Shared {
         )
     }
 
-    /// Of the first project, unless one is named.
+    /// One page of the runs of the named project, or else of the first project.
     pub fn history(&self, args: &Value) -> Result<Value> {
         let all = registry::list(self.host.home())?;
         let Some(id) = Some(text(&args["project"]))
@@ -68,7 +68,7 @@ impl Shared {
             return Ok(Value::Null);
         };
         let page = args["page"].as_u64().unwrap_or(1).max(1) as usize;
-        // The other projects stay within reach of one that is broken.
+        // A broken project is reported as a `fault`, so that the page can still list the others.
         let runs = self.project(id).and_then(|project| project.project().runs());
         let folders = runs.as_deref().map(evidence::list).unwrap_or_default();
         let name = all.iter().find(|one| one.id == id).map_or(id, |one| &one.name);

@@ -1,4 +1,4 @@
-//! The empty shell for anyone, and the calls under `/api/` for whoever has logged in.
+//! Serves the static assets to anyone, and the calls under `/api/` to whoever has logged in.
 
 use std::sync::Arc;
 
@@ -48,7 +48,7 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-/// Every request passes here, and every response gets its protective headers.
+/// Middleware that checks every request's `Host` and `Origin`, and adds the security headers to the response.
 async fn same_site(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> impl IntoResponse {
     let (headers, host) = (request.headers(), Some(shared.auth.host.as_str()));
     let is_own_origin = header(headers, "origin").map(|origin| origin.strip_prefix("http://") == host);

@@ -1,5 +1,5 @@
-//! The local web page. It reaches browsers only through [`Host`]. Nothing sent to it names a program, a variable or a process,
-//! and only registering a project names a path.
+//! The local web page. It reaches browsers only through [`Host`]. Nothing sent to it names a program, a variable
+//! or a process, and only registering a project names a path.
 
 mod auth;
 mod automations;
@@ -48,7 +48,7 @@ pub trait Host: Send + Sync {
     /// The rows of `doctor`'s matrix.
     fn runtimes(&self) -> Value;
 
-    /// Starts it if need be, and has it look at its database.
+    /// Starts the automation service if need be, and has it check its database.
     fn wake_automation_service(&self) -> Result<()>;
 }
 
@@ -58,7 +58,7 @@ struct Shared {
     questions: questions::Questions,
     started: projects::Started,
     summaries: history::Summaries,
-    /// The tabs that it has taken over.
+    /// The tabs that this console has taken over.
     taken: Mutex<Vec<String>>,
     last_call: Mutex<Instant>,
 }
@@ -67,11 +67,11 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// It serves on a thread of its own. Dropping it ends the runs that it has started, and hands tabs back.
+/// The console's server, on its own thread. Dropping it ends the runs that it started, and hands tabs back.
 pub struct Console(Arc<Shared>);
 
 impl Console {
-    /// Port 0 is any.
+    /// Listens on loopback. Port 0 picks a free port.
     pub fn start(host: Box<dyn Host>, port: u16) -> Result<Self> {
         let taken = |cause| {
             Error::new(
@@ -93,12 +93,12 @@ impl Console {
         http::serve(listener, shared.clone()).map_err(Error::internal).map(|()| Self(shared))
     }
 
-    /// It works once, and opens on the view that `route` names, such as `automations`.
+    /// A single-use login link that opens the view that `route` names, such as `automations`.
     pub fn link(&self, route: &str) -> Result<String> {
         self.0.auth.link(route)
     }
 
-    /// For how long no page has been open and none of its runs active.
+    /// How long it is since a page last called. Zero while a run that the console started is active.
     pub fn idle_time(&self) -> Duration {
         let is_running = locked(&self.0.started.0).iter().any(|(_, thread)| !thread.is_finished());
         if is_running { Duration::ZERO } else { locked(&self.0.last_call).elapsed() }

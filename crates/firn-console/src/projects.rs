@@ -80,7 +80,7 @@ impl Shared {
         Ok(json!({"id": project.id, "contract": plan.contract(), "profiles": self.host.profiles()}))
     }
 
-    /// Returns its id as soon as it has one.
+    /// Starts a run in the background, and returns its id as soon as it has one.
     pub fn start_run(self: &Arc<Self>, args: &Value) -> Result<Value> {
         let options = RunOptions::deserialize(args)
             .map_err(|cause| Error::invalid(cause.to_string(), "choose from the form"))?;

@@ -34,7 +34,7 @@ impl Address {
         }
     }
 
-    /// The same, unless it is plainly link-local or a metadata service that `destinations` does not name.
+    /// Like `permitted`, and refuses a literal link-local or metadata host that `destinations` does not name.
     pub fn permitted_by(&self, destinations: &Destinations, allow_file: bool) -> Result<&Url> {
         let url = self.permitted(allow_file)?;
         let Some(rule) = Server::of(url).and_then(|server| destinations.default_objection(&server, &[]))
@@ -77,7 +77,7 @@ impl FromStr for Origin {
     }
 }
 
-/// `cause` is the browser's, or a rule of ours.
+/// Whether the name is `localhost` or a subdomain of it.
 
 pub fn is_loopback_name(name: &str) -> bool {
     name == "localhost" || name.ends_with(".localhost")

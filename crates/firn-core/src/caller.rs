@@ -13,7 +13,7 @@ use crate::proxy::{Proxies, Proxy};
 use crate::remote::{Backend, Grid, Running};
 use crate::runtime::{Defence, Runtime};
 use crate::secrets::Secret;
-/// Who asks, and from where. Every request brings it, so nothing depends on who started the daemon.
+/// Who makes a call, and from where. Every request carries it, so nothing depends on who started the daemon.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Caller {
@@ -31,24 +31,24 @@ pub struct Caller {
     pub tab: Option<String>,
     /// Skips the comparison of the page before and after an action, which a check never reads.
     pub quiet: bool,
-    /// While its connection lasts, a dialog without a standing answer is dismissed, and a page may be left.
+    /// While the caller is connected, dialogs with no preset answer are dismissed, and `beforeunload` is accepted.
     pub dismisses_dialogs: bool,
     /// The attributes that `testid=` looks at, if not the usual ones.
     pub test_id_attributes: Vec<String>,
-    /// Its tabs have cookies and storage of their own, which end with them.
+    /// The caller's tabs get cookies and storage of their own, which end with them.
     pub fresh_context: bool,
-    /// The hosts that it asks its browser to keep to.
+    /// The host rules that the caller wants its browser to enforce.
     pub destinations: Destinations,
-    /// From now on, its tabs' external writes are stopped.
+    /// From now on, external writes from the caller's tabs are blocked.
     pub read_only: bool,
-    /// Those that the call names.
+    /// The secrets that the call names.
     pub secrets: BTreeMap<String, Secret>,
-    /// For a caller that has no file system of its own.
+    /// Limits file access, for a caller that has no file system of its own.
     pub confinement: Option<Confinement>,
 }
 
 impl Caller {
-    /// Those that its browser would use.
+    /// The proxies that the caller's browser would use.
     pub fn proxies(&self) -> Result<Proxies> {
         let chosen = self.proxy.as_deref().map(Proxy::chosen).transpose()?.flatten();
         Ok(Proxies::of(chosen.as_ref(), &self.env))
@@ -59,14 +59,14 @@ impl Caller {
     }
 }
 
-/// Whether the daemon may send a call to another browser than its store says.
+/// Whether the daemon may send a call to a browser other than the one that its `BrowserSource` names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum BrowserSelection {
     #[default]
     Fixed,
-    /// An interactive call that names no profile. It goes where its agent has attached, or else to the everyday Chrome.
+    /// An interactive call that names no profile. It goes where its agent attached, or else to the everyday Chrome.
     Free,
-    /// The same, after its agent has left the browser to which it had attached.
+    /// Like `Free`, after the agent has left the browser to which it had attached.
     Detaching,
 }
 
@@ -76,19 +76,19 @@ pub struct Confinement {
     pub roots: Vec<PathBuf>,
     /// The folder for temporary files, if that is permitted too. A home folder inside it is not.
     pub temporary: Option<PathBuf>,
-    /// firn's own folder, which is closed but for what commands put there.
+    /// firn's own folder, where only the downloads, screenshots and artifacts are accessible.
     pub home: Home,
 }
 
 /// Where the profile's data is: in which folder, or in whose browser.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum BrowserSource {
-    /// That of the runtime which made the profile.
+    /// The profile's main folder, which belongs to the runtime that made the profile.
     #[default]
     Main,
-    /// That which another runtime has under the same name.
+    /// The separate folder that another runtime has for the same profile name.
     Of(Runtime),
-    /// An empty one that goes with its browser. Only such a browser may have defences turned off.
+    /// An empty profile that is deleted with its browser. Only such a browser may have defences turned off.
     ThrowAway {
         id: u64,
         relaxed: Vec<Defence>,
@@ -122,7 +122,7 @@ impl BrowserSource {
         }
     }
 
-    /// No profile's own name holds an `@`.
+    /// A key that identifies the browser. It cannot collide with a profile's name, which never holds an `@`.
     pub fn key(&self, profile: &str) -> String {
         match self {
             Self::Main => profile.to_owned(),

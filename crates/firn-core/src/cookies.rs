@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 pub struct Cookie {
     pub name: String,
     pub value: String,
-    /// With a dot in front, it is also sent to subdomains.
+    /// With a leading dot, the cookie is also sent to subdomains.
     pub domain: String,
     pub path: String,
-    /// Seconds since 1970, or -1 for a session's.
+    /// Seconds since 1970, or -1 for a session cookie.
     pub expires: f64,
     pub http_only: bool,
     pub secure: bool,
-    /// A cookie without it is sent with some requests that a lax one is not.
+    /// `None` is not `Lax`: a cookie without `SameSite` is sent with some requests that a lax one is not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub same_site: Option<SameSite>,
     #[serde(skip_serializing_if = "Option::is_none")]

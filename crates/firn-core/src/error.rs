@@ -80,7 +80,7 @@ codes! {
 crate::display_as_serialized!(Category, Code);
 
 impl Code {
-    /// Whether the page is only held, by a dialog or a breakpoint. Input that caused that has done its job.
+    /// Whether the page is only paused, by a dialog or a breakpoint. Input that caused the pause has succeeded.
     pub fn is_hold(self) -> bool {
         matches!(self, Self::DialogOpen | Self::DebuggerPaused)
     }
@@ -135,7 +135,7 @@ impl Error {
         Self { hint: hint.into(), ..self }
     }
 
-    /// As an error of serde's, which holds only text. `carried_by` gets it back.
+    /// Packs the message and hint into a serde error, which holds only text. `carried_by` unpacks them.
     pub fn into_serde<E: serde::de::Error>(self) -> E {
         E::custom(format!("{}{SEPARATOR}{}", self.message, self.hint))
     }

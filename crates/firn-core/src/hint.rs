@@ -1,5 +1,5 @@
-//! The next step after an error. Steps that name a command or a flag are variants, so that the engine holds no wording of
-//! the command line, and a caller with other names for them can put its own.
+//! The next step after an error. Hints that name a command or a flag are variants, so that the engine holds no
+//! command-line wording, and a caller with other names for them can substitute its own.
 
 crate::sentences! {
     Hint {

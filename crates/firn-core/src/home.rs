@@ -66,7 +66,7 @@ impl Home {
         self.0.join("artifacts")
     }
 
-    /// Which files in those three folders firn has named itself, and may prune.
+    /// Lists the downloads, screenshots and artifacts that firn named itself, and so may prune.
     pub fn unnamed_files(&self) -> PathBuf {
         self.0.join("unnamed-files.jsonl")
     }
@@ -84,7 +84,7 @@ impl Home {
         self.0.join("profile-resets.jsonl")
     }
 
-    /// Apart from the profile's folder, so that it holds for every runtime and outlasts a reset.
+    /// A profile's host rules. They are outside its folder, so they apply to every runtime and survive a reset.
     pub fn saved_policy(&self, profile: &str) -> PathBuf {
         self.0.join("policies").join(format!("{profile}.json"))
     }
@@ -125,7 +125,7 @@ impl Home {
         self.0.join("sdks")
     }
 
-    /// Emptied whenever a daemon starts or ends.
+    /// The daemon's temporary files. Emptied whenever a daemon starts or ends.
     pub fn scratch(&self) -> PathBuf {
         self.0.join("daemon-scratch")
     }

@@ -28,7 +28,7 @@ pub use error::{Category, Code, Error, Result};
 pub use hint::Hint;
 pub use progress::Progress;
 
-/// A thread that panicked has left nothing half done that matters more than cleaning up.
+/// Locks a mutex and ignores poisoning, so that clean-up still runs after a thread has panicked.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -64,7 +64,7 @@ macro_rules! sentences {
 }
 
 /// Lets a type that is written as a string be read by serde, and gives it its JSON Schema.
-/// With the way to its text, serde can write it too.
+/// Given a closure that returns the text, it implements `Serialize` too.
 macro_rules! string_form {
     ($type:ty, |$value:ident| $text:expr) => {
         $crate::string_form!($type);

@@ -8,13 +8,13 @@ use crate::{Code, Error, redact};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FailureKind {
     Cancelled,
-    /// A route blocked it.
+    /// A `route` rule blocked the request.
     Route,
     HostRule,
     WriteGuard,
-    /// The browser did not send it, because of this defence or for a reason of its own.
+    /// The browser did not send the request, because of this defence or for a reason of its own.
     NotSent(Option<Defence>),
-    /// The browser sent it, and then refused the answer.
+    /// The browser sent the request, and then refused the response.
     Refused(Defence),
     Network,
 }

@@ -10,7 +10,7 @@ const LARGEST_LOG: usize = 20 << 20;
 const LONGEST_LINE: usize = 64 * 1024;
 const LAST_LINES: usize = 3;
 
-/// Colours would keep a text from being found, and a secret from being recognised.
+/// Strips ANSI escape sequences, which would keep a text from being found and a secret from being redacted.
 pub fn without_colours(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let mut pieces = text.split("\x1b[");
@@ -21,14 +21,14 @@ pub fn without_colours(bytes: &[u8]) -> String {
     })
 }
 
-/// Returns the last lines, after the last one that names an error, which a stack trace may have pushed out.
+/// Copies `output` to `log`. Returns its last lines, preceded by the last error line if that is not among them.
 pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn(&[u8])) -> String {
     let (mut pending, mut buffer) = (Vec::new(), vec![0; LONGEST_LINE]);
     let (mut written, mut last, mut cause) = (0, VecDeque::new(), None);
     loop {
         let length = output.read(&mut buffer).unwrap_or_default();
         pending.extend_from_slice(&buffer[..length]);
-        // Also to a line that has not ended, as a prompt never does.
+        // `listen` also gets an unfinished line, since a prompt ends with no newline.
         listen(&pending);
         let whole = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         let end = if length == 0 || pending.len() - whole > LONGEST_LINE { pending.len() } else { whole };

@@ -39,7 +39,7 @@ impl Pack {
         home.packs().join(self.name)
     }
 
-    /// Its folder, if that holds the versions that this build wants.
+    /// The pack's folder, if it holds the versions that this build wants.
     pub fn require(&self, home: &Home) -> Result<PathBuf> {
         let folder = self.folder(home);
         let trouble = match std::fs::read_to_string(folder.join(RECEIPT)) {

@@ -36,7 +36,7 @@ impl FromStr for Expression {
 #[derive(Clone, Debug)]
 pub struct UrlPattern {
     pub text: String,
-    /// In the syntax that JavaScript shares.
+    /// Uses only syntax that JavaScript's `RegExp` shares.
     pub regex: Regex,
 }
 
@@ -65,7 +65,7 @@ fn glob_source(glob: &str) -> Result<String> {
     let mut source = String::from(match glob {
         _ if glob.starts_with('/') => "^[a-z]+://[^/]*",
         _ if glob.starts_with('*') || glob.contains("://") => "^",
-        // It starts with a host, or with a part of the path.
+        // The glob starts with a host, or with a part of the path.
         _ => "^[^?]*/",
     });
     let mut in_choice = false;
@@ -89,7 +89,7 @@ fn glob_source(glob: &str) -> Result<String> {
     if in_choice {
         return Err(invalid("its braces do not pair up"));
     }
-    // A pattern that says nothing of the query takes any.
+    // A glob without `?` matches any query.
     Ok(source + if glob.contains('?') { "$" } else { r"/?(?:\?.*)?$" })
 }
 

@@ -41,7 +41,7 @@ impl Progress {
         self.started.get().elapsed()
     }
 
-    /// The same budget from now, for the next of several targets.
+    /// Restarts the timeout, for the next of several targets.
     pub fn renew(&self) {
         self.started.set(Instant::now());
     }

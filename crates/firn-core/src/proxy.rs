@@ -25,7 +25,7 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// `None` for `off`.
+    /// Parses the value of `--proxy`. `None` for `off`.
     pub fn chosen(text: &str) -> Result<Option<Self>> {
         if text == "off" { Ok(None) } else { text.parse().map(Some) }
     }
@@ -34,11 +34,11 @@ impl Proxy {
 /// The proxy that was chosen, or else those that the browser would take from the environment.
 #[derive(Clone)]
 pub struct Proxies {
-    /// One that is unusable fails only the requests that it would serve.
+    /// The proxy for HTTP. An invalid one fails only the requests that it would serve.
     plain: Option<Result<Proxy>>,
     secure: Option<Result<Proxy>>,
     bypassed: Vec<HostRule>,
-    /// As in the browser, a proxy from the environment is not for this machine.
+    /// As in the browser, a proxy from the environment is not used for loopback.
     bypasses_loopback: bool,
 }
 

@@ -12,7 +12,7 @@ const SECRET_NAME: &str =
     r"[\w.-]*(?:token|secret|password|passwd|api[_-]?key|access[_-]?key|signature|credential|session[_-]?id)";
 
 struct Rule {
-    /// A cheap test that spares most text the pattern.
+    /// A cheap check, so that most text skips the regex.
     applies: fn(&str) -> bool,
     /// Group 1 is kept; the rest of the match is the secret.
     pattern: LazyLock<Regex>,
@@ -220,7 +220,7 @@ fn body_is_secret(value: &str) -> bool {
     log(value) != value
 }
 
-/// Returns whether it changed anything.
+/// Redacts secret members in place. Returns whether it changed anything.
 fn hide_members(json: &mut Value, is_secret: bool) -> bool {
     let hidden = match json {
         Value::Object(members) => {

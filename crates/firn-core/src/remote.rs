@@ -31,7 +31,7 @@ crate::display_as_serialized!(Backend, Capability);
 #[serde(rename_all = "lowercase")]
 pub enum Capability {
     Downloads,
-    /// The everyday Chrome would allow this, but it reaches every site that the user is logged in to.
+    /// The everyday Chrome could give cookies, but they would expose every site that the user is logged in to.
     Cookies,
     Permissions,
     Video,
@@ -55,7 +55,7 @@ impl Backend {
         }
     }
 
-    /// Whether it has tabs that are not ours.
+    /// Whether the browser has tabs that are not firn's.
     pub fn is_shared(self) -> bool {
         matches!(self, Self::Attached | Self::Everyday)
     }
@@ -89,7 +89,7 @@ impl Backend {
 pub enum Running {
     /// The URL and the headers may hold credentials.
     At { url: String, headers: BTreeMap<String, String> },
-    /// The one on this profile's folder, where it writes down its port.
+    /// The browser that runs on this profile folder, in which it writes its debugging port.
     On(PathBuf),
 }
 
@@ -112,7 +112,7 @@ impl Running {
         }
     }
 
-    /// Holds no credentials.
+    /// The browser's origin or folder, without credentials.
     pub fn place(&self) -> String {
         match self {
             Self::At { url, .. } => place_of(url),
@@ -120,7 +120,7 @@ impl Running {
         }
     }
 
-    /// Two tokens for one address are two browsers.
+    /// Identifies the browser. Credentials are hashed in, since two tokens for one address are two browsers.
     pub(crate) fn key(&self) -> String {
         let mut hash = DefaultHasher::new();
         self.hash(&mut hash);
@@ -140,7 +140,7 @@ pub struct Grid {
 impl Grid {
     /// `capabilities` is a JSON object.
     pub fn new(url: &str, capabilities: Option<&str>, patience_ms: u64) -> Result<Self> {
-        // They often hold an access key, so they are not repeated.
+        // Capabilities often hold an access key, so errors do not quote them.
         let wrong = |cause: String| {
             Error::invalid(
                 format!("--grid-capabilities {cause}"),
@@ -162,7 +162,7 @@ impl Grid {
         Ok(Self { url: endpoint(url, &["http", "https"])?.into(), capabilities, patience_ms })
     }
 
-    /// Such as `status` or `session`.
+    /// The URL of a WebDriver path, such as `status` or `session`.
     pub fn url_of(&self, path: &str) -> Result<Url> {
         let mut url = Url::parse(&self.url).map_err(Error::internal)?;
         url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
@@ -173,7 +173,7 @@ impl Grid {
         self.capabilities.get("browserName").and_then(Value::as_str).unwrap_or("chrome")
     }
 
-    /// Counts from its `/status`. `None` if that names no nodes, as a lone driver's does not.
+    /// Counts the slots in a `/status` response. `None` if it lists no nodes, as with a standalone driver.
     pub fn slots(&self, status: &Value) -> Option<Slots> {
         let mut slots = Slots::default();
         for node in status["value"]["nodes"].as_array()?.iter().filter(|node| node["availability"] == "UP") {
@@ -192,14 +192,14 @@ impl Grid {
     }
 }
 
-/// A Grid's places for the browser that is asked for.
+/// A Grid's slots for the requested browser.
 #[derive(Debug, Default, PartialEq)]
 pub struct Slots {
     pub fitting: usize,
     pub free: usize,
 }
 
-/// A bare `host:port` is taken for HTTP.
+/// Parses an endpoint's URL. A bare `host:port` means HTTP.
 fn endpoint(text: &str, schemes: &[&str]) -> Result<Url> {
     let text = text.trim();
     let whole = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };

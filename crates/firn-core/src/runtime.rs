@@ -63,7 +63,7 @@ impl Feature {
 }
 
 impl Defence {
-    /// The argument that turns it off. Content security policies have none, and are bypassed in each page.
+    /// The browser flag that turns the defence off. CSP has none, and is bypassed in each page.
     pub fn argument(self) -> Option<&'static str> {
         match self {
             Self::Cors => Some("--disable-web-security"),

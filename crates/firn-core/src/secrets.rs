@@ -24,12 +24,12 @@ static HELD: RwLock<Vec<Arc<[Form]>>> = RwLock::new(Vec::new());
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Secret {
     pub value: String,
-    /// The only ones that it is typed into. With none, those that its user has named take their place.
+    /// The only origins that the secret may be typed into. If empty, those that the user has opened by name.
     pub origins: Vec<Origin>,
 }
 
 impl Secret {
-    /// `named` are the origins that its user has asked for, as opposed to those that a page has led to.
+    /// Fails unless the secret may go to `origin`. `named` are origins that the user opened, not that a page led to.
     pub fn require_origin(&self, name: &str, origin: &str, named: &[OriginRule]) -> Result<()> {
         let is_named = || url::Url::parse(origin).is_ok_and(|url| named.iter().any(|rule| rule.fits(&url)));
         if self.origins.iter().any(|own| own.0 == origin) || (self.origins.is_empty() && is_named()) {
@@ -65,7 +65,7 @@ impl std::fmt::Debug for Secret {
     }
 }
 
-/// The values count as secret in this process until it is dropped.
+/// The values are redacted throughout this process until this guard is dropped.
 pub struct Known(Arc<[Form]>);
 
 impl Known {
@@ -84,16 +84,16 @@ impl Drop for Known {
     }
 }
 
-/// A secret or its base64, however its signs are escaped.
+/// Matches a secret or its base64, however its punctuation is escaped.
 struct Form {
-    /// Its longest run of letters and digits, which no escaping changes.
+    /// The longest run of letters and digits, which no escaping changes.
     core: String,
-    /// `None` if the core is all of it.
+    /// `None` if `core` is the whole text.
     pattern: Option<Regex>,
     is_short: bool,
 }
 
-/// A pattern for the sign as JSON, string literals, URLs and HTML write it, also one inside another.
+/// A regex for the character as JSON, string literals, URLs and HTML escape it, nested escapes included.
 fn spellings(sign: char) -> String {
     let (code, mut bytes, mut units) = (sign as u32, [0; 4], [0; 2]);
     let percent = |byte: &u8| format!("%(?:25)*{byte:02x}");
@@ -146,16 +146,16 @@ impl Form {
     }
 }
 
-/// The longest come first, so that a value that holds another goes whole.
+/// Every form of the values, longest first, so that a secret that contains another is removed whole.
 fn forms_of(values: &[String]) -> Vec<Form> {
     let mut texts = Vec::new();
-    // Logs are redacted line by line.
+    // Logs are redacted line by line, so each line of a value is a secret too.
     for value in values.iter().flat_map(|value| value.lines().map(str::trim).chain([value.as_str()])) {
         if value.trim().len() < SHORTEST {
             continue;
         }
         texts.extend([value.to_owned(), BASE64_STANDARD_NO_PAD.encode(value)]);
-        // Inside longer data, its base64 depends on where it starts among three bytes.
+        // Inside longer data, a value's base64 depends on its offset modulo three.
         for whole in (0..3).map(|start| value.as_bytes()[start..].as_chunks::<3>().0.as_flattened()) {
             let encoded = [BASE64_STANDARD_NO_PAD.encode(whole), BASE64_URL_SAFE_NO_PAD.encode(whole)];
             texts.extend(encoded.into_iter().filter(|form| form.len() >= SHORTEST_IN_A_WORD));
@@ -197,7 +197,7 @@ pub fn are_any_known() -> bool {
     !HELD.read().unwrap_or_else(PoisonError::into_inner).is_empty()
 }
 
-/// It stays JSON, and keeps the names that could be a program's own.
+/// Redacts known secrets in JSON. Keys of only lower-case letters and `_` stay, since programs rely on them.
 pub fn scrub_json(json: &mut Value) {
     match json {
         Value::String(text) => scrub_in_place(text),

@@ -11,7 +11,7 @@ use crate::text::{nearest, quote, quote_short};
 const FORMS: &str = r#"use a ref such as @e12, or css=…, text=…, label=…, testid=… or role=button[name="Save"]; see firn help locators"#;
 
 const KINDS: [&str; 9] = ["css", "text", "label", "placeholder", "testid", "role", "has", "near", "nth"];
-/// Those of WAI-ARIA, their synonyms, and our own words for what has none.
+/// The WAI-ARIA roles, their synonyms, and firn's own words for elements that have no role.
 const ROLES: &str = "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox \
     clickable code columnheader combobox complementary contentinfo definition deletion dialog directory doc-backlink \
     doc-biblioref doc-glossref doc-noteref document emphasis feed figure form generic graphics-symbol grid gridcell group \
@@ -55,17 +55,17 @@ pub enum Locator {
         value: String,
         name: Option<String>,
     },
-    /// Those matches of `locator` in which some element has all of `text` as its own, as a row has its title.
+    /// The matches of `locator` that contain an element whose whole text is `text`, such as a row with its title.
     Having {
         locator: Box<Locator>,
         text: String,
     },
-    /// Those matches of `locator` that belong to `text`, as to their card, row or label.
+    /// The matches of `locator` that belong to the same card, row or label as `text`.
     Near {
         locator: Box<Locator>,
         text: String,
     },
-    /// The match at this place, from 0, or from the end if it is negative.
+    /// The match at this index, from 0, or from the end if it is negative.
     Nth {
         locator: Box<Locator>,
         index: i32,
@@ -107,7 +107,7 @@ impl Locator {
         self.narrowed(|locator| Self::Nth { locator, index })
     }
 
-    /// The last link of a chain, without what narrows it.
+    /// The last locator of a `>>` chain, without its `has`, `near` and `nth` filters.
     pub fn base(&self) -> &Self {
         match self.innermost() {
             Self::Having { locator, .. } | Self::Near { locator, .. } | Self::Nth { locator, .. } => {
@@ -117,7 +117,7 @@ impl Locator {
         }
     }
 
-    /// Whether it goes by a place among others, which any change of their order breaks.
+    /// Whether the locator depends on an element's position, and so breaks when the order changes.
     pub fn is_positional(&self) -> bool {
         match self {
             Self::Within { outer, inner } => outer.is_positional() || inner.is_positional(),
@@ -145,7 +145,7 @@ impl Locator {
         }
     }
 
-    /// The last link of a chain.
+    /// The last locator of a `>>` chain.
     pub fn innermost(&self) -> &Self {
         if let Self::Within { inner, .. } = self { inner } else { self }
     }
@@ -176,7 +176,7 @@ impl FromStr for Target {
     }
 }
 
-/// Links are joined by ` >> `, outside quotes and before another locator.
+/// Splits at each ` >> ` that is outside quotes and followed by another locator.
 fn parse_chain(text: &str) -> Option<Locator> {
     let (mut links, mut start, mut is_quoted, mut is_escaped) = (Vec::new(), 0, false, false);
     for (at, character) in text.char_indices() {

@@ -66,7 +66,7 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     out.into()
 }
 
-/// Cuts `text` to `bytes`, and marks the cut. Known secrets go first, since half of one would not be recognised.
+/// Cuts `text` to `bytes`, and marks the cut. Secrets are redacted first, as half of one would not be recognised.
 pub fn shorten(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
         return text.into();
@@ -82,18 +82,18 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     Some(decode_exactly(bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// With its own line ends. `None` for bytes that are no text.
+/// Like `decode`, but keeps the line ends. `None` for bytes that are not text.
 pub fn decode_exactly(bytes: &[u8]) -> Option<String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     (!is_malformed && !text.contains('\0')).then(|| text.into_owned())
 }
 
-/// For output and bodies, of which whatever is malformed may be replaced.
+/// Decodes program output or an HTTP body, replacing malformed bytes.
 pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// In the encoding of the file that it replaces. encoding_rs writes no UTF-16.
+/// Encodes `text` with the encoding and BOM of `former`. encoding_rs cannot write UTF-16.
 pub fn encode_like(former: &[u8], text: &str) -> Vec<u8> {
     let Some((encoding, length)) = encoding_rs::Encoding::for_bom(former) else { return text.into() };
     let body = match encoding.name() {
@@ -111,7 +111,7 @@ pub fn comparable(text: &str) -> String {
     Normalizer::new_nfc().normalize(&visible).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The same, and ligatures and wide or raised letters become plain ones. That can change a meaning, as in `10²`.
+/// Like `comparable`, and makes ligatures and wide or raised letters plain. That can change a meaning, as in `10²`.
 pub fn loosely_comparable(text: &str) -> String {
     comparable(&Normalizer::new_nfkc().normalize(text))
 }
@@ -160,7 +160,7 @@ pub fn content_type(file_name: &str) -> Option<String> {
     ))
 }
 
-/// Text for HTML or XML, in an element or an attribute.
+/// Escapes text for HTML or XML, in an element or an attribute.
 pub fn markup(text: &str) -> String {
     let text = inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")

@@ -1,4 +1,4 @@
-//! Private folders, locks, and writes that are whole or absent.
+//! Private folders, locks, and atomic writes.
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -54,7 +54,7 @@ pub fn check_writable(path: &Path, overwrite: bool) -> Result<()> {
     if !overwrite && path.symlink_metadata().is_ok() { Err(already_exists(path)) } else { Ok(()) }
 }
 
-/// Changes when a file or folder that `matters` does.
+/// A hash of the paths, sizes and modification times of the files below `folder` that `matters` accepts.
 pub fn fingerprint(folder: &Path, matters: &dyn Fn(&Path) -> bool) -> u64 {
     let mut hasher = DefaultHasher::new();
     for (path, about) in walk(folder, matters).iter().filter(|(path, _)| matters(path)) {
@@ -63,7 +63,7 @@ pub fn fingerprint(folder: &Path, matters: &dyn Fn(&Path) -> bool) -> u64 {
     hasher.finish()
 }
 
-/// The last whole lines of a file within so many bytes, and how many bytes come before those.
+/// The whole lines in a file's last `bytes` bytes, and the offset at which they start.
 pub fn end_of(path: &Path, bytes: u64) -> (String, u64) {
     let mut end = Vec::new();
     let read = File::open(path).and_then(|mut file| {
@@ -75,7 +75,7 @@ pub fn end_of(path: &Path, bytes: u64) -> (String, u64) {
     (String::from_utf8_lossy(&end[partial..]).into_owned(), start + partial as u64)
 }
 
-/// Writes `path` whole or not at all, making its folder if need be.
+/// Writes `path` atomically, making its folder if need be.
 pub fn write(path: &Path, content: &[u8], overwrite: bool) -> Result<()> {
     write_with(path, overwrite, |file| file.write_all(content))
 }

@@ -16,7 +16,7 @@ use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use url::Url;
 
-/// A client for this one URL. It reports every status as a response, and follows no redirect, which may need another proxy.
+/// A client for one URL. Every status is a response, and no redirect is followed, as it may need another proxy.
 /// With `judged`, it connects only to those addresses.
 pub fn agent(
     url: &Url,
@@ -27,17 +27,17 @@ pub fn agent(
     Ok(client(&BTreeMap::new(), url, timeout, judged, proxy.map(for_client).transpose()?))
 }
 
-/// Without a proxy, as a browser's endpoint is reached.
+/// A client without a proxy, for a browser's endpoint.
 pub fn direct(url: &Url, timeout: Duration) -> ureq::Agent {
     direct_as(&BTreeMap::new(), url, timeout)
 }
 
-/// The same with the certificates that another process's variables name.
+/// Like `direct`, trusting the certificates that `env`, another process's environment, names.
 pub fn direct_as(env: &BTreeMap<String, String>, url: &Url, timeout: Duration) -> ureq::Agent {
     client(env, url, timeout, None, None)
 }
 
-/// Those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name in `env`, or else the system's, which include a company's own.
+/// The CA certificates that `SSL_CERT_FILE` and `SSL_CERT_DIR` name in `env`, or else the system's.
 pub fn trusted_certificates(env: &BTreeMap<String, String>) -> Vec<CertificateDer<'static>> {
     match ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| env.get(name).map(Path::new)) {
         [None, None] => rustls_native_certs::load_native_certs().certs,
@@ -70,7 +70,7 @@ fn client(
     let tls = ureq::tls::TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let roots = if url.scheme() == "https" { trusted_certificates(env) } else { Vec::new() };
-    // Without any, the built-in ones serve.
+    // If no certificates were found, ureq uses its built-in roots.
     let tls = if roots.is_empty() {
         tls
     } else {
@@ -108,7 +108,7 @@ impl Resolver for LoopbackResolver {
     }
 }
 
-/// A service on this machine is asked directly, whatever the proxies.
+/// The status of a GET to `url`. A service on this machine is asked directly, whatever the proxies.
 pub fn status_of(url: &Url, timeout: Duration, proxies: &Proxies) -> Result<u16, String> {
     let proxy = if firn_core::address::is_local(url) { Ok(None) } else { proxies.serving(url) };
     let agent =

@@ -7,7 +7,7 @@ use firn_core::{Code, Error, Result};
 
 use crate::files::{is_inside, resolved, walk};
 
-/// No project is anywhere in these.
+/// System folders that never hold a project, at any depth.
 const SYSTEM_TREES: &[&str] = &[
     "/bin",
     "/boot",
@@ -27,7 +27,7 @@ const SYSTEM_TREES: &[&str] = &[
     "/Library",
     "/System",
 ];
-/// One may be below these.
+/// System folders that are not a project themselves, but may have one below them.
 const SYSTEM_FOLDERS: &[&str] = &[
     "/dev/shm",
     "/home",
@@ -55,8 +55,8 @@ fn is_hidden(part: std::path::Component) -> bool {
     matches!(part, std::path::Component::Normal(name) if name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// Whether a folder holds far more than a project, so that only a user who names it can make it a root. Programs on the
-/// desktop start their servers in such folders.
+/// Whether a folder holds far more than a project, so that it is a root only if the user names it. Desktop
+/// apps start their MCP servers in such folders.
 pub fn is_too_wide(folder: &Path) -> bool {
     let folder = resolved(folder, 0);
     let is_about_home = dirs::home_dir().map(|home| resolved(&home, 0)).is_some_and(|home| {
@@ -80,7 +80,7 @@ fn refused(path: &Path, cause: &str) -> Error {
     Error::new(Code::PathRefused, message, "use a path inside the working folder")
 }
 
-/// The whole path, and the permitted folders that hold it. A caller that is not confined has none.
+/// The absolute path, and the permitted folders that hold it. The list is empty for an unconfined caller.
 fn locate(caller: &Caller, path: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
     let path: PathBuf = caller.folder.join(path).components().collect();
     let Some(Confinement { roots, temporary, home }) = &caller.confinement else {
@@ -116,15 +116,15 @@ fn locate(caller: &Caller, path: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
         .with_hint(format!("use a path in {}", named.join(", "))))
 }
 
-/// A file to read. Relative paths start at the caller's folder.
+/// Checks a file to read. Relative paths start at the caller's folder.
 pub fn file(caller: &Caller, path: &Path) -> Result<PathBuf> {
     locate(caller, path).map(|(path, _)| path)
 }
 
-/// A file to write. Hidden ones, such as `.git/hooks` or `.envrc`, are what other programs run.
+/// Checks a file to write. Hidden paths are refused, since other programs run `.git/hooks` or `.envrc`.
 pub fn output(caller: &Caller, path: &Path) -> Result<PathBuf> {
     let (path, roots) = locate(caller, path)?;
-    // A write replaces a link at the end of the path, or goes through it.
+    // A write may replace a final symlink or go through it, so check both the link and its target.
     let link = resolved(path.parent().unwrap_or(&path), 0).join(path.file_name().unwrap_or_default());
     let hides = |root: &PathBuf| {
         let root = resolved(root, 0);
@@ -139,7 +139,7 @@ pub fn output(caller: &Caller, path: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// For what may be a folder, all of which the browser would read.
+/// Checks a file, or a folder and everything in it, since the browser would read all of it.
 pub fn whole(caller: &Caller, path: &Path) -> Result<PathBuf> {
     let path = file(caller, path)?;
     if caller.confinement.is_some() && path.is_dir() {
@@ -153,7 +153,7 @@ pub fn whole(caller: &Caller, path: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// A page from a file can show any other file.
+/// Refuses `file:` URLs for a confined caller, since such a page can show any other file.
 pub fn require_file_pages(caller: &Caller) -> Result<()> {
     match caller.confinement {
         Some(_) => Err(Error::new(

@@ -8,7 +8,7 @@ pub struct Listener {
     pub program: String,
 }
 
-/// Those that a connection to loopback can reach. The system may hide those of other users.
+/// The TCP listeners that a loopback connection can reach. The system may hide those of other users.
 pub fn loopback_listeners() -> Vec<Listener> {
     let is_reached = |one: &listeners::Listener| {
         let address = one.socket.ip().to_canonical();

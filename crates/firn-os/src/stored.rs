@@ -14,7 +14,7 @@ use crate::files::{self, Lock, Staged};
 const VERSION: u64 = 1;
 const LARGEST: u64 = 8_000_000;
 
-/// A file that is there and cannot be read is an error, never an empty one.
+/// A missing file gives the default value. An unreadable file is an error.
 pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     if path.symlink_metadata().is_err() {
         return Ok(T::default());
@@ -46,7 +46,7 @@ pub fn write(home: &Home, path: &Path, content: &impl Serialize) -> Result<()> {
     file.publish()
 }
 
-/// Changes made at the same time take turns.
+/// Reads, changes and writes the file under a lock, so that concurrent changes take turns.
 pub fn change<T: DeserializeOwned + Serialize + Default, R>(
     home: &Home,
     path: &Path,

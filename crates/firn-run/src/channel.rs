@@ -1,4 +1,4 @@
-//! The line by which a later command reaches an active run. It is the only way: no run is ended by a process id.
+//! The local socket by which a later command reaches an active run. No run is ever ended by process id.
 //!
 //! Its socket and token are in the home's private folder, and never in the evidence.
 
@@ -35,14 +35,14 @@ pub(crate) struct Channel {
     listener: BlockingListener,
     token: String,
     closed: AtomicBool,
-    /// Those who asked the run to end. They go on when their line closes, so it outlives the socket and the token.
+    /// Clients that asked the run to stop. They wait for EOF, which comes after the socket and token are removed.
     waiting: Mutex<Vec<Stream>>,
 }
 
-/// Dropping it ends the serving, and removes the channel's files.
+/// Dropping it stops the server and removes the channel's files.
 pub(crate) struct Serving<'a>(&'a Channel);
 
-/// For a local server that answers only whoever was given it.
+/// A random token that authenticates clients to a local server.
 pub fn new_token() -> Result<String> {
     let random =
         ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new()).map_err(Error::internal)?;
@@ -185,7 +185,7 @@ pub fn stop(channels: &Path, folder: &Path) -> Result<(Report, bool)> {
     }
 }
 
-/// Has a run that is kept open carry out a debugger's call.
+/// Sends a debugger call to a run that is kept open.
 pub fn call(channels: &Path, folder: &Path, call: Call) -> Result<Reply> {
     match crate::evidence::read(folder)? {
         run if run.kept_open => send(channels, &run, Some(call)).map(|(reply, _)| reply),

@@ -6,7 +6,7 @@ use firn_protocol::wire::{Call, Reply};
 
 use crate::runner::Run;
 
-/// Nothing but the debugger is reached this way, and what could have side effects only with the run's confirmation.
+/// Forwards only debugger calls. One with side effects needs the run's external-write confirmation.
 pub(crate) fn relay(run: &Run, call: Call) -> Result<Reply> {
     let refused = || {
         Error::invalid("a run takes only the debugger's calls, with valid arguments", "see firn help debug")

@@ -7,7 +7,7 @@ use crate::report::{Attempt, Diagnostic, Reason, Remedy, Report, Status, TestRes
 
 const CITED_STOPS: usize = 10;
 
-/// Such as `expected "a"` and `actual "b"`, and the edit that would mend a lost locator.
+/// Lines such as `expected "a"` and `actual "b"`, and the suggested edit for a locator that failed.
 pub fn comparison(error: &Error) -> Vec<String> {
     let line = |name: &str| {
         Some(format!("{name} {}", firn_core::text::quote(error.details.as_ref()?[name].as_str()?)))

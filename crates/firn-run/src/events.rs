@@ -15,7 +15,7 @@ pub enum Event {
         started_at: String,
         profile: ProfileUse,
         tests: Vec<(String, TestKind)>,
-        /// Whether a later run may delete it, once it is among the oldest.
+        /// Whether a later run may delete this run's folder, once it is among the oldest.
         #[serde(default)]
         prunable: bool,
     },
@@ -30,7 +30,7 @@ pub enum Event {
         what: String,
     },
     ServiceStarted(ServiceResult),
-    /// By itself, before the run did.
+    /// A service exited by itself, before the run stopped it.
     ServiceEnded {
         name: String,
         how: String,

@@ -13,11 +13,11 @@ use firn_protocol::wire::{Call, Dispatch};
 #[derive(Clone)]
 pub struct Installed {
     pub runtime: Runtime,
-    /// `None` for the browser that commands get unasked.
+    /// `None` for the default browser, which any other command would get.
     pub executable: Option<PathBuf>,
     /// Whether the user named this very program, which is then never replaced.
     pub is_pinned: bool,
-    /// Where it keeps the run's profile.
+    /// Where the browser keeps the run's profile.
     pub source: BrowserSource,
 }
 
@@ -29,7 +29,7 @@ pub struct Launch {
 }
 
 pub trait RunHost: Sync {
-    /// Refuses a call whose arguments are wrong. `soon` adds what must be there when it is made.
+    /// Validates a call's arguments. With `soon`, also checks what must exist when the call is made.
     fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()>;
 
     /// A browser of this runtime, or else the default one.
@@ -43,12 +43,12 @@ pub trait RunHost: Sync {
     /// The origins of the stored secret of this name, if there is one.
     fn secret_origins(&self, name: &str) -> Option<Vec<firn_core::address::Origin>>;
 
-    /// Those that the browser gets, for the requests that a run makes itself.
+    /// The browser's proxies, for the requests that a run makes itself.
     fn proxies(&self) -> Result<firn_core::proxy::Proxies>;
 
     fn require_display(&self) -> Result<()>;
 
-    /// A line on which a lease can begin.
+    /// Opens a daemon connection, on which a browser lease can begin.
     fn connect(
         &self,
         launch: &Launch,

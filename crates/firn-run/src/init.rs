@@ -112,7 +112,7 @@ impl Folder<'_> {
         })
     }
 
-    /// The command, and its port.
+    /// The command that starts the project's server, and its port.
     fn server(&self) -> Option<(Vec<String>, u16)> {
         let spare = (FIRST_SPARE_PORT..u16::MAX).find(|&port| !is_listening(port))?;
         let python = |arguments: &[&str]| Some(([words(&["python3"]), words(arguments)].concat(), spare));
@@ -174,7 +174,7 @@ fn words(all: &[&str]) -> Vec<String> {
     all.iter().map(ToString::to_string).collect()
 }
 
-/// The first number that could be a port, on a line that speaks of one.
+/// The first number from 1024 up that follows a word such as `port` on its line.
 fn port_in(text: &str) -> Option<u16> {
     let after_sign = |line: &str| {
         let line = line.to_ascii_lowercase().replace("import", "").replace("export", "");
@@ -223,7 +223,7 @@ pub fn draft(root: &Path) -> Draft {
     }
     if let Some((path, manifest)) = extension {
         findings.push(format!("test extension: {path} starts without errors"));
-        // An extension takes its profile for itself.
+        // An extension needs a profile to itself.
         config["browser"] =
             json!({"profile": {"name": "extensions"}, "extensions": [{"name": "extension", "path": path}]});
         let mut test = json!({"name": "extension", "type": "extension"});

@@ -24,12 +24,12 @@ pub(crate) struct Logged {
     log: String,
     process: Supervised,
     has_said_it: Arc<AtomicBool>,
-    /// Gets the last lines when the output ends.
+    /// Receives the last lines when the output ends.
     last_words: Receiver<String>,
 }
 
 impl Logged {
-    /// `awaited` is text to listen for.
+    /// Starts the program. `has_said_it` becomes true once its output contains `awaited`.
     pub fn start(
         run: &Run,
         (role, name): (&str, &str),
@@ -89,7 +89,7 @@ impl Logged {
         self.has_said_it.load(Ordering::Relaxed)
     }
 
-    /// Ends the program and all that it started. Returns its last lines, as the end of a sentence.
+    /// Ends the program and its descendants. Returns its last lines as a suffix for an error message.
     pub fn stop(self, run: &Run) -> String {
         run.may_remain(self.process.stop().iter().map(|pid| format!("process {pid} of {}", self.name)));
         let said = self.last_words.recv_timeout(DRAIN_LIMIT).unwrap_or_default();

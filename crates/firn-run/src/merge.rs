@@ -1,4 +1,4 @@
-//! Joins the runs of all shards into one, whose evidence holds theirs.
+//! Joins the runs of all shards into one run, which holds a copy of their evidence.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -42,7 +42,7 @@ impl Part {
         }
     }
 
-    /// A file keeps its first folder, by which it is known to be sensitive.
+    /// A file's path in the merged run. Its top folder stays, since that decides whether it is sensitive.
     fn moved(&self, path: &str) -> String {
         let (folder, rest) = path.split_once('/').unwrap_or(("logs", path));
         format!("{folder}/shard-{}/{rest}", self.shard.index)
@@ -117,7 +117,7 @@ impl Part {
     }
 }
 
-/// In the shards' order.
+/// Sorts the shards, and requires exactly one of each, all from the same split and config.
 fn require_whole(mut parts: Vec<Part>) -> Result<Vec<Part>> {
     parts.sort_by_key(|part| part.shard.index);
     let Some(first) = parts.first() else {
@@ -151,7 +151,7 @@ fn require_whole(mut parts: Vec<Part>) -> Result<Vec<Part>> {
     }
 }
 
-/// The passes, the capabilities and the clean-up, of which a run has one each.
+/// Events that combine the shards' passes, capability decisions and clean-up results.
 fn summing_up(parts: &[Part], names: &[String]) -> Vec<Event> {
     let reports = || parts.iter().map(|part| &part.report);
     let relaxed = || reports().flat_map(|report| &report.attempts).filter(|pass| pass.relaxed_web);

@@ -1,13 +1,13 @@
-//! Whether what listens on a service's port is that service. Many servers move to another port when theirs is taken.
+//! Whether a service's port is held by that service. Many servers move to another port when theirs is taken.
 
 use firn_os::ports::Listener;
 
 use crate::logged::Logged;
 
-/// Programs that have a container run elsewhere than in their own process tree.
+/// Programs whose containers run outside their own process tree.
 const CONTAINER_CLIENTS: &[&str] =
     &["docker", "docker-compose", "podman", "podman-compose", "nerdctl", "finch"];
-/// How the names begin of the programs that listen on a container's behalf.
+/// Name prefixes of the programs that listen on a container's behalf.
 const FORWARDERS: &[&str] = &[
     "docker",
     "com.docker",
@@ -26,9 +26,9 @@ const FORWARDERS: &[&str] = &[
 
 pub(crate) enum Owner {
     Service,
-    /// A container runtime, which does not say for whom.
+    /// A container runtime, which does not reveal which container the port is for.
     Container,
-    /// In words.
+    /// A description of some other process.
     Other(String),
 }
 
@@ -41,7 +41,7 @@ fn is_container_client(word: &str) -> bool {
     CONTAINER_CLIENTS.contains(&name.trim_end_matches(".exe"))
 }
 
-/// For a port that takes connections.
+/// Finds out who listens on a port that is known to accept connections.
 pub(crate) fn owner(port: u16, listeners: &[Listener], service: &Logged, command: &[String]) -> Owner {
     let on_port: Vec<_> = listeners.iter().filter(|one| one.port == port).collect();
     let strangers: Vec<_> = on_port.iter().filter(|one| !service.has_process(one.pid)).collect();

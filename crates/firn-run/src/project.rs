@@ -11,7 +11,7 @@ pub const CONFIG_FILE: &str = "firn.config.json";
 
 #[derive(Clone)]
 pub struct Project {
-    /// Uploads and baselines must be inside it.
+    /// Uploads and baselines must be inside this folder.
     pub root: PathBuf,
     pub config: PathBuf,
     /// What to take for the config's content: a published copy, or an edit that is not yet saved.
@@ -19,7 +19,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// Both are relative to `here`, and the config to the root as well.
+    /// `root` is relative to `here`, and `config` to the root.
     pub fn find(here: &Path, root: Option<&str>, config: Option<&str>) -> Self {
         let folder: PathBuf = here.join(root.unwrap_or_default()).components().collect();
         let usual = [CONFIG_FILE, seer::CONFIG_FILE].into_iter().find(|name| folder.join(name).exists());
@@ -47,7 +47,7 @@ impl Project {
         Ok(self.source()?.parse()?.project.name)
     }
 
-    /// None if the config cannot be read, which a page command is not about.
+    /// Empty if the config cannot be read, since a page command should not fail over that.
     pub fn test_id_attributes(&self) -> Vec<String> {
         let config = self.config.is_file().then(|| self.source().and_then(|source| source.parse()));
         config.and_then(Result::ok).map(|config| config.browser.test_id_attributes).unwrap_or_default()

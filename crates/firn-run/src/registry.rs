@@ -24,7 +24,7 @@ struct Registry {
 }
 
 impl Registered {
-    /// Its config must be readable, and inside its root.
+    /// The project's config must be readable, and inside its root.
     pub fn of(project: &Project) -> Result<Self> {
         let name = project.name()?;
         let real = |path: &PathBuf| {
@@ -46,7 +46,7 @@ impl Registered {
         Ok(Self { id: format!("{}-{}", &slug[..slug.len().min(30)], &hash[..6]), name, root, config })
     }
 
-    /// A link may have taken the config's place since it was registered.
+    /// Checks again that the config is inside the root, since a symlink may have replaced it.
     pub fn require_contained(self) -> Result<Self> {
         match firn_os::files::is_inside(&self.root, &self.config) {
             true => Ok(self),
@@ -67,7 +67,7 @@ pub fn list(home: &Home) -> Result<Vec<Registered>> {
     stored::read(&home.projects()).map(|registry: Registry| registry.projects)
 }
 
-/// One that is there already keeps its id.
+/// Registers a project. One that is registered already keeps its id.
 pub fn add(home: &Home, new: Registered) -> Result<Registered> {
     stored::change(home, &home.projects(), |Registry { projects }| {
         let former = projects.extract_if(.., |other| other.config == new.config).next();
@@ -77,7 +77,7 @@ pub fn add(home: &Home, new: Registered) -> Result<Registered> {
     })
 }
 
-/// Nothing of the project itself is touched.
+/// Unregisters a project, without touching its files.
 pub fn remove(home: &Home, id: &str) -> Result<Registered> {
     stored::change(home, &home.projects(), |Registry { projects }| {
         projects

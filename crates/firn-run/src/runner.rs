@@ -31,7 +31,7 @@ pub(crate) struct Run<'a> {
     pub browsers: Browsers,
     remedies: Mutex<Vec<Remedy>>,
     cleanup: Mutex<Cleanup>,
-    /// Each baseline that it updates, and the step that does.
+    /// Each baseline that the run updates, and the step that writes it.
     baselines: Mutex<HashMap<PathBuf, String>>,
     /// The tests' tabs that stay in a run that is kept open.
     kept: Mutex<Vec<Used>>,
@@ -110,7 +110,7 @@ impl Run<'_> {
         is_new
     }
 
-    /// Only the first step to ask may write a baseline. `Err` names that one.
+    /// Only the first step to ask may write a baseline. `Err` names that step.
     pub fn baseline_author(&self, path: &Path, step: String) -> Result<(), String> {
         let first = locked(&self.baselines).entry(path.to_owned()).or_insert(step.clone()).clone();
         if first == step { Ok(()) } else { Err(first) }
@@ -148,7 +148,7 @@ impl Run<'_> {
         kept.drain(..excess).for_each(|used| used.close(self));
     }
 
-    /// The tabs of the last test, or else the run's own.
+    /// Runs `work` on the last test's tabs, or else on the run's own.
     pub fn with_open_tabs<T>(&self, work: impl FnOnce(&mut dyn Dispatch) -> Result<T>) -> Result<T> {
         match locked(&self.kept).last_mut() {
             Some(used) => work(&mut *used.tabs),
@@ -199,7 +199,7 @@ impl Run<'_> {
         }
     }
 
-    /// Each kind gets a yes of its own, which lives only in this call's return.
+    /// Asks separately about an isolated profile and about external writes. No answer is reused.
     fn confirm(&self) -> Result<()> {
         let plan = self.plan;
         let isolation = plan
@@ -233,7 +233,7 @@ impl Run<'_> {
         });
     }
 
-    /// One more try for the tests that failed with proof of a block, in a browser without those defences.
+    /// Retries the tests that browser security provably blocked, in a browser with those defences off.
     fn retry_relaxed(&self, tests: &[(usize, &Test)]) -> Result<()> {
         let blocks_of = |test: &Test| {
             let last = self.evidence.look(|report| report.test(&test.name)?.attempts.last().cloned());

@@ -62,7 +62,7 @@ fn readiness(
     }
 }
 
-/// Returns why it did not get ready.
+/// Waits until the service is ready. Returns the reason if it never is.
 fn await_ready(run: &Run, service: &Service, process: Option<&Logged>) -> Option<String> {
     let started = Instant::now();
     loop {
@@ -186,13 +186,13 @@ impl Services {
         Err(Error::new(Code::ServiceFailed, message + &process.stop(run), "read its log"))
     }
 
-    /// The last one first.
+    /// Stops the services in reverse order.
     pub fn stop(&self, run: &Run) {
         let services = std::mem::take(&mut *locked(&self.0));
         for Started { process, ports, .. } in services.into_iter().rev() {
             let name = process.name.clone();
             process.stop(run);
-            // Such as a container, which another program runs on the service's behalf.
+            // A port may stay open, as when a container runtime runs the service outside its process tree.
             for port in ports.into_iter().filter(|&port| is_listening(port)) {
                 run.finds_left_behind(format!("what still listens on port {port} after {name} ended"));
             }

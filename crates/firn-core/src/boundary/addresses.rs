@@ -29,7 +29,7 @@ const PRIVATE: &[&str] = &[
     "ff00::/8",
 ];
 
-/// An address with the length of its prefix, both as in IPv6.
+/// A CIDR range as an IPv6 address and prefix length. IPv4 addresses are mapped into IPv6.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Network(u128, u32);
 
@@ -45,7 +45,7 @@ impl Network {
         Self(bits(address), 128)
     }
 
-    /// An address, or one with `/LENGTH`.
+    /// Parses an address, optionally followed by `/LENGTH`.
     pub fn parse(text: &str) -> Option<Self> {
         let Some((address, length)) = text.split_once('/') else { return text.parse().ok().map(Self::of) };
         let (address, length): (IpAddr, u8) = (address.parse().ok()?, length.parse().ok()?);

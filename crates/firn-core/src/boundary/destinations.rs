@@ -38,7 +38,7 @@ impl Server {
         self.host.parse().ok()
     }
 
-    /// The addresses that no resolver is asked for. As in a browser, `localhost` is always this machine.
+    /// The addresses of an IP literal or of `localhost`, which as in a browser need no resolver.
     fn own_addresses(&self) -> Option<Vec<IpAddr>> {
         let loopback = || vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
         self.address().map(|address| vec![address]).or_else(|| is_loopback_name(&self.host).then(loopback))
@@ -62,7 +62,7 @@ impl fmt::Display for Server {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct HostPolicy {
-    /// With any, no other host is reached.
+    /// If not empty, no other host may be reached.
     pub allow_hosts: Vec<HostRule>,
     pub deny_hosts: Vec<HostRule>,
     pub deny_private: bool,
@@ -83,7 +83,7 @@ fn listed(rules: &[HostRule]) -> String {
 }
 
 impl HostPolicy {
-    /// Whether it allows this very address or `localhost`, which is then plainly meant although it is private.
+    /// Whether an allow rule other than `*` fits this IP literal or `localhost`, exempting it from `deny_private`.
     fn spells_out(&self, server: &Server) -> bool {
         server.own_addresses().is_some()
             && self.allow_hosts.iter().any(|rule| !rule.is_about_all() && rule.fits(server))
@@ -150,7 +150,7 @@ impl Destinations {
         rule.map(LoadFailure::host_rule).or_else(|| self.default_objection(server, addresses))
     }
 
-    /// The rule that holds even without a policy.
+    /// Refuses link-local and cloud metadata hosts, even without a policy, unless an exact allow rule names one.
     pub fn default_objection(&self, server: &Server, addresses: &[IpAddr]) -> Option<LoadFailure> {
         let is_plainly_so =
             is_metadata_name(&server.host) || server.address().is_some_and(is_link_local_or_metadata);
@@ -162,7 +162,7 @@ impl Destinations {
         })
     }
 
-    /// What can be said against it without resolving its name.
+    /// Applies the rules that can be checked without resolving the server's name.
     pub fn judge_name(&self, server: &Server) -> Result<(), LoadFailure> {
         self.objection(server, &server.own_addresses().unwrap_or_default()).map_or(Ok(()), Err)
     }
@@ -176,7 +176,7 @@ impl Destinations {
         self.judge_name(server).map_err(Refusal::Blocked)?;
         let mut addresses =
             server.own_addresses().map_or_else(|| resolve(&server.host), Ok).map_err(Refusal::Unresolved)?;
-        // They are tried in turn, and IPv6 more often leads nowhere without saying so.
+        // IPv4 first: the addresses are tried in turn, and IPv6 more often hangs.
         addresses.sort_by_key(IpAddr::is_ipv6);
         match self.objection(server, &addresses) {
             Some(rule) => Err(Refusal::Blocked(rule)),

@@ -16,7 +16,7 @@ const LONGEST: usize = 300;
 #[derive(Clone, Debug, PartialEq)]
 enum Hosts {
     All,
-    /// In lower case and ASCII. `*` is any text.
+    /// A glob for host names, in lower-case ASCII. `*` is any text.
     Names(String),
     Addresses(Network),
 }
@@ -37,7 +37,7 @@ impl fmt::Display for HostRule {
     }
 }
 
-/// `10.1.*` means addresses. As a name it would also fit `10.1.evil.example`.
+/// Parses `10.1.*` as an address range. As a name glob it would also match `10.1.evil.example`.
 fn starred_network(text: &str) -> Option<Network> {
     let start = text.trim_end_matches(['.', '*']);
     let known = start.split('.').count();
@@ -97,7 +97,7 @@ fn fits_glob(glob: &str, name: &str) -> bool {
 }
 
 impl HostRule {
-    /// By the host as it is written: a name does not fit the rule for an address that it has.
+    /// Matches the host as it is written: a name never matches an address rule, whatever it resolves to.
     pub fn fits(&self, server: &Server) -> bool {
         self.port.is_none_or(|port| port == server.port)
             && match (&self.hosts, server.address()) {

@@ -53,7 +53,7 @@ pub fn identity(path: &Path) -> io::Result<(u64, u64)> {
     fs::metadata(path).map(|about| (about.dev(), about.ino()))
 }
 
-/// macOS ignores the case of a name, so two spellings may be one file.
+/// The path as the file system spells it. macOS ignores case, so two spellings may be one file.
 pub fn as_stored(path: PathBuf) -> PathBuf {
     if crate::system::IS_MACOS { path.canonicalize().unwrap_or(path) } else { path }
 }

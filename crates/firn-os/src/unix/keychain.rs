@@ -1,6 +1,6 @@
 //! The desktop's store for passwords: the Secret Service on Linux, and the keychain on macOS.
 //!
-//! Its own programs do the talking. A value goes to them on standard input, since arguments are public.
+//! Runs `secret-tool` or `security`. A value goes to them on standard input, since arguments are public.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -38,7 +38,7 @@ pub fn read(key: &str) -> Option<String> {
     }
 }
 
-/// Returns whether it did.
+/// Returns whether the entry was removed.
 pub fn remove(key: &str) -> bool {
     if cfg!(target_os = "macos") {
         run("security", &["delete-generic-password", "-s", SERVICE, "-a", key], "").is_some()

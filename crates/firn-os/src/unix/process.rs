@@ -26,7 +26,7 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     detach(crate::tree::leave_tree(command)).spawn()
 }
 
-/// In its own session, and holding nothing of the caller's open.
+/// Makes the command start in its own session, inheriting no descriptor above 2.
 pub(crate) fn detach(command: &mut Command) -> &mut Command {
     // SAFETY: only async-signal-safe calls run between fork and exec.
     unsafe {
@@ -126,7 +126,7 @@ pub(crate) fn parent_of(pid: u32) -> Option<u32> {
     String::from_utf8_lossy(&listing.stdout).trim().parse().ok()
 }
 
-/// Whether a process with this id is running. Never a licence to signal it.
+/// Whether a process with this id is running. Ids are reused, so never signal one on this alone.
 pub fn is_running(pid: u32) -> bool {
     let Some(pid) = i32::try_from(pid).ok().filter(|&pid| pid > 0) else { return false };
     // SAFETY: signal 0 only asks whether the process exists.

@@ -11,7 +11,7 @@ const APPLE_SCRIPT: &str = r#"on run question
 display dialog (item 1 of question) with title "firn" buttons {"No", "Yes"} default button "No" cancel button "No"
 end run"#;
 
-/// By whole path, since a program on `PATH` would let a variable give the answer. Each exits with 0 for yes only.
+/// Absolute paths, since a changed `PATH` could otherwise fake the answer. Each exits with 0 for yes only.
 const DIALOGS: &[(&str, &[&str])] = &[
     ("/usr/bin/osascript", &["-e", APPLE_SCRIPT]),
     (
@@ -25,7 +25,7 @@ const DESKTOP_VARIABLES: &[&str] =
 
 /// `None` if there is no terminal, and `Some(None)` if nobody answered.
 pub fn at_terminal(question: &str, waits: &dyn Fn() -> bool) -> Option<Option<bool>> {
-    // A program that was given other input is not being watched, whatever terminal its parent has.
+    // With stdin redirected, assume that nobody is watching, even if there is a controlling terminal.
     let terminal =
         std::io::stdin().is_terminal().then(|| OpenOptions::new().read(true).write(true).open("/dev/tty"));
     let mut terminal = terminal?.ok()?;

@@ -26,14 +26,14 @@ pub fn try_bind(path: &Path) -> io::Result<()> {
     std::fs::remove_file(path)
 }
 
-/// A listener for threads. Only the private folder that it is in keeps other users out.
+/// A blocking listener. Only the private folder that it is in keeps other users out.
 pub fn listen(path: &Path) -> io::Result<UnixListener> {
     with_short_path(path, |path| UnixListener::bind(path))
 }
 
 /// Makes a thread that waits for a connection return.
 pub fn stop_listening(listener: &UnixListener, path: &Path) {
-    // Linux wakes it for a shutdown, and macOS only for a connection.
+    // On Linux a shutdown wakes `accept`; on macOS only a connection does.
     _ = listener
         .try_clone()
         .map(|copy| UnixStream::from(std::os::fd::OwnedFd::from(copy)).shutdown(std::net::Shutdown::Both));

@@ -1,7 +1,7 @@
 //! A program that cannot outlive whoever started it, however that ends.
 //!
-//! A keeper, which is this executable again, stands between the two. It ends the program and all its descendants as
-//! soon as its line to the starter closes, which the system sees to even if the starter is killed.
+//! A supervisor, which is this executable again, runs the program. It ends the program and all its descendants as
+//! soon as its socket to the parent closes, which the system does even if the parent is killed.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use crate::tree::{self, ProcessTree};
 
-/// The first argument that makes this executable a keeper.
+/// The first argument that makes this executable a supervisor.
 const ROLE: &str = "--supervisor";
 const STOP_GRACE: Duration = Duration::from_secs(3);
 
@@ -26,7 +26,7 @@ pub struct Supervised {
     line: UnixStream,
     id: u32,
     status: Arc<OnceLock<ExitStatus>>,
-    /// Ends with the keeper, and has the processes that may still run.
+    /// Finishes when the supervisor exits, with the ids of the processes that may still run.
     survivors: Option<JoinHandle<Vec<u32>>>,
 }
 
@@ -100,17 +100,17 @@ impl Drop for Supervised {
     }
 }
 
-/// `None` unless this process was started as a keeper.
+/// Runs the supervisor if this process was started as one, and otherwise returns `None`.
 pub fn supervise_if_asked() -> Option<ExitCode> {
     let mut words = std::env::args_os().skip(1);
     (words.next()? == ROLE).then(|| keep(words).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
 }
 
-/// The keeper's whole life. `words` are the program and its arguments.
+/// The supervisor's main function. `words` are the program and its arguments.
 fn keep(mut words: impl Iterator<Item = OsString>) -> io::Result<()> {
     let line = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
     let tell = |line: &UnixStream, news: String| { line }.write_all((news + "\n").as_bytes());
-    // A signal that is meant for every firn process reaches the starter too, which then closes the line.
+    // Ignore signals: one that is sent to every firn process reaches the parent too, which closes the socket.
     crate::system::catch_interrupts()?;
     let mut command = Command::new(words.next().unwrap_or_default());
     let program = match ProcessTree::spawn_as_only_child(command.args(words).stdin(Stdio::null())) {

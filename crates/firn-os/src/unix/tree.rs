@@ -17,7 +17,7 @@ pub struct ProcessTree {
     /// Not reaped until the end, so that its id, which is also the group's, cannot be reused.
     child: Child,
     marker: String,
-    /// Whether every child of this process is of the tree, as orphans are that were handed to it.
+    /// Whether this process adopts the tree's orphans, so that all its children belong to the tree.
     has_orphans: bool,
     ended: bool,
 }
@@ -31,7 +31,7 @@ impl ProcessTree {
         Ok(Self { child, marker, has_orphans: false, ended: false })
     }
 
-    /// For a process that starts nothing else. On Linux it inherits the tree's orphans, so that none can slip away.
+    /// For a caller with no other children. On Linux it becomes a subreaper, so that no orphan escapes.
     pub(crate) fn spawn_as_only_child(command: &mut Command) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
         // SAFETY: both calls only set a flag of the calling process, which is allowed between fork and exec.
@@ -56,7 +56,7 @@ impl ProcessTree {
         ended_child(libc::P_PID, self.child.id(), libc::WNOHANG).map(|(_, status)| status)
     }
 
-    /// Asks every process to end, and kills those still there after `grace`. Returns those that outlived even that.
+    /// Sends SIGTERM to every process, and SIGKILL after `grace`. Returns the ids of any survivors.
     pub fn terminate(mut self, grace: Duration) -> Vec<u32> {
         self.signal(libc::SIGTERM);
         self.wait_until(grace, Self::is_gone);
@@ -75,7 +75,7 @@ impl ProcessTree {
         if std::mem::replace(&mut self.ended, true) {
             return Vec::new();
         }
-        // Again and again, since one may have forked meanwhile.
+        // Signal repeatedly, since a process may have forked meanwhile.
         let is_gone = self.wait_until(Duration::from_secs(1), |tree| {
             tree.signal(libc::SIGKILL);
             tree.is_gone()
@@ -154,7 +154,7 @@ fn ended_child(kind: libc::idtype_t, id: u32, flags: i32) -> Option<(u32, ExitSt
     }
 }
 
-/// Reaps the orphans that end before `leader` does, and returns how that ended.
+/// Reaps the orphans that exit before `leader` does, and returns the leader's status.
 pub(crate) fn reap_until(leader: u32) -> Option<ExitStatus> {
     loop {
         match ended_child(libc::P_ALL, 0, 0)? {

@@ -20,7 +20,7 @@ use super::{owned, succeeded, wide};
 pub const NOT_IN_NAMES: &str = "/\\<>:\"|?*";
 const PROGRAM_ENDINGS: [&str; 4] = ["exe", "com", "cmd", "bat"];
 
-/// Memory that the system has handed over.
+/// Memory that Windows allocated, and that `LocalFree` must free.
 struct Local(*mut c_void);
 
 impl Drop for Local {
@@ -30,7 +30,7 @@ impl Drop for Local {
     }
 }
 
-/// Such as `S-1-5-21-…`.
+/// The current user's SID, such as `S-1-5-21-…`.
 pub(super) fn user_sid() -> io::Result<String> {
     let (mut token, mut user, mut size, mut text) = (null_mut(), [0usize; 32], 0, null_mut());
     // SAFETY: `user` is aligned and larger than any TOKEN_USER, and `text` ends with a NUL.
@@ -70,7 +70,7 @@ impl OnlyThisUser {
         Ok(Self(Local(descriptor)))
     }
 
-    /// Valid for as long as this is.
+    /// The result points into `self`, and must not outlive it.
     pub fn attributes(&self) -> SECURITY_ATTRIBUTES {
         SECURITY_ATTRIBUTES {
             nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
@@ -79,7 +79,7 @@ impl OnlyThisUser {
         }
     }
 
-    /// What is in a folder inherits it.
+    /// Sets the path's DACL. A folder's contents inherit it.
     fn impose_on(&self, path: &Path) -> io::Result<()> {
         let (mut list, mut is_there, mut is_default) = (null_mut(), 0, 0);
         let what = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
@@ -100,7 +100,7 @@ impl OnlyThisUser {
     }
 }
 
-/// Whether it has a list of one entry that it does not inherit.
+/// Whether the path's DACL is protected from inheritance and has exactly one entry.
 fn is_private(path: &Path) -> bool {
     let (mut list, mut descriptor, mut control, mut revision) = (null_mut(), null_mut(), 0, 0);
     // SAFETY: `list` points into the descriptor, which is freed only afterwards.
@@ -127,11 +127,11 @@ fn is_private(path: &Path) -> bool {
 /// Creates a folder that only this user can enter, or makes an existing one so.
 pub fn private_dir(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)?;
-    // Setting it visits every file below.
+    // Setting the DACL visits every file below, so avoid it where possible.
     if is_private(path) { Ok(()) } else { OnlyThisUser::new()?.impose_on(path) }
 }
 
-/// It is as private as its folder. A lock needs the right to read.
+/// The file inherits its folder's DACL. It is opened for reading too, which locking needs.
 pub fn append_private(path: &Path) -> io::Result<File> {
     OpenOptions::new().create(true).append(true).read(true).open(path)
 }
@@ -147,7 +147,7 @@ pub fn program_at(path: PathBuf) -> Option<PathBuf> {
     [path].into_iter().chain(with_endings).find(|path| is_executable(path))
 }
 
-/// Its name decides that.
+/// Does nothing: on Windows the file extension decides what is executable.
 pub fn make_executable(_: &File) -> io::Result<()> {
     Ok(())
 }
@@ -160,12 +160,12 @@ pub fn temporary_file(folder: &Path, is_private: bool) -> io::Result<tempfile::N
     Ok(file)
 }
 
-/// A symbolic link takes a right that most users lack.
+/// Falls back to a hard link, since a symlink needs a privilege that most users lack.
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_file(target, link).or_else(|_| fs::hard_link(target, link))
 }
 
-/// A lock keeps others from reading and writing what it covers, so it covers one byte far beyond the end.
+/// Windows locks block reads and writes of their range, so this locks one byte far beyond the end.
 fn lock_with(file: &File, flags: LOCK_FILE_FLAGS) -> io::Result<()> {
     let mut place = OVERLAPPED::default();
     place.Anonymous.Anonymous.OffsetHigh = i32::MAX as u32;
@@ -196,7 +196,7 @@ pub fn identity(path: &Path) -> io::Result<(u64, u64)> {
     ))
 }
 
-/// Case and short names give one file several spellings.
+/// The path as the file system spells it. Case and 8.3 short names give one file several spellings.
 pub fn as_stored(path: PathBuf) -> PathBuf {
     dunce::canonicalize(&path).unwrap_or(path)
 }

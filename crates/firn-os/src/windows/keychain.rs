@@ -40,7 +40,7 @@ pub fn read(key: &str) -> Option<String> {
     }
 }
 
-/// Returns whether it did.
+/// Returns whether the entry was removed.
 pub fn remove(key: &str) -> bool {
     // SAFETY: the name ends with a NUL.
     unsafe { CredDeleteW(target(key).as_ptr(), CRED_TYPE_GENERIC, 0) != 0 }

@@ -19,7 +19,7 @@ use std::os::windows::io::{FromRawHandle, OwnedHandle};
 
 use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
 
-/// Ends with a NUL.
+/// The text as NUL-terminated UTF-16.
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
 }
@@ -29,7 +29,7 @@ fn succeeded(result: windows_sys::core::BOOL) -> io::Result<()> {
 }
 
 /// # Safety
-/// `handle` is what a call that makes one has just returned.
+/// `handle` must have just been returned by a call that creates a handle.
 unsafe fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
     if handle.is_null() || handle == INVALID_HANDLE_VALUE {
         return Err(io::Error::last_os_error());

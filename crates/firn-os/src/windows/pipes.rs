@@ -66,7 +66,7 @@ pub unsafe fn finish(
         if WaitForSingleObject(done.as_raw_handle(), limit) == WAIT_TIMEOUT {
             CancelIoEx(pipe, &state);
         }
-        // It may have finished just before it was cancelled, and those bytes count.
+        // The operation may have finished just before it was cancelled, and those bytes count.
         match succeeded(GetOverlappedResult(pipe, &state, &mut count, 1)) {
             Err(cause) if cause.raw_os_error() == Some(ERROR_OPERATION_ABORTED as i32) => {
                 Err(io::ErrorKind::TimedOut.into())

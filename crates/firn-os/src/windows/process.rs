@@ -22,8 +22,8 @@ pub type PipeWriter = NamedPipeClient;
 
 const LARGEST_HANDLE: usize = 1 << 16;
 
-/// Keeps what this process has inherited from its children. A daemon that held the calling shell's output would make
-/// that wait for ever. To be called before any thread starts.
+/// Stops children from inheriting this process's inherited handles. A daemon that held the calling shell's
+/// output would make the shell wait for ever. Call this before any thread starts.
 pub fn keep_handles_private() {
     let (mut open, mut flags) = (0, 0);
     // SAFETY: a number that is no handle only makes these calls fail.
@@ -52,7 +52,7 @@ pub struct Piped {
     pub errors: PipeReader,
 }
 
-/// Our end and theirs. An anonymous pipe could only be read by a thread of its own.
+/// Our end of a pipe, and the child's. It is named, since an anonymous pipe cannot be read asynchronously.
 fn pipe() -> io::Result<(NamedPipeClient, OwnedHandle)> {
     let name = pipes::new_name();
     let theirs = pipes::instance(&name, PIPE_ACCESS_DUPLEX | FILE_FLAG_FIRST_PIPE_INSTANCE)?;
@@ -97,7 +97,7 @@ pub fn start_mark(pid: u32) -> Option<String> {
     Some(format!("{:x}-{:x}", began.dwHighDateTime, began.dwLowDateTime))
 }
 
-/// Whether a process with this id is running. Never a licence to end it.
+/// Whether a process with this id is running. Ids are reused, so never end one on this alone.
 pub fn is_running(pid: u32) -> bool {
     match to_look_at(pid) {
         // SAFETY: the handle is open.

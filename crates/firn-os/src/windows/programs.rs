@@ -19,7 +19,7 @@ fn stand_ins(name: &OsStr) -> &'static [&'static str] {
     }
 }
 
-/// Windows itself would find `npm.exe`, but not the `npm.cmd` that there is.
+/// Searches `search_path` with every executable extension. Windows alone would find `npm.exe` but not `npm.cmd`.
 fn find(name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
     if Path::new(name).components().count() > 1 {
         return program_at(name.into());
@@ -28,12 +28,12 @@ fn find(name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
     let folders = || std::env::split_paths(search_path).filter(|folder| folder.is_absolute());
     let mut found: Vec<_> =
         names.flat_map(|name| folders().filter_map(move |folder| program_at(folder.join(name)))).collect();
-    // What is in that folder may only offer to install the program.
+    // `WindowsApps` comes last, since its programs may be stubs that only open the Microsoft Store.
     found.sort_by_key(|path| path.parent().is_some_and(|folder| folder.ends_with("WindowsApps")));
     found.into_iter().next()
 }
 
-/// With the arguments, folder and added variables of `written`. The standard library quotes them for a `.cmd` file.
+/// A copy of `written` with its program resolved. The standard library quotes the arguments for a `.cmd` file.
 pub fn startable(written: &Command) -> Command {
     let own_path =
         written.get_envs().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).and_then(|(_, value)| value);

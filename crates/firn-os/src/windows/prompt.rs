@@ -19,7 +19,7 @@ const BACKSPACE: u8 = 8;
 
 /// `None` if there is no console, and `Some(None)` if nobody answered.
 pub fn at_terminal(question: &str, waits: &dyn Fn() -> bool) -> Option<Option<bool>> {
-    // A program that was given other input is not being watched, whatever console its parent has.
+    // With stdin redirected, assume that nobody is watching, even if there is a console.
     std::io::stdin().is_terminal().then_some(())?;
     let [keys, screen] =
         ["CONIN$", "CONOUT$"].map(|name| OpenOptions::new().read(true).write(true).open(name).ok());

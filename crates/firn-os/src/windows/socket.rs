@@ -21,7 +21,7 @@ use super::pipes::{self, finish};
 pub type AsyncStream = NamedPipeServer;
 
 const MODE: u32 = PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED;
-/// A server is busy between one connection and its next instance.
+/// How long to retry a busy pipe. It is busy from one connection until the server creates the next instance.
 const BUSY_LIMIT: Duration = Duration::from_secs(20);
 
 pub struct Stream {
@@ -106,7 +106,7 @@ pub fn connect(path: &Path) -> io::Result<Stream> {
 
 fn open(name: &str) -> io::Result<Stream> {
     let (mut options, deadline) = (OpenOptions::new(), Instant::now() + BUSY_LIMIT);
-    // A server must not be able to act as us.
+    // `SECURITY_IDENTIFICATION` keeps the server from impersonating this client.
     options
         .read(true)
         .write(true)
@@ -146,7 +146,7 @@ fn bind(path: &Path) -> io::Result<(String, OwnedHandle)> {
 
 pub struct BlockingListener {
     name: String,
-    /// There is always one, so that the name never lapses.
+    /// The pipe instance for the next client. One always exists, so that the pipe's name never disappears.
     waiting: Mutex<OwnedHandle>,
 }
 
@@ -160,7 +160,7 @@ impl BlockingListener {
             let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
             // SAFETY: nothing but the state is handed over.
             match unsafe { finish(&waiting, None, |pipe, state| ConnectNamedPipe(pipe, state)) } {
-                // The client came first, and may even have left.
+                // These two errors mean that a client connected first, and may even have left.
                 Err(cause) if !is(&cause, ERROR_PIPE_CONNECTED) && !is(&cause, ERROR_NO_DATA) => Err(cause),
                 _ => Ok(std::mem::replace(&mut *waiting, pipes::instance(&self.name, MODE)?).into()),
             }

@@ -1,4 +1,4 @@
-//! A program that cannot outlive whoever started it. Its Job Object sees to that, so no keeper is needed.
+//! A program that cannot outlive whoever started it. A Job Object ensures that, with no supervisor process.
 
 use std::io;
 use std::process::{Command, ExitCode, ExitStatus, Stdio};

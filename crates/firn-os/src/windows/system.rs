@@ -16,7 +16,7 @@ pub fn user_id() -> u32 {
     super::access::user_sid().ok().and_then(|sid| sid.rsplit('-').next()?.parse().ok()).unwrap_or(u32::MAX)
 }
 
-/// The browser's sandbox works for an administrator too.
+/// Always false, since the browser's sandbox works for an administrator too.
 pub fn is_root() -> bool {
     false
 }
@@ -45,5 +45,5 @@ pub async fn termination() {
     }
 }
 
-/// The system's allocator does that by itself.
+/// Does nothing: the Windows allocator returns freed memory by itself.
 pub fn release_free_memory() {}

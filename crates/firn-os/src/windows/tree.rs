@@ -18,7 +18,7 @@ use super::{owned, succeeded};
 const POLL: Duration = Duration::from_millis(5);
 const LISTED_MEMBERS: usize = 256;
 
-/// Every child gets every inheritable handle, so they are that only during one start at a time.
+/// Spawns under a lock, with `inherited` inheritable only meanwhile: a child gets every inheritable handle.
 pub(super) fn spawn_alone(command: &mut Command, inherited: &[&OwnedHandle]) -> io::Result<Child> {
     static STARTING: Mutex<()> = Mutex::new(());
     let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
@@ -53,7 +53,7 @@ fn new_job() -> io::Result<OwnedHandle> {
     }
 }
 
-/// The standard library does not give out the first thread's handle.
+/// Resumes a suspended process. Its thread is looked up, since the standard library does not expose the handle.
 fn resume(pid: u32) -> io::Result<()> {
     let mut thread = THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..THREADENTRY32::default() };
     // SAFETY: the entry states its size, and the handles are open.
@@ -74,7 +74,7 @@ impl ProcessTree {
         Self::spawn_with(command, &[])
     }
 
-    /// It is suspended until it is in the job, so that nothing it starts can be outside.
+    /// The child starts suspended until it is in the job, so that nothing it starts can escape.
     pub(super) fn spawn_with(command: &mut Command, inherited: &[&OwnedHandle]) -> io::Result<Self> {
         let job = new_job()?;
         let mut child = spawn_alone(command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW), inherited)?;
@@ -99,7 +99,7 @@ impl ProcessTree {
         has_ended.then(|| ExitStatus::from_raw(code))
     }
 
-    /// Windows has no signal that asks a program to end, so there is no grace. Returns those that outlived it.
+    /// Kills the tree at once, since Windows has no SIGTERM. Returns the ids of any survivors.
     pub fn terminate(self, _grace: Duration) -> Vec<u32> {
         self.kill()
     }

@@ -25,12 +25,12 @@ pub(crate) struct RunBrowser {
     pub headful: bool,
     /// The URL of its WebDriver session.
     grid_session: Option<String>,
-    /// Keeps the browser open between tests. `None` once closed.
+    /// Daemon connection that keeps the browser open between tests. `None` once closed.
     leader: Mutex<Option<Box<dyn Dispatch>>>,
     pub(super) logins: super::login::Logins,
 }
 
-/// Why the runtime cannot give it.
+/// The error to report if the runtime cannot provide the capability.
 pub(super) fn lack(run: &Run, capability: &Capability, runtime: Runtime) -> Option<Error> {
     let lacking = || {
         Error::new(
@@ -108,7 +108,7 @@ impl RunBrowser {
         }))
     }
 
-    /// With what holds for the whole browser. The routes are for the extensions' workers.
+    /// Applies the browser-wide capabilities. Routes are included so that they reach extension workers.
     pub(super) fn equipped(self: Arc<Self>, run: &Run, with_extensions: bool) -> Result<Arc<Self>> {
         let is_for_all = |one: &Capability| {
             one.tests.is_none()
@@ -163,7 +163,7 @@ impl RunBrowser {
         Ok(())
     }
 
-    /// Tabs for one test, or else for the login, which may write since that is how one logs in.
+    /// Opens tabs for a test, or for an auth scenario if `test` is `None`. Logging in may always write.
     pub(super) fn tabs(&self, run: &Run, test: Option<&Test>, start: Start) -> Result<Box<dyn Dispatch>> {
         let may_write = test.is_none_or(|test| test.writes_outside);
         let has_context = matches!(start, Start::Empty | Start::Copy(_));
@@ -176,13 +176,13 @@ impl RunBrowser {
         self.apply(run, &mut *tabs, &is_its).map(|()| tabs)
     }
 
-    /// A run that is interrupted can no longer ask, and has no use for the answer.
+    /// An interrupted run cannot query the daemon, so its browser counts as alive.
     pub(super) fn is_alive(&self) -> bool {
         let answer = self.with_leader(|leader| leader.ask(CheckLease));
         answer.err().is_none_or(|error| error.code == Code::Cancelled)
     }
 
-    /// For when the daemon has ended without doing so.
+    /// Deletes the WebDriver session, for when the daemon has exited without deleting it.
     fn free_grid_session(&self, run: &Run) {
         let Some(url) =
             self.grid_session.as_ref().and_then(|grid_session| url::Url::parse(grid_session).ok())

@@ -17,7 +17,7 @@ use crate::runner::Run;
 
 #[derive(Default)]
 pub(super) struct Logins {
-    /// How logging in went, in the profile itself and in a clean state.
+    /// The cached outcome of logging in: `shared` for the profile itself, `clean` for a clean state.
     shared: OnceLock<Result<()>>,
     clean: OnceLock<Result<()>>,
     has_recovered: AtomicBool,
@@ -60,7 +60,7 @@ impl RunBrowser {
         self.whole_login()
     }
 
-    /// Unless it is the one that it came from.
+    /// Imports the login, unless this browser has logged in already, as the login's source has.
     pub(super) fn take_login(&self, WholeLogin { of_profile, of_auth }: WholeLogin) -> Result<()> {
         let were_open = [&self.logins.shared, &self.logins.clean].map(|outcome| outcome.set(Ok(())).is_ok());
         if were_open.contains(&false) {
@@ -70,7 +70,7 @@ impl RunBrowser {
         self.import(&of_profile)
     }
 
-    /// Logs in for the tests that start from this state. Those that come meanwhile wait for it.
+    /// Logs in once for the tests that start from this state. Concurrent callers wait for the outcome.
     pub fn require_login(self: &Arc<Self>, run: &Run, state: State) -> Result<()> {
         let (auth, outcome) = match (&run.plan.auth, state) {
             (Some(auth), State::Shared) => (auth, &self.logins.shared),
@@ -80,7 +80,7 @@ impl RunBrowser {
         outcome.get_or_init(|| self.log_in(run, auth, state)).clone()
     }
 
-    /// Checks, recovers once, and checks again.
+    /// Runs the `check` scenario. If that fails, runs `recover` once and checks again.
     fn log_in(self: &Arc<Self>, run: &Run, auth: &Auth, state: State) -> Result<()> {
         let is_about_the_page =
             |error: &Error| matches!(error.code.category(), Category::Test | Category::Target);

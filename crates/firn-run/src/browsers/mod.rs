@@ -22,13 +22,13 @@ use crate::{Installed, Launch, RemoteBrowser};
 #[derive(Default)]
 pub(crate) struct Browsers {
     chosen: Mutex<Option<(Installed, Option<Substitution>)>>,
-    /// A failure to start is kept too, so that it is not met once for each test.
+    /// A launch failure is cached too, so that the launch is not retried for each test.
     current: Mutex<Option<Result<Arc<RunBrowser>>>>,
-    /// In place of that one, on a Grid.
+    /// Used instead of `current` on a Grid.
     pool: pool::Pool,
 }
 
-/// A browser for one attempt. A Grid's goes to the next test when this is dropped.
+/// A browser for one attempt. Dropping it returns a Grid's browser to the pool.
 pub(crate) struct BrowserCheckout<'a> {
     run: &'a Run<'a>,
     pub session: Arc<RunBrowser>,
@@ -42,7 +42,7 @@ impl Drop for BrowserCheckout<'_> {
     }
 }
 
-/// What stands for an installed browser, where firn starts none.
+/// Describes an attached or Grid browser as an `Installed`, or refuses what the plan cannot do there.
 fn remote(run: &Run, elsewhere: &RemoteBrowser) -> Result<Installed> {
     let (plan, backend) = (run.plan, run.plan.backend());
     let source = match elsewhere {
@@ -64,7 +64,7 @@ fn remote(run: &Run, elsewhere: &RemoteBrowser) -> Result<Installed> {
     })
 }
 
-/// Whether the runtime has all that the plan cannot do without.
+/// Whether the runtime has every feature that the plan requires.
 fn suffices(run: &Run, runtime: Runtime) -> bool {
     let required = run.plan.capabilities.iter().filter(|one| !one.may_degrade).map(|one| one.feature);
     required.chain(run.plan.headful.then_some(Feature::Headful)).all(|feature| runtime.has(feature))
@@ -142,7 +142,7 @@ impl Browsers {
         }
     }
 
-    /// Turns to another runtime, if `auto` may and there is one. Returns whether it did.
+    /// Falls back to another runtime, if `auto` allows that and one is installed. Returns whether it did.
     fn substitute(&self, run: &Run, failed: Runtime, error: &Error) -> bool {
         let plan = run.plan;
         let is_pinned = locked(&self.chosen).as_ref().is_some_and(|(browser, _)| browser.is_pinned);
@@ -202,7 +202,7 @@ impl Browsers {
         )
     }
 
-    /// Starts it at the first need, by when the services and earlier tests have done their part.
+    /// Checks out a browser, launched on first use so that services and earlier tests can prepare for it.
     pub fn lend<'a>(&self, run: &'a Run) -> Result<BrowserCheckout<'a>> {
         let session = match &run.plan.elsewhere {
             Some(RemoteBrowser::Grid(grid)) => self.pool.take(run, grid),
@@ -211,12 +211,12 @@ impl Browsers {
         session.map(|session| BrowserCheckout { run, session })
     }
 
-    /// For when no test is under way.
+    /// The run's browser without a checkout. Call this only while no test is running.
     pub fn session(&self, run: &Run) -> Result<Arc<RunBrowser>> {
         self.lend(run).map(|checkout| checkout.session.clone())
     }
 
-    /// Replaces a browser that has ended, unless another test has seen to that. Returns whether there is a new one.
+    /// Replaces a lost browser, unless another test already has. Returns whether there is a new one.
     pub fn renew(&self, run: &Run, lost: &Arc<RunBrowser>, cause: &Error) -> bool {
         if run.plan.backend() == Backend::Grid {
             run.take_remedy(Remedy::NewBrowser, &cause.message);
@@ -237,7 +237,7 @@ impl Browsers {
         matches!(&*current, Some(Ok(_)))
     }
 
-    /// A second browser, on a throw-away copy of the login, so that the real profile never runs undefended.
+    /// A second browser with `defences` off. It gets a throw-away copy of the login, never the real profile.
     pub fn relaxed(&self, run: &Run, defences: Vec<Defence>) -> Result<Arc<RunBrowser>> {
         if run.plan.elsewhere.is_some() {
             return Err(run.plan.backend().unsupported("the retry with relaxed web"));

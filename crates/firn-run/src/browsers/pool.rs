@@ -29,11 +29,11 @@ pub(super) struct Pool {
 #[derive(Default)]
 struct State {
     idle: Vec<Arc<RunBrowser>>,
-    /// Those that are idle, lent or being opened.
+    /// How many browsers are idle, checked out or being opened.
     count: usize,
-    /// `None` until the Grid has been asked.
+    /// The limit on `count`. `None` until the Grid has been asked for its free slots.
     allowed: Option<usize>,
-    /// Why not even one could be had.
+    /// Set once no browser can be had at all. Every later `take` fails with it.
     failure: Option<Error>,
 }
 
@@ -117,7 +117,7 @@ impl Pool {
             (None, CopyLogin::FromGrid) => session.established_login(run),
             (None, CopyLogin::FromProfile) => of_the_profile(run),
         };
-        // A node that is lost says nothing about the login.
+        // A lost browser says nothing about the login, so that error is not cached.
         *known = Some(login.clone())
             .filter(|login| !matches!(login, Err(error) if error.code == Code::BrowserLost));
         drop(known);
@@ -132,7 +132,7 @@ impl Pool {
     }
 }
 
-/// A full Grid is still asked for one, since that is how a run gets into its queue.
+/// How many browsers to open. At least one even on a full Grid, since that request joins the Grid's queue.
 fn allowance(run: &Run, grid: &Grid) -> usize {
     let plan = run.plan;
     if plan.parallel_pages > 1 && plan.auth.is_some() && plan.copy_login == CopyLogin::Never {

@@ -1,4 +1,4 @@
-//! Where one test or auth scenario plays: the state that it starts from, and what the profile keeps of it.
+//! The cookies and storage that a test or auth scenario starts from, and what is copied back to the profile.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -23,15 +23,15 @@ pub(crate) struct StartingState<'a> {
     session: &'a RunBrowser,
     state: State,
     is_for_auth: bool,
-    /// The cookies that it was given a copy of.
+    /// The profile's cookies as they were copied, to find the changes afterwards.
     cookies: Vec<Cookie>,
-    /// The origins of others whose storage it was given a copy of.
+    /// The third-party origins whose storage was copied from the profile.
     borrowed: Vec<String>,
     own_browser: Option<Arc<RunBrowser>>,
 }
 
 impl<'a> StartingState<'a> {
-    /// Without a test, it is for an auth scenario.
+    /// Opens tabs in the given state. `test` is `None` for an auth scenario.
     pub fn enter(
         run: &'a Run<'a>,
         session: &'a RunBrowser,
@@ -86,8 +86,8 @@ impl<'a> StartingState<'a> {
         Ok(tabs)
     }
 
-    /// Keeps what later tests and the profile must have: all that an auth scenario did, and the cookies of others' sites,
-    /// which may renew them and refuse the old ones.
+    /// Copies back what later tests and the profile need: all that a passing auth scenario stored, and changed
+    /// third-party cookies, since those sites may rotate a cookie and refuse the old one.
     pub fn leave(&self, tabs: &mut dyn Dispatch, visited: &[String], has_passed: bool) -> Result<()> {
         if self.state == State::Shared {
             locked(&self.session.logins.origins).extend(visited.iter().cloned());
@@ -103,7 +103,7 @@ impl<'a> StartingState<'a> {
         drop(of_auth);
 
         let mut changed = cookies::changes(&self.cookies, &cookies);
-        // A page that misses the profile's storage may sign out, so an auth scenario that fails leaves no more than a test.
+        // A page that lacks the profile's storage may sign out, so a failed auth scenario is treated like a test.
         changed.retain(|cookie| (self.is_for_auth && has_passed) || !self.is_own(cookie, visited));
         if changed.is_empty() {
             Ok(())
@@ -112,7 +112,7 @@ impl<'a> StartingState<'a> {
         }
     }
 
-    /// Cookies know no ports, so all of this machine's are the project's.
+    /// Whether the cookie belongs to the project. Cookies have no port, so all loopback cookies do.
     fn is_own(&self, cookie: &Cookie, visited: &[String]) -> bool {
         let own = &self.run.plan.own_origins;
         let its_origins =
@@ -124,7 +124,7 @@ impl<'a> StartingState<'a> {
         its_origins.iter().chain(visited).filter_map(|origin| Url::parse(origin).ok()).any(is_own_host)
     }
 
-    /// For a failure: what the profile holds for the origins that it showed, or for its extension, and it did not get.
+    /// A note for a failed test, naming the profile's storage for its origins or extension that was not copied.
     pub fn withheld(&self, visited: &[String], extension: Option<&str>) -> Option<String> {
         let origins = visited
             .iter()

@@ -25,7 +25,7 @@ const LARGEST_BODY: u64 = 20_000_000;
 const LOGGED_BODY: usize = 20_000;
 const HINT: &str = "compare the exchange in the test's log with the service's log";
 
-/// As a browser chooses them for a page that its user navigates to.
+/// The `Cookie` header that a browser would send on a top-level navigation to `url`.
 fn cookie_header(mut cookies: Vec<Cookie>, url: &Url) -> String {
     let (host, path) = (url.host_str().unwrap_or_default(), url.path());
     let is_on_site = |site: &str| {
@@ -70,7 +70,7 @@ fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
     read.map(|_| plain).map_err(|cause| std::io::Error::new(ErrorKind::InvalidData, cause))
 }
 
-/// `None` if no rule concerns its addresses.
+/// Checks the host rules, and returns the addresses to connect to. `None` leaves resolving to the HTTP client.
 fn judged_addresses(
     trial: &RunningAttempt,
     url: &Url,
@@ -97,7 +97,7 @@ fn judged_addresses(
     }
 }
 
-/// In a thread of its own, so that an interruption need not wait for the server.
+/// Sends the request on a separate thread, so that an interrupt need not wait for the server.
 fn send(
     trial: &RunningAttempt,
     url: &Url,
@@ -117,7 +117,7 @@ fn send(
         let request =
             agent.configure_request(Request::from_parts(head, body)).allow_non_standard_methods(true).build();
         let (head, mut body) = agent.run(request)?.into_parts();
-        // A stream never ends, which is no fault if only its status is wanted.
+        // A streamed body may never end, so it is read only if the test asserts on it.
         let is_short = body.content_length().is_some_and(|length| length <= LOGGED_BODY as u64 * 50);
         let bytes = if reads_body || is_short {
             unpacked(&head.headers, body.with_config().limit(LARGEST_BODY).read_to_vec()?)?

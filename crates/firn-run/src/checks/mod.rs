@@ -24,12 +24,12 @@ const LOGIN_TIMEOUT: Duration = Duration::from_secs(600);
 struct RunningAttempt<'a> {
     run: &'a Run<'a>,
     name: &'a str,
-    /// The start of its files' names.
+    /// The prefix of the attempt's file names.
     stem: String,
     started: Instant,
     timeout: Duration,
     attempt: Attempt,
-    /// The note that its failure may be for want of the profile's storage.
+    /// A note that the attempt may have failed because the profile's storage was not copied.
     withheld: Option<String>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> RunningAttempt<'a> {
         self.attempt.files.push(AttemptFile { role, path });
     }
 
-    /// For a file that someone else has written, if they have.
+    /// Adds a file that the daemon wrote to the evidence, if the file exists.
     fn seal(&mut self, role: FileRole, path: String) {
         if self.run.evidence.seal(&path) {
             self.attach(role, path);
@@ -129,7 +129,7 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<BrowserCheckout<'a>> {
         let of_others = if run.plan.has_tests_in(State::Clean) { State::Clean } else { State::Shared };
         match session.require_login(run, test.state().unwrap_or(of_others)) {
             Err(error) => {
-                // Logging in is not begun again where it may have been half done.
+                // Do not restart the login once `recover` has run, since it may be half done.
                 let has_recovered = run.evidence.look(|report| report.auth.len() > 1);
                 if error.code != Code::BrowserLost
                     || has_recovered
@@ -143,7 +143,7 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<BrowserCheckout<'a>> {
     }
 }
 
-/// A test whose browser cannot be had stays skipped, and the run says why.
+/// Runs a test with its retries. If no browser can be had, the test stays skipped and the run reports why.
 pub(crate) fn run(run: &Run, index: usize, test: &Test) {
     let (mut reason, mut retries) = (Reason::First, test.retries);
     loop {
@@ -157,7 +157,7 @@ pub(crate) fn run(run: &Run, index: usize, test: &Test) {
         let has_new_browser = is_lost(&attempt)
             && checkout.is_some_and(|lost| run.browsers.renew(run, &lost.session, error))
             && reason != Reason::NewBrowser;
-        // The same setting or file would be missing the next time.
+        // These errors, such as a missing setting or file, would recur on a retry.
         let may_pass_later =
             !matches!(error.code.category(), Category::Env | Category::Usage | Category::Policy);
         (reason, retries) = match attempt.outside {
@@ -174,7 +174,7 @@ pub(crate) fn run_relaxed(run: &Run, session: &Arc<RunBrowser>, index: usize, te
     run.emit(Event::TestFinished { test: test.name.clone() });
 }
 
-/// Runs an auth scenario. It is never traced, and pictured only if its failure is final.
+/// Runs an auth scenario. It is never traced, and gets a screenshot only if its failure is final.
 pub(crate) fn log_in(
     run: &Run,
     session: &Arc<RunBrowser>,

@@ -1,4 +1,4 @@
-//! The parts of a step. Most are one command; the others judge what a command gives.
+//! The operations of a step. Most send one command; the others check a command's result.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -34,7 +34,7 @@ impl PageTest<'_, '_> {
         self.call(&Typed::of(&command), timeout_ms)
     }
 
-    /// A page without a status or an error is the same document as before, at another URL.
+    /// Records a page load. With no status and no error it was a same-document navigation, and is ignored.
     fn note_page(&mut self, page: &PageLoad) {
         if page.status.is_some() || page.error.is_some() {
             (self.error_page, self.unanswered) = (fault_of(page), None);
@@ -44,13 +44,13 @@ impl PageTest<'_, '_> {
     fn note(&mut self, changes: Changes) {
         self.trial.attempt.notes.extend(changes.prompts);
         changes.page.iter().for_each(|page| self.note_page(page));
-        // An alert decides nothing.
+        // An alert offers no choice, so a scenario may leave it unanswered.
         if let Some(dialog) = changes.dialog.filter(|dialog| dialog.kind != DialogKind::Alert) {
             self.unanswered = Some(quote_short(&dialog.message));
         }
     }
 
-    /// Repeats a look at what announces no change, until it holds or the step's time is up.
+    /// Polls `look` until its assertion holds or the step times out, for state that emits no event.
     fn eventually(
         &mut self,
         timeout_ms: Option<u64>,
@@ -89,7 +89,7 @@ impl PageTest<'_, '_> {
                 self.run(CloseTab::default(), timeout_ms).map(|_| self.unanswered = None)
             }
             StepOperation::Upload(upload) => {
-                // An earlier test may have put a link in a file's place.
+                // An earlier test may have replaced a file with a symlink.
                 upload
                     .paths
                     .iter()
@@ -163,7 +163,7 @@ impl PageTest<'_, '_> {
                 if self.visited.contains(&tab.page_id) {
                     self.error_page = None;
                 } else if tab.status.is_none() && self.run(Info::default(), None).is_ok() {
-                    // Its page has only now arrived.
+                    // The tab was still loading, so switch again to get its status.
                     switch(self, &tab.page_id)?;
                 }
                 Ok(())
@@ -172,7 +172,7 @@ impl PageTest<'_, '_> {
         }
     }
 
-    /// Publishes a download in the evidence, unless it is there.
+    /// Copies a download into the evidence, unless that was done already.
     pub(super) fn take_download(&mut self, staged: &Path, name: Option<&str>) -> Result<()> {
         if !self.taken.iter().any(|taken| taken == staged) {
             let own_name = staged.file_name().unwrap_or_default().to_string_lossy();
@@ -235,7 +235,7 @@ impl PageTest<'_, '_> {
             ..baseline.clone()
         };
         require_inside(&run.plan.project.root, path, false)?;
-        // A page that ran without its defences is no model for others.
+        // A page that ran with browser security off must not become the baseline.
         let may_write =
             run.plan.update_baselines && self.trial.attempt.reason != crate::report::Reason::RelaxedWeb;
         let author = may_write.then(|| {

@@ -1,4 +1,4 @@
-//! A page or extension test: steps in tabs of its own, and the evidence of what those did.
+//! A page or extension test: its steps run in tabs of its own, and their evidence is recorded.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -27,7 +27,7 @@ const SCREENSHOT_TIMEOUT_MS: u64 = 5_000;
 const NOTED_ERRORS: usize = 2;
 
 pub(super) struct Retention {
-    /// Whether a run that is kept open may keep them.
+    /// Whether a run that is kept open may keep the test's tabs.
     pub tabs: bool,
     pub trace: bool,
     pub screenshot: Screenshots,
@@ -40,13 +40,13 @@ pub(super) struct PageTest<'a, 'run> {
     pub taken: Vec<PathBuf>,
     /// What is wrong with the page that the last call led to.
     pub error_page: Option<Error>,
-    /// The question that a dialog still asks.
+    /// The message of a dialog that is still open.
     pub unanswered: Option<String>,
-    /// The tabs that have been the current one, whose pages have been judged.
+    /// The ids of tabs that have been current, whose load status is already checked.
     pub visited: Vec<String>,
     pub extension: Option<ExtensionInfo>,
     has_acted: bool,
-    /// Those that its tabs have shown.
+    /// The origins that the test's tabs have shown.
     origins: Vec<String>,
 }
 
@@ -86,7 +86,7 @@ pub(super) fn run(
     outcome.and(recorded).and(left)
 }
 
-/// A command's own hint speaks to someone at a command line.
+/// Replaces a hint written for the command line with one for a config's author.
 fn hint_for_a_run(error: Error) -> Error {
     match error.code {
         Code::Timeout => error.with_hint("check the service's log, or raise timeoutMs"),
@@ -140,7 +140,7 @@ impl PageTest<'_, '_> {
         }
     }
 
-    /// Names what a locator that no longer fits may have meant. Choosing among those is left to the reader.
+    /// Adds the nearest matches of a failed locator to the error. They are only suggested, never tried.
     fn with_candidates(&mut self, step: &Step, mut error: Error) -> Error {
         let may_be_lost =
             matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef | Code::AssertionFailed);
@@ -180,7 +180,7 @@ impl PageTest<'_, '_> {
             ));
         }
         outcome?;
-        // A scenario may test an error page. One that asserts nothing about it has met a fault.
+        // An error page fails the step, unless a later step asserts on that page and so means to test it.
         let mut on_this_page = later.iter().take_while(|step| step.role != Role::Navigates);
         let fault = self.error_page.take().filter(|_| !on_this_page.any(|step| step.role == Role::Asserts));
         let unanswered = self.unanswered.as_ref().filter(|_| later.is_empty()).map(|question| {
@@ -189,7 +189,7 @@ impl PageTest<'_, '_> {
         fault.or(unanswered).map_or(Ok(()), Err)
     }
 
-    /// A file that the daemon writes. What it has to say about that becomes a note.
+    /// Has the daemon write a file into the evidence. A failure or a trace warning becomes a note.
     fn save<C: Command>(
         &mut self,
         role: FileRole,
@@ -234,7 +234,7 @@ impl PageTest<'_, '_> {
             });
         }
         let traffic = self.tabs.ask(ReadTraffic).ok();
-        // A browser that dies may take the news of its last requests with it.
+        // If the browser died, its last requests may never have been reported.
         let is_unknown =
             traffic.is_none() || error.is_some_and(|error| error.code.category() == Category::Browser);
         let unknown = (is_unknown && self.has_acted).then(|| "what its input did is not known".to_owned());

@@ -14,7 +14,7 @@ use super::Config;
 
 pub(crate) const LARGEST_FILE: u64 = 8 << 20;
 const DEEPEST: usize = 64;
-/// Parts of the names by which someone would try to store a yes.
+/// Fragments of property names that suggest an attempt to store a confirmation in the config.
 const APPROVAL_WORDS: &[&str] = &[
     "approv",
     "confirm",
@@ -66,7 +66,7 @@ pub(crate) fn syntax() -> ParseOptions {
 pub(crate) struct ConfigPath(Vec<String>);
 
 impl ConfigPath {
-    /// From names with slashes between them.
+    /// Parses a slash-separated path, such as `browser/profile`.
     pub fn of(names: &str) -> Self {
         Self(names.split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect())
     }
@@ -124,7 +124,7 @@ impl Source {
         self.error_at(descend(&tree, &place.0).1, cause, hint)
     }
 
-    /// Its values alone, as compact JSON.
+    /// The config as compact JSON, without comments or formatting.
     pub fn canonical(&self) -> Result<String> {
         self.tree().map(|tree| Value::from(tree).to_string())
     }
@@ -259,7 +259,7 @@ fn drop_zero_fractions(value: &mut Value) {
     }
 }
 
-/// The value that the names lead to, as far as they do, and where its property begins.
+/// Follows `names` as far as they exist. Returns the value reached, and the byte offset of its property.
 fn descend<'a>(tree: &'a ast::Value<'a>, names: &[String]) -> (&'a ast::Value<'a>, usize) {
     let mut found = (tree, tree.start());
     for name in names {

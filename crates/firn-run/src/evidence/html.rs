@@ -111,7 +111,7 @@ impl Page<'_> {
 
 pub(super) fn page(report: &Report) -> String {
     let page = Page { report, budget: PICTURE_BUDGET.into() };
-    // Failures come first, which also gives their pictures the room.
+    // Failures come first, so their pictures also get first use of `PICTURE_BUDGET`.
     let mut tests = Vec::from_iter(&report.tests);
     tests.sort_by_key(|test| test.status == Status::Passed && !test.flaky);
     let document = html! { (DOCTYPE) html lang="en" {

@@ -67,6 +67,6 @@ pub(super) fn xml(report: &Report) -> String {
     suite.set_time(time).timestamp = report.started_at.parse().ok();
     let mut junit = quick_junit::Report::new(&project);
     junit.set_time(time).add_test_suite(suite);
-    // XML has no place for these two characters, which the library lets through.
+    // XML forbids these two characters, which quick-junit lets through.
     junit.to_string().unwrap_or_default().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

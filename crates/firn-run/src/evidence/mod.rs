@@ -59,7 +59,7 @@ pub(crate) struct Evidence<'a> {
     _active: Lock,
 }
 
-/// A millisecond in which no other run of this process began, since a run's id is made of the two.
+/// A start time whose millisecond is unique in this process, since a run's id is that time and the pid.
 fn distinct_start() -> jiff::Timestamp {
     static LAST: Mutex<Option<i64>> = Mutex::new(None);
     let mut last = firn_core::locked(&LAST);
@@ -153,7 +153,7 @@ impl<'a> Evidence<'a> {
         (self.watch)(&event, &journal.report);
     }
 
-    /// Lists a process for whoever looks later. Nothing is ever ended by this list.
+    /// Records a process in `owned-pids.json`, for inspection only. Nothing is ever killed from that list.
     pub fn own(&self, role: &str, name: &str, pid: u32) {
         let process = OwnedProcess {
             role: role.into(),
@@ -173,7 +173,7 @@ impl<'a> Evidence<'a> {
         .err());
     }
 
-    /// A file that grows, to be sealed when it is whole.
+    /// Creates a file to append to. Call `seal` once it is complete.
     pub fn create(&self, name: &str) -> Result<File> {
         let path = self.folder.join(name);
         let created = fs::create_dir_all(path.parent().unwrap_or(&self.folder))
@@ -181,7 +181,7 @@ impl<'a> Evidence<'a> {
         created.map_err(|cause| Error::file("write", &path, &cause))
     }
 
-    /// Returns whether the file is there.
+    /// Hashes a file into the manifest. Returns whether the file could be read.
     pub fn seal(&self, name: &str) -> bool {
         entry(&self.folder, name).map(|entry| self.emit(Event::FileKept(entry))).is_ok()
     }
@@ -228,7 +228,7 @@ impl<'a> Evidence<'a> {
                 .push(FileEntry { sensitive: entry.sensitive || (name == PAGE && shows_pictures), ..entry });
         }
         report.manifest.sort_by(|one, other| one.path.cmp(&other.path));
-        // Through text, as a reader gets it.
+        // Round-trip through text, so that the hash is the one that a reader computes.
         let as_read: Value = serde_json::from_str(&json!(report).to_string()).map_err(Error::internal)?;
         report.sha256 = Some(sha256(as_read.to_string().as_bytes()).map_err(Error::internal)?.1);
         files::write(&self.folder.join(REPORT), format!("{:#}\n", json!(report)).as_bytes(), false)?;
@@ -276,7 +276,7 @@ fn names_in(folder: &Path) -> Vec<String> {
     .collect()
 }
 
-/// The start of a file's name. The index keeps apart names that differ only in what a file name cannot hold.
+/// A file name prefix. The index keeps apart names that are equal once shortened and sanitized.
 pub(crate) fn stem(index: impl std::fmt::Display, name: &str) -> String {
     let plain: String = name
         .chars()

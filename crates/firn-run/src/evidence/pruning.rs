@@ -10,7 +10,7 @@ use crate::report::Status;
 
 const KEPT_RUNS: usize = 100;
 
-/// Whether the run says so itself, and its folder still has the name that firn gave it.
+/// Whether the run's first event marks it as prunable, and its folder has not been renamed.
 fn is_prunable(folder: &Path) -> bool {
     let first =
         File::open(folder.join(EVENTS)).ok().and_then(|events| BufReader::new(events).lines().next()?.ok());
@@ -18,7 +18,7 @@ fn is_prunable(folder: &Path) -> bool {
     matches!(started, Some(Event::RunStarted { id, prunable: true, .. }) if folder.ends_with(&id) && !folder.is_symlink())
 }
 
-/// Whether it has ended, and nobody has put a file of their own into it. A run that was killed has no whole manifest.
+/// Whether the run has ended and its folder holds only firn's files. A killed run's manifest is incomplete.
 fn is_only_firn_s(folder: &Path) -> bool {
     read(folder).is_ok_and(|run| {
         let is_listed =
@@ -33,7 +33,7 @@ fn is_only_firn_s(folder: &Path) -> bool {
     })
 }
 
-/// What cannot be deleted now is tried again by the next run.
+/// Deletes prunable runs beyond the newest `KEPT_RUNS`. The next run retries any that cannot be deleted.
 pub(super) fn prune(runs: &Path) {
     let all = list(runs);
     if all.len() > KEPT_RUNS {

@@ -26,13 +26,13 @@ pub struct Inspection {
     pub report: Report,
     pub verified: usize,
     pub faults: Vec<Fault>,
-    /// Files that the manifest does not vouch for.
+    /// Files in the folder that the manifest does not list.
     pub unlisted: Vec<String>,
 }
 
-/// Also says what is wrong with `run.json` itself.
+/// Reads the report, and says what is wrong with `run.json` itself, if anything.
 fn read_checked(folder: &Path) -> Result<(Report, Option<&'static str>)> {
-    // First, since a run writes its report just before it lets go.
+    // Check the lock first, since a run writes its report just before it releases the lock.
     let is_active = is_plain_file(folder, EVENTS).is_ok() && Lock::is_held(&folder.join(EVENTS));
     let (stored, mut problem) = match is_plain_file(folder, REPORT) {
         Ok(()) => (
@@ -57,7 +57,7 @@ fn read_checked(folder: &Path) -> Result<(Report, Option<&'static str>)> {
             Some(seal) => {
                 sha256(Value::Object(members).to_string().as_bytes()).is_ok_and(|(_, hash)| hash == *seal)
             }
-            // A run without a seal is whole only if it has no events and no manifest either.
+            // A report without a hash is intact only if it has no events and no manifest either.
             None => !folder.join(EVENTS).exists() && !members.contains_key("manifest"),
         };
         return Ok((Report { folder: folder.to_owned(), ..report }, (!is_whole).then_some(problem)));
@@ -80,7 +80,7 @@ fn read_checked(folder: &Path) -> Result<(Report, Option<&'static str>)> {
     Ok((report, Some(problem).filter(|problem| !problem.is_empty())))
 }
 
-/// A line that is still being written is left out.
+/// Rebuilds the report from `events.jsonl`, skipping a line that is still being written.
 fn replay(folder: &Path) -> Report {
     let mut report = Report { folder: folder.to_owned(), ..Report::default() };
     let events = is_plain_file(folder, EVENTS)
@@ -94,12 +94,12 @@ fn replay(folder: &Path) -> Report {
     report
 }
 
-/// Without verifying its files.
+/// Reads a run's report without verifying its files.
 pub fn read(folder: &Path) -> Result<Report> {
     read_checked(folder).map(|(report, _)| report)
 }
 
-/// No link is followed, since one could lead anywhere.
+/// Fails with the problem unless `name` is a regular file in `folder`. Symlinks could lead anywhere, and fail too.
 fn is_plain_file(folder: &Path, name: &str) -> Result<(), &'static str> {
     let mut path = folder.to_owned();
     for part in Path::new(name).components() {
@@ -123,7 +123,7 @@ fn verify(folder: &Path, listed: &FileEntry) -> Result<(), &'static str> {
     }
 }
 
-/// Of a run that has not ended, the files that are whole so far are verified.
+/// Reads a run and verifies its files. For an unfinished run, that is the files sealed so far.
 pub fn inspect(folder: &Path) -> Result<Inspection> {
     let (report, problem) = read_checked(folder)?;
     let checked = report.manifest.iter().filter_map(|listed| {
@@ -175,7 +175,7 @@ pub fn list(runs: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// Only a run that is among these, so that no id leads elsewhere.
+/// The folder of the run with this id. An id that is a path or a symlink is not found.
 pub fn find(runs: &Path, id: &str, hint: &str) -> Result<PathBuf> {
     let is_run = |folder: &PathBuf| {
         folder.file_name().is_some_and(|name| name == id)
@@ -187,7 +187,7 @@ pub fn find(runs: &Path, id: &str, hint: &str) -> Result<PathBuf> {
     })
 }
 
-/// The services and tests of a run that are still there.
+/// The run's service and test processes that are still running.
 pub fn still_running(folder: &Path) -> Vec<OwnedProcess> {
     let stored = files::read_bounded(&folder.join(PROCESSES), LARGEST_REPORT).unwrap_or_default();
     let mut list: Value = serde_json::from_slice(&stored).unwrap_or_default();

@@ -18,7 +18,7 @@ impl TestResult {
 }
 
 impl Diagnostic {
-    /// What follows its message, each with its heading.
+    /// The lines below the diagnostic's message, each with its heading.
     pub fn details(&self) -> Vec<(&'static str, String)> {
         let remedies: Vec<_> = self.remedies_tried.iter().map(ToString::to_string).collect();
         let mut details: Vec<_> = self
@@ -41,7 +41,7 @@ impl Diagnostic {
 }
 
 impl Report {
-    /// All that is not about one test, each with its heading.
+    /// The facts about the run as a whole, each with its heading.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
         if self.tests.iter().any(|test| test.status == Status::PassedWithRelaxedWeb) {

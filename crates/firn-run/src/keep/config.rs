@@ -1,4 +1,4 @@
-//! Adds a scenario and its test to a config, and leaves the rest of that as it is.
+//! Adds a scenario and its test to a config, and leaves the rest of the file as it is.
 
 use firn_core::text::{decode_exactly, encode_like, quote_short};
 use firn_core::{Code, Error, Result};
@@ -9,7 +9,7 @@ use super::{Scenario, one_line};
 use crate::Project;
 use crate::config::{ConfigPath, LARGEST_FILE, syntax};
 
-/// The library writes a number's text as it is, and would give each property of an object a line.
+/// jsonc-parser puts each property on its own line but writes a number verbatim, so this poses as a number.
 fn on_one_line(value: &Value) -> CstInputValue {
     CstInputValue::Number(one_line(value))
 }
@@ -65,7 +65,7 @@ impl Scenario {
         }
         let tests = top.array_value_or_set("tests");
         match place.map(|place| (place, tests.elements().swap_remove(place))) {
-            // Its other settings are the user's.
+            // The test already runs this scenario, so keep the user's other settings on it.
             Some((_, former)) if former.to_serde_value().is_some_and(|former| former["scenario"] == name) => {
             }
             Some((place, former)) => {

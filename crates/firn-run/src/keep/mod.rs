@@ -33,7 +33,7 @@ pub(crate) fn as_written(value: &impl Serialize) -> Value {
     }
 }
 
-/// With its kind as `action`, and its timeout last.
+/// A step as a config has it, with its kind as `action` and `timeoutMs` last.
 fn written_step(step: &Step) -> Value {
     let mut written = serde_json::Map::new();
     for (action, properties) in as_written(step).as_object().into_iter().flatten() {
@@ -44,7 +44,7 @@ fn written_step(step: &Step) -> Value {
     written.into_iter().chain(timeout).collect()
 }
 
-/// JSON as people write a short object.
+/// JSON on one line, with a space after each colon and comma.
 pub(crate) fn one_line(value: &Value) -> String {
     match value {
         Value::String(text) => quote(text),

@@ -11,7 +11,7 @@ const ERRORS: &str = r#"const errors = [];
   context.on("weberror", (event) => errors.push(event.error().message));
   context.on("console", (message) => message.type() === "error" && !message.location().url.endsWith("/favicon.ico") && errors.push(message.text()));"#;
 
-/// firn finds no hidden text.
+/// firn's text locators match only visible text, while Playwright's also match hidden text.
 const SHOWN: &str = ".filter({ visible: true })";
 
 fn literal(text: &Text) -> String {
@@ -49,7 +49,7 @@ fn locator(written: &Locator, start: &str) -> String {
         format!(".filter({{ has: page.locator({}) }})", quote(&format!("text={}", quote(text))))
     };
     let own = own + &written.has.iter().flat_map(Texts::all).map(filter).collect::<String>();
-    // The last of the boxes that hold both a match and the text is the innermost.
+    // For `near`: of the elements that hold both a match and the text, the last is the innermost.
     let around = |text: &String| {
         format!(".locator(\"*\").filter({{ has: page.{own}, hasText: {} }}).last()", quote(text))
     };
@@ -73,7 +73,7 @@ fn assertion(step: &Step, target: Option<String>) -> String {
             quote(expected)
         )
     };
-    // Playwright looks into no frame unasked.
+    // Playwright's locators do not search frames, so poll every frame.
     let anywhere = |find: String, is_there: bool| {
         let counts =
             format!("Promise.all(page.frames().map((frame) => {find}.filter({{ visible: true }}).count()))");

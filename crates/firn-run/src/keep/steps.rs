@@ -15,31 +15,31 @@ use serde_json::Value;
 pub struct Scenario {
     pub steps: Vec<Step>,
     pub variables: BTreeSet<String>,
-    /// Whether it enters a password, and so must begin logged out.
+    /// Whether the scenario enters a password, and so must begin logged out.
     pub logs_in: bool,
-    /// The attribute in which its test ids were found.
+    /// The attribute in which the flow's test ids were found.
     pub test_id_attribute: Option<String>,
     /// Where a replay differs from what was done, or may break.
     pub notes: Vec<String>,
 }
 
-/// The tabs as a replay has them.
+/// Tracks which tabs a replay of the steps so far would have open.
 #[derive(Default)]
 struct Tabs {
-    /// Those that were there before the flow, and that it has not used.
+    /// Tabs that were open before the flow, and that it has not used.
     foreign: Vec<String>,
     open: Vec<String>,
     current: Option<String>,
 }
 
 impl Tabs {
-    /// The step that brings a replay to the entry's tab. `loads` is the URL that the entry itself goes to, which a step that
-    /// opens the tab then takes over.
+    /// The step that brings a replay to the entry's tab, and whether that step also loads `loads`, the URL that
+    /// the entry itself navigates to.
     fn reach(&mut self, entry: &HistoryEntry, loads: Option<&Text>) -> (Option<Step>, bool) {
         self.open.retain(|tab| entry.tabs.contains(tab));
         let is_load = loads.is_some();
         let Some(tab) = entry.tab.clone() else { return (None, false) };
-        // A blank tab is one that a command has made, and any other new one a popup.
+        // Any unknown tab is a popup, except a first tab that the entry's own navigation opened.
         let is_popup = |other: &&String| {
             let is_made = **other == tab && is_load && self.open.is_empty();
             !(is_made || self.open.contains(other) || self.foreign.contains(other))

@@ -112,7 +112,7 @@ fn lines_of(step: &Step) -> Vec<String> {
 }
 
 impl Scenario {
-    /// The name and content of each of its files.
+    /// The name and content of each of the task's files.
     pub fn as_task(&self, name: &str) -> [(&'static str, String); 2] {
         let mut lines: Vec<_> = self.steps.iter().flat_map(lines_of).collect();
         let downloads = self.steps.iter().any(|step| matches!(step, Step::WaitDownload { .. }));

@@ -17,7 +17,7 @@ impl Compiler<'_> {
         Ok((name, StepOperation::Verify(self.call(&place.at(name), &command?)?)))
     }
 
-    /// Also returns the step's label.
+    /// Compiles an `assert` step to its label and operations.
     pub(super) fn assertions(&self, place: &ConfigPath, step: &Step) -> Result<(String, Vec<StepOperation>)> {
         let Step::Assert {
             locator,
@@ -66,7 +66,7 @@ impl Compiler<'_> {
                 ignore_case,
             }),
         };
-        // Text is absent from an element that was never there, too.
+        // Other claims, such as `noText`, could pass on a missing element, so they also require it to be visible.
         let uses_target = screenshot.is_some()
             || count.is_some()
             || state.is_some()

@@ -1,4 +1,4 @@
-//! A config's host rules, and what it excuses from the write guard.
+//! A config's host rules, and its exemptions from the write guard.
 
 use std::str::FromStr;
 

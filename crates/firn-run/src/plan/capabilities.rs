@@ -16,7 +16,7 @@ fn capability(feature: Feature, label: String, call: Call) -> Capability {
 }
 
 impl Compiler<'_> {
-    /// Only those that one of `tests` gets.
+    /// Compiles the capabilities, keeping only those that apply to one of `tests`.
     pub(super) fn capabilities(&self, tests: &[Test]) -> Result<Vec<Capability>> {
         let config::Capabilities { permissions, requests } = &self.config.browser.capabilities;
         let mut all = Vec::new();
@@ -45,7 +45,7 @@ impl Compiler<'_> {
                     .for_each(|extension| extension.may_degrade = may_degrade);
                 continue;
             };
-            // A name that firn does not know may be a slip of the pen.
+            // An unknown permission or device name may be a typo, so `allowDegraded` does not excuse it.
             compiled.may_degrade = may_degrade && compiled.unknown.is_none();
             if let Some(unknown) =
                 compiled.tests.iter().flatten().find(|name| !self.test_names().any(|known| known == *name))
@@ -54,7 +54,7 @@ impl Compiler<'_> {
             }
             all.push(compiled);
         }
-        // Last, so that a worker's first request already meets the mocks.
+        // Extensions load last, so that the mocks already apply to a worker's first request.
         all.extend(extensions);
         let with_tabs = || tests.iter().filter(|test| matches!(test.check, super::Check::Steps { .. }));
         all.retain(|one| match &one.tests {
@@ -86,7 +86,7 @@ impl Compiler<'_> {
                     "keep one",
                 ));
             }
-            // Its folder is not looked at yet, since a service or a command test may build it.
+            // The folder is not checked yet, since a service or a command test may build it.
             Ok(capability(
                 Feature::Extensions,
                 format!("extension {}", quote_short(name)),
@@ -137,7 +137,7 @@ impl Compiler<'_> {
         ))
     }
 
-    /// A name that firn does not know is no fault of form, and so gets its decision in the evidence.
+    /// An unknown name is not a config error: it becomes an `Unsupported` decision in the evidence.
     fn if_known(&self, feature: Feature, label: String, call: Call) -> Capability {
         let unknown = self.check(&call).err().map(|error| Error {
             code: Code::Unsupported,
@@ -147,7 +147,7 @@ impl Compiler<'_> {
         Capability { unknown, ..capability(feature, label, call) }
     }
 
-    /// `None` for one that only speaks of an extension.
+    /// Compiles a request. `None` for an `extension` request, which only sets `allowDegraded` on an extension.
     fn request(&self, place: &ConfigPath, request: &Request) -> Result<Option<Capability>> {
         let delay = |millis: &Option<u64>| {
             millis.map(|millis| self.parsed(place, &format!("{millis}ms"))).transpose()

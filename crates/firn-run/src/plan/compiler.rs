@@ -30,14 +30,14 @@ pub(crate) struct Compiler<'a> {
     pub(super) project: &'a Project,
     pub(super) choices: &'a Choices,
     pub(super) surroundings: &'a dyn RunHost,
-    /// Whether the part at hand will run, so that its secrets and files must be there.
+    /// Whether the part being compiled will run, so that its secrets and files must exist.
     is_live: Cell<bool>,
     secrets: RefCell<Vec<String>>,
     pub(super) bound_secrets: RefCell<Vec<(String, firn_core::secrets::Secret)>>,
     /// The origins of the URLs that have been compiled.
     pub(super) named: RefCell<std::collections::BTreeSet<String>>,
     pub(super) own_origins: super::OwnOrigins,
-    /// Whom its calls are checked for.
+    /// The caller that the plan's commands are validated against.
     caller: Caller,
     pub(super) write_policy: WritePolicy,
 }
@@ -351,14 +351,14 @@ impl Compiler<'_> {
         }
     }
 
-    /// Windows users write backslashes.
+    /// Resolves a path against the config's folder, accepting Windows backslashes on any system.
     pub(super) fn path(&self, written: &Path) -> PathBuf {
         let as_written = self.project.folder().join(written);
         let with_slashes = self.project.folder().join(written.to_string_lossy().replace('\\', "/"));
         if as_written.exists() { as_written } else { with_slashes }.components().collect()
     }
 
-    /// What the command would refuse, with its line.
+    /// Builds and validates a command's call. An error points to the config line at `place`.
     pub(super) fn call<C: firn_protocol::Command>(
         &self,
         place: &ConfigPath,

@@ -16,7 +16,7 @@ fn describe(test: &Test) -> Value {
 }
 
 impl Plan {
-    /// It holds no command line, variable or entered value.
+    /// A summary of the plan, without command lines, variables or entered values.
     pub fn contract(&self) -> Value {
         json!({
             "name": self.name,
@@ -33,7 +33,7 @@ impl Plan {
         })
     }
 
-    /// What two runs cannot have at once.
+    /// The ports and the profile that this run cannot share with a concurrent run.
     pub fn claims(&self) -> Vec<String> {
         let ports =
             self.services.iter().flat_map(|service| &service.ports).map(|port| format!("port {port}"));

@@ -1,4 +1,4 @@
-//! The plan: a config and a caller's choices with every reference resolved and every fault found, before anything starts.
+//! The plan: a config and a caller's choices, fully resolved and validated before anything starts.
 
 use firn_compat_names::seer::Preference;
 use firn_core::target::Target;
@@ -44,7 +44,7 @@ pub struct Choices {
     pub tests: Vec<String>,
     pub runtime: Option<Preference>,
     pub profile: Option<String>,
-    /// The environment's profile, which goes before the config's but does not rule out isolation.
+    /// The profile from the environment. It overrides the config's, but does not rule out isolation.
     pub default_profile: Option<String>,
     pub parallel_pages: Option<usize>,
     pub headful: Option<bool>,
@@ -55,16 +55,16 @@ pub struct Choices {
     pub external_write: bool,
     pub update_baselines: bool,
     pub hosts: HostPolicy,
-    /// No external write is even asked for.
+    /// Refuses external writes without asking for a confirmation.
     pub read_only: bool,
-    /// The services run already, as they do while a flow is being kept.
+    /// Starts no services because they are running already, as during `firn keep`.
     pub without_services: bool,
-    /// Where its folder goes, instead of where the config says.
+    /// The folder for runs, overriding `artifacts.directory`.
     pub runs: Option<PathBuf>,
-    /// They go before the environment's.
+    /// Variables that override the process environment.
     pub variables: BTreeMap<String, String>,
     pub elsewhere: Option<RemoteBrowser>,
-    /// `I/N`.
+    /// The shard to run, as `I/N`.
     pub shard: Option<String>,
 }
 
@@ -79,7 +79,7 @@ pub struct Plan {
     pub(crate) name: String,
     pub(crate) project: Project,
     pub(crate) runs: PathBuf,
-    /// Whether the runs there are pruned. A caller that chooses the folder sees to that itself.
+    /// Whether old runs in `runs` are deleted. A caller that chooses the folder prunes it itself.
     pub(crate) prunes_runs: bool,
     pub runtime: Preference,
     pub(crate) may_substitute: bool,
@@ -104,12 +104,12 @@ pub struct Plan {
     pub(crate) writes: Vec<String>,
     pub(crate) may_ask_for_writes: bool,
     pub(crate) write_policy: WritePolicy,
-    /// Without the profile's own.
+    /// The host rules of the config and the caller, without the profile's saved ones.
     pub(crate) destinations: Destinations,
     pub(crate) secrets: Vec<String>,
-    /// By name, those that steps enter into pages.
+    /// The secrets that steps enter into pages, by name.
     pub(crate) bound_secrets: Vec<(String, firn_core::secrets::Secret)>,
-    /// Where a secret without origins of its own may go.
+    /// The origins into which a secret that is bound to none may be entered.
     pub(crate) named_origins: Vec<firn_core::boundary::OriginRule>,
     pub(crate) own_origins: OwnOrigins,
 }
@@ -123,10 +123,10 @@ pub(crate) struct Capability {
     pub feature: Feature,
     pub label: String,
     pub call: Call,
-    /// The tests that it is for; `None` is all.
+    /// The tests that the capability applies to; `None` is all.
     pub tests: Option<Vec<String>>,
     pub may_degrade: bool,
-    /// Why no runtime could give it.
+    /// Set if the request names a permission, device or setting that firn does not know.
     pub unknown: Option<Error>,
 }
 
@@ -139,7 +139,6 @@ pub(crate) struct Program {
 pub(crate) struct Service {
     pub name: String,
     pub program: Program,
-    /// The ports that it takes.
     pub ports: Vec<u16>,
     pub may_reuse: bool,
     pub ready_url: Option<Url>,
@@ -168,7 +167,7 @@ pub(crate) enum Check {
 pub(crate) enum State {
     /// The profile itself.
     Shared,
-    /// A copy of the profile's cookies, what the auth scenarios stored, and a copy of the storage of others' sites that it opens.
+    /// A copy of the profile's cookies, of what the auth scenarios stored, and of visited third parties' storage.
     Clean,
     Empty,
 }
@@ -185,11 +184,11 @@ pub(crate) struct Exchange {
 pub(crate) struct Step {
     /// The locators that must find an element, each with its place in the config.
     pub locators: Vec<(Target, String)>,
-    /// The page that it loads.
+    /// The URL that the step navigates to.
     pub url: Option<Url>,
-    /// Without the values that it enters.
+    /// Describes the step, without the values that it enters.
     pub label: String,
-    /// How an error points to it, where that is not by its number in the test.
+    /// How errors refer to the step, if not by its number in the test.
     pub place: Option<String>,
     pub timeout_ms: Option<u64>,
     pub role: Role,
@@ -201,9 +200,9 @@ pub(crate) enum Role {
     Navigates,
     /// Sends input, and so may change something outside.
     Acts,
-    /// Says what the page shows.
+    /// Asserts on the page's content.
     Asserts,
-    /// Looks only at what any page has: its console, its accessibility, its URL.
+    /// Checks only what any page has: its console, its accessibility, its URL.
     Audits,
 }
 
@@ -290,7 +289,7 @@ impl Plan {
         Compiler::compile(project, choices, surroundings, true)
     }
 
-    /// The same without what only a run needs: its secrets, files and packs.
+    /// Like `load`, but does not require the secrets, files and packs that only a run needs.
     pub fn examine(project: &Project, choices: &Choices, surroundings: &dyn RunHost) -> Result<Self> {
         Compiler::compile(project, choices, surroundings, false)
     }
@@ -303,7 +302,7 @@ impl Plan {
         }
     }
 
-    /// Whether its logins are those of the profile that it names.
+    /// Whether the run's logins come from the named profile.
     pub(crate) fn uses_profile(&self) -> bool {
         match self.backend() {
             Backend::Managed => !self.isolated,
@@ -315,7 +314,7 @@ impl Plan {
         self.tests.iter().any(|test| test.state() == Some(state))
     }
 
-    /// An extension runs in no other context than its profile's, so a clean state takes a browser for each test.
+    /// Extensions run only in the default browser context, so a clean state needs a browser for each test.
     pub(crate) fn has_browser_per_test(&self) -> bool {
         self.elsewhere.is_none()
             && self.has_tests_in(State::Clean)

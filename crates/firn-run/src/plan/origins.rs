@@ -1,4 +1,4 @@
-//! Which origins are the project's own and which the config names, and what follows for a test's state and for secrets.
+//! The project's own origins and those that the config names, which decide starting states and where secrets go.
 
 use firn_core::address::{Origin, is_local};
 use firn_core::boundary::OriginRule;
@@ -13,7 +13,7 @@ use crate::config::{self, ConfigPath, Text};
 #[derive(Clone, Default)]
 pub(crate) struct OwnOrigins {
     rules: Vec<OriginRule>,
-    /// Whether all of this machine counts, since the config does not say where on it the project is.
+    /// Whether every loopback origin counts as the project's, because the config does not name all its ports.
     has_all_loopback: bool,
 }
 
@@ -40,7 +40,7 @@ impl OwnOrigins {
 }
 
 impl Compiler<'_> {
-    /// A test that can reach nothing of the project's own, such as a monitor of another's site, has no use for a copy.
+    /// A test's starting state. One that reaches nothing of the project's own defaults to the shared profile.
     pub(super) fn state(&self, written: Option<config::State>, steps: &[Step]) -> State {
         let config = self.config;
         let has_own = !self.own_origins.rules.is_empty()
@@ -59,7 +59,7 @@ impl Compiler<'_> {
         of_urls.chain(self.own_origins.rules.iter().cloned()).collect()
     }
 
-    /// A stored secret's origins go first, so that no variable can undo them.
+    /// The origins that a secret is bound to. A stored secret's take precedence over `NAME_ORIGIN`.
     fn binding(&self, place: &ConfigPath, name: &str) -> Result<Vec<Origin>> {
         let variable = format!("{name}_ORIGIN");
         let of_variable = || origins_in(&variable, &self.variable(&variable).unwrap_or_default());

@@ -1,4 +1,4 @@
-//! Which tests are one shard's.
+//! Splits the tests into shards.
 
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};

@@ -13,7 +13,7 @@ use super::{Compiler, Role, Step, StepOperation, require_inside};
 use crate::config::{self, ConfigPath};
 
 impl Compiler<'_> {
-    /// `place` is where it is named.
+    /// Compiles a scenario. `place` is where the config refers to it.
     pub(super) fn scenario(&self, place: &ConfigPath, name: &str) -> Result<Vec<Step>> {
         let scenarios = &self.config.scenarios;
         let scenario =
@@ -45,7 +45,7 @@ impl Compiler<'_> {
         scenario.steps.iter().enumerate().map(compile).collect()
     }
 
-    /// One that begins in an empty tab.
+    /// Compiles a scenario that starts in an empty tab, and so must begin with `navigate`.
     pub(super) fn page_scenario(&self, place: &ConfigPath, name: &str) -> Result<Vec<Step>> {
         let steps = self.scenario(place, name)?;
         if !matches!(self.config.scenarios[name].steps[0], config::Step::Navigate { .. }) {
@@ -229,7 +229,7 @@ impl Compiler<'_> {
                 acting(&format!("{action} the dialog"), works)
             }
             Assert { locator, text, title, count, state, .. } => {
-                // Any page has a body, and lacks what is said to be absent.
+                // Asserting `body` or an absence would pass on any page, even an error page, so that is only an audit.
                 let is_particular = |locator: &config::Locator| {
                     !matches!(locator.css.as_deref(), Some("body" | "html" | ":root" | "*"))
                 };

@@ -232,7 +232,7 @@ impl Compiler<'_> {
             steps.push(step(format!("seed {area} storage"), Role::Audits, StepOperation::Seed(call)));
         }
         if steps.len() > 1 {
-            // Its worker may have read the storage already.
+            // The extension's worker may have read the storage before it was seeded.
             steps.push(step(
                 "restart its worker".into(),
                 Role::Audits,
@@ -311,7 +311,7 @@ impl Compiler<'_> {
                 ),
             ));
         }
-        // Only a scenario's steps have numbers that their author can count.
+        // Errors number only the scenario's steps, since the config does not list the generated ones.
         let mut side = "before the scenario";
         for step in steps.iter_mut().filter(|_| scenario.is_some()) {
             match step.place {
