@@ -39,7 +39,7 @@ fn prepare(steps: &[BatchStep], caller: &Caller) -> Result<Vec<Prepared>> {
         .collect()
 }
 
-/// What the steps have changed, taken together. A tab that cannot be read now, as behind a dialog, tells it later.
+/// The net snapshot diff of all steps. A tab that cannot be read now, as behind a dialog, reports its diff later.
 async fn net_change(context: &Context<'_>) -> Vec<String> {
     let (mut lines, current) = (Vec::new(), context.tab().ok().map(|tab| tab.id()));
     for tab in context.tabs.all().iter().filter(|tab| snapshot::owes_report(tab)) {

@@ -26,7 +26,7 @@ use serde_json::Value;
 
 /// Carries a command out.
 pub(crate) trait Handler: Command {
-    /// Refuses what the command's own check cannot judge, before a browser is started or a tab touched.
+    /// Validates what `Command::check` cannot, before a browser is started or a tab touched.
     fn check(&self, _caller: &Caller) -> Result<()> {
         Ok(())
     }
@@ -59,7 +59,7 @@ pub struct Context<'a> {
     pub tabs: &'a Rc<TabSet>,
     pub progress: &'a Progress,
     pub reporting: Reporting,
-    /// These two are there if the command's spec says that it needs them. So is a browser that others have tabs in.
+    /// `browser` and `tab` are set if the spec needs them. `Needs::SharedBrowser` sets `browser` only if it is shared.
     pub browser: Option<Rc<Browser>>,
     pub tab: OnceCell<Rc<Tab>>,
     /// The files and folders that firn has named for the command, since its caller named none.
@@ -71,7 +71,7 @@ impl Context<'_> {
         self.browser.as_ref().ok_or_else(|| Error::internal("the command's spec asks for no browser"))
     }
 
-    /// For a command without a turn, the tab that is current when this is first called.
+    /// The command's tab. If the dispatcher gave none, the tab that is current when this is first called.
     pub(crate) fn tab(&self) -> Result<&Rc<Tab>> {
         match self.tab.get() {
             Some(tab) => Ok(tab),
@@ -79,17 +79,17 @@ impl Context<'_> {
         }
     }
 
-    /// A file to read.
+    /// Checks a file to read against the caller's path policy.
     pub(crate) fn input(&self, path: &Path) -> Result<PathBuf> {
         firn_os::path_policy::file(self.caller, path)
     }
 
-    /// A file to write.
+    /// Checks a file to write against the caller's path policy.
     pub(crate) fn path(&self, path: &Path) -> Result<PathBuf> {
         firn_os::path_policy::output(self.caller, path)
     }
 
-    /// Marks a path that firn has chosen, whose file is pruned in time.
+    /// Marks a path as chosen by firn and not by the caller, so that its file is pruned later.
     pub(crate) fn by_default(&self, path: PathBuf) -> PathBuf {
         self.unnamed.borrow_mut().push(path.clone());
         path
@@ -122,16 +122,16 @@ impl<C: Handler> Runnable for C {
 /// A command whose arguments have been checked.
 pub struct Prepared {
     pub spec: Spec,
-    /// The caller's choice, if any.
+    /// The timeout that the caller chose, if any.
     pub timeout: Option<Duration>,
     pub tab: Option<String>,
     pub targets: Vec<Target>,
     pub claims_absence: bool,
     pub observes_page: bool,
     pub asserted_text: Option<String>,
-    /// The arguments that say where it acts, without what it enters, which may be a password.
+    /// The arguments that are safe to show, such as `url` and `target`. Entered text may be a password.
     pub shown_args: Value,
-    /// All of them, for the history.
+    /// All arguments, for the history.
     pub args: Value,
     pub reporting: Reporting,
     command: Box<dyn Runnable>,

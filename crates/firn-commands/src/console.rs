@@ -20,7 +20,7 @@ const LISTED_BYTES: usize = 300;
 
 const OBJECT_BYTES: usize = 4000;
 
-/// The first place in the page's own code, which says more than one in a library.
+/// The first stack frame in the page's own code, which says more than one in a library.
 fn location(message: &Message) -> Option<&SourceLocation> {
     let is_own = |place: &&SourceLocation| !place.url.is_empty() && !place.url.contains("node_modules/");
     message.stack.iter().find(is_own).or(message.stack.iter().find(|place| !place.url.is_empty()))

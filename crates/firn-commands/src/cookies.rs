@@ -50,7 +50,7 @@ impl Handler for CookieSet {
             same_site: self.same_site.unwrap_or_default(),
             ..Cookie::default()
         };
-        // The browser may have shortened its life.
+        // Reply with the cookie as stored, since the browser may have capped its expiry.
         let stored = storage::set_cookies(context.tabs, context.browser()?, std::slice::from_ref(&cookie))
             .await?
             .pop();

@@ -20,7 +20,7 @@ fn stop_or(pause: Option<Rc<PausedTarget>>, otherwise: String) -> DebugResult {
     PauseState { paused: pause.map(|pause| pause.report()), otherwise }.into()
 }
 
-/// With no extension named, the one that is paused is meant, or the only thing that is being debugged.
+/// The debug session that is meant. Without `--extension`: a paused extension, or the only one being debugged.
 fn scope(debug: &Debug, context: &Context) -> Result<DebugSession> {
     let tabs = context.tabs;
     let is_about_a_pause = matches!(
@@ -53,7 +53,7 @@ fn scope(debug: &Debug, context: &Context) -> Result<DebugSession> {
     Ok(DebugSession::of(tabs, extension))
 }
 
-/// A worker that is stopped is started, since it could not answer.
+/// The tab or worker to debug. A stopped service worker is started for `evaluate` and `pause`.
 async fn target(debug: &Debug, scope: &DebugSession, context: &Context<'_>) -> Result<Rc<Tab>> {
     let tab =
         scope.target(debug.target.as_deref().or(context.caller.tab.as_deref()), context.progress).await?;

@@ -37,7 +37,7 @@ impl Handler for ExtensionLoad {
         let loaded =
             extensions::load_extension(context.tabs, context.browser()?, &path, self.name, context.progress)
                 .await;
-        // The next save may mend one that did not start.
+        // Watch even an extension that failed to start, since the next save may fix it.
         let watched = extensions::extensions(context.tabs)
             .into_iter()
             .filter(|one| self.watch && firn_os::files::is_same_file(&one.path, &path));

@@ -16,7 +16,7 @@ pub(crate) fn headers(given: &[String]) -> Result<Vec<Header>> {
     given.iter().map(|header| header.parse()).collect()
 }
 
-/// The one that was given, or else the current tab's.
+/// The given origin, or else the current tab's.
 pub(crate) fn origin_or_current(given: Option<Origin>, context: &Context<'_>) -> Result<String> {
     let found = given.or_else(|| Origin::of(&context.tab().ok()?.url()));
     found.map(|origin| origin.0).ok_or_else(|| {

@@ -57,7 +57,7 @@ impl Family {
     }
 }
 
-/// Lists each family's commands. A short handler follows its command after `=>`, and any other is in the family's module.
+/// Lists each family's commands. A short handler follows its command after `=>`; others are in the family's module.
 macro_rules! catalog {
     ($($title:literal { $($command:ty $(=> |$it:pat_param, $context:ident| $handler:expr)?,)* })*) => {
         pub const CATALOG: &[Family] = &[$(Family { title: $title, entries: &[$(entry::<$command>()),*] }),*];

@@ -1,4 +1,4 @@
-//! Going to pages.
+//! Navigating, searching the web, and reading a page in a temporary tab.
 
 use firn_core::address::Address;
 use firn_core::caller::Caller;
@@ -13,7 +13,7 @@ use firn_protocol::commands::{Open, PageContent, Read, Search, SearchEngine};
 
 use crate::command::{Context, Handler};
 use crate::seeing::bounded;
-/// Goes there with the settings that hold for this one load.
+/// Navigates the current tab. `init_script` and `ignore_cache` apply to this one load.
 pub(crate) async fn load(
     destination: Destination<'_>,
     init_script: Option<String>,
@@ -27,7 +27,7 @@ pub(crate) async fn load(
 }
 
 async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> Result<Navigated> {
-    // A mock or an emulation that was forgotten would otherwise pass for the site's own behaviour.
+    // Mention active routes and emulation, or a forgotten one would pass for the site's own behaviour.
     let in_effect = conditions::conditions(context.tabs).summary();
     let mut changes =
         navigation::navigate(tab, destination, context.progress).await.map_err(|mut error| {
@@ -44,7 +44,7 @@ async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> R
     })
 }
 
-/// Only the daemon knows which extensions are loaded.
+/// Checks a URL early. An extension's URL passes, since only the daemon knows which extensions are loaded.
 pub(crate) fn check_address(address: &Address, allow_file: bool, caller: &Caller) -> Result<()> {
     if address.in_extension().is_some() { Ok(()) } else { permitted(address, allow_file, caller).map(drop) }
 }
@@ -84,7 +84,7 @@ pub(crate) async fn go_in_new_tab(url: &url::Url, context: &Context<'_>) -> Resu
     outcome
 }
 
-/// `read` gets no second look, so it waits this much longer than `open` for a page's requests.
+/// `read` closes its tab afterwards, so it waits this much longer than `open` for a page's requests.
 const SLOW_CONTENT: std::time::Duration = std::time::Duration::from_secs(3);
 
 impl Handler for Open {

@@ -69,7 +69,7 @@ impl Handler for Network {
         page.left_out = vec![(read.len(), "listed before: --all"), (quiet.len(), "static: --include-static")];
         page.dropped = records.requests.dropped();
         let shown = &fresh[page.shown.clone()];
-        // One that is still open is listed again, with its outcome.
+        // A pending request is not marked as read, so that it is listed again with its outcome.
         let is_settled = |request: &&&Request| request.has_outcome() || request.page < tab.page_number();
         if !self.no_clear && !self.all && shown.iter().any(|request| is_settled(&request)) {
             shown.iter().filter(is_settled).for_each(|request| request.read.set(true));
@@ -85,7 +85,7 @@ impl Handler for NetworkWait {
     async fn run(self, context: &Context<'_>) -> Result<AwaitedRequest> {
         let tab = context.tab()?;
         let wants_static = self.include_static || self.resource_type.is_some();
-        // Once the wait has begun it keeps to the first request that it saw, or a page that polls would never end it.
+        // Keep the first request seen as a candidate, or a page that polls would never end the wait.
         let first_seen = std::cell::Cell::new(None);
         let answered = |records: &Logs| {
             let fitting = records.requests.iter().rev().filter(|request| fits(&self.filter(), request));
@@ -123,7 +123,7 @@ impl Handler for Har {
     async fn run(self, context: &Context<'_>) -> Result<HarSaved> {
         let (tab, path) = (context.tab()?, context.artifact(self.path.as_deref(), "requests.har")?);
         if !self.no_bodies {
-            // On a page that hangs, each body would be waited for in turn.
+            // Fail early if the page hangs, or each body would time out in turn.
             content::info(tab, context.progress).await?;
         }
         let requests: Vec<_> = logs::records(tab)

@@ -90,7 +90,7 @@ fn mock(given: &AddRoute, caller: &Caller) -> Result<Mock> {
         ),
         (body, None) => (body.clone().unwrap_or_default().into_bytes(), given.pattern.text.as_str().into()),
     };
-    // A page reads a response as UTF-8, however an editor saved the file.
+    // Convert to UTF-8, which is how a page reads a response, whatever encoding the file was saved in.
     let body = firn_core::text::decode_exactly(&body).map_or(body, String::into_bytes);
     Ok(Mock { status, headers: headers(&given.header)?, body }.typed(&name))
 }
@@ -150,7 +150,7 @@ fn socket_route(given: &RouteSocket) -> Result<Route> {
 
 impl Handler for AddRoute {
     fn check(&self, caller: &Caller) -> Result<()> {
-        // An earlier step of a batch may yet write the file.
+        // A missing `--body-file` is no error yet, since an earlier step of a batch may write it.
         route(self, caller)
             .map(drop)
             .or_else(|error| if error.code == Code::FileNotFound { Ok(()) } else { Err(error) })

@@ -10,7 +10,7 @@ use firn_protocol::commands::{
 use crate::command::{Context, Handler};
 pub(crate) const OUTPUT_LIMIT: usize = 100_000;
 
-/// Cuts long output unless `all`, and returns how many bytes went.
+/// Truncates long output unless `all`. Also returns how many bytes were dropped.
 pub(crate) fn bounded(mut text: String, all: bool) -> (String, usize) {
     let kept = if all { text.len() } else { text.floor_char_boundary(OUTPUT_LIMIT) };
     let dropped = text.drain(kept..).as_str().len();

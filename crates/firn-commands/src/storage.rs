@@ -77,7 +77,7 @@ impl Handler for StorageSave {
     async fn run(self, context: &Context<'_>) -> Result<StateSaved> {
         let path = context.artifact(self.path.as_deref(), "storage.json")?;
         firn_os::files::check_writable(&path, self.overwrite)?;
-        // What the file had is looked for too, since not every browser can list its origins.
+        // Also read the origins already in the file, since not every browser can list its origins.
         let former = StorageState::read(&path).map(|state| state.origins).unwrap_or_default();
         let origins: Vec<_> =
             former.into_iter().map(|entry| Origin(entry.origin)).chain(self.origin).collect();

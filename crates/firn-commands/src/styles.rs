@@ -14,7 +14,7 @@ impl Handler for Styles {
                 .as_ref()
                 .is_some_and(|asked| name == asked || name.starts_with(&format!("{asked}-")))
         };
-        // A framework defines hundreds of variables, of which few matter to one element.
+        // Show only the CSS variables that the rules use, since a framework defines hundreds.
         let declarations = styles.rules.iter().flat_map(|rule| &rule.declarations);
         let used: String = declarations
             .filter(|one| !one.name.starts_with("--"))

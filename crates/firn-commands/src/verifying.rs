@@ -17,7 +17,7 @@ pub(crate) async fn verify(expectation: Expectation<'_>, context: &Context<'_>) 
     expect::expect(context.tab()?, &expectation, context.progress).await.map(Verified::of)
 }
 
-/// Adds what has changed since the last reply, so that no snapshot need follow.
+/// The reply to a wait, with the snapshot diff since the last reply, so that no snapshot need follow.
 async fn after_waiting(summary: String, condition: WaitCondition, context: &Context<'_>) -> Result<Waited> {
     let tab = context.tab()?;
     context.progress.renew();

@@ -21,9 +21,9 @@ pub(crate) struct Agent {
     pub history: Rc<History>,
     pub recent: Recent,
     pub last_used: Cell<Instant>,
-    /// Those that no reply has carried yet.
+    /// Notices that no reply has carried yet.
     notices: RefCell<Vec<Notice>>,
-    /// The notice that its current tab has closed, until it is known to be aware of the tab that it is on now.
+    /// The notice that the current tab closed, held until the agent is known to have seen which tab replaced it.
     displacement: RefCell<Option<Notice>>,
     knows_of_loss: Cell<bool>,
 }
@@ -45,7 +45,7 @@ impl Listener for Agent {
 }
 
 impl Agent {
-    /// A check has no history, since nothing is kept from it.
+    /// An agent for one check of a run. It does not record a person's input, since nothing is kept from a check.
     pub fn of_check(tabs: TabSet) -> Rc<Self> {
         Rc::new_cyclic(|agent: &Weak<Self>| {
             _ = tabs.listener.set(agent.clone());
@@ -86,12 +86,12 @@ impl Agent {
         Err(Error::new(Code::TabNotFound, format!("{news}; nothing was done"), hint))
     }
 
-    /// For a command that needs nothing of the tab's page: it is enough that a reply has said which tab is now current.
+    /// Lets a command that replaces the page go ahead, provided that a reply has announced the new current tab.
     pub fn accept_announced_tab(&self) {
         self.displacement.borrow_mut().take_if(|news| !self.notices.borrow().contains(news));
     }
 
-    /// The agent has seen what the tab shows, and so knows where its next action goes.
+    /// Records that the agent has seen the tab's page, and so knows where its next action goes.
     pub fn note_look_at(&self, tab: &Tab) {
         self.displacement.borrow_mut().take_if(|_| self.tabs.is_current(tab));
     }
@@ -100,13 +100,13 @@ impl Agent {
         !self.tabs.all().is_empty() || !extensions::extensions(&self.tabs).is_empty()
     }
 
-    /// Whether it has a boundary, which must never end unnoticed.
+    /// Whether the agent has a write guard, host rules or a proxy, none of which may end unnoticed.
     fn is_bounded(&self) -> bool {
         let conditions = conditions(&self.tabs);
         conditions.writes.is_on || !conditions.destinations.is_empty() || conditions.proxy.is_some()
     }
 
-    /// Whether nothing but its tabs would be lost in a move to another browser, and none of them is amid something.
+    /// Whether moving to another browser would lose only tabs, none paused, in a dialog, taken over or being captured.
     pub fn may_move(&self) -> bool {
         let (tabs, conditions) = (&self.tabs, conditions(&self.tabs));
         let is_amid = |tab: &Rc<Tab>| tab.is_held() || tab.is_taken() || capture::is_under_way(tab);
@@ -118,13 +118,13 @@ impl Agent {
             && conditions.logins.is_empty()
     }
 
-    /// Whether the daemon may forget it, as it would by exiting if it had no other agent.
+    /// Whether the daemon may forget this idle agent, as it would by exiting if it had no other agent.
     pub fn may_be_evicted(&self, idle_timeout: Duration) -> bool {
         self.last_used.get().elapsed() >= idle_timeout && !self.is_in_use() && self.may_move()
     }
 }
 
-/// Whether what these tabs were given reaches beyond them.
+/// Whether these tabs have a proxy, permissions or extensions, which affect the whole browser.
 pub(crate) fn changes_browser(tabs: &TabSet) -> bool {
     let conditions = conditions(tabs);
     conditions.proxy.is_some()

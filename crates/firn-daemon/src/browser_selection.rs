@@ -1,4 +1,4 @@
-//! Which browser gets a call that names no profile: where its agent has attached, the everyday Chrome, or firn's own.
+//! Selects the browser for a call that names no profile: an attached one, the everyday Chrome, or firn's own.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -16,16 +16,16 @@ use serde_json::json;
 use crate::agent::Agent;
 use crate::daemon::{Daemon, is_under};
 
-/// Where each agent's last such call went.
+/// The browser last selected for each agent, by agent name.
 #[derive(Default)]
 pub(crate) struct Selections(RefCell<HashMap<String, LastBrowser>>);
 
 #[derive(Clone)]
 struct LastBrowser {
     slot: String,
-    /// `None` for a browser under a former daemon.
+    /// `None` if an earlier daemon made the selection.
     source: Option<BrowserSource>,
-    /// Each call that is under way holds a copy.
+    /// Counts the calls in flight: each holds a clone.
     calls: Rc<()>,
 }
 
@@ -37,7 +37,7 @@ impl Selections {
         );
     }
 
-    /// Returns the slots in which the agent and those under it were.
+    /// Forgets the agent `held` and its sub-agents. Returns the profile keys of their browsers.
     pub fn forget(&self, held: &str) -> Vec<String> {
         self.0.borrow_mut().extract_if(|agent, _| is_under(agent, held)).map(|(_, last)| last.slot).collect()
     }
@@ -46,7 +46,7 @@ impl Selections {
         self.0.borrow().get(agent).cloned()
     }
 
-    /// Forgets an evicted agent's browser, unless that is one which it has chosen and must stay in.
+    /// Forgets an evicted agent's browser, unless the agent attached to it and so must stay there.
     pub fn forget_default(&self, agent: &str, slot: &str) {
         if self
             .of(agent)
@@ -57,7 +57,7 @@ impl Selections {
     }
 }
 
-/// A call on its way. Its agent is not moved meanwhile.
+/// The browser selection for one call. While it lives, the agent is not moved to another browser.
 #[derive(Default)]
 pub(crate) struct Selection {
     _call: Rc<()>,
@@ -65,13 +65,13 @@ pub(crate) struct Selection {
     state_reset: bool,
     /// Whether the reset has ended routes or the like, on which the command may rely.
     lost_conditions: bool,
-    /// Whether an earlier call's flag chose its browser.
+    /// Whether the browser is an attached one that an earlier call's flag chose.
     stays_attached: bool,
     backend: Option<Backend>,
 }
 
 impl Selection {
-    /// After a reset, such a command was meant for a page that is gone.
+    /// After a move to another browser, refuses a command that relies on the lost page or on lost routes.
     pub fn admit(&self, needs: Option<Needs>) -> Result<()> {
         let hint = match needs {
             Some(Needs::Tab | Needs::AnyTab | Needs::Browser) if self.lost_conditions => {
@@ -107,7 +107,7 @@ impl Selection {
 }
 
 impl Daemon {
-    /// For a request that only asks about the agent, and so must not move it to another browser.
+    /// Finds the caller's agent without selecting a browser, for a request that must not move it.
     pub fn agent_where_it_is(&self, mut caller: Caller) -> Rc<Agent> {
         if caller.selection != BrowserSelection::Fixed && caller.source == BrowserSource::Main {
             caller.source =
@@ -162,7 +162,7 @@ impl Daemon {
 
     fn pick(&self, caller: &Caller, has_chrome: bool) -> Result<BrowserSource> {
         let former = self.selections.of(&caller.agent);
-        // Beside the one in the list, and this copy.
+        // Two references are no calls: the one in `selections`, and `former`.
         let is_busy = former.as_ref().is_some_and(|former| Rc::strong_count(&former.calls) > 2);
         let agent_in =
             |source: &BrowserSource| self.known_slot(&source.key(&caller.profile))?.agent(&caller.agent);
@@ -176,7 +176,7 @@ impl Daemon {
             Some(BrowserSource::Attached(_)) if !has_chrome => BrowserSource::Main,
             Some(source @ (BrowserSource::Main | BrowserSource::Everyday)) if is_busy => source,
             _ if !has_chrome || caller.fresh_context => BrowserSource::Main,
-            // What Chrome cannot do is refused there, and does not cost the agent its tabs.
+            // An agent with tabs in the everyday Chrome stays there, even if Chrome must refuse this call.
             Some(BrowserSource::Everyday)
                 if agent_in(&BrowserSource::Everyday).is_some_and(|agent| agent.is_in_use()) =>
             {
@@ -196,7 +196,7 @@ impl Daemon {
         })
     }
 
-    /// Closes the agent's tabs in the browser that it leaves, and says so.
+    /// Closes the agent's tabs in the browser that it leaves. Returns the text of the notice.
     async fn leave(&self, caller: &Caller, slot: &str) -> String {
         let former = self.known_slot(slot).and_then(|slot| Some(slot.agent(&caller.agent)?.tabs.clone()));
         let fate = match former.as_ref().map(|tabs| (tabs.get(None), tabs.loss())) {

@@ -59,12 +59,12 @@ pub struct Client {
     stream: BufReader<Stream>,
     endpoint: Endpoint,
     daemon: Greeting,
-    /// Set to cancel the command. Only a program has this, and it gets each reply's text beside the data.
+    /// Set to cancel the command. Only long-lived clients have this flag; their replies carry both text and data.
     interrupted: Option<Arc<AtomicBool>>,
 }
 
 impl Endpoint {
-    /// `None` if no daemon runs.
+    /// Connects to the daemon. `None` if no daemon runs.
     pub fn connect(&self) -> Result<Option<Client>> {
         use io::ErrorKind::{ConnectionRefused, ConnectionReset, NotFound, TimedOut, WouldBlock};
         let greet = || {
@@ -94,7 +94,7 @@ impl Endpoint {
         })
     }
 
-    /// A daemon of this build. Unless `wanted`, one that is started here exits when its leases end.
+    /// Connects to a daemon of this build, or starts one. Unless `wanted`, a new one exits when its leases end.
     pub fn connect_or_start(&self, wanted: bool) -> Result<Client> {
         if let Some(client) = self.connect()?.filter(|client| client.daemon.build == self.build) {
             return Ok(client);
@@ -105,7 +105,7 @@ impl Endpoint {
         match self.connect()? {
             Some(client) if client.daemon.build == self.build => return Ok(client),
             Some(mut other) => {
-                // Another build's daemon gives way only if nothing is lost by that.
+                // A daemon of another build is stopped only if no browser or tab is lost by that.
                 let is_unused =
                     |browser: &BrowserStatus| browser.backend == Backend::Everyday && browser.tabs.is_empty();
                 if !other.ask(&Caller::default(), Status)?.browsers.iter().all(is_unused) {
@@ -156,12 +156,12 @@ impl Endpoint {
         )
     }
 
-    /// A line for a lease. The daemon that this starts exits when its leases end.
+    /// A connection that can hold a lease. A daemon that this starts exits when its leases end.
     pub fn line(&self, caller: Caller, interrupted: Arc<AtomicBool>) -> Result<Box<dyn Dispatch>> {
         Ok(Box::new(Leased { client: self.interruptible(interrupted)?, caller, home: self.home.clone() }))
     }
 
-    /// A daemon that this starts exits with its last connection, unless an agent that is not held uses it.
+    /// A cancellable client. A daemon that this starts exits with its last connection, unless a lasting agent uses it.
     pub fn interruptible(&self, interrupted: Arc<AtomicBool>) -> Result<Client> {
         let mut client = self.connect_or_start(false)?;
         client.stream.get_ref().set_read_timeout(Some(INTERRUPT_CHECK)).map_err(Error::internal)?;
@@ -174,7 +174,7 @@ impl Endpoint {
         self.ask_if_running(caller, Vacate { purpose: purpose.into() }).map(drop)
     }
 
-    /// `None` if no daemon runs.
+    /// Asks the daemon without starting one. `None` if no daemon runs.
     pub fn ask_if_running<A: Ask>(&self, caller: &Caller, question: A) -> Result<Option<A::Answer>> {
         self.connect()?.map(|mut client| client.ask(caller, question)).transpose()
     }
@@ -215,7 +215,7 @@ impl Client {
                 return Err(lost());
             }
             if self.interrupted.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-                // Its reply may yet come, and must not be taken for that of a later call.
+                // Hang up, so that a late reply is not taken for that of a later call.
                 socket::say_goodbye(self.stream.get_ref());
                 return Err(Error::cancelled());
             }
@@ -251,7 +251,7 @@ impl Client {
         })
     }
 
-    /// Returns the daemon's last words.
+    /// Waits for the daemon to close the connection. Returns what it sent meanwhile.
     fn await_end(&mut self) -> io::Result<Vec<u8>> {
         self.stream.get_ref().set_read_timeout(Some(EXIT_LIMIT))?;
         let mut rest = Vec::new();

@@ -31,11 +31,11 @@ pub(crate) struct ProfileState {
     pub changing: Mutex<()>,
     browser: RefCell<Option<Rc<Browser>>>,
     agents: RefCell<BTreeMap<String, Rc<Agent>>>,
-    /// The leading lease of each run that uses it.
+    /// The tabs of each run's leading lease, by lease id.
     pub runs: RefCell<BTreeMap<u64, Rc<TabSet>>>,
     /// Whether an agent has used the browser, which then outlives every lease.
     pub joined: Cell<bool>,
-    /// The tabs for whose sake the whole browser is changed, by a proxy, permissions or extensions. Nobody else may use it.
+    /// The tabs that have the browser to themselves, because their proxy, permissions or extensions affect all of it.
     claimant: RefCell<Option<Rc<TabSet>>>,
 }
 
@@ -44,7 +44,7 @@ impl ProfileState {
         self.browser.borrow().clone().filter(|browser| browser.is_alive())
     }
 
-    /// One that firn did not start, even if it has been lost.
+    /// The browser, if firn did not launch it, even when the connection has been lost.
     pub fn remote_browser(&self) -> Option<Rc<Browser>> {
         self.browser.borrow().clone().filter(|browser| browser.backend != Backend::Managed)
     }
@@ -57,7 +57,7 @@ impl ProfileState {
         self.agents.borrow_mut().entry(name.to_owned()).or_insert_with(Agent::new).clone()
     }
 
-    /// Takes a browser that has come by itself.
+    /// Adopts a browser that connected by itself, as the everyday Chrome does, and closes the former one.
     pub async fn hand_over(&self, browser: Rc<Browser>) {
         if let Some(former) = self.browser.replace(Some(browser)) {
             former.close().await;
@@ -88,7 +88,7 @@ impl ProfileState {
     }
 }
 
-/// A proxy holds for an agent until it names another, so that a browser that is started again does not go direct.
+/// The caller's proxy, or else the agent's last one, so that a restarted browser does not connect directly.
 fn proxy_for(caller: &Caller, tabs: &TabSet) -> Result<Option<Proxy>> {
     caller.proxy.as_deref().map_or_else(|| Ok(conditions::conditions(tabs).proxy.clone()), Proxy::chosen)
 }
@@ -117,7 +117,7 @@ pub(crate) fn is_under(agent: &str, held: &str) -> bool {
 pub(crate) struct Daemon {
     pub home: Home,
     slots: RefCell<BTreeMap<String, Rc<ProfileState>>>,
-    /// Whether it should outlive the leases: someone has used it for more than a run.
+    /// Whether the daemon should outlive its leases, because someone has used it for more than a run.
     pub wanted: Cell<bool>,
     recorded: RefCell<OpenTabs>,
     pub secrets: KnownSecrets,
@@ -186,7 +186,7 @@ impl Daemon {
         self.held.borrow().iter().any(|held| is_under(agent, held))
     }
 
-    /// The profile's browser, started if need be, and as the caller wants it.
+    /// The profile's browser. It is launched, or restarted if it does not suit the caller.
     pub async fn browser_for(&self, caller: &Caller, tabs: &Rc<TabSet>, leased: bool) -> Result<Rc<Browser>> {
         let slot = self.slot(&caller.profile_key());
         self.require_possible(caller, tabs)?;
@@ -227,7 +227,7 @@ impl Daemon {
         }
     }
 
-    /// A boundary that cannot be enforced in a browser that firn did not start is refused.
+    /// Refuses host rules, a proxy or `--read-only` for a browser that firn did not launch, and so cannot restrict.
     pub fn require_possible(&self, caller: &Caller, tabs: &TabSet) -> Result<()> {
         let backend = caller.source.backend();
         if backend == Backend::Managed {
@@ -245,7 +245,7 @@ impl Daemon {
         Ok(own_destinations(caller, tabs).and(crate::saved_policy::read(&self.home, &caller.profile)?))
     }
 
-    /// From then on the agent's tabs are read-only, whether or not it says so again.
+    /// Applies `--read-only`. The agent's tabs stay read-only even if later calls omit the flag.
     pub async fn heed_read_only(&self, caller: &Caller, tabs: &TabSet) -> Result<()> {
         if !caller.read_only {
             return Ok(());
@@ -254,7 +254,7 @@ impl Daemon {
         conditions::guard_writes(tabs, WriteGuard::new(Default::default(), true), browser.as_deref()).await
     }
 
-    /// Makes the browser these tabs' alone, for a command that changes all of it.
+    /// Reserves the browser for these tabs, for a command that changes all of it. Fails if others use it.
     pub fn claim(&self, caller: &Caller, tabs: &Rc<TabSet>) -> Result<()> {
         let slot = self.slot(&caller.profile_key());
         let holders = slot.holders(Some(tabs));
@@ -311,7 +311,7 @@ impl Daemon {
         ))
     }
 
-    /// For a command on a tab that exists: a wish for a window or another browser is refused, never ignored.
+    /// For a command on an existing tab: fails if the caller asks for a window, proxy or browser that differs.
     pub fn require_suitable(&self, caller: &Caller, tabs: &Rc<TabSet>) -> Result<()> {
         let slot = self.slot(&caller.profile_key());
         slot.live_browser().map_or(Ok(()), |browser| self.suits(&slot, &browser, caller, tabs).map(drop))
@@ -355,7 +355,7 @@ impl Daemon {
     }
 
     pub async fn clear_out(&self, slot: &str, leaves: impl Fn(&str) -> bool) {
-        // Only the extension could make that connection again.
+        // The everyday Chrome stays connected, since only its extension could reconnect.
         let (is_kept, slot) = (slot == BrowserSource::Everyday.key(""), self.slot(slot));
         let _changing = slot.changing.lock().await;
         let gone: Vec<_> = slot.agents.borrow_mut().extract_if(.., |agent, _| leaves(agent)).collect();
@@ -368,7 +368,7 @@ impl Daemon {
         self.record_tabs(false);
     }
 
-    /// Whether a person may be looking at one of its windows.
+    /// Whether a headful browser has tabs, which a person may be looking at.
     pub fn shows_window(&self) -> bool {
         self.slots
             .borrow()
@@ -377,7 +377,7 @@ impl Daemon {
             .any(|browser| browser.is_headful() && browser.has_tabs())
     }
 
-    /// Lets go of the profiles that nobody uses, of which each throw-away one would otherwise stay.
+    /// Drops the state of profiles that nobody uses, or each throw-away profile would leak an entry.
     pub fn forget_unused(&self) {
         self.slots.borrow_mut().retain(|_, slot| {
             Rc::strong_count(slot) > 1 || slot.browser.borrow().is_some() || !slot.agents.borrow().is_empty()
@@ -398,7 +398,7 @@ impl Daemon {
         futures_util::future::join_all(slots.iter().map(|slot| slot.close_browser())).await;
     }
 
-    /// Brings the record on disk up to date.
+    /// Writes each agent's current URL to disk, so that the next daemon can report the lost tabs.
     pub fn record_tabs(&self, idle: bool) {
         let (mut agents, recorded) = (Vec::new(), &mut *self.recorded.borrow_mut());
         for (profile, slot) in self.slots.borrow().iter() {
@@ -409,7 +409,7 @@ impl Daemon {
                         agent: agent.clone(),
                         url: tab.url(),
                     }),
-                    // An agent that has not come back since its loss is still owed the news.
+                    // Keep the entry of an agent that has not yet been told that its tabs were lost.
                     Err(error) if error.code == Code::BrowserLost => {
                         agents.extend(
                             recorded
@@ -434,7 +434,7 @@ impl Daemon {
         self.slots.borrow().values().any(|slot| slot.live_browser().is_some())
     }
 
-    /// Each agent, after its profile and name.
+    /// Each agent, as profile key, name and state.
     pub fn agents(&self) -> Vec<(String, String, Rc<Agent>)> {
         let of_slot = |(profile, slot): (&String, &Rc<ProfileState>)| {
             slot.agents

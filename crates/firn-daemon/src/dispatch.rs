@@ -1,4 +1,4 @@
-//! The one way in to the catalog: gives each command what its spec asks for, and its turn on the tab.
+//! Runs catalog commands: provides the browser or tab that each spec needs, and queues commands on each tab.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -48,7 +48,7 @@ impl Host for Dispatcher<'_> {
 }
 
 impl Dispatcher<'_> {
-    /// Also for a command that takes no turn, but would close the tab or answer its dialog.
+    /// Waits while a person has taken over the tab, also for a command that skips the queue, such as `close-tab`.
     async fn await_hand_back(
         &self,
         command: &Prepared,
@@ -89,7 +89,7 @@ impl Dispatcher<'_> {
             tabs.borrow_tab(&shared, named, caller).await?;
             conditions::watch_writes_in(tabs, &shared).await?;
         }
-        // The other leases of a run act under its leader's claim.
+        // Only a run's leading lease claims the browser. The others share that claim.
         if needs == Needs::SoleBrowser && lease.is_none_or(|lease| lease.leads) {
             daemon.claim(caller, tabs)?;
         }
@@ -112,7 +112,7 @@ impl Dispatcher<'_> {
         };
         self.await_hand_back(&command, tab.as_ref(), &progress).await?;
         progress.renew();
-        // What is absent from the tab that has become current may well be in the one that was meant.
+        // An absence assertion could pass wrongly in a tab that has replaced the one the agent meant.
         if command.claims_absence && tab.as_ref().is_some_and(|tab| tabs.is_current(tab)) {
             agent.require_known_tab()?;
         }
@@ -173,7 +173,7 @@ fn frozen(browser: &Browser) -> Error {
     )
 }
 
-/// Ends only if the caller's own browser stops answering, which each call to it would otherwise wait out by itself.
+/// Resolves only if the caller's browser stops answering, so that not every CDP call must time out by itself.
 async fn until_frozen(daemon: &Daemon, caller: &Caller, patience: Duration) -> Error {
     loop {
         tokio::time::sleep(SUSPICION).await;
@@ -239,7 +239,7 @@ pub(crate) async fn run(
         (outcome, _) => outcome,
     };
     daemon.record_tabs(false);
-    // A run cites them in its evidence.
+    // A run lists blocked writes in its evidence, so only an agent is told of them here.
     let said = || outcome.as_ref().map_or_else(|error| error.message.clone(), ToString::to_string);
     let blocks = lease.is_none().then(|| write_guard::untold_blocks(tabs, said)).flatten();
     let output = outcome.map_err(|mut error| {

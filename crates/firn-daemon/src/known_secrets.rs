@@ -20,8 +20,8 @@ pub(crate) struct KnownSecrets {
 }
 
 impl KnownSecrets {
-    /// Takes in those that the caller brings, and those that have been stored. Fails if those cannot be read, since a reply
-    /// might show one.
+    /// Adds the caller's secrets and the stored ones to the redaction list. Fails if the stored ones cannot be read,
+    /// since a reply might then show one.
     pub fn learn(&self, home: &Home, caller: &Caller) -> Result<()> {
         let changed = home.secrets().metadata().and_then(|file| file.modified()).ok();
         let stored =
@@ -37,7 +37,7 @@ impl KnownSecrets {
     }
 }
 
-/// A run acts on its data, such as a download's path, and redacts its evidence itself.
+/// Redacts known secrets. A run's `data` is left intact: the run acts on it, and redacts its evidence itself.
 pub(crate) fn scrubbed(outcome: Result<Reply>, is_for_a_run: bool) -> Result<Reply> {
     if !are_any_known() {
         return outcome;

@@ -42,7 +42,7 @@ fn lost() -> Error {
 }
 
 impl Lease {
-    /// `held` has the lease from the start, so that it is released however far this gets.
+    /// Starts a lease. It is put into `held` early, so that it is released even if a later step fails.
     pub async fn begin(
         daemon: &Daemon,
         caller: &Caller,
@@ -51,7 +51,7 @@ impl Lease {
     ) -> Result<Granted> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let slot = daemon.slot(&caller.profile_key());
-        // Apart from those of any other daemon, which a run may have outlived.
+        // The pid keeps ids distinct from those of an earlier daemon, which a run may have outlived.
         let id = u64::from(std::process::id()) << 32 | LAST_ID.fetch_add(1, Ordering::Relaxed);
         let leader = terms
             .beside
@@ -110,7 +110,7 @@ impl Lease {
         })
     }
 
-    /// Never another than it began with, which would lack the run's permissions and extensions.
+    /// The browser that the lease began with. A replacement would lack the run's permissions and extensions.
     pub fn browser(&self) -> Result<Rc<Browser>> {
         self.browser.clone().filter(|browser| browser.is_alive()).ok_or_else(lost)
     }

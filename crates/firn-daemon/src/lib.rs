@@ -23,7 +23,7 @@ pub mod vault;
 use serde::{Deserialize, Serialize};
 pub use server::serve;
 
-/// Until this arrives nothing has been sent, so a client may safely start over.
+/// The daemon's first line. A client sends nothing until it arrives, and so may safely retry until then.
 #[derive(Serialize, Deserialize)]
 struct Greeting {
     build: String,

@@ -22,7 +22,7 @@ impl Daemon {
             agent.tabs.all().iter().for_each(|tab| tab.prolong_takeover());
             all.push(AgentListing {
                 agent: name,
-                // What follows the @ may be the profile's folder.
+                // A profile key may have the profile's folder after the @, which is not shown.
                 profile: profile.split('@').next().unwrap_or_default().to_owned(),
                 tabs: agent.tabs.listing_for_others().await,
                 commands: agent.recent.list(),

@@ -7,7 +7,7 @@ use firn_core::caller::Caller;
 use firn_core::{Error, redact};
 use tracing::Level;
 
-/// Standard error, which the client that starts the daemon has pointed at the log. It gets one whole entry in each write.
+/// Redacts and writes to standard error, which the client has pointed at the log. Each write is one whole entry.
 struct Redacted;
 
 impl Write for Redacted {
@@ -25,7 +25,7 @@ pub(crate) fn start() {
     tracing_subscriber::fmt().with_writer(|| Redacted).with_target(false).with_max_level(level).init();
 }
 
-/// An error's message says what the command waited for. Its arguments are left out, since they may hold a password.
+/// Logs a failed command. Its arguments are left out, since they may hold a password.
 pub(crate) fn failure(caller: &Caller, command: &str, took: Duration, error: &Error) {
     let (agent, profile, tab) = (&caller.agent, &caller.profile, &caller.tab);
     tracing::warn!(agent, profile, tab, command, took_ms = took.as_millis(), code = %error.code, cause = error.message, "a command failed");

@@ -10,7 +10,7 @@ const VERSION: u32 = 1;
 #[serde(default)]
 pub(crate) struct OpenTabs {
     version: u32,
-    /// Set if the daemon left by itself.
+    /// Whether the daemon exited because it was idle.
     pub idle: bool,
     pub agents: Vec<AgentAt>,
 }

@@ -33,7 +33,7 @@ impl Recent {
     }
 }
 
-/// Unless it is given another outcome, its command was cancelled.
+/// Records a command's outcome when dropped. The outcome is `cancelled` unless `end` gives another.
 pub struct RunningCommand(Rc<RefCell<RecentCommand>>, Option<Code>);
 
 impl Drop for RunningCommand {

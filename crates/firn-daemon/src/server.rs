@@ -45,7 +45,7 @@ const LARGEST_REQUEST: u64 = 32 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
-    /// Asked for: nobody needs to be told that tabs were closed.
+    /// A client asked for the stop, so nobody needs to be told that tabs were closed.
     Stopped,
     /// The run that started it is over.
     Unwanted,
@@ -53,12 +53,12 @@ enum Exit {
     Terminated,
 }
 
-/// What ends with a connection.
+/// What the daemon releases when a connection closes.
 #[derive(Default)]
 struct ConnectionState {
     lease: Option<Lease>,
     held: Option<Caller>,
-    /// While there is a copy of this, the agent's dialogs are dismissed.
+    /// While a clone of this exists, the agent's dialogs are dismissed.
     unattended: Option<Rc<()>>,
 }
 
@@ -110,7 +110,7 @@ pub fn serve(home: Home, build: &str, wanted: bool) -> Result<()> {
         _ = std::fs::remove_dir_all(home.scratch());
         Ok::<_, Error>(lock)
     })?;
-    // Whoever waits for this daemon's connections to close may start the next one at once.
+    // Unlock before the connections close, since a client that sees them close may start the next daemon at once.
     drop(lock);
     std::mem::forget(tasks);
     runtime.shutdown_background();
@@ -157,7 +157,7 @@ impl Server {
                         self.connections.set(self.connections.get() + 1);
                         tokio::task::spawn_local(self.clone().attend(stream));
                     }
-                    // Out of descriptors, most likely. Those in use will close.
+                    // Most likely out of file descriptors. Retry once some have closed.
                     Err(_) => sleep(Duration::from_millis(50)).await,
                 }
             }
@@ -168,7 +168,7 @@ impl Server {
                 self.daemon.evict_idle_agents(idle_timeout);
                 firn_os::system::release_free_memory();
                 let unused = self.connections.get() == 0 && self.last_used.get().elapsed() >= idle_timeout;
-                // Without its socket, as when FIRN_HOME was deleted, nobody could ever stop it.
+                // Also exit if the socket is gone, as when FIRN_HOME was deleted: nobody could stop the daemon.
                 if (unused && !self.daemon.shows_window())
                     || (self.is_unwanted() && self.last_used.get() > self.started)
                     || !self.daemon.home.socket().exists()
@@ -186,7 +186,7 @@ impl Server {
         }
     }
 
-    /// It stays for as long as a Grid may still hand it a browser, to give that back.
+    /// Whether nothing needs the daemon. It stays while exiting could leave a Grid session open.
     fn is_unwanted(&self) -> bool {
         self.connections.get() == 0 && !self.daemon.wanted.get() && webdriver::is_settled()
     }
@@ -212,7 +212,7 @@ impl Server {
         if self.is_unwanted() && self.exit.get().is_none() {
             self.ask_exit(Exit::Unwanted);
         }
-        // A client that waits for the end of this connection is waiting for the end of the process.
+        // Leave the connection open until the process exits, since the client takes its closing to mean that.
         if self.exit.get().is_some() {
             std::mem::forget(stream);
         }
@@ -224,7 +224,7 @@ impl Server {
         send(&mut output, &Greeting { build: self.build.clone(), pid: std::process::id() }).await?;
         loop {
             let mut line = Vec::new();
-            // An empty line ends it too, since a named pipe cannot be closed one way.
+            // An empty line also ends the connection, since a named pipe cannot be half-closed.
             if (&mut input).take(LARGEST_REQUEST).read_until(b'\n', &mut line).await? <= 1 {
                 return Ok(());
             }

@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Backing {
-    /// The value itself.
+    /// The value itself, stored in the file.
     Value(String),
-    /// Its key in the keychain.
+    /// The value's key in the system keychain.
     Keychain(String),
 }
 
@@ -36,12 +36,12 @@ pub struct Vault {
 }
 
 impl StoredSecret {
-    /// In words.
+    /// Where the value is kept: `keychain` or `file`.
     pub fn store(&self) -> &'static str {
         if matches!(self.place, Backing::Keychain(_)) { "keychain" } else { "file" }
     }
 
-    /// Returns whether its value is gone.
+    /// Removes the value from the keychain, if it is there. Returns whether the value is gone.
     fn discard(self) -> bool {
         if let Backing::Keychain(key) = self.place { keychain::remove(&key) } else { true }
     }
@@ -53,7 +53,7 @@ pub fn require_name(name: &str) -> Result<()> {
     {
         return Ok(());
     }
-    // It may be the value, given in the wrong place.
+    // The error does not repeat the name, which may be the secret's value given in the wrong place.
     Err(Error::invalid(
         "that is not a secret's name",
         "use up to 100 letters, digits, dots, dashes and underscores",
@@ -65,7 +65,7 @@ impl Vault {
         stored::read(&home.secrets())
     }
 
-    /// Returns the store that took it, and whether it replaced another.
+    /// Stores a secret. Returns where it is kept, and whether it replaced another.
     pub fn set(home: &Home, name: &str, Secret { value, origins }: Secret) -> Result<(&'static str, bool)> {
         let (store, former) = stored::change(home, &home.secrets(), |vault: &mut Self| {
             let key = format!("{name}-{:x}", RandomState::new().hash_one(name));
@@ -79,7 +79,7 @@ impl Vault {
         Ok((store, former.map(StoredSecret::discard).is_some()))
     }
 
-    /// Returns whether its value is gone too, which it is not from a keychain that does not answer.
+    /// Removes a secret. Returns false if the keychain did not answer, and so may still hold the value.
     pub fn remove(home: &Home, name: &str) -> Result<bool> {
         let missing = || {
             Error::new(
@@ -94,7 +94,7 @@ impl Vault {
         .map(StoredSecret::discard)
     }
 
-    /// The values that can be had without asking a keychain, which may ask a person.
+    /// The values stored in the file. Keychain values are left out, since reading them may prompt the user.
     pub fn values_at_hand(home: &Home) -> Result<Vec<String>> {
         let entries = Self::read(home)?.secrets.into_values();
         Ok(entries
@@ -103,7 +103,7 @@ impl Vault {
     }
 }
 
-/// A stored secret goes first, so that no variable can undo its origins.
+/// A stored secret wins over an environment variable, so that no variable can bypass its origins.
 fn look_up(home: &Home, name: &str, needs_origin: bool) -> Result<Option<Secret>> {
     require_name(name)?;
     let Some(StoredSecret { origins, place }) = Vault::read(home)?.secrets.remove(name) else {
@@ -140,7 +140,7 @@ fn from_environment(name: &str, needs_origin: bool) -> Result<Option<Secret>> {
 pub fn with_secrets(home: &Home, mut caller: Caller, call: &Call) -> Result<Caller> {
     let steps = call.args["steps"].as_array().into_iter().flatten().map(|step| &step["args"]);
     for name in steps.chain([&call.args]).filter_map(|args| args["secret"].as_str()) {
-        // Whoever is kept from the user's files is also kept from the user's variables.
+        // A caller under a path policy may only use environment variables that are bound to an origin.
         let found = look_up(home, name, caller.confinement.is_some())?;
         caller.secrets.extend(found.map(|secret| (name.to_owned(), secret)));
     }

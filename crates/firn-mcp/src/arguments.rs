@@ -1,4 +1,4 @@
-//! A tool's arguments: their schema in the few keywords that every model's interface takes, and their lenient reading.
+//! A tool's arguments: a schema limited to the keywords that every model API accepts, and lenient parsing.
 
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Error, Result};
@@ -11,7 +11,7 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// Without `null` as a type or a choice, and without limits and defaults.
+/// Simplifies a JSON Schema: drops `null` as a type or a choice, and drops limits and defaults.
 fn plain(full: &Value) -> Value {
     let mut schema = json!({"type": full["type"].get(0).unwrap_or(&full["type"])});
     if full["enum"].is_array() {
@@ -57,7 +57,7 @@ fn in_words(schema: &Value) -> String {
     }
 }
 
-/// Clients send numbers, flags and arrays as text, and text as numbers.
+/// Converts a value to its schema's type. Clients send numbers, flags and arrays as text, and text as numbers.
 fn coerce(schema: &Value, name: &str, given: Value) -> Result<Value> {
     let wrong =
         || Error::invalid(format!("{name} is of the wrong kind"), format!("give {}", in_words(schema)));

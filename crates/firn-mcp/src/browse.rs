@@ -13,7 +13,7 @@ use firn_protocol::wire::{Call, Reply};
 
 use crate::{Answer, Flag, ToolCall, ToolSet, is_on};
 
-/// A little more than a snapshot's own budget.
+/// The size at which a reply is cut: a little more than a snapshot's own budget.
 const LONGEST_TEXT: usize = 12_500;
 
 const INSTRUCTIONS: &str = "firn drives a real browser that has the user's logins. Open a page, take a snapshot, \
@@ -223,7 +223,7 @@ impl Tabs {
     }
 }
 
-/// The start of the text. `more` gives the rest.
+/// Answers with the start of a long text, and keeps the rest for the `more` tool.
 fn paged(tool: &ToolCall, mut text: String) -> Answer {
     if text.len() > LONGEST_TEXT {
         let limit = text.floor_char_boundary(LONGEST_TEXT);
@@ -245,7 +245,7 @@ fn more(tool: &ToolCall, _: More) -> Result<Answer> {
     }
 }
 
-/// Takes the arguments that would be ignored, each with whether it was given.
+/// Fails if an argument that would be ignored was given. Each pair is a name and whether it was given.
 fn refuse<const N: usize>(unused: [(&str, bool); N]) -> Result<()> {
     let given = unused.into_iter().find(|(_, is_given)| *is_given);
     given.map_or(Ok(()), |(name, _)| {

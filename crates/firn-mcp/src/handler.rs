@@ -20,16 +20,16 @@ use crate::workspace;
 const ROOTS_LIMIT: Duration = Duration::from_secs(3);
 
 pub(crate) struct Handler {
-    /// For a client without a session of the protocol's, and for the only one.
+    /// The session for the stdio client, and for HTTP clients that have no MCP session.
     common: Arc<ClientSession>,
-    /// Made at `initialize`, where there can be several clients.
+    /// An HTTP client's own session, made at `initialize`. `None` for stdio.
     own: Option<OnceLock<Arc<ClientSession>>>,
     roots: Mutex<Option<Vec<PathBuf>>>,
 }
 
 impl Drop for Handler {
     fn drop(&mut self) {
-        // Closing its tabs takes a moment, which other clients should not wait for.
+        // Closing the session's tabs takes a moment, which other clients should not wait for.
         if let Some(session) = self.own.take().and_then(OnceLock::into_inner) {
             std::thread::spawn(move || session.end());
         }
@@ -69,7 +69,7 @@ fn carry_out((set, tool): (&ToolSet, &Tool), turn: &ToolCall, given: JsonObject)
     answer
 }
 
-/// With what the steps before it did.
+/// An error answer, which starts with the output of the steps before the failure.
 fn failure(error: &Error, cause: String) -> Answer {
     let before = error
         .details

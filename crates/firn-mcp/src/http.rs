@@ -26,7 +26,7 @@ const IDLE_LIMIT: Duration = Duration::from_secs(60 * 60);
 async fn authorize(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
     let given = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).unwrap_or_default().1;
-    // Comparing hashes takes no time that tells of the token.
+    // Compare hashes, so that the timing reveals nothing about the token.
     let [given, wanted] = [given, &token].map(|text| digest(&SHA256, text.as_bytes()));
     let (status, reason) = if request.headers().contains_key(ORIGIN) {
         (StatusCode::FORBIDDEN, "web pages may not use this server")

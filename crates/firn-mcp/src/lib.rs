@@ -1,4 +1,4 @@
-//! The MCP server. Its tools are thin maps onto the command catalog and onto runs, which it reaches only through [`Host`].
+//! The MCP server. Its tools map onto the command catalog and onto runs, which it reaches only through [`Host`].
 
 #[macro_use]
 mod tool;
@@ -35,7 +35,7 @@ pub use workspace::{WORKSPACE, unattended};
 
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 
-/// What the server needs from the program around it.
+/// What the MCP server needs from the `firn` binary.
 pub trait Host: Send + Sync {
     fn home(&self) -> &Home;
 
@@ -45,7 +45,7 @@ pub trait Host: Send + Sync {
     /// A connection to the daemon, which is started if need be.
     fn connect(&self, caller: &Caller) -> Result<Box<dyn Dispatch>>;
 
-    /// A command line as a step of a batch.
+    /// Parses a command line as a step of a batch.
     fn step(&self, line: &str) -> Result<BatchStep>;
 
     /// The usage of one command of the catalog, or of all.
@@ -54,7 +54,7 @@ pub trait Host: Send + Sync {
     /// Carries out one of the command line's own commands, such as `doctor`.
     fn local(&self, words: &[String]) -> Result<Reply>;
 
-    /// The same for one that is about an agent's tabs or files.
+    /// Like `local`, but as `caller`, for a command about an agent's tabs or files.
     fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply>;
 
     fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_>;
@@ -69,9 +69,9 @@ pub enum Projects {
 pub struct Options {
     pub sets: Vec<&'static ToolSet>,
     pub prefix: String,
-    /// What each client's commands start from.
+    /// The template for each client's caller.
     pub caller: Caller,
-    /// Whether the caller's agent is meant as it is, and keeps its tabs when a client leaves.
+    /// Whether clients use `caller.agent` unchanged, and leave its tabs open when they disconnect.
     pub keeps_tabs: bool,
     pub timeout_ms: Option<u64>,
     pub viewport: Option<String>,
@@ -80,7 +80,7 @@ pub struct Options {
     /// Folders whose files are permitted, beside the client's roots and the working folder.
     pub roots: Vec<PathBuf>,
     pub projects: Projects,
-    /// What every run starts from.
+    /// The default choices of every run.
     pub choices: firn_run::Choices,
     pub most_jobs: usize,
 }
@@ -137,7 +137,7 @@ impl Server {
         self.tools().map(|(_, tool)| tool.listing(&self.options.prefix)).collect()
     }
 
-    /// Starts nothing, and writes nothing.
+    /// The instructions, tools and resources as JSON. It starts nothing and writes nothing.
     pub fn manifest(&self) -> Result<Value> {
         Ok(json!({
             "instructions": self.instructions(), "tools": self.listed_tools(),

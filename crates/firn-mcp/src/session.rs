@@ -21,7 +21,7 @@ use crate::Server;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(125);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
-/// Crashes further apart than this are no loop.
+/// The back-off resets when crashes are further apart than this.
 const CALM: Duration = Duration::from_secs(60);
 const DAEMON_ATTEMPTS: usize = 3;
 pub(crate) const POLL: Duration = Duration::from_millis(25);
@@ -29,7 +29,7 @@ pub(crate) const POLL: Duration = Duration::from_millis(25);
 /// Keeps a browser or daemon that crashes from being started in a tight loop.
 #[derive(Default)]
 struct BackOff {
-    /// When the last crash was, and the pause that it earned.
+    /// The time of the last crash, and the pause before the next start.
     last: Option<(Instant, Duration)>,
 }
 
@@ -44,7 +44,7 @@ impl BackOff {
     }
 }
 
-/// One value of each type that has been asked for.
+/// A type map: one lazily created value for each type.
 #[derive(Default)]
 struct States(OnceLock<Box<(Box<dyn Any + Send + Sync>, States)>>);
 
@@ -66,7 +66,7 @@ pub(crate) struct ClientSession {
     /// The rest of the last text that was too long.
     pub unread: Mutex<String>,
     states: States,
-    /// How often the daemon has ended under it, with its tabs.
+    /// How often the daemon has ended during this session, taking the client's tabs with it.
     losses: AtomicU32,
 }
 
@@ -91,7 +91,7 @@ impl ClientSession {
         })
     }
 
-    /// Returns once its tabs are closed.
+    /// Closes the client's tabs, and returns once they are closed.
     pub fn end(&self) {
         locked(&self.hold).take();
     }
@@ -101,7 +101,7 @@ impl ClientSession {
 pub struct ToolCall {
     pub(crate) session: Arc<ClientSession>,
     pub cancelled: Arc<AtomicBool>,
-    /// The client's own.
+    /// The MCP roots that the client has declared.
     pub roots: Vec<PathBuf>,
     pub notices: RefCell<Vec<String>>,
 }
@@ -111,17 +111,17 @@ impl ToolCall {
         &self.session.server
     }
 
-    /// What a tool set remembers of the client, as a type of its own.
+    /// A tool set's state for this client, keyed by its type.
     pub fn state<T: Default + Send + Sync + 'static>(&self) -> &T {
         self.session.states.get()
     }
 
-    /// It grows whenever the client has lost its tabs with the daemon, whose ids then begin anew.
+    /// How often the client has lost its tabs because the daemon ended. Tab ids restart each time.
     pub fn losses(&self) -> u32 {
         self.session.losses.load(Ordering::Relaxed)
     }
 
-    /// `agent` is the name of a sub-agent, which has tabs of its own.
+    /// The caller for a command, under the client's path policy. `agent` names a sub-agent with its own tabs.
     pub fn caller(&self, agent: Option<&str>, tab: Option<&str>) -> Caller {
         let (server, mut caller) = (self.server(), self.session.caller.clone());
         let home = server.host.home().clone();
@@ -142,12 +142,12 @@ impl ToolCall {
         }
     }
 
-    /// The path, if the client may use it.
+    /// Checks a file to read against the client's path policy.
     pub fn file(&self, path: &str) -> Result<PathBuf> {
         firn_os::path_policy::file(&self.caller(None, None), Path::new(path))
     }
 
-    /// The same for a file to write.
+    /// Checks a file to write against the client's path policy.
     pub fn output(&self, path: &str) -> Result<PathBuf> {
         firn_os::path_policy::output(&self.caller(None, None), Path::new(path))
     }
@@ -172,7 +172,7 @@ impl ToolCall {
         next.map_or(Ok(()), |next| self.pause_until(next))
     }
 
-    /// Starts the daemon if there is none, or none any longer.
+    /// Connects to the daemon, starting or restarting it if need be.
     pub fn reach_daemon(&self) -> Result<()> {
         let ClientSession { server, caller, hold, .. } = &*self.session;
 
@@ -207,7 +207,7 @@ impl ToolCall {
         }
     }
 
-    /// A command is sent once, whatever becomes of it.
+    /// Sends a command once. It is never retried, whatever the outcome.
     pub fn send(&self, caller: &Caller, call: Call) -> Result<Reply> {
         let Server { options, host, .. } = &**self.server();
         self.back_off()?;

@@ -1,4 +1,4 @@
-//! Lines on standard input and output. A line that is no message gets its error here, and the server carries on.
+//! The stdio transport. A line that is no JSON-RPC message gets an error reply, and the server carries on.
 
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
@@ -29,7 +29,7 @@ fn refusal(id: &Value, code: i32, message: String) -> Value {
     json!({"jsonrpc": "2.0", "id": if id.is_string() || id.is_number() { id } else { &Value::Null }, "error": {"code": code, "message": message}})
 }
 
-/// `Err` is the reply that the line deserves.
+/// Parses one line. `Err` is the JSON-RPC error to reply with.
 fn read_message(line: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
     let json: Value = serde_json::from_str(&decode_lossy(line))
         .map_err(|cause| refusal(&Value::Null, PARSE_ERROR, format!("the line is not JSON: {cause}")))?;
@@ -68,7 +68,7 @@ fn read_lines(messages: &mpsc::UnboundedSender<ClientJsonRpcMessage>) -> io::Res
             }
             _ if line.trim_ascii().is_empty() => {}
             _ => match read_message(&line) {
-                // It can answer nothing yet, and would end the handshake.
+                // A response before `initialize` answers no request, and would abort the handshake.
                 Ok(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)) if !has_begun => {}
                 Ok(message) => {
                     has_begun |= matches!(&message, ClientJsonRpcMessage::Request(request) if request.request.method() == "initialize");

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::session::ToolCall;
 
-/// What most models' interfaces take.
+/// The largest image, in bytes, that most model APIs accept.
 pub(crate) const LARGEST_IMAGE: u64 = 3_500_000;
 
 /// Declares `TOOLS`, and a struct for each tool's arguments: `Struct as "name", Access { fields } => handler;`
@@ -68,7 +68,7 @@ macro_rules! choices {
 }
 
 pub struct ToolSet {
-    /// As `--tools` names it.
+    /// The set's name in `--tools`.
     pub name: &'static str,
     pub families: &'static [&'static [Tool]],
     pub instructions: &'static str,
@@ -101,9 +101,9 @@ impl ToolSet {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Reads,
-    /// It changes something, and destroys nothing.
+    /// The tool changes something, and destroys nothing.
     Changes,
-    /// It may do whatever a page's button does.
+    /// The tool may do whatever a page's button does, including destructive things.
     Acts,
 }
 
@@ -111,14 +111,14 @@ pub struct Tool {
     pub name: &'static str,
     pub access: Access,
     pub schema: fn() -> Value,
-    /// The outer error is about the arguments.
+    /// Runs the tool. The outer error means that the arguments could not be parsed.
     pub run: fn(&ToolCall, Value) -> Result<Result<Answer>>,
 }
 
 #[derive(Default)]
 pub struct Answer {
     pub text: String,
-    /// Its media type, and its content in base64.
+    /// An image's media type, and its content in base64.
     pub image: Option<(&'static str, String)>,
     pub is_error: bool,
 }
@@ -153,7 +153,7 @@ impl Answer {
 }
 
 impl Tool {
-    /// Only the hints that differ from the protocol's defaults, and `readOnlyHint` always.
+    /// The entry in `tools/list`. Annotations that equal MCP's defaults are left out, except `readOnlyHint`.
     pub fn listing(&self, prefix: &str) -> Value {
         let mut hints = json!({"readOnlyHint": self.access == Access::Reads});
         if self.access == Access::Changes {

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use crate::history::{Omission, Recording};
 use crate::spec::{Effect, Spec};
 use crate::steps::Step;
-/// Refuses a file name that promises another format. One without an extension promises none.
+/// Refuses a path whose extension is not one of `known`. A path without an extension passes.
 pub fn require_extension(path: Option<&PathBuf>, what: &str, known: &[&str]) -> Result<()> {
     let extension = path.and_then(|path| path.extension());
     match extension.filter(|one| !known.iter().any(|known| one.eq_ignore_ascii_case(known))) {
@@ -30,12 +30,12 @@ pub fn require_extension(path: Option<&PathBuf>, what: &str, known: &[&str]) -> 
 
 /// The type that implements this is the command's arguments, and its documentation is the command's help.
 pub trait Command: Arguments + Serialize + DeserializeOwned + JsonSchema + 'static {
-    /// It is serialized for `--json` and for programs, and displayed for readers.
+    /// The command's result. It is serialized for `--json` and for programs, and displayed for readers.
     type Output: Display + Serialize + DeserializeOwned + JsonSchema;
 
     const SPEC: Spec;
 
-    /// Refuses what can be refused without a browser or a file.
+    /// Validates the arguments as far as is possible without a browser or a file.
     fn check(&self, _caller: &Caller) -> Result<()> {
         Ok(())
     }
@@ -45,32 +45,32 @@ pub trait Command: Arguments + Serialize + DeserializeOwned + JsonSchema + 'stat
         None
     }
 
-    /// The tab that one of its own arguments names.
+    /// The tab that one of the command's own arguments names.
     fn tab(&self) -> Option<&str> {
         None
     }
 
-    /// The elements that it acts on or asks about.
+    /// The elements that the command acts on or asks about.
     fn targets(&self) -> Vec<Target> {
         self.target_fields()
     }
 
-    /// Whether what it asserts would also hold on an empty page.
+    /// Whether the command's assertion would also pass on an empty page.
     fn claims_absence(&self) -> bool {
         false
     }
 
-    /// Whether its success tells the agent which page the tab shows.
+    /// Whether the command's success tells the agent which page the tab shows.
     fn observes_page(&self) -> bool {
         matches!(Self::SPEC.effect, Effect::Observe | Effect::Assert)
     }
 
-    /// A text that it asserts, which the locators of its targets must then not depend on.
+    /// Text that the command asserts. The locators recorded for its targets must not depend on that text.
     fn asserted_text(&self) -> Option<&str> {
         None
     }
 
-    /// The steps of a scenario that do the same. Only a command that acts or asserts is asked.
+    /// The scenario steps that replay the command. Only called for a command that acts or asserts.
     fn steps(&self, recording: &mut Recording) -> Vec<Step> {
         recording.omit(if Self::SPEC.effect == Effect::Script { Omission::Script } else { Omission::NoStep })
     }
@@ -104,7 +104,7 @@ macro_rules! arguments {
 }
 
 /// Declares results, each with its text: `Name { fields } => "format", arguments;` The fields are in scope there.
-/// One that only the text needs is marked `#[serde(skip)]`.
+/// A field that only the text needs is marked `#[serde(skip)]`.
 macro_rules! results {
     ($($(#[$meta:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty),* $(,)? } $(=> $($text:expr),+)?;)*) => {$(
         $(#[$meta])*
@@ -151,7 +151,7 @@ pub(crate) fn saved(path: &Path, about: impl Display) -> String {
     firn_core::text::inert_line(&format!("saved {} ({about})", path.display()))
 }
 
-/// The last line of a text of which so many bytes were left out, if any were.
+/// The last line of a truncated text, which counts the dropped bytes. Empty if none were dropped.
 pub(crate) fn more_bytes(dropped: usize) -> String {
     if dropped == 0 { String::new() } else { format!("\n… {}: add --all", count(dropped, "more byte")) }
 }

@@ -89,7 +89,7 @@ pub struct ScriptListing {
     pub sources: Vec<String>,
 }
 
-/// Stands for the value that JSON lacks.
+/// Stands for JavaScript's `undefined`, which JSON lacks.
 pub const UNDEFINED: &str = "[undefined]";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

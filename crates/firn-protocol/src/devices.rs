@@ -4,7 +4,7 @@ pub struct Device {
     pub name: &'static str,
     pub size: (u32, u32),
     pub scale: f64,
-    /// What its user agent says of the hardware.
+    /// The device model, as the user agent names it.
     model: &'static str,
 }
 
@@ -27,7 +27,7 @@ pub const DEVICES: &[Device] = &[
 pub const VIEWPORTS: &[(&str, (u32, u32))] =
     &[("desktop", (1440, 900)), ("tablet", (834, 1112)), ("mobile", (390, 844))];
 
-/// DevTools' own: latency in milliseconds, then kilobits a second down and up.
+/// DevTools' throttling presets: latency in milliseconds, then kilobits a second down and up.
 pub const NETWORKS: &[(&str, [f64; 3])] = &[
     ("slow-3g", [2000.0, 400.0, 400.0]),
     ("fast-3g", [562.5, 1440.0, 675.0]),
@@ -36,7 +36,7 @@ pub const NETWORKS: &[(&str, [f64; 3])] = &[
 ];
 
 impl Device {
-    /// `None` for Apple's.
+    /// `None` for an iPhone or iPad.
     pub fn android_model(&self) -> Option<&str> {
         (!self.model.starts_with("iP")).then_some(self.model)
     }

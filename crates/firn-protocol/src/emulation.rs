@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::devices::{DEVICES, Device, NETWORKS, VIEWPORTS};
-/// Each setting that is a media feature, and its values.
+/// Each setting that is a CSS media feature: its name, the feature's name, and its values.
 pub const MEDIA: &[(&str, &str, &[&str])] = &[
     ("color-scheme", "prefers-color-scheme", &["light", "dark"]),
     ("reduced-motion", "prefers-reduced-motion", &["reduce", "no-preference"]),
@@ -16,7 +16,7 @@ pub const MEDIA: &[(&str, &str, &[&str])] = &[
     ("forced-colors", "forced-colors", &["active", "none"]),
 ];
 
-/// What a device brings, unless it is set afterwards.
+/// The settings that a device preset implies, unless they are set afterwards.
 pub const OF_DEVICE: &[&str] = &["viewport", "scale", "touch", "user-agent"];
 
 /// Settings by name, each with a value that has been checked.
@@ -59,7 +59,7 @@ pub fn is_locale(text: &str) -> bool {
     }) && tags.all(|tag| (1..=8).contains(&tag.len()) && tag.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
-/// `None` if the value is right for the setting, and otherwise what would be.
+/// Validates a setting's value. Returns a description of the valid values, or `None` if this one is valid.
 pub fn fault(setting: &str, value: &str) -> Option<String> {
     let within =
         |least: f64, most: f64| value.parse().is_ok_and(|number: f64| (least..=most).contains(&number));
@@ -94,7 +94,7 @@ impl Emulation {
         self.number("scale").or(self.device().map(|device| device.scale))
     }
 
-    /// `off` takes the setting back.
+    /// Validates and stores a setting. `off` clears it.
     pub fn set(&mut self, setting: &'static str, given: &str) -> Result<()> {
         let value = match setting {
             "user-agent" | "timezone" => given.to_owned(),
@@ -125,7 +125,7 @@ impl Emulation {
         self.0.get(setting).map(String::as_str)
     }
 
-    /// Such as `network=offline`.
+    /// Each setting in short, such as `network=offline`.
     pub fn brief(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|(name, value)| match name.as_str() {
             "user-agent" => format!("{name}={}", quote(&firn_core::text::shorten(value, 40))),

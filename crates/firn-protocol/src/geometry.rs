@@ -79,7 +79,7 @@ impl Rect {
         Self { x: self.x * by, y: self.y * by, width: self.width * by, height: self.height * by }
     }
 
-    /// The whole pixels that it touches.
+    /// The smallest box of whole pixels that covers this one.
     pub fn snapped(self) -> Self {
         let (x, y) = ((self.x + 0.01).floor(), (self.y + 0.01).floor());
         Self {

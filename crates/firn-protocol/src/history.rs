@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::steps::{Locator, Position, Step, Text};
 
-/// The timeout of a step that waits for something late, which is that of `wait`.
+/// The timeout of a step that waits for something slow. It equals the default timeout of `wait`.
 pub const WAIT_MS: u64 = 30_000;
 /// The key in [`Recording::found`] of the element that had the focus.
 pub const FOCUS: &str = "";
@@ -16,31 +16,31 @@ pub const POINT: &str = "point";
 /// The key in [`Recording::found`] of the element in which a person pressed a key. A replay must focus it first.
 pub const FOCUSED_BY_PERSON: &str = "focused";
 
-/// The element that a target stood for.
+/// The element that a target resolved to.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RecordedElement {
     /// The frames around it, outermost first, each as a locator.
     pub frames: Vec<String>,
-    /// It found only this element when the command ran. `None` if no locator did.
+    /// A locator that matched only this element when the command ran. `None` if no locator did.
     pub locator: Option<String>,
-    /// Whether the locator, or a frame's, goes by what may well change, such as an id, a count or a position.
+    /// Whether the locator, or a frame's, depends on something unstable, such as an id, a count or a position.
     pub is_fragile: bool,
     pub name: String,
     /// Whether what is entered there is a password or the like.
     pub is_secret: bool,
     pub is_checkable: bool,
     pub is_select: bool,
-    /// Whether it appeared only some time after the step before had ended.
+    /// Whether the element appeared only some time after the previous step had ended.
     pub is_late: bool,
     /// The attribute that holds its test id, or that of the nearest element around it.
     pub test_id_attribute: Option<String>,
-    /// For [`POINT`], how far that is from the element's top left corner.
+    /// For [`POINT`], the mouse's offset from the element's top left corner.
     pub position: Option<(f64, f64)>,
 }
 
 impl RecordedElement {
-    /// Its locator as a config has it, frames included.
+    /// The element's locator in the config's format, frames included.
     pub fn written(&self) -> Option<Locator> {
         let mut chain = self.frames.iter().chain([self.locator.as_ref()?]);
         let innermost = chain.try_fold(None, |frame, locator| match locator.parse() {
@@ -67,7 +67,7 @@ firn_core::sentences! {
 
 /// What `Command::steps` has to work with: the elements that the command found, and what followed it.
 pub struct Recording<'a> {
-    /// By each target, as the command spells it.
+    /// The resolved elements, keyed by each target as the command spells it.
     pub found: &'a BTreeMap<String, RecordedElement>,
     /// The tab's URL after the command.
     pub url: &'a str,
@@ -75,7 +75,7 @@ pub struct Recording<'a> {
     pub awaited: Option<&'a str>,
     /// What the next dialog that is answered must say.
     pub dialog_message: &'a mut Option<String>,
-    /// Gives a text that was entered into this field, or the variable that stands for it if it is a secret.
+    /// Maps text entered into a field to a step's text: the text itself, or a variable if it is a secret.
     pub variable: &'a mut dyn FnMut(&str, &RecordedElement) -> Text,
     pub omission: Option<Omission>,
     /// Whether the command counts as entering a password. It starts as true if one of its elements is a secret field.
@@ -83,13 +83,13 @@ pub struct Recording<'a> {
 }
 
 impl Recording<'_> {
-    /// Leaves the command out, whatever steps it then gives.
+    /// Leaves the command out of the scenario, whatever steps it then returns.
     pub fn omit<T: Default>(&mut self, cause: Omission) -> T {
         self.omission.get_or_insert(cause);
         T::default()
     }
 
-    /// Without a target, the element that had the focus.
+    /// The element that `target` resolved to. Without a target, the element that had the focus.
     pub fn element(&self, target: Option<&Target>) -> RecordedElement {
         let given = target.filter(|target| matches!(target, Target::Locator(_))).map(Target::to_string);
         let found = self.found.get(&target.map_or(FOCUS.into(), Target::to_string));
@@ -104,7 +104,7 @@ impl Recording<'_> {
         target.as_ref().map(|target| self.locator(target))
     }
 
-    /// The element at the mouse's coordinates, and where they are in it.
+    /// The locator of the element at the mouse's coordinates, and their offset within it.
     pub fn at(&mut self, x: f64, y: f64, within: &Option<Target>) -> (Locator, Option<Position>) {
         let (locator, cause, (x, y)) = match self.found.get(POINT) {
             Some(found) => (
@@ -144,7 +144,7 @@ impl Recording<'_> {
         }
     }
 
-    /// For a command that loads a page which no step could name in the same way.
+    /// A step that navigates to the URL where the command ended, for a command such as `search` that has no step.
     pub fn arrival(&mut self) -> Vec<Step> {
         vec![step!(Navigate { url: self.address(self.url) })]
     }
@@ -155,18 +155,18 @@ pub fn submitting(submit: bool) -> Option<Step> {
     submit.then(|| step!(Press { key: "Enter" }))
 }
 
-/// A command that succeeded, or the one that does what a person did.
+/// A command that succeeded, or the command equivalent to a person's input.
 #[derive(Serialize, Deserialize)]
 pub struct HistoryEntry {
     pub number: u64,
-    /// Its name, for notes.
+    /// The command's name, for notes.
     pub command: String,
-    /// They hold a variable in place of each secret.
+    /// The steps that replay the command, with a variable in place of each secret.
     pub steps: Result<Vec<Step>, Omission>,
-    /// The tab that it acted on, and that tab's URL before.
+    /// The tab that the command acted on. `url` is that tab's URL before the command.
     pub tab: Option<String>,
     pub url: Text,
-    /// The tabs that were open before it.
+    /// The tabs that were open before the command.
     pub tabs: Vec<String>,
     pub elements: Vec<RecordedElement>,
     pub logs_in: bool,
@@ -175,7 +175,7 @@ pub struct HistoryEntry {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Flow {
     pub entries: Vec<HistoryEntry>,
-    /// How many older ones the history no longer holds.
+    /// How many older entries the history no longer holds.
     pub dropped: u64,
     /// Whether nothing has been done since this flow was kept.
     pub is_repeat: bool,
@@ -183,7 +183,7 @@ pub struct Flow {
     pub values: BTreeMap<String, String>,
 }
 
-/// An element that a locator which no longer matches may have meant.
+/// An element that may be the one meant by a locator which no longer matches.
 #[derive(Serialize, Deserialize)]
 pub struct Candidate {
     /// Its role and name.

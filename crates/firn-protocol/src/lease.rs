@@ -8,7 +8,7 @@ use firn_core::runtime::Block;
 use firn_core::secrets::Secret;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-/// By origin, its local storage and IndexedDB as the page script writes them out.
+/// Local storage and IndexedDB by origin, as the page script serializes them.
 pub type Stored = BTreeMap<String, Value>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,10 +20,10 @@ pub struct Login {
 /// The cookies and storage that a lease's tabs begin with.
 #[derive(Default, Serialize, Deserialize)]
 pub enum Start {
-    /// They use the profile's own, but not its service workers.
+    /// The profile's own cookies and storage. Its service workers are bypassed.
     #[default]
     Profile,
-    /// The same in a browser whose profile was empty, and so has no old service worker.
+    /// Like `Profile`, for a profile that was empty and so has no old service worker to bypass.
     NewProfile,
     Empty,
     Copy(Login),
@@ -31,12 +31,12 @@ pub enum Start {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct LeaseOptions {
-    /// The lease whose browser it shares. Without one it leads, and starts the browser if need be.
+    /// The id of the lease whose browser this one shares. With `None` it leads, and starts the browser if need be.
     pub beside: Option<u64>,
     pub start: Start,
-    /// Values to redact for as long as it lasts.
+    /// Values to redact for as long as the lease lasts.
     pub secrets: Vec<String>,
-    /// By name, the secrets that its steps enter as text.
+    /// The secrets that the run's steps enter as text, by name.
     pub bound_secrets: Vec<(String, Secret)>,
     /// The origins that the config names.
     pub named_origins: Vec<firn_core::boundary::OriginRule>,
@@ -50,9 +50,9 @@ pub struct Granted {
     pub id: u64,
     pub version: String,
     pub headful: bool,
-    /// The browser's process, if it was started for this lease.
+    /// The browser's pid, if it was launched for this lease.
     pub started: Option<u32>,
-    /// The URL of its WebDriver session, for the run to delete if the daemon cannot.
+    /// The URL of the Grid session, for the run to delete if the daemon cannot.
     pub grid_session: Option<String>,
 }
 
@@ -60,11 +60,11 @@ pub struct Granted {
 pub struct Released {
     /// Whether the browser stays open, for someone else.
     pub shared: bool,
-    /// What should have gone with it, and did not.
+    /// Descriptions of what the release failed to clean up.
     pub remaining: Vec<String>,
 }
 
-/// What all the lease's tabs did, closed ones included. It is redacted.
+/// The redacted network and console logs of all the lease's tabs, closed ones included.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Traffic {
     pub requests: Vec<Value>,
@@ -78,7 +78,7 @@ pub struct Traffic {
     pub outside: Option<String>,
     /// The requests that a host rule or the write guard stopped, each with its rule.
     pub stopped: Vec<String>,
-    /// Whether the write guard stopped one of those.
+    /// Whether the write guard stopped one of the requests in `stopped`.
     pub has_blocked_write: bool,
     pub origins: Vec<String>,
     /// The files that were downloaded. They last as long as the lease.

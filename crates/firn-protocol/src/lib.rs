@@ -1,4 +1,4 @@
-//! What callers ask of firn and what they get back: each command's arguments, result and facts, the daemon's requests,
+//! What callers ask of firn and what they get back: each command's arguments, result and spec, the daemon's requests,
 //! and notices. It does no I/O, and knows nothing about browsers.
 
 #[macro_use]

@@ -11,10 +11,10 @@ use crate::lease::{Granted, LeaseOptions, Login, Traffic};
 use crate::status::{AgentListing, DaemonStatus};
 use crate::wire::{Ask, Call, Reply};
 
-/// `Name { arguments } -> Answer;`
+/// Declares the daemon's operations, each as `Name { arguments } -> Answer;`
 macro_rules! operations {
     ($($(#[$about:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*) => {
-        /// On the wire it has the form of a `Call`, which is what every build understands.
+        /// A request to the daemon. On the wire it has the form of a `Call`, which every build understands.
         #[derive(Serialize, Deserialize)]
         #[serde(tag = "command", content = "args", rename_all = "kebab-case")]
         pub enum Operation {
@@ -57,22 +57,22 @@ operations! {
     FrozenProfiles {} -> Vec<String>;
     /// Closes the browser of the caller's profile, unless another agent is using it.
     Vacate { purpose: String } -> ();
-    /// A code by which firn's extension can pair, once.
+    /// Returns a one-time code with which firn's extension can pair.
     Pair {} -> String;
     Unpair {} -> ();
-    /// Closes the tabs of the caller's agent, and of those named `AGENT/…`, when this connection ends. True the first time.
+    /// Closes the tabs of the caller's agent and its sub-agents when this connection ends. True the first time.
     Hold {} -> bool;
 
     /// `with_values` adds the values of the flow's variables, for a replay.
     ReadHistory { with_values: bool } -> Flow;
-    /// Moves the start of the history behind the entry with this number. Without one, it empties the history.
+    /// Drops the history up to and including the entry numbered `last_kept`. `None` empties the history.
     MarkHistory { last_kept: Option<u64> } -> ();
 
     LiveAgents {} -> Vec<AgentListing>;
     LivePicture { tab: String } -> LiveView;
-    /// With `taken` false, it hands back all the tabs of that tab's agent.
+    /// Gives a person control of the tab. With `taken` false, hands back all the tabs of that tab's agent.
     TakeOver { tab: String, taken: bool } -> ();
-    /// For a tab that has been taken over.
+    /// Sends a person's input to a tab that has been taken over.
     LiveInput { tab: String, input: Input } -> ();
 
     BeginLease { terms: LeaseOptions } -> Granted;
@@ -102,7 +102,7 @@ pub enum Input {
 
 #[derive(Serialize, Deserialize)]
 pub struct LiveView {
-    /// In base64. A page that cannot draw gives none.
+    /// The screenshot in base64. `None` if the page cannot draw.
     pub jpeg: Option<String>,
     /// The picture's pixels for each CSS pixel.
     pub scale: f64,

@@ -49,7 +49,7 @@ impl Paging {
         Ok(Self { size: size as usize, number: number as usize })
     }
 
-    /// How many there are up to the end of this page.
+    /// How many items there are up to the end of this page.
     pub fn end(self) -> usize {
         self.size.saturating_mul(self.number)
     }
@@ -66,7 +66,7 @@ impl Paging {
         }
     }
 
-    /// For a log, whose first page is its end.
+    /// Pages from the end, as for a log: page 1 has the newest items.
     pub fn newest_first(self, total: usize) -> Pagination {
         let page = self.first_to_last(total);
         Pagination { shown: total - page.shown.end..total - page.shown.start, ..page }
@@ -124,7 +124,7 @@ pub fn number_in(id: &str, letter: char) -> Result<u64> {
     })
 }
 
-/// `total` is how many there have been.
+/// The error for a log entry that was dropped or never existed. `total` is how many entries there have been.
 pub fn not_kept(id: &str, number: u64, total: u64, command: &str) -> Error {
     let cause = if (1..=total).contains(&number) {
         "has been dropped for newer ones"

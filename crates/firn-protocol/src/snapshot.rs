@@ -8,7 +8,7 @@ use firn_core::text::{push_quoted, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Deeper nodes are indented no further.
+/// Nodes deeper than this are indented no further.
 pub const DEEPEST: usize = 40;
 
 /// A tree is a list of these in document order, each with its depth, so that no reader meets a limit of nesting.
@@ -68,7 +68,7 @@ impl Node {
     fn write(&self, out: &mut String) {
         out.extend(std::iter::repeat_n(' ', self.depth.min(DEEPEST)));
         out.push_str(&self.role);
-        // A fold has a label even if that is empty.
+        // A folded node's name is written even if it is empty.
         if !self.name.is_empty() || self.role == FOLD {
             out.push(' ');
             push_quoted(out, &self.name);
@@ -78,7 +78,7 @@ impl Node {
     }
 }
 
-/// Ends the line that counts what a difference leaves out.
+/// The end of the line that counts what a snapshot diff leaves out.
 pub const SEE_ALL: &str = ": firn snapshot --all";
 
 /// The role of a node that stands for lines which were left out.

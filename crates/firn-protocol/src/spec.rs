@@ -14,19 +14,19 @@ use crate::steps::Step;
 /// What the dispatcher provides before the handler runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Needs {
-    /// Only the agent's list of tabs. Never waits for a page.
+    /// Only the agent's list of tabs. The command never waits for a page.
     Nothing,
-    /// The current tab at once, without a turn, since the command ahead may be waiting for this one.
+    /// The current tab, without queueing, since the command ahead may be waiting for this one.
     TabAtOnce,
-    /// The connection to a browser that has other people's tabs too. Any other browser is not started.
+    /// The browser's connection, if it has other people's tabs too. Any other kind of browser is not started.
     SharedBrowser,
     /// A running browser.
     Browser,
     /// A running browser that nobody else uses, because the command changes all of it.
     SoleBrowser,
-    /// A turn on the current tab, which is made if there is none.
+    /// A turn in the current tab's command queue. A tab is opened if there is none.
     AnyTab,
-    /// A turn on the current tab.
+    /// A turn in the current tab's command queue.
     Tab,
 }
 
@@ -36,7 +36,7 @@ pub enum Effect {
     Read,
     /// Changes nothing, and shows the agent the page, so that it knows where its next action goes.
     Observe,
-    /// Changes nothing, and waits for something to hold.
+    /// Changes nothing, and waits for a condition to hold.
     Assert,
     /// Loads a page, or opens or closes a tab.
     Navigate,
@@ -46,7 +46,7 @@ pub enum Effect {
     Script,
     /// Writes a file.
     File,
-    /// Begins, divides or ends the trace, and so is no part of it.
+    /// Starts, divides or stops the trace, and so is not recorded in it.
     Trace,
     /// Only runs other commands, each of which counts by itself.
     Batch,
@@ -83,12 +83,12 @@ pub struct Spec {
     pub timeout: Duration,
     /// Whether its reply tells what changed, so that it also takes [`REPORT_ARGUMENTS`].
     pub is_action: bool,
-    /// Whether it needs nothing of the page that the tab shows.
+    /// Whether the command loads a new page, and so does not depend on what the tab shows now.
     pub replaces_page: bool,
-    /// Whether it reaches no further than its caller's tabs. Only such a command may run in the everyday Chrome.
+    /// Whether the command affects only its caller's tabs. Only such a command may run in the everyday Chrome.
     pub is_within_own_tabs: bool,
     pub capability: Option<Capability>,
-    /// `Command::steps`, for arguments that have been read before.
+    /// `Command::steps`, for JSON arguments that have already been validated.
     pub steps: fn(&Value, &mut Recording) -> Vec<Step>,
     pub result_schema: fn() -> Value,
     /// The JSON Schema of the arguments. Its description documents the command.
@@ -118,7 +118,7 @@ impl Spec {
         }
     }
 
-    /// Input for the current tab, whose reply tells what changed.
+    /// The spec of an action: input to the current tab, whose reply tells what changed.
     pub const fn action<C: Command>(name: &'static str) -> Self {
         Self {
             is_action: true,

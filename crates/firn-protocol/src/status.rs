@@ -70,7 +70,7 @@ pub struct AgentListing {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RecentCommand {
     pub at: String,
-    /// The command's name and where it acts, but not what it enters.
+    /// The command's name and its target or URL, but not the text that it enters.
     pub line: String,
     /// `running`, `ok`, or an error's code.
     pub outcome: String,

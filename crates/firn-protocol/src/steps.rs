@@ -1,4 +1,4 @@
-//! Scenarios, as they are written. No step runs a script.
+//! The scenario format of a config. No step runs a script.
 
 use std::path::PathBuf;
 
@@ -222,7 +222,7 @@ steps! {
 }
 
 impl Step {
-    /// The environment variable that it needs.
+    /// The environment variable that the step reads, if any.
     pub fn variable(&self) -> Option<&str> {
         use Step::*;
         let text = match self {
@@ -236,7 +236,7 @@ impl Step {
         if let Text::Secret(secret) = text { Some(&secret.from_env) } else { None }
     }
 
-    /// Its locators, unless it asserts an absence or a number.
+    /// The locators that must match an element: none if the step asserts an absence or a count.
     pub fn needed_locators(&self) -> [Option<&Locator>; 2] {
         match self {
             Self::Assert { count: Some(_), .. } | Self::Assert { state: Some(ElementState::Hidden), .. } => {
@@ -246,7 +246,7 @@ impl Step {
         }
     }
 
-    /// Its `locator` and its `to`.
+    /// The step's `locator` and its `to`.
     pub fn locators(&self) -> [Option<&Locator>; 2] {
         use Step::*;
         match self {

@@ -1,6 +1,6 @@
 //! Macros for the types of a config, which are read strictly and named in camel case.
 
-/// Objects whose properties are all known.
+/// Declares types that refuse unknown properties.
 #[macro_export]
 macro_rules! objects {
     ($($(#[$meta:meta])* $kind:ident $name:ident $body:tt)*) => {$(

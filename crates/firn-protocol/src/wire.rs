@@ -1,4 +1,4 @@
-//! What passes between a caller and the daemon, and the seam through which callers send it.
+//! The messages between a caller and the daemon, and the `Dispatch` trait through which callers send them.
 
 use std::marker::PhantomData;
 
@@ -19,7 +19,7 @@ pub struct Call {
     pub command: String,
     pub args: Value,
     pub timeout_ms: Option<u64>,
-    /// When the command is cancelled, whatever it waits for.
+    /// A hard time limit, after which the command is cancelled whatever it waits for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cutoff_ms: Option<u64>,
 }
@@ -29,18 +29,18 @@ impl Call {
         Self::new(C::SPEC.name, serde_json::to_value(command).unwrap_or_default())
     }
 
-    /// For an action: it then waits for this text.
+    /// Sets an action's `expect`, the text to wait for afterwards.
     pub fn expecting(mut self, text: Option<String>) -> Self {
         self.args["expect"] = text.into();
         self
     }
 
-    /// Its arguments, if it is a call of `C` and they can be read.
+    /// The typed arguments, if this is a call of `C` and they can be parsed.
     pub fn arguments<C: Command>(&self) -> Option<C> {
         (self.command == C::SPEC.name).then(|| C::deserialize(&self.args).ok()).flatten()
     }
 
-    /// For a command that a user has named.
+    /// An untyped call, for a command whose name is only known at run time.
     pub fn new(command: &str, args: Value) -> Self {
         Self { command: command.to_owned(), args, ..Self::default() }
     }
@@ -85,7 +85,7 @@ impl<T: DeserializeOwned> Ask for Typed<T> {
     }
 }
 
-/// For a command that a user has named, whose result is only passed on.
+/// An untyped call's result is plain JSON, which is only passed on.
 impl Ask for Call {
     type Answer = Value;
 
@@ -98,7 +98,7 @@ impl Ask for Call {
 pub trait Dispatch: Send {
     fn send(&mut self, operation: Operation) -> Result<Reply>;
 
-    /// Closes the tabs of its lease, and says what became of the browser. `None` if the daemon did not.
+    /// Closes the lease's tabs, and returns what became of the browser. `None` if the daemon did not report that.
     fn end(self: Box<Self>) -> Option<Released> {
         None
     }
@@ -145,12 +145,12 @@ pub struct Reply<T = Value> {
     /// Whether the agent has just been moved to another browser, without its tabs and refs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub state_reset: bool,
-    /// For a success that is not a plain one.
+    /// The process's exit status, for a success that does not exit 0.
     #[serde(skip)]
     pub exit_status: u8,
 }
 
-/// Each notice goes with its text, for a client in another language.
+/// Serializes each notice together with its text, for clients not written in Rust.
 mod with_texts {
     use serde::{Deserialize, Deserializer, Serializer};
 
@@ -165,7 +165,7 @@ mod with_texts {
     }
 }
 
-/// An error on the wire. An `Error` by itself is written with only the text of its hint.
+/// An error on the wire, with its typed hint. A plain `Error` serializes only the hint's text.
 #[derive(Serialize, Deserialize)]
 pub struct WireError {
     #[serde(flatten)]
@@ -193,7 +193,7 @@ impl Reply {
     }
 }
 
-/// No page's own data has this key, which begins with a noncharacter.
+/// The key that marks unparsed JSON. It begins with a Unicode noncharacter, so no page's own data has it.
 const UNPARSED: &str = "\u{ffff}json";
 
 /// Stands for JSON that the daemon hands on as text, since its parsed form would take many times the memory.

@@ -1,4 +1,4 @@
-//! From words to a command's arguments. A page command's flags come from its schema in the catalog.
+//! Parses the command line. A page command's flags come from its schema in the catalog.
 
 use std::any::TypeId;
 use std::convert::Infallible;
@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 
 use crate::{help, local};
 
-/// Put before a value that starts with a dash but is no flag, such as `-5`. No real argument can hold it.
+/// Prefix that stops clap from reading a value such as `-5` as a flag. No real argument can contain it.
 const NOT_A_FLAG: char = '\0';
 
 const HOST: &str = "HOST[:PORT]";
@@ -169,7 +169,7 @@ pub fn command(name: &str) -> Result<(&'static str, Command)> {
     Ok((name, command.mut_args(unshielding)))
 }
 
-/// Has an argument that takes any text drop the `NOT_A_FLAG` of its values.
+/// Makes a free-text argument strip the `NOT_A_FLAG` prefix from its values.
 fn unshielding(argument: Arg) -> Arg {
     let takes_text = argument.get_action().takes_values()
         && argument.get_value_parser().type_id() == TypeId::of::<String>();
@@ -191,7 +191,7 @@ fn looks_like_flag(word: &str) -> bool {
         || (word.len() == 2 && word.strip_prefix('-').is_some_and(is_name))
 }
 
-/// The commands whose names are two words, of which this is the first.
+/// The two-word command names that start with `first`, such as `secret set` for `secret`.
 pub fn group(first: &str) -> Vec<&'static str> {
     let names = firn_commands::CATALOG
         .iter()
@@ -201,7 +201,7 @@ pub fn group(first: &str) -> Vec<&'static str> {
     names.filter(|name| name.split_once(' ').is_some_and(|(start, _)| start == first)).collect()
 }
 
-/// Makes one word of a name such as `extension load`. `plain` are the places of the words that are no flags.
+/// Joins a two-word name such as `extension load` into one word. `plain` yields the indices of non-flag words.
 fn join_name(words: &[String], mut plain: impl Iterator<Item = usize>) -> Vec<String> {
     let mut words = words.to_vec();
     if let Some((first, second)) = plain
@@ -240,7 +240,7 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
             return Err(Error::invalid("no command was given", "run firn help, or start with firn open URL"));
         }
     };
-    // No call for a page's console messages has these flags.
+    // `console --open` means `firn ui`: the command that lists console messages has no such flags.
     let is_ui = words[at] == "console" && has(firn_compat_names::seer::CONSOLE_FLAGS);
     let (name, command) = command(if is_ui { "ui" } else { &words[at] })?;
     let shielded = words[..at].iter().chain(&words[at + 1..]).map(|word| {

@@ -1,4 +1,4 @@
-//! From the flags that name a running browser to the caller's store.
+//! Turns the flags that name a running browser, such as `--browser-url`, into the caller's browser source.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use crate::variable;
 
 const OFF: &str = "off";
 
-/// A command that would ignore the flags refuses them.
+/// Fails if flags name a running browser but the command would ignore them.
 pub fn require_taken(name: &str, globals: &Globals) -> Result<()> {
     if (globals.endpoint.is_none() && !globals.auto_connect)
         || crate::local::entry(name).is_some_and(|entry| entry.attaches)
@@ -41,7 +41,7 @@ fn at(url: &str, globals: &Globals) -> Result<Running> {
     Running::at(url, globals.headers.clone().or_else(|| variable("FIRN_WS_HEADERS")).as_deref())
 }
 
-/// Attaches it if a flag or the environment says so. A flag that names a profile goes before the environment.
+/// Attaches the caller to the browser that a flag or `FIRN_BROWSER_URL` names. `--profile` overrides the variable.
 pub fn attached(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> Result<Caller> {
     let is_named = globals.endpoint.is_some() || globals.profile.is_some() || globals.runtime.is_some();
     let of_environment = || {
@@ -61,7 +61,7 @@ pub fn attached(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> 
     }
 }
 
-/// For a command of an agent or a person, which the daemon may steer unless it names a profile.
+/// The caller for an agent's or a person's command. The daemon selects its browser, unless it names a profile.
 pub fn interactive(caller: Caller, globals: &Globals, profile: Option<PathBuf>) -> Result<Caller> {
     let caller = attached(caller, globals, profile)?;
     let names_profile = crate::chosen_profile(globals).is_some() || globals.runtime.is_some();

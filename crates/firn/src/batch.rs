@@ -1,4 +1,4 @@
-//! `firn batch`: command lines, read as the command line itself would read them.
+//! `firn batch`: parses each step with the same parser as the command line.
 
 use std::io::{IsTerminal, Read};
 
@@ -35,7 +35,7 @@ pub fn call(matches: &ArgMatches, globals: &Globals) -> Result<Call> {
     Ok(Call { timeout_ms: arguments::timeout_ms(globals), ..Call::new(Batch::SPEC.name, args) })
 }
 
-/// Its lines, or all of it as one if it is JSON.
+/// The lines of standard input, or the whole input as one item if it is a JSON array.
 fn standard_input() -> Result<Vec<String>> {
     let stdin = std::io::stdin();
     if stdin.is_terminal() {
@@ -89,7 +89,7 @@ pub fn line_step(line: &str) -> Result<BatchStep> {
     )
 }
 
-/// As a shell would, except that `#` starts no comment within a line: `fill @e1 #3366ff` means the colour.
+/// Splits like a shell, except that `#` starts no comment within a line: `fill @e1 #3366ff` means the colour.
 fn split(line: &str) -> Option<Vec<String>> {
     const HASH: &str = "\0";
     Some(shlex::split(&line.replace('#', HASH))?.into_iter().map(|word| word.replace(HASH, "#")).collect())

@@ -1,4 +1,4 @@
-//! The program around the drop-in for browser-cli.
+//! Connects the browser-cli drop-in to this binary's daemon endpoint and local commands.
 
 use std::process::ExitCode;
 

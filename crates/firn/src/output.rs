@@ -16,7 +16,7 @@ pub struct Printer {
 /// Why some output could not be written.
 static LOSS: std::sync::OnceLock<std::io::Error> = std::sync::OnceLock::new();
 
-/// A reader that has gone, as `head` does, is no error.
+/// Prints to standard output. A broken pipe, as with `| head`, is no error.
 pub fn print(text: &str) {
     let mut out = std::io::stdout().lock();
     if !text.is_empty()
@@ -27,7 +27,7 @@ pub fn print(text: &str) {
     }
 }
 
-/// A command whose result went nowhere has not succeeded.
+/// Turns success into failure if standard output could not be written.
 pub fn unless_output_was_lost(status: ExitCode) -> ExitCode {
     let Some(cause) = LOSS.get() else { return status };
     let message = format!("the command has run, but its output could not be written: {cause}");
@@ -44,7 +44,7 @@ pub fn print_aside(text: &str) {
     _ = writeln!(std::io::stderr(), "{text}");
 }
 
-/// JSON leaves some control characters as they are, which a terminal would obey.
+/// Escapes the control characters that JSON leaves as they are, which a terminal would obey.
 fn print_json(value: &Value) {
     print(&firn_core::text::inert(&value.to_string()));
 }
@@ -72,7 +72,7 @@ impl Printer {
             }
             Err(error) if self.json => print_json(&json!({"ok": false, "error": error.to_json()})),
             Err(error) => {
-                // What the steps before a failure did, or what a doctor found.
+                // Output that precedes the error, such as a batch's earlier steps or doctor's findings.
                 print(
                     error.details.as_ref().and_then(|details| details["output"].as_str()).unwrap_or_default(),
                 );

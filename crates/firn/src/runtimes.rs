@@ -1,4 +1,4 @@
-//! From `--runtime` to a browser and the profile's store for it.
+//! Resolves `--runtime` to a browser executable and the profile's browser source for it.
 
 use firn_compat_names::seer::Preference;
 use firn_core::Result;

@@ -1,5 +1,5 @@
-//! The file names, variables and flags of the tools that firn replaces. They are a crate apart from the drop-ins, so that
-//! the crates on which those build can honour them too.
+//! The file names, variables and flags of the tools that firn replaces. They are a separate crate, so that
+//! the crates on which the drop-ins depend can honour them too.
 
 pub mod seer;
 

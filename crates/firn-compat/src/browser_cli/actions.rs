@@ -1,4 +1,4 @@
-//! Each action, as the commands that carry it out.
+//! Maps each browser-cli action onto firn's commands.
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;

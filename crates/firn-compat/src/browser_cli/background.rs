@@ -1,4 +1,4 @@
-//! `read --async`: a process of its own reads the page, and keeps a record of that in a file.
+//! `read --async`: a background process reads the page, and records its status in a file.
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -85,7 +85,7 @@ impl Reads {
         files::write(&self.file(number, "json"), json!(record).to_string().as_bytes(), true)
     }
 
-    /// Only the first end of a read counts. Returns whether this was it.
+    /// Ends a read, unless it has ended already. Returns whether this call ended it.
     fn end(&self, number: u64, end: impl FnOnce(&mut Record)) -> Result<bool> {
         let _alone = self.lock(self.0.join("lock"))?;
         let Some(mut record) = self.read(number).filter(|record| record.status() == Some(Status::Running))
@@ -101,7 +101,7 @@ impl Reads {
         record.advance(Status::Failed, error.message);
     }
 
-    /// Returns the read's id, once its process has one.
+    /// Spawns the reading process, and returns the id that it prints.
     pub fn start(args: &Value) -> Result<String> {
         let mut command = Command::new(firn_os::process::own_program().map_err(Error::internal)?);
         #[cfg(unix)]

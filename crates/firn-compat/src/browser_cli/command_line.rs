@@ -26,7 +26,7 @@ pub struct Settings {
     pub is_headless: bool,
 }
 
-/// What the drop-in needs from the program around it.
+/// What the drop-in needs from the `firn` binary.
 pub trait Host {
     fn endpoint(&self) -> &Endpoint;
     fn caller(&self) -> Result<Caller>;
@@ -47,7 +47,7 @@ pub(super) fn variable(name: &str) -> Option<String> {
 }
 
 pub(super) enum Output {
-    /// `data` and `meta`.
+    /// The `data` and `meta` of browser-cli's JSON envelope.
     Envelope(Value, Value),
     Text(String),
 }
@@ -56,7 +56,7 @@ pub(super) fn envelope(action: &str, data: Value) -> Result<Output> {
     Ok(Output::Envelope(data, json!({"action": action})))
 }
 
-/// Its words, if this program was called by that name or with it as its first word.
+/// The drop-in's arguments, if firn was invoked as `browser-cli` or as `firn browser-cli`.
 pub fn invocation(words: Option<&[String]>) -> Option<&[String]> {
     let called = std::path::PathBuf::from(std::env::args_os().next()?);
     if called.file_stem().is_some_and(|name| name == PROGRAM) {
@@ -70,9 +70,9 @@ pub(super) struct CommandLine<'a> {
     pub host: Box<dyn Host>,
     pub caller: Caller,
     pub matches: ArgMatches,
-    /// For standard error.
+    /// Lines for standard error.
     pub notes: &'a RefCell<Vec<String>>,
-    /// What the daemon's last reply said of the browser: whether it is the everyday Chrome, and whether that is news.
+    /// From the daemon's last reply: whether it selected the everyday Chrome, and whether it set `state_reset`.
     steered: Cell<(bool, bool)>,
 }
 
@@ -96,7 +96,7 @@ impl CommandLine<'_> {
         self.matches.try_get_one::<bool>(name).is_ok_and(|flag| flag == Some(&true))
     }
 
-    /// One of firn's own commands.
+    /// Runs one of firn's own commands, such as `status`.
     pub fn firn(&self, words: &[&str]) -> Result<Reply> {
         self.host.execute(&words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>())
     }
@@ -123,7 +123,7 @@ impl CommandLine<'_> {
         match (self.flag("async"), self.flag("json")) {
             (true, false) => Err(Error::invalid("read --async needs --json", "add --json")),
             (true, true) => {
-                // A daemon that starts empties the folder of the reads.
+                // Start the daemon first, since its start empties the scratch folder that holds the reads.
                 self.host.endpoint().connect_or_start(true)?;
                 let id = Reads::start(&args)?;
                 envelope(

@@ -3,7 +3,7 @@
 use firn_core::{Code, Error};
 use serde_json::json;
 
-/// Its `error_code` and its exit status.
+/// browser-cli's `error_code` and exit status for an error.
 pub fn codes(error: &Error) -> (&str, u8) {
     let own = error
         .details

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::syntax::{self, ACTIONS, Argument, Kind};
 
-/// The release whose interface this is.
+/// The browser-cli release whose interface this copies.
 const VERSION: &str = "0.1.5";
 
 fn switch(name: &'static str) -> Arg {
@@ -100,7 +100,7 @@ pub fn command() -> Command {
         .args_override_self(true)
 }
 
-/// Numbers stay text, which `syntax::complete` reads.
+/// The action's arguments as JSON. Numbers stay text until `syntax::complete` parses them.
 pub fn args_of(action: &str, matches: &ArgMatches) -> Value {
     let given = |Argument { name, kind, .. }| {
         let value = if kind == Kind::Switch {

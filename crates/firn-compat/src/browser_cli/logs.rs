@@ -1,4 +1,4 @@
-//! The console and the network. firn always captures, so a capture is a range of record numbers.
+//! The console and network logs. firn always logs, so a browser-cli capture is a range of entry numbers.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ fn number_of(id: &str) -> u64 {
 }
 
 impl ActionCall<'_> {
-    /// A program that asks for headers or bodies needs them as they are. The command line asks only with `--reveal`.
+    /// Whether to show credentials. A task gets them by default, and the command line only with `--reveal`.
     fn reveals(&self) -> bool {
         self.args["reveal"] != false
     }
@@ -41,7 +41,7 @@ impl ActionCall<'_> {
         Ok(if let NetworkResult::List(list) = self.run(asked)? { list.records } else { Vec::new() })
     }
 
-    /// `newest` is the id of the log's last record.
+    /// Starts or stops a capture. `newest` is the id of the log's last entry.
     fn capture(&self, log: &str, newest: Option<String>, is_on: bool) -> Result<Value> {
         let next = newest.as_deref().map_or(0, number_of) + 1;
         self.memory.change(&self.tab, |memory| {
@@ -85,7 +85,7 @@ impl ActionCall<'_> {
             if !captured.contains(&number_of(&message.id)) || message.kind == "issue" {
                 continue;
             }
-            // A listing shortens a long text.
+            // A listing shortens a long message, so fetch it whole.
             if message.text.ends_with('…') {
                 let whole =
                     self.messages(cmd::Console { id: Some(message.id.clone()), ..asked.clone() })?.pop();
@@ -107,7 +107,7 @@ impl ActionCall<'_> {
             ..self.with_same(FILTERS)?
         };
         let (mut requests, captured) = (self.requests(listing)?, self.captured("network"));
-        // One that is still open comes in a later listing.
+        // A pending request is left for a later listing.
         requests.retain(|request| {
             captured.contains(&number_of(&request.request_id)) && (request.status.is_some() || request.failed)
         });

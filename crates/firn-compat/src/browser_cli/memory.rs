@@ -1,4 +1,4 @@
-//! What browser-cli remembers of each of an agent's tabs. It is kept in firn's scratch folder, which ends with the daemon.
+//! The drop-in's state for each of an agent's tabs. It is kept in the scratch folder, which ends with the daemon.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -17,7 +17,7 @@ use super::refs::{Refs, hash};
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct TabMemory {
     pub refs: Option<Refs>,
-    /// For `console` and `network`: the numbers of the records that count as captured.
+    /// For `console` and `network`: the numbers of the log entries that count as captured.
     pub captured: HashMap<String, Range<u64>>,
     pub video: Option<PathBuf>,
 }
@@ -31,7 +31,7 @@ pub(super) fn folder(home: &Home, name: &str) -> Result<PathBuf> {
 }
 
 impl Memory {
-    /// It forgets the tabs that are not among these.
+    /// Opens the agent's folder, and deletes the files of tabs that are not in `tabs`.
     pub fn open(home: &Home, caller: &Caller, tabs: &[TabListing]) -> Result<Self> {
         let folder = folder(home, &hash(&caller.agent, &caller.profile_key(), &[], 0))?;
         let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());

@@ -16,7 +16,7 @@ pub(crate) type Refs = HashMap<String, Referent>;
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Referent {
     pub target: Target,
-    /// For one that was alone of its role and name. That is all that its ref means, so it outlives its element.
+    /// A fallback locator, if the element's role and name were unique. It lets the ref match a replaced element.
     pub by_name: Option<Target>,
 }
 
@@ -35,7 +35,7 @@ pub(crate) fn by_name(role: &str, name: &str) -> Option<Target> {
     Some(Target::Locator(locator))
 }
 
-/// Without `@` or `ref=`, and in lower case.
+/// Normalizes a ref: strips `@` or `ref=`, and lowers its case.
 pub(crate) fn plain(given: &Value) -> String {
     let given = text(given).trim();
     let bare = given.strip_prefix('@').or(given.strip_prefix("ref=")).unwrap_or(given);
@@ -64,7 +64,7 @@ impl ActionCall<'_> {
         }
     }
 
-    /// What the ref stands for now. An action is then sent once, and never again for another element.
+    /// Resolves a ref before acting, so that an action is sent once and never retried on another element.
     pub fn target(&self, given: &Value) -> Result<Target> {
         let Referent { target, by_name } = self.referent(given)?;
         let Some(locator) = by_name else { return Ok(target) };

@@ -13,7 +13,7 @@ use super::refs::{Referent, Refs, by_name, hash};
 
 const INTERACTIVE: &str = "button checkbox clickable combobox link listbox menuitem menuitemcheckbox menuitemradio option radio \
     searchbox slider spinbutton switch tab textbox treeitem";
-/// They have a ref even without a name.
+/// Roles that get a ref even without a name.
 const STRUCTURAL: &str = "cell columnheader gridcell listitem row rowheader";
 const STATES: [&str; 6] = ["checked", "disabled", "expanded", "level", "pressed", "selected"];
 
@@ -23,7 +23,7 @@ struct Node<'a> {
     frames: Vec<usize>,
     parent: Option<usize>,
     nth: usize,
-    /// Empty if it has none.
+    /// The browser-cli ref. Empty if the node has none.
     reference: String,
 }
 

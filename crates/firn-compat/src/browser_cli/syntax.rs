@@ -4,8 +4,8 @@ use firn_core::text::quote_short;
 use firn_core::{Error, Result};
 use serde_json::Value;
 
-/// A word is `name`, by position, or `--name`. `?` makes a positional one optional, and `=` gives a default. `#` is a number,
-/// `$` text and `@` JSON; a flag without one of those is a switch. After `>` comes the name that tasks use, if it is another.
+/// A word is `name` (positional) or `--name`. `?` makes a positional optional, and `=` gives a default. `#` is a
+/// number, `$` text and `@` JSON; any other flag is a switch. `>` precedes the name that tasks use, if it differs.
 pub const ACTIONS: &[(&str, &str)] = &[
     ("open", "url"),
     ("new-tab", "url?"),
@@ -121,7 +121,7 @@ impl Argument {
         }
     }
 
-    /// Tasks pass on their inputs, which are text, and numbers where text is meant.
+    /// Converts a value to this argument's kind. Tasks pass text for numbers, and numbers for text.
     fn read(&self, given: Value) -> Result<Value> {
         let parsed = || {
             given.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok()).unwrap_or(given.clone())
@@ -163,7 +163,7 @@ pub fn arguments(action: &str) -> Option<Vec<Argument>> {
     )
 }
 
-/// With each argument of its right type, and the defaults filled in. As in browser-cli, others are ignored.
+/// Converts each argument to its type, and fills in defaults. As in browser-cli, unknown arguments are ignored.
 pub(crate) fn complete(action: &str, args: Value) -> Result<Value> {
     let unknown =
         || Error::invalid(format!("there is no action {}", quote_short(action)), "see browser-cli --help");

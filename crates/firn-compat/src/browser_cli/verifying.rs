@@ -1,4 +1,4 @@
-//! The assertions. One that does not hold is a success here, with `passed` false.
+//! The `verify-*` actions. As in browser-cli, a failed assertion is a success with `passed` false.
 
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Error, Result};
@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::refs::plain;
 use super::visit::{ActionCall, joined, pick};
 
-/// For the assertions that browser-cli makes once, without waiting.
+/// The short timeout of the assertions that browser-cli makes once, without waiting.
 const GLANCE_SECONDS: f64 = 0.3;
 
-/// The failure of an assertion that did not hold.
+/// Separates a failed assertion, returned as `Ok(Some(_))`, from other errors.
 fn judged<T>(outcome: Result<T>) -> Result<Option<Error>> {
     match outcome {
         Err(error) if error.code != Code::AssertionFailed => Err(error),
@@ -20,7 +20,7 @@ fn judged<T>(outcome: Result<T>) -> Result<Option<Error>> {
 }
 
 impl ActionCall<'_> {
-    /// As in Playwright, only an exact text minds its case.
+    /// As in Playwright, text is matched case-sensitively only with `exact`.
     pub fn ignores_case(&self) -> bool {
         !self.flag("exact")
     }
@@ -72,7 +72,7 @@ impl ActionCall<'_> {
         }
     }
 
-    /// Also gives the actual value. Of a select, firn would accept the option's label too, and browser-cli does not.
+    /// Returns the verdict and the actual value. For a select, browser-cli compares only the value, not the label.
     fn verify_value(&self, seconds: Option<f64>) -> Result<(bool, Value)> {
         let (target, expected) = (self.target(&self.args["ref"])?, self.text("expected"));
         let listed = self.run_within(Some(GLANCE_SECONDS), cmd::Options { target: target.clone() });

@@ -1,4 +1,4 @@
-//! One action's dealings with the daemon: its arguments, its tab and its connection.
+//! The context of one action: its arguments, its tab and its connection to the daemon.
 
 use std::cell::RefCell;
 
@@ -24,9 +24,9 @@ pub(super) struct ActionCall<'a> {
     pub caller: Caller,
     pub action: &'a str,
     pub args: Value,
-    /// As they were when it began.
+    /// The agent's tabs when the action began.
     pub tabs: Vec<TabListing>,
-    /// Empty if it needs none.
+    /// The id of the action's tab. Empty if it needs none.
     pub tab: String,
 }
 
@@ -44,7 +44,7 @@ pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// The members of these names, which have spaces between them. It is for what both tools call by the same names.
+/// Copies the members in the space-separated list `names`, for fields that both tools name alike.
 pub(super) fn pick(value: &impl Serialize, names: &str) -> Value {
     let value = json!(value);
     names.split_whitespace().map(|name| (name, value[name].clone())).collect()
@@ -130,7 +130,7 @@ impl ActionCall<'_> {
         Ok(self.client.borrow_mut().request(&caller, call.operation(), true)?.typed()?.data)
     }
 
-    /// The command with the action's arguments of these names.
+    /// Builds a firn command from the action's arguments in `names`, which both tools name alike.
     pub fn with_same<C: Command>(&self, names: &str) -> Result<C> {
         let mut args = pick(&self.args, names);
         args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
@@ -140,7 +140,7 @@ impl ActionCall<'_> {
             .map_err(|cause| Error::carried_by(&cause).unwrap_or_else(|| unreadable(cause)))
     }
 
-    /// Runs `with_same`.
+    /// Builds a command by `with_same`, and runs it.
     pub fn pass<C: Command>(&self, names: &str) -> Result<C::Output> {
         self.run(self.with_same::<C>(names)?)
     }

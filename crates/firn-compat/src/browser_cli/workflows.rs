@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::command_line::{CommandLine, Output, envelope, variable};
 use super::errors::coded;
 
-/// browser-cli knows only runs that have failed, and two reasons.
+/// Rewrites run statuses for browser-cli, which has no `interrupted` and only two error codes.
 fn in_its_words(value: &mut Value) {
     if value.get("trigger_type").is_some() && value["error_code"].is_string() {
         let code = if value["error_code"] == json!(Code::RunTimedOut) {
@@ -33,7 +33,7 @@ fn in_its_words(value: &mut Value) {
 }
 
 impl CommandLine<'_> {
-    /// Passes on the arguments that firn's command of that name shares, with `more`.
+    /// Runs `firn GROUP NAME` with the arguments that both tools share, followed by `more`.
     fn relay(&self, group: &str, name: &str, more: &[String]) -> Result<Reply> {
         let mut words = vec![group.to_owned(), name.to_owned()];
         for option in ["set", "inputs-json", "output", "version"] {

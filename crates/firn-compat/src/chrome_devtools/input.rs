@@ -121,7 +121,7 @@ fn click(tool: &ToolCall, Click { on, uid, dbl_click }: Click) -> Result<Answer>
     })
 }
 
-/// A list that takes several options keeps those that it has.
+/// Fills one field. A multi-select keeps the options that are already selected.
 fn fill(page: &OnPage, target: Target, value: String) -> Result<Acted> {
     if !page.with_uids(|uids| uids.takes_several(&target)) {
         return page.run(cmd::Fill { target, text: Some(value), ..Default::default() });
@@ -138,7 +138,7 @@ fn fill_form(page: &OnPage, elements: Vec<Field>) -> Result<Acted> {
     let field = |Field { uid, value }| Ok(cmd::Field { target: page.target(&uid.0)?, text: value });
     let mut fields = elements.into_iter().map(field).collect::<Result<Vec<_>>>()?;
     let has_multiple = fields.iter().any(|field| page.with_uids(|uids| uids.takes_several(&field.target)));
-    // One command also finds out whether a later field has reset an earlier one.
+    // Prefer a single `fill-form`, which also detects that a later field has reset an earlier one.
     let Some(last) = fields.pop_if(|_| has_multiple) else {
         return page.run(cmd::FillForm { fields, ..Default::default() });
     };

@@ -85,7 +85,7 @@ fn other_form() -> Error {
     Error::internal("the result has another form than was asked for")
 }
 
-/// All that is kept, the oldest first. `list` gives a page of it, and how many are older.
+/// Fetches a whole log, oldest first. `list` returns one page of it, and how many entries are older.
 fn everything<T>(list: impl Fn(Option<u32>) -> Result<(Vec<T>, usize)>) -> Result<Vec<T>> {
     let mut all = Vec::new();
     for number in 1.. {
@@ -124,7 +124,7 @@ impl Listing {
     }
 }
 
-/// No types at all stand for every type.
+/// Whether `kind` passes the filter. A missing or empty list allows every type.
 fn is_among(types: &Option<Vec<impl ToString>>, kind: &str) -> bool {
     types.as_ref().is_none_or(|types| types.is_empty() || types.iter().any(|other| other.to_string() == kind))
 }

@@ -69,7 +69,7 @@ parameters! {
     WorkerId(String);
 }
 
-/// Adds chrome-devtools-mcp's spellings of its flags to the command that starts the server.
+/// Adds chrome-devtools-mcp's flag spellings to the `firn mcp` command.
 pub fn with_flags(command: clap::Command) -> clap::Command {
     let respelled = |flag: Arg| match FLAGS.iter().find(|(name, ..)| flag.get_long() == Some(name)) {
         Some((_, spellings, letter)) => flag.aliases(*spellings).short(*letter),
@@ -103,7 +103,7 @@ struct OnPage<'a> {
     timeout_ms: Option<u64>,
 }
 
-/// Whatever the work says, also in an error, names elements by their uids.
+/// Runs `work` on the page. An error is reworded to use uids and this tool set's names.
 fn on_page<T: Into<Answer>>(
     tool: &ToolCall,
     id: Option<PageId>,
@@ -118,7 +118,7 @@ fn on_page<T: Into<Answer>>(
     })
 }
 
-/// How these tools do what a hint of firn's asks for.
+/// Rewords one of firn's hints in terms of this set's tools.
 fn own_hint(hint: &Hint) -> Option<&'static str> {
     Some(match hint {
         Hint::OpenUrl => "call navigate_page",
@@ -188,7 +188,7 @@ impl OnPage<'_> {
         Ok(self.with_uids(|uids| uids.snapshot(&info.title, &url, nodes)))
     }
 
-    /// `first` is the tool's own line. What firn saw change follows it.
+    /// The reply to an action: the line `first`, then what changed, then any dialog, snapshot or page list.
     fn report(
         &self,
         first: &str,

@@ -15,7 +15,7 @@ use super::{OnPage, PageId, Timeout, millis, on_page, send};
 
 const WAIT_MS: u64 = 5_000;
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
-/// Scripts and styles are no text of the page's.
+/// A script that returns the page's text, including hidden text but not scripts and styles.
 const HIDDEN_TEXT: &str = "(() => { const copy = document.documentElement.cloneNode(true);
     copy.querySelectorAll('script, style').forEach((code) => code.remove()); return copy.textContent })()";
 
@@ -122,7 +122,7 @@ fn navigate_once(page: &OnPage, it: &Navigate) -> Result<String> {
     page.report(&first, changes, false, true)
 }
 
-/// Loading a URL is the one thing that is safe to begin again in a new tab or browser.
+/// Navigates, and retries once if the tab or browser was already lost. Only loading a URL is safe to retry.
 fn navigate(tool: &ToolCall, it: Navigate) -> Result<Answer> {
     let replacing = |page: &OnPage| match navigate_once(page, &it) {
         Err(error) if error.code == Code::TabCrashed => {

@@ -29,7 +29,7 @@ pub(crate) struct Pages {
     pub(super) selected: u64,
     last_id: u64,
     snapshots: Arc<AtomicU32>,
-    /// `ToolCall::losses` when these were the client's pages.
+    /// The value of `ToolCall::losses` when this state was made. A change means that the pages are gone.
     losses: u32,
 }
 
@@ -49,7 +49,7 @@ impl Pages {
     pub(super) fn forget(&mut self, id: u64) {
         self.open.remove(&id);
         self.uids.remove(&id);
-        // As with a new browser, the next page is the first again.
+        // With no page left, ids restart at 1, as in a new browser.
         if self.open.is_empty() {
             self.last_id = 0;
         }
@@ -74,7 +74,7 @@ pub(super) fn caller(tool: &ToolCall, context: &str, tab: Option<&str>) -> Calle
     Caller { fresh_context: !context.is_empty(), ..tool.caller(Some(context), tab) }
 }
 
-/// Catches up with the tabs that have come and gone, and opens one if there is none. Returns each page's id, context and tab.
+/// Syncs the pages with the open tabs, and opens one if there is none. Returns each page's id, context and tab.
 fn survey(tool: &ToolCall) -> Result<Vec<(u64, String, TabListing)>> {
     let mut pages = pages(tool);
     let contexts: std::collections::BTreeSet<_> =
@@ -104,7 +104,7 @@ fn survey(tool: &ToolCall) -> Result<Vec<(u64, String, TabListing)>> {
     Ok(found)
 }
 
-/// Without an id, the selected page.
+/// Finds the page with this id, or without an id the selected page.
 pub(super) fn find(tool: &ToolCall, wanted: Option<PageId>) -> Result<OnPage<'_>> {
     tool.reach_daemon()?;
     let known = || {

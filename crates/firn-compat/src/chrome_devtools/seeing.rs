@@ -200,7 +200,7 @@ fn evaluate_in(
         None => Call::of(&cmd::Eval { code, all: true }),
     };
     let outcome = page.tool.send(&page.caller, call);
-    // It must go even if the call was cancelled, or it would answer later dialogs.
+    // Remove the dialog handler even if the call was cancelled, or it would answer later dialogs.
     _ = page.tool.server().host.call(&page.caller, Call::of(&cmd::DialogRemove {}), &Default::default());
     Ok(outcome?.text)
 }
@@ -242,7 +242,7 @@ fn add_viewport(text: &str, settings: &mut cmd::Emulate) -> Result<()> {
     for part in parts {
         match part {
             "mobile" | "touch" => settings.touch = Some("on".into()),
-            // The sides stay as they were given.
+            // Accepted, but width and height are not swapped.
             "landscape" => {}
             _ => {
                 return Err(Error::invalid(

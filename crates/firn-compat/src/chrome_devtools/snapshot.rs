@@ -15,7 +15,7 @@ const MOST_UIDS: usize = 300_000;
 
 #[derive(Default)]
 pub(crate) struct Uids {
-    /// The root has no ref.
+    /// The uid of each ref. `None` is the root, which has no ref.
     of_refs: HashMap<Option<Ref>, String>,
     refs: HashMap<String, Option<Ref>>,
     /// The refs of the lists that take several options.
@@ -24,13 +24,13 @@ pub(crate) struct Uids {
     options: HashMap<Ref, (Ref, String)>,
     /// The count of all pages' snapshots, so that no uid is known on two pages.
     snapshots: Arc<AtomicU32>,
-    /// The number of this page's latest.
+    /// The number of this page's latest snapshot.
     latest: Option<u32>,
     /// How many uids the latest snapshot has given out.
     given: u32,
 }
 
-/// In Chrome's words, and in the order of their keys.
+/// A node's states under Chrome's accessibility names, sorted by key.
 fn attributes(line: &Node) -> String {
     let mut all = BTreeMap::new();
     for State { name, value, .. } in &line.states {
@@ -89,7 +89,7 @@ impl Uids {
         self.options.get(option).map(|(list, label)| (Target::Ref(*list), label.clone()))
     }
 
-    /// firn shows a drop-down's choice as its value alone, and its options are no targets.
+    /// Records each drop-down's options, which firn cannot click, and marks the one equal to its value as selected.
     fn note_drop_downs(&mut self, lines: &mut [Node]) {
         for at in 0..lines.len() {
             let [list, rest @ ..] = &mut lines[at..] else { continue };
@@ -110,7 +110,7 @@ impl Uids {
         }
     }
 
-    /// With a uid for each ref outside the page's own, quoted text.
+    /// Replaces each ref with its uid, except inside quoted text, which comes from the page.
     pub fn translate(&mut self, text: &str) -> String {
         let (mut out, mut rest) = (String::new(), text);
         while let Some(at) = rest.find(['"', '@']) {

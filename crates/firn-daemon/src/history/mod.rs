@@ -18,7 +18,7 @@ use variables::Variables;
 const MOST_RECORDS: usize = 1000;
 const LARGEST_ARGUMENTS: usize = 32_000;
 
-/// A command as it was given. Its secrets never leave the daemon, which hands out only the steps made of it.
+/// A command as it was given. It may hold secrets, so only the steps made from it leave the daemon.
 #[derive(Clone, Default)]
 struct Record {
     number: u64,
@@ -26,7 +26,7 @@ struct Record {
     command: String,
     args: Value,
     timeout_ms: Option<u64>,
-    /// The text that was awaited after the action, and came.
+    /// The `--expect` text that appeared after the action.
     expect: Option<String>,
     /// A text that appeared while the command waited.
     awaited: Option<String>,
@@ -48,11 +48,11 @@ pub(crate) struct History {
     kept: RefCell<Vec<Record>>,
     /// The secrets of earlier flows, which a URL or a text may still hold.
     variables: RefCell<Variables>,
-    /// How many commands are acting. What the pages report meanwhile is their doing, and not a person's.
+    /// How many commands are acting. Input that pages report meanwhile comes from them, and not from a person.
     acting: Cell<u32>,
 }
 
-/// A prompt's question stands for the name of a field.
+/// Treats a dialog's message as the name of the focused field, so that a password prompt is recognised.
 fn question(dialog: &Dialog) -> (String, RecordedElement) {
     (FOCUS.into(), RecordedElement { name: dialog.message.clone(), ..RecordedElement::default() })
 }
@@ -125,7 +125,7 @@ impl History {
         }
     }
 
-    /// Inserts it by its number, since an action ends after the dialogs that it raised.
+    /// Inserts a record in number order, since an action ends after the dialogs that it raised.
     fn add(&self, mut record: Record) {
         if record.args.to_string().len() > LARGEST_ARGUMENTS {
             (record.command, record.args) = (format!("{} of more than 32 KB", record.command), Value::Null);

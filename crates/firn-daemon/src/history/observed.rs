@@ -1,4 +1,4 @@
-//! Entering what no command did into the history: a person's input, and dialogs that a standing answer closed.
+//! History entries that come from no command: a person's input, and dialogs that `dialog-setup` answered.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::{History, Record, question};
 
-/// A target that stands for the element in a command's arguments, and is its key among those found.
+/// A placeholder target for the element in a record's arguments. It is also the key in `Record::found`.
 fn stand_in(target: &ObservedTarget) -> String {
     let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&target.key);
     Locator::TestId { value: format!("element-{hash:x}") }.to_string()
@@ -68,7 +68,7 @@ impl History {
                     .map(|record| record.found.insert(key, found))
             });
         }
-        // Each key of a text reports the fill anew, and a double click first reports two clicks.
+        // Each keystroke reports the fill anew, and a double click first reports two clicks.
         let superseded: &[_] = match &record.command {
             name if name == DoubleClick::SPEC.name => &[Click::SPEC.name; 2],
             name if name == Fill::SPEC.name => &[Fill::SPEC.name],
@@ -82,7 +82,7 @@ impl History {
         self.add(record);
     }
 
-    /// A headless tab reports no input, so a flow only learns that there was some.
+    /// Records that a person took over a headless tab. Such a tab reports no input, so the steps are unknown.
     pub fn add_takeover(&self, tab: &Tab) {
         if let Some(tabs) = tab.owner().filter(|_| !tab.browser().is_headful()) {
             self.add(self.new_record(&tabs, "a person's input in the console", Value::Null, Some(tab)));

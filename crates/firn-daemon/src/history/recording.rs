@@ -1,4 +1,4 @@
-//! Entering a command into the history, with the elements that it finds while it runs.
+//! Adds a command to the history, with the targets that it resolves while it runs.
 
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use super::{History, Record};
 pub(crate) struct PendingRecord<'a> {
     history: &'a History,
     tabs: &'a TabSet,
-    /// The tab on which it has a turn.
+    /// The tab whose command queue it holds.
     tab: Option<Rc<Tab>>,
     acts: bool,
     opens_tab: bool,
@@ -24,7 +24,7 @@ pub(crate) struct PendingRecord<'a> {
 }
 
 impl History {
-    /// `turn` is the tab on which the command has its turn, and `chosen` the one that its caller names.
+    /// Starts a record. `turn` is the tab whose queue the command holds, and `chosen` the caller's `--tab`.
     pub fn begin<'a>(
         &'a self,
         tabs: &'a TabSet,
@@ -70,7 +70,7 @@ impl History {
 }
 
 impl PendingRecord<'_> {
-    /// Of a command that failed, only the fields that it did fill are kept.
+    /// Adds the record to the history. For a command that failed, only the fields that it did fill are kept.
     pub fn end(mut self, has_succeeded: bool) {
         let Some(mut record) = self.record.take() else { return };
         let mut resolved = self.tab.as_ref().map(|tab| resolved_targets(tab).take()).unwrap_or_default();
@@ -81,7 +81,7 @@ impl PendingRecord<'_> {
             return;
         }
         record.found.extend(resolved.into_found());
-        // An assertion takes the locator that an action has used, where its own is poor or its element may have gone.
+        // An assertion reuses an earlier action's locator if its own is fragile or its element may be gone.
         for target in self.refs.drain(..).filter(|_| !self.acts) {
             let is_poor =
                 record.found.get(&target).is_none_or(|found| found.locator.is_none() || found.is_fragile);
@@ -92,7 +92,7 @@ impl PendingRecord<'_> {
         if let Some(tab) = self.tab.clone().or_else(|| self.tabs.get(None).ok().filter(|_| self.opens_tab)) {
             (record.tab, record.url_after) = (Some(tab.id()), tab.unredacted_url());
         }
-        // An agent that waits for a person asserts what comes after that person's steps.
+        // Number an assertion when it ends, so that it follows the steps that a person took while it waited.
         if !self.acts {
             record.number = self.history.next_number();
         }

@@ -7,13 +7,13 @@ use firn_protocol::history::RecordedElement;
 use firn_protocol::steps::Text;
 
 const LONGEST_NAME: usize = 40;
-/// A shorter one is part of much harmless text.
+/// A shorter secret is not searched for inside other text, since it would match too much.
 const SHORTEST_PART: usize = 4;
 const MOST_REMEMBERED: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Variables {
-    /// Those of the flow at hand, by name.
+    /// The values of the current flow's variables, by name.
     named: BTreeMap<String, String>,
     /// What has been entered as a secret, in any flow.
     entered: Vec<String>,
@@ -22,7 +22,7 @@ pub(super) struct Variables {
 fn variable_name(label: &str) -> String {
     let words = label.split(|one: char| !one.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let name = words.collect::<Vec<_>>().join("_").to_ascii_uppercase();
-    // The shell has its own idea of these.
+    // These variables already mean something to the shell.
     let is_taken = ["PWD", "PATH", "HOME", "USER", "SHELL", "LANG", "TERM"].contains(&name.as_str());
     if name.starts_with(char::is_alphabetic) && name.len() <= LONGEST_NAME && !is_taken {
         name
@@ -32,7 +32,7 @@ fn variable_name(label: &str) -> String {
 }
 
 impl Variables {
-    /// As it is, or as a form has put it into a URL.
+    /// Whether `text` contains an entered secret, either verbatim or URL-encoded.
     pub fn is_held_in(&self, text: &str) -> bool {
         let decoded: String = url::form_urlencoded::parse(text.as_bytes())
             .map(|(name, value)| format!("{name}={value}&"))
@@ -42,7 +42,7 @@ impl Variables {
         })
     }
 
-    /// One value has one name, as a password and its confirmation do.
+    /// Replaces a secret with a variable. Equal values share one, as a password and its confirmation do.
     pub fn replace(&mut self, text: &str, field: &RecordedElement) -> Text {
         let is_named_so =
             redact::is_secret_name(&field.name.trim_end_matches([':', '*', '?', '.', ' ']).replace(' ', "_"));
@@ -63,7 +63,7 @@ impl Variables {
         Text::from_env(&name)
     }
 
-    /// The value of each variable of the flow at hand.
+    /// Takes the values of the current flow's variables.
     pub fn take_named(&mut self) -> BTreeMap<String, String> {
         std::mem::take(&mut self.named)
     }

@@ -1,4 +1,4 @@
-//! The loopback port at which firn's extension calls from the user's everyday Chrome.
+//! The loopback WebSocket server to which firn's extension connects from the user's everyday Chrome.
 
 mod pairing;
 
@@ -24,12 +24,12 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::daemon::Daemon;
 
-/// The key in the extension's manifest gives it this id, wherever it is.
+/// The extension's origin. The key in its manifest fixes the id, wherever it is installed.
 pub const ORIGIN: &str = "chrome-extension://jnhcnmjegnhndcpbnmfbmlmimciboppg";
-/// That of `integrations/chrome/link.js`.
+/// The relay protocol's version, which must match that in `integrations/chrome/link.js`.
 const PROTOCOL: u64 = 1;
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(30);
-/// The extension knocks twice a second, so a new daemon knows by then whether Chrome is there.
+/// How long a new daemon waits for the extension, which polls twice a second.
 const FIRST_CALL: Duration = Duration::from_millis(1500);
 
 #[derive(Default)]
@@ -37,7 +37,7 @@ pub(crate) struct Relay {
     pairing: RefCell<Option<Pairing>>,
     code: RefCell<Option<PairingCode>>,
     listening: RefCell<Option<(u16, AbortHandle)>>,
-    /// Why it is not connected, where that is known.
+    /// Why the extension is not connected, if that is known.
     trouble: RefCell<Option<String>>,
     expected_until: Cell<Option<Instant>>,
     connected: Notify,
@@ -48,7 +48,7 @@ impl Daemon {
         self.known_slot(&BrowserSource::Everyday.key(""))?.live_browser()
     }
 
-    /// Just after the daemon's start, it is given a moment to call.
+    /// Whether the everyday Chrome is connected. A daemon that has just started waits briefly for it.
     pub async fn has_everyday_chrome(&self) -> bool {
         if let Some(deadline) = self.relay.expected_until.get().filter(|deadline| Instant::now() < *deadline)
         {
@@ -57,7 +57,7 @@ impl Daemon {
         self.everyday_chrome().is_some()
     }
 
-    /// Without a pairing no port is open.
+    /// Listens on the port of the saved pairing. Without a pairing, no port is opened.
     pub async fn resume_relay(self: &Rc<Self>) {
         let resuming = async {
             let Some(pairing) = Pairing::read(&self.home)? else { return Ok(()) };
@@ -94,7 +94,7 @@ impl Daemon {
         Ok(port)
     }
 
-    /// A former pairing holds until the code is used.
+    /// Returns a new pairing code. An existing pairing stays valid until the code is used.
     pub async fn begin_pairing(self: &Rc<Self>) -> Result<String> {
         self.wanted.set(true);
         let listening = self.relay.listening.borrow().as_ref().map(|(port, _)| *port);
@@ -117,7 +117,7 @@ impl Daemon {
 
     async fn admit(self: Rc<Self>, mut stream: TcpStream, port: u16) -> Option<()> {
         let mut start = [0; 2048];
-        // Chrome delays a WebSocket after failed ones, so the extension knocks by HTTP until there is a daemon.
+        // Chrome throttles WebSockets after failures, so the extension polls by HTTP until there is a daemon.
         if stream.peek(&mut start).await.is_ok() && start.starts_with(b"HEAD ") {
             _ = stream.read(&mut start).await.ok()?;
             return stream.write_all(b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n").await.ok();
@@ -140,7 +140,7 @@ impl Daemon {
         Some(())
     }
 
-    /// Returns the daemon's own proof.
+    /// Verifies the extension's proof, and returns the daemon's own.
     fn judge(&self, hello: &Value, challenge: &str, port: u16) -> Result<String, String> {
         const PAIR_AGAIN: &str = "run firn install chrome, and enter its code";
         if hello["protocol"] != PROTOCOL {

@@ -12,7 +12,7 @@ use ring::hmac;
 use serde::{Deserialize, Serialize};
 
 const CODE_LIFE: Duration = Duration::from_secs(10 * 60);
-/// 32 signs, of which no two look alike.
+/// Crockford's base 32 alphabet, in which no two characters look alike.
 const CODE_SIGNS: &[u8] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ impl PairingCode {
         Ok(Self { secret: random_signs()?, made: Instant::now() })
     }
 
-    /// As a person types it. It also tells the extension where to call.
+    /// The code as a person types it. It starts with the port, so that the extension knows where to connect.
     pub fn with_port(&self, port: u16) -> String {
         let groups = [0, 4, 8, 12].map(|at| &self.secret[at..at + 4]);
         format!("{port}-{}", groups.join("-"))
@@ -58,7 +58,7 @@ impl PairingCode {
     }
 }
 
-/// One connection's two challenges, under a secret.
+/// One connection's challenge-response handshake: both sides' challenges, and the HMAC key.
 pub(super) struct Exchange {
     key: hmac::Key,
     challenges: String,

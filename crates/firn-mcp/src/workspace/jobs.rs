@@ -22,7 +22,7 @@ pub(super) struct JobRequest {
     pub project: Registered,
     pub choices: Choices,
     pub may_ask: bool,
-    /// `None` for an isolated one.
+    /// The profile's name. Null for an isolated run.
     pub profile: Value,
     pub claims: Vec<String>,
 }
@@ -103,7 +103,7 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    /// The run that holds what a queued job needs, and that only `stop` ends.
+    /// The id of a kept-open run that holds what this queued job needs. Only `stop` ends such a run.
     pub fn kept_open_before(&self, job: &Job) -> Option<&str> {
         let holds = |other: &&Job| {
             other.stage == Stage::KeptOpen
@@ -132,7 +132,7 @@ impl Jobs {
         locked(&self.queue)
     }
 
-    /// Until the condition holds, the time is up, or the call is cancelled.
+    /// Blocks until the condition holds, the deadline passes, or the call is cancelled.
     pub(super) fn wait(
         &self,
         tool: &ToolCall,
@@ -157,7 +157,7 @@ impl Jobs {
     }
 }
 
-/// Returns the batch's number.
+/// Queues the jobs as one batch, and returns the batch's number.
 pub(super) fn add(server: &Arc<Server>, orders: Vec<JobRequest>, fails_fast: bool) -> Result<u64> {
     change(server, |queue| {
         if queue.is_closed
@@ -192,7 +192,7 @@ pub(super) fn add(server: &Arc<Server>, orders: Vec<JobRequest>, fails_fast: boo
     })
 }
 
-/// Afterwards, starts whatever may start.
+/// Applies `change` to the queue, then starts every job that can start.
 pub(super) fn change<T>(server: &Arc<Server>, change: impl FnOnce(&mut Queue) -> T) -> T {
     let mut queue = server.jobs.queue();
     let outcome = change(&mut queue);
@@ -207,7 +207,7 @@ pub(super) fn change<T>(server: &Arc<Server>, change: impl FnOnce(&mut Queue) ->
                 (server.clone(), job.number, job.order.clone(), job.interrupted.clone());
             std::thread::spawn(move || carry_out(&server, number, &order, interrupted));
         }
-        // Also one that waits, so that no later job overtakes it.
+        // A waiting job's claims count too, so that no later job overtakes it.
         taken.extend_from_slice(&job.order.claims);
     }
     server.jobs.changed.notify_all();

@@ -34,7 +34,7 @@ const INSTRUCTIONS: &str = "A project's checks start its services, run its tests
 
 const LISTED_RUNS: usize = 10;
 
-/// In place of a confirmation that nobody may be asked for.
+/// The error for an operation that needs a person's confirmation when nobody may be asked.
 pub fn unattended() -> Error {
     Error::new(
         Code::ConfirmationRequired,
@@ -74,7 +74,7 @@ fn project(server: &Server, id: &Option<ProjectId>) -> Result<Registered> {
     found.require_contained()
 }
 
-/// Without the places of the projects and of firn's own state.
+/// Replaces the paths of the projects and of firn's home with `<project>` and `<firn>`.
 fn without_paths(server: &Server, text: &str) -> String {
     let mut places: Vec<_> =
         projects(server).unwrap_or_default().into_iter().map(|project| (project.root, "<project>")).collect();
@@ -100,7 +100,7 @@ fn error_without_paths(server: &Server, error: Error) -> Error {
     .with_details(json!({"output": output}))
 }
 
-/// Every tool's answer passes here.
+/// Removes local paths from an answer or an error. Every workspace tool's result passes through here.
 fn told(tool: &ToolCall, outcome: Result<impl Into<Answer>>) -> Result<Answer> {
     let answer: Answer = outcome.map_err(|error| error_without_paths(tool.server(), error))?.into();
     Ok(Answer { text: without_paths(tool.server(), &answer.text), ..answer })

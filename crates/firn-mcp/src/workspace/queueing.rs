@@ -15,7 +15,7 @@ use super::{Policy, ProjectId, project, told, told_as_json};
 use crate::{Answer, Flag, ToolCall, is_on};
 
 const MOST_RUNS: usize = 32;
-/// Clients give up on a call after a minute.
+/// The longest wait in seconds. Clients give up on a call after a minute.
 const LONGEST_WAIT: u32 = 50;
 const LISTED: usize = 50;
 
@@ -198,7 +198,7 @@ fn describe_batch(queue: &Queue, batch: u64, with_jobs: bool) -> Value {
     described
 }
 
-/// The number in the argument, if a job has it.
+/// Parses an id such as `j1` or `b1`, and fails unless a job has that number.
 fn known(tool: &ToolCall, argument: &str, id: &str, number_of: fn(&Job) -> u64) -> Result<u64> {
     let number = id.strip_prefix(&argument[..1]).and_then(|digits| digits.parse().ok());
     number

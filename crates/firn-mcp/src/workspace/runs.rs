@@ -138,7 +138,7 @@ fn read_text(tool: &ToolCall, ReadArtifact { run, path, offset }: ReadArtifact) 
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text =
         text.ok_or_else(|| Error::invalid("the file is no text", "use read_screenshot for a picture"))?;
-    // Before it is cut, so that no half of a path stays.
+    // Replace paths before cutting the text, so that no half of a path is left.
     let text = super::without_paths(tool.server(), &text);
     let start = text.floor_char_boundary(offset.unwrap_or_default() as usize);
     let end = text.floor_char_boundary(start + PART);

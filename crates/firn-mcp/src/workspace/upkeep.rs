@@ -41,7 +41,7 @@ tools! {
     } => reset;
 }
 
-/// A value stands in one word with its flag, so that it cannot be taken for another.
+/// Runs `firn profile COMMAND`. Flags are written `--flag=value`, so that no value is taken for a flag.
 fn profile<const N: usize>(
     tool: &ToolCall,
     command: &str,

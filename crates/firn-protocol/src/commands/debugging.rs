@@ -143,7 +143,7 @@ one_of!(DebugResult {
     Pause(PauseState),
 });
 
-/// `part` is what the names of the sources that are shown must hold.
+/// One line of the script listing. Only the sources whose names contain `part` are shown.
 fn script_line(script: &ScriptListing, part: &str) -> String {
     let mut sources: Vec<_> = script
         .sources
@@ -166,7 +166,7 @@ fn event_line(DebugEvent { cursor, kind, target, text }: &DebugEvent) -> String 
     format!("{cursor} {target} {kind}{}", around(" ", (!text.is_empty()).then(|| quote(text)), ""))
 }
 
-/// With its stack and variables, if those were read.
+/// Describes a pause, with its stack and variables if those were read.
 fn pause_text(pause: &Pause) -> String {
     let (mut text, Some(scopes)) = (pause.to_string(), &pause.scopes) else { return pause.to_string() };
     for (number, place) in pause.stack.iter().enumerate().filter(|_| pause.stack.len() > 1) {

@@ -65,7 +65,7 @@ impl Command for DialogSetup {
         .within_own_tabs()
         .example("--action dismiss");
 
-    /// Each dialog that it answers has an entry of its own.
+    /// No steps: each dialog that it answers gets its own history entry.
     fn steps(&self, _: &mut Recording) -> Vec<Step> {
         Vec::new()
     }

@@ -1,4 +1,4 @@
-//! Each command's arguments, result and facts, a file for each family.
+//! Each command's arguments, result and spec, with a file for each family.
 
 mod accessibility;
 mod acting;

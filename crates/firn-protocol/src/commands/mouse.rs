@@ -14,7 +14,7 @@ use crate::spec::Spec;
 use crate::steps::Step;
 const DEFAULT_SCROLL: f64 = 700.0;
 
-/// Further than any page is long.
+/// A scroll distance greater than any page's length.
 const TO_THE_END: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]

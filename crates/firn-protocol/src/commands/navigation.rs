@@ -1,4 +1,4 @@
-//! Going to pages.
+//! Navigating, searching the web, and reading a page.
 
 use firn_core::address::Address;
 use firn_core::duration::Span;
@@ -13,7 +13,7 @@ use crate::history::{Omission, Recording};
 use crate::spec::{Effect, Needs, Spec};
 use crate::steps::Step;
 
-/// Declares a command's own arguments, then those that hold for its one load.
+/// Declares a command's own arguments, then `init_script` and `ignore_cache`, which apply to one load.
 macro_rules! loading {
     ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
         arguments! {

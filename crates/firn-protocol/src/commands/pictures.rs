@@ -207,12 +207,12 @@ impl Command for Pdf {
 pub struct Framing {
     pub full_page: bool,
     pub element: Option<Target>,
-    /// Every match of each is painted over.
+    /// Every element that matches one of these is painted over.
     pub masks: Vec<Target>,
     pub annotate: bool,
-    /// Takes the page as it is, without waiting for it or stopping it.
+    /// Captures the page as it is, without waiting for fonts and images or stopping animations.
     pub live: bool,
-    /// Of a JPEG or WebP.
+    /// The quality of a JPEG or WebP, from 0 to 100.
     pub quality: Option<u32>,
 }
 
@@ -264,7 +264,7 @@ impl fmt::Display for Picture {
     }
 }
 
-/// For one that has passed.
+/// The text of a comparison that passed. One that fails is reported as an error.
 impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let but = around(", but for ", (self.diff_pixels > 0).then(|| difference(self)), "");

@@ -87,7 +87,7 @@ impl Command for SwitchTab {
         Some(&self.page_id)
     }
 
-    /// A replay goes to the tab of each later step by itself.
+    /// No steps: a replay switches to the tab of each later step by itself.
     fn steps(&self, _: &mut Recording) -> Vec<Step> {
         Vec::new()
     }

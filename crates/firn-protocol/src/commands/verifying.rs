@@ -14,7 +14,7 @@ use crate::Command;
 use crate::history::{Omission, Recording, WAIT_MS};
 use crate::spec::{Effect, Needs, Spec};
 use crate::steps::{Locator, Step};
-/// Empty text is in every page, so a check for it could never fail.
+/// Refuses empty text, which is in every page, so that a check for it could never fail.
 pub fn require_text(text: &str) -> Result<()> {
     if text.trim().is_empty() {
         Err(Error::invalid("the text is empty", "give the text to look for"))

@@ -13,7 +13,7 @@ pub struct Completions {
     shell: String,
 }
 
-/// A name of two words becomes a command inside a group.
+/// The clap tree of all commands. A two-word name becomes a subcommand of its first word.
 fn tree() -> Result<Command> {
     let names: Vec<_> = super::groups().into_iter().flat_map(|(_, names)| names).collect();
     let mut tree = Command::new("firn").disable_help_subcommand(true);

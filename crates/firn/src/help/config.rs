@@ -42,7 +42,7 @@ fn properties(shape: &Value) -> Map<String, Value> {
     shape["properties"].as_object().cloned().unwrap_or_default()
 }
 
-/// A shape without properties is spelled out where it is used.
+/// Whether a schema gets its own section. One without properties is described inline where it is used.
 fn has_section(shape: &Value) -> bool {
     shape["properties"].is_object() || list(&shape["oneOf"]).iter().any(has_section)
 }

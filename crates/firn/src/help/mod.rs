@@ -64,7 +64,7 @@ fn spelling(argument: &clap::Arg) -> String {
     }
 }
 
-/// Such as `firn fill TARGET TEXT [--submit]`.
+/// The usage line, such as `firn fill TARGET TEXT [--submit]`.
 pub fn usage(name: &str) -> String {
     let Ok((_, command)) = arguments::command(name) else { return "firn help".into() };
     let words = own_arguments(&command)
@@ -100,7 +100,7 @@ pub fn for_command(name: &str) -> Result<String> {
     Ok(own.render_help().to_string().trim_end().to_owned())
 }
 
-/// Only what a step of a batch can be.
+/// Help limited to the commands that can be steps of a batch.
 pub fn for_a_batch(command: Option<&str>) -> Result<String> {
     let specs = || {
         firn_commands::CATALOG

@@ -20,7 +20,7 @@ struct Job {
     title: &'static str,
     /// The commands that are shown by their example, each with its gist.
     main: &'static [(&'static str, &'static str)],
-    /// The title of the reference's first group for this job. It has all groups up to the next job's.
+    /// Title of this job's first command group. The job covers all groups up to the next job's first.
     first_group: &'static str,
 }
 

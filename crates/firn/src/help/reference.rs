@@ -79,7 +79,7 @@ pub fn man_page() -> Result<String> {
     }
     let mut page = Roff::new();
     page.control("TH", ["FIRN", "1", "\"\"", concat!("firn ", env!("CARGO_PKG_VERSION"))]);
-    // Flags and examples are copied from it, so no word is split.
+    // No hyphenation, because readers copy flags and examples from the page.
     page.control("nh", []).control("ad", ["l"]);
     page.control("SH", ["NAME"]).text([roman(concat!("firn - ", env!("CARGO_PKG_DESCRIPTION")))]);
     page.control("SH", ["SYNOPSIS"]).text([bold("firn"), roman(" COMMAND [ARGUMENTS]")]);
@@ -101,7 +101,7 @@ pub fn man_page() -> Result<String> {
     let escaped = |letter: char| match letter {
         // A long list of choices may break here.
         '|' => "|\\:".into(),
-        // Not every man takes its input for UTF-8.
+        // Not every `man` reads its input as UTF-8.
         _ if !letter.is_ascii() => format!("\\[u{:04X}]", letter as u32),
         _ => letter.to_string(),
     };

@@ -19,7 +19,7 @@ use super::run::{Asking, ProjectArgs, ThisMachine};
 use super::{Local, doctor, profiles};
 use crate::output::{print, print_aside};
 
-/// An open page is heard of at least once a minute, even in a hidden tab.
+/// An open console page calls the server at least once a minute, even from a background tab.
 const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
 const POLL: Duration = Duration::from_millis(50);
 
@@ -39,7 +39,7 @@ pub struct Ui {
     project: ProjectArgs,
 }
 
-/// In the user's own browser, if there is a desktop.
+/// Opens `url` in the user's default browser, if there is a display.
 pub fn open_link(local: &Local, url: &str, no_open: bool) {
     if !no_open && system::has_display(&local.caller.env) {
         let mut opener = Command::new(system::OPENER[0]);
@@ -98,7 +98,7 @@ pub fn execute(local: &Local, Ui { no_open, exit_when_idle, project, .. }: Ui) -
         std::thread::sleep(POLL);
     }
     drop(console);
-    // With --json its one object has been printed.
+    // Exit without a reply: with --json, the result object has already been printed.
     std::process::exit(0)
 }
 

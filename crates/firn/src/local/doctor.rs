@@ -23,7 +23,7 @@ const RUNS_EXAMINED: usize = 200;
 
 enum Finding {
     Fine(String),
-    /// Worth knowing, but firn can work. The first is its status.
+    /// A status and a summary of something worth knowing that does not keep firn from working.
     Noted(&'static str, String),
     Fault(Error),
 }
@@ -49,7 +49,7 @@ fn describe((executable, build): &(PathBuf, Build)) -> String {
     format!("{} {} at {}", build.brand, build.version, executable.display())
 }
 
-/// Side by side, so that one which hangs holds up no other.
+/// Probes the runtimes in parallel, so that one which hangs delays no other.
 fn probe_runtimes(local: &Local) -> [(Runtime, Probe); Runtime::ALL.len()] {
     let (caller, home) = (&local.caller, &local.endpoint.home);
     std::thread::scope(|scope| {
@@ -209,7 +209,7 @@ fn project(local: &Local, args: &ProjectArgs, probes: &[(Runtime, Probe)]) -> Re
     Ok(format!("{} is valid; runtime {}, profile {}", project.config.display(), plan.runtime, plan.profile))
 }
 
-/// What killed runs and failed clean-ups have left. It is reported, and never ended from here.
+/// Reports what killed runs and failed clean-ups have left behind. It never ends a process.
 fn residue(local: &Local, args: &ProjectArgs) -> Result<Finding> {
     let folders = evidence::list(&args.find(local).runs()?);
     let mut found = Vec::new();

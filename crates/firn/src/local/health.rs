@@ -1,4 +1,4 @@
-//! What `firn doctor` asks of the home folder and the daemon.
+//! The checks that `firn doctor` makes on the home folder and the daemon.
 
 use std::io::Write;
 use std::path::Path;
@@ -11,7 +11,7 @@ use firn_protocol::operations::{FrozenProfiles, Status};
 
 use super::Local;
 
-/// Less than a browser writes as it starts.
+/// Size of the trial write that checks for free space: less than a browser writes as it starts.
 const TRIAL_BYTES: usize = 4 << 20;
 const DAEMON_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -34,7 +34,7 @@ fn entries_of(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<>
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-/// Reads each as the command that needs it would.
+/// Checks that each state file can be read, in the way that the command which needs it would.
 pub fn state_files(home: &Home) -> Result<String> {
     firn_daemon::vault::Vault::read(home)?;
     firn_run::registry::list(home)?;

@@ -53,7 +53,7 @@ pub fn execute(local: &Local, Init { root, overwrite, example }: Init) -> Result
         return write_example(&root, overwrite);
     }
     std::fs::read_dir(&root).map_err(|cause| Error::file("read", &root, &cause))?;
-    // A new config would hide one of the other name.
+    // Also looks for Seer's config, which a new firn.config.json would hide.
     let existing = Project::find(&root, None, None).config;
     if existing.exists() && !overwrite {
         return Err(Error::new(

@@ -49,7 +49,7 @@ pub struct Keep {
     project: ProjectArgs,
 }
 
-/// Without a daemon, nothing has been done.
+/// Asks the daemon. If none runs there is no history, so the answer is the default.
 fn ask<A: Ask<Answer: Default>>(local: &Local, question: A) -> Result<A::Answer> {
     Ok(local.endpoint.ask_if_running(&local.interactive_caller()?, question)?.unwrap_or_default())
 }
@@ -103,7 +103,7 @@ fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, arg
     Ok(path)
 }
 
-/// The project's services are not started, since the flow has just used them.
+/// Runs the check that was just kept. The project's services are not started, since the flow has just used them.
 fn replay_check(local: &Local, project: &Project, name: &str, flow: Flow) -> Result<String> {
     let (profile, machine) = (Some(local.caller.profile.clone()), machine(local));
     let choices = Choices {
@@ -137,7 +137,7 @@ pub fn execute(local: &Local, args: Keep) -> Result<Reply> {
             "firn does not run Playwright tests",
             "leave --verify out, or keep it as a check first",
         )),
-        // It would run whatever else its folder holds.
+        // Running a task would also run any other code in its folder.
         Form::Task if verifies && local.caller.confinement.is_some() => {
             Err(Error::invalid("a task is not run for a confined caller", "leave verify out"))
         }

@@ -1,4 +1,4 @@
-//! `firn mcp`: its flags, and the program around the server.
+//! `firn mcp`: its flags, and the `Host` that connects the MCP server to this binary.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -109,7 +109,7 @@ fn sets(named: &[String], has_projects: bool) -> Result<Vec<&'static ToolSet>> {
     Ok(all.into_iter().filter(is_wanted).collect())
 }
 
-/// A channel that is not installed fails at the first call, with its name, and is never replaced.
+/// The executable for `--executable-path` or `--channel`. A missing channel fails at the first call, with no fallback.
 fn browser(local: &Local, args: &Mcp) -> Option<String> {
     let of_channel = |channel: String| {
         discover::of_channel(&local.caller, &channel).map(|path| path.to_string_lossy().into_owned())

@@ -41,7 +41,7 @@ use crate::help::completions;
 pub struct Local {
     pub endpoint: Endpoint,
     pub caller: Caller,
-    /// Whether the caller is an MCP client's, which the flags of this command say nothing about.
+    /// Whether an MCP client supplied `caller`, so that this command's flags must not select its browser.
     pub is_caller_decided: bool,
     pub globals: Globals,
 }
@@ -61,7 +61,7 @@ pub struct LocalCommand {
 
 type Handler<A> = fn(&Local, A) -> Result<Reply>;
 
-/// `"name" "example" [attaches] => handler;` under each family's title. The handler's second parameter is the arguments.
+/// `"name" "example" [attaches] => handler;` under each family's title. The handler's second parameter is its flags.
 macro_rules! entries {
     ($($family:literal { $($(#[doc = $about:literal])* $name:literal $example:literal $([$attaches:ident])? => $handler:expr;)* })*) => {
         const ENTRIES: &[LocalCommand] = &[$($(LocalCommand {
@@ -202,7 +202,7 @@ entries! {
 }
 
 fn arguments_of<A: Args>(_: Handler<A>, command: Command) -> Command {
-    // clap drops the full stop of a comment.
+    // clap drops the final full stop of a doc comment, so put it back.
     let with_full_stop = |argument: Arg| match argument.get_help().map(|help| format!("{help}.")) {
         Some(help) => argument.help(help),
         None => argument,
@@ -222,12 +222,12 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     ENTRIES.iter().filter(|entry| !entry.about.is_empty()).map(|entry| entry.name)
 }
 
-/// Whether it is the first of two words that name a command, a hidden one included.
+/// Whether `word` starts a two-word command name, hidden commands included.
 pub fn is_group(word: &str) -> bool {
     ENTRIES.iter().any(|entry| entry.name.split_once(' ').is_some_and(|(first, _)| first == word))
 }
 
-/// Each title, and the commands under it.
+/// Each family's title and its visible commands.
 pub fn families() -> Vec<(&'static str, Vec<&'static str>)> {
     let family = |entries: &'static [LocalCommand]| {
         (
@@ -259,17 +259,17 @@ impl Local {
         }
     }
 
-    /// The caller, in the store of the runtime that it asks for.
+    /// The caller, with the browser source of the runtime that `--runtime` asks for.
     pub fn browsing_caller(&self) -> Result<Caller> {
         crate::runtimes::with_runtime(&self.endpoint.home, self.caller.clone(), self.globals.runtime)
     }
 
-    /// That, or else in the running browser that it names.
+    /// Like `browsing_caller`, but attached to a running browser if a flag or `FIRN_BROWSER_URL` names one.
     fn attached_caller(&self) -> Result<Caller> {
         crate::attaching::attached(self.browsing_caller()?, &self.globals, None)
     }
 
-    /// That, or wherever the daemon steers its agent.
+    /// Like `attached_caller`, but the daemon may select the agent's browser.
     pub fn interactive_caller(&self) -> Result<Caller> {
         match self.is_caller_decided {
             true => self.browsing_caller(),
@@ -277,7 +277,7 @@ impl Local {
         }
     }
 
-    /// From the caller's folder.
+    /// Resolves a path against the caller's working folder.
     fn path(&self, given: &str) -> PathBuf {
         self.caller.folder.join(given).components().collect()
     }

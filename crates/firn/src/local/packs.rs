@@ -91,7 +91,7 @@ fn fetch(package: &Package, registry: &str, into: &Path, proxies: &Proxies) -> R
     unpack(&archive, &into.join(folder)).map_err(|cause| format!("cannot unpack {name}: {cause}"))
 }
 
-/// Takes the regular files, less the top folder, whose name varies.
+/// Extracts a tarball's regular files, stripping the top folder, whose name varies.
 fn unpack(archive: &[u8], into: &Path) -> io::Result<()> {
     for entry in tar::Archive::new(flate2::read::GzDecoder::new(archive)).entries()? {
         let mut entry = entry?;

@@ -45,7 +45,7 @@ impl Browser {
         Ok(tab.page)
     }
 
-    /// `None` if the page closes itself.
+    /// Opens an extension page and checks its title. `None` if the page closes itself.
     fn open(&mut self, page: &str, title: Option<String>) -> Result<Option<TabDetail>> {
         let opened = self.run(ExtensionOpen { page: page.into(), name: None })?.page.page_id;
         if self.current_tab().ok().is_none_or(|tab| tab.page_id != opened)
@@ -109,11 +109,11 @@ pub fn execute(local: &Local, Probe { extension, page, title }: Probe) -> Result
             data["page"] = opened.map_or(json!({"url": page, "closed": true}), |tab| json!(tab));
         }
     }
-    // An error in a handler does not undo the start, but its author will want to know.
+    // An error in an event handler is only a warning, since the extension did start.
     if let Err(error) = browser.run(VerifyErrors { extension: Some(about.id), most: None }) {
         let errors: Vec<String> =
             serde_json::from_value(json!(error.details)["errors"].take()).unwrap_or(vec![error.message]);
-        // The browser's list has some of them too, without their places.
+        // The browser's warnings repeat some of these errors, without source locations.
         warnings.retain(|warning| !errors.iter().any(|error| error.contains(warning)));
         warnings.extend(errors);
     }

@@ -55,7 +55,7 @@ pub fn policy(local: &Local, args: Policy) -> Result<Reply> {
     }
     let mut former = None;
     if has_rules || clears {
-        // A page that is open would go on under the former rules.
+        // Close the profile's browsers first, or open pages would go on under the former rules.
         for profile in profiles::list(home).into_iter().filter(|profile| profile.name == name) {
             let caller = Caller { profile: name.clone(), source: profile.source, ..local.caller.clone() };
             local.endpoint.vacate(&caller, "a change of the profile's host rules")?;

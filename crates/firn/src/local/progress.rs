@@ -19,11 +19,11 @@ pub struct Progress {
     /// With `--json`, standard output is kept for the result.
     is_quiet: bool,
     is_live: bool,
-    /// Each test that is under way, and how far it is.
+    /// The name and progress text of each running test.
     busy: Mutex<Vec<(String, String)>>,
 }
 
-/// Its result, and what a reader needs to know about it.
+/// The lines that report one test: its verdict, error, pictures and notes.
 pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
     let mut lines = vec![format!("{} {} ({})", test.verdict(), test.name, time(test.duration_ms))];
     let last = test.attempts.last();
@@ -136,7 +136,7 @@ impl Progress {
         if !busy.is_empty() {
             let done = report.tests.iter().filter(|test| test.status != Status::Skipped).count();
             let states = busy.iter().map(|(_, state)| inert_line(state)).collect::<Vec<_>>().join(" | ");
-            // Without wrapping, so that it stays one line that can be erased.
+            // Turn line wrapping off, so that the status stays one line that can be erased.
             draw(&format!("\x1b[?7l[{done}/{}] {states}\x1b[?7h", report.tests.len()));
         }
     }

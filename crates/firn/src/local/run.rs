@@ -41,7 +41,7 @@ impl ProjectArgs {
         Project::find(&local.caller.folder, self.root.as_deref(), self.config.as_deref())
     }
 
-    /// For the registry, where its root is the folder that was given, wherever its config is.
+    /// The project as a registry entry. Its root is the folder that was given, wherever the config is.
     pub fn registered(&self, local: &Local) -> Result<Registered> {
         Registered::of(&Project {
             root: local.path(self.root.as_deref().unwrap_or_default()),
@@ -95,7 +95,7 @@ pub struct ThisMachine<'a> {
 /// Who is asked for a confirmation.
 pub enum Asking<'a> {
     Nobody,
-    /// At the terminal, or else on the desktop.
+    /// Asks at the terminal, or else in a desktop dialog.
     Person,
     Console(firn_console::Confirm<'a>),
 }
@@ -136,7 +136,7 @@ impl RunHost for ThisMachine<'_> {
             quiet: true,
             test_id_attributes: launch.test_id_attributes.clone(),
             destinations: destinations.clone(),
-            // A run keeps to its project, and writes its evidence where the config says.
+            // No path policy: a run stays in its project, and writes evidence where the config says.
             confinement: None,
             ..self.local.caller.clone()
         };
@@ -190,7 +190,7 @@ pub fn as_data(report: &Report) -> Value {
     data
 }
 
-/// Those that the flags for every command make.
+/// The run choices that come from the global flags and `FIRN_PROFILE`.
 pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
     Choices {
         runtime: globals.runtime,
@@ -203,7 +203,7 @@ pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
     }
 }
 
-/// Only a flag sends a run to another browser, never the environment.
+/// The Grid or attached browser for a run. Only a flag can choose one, never the environment.
 fn elsewhere(local: &Local, args: &Run) -> Result<Option<RemoteBrowser>> {
     let Some(url) = &args.grid else {
         return Ok(crate::attaching::by_flags(&local.globals, None)?.map(RemoteBrowser::Attached));

@@ -1,4 +1,4 @@
-//! What the Python SDK asks of the binary. The rest it asks of the daemon.
+//! The hidden `firn sdk` commands that the Python SDK runs. Its other requests go straight to the daemon.
 
 use firn_core::caller::Caller;
 use firn_core::{Error, Result};
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Local, reply};
 
-/// Within a task, that is the task's caller, with what the flags change.
+/// The SDK's caller. Within a task it is the task's caller (`FIRN_CALLER`), with this command's flags applied.
 fn caller(local: &Local) -> Result<Caller> {
     let Some(of_task) =
         crate::variable("FIRN_CALLER").and_then(|json| serde_json::from_str::<Caller>(&json).ok())
@@ -18,7 +18,7 @@ fn caller(local: &Local) -> Result<Caller> {
     let (own, globals) = (local.caller.clone(), &local.globals);
     let chooses_source = globals.profile.is_some() || globals.runtime.is_some();
     let caller = Caller {
-        // Below the task's agent, so that its tabs end with the task too.
+        // A sub-agent of the task's agent, so that its tabs close with the task too.
         agent: globals
             .agent
             .as_ref()
@@ -61,7 +61,7 @@ fn request() -> Result<Request> {
     })
 }
 
-/// For a call that names a secret, whose value the SDK must not see.
+/// Sends a call that names a secret on the SDK's behalf, so that the SDK never sees the value.
 pub fn call(local: &Local) -> Result<Reply> {
     let Request { caller, call } = request()?;
     let caller = vault::with_secrets(&local.endpoint.home, caller, &call)?;
@@ -71,7 +71,7 @@ pub fn call(local: &Local) -> Result<Reply> {
     )
 }
 
-/// For browser-cli's task runtime, whose call names one of its actions.
+/// Carries out one browser-cli action for browser-cli's Python task runtime.
 pub fn browser_cli(local: &Local) -> Result<Reply> {
     let Request { caller, call } = request()?;
     firn_compat::browser_cli::perform(&local.endpoint, &caller, &call.command, call.args)

@@ -52,7 +52,7 @@ pub fn execute(local: &Local, Setup { packs, with_deps, force }: Setup) -> Resul
     }
     let working =
         || discover::find(&local.caller, &local.endpoint.home).and_then(|path| Ok((Build::of(&path)?, path)));
-    // What FIRN_BROWSER names wins over anything installed here, so a fault in it must be put right instead.
+    // FIRN_BROWSER overrides anything installed here, so installing would not fix a broken one.
     let needed = discover::chosen(&local.caller)?.is_none() && working().is_err();
     let installs = needed || force;
     if installs && with_deps {

@@ -160,7 +160,7 @@ fn setting<'a>(
     }
 }
 
-/// Imports the definition's task, if it has one.
+/// Checks the task's metadata, and that Python can import the task, if the definition has one.
 pub fn validate_definition(local: &Local, definition: &Definition) -> Result<()> {
     definition.task_meta_path.iter().try_for_each(|path| Meta::read(path).map(drop))?;
     let never = AtomicBool::new(false);
@@ -187,7 +187,7 @@ pub fn validate(local: &Local, Folder { folder }: Folder) -> Result<Reply> {
     })
 }
 
-/// A caller whose tabs close when the line is dropped.
+/// A caller with a new agent, and the daemon connection that closes the agent's tabs when dropped.
 fn own_tabs(local: &Local, title: &str, fresh_context: bool) -> Result<(Caller, Box<dyn Dispatch>)> {
     let agent = format!("{title}-{:04x}", RandomState::new().hash_one(std::process::id()) as u16);
     let caller = Caller { agent, fresh_context, ..local.attached_caller()? };
@@ -195,7 +195,7 @@ fn own_tabs(local: &Local, title: &str, fresh_context: bool) -> Result<(Caller, 
     line.ask(Hold).map(|_| (caller, line))
 }
 
-/// `title` begins the name of its agent.
+/// Runs a task. Without `--agent` it gets a new agent, whose name starts with `title`.
 pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Result<Value> {
     let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
     let held = (local.globals.agent.is_none() && task.task_path.is_file())
@@ -206,7 +206,7 @@ pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Resu
     task.run(&setting(local, &caller, folder, &interrupted))
 }
 
-/// For a task that was just kept. One that logs in starts logged out.
+/// Runs a task that was just kept. A task that logs in starts in a fresh browser context.
 pub fn replay(local: &Local, task: &Task, variables: BTreeMap<String, String>, logs_in: bool) -> Result<()> {
     let ((caller, _line), never) = (own_tabs(local, "task", logs_in)?, AtomicBool::new(false));
     task.run(&Setting { variables, ..setting(local, &caller, &local.caller.folder, &never) }).map(drop)

@@ -90,7 +90,7 @@ pub fn stop(local: &Local) -> Result<Reply> {
     match local.endpoint.connect()? {
         Some(client) => client.stop().and_then(|()| reply("stopped", json!({"stopped": true}))),
         None => {
-            // The tabs of a daemon that died are no longer news to someone who wants them closed.
+            // Forget the tabs of a daemon that died: whoever runs `stop` needs no notice that they are gone.
             _ = std::fs::remove_file(local.endpoint.home.open_tabs());
             reply("already stopped", json!({"stopped": true, "already_stopped": true}))
         }

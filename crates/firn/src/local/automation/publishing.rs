@@ -1,4 +1,4 @@
-//! Changing what is live.
+//! Publishing, importing, exporting, enabling, rolling back and removing automations.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ use super::showing::line;
 use crate::local::run::{Asking, ThisMachine, usual_choices};
 use crate::local::{Local, reply};
 
-/// They choose the programs that a run starts, and where a window goes.
+/// Variables saved with an automation, because they decide which programs its runs start, and how.
 const LAUNCH_VARIABLES: &[&str] = &[
     "PATH",
     "PYTHONPATH",
@@ -152,7 +152,7 @@ fn apply_flags(flags: Publish, definition: &mut Definition) -> Result<()> {
     Ok(())
 }
 
-/// What flags gave an earlier version does not carry over, which is easily overlooked.
+/// Warns of a schedule, tests or flags that the former version had and the new one lacks: they do not carry over.
 fn lapses(former: &Definition, new: &Definition) -> Vec<String> {
     let parts = |one: &Definition| {
         let tests = one.checks.as_ref().map(|checks| checks.tests.join(", ")).unwrap_or_default();
@@ -176,7 +176,7 @@ fn lapses(former: &Definition, new: &Definition) -> Vec<String> {
     lapsed.map(|((what, before), _)| format!("this version lacks the last one's {what}: {before}")).collect()
 }
 
-/// The automation as it now is. The service is started if its schedule needs that.
+/// Replies with the automation's current state. Starts the service if a run is scheduled.
 fn outcome(local: &Local, id: &str) -> Result<Reply> {
     let store = local.automations()?;
     let automation = store.automation(id)?;

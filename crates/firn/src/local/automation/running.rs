@@ -39,7 +39,7 @@ pub fn run(local: &Local, RunNow { id, no_wait, inputs }: RunNow) -> Result<Repl
     let deadline = local.globals.timeout.map(|span| Instant::now() + span.0);
     while matches!(run.status, Status::Queued | Status::Running) || run.retry_run_id.is_some() {
         let is_served = files::Lock::is_held(&local.endpoint.home.automation_service("lock"));
-        // Opening it anew marks a run that has lost its service.
+        // Reopening the store marks a run as interrupted if its service has died.
         run = if is_served {
             store.run(run.retry_run_id.as_ref().unwrap_or(&run.run_id))?
         } else {
@@ -115,7 +115,7 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
     Ok(json!({"status": report.status, "tests": tests, "evidence": report.folder}))
 }
 
-/// The id is that of a run.
+/// The child process that carries out one run. Here `id` names a run, not an automation.
 pub fn work(local: &Local, Id { id }: Id) -> Result<Reply> {
     let run = local.automations()?.run(&id)?;
     let definition = &run.definition;

@@ -1,4 +1,4 @@
-//! The service's life, its page, and its place among the system's services.
+//! Starting and stopping the automation service, serving its console, and installing it as a user service.
 
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
@@ -58,7 +58,7 @@ pub struct Serve {
 pub fn serve(local: &Local, Serve { home }: Serve) -> Result<Reply> {
     let home = home.map_or(Ok(local.endpoint.home.clone()), |home| Home::at(&local.path(&home)))?;
     let console = Mutex::new(None);
-    // Its runs use the browser and display of whoever first asked for it.
+    // Runs started from the console use the browser and display of the caller who first asked for a link.
     let link = |mut request: serde_json::Value| {
         let console = &mut *console.lock().map_err(Error::internal)?;
         let mut start = || {
@@ -149,7 +149,7 @@ pub fn install(local: &Local, args: Install) -> Result<Reply> {
         return reply(decode(&content).unwrap_or_default().trim_end(), data(path.exists()));
     }
     if path.exists() {
-        // It may have been unloaded by hand.
+        // Failure is ignored, since the service may have been unloaded by hand.
         _ = manage(&uninstall);
         std::fs::remove_file(&path).map_err(|cause| Error::file("delete", &path, &cause))?;
     }

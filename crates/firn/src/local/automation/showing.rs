@@ -49,7 +49,7 @@ fn run_line(run: &Run) -> String {
     inert_line(&line)
 }
 
-/// A schedule that nothing serves must not look as if it will run.
+/// Adds a notice if an automation is scheduled but the service is not running.
 fn with_warning(local: &Local, automations: &[Automation], said: Reply) -> Result<Reply> {
     let is_stalled = automations.iter().any(|one| one.next_slot.is_some())
         && service::status(&local.endpoint.home).is_none();

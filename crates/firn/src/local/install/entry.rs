@@ -1,4 +1,4 @@
-//! What to change in a host's entry for firn. All that firn did not write stays.
+//! What to change in an agent host's MCP server entry for firn. Anything that firn did not write is kept.
 
 use std::io::Read;
 use std::path::Path;
@@ -15,7 +15,7 @@ pub struct Changes {
     pub sets_arguments: bool,
 }
 
-/// Whether it names firn itself, here or where it once was, and no script that wraps it.
+/// Whether `command` is a firn binary, at its current or a former path, and not a wrapper script.
 pub fn is_firn(command: &str) -> bool {
     let mut start = [0; 2];
     let is_script = std::fs::File::open(command).and_then(|mut file| file.read_exact(&mut start)).is_ok()
@@ -24,7 +24,7 @@ pub fn is_firn(command: &str) -> bool {
     name.trim_end_matches(".exe") == SERVER && !(is_script && Path::new(command).is_absolute())
 }
 
-/// For an entry's `command` and `args` as they are, and the command that it should have.
+/// Decides what to rewrite, given an entry's current `command` and `args` and the `wanted` command.
 pub fn changes(command: Option<&str>, arguments: &[&str], wanted: &str) -> Result<Changes, String> {
     let serves = arguments.iter().flat_map(|argument| argument.split_whitespace()).any(|word| word == "mcp");
     match command {

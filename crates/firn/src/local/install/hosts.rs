@@ -1,4 +1,4 @@
-//! Where each host keeps its servers, and in what form.
+//! Where each agent host keeps its list of MCP servers, and in what format.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! A host's JSON, with its comments and layout kept.
+//! Edits an agent host's JSON config, keeping its comments and layout.
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use super::hosts::Shape;
 use super::{Edited, SERVER};
 
-/// Hosts read the last of two members with one name, and the parser the first.
+/// Gets or creates an object member. Refuses a duplicate key: hosts read the last one, and this parser the first.
 fn member(parent: &CstObject, name: &str) -> Result<CstObject, String> {
     if parent.properties().iter().filter(|one| one.decoded_name().is_some_and(|one| one == name)).count() > 1
     {

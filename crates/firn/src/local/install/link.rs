@@ -1,4 +1,4 @@
-//! The link under whose name firn is a drop-in for browser-cli.
+//! `firn install browser-cli`: creates the link whose name makes firn act as browser-cli.
 
 use std::path::PathBuf;
 

@@ -44,7 +44,7 @@ pub struct Install {
     dir: Option<String>,
 }
 
-/// Desktop programs lack the shell's `PATH`. A link on it is preferred, since that outlives an upgrade.
+/// firn's absolute path, since desktop apps lack the shell's `PATH`. Prefers a link on `PATH`, which survives upgrades.
 pub fn own_path() -> Result<String> {
     let program = firn_os::process::own_program().map_err(Error::internal)?;
     let folders = std::env::var_os("PATH").unwrap_or_default();
@@ -70,7 +70,7 @@ fn edited(format: Format, text: &str, command: Option<&str>) -> Edited {
     }
 }
 
-/// The file's text as it should be, unless it is so already.
+/// The file's new content, or `None` if it needs no change.
 fn change_of(path: &Path, format: Format, command: Option<&str>) -> Result<Option<Vec<u8>>> {
     let bytes = if path.exists() { files::read_bounded(path, LARGEST_CONFIG)? } else { Vec::new() };
     let text = decode(&bytes).ok_or_else(|| unusable(path, "it is not UTF-8 text"))?;

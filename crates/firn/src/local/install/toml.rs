@@ -1,4 +1,4 @@
-//! Codex's TOML, with its comments and layout kept.
+//! Edits Codex's TOML config, keeping its comments and layout.
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
@@ -19,7 +19,7 @@ pub fn edit(text: &str, command: Option<&str>) -> Edited {
     let servers = servers.as_table_like_mut().ok_or("its mcp_servers is not a table")?;
     let Some(command) = command else {
         let Some(removed) = servers.remove(SERVER) else { return Ok(text.to_owned()) };
-        // What stood above the table may be about something else.
+        // Keep the comments above the removed table, which may be about something else.
         let above = removed
             .as_table()
             .and_then(|table| table.decor().prefix()?.as_str())

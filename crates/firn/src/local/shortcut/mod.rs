@@ -14,10 +14,10 @@ use super::{Local, reply};
 
 const TITLE: &str = "firn console";
 
-/// A launcher, and the files that it is made of, each with whether it can be run.
+/// A launcher's path and its files, each as path, content and whether it is executable.
 type Launcher = (PathBuf, Vec<(PathBuf, Vec<u8>, bool)>);
 
-/// A value of a desktop entry, and one argument of its `Exec`, each have their own escapes.
+/// Escapes a value of a .desktop file. An argument of `Exec` also needs `desktop_argument`.
 fn desktop_value(text: &str) -> String {
     text.replace('\\', "\\\\").replace('\n', "\\n")
 }
@@ -59,12 +59,12 @@ fn for_macos(folder: &Path, words: &[String]) -> Result<Launcher> {
     let about = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<plist version=\"1.0\"><dict>\n{keys}  <key>LSUIElement</key><true/>\n</dict></plist>\n"
     );
-    // In the background, or a second click would only find the first still running.
+    // Run in the background, or a second click would only activate the app that is still running.
     let script = format!(
         "#!/bin/sh\n{} >/dev/null 2>&1 &\n",
         shlex::try_join(words.iter().map(String::as_str)).map_err(Error::internal)?
     );
-    // One entry of the type for a PNG of 256 pixels. Each length counts its own header.
+    // An ICNS file with one `ic08` entry, a 256-pixel PNG. Each length includes its own header.
     let length = |headers: usize| ((ICON.len() + 8 * headers) as u32).to_be_bytes();
     let icon = [b"icns", &length(2), b"ic08", &length(1), ICON].concat();
     let parts = [

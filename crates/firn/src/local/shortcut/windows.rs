@@ -1,4 +1,4 @@
-//! A shell link and its icon, as Microsoft's [MS-SHLLINK] lays the first out.
+//! Writes a Windows shortcut (.lnk, as specified in [MS-SHLLINK]) and its icon.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use super::{Launcher, TITLE};
 
 const HEADER_SIZE: u32 = 0x4c;
 const CLASS: [u8; 16] = [0x01, 0x14, 0x02, 0, 0, 0, 0, 0, 0xc0, 0, 0, 0, 0, 0, 0, 0x46];
-/// It has link info, a name, arguments and an icon, and its texts are UTF-16.
+/// LinkFlags: HasLinkInfo, HasName, HasArguments, HasIconLocation and IsUnicode.
 const FLAGS: u32 = 0x02 | 0x04 | 0x20 | 0x40 | 0x80;
 const SHOW_MINIMIZED: u32 = 7;
 const FIXED_DRIVE: u32 = 3;
@@ -25,7 +25,7 @@ fn counted(text: &str) -> Vec<u8> {
     [(text.encode_utf16().count() as u16).to_le_bytes().to_vec(), wide(text)].concat()
 }
 
-/// The target's path, on a nameless volume, both in ASCII and in UTF-16.
+/// The LinkInfo structure: the target's path on an unlabelled volume, in ASCII and in UTF-16.
 fn link_info(target: &str) -> Vec<u8> {
     const HEADER: u32 = 0x24;
     let ascii: Vec<u8> =
@@ -56,7 +56,7 @@ pub fn launcher(folder: &Path, words: &[String], home: &Path) -> Launcher {
         counted(&icon_path.to_string_lossy()),
         numbers(&[0]),
     ];
-    // One picture of 256 pixels a side, which is written 0, at 32 bits.
+    // An ICO file with one 32-bit image of 256 by 256 pixels. The format writes 256 as 0.
     let icon =
         [&[0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 1, 0, 32, 0], &numbers(&[ICON.len() as u32, 22])[..], ICON].concat();
     (path.clone(), vec![(icon_path, icon, false), (path, link.concat(), false)])
