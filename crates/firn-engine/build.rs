@@ -20,7 +20,7 @@ struct Bundle {
     modules: BTreeSet<String>,
     /// Each top-level name, and the module that declares it.
     names: BTreeMap<String, String>,
-    /// The names that it imports from the folder above.
+    /// The names that the bundle imports from the folder above.
     borrowed: BTreeSet<String>,
 }
 

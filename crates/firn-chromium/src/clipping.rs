@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-/// It follows what is kept of a string, and is followed by the number of bytes that went.
+/// Separates the kept part of a clipped string from the number of bytes that were dropped.
 const MARK: char = '\u{ffff}';
 /// What is kept of each string once the message is twice the limit.
 const LATE_LIMIT: usize = 1000;
 const LONGEST_ESCAPE: usize = r"\u0000".len();
 
-/// What is left of a string that may have been cut, and how many bytes went.
+/// The kept part of a string that may have been clipped, and how many bytes were dropped.
 pub fn split_clipped(text: &str) -> (&str, usize) {
     text.rsplit_once(MARK).and_then(|(kept, number)| Some((kept, number.parse().ok()?))).unwrap_or((text, 0))
 }
@@ -19,7 +19,7 @@ pub(crate) struct Clipper {
     pub kept: Vec<u8>,
     /// Where in `kept` the present string starts.
     string_start: Option<usize>,
-    /// Where in `kept` its latest escape starts.
+    /// Where in `kept` the current string's latest escape starts.
     escape_start: Option<usize>,
     is_after_backslash: bool,
     dropped: usize,

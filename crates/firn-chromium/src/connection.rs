@@ -23,7 +23,7 @@ use crate::{Command, Done, Failure, Refusal};
 
 /// How much is kept of each string in an event. No URL is longer, and firn keeps less of a message or a request's body.
 const EVENT_STRING_LIMIT: usize = 4 << 20;
-/// For the events that carry a picture, or a script's source map in a URL.
+/// The string limit for events that carry a picture, or a script's source map in a URL.
 const BULKY_STRING_LIMIT: usize = 48 << 20;
 const BULKY_EVENTS: [&str; 2] = ["Debugger.scriptParsed", "Page.screencastFrame"];
 
@@ -108,7 +108,7 @@ impl Connection {
         self.close();
     }
 
-    /// For a message that has come whole. Returns false if the connection must end.
+    /// Handles a complete message, as from a WebSocket. Returns false if the connection must end.
     pub(crate) fn receive_whole(&self, message: &[u8], on_event: &mut dyn FnMut(&str, Event)) -> bool {
         let receiving =
             || match (message.len() >= LARGE_MESSAGE).then(|| self.string_limit(message)).flatten() {
@@ -122,7 +122,7 @@ impl Connection {
         catch_unwind(AssertUnwindSafe(receiving)).is_ok()
     }
 
-    /// The browser begins a reply with its id, and an event with its method.
+    /// The string limit for a message, from its start: a reply begins with its id, and an event with its method.
     fn string_limit(&self, start: &[u8]) -> Option<usize> {
         let start = String::from_utf8_lossy(&start[..start.len().min(100)]);
         if let Some(method) = start.strip_prefix(r#"{"method":""#) {
@@ -181,7 +181,7 @@ None => Ok(payload.to_owned()),
         self.outgoing.borrow().is_none()
     }
 
-    /// Shows every event to `listener`, as session id, method and unparsed parameters, until the subscription is dropped.
+    /// Gives `listener` every event (session id, method, unparsed parameters) until the subscription is dropped.
     pub fn subscribe(&self, listener: impl Fn(&str, &str, &str) + 'static) -> Subscription {
         let listener: Rc<Listener> = Rc::new(listener);
         self.listeners.borrow_mut().push(Rc::downgrade(&listener));
@@ -217,7 +217,7 @@ impl Session {
         self.call_clipped(command, None)
     }
 
-    /// With a limit, the reply's longer strings are cut as [`crate::split_clipped`] tells.
+    /// With a limit, longer strings in the reply are clipped; see [`crate::split_clipped`].
     pub fn call_clipped<R>(&self, command: Command<R>, string_limit: Option<usize>) -> Pending<R> {
         Pending(self.transmit(command.method.into(), command.params, string_limit), PhantomData)
     }

@@ -101,7 +101,7 @@ pub struct ScriptParsed {
 }
 
 impl ScriptParsed {
-    /// The line and column of its page at which it begins.
+    /// The line and column in the page at which the script begins.
     pub fn start(&self) -> (u32, u32) {
         if self.has_source_url { (0, 0) } else { (self.start_line, self.start_column) }
     }

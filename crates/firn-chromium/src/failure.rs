@@ -11,7 +11,7 @@ use crate::events::{Issue, RequestPaused, RequestUpdate};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Failure {
     Refused(Refusal),
-    /// The session or the whole connection ended first.
+    /// The session or the whole connection ended before the reply came.
     Gone,
 }
 
@@ -34,7 +34,7 @@ pub enum Reason {
     /// The document, frame, node or object that the call named has gone.
     Vanished,
     Crashed,
-    /// This browser lacks the call, or keeps it from us.
+    /// This browser lacks the call, or does not allow it to this client.
     Unsupported,
     InvalidValue,
     /// Another session is recording a trace.
@@ -87,7 +87,7 @@ impl Refusal {
 
 /// What came of `Page.navigate`.
 pub enum NavigationStart {
-    /// A page is on its way, if only the browser's own for an HTTP status.
+    /// A page is on its way, if only the browser's own error page for an HTTP status.
     Loading,
     /// No page comes, as when the URL is a download.
     Aborted,
@@ -139,7 +139,7 @@ impl RequestUpdate {
 }
 
 impl Issue {
-    /// The defence that has stopped something, if that is what the issue is about.
+    /// The security feature (CSP or mixed content) that blocked something, if that is what the issue is about.
     pub fn defence(&self) -> Option<Defence> {
         let (policy, mixed) =
             (&self.details["contentSecurityPolicyIssueDetails"], &self.details["mixedContentIssueDetails"]);

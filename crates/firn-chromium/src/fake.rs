@@ -29,8 +29,8 @@ impl FakeTransport {
         self.planned.set(Some((self.calls.borrow().len() + nth, failure)));
     }
 
-    /// Returns a connection, and what serves it when given the handler of its events. `answer` gets each call, and returns
-    /// the events that come first, as whole messages, and the result.
+    /// Returns a connection, and an async function that serves it when given an event handler.
+    /// `answer` gets each call, and returns the events to send first, as whole messages, and the result.
     pub fn connect(
         self: Rc<Self>,
         answer: impl Fn(&str, &Value) -> (Vec<Value>, Value),

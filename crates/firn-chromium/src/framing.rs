@@ -15,12 +15,12 @@ pub(crate) const LARGE_MESSAGE: usize = 64 * 1024;
 #[derive(Default)]
 pub struct Framer {
     unfinished: Vec<u8>,
-    /// In place of that, for a message that is being cut.
+    /// Used instead of `unfinished` for a message whose strings are being clipped.
     clipper: Option<Clipper>,
 }
 
 impl Framer {
-    /// Takes the next bytes, and hands over each message that they complete. `string_limit` gets the start of a large one.
+    /// Takes the next bytes, and passes on each complete message. `string_limit` gets the start of a large one.
     pub fn feed(
         &mut self,
         mut bytes: &[u8],

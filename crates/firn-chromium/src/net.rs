@@ -22,7 +22,7 @@ impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
 
 #[derive(Debug)]
 pub enum EndpointError {
-    /// The cause.
+    /// Holds the cause.
     Unreachable(String),
     /// The status and the body of an answer that is no success.
     Answered(u16, Value),
@@ -35,7 +35,7 @@ pub(crate) fn unreachable(cause: impl ToString) -> EndpointError {
 #[derive(Clone, Default)]
 pub struct Dialer {
     pub headers: BTreeMap<String, String>,
-    /// The caller's, for `SSL_CERT_FILE` and `SSL_CERT_DIR`.
+    /// The caller's environment, for `SSL_CERT_FILE` and `SSL_CERT_DIR`.
     pub env: BTreeMap<String, String>,
 }
 
@@ -67,7 +67,7 @@ impl Dialer {
         Ok(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into())
     }
 
-    /// A user and a password in the URL become a header too.
+    /// Adds the dialer's headers, and Basic authentication for a user and password in the URL.
     pub(crate) fn add_headers(&self, url: &Url, headers: &mut HeaderMap) -> Result<(), EndpointError> {
         if !url.username().is_empty() || url.password().is_some() {
             let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
@@ -83,7 +83,7 @@ impl Dialer {
         Ok(())
     }
 
-    /// An answer that is no JSON is given as a string.
+    /// Sends an HTTP request and returns its JSON body. A body that is not JSON is returned as a string.
     pub async fn ask(
         &self,
         method: &str,

@@ -60,7 +60,7 @@ impl Socket {
         tokio_tungstenite::accept_hdr_async_with_config(stream, judge, limits()).await.ok().map(Self)
     }
 
-    /// For what is said before the protocol begins.
+    /// Sends a handshake message, before the DevTools protocol begins.
     pub async fn say(&mut self, message: &Value) -> Option<()> {
         self.0.send(Message::text(message.to_string())).await.ok()
     }
@@ -75,7 +75,7 @@ impl Socket {
     }
 }
 
-/// Nothing is sent or received until it runs.
+/// Carries a connection's messages over its WebSocket. Nothing is sent or received until it runs.
 pub struct Carrier {
     socket: Socket,
     connection: Rc<Connection>,
@@ -83,7 +83,7 @@ pub struct Carrier {
 }
 
 impl Carrier {
-    /// Until either side closes. The handler gets each event with its session's id.
+    /// Runs until either side closes. The handler gets each event with its session's id.
     pub async fn run(self, mut on_event: impl FnMut(&str, Event)) {
         let Self { socket, connection, mut queue } = self;
         let (mut output, mut input) = socket.0.split();

@@ -13,7 +13,7 @@ use crate::locators::{Element, FrameScope, retry};
 use crate::page::{Document, Tab};
 use crate::{locators, probe};
 
-/// The page script puts a frame's id between two of these, where its content belongs.
+/// The page script puts a frame's id between two of these marks, where the frame's content belongs.
 const FRAME_MARK: char = '\0';
 
 /// How an assertion reads the page: `Reading` in `page/content.js`.
@@ -22,7 +22,7 @@ const FRAME_MARK: char = '\0';
 pub(crate) struct Reading {
     /// With `text-transform` and generated content, instead of as the markup has it.
     pub as_drawn: bool,
-    /// Only what a person surely sees, instead of all that they may.
+    /// Only text that is certainly visible, instead of all that may be.
     pub surely: bool,
 }
 

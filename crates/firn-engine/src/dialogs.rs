@@ -26,7 +26,7 @@ pub struct DialogAnswer {
 pub struct StandingAnswers {
     pub always: RefCell<Option<DialogAnswer>>,
     pub next: RefCell<Option<DialogAnswer>>,
-    /// While someone holds a copy, a dialog that has no other answer is dismissed, and a page may be left.
+    /// While a clone of this exists, a dialog with no other answer is dismissed, and `beforeunload` is accepted.
     pub unattended: Rc<()>,
 }
 
@@ -115,7 +115,7 @@ pub(crate) async fn close_dialog(tab: &Tab, answer: &DialogAnswer) -> Result<Dia
     if let Some((name, secret)) = answer.text.as_ref().and_then(|text| secrets::secret_in(tab, text)) {
         secrets::require_secret_fits(tab, &name, &secret, &open.origin)?;
     }
-    // Cleared first: by the time of the reply, the page may have opened the next one.
+    // Cleared first: by the time of the reply, the page may have opened the next dialog.
     tab.update(|state| state.dialog = None);
     tab.session.call(answer.command(&open)).await.map_err(|_| none())?;
     if answer.refuses_to_leave(&dialog) {

@@ -24,7 +24,7 @@ const MOST_UNASKED_FILES: u32 = 50;
 const MOST_UNASKED_BYTES: u64 = 50_000_000;
 const UNASKED: &str = "firn stopped it, since the page has downloaded 50 files or 50 MB unasked; to get it, open its URL or click its link";
 
-/// What pages may still download. A download that was asked for has no bound, and all others share one until the next input.
+/// What pages may still download. A requested download has no limit; all others share one until the next input.
 #[derive(Default)]
 pub(crate) struct DownloadQuota {
     asked_until: Cell<Option<Instant>>,
@@ -44,7 +44,7 @@ struct SetDownloads {
     kept: RefCell<Vec<Rc<Download>>>,
     started: Cell<u64>,
     allowance: RefCell<Rc<DownloadQuota>>,
-    /// Where they go, if not into the home's folder.
+    /// Where downloads are saved, if not in the home's downloads folder.
     folder: OnceCell<PathBuf>,
 }
 
@@ -110,13 +110,13 @@ pub(crate) struct Download {
     pub report: RefCell<DownloadReport>,
     /// Whether its agent has been told how it ended.
     pub told: Cell<bool>,
-    /// Whether `download` has returned it.
+    /// Whether the `download` command has returned it.
     pub delivered: Cell<bool>,
-    /// Whether it is no longer there to be waited for.
+    /// Whether `await_download` must skip it.
     pub taken: Cell<bool>,
     name: String,
     owner: Weak<TabSet>,
-    /// What it counts against, unless it was asked for.
+    /// The quota that it counts against. `None` if it was asked for.
     pub allowance: RefCell<Option<Rc<DownloadQuota>>>,
     received: Cell<u64>,
     context_id: Option<String>,
@@ -130,7 +130,7 @@ impl Download {
 
 #[derive(Default)]
 struct BrowserDownloads {
-    /// For those that belong to no set.
+    /// The quota for downloads that belong to no tab set.
     allowance: Rc<DownloadQuota>,
     running: RefCell<HashMap<String, Rc<Download>>>,
 }
@@ -148,7 +148,7 @@ fn discard(browser: &Browser, guid: &str) {
     [staged.with_extension("crdownload"), staged].iter().for_each(|path| _ = std::fs::remove_file(path));
 }
 
-/// Takes the whole file if it came, and else what is known of the cause.
+/// `staged` is the finished file, or else the cause of the failure, if known.
 fn end_download(browser: &Browser, download: &Download, staged: Result<PathBuf, Option<&'static str>>) {
     let name = download.name.clone();
     let folder = download
@@ -178,7 +178,7 @@ pub(crate) fn start_download(browser: &Browser, event: DownloadUpdate, tab: Opti
     let (name, owner) = (safe_name(&event.suggested_filename), tab.and_then(Tab::owner));
     let allowance = match &owner {
         Some(owner) => Some(of_set(owner).allowance.borrow().clone()),
-        // In a window, it is a person's.
+        // In a headful browser, a download without an owner is the person's, and has no quota.
         None => (!browser.is_headful()).then(|| of_browser(browser).allowance.clone()),
     };
     let allowance =
@@ -198,11 +198,11 @@ pub(crate) fn start_download(browser: &Browser, event: DownloadUpdate, tab: Opti
     });
     of_browser(browser).running.borrow_mut().insert(event.guid.clone(), download.clone());
     stop_if_excessive(browser, &event.guid, &download, 0);
-    // The agent hears only of the first that is stopped.
+    // The agent is told only of the first download that is stopped.
     owner.filter(|_| !was_spent).inspect(|owner| add_download(owner, download));
 }
 
-/// Returns whether it is beyond the allowance.
+/// Cancels the download if its quota is spent, and returns whether it did.
 fn stop_if_excessive(browser: &Browser, guid: &str, download: &Download, received: u64) -> bool {
     let Some(allowance) = download.allowance.borrow().clone() else { return false };
     allowance.bytes.update(|bytes| bytes + received.saturating_sub(download.received.replace(received)));
@@ -286,7 +286,7 @@ pub fn downloads(tabs: &TabSet) -> Vec<DownloadReport> {
     of_set(tabs).kept.borrow().iter().map(|download| tell(download)).collect()
 }
 
-/// After more input, a wait is meant for what that brings.
+/// Called on new input: a later wait is for that input's download, not for one already returned.
 pub(crate) fn pass_delivered_downloads(tabs: &TabSet) {
     for download in of_set(tabs).kept.borrow().iter().filter(|download| download.delivered.get()) {
         download.taken.set(true);
@@ -299,7 +299,7 @@ pub async fn await_download(tabs: &TabSet, progress: &Progress) -> Result<Downlo
         let waiting = downloads_since(tabs, 0).into_iter().filter(|download| !download.taken.get());
         waiting.min_by_key(|download| download.delivered.get())
     };
-    // What is waited for is asked for.
+    // A download that is waited for counts as asked for, and so has no quota.
     match next() {
         Some(download) => drop(download.allowance.take()),
         None => expect_download_for(tabs, progress.timeout()),

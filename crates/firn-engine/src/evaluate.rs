@@ -22,7 +22,7 @@ const OBJECT_GROUP: &str = "firn-eval";
 const BYTES_PER_CHARACTER: usize = 6;
 const LONGEST_STRING: usize = 120_000_000;
 
-/// What the user's code gave.
+/// The result of the user's code.
 pub enum Evaluated {
     /// `None` is `undefined`.
     Value(Option<Value>),
@@ -60,7 +60,7 @@ pub(crate) fn plain_value() -> &'static str {
     lone_function(include_str!("../page/plain-value.js"))
 }
 
-/// Without brackets, these would be read as a statement.
+/// Parenthesises an object literal or an anonymous function, which would otherwise parse as a statement.
 fn as_expression(code: &str) -> String {
     let code = code.trim();
     let is_object = code.starts_with('{') && code.ends_with('}') && !code.contains(';');
@@ -82,7 +82,7 @@ pub async fn evaluate(tab: &Tab, code: &str, limit: usize, progress: &Progress) 
     }
 }
 
-/// The same with the elements as the function's arguments, and the first as `el` in an expression.
+/// Like `evaluate`, with the elements as the function's arguments, and the first as `el` in an expression.
 pub async fn evaluate_on(
     tab: &Tab,
     targets: &[Target],

@@ -33,9 +33,9 @@ struct FrameInspection {
 pub(crate) struct ElementInspection {
     pub target: ElementSummary,
     visible: bool,
-    /// Whether a person may see or click it. That can be so for one that is not surely visible.
+    /// Whether a person might see or click the element, which can be true when `visible` is not.
     noticeable: bool,
-    /// Why actions are refused although it is not disabled.
+    /// Why actions are refused although the element is not disabled.
     hindrance: Option<String>,
     disabled: bool,
     editable: bool,
@@ -49,7 +49,7 @@ fn matches(actual: &str, expected: &str, exact: bool) -> bool {
     if exact { actual == expected } else { actual.contains(expected) }
 }
 
-/// `Ok` with what was seen if it `holds`, and otherwise the failure.
+/// `Ok(claim)` if it `holds`, and otherwise an assertion failure.
 pub(crate) fn judge(holds: bool, claim: String, expected: &str, actual: &str) -> Result<String> {
     if holds {
         return Ok(claim);
@@ -68,11 +68,11 @@ fn shown(text: &str) -> String {
     quote_short(&redact::text(text))
 }
 
-/// Returns what was found to hold, in words.
+/// Waits until the expectation holds, and returns it in words.
 pub async fn expect(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) -> Result<String> {
     retry(progress, async |_| {
         check(tab, expectation, progress).await.map_err(|error| match error.code {
-            // What is not there does not meet the expectation either.
+            // A missing element fails the expectation too.
             Code::ElementNotFound => Error { code: Code::AssertionFailed, ..error },
             _ => error,
         })
@@ -172,7 +172,7 @@ async fn check(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) ->
     }
 }
 
-/// Whether the text is there, as the markup has it or as it is drawn, and what was read. For `gone`, a doubt counts as there.
+/// Whether the text is there, in the markup or as drawn, and what was read. For `gone`, a doubt counts as there.
 async fn look_for_text(
     tab: &Tab,
     text: &str,
@@ -202,7 +202,7 @@ async fn look_for_text(
     Ok((false, actual))
 }
 
-/// How many match, and the first of them. Fails unless firn has seen all of the place that the locator searches.
+/// The number of matches, and the first. Fails unless all of the locator's scope has loaded and can be read.
 async fn tally(
     tab: &Tab,
     locator: &Locator,
@@ -210,7 +210,7 @@ async fn tally(
     progress: &Progress,
 ) -> Result<(usize, Option<ElementSummary>)> {
     let scope = match locators::scope_of(tab, locator, progress).await {
-        // Like a ref, a locator that has been used stands for an element, which may have gone with its row.
+        // A locator that has resolved before stands for an element, as a ref does. Its scope may have gone with it.
         Err(error) if error.code == Code::ElementNotFound && has_resolved(tab, locator) => {
             return locators::require_seen(tab, None, progress).await.map(|()| (0, None));
         }
@@ -252,7 +252,7 @@ async fn check_hidden(tab: &Tab, target: &Target, progress: &Progress) -> Result
                 "visible",
             );
         }
-        // A ref also ends when its element stays and changes its name.
+        // A ref also goes stale when its element stays but changes its name.
         Err(error) if error.code == Code::StaleSnapshot => match tab.referent(reference) {
             Ok((document, Referent::Element(entry))) => {
                 tab.script(&document, "isHeldNoticeable", json!([entry]), progress).await?

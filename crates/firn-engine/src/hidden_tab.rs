@@ -34,7 +34,7 @@ impl HiddenTab {
     }
 }
 
-/// An empty set for reading a page as the tabs of `tabs` would get it.
+/// An empty tab set with the same storage, conditions and secret bindings as `tabs`.
 pub fn set_like(tabs: &Rc<TabSet>) -> TemporaryTabs {
     let like = tabs.beside();
     conditions::cell(&like.0).replace(conditions::conditions(tabs).clone());

@@ -1,7 +1,7 @@
 //! Browsers, tabs and everything done to them. It knows nothing about agents, the daemon or the command line.
 //!
-//! The modules are layers, listed here from the bottom up: each may use only those before it, as `tests/layers.rs` checks.
-//! Those after `page` are features. Each keeps its own state, and hears of events by the `Feature` trait.
+//! The modules are layers, listed from the bottom up: each may use only those before it, as `tests/layers.rs` checks.
+//! The modules after `page` are features. Each keeps its own state, and gets events through the `Feature` trait.
 //!
 //! All of it runs on one thread, inside a `LocalSet`.
 
@@ -13,7 +13,7 @@ pub mod unnamed_files;
 // A browser, its tabs, and their frames.
 pub mod page;
 
-// Seeing a page.
+// Reading a page.
 mod probe;
 
 pub mod tree;
@@ -26,7 +26,7 @@ pub mod snapshot;
 
 pub mod expect;
 
-// What a page hears and asks for.
+// A page's input, output and network.
 pub mod host_rules;
 pub mod input;
 pub mod recorder;

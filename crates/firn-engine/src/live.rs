@@ -1,4 +1,4 @@
-//! Watching an agent's tab, and a person's taking it over.
+//! Watching an agent's tab live, and letting a person take it over.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::{conditions, dialogs, input};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
-/// It takes no turn, so the agent is not held up. A page that cannot draw gives no picture.
+/// Skips the tab's command queue, so the agent is not held up. A page that cannot draw gives no picture.
 pub async fn live_picture(tab: &Tab) -> LiveView {
     let picture = async {
         let metrics = tab.session.call(cdp::page::metrics()).await?;

@@ -15,7 +15,7 @@ use tokio::time::{Instant, timeout};
 
 use crate::page::{Document, FRAME_LIMIT, Tab, page_changed};
 
-/// The bits of `HEARS` in `page/handlers.js`.
+/// Event types, and their bits in `LISTENS` of `page/listeners.js`.
 const HEARS: &[(&[&str], u8)] = &[
     (&["click", "dblclick", "contextmenu"], 1),
     (&["mousedown", "pointerdown", "mouseup", "pointerup"], 2),
@@ -33,10 +33,10 @@ const IN_EACH_SHADOW_ROOT: &str = ":host>:first-child";
 
 /// A word that is in more nodes than this is too common to look for by itself.
 const MOST_TEXT_RESULTS: u64 = 300;
-/// On a page that hangs, a probe that nobody asked for must not hold up the next command for long.
+/// Limits a speculative probe, so that on a page that hangs it does not hold up the next command for long.
 const AHEAD_LIMIT: Duration = Duration::from_millis(1500);
 
-/// A snapshot this soon after a probe sees what it would have seen had it come this much earlier.
+/// A snapshot this soon after a probe reuses it, as if the snapshot had been taken that much earlier.
 const STAYS_FRESH: Duration = Duration::from_millis(30);
 
 /// What the script in one document has been told.
@@ -49,9 +49,9 @@ struct Findings {
     adopted: HashSet<i64>,
     /// Search results that were no shadow roots, such as a style sheet that holds the query.
     false_roots: i64,
-    /// How many probes have ended well.
+    /// How many probes have succeeded.
     probes: u64,
-    /// The tab's turn that may take the last probe for its own, and until when.
+    /// The command (by `Tab::turns`) that may reuse the last probe, and until when.
     fresh_for: Option<(u64, Instant)>,
 }
 
@@ -70,7 +70,7 @@ pub(crate) fn has_begun(document: &Document) -> bool {
     probe_of(document).findings.borrow().document_object.is_some()
 }
 
-/// For calls about a single node, which the page may remove at any time.
+/// Ignores the failure of a call about a single node, which the page may remove at any time.
 fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if matches!(error.code, Code::PageChanged | Code::ProtocolError) => Ok(None),
@@ -78,7 +78,7 @@ fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// Several hand-overs run at the same time, and none may release another's objects.
+/// A group for each document and id kind, so that concurrent `adopt` calls do not release each other's objects.
 fn object_group(document: &Document, kind: IdKind) -> String {
     format!("firn-probe-{}-{}", document.context_id, kind as u8)
 }
@@ -111,7 +111,7 @@ pub(crate) async fn probe_unless_under_way(
     Ok(())
 }
 
-/// Whatever comes next needs a new page probed. A large one is left until it has settled, since that is costly.
+/// Probes a new document in the background, for the next command. Skips a large one, where that is costly.
 pub(crate) fn probe_ahead(tab: &Tab, document: Rc<Document>) {
     if let Some(tab) = tab.itself.upgrade() {
         let progress = Progress::new(None, AHEAD_LIMIT);
@@ -151,8 +151,8 @@ async fn find_handlers(tab: &Tab, document: &Document, progress: &Progress) -> R
     Ok(true)
 }
 
-/// The document as an object of the page's own world. Asked for listeners through one of our world, Chromium
-/// compiles the page's `onclick` attributes there, and the renderer crashes at a later garbage collection.
+/// The document as an object of the page's own world. If listeners are requested through an object of our world,
+/// Chromium compiles the page's `onclick` attributes there, and the renderer crashes at a later garbage collection.
 async fn page_object(tab: &Tab, document: &Document, progress: &Progress) -> Result<Option<String>> {
     let known = probe_of(&document).findings.borrow().document_object.clone();
     let context = tab.state().frames.page_context(&document.frame_id);
@@ -210,8 +210,8 @@ pub(crate) async fn frame_owner(
     known().ok_or_else(page_changed)
 }
 
-/// Those of the nodes that are in this document and not in another of its process. A node that the wrong
-/// document's script touches first keeps that script's prototypes, and its own no longer recognises it.
+/// Keeps the nodes that are in this document and not in another of its process. A node that the wrong document's
+/// script touches first keeps that script's prototypes, and its own document's script no longer recognises it.
 async fn own_nodes(
     tab: &Tab,
     document: &Document,
@@ -257,7 +257,7 @@ pub(crate) async fn adopt(
             .iter()
             .map(|id| session.call(cdp::dom::resolve(kind, *id, Some(document.context_id), Some(&group))));
         let resolving: Vec<_> = resolving.collect();
-        // Replies come in order, so watching over a last call covers them all.
+        // Replies come in order, so the watchdog on one last call covers them all.
         tab.call(session, cdp::runtime::ping(), progress).await?;
         let resolved = join_all(resolving).await.into_iter().zip(batch);
         let (objects, ids): (Vec<String>, Vec<i64>) = resolved
@@ -272,7 +272,7 @@ pub(crate) async fn adopt(
     Ok(handed_over)
 }
 
-/// Finds the closed shadow roots that have no element, which only a search for their text does. Returns whether it found that text.
+/// Finds closed shadow roots that hold only text, by searching for `text`. Returns whether it was found.
 pub(crate) async fn probe_for_text(tab: &Tab, text: &str, progress: &Progress) -> Result<bool> {
     let word =
         text.split(|one: char| !one.is_alphanumeric()).max_by_key(|word| word.len()).unwrap_or_default();
@@ -322,7 +322,7 @@ async fn hand_over_results(
     Ok((count <= most).then_some(handed_over))
 }
 
-/// One search covers every document of a session, so only its top one does this.
+/// Finds closed shadow roots. One search covers every document of a session, so only its top one does this.
 async fn find_shadow_roots(tab: &Tab, top: &Rc<Document>, progress: &Progress) -> Result<bool> {
     let session = &top.session;
     if tab.state().frames.parent_of(top).is_some_and(|parent| parent.session.id() == session.id()) {
@@ -352,7 +352,7 @@ async fn find_shadow_roots(tab: &Tab, top: &Rc<Document>, progress: &Progress) -
         .await?
         .unwrap_or_default();
     let known = count_known().await;
-    // A node that got lost on the way is not taken for a false one, so the next probe looks for it again.
+    // A node that failed to resolve does not count as a false root, so the next probe looks for it again.
     probe_of(&top).findings.borrow_mut().false_roots = (handed_over as i64 - known).max(0);
     Ok(true)
 }

@@ -1,5 +1,5 @@
-//! The browser's own prompts, which no protocol event announces and no command can answer. While a modal one shows, the
-//! browser drops the tab's input without a word.
+//! The browser's own prompts, which no protocol event announces and no command can answer.
+//! While a modal one shows, the browser silently drops the tab's input.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -21,7 +21,7 @@ use crate::input;
 use crate::page::{FRAME_LIMIT, Feature, PageReport, State, Tab};
 
 const MOST_UNTOLD: usize = 5;
-/// The page's word that input came travels apart from the browser's, and may be behind it.
+/// The page script's report of an input may arrive this long after the browser's acknowledgement.
 const ARRIVAL_DELAY: Duration = Duration::from_millis(500);
 const WEB_SCHEMES: &[&str] =
     &["http", "https", "about", "blob", "data", "file", "filesystem", "javascript", "edge", "view-source"];
@@ -36,7 +36,7 @@ struct Modal {
 #[derive(Clone, Default)]
 struct Prompts {
     untold: Vec<Notice>,
-    /// The latest that may still show.
+    /// The latest modal prompt that may still be showing.
     modal: Option<Modal>,
     /// The latest link to another application. Its prompt may come long after the request.
     app_link: Option<Modal>,
@@ -60,7 +60,7 @@ impl Feature for Hooks {
     fn on_event(&self, tab: &Rc<Tab>, _: &Session, event: &mut Event) {
         match (PageReport::of(event), &*event) {
             (Some(PageReport::Prompt { kind, detail }), _) => note_reported_prompt(tab, kind, detail),
-            // One that the page script could not cancel, as after a redirect.
+            // A link to another application that the page script could not cancel, as after a redirect.
             (_, Event::RequestSent(sent))
                 if sent.r#type == "Document" && opens_another_application(&sent.request.url) =>
             {
@@ -142,7 +142,7 @@ pub(crate) fn tell_prompt(tab: &Tab, line: Notice) {
     prompts(tab).tell(line);
 }
 
-/// For a challenge that was cancelled, since firn has no credentials for it.
+/// Reports an HTTP authentication challenge that was cancelled, since firn has no credentials for it.
 pub(crate) fn tell_sign_in(tab: &Tab, asker: &str) {
     tell_prompt(
         tab,
@@ -153,7 +153,7 @@ pub(crate) fn tell_sign_in(tab: &Tab, asker: &str) {
     );
 }
 
-/// Whether the page itself was answered with a challenge, and the browser shows an empty one under its prompt.
+/// Whether the document got an HTTP authentication challenge, so the browser shows an empty page under its prompt.
 fn is_at_sign_in(tab: &Tab) -> bool {
     let state = tab.state();
     state.frames.failed && state.network.was_challenged(&state.frames.loader_id)
@@ -168,7 +168,7 @@ async fn is_so_anywhere(tab: &Tab, question: &str, progress: &Progress) -> bool 
     join_all(asking).await.into_iter().any(|answer| answer == Ok(Ok(true)))
 }
 
-/// Sends a key that the page script keeps from the page, and looks whether it came.
+/// Whether the browser drops the tab's input. Tests with a key that the page script hides from the page.
 async fn drops_input(tab: &Tab, progress: &Progress) -> Result<bool> {
     if is_so_anywhere(tab, "hidesInput", progress).await {
         return Ok(false);
@@ -188,7 +188,7 @@ async fn clear_prompt(tab: &Tab, progress: &Progress) -> Result<Option<Modal>> {
     if is_at_sign_in(tab) {
         return Ok(Some(Modal { what: format!("{url} asks for a user and password"), hint: Hint::HttpAuth }));
     }
-    // Nothing tells of a challenge to a request of the page, but that it stays unanswered while input is dropped.
+    // The only sign of a sign-in prompt for a subresource is an unanswered request while input is dropped.
     let unanswered = tab.state().network.describe_unanswered();
     if known.is_some() || unanswered.is_empty() {
         let unknown =
@@ -242,7 +242,7 @@ pub(crate) async fn require_input(tab: &Tab, progress: &Progress) -> Result<()> 
     Err(error)
 }
 
-/// Whether a prompt shows that only a page of another site would close.
+/// Whether a prompt is showing that only a cross-site navigation would close.
 pub(crate) async fn has_lasting_prompt(tab: &Tab, progress: &Progress) -> bool {
     let Prompts { app_link, modal, .. } = prompts(tab).clone();
     let may_have = app_link.is_some() || modal.is_some_and(|modal| modal.hint == Hint::ReloadToClosePrompt);

@@ -17,7 +17,7 @@ use crate::locators;
 use crate::locators::ProposedLocator;
 use crate::page::{FRAME_LIMIT, Feature, PageReport, Phase, Tab, TabSet};
 pub enum Observed {
-    /// `command` and `args` would do the same, given the targets.
+    /// A person's input, as the `command` and `args` that would repeat it on `targets`.
     Input {
         command: String,
         args: Value,
@@ -36,12 +36,12 @@ pub enum Observed {
 }
 
 pub struct ObservedTarget {
-    /// The argument of the command that it is.
+    /// The name of the command's argument that this target fills.
     pub argument: String,
-    /// The same for the same element.
+    /// Identifies the element: the same element always has the same key.
     pub key: String,
     pub found: RecordedElement,
-    /// Gives a locator that also holds against the other frames.
+    /// Yields the element with a locator that has also been checked against other frames.
     pub proven: LocalBoxFuture<'static, RecordedElement>,
 }
 

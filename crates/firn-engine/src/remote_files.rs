@@ -19,7 +19,7 @@ use crate::streams::save_stream;
 const LARGEST_UPLOAD: u64 = 50_000_000;
 const FETCH_LIMIT: Duration = Duration::from_secs(60);
 
-/// A page can read a file only once it has been given to an input.
+/// Copies a file from the browser's machine, through a file input: the only way a page can read one.
 pub(crate) async fn fetch_file(browser: &Rc<Browser>, remote: &str, local: &Path) -> Result<u64> {
     let (hidden, progress) =
         (HiddenTab::blank(&Rc::default(), browser).await?, Progress::new(None, FETCH_LIMIT));
@@ -33,13 +33,13 @@ pub(crate) async fn fetch_file(browser: &Rc<Browser>, remote: &str, local: &Path
     tab.call(session, cdp::dom::set_files(&Input::Object(input), &[remote.into()]), &progress).await?;
     // A file that is missing looks empty until it is read.
     hidden.evaluate("input.files[0].stream().getReader().read().then(() => 0)", &progress).await?;
-    // With a type of text it would be recoded on its way.
+    // With a text MIME type, the bytes would be re-encoded on their way.
     let blob = object("new Blob([input.files[0]], {type: 'application/octet-stream'})").await?;
     let blob = tab.call(session, cdp::network::resolve_blob(&blob), &progress).await?;
     save_stream(session, &format!("blob:{}", blob.uuid), Staged::new(local, true)?, local).await
 }
 
-/// What `page/give-files.js` takes.
+/// The files in the form that `page/give-files.js` takes.
 pub(crate) fn packed(paths: &[PathBuf]) -> Result<Value> {
     if paths.iter().filter_map(|path| path.metadata().ok()).map(|about| about.len()).sum::<u64>()
         > LARGEST_UPLOAD

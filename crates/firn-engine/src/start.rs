@@ -29,7 +29,7 @@ use crate::launch::{command_line, discover, endpoint};
 use crate::page::{Browser, Feature, heartbeat};
 const KEPT_ERROR_BYTES: usize = 16 * 1024;
 
-/// A request's failure is explained before it is logged, and logged before the debugger tells of it.
+/// Order matters: a request's failure is explained before it is logged, and logged before the debugger reports it.
 const FEATURES: &[&dyn Feature] = &[
     &crate::write_guard::Hooks,
     &crate::logs::Hooks,
@@ -50,7 +50,7 @@ const FEATURES: &[&dyn Feature] = &[
     &crate::checks::Hooks,
 ];
 
-/// With downloads staged in the home folder.
+/// A `Browser` with every feature, which stages downloads in the home folder.
 fn new_browser(connection: Rc<Connection>, backend: Backend, home: &Home) -> Browser {
     let download_folder = Some(staging_folder(home).to_string_lossy().into_owned());
     Browser { download_folder, ..Browser::new(connection, backend, home, FEATURES) }
@@ -121,7 +121,7 @@ async fn keep_start_of(mut errors: PipeReader, kept: Rc<RefCell<Vec<u8>>>) {
     }
 }
 
-/// A command may be cancelled at any moment, and must not leave a connection or a Grid's slot behind.
+/// Connects in a task of its own, and closes the browser if the command was cancelled, so no Grid session leaks.
 async fn or_else_left(reaching: impl Future<Output = Result<Rc<Browser>>> + 'static) -> Result<Rc<Browser>> {
     let (reached, waiting) = tokio::sync::oneshot::channel();
     let unsettled = Unsettled::begin();
@@ -175,7 +175,7 @@ pub async fn from_grid(home: &Home, caller: &Caller, grid: &Grid) -> Result<Rc<B
     }
 }
 
-/// `socket` comes from firn's extension, which has proven itself.
+/// `socket` comes from firn's extension, which has already authenticated.
 pub async fn through_extension(home: &Home, socket: Socket) -> Result<Rc<Browser>> {
     over(socket, |connection| new_browser(connection, Backend::Everyday, home)).await
 }
@@ -218,7 +218,7 @@ async fn over(
 
 const PROOF_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
 
-/// An administrator's policy, an extension or a wrapper script can override the proxy that a browser is given.
+/// Fails unless the browser uses the filtering proxy. A policy, an extension or a wrapper script can override it.
 pub(crate) async fn require_filtered(browser: &Rc<Browser>) -> Result<()> {
     let Some(filter) = host_rules::filter(browser) else { return Ok(()) };
     let hidden = HiddenTab::blank(&Rc::default(), browser).await?;

@@ -1,5 +1,5 @@
-//! The files that firn has named itself, since nobody gave a path. Only those in its list are ever pruned, and only while
-//! they are as it wrote them.
+//! The files that firn has named itself, since nobody gave a path. Only listed files are ever pruned, and only while
+//! they are unchanged.
 
 use std::fs;
 use std::io::{self, Write};
@@ -14,7 +14,7 @@ use tokio::task::spawn_blocking;
 const VERSION: u32 = 1;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const LONGEST_KEPT: Duration = DAY.saturating_mul(30);
-/// Beyond this the oldest go earlier, but none in its first day.
+/// Beyond this total size the oldest files are pruned early, but none in its first day.
 const MOST_BYTES: u64 = 2_000_000_000;
 const PRUNING_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
@@ -22,7 +22,7 @@ const PRUNING_INTERVAL: Duration = Duration::from_secs(60 * 60);
 #[serde(rename_all = "camelCase")]
 struct UnnamedFile {
     version: u32,
-    /// From the home folder.
+    /// Relative to the home folder.
     path: PathBuf,
     bytes: u64,
     modified_ms: u64,

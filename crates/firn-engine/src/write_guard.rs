@@ -20,7 +20,7 @@ use crate::{host_rules, logs};
 
 const KEPT_SOURCES: usize = 10_000;
 const KEPT_STOPS: usize = 100;
-/// A frame's first request can overtake the news of the frame.
+/// A frame's first request can arrive this long before the event that announces the frame.
 const NEWS_DELAY: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -35,13 +35,13 @@ impl WriteGuard {
         Rc::new(Self { policy, is_on, stopped: RefCell::default() })
     }
 
-    /// What it has stopped since it was last asked.
+    /// The writes that the guard has stopped since the last call.
     pub(crate) fn take_stopped(&self) -> Vec<String> {
         self.stopped.take()
     }
 }
 
-/// A tab's guard, once the tab has an owner. It outlives the tab, as a beacon does.
+/// Holds a tab's write guard, once the tab has an owner. It outlives the tab, as a beacon request does.
 type WriteGuardSlot = Rc<RefCell<Option<Rc<WriteGuard>>>>;
 
 pub(crate) fn guard_slot(tab: &Tab) -> &WriteGuardSlot {
@@ -83,9 +83,9 @@ impl Feature for Hooks {
 #[derive(Default)]
 pub(crate) struct WriteWatch {
     pub is_on: Cell<bool>,
-    /// The id of each frame and worker that there has been, the latest first.
+    /// The id and write guard slot of each frame and worker seen so far, the latest first.
     sources: RefCell<VecDeque<(String, WriteGuardSlot)>>,
-    /// The requests that were stopped, until their tabs hear of it.
+    /// The ids of stopped requests, until their failure events reach their tabs.
     stopped: RefCell<VecDeque<String>>,
 }
 
@@ -103,7 +103,7 @@ fn guard_of(browser: &Browser, source: &str) -> Option<Rc<WriteGuard>> {
     open.map(|tab| guard_slot(&tab).clone()).or_else(former)?.borrow().clone()
 }
 
-/// For a request from nobody knows where: a guard, unless a tab without one may have sent it.
+/// The guard for a request of unknown source. `None` if a tab without a guard may have sent it.
 fn common_guard(browser: &Browser) -> Option<Rc<WriteGuard>> {
     let in_use = browser.tabs().into_iter().filter(|tab| tab.state().url != "about:blank");
     let guards: Vec<_> = in_use.filter_map(|tab| guard_slot(&tab).borrow().clone()).collect();
@@ -146,7 +146,7 @@ fn stop_write(browser: &Browser, guard: &WriteGuard, paused: RequestPaused) {
     lines.extend((lines.len() < KEPT_STOPS && !lines.contains(&line)).then_some(line));
 }
 
-/// The browser knows only that a connection was closed or a request refused. This puts the reason in its place.
+/// Adds the real reason to a failure event: the browser knows only that a connection closed or a request failed.
 pub(crate) fn explain_failure(tab: &Tab, event: &mut Event) {
     let (id, may_be_the_gate) = match &event {
         Event::RequestFailed(update) if !update.canceled => {

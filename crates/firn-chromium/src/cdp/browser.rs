@@ -14,7 +14,7 @@ commands! {
     version() -> Version = "Browser.getVersion" {};
     close() = "Browser.close" {};
     window_of(target: &str) -> Window = "Browser.getWindowForTarget" {"targetId": target};
-    /// In a folder, each file is named by its download's id. Without one, the browser keeps its own place.
+    /// With a folder, each file is named by its download's id. Without one, the browser uses its own folder.
     download_to(folder: Option<&str>, context: Option<&str>) = "Browser.setDownloadBehavior" {
         "behavior": if folder.is_some() { "allowAndName" } else { "default" }, "downloadPath": folder, "eventsEnabled": true,
         "browserContextId": context,

@@ -15,7 +15,7 @@ payloads! {
 
 commands! {
     enable() = "Debugger.enable" {};
-    /// Tells of the scripts that are there, and keeps none that go.
+    /// Reports the existing scripts, without caching those that are garbage-collected.
     list_scripts() = "Debugger.enable" {"maxScriptsCacheSize": 0};
     disable() = "Debugger.disable" {};
     skip_anonymous_scripts() = "Debugger.setBlackboxPatterns" {"patterns": [], "skipAnonymous": true};

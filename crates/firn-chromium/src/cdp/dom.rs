@@ -9,7 +9,7 @@ use crate::command::{commands, payloads};
 /// The protocol's two kinds of id for a node.
 #[derive(Clone, Copy, PartialEq)]
 pub enum IdKind {
-    /// Holds until the `DOM` domain is disabled.
+    /// Valid until the `DOM` domain is disabled.
     Frontend,
     Backend,
 }

@@ -1,4 +1,4 @@
-//! `Emulation`, and the calls of `Network` that emulate. An empty text takes a setting back.
+//! `Emulation`, and the calls of `Network` that emulate. An empty string resets a setting.
 
 use serde_json::json;
 
@@ -36,7 +36,7 @@ commands! {
     clear_screen() = "Emulation.clearDeviceMetricsOverride" {};
 }
 
-/// The call that must go first for the browser to check this one: it checks a time zone only if there is no other.
+/// The reset to send before `command`, if any: the browser validates a time zone only when none is set.
 pub fn reset_before(command: &Command) -> Option<Command> {
     Some(timezone("")).filter(|reset| reset.method == command.method)
 }

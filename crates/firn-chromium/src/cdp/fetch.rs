@@ -24,7 +24,7 @@ commands! {
     pause(requests: bool, document_responses: bool, challenges: bool) =
         "Fetch.enable" {"patterns": patterns(requests, document_responses), "handleAuthRequests": challenges};
     pause_possible_writes() = "Fetch.enable" {"patterns": WRITING_TYPES.map(|kind| json!({"resourceType": kind}))};
-    /// Pauses no request, but counts as a change of interception, after which the page makes its loaders anew.
+    /// Pauses no request, but counts as a change of interception, which makes the page recreate its URL loaders.
     pause_nothing() = "Fetch.enable" {"patterns": [{"urlPattern": "firn:"}]};
     disable() = "Fetch.disable" {};
     pass(request: &str) = "Fetch.continueRequest" {"requestId": request};

@@ -15,7 +15,7 @@ const KEPT_BODY_BYTES: u64 = 100_000_000;
 
 payloads! {
     Body { #[serde(alias = "body", alias = "postData")] data: String, base64_encoded: bool, eof: bool }
-    /// In base64.
+    /// `buffered_data` is base64.
     Buffered { buffered_data: String }
     Resource { stream: Option<String> }
     Loaded { resource: Resource }

@@ -25,7 +25,7 @@ payloads! {
     FrameTree { frame: FrameInfo, child_frames: Vec<FrameTree> }
     Frames { frame_tree: FrameTree }
     InitScript { identifier: String }
-    /// In base64.
+    /// `data` is base64.
     Picture { data: String }
     Stream { stream: String }
     Viewport { client_width: f64, scale: Option<f64> }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::command::{commands, payloads};
 use crate::events::{CallFrame, StackTrace};
 
-/// Tells a value of null from no value.
+/// Distinguishes a `null` value from a missing field.
 fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(input).map(Some)
 }
@@ -93,18 +93,18 @@ commands! {
     terminate_execution() = "Runtime.terminateExecution" {};
     add_binding(name: &str, world: Option<&str>) = "Runtime.addBinding" {"name": name, "executionContextName": world};
     release(group: &str) = "Runtime.releaseObjectGroup" {"objectGroup": group};
-    /// Is answered as soon as the page's thread is free, and after every earlier call.
+    /// A no-op, answered as soon as the page's thread is free and after every earlier call.
     ping() = "Runtime.evaluate" {"expression": "0"};
-    /// Gives an object. `context` is a unique id; the default is the top frame's own world.
+    /// Returns a remote object. `context` is a unique id; the default is the top frame's main world.
     evaluate(code: &str, context: Option<&str>, group: Option<&str>) -> Evaluated =
         "Runtime.evaluate" {"expression": code, "uniqueContextId": context, "objectGroup": group};
     /// Awaits the result, and gives it as JSON.
     evaluate_value(code: &str) -> Evaluated = "Runtime.evaluate" {"expression": code, "awaitPromise": true, "returnByValue": true};
-    /// As the console does, with `await` at the top level and a user's gesture.
+    /// Evaluates as the DevTools console does, with top-level `await` and a user gesture.
     evaluate_as_user(code: &str, group: &str) -> Evaluated = "Runtime.evaluate" {
         "expression": code, "replMode": true, "awaitPromise": true, "objectGroup": group, "userGesture": true,
     };
-    /// For a debugger. The console's own mode, which allows `await`, counts as a side effect.
+    /// Evaluates for a debugger. REPL mode, which allows `await`, counts as a side effect.
     inspect(code: &str, context: Option<&str>, side_effects: bool, group: &str, timeout_ms: u64) -> Evaluated = "Runtime.evaluate" {
         "expression": code, "uniqueContextId": context, "throwOnSideEffect": !side_effects, "replMode": side_effects,
         "awaitPromise": side_effects, "generatePreview": true, "objectGroup": group, "silent": true, "timeout": timeout_ms,

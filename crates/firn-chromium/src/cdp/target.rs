@@ -15,7 +15,7 @@ fn filter(types: &[&str]) -> Vec<Value> {
 }
 
 commands! {
-    /// Tells of the targets of these types without touching them.
+    /// Reports the targets of these types without attaching to them.
     discover(types: &[&str]) = "Target.setDiscoverTargets" {"discover": true, "filter": filter(types)};
     /// New targets of these types wait until we have set them up, so that nothing they do is missed.
     auto_attach(types: &[&str]) =
@@ -32,6 +32,6 @@ commands! {
     list(types: &[&str]) -> Targets = "Target.getTargets" {"filter": filter(types)};
     create_context(dispose_on_detach: bool) -> Context = "Target.createBrowserContext" {"disposeOnDetach": dispose_on_detach};
     dispose_context(context: &str) = "Target.disposeBrowserContext" {"browserContextId": context};
-    /// Makes a worker's session tell when the worker stops and starts.
+    /// Makes a worker's session report when the worker stops and starts.
     enable_inspector() = "Inspector.enable" {};
 }

@@ -16,9 +16,9 @@ use crate::locators::Element;
 use crate::page::{Document, ElementSummary, page_changed};
 use crate::{input, probe, prompts};
 
-/// An element that never stops is then tried as it moves; the check on the real event still holds.
+/// After this, an element that never stops moving is tried anyway; the hit-target check on the event still applies.
 const STILLNESS_WAIT: Duration = Duration::from_secs(2);
-/// A parent may cover part of a frame, so several points are carried outward.
+/// A parent document may cover part of a frame, so this many candidate points are mapped to the top viewport.
 const FRAMED_POINTS: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -29,24 +29,24 @@ pub(super) enum Aiming {
     Grab,
 }
 
-/// What a guard in the page saw of our input.
+/// What the page script's hit-target guard saw of our input.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Verdict {
     /// Nothing arrived.
     Waiting,
     Hit,
-    /// It would have reached something else, and was swallowed.
+    /// The event would have reached another element, and was swallowed.
     Missed,
     /// The target moved away between press and release, and may safely be pressed again.
     Slipped,
-    /// The same, but something may have acted on the press.
+    /// The target moved away between press and release, and something may have acted on the press.
     Unconfirmed,
     /// The second click of two would have reached something else, and was swallowed.
     Halved,
 }
 
-/// The documents whose guards are armed. Dropping it lifts them.
+/// The documents whose hit-target guards are armed. Dropping this disarms them.
 #[derive(Default)]
 pub(super) struct Guards(pub Vec<Rc<Document>>);
 
@@ -85,7 +85,7 @@ impl Action<'_> {
         } else {
             "maybe"
         };
-        // Inside its frame the element may be in view while the frame is not.
+        // An element may be in view inside its frame while the frame itself is not.
         let scroll = attempt.checked_sub(1).filter(|_| framed);
         let options = json!({"kind": kind, "wanted": if framed { FRAMED_POINTS } else { 1 }, "scroll": scroll, "still": still});
         let mut guards = Guards(vec![element.document.clone()]);
@@ -100,7 +100,7 @@ impl Action<'_> {
             }
             let (owner, outward) = self.drawing_of(&document, &parent, viewport).await?;
             viewport = self.tab.script(&parent, "viewport", json!([]), self.progress).await?;
-            // Corners are given within the top frame of the process, which the parent need not be.
+            // Box models are relative to the top frame of the process, which the parent need not be.
             let grandparent =
                 self.tab.parent_of(&parent).filter(|outer| outer.session.id() == parent.session.id());
             let inward = match grandparent {
@@ -142,7 +142,7 @@ impl Action<'_> {
         Ok((owner, Projection::onto(reply.model.content, viewport)))
     }
 
-    /// Moves the pointer until the element feels it. The browser routes by the last frame it drew, which may be old.
+    /// Moves the pointer until the element is hovered. The browser hit-tests its last drawn frame, which may be old.
     pub(super) async fn move_onto(
         &self,
         element: &Element,
@@ -159,7 +159,7 @@ impl Action<'_> {
         prompts::require_input(self.tab, self.progress).await.and(Err(out_of_reach(target)))
     }
 
-    /// Lifts the guard in the element's document, and returns what it saw.
+    /// Disarms the guard in the element's document, and returns what it saw.
     pub(super) async fn verdict(&self, element: &Element, guards: &mut Guards) -> Result<Verdict> {
         let verdict = self.tab.script(&element.document, "disarm", json!([]), self.progress).await?;
         guards.0.retain(|document| !Rc::ptr_eq(document, &element.document));

@@ -1,4 +1,4 @@
-//! What happened in a tab since some moment, in as few lines as say it.
+//! What has happened in a tab since a checkpoint, summarised for a reply.
 
 use firn_protocol::Notice;
 use firn_protocol::changes::{Changes, OpenedTab, PageLoad};
@@ -8,10 +8,10 @@ use crate::downloads::tell;
 use crate::page::{Tab, TabSet};
 use crate::{debugger, downloads, input, logs, prompts};
 
-/// Of errors and of requests, a reply lists this many.
+/// A reply lists this many errors, and this many requests.
 const LISTED: usize = 3;
 
-/// A moment in a tab's life.
+/// A tab's URL and counters at one moment, to compare with later.
 #[derive(Clone)]
 pub(crate) struct Checkpoint {
     pub time: Instant,
@@ -36,7 +36,7 @@ impl Checkpoint {
     }
 }
 
-/// What has happened since the mark, apart from the page's content.
+/// What has happened since the checkpoint, apart from changes to the page's content.
 pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
     let (is_new, moved) = {
         let state = tab.state();
@@ -85,7 +85,7 @@ fn bounded(mut list: Vec<String>) -> Vec<String> {
     list
 }
 
-/// What has happened in the tabs that no reply has mentioned, and which now counts as mentioned.
+/// Notices for the prompts, tabs, downloads and pauses that no reply has mentioned. Marks them as reported.
 pub fn unreported(tabs: &TabSet) -> Vec<Notice> {
     let prompts = tabs.all().into_iter().flat_map(|tab| prompts::take_untold(&tab));
     let opened = tabs.take_new_tabs().into_iter().map(|tab| Notice::NewTab { tab: tab.id(), url: tab.url() });

@@ -24,7 +24,7 @@ struct Choice {
     /// Whether the page hides the select, and draws another list for it.
     #[serde(default)]
     has_stand_in: bool,
-    /// Whether no role says that it is a list.
+    /// Whether it is a drop-down without any ARIA role that marks it as a list.
     #[serde(default)]
     is_plain: bool,
 }
@@ -32,7 +32,7 @@ struct Choice {
 #[derive(Deserialize)]
 struct FormerChoice {
     label: String,
-    /// What takes it out when clicked.
+    /// The element to click to deselect this option.
     entry: Option<u32>,
 }
 
@@ -99,7 +99,7 @@ impl Action<'_> {
                 .map(|option| option.label)
                 .collect::<Vec<_>>()
         });
-        // A stand-in may put the options in another order.
+        // A custom list drawn in place of the select may order the options differently.
         let differs = |selected: &Vec<_>| {
             selected.len() != chosen.len() || !chosen.iter().all(|label| selected.contains(label))
         };
@@ -136,7 +136,7 @@ impl Action<'_> {
                 )
                 .await?;
                 if let Some(option) = option {
-                    // Clicking an option that is chosen would, in a list with several, take it out.
+                    // In a multi-select list, clicking a selected option would deselect it.
                     let option = Element { entry: option.entry, ..list.clone() };
                     if !locators::ask::<bool>(
                         self.tab,
@@ -186,7 +186,7 @@ impl Action<'_> {
         Ok(())
     }
 
-    /// Clicks the drop-down, then the text that this brings into sight, and reads its face.
+    /// For a drop-down without roles: clicks it, clicks the text that appears, and checks what it then shows.
     async fn select_in_plain_list(
         &self,
         target: &Target,
@@ -214,7 +214,7 @@ impl Action<'_> {
                     .click_once(&Element { entry: entry as u32, ..list.clone() }, Button::Left, 1, attempt)
                     .await;
             }
-            // It was open, and the click has closed it.
+            // The list may have been open already, in which case the first click closed it.
             if !has_reopened.replace(true) {
                 open().await?;
             }
@@ -236,7 +236,7 @@ impl Action<'_> {
         Ok(())
     }
 
-    /// As in a native list, the choice replaces the former one. Returns what would not go.
+    /// Deselects every option but `labels`, as a native select would. Returns the labels that stay selected.
     async fn take_out_others(&self, list: &Element, labels: &[String]) -> Result<Vec<String>> {
         let mut tried = Vec::new();
         loop {
@@ -273,7 +273,7 @@ impl Action<'_> {
                 }
                 let checkbox = Element { entry: found.entry, ..element.clone() };
                 if found.checked != Some(wanted) {
-                    // The ref's own entry is preferred, so that its meaning is checked again on the real event.
+                    // Prefer the ref's own entry, so that the ref is checked for staleness again on the real event.
                     self.click_once(
                         if found.is_target { &element } else { &checkbox },
                         Button::Left,

@@ -1,4 +1,4 @@
-//! Clicking for a file.
+//! Clicking an element to download a file.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use crate::downloads;
 use crate::downloads::tell;
 
 impl Action<'_> {
-    /// Clicks, and waits for the whole of the file that this brings.
+    /// Clicks, and waits for the resulting download to finish.
     pub async fn download(&self, target: &Target) -> Result<()> {
         let open_requests =
             || BTreeSet::from_iter(self.tab.state().network.open_since(0).map(|(number, _)| number));
@@ -29,7 +29,7 @@ impl Action<'_> {
         let deadline = Instant::now() + limit;
         self.tab.wait_for(deadline, |_| begun().first().is_some_and(|first| !first.is_running())).await?;
 
-        // The answer to an earlier action may bring a file too, and nothing tells which is whose.
+        // An earlier action's request may also start a download, and nothing says which action caused which.
         let is_in_doubt = !begun().is_empty() && !earlier.is_subset(&open_requests());
         if is_in_doubt {
             self.tab

@@ -26,7 +26,7 @@ const DWELL_PAUSE: Duration = Duration::from_millis(60);
 enum Outcome {
     Taken,
     Refused,
-    /// It ended at another place in the list that it came from.
+    /// The item ended up at another position in the list that it came from.
     Strayed,
 }
 
@@ -90,7 +90,7 @@ impl Action<'_> {
         Ok(())
     }
 
-    /// `offset` is from the point at which the destination would otherwise be met.
+    /// `offset` is relative to the default drop point on the destination.
     pub async fn drag(&self, source: &Target, destination: &Target, offset: Point) -> Result<()> {
         let (tab, progress) = (self.tab, self.progress);
         self.expects_change.set(true);

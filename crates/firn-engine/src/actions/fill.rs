@@ -34,7 +34,7 @@ struct Plan {
     entry: u32,
     #[serde(default)]
     previous: String,
-    /// Whether an editor held more than `previous` says.
+    /// Whether a rich-text editor held more than the plain text in `previous`.
     #[serde(default)]
     is_rich: bool,
     /// The text as the browser's own picker stores it.
@@ -45,7 +45,7 @@ struct Plan {
 struct ReadBack {
     exact: bool,
     holds: bool,
-    /// Whether it is the same but for its formatting.
+    /// Whether the value equals the text apart from formatting.
     alike: bool,
     /// `None` for a password.
     value: Option<String>,
@@ -170,7 +170,7 @@ impl Action<'_> {
             }
             let (verdict, settled) = tokio::join!(biased; self.verdict(&field, &mut guards), self.settle());
             settled?;
-            // A page that was replaced by the input must not get it again.
+            // An error here may mean that the input replaced the page, so only a certain miss is retried.
             if verdict.is_ok_and(|verdict| verdict == Verdict::Missed) {
                 let message = format!("the focus left {} before the text arrived", name.label());
                 return Err(Error::new(
@@ -183,7 +183,7 @@ impl Action<'_> {
         Ok(Entered { target, field, name, plan })
     }
 
-    /// The page may have rebuilt the field since the first attempt.
+    /// Like `enter`, but resolves the target again, since the page may have rebuilt the field.
     async fn enter_again(&self, target: &Target, text: &str, by_keys: bool) -> Result<Entered> {
         self.enter(
             locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?,

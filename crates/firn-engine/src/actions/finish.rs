@@ -1,4 +1,4 @@
-//! The end of an action: the wait for what it started, and the report of what came of it.
+//! The end of an action: waiting for what it started, and reporting the result.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -18,16 +18,16 @@ use crate::snapshot::{Report, is_same};
 use crate::tree::Row;
 use crate::{debugger, expect, snapshot, tree};
 
-/// How long a timer may be that is waited for, where the page has not answered otherwise.
+/// The longest timer that is waited for when the page has not visibly reacted yet.
 const DEBOUNCE: Duration = Duration::from_secs(1);
-/// The same where it has. Longer ones mostly end a ripple or a toast.
+/// The longest timer that is waited for once the page has reacted. Longer ones mostly end a ripple or a toast.
 const TRANSITION: Duration = Duration::from_millis(400);
-/// A timer that is due later than this is not worth a line, where the page has not answered, and where it has.
+/// Timers due later than this are not reported: `[if the page has not reacted, if it has]`.
 const NOTABLE_TIMER: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(2)];
 /// What an extension's handler does is not announced, so it gets this long to open a tab or change a page.
 pub(crate) const REACTION: Duration = Duration::from_millis(300);
 const RIPPLE: Duration = Duration::from_millis(600);
-/// As long as `wait` waits.
+/// The same default timeout as the `wait` command.
 const EXPECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, Default)]
@@ -61,7 +61,7 @@ impl Action<'_> {
         self.document.borrow().clone().or_else(|| self.tab.state().frames.main_document())
     }
 
-    /// Whether the page's lines differ by now.
+    /// Whether the page's snapshot lines have changed since before the action.
     async fn has_answered(&self) -> Result<bool> {
         let (Some(before), Some(after)) = (&self.before, self.page_after().await?) else { return Ok(true) };
         let has_answered = !is_same(before, &after);
@@ -69,7 +69,7 @@ impl Action<'_> {
         Ok(has_answered)
     }
 
-    /// A message may have come and gone while its own timer was waited for.
+    /// Notes an alert or status message that appeared and vanished while timers were awaited.
     async fn note_brief_message(&self, meanwhile: Vec<Row>) -> Result<()> {
         let is_message = |row: &&Row| {
             matches!(row.line.role.as_str(), "alert" | "status")
@@ -153,7 +153,7 @@ impl Action<'_> {
             self.settle().await?;
             self.await_extension().await?;
             debugger::await_breakpoints(self.tab).await;
-            // A text that was there before proves nothing of what the timers bring.
+            // Expected text that was already there proves nothing, so timers are still awaited.
             let was_there =
                 |text: &&str| self.before.iter().flatten().any(|row| row.line.name.contains(text));
             let stale = reporting.expect.as_deref().filter(was_there);

@@ -37,7 +37,7 @@ impl Action<'_> {
             let message = format!("every field was filled, but the page then reset {}", now.target.label());
             return Err(Error::new(Code::ValueRejected, message, "fill it last, or check its format"));
         }
-        // The page has only reworded it, which the reply should show.
+        // The page has only reformatted the value, which the reply should show.
         self.told.take();
         Ok(())
     }

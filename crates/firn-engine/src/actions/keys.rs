@@ -24,12 +24,12 @@ enum Holder {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Focus {
     pub target: ElementSummary,
-    /// The same for the same node.
+    /// Identifies the node: the same node always has the same entry.
     pub entry: u32,
     pub editable: bool,
     pub secret: bool,
     pub value: String,
-    /// The text near it.
+    /// The text near the focused element.
     pub around: String,
     /// How many edits the document has seen.
     pub edits: u64,
@@ -38,7 +38,7 @@ pub(super) struct Focus {
     pub is_number: bool,
 }
 
-/// Tab and Enter are meant to move the focus.
+/// Whether the text has a Tab or an Enter, which are meant to move the focus.
 pub(super) fn moves_focus(text: &str) -> bool {
     text.contains(['\n', '\t'])
 }

@@ -69,11 +69,11 @@ pub struct Action<'a> {
     notes: RefCell<Vec<String>>,
     /// The document that last got input.
     document: RefCell<Option<Rc<Document>>>,
-    /// Elements whose new state the summary already tells.
+    /// Elements whose new state the summary already reports.
     told: RefCell<Vec<Element>>,
     /// Whether the page has been given time to react to the latest input.
     settled: Cell<bool>,
-    /// Whether it would be news if nothing changed, as after a click.
+    /// Whether it is worth reporting if nothing changed, as after a click.
     expects_change: Cell<bool>,
     hovered: Cell<bool>,
     /// Whether a click is made with a finger.
@@ -106,7 +106,7 @@ impl<'a> Action<'a> {
         }
     }
 
-    /// Readies the element by the script function `name`. Returns how to call the element, and the answer.
+    /// Readies the element with the page script's function `name`. Returns the element's summary and the result.
     async fn prepare<T: DeserializeOwned>(
         &self,
         element: &Element,
@@ -136,7 +136,7 @@ impl<'a> Action<'a> {
         Ok(())
     }
 
-    /// Refuses if a frame around the element is behind a modal dialog or a wall, which the element cannot see.
+    /// Fails if a frame around the element is behind a modal dialog or an overlay, which the element cannot see.
     async fn require_frames_in_reach(&self, element: &Element) -> Result<()> {
         let mut document = element.document.clone();
         while let Some(parent) = self.tab.parent_of(&document) {
@@ -147,7 +147,7 @@ impl<'a> Action<'a> {
         Ok(())
     }
 
-    /// Records that input has reached the page, and what to call it.
+    /// Records that input has reached the page, with the summary for the reply.
     pub(crate) fn did(&self, summary: String) {
         self.remark.take();
         self.summary.replace(Some(summary));
@@ -157,7 +157,7 @@ impl<'a> Action<'a> {
         self.after.take();
     }
 
-    /// For input that is aimed at no element, and so has no guard. It fails if nothing arrives.
+    /// Sends input that targets no element, and so has no hit-target guard. Fails if nothing arrives.
     async fn deliver(&self, send: impl AsyncFn() -> Result<()>) -> Result<()> {
         if !prompts::deliver(self.tab, send, self.progress).await? {
             self.notes
@@ -167,7 +167,7 @@ impl<'a> Action<'a> {
         Ok(())
     }
 
-    /// With input still to come, even a dialog is a failure.
+    /// Fails an action that still had input to send. Without a summary, even a dialog counts as a failure.
     fn cut_short(&self, error: Error, place: String) -> Error {
         self.summary.take();
         error.within(place)
@@ -177,7 +177,7 @@ impl<'a> Action<'a> {
         self.summary.replace(Some(summary));
     }
 
-    /// For a target that did something unusual with the input.
+    /// Adds to the summary that the target did something unusual with the input.
     fn remark(&self, done: String, remark: &str) {
         self.reword(format!("{done}, which {remark}"));
         self.remark.replace(Some(remark.into()));
@@ -216,7 +216,7 @@ impl<'a> Action<'a> {
             locators::ask::<Option<T>>(self.tab, element, name, &arguments, self.progress).await
         };
         let found = match read(element).await {
-            // A page that rebuilds it on each input has put another in its place.
+            // A page that rebuilds the element on each input has replaced it, so resolve the target again.
             Ok(None) => {
                 async {
                     read(&locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?)
@@ -235,7 +235,7 @@ impl<'a> Action<'a> {
         self.page_after().await.map(drop)
     }
 
-    /// `None` if the caller does not care what changed.
+    /// The page's rows after the latest input. `None` if the caller does not care what changed.
     async fn page_after(&self) -> Result<Option<Vec<Row>>> {
         match self.after.take() {
             None if self.before.is_some() => {
@@ -247,7 +247,7 @@ impl<'a> Action<'a> {
         }
     }
 
-    /// For a page that has settled, beside another question. A large one is read only when no more input can follow.
+    /// Captures a small, settled page early, alongside another call. A large page is captured after the last input.
     async fn read_page_ahead(&self) {
         if self.before.as_ref().is_some_and(|rows| rows.len() < SMALL_DOCUMENT) {
             let after = self.page_after().await;
@@ -294,7 +294,7 @@ pub async fn answer_dialog(
     action.finish(Ok(()), reporting).await
 }
 
-/// For reading an element after acting on it: its departure may well be the action's result.
+/// Turns "the element is gone" errors into `None`, since the action itself may well have removed it.
 fn unless_departed<T>(outcome: Result<T>) -> Result<Option<T>> {
     let departed = [Code::PageChanged, Code::StaleSnapshot, Code::ElementNotFound, Code::AmbiguousRef];
     outcome.map(Some).or_else(|error| if departed.contains(&error.code) { Ok(None) } else { Err(error) })

@@ -14,7 +14,7 @@ use crate::locators::{Element, MatchMode, retry};
 use crate::page::ElementSummary;
 use crate::{conditions, input, locators, prompts};
 
-/// The page's word that a press hit travels apart from the news of a dialog or a new page, and may be behind it.
+/// The page script's report of a hit may arrive this long after the event for a dialog or a new page.
 const HIT_DELAY: Duration = Duration::from_millis(500);
 
 impl Action<'_> {
@@ -57,7 +57,7 @@ impl Action<'_> {
         let judged = async {
             if self.by_touch.get() {
                 input::send_tap(self.tab, aim.point, self.progress).await?;
-                // The browser makes a click of the touch only after the page has seen that.
+                // The browser synthesises the click only after the page has handled the touch.
                 self.await_drawing(&element.document).await?;
             } else {
                 input::send_clicks(self.tab, aim.point, button, count, self.progress).await?;
@@ -104,7 +104,7 @@ impl Action<'_> {
                     .is_ok();
                 match (hit, error.code) {
                     (true, Code::PageChanged) => self.did(summary),
-                    // A window that closes itself may go before its word is out.
+                    // A window that closes itself may be gone before it reports the hit.
                     (true, Code::DialogOpen | Code::DebuggerPaused) | (_, Code::TabNotFound) => {
                         self.did(summary);
                         return Err(error);

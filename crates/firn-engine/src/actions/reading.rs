@@ -1,4 +1,4 @@
-//! Bringing all of a page's content in before it is read.
+//! Loading all of a page's content before it is read.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -19,7 +19,7 @@ const SCROLL_ROUNDS: usize = 30;
 const LAZY_DELAY: Duration = Duration::from_millis(500);
 
 /// Waits until the deadline for a document that is still arriving, and for `patience` for its frames and requests.
-/// Returns a request that has not ended, in words.
+/// Returns a description of a request that is still open.
 pub async fn await_content(tab: &Tab, patience: Duration, progress: &Progress) -> Result<Option<String>> {
     tab.wait_for(progress.deadline(), |state| !matches!(state.frames.main_phase(), Phase::Committed(_)))
         .await?;

@@ -22,9 +22,9 @@ enum Scrolled {
         max_y: i64,
         moved: bool,
     },
-    /// The page took a wheel event, and keeps the position to itself.
+    /// The page handled a wheel event itself, so the scroll position is unknown.
     Wheel,
-    /// Nothing yet: this frame comes first.
+    /// Nothing has scrolled yet: this child frame must be tried first.
     Frame {
         frame: String,
     },
@@ -104,7 +104,7 @@ impl Action<'_> {
         self.await_drawing(&*tab.main_document(self.progress).await?).await
     }
 
-    /// A page hears of a scroll or a new size only with the next frames.
+    /// Waits two animation frames, since a page gets scroll and resize events only then.
     pub(super) async fn await_drawing(&self, document: &Document) -> Result<()> {
         for _ in 0..2 {
             unless_departed(

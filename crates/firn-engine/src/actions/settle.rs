@@ -17,9 +17,9 @@ use crate::{downloads, logs, probe, prompts};
 
 /// The longest wait for an action's requests. Whatever takes longer is reported as pending.
 const REQUEST_WAIT: Duration = Duration::from_secs(2);
-/// The same after a page loads, when long polls are more common.
+/// The longest wait for requests after a page load, when long polls are more common.
 const LOAD_REQUEST_WAIT: Duration = Duration::from_secs(1);
-/// The same before the page is said to have had no errors.
+/// The longest wait for requests before a page is said to have had no errors.
 const VERDICT_WAIT: Duration = Duration::from_secs(4);
 const DOWNLOAD_START: Duration = Duration::from_secs(2);
 const DOWNLOAD_END: Duration = Duration::from_secs(3);
@@ -32,15 +32,15 @@ pub(crate) enum Settling {
     AfterLoad,
 }
 
-/// How long the page is given.
+/// How long the page script waits for the page to settle.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 enum Pause {
-    /// For the tasks that it has queued.
+    /// Until the tasks that the page has queued have run.
     Tasks,
-    /// Also for a frame, since some pages draw only then.
+    /// Also until the next animation frame, since some pages draw only then.
     Frame,
-    /// For what a new page does right after its load event.
+    /// Until a new page has done what it does right after its load event.
     StartUp,
 }
 
@@ -48,15 +48,15 @@ enum Pause {
 struct Quiet {
     /// Whether the page asked for a download.
     download: bool,
-    /// Whether it is known not to have changed.
+    /// Whether the page is known not to have changed.
     unchanged: bool,
-    /// Whether it is new, and so large that it is not ready for use until it has been probed.
+    /// Whether the document is new, and so large that it is not ready for use until it has been probed.
     large: bool,
     /// In how many milliseconds a timer that the input started is due.
     timer: Option<u64>,
 }
 
-/// Returns when the next timer that the input started is due.
+/// Waits for the page to settle. Returns when the next timer that the input started is due.
 pub(crate) async fn settle(
     tab: &Tab,
     mark: &Checkpoint,
@@ -145,7 +145,7 @@ async fn await_requests(
     tab.poll_for(deadline, |state| !busy(state)).await
 }
 
-/// For a claim that what is loading now could still refute. Returns a request that has not ended in time.
+/// Waits for open requests, which could still refute an assertion. Returns one that has not ended in time.
 pub(crate) async fn await_open_requests(tab: &Tab, progress: &Progress) -> Result<Option<String>> {
     let (mark, deadline) = (Checkpoint { requests: 0, ..Checkpoint::now(tab) }, progress.deadline());
     if await_requests(tab, &mark, deadline.min(Instant::now() + VERDICT_WAIT), &mut HashSet::new()).await? {
@@ -162,7 +162,7 @@ async fn await_popups(tab: &Tab) -> Result<()> {
     }
     let deadline = Instant::now() + POPUP_LOAD;
     for popup in tab.owner().iter().flat_map(|owner| owner.all()).filter(|tab| !tab.announced.get()) {
-        // Its URL is worth waiting for. Whatever goes wrong in it is that tab's matter.
+        // Waits only for the popup's URL. An error in the popup does not fail this action.
         _ = popup.poll_for(deadline, |state| state.frames.commits > 0 || !state.frames.is_navigating()).await;
     }
     Ok(())
@@ -184,8 +184,8 @@ async fn await_downloads(tab: &Tab, mark: &Checkpoint, asked: bool) -> Result<()
     tab.wait_for(Instant::now() + DOWNLOAD_END, all_ended).await.map(drop)
 }
 
-/// Names a body that has paused before its end. The browser does not report the end of one that the page leaves
-/// unread, but has that one whole.
+/// Describes a request whose body has stalled. The browser reports no end for a body that the page leaves unread,
+/// but can return it whole, so such a body does not count.
 pub(crate) async fn paused_body(tab: &Tab) -> Option<String> {
     let open = tab.state().network.open_bodies();
     for body in open.iter().filter(|body| !body.seems_unread) {

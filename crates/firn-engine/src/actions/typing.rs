@@ -15,9 +15,9 @@ use crate::{input, locators, prompts, secrets};
 /// Where the keys went.
 #[derive(Deserialize)]
 struct Trail {
-    /// How many came when no field had the focus.
+    /// How many keys arrived while no field had the focus.
     lost: usize,
-    /// What each field that got some holds now. `None` if it has left the page.
+    /// The value of each field that got keys. `None` if the field has left the page.
     values: Vec<Option<String>>,
 }
 
@@ -67,14 +67,14 @@ impl Action<'_> {
             || (typed.is_empty() && after.value != before.value);
         // An editor or a terminal keeps its own field empty, and a date field reorders what it is given.
         let keeps_text_elsewhere = after.value.is_empty() && after.is_textarea;
-        // A field for tags moves each word out of itself when a separator follows.
+        // A tag input turns each word into a tag, outside the field, when a separator follows.
         let mut words = text.split(|one: char| !one.is_alphanumeric()).filter(|word| !word.is_empty());
         let nearby =
             |focus: &Focus, word| focus.around.matches(word).count() + focus.value.matches(word).count();
         let became_tags = after.around != before.around
             && text.contains([',', ';', ' '])
             && words.all(|word| nearby(&after, word) > nearby(&before, word));
-        // In a number or an ISO date every sign counts.
+        // In a number or an ISO date, punctuation must match too.
         let is_exact = after.is_number || (after.is_picker && text.contains('-'));
         let was_picked = after.is_picker && after.value != before.value;
         let accepted = if is_exact { arrived && after.value.contains(text) } else { arrived || was_picked };
@@ -90,7 +90,7 @@ impl Action<'_> {
         ))
     }
 
-    /// The focus has moved, as it does through the boxes of a code or the parts of a date.
+    /// Checks the typed text after the focus has moved, as through the boxes of a one-time code or a date.
     async fn follow_keys(&self, document: &Document, text: &str, label: &str) -> Result<()> {
         let trail = self.tab.script(document, "keyTrail", json!([]), self.progress).await;
         let Some(Trail { lost, values }) = unless_departed(trail)? else { return Ok(()) };

@@ -71,7 +71,7 @@ impl Action<'_> {
             Receiver::Input(entry) => entry,
             Receiver::Zone if dropping().await? => return Ok(()),
             _ if self.upload_by_chooser(target, files, summary.clone()).await? => return Ok(()),
-            // A framework listens for drops at its root, where no zone can be told.
+            // A framework listens for drops at its root, so the drop zone cannot be detected. Try the drop anyway.
             Receiver::Chooser if unless_departed(dropping().await)? == Some(true) => return Ok(()),
             _ => {
                 let message =
@@ -108,7 +108,7 @@ impl Action<'_> {
             tab.script::<bool>(&zone.document, "tookDragEvent", json!([kind]), progress).await
         };
         tab.script::<()>(&zone.document, "watchDrop", json!([]), progress).await?;
-        // A zone may draw what takes the drop only once something is over it.
+        // A zone may render its drop target only once something is dragged over it.
         for action in [DragAction::DragEnter, DragAction::DragOver, DragAction::DragOver] {
             send(action).await?;
             self.await_drawing(&zone.document).await?;

@@ -41,7 +41,7 @@ struct Node {
 
 #[derive(Default)]
 pub struct Audit {
-    /// The certain ones first, and the gravest of each first.
+    /// Definite violations first, then those to review, each by descending impact.
     pub findings: Vec<Finding>,
     pub violations: usize,
     pub to_review: usize,
@@ -71,7 +71,7 @@ pub async fn audit(
     };
     let tags = [WCAG_22_AA, if best_practice { &["best-practice"] } else { &[] }].concat();
     let run = async |document: &Document, within: Option<u32>| {
-        // An element with that id would pass for it.
+        // Tests `axe.run`, since an element with the id `axe` would also define the global.
         tab.run_in_world(document, &format!("if (!globalThis.axe?.run) {{\n{axe}\n}}"), progress).await?;
         let options = json!([{"tags": tags, "within": within, "isTop": tab.parent_of(document).is_none(), "most": most}]);
         tab.inspector::<Vec<Broken>>(document, "audit", options, progress).await

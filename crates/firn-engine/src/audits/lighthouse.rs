@@ -36,7 +36,7 @@ pub struct LighthouseJob {
 
 type Sessions = Rc<RefCell<HashSet<String>>>;
 
-/// When Lighthouse's session ends it takes the tab's emulation with it, so that is sent again.
+/// Restores the tab's emulation when dropped, since the end of Lighthouse's session resets it.
 struct AuditedTab<'a>(&'a Tab, Option<SideSession>);
 
 impl Drop for AuditedTab<'_> {

@@ -1,4 +1,4 @@
-//! Judging a page: its accessibility, its styles, its speed.
+//! Audits of a page: accessibility, styles and performance.
 
 mod accessibility;
 mod lighthouse;

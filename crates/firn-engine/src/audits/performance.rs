@@ -18,10 +18,10 @@ use crate::{capture, navigation};
 struct Driver;
 const PAGE: &str = "http://trace-engine.firn.localhost/driver/index.html";
 const PIECE: u64 = 1 << 20;
-/// The longest string that V8 can make is a little longer.
+/// Just under V8's maximum string length.
 const LARGEST_TRACE: u64 = 500_000_000;
 
-/// Without an insight, the summary.
+/// What to ask the trace engine. Without an insight, it gives the summary.
 #[derive(Default, Serialize)]
 pub struct Question {
     pub insight: Option<String>,

@@ -15,7 +15,7 @@ use crate::page::{ElementSummary, Tab};
 use crate::{locators, probe};
 
 const OBJECT_GROUP: &str = "firn-styles";
-/// How the names of inherited properties begin.
+/// Name prefixes of inherited CSS properties.
 const INHERITED: &[&str] = &[
     "--",
     "accent-color",
@@ -50,14 +50,14 @@ const INHERITED: &[&str] = &[
     "writing-mode",
 ];
 
-/// By id: the sheet's URL, and the line of it at which the sheet starts.
+/// By style sheet id: its URL, and the line of that file at which the sheet starts.
 type Sheets = HashMap<String, (String, u64)>;
 
 fn text(value: &str) -> String {
     shorten(&redact::text(value), 300).into_owned()
 }
 
-/// The last first, as it is the strongest.
+/// A style's declarations in reverse order, since the last one wins.
 fn declarations(style: &Style) -> Vec<Declaration> {
     // After the declarations as written come all their longhands, which have no range.
     let is_written = style.css_properties.iter().any(|property| property.range.is_some());
@@ -130,7 +130,7 @@ fn rules_of(styles: &Matched, inherited: usize, sheets: &Sheets) -> Vec<StyleRul
     rules.chain([plain("other attributes", &styles.attributes_style)]).chain(own).collect()
 }
 
-/// Marks the declarations all of whose properties are in `taken` when their turn comes.
+/// Marks as overridden each declaration whose properties are all in `taken`, set by stronger declarations.
 fn cascade(rules: &mut [StyleRule], taken: &mut HashSet<String>) {
     let plain: Vec<_> = (0..rules.len()).collect();
     // Among important declarations the browser's come first, then the style attribute, then the layers in reverse.
@@ -156,7 +156,7 @@ fn cascade(rules: &mut [StyleRule], taken: &mut HashSet<String>) {
     }
 }
 
-/// Turns the agents off again, which would otherwise report every change of the page.
+/// Disables the `CSS` domain and resets `DOM` when dropped, or they would report every change of the page.
 struct Inspecting<'a>(&'a Session);
 
 impl Drop for Inspecting<'_> {

@@ -34,14 +34,14 @@ pub struct TraceOptions {
 pub(crate) struct ActionTrace {
     pub(super) options: TraceOptions,
     pub(super) started: f64,
-    /// `None` once it has ended.
+    /// `None` once the trace has ended.
     file: RefCell<Option<TraceFile>>,
     tabs: RefCell<Vec<Rc<TracedTab>>>,
     calls: Cell<u32>,
     actions: Cell<usize>,
     /// The call that stands for the open chunk.
     chunk: RefCell<Option<String>>,
-    /// Messages and requests that came faster than they could be taken.
+    /// How many messages and requests were dropped from the logs before they could be copied.
     pub(super) lost: Cell<u64>,
 }
 
@@ -89,7 +89,7 @@ impl ActionTrace {
         }
     }
 
-    /// Takes in new tabs, and what all of them have logged and loaded since the last time.
+    /// Starts tracing new tabs, and copies every tab's messages and requests since the last call.
     async fn catch_up(self: &Rc<Self>, set: &TabSet, is_last: bool) {
         for tab in set.all() {
             if !self.tabs.borrow().iter().any(|traced| Rc::ptr_eq(&traced.tab, &tab)) {
@@ -141,7 +141,7 @@ impl ActionTrace {
                 "viewport": copy.viewport, "timestamp": now_ms(), "wallTime": now_ms(), "collectionTime": 0,
                 "resourceOverrides": sheets.collect::<Vec<_>>(),
             });
-            // The tree may be deeper than a JSON value here can be, so it goes in as the text that it is.
+            // The tree may be nested deeper than serde_json allows, so it is spliced in as raw text.
             let (html, members) = (redact::text(&copy.html_json), &about.to_string()[1..]);
             file.event(format_args!(r#"{{"type":"frame-snapshot","snapshot":{{"html":{html},{members}}}"#));
         });
@@ -170,7 +170,7 @@ impl TraceStep {
         let Self { trace, call, .. } = &self;
         let mut event = json!({"type": "after", "callId": call, "endTime": now_ms(), "afterSnapshot": format!("after@{call}")});
         match outcome {
-            // What a command reads may have been revealed on purpose, but not for the trace.
+            // A reading command's reply may hold credentials revealed on purpose, so the trace omits it.
             Ok(_) if self.is_reading => {}
             Ok(reply) => event["result"] = json!({"reply": redact::log(&shorten(&reply, 2000))}),
             Err(error) => event["error"] = json!({"name": error.code, "message": error.to_string()}),
@@ -223,7 +223,7 @@ pub fn start_chunk(tabs: &TabSet, title: &str) -> Result<()> {
     Ok(())
 }
 
-/// Returns how many commands it holds, and its size.
+/// Writes the trace. Returns its number of commands and its size in bytes.
 pub async fn stop_trace(tabs: &TabSet, path: &Path, overwrite: bool) -> Result<(usize, u64)> {
     let trace = running_trace(tabs)?;
     let mut out = Staged::private(path, overwrite)?;

@@ -27,7 +27,7 @@ pub use profile::{ProfileOptions, last_profile};
 
 #[derive(Default)]
 struct Recordings {
-    /// The stream that the video goes to. A session films only once at a time, and a trace may use the tab's own.
+    /// The video's session and stream. A session records only one at a time, and a trace may use the tab's own.
     video: RefCell<Option<(SideSession, String)>>,
     profile: RefCell<Option<SideSession>>,
 }

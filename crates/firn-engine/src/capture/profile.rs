@@ -34,7 +34,7 @@ const CATEGORIES: &[&str] = &[
     "v8",
     "v8.execute",
 ];
-/// These slow the page down, or hold all of its scripts.
+/// Trace categories that slow the page down, or include the source of all its scripts.
 const DETAILED_CATEGORIES: &[&str] = &[
     "disabled-by-default-blink.debug",
     "disabled-by-default-devtools.target-rundown",
@@ -43,9 +43,9 @@ const DETAILED_CATEGORIES: &[&str] = &[
     "disabled-by-default-devtools.v8-source-rundown-sources",
 ];
 const BUFFER_KB: u32 = 400_000;
-/// For a page whose requests never end.
+/// The longest wait for network idle, for a page whose requests never end.
 const IDLE_WAIT: Duration = Duration::from_secs(10);
-/// How long a loaded page is watched for the shifts that its timers cause.
+/// How long a loaded page is watched for the layout shifts that its timers cause.
 const AFTERMATH: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
@@ -130,13 +130,13 @@ async fn load_afresh(tab: &Tab, progress: &Progress) -> Result<()> {
     Ok(())
 }
 
-/// Compresses it if `path` ends in `.gz`.
+/// Writes the performance trace, compressed if `path` ends in `.gz`.
 pub async fn stop_profile(tab: &Tab, path: &Path, overwrite: bool, progress: &Progress) -> Result<()> {
     if recordings(tab).profile.borrow().is_none() {
         return Err(not_recording("performance trace of this tab", "perf"));
     }
     let mut file = Staged::private(path, overwrite)?;
-    // An interaction or a shift enters the trace only once a frame has been shown, which a capture forces.
+    // An interaction or layout shift enters the trace only once a frame is shown, which a screenshot forces.
     _ = tokio::time::timeout(
         AFTERMATH,
         tab.session.call(cdp::page::screenshot(Some(("jpeg", 0)), None, false)),

@@ -9,7 +9,7 @@ use std::path::Path;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-/// Beyond this, pictures, snapshots and bodies are left out.
+/// Beyond this trace size, pictures, snapshots and bodies are left out.
 pub(super) const MOST_BYTES: usize = 500_000_000;
 
 pub(super) struct TraceFile {

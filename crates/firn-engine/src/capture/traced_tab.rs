@@ -1,4 +1,4 @@
-//! One tab's part in a trace of actions: its film, its console and its requests.
+//! One tab's part in a trace of actions: its screencast, its console and its requests.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -22,7 +22,7 @@ pub(super) struct TracedTab {
     pub tab: Rc<Tab>,
     /// The numbers of the last message and the last request that have been seen.
     seen: Cell<(u64, u64)>,
-    /// Requests that had not ended then.
+    /// The numbers of the requests that were still open at the last copy.
     open: RefCell<Vec<u64>>,
     film: Option<Subscription>,
 }
@@ -129,7 +129,7 @@ impl TracedTab {
         for request in &requests {
             let asked = tokio::time::Instant::now();
             self.copy_request(trace, request, answers && trace.has_room()).await;
-            // A page that hangs would take as long over every other body.
+            // After one body times out, skip the rest: a page that hangs would take as long over each.
             answers &= asked.elapsed() < crate::logs::BODY_PATIENCE;
         }
     }

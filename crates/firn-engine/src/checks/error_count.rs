@@ -17,7 +17,7 @@ use crate::{actions, content, locators, logs};
 
 const NAMED_ERRORS: usize = 10;
 
-/// How many there are, and the first few.
+/// The number of console errors in the tabs, and the first few as text.
 pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (usize, Vec<String>) {
     let (mut errors, mut said) = (0, Vec::new());
     for tab in tabs {
@@ -41,7 +41,7 @@ pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (u
                     is_its && message.time_ms >= one.loaded_ms.get()
                 })
         };
-        // Those that were dropped to make room were errors all the same.
+        // Errors that were dropped from the full log still count.
         errors += if extension.is_none() { records.dropped_problems() as usize } else { 0 };
         for message in records.messages.iter().filter(counts) {
             errors += message.count as usize;
@@ -58,7 +58,7 @@ pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (u
     (errors, said)
 }
 
-/// Fails if the tabs and workers have had more than `most` errors. With an extension, only its own since its load count.
+/// Fails if the tabs and workers have had more than `most` errors. For an extension, counts its own since its load.
 pub async fn expect_errors(
     tabs: &TabSet,
     most: usize,
@@ -68,7 +68,7 @@ pub async fn expect_errors(
     let mut sources = [tabs.ever(), tabs.workers()].concat();
     if let Some(extension) = extension {
         extension.await_first_deeds().await;
-        // What it opened at its start, such as an offscreen document, is with whoever loaded it.
+        // Pages that the extension opened at start, such as an offscreen document, belong to the set that loaded it.
         sources.extend(
             extension
                 .owner()
@@ -84,7 +84,7 @@ pub async fn expect_errors(
             .await?
             .into_iter()
             .for_each(|request| tabs.notify(Notice::StillOpen { request }));
-        // What the page has queued is reported before this is answered.
+        // A round trip to the page, so that the errors it has queued are reported first.
         content::info(&tab, progress).await?;
     }
     let (errors, said) = errors_of(sources, extension);

@@ -19,22 +19,22 @@ use crate::{capture, conditions, debugger, extensions, input, storage, write_gua
 const WIPE_LIMIT: Duration = Duration::from_secs(1);
 
 struct Spare {
-    /// For a tab that has a context of its own, what that context's origins hold.
+    /// For a tab with its own browser context, the storage that the context starts with.
     seed: Option<Rc<Stored>>,
-    /// It ends as a tab, or as none if that could not be wiped.
+    /// The running wipe. It yields the tab, or `None` if the tab could not be wiped.
     wiping: JoinHandle<Option<Rc<Tab>>>,
 }
 
-/// The spare tabs of a run. `None` before it begins and once it is over.
+/// The spare tabs of a run. `None` before the run begins and once it is over.
 #[derive(Default)]
 struct Spares(RefCell<Option<Vec<Spare>>>);
 
-/// For the run's own set, when the run begins.
+/// Turns on tab reuse. Called with the run's own tab set when the run begins.
 pub fn keep_spares(tabs: &TabSet) {
     tabs.shared.get::<Spares>().0.replace(Some(Vec::new()));
 }
 
-/// For a check that has a context of its own.
+/// The starting state of a check that has its own browser context.
 #[derive(Default)]
 struct CleanState {
     /// What the context's origins held at the start.
@@ -77,7 +77,7 @@ async fn discard(tab: &Tab, has_context: bool) {
     }
 }
 
-/// A test that may write outside shares no tab, since a page's last requests can outlive it.
+/// The spare tabs, if the set may use them. Not without the write guard: a page's last requests can outlive it.
 fn spares<'a>(tabs: &'a TabSet, browser: &Browser) -> Option<&'a Spares> {
     let conditions = conditions::conditions(tabs);
     let is_plain = conditions.writes.is_on
@@ -111,7 +111,7 @@ pub async fn start_from(
     Ok(())
 }
 
-/// Leaves its tab to the run's later tests, if all that the tab holds can be wiped.
+/// Keeps the set's only tab for the run's later tests, if all that the tab holds can be wiped.
 pub fn pass_on_tab(tabs: &TabSet) {
     let ([tab], [origin]) = (&tabs.ever()[..], &Vec::from_iter(storage::visited(tabs).take())[..]) else {
         return;
@@ -143,7 +143,7 @@ pub fn pass_on_tab(tabs: &TabSet) {
     spares.push(Spare { seed, wiping });
 }
 
-/// For the run's own set, when the run ends.
+/// Closes the spare tabs. Called with the run's own tab set when the run ends.
 pub async fn close_spares(tabs: &TabSet) {
     for spare in tabs.shared.get::<Spares>().0.take().into_iter().flatten() {
         if let Ok(Some(tab)) = spare.wiping.await {
@@ -152,8 +152,8 @@ pub async fn close_spares(tabs: &TabSet) {
     }
 }
 
-/// An empty page that the page itself goes to keeps its origin, and so reaches what it stored even as it left.
-/// With a seed, the origin's storage is put back to that.
+/// Has the page navigate itself to `about:blank`, which keeps its origin and so can clear even what it stored on
+/// unload. With a seed, the origin's storage is then restored to the seed.
 async fn wipe(tab: &Rc<Tab>, origin: &str, seed: Option<&Stored>) -> Result<bool> {
     let progress = Progress::new(None, WIPE_LIMIT);
     let (page, commits) = (tab.main_document(&progress).await?, tab.page_number());
@@ -169,7 +169,7 @@ async fn wipe(tab: &Rc<Tab>, origin: &str, seed: Option<&Stored>) -> Result<bool
         tab.inspector(&empty, "importOrigin", json!([data]), &progress).await
     };
     let forgetting = tab.call(&tab.session, cdp::page::reset_history(), &progress);
-    // The next page would have the pointer over whatever lies where it was left.
+    // Otherwise the next page would start with the pointer hovering over something.
     let leaving = input::send_move(tab, Point { x: -1.0, y: -1.0 }, &progress);
     let (wiped, ..) = tokio::try_join!(wiping, forgetting, leaving, restoring)?;
     Ok(wiped == origin && tab.state().url == "about:blank" && tab.page_number() == commits + 1)

@@ -48,7 +48,7 @@ pub fn traffic(tabs: &TabSet) -> Traffic {
     let guard = conditions::conditions(tabs).writes.clone();
     for tab in tabs.ever().into_iter().chain(tabs.workers()) {
         let records = logs::records(&tab);
-        // An extension's worker has the guard of whoever loaded it.
+        // An extension's worker has the write guard of the set that loaded it.
         let writes = Vec::from_iter(
             write_guard::guard_slot(&tab).borrow().iter().flat_map(|guard| guard.take_stopped()),
         );

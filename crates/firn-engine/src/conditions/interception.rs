@@ -1,4 +1,4 @@
-//! Answers each paused request and each challenge, as the conditions say.
+//! Answers each paused request and each HTTP authentication challenge, as the conditions say.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -25,7 +25,7 @@ fn header<'a>(request: &'a RequestInfo, name: &str) -> Option<&'a str> {
         .map(|(_, value)| value.as_str())
 }
 
-/// A mock stands in for a server that allows the page, unless its own headers say otherwise.
+/// Answers with the mock, adding CORS headers that allow the page unless the mock sets its own.
 fn fulfil(mock: &Mock, RequestPaused { request_id, request, .. }: &RequestPaused) -> Command {
     let allowances = [
         ("Access-Control-Allow-Origin", header(request, "origin")),

@@ -34,26 +34,26 @@ use crate::write_guard::WriteGuard;
 #[derive(Clone, Default)]
 pub struct Conditions {
     pub emulation: Emulation,
-    /// Of those that fit a request, the last is used.
+    /// The last route that matches a request is used.
     pub routes: Vec<Rc<Route>>,
     pub last_route: u32,
-    /// Each for one origin, or for all.
+    /// Extra headers, each for one origin or, with `None`, for all.
     pub headers: Vec<(Option<String>, Header)>,
-    /// By origin.
+    /// HTTP authentication credentials, by origin.
     pub logins: BTreeMap<String, Credentials>,
     pub permissions: Vec<Permission>,
     pub proxy: Option<Proxy>,
-    /// The host rules that its owner gave, without the profile's.
+    /// The host rules that the set's owner gave, without the profile's.
     pub destinations: Destinations,
     pub writes: Rc<WriteGuard>,
     /// Whether every response must come from a server, and none from the HTTP cache.
     pub skips_cache: bool,
-    /// The same for service workers, of which the profile may hold an old one.
+    /// Whether requests bypass service workers, of which the profile may hold an old one.
     pub skips_service_workers: bool,
 }
 
 impl Conditions {
-    /// Takes a report of `page/socket-routes.js`.
+    /// Counts a hit on a WebSocket route, from a report of `page/socket-routes.js`.
     pub(crate) fn count_socket(&self, report: &str) {
         let report: serde_json::Value = serde_json::from_str(report).unwrap_or_default();
         let used = self.routes.iter().find(|route| {
@@ -62,7 +62,7 @@ impl Conditions {
         used.inspect(|route| route.hits.set(route.hits.get() + 1));
     }
 
-    /// A reminder of whatever makes pages differ from what others get.
+    /// A one-line reminder of the emulation, routes and extra headers in effect.
     pub fn summary(&self) -> Option<String> {
         let counted = [
             (self.routes.iter().filter(|route| !route.is_spent()).count(), "route"),
@@ -134,7 +134,7 @@ pub async fn change_conditions<T>(
     Ok(outcome)
 }
 
-/// Takes a browser that was just started for these tabs.
+/// Records the host rules and proxy of a browser just started for these tabs, and sends it their permissions.
 pub async fn take_over(tabs: &TabSet, browser: &Browser, destinations: Destinations) -> Result<()> {
     cell(tabs).borrow_mut().destinations = destinations;
     cell(tabs).borrow_mut().proxy.clone_from(&browser.proxy);
@@ -145,7 +145,7 @@ pub async fn take_over(tabs: &TabSet, browser: &Browser, destinations: Destinati
     Ok(())
 }
 
-/// Returns once it holds for the pages that are open too.
+/// Sets the write guard. Returns once it also applies to the pages that are already open.
 pub async fn guard_writes(tabs: &TabSet, guard: Rc<WriteGuard>, browser: Option<&Browser>) -> Result<()> {
     change_conditions(tabs, |conditions| Ok(std::mem::replace(&mut conditions.writes, guard))).await?;
     match browser {
@@ -159,7 +159,7 @@ pub async fn watch_writes_in(tabs: &TabSet, browser: &Browser) -> Result<()> {
         return Ok(());
     }
     browser.call(cdp::fetch::pause_possible_writes()).await?;
-    // It reaches only the loaders that are made from now on, and a change of interception makes a page's anew.
+    // Interception applies only to URL loaders made from now on, so make each open page recreate its loaders.
     let tabs = browser.tabs();
     futures_util::future::join_all(tabs.iter().map(|tab| renew_loaders(tab))).await;
     write_guard::writes(browser).is_on.set(true);

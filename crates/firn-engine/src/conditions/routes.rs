@@ -63,7 +63,7 @@ impl Mock {
         Self { status, headers: vec![Header { name: "Content-Type".into(), value: media_type.into() }], body }
     }
 
-    /// Gives it a type unless it has one: that of `file_name`, or else the one that the body looks like.
+    /// Adds a missing `Content-Type`, guessed from `file_name` or else from the body.
     pub fn typed(mut self, file_name: &str) -> Self {
         let by_name = firn_core::text::content_type(file_name);
         let media_type = match () {
@@ -97,7 +97,7 @@ pub enum RouteAction {
     Serve(Rc<dyn Fn(&str) -> Mock>),
     BlockSocket,
     PassSocket,
-    /// Plays the server: sends each greeting, and answers each message that holds a reply's first text with its second.
+    /// Mocks a WebSocket server: sends each greeting, and answers a message containing `reply.0` with `reply.1`.
     MockSocket {
         greetings: Vec<String>,
         replies: Vec<(String, String)>,
@@ -145,7 +145,7 @@ impl Route {
     }
 
     pub(super) fn fits(&self, url: &str, method: &str, resource_type: &str) -> bool {
-        // Interception calls both of these XHR.
+        // The `Fetch` domain reports both fetch and XHR requests as XHR.
         let family = |kind: &str| kind.to_ascii_lowercase().replace("fetch", "xhr");
         !self.is_for_sockets()
             && !self.is_spent()
@@ -154,7 +154,7 @@ impl Route {
             && self.pattern.regex.is_match(url)
     }
 
-    /// As `page/socket-routes.js` takes it.
+    /// The route in the form that `page/socket-routes.js` takes. `None` unless it is for WebSockets.
     pub(super) fn socket_rule(&self) -> Option<Value> {
         let (greetings, replies) = match &self.treatment {
             RouteAction::BlockSocket | RouteAction::PassSocket => (&[][..], &[][..]),

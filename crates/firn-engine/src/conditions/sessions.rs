@@ -22,11 +22,11 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct TabConditions {
-    /// What `resize` chose, which goes before an emulated viewport.
+    /// The size set by `resize`, which overrides an emulated viewport.
     pub size: Cell<Option<(u32, u32)>>,
-    /// Whether a navigation's response is intercepted, to learn of a failure before it costs the page.
+    /// Whether a navigation's response is intercepted, to catch a failure before the error page replaces the page.
     pub watching: Cell<bool>,
-    /// The challenges that were last answered.
+    /// The latest HTTP authentication challenges that were answered.
     pub challenges: RefCell<VecDeque<String>>,
 }
 
@@ -34,13 +34,13 @@ pub(crate) fn of_tab(tab: &Tab) -> &TabConditions {
     tab.slots.get()
 }
 
-/// What one session has been told.
+/// The conditions that have been sent to one session.
 #[derive(Default)]
 pub(super) struct AppliedConditions {
-    /// The calls that describe its state, always the same ones in the same order. `None` while it has the browser's defaults.
+    /// The calls last sent, always the same methods in the same order. `None` while it has the browser's defaults.
     calls: RefCell<Option<Vec<Command>>>,
     pub socket_rules: RefCell<Vec<Value>>,
-    /// The reply that names the script which brings those rules to each new document.
+    /// The id of the init script that brings `socket_rules` to each new document.
     socket_script: RefCell<Option<Pending<InitScript>>>,
 }
 
@@ -104,12 +104,12 @@ impl Conditions {
     }
 }
 
-/// Returns the replies that are worth waiting for.
+/// Sends the changed conditions to each of the tab's sessions. Returns the replies worth waiting for.
 pub(crate) fn impose_conditions(tab: &Tab) -> Vec<Pending> {
     let (owner, plain) = (tab.owner(), RefCell::default());
     let conditions: std::cell::Ref<Conditions> = owner.as_deref().map_or(&plain, cell).borrow();
     owner.iter().for_each(|_| _ = write_guard::guard_slot(tab).replace(Some(conditions.writes.clone())));
-    // Where a person can see the window, its size is theirs.
+    // A headful window keeps the size that the person gave it, unless a size was asked for.
     let size = of_tab(tab)
         .size
         .get()
@@ -132,7 +132,7 @@ pub(crate) fn impose_conditions(tab: &Tab) -> Vec<Pending> {
     replies
 }
 
-/// The browser ignores a call that says what the last one said, so each setting is taken back first.
+/// Resends all conditions. The browser ignores a call that repeats the last one, so each is reset first.
 pub(crate) fn impose_afresh(tab: &Tab) {
     for part in tab.parts.borrow().iter() {
         default_calls(part).into_iter().for_each(|command| part.session.send(command));

@@ -18,10 +18,10 @@ const LARGEST_SOURCE: u64 = 100_000_000;
 pub struct Breakpoint {
     pub id: String,
     pub wanted: BreakpointRequest,
-    /// The line that it was last bound to, which is the next with code on it.
+    /// The line that the breakpoint was last bound to: the first with code, from the requested one on.
     pub(super) bound_line: Cell<Option<u32>>,
     pub(super) hits: Cell<u32>,
-    /// Why the browser did not take it.
+    /// Why the browser refused the breakpoint.
     pub(super) refusal: RefCell<Option<String>>,
     pub(super) url_pattern: String,
 }
@@ -33,7 +33,7 @@ impl Breakpoint {
         BreakpointListing { id: self.id.clone(), wanted: self.wanted.clone(), bound_line, hits, refusal }
     }
     pub(super) fn is_for(&self, tab: &Tab) -> bool {
-        // A page's URL is not known until after its scripts must have their breakpoints, so pages are told apart at a hit.
+        // A page needs its breakpoints before its URL is known, so the target page is checked only at a hit.
         self.wanted.target.as_deref().is_none_or(|target| {
             answers_to(tab, target) || (!tab.is_worker() && target != WORKER && !target.starts_with('w'))
         })
@@ -41,7 +41,7 @@ impl Breakpoint {
 }
 
 impl Debugger {
-    /// For the URLs of the scripts that are this very file.
+    /// A regex for the URLs of the scripts that are the file `source`.
     fn url_pattern(&self, source: &str) -> String {
         let escape = |text: &str| regex_lite::escape(text).replace("\\-", "-");
         let path = url::Url::parse("http://a/").and_then(|base| base.join(source.trim_start_matches('/')));
@@ -55,7 +55,7 @@ impl Debugger {
         format!(r"^{start}{path}([?#].*)?$")
     }
 
-    /// An extension's files are at hand, so a mistyped name or line need not wait for ever.
+    /// Checks the source and line against the extension's files, so that a typo fails instead of never binding.
     fn require_source(
         &self,
         folder: &Path,
@@ -104,7 +104,7 @@ impl DebugScope {
         self.debugger.breakpoints.borrow().clone()
     }
 
-    /// As the debugger knows it: an extension's own file by its path there.
+    /// The debugger's name for a source. An extension's file is named by its path within the extension.
     pub fn source_name(&self, given: &str) -> String {
         let (debugger, given) = (&self.debugger, given.replace('\\', "/"));
         let inside =
@@ -116,7 +116,7 @@ impl DebugScope {
             .to_owned()
     }
 
-    /// One on the same line is replaced, and passes its id on.
+    /// Sets a breakpoint. An existing one on the same line is replaced, and its id is kept.
     pub async fn set_breakpoint(&self, wanted: BreakpointRequest) -> Result<Rc<Breakpoint>> {
         let (debugger, wanted) =
             (&self.debugger, BreakpointRequest { source: self.source_name(&wanted.source), ..wanted });
@@ -148,7 +148,7 @@ impl DebugScope {
         ))
     }
 
-    /// Returns how many went.
+    /// Returns how many were removed.
     pub async fn remove_breakpoints(&self, is_meant: impl Fn(&Breakpoint) -> bool) -> usize {
         let removed = self.debugger.breakpoints.borrow_mut().extract_if(.., |one| is_meant(one)).count();
         self.switch(self.debugger.is_on.get()).await;

@@ -1,4 +1,4 @@
-//! What a debugger's subject did, in order, to be read from a cursor.
+//! The events of the debugged pages or extension, in order, to be read from a cursor.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -35,7 +35,7 @@ impl EventLog {
         self.last.get()
     }
 
-    /// Those after the cursor, and how many of them are no longer kept.
+    /// The events after the cursor, and how many of them are no longer kept.
     pub fn after(&self, cursor: u64) -> (Vec<DebugEvent>, u64) {
         let kept: Vec<_> =
             self.entries.borrow().iter().filter(|entry| entry.cursor > cursor).cloned().collect();
@@ -44,16 +44,16 @@ impl EventLog {
     }
 }
 
-/// `url` is that of the script that it is about.
+/// Adds an event to the log of each debugger that covers `url`, the script that the event is about.
 pub(crate) fn event_log(tab: &Tab, kind: &'static str, url: &str, text: &str) {
-    // An extension's story begins with its load, and a page's when it is first debugged.
+    // An extension's events are logged from its load on, and a page's only while it is debugged.
     let is_told = |debugger: &&std::rc::Rc<Debugger>| {
         debugger.covers(url) && (debugger.is_on.get() || debugger.folder.is_some())
     };
     debuggers(tab).iter().filter(is_told).for_each(|debugger| debugger.event_log.add(kind, tab, text));
 }
 
-/// For the message that has just been recorded.
+/// Copies the tab's latest console message to the debuggers' event logs.
 pub(crate) fn journal_last_message(tab: &Tab) {
     let records = logs::records(tab);
     let Some(message) = records.messages.get(records.messages.total) else { return };

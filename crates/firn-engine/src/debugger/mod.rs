@@ -1,6 +1,6 @@
 //! A debugger for one extension, or for an agent's ordinary pages.
 //!
-//! Its breakpoints are logical: they name a source and a line, and each session that comes is given them before it runs.
+//! Its breakpoints are logical: they name a source and a line, and each new session is given them before it runs.
 
 mod breakpoints;
 mod event_log;
@@ -36,12 +36,12 @@ pub const WORKER: &str = "service-worker";
 
 #[derive(Default)]
 pub struct Debugger {
-    /// The extension's, or empty for pages.
+    /// The extension's origin, or empty for ordinary pages.
     origin: String,
     folder: Option<PathBuf>,
     /// The extension's browser.
     browser: Weak<Browser>,
-    /// Until it is, no session has its debugger on, and `debugger` statements stop nothing.
+    /// While off, no session has its debugger enabled, and `debugger` statements stop nothing.
     is_on: Cell<bool>,
     breakpoints: RefCell<Vec<Rc<Breakpoint>>>,
     last_number: Cell<u32>,
@@ -53,7 +53,7 @@ impl Debugger {
         Self { origin, browser: Rc::downgrade(browser), folder: Some(folder), ..Self::default() }
     }
 
-    /// Whether the script, page or worker at this URL is its subject's.
+    /// Whether this debugger is responsible for the script, page or worker at the URL.
     fn covers(&self, url: &str) -> bool {
         if self.origin.is_empty() {
             !url.starts_with(EXTENSION_SCHEME)
@@ -63,7 +63,7 @@ impl Debugger {
     }
 }
 
-/// An extension's own files go by their paths.
+/// A script's URL for display. An extension's file is shown by its path within the extension.
 pub(crate) fn short_name(url: &str) -> String {
     let inside = url.strip_prefix(EXTENSION_SCHEME).and_then(|rest| rest.split_once('/'));
     let name = firn_core::redact::text(inside.map_or(url, |(_, path)| path));
@@ -99,7 +99,7 @@ pub(crate) fn tabs_with_extensions(browser: &Browser) -> Vec<Rc<Tab>> {
     browser.tabs().into_iter().filter(is_seen).collect()
 }
 
-/// By an extension's origin, the context of its content scripts in a tab's top frame.
+/// By extension origin, the execution context of its content scripts in a tab's top frame.
 #[derive(Default)]
 struct Worlds(RefCell<HashMap<String, String>>);
 
@@ -161,7 +161,7 @@ impl DebugScope {
         self.debugger.is_on.get()
     }
 
-    /// The worker first. A content script may be in any web page.
+    /// The worker, then the tabs that can be debugged. A content script may be in any web page.
     pub fn targets(&self) -> Vec<Rc<Tab>> {
         let all = self
             .debugger
@@ -204,7 +204,7 @@ pub fn answers_to(tab: &Tab, name: &str) -> bool {
     }
 }
 
-/// Those whose code may run in it, whether or not they are on.
+/// The debuggers whose code may run in the tab, whether or not they are on.
 pub(crate) fn debuggers(tab: &Tab) -> Vec<Rc<Debugger>> {
     let Some(owner) = tab.owner() else { return Vec::new() };
     let of_extensions = for_extensions(&owner).into_iter();
@@ -214,7 +214,7 @@ pub(crate) fn debuggers(tab: &Tab) -> Vec<Rc<Debugger>> {
         .collect()
 }
 
-/// The file of an unpacked extension at this URL. An escaped `..` leads nowhere.
+/// The file of an unpacked extension at this URL. A percent-encoded `..` is ignored.
 pub(crate) fn file_in(folder: &Path, url: &Url) -> PathBuf {
     let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
     path.split('/').filter(|part| *part != "..").fold(folder.to_owned(), |folder, part| folder.join(part))

@@ -1,4 +1,4 @@
-//! Stopping, stepping and going on.
+//! Pausing, stepping and resuming.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -21,18 +21,17 @@ const KEPT_FRAMES: usize = 20;
 const NEXT_STOP: Duration = Duration::from_millis(200);
 const STEP_LIMIT: Duration = Duration::from_secs(1);
 
-/// A target that is paused.
 pub struct PausedTarget {
     pause: Pause,
     /// The protocol's frames, in the order of the stack.
     pub(super) frames: Vec<cdp::debugger::Frame>,
     pub(super) session: Session,
-    /// Whether a reply has mentioned it.
+    /// Whether a reply has mentioned the pause.
     pub(super) told: Cell<bool>,
 }
 
 impl PausedTarget {
-    /// For a reply, after which it is no longer news.
+    /// The pause for a reply. Marks it as reported.
     pub fn report(&self) -> Pause {
         self.told.set(true);
         self.pause.clone()
@@ -113,7 +112,7 @@ pub(crate) fn on_paused(tab: &Tab, session: &Session, event: Paused) {
     });
 }
 
-/// `None` for a stop that is only firn's own business, or that is in nobody's code who is being debugged.
+/// `None` for a pause that firn caused for its own purposes, or that is in code that is not being debugged.
 async fn judge_stop(tab: &Tab, part: &TargetSession, event: Paused) -> Option<PausedTarget> {
     let attachment = attachment_of(&part);
     if event.reason == "instrumentation" {
@@ -191,7 +190,7 @@ pub async fn step(tab: &Tab, stepping: Stepping) -> Result<Option<Rc<PausedTarge
     Ok(next_stop(tab, limit).await)
 }
 
-/// `None` if it runs no code now, and so stops at the next that it does.
+/// Pauses the target. `None` if it runs no code now, in which case it pauses when it next does.
 pub async fn interrupt(tab: &Tab) -> Option<Rc<PausedTarget>> {
     if !tab.is_paused() {
         tab.part(&tab.session).inspect(|part| attachment_of(&part).expects_stop.set(true));
@@ -200,7 +199,7 @@ pub async fn interrupt(tab: &Tab) -> Option<Rc<PausedTarget>> {
     next_stop(tab, STEP_LIMIT).await
 }
 
-/// Lets it run past every breakpoint, for code that is about to be replaced. A paused page or worker cannot end.
+/// Resumes the target without its breakpoints, before its code is replaced. A paused page or worker cannot end.
 pub(crate) fn run_free(tab: &Tab) {
     if let Some(part) = pause(tab).and_then(|pause| tab.part(&pause.session)) {
         attachment_of(&part).start_over(&part.session);

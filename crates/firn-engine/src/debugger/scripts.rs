@@ -1,4 +1,4 @@
-//! The scripts that a session has parsed, and the way between their lines and their sources'.
+//! The scripts that a session has parsed, and the mapping between their lines and their sources' lines.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use super::source_maps::{SourceMap, load_map};
 use super::{DebugScope, short_name};
 use crate::page::Tab;
 
-/// A page is held before its script runs for no longer than this.
+/// The longest wait for a source map, during which the page may be held before its script runs.
 const MAP_LIMIT: Duration = Duration::from_secs(5);
 
 pub(super) struct Script {

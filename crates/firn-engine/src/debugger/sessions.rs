@@ -29,9 +29,9 @@ pub(crate) struct Attachment {
     pub(super) expects_stop: Cell<bool>,
     scripts: RefCell<HashMap<String, Rc<Script>>>,
     given: RefCell<Vec<Rc<Breakpoint>>>,
-    /// By the protocol's id. One breakpoint may have several.
+    /// The breakpoints set in the session, by the protocol's id. One breakpoint may have several ids.
     placed: RefCell<HashMap<String, Rc<Breakpoint>>>,
-    /// Ends with the turn that was last asked for.
+    /// Completes when the latest `turn` has been released.
     last_turn: RefCell<Option<oneshot::Receiver<()>>>,
 }
 
@@ -45,7 +45,7 @@ impl Attachment {
         let turn = self.is_on.get().then(|| self.turn())?;
         Some(Box::pin(async { _ = tokio::time::timeout(PATIENCE, turn).await }))
     }
-    /// Work on the session's answers is done in the order of these calls, so that a pause finds its breakpoints known.
+    /// Queues work on the session's replies in call order, so that a pause is handled after its breakpoints are known.
     pub(super) fn turn(&self) -> impl Future<Output = oneshot::Sender<()>> + use<> {
         let (held, ended) = oneshot::channel();
         let former = self.last_turn.replace(Some(ended));
@@ -69,7 +69,7 @@ impl Attachment {
         self.placed.borrow().get(id).cloned()
     }
 
-    /// `None` while the debugger is off.
+    /// The parsed scripts. `None` while the debugger is off.
     pub fn parsed(&self) -> Option<Vec<ScriptParsed>> {
         self.is_on.get().then(|| self.scripts().iter().map(|script| script.about.clone()).collect())
     }
@@ -80,12 +80,12 @@ impl Attachment {
         }
     }
 
-    /// When their documents have gone.
+    /// Called when the scripts' documents have gone.
     pub fn forget_scripts(&self) {
         self.scripts.take();
     }
 
-    /// A worker that is woken has lost its breakpoints.
+    /// Disables the debugger and forgets its state, as when a restarted worker has lost its breakpoints.
     pub fn start_over(&self, session: &Session) {
         if self.is_on.replace(false) {
             session.send(cdp::debugger::disable());
@@ -118,7 +118,7 @@ fn arm(tab: &Tab, part: &Rc<TargetSession>, wanted: &[Rc<Breakpoint>]) {
     let (session, attachment) = (&part.session, attachment_of(&part));
     let listing = (!attachment.is_on.replace(true)).then(|| {
         let listing = session.call(cdp::debugger::enable());
-        // Our own scripts have no name.
+        // firn's own scripts are anonymous, so stepping skips them.
         session.send(cdp::debugger::skip_anonymous_scripts());
         session.send(cdp::debugger::pause_before_mapped_scripts());
         listing
@@ -168,7 +168,7 @@ pub(crate) async fn await_arming(tab: &Tab) {
     }
 }
 
-/// For a script with a source map that is about to run.
+/// Sets the breakpoints in a script that has a source map and is about to run.
 pub(crate) async fn place_all_by_map(tab: &Tab, part: &TargetSession, script: &Script) {
     let given = attachment_of(&part).given.borrow().clone();
     for breakpoint in &given {
@@ -224,7 +224,7 @@ async fn note_placing(
         breakpoint.refusal.replace(Some(message.clone()));
     }
     let (reply, attachment) = (reply.ok()?, attachment_of(&part));
-    // It may have been removed while the browser was setting it.
+    // The breakpoint may have been removed while the browser was setting it.
     if !attachment.given.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint)) {
         part.session.send(cdp::debugger::remove_breakpoint(&reply.breakpoint_id));
         return None;

@@ -37,7 +37,7 @@ fn take_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
     }
 }
 
-/// Lists the wanted scripts that the session still has. Unless it is being debugged, its debugger is on only for that moment.
+/// Lists the wanted scripts that the session still has. Enables its debugger for that moment if it is off.
 async fn live_scripts(part: &TargetSession, wanted: Vec<String>) -> Scripts {
     let (scripts, session) = (Rc::new(RefCell::new(Scripts::new())), &part.session);
     if let Some(parsed) = attachment_of(&part).parsed() {
@@ -101,7 +101,7 @@ impl SourceMap {
     }
 }
 
-/// Maps the first `depth` places of each message's stack, where their scripts name a map that can be had.
+/// Source-maps the first `depth` frames of each message's stack, where their scripts' maps can be loaded.
 pub async fn map_sources(tab: &Tab, messages: &mut [&mut Message], depth: usize) {
     let mut by_session = BTreeMap::<String, (Session, Vec<(bool, &mut SourceLocation)>)>::new();
     for message in messages {
@@ -170,7 +170,7 @@ pub(crate) async fn load_map(tab: &Tab, url: &str, map_url: &str, start: (u32, u
     Some(SourceMap { map, base, start })
 }
 
-/// For a script that has run and been forgotten, or whose worker has ended.
+/// Finds the source map URL in the network log, for a script that was garbage-collected or whose worker ended.
 async fn collected_script(tab: &Tab, url: &str) -> Option<(String, String, (u32, u32))> {
     let request = logs::records(tab)
         .requests
@@ -184,7 +184,7 @@ async fn collected_script(tab: &Tab, url: &str) -> Option<(String, String, (u32,
     Some((url.to_owned(), map_url.to_owned(), (0, 0)))
 }
 
-/// As DevTools does: with the page's cookies, and unseen by it.
+/// Loads a URL as DevTools does: with the page's cookies, and unseen by the page.
 async fn load(tab: &Tab, url: &Url) -> Option<Vec<u8>> {
     let debuggers = debuggers(tab);
     if let Some(folder) =

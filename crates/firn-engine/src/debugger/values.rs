@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
         Self { session, objects_left: MOST_OBJECTS.into(), longest_text }
     }
 
-    /// As JSON as far as `depth`, and in a few words beyond it.
+    /// Reads a remote object as JSON down to `depth`, with short descriptions below that.
     fn read<'b>(&'b self, remote: &'b RemoteObject, depth: usize) -> LocalBoxFuture<'b, Value> {
         Box::pin(async move {
             let text = |text: &str| {
@@ -136,7 +136,7 @@ pub(crate) async fn log_point(
 }
 
 impl DebugScope {
-    /// In a frame if the target is paused, and otherwise at its top: for a web page, in the content scripts' world.
+    /// Evaluates in a call frame if the target is paused, else globally: in a web page, in the content scripts' world.
     pub async fn evaluate(
         &self,
         tab: &Tab,

@@ -22,7 +22,7 @@ const MOST_EXTENSIONS: usize = 16;
 #[derive(Default)]
 struct Loaded(RefCell<Vec<Rc<Extension>>>);
 
-/// Also gives the layers below their part: the set its workers, and the debugger its extensions.
+/// Stores the loaded extensions, and hands their workers to the tab set and their debuggers to `debugger`.
 pub(super) fn set_loaded(tabs: &TabSet, all: Vec<Rc<Extension>>) {
     tabs.set_workers(all.iter().filter_map(|extension| extension.worker()).collect());
     tabs.shared
@@ -43,7 +43,7 @@ pub fn extensions(tabs: &TabSet) -> Vec<Rc<Extension>> {
         .collect()
 }
 
-/// By name, id or folder. With one extension, none is needed.
+/// Finds a loaded extension by name, id or folder. `wanted` may be omitted if only one is loaded.
 pub fn extension(tabs: &TabSet, wanted: Option<&str>) -> Result<Rc<Extension>> {
     let all = extensions(tabs);
     let fits = |one: &&Rc<Extension>| {
@@ -67,7 +67,7 @@ pub fn extension(tabs: &TabSet, wanted: Option<&str>) -> Result<Rc<Extension>> {
     }
 }
 
-/// Returns once its worker, if it has one, has run. A folder that is loaded already is reloaded.
+/// Returns once the extension's worker, if it has one, has run. A folder that is loaded already is reloaded.
 pub async fn load_extension(
     tabs: &Rc<TabSet>,
     browser: &Rc<Browser>,
@@ -120,14 +120,14 @@ pub async fn load_extension(
         started: Instant::now().into(),
         _window: window,
     });
-    // One that fails stays listed, so that its console can be read and a reload can mend it.
+    // An extension that fails stays listed, so that its console can be read and a reload can fix it.
     set_loaded(tabs, [loaded, vec![extension.clone()]].concat());
     arriving.admit(&extension);
     let _alone = extension.changing.lock().await;
     extension.prove_loaded(None, progress).await.map(|()| extension.clone())
 }
 
-/// Its stored data stays for the next load, unless it is to be erased.
+/// The extension's stored data stays for the next load, unless `erase` is set.
 pub async fn unload_extension(
     tabs: &TabSet,
     extension: &Rc<Extension>,
@@ -137,7 +137,7 @@ pub async fn unload_extension(
     extension.watched.set(false);
     let _alone = extension.changing.lock().await;
     extension.release_pauses().await;
-    // Left to the browser, its pages would seem to have closed themselves.
+    // If the browser closed the extension's pages, they would be reported as having closed themselves.
     for tab in tabs.all().iter().filter(|tab| tab.url().starts_with(&extension.origin())) {
         tab.close().await;
     }

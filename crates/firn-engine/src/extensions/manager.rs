@@ -7,7 +7,7 @@ use super::Extension;
 use crate::navigation;
 
 const LISTED: usize = 5;
-/// The browser would keep a script's errors after the script is mended.
+/// Reads the extension's info and clears its runtime errors, which the browser would keep after they are fixed.
 const READ_ONCE: &str = "async (extensionId) => {
   const info = await chrome.developerPrivate.getExtensionInfo(extensionId);
   await chrome.developerPrivate.deleteExtensionErrors({ extensionId, type: 'RUNTIME' });
@@ -16,14 +16,14 @@ const READ_ONCE: &str = "async (extensionId) => {
 
 impl Extension {
     async fn ask_manager(&self, expression: &str, progress: &Progress) -> Result<Value> {
-        // The time of whatever went before may be used up.
+        // A new deadline, since earlier steps may have used up the caller's.
         let progress = Progress::new(None, progress.navigation_timeout());
         let hidden =
             navigation::hidden_at("chrome://extensions/", &self.owner()?, &self.browser, &progress).await?;
         hidden.evaluate(expression, &progress).await
     }
 
-    /// Uninstalling would erase its stored data.
+    /// Enables or disables the extension. Unlike uninstalling, disabling keeps its stored data.
     pub(super) async fn set_enabled(&self, enabled: bool, progress: &Progress) -> Result<()> {
         let asked = self
             .ask_manager(&format!("chrome.management.setEnabled({}, {enabled})", json!(self.id)), progress)

@@ -19,7 +19,7 @@ pub(super) struct Manifest {
     pub side_panel: Option<String>,
     pub new_tab: Option<String>,
     pub has_action: bool,
-    /// Whether it may set the browser's proxy or its way with WebRTC.
+    /// Whether the extension may set the browser's proxy or its WebRTC policy.
     pub may_reroute: bool,
     key: Option<String>,
 }
@@ -106,7 +106,7 @@ impl Manifest {
         })
     }
 
-    /// As the browser derives it: from the key, or else from the folder's real path.
+    /// The extension's id, derived as the browser does: from the key, or else from the folder's real path.
     pub fn id(&self, folder: &Path) -> String {
         let key = self.key.as_ref().and_then(|key| {
             let body: String = key.split("-----").max_by_key(|part| part.len())?.split_whitespace().collect();

@@ -30,35 +30,35 @@ use crate::hidden_tab::HiddenTab;
 use crate::page::{Browser, Tab, TabSet};
 use crate::{debugger, host_rules, navigation};
 
-/// What `onInstalled` does gets this long to go wrong.
+/// How long to wait for errors from an extension's `onInstalled` handler.
 const FIRST_DEEDS: Duration = Duration::from_millis(500);
 const INSTALL_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Extension {
     pub id: String,
     pub path: PathBuf,
-    /// What its user calls it.
+    /// The name given at load, or else the manifest's.
     pub name: String,
     manifest: RefCell<Manifest>,
     pub(crate) browser: Rc<Browser>,
     pub(crate) debugger: Rc<Debugger>,
     owner: Weak<TabSet>,
-    /// It holds the worker's records, also after the worker has gone.
+    /// The service worker. Kept after the worker has gone, since it holds the worker's logs.
     worker: RefCell<Option<Rc<Tab>>>,
     worker_came: tokio::sync::Notify,
-    /// Held while it is loaded or its worker is stopped or started.
+    /// Held while the extension is being loaded, or its worker stopped or started.
     changing: tokio::sync::Mutex<()>,
     watched: Cell<bool>,
     has_failed: Cell<bool>,
-    /// When its last load began, and when that ended.
+    /// When the last load began. `started` is when it ended.
     pub(crate) loaded_ms: Cell<f64>,
     started: Cell<Instant>,
-    /// A person's browser always has a window, without which `chrome.tabs.create` fails.
+    /// Keeps a window open, as a person's browser always has. Without one, `chrome.tabs.create` fails.
     _window: Option<HiddenTab>,
 }
 
 impl Extension {
-    /// With the slash that its pages' paths follow.
+    /// The extension's origin, with a trailing slash.
     pub fn origin(&self) -> String {
         format!("{EXTENSION_SCHEME}{}/", self.id)
     }
@@ -91,7 +91,7 @@ impl Extension {
         }
     }
 
-    /// A worker that is replaced while it is still being installed is never followed by another.
+    /// Resumes paused code and lets the worker finish installing: one replaced mid-install gets no successor.
     async fn release_pauses(&self) {
         self.browser
             .tabs()
@@ -108,7 +108,7 @@ impl Extension {
         let _alone = self.changing.lock().await;
         let (manifest, former) = (read_for(&self.browser, &self.path)?, self.worker());
         self.release_pauses().await;
-        // The browser would close its pages, or put its own start page in their place.
+        // The browser would close the extension's pages, or put its own start page in their place.
         let pages: Vec<_> = debugger::tabs_with_extensions(&self.browser)
             .into_iter()
             .filter(|tab| !tab.is_panel() && tab.url().starts_with(&self.origin()))
@@ -129,7 +129,7 @@ impl Extension {
         loaded
     }
 
-    /// An id from the browser does not mean that it runs.
+    /// Checks that the extension is enabled and its worker starts. Getting an id from the browser proves neither.
     async fn prove_loaded(self: &Rc<Self>, former: Option<Rc<Tab>>, progress: &Progress) -> Result<()> {
         if !self.is_enabled().await? {
             self.set_enabled(true, progress).await?;
@@ -183,7 +183,7 @@ fn read_for(browser: &Browser, folder: &Path) -> Result<Manifest> {
     }
 }
 
-/// Returns the id.
+/// Returns the extension's id.
 async fn install(browser: &Browser, path: &Path) -> Result<String> {
     match browser.try_call(cdp::extensions::load_unpacked(path)).await? {
         Ok(installed) => Ok(installed.id),

@@ -48,7 +48,7 @@ impl Extension {
         debugger::file_in(&self.path, url)
     }
 
-    /// The page that shows best whether it works.
+    /// The page that best shows whether the extension works.
     pub fn main_page(&self) -> Option<String> {
         let manifest = self.manifest.borrow();
         manifest
@@ -114,7 +114,7 @@ impl Extension {
         Ok(acted)
     }
 
-    /// A worker can set another popup than the manifest's, or none.
+    /// Whether clicking the action opens a popup or panel. The worker can override or remove the manifest's popup.
     async fn opens_something(&self) -> bool {
         let declared = self.manifest.borrow().popup.is_some();
         let Some(worker) = self.worker().filter(|_| self.worker_state() == WorkerState::Running) else {
@@ -126,13 +126,13 @@ impl Extension {
     }
 }
 
-/// An offscreen document arrives as a popup does.
+/// Tells an offscreen document from a popup, since both are attached the same way.
 async fn is_offscreen(tab: &Tab) -> bool {
     let about = tab.browser.call(cdp::target::info(&tab.target_id)).await;
     about.is_ok_and(|about| about.target_info.r#type == "background_page")
 }
 
-/// The protocol's second target for a page, which stands for its tab in the window. Nothing links the two.
+/// The id of the page's `tab` target. The protocol does not link the two, so they are matched by URL and window.
 async fn browser_tab(tab: &Tab) -> Result<String> {
     let window = async |id: &str| tab.browser.call(cdp::browser::window_of(id)).await.ok();
     let own = tab.browser.call(cdp::target::info(&tab.target_id)).await?;

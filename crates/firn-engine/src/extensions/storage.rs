@@ -25,10 +25,10 @@ impl Extension {
             set.map(|values| ("set", cdp::extensions::set_items(id, area, values))),
         ];
         if changes.iter().any(Option::is_some) {
-            // Many write their defaults as they are installed.
+            // Many extensions write their defaults as they are installed.
             self.await_first_deeds().await;
         }
-        // Only a part of the extension may ask. A page that runs no script serves without waking the worker.
+        // Only the extension's own contexts may use its storage. A page without scripts does not wake the worker.
         let hidden = match self.worker_state() {
             WorkerState::Running | WorkerState::Paused => None,
             _ => Some(

@@ -40,7 +40,7 @@ async fn follow(extension: Weak<Extension>, folder: PathBuf, mut loaded: u64) ->
         let extension = extension
             .upgrade()
             .filter(|extension| extension.watched.get() && extension.browser.is_alive())?;
-        // A build writes many files, so it waits until two looks agree.
+        // A build writes many files, so reload only once two polls in a row agree.
         if std::mem::replace(&mut seen, now) == now && std::mem::replace(&mut loaded, now) != now {
             let name = extension.name.clone();
             extension.owner.upgrade()?.notify(

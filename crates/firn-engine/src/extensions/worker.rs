@@ -1,4 +1,4 @@
-//! An extension's service worker: caught before its first line, proven to run, stopped and started.
+//! An extension's service worker: attaching before its first line, checking that it runs, stopping and starting.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
@@ -41,7 +41,7 @@ pub(crate) struct ExtensionRegistry {
     early: RefCell<Vec<(Session, TargetInfo)>>,
 }
 
-/// An extension is being loaded. Whichever workers are still held when this ends are not its.
+/// Exists while an extension is being loaded. Dropping it assigns or releases the workers that came early.
 pub(super) struct PendingLoad<'a> {
     browser: &'a Browser,
     _alone: MutexGuard<'a, ()>,
@@ -163,7 +163,7 @@ impl Extension {
             let reply = worker.session.call(cdp::runtime::evaluate_value(ACTIVATION)).await;
             reply.is_ok_and(|reply| reply.result.as_str() == Some("activated"))
         };
-        // One that has stopped at a breakpoint has started as well.
+        // A worker that is paused at a breakpoint has started too.
         let has_started = tokio::select! {
             is_active = activation => is_active,
             is_paused = worker.until(|state| (is_down(state) || state.paused.is_some()).then(|| state.paused.is_some())) => is_paused,
@@ -234,7 +234,7 @@ impl Extension {
         }
     }
 
-    /// As the browser does after 30 idle seconds, which it never does while firn listens to the worker.
+    /// Stops the worker, as the browser would after 30 idle seconds if firn were not attached to it.
     pub async fn stop_worker(&self, progress: &Progress) -> Result<()> {
         self.require_worker()?;
         let _alone = self.changing.lock().await;
@@ -249,7 +249,7 @@ impl Extension {
             running.for_each(|version| session.send(cdp::extensions::stop_worker(version)));
         });
         hidden.tab.session.send(cdp::extensions::watch_workers());
-        // An event may wake it again at once.
+        // An event may restart the worker at once.
         let stopped = worker.until(|state| (is_down(state) || state.frames.commits > starts).then_some(()));
         timeout_at(progress.deadline(), stopped).await.map_err(|_| self.failure("did not stop"))
     }
@@ -262,7 +262,7 @@ impl Extension {
         }
         let hidden = self.blank_hidden_tab().await?;
         hidden.tab.session.send(cdp::extensions::watch_workers());
-        // A request that comes while it is still stopping is lost.
+        // A start request is lost while the worker is still stopping, so it is repeated.
         while self.worker_state() == WorkerState::Stopped && !progress.expired() {
             hidden.tab.session.send(cdp::extensions::start_worker(&self.origin()));
             _ = timeout(STOP_RETRY, self.worker_came.notified()).await;
@@ -275,7 +275,7 @@ impl Extension {
     }
 }
 
-/// Who gets a page that an extension has opened: whoever is at work, or else whoever loaded it.
+/// The tab set for a page that an extension opened: the one that last had input, or else the extension's loader.
 fn host_for(browser: &Browser, target: &TargetInfo) -> Option<Rc<TabSet>> {
     let is_asked_for = browser.creating.get() > 0 && target.url == "about:blank";
     let loader = loaded_extensions(browser).first().filter(|_| !is_asked_for)?.owner().ok()?;

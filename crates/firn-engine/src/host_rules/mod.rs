@@ -1,4 +1,4 @@
-//! Keeps a browser's connections to the hosts that its rules allow, beneath its pages.
+//! Enforces host rules on all of a browser's connections, through a filtering proxy.
 
 mod proxy;
 mod upstream;
@@ -22,12 +22,12 @@ use url::Url;
 
 use crate::page::{Browser, Tab};
 
-/// The default rule that speaks against the URL, if one does.
+/// The default host rule that blocks the URL, if any.
 pub(crate) fn default_objection(tab: &Tab, url: &str) -> Option<LoadFailure> {
     destinations(&tab.browser).default_objection(&Server::of(&Url::parse(url).ok()?)?, &[])
 }
 
-/// Fails while a link or a redirect has brought a frame where `open` would not go, so that nothing is read there.
+/// Fails while a link or redirect has taken a frame to a URL that `open` would refuse, so nothing is read there.
 pub fn require_permitted(tab: &Tab) -> Result<()> {
     let state = tab.state();
     let objection = state
@@ -42,7 +42,7 @@ pub fn destinations(browser: &Browser) -> Destinations {
     filter(browser).map(FilteringProxy::destinations).unwrap_or_default()
 }
 
-/// Why the gate gave no answer to a request for the URL.
+/// Why the filtering proxy gave no answer to a request for the URL.
 pub(crate) fn proxy_failure(browser: &Browser, url: &str) -> Option<LoadFailure> {
     filter(browser)?.failure(&Server::of(&Url::parse(url).ok()?)?)
 }

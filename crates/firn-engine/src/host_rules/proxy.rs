@@ -35,7 +35,7 @@ struct Rules {
     failures: RefCell<HashMap<Server, LoadFailure>>,
 }
 
-/// It listens until it is dropped.
+/// Listens until it is dropped.
 pub(crate) struct FilteringProxy {
     rules: Rc<Rules>,
     listening: JoinHandle<()>,
@@ -69,7 +69,7 @@ impl FilteringProxy {
         format!("http://{}", self.rules.own)
     }
 
-    /// Whether its own URL has been asked for through it, and not directly.
+    /// Whether the proxy's own URL has been requested through it, which proves that the browser uses it.
     pub fn has_been_used(&self) -> bool {
         self.rules.has_been_used.get()
     }
@@ -109,7 +109,7 @@ fn without_body(status: StatusCode) -> Answer {
     answer
 }
 
-/// In the browser's own words, so that a failure reads the same with and without a gate.
+/// Uses the browser's error names, so that a failure reads the same with and without the filtering proxy.
 fn in_browser_words(cause: &io::Error) -> LoadFailure {
     LoadFailure::network(match cause.kind() {
         io::ErrorKind::ConnectionRefused => "net::ERR_CONNECTION_REFUSED".into(),
@@ -171,7 +171,7 @@ impl Rules {
                     .map_err(proxy_failed)?
                 {
                     Tunnel::Open(stream) => stream,
-                    // Such as its wish for a password, which the browser answers.
+                    // For example a 407 that asks for a password, which the browser answers.
                     Tunnel::Refused(answer) => return Ok(answer.map(Either::Left)),
                 }
             }

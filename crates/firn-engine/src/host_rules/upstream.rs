@@ -1,4 +1,4 @@
-//! The gate's way onward: to a server, or through the user's own proxy.
+//! The filtering proxy's outgoing connections: to a server, or through the user's own proxy.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -72,7 +72,7 @@ impl Upstream {
         exchange(Box::new(connect(&self.server).await?), request).await
     }
 
-    /// The gate holds no password of its own, or it would lend it to every user of this machine.
+    /// `login` comes from the browser. If the filtering proxy held a password, every local user could use it.
     pub async fn tunnel(&self, target: &str, login: Option<&HeaderValue>) -> io::Result<Tunnel> {
         let stream = connect(&self.server).await?;
         Ok(Tunnel::Open(match self.scheme.as_str() {
@@ -105,7 +105,7 @@ pub(super) async fn connect(addresses: impl ToSocketAddrs) -> io::Result<TcpStre
     stream.set_nodelay(true).map(|()| stream)
 }
 
-/// As lenient with the server's headers as a browser is.
+/// Sends one HTTP/1 request, and is as lenient with the response's headers as a browser is.
 pub(super) async fn exchange<B>(stream: Stream, request: Request<B>) -> io::Result<Response<Incoming>>
 where
     B: Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>> + Send + 'static,

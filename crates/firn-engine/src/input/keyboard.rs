@@ -10,7 +10,7 @@ use super::dispatch;
 use super::keys::{ALT, CONTROL, Chord, Key, META, SHIFT};
 use crate::page::Tab;
 
-/// On macOS the menu bar does these, so a key event must name them.
+/// On macOS the menu bar handles these shortcuts, so a key event must name the editing command.
 const MAC_COMMANDS: &[(&str, &str)] =
     &[("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
 

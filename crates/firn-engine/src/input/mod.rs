@@ -40,7 +40,7 @@ pub(crate) fn devices(tab: &Tab) -> &RefCell<Devices> {
 pub(crate) struct Received {
     /// How many presses have reached their target.
     pub hits: Cell<u64>,
-    /// How many key and pointer events the tab's documents have had.
+    /// How many key and pointer events the tab's documents have received.
     pub inputs: Cell<u64>,
     /// The HTML drag that is under way.
     drag: RefCell<Option<DragData>>,

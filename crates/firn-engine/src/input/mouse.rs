@@ -47,7 +47,7 @@ pub(crate) fn button_event(tab: &Tab, button: Button, down: bool, clicks: u32) -
     )
 }
 
-/// The drag events for `kind`, if an HTML drag is under way.
+/// The drag events for `kinds`, if an HTML drag is under way.
 fn drag_events(tab: &Tab, kinds: &[DragAction]) -> Option<Vec<Command>> {
     let data = received(tab).drag.borrow().clone()?;
     let devices = &mut *super::devices(tab).borrow_mut();
@@ -102,7 +102,7 @@ pub(crate) async fn send_down(tab: &Rc<Tab>, button: Button, progress: &Progress
     dispatch(tab, vec![button_event(tab, button, true, 1)], progress).await
 }
 
-/// Returns whether that ended an HTML drag.
+/// Releases the button. Returns whether that ended an HTML drag.
 pub(crate) async fn send_up(tab: &Rc<Tab>, button: Button, progress: &Progress) -> Result<bool> {
     let plain = button_event(tab, button, false, 1);
     let drop = drag_events(tab, &[DragAction::DragOver, DragAction::Drop]);

@@ -8,7 +8,7 @@ use firn_core::proxy::Proxy;
 use firn_core::text::{quote, shorten};
 use firn_core::{Code, Error, Hint, Result};
 
-/// For every launch, so that signing in by hand and driving use the same stored cookies.
+/// Flags for every launch, so that a manual login and automation use the same stored cookies.
 const PROFILE_FLAGS: &[&str] = &[
     "--no-first-run",
     "--no-default-browser-check",
@@ -20,7 +20,7 @@ const PROFILE_FLAGS: &[&str] = &[
     "--use-mock-keychain",
 ];
 
-/// A WebDriver endpoint has its own way in.
+/// Flags for a browser that firn launches itself. A WebDriver endpoint sets up its own debugging connection.
 const PIPE_FLAGS: &[&str] =
     &["--remote-debugging-pipe", "--enable-unsafe-extension-debugging", "--no-startup-window"];
 
@@ -53,12 +53,12 @@ const DRIVING_FLAGS: &[&str] = &[
 const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--mute-audio",
-    // Stills the toolbar, which is drawn though nobody sees it. Pages still animate.
+    // Stops toolbar animations, which are drawn even when headless. Pages still animate.
     "--animation-duration-scale=0",
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 
-/// No proxy sees UDP. The headless shell knows only the second spelling.
+/// Turns off UDP, which would bypass the filtering proxy. The headless shell knows only the second WebRTC flag.
 const GATED_FLAGS: &[&str] = &[
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -68,7 +68,7 @@ const GATED_FLAGS: &[&str] = &[
 /// Chromium keeps a socket in the temporary folder, and aborts if that path is too long.
 const TMPDIR_LIMIT: usize = 55;
 
-/// Whether a variable of the caller's chooses or configures the browser.
+/// Whether one of the caller's environment variables chooses or configures the browser.
 pub fn concerns_browser(name: &str) -> bool {
     const NAMES: &[&str] = &[
         "FIRN_BROWSER",
@@ -129,7 +129,7 @@ pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
         command.env_remove("TMPDIR");
     }
     if !firn_os::system::has_unicode_locale(&caller.env) {
-        // Otherwise it cannot open a path that has other letters than ASCII's. Its language stays.
+        // Otherwise the browser cannot open a non-ASCII path. `LANGUAGE` preserves its language.
         let language = ["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"]
             .iter()
             .find_map(|name| caller.env.get(*name).filter(|value| !value.is_empty()));
@@ -155,7 +155,7 @@ pub(crate) fn driven(
     let gated = filtering_proxy.map(|server| Proxy { server, credentials: None, bypass: String::new() });
     command.args(if gated.is_some() { GATED_FLAGS } else { &[] });
     if let Some(Proxy { server, bypass, .. }) = gated.as_ref().or(proxy) {
-        // Without the first rule, requests to this machine would go past it.
+        // Without `<-loopback>`, requests to this machine would bypass the proxy.
         command
             .arg(format!("--proxy-server={server}"))
             .arg(format!("--proxy-bypass-list=<-loopback>,{bypass}"));
@@ -168,8 +168,8 @@ pub(crate) fn driven(
     command
 }
 
-/// On Linux the browser asks `xdg-settings` whether it handles a link's scheme itself, and drops the link if so. This `PATH`
-/// makes the answer yes, so a browser that nobody sees neither starts another application nor shows a prompt for one.
+/// On Linux the browser asks `xdg-settings` whether it handles a link's scheme itself, and drops the link if so. This
+/// `PATH` makes the answer yes, so a headless browser neither starts another application nor prompts for one.
 fn path_without_applications(profile: &Path, caller: &Caller) -> Option<std::ffi::OsString> {
     const SCRIPT: &[u8] = b"#!/bin/sh\necho yes\n";
     let folder = profile.join("firn-bin");
@@ -187,7 +187,7 @@ pub(crate) fn driving_flags(headful: bool) -> impl Iterator<Item = &'static &'st
 
 const POLICY_SIGN: &str = "disallowed by";
 
-/// What a browser's last words hold, and the remedy for each.
+/// Texts to look for in the error output of a failed launch, and the remedy for each.
 const REMEDIES: &[(&str, Hint)] = &[
     ("error while loading shared libraries", Hint::InstallLibraries),
     ("without --no-sandbox", Hint::AvoidRoot),
@@ -198,7 +198,7 @@ const REMEDIES: &[(&str, Hint)] = &[
     ("ProcessSingleton", Hint::CloseOtherBrowser),
 ];
 
-/// The browser's own message, and the remedy.
+/// The error for a failed launch, with the browser's own message and a remedy.
 pub fn failure(executable: &Path, said: &str) -> Error {
     let is_noise =
         |line: &&str| line.trim().is_empty() || line.contains("dbus") || line.trim_start().starts_with('#');

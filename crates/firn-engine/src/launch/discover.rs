@@ -69,7 +69,7 @@ pub fn on_path(caller: &Caller, name: &str) -> Option<PathBuf> {
     folders.find_map(|folder| program_at(folder.join(name)))
 }
 
-/// The browser of a release channel, or else the name that it would have. `None` for `stable`, which any browser is.
+/// A release channel's executable, or its usual name if it is not installed. `None` for `stable`: any will do.
 pub fn of_channel(caller: &Caller, channel: &str) -> Option<PathBuf> {
     let (program, application) = match channel {
         "stable" => return None,
@@ -173,7 +173,7 @@ pub fn find_runtime(caller: &Caller, home: &Home, runtime: Runtime) -> Result<Pa
     })
 }
 
-/// By its name where that tells, and otherwise by its own word.
+/// Tells the runtime from the executable's name if possible, and otherwise from the brand that it reports.
 pub fn runtime_of(executable: &Path) -> Runtime {
     let real = std::fs::canonicalize(executable).unwrap_or(executable.to_owned());
     let name = real.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace('_', "-");
@@ -192,7 +192,7 @@ pub fn runtime_of(executable: &Path) -> Runtime {
     }
 }
 
-/// What a browser says of itself, such as `Chromium 156.0.8078.73`.
+/// A browser's brand and version, such as `Chromium 156.0.8078.73`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Build {
     pub brand: String,
@@ -215,7 +215,7 @@ impl Build {
         said[0].lines().find_map(build_in).ok_or_else(|| failure(executable, &said[1]))
     }
 
-    /// On Windows `--version` would open a window. A folder or a manifest beside the program is named after the version.
+    /// On Windows `--version` would open a window, so the version is read from a file name beside the program.
     fn by_its_files(executable: &Path) -> Option<Self> {
         let numbers = |entry: std::fs::DirEntry| {
             let name = entry.file_name().into_string().ok()?;
@@ -239,7 +239,7 @@ impl Build {
     }
 }
 
-/// Its standard output and standard error.
+/// Runs `--version`, and returns its standard output and standard error.
 fn ask_version(executable: &Path) -> std::io::Result<[String; 2]> {
     let outputs = [tempfile::tempfile()?, tempfile::tempfile()?];
     let mut command = Command::new(executable);

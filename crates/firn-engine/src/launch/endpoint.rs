@@ -11,7 +11,7 @@ use firn_core::{Code, Error, Hint, Result, redact};
 use tokio::time::timeout;
 use url::Url;
 
-/// A hosted browser starts during the handshake, and Chrome's own may wait for its user's yes.
+/// A hosted browser starts during the handshake, and the user's own Chrome may wait for their consent.
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(60);
 pub(crate) const QUESTION_LIMIT: Duration = Duration::from_secs(10);
 
@@ -55,7 +55,7 @@ pub(crate) async fn within<T>(
     timeout(limit, asking).await.unwrap_or_else(|_| late()).map_err(|fault| endpoint_error(url, fault))
 }
 
-/// The WebSocket that an endpoint names. Behind a tunnel or in a container, it knows only its own inner address.
+/// Fixes the WebSocket URL that an endpoint reports: behind a tunnel or in a container, it has the inner address.
 pub(crate) fn as_seen_from(asked: &Url, mut named: Url) -> Url {
     let is_inner = is_local(&named) || named.host_str() == Some("0.0.0.0");
     if is_inner || named.host() == asked.host() {
@@ -87,11 +87,11 @@ pub(crate) async fn open(mut dialer: Dialer, mut url: Url) -> Result<Socket> {
             )
         })?;
         let named = as_seen_from(&url, named);
-        // They were given for one host.
+        // The headers were given for one host, and must not go to another.
         dialer.headers.retain(|_, _| named.host() == url.host());
         url = named;
     }
-    // A page's own socket answers most calls too, but would take no second tab.
+    // A page's own socket answers most calls too, but cannot open a second tab.
     if url.path().starts_with("/devtools/page/") {
         return Err(Error::invalid(
             "that is the socket of one page",
@@ -101,7 +101,7 @@ pub(crate) async fn open(mut dialer: Dialer, mut url: Url) -> Result<Socket> {
     within(HANDSHAKE_LIMIT, &url, dialer.open(&url)).await
 }
 
-/// Chrome writes its port and its path there once its user has allowed remote debugging.
+/// Reads the WebSocket URL from `DevToolsActivePort`, which Chrome writes once remote debugging is allowed.
 pub(crate) fn address_in(profile: &Path) -> Result<String> {
     let text = std::fs::read_to_string(profile.join("DevToolsActivePort")).unwrap_or_default();
     let mut lines = text.lines().map(str::trim);

@@ -25,7 +25,7 @@ pub(crate) struct Record {
     version: u32,
     /// The browser that last used the profile.
     pub executable: PathBuf,
-    /// Tells whether that file has been replaced since.
+    /// Shows whether the executable has been replaced since.
     executable_size: u64,
     /// The browser's own lock, `host-pid`, as it was while firn held the profile.
     browser_lock: String,
@@ -51,7 +51,7 @@ pub(crate) enum BrowserLock {
 }
 
 impl BrowserLock {
-    /// For a profile whose firn lock nobody else holds.
+    /// Examines the browser's own lock. Only for a profile whose firn lock nobody else holds.
     pub fn judge(folder: &Path, record: &Record) -> Self {
         let Some(holder) = browser_lock(folder) else { return Self::Absent };
         let (host, pid) = holder.rsplit_once('-').unwrap_or((&holder, ""));
@@ -66,7 +66,7 @@ impl BrowserLock {
         while was_ours && running() && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(20));
         }
-        // After a reboot the id may be another program's. A live browser answers on its socket.
+        // After a reboot the pid may be another program's. A live browser answers on its socket.
         let socket = fs::canonicalize(folder.join("SingletonSocket"));
         if running() && socket.is_ok_and(|socket| firn_os::socket::connect(&socket).is_ok()) {
             Self::Live { pid: pid.to_owned() }

@@ -1,4 +1,4 @@
-//! The profiles that a home holds. Each runtime has its own under a name, since one could spoil another's.
+//! The profiles in a home folder. Each runtime has its own copy of a name, since one could corrupt another's.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use super::discover;
 use super::discover::runtime_of;
 use super::profile::{BrowserLock, LOCK_FILE, Profile, RECORD_FILE, Record, folder_of, same_executable};
 
-/// It names no path, since that leads to the logins.
+/// A profile as it is listed. Its path is left out, since that leads to the logins.
 #[derive(Serialize)]
 pub struct Listing {
     pub name: String,
@@ -32,7 +32,7 @@ pub struct Listing {
 pub enum LockState {
     Free,
     InUse,
-    /// The next use reclaims it.
+    /// Locked by a browser that has gone. The next use reclaims the profile.
     Stale,
     OtherBrowser,
     OtherHost,
@@ -40,7 +40,7 @@ pub enum LockState {
 
 firn_core::display_as_serialized!(LockState);
 
-/// Where the caller's profile is kept for this browser. The main store is that of the browser which commands use unasked.
+/// The browser source that holds the caller's profile for this executable. `Main` belongs to the default browser.
 pub fn source_for(home: &Home, caller: &Caller, executable: &Path, runtime: Runtime) -> BrowserSource {
     if home.profiles().join(BrowserSource::Of(runtime).key(&caller.profile)).is_dir() {
         return BrowserSource::Of(runtime);
@@ -56,7 +56,7 @@ pub fn source_for(home: &Home, caller: &Caller, executable: &Path, runtime: Runt
     }
 }
 
-/// A folder of the user's choice, if it can be a profile. Each launch deletes a profile's saved tabs, so never a daily one.
+/// Checks that a user's folder can be a profile. Everyday profiles are refused: each launch deletes the saved tabs.
 pub fn foreign(folder: &Path) -> Result<PathBuf> {
     const DAILY: &[&str] = &[
         ".config/google-chrome",
@@ -136,12 +136,12 @@ pub fn bytes_of(home: &Home, caller: &Caller) -> u64 {
     files::walk(&folder_of(home, caller), &|_| true).iter().map(|(_, about)| about.len()).sum()
 }
 
-/// Moves the profile aside before deleting it, so that a reset that is cut short leaves no half of one in use.
+/// Moves the profile aside before deleting it, so that an interrupted reset leaves no half-deleted profile in use.
 pub fn erase(home: &Home, caller: &Caller) -> Result<()> {
     let profile = Profile::lock(home, caller)?;
     let aside = tempfile::Builder::new().prefix(".reset-").tempdir_in(home.profiles());
     let folder = profile.folder().to_owned();
-    // Windows moves no folder in which a file is open. That keeps a newcomer's safe, as the lock does elsewhere.
+    // Windows cannot move a folder with an open file. So drop the lock there: that rule protects it just as well.
     let _held = Some(profile).filter(|_| !firn_os::system::IS_WINDOWS);
     let erased =
         aside.and_then(|aside| fs::rename(folder, aside.path().join("profile")).and_then(|()| aside.close()));

@@ -1,4 +1,4 @@
-//! A session of a WebDriver endpoint. It only starts and ends the browser, which is driven like any other.
+//! A session on a WebDriver endpoint. WebDriver only starts and ends the browser, which is driven over CDP.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -26,7 +26,7 @@ thread_local! {
     static UNSETTLED: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Exists while a slot is being taken or freed.
+/// Exists while a Grid session is being created or deleted.
 pub(crate) struct Unsettled(());
 
 impl Unsettled {
@@ -42,12 +42,12 @@ impl Drop for Unsettled {
     }
 }
 
-/// Whether this process could end without costing a Grid a slot.
+/// Whether this process could end without leaking a Grid session.
 pub fn is_settled() -> bool {
     UNSETTLED.get() == 0
 }
 
-/// Dropping it frees its slot too.
+/// A WebDriver session. Dropping it deletes the session, which frees its Grid slot.
 pub(crate) struct GridSession {
     pub url: Url,
     /// `None` once freed.
@@ -178,7 +178,7 @@ impl GridSession {
         })
     }
 
-    /// A Grid ends a session that gets no WebDriver command for a while.
+    /// Keeps the session alive: a Grid ends one that gets no WebDriver command for a while.
     pub fn keep(&self) {
         let (dialer, mut url) = (self.dialer.clone().unwrap_or_default(), self.url.clone());
         url.set_path(&format!("{}/timeouts", url.path()));

@@ -18,7 +18,7 @@ struct FrameBox {
     shown: Option<Rect>,
 }
 
-/// Carries boxes out through each frame around the document. One that a frame cuts off becomes `None`.
+/// Maps boxes from the document to the top viewport. A box that a frame clips entirely becomes `None`.
 pub(crate) async fn in_top_viewport(
     tab: &Tab,
     document: &Rc<Document>,

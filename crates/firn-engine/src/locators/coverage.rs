@@ -1,4 +1,4 @@
-//! Whether firn has all of a page before it. What it has not seen is not known to be absent.
+//! Whether all of a page has loaded and can be read. Content that firn cannot read is not known to be absent.
 
 use std::rc::Rc;
 
@@ -31,18 +31,18 @@ struct Condition {
     is_parsing: bool,
 }
 
-/// Fails, in a way that is tried again, unless the page or the element can be read whole, with each frame that it shows.
+/// Fails with a retryable error unless the page or element can be read in full, with each frame that it shows.
 pub(crate) async fn require_seen(tab: &Tab, scope: Option<&Element>, progress: &Progress) -> Result<()> {
     let (document, within) = root_of(tab, scope, progress).await?;
     survey(tab, document, within, &[], progress).await
 }
 
-/// The same for a claim that is not about content: it is enough that everything has come and runs.
+/// Like `require_seen`, but accepts PDFs and failed frames. For assertions that are not about content.
 pub(crate) async fn require_loaded(tab: &Tab, progress: &Progress) -> Result<()> {
     survey(tab, tab.main_document(progress).await?, None, &[Gap::Pdf, Gap::Failed], progress).await
 }
 
-/// What a reply about the page's content lacks, in words.
+/// Describes a part of the page that could not be read, if there is one.
 pub async fn unseen_part(tab: &Tab, progress: &Progress) -> Option<String> {
     let gap =
         require_seen(tab, None, progress).await.err().filter(|error| error.code == Code::AssertionFailed);
@@ -70,7 +70,7 @@ fn gap_error(tab: &Tab, frame: &str, gap: Gap) -> Error {
     Error::new(Code::AssertionFailed, format!("{} {cause}", place.trim_end()), hint)
 }
 
-/// What the browser's events tell, without asking the frame.
+/// Why the frame cannot be read, as far as the browser's events show without asking the frame.
 fn known_gap(tab: &Tab, frame: &str) -> Option<Gap> {
     let state = tab.state();
     let is_meant = |loader: &str| matches!(state.network.document_outcome(loader), Some(Err(failure)) if failure.is_intended());

@@ -1,4 +1,4 @@
-//! From an element to a locator that a replay can use. The page proves it within one document, and this across frames.
+//! Generates a locator that a replay can use. The page script checks it within one document, this across frames.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -19,7 +19,7 @@ use crate::probe;
 
 const MOST_CANDIDATES: usize = 3;
 
-/// The page script's account of an element.
+/// The page script's description of an element, with candidate locators.
 #[derive(Clone, Deserialize)]
 pub(crate) struct ProposedLocator {
     #[serde(flatten)]
@@ -36,7 +36,7 @@ impl ProposedLocator {
         })
     }
 
-    /// Before the other frames have been asked.
+    /// The element with its best locator, not yet checked against other frames.
     pub fn unproven(&self) -> RecordedElement {
         let (locator, is_fragile) =
             self.usable().next().map(|(one, fragile)| (one.to_string(), fragile)).unzip();
@@ -44,7 +44,7 @@ impl ProposedLocator {
     }
 }
 
-/// What the command that has its turn on the tab has found of its targets.
+/// The resolved targets of the command that is running on the tab.
 pub fn resolved_targets(tab: &Tab) -> &RefCell<ResolvedTargets> {
     tab.slots.get()
 }
@@ -53,29 +53,29 @@ pub fn resolved_targets(tab: &Tab) -> &RefCell<ResolvedTargets> {
 pub struct ResolvedTargets {
     /// The targets that no input has reached yet.
     wanted: Vec<Target>,
-    /// What the command asserts of them, as `page/durable.js` takes it. Null if it wants nothing noted.
+    /// What the command asserts of its targets, as `page/locator-generator.js` takes it. Null if nothing is recorded.
     claim: Value,
     /// How many fields of a form have been filled.
     pub filled: usize,
-    /// Whether the action was done, although what was to follow it did not.
+    /// Whether the action itself was done, although its expected text did not appear.
     pub is_done: bool,
     /// A text that appeared while the command waited.
     pub awaited: Option<String>,
-    /// Whether the command asks the page again before it acts, so that no sighting needs a wait of its own.
+    /// Whether the command calls the page again before it acts, so that a target's description need not be awaited.
     asks_again: bool,
-    /// Each with its target, and the caller's own locator.
+    /// Pending descriptions from the page script, each with its target and the caller's own locator.
     unread: Vec<(Pending<cdp::runtime::Evaluated>, String, Option<String>)>,
     found: BTreeMap<String, RecordedElement>,
 }
 
 impl ResolvedTargets {
-    /// `asserted` is a text that the command asserts, which no locator may then go by.
+    /// `asserted` is a text that the command asserts, which generated locators must therefore not use.
     pub fn of(wanted: Vec<Target>, asserted: Option<&str>, is_absence: bool, asks_again: bool) -> Self {
         let claim = json!({"asserted": asserted, "isAbsence": is_absence});
         Self { wanted, claim, asks_again, ..Self::default() }
     }
 
-    /// An element that is being hidden or shown has a locator only for a part of the wait.
+    /// Keeps the best result: an element that is being hidden or shown has a locator for only part of the wait.
     fn add(&mut self, target: String, found: RecordedElement) {
         if (found.locator.is_some() && !found.is_fragile) || !self.found.contains_key(&target) {
             self.found.insert(target, found);
@@ -96,14 +96,14 @@ impl ResolvedTargets {
         self.found
     }
 
-    /// Input has reached the page. A replay looks for the element before that.
+    /// Freezes the targets resolved so far, once input reaches the page: a replay looks for them before the input.
     pub(crate) fn seal(&mut self) {
         self.read_answers();
         self.wanted.retain(|target| !self.found.contains_key(&target.to_string()));
     }
 }
 
-/// The command itself will meet whatever else is wrong with the element, and say it better.
+/// Ignores every error but a hang or a timeout. The command itself will hit the others, and report them better.
 fn unless_stuck<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if matches!(error.code, Code::PageUnresponsive | Code::Timeout) => Err(error),
@@ -121,7 +121,7 @@ pub(crate) async fn note_target(
         resolved_targets if resolved_targets.wanted.contains(target) => resolved_targets.claim.clone(),
         _ => return Ok(()),
     };
-    // A caller's own locator stays, unless it may lead through frames, which a step names apart.
+    // The caller's own locator is kept, unless it may cross frames, which a recorded step lists separately.
     let given = match target {
         Target::Locator(Locator::Within { .. }) if tab.parent_of(&element.document).is_some() => None,
         Target::Locator(locator) => Some(locator.to_string()),
@@ -144,7 +144,7 @@ pub(crate) async fn note_target(
     Ok(())
 }
 
-/// For an element that has gone. If its row went with it, a replay asserts that of the row, since a scope must exist.
+/// If a vanished element's scope (its row, say) went too, records the scope instead: a replay needs scopes to exist.
 pub(crate) async fn note_lost_scope(tab: &Tab, target: &Target, progress: &Progress) {
     let key = target.to_string();
     let noted =
@@ -195,7 +195,7 @@ pub(crate) async fn note_point(
     Ok(())
 }
 
-/// Adds the frames around the document, and takes the first locator that has no rival in a frame below it.
+/// Adds the frames around the document, and takes the first locator that matches nothing in a child frame.
 pub(crate) async fn prove(
     tab: &Tab,
     document: &Rc<Document>,
@@ -236,7 +236,7 @@ async fn has_rival(tab: &Tab, document: &Rc<Document>, locator: &Locator, progre
     found.iter().any(|(_, located)| located.count > 0 && located.fit == MatchMode::Exactly as u8)
 }
 
-/// What the locator may have meant, the likeliest first. None if it finds one element.
+/// Elements that the locator may have meant, the likeliest first. Empty if it finds exactly one.
 pub async fn candidates(tab: &Tab, locator: &Locator, progress: &Progress) -> Vec<Candidate> {
     let outcome = find_one(tab, &Target::Locator(locator.clone()), MatchMode::ButForCase, progress).await;
     if !outcome.is_err_and(|error| matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef)) {

@@ -1,4 +1,4 @@
-//! From a target to one element, and the loop that tries until the page allows.
+//! Resolving a target to one element, and the retry loop behind auto-waiting.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -24,7 +24,7 @@ const REBUILD_TIME: Duration = Duration::from_millis(500);
 /// Which of a page's frames an answer must cover.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum FrameScope {
-    /// One that fails or takes too long counts as empty.
+    /// Only the frames that answer. A frame that fails or takes too long counts as empty.
     Answering,
     All,
 }
@@ -46,26 +46,26 @@ pub(crate) struct Element {
     pub entry: u32,
 }
 
-/// How closely a locator's text must fit: the values of `FITS` in `page/locate.js`.
+/// How closely a locator's text must match: the values of `MATCH` in `page/locate.js`.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum MatchMode {
     Exactly = 0,
-    /// Enough to act on.
+    /// Matches the whole text, ignoring case. Close enough to act on.
     ButForCase = 1,
-    /// Enough to read.
+    /// Matches a part of the text. Close enough to read.
     InPart = 2,
 }
 
-/// Which matches are wanted: `Search` in `page/locate.js`.
+/// Which matches are wanted: `SearchMode` in `page/locate.js`.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Search {
     Best,
-    /// The same, with whether one is surely in sight.
+    /// The best matches, and whether one of them is certainly visible.
     Shown,
     /// Whatever a person might take for a match.
     Any,
-    /// Those of them that a person may see or click.
+    /// The matches of `Any` that a person might see or click.
     Noticeable,
 }
 
@@ -81,10 +81,10 @@ pub(crate) struct Located {
     pub fit: u8,
     pub count: usize,
     pub seen: bool,
-    /// The entry of the element that the search was kept to.
+    /// The entry of the element that the search was scoped to.
     #[serde(skip)]
     pub within: Option<u32>,
-    /// For `nth`, the locator with its place counted within this document.
+    /// For `nth`, the locator with its index counted within this document.
     #[serde(skip)]
     pub picked: Option<Locator>,
     mentioned: Vec<Match>,
@@ -98,7 +98,7 @@ impl Located {
 
 const MOST_RESOLVED_LOCATORS: usize = 200;
 
-/// The latest locators with a scope that have found their element.
+/// The latest scoped locators that have resolved to an element.
 #[derive(Default)]
 struct ResolvedLocators(RefCell<VecDeque<Locator>>);
 
@@ -108,7 +108,7 @@ pub(crate) fn has_resolved(tab: &Tab, locator: &Locator) -> bool {
 
 type InEachDocument = Vec<(Rc<Document>, Located)>;
 
-/// Repeats `attempt` while it fails for a reason that may pass, until the deadline. It gets its own number.
+/// Repeats `attempt`, passing it the attempt number, while it fails with a retryable error, until the deadline.
 pub(crate) async fn retry<T>(
     progress: &Progress,
     mut attempt: impl AsyncFnMut(usize) -> Result<T>,
@@ -142,7 +142,7 @@ pub(crate) async fn retry<T>(
     unreachable!("the attempts never run out")
 }
 
-/// One attempt. Several matches are an error.
+/// One attempt to resolve the target. Several matches are an error.
 pub(crate) async fn resolve(
     tab: &Tab,
     target: &Target,
@@ -218,13 +218,13 @@ pub(crate) async fn locate(tab: &Tab, locator: &Locator, progress: &Progress) ->
     search(tab, scope.as_ref(), locator, (Search::Best, FrameScope::Answering), progress).await
 }
 
-/// The element that the locator keeps its search to, if it has one.
+/// The element that the locator's search is scoped to, if any.
 pub(crate) async fn scope_of(tab: &Tab, locator: &Locator, progress: &Progress) -> Result<Option<Element>> {
     let Locator::Within { outer, .. } = locator else { return Ok(None) };
     Box::pin(find_one(tab, &Target::Locator((**outer).clone()), MatchMode::InPart, progress)).await.map(Some)
 }
 
-/// The element that a reading is kept to, if a target is given.
+/// The element that a read is scoped to, if a target is given.
 pub(crate) async fn resolve_scope(
     tab: &Tab,
     target: Option<&Target>,

@@ -1,4 +1,4 @@
-//! Bodies stay in the browser until they are asked for.
+//! Request and response bodies, which stay in the browser until they are asked for.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::host_rules;
 use crate::page::{State, Tab};
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
-/// For a body whose headers have only just come.
+/// How long to wait for a body whose headers have only just come.
 const REST_OF_BODY: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub enum Side {
 /// The bytes, or why there are none.
 pub type Content = Result<Vec<u8>, &'static str>;
 
-/// `None` for bytes that are no text.
+/// `None` for binary data.
 pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
     std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }
@@ -60,7 +60,7 @@ pub(crate) fn shown_body(content: Content, reveal: Reveal, limit: usize) -> Body
     Body::Text { bytes: bytes.len(), truncated: dropped_bytes > 0, dropped_bytes, text: shown }
 }
 
-/// `None` if that side has no body.
+/// The body of the request or of its response. `None` if that side has no body.
 pub async fn content(tab: &Tab, request: &Request, side: Side) -> Option<Content> {
     let command = match (side, &request.post_data) {
         (Side::Request, None) => return None,

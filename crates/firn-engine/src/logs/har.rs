@@ -25,7 +25,7 @@ fn cookie(pair: &str) -> Option<(String, String)> {
 }
 
 impl Request {
-    /// Without bodies.
+    /// The request as a HAR entry, without bodies.
     pub(crate) fn har_entry(&self, reveal: Reveal) -> Value {
         let url = reveal.url(&self.url);
         let query: Vec<_> = url::Url::parse(&url)
@@ -80,7 +80,7 @@ impl Request {
         entry
     }
 
-    /// The response's body, fit to be stored. Code is left whole but for what looks like a token, so that it still runs.
+    /// Redacts a response body for storing. Code loses only what looks like a token, so that it still runs.
     pub fn storable(&self, bytes: Vec<u8>, reveal: Reveal) -> Vec<u8> {
         match as_text(&bytes) {
             Some(text) if self.is_static() => reveal.url(text).into_bytes(),

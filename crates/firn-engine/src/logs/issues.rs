@@ -8,7 +8,7 @@ use serde_json::Value;
 const SKIPPED: &[&str] =
     &["sourceCodeLocation", "location", "siteForCookies", "insight", "clientSecurityState"];
 
-/// Such as `QuirksMode: url=http://localhost/`, and where in a script it arose.
+/// The issue as text, such as `QuirksMode: url=http://localhost/`, and where in a script it arose.
 pub(crate) fn describe(issue: &Issue) -> (String, Option<CallFrame>) {
     let details = issue.details.as_object().and_then(|kinds| kinds.values().next()).unwrap_or(&Value::Null);
     let mut facts = Vec::new();

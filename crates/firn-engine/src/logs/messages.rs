@@ -1,4 +1,4 @@
-//! Console calls, uncaught errors, and what the browser itself has to say.
+//! Console calls, uncaught errors, and the browser's own log entries and issues.
 
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -48,7 +48,7 @@ pub struct Message {
     /// The protocol's id of an uncaught error.
     pub(crate) exception: Option<i64>,
     pub(crate) problem: Option<u64>,
-    /// What has blocked something, by one of the browser's own issues, which a page cannot forge.
+    /// The security feature that blocked something. Taken from the browser's issues, which a page cannot forge.
     pub(crate) defence: Option<Defence>,
     /// Whether it is a rejection that the page caught later.
     pub(crate) handled: bool,
@@ -175,7 +175,7 @@ impl Logs {
             objects: objects_in(error.map(std::slice::from_ref).unwrap_or_default()),
             ..Message::new("error", &text, stack, source)
         };
-        // A promise that the browser rejects has no stack, only the world that it was made in.
+        // A promise that the browser rejects has no stack, only the execution context that it was made in.
         let is_its_world = |(session, id, _): &&(String, i64, String)| {
             session == source.session.id() && details.execution_context_id == Some(*id)
         };
@@ -197,7 +197,7 @@ impl Logs {
     }
 
     pub(crate) fn on_log(&mut self, entry: &LogEntry, source: &Source) {
-        // A worker's own session has said this already.
+        // A worker's own session has logged this already.
         if entry.source == "worker" || is_default_icon(&entry.url) {
             return;
         }
@@ -211,7 +211,7 @@ impl Logs {
             });
         }
         let kind = if entry.level == "verbose" { "debug" } else { &entry.level };
-        // A failed request is a problem of its own.
+        // A failed request is counted as a problem in the network log, so not here as well.
         self.add(
             Message::new(kind, entry.text.trim_end_matches(" %o"), stack, source),
             kind == "error" && entry.source != "network",
@@ -239,13 +239,13 @@ impl Logs {
     }
 }
 
-/// For what firn itself has to put in the console.
+/// Adds a message of firn's own, such as a logpoint's, to the tab's console log.
 pub(crate) fn record_message(tab: &Tab, session: &Session, kind: &str, text: &str) {
     let message = Message::new(kind, text, Vec::new(), &source(tab, session));
     cell(tab).borrow_mut().add(message, false);
 }
 
-/// The objects that the message was about, as they are now. Those that the page has let go are left out.
+/// The objects that the message logged, in their current state. Those that have been released are left out.
 pub async fn objects_of(message: &Message) -> Vec<Value> {
     let function = format!("function () {{ return ({})({SHOWN_OBJECT}, this) }}", plain_value());
     let reading = message.objects.iter().map(async |object| {

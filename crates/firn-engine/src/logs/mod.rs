@@ -1,4 +1,4 @@
-//! What a tab's frames and workers logged and requested. It is kept as it came, and redacted on its way out.
+//! The console and network logs of a tab's frames and workers. They are stored raw, and redacted on output.
 
 mod bodies;
 
@@ -80,7 +80,7 @@ pub struct Logs {
     listed: std::cell::Cell<u64>,
     index: requests::Index,
     of_workers: problems::WorkerProblems,
-    /// The latest worlds of content scripts: session, context and origin.
+    /// The latest execution contexts of content scripts: session id, context id and origin.
     injected: std::collections::VecDeque<(String, i64, String)>,
 }
 
@@ -136,7 +136,7 @@ pub(crate) fn source<'a>(tab: &'a Tab, session: &'a Session) -> Source<'a> {
     Source { session, worker, page: tab.page_number(), main_frame: &tab.target_id }
 }
 
-/// Waits until `check` finds something in the records, or the deadline.
+/// Waits until `check` finds something in the logs, or until the deadline.
 pub async fn await_records<T>(
     tab: &Tab,
     progress: &Progress,
@@ -146,7 +146,7 @@ pub async fn await_records<T>(
     Ok(check(&records(tab)))
 }
 
-/// The browser does not say who started a shared worker, so it goes to the last tab that loaded from its origin.
+/// The browser does not say who started a shared worker, so pick the last tab that loaded from its origin.
 pub(crate) fn likely_user_of(browser: &Browser, worker: &TargetInfo) -> Option<Rc<Tab>> {
     let origin = Origin::of(worker.url.trim_start_matches("blob:"))?;
     let last_use = |tab: &Rc<Tab>| {

@@ -12,7 +12,7 @@ use crate::page::Tab;
 
 const KEPT_OF_WORKERS: usize = 1000;
 
-/// Gives the problems of extensions' workers a place among a tab's own, so that one cursor covers both.
+/// Numbers the problems of extensions' workers among a tab's own, so that one cursor covers both.
 #[derive(Default)]
 pub(crate) struct WorkerProblems {
     /// The number in the tab, the worker's id, and the number in the worker.
@@ -22,9 +22,9 @@ pub(crate) struct WorkerProblems {
 }
 
 pub struct Diagnosed {
-    /// The cursor that it ends.
+    /// The problem's number, which serves as the cursor for those after it.
     pub number: u64,
-    /// The tab or worker that had it.
+    /// The tab or worker that had the problem.
     pub source: Rc<Tab>,
     pub problem: Problem,
 }
@@ -88,7 +88,7 @@ impl Logs {
     }
 }
 
-/// Its problems and those of `workers` after the cursor, in order, and how many of them are no longer kept.
+/// The tab's and the workers' problems after the cursor, in order, and how many of them are no longer kept.
 pub fn problems_after(tab: &Rc<Tab>, cursor: u64, workers: &[Rc<Tab>]) -> (Vec<Diagnosed>, u64) {
     let own = records(tab).problems_after(cursor).into_iter();
     let mut all: Vec<_> =

@@ -16,7 +16,7 @@ const KEPT_BYTES: usize = 300;
 #[derive(Default)]
 pub(crate) struct RecentErrors {
     errors: VecDeque<String>,
-    /// How many there have been, kept or not.
+    /// How many errors there have been, kept or not.
     pub total: usize,
 }
 
@@ -47,7 +47,7 @@ impl RecentErrors {
         self.total += 1;
     }
 
-    /// The errors that are still kept of those after the first `total`.
+    /// The errors after the first `total`, as far as they are still kept.
     pub fn since(&self, total: usize) -> impl Iterator<Item = &String> {
         self.errors.iter().skip(self.errors.len().saturating_sub(self.total - total))
     }

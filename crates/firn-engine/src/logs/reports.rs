@@ -26,7 +26,7 @@ impl Request {
             .map(|ended| tenths((ended - self.began).max(0.0) * 1000.0))
     }
 
-    /// `page` is the tab's current one.
+    /// The request as a line of a listing. `page` is the tab's current page number.
     pub fn line(&self, page: u64, reveal: Reveal) -> RequestLine {
         let response = self.response.as_ref();
         let marks = [

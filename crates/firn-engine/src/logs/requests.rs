@@ -26,7 +26,7 @@ pub struct Request {
     pub number: u64,
     pub method: String,
     pub url: String,
-    /// In lower case, such as `fetch` or `stylesheet`.
+    /// The resource type in lower case, such as `fetch` or `stylesheet`.
     pub kind: String,
     pub response: Option<ResponseInfo>,
     pub failure: Option<LoadFailure>,
@@ -41,9 +41,9 @@ pub struct Request {
     pub(crate) session: Session,
     pub(crate) worker: Option<&'static str>,
     pub(crate) headers: Headers,
-    /// `None` if it has none, and empty if it did not come with the event.
+    /// `None` if the request has no body, and empty if the body did not come with the event.
     pub(crate) post_data: Option<String>,
-    /// On the browser's clock, in seconds.
+    /// The start time on the browser's clock, in seconds.
     pub(crate) began: f64,
     pub(crate) ended: Option<f64>,
     pub(crate) transferred: u64,
@@ -55,7 +55,7 @@ pub struct Request {
     pub(crate) problem: Option<u64>,
     pub(crate) socket_messages: VecDeque<SocketMessage>,
     pub(crate) socket_total: usize,
-    /// The headers on the wire, cookies included, which are reported apart.
+    /// The headers on the wire, cookies included, from the `ExtraInfo` events.
     pub(crate) wire_sent: Option<Headers>,
     pub(crate) wire_received: Option<(Headers, u16)>,
 }
@@ -156,7 +156,7 @@ impl Request {
     }
 }
 
-/// The browser asks for this by itself, so its absence is no fault of the page.
+/// The browser requests `/favicon.ico` by itself, so its absence is no fault of the page.
 pub(crate) fn is_default_icon(url: &str) -> bool {
     url.splitn(4, '/').nth(3) == Some("favicon.ico")
 }
@@ -175,7 +175,7 @@ pub(crate) struct Index {
     early: VecDeque<(String, Note)>,
 }
 
-/// What `page/socket-routes.js` says of a socket that it plays.
+/// What `page/socket-routes.js` reports about a routed WebSocket.
 #[derive(Deserialize)]
 struct Played {
     id: String,
@@ -201,7 +201,7 @@ impl Logs {
             Event::DataReceived(update) => {
                 self.amend(&update.request_id, |request| request.size += update.data_length)
             }
-            // A frame's or a worker's own file ends in another session than it began in.
+            // The request for a frame's document or a worker's script ends in another session than it began in.
             Event::RequestFinished(update) => self.amend(&update.request_id, |request| {
                 (request.ended, request.transferred) =
                     (Some(update.timestamp), update.encoded_data_length as u64);
@@ -209,7 +209,7 @@ impl Logs {
             }),
             Event::RequestFailed(update) => self.amend(&update.request_id, |request| {
                 request.ended = Some(update.timestamp);
-                // A page that has its answer may well not read the rest.
+                // Cancelling after the response is no failure: the page may just not need the rest of the body.
                 request.failure = (!update.canceled || request.response.is_none()).then(|| update.failure());
             }),
             Event::HeadersSent(wire) => self.note(&wire.request_id, Note::Sent(wire.headers.clone())),
@@ -291,7 +291,7 @@ impl Logs {
         }
     }
 
-    /// Its latest hop.
+    /// The latest redirect hop of the request with this protocol id.
     pub(crate) fn request_with_id(&self, id: &str) -> Option<&Request> {
         self.requests.get(*self.index.numbers.get(id)?)
     }

@@ -1,4 +1,4 @@
-//! Numbered records within a bound. The oldest go first, but chatter does not push out what went wrong.
+//! A bounded log of numbered entries. The oldest are dropped first, but ordinary ones before problems.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ pub trait Record {
 pub struct RingBuffer<T> {
     records: BTreeMap<u64, T>,
     bytes: usize,
-    /// How many there have been, which is also the last one's number.
+    /// How many entries there have been, which is also the last one's number.
     pub total: u64,
 }
 

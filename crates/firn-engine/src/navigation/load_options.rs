@@ -5,7 +5,7 @@ use firn_core::{Progress, Result};
 
 use crate::page::{SideSession, Tab};
 
-/// They end when this is dropped.
+/// The settings end when this is dropped.
 pub struct LoadOptions {
     _session: Option<SideSession>,
 }

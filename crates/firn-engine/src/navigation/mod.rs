@@ -60,7 +60,7 @@ impl Feature for Hooks {
     }
 }
 
-/// While it lives, a navigation that cannot reach its server is cancelled before it costs the tab its page.
+/// While this exists, a navigation that cannot reach its server is cancelled before the error page loads.
 struct Watching<'a>(&'a Tab);
 
 impl<'a> Watching<'a> {
@@ -79,7 +79,7 @@ impl Drop for Watching<'_> {
     }
 }
 
-/// Goes there and waits for the page. An HTTP error is a page like any other, with its status.
+/// Navigates and waits for the page. An HTTP error is a page like any other, with its status.
 pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progress) -> Result<Changes> {
     if let (Destination::Url(url), Some(filter)) = (&destination, host_rules::filter(&tab.browser))
         && let Some(rule) = Server::of(url).and_then(|server| filter.objection(&server))
@@ -93,7 +93,7 @@ pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progre
     let mark = Checkpoint::now(tab);
     let (jumps, moves) = (tab.state().frames.jumps, tab.state().frames.moves);
     let (stays, is_reload) = (dialogs::stays(tab), matches!(destination, Destination::Reload));
-    // An entry of the history may belong to a frame.
+    // Going back or forward may navigate only a child frame.
     let in_history = matches!(destination, Destination::Back | Destination::Forward);
     let started = match destination {
         Destination::Url(url) => start_loading(tab, url, progress).await,
@@ -123,7 +123,7 @@ pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progre
         actions::settle(tab, &mark, None, Settling::AfterLoad, progress).await.map(drop)
     };
     match loaded.await {
-        // A dialog on the new page is reported. One that holds the old page has prevented the navigation.
+        // A dialog on the new page is reported. A dialog on the old page has prevented the navigation.
         Err(error) if !error.code.is_hold() || !has_moved(&tab.state()) => return Err(error),
         _ => {}
     }
@@ -154,7 +154,7 @@ pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progre
     }
 }
 
-/// The browser closes its prompt for another application only on the way to another site, as the empty page is.
+/// Navigates by way of `about:blank`: only a cross-site navigation closes the "open another application" prompt.
 async fn navigate_past_prompt(
     tab: &Tab,
     destination: Destination<'_>,
@@ -177,7 +177,7 @@ async fn make_way(tab: &Tab) -> Result<()> {
     }
     if tab.is_paused() {
         debugger::run_free(tab);
-        // Its breakpoints return only once the code that was held has run.
+        // Breakpoints are set again only once the paused code has run.
         tab.answers_within(&tab.session, HANG).await;
         debugger::arm_debuggers(tab);
         debugger::await_arming(tab).await;
@@ -214,14 +214,14 @@ async fn start_loading(tab: &Tab, url: &Url, progress: &Progress) -> Result<bool
             // The browser's error page follows, and would be taken for the next navigation's page.
             let loader = reply.loader_id.as_str();
             tab.wait_for(Instant::now() + RESOURCE_WAIT, |state| state.frames.loader_id == loader).await?;
-            // The request's own record has the gate's reason, also after a redirect.
+            // The request's own outcome has the filtering proxy's reason, also after a redirect.
             let reason = tab.state().network.document_outcome(loader).and_then(Result::err);
             Err(reason.unwrap_or(cause).not_loaded(url.as_str()))
         }
     }
 }
 
-/// Whether the local server of the current page still listens. Asking it costs far less than watching does.
+/// Whether the current page's local server still listens. Connecting costs far less than interception does.
 async fn is_sure_to_connect(tab: &Tab, url: &Url) -> bool {
     let is_same_server = Url::parse(&tab.state().url).is_ok_and(|current| current.origin() == url.origin());
     let is_direct = tab.browser.proxy.is_none()

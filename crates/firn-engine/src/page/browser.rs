@@ -29,7 +29,7 @@ const EXIT_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Browser {
     pub backend: Backend,
-    /// These two are set for a browser that firn started.
+    /// `executable` and `pid` are set for a browser that firn started.
     pub executable: Option<PathBuf>,
     pub pid: Option<u32>,
     /// The endpoint of a browser that firn did not start.
@@ -38,7 +38,7 @@ pub struct Browser {
     pub(crate) version: OnceCell<String>,
     pub proxy: Option<Proxy>,
     pub(crate) home: Home,
-    /// Where it is told to put downloads. A browser that is someone else's keeps its own place.
+    /// Where the browser is told to put downloads. `None` leaves an attached browser's own setting.
     pub(crate) download_folder: Option<String>,
     pub(crate) features: &'static [&'static dyn Feature],
     pub(crate) slots: Slots,
@@ -53,7 +53,7 @@ pub struct Browser {
     /// How many tabs firn has asked for and not yet got.
     pub(crate) creating: Cell<usize>,
     pub(crate) others: ForeignTabs,
-    /// Held while one of those is handed to an agent.
+    /// Held while a foreign tab is handed to an agent.
     pub(crate) lending: tokio::sync::Mutex<()>,
     pub(crate) grid_session: RefCell<Option<GridSession>>,
     /// `None` once closed. The process ends before the profile is released.
@@ -164,7 +164,7 @@ impl Browser {
         }
     }
 
-    /// Chrome keeps parts of the protocol from an extension.
+    /// The error for a refused call. Chrome withholds parts of the protocol from firn's extension.
     pub(crate) fn refusal(&self, method: &str, refusal: &Refusal) -> Error {
         match (self.backend, refusal.reason) {
             (Backend::Everyday, Reason::Unsupported) => self.backend.unsupported(method),
@@ -178,7 +178,7 @@ impl Browser {
         self.try_call(command).await?.map_err(|refusal| self.refusal(method, &refusal))
     }
 
-    /// Leaves a refusal to the caller.
+    /// Like `call`, but returns the browser's refusal for the caller to handle.
     pub(crate) async fn try_call<R: DeserializeOwned>(
         &self,
         command: Command<R>,
@@ -192,7 +192,7 @@ impl Browser {
         }
     }
 
-    /// Lets the browser save its profile and exit, then ends whatever is left of it. One that we did not start is left.
+    /// Lets the browser save its profile and exit, then kills what is left. Only disconnects if firn did not start it.
     pub async fn close(&self) {
         if self.backend != Backend::Managed {
             return self.leave().await;

@@ -21,7 +21,7 @@ pub(crate) enum CallTimeout {
     Normal,
     /// Our own work on a very large page keeps its thread busy, which is no hang.
     HeavyWork,
-    /// The normal patience, for a reply of which only so many bytes of each string are kept.
+    /// The normal timeout, keeping only this many bytes of each string in the reply.
     Clipped(usize),
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn page_changed() -> Error {
 }
 
 impl Tab {
-    /// Sends at once; awaiting the result watches over the reply.
+    /// Sends at once. Awaiting the result fails if the page hangs, ends, pauses or opens a dialog.
     pub(crate) fn call<'a, R: DeserializeOwned + 'a>(
         &'a self,
         session: &'a Session,
@@ -55,7 +55,7 @@ impl Tab {
         async move { sent.await?.map_err(|refusal| self.browser.refusal(method, &refusal)) }
     }
 
-    /// Leaves a refusal to the caller, unless its cause is that the page has changed or ended.
+    /// Like `call_with`, but returns the browser's refusal, unless its cause is that the page has changed or ended.
     pub(crate) fn try_call<'a, R: DeserializeOwned + 'a>(
         &'a self,
         patience: CallTimeout,
@@ -85,7 +85,7 @@ impl Tab {
             Failure::Refused(refusal) if refusal.reason != Reason::Vanished => Some(refusal),
             _ => None,
         };
-        // The news of a crash may be just behind the failure that it caused.
+        // The crash event may arrive just after the failure that the crash caused.
         if !self.browser.is_alive()
             || refusal.as_ref().is_some_and(|refusal| refusal.reason == Reason::Crashed)
         {
@@ -95,7 +95,7 @@ impl Tab {
         ending.map_or_else(|| refusal.ok_or_else(page_changed), |ending| Err(self.ending_error(ending)))
     }
 
-    /// Ends only when there is no point in waiting further.
+    /// The watchdog for a call: completes with an error once there is no point in waiting further.
     async fn watch(&self, session: &Session, patience: CallTimeout, progress: &Progress) -> Error {
         let limit = progress.navigation_timeout();
         let started = Instant::now();

@@ -33,7 +33,7 @@ impl Tab {
             }
             Event::Crashed(_) if self.is_worker() => self.update(|state| state.asleep = true),
             Event::WorkerLoaded(_) if self.is_worker() => self.update(|state| state.script_loaded = true),
-            // An action does not wait for what a worker asks for.
+            // An action does not wait for a worker's requests.
             Event::RequestSent(_) | Event::ContextCreated(_) if worker.is_some() => {}
 
             Event::Crashed(_) if session.id() == self.session.id() => self.end(EndReason::Crashed),
@@ -44,7 +44,7 @@ impl Tab {
                 self.expect_window();
             }
 
-            // These two name no frame: they are about the top one of their session.
+            // These two events name no frame: they are about the top frame of their session.
             Event::Parsed(_) | Event::Loaded(_) if session.id() != self.session.id() => {}
             event => self.update(|state| state.apply(&self.target_id, session, event)),
         }
@@ -54,7 +54,7 @@ impl Tab {
         self.browser.features().for_each(|feature| feature.on_request_source(self, id));
     }
 
-    /// A page that the browser opens for an extension is not held for us, and may have arrived unheard.
+    /// Catches up with a page that an extension opened: it does not wait for the debugger, so we may miss its load.
     pub(crate) fn catch_up(self: &Rc<Self>) {
         let (tab, tree) = (self.clone(), self.session.call(cdp::page::frames()));
         tokio::task::spawn_local(async move {
@@ -69,7 +69,7 @@ impl Tab {
         });
     }
 
-    /// For a session that began after its page did: no event tells of the frames that are there already.
+    /// Reads the frame tree for a session that attached late, since no event reports the existing frames.
     pub(crate) fn learn_frames(self: &Rc<Self>, session: &Session) {
         let (tab, tree) = (self.clone(), session.call(cdp::page::frames()));
         tokio::task::spawn_local(async move {
@@ -180,7 +180,7 @@ impl State {
 
     fn learn(&mut self, frame: FrameInfo) {
         self.frames.attach(&frame.id, &frame.parent_id);
-        // A frame whose page needs no request, as with a sandboxed `srcdoc`, is not held for us in its new process.
+        // A frame that needs no request, such as a sandboxed `srcdoc`, loads in its new process before we attach.
         let came_unheard = matches!(self.frames.phase(&frame.id), Phase::Started(_))
             && !matches!(frame.url.as_str(), "" | "about:blank")
             && self.frames.page(&frame.id).is_none_or(|page| page.loader_id != frame.loader_id);

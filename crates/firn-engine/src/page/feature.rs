@@ -1,4 +1,4 @@
-//! How a feature attaches to pages, which do not know of it: it keeps its state in their slots, and they call its hooks.
+//! How features plug into `page`, which does not know them: they keep state in `Slots`, and implement hooks.
 
 use std::any::Any;
 use std::cell::OnceCell;
@@ -44,7 +44,7 @@ pub(crate) trait Feature {
         None
     }
 
-    /// A new session of the tab waits, and will run once this is done.
+    /// A new session of the tab is waiting for the debugger, and will run once the returned future is done.
     fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<TargetSession>) -> HookFuture<'static> {
         None
     }
@@ -63,12 +63,12 @@ pub(crate) trait Feature {
         None
     }
 
-    /// The tab for a shared worker, of which the browser does not say who started it.
+    /// The tab that a shared worker belongs to. The browser does not say who started it.
     fn user_of_worker(&self, browser: &Browser, worker: &TargetInfo) -> Option<Rc<Tab>> {
         None
     }
 
-    /// Returns whether the feature takes a service worker that the browser itself, and no page, has told of.
+    /// Returns whether the feature claims a service worker that attached to the browser's session, not to a page's.
     fn take_service_worker(&self, browser: &Browser, session: &Session, worker: &TargetInfo) -> bool {
         false
     }

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use super::feature::Slots;
 use super::refs::RefTable;
 
-/// A navigation that was asked for and has not begun by then was cancelled, or was no navigation (`mailto:`).
+/// A requested navigation that has not begun in this time was cancelled, or was no navigation (`mailto:`).
 const START_DELAY: Duration = Duration::from_millis(400);
 
 /// One document, reached through our script's context in it.
@@ -33,13 +33,13 @@ pub(crate) struct Document {
 pub(crate) enum Phase {
     #[default]
     Idle,
-    /// The page asked for a navigation, which should begin by then.
+    /// The page asked for a navigation, which should begin by this time.
     Requested(Instant),
     /// Waiting for the server of this URL. The old document is still there.
     Started(String),
-    /// The new document arrived then, and is being parsed.
+    /// The new document arrived at this time, and is being parsed.
     Committed(Instant),
-    /// It was parsed then, and its images and frames are loading.
+    /// The document was parsed at this time, and its images and frames are loading.
     Parsed(Instant),
 }
 
@@ -47,11 +47,11 @@ pub(crate) enum Phase {
 struct Frame {
     parent: String,
     document: Option<Rc<Document>>,
-    /// The unique id of the page's own context in it.
+    /// The unique id of the frame's main-world execution context.
     page_context: Option<String>,
     phase: Phase,
     crashed: bool,
-    /// What it last committed. A new frame's empty document is none.
+    /// The page that the frame last committed. `None` for a new frame's initial empty document.
     page: Option<FramePage>,
 }
 
@@ -59,7 +59,7 @@ struct Frame {
 pub(crate) struct FramePage {
     pub url: String,
     pub loader_id: String,
-    /// Whether the browser's error page stands in its place.
+    /// Whether the browser's error page is shown instead.
     pub failed: bool,
 }
 
@@ -71,7 +71,7 @@ pub(crate) struct Frames {
     pub commits: u64,
     /// How many times the main frame's URL has changed within a document.
     pub jumps: u64,
-    /// How many times any frame has done either.
+    /// How many times any frame has committed a document or changed its URL within one.
     pub moves: u64,
     /// The request that brought the main document.
     pub loader_id: String,
@@ -92,7 +92,7 @@ impl Frames {
         Self { main: self.main, frames: self.frames, ..Self::default() }
     }
 
-    /// Whether the main frame has no others in it.
+    /// Whether the main frame has no child frames.
     pub fn is_alone(&self) -> bool {
         self.frames.len() == 1
     }

@@ -1,4 +1,4 @@
-//! Waiting for the document that a tab is loading, and telling what came.
+//! Waiting for the document that a tab is loading, and reporting the outcome.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ impl Tab {
         self.follow_phases(Duration::ZERO, progress).await
     }
 
-    /// The same, and then a while for its load event.
+    /// Like `await_document`, and then waits a while for the load event.
     pub(crate) async fn await_load(&self, progress: &Progress) -> Result<()> {
         self.follow_phases(RESOURCE_WAIT, progress).await
     }
@@ -51,7 +51,7 @@ impl Tab {
         }
     }
 
-    /// The status of its document, or why there is none.
+    /// The HTTP status of the tab's document, or why it failed to load.
     pub(crate) fn load_outcome(&self) -> (Option<u16>, Option<LoadFailure>) {
         let state = self.state();
         let outcome = state.network.document_outcome(&state.frames.loader_id);

@@ -9,14 +9,14 @@ use firn_core::redact;
 use firn_core::text::shorten;
 use tokio::time::Instant;
 
-/// Of open requests, and of failed ones.
+/// The most open requests that are tracked, and the most failed ones.
 const MOST_REQUESTS: usize = 10_000;
 const KEPT_DOCUMENTS: usize = 50;
 /// A response whose body the page never reads, or a stream, does not finish. Silence this long ends it for us.
 const BODY_SILENCE: Duration = Duration::from_millis(150);
-/// The same once the whole body has come: time for a page that does read it.
+/// The silence that ends a request whose whole body has come: time for the page to read it.
 pub(crate) const READ_DELAY: Duration = Duration::from_millis(5);
-/// The browser takes at least this much of a body that the page does not read. Before that, silence is the server's.
+/// The browser buffers at least this much of an unread body. Before that, silence means a slow server.
 const UNREAD_BYTES: u64 = 500_000;
 /// A request that has been open this long when another goes to the same place is a long poll.
 const LONG_POLL: Duration = Duration::from_secs(1);
@@ -24,16 +24,16 @@ const LONG_POLL: Duration = Duration::from_secs(1);
 /// A request that has had no answer for this long may be held by the browser's sign-in prompt.
 const LONG_UNANSWERED: Duration = Duration::from_millis(900);
 
-/// A body that has begun, and of whose end the browser has not told.
+/// A response body that has begun, and whose end the browser has not reported.
 pub(crate) struct OpenBody {
     pub request_id: String,
     pub description: String,
-    /// Whether it is long and none of it has come, which is how one looks that the page does not read.
+    /// Whether the body is long and none of it has come, which is how one that the page does not read looks.
     pub seems_unread: bool,
 }
 
 struct Request {
-    /// Its place among the tab's requests.
+    /// The request's position among the tab's requests.
     number: u64,
     method: String,
     url: String,
@@ -248,7 +248,7 @@ impl Network {
         .collect()
     }
 
-    /// For a body that has come whole, although the page has not read it.
+    /// Ends a request whose body has come in full, although the page has not read it.
     pub fn end_unread(&mut self, id: &str) {
         self.pending.remove(id);
     }

@@ -1,4 +1,4 @@
-//! Ref numbers. The page script keeps what each one means; here they are given out, once and for all.
+//! Ref numbers. The page script keeps what each one means; they are issued here, and never reused.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -15,13 +15,13 @@ const MOST_REFS: usize = 400_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Referent {
-    /// An entry of the page script.
+    /// An element, by its entry in the page script.
     Element(u32),
-    /// A line that has no entry: its key, and what it said.
+    /// A snapshot line that has no entry: its key, and its text.
     Line { key: u32, name: Rc<str> },
     /// Folded lines: the key of the first, and how many they were.
     Fold { first: u32, lines: usize },
-    /// All that a modal dialog keeps people from.
+    /// Everything behind a modal dialog.
     BehindModal,
 }
 

@@ -1,4 +1,4 @@
-//! Staying in touch with a browser that firn did not start, and leaving it.
+//! Keeping the connection to a browser that firn did not start alive, and disconnecting from it.
 
 use std::rc::Weak;
 use std::time::Duration;
@@ -13,12 +13,12 @@ use super::browser::Browser;
 use crate::launch::endpoint::QUESTION_LIMIT;
 use crate::launch::webdriver::GridSession;
 impl Browser {
-    /// The URL of its WebDriver session.
+    /// The URL of the browser's WebDriver session.
     pub fn grid_session(&self) -> Option<String> {
         self.grid_session.borrow().as_ref().map(|grid_session| grid_session.url.to_string())
     }
 
-    /// A hub keeps the connection open when its node dies, and the silence would be blamed on the page.
+    /// Fails if the browser no longer answers. A Grid hub keeps the connection open when its node dies.
     pub async fn require_in_touch(&self) -> Result<()> {
         match self.is_in_touch(QUESTION_LIMIT).await {
             true => Ok(()),
@@ -26,7 +26,7 @@ impl Browser {
         }
     }
 
-    /// A connection that has gone silent is given up, which ends its tabs.
+    /// Pings a remote browser. If it stays silent, closes the connection, which ends its tabs.
     async fn is_in_touch(&self, limit: Duration) -> bool {
         let asking = || timeout(limit, self.root.call(cdp::browser::version()));
         if self.backend != Backend::Managed && asking().await.is_err() {
@@ -36,7 +36,7 @@ impl Browser {
         self.is_alive()
     }
 
-    /// Closes what is ours in it, and no more.
+    /// Closes firn's own tabs, disconnects, and frees the Grid session if there is one.
     pub(crate) async fn leave(&self) {
         if self.backend.is_shared() {
             let tabs = self.tabs();
@@ -49,7 +49,7 @@ impl Browser {
     }
 }
 
-/// Ends when the browser no longer answers.
+/// Pings the browser at intervals. Returns when it no longer answers.
 pub(crate) async fn heartbeat(browser: Weak<Browser>) {
     loop {
         sleep(HEARTBEAT).await;

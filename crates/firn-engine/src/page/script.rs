@@ -20,7 +20,7 @@ use super::tab::Tab;
 
 pub(crate) const WORLD: &str = "firn";
 const BINDING: &str = "firnTell";
-/// What `page/socket-routes.js` reports through.
+/// The binding through which `page/socket-routes.js` reports.
 pub(crate) const SOCKET_BINDING: &str = "firnSocket";
 const SOURCE: &str = include_str!(concat!(env!("OUT_DIR"), "/page.js"));
 const INSPECTOR: &str = include_str!(concat!(env!("OUT_DIR"), "/inspector.js"));
@@ -93,7 +93,7 @@ pub(crate) struct ElementSummary {
     pub role: String,
     pub name: String,
     pub entry: u32,
-    /// For an icon without a name.
+    /// Describes an icon that has no name.
     #[serde(default)]
     hint: String,
     /// The text of its row or section, where that matters.
@@ -136,7 +136,7 @@ enum Answer<T> {
     Refusal(ScriptRefusal),
 }
 
-/// `None` if it has not come, or is a refusal.
+/// The page script's answer, without waiting. `None` if it has not come yet, or is a refusal.
 pub(crate) fn answer_by_now<T: DeserializeOwned>(asked: Pending<cdp::runtime::Evaluated>) -> Option<T> {
     let reply = tokio::task::unconstrained(asked).now_or_never()?.ok()?;
     match firn_chromium::parse_json(reply.result.as_str()?).ok()? {
@@ -155,14 +155,14 @@ impl Document {
         drop(self.ask_ahead(name, args));
     }
 
-    /// For an answer that is needed only after that of a later call, which it comes before.
+    /// Calls the script now, for an answer to read later. Replies come in order, so any later reply implies this one.
     pub(crate) fn ask_ahead(&self, name: &str, args: &Value) -> Pending<cdp::runtime::Evaluated> {
         self.session.call(self.invocation(name, args, &[]))
     }
 }
 
 impl Tab {
-    /// Sends at once, so that several calls can be on their way together.
+    /// Calls a function of the page script. Sends at once, so that several calls can be in flight together.
     pub(crate) fn script<'a, T: DeserializeOwned + 'a>(
         &'a self,
         document: &'a Document,
@@ -268,7 +268,7 @@ impl Tab {
         Error::new(refusal.code, message, refusal.hint)
     }
 
-    /// Such as `button "Save" @e4`.
+    /// The element's label with its ref, such as `button "Save" @e4`.
     pub(crate) fn with_ref(&self, document: &Document, mention: &ElementSummary) -> String {
         let reference = (mention.entry != 0).then(|| format!(" {}", self.ref_for(document, mention.entry)));
         let setting = (!mention.setting.is_empty())
@@ -289,7 +289,7 @@ impl Tab {
 }
 
 impl Tab {
-    /// Lets the page draw twice, so that it has heard of a new size or setting. One that hangs is not waited for.
+    /// Waits two animation frames, so that the page has seen a new size or setting. Gives up after a second.
     pub async fn await_redrawing(&self, progress: &Progress) {
         let Some(document) = self.state().frames.main_document() else { return };
         self.await_redrawing_of(&document, progress).await;

@@ -1,4 +1,4 @@
-//! Being a guest in a browser that has other tabs. They are only listed, until an agent asks for one.
+//! Sharing a browser that has tabs of its own. Those are only listed, until an agent asks for one.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -19,7 +19,7 @@ pub(crate) struct ForeignTabs(RefCell<Vec<ForeignTab>>);
 
 struct ForeignTab {
     target: TargetInfo,
-    /// Given out when it is first listed.
+    /// The tab's id, assigned when it is first listed.
     id: OnceCell<String>,
 }
 
@@ -35,7 +35,7 @@ impl ForeignTabs {
         self.0.borrow_mut().retain(|other| other.target.target_id != target_id);
     }
 
-    /// The id under which it was listed.
+    /// The id under which the target was listed.
     pub fn id_of(&self, target_id: &str) -> Option<String> {
         self.0.borrow().iter().find(|other| other.target.target_id == target_id)?.id.get().cloned()
     }
@@ -44,12 +44,12 @@ impl ForeignTabs {
 impl Browser {
     pub(crate) fn on_target(&self, target: TargetInfo) {
         let user = match target.r#type.as_str() {
-            // What a person opens from a tab that they have lent stays theirs.
+            // A page that a person opens from a borrowed tab stays theirs.
             "page" => self.opener_of(&target).filter(|opener| !opener.is_borrowed.get() || opener.is_busy()),
             _ => self.user_of_worker(&target),
         };
         if let Some(user) = user {
-            // Nothing holds it back, so its first request may come before its session does.
+            // The target does not wait for the debugger, so its first request may come before its session does.
             user.add_request_source(&target.target_id);
             self.root.send(cdp::target::attach(&target.target_id));
         } else if target.r#type == "page" && target.subtype.is_empty() {
@@ -86,7 +86,7 @@ impl TabSet {
                 .iter()
                 .any(|scheme| url.starts_with(scheme))
         };
-        // Such a page can lead to any file.
+        // A page that is not on the web, such as `file:` or `chrome:`, can lead to any local file.
         if browser
             .others
             .0

@@ -45,10 +45,10 @@ pub(crate) struct State {
     /// Until when a window that the page asked for is expected.
     pub window_due: Option<Instant>,
 
-    /// Of a worker: whether it is stopped, and whether its script has come since it last started.
+    /// For a worker: whether it is stopped, and whether its script has loaded since it last started.
     pub asleep: bool,
     pub script_loaded: bool,
-    /// While a debugger holds it, the error that each call to it gets.
+    /// While the tab is paused in the debugger, the error that each call to it gets.
     pub paused: Option<Error>,
 }
 
@@ -63,7 +63,7 @@ pub(crate) enum Form {
     Page,
     /// An extension's popup or side panel, which has a size of its own and no tab in a window.
     Panel,
-    /// An extension's service worker. It has records, conditions and a debugger as a page has, but no document.
+    /// An extension's service worker. It has logs, conditions and a debugger as a page has, but no document.
     Worker,
 }
 
@@ -73,12 +73,12 @@ pub struct Tab {
     pub(crate) itself: Weak<Tab>,
     /// Orders and tells apart all tabs, also those that no agent sees.
     pub(crate) number: u64,
-    /// Given out when it is first needed, so that firn's own tabs leave no gaps.
+    /// Assigned when first needed, so that hidden tabs leave no gaps in the numbering.
     id: OnceCell<String>,
     pub(crate) target_id: String,
     pub(crate) session: Session,
     pub(crate) context_id: String,
-    /// Its own session first, then those of its out-of-process frames and its workers.
+    /// The tab's own session first, then those of its out-of-process frames and its workers.
     pub(crate) parts: RefCell<Vec<Rc<TargetSession>>>,
     pub slots: Slots,
     pub(crate) browser: Rc<Browser>,
@@ -87,9 +87,9 @@ pub struct Tab {
     pub(crate) announced: Cell<bool>,
     /// Whether it has ever been made the current tab.
     pub(crate) chosen: Cell<bool>,
-    /// Whether it was open before we came, and so stays when we go.
+    /// Whether the tab was open before firn attached, and so stays open when firn leaves.
     pub(crate) is_borrowed: Cell<bool>,
-    /// How many commands have had their turn on it.
+    /// How many commands have run on the tab.
     pub(crate) turns: Cell<u64>,
 
     /// Whether another tab may be in front of this one, in the same window.
@@ -99,7 +99,7 @@ pub struct Tab {
     pub(crate) issued_refs: RefCell<Vec<Range<u64>>>,
     /// Whether a snapshot has been taken of it, even one without refs.
     pub(crate) has_snapshot: Cell<bool>,
-    /// Until when a person has it, unless they are heard of again.
+    /// When a person's takeover of the tab expires, unless it is prolonged.
     pub(crate) taken_until: Cell<Option<Instant>>,
     state: RefCell<State>,
     changed: Notify,
@@ -116,7 +116,7 @@ impl Tab {
         Self::build(browser, session, target, if target.r#type == "page" { Form::Page } else { Form::Panel })
     }
 
-    /// It goes on with the id and the page count of the worker that it replaces.
+    /// A tab for an extension's worker. It continues the id and the page count of `former`, which it replaces.
     pub(crate) fn for_worker(
         browser: &Rc<Browser>,
         session: Session,
@@ -134,7 +134,7 @@ impl Tab {
         worker
     }
 
-    /// A new tab on the same target and its empty document, with none of this one's records.
+    /// A new tab on the same target and its empty document, with none of this one's logs.
     pub(crate) fn successor(&self) -> Rc<Self> {
         let target = TargetInfo {
             target_id: self.target_id.clone(),
@@ -225,12 +225,12 @@ impl Tab {
         Ok(())
     }
 
-    /// Without credentials.
+    /// The current URL, with credentials redacted.
     pub fn url(&self) -> String {
         redact::text(&self.state().url).into_owned()
     }
 
-    /// Asks the browser process, not the page. Empty if the page has none.
+    /// The page's title, or empty. Asks the browser process, not the page.
     pub(crate) async fn title(&self) -> String {
         let history = self.session.call(cdp::page::history());
         let Ok(Ok(history)) = tokio::time::timeout(Duration::from_millis(500), history).await else {
@@ -243,12 +243,11 @@ impl Tab {
         self.owner.borrow().upgrade()
     }
 
-    /// Tells the owner of its set.
+    /// Sends the notice to the listener of the tab's set.
     pub(crate) fn notify(&self, notice: Notice) {
         self.owner().inspect(|owner| owner.notify(notice));
     }
 
-    /// With its credentials.
     pub fn unredacted_url(&self) -> String {
         self.state().url.clone()
     }
@@ -265,7 +264,7 @@ impl Tab {
         self.browser.clone()
     }
 
-    /// How many documents it has shown. A record with a lower number is from an earlier page.
+    /// How many documents the tab has shown. A log entry with a lower number is from an earlier page.
     pub fn page_number(&self) -> u64 {
         self.state().frames.commits
     }
@@ -314,7 +313,7 @@ impl Tab {
             )
         })?;
         self.turns.set(self.turns.get() + 1);
-        // That would raise the window over a person's work. The extension only selects the tab.
+        // Bringing a tab to the front would raise its window over a person's work. firn's extension only selects it.
         let would_steal_focus = self.browser.backend == Backend::Attached && self.browser.is_headful();
         if self.shares_window.get() && !would_steal_focus {
             self.session.send(cdp::page::bring_to_front());
@@ -433,7 +432,7 @@ impl OpenDialog {
     }
 }
 
-/// A console that was killed must not keep a tab for ever. One that is open is heard of more often.
+/// A takeover expires after this, in case firn's console was killed. An open console prolongs it sooner.
 const TAKEOVER_LIFE: Duration = Duration::from_secs(5 * 60);
 
 impl Tab {
@@ -441,7 +440,7 @@ impl Tab {
         self.taken_until.get().is_some_and(|until| Instant::now() < until)
     }
 
-    /// A person has it from now on, and commands wait. A login often spans a page and its popup, so those come along.
+    /// Hands the tab to a person, and makes commands wait. Popups come along, since a login often spans them.
     pub fn take_over(&self) {
         let until = Some(Instant::now() + TAKEOVER_LIFE);
         let others =

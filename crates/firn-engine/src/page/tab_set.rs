@@ -15,7 +15,7 @@ use super::tab::{EndReason, Tab};
 
 const KEPT_CLOSED_TABS: usize = 20;
 
-/// Whoever a set of tabs works for.
+/// Receives a tab set's notices, on behalf of its agent or check.
 pub trait Listener {
     fn notify(&self, notice: Notice);
 
@@ -68,7 +68,7 @@ impl TabSet {
         self.shared.get::<Workers>().0.replace(workers);
     }
 
-    /// The open tabs, after those closed ones that are remembered.
+    /// The closed tabs that are remembered, then the open ones.
     pub(crate) fn ever(&self) -> Vec<Rc<Tab>> {
         [self.closed.borrow().clone().unwrap_or_default(), self.all()].concat()
     }
@@ -97,7 +97,7 @@ impl TabSet {
         let tabs = self.tabs.borrow();
         let found = match id {
             Some(id) => tabs.iter().cloned().chain(self.workers()).find(|tab| tab.id() == id),
-            // Nobody expects to find themselves in an extension's offscreen document, or in a person's tab.
+            // A panel, an offscreen document or a borrowed tab becomes current only when it is chosen.
             None => tabs
                 .iter()
                 .rfind(|tab| !(tab.is_panel() || tab.is_borrowed.get()) || tab.chosen.get())
@@ -172,7 +172,7 @@ impl TabSet {
         }
     }
 
-    /// Takes a tab in, behind the current one.
+    /// Adds a tab to the set, as its least recently used.
     pub(crate) fn adopt(self: &Rc<Self>, tab: &Rc<Tab>) {
         tab.owner().inspect(|former| former.disown(tab));
         tab.owner.replace(Rc::downgrade(self));
@@ -220,7 +220,7 @@ impl TabSet {
         }
     }
 
-    /// Asks only the browser process, so a page that hangs does not hold it up.
+    /// Lists the tabs and marks them as announced. Asks only the browser process, so a hung page cannot block it.
     pub async fn listing(&self) -> Vec<TabListing> {
         let listing = self.listing_for_others().await;
         let is_listed = |tab: &&Rc<Tab>| listing.iter().any(|listed| listed.page_id == tab.id());
@@ -228,7 +228,7 @@ impl TabSet {
         listing
     }
 
-    /// The agent is still told of the tabs that are new to it.
+    /// Like `listing`, but does not mark the tabs as announced to the agent.
     pub async fn listing_for_others(&self) -> Vec<TabListing> {
         let current = self.get(None).ok().map(|tab| tab.number);
         let tabs = self.all();
@@ -264,7 +264,7 @@ impl TabSet {
         self.listener().inspect(|listener| listener.notify(notice));
     }
 
-    /// The tabs that nobody has been told of, which now count as told.
+    /// The tabs that have not been announced yet. Marks them as announced.
     pub(crate) fn take_new_tabs(&self) -> Vec<Rc<Tab>> {
         self.all().into_iter().filter(|tab| !tab.announced.replace(true)).collect()
     }
@@ -280,7 +280,7 @@ pub struct TemporaryTabs(pub Rc<TabSet>);
 impl Drop for TemporaryTabs {
     fn drop(&mut self) {
         let tabs = self.0.clone();
-        // The context is only borrowed.
+        // The context belongs to the parent set, so it must not be disposed of.
         tabs.context.take();
         tokio::task::spawn_local(async move { tabs.close_all().await });
     }

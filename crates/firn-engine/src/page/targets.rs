@@ -91,7 +91,7 @@ impl Browser {
                 return;
             }
             (Kind::ServiceWorker, None) => return self.let_go(&session),
-            // The browser has told of an extension's worker already.
+            // An extension's worker is already attached through the browser's own session.
             (Kind::ServiceWorker, _) if target.url.starts_with(EXTENSION_SCHEME) => {
                 return self.let_go(&session);
             }
@@ -127,7 +127,7 @@ impl Browser {
             host.wake_tabs();
         }
         tab.resume(&session);
-        // Such a popup has no process until it runs, so it would wait in vain for its breakpoints.
+        // A `noopener` popup has no process until it runs, so it would wait in vain for its breakpoints.
         if kind == Kind::Page && !target.can_access_opener && self.opener_of(&target).is_some() {
             session.send(cdp::runtime::resume_target());
         }
@@ -143,13 +143,13 @@ impl Browser {
         self.prepare(session, kind);
     }
 
-    /// The events of the tab's session go to it from now on.
+    /// Routes the events of the tab's session to this `Tab` from now on.
     pub(crate) fn hand_over(&self, tab: &Rc<Tab>) {
         self.sessions.borrow_mut().insert(tab.session.id().to_owned(), tab.clone());
         tab.add_request_source(&tab.target_id);
     }
 
-    /// Lets a target run that is not ours to follow.
+    /// Resumes a target that firn does not track, and detaches from it.
     pub(crate) fn let_go(&self, session: &Session) {
         let (resumed, root, id) =
             (session.call(cdp::runtime::resume_target()), self.root.clone(), session.id().to_owned());
@@ -159,7 +159,7 @@ impl Browser {
         });
     }
 
-    /// A popup first comes as a target of the type `other`.
+    /// Also auto-attaches to service workers, and to extension popups, which first appear with the type `other`.
     pub(crate) fn attach_to_extensions(&self) {
         self.root.send(cdp::target::auto_attach(&["page", "shared_worker", "service_worker", "other"]));
     }
@@ -201,7 +201,7 @@ impl Browser {
         if has_documents || kind == Kind::Worker {
             session.send(cdp::target::auto_attach(&["iframe", "worker", "service_worker"]));
         }
-        // Where a person can see the window, its file chooser is theirs.
+        // In a headful browser, the file chooser is left to the person.
         if has_documents && !self.is_headful() {
             session.send(cdp::page::intercept_file_chooser(true));
         }
@@ -235,7 +235,7 @@ pub(crate) struct SideSession {
 impl Drop for SideSession {
     fn drop(&mut self) {
         self.root.send(cdp::target::detach(self.session.id()));
-        // Any session that leaves ends the keeping of bodies for the whole tab.
+        // When any session detaches, the browser stops keeping bodies for the whole tab.
         self.of_tab.send(cdp::network::keep_bodies());
     }
 }

@@ -1,4 +1,4 @@
-//! Pictures to compare with, and comparing with them.
+//! Baseline screenshots, and comparing the page with them.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -55,7 +55,7 @@ fn compare(
         let pixel = Rect { x: x.into(), y: y.into(), width: 1.0, height: 1.0 };
         masks.iter().any(|mask| mask.within(pixel).is_some())
     };
-    // Where only one of them has pixels, the other has their opposite.
+    // Where only one picture has pixels, the other is padded with contrasting ones, so that they differ.
     let padded = |one: &RgbaImage, other: &RgbaImage| {
         RgbaImage::from_fn(width, height, |x, y| {
             match (one.get_pixel_checked(x, y), other.get_pixel_checked(x, y)) {

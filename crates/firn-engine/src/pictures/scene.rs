@@ -84,7 +84,7 @@ impl<'a> Scene<'a> {
             }
         }
         if let Some(target) = &framing.element {
-            // What it brings into view may only then begin to load.
+            // Scrolling the element into view may start lazy loading.
             element_box(tab, target, progress).await?;
             tab.await_redrawing(progress).await;
         }
@@ -143,7 +143,7 @@ impl<'a> Scene<'a> {
         ((width.round() as u32).max(1), (height.round() as u32).max(1))
     }
 
-    /// In the picture's pixels.
+    /// The masks, in the picture's pixels.
     pub fn masks(&self) -> Vec<Rect> {
         self.masks
             .iter()
@@ -151,7 +151,7 @@ impl<'a> Scene<'a> {
             .collect()
     }
 
-    /// The picture from top to bottom. A lossy one is always one tile.
+    /// Captures the picture as tiles, from top to bottom. A JPEG or WebP is always one tile.
     pub async fn tiles(&self, lossy: Option<Lossy>) -> Result<Vec<Vec<u8>>> {
         // A multiple of 8 is whole pixels at any usual density.
         let step = (TILE_PIXELS / self.density() / 8.0).floor() * 8.0;
@@ -201,7 +201,7 @@ fn out_of_sight() -> Error {
     )
 }
 
-/// A comparison must not pass for a part that it never saw.
+/// A cut-off picture is an error if `strict`, since a comparison must not pass on unseen parts; else a notice.
 fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -> Result<Rect> {
     match cut {
         Some(cut) if strict => Err(Error::new(
@@ -217,7 +217,7 @@ fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -
     }
 }
 
-/// Also says so if something around the element cuts it off.
+/// The element's box in the top viewport, and a message if something around the element clips it.
 async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<(Rect, Option<String>)> {
     retry(progress, async |_| {
         let element = locators::resolve(tab, target, MatchMode::InPart, progress).await?;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Write};
 
-/// `None` unless they are PNGs.
+/// The size of the joined tiles. `None` unless they are PNGs.
 pub(super) fn size_of(tiles: &[Vec<u8>]) -> Option<(u32, u32)> {
     tiles.iter().try_fold((0, 0), |(_, above), tile| {
         let (width, height) = png::Decoder::new(Cursor::new(tile)).read_header_info().ok()?.size();

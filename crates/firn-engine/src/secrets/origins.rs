@@ -28,7 +28,7 @@ pub(crate) fn has_named(tabs: &TabSet, url: &str) -> bool {
     Url::parse(url).is_ok_and(|url| bindings(tabs).borrow().named.iter().any(|rule| rule.fits(&url)))
 }
 
-/// Records that the caller has asked for this site, which may move it to HTTPS.
+/// Records that the caller has opened this origin. Its HTTPS version counts too, since the site may redirect.
 pub fn note_named(tabs: &TabSet, url: &Url) {
     let origin = url.origin().ascii_serialization();
     let upgraded =
@@ -46,7 +46,7 @@ pub(crate) fn require_secret_fits(tab: &Tab, name: &str, secret: &Secret, origin
     secret.require_origin(name, origin, &named.unwrap_or_default())
 }
 
-/// The one of a run's secrets that the text is.
+/// The run's secret whose value is `text`, with its name.
 pub(crate) fn secret_in(tab: &Tab, text: &str) -> Option<(String, Secret)> {
     bindings(&*tab.owner()?).borrow().secrets.iter().find(|(_, secret)| secret.value == text).cloned()
 }

@@ -10,11 +10,11 @@ use crate::page::Tab;
 use crate::tree::{Row, end_of_subtree, least_depth, runs};
 
 pub(super) const BUDGET: usize = 11_840;
-/// The share for whole lines. The rest is for the outline.
+/// The bytes of the budget that go to whole lines. The rest is for the outline.
 const KEPT_BYTES: usize = 9_000;
 pub(super) const LONGEST_TEXT: usize = 2_000;
 
-/// More than the line of a fold takes, unless its label is all escapes.
+/// An upper bound for the size of a fold's line, unless its label is all escapes.
 const FOLD_BYTES: usize = 100;
 const MOST_FOLDS: usize = 28;
 /// A part this small is not split further.

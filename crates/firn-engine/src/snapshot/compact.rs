@@ -1,4 +1,4 @@
-//! Says in one line what a person takes in at a glance: a table's row, a card's small texts, a drop-down's options.
+//! Joins into one line what a person reads at a glance: a table row, a card's short texts, a drop-down's options.
 
 use std::rc::Rc;
 
@@ -7,10 +7,10 @@ use firn_protocol::snapshot::State;
 use crate::tree::{Line, Row, end_of_subtree};
 
 const SEPARATOR: &str = " | ";
-/// A cell with more than this is a part of the layout.
+/// A cell with more bytes than this is taken for layout, not data.
 const LONGEST_CELL: usize = 200;
 const MOST_CELL_LINES: usize = 6;
-/// `options` and `find` have the rest.
+/// How many of a drop-down's options a snapshot lists. The `options` and `find` commands show the rest.
 pub(super) const LISTED_OPTIONS: usize = 12;
 
 fn rewritten(row: &Row, depth: usize, edit: impl FnOnce(&mut Line)) -> Row {
@@ -46,7 +46,7 @@ fn subtrees(mut rows: &[Row]) -> impl Iterator<Item = &[Row]> {
 struct Compactor {
     rows: Vec<Row>,
     most_options: usize,
-    /// The columns of the latest table.
+    /// The column headers of the latest table.
     headers: Vec<String>,
 }
 
@@ -103,7 +103,7 @@ impl Compactor {
         }
     }
 
-    /// Neighbouring plain cells share a line, which is the row's own if they come first. The others give up their content.
+    /// Adjacent plain cells share a line, the row's own if they come first. Other cells are replaced by their content.
     fn add_table_row(&mut self, row: &Row, below: &[Row], depth: usize) {
         let cells: Vec<_> = subtrees(below).map(|cell| (cell, plain_text(cell))).collect();
         let (start, is_header) =
@@ -150,7 +150,7 @@ impl Compactor {
 
 pub(crate) fn compact(rows: &[Row], most_options: usize) -> Vec<Row> {
     let mut compactor = Compactor { rows: Vec::with_capacity(rows.len()), most_options, headers: Vec::new() };
-    // A selection from a page may begin deeper than it goes on.
+    // The first row of a selection may be nested deeper than later ones.
     let mut start = 0;
     for trees in Vec::from_iter(subtrees(rows)).chunk_by(|one, next| one[0].depth == next[0].depth) {
         let end = start + trees.iter().map(|tree| tree.len()).sum::<usize>();

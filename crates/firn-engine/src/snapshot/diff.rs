@@ -13,12 +13,12 @@ use super::budget::LONGEST_TEXT;
 use crate::page::Tab;
 use crate::tree::Row;
 
-/// Past this, the difference is still right but no longer the shortest.
+/// After this time the diff is still correct, but no longer minimal.
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Change {
-    /// The same words, whether or not `is_redrawn` from another node.
+    /// The line is unchanged. `is_redrawn` if it now comes from another DOM node.
     Same {
         is_redrawn: bool,
     },
@@ -26,7 +26,7 @@ pub(super) enum Change {
     /// Another state or text, in the place of one line.
     Changed,
     Moved,
-    /// It has moved, and still follows the line that it followed.
+    /// The line has moved together with the line before it.
     MovedAlong,
 }
 
@@ -50,7 +50,7 @@ fn node(row: &Row) -> (*const (), u64) {
     (Rc::as_ptr(&row.document).cast(), row.line.key.into())
 }
 
-/// What finds the line again wherever it stands, and whatever it says.
+/// A key that identifies the line even if it moves or its text changes.
 fn identity(row: &Row) -> (bool, (*const (), u64)) {
     if row.line.entry == 0 { (false, node(row)) } else { (true, reference(row)) }
 }

@@ -1,4 +1,4 @@
-//! What stays when lines do not all fit, and the line that stands for the others.
+//! Which lines stay when not all fit, and the fold line that stands for the others.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use crate::tree::{Row, end_of_subtree, parents};
 const LABEL_BYTES: usize = 48;
 /// With more rows than this, a table or a list is long enough to hide what follows it.
 const LONG_LIST: usize = 8;
-/// So many lines after a long list are taken for its pager, its total and its buttons.
+/// This many lines after a long list are taken for its pager, its total and its buttons.
 const LIST_TAIL: usize = 6;
 const MOST_PAGER_LINES: usize = 24;
 const PAGER_NAMES: &[&str] = &[
@@ -90,7 +90,7 @@ pub(super) fn essentials(rows: &[Row]) -> Vec<usize> {
     last_buttons.chain(messages).chain(pagers.chain(tails).take(MOST_PAGER_LINES)).collect()
 }
 
-/// Which rows fit in `allowance` bytes, if each of the `wanted` is taken in turn with the lines above it.
+/// Which rows fit in `allowance` bytes, taking each of `wanted` in turn with its ancestors.
 pub(super) fn fitting(
     rows: &[Row],
     wanted: impl IntoIterator<Item = usize>,
@@ -110,7 +110,7 @@ pub(super) fn fitting(
     kept
 }
 
-/// Its heading, or else the first and the last of the names that do not recur in it.
+/// A fold's label: its heading, or else the first and the last of the names that occur only once in it.
 fn label_of(part: &[Row]) -> String {
     let short = |row: &Row, bytes| shorten(&redact::text(&row.line.name), bytes).into_owned();
     let is_whole_area =
@@ -138,7 +138,7 @@ fn label_of(part: &[Row]) -> String {
     }
 }
 
-/// `part` is a selection from `page`.
+/// The fold line that stands for `part`, which is a selection from `page`.
 pub(super) fn fold_line(tab: &Tab, part: &[Row], page: &[Row]) -> Node {
     let place = |row: &Row| {
         page.iter()
@@ -161,7 +161,7 @@ fn fold(name: String, reference: Ref, lines: usize) -> Node {
     }
 }
 
-/// The line for all that a modal dialog keeps people from, if it does.
+/// The fold line for everything behind a modal dialog, if one is open.
 pub(super) fn behind_line(tab: &Tab, rows: &[Row]) -> Option<Node> {
     let mut behind = rows.iter().filter(|row| row.is_behind);
     let reference = tab.ref_to(&behind.next()?.document, Referent::BehindModal);

@@ -1,4 +1,4 @@
-//! Which lines of a page are news to an agent that knows an earlier state of it.
+//! Which lines of a page are new to an agent that has seen an earlier state of it.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -9,19 +9,19 @@ use crate::tree::{Row, end_of_subtree, runs, top_heading};
 
 /// With fewer new lines than this, no view has been replaced.
 const LEAST_VIEW: usize = 3;
-/// The same, if its title stays.
+/// The fewest new lines for a view to count as replaced although its top heading stays.
 const LEAST_UNTITLED_VIEW: usize = 6;
-/// So many equal lines amid new ones may be equal by chance.
+/// Up to this many unchanged lines amid new ones may be equal by chance.
 const LONGEST_GAP: usize = 3;
 
 /// What the agent knows of the page.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Known {
-    /// The earlier lines.
+    /// The earlier lines of this document.
     Before,
-    /// Those of another document, of which only the frame may still stand.
+    /// The lines of another document, of which only the surrounding layout (header, menus) may remain.
     FormerDocument,
-    /// Only a modal dialog, which has now left.
+    /// Only a modal dialog, which has now closed.
     Nothing,
 }
 
@@ -30,7 +30,7 @@ pub(super) struct News<'a> {
     /// One for each row.
     pub changes: Vec<Change>,
     pub lost: Vec<&'a Row>,
-    /// The page's own content, if that has been replaced.
+    /// The rows of the page's main content, if that has been replaced.
     pub view: Option<Range<usize>>,
 }
 
@@ -61,7 +61,7 @@ impl<'a> News<'a> {
         mains.map(|at| at + 1..end_of_subtree(self.rows, at)).max_by_key(Range::len)
     }
 
-    /// Without a landmark, the content is what lies between the first and the last news.
+    /// The rows of the `main` landmark, or else those from the first changed line to the last.
     fn content(&self) -> Range<usize> {
         self.main().unwrap_or_else(|| {
             let mut news = (0..self.rows.len()).filter(|&at| self.is_news(at));
@@ -85,8 +85,8 @@ impl<'a> News<'a> {
         (has_new_title && news >= LEAST_VIEW) || (is_mostly_new && has_displaced)
     }
 
-    /// In a new document nothing has changed or moved. Outside its main content, what the former one had too is no
-    /// news, nor is the trail that the title repeats.
+    /// In a new document, lines are new rather than changed or moved. Outside the main content, breadcrumbs and
+    /// lines that the former document also had count as unchanged.
     fn pass_over_frame(&mut self, before: &[Row]) {
         let is_edit =
             |change: &&mut Change| matches!(change, Change::Changed | Change::Moved | Change::MovedAlong);
@@ -106,7 +106,7 @@ impl<'a> News<'a> {
         }
     }
 
-    /// A few words that an unrelated line also had are news where they stand now, and would otherwise be a silent gap.
+    /// Marks as new the short runs that match an old line by chance, which would leave silent gaps in the report.
     fn close_gaps(&mut self, known: Known) {
         let is_new = |at: usize| self.changes.get(at) == Some(&Change::New);
         let is_loose = |at: usize| self.rows[at].line.entry == 0 || known == Known::FormerDocument;
@@ -126,7 +126,7 @@ impl<'a> News<'a> {
         lines.into_iter().for_each(|at| self.changes[at] = Change::New);
     }
 
-    /// Whether the line is worth printing. `is_told` is true of one whose change the reply has said already.
+    /// Whether the line is worth printing. `is_told` is true of a line whose change the reply has already reported.
     pub fn is_wanted(&self, at: usize, is_told: impl Fn(&Row) -> bool) -> bool {
         if !self.is_news(at) {
             return false;
@@ -140,7 +140,7 @@ impl<'a> News<'a> {
         match change {
             _ if self.view.is_some() => !row.is_behind,
             Change::MovedAlong => false,
-            // A row that is marked as its checkbox is ticked adds nothing.
+            // A row that changes state because its checkbox was ticked adds nothing.
             Change::Changed => !self.rows[lines].iter().any(is_told),
             _ => true,
         }

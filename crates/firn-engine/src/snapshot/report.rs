@@ -12,7 +12,7 @@ use super::news::{Known, News};
 use crate::page::Tab;
 use crate::tree::{Row, end_of_subtree, parents, runs, top_heading};
 
-/// For whole lines. Folds come on top.
+/// The byte budget for whole lines. Fold lines are extra.
 const REPLY_BYTES: usize = 2_200;
 const LONGEST_NAME: usize = 200;
 /// Of a list that takes more bytes than this, only the first rows are printed.
@@ -20,7 +20,7 @@ const WHOLE_LIST_BYTES: usize = 1_600;
 const FIRST_ROWS: usize = 3;
 const MOST_ICONS: usize = 5;
 const LONGEST_MENU: usize = 20;
-/// With more lines than this, a list item is a part of the layout.
+/// With more lines than this, a list item is taken for layout, not data.
 const LONGEST_ROW: usize = 10;
 /// Fewer lines than this are shorter than the fold that would stand for them.
 const LEAST_FOLD: usize = 3;
@@ -32,7 +32,7 @@ fn short_name(row: &Row, bytes: usize) -> String {
 }
 
 impl News<'_> {
-    /// The lines that are folded even if there is room: most rows of a long list, long runs of icons, and the menus of a view.
+    /// The lines that are folded even if there is room: most rows of a long list, long runs of icons, long menus.
     fn surplus(&self, is_wanted: &[bool]) -> Vec<bool> {
         let rows = self.rows;
         let bytes = |lines: Range<usize>| {
@@ -65,7 +65,7 @@ impl News<'_> {
         };
         let layers = (0..rows.len()).filter(is_layer).flat_map(|at| at..end_of_subtree(rows, at));
         let content = self.view.clone().unwrap_or(0..0);
-        // Without a landmark, what comes before the title is taken for the page's frame.
+        // Without a `main` landmark, what comes before the top heading is taken for the site's header.
         let title = top_heading(rows).filter(|at| content.contains(at) && self.main().is_none());
         let ordinary = layers.chain(title.unwrap_or(content.start)..content.end).chain(0..rows.len());
         let order = essentials(rows).into_iter().chain(ordinary.filter(|&at| !is_surplus[at]));
@@ -79,7 +79,7 @@ impl News<'_> {
         kept.iter().zip(is_wanted).map(|(kept, wanted)| *kept && *wanted).collect()
     }
 
-    /// What places a line whose row or content is not printed.
+    /// Context for a line whose row or content is not printed, such as ` (in "Invoice 7")`.
     fn row_around(&self, parents: &[Option<usize>], at: usize) -> Option<String> {
         let is_named = |line: &usize| !self.rows[*line].line.name.is_empty();
         let inner = (at..end_of_subtree(self.rows, at)).find(is_named).filter(|&inner| !self.is_news(inner));
@@ -162,7 +162,7 @@ fn loss_line(mut lost: Vec<&Row>) -> Option<String> {
     (!lost.is_empty()).then(|| format!("- {names}{more}"))
 }
 
-/// `is_told` is true of a line whose change the reply has said already.
+/// The lines of an action's reply. `is_told` is true of a line whose change the reply has already reported.
 pub(crate) fn report(
     tab: &Tab,
     before: &[Row],

@@ -16,17 +16,17 @@ use crate::tree::{Capture, Row};
 pub(crate) struct ReportedPage {
     /// The page at the last snapshot or reply.
     page: Option<Rc<Vec<Row>>>,
-    /// The page at the end of the last action, even if that told nothing.
+    /// The page at the end of the last action, even if its reply showed no lines.
     latest: Option<Rc<Vec<Row>>>,
-    /// Whether a batch has acted since, and owes its report.
+    /// Whether a batch has acted since `page`, and has yet to report the changes.
     is_owed: bool,
-    /// The elements whose change a step of that batch has said.
+    /// The elements whose change a step of that batch has already reported.
     elements: Vec<Element>,
     /// The latest document that has been shown without a modal dialog over it.
     uncovered: Weak<Document>,
 }
 
-/// A text that has appeared, and that would read the same another time.
+/// A text that has appeared and is likely to be the same in a replay: no digits, no ellipsis.
 fn new_words(before: &[Row], after: &[Row]) -> Option<String> {
     let is_steady = |row: &&Row| {
         let name = &row.line.name;
@@ -65,7 +65,7 @@ pub(crate) fn note_told(tab: &Tab, page: Rc<Vec<Row>>) {
     (told.page, told.is_owed, told.elements) = (Some(page), false, Vec::new());
 }
 
-/// For a step of a batch, whose change is reported with the others'.
+/// Defers the report of a batch step's changes to the end of the batch.
 pub(crate) fn owe_report(tab: &Tab, before: Vec<Row>, after: Vec<Row>, elements: Vec<Element>) {
     let told = &mut *tab.slots.get::<RefCell<ReportedPage>>().borrow_mut();
     // A later step may change a field again.
@@ -80,7 +80,7 @@ pub(crate) fn owe_report(tab: &Tab, before: Vec<Row>, after: Vec<Row>, elements:
     told.elements.extend(elements);
 }
 
-/// How `after` differs from `before`, less the `elements` whose change is said elsewhere.
+/// How `after` differs from `before`, less the `elements` whose change is reported elsewhere.
 pub(crate) fn tell_difference(
     tab: &Tab,
     before: &[Row],
@@ -121,7 +121,7 @@ pub async fn untold_changes(tab: &Tab, progress: &Progress) -> Result<Vec<String
     Ok(tell_difference(tab, &before, Rc::new(after), &elements))
 }
 
-/// The same for a command that has waited. It also notes for the journal what that was waiting for.
+/// Like `untold_changes`, for a command that has waited. Also notes the text that appeared, for the history.
 pub async fn changes_while_waiting(tab: &Tab, report: Report, progress: &Progress) -> Result<Vec<String>> {
     let Some(before) = tab
         .slots
@@ -144,9 +144,9 @@ pub enum Report {
     /// The reply has the lines that changed.
     #[default]
     Lines,
-    /// They are left for the end of the batch.
+    /// The changed lines are reported at the end of the batch.
     Deferred,
-    /// They are not wanted, but refs follow the action all the same.
+    /// The changed lines are not reported, but refs still follow the action.
     Omitted,
     /// The page is not even read, as in a check.
     Unobserved,

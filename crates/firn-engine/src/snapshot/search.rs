@@ -80,7 +80,7 @@ pub(crate) async fn controls(tab: &Tab, rows: &[Row], progress: &Progress) -> Ve
     flattened.collect()
 }
 
-/// For each of the lines, those of the card or row that it is in.
+/// For each of `lines`, the range of the card or row that contains it.
 async fn cards_around(
     tab: &Tab,
     rows: &[Row],

@@ -78,7 +78,7 @@ async fn store(tabs: &TabSet, browser: &Browser, cookies: &[Cookie]) -> Result<D
     browser.call(cdp::browser::set_cookies(&cookies, tabs.context_id().as_deref())).await
 }
 
-/// Reads them back, since the browser drops some without a word.
+/// Sets cookies and reads them back, since the browser silently drops some.
 pub async fn set_cookies(tabs: &TabSet, browser: &Browser, cookies: &[Cookie]) -> Result<Vec<Cookie>> {
     let hint = "check its domain, size and characters; SameSite=None and the prefixes __Secure- and __Host- need secure";
     store(tabs, browser, cookies).await.map_err(|error| match error.code {
@@ -102,7 +102,7 @@ pub async fn set_cookies(tabs: &TabSet, browser: &Browser, cookies: &[Cookie]) -
     Err(Error::new(Code::ValueRejected, message, hint))
 }
 
-/// Returns how many went.
+/// Returns how many were deleted.
 pub async fn clear_cookies(
     tabs: &TabSet,
     browser: &Browser,

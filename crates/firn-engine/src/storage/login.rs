@@ -14,7 +14,7 @@ use crate::hidden_tab::HiddenTab;
 use crate::navigation;
 use crate::page::{Browser, Tab, TabSet};
 
-/// Where a profile keeps each area of an extension's storage that lasts.
+/// The profile folder for each persistent area of an extension's storage.
 const EXTENSION_AREAS: [(&str, &str); 2] =
     [("Local Extension Settings", "local storage"), ("Sync Extension Settings", "sync storage")];
 
@@ -29,7 +29,7 @@ async fn add_to_jar(tabs: &TabSet, browser: &Browser, cookies: &[Cookie]) -> Res
         return Ok(());
     }
     match set(cookies).await {
-        // A profile may hold a cookie that the browser no longer accepts, for which it refuses them all.
+        // One cookie that the browser no longer accepts fails the whole call, so set them one by one.
         Err(error) if error.code == Code::ProtocolError => {
             futures_util::future::join_all(cookies.chunks(1).map(set)).await;
             Ok(())
@@ -38,12 +38,12 @@ async fn add_to_jar(tabs: &TabSet, browser: &Browser, cookies: &[Cookie]) -> Res
     }
 }
 
-/// Leaves it with exactly these cookies.
+/// Leaves the cookie jar with exactly the `wanted` cookies.
 pub(crate) async fn reset_jar(tabs: &TabSet, browser: &Browser, wanted: &[Cookie]) -> Result<()> {
     add_to_jar(tabs, browser, &cookies::changes(&jar(tabs, browser).await?, wanted)).await
 }
 
-/// Calls the inspector in a page of the origin: the current one, or else a stand-in that `hidden` keeps.
+/// Calls the inspector in a page of the origin: the current tab, or else an empty page in the `hidden` tab.
 async fn in_origin<T: DeserializeOwned>(
     tabs: &Rc<TabSet>,
     (browser, hidden): (&Rc<Browser>, &mut Option<HiddenTab>),
@@ -120,7 +120,7 @@ pub async fn storage_held(
     let Some(id) = origin.strip_prefix(EXTENSION_SCHEME) else {
         return in_origin(tabs, (browser, &mut None), origin, ("storageHeld", json!([])), progress).await;
     };
-    // The extension is not loaded here, so only its database's files tell.
+    // The extension is not loaded here, so look at its database files instead.
     let has_records = |file: std::fs::DirEntry| {
         file.path().extension().is_some_and(|ending| ending == "log" || ending == "ldb")
             && file.metadata().is_ok_and(|about| about.len() > 0)

@@ -47,7 +47,7 @@ impl Area<'_> {
         self.tab.inspector(&self.document, "readStorage", json!([self.is_session]), progress).await
     }
 
-    /// No value removes the item, and no name all of them. Returns how many that touched.
+    /// Sets an item. Without a value removes it, and without a name clears all. Returns how many were affected.
     pub async fn change(
         &self,
         name: Option<&str>,
@@ -60,7 +60,7 @@ impl Area<'_> {
     }
 }
 
-/// That of the page, or of a frame with this origin.
+/// The local or session storage of the page, or of a frame with the `wanted` origin.
 pub async fn storage<'a>(
     tab: &'a Tab,
     wanted: Option<&Origin>,
@@ -99,7 +99,7 @@ impl Feature for Hooks {
     }
 }
 
-/// An empty page that passes for any origin, and so reaches its storage without asking its server.
+/// A hidden tab that serves an empty page for any origin, to reach its storage without asking its server.
 pub(crate) async fn stand_in(tabs: &Rc<TabSet>, browser: &Rc<Browser>) -> Result<HiddenTab> {
     navigation::serving(tabs, browser, |_| {
         Mock::new(200, "text/html", b"<!doctype html><link rel=icon href=data:,>".into())
@@ -107,7 +107,7 @@ pub(crate) async fn stand_in(tabs: &Rc<TabSet>, browser: &Rc<Browser>) -> Result
     .await
 }
 
-/// Those that may have local storage there.
+/// The origins that may have local storage in the profile.
 async fn origins_of_profile(tabs: &TabSet, browser: &Browser) -> Result<Vec<String>> {
     let Some(folder) = browser.data_folder() else {
         tabs.notify(Notice::OriginsUnlisted);
@@ -122,7 +122,7 @@ async fn origins_of_profile(tabs: &TabSet, browser: &Browser) -> Result<Vec<Stri
     Ok(origins)
 }
 
-/// Every cookie, and the local storage of the profile's origins, of those that these tabs have shown and of `others`.
+/// Every cookie, and the local storage of the profile's origins, the origins these tabs have shown, and `others`.
 pub async fn storage_state(
     tabs: &Rc<TabSet>,
     browser: &Rc<Browser>,
@@ -147,7 +147,7 @@ pub async fn storage_state(
                 outcome => outcome?,
             }
             let area = storage(&hidden.tab, None, false, progress).await?;
-            // The browser moves some hosts to HTTPS, whose storage is another.
+            // The browser upgrades some hosts to HTTPS, which is another origin with other storage.
             let local_storage = if area.origin == origin { area.items(progress).await? } else { Vec::new() };
             state.origins.extend((!local_storage.is_empty()).then(|| OriginState {
                 origin,
@@ -159,7 +159,7 @@ pub async fn storage_state(
     Ok(state)
 }
 
-/// Adds to what is there. Returns how many cookies were set, which those that have expired are not.
+/// Adds the state to the existing cookies and storage. Returns how many cookies were set; expired ones are skipped.
 pub async fn load_state(
     tabs: &Rc<TabSet>,
     browser: &Rc<Browser>,

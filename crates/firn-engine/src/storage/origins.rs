@@ -7,9 +7,9 @@ use firn_core::address::Origin;
 use firn_core::{Code, Error, Result};
 use rusty_leveldb::{DB, LdbIterator, Options};
 
-/// The database has one such key for each origin.
+/// The LevelDB database has one key with this prefix for each origin.
 const PREFIX: &[u8] = b"META:";
-/// The browser may replace a file while they are being copied.
+/// The browser may replace a database file while the files are being copied.
 const ATTEMPTS: usize = 3;
 
 fn read_copy(database: &Path) -> std::result::Result<Vec<String>, Box<dyn std::error::Error>> {
@@ -23,7 +23,7 @@ fn read_copy(database: &Path) -> std::result::Result<Vec<String>, Box<dyn std::e
     entries.seek(PREFIX);
     while let Some(key) = entries.current().and_then(|(key, _)| Some(key.strip_prefix(PREFIX)?.to_vec())) {
         let key = String::from_utf8_lossy(&key);
-        // The key of a third party's frame goes on after its origin.
+        // Skips partitioned storage of third-party frames, whose keys continue after the origin.
         origins.extend(Origin::of(&key).map(|origin| origin.0).filter(|origin| *origin == key));
         entries.advance();
     }

@@ -20,7 +20,7 @@ pub struct OriginState {
     pub origin: String,
     #[serde(rename = "localStorage", default)]
     pub local_storage: Vec<Item>,
-    /// Only counted, to say that they were not loaded.
+    /// IndexedDB databases are only counted, to report that they were not loaded.
     #[serde(rename = "indexedDB", default, skip_serializing)]
     pub indexed_db: Vec<Value>,
 }
@@ -41,7 +41,7 @@ impl StorageState {
         })
     }
 
-    /// No cause quotes a value, which may be a credential.
+    /// Errors never quote a value, which may be a credential.
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = decode(bytes).ok_or("it is not UTF-8 or UTF-16 text")?;
         let json: Value =

@@ -112,7 +112,7 @@ async fn lines_of(
     let is_small = known.as_ref().is_some_and(|lines| lines.len() < SMALL_DOCUMENT);
     let may_reuse =
         purpose == Capture::BeforeAction || (purpose == Capture::AfterAction { hovered: false } && !is_small);
-    // Reset before the walk, so that no news of a later change is lost.
+    // Reset before the walk, so that no report of a later change is lost.
     let staleness = walked(document).staleness.replace(Staleness::Current);
     if let Some(known) = known.filter(|_| may_reuse && staleness == Staleness::Current) {
         walked(document).lines.replace(Some(known.clone()));
@@ -128,7 +128,7 @@ async fn lines_of(
         if is_small && staleness == Staleness::Edited && matches!(purpose, Capture::AfterAction { .. }) {
             walk().await?
         } else if is_small {
-            // The probe seldom finds news, so walking at once and again if it does saves a round trip.
+            // The probe seldom finds anything new, so walking at once, and again if it does, saves a round trip.
             let (learnt, lines) = tokio::try_join!(biased; probe::probe(tab, document, progress), walk())?;
             if learnt { walk().await? } else { lines }
         } else {

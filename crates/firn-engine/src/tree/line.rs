@@ -35,7 +35,7 @@ const AREAS: &[&str] = &[
     "treegrid",
 ];
 
-/// As the page script reports it.
+/// A snapshot line as the page script reports it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Line {
     pub depth: usize,
@@ -43,14 +43,14 @@ pub(crate) struct Line {
     pub name: String,
     /// The script's entry for its ref; 0 if it has none.
     pub entry: u32,
-    /// The same for the same node in every snapshot.
+    /// Identifies the node: the same node has the same key in every snapshot.
     pub key: u32,
     pub in_view: bool,
     /// Whether it is a small text in the same card as the one before.
     pub continues_card: bool,
     pub is_behind: bool,
     pub shows_no_text: bool,
-    /// Not 0 for a control that would be the same one in another document, where it would have the same number.
+    /// A key that identifies the same control across documents; 0 if it has none.
     pub lasting: u64,
     pub level: Option<u8>,
     pub states: Vec<State>,
@@ -120,7 +120,7 @@ pub(crate) struct Row {
     pub line: Rc<Line>,
     pub depth: usize,
     pub in_view: bool,
-    /// Whether a modal dialog keeps people from it.
+    /// Whether the row is behind a modal dialog.
     pub is_behind: bool,
 }
 
@@ -139,7 +139,7 @@ impl Row {
         self.node(self.depth, None, limit).to_string().len() + reference + 1
     }
 
-    /// With its name and each state's value cut to `limit` bytes. Without a tab it has no ref.
+    /// The row as a snapshot node, with its name and state values cut to `limit` bytes. Without a tab it has no ref.
     pub fn node(&self, depth: usize, tab: Option<&Tab>, limit: usize) -> Node {
         let line = &self.line;
         let (mut states, mut cut) = (line.states.clone(), line.name.len().saturating_sub(limit));

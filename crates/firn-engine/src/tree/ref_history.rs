@@ -17,7 +17,7 @@ const REMEMBERED_LINES: usize = 5_000;
 struct RefHistory {
     /// The line with which each of the latest refs was printed.
     lines: BTreeMap<Ref, Rc<Line>>,
-    /// By the key that a control keeps from one document to the next.
+    /// Refs by `Line::lasting`, the key that a control keeps from one document to the next.
     lasting: HashMap<u64, Ref>,
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn carry_refs_over(tab: &Tab, document: &Document, lines: &[Rc<Line>]
     }
 }
 
-/// Like `referent`. For a ref from an earlier document, it looks for the same control in this one, or names those like it.
+/// Like `referent`. For a ref from an earlier document, finds the same control in this one, or names similar ones.
 pub(crate) async fn follow_ref(
     tab: &Tab,
     reference: Ref,
