@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use firn_core::log::copy_redacted;
-use firn_core::secrets::{Known, scrub_error, scrub_json};
+use firn_core::secrets::{SecretGuard, scrub_error, scrub_json};
 use firn_core::text::{quote, quote_short};
 use firn_core::{Code, Error, Result, redact};
 use firn_os::files;
@@ -43,7 +43,7 @@ pub(crate) fn supervise(
     interrupted: &AtomicBool,
     read: impl FnOnce(PipeReader) -> String + Send + 'static,
 ) -> io::Result<Ended> {
-    let ((output, their_output), (done, last_words)) = (io::pipe()?, mpsc::channel());
+    let ((output, their_output), (done, output_tail)) = (io::pipe()?, mpsc::channel());
     let process = Supervised::spawn(command, their_output)?;
     std::thread::spawn(move || done.send(read(output)));
     let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
@@ -52,7 +52,7 @@ pub(crate) fn supervise(
     }
     let (status, was_late) = (process.status(), is_late());
     process.stop();
-    let said = last_words.recv_timeout(DRAIN_LIMIT).unwrap_or_default();
+    let said = output_tail.recv_timeout(DRAIN_LIMIT).unwrap_or_default();
     Ok(status.map_or(if was_late { Ended::OutOfTime } else { Ended::Interrupted }, |status| {
         Ended::Exited(status, said)
     }))
@@ -73,7 +73,7 @@ impl Attempt<'_> {
         let secrets = (self.stored_secrets)()?
             .into_iter()
             .chain(inputs.filter_map(|(_, value)| Some(value.as_str()?.to_owned())));
-        let _known = Known::hold(&secrets.collect::<Vec<_>>());
+        let _known = SecretGuard::hold(&secrets.collect::<Vec<_>>());
         let outcome = self.succeed().map_err(scrub_error);
         if let Err(error) = &outcome {
             self.log(&format!("{}: {}", error.code, error.message));

@@ -87,7 +87,7 @@ impl Definition {
         let number = |key| self.schedule_payload.get(key).and_then(number_in).unwrap_or_default();
         let (zone, time) =
             (self.schedule_word("timezone", "UTC"), format!("{:02}:{:02}", number("hour"), number("minute")));
-        match self.schedule_word("mode", "manual").to_lowercase().as_str() {
+        match self.schedule_kind().as_str() {
             "interval" => {
                 let seconds = number("interval_seconds");
                 let larger = [(3600.0, "h"), (60.0, "m")].into_iter().find(|(unit, _)| seconds % unit == 0.0);
@@ -99,6 +99,10 @@ impl Definition {
             "cron" => format!("cron {} {zone}", quote_short(&self.schedule_word("cron", ""))),
             _ => "manual".into(),
         }
+    }
+
+    pub fn schedule_kind(&self) -> String {
+        self.schedule_word("mode", "manual").to_lowercase()
     }
 
     /// A copy without the credentials that its inputs and hooks may hold.
@@ -118,7 +122,7 @@ impl Definition {
     pub fn shown(&self) -> Value {
         let mut shown = json!(self.redacted());
         shown.as_object_mut().map(|all| all.shift_remove("launch"));
-        shown["schedule_kind"] = self.schedule_word("mode", "manual").to_lowercase().into();
+        shown["schedule_kind"] = self.schedule_kind().into();
         shown["timezone"] = self.schedule_word("timezone", "UTC").into();
         shown
     }

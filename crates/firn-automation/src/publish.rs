@@ -5,8 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use firn_core::text::hex;
-use firn_core::text::quote_short;
+use firn_core::text::{hex, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_os::files::{self, Lock};
 use ring::digest::{SHA256, digest};
@@ -210,7 +209,9 @@ impl Store {
             [own.join("versions"), own.clone()].iter().for_each(|empty| _ = fs::remove_dir(empty));
         })?;
         let moving = fs::rename(&staging, &published.snapshot_dir).and_then(|()| {
-            published.snapshot_dir.ancestors().take(4).try_for_each(|folder| File::open(folder)?.sync_all())
+            // Windows cannot open a folder as a file.
+            let mut folders = published.snapshot_dir.ancestors().take(4).filter(|_| cfg!(unix));
+            folders.try_for_each(|folder| File::open(folder)?.sync_all())
         });
         moving.map_err(|cause| Error::file("write", &published.snapshot_dir, &cause))?;
         self.atomically(|| {

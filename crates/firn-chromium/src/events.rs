@@ -24,7 +24,7 @@ payloads! {
         browser_context_id: String, title: String, subtype: String,
     }
     TargetNews { target_info: TargetInfo }
-    TargetGone { target_id: String }
+    TargetId { target_id: String }
     Attached { session_id: String, target_info: TargetInfo, waiting_for_debugger: bool }
     Detached { session_id: String }
     FrameInfo { id: String, parent_id: String, loader_id: String, url: String, url_fragment: String, unreachable_url: String }
@@ -164,7 +164,7 @@ macro_rules! events {
 events! {
     "Target.targetCreated" => TargetCreated(TargetNews),
     "Target.targetInfoChanged" => TargetChanged(TargetNews),
-    "Target.targetDestroyed" => TargetDestroyed(TargetGone),
+    "Target.targetDestroyed" => TargetDestroyed(TargetId),
     "Target.attachedToTarget" => Attached(Attached),
     "Target.detachedFromTarget" => Detached(Detached),
     "Inspector.targetCrashed" => Crashed(Done),

@@ -1,12 +1,10 @@
 //! Checking a page with axe-core.
 
-use firn_core::Result;
 use firn_core::packs::AXE;
-use firn_engine::audits;
 use firn_engine::audits::Audit;
-use firn_protocol::commands::{Accessibility, AuditReport};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 impl Handler for Accessibility {
     async fn run(self, context: &Context<'_>) -> Result<AuditReport> {
         let (pack, paging) = (AXE.require(context.home)?, self.paging()?);
@@ -28,7 +26,7 @@ impl Handler for Accessibility {
             to_review,
             unchecked_frames,
             findings: findings.to_vec(),
-            portion: page,
+            pagination: page,
             best_practice: self.best_practice,
         })
     }

@@ -1,13 +1,11 @@
 //! Acting on elements.
 
-use firn_core::{Code, Error, Result};
 use firn_engine::downloads;
 use firn_os::files;
-use firn_protocol::changes::{Acted, DownloadReport};
-use firn_protocol::commands::{Download, Drag, Fill, Upload};
+use firn_protocol::changes::DownloadReport;
 use firn_protocol::geometry::Point;
 
-use crate::command::{Context, Handler};
+use super::*;
 
 impl Handler for Fill {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {

@@ -1,15 +1,14 @@
 //! Many commands in one call.
 
-use firn_core::caller::Caller;
-use firn_core::{Error, Result};
+use firn_core::detail::OUTPUT;
 use firn_engine::snapshot;
 use firn_engine::snapshot::Report;
-use firn_protocol::commands::{Batch, BatchResult, BatchStep, Wait};
 use firn_protocol::spec::Effect;
 use firn_protocol::wire::Call;
-use serde_json::json;
 
-use crate::command::{Context, Handler, Prepared};
+use super::*;
+use crate::command::Prepared;
+
 const MOST_STEPS: usize = 1000;
 
 fn place(steps: &[BatchStep], index: usize) -> String {
@@ -44,7 +43,7 @@ async fn net_change(context: &Context<'_>) -> Vec<String> {
     let (mut lines, current) = (Vec::new(), context.tab().ok().map(|tab| tab.id()));
     for tab in context.tabs.all().iter().filter(|tab| snapshot::owes_report(tab)) {
         context.progress.renew();
-        let changes = snapshot::untold_changes(tab, context.progress).await.unwrap_or_default();
+        let changes = snapshot::unreported_changes(tab, context.progress).await.unwrap_or_default();
         lines.extend((!changes.is_empty() && Some(tab.id()) != current).then(|| format!("in {}:", tab.id())));
         lines.extend(changes);
     }
@@ -79,8 +78,11 @@ impl Handler for Batch {
                 }
                 Err(error) => {
                     texts.extend(net_change(context).await);
-                    let details = json!({"step": index + 1, "output": texts.join("\n"), "results": results, "cause": error.details});
-                    return Err(error.within(place(&self.steps, index)).with_details(details));
+                    let details = json!({"step": index + 1,  "results": results, "cause": error.details});
+                    return Err(error
+                        .within(place(&self.steps, index))
+                        .with_details(details)
+                        .with(OUTPUT, texts.join("\n")));
                 }
             }
         }

@@ -4,18 +4,13 @@ use std::rc::Rc;
 
 use firn_core::duration::iso_time;
 use firn_core::text::shorten;
-use firn_core::{Error, Result};
 use firn_engine::logs::{Diagnosed, Message, Problem, Reveal};
-use firn_engine::page::Tab;
 use firn_engine::{debugger, logs};
-use firn_protocol::commands::{
-    Console, ConsoleMessage, ConsoleResult, Diagnostics, MessageDetail, MessageList, OneMessage,
-    ProblemEntry, Problems,
-};
 use firn_protocol::debugging::SourceLocation;
 use firn_protocol::paging::{Pagination, Paging, not_kept, number_in};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 const LISTED_BYTES: usize = 300;
 
 const OBJECT_BYTES: usize = 4000;
@@ -63,9 +58,9 @@ fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> ConsoleM
 
 async fn detail(tab: &Tab, id: &str, reveal: Reveal) -> Result<ConsoleResult> {
     let number = number_in(id, 'm')?;
-    let found = logs::records(tab).messages.get(number).cloned();
+    let found = logs::logs_of(tab).messages.get(number).cloned();
     let mut message =
-        found.ok_or_else(|| not_kept(id, number, logs::records(tab).messages.total, "console"))?;
+        found.ok_or_else(|| not_kept(id, number, logs::logs_of(tab).messages.total, "console"))?;
     debugger::map_sources(tab, &mut [&mut message], usize::MAX).await;
     let line = shown(&message, tab, reveal, usize::MAX);
     let objects = if tab.is_held() { Vec::new() } else { logs::objects_of(&message).await };
@@ -89,7 +84,7 @@ fn choose(
 ) -> Result<(Pagination, Vec<(usize, Message)>)> {
     let wanted = console.text.as_ref().map(|text| text.to_lowercase());
     let records: Vec<_> =
-        tabs.iter().map(|tab| logs::records(tab)).inspect(|records| records.note_listing()).collect();
+        tabs.iter().map(|tab| logs::logs_of(tab)).inspect(|records| records.note_listing()).collect();
     let all = records
         .iter()
         .enumerate()
@@ -143,7 +138,7 @@ impl Handler for Console {
         }
         let messages =
             listed.iter().map(|(of, message)| shown(message, &tabs[*of], reveal, LISTED_BYTES)).collect();
-        Ok(MessageList { messages, portion: page }.into())
+        Ok(MessageList { messages, pagination: page }.into())
     }
 }
 
@@ -153,7 +148,7 @@ impl Handler for Diagnostics {
         let tab = context.tab().or_else(|error| workers.first().ok_or(error))?;
         let (reveal, cursor) = (Reveal(self.reveal), self.cursor.unwrap_or_default().into());
         let (mut problems, dropped) = logs::problems_after(tab, cursor, &workers);
-        let last = logs::records(tab).problems;
+        let last = logs::logs_of(tab).problems;
         if cursor > last {
             return Err(Error::invalid(
                 format!("{} has given no cursor beyond {last}", tab.id()),
@@ -186,6 +181,6 @@ impl Handler for Diagnostics {
             };
             ProblemEntry { record, category: problem.kind(), worker }
         };
-        Ok(Problems { records: problems.iter().map(show).collect(), next_cursor: next, portion: page })
+        Ok(Problems { records: problems.iter().map(show).collect(), next_cursor: next, pagination: page })
     }
 }

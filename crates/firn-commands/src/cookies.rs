@@ -1,12 +1,9 @@
 //! The profile's cookies, which all of its agents share.
 
-use firn_core::{Error, Result, redact};
 use firn_engine::storage;
-use firn_protocol::commands::{
-    Cookie, CookieFilters, CookieList, CookieSet, CookieStored, Cookies, CookiesClear, CookiesCleared,
-};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 /// Any cookie may be a login, so every value is hidden.
 fn shown(cookie: Cookie, reveal: bool) -> Cookie {
     if reveal { cookie } else { Cookie { value: redact::MARK.into(), ..cookie } }
@@ -18,7 +15,7 @@ impl Handler for Cookies {
         cookies.retain(|cookie| self.fits(cookie));
         let page = self.paging()?.first_to_last(cookies.len());
         let cookies = cookies.drain(page.shown.clone()).map(|cookie| shown(cookie, self.reveal)).collect();
-        Ok(CookieList { cookies, portion: page })
+        Ok(CookieList { cookies, pagination: page })
     }
 }
 

@@ -2,20 +2,15 @@
 
 use std::rc::Rc;
 
-use firn_core::{Code, Error, Result};
 use firn_engine::debugger::{PausedTarget, Stepping, WORKER};
 use firn_engine::extensions::DebugSession;
 use firn_engine::navigation::Destination;
-use firn_engine::page::Tab;
 use firn_engine::{debugger, extensions, navigation};
-use firn_protocol::commands::{
-    BreakpointSet, Breakpoints, BreakpointsRemoved, Debug, DebugAction, DebugEvents, DebugResult,
-    DebugTarget, DebugTargets, DebugValue, Detached, PauseState, Scripts, TargetReloaded, WorkerState,
-};
 use firn_protocol::debugging::{BreakpointRequest, Pause};
 use firn_protocol::paging::Paging;
 
-use crate::command::{Context, Handler};
+use super::*;
+
 fn stop_or(pause: Option<Rc<PausedTarget>>, otherwise: String) -> DebugResult {
     PauseState { paused: pause.map(|pause| pause.report()), otherwise }.into()
 }
@@ -131,7 +126,7 @@ async fn scripts(debug: &Debug, scope: &DebugSession) -> Result<DebugResult> {
     let mut page = Paging::new(debug.limit, None)?.first_to_last(scripts.len());
     page.next = "--limit, or --source with a part of a name".into();
     scripts.truncate(page.shown.end);
-    Ok(Scripts { scripts, portion: page, source: debug.source.clone().unwrap_or_default() }.into())
+    Ok(Scripts { scripts, pagination: page, source: debug.source.clone().unwrap_or_default() }.into())
 }
 
 fn events(debug: &Debug, scope: &DebugSession) -> Result<DebugResult> {
@@ -147,7 +142,7 @@ fn events(debug: &Debug, scope: &DebugSession) -> Result<DebugResult> {
     events.truncate(page.shown.end);
     let next = events.last().map_or(cursor, |last| last.cursor);
     (page.dropped, page.next) = (dropped, format!("--cursor {next}"));
-    Ok(DebugEvents { events, next_cursor: next, portion: page }.into())
+    Ok(DebugEvents { events, next_cursor: next, pagination: page }.into())
 }
 
 fn targets(scope: &DebugSession) -> DebugResult {

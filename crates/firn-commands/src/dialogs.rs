@@ -1,15 +1,10 @@
 //! Answering `alert`, `confirm`, `prompt` and `beforeunload`.
 
-use firn_core::Result;
 use firn_engine::dialogs::{DialogAnswer, standing_answers};
-use firn_engine::{actions, expect};
-use firn_protocol::changes::Acted;
-use firn_protocol::commands::{
-    AnswerDialog, DialogAction, DialogRemove, DialogSetup, DialogsConfigured, DialogsReleased, Verified,
-    VerifyDialog,
-};
+use firn_engine::expect;
 
-use crate::command::{Context, Handler};
+use super::*;
+
 impl Handler for AnswerDialog {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {
         let answer = DialogAnswer { accept: self.action == DialogAction::Accept, text: self.text };

@@ -1,13 +1,8 @@
 //! What an agent's tabs are told about their device, place and network.
 
-use firn_core::Result;
-use firn_engine::conditions;
-use firn_protocol::commands::{
-    Decision, Emulate, Emulated, Permission, PermissionList, PermissionState, Permissions,
-};
-
-use crate::command::{Context, Handler};
+use super::*;
 use crate::headers::origin_or_current;
+
 impl Handler for Emulate {
     async fn run(self, context: &Context<'_>) -> Result<Emulated> {
         let changing = conditions::change_conditions(context.tabs, |conditions| {

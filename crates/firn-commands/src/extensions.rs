@@ -1,21 +1,14 @@
 //! Loading and using unpacked extensions.
 
-use firn_core::caller::Caller;
-use firn_core::text::quote_short;
-use firn_core::{Code, Error, Result, redact};
 use firn_engine::extensions::{Extension, check_folder};
 use firn_engine::{debugger, extensions};
 use firn_protocol::changes::Navigated;
-use firn_protocol::commands::{
-    ActionClicked, ExtensionAction, ExtensionItems, ExtensionList, ExtensionLoad, ExtensionOpen,
-    ExtensionReload, ExtensionState, ExtensionStorage, ExtensionUnload, ExtensionUnloaded, ExtensionWorker,
-    ListExtensions, WorkerAction,
-};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::command::{Context, Handler};
+use super::*;
 use crate::navigation::go_in_new_tab;
 use crate::seeing::bounded;
+
 pub(crate) fn state_of(verb: &'static str, extension: &Extension) -> ExtensionState {
     let paused = extension.worker().and_then(|worker| debugger::pause(&worker)).map(|stop| stop.report());
     ExtensionState {

@@ -1,11 +1,9 @@
 //! Filling several fields in one call.
 
-use firn_core::Result;
 use firn_engine::actions::Action;
-use firn_protocol::changes::Acted;
-use firn_protocol::commands::FillForm;
 
-use crate::command::{Context, Handler};
+use super::*;
+
 impl Handler for FillForm {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {
         let fields = self.all()?;

@@ -1,15 +1,12 @@
 //! What an agent's tabs add to their requests: headers and HTTP credentials.
 
 use firn_core::address::Origin;
-use firn_core::caller::Caller;
 use firn_core::proxy::Credentials;
-use firn_core::{Error, Result};
-use firn_engine::conditions;
 use firn_engine::conditions::Header;
 use firn_engine::logs::Reveal;
-use firn_protocol::commands::{AuthSet, ExtraHeader, HeaderList, Headers, HttpAuth};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 const MOST_HEADERS: usize = 100;
 
 pub(crate) fn headers(given: &[String]) -> Result<Vec<Header>> {

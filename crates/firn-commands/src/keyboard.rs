@@ -1,13 +1,10 @@
 //! Keys, which go to whatever has the focus.
 
-use firn_core::Result;
-use firn_core::caller::Caller;
 use firn_engine::actions::Action;
 use firn_engine::input::{Chord, Key};
-use firn_protocol::changes::Acted;
-use firn_protocol::commands::{KeyDown, KeyUp, Press, Type};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 impl Handler for Type {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {
         let steps = async |action: &Action<'_>| {

@@ -1,14 +1,11 @@
 //! Running Lighthouse, and saying in short what it found.
 
 use firn_core::packs::LIGHTHOUSE;
-use firn_core::{Error, Result, redact};
-use firn_engine::audits;
 use firn_engine::audits::LighthouseJob;
 use firn_os::files;
-use firn_protocol::commands::{CATEGORIES, Lighthouse, LighthouseReport};
-use serde_json::json;
 
-use crate::command::{Context, Handler};
+use super::*;
+
 impl Handler for Lighthouse {
     async fn run(self, context: &Context<'_>) -> Result<LighthouseReport> {
         let (pack, folder) =

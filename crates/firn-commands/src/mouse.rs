@@ -1,10 +1,7 @@
 //! The mouse by coordinates, which are CSS pixels in the viewport, and scrolling.
 
-use firn_core::Result;
-use firn_protocol::changes::Acted;
-use firn_protocol::commands::{MouseClick, MouseDrag, Scroll};
+use super::*;
 
-use crate::command::{Context, Handler};
 impl Handler for Scroll {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {
         let (dx, dy) = self.distance();

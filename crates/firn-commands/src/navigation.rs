@@ -1,18 +1,16 @@
 //! Navigating, searching the web, and reading a page in a temporary tab.
 
+use firn_core::Hint;
 use firn_core::address::Address;
-use firn_core::caller::Caller;
 use firn_core::duration::Span;
-use firn_core::{Code, Error, Hint, Result};
+use firn_core::remote::Backend;
 use firn_engine::navigation::Destination;
-use firn_engine::page::Tab;
-use firn_engine::{actions, conditions, content, extensions, locators, navigation, secrets, snapshot};
-use firn_protocol::Notice;
+use firn_engine::{content, extensions, locators, navigation, secrets, snapshot};
 use firn_protocol::changes::{Navigated, Page};
-use firn_protocol::commands::{Open, PageContent, Read, Search, SearchEngine};
 
-use crate::command::{Context, Handler};
+use super::*;
 use crate::seeing::bounded;
+
 /// Navigates the current tab. `init_script` and `ignore_cache` apply to this one load.
 pub(crate) async fn load(
     destination: Destination<'_>,
@@ -20,7 +18,10 @@ pub(crate) async fn load(
     ignore_cache: bool,
     context: &Context<'_>,
 ) -> Result<Navigated> {
-    let tab = context.tab()?;
+    let (tab, backend) = (context.tab()?, context.caller.source.backend());
+    if backend == Backend::Everyday && (ignore_cache || init_script.is_some()) {
+        return Err(backend.unsupported("--ignore-cache and --init-script"));
+    }
     let _options =
         navigation::for_next_load(tab, init_script.as_deref(), ignore_cache, context.progress).await?;
     go(&tab, destination, context).await

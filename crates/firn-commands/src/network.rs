@@ -2,19 +2,15 @@
 
 use std::io::Write;
 
+use firn_core::Hint;
 use firn_core::duration::Span;
-use firn_core::{Code, Error, Hint, Result};
 use firn_engine::logs::{Logs, Request, Reveal, Side};
-use firn_engine::page::Tab;
 use firn_engine::{content, logs};
 use firn_os::files::Staged;
-use firn_protocol::commands::{
-    AwaitedRequest, BodySaved, Har, HarSaved, Network, NetworkResult, NetworkWait, OneRequest, RequestFilter,
-    RequestList,
-};
 use firn_protocol::paging::{not_kept, number_in};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 const SHOWN_BODY: usize = 4000;
 
 fn fits(filter: &RequestFilter, request: &Request) -> bool {
@@ -29,8 +25,8 @@ fn fits(filter: &RequestFilter, request: &Request) -> bool {
 
 async fn detail(network: &Network, tab: &Tab, id: &str, context: &Context<'_>) -> Result<NetworkResult> {
     let (number, reveal) = (number_in(id, 'r')?, Reveal(network.reveal));
-    let found = logs::records(tab).requests.get(number).cloned();
-    let request = found.ok_or_else(|| not_kept(id, number, logs::records(tab).requests.total, "network"))?;
+    let found = logs::logs_of(tab).requests.get(number).cloned();
+    let request = found.ok_or_else(|| not_kept(id, number, logs::logs_of(tab).requests.total, "network"))?;
     let Some(path) = network.save.as_ref().map(|path| context.path(path)).transpose()? else {
         let detail =
             logs::request_detail(tab, &request, reveal, if network.all { usize::MAX } else { SHOWN_BODY })
@@ -58,7 +54,7 @@ impl Handler for Network {
         if let Some(id) = &self.id {
             return detail(&self, tab, id, context).await;
         }
-        let records = logs::records(tab);
+        let records = logs::logs_of(tab);
         let fitting = records.requests.iter().filter(|request| fits(&self.filter(), request));
         let wants_static = self.include_static || self.resource_type.is_some();
         let (chosen, quiet): (Vec<_>, Vec<_>) =
@@ -77,7 +73,7 @@ impl Handler for Network {
         }
         let lines: Vec<_> =
             shown.iter().map(|request| request.line(tab.page_number(), Reveal(self.reveal))).collect();
-        Ok(RequestList { records: lines, portion: page }.into())
+        Ok(RequestList { records: lines, pagination: page }.into())
     }
 }
 
@@ -99,7 +95,7 @@ impl Handler for NetworkWait {
                 fresh.take_while(|request| request.number >= since).find(|request| request.has_outcome())?;
             Some(found.clone())
         };
-        let Some(request) = logs::await_records(tab, context.progress, answered).await? else {
+        let Some(request) = logs::await_logs(tab, context.progress, answered).await? else {
             let (cause, hint) = match first_seen.get() {
                 Some(number) => (format!("r{number} got no answer"), Hint::CheckServer),
                 None => (
@@ -113,7 +109,7 @@ impl Handler for NetworkWait {
                 hint,
             ));
         };
-        logs::records(tab).requests.get(request.number).inspect(|request| request.awaited.set(true));
+        logs::logs_of(tab).requests.get(request.number).inspect(|request| request.awaited.set(true));
         let detail = logs::request_detail(tab, &request, Reveal(self.reveal), SHOWN_BODY).await;
         Ok(AwaitedRequest { record: detail })
     }
@@ -126,13 +122,13 @@ impl Handler for Har {
             // Fail early if the page hangs, or each body would time out in turn.
             content::info(tab, context.progress).await?;
         }
-        let requests: Vec<_> = logs::records(tab)
+        let requests: Vec<_> = logs::logs_of(tab)
             .requests
             .iter()
             .filter(|request| fits(&self.filter(), request))
             .cloned()
             .collect();
-        let dropped = logs::records(tab).requests.dropped();
+        let dropped = logs::logs_of(tab).requests.dropped();
         let missing =
             logs::write_har(tab, &requests, &path, self.overwrite, !self.no_bodies, Reveal(self.reveal))
                 .await?;

@@ -2,18 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use firn_core::Hint;
 use firn_core::packs::TRACE_ENGINE;
 use firn_core::text::inert_line;
-use firn_core::{Code, Error, Hint, Result};
 use firn_engine::audits::Question;
+use firn_engine::capture;
 use firn_engine::capture::ProfileOptions;
-use firn_engine::{audits, capture, conditions};
-use firn_protocol::Notice;
-use firn_protocol::commands::{
-    Perf, PerfInsight, PerfReport, PerfStart, PerfStop, RecordingStarted, TraceReport,
-};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 const DEFAULT_NAME: &str = "performance.json.gz";
 
 async fn analyse(trace: &Path, question: Question, context: &Context<'_>) -> Result<TraceReport> {

@@ -1,14 +1,10 @@
 //! Screenshots, baselines and PDFs.
 
-use firn_core::{Code, Error, Result};
 use firn_engine::pictures;
 use firn_os::files;
-use firn_protocol::commands::{
-    Baseline, BaselineAction, BaselineResult, FileSaved, Framing, Paper, Pdf, Picture, Screenshot, difference,
-};
-use serde_json::json;
 
-use crate::command::{Context, Handler};
+use super::*;
+
 async fn compare(given: &Baseline, context: &Context<'_>) -> Result<BaselineResult> {
     let baseline = context.input(&given.path)?;
     let outputs = [

@@ -1,14 +1,10 @@
 //! Videos, traces of actions, and heap snapshots.
 
-use firn_core::Result;
 use firn_engine::capture;
 use firn_engine::capture::TraceOptions;
-use firn_protocol::commands::{
-    ChunkStarted, FileSaved, HeapSnapshot, RecordingStarted, TraceChunk, TraceSaved, TraceStart, TraceStop,
-    Tracing, VideoSaved, VideoStart, VideoStop,
-};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 impl Handler for VideoStart {
     async fn run(self, context: &Context<'_>) -> Result<RecordingStarted> {
         let tab = context.tab()?;

@@ -2,18 +2,11 @@
 
 use std::rc::Rc;
 
-use firn_core::caller::Caller;
-use firn_core::text::quote_short;
-use firn_core::{Code, Error, Result};
-use firn_engine::conditions;
 use firn_engine::conditions::{Change, Mock, Route, RouteAction};
-use firn_protocol::commands::{
-    AddRoute, RouteAdded, RouteList, RouteListing, RouteSocket, Routes, RoutesRemoved, Unroute,
-    require_resource_type,
-};
 
-use crate::command::{Context, Handler};
+use super::*;
 use crate::headers::headers;
+
 const MOST_ROUTES: usize = 200;
 
 const LARGEST_MOCK: u64 = 20_000_000;

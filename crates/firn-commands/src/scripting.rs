@@ -1,13 +1,12 @@
 //! Running JavaScript in the page.
 
-use firn_core::Result;
 use firn_engine::evaluate;
 use firn_engine::evaluate::Evaluated;
-use firn_protocol::commands::{Eval, EvalOn, EvalResult, EvalValue, PartialValue};
 use serde_json::Value;
 
-use crate::command::{Context, Handler};
+use super::*;
 use crate::seeing::OUTPUT_LIMIT;
+
 const LARGEST_RESULT: usize = 100_000_000;
 
 fn limit(all: bool) -> usize {

@@ -1,13 +1,9 @@
 //! Looking at the page.
 
-use firn_core::Result;
-use firn_engine::{actions, content, locators};
-use firn_protocol::Notice;
-use firn_protocol::commands::{
-    Html, Info, InfoResult, OptionList, Options, PageHtml, PageText, TabDetail, TabInfo, Text,
-};
+use firn_engine::{content, locators};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 pub(crate) const OUTPUT_LIMIT: usize = 100_000;
 
 /// Truncates long output unless `all`. Also returns how many bytes were dropped.

@@ -1,16 +1,12 @@
 //! Local and session storage, and files that hold a login.
 
 use firn_core::address::Origin;
-use firn_core::text::{quote_short, shorten};
-use firn_core::{Code, Error, Result, redact};
+use firn_core::text::shorten;
 use firn_engine::storage;
 use firn_engine::storage::{Item, StorageState};
-use firn_protocol::commands::{
-    ItemStored, ItemsCleared, StateLoaded, StateSaved, Storage, StorageClear, StorageItem, StorageItems,
-    StorageLoad, StorageSave, StorageSet,
-};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 const LISTED_BYTES: usize = 200;
 
 const SHOWN_BYTES: usize = 100_000;
@@ -49,7 +45,7 @@ impl Handler for Storage {
         Ok(StorageItems {
             origin: area.origin,
             items: items.drain(page.shown.clone()).map(show).collect(),
-            portion: page,
+            pagination: page,
         })
     }
 }

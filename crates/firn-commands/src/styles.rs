@@ -1,11 +1,7 @@
 //! The CSS that applies to an element.
 
-use firn_core::text::quote_short;
-use firn_core::{Error, Result};
-use firn_engine::audits;
-use firn_protocol::commands::{StyleReport, Styles};
+use super::*;
 
-use crate::command::{Context, Handler};
 impl Handler for Styles {
     async fn run(self, context: &Context<'_>) -> Result<StyleReport> {
         let mut styles = audits::styles(context.tab()?, &self.target, context.progress).await?;
@@ -46,6 +42,6 @@ impl Handler for Styles {
         }
         let page = self.paging()?.first_to_last(styles.rules.len());
         styles.rules = styles.rules.drain(page.shown.clone()).collect();
-        Ok(StyleReport { styles, portion: page })
+        Ok(StyleReport { styles, pagination: page })
     }
 }

@@ -1,14 +1,11 @@
 //! The agent's tabs. Apart from `resize`, none of these waits for a page.
 
-use firn_core::Result;
-use firn_core::caller::Caller;
 use firn_engine::capture;
-use firn_protocol::Notice;
 use firn_protocol::changes::{Changes, Navigated, Page, PageLoad};
-use firn_protocol::commands::{CloseTab, NewTab, SwitchTab, TabClosed, TabList, TabSwitched, Tabs};
 
-use crate::command::{Context, Handler};
+use super::*;
 use crate::navigation::{check_address, destination, go_in_new_tab};
+
 impl Handler for Tabs {
     async fn run(self, context: &Context<'_>) -> Result<TabList> {
         let mut tabs = context.tabs.listing().await;

@@ -4,15 +4,11 @@ use std::time::Duration;
 
 use firn_core::duration::Span;
 use firn_core::target::Target;
-use firn_core::{Code, Error, Result};
 use firn_engine::expect::Expectation;
-use firn_engine::{actions, checks, expect, extensions, snapshot};
-use firn_protocol::commands::{
-    ElementState, Verified, VerifyCount, VerifyErrors, VerifyState, VerifyText, Wait, WaitCondition,
-    WaitNetwork, Waited,
-};
+use firn_engine::{checks, expect, extensions, snapshot};
 
-use crate::command::{Context, Handler};
+use super::*;
+
 pub(crate) async fn verify(expectation: Expectation<'_>, context: &Context<'_>) -> Result<Verified> {
     expect::expect(context.tab()?, &expectation, context.progress).await.map(Verified::of)
 }

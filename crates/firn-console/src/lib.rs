@@ -32,11 +32,7 @@ pub type Confirm<'a> = &'a (dyn Fn(&str) -> Result<&'static str> + Sync);
 pub trait Host: Send + Sync {
     fn home(&self) -> &Home;
 
-    fn surroundings<'a>(
-        &'a self,
-        interrupted: Arc<AtomicBool>,
-        confirm: Confirm<'a>,
-    ) -> Box<dyn RunHost + 'a>;
+    fn run_host<'a>(&'a self, interrupted: Arc<AtomicBool>, confirm: Confirm<'a>) -> Box<dyn RunHost + 'a>;
 
     /// Sends the daemon a request. `None` if no daemon runs.
     fn send(&self, operation: Operation) -> Result<Option<Reply>>;
@@ -55,7 +51,7 @@ pub trait Host: Send + Sync {
 struct Shared {
     host: Box<dyn Host>,
     auth: ConsoleAuth,
-    questions: questions::Questions,
+    questions: questions::Confirmations,
     started: projects::Started,
     summaries: history::Summaries,
     /// The tabs that this console has taken over.

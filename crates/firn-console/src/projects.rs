@@ -75,7 +75,7 @@ impl Shared {
         let plan = Plan::examine(
             &project.project(),
             &Choices::default(),
-            &*self.host.surroundings(Arc::default(), &nobody),
+            &*self.host.run_host(Arc::default(), &nobody),
         )?;
         Ok(json!({"id": project.id, "contract": plan.contract(), "profiles": self.host.profiles()}))
     }
@@ -101,14 +101,14 @@ impl Shared {
         let flag = interrupted.clone();
         let thread = std::thread::spawn(move || {
             let confirm = |what: &str| shared.questions.ask(what, &flag);
-            let surroundings = shared.host.surroundings(flag.clone(), &confirm);
+            let run_host = shared.host.run_host(flag.clone(), &confirm);
             let watch = |event: &Event, _: &_| {
                 if let Event::RunStarted { id, .. } = event {
                     _ = begun.send(Ok(id.clone()));
                 }
             };
-            let ran = Plan::load(&project, &choices, &*surroundings)
-                .and_then(|plan| firn_run::run(&plan, &*surroundings, &watch));
+            let ran = Plan::load(&project, &choices, &*run_host)
+                .and_then(|plan| firn_run::run(&plan, &*run_host, &watch));
             _ = begun.send(ran.map(|report| report.id));
         });
         locked(&self.started.0).retain(|(_, thread)| !thread.is_finished());

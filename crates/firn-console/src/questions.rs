@@ -19,9 +19,9 @@ struct Question {
 }
 
 #[derive(Default)]
-pub(crate) struct Questions(Mutex<Vec<Question>>);
+pub(crate) struct Confirmations(Mutex<Vec<Question>>);
 
-impl Questions {
+impl Confirmations {
     pub fn ask(&self, what: &str, interrupted: &AtomicBool) -> Result<&'static str> {
         let (id, (answer, answers), deadline) = (new_token()?, mpsc::channel(), Instant::now() + PATIENCE);
         locked(&self.0).push(Question { id: id.clone(), what: what.to_owned(), answer });

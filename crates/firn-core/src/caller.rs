@@ -13,6 +13,7 @@ use crate::proxy::{Proxies, Proxy};
 use crate::remote::{Backend, Grid, Running};
 use crate::runtime::{Defence, Runtime};
 use crate::secrets::Secret;
+
 /// Who makes a call, and from where. Every request carries it, so nothing depends on who started the daemon.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -4,6 +4,7 @@ pub mod address;
 pub mod boundary;
 pub mod caller;
 pub mod cookies;
+pub mod detail;
 pub mod duration;
 pub mod error;
 mod hint;

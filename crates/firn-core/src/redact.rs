@@ -30,23 +30,10 @@ macro_rules! rule {
 }
 
 fn names_a_secret(text: &str) -> bool {
-    [
-        "oken",
-        "OKEN",
-        "ecret",
-        "ECRET",
-        "assw",
-        "ASSW",
-        "key",
-        "Key",
-        "KEY",
-        "ignature",
-        "redential",
-        "ession",
-        "pwd",
-    ]
-    .iter()
-    .any(|part| text.contains(part))
+    let text = text.to_ascii_lowercase();
+    ["token", "secret", "passw", "key", "signature", "credential", "session", "pwd"]
+        .iter()
+        .any(|part| text.contains(part))
 }
 
 fn has_parameter(text: &str) -> bool {
@@ -268,6 +255,9 @@ mod tests {
             super::log("login failed, API_KEY=abc user=ada"),
             "login failed, API_KEY=[redacted] user=ada"
         );
+        for name in ["SESSION_ID", "AWS_CREDENTIAL", "SIGNATURE", "PWD", "ToKen"] {
+            assert_eq!(super::log(&format!("{name}=abc")), format!("{name}=[redacted]"));
+        }
     }
 
     #[test]

@@ -134,12 +134,12 @@ pub struct Grid {
     pub url: String,
     pub capabilities: Map<String, Value>,
     /// How long to wait for a browser.
-    pub patience_ms: u64,
+    pub timeout_ms: u64,
 }
 
 impl Grid {
     /// `capabilities` is a JSON object.
-    pub fn new(url: &str, capabilities: Option<&str>, patience_ms: u64) -> Result<Self> {
+    pub fn new(url: &str, capabilities: Option<&str>, timeout_ms: u64) -> Result<Self> {
         // Capabilities often hold an access key, so errors do not quote them.
         let wrong = |cause: String| {
             Error::invalid(
@@ -159,7 +159,7 @@ impl Grid {
             Ok(_) => return Err(wrong("is not a JSON object".into())),
             Err(cause) => return Err(wrong(format!("is not JSON: {cause}"))),
         };
-        Ok(Self { url: endpoint(url, &["http", "https"])?.into(), capabilities, patience_ms })
+        Ok(Self { url: endpoint(url, &["http", "https"])?.into(), capabilities, timeout_ms })
     }
 
     /// The URL of a WebDriver path, such as `status` or `session`.

@@ -66,9 +66,9 @@ impl std::fmt::Debug for Secret {
 }
 
 /// The values are redacted throughout this process until this guard is dropped.
-pub struct Known(Arc<[Form]>);
+pub struct SecretGuard(Arc<[Form]>);
 
-impl Known {
+impl SecretGuard {
     pub fn hold(values: &[String]) -> Self {
         let forms: Arc<[Form]> = forms_of(values).into();
         if !forms.is_empty() {
@@ -78,7 +78,7 @@ impl Known {
     }
 }
 
-impl Drop for Known {
+impl Drop for SecretGuard {
     fn drop(&mut self) {
         HELD.write().unwrap_or_else(PoisonError::into_inner).retain(|forms| !Arc::ptr_eq(forms, &self.0));
     }

@@ -24,7 +24,7 @@ pub(crate) struct Agent {
     /// Notices that no reply has carried yet.
     notices: RefCell<Vec<Notice>>,
     /// The notice that the current tab closed, held until the agent is known to have seen which tab replaced it.
-    displacement: RefCell<Option<Notice>>,
+    tab_closed_notice: RefCell<Option<Notice>>,
     knows_of_loss: Cell<bool>,
 }
 
@@ -32,7 +32,9 @@ impl Listener for Agent {
     fn notify(&self, notice: Notice) {
         match notice {
             Notice::TabsLost { .. } if self.knows_of_loss.take() => return,
-            Notice::TabClosed { now_on: Some(_), .. } => _ = self.displacement.replace(Some(notice.clone())),
+            Notice::TabClosed { now_on: Some(_), .. } => {
+                _ = self.tab_closed_notice.replace(Some(notice.clone()))
+            }
             _ => {}
         }
         let notices = &mut *self.notices.borrow_mut();
@@ -40,7 +42,7 @@ impl Listener for Agent {
     }
 
     fn on_tab_chosen(&self) {
-        self.displacement.take();
+        self.tab_closed_notice.take();
     }
 }
 
@@ -55,7 +57,7 @@ impl Agent {
                 recent: Recent::default(),
                 last_used: Instant::now().into(),
                 notices: RefCell::default(),
-                displacement: RefCell::default(),
+                tab_closed_notice: RefCell::default(),
                 knows_of_loss: Cell::new(false),
             }
         })
@@ -80,7 +82,7 @@ impl Agent {
 
     /// Refuses, once, a command for the current tab that may have been meant for one that has closed.
     pub fn require_known_tab(&self) -> Result<()> {
-        let Some(news) = self.displacement.take() else { return Ok(()) };
+        let Some(news) = self.tab_closed_notice.take() else { return Ok(()) };
         self.notices.borrow_mut().retain(|notice| *notice != news);
         let hint = "if that tab is meant, run the command again; a script chooses it with switch-tab";
         Err(Error::new(Code::TabNotFound, format!("{news}; nothing was done"), hint))
@@ -88,12 +90,12 @@ impl Agent {
 
     /// Lets a command that replaces the page go ahead, provided that a reply has announced the new current tab.
     pub fn accept_announced_tab(&self) {
-        self.displacement.borrow_mut().take_if(|news| !self.notices.borrow().contains(news));
+        self.tab_closed_notice.borrow_mut().take_if(|news| !self.notices.borrow().contains(news));
     }
 
     /// Records that the agent has seen the tab's page, and so knows where its next action goes.
     pub fn note_look_at(&self, tab: &Tab) {
-        self.displacement.borrow_mut().take_if(|_| self.tabs.is_current(tab));
+        self.tab_closed_notice.borrow_mut().take_if(|_| self.tabs.is_current(tab));
     }
 
     pub fn is_in_use(&self) -> bool {

@@ -23,7 +23,7 @@ const GREETING_LIMIT: Duration = Duration::from_secs(20);
 /// A daemon that is busy for less than this is not taken for frozen, however short the timeout.
 const LEAST_PATIENCE: Duration = Duration::from_millis(1500);
 /// A reply that takes longer than this makes the client ask whether the daemon still answers.
-const SUSPICION: Duration = Duration::from_millis(500);
+const LIVENESS_CHECK_AFTER: Duration = Duration::from_millis(500);
 const EXIT_LIMIT: Duration = Duration::from_secs(30);
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 const LARGEST_LOG: u64 = 1 << 20;
@@ -52,7 +52,7 @@ pub struct Endpoint {
     /// This program's build, which the daemon's must equal.
     pub build: &'static str,
     /// The caller's timeout, which also holds for a daemon that is frozen.
-    pub patience: Option<Duration>,
+    pub time_limit: Option<Duration>,
 }
 
 pub struct Client {
@@ -70,11 +70,11 @@ impl Endpoint {
         let greet = || {
             let mut stream = BufReader::with_capacity(64 * 1024, socket::connect(&self.home.socket())?);
             stream.get_ref().set_read_timeout(Some(
-                self.patience.map_or(GREETING_LIMIT, |limit| limit.clamp(LEAST_PATIENCE, GREETING_LIMIT)),
+                self.time_limit.map_or(GREETING_LIMIT, |limit| limit.clamp(LEAST_PATIENCE, GREETING_LIMIT)),
             ))?;
             let mut line = String::new();
             stream.read_line(&mut line)?;
-            stream.get_ref().set_read_timeout(Some(SUSPICION))?;
+            stream.get_ref().set_read_timeout(Some(LIVENESS_CHECK_AFTER))?;
             let client = serde_json::from_str(&line).ok().map(|daemon| Client {
                 stream,
                 endpoint: self.clone(),
@@ -189,7 +189,7 @@ impl Client {
     pub fn request(&mut self, caller: &Caller, operation: Operation, json: bool) -> Result<Reply> {
         let with_text = self.interrupted.is_some();
         let timeout_ms = if let Operation::Command(call) = &operation { call.timeout_ms } else { None };
-        let patience = timeout_ms.map(Duration::from_millis).or(self.endpoint.patience);
+        let time_limit = timeout_ms.map(Duration::from_millis).or(self.endpoint.time_limit);
         let request = Request {
             build: self.endpoint.build.to_owned(),
             caller: caller.clone(),
@@ -216,12 +216,12 @@ impl Client {
             }
             if self.interrupted.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
                 // Hang up, so that a late reply is not taken for that of a later call.
-                socket::say_goodbye(self.stream.get_ref());
+                socket::shutdown_write(self.stream.get_ref());
                 return Err(Error::cancelled());
             }
-            if last_sign.elapsed() >= SUSPICION {
-                if let Err(mut error) = (Endpoint { patience, ..self.endpoint.clone() }).connect() {
-                    socket::say_goodbye(self.stream.get_ref());
+            if last_sign.elapsed() >= LIVENESS_CHECK_AFTER {
+                if let Err(mut error) = (Endpoint { time_limit, ..self.endpoint.clone() }).connect() {
+                    socket::shutdown_write(self.stream.get_ref());
                     error.message +=
                         &format!(" (process {}), and may yet carry out the command", self.daemon.pid);
                     return Err(error);
@@ -271,7 +271,7 @@ struct Leased {
 impl Leased {
     /// Waits until the daemon has closed what only this lease used.
     fn hang_up(&mut self) -> Option<Released> {
-        socket::say_goodbye(self.client.stream.get_ref());
+        socket::shutdown_write(self.client.stream.get_ref());
         serde_json::from_slice(
             self.client.await_end().ok()?.trim_ascii().rsplit(|&byte| byte == b'\n').next()?,
         )

@@ -20,7 +20,7 @@ use crate::daemon::Daemon;
 use crate::lease::Lease;
 
 /// A command that takes longer than this makes the daemon ask whether its browser still answers.
-const SUSPICION: Duration = Duration::from_millis(500);
+const LIVENESS_CHECK_AFTER: Duration = Duration::from_millis(500);
 /// How long the browser may be silent, unless the caller chose a timeout.
 const BROWSER_PATIENCE: Duration = Duration::from_secs(30);
 const LEAST_PATIENCE: Duration = Duration::from_millis(1500);
@@ -174,12 +174,14 @@ fn frozen(browser: &Browser) -> Error {
 }
 
 /// Resolves only if the caller's browser stops answering, so that not every CDP call must time out by itself.
-async fn until_frozen(daemon: &Daemon, caller: &Caller, patience: Duration) -> Error {
+async fn until_frozen(daemon: &Daemon, caller: &Caller, time_limit: Duration) -> Error {
     loop {
-        tokio::time::sleep(SUSPICION).await;
+        tokio::time::sleep(LIVENESS_CHECK_AFTER).await;
         let browser = daemon.known_slot(&caller.profile_key()).and_then(|slot| slot.live_browser());
         if let Some(browser) = browser
-            && !browser.answers_within(patience.saturating_sub(SUSPICION).max(LEAST_PATIENCE)).await
+            && !browser
+                .answers_within(time_limit.saturating_sub(LIVENESS_CHECK_AFTER).max(LEAST_PATIENCE))
+                .await
         {
             return frozen(&browser);
         }
@@ -209,7 +211,7 @@ pub(crate) async fn run(
         daemon.heed_read_only(caller, tabs).await?;
     }
     let dispatcher = Dispatcher { daemon, caller, agent, lease, used_tab: RefCell::default() };
-    let patience = command.timeout.filter(|_| lease.is_none()).unwrap_or(BROWSER_PATIENCE);
+    let time_limit = command.timeout.filter(|_| lease.is_none()).unwrap_or(BROWSER_PATIENCE);
     let running = async {
         match cutoff {
             Some(cutoff) => {
@@ -223,7 +225,7 @@ pub(crate) async fn run(
     let (outcome, is_frozen) = tokio::select! {
         biased;
         outcome = running => (outcome, false),
-        error = until_frozen(daemon, caller, patience) => (Err(error), true),
+        error = until_frozen(daemon, caller, time_limit) => (Err(error), true),
     };
     let outcome = match (outcome, daemon.known_slot(&caller.profile_key())) {
         (Err(error), Some(slot)) if matches!(error.code, Code::Timeout | Code::PageUnresponsive) => {
@@ -231,7 +233,9 @@ pub(crate) async fn run(
                 Some(browser) => browser.require_in_touch().await.and(Err(error)),
                 // Neither the page nor its server is to blame for a browser that is frozen.
                 None => match slot.live_browser().filter(|_| !is_frozen) {
-                    Some(browser) if !browser.answers_within(SUSPICION * 2).await => Err(frozen(&browser)),
+                    Some(browser) if !browser.answers_within(LIVENESS_CHECK_AFTER * 2).await => {
+                        Err(frozen(&browser))
+                    }
                     _ => Err(error),
                 },
             }
@@ -241,7 +245,7 @@ pub(crate) async fn run(
     daemon.record_tabs(false);
     // A run lists blocked writes in its evidence, so only an agent is told of them here.
     let said = || outcome.as_ref().map_or_else(|error| error.message.clone(), ToString::to_string);
-    let blocks = lease.is_none().then(|| write_guard::untold_blocks(tabs, said)).flatten();
+    let blocks = lease.is_none().then(|| write_guard::unreported_blocks(tabs, said)).flatten();
     let output = outcome.map_err(|mut error| {
         error.message.extend(blocks.iter().map(|blocks| format!("; {blocks}")));
         error

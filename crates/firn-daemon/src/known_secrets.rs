@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use firn_core::caller::Caller;
 use firn_core::home::Home;
-use firn_core::secrets::{Known, are_any_known, scrub_error, scrub_in_place, scrub_json};
+use firn_core::secrets::{SecretGuard, are_any_known, scrub_error, scrub_in_place, scrub_json};
 use firn_core::{Error, Result};
 use firn_protocol::wire::Reply;
 use serde_json::json;
@@ -15,7 +15,7 @@ use crate::vault::Vault;
 
 #[derive(Default)]
 pub(crate) struct KnownSecrets {
-    held: RefCell<HashMap<String, Known>>,
+    held: RefCell<HashMap<String, SecretGuard>>,
     vault_changed: Cell<Option<SystemTime>>,
 }
 
@@ -31,7 +31,7 @@ impl KnownSecrets {
             self.held
                 .borrow_mut()
                 .entry(value)
-                .or_insert_with_key(|value| Known::hold(std::slice::from_ref(value)));
+                .or_insert_with_key(|value| SecretGuard::hold(std::slice::from_ref(value)));
         }
         Ok(())
     }

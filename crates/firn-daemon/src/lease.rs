@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use firn_core::caller::{BrowserSource, Caller};
-use firn_core::secrets::Known;
+use firn_core::secrets::SecretGuard;
 use firn_core::target::Target;
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::launch::profile;
@@ -13,7 +13,7 @@ use firn_engine::page::{Browser, TabSet};
 use firn_engine::secrets::Bindings;
 use firn_engine::write_guard::WriteGuard;
 use firn_engine::{checks, conditions, locators, storage};
-use firn_protocol::lease::{Granted, LeaseOptions, Released, Start};
+use firn_protocol::lease::{LeaseInfo, LeaseOptions, Released, Start};
 use firn_protocol::operations::{
     Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, StorageHeld,
 };
@@ -34,7 +34,7 @@ pub(crate) struct Lease {
     browser: Option<Rc<Browser>>,
     downloads: PathBuf,
     throw_away_profile: Option<PathBuf>,
-    _secrets: Known,
+    _secrets: SecretGuard,
 }
 
 fn lost() -> Error {
@@ -48,7 +48,7 @@ impl Lease {
         caller: &Caller,
         terms: LeaseOptions,
         held: &mut Option<Self>,
-    ) -> Result<Granted> {
+    ) -> Result<LeaseInfo> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let slot = daemon.slot(&caller.profile_key());
         // The pid keeps ids distinct from those of an earlier daemon, which a run may have outlived.
@@ -73,7 +73,7 @@ impl Lease {
             downloads,
             throw_away_profile: matches!(caller.source, BrowserSource::ThrowAway { .. })
                 .then(|| profile::folder_of(&daemon.home, caller)),
-            _secrets: Known::hold(&terms.secrets),
+            _secrets: SecretGuard::hold(&terms.secrets),
         });
         let former = slot.live_browser();
         let browser = match lease.leads {
@@ -101,7 +101,7 @@ impl Lease {
         }
         let started =
             former.is_none_or(|former| !Rc::ptr_eq(&former, &browser)).then_some(browser.pid).flatten();
-        Ok(Granted {
+        Ok(LeaseInfo {
             id,
             version: browser.version().to_owned(),
             headful: browser.is_headful(),

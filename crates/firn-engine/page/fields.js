@@ -79,7 +79,7 @@ function requireValidValue(field, text) {
       "shorten the text; for a code that spans several boxes, click the first and use type",
     );
   } else if (field instanceof HTMLInputElement && /[\r\n]/.test(text)) {
-    throw refuse("{} holds a single line", "remove the line break; --submit presses Enter");
+    throw refuse("{} holds a single line", "remove the line break, and submit the field to press Enter");
   }
 }
 

@@ -167,7 +167,7 @@ const api = {
   /** @param {PickedLocator} locator @param {number | null} within */
   locateAll: (locator, within) => locateAll(locator, scopeOf(within)),
   /** @param {number} entry @param {Assertion | null} assertion Null if no locator is wanted. */
-  sighting(entry, assertion) {
+  describeTarget(entry, assertion) {
     const held = entryById(entry)?.element.deref();
     const element = held?.isConnected && !hasChanged() ? held : resolveRef(entry).element;
     const facts = recordedInfoOf(element, controlFor(element, "input, select, textarea"));
@@ -178,11 +178,11 @@ const api = {
     };
   },
   /** @param {Point} point */
-  pointSighting(point) {
+  describePoint(point) {
     const { element, position } = anchorAt(point);
     return { position, locators: locatorsFor(element) };
   },
-  frameSighting: (/** @type {number} */ id) => ({ locators: locatorsFor(frameElement(id)) }),
+  describeFrame: (/** @type {number} */ id) => ({ locators: locatorsFor(frameElement(id)) }),
   watchPerson() {
     noteHeadful();
     startRecorder();

@@ -109,7 +109,7 @@ pub(crate) fn expect_no_download(tabs: &TabSet) {
 pub(crate) struct Download {
     pub report: RefCell<DownloadReport>,
     /// Whether its agent has been told how it ended.
-    pub told: Cell<bool>,
+    pub reported: Cell<bool>,
     /// Whether the `download` command has returned it.
     pub delivered: Cell<bool>,
     /// Whether `await_download` must skip it.
@@ -187,7 +187,7 @@ pub(crate) fn start_download(browser: &Browser, event: DownloadUpdate, tab: Opti
     allowance.iter().for_each(|allowance| allowance.files.update(|files| files.saturating_add(1)));
     let download = Rc::new(Download {
         report: RefCell::new(DownloadReport::Running { name: name.clone() }),
-        told: Cell::new(false),
+        reported: Cell::new(false),
         delivered: Cell::new(false),
         taken: Cell::new(false),
         name,
@@ -337,6 +337,6 @@ pub fn relocate_download(tabs: &TabSet, from: &Path, to: &Path) {
 }
 
 pub(crate) fn tell(download: &Download) -> DownloadReport {
-    download.told.set(!download.is_running());
+    download.reported.set(!download.is_running());
     download.report.borrow().clone()
 }

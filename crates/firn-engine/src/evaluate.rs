@@ -134,7 +134,7 @@ async fn run_code(
     limit: usize,
     progress: &Progress,
 ) -> Result<RemoteObject> {
-    let patience = CallTimeout::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
+    let time_limit = CallTimeout::Clipped((limit * BYTES_PER_CHARACTER).min(LONGEST_STRING));
     let late = || {
         Error::new(
             Code::Timeout,
@@ -142,7 +142,7 @@ async fn run_code(
             Hint::RaiseTimeoutOrSkip,
         )
     };
-    let outcome = timeout_at(progress.deadline(), tab.call_with(patience, session, command, progress))
+    let outcome = timeout_at(progress.deadline(), tab.call_with(time_limit, session, command, progress))
         .await
         .unwrap_or_else(|_| Err(late()));
     let reply = outcome.map_err(|error| match error.code {

@@ -1,5 +1,6 @@
 //! Conditions on a page. Each is tried until it holds or the deadline passes.
 
+use firn_core::detail::{ACTUAL, EXPECTED};
 use firn_core::target::{Locator, Target};
 use firn_core::text::{comparable, count, loosely_comparable, quote, quote_short, shorten};
 use firn_core::{Code, Error, Hint, Progress, Result, redact};
@@ -55,13 +56,13 @@ pub(crate) fn judge(holds: bool, claim: String, expected: &str, actual: &str) ->
         return Ok(claim);
     }
     let actual = shorten(&redact::text(actual), 300).into_owned();
-    let details = json!({"expected": redact::text(expected), "actual": actual});
+
     let error = Error::new(
         Code::AssertionFailed,
         format!("expected {claim}, found {}", quote(&actual)),
         "take a snapshot to see the page",
     );
-    Err(error.with_details(details))
+    Err(error.with(EXPECTED, redact::text(expected)).with(ACTUAL, actual))
 }
 
 fn shown(text: &str) -> String {
@@ -118,7 +119,7 @@ async fn check(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) ->
         }
         Expectation::Visible { role, name } => {
             let locator = Locator::Role { value: role.to_lowercase(), name: Some(name.to_owned()) };
-            let visible = shows(tab, &locator, MatchMode::ButForCase, progress).await?;
+            let visible = shows(tab, &locator, MatchMode::IgnoringCase, progress).await?;
             judge(visible, format!("a visible {role} {}", shown(name)), "visible", "none")
         }
         Expectation::Url { expected, exact } => {
@@ -141,7 +142,7 @@ async fn check(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) ->
             )
         }
         Expectation::AnyVisible { locator } => judge(
-            shows(tab, locator, MatchMode::ButForCase, progress).await?,
+            shows(tab, locator, MatchMode::IgnoringCase, progress).await?,
             format!("a visible {locator}"),
             "visible",
             "none",
@@ -195,7 +196,7 @@ async fn look_for_text(
         }
         let (locator, fit) = (
             Locator::Text { value: text.to_owned() },
-            if any_case { MatchMode::ButForCase } else { MatchMode::Exactly },
+            if any_case { MatchMode::IgnoringCase } else { MatchMode::Exactly },
         );
         return Ok((!exact || scope.is_some() || shows(tab, &locator, fit, progress).await?, actual));
     }
@@ -276,7 +277,7 @@ async fn shows(tab: &Tab, locator: &Locator, fit: MatchMode, progress: &Progress
 }
 
 pub(crate) async fn inspect(tab: &Tab, target: &Target, progress: &Progress) -> Result<ElementInspection> {
-    let element = locators::resolve(tab, target, MatchMode::ButForCase, progress).await?;
+    let element = locators::resolve(tab, target, MatchMode::IgnoringCase, progress).await?;
     let mut found: ElementInspection = locators::ask(tab, &element, "inspect", &[], progress).await?;
     let mut document = element.document;
     while let Some(parent) = tab.parent_of(&document) {

@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout};
 use crate::page::{Document, FRAME_LIMIT, Tab, page_changed};
 
 /// Event types, and their bits in `LISTENS` of `page/listeners.js`.
-const HEARS: &[(&[&str], u8)] = &[
+const LISTENS: &[(&[&str], u8)] = &[
     (&["click", "dblclick", "contextmenu"], 1),
     (&["mousedown", "pointerdown", "mouseup", "pointerup"], 2),
     (&["mouseenter", "mouseover", "pointerenter", "pointerover"], 4),
@@ -171,7 +171,7 @@ async fn listeners(tab: &Tab, document: &Document, progress: &Progress) -> Resul
     for listener in found.listeners {
         let (Some(node), kind) = (listener.backend_node_id, listener.r#type.as_str()) else { continue };
         let (hears, count) = nodes.entry(node).or_default();
-        *hears |= HEARS.iter().find(|(kinds, _)| kinds.contains(&kind)).map_or(0, |(_, bit)| *bit);
+        *hears |= LISTENS.iter().find(|(kinds, _)| kinds.contains(&kind)).map_or(0, |(_, bit)| *bit);
         *count += 1;
     }
     let hearing = nodes.into_iter().map(|(node, (hears, count))| {

@@ -35,7 +35,7 @@ struct Modal {
 
 #[derive(Clone, Default)]
 struct Prompts {
-    untold: Vec<Notice>,
+    unreported: Vec<Notice>,
     /// The latest modal prompt that may still be showing.
     modal: Option<Modal>,
     /// The latest link to another application. Its prompt may come long after the request.
@@ -46,8 +46,8 @@ fn prompts(tab: &Tab) -> std::cell::RefMut<'_, Prompts> {
     tab.slots.get::<RefCell<Prompts>>().borrow_mut()
 }
 
-pub(crate) fn take_untold(tab: &Tab) -> Vec<Notice> {
-    std::mem::take(&mut prompts(tab).untold)
+pub(crate) fn take_unreported(tab: &Tab) -> Vec<Notice> {
+    std::mem::take(&mut prompts(tab).unreported)
 }
 
 pub(crate) fn forget(tab: &Tab) {
@@ -80,8 +80,8 @@ impl Feature for Hooks {
 
 impl Prompts {
     fn tell(&mut self, line: Notice) {
-        if self.untold.len() < MOST_UNTOLD && !self.untold.contains(&line) {
-            self.untold.push(line);
+        if self.unreported.len() < MOST_UNTOLD && !self.unreported.contains(&line) {
+            self.unreported.push(line);
         }
     }
 }
@@ -220,7 +220,7 @@ pub(crate) async fn look_for_prompt(tab: &Tab, progress: &Progress) -> Result<()
     } else if is_suspect
         && let Some(Modal { what, hint }) = clear_prompt(tab, progress).await?
         && !prompts(tab)
-            .untold
+            .unreported
             .iter()
             .any(|line| matches!(line, Notice::Prompt { next, .. } if *next == hint))
     {
@@ -273,6 +273,6 @@ pub(crate) async fn deliver(
     }
     require_input(tab, progress).await?;
     let mut message = "the input reached no document of the page".to_owned();
-    message.extend(take_untold(tab).iter().map(|line| format!("; {line}")));
+    message.extend(take_unreported(tab).iter().map(|line| format!("; {line}")));
     Err(Error::new(Code::ActionUnconfirmed, message, "take a snapshot to see the page, and try again"))
 }

@@ -16,6 +16,7 @@ use serde_json::Value;
 use crate::locators;
 use crate::locators::ProposedLocator;
 use crate::page::{FRAME_LIMIT, Feature, PageReport, Phase, Tab, TabSet};
+
 pub enum Observed {
     /// A person's input, as the `command` and `args` that would repeat it on `targets`.
     Input {

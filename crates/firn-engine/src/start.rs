@@ -27,6 +27,7 @@ use crate::launch::profile::Profile;
 use crate::launch::webdriver::{GridSession, Unsettled, no_slot};
 use crate::launch::{command_line, discover, endpoint};
 use crate::page::{Browser, Feature, heartbeat};
+
 const KEPT_ERROR_BYTES: usize = 16 * 1024;
 
 /// Order matters: a request's failure is explained before it is logged, and logged before the debugger reports it.
@@ -122,7 +123,9 @@ async fn keep_start_of(mut errors: PipeReader, kept: Rc<RefCell<Vec<u8>>>) {
 }
 
 /// Connects in a task of its own, and closes the browser if the command was cancelled, so no Grid session leaks.
-async fn or_else_left(reaching: impl Future<Output = Result<Rc<Browser>>> + 'static) -> Result<Rc<Browser>> {
+async fn connect_cancel_safe(
+    reaching: impl Future<Output = Result<Rc<Browser>>> + 'static,
+) -> Result<Rc<Browser>> {
     let (reached, waiting) = tokio::sync::oneshot::channel();
     let unsettled = Unsettled::begin();
     spawn_local(async move {
@@ -142,7 +145,7 @@ pub async fn attach_to(home: &Home, caller: &Caller, running: &Running) -> Resul
     let (url, dialer) =
         (Url::parse(&url).map_err(Error::internal)?, Dialer { headers, env: caller.env.clone() });
     let home = home.clone();
-    or_else_left(async move {
+    connect_cancel_safe(async move {
         let place = Some(place_of(url.as_str()));
         over(endpoint::open(dialer, url).await?, |connection| Browser {
             place,
@@ -157,7 +160,7 @@ pub async fn attach_to(home: &Home, caller: &Caller, running: &Running) -> Resul
 pub async fn from_grid(home: &Home, caller: &Caller, grid: &Grid) -> Result<Rc<Browser>> {
     let dialer = Dialer { env: caller.env.clone(), ..Dialer::default() };
     let (home, own_grid, own_dialer, headful) = (home.clone(), grid.clone(), dialer.clone(), caller.headful);
-    let reaching = or_else_left(async move {
+    let reaching = connect_cancel_safe(async move {
         let grid_session = GridSession::take(&own_grid, own_dialer, headful).await?;
 
         over(grid_session.connect().await?, |connection| Browser {
@@ -169,7 +172,7 @@ pub async fn from_grid(home: &Home, caller: &Caller, grid: &Grid) -> Result<Rc<B
         })
         .await
     });
-    match timeout(Duration::from_millis(grid.patience_ms), reaching).await {
+    match timeout(Duration::from_millis(grid.timeout_ms), reaching).await {
         Ok(reached) => reached,
         Err(_) => Err(no_slot(grid, &dialer).await),
     }

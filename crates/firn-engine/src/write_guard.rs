@@ -148,16 +148,16 @@ fn stop_write(browser: &Browser, guard: &WriteGuard, paused: RequestPaused) {
 
 /// Adds the real reason to a failure event: the browser knows only that a connection closed or a request failed.
 pub(crate) fn explain_failure(tab: &Tab, event: &mut Event) {
-    let (id, may_be_the_gate) = match &event {
+    let (id, may_be_the_proxy) = match &event {
         Event::RequestFailed(update) if !update.canceled => {
             (&update.request_id, update.blocked_reason.is_empty())
         }
         Event::SocketFailed(socket) => (&socket.request_id, true),
         _ => return,
     };
-    let url = logs::records(tab).url_of(id).unwrap_or_default().to_owned();
-    let by_gate = || host_rules::proxy_failure(&tab.browser, &url).filter(|_| may_be_the_gate);
-    let Some(reason) = writes(&tab.browser).take_reason(id).or_else(by_gate) else { return };
+    let url = logs::logs_of(tab).url_of(id).unwrap_or_default().to_owned();
+    let by_proxy = || host_rules::proxy_failure(&tab.browser, &url).filter(|_| may_be_the_proxy);
+    let Some(reason) = writes(&tab.browser).take_reason(id).or_else(by_proxy) else { return };
     if let Some(owner) =
         tab.owner().filter(|owner| reason.is_by_policy() && blocked(&owner).borrow().len() < KEPT_BLOCKS)
     {
@@ -175,7 +175,7 @@ pub(crate) fn explain_failure(tab: &Tab, event: &mut Event) {
 const KEPT_BLOCKS: usize = 1000;
 
 /// A line about what has been blocked since the last call, unless `said` names the rule already.
-pub fn untold_blocks(tabs: &TabSet, said: impl FnOnce() -> String) -> Option<Notice> {
+pub fn unreported_blocks(tabs: &TabSet, said: impl FnOnce() -> String) -> Option<Notice> {
     let mut blocked = Some(blocked(tabs).take()).filter(|blocked| !blocked.is_empty())?;
     let said = said();
     blocked.retain(|(_, rule)| !said.contains(rule));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use firn_core::address::Address;
+use firn_core::detail::OUTPUT;
 use firn_core::target::Target;
 use firn_core::text::byte_size;
 use firn_core::{Error, Result, locked};
@@ -361,10 +362,8 @@ fn batch(tool: &ToolCall, Batch { commands, tabs }: Batch) -> Result<Answer> {
         tool.server().host.step(line).map_err(|error| error.within(format!("command {}", index + 1)))
     };
     let steps = commands.iter().enumerate().map(step).collect::<Result<_>>()?;
-    tabs.run(tool, cmd::Batch { steps }).map_err(|mut error| {
-        let done = error.details.as_mut().and_then(|details| details.get_mut("output"));
-        done.into_iter()
-            .for_each(|done| *done = paged(tool, done.as_str().unwrap_or_default().into()).text.into());
-        error
+    tabs.run(tool, cmd::Batch { steps }).map_err(|error| match error.detail(OUTPUT) {
+        Some(done) => error.with(OUTPUT, paged(tool, done).text),
+        None => error,
     })
 }

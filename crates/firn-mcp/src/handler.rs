@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use firn_core::detail::OUTPUT;
 use firn_core::text::{inert_line, nearest, quote_short};
 use firn_core::{Code, Error, locked};
 use rmcp::model::*;
@@ -71,11 +72,7 @@ fn carry_out((set, tool): (&ToolSet, &Tool), turn: &ToolCall, given: JsonObject)
 
 /// An error answer, which starts with the output of the steps before the failure.
 fn failure(error: &Error, cause: String) -> Answer {
-    let before = error
-        .details
-        .as_ref()
-        .and_then(|details| details["output"].as_str())
-        .filter(|output| !output.is_empty());
+    let before = error.detail(OUTPUT).filter(|output| !output.is_empty());
 
     Answer {
         is_error: true,

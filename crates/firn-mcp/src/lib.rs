@@ -57,7 +57,7 @@ pub trait Host: Send + Sync {
     /// Like `local`, but as `caller`, for a command about an agent's tabs or files.
     fn local_as(&self, caller: Caller, words: &[String]) -> Result<Reply>;
 
-    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_>;
+    fn run_host(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_>;
 }
 
 pub enum Projects {

@@ -22,7 +22,7 @@ use crate::Server;
 const FIRST_PAUSE: Duration = Duration::from_millis(125);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 /// The back-off resets when crashes are further apart than this.
-const CALM: Duration = Duration::from_secs(60);
+const BACKOFF_RESET: Duration = Duration::from_secs(60);
 const DAEMON_ATTEMPTS: usize = 3;
 pub(crate) const POLL: Duration = Duration::from_millis(25);
 
@@ -35,7 +35,7 @@ struct BackOff {
 
 impl BackOff {
     fn note_crash(&mut self, now: Instant) {
-        let recent = self.last.filter(|(at, _)| now - *at < CALM);
+        let recent = self.last.filter(|(at, _)| now - *at < BACKOFF_RESET);
         self.last = Some((now, recent.map_or(FIRST_PAUSE, |(_, pause)| (pause * 2).min(LONGEST_PAUSE))));
     }
 
@@ -254,6 +254,6 @@ mod tests {
             (back_off.next_start().unwrap() - at).as_millis()
         };
         assert_eq!([(); 7].map(|()| pause_after(now)), [125, 250, 500, 1000, 2000, 4000, 4000]);
-        assert_eq!(pause_after(now + CALM), 125);
+        assert_eq!(pause_after(now + BACKOFF_RESET), 125);
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use firn_core::detail::Detail;
 use firn_core::duration::Span;
 use firn_core::load_failure::{FailureKind, LoadFailure};
 use firn_core::text::{around, count, inert_line, quote, quote_short, shorten};
@@ -218,3 +219,6 @@ impl Changes {
         *self == Self::default()
     }
 }
+
+/// The dialog that a `DIALOG_OPEN` error is about.
+pub const OPEN_DIALOG: Detail<Dialog> = Detail::named("dialog");

@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 use crate::history::{Omission, Recording};
 use crate::spec::{Effect, Spec};
 use crate::steps::Step;
+
 /// Refuses a path whose extension is not one of `known`. A path without an extension passes.
 pub fn require_extension(path: Option<&PathBuf>, what: &str, known: &[&str]) -> Result<()> {
     let extension = path.and_then(|path| path.extension());

@@ -7,6 +7,7 @@ use firn_core::text::{around, inert_line, quote_short};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
 /// A place in a script or a file. Lines and columns count from 1, and 0 is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SourceLocation {

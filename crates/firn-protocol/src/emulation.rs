@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::devices::{DEVICES, Device, NETWORKS, VIEWPORTS};
+
 /// Each setting that is a CSS media feature: its name, the feature's name, and its values.
 pub const MEDIA: &[(&str, &str, &[&str])] = &[
     ("color-scheme", "prefers-color-scheme", &["light", "dark"]),

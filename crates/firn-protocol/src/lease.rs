@@ -8,6 +8,7 @@ use firn_core::runtime::Block;
 use firn_core::secrets::Secret;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
 /// Local storage and IndexedDB by origin, as the page script serializes them.
 pub type Stored = BTreeMap<String, Value>;
 
@@ -46,7 +47,7 @@ pub struct LeaseOptions {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Granted {
+pub struct LeaseInfo {
     pub id: u64,
     pub version: String,
     pub headful: bool,

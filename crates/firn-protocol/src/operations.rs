@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::Dialog;
 use crate::geometry::{Button, Point};
 use crate::history::{Candidate, Flow};
-use crate::lease::{Granted, LeaseOptions, Login, Traffic};
+use crate::lease::{LeaseInfo, LeaseOptions, Login, Traffic};
 use crate::status::{AgentListing, DaemonStatus};
 use crate::wire::{Ask, Call, Reply};
 
@@ -75,7 +75,7 @@ operations! {
     /// Sends a person's input to a tab that has been taken over.
     LiveInput { tab: String, input: Input } -> ();
 
-    BeginLease { terms: LeaseOptions } -> Granted;
+    BeginLease { terms: LeaseOptions } -> LeaseInfo;
     /// Fails if the lease's browser has ended.
     CheckLease {} -> ();
     ReadTraffic {} -> Traffic;

@@ -6,6 +6,7 @@ use std::fmt;
 use firn_core::text::{byte_size, count, inert, inert_line, quote, shorten};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Body {

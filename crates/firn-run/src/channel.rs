@@ -86,7 +86,7 @@ impl Channel {
             {
                 match self.read_request(&stream) {
                     Some(None) => {
-                        run.surroundings.interrupted().store(true, Ordering::Relaxed);
+                        run.run_host.interrupted().store(true, Ordering::Relaxed);
                         answer(&stream, &Ok(Reply::default()));
                         locked(&self.waiting).push(stream);
                     }

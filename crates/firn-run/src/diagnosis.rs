@@ -1,7 +1,9 @@
 //! For each failure: its category, the proof, what was tried, and what to do now.
 
+use firn_core::detail::{ACTUAL, Detail, EXPECTED, NEAREST};
 use firn_core::runtime::Defence;
 use firn_core::{Code, Error};
+use serde_json::Value;
 
 use crate::report::{Attempt, Diagnostic, Reason, Remedy, Report, Status, TestResult};
 
@@ -9,15 +11,11 @@ const CITED_STOPS: usize = 10;
 
 /// Lines such as `expected "a"` and `actual "b"`, and the suggested edit for a locator that failed.
 pub fn comparison(error: &Error) -> Vec<String> {
-    let line = |name: &str| {
-        Some(format!("{name} {}", firn_core::text::quote(error.details.as_ref()?[name].as_str()?)))
+    let line = |(name, detail): (&str, Detail<Value>)| {
+        Some(format!("{name} {}", firn_core::text::quote(error.detail(detail)?.as_str()?)))
     };
-    let edit = error
-        .details
-        .as_ref()
-        .and_then(|details| details.get("nearest"))
-        .map(|_| format!("next: {}", error.hint));
-    ["expected", "actual"].into_iter().filter_map(line).chain(edit).collect()
+    let edit = error.detail(NEAREST).map(|_| format!("next: {}", error.hint));
+    [("expected", EXPECTED), ("actual", ACTUAL)].into_iter().filter_map(line).chain(edit).collect()
 }
 
 fn diagnostic(

@@ -23,13 +23,13 @@ pub(crate) struct Logged {
     pub name: String,
     log: String,
     process: Supervised,
-    has_said_it: Arc<AtomicBool>,
+    saw_ready_text: Arc<AtomicBool>,
     /// Receives the last lines when the output ends.
-    last_words: Receiver<String>,
+    output_tail: Receiver<String>,
 }
 
 impl Logged {
-    /// Starts the program. `has_said_it` becomes true once its output contains `awaited`.
+    /// Starts the program. `saw_ready_text` becomes true once its output contains `awaited`.
     pub fn start(
         run: &Run,
         (role, name): (&str, &str),
@@ -58,8 +58,8 @@ impl Logged {
             Error::new(Code::SpawnFailed, format!("cannot run {}: {cause}", quote_short(first)), hint)
         })?;
         run.evidence.own(role, name, process.id());
-        let (has_said_it, (done, last_words)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
-        let heard = has_said_it.clone();
+        let (saw_ready_text, (done, output_tail)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+        let heard = saw_ready_text.clone();
         let listen = move |text: &[u8]| {
             if !heard.load(Ordering::Relaxed)
                 && awaited.as_ref().is_some_and(|awaited| without_colours(text).contains(awaited))
@@ -72,8 +72,8 @@ impl Logged {
             name: format!("{role} {}", quote_short(name)),
             log: log.to_owned(),
             process,
-            has_said_it,
-            last_words,
+            saw_ready_text,
+            output_tail,
         })
     }
 
@@ -85,14 +85,14 @@ impl Logged {
         self.process.has(pid)
     }
 
-    pub fn has_said_it(&self) -> bool {
-        self.has_said_it.load(Ordering::Relaxed)
+    pub fn saw_ready_text(&self) -> bool {
+        self.saw_ready_text.load(Ordering::Relaxed)
     }
 
     /// Ends the program and its descendants. Returns its last lines as a suffix for an error message.
     pub fn stop(self, run: &Run) -> String {
         run.may_remain(self.process.stop().iter().map(|pid| format!("process {pid} of {}", self.name)));
-        let said = self.last_words.recv_timeout(DRAIN_LIMIT).unwrap_or_default();
+        let said = self.output_tail.recv_timeout(DRAIN_LIMIT).unwrap_or_default();
         run.evidence.seal(&self.log);
         if said.is_empty() { said } else { format!("; its last output was {}", quote(&said)) }
     }

@@ -124,12 +124,12 @@ records! {
         pub folder: PathBuf,
         #[serde(skip)]
         pub kept_open: bool,
- /// The tests that are under way, each with its step.
- #[serde(skip)]
- pub under_way: std::collections::BTreeMap<String, String>,
- /// What it waits for while no test is.
- #[serde(skip)]
- pub waiting_for: Option<String>,
+         /// The tests that are under way, each with its step.
+        #[serde(skip)]
+        pub under_way: std::collections::BTreeMap<String, String>,
+        /// What the run waits for while no test is under way.
+        #[serde(skip)]
+        pub waiting_for: Option<String>,
     }
 
     struct ProfileUse {
@@ -309,7 +309,7 @@ records! {
         pub may_remain: Vec<String>,
         /// What is not the run's, and was left alone.
         pub not_owned: Vec<String>,
-        /// Those of `not_owned` that have outlived a service, and so deserve a line in the terminal.
+        /// The `not_owned` entries that outlived a service. The terminal names each.
         #[serde(skip)]
         pub unexpected: Vec<String>,
     }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use firn_core::runtime::Defence;
-use firn_core::secrets::Known;
+use firn_core::secrets::SecretGuard;
 use firn_core::{Code, Error, Result, locked};
 use firn_protocol::wire::Dispatch;
 
@@ -26,7 +26,7 @@ const KEPT_TESTS: usize = 8;
 
 pub(crate) struct Run<'a> {
     pub plan: &'a Plan,
-    pub surroundings: &'a dyn RunHost,
+    pub run_host: &'a dyn RunHost,
     pub evidence: Evidence<'a>,
     pub browsers: Browsers,
     remedies: Mutex<Vec<Remedy>>,
@@ -52,11 +52,11 @@ impl Used {
 }
 
 /// Runs the plan and writes its evidence. `watch` gets each event, in order, with the report so far.
-pub fn run(plan: &Plan, surroundings: &dyn RunHost, watch: Watcher) -> Result<Report> {
-    let _secrets = Known::hold(&plan.secrets);
+pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report> {
+    let _secrets = SecretGuard::hold(&plan.secrets);
     let run = Run {
         plan,
-        surroundings,
+        run_host,
         evidence: Evidence::begin(plan, watch)?,
         browsers: Browsers::default(),
         remedies: Mutex::default(),
@@ -65,7 +65,7 @@ pub fn run(plan: &Plan, surroundings: &dyn RunHost, watch: Watcher) -> Result<Re
         kept: Mutex::default(),
     };
     let services = Services::default();
-    let channel = Channel::open(&surroundings.channels(), &run.evidence.id);
+    let channel = Channel::open(&run_host.channels(), &run.evidence.id);
     std::thread::scope(|scope| {
         let _serving = channel.as_ref().map(|channel| channel.serve(scope, &run));
         let (watching, ended) = std::sync::mpsc::channel::<()>();
@@ -92,7 +92,7 @@ impl Run<'_> {
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.surroundings.interrupted().load(Ordering::Relaxed)
+        self.run_host.interrupted().load(Ordering::Relaxed)
     }
 
     pub fn abort(&self, error: Error) {
@@ -210,8 +210,7 @@ impl Run<'_> {
         for (what, kind) in [(isolation, "an isolated profile"), (writes, "an external write")] {
             let Some(what) = what else { continue };
             let project = firn_core::text::quote_short(&plan.name);
-            let place =
-                self.surroundings.confirm(&format!("Run {} of {project} would {what}", self.evidence.id));
+            let place = self.run_host.confirm(&format!("Run {} of {project} would {what}", self.evidence.id));
             let place =
                 place.map_err(|error| error.within(format!("{kind} needs a person's confirmation")))?;
             self.emit(Event::Confirmed(Confirmation { what: what.replace("\n ", ""), place: place.into() }));

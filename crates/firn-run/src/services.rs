@@ -44,18 +44,18 @@ fn readiness(
     run: &Run,
     service: &Service,
     process: Option<&Logged>,
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<(), String> {
     if let Some(text) =
-        service.ready_log.as_ref().filter(|_| process.is_some_and(|process| !process.has_said_it()))
+        service.ready_log.as_ref().filter(|_| process.is_some_and(|process| !process.saw_ready_text()))
     {
         return Err(format!("it has not printed {}", quote_short(text)));
     }
     if let Some(port) = service.ready_port.filter(|&port| !is_listening(port)) {
         return Err(format!("nothing listens on port {port}"));
     }
-    let proxies = run.surroundings.proxies().map_err(|error| error.message)?;
-    match service.ready_url.as_ref().map(|url| (url, http::status_of(url, patience, &proxies))) {
+    let proxies = run.run_host.proxies().map_err(|error| error.message)?;
+    match service.ready_url.as_ref().map(|url| (url, http::status_of(url, time_limit, &proxies))) {
         None | Some((_, Ok(..400))) => Ok(()),
         Some((url, Ok(status))) => Err(format!("{url} answers {status}")),
         Some((url, Err(cause))) => Err(format!("{url} does not answer ({cause})")),
@@ -67,8 +67,8 @@ fn await_ready(run: &Run, service: &Service, process: Option<&Logged>) -> Option
     let started = Instant::now();
     loop {
         // A server that builds its first page on demand may need longer than the first probes give it.
-        let patience = started.elapsed().clamp(PROBE_LIMIT, PROBE_LIMIT * 5);
-        match (readiness(run, service, process, patience), process.and_then(Logged::status)) {
+        let time_limit = started.elapsed().clamp(PROBE_LIMIT, PROBE_LIMIT * 5);
+        match (readiness(run, service, process, time_limit), process.and_then(Logged::status)) {
             (_, Some(status)) => return Some(format!("ended before it was ready ({status})")),
             (Ok(()), None) => return None,
             _ if run.is_interrupted() => return Some("was interrupted".to_owned()),

@@ -42,7 +42,7 @@ pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("read-only", "", "From now on, stop your tabs' POST, PUT, PATCH and DELETE to other machines"),
 ];
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Globals {
     pub json: bool,
     pub timeout: Option<Span>,

@@ -102,15 +102,7 @@ fn words_step(words: Vec<String>) -> Result<BatchStep> {
         return Err(not_here());
     };
     let spec = firn_commands::spec(name).filter(|spec| spec.effect != Effect::Batch).ok_or_else(not_here)?;
-    if globals.json
-        || globals.headful
-        || globals.agent.is_some()
-        || globals.profile.is_some()
-        || globals.tab.is_some()
-        || globals.proxy.is_some()
-        || globals.read_only
-        || globals.hosts != Default::default()
-    {
+    if *globals != (Globals { timeout: globals.timeout, ..Globals::default() }) {
         return Err(Error::invalid(
             "of the flags for every command, a step takes only --timeout",
             "give the others to firn batch itself",

@@ -32,7 +32,7 @@ pub fn execute(words: &[String]) -> ExitCode {
             let globals = Globals { agent, ..Globals::default() };
             let mut caller = crate::caller(&globals, &home)?;
             caller.headful = !is_headless && firn_os::system::has_display(&caller.env);
-            let endpoint = Endpoint { home, build: crate::BUILD, patience: None };
+            let endpoint = Endpoint { home, build: crate::BUILD, time_limit: None };
             Ok(Box::new(Local { endpoint, caller, is_caller_decided: false, globals }))
         });
     errors.iter().for_each(|line| print_aside(line));

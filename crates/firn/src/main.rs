@@ -67,7 +67,7 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
         Invocation::Command { name, globals, matches } => (name, *globals, matches),
     };
     let endpoint =
-        Endpoint { home: Home::from_env()?, build: BUILD, patience: globals.timeout.map(|span| span.0) };
+        Endpoint { home: Home::from_env()?, build: BUILD, time_limit: globals.timeout.map(|span| span.0) };
     let caller = caller(&globals, &endpoint.home)?;
     printer.meta = serde_json::json!({"command": name, "agent": caller.agent, "profile": caller.profile});
     let Some(spec) = firn_commands::spec(name) else {

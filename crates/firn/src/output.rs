@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use firn_core::Result;
+use firn_core::detail::OUTPUT;
 use firn_core::text::inert_line;
 use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
@@ -72,10 +73,7 @@ impl Printer {
             }
             Err(error) if self.json => print_json(&json!({"ok": false, "error": error.to_json()})),
             Err(error) => {
-                // Output that precedes the error, such as a batch's earlier steps or doctor's findings.
-                print(
-                    error.details.as_ref().and_then(|details| details["output"].as_str()).unwrap_or_default(),
-                );
+                print(&error.detail(OUTPUT).unwrap_or_default());
                 print_aside(&error.to_string());
             }
         }

@@ -27,7 +27,7 @@ payloads! {
     Listener { r#type: String, backend_node_id: Option<i64> }
     Listeners { listeners: Vec<Listener> }
     Search { search_id: String, result_count: u64 }
-    RecordedElement { node_ids: Vec<i64> }
+    SearchResults { node_ids: Vec<i64> }
     Quads { content: [f64; 8] }
     BoxModel { model: Quads }
 }
@@ -46,7 +46,7 @@ commands! {
     frame_owner(frame: &str) -> Node = "DOM.getFrameOwner" {"frameId": frame};
     box_model(backend_node: i64) -> BoxModel = "DOM.getBoxModel" {"backendNodeId": backend_node};
     search(query: &str) -> Search = "DOM.performSearch" {"query": query};
-    search_results(search: &Search) -> RecordedElement =
+    search_results(search: &Search) -> SearchResults =
         "DOM.getSearchResults" {"searchId": search.search_id, "fromIndex": 0, "toIndex": search.result_count};
     discard(search: &Search) = "DOM.discardSearchResults" {"searchId": search.search_id};
     /// The listeners of the object and of every node below it, through frames and shadow roots.

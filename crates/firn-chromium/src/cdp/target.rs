@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::command::{commands, payloads};
-use crate::events::{Attached, TargetGone, TargetInfo, TargetNews};
+use crate::events::{Attached, TargetId, TargetInfo, TargetNews};
 
 payloads! {
     Context { browser_context_id: String }
@@ -23,7 +23,7 @@ commands! {
     attach(target: &str) -> Attached = "Target.attachToTarget" {"targetId": target, "flatten": true};
     detach(session: &str) = "Target.detachFromTarget" {"sessionId": session};
     /// An empty tab in a window of its own.
-    create_window(context: Option<&str>, in_background: bool) -> TargetGone = "Target.createTarget" {
+    create_window(context: Option<&str>, in_background: bool) -> TargetId = "Target.createTarget" {
         "url": "about:blank", "newWindow": true, "browserContextId": context,
         "background": in_background.then_some(true), "focus": in_background.then_some(false),
     };

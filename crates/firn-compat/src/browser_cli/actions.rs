@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use firn_compat_names::browser_cli::{LOCALE_VARIABLE, SEARCH_VARIABLE};
 use firn_core::address::Address;
+use firn_core::detail::END_OF_HISTORY;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_protocol::Command;
@@ -12,10 +13,10 @@ use firn_protocol::changes::Navigated;
 use firn_protocol::commands::{self as cmd, DialogAction, EvalResult, TabDetail, TabListing};
 use serde_json::{Value, json};
 
+use super::action_call::{ActionCall, joined, page, page_id, pick, tab_id};
 use super::command_line::variable;
 use super::refs::plain;
 use super::snapshot::Snapshot;
-use super::visit::{ActionCall, joined, page, page_id, pick, tab_id};
 
 const VIEWPORT: cmd::Resize = cmd::Resize { width: 1440, height: 1024 };
 /// How long browser-cli's actions wait for their element.
@@ -111,7 +112,7 @@ impl ActionCall<'_> {
         self.memory.change(&self.tab, |memory| memory.refs = None)?;
         match self.run(command) {
             // At the end of its history, a tab stays where it is.
-            Err(error) if json!(error.details)["end_of_history"] == true => {
+            Err(error) if error.detail(END_OF_HISTORY).is_some() => {
                 self.info().map(|tab| json!({"page": page(&tab.page_id, &tab.url, &tab.info.title)}))
             }
             outcome => outcome.map(arrived),

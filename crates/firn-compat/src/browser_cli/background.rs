@@ -152,7 +152,7 @@ impl Reads {
             });
             let outcome = endpoint
                 .interruptible(is_over.clone())
-                .and_then(|client| super::visit::perform(client, &endpoint.home, caller, "read", args));
+                .and_then(|client| super::action_call::perform(client, &endpoint.home, caller, "read", args));
             is_over.store(true, Ordering::Relaxed);
             self.end(number, |record| match outcome {
                 Ok(reply) => {

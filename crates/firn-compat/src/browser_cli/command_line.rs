@@ -73,7 +73,7 @@ pub(super) struct CommandLine<'a> {
     /// Lines for standard error.
     pub notes: &'a RefCell<Vec<String>>,
     /// From the daemon's last reply: whether it selected the everyday Chrome, and whether it set `state_reset`.
-    steered: Cell<(bool, bool)>,
+    last_selection: Cell<(bool, bool)>,
 }
 
 impl Settings {
@@ -103,12 +103,12 @@ impl CommandLine<'_> {
 
     fn send(&self, action: &str, args: Value) -> Result<Value> {
         let reply = super::perform(self.host.endpoint(), &self.caller, action, args)?;
-        self.steered.set((reply.backend == Some(Backend::Everyday), reply.state_reset));
+        self.last_selection.set((reply.backend == Some(Backend::Everyday), reply.state_reset));
         Ok(reply.data)
     }
 
     fn page_envelope(&self, action: &str, data: Value) -> Result<Output> {
-        let (is_everyday, state_reset) = self.steered.get();
+        let (is_everyday, state_reset) = self.last_selection.get();
         let (driver, source) =
             if is_everyday { ("extension", "extension") } else { ("playwright", "managed") };
         let mut meta = json!({"action": action, "agent_id": self.caller.agent, "driver": driver, "command": action, "profile_source": source});
@@ -216,7 +216,7 @@ pub fn execute(words: &[String], host_for: impl FnOnce(Settings) -> Result<Box<d
     firn_os::system::exit_on_interrupt(75);
     let notes = RefCell::default();
     let outcome = Settings::from_env().and_then(host_for).and_then(|host| {
-        CommandLine { caller: host.caller()?, host, matches, notes: &notes, steered: Cell::default() }
+        CommandLine { caller: host.caller()?, host, matches, notes: &notes, last_selection: Cell::default() }
             .carry_out(&command)
     });
     let mut errors = notes.take();

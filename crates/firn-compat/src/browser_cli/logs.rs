@@ -7,7 +7,7 @@ use firn_protocol::commands::{self as cmd, ConsoleMessage, ConsoleResult, Networ
 use firn_protocol::requests::{Body, RequestLine};
 use serde_json::{Value, json};
 
-use super::visit::{ActionCall, joined, pick};
+use super::action_call::{ActionCall, joined, pick};
 
 const FILTERS: &str = "url_contains url_regex method status resource_type mime_contains include_static";
 const SAME_IN_A_RECORD: &str = "request_id url method resource_type status ok request_headers response_headers mime_type duration_ms failed failure_reason";

@@ -1,5 +1,6 @@
 //! The drop-in for browser-cli: its command line, and the page actions that it shares with its Python task runtime.
 
+mod action_call;
 mod actions;
 mod background;
 mod command_line;
@@ -12,7 +13,6 @@ mod snapshot;
 mod syntax;
 mod upkeep;
 mod verifying;
-mod visit;
 mod workflows;
 
 pub use command_line::{Host, Outcome, Settings, execute, invocation};
@@ -24,5 +24,5 @@ use serde_json::Value;
 
 /// Carries out a page action. The reply's data is browser-cli's, and an error has its codes in the details.
 pub fn perform(endpoint: &Endpoint, caller: &Caller, action: &str, args: Value) -> Result<Reply> {
-    visit::perform(endpoint.connect_or_start(true)?, &endpoint.home, caller, action, args)
+    action_call::perform(endpoint.connect_or_start(true)?, &endpoint.home, caller, action, args)
 }

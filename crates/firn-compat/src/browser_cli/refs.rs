@@ -9,7 +9,7 @@ use firn_protocol::commands::Text;
 use ring::digest::{SHA256, digest};
 use serde_json::Value;
 
-use super::visit::{ActionCall, text};
+use super::action_call::{ActionCall, text};
 
 pub(crate) type Refs = HashMap<String, Referent>;
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use firn_core::detail::OUTPUT;
 use firn_core::{Code, Error, Result};
 use firn_protocol::status::{DaemonStatus, RelayState};
 use serde_json::{Value, json};
@@ -61,8 +62,8 @@ impl CommandLine<'_> {
     fn doctor(&self) -> Result<(Value, String)> {
         let (report, text) = match self.firn(&["doctor"]) {
             Ok(reply) => (reply.data, reply.text),
-            Err(Error { code: Code::Unhealthy, details: Some(details), .. }) => {
-                ((*details).clone(), details["output"].as_str().unwrap_or_default().into())
+            Err(error) if error.code == Code::Unhealthy => {
+                (json!(error.details), error.detail(OUTPUT).unwrap_or_default())
             }
             Err(error) => return Err(error),
         };

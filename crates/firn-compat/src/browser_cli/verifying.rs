@@ -1,15 +1,16 @@
 //! The `verify-*` actions. As in browser-cli, a failed assertion is a success with `passed` false.
 
+use firn_core::detail::ACTUAL;
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Error, Result};
 use firn_protocol::commands as cmd;
 use serde_json::{Value, json};
 
+use super::action_call::{ActionCall, joined, pick};
 use super::refs::plain;
-use super::visit::{ActionCall, joined, pick};
 
 /// The short timeout of the assertions that browser-cli makes once, without waiting.
-const GLANCE_SECONDS: f64 = 0.3;
+const NO_WAIT_SECONDS: f64 = 0.3;
 
 /// Separates a failed assertion, returned as `Ok(Some(_))`, from other errors.
 fn judged<T>(outcome: Result<T>) -> Result<Option<Error>> {
@@ -26,7 +27,7 @@ impl ActionCall<'_> {
     }
 
     pub fn verify(&self) -> Result<Value> {
-        let seconds = self.args["timeout"].as_f64().or(Some(GLANCE_SECONDS));
+        let seconds = self.args["timeout"].as_f64().or(Some(NO_WAIT_SECONDS));
         let given = |names| pick(&self.args, names);
         let of_element = |names| joined(json!({"ref": plain(&self.args["ref"])}), given(names));
         let (passed, data) = match self.action {
@@ -75,7 +76,7 @@ impl ActionCall<'_> {
     /// Returns the verdict and the actual value. For a select, browser-cli compares only the value, not the label.
     fn verify_value(&self, seconds: Option<f64>) -> Result<(bool, Value)> {
         let (target, expected) = (self.target(&self.args["ref"])?, self.text("expected"));
-        let listed = self.run_within(Some(GLANCE_SECONDS), cmd::Options { target: target.clone() });
+        let listed = self.run_within(Some(NO_WAIT_SECONDS), cmd::Options { target: target.clone() });
         if let Some(value) =
             listed.ok().and_then(|list| list.options.into_iter().find(|option| option.selected)?.value)
         {
@@ -83,6 +84,6 @@ impl ActionCall<'_> {
         }
         let failure =
             judged(self.run_within(seconds, cmd::VerifyValue { target, expected: expected.clone() }))?;
-        Ok(failure.map_or((true, expected.into()), |error| (false, json!(error.details)["actual"].take())))
+        Ok(failure.map_or((true, expected.into()), |error| (false, error.detail(ACTUAL).unwrap_or_default())))
     }
 }

@@ -150,7 +150,7 @@ fn list_messages(page: &OnPage, it: &ListMessages) -> Result<String> {
             page: number,
             ..Default::default()
         })? {
-            ConsoleResult::List(list) => Ok((list.messages, list.portion.more)),
+            ConsoleResult::List(list) => Ok((list.messages, list.pagination.more)),
             ConsoleResult::One(_) => Err(other_form()),
         }
     })?;
@@ -208,7 +208,7 @@ fn list_requests(page: &OnPage, it: &ListRequests) -> Result<String> {
             page: number,
             ..Default::default()
         })? {
-            NetworkResult::List(list) => Ok((list.records, list.portion.more)),
+            NetworkResult::List(list) => Ok((list.records, list.pagination.more)),
             _ => Err(other_form()),
         }
     })?;

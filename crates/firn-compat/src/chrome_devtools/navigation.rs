@@ -6,7 +6,7 @@ use firn_core::address::Address;
 use firn_core::text::{around, quote_short};
 use firn_core::{Code, Error, Result, redact};
 use firn_mcp::{Answer, Flag, ToolCall, choices, is_on, parameters, tools};
-use firn_protocol::changes::{DialogKind, Navigated};
+use firn_protocol::changes::{DialogKind, Navigated, OPEN_DIALOG};
 use firn_protocol::commands::{self as cmd, DialogAction, EvalResult};
 use serde_json::json;
 
@@ -105,8 +105,7 @@ fn navigate_once(page: &OnPage, it: &Navigate) -> Result<String> {
             (format!("Successfully {done}.{}", around(" It answered ", status, ".")), changes)
         }
         Err(error)
-            if error.code == Code::DialogOpen
-                && json!(error.details)["dialog"]["type"] == json!(DialogKind::BeforeUnload) =>
+            if error.detail(OPEN_DIALOG).is_some_and(|dialog| dialog.kind == DialogKind::BeforeUnload) =>
         {
             let action = it.handle_before_unload.unwrap_or_default();
             let changes = page.run(cmd::AnswerDialog { action, text: None })?.changes;

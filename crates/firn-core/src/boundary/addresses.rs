@@ -59,7 +59,7 @@ impl Network {
 }
 
 /// Where a connection to the address ends up. IPv6 has several ways to wrap an IPv4 address.
-pub(super) fn true_end(address: IpAddr) -> IpAddr {
+pub(super) fn effective_address(address: IpAddr) -> IpAddr {
     let embedded = |high: u16, low: u16| Ipv4Addr::from_bits(u32::from(high) << 16 | u32::from(low)).into();
     match address.to_canonical() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
@@ -78,7 +78,7 @@ fn is_among(networks: &[&str], address: IpAddr) -> bool {
     networks
         .iter()
         .filter_map(|network| Network::parse(network))
-        .any(|network| network.holds(true_end(address)))
+        .any(|network| network.holds(effective_address(address)))
 }
 
 pub(super) fn is_link_local_or_metadata(address: IpAddr) -> bool {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use url::Host;
 
 use super::Server;
-use super::addresses::{Network, true_end};
+use super::addresses::{Network, effective_address};
 use crate::text::quote_short;
 use crate::{Error, Result};
 
@@ -122,7 +122,7 @@ impl HostRule {
 
     pub(super) fn covers(&self, address: IpAddr, port: u16) -> bool {
         self.port.is_none_or(|own| own == port)
-            && matches!(self.hosts, Hosts::Addresses(network) if network.holds(address) || network.holds(true_end(address)))
+            && matches!(self.hosts, Hosts::Addresses(network) if network.holds(address) || network.holds(effective_address(address)))
     }
 }
 

@@ -14,7 +14,7 @@ use firn_core::{Code, Error, Hint, Result};
 use firn_engine::page::Browser;
 use firn_protocol::status::{RelayState, RelayStatus};
 pub use pairing::Pairing;
-use pairing::{Exchange, PairingCode, random_signs};
+use pairing::{Exchange, PairingCode, random_code};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -122,7 +122,7 @@ impl Daemon {
             _ = stream.read(&mut start).await.ok()?;
             return stream.write_all(b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n").await.ok();
         }
-        let (mut socket, challenge) = (Socket::accept(stream, ORIGIN).await?, random_signs().ok()?);
+        let (mut socket, challenge) = (Socket::accept(stream, ORIGIN).await?, random_code().ok()?);
         socket.say(&json!({"challenge": challenge})).await?;
         let hello = socket.hear().await?;
         match self.judge(&hello, &challenge, port) {

@@ -31,7 +31,7 @@ impl Pairing {
     }
 }
 
-pub(super) fn random_signs() -> Result<String> {
+pub(super) fn random_code() -> Result<String> {
     let mut random = [0; 16];
     ring::rand::SecureRandom::fill(&ring::rand::SystemRandom::new(), &mut random).map_err(Error::internal)?;
     Ok(random.iter().map(|byte| char::from(CODE_SIGNS[usize::from(byte % 32)])).collect())
@@ -44,7 +44,7 @@ pub(super) struct PairingCode {
 
 impl PairingCode {
     pub fn new() -> Result<Self> {
-        Ok(Self { secret: random_signs()?, made: Instant::now() })
+        Ok(Self { secret: random_code()?, made: Instant::now() })
     }
 
     /// The code as a person types it. It starts with the port, so that the extension knows where to connect.

@@ -52,7 +52,7 @@ pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
     let downloads = owner.iter().flat_map(|owner| downloads::downloads_since(owner, mark.downloads));
     let paused =
         owner.iter().flat_map(|owner| debugger::tell_pauses(owner)).map(|pause| pause.to_string()).collect();
-    let prompts = prompts::take_untold(tab).iter().map(ToString::to_string).collect();
+    let prompts = prompts::take_unreported(tab).iter().map(ToString::to_string).collect();
     let (state, console) = (tab.state(), logs::recent_errors(tab).borrow());
     let mut errors: Vec<String> = console.since(mark.errors).cloned().collect();
     errors.dedup();
@@ -87,11 +87,11 @@ fn bounded(mut list: Vec<String>) -> Vec<String> {
 
 /// Notices for the prompts, tabs, downloads and pauses that no reply has mentioned. Marks them as reported.
 pub fn unreported(tabs: &TabSet) -> Vec<Notice> {
-    let prompts = tabs.all().into_iter().flat_map(|tab| prompts::take_untold(&tab));
+    let prompts = tabs.all().into_iter().flat_map(|tab| prompts::take_unreported(&tab));
     let opened = tabs.take_new_tabs().into_iter().map(|tab| Notice::NewTab { tab: tab.id(), url: tab.url() });
     let ended = downloads::downloads_since(tabs, 0)
         .into_iter()
-        .filter(|download| !download.is_running() && !download.told.get());
+        .filter(|download| !download.is_running() && !download.reported.get());
     let paused = debugger::tell_pauses(tabs).into_iter().map(|pause| Notice::Paused { pause });
     prompts
         .chain(opened)

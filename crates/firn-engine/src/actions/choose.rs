@@ -62,7 +62,7 @@ pub async fn options(tab: &Tab, target: &Target, progress: &Progress) -> Result<
 impl Action<'_> {
     pub async fn select(&self, target: &Target, labels: &[String]) -> Result<()> {
         let (list, name, choice) = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+            let element = self.resolve(target).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, choice): (_, Choice) =
                 self.prepare(&element, "chooseOptions", &[labels.into()]).await?;
@@ -87,9 +87,7 @@ impl Action<'_> {
         };
         let mut now = unless_departed(read(&list).await)?;
         if now.is_none() && !list.document.gone.get() {
-            let rebuilt = async {
-                read(&locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?).await
-            };
+            let rebuilt = async { read(&self.resolve(target).await?).await };
             now = unless_departed(rebuilt.await)?;
         }
         let selected = now.map(|options| {
@@ -110,7 +108,7 @@ impl Action<'_> {
                 if selected.is_empty() { "nothing".into() } else { listed(&selected) }
             )));
         }
-        self.told.borrow_mut().push(Element { entry: name.entry, ..list });
+        self.reported.borrow_mut().push(Element { entry: name.entry, ..list });
         Ok(())
     }
 
@@ -197,7 +195,7 @@ impl Action<'_> {
         let (tab, progress, document) = (self.tab, self.progress, &list.document);
         let open = async || {
             retry(progress, async |attempt| {
-                let list = locators::resolve(tab, target, MatchMode::ButForCase, progress).await?;
+                let list = locators::resolve(tab, target, MatchMode::IgnoringCase, progress).await?;
                 tab.inspector::<()>(document, "beginPlainChoice", json!([list.entry, label]), progress)
                     .await?;
                 self.click_once(&list, Button::Left, 1, attempt).await
@@ -261,8 +259,7 @@ impl Action<'_> {
         // From mixed, the first click may lead to either state.
         for _ in 0..2 {
             let (checkbox, name, before) = retry(self.progress, async |attempt| {
-                let element =
-                    locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+                let element = self.resolve(target).await?;
                 let (name, found): (_, Checkbox) = self.prepare(&element, "checkbox", &[]).await?;
                 if found.radio && !wanted && found.checked == Some(true) {
                     return Err(Error::new(
@@ -298,7 +295,7 @@ impl Action<'_> {
             };
             if now.checked == Some(wanted) {
                 self.reword(format!("{state} {label}"));
-                self.told.borrow_mut().push(Element { entry: name.entry, ..checkbox });
+                self.reported.borrow_mut().push(Element { entry: name.entry, ..checkbox });
                 return Ok(());
             }
             if before.is_some() {

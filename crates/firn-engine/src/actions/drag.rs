@@ -53,7 +53,7 @@ fn along(start: Point, toward: Point, distance: f64) -> Point {
 impl Action<'_> {
     /// One attempt to press the button on the source.
     async fn grab(&self, source: &Target, attempt: usize) -> Result<(Held<'_>, ElementSummary)> {
-        let from = locators::resolve(self.tab, source, MatchMode::ButForCase, self.progress).await?;
+        let from = self.resolve(source).await?;
         let mut aim = self.aim(&from, Aiming::Grab, attempt).await?;
         input::send_move(self.tab, aim.point, self.progress).await?;
         let held = Held(self.tab);
@@ -69,7 +69,7 @@ impl Action<'_> {
         let (tab, progress) = (self.tab, self.progress);
         self.expects_change.set(true);
         let (_held, dragged, start) = retry(progress, async |attempt| {
-            let element = locators::resolve(tab, source, MatchMode::ButForCase, progress).await?;
+            let element = locators::resolve(tab, source, MatchMode::IgnoringCase, progress).await?;
             let from = self.aim(&element, Aiming::Hover, attempt).await?.point;
             self.require_in_viewport(from + by).await?;
             let start = locators::element_info(tab, source, progress).await?.bounds;
@@ -96,7 +96,7 @@ impl Action<'_> {
         self.expects_change.set(true);
         let (_held, dragged, onto, toward) = retry(progress, async |attempt| {
             // The destination is tried first, so that nothing is picked up that cannot be put down.
-            let onto = locators::resolve(tab, destination, MatchMode::ButForCase, progress).await?;
+            let onto = locators::resolve(tab, destination, MatchMode::IgnoringCase, progress).await?;
             let toward = self.aim(&onto, Aiming::Hover, attempt).await?.point;
             if offset != Point::default() {
                 self.require_in_viewport(toward + offset).await?;

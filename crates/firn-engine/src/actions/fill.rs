@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::actionability::{Guards, Verdict};
 use super::{Action, unless_departed};
-use crate::locators::{Element, MatchMode, retry};
+use crate::locators::{Element, retry};
 use crate::page::ElementSummary;
 use crate::{input, locators, secrets};
 
@@ -62,7 +62,7 @@ impl Action<'_> {
     pub async fn fill(&self, target: &Target, text: &str) -> Result<()> {
         self.has_typed.set(true);
         let entered = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+            let element = self.resolve(target).await?;
             self.enter(element, text, false).await
         })
         .await?;
@@ -111,14 +111,14 @@ impl Action<'_> {
             Some(_) => {}
             None => self.remark(format!("filled {label}"), "then left the page"),
         }
-        self.told.borrow_mut().push(Element { entry: entered.name.entry, ..entered.target });
+        self.reported.borrow_mut().push(Element { entry: entered.name.entry, ..entered.target });
         Ok(())
     }
 
     /// The page is not given the value until its origin is known to be one of the secret's.
     pub async fn fill_secret(&self, target: &Target, name: &str, secret: &Secret) -> Result<()> {
         let (element, mention, plan) = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+            let element = self.resolve(target).await?;
             let origin: String =
                 self.tab.script(&element.document, "origin", json!([]), self.progress).await?;
             secrets::require_secret_fits(self.tab, name, secret, &origin)?;
@@ -148,7 +148,7 @@ impl Action<'_> {
                 mention.label()
             )),
         }
-        self.told.borrow_mut().push(Element { entry: mention.entry, ..element });
+        self.reported.borrow_mut().push(Element { entry: mention.entry, ..element });
         Ok(())
     }
 
@@ -185,12 +185,7 @@ impl Action<'_> {
 
     /// Like `enter`, but resolves the target again, since the page may have rebuilt the field.
     async fn enter_again(&self, target: &Target, text: &str, by_keys: bool) -> Result<Entered> {
-        self.enter(
-            locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?,
-            text,
-            by_keys,
-        )
-        .await
+        self.enter(self.resolve(target).await?, text, by_keys).await
     }
 
     async fn read_back(&self, target: &Target, field: &Element, text: &str) -> Result<Option<ReadBack>> {

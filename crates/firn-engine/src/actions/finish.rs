@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_chromium::EXTENSION_SCHEME;
+use firn_core::detail::OUTPUT;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Progress, Result, redact};
 use firn_protocol::changes::{Acted, Changes};
@@ -99,8 +100,9 @@ impl Action<'_> {
             return Ok(None);
         };
         let has_answered = !self.has_typed.get() && self.has_answered().await?;
-        let patience = if has_answered { TRANSITION } else { DEBOUNCE };
-        let waiting = self.tab.script(&document, "awaitTimers", json!([patience.as_millis()]), self.progress);
+        let time_limit = if has_answered { TRANSITION } else { DEBOUNCE };
+        let waiting =
+            self.tab.script(&document, "awaitTimers", json!([time_limit.as_millis()]), self.progress);
         if unless_departed(waiting.await)? != Some(false) {
             let meanwhile = self.after.take();
             self.settled.set(false);
@@ -134,11 +136,11 @@ impl Action<'_> {
         match report {
             Report::Lines => {
                 changes.lines =
-                    snapshot::tell_difference(self.tab, &before, Rc::new(after), &self.told.take());
+                    snapshot::tell_difference(self.tab, &before, Rc::new(after), &self.reported.take());
                 is_unchanged = changes.lines.is_empty();
             }
-            Report::Deferred => snapshot::owe_report(self.tab, before, after, self.told.take()),
-            Report::Omitted | Report::Unobserved => snapshot::note_told(self.tab, Rc::new(after)),
+            Report::Deferred => snapshot::owe_report(self.tab, before, after, self.reported.take()),
+            Report::Omitted | Report::Unobserved => snapshot::note_reported(self.tab, Rc::new(after)),
         }
         if is_quiet && is_unchanged {
             changes.restyled = self.may_look_different().await;
@@ -194,6 +196,6 @@ impl Action<'_> {
         let error = Error { code, ..error }.within(format!("{}, but then", acted.summary));
         Err(error
             .with_hint("the action itself was done, so look before you repeat it")
-            .with_details(json!({"output": acted.to_string()})))
+            .with(OUTPUT, acted.to_string()))
     }
 }

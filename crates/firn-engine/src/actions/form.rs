@@ -38,7 +38,7 @@ impl Action<'_> {
             return Err(Error::new(Code::ValueRejected, message, "fill it last, or check its format"));
         }
         // The page has only reformatted the value, which the reply should show.
-        self.told.take();
+        self.reported.take();
         Ok(())
     }
 
@@ -98,7 +98,7 @@ impl Action<'_> {
         }
         self.expects_change.set(true);
         self.has_typed.set(false);
-        self.told.take();
+        self.reported.take();
         self.did(format!("{}, pressed Enter", self.summary()));
         input::send_chord(self.tab, &"Enter".parse()?, self.progress).await
     }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{Action, unless_departed};
 use crate::input::{Chord, Key};
-use crate::locators::{MatchMode, retry};
+use crate::locators::retry;
 use crate::page::{Document, ElementSummary};
 use crate::{input, locators};
 
@@ -46,7 +46,7 @@ pub(super) fn moves_focus(text: &str) -> bool {
 impl Action<'_> {
     pub async fn focus(&self, target: &Target) -> Result<()> {
         retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+            let element = self.resolve(target).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, ()) = self.prepare(&element, "focus", &[]).await?;
             self.did(format!("focused {}", name.label()));

@@ -70,7 +70,7 @@ pub struct Action<'a> {
     /// The document that last got input.
     document: RefCell<Option<Rc<Document>>>,
     /// Elements whose new state the summary already reports.
-    told: RefCell<Vec<Element>>,
+    reported: RefCell<Vec<Element>>,
     /// Whether the page has been given time to react to the latest input.
     settled: Cell<bool>,
     /// Whether it is worth reporting if nothing changed, as after a click.
@@ -85,6 +85,9 @@ pub struct Action<'a> {
 }
 
 impl<'a> Action<'a> {
+    async fn resolve(&self, target: &Target) -> Result<Element> {
+        locators::resolve(self.tab, target, MatchMode::IgnoringCase, self.progress).await
+    }
     fn new(tab: &'a Rc<Tab>, before: Option<Vec<Row>>, progress: &'a Progress) -> Self {
         Self {
             tab,
@@ -96,7 +99,7 @@ impl<'a> Action<'a> {
             remark: RefCell::default(),
             notes: RefCell::default(),
             document: RefCell::default(),
-            told: RefCell::default(),
+            reported: RefCell::default(),
             settled: Cell::new(false),
             expects_change: Cell::new(false),
             hovered: Cell::new(false),
@@ -217,13 +220,7 @@ impl<'a> Action<'a> {
         };
         let found = match read(element).await {
             // A page that rebuilds the element on each input has replaced it, so resolve the target again.
-            Ok(None) => {
-                async {
-                    read(&locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?)
-                        .await
-                }
-                .await
-            }
+            Ok(None) => async { read(&self.resolve(target).await?).await }.await,
             found => found,
         };
         unless_departed(found).map(Option::flatten)

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use super::Action;
 use super::actionability::{Aiming, Verdict, out_of_reach};
-use crate::locators::{Element, MatchMode, retry};
+use crate::locators::{Element, retry};
 use crate::page::ElementSummary;
 use crate::{conditions, input, locators, prompts};
 
@@ -21,7 +21,7 @@ impl Action<'_> {
     pub async fn click(&self, target: &Target, button: Button, count: u32) -> Result<()> {
         self.expects_change.set(true);
         retry(self.progress, async |attempt| {
-            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+            let element = self.resolve(target).await?;
             self.click_once(&element, button, count, attempt).await.map(drop)
         })
         .await
@@ -125,7 +125,7 @@ impl Action<'_> {
     pub async fn hover(&self, target: &Target) -> Result<()> {
         self.hovered.set(true);
         retry(self.progress, async |attempt| {
-            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+            let element = self.resolve(target).await?;
             let aim = self.aim(&element, Aiming::Hover, attempt).await?;
             self.move_onto(&element, aim.point, &aim.target).await?;
             self.did(format!("hovering over {}", aim.target.label()));

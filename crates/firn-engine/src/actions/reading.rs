@@ -13,17 +13,18 @@ use crate::locators;
 use crate::locators::retry;
 use crate::page::{Phase, Tab};
 use crate::snapshot::Report;
+
 const SCROLL_ROUNDS: usize = 30;
 
 /// How long a page may take, after a scroll, to start loading more.
 const LAZY_DELAY: Duration = Duration::from_millis(500);
 
-/// Waits until the deadline for a document that is still arriving, and for `patience` for its frames and requests.
+/// Waits until the deadline for a document that is still arriving, and for `time_limit` for its frames and requests.
 /// Returns a description of a request that is still open.
-pub async fn await_content(tab: &Tab, patience: Duration, progress: &Progress) -> Result<Option<String>> {
+pub async fn await_content(tab: &Tab, time_limit: Duration, progress: &Progress) -> Result<Option<String>> {
     tab.wait_for(progress.deadline(), |state| !matches!(state.frames.main_phase(), Phase::Committed(_)))
         .await?;
-    let waiting = Progress::new(None, patience);
+    let waiting = Progress::new(None, time_limit);
     _ = retry(&waiting, async |_| locators::require_loaded(tab, &waiting).await).await;
     let is_busy = tab.state().network.open_since(0).next().is_some() || paused_body(tab).await.is_some();
     if !is_busy || wait_for_idle_network(tab, &waiting).await.is_ok() {

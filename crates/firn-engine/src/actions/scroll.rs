@@ -35,9 +35,9 @@ impl Action<'_> {
     pub async fn scroll(&self, within: Option<&Target>, dx: f64, dy: f64) -> Result<bool> {
         let (document, scrolled) = retry(self.progress, async |_| {
             let (document, entry) = match within {
-                Some(target) => locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress)
-                    .await
-                    .map(|found| (found.document, Some(found.entry)))?,
+                Some(target) => {
+                    self.resolve(target).await.map(|found| (found.document, Some(found.entry)))?
+                }
                 None => (self.tab.main_document(self.progress).await?, None),
             };
             self.scroll_in(document, entry, [dx, dy]).await
@@ -85,7 +85,7 @@ impl Action<'_> {
 
     pub async fn scroll_to(&self, target: &Target) -> Result<()> {
         let document = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, MatchMode::InPart, self.progress).await?;
+            let element = locators::resolve(self.tab, target, MatchMode::Partial, self.progress).await?;
             let (name, ()) = self.prepare(&element, "scrollIntoView", &[]).await?;
             self.did(format!("scrolled to {}", name.label()));
             Ok(element.document)
@@ -98,7 +98,7 @@ impl Action<'_> {
         let tab = self.tab;
         tab.require_usable()?;
         conditions::of_tab(tab).size.set(Some((width, height)));
-        conditions::impose_conditions(tab);
+        conditions::apply_conditions(tab);
         self.hovered.set(true);
         self.did(format!("resized to {width}x{height}"));
         self.await_drawing(&*tab.main_document(self.progress).await?).await

@@ -189,7 +189,7 @@ async fn await_downloads(tab: &Tab, mark: &Checkpoint, asked: bool) -> Result<()
 pub(crate) async fn paused_body(tab: &Tab) -> Option<String> {
     let open = tab.state().network.open_bodies();
     for body in open.iter().filter(|body| !body.seems_unread) {
-        let recorded = logs::records(tab).request_with_id(&body.request_id).cloned();
+        let recorded = logs::logs_of(tab).request_with_id(&body.request_id).cloned();
         let session = recorded.as_ref().map_or(&tab.session, |request| request.session());
         let asking = session.call(cdp::network::response_body(&body.request_id));
         match tokio::time::timeout(crate::logs::BODY_PATIENCE, asking).await {

@@ -16,7 +16,7 @@ use tokio::time::Instant;
 
 use super::actionability::Aiming;
 use super::{Action, unless_departed};
-use crate::locators::{Element, MatchMode, retry};
+use crate::locators::{Element, retry};
 use crate::page::{Document, page_changed};
 use crate::remote_files::packed;
 use crate::{input, locators, probe, remote_files};
@@ -55,7 +55,7 @@ impl Action<'_> {
         let names: Vec<_> =
             files.iter().map(|path| quote(&path.file_name().unwrap_or_default().to_string_lossy())).collect();
         let (element, name, input) = retry(self.progress, async |_| {
-            let element = locators::resolve(self.tab, target, MatchMode::ButForCase, self.progress).await?;
+            let element = self.resolve(target).await?;
             self.require_frames_in_reach(&element).await?;
             let (name, input): (_, Receiver) =
                 self.prepare(&element, "fileInput", &[files.len().into()]).await?;
@@ -86,7 +86,7 @@ impl Action<'_> {
         let object =
             locators::object_of(self.tab, &Element { entry, ..element.clone() }, OBJECT_GROUP, self.progress)
                 .await?;
-        self.told.borrow_mut().push(Element { entry: name.entry, ..element.clone() });
+        self.reported.borrow_mut().push(Element { entry: name.entry, ..element.clone() });
         let given = self.give(&element.document, Input::Object(object), files, summary).await;
         element.document.session.send(cdp::runtime::release(OBJECT_GROUP));
         given

@@ -42,7 +42,7 @@ struct AuditedTab<'a>(&'a Tab, Option<SideSession>);
 impl Drop for AuditedTab<'_> {
     fn drop(&mut self) {
         self.1.take();
-        conditions::impose_afresh(self.0);
+        conditions::apply_afresh(self.0);
     }
 }
 

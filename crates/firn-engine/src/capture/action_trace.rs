@@ -99,7 +99,7 @@ impl ActionTrace {
         let tabs = self.tabs.borrow().clone();
         for traced in tabs {
             let has_ended = traced.tab.state().ending.is_some();
-            traced.copy_records(self, is_last || has_ended).await;
+            traced.copy_logs(self, is_last || has_ended).await;
             self.tabs.borrow_mut().retain(|other| !(has_ended && Rc::ptr_eq(other, &traced)));
         }
     }
@@ -111,7 +111,9 @@ impl ActionTrace {
         let progress = Progress::new(None, SNAPSHOT_LIMIT);
         let taking = async {
             let element = match target.and_then(|target| target.parse().ok()) {
-                Some(target) => locators::resolve(tab, &target, MatchMode::ButForCase, &progress).await.ok(),
+                Some(target) => {
+                    locators::resolve(tab, &target, MatchMode::IgnoringCase, &progress).await.ok()
+                }
                 None => None,
             };
             let documents = tab.state().frames.documents();

@@ -24,16 +24,16 @@ pub(super) struct TracedTab {
     seen: Cell<(u64, u64)>,
     /// The numbers of the requests that were still open at the last copy.
     open: RefCell<Vec<u64>>,
-    film: Option<Subscription>,
+    screencast: Option<Subscription>,
 }
 
 impl Drop for TracedTab {
     fn drop(&mut self) {
-        self.film.iter().for_each(|_| self.tab.session.send(cdp::page::stop_screencast()));
+        self.screencast.iter().for_each(|_| self.tab.session.send(cdp::page::stop_screencast()));
     }
 }
 
-fn film(trace: &Rc<ActionTrace>, tab: &Tab) -> Subscription {
+fn screencast(trace: &Rc<ActionTrace>, tab: &Tab) -> Subscription {
     tab.session.send(cdp::page::start_screencast(60, 800));
     let (trace, session, page) = (Rc::downgrade(trace), tab.session.clone(), tab.id());
     tab.session.on(move |frame: ScreencastFrame| {
@@ -86,7 +86,7 @@ impl TracedTab {
     pub fn start(trace: &Rc<ActionTrace>, tab: Rc<Tab>) -> Rc<Self> {
         let event = json!({"type": "event", "time": now_ms(), "class": "BrowserContext", "method": "page", "params": {"pageId": tab.id()}});
         trace.write(|file| file.event(event));
-        let records = logs::records(&tab);
+        let records = logs::logs_of(&tab);
         let last_message = records
             .messages
             .iter()
@@ -100,12 +100,17 @@ impl TracedTab {
         });
         let open = needed.map(|request| request.number).collect::<Vec<_>>().into();
         drop(records);
-        Rc::new(Self { seen, open, film: trace.options.screenshots.then(|| film(trace, &tab)), tab })
+        Rc::new(Self {
+            seen,
+            open,
+            screencast: trace.options.screenshots.then(|| screencast(trace, &tab)),
+            tab,
+        })
     }
 
-    pub async fn copy_records(&self, trace: &ActionTrace, even_if_open: bool) {
+    pub async fn copy_logs(&self, trace: &ActionTrace, even_if_open: bool) {
         let requests: Vec<_> = {
-            let (records, open) = (logs::records(&self.tab), self.open.take());
+            let (records, open) = (logs::logs_of(&self.tab), self.open.take());
             records.note_listing();
             let (last_message, last_request) =
                 self.seen.replace((records.messages.total, records.requests.total));

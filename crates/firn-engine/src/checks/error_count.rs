@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use firn_core::detail::ERRORS;
 use firn_core::load_failure::LoadFailure;
 use firn_core::text::{count, shorten};
 use firn_core::{Hint, Progress, Result, redact};
 use firn_protocol::Notice;
-use serde_json::json;
 
 use crate::expect::judge;
 use crate::extensions::Extension;
@@ -21,7 +21,7 @@ const NAMED_ERRORS: usize = 10;
 pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (usize, Vec<String>) {
     let (mut errors, mut said) = (0, Vec::new());
     for tab in tabs {
-        let records = logs::records(&tab);
+        let records = logs::logs_of(&tab);
         // What was blocked on purpose is no fault of the page.
         let is_meant = |request: &&Request| request.failure.as_ref().is_some_and(LoadFailure::is_intended);
         let blocked: Vec<_> = records.requests.iter().filter(is_meant).map(|request| &request.url).collect();
@@ -94,8 +94,6 @@ pub async fn expect_errors(
         format!("at most {}", count(most, "console error"))
     };
     let actual = count(errors, "error") + &said.first().map_or(String::new(), |first| format!(": {first}"));
-    judge(errors <= most, claim.clone(), &claim, &actual).map_err(|mut error| {
-        error.details.iter_mut().for_each(|details| details["errors"] = json!(said));
-        error.with_hint(Hint::SeeAllErrors)
-    })
+    judge(errors <= most, claim.clone(), &claim, &actual)
+        .map_err(|error| error.with(ERRORS, said).with_hint(Hint::SeeAllErrors))
 }

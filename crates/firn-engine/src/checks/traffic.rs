@@ -47,7 +47,7 @@ pub fn traffic(tabs: &TabSet) -> Traffic {
     traffic.errors = errors_of(tabs.ever(), None).1;
     let guard = conditions::conditions(tabs).writes.clone();
     for tab in tabs.ever().into_iter().chain(tabs.workers()) {
-        let records = logs::records(&tab);
+        let records = logs::logs_of(&tab);
         // An extension's worker has the write guard of the set that loaded it.
         let writes = Vec::from_iter(
             write_guard::guard_slot(&tab).borrow().iter().flat_map(|guard| guard.take_stopped()),

@@ -25,7 +25,7 @@ use permissions::send_permission;
 pub use permissions::{reset_permissions, set_permission};
 pub use routes::{Change, Header, Mock, Route, RouteAction};
 use sessions::renew_loaders;
-pub(crate) use sessions::{DEFAULT_VIEWPORT, confirm, impose_afresh, impose_conditions, of_tab};
+pub(crate) use sessions::{DEFAULT_VIEWPORT, apply_afresh, apply_conditions, confirm, of_tab};
 
 use crate::page::{Browser, Feature, HookFuture, SOCKET_BINDING, Tab, TabSet, TargetSession};
 use crate::write_guard;
@@ -94,13 +94,13 @@ impl Feature for Hooks {
     }
 
     fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> HookFuture<'a> {
-        let replies = impose_conditions(tab);
+        let replies = apply_conditions(tab);
         Some(Box::pin(async { _ = confirm(replies).await }))
     }
 
     fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<TargetSession>) -> HookFuture<'static> {
-        sessions::imposed(part).socket_rules.take();
-        impose_conditions(tab);
+        sessions::applied(part).socket_rules.take();
+        apply_conditions(tab);
         None
     }
 }
@@ -121,14 +121,14 @@ pub async fn change_conditions<T>(
     if former.emulation.has_touch() && !changed.emulation.has_touch() {
         tabs.notify(Notice::TouchRemains);
     }
-    let impose = async |conditions| {
+    let apply = async |conditions| {
         cell(tabs).replace(conditions);
-        confirm(tabs.all().iter().chain(&tabs.workers()).flat_map(|tab| impose_conditions(tab)).collect())
+        confirm(tabs.all().iter().chain(&tabs.workers()).flat_map(|tab| apply_conditions(tab)).collect())
             .await
     };
     tabs.all().iter().filter(|_| is_resized).for_each(|tab| of_tab(tab).size.set(None));
-    if let Err(error) = impose(changed).await {
-        _ = impose(former).await;
+    if let Err(error) = apply(changed).await {
+        _ = apply(former).await;
         return Err(error);
     }
     Ok(outcome)

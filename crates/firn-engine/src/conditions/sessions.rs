@@ -44,7 +44,7 @@ pub(super) struct AppliedConditions {
     socket_script: RefCell<Option<Pending<InitScript>>>,
 }
 
-pub(super) fn imposed(part: &TargetSession) -> &AppliedConditions {
+pub(super) fn applied(part: &TargetSession) -> &AppliedConditions {
     part.slots.get()
 }
 
@@ -58,8 +58,8 @@ fn send_setting(session: &Session, command: Command) -> Pending {
 }
 
 /// The protocol cannot intercept WebSockets, so a script stands in for them.
-fn impose_socket_rules(part: &TargetSession, rules: &[Value]) -> Option<Pending> {
-    if imposed(part).socket_rules.replace(rules.to_vec()) == rules {
+fn apply_socket_rules(part: &TargetSession, rules: &[Value]) -> Option<Pending> {
+    if applied(part).socket_rules.replace(rules.to_vec()) == rules {
         return None;
     }
     let function = lone_function(include_str!("../../page/socket-routes.js"));
@@ -69,7 +69,7 @@ fn impose_socket_rules(part: &TargetSession, rules: &[Value]) -> Option<Pending>
         return Some(part.session.call(cdp::runtime::evaluate(&source, None, None)).without_result());
     }
     let adding = part.session.call(cdp::page::add_init_script(&source, None, true));
-    if let Some(former) = imposed(part).socket_script.replace(Some(adding)) {
+    if let Some(former) = applied(part).socket_script.replace(Some(adding)) {
         let session = part.session.clone();
         tokio::task::spawn_local(async move {
             former.await.map(|script| session.send(cdp::page::remove_init_script(&script)))
@@ -105,7 +105,7 @@ impl Conditions {
 }
 
 /// Sends the changed conditions to each of the tab's sessions. Returns the replies worth waiting for.
-pub(crate) fn impose_conditions(tab: &Tab) -> Vec<Pending> {
+pub(crate) fn apply_conditions(tab: &Tab) -> Vec<Pending> {
     let (owner, plain) = (tab.owner(), RefCell::default());
     let conditions: std::cell::Ref<Conditions> = owner.as_deref().map_or(&plain, cell).borrow();
     owner.iter().for_each(|_| _ = write_guard::guard_slot(tab).replace(Some(conditions.writes.clone())));
@@ -122,10 +122,10 @@ pub(crate) fn impose_conditions(tab: &Tab) -> Vec<Pending> {
     let mut replies = Vec::new();
     for part in tab.parts.borrow().iter() {
         let calls = conditions.calls(part.kind, size, of_tab(tab).watching.get(), proxy_asks);
-        let former = imposed(part).calls.replace(Some(calls.clone())).unwrap_or_else(|| default_calls(part));
+        let former = applied(part).calls.replace(Some(calls.clone())).unwrap_or_else(|| default_calls(part));
         let changed = calls.into_iter().zip(former).filter(|(call, former)| call != former);
         let mut sent: Vec<_> = changed.map(|(command, _)| send_setting(&part.session, command)).collect();
-        sent.extend(impose_socket_rules(part, &socket_rules));
+        sent.extend(apply_socket_rules(part, &socket_rules));
         // A service worker may be asleep, and then answers only when it wakes.
         replies.extend(sent.into_iter().filter(|_| part.kind != Kind::ServiceWorker));
     }
@@ -133,19 +133,19 @@ pub(crate) fn impose_conditions(tab: &Tab) -> Vec<Pending> {
 }
 
 /// Resends all conditions. The browser ignores a call that repeats the last one, so each is reset first.
-pub(crate) fn impose_afresh(tab: &Tab) {
+pub(crate) fn apply_afresh(tab: &Tab) {
     for part in tab.parts.borrow().iter() {
         default_calls(part).into_iter().for_each(|command| part.session.send(command));
-        imposed(part).calls.take();
+        applied(part).calls.take();
     }
-    impose_conditions(tab);
+    apply_conditions(tab);
 }
 
 pub(crate) async fn renew_loaders(tab: &Tab) {
     let mut replies = Vec::new();
     for part in tab.parts.borrow().iter().filter(|part| part.kind != Kind::Worker) {
         let interception =
-            imposed(part).calls.borrow().iter().flatten().last().cloned().unwrap_or_else(cdp::fetch::disable);
+            applied(part).calls.borrow().iter().flatten().last().cloned().unwrap_or_else(cdp::fetch::disable);
         replies.extend([cdp::fetch::pause_nothing(), interception].map(|command| part.session.call(command)));
     }
     _ = confirm(replies).await;

@@ -47,15 +47,15 @@ impl EventLog {
 /// Adds an event to the log of each debugger that covers `url`, the script that the event is about.
 pub(crate) fn event_log(tab: &Tab, kind: &'static str, url: &str, text: &str) {
     // An extension's events are logged from its load on, and a page's only while it is debugged.
-    let is_told = |debugger: &&std::rc::Rc<Debugger>| {
+    let is_reported = |debugger: &&std::rc::Rc<Debugger>| {
         debugger.covers(url) && (debugger.is_on.get() || debugger.folder.is_some())
     };
-    debuggers(tab).iter().filter(is_told).for_each(|debugger| debugger.event_log.add(kind, tab, text));
+    debuggers(tab).iter().filter(is_reported).for_each(|debugger| debugger.event_log.add(kind, tab, text));
 }
 
 /// Copies the tab's latest console message to the debuggers' event logs.
-pub(crate) fn journal_last_message(tab: &Tab) {
-    let records = logs::records(tab);
+pub(crate) fn log_last_message(tab: &Tab) {
+    let records = logs::logs_of(tab);
     let Some(message) = records.messages.get(records.messages.total) else { return };
     let url = message.stack.iter().map(|place| &place.url).find(|url| !url.is_empty());
     event_log(

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 pub use breakpoints::Breakpoint;
-use event_log::{event_log, journal_last_message};
+use event_log::{event_log, log_last_message};
 use firn_chromium::events::{ContextCreated, Event};
 use firn_chromium::{EXTENSION_SCHEME, Session};
 pub use pauses::{PausedTarget, Stepping, interrupt, pause, step};
@@ -122,7 +122,7 @@ impl Feature for Hooks {
             }
             Event::Restarted(_) => attachment_of(&part).start_over(session),
             Event::WorkerLoaded(_) if tab.is_worker() => event_log(tab, "worker-started", &tab.url(), ""),
-            Event::ConsoleCalled(_) | Event::ExceptionThrown(_) => journal_last_message(tab),
+            Event::ConsoleCalled(_) | Event::ExceptionThrown(_) => log_last_message(tab),
             Event::FrameNavigated(navigated) if navigated.frame.id == tab.target_id => {
                 worlds.borrow_mut().clear()
             }

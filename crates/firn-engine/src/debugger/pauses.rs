@@ -27,13 +27,13 @@ pub struct PausedTarget {
     pub(super) frames: Vec<cdp::debugger::Frame>,
     pub(super) session: Session,
     /// Whether a reply has mentioned the pause.
-    pub(super) told: Cell<bool>,
+    pub(super) reported: Cell<bool>,
 }
 
 impl PausedTarget {
     /// The pause for a reply. Marks it as reported.
     pub fn report(&self) -> Pause {
-        self.told.set(true);
+        self.reported.set(true);
         self.pause.clone()
     }
     pub(crate) fn blocking(&self) -> Error {
@@ -59,17 +59,17 @@ fn set_current(tab: &Tab, stop: Option<PausedTarget>) {
 }
 
 /// The pauses that no reply has mentioned.
-pub(crate) fn untold_pauses(tabs: &TabSet) -> Vec<Rc<PausedTarget>> {
+pub(crate) fn unreported_pauses(tabs: &TabSet) -> Vec<Rc<PausedTarget>> {
     tabs.all()
         .iter()
         .chain(&tabs.workers())
         .filter_map(|tab| pause(tab))
-        .filter(|pause| !pause.told.get())
+        .filter(|pause| !pause.reported.get())
         .collect()
 }
 
 pub(crate) fn tell_pauses(tabs: &TabSet) -> Vec<Pause> {
-    untold_pauses(tabs).iter().map(|stop| stop.report()).collect()
+    unreported_pauses(tabs).iter().map(|stop| stop.report()).collect()
 }
 
 pub fn pause(tab: &Tab) -> Option<Rc<PausedTarget>> {
@@ -84,7 +84,7 @@ pub fn require_pause(tab: &Tab) -> Result<Rc<PausedTarget>> {
 /// Gives what an action has set off, in this tab or in a worker, a moment to reach a breakpoint.
 pub(crate) async fn await_breakpoints(tab: &Tab) {
     if let Some(owner) = tab.owner().filter(|owner| is_debugged(owner)) {
-        _ = timeout(NEXT_STOP, tab.until(|_| (!untold_pauses(&owner).is_empty()).then_some(()))).await;
+        _ = timeout(NEXT_STOP, tab.until(|_| (!unreported_pauses(&owner).is_empty()).then_some(()))).await;
     }
 }
 
@@ -160,7 +160,7 @@ async fn judge_stop(tab: &Tab, part: &TargetSession, event: Paused) -> Option<Pa
         pause: Pause { target: tab.id(), cause, stack, more_frames, scopes: None },
         frames,
         session: part.session.clone(),
-        told: Cell::new(false),
+        reported: Cell::new(false),
     })
 }
 

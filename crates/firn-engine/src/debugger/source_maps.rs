@@ -29,7 +29,7 @@ fn key_of(place: &SourceLocation) -> String {
     format!("{} {}", place.script_id, place.url)
 }
 
-fn take_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
+fn copy_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
     for key in [format!("{} {}", script.script_id, script.url), format!(" {}", script.url)] {
         if wanted.contains(&key) && (!script.source_map_url.is_empty() || !scripts.contains_key(&key)) {
             scripts.insert(key, (script.url.clone(), script.source_map_url.clone(), script.start()));
@@ -41,11 +41,11 @@ fn take_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
 async fn live_scripts(part: &TargetSession, wanted: Vec<String>) -> Scripts {
     let (scripts, session) = (Rc::new(RefCell::new(Scripts::new())), &part.session);
     if let Some(parsed) = attachment_of(&part).parsed() {
-        parsed.iter().for_each(|script| take_in(&mut scripts.borrow_mut(), script, &wanted));
+        parsed.iter().for_each(|script| copy_in(&mut scripts.borrow_mut(), script, &wanted));
         return scripts.take();
     }
     let found = scripts.clone();
-    let _subscription = session.on(move |script| take_in(&mut found.borrow_mut(), &script, &wanted));
+    let _subscription = session.on(move |script| copy_in(&mut found.borrow_mut(), &script, &wanted));
     let listed = session.call(cdp::debugger::list_scripts());
     session.send(cdp::debugger::disable());
     _ = listed.await;
@@ -172,7 +172,7 @@ pub(crate) async fn load_map(tab: &Tab, url: &str, map_url: &str, start: (u32, u
 
 /// Finds the source map URL in the network log, for a script that was garbage-collected or whose worker ended.
 async fn collected_script(tab: &Tab, url: &str) -> Option<(String, String, (u32, u32))> {
-    let request = logs::records(tab)
+    let request = logs::logs_of(tab)
         .requests
         .iter()
         .rfind(|request| request.url == url && request.kind != "document")

@@ -214,8 +214,8 @@ impl DebugScope {
         };
         let outcome = tokio::select! {
                     outcome = timeout_at(progress.deadline(), evaluation) => outcome.unwrap_or_else(|_| late()),
-                    stop = tab.until(|_| self.targets().iter().filter_map(|target| super::pauses::pause(target)).find(|stop| !stop.told.get())), if pause.is_none() && side_effects => {
-         stop.told.set(true);
+                    stop = tab.until(|_| self.targets().iter().filter_map(|target| super::pauses::pause(target)).find(|stop| !stop.reported.get())), if pause.is_none() && side_effects => {
+         stop.reported.set(true);
          Err(stop.blocking())
         }
                 };

@@ -11,6 +11,7 @@ use crate::debugger::{DebugScope, short_name};
 use crate::navigation::Destination;
 use crate::page::{Tab, TabSet};
 use crate::{debugger, navigation};
+
 /// A debugger with the extension that it is for, if it is for one.
 pub struct DebugSession {
     scope: DebugScope,

@@ -31,7 +31,7 @@ use crate::page::{Browser, Tab, TabSet};
 use crate::{debugger, host_rules, navigation};
 
 /// How long to wait for errors from an extension's `onInstalled` handler.
-const FIRST_DEEDS: Duration = Duration::from_millis(500);
+const INSTALL_GRACE: Duration = Duration::from_millis(500);
 const INSTALL_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Extension {
@@ -87,7 +87,7 @@ impl Extension {
 
     pub(crate) async fn await_first_deeds(&self) {
         if self.manifest.borrow().worker.is_some() {
-            tokio::time::sleep_until(self.started.get() + FIRST_DEEDS).await;
+            tokio::time::sleep_until(self.started.get() + INSTALL_GRACE).await;
         }
     }
 

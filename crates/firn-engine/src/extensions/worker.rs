@@ -107,7 +107,9 @@ pub(crate) fn extension_of(browser: &Browser, url: &str) -> Option<Rc<Extension>
 }
 
 fn place_worker(browser: &Browser, session: Session, target: &TargetInfo) {
-    let Some(extension) = extension_of(browser, &target.url) else { return browser.let_go(&session) };
+    let Some(extension) = extension_of(browser, &target.url) else {
+        return browser.resume_and_detach(&session);
+    };
     let former = extension.worker();
     let worker = Tab::for_worker(&extension.browser, session.clone(), target, former.as_deref());
     former.inspect(|former| logs::cell(former).swap(logs::cell(&worker)));
@@ -115,7 +117,7 @@ fn place_worker(browser: &Browser, session: Session, target: &TargetInfo) {
     extension.worker.replace(Some(worker.clone()));
     extension.owner.upgrade().inspect(|owner| set_loaded(owner, extensions(owner)));
     session.send(cdp::target::enable_inspector());
-    browser.take_in(&worker, &session, Kind::ServiceWorker);
+    browser.copy_in(&worker, &session, Kind::ServiceWorker);
     worker.resume(&session);
     extension.worker_came.notify_waiters();
 }
@@ -173,7 +175,7 @@ impl Extension {
 
     fn failure(&self, what: &str) -> Error {
         let thrown = self.worker().and_then(|worker| {
-            let records = logs::records(&worker);
+            let records = logs::logs_of(&worker);
             let error = records
                 .messages
                 .iter()

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use firn_core::caller::Caller;
+use firn_core::detail::ENTERPRISE_POLICY;
 use firn_core::proxy::Proxy;
 use firn_core::text::{quote, shorten};
 use firn_core::{Code, Error, Hint, Result};
@@ -59,7 +60,7 @@ const HEADLESS_FLAGS: &[&str] = &[
 ];
 
 /// Turns off UDP, which would bypass the filtering proxy. The headless shell knows only the second WebRTC flag.
-const GATED_FLAGS: &[&str] = &[
+const PROXY_FLAGS: &[&str] = &[
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
@@ -152,9 +153,9 @@ pub(crate) fn driven(
     filtering_proxy: Option<String>,
 ) -> Command {
     let mut command = plain(executable, profile, caller);
-    let gated = filtering_proxy.map(|server| Proxy { server, credentials: None, bypass: String::new() });
-    command.args(if gated.is_some() { GATED_FLAGS } else { &[] });
-    if let Some(Proxy { server, bypass, .. }) = gated.as_ref().or(proxy) {
+    let is_proxied = filtering_proxy.map(|server| Proxy { server, credentials: None, bypass: String::new() });
+    command.args(if is_proxied.is_some() { PROXY_FLAGS } else { &[] });
+    if let Some(Proxy { server, bypass, .. }) = is_proxied.as_ref().or(proxy) {
         // Without `<-loopback>`, requests to this machine would bypass the proxy.
         command
             .arg(format!("--proxy-server={server}"))
@@ -216,9 +217,5 @@ pub fn failure(executable: &Path, said: &str) -> Error {
         format!("{} did not start: {cause}", executable.display()),
         remedy.map_or(Hint::RunDoctor, |(_, remedy)| remedy.clone()),
     );
-    if said.contains(POLICY_SIGN) {
-        error.with_details(serde_json::json!({"enterprise_policy": true}))
-    } else {
-        error
-    }
+    if said.contains(POLICY_SIGN) { error.with(ENTERPRISE_POLICY, true) } else { error }
 }

@@ -106,7 +106,7 @@ pub(crate) async fn no_slot(grid: &Grid, dialer: &Dialer) -> Error {
             format!(
                 "{} gave no browser in {}",
                 place_of(&grid.url),
-                Span(Duration::from_millis(grid.patience_ms))
+                Span(Duration::from_millis(grid.timeout_ms))
             ),
             Hint::CheckGridNodes,
         )
@@ -116,7 +116,7 @@ pub(crate) async fn no_slot(grid: &Grid, dialer: &Dialer) -> Error {
 impl GridSession {
     pub async fn take(grid: &Grid, dialer: Dialer, headful: bool) -> Result<Self> {
         let (url, request) = (grid.url_of("session")?, request(grid, headful));
-        let limit = QUEUE_LIMIT + Duration::from_millis(grid.patience_ms);
+        let limit = QUEUE_LIMIT + Duration::from_millis(grid.timeout_ms);
         let mut answer = match timeout(limit, dialer.ask("POST", &url, Some(&request), limit * 2)).await {
             Ok(Ok(answer)) => answer,
             Ok(Err(fault @ EndpointError::Answered(500.., _))) => {

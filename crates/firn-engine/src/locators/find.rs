@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::durable::note_target;
+use super::generator::note_target;
 use crate::page::{Document, ElementSummary, FRAME_LIMIT, Referent, Tab, page_changed};
 use crate::{probe, tree};
 
@@ -51,9 +51,9 @@ pub(crate) struct Element {
 pub(crate) enum MatchMode {
     Exactly = 0,
     /// Matches the whole text, ignoring case. Close enough to act on.
-    ButForCase = 1,
+    IgnoringCase = 1,
     /// Matches a part of the text. Close enough to read.
-    InPart = 2,
+    Partial = 2,
 }
 
 /// Which matches are wanted: `SearchMode` in `page/locate.js`.
@@ -221,7 +221,7 @@ pub(crate) async fn locate(tab: &Tab, locator: &Locator, progress: &Progress) ->
 /// The element that the locator's search is scoped to, if any.
 pub(crate) async fn scope_of(tab: &Tab, locator: &Locator, progress: &Progress) -> Result<Option<Element>> {
     let Locator::Within { outer, .. } = locator else { return Ok(None) };
-    Box::pin(find_one(tab, &Target::Locator((**outer).clone()), MatchMode::InPart, progress)).await.map(Some)
+    Box::pin(find_one(tab, &Target::Locator((**outer).clone()), MatchMode::Partial, progress)).await.map(Some)
 }
 
 /// The element that a read is scoped to, if a target is given.
@@ -231,7 +231,7 @@ pub(crate) async fn resolve_scope(
     progress: &Progress,
 ) -> Result<Option<Element>> {
     let Some(target) = target else { return Ok(None) };
-    resolve(tab, target, MatchMode::InPart, progress).await.map(Some)
+    resolve(tab, target, MatchMode::Partial, progress).await.map(Some)
 }
 
 /// Where a scope begins: its document and entry, or else the whole main document.
@@ -359,7 +359,7 @@ pub(crate) async fn ask_about<T: serde::de::DeserializeOwned>(
     progress: &Progress,
 ) -> Result<(Element, T)> {
     retry(progress, async |_| {
-        let element = resolve(tab, target, MatchMode::InPart, progress).await?;
+        let element = resolve(tab, target, MatchMode::Partial, progress).await?;
         let answer = ask(tab, &element, name, &[], progress).await?;
         Ok((element, answer))
     })

@@ -12,7 +12,7 @@ use crate::page::{ElementSummary, Tab};
 
 pub async fn element_info(tab: &Tab, target: &Target, progress: &Progress) -> Result<ElementInfo> {
     retry(progress, async |_| {
-        let element = resolve(tab, target, MatchMode::InPart, progress).await?;
+        let element = resolve(tab, target, MatchMode::Partial, progress).await?;
         let (mention, tag, bounds, states): (ElementSummary, _, _, _) =
             tab.inspector(&element.document, "elementInfo", json!([element.entry]), progress).await?;
         let bounds = in_top_viewport(tab, &element.document, vec![bounds], progress).await?[0];
@@ -29,7 +29,7 @@ pub(crate) async fn point_in(
     progress: &Progress,
 ) -> Result<Point> {
     retry(progress, async |_| {
-        let element = resolve(tab, target, MatchMode::ButForCase, progress).await?;
+        let element = resolve(tab, target, MatchMode::IgnoringCase, progress).await?;
         let dot =
             tab.inspector(&element.document, "pointIn", json!([element.entry, offset]), progress).await?;
         let dot = in_top_viewport(tab, &element.document, vec![dot], progress).await?[0];

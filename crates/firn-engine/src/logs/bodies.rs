@@ -10,7 +10,7 @@ use firn_protocol::requests::Body;
 use tokio::time::{Instant, timeout};
 
 use super::requests::Request;
-use super::{Reveal, records};
+use super::{Reveal, logs_of};
 use crate::host_rules;
 use crate::page::{State, Tab};
 
@@ -79,10 +79,10 @@ pub async fn content(tab: &Tab, request: &Request, side: Side) -> Option<Content
             return None;
         }
         if now_ms() - request.started_ms < PATIENCE.as_secs_f64() * 1000.0 {
-            let latest = |_: &State| records(tab).requests.get(request.number).is_none_or(Request::has_ended);
+            let latest = |_: &State| logs_of(tab).requests.get(request.number).is_none_or(Request::has_ended);
             _ = tab.wait_for(Instant::now() + REST_OF_BODY, latest).await;
         }
-        request = records(tab).requests.get(request.number).cloned().unwrap_or(request);
+        request = logs_of(tab).requests.get(request.number).cloned().unwrap_or(request);
         if host_rules::default_objection(tab, &request.url).is_some() {
             return Some(Err("its host is link-local or a cloud's metadata service"));
         }

@@ -88,7 +88,7 @@ pub(crate) fn cell(tab: &Tab) -> &RefCell<Logs> {
     tab.slots.get()
 }
 
-pub fn records(tab: &Tab) -> std::cell::Ref<'_, Logs> {
+pub fn logs_of(tab: &Tab) -> std::cell::Ref<'_, Logs> {
     cell(tab).borrow()
 }
 
@@ -96,8 +96,8 @@ pub(crate) struct Hooks;
 
 impl Feature for Hooks {
     fn on_event(&self, tab: &Rc<Tab>, session: &Session, event: &mut Event) {
-        cell(tab).borrow_mut().take_in(event, &source(tab, session));
-        recent_errors(tab).borrow_mut().take_in(event);
+        cell(tab).borrow_mut().copy_in(event, &source(tab, session));
+        recent_errors(tab).borrow_mut().copy_in(event);
     }
 
     fn user_of_worker(&self, browser: &Browser, worker: &TargetInfo) -> Option<Rc<Tab>> {
@@ -106,7 +106,7 @@ impl Feature for Hooks {
 }
 
 impl Logs {
-    pub(crate) fn take_in(&mut self, event: &Event, source: &Source) {
+    pub(crate) fn copy_in(&mut self, event: &Event, source: &Source) {
         match event {
             Event::ConsoleCalled(call) => self.on_call(call, source),
             Event::ExceptionThrown(thrown) => self.on_exception(thrown, source),
@@ -137,13 +137,13 @@ pub(crate) fn source<'a>(tab: &'a Tab, session: &'a Session) -> Source<'a> {
 }
 
 /// Waits until `check` finds something in the logs, or until the deadline.
-pub async fn await_records<T>(
+pub async fn await_logs<T>(
     tab: &Tab,
     progress: &Progress,
     check: impl Fn(&Logs) -> Option<T>,
 ) -> Result<Option<T>> {
-    tab.wait_for(progress.deadline(), |_| check(&records(tab)).is_some()).await?;
-    Ok(check(&records(tab)))
+    tab.wait_for(progress.deadline(), |_| check(&logs_of(tab)).is_some()).await?;
+    Ok(check(&logs_of(tab)))
 }
 
 /// The browser does not say who started a shared worker, so pick the last tab that loaded from its origin.
@@ -151,7 +151,7 @@ pub(crate) fn likely_user_of(browser: &Browser, worker: &TargetInfo) -> Option<R
     let origin = Origin::of(worker.url.trim_start_matches("blob:"))?;
     let last_use = |tab: &Rc<Tab>| {
         let is_from_there = |request: &&Request| Origin::of(&request.url).as_ref() == Some(&origin);
-        records(tab).requests.iter().rfind(is_from_there).map(|request| request.started_ms as u64)
+        logs_of(tab).requests.iter().rfind(is_from_there).map(|request| request.started_ms as u64)
     };
     let sessions = browser.sessions.borrow();
     let users = sessions

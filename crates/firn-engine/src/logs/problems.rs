@@ -7,7 +7,7 @@ use firn_protocol::commands::ProblemKind;
 
 use super::messages::Message;
 use super::requests::Request;
-use super::{Logs, cell, records};
+use super::{Logs, cell, logs_of};
 use crate::page::Tab;
 
 const KEPT_OF_WORKERS: usize = 1000;
@@ -90,21 +90,21 @@ impl Logs {
 
 /// The tab's and the workers' problems after the cursor, in order, and how many of them are no longer kept.
 pub fn problems_after(tab: &Rc<Tab>, cursor: u64, workers: &[Rc<Tab>]) -> (Vec<Diagnosed>, u64) {
-    let own = records(tab).problems_after(cursor).into_iter();
+    let own = logs_of(tab).problems_after(cursor).into_iter();
     let mut all: Vec<_> =
         own.map(|problem| Diagnosed { number: problem.number(), source: tab.clone(), problem }).collect();
     for worker in workers.iter().filter(|worker| !Rc::ptr_eq(worker, tab)) {
-        let (id, total) = (worker.id(), records(worker).problems);
+        let (id, total) = (worker.id(), logs_of(worker).problems);
         cell(tab).borrow_mut().number_those_of(&id, total);
-        let records = records(tab);
+        let records = logs_of(tab);
         let numbered =
             records.of_workers.numbered.iter().filter(|(number, of, _)| *number > cursor && *of == id);
         let numbers: HashMap<_, _> = numbered.map(|(number, _, its)| (*its, *number)).collect();
-        all.extend(super::records(worker).problems_after(0).into_iter().filter_map(|problem| {
+        all.extend(super::logs_of(worker).problems_after(0).into_iter().filter_map(|problem| {
             Some(Diagnosed { number: *numbers.get(&problem.number())?, source: worker.clone(), problem })
         }));
     }
-    let dropped = records(tab).problems.saturating_sub(cursor) - all.len() as u64;
+    let dropped = logs_of(tab).problems.saturating_sub(cursor) - all.len() as u64;
     all.retain(|one| !matches!(&one.problem, Problem::Message(message) if message.handled));
     all.sort_by_key(|one| one.number);
     (all, dropped)

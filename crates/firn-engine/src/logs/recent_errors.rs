@@ -25,7 +25,7 @@ pub(crate) fn recent_errors(tab: &Tab) -> &RefCell<RecentErrors> {
 }
 
 impl RecentErrors {
-    pub fn take_in(&mut self, event: &Event) {
+    pub fn copy_in(&mut self, event: &Event) {
         match event {
             Event::ConsoleCalled(call) if matches!(call.r#type.as_str(), "error" | "assert") => {
                 self.record(&call.args.iter().map(RemoteObject::summary).collect::<Vec<_>>().join(" "));

@@ -177,7 +177,7 @@ pub(crate) struct Index {
 
 /// What `page/socket-routes.js` reports about a routed WebSocket.
 #[derive(Deserialize)]
-struct Played {
+struct RoutedSocketEvent {
     id: String,
     event: String,
     data: String,
@@ -272,7 +272,11 @@ impl Logs {
         });
     }
 
-    fn on_played(&mut self, Played { id, event, data, route }: Played, source: &Source) {
+    fn on_played(
+        &mut self,
+        RoutedSocketEvent { id, event, data, route }: RoutedSocketEvent,
+        source: &Source,
+    ) {
         let id = format!("played {}", shorten(&id, 40));
         match event.as_str() {
             "new" => self.begin(Request {

@@ -11,6 +11,7 @@ use crate::conditions;
 use crate::conditions::{Mock, Route, RouteAction, confirm};
 use crate::hidden_tab::HiddenTab;
 use crate::page::{Browser, Tab, TabSet};
+
 /// A hidden tab with the storage of `beside`, in which `serve` answers each path and no request reaches a server.
 pub(crate) async fn serving(
     beside: &Rc<TabSet>,
@@ -20,7 +21,7 @@ pub(crate) async fn serving(
     let hidden = HiddenTab::blank(beside, browser).await?;
     let everything = Route::new("*".parse()?, RouteAction::Serve(Rc::new(serve)));
     conditions::cell(&hidden.tabs.0).borrow_mut().routes.push(Rc::new(everything));
-    confirm(conditions::impose_conditions(&hidden.tab)).await?;
+    confirm(conditions::apply_conditions(&hidden.tab)).await?;
     hidden.tab.session.send(cdp::network::keep_no_bodies());
     Ok(hidden)
 }

@@ -11,6 +11,7 @@ use std::time::Duration;
 use firn_chromium::events::{Event, RequestPaused};
 use firn_chromium::{Command, Failure, NavigationStart, Session, cdp};
 use firn_core::boundary::Server;
+use firn_core::detail::END_OF_HISTORY;
 use firn_core::load_failure::LoadFailure;
 use firn_core::{Code, Error, Hint, Progress, Result};
 use firn_protocol::Notice;
@@ -18,7 +19,6 @@ use firn_protocol::changes::Changes;
 pub(crate) use hidden::{hidden_at, serving, visit};
 pub use load_options::for_next_load;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
@@ -67,7 +67,7 @@ impl<'a> Watching<'a> {
     fn start(tab: &'a Tab) -> Self {
         unreachable(tab).take();
         of_tab(tab).watching.set(true);
-        conditions::impose_conditions(tab);
+        conditions::apply_conditions(tab);
         Self(tab)
     }
 }
@@ -75,7 +75,7 @@ impl<'a> Watching<'a> {
 impl Drop for Watching<'_> {
     fn drop(&mut self) {
         of_tab(self.0).watching.set(false);
-        conditions::impose_conditions(self.0);
+        conditions::apply_conditions(self.0);
     }
 }
 
@@ -244,8 +244,7 @@ async fn step_through_history(tab: &Tab, step: isize, progress: &Progress) -> Re
         .filter(|entry| index > Some(0) || entry.url != "about:blank");
     let Some(entry) = entry else {
         let message = format!("there is no {} page in this tab", if step < 0 { "earlier" } else { "later" });
-        return Err(Error::new(Code::NavigationFailed, message, Hint::OpenUrl)
-            .with_details(json!({"end_of_history": true})));
+        return Err(Error::new(Code::NavigationFailed, message, Hint::OpenUrl).with(END_OF_HISTORY, true));
     };
     start_with(tab, cdp::page::go_to(entry), &entry.url, progress).await.map(|_| true)
 }
@@ -276,9 +275,9 @@ async fn start_with<R: DeserializeOwned>(
 
 /// Cancels a navigation that cannot reach its server, before the error page replaces the tab's page.
 fn on_document_response(tab: &Tab, session: &Session, paused: &RequestPaused) {
-    let of_gate =
+    let of_proxy =
         host_rules::proxy_failure(&tab.browser, &paused.request.url).filter(|_| paused.has_failed());
-    let Some(failure) = of_gate.or(paused.connection_failure()).filter(|_| paused.frame_id == tab.target_id)
+    let Some(failure) = of_proxy.or(paused.connection_failure()).filter(|_| paused.frame_id == tab.target_id)
     else {
         return session.send(cdp::fetch::pass(&paused.request_id));
     };

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::tab::Tab;
 
 /// A reply that takes longer than this makes us ask whether the page is alive.
-const SUSPICION: Duration = Duration::from_millis(500);
+const LIVENESS_CHECK_AFTER: Duration = Duration::from_millis(500);
 const UNRESPONSIVE: Duration = Duration::from_secs(7);
 /// Allows a call that began just before the deadline to finish.
 const GRACE: Duration = Duration::from_secs(2);
@@ -46,25 +46,25 @@ impl Tab {
 
     pub(crate) fn call_with<'a, R: DeserializeOwned + 'a>(
         &'a self,
-        patience: CallTimeout,
+        time_limit: CallTimeout,
         session: &'a Session,
         command: Command<R>,
         progress: &'a Progress,
     ) -> impl Future<Output = Result<R>> + 'a {
-        let (method, sent) = (command.method(), self.try_call(patience, session, command, progress));
+        let (method, sent) = (command.method(), self.try_call(time_limit, session, command, progress));
         async move { sent.await?.map_err(|refusal| self.browser.refusal(method, &refusal)) }
     }
 
     /// Like `call_with`, but returns the browser's refusal, unless its cause is that the page has changed or ended.
     pub(crate) fn try_call<'a, R: DeserializeOwned + 'a>(
         &'a self,
-        patience: CallTimeout,
+        time_limit: CallTimeout,
         session: &'a Session,
         command: Command<R>,
         progress: &'a Progress,
     ) -> impl Future<Output = Result<Result<R, Refusal>>> + 'a {
         // Behind a dialog a call would wait, and then run when nobody expects it.
-        let string_limit = if let CallTimeout::Clipped(limit) = patience { Some(limit) } else { None };
+        let string_limit = if let CallTimeout::Clipped(limit) = time_limit { Some(limit) } else { None };
         let pending = self.require_usable().map(|()| session.call_clipped(command, string_limit));
         async move {
             let pending = pending?;
@@ -75,7 +75,7 @@ impl Tab {
                     Err(failure) => self.explain(failure).await.map(Err),
                 },
                 error = self.until(|state| self.interruption(state)) => Err(error),
-                error = self.watch(session, patience, progress) => Err(error),
+                error = self.watch(session, time_limit, progress) => Err(error),
             }
         }
     }
@@ -89,17 +89,17 @@ impl Tab {
         if !self.browser.is_alive()
             || refusal.as_ref().is_some_and(|refusal| refusal.reason == Reason::Crashed)
         {
-            _ = timeout(SUSPICION, self.until(|state| state.ending)).await;
+            _ = timeout(LIVENESS_CHECK_AFTER, self.until(|state| state.ending)).await;
         }
         let ending = self.state().ending;
         ending.map_or_else(|| refusal.ok_or_else(page_changed), |ending| Err(self.ending_error(ending)))
     }
 
     /// The watchdog for a call: completes with an error once there is no point in waiting further.
-    async fn watch(&self, session: &Session, patience: CallTimeout, progress: &Progress) -> Error {
+    async fn watch(&self, session: &Session, time_limit: CallTimeout, progress: &Progress) -> Error {
         let limit = progress.navigation_timeout();
         let started = Instant::now();
-        let silence = match patience {
+        let silence = match time_limit {
             CallTimeout::Normal | CallTimeout::Clipped(_) => {
                 progress.chosen_timeout().unwrap_or(UNRESPONSIVE).max(GRACE)
             }
@@ -108,7 +108,7 @@ impl Tab {
         // The browser holds back every call while it waits for the next page's server.
         let awaited_url = || self.state().frames.awaited_url();
         loop {
-            sleep(SUSPICION).await;
+            sleep(LIVENESS_CHECK_AFTER).await;
             if let Some(url) = awaited_url() {
                 if started.elapsed() >= limit {
                     return self.give_up_on(&url, limit);

@@ -12,6 +12,7 @@ use super::browser::Browser;
 use super::session::TargetSession;
 use super::tab::Tab;
 use super::tab_set::TabSet;
+
 /// One value of each type that is asked for. A feature's state has a type of its own, which nobody else can name.
 #[derive(Default)]
 pub struct Slots(OnceCell<Box<(Box<dyn Any>, Slots)>>);

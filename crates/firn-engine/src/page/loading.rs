@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::frames::Phase;
 use super::tab::Tab;
+
 /// A document that takes longer to arrive in full is used as far as it has come.
 const PARSE_WAIT: Duration = Duration::from_secs(10);
 

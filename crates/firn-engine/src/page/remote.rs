@@ -12,6 +12,7 @@ use tokio::time::{sleep, timeout};
 use super::browser::Browser;
 use crate::launch::endpoint::QUESTION_LIMIT;
 use crate::launch::webdriver::GridSession;
+
 impl Browser {
     /// The URL of the browser's WebDriver session.
     pub fn grid_session(&self) -> Option<String> {

@@ -182,10 +182,10 @@ impl Tab {
         nodes: &'a [String],
         progress: &'a Progress,
     ) -> impl Future<Output = Result<T>> + 'a {
-        let patience = if HEAVY.contains(&name) { CallTimeout::HeavyWork } else { CallTimeout::Normal };
+        let time_limit = if HEAVY.contains(&name) { CallTimeout::HeavyWork } else { CallTimeout::Normal };
         let invoke = move || {
             let invocation = document.invocation(name, &args, nodes);
-            self.call_with(patience, &document.session, invocation, progress)
+            self.call_with(time_limit, &document.session, invocation, progress)
         };
         let sent = invoke();
         async move {
@@ -286,9 +286,7 @@ impl Tab {
         }
         self.state().frames.main_document().ok_or_else(page_changed)
     }
-}
 
-impl Tab {
     /// Waits two animation frames, so that the page has seen a new size or setting. Gives up after a second.
     pub async fn await_redrawing(&self, progress: &Progress) {
         let Some(document) = self.state().frames.main_document() else { return };

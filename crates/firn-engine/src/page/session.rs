@@ -8,6 +8,7 @@ use tokio::task::spawn_local;
 
 use super::feature::Slots;
 use super::tab::Tab;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Page,

@@ -12,8 +12,7 @@ use firn_core::duration::Span;
 use firn_core::remote::Backend;
 use firn_core::{Code, Error, Hint, Progress, Result, redact};
 use firn_protocol::Notice;
-use firn_protocol::changes::Dialog;
-use serde_json::json;
+use firn_protocol::changes::{Dialog, OPEN_DIALOG};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 use tokio::time::{Instant, timeout_at};
 
@@ -387,15 +386,11 @@ impl Tab {
     pub(crate) fn require_usable(&self) -> Result<()> {
         self.interruption(&self.state()).map_or(Ok(()), Err)
     }
-}
 
-impl Tab {
     pub(crate) fn parent_of(&self, document: &Document) -> Option<Rc<Document>> {
         self.state().frames.parent_of(document)
     }
-}
 
-impl Tab {
     /// Like `wait_for`, for a condition that time alone can also bring about.
     pub(crate) async fn poll_for(
         &self,
@@ -409,9 +404,7 @@ impl Tab {
         }
         Ok(true)
     }
-}
 
-impl Tab {
     pub fn dialog(&self) -> Option<Dialog> {
         self.state().dialog.as_ref().map(|open| open.dialog.clone())
     }
@@ -428,7 +421,7 @@ pub(crate) struct OpenDialog {
 impl OpenDialog {
     pub(crate) fn blocking(&self) -> Error {
         Error::new(Code::DialogOpen, format!("the page is blocked by {}", self.dialog), Hint::AnswerDialog)
-            .with_details(json!({"dialog": self.dialog}))
+            .with(OPEN_DIALOG, self.dialog.clone())
     }
 }
 

@@ -90,10 +90,10 @@ impl Browser {
             {
                 return;
             }
-            (Kind::ServiceWorker, None) => return self.let_go(&session),
+            (Kind::ServiceWorker, None) => return self.resume_and_detach(&session),
             // An extension's worker is already attached through the browser's own session.
             (Kind::ServiceWorker, _) if target.url.starts_with(EXTENSION_SCHEME) => {
-                return self.let_go(&session);
+                return self.resume_and_detach(&session);
             }
             // A second session on a tab belongs to whoever asked for it.
             (Kind::Page, _) if self.find_tab(|tab| tab.target_id == target.target_id).is_some() => return,
@@ -109,7 +109,7 @@ impl Browser {
         {
             tab.learn_frames(&session);
         }
-        self.take_in(&tab, &session, kind);
+        self.copy_in(&tab, &session, kind);
         if kind == Kind::Frame {
             tab.update(|state| state.frames.attach(&target.target_id, &target.parent_frame_id));
         } else if listed_as.is_some() {
@@ -133,7 +133,7 @@ impl Browser {
         }
     }
 
-    pub(crate) fn take_in(&self, tab: &Rc<Tab>, session: &Session, kind: Kind) {
+    pub(crate) fn copy_in(&self, tab: &Rc<Tab>, session: &Session, kind: Kind) {
         self.sessions.borrow_mut().insert(session.id().to_owned(), tab.clone());
         tab.parts.borrow_mut().push(Rc::new(TargetSession {
             session: session.clone(),
@@ -150,7 +150,7 @@ impl Browser {
     }
 
     /// Resumes a target that firn does not track, and detaches from it.
-    pub(crate) fn let_go(&self, session: &Session) {
+    pub(crate) fn resume_and_detach(&self, session: &Session) {
         let (resumed, root, id) =
             (session.call(cdp::runtime::resume_target()), self.root.clone(), session.id().to_owned());
         tokio::task::spawn_local(async move {
@@ -210,7 +210,7 @@ impl Browser {
     /// Another session on the tab, for a job whose settings must end with it.
     pub(crate) async fn side_session(&self, tab: &Tab) -> Result<SideSession> {
         if self.backend == Backend::Everyday {
-            return Err(self.backend.unsupported("--ignore-cache and --init-script"));
+            return Err(self.backend.unsupported("a second debugging session"));
         }
         let attached = self.call(cdp::target::attach(&tab.target_id)).await?;
         let session = self.connection.session(&attached.session_id);

@@ -95,7 +95,9 @@ impl<'a> Scene<'a> {
         let elsewhere = held.0.iter().filter(|document| document.session.id() != top.session.id());
         join_all(elsewhere.map(|document| tab.await_redrawing_of(document, progress))).await;
         let element = match &framing.element {
-            Some(target) => Some(whole_or_told(tab, element_box(tab, target, progress).await?, strict)?),
+            Some(target) => {
+                Some(require_whole_or_notify(tab, element_box(tab, target, progress).await?, strict)?)
+            }
             None => None,
         };
         let view: View = tab.inspector(&top, "view", json!([]), progress).await?;
@@ -110,7 +112,7 @@ impl<'a> Scene<'a> {
                 let cut = is_too_wide.then(|| {
                     format!("a picture has only the first {TILE_PIXELS} pixels from the left of the page")
                 });
-                whole_or_told(tab, (area.snapped(), cut), strict)?
+                require_whole_or_notify(tab, (area.snapped(), cut), strict)?
             }
             None => view.viewport,
         };
@@ -202,7 +204,7 @@ fn out_of_sight() -> Error {
 }
 
 /// A cut-off picture is an error if `strict`, since a comparison must not pass on unseen parts; else a notice.
-fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -> Result<Rect> {
+fn require_whole_or_notify(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -> Result<Rect> {
     match cut {
         Some(cut) if strict => Err(Error::new(
             Code::Unsupported,
@@ -220,7 +222,7 @@ fn whole_or_told(tab: &Tab, (rect, cut): (Rect, Option<String>), strict: bool) -
 /// The element's box in the top viewport, and a message if something around the element clips it.
 async fn element_box(tab: &Tab, target: &Target, progress: &Progress) -> Result<(Rect, Option<String>)> {
     retry(progress, async |_| {
-        let element = locators::resolve(tab, target, MatchMode::InPart, progress).await?;
+        let element = locators::resolve(tab, target, MatchMode::Partial, progress).await?;
         let (rect, width, height): (Rect, f64, f64) =
             tab.inspector(&element.document, "targetBox", json!([element.entry]), progress).await?;
         if tab.parent_of(&element.document).is_some() {
@@ -304,7 +306,7 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
                 join_all(pinning).await.into_iter().collect::<Result<Vec<(Vec<u32>, _)>>>()?
             }
             Target::Ref(_) => {
-                let element = locators::resolve(tab, mask, MatchMode::InPart, progress).await?;
+                let element = locators::resolve(tab, mask, MatchMode::Partial, progress).await?;
                 locators::ask::<IgnoredAny>(tab, &element, "inspect", &[], progress).await?;
                 vec![(vec![element.entry], element.document)]
             }

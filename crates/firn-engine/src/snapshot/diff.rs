@@ -94,10 +94,10 @@ impl<'a> Diff<'a> {
                 _ if is_rewritten => Change::Changed,
                 _ => Change::New,
             }));
-            let is_told = |row: &&Row| row.line.entry != 0 || !row.line.name.is_empty();
+            let is_reported = |row: &&Row| row.line.entry != 0 || !row.line.name.is_empty();
             let gone = lost
                 .iter()
-                .filter(is_told)
+                .filter(is_reported)
                 .filter(|row| row.line.entry == 0 || !came.contains(&identity(row)));
             let has_moved =
                 |row: &&Row| came.contains(&identity(row)) && gained.iter().all(|now| node(now) != node(row));

@@ -7,8 +7,8 @@ pub(crate) use diff::is_same;
 use firn_core::Hint;
 use firn_protocol::commands::{Snapshot, SnapshotTree};
 use firn_protocol::snapshot::{Node, State, render};
-pub use reported::{changes_while_waiting, owes_report, untold_changes};
-pub(crate) use reported::{note_told, owe_report, tell_difference};
+pub use reported::{changes_while_waiting, owes_report, unreported_changes};
+pub(crate) use reported::{note_reported, owe_report, tell_difference};
 use search::controls;
 pub use search::find;
 
@@ -48,7 +48,7 @@ pub(crate) struct Hooks;
 impl Feature for Hooks {
     fn on_tab_ended(&self, tab: &Tab) {
         tab.slots.get::<LastSnapshot>().0.take();
-        reported::told(tab).take();
+        reported::reported(tab).take();
     }
 }
 
@@ -78,7 +78,7 @@ pub async fn snapshot(tab: &Tab, options: &Snapshot, progress: &Progress) -> Res
     };
     tab.has_snapshot.set(true);
     tab.slots.get::<LastSnapshot>().0.replace(Some(page.clone()));
-    note_told(tab, page);
+    note_reported(tab, page);
     Ok(snapshot)
 }
 
@@ -186,7 +186,7 @@ pub(crate) async fn part_of(
         if attempt > 0 {
             page = tree::capture(tab, Capture::Snapshot { marks_view: true }, progress).await?;
         }
-        let element = locators::resolve(tab, target, MatchMode::InPart, progress).await?;
+        let element = locators::resolve(tab, target, MatchMode::Partial, progress).await?;
         let keys: std::collections::HashSet<u32> =
             locators::ask(tab, &element, "lineKeysIn", &[], progress).await?;
         let tops = page

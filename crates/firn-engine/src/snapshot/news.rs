@@ -25,7 +25,7 @@ pub(crate) enum Known {
     Nothing,
 }
 
-pub(super) struct News<'a> {
+pub(super) struct PageChanges<'a> {
     pub rows: &'a [Row],
     /// One for each row.
     pub changes: Vec<Change>,
@@ -34,7 +34,7 @@ pub(super) struct News<'a> {
     pub view: Option<Range<usize>>,
 }
 
-impl<'a> News<'a> {
+impl<'a> PageChanges<'a> {
     pub fn of(before: &'a [Row], rows: &'a [Row], known: Known) -> Self {
         let Diff { changes, lost } = Diff::of(before, rows);
         let lost = lost.into_iter().filter(|(_, is_replaced)| !is_replaced).map(|(row, _)| row).collect();
@@ -126,8 +126,8 @@ impl<'a> News<'a> {
         lines.into_iter().for_each(|at| self.changes[at] = Change::New);
     }
 
-    /// Whether the line is worth printing. `is_told` is true of a line whose change the reply has already reported.
-    pub fn is_wanted(&self, at: usize, is_told: impl Fn(&Row) -> bool) -> bool {
+    /// Whether the line is worth printing. `is_reported` is true of a line whose change the reply has already reported.
+    pub fn is_wanted(&self, at: usize, is_reported: impl Fn(&Row) -> bool) -> bool {
         if !self.is_news(at) {
             return false;
         }
@@ -141,7 +141,7 @@ impl<'a> News<'a> {
             _ if self.view.is_some() => !row.is_behind,
             Change::MovedAlong => false,
             // A row that changes state because its checkbox was ticked adds nothing.
-            Change::Changed => !self.rows[lines].iter().any(is_told),
+            Change::Changed => !self.rows[lines].iter().any(is_reported),
             _ => true,
         }
     }

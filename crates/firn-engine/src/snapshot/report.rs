@@ -8,7 +8,7 @@ use firn_core::text::{count, quote, shorten};
 use super::compact::{LISTED_OPTIONS, compact};
 use super::diff::{Change, place_of};
 use super::folds::{behind_line, essentials, fitting, fold_line, lists};
-use super::news::{Known, News};
+use super::news::{Known, PageChanges};
 use crate::page::Tab;
 use crate::tree::{Row, end_of_subtree, parents, runs, top_heading};
 
@@ -31,7 +31,7 @@ fn short_name(row: &Row, bytes: usize) -> String {
     quote(&shorten(&redact::text(&row.line.name), bytes))
 }
 
-impl News<'_> {
+impl PageChanges<'_> {
     /// The lines that are folded even if there is room: most rows of a long list, long runs of icons, long menus.
     fn surplus(&self, is_wanted: &[bool]) -> Vec<bool> {
         let rows = self.rows;
@@ -162,19 +162,19 @@ fn loss_line(mut lost: Vec<&Row>) -> Option<String> {
     (!lost.is_empty()).then(|| format!("- {names}{more}"))
 }
 
-/// The lines of an action's reply. `is_told` is true of a line whose change the reply has already reported.
+/// The lines of an action's reply. `is_reported` is true of a line whose change the reply has already reported.
 pub(crate) fn report(
     tab: &Tab,
     before: &[Row],
     after: &[Row],
     known: Known,
-    is_told: impl Fn(&Row) -> bool,
+    is_reported: impl Fn(&Row) -> bool,
 ) -> Vec<String> {
     let [mut before, rows] = [before, after].map(|rows| compact(rows, LISTED_OPTIONS));
     before.retain(|row| known != Known::Nothing || !row.is_behind);
-    let news = News::of(&before, &rows, known);
-    let lost: Vec<_> = news.lost.iter().copied().filter(|row| !is_told(row)).collect();
-    let is_wanted = Vec::from_iter((0..rows.len()).map(|at| news.is_wanted(at, &is_told)));
+    let news = PageChanges::of(&before, &rows, known);
+    let lost: Vec<_> = news.lost.iter().copied().filter(|row| !is_reported(row)).collect();
+    let is_wanted = Vec::from_iter((0..rows.len()).map(|at| news.is_wanted(at, &is_reported)));
     let behind = behind_line(tab, &rows).filter(|_| news.view.is_some()).map(|line| format!("+ {line}"));
     loss_line(lost).into_iter().chain(news.write(tab, &is_wanted)).chain(behind).collect()
 }

@@ -52,32 +52,32 @@ fn is_of(element: &Element, row: &Row) -> bool {
     element.entry == row.line.entry && Rc::ptr_eq(&element.document, &row.document)
 }
 
-pub(super) fn told(tab: &Tab) -> &RefCell<ReportedPage> {
+pub(super) fn reported(tab: &Tab) -> &RefCell<ReportedPage> {
     tab.slots.get()
 }
 
-pub(crate) fn note_told(tab: &Tab, page: Rc<Vec<Row>>) {
-    let told = &mut *tab.slots.get::<RefCell<ReportedPage>>().borrow_mut();
+pub(crate) fn note_reported(tab: &Tab, page: Rc<Vec<Row>>) {
+    let reported = &mut *reported(tab).borrow_mut();
     if let Some(first) = page.first().filter(|_| !is_covered(&page)) {
-        told.uncovered = Rc::downgrade(&first.document);
+        reported.uncovered = Rc::downgrade(&first.document);
     }
-    told.latest = Some(page.clone());
-    (told.page, told.is_owed, told.elements) = (Some(page), false, Vec::new());
+    reported.latest = Some(page.clone());
+    (reported.page, reported.is_owed, reported.elements) = (Some(page), false, Vec::new());
 }
 
 /// Defers the report of a batch step's changes to the end of the batch.
 pub(crate) fn owe_report(tab: &Tab, before: Vec<Row>, after: Vec<Row>, elements: Vec<Element>) {
-    let told = &mut *tab.slots.get::<RefCell<ReportedPage>>().borrow_mut();
+    let reported = &mut *reported(tab).borrow_mut();
     // A later step may change a field again.
     let states = |rows: &[Row], element: &Element| {
         rows.iter().find(|row| is_of(element, row)).map(|row| row.line.states.clone())
     };
-    told.elements.retain(|element| states(&before, element) == states(&after, element));
-    told.latest = Some(Rc::new(after));
-    if !std::mem::replace(&mut told.is_owed, true) {
-        told.page = Some(Rc::new(before));
+    reported.elements.retain(|element| states(&before, element) == states(&after, element));
+    reported.latest = Some(Rc::new(after));
+    if !std::mem::replace(&mut reported.is_owed, true) {
+        reported.page = Some(Rc::new(before));
     }
-    told.elements.extend(elements);
+    reported.elements.extend(elements);
 }
 
 /// How `after` differs from `before`, less the `elements` whose change is reported elsewhere.
@@ -90,38 +90,38 @@ pub(crate) fn tell_difference(
     let document = after.first().map(|row| &row.document);
     let is_same_document =
         before.first().zip(document).is_none_or(|(was, now)| Rc::ptr_eq(&was.document, now));
-    let was_shown = document.is_some_and(|document| {
-        tab.slots.get::<RefCell<ReportedPage>>().borrow().uncovered.as_ptr() == Rc::as_ptr(document)
-    });
+    let was_shown =
+        document.is_some_and(|document| reported(tab).borrow().uncovered.as_ptr() == Rc::as_ptr(document));
     let known = match is_same_document {
         false => Known::FormerDocument,
         true if is_covered(before) && !is_covered(&after) && !was_shown => Known::Nothing,
         true => Known::Before,
     };
-    let is_told = |row: &Row| elements.iter().any(|element| is_of(element, row));
-    let lines = report(tab, before, &after, known, is_told);
-    note_told(tab, after);
+    let is_reported = |row: &Row| elements.iter().any(|element| is_of(element, row));
+    let lines = report(tab, before, &after, known, is_reported);
+    note_reported(tab, after);
     lines
 }
 
 pub fn owes_report(tab: &Tab) -> bool {
-    tab.slots.get::<RefCell<ReportedPage>>().borrow().is_owed
+    reported(tab).borrow().is_owed
 }
 
 /// What has changed since the agent was last shown this document or, after a batch, since that began.
-pub async fn untold_changes(tab: &Tab, progress: &Progress) -> Result<Vec<String>> {
+pub async fn unreported_changes(tab: &Tab, progress: &Progress) -> Result<Vec<String>> {
     let (page, elements) = {
-        let told = tab.slots.get::<RefCell<ReportedPage>>().borrow();
-        let is_current =
-            |page: &Rc<Vec<Row>>| told.is_owed || page.first().is_some_and(|row| !row.document.gone.get());
-        (told.page.clone().filter(is_current), told.elements.clone())
+        let reported = reported(tab).borrow();
+        let is_current = |page: &Rc<Vec<Row>>| {
+            reported.is_owed || page.first().is_some_and(|row| !row.document.gone.get())
+        };
+        (reported.page.clone().filter(is_current), reported.elements.clone())
     };
     let Some(before) = page else { return Ok(Vec::new()) };
     let after = tree::capture(tab, Capture::BeforeAction, progress).await?;
     Ok(tell_difference(tab, &before, Rc::new(after), &elements))
 }
 
-/// Like `untold_changes`, for a command that has waited. Also notes the text that appeared, for the history.
+/// Like `unreported_changes`, for a command that has waited. Also notes the text that appeared, for the history.
 pub async fn changes_while_waiting(tab: &Tab, report: Report, progress: &Progress) -> Result<Vec<String>> {
     let Some(before) = tab
         .slots
@@ -135,8 +135,8 @@ pub async fn changes_while_waiting(tab: &Tab, report: Report, progress: &Progres
     };
     let after = Rc::new(tree::capture(tab, Capture::BeforeAction, progress).await?);
     resolved_targets(tab).borrow_mut().awaited = new_words(&before, &after);
-    tab.slots.get::<RefCell<ReportedPage>>().borrow_mut().latest = Some(after);
-    if report == Report::Lines { untold_changes(tab, progress).await } else { Ok(Vec::new()) }
+    reported(tab).borrow_mut().latest = Some(after);
+    if report == Report::Lines { unreported_changes(tab, progress).await } else { Ok(Vec::new()) }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -121,13 +121,13 @@ pub async fn storage_held(
         return in_origin(tabs, (browser, &mut None), origin, ("storageHeld", json!([])), progress).await;
     };
     // The extension is not loaded here, so look at its database files instead.
-    let has_records = |file: std::fs::DirEntry| {
+    let has_logs = |file: std::fs::DirEntry| {
         file.path().extension().is_some_and(|ending| ending == "log" || ending == "ldb")
             && file.metadata().is_ok_and(|about| about.len() > 0)
     };
     let holds = |area: &str| {
         let files = browser.data_folder().and_then(|folder| folder.join(area).join(id).read_dir().ok());
-        files.into_iter().flatten().flatten().any(has_records)
+        files.into_iter().flatten().flatten().any(has_logs)
     };
     Ok(EXTENSION_AREAS
         .iter()

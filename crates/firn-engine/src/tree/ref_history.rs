@@ -11,6 +11,7 @@ use firn_core::{Hint, Progress, Result, redact};
 use super::capture::{Capture, capture};
 use super::line::{Line, Row};
 use crate::page::{Document, Referent, Tab};
+
 const REMEMBERED_LINES: usize = 5_000;
 
 #[derive(Default)]

@@ -39,7 +39,7 @@ pub(super) struct Job {
     pub number: u64,
     pub batch: u64,
     pub stage: Stage,
-    order: JobRequest,
+    request: JobRequest,
     fails_fast: bool,
     interrupted: Arc<AtomicBool>,
     run_id: Option<String>,
@@ -57,7 +57,7 @@ impl Job {
     pub fn status(&self) -> String {
         match self.stage {
             Stage::Queued => "queued".into(),
-            Stage::Ended(Status::Passed) if self.order.choices.debug_only => "stopped".into(),
+            Stage::Ended(Status::Passed) if self.request.choices.debug_only => "stopped".into(),
             Stage::Ended(status) => status.to_string(),
             _ if self.interrupted.load(Ordering::Relaxed) => "cancelling".into(),
             Stage::Running => "running".into(),
@@ -65,10 +65,23 @@ impl Job {
         }
     }
 
+    /// A batch has the status of its job with the highest.
+    pub fn severity(&self) -> u8 {
+        match self.stage {
+            Stage::Ended(Status::Passed) if self.request.choices.debug_only => 2,
+            Stage::Ended(Status::Passed) => 0,
+            Stage::Ended(Status::PassedWithRelaxedWeb) => 1,
+            Stage::Ended(Status::Cancelled) => 3,
+            Stage::Ended(Status::Blocked) => 4,
+            Stage::Ended(_) => 5,
+            _ => 6,
+        }
+    }
+
     fn describe(&self) -> Value {
         let mut job = json!({
-            "jobId": format!("j{}", self.number), "batchId": format!("b{}", self.batch), "projectId": self.order.project.id,
-            "profile": self.order.profile, "status": self.status(), "runId": self.run_id, "tally": self.tally,
+            "jobId": format!("j{}", self.number), "batchId": format!("b{}", self.batch), "projectId": self.request.project.id,
+            "profile": self.request.profile, "status": self.status(), "runId": self.run_id, "tally": self.tally,
             "error": self.error.as_ref().map(ToString::to_string), "failures": Some(&self.failures).filter(|all| !all.is_empty()),
         });
         job.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
@@ -107,7 +120,7 @@ impl Queue {
     pub fn kept_open_before(&self, job: &Job) -> Option<&str> {
         let holds = |other: &&Job| {
             other.stage == Stage::KeptOpen
-                && other.order.claims.iter().any(|claim| job.order.claims.contains(claim))
+                && other.request.claims.iter().any(|claim| job.request.claims.contains(claim))
         };
         self.jobs.iter().find(holds).filter(|_| job.stage == Stage::Queued)?.run_id.as_deref()
     }
@@ -158,28 +171,34 @@ impl Jobs {
 }
 
 /// Queues the jobs as one batch, and returns the batch's number.
-pub(super) fn add(server: &Arc<Server>, orders: Vec<JobRequest>, fails_fast: bool) -> Result<u64> {
+pub(super) fn add(server: &Arc<Server>, requests: Vec<JobRequest>, fails_fast: bool) -> Result<u64> {
     change(server, |queue| {
         if queue.is_closed
-            || queue.jobs.iter().filter(|job| !job.has_ended()).count() + orders.len() > MOST_WAITING
+            || queue.jobs.iter().filter(|job| !job.has_ended()).count() + requests.len() > MOST_WAITING
         {
             return Err(Error::invalid(
                 format!("the queue holds at most {MOST_WAITING} jobs, or is closing"),
                 "wait for some, or cancel them",
             ));
         }
-        let mut excess = (queue.jobs.len() + orders.len()).saturating_sub(KEPT_JOBS);
-        queue.jobs.retain(|job| {
-            !(job.has_ended() && excess.checked_sub(1).inspect(|less| excess = *less).is_some())
-        });
+        // Batches are forgotten whole, since the rest of one that failed might read as passed.
+        while queue.jobs.len() + requests.len() > KEPT_JOBS
+            && let Some(oldest) = queue
+                .jobs
+                .iter()
+                .map(|job| job.batch)
+                .find(|batch| queue.jobs.iter().all(|job| job.batch != *batch || job.has_ended()))
+        {
+            queue.jobs.retain(|job| job.batch != oldest);
+        }
         queue.last_batch += 1;
-        for order in orders {
+        for request in requests {
             queue.last_job += 1;
             queue.jobs.push(Job {
                 number: queue.last_job,
                 batch: queue.last_batch,
                 stage: Stage::Queued,
-                order,
+                request,
                 fails_fast,
                 interrupted: Arc::default(),
                 run_id: None,
@@ -199,22 +218,22 @@ pub(super) fn change<T>(server: &Arc<Server>, change: impl FnOnce(&mut Queue) ->
     let is_active = |job: &&Job| matches!(job.stage, Stage::Running | Stage::KeptOpen);
     let mut free = server.options.most_jobs.saturating_sub(queue.jobs.iter().filter(is_active).count());
     let mut taken: Vec<_> =
-        queue.jobs.iter().filter(is_active).flat_map(|job| job.order.claims.clone()).collect();
+        queue.jobs.iter().filter(is_active).flat_map(|job| job.request.claims.clone()).collect();
     for job in queue.jobs.iter_mut().filter(|job| job.stage == Stage::Queued) {
-        if free > 0 && !job.order.claims.iter().any(|claim| taken.contains(claim)) {
+        if free > 0 && !job.request.claims.iter().any(|claim| taken.contains(claim)) {
             (job.stage, free) = (Stage::Running, free - 1);
-            let (server, number, order, interrupted) =
-                (server.clone(), job.number, job.order.clone(), job.interrupted.clone());
-            std::thread::spawn(move || carry_out(&server, number, &order, interrupted));
+            let (server, number, request, interrupted) =
+                (server.clone(), job.number, job.request.clone(), job.interrupted.clone());
+            std::thread::spawn(move || carry_out(&server, number, &request, interrupted));
         }
         // A waiting job's claims count too, so that no later job overtakes it.
-        taken.extend_from_slice(&job.order.claims);
+        taken.extend_from_slice(&job.request.claims);
     }
     server.jobs.changed.notify_all();
     outcome
 }
 
-fn carry_out(server: &Arc<Server>, number: u64, order: &JobRequest, interrupted: Arc<AtomicBool>) {
+fn carry_out(server: &Arc<Server>, number: u64, request: &JobRequest, interrupted: Arc<AtomicBool>) {
     let watch = |event: &Event, report: &Report| {
         if matches!(event, Event::RunStarted { .. } | Event::TestFinished { .. } | Event::KeptOpen) {
             change(server, |queue| {
@@ -226,10 +245,10 @@ fn carry_out(server: &Arc<Server>, number: u64, order: &JobRequest, interrupted:
         }
     };
     let running = std::panic::AssertUnwindSafe(|| {
-        let surroundings = server.host.surroundings(interrupted, order.may_ask);
+        let run_host = server.host.run_host(interrupted, request.may_ask);
         firn_run::run(
-            &Plan::load(&order.project.project(), &order.choices, &*surroundings)?,
-            &*surroundings,
+            &Plan::load(&request.project.project(), &request.choices, &*run_host)?,
+            &*run_host,
             &watch,
         )
     });

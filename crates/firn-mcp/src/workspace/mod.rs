@@ -5,6 +5,7 @@ mod queueing;
 mod runs;
 mod upkeep;
 
+use firn_core::detail::OUTPUT;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_run::registry::{self, Registered};
@@ -87,17 +88,9 @@ fn without_paths(server: &Server, text: &str) -> String {
 }
 
 fn error_without_paths(server: &Server, error: Error) -> Error {
-    let output = error
-        .details
-        .as_ref()
-        .and_then(|details| details["output"].as_str())
-        .map(|output| without_paths(server, output));
-    Error::new(
-        error.code,
-        without_paths(server, &error.message),
-        without_paths(server, &error.hint.to_string()),
-    )
-    .with_details(json!({"output": output}))
+    let strip = |text: &str| without_paths(server, text);
+    Error::new(error.code, strip(&error.message), strip(&error.hint.to_string()))
+        .with(OUTPUT, strip(&error.detail(OUTPUT).unwrap_or_default()))
 }
 
 /// Removes local paths from an answer or an error. Every workspace tool's result passes through here.
@@ -106,13 +99,13 @@ fn told(tool: &ToolCall, outcome: Result<impl Into<Answer>>) -> Result<Answer> {
     Ok(Answer { text: without_paths(tool.server(), &answer.text), ..answer })
 }
 
-fn told_as_json(tool: &ToolCall, outcome: Result<Value>) -> Result<Answer> {
+fn json_answer(tool: &ToolCall, outcome: Result<Value>) -> Result<Answer> {
     told(tool, outcome.map(|json| json.to_string()))
 }
 
 fn contract(server: &Server, project: &Registered) -> Result<Value> {
-    let surroundings = server.host.surroundings(Default::default(), false);
-    let mut contract = Plan::examine(&project.project(), &server.options.choices, &*surroundings)?.contract();
+    let run_host = server.host.run_host(Default::default(), false);
+    let mut contract = Plan::examine(&project.project(), &server.options.choices, &*run_host)?.contract();
     contract["projectId"] = project.id.as_str().into();
     Ok(contract)
 }

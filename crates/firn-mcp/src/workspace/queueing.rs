@@ -11,7 +11,7 @@ use firn_run::{Choices, Plan};
 use serde_json::{Value, json};
 
 use super::jobs::{self, Job, JobRequest, Queue, Stage};
-use super::{Policy, ProjectId, project, told, told_as_json};
+use super::{Policy, ProjectId, json_answer, project, told};
 use crate::{Answer, Flag, ToolCall, is_on};
 
 const MOST_RUNS: usize = 32;
@@ -69,7 +69,7 @@ tools! {
         profile_pool: Option<Vec<String>>,
         failure_policy: Option<FailurePolicy>,
         interaction_policy: Option<Policy>,
-    } => |tool, it| told_as_json(tool, start_runs(tool, it));
+    } => |tool, it| json_answer(tool, start_runs(tool, it));
     /// Start a project's services and extensions without its tests, and keep them open for extension_debug until stop.
     StartDebug as "start_debug", Acts {
         project_id: Option<ProjectId>,
@@ -84,24 +84,24 @@ tools! {
         told(tool, run_one(tool, options, interaction_policy, true))
     };
     /// List this server's jobs, the newest first.
-    ListJobs as "list_jobs", Reads {} => |tool, _| told_as_json(tool, Ok(list_jobs(tool)));
+    ListJobs as "list_jobs", Reads {} => |tool, _| json_answer(tool, Ok(list_jobs(tool)));
     /// Show a job.
     InspectJob as "inspect_job", Reads { job_id: JobId, wait_seconds: Option<Wait> }
-        => |tool, it| told_as_json(tool, job(tool, &it.job_id, it.wait_seconds, false));
+        => |tool, it| json_answer(tool, job(tool, &it.job_id, it.wait_seconds, false));
     /// Drop a queued job, or have a running one clean up and write its evidence.
     CancelJob as "cancel_job", Changes { job_id: JobId }
-        => |tool, it| told_as_json(tool, job(tool, &it.job_id, Some(Wait(LONGEST_WAIT)), true));
+        => |tool, it| json_answer(tool, job(tool, &it.job_id, Some(Wait(LONGEST_WAIT)), true));
     /// List this server's batches, the newest first.
-    ListBatches as "list_batches", Reads {} => |tool, _| told_as_json(tool, Ok(list_batches(tool)));
+    ListBatches as "list_batches", Reads {} => |tool, _| json_answer(tool, Ok(list_batches(tool)));
     /// Show a batch and its jobs.
     InspectBatch as "inspect_batch", Reads { batch_id: BatchId, wait_seconds: Option<Wait> }
-        => |tool, it| told_as_json(tool, batch(tool, &it.batch_id, it.wait_seconds, false));
+        => |tool, it| json_answer(tool, batch(tool, &it.batch_id, it.wait_seconds, false));
     /// Cancel every job of a batch.
     CancelBatch as "cancel_batch", Changes { batch_id: BatchId }
-        => |tool, it| told_as_json(tool, batch(tool, &it.batch_id, Some(Wait(LONGEST_WAIT)), true));
+        => |tool, it| json_answer(tool, batch(tool, &it.batch_id, Some(Wait(LONGEST_WAIT)), true));
 }
 
-fn order(tool: &ToolCall, run: RunOptions, policy: Option<Policy>, debug_only: bool) -> Result<JobRequest> {
+fn request(tool: &ToolCall, run: RunOptions, policy: Option<Policy>, debug_only: bool) -> Result<JobRequest> {
     let (server, isolated) = (tool.server(), is_on(run.isolated));
     let (project, usual) = (project(server, &run.project_id)?, &server.options.choices);
     if isolated && run.profile.is_some() {
@@ -120,7 +120,7 @@ fn order(tool: &ToolCall, run: RunOptions, policy: Option<Policy>, debug_only: b
         ..usual.clone()
     };
     let plan =
-        Plan::examine(&project.project(), &choices, &*server.host.surroundings(Default::default(), false))?;
+        Plan::examine(&project.project(), &choices, &*server.host.run_host(Default::default(), false))?;
     let may_ask = policy == Some(Policy::Prompt);
     Ok(JobRequest {
         project,
@@ -142,7 +142,7 @@ fn of_batch(queue: &Queue, batch: u64) -> impl Iterator<Item = &Job> {
 /// Waits for the job as long as a call can. A job whose call is cancelled is cancelled too.
 fn run_one(tool: &ToolCall, options: RunOptions, policy: Option<Policy>, debug_only: bool) -> Result<Answer> {
     let server = tool.server();
-    let batch = jobs::add(server, vec![order(tool, options, policy, debug_only)?], false)?;
+    let batch = jobs::add(server, vec![request(tool, options, policy, debug_only)?], false)?;
     let is_settled = |queue: &Queue| {
         of_batch(queue, batch).all(|job| {
             job.has_ended() || job.stage == Stage::KeptOpen || queue.kept_open_before(job).is_some()
@@ -167,16 +167,16 @@ fn start_runs(tool: &ToolCall, it: StartRuns) -> Result<Value> {
         return Err(Error::invalid("there are no runs, or too many", format!("give 1 to {MOST_RUNS}")));
     }
     let mut dealer = it.profile_pool.iter().flatten().cycle();
-    let orders = it.runs.into_iter().enumerate().map(|(index, mut run)| {
+    let requests = it.runs.into_iter().enumerate().map(|(index, mut run)| {
         if run.profile.is_none() && !is_on(run.isolated) {
             run.profile = dealer.next().cloned();
         }
-        order(tool, run, it.interaction_policy, false)
+        request(tool, run, it.interaction_policy, false)
             .map_err(|error| error.within(format!("run {}", index + 1)))
     });
     let batch = jobs::add(
         tool.server(),
-        orders.collect::<Result<_>>()?,
+        requests.collect::<Result<_>>()?,
         it.failure_policy == Some(FailurePolicy::FailFast),
     )?;
     Ok(describe_batch(&tool.server().jobs.queue(), batch, true))
@@ -185,13 +185,8 @@ fn start_runs(tool: &ToolCall, it: StartRuns) -> Result<Value> {
 fn describe_batch(queue: &Queue, batch: u64, with_jobs: bool) -> Value {
     let mut counts = std::collections::BTreeMap::<_, usize>::new();
     of_batch(queue, batch).for_each(|job| *counts.entry(job.status()).or_default() += 1);
-    let worst_first = ["failed", "blocked", "cancelled", "stopped", "passed-with-relaxed-web", "passed"];
-    let status = worst_first
-        .into_iter()
-        .find(|status| counts.contains_key(*status))
-        .filter(|_| of_batch(queue, batch).all(Job::has_ended));
-    let mut described =
-        json!({"batchId": format!("b{batch}"), "status": status.unwrap_or("running"), "counts": counts});
+    let worst = of_batch(queue, batch).max_by_key(|job| job.severity()).filter(|job| job.has_ended());
+    let mut described = json!({"batchId": format!("b{batch}"), "status": worst.map_or("running".into(), Job::status), "counts": counts});
     if with_jobs {
         described["jobs"] = of_batch(queue, batch).map(|job| queue.describe(job)).collect();
     }

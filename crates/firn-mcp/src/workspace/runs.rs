@@ -11,7 +11,7 @@ use firn_run::report::Status;
 use firn_run::{channel, evidence};
 use serde_json::{Value, json};
 
-use super::{ProjectId, project, told, told_as_json};
+use super::{ProjectId, json_answer, project, told};
 use crate::tool::LARGEST_IMAGE;
 use crate::{Answer, Flag, ToolCall, is_on};
 
@@ -40,7 +40,7 @@ tools! {
         project_id: Option<ProjectId>,
         /// The default is 20.
         limit: Option<u32>,
-    } => |tool, it| told_as_json(tool, list(tool, it));
+    } => |tool, it| json_answer(tool, list(tool, it));
     /// Verify a run's files, and show its diagnostics and tests, those that need attention first.
     InspectRun as "inspect_run", Reads { #[serde(flatten)] run: Run } => |tool, it| told(tool, inspect(tool, &it.run));
     /// Read a text file of a run, if it is as the run wrote it.
@@ -54,7 +54,7 @@ tools! {
     ReadScreenshot as "read_screenshot", Reads { #[serde(flatten)] run: Run, path: File }
         => |tool, it| told(tool, read_picture(tool, &it.run, &it.path.0));
     /// End a run that is kept open.
-    Stop as "stop", Changes { #[serde(flatten)] run: Run } => |tool, it| told_as_json(tool, stop(tool, &it.run));
+    Stop as "stop", Changes { #[serde(flatten)] run: Run } => |tool, it| json_answer(tool, stop(tool, &it.run));
     /// Debug an extension in a run that is kept open. After setBreakpoint, reload runs it from its first line.
     DebugExtension as "extension_debug", Acts {
         #[serde(flatten)] run: Run,

@@ -4,7 +4,7 @@ use firn_core::Result;
 use firn_run::registry::Registered;
 use serde_json::json;
 
-use super::{Policy, ProjectId, contract, project, projects, told, told_as_json, unattended};
+use super::{Policy, ProjectId, contract, json_answer, project, projects, told, unattended};
 use crate::{Answer, ToolCall};
 
 parameters! {
@@ -19,11 +19,11 @@ tools! {
     /// List the projects that this server may use.
     ListProjects as "list_projects", Reads {} => |tool, _| {
         let listed = |one: Registered| json!({"projectId": one.id, "name": one.name});
-        told_as_json(tool, projects(tool.server()).map(|all| json!({"projects": Vec::from_iter(all.into_iter().map(listed))})))
+        json_answer(tool, projects(tool.server()).map(|all| json!({"projects": Vec::from_iter(all.into_iter().map(listed))})))
     };
     /// Show a project's contract: its tests, services, profile and policy.
     DescribeProject as "describe_project", Reads { project_id: Option<ProjectId> }
-        => |tool, it| told_as_json(tool, project(tool.server(), &it.project_id).and_then(|one| contract(tool.server(), &one)));
+        => |tool, it| json_answer(tool, project(tool.server(), &it.project_id).and_then(|one| contract(tool.server(), &one)));
     /// Check the runtimes, the profiles' locks and a project's config, without starting a browser.
     Doctor as "doctor", Reads { project_id: Option<ProjectId> } => |tool, it| told(tool, doctor(tool, &it.project_id));
     /// List the browser profiles.
@@ -49,7 +49,7 @@ fn profile<const N: usize>(
 ) -> Result<Answer> {
     let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
     let words = Vec::from_iter(["profile".into(), command.into()].into_iter().chain(flags));
-    told_as_json(tool, tool.server().host.local(&words).map(|reply| reply.data))
+    json_answer(tool, tool.server().host.local(&words).map(|reply| reply.data))
 }
 
 fn reset(

@@ -16,7 +16,7 @@ pub fn connect(path: &Path) -> io::Result<Stream> {
 }
 
 /// Tells the other side that nothing more will come. Its answer can still be read.
-pub fn say_goodbye(stream: &Stream) {
+pub fn shutdown_write(stream: &Stream) {
     _ = stream.shutdown(std::net::Shutdown::Write);
 }
 

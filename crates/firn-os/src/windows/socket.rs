@@ -126,7 +126,7 @@ fn open(name: &str) -> io::Result<Stream> {
 }
 
 /// A pipe cannot be closed one way, so an empty line stands for that.
-pub fn say_goodbye(mut stream: &Stream) {
+pub fn shutdown_write(mut stream: &Stream) {
     _ = stream.write_all(b"\n");
 }
 

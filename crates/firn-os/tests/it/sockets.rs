@@ -17,7 +17,7 @@ fn many_clients_are_answered_and_hear_the_last_words_after_their_goodbye() {
     let talk = |number: usize| {
         let mut stream = socket::connect(&path).unwrap();
         writeln!(stream, "{number}").unwrap();
-        socket::say_goodbye(&stream);
+        socket::shutdown_write(&stream);
         assert_eq!(std::io::read_to_string(stream).unwrap(), format!("{number}\nbye"));
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();

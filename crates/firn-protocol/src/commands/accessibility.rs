@@ -1,13 +1,7 @@
 //! Checking a page with axe-core.
 
-use firn_core::target::Target;
-use firn_core::text::{around, count, quote};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use super::*;
 
-use crate::Command;
-use crate::paging::Pagination;
-use crate::spec::{Effect, Needs, Spec};
 listing! {
     /// Check the page and its frames against WCAG 2.2 AA with axe-core, and list the elements that fail.
     #[derive(Default)]
@@ -64,9 +58,9 @@ pub struct Finding {
 results! {
     AuditReport {
         violations: usize, to_review: usize, unchecked_frames: usize, findings: Vec<Finding>,
-        #[serde(flatten)] portion: Pagination, #[serde(skip)] best_practice: bool,
+        #[serde(flatten)] pagination: Pagination, #[serde(skip)] best_practice: bool,
     } => "{} of WCAG 2.2 AA{}{}{}", count(*violations, "violation"),
         if *best_practice { " and best practices" } else { "" },
         around(", and ", Some(to_review).filter(|number| **number > 0), " to review"),
-        portion.text([vec![String::new()], finding_lines(findings)].concat(), "findings");
+        pagination.text([vec![String::new()], finding_lines(findings)].concat(), "findings");
 }

@@ -1,19 +1,12 @@
 //! Acting on elements.
 
-use std::path::PathBuf;
+use firn_core::Code;
 
-use firn_core::caller::Caller;
-use firn_core::remote::Capability;
-use firn_core::target::Target;
-use firn_core::text::quote_short;
-use firn_core::{Code, Error, Result};
-
-use crate::Command;
-use crate::changes::Acted;
+use super::*;
 use crate::geometry::Button;
-use crate::history::{Recording, submitting};
-use crate::spec::Spec;
-use crate::steps::{Step, Text};
+use crate::history::submitting;
+use crate::steps::Text;
+
 /// A command whose only argument is its target.
 macro_rules! on_target {
     ($(#[$meta:meta])* $type:ident, $name:literal, $example:literal, $step:ident) => {

@@ -1,9 +1,7 @@
 //! Many commands in one call.
 
-use serde_json::Value;
+use super::*;
 
-use crate::Command;
-use crate::spec::{Effect, Needs, Spec};
 arguments! {
     BatchStep { command: String,
         #[serde(default)]

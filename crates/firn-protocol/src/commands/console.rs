@@ -1,15 +1,10 @@
 //! What the page logged, and what went wrong in it. These work on a page that hangs or shows a dialog.
-use firn_core::caller::Caller;
-use firn_core::text::{around, inert, inert_line, nearest, quote, quote_short, shorten};
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use firn_core::text::nearest;
 
-use crate::Command;
+use super::*;
 use crate::debugging::SourceLocation;
-use crate::paging::Pagination;
 use crate::requests::RequestLine;
-use crate::spec::{Effect, Needs, Spec};
+
 const KINDS: &[&str] = &[
     "log",
     "debug",
@@ -126,14 +121,14 @@ results! {
         String::from_iter(objects.iter().map(|object| format!("\nobject {}", inert(object)))),
         String::from_iter(stack.iter().map(stack_line));
     OneMessage { message: MessageDetail } => "{message}";
-    MessageList { messages: Vec<ConsoleMessage>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(messages, "messages");
+    MessageList { messages: Vec<ConsoleMessage>, #[serde(flatten)] pagination: Pagination } => "{}", pagination.text(messages, "messages");
     ProblemEntry {
         #[serde(flatten)] record: ProblemRecord, category: ProblemKind,
         /// The worker that made the request, which `network` must be given as `--tab`.
         #[serde(skip)] worker: Option<String>,
     } => "{record}{}", around(" [--tab ", worker.as_ref(), "]");
-    Problems { records: Vec<ProblemEntry>, next_cursor: u64, #[serde(flatten)] portion: Pagination } =>
-        "{}{}", portion.text(records, "problems"), around("\ncursor ", (portion.more == 0).then_some(next_cursor), "");
+    Problems { records: Vec<ProblemEntry>, next_cursor: u64, #[serde(flatten)] pagination: Pagination } =>
+        "{}{}", pagination.text(records, "problems"), around("\ncursor ", (pagination.more == 0).then_some(next_cursor), "");
 }
 
 one_of!(ConsoleResult { One(OneMessage), List(MessageList) });

@@ -1,19 +1,11 @@
 //! The profile's cookies, which all of its agents share.
 
-use std::fmt;
-
-use firn_core::caller::Caller;
 use firn_core::cookies::SameSite;
 use firn_core::duration::iso_time;
-use firn_core::remote::Capability;
-use firn_core::text::{count, inert_line, quote, shorten};
-use firn_core::{Error, Result, redact};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use firn_core::redact;
 
-use crate::Command;
-use crate::paging::Pagination;
-use crate::spec::{Effect, Needs, Spec};
+use super::*;
+
 /// Declares arguments that choose cookies, before the command's own.
 macro_rules! choosing {
     ($declare:ident, $(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
@@ -176,7 +168,7 @@ impl fmt::Display for Cookie {
 }
 
 results! {
-    CookieList { cookies: Vec<Cookie>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(cookies, "cookies");
+    CookieList { cookies: Vec<Cookie>, #[serde(flatten)] pagination: Pagination } => "{}", pagination.text(cookies, "cookies");
     CookiesCleared { cleared: usize, filters: CookieFilters } => "removed {}", count(*cleared, "cookie");
     CookieFilters { name: Option<String>, domain: Option<String>, path: Option<String> };
     CookieStored { cookie: Cookie } => "set {cookie}";

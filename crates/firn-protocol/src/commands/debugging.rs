@@ -1,20 +1,13 @@
 //! The debugger. It never queues behind a tab, since the command ahead may be the one that is paused.
 
-use std::path::PathBuf;
-
-use firn_core::caller::Caller;
-use firn_core::text::{around, count, inert, inert_line, lines_or, quote, shorten};
-use firn_core::{Code, Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use firn_core::Code;
 
 use super::extensions::{ExtensionState, WorkerState};
-use crate::Command;
+use super::*;
 use crate::changes::Changes;
 use crate::debugging::{BreakpointListing, DebugEvent, Pause, ScriptListing, UNDEFINED};
-use crate::paging::{Pagination, Paging};
-use crate::spec::{Effect, Needs, Spec};
+use crate::paging::Paging;
+
 const SHOWN_VALUE: usize = 400;
 const SHOWN_SOURCES: usize = 20;
 
@@ -122,10 +115,10 @@ results! {
     DebugTarget { id: String, #[serde(rename = "type")] kind: String, url: String, state: WorkerState } =>
         "{id} {kind} {} {state}", inert_line(url);
     DebugTargets { targets: Vec<DebugTarget> } => "{}", lines_or(targets, "no targets");
-    Scripts { scripts: Vec<ScriptListing>, #[serde(flatten)] portion: Pagination, #[serde(skip)] source: String } =>
-        "{}", portion.text(scripts.iter().map(|script| script_line(script, source)), "scripts");
-    DebugEvents { events: Vec<DebugEvent>, next_cursor: u64, #[serde(flatten)] portion: Pagination } =>
-        "{}", portion.text(events.iter().map(event_line), "events");
+    Scripts { scripts: Vec<ScriptListing>, #[serde(flatten)] pagination: Pagination, #[serde(skip)] source: String } =>
+        "{}", pagination.text(scripts.iter().map(|script| script_line(script, source)), "scripts");
+    DebugEvents { events: Vec<DebugEvent>, next_cursor: u64, #[serde(flatten)] pagination: Pagination } =>
+        "{}", pagination.text(events.iter().map(event_line), "events");
     BreakpointSet { breakpoint: BreakpointListing } => "{breakpoint}";
     Breakpoints { breakpoints: Vec<BreakpointListing> } => "{}", lines_or(breakpoints, "no breakpoints");
     BreakpointsRemoved { removed: usize } => "removed {}", count(*removed, "breakpoint");

@@ -1,14 +1,8 @@
 //! Answering `alert`, `confirm`, `prompt` and `beforeunload`.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::verifying::Verified;
-use crate::Command;
-use crate::changes::Acted;
-use crate::history::Recording;
-use crate::spec::{Effect, Needs, Spec};
-use crate::steps::Step;
+use super::*;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DialogAction {

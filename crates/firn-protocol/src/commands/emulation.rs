@@ -1,16 +1,10 @@
 //! What an agent's tabs are told about their device, place and network.
 
 use firn_core::address::Origin;
-use firn_core::caller::Caller;
-use firn_core::remote::Capability;
-use firn_core::text::{lines_or, quote_short};
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::Command;
+use super::*;
 use crate::emulation::Emulation;
-use crate::spec::{Effect, Needs, Spec};
+
 macro_rules! settings {
     ($($(#[$meta:meta])* $field:ident: $name:literal,)*) => {
         arguments! {

@@ -1,18 +1,12 @@
 //! Loading and using unpacked extensions.
 
-use std::path::PathBuf;
+use serde_json::Map;
 
-use firn_core::remote::Capability;
-use firn_core::text::{around, inert, inert_line, lines_or, quote_short};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
-use crate::Command;
-use crate::changes::{Acted, Navigated};
+use super::*;
+use crate::changes::Navigated;
 use crate::command::more_bytes;
 use crate::debugging::Pause;
-use crate::spec::{Effect, Needs, Spec};
+
 /// Declares a command's own arguments, then the one that chooses an extension.
 macro_rules! on_extension {
     ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {

@@ -1,18 +1,13 @@
 //! Filling several fields in one call.
 
-use firn_core::caller::Caller;
-use firn_core::target::Target;
-use firn_core::{Error, Result};
+use serde::Deserializer;
 use serde::de::Error as _;
-use serde::{Deserialize, Deserializer};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::acting::require_some;
-use crate::Command;
-use crate::changes::Acted;
-use crate::history::{Recording, submitting};
-use crate::spec::Spec;
-use crate::steps::Step;
+use super::*;
+use crate::history::submitting;
+
 arguments! {
     Field {
         #[serde(rename = "ref", alias = "target")]

@@ -1,10 +1,9 @@
 //! What an agent's tabs add to their requests: headers and HTTP credentials.
 
 use firn_core::address::Origin;
-use firn_core::text::{around, inert_line, lines_or, quote_short};
 
-use crate::Command;
-use crate::spec::{Effect, Needs, Spec};
+use super::*;
+
 arguments! {
     /// Add headers to the requests of your tabs, and list those that are added.
     #[derive(Default)]

@@ -1,13 +1,8 @@
 //! Keys, which go to whatever has the focus.
 
-use firn_core::Result;
-use firn_core::caller::Caller;
+use super::*;
+use crate::history::{FOCUSED_BY_PERSON, RecordedElement, submitting};
 
-use crate::Command;
-use crate::changes::Acted;
-use crate::history::{FOCUSED_BY_PERSON, Omission, RecordedElement, Recording, submitting};
-use crate::spec::Spec;
-use crate::steps::Step;
 arguments! {
     /// Type text key by key into what has the focus.
     Type {

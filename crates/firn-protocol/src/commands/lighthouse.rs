@@ -1,18 +1,9 @@
 //! Running Lighthouse, and saying in short what it found.
 
-use std::fmt;
-use std::path::PathBuf;
+use serde_json::Map;
 
-use firn_core::caller::Caller;
-use firn_core::remote::Capability;
-use firn_core::text::{around, inert_line, lines_or, quote, quote_short, shorten};
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use super::*;
 
-use crate::Command;
-use crate::spec::{Effect, Needs, Spec};
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LighthouseMode {

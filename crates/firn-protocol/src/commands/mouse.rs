@@ -1,17 +1,8 @@
 //! The mouse by coordinates, which are CSS pixels in the viewport, and scrolling.
 
-use firn_core::caller::Caller;
-use firn_core::target::Target;
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::Command;
-use crate::changes::Acted;
+use super::*;
 use crate::geometry::Button;
-use crate::history::{Omission, Recording};
-use crate::spec::Spec;
-use crate::steps::Step;
+
 const DEFAULT_SCROLL: f64 = 700.0;
 
 /// A scroll distance greater than any page's length.

@@ -2,16 +2,10 @@
 
 use firn_core::address::Address;
 use firn_core::duration::Span;
-use firn_core::text::{around, inert, inert_line};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::Command;
+use super::*;
 use crate::changes::{Navigated, PageLoad};
 use crate::command::more_bytes;
-use crate::history::{Omission, Recording};
-use crate::spec::{Effect, Needs, Spec};
-use crate::steps::Step;
 
 /// Declares a command's own arguments, then `init_script` and `ignore_cache`, which apply to one load.
 macro_rules! loading {

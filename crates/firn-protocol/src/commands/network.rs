@@ -1,16 +1,10 @@
 //! The requests of the page, its frames and its workers.
-use std::path::PathBuf;
-
-use firn_core::caller::Caller;
 use firn_core::pattern::Expression;
-use firn_core::text::{around, byte_size, count, quote_short};
-use firn_core::{Error, Result};
+use firn_core::text::byte_size;
 
-use crate::Command;
-use crate::command::saved;
-use crate::paging::Pagination;
+use super::*;
 use crate::requests::{RequestDetail, RequestLine};
-use crate::spec::{Effect, Needs, Spec};
+
 const RESOURCE_TYPES: &[&str] = &[
     "document",
     "fetch",
@@ -181,7 +175,7 @@ impl Command for Har {
 }
 
 results! {
-    RequestList { records: Vec<RequestLine>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(records, "requests");
+    RequestList { records: Vec<RequestLine>, #[serde(flatten)] pagination: Pagination } => "{}", pagination.text(records, "requests");
     OneRequest { record: RequestDetail } => "{record}";
     BodySaved { bytes: u64, redacted: bool, path: PathBuf } =>
         "{}", saved(path, byte_size(*bytes) + if *redacted { ", redacted: --reveal" } else { "" });

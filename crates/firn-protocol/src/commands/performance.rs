@@ -1,17 +1,11 @@
 //! Recording a performance trace, and asking DevTools' engine about it.
 
-use std::path::PathBuf;
-
-use firn_core::Result;
-use firn_core::caller::Caller;
-use firn_core::remote::Capability;
-use firn_core::text::inert;
-use serde_json::{Map, Value};
+use serde_json::Map;
 
 use super::recording::RecordingStarted;
-use crate::Command;
+use super::*;
 use crate::command::require_extension;
-use crate::spec::{Effect, Needs, Spec};
+
 fn require_trace_name(path: Option<&PathBuf>) -> Result<()> {
     require_extension(path, "a performance trace", &["json", "gz"])
 }

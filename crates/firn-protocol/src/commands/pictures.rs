@@ -1,18 +1,10 @@
 //! Screenshots, baselines and PDFs.
 
-use std::fmt;
-use std::path::PathBuf;
+use firn_core::text::byte_size;
 
-use firn_core::caller::Caller;
-use firn_core::target::Target;
-use firn_core::text::{around, byte_size, count, inert_line};
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use super::*;
+use crate::command::require_extension;
 
-use crate::Command;
-use crate::command::{require_extension, saved};
-use crate::spec::{Effect, Needs, Spec};
 const LISTED_REFS: usize = 100;
 
 /// Declares a command's own arguments, then those that say what its picture shows.

@@ -1,16 +1,11 @@
 //! Videos, traces of actions, and heap snapshots.
 
-use std::path::PathBuf;
-
-use firn_core::caller::Caller;
-use firn_core::remote::Capability;
-use firn_core::text::{byte_size, count, quote_short};
-use firn_core::{Error, Result};
+use firn_core::text::byte_size;
 
 use super::pictures::FileSaved;
-use crate::Command;
-use crate::command::{require_extension, saved};
-use crate::spec::{Effect, Needs, Spec};
+use super::*;
+use crate::command::require_extension;
+
 arguments! {
     /// Begin a video of the tab.
     #[derive(Default)]

@@ -1,14 +1,11 @@
 //! Mocking, blocking and changing what an agent's tabs request.
 
-use std::path::PathBuf;
-
 use firn_core::address::Address;
 use firn_core::duration::Span;
 use firn_core::pattern::UrlPattern;
-use firn_core::text::{count, lines_or};
 
-use crate::Command;
-use crate::spec::{Effect, Needs, Spec};
+use super::*;
+
 arguments! {
     /// Mock, block, delay or change the requests of your tabs that fit a pattern. The latest route that fits is used.
     AddRoute {

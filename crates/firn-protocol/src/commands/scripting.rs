@@ -1,11 +1,8 @@
 //! Running JavaScript in the page.
 
-use firn_core::target::Target;
-use firn_core::text::{count, inert};
-use serde_json::Value;
+use super::*;
+use crate::wire;
 
-use crate::spec::{Effect, Needs, Spec};
-use crate::{Command, wire};
 arguments! {
     /// Run JavaScript in the page, and print its result as JSON. Promises are awaited.
     #[derive(Default)]

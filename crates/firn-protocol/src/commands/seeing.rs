@@ -1,19 +1,9 @@
 //! Looking at the page.
 
-use std::fmt;
-
-use firn_core::caller::Caller;
-use firn_core::target::Target;
-use firn_core::text::{around, inert, inert_line, lines_or, quote, quote_short};
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::Command;
+use super::*;
 use crate::command::more_bytes;
 use crate::geometry::Rect;
 use crate::snapshot::Node;
-use crate::spec::{Effect, Needs, Spec};
 
 const LISTED_OPTIONS: usize = 300;
 

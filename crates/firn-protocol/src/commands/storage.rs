@@ -1,15 +1,9 @@
 //! Local and session storage, and files that hold a login.
 
-use std::path::PathBuf;
-
 use firn_core::address::Origin;
-use firn_core::remote::Capability;
-use firn_core::text::{around, count, quote, quote_short};
 
-use crate::Command;
-use crate::command::saved;
-use crate::paging::Pagination;
-use crate::spec::{Effect, Needs, Spec};
+use super::*;
+
 /// Declares a command's own arguments, then those that choose a storage area.
 macro_rules! in_area {
     ($declare:ident, $(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
@@ -99,7 +93,7 @@ arguments! {
 results! {
     StorageItem { name: String, value: String, truncated: bool, #[serde(skip)] bytes: usize } =>
         "{} {}{}", quote_short(name), quote(value), around(" [bytes=", truncated.then_some(bytes), "]");
-    StorageItems { origin: String, items: Vec<StorageItem>, #[serde(flatten)] portion: Pagination } => "{}", portion.text(items, "items");
+    StorageItems { origin: String, items: Vec<StorageItem>, #[serde(flatten)] pagination: Pagination } => "{}", pagination.text(items, "items");
     ItemStored { origin: String, name: String } => "set {} for {origin}", quote_short(name);
     ItemsCleared { origin: String, cleared: usize } => "removed {} of {origin}", count(*cleared, "item");
     StateSaved { cookies: usize, origins: Vec<String>, path: PathBuf } => "{}", saved(path, contents(*cookies, origins.len()));

@@ -3,14 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use firn_core::target::Target;
-use firn_core::text::{count, inert_line, shorten};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use super::*;
 
-use crate::Command;
-use crate::paging::Pagination;
-use crate::spec::{Effect, Needs, Spec};
 const LISTED_DECLARATIONS: usize = 50;
 
 listing! {
@@ -95,8 +89,8 @@ pub struct ElementStyles {
 }
 
 results! {
-    StyleReport { #[serde(flatten)] styles: ElementStyles, #[serde(flatten)] portion: Pagination } => "{}", portion.text(
-        [format!("{}: {}", styles.element, count(portion.total, "rule"))].into_iter()
+    StyleReport { #[serde(flatten)] styles: ElementStyles, #[serde(flatten)] pagination: Pagination } => "{}", pagination.text(
+        [format!("{}: {}", styles.element, count(pagination.total, "rule"))].into_iter()
             .chain(styles.computed.iter().map(|(name, value)| inert_line(&format!("computed {name}: {value}"))))
             .chain(styles.rules.iter().map(rule_lines)),
         "rules",

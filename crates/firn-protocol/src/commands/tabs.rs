@@ -1,20 +1,10 @@
 //! The agent's tabs. Apart from `resize`, none of these waits for a page.
 
-use std::path::PathBuf;
-
 use firn_core::address::Address;
-use firn_core::caller::Caller;
-use firn_core::remote::Capability;
-use firn_core::text::{around, inert_line, lines_or, quote};
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::Command;
-use crate::changes::{Acted, DownloadReport, Navigated};
-use crate::history::Recording;
-use crate::spec::{Effect, Needs, Spec};
-use crate::steps::Step;
+use super::*;
+use crate::changes::{DownloadReport, Navigated};
+
 const LARGEST_SIDE: u32 = 10_000;
 
 fn tab_line(tab: &TabListing) -> String {

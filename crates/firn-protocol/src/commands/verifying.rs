@@ -2,18 +2,12 @@
 
 use std::time::Duration;
 
-use firn_core::caller::Caller;
 use firn_core::duration::Span;
-use firn_core::target::Target;
-use firn_core::{Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::Command;
-use crate::history::{Omission, Recording, WAIT_MS};
-use crate::spec::{Effect, Needs, Spec};
-use crate::steps::{Locator, Step};
+use super::*;
+use crate::history::WAIT_MS;
+use crate::steps::Locator;
+
 /// Refuses empty text, which is in every page, so that a check for it could never fail.
 pub fn require_text(text: &str) -> Result<()> {
     if text.trim().is_empty() {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use firn_core::caller::BrowserSource;
 use firn_core::runtime::{Feature, Runtime};
 use firn_core::{Code, Error, Result, locked};
-use firn_protocol::lease::{Granted, LeaseOptions, Start};
+use firn_protocol::lease::{LeaseInfo, LeaseOptions, Start};
 use firn_protocol::operations::{BeginLease, CheckLease};
 use firn_protocol::wire::Dispatch;
 
@@ -39,14 +39,18 @@ pub(super) fn lack(run: &Run, capability: &Capability, runtime: Runtime) -> Opti
             "choose chromium or chrome",
         )
     };
-    let elsewhere = || {
+    let remote_browser = || {
         run.plan
             .backend()
             .require(firn_core::remote::Capability::Extensions)
             .err()
             .filter(|_| capability.feature == Feature::Extensions)
     };
-    capability.unknown.clone().or_else(elsewhere).or_else(|| (!runtime.has(capability.feature)).then(lacking))
+    capability
+        .unknown
+        .clone()
+        .or_else(remote_browser)
+        .or_else(|| (!runtime.has(capability.feature)).then(lacking))
 }
 
 pub(super) fn decide(run: &Run, index: usize, status: Decision, reason: Option<&str>) {
@@ -73,8 +77,8 @@ fn begin(
     launch: &Launch,
     beside: Option<u64>,
     (start, may_write): (Start, bool),
-) -> Result<(Box<dyn Dispatch>, Granted)> {
-    let mut tabs = run.surroundings.connect(launch, &run.plan.profile, &run.plan.destinations)?;
+) -> Result<(Box<dyn Dispatch>, LeaseInfo)> {
+    let mut tabs = run.run_host.connect(launch, &run.plan.profile, &run.plan.destinations)?;
     let secrets = if beside.is_none() { run.plan.secrets.clone() } else { Vec::new() };
     let granted = tabs.ask(BeginLease {
         terms: LeaseOptions {
@@ -92,7 +96,7 @@ fn begin(
 
 impl RunBrowser {
     pub(super) fn open(run: &Run, launch: Launch) -> Result<Arc<Self>> {
-        let (leader, Granted { id, version, headful, started, grid_session }) =
+        let (leader, LeaseInfo { id, version, headful, started, grid_session }) =
             begin(run, &launch, None, (Start::NewProfile, !run.plan.writes.is_empty()))?;
         started
             .into_iter()
@@ -109,7 +113,7 @@ impl RunBrowser {
     }
 
     /// Applies the browser-wide capabilities. Routes are included so that they reach extension workers.
-    pub(super) fn equipped(self: Arc<Self>, run: &Run, with_extensions: bool) -> Result<Arc<Self>> {
+    pub(super) fn with_capabilities(self: Arc<Self>, run: &Run, with_extensions: bool) -> Result<Arc<Self>> {
         let is_for_all = |one: &Capability| {
             one.tests.is_none()
                 && one.feature != Feature::Device

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 
 pub(crate) use browser::RunBrowser;
 use firn_core::caller::BrowserSource;
+use firn_core::detail::ENTERPRISE_POLICY;
 use firn_core::remote::{Backend, place_of};
 use firn_core::runtime::{Defence, Feature, Runtime};
 use firn_core::{Code, Error, Result, locked};
@@ -36,16 +37,16 @@ pub(crate) struct BrowserCheckout<'a> {
 
 impl Drop for BrowserCheckout<'_> {
     fn drop(&mut self) {
-        if let Some(RemoteBrowser::Grid(grid)) = &self.run.plan.elsewhere {
+        if let Some(RemoteBrowser::Grid(grid)) = &self.run.plan.remote_browser {
             self.run.browsers.pool.give_back(self.run, grid, self.session.clone());
         }
     }
 }
 
 /// Describes an attached or Grid browser as an `Installed`, or refuses what the plan cannot do there.
-fn remote(run: &Run, elsewhere: &RemoteBrowser) -> Result<Installed> {
+fn remote(run: &Run, remote_browser: &RemoteBrowser) -> Result<Installed> {
     let (plan, backend) = (run.plan, run.plan.backend());
-    let source = match elsewhere {
+    let source = match remote_browser {
         _ if plan.runtime.runtime() == Some(Runtime::HeadlessShell) => {
             return Err(backend.unsupported("choosing the headless shell"));
         }
@@ -74,9 +75,9 @@ impl Browsers {
     /// Picks the runtime, and refuses what it cannot give, before anything starts.
     pub fn choose(&self, run: &Run) -> Result<()> {
         let plan = run.plan;
-        let found = match &plan.elsewhere {
-            Some(elsewhere) => remote(run, elsewhere),
-            None => run.surroundings.find_browser(plan.runtime.runtime(), &plan.profile),
+        let found = match &plan.remote_browser {
+            Some(remote_browser) => remote(run, remote_browser),
+            None => run.run_host.find_browser(plan.runtime.runtime(), &plan.profile),
         };
         match found {
             Ok(found) => self.settle_on(run, found, None),
@@ -91,8 +92,8 @@ impl Browsers {
                 "choose chromium or chrome",
             ));
         }
-        if plan.headful && plan.elsewhere.is_none() {
-            run.surroundings.require_display()?;
+        if plan.headful && plan.remote_browser.is_none() {
+            run.run_host.require_display()?;
         }
         let mut refusal = None;
         for (index, capability) in plan.capabilities.iter().enumerate() {
@@ -116,7 +117,7 @@ impl Browsers {
     }
 
     fn settle_on(&self, run: &Run, mut browser: Installed, substitution: Option<Substitution>) {
-        if run.plan.isolated && run.plan.elsewhere.is_none() {
+        if run.plan.isolated && run.plan.remote_browser.is_none() {
             browser.source = BrowserSource::throw_away(Vec::new());
         }
         *locked(&self.chosen) = Some((browser, substitution));
@@ -134,7 +135,7 @@ impl Browsers {
                 version,
                 headful,
                 substitution,
-                endpoint: run.plan.elsewhere.as_ref().map(|elsewhere| match elsewhere {
+                endpoint: run.plan.remote_browser.as_ref().map(|remote_browser| match remote_browser {
                     RemoteBrowser::Attached(running) => running.place(),
                     RemoteBrowser::Grid(grid) => place_of(&grid.url),
                 }),
@@ -147,7 +148,7 @@ impl Browsers {
         let plan = run.plan;
         let is_pinned = locked(&self.chosen).as_ref().is_some_and(|(browser, _)| browser.is_pinned);
         // Another browser would be a way around the administrator's decision.
-        let is_forbidden = error.details.as_ref().is_some_and(|details| details["enterprise_policy"] == true);
+        let is_forbidden = error.detail(ENTERPRISE_POLICY).is_some();
         if plan.runtime.runtime().is_some()
             || !plan.may_substitute
             || is_pinned
@@ -158,8 +159,7 @@ impl Browsers {
         }
         let mut others =
             Runtime::ALL.into_iter().filter(|runtime| *runtime != failed && suffices(run, *runtime));
-        let found =
-            others.find_map(|runtime| run.surroundings.find_browser(Some(runtime), &plan.profile).ok());
+        let found = others.find_map(|runtime| run.run_host.find_browser(Some(runtime), &plan.profile).ok());
         let Some(found) = found.filter(|_| run.take_remedy(Remedy::AnotherRuntime, &error.message)) else {
             return false;
         };
@@ -184,7 +184,7 @@ impl Browsers {
 
     fn start(&self, run: &Run) -> Result<Arc<RunBrowser>> {
         let launch = self.launch(run)?;
-        let what = match run.plan.elsewhere {
+        let what = match run.plan.remote_browser {
             Some(_) => "attaching to the browser".into(),
             None => format!("starting {}", launch.browser.runtime),
         };
@@ -196,15 +196,15 @@ impl Browsers {
             opened => opened?,
         };
         self.announce(run, Some(&session));
-        session.equipped(
+        session.with_capabilities(
             run,
             run.plan.has_tests_in(crate::plan::State::Shared) || !run.plan.has_browser_per_test(),
         )
     }
 
     /// Checks out a browser, launched on first use so that services and earlier tests can prepare for it.
-    pub fn lend<'a>(&self, run: &'a Run) -> Result<BrowserCheckout<'a>> {
-        let session = match &run.plan.elsewhere {
+    pub fn check_out<'a>(&self, run: &'a Run) -> Result<BrowserCheckout<'a>> {
+        let session = match &run.plan.remote_browser {
             Some(RemoteBrowser::Grid(grid)) => self.pool.take(run, grid),
             _ => locked(&self.current).get_or_insert_with(|| self.start(run)).clone(),
         };
@@ -213,7 +213,7 @@ impl Browsers {
 
     /// The run's browser without a checkout. Call this only while no test is running.
     pub fn session(&self, run: &Run) -> Result<Arc<RunBrowser>> {
-        self.lend(run).map(|checkout| checkout.session.clone())
+        self.check_out(run).map(|checkout| checkout.session.clone())
     }
 
     /// Replaces a lost browser, unless another test already has. Returns whether there is a new one.
@@ -239,7 +239,7 @@ impl Browsers {
 
     /// A second browser with `defences` off. It gets a throw-away copy of the login, never the real profile.
     pub fn relaxed(&self, run: &Run, defences: Vec<Defence>) -> Result<Arc<RunBrowser>> {
-        if run.plan.elsewhere.is_some() {
+        if run.plan.remote_browser.is_some() {
             return Err(run.plan.backend().unsupported("the retry with relaxed web"));
         }
         let (normal, mut launch) = (self.session(run)?, self.launch(run)?);
@@ -249,7 +249,7 @@ impl Browsers {
             .whole_login()
             .and_then(|login| relaxed.take_login(login))
             .inspect_err(|_| relaxed.close(run))?;
-        relaxed.equipped(run, true)
+        relaxed.with_capabilities(run, true)
     }
 
     pub fn close(&self, run: &Run) {

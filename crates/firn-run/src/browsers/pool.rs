@@ -105,7 +105,7 @@ impl Pool {
         run.emit(Event::Waiting { what: "asking the Grid for a browser".into() });
         let session = RunBrowser::open(run, launch)?;
         run.browsers.announce(run, Some(&session));
-        let session = session.equipped(run, true)?;
+        let session = session.with_capabilities(run, true)?;
         self.log_in(run, &session).inspect_err(|_| session.close(run)).map(|()| session)
     }
 
@@ -150,7 +150,7 @@ fn allowance(run: &Run, grid: &Grid) -> usize {
 }
 
 fn of_the_profile(run: &Run) -> Result<WholeLogin> {
-    let browser = run.surroundings.find_browser(run.plan.runtime.runtime(), &run.plan.profile)?;
+    let browser = run.run_host.find_browser(run.plan.runtime.runtime(), &run.plan.profile)?;
     let local = RunBrowser::open(run, Launch { browser, headful: false, test_id_attributes: Vec::new() })?;
     let login = local.established_login(run);
     local.close(run);

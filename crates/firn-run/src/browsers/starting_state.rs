@@ -78,8 +78,9 @@ impl<'a> StartingState<'a> {
         let (run, mut launch) = (self.run, self.session.launch.clone());
         launch.browser.source = BrowserSource::throw_away(launch.browser.source.relaxed().to_vec());
         let browser = RunBrowser::open(run, launch)?;
-        let equipped = browser.import(login).and_then(|()| browser.clone().equipped(run, true));
-        let tabs = equipped
+        let with_capabilities =
+            browser.import(login).and_then(|()| browser.clone().with_capabilities(run, true));
+        let tabs = with_capabilities
             .and_then(|browser| browser.tabs(run, test, Start::NewProfile))
             .inspect_err(|_| browser.close(run))?;
         self.own_browser = Some(browser);

@@ -72,12 +72,12 @@ fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
 
 /// Checks the host rules, and returns the addresses to connect to. `None` leaves resolving to the HTTP client.
 fn judged_addresses(
-    trial: &RunningAttempt,
+    running: &RunningAttempt,
     url: &Url,
     proxy: Option<&Proxy>,
 ) -> Result<Option<Vec<SocketAddr>>> {
-    let plan = trial.run.plan;
-    let destinations = plan.destinations.clone().and(trial.run.surroundings.saved_policy(&plan.profile)?);
+    let plan = running.run.plan;
+    let destinations = plan.destinations.clone().and(running.run.run_host.saved_policy(&plan.profile)?);
     let Some(server) = Server::of(url).filter(|_| !destinations.is_empty()) else { return Ok(None) };
     match proxy {
         Some(_) if destinations.is_about_addresses() => Err(Error::new(
@@ -99,15 +99,15 @@ fn judged_addresses(
 
 /// Sends the request on a separate thread, so that an interrupt need not wait for the server.
 fn send(
-    trial: &RunningAttempt,
+    running: &RunningAttempt,
     url: &Url,
     request: Request<Option<String>>,
     reads_body: bool,
 ) -> Result<Response<String>> {
-    let timeout = Span(trial.timeout);
-    let proxy = trial.run.surroundings.proxies()?.serving(url)?;
+    let timeout = Span(running.timeout);
+    let proxy = running.run.run_host.proxies()?.serving(url)?;
     let agent =
-        http::agent(url, trial.timeout, proxy.as_ref(), judged_addresses(trial, url, proxy.as_ref())?)?;
+        http::agent(url, running.timeout, proxy.as_ref(), judged_addresses(running, url, proxy.as_ref())?)?;
     let (done, outcome) = std::sync::mpsc::channel();
     let exchange = move || {
         let (head, body) = request.into_parts();
@@ -152,14 +152,14 @@ fn send(
                     error
                 });
             }
-            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => trial.run.require_uninterrupted()?,
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => running.run.require_uninterrupted()?,
             Err(cause) => return Err(Error::internal(cause)),
         }
     }
 }
 
 pub(super) fn run(
-    trial: &mut RunningAttempt,
+    running: &mut RunningAttempt,
     session: Option<&RunBrowser>,
     exchange: &Exchange,
 ) -> Result<()> {
@@ -204,11 +204,11 @@ pub(super) fn run(
         request.headers(),
         body.as_deref().unwrap_or_default(),
     );
-    let response = send(trial, url, request, expect.text.is_some() || expect.json.is_some());
+    let response = send(running, url, request, expect.text.is_some() || expect.json.is_some());
     response.iter().for_each(|response| {
         transcribe(&mut log, '<', response.status().as_str(), response.headers(), response.body())
     });
-    trial.keep(FileRole::Log, trial.log_name(), &log)?;
+    running.keep(FileRole::Log, running.log_name(), &log)?;
     judge(exchange, &response?)
 }
 

@@ -12,19 +12,19 @@ use crate::report::FileRole;
 
 const POLL: Duration = Duration::from_millis(2);
 
-pub(super) fn run(trial: &mut RunningAttempt, program: &Program) -> Result<()> {
-    let (run, log) = (trial.run, trial.log_name());
-    let process = Logged::start(run, ("test", trial.name), program, &log, None)?;
-    while process.status().is_none() && !trial.time_left().is_zero() && !run.is_interrupted() {
+pub(super) fn run(running: &mut RunningAttempt, program: &Program) -> Result<()> {
+    let (run, log) = (running.run, running.log_name());
+    let process = Logged::start(run, ("test", running.name), program, &log, None)?;
+    while process.status().is_none() && !running.time_left().is_zero() && !run.is_interrupted() {
         std::thread::sleep(POLL);
     }
     let (status, said) = (process.status(), process.stop(run));
-    trial.attach(FileRole::Log, log.clone());
+    running.attach(FileRole::Log, log.clone());
     let cause = match status {
         Some(status) if status.success() => return Ok(()),
         Some(status) => format!("the command ended with {status}"),
         None if run.is_interrupted() => return Err(Error::cancelled()),
-        None => format!("the command did not end in {}", Span(trial.timeout)),
+        None => format!("the command did not end in {}", Span(running.timeout)),
     };
     Err(Error::new(
         Code::TestFailed,

@@ -8,6 +8,7 @@ mod page;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use firn_core::detail::{ACTUAL, EXPECTED};
 use firn_core::{Category, Code, Error, Result};
 use serde_json::Value;
 
@@ -91,23 +92,23 @@ fn attempt(
     let stem = evidence::stem(index + 1, &test.name)
         + &if number > 1 { format!(".{number}") } else { String::new() };
     run.emit(Event::TestStarted { test: test.name.clone() });
-    let mut trial = RunningAttempt::new(run, &test.name, stem, test.timeout, reason);
-    trial.attempt.outside = test.writes_outside.then(|| "it makes an external write".to_owned());
-    trial.attempt.declared_write = test.writes_outside;
+    let mut running = RunningAttempt::new(run, &test.name, stem, test.timeout, reason);
+    running.attempt.outside = test.writes_outside.then(|| "it makes an external write".to_owned());
+    running.attempt.declared_write = test.writes_outside;
     let outcome = match (&test.check, session) {
-        (Check::Command(program), _) => command::run(&mut trial, program),
-        (Check::Api(exchange), _) => api::run(&mut trial, session.map(Arc::as_ref), exchange),
+        (Check::Command(program), _) => command::run(&mut running, program),
+        (Check::Api(exchange), _) => api::run(&mut running, session.map(Arc::as_ref), exchange),
         (Check::Steps { steps, state }, Some(session)) => {
             let retention = page::Retention {
                 tabs: reason != Reason::RelaxedWeb,
                 trace: run.plan.trace,
                 screenshot: run.plan.screenshots,
             };
-            page::run(&mut trial, session, (Some(test), *state), steps, retention)
+            page::run(&mut running, session, (Some(test), *state), steps, retention)
         }
         (Check::Steps { .. }, None) => Err(Error::internal("a page test has no browser")),
     };
-    let mut attempt = trial.end(outcome);
+    let mut attempt = running.end(outcome);
     let would_repeat =
         test.retries > 0 || (run.plan.retry_relaxed_web && !attempt.blocks.is_empty()) || is_lost(&attempt);
     let why = attempt.outside.as_ref().filter(|_| attempt.status == Status::Failed && would_repeat);
@@ -123,7 +124,7 @@ fn is_lost(attempt: &Attempt) -> bool {
 /// The browser, logged in if the test needs that.
 fn session_for<'a>(run: &'a Run, test: &Test) -> Result<BrowserCheckout<'a>> {
     loop {
-        let checkout = run.browsers.lend(run)?;
+        let checkout = run.browsers.check_out(run)?;
         let session = &checkout.session;
         // An API test needs only cookies, which either kind of login leaves in the profile.
         let of_others = if run.plan.has_tests_in(State::Clean) { State::Clean } else { State::Shared };
@@ -184,7 +185,7 @@ pub(crate) fn log_in(
 ) -> Result<()> {
     use crate::config::Screenshots::{Never, OnFailure};
     let number = run.evidence.look(|report| report.auth.len()) + 1;
-    let mut trial = RunningAttempt::new(
+    let mut running = RunningAttempt::new(
         run,
         name,
         evidence::stem(format_args!("auth{number}"), name),
@@ -196,9 +197,9 @@ pub(crate) fn log_in(
         trace: false,
         screenshot: if is_last && run.plan.screenshots != Never { OnFailure } else { Never },
     };
-    let outcome = page::run(&mut trial, session, (None, state), steps, retention);
-    let withheld = trial.withheld.take();
-    run.emit(Event::AuthTried(AuthResult { scenario: name.clone(), attempt: trial.end(outcome.clone()) }));
+    let outcome = page::run(&mut running, session, (None, state), steps, retention);
+    let withheld = running.withheld.take();
+    run.emit(Event::AuthTried(AuthResult { scenario: name.clone(), attempt: running.end(outcome.clone()) }));
     outcome.map_err(|mut error| {
         error.message.extend(withheld.map(|note| format!("; {note}")));
         error
@@ -209,8 +210,10 @@ pub(crate) fn log_in(
 fn mismatch(what: &str, expected: &str, actual: &str, hint: &str) -> Error {
     let [expected, actual] = [expected, actual]
         .map(|text| firn_core::text::shorten(&firn_core::redact::text(text), 300).into_owned());
-    let details = serde_json::json!({"expected": expected, "actual": actual});
-    Error::new(Code::AssertionFailed, format!("expected {what}, found {actual}"), hint).with_details(details)
+
+    Error::new(Code::AssertionFailed, format!("expected {what}, found {actual}"), hint)
+        .with(EXPECTED, expected)
+        .with(ACTUAL, actual)
 }
 
 /// Objects may have more members than are expected. `path` names the place, as in `$.items[0]`.

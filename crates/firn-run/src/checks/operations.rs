@@ -23,10 +23,10 @@ const LARGEST_SEARCHED: u64 = 100_000_000;
 
 impl PageTest<'_, '_> {
     fn call<T: DeserializeOwned>(&mut self, call: &Typed<T>, timeout_ms: Option<u64>) -> Result<T> {
-        let cutoff_ms = Some(self.trial.time_left().as_millis() as u64 + 1);
+        let cutoff_ms = Some(self.running.time_left().as_millis() as u64 + 1);
         let Reply { data, notices, .. } = self.tabs.request(call.within(timeout_ms, cutoff_ms))?;
         let still_open = notices.iter().filter(|notice| matches!(notice, Notice::StillOpen { .. }));
-        self.trial.attempt.notes.extend(still_open.map(ToString::to_string));
+        self.running.attempt.notes.extend(still_open.map(ToString::to_string));
         Ok(data)
     }
 
@@ -42,7 +42,7 @@ impl PageTest<'_, '_> {
     }
 
     fn note(&mut self, changes: Changes) {
-        self.trial.attempt.notes.extend(changes.prompts);
+        self.running.attempt.notes.extend(changes.prompts);
         changes.page.iter().for_each(|page| self.note_page(page));
         // An alert offers no choice, so a scenario may leave it unanswered.
         if let Some(dialog) = changes.dialog.filter(|dialog| dialog.kind != DialogKind::Alert) {
@@ -62,9 +62,9 @@ impl PageTest<'_, '_> {
                 Err(error)
                     if error.code == Code::AssertionFailed
                         && Instant::now() < deadline
-                        && !self.trial.time_left().is_zero() =>
+                        && !self.running.time_left().is_zero() =>
                 {
-                    self.trial.run.require_uninterrupted()?;
+                    self.running.run.require_uninterrupted()?;
                     std::thread::sleep(POLL);
                 }
                 outcome => return outcome,
@@ -93,7 +93,7 @@ impl PageTest<'_, '_> {
                 upload
                     .paths
                     .iter()
-                    .try_for_each(|file| require_inside(&self.trial.run.plan.project.root, file, true))?;
+                    .try_for_each(|file| require_inside(&self.running.run.plan.project.root, file, true))?;
                 self.run(upload.clone(), timeout_ms).map(|acted| self.note(acted.changes))
             }
             StepOperation::Download { name, text, sha256 } => {
@@ -176,8 +176,8 @@ impl PageTest<'_, '_> {
     pub(super) fn take_download(&mut self, staged: &Path, name: Option<&str>) -> Result<()> {
         if !self.taken.iter().any(|taken| taken == staged) {
             let own_name = staged.file_name().unwrap_or_default().to_string_lossy();
-            let kept = self.trial.run.evidence.take_in(staged, "downloads", name.unwrap_or(&own_name))?;
-            self.trial.attach(FileRole::Download, kept);
+            let kept = self.running.run.evidence.copy_in(staged, "downloads", name.unwrap_or(&own_name))?;
+            self.running.attach(FileRole::Download, kept);
             self.taken.push(staged.to_owned());
         }
         Ok(())
@@ -223,8 +223,8 @@ impl PageTest<'_, '_> {
     }
 
     fn baseline(&mut self, baseline: &Baseline, timeout_ms: Option<u64>) -> Result<()> {
-        let (run, path) = (self.trial.run, &baseline.path);
-        let stem = format!("{}.step{}", self.trial.stem, self.trial.attempt.steps.len() + 1);
+        let (run, path) = (self.running.run, &baseline.path);
+        let stem = format!("{}.step{}", self.running.stem, self.running.attempt.steps.len() + 1);
         let [actual, diff] = ["actual", "diff"].map(|kind| format!("screenshots/{stem}.{kind}.png"));
         let saving = |to: &Path| Baseline {
             action: BaselineAction::Save,
@@ -237,16 +237,20 @@ impl PageTest<'_, '_> {
         require_inside(&run.plan.project.root, path, false)?;
         // A page that ran with browser security off must not become the baseline.
         let may_write =
-            run.plan.update_baselines && self.trial.attempt.reason != crate::report::Reason::RelaxedWeb;
+            run.plan.update_baselines && self.running.attempt.reason != crate::report::Reason::RelaxedWeb;
         let author = may_write.then(|| {
             run.baseline_author(
                 path,
-                format!("step {} of {}", self.trial.attempt.steps.len() + 1, quote_short(self.trial.name)),
+                format!(
+                    "step {} of {}",
+                    self.running.attempt.steps.len() + 1,
+                    quote_short(self.running.name)
+                ),
             )
         });
         if let Some(Ok(())) = author {
             self.run(saving(path), timeout_ms)?;
-            self.trial
+            self.running
                 .attempt
                 .notes
                 .push(format!("wrote the baseline {} instead of comparing", path.display()));
@@ -260,7 +264,7 @@ impl PageTest<'_, '_> {
         };
         if !path.exists() {
             self.run(saving(&run.evidence.folder.join(&actual)), timeout_ms)?;
-            self.trial.seal(FileRole::Actual, actual);
+            self.running.seal(FileRole::Actual, actual);
             return Err(Error::new(
                 Code::BaselineDiffers,
                 format!("there is no baseline {}", path.display()),
@@ -270,10 +274,10 @@ impl PageTest<'_, '_> {
         let [current, difference] = [&actual, &diff].map(|name| Some(run.evidence.folder.join(name)));
         match self.run(Baseline { current, diff: difference, ..baseline.clone() }, timeout_ms) {
             Err(error) if error.code == Code::BaselineDiffers => {
-                let copy = run.evidence.take_in(path, "screenshots", &format!("{stem}.baseline.png"))?;
-                self.trial.attach(FileRole::Baseline, copy);
-                self.trial.seal(FileRole::Actual, actual);
-                self.trial.seal(FileRole::Diff, diff);
+                let copy = run.evidence.copy_in(path, "screenshots", &format!("{stem}.baseline.png"))?;
+                self.running.attach(FileRole::Baseline, copy);
+                self.running.seal(FileRole::Actual, actual);
+                self.running.seal(FileRole::Diff, diff);
                 Err(error.with_hint(hint))
             }
             outcome => {
@@ -300,7 +304,7 @@ impl PageTest<'_, '_> {
                 .as_ref()
                 .is_some_and(|url| url.starts_with(&format!("chrome-extension://{}/", identity.id)));
         let is_it = has_own_worker && firn_os::files::is_same_file(&identity.path, path);
-        (self.trial.attempt.extension, self.extension) = (Some(json!(identity)), Some(identity));
+        (self.running.attempt.extension, self.extension) = (Some(json!(identity)), Some(identity));
         if is_it { Ok(()) } else { Err(failed("the browser runs another folder or worker under its id")) }
     }
 }

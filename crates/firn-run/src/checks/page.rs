@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use firn_core::detail::NEAREST;
 use firn_core::duration::Span;
 use firn_core::text::{count, inert_line};
 use firn_core::{Category, Code, Error, Result, redact};
@@ -34,7 +35,7 @@ pub(super) struct Retention {
 }
 
 pub(super) struct PageTest<'a, 'run> {
-    pub trial: &'a mut RunningAttempt<'run>,
+    pub running: &'a mut RunningAttempt<'run>,
     pub tabs: Box<dyn Dispatch>,
     /// The downloads that are already in the evidence.
     pub taken: Vec<PathBuf>,
@@ -51,16 +52,16 @@ pub(super) struct PageTest<'a, 'run> {
 }
 
 pub(super) fn run(
-    trial: &mut RunningAttempt,
+    running: &mut RunningAttempt,
     session: &Arc<RunBrowser>,
     (test, state): (Option<&Test>, State),
     steps: &[Step],
     retention: Retention,
 ) -> Result<()> {
-    let run = trial.run;
+    let run = running.run;
     let (tabs, stage) = StartingState::enter(run, session, test, state, steps)?;
     let mut test_run = PageTest {
-        trial,
+        running,
         tabs,
         taken: Vec::new(),
         error_page: None,
@@ -78,9 +79,9 @@ pub(super) fn run(
     let left = stage.leave(&mut *test_run.tabs, &test_run.origins, outcome.is_ok());
     if outcome.as_ref().is_err_and(|error| matches!(error.code.category(), Category::Test | Category::Target))
     {
-        test_run.trial.withheld =
+        test_run.running.withheld =
             stage.withheld(&test_run.origins, test_run.extension.as_ref().map(|one| one.id.as_str()));
-        test_run.trial.attempt.notes.extend(test_run.trial.withheld.clone());
+        test_run.running.attempt.notes.extend(test_run.running.withheld.clone());
     }
     run.finish_with(test_run.tabs, stage.into_own_browser(), retention.tabs, outcome.is_err());
     outcome.and(recorded).and(left)
@@ -109,8 +110,8 @@ impl PageTest<'_, '_> {
         for (index, step) in steps.iter().enumerate() {
             let (started, mut status) = (Instant::now(), Status::Skipped);
             if outcome.is_ok() {
-                self.trial.run.emit(Event::StepStarted {
-                    test: self.trial.name.into(),
+                self.running.run.emit(Event::StepStarted {
+                    test: self.running.name.into(),
                     number: index + 1,
                     label: step.label.clone(),
                 });
@@ -120,7 +121,7 @@ impl PageTest<'_, '_> {
                 });
                 status = Status::of(&outcome);
             }
-            self.trial.attempt.steps.push(StepResult {
+            self.running.attempt.steps.push(StepResult {
                 label: step.label.clone(),
                 status,
                 duration_ms: started.elapsed().as_millis() as u64,
@@ -132,7 +133,7 @@ impl PageTest<'_, '_> {
     fn hint_for_elsewhere(&self, error: Error) -> Error {
         let names_this_machine =
             ["//127.", "//localhost", "//[::1]"].iter().any(|sign| error.message.contains(sign));
-        match self.trial.run.plan.elsewhere {
+        match self.running.run.plan.remote_browser {
             Some(_) if error.code == Code::NavigationFailed && names_this_machine => error.with_hint(
                 "a remote browser's loopback is its own: use an address by which it reaches this machine, or forward the port to it",
             ),
@@ -157,9 +158,8 @@ impl PageTest<'_, '_> {
                     written.iter().filter_map(|(one, _)| one.found.locator.as_deref()).collect();
                 error.message += &format!("; the nearest: {}", spelled.join(", "));
             }
-            error.details.get_or_insert_default()["nearest"] =
-                written.iter().map(|(_, locator)| locator.clone()).collect();
-            return error.with_hint(format!(
+            let nearest = Vec::from_iter(written.iter().map(|(_, locator)| locator.clone()));
+            return error.with(NEAREST, nearest).with_hint(format!(
                 "if that {} is meant, set {place} to {}",
                 first.label,
                 keep::one_line(edit)
@@ -169,13 +169,13 @@ impl PageTest<'_, '_> {
     }
 
     fn take(&mut self, step: &Step, later: &[Step]) -> Result<()> {
-        self.trial.run.require_uninterrupted()?;
+        self.running.run.require_uninterrupted()?;
         self.has_acted |= step.role == Role::Acts;
         let outcome = step.works.iter().try_for_each(|work| self.work(work, step.timeout_ms));
-        if outcome.is_err() && self.trial.time_left().is_zero() {
+        if outcome.is_err() && self.running.time_left().is_zero() {
             return Err(Error::new(
                 Code::Timeout,
-                format!("the test did not end in {}", Span(self.trial.timeout)),
+                format!("the test did not end in {}", Span(self.running.timeout)),
                 "",
             ));
         }
@@ -197,18 +197,18 @@ impl PageTest<'_, '_> {
         limit: Option<u64>,
         command: fn(Option<PathBuf>) -> C,
     ) {
-        let call = Typed::of(&command(Some(self.trial.run.evidence.folder.join(&name))));
+        let call = Typed::of(&command(Some(self.running.run.evidence.folder.join(&name))));
         match self.tabs.request(call.within(limit, limit.map(|limit| limit * 2))) {
-            Ok(reply) => self.trial.attempt.notes.extend(
+            Ok(reply) => self.running.attempt.notes.extend(
                 reply
                     .notices
                     .into_iter()
                     .filter(|notice| matches!(notice, Notice::TraceFull { .. } | Notice::TraceOverrun { .. }))
                     .map(|notice| notice.to_string()),
             ),
-            Err(error) => self.trial.attempt.notes.push(format!("no {role}: {}", error.message)),
+            Err(error) => self.running.attempt.notes.push(format!("no {role}: {}", error.message)),
         }
-        self.trial.seal(role, name);
+        self.running.seal(role, name);
     }
 
     fn record(
@@ -218,7 +218,7 @@ impl PageTest<'_, '_> {
         is_traced: bool,
         error: Option<&Error>,
     ) -> Result<()> {
-        let (stem, is_cancelled) = (self.trial.stem.clone(), self.trial.run.is_interrupted());
+        let (stem, is_cancelled) = (self.running.stem.clone(), self.running.run.is_interrupted());
         if wants_picture && !is_cancelled {
             self.save(
                 FileRole::Screenshot,
@@ -251,7 +251,7 @@ impl PageTest<'_, '_> {
             downloads,
         } = traffic.unwrap_or_default();
         self.origins = origins;
-        let attempt = &mut self.trial.attempt;
+        let attempt = &mut self.running.attempt;
         (attempt.blocks, attempt.outside) = (blocks, attempt.outside.take().or(outside).or(unknown));
         attempt.notes.extend(stopped.first().map(|first| match stopped.len() {
             1 => first.clone(),
@@ -281,10 +281,10 @@ impl PageTest<'_, '_> {
             );
         }
         attempt.stopped.iter().chain(&console).for_each(|line| _ = writeln!(log, "{line}"));
-        self.trial.keep(FileRole::Log, self.trial.log_name(), &log)?;
+        self.running.keep(FileRole::Log, self.running.log_name(), &log)?;
         if !requests.is_empty() {
             let lines: String = requests.iter().map(|request| format!("{request}\n")).collect();
-            self.trial.keep(FileRole::Network, format!("network/{stem}.jsonl"), &lines)?;
+            self.running.keep(FileRole::Network, format!("network/{stem}.jsonl"), &lines)?;
         }
         downloads.iter().try_for_each(|path| self.take_download(path, None))
     }

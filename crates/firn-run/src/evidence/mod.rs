@@ -16,14 +16,14 @@ use firn_core::duration::Span;
 use firn_core::remote::Backend;
 use firn_core::{Error, Result, redact};
 use firn_os::files::{self, Lock};
+pub use reading::{Fault, Inspection, find, inspect, list, read, read_verified, still_running};
 use ring::digest::{Context, SHA256};
 use serde_json::{Value, json};
+pub use summary::UNLIKE_PRODUCTION;
 
 use crate::events::Event;
 use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, ProfileMode, ProfileUse, TestKind};
 use crate::{Plan, Report};
-pub use reading::{Fault, Inspection, find, inspect, list, read, read_verified, still_running};
-pub use summary::UNLIKE_PRODUCTION;
 
 pub(crate) const REPORT: &str = "run.json";
 pub(crate) const EVENTS: &str = "events.jsonl";
@@ -52,7 +52,7 @@ struct EventWriter {
 pub(crate) struct Evidence<'a> {
     pub id: String,
     pub folder: PathBuf,
-    journal: Mutex<EventWriter>,
+    writer: Mutex<EventWriter>,
     watch: Watcher<'a>,
     started: Instant,
     /// Shows readers that the run is active, and cannot outlast its process.
@@ -115,9 +115,9 @@ impl<'a> Evidence<'a> {
         };
         let (active, events) = make().map_err(|cause| Error::file("create a run in", runs, &cause))?;
         let report = Report { folder: folder.clone(), ..Report::default() };
-        let journal = Mutex::new(EventWriter { report, events, processes: Vec::new(), failure: None });
+        let writer = Mutex::new(EventWriter { report, events, processes: Vec::new(), failure: None });
         let evidence =
-            Self { id: id.clone(), folder, journal, watch, started: Instant::now(), _active: active };
+            Self { id: id.clone(), folder, writer, watch, started: Instant::now(), _active: active };
         evidence.emit(Event::RunStarted {
             format_version: FORMAT_VERSION,
             id,
@@ -130,27 +130,27 @@ impl<'a> Evidence<'a> {
         Ok(evidence)
     }
 
-    fn journal(&self) -> MutexGuard<'_, EventWriter> {
-        firn_core::locked(&self.journal)
+    fn writer(&self) -> MutexGuard<'_, EventWriter> {
+        firn_core::locked(&self.writer)
     }
 
     pub fn look<T>(&self, look: impl FnOnce(&Report) -> T) -> T {
-        look(&self.journal().report)
+        look(&self.writer().report)
     }
 
     pub fn emit(&self, event: Event) {
         let mut line = json!(event);
         redact_free_text(&mut line, false);
         let event = serde::Deserialize::deserialize(&line).unwrap_or(event);
-        let mut journal = self.journal();
+        let mut writer = self.writer();
         line["atMs"] = (self.started.elapsed().as_millis() as u64).into();
-        let written = journal.events.write_all(format!("{line}\n").as_bytes());
-        journal.failure = journal
+        let written = writer.events.write_all(format!("{line}\n").as_bytes());
+        writer.failure = writer
             .failure
             .take()
             .or(written.err().map(|cause| Error::file("write", &self.folder.join(EVENTS), &cause)));
-        journal.report.record(event.clone());
-        (self.watch)(&event, &journal.report);
+        writer.report.record(event.clone());
+        (self.watch)(&event, &writer.report);
     }
 
     /// Records a process in `owned-pids.json`, for inspection only. Nothing is ever killed from that list.
@@ -162,10 +162,10 @@ impl<'a> Evidence<'a> {
             start_mark: firn_os::process::start_mark(pid),
         };
         self.emit(Event::ProcessStarted(process.clone()));
-        let mut journal = self.journal();
-        journal.processes.push(process);
-        let list = json!({"formatVersion": FORMAT_VERSION, "processes": journal.processes});
-        journal.failure = journal.failure.take().or(files::write(
+        let mut writer = self.writer();
+        writer.processes.push(process);
+        let list = json!({"formatVersion": FORMAT_VERSION, "processes": writer.processes});
+        writer.failure = writer.failure.take().or(files::write(
             &self.folder.join(PROCESSES),
             format!("{list:#}\n").as_bytes(),
             true,
@@ -191,7 +191,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Copies a file in under the name, or under a numbered one if that is taken. Returns the name that it got.
-    pub fn take_in(&self, source: &Path, folder: &str, name: &str) -> Result<String> {
+    pub fn copy_in(&self, source: &Path, folder: &str, name: &str) -> Result<String> {
         let path = files::reserve_name(&self.folder.join(folder), name)
             .map_err(|cause| Error::file("write in", &self.folder, &cause))?;
         files::write_with(&path, true, |copy| io::copy(&mut File::open(source)?, copy).map(drop))?;
@@ -206,7 +206,7 @@ impl<'a> Evidence<'a> {
 
     /// Writes the reports and, last of all, `run.json` with the manifest.
     pub fn finish_after(&self, duration_ms: u64) -> Result<Report> {
-        let failure = self.journal().failure.take();
+        let failure = self.writer().failure.take();
         failure.into_iter().for_each(|error| self.emit(Event::Aborted { error }));
         self.emit(Event::RunFinished { duration_ms });
         let mut report = self.look(Report::clone);

@@ -66,9 +66,10 @@ fn assertion(step: &Step, target: Option<String>) -> String {
         let arguments: Vec<_> = [expected, &options].into_iter().filter(|one| !one.is_empty()).collect();
         format!("await expect({subject}).{matcher}({});", arguments.join(", "))
     };
+    let poll_options = if options.is_empty() { String::new() } else { format!(", {options}") };
     let poll = |read: &str, expected| {
         format!(
-            "await expect.poll(() => page.{read}()).{}({});",
+            "await expect.poll(() => page.{read}(){poll_options}).{}({});",
             if is_exact { "toBe" } else { "toContain" },
             quote(expected)
         )
@@ -77,8 +78,9 @@ fn assertion(step: &Step, target: Option<String>) -> String {
     let anywhere = |find: String, is_there: bool| {
         let counts =
             format!("Promise.all(page.frames().map((frame) => {find}.filter({{ visible: true }}).count()))");
-        let options = if options.is_empty() { String::new() } else { format!(", {options}") };
-        format!("await expect.poll(async () => (await {counts}).some(Boolean){options}).toBe({is_there});")
+        format!(
+            "await expect.poll(async () => (await {counts}).some(Boolean){poll_options}).toBe({is_there});"
+        )
     };
     let by_text = |text| format!("frame.getByText({}, {{ exact: {is_exact} }})", quote(text));
     let having = |text| format!("{subject}.filter({{ hasText: {} }})", quote(text));

@@ -29,7 +29,7 @@ pub(crate) struct Compiler<'a> {
     pub(super) config: &'a Config,
     pub(super) project: &'a Project,
     pub(super) choices: &'a Choices,
-    pub(super) surroundings: &'a dyn RunHost,
+    pub(super) run_host: &'a dyn RunHost,
     /// Whether the part being compiled will run, so that its secrets and files must exist.
     is_live: Cell<bool>,
     secrets: RefCell<Vec<String>>,
@@ -46,7 +46,7 @@ impl Compiler<'_> {
     pub(super) fn compile(
         project: &Project,
         choices: &Choices,
-        surroundings: &dyn RunHost,
+        run_host: &dyn RunHost,
         to_run: bool,
     ) -> Result<Plan> {
         let source = project.source()?;
@@ -56,9 +56,9 @@ impl Compiler<'_> {
             config,
             project,
             choices,
-            surroundings,
+            run_host,
             is_live: false.into(),
-            secrets: surroundings.stored_secrets()?.into(),
+            secrets: run_host.stored_secrets()?.into(),
             caller: Caller { folder: project.folder().to_owned(), ..Caller::default() },
             write_policy: WritePolicy::default(),
             bound_secrets: RefCell::default(),
@@ -111,7 +111,7 @@ impl Compiler<'_> {
             may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
             profile,
             isolated,
-            elsewhere: choices.elsewhere.clone(),
+            remote_browser: choices.remote_browser.clone(),
             copy_login: self.copy_login(auth.is_some(), isolated)?,
             shard,
             headful,
@@ -176,7 +176,7 @@ impl Compiler<'_> {
             CopyLogin::FromGrid if !has_auth => {
                 refuse("nothing logs in", "add browser.profile.auth, or use from-profile")
             }
-            CopyLogin::FromProfile if isolated && self.choices.elsewhere.is_some() => {
+            CopyLogin::FromProfile if isolated && self.choices.remote_browser.is_some() => {
                 refuse("an isolated profile has no login", "use from-grid")
             }
             written => Ok(written),
@@ -382,7 +382,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn check(&self, call: &Call) -> Result<()> {
-        self.surroundings.check(call, &self.caller, self.is_live())
+        self.run_host.check(call, &self.caller, self.is_live())
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<String> {
@@ -395,7 +395,7 @@ impl Compiler<'_> {
     pub(super) fn stored_secret<'a>(&self, text: &'a Text) -> Option<&'a str> {
         let Text::Secret(Secret { from_env: name, prefix }) = text else { return None };
         let stands_in = self.is_live() && prefix.is_empty() && self.variable(name).is_none();
-        (stands_in && self.surroundings.secret_origins(name).is_some()).then_some(name)
+        (stands_in && self.run_host.secret_origins(name).is_some()).then_some(name)
     }
 
     pub(super) fn text(&self, place: &ConfigPath, text: &Text) -> Result<String> {

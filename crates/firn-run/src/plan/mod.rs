@@ -63,7 +63,7 @@ pub struct Choices {
     pub runs: Option<PathBuf>,
     /// Variables that override the process environment.
     pub variables: BTreeMap<String, String>,
-    pub elsewhere: Option<RemoteBrowser>,
+    pub remote_browser: Option<RemoteBrowser>,
     /// The shard to run, as `I/N`.
     pub shard: Option<String>,
 }
@@ -85,7 +85,7 @@ pub struct Plan {
     pub(crate) may_substitute: bool,
     pub profile: String,
     pub(crate) isolated: bool,
-    pub(crate) elsewhere: Option<RemoteBrowser>,
+    pub(crate) remote_browser: Option<RemoteBrowser>,
     pub(crate) copy_login: CopyLogin,
     pub(crate) shard: Option<Shard>,
     pub(crate) headful: bool,
@@ -285,17 +285,17 @@ impl Test {
 }
 
 impl Plan {
-    pub fn load(project: &Project, choices: &Choices, surroundings: &dyn RunHost) -> Result<Self> {
-        Compiler::compile(project, choices, surroundings, true)
+    pub fn load(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
+        Compiler::compile(project, choices, run_host, true)
     }
 
     /// Like `load`, but does not require the secrets, files and packs that only a run needs.
-    pub fn examine(project: &Project, choices: &Choices, surroundings: &dyn RunHost) -> Result<Self> {
-        Compiler::compile(project, choices, surroundings, false)
+    pub fn examine(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
+        Compiler::compile(project, choices, run_host, false)
     }
 
     pub(crate) fn backend(&self) -> Backend {
-        match self.elsewhere {
+        match self.remote_browser {
             None => Backend::Managed,
             Some(RemoteBrowser::Attached(_)) => Backend::Attached,
             Some(RemoteBrowser::Grid(_)) => Backend::Grid,
@@ -316,7 +316,7 @@ impl Plan {
 
     /// Extensions run only in the default browser context, so a clean state needs a browser for each test.
     pub(crate) fn has_browser_per_test(&self) -> bool {
-        self.elsewhere.is_none()
+        self.remote_browser.is_none()
             && self.has_tests_in(State::Clean)
             && self.capabilities.iter().any(|one| one.feature == Feature::Extensions)
     }

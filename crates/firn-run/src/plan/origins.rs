@@ -63,7 +63,7 @@ impl Compiler<'_> {
     fn binding(&self, place: &ConfigPath, name: &str) -> Result<Vec<Origin>> {
         let variable = format!("{name}_ORIGIN");
         let of_variable = || origins_in(&variable, &self.variable(&variable).unwrap_or_default());
-        self.surroundings
+        self.run_host
             .secret_origins(name)
             .map_or_else(of_variable, Ok)
             .map_err(|error| self.relay(place, &error))

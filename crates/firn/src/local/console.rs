@@ -107,11 +107,7 @@ impl Host for Local {
         &self.endpoint.home
     }
 
-    fn surroundings<'a>(
-        &'a self,
-        interrupted: Arc<AtomicBool>,
-        confirm: Confirm<'a>,
-    ) -> Box<dyn RunHost + 'a> {
+    fn run_host<'a>(&'a self, interrupted: Arc<AtomicBool>, confirm: Confirm<'a>) -> Box<dyn RunHost + 'a> {
         Box::new(ThisMachine { local: self, interrupted, asking: Asking::Console(confirm) })
     }
 

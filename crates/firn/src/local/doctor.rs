@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use firn_compat_names::seer::Preference;
+use firn_core::detail::OUTPUT;
 use firn_core::runtime::{Feature, Runtime};
 use firn_core::text::{count, inert};
 use firn_core::{Code, Error, Result};
@@ -119,9 +120,8 @@ pub fn execute(local: &Local, args: ProjectArgs) -> Result<Reply> {
             json!({"overall_status": "healthy", "checks": records, "runtimes": runtimes}),
         ),
         Some(first) => Err(Error::new(Code::Unhealthy, "firn cannot work here yet", first.hint.clone())
-            .with_details(
-                json!({"checks": records, "runtimes": runtimes, "output": inert(&lines.join("\n"))}),
-            )),
+            .with_details(json!({"checks": records, "runtimes": runtimes}))
+            .with(OUTPUT, inert(&lines.join("\n")))),
     }
 }
 

@@ -54,8 +54,10 @@ pub fn state_files(home: &Home) -> Result<String> {
 }
 
 pub fn daemon(local: &Local) -> Result<String> {
-    let endpoint =
-        Endpoint { patience: local.endpoint.patience.or(Some(DAEMON_PATIENCE)), ..local.endpoint.clone() };
+    let endpoint = Endpoint {
+        time_limit: local.endpoint.time_limit.or(Some(DAEMON_PATIENCE)),
+        ..local.endpoint.clone()
+    };
     let Some(mut client) = endpoint.connect()? else {
         return Ok("not running; it starts on demand".into());
     };

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use firn_automation::task::Task;
+use firn_core::detail::OUTPUT;
 use firn_core::text::{count, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_os::{files, path_policy};
@@ -75,7 +76,8 @@ fn keep_check(
         return Err(Error::new(Code::PathRefused, "the working folder is no project's", hint));
     }
     std::fs::read_dir(&project.root).map_err(|cause| Error::file("read", &project.root, &cause))?;
-    let _alone = files::Lock::wait_for(&local.endpoint.home.root().join("keep.lock"));
+    let lock = local.endpoint.home.root().join("keep.lock");
+    let _alone = files::Lock::wait_for(&lock).map_err(|cause| Error::file("lock", &lock, &cause))?;
     let edited = scenario.added_to(project, name, overwrite)?;
     Plan::examine(&edited, &Choices::default(), &machine(local))
         .map_err(|error| error.within("nothing was kept, since the config would not be valid"))?;
@@ -117,7 +119,7 @@ fn replay_check(local: &Local, project: &Project, name: &str, flow: Flow) -> Res
     conclusion(&report).map(|passed| passed.text).map_err(|error| {
         let lines: Vec<_> =
             report.tests.iter().flat_map(|test| super::progress::test_lines(test, &report)).collect();
-        error.with_details(json!({"output": lines.join("\n")}))
+        error.with(OUTPUT, lines.join("\n"))
     })
 }
 
@@ -173,13 +175,14 @@ pub fn execute(local: &Local, args: Keep) -> Result<Reply> {
             .map(|()| Some("the task passed".into())),
     };
     lines.extend(replayed.map_err(|error| {
-        let evidence = json!(error.details)["output"].as_str().map(str::to_owned);
+        let evidence = error.detail(OUTPUT);
         let output =
             firn_core::text::inert(&lines.iter().cloned().chain(evidence).collect::<Vec<_>>().join("\n"))
                 .into_owned();
         error
             .within("it was kept, but its replay failed")
-            .with_details(json!({"path": path, "output": output}))
+            .with_details(json!({"path": path}))
+            .with(OUTPUT, output)
     })?);
     let data = json!({
         "name": name, "as": form, "path": path, "steps": scenario.written_steps(), "variables": scenario.variables, "notes": scenario.notes, "verified": verifies,

@@ -253,7 +253,7 @@ impl Host for Local {
         Self { caller, is_caller_decided: true, ..self.clone() }.execute(words)
     }
 
-    fn surroundings(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_> {
+    fn run_host(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_> {
         Box::new(ThisMachine { local: self, interrupted, asking: Asking::person_if(may_ask) })
     }
 }

@@ -1,6 +1,7 @@
 //! `firn probe`: does this extension start at all?
 
 use firn_core::caller::{BrowserSource, Caller};
+use firn_core::detail::{ERRORS, OUTPUT};
 use firn_core::text::{inert_line, quote_short};
 use firn_core::{Category, Code, Error, Result};
 use firn_protocol::Command;
@@ -101,7 +102,7 @@ pub fn execute(local: &Local, Probe { extension, page, title }: Probe) -> Result
                     ),
                     _ => error,
                 };
-                error.within(&page).with_details(json!({"output": text(&lines, &warnings)}))
+                error.within(&page).with(OUTPUT, text(&lines, &warnings))
             })?;
             lines.push(opened.as_ref().map_or(format!("page opened: {page} and closed itself"), |tab| {
                 format!("page opened: {} {}", tab.url, quote_short(&tab.info.title))
@@ -111,8 +112,7 @@ pub fn execute(local: &Local, Probe { extension, page, title }: Probe) -> Result
     }
     // An error in an event handler is only a warning, since the extension did start.
     if let Err(error) = browser.run(VerifyErrors { extension: Some(about.id), most: None }) {
-        let errors: Vec<String> =
-            serde_json::from_value(json!(error.details)["errors"].take()).unwrap_or(vec![error.message]);
+        let errors = error.detail(ERRORS).unwrap_or(vec![error.message]);
         // The browser's warnings repeat some of these errors, without source locations.
         warnings.retain(|warning| !errors.iter().any(|error| error.contains(warning)));
         warnings.extend(errors);

@@ -8,6 +8,7 @@ use std::time::Duration;
 use firn_compat_names::seer;
 use firn_core::boundary::{Destinations, HostPolicy};
 use firn_core::caller::Caller;
+use firn_core::detail::OUTPUT;
 use firn_core::duration::Span;
 use firn_core::remote::Grid;
 use firn_core::runtime::Runtime;
@@ -204,12 +205,12 @@ pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
 }
 
 /// The Grid or attached browser for a run. Only a flag can choose one, never the environment.
-fn elsewhere(local: &Local, args: &Run) -> Result<Option<RemoteBrowser>> {
+fn remote_browser(local: &Local, args: &Run) -> Result<Option<RemoteBrowser>> {
     let Some(url) = &args.grid else {
         return Ok(crate::attaching::by_flags(&local.globals, None)?.map(RemoteBrowser::Attached));
     };
-    let patience = args.grid_timeout.as_ref().map_or(Ok(GRID_TIMEOUT), |text| text.parse())?;
-    let grid = Grid::new(url, args.grid_capabilities.as_deref(), patience.0.as_millis() as u64)?;
+    let time_limit = args.grid_timeout.as_ref().map_or(Ok(GRID_TIMEOUT), |text| text.parse())?;
+    let grid = Grid::new(url, args.grid_capabilities.as_deref(), time_limit.0.as_millis() as u64)?;
     Ok(Some(RemoteBrowser::Grid(grid)))
 }
 
@@ -222,7 +223,7 @@ pub fn execute(local: &Local, args: Run) -> Result<Reply> {
         return Err(Error::invalid("--profile and --isolated exclude each other", "give one"));
     }
     let choices = Choices {
-        elsewhere: elsewhere(local, &args)?,
+        remote_browser: remote_browser(local, &args)?,
         tests: args.test,
         parallel_pages: args.parallel_pages,
         keep_open: args.keep_open,
@@ -249,8 +250,8 @@ pub fn conclusion(report: &Report) -> Result<Reply> {
             Ok(Reply { exit_status: RELAXED_EXIT_STATUS, ..reply(text, as_data(report))? })
         }
         None => reply(text, as_data(report)),
-        Some(error) => {
-            Err(error.with_details(json!({"run": as_data(report), "output": firn_core::text::inert(&text)})))
-        }
+        Some(error) => Err(error
+            .with_details(json!({"run": as_data(report)}))
+            .with(OUTPUT, firn_core::text::inert(&text))),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use firn_core::detail::OUTPUT;
 use firn_core::text::{count, inert, inert_line};
 use firn_core::{Code, Error, Result};
 use firn_protocol::wire::Reply;
@@ -120,7 +121,7 @@ pub fn inspect(local: &Local, Inspect { run }: Inspect) -> Result<Reply> {
         named.join(", "),
         "do not rely on this evidence; run the checks again",
     );
-    Err(error.with_details(json!({"run": data, "output": inert(&lines.join("\n"))})))
+    Err(error.with_details(json!({"run": data})).with(OUTPUT, inert(&lines.join("\n"))))
 }
 
 pub fn stop(local: &Local, Stop { run }: Stop) -> Result<Reply> {

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use firn_automation::task::{META_FILE, Meta, Setting, Task};
 use firn_automation::{Definition, MANIFEST_FILE, Manifest, embedded};
 use firn_core::caller::Caller;
-use firn_core::secrets::Known;
+use firn_core::secrets::SecretGuard;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};
 use firn_os::embedded::Files;
@@ -202,7 +202,7 @@ pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Resu
         .then(|| own_tabs(local, title, false))
         .transpose()?;
     let caller = held.as_ref().map_or_else(|| local.attached_caller(), |(caller, _)| Ok(caller.clone()))?;
-    let _known = Known::hold(&firn_daemon::vault::Vault::values_at_hand(&local.endpoint.home)?);
+    let _known = SecretGuard::hold(&firn_daemon::vault::Vault::values_at_hand(&local.endpoint.home)?);
     task.run(&setting(local, &caller, folder, &interrupted))
 }
 

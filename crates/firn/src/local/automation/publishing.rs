@@ -153,7 +153,7 @@ fn apply_flags(flags: Publish, definition: &mut Definition) -> Result<()> {
 }
 
 /// Warns of a schedule, tests or flags that the former version had and the new one lacks: they do not carry over.
-fn lapses(former: &Definition, new: &Definition) -> Vec<String> {
+fn dropped_settings(former: &Definition, new: &Definition) -> Vec<String> {
     let parts = |one: &Definition| {
         let tests = one.checks.as_ref().map(|checks| checks.tests.join(", ")).unwrap_or_default();
         let flags = one
@@ -164,7 +164,10 @@ fn lapses(former: &Definition, new: &Definition) -> Vec<String> {
             .collect::<Vec<_>>()
             .join(" ");
         [
-            ("schedule", one.schedule_in_words().replace("manual", "")),
+            (
+                "schedule",
+                if one.schedule_kind() == "manual" { String::new() } else { one.schedule_in_words() },
+            ),
             ("choice of tests", tests),
             ("flags", flags),
         ]
@@ -192,7 +195,7 @@ pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
     apply_flags(args, &mut definition)?;
     definition.launch = launch(local);
     if let Ok(former) = local.automations()?.automation(&definition.id) {
-        notes.extend(lapses(&former.definition, &definition));
+        notes.extend(dropped_settings(&former.definition, &definition));
     }
     let version = local.automations()?.publish(&folder, &definition, &|copy| validate(local, copy))?;
     let Reply { text, data: live, .. } =

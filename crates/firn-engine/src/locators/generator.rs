@@ -129,12 +129,12 @@ pub(crate) async fn note_target(
     };
     let claim = if given.is_some() { Value::Null } else { claim };
     if resolved_targets(tab).borrow().asks_again && tab.state().frames.is_alone() {
-        let asked = element.document.ask_ahead("sighting", &json!([element.entry, claim]));
+        let asked = element.document.ask_ahead("describeTarget", &json!([element.entry, claim]));
         resolved_targets(tab).borrow_mut().unread.push((asked, target.to_string(), given));
         return Ok(());
     }
     let Some(mut proposal) =
-        unless_stuck(ask::<ProposedLocator>(tab, element, "sighting", &[claim], progress).await)?
+        unless_stuck(ask::<ProposedLocator>(tab, element, "describeTarget", &[claim], progress).await)?
     else {
         return Ok(());
     };
@@ -170,7 +170,7 @@ pub(crate) async fn note_focus(
 ) -> Result<()> {
     if !resolved_targets(tab).borrow().claim.is_null() {
         let proposal =
-            tab.script::<ProposedLocator>(document, "sighting", json!([entry, null]), progress).await?;
+            tab.script::<ProposedLocator>(document, "describeTarget", json!([entry, null]), progress).await?;
         resolved_targets(tab).borrow_mut().found.insert(FOCUS.into(), proposal.facts);
     }
     Ok(())
@@ -187,7 +187,7 @@ pub(crate) async fn note_point(
         return Ok(());
     }
     if let Some(proposal) =
-        unless_stuck(tab.script(document, "pointSighting", json!([point]), progress).await)?
+        unless_stuck(tab.script(document, "describePoint", json!([point]), progress).await)?
     {
         let found = prove(tab, document, &proposal, progress).await;
         resolved_targets(tab).borrow_mut().found.insert(POINT.into(), found);
@@ -223,7 +223,7 @@ pub(crate) async fn prove(
 async fn frame_around(tab: &Tab, document: &Document, progress: &Progress) -> Option<RecordedElement> {
     let parent = tab.parent_of(document)?;
     let owner = probe::frame_owner(tab, &parent, &document.frame_id, progress).await.ok()?;
-    let proposal = tab.script(&parent, "frameSighting", json!([owner]), progress).await.ok()?;
+    let proposal = tab.script(&parent, "describeFrame", json!([owner]), progress).await.ok()?;
     Some(prove(tab, &parent, &proposal, progress).await)
 }
 
@@ -238,7 +238,7 @@ async fn has_rival(tab: &Tab, document: &Rc<Document>, locator: &Locator, progre
 
 /// Elements that the locator may have meant, the likeliest first. Empty if it finds exactly one.
 pub async fn candidates(tab: &Tab, locator: &Locator, progress: &Progress) -> Vec<Candidate> {
-    let outcome = find_one(tab, &Target::Locator(locator.clone()), MatchMode::ButForCase, progress).await;
+    let outcome = find_one(tab, &Target::Locator(locator.clone()), MatchMode::IgnoringCase, progress).await;
     if !outcome.is_err_and(|error| matches!(error.code, Code::ElementNotFound | Code::AmbiguousRef)) {
         return Vec::new();
     }
@@ -253,7 +253,9 @@ pub async fn candidates(tab: &Tab, locator: &Locator, progress: &Progress) -> Ve
     scored.sort_by(|one, other| other.2.total_cmp(&one.2));
     let mut candidates = Vec::new();
     for (document, mention, _) in scored.iter().take(MOST_CANDIDATES) {
-        if let Ok(proposal) = tab.script(document, "sighting", json!([mention.entry, {}]), progress).await {
+        if let Ok(proposal) =
+            tab.script(document, "describeTarget", json!([mention.entry, {}]), progress).await
+        {
             let found = prove(tab, document, &proposal, progress).await;
             let is_other = found.locator.as_ref().is_some_and(|own| *own != locator.to_string());
             candidates.extend(is_other.then(|| Candidate { label: mention.label(), found }));

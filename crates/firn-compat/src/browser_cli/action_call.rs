@@ -80,7 +80,7 @@ pub(super) fn perform(
         let Reply { data, backend, state_reset, .. } =
             client.request(&caller, Tabs {}.operation(), true)?.typed::<<Tabs as Ask>::Answer>()?;
         let memory = Memory::open(home, &caller, &data.tabs)?;
-        let mut visit = ActionCall {
+        let mut action_call = ActionCall {
             client: client.into(),
             home,
             memory,
@@ -91,9 +91,9 @@ pub(super) fn perform(
             tab: String::new(),
         };
         if !TABLESS.contains(&action) {
-            visit.take_active_tab()?;
+            action_call.take_active_tab()?;
         }
-        Ok(Reply { data: visit.perform()?, backend, state_reset, ..Reply::default() })
+        Ok(Reply { data: action_call.perform()?, backend, state_reset, ..Reply::default() })
     };
     performing().map_err(super::errors::with_codes)
 }

@@ -1,0 +1,39 @@
+//! The members of an error's `details` that firn itself reads. Writer and reader share the name and the type.
+
+use std::marker::PhantomData;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::Error;
+
+pub struct Detail<T>(&'static str, PhantomData<T>);
+
+/// Text that precedes the error, such as a batch's earlier steps or doctor's findings.
+pub const OUTPUT: Detail<String> = Detail::named("output");
+pub const EXPECTED: Detail<Value> = Detail::named("expected");
+pub const ACTUAL: Detail<Value> = Detail::named("actual");
+/// The console errors that an assertion counted.
+pub const ERRORS: Detail<Vec<String>> = Detail::named("errors");
+/// Locators of the elements that are most like one that was not found.
+pub const NEAREST: Detail<Vec<Value>> = Detail::named("nearest");
+pub const END_OF_HISTORY: Detail<bool> = Detail::named("end_of_history");
+pub const ENTERPRISE_POLICY: Detail<bool> = Detail::named("enterprise_policy");
+
+impl<T> Detail<T> {
+    pub const fn named(name: &'static str) -> Self {
+        Self(name, PhantomData)
+    }
+}
+
+impl Error {
+    pub fn with<T: Serialize>(mut self, detail: Detail<T>, value: impl Into<T>) -> Self {
+        self.details.get_or_insert_default()[detail.0] = json!(value.into());
+        self
+    }
+
+    pub fn detail<T: DeserializeOwned>(&self, detail: Detail<T>) -> Option<T> {
+        T::deserialize(self.details.as_ref()?.get(detail.0)?).ok()
+    }
+}
