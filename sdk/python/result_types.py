@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 Schema = dict[str, Any]
@@ -25,6 +26,14 @@ def forms(schema: Schema) -> list[Schema]:
     return list(schema.get("anyOf") or schema.get("oneOf") or [])
 
 
+def union(members: list[str]) -> str:
+    """The members joined, with all their literals in one."""
+    literals = [found[1] for member in members if (found := re.fullmatch(r"Literal\[([^]]*)]", member))]
+    merged = f"Literal[{', '.join(dict.fromkeys(literals))}]"
+    unique = dict.fromkeys(merged if member[8:-1] in literals else member for member in members)
+    return " | ".join(unique) or "Any"
+
+
 def annotation(schema: Schema | bool) -> str:
     if isinstance(schema, bool):
         return "Any"
@@ -35,7 +44,7 @@ def annotation(schema: Schema | bool) -> str:
     kinds = schema.get("type", [])
     members = [annotation(form) for form in forms(schema)]
     members += [of_kind(kind, schema) for kind in ([kinds] if isinstance(kinds, str) else kinds)]
-    return " | ".join(dict.fromkeys(members)) or "Any"
+    return union(members)
 
 
 def of_kind(kind: str, schema: Schema) -> str:
@@ -55,7 +64,7 @@ def members_of(schema: Schema, types: dict[str, Schema]) -> dict[str, tuple[str,
     for key in dict.fromkeys(key for form in of_forms for key in form):
         found = [form[key] for form in of_forms if key in form]
         is_always = len(found) == len(of_forms) and all(always for _, always in found)
-        own[key] = (" | ".join(dict.fromkeys(kind for kind, _ in found)), is_always)
+        own[key] = (union([kind for kind, _ in found]), is_always)
     return own
 
 
@@ -64,7 +73,10 @@ def declaration(name: str, types: dict[str, Schema]) -> str:
     # An object that takes other keys too, such as a trace's findings, cannot be a TypedDict.
     if not members or types[name].get("additionalProperties") is True:
         return f"{name}: TypeAlias = {annotation(types[name])!r}\n"
-    lines = [f"    {key}: {kind if always else f'NotRequired[{kind}]'}\n" for key, (kind, always) in members.items()]
+    lines = [
+        f"    {key}: {kind if always else f'NotRequired[{kind}]'}\n"
+        for key, (kind, always) in members.items()
+    ]
     return f"class {name}(TypedDict):\n{''.join(lines)}"
 
 

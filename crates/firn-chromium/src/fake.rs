@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use crate::Connection;
 use crate::events::Event;
 
+/// Takes an event and the id of its session.
+pub type OnEvent<'a> = &'a mut dyn FnMut(&str, Event);
+
 #[derive(Clone, Copy, Debug)]
 pub enum InjectedFailure {
     /// The browser answers with this error.
@@ -34,7 +37,7 @@ impl FakeTransport {
     pub fn connect(
         self: Rc<Self>,
         answer: impl Fn(&str, &Value) -> (Vec<Value>, Value),
-    ) -> (Rc<Connection>, impl AsyncFnOnce(&mut dyn FnMut(&str, Event))) {
+    ) -> (Rc<Connection>, impl AsyncFnOnce(OnEvent<'_>)) {
         let (connection, mut queue) = Connection::with_queue();
         (connection.clone(), async move |on_event| {
             while let Some(message) = queue.recv().await {

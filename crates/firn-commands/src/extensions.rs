@@ -85,7 +85,7 @@ impl Handler for ExtensionAction {
     async fn run(self, context: &Context<'_>) -> Result<ActionClicked> {
         let tab = context.tab()?;
         let acted = extensions::extension(context.tabs, self.name.as_deref())?
-            .click_action(context.tabs, &tab, &context.reporting, context.progress)
+            .click_action(context.tabs, tab, &context.reporting, context.progress)
             .await?;
         let popup = context.tabs.get(None).ok().filter(|current| current.is_panel()).map(|panel| panel.id());
         Ok(ActionClicked { acted, popup })

@@ -24,7 +24,7 @@ pub(crate) async fn load(
     }
     let _options =
         navigation::for_next_load(tab, init_script.as_deref(), ignore_cache, context.progress).await?;
-    go(&tab, destination, context).await
+    go(tab, destination, context).await
 }
 
 async fn go(tab: &Tab, destination: Destination<'_>, context: &Context<'_>) -> Result<Navigated> {

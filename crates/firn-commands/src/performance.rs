@@ -68,7 +68,7 @@ impl Handler for PerfStart {
             context.tab()?,
             ProfileOptions { reload: self.reload, ignore_cache: self.ignore_cache, detailed: self.detailed },
         );
-        capture::start_profile(&tab, options, context.progress).await?;
+        capture::start_profile(tab, options, context.progress).await?;
         Ok(RecordingStarted { recording: true, width: None, height: None, tab: tab.id() })
     }
 }

@@ -58,7 +58,7 @@ impl Handler for Screenshot {
             || Ok(context.by_default(context.home.screenshots().join(format!("{now}-{}.png", tab.id())))),
             |path| context.path(&path),
         )?;
-        let picture = pictures::screenshot(&tab, &path, &framing, self.overwrite, context.progress).await?;
+        let picture = pictures::screenshot(tab, &path, &framing, self.overwrite, context.progress).await?;
         context.unnamed.borrow_mut().extend(picture.preview.clone().filter(|_| !is_named));
         Ok(picture)
     }

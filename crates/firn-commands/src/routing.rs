@@ -156,7 +156,7 @@ impl Handler for AddRoute {
 
 impl Handler for RouteSocket {
     fn check(&self, _: &Caller) -> Result<()> {
-        socket_route(&self).map(drop)
+        socket_route(self).map(drop)
     }
 
     async fn run(self, context: &Context<'_>) -> Result<RouteAdded> {

@@ -78,7 +78,6 @@ impl FromStr for Origin {
 }
 
 /// Whether the name is `localhost` or a subdomain of it.
-
 pub fn is_loopback_name(name: &str) -> bool {
     name == "localhost" || name.ends_with(".localhost")
 }

@@ -85,11 +85,11 @@ fn object_group(document: &Document, kind: IdKind) -> String {
 
 /// Returns whether the script learnt anything.
 pub(crate) async fn probe(tab: &Tab, document: &Rc<Document>, progress: &Progress) -> Result<bool> {
-    let _one_at_a_time = probe_of(&document).probing.lock().await;
+    let _one_at_a_time = probe_of(document).probing.lock().await;
     let (roots, handlers) =
         tokio::join!(find_shadow_roots(tab, document, progress), find_handlers(tab, document, progress));
     let learnt = roots? | handlers?;
-    probe_of(&document).findings.borrow_mut().probes += 1;
+    probe_of(document).findings.borrow_mut().probes += 1;
     Ok(learnt)
 }
 
@@ -99,13 +99,13 @@ pub(crate) async fn probe_unless_under_way(
     document: &Rc<Document>,
     progress: &Progress,
 ) -> Result<()> {
-    let fresh_for = probe_of(&document).findings.borrow_mut().fresh_for.take();
+    let fresh_for = probe_of(document).findings.borrow_mut().fresh_for.take();
     if fresh_for.is_some_and(|(turn, until)| turn == tab.turns.get() && Instant::now() < until) {
         return Ok(());
     }
-    let probes = probe_of(&document).findings.borrow().probes;
-    drop(probe_of(&document).probing.lock().await);
-    if probe_of(&document).findings.borrow().probes == probes {
+    let probes = probe_of(document).findings.borrow().probes;
+    drop(probe_of(document).probing.lock().await);
+    if probe_of(document).findings.borrow().probes == probes {
         probe(tab, document, progress).await?;
     }
     Ok(())
@@ -127,7 +127,7 @@ pub(crate) fn probe_ahead(tab: &Tab, document: Rc<Document>) {
 pub(crate) async fn probe_for_next_turn(tab: &Tab, document: &Rc<Document>) {
     let progress = Progress::new(None, AHEAD_LIMIT);
     if let Ok(Ok(_)) = timeout(AHEAD_LIMIT, probe(tab, document, &progress)).await {
-        probe_of(&document).findings.borrow_mut().fresh_for =
+        probe_of(document).findings.borrow_mut().fresh_for =
             Some((tab.turns.get() + 1, Instant::now() + STAYS_FRESH));
     }
 }
@@ -137,7 +137,7 @@ async fn find_handlers(tab: &Tab, document: &Document, progress: &Progress) -> R
         tokio::try_join!(listeners(tab, document, progress), frame_owners(tab, document, progress))?;
     let wanted: HashSet<i64> = listeners.keys().chain(owners.values()).copied().collect();
     let new: Vec<i64> = {
-        let known = probe_of(&document).findings.borrow();
+        let known = probe_of(document).findings.borrow();
         if known.listeners == listeners && known.owners == owners {
             return Ok(false);
         }
@@ -146,7 +146,7 @@ async fn find_handlers(tab: &Tab, document: &Document, progress: &Progress) -> R
     adopt(tab, document, IdKind::Backend, &new, progress).await?;
     let frames: Vec<_> = owners.iter().map(|(frame, node)| (node, frame)).collect();
     document.tell("setHandlers", &json!([listeners.iter().collect::<Vec<_>>(), frames]));
-    let known = &mut *probe_of(&document).findings.borrow_mut();
+    let known = &mut *probe_of(document).findings.borrow_mut();
     (known.listeners, known.owners, known.adopted) = (listeners, owners, wanted);
     Ok(true)
 }
@@ -154,12 +154,12 @@ async fn find_handlers(tab: &Tab, document: &Document, progress: &Progress) -> R
 /// The document as an object of the page's own world. If listeners are requested through an object of our world,
 /// Chromium compiles the page's `onclick` attributes there, and the renderer crashes at a later garbage collection.
 async fn page_object(tab: &Tab, document: &Document, progress: &Progress) -> Result<Option<String>> {
-    let known = probe_of(&document).findings.borrow().document_object.clone();
+    let known = probe_of(document).findings.borrow().document_object.clone();
     let context = tab.state().frames.page_context(&document.frame_id);
     let (None, Some(context)) = (&known, context) else { return Ok(known) };
     let command = cdp::runtime::evaluate("document", Some(&context), None);
     let object = tab.call(&document.session, command, progress).await?.result.object_id;
-    probe_of(&document).findings.borrow_mut().document_object.clone_from(&object);
+    probe_of(document).findings.borrow_mut().document_object.clone_from(&object);
     Ok(object)
 }
 
@@ -184,7 +184,7 @@ async fn frame_owners(tab: &Tab, document: &Document, progress: &Progress) -> Re
     let children = tab.state().frames.children_of(&document.frame_id);
     let mut owners = HashMap::new();
     for child in children {
-        let known = probe_of(&document).findings.borrow().owners.get(&child).copied();
+        let known = probe_of(document).findings.borrow().owners.get(&child).copied();
         let owner = match known {
             Some(owner) => Some(owner),
             None => unless_gone(tab.call(&document.session, cdp::dom::frame_owner(&child), progress).await)?
@@ -202,9 +202,9 @@ pub(crate) async fn frame_owner(
     frame: &str,
     progress: &Progress,
 ) -> Result<i64> {
-    let known = || probe_of(&parent).findings.borrow().owners.get(frame).copied();
+    let known = || probe_of(parent).findings.borrow().owners.get(frame).copied();
     if known().is_none() {
-        let _one_at_a_time = probe_of(&parent).probing.lock().await;
+        let _one_at_a_time = probe_of(parent).probing.lock().await;
         find_handlers(tab, parent, progress).await?;
     }
     known().ok_or_else(page_changed)
@@ -345,7 +345,7 @@ async fn find_shadow_roots(tab: &Tab, top: &Rc<Document>, progress: &Progress) -
             .map(|document| tab.script::<i64>(document, "countShadowTrees", json!([]), progress));
         join_all(counts).await.into_iter().flatten().sum::<i64>()
     };
-    if found - count_known().await == probe_of(&top).findings.borrow().false_roots {
+    if found - count_known().await == probe_of(top).findings.borrow().false_roots {
         return Ok(false);
     }
     let handed_over = hand_over_results(tab, &documents, IN_EACH_SHADOW_ROOT, u64::MAX, progress)
@@ -353,6 +353,6 @@ async fn find_shadow_roots(tab: &Tab, top: &Rc<Document>, progress: &Progress) -
         .unwrap_or_default();
     let known = count_known().await;
     // A node that failed to resolve does not count as a false root, so the next probe looks for it again.
-    probe_of(&top).findings.borrow_mut().false_roots = (handed_over as i64 - known).max(0);
+    probe_of(top).findings.borrow_mut().false_roots = (handed_over as i64 - known).max(0);
     Ok(true)
 }

@@ -187,7 +187,7 @@ pub async fn through_extension(home: &Home, socket: Socket) -> Result<Rc<Browser
 pub async fn over_connection(
     home: &Home,
     connection: Rc<Connection>,
-    serve: impl AsyncFnOnce(&mut dyn FnMut(&str, firn_chromium::events::Event)) + 'static,
+    serve: impl AsyncFnOnce(firn_chromium::fake::OnEvent<'_>) + 'static,
 ) -> Result<Rc<Browser>> {
     let browser = Rc::new(new_browser(connection, Backend::Managed, home));
     let listener = browser.clone();

@@ -99,7 +99,7 @@ impl WriteWatch {
 fn guard_of(browser: &Browser, source: &str) -> Option<Rc<WriteGuard>> {
     let open =
         browser.tabs().into_iter().find(|tab| tab.target_id == source || tab.state().frames.has(source));
-    let former = || Some(writes(&browser).sources.borrow().iter().find(|(id, _)| id == source)?.1.clone());
+    let former = || Some(writes(browser).sources.borrow().iter().find(|(id, _)| id == source)?.1.clone());
     open.map(|tab| guard_slot(&tab).clone()).or_else(former)?.borrow().clone()
 }
 
@@ -134,7 +134,7 @@ pub(crate) fn on_possible_write(browser: &Rc<Browser>, paused: RequestPaused) {
 
 fn stop_write(browser: &Browser, guard: &WriteGuard, paused: RequestPaused) {
     browser.root.send(cdp::fetch::block(&paused.request_id));
-    let (ids, lines) = (&mut *writes(&browser).stopped.borrow_mut(), &mut *guard.stopped.borrow_mut());
+    let (ids, lines) = (&mut *writes(browser).stopped.borrow_mut(), &mut *guard.stopped.borrow_mut());
     ids.truncate(KEPT_SOURCES);
     ids.push_front(paused.network_id);
     let line = format!(
@@ -159,7 +159,7 @@ pub(crate) fn explain_failure(tab: &Tab, event: &mut Event) {
     let by_proxy = || host_rules::proxy_failure(&tab.browser, &url).filter(|_| may_be_the_proxy);
     let Some(reason) = writes(&tab.browser).take_reason(id).or_else(by_proxy) else { return };
     if let Some(owner) =
-        tab.owner().filter(|owner| reason.is_by_policy() && blocked(&owner).borrow().len() < KEPT_BLOCKS)
+        tab.owner().filter(|owner| reason.is_by_policy() && blocked(owner).borrow().len() < KEPT_BLOCKS)
     {
         blocked(&owner)
             .borrow_mut()

@@ -24,7 +24,7 @@ objects! {
         pub text: Option<String>,
         pub test_id: Option<String>,
         /// Only matches that show this whole text, or each of these, as a row shows its title.
- pub has: Option<Texts>,
+        pub has: Option<Texts>,
         /// Only the match that belongs to this text, or to each of these, as to its card, row or label.
         pub near: Option<Texts>,
         /// Only the match at this place, from 0; -1 is the last.

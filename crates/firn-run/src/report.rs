@@ -124,7 +124,7 @@ records! {
         pub folder: PathBuf,
         #[serde(skip)]
         pub kept_open: bool,
-         /// The tests that are under way, each with its step.
+        /// The tests that are under way, each with its step.
         #[serde(skip)]
         pub under_way: std::collections::BTreeMap<String, String>,
         /// What the run waits for while no test is under way.

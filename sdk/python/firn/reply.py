@@ -25,7 +25,7 @@ class Reply(dict[str, Any], Generic[Result]):
 
     @classmethod
     def from_wire(cls, answer: Mapping[str, Any]) -> Reply[Result]:
-        reply = cls(answer["data"] or {})
+        reply: Reply[Result] = cls(answer["data"] or {})
         reply.text = answer["text"]
         reply.tab = answer.get("tab")
         reply.notices = [text for _, text in answer["notices"]]

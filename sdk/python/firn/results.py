@@ -65,7 +65,7 @@ class BatchResult(TypedDict):
 
 
 class Body(TypedDict):
-    kind: Literal["text"] | Literal["base64"] | Literal["unavailable"]
+    kind: Literal["text", "base64", "unavailable"]
     bytes: NotRequired[int]
     truncated: NotRequired[bool]
     dropped_bytes: NotRequired[int]
@@ -279,7 +279,7 @@ class DownloadList(TypedDict):
 
 
 class DownloadReport(TypedDict):
-    state: Literal["running"] | Literal["done"] | Literal["failed"]
+    state: Literal["running", "done", "failed"]
     name: str
     path: NotRequired[str]
     bytes: NotRequired[int]
@@ -871,4 +871,4 @@ class Waited(TypedDict):
     network_idle: NotRequired[bool]
 
 
-WorkerState: TypeAlias = 'Literal["none", "running", "paused", "stopped"] | Literal["failed"]'
+WorkerState: TypeAlias = 'Literal["none", "running", "paused", "stopped", "failed"]'

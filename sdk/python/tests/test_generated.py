@@ -20,9 +20,12 @@ class GeneratedTest(unittest.TestCase):
     def test_the_file_is_current(self):
         sources = {"commands.py": generate.source, "results.py": result_types.source}
         is_current = all(
-            (generate.PACKAGE / name).read_text("utf-8") == source(self.catalog) for name, source in sources.items()
+            (generate.PACKAGE / name).read_text("utf-8") == source(self.catalog)
+            for name, source in sources.items()
         )
-        self.assertTrue(is_current, "run cargo xtask generate")
+        self.assertTrue(
+            is_current, f"they differ from the catalog of {support.BINARY}: run cargo xtask generate"
+        )
 
     def test_every_method_passes_every_argument_under_its_name(self):
         for command in self.catalog:

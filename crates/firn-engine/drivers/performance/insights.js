@@ -39,7 +39,14 @@ export function examine(name, scope) {
   const savings = savingsOf(model);
   const saved = describeSavings(savings);
   const summary = (bounded(evidence, 2).join("; ") || "nothing found") + (saved && ` (could save ${saved})`);
-  return { name, state: model.state, summary, has_findings: evidence.length > 0 || saved !== "", evidence, savings };
+  return {
+    name,
+    state: model.state,
+    summary,
+    has_findings: evidence.length > 0 || saved !== "",
+    evidence,
+    savings,
+  };
 }
 
 /** @param {any} model @returns {Record<string, number>} */

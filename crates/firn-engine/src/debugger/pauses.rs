@@ -114,7 +114,7 @@ pub(crate) fn on_paused(tab: &Tab, session: &Session, event: Paused) {
 
 /// `None` for a pause that firn caused for its own purposes, or that is in code that is not being debugged.
 async fn judge_stop(tab: &Tab, part: &TargetSession, event: Paused) -> Option<PausedTarget> {
-    let attachment = attachment_of(&part);
+    let attachment = attachment_of(part);
     if event.reason == "instrumentation" {
         place_all_by_map(tab, part, &*attachment.script(&event.data.script_id)?).await;
         return None;
@@ -184,7 +184,7 @@ pub async fn step(tab: &Tab, stepping: Stepping) -> Result<Option<Rc<PausedTarge
         Stepping::Into => (cdp::debugger::step_into(), STEP_LIMIT),
         Stepping::Out => (cdp::debugger::step_out(), STEP_LIMIT),
     };
-    tab.part(&session).inspect(|part| attachment_of(&part).expects_stop.set(stepping != Stepping::Resume));
+    tab.part(&session).inspect(|part| attachment_of(part).expects_stop.set(stepping != Stepping::Resume));
     on_resumed(tab, &session);
     session.send(command);
     Ok(next_stop(tab, limit).await)
@@ -193,7 +193,7 @@ pub async fn step(tab: &Tab, stepping: Stepping) -> Result<Option<Rc<PausedTarge
 /// Pauses the target. `None` if it runs no code now, in which case it pauses when it next does.
 pub async fn interrupt(tab: &Tab) -> Option<Rc<PausedTarget>> {
     if !tab.is_paused() {
-        tab.part(&tab.session).inspect(|part| attachment_of(&part).expects_stop.set(true));
+        tab.part(&tab.session).inspect(|part| attachment_of(part).expects_stop.set(true));
         tab.session.send(cdp::debugger::pause());
     }
     next_stop(tab, STEP_LIMIT).await

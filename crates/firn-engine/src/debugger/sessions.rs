@@ -107,7 +107,7 @@ pub(crate) fn arm_debuggers(tab: &Tab) {
         match debuggers.is_empty() {
             false => arm(tab, part, &wanted),
             true => {
-                attachment_of(&part).start_over(&part.session);
+                attachment_of(part).start_over(&part.session);
                 on_resumed(tab, &part.session);
             }
         }
@@ -115,7 +115,7 @@ pub(crate) fn arm_debuggers(tab: &Tab) {
 }
 
 fn arm(tab: &Tab, part: &Rc<TargetSession>, wanted: &[Rc<Breakpoint>]) {
-    let (session, attachment) = (&part.session, attachment_of(&part));
+    let (session, attachment) = (&part.session, attachment_of(part));
     let listing = (!attachment.is_on.replace(true)).then(|| {
         let listing = session.call(cdp::debugger::enable());
         // firn's own scripts are anonymous, so stepping skips them.
@@ -161,16 +161,17 @@ fn arm(tab: &Tab, part: &Rc<TargetSession>, wanted: &[Rc<Breakpoint>]) {
 
 pub(crate) async fn await_arming(tab: &Tab) {
     let parts = tab.parts.borrow().clone();
-    for part in parts.iter().filter(|part| {
-        attachment_of(&part).is_on.get() && !tab.state().asleep && tab.state().ending.is_none()
-    }) {
-        _ = tokio::time::timeout(PATIENCE, attachment_of(&part).turn()).await;
+    for part in parts
+        .iter()
+        .filter(|part| attachment_of(part).is_on.get() && !tab.state().asleep && tab.state().ending.is_none())
+    {
+        _ = tokio::time::timeout(PATIENCE, attachment_of(part).turn()).await;
     }
 }
 
 /// Sets the breakpoints in a script that has a source map and is about to run.
 pub(crate) async fn place_all_by_map(tab: &Tab, part: &TargetSession, script: &Script) {
-    let given = attachment_of(&part).given.borrow().clone();
+    let given = attachment_of(part).given.borrow().clone();
     for breakpoint in &given {
         place_by_map(tab, part, script, breakpoint).await;
     }
@@ -223,7 +224,7 @@ async fn note_placing(
     if let Err(Failure::Refused(Refusal { reason: Reason::InvalidValue, message })) = &reply {
         breakpoint.refusal.replace(Some(message.clone()));
     }
-    let (reply, attachment) = (reply.ok()?, attachment_of(&part));
+    let (reply, attachment) = (reply.ok()?, attachment_of(part));
     // The breakpoint may have been removed while the browser was setting it.
     if !attachment.given.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint)) {
         part.session.send(cdp::debugger::remove_breakpoint(&reply.breakpoint_id));

@@ -40,7 +40,7 @@ fn copy_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
 /// Lists the wanted scripts that the session still has. Enables its debugger for that moment if it is off.
 async fn live_scripts(part: &TargetSession, wanted: Vec<String>) -> Scripts {
     let (scripts, session) = (Rc::new(RefCell::new(Scripts::new())), &part.session);
-    if let Some(parsed) = attachment_of(&part).parsed() {
+    if let Some(parsed) = attachment_of(part).parsed() {
         parsed.iter().for_each(|script| copy_in(&mut scripts.borrow_mut(), script, &wanted));
         return scripts.take();
     }

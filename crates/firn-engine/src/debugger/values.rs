@@ -212,13 +212,19 @@ impl DebugScope {
                 Hint::RaiseTimeoutOrSkip,
             ))
         };
+        let new_pause = || {
+            self.targets()
+                .iter()
+                .filter_map(|target| super::pauses::pause(target))
+                .find(|stop| !stop.reported.get())
+        };
         let outcome = tokio::select! {
-                    outcome = timeout_at(progress.deadline(), evaluation) => outcome.unwrap_or_else(|_| late()),
-                    stop = tab.until(|_| self.targets().iter().filter_map(|target| super::pauses::pause(target)).find(|stop| !stop.reported.get())), if pause.is_none() && side_effects => {
-         stop.reported.set(true);
-         Err(stop.blocking())
-        }
-                };
+            outcome = timeout_at(progress.deadline(), evaluation) => outcome.unwrap_or_else(|_| late()),
+            stop = tab.until(|_| new_pause()), if pause.is_none() && side_effects => {
+                stop.reported.set(true);
+                Err(stop.blocking())
+            }
+        };
         session.send(cdp::runtime::release(GROUP));
         outcome
     }

@@ -95,7 +95,7 @@ impl Feature for Hooks {
 pub(crate) async fn expect_extension(browser: &Browser) -> PendingLoad<'_> {
     let alone = registry(browser).loading.lock().await;
     browser.attach_to_extensions();
-    PendingLoad { browser: browser, _alone: alone }
+    PendingLoad { browser, _alone: alone }
 }
 
 fn loaded_extensions(browser: &Browser) -> Vec<Rc<Extension>> {

@@ -72,7 +72,7 @@ pub async fn storage<'a>(
     for document in [top].into_iter().chain(frames) {
         let origin: String = tab.script(&document, "origin", json!([]), progress).await?;
         if wanted.is_none_or(|wanted| wanted.0 == origin) {
-            return Ok(Area { tab: tab, document, is_session, origin });
+            return Ok(Area { tab, document, is_session, origin });
         }
         seen.insert(origin);
     }

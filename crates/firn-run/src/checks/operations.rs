@@ -194,12 +194,12 @@ impl PageTest<'_, '_> {
         else {
             return Err(Error::internal("the awaited download is not done"));
         };
-        self.take_download(&path, Some(actual_name))?;
+        self.take_download(path, Some(actual_name))?;
         if let Some(name) = name.filter(|name| *name != actual_name) {
             return Err(mismatch(&format!("a file named {}", quote_short(name)), name, actual_name, ""));
         }
         if let Some(text) = text {
-            let bytes = firn_os::files::read_bounded(&path, LARGEST_SEARCHED)?;
+            let bytes = firn_os::files::read_bounded(path, LARGEST_SEARCHED)?;
             let content = firn_core::text::decode(&bytes)
                 .unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
             if !content.contains(&text.replace("\r\n", "\n")) {
@@ -212,9 +212,9 @@ impl PageTest<'_, '_> {
             }
         }
         let Some(expected) = sha256 else { return Ok(()) };
-        let (_, actual) = std::fs::File::open(&path)
+        let (_, actual) = std::fs::File::open(path)
             .and_then(crate::evidence::sha256)
-            .map_err(|cause| Error::file("read", &path, &cause))?;
+            .map_err(|cause| Error::file("read", path, &cause))?;
         if actual.eq_ignore_ascii_case(expected) {
             Ok(())
         } else {

@@ -23,10 +23,10 @@ fn global_flags() -> Arguments {
 fn describe(name: &str) -> Result<(String, Arguments)> {
     let command = arguments::command(name)?.1;
     let mut about = command.get_about().unwrap_or_default().to_string();
-    if let Some(spec) = firn_commands::spec(name) {
-        if spec.needs != Needs::Nothing {
-            _ = write!(about, " Timeout: {}.", Span(spec.timeout));
-        }
+    if let Some(spec) = firn_commands::spec(name)
+        && spec.needs != Needs::Nothing
+    {
+        _ = write!(about, " Timeout: {}.", Span(spec.timeout));
     }
     let own = own_arguments(&command).into_iter();
     Ok((about, own.map(|one| (spelling(one), one.get_help().unwrap_or_default().to_string())).collect()))
