@@ -12,6 +12,10 @@ use crate::cdp::input::DragData;
 /// Several values of one header are joined by line breaks.
 pub type Headers = BTreeMap<String, String>;
 
+pub fn header_in<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
+    headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+}
+
 use crate::Done;
 use crate::cdp::debugger::{BreakpointResolved, Paused};
 use crate::cdp::runtime::{ExceptionDetails, RemoteObject};

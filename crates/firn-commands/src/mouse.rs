@@ -11,29 +11,16 @@ impl Handler for Scroll {
 
 impl Handler for MouseClick {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {
+        let (point, count) = ((self.x, self.y).into(), self.count.unwrap_or(1));
         context
-            .act(async |action| {
-                action
-                    .mouse_click(
-                        (self.x, self.y).into(),
-                        self.within.as_ref(),
-                        self.button,
-                        self.count.unwrap_or(1),
-                    )
-                    .await
-            })
+            .act(async |action| action.mouse_click(point, self.within.as_ref(), self.button, count).await)
             .await
     }
 }
 
 impl Handler for MouseDrag {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {
-        context
-            .act(async |action| {
-                action
-                    .mouse_drag((self.x1, self.y1).into(), (self.x2, self.y2).into(), self.within.as_ref())
-                    .await
-            })
-            .await
+        let (from, to) = ((self.x1, self.y1).into(), (self.x2, self.y2).into());
+        context.act(async |action| action.mouse_drag(from, to, self.within.as_ref()).await).await
     }
 }

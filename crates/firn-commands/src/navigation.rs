@@ -107,11 +107,7 @@ impl Handler for Open {
 impl Handler for Search {
     async fn run(self, context: &Context<'_>) -> Result<Navigated> {
         let template =
-            context.caller.env.get("FIRN_SEARCH_URL").map(String::as_str).unwrap_or(match self.engine {
-                SearchEngine::DuckDuckGo => "https://duckduckgo.com/?q={query}",
-                SearchEngine::Google => "https://www.google.com/search?q={query}",
-                SearchEngine::Bing => "https://www.bing.com/search?q={query}",
-            });
+            context.caller.env.get("FIRN_SEARCH_URL").map_or(self.engine.url_template(), String::as_str);
         let query: String = url::form_urlencoded::byte_serialize(self.query.as_bytes()).collect();
         let address: Address = template.replace("{query}", &query).parse()?;
         go_in_new_tab(permitted(&address, false, context.caller)?, context).await

@@ -89,8 +89,18 @@ pub(crate) fn targets_in(field: &dyn Any) -> Vec<Target> {
 }
 
 /// Declares a command's arguments: a struct that is read strictly, and whose fields are documented.
+/// A `bool` is a switch, which is off unless it is given.
 macro_rules! arguments {
-    ($(#[$meta:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty),* $(,)? }) => {
+    ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
+        arguments!(@read [$(#[$meta])* $name] [] $($fields)*);
+    };
+    (@read $head:tt [$($read:tt)*] $(#[$about:meta])* $field:ident: bool, $($rest:tt)*) => {
+        arguments!(@read $head [$($read)* $(#[$about])* #[serde(default)] $field: bool,] $($rest)*);
+    };
+    (@read $head:tt [$($read:tt)*] $(#[$about:meta])* $field:ident: $type:ty, $($rest:tt)*) => {
+        arguments!(@read $head [$($read)* $(#[$about])* $field: $type,] $($rest)*);
+    };
+    (@read [$(#[$meta:meta])* $name:ident] [$($(#[$about:meta])* $field:ident: $type:ty,)*]) => {
         $(#[$meta])*
         #[derive(Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(deny_unknown_fields)]
@@ -167,7 +177,6 @@ macro_rules! to_file {
                 /// The default is a new file in firn's artifacts folder.
                 path: Option<PathBuf>,
                 /// Replace the file if it exists.
-                #[serde(default)]
                 overwrite: bool,
             }
         }

@@ -124,7 +124,9 @@ fn page_command(spec: &Spec) -> Command {
             _ if parameter.repeats => argument.action(ArgAction::Append),
             _ => argument,
         };
-        let argument = argument.value_name(parameter.flag().to_uppercase());
+        let is_count = parameter.kind == "integer" && !argument.is_positional();
+        let argument =
+            argument.value_name(if is_count { "N".into() } else { parameter.flag().to_uppercase() });
         if parameter.choices.is_empty() { argument } else { argument.value_parser(parameter.choices) }
     });
     Command::new(spec.name).about(about).args(arguments)
@@ -321,7 +323,7 @@ pub fn call(spec: &Spec, matches: &ArgMatches, globals: &Globals) -> Result<Call
             "boolean" => matches.get_flag(name).then_some(true.into()),
             _ if parameter.repeats => Some(values(matches, name).into()),
             "string" => value(matches, name).map(Value::from),
-            kind => value(matches, name).map(|text| typed(name, kind, &text)).transpose()?,
+            kind => value(matches, name).map(|text| typed(&parameter.flag(), kind, &text)).transpose()?,
         };
         args.extend(given.map(|given| (parameter.name, given)));
     }
@@ -333,7 +335,7 @@ fn typed(name: &str, kind: &str, text: &str) -> Result<Value> {
         Error::invalid(format!("{name} is {}", quote_short(text)), format!("give {expected}"))
     };
     match kind {
-        "integer" => text.parse::<u32>().map(Value::from).map_err(|_| wrong("a whole number")),
+        "integer" => text.parse::<u32>().map(Value::from).map_err(|_| wrong("a whole number, 0 or more")),
         "number" => text
             .parse()
             .ok()

@@ -7,7 +7,7 @@ use firn_core::home::Home;
 use firn_core::{Code, Error, Result};
 use firn_daemon::client::Client;
 use firn_protocol::Command;
-use firn_protocol::commands::{AnswerDialog, DialogAction, Info, InfoResult, TabDetail, TabListing, Tabs};
+use firn_protocol::commands::{AnswerDialog, DialogAction, Info, TabDetail, TabListing, Tabs};
 use firn_protocol::wire::{Ask, Call, Reply};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -158,9 +158,6 @@ impl ActionCall<'_> {
     }
 
     pub fn info(&self) -> Result<TabDetail> {
-        let InfoResult::Tab(tab) = self.run(Info::default())? else {
-            return Err(Error::internal("info has no page"));
-        };
-        Ok(tab.page)
+        self.run(Info::default())?.into_tab()
     }
 }

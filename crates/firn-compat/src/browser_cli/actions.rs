@@ -121,17 +121,13 @@ impl ActionCall<'_> {
 
     fn search_url(&self) -> Result<String> {
         let (query, engine) = (self.text("query"), self.text("engine"));
-        let usual = match engine.as_str() {
-            "duckduckgo" => "https://duckduckgo.com/?q={query}",
-            "google" => "https://www.google.com/search?q={query}",
-            "bing" => "https://www.bing.com/search?q={query}",
-            _ => {
-                return Err(Error::invalid(
-                    format!("there is no engine {}", quote_short(&engine)),
-                    "give duckduckgo, google or bing",
-                ));
-            }
-        };
+        let known = serde_json::from_value(json!(engine)).map_err(|_| {
+            Error::invalid(
+                format!("there is no engine {}", quote_short(&engine)),
+                "give duckduckgo, google or bing",
+            )
+        });
+        let usual = cmd::SearchEngine::url_template(known?);
         let template =
             [SEARCH_VARIABLE, "FIRN_SEARCH_URL"].into_iter().find_map(variable).unwrap_or(usual.into());
         let encoded: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();

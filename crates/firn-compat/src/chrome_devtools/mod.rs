@@ -17,7 +17,7 @@ use firn_core::{Code, Error, Hint, Result};
 use firn_mcp::{Answer, ToolCall, ToolSet, parameters};
 use firn_protocol::Command;
 use firn_protocol::changes::Changes;
-use firn_protocol::commands::{Info, InfoResult, Snapshot, TabDetail};
+use firn_protocol::commands::{Info, Snapshot, TabDetail};
 use firn_protocol::wire::{Call, Reply};
 use pages::pages;
 
@@ -181,10 +181,7 @@ impl OnPage<'_> {
 
     fn snapshot(&self) -> Result<String> {
         let nodes = self.run(Snapshot { every_ref: true, nodes: true, ..Default::default() })?.nodes;
-        let InfoResult::Tab(tab) = self.run(Info::default())? else {
-            return Err(Error::internal("info has no page"));
-        };
-        let TabDetail { info, url, .. } = tab.page;
+        let TabDetail { info, url, .. } = self.run(Info::default())?.into_tab()?;
         Ok(self.with_uids(|uids| uids.snapshot(&info.title, &url, nodes)))
     }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use firn_chromium::events::{AuthRequired, RequestInfo, RequestPaused};
+use firn_chromium::events::{AuthRequired, RequestInfo, RequestPaused, header_in};
 use firn_chromium::{Command, Failure, Refusal, Session, cdp};
 use firn_core::address::Origin;
 use firn_protocol::Notice;
@@ -18,11 +18,7 @@ use crate::{logs, prompts, secrets};
 const REMEMBERED_CHALLENGES: usize = 200;
 
 fn header<'a>(request: &'a RequestInfo, name: &str) -> Option<&'a str> {
-    request
-        .headers
-        .iter()
-        .find(|(other, _)| other.eq_ignore_ascii_case(name))
-        .map(|(_, value)| value.as_str())
+    header_in(&request.headers, name)
 }
 
 /// Answers with the mock, adding CORS headers that allow the page unless the mock sets its own.

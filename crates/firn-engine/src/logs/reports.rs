@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use firn_chromium::events::Headers;
+use firn_chromium::events::{Headers, header_in};
 use firn_core::duration::iso_time;
 use firn_protocol::requests::{Phases, RequestDetail, RequestLine, SocketMessage};
 
@@ -114,10 +114,7 @@ impl Request {
     }
 
     pub(crate) fn header(&self, side: Side, name: &str) -> Option<&str> {
-        self.raw_headers(side)?
-            .iter()
-            .find(|(other, _)| other.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value.as_str())
+        header_in(self.raw_headers(side)?, name)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use firn_chromium::events::{RequestSent, RequestUpdate};
+use firn_chromium::events::{RequestSent, RequestUpdate, header_in};
 use firn_core::load_failure::LoadFailure;
 use firn_core::redact;
 use firn_core::text::shorten;
@@ -126,12 +126,11 @@ impl Network {
     }
 
     pub fn respond(&mut self, update: &RequestUpdate) {
-        let header =
-            |name: &str| update.response.headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name));
+        let header = |name| header_in(&update.response.headers, name);
         if let Some(request) =
             self.pending.get_mut(&update.request_id).filter(|_| header("content-encoding").is_none())
         {
-            request.remaining = header("content-length").and_then(|(_, length)| length.parse().ok());
+            request.remaining = header("content-length").and_then(|length| length.parse().ok());
         }
         if header("www-authenticate").or(header("proxy-authenticate")).is_some()
             && update.r#type == "Document"

@@ -10,7 +10,6 @@ listing! {
         #[serde(rename = "in")]
         within: Option<Target>,
         /// Also apply axe's best practices.
-        #[serde(default)]
         best_practice: bool,
     }
 }

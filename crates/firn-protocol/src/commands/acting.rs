@@ -94,7 +94,6 @@ arguments! {
         /// Enter the variable or stored secret of this name instead, and never show it.
         secret: Option<String>,
         /// Then press Enter.
-        #[serde(default)]
         submit: bool,
     }
 }
@@ -220,7 +219,6 @@ arguments! {
         /// Where to put the file; the default is firn's downloads folder.
         path: Option<PathBuf>,
         /// Replace the file if it exists.
-        #[serde(default)]
         overwrite: bool,
     }
 }

@@ -38,13 +38,10 @@ listing! {
         /// Only those that hold this text.
         text: Option<String>,
         /// Leave them for the next listing too.
-        #[serde(default)]
         no_clear: bool,
         /// Also those that were listed before.
-        #[serde(default)]
         all: bool,
         /// Show credentials.
-        #[serde(default)]
         reveal: bool,
     }
 }
@@ -86,7 +83,6 @@ arguments! {
         /// How many to show, up to 1000; the default is 50.
         limit: Option<u32>,
         /// Show credentials.
-        #[serde(default)]
         reveal: bool,
     }
 }

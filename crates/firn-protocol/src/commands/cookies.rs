@@ -41,7 +41,6 @@ choosing! { listing,
     #[derive(Default)]
     Cookies {
         /// Show their values.
-        #[serde(default)]
         reveal: bool,
     }
 }
@@ -80,10 +79,8 @@ arguments! {
         /// In seconds since 1970. The default is a session cookie.
         expires: Option<f64>,
         /// Hide it from scripts.
-        #[serde(default)]
         http_only: bool,
         /// Send it only over HTTPS.
-        #[serde(default)]
         secure: bool,
         /// The default is Lax.
         same_site: Option<SameSite>,

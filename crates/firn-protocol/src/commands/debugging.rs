@@ -59,7 +59,6 @@ arguments! {
         /// The frame for paused and evaluate, from 0.
         frame: Option<u32>,
         /// Allow an expression or a condition to change things.
-        #[serde(default)]
         side_effects: bool,
         /// Only the events after this one.
         cursor: Option<u32>,

@@ -48,7 +48,6 @@ arguments! {
         /// The answer to prompts.
         text: Option<String>,
         /// Only the next one.
-        #[serde(default)]
         once: bool,
     }
 }

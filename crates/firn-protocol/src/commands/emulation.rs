@@ -13,7 +13,6 @@ macro_rules! settings {
             Emulate {
                 $($(#[$meta])* $field: Option<String>,)*
                 /// First take every setting back.
-                #[serde(default)]
                 reset: bool,
             }
         }

@@ -32,10 +32,8 @@ arguments! {
         /// What to call it; the default is the manifest's name.
         name: Option<String>,
         /// Reload it whenever its files change.
-        #[serde(default)]
         watch: bool,
         /// Also list the browser's warnings about its manifest.
-        #[serde(default)]
         warnings: bool,
     }
 }
@@ -75,7 +73,6 @@ on_extension! {
     /// Turn an extension off. Its stored data stays for the next load.
     ExtensionUnload {
         /// Erase its stored data too.
-        #[serde(default)]
         erase: bool,
     }
 }
@@ -129,13 +126,10 @@ on_extension! {
         #[serde(default)]
         remove: Vec<String>,
         /// First remove every key.
-        #[serde(default)]
         clear: bool,
         /// Show credentials.
-        #[serde(default)]
         reveal: bool,
         /// Print all of it, not only the first 100 KB.
-        #[serde(default)]
         all: bool,
     }
 }

@@ -46,7 +46,6 @@ arguments! {
         #[serde(default, deserialize_with = "list_or_object")]
         fields: Vec<Field>,
         /// Then press Enter.
-        #[serde(default)]
         submit: bool,
     }
 }

@@ -14,10 +14,8 @@ arguments! {
         /// Send them only there. Without it a credential goes to the sites that you open by name, and any other header to all.
         origin: Option<Origin>,
         /// First take all of them back.
-        #[serde(default)]
         clear: bool,
         /// Show credentials.
-        #[serde(default)]
         reveal: bool,
     }
 }

@@ -9,7 +9,6 @@ arguments! {
         /// The text.
         text: String,
         /// Then press Enter.
-        #[serde(default)]
         submit: bool,
     }
 }

@@ -40,7 +40,6 @@ arguments! {
         #[serde(default)]
         category: Vec<String>,
         /// Replace the reports if they exist.
-        #[serde(default)]
         overwrite: bool,
     }
 }

@@ -17,7 +17,6 @@ macro_rules! loading {
                 /// Run this JavaScript before the page's own, for this load only.
                 init_script: Option<String>,
                 /// Load everything from the server.
-                #[serde(default)]
                 ignore_cache: bool,
             }
         }
@@ -32,7 +31,6 @@ loading! {
         /// Without a scheme it gets https://, or http:// on this machine.
         url: Address,
         /// Permit a file: URL.
-        #[serde(default)]
         allow_file: bool,
     }
 }
@@ -96,6 +94,16 @@ pub enum SearchEngine {
     Bing,
 }
 
+impl SearchEngine {
+    pub fn url_template(self) -> &'static str {
+        match self {
+            Self::DuckDuckGo => "https://duckduckgo.com/?q={query}",
+            Self::Google => "https://www.google.com/search?q={query}",
+            Self::Bing => "https://www.bing.com/search?q={query}",
+        }
+    }
+}
+
 arguments! {
     /// Search the web in a new tab. FIRN_SEARCH_URL, with {query} in it, replaces the engine.
     Search {
@@ -125,24 +133,18 @@ arguments! {
         /// The page to read.
         url: Address,
         /// Print the rendered HTML instead.
-        #[serde(default)]
         html: bool,
         /// Print a complete snapshot, without refs, instead.
-        #[serde(default)]
         snapshot: bool,
         /// With --snapshot and --json, add the tree as nodes.
-        #[serde(default)]
         nodes: bool,
         /// First scroll down until the page stops growing, 30 times at most.
-        #[serde(default)]
         scroll_bottom: bool,
         /// Give the page this much more time after its load, and again after scrolling.
         wait: Option<Span>,
         /// Print all of it, not only the first 100 KB.
-        #[serde(default)]
         all: bool,
         /// Permit a file: URL.
-        #[serde(default)]
         allow_file: bool,
     }
 }

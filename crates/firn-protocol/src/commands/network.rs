@@ -67,7 +67,6 @@ macro_rules! choosing {
                 /// Only media types that hold this text.
                 mime_contains: Option<String>,
                 /// Show credentials.
-                #[serde(default)]
                 reveal: bool,
                 $($fields)*
             }
@@ -92,18 +91,14 @@ choosing! { listing,
         /// A request's id, such as r12.
         id: Option<String>,
         /// Also the images, styles, scripts, fonts and media that loaded well.
-        #[serde(default)]
         include_static: bool,
         /// Leave them for the next listing too.
-        #[serde(default)]
         no_clear: bool,
         /// Also those that were listed before. With an id, the whole of each body and not only 4 KB.
-        #[serde(default)]
         all: bool,
         /// With an id, write the response's body to this file.
         save: Option<PathBuf>,
         /// Replace that file if it exists.
-        #[serde(default)]
         overwrite: bool,
     }
 }
@@ -130,7 +125,6 @@ choosing! { arguments,
     /// Wait for the answer to a request, and show it. The latest that fits counts, unless a wait has returned it.
     NetworkWait {
         /// Also images, styles, scripts, fonts and media.
-        #[serde(default)]
         include_static: bool,
     }
 }
@@ -153,10 +147,8 @@ choosing! { arguments,
         /// The default is a new file in firn's artifacts folder.
         path: Option<PathBuf>,
         /// Leave the bodies out.
-        #[serde(default)]
         no_bodies: bool,
         /// Replace the file if it exists.
-        #[serde(default)]
         overwrite: bool,
     }
 }

@@ -18,10 +18,8 @@ macro_rules! recording {
             $name {
                 $($fields)*
                 /// Load everything from the server.
-                #[serde(default)]
                 ignore_cache: bool,
                 /// Also record scripts' text and selectors' cost, which three insights need. It slows the page.
-                #[serde(default)]
                 detailed: bool,
             }
         }
@@ -35,7 +33,6 @@ recording! {
         /// A .json or .json.gz file for DevTools; the default is a new one in firn's artifacts folder.
         path: Option<PathBuf>,
         /// Replace the file if it exists.
-        #[serde(default)]
         overwrite: bool,
     }
 }
@@ -57,7 +54,6 @@ recording! {
     #[derive(Default)]
     PerfStart {
         /// Also load the page again.
-        #[serde(default)]
         reload: bool,
     }
 }

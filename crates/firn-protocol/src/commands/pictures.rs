@@ -15,7 +15,6 @@ macro_rules! framed {
             $name {
                 $($fields)*
                 /// Take the whole page.
-                #[serde(default)]
                 full_page: bool,
                 /// Take only this ref or locator.
                 element: Option<Target>,
@@ -23,7 +22,6 @@ macro_rules! framed {
                 #[serde(default)]
                 mask: Vec<Target>,
                 /// Replace files that exist.
-                #[serde(default)]
                 overwrite: bool,
             }
         }
@@ -46,10 +44,8 @@ framed! {
         /// A .png, .jpg or .webp file; the default is a new one in firn's screenshots folder.
         path: Option<PathBuf>,
         /// Draw each control's ref on it, and list them.
-        #[serde(default)]
         annotate: bool,
         /// Do not wait for fonts and images, or stop animations and the caret.
-        #[serde(default)]
         live: bool,
         /// For a .jpg or .webp, from 0 to 100; the default is 90.
         quality: Option<u32>,
@@ -173,10 +169,8 @@ arguments! {
         /// The default is the page's own @page size, or else letter.
         paper: Option<Paper>,
         /// Turn the paper on its side.
-        #[serde(default)]
         landscape: bool,
         /// Replace the file if it exists.
-        #[serde(default)]
         overwrite: bool,
     }
 }

@@ -52,10 +52,8 @@ arguments! {
     #[derive(Default)]
     TraceStart {
         /// Leave out the film of the page.
-        #[serde(default)]
         no_screenshots: bool,
         /// Leave out the copies of the page before and after each command.
-        #[serde(default)]
         no_snapshots: bool,
 
     }

@@ -20,7 +20,6 @@ arguments! {
         /// Wait this long first.
         delay: Option<Span>,
         /// Fail them.
-        #[serde(default)]
         block: bool,
         /// Answer with this status; the default for a mock is 200.
         status: Option<u16>,
@@ -57,7 +56,6 @@ arguments! {
         /// As for route, such as /chat or ws://localhost:3000/*.
         pattern: UrlPattern,
         /// Fail them.
-        #[serde(default)]
         block: bool,
         /// Send this as soon as one is open.
         #[serde(default)]
@@ -66,7 +64,6 @@ arguments! {
         #[serde(default)]
         reply: Vec<String>,
         /// Connect to the real server after all, and only delay what comes from it.
-        #[serde(default)]
         pass: bool,
         /// Wait this long before opening and before each answer.
         delay: Option<Span>,

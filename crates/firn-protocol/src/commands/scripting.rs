@@ -10,7 +10,6 @@ arguments! {
         /// An expression, or a function such as () => document.title.
         code: String,
         /// Print all of the result, not only the first 100 KB.
-        #[serde(default)]
         all: bool,
     }
 }
@@ -36,7 +35,6 @@ arguments! {
         #[serde(default)]
         with: Vec<Target>,
         /// Print all of the result, not only the first 100 KB.
-        #[serde(default)]
         all: bool,
     }
 }

@@ -12,25 +12,19 @@ arguments! {
     #[derive(Default)]
     Snapshot {
         /// Show everything, however long.
-        #[serde(default)]
         all: bool,
         /// Show only controls.
-        #[serde(default)]
         interactive: bool,
         /// Show only what is in view.
-        #[serde(default)]
         no_full_page: bool,
         /// Show only this element, a heading's section, or a folded part.
         #[serde(rename = "in")]
         within: Option<Target>,
         /// Show only what changed since the last snapshot.
-        #[serde(default)]
         diff: bool,
         /// Show everything, with a ref on every line and a URL on every link.
-        #[serde(default)]
         every_ref: bool,
         /// With --json, also give each line as a node with its depth, role, name, ref and states.
-        #[serde(default)]
         nodes: bool,
     }
 }
@@ -78,7 +72,6 @@ arguments! {
         /// The default is the whole page.
         target: Option<Target>,
         /// Print all of it, not only the first 100 KB.
-        #[serde(default)]
         all: bool,
     }
 }
@@ -98,7 +91,6 @@ arguments! {
         /// The default is the whole page.
         target: Option<Target>,
         /// Print all of it, not only the first 100 KB.
-        #[serde(default)]
         all: bool,
     }
 }
@@ -196,6 +188,14 @@ results! {
 }
 
 one_of!(InfoResult { Tab(TabInfo), Element(ElementInfo) });
+
+impl InfoResult {
+    /// The result of an `Info` without a target.
+    pub fn into_tab(self) -> Result<TabDetail> {
+        let Self::Tab(tab) = self else { return Err(Error::internal("info has no page")) };
+        Ok(tab.page)
+    }
+}
 
 impl fmt::Display for ElementInfo {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

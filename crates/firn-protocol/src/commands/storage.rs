@@ -12,7 +12,6 @@ macro_rules! in_area {
             $name {
                 $($fields)*
                 /// Session storage instead of local storage.
-                #[serde(default)]
                 session: bool,
                 /// That of one of the page's frames.
                 origin: Option<Origin>,
@@ -28,7 +27,6 @@ in_area! { listing,
         /// The item's name.
         name: Option<String>,
         /// Show credentials.
-        #[serde(default)]
         reveal: bool,
     }
 }
@@ -85,7 +83,6 @@ arguments! {
         #[serde(default)]
         origin: Vec<Origin>,
         /// Replace the file if it exists.
-        #[serde(default)]
         overwrite: bool,
     }
 }

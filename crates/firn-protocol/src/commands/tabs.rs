@@ -39,7 +39,6 @@ arguments! {
         /// The page to load in it.
         url: Option<Address>,
         /// Permit a file: URL.
-        #[serde(default)]
         allow_file: bool,
     }
 }

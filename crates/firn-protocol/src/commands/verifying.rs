@@ -43,13 +43,10 @@ arguments! {
         /// The text to wait for.
         text: Option<String>,
         /// Wait until the text is gone.
-        #[serde(default)]
         gone: bool,
         /// It must be the whole text of an element.
-        #[serde(default)]
         exact: bool,
         /// Upper and lower case are the same.
-        #[serde(default)]
         ignore_case: bool,
     }
 }
@@ -120,16 +117,13 @@ arguments! {
         /// Runs of white space count as one space.
         text: String,
         /// It must be the whole text of an element.
-        #[serde(default)]
         exact: bool,
         /// Look only in this element.
         #[serde(rename = "in")]
         within: Option<Target>,
         /// Assert that it is not visible instead.
-        #[serde(default)]
         gone: bool,
         /// Upper and lower case are the same.
-        #[serde(default)]
         ignore_case: bool,
     }
 }
@@ -202,7 +196,6 @@ macro_rules! verify_property {
                 /// A part of it.
                 expected: String,
                 /// It must be all of it.
-                #[serde(default)]
                 exact: bool,
             }
         }
@@ -240,7 +233,6 @@ arguments! {
         /// The state it must be in.
         state: ElementState,
         /// With visible and a locator: one of several matches will do.
-        #[serde(default)]
         any: bool,
     }
 }

@@ -6,7 +6,7 @@ use firn_core::text::{inert_line, quote_short};
 use firn_core::{Category, Code, Error, Result};
 use firn_protocol::Command;
 use firn_protocol::commands::{
-    ExtensionLoad, ExtensionOpen, Info, InfoResult, TabDetail, Tabs, VerifyErrors, VerifyTitle,
+    ExtensionLoad, ExtensionOpen, Info, TabDetail, Tabs, VerifyErrors, VerifyTitle,
 };
 use firn_protocol::lease::LeaseOptions;
 use firn_protocol::operations::BeginLease;
@@ -40,10 +40,7 @@ impl Browser {
     }
 
     fn current_tab(&mut self) -> Result<TabDetail> {
-        let InfoResult::Tab(tab) = self.run(Info::default())? else {
-            return Err(Error::internal("info has no page"));
-        };
-        Ok(tab.page)
+        self.run(Info::default())?.into_tab()
     }
 
     /// Opens an extension page and checks its title. `None` if the page closes itself.

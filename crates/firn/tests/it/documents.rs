@@ -15,6 +15,22 @@ fn the_references_are_current() {
 }
 
 #[test]
+fn the_architecture_quotes_real_code() {
+    let sources = [
+        include_str!("../../../firn-protocol/src/commands/seeing.rs"),
+        include_str!("../../../firn-commands/src/lib.rs"),
+        include_str!("../../../firn-commands/src/seeing.rs"),
+        include_str!("seeing.rs"),
+    ]
+    .concat();
+    let quotes: Vec<_> = include_str!("../../../../docs/architecture.md").split("```rust").skip(1).collect();
+    assert!(!quotes.is_empty());
+    for line in quotes.iter().flat_map(|quote| quote.split("```").next().unwrap().lines()) {
+        assert!(sources.contains(line.trim()), "docs/architecture.md quotes a line that is gone: {line}");
+    }
+}
+
+#[test]
 fn every_error_code_is_explained() {
     for code in firn_core::Code::ALL {
         assert_has(include_str!("../../../../docs/errors.md"), &format!("`{code}`"));
