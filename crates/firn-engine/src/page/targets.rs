@@ -24,13 +24,16 @@ impl Browser {
             self.others.remove(&created.target_id);
             self.call(cdp::target::attach(&created.target_id)).await?;
         }
-        let tab = self.find_tab(|tab| created.target_id == tab.target_id);
-        let tab = tab.ok_or_else(|| {
-            Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again")
-        })?;
+        let find = || {
+            let tab = self.find_tab(|tab| created.target_id == tab.target_id).filter(|_| self.is_alive());
+            tab.ok_or_else(|| {
+                Error::new(Code::BrowserLost, "the new tab closed at once", "open the page again")
+            })
+        };
         // A renderer that must navigate while it still works through its set-up can crash.
+        let tab = find()?;
         tab.answers_within(&tab.session, ANSWER_LIMIT).await;
-        Ok(tab)
+        find()
     }
 
     /// Makes an empty cookie jar and storage, apart from the profile's.

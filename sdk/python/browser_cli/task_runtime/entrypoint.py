@@ -25,7 +25,7 @@ Entrypoint = Callable[..., dict[str, Any]]
 def parse_input_overrides(pairs: list[str] | None, inputs_json: str | None) -> dict[str, Any]:
     """The inputs of `--inputs-json`, under those of each `--set KEY=VALUE`, whose values stay text."""
     try:
-        inputs = json.loads((inputs_json or "{}").removeprefix("\ufeff"))
+        inputs = json.loads((inputs_json or "{}").encode())
     except ValueError as cause:
         raise TaskMetadataError(f"--inputs-json is not JSON: {cause}") from None
     if not isinstance(inputs, dict):
