@@ -4,10 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::SystemTime;
 
+use firn_core::Result;
 use firn_core::caller::Caller;
 use firn_core::home::Home;
 use firn_core::secrets::{SecretGuard, are_any_known, scrub_error, scrub_in_place, scrub_json};
-use firn_core::{Error, Result};
+use firn_protocol::Notice;
 use firn_protocol::wire::Reply;
 use serde_json::json;
 
@@ -37,6 +38,17 @@ impl KnownSecrets {
     }
 }
 
+/// A secret may equal a word of the notice's own format, such as `confirm`. Such a notice keeps only its text.
+fn scrubbed_notice(notice: &Notice) -> Notice {
+    let mut json = json!(notice);
+    scrub_json(&mut json);
+    serde_json::from_value(json).unwrap_or_else(|_| {
+        let mut text = notice.to_string();
+        scrub_in_place(&mut text);
+        Notice::Note { text }
+    })
+}
+
 /// Redacts known secrets. A run's `data` is left intact: the run acts on it, and redacts its evidence itself.
 pub(crate) fn scrubbed(outcome: Result<Reply>, is_for_a_run: bool) -> Result<Reply> {
     if !are_any_known() {
@@ -44,9 +56,7 @@ pub(crate) fn scrubbed(outcome: Result<Reply>, is_for_a_run: bool) -> Result<Rep
     }
     let mut reply = outcome.map_err(scrub_error)?;
     scrub_in_place(&mut reply.text);
-    let mut notices = json!(reply.notices);
-    scrub_json(&mut notices);
-    reply.notices = serde_json::from_value(notices).map_err(Error::internal)?;
+    reply.notices = reply.notices.iter().map(scrubbed_notice).collect();
     if !is_for_a_run {
         scrub_json(&mut reply.data);
     }

@@ -11,7 +11,7 @@ use crate::debugging::Pause;
 
 firn_core::sentences! {
     Notice {
-        /// From a command that runs without the daemon.
+        /// Plain text, as from a command that runs without the daemon.
         Note { text: String } => "{text}";
         NewTab { tab: String, url: String } => "new tab {tab} {url}";
         /// `now_on` is the id and URL of the tab that has become the current one in its place.

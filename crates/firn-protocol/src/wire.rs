@@ -188,7 +188,9 @@ impl From<WireError> for Error {
 impl Reply {
     pub fn typed<T: DeserializeOwned>(self) -> Result<Reply<T>> {
         let Self { text, data, tab, notices, backend, state_reset, exit_status } = self;
-        let data = serde_json::from_value(data).map_err(Error::internal)?;
+        let data = serde_json::from_value(data).map_err(|cause| {
+            Error::internal(format!("the command was carried out, but its result is unreadable: {cause}"))
+        })?;
         Ok(Reply { text, data, tab, notices, backend, state_reset, exit_status })
     }
 }

@@ -17,6 +17,16 @@ fn store(firn: &Firn, origin: &str) -> String {
 }
 
 #[test]
+fn a_secret_that_equals_a_word_of_a_notice_does_not_fail_the_action() {
+    let firn = Firn::new();
+    firn.run_with_input(&format!("secret set PASS --origin {}", firn.site.away("")), b"confirm").ok();
+    let url = firn.site.page("/ask", r#"<button onclick="confirm('Sure?')">Go</button>"#);
+    firn.ok(&format!("open {url}"));
+    firn.ok("dialog-setup");
+    assert_has(&firn.ok("click text=Go --json"), r#"accepted dialog [redacted] \"Sure?\""#);
+}
+
+#[test]
 fn a_stored_secret_goes_only_into_its_origin() {
     let firn = Firn::new();
     assert_has(&store(&firn, &firn.site.away("")), "(file)");
