@@ -83,7 +83,11 @@ fn a_new_window_leaves_the_keyboard_with_the_user() {
     let (display, mut user, firn) = (Display::start(), Firn::new(), Firn::new());
     user.set_env("DISPLAY", &display.name);
     let chrome = Chrome::start_for(user, &[]);
-    chrome.open(&firn.site.page("/theirs", "<script>const tell = () => fetch('/focus?has=' + document.hasFocus()); onfocus = onblur = tell; tell()</script>"));
+    // Each report waits for the one before, or an early `false` could arrive after a later `true`.
+    let page = "<script>let sent = Promise.resolve();
+        const tell = () => { const has = document.hasFocus(); sent = sent.then(() => fetch('/focus?has=' + has)) };
+        onfocus = onblur = tell; tell()</script>";
+    chrome.open(&firn.site.page("/theirs", page));
     let has_focus = |all: &[Request]| {
         all.iter().rfind(|one| one.path == "/focus").is_some_and(|last| last.query["has"] == "true")
     };
