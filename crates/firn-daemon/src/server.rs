@@ -287,14 +287,14 @@ impl Server {
             Operation::Vacate(Vacate { purpose }) => Vacate::answer(daemon.vacate(&caller, &purpose).await?),
             Operation::Pair(_) => Pair::answer(daemon.begin_pairing().await?),
             Operation::Unpair(_) => {
-                let _: () = daemon.unpair().await;
+                daemon.unpair().await;
                 Unpair::answer(())
             }
             Operation::ReadHistory(ReadHistory { with_values }) => {
                 ReadHistory::answer(daemon.agent_where_it_is(caller).history.read(with_values))
             }
             Operation::MarkHistory(MarkHistory { last_kept }) => {
-                let _: () = daemon.agent_where_it_is(caller).history.mark(last_kept);
+                daemon.agent_where_it_is(caller).history.mark(last_kept);
                 MarkHistory::answer(())
             }
             Operation::LiveAgents(_) => scrubbed(LiveAgents::answer(daemon.agent_listing().await), false),

@@ -3,7 +3,6 @@
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Error, Result};
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
@@ -34,8 +33,7 @@ fn plain(full: &Value) -> Value {
 }
 
 pub fn schema_of<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    plain(settings.into_generator().into_root_schema_for::<T>().as_value())
+    plain(&firn_protocol::spec::schema::<T>())
 }
 
 pub fn read_arguments<T: JsonSchema + DeserializeOwned>(given: Value) -> Result<T> {

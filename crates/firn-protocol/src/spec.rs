@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use firn_core::Result;
 use firn_core::remote::{Backend, Capability};
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -173,9 +174,10 @@ impl Spec {
     }
 }
 
-fn schema<C: Command>() -> Value {
+/// The JSON Schema of some arguments, with every type written inline.
+pub fn schema<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    settings.into_generator().into_root_schema_for::<C>().to_value()
+    settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
 fn action_schema<C: Command>() -> Value {

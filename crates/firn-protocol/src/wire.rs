@@ -99,9 +99,7 @@ pub trait Dispatch: Send {
     fn send(&mut self, operation: Operation) -> Result<Reply>;
 
     /// Closes the lease's tabs, and returns what became of the browser. `None` if the daemon did not report that.
-    fn end(self: Box<Self>) -> Option<Released> {
-        None
-    }
+    fn end(self: Box<Self>) -> Option<Released>;
 }
 
 impl dyn Dispatch + '_ {

@@ -134,10 +134,13 @@ impl ActionCall<'_> {
     pub fn with_same<C: Command>(&self, names: &str) -> Result<C> {
         let mut args = pick(&self.args, names);
         args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
-        let unreadable =
-            |cause| Error::invalid(format!("{}: {cause}", self.action), "see browser-cli --help");
         serde_json::from_value(args)
-            .map_err(|cause| Error::carried_by(&cause).unwrap_or_else(|| unreadable(cause)))
+            .map_err(|cause| Error::carried_by(&cause).unwrap_or_else(|| self.unreadable(cause)))
+    }
+
+    /// The error for arguments that do not fit the action.
+    pub fn unreadable(&self, cause: serde_json::Error) -> Error {
+        Error::invalid(format!("{}: {cause}", self.action), "see browser-cli --help")
     }
 
     /// Builds a command by `with_same`, and runs it.

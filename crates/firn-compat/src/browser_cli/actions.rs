@@ -223,10 +223,8 @@ impl ActionCall<'_> {
                     |field: &Value| Ok(json!({"ref": self.target(&field["ref"])?, "text": field["text"]}));
                 let fields =
                     args["fields"].as_array().into_iter().flatten().map(field).collect::<Result<Vec<_>>>()?;
-                let unreadable =
-                    |cause| Error::invalid(format!("fill-form: {cause}"), "see browser-cli --help");
                 self.act(cmd::FillForm {
-                    fields: serde_json::from_value(json!(fields)).map_err(unreadable)?,
+                    fields: serde_json::from_value(json!(fields)).map_err(|cause| self.unreadable(cause))?,
                     submit,
                     pairs: Vec::new(),
                 })?;

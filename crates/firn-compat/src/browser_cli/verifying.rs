@@ -49,9 +49,7 @@ impl ActionCall<'_> {
             }
             "verify-state" => {
                 let state = serde_json::from_value(self.args["state"].clone());
-                let state = state.map_err(|cause| {
-                    Error::invalid(format!("verify-state: {cause}"), "see browser-cli --help")
-                })?;
+                let state = state.map_err(|cause| self.unreadable(cause))?;
                 let claim = cmd::VerifyState { target: self.target(&self.args["ref"])?, state, any: false };
                 (judged(self.run_within(seconds, claim))?.is_none(), of_element("state"))
             }

@@ -52,11 +52,10 @@ impl History {
             let key = if target.argument == FOCUSED_BY_PERSON {
                 target.argument.clone()
             } else {
-                stand_in(&target)
-            };
-            if target.argument != FOCUSED_BY_PERSON {
+                let key = stand_in(&target);
                 record.args[&target.argument] = key.clone().into();
-            }
+                key
+            };
             record.found.insert(key.clone(), target.found);
             let (history, number) = (self.clone(), record.number);
             tokio::task::spawn_local(async move {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Action, unless_departed};
 use crate::locators;
-use crate::locators::{Element, MatchMode, retry};
+use crate::locators::{Element, retry};
 use crate::page::{ElementSummary, Tab};
 
 #[derive(Deserialize)]
@@ -195,7 +195,7 @@ impl Action<'_> {
         let (tab, progress, document) = (self.tab, self.progress, &list.document);
         let open = async || {
             retry(progress, async |attempt| {
-                let list = locators::resolve(tab, target, MatchMode::IgnoringCase, progress).await?;
+                let list = self.resolve(target).await?;
                 tab.inspector::<()>(document, "beginPlainChoice", json!([list.entry, label]), progress)
                     .await?;
                 self.click_once(&list, Button::Left, 1, attempt).await

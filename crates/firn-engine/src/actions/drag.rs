@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::actionability::{Aiming, Verdict, out_of_reach};
 use super::{Action, unless_departed};
-use crate::locators::{MatchMode, retry};
+use crate::locators::retry;
 use crate::page::{ElementSummary, Tab};
 use crate::{input, locators};
 
@@ -69,7 +69,7 @@ impl Action<'_> {
         let (tab, progress) = (self.tab, self.progress);
         self.expects_change.set(true);
         let (_held, dragged, start) = retry(progress, async |attempt| {
-            let element = locators::resolve(tab, source, MatchMode::IgnoringCase, progress).await?;
+            let element = self.resolve(source).await?;
             let from = self.aim(&element, Aiming::Hover, attempt).await?.point;
             self.require_in_viewport(from + by).await?;
             let start = locators::element_info(tab, source, progress).await?.bounds;
@@ -96,7 +96,7 @@ impl Action<'_> {
         self.expects_change.set(true);
         let (_held, dragged, onto, toward) = retry(progress, async |attempt| {
             // The destination is tried first, so that nothing is picked up that cannot be put down.
-            let onto = locators::resolve(tab, destination, MatchMode::IgnoringCase, progress).await?;
+            let onto = self.resolve(destination).await?;
             let toward = self.aim(&onto, Aiming::Hover, attempt).await?.point;
             if offset != Point::default() {
                 self.require_in_viewport(toward + offset).await?;

@@ -174,7 +174,7 @@ fn default_browser(local: &Local, probes: &[(Runtime, Probe)]) -> Finding {
 
 fn profile(local: &Local) -> Result<String> {
     let (home, name) = (&local.endpoint.home, &local.caller.profile);
-    let caller = crate::runtimes::with_runtime(home, local.caller.clone(), local.globals.runtime);
+    let caller = local.browsing_caller();
     let Ok((executable, caller)) = caller.and_then(|caller| Ok((discover::find(&caller, home)?, caller)))
     else {
         return Ok(format!("{name} is not checked without a browser"));

@@ -28,7 +28,7 @@ pub struct Login {
 
 pub fn execute(local: &Local, args: Login) -> Result<Reply> {
     let endpoint = &local.endpoint;
-    let caller = &crate::runtimes::with_runtime(&endpoint.home, local.caller.clone(), local.globals.runtime)?;
+    let caller = &local.browsing_caller()?;
     let address: Address = args.url.parse()?;
     let url = address.permitted_by(&caller.destinations, false)?;
     if caller.read_only || !caller.destinations.is_empty() {
