@@ -10,7 +10,7 @@ use firn_core::home::Home;
 use firn_core::secrets::{SecretGuard, are_any_known, scrub_error, scrub_in_place, scrub_json};
 use firn_protocol::Notice;
 use firn_protocol::wire::Reply;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::vault::Vault;
 
@@ -49,16 +49,16 @@ fn scrubbed_notice(notice: &Notice) -> Notice {
     })
 }
 
-/// Redacts known secrets. A run's `data` is left intact: the run acts on it, and redacts its evidence itself.
-pub(crate) fn scrubbed(outcome: Result<Reply>, is_for_a_run: bool) -> Result<Reply> {
+/// Redacts known secrets in an error or a reply. `scrub_data` redacts the reply's `data`.
+pub(crate) fn scrubbed(outcome: Result<Reply>, scrub_data: impl FnOnce(&mut Value)) -> Result<Reply> {
     if !are_any_known() {
         return outcome;
     }
     let mut reply = outcome.map_err(scrub_error)?;
     scrub_in_place(&mut reply.text);
     reply.notices = reply.notices.iter().map(scrubbed_notice).collect();
-    if !is_for_a_run {
-        scrub_json(&mut reply.data);
+    if !reply.data.is_null() {
+        scrub_data(&mut reply.data);
     }
     Ok(reply)
 }

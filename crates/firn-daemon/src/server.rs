@@ -9,6 +9,7 @@ use std::time::Duration;
 use firn_core::caller::Caller;
 use firn_core::duration::Span;
 use firn_core::home::{Home, profile_name};
+use firn_core::secrets::{scrub_json, scrub_typed_json};
 use firn_core::{Code, Error, Result};
 use firn_engine::dialogs::standing_answers;
 use firn_engine::launch::webdriver;
@@ -297,16 +298,19 @@ impl Server {
                 daemon.agent_where_it_is(caller).history.mark(last_kept);
                 MarkHistory::answer(())
             }
-            Operation::LiveAgents(_) => scrubbed(LiveAgents::answer(daemon.agent_listing().await), false),
-            Operation::LivePicture(LivePicture { tab }) => {
-                scrubbed(LivePicture::answer(live::live_picture(&daemon.watched_tab(&tab)?.0).await), false)
+            Operation::LiveAgents(_) => {
+                scrubbed(LiveAgents::answer(daemon.agent_listing().await), scrub_json)
             }
+            Operation::LivePicture(LivePicture { tab }) => scrubbed(
+                LivePicture::answer(live::live_picture(&daemon.watched_tab(&tab)?.0).await),
+                scrub_json,
+            ),
             Operation::TakeOver(TakeOver { tab, taken }) => {
                 TakeOver::answer(daemon.take_over(&tab, taken).await?)
             }
             Operation::LiveInput(LiveInput { tab, input }) => scrubbed(
                 live::take_input(&daemon.watched_tab(&tab)?.0, input).await.and_then(LiveInput::answer),
-                false,
+                scrub_json,
             ),
             of_lease => {
                 state
@@ -328,18 +332,22 @@ impl Server {
     ) -> Result<Reply> {
         let (daemon, started, command) = (&self.daemon, Instant::now(), call.command.clone());
         let outcome = match &state.lease {
-            Some(lease) => scrubbed(dispatch::run(daemon, &caller, call, format, Some(lease)).await, true),
+            // A run acts on the data, and redacts its evidence itself.
+            Some(lease) => scrubbed(dispatch::run(daemon, &caller, call, format, Some(lease)).await, |_| {}),
             None => {
                 let selection = daemon.select_browser(&mut caller).await?;
                 state.unattended = caller
                     .dismisses_dialogs
                     .then(|| standing_answers(&daemon.agent(&caller).tabs).unattended.clone());
+                let spec = firn_commands::spec(&command);
                 let running = async {
-                    selection.admit(firn_commands::spec(&command).map(|spec| spec.needs))?;
+                    selection.admit(spec.map(|spec| spec.needs))?;
                     dispatch::run(daemon, &caller, call, format, None).await
                 };
                 let outcome = running.await;
-                scrubbed(selection.tell(outcome), false)
+                scrubbed(selection.tell(outcome), |data| {
+                    scrub_typed_json(data, &spec.map(|spec| (spec.result_schema)()).unwrap_or_default());
+                })
             }
         };
         outcome.inspect_err(|error| crate::log::failure(&caller, &command, started.elapsed(), error))

@@ -129,3 +129,23 @@ fn a_user_data_dir_keeps_its_login_and_a_missing_browser_is_never_replaced() {
     }
     firn.refuses("mcp --browserUrl http://127.0.0.1:1 --isolated", "INVALID_INPUT");
 }
+
+#[test]
+fn a_secret_that_equals_a_word_or_a_number_of_a_result_does_not_fail_the_tool() {
+    let firn = Firn::new();
+    for (name, value) in [("WORD", "confirm"), ("PIN", "123456")] {
+        let command = format!("secret set {name} --origin {}", firn.site.away(""));
+        firn.run_with_input(&command, value.as_bytes()).ok();
+    }
+    let html = r#"<button onclick="confirm('Please confirm 123456')">Go</button>"#;
+    let (mut client, snapshot) = showing(&firn, "", html);
+    let clicked = client.ok("click", json!({"uid": uid(&snapshot, "\"Go\"")}));
+    assert_has(&clicked, "Please [redacted] [redacted]");
+    client.ok("handle_dialog", json!({"action": "accept"}));
+
+    let post = "async () => [(await fetch('/page', {method: 'POST', body: 'x'.repeat(123456)})).ok, 123456, 'confirm']";
+    assert_has(&client.ok("evaluate_script", json!({"function": post})), r#"[true,[redacted],"[redacted]"]"#);
+    let listed = client.ok("list_network_requests", json!({"resourceTypes": ["fetch"]}));
+    let id: u64 = listed.split("reqid=").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    assert_has(&client.ok("get_network_request", json!({"reqid": id})), "xxxx");
+}

@@ -1,13 +1,15 @@
 //! Values that are known to be secret. While one is held, redaction removes it wherever it stands.
 
+mod json;
+
 use std::borrow::Cow;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use regex_lite::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+pub use self::json::{scrub_json, scrub_typed_json};
 use crate::address::Origin;
 use crate::boundary::OriginRule;
 use crate::redact::MARK;
@@ -195,32 +197,6 @@ pub fn scrub_in_place(text: &mut String) {
 
 pub fn are_any_known() -> bool {
     !HELD.read().unwrap_or_else(PoisonError::into_inner).is_empty()
-}
-
-/// Redacts known secrets in JSON. Keys of only lower-case letters and `_` stay, since programs rely on them.
-pub fn scrub_json(json: &mut Value) {
-    match json {
-        Value::String(text) => scrub_in_place(text),
-        // A short number is far more often a count or a size.
-        Value::Number(number) => {
-            let digits = number.to_string();
-            if digits.len() > SHORTEST + 1 && scrub(&digits) == MARK {
-                *json = MARK.into();
-            }
-        }
-        Value::Array(items) => items.iter_mut().for_each(scrub_json),
-        Value::Object(members) => {
-            let scrubbed = std::mem::take(members).into_iter().map(|(mut name, mut value)| {
-                if name.contains(|sign: char| !sign.is_ascii_lowercase() && sign != '_') {
-                    scrub_in_place(&mut name);
-                }
-                scrub_json(&mut value);
-                (name, value)
-            });
-            *members = scrubbed.collect();
-        }
-        _ => {}
-    }
 }
 
 pub fn scrub_error(mut error: Error) -> Error {
