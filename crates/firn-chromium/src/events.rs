@@ -37,6 +37,7 @@ payloads! {
         frame_id: String, parent_frame_id: String, reason: String, url: String, disposition: String,
         navigation_type: String,
     }
+    WindowOpening { url: String }
     ContextOrigin { frame_id: String, is_default: bool }
     ContextInfo { id: i64, unique_id: String, name: String, origin: String, aux_data: ContextOrigin }
     ContextCreated { context: ContextInfo }
@@ -185,7 +186,7 @@ events! {
     "Page.navigatedWithinDocument" => NavigatedWithinDocument(FrameChange),
     "Page.domContentEventFired" => Parsed(Done),
     "Page.loadEventFired" => Loaded(Done),
-    "Page.windowOpen" => WindowOpening(Done),
+    "Page.windowOpen" => WindowOpening(WindowOpening),
     "Page.javascriptDialogOpening" => DialogOpening(DialogOpening),
     "Page.javascriptDialogClosed" => DialogClosed(DialogClosed),
     "Page.fileChooserOpened" => FileChooser(FileChooser),

@@ -160,10 +160,14 @@ async fn await_popups(tab: &Tab) -> Result<()> {
     if let Some(due) = due {
         tab.wait_for(due, |state| state.window_due.is_none()).await?;
     }
+    // In a shared browser a popup runs before it is attached, so only its opener knows that it is loading something.
+    let has_url = tab.update(|state| std::mem::take(&mut state.window_has_url));
+    let is_loading =
+        |state: &State| state.frames.is_navigating() || (has_url && !state.network.has_diverted_document(0));
     let deadline = Instant::now() + POPUP_LOAD;
     for popup in tab.owner().iter().flat_map(|owner| owner.all()).filter(|tab| !tab.announced.get()) {
         // Waits only for the popup's URL. An error in the popup does not fail this action.
-        _ = popup.poll_for(deadline, |state| state.frames.commits > 0 || !state.frames.is_navigating()).await;
+        _ = popup.poll_for(deadline, |state| state.frames.commits > 0 || !is_loading(state)).await;
     }
     Ok(())
 }

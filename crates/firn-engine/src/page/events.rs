@@ -37,11 +37,11 @@ impl Tab {
             Event::RequestSent(_) | Event::ContextCreated(_) if worker.is_some() => {}
 
             Event::Crashed(_) if session.id() == self.session.id() => self.end(EndReason::Crashed),
-            Event::WindowOpening(_) => self.expect_window(),
+            Event::WindowOpening(window) => self.expect_window(&window.url),
             Event::NavigationRequested(change)
                 if matches!(change.disposition.as_str(), "newTab" | "newWindow") =>
             {
-                self.expect_window();
+                self.expect_window(&change.url);
             }
 
             // These two events name no frame: they are about the top frame of their session.
@@ -71,6 +71,8 @@ impl Tab {
 
     /// Reads the frame tree for a session that attached late, since no event reports the existing frames.
     pub(crate) fn learn_frames(self: &Rc<Self>, session: &Session) {
+        // Page events come first, or a navigation just after the reading would never be heard of.
+        session.send(cdp::page::enable());
         let (tab, tree) = (self.clone(), session.call(cdp::page::frames()));
         tokio::task::spawn_local(async move {
             let mut nodes = vec![tree.await.ok()?.frame_tree];

@@ -43,6 +43,8 @@ pub(crate) struct State {
 
     /// Until when a window that the page asked for is expected.
     pub window_due: Option<Instant>,
+    /// Whether the page gave that window a URL to load.
+    pub window_has_url: bool,
 
     /// For a worker: whether it is stopped, and whether its script has loaded since it last started.
     pub asleep: bool,
@@ -332,8 +334,11 @@ impl Tab {
         self.update(|state| state.window_due = None);
     }
 
-    pub(crate) fn expect_window(&self) {
-        self.update(|state| state.window_due = Some(Instant::now() + WINDOW_DELAY));
+    pub(crate) fn expect_window(&self, url: &str) {
+        self.update(|state| {
+            state.window_due = Some(Instant::now() + WINDOW_DELAY);
+            state.window_has_url = url.contains("://");
+        });
     }
 
     /// Closes the tab without asking its page.
