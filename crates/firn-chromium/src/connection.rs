@@ -88,6 +88,7 @@ impl Connection {
     /// Reads until the browser goes away. The handler gets each event with its session's id.
     pub async fn read(&self, mut input: impl AsyncRead + Unpin, mut on_event: impl FnMut(&str, Event)) {
         let (mut framer, mut buffer) = (Framer::default(), vec![0; 64 * 1024]);
+        let mut read_since_yield = 0;
         while let Ok(length @ 1..) = input.read(&mut buffer).await {
             let feeding = || {
                 framer.feed(
@@ -101,7 +102,9 @@ impl Connection {
                 break;
             }
             // A browser that never pauses must not keep the daemon from its other work.
-            if length == buffer.len() {
+            read_since_yield += length;
+            if read_since_yield >= buffer.len() {
+                read_since_yield = 0;
                 tokio::task::yield_now().await;
             }
         }

@@ -67,7 +67,7 @@ pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
         file_chooser: input::received(tab).chooser.borrow().is_some(),
         more_errors: console.total - mark.errors - errors.len(),
         errors,
-        failed_requests: bounded(state.network.failures_since(mark.requests)),
+        failed_requests: bounded(state.network.failures_since(mark.requests).into_iter()),
         pending_requests: if tab.is_held() {
             Vec::new()
         } else {
@@ -77,12 +77,11 @@ pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
     }
 }
 
-fn bounded(mut list: Vec<String>) -> Vec<String> {
-    if list.len() > LISTED + 1 {
-        let rest = list.split_off(LISTED).len();
-        list.push(format!("… {rest} more"));
+fn bounded(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    match lines.len().saturating_sub(LISTED) {
+        0 | 1 => lines.collect(),
+        rest => lines.take(LISTED).chain([format!("… {rest} more")]).collect(),
     }
-    list
 }
 
 /// Notices for the prompts, tabs, downloads and pauses that no reply has mentioned. Marks them as reported.

@@ -30,7 +30,7 @@ pub async fn await_content(tab: &Tab, time_limit: Duration, progress: &Progress)
     if !is_busy || wait_for_idle_network(tab, &waiting).await.is_ok() {
         return Ok(None);
     }
-    let open = tab.state().network.describe_open_since(0).into_iter().next();
+    let open = tab.state().network.describe_open_since(0).next();
     Ok(open.or(paused_body(tab).await).map(|request| format!("{request} is still open")))
 }
 

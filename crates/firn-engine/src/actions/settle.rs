@@ -152,7 +152,7 @@ pub(crate) async fn await_open_requests(tab: &Tab, progress: &Progress) -> Resul
         settle(tab, &Checkpoint::now(tab), None, Settling::AfterAction { expects_change: false }, progress)
             .await?;
     }
-    Ok(tab.state().network.describe_open_since(0).into_iter().next())
+    Ok(tab.state().network.describe_open_since(0).next())
 }
 
 async fn await_popups(tab: &Tab) -> Result<()> {
@@ -228,7 +228,7 @@ pub async fn wait_for_idle_network(tab: &Tab, progress: &Progress) -> Result<()>
             break;
         }
     }
-    let open = tab.state().network.describe_open_since(0).into_iter().next();
+    let open = tab.state().network.describe_open_since(0).next();
     let cause = open
         .or(paused)
         .map_or("requests keep coming".to_owned(), |request| format!("{request} is still open"));

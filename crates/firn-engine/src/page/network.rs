@@ -210,12 +210,13 @@ impl Network {
         open.map(|request| (request.number, request.endpoint()))
     }
 
-    pub fn describe_open_since(&self, total: u64) -> Vec<String> {
+    pub fn describe_open_since(&self, total: u64) -> impl ExactSizeIterator<Item = String> {
         let is_undecided =
             |request: &&Request| request.number > total && request.is_open() && !request.has_failed;
         let mut open: Vec<_> = self.pending.values().filter(is_undecided).collect();
         open.sort_by_key(|request| request.number);
-        open.into_iter().map(Request::describe).collect()
+        // Lazy, since redacting thousands of URLs would hold up the daemon, and callers show only a few.
+        open.into_iter().map(Request::describe)
     }
 
     pub fn was_challenged(&self, loader_id: &str) -> bool {
@@ -280,6 +281,6 @@ mod tests {
         }
         network.respond(&from_value(json!({"requestId": "missing", "response": {"status": 404}})).unwrap());
         assert_eq!(network.failures_since(0), ["404 GET http://localhost/missing"]);
-        assert_eq!(network.describe_open_since(0), ["GET http://localhost/slow"]);
+        assert_eq!(network.describe_open_since(0).collect::<Vec<_>>(), ["GET http://localhost/slow"]);
     }
 }
