@@ -20,6 +20,11 @@ const SELF_REPORTING =
 let pressed = null;
 /** @type {{ element: Element, target: RecordedTarget } | null} */
 let edited = null;
+/**
+ * The key that is being typed into a field, and the field's text before it.
+ * @type {{ event: KeyboardEvent, element: Element, before: string } | null}
+ */
+let typed = null;
 
 /** @param {Element} element */
 const recordTarget = (element) => ({ ...recordedInfoOf(element), locators: locatorsFor(element) });
@@ -49,6 +54,7 @@ function isClickImplied(element) {
 
 /** @param {PointerEvent} event */
 function onUserPress(event) {
+  endTypedKey();
   const element = controlUnder(event);
   edited = null;
   // Generate locators now: the press may change the page, and a replay searches before the press.
@@ -125,20 +131,30 @@ function recordKey({ key, ctrlKey, metaKey, altKey, shiftKey }, target) {
   );
 }
 
+/** Records the typed key if it has emptied its field, as a separator does in a chip input. */
+function recordSeparator() {
+  if (!typed || edited?.element !== typed.element || textIn(typed.element) !== "") return;
+  recordAction("fill", { text: typed.before }, { target: edited.target });
+  recordKey(typed.event, edited.target);
+  typed = null;
+}
+
+/** A busy page gets input ahead of its timers, so the input that follows a key cannot leave the check to a timer. */
+function endTypedKey() {
+  recordSeparator();
+  typed = null;
+}
+
 /** @param {KeyboardEvent} event */
 function onUserKey(event) {
+  endTypedKey();
   const element = focusedElement() ?? document.body;
   if (event.isComposing) return;
   if (isCommandKey(event, element))
     return recordKey(event, element === document.body ? null : recordTarget(element));
-  if (!takesText(element) || event.key.length > 1) return;
-  const before = textIn(element);
-  // A chip input treats a separator key as a command, and empties itself.
-  setTimeout(() => {
-    if (edited?.element !== element || before === "" || textIn(element) !== "") return;
-    recordAction("fill", { text: before }, { target: edited.target });
-    recordKey(event, edited.target);
-  });
+  if (!takesText(element) || event.key.length > 1 || textIn(element) === "") return;
+  typed = { event, element, before: textIn(element) };
+  setTimeout(recordSeparator);
 }
 
 export function startRecorder() {
@@ -149,6 +165,7 @@ export function startRecorder() {
     drop: onUserDrop,
     input: onUserInput,
     keydown: onUserKey,
+    keyup: endTypedKey,
   };
   for (const [type, listener] of Object.entries(listeners)) {
     const onEvent = (/** @type {Event} */ event) => event.isTrusted && listener(/** @type {never} */ (event));

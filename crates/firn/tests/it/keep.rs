@@ -325,23 +325,22 @@ fn what_a_person_does_in_the_window_is_kept() {
     firn.ok(&format!("open --headful {}", serve_shop(&firn, &LAMPS, 100, "Delete")));
     let person =
         |words: &str| Outcome::from(firn.program("xdotool").args(words.split(' ')).output().unwrap()).ok();
-    let click = |selector: &str| {
-        let place = firn.eval(&format!(
-            "(box => [screenX + (outerWidth - innerWidth) / 2 + box.x + 5, screenY + outerHeight - innerHeight + box.y + box.height / 2])(document.querySelector('{selector}').getBoundingClientRect())"
+    // Input that arrives during an eval counts as the agent's, so all places are measured before the first click.
+    let click = |selectors: &[&str]| {
+        let places = firn.eval(&format!(
+            "{selectors:?}.map((selector) => document.querySelector(selector).getBoundingClientRect()).map((box) => [screenX + (outerWidth - innerWidth) / 2 + box.x + 5, screenY + outerHeight - innerHeight + box.y + box.height / 2].map(Math.round))"
         ));
-        person(&format!(
-            "mousemove {:.0} {:.0} click 1",
-            place[0].as_f64().unwrap(),
-            place[1].as_f64().unwrap()
-        ));
+        for place in places.as_array().unwrap() {
+            person(&format!("mousemove {} {} click 1", place[0], place[1]));
+        }
     };
     firn.ok("fill label=User ada");
-    click("[type=password]");
+    click(&["[type=password]"]);
     person(&format!("type {PASSWORD}"));
     person("key Return");
     firn.ok("wait --text 'Lamp 1'");
     firn.ok("dialog-setup");
-    click("#b103");
+    click(&["#b103"]);
     firn.ok("wait --text 'Deleted Brass'");
 
     reorder_shop(&firn);
@@ -354,12 +353,16 @@ fn what_a_person_does_in_the_window_is_kept() {
     );
     assert_eq!(deeds(&firn), ["Brass", "Brass"]);
 
-    firn.show("<input aria-label=Tags onkeydown=\"if (event.key === ',') { event.preventDefault(); document.body.append(value + '!'); value = '' }\"><canvas></canvas>");
-    click("canvas");
-    click("input");
+    // The page has a backlog of timers at the first comma, and the keys that follow overtake it.
+    firn.show("<input aria-label=Tags onkeydown=\"if (event.key === ',') { event.preventDefault(); document.body.append(value + '!'); value = '' } else if (event.key === 'd') for (let i = 0; i < 50; i++) setTimeout(() => { for (const end = Date.now() + 20; Date.now() < end; ); })\"><canvas></canvas>");
+    click(&["canvas", "input"]);
     person("type --delay 100 red,blue,");
     firn.ok("wait --text red!blue!");
     assert_has(&firn.ok("keep tags --verify"), "left out the mouse on a canvas");
+    let steps = kept_steps(&firn, "keep tags --overwrite");
+    let typed: Vec<_> =
+        steps.iter().filter_map(|step| step["value"].as_str().or(step["key"].as_str())).collect();
+    assert_eq!(typed, ["red", ",", "blue", ","]);
 }
 
 #[test]
