@@ -21,8 +21,8 @@ export class TabScreen {
     this.tab = tab;
     this.image = make("img", { alt: `What ${tab} shows`, draggable: false });
     this.element = make("div", { className: "screen" }, make("p", { className: "faint" }, "No picture yet"));
-    /** Picture pixels to a pixel of the page. */
-    this.scale = 1;
+    /** The shown picture's width in the page's pixels. The image has no natural width while its next picture loads. */
+    this.pageWidth = 0;
     /** @type {(dialog: { type: string, message: string } | null) => void} */
     this.ondialog = () => {};
   }
@@ -35,8 +35,9 @@ export class TabScreen {
       if (seen) this.ondialog(seen.dialog);
       if (seen?.jpeg && seen.jpeg !== last) {
         const former = this.image.src;
-        [last, this.scale, this.image.src] = [seen.jpeg, seen.scale, urlOf(seen.jpeg, "image/jpeg")];
+        [last, this.image.src] = [seen.jpeg, urlOf(seen.jpeg, "image/jpeg")];
         await this.image.decode().catch(() => {});
+        this.pageWidth = this.image.naturalWidth / seen.scale;
         URL.revokeObjectURL(former);
         if (!this.image.parentNode) this.element.replaceChildren(this.image);
       }
@@ -48,7 +49,7 @@ export class TabScreen {
   /** Where in the page the pointer is. @param {MouseEvent} event */
   pointOf({ clientX, clientY }) {
     const { left, top, width } = this.image.getBoundingClientRect();
-    const ratio = this.image.naturalWidth / width / this.scale;
+    const ratio = this.pageWidth / width;
     return [(clientX - left) * ratio, (clientY - top) * ratio];
   }
 }

@@ -48,3 +48,31 @@ fn a_person_takes_a_tab_over_while_its_agent_waits() {
     drop(console);
     eventually("the tab to be free", || (!firn.ok("tabs").contains("[taken-over]")).then_some(()));
 }
+
+#[test]
+fn a_click_lands_in_its_place_while_the_next_picture_loads() {
+    let firn = Firn::showing(
+        "<title>Clock</title><p id=time></p><script>setInterval(() => time.textContent = Date.now(), 100);
+        onmousedown = (event) => document.title = `At ${Math.round(event.x / innerWidth * 10)} ${Math.round(event.y / innerHeight * 10)}`</script>",
+    );
+    let console = Console::start(&firn, "");
+    steps(
+        &firn,
+        &format!(
+            "open {}\nclick role=link[name=Live]\nclick text=Clock\nclick 'text=Take over'\nverify-text 'is told to wait'\nverify-visible img 'What t1 shows'",
+            console.link
+        ),
+    );
+    let click_while_loading = "new Promise((resolve) => {
+        const image = document.querySelector('#screen img');
+        new MutationObserver(async (_, observer) => {
+            await null;
+            if (image.complete) return;
+            observer.disconnect();
+            const { x, y, width, height } = image.getBoundingClientRect();
+            resolve(image.dispatchEvent(new MouseEvent('mousedown', { clientX: x + width / 2, clientY: y + height / 2, detail: 1 })));
+        }).observe(image, { attributeFilter: ['src'] });
+    })";
+    firn.run_words(&["eval", "--profile", "person", "--agent", "person", click_while_loading]).ok();
+    assert_has(&firn.until("tabs", "At "), "At 5 5");
+}
