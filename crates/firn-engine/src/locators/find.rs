@@ -1,25 +1,21 @@
-//! Resolving a target to one element, and the retry loop behind auto-waiting.
+//! Resolving a target to one element.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::Duration;
 
 use firn_chromium::cdp;
-use firn_core::duration::Span;
 use firn_core::target::{Locator, Target};
 use firn_core::{Code, Error, Hint, Progress, Result};
 use futures_util::future::{LocalBoxFuture, try_join_all};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::timeout;
 
 use super::generator::note_target;
+use super::retry;
 use crate::page::{Document, ElementSummary, FRAME_LIMIT, Referent, Tab, page_changed};
 use crate::{probe, tree};
-
-/// A list that is being rebuilt is often empty for a moment.
-const REBUILD_TIME: Duration = Duration::from_millis(500);
 
 /// Which of a page's frames an answer must cover.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,40 +103,6 @@ pub(crate) fn has_resolved(tab: &Tab, locator: &Locator) -> bool {
 }
 
 type InEachDocument = Vec<(Rc<Document>, Located)>;
-
-/// Repeats `attempt`, passing it the attempt number, while it fails with a retryable error, until the deadline.
-pub(crate) async fn retry<T>(
-    progress: &Progress,
-    mut attempt: impl AsyncFnMut(usize) -> Result<T>,
-) -> Result<T> {
-    let started = Instant::now();
-    for number in 0.. {
-        let mut error = match attempt(number).await {
-            Ok(done) => return Ok(done),
-            Err(error) => error,
-        };
-        let waits = match error.code {
-            Code::TargetCovered
-            | Code::TargetDisabled
-            | Code::TargetHidden
-            | Code::TargetMoving
-            | Code::TargetReadonly => true,
-            Code::ElementNotFound | Code::OptionNotFound | Code::PageChanged | Code::AssertionFailed => true,
-            Code::StaleSnapshot if started.elapsed() < REBUILD_TIME => false,
-            _ => return Err(error),
-        };
-        progress.note(&error.message);
-        if progress.expired() {
-            if waits && number > 0 {
-                error.message += &format!(" (waited {})", Span(progress.timeout()));
-            }
-            return Err(error);
-        }
-        let pause = Duration::from_millis([5, 10, 20, 50].get(number).copied().unwrap_or(100));
-        sleep_until(progress.deadline().min(Instant::now() + pause)).await;
-    }
-    unreachable!("the attempts never run out")
-}
 
 /// One attempt to resolve the target. Several matches are an error.
 pub(crate) async fn resolve(

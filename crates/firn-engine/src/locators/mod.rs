@@ -5,14 +5,16 @@ mod coverage;
 mod find;
 mod generator;
 mod position;
+mod retry;
 pub(crate) use boxes::{boxes_of, in_top_viewport};
 pub use coverage::unseen_part;
 pub(crate) use coverage::{require_loaded, require_seen};
 pub(crate) use find::{
     Element, FrameScope, MatchMode, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
-    resolve_scope, retry, root_of, scope_of, search,
+    resolve_scope, root_of, scope_of, search,
 };
 pub(crate) use generator::{ProposedLocator, note_focus, note_lost_scope, note_point, prove};
 pub use generator::{ResolvedTargets, candidates, resolved_targets};
 pub use position::element_info;
 pub(crate) use position::point_in;
+pub(crate) use retry::retry;

@@ -7,7 +7,8 @@ use firn_protocol::geometry::{Point, Rect};
 use serde_json::json;
 
 use super::boxes::in_top_viewport;
-use super::find::{MatchMode, resolve, retry};
+use super::find::{MatchMode, resolve};
+use super::retry;
 use crate::page::{ElementSummary, Tab};
 
 pub async fn element_info(tab: &Tab, target: &Target, progress: &Progress) -> Result<ElementInfo> {
