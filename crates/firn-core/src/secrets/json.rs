@@ -35,7 +35,7 @@ fn is_open(schema: &Value) -> bool {
     keywords.into_iter().all(|keyword| schema.get(keyword).is_none())
 }
 
-/// `schemas` are all that may describe `json`. If one of them is open, `json` may be a page's data, and nothing is left.
+/// `schemas` are all that may describe `json`. If one of them is open, `json` may be a page's data, and all of it is redacted.
 fn scrub_value<'a>(json: &mut Value, schemas: &[&'a Value], root: &'a Value) {
     let schemas = if schemas.iter().any(|schema| is_open(schema)) { &[] } else { schemas };
     let any = |keyword: &str, value: &str| schemas.iter().any(|schema| has(&schema[keyword], value));
