@@ -233,10 +233,7 @@ impl Tab {
 
     /// The page's title, or empty. Asks the browser process, not the page.
     pub(crate) async fn title(&self) -> String {
-        let history = self.session.call(cdp::page::history());
-        let Ok(Ok(history)) = tokio::time::timeout(Duration::from_millis(500), history).await else {
-            return String::new();
-        };
+        let Ok(history) = self.session.call(cdp::page::history()).await else { return String::new() };
         history.entries.get(history.current_index).map(|entry| entry.title.clone()).unwrap_or_default()
     }
 

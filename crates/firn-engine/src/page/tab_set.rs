@@ -2,18 +2,21 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::{Rc, Weak};
+use std::time::Duration;
 
 use firn_core::text::{quote_short, shorten};
 use firn_core::{Code, Error, Hint, Result, redact};
 use firn_protocol::Notice;
 use firn_protocol::commands::TabListing;
 use futures_util::future::join_all;
+use tokio::time::timeout;
 
 use super::browser::Browser;
 use super::feature::Slots;
 use super::tab::{EndReason, Tab};
 
 const KEPT_CLOSED_TABS: usize = 20;
+const TITLE_PATIENCE: Duration = Duration::from_millis(500);
 
 /// Receives a tab set's notices, on behalf of its agent or check.
 pub trait Listener {
@@ -222,17 +225,21 @@ impl TabSet {
 
     /// Lists the tabs and marks them as announced. Asks only the browser process, so a hung page cannot block it.
     pub async fn listing(&self) -> Vec<TabListing> {
-        let listing = self.listing_for_others().await;
+        let listing = self.listing_with(Tab::title).await;
         let is_listed = |tab: &&Rc<Tab>| listing.iter().any(|listed| listed.page_id == tab.id());
         self.all().iter().filter(is_listed).for_each(|tab| tab.announced.set(true));
         listing
     }
 
-    /// Like `listing`, but does not mark the tabs as announced to the agent.
+    /// Like `listing`, but does not mark the tabs as announced to the agent, or wait long for a frozen browser's titles.
     pub async fn listing_for_others(&self) -> Vec<TabListing> {
+        self.listing_with(async |tab| timeout(TITLE_PATIENCE, tab.title()).await.unwrap_or_default()).await
+    }
+
+    async fn listing_with(&self, title_of: impl AsyncFn(&Tab) -> String) -> Vec<TabListing> {
         let current = self.get(None).ok().map(|tab| tab.number);
         let tabs = self.all();
-        let titles = futures_util::future::join_all(tabs.iter().map(|tab| tab.title())).await;
+        let titles = join_all(tabs.iter().map(|tab| title_of(tab))).await;
         let outcomes = tabs.iter().map(|tab| tab.load_outcome());
         let listing =
             tabs.iter().zip(titles).zip(outcomes).map(|((tab, title), (status, error))| TabListing {

@@ -48,7 +48,7 @@ fn a_frozen_browser_or_daemon_is_named_when_the_timeout_ends() {
     let firn = Firn::showing("<p>Hi");
     let (daemon, browser) = (firn.daemon_pid(), firn.browser_pid());
     let frozen = Frozen::new(browser);
-    for line in ["new-tab", "cookies", "snapshot", "reload"] {
+    for line in ["new-tab", "tabs", "cookies", "snapshot", "reload"] {
         assert_has(&firn.refuses(&format!("{line} --timeout 1"), "TIMEOUT"), "does not answer");
     }
     assert_has(&firn.run("doctor").out, "the browser of profile general does not answer");
