@@ -40,14 +40,18 @@ fn test(arguments: &[String]) -> Outcome {
     }
     needs::python()?;
     needs::virtual_display()?;
-    needs::browser_for(firn)?;
+    // The tests' dependencies turn on features of shared crates, so `cargo run` would build the workspace a second time.
+    run(cargo().args(["build", "--locked", "--bins", "--tests"]))?;
+    needs::browser_for(built_firn)?;
     needs::headless_shell();
     needs::chromedriver()?;
     needs::openssl()?;
     needs::keyring()?;
     needs::npm_packages(".")?;
     needs::browser_cli()?;
-    run(firn().args(["setup", "axe", "trace-engine", "lighthouse"]).env("FIRN_HOME", "target/test-home"))?;
+    run(built_firn()
+        .args(["setup", "axe", "trace-engine", "lighthouse"])
+        .env("FIRN_HOME", "target/test-home"))?;
     run(cargo().args(["test", "--locked"]).args(arguments))
 }
 
@@ -55,7 +59,6 @@ fn test(arguments: &[String]) -> Outcome {
 fn generate() -> Outcome {
     needs::python()?;
     run(cargo().args(["build", "--locked", "--bin", "firn"]))?;
-    let firn = target().join("debug/firn").with_extension(std::env::consts::EXE_EXTENSION);
     for (arguments, path) in [
         (["help", "reference"], "docs/commands.md"),
         (["help", "config"], "docs/config.md"),
@@ -64,9 +67,10 @@ fn generate() -> Outcome {
         (["schema", "run"], "schemas/run.schema.json"),
     ] {
         let file = std::fs::File::create(root().join(path)).map_err(|cause| format!("{path}: {cause}"))?;
-        run(Command::new(&firn).args(arguments).stdout(file))?;
+        run(built_firn().args(arguments).stdout(file))?;
     }
-    run(Command::new(needs::PYTHON).arg(root().join("sdk/python/generate.py")).env("FIRN_BINARY", firn))
+    let mut python = Command::new(needs::PYTHON);
+    run(python.arg(root().join("sdk/python/generate.py")).env("FIRN_BINARY", built_firn().get_program()))
 }
 
 fn bench(arguments: &[String]) -> Outcome {
@@ -145,6 +149,14 @@ fn cargo() -> Command {
 fn firn() -> Command {
     let mut command = cargo();
     command.args(["run", "--locked", "--bin", "firn", "--"]);
+    command
+}
+
+/// The debug binary, as the last build left it.
+fn built_firn() -> Command {
+    let mut command =
+        Command::new(target().join("debug/firn").with_extension(std::env::consts::EXE_EXTENSION));
+    command.current_dir(root());
     command
 }
 
