@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use firn_core::redact;
 use firn_core::text::{count, quote_short};
 use firn_protocol::snapshot::SEE_ALL;
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::budget::LONGEST_TEXT;
+use super::hunks::hunks;
 use crate::page::Tab;
 use crate::tree::Row;
 
-/// After this time the diff is still correct, but no longer minimal.
+/// After this time, a text that was redrawn unchanged counts as new.
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,13 +66,7 @@ pub(crate) fn is_same(before: &[Row], after: &[Row]) -> bool {
 
 impl<'a> Diff<'a> {
     pub fn of(before: &'a [Row], after: &'a [Row]) -> Self {
-        let [old, new] = [before, after].map(|rows| Vec::from_iter(rows.iter().map(content)));
-        let hunks = similar::capture_diff_slices_deadline(
-            Algorithm::Myers,
-            &old,
-            &new,
-            Some(Instant::now() + DIFF_TIME),
-        );
+        let hunks = hunks([before, after], content, identity, Instant::now() + DIFF_TIME);
         let hunks: Vec<_> = hunks.iter().map(|hunk| hunk.as_tag_tuple()).collect();
         let differing = || hunks.iter().filter(|(tag, ..)| *tag != DiffTag::Equal);
         let left: HashMap<_, _> = differing()
@@ -99,8 +94,8 @@ impl<'a> Diff<'a> {
                 .iter()
                 .filter(is_reported)
                 .filter(|row| row.line.entry == 0 || !came.contains(&identity(row)));
-            let has_moved =
-                |row: &&Row| came.contains(&identity(row)) && gained.iter().all(|now| node(now) != node(row));
+            let nodes_here: HashSet<_> = gained.iter().map(node).collect();
+            let has_moved = |row: &&Row| came.contains(&identity(row)) && !nodes_here.contains(&node(row));
             diff.lost.extend(
                 gone.filter(|row| !has_moved(row))
                     .map(|row| (row, is_rewritten || came.contains(&identity(row)))),

@@ -22,7 +22,7 @@ mod budget;
 mod compact;
 mod diff;
 mod folds;
-
+mod hunks;
 mod news;
 mod report;
 mod reported;
