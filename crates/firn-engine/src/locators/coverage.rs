@@ -5,6 +5,7 @@ use std::rc::Rc;
 use firn_chromium::cdp;
 use firn_core::text::shorten;
 use firn_core::{Code, Error, Hint, Progress, Result, redact};
+use firn_protocol::Notice;
 use futures_util::future::{LocalBoxFuture, try_join_all};
 use serde::Deserialize;
 use serde_json::json;
@@ -47,6 +48,14 @@ pub async fn unseen_part(tab: &Tab, progress: &Progress) -> Option<String> {
     let gap =
         require_seen(tab, None, progress).await.err().filter(|error| error.code == Code::AssertionFailed);
     gap.map(|error| error.message)
+}
+
+/// Sends a notice if the page's own document has arrived only in part.
+pub(crate) async fn mention_unfinished_page(tab: &Tab, progress: &Progress) {
+    let is_arriving = matches!(tab.state().frames.main_phase(), Phase::Committed(_));
+    if is_arriving && let Some(gap) = unseen_part(tab, progress).await {
+        tab.notify(Notice::PartlyRead { gap });
+    }
 }
 
 fn gap_error(tab: &Tab, frame: &str, gap: Gap) -> Error {

@@ -8,7 +8,7 @@ mod position;
 mod retry;
 pub(crate) use boxes::{boxes_of, in_top_viewport};
 pub use coverage::unseen_part;
-pub(crate) use coverage::{require_loaded, require_seen};
+pub(crate) use coverage::{mention_unfinished_page, require_loaded, require_seen};
 pub(crate) use find::{
     Element, FrameScope, MatchMode, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
     resolve_scope, root_of, scope_of, search,

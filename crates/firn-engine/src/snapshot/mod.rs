@@ -57,6 +57,7 @@ const LONGEST_URL: usize = 500;
 
 pub async fn snapshot(tab: &Tab, options: &Snapshot, progress: &Progress) -> Result<SnapshotTree> {
     let marks_view = options.no_full_page || (!options.all && !options.every_ref && options.within.is_none());
+    locators::mention_unfinished_page(tab, progress).await;
     let mut page = tree::capture(tab, Capture::Snapshot { marks_view }, progress).await?;
     // An app that is still fetching its scripts has drawn nothing yet.
     let deadline = progress.deadline().min(Instant::now() + FIRST_DRAWING);

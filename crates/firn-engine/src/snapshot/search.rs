@@ -13,8 +13,8 @@ use serde_json::json;
 use super::budget::BUDGET;
 use super::compact::compact;
 use crate::page::{Document, Tab};
-use crate::tree;
 use crate::tree::{Capture, Row, end_of_subtree, least_depth};
+use crate::{locators, tree};
 
 const EXCERPT: usize = 240;
 const LONGEST_NEAR: usize = 40;
@@ -108,6 +108,7 @@ async fn cards_around(
 
 /// The lines that hold `text`, whatever its case, each with the row or card that it is in.
 pub async fn find(tab: &Tab, text: &str, progress: &Progress) -> Result<Matches> {
+    locators::mention_unfinished_page(tab, progress).await;
     let rows = tree::capture(tab, Capture::Snapshot { marks_view: false }, progress).await?;
     let needle = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     // A text may be copied from a line that joins several.

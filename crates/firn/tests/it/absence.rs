@@ -313,6 +313,19 @@ fn a_body_that_has_paused_is_not_complete() {
 }
 
 #[test]
+fn a_page_that_has_arrived_in_part_is_not_shown_as_whole() {
+    let firn = Firn::showing("<p>Beginning");
+    assert_eq!(firn.run("snapshot").err, "");
+    let stream = Response::html(200, &"<p>Beginning".repeat(200)).chunked().stalling();
+    assert_has(&firn.ok(&format!("open {}", firn.site.serve("/stream", stream))), "[loading]");
+    for line in ["snapshot", "find Beginning"] {
+        let seen = firn.run(line);
+        assert_has(&seen.out, "Beginning");
+        assert_has(&seen.err, "this is not all of it: the page");
+    }
+}
+
+#[test]
 fn an_error_is_not_lost_in_a_flood_of_messages() {
     let firn = Firn::showing("<img src=/missing.png>");
     firn.eval("for (let line = 0; line < 1500; line++) console.log(line)");

@@ -1,6 +1,6 @@
 //! Pages that are far too large or say far too much.
 
-use crate::support::{Firn, Response, assert_has, reference};
+use crate::support::{Firn, Response, assert_has, assert_lacks, reference};
 
 const MEGABYTE: u64 = 1 << 20;
 
@@ -16,6 +16,7 @@ fn a_hundred_thousand_elements_give_bounded_output_that_counts_the_rest() {
         (0..25_000).map(|row| format!("<li><b>Row</b> <i>{row}</i> <a href=#{row}>Open {row}</a>")).collect();
     let firn = Firn::new();
     firn.ok(&format!("open {} --timeout 120s", firn.site.page("/page", &format!("<ul>{rows}</ul>"))));
+    firn.ok("eval \"document.readyState === 'complete' || new Promise((resolve) => (onload = resolve))\" --timeout 120s");
     let snapshot = firn.ok("snapshot --timeout 120s");
     assert!(snapshot.len() < 12_000, "{} bytes", snapshot.len());
     let lines_in = |line: &str| {
@@ -45,7 +46,9 @@ fn refs_follow_an_action_that_changes_six_thousand_alike_rows() {
     ));
     let snapshot = firn.ok("snapshot --all");
     let last = reference(snapshot.split_once("checkbox \"Order 5999\"").unwrap().1, "button");
-    assert_has(&firn.ok(&format!("click {}", reference(&snapshot, "Send"))), "Sent");
+    let reply = firn.ok(&format!("click {}", reference(&snapshot, "Send")));
+    assert_has(&reply, "~ cell \"Number 0 | Sent\"");
+    assert_lacks(&reply, "Refund");
     firn.ok(&format!("click {last}"));
     assert_eq!(firn.eval("document.title"), "5999");
 }
