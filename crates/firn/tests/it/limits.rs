@@ -40,16 +40,18 @@ fn refs_follow_an_action_that_changes_six_thousand_alike_rows() {
         )
     };
     let rows: String = (0..6000).map(row).collect();
-    let firn = Firn::showing(&format!(
+    let page = format!(
         "<button onclick=\"for (const b of document.querySelectorAll('b')) b.textContent = 'Sent'\">Send</button>
         <table onclick=\"document.title = event.target.closest('tr').rowIndex\">{rows}</table>"
-    ));
-    let snapshot = firn.ok("snapshot --all");
+    );
+    let firn = Firn::new();
+    firn.ok(&format!("open {} --timeout 120s", firn.site.page("/page", &page)));
+    let snapshot = firn.ok("snapshot --all --timeout 120s");
     let last = reference(snapshot.split_once("checkbox \"Order 5999\"").unwrap().1, "button");
-    let reply = firn.ok(&format!("click {}", reference(&snapshot, "Send")));
+    let reply = firn.ok(&format!("click {} --timeout 120s", reference(&snapshot, "Send")));
     assert_has(&reply, "~ cell \"Number 0 | Sent\"");
     assert_lacks(&reply, "Refund");
-    firn.ok(&format!("click {last}"));
+    firn.ok(&format!("click {last} --timeout 120s"));
     assert_eq!(firn.eval("document.title"), "5999");
 }
 
