@@ -1,5 +1,6 @@
 //! Splits two versions of a list into the stretches that are equal and those that differ.
 
+use std::cell::LazyCell;
 use std::hash::Hash;
 use std::time::Instant;
 
@@ -16,15 +17,16 @@ pub(super) fn hunks<'a, T, Content: Hash + Ord, Identity: Hash + Eq>(
 ) -> Vec<DiffOp> {
     let [old, new] = lists.map(|items| Vec::from_iter(items.iter().map(&content)));
     let rough = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
-    let [old, new] =
-        lists.map(|items| Vec::from_iter(items.iter().map(|item| (content(item), identity(item)))));
+    let pairs = LazyCell::new(|| {
+        lists.map(|items| Vec::from_iter(items.iter().map(|item| (content(item), identity(item)))))
+    });
     let refine = |hunk: DiffOp| {
-        if !matches!(hunk, DiffOp::Replace { .. }) {
+        if !matches!(hunk, DiffOp::Replace { old_len, new_len, .. } if old_len > 1 || new_len > 1) {
             return vec![hunk];
         }
+        let [old, new] = &*pairs;
         let mut parts = Replace::new(Capture::new());
-        let Ok(()) =
-            hunt::diff_deadline_raw(&mut parts, &old, hunk.old_range(), &new, hunk.new_range(), None);
+        let Ok(()) = hunt::diff_deadline_raw(&mut parts, old, hunk.old_range(), new, hunk.new_range(), None);
         parts.into_inner().into_ops()
     };
     rough.into_iter().flat_map(refine).collect()
