@@ -64,6 +64,7 @@ fn generate() -> Outcome {
         (["help", "config"], "docs/config.md"),
         (["schema", "config.v1"], "schemas/config.v1.schema.json"),
         (["schema", "config.v2"], "schemas/config.v2.schema.json"),
+        (["schema", "included.v2"], "schemas/included.v2.schema.json"),
         (["schema", "run"], "schemas/run.schema.json"),
     ] {
         let file = std::fs::File::create(root().join(path)).map_err(|cause| format!("{path}: {cause}"))?;

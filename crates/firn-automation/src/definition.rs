@@ -48,6 +48,9 @@ pub struct Checks {
     pub config: PathBuf,
     /// The config as it was published.
     pub copy: Option<PathBuf>,
+    /// The files that the config includes, which are published with it.
+    #[serde(skip)]
+    pub included: Vec<PathBuf>,
     /// The tests to run. Empty means all.
     pub tests: Vec<String>,
 }

@@ -188,6 +188,7 @@ impl Reader<'_> {
             Ok::<_, Error>(Checks {
                 config: self.file("checks", "config", Some("firn.config.json"))?,
                 copy: None,
+                included: Vec::new(),
                 tests: self.texts("checks", "tests")?,
             })
         };

@@ -37,7 +37,7 @@ pub struct Version {
 /// A task's folder, less what is hidden, installed or produced by its runs.
 fn source_files(folder: &Path, definition: &Definition, home: &Path) -> Result<Vec<PathBuf>> {
     if let Some(checks) = &definition.checks {
-        return Ok(vec![checks.config.clone()]);
+        return Ok([vec![checks.config.clone()], checks.included.clone()].concat());
     }
     let is_source = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -141,6 +141,8 @@ pub struct Setting<'a> {
     /// The `Caller` that the SDK acts as, in JSON.
     pub caller: String,
     pub variables: std::collections::BTreeMap<String, String>,
+    /// Gets what the task prints, redacted. The default is standard error.
+    pub log: Option<std::fs::File>,
     pub timeout: Option<Duration>,
     pub interrupted: &'a AtomicBool,
 }
@@ -164,7 +166,7 @@ impl Task {
         })
     }
 
-    /// Runs the task and returns its result. What the task prints goes to standard error.
+    /// Runs the task and returns its result.
     pub fn run(&self, setting: &Setting) -> Result<Value> {
         self.execute("run", setting)
     }
@@ -202,8 +204,10 @@ impl Task {
         command.env("FIRN_BINARY", firn_os::process::own_program().map_err(Error::internal)?);
         command.env("FIRN_HOME", setting.home.root()).env("FIRN_CALLER", &setting.caller);
         let deadline = setting.timeout.map(|timeout| Instant::now() + timeout);
-        let forward = |mut output: io::PipeReader| {
-            io::copy(&mut output, &mut io::stderr()).map(|_| String::new()).unwrap_or_default()
+        let log = setting.log.as_ref().map(std::fs::File::try_clone).transpose().map_err(Error::internal)?;
+        let forward = move |mut output: io::PipeReader| match log {
+            Some(log) => firn_core::log::copy_redacted(output, log, |_| {}),
+            None => io::copy(&mut output, &mut io::stderr()).map(|_| String::new()).unwrap_or_default(),
         };
         let ended = supervise(&command, deadline, setting.interrupted, forward).map_err(|cause| {
             Error::new(

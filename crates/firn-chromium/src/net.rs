@@ -57,14 +57,10 @@ impl Dialer {
             .map_err(|_| unreachable("it does not answer"))?
     }
 
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
     fn tls(&self) -> Result<tokio_rustls::TlsConnector, EndpointError> {
-        let mut roots = rustls::RootCertStore::empty();
-        roots.add_parsable_certificates(firn_os::http::trusted_certificates(&self.env));
-        let builder =
-            rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-        let builder = builder.with_safe_default_protocol_versions().map_err(unreachable)?;
-        Ok(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into())
+        let config =
+            firn_os::tls::client_config(firn_os::tls::usual_roots(&self.env), &Default::default(), "");
+        Ok(Arc::new(config.map_err(unreachable)?).into())
     }
 
     /// Adds the dialer's headers, and Basic authentication for a user and password in the URL.
@@ -97,7 +93,7 @@ impl Dialer {
             .header(CONTENT_TYPE, "application/json; charset=utf-8");
         let mut request = request.body(body.map(Value::to_string)).map_err(unreachable)?;
         self.add_headers(url, request.headers_mut())?;
-        let client = firn_os::http::direct_as(&self.env, url, limit);
+        let client = firn_os::http::direct_as(&self.env, limit);
         let asking = tokio::task::spawn_blocking(move || {
             let (head, mut body) = match request.into_parts() {
                 (head, Some(body)) => client.run(Request::from_parts(head, body)),

@@ -6,7 +6,6 @@ use firn_core::duration::iso_time;
 use firn_core::text::shorten;
 use firn_engine::logs::{Diagnosed, Message, Problem, Reveal};
 use firn_engine::{debugger, logs};
-use firn_protocol::debugging::SourceLocation;
 use firn_protocol::paging::{Pagination, Paging, not_kept, number_in};
 
 use super::*;
@@ -15,12 +14,6 @@ const LISTED_BYTES: usize = 300;
 
 const OBJECT_BYTES: usize = 4000;
 
-/// The first stack frame in the page's own code, which says more than one in a library.
-fn location(message: &Message) -> Option<&SourceLocation> {
-    let is_own = |place: &&SourceLocation| !place.url.is_empty() && !place.url.contains("node_modules/");
-    message.stack.iter().find(is_own).or(message.stack.iter().find(|place| !place.url.is_empty()))
-}
-
 fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> ConsoleMessage {
     let text = if message.text.starts_with(['{', '[']) {
         reveal.body(&message.text)
@@ -28,7 +21,7 @@ fn shown(message: &Message, tab: &Tab, reveal: Reveal, limit: usize) -> ConsoleM
         reveal.log(&message.text)
     };
     let (text, place) =
-        (shorten(&text, limit), location(message).map(|place| reveal.url(&place.to_string())));
+        (shorten(&text, limit), message.location().map(|place| reveal.url(&place.to_string())));
     let is_earlier = message.page < tab.page_number();
     let id = format!("{}m{}", if tab.is_worker() { tab.id() } else { String::new() }, message.number);
 

@@ -1,6 +1,6 @@
 //! Loading and using unpacked extensions.
 
-use firn_engine::extensions::{Extension, check_folder};
+use firn_engine::extensions::{Extension, Trigger, check_folder};
 use firn_engine::{debugger, extensions};
 use firn_protocol::changes::Navigated;
 use serde_json::Value;
@@ -73,22 +73,48 @@ impl Handler for ExtensionUnload {
 
 impl Handler for ExtensionOpen {
     async fn run(self, context: &Context<'_>) -> Result<Navigated> {
-        go_in_new_tab(
-            &extensions::extension(context.tabs, self.name.as_deref())?.page_url(&self.page)?,
-            context,
-        )
-        .await
+        let url = extensions::extension(context.tabs, self.name.as_deref())?.page_url(&self.page)?;
+        if self.here && context.tab().is_ok() {
+            return crate::navigation::load(Destination::Url(&url), None, false, context).await;
+        }
+        go_in_new_tab(&url, context).await
     }
+}
+
+async fn trigger(name: Option<&str>, what: Trigger<'_>, context: &Context<'_>) -> Result<ActionClicked> {
+    let extension = extensions::extension(context.tabs, name)?;
+    extension.trigger(what, context.tabs, context.tab()?, &context.reporting, context.progress).await
 }
 
 impl Handler for ExtensionAction {
     async fn run(self, context: &Context<'_>) -> Result<ActionClicked> {
-        let tab = context.tab()?;
-        let acted = extensions::extension(context.tabs, self.name.as_deref())?
-            .click_action(context.tabs, tab, &context.reporting, context.progress)
-            .await?;
-        let popup = context.tabs.get(None).ok().filter(|current| current.is_panel()).map(|panel| panel.id());
-        Ok(ActionClicked { acted, popup })
+        trigger(self.name.as_deref(), Trigger::Action, context).await
+    }
+}
+
+impl Handler for ExtensionPanel {
+    async fn run(self, context: &Context<'_>) -> Result<ActionClicked> {
+        trigger(self.name.as_deref(), Trigger::Panel, context).await
+    }
+}
+
+impl Handler for ExtensionCommand {
+    async fn run(self, context: &Context<'_>) -> Result<ActionClicked> {
+        trigger(self.name.as_deref(), Trigger::Command(&self.command), context).await
+    }
+}
+
+impl Handler for ExtensionMenu {
+    async fn run(self, context: &Context<'_>) -> Result<ActionClicked> {
+        trigger(self.name.as_deref(), Trigger::Menu(&self), context).await
+    }
+}
+
+impl Handler for ExtensionPermissions {
+    async fn run(self, context: &Context<'_>) -> Result<PromptsAnswered> {
+        extensions::extension(context.tabs, self.name.as_deref())?
+            .answer_prompts(self.answer, context.tabs, context.progress)
+            .await
     }
 }
 

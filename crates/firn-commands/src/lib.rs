@@ -38,7 +38,7 @@ use firn_core::{Code, Error, Result, redact};
 use firn_engine::expect::Expectation;
 use firn_engine::navigation::Destination;
 use firn_engine::page::Tab;
-use firn_engine::{actions, audits, conditions, downloads, snapshot};
+use firn_engine::{actions, audits, checks, conditions, downloads, snapshot};
 use firn_protocol::Notice;
 use firn_protocol::changes::Acted;
 use firn_protocol::commands::*;
@@ -122,19 +122,30 @@ catalog! {
         VerifyTitle => |it, context| verify(Expectation::Title { expected: &it.expected, exact: it.exact }, context).await,
         VerifyState,
         VerifyValue => |it, context| verify(Expectation::Value { target: &it.target, expected: &it.expected }, context).await,
-        VerifyCount, VerifyErrors,
+        VerifyCount, VerifyTexts,
+        VerifyMatch => |it, context| checks::expect_match(context.tab()?, &it, context.progress).await,
+        VerifyAttribute => |it, context| checks::expect_attribute(context.tab()?, &it.target, &it.name, it.claim()?, context.progress).await.map(Verified::of),
+        VerifyClass => |it, context| checks::expect_classes(context.tab()?, &it, context.progress).await.map(Verified::of),
+        VerifyStorage => |it, context| checks::expect_item(context.tab()?, it.session, &it.name, it.claim()?, context.progress).await.map(Verified::of),
+        VerifyCookie => |it, context| checks::expect_cookie(context.tabs, context.tab()?, &it.name, it.claim()?, context.progress).await.map(Verified::of),
+        VerifyRequest => |it, context| checks::expect_request(context.tabs, context.tab()?, &it, context.progress).await.map(Verified::of),
+        VerifyErrors,
     }
-    "Scripting" { Eval, EvalOn, Batch, }
+    "Scripting" { Eval, EvalOn, InitScript, Batch, }
     "Console and network" { Diagnostics, Console, Network, NetworkWait, Har, }
-    "Changing requests" { AddRoute, RouteSocket, Routes, Unroute, Headers, HttpAuth, }
+    "Changing requests" { AddRoute, RouteHar, RouteSocket, Routes, Unroute, Headers, HttpAuth, }
     "Cookies and storage" { Cookies, CookieSet, CookiesClear, Storage, StorageSet, StorageClear, StorageSave, StorageLoad, }
-    "Emulation" { Emulate, Permissions, }
+    "Emulation" {
+        Emulate, Permissions,
+        Clock => |it, context| actions::change_clock(context.tabs, context.tab()?, &it, context.progress).await,
+    }
     "Pictures" { Screenshot, Baseline, Pdf, VideoStart, VideoStop, }
     "Traces" { TraceStart, TraceChunk, TraceStop, }
     "Audits" { Accessibility, Styles, Lighthouse, }
     "Performance" { Perf, PerfStart, PerfStop, PerfReport, PerfInsight, HeapSnapshot, }
     "Extensions" {
-        ExtensionLoad, ListExtensions, ExtensionReload, ExtensionUnload, ExtensionOpen, ExtensionAction, ExtensionStorage,
+        ExtensionLoad, ListExtensions, ExtensionReload, ExtensionUnload, ExtensionOpen, ExtensionAction, ExtensionPanel, ExtensionCommand,
+        ExtensionMenu, ExtensionPermissions, ExtensionStorage,
         ExtensionWorker,
     }
     "Debugging" { Debug, }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use firn_engine::conditions::{Change, Mock, Route, RouteAction};
+use firn_engine::conditions::{Archive, Change, Mock, Route, RouteAction};
 
 use super::*;
 use crate::headers::headers;
@@ -151,6 +151,25 @@ impl Handler for AddRoute {
 
     async fn run(self, context: &Context<'_>) -> Result<RouteAdded> {
         add(route(&self, context.caller)?, context).await
+    }
+}
+
+fn replay(given: &RouteHar, caller: &Caller) -> Result<Route> {
+    let pattern = given.url.clone().map_or_else(|| "*".parse(), Ok)?;
+    let archive = Archive::read(&firn_os::path_policy::file(caller, &given.path)?, &pattern, given.pass)?;
+    Ok(Route::new(pattern, RouteAction::Replay(archive)))
+}
+
+impl Handler for RouteHar {
+    fn check(&self, caller: &Caller) -> Result<()> {
+        // A missing file is no error yet, since an earlier step of a batch may write it.
+        replay(self, caller)
+            .map(drop)
+            .or_else(|error| if error.code == Code::FileNotFound { Ok(()) } else { Err(error) })
+    }
+
+    async fn run(self, context: &Context<'_>) -> Result<RouteAdded> {
+        add(replay(&self, context.caller)?, context).await
     }
 }
 

@@ -57,3 +57,21 @@ impl Handler for EvalOn {
         ))
     }
 }
+
+const MOST_INIT_SCRIPTS: usize = 50;
+
+impl Handler for InitScript {
+    async fn run(self, context: &Context<'_>) -> Result<InitScripts> {
+        let changing = conditions::change_conditions(context.tabs, |conditions| {
+            let scripts = &mut conditions.init_scripts;
+            scripts.retain(|_| !self.clear);
+            scripts.extend(self.code.map(Into::into));
+            if scripts.len() > MOST_INIT_SCRIPTS {
+                let message = format!("there are {MOST_INIT_SCRIPTS} init scripts already");
+                return Err(Error::invalid(message, "remove them with --clear"));
+            }
+            Ok(InitScripts { scripts: scripts.len() })
+        });
+        changing.await
+    }
+}

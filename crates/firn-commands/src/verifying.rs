@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use firn_core::duration::Span;
-use firn_core::target::Target;
+use firn_core::target::{Locator, Target};
 use firn_engine::expect::Expectation;
-use firn_engine::{checks, expect, extensions, snapshot};
+use firn_engine::{expect, extensions, snapshot};
 
 use super::*;
 
@@ -90,12 +90,27 @@ impl Handler for VerifyState {
     }
 }
 
+fn for_several(target: &Target) -> Result<&Locator> {
+    match target {
+        Target::Locator(locator) => Ok(locator),
+        Target::Ref(_) => Err(Error::invalid("a ref names one element", "give a locator, such as role=row")),
+    }
+}
+
 impl Handler for VerifyCount {
     async fn run(self, context: &Context<'_>) -> Result<Verified> {
-        let Target::Locator(locator) = &self.target else {
-            return Err(Error::invalid("a ref names one element", "give a locator, such as role=row"));
-        };
-        verify(Expectation::Count { locator, expected: self.expected as usize }, context).await
+        verify(
+            Expectation::Count { locator: for_several(&self.target)?, expected: self.expected as usize },
+            context,
+        )
+        .await
+    }
+}
+
+impl Handler for VerifyTexts {
+    async fn run(self, context: &Context<'_>) -> Result<Verified> {
+        let (tab, locator) = (context.tab()?, for_several(&self.target)?);
+        checks::expect_texts(tab, locator, &self.texts, self.exact, context.progress).await.map(Verified::of)
     }
 }
 

@@ -4,10 +4,24 @@ import { duration, facts, faint, jsonBlock, make, row, status } from "./elements
 
 /** @import { RunFiles } from "./run-files.js" */
 
-const PICTURES = { screenshot: "Screenshot", baseline: "Baseline", actual: "Actual", diff: "Difference" };
-const OTHER_FILES = { log: "Log", network: "Requests", trace: "Trace", download: "Download" };
+const PICTURES = {
+  picture: "Picture",
+  screenshot: "Screenshot",
+  baseline: "Baseline",
+  actual: "Actual",
+  diff: "Difference",
+};
+const OTHER_FILES = {
+  log: "Log",
+  network: "Requests",
+  trace: "Trace",
+  download: "Download",
+  video: "Video",
+  snapshot: "Snapshot",
+  artifact: "File",
+};
 
-/** @param {{ label: string, status: string, durationMs: number }[]} steps */
+/** @param {{ place?: string, label: string, status: string, durationMs: number }[]} steps */
 function timeline(steps) {
   const total = Math.max(
     1,
@@ -26,7 +40,7 @@ function timeline(steps) {
       "li",
       {},
       status(step.status),
-      make("code", {}, step.label),
+      make("code", {}, step.place ? `${step.place}: ${step.label}` : step.label),
       make("span", { className: "track" }, length && bar),
       make("span", { className: "faint" }, length),
     );
@@ -53,6 +67,7 @@ function attemptView(attempt, title, files) {
     facts({
       Expected: error?.details?.expected,
       Actual: error?.details?.actual,
+      Output: lines(error?.details?.lines ?? []),
       Next: error?.hint,
       Notes: lines(notes),
       Stopped: lines(stopped),

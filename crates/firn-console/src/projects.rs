@@ -9,7 +9,7 @@ use firn_compat_names::seer::Preference;
 use firn_core::{Error, Result, locked};
 use firn_run::events::Event;
 use firn_run::registry::{self, Registered};
-use firn_run::{Choices, Plan, Project, evidence};
+use firn_run::{Choices, Plan, Project, Selection, evidence};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -86,7 +86,7 @@ impl Shared {
             .map_err(|cause| Error::invalid(cause.to_string(), "choose from the form"))?;
         let project = self.project(&options.project)?.project();
         let choices = Choices {
-            tests: options.tests,
+            selection: Selection::of(options.tests),
             runtime: Some(options.runtime),
             profile: (!options.isolated)
                 .then(|| options.profile.unwrap_or(firn_core::home::DEFAULT_PROFILE.into())),

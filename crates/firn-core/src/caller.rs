@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::boundary::Destinations;
+use crate::browser_options::BrowserOptions;
 use crate::home::Home;
 use crate::proxy::{Proxies, Proxy};
 use crate::remote::{Backend, Grid, Running};
@@ -30,6 +31,8 @@ pub struct Caller {
     pub proxy: Option<String>,
     /// The tab to use instead of the agent's current one.
     pub tab: Option<String>,
+    /// The lease of a run's test, in whose tabs the caller works instead of an agent's.
+    pub lease: Option<u64>,
     /// Skips the comparison of the page before and after an action, which a check never reads.
     pub quiet: bool,
     /// While the caller is connected, dialogs with no preset answer are dismissed, and `beforeunload` is accepted.
@@ -40,6 +43,8 @@ pub struct Caller {
     pub fresh_context: bool,
     /// The host rules that the caller wants its browser to enforce.
     pub destinations: Destinations,
+    /// The certificates and arguments that the caller wants its browser to have.
+    pub browser_options: BrowserOptions,
     /// From now on, external writes from the caller's tabs are blocked.
     pub read_only: bool,
     /// The secrets that the call names.

@@ -44,6 +44,12 @@ impl Cookie {
         (&self.name, &self.domain, &self.path, self.partition_key.as_ref())
     }
 
+    /// Takes the place of the jar's cookie with the same name, domain and path, if there is one.
+    pub fn put_into(self, jar: &mut Vec<Self>) {
+        jar.retain(|other| other.identity() != self.identity());
+        jar.push(self);
+    }
+
     pub fn is_for_host(&self, host: &str) -> bool {
         self.domain == host || (self.domain.starts_with('.') && format!(".{host}").ends_with(&self.domain))
     }

@@ -14,6 +14,8 @@ pub struct Detail<T>(&'static str, PhantomData<T>);
 pub const OUTPUT: Detail<String> = Detail::named("output");
 pub const EXPECTED: Detail<Value> = Detail::named("expected");
 pub const ACTUAL: Detail<Value> = Detail::named("actual");
+/// Lines to show below the error, such as a command's last output or a diff.
+pub const LINES: Detail<Vec<String>> = Detail::named("lines");
 /// The console errors that an assertion counted.
 pub const ERRORS: Detail<Vec<String>> = Detail::named("errors");
 /// Locators of the elements that are most like one that was not found.
@@ -31,6 +33,12 @@ impl Error {
     pub fn with<T: Serialize>(mut self, detail: Detail<T>, value: impl Into<T>) -> Self {
         self.details.get_or_insert_default()[detail.0] = json!(value.into());
         self
+    }
+
+    /// The lines to show below the error. A bar begins each, so that none is taken for one of firn's or a CI server's.
+    pub fn lines(&self) -> Vec<String> {
+        let all = self.detail(LINES).unwrap_or_default();
+        all.iter().map(|line| format!("| {}", crate::text::inert_line(&line.replace('\t', "    ")))).collect()
     }
 
     pub fn detail<T: DeserializeOwned>(&self, detail: Detail<T>) -> Option<T> {

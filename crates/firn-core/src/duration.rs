@@ -34,6 +34,53 @@ impl FromStr for Span {
     }
 }
 
+/// A point in time with its offset, such as `2030-01-31T09:00:00Z`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Moment(pub jiff::Timestamp);
+
+crate::string_form!(Moment, |moment| moment.0.to_string());
+
+impl FromStr for Moment {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.trim().parse().map(Self).map_err(|_| {
+            Error::invalid(
+                format!("{} is not a date and time with an offset", quote(text)),
+                "write it like 2030-01-31T09:00Z or 2030-01-31T09:00+01:00",
+            )
+        })
+    }
+}
+
+/// How far to move a clock forward, in milliseconds. It is written like `30s`, `1h 30m` or `7d`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Advance(pub u64);
+
+crate::string_form!(Advance, |advance| advance.to_string());
+
+impl fmt::Display for Advance {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:#}", jiff::SignedDuration::from_millis(self.0 as i64))
+    }
+}
+
+impl FromStr for Advance {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        const TEN_YEARS_MS: f64 = 3653.0 * 86_400_000.0;
+        let in_millis = jiff::SpanTotal::from(jiff::Unit::Millisecond).days_are_24_hours();
+        match text.trim().parse::<jiff::Span>().and_then(|span| span.total(in_millis)) {
+            Ok(millis) if (1.0..=TEN_YEARS_MS).contains(&millis) => Ok(Self(millis as u64)),
+            _ => Err(Error::invalid(
+                format!("{} is not a time from 1 ms to 10 years", quote(text)),
+                "write it like 500ms, 30s, 1h 30m or 7d",
+            )),
+        }
+    }
+}
+
 impl fmt::Display for Span {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.as_millis() {

@@ -58,6 +58,7 @@ crate::sentences! {
         RetryOrRestart => "try again, or run firn restart";
         RunDoctor => "run firn doctor, or set FIRN_BROWSER to another browser";
         SaveBaseline => "make it with firn baseline save";
+        AnswerExtension => "run firn extension permissions allow, or deny, and then make it ask again";
         SavePdf => "firn pdf saves it as printed";
         SaveStorageFirst => "write one with firn storage-save, or with Playwright's storageState";
         SeeAllErrors => "see them all with firn console --type error";

@@ -2,11 +2,13 @@
 
 pub mod address;
 pub mod boundary;
+pub mod browser_options;
 pub mod caller;
 pub mod cookies;
 pub mod detail;
 pub mod duration;
 pub mod error;
+pub mod expected;
 mod hint;
 pub mod home;
 pub mod load_failure;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::browser_options::TRUST_HINT;
 use crate::runtime::Defence;
 use crate::{Code, Error, redact};
 
@@ -67,6 +68,7 @@ impl LoadFailure {
                 (Code::RequestBlocked, "leave the write out, or ask whoever set the guard")
             }
             FailureKind::HostRule => (Code::RequestBlocked, "go elsewhere, or ask whoever set the rule"),
+            FailureKind::Refused(Defence::Certificate) => (Code::NavigationFailed, TRUST_HINT),
             _ => (Code::NavigationFailed, "check the URL, and that its server is running"),
         };
         Error::new(code, format!("{what}: {self}"), hint)

@@ -8,7 +8,7 @@ use crate::text::shorten;
 
 const LARGEST_LOG: usize = 20 << 20;
 const LONGEST_LINE: usize = 64 * 1024;
-const LAST_LINES: usize = 3;
+const LAST_LINES: usize = 15;
 
 /// Strips ANSI escape sequences, which would keep a text from being found and a secret from being redacted.
 pub fn without_colours(bytes: &[u8]) -> String {
@@ -36,7 +36,7 @@ pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn
         let lines: Vec<_> = pending[..end].split_inclusive(|&byte| byte == b'\n').collect();
         for line in &lines[if is_full { lines.len().saturating_sub(LAST_LINES) } else { 0 }..] {
             let line = redact::log(&without_colours(line));
-            last.extend((!line.trim().is_empty()).then(|| shorten(line.trim(), 200).into_owned()));
+            last.extend((!line.trim().is_empty()).then(|| shorten(line.trim_end(), 200).into_owned()));
             if ["Error:", "error:", "ERROR", "Exception:"].iter().any(|sign| line.contains(sign)) {
                 cause = last.back().cloned();
             }

@@ -32,6 +32,23 @@ impl FromStr for Expression {
     }
 }
 
+impl Expression {
+    /// Refuses an expression that is found in any text, as `a*` is, since an assertion on it could never fail.
+    pub fn require_selective(&self) -> Result<()> {
+        if ["", "\u{1}~ 9 \u{2}"].iter().all(|text| self.0.is_match(text)) {
+            let message = format!("{} matches any text", quote_short(self.0.as_str()));
+            return Err(Error::invalid(message, "write + in place of *, or anchor it with ^ and $"));
+        }
+        Ok(())
+    }
+
+    /// The first group of the first match, or else all of that match.
+    pub fn extract<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let groups = self.0.captures(text)?;
+        groups.get(usize::from(groups.len() > 1)).map(|found| found.as_str())
+    }
+}
+
 /// A whole URL or its path, in which `*` is any text and `{a,b}` is either. After `re:` it is an `Expression`.
 #[derive(Clone, Debug)]
 pub struct UrlPattern {

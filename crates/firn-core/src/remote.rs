@@ -39,6 +39,8 @@ pub enum Capability {
     Extensions,
     #[serde(rename = "host rules")]
     HostRules,
+    #[serde(rename = "certificates and browser arguments")]
+    BrowserOptions,
     #[serde(rename = "a proxy")]
     Proxy,
     #[serde(rename = "--read-only")]
@@ -64,10 +66,19 @@ impl Backend {
         use Capability::*;
         match self {
             Self::Managed => &[],
-            Self::Attached | Self::Grid => &[Extensions, HostRules, Proxy],
-            Self::Everyday => {
-                &[Downloads, Cookies, Permissions, Video, Profiling, Extensions, HostRules, Proxy, ReadOnly]
-            }
+            Self::Attached | Self::Grid => &[Extensions, HostRules, BrowserOptions, Proxy],
+            Self::Everyday => &[
+                Downloads,
+                Cookies,
+                Permissions,
+                Video,
+                Profiling,
+                Extensions,
+                HostRules,
+                BrowserOptions,
+                Proxy,
+                ReadOnly,
+            ],
         }
     }
 

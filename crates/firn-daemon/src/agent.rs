@@ -118,6 +118,7 @@ impl Agent {
             || tabs.all().iter().any(is_amid))
             && conditions.summary().is_none()
             && conditions.logins.is_empty()
+            && conditions.browser_options.is_empty()
     }
 
     /// Whether the daemon may forget this idle agent, as it would by exiting if it had no other agent.

@@ -167,6 +167,7 @@ impl Daemon {
         let agent_in =
             |source: &BrowserSource| self.known_slot(&source.key(&caller.profile))?.agent(&caller.agent);
         let is_bounded = !caller.destinations.is_empty()
+            || !caller.browser_options.is_empty()
             || caller.read_only
             || caller.proxy.as_deref().is_some_and(|proxy| proxy != "off");
         Ok(match former.and_then(|former| former.source) {

@@ -2,10 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use firn_core::boundary::Destinations;
+use firn_core::browser_options::BrowserOptions;
 use firn_core::caller::{BrowserSource, Caller};
 use firn_core::home::{DEFAULT_PROFILE, Home};
 use firn_core::proxy::Proxy;
@@ -21,6 +22,7 @@ use tokio::sync::Mutex;
 use crate::agent::{Agent, changes_browser};
 use crate::browser_selection::Selections;
 use crate::known_secrets::KnownSecrets;
+use crate::lease::Lease;
 use crate::lost_tabs::{AgentAt, OpenTabs};
 use crate::relay::{self, Relay};
 
@@ -102,6 +104,15 @@ fn own_destinations(caller: &Caller, tabs: &TabSet) -> Destinations {
     }
 }
 
+/// Certificates and browser arguments hold for an agent until it gives others.
+fn options_for(caller: &Caller, tabs: &TabSet) -> BrowserOptions {
+    if caller.browser_options.is_empty() {
+        conditions::conditions(tabs).browser_options.clone()
+    } else {
+        caller.browser_options.clone()
+    }
+}
+
 /// Refuses --headful for a headless browser that firn cannot start again with a window.
 fn require_window(caller: &Caller, browser: &Browser) -> Result<()> {
     match caller.headful && !browser.is_headful() {
@@ -126,6 +137,7 @@ pub(crate) struct Daemon {
     held: RefCell<Vec<String>>,
     pub selections: Selections,
     pub relay: Relay,
+    pub leases: RefCell<Vec<Weak<Lease>>>,
 }
 
 impl Daemon {
@@ -141,6 +153,7 @@ impl Daemon {
             held: RefCell::default(),
             selections: Selections::default(),
             relay: Relay::default(),
+            leases: RefCell::default(),
         };
         for lost in &former.agents {
             daemon.slot(&lost.profile).agent_or_new(&lost.agent).tabs.set_loss(former.loss_for(lost));
@@ -218,7 +231,7 @@ impl Daemon {
             _ => {
                 start::launch(
                     &self.home,
-                    caller,
+                    &Caller { browser_options: options_for(caller, tabs), ..caller.clone() },
                     proxy_for(caller, tabs)?,
                     self.destinations_for(caller, tabs)?,
                 )
@@ -236,6 +249,7 @@ impl Daemon {
         let wishes = [
             (!self.destinations_for(caller, tabs)?.is_empty(), Capability::HostRules),
             (proxy_for(caller, tabs)?.is_some(), Capability::Proxy),
+            (!caller.browser_options.is_empty(), Capability::BrowserOptions),
             (caller.read_only, Capability::ReadOnly),
         ];
         wishes.iter().filter(|(is_wished, _)| *is_wished).try_for_each(|(_, lack)| backend.require(*lack))
@@ -294,6 +308,10 @@ impl Daemon {
                 "without host rules".to_owned()
             }
             _ if rules != self.destinations_for(caller, tabs)? => format!("under other host rules ({rules})"),
+            _ if browser.options != options_for(caller, tabs) && browser.options.is_empty() => {
+                "without those certificates or arguments".to_owned()
+            }
+            _ if browser.options != options_for(caller, tabs) => format!("with {}", browser.options),
             proxy if *proxy == proxy_for(caller, tabs)? && (is_claimant || is_unclaimed) => return Ok(true),
             Some(proxy) => format!("through the proxy {}", proxy.server),
             None if proxy_for(caller, tabs)?.is_some() => "without a proxy".to_owned(),

@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firn_commands::{Context, Host, Output, Prepared};
 use firn_core::caller::Caller;
 use firn_core::target::Target;
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::{Code, Error, Progress, Result, redact};
 use firn_engine::page::{Browser, Tab};
 use firn_engine::{capture, conditions, downloads, host_rules, tree, write_guard};
+use firn_protocol::lease::TaskStep;
 use firn_protocol::spec::{Effect, Needs};
 use firn_protocol::wire::{Call, Reply};
 use futures_util::future::LocalBoxFuture;
@@ -33,12 +34,31 @@ struct Dispatcher<'a> {
     used_tab: RefCell<Option<String>>,
 }
 
+/// The command's name, with its targets or its URL.
+fn label_of(command: &Prepared) -> String {
+    let url = command.shown_args["url"].as_str().map(|url| redact::text(url).into_owned());
+    let parts = command.targets.iter().map(ToString::to_string).chain(url);
+    parts.fold(command.spec.name.to_owned(), |label, part| format!("{label} {part}"))
+}
+
 impl Host for Dispatcher<'_> {
     fn dispatch(&self, command: Prepared) -> LocalBoxFuture<'_, Result<Box<dyn Output>>> {
         Box::pin(async move {
             let running = (command.spec.effect != Effect::Batch)
                 .then(|| self.agent.recent.begin(command.spec.name, &command.shown_args));
+            let of_task = self.lease.filter(|_| self.caller.lease.is_some() && running.is_some());
+            let begun = of_task.map(|lease| (lease, label_of(&command), command.spec.effect, Instant::now()));
             let outcome = self.carry_out(command).await;
+            if let Some((lease, label, effect, started)) = begun {
+                let written = outcome.as_ref().ok().filter(|_| effect == Effect::File);
+                lease.note_task_step(TaskStep {
+                    label,
+                    passed: outcome.is_ok(),
+                    duration_ms: started.elapsed().as_millis() as u64,
+                    acts: effect.is_acting(),
+                    file: written.and_then(|output| Some(output.data()["path"].as_str()?.into())),
+                });
+            }
             running
                 .into_iter()
                 .for_each(|running| running.end(outcome.as_ref().err().map(|error| error.code)));

@@ -1,7 +1,8 @@
 //! A run's hold on a browser. Its leading lease keeps the browser; each test has another beside it.
 
+use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use firn_core::caller::{BrowserSource, Caller};
@@ -13,9 +14,9 @@ use firn_engine::page::{Browser, TabSet};
 use firn_engine::secrets::Bindings;
 use firn_engine::write_guard::WriteGuard;
 use firn_engine::{checks, conditions, locators, storage};
-use firn_protocol::lease::{LeaseInfo, LeaseOptions, Released, Start};
+use firn_protocol::lease::{LeaseInfo, LeaseOptions, Released, Start, TaskStep};
 use firn_protocol::operations::{
-    Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, StorageHeld,
+    Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, StorageHeld, TakeTaskSteps,
 };
 use firn_protocol::wire::Reply;
 
@@ -23,6 +24,7 @@ use crate::agent::Agent;
 use crate::daemon::{Daemon, ProfileState};
 
 const LOGIN_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
+const MOST_TASK_STEPS: usize = 5000;
 const SEARCH_LIMIT: std::time::Duration = std::time::Duration::from_secs(5);
 
 /// Tabs that last as long as one connection.
@@ -31,9 +33,10 @@ pub(crate) struct Lease {
     pub agent: Rc<Agent>,
     pub leads: bool,
     slot: Rc<ProfileState>,
-    browser: Option<Rc<Browser>>,
+    browser: OnceCell<Rc<Browser>>,
     downloads: PathBuf,
     throw_away_profile: Option<PathBuf>,
+    task_steps: RefCell<Vec<TaskStep>>,
     _secrets: SecretGuard,
 }
 
@@ -47,7 +50,7 @@ impl Lease {
         daemon: &Daemon,
         caller: &Caller,
         terms: LeaseOptions,
-        held: &mut Option<Self>,
+        held: &mut Option<Rc<Self>>,
     ) -> Result<LeaseInfo> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let slot = daemon.slot(&caller.profile_key());
@@ -64,24 +67,27 @@ impl Lease {
         if leader.is_none() {
             firn_engine::checks::keep_spares(tabs);
         }
-        let lease = held.get_or_insert(Self {
+        let lease = held.get_or_insert(Rc::new(Self {
             id,
             agent,
             leads: leader.is_none(),
             slot: slot.clone(),
-            browser: None,
+            browser: OnceCell::new(),
+            task_steps: RefCell::default(),
             downloads,
             throw_away_profile: matches!(caller.source, BrowserSource::ThrowAway { .. })
                 .then(|| profile::folder_of(&daemon.home, caller)),
             _secrets: SecretGuard::hold(&terms.secrets),
-        });
+        }));
+        daemon.leases.borrow_mut().retain(|lease| lease.strong_count() > 0);
+        daemon.leases.borrow_mut().push(Rc::downgrade(lease));
         let former = slot.live_browser();
         let browser = match lease.leads {
             true => daemon.browser_for(caller, tabs, true).await?,
             false => former.clone().ok_or_else(lost)?,
         };
         slot.runs.borrow_mut().extend(lease.leads.then(|| (id, tabs.clone())));
-        lease.browser = Some(browser.clone());
+        _ = lease.browser.set(browser.clone());
         conditions::guard_writes(tabs, WriteGuard::new(terms.writes, terms.is_guarded), Some(&browser))
             .await?;
         firn_engine::secrets::bindings(tabs)
@@ -110,16 +116,34 @@ impl Lease {
         })
     }
 
+    /// The lease in whose tabs a task works.
+    pub fn find(daemon: &Daemon, id: u64) -> Result<Rc<Self>> {
+        let found = daemon.leases.borrow().iter().filter_map(Weak::upgrade).find(|lease| lease.id == id);
+        found.ok_or_else(|| {
+            Error::new(Code::RunNotFound, "the task's test has ended", "let the task wait for its threads")
+        })
+    }
+
+    pub fn note_task_step(&self, step: TaskStep) {
+        let steps = &mut *self.task_steps.borrow_mut();
+        // The last step says where the task ended, so it takes the last place.
+        steps.truncate(MOST_TASK_STEPS - 1);
+        steps.push(step);
+    }
+
     /// The browser that the lease began with. A replacement would lack the run's permissions and extensions.
     pub fn browser(&self) -> Result<Rc<Browser>> {
-        self.browser.clone().filter(|browser| browser.is_alive()).ok_or_else(lost)
+        self.browser.get().cloned().filter(|browser| browser.is_alive()).ok_or_else(lost)
     }
 
     pub async fn answer(&self, operation: Operation) -> Result<Reply> {
         let (tabs, progress) = (&self.agent.tabs, &Progress::new(None, LOGIN_LIMIT));
         match operation {
             Operation::CheckLease(_) => CheckLease::answer(self.browser()?.require_in_touch().await?),
-            Operation::ReadTraffic(_) => ReadTraffic::answer(checks::traffic(tabs)),
+            Operation::ReadTraffic(ReadTraffic { with_errors }) => {
+                ReadTraffic::answer(checks::traffic(tabs, with_errors).await)
+            }
+            Operation::TakeTaskSteps(_) => TakeTaskSteps::answer(self.task_steps.take()),
             Operation::ExportLogin(ExportLogin { origins }) => {
                 ExportLogin::answer(storage::export_login(tabs, &self.browser()?, &origins, progress).await?)
             }
@@ -139,7 +163,7 @@ impl Lease {
         }
     }
 
-    pub async fn release(self) -> Released {
+    pub async fn release(&self) -> Released {
         let (tabs, slot) = (&self.agent.tabs, &self.slot);
         let mut shared = false;
         let was_leading = slot.runs.borrow_mut().remove(&self.id).is_some();

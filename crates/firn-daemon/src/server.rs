@@ -16,6 +16,7 @@ use firn_engine::launch::webdriver;
 use firn_engine::live;
 use firn_os::files::Lock;
 use firn_os::socket::{AsyncStream, Listener};
+use firn_protocol::history::Flow;
 use firn_protocol::operations::{
     BeginLease, FrozenProfiles, Hold, LiveAgents, LiveInput, LivePicture, MarkHistory, Operation, Pair,
     ReadHistory, Status, Stop, TakeOver, Unpair, Vacate,
@@ -57,7 +58,7 @@ enum Exit {
 /// What the daemon releases when a connection closes.
 #[derive(Default)]
 struct ConnectionState {
-    lease: Option<Lease>,
+    lease: Option<Rc<Lease>>,
     held: Option<Caller>,
     /// While a clone of this exists, the agent's dialogs are dismissed.
     unattended: Option<Rc<()>>,
@@ -292,7 +293,12 @@ impl Server {
                 Unpair::answer(())
             }
             Operation::ReadHistory(ReadHistory { with_values }) => {
-                ReadHistory::answer(daemon.agent_where_it_is(caller).history.read(with_values))
+                let agent = daemon.agent_where_it_is(caller);
+                let extensions = firn_engine::extensions::extensions(&agent.tabs)
+                    .iter()
+                    .map(|one| one.identity())
+                    .collect();
+                ReadHistory::answer(Flow { extensions, ..agent.history.read(with_values) })
             }
             Operation::MarkHistory(MarkHistory { last_kept }) => {
                 daemon.agent_where_it_is(caller).history.mark(last_kept);
@@ -331,23 +337,30 @@ impl Server {
         state: &mut ConnectionState,
     ) -> Result<Reply> {
         let (daemon, started, command) = (&self.daemon, Instant::now(), call.command.clone());
-        let outcome = match &state.lease {
+        let spec = firn_commands::spec(&command);
+        let scrub_data = |data: &mut serde_json::Value| {
+            scrub_typed_json(data, &spec.map(|spec| (spec.result_schema)()).unwrap_or_default());
+        };
+        let outcome = match (&state.lease, caller.lease) {
             // A run acts on the data, and redacts its evidence itself.
-            Some(lease) => scrubbed(dispatch::run(daemon, &caller, call, format, Some(lease)).await, |_| {}),
-            None => {
+            (Some(lease), _) => {
+                scrubbed(dispatch::run(daemon, &caller, call, format, Some(lease)).await, |_| {})
+            }
+            (None, Some(id)) => {
+                let lease = Lease::find(daemon, id)?;
+                scrubbed(dispatch::run(daemon, &caller, call, format, Some(&lease)).await, scrub_data)
+            }
+            (None, None) => {
                 let selection = daemon.select_browser(&mut caller).await?;
                 state.unattended = caller
                     .dismisses_dialogs
                     .then(|| standing_answers(&daemon.agent(&caller).tabs).unattended.clone());
-                let spec = firn_commands::spec(&command);
                 let running = async {
                     selection.admit(spec.map(|spec| spec.needs))?;
                     dispatch::run(daemon, &caller, call, format, None).await
                 };
                 let outcome = running.await;
-                scrubbed(selection.tell(outcome), |data| {
-                    scrub_typed_json(data, &spec.map(|spec| (spec.result_schema)()).unwrap_or_default());
-                })
+                scrubbed(selection.tell(outcome), scrub_data)
             }
         };
         outcome.inspect_err(|error| crate::log::failure(&caller, &command, started.elapsed(), error))

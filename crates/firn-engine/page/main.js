@@ -359,6 +359,9 @@ const api = {
       hindrance: hindranceOf(element),
       disabled: isDisabled(element),
       editable: (takesText(field) || tagOf(field) === "select") && !isDisabled(field) && !isReadOnly(field),
+      focused: [element, field].some(
+        (one) => one === /** @type {Document} */ (one.getRootNode()).activeElement,
+      ),
       checked: checkedState(element) ?? checkedState(field),
       values: hasValue ? valuesOf(field) : [],
       secret: isSecretField(field),

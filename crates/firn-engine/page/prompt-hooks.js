@@ -38,4 +38,20 @@ export function hookPrompts() {
   hook("PushManager", ["subscribe"], () => "notifications");
   hook("Clipboard", ["read", "readText"], () => "clipboard-read");
   hook("Navigator", ["requestMIDIAccess"], () => "midi");
+
+  // The browser prompts for only some of an extension's optional permissions, and answers at once for the others.
+  const permissions =
+    location.protocol === "chrome-extension:" && Reflect.get(globalThis, "chrome")?.permissions;
+  if (!permissions) return;
+  permissions.request = new Proxy(permissions.request, {
+    apply(target, self, [wanted, callback]) {
+      const timer = setTimeout(() => send(new CustomEvent("firn-prompt", { detail: "extension" })), 250);
+      if (callback)
+        return apply(target, self, [
+          wanted,
+          (/** @type {boolean} */ isGranted) => (clearTimeout(timer), callback(isGranted)),
+        ]);
+      return apply(target, self, [wanted]).finally(() => clearTimeout(timer));
+    },
+  });
 }

@@ -30,6 +30,7 @@ function onPrompt(event) {
   event.stopImmediatePropagation();
   const name = event instanceof CustomEvent ? String(event.detail) : "";
   if (name === "picker") return void ((!isHeadful || isByAction()) && event.preventDefault());
+  if (name === "extension") return void globalThis.firnTell("prompt extension open");
   if (!MODAL_PROMPTS.has(name)) return void (permissionCheck = checkPermission(name).catch(() => {}));
   // In a headless browser, printing shows nothing. In a headful one, its dialog would block the page until a person closed it.
   if (name === "print" ? isHeadful && isByAction() : !isHeadful) event.preventDefault();

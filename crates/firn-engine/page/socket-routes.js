@@ -11,8 +11,9 @@
  * @property {[string, string][]} replies Pairs of a text to find in a message, and the reply to send.
  */
 
-/** Replaces any earlier rules with `rules`. Sockets that match no rule stay real. @param {SocketRule[]} rules */
+/** Replaces any earlier rules with `rules`. Sockets that match no rule stay real. @param {SocketRule[] | null} rules */
 export function routeSockets(rules) {
+  rules ??= [];
   const scope = /** @type {any} */ (globalThis);
   const key = Symbol.for("firn.socketRules");
   const isInstalled = key in scope;

@@ -5,6 +5,7 @@ use firn_core::target::{Locator, Target};
 use firn_core::text::{comparable, count, loosely_comparable, quote, quote_short, shorten};
 use firn_core::{Code, Error, Hint, Progress, Result, redact};
 use firn_protocol::commands::ElementState;
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -35,18 +36,19 @@ pub(crate) struct ElementInspection {
     pub target: ElementSummary,
     visible: bool,
     /// Whether a person might see or click the element, which can be true when `visible` is not.
-    noticeable: bool,
+    pub noticeable: bool,
     /// Why actions are refused although the element is not disabled.
     hindrance: Option<String>,
     disabled: bool,
     editable: bool,
+    focused: bool,
     pub checked: serde_json::Value,
     /// Each way of giving its value: a select has a label and a value.
     pub values: Vec<String>,
-    secret: bool,
+    pub secret: bool,
 }
 
-fn matches(actual: &str, expected: &str, exact: bool) -> bool {
+pub(crate) fn matches(actual: &str, expected: &str, exact: bool) -> bool {
     if exact { actual == expected } else { actual.contains(expected) }
 }
 
@@ -71,9 +73,13 @@ fn shown(text: &str) -> String {
 
 /// Waits until the expectation holds, and returns it in words.
 pub async fn expect(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) -> Result<String> {
+    until_it_holds(progress, async || check(tab, expectation, progress).await).await
+}
+
+/// Repeats an assertion until it holds. A missing element fails it too.
+pub(crate) async fn until_it_holds<T>(progress: &Progress, check: impl AsyncFn() -> Result<T>) -> Result<T> {
     retry(progress, async |_| {
-        check(tab, expectation, progress).await.map_err(|error| match error.code {
-            // A missing element fails the expectation too.
+        check().await.map_err(|error| match error.code {
             Code::ElementNotFound => Error { code: Code::AssertionFailed, ..error },
             _ => error,
         })
@@ -126,7 +132,8 @@ async fn check(tab: &Tab, expectation: &Expectation<'_>, progress: &Progress) ->
             tab.main_document(progress).await?;
             let url = tab.state().url.clone();
             judge(
-                matches(&url, expected, exact),
+                matches(&url, expected, exact)
+                    || matches(&percent_decode_str(&url).decode_utf8_lossy(), expected, exact),
                 format!("the URL {} {}", relation(exact), shown(expected)),
                 expected,
                 &url,
@@ -277,7 +284,15 @@ async fn shows(tab: &Tab, locator: &Locator, fit: MatchMode, progress: &Progress
 }
 
 pub(crate) async fn inspect(tab: &Tab, target: &Target, progress: &Progress) -> Result<ElementInspection> {
-    let element = locators::resolve(tab, target, MatchMode::IgnoringCase, progress).await?;
+    inspect_element(tab, locators::resolve(tab, target, MatchMode::IgnoringCase, progress).await?, progress)
+        .await
+}
+
+pub(crate) async fn inspect_element(
+    tab: &Tab,
+    element: Element,
+    progress: &Progress,
+) -> Result<ElementInspection> {
     let mut found: ElementInspection = locators::ask(tab, &element, "inspect", &[], progress).await?;
     let mut document = element.document;
     while let Some(parent) = tab.parent_of(&document) {
@@ -304,6 +319,7 @@ async fn check_state(tab: &Tab, target: &Target, state: ElementState, progress: 
         ElementState::Enabled | ElementState::Disabled => {
             either(found.disabled, "disabled", hindrance.unwrap_or("enabled"))
         }
+        ElementState::Focused => either(found.focused, "focused", "not focused"),
         ElementState::Editable => either(found.editable, hindrance.unwrap_or("editable"), "not editable"),
         ElementState::Checked | ElementState::Unchecked => match found.checked.as_bool() {
             Some(checked) => either(checked, "checked", "unchecked"),

@@ -67,7 +67,7 @@ pub async fn launch(
     if caller.headful {
         command_line::require_display(caller)?;
     }
-    let filter = match destinations.is_empty() {
+    let filter = match destinations.is_empty() && caller.browser_options.certificates.is_empty() {
         true => None,
         false => Some(FilteringProxy::open(destinations, proxy.as_ref(), caller).await?),
     };
@@ -82,7 +82,7 @@ pub async fn launch(
         profile.folder(),
         caller,
         proxy.as_ref(),
-        filter.as_ref().map(FilteringProxy::own_url),
+        filter.as_ref().map(FilteringProxy::route),
     );
     let piped = spawn_with_debugging_pipe(command)
         .map_err(|cause| command_line::failure(&executable, &cause.to_string()))?;
@@ -93,6 +93,7 @@ pub async fn launch(
         headful: caller.headful.into(),
         pid: Some(piped.process.id()),
         proxy,
+        options: caller.browser_options.clone(),
         bypasses_csp: caller.source.relaxed().contains(&Defence::Csp),
         running: RefCell::new(Some((piped.process, profile))),
         ..new_browser(Connection::new(piped.input), Backend::Managed, home)
@@ -232,7 +233,7 @@ pub(crate) async fn require_filtered(browser: &Rc<Browser>) -> Result<()> {
     }
     Err(Error::new(
         Code::Unsupported,
-        "the host rules cannot be enforced, since the browser does not use the proxy that firn gave it",
+        "host rules and certificates cannot be enforced, since the browser does not use the proxy that firn gave it",
         "remove what sets its proxy (a policy, an extension or a launch flag), or choose another browser",
     ))
 }

@@ -13,5 +13,6 @@ mod platform;
 pub mod ports;
 pub mod stored;
 pub mod system;
+pub mod tls;
 
 pub use platform::{keychain, process, socket, supervisor, tree};

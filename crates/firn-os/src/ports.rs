@@ -8,6 +8,15 @@ pub struct Listener {
     pub program: String,
 }
 
+/// The processes that have a TCP connection open from this address.
+pub fn connected_from(address: std::net::SocketAddr) -> Vec<u32> {
+    let all = listeners::get_all().unwrap_or_default().into_iter();
+    let is_it = |one: &listeners::Listener| {
+        (one.protocol, one.state, one.socket) == (Protocol::TCP, SocketState::Established, address)
+    };
+    all.filter(is_it).map(|one| one.process.pid).collect()
+}
+
 /// The TCP listeners that a loopback connection can reach. The system may hide those of other users.
 pub fn loopback_listeners() -> Vec<Listener> {
     let is_reached = |one: &listeners::Listener| {

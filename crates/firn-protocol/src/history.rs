@@ -175,6 +175,8 @@ pub struct HistoryEntry {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Flow {
     pub entries: Vec<HistoryEntry>,
+    /// The extensions that the agent has loaded.
+    pub extensions: Vec<crate::commands::ExtensionInfo>,
     /// How many older entries the history no longer holds.
     pub dropped: u64,
     /// Whether nothing has been done since this flow was kept.

@@ -70,8 +70,10 @@ pub struct Released {
 pub struct Traffic {
     pub requests: Vec<Value>,
     pub console: Vec<String>,
-    /// The first few errors of its pages.
+    /// The first few errors of its pages, the uncaught ones first.
     pub errors: Vec<String>,
+    /// Whether one of those is uncaught.
+    pub has_thrown: bool,
     /// How many requests and messages are no longer kept.
     pub dropped: u64,
     pub blocks: Vec<Block>,
@@ -84,4 +86,17 @@ pub struct Traffic {
     pub origins: Vec<String>,
     /// The files that were downloaded. They last as long as the lease.
     pub downloads: Vec<PathBuf>,
+}
+
+/// A command that a task has run in a lease's tabs.
+#[derive(Serialize, Deserialize)]
+pub struct TaskStep {
+    /// The command with its target or URL, and without the text that it entered.
+    pub label: String,
+    pub passed: bool,
+    pub duration_ms: u64,
+    /// Whether it may have changed a page, or something beyond it.
+    pub acts: bool,
+    /// The file that it wrote.
+    pub file: Option<PathBuf>,
 }

@@ -25,6 +25,7 @@ pub mod status;
 pub mod requests;
 pub mod snapshot;
 pub mod spec;
+mod step_parts;
 pub mod wire;
 
 pub use command::{Arguments, Command};

@@ -34,6 +34,7 @@ firn_core::sentences! {
         Blocked { url: String, rule: String, others: usize } => "{url} was {rule}{}",
             around(", like ", (*others > 0).then(|| count(*others, "other request")), "");
         FormResent => "the page answers a form, which was sent again";
+        NotRecorded { request: String } => "the HAR file has no answer for {request}, so that failed";
         RouteFailed { route: u32, cause: String } => "route {route} failed a request: {cause}";
         CredentialsRefused { server: String } => "{server} refused the user and password";
         TouchRemains => "tabs that had a touch screen may still match (hover: none); a new tab does not";

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::Dialog;
 use crate::geometry::{Button, Point};
 use crate::history::{Candidate, Flow};
-use crate::lease::{LeaseInfo, LeaseOptions, Login, Traffic};
+use crate::lease::{LeaseInfo, LeaseOptions, Login, TaskStep, Traffic};
 use crate::status::{AgentListing, DaemonStatus};
 use crate::wire::{Ask, Call, Reply};
 
@@ -78,7 +78,9 @@ operations! {
     BeginLease { terms: LeaseOptions } -> LeaseInfo;
     /// Fails if the lease's browser has ended.
     CheckLease {} -> ();
-    ReadTraffic {} -> Traffic;
+    ReadTraffic { with_errors: bool } -> Traffic;
+    /// The commands that a task has run in the lease's tabs since this was last asked.
+    TakeTaskSteps {} -> Vec<TaskStep>;
     /// The cookies, and the storage of these origins.
     ExportLogin { origins: Vec<String> } -> Login;
     ImportLogin { login: Login } -> ();

@@ -1,18 +1,17 @@
-//! The scenario format of a config. No step runs a script.
+//! The steps of a config. None runs a script in a page.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use firn_core::target;
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::commands::ElementState;
+use crate::commands::{ElementState, Subject};
 use crate::geometry::Button;
+pub use crate::step_parts::*;
 
 objects! {
-    struct Scenario {
-        pub steps: Vec<Step>,
-    }
-
     /// One of css, role (with name), label, placeholder, text and testId. It looks into every frame and shadow root.
     #[derive(Default, Serialize)]
     struct Locator {
@@ -106,7 +105,11 @@ macro_rules! step {
 }
 
 steps! {
-    Navigate { url: Text, }
+    Navigate {
+        url: Text,
+        /// The URL is a page of this extension: its path, or popup, options or side-panel.
+        extension: Option<String>,
+    }
     Reload {}
     Back {}
     Click { locator: Locator, button: Option<Button>, position: Option<Position>, }
@@ -166,7 +169,11 @@ steps! {
         /// The answer to a prompt.
         value: Option<Text>,
     }
-    NewTab { url: Text, }
+    NewTab {
+        url: Text,
+        /// The URL is a page of this extension: its path, or popup, options or side-panel.
+        extension: Option<String>,
+    }
     /// Waits for a tab that fits, and goes on in it. With no property, that is the newest other tab.
     SwitchTab {
         /// Its place among the open tabs, from 1.
@@ -177,6 +184,106 @@ steps! {
         title: Option<String>,
     }
     CloseTab {}
+    /// Runs another scenario here. Its outputs are values from then on.
+    Use {
+        scenario: String,
+        /// A value for each of its parameters.
+        #[serde(default)]
+        with: BTreeMap<String, Input>,
+        /// Other names for its outputs, such as {"id": "first"}.
+        #[serde(default, rename = "as")]
+        names: BTreeMap<String, String>,
+    }
+    /// Waits until the page has a value that is not empty, and keeps it for the later steps.
+    Capture {
+        /// The value's name.
+        #[serde(rename = "as")]
+        name: String,
+        locator: Option<Locator>,
+        /// The default is the locator's text, or without a locator the URL.
+        from: Option<Subject>,
+        /// Take this attribute of the locator's element.
+        attribute: Option<String>,
+        /// Keep only the first group of this regular expression, or else its whole match.
+        matches: Option<String>,
+        /// It is a number, and so stands in JSON without quotes.
+        #[serde(default)]
+        number: bool,
+    }
+    /// One HTTP request with the test's cookies, which it also updates. Redirects are not followed.
+    Request {
+        url: String,
+        /// The default is GET.
+        method: Option<String>,
+        #[serde(default)]
+        headers: BTreeMap<String, Text>,
+        /// Text is sent as it is, and anything else as JSON. {"fromEnv": "NAME"} may stand anywhere in it.
+        body: Option<Value>,
+        #[serde(default)]
+        expect: Expect,
+        /// What to keep of the response for the later steps, by name.
+        #[serde(default)]
+        capture: BTreeMap<String, Extraction>,
+    }
+    /// Runs a program, which must exit with 0.
+    Command {
+        /// A program and its arguments, or one text for the runner.
+        command: Texts,
+        runner: Option<Runner>,
+        cwd: Option<PathBuf>,
+        #[serde(default)]
+        env: BTreeMap<String, Text>,
+    }
+    /// Runs a Python task in the test's tabs. It fails if the task raises an exception.
+    Task {
+        /// The folder with its task.py.
+        path: PathBuf,
+        #[serde(default)]
+        inputs: serde_json::Map<String, Value>,
+        #[serde(default)]
+        env: BTreeMap<String, Text>,
+    }
+    /// Sets the clock of the test's pages, or moves it forward and runs the timers that fall due.
+    Clock {
+        /// Such as 2030-01-31T09:00Z.
+        time: Option<String>,
+        /// Let it run on from that time, instead of standing still.
+        #[serde(default)]
+        running: bool,
+        /// Such as 30s, 1h 30m or 7d.
+        advance: Option<String>,
+    }
+    /// Clicks an extension's toolbar button over the current tab. Its popup or side panel becomes the current tab.
+    ExtensionAction {
+        /// Needed only if there are several.
+        extension: Option<String>,
+    }
+    /// Opens an extension's real side panel beside the current tab, and goes on in it.
+    ExtensionPanel { extension: Option<String>, }
+    /// Presses the shortcut of one of an extension's commands.
+    ExtensionCommand {
+        /// Its name in the manifest.
+        command: String,
+        extension: Option<String>,
+    }
+    /// Imitates a click on one of an extension's context-menu items.
+    ExtensionMenu {
+        /// The item's id.
+        item: String,
+        /// The URL of the link that was clicked on.
+        link: Option<String>,
+        /// The URL of the picture or video that was clicked on.
+        source: Option<String>,
+        /// The selected text. The default is the page's.
+        selection: Option<String>,
+        extension: Option<String>,
+    }
+    /// Answers an extension's requests for optional permissions from here on.
+    ExtensionPermissions {
+        /// The default is true.
+        accept: Option<bool>,
+        extension: Option<String>,
+    }
     /// All that is given must hold. A locator alone must be visible.
     Assert {
         locator: Option<Locator>,
@@ -191,7 +298,35 @@ steps! {
         #[serde(default)]
         any: bool,
         /// How many elements the locator finds.
-        count: Option<u32>,
+        count: Option<Number>,
+        /// The text of each element that the locator shows, in order. With exact, each is whole.
+        texts: Option<Texts>,
+        /// A regular expression that is found in the visible text.
+        matches: Option<String>,
+        /// One that is found in the field's value.
+        value_matches: Option<String>,
+        /// One that is found in the URL.
+        url_matches: Option<String>,
+        /// One that is found in the title.
+        title_matches: Option<String>,
+        /// The element's attributes, by name.
+        attributes: Option<BTreeMap<String, Expected>>,
+        /// Classes that the element has, with spaces between.
+        class: Option<String>,
+        /// Classes of which it has none.
+        no_class: Option<String>,
+        /// Items of the page's local storage, by name.
+        local_storage: Option<BTreeMap<String, Expected>>,
+        /// Items of its session storage, by name.
+        session_storage: Option<BTreeMap<String, Expected>>,
+        /// Cookies of the page's host, by name.
+        cookies: Option<BTreeMap<String, Expected>>,
+        /// A request that the test's pages have sent.
+        request: Option<Box<Sent>>,
+        /// One that they have not.
+        no_request: Option<Box<Sent>>,
+        /// The text file with the roles and names of the page or the element. firn run --update-baselines writes it.
+        snapshot: Option<PathBuf>,
         /// A part of the URL.
         url: Option<String>,
         /// A part of the title.
@@ -239,9 +374,9 @@ impl Step {
     /// The locators that must match an element: none if the step asserts an absence or a count.
     pub fn needed_locators(&self) -> [Option<&Locator>; 2] {
         match self {
-            Self::Assert { count: Some(_), .. } | Self::Assert { state: Some(ElementState::Hidden), .. } => {
-                [None, None]
-            }
+            Self::Assert { count: Some(_), .. }
+            | Self::Assert { texts: Some(_), .. }
+            | Self::Assert { state: Some(ElementState::Hidden), .. } => [None, None],
             _ => self.locators(),
         }
     }
@@ -262,6 +397,7 @@ impl Step {
             | Uncheck { locator, .. }
             | Upload { locator, .. } => [Some(locator), None],
             Scroll { locator, .. }
+            | Capture { locator, .. }
             | Press { locator, .. }
             | WaitDownload { locator, .. }
             | Assert { locator, .. } => [locator.as_ref(), None],

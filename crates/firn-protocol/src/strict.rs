@@ -6,6 +6,8 @@ macro_rules! objects {
     ($($(#[$meta:meta])* $kind:ident $name:ident $body:tt)*) => {$(
         #[derive(Clone, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
         #[serde(deny_unknown_fields, rename_all = "camelCase")]
+        // A config has few of each, so a large kind costs nothing.
+        #[allow(clippy::large_enum_variant)]
         $(#[$meta])*
         pub $kind $name $body
     )*};

@@ -9,13 +9,18 @@ use crate::report::{Attempt, Diagnostic, Reason, Remedy, Report, Status, TestRes
 
 const CITED_STOPS: usize = 10;
 
-/// Lines such as `expected "a"` and `actual "b"`, and the suggested edit for a locator that failed.
+/// Lines such as `expected "a"` and `actual "b"`, an output or a diff, and the suggested edit for a locator that failed.
 pub fn comparison(error: &Error) -> Vec<String> {
     let line = |(name, detail): (&str, Detail<Value>)| {
         Some(format!("{name} {}", firn_core::text::quote(error.detail(detail)?.as_str()?)))
     };
     let edit = error.detail(NEAREST).map(|_| format!("next: {}", error.hint));
-    [("expected", EXPECTED), ("actual", ACTUAL)].into_iter().filter_map(line).chain(edit).collect()
+    [("expected", EXPECTED), ("actual", ACTUAL)]
+        .into_iter()
+        .filter_map(line)
+        .chain(error.lines())
+        .chain(edit)
+        .collect()
 }
 
 fn diagnostic(
@@ -50,18 +55,20 @@ fn cure(defence: Defence) -> &'static str {
     match defence {
         Defence::Cors => "make that server allow the page's origin with CORS headers",
         Defence::Csp => "allow it in the page's Content-Security-Policy",
-        Defence::Certificate => "give that server a certificate that the browser trusts",
+        Defence::Certificate => {
+            "give that server a certificate that the browser trusts, or add its own to policy.trustCertificates"
+        }
         Defence::MixedContent => "load it over HTTPS",
     }
 }
 
 fn of_test(test: &TestResult) -> Option<Diagnostic> {
     // A pass with relaxed web leaves the failure before it standing.
-    let failed = test.attempts.iter().rfind(|attempt| attempt.reason != Reason::RelaxedWeb)?;
+    let failed = test.deciding_run().iter().rfind(|attempt| attempt.reason != Reason::RelaxedWeb)?;
     let remedy = |attempt: &Attempt| match attempt.reason {
         Reason::NewBrowser => Some(Remedy::NewBrowser),
         Reason::RelaxedWeb => Some(Remedy::RelaxedWeb),
-        Reason::First | Reason::Retry => None,
+        Reason::First | Reason::Retry | Reason::Repeat => None,
     };
     let error = failed.error.as_ref().filter(|_| test.status != Status::Cancelled)?;
     let mut found =
@@ -90,7 +97,7 @@ fn of_test(test: &TestResult) -> Option<Diagnostic> {
 
 pub(crate) fn diagnose(report: &Report) -> Vec<Diagnostic> {
     let of_run = report.error.as_ref().map(|error| {
-        let login = report.auth.last().filter(|_| error.code == Code::AuthFailed).map(|login| &login.attempt);
+        let login = report.cause();
         let mut found =
             diagnostic(None, error, login, report.remedies.iter().map(|tried| tried.remedy).collect());
         let logs = report.services.iter().filter(|_| error.code == Code::ServiceFailed);

@@ -36,13 +36,17 @@ pub enum Event {
         how: String,
     },
     AuthTried(AuthResult),
+    HookFinished(HookResult),
     PassStarted(Pass),
     TestStarted {
         test: String,
     },
     StepStarted {
         test: String,
+        /// Its place among all the steps that the test takes, from 1.
         number: usize,
+        #[serde(default)]
+        place: Option<String>,
         label: String,
     },
     AttemptFinished {
@@ -78,6 +82,7 @@ impl Report {
                     status: Status::Skipped,
                     duration_ms: 0,
                     flaky: false,
+                    repeats: None,
                     error: None,
                     log: None,
                     screenshot: None,
@@ -104,7 +109,14 @@ impl Report {
                 let its = self.services.iter_mut().filter(|service| service.name == name);
                 its.for_each(|service| service.ended = Some(how.clone()));
             }
-            Event::AuthTried(result) => self.auth.push(result),
+            Event::AuthTried(result) => {
+                self.under_way.remove(&result.scenario);
+                self.auth.push(result);
+            }
+            Event::HookFinished(result) => {
+                self.under_way.remove(&result.name);
+                self.hooks.push(result);
+            }
             Event::PassStarted(pass) => self.attempts.push(pass),
             Event::AttemptFinished { test, attempt } => {
                 self.test_mut(&test).into_iter().for_each(|test| test.attempts.push(attempt.clone()))
@@ -129,8 +141,10 @@ impl Report {
                 self.waiting_for = None;
                 self.under_way.insert(test, String::new());
             }
-            Event::StepStarted { test, number, label } => {
-                _ = self.under_way.insert(test, format!("step {number}: {label}"))
+            Event::StepStarted { test, number, place, label } => {
+                _ = self
+                    .under_way
+                    .insert(test, format!("{}: {label}", place.unwrap_or(format!("step {number}"))))
             }
             Event::ProcessStarted(_) => {}
         }
@@ -167,7 +181,12 @@ impl TestResult {
         } else {
             deciding.status
         };
-        self.flaky = self.status == Status::Passed && self.attempts.len() > 1;
+        let has = |status| self.attempts.iter().any(|attempt| attempt.status == status);
+        self.flaky = self.status == Status::Passed && has(Status::Failed);
+        let (runs, failures) =
+            (self.runs().count(), self.runs().filter(|run| run[0].status == Status::Failed).count());
+        let flake_rate = if has(Status::Passed) { failures as f64 / runs as f64 } else { 0.0 };
+        self.repeats = (runs > 1).then_some(Repeats { runs, failures, flake_rate });
         self.duration_ms = self.attempts.iter().map(|attempt| attempt.duration_ms).sum();
         (self.log, self.screenshot) =
             (deciding.file(FileRole::Log).cloned(), deciding.file(FileRole::Screenshot).cloned());

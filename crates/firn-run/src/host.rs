@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use firn_core::Result;
 use firn_core::boundary::{Destinations, HostPolicy};
+use firn_core::browser_options::BrowserOptions;
 use firn_core::caller::{BrowserSource, Caller};
 use firn_core::runtime::Runtime;
 use firn_protocol::wire::{Call, Dispatch};
@@ -26,6 +27,19 @@ pub struct Launch {
     pub browser: Installed,
     pub headful: bool,
     pub test_id_attributes: Vec<String>,
+    pub options: BrowserOptions,
+}
+
+/// In whose tabs a task runs, and where what it makes goes.
+pub struct TaskSetting<'a> {
+    pub launch: &'a Launch,
+    pub profile: &'a str,
+    pub destinations: &'a Destinations,
+    pub lease: u64,
+    pub artifacts: PathBuf,
+    /// Gets what the task prints.
+    pub log: std::fs::File,
+    pub timeout: std::time::Duration,
 }
 
 pub trait RunHost: Sync {
@@ -55,6 +69,8 @@ pub trait RunHost: Sync {
         profile: &str,
         destinations: &Destinations,
     ) -> Result<Box<dyn Dispatch>>;
+
+    fn run_task(&self, task: &crate::Task, setting: TaskSetting) -> Result<()>;
 
     /// Asks a person, and returns where the yes was given.
     fn confirm(&self, what: &str) -> Result<&'static str>;

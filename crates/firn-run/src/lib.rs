@@ -22,10 +22,10 @@ pub mod report;
 mod runner;
 mod services;
 
-pub use config::schemas;
+pub use config::{LOCATION, schemas};
 pub use diagnosis::comparison;
-pub use host::{Installed, Launch, RunHost};
-pub use plan::{Choices, Plan, RemoteBrowser};
+pub use host::{Installed, Launch, RunHost, TaskSetting};
+pub use plan::{Choices, Plan, RemoteBrowser, Selection, Task};
 pub use project::{CONFIG_FILE, Project};
 pub use report::Report;
 pub use runner::run;

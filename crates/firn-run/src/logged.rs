@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use firn_core::log::{copy_redacted, without_colours};
-use firn_core::text::{quote, quote_short};
+use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_os::supervisor::Supervised;
 
@@ -89,11 +89,11 @@ impl Logged {
         self.saw_ready_text.load(Ordering::Relaxed)
     }
 
-    /// Ends the program and its descendants. Returns its last lines as a suffix for an error message.
-    pub fn stop(self, run: &Run) -> String {
+    /// Ends the program and its descendants. Returns its last lines.
+    pub fn stop(self, run: &Run) -> Vec<String> {
         run.may_remain(self.process.stop().iter().map(|pid| format!("process {pid} of {}", self.name)));
         let said = self.output_tail.recv_timeout(DRAIN_LIMIT).unwrap_or_default();
         run.evidence.seal(&self.log);
-        if said.is_empty() { said } else { format!("; its last output was {}", quote(&said)) }
+        said.lines().map(str::to_owned).collect()
     }
 }

@@ -97,6 +97,12 @@ impl Part {
                 attempt: self.attempt(&login.attempt),
             })
         });
+        let hooks = report.hooks.iter().map(|hook| {
+            Event::HookFinished(HookResult {
+                name: self.named(&hook.name),
+                attempt: self.attempt(&hook.attempt),
+            })
+        });
         let attempts = report.tests.iter().flat_map(|test| {
             let each = test.attempts.iter().map(|attempt| Event::AttemptFinished {
                 test: test.name.clone(),
@@ -109,6 +115,7 @@ impl Part {
             .chain(report.confirmations.into_iter().map(Event::Confirmed))
             .chain(services)
             .chain(logins)
+            .chain(hooks)
             .chain(attempts)
             .chain(report.remedies.into_iter().map(Event::RemedyTried))
             .chain(report.notes.iter().map(|note| Event::Noted { what: self.named(note) }))

@@ -1,5 +1,9 @@
-//! Whether a service's port is held by that service. Many servers move to another port when theirs is taken.
+//! Free ports for services, and whether a service holds its port. Many servers move to another when theirs is taken.
 
+use std::hash::{BuildHasher, RandomState};
+use std::net::{Ipv4Addr, TcpListener, UdpSocket};
+
+use firn_core::{Code, Error, Result};
 use firn_os::ports::Listener;
 
 use crate::logged::Logged;
@@ -23,6 +27,30 @@ const FORWARDERS: &[&str] = &[
     "orbstack",
     "containerd",
 ];
+
+/// Below the ports that any system gives to outgoing connections, and above those that browsers refuse.
+const AUTOMATIC: std::ops::Range<u16> = 22_000..32_000;
+
+/// A port that no other run chooses while this lives, even before its service has begun to listen.
+pub(crate) struct Reservation {
+    pub port: u16,
+    /// A UDP port as a lock that all users share and no crash leaves behind. It has another number, which HTTP/3 may need.
+    _lock: UdpSocket,
+}
+
+pub(crate) fn reserve() -> Result<Reservation> {
+    let (random, size) = (RandomState::new(), AUTOMATIC.len() as u16);
+    let try_one = |attempt: u32| {
+        let port = AUTOMATIC.start + (random.hash_one(attempt) % u64::from(size)) as u16;
+        let lock = UdpSocket::bind((Ipv4Addr::LOCALHOST, port - size)).ok()?;
+        let is_free =
+            TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok() && !crate::services::is_listening(port);
+        is_free.then_some(Reservation { port, _lock: lock })
+    };
+    (0..200).find_map(try_one).ok_or_else(|| {
+        Error::new(Code::PortInUse, "no free port was found", "give the service a port's number")
+    })
+}
 
 pub(crate) enum Owner {
     Service,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use firn_compat_names::seer;
 use firn_core::Result;
 
-use crate::config::{Config, Source};
+use crate::config::{Config, ConfigFiles, Source};
 
 pub const CONFIG_FILE: &str = "firn.config.json";
 
@@ -16,6 +16,8 @@ pub struct Project {
     pub config: PathBuf,
     /// What to take for the config's content: a published copy, or an edit that is not yet saved.
     pub content: Option<Vec<u8>>,
+    /// The folder with the published copies of the files that it includes.
+    pub copies: Option<PathBuf>,
 }
 
 impl Project {
@@ -24,7 +26,7 @@ impl Project {
         let folder: PathBuf = here.join(root.unwrap_or_default()).components().collect();
         let usual = [CONFIG_FILE, seer::CONFIG_FILE].into_iter().find(|name| folder.join(name).exists());
         let config: PathBuf = folder.join(config.or(usual).unwrap_or(CONFIG_FILE)).components().collect();
-        let mut project = Self { root: folder, config, content: None };
+        let mut project = Self { root: folder, config, content: None, copies: None };
         if root.is_none() || !project.config.starts_with(&project.root) {
             project.root = project.folder().to_owned();
         }
@@ -41,6 +43,11 @@ impl Project {
             Some(bytes) => Source::from_bytes(&self.config, bytes),
             None => Source::read(&self.config),
         }
+    }
+
+    /// The files that the config includes.
+    pub fn included(&self) -> Result<Vec<PathBuf>> {
+        Ok(ConfigFiles::read(self)?.included())
     }
 
     pub fn name(&self) -> Result<String> {

@@ -59,7 +59,7 @@ impl Registered {
     }
 
     pub fn project(&self) -> Project {
-        Project { root: self.root.clone(), config: self.config.clone(), content: None }
+        Project { root: self.root.clone(), config: self.config.clone(), content: None, copies: None }
     }
 }
 

@@ -49,7 +49,7 @@ words! {
         Abandoned,
     }
 
-    enum TestKind { Command, Api, Page, Extension }
+    enum TestKind { Command, Api, Page, Extension, Task }
 
     enum Remedy { AnotherRuntime, LogInAgain, NewBrowser, RelaxedWeb }
 
@@ -59,6 +59,8 @@ words! {
         #[default]
         First,
         Retry,
+        /// The first attempt of a further run, under --repeat.
+        Repeat,
         NewBrowser,
         RelaxedWeb,
     }
@@ -73,7 +75,7 @@ words! {
         Failed,
     }
 
-    enum FileRole { Log, Screenshot, Baseline, Actual, Diff, Trace, Network, Download }
+    enum FileRole { Log, Screenshot, Baseline, Actual, Diff, Trace, Network, Download, Video, Snapshot, Picture, Artifact }
 
     enum ProfileMode { Shared, Isolated }
 }
@@ -103,8 +105,11 @@ records! {
         /// The pass with normal security, and the one with relaxed web if there was one.
         pub attempts: Vec<Pass>,
         pub services: Vec<ServiceResult>,
-        /// Each time that an auth scenario ran.
+        /// Each time that an auth scenario or a role's login ran.
         pub auth: Vec<AuthResult>,
+        /// The run's setup and teardown.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub hooks: Vec<HookResult>,
         pub tests: Vec<TestResult>,
         pub remedies: Vec<RemedyTried>,
         /// What a reader should know of the whole run.
@@ -219,6 +224,25 @@ records! {
         pub attempt: Attempt,
     }
 
+    struct HookResult {
+        pub name: String,
+        #[serde(flatten)]
+        pub attempt: Attempt,
+    }
+
+    struct Location {
+        pub file: PathBuf,
+        pub line: usize,
+    }
+
+    struct Repeats {
+        pub runs: usize,
+        /// The runs that did not pass at their first attempt.
+        pub failures: usize,
+        /// The failures' share of the runs, from 0 to 1. It is 0 if the test never passed.
+        pub flake_rate: f64,
+    }
+
     struct TestResult {
         pub name: String,
         #[serde(rename = "type")]
@@ -228,6 +252,9 @@ records! {
         /// It passed, but not at its first attempt.
         #[serde(default)]
         pub flaky: bool,
+        /// Of a test that ran several times, under --repeat.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub repeats: Option<Repeats>,
         #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "with_category")]
         pub error: Option<Error>,
         /// These two are files of the attempt that decided it.
@@ -248,6 +275,9 @@ records! {
         pub duration_ms: u64,
         #[serde(skip_serializing_if = "Option::is_none", serialize_with = "with_category")]
         pub error: Option<Error>,
+        /// Where the step that failed is written.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub location: Option<Location>,
         pub steps: Vec<StepResult>,
         pub files: Vec<AttemptFile>,
         /// What the browser's security stopped.
@@ -273,6 +303,9 @@ records! {
     }
 
     struct StepResult {
+        /// Its number in its own scenario, such as: step 2 of "login", from step 1.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub place: Option<String>,
         pub label: String,
         pub status: Status,
         pub duration_ms: u64,
@@ -356,14 +389,39 @@ impl Attempt {
 impl TestResult {
     /// What a reader should know whatever its status, such as a request that was blocked.
     pub fn notes(&self) -> impl Iterator<Item = &String> {
-        self.attempts.last().into_iter().flat_map(|attempt| &attempt.notes)
+        self.shown_attempt().into_iter().flat_map(|attempt| &attempt.notes)
+    }
+
+    /// The attempts of each run of the test, of which there are several under `--repeat`.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = &[Attempt]> {
+        self.attempts.chunk_by(|_, next| next.reason != Reason::Repeat)
+    }
+
+    /// The attempts of its first run that failed, or else of its last.
+    pub fn deciding_run(&self) -> &[Attempt] {
+        let has_failed = |run: &&[Attempt]| run.last().is_some_and(|last| last.status == Status::Failed);
+        self.runs().find(has_failed).or(self.runs().last()).unwrap_or_default()
+    }
+
+    pub fn shown_attempt(&self) -> Option<&Attempt> {
+        self.deciding_run().last()
     }
 
     /// Its last, unless that failed with relaxed web, which says nothing about production.
     pub fn deciding_attempt(&self) -> Option<&Attempt> {
-        self.attempts
+        self.deciding_run()
             .iter()
             .rfind(|attempt| attempt.reason != Reason::RelaxedWeb || attempt.status == Status::Passed)
+    }
+}
+
+impl std::fmt::Display for Repeats {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} of {} failed", self.failures, count(self.runs, "run"))?;
+        if self.flake_rate > 0.0 || self.failures == 0 {
+            write!(out, ", flake rate {}%", (self.flake_rate * 1000.0).round() / 10.0)?;
+        }
+        Ok(())
     }
 }
 
@@ -396,6 +454,15 @@ impl Report {
             .into_iter()
             .for_each(|passed| *passed += &format!(" ({flaky} flaky)"));
         if parts.is_empty() { "no tests".into() } else { parts.join(", ") }
+    }
+
+    /// The attempt of a hook or a login whose failure is the run's error.
+    pub fn cause(&self) -> Option<&Attempt> {
+        let (error, logins) = (self.error.as_ref()?, self.auth.iter().rev().map(|login| &login.attempt));
+        let is_cause = |attempt: &&Attempt| {
+            attempt.error.as_ref().is_some_and(|own| error.message.contains(&own.message))
+        };
+        self.hooks.iter().map(|hook| &hook.attempt).chain(logins).find(is_cause)
     }
 
     pub(crate) fn verdict(&self) -> Status {

@@ -9,15 +9,17 @@ use std::time::Duration;
 
 use firn_core::runtime::Defence;
 use firn_core::secrets::SecretGuard;
+use firn_core::text::count;
 use firn_core::{Code, Error, Result, locked};
 use firn_protocol::wire::Dispatch;
 
 use crate::browsers::{Browsers, RunBrowser};
 use crate::channel::Channel;
+use crate::checks::Roles;
 use crate::events::Event;
 use crate::evidence::{Evidence, Watcher};
-use crate::plan::Test;
-use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status};
+use crate::plan::{LateValues, Test};
+use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status, TestResult};
 use crate::services::Services;
 use crate::{Plan, Report, RunHost, checks};
 
@@ -29,6 +31,10 @@ pub(crate) struct Run<'a> {
     pub run_host: &'a dyn RunHost,
     pub evidence: Evidence<'a>,
     pub browsers: Browsers,
+    pub roles: Roles,
+    /// What the run's set-up has captured.
+    values: Mutex<LateValues>,
+    secrets: Mutex<Vec<SecretGuard>>,
     remedies: Mutex<Vec<Remedy>>,
     cleanup: Mutex<Cleanup>,
     /// Each baseline that the run updates, and the step that writes it.
@@ -53,12 +59,15 @@ impl Used {
 
 /// Runs the plan and writes its evidence. `watch` gets each event, in order, with the report so far.
 pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report> {
-    let _secrets = SecretGuard::hold(&plan.secrets);
+    let secrets = vec![SecretGuard::hold(&plan.secrets)].into();
     let run = Run {
         plan,
         run_host,
         evidence: Evidence::begin(plan, watch)?,
         browsers: Browsers::default(),
+        roles: Roles::of(plan),
+        values: Mutex::default(),
+        secrets,
         remedies: Mutex::default(),
         cleanup: Mutex::default(),
         baselines: Mutex::default(),
@@ -75,9 +84,15 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
                 services.notice_endings(run);
             }
         });
-        match channel.as_ref().map_err(Error::clone).and_then(|_| run.carry_out(services)) {
-            Ok(()) if plan.keep_open => run.stay_open(services),
-            Ok(()) => {}
+        match channel.as_ref().map_err(Error::clone).and_then(|_| run.prepare(services)) {
+            Ok(()) => {
+                match run.carry_out(services) {
+                    Ok(()) if plan.keep_open => run.stay_open(services),
+                    Ok(()) => {}
+                    Err(error) => run.abort(error),
+                }
+                run.tear_down();
+            }
             Err(error) => run.abort(error),
         }
         drop(watching);
@@ -156,14 +171,17 @@ impl Run<'_> {
         }
     }
 
-    fn carry_out(&self, services: &Services) -> Result<()> {
+    fn prepare(&self, services: &Services) -> Result<()> {
         let plan = self.plan;
         // First, so that nobody is asked to confirm what cannot be done.
         let chosen = if plan.needs_browser() { self.browsers.choose(self) } else { Ok(()) };
         self.require_writes_allowed().and(chosen).and_then(|()| self.confirm())?;
-        for (index, service) in plan.services.iter().enumerate() {
-            services.start(self, index, service)?;
-        }
+        plan.services.iter().enumerate().try_for_each(|(index, service)| services.start(self, index, service))
+    }
+
+    fn carry_out(&self, services: &Services) -> Result<()> {
+        let plan = self.plan;
+        plan.setup.iter().try_for_each(|setup| checks::hook(self, "setup", setup))?;
         self.emit(Event::PassStarted(Pass {
             number: 1,
             tests: plan.tests.iter().map(|test| test.name.clone()).collect(),
@@ -181,7 +199,56 @@ impl Run<'_> {
             self.retry_relaxed(&numbered)?;
             services.require_running(self)?;
         }
+        let [flaky, skipped] = self.evidence.look(|report| {
+            [|test: &&TestResult| test.flaky, |test: &&TestResult| test.status == Status::Skipped]
+                .map(|is| report.tests.iter().filter(is).count())
+        });
+        if self.has_failed_enough() && skipped > 0 {
+            self.emit(Event::Noted {
+                what: format!("--max-failures was reached, with {} to go", count(skipped, "test")),
+            });
+        }
+        if plan.choices.fail_on_flaky && flaky > 0 && self.evidence.look(Report::verdict) != Status::Failed {
+            let message =
+                format!("{} passed only at a later attempt (--fail-on-flaky)", count(flaky, "test"));
+            self.abort(Error::new(Code::TestFailed, message, "see the first attempts in report.html"));
+        }
         self.require_uninterrupted()
+    }
+
+    fn has_failed_enough(&self) -> bool {
+        let failures = || {
+            self.evidence
+                .look(|report| report.tests.iter().filter(|test| test.status == Status::Failed).count())
+        };
+        self.plan.choices.max_failures.is_some_and(|most| failures() >= most)
+    }
+
+    /// The tear-down also runs after an interrupt, and a further one ends it.
+    fn tear_down(&self) {
+        let Some(teardown) = &self.plan.teardown else { return };
+        let interrupted = self.run_host.interrupted();
+        let was_interrupted = interrupted.swap(false, Ordering::Relaxed);
+        match checks::hook(self, "teardown", teardown) {
+            Err(error) if self.evidence.look(|report| report.error.is_some()) => {
+                self.emit(Event::Noted { what: error.message })
+            }
+            Err(error) => self.abort(error),
+            Ok(()) => {}
+        }
+        interrupted.fetch_or(was_interrupted, Ordering::Relaxed);
+    }
+
+    pub fn values(&self) -> LateValues {
+        locked(&self.values).clone()
+    }
+
+    pub fn keep_values(&self, more: &LateValues) {
+        locked(&self.values).extend(more.clone());
+    }
+
+    pub fn hold_secret(&self, value: &str) {
+        locked(&self.secrets).push(SecretGuard::hold(&[value.to_owned()]));
     }
 
     pub fn require_uninterrupted(&self) -> Result<()> {
@@ -221,8 +288,9 @@ impl Run<'_> {
     fn side_by_side(&self, tests: &[(usize, &Test)], run: &(dyn Fn(usize, &Test) + Sync)) {
         let next = AtomicUsize::new(0);
         let work = || {
-            while let Some((index, test)) =
-                tests.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !self.is_interrupted())
+            while let Some((index, test)) = tests
+                .get(next.fetch_add(1, Ordering::Relaxed))
+                .filter(|_| !self.is_interrupted() && !self.has_failed_enough())
             {
                 run(*index, test);
             }

@@ -4,6 +4,8 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use firn_core::browser_options::TRUST_HINT;
+use firn_core::detail::LINES;
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, locked};
@@ -39,45 +41,62 @@ pub(crate) fn is_listening(port: u16) -> bool {
     addresses.iter().any(|address| TcpStream::connect_timeout(address, PROBE_LIMIT).is_ok())
 }
 
-/// `Err` says what is still missing. A service that is reused has no output to listen to.
-fn readiness(
+/// What is still missing, if anything. A service that is reused has no output to listen to.
+fn missing(
     run: &Run,
     service: &Service,
     process: Option<&Logged>,
     time_limit: Duration,
-) -> Result<(), String> {
+) -> Result<Option<String>> {
     if let Some(text) =
         service.ready_log.as_ref().filter(|_| process.is_some_and(|process| !process.saw_ready_text()))
     {
-        return Err(format!("it has not printed {}", quote_short(text)));
+        return Ok(Some(format!("it has not printed {}", quote_short(text))));
     }
     if let Some(port) = service.ready_port.filter(|&port| !is_listening(port)) {
-        return Err(format!("nothing listens on port {port}"));
+        return Ok(Some(format!("nothing listens on port {port}")));
     }
-    let proxies = run.run_host.proxies().map_err(|error| error.message)?;
-    match service.ready_url.as_ref().map(|url| (url, http::status_of(url, time_limit, &proxies))) {
-        None | Some((_, Ok(..400))) => Ok(()),
-        Some((url, Ok(status))) => Err(format!("{url} answers {status}")),
-        Some((url, Err(cause))) => Err(format!("{url} does not answer ({cause})")),
+    let Some(url) = &service.ready_url else { return Ok(None) };
+    match http::status_of(url, time_limit, &run.run_host.proxies()?, &run.plan.browser_options.certificates)?
+    {
+        Ok(..400) => Ok(None),
+        Ok(status) => Ok(Some(format!("{url} answers {status}"))),
+        Err(cause) if http::is_untrusted(&cause) => Err(Error::new(
+            Code::ServiceFailed,
+            format!("{url} has a certificate that is not trusted ({cause})"),
+            TRUST_HINT,
+        )),
+        Err(cause) => {
+            Ok(Some(format!("{url} does not answer ({})", firn_core::redact::text(&cause.to_string()))))
+        }
     }
 }
 
-/// Waits until the service is ready. Returns the reason if it never is.
-fn await_ready(run: &Run, service: &Service, process: Option<&Logged>) -> Option<String> {
+/// Waits until the service is ready. `hint` is the next step if it never is.
+fn await_ready(
+    run: &Run,
+    (name, service): (&str, &Service),
+    process: Option<&Logged>,
+    hint: String,
+) -> Result<()> {
     let started = Instant::now();
-    loop {
+    let cause = loop {
         // A server that builds its first page on demand may need longer than the first probes give it.
         let time_limit = started.elapsed().clamp(PROBE_LIMIT, PROBE_LIMIT * 5);
-        match (readiness(run, service, process, time_limit), process.and_then(Logged::status)) {
-            (_, Some(status)) => return Some(format!("ended before it was ready ({status})")),
-            (Ok(()), None) => return None,
-            _ if run.is_interrupted() => return Some("was interrupted".to_owned()),
-            (Err(missing), None) if started.elapsed() >= service.timeout => {
-                return Some(format!("was not ready in {}: {missing}", Span(service.timeout)));
+        match (
+            missing(run, service, process, time_limit).map_err(|error| error.within(name))?,
+            process.and_then(Logged::status),
+        ) {
+            (_, Some(status)) => break format!("ended before it was ready ({status})"),
+            (None, None) => return Ok(()),
+            _ if run.is_interrupted() => break "was interrupted".to_owned(),
+            (Some(missing), None) if started.elapsed() >= service.timeout => {
+                break format!("was not ready in {}: {missing}", Span(service.timeout));
             }
-            (Err(_), None) => std::thread::sleep(POLL),
+            (Some(_), None) => std::thread::sleep(POLL),
         }
-    }
+    };
+    Err(Error::new(Code::ServiceFailed, format!("{name} {cause}"), hint))
 }
 
 /// A port that was free when the service started may have gone to another program since.
@@ -137,9 +156,9 @@ impl Services {
                 None
             }
         };
-        let failure = await_ready(run, service, process.as_ref());
-        let ready_ms = failure.is_none().then(|| started.elapsed().as_millis() as u64);
         let hint = format!("read {}", run.evidence.folder.join(&log).display());
+        let failure = await_ready(run, (&name, service), process.as_ref(), hint).err();
+        let ready_ms = failure.is_none().then(|| started.elapsed().as_millis() as u64);
         run.emit(Event::ServiceStarted(ServiceResult {
             name: service.name.clone(),
             ready_ms,
@@ -147,7 +166,7 @@ impl Services {
             reused: process.is_none(),
             ended: None,
         }));
-        let Some(cause) = failure else {
+        let Some(error) = failure else {
             let proof = process.iter().try_for_each(|process| require_own_ports(run, service, process));
             let (name, ports) = (service.name.clone(), service.ports.clone());
             locked(&self.0).extend(process.map(|process| Started {
@@ -159,7 +178,7 @@ impl Services {
             return proof;
         };
         let said = process.map(|process| process.stop(run)).unwrap_or_default();
-        Err(Error::new(Code::ServiceFailed, format!("{name} {cause}{said}"), hint))
+        Err(error.with(LINES, said))
     }
 
     pub fn notice_endings(&self, run: &Run) {
@@ -183,7 +202,7 @@ impl Services {
         };
         let Started { process, .. } = services.remove(index);
         let message = format!("{} ended during the run ({status})", process.name);
-        Err(Error::new(Code::ServiceFailed, message + &process.stop(run), "read its log"))
+        Err(Error::new(Code::ServiceFailed, message, "read its log").with(LINES, process.stop(run)))
     }
 
     /// Stops the services in reverse order.

@@ -7,9 +7,11 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use firn_compat_names::seer::Preference;
 use firn_core::boundary::HostPolicy;
+use firn_core::browser_options::{BrowserOptions, Certificates};
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};
+use firn_os::tls;
 use firn_protocol::spec::{REPORT_ARGUMENTS, Spec};
 use firn_protocol::wire::Call;
 use serde_json::{Map, Value};
@@ -20,6 +22,9 @@ use crate::{help, local};
 const NOT_A_FLAG: char = '\0';
 
 const HOST: &str = "HOST[:PORT]";
+const FILE: &str = "FILE";
+const CLIENT: &str = "ORIGIN=FILE";
+const SWITCH: &str = "SWITCH";
 pub const FOR_ACTIONS: &str = "For every action";
 
 /// Each flag that every command takes, the name of its value if it has one, and its help.
@@ -39,6 +44,17 @@ pub const GLOBAL_FLAGS: &[(&str, &str, &str)] = &[
     ("allow-host", HOST, "Let your browser reach only these hosts, until it closes; may be repeated"),
     ("deny-host", HOST, "Keep it from these hosts, such as *.example.com; may be repeated"),
     ("deny-private", "", "Keep it from this machine and from private networks"),
+    ("trust-certificate", FILE, "Trust this server's certificate, or this authority; may be repeated"),
+    (
+        "client-certificate",
+        CLIENT,
+        "Show that origin the certificate and key in this PEM file; may be repeated",
+    ),
+    (
+        "browser-arg",
+        SWITCH,
+        "Start your browser with this too, as in --browser-arg=--lang=nb; may be repeated",
+    ),
     ("read-only", "", "From now on, stop your tabs' POST, PUT, PATCH and DELETE to other machines"),
 ];
 
@@ -58,6 +74,43 @@ pub struct Globals {
     pub proxy: Option<String>,
     pub hosts: HostPolicy,
     pub read_only: bool,
+    pub trusted: Vec<String>,
+    pub client_certificates: Vec<String>,
+    pub browser_arguments: Vec<String>,
+}
+
+/// The origin and the file of a `--client-certificate`.
+pub fn origin_and_file(given: &str) -> Result<(&str, &str)> {
+    given.split_once('=').ok_or_else(|| {
+        Error::invalid("--client-certificate names no origin", "write it like https://example.com=client.pem")
+    })
+}
+
+impl Globals {
+    pub fn browser_options(&self) -> Result<BrowserOptions> {
+        let client = |given: &String| {
+            let (origin, file) = origin_and_file(given)?;
+            tls::read_client_certificate(origin.parse()?, file.as_ref(), file.as_ref())
+        };
+        let trusted = self
+            .trusted
+            .iter()
+            .map(|file| tls::read_trusted(file.as_ref()))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
+        Ok(BrowserOptions {
+            certificates: Certificates {
+                trusted,
+                clients: self.client_certificates.iter().map(client).collect::<Result<_>>()?,
+            },
+            arguments: self
+                .browser_arguments
+                .iter()
+                .map(|argument| argument.parse())
+                .collect::<Result<_>>()?,
+            accepts_any_certificate: false,
+        })
+    }
 }
 
 pub enum Invocation {
@@ -161,7 +214,8 @@ pub fn command(name: &str) -> Result<(&'static str, Command)> {
                 argument.value_name(value).conflicts_with_all(["profile", "runtime"])
             }
             "" => argument.action(ArgAction::SetTrue),
-            HOST => argument.value_name(value).action(ArgAction::Append),
+            HOST | FILE | CLIENT => argument.value_name(value).action(ArgAction::Append),
+            SWITCH => argument.value_name(value).action(ArgAction::Append).allow_hyphen_values(true),
             _ => argument.value_name(value),
         }
     });
@@ -270,6 +324,9 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
             deny_private: matches.get_flag("deny-private"),
         },
         read_only: matches.get_flag("read-only"),
+        trusted: values(&matches, "trust-certificate"),
+        client_certificates: values(&matches, "client-certificate"),
+        browser_arguments: values(&matches, "browser-arg"),
         json: matches.get_flag("json"),
         timeout: value(&matches, "timeout").map(|text| text.parse()).transpose()?,
         tab: value(&matches, "tab"),

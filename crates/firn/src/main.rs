@@ -129,6 +129,7 @@ fn caller(globals: &Globals, home: &Home) -> Result<Caller> {
         tab: globals.tab.clone(),
         destinations: Destinations::default().and(globals.hosts.clone()),
         read_only: globals.read_only,
+        browser_options: globals.browser_options()?,
         confinement: std::env::var_os("FIRN_ROOTS").map(|list| {
             let roots = std::env::split_paths(&list).filter_map(|root| std::path::absolute(root).ok());
             Confinement { roots: roots.collect(), temporary: None, home: home.clone() }

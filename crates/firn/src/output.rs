@@ -75,6 +75,7 @@ impl Printer {
             Err(error) => {
                 print(&error.detail(OUTPUT).unwrap_or_default());
                 print_aside(&error.to_string());
+                error.lines().iter().for_each(|line| print_aside(&format!("  {line}")));
             }
         }
         ExitCode::from(

@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from firn import results
 
 ScrollDirection = Literal["down", "up", "left", "right", "top", "bottom"]
-VerifyStateState = Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked", "editable"]
+VerifyStateState = Literal[
+    "visible",
+    "hidden",
+    "enabled",
+    "disabled",
+    "checked",
+    "unchecked",
+    "editable",
+    "focused",
+]
 DebugAction = Literal[
     "targets",
     "scripts",
@@ -1195,6 +1204,207 @@ class Commands(ABC):
         """
         return self.call("verify-count", target=target, expected=expected, timeout=timeout, tab=tab)
 
+    def verify_texts(
+        self,
+        target: str,
+        texts: str | Sequence[str] | None = None,
+        *,
+        exact: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Verified]:
+        """Assert the text of each element that a locator shows, in order. There must be as many as there are
+        texts.
+
+        target: A locator.
+        texts: A part of each one's text.
+        exact: Each must be whole.
+        """
+        return self.call(
+            "verify-texts",
+            target=target,
+            texts=as_list(texts),
+            exact=exact,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def verify_match(
+        self,
+        pattern: str,
+        *,
+        in_: str | None = None,
+        of: Literal["text", "value", "url", "title"] | None = None,
+        attribute: str | None = None,
+        reveal: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Matched]:
+        """Assert that a regular expression is found, and print its first group, or else its whole match.
+
+        pattern: Such as 'Order (\\d+)'. Runs of white space in a text count as one space.
+        in_: Look only in this element.
+        of: What to look at; the default is the visible text.
+        attribute: Look at this attribute of the element.
+        reveal: Show credentials.
+        """
+        return self.call(
+            "verify-match",
+            pattern=pattern,
+            in_=in_,
+            of=of,
+            attribute=attribute,
+            reveal=reveal,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def verify_attribute(
+        self,
+        target: str,
+        name: str,
+        value: str | None = None,
+        *,
+        matches: str | None = None,
+        fits: Any | None = None,
+        gone: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Verified]:
+        """Assert on an element's attribute.
+
+        target: A ref or locator.
+        name: Its name.
+        value: Its whole value. Without one, it need only be set.
+        matches: This regular expression is found in its value.
+        fits: Its value is this JSON, whose objects may lack properties that it has.
+        gone: It is not set.
+        """
+        return self.call(
+            "verify-attribute",
+            target=target,
+            name=name,
+            value=value,
+            matches=matches,
+            fits=fits,
+            gone=gone,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def verify_class(
+        self,
+        target: str,
+        classes: str,
+        *,
+        gone: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Verified]:
+        """Assert that an element has classes.
+
+        target: A ref or locator.
+        classes: One or more, with spaces between.
+        gone: Assert that it has none of them instead.
+        """
+        return self.call("verify-class", target=target, classes=classes, gone=gone, timeout=timeout, tab=tab)
+
+    def verify_storage(
+        self,
+        name: str,
+        value: str | None = None,
+        *,
+        session: bool = False,
+        matches: str | None = None,
+        fits: Any | None = None,
+        gone: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Verified]:
+        """Assert on an item of the page's local storage.
+
+        name: Its name.
+        value: Its whole value. Without one, it need only be set.
+        session: Session storage instead of local storage.
+        matches: This regular expression is found in its value.
+        fits: Its value is this JSON, whose objects may lack properties that it has.
+        gone: It is not set.
+        """
+        return self.call(
+            "verify-storage",
+            name=name,
+            value=value,
+            session=session,
+            matches=matches,
+            fits=fits,
+            gone=gone,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def verify_cookie(
+        self,
+        name: str,
+        value: str | None = None,
+        *,
+        matches: str | None = None,
+        fits: Any | None = None,
+        gone: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Verified]:
+        """Assert on a cookie of the page's host. A reply never shows its value.
+
+        name: Its name.
+        value: Its whole value. Without one, it need only be set.
+        matches: This regular expression is found in its value.
+        fits: Its value is this JSON, whose objects may lack properties that it has.
+        gone: It is not set.
+        """
+        return self.call(
+            "verify-cookie",
+            name=name,
+            value=value,
+            matches=matches,
+            fits=fits,
+            gone=gone,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def verify_request(
+        self,
+        pattern: str,
+        *,
+        method: str | None = None,
+        body: str | None = None,
+        fits: Any | None = None,
+        status: int | None = None,
+        count: int | None = None,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Verified]:
+        """Assert that one of your tabs has sent a request so far.
+
+        pattern: A path or URL, as for route.
+        method: With this method.
+        body: Whose body holds this text.
+        fits: Whose body is this JSON, whose objects may lack properties that it has.
+        status: That was answered with this status.
+        count: Exactly so many; 0 asserts that there was none.
+        """
+        return self.call(
+            "verify-request",
+            pattern=pattern,
+            method=method,
+            body=body,
+            fits=fits,
+            status=status,
+            count=count,
+            timeout=timeout,
+            tab=tab,
+        )
+
     def verify_errors(
         self,
         *,
@@ -1252,6 +1462,21 @@ class Commands(ABC):
             timeout=timeout,
             tab=tab,
         )
+
+    def init_script(
+        self,
+        code: str | None = None,
+        *,
+        clear: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.InitScripts]:
+        """Run a script in each document that your tabs load from now on, before the page's own.
+
+        code: The script, which runs after those that were added before.
+        clear: First remove those.
+        """
+        return self.call("init-script", code=code, clear=clear, timeout=timeout, tab=tab)
 
     def batch(
         self,
@@ -1544,6 +1769,24 @@ class Commands(ABC):
             timeout=timeout,
             tab=tab,
         )
+
+    def route_har(
+        self,
+        path: StrPath,
+        *,
+        url: str | None = None,
+        pass_: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.RouteAdded]:
+        """Answer the requests of your tabs from a HAR file, by method, URL and body. On this machine any port
+        fits.
+
+        path: A file of up to 100 MB, with bodies.
+        url: Only the requests that fit this pattern, as for route.
+        pass_: Send a request that the file lacks to its server, instead of failing it.
+        """
+        return self.call("route-har", path=path, url=url, pass_=pass_, timeout=timeout, tab=tab)
 
     def route_socket(
         self,
@@ -1933,6 +2176,33 @@ class Commands(ABC):
             decision=decision,
             names=as_list(names),
             origin=origin,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def clock(
+        self,
+        time: str | None = None,
+        *,
+        running: bool = False,
+        advance: str | None = None,
+        off: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.ClockState]:
+        """Set the clock of your pages, or move it forward and run the timers that fall due. Alone, show it.
+
+        time: Such as 2030-01-31T09:00Z. The clock stands still there, while timers go on.
+        running: Let it run on from that time.
+        advance: Such as 30s, 1h 30m or 7d.
+        off: Go back to the real time.
+        """
+        return self.call(
+            "clock",
+            time=time,
+            running=running,
+            advance=advance,
+            off=off,
             timeout=timeout,
             tab=tab,
         )
@@ -2396,6 +2666,7 @@ class Commands(ABC):
         page: str,
         name: str | None = None,
         *,
+        here: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply[results.Navigated]:
@@ -2403,8 +2674,9 @@ class Commands(ABC):
 
         page: Its path, or popup, options or side-panel.
         name: Its name, id or folder's name; needed only if several are loaded.
+        here: In the current tab.
         """
-        return self.call("extension open", page=page, name=name, timeout=timeout, tab=tab)
+        return self.call("extension open", page=page, name=name, here=here, timeout=timeout, tab=tab)
 
     def extension_action(
         self,
@@ -2419,6 +2691,81 @@ class Commands(ABC):
         name: Its name, id or folder's name; needed only if several are loaded.
         """
         return self.call("extension action", name=name, timeout=timeout, tab=tab)
+
+    def extension_panel(
+        self,
+        name: str | None = None,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.ActionClicked]:
+        """Open an extension's real side panel beside the current tab. It becomes the current tab.
+
+        name: Its name, id or folder's name; needed only if several are loaded.
+        """
+        return self.call("extension panel", name=name, timeout=timeout, tab=tab)
+
+    def extension_command(
+        self,
+        command: str,
+        name: str | None = None,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.ActionClicked]:
+        """Press the shortcut of one of an extension's commands in the current tab. Without a shortcut it is
+        imitated.
+
+        command: Its name in the manifest.
+        name: Its name, id or folder's name; needed only if several are loaded.
+        """
+        return self.call("extension command", command=command, name=name, timeout=timeout, tab=tab)
+
+    def extension_menu(
+        self,
+        item: str,
+        name: str | None = None,
+        *,
+        link: str | None = None,
+        source: str | None = None,
+        selection: str | None = None,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.ActionClicked]:
+        """Imitate a click on one of an extension's context-menu items, in the current tab.
+
+        item: The item's id.
+        name: Its name, id or folder's name; needed only if several are loaded.
+        link: The URL of the link that was clicked on.
+        source: The URL of the picture or video that was clicked on.
+        selection: The selected text; the default is the page's.
+        """
+        return self.call(
+            "extension menu",
+            item=item,
+            name=name,
+            link=link,
+            source=source,
+            selection=selection,
+            timeout=timeout,
+            tab=tab,
+        )
+
+    def extension_permissions(
+        self,
+        answer: Literal["allow", "deny"],
+        name: str | None = None,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.PromptsAnswered]:
+        """Answer an extension's requests for optional permissions from now on, in place of the browser's
+        prompt.
+
+        answer: allow may reload the extension.
+        name: Its name, id or folder's name; needed only if several are loaded.
+        """
+        return self.call("extension permissions", answer=answer, name=name, timeout=timeout, tab=tab)
 
     def extension_storage(
         self,

@@ -21,6 +21,7 @@ class ActionClicked(TypedDict):
     remark: NotRequired[str | None]
     changes: Changes
     popup: str | None
+    imitation: NotRequired[str | None]
 
 
 class AuditReport(TypedDict):
@@ -125,6 +126,12 @@ class Changes(TypedDict):
 class ChunkStarted(TypedDict):
     chunk_started: bool
     title: str
+
+
+class ClockState(TypedDict):
+    time: str | None
+    running: bool
+    misses_timers: bool
 
 
 class Comparison(TypedDict):
@@ -293,7 +300,7 @@ class ElementInfo(TypedDict):
     states: list[str]
 
 
-ElementState: TypeAlias = 'Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked", "editable"]'
+ElementState: TypeAlias = 'Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked", "editable", "focused"]'
 
 
 class Emulated(TypedDict):
@@ -401,6 +408,10 @@ class InfoResult(TypedDict):
     states: NotRequired[list[str]]
 
 
+class InitScripts(TypedDict):
+    scripts: int
+
+
 class ItemStored(TypedDict):
     origin: str
     name: str
@@ -412,6 +423,11 @@ class ItemsCleared(TypedDict):
 
 
 LighthouseReport: TypeAlias = 'dict[str, Any]'
+
+
+class Matched(TypedDict):
+    passed: bool
+    value: str
 
 
 class Matches(TypedDict):
@@ -613,6 +629,15 @@ class Problems(TypedDict):
     total: int
     more: int
     dropped: int
+
+
+PromptAnswer: TypeAlias = 'Literal["allow", "deny"]'
+
+
+class PromptsAnswered(TypedDict):
+    answer: PromptAnswer
+    permissions: list[str]
+    imitation: str
 
 
 class RecordingStarted(TypedDict):

@@ -49,6 +49,9 @@ pub struct KeyEvent<'a> {
     pub code: &'a str,
     pub text: &'a str,
     pub windows_virtual_key_code: u8,
+    /// With any value here, a key that the page leaves goes on to the browser's own shortcuts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub native_virtual_key_code: Option<u8>,
     pub location: u8,
     pub modifiers: u8,
     /// Editing commands, such as `selectAll`.

@@ -98,6 +98,9 @@ commands! {
     /// Returns a remote object. `context` is a unique id; the default is the top frame's main world.
     evaluate(code: &str, context: Option<&str>, group: Option<&str>) -> Evaluated =
         "Runtime.evaluate" {"expression": code, "uniqueContextId": context, "objectGroup": group};
+    /// Like [`evaluate_value`], but as if the user had just clicked.
+    evaluate_with_gesture(code: &str) -> Evaluated =
+        "Runtime.evaluate" {"expression": code, "awaitPromise": true, "returnByValue": true, "userGesture": true};
     /// Awaits the result, and gives it as JSON.
     evaluate_value(code: &str) -> Evaluated = "Runtime.evaluate" {"expression": code, "awaitPromise": true, "returnByValue": true};
     /// Evaluates as the DevTools console does, with top-level `await` and a user gesture.

@@ -31,6 +31,8 @@ const FLAGS: &[(&str, &[&str], Option<char>)] = &[
     ("keep-alive", &["keepAlive"], None),
     ("executable-path", &["executablePath"], Some('e')),
     ("user-data-dir", &["userDataDir"], None),
+    ("accept-insecure-certs", &["acceptInsecureCerts"], None),
+    ("browser-arg", &["chromeArg", "chrome-arg"], None),
     ("proxy-server", &["proxyServer"], None),
     ("redact-network-headers", &["redactNetworkHeaders"], None),
 ];

@@ -138,6 +138,7 @@ impl History {
         }
     }
 
+    /// The flow, without its extensions.
     pub fn read(&self, with_values: bool) -> Flow {
         let is_repeat = self.records.borrow().is_empty();
         let records =
@@ -152,6 +153,7 @@ impl History {
         let values = variables.take_named();
         Flow {
             entries,
+            extensions: Vec::new(),
             dropped: self.dropped.get(),
             is_repeat,
             values: if with_values { values } else { BTreeMap::new() },

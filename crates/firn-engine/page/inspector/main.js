@@ -15,7 +15,11 @@ import { changeStorage, readStorage } from "./storage.js";
 import { traceSnapshot } from "./trace-snapshot.js";
 
 globalThis.firn.extend({
+  /** @param {number} entry @param {string} name */
+  attribute: (entry, name) => Element.prototype.getAttribute.call(heldElement(entry), name),
   audit,
+  /** Asks `clock.js`, which answers by cancelling the event. @param {"busy" | "late"} question */
+  askClock: (question) => !dispatchEvent(new Event(`firn-clock-${question}`, { cancelable: true })),
   /** @param {number} entry @param {string} label */
   beginPlainChoice: (entry, label) => beginPlainChoice(heldElement(entry), label),
   findPlainOption,
@@ -34,6 +38,7 @@ globalThis.firn.extend({
   nearTexts,
   pointIn,
   readStorage,
+  selectedText: () => String(getSelection() ?? "").trim(),
   shownBoxes,
   targetBox,
   view,

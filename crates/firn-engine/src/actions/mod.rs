@@ -3,6 +3,7 @@
 mod actionability;
 mod changes;
 mod choose;
+mod clock;
 mod download;
 mod drag;
 mod fill;
@@ -25,6 +26,7 @@ use std::time::Duration;
 pub use changes::unreported;
 pub(crate) use changes::{Checkpoint, changes_since};
 pub use choose::options;
+pub use clock::change_clock;
 pub(crate) use finish::REACTION;
 pub use finish::Reporting;
 use firn_core::target::Target;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use firn_core::detail::ERRORS;
 use firn_core::load_failure::LoadFailure;
-use firn_core::text::{count, shorten};
+use firn_core::text::{around, count, shorten};
 use firn_core::{Hint, Progress, Result, redact};
 use firn_protocol::Notice;
 
@@ -13,13 +13,44 @@ use crate::extensions::Extension;
 use crate::locators::retry;
 use crate::logs::{Message, Request};
 use crate::page::{Tab, TabSet};
-use crate::{actions, content, locators, logs};
+use crate::{actions, content, debugger, locators, logs};
 
 const NAMED_ERRORS: usize = 10;
 
-/// The number of console errors in the tabs, and the first few as text.
-pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (usize, Vec<String>) {
-    let (mut errors, mut said) = (0, Vec::new());
+/// The console errors of some tabs.
+#[derive(Default)]
+pub(super) struct Errors {
+    count: usize,
+    /// The first few, each with its tab.
+    first: Vec<(Rc<Tab>, Message)>,
+}
+
+impl Errors {
+    /// Each as text with its place in the source, and whether it was thrown.
+    pub async fn described(mut self) -> Vec<(String, bool)> {
+        for alike in self.first.chunk_by_mut(|one, next| Rc::ptr_eq(&one.0, &next.0)) {
+            let tab = alike[0].0.clone();
+            debugger::map_sources(
+                &tab,
+                &mut Vec::from_iter(alike.iter_mut().map(|(_, message)| message)),
+                usize::MAX,
+            )
+            .await;
+        }
+        let describe = |(_, message): &(_, Message)| {
+            let place = around(
+                " at ",
+                message.location().map(|place| redact::text(&place.to_string()).into_owned()),
+                "",
+            );
+            (format!("{}{place}", shorten(&redact::log(&message.text), 500)), message.is_uncaught())
+        };
+        self.first.iter().map(describe).collect()
+    }
+}
+
+pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> Errors {
+    let mut errors = Errors::default();
     for tab in tabs {
         let records = logs::logs_of(&tab);
         // What was blocked on purpose is no fault of the page.
@@ -42,20 +73,13 @@ pub(super) fn errors_of(tabs: Vec<Rc<Tab>>, extension: Option<&Extension>) -> (u
                 })
         };
         // Errors that were dropped from the full log still count.
-        errors += if extension.is_none() { records.dropped_problems() as usize } else { 0 };
+        errors.count += if extension.is_none() { records.dropped_problems() as usize } else { 0 };
         for message in records.messages.iter().filter(counts) {
-            errors += message.count as usize;
-            let place = message
-                .stack
-                .first()
-                .map_or(String::new(), |place| format!(" at {}", redact::text(&place.to_string())));
-            said.extend(
-                (said.len() < NAMED_ERRORS)
-                    .then(|| format!("{}{place}", shorten(&redact::log(&message.text), 500))),
-            );
+            errors.count += message.count as usize;
+            errors.first.extend((errors.first.len() < NAMED_ERRORS).then(|| (tab.clone(), message.clone())));
         }
     }
-    (errors, said)
+    errors
 }
 
 /// Fails if the tabs and workers have had more than `most` errors. For an extension, counts its own since its load.
@@ -87,7 +111,10 @@ pub async fn expect_errors(
         // A round trip to the page, so that the errors it has queued are reported first.
         content::info(&tab, progress).await?;
     }
-    let (errors, said) = errors_of(sources, extension);
+    let found = errors_of(sources, extension);
+    let errors = found.count;
+    let said = if errors > most { found.described().await } else { Vec::new() };
+    let said = Vec::from_iter(said.into_iter().map(|(line, _)| line));
     let claim = if most == 0 {
         "no console errors".to_owned()
     } else {

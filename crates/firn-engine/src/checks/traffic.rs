@@ -41,10 +41,19 @@ fn message_block(message: &Message) -> Option<Block> {
     Some(Block { kind: message.defence?, proof: shorten(&redact::log(&message.text), 400).into_owned() })
 }
 
-pub fn traffic(tabs: &TabSet) -> Traffic {
+/// `with_errors` adds the first errors of the pages, whose source maps take time to load.
+pub async fn traffic(tabs: &TabSet, with_errors: bool) -> Traffic {
     let mut traffic =
         Traffic { origins: storage::visited(tabs).borrow().iter().cloned().collect(), ..Traffic::default() };
-    traffic.errors = errors_of(tabs.ever(), None).1;
+    if with_errors {
+        let (thrown, logged): (Vec<_>, _) = errors_of(tabs.ever(), None)
+            .described()
+            .await
+            .into_iter()
+            .partition(|(_, was_thrown)| *was_thrown);
+        traffic.has_thrown = !thrown.is_empty();
+        traffic.errors = thrown.into_iter().chain(logged).map(|(line, _)| line).collect();
+    }
     let guard = conditions::conditions(tabs).writes.clone();
     for tab in tabs.ever().into_iter().chain(tabs.workers()) {
         let records = logs::logs_of(&tab);

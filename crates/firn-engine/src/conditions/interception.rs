@@ -6,6 +6,8 @@ use std::time::Duration;
 use firn_chromium::events::{AuthRequired, RequestInfo, RequestPaused, header_in};
 use firn_chromium::{Command, Failure, Refusal, Session, cdp};
 use firn_core::address::Origin;
+use firn_core::redact;
+use firn_core::text::shorten;
 use firn_protocol::Notice;
 
 use super::conditions;
@@ -80,12 +82,32 @@ pub(crate) fn on_request(tab: &Tab, session: &Session, paused: RequestPaused) {
         header(request, "access-control-request-method").filter(|_| request.method == "OPTIONS");
     let (route, extra) =
         treatment_of(tab, request, asked_method.unwrap_or(&request.method), &paused.resource_type);
+    let mut is_replayed = false;
     let command = match route.as_ref().map(|route| &route.treatment) {
-        Some(RouteAction::Mock(_) | RouteAction::Block) if asked_method.is_some() => {
+        Some(RouteAction::Mock(_) | RouteAction::Block | RouteAction::Replay(_))
+            if asked_method.is_some() =>
+        {
             fulfil(&Mock { status: 204, headers: Vec::new(), body: Vec::new() }, &paused)
         }
         Some(RouteAction::Block) => cdp::fetch::block(&paused.request_id),
         Some(RouteAction::Mock(mock)) => fulfil(mock, &paused),
+        Some(RouteAction::Replay(archive)) => {
+            let answer = archive.answer(&request.method, &request.url, request.post_data.as_deref());
+            is_replayed = answer.is_some();
+            match answer {
+                Some(mock) => fulfil(&mock, &paused),
+                None if archive.passes_others => pass(&Change::default(), &extra, &paused),
+                None => {
+                    let request = format!("{} {}", request.method, shorten(&redact::text(&request.url), 300));
+                    let is_icon =
+                        paused.resource_type == "Other" && paused.request.url.ends_with("/favicon.ico");
+                    tab.owner()
+                        .filter(|_| !is_icon)
+                        .inspect(|owner| owner.notify(Notice::NotRecorded { request }));
+                    cdp::fetch::fail(&paused.request_id)
+                }
+            }
+        }
         Some(RouteAction::Serve(serve)) => {
             fulfil(&serve(url::Url::parse(&request.url).as_ref().map_or("", url::Url::path)), &paused)
         }
@@ -100,7 +122,7 @@ pub(crate) fn on_request(tab: &Tab, session: &Session, paused: RequestPaused) {
         return session.send(command);
     };
     route.hits.set(route.hits.get() + 1);
-    let is_mocked = matches!(route.treatment, RouteAction::Mock(_) | RouteAction::Serve(_));
+    let is_mocked = is_replayed || matches!(route.treatment, RouteAction::Mock(_) | RouteAction::Serve(_));
     logs::cell(tab)
         .borrow_mut()
         .note(&paused.network_id, Note::Routed { route: route.label(), url: request.url.clone(), is_mocked });

@@ -1,20 +1,25 @@
 //! The conditions under which an agent's tabs run: emulation, routes, headers, credentials and permissions.
 //! They hold for every frame and worker of those tabs, and for the tabs to come.
 
+mod archive;
 mod emulation;
 mod interception;
 mod permissions;
 mod routes;
+mod scripts;
 mod sessions;
 
 use std::cell::{Ref, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+pub use archive::Archive;
 use firn_chromium::events::Event;
 use firn_chromium::{Session, cdp};
 use firn_core::Result;
 use firn_core::boundary::Destinations;
+use firn_core::browser_options::BrowserOptions;
+use firn_core::duration::iso_time;
 use firn_core::proxy::{Credentials, Proxy};
 use firn_core::text::count;
 use firn_protocol::Notice;
@@ -24,6 +29,7 @@ use interception::{on_challenge, on_request};
 use permissions::send_permission;
 pub use permissions::{reset_permissions, set_permission};
 pub use routes::{Change, Header, Mock, Route, RouteAction};
+pub use scripts::FakeClock;
 use sessions::renew_loaders;
 pub(crate) use sessions::{DEFAULT_VIEWPORT, apply_afresh, apply_conditions, confirm, of_tab};
 
@@ -37,6 +43,11 @@ pub struct Conditions {
     /// The last route that matches a request is used.
     pub routes: Vec<Rc<Route>>,
     pub last_route: u32,
+    /// The ids of the extensions whose requests for optional permissions are denied.
+    pub denied_extensions: BTreeSet<String>,
+    pub clock: Option<FakeClock>,
+    /// The scripts that each new document runs first, in order.
+    pub init_scripts: Vec<Rc<str>>,
     /// Extra headers, each for one origin or, with `None`, for all.
     pub headers: Vec<(Option<String>, Header)>,
     /// HTTP authentication credentials, by origin.
@@ -45,6 +56,7 @@ pub struct Conditions {
     pub proxy: Option<Proxy>,
     /// The host rules that the set's owner gave, without the profile's.
     pub destinations: Destinations,
+    pub browser_options: BrowserOptions,
     pub writes: Rc<WriteGuard>,
     /// Whether every response must come from a server, and none from the HTTP cache.
     pub skips_cache: bool,
@@ -67,10 +79,16 @@ impl Conditions {
         let counted = [
             (self.routes.iter().filter(|route| !route.is_spent()).count(), "route"),
             (self.headers.len(), "extra header"),
+            (self.init_scripts.len(), "init script"),
         ];
         let counted =
             counted.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
-        let parts: Vec<_> = self.emulation.brief().chain(counted).collect();
+        let parts: Vec<_> = self
+            .emulation
+            .brief()
+            .chain(self.clock.map(|clock| format!("clock={}", iso_time(clock.now_ms()))))
+            .chain(counted)
+            .collect();
         (!parts.is_empty()).then(|| format!("in effect: {}", parts.join(", ")))
     }
 }
@@ -99,7 +117,7 @@ impl Feature for Hooks {
     }
 
     fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<TargetSession>) -> HookFuture<'static> {
-        sessions::applied(part).socket_rules.take();
+        scripts::forget_installed(part);
         apply_conditions(tab);
         None
     }
@@ -134,10 +152,11 @@ pub async fn change_conditions<T>(
     Ok(outcome)
 }
 
-/// Records the host rules and proxy of a browser just started for these tabs, and sends it their permissions.
+/// Records the host rules, proxy and options of a browser just started for these tabs, and sends it their permissions.
 pub async fn take_over(tabs: &TabSet, browser: &Browser, destinations: Destinations) -> Result<()> {
     cell(tabs).borrow_mut().destinations = destinations;
     cell(tabs).borrow_mut().proxy.clone_from(&browser.proxy);
+    cell(tabs).borrow_mut().browser_options.clone_from(&browser.options);
     let permissions = conditions(tabs).permissions.clone();
     for permission in &permissions {
         send_permission(tabs, browser, permission).await?;

@@ -12,6 +12,8 @@ use firn_core::text::{byte_size, count, inert_line};
 use firn_core::{Error, Result, redact};
 use serde_json::{Value, json};
 
+use super::Archive;
+
 /// The browser sets these itself, and refuses a request that has them.
 const RESERVED: &[&str] =
     &["host", "content-length", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"];
@@ -95,6 +97,7 @@ pub enum RouteAction {
     Pass(Change),
     /// Answers by the URL's path, for firn's own pages.
     Serve(Rc<dyn Fn(&str) -> Mock>),
+    Replay(Archive),
     BlockSocket,
     PassSocket,
     /// Mocks a WebSocket server: sends each greeting, and answers a message containing `reply.0` with `reply.1`.
@@ -179,6 +182,9 @@ impl fmt::Display for Route {
             RouteAction::PassSocket => deeds.push("pass WebSockets on".into()),
             RouteAction::BlockSocket => deeds.push("block WebSockets".into()),
             RouteAction::Serve(_) | RouteAction::MockSocket { .. } => deeds.push("play the server".into()),
+            RouteAction::Replay(archive) => {
+                deeds.push(format!("replay {}", count(archive.answers(), "answer")))
+            }
             RouteAction::Mock(mock) => {
                 deeds.push(format!("answer {} with {}", mock.status, byte_size(mock.body.len() as u64)))
             }

@@ -4,16 +4,15 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use firn_chromium::cdp::page::InitScript;
 use firn_chromium::events::Headers;
 use firn_chromium::{Command, Failure, Pending, Reason, Refusal, Session, cdp};
 use firn_core::{Error, Result};
 use futures_util::future::join_all;
-use serde_json::{Value, json};
 
 use super::emulation::emulation_calls;
+use super::scripts::apply_scripts;
 use super::{Conditions, cell};
-use crate::page::{Kind, SOCKET_BINDING, Tab, TargetSession, lone_function};
+use crate::page::{Kind, Tab, TargetSession};
 use crate::write_guard;
 
 pub(crate) const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
@@ -36,15 +35,12 @@ pub(crate) fn of_tab(tab: &Tab) -> &TabConditions {
 
 /// The conditions that have been sent to one session.
 #[derive(Default)]
-pub(super) struct AppliedConditions {
+struct AppliedConditions {
     /// The calls last sent, always the same methods in the same order. `None` while it has the browser's defaults.
     calls: RefCell<Option<Vec<Command>>>,
-    pub socket_rules: RefCell<Vec<Value>>,
-    /// The id of the init script that brings `socket_rules` to each new document.
-    socket_script: RefCell<Option<Pending<InitScript>>>,
 }
 
-pub(super) fn applied(part: &TargetSession) -> &AppliedConditions {
+fn applied(part: &TargetSession) -> &AppliedConditions {
     part.slots.get()
 }
 
@@ -55,27 +51,6 @@ fn default_calls(part: &TargetSession) -> Vec<Command> {
 fn send_setting(session: &Session, command: Command) -> Pending {
     cdp::emulation::reset_before(&command).into_iter().for_each(|reset| session.send(reset));
     session.call(command)
-}
-
-/// The protocol cannot intercept WebSockets, so a script stands in for them.
-fn apply_socket_rules(part: &TargetSession, rules: &[Value]) -> Option<Pending> {
-    if applied(part).socket_rules.replace(rules.to_vec()) == rules {
-        return None;
-    }
-    let function = lone_function(include_str!("../../page/socket-routes.js"));
-    let source = format!("({function})({})", json!(rules));
-    part.session.send(cdp::runtime::add_binding(SOCKET_BINDING, None));
-    if part.worker().is_some() {
-        return Some(part.session.call(cdp::runtime::evaluate(&source, None, None)).without_result());
-    }
-    let adding = part.session.call(cdp::page::add_init_script(&source, None, true));
-    if let Some(former) = applied(part).socket_script.replace(Some(adding)) {
-        let session = part.session.clone();
-        tokio::task::spawn_local(async move {
-            former.await.map(|script| session.send(cdp::page::remove_init_script(&script)))
-        });
-    }
-    Some(part.session.call(cdp::runtime::ping()))
 }
 
 impl Conditions {
@@ -117,15 +92,13 @@ pub(crate) fn apply_conditions(tab: &Tab) -> Vec<Pending> {
         .or((!tab.browser.is_headful() && !tab.is_borrowed.get()).then_some(DEFAULT_VIEWPORT))
         .filter(|_| !tab.is_panel());
     let proxy_asks = tab.browser.proxy.as_ref().is_some_and(|proxy| proxy.credentials.is_some());
-    let socket_rules: Vec<_> =
-        conditions.routes.iter().rev().filter_map(|route| route.socket_rule()).collect();
     let mut replies = Vec::new();
     for part in tab.parts.borrow().iter() {
         let calls = conditions.calls(part.kind, size, of_tab(tab).watching.get(), proxy_asks);
         let former = applied(part).calls.replace(Some(calls.clone())).unwrap_or_else(|| default_calls(part));
         let changed = calls.into_iter().zip(former).filter(|(call, former)| call != former);
         let mut sent: Vec<_> = changed.map(|(command, _)| send_setting(&part.session, command)).collect();
-        sent.extend(apply_socket_rules(part, &socket_rules));
+        sent.extend(apply_scripts(part, &conditions));
         // A service worker may be asleep, and then answers only when it wakes.
         replies.extend(sent.into_iter().filter(|_| part.kind != Kind::ServiceWorker));
     }

@@ -85,7 +85,7 @@ impl Debugger {
         };
         match longest {
             Some(lines) if *line as usize <= lines => Ok(()),
-            _ if names.iter().any(may_map_it) => Ok(()),
+            _ if self.has_dev_server.get() || names.iter().any(may_map_it) => Ok(()),
             Some(lines) => {
                 Err(Error::invalid(format!("{source} has only {lines} lines"), "lines count from 1"))
             }

@@ -48,7 +48,7 @@ impl EventLog {
 pub(crate) fn event_log(tab: &Tab, kind: &'static str, url: &str, text: &str) {
     // An extension's events are logged from its load on, and a page's only while it is debugged.
     let is_reported = |debugger: &&std::rc::Rc<Debugger>| {
-        debugger.covers(url) && (debugger.is_on.get() || debugger.folder.is_some())
+        debugger.owns(tab, url) && (debugger.is_on.get() || debugger.folder.is_some())
     };
     debuggers(tab).iter().filter(is_reported).for_each(|debugger| debugger.event_log.add(kind, tab, text));
 }

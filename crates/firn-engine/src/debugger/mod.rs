@@ -39,6 +39,8 @@ pub struct Debugger {
     /// The extension's origin, or empty for ordinary pages.
     origin: String,
     folder: Option<PathBuf>,
+    /// Whether the extension's pages may run scripts that are not in its folder.
+    pub(crate) has_dev_server: Cell<bool>,
     /// The extension's browser.
     browser: Weak<Browser>,
     /// While off, no session has its debugger enabled, and `debugger` statements stop nothing.
@@ -60,6 +62,16 @@ impl Debugger {
         } else {
             url.starts_with(&self.origin)
         }
+    }
+
+    /// Whether a script in the tab is this debugger's. An extension's page may get its scripts from a development server.
+    fn owns(&self, tab: &Tab, script: &str) -> bool {
+        let page = tab.url();
+        self.covers(if page.starts_with(EXTENSION_SCHEME) && script.starts_with("http") {
+            &page
+        } else {
+            script
+        })
     }
 }
 

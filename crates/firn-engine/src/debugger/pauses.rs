@@ -123,11 +123,13 @@ async fn judge_stop(tab: &Tab, part: &TargetSession, event: Paused) -> Option<Pa
     let url = attachment.script(&frames.first()?.location.script_id).map(|script| script.about.url.clone());
 
     let mut cause = None;
-    for breakpoint in hit
-        .iter()
-        .filter_map(|id| attachment.breakpoint(id))
-        .filter(|one| one.wanted.target.as_deref().is_none_or(|target| answers_to(tab, target)))
-    {
+    for id in &hit {
+        let breakpoint = attachment.breakpoint_at(tab, id, &frames[0].location).await;
+        let Some(breakpoint) = breakpoint
+            .filter(|one| one.wanted.target.as_deref().is_none_or(|target| answers_to(tab, target)))
+        else {
+            continue;
+        };
         breakpoint.hits.set(breakpoint.hits.get() + 1);
         match &breakpoint.wanted.log {
             Some(template) => {
@@ -137,7 +139,7 @@ async fn judge_stop(tab: &Tab, part: &TargetSession, event: Paused) -> Option<Pa
         }
     }
     let is_debugged = url.is_some_and(|url| {
-        debuggers(tab).iter().any(|debugger| debugger.is_on.get() && debugger.covers(&url))
+        debuggers(tab).iter().any(|debugger| debugger.is_on.get() && debugger.owns(tab, &url))
     });
     let cause = match (cause, attachment.expects_stop.replace(false)) {
         (Some(breakpoint), _) => breakpoint,

@@ -45,6 +45,11 @@ impl Script {
         self.map.get_or_init(load).await.as_ref()
     }
 
+    /// Whether its map has a source of this name. A development server gives a compiled script its source's own name.
+    pub async fn is_built_from(&self, tab: &Tab, source: &str) -> bool {
+        self.map(tab).await.is_some_and(|map| map.sources().iter().any(|name| is_same_source(name, source)))
+    }
+
     /// Where a location of the protocol is in the source.
     pub async fn place(&self, tab: &Tab, location: &Location) -> SourceLocation {
         let mut place = SourceLocation {
@@ -68,7 +73,7 @@ impl DebugScope {
                 for script in attachment_of(&part)
                     .scripts()
                     .iter()
-                    .filter(|script| self.debugger.covers(&script.about.url))
+                    .filter(|script| self.debugger.owns(&tab, &script.about.url))
                 {
                     let sources = script.map(&tab).await.map(SourceMap::sources).unwrap_or_default();
                     let sources = sources.iter().map(|source| short_name(source)).collect();

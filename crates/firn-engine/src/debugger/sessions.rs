@@ -21,6 +21,13 @@ use crate::page::{HookFuture, Tab, TargetSession};
 /// A page that hangs takes its breakpoints when it runs again.
 const PATIENCE: Duration = Duration::from_secs(6);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Placing {
+    /// At the line of each script whose URL has the source's name.
+    ByUrl,
+    ByMap,
+}
+
 /// The debugger's state in one session.
 #[derive(Default)]
 pub(crate) struct Attachment {
@@ -30,7 +37,7 @@ pub(crate) struct Attachment {
     scripts: RefCell<HashMap<String, Rc<Script>>>,
     given: RefCell<Vec<Rc<Breakpoint>>>,
     /// The breakpoints set in the session, by the protocol's id. One breakpoint may have several ids.
-    placed: RefCell<HashMap<String, Rc<Breakpoint>>>,
+    placed: RefCell<HashMap<String, (Rc<Breakpoint>, Placing)>>,
     /// Completes when the latest `turn` has been released.
     last_turn: RefCell<Option<oneshot::Receiver<()>>>,
 }
@@ -65,8 +72,18 @@ impl Attachment {
         self.scripts.borrow().get(id).cloned()
     }
 
-    pub(super) fn breakpoint(&self, id: &str) -> Option<Rc<Breakpoint>> {
-        self.placed.borrow().get(id).cloned()
+    /// The breakpoint with this id, unless it was set by a line that the script's map gives another meaning.
+    pub(super) async fn breakpoint_at(
+        &self,
+        tab: &Tab,
+        id: &str,
+        location: &Location,
+    ) -> Option<Rc<Breakpoint>> {
+        let (breakpoint, placing) = self.placed.borrow().get(id).cloned()?;
+        match self.script(&location.script_id).filter(|_| placing == Placing::ByUrl) {
+            Some(script) if script.is_built_from(tab, &breakpoint.wanted.source).await => None,
+            _ => Some(breakpoint),
+        }
     }
 
     /// The parsed scripts. `None` while the debugger is off.
@@ -126,7 +143,7 @@ fn arm(tab: &Tab, part: &Rc<TargetSession>, wanted: &[Rc<Breakpoint>]) {
     let is_in =
         |list: &[Rc<Breakpoint>], one: &Rc<Breakpoint>| list.iter().any(|other| Rc::ptr_eq(one, other));
     let former = attachment.given.replace(wanted.to_vec());
-    for (id, _) in attachment.placed.borrow_mut().extract_if(|_, one| !is_in(wanted, one)) {
+    for (id, _) in attachment.placed.borrow_mut().extract_if(|_, (one, _)| !is_in(wanted, one)) {
         session.send(cdp::debugger::remove_breakpoint(&id));
     }
     let added: Vec<_> = wanted.iter().filter(|one| !is_in(&former, one)).cloned().collect();
@@ -149,8 +166,11 @@ fn arm(tab: &Tab, part: &Rc<TargetSession>, wanted: &[Rc<Breakpoint>]) {
                 line - 1,
                 condition.as_deref(),
             ));
-            if let Some(reply) = note_placing(&part, &breakpoint, reply).await {
-                reply.locations.first().inspect(|location| bind(&breakpoint, location));
+            if let Some(Placed { breakpoint_id, locations, .. }) =
+                note_placing(&part, &breakpoint, Placing::ByUrl, reply).await
+                && let Some(location) = locations.first()
+            {
+                bind(&tab, &part, &breakpoint_id, location).await;
             }
             for script in attachment_of(&part).scripts() {
                 place_by_map(&tab, &part, &script, &breakpoint).await;
@@ -185,12 +205,10 @@ async fn place_by_map(
 ) -> Option<()> {
     let BreakpointRequest { source, line, condition, .. } = &breakpoint.wanted;
     let is_owned_alike = debuggers(tab).iter().any(|debugger| {
-        debugger.covers(&script.about.url)
+        debugger.owns(tab, &script.about.url)
             && debugger.breakpoints.borrow().iter().any(|one| Rc::ptr_eq(one, breakpoint))
     });
-    // A name that fits the script itself means the script's own lines.
-    if script.about.source_map_url.is_empty() || !is_owned_alike || is_same_source(&script.about.url, source)
-    {
+    if script.about.source_map_url.is_empty() || !is_owned_alike {
         return None;
     }
     let (line, column) = script.map(tab).await?.generated(|name| is_same_source(name, source), *line)?;
@@ -200,24 +218,29 @@ async fn place_by_map(
         column,
         condition.as_deref(),
     ));
-    let reply = note_placing(part, breakpoint, placing).await?;
+    let reply = note_placing(part, breakpoint, Placing::ByMap, placing).await?;
     breakpoint.bound_line.set(Some(script.place(tab, &reply.actual_location).await.line));
     Some(())
 }
 
-pub(crate) fn on_breakpoint_bound(tab: &Tab, session: &Session, resolved: &BreakpointResolved) {
-    let breakpoint =
-        tab.part(session).and_then(|part| attachment_of(&part).breakpoint(&resolved.breakpoint_id));
-    breakpoint.inspect(|breakpoint| bind(breakpoint, &resolved.location));
+pub(crate) fn on_breakpoint_bound(tab: &Rc<Tab>, session: &Session, resolved: &BreakpointResolved) {
+    let (Some(part), tab, resolved) = (tab.part(session), tab.clone(), resolved.clone()) else { return };
+    let turn = attachment_of(&part).turn();
+    spawn_local(async move {
+        let _turn = turn.await;
+        bind(&tab, &part, &resolved.breakpoint_id, &resolved.location).await;
+    });
 }
 
-fn bind(breakpoint: &Breakpoint, location: &Location) {
-    breakpoint.bound_line.set(Some(location.line_number + 1));
+async fn bind(tab: &Tab, part: &TargetSession, id: &str, location: &Location) {
+    let breakpoint = attachment_of(part).breakpoint_at(tab, id, location).await;
+    breakpoint.inspect(|breakpoint| breakpoint.bound_line.set(Some(location.line_number + 1)));
 }
 
 async fn note_placing(
     part: &TargetSession,
     breakpoint: &Rc<Breakpoint>,
+    placing: Placing,
     reply: Pending<Placed>,
 ) -> Option<Placed> {
     let reply = reply.await;
@@ -230,6 +253,6 @@ async fn note_placing(
         part.session.send(cdp::debugger::remove_breakpoint(&reply.breakpoint_id));
         return None;
     }
-    attachment.placed.borrow_mut().insert(reply.breakpoint_id.clone(), breakpoint.clone());
+    attachment.placed.borrow_mut().insert(reply.breakpoint_id.clone(), (breakpoint.clone(), placing));
     Some(reply)
 }

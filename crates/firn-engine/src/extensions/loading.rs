@@ -120,6 +120,7 @@ pub async fn load_extension(
         started: Instant::now().into(),
         _window: window,
     });
+    extension.debugger.has_dev_server.set(extension.manifest.borrow().has_dev_server);
     // An extension that fails stays listed, so that its console can be read and a reload can fix it.
     set_loaded(tabs, [loaded, vec![extension.clone()]].concat());
     arriving.admit(&extension);

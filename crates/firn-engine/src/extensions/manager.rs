@@ -15,7 +15,7 @@ const READ_ONCE: &str = "async (extensionId) => {
 }";
 
 impl Extension {
-    async fn ask_manager(&self, expression: &str, progress: &Progress) -> Result<Value> {
+    pub(super) async fn ask_manager(&self, expression: &str, progress: &Progress) -> Result<Value> {
         // A new deadline, since earlier steps may have used up the caller's.
         let progress = Progress::new(None, progress.navigation_timeout());
         let hidden =

@@ -19,8 +19,14 @@ pub(super) struct Manifest {
     pub side_panel: Option<String>,
     pub new_tab: Option<String>,
     pub has_action: bool,
-    /// Whether the extension may set the browser's proxy or its WebRTC policy.
-    pub may_reroute: bool,
+    pub permissions: Vec<String>,
+    pub optional_permissions: Vec<String>,
+    pub optional_hosts: Vec<String>,
+    /// Whether its pages may run scripts from a development server on this machine.
+    pub has_dev_server: bool,
+    /// Whether it is a build of WXT's development server, which reloads it after each change but one to the manifest.
+    pub reloads_itself: bool,
+    pub whole: Value,
     key: Option<String>,
 }
 
@@ -83,6 +89,14 @@ impl Manifest {
                 "build it first, or correct the path",
             ));
         }
+        let list = |name: &str| {
+            manifest[name]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|one| Some(one.as_str()?.to_owned()))
+                .collect()
+        };
         let name = text("/name").unwrap_or_default();
         Ok(Self {
             name: translated(
@@ -96,14 +110,29 @@ impl Manifest {
             options: text("/options_ui/page").or(text("/options_page")),
             side_panel: text("/side_panel/default_path"),
             new_tab: text("/chrome_url_overrides/newtab"),
-            may_reroute: ["permissions", "optional_permissions"]
-                .iter()
-                .filter_map(|kind| manifest[kind].as_array())
-                .flatten()
-                .any(|name| name == "proxy" || name == "privacy"),
+            permissions: list("permissions"),
+            optional_permissions: list("optional_permissions"),
+            optional_hosts: list("optional_host_permissions"),
+            has_dev_server: text("/content_security_policy/extension_pages")
+                .is_some_and(|policy| policy.contains("//localhost") || policy.contains("//127.0.0.1")),
+            reloads_itself: manifest["commands"].get("wxt:reload-extension").is_some(),
+            whole: manifest.clone(),
             has_action: manifest["action"].is_object(),
             key: text("/key"),
         })
+    }
+
+    /// Whether the extension may set the browser's proxy or its WebRTC policy.
+    pub fn may_reroute(&self) -> bool {
+        self.permissions
+            .iter()
+            .chain(&self.optional_permissions)
+            .any(|name| name == "proxy" || name == "privacy")
+    }
+
+    /// The key that gives a manifest in any folder this extension's id.
+    pub fn key_for(&self, folder: &Path) -> String {
+        self.key.clone().unwrap_or_else(|| BASE64_STANDARD.encode(folder.as_os_str().as_encoded_bytes()))
     }
 
     /// The extension's id, derived as the browser does: from the key, or else from the folder's real path.

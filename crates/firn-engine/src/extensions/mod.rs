@@ -5,7 +5,9 @@ mod loading;
 mod manager;
 mod manifest;
 mod pages;
+mod permissions;
 mod storage;
+mod triggers;
 mod watch;
 mod worker;
 
@@ -22,6 +24,7 @@ use firn_protocol::commands::ExtensionInfo;
 pub use loading::{extension, extensions, load_extension, unload_extension};
 use serde_json::json;
 use tokio::time::Instant;
+pub use triggers::Trigger;
 pub(crate) use worker::Hooks;
 
 use self::manifest::Manifest;
@@ -105,6 +108,15 @@ impl Extension {
 
     /// Loads its files anew. The id and the stored data stay.
     pub async fn reload(self: &Rc<Self>, progress: &Progress) -> Result<()> {
+        self.reload_after(async { Ok(()) }, progress).await
+    }
+
+    /// `first` runs once its pages have been left. It is loaded again whether or not that succeeds.
+    async fn reload_after(
+        self: &Rc<Self>,
+        first: impl Future<Output = Result<()>>,
+        progress: &Progress,
+    ) -> Result<()> {
         let _alone = self.changing.lock().await;
         let (manifest, former) = (read_for(&self.browser, &self.path)?, self.worker());
         self.release_pauses().await;
@@ -117,8 +129,10 @@ impl Extension {
         for (_, tab) in &pages {
             _ = navigation::visit(tab, "about:blank", progress).await;
         }
+        let prepared = first.await;
         self.loaded_ms.set(now_ms());
         install(&self.browser, &self.path).await?;
+        self.debugger.has_dev_server.set(manifest.has_dev_server);
         self.manifest.replace(manifest);
         self.has_failed.set(false);
         let loaded = self.prove_loaded(former, progress).await;
@@ -126,7 +140,7 @@ impl Extension {
         for (url, tab) in &pages {
             _ = navigation::visit(tab, url, progress).await;
         }
-        loaded
+        prepared.and(loaded)
     }
 
     /// Checks that the extension is enabled and its worker starts. Getting an id from the browser proves neither.
@@ -174,9 +188,9 @@ impl Extension {
 
 fn read_for(browser: &Browser, folder: &Path) -> Result<Manifest> {
     match Manifest::read(folder)? {
-        manifest if manifest.may_reroute && host_rules::filter(browser).is_some() => Err(Error::new(
+        manifest if manifest.may_reroute() && host_rules::filter(browser).is_some() => Err(Error::new(
             Code::Unsupported,
-            "the host rules cannot be enforced on an extension with the permission proxy or privacy",
+            "host rules and certificates cannot be enforced on an extension with the permission proxy or privacy",
             "load it without them",
         )),
         manifest => Ok(manifest),

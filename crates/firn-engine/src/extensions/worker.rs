@@ -71,6 +71,11 @@ pub(crate) struct Hooks;
 
 impl Feature for Hooks {
     fn on_event(&self, tab: &Rc<Tab>, _: &Session, event: &mut Event) {
+        if let Event::FrameNavigated(navigated) = event
+            && navigated.frame.id == tab.target_id
+        {
+            super::watch::restore_after_own_reload(tab, &navigated.frame.url);
+        }
         // A worker that was stopped keeps its session, and says so when it is woken.
         if matches!(event, Event::Restarted(_)) && tab.is_worker() {
             extension_of(&tab.browser, &tab.state().url)

@@ -1,6 +1,7 @@
 //! Enforces host rules on all of a browser's connections, through a filtering proxy.
 
 mod proxy;
+mod tls_bridge;
 mod upstream;
 
 pub(crate) use proxy::FilteringProxy;
@@ -9,11 +10,13 @@ pub(crate) fn filter(browser: &Browser) -> Option<&FilteringProxy> {
     browser.slots.get::<OnceCell<FilteringProxy>>().get()
 }
 
-pub(crate) fn enforce_by(browser: &Browser, filter: FilteringProxy) {
+pub(crate) fn enforce_by(browser: &Rc<Browser>, filter: FilteringProxy) {
+    filter.serve(browser);
     _ = browser.slots.get::<OnceCell<FilteringProxy>>().set(filter);
 }
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use firn_core::boundary::{Destinations, Server};
 use firn_core::load_failure::LoadFailure;

@@ -1,10 +1,10 @@
-//! The loopback proxy through which a browser with host rules makes every connection.
+//! The loopback proxy through which a browser with host rules or certificates of its own makes every connection.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use firn_core::boundary::{Destinations, Refusal, Server, system_resolver};
@@ -14,13 +14,16 @@ use firn_core::proxy::Proxy;
 use firn_core::{Error, Result};
 use http_body_util::{Either, Empty};
 use hyper::body::{Bytes, Incoming};
-use hyper::header::PROXY_AUTHORIZATION;
+use hyper::header::{HeaderValue, PROXY_AUTHORIZATION};
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, spawn_blocking, spawn_local};
 
-use super::upstream::{MOST_HEADERS, Stream, Tunnel, Upstreams, connect, exchange};
+use super::tls_bridge::TlsBridge;
+use super::upstream::{MOST_HEADERS, Stream, Tunnel, Upstream, Upstreams, connect, exchange};
+use crate::launch::command_line::ProxyRoute;
+use crate::page::Browser;
 
 const REMEMBERED_FAILURES: usize = 2000;
 
@@ -29,6 +32,8 @@ type Answer = Response<Either<Incoming, Empty<Bytes>>>;
 struct Rules {
     destinations: Destinations,
     upstreams: Upstreams,
+    bridge: Option<TlsBridge>,
+    browser: RefCell<Weak<Browser>>,
     own: Server,
     has_been_used: Cell<bool>,
     /// Why the last connection to each server was not made.
@@ -51,7 +56,10 @@ impl FilteringProxy {
     pub async fn open(destinations: Destinations, proxy: Option<&Proxy>, caller: &Caller) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::internal)?;
         let address = listener.local_addr().map_err(Error::internal)?;
+        let given = Some(&caller.browser_options.certificates).filter(|given| !given.is_empty());
         let rules = Rc::new(Rules {
+            bridge: given.map(|given| TlsBridge::new(given, &caller.env)).transpose()?,
+            browser: RefCell::default(),
             destinations,
             upstreams: Upstreams::of(proxy, &caller.env)?,
             own: Server { host: address.ip().to_string(), port: address.port() },
@@ -59,6 +67,19 @@ impl FilteringProxy {
             failures: RefCell::default(),
         });
         Ok(Self { listening: spawn_local(listen(listener, rules.clone())), rules })
+    }
+
+    pub(super) fn serve(&self, browser: &Rc<Browser>) {
+        self.rules.browser.replace(Rc::downgrade(browser));
+    }
+
+    /// What the browser must be started with to go through this proxy.
+    pub fn route(&self) -> ProxyRoute {
+        ProxyRoute {
+            url: self.own_url(),
+            has_rules: !self.rules.destinations.is_empty(),
+            trusted_key: self.rules.bridge.as_ref().map(|bridge| bridge.fingerprint.clone()),
+        }
     }
 
     pub fn destinations(&self) -> Destinations {
@@ -87,7 +108,7 @@ impl FilteringProxy {
 async fn listen(listener: TcpListener, rules: Rc<Rules>) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => _ = spawn_local(attend(stream, rules.clone())),
+            Ok((stream, peer)) => _ = spawn_local(attend(stream, peer, rules.clone())),
             // Out of descriptors, most likely. Those in use will close.
             Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
         }
@@ -95,9 +116,9 @@ async fn listen(listener: TcpListener, rules: Rc<Rules>) {
 }
 
 /// A request that fails gets no answer at all, since any answer would pass for the server's.
-async fn attend(stream: TcpStream, rules: Rc<Rules>) {
+async fn attend(stream: TcpStream, peer: SocketAddr, rules: Rc<Rules>) {
     _ = stream.set_nodelay(true);
-    let service = hyper::service::service_fn(|request| rules.clone().answer(request));
+    let service = hyper::service::service_fn(|request| rules.clone().answer(request, peer));
     let mut builder = hyper::server::conn::http1::Builder::new();
     builder.preserve_header_case(true).auto_date_header(false).max_headers(MOST_HEADERS);
     _ = builder.serve_connection(TokioIo::new(stream), service).with_upgrades().await;
@@ -118,8 +139,16 @@ fn in_browser_words(cause: &io::Error) -> LoadFailure {
     })
 }
 
+fn proxy_failed(proxy: &Upstream, cause: &io::Error) -> LoadFailure {
+    LoadFailure::network(format!("the proxy {} failed: {cause}", proxy.server))
+}
+
 impl Rules {
-    async fn answer(self: Rc<Self>, request: Request<Incoming>) -> Result<Answer, LoadFailure> {
+    async fn answer(
+        self: Rc<Self>,
+        request: Request<Incoming>,
+        peer: SocketAddr,
+    ) -> Result<Answer, LoadFailure> {
         let uri = request.uri();
         let server = uri.host().and_then(|host| Server::new(host, uri.port_u16().unwrap_or(80)));
         let server = server.ok_or(LoadFailure::network("it is no request for a proxy"))?;
@@ -127,7 +156,7 @@ impl Rules {
             self.has_been_used.set(true);
             return Ok(without_body(StatusCode::NO_CONTENT));
         }
-        let outcome = self.relay(&server, request).await;
+        let outcome = self.relay(&server, request, peer).await;
         let failures = &mut *self.failures.borrow_mut();
         if failures.len() >= REMEMBERED_FAILURES {
             failures.clear();
@@ -148,39 +177,90 @@ impl Rules {
         }
     }
 
-    async fn relay(&self, server: &Server, mut request: Request<Incoming>) -> Result<Answer, LoadFailure> {
-        self.destinations.judge_name(server)?;
-        let is_tunnel = request.method() == Method::CONNECT;
-        let failed = |cause: io::Error| in_browser_words(&cause);
-        let mut stream: Stream = match self.upstreams.serving(server, is_tunnel) {
-            None => Box::new(connect(&*self.judged_addresses(server).await?).await.map_err(failed)?),
-            Some(proxy) => {
-                let proxy_failed =
-                    |cause| LoadFailure::network(format!("the proxy {} failed: {cause}", proxy.server));
-                // The proxy might resolve the name otherwise, so it is given the address that was judged.
-                let target = match self.destinations.is_about_addresses() {
-                    true => self.judged_addresses(server).await?[0].to_string(),
-                    false if is_tunnel || !proxy.speaks_http() => server.to_string(),
-                    false => {
-                        return Ok(proxy.forward(request).await.map_err(proxy_failed)?.map(Either::Left));
-                    }
-                };
-                match proxy
-                    .tunnel(&target, request.headers().get(PROXY_AUTHORIZATION))
-                    .await
-                    .map_err(proxy_failed)?
-                {
-                    Tunnel::Open(stream) => stream,
-                    // For example a 407 that asks for a password, which the browser answers.
-                    Tunnel::Refused(answer) => return Ok(answer.map(Either::Left)),
-                }
+    /// Connects to the server, directly or through the user's own proxy.
+    async fn reach(
+        &self,
+        server: &Server,
+        proxy: Option<&Upstream>,
+        login: Option<&HeaderValue>,
+    ) -> Result<Tunnel, LoadFailure> {
+        let Some(proxy) = proxy else {
+            let stream = connect(&*self.judged_addresses(server).await?).await;
+            return Ok(Tunnel::Open(Box::new(stream.map_err(|cause| in_browser_words(&cause))?)));
+        };
+        // The proxy might resolve the name otherwise, so it is given the address that was judged.
+        let target = match self.destinations.is_about_addresses() {
+            true => self.judged_addresses(server).await?[0].to_string(),
+            false => server.to_string(),
+        };
+        proxy.tunnel(&target, login).await.map_err(|cause| proxy_failed(proxy, &cause))
+    }
+
+    /// Any local user can reach this proxy, but only the browser may act with its client certificate.
+    async fn require_browser(&self, peer: SocketAddr) -> Result<(), LoadFailure> {
+        let owners = spawn_blocking(move || firn_os::ports::connected_from(peer)).await.unwrap_or_default();
+        match self
+            .browser
+            .borrow()
+            .upgrade()
+            .is_some_and(|browser| owners.iter().any(|pid| browser.has_process(*pid)))
+        {
+            true => Ok(()),
+            false => Err(LoadFailure::network(
+                "the client certificate was withheld, as the connection could not be traced to the browser",
+            )),
+        }
+    }
+
+    async fn carry(
+        self: Rc<Self>,
+        server: Server,
+        request: Request<Incoming>,
+        mut upstream: Stream,
+    ) -> io::Result<()> {
+        let login = request.headers().get(PROXY_AUTHORIZATION).cloned();
+        let mut browser: Stream =
+            Box::new(TokioIo::new(hyper::upgrade::on(request).await.map_err(io::Error::other)?));
+        let Some(bridge) = &self.bridge else {
+            return tokio::io::copy_bidirectional(&mut browser, &mut upstream).await.map(drop);
+        };
+        let reconnect = async {
+            match self.reach(&server, self.upstreams.serving(&server, true), login.as_ref()).await {
+                Ok(Tunnel::Open(stream)) => Ok(stream),
+                _ => Err(io::ErrorKind::ConnectionRefused.into()),
             }
         };
+        bridge.carry(&server, (browser, upstream), reconnect).await
+    }
+
+    async fn relay(
+        self: &Rc<Self>,
+        server: &Server,
+        mut request: Request<Incoming>,
+        peer: SocketAddr,
+    ) -> Result<Answer, LoadFailure> {
+        self.destinations.judge_name(server)?;
+        let is_tunnel = request.method() == Method::CONNECT;
+        if is_tunnel && self.bridge.as_ref().is_some_and(|bridge| bridge.has_client_certificate_for(server)) {
+            self.require_browser(peer).await?;
+        }
+        let proxy = self.upstreams.serving(server, is_tunnel);
+        if let Some(proxy) =
+            proxy.filter(|proxy| !is_tunnel && proxy.speaks_http() && !self.destinations.is_about_addresses())
+        {
+            return Ok(proxy
+                .forward(request)
+                .await
+                .map_err(|cause| proxy_failed(proxy, &cause))?
+                .map(Either::Left));
+        }
+        let stream = match self.reach(server, proxy, request.headers().get(PROXY_AUTHORIZATION)).await? {
+            Tunnel::Open(stream) => stream,
+            // For example a 407 that asks for a password, which the browser answers.
+            Tunnel::Refused(answer) => return Ok(answer.map(Either::Left)),
+        };
         if is_tunnel {
-            spawn_local(async move {
-                let mut browser = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-                tokio::io::copy_bidirectional(&mut browser, &mut stream).await.ok()
-            });
+            spawn_local(self.clone().carry(server.clone(), request, stream));
             return Ok(without_body(StatusCode::OK));
         }
         *request.uri_mut() = request.uri().path_and_query().cloned().map(Into::into).unwrap_or_default();

@@ -34,6 +34,7 @@ fn key_event(tab: &Tab, key: &Key, down: bool) -> Command {
         code: &key.code,
         text,
         windows_virtual_key_code: key.key_code,
+        native_virtual_key_code: None,
         location: u8::from(key.modifier() != 0),
         modifiers: *held | if key.needs_shift { SHIFT } else { 0 },
         commands: commands.collect(),
@@ -50,6 +51,27 @@ pub(crate) async fn send_chord(tab: &Rc<Tab>, chord: &Chord, progress: &Progress
     events.extend(chord.0.iter().rev().map(|key| key_event(tab, key, false)));
     super::devices(tab).borrow_mut().modifiers = held;
     dispatch(tab, events, progress).await
+}
+
+/// Presses a shortcut of the browser's, such as an extension's.
+pub(crate) async fn send_shortcut(tab: &Rc<Tab>, Chord(keys): &Chord, progress: &Progress) -> Result<()> {
+    let modifiers = keys.iter().fold(0, |all, key| all | key.modifier());
+    let event = |key: &Key, kind| {
+        cdp::input::key(KeyEvent {
+            r#type: kind,
+            key: &key.name,
+            code: &key.code,
+            windows_virtual_key_code: key.key_code,
+            native_virtual_key_code: Some(key.key_code),
+            modifiers,
+            ..KeyEvent::default()
+        })
+    };
+    let events = keys
+        .last()
+        .into_iter()
+        .flat_map(|key| [event(key, KeyAction::RawKeyDown), event(key, KeyAction::KeyUp)]);
+    dispatch(tab, events.collect(), progress).await
 }
 
 /// Types one key after another, each once the page has handled the last.

@@ -12,7 +12,7 @@ use firn_chromium::events::{Event, FileChooser};
 use firn_chromium::{Command, Session};
 use firn_core::{Progress, Result};
 use firn_protocol::geometry::Point;
-pub(crate) use keyboard::{insert_text, send_chord, send_key, send_keystrokes};
+pub(crate) use keyboard::{insert_text, send_chord, send_key, send_keystrokes, send_shortcut};
 pub use keys::{Chord, Key};
 pub(crate) use mouse::{
     abandon_drag, button_event, move_event, pointer_position, send_clicks, send_down, send_glide, send_move,

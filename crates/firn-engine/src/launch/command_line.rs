@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
+use firn_core::browser_options::BrowserArgument;
 use firn_core::caller::Caller;
 use firn_core::detail::ENTERPRISE_POLICY;
 use firn_core::proxy::Proxy;
+use firn_core::runtime::Defence;
 use firn_core::text::{quote, shorten};
 use firn_core::{Code, Error, Hint, Result};
 
@@ -145,16 +147,45 @@ pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
     command
 }
 
+/// The way through firn's filtering proxy.
+pub(crate) struct ProxyRoute {
+    pub url: String,
+    pub has_rules: bool,
+    /// The fingerprint of the key that the proxy shows for a server that it has verified itself.
+    pub trusted_key: Option<String>,
+}
+
+/// firn's own switches and then the user's. The browser heeds only the last of a name, so lists are joined.
+fn with_arguments(own: impl Iterator<Item = String>, added: &[BrowserArgument]) -> Vec<String> {
+    let mut all = Vec::from_iter(own);
+    for argument in added.iter().map(BrowserArgument::as_str) {
+        let list = ["--enable-features=", "--disable-features=", "--blink-settings="]
+            .into_iter()
+            .find(|name| argument.starts_with(name));
+        match list.and_then(|name| {
+            Some((all.iter_mut().find(|own| own.starts_with(name))?, &argument[name.len()..]))
+        }) {
+            Some((own, more)) => *own += &format!(",{more}"),
+            None => all.push(argument.to_owned()),
+        }
+    }
+    all
+}
+
 pub(crate) fn driven(
     executable: &Path,
     profile: &Path,
     caller: &Caller,
     proxy: Option<&Proxy>,
-    filtering_proxy: Option<String>,
+    filter: Option<ProxyRoute>,
 ) -> Command {
-    let mut command = plain(executable, profile, caller);
-    let is_proxied = filtering_proxy.map(|server| Proxy { server, credentials: None, bypass: String::new() });
-    command.args(if is_proxied.is_some() { PROXY_FLAGS } else { &[] });
+    let (mut command, options) = (plain(executable, profile, caller), &caller.browser_options);
+    command.args(if filter.as_ref().is_some_and(|filter| filter.has_rules) { PROXY_FLAGS } else { &[] });
+    let trusted_key = filter.as_ref().and_then(|filter| filter.trusted_key.as_ref());
+    command.args(trusted_key.map(|key| format!("--ignore-certificate-errors-spki-list={key}")));
+    command.args(Defence::Certificate.argument().filter(|_| options.accepts_any_certificate));
+    let is_proxied =
+        filter.map(|filter| Proxy { server: filter.url, credentials: None, bypass: String::new() });
     if let Some(Proxy { server, bypass, .. }) = is_proxied.as_ref().or(proxy) {
         // Without `<-loopback>`, requests to this machine would bypass the proxy.
         command
@@ -162,7 +193,9 @@ pub(crate) fn driven(
             .arg(format!("--proxy-bypass-list=<-loopback>,{bypass}"));
     }
     command.args(caller.source.relaxed().iter().filter_map(|defence| defence.argument()));
-    command.args(PIPE_FLAGS).args(driving_flags(caller.headful));
+    command
+        .args(PIPE_FLAGS)
+        .args(with_arguments(driving_flags(caller.headful).map(ToString::to_string), &options.arguments));
     if cfg!(target_os = "linux") && !caller.headful {
         command.envs(path_without_applications(profile, caller).map(|path| ("PATH", path)));
     }

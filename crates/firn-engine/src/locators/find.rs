@@ -180,6 +180,20 @@ pub(crate) async fn locate(tab: &Tab, locator: &Locator, progress: &Progress) ->
     search(tab, scope.as_ref(), locator, (Search::Best, FrameScope::Answering), progress).await
 }
 
+/// Every element that the locator matches, frame by frame.
+pub(crate) async fn locate_all(
+    tab: &Tab,
+    locator: &Locator,
+    progress: &Progress,
+) -> Result<Vec<(Rc<Document>, Vec<u32>)>> {
+    let pinning = locate(tab, locator, progress).await?.into_iter().map(async |(document, located)| {
+        let args = json!([located.picked.as_ref().unwrap_or(locator.innermost()), located.within]);
+        let entries = tab.script(&document, "locateAll", args, progress).await?;
+        Ok((document, entries))
+    });
+    try_join_all(pinning).await
+}
+
 /// The element that the locator's search is scoped to, if any.
 pub(crate) async fn scope_of(tab: &Tab, locator: &Locator, progress: &Progress) -> Result<Option<Element>> {
     let Locator::Within { outer, .. } = locator else { return Ok(None) };

@@ -10,7 +10,7 @@ pub(crate) use boxes::{boxes_of, in_top_viewport};
 pub use coverage::unseen_part;
 pub(crate) use coverage::{mention_unfinished_page, require_loaded, require_seen};
 pub(crate) use find::{
-    Element, FrameScope, MatchMode, Search, ask, ask_about, has_resolved, locate, object_of, resolve,
+    Element, FrameScope, MatchMode, Search, ask, ask_about, has_resolved, locate_all, object_of, resolve,
     resolve_scope, root_of, scope_of, search,
 };
 pub(crate) use generator::{ProposedLocator, note_focus, note_lost_scope, note_point, prove};

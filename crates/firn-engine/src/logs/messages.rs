@@ -98,6 +98,12 @@ impl Message {
         (self.problem.is_some() || self.kind == "error") && !self.handled
     }
 
+    /// The first stack frame in the page's own code, which says more than one in a library.
+    pub fn location(&self) -> Option<&SourceLocation> {
+        let mut named = self.stack.iter().filter(|place| !place.url.is_empty());
+        named.clone().find(|place| !place.url.contains("node_modules/")).or(named.next())
+    }
+
     pub fn is_uncaught(&self) -> bool {
         self.exception.is_some()
     }

@@ -7,6 +7,7 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use firn_chromium::{Command, Connection, Failure, Reason, Refusal, Session, cdp};
+use firn_core::browser_options::BrowserOptions;
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
 use firn_core::remote::Backend;
@@ -37,6 +38,7 @@ pub struct Browser {
     pub(crate) headful: Cell<bool>,
     pub(crate) version: OnceCell<String>,
     pub proxy: Option<Proxy>,
+    pub options: BrowserOptions,
     pub(crate) home: Home,
     /// Where the browser is told to put downloads. `None` leaves an attached browser's own setting.
     pub(crate) download_folder: Option<String>,
@@ -75,6 +77,7 @@ impl Browser {
             headful: Cell::new(true),
             version: OnceCell::new(),
             proxy: None,
+            options: BrowserOptions::default(),
             home: home.clone(),
             download_folder: None,
             features,
@@ -127,6 +130,11 @@ impl Browser {
     }
 
     /// Whether a person may be looking at it.
+    /// Whether the process is the browser that firn launched, or one of its helpers.
+    pub(crate) fn has_process(&self, pid: u32) -> bool {
+        self.running.borrow().as_ref().is_some_and(|(processes, _)| processes.has(pid))
+    }
+
     pub fn is_headful(&self) -> bool {
         self.headful.get()
     }

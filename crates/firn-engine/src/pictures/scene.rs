@@ -289,26 +289,11 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
     let mut boxes = Vec::new();
     for mask in masks {
         let matches = match mask {
-            Target::Locator(locator) => {
-                let documents = locators::locate(tab, locator, progress).await?;
-                let pinning = documents.into_iter().map(async |(document, located)| {
-                    Ok::<_, Error>((
-                        tab.script(
-                            &document,
-                            "locateAll",
-                            json!([located.picked.as_ref().unwrap_or(locator.innermost()), located.within]),
-                            progress,
-                        )
-                        .await?,
-                        document,
-                    ))
-                });
-                join_all(pinning).await.into_iter().collect::<Result<Vec<(Vec<u32>, _)>>>()?
-            }
+            Target::Locator(locator) => locators::locate_all(tab, locator, progress).await?,
             Target::Ref(_) => {
                 let element = locators::resolve(tab, mask, MatchMode::Partial, progress).await?;
                 locators::ask::<IgnoredAny>(tab, &element, "inspect", &[], progress).await?;
-                vec![(vec![element.entry], element.document)]
+                vec![(element.document, vec![element.entry])]
             }
         };
         if matches.is_empty() {
@@ -318,7 +303,7 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
                 "take a snapshot to see what is there",
             ));
         }
-        for (entries, document) in matches {
+        for (document, entries) in matches {
             boxes.extend(
                 locators::boxes_of(tab, &document, &entries, true, progress).await?.into_iter().flatten(),
             );

@@ -7,7 +7,7 @@ use firn_compat_names::seer::Preference;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_run::report::Status;
-use firn_run::{Choices, Plan};
+use firn_run::{Choices, Plan, Selection};
 use serde_json::{Value, json};
 
 use super::jobs::{self, Job, JobRequest, Queue, Stage};
@@ -26,6 +26,10 @@ struct RunOptions {
     project_id: Option<ProjectId>,
     /// Their names, in order; the default is all.
     tests: Option<Vec<String>>,
+    /// Only those with one of these.
+    tags: Option<Vec<String>>,
+    /// Only those that the last run failed.
+    last_failed: Flag,
     /// The default is the config's.
     profile: Option<String>,
     runtime: Option<Runtime>,
@@ -108,7 +112,11 @@ fn request(tool: &ToolCall, run: RunOptions, policy: Option<Policy>, debug_only:
         return Err(Error::invalid("profile and isolated exclude each other", "give one"));
     }
     let choices = Choices {
-        tests: run.tests.unwrap_or_default(),
+        selection: Selection {
+            tags: run.tags.unwrap_or_default(),
+            last_failed: is_on(run.last_failed),
+            ..Selection::of(run.tests.unwrap_or_default())
+        },
         runtime: run.runtime.map(|runtime| runtime.0).or(usual.runtime),
         profile: run.profile,
         parallel_pages: run.parallel_pages.map(|pages| pages as usize),

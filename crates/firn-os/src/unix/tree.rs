@@ -47,6 +47,12 @@ impl ProcessTree {
         Ok(tree)
     }
 
+    /// Whether the process is the program, or one that it started and that has not left its group.
+    pub fn has(&self, pid: u32) -> bool {
+        // SAFETY: getpgid only reads.
+        unsafe { libc::getpgid(pid as i32) == self.id() as i32 }
+    }
+
     pub fn id(&self) -> u32 {
         self.child.id()
     }

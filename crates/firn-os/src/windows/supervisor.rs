@@ -28,7 +28,7 @@ impl Supervised {
 
     /// Whether the process is the program, or one that it started.
     pub fn has(&self, pid: u32) -> bool {
-        self.0.members().contains(&pid)
+        self.0.has(pid)
     }
 
     /// Ends the program and all that it started. Returns the processes that may still run.

@@ -85,6 +85,11 @@ impl ProcessTree {
         Ok(Self { child, job })
     }
 
+    /// Whether the process is the program, or one that it started.
+    pub fn has(&self, pid: u32) -> bool {
+        self.members().contains(&pid)
+    }
+
     pub fn id(&self) -> u32 {
         self.child.id()
     }

@@ -45,6 +45,11 @@ impl Command for ExtensionLoad {
         .timeout_seconds(30)
         .requires(Capability::Extensions)
         .example("dist --watch");
+
+    /// A config lists its extensions, and loads them before any step.
+    fn steps(&self, _: &mut Recording) -> Vec<Step> {
+        Vec::new()
+    }
 }
 
 arguments! {
@@ -89,6 +94,8 @@ on_extension! {
     ExtensionOpen {
         /// Its path, or popup, options or side-panel.
         page: String,
+        /// In the current tab.
+        here: bool,
     }
 }
 
@@ -97,6 +104,10 @@ impl Command for ExtensionOpen {
     const SPEC: Spec = Spec::new::<Self>("extension open", Needs::Browser, Effect::Navigate)
         .positional(&["page", "name"])
         .example("options.html");
+
+    fn steps(&self, recording: &mut Recording) -> Vec<Step> {
+        recording.arrival()
+    }
 }
 
 on_extension! {
@@ -109,6 +120,110 @@ impl Command for ExtensionAction {
     const SPEC: Spec = Spec::new::<Self>("extension action", Needs::AnyTab, Effect::Input)
         .positional(&["name"])
         .timeout_seconds(10);
+
+    fn steps(&self, _: &mut Recording) -> Vec<Step> {
+        vec![step!(ExtensionAction { extension: self.name.clone() })]
+    }
+}
+
+on_extension! {
+    /// Open an extension's real side panel beside the current tab. It becomes the current tab.
+    ExtensionPanel {}
+}
+
+impl Command for ExtensionPanel {
+    type Output = ActionClicked;
+    const SPEC: Spec = Spec::new::<Self>("extension panel", Needs::AnyTab, Effect::Input)
+        .positional(&["name"])
+        .timeout_seconds(10);
+
+    fn steps(&self, _: &mut Recording) -> Vec<Step> {
+        vec![step!(ExtensionPanel { extension: self.name.clone() })]
+    }
+}
+
+on_extension! {
+    /// Press the shortcut of one of an extension's commands in the current tab. Without a shortcut it is imitated.
+    ExtensionCommand {
+        /// Its name in the manifest.
+        command: String,
+    }
+}
+
+impl Command for ExtensionCommand {
+    type Output = ActionClicked;
+    const SPEC: Spec = Spec::new::<Self>("extension command", Needs::AnyTab, Effect::Input)
+        .positional(&["command", "name"])
+        .timeout_seconds(10)
+        .example("toggle");
+
+    fn steps(&self, _: &mut Recording) -> Vec<Step> {
+        vec![step!(ExtensionCommand { command: self.command.clone(), extension: self.name.clone() })]
+    }
+}
+
+on_extension! {
+    /// Imitate a click on one of an extension's context-menu items, in the current tab.
+    ExtensionMenu {
+        /// The item's id.
+        item: String,
+        /// The URL of the link that was clicked on.
+        link: Option<String>,
+        /// The URL of the picture or video that was clicked on.
+        source: Option<String>,
+        /// The selected text; the default is the page's.
+        selection: Option<String>,
+    }
+}
+
+impl Command for ExtensionMenu {
+    type Output = ActionClicked;
+    const SPEC: Spec = Spec::new::<Self>("extension menu", Needs::AnyTab, Effect::Input)
+        .positional(&["item", "name"])
+        .timeout_seconds(10)
+        .example("look-up --selection lamp");
+
+    fn steps(&self, recording: &mut Recording) -> Vec<Step> {
+        let [link, source, selection] = [&self.link, &self.source, &self.selection]
+            .map(|text| text.as_ref().map(|text| recording.asserted(text)));
+        vec![step!(ExtensionMenu {
+            item: self.item.clone(),
+            link: link,
+            source: source,
+            selection: selection,
+            extension: self.name.clone()
+        })]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum PromptAnswer {
+    Allow,
+    Deny,
+}
+
+on_extension! {
+    /// Answer an extension's requests for optional permissions from now on, in place of the browser's prompt.
+    ExtensionPermissions {
+        /// allow may reload the extension.
+        answer: PromptAnswer,
+    }
+}
+
+impl Command for ExtensionPermissions {
+    type Output = PromptsAnswered;
+    const SPEC: Spec = Spec::new::<Self>("extension permissions", Needs::Nothing, Effect::Input)
+        .positional(&["answer", "name"])
+        .timeout_seconds(30)
+        .example("allow");
+
+    fn steps(&self, _: &mut Recording) -> Vec<Step> {
+        vec![step!(ExtensionPermissions {
+            accept: self.answer == PromptAnswer::Allow,
+            extension: self.name.clone()
+        })]
+    }
 }
 
 on_extension! {
@@ -228,7 +343,16 @@ results! {
         lines_or(extensions.iter().map(|one| format!("{one} {}", inert_line(&one.path.to_string_lossy()))), "no extensions");
     ExtensionUnloaded { unloaded: String, erased: bool, #[serde(skip)] name: String } =>
         "unloaded {}{}", quote_short(name), if *erased { ", and erased its data" } else { "" };
-    ActionClicked { #[serde(flatten)] acted: Acted, popup: Option<String> } => "{acted}{}", around("\nnow on ", popup.as_ref(), "");
+    ActionClicked {
+        #[serde(flatten)] acted: Acted, popup: Option<String>,
+        /// How it differs from what a person's input would have done.
+        #[serde(default, skip_serializing_if = "Option::is_none")] imitation: Option<String>,
+    } => "{acted}{}{}", around("\nthis was an imitation: ", imitation.as_ref(), ""), around("\nnow on ", popup.as_ref(), "");
+    PromptsAnswered {
+        answer: PromptAnswer, permissions: Vec<String>,
+        /// How it differs from a person's answer.
+        imitation: String,
+    } => "{} {}\nthis is an imitation: {imitation}", if *answer == PromptAnswer::Allow { "allowed" } else { "denied" }, inert_line(&permissions.join(", "));
     ExtensionItems { area: StorageArea, items: Value, #[serde(skip)] json: String, #[serde(skip)] dropped: usize } =>
         "{}{}", inert(json), more_bytes(*dropped);
 }

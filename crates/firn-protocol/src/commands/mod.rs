@@ -3,6 +3,8 @@
 mod accessibility;
 mod acting;
 mod batch;
+mod claims;
+mod clock;
 mod console;
 mod cookies;
 mod debugging;
@@ -33,6 +35,8 @@ use std::path::PathBuf;
 pub use accessibility::*;
 pub use acting::*;
 pub use batch::*;
+pub use claims::*;
+pub use clock::*;
 pub use console::*;
 pub use cookies::*;
 pub use debugging::*;

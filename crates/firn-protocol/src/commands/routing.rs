@@ -79,6 +79,26 @@ impl Command for RouteSocket {
 }
 
 arguments! {
+    /// Answer the requests of your tabs from a HAR file, by method, URL and body. On this machine any port fits.
+    RouteHar {
+        /// A file of up to 100 MB, with bodies.
+        path: PathBuf,
+        /// Only the requests that fit this pattern, as for route.
+        url: Option<UrlPattern>,
+        /// Send a request that the file lacks to its server, instead of failing it.
+        pass: bool,
+    }
+}
+
+impl Command for RouteHar {
+    type Output = RouteAdded;
+    const SPEC: Spec = Spec::new::<Self>("route-har", Needs::Nothing, Effect::Input)
+        .positional(&["path"])
+        .within_own_tabs()
+        .example("shop.har --url '/api/*'");
+}
+
+arguments! {
     /// List your routes, of which there can be 200, and how often each was used.
     Routes {}
 }

@@ -60,3 +60,26 @@ results! {
 }
 
 one_of!(EvalResult { Partial(PartialValue), Whole(EvalValue) });
+
+arguments! {
+    /// Run a script in each document that your tabs load from now on, before the page's own.
+    #[derive(Default)]
+    InitScript {
+        /// The script, which runs after those that were added before.
+        code: Option<String>,
+        /// First remove those.
+        clear: bool,
+    }
+}
+
+impl Command for InitScript {
+    type Output = InitScripts;
+    const SPEC: Spec = Spec::new::<Self>("init-script", Needs::Nothing, Effect::Script)
+        .positional(&["code"])
+        .within_own_tabs()
+        .example("'window.beta = true'");
+}
+
+results! {
+    InitScripts { scripts: usize } => "each new document runs {}", count(*scripts, "init script");
+}

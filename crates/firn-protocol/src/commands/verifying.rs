@@ -6,7 +6,7 @@ use firn_core::duration::Span;
 
 use super::*;
 use crate::history::WAIT_MS;
-use crate::steps::Locator;
+use crate::steps::{Locator, Number};
 
 /// Refuses empty text, which is in every page, so that a check for it could never fail.
 pub fn require_text(text: &str) -> Result<()> {
@@ -17,7 +17,7 @@ pub fn require_text(text: &str) -> Result<()> {
     }
 }
 
-fn require_findable(target: &Target) -> Result<()> {
+pub(super) fn require_findable(target: &Target) -> Result<()> {
     if let Target::Locator(locator) = target { locator.require_known_roles() } else { Ok(()) }
 }
 
@@ -299,7 +299,7 @@ impl Command for VerifyCount {
         .example("role=listitem 3");
 
     fn steps(&self, recording: &mut Recording) -> Vec<Step> {
-        vec![step!(Assert { locator: recording.locator(&self.target), count: self.expected })]
+        vec![step!(Assert { locator: recording.locator(&self.target), count: Number::Whole(self.expected) })]
     }
 
     fn check(&self, _: &Caller) -> Result<()> {
@@ -344,6 +344,7 @@ pub enum ElementState {
     Checked,
     Unchecked,
     Editable,
+    Focused,
 }
 
 firn_core::display_as_serialized!(ElementState);

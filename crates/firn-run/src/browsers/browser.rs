@@ -1,6 +1,6 @@
 //! One browser that a run holds: its capabilities, and the tabs that it gives to tests.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use firn_core::caller::BrowserSource;
@@ -19,7 +19,7 @@ use crate::runner::Run;
 const FREEING_LIMIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct RunBrowser {
-    pub(super) launch: Launch,
+    pub launch: Launch,
     id: u64,
     pub version: String,
     pub headful: bool,
@@ -28,6 +28,14 @@ pub(crate) struct RunBrowser {
     /// Daemon connection that keeps the browser open between tests. `None` once closed.
     leader: Mutex<Option<Box<dyn Dispatch>>>,
     pub(super) logins: super::login::Logins,
+    /// The browser with the profile, if this one only stands beside it.
+    pub(super) with_profile: OnceLock<Arc<RunBrowser>>,
+}
+
+/// A test's tabs, which last as long as their connection to the daemon.
+pub(crate) struct Tabs {
+    pub line: Box<dyn Dispatch>,
+    pub lease: u64,
 }
 
 /// The error to report if the runtime cannot provide the capability.
@@ -109,6 +117,7 @@ impl RunBrowser {
             grid_session,
             leader: Some(leader).into(),
             logins: Default::default(),
+            with_profile: OnceLock::new(),
         }))
     }
 
@@ -167,17 +176,26 @@ impl RunBrowser {
         Ok(())
     }
 
-    /// Opens tabs for a test, or for an auth scenario if `test` is `None`. Logging in may always write.
-    pub(super) fn tabs(&self, run: &Run, test: Option<&Test>, start: Start) -> Result<Box<dyn Dispatch>> {
-        let may_write = test.is_none_or(|test| test.writes_outside);
+    /// Opens tabs for a test, or with `None` for a login or a hook.
+    pub(super) fn tabs(
+        &self,
+        run: &Run,
+        (test, may_write): (Option<&Test>, bool),
+        start: Start,
+    ) -> Result<Tabs> {
         let has_context = matches!(start, Start::Empty | Start::Copy(_));
-        let (mut tabs, _) = begin(run, &self.launch, Some(self.id), (start, may_write))?;
+        let (mut line, LeaseInfo { id: lease, .. }) =
+            begin(run, &self.launch, Some(self.id), (start, may_write))?;
         let is_its = |one: &Capability| match one.feature {
             Feature::Extensions => false,
             Feature::Permissions => has_context,
-            _ => one.tests.as_ref().is_none_or(|names| test.is_some_and(|test| names.contains(&test.name))),
+            _ => one.tests.as_ref().is_none_or(|names| test.is_some_and(|test| test.is_among(names))),
         };
-        self.apply(run, &mut *tabs, &is_its).map(|()| tabs)
+        self.apply(run, &mut *line, &is_its)?;
+        test.and_then(|test| test.device.clone())
+            .into_iter()
+            .try_for_each(|device| line.ask(device).map(drop))?;
+        Ok(Tabs { line, lease })
     }
 
     /// An interrupted run cannot query the daemon, so its browser counts as alive.
@@ -193,11 +211,18 @@ impl RunBrowser {
         else {
             return;
         };
-        let is_freed = firn_os::http::direct(&url, FREEING_LIMIT).delete(url.as_str()).call().is_ok();
+        let is_freed = firn_os::http::direct(FREEING_LIMIT).delete(url.as_str()).call().is_ok();
         run.may_remain((!is_freed).then(|| "a session on the Grid, until that times out".into()));
     }
 
     pub fn close(&self, run: &Run) {
+        std::thread::scope(|scope| {
+            self.with_profile.get().inspect(|other| _ = scope.spawn(|| other.close(run)));
+            self.end_lease(run);
+        });
+    }
+
+    fn end_lease(&self, run: &Run) {
         let Some(leader) = locked(&self.leader).take() else { return };
         match leader.end() {
             _ if matches!(self.launch.browser.source, BrowserSource::Attached(_)) => {

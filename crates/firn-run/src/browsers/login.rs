@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use firn_core::cookies::Cookie;
 use firn_core::text::quote_short;
-use firn_core::{Category, Code, Error, Result, locked};
+use firn_core::{Result, locked};
 use firn_protocol::lease::{Login, Stored};
 use firn_protocol::operations::{ExportLogin, ImportLogin};
+use firn_protocol::wire::Ask;
 
 use super::RunBrowser;
-use crate::checks;
+use crate::checks::{self, is_about_the_page, login_failure};
 use crate::plan::{Auth, State};
 use crate::report::Remedy;
 use crate::runner::Run;
@@ -23,6 +25,8 @@ pub(super) struct Logins {
     has_recovered: AtomicBool,
     /// What the auth scenarios have stored in a clean state.
     pub stored: Mutex<Stored>,
+    /// The project's own cookies as the auth scenarios left them. Another checkout's run may replace the profile's.
+    pub own_cookies: Mutex<Vec<Cookie>>,
     /// The origins that the run has used in the profile, whose storage is part of its login.
     pub origins: Mutex<BTreeSet<String>>,
 }
@@ -35,13 +39,21 @@ pub(super) struct WholeLogin {
 }
 
 impl RunBrowser {
+    pub(super) fn ask_profile<A: Ask>(&self, question: A) -> Result<A::Answer> {
+        self.with_profile.get().map_or(self, Arc::as_ref).with_leader(|leader| leader.ask(question))
+    }
+
     /// The profile's cookies, and the storage of these origins.
     pub fn export(&self, origins: &[String]) -> Result<Login> {
-        self.with_leader(|leader| leader.ask(ExportLogin { origins: origins.to_vec() }))
+        let mut login = self.ask_profile(ExportLogin { origins: origins.to_vec() })?;
+        locked(&self.logins.own_cookies)
+            .iter()
+            .for_each(|cookie| cookie.clone().put_into(&mut login.cookies));
+        Ok(login)
     }
 
     pub(super) fn import(&self, login: &Login) -> Result<()> {
-        self.with_leader(|leader| leader.ask(ImportLogin { login: login.clone() }))
+        self.ask_profile(ImportLogin { login: login.clone() })
     }
 
     pub(super) fn whole_login(&self) -> Result<WholeLogin> {
@@ -82,12 +94,6 @@ impl RunBrowser {
 
     /// Runs the `check` scenario. If that fails, runs `recover` once and checks again.
     fn log_in(self: &Arc<Self>, run: &Run, auth: &Auth, state: State) -> Result<()> {
-        let is_about_the_page =
-            |error: &Error| matches!(error.code.category(), Category::Test | Category::Target);
-        let failed = |error: Error, what: String, hint: &str| match is_about_the_page(&error) {
-            true => Error { code: Code::AuthFailed, ..error.within(what).with_hint(hint) },
-            false => error,
-        };
         let check = |is_last| checks::log_in(run, self, &auth.check, state, is_last);
         let Err(error) = check(auth.recover.is_none()) else { return Ok(()) };
         // A login that lives in storage is needed once for each state.
@@ -101,16 +107,13 @@ impl RunBrowser {
                 "sign in with firn login URL --profile {}, or give auth.recover a scenario",
                 run.plan.profile
             );
-            return Err(failed(error, "the profile is not logged in".into(), &hint));
+            return Err(login_failure(error, "the profile is not logged in".into(), &hint));
         };
-        let (name, hint) = (
-            quote_short(&recover.0),
-            "check the credentials, and the scenario's steps against its screenshot",
-        );
+        let (name, hint) = (quote_short(&recover.0), checks::CREDENTIALS_HINT);
         checks::log_in(run, self, recover, state, true)
-            .map_err(|error| failed(error, format!("scenario {name} did not log in"), hint))?;
+            .map_err(|error| login_failure(error, format!("scenario {name} did not log in"), hint))?;
         check(true).map_err(|error| {
-            failed(error, format!("the profile is not logged in, even after {name}"), hint)
+            login_failure(error, format!("the profile is not logged in, even after {name}"), hint)
         })?;
         self.logins.has_recovered.store(true, Ordering::Relaxed);
         Ok(())

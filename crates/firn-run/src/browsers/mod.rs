@@ -7,7 +7,7 @@ mod starting_state;
 
 use std::sync::{Arc, Mutex};
 
-pub(crate) use browser::RunBrowser;
+pub(crate) use browser::{RunBrowser, Tabs};
 use firn_core::caller::BrowserSource;
 use firn_core::detail::ENTERPRISE_POLICY;
 use firn_core::remote::{Backend, place_of};
@@ -16,6 +16,7 @@ use firn_core::{Code, Error, Result, locked};
 pub(crate) use starting_state::StartingState;
 
 use crate::events::Event;
+use crate::plan::Test;
 use crate::report::{Decision, Remedy, RuntimeChoice, Substitution};
 use crate::runner::Run;
 use crate::{Installed, Launch, RemoteBrowser};
@@ -57,6 +58,9 @@ fn remote(run: &Run, remote_browser: &RemoteBrowser) -> Result<Installed> {
     if !plan.destinations.is_empty() {
         backend.require(firn_core::remote::Capability::HostRules)?;
     }
+    if !plan.browser_options.is_empty() {
+        backend.require(firn_core::remote::Capability::BrowserOptions)?;
+    }
     Ok(Installed {
         runtime: plan.runtime.runtime().unwrap_or(Runtime::Chrome),
         executable: None,
@@ -69,6 +73,20 @@ fn remote(run: &Run, remote_browser: &RemoteBrowser) -> Result<Installed> {
 fn suffices(run: &Run, runtime: Runtime) -> bool {
     let required = run.plan.capabilities.iter().filter(|one| !one.may_degrade).map(|one| one.feature);
     required.chain(run.plan.headful.then_some(Feature::Headful)).all(|feature| runtime.has(feature))
+}
+
+fn open_for_tests(run: &Run, launch: Launch) -> Result<Arc<RunBrowser>> {
+    if !run.plan.has_browser_beside_profile() {
+        return RunBrowser::open(run, launch);
+    }
+    let mut beside = launch.clone();
+    beside.browser.source = BrowserSource::throw_away(Vec::new());
+    let session = RunBrowser::open(run, beside)?;
+    if run.plan.tests.iter().any(Test::needs_profile) {
+        let plain = RunBrowser::open(run, Launch { options: Default::default(), ..launch });
+        _ = session.with_profile.set(plain.inspect_err(|_| session.close(run))?);
+    }
+    Ok(session)
 }
 
 impl Browsers {
@@ -179,6 +197,7 @@ impl Browsers {
             browser: locked(&self.chosen).clone().ok_or_else(none)?.0,
             headful: run.plan.headful,
             test_id_attributes: run.plan.test_id_attributes.clone(),
+            options: run.plan.browser_options.clone(),
         })
     }
 
@@ -189,9 +208,9 @@ impl Browsers {
             None => format!("starting {}", launch.browser.runtime),
         };
         run.emit(Event::Waiting { what });
-        let session = match RunBrowser::open(run, launch.clone()) {
+        let session = match open_for_tests(run, launch.clone()) {
             Err(error) if self.substitute(run, launch.browser.runtime, &error) => {
-                RunBrowser::open(run, self.launch(run)?)?
+                open_for_tests(run, self.launch(run)?)?
             }
             opened => opened?,
         };

@@ -40,8 +40,7 @@ struct State {
 /// `None` for an endpoint that does not count its slots.
 fn free_slots(grid: &Grid) -> Option<usize> {
     let url = grid.url_of("status").ok()?;
-    let status =
-        firn_os::http::direct(&url, STATUS_LIMIT).get(url.as_str()).call().ok()?.into_body().into_reader();
+    let status = firn_os::http::direct(STATUS_LIMIT).get(url.as_str()).call().ok()?.into_body().into_reader();
     Some(grid.slots(&serde_json::from_reader(status).ok()?)?.free)
 }
 
@@ -151,7 +150,10 @@ fn allowance(run: &Run, grid: &Grid) -> usize {
 
 fn of_the_profile(run: &Run) -> Result<WholeLogin> {
     let browser = run.run_host.find_browser(run.plan.runtime.runtime(), &run.plan.profile)?;
-    let local = RunBrowser::open(run, Launch { browser, headful: false, test_id_attributes: Vec::new() })?;
+    let local = RunBrowser::open(
+        run,
+        Launch { browser, headful: false, test_id_attributes: Vec::new(), options: Default::default() },
+    )?;
     let login = local.established_login(run);
     local.close(run);
     login

@@ -11,8 +11,9 @@ use firn_protocol::operations::{ExportLogin, StorageHeld};
 use firn_protocol::wire::Dispatch;
 use url::Url;
 
-use super::RunBrowser;
-use crate::plan::{State, Step, Test};
+use super::{RunBrowser, Tabs};
+use crate::checks::Job;
+use crate::plan::{State, Step};
 use crate::runner::Run;
 
 const MOST_EXAMINED_ORIGINS: usize = 5;
@@ -31,34 +32,35 @@ pub(crate) struct StartingState<'a> {
 }
 
 impl<'a> StartingState<'a> {
-    /// Opens tabs in the given state. `test` is `None` for an auth scenario.
-    pub fn enter(
-        run: &'a Run<'a>,
-        session: &'a RunBrowser,
-        test: Option<&Test>,
-        state: State,
-        steps: &[Step],
-    ) -> Result<(Box<dyn Dispatch>, Self)> {
+    /// Opens the job's tabs in the given state.
+    pub fn enter(run: &'a Run<'a>, session: &'a RunBrowser, job: &Job, state: State) -> Result<(Tabs, Self)> {
         let mut stage = Self {
             run,
             session,
             state,
-            is_for_auth: test.is_none(),
+            is_for_auth: job.test.is_none(),
             cookies: Vec::new(),
             borrowed: Vec::new(),
             own_browser: None,
         };
-        let tabs = match state {
-            State::Shared => session.tabs(run, test, Start::Profile),
-            State::Empty => session.tabs(run, test, Start::Empty),
-            State::Clean => match stage.copy_login(steps)? {
-                login if test.is_some() && run.plan.has_browser_per_test() => {
-                    stage.enter_own_browser(test, &login)
-                }
-                login => session.tabs(run, test, Start::Copy(login)),
-            },
+        let start = match state {
+            State::Shared => Start::Profile,
+            State::Empty => Start::Empty,
+            State::OfRole => Start::Copy(job.inherited.login.clone()),
+            State::Clean => Start::Copy(stage.copy_login(&job.procedure.steps)?),
+        };
+        let tabs = match start {
+            Start::Copy(login) if job.test.is_some() && run.plan.has_browser_per_test() => {
+                stage.enter_own_browser(job, &login)
+            }
+            start => session.tabs(run, (job.test, job.may_write), start),
         };
         Ok((tabs?, stage))
+    }
+
+    /// The browser that the tabs are in.
+    pub fn browser(&self) -> &RunBrowser {
+        self.own_browser.as_deref().unwrap_or(self.session)
     }
 
     fn copy_login(&mut self, steps: &[Step]) -> Result<Login> {
@@ -74,14 +76,14 @@ impl<'a> StartingState<'a> {
         Ok(login)
     }
 
-    fn enter_own_browser(&mut self, test: Option<&Test>, login: &Login) -> Result<Box<dyn Dispatch>> {
+    fn enter_own_browser(&mut self, job: &Job, login: &Login) -> Result<Tabs> {
         let (run, mut launch) = (self.run, self.session.launch.clone());
         launch.browser.source = BrowserSource::throw_away(launch.browser.source.relaxed().to_vec());
         let browser = RunBrowser::open(run, launch)?;
         let with_capabilities =
             browser.import(login).and_then(|()| browser.clone().with_capabilities(run, true));
         let tabs = with_capabilities
-            .and_then(|browser| browser.tabs(run, test, Start::NewProfile))
+            .and_then(|browser| browser.tabs(run, (job.test, job.may_write), Start::NewProfile))
             .inspect_err(|_| browser.close(run))?;
         self.own_browser = Some(browser);
         Ok(tabs)
@@ -103,6 +105,11 @@ impl<'a> StartingState<'a> {
         of_auth.extend(stored);
         drop(of_auth);
 
+        // A shared test may renew the profile's cookies, and the later tests then need those.
+        if self.is_for_auth && has_passed && !self.run.plan.has_tests_in(State::Shared) {
+            *locked(&self.session.logins.own_cookies) =
+                cookies.iter().filter(|cookie| self.is_own(cookie, visited)).cloned().collect();
+        }
         let mut changed = cookies::changes(&self.cookies, &cookies);
         // A page that lacks the profile's storage may sign out, so a failed auth scenario is treated like a test.
         changed.retain(|cookie| (self.is_for_auth && has_passed) || !self.is_own(cookie, visited));
@@ -133,8 +140,7 @@ impl<'a> StartingState<'a> {
             .take(MOST_EXAMINED_ORIGINS)
             .cloned();
         let describe = |origin: String| {
-            let kinds: Vec<String> =
-                self.session.with_leader(|leader| leader.ask(StorageHeld { origin: origin.clone() })).ok()?;
+            let kinds: Vec<String> = self.session.ask_profile(StorageHeld { origin: origin.clone() }).ok()?;
             (!kinds.is_empty()).then(|| format!("{} of {origin}", kinds.join(" and ")))
         };
         let all = origins.chain(extension.map(|id| format!("chrome-extension://{id}")));

@@ -1,34 +1,50 @@
-//! A command test: a program that must exit with 0.
+//! A program that must exit with 0.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use firn_core::detail::LINES;
 use firn_core::duration::Span;
 use firn_core::{Code, Error, Result};
 
-use super::RunningAttempt;
+use super::steps::StepRunner;
 use crate::logged::Logged;
-use crate::plan::Program;
+use crate::plan::{Program, Step};
 use crate::report::FileRole;
 
 const POLL: Duration = Duration::from_millis(2);
 
-pub(super) fn run(running: &mut RunningAttempt, program: &Program) -> Result<()> {
-    let (run, log) = (running.run, running.log_name());
-    let process = Logged::start(run, ("test", running.name), program, &log, None)?;
-    while process.status().is_none() && !running.time_left().is_zero() && !run.is_interrupted() {
-        std::thread::sleep(POLL);
+impl StepRunner<'_, '_> {
+    /// The log for a step's own output, which is the main one if the step is the whole of its test.
+    pub(super) fn output_log(&self, step: &Step) -> String {
+        let part = step.place.as_ref().map(|_| format!("step{}", self.running.attempt.steps.len() + 1));
+        self.running.log_name(part.as_deref())
     }
-    let (status, said) = (process.status(), process.stop(run));
-    running.attach(FileRole::Log, log.clone());
-    let cause = match status {
-        Some(status) if status.success() => return Ok(()),
-        Some(status) => format!("the command ended with {status}"),
-        None if run.is_interrupted() => return Err(Error::cancelled()),
-        None => format!("the command did not end in {}", Span(running.timeout)),
-    };
-    Err(Error::new(
-        Code::TestFailed,
-        format!("{cause}{said}"),
-        format!("read {}", run.evidence.folder.join(log).display()),
-    ))
+
+    /// The limit that a step without a page has, as an error states it, and the time that is left of it.
+    pub(super) fn time_for(&self, timeout_ms: Option<u64>) -> (Span, Duration) {
+        match (timeout_ms.map(Duration::from_millis), self.running.time_left()) {
+            (Some(own), left) if own < left => (Span(own), own),
+            (_, left) => (Span(self.running.timeout), left),
+        }
+    }
+
+    pub(super) fn command(&mut self, program: &Program, step: &Step) -> Result<()> {
+        let (run, log, (limit, left)) =
+            (self.running.run, self.output_log(step), self.time_for(step.timeout_ms));
+        let (process, deadline) =
+            (Logged::start(run, ("test", self.running.name), program, &log, None)?, Instant::now() + left);
+        while process.status().is_none() && Instant::now() < deadline && self.require_uninterrupted().is_ok()
+        {
+            std::thread::sleep(POLL);
+        }
+        let (status, said) = (process.status(), process.stop(run));
+        self.running.attach(FileRole::Log, log.clone());
+        let cause = match status {
+            Some(status) if status.success() => return Ok(()),
+            Some(status) => format!("the command ended with {status}"),
+            None => self.require_uninterrupted().map(|()| format!("the command did not end in {limit}"))?,
+        };
+        Err(Error::new(Code::TestFailed, cause, format!("read {}", run.evidence.folder.join(log).display()))
+            .with(LINES, said))
+    }
 }

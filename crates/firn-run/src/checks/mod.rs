@@ -1,25 +1,52 @@
 //! A test's attempts: the first, its retries, and one in a new browser.
 
-mod api;
+mod baselines;
 mod command;
+mod cookie_jar;
+mod logins;
 mod operations;
-mod page;
+mod recording;
+mod request;
+mod steps;
+mod task;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firn_core::detail::{ACTUAL, EXPECTED};
+use firn_core::expected::{Difference, json_difference};
 use firn_core::{Category, Code, Error, Result};
+use firn_protocol::lease::Login;
+pub(crate) use logins::{CREDENTIALS_HINT, Roles, hook, is_about_the_page, log_in, login_failure};
 use serde_json::Value;
 
 use crate::browsers::{BrowserCheckout, RunBrowser};
+use crate::config::When;
 use crate::events::Event;
 use crate::evidence;
-use crate::plan::{Check, State, Step, Test};
-use crate::report::{Attempt, AttemptFile, AuthResult, FileRole, Reason, Status};
+use crate::plan::{LateValues, Procedure, State, Test, UNIQUE_SLOT, unique};
+use crate::report::{Attempt, AttemptFile, FileRole, Reason, Status};
 use crate::runner::Run;
 
-const LOGIN_TIMEOUT: Duration = Duration::from_secs(600);
+/// What a login or the run's set-up hands on to tests.
+#[derive(Clone, Default)]
+pub(crate) struct Handover {
+    pub login: Login,
+    pub values: LateValues,
+}
+
+/// A procedure, and how it is carried out this time.
+pub(crate) struct Job<'a> {
+    pub procedure: &'a Procedure,
+    /// `None` for a login or a hook, which are neither traced nor kept open.
+    pub test: Option<&'a Test>,
+    pub state: Option<State>,
+    pub may_write: bool,
+    pub screenshot: When,
+    pub inherited: Handover,
+    /// Whether its cookies and storage are handed on.
+    pub hands_on_login: bool,
+}
 
 /// One attempt while it is under way.
 struct RunningAttempt<'a> {
@@ -29,9 +56,13 @@ struct RunningAttempt<'a> {
     stem: String,
     started: Instant,
     timeout: Duration,
+    /// When the time runs out. A tear-down gets the whole timeout anew.
+    deadline: Instant,
     attempt: Attempt,
     /// A note that the attempt may have failed because the profile's storage was not copied.
     withheld: Option<String>,
+    /// The first error that one of its pages has thrown, if it failed.
+    thrown: Option<String>,
 }
 
 impl<'a> RunningAttempt<'a> {
@@ -43,16 +74,19 @@ impl<'a> RunningAttempt<'a> {
             started: Instant::now(),
             timeout,
             attempt: Attempt { reason, ..Attempt::default() },
+            deadline: Instant::now() + timeout,
             withheld: None,
+            thrown: None,
         }
     }
 
     fn time_left(&self) -> Duration {
-        self.timeout.saturating_sub(self.started.elapsed())
+        self.deadline.saturating_duration_since(Instant::now())
     }
 
-    fn log_name(&self) -> String {
-        format!("logs/tests/{}.log", self.stem)
+    /// `part` tells the logs of one attempt apart. Its main log has none.
+    fn log_name(&self, part: Option<&str>) -> String {
+        format!("logs/tests/{}{}.log", self.stem, firn_core::text::around(".", part, ""))
     }
 
     fn attach(&mut self, role: FileRole, path: String) {
@@ -83,8 +117,8 @@ impl<'a> RunningAttempt<'a> {
 fn attempt(
     run: &Run,
     session: Option<&Arc<RunBrowser>>,
-    index: usize,
-    test: &Test,
+    (index, test): (usize, &Test),
+    mut inherited: Handover,
     reason: Reason,
 ) -> Attempt {
     let number =
@@ -95,22 +129,23 @@ fn attempt(
     let mut running = RunningAttempt::new(run, &test.name, stem, test.timeout, reason);
     running.attempt.outside = test.writes_outside.then(|| "it makes an external write".to_owned());
     running.attempt.declared_write = test.writes_outside;
-    let outcome = match (&test.check, session) {
-        (Check::Command(program), _) => command::run(&mut running, program),
-        (Check::Api(exchange), _) => api::run(&mut running, session.map(Arc::as_ref), exchange),
-        (Check::Steps { steps, state }, Some(session)) => {
-            let retention = page::Retention {
-                tabs: reason != Reason::RelaxedWeb,
-                trace: run.plan.trace,
-                screenshot: run.plan.screenshots,
-            };
-            page::run(&mut running, session, (Some(test), *state), steps, retention)
-        }
-        (Check::Steps { .. }, None) => Err(Error::internal("a page test has no browser")),
+    inherited.values.insert(UNIQUE_SLOT, unique().into());
+    let (procedure, may_write) = (&test.procedure, test.writes_outside);
+    let job = Job {
+        procedure,
+        test: Some(test),
+        state: procedure.state,
+        may_write,
+        screenshot: run.plan.screenshots,
+        inherited,
+        hands_on_login: false,
     };
+    let outcome = steps::carry_out(&mut running, session, &job).map(drop);
     let mut attempt = running.end(outcome);
-    let would_repeat =
-        test.retries > 0 || (run.plan.retry_relaxed_web && !attempt.blocks.is_empty()) || is_lost(&attempt);
+    let would_repeat = test.retries > 0
+        || run.plan.repeats > 1
+        || (run.plan.retry_relaxed_web && !attempt.blocks.is_empty())
+        || is_lost(&attempt);
     let why = attempt.outside.as_ref().filter(|_| attempt.status == Status::Failed && would_repeat);
     attempt.notes.extend(why.map(|why| format!("it is not tried again, since {why}")));
     run.emit(Event::AttemptFinished { test: test.name.clone(), attempt: attempt.clone() });
@@ -128,7 +163,10 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<BrowserCheckout<'a>> {
         let session = &checkout.session;
         // An API test needs only cookies, which either kind of login leaves in the profile.
         let of_others = if run.plan.has_tests_in(State::Clean) { State::Clean } else { State::Shared };
-        match session.require_login(run, test.state().unwrap_or(of_others)) {
+        match session.require_login(
+            run,
+            test.procedure.state.filter(|_| !test.uses_profile_cookies).unwrap_or(of_others),
+        ) {
             Err(error) => {
                 // Do not restart the login once `recover` has run, since it may be half done.
                 let has_recovered = run.evidence.look(|report| report.auth.len() > 1);
@@ -144,17 +182,38 @@ fn session_for<'a>(run: &'a Run, test: &Test) -> Result<BrowserCheckout<'a>> {
     }
 }
 
-/// Runs a test with its retries. If no browser can be had, the test stays skipped and the run reports why.
+/// Runs a test, as many times as the plan says. If no browser or login can be had, it stays skipped and the run reports why.
 pub(crate) fn run(run: &Run, index: usize, test: &Test) {
-    let (mut reason, mut retries) = (Reason::First, test.retries);
+    for repetition in 0..run.plan.repeats {
+        match run_once(run, (index, test), if repetition == 0 { Reason::First } else { Reason::Repeat }) {
+            Err(error) if repetition == 0 => return run.abort(error),
+            Err(error) => run.abort(error),
+            Ok(last) if last.outside.is_none() && !run.is_interrupted() => continue,
+            Ok(_) => {}
+        }
+        break;
+    }
+    run.emit(Event::TestFinished { test: test.name.clone() });
+}
+
+/// Runs a test with its retries, and returns its last attempt.
+fn run_once(run: &Run, (index, test): (usize, &Test), mut reason: Reason) -> Result<Attempt> {
+    let (inherited, mut retries, mut former) = (run.roles.handover(run, test)?, test.retries, None);
     loop {
         let checkout = match test.needs_browser().then(|| session_for(run, test)).transpose() {
             Ok(checkout) => checkout,
-            Err(error) if reason == Reason::First => return run.abort(error),
-            Err(_) => break,
+            Err(error) => return former.ok_or(error),
         };
-        let attempt = attempt(run, checkout.as_ref().map(|checkout| &checkout.session), index, test, reason);
-        let Some(error) = attempt.error.as_ref().filter(|_| !run.is_interrupted()) else { break };
+        let attempt = attempt(
+            run,
+            checkout.as_ref().map(|checkout| &checkout.session),
+            (index, test),
+            inherited.clone(),
+            reason,
+        );
+        let Some(error) = attempt.error.as_ref().filter(|_| !run.is_interrupted()) else {
+            return Ok(attempt);
+        };
         let has_new_browser = is_lost(&attempt)
             && checkout.is_some_and(|lost| run.browsers.renew(run, &lost.session, error))
             && reason != Reason::NewBrowser;
@@ -164,46 +223,17 @@ pub(crate) fn run(run: &Run, index: usize, test: &Test) {
         (reason, retries) = match attempt.outside {
             None if has_new_browser => (Reason::NewBrowser, retries),
             None if retries > 0 && may_pass_later => (Reason::Retry, retries - 1),
-            _ => break,
+            _ => return Ok(attempt),
         };
+        former = Some(attempt);
     }
-    run.emit(Event::TestFinished { test: test.name.clone() });
 }
 
 pub(crate) fn run_relaxed(run: &Run, session: &Arc<RunBrowser>, index: usize, test: &Test) {
-    attempt(run, Some(session), index, test, Reason::RelaxedWeb);
-    run.emit(Event::TestFinished { test: test.name.clone() });
-}
-
-/// Runs an auth scenario. It is never traced, and gets a screenshot only if its failure is final.
-pub(crate) fn log_in(
-    run: &Run,
-    session: &Arc<RunBrowser>,
-    (name, steps): &(String, Vec<Step>),
-    state: State,
-    is_last: bool,
-) -> Result<()> {
-    use crate::config::Screenshots::{Never, OnFailure};
-    let number = run.evidence.look(|report| report.auth.len()) + 1;
-    let mut running = RunningAttempt::new(
-        run,
-        name,
-        evidence::stem(format_args!("auth{number}"), name),
-        LOGIN_TIMEOUT,
-        Reason::First,
-    );
-    let retention = page::Retention {
-        tabs: false,
-        trace: false,
-        screenshot: if is_last && run.plan.screenshots != Never { OnFailure } else { Never },
-    };
-    let outcome = page::run(&mut running, session, (None, state), steps, retention);
-    let withheld = running.withheld.take();
-    run.emit(Event::AuthTried(AuthResult { scenario: name.clone(), attempt: running.end(outcome.clone()) }));
-    outcome.map_err(|mut error| {
-        error.message.extend(withheld.map(|note| format!("; {note}")));
-        error
-    })
+    if let Ok(inherited) = run.roles.handover(run, test) {
+        attempt(run, Some(session), (index, test), inherited, Reason::RelaxedWeb);
+        run.emit(Event::TestFinished { test: test.name.clone() });
+    }
 }
 
 /// A failed assertion, with both values for reports to show.
@@ -216,41 +246,8 @@ fn mismatch(what: &str, expected: &str, actual: &str, hint: &str) -> Error {
         .with(ACTUAL, actual)
 }
 
-/// Objects may have more members than are expected. `path` names the place, as in `$.items[0]`.
-fn require_json(path: &str, expected: &Value, actual: Option<&Value>, hint: &str) -> Result<()> {
-    match (expected, actual) {
-        (Value::Object(members), Some(Value::Object(found))) => {
-            members.iter().try_for_each(|(name, inner)| {
-                require_json(&format!("{path}.{name}"), inner, found.get(name), hint)
-            })
-        }
-        (Value::Array(items), Some(Value::Array(found))) if items.len() == found.len() => {
-            items.iter().enumerate().try_for_each(|(index, inner)| {
-                require_json(&format!("{path}[{index}]"), inner, found.get(index), hint)
-            })
-        }
-        (Value::Number(one), Some(Value::Number(other)))
-            if (one.is_f64() || other.is_f64()) && one.as_f64() == other.as_f64() =>
-        {
-            Ok(())
-        }
-        (_, Some(found)) if found == expected => Ok(()),
-        _ => {
-            let is_secret = firn_core::redact::is_secret_name(path.rsplit('.').next().unwrap_or_default());
-            let shown = |value: &Value| {
-                if is_secret {
-                    firn_core::redact::MARK.into()
-                } else {
-                    firn_core::redact::body(&value.to_string())
-                }
-            };
-            let wanted = shown(expected);
-            Err(mismatch(
-                &format!("{path} to be {}", firn_core::text::shorten(&wanted, 300)),
-                &wanted,
-                &actual.map_or("nothing".into(), shown),
-                hint,
-            ))
-        }
-    }
+fn require_json(expected: &Value, actual: &Value, hint: &str) -> Result<()> {
+    json_difference(expected, actual).map_or(Ok(()), |Difference { path, expected, actual }| {
+        Err(mismatch(&format!("{path} to be {expected}"), &expected, &actual, hint))
+    })
 }

@@ -10,27 +10,29 @@ use firn_protocol::commands::*;
 use firn_protocol::wire::{Reply, Typed};
 use firn_protocol::{Command, Notice};
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::page::PageTest;
+use super::steps::StepRunner;
 use super::{mismatch, require_json};
-use crate::plan::{StepOperation, require_inside};
+use crate::plan::{Captured, Step, StepOperation, require_inside};
 use crate::report::FileRole;
 
 const STEP_TIMEOUT_MS: u64 = 5_000;
 const POLL: Duration = Duration::from_millis(25);
 const LARGEST_SEARCHED: u64 = 100_000_000;
 
-impl PageTest<'_, '_> {
+impl StepRunner<'_, '_> {
     fn call<T: DeserializeOwned>(&mut self, call: &Typed<T>, timeout_ms: Option<u64>) -> Result<T> {
         let cutoff_ms = Some(self.running.time_left().as_millis() as u64 + 1);
-        let Reply { data, notices, .. } = self.tabs.request(call.within(timeout_ms, cutoff_ms))?;
-        let still_open = notices.iter().filter(|notice| matches!(notice, Notice::StillOpen { .. }));
-        self.running.attempt.notes.extend(still_open.map(ToString::to_string));
+        let Reply { data, notices, .. } = self.line()?.request(call.within(timeout_ms, cutoff_ms))?;
+        let telling = notices
+            .iter()
+            .filter(|notice| matches!(notice, Notice::StillOpen { .. } | Notice::NotRecorded { .. }));
+        self.running.attempt.notes.extend(telling.map(ToString::to_string));
         Ok(data)
     }
 
-    fn run<C: Command>(&mut self, command: C, timeout_ms: Option<u64>) -> Result<C::Output> {
+    pub(super) fn run<C: Command>(&mut self, command: C, timeout_ms: Option<u64>) -> Result<C::Output> {
         self.call(&Typed::of(&command), timeout_ms)
     }
 
@@ -50,8 +52,12 @@ impl PageTest<'_, '_> {
         }
     }
 
+    fn note_imitation(&mut self, step: &Step, how: Option<String>) {
+        self.running.attempt.notes.extend(how.map(|how| format!("{} was an imitation: {how}", step.title())));
+    }
+
     /// Polls `look` until its assertion holds or the step times out, for state that emits no event.
-    fn eventually(
+    pub(super) fn eventually(
         &mut self,
         timeout_ms: Option<u64>,
         mut look: impl FnMut(&mut Self) -> Result<()>,
@@ -60,7 +66,7 @@ impl PageTest<'_, '_> {
         loop {
             match look(self) {
                 Err(error)
-                    if error.code == Code::AssertionFailed
+                    if matches!(error.code, Code::AssertionFailed | Code::BaselineDiffers)
                         && Instant::now() < deadline
                         && !self.running.time_left().is_zero() =>
                 {
@@ -72,8 +78,45 @@ impl PageTest<'_, '_> {
         }
     }
 
-    pub(super) fn work(&mut self, work: &StepOperation, timeout_ms: Option<u64>) -> Result<()> {
+    /// Keeps a value for the later steps. One whose name says that it is a credential stays out of the evidence.
+    pub(super) fn capture(&mut self, Captured { name, slot }: &Captured, value: Value) {
+        if let (Value::String(text), true) = (&value, firn_core::redact::is_secret_name(name)) {
+            self.running.run.hold_secret(text);
+        }
+        self.values.insert(*slot, value);
+    }
+
+    pub(super) fn work(&mut self, work: &StepOperation, step: &Step) -> Result<()> {
+        let timeout_ms = step.timeout_ms;
         match work {
+            StepOperation::Request(exchange) => self.request(exchange, step),
+            StepOperation::Command(program) => self.command(program, step),
+            StepOperation::Task(task) => self.task(task, step),
+            StepOperation::Match(call) => self.call(call, timeout_ms).map(drop),
+            StepOperation::Capture { call, into, is_number } => {
+                let text = self.call(call, timeout_ms)?.value;
+                let value = match (text.parse::<serde_json::Number>(), is_number) {
+                    (Ok(number), true) => number.into(),
+                    (Err(_), true) => return Err(mismatch("a number", "a number", &text, "")),
+                    _ if text.is_empty() => {
+                        return Err(mismatch("a value", "a value", "nothing in its group", ""));
+                    }
+                    _ => text.into(),
+                };
+                self.capture(into, value);
+                Ok(())
+            }
+            StepOperation::Snapshot { path, within } => self.snapshot(path, within, step),
+            StepOperation::Clock { call, advances } => {
+                match self.call(call, timeout_ms)?.misses_timers && *advances {
+                    true => Err(Error::new(
+                        Code::TestFailed,
+                        "the page was loaded before the clock was set, so its timers cannot be advanced",
+                        "set the clock before the navigate, or reload",
+                    )),
+                    false => Ok(()),
+                }
+            }
             StepOperation::Act(call) => self.call(call, timeout_ms).map(|acted| self.note(acted.changes)),
             StepOperation::Load(call) => self.call(call, timeout_ms).map(|Navigated { page, changes }| {
                 self.note_page(&page.arrival);
@@ -99,10 +142,9 @@ impl PageTest<'_, '_> {
             StepOperation::Download { name, text, sha256 } => {
                 self.download(name.as_deref(), text.as_deref(), sha256.as_deref(), timeout_ms)
             }
-            StepOperation::SwitchTab { index, url, title } => self.eventually(timeout_ms, |test_run| {
-                test_run.switch_tab(*index, url.as_deref(), title.as_deref())
-            }),
-            StepOperation::Baseline(baseline) => self.baseline(baseline, timeout_ms),
+            StepOperation::SwitchTab { index, url, title } => self
+                .eventually(timeout_ms, |runner| runner.switch_tab(*index, url.as_deref(), title.as_deref())),
+            StepOperation::Baseline(baseline) => self.baseline(baseline, step),
             StepOperation::Accessibility(call) => require_accessible(&self.call(call, timeout_ms)?),
             StepOperation::Extension { name, path } => self.extension(name, path),
             StepOperation::Restart { name }
@@ -114,8 +156,12 @@ impl PageTest<'_, '_> {
                     .try_for_each(|action| self.run(worker(action), timeout_ms).map(drop))
             }
             StepOperation::Restart { .. } => Ok(()),
-            StepOperation::Popup(call) => {
-                let ActionClicked { acted, popup } = self.call(call, timeout_ms)?;
+            StepOperation::AnswerPrompts(call) => self
+                .call(call, timeout_ms)
+                .map(|answered| self.note_imitation(step, Some(answered.imitation))),
+            StepOperation::Trigger { call, needs_popup } => {
+                let ActionClicked { acted, popup, imitation } = self.call(call, timeout_ms)?;
+                self.note_imitation(step, imitation);
                 self.note(acted.changes);
                 let missing = || {
                     Error::new(
@@ -124,11 +170,10 @@ impl PageTest<'_, '_> {
                         "give its action a default_popup",
                     )
                 };
-                popup.map(drop).ok_or_else(missing)
+                if *needs_popup && popup.is_none() { Err(missing()) } else { Ok(()) }
             }
-            StepOperation::Stored { call, expected } => self.eventually(timeout_ms, |test_run| {
-                require_json("$", expected, Some(&test_run.call(call, None)?.items), "")
-            }),
+            StepOperation::Stored { call, expected } => self
+                .eventually(timeout_ms, |runner| require_json(expected, &runner.call(call, None)?.items, "")),
         }
     }
 
@@ -144,13 +189,13 @@ impl PageTest<'_, '_> {
         };
         let fitting: Vec<_> = all.iter().enumerate().filter(fits).collect();
         let open = all.iter().map(|tab| tab.url.as_str()).collect::<Vec<_>>().join(", ");
-        let switch = |test_run: &mut Self, page_id: &String| {
+        let switch = |runner: &mut Self, page_id: &String| {
             let Some(TabListing { url, status, error, .. }) =
-                test_run.run(SwitchTab { page_id: page_id.clone() }, None)?.page
+                runner.run(SwitchTab { page_id: page_id.clone() }, None)?.page
             else {
                 return Ok(());
             };
-            test_run.note_page(&PageLoad { url, status, error, ..PageLoad::default() });
+            runner.note_page(&PageLoad { url, status, error, ..PageLoad::default() });
             Ok::<_, Error>(())
         };
         match fitting[..] {
@@ -219,73 +264,6 @@ impl PageTest<'_, '_> {
             Ok(())
         } else {
             Err(mismatch(&format!("the SHA-256 {expected}"), expected, &actual, ""))
-        }
-    }
-
-    fn baseline(&mut self, baseline: &Baseline, timeout_ms: Option<u64>) -> Result<()> {
-        let (run, path) = (self.running.run, &baseline.path);
-        let stem = format!("{}.step{}", self.running.stem, self.running.attempt.steps.len() + 1);
-        let [actual, diff] = ["actual", "diff"].map(|kind| format!("screenshots/{stem}.{kind}.png"));
-        let saving = |to: &Path| Baseline {
-            action: BaselineAction::Save,
-            path: to.into(),
-            overwrite: true,
-            threshold: None,
-            max_diff_ratio: None,
-            ..baseline.clone()
-        };
-        require_inside(&run.plan.project.root, path, false)?;
-        // A page that ran with browser security off must not become the baseline.
-        let may_write =
-            run.plan.update_baselines && self.running.attempt.reason != crate::report::Reason::RelaxedWeb;
-        let author = may_write.then(|| {
-            run.baseline_author(
-                path,
-                format!(
-                    "step {} of {}",
-                    self.running.attempt.steps.len() + 1,
-                    quote_short(self.running.name)
-                ),
-            )
-        });
-        if let Some(Ok(())) = author {
-            self.run(saving(path), timeout_ms)?;
-            self.running
-                .attempt
-                .notes
-                .push(format!("wrote the baseline {} instead of comparing", path.display()));
-            return Ok(());
-        }
-        let hint = &match author {
-            Some(Err(other)) => {
-                format!("{other} has just written this baseline; give each page a file of its own")
-            }
-            _ => "if the actual picture is right, run again with --update-baselines".to_owned(),
-        };
-        if !path.exists() {
-            self.run(saving(&run.evidence.folder.join(&actual)), timeout_ms)?;
-            self.running.seal(FileRole::Actual, actual);
-            return Err(Error::new(
-                Code::BaselineDiffers,
-                format!("there is no baseline {}", path.display()),
-                hint,
-            ));
-        }
-        let [current, difference] = [&actual, &diff].map(|name| Some(run.evidence.folder.join(name)));
-        match self.run(Baseline { current, diff: difference, ..baseline.clone() }, timeout_ms) {
-            Err(error) if error.code == Code::BaselineDiffers => {
-                let copy = run.evidence.copy_in(path, "screenshots", &format!("{stem}.baseline.png"))?;
-                self.running.attach(FileRole::Baseline, copy);
-                self.running.seal(FileRole::Actual, actual);
-                self.running.seal(FileRole::Diff, diff);
-                Err(error.with_hint(hint))
-            }
-            outcome => {
-                [actual, diff]
-                    .iter()
-                    .for_each(|name| _ = std::fs::remove_file(run.evidence.folder.join(name)));
-                outcome.map(drop)
-            }
         }
     }
 

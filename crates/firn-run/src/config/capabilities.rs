@@ -98,6 +98,23 @@ kinds! {
         /// Only for these tests.
         tests: Option<Vec<String>>,
     }
+    /// Answers requests from a HAR file, by method, URL and body. On this machine any port fits.
+    Har {
+        file: PathBuf,
+        /// Only the requests that fit this path or URL, where * is any text.
+        url: Option<String>,
+        /// Send a request that the file lacks to its server, instead of failing it.
+        #[serde(default)]
+        pass: bool,
+        /// Only for these tests.
+        tests: Option<Vec<String>>,
+    }
+    /// Runs a script of the project in each document, before the page's own. The evidence cites its SHA-256.
+    InitScript {
+        file: PathBuf,
+        /// Only for these tests.
+        tests: Option<Vec<String>>,
+    }
     /// Every extension in browser.extensions is loaded. This only lets one be left out, with allowDegraded.
     Extension { name: String, }
 }

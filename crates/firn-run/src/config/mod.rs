@@ -1,6 +1,8 @@
 //! The config as it is written. Unknown properties are errors, and the comments become the schemas' descriptions.
 
 mod capabilities;
+mod files;
+mod reuse;
 mod source;
 mod test_kinds;
 mod versions;
@@ -9,9 +11,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use capabilities::*;
+pub(crate) use files::ConfigFiles;
 use firn_compat_names::seer::Preference;
 use firn_protocol::objects;
 pub(crate) use firn_protocol::steps::*;
+pub(crate) use reuse::*;
+pub use source::LOCATION;
 pub(crate) use source::{ConfigPath, LARGEST_FILE, Source, syntax};
 pub(crate) use test_kinds::*;
 pub use versions::schemas;
@@ -23,6 +28,14 @@ objects! {
         pub schema: Option<String>,
         pub version: u32,
         pub project: About,
+        /// More files with variables, scenarios, defaults and tests, such as checks/*.json.
+        #[serde(default)]
+        pub include: Vec<String>,
+        /// What relative URLs start from. firn run --base-url replaces it.
+        pub base_url: Option<String>,
+        /// Values for ${{ name }}, which firn run --set replaces.
+        #[serde(default)]
+        pub variables: BTreeMap<String, Input>,
         /// Started in order before the tests, and ended after them.
         #[serde(default)]
         pub services: Vec<Service>,
@@ -31,6 +44,17 @@ objects! {
         /// Lists of steps, by name.
         #[serde(default)]
         pub scenarios: BTreeMap<String, Scenario>,
+        /// Logins by name, each made once in a run, for the tests that have it as their role.
+        #[serde(default)]
+        pub roles: BTreeMap<String, Role>,
+        /// Steps before the first test, once the services are ready. Every test has what they capture.
+        #[serde(default)]
+        pub setup: Vec<Step>,
+        /// Steps after the last test, whatever has failed.
+        #[serde(default)]
+        pub teardown: Vec<Step>,
+        #[serde(default)]
+        pub defaults: Defaults,
         #[serde(default)]
         pub tests: Vec<Test>,
         #[serde(default)]
@@ -43,12 +67,17 @@ objects! {
         pub name: String,
     }
 
+    /// auto is a free port, which the service gets as PORT and as ${{ services.NAME.port }}.
     #[derive(Copy)]
-    enum Runner {
-        Sh,
-        #[serde(rename = "powershell")]
-        PowerShell,
-        Cmd,
+    #[serde(untagged, expecting = r#"expected a whole number up to 65535, or "auto""#)]
+    enum Port {
+        Fixed(u16),
+        Auto(Auto),
+    }
+
+    #[derive(Copy)]
+    enum Auto {
+        Auto,
     }
 
     struct Service {
@@ -63,7 +92,7 @@ objects! {
         #[serde(default)]
         pub env: BTreeMap<String, Text>,
         /// The loopback port that it takes, which must be free.
-        pub port: Option<u16>,
+        pub port: Option<Port>,
         /// Test whatever already listens on the port, instead of failing.
         #[serde(default)]
         pub reuse_existing: bool,
@@ -74,7 +103,7 @@ objects! {
     /// All that is given must hold. Without a url, the service's port must be open.
     #[derive(Default)]
     struct Ready {
-        /// It answers with a status below 400.
+        /// It answers with a status below 400. A path starts at the service's own port.
         pub url: Option<String>,
         /// This loopback port is open.
         pub port: Option<u16>,
@@ -108,6 +137,21 @@ objects! {
         /// What testId and testid= look at. The default is data-testid, data-test-id, data-test, data-cy and data-qa.
         #[serde(default)]
         pub test_id_attributes: Vec<String>,
+        /// More switches for the browser, such as --lang=nb. One that would undo a boundary is refused.
+        #[serde(default)]
+        pub arguments: Vec<String>,
+        /// What the browser and the requests of tests show to servers that ask for a certificate.
+        #[serde(default)]
+        pub client_certificates: Vec<ClientCertificate>,
+    }
+
+    struct ClientCertificate {
+        /// The only origin that gets it, such as https://api.example.com.
+        pub origin: String,
+        /// A PEM file.
+        pub certificate: PathBuf,
+        /// A PEM file without a passphrase. The default is the certificate's file.
+        pub key: Option<PathBuf>,
     }
 
     /// clean: a copy of the profile's cookies, and what the auth scenarios stored. shared: the profile itself, with all its storage.
@@ -172,14 +216,17 @@ objects! {
     struct Artifacts {
         /// Where runs are kept. The default is .firn/runs.
         pub directory: Option<PathBuf>,
-        pub screenshots: Option<Screenshots>,
+        /// The default is on-failure.
+        pub screenshots: Option<When>,
+        /// A video of each page test's first tab. The default is never.
+        pub video: Option<When>,
         /// Keep a trace of each page test, for Playwright's trace viewer.
         #[serde(default)]
         pub trace: bool,
     }
 
     #[derive(Copy)]
-    enum Screenshots {
+    enum When {
         #[serde(rename = "on-failure")]
         OnFailure,
         Always,
@@ -206,6 +253,9 @@ objects! {
         /// URL patterns of POST requests that only read, such as https://api.example.com/search.
         #[serde(default)]
         pub read_only_requests: Vec<String>,
+        /// Files with servers' own certificates or their authorities, for pages, requests and ready URLs to trust.
+        #[serde(default)]
+        pub trust_certificates: Vec<PathBuf>,
     }
 
     /// Whether a run that writes beyond this machine is refused, or asks a person each time.

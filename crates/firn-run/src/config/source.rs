@@ -3,15 +3,20 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use firn_core::detail::Detail;
 use firn_core::text::{decode, nearest, quote_short};
 use firn_core::{Code, Error, Result};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{ParseOptions, ast, parse_to_ast};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use serde_path_to_error::Segment;
 
 use super::Config;
+use crate::report::Location;
 
+/// Where in the config a fault is.
+pub const LOCATION: Detail<Location> = Detail::named("location");
 pub(crate) const LARGEST_FILE: u64 = 8 << 20;
 const DEEPEST: usize = 64;
 /// Fragments of property names that suggest an attempt to store a confirmation in the config.
@@ -61,18 +66,23 @@ pub(crate) fn syntax() -> ParseOptions {
     }
 }
 
-/// A place in the config, as property names and array indexes.
+/// A place in the config.
 #[derive(Clone, Default)]
-pub(crate) struct ConfigPath(Vec<String>);
+pub(crate) struct ConfigPath {
+    /// 0 is the config's own file, and the included ones follow.
+    pub file: usize,
+    /// Property names and array indexes.
+    pub names: Vec<String>,
+}
 
 impl ConfigPath {
     /// Parses a slash-separated path, such as `browser/profile`.
     pub fn of(names: &str) -> Self {
-        Self(names.split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+        Self { file: 0, names: names.split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect() }
     }
 
     pub fn at(&self, name: impl ToString) -> Self {
-        Self([&self.0[..], &[name.to_string()]].concat())
+        Self { file: self.file, names: [&self.names[..], &[name.to_string()]].concat() }
     }
 }
 
@@ -95,17 +105,20 @@ impl Source {
         let refuse =
             |cause, hint| Error::new(Code::ConfigInvalid, format!("{} {cause}", path.display()), hint);
         if bytes.len() as u64 > LARGEST_FILE {
-            return Err(refuse("is larger than 8 MB", "split it into several configs"));
+            return Err(refuse("is larger than 8 MB", "split it, and include the parts"));
         }
         let text = decode(bytes).ok_or_else(|| refuse("is neither UTF-8 nor UTF-16", "save it as UTF-8"))?;
         Ok(Self { path: path.to_owned(), text })
     }
 
+    fn line_at(&self, offset: usize) -> usize {
+        self.text.as_bytes()[..offset.min(self.text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1
+    }
+
     fn error_at(&self, offset: usize, cause: &str, hint: &str) -> Error {
-        let line =
-            self.text.as_bytes()[..offset.min(self.text.len())].iter().filter(|&&byte| byte == b'\n').count()
-                + 1;
-        Error::new(Code::ConfigInvalid, format!("{}:{line}: {cause}", self.path.display()), hint)
+        let location = Location { file: self.path.clone(), line: self.line_at(offset) };
+        Error::new(Code::ConfigInvalid, format!("{}:{}: {cause}", self.path.display(), location.line), hint)
+            .with(LOCATION, location)
     }
 
     fn tree(&self) -> Result<ast::Value<'_>> {
@@ -118,72 +131,107 @@ impl Source {
         })
     }
 
-    /// An error about the value at `place`, or as near to it as the file goes.
+    /// The offset of the value at `place`, or as near to it as the file goes.
+    fn offset_of(&self, place: &ConfigPath) -> usize {
+        self.tree().map_or(0, |tree| descend(&tree, &place.names).1)
+    }
+
+    pub fn line_of(&self, place: &ConfigPath) -> usize {
+        self.line_at(self.offset_of(place))
+    }
+
     pub fn error(&self, place: &ConfigPath, cause: &str, hint: &str) -> Error {
-        let Ok(tree) = self.tree() else { return self.error_at(0, cause, hint) };
-        self.error_at(descend(&tree, &place.0).1, cause, hint)
+        self.error_at(self.offset_of(place), cause, hint)
     }
 
-    /// The config as compact JSON, without comments or formatting.
-    pub fn canonical(&self) -> Result<String> {
-        self.tree().map(|tree| Value::from(tree).to_string())
-    }
-
-    pub fn parse(&self) -> Result<Config> {
+    /// The file as plain JSON, without comments or formatting.
+    pub fn json(&self) -> Result<Value> {
         let tree = self.tree()?;
         self.check_shape(&tree, 1)?;
-        let mut value = Value::from(tree.clone());
+        let (start, mut value) = (tree.start(), Value::from(tree));
         drop_zero_fractions(&mut value);
-        if !value.is_object() {
-            return Err(self.error_at(tree.start(), "the config is not a JSON object", "put it in braces"));
+        if value.is_object() {
+            Ok(value)
+        } else {
+            Err(self.error_at(start, "the config is not a JSON object", "put it in braces"))
         }
-        super::versions::check(self, &value)?;
-        self.move_kinds_outward(&mut value)?;
-        serde_path_to_error::deserialize(value).map_err(|error| {
-            let in_file = error.path().iter().filter_map(|segment| match segment {
-                Segment::Seq { index } => Some(index.to_string()),
-                Segment::Map { key } => Some(key.clone()),
-                Segment::Enum { .. } | Segment::Unknown => None,
+    }
+
+    /// Reads the config's own file, and none that it includes.
+    pub fn parse(&self) -> Result<Config> {
+        let json = self.json()?;
+        super::versions::check(self, &json)?;
+        self.read_whole(json)
+    }
+
+    pub(super) fn read_whole<T: DeserializeOwned>(&self, mut json: Value) -> Result<T> {
+        let members = |pointer: &str| {
+            json.pointer(pointer)
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| name.clone())
+        };
+        let tests =
+            (0..json["tests"].as_array().map_or(0, Vec::len)).map(|index| ConfigPath::of("tests").at(index));
+        let named = ["scenarios", "roles"].map(|list| {
+            Vec::from_iter(members(&format!("/{list}")).map(|name| ConfigPath::of(list).at(name)))
+        });
+        let holders = tests.chain(named.concat()).chain(["", "defaults"].map(ConfigPath::of));
+        let steps =
+            holders.flat_map(|holder| ["steps", "setup", "teardown"].map(|list| (holder.at(list), "action")));
+        let lists = Vec::from_iter(
+            steps
+                .chain(["tests", "browser/capabilities/requests"].map(|list| (ConfigPath::of(list), "type"))),
+        );
+        for (place, tag) in lists {
+            let list = place.names.iter().try_fold(&mut json, |outer, name| match outer {
+                Value::Array(items) => items.get_mut(name.parse::<usize>().ok()?),
+                other => other.get_mut(name),
             });
-            self.explain(&tree, &ConfigPath(in_file.collect()), &error.inner().to_string())
+            for (index, entry) in list.and_then(Value::as_array_mut).into_iter().flatten().enumerate() {
+                self.move_kind_outward(&place.at(index), entry, tag)?;
+            }
+        }
+        self.read_at(&ConfigPath::default(), json)
+    }
+
+    /// Reads JSON that stands for the value at `place`.
+    pub(super) fn read_at<T: DeserializeOwned>(&self, place: &ConfigPath, json: Value) -> Result<T> {
+        serde_path_to_error::deserialize(json).map_err(|error| {
+            let place = error.path().iter().fold(place.clone(), |place, segment| match segment {
+                Segment::Seq { index } => place.at(index),
+                Segment::Map { key } => place.at(key),
+                Segment::Enum { .. } | Segment::Unknown => place,
+            });
+            self.tree()
+                .map_or_else(|error| error, |tree| self.explain(&tree, &place, &error.inner().to_string()))
         })
     }
 
     /// Turns `{"type": "api", …}` into `{"api": {…}}`.
-    fn move_kinds_outward(&self, config: &mut Value) -> Result<()> {
-        let scenarios = config["scenarios"].as_object().into_iter().flatten();
-        let mut lists: Vec<_> =
-            scenarios.map(|(name, _)| (ConfigPath::of("scenarios").at(name).at("steps"), "action")).collect();
-        lists.extend(["tests", "browser/capabilities/requests"].map(|list| (ConfigPath::of(list), "type")));
-        for (place, tag) in lists {
-            let list = place.0.iter().try_fold(&mut *config, |outer, name| outer.get_mut(name));
-            for (index, entry) in list.and_then(Value::as_array_mut).into_iter().flatten().enumerate() {
-                let Some(Value::String(kind)) =
-                    entry.as_object_mut().and_then(|entry| entry.shift_remove(tag))
-                else {
-                    let names = entry.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-                    return Err(match nearest(tag, names) {
-                        Some(near) => self.error(
-                            &place.at(index).at(near),
-                            &format!("unknown property {}", quote_short(near)),
-                            &format!("did you mean \"{tag}\"?"),
-                        ),
-                        None => self.error(
-                            &place.at(index),
-                            &format!("it must be an object whose \"{tag}\" is text"),
-                            FORMAT_HINT,
-                        ),
-                    });
-                };
-                *entry = json!({kind: entry.take()});
-            }
-        }
+    pub(super) fn move_kind_outward(&self, place: &ConfigPath, entry: &mut Value, tag: &str) -> Result<()> {
+        let Some(Value::String(kind)) = entry.as_object_mut().and_then(|entry| entry.shift_remove(tag))
+        else {
+            let names = entry.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+            return Err(match nearest(tag, names) {
+                Some(near) => self.error(
+                    &place.at(near),
+                    &format!("unknown property {}", quote_short(near)),
+                    &format!("did you mean \"{tag}\"?"),
+                ),
+                None => {
+                    self.error(place, &format!("it must be an object whose \"{tag}\" is text"), FORMAT_HINT)
+                }
+            });
+        };
+        *entry = json!({kind: entry.take()});
         Ok(())
     }
 
     /// Turns serde's words into a line, a cause and the nearest valid name.
     fn explain(&self, tree: &ast::Value, place: &ConfigPath, cause: &str) -> Error {
-        let (near, mut offset) = descend(tree, &place.0);
+        let (near, mut offset) = descend(tree, &place.names);
         let kind = [("unknown field `", "property"), ("unknown variant `", "value")].into_iter().find_map(
             |(start, kind)| {
                 let (unknown, valid) = cause.strip_prefix(start)?.rsplit_once("`, expected ")?;
@@ -196,7 +244,8 @@ impl Source {
             let cause = cause
                 .split_once(", expected struct ")
                 .map_or(cause.clone(), |(start, _)| format!("{start}, expected an object"));
-            let path = if place.0.is_empty() { String::new() } else { format!("{}: ", place.0.join(".")) };
+            let path =
+                if place.names.is_empty() { String::new() } else { format!("{}: ", place.names.join(".")) };
             return self.error_at(
                 offset,
                 &firn_core::text::shorten(&format!("{path}{cause}"), 400),
@@ -211,7 +260,7 @@ impl Source {
         let hint = nearest(unknown, valid.iter().copied())
             .map_or(format!("use one of: {}", valid.join(", ")), |name| format!("did you mean \"{name}\"?"));
         let plain = unknown.to_lowercase().replace(['_', '-'], "");
-        let is_approval = place.0.last().is_some_and(|last| last == "externalWrites" && kind == "value")
+        let is_approval = place.names.last().is_some_and(|last| last == "externalWrites" && kind == "value")
             || (kind == "property" && APPROVAL_WORDS.iter().any(|word| plain.contains(word)));
         let why = if is_approval { format!("; {NO_APPROVAL}") } else { String::new() };
         self.error_at(offset, &format!("unknown {kind} {}{why}", quote_short(unknown)), &hint)
@@ -322,8 +371,8 @@ mod tests {
             ("2,", "1,\n\"scenarios\": {},", "c.json:3: version 1 has no property \"scenarios\""),
             (
                 "\"url\":",
-                "\"expect\": {\n\"status\": \"200\"}, \"url\":",
-                "c.json:8: tests.0.expect.status: invalid type",
+                "\"expect\": {\n\"text\": 200}, \"url\":",
+                "c.json:8: tests.0.expect.text: invalid type",
             ),
             ("\"type\"", "\"typ\"", "c.json:6: unknown property \"typ\". Next: did you mean \"type\"?"),
             (

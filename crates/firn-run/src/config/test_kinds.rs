@@ -7,7 +7,7 @@ use firn_protocol::commands::StorageArea;
 use firn_protocol::{kinds, objects};
 use serde_json::{Map, Value};
 
-use super::{Runner, Text, Texts};
+use super::{Expect, Input, Runner, Step, Text, Texts};
 
 kinds! {
     Test by "type", CommonToTests {
@@ -18,6 +18,20 @@ kinds! {
         retries: Option<u32>,
         /// It changes something beyond this machine, and so needs a person's confirmation.
         external_write: Option<bool>,
+        /// For firn run --tag.
+        tags: Option<Vec<String>>,
+        /// A table of values. The test runs once for each row, and its name may use them.
+        each: Option<Vec<BTreeMap<String, Input>>>,
+        /// The test runs once on each, such as iphone-15, desktop or 800x600.
+        devices: Option<Vec<String>>,
+        /// Whose login it starts with, of the config's roles. null is none, whatever the defaults say.
+        role: Option<String>,
+        /// Steps before it, in its own tabs.
+        setup: Option<Vec<Step>>,
+        /// Steps after it, also if it has failed.
+        teardown: Option<Vec<Step>>,
+        /// How long those of its steps wait that would otherwise wait for 5000.
+        step_timeout_ms: Option<u64>,
     }
     /// Passes if a program exits with 0.
     Command {
@@ -43,9 +57,27 @@ kinds! {
         #[serde(default)]
         expect: Expect,
     }
-    /// A scenario, or a URL with what it must show.
+    /// A Python task in the test's tabs. It passes unless the task raises an exception.
+    Task {
+        /// The folder with its task.py.
+        path: PathBuf,
+        #[serde(default)]
+        inputs: Map<String, Value>,
+        #[serde(default)]
+        env: BTreeMap<String, Text>,
+        /// Start with no cookies or storage.
+        #[serde(default)]
+        fresh_context: bool,
+        /// Goes before browser.state.
+        state: Option<super::State>,
+    }
+    /// A scenario, steps or a URL, with what the page must then show.
     Page {
         scenario: Option<String>,
+        /// A value for each of the scenario's parameters.
+        #[serde(default)]
+        with: BTreeMap<String, Input>,
+        steps: Option<Vec<Step>>,
         url: Option<String>,
         /// A part of the title.
         title: Option<String>,
@@ -72,8 +104,13 @@ kinds! {
         url: Option<String>,
         /// What the content script makes that web page show.
         content_script: Option<Shown>,
-        /// Steps on the real popup, after a click on the toolbar button.
+        /// Unless it begins by opening a page, it runs on the real popup, after a click on the toolbar button.
         scenario: Option<String>,
+        /// A value for each of the scenario's parameters.
+        #[serde(default)]
+        with: BTreeMap<String, Input>,
+        /// Instead of a scenario.
+        steps: Option<Vec<Step>>,
         /// Goes before browser.state.
         state: Option<super::State>,
         /// What its storage holds at the start.
@@ -88,20 +125,6 @@ kinds! {
 }
 
 objects! {
-    #[derive(Default)]
-    struct Expect {
-        /// The default is any from 200 to 299.
-        pub status: Option<u16>,
-        /// A part of each header's value.
-        #[serde(default)]
-        pub headers: BTreeMap<String, String>,
-        /// A part of the body.
-        pub text: Option<String>,
-        /// The body as JSON. Its objects may have more properties than these.
-        #[serde(default, deserialize_with = "even_null")]
-        pub json: Option<Value>,
-    }
-
     struct Shown {
         pub title: Option<String>,
         pub text: Option<String>,
@@ -114,10 +137,6 @@ objects! {
         pub sync: Option<Map<String, Value>>,
         pub session: Option<Map<String, Value>>,
     }
-}
-
-fn even_null<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Value>, D::Error> {
-    serde::Deserialize::deserialize(input).map(Some)
 }
 
 impl Stored {

@@ -1,20 +1,29 @@
-//! What tells version 1 from version 2, and the JSON Schema of each. Nothing else looks at the version.
+//! What tells version 1 from version 2, and the JSON Schema of each.
 
 use firn_core::Result;
 use serde_json::{Value, json};
 
-use super::{Config, ConfigPath, Source};
+use super::{Config, ConfigPath, Included, Source};
 use crate::Report;
 
 /// What version 1 lacks: the type that holds it, its place in the file, and the property.
 const ONLY_IN_TWO: &[(&str, &str, &str)] = &[
     ("", "", "scenarios"),
+    ("", "", "include"),
+    ("", "", "baseUrl"),
+    ("", "", "variables"),
+    ("", "", "roles"),
+    ("", "", "setup"),
+    ("", "", "teardown"),
+    ("", "", "defaults"),
     ("Browser", "/browser", "runtime"),
     ("Browser", "/browser", "grid"),
     ("Profile", "/browser/profile", "name"),
     ("Profile", "/browser/profile", "auth"),
     ("Capabilities", "/browser/capabilities", "requests"),
 ];
+
+const ONLY_IN_TESTS_OF_TWO: &[&str] = &["scenario", "with", "steps", "each", "role", "setup", "teardown"];
 
 pub(super) fn check(source: &Source, file: &Value) -> Result<()> {
     let refuse =
@@ -36,7 +45,9 @@ pub(super) fn check(source: &Source, file: &Value) -> Result<()> {
     if file["version"] != 1 {
         return refuse("/version", "the version must be 1 or 2", upgrade);
     }
-    let in_tests = (0..length("/tests")).map(|index| (format!("/tests/{index}/scenario"), "scenario"));
+    let in_tests = (0..length("/tests")).flat_map(|index| {
+        ONLY_IN_TESTS_OF_TWO.iter().map(move |name| (format!("/tests/{index}/{name}"), *name))
+    });
     let newer = ONLY_IN_TWO.iter().map(|(_, place, name)| (format!("{place}/{name}"), *name));
     match newer.chain(in_tests).find(|(pointer, _)| file.pointer(pointer).is_some()) {
         Some((pointer, name)) => refuse(&pointer, &format!("version 1 has no property \"{name}\""), upgrade),
@@ -48,7 +59,7 @@ pub(super) fn check(source: &Source, file: &Value) -> Result<()> {
 }
 
 /// The files of `schemas/`, by name.
-pub fn schemas() -> [(&'static str, Value); 3] {
+pub fn schemas() -> [(&'static str, Value); 4] {
     let mut two = schemars::schema_for!(Config).to_value();
     let mut one = two.clone();
     let remove = |holder: &mut Value, name: &str| {
@@ -61,7 +72,7 @@ pub fn schemas() -> [(&'static str, Value); 3] {
         .as_array_mut()
         .into_iter()
         .flatten()
-        .for_each(|test| _ = remove(test, "scenario"));
+        .for_each(|test| ONLY_IN_TESTS_OF_TWO.iter().for_each(|name| _ = remove(test, name)));
     drop_unused_types(&mut one);
     let permissions = &mut two["$defs"]["Permissions"]["properties"];
     (permissions["clear"]["const"], permissions["entries"]["maxItems"]) = (false.into(), 0.into());
@@ -69,7 +80,13 @@ pub fn schemas() -> [(&'static str, Value); 3] {
         schema["properties"]["version"] = json!({"const": version});
         schema["$defs"]["Browser"]["properties"]["extensions"]["maxItems"] = extensions.into();
     }
-    [("config.v1", one), ("config.v2", two), ("run", schemars::schema_for!(Report).to_value())]
+    let included = schemars::schema_for!(Included).to_value();
+    [
+        ("config.v1", one),
+        ("config.v2", two),
+        ("included.v2", included),
+        ("run", schemars::schema_for!(Report).to_value()),
+    ]
 }
 
 fn drop_unused_types(schema: &mut Value) {

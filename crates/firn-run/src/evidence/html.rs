@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{link, time};
 use crate::Report;
-use crate::report::{Attempt, AttemptFile, Diagnostic, FileRole, Reason, Status, TestResult};
+use crate::report::{Attempt, AttemptFile, Diagnostic, FileRole, HookResult, Reason, Status, TestResult};
 
 /// Pictures beyond this many bytes are only linked.
 const PICTURE_BUDGET: u64 = 30_000_000;
@@ -58,8 +58,11 @@ impl Page<'_> {
     }
 
     fn picture(&self, file: &AttemptFile) -> Option<Markup> {
-        matches!(file.role, FileRole::Screenshot | FileRole::Baseline | FileRole::Actual | FileRole::Diff)
-            .then_some(())?;
+        matches!(
+            file.role,
+            FileRole::Screenshot | FileRole::Baseline | FileRole::Actual | FileRole::Diff | FileRole::Picture
+        )
+        .then_some(())?;
         let bytes =
             firn_os::files::read_bounded(&self.report.folder.join(&file.path), self.budget.get()).ok()?;
         self.budget.update(|budget| budget - bytes.len() as u64);
@@ -73,8 +76,8 @@ impl Page<'_> {
         let pictures = Vec::from_iter(attempt.files.iter().filter_map(|file| self.picture(file)));
         html! {
             @if !attempt.steps.is_empty() {
-                ol { @for step in &attempt.steps {
-                    li class=(step.status) { (step.label) " " small { (step.status) " " (time(step.duration_ms)) } }
+                ul { @for step in &attempt.steps {
+                    li class=(step.status) { @if let Some(place) = &step.place { (place) ": " } (step.label) " " small { (step.status) " " (time(step.duration_ms)) } }
                 } }
             }
             @for note in &attempt.notes { p { "Note: " (note) } }
@@ -132,6 +135,10 @@ pub(super) fn page(report: &Report) -> String {
             @for login in &report.auth {
                 @let (status, took) = (login.attempt.status, time(login.attempt.duration_ms).to_string());
                 (row(false, (status, &status.to_string()), &login.scenario, &took, page.attempt(&login.attempt)))
+            }
+            @if !report.hooks.is_empty() { h2 { "Set-up and tear-down" } }
+            @for HookResult { name, attempt } in &report.hooks {
+                (row(false, (attempt.status, &attempt.status.to_string()), name, &time(attempt.duration_ms).to_string(), page.attempt(attempt)))
             }
             @if !report.services.is_empty() { h2 { "Services" } }
             @for service in &report.services {

@@ -30,7 +30,7 @@ pub(crate) const EVENTS: &str = "events.jsonl";
 const PROCESSES: &str = "owned-pids.json";
 const PAGE: &str = "report.html";
 const FOLDERS: [&str; 5] = ["logs", "network", "screenshots", "trace", "downloads"];
-const SENSITIVE: [&str; 3] = ["screenshots/", "trace/", "downloads/"];
+const SENSITIVE: [&str; 5] = ["screenshots/", "trace/", "downloads/", "videos/", "artifacts/"];
 /// The properties of events that may quote a page or a program.
 const FREE_TEXT: &[&str] =
     &["message", "hint", "details", "proof", "label", "notes", "what", "outside", "reason"];
@@ -86,6 +86,9 @@ impl<'a> Evidence<'a> {
             pruning::prune(&plan.runs);
         }
         plan.shard.iter().for_each(|shard| evidence.emit(Event::ShardChosen(shard.clone())));
+        let options = Some(&plan.browser_options).filter(|options| !options.is_empty());
+        let notes = plan.notes.iter().cloned().chain(options.map(|options| format!("the run has {options}")));
+        notes.for_each(|what| evidence.emit(Event::Noted { what }));
         evidence.own("run", "firn", std::process::id());
         Ok(evidence)
     }
@@ -192,7 +195,8 @@ impl<'a> Evidence<'a> {
 
     /// Copies a file in under the name, or under a numbered one if that is taken. Returns the name that it got.
     pub fn copy_in(&self, source: &Path, folder: &str, name: &str) -> Result<String> {
-        let path = files::reserve_name(&self.folder.join(folder), name)
+        let path = fs::create_dir_all(self.folder.join(folder))
+            .and_then(|()| files::reserve_name(&self.folder.join(folder), name))
             .map_err(|cause| Error::file("write in", &self.folder, &cause))?;
         files::write_with(&path, true, |copy| io::copy(&mut File::open(source)?, copy).map(drop))?;
         let name = format!("{folder}/{}", path.file_name().unwrap_or_default().to_string_lossy());
@@ -219,7 +223,7 @@ impl<'a> Evidence<'a> {
         }
         let sealed: std::collections::HashSet<_> =
             report.manifest.iter().map(|entry| entry.path.clone()).collect();
-        let shows_pictures = sealed.iter().any(|name| name.starts_with(SENSITIVE[0]));
+        let shows_pictures = sealed.iter().any(|name| name.ends_with(".png"));
         for name in names_in(&self.folder).iter().filter(|name| !sealed.contains(*name)) {
             let entry = entry(&self.folder, name)
                 .map_err(|cause| Error::file("read", &self.folder.join(name), &cause))?;
@@ -268,7 +272,7 @@ fn entry(folder: &Path, name: &str) -> io::Result<FileEntry> {
 }
 
 /// The regular files below the folder.
-fn names_in(folder: &Path) -> Vec<String> {
+pub(crate) fn names_in(folder: &Path) -> Vec<String> {
     let all = files::walk(folder, &|_| true).into_iter().filter(|(_, about)| about.is_file());
     all.filter_map(|(path, _)| {
         Some(path.strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use firn_core::text::inert_line;
+use firn_core::text::{around, inert_line};
 
 use super::{link, time};
 use crate::Report;
@@ -13,7 +13,8 @@ pub const UNLIKE_PRODUCTION: &str =
 
 impl TestResult {
     pub fn verdict(&self) -> String {
-        if self.flaky { format!("{} (flaky)", self.status) } else { self.status.to_string() }
+        let remark = self.repeats.as_ref().map(ToString::to_string).or(self.flaky.then(|| "flaky".into()));
+        format!("{}{}", self.status, around(" (", remark, ")"))
     }
 }
 
@@ -21,12 +22,13 @@ impl Diagnostic {
     /// The lines below the diagnostic's message, each with its heading.
     pub fn details(&self) -> Vec<(&'static str, String)> {
         let remedies: Vec<_> = self.remedies_tried.iter().map(ToString::to_string).collect();
-        let mut details: Vec<_> = self
-            .proof
-            .iter()
-            .filter(|proof| **proof != self.message)
-            .map(|proof| ("Proof", proof.clone()))
-            .collect();
+        let proof =
+            self.proof.iter().filter(|proof| **proof != self.message).map(String::as_str).collect::<Vec<_>>();
+        let mut details = Vec::from_iter(
+            proof
+                .chunk_by(|one, next| one.starts_with("| ") && next.starts_with("| "))
+                .map(|lines| ("Proof", lines.join("\n"))),
+        );
         details.push(("Tried", if remedies.is_empty() { "no remedy".into() } else { remedies.join(", ") }));
         details.push((
             "Next",
@@ -100,6 +102,8 @@ impl Report {
         facts.extend(
             self.auth.iter().map(|login| ("Login", format!("{} {}", login.scenario, login.attempt.status))),
         );
+        facts
+            .extend(self.hooks.iter().map(|hook| ("Hook", format!("{} {}", hook.name, hook.attempt.status))));
         facts.extend(
             self.remedies.iter().map(|tried| ("Remedy", format!("{}: {}", tried.remedy, tried.reason))),
         );
@@ -127,7 +131,14 @@ fn escape(text: &str) -> String {
 
 pub(super) fn markdown(report: &Report) -> String {
     let list = |items: Vec<(&str, String)>| {
-        items.iter().map(|(name, text)| format!("- {name}: {}\n", escape(text))).collect::<String>()
+        let item = |(name, text): &(&str, String)| match text.starts_with("| ") {
+            true => format!(
+                "- {name}:\n\n{}\n",
+                String::from_iter(text.lines().map(|line| format!("      {}\n", inert_line(line))))
+            ),
+            false => format!("- {name}: {}\n", escape(text)),
+        };
+        items.iter().map(item).collect::<String>()
     };
     let mut out = format!("# {}: {}\n\n", escape(&report.project), report.status);
     _ = writeln!(

@@ -2,14 +2,19 @@
 
 use firn_protocol::steps::Step;
 use serde::Serialize;
+mod addresses;
 mod config;
 mod playwright;
 mod steps;
 mod task;
 
+pub use config::Kept;
 use firn_core::text::quote;
 use serde_json::{Value, json};
 pub use steps::Scenario;
+
+/// The properties whose content is the user's own, in which nothing is a default.
+const USERS_OWN: &[&str] = &["attributes", "cookies", "localStorage", "sessionStorage", "json"];
 
 /// JSON as a person would write it into a config: no defaults, and no point in a whole number.
 pub(crate) fn as_written(value: &impl Serialize) -> Value {
@@ -17,14 +22,16 @@ pub(crate) fn as_written(value: &impl Serialize) -> Value {
     let is_default = |name: &str, value: &Value| {
         value.is_null()
             || *value == (name == "accept")
-            || *value == json!([])
+            || (*value == json!([]) && name != "texts" && name != "json")
             || (name == "prefix" && value == "")
     };
     match json!(value) {
         Value::Object(members) => members
             .iter()
             .filter(|(name, value)| !is_default(name, value))
-            .map(|(name, value)| (name, as_written(value)))
+            .map(|(name, value)| {
+                (name, if USERS_OWN.contains(&name.as_str()) { value.clone() } else { as_written(value) })
+            })
             .collect(),
         Value::Number(number) if let Some(whole) = number.as_f64().filter(|number| number.fract() == 0.0) => {
             (whole as i64).into()

@@ -1,15 +1,27 @@
 //! A scenario as a test for Playwright Test.
 
+use std::collections::BTreeMap;
+
+use firn_core::duration::Advance;
+use firn_core::pattern::UrlPattern;
 use firn_core::text::quote;
+use firn_core::{Code, Error, Result};
 use firn_protocol::commands::ElementState;
-use firn_protocol::steps::{Locator, Position, Step, Text, Texts};
+use firn_protocol::steps::{Expected, Locator, Position, Step, Text, Texts};
 use serde_json::{Value, json};
 
+use super::steps::is_trigger;
 use super::{Scenario, as_written, one_line};
 
 const ERRORS: &str = r#"const errors = [];
   context.on("weberror", (event) => errors.push(event.error().message));
   context.on("console", (message) => message.type() === "error" && !message.location().url.endsWith("/favicon.ico") && errors.push(message.text()));"#;
+
+const REQUESTS: &str = r#"const sent = new Map();
+  const attempt = (work) => { try { return work(); } catch { return null; } };
+  context.on("request", (one) => sent.set(one, { url: one.url(), method: one.method(), body: one.postData(), json: attempt(() => one.postDataJSON()) }));
+  context.on("response", (one) => Object.assign(sent.get(one.request()) ?? {}, { status: one.status() }));
+  const countSent = (facts) => [...sent.values()].filter((one) => attempt(() => expect(one).toMatchObject(facts) ?? true)).length;"#;
 
 /// firn's text locators match only visible text, while Playwright's also match hidden text.
 const SHOWN: &str = ".filter({ visible: true })";
@@ -84,7 +96,86 @@ fn assertion(step: &Step, target: Option<String>) -> String {
     };
     let by_text = |text| format!("frame.getByText({}, {{ exact: {is_exact} }})", quote(text));
     let having = |text| format!("{subject}.filter({{ hasText: {} }})", quote(text));
+    let regex = |pattern: &str| match pattern.strip_prefix("(?i)") {
+        Some(rest) => format!("new RegExp({}, \"i\")", quote(rest)),
+        None => format!("new RegExp({})", quote(pattern)),
+    };
+    let has_classes = |classes: &str, matcher| {
+        Vec::from_iter(classes.split_whitespace().map(|class| expect(&subject, matcher, &quote(class))))
+            .join("\n  ")
+    };
+    // `read` gives the code that reads the value of a name, or null.
+    let about_value = |values: &BTreeMap<String, Expected>, read: &dyn Fn(String) -> String| {
+        let line = |(name, expected): (&String, &Expected)| {
+            let (read, matcher) = match (read(quote(name)), expected) {
+                (read, Expected::IsSet(is_set)) => {
+                    (read, format!("{}toBeNull()", if *is_set { "not." } else { "" }))
+                }
+                (read, Expected::Whole(text)) => (read, format!("toBe({})", quote(text))),
+                (read, Expected::Matching(one)) => (read, format!("toMatch({})", regex(&one.matches))),
+                (read, Expected::Fitting(one)) => (
+                    format!("({{ json: JSON.parse({read}) }})"),
+                    format!("toMatchObject({{ json: {} }})", one_line(&one.json)),
+                ),
+            };
+            format!("await expect.poll(async () => {read}{poll_options}).{matcher};")
+        };
+        values.iter().map(line).collect::<String>()
+    };
     match step {
+        Assert { texts: Some(texts), .. } => {
+            let shown = format!("{subject}{SHOWN}");
+            let all = expect(
+                &shown,
+                if is_exact { "toHaveText" } else { "toContainText" },
+                &one_line(&json!(texts.all())),
+            );
+            format!("{all}\n  {}", expect(&shown, "toHaveCount", &texts.all().len().to_string()))
+        }
+        Assert { matches: Some(pattern), .. } => {
+            expect(target.as_deref().unwrap_or("page.locator(\"body\")"), "toHaveText", &regex(pattern))
+        }
+        Assert { value_matches: Some(pattern), .. } => expect(&subject, "toHaveValue", &regex(pattern)),
+        Assert { url_matches: Some(pattern), .. } => expect("page", "toHaveURL", &regex(pattern)),
+        Assert { title_matches: Some(pattern), .. } => expect("page", "toHaveTitle", &regex(pattern)),
+        Assert { class: Some(classes), .. } => has_classes(classes, "toContainClass"),
+        Assert { no_class: Some(classes), .. } => has_classes(classes, "not.toContainClass"),
+        Assert { attributes: Some(values), .. } => {
+            about_value(values, &|name| format!("await {subject}.getAttribute({name})"))
+        }
+        Assert { local_storage: Some(values), .. } => {
+            about_value(values, &|name| format!("await page.evaluate(() => localStorage.getItem({name}))"))
+        }
+        Assert { session_storage: Some(values), .. } => {
+            about_value(values, &|name| format!("await page.evaluate(() => sessionStorage.getItem({name}))"))
+        }
+        Assert { cookies: Some(values), .. } => about_value(values, &|name| {
+            format!("(await context.cookies(page.url())).find((one) => one.name === {name})?.value ?? null")
+        }),
+        Assert { request: Some(sent), no_request, .. }
+        | Assert { no_request: no_request @ Some(sent), .. } => {
+            let pattern = sent
+                .url
+                .parse::<UrlPattern>()
+                .map(|pattern| regex(pattern.regex.as_str()))
+                .unwrap_or_default();
+            let facts = [
+                Some(format!("url: expect.stringMatching({pattern})")),
+                sent.method.as_ref().map(|method| format!("method: {}", quote(&method.to_ascii_uppercase()))),
+                sent.body.as_ref().map(|part| format!("body: expect.stringContaining({})", quote(part))),
+                sent.json.as_ref().map(|json| format!("json: {}", one_line(json))),
+                sent.status.as_ref().map(|status| format!("status: {status}")),
+            ];
+            let matcher = match (no_request, &sent.count) {
+                (Some(_), _) => "toBe(0)".into(),
+                (_, Some(count)) => format!("toBe({count})"),
+                _ => "toBeGreaterThan(0)".into(),
+            };
+            format!(
+                "await expect.poll(() => countSent({{ {} }}){poll_options}).{matcher};",
+                Vec::from_iter(facts.into_iter().flatten()).join(", ")
+            )
+        }
         Assert { text: Some(text), locator: None, .. } => anywhere(by_text(text), true),
         Assert { no_text: Some(text), locator: None, .. } => anywhere(by_text(text), false),
         Assert { no_text: Some(text), .. } => expect(&having(text), "toBeHidden", ""),
@@ -188,7 +279,17 @@ fn line_of(step: &Step) -> String {
             };
             format!("answers.push((dialog) => {{ {}return dialog.{answer}; }});", check.unwrap_or_default())
         }
+        Clock { time: Some(time), running: true, .. } => on(&format!("clock.setSystemTime({})", quote(time))),
+        Clock { time: Some(time), .. } => on(&format!("clock.setFixedTime({})", quote(time))),
+        Clock { advance, .. } => {
+            let millis = advance.as_ref().and_then(|by| by.parse::<Advance>().ok()).map_or(0, |by| by.0);
+            // A fixed time does not move with Playwright's timers.
+            let moved =
+                format!("await page.clock.setFixedTime((await page.evaluate(() => Date.now())) + {millis});");
+            format!("{moved}\n  {}", on(&format!("clock.runFor({millis})")))
+        }
         Assert { .. } => assertion(step, target),
+        _ => unreachable!("no command is kept as this step, or it is an extension's"),
     }
 }
 
@@ -197,9 +298,30 @@ fn is_dialog(step: &Step) -> bool {
 }
 
 impl Scenario {
-    pub fn as_playwright(&self, name: &str) -> String {
+    pub fn as_playwright(&self, name: &str) -> Result<String> {
+        if !self.extensions.is_empty()
+            || self
+                .steps
+                .iter()
+                .any(|step| is_trigger(step) || matches!(step, Step::ExtensionPermissions { .. }))
+        {
+            return Err(Error::new(
+                Code::Unsupported,
+                "Playwright's page fixture has no extensions",
+                "keep the flow as a check or a task",
+            ));
+        }
         let uses = |test: fn(&Step) -> bool| self.steps.iter().any(test);
         let preludes = [
+            (
+                uses(|step| {
+                    matches!(
+                        step,
+                        Step::Assert { request: Some(_), .. } | Step::Assert { no_request: Some(_), .. }
+                    )
+                }),
+                REQUESTS,
+            ),
             (uses(|step| matches!(step, Step::Assert { console_errors: Some(_), .. })), ERRORS),
             (
                 uses(is_dialog),
@@ -231,9 +353,9 @@ impl Scenario {
         let attribute = self.test_id_attribute.as_deref().filter(|name| *name != "data-testid");
         let setting = attribute
             .map_or(String::new(), |name| format!("test.use({{ testIdAttribute: {} }});\n\n", quote(name)));
-        format!(
+        Ok(format!(
             "import {{ expect, test }} from \"@playwright/test\";\n\n{setting}test({}, async ({{ {fixtures} }}) => {{\n  {body}\n}});\n",
             quote(name)
-        )
+        ))
     }
 }

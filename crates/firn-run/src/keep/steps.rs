@@ -6,6 +6,7 @@ use std::path::Path;
 use firn_core::target::Target;
 use firn_core::text::{count, inert_line};
 use firn_core::{Code, Error, Result};
+use firn_protocol::commands::ExtensionInfo;
 use firn_protocol::history::{Flow, HistoryEntry, RecordedElement};
 use firn_protocol::step;
 use firn_protocol::steps::{Step, Text};
@@ -19,6 +20,8 @@ pub struct Scenario {
     pub logs_in: bool,
     /// The attribute in which the flow's test ids were found.
     pub test_id_attribute: Option<String>,
+    /// The extensions that the flow has used, or that were loaded during it.
+    pub extensions: Vec<ExtensionInfo>,
     /// Where a replay differs from what was done, or may break.
     pub notes: Vec<String>,
 }
@@ -30,15 +33,26 @@ struct Tabs {
     foreign: Vec<String>,
     open: Vec<String>,
     current: Option<String>,
+    /// Whether the last step may have opened an extension's popup or panel, which a replay then goes on in.
+    may_be_in_panel: bool,
 }
 
 impl Tabs {
     /// The step that brings a replay to the entry's tab, and whether that step also loads `loads`, the URL that
     /// the entry itself navigates to.
     fn reach(&mut self, entry: &HistoryEntry, loads: Option<&Text>) -> (Option<Step>, bool) {
-        self.open.retain(|tab| entry.tabs.contains(tab));
+        self.open.retain(|tab| entry.tabs.contains(tab) || entry.tab.as_ref() == Some(tab));
         let is_load = loads.is_some();
         let Some(tab) = entry.tab.clone() else { return (None, false) };
+        // An extension's popup or side panel is not among the tabs, and has no lasting place in their order.
+        if let (Text::Plain(url), false, false) =
+            (&entry.url, entry.tabs.contains(&tab) || is_load, self.open.is_empty())
+        {
+            let is_there = self.current.replace(tab.clone()).is_some_and(|current| current == tab)
+                || self.may_be_in_panel;
+            let page = url.splitn(4, '/').nth(3).map(|page| format!("/{page}"));
+            return ((!is_there).then(|| step!(SwitchTab { url: page })), false);
+        }
         // Any unknown tab is a popup, except a first tab that the entry's own navigation opened.
         let is_popup = |other: &&String| {
             let is_made = **other == tab && is_load && self.open.is_empty();
@@ -59,6 +73,16 @@ impl Tabs {
     }
 }
 
+pub(super) fn is_trigger(step: &Step) -> bool {
+    matches!(
+        step,
+        Step::ExtensionAction { .. }
+            | Step::ExtensionPanel { .. }
+            | Step::ExtensionCommand { .. }
+            | Step::ExtensionMenu { .. }
+    )
+}
+
 fn is_weak(found: &RecordedElement) -> bool {
     found.is_fragile
         || matches!(found.locator.as_deref().map(str::parse), Some(Ok(Target::Locator(locator))) if locator.is_positional())
@@ -73,6 +97,18 @@ impl Scenario {
             let is_own = |tab: &String| tabs.as_ref().is_some_and(|tabs| !tabs.foreign.contains(tab));
             let loads = match entry.steps.as_deref() {
                 Ok([]) => continue,
+                Ok(steps @ [Step::ExtensionPermissions { .. }]) => {
+                    scenario.steps.extend_from_slice(steps);
+                    continue;
+                }
+                // A clock that was set in an empty tab is for the page that comes next.
+                Ok(steps @ [Step::Clock { .. }])
+                    if tabs.is_none()
+                        && matches!(&entry.url, Text::Plain(url) if url.is_empty() || url == "about:blank") =>
+                {
+                    scenario.steps.extend_from_slice(steps);
+                    continue;
+                }
                 Ok([Step::CloseTab { .. }]) if !entry.tab.as_ref().is_some_and(is_own) => continue,
                 Ok([Step::Navigate { url, .. }, ..]) => Some(url),
                 Ok(_) => None,
@@ -95,6 +131,7 @@ impl Scenario {
                 }
                 scenario.add(step, entry);
             }
+            tabs.may_be_in_panel = scenario.steps.last().is_some_and(is_trigger);
             let mut by_test_id = entry
                 .elements
                 .iter()
@@ -103,6 +140,13 @@ impl Scenario {
                 by_test_id.find_map(|found| found.test_id_attribute.clone()).or(scenario.test_id_attribute);
             scenario.logs_in |= entry.logs_in;
         }
+        let is_in_extension = |entry: &HistoryEntry| {
+            entry.command.starts_with("extension ")
+                || matches!(&entry.url, Text::Plain(url) if url.starts_with("chrome-extension:"))
+        };
+        scenario
+            .extensions
+            .extend(flow.extensions.iter().filter(|_| flow.entries.iter().any(is_in_extension)).cloned());
         let causes = left_out.iter().map(|(cause, commands)| {
             format!("left out {}: {cause}", Vec::from_iter(commands.iter().copied()).join(", "))
         });

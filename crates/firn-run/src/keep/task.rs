@@ -1,7 +1,9 @@
 //! A scenario as a Python task.
 
+use std::collections::BTreeMap;
+
 use firn_core::text::quote;
-use firn_protocol::steps::{Locator, Position, Step, Text};
+use firn_protocol::steps::{Expected, Locator, Position, Step, Text};
 use serde_json::{Value, json};
 
 use super::{Scenario, as_written, one_line};
@@ -15,12 +17,36 @@ fn literal(value: &Value) -> String {
         (Value::String(text), _) if text.contains('"') && !text.contains(['\'', '\\']) => {
             format!("'{}'", firn_core::text::inert_line(text))
         }
+        (Value::Null, _) => "None".into(),
+        (Value::Array(items), _) => format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(", ")),
+        (Value::Object(members), _) => {
+            format!(
+                "{{{}}}",
+                Vec::from_iter(members.iter().map(|(name, value)| format!(
+                    "{}: {}",
+                    quote(name),
+                    literal(value)
+                )))
+                .join(", ")
+            )
+        }
         _ => one_line(value),
     }
 }
 
 fn spelled(locator: Option<&Locator>) -> Value {
     locator.and_then(crate::plan::chain).map(|locator| locator.to_string()).into()
+}
+
+/// The arguments of a command about a named value, of which a kept step has one.
+fn about_value(target: &Value, values: &BTreeMap<String, Expected>, session: bool) -> Value {
+    let arguments = |(name, expected)| match expected {
+        &Expected::IsSet(is_set) => json!([[target, name], {"session": session, "gone": !is_set}]),
+        Expected::Whole(text) => json!([[target, name, text], {"session": session}]),
+        Expected::Matching(one) => json!([[target, name], {"session": session, "matches": one.matches}]),
+        Expected::Fitting(one) => json!([[target, name], {"session": session, "json": one.json}]),
+    };
+    values.iter().map(arguments).next().unwrap_or_default()
 }
 
 fn lines_of(step: &Step) -> Vec<String> {
@@ -41,7 +67,10 @@ fn lines_of(step: &Step) -> Vec<String> {
             .into_iter()
             .flatten()
             .chain(timeout.map(|seconds| ("timeout".into(), json!(seconds))));
-        let named = named.map(|(name, value)| format!("{name}={}", literal(&value)));
+        // A step's `json` is a command's `fits`.
+        let named = named.map(|(name, value)| {
+            format!("{}={}", if name == "json" { "fits" } else { &name }, literal(&value))
+        });
         format!("browser.{method}({})", positional.chain(named).collect::<Vec<_>>().join(", "))
     };
     let on_target = |method| call(method, json!([[target]]));
@@ -93,6 +122,58 @@ fn lines_of(step: &Step) -> Vec<String> {
             let answer = if *accept == Some(false) { "dismiss" } else { "accept" };
             return vec![call("verify_dialog", json!([[message]])), call("dialog", json!([[answer, value]]))];
         }
+        Clock { time, running, advance, .. } => {
+            call("clock", json!([[time], {"running": running, "advance": advance}]))
+        }
+        ExtensionAction { extension, .. } => call("extension_action", json!([[extension]])),
+        ExtensionPanel { extension, .. } => call("extension_panel", json!([[extension]])),
+        ExtensionCommand { command, extension, .. } => {
+            call("extension_command", json!([[command, extension]]))
+        }
+        ExtensionMenu { item, link, source, selection, extension, .. } => call(
+            "extension_menu",
+            json!([[item, extension], {"link": link, "source": source, "selection": selection}]),
+        ),
+        ExtensionPermissions { accept, extension, .. } => call(
+            "extension_permissions",
+            json!([[if *accept == Some(false) { "deny" } else { "allow" }, extension]]),
+        ),
+        Use { .. } | Capture { .. } | Request { .. } | Command { .. } | Task { .. } => {
+            unreachable!("no command is kept as this step")
+        }
+        Assert { texts: Some(texts), exact, .. } => {
+            call("verify_texts", json!([[target, texts.all()], {"exact": exact}]))
+        }
+        Assert { matches: Some(pattern), .. } => call("verify_match", json!([[pattern], {"in_": target}])),
+        Assert { value_matches: Some(pattern), .. } => {
+            call("verify_match", json!([[pattern], {"in_": target, "of": "value"}]))
+        }
+        Assert { url_matches: Some(pattern), .. } => call("verify_match", json!([[pattern], {"of": "url"}])),
+        Assert { title_matches: Some(pattern), .. } => {
+            call("verify_match", json!([[pattern], {"of": "title"}]))
+        }
+        Assert { class: Some(classes), .. } => call("verify_class", json!([[target, classes]])),
+        Assert { no_class: Some(classes), .. } => {
+            call("verify_class", json!([[target, classes], {"gone": true}]))
+        }
+        Assert { attributes: Some(values), .. } => {
+            call("verify_attribute", about_value(&target, values, false))
+        }
+        Assert { cookies: Some(values), .. } => call("verify_cookie", about_value(&target, values, false)),
+        Assert { local_storage: Some(values), .. } => {
+            call("verify_storage", about_value(&target, values, false))
+        }
+        Assert { session_storage: Some(values), .. } => {
+            call("verify_storage", about_value(&target, values, true))
+        }
+        Assert { request: Some(sent), no_request, .. }
+        | Assert { no_request: no_request @ Some(sent), .. } => {
+            let count = no_request.as_ref().map_or(json!(sent.count), |_| 0.into());
+            call(
+                "verify_request",
+                json!([[sent.url], {"method": sent.method, "body": sent.body, "json": sent.json, "status": sent.status, "count": count}]),
+            )
+        }
         Assert { text: Some(text), exact, ignore_case, .. } => {
             call("verify_text", json!([[text], {"exact": exact, "ignore_case": ignore_case, "in_": target}]))
         }
@@ -114,7 +195,14 @@ fn lines_of(step: &Step) -> Vec<String> {
 impl Scenario {
     /// The name and content of each of the task's files.
     pub fn as_task(&self, name: &str) -> [(&'static str, String); 2] {
-        let mut lines: Vec<_> = self.steps.iter().flat_map(lines_of).collect();
+        let loads = self.extensions.iter().map(|one| {
+            format!(
+                "browser.extension_load({}, name={})",
+                literal(&json!(one.path)),
+                literal(&json!(one.name))
+            )
+        });
+        let mut lines: Vec<_> = loads.chain(self.steps.iter().flat_map(lines_of)).collect();
         let downloads = self.steps.iter().any(|step| matches!(step, Step::WaitDownload { .. }));
         if downloads {
             lines.insert(0, "downloads = []".into());

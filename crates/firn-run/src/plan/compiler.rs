@@ -1,11 +1,11 @@
 //! From a config and a caller's choices to a plan.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use firn_core::address::Address;
 use firn_core::boundary::WritePolicy;
 use firn_core::caller::Caller;
 use firn_core::duration::LONGEST;
@@ -16,30 +16,97 @@ use firn_core::{Code, Error, Result};
 use firn_protocol::wire::{Call, Typed};
 use url::Url;
 
-use super::{Auth, Choices, Plan, Test};
+use super::template::{LateValues, Scope, UNIQUE_SLOT};
+use super::{Choices, Plan, Procedure, Service, Step, StepOperation, Test};
 use crate::config::{
-    Config, ConfigPath, CopyLogin, ExternalWrites, ProfileMode, Screenshots, Secret, Source, Text,
+    Config, ConfigFiles, ConfigPath, CopyLogin, ExternalWrites, Number, ProfileMode, Secret, Text, When,
 };
 use crate::{Project, RunHost};
 
 const MOST_PAGES: usize = 32;
+const MOST_REPEATS: u32 = 1000;
 
 pub(crate) struct Compiler<'a> {
-    pub(super) source: &'a Source,
-    pub(super) config: &'a Config,
+    pub(super) files: &'a ConfigFiles,
     pub(super) project: &'a Project,
     pub(super) choices: &'a Choices,
     pub(super) run_host: &'a dyn RunHost,
     /// Whether the part being compiled will run, so that its secrets and files must exist.
     is_live: Cell<bool>,
-    secrets: RefCell<Vec<String>>,
+    /// The values that hold for the whole run.
+    pub(super) variables: Scope,
+    pub(super) base_url: Option<Url>,
+    last_slot: Cell<usize>,
+    /// The logins of the roles that will run, each with the values that it gives.
+    pub(super) roles: RefCell<BTreeMap<String, (Procedure, Scope)>>,
+    pub(super) notes: RefCell<BTreeSet<String>>,
+    pub(super) secrets: RefCell<Vec<String>>,
     pub(super) bound_secrets: RefCell<Vec<(String, firn_core::secrets::Secret)>>,
     /// The origins of the URLs that have been compiled.
-    pub(super) named: RefCell<std::collections::BTreeSet<String>>,
+    pub(super) named: RefCell<BTreeSet<String>>,
     pub(super) own_origins: super::OwnOrigins,
     /// The caller that the plan's commands are validated against.
-    caller: Caller,
+    pub(super) caller: Caller,
     pub(super) write_policy: WritePolicy,
+}
+
+impl Plan {
+    /// The step with the values that have been captured so far. `None` if it needs none of them.
+    pub(crate) fn completed(
+        &self,
+        step: &Step,
+        values: &LateValues,
+        run_host: &dyn RunHost,
+    ) -> Result<Option<Step>> {
+        let Some(unfilled) = &step.unfilled else { return Ok(None) };
+        let mut compiler = Compiler::new(&self.files, &self.project, &self.choices, run_host, true);
+        (compiler.base_url, compiler.caller.destinations) =
+            (self.base_url.clone(), self.destinations.clone());
+        compiler.completed(step, unfilled, values).map(Some).map_err(|error| match error.code {
+            Code::ConfigInvalid => Error { code: Code::TestFailed, ..error },
+            _ => error,
+        })
+    }
+}
+
+/// Whether a step may reach one of the services. What a program reaches is not known.
+fn may_reach(step: &Step, services: &[Service]) -> bool {
+    let is_served = |url: &Url| {
+        services
+            .iter()
+            .any(|service| url.port_or_known_default().is_some_and(|port| service.ports.contains(&port)))
+    };
+    step.works.iter().any(|work| matches!(work, StepOperation::Command(_) | StepOperation::Task(_)))
+        || step.url.as_ref().is_some_and(|url| firn_core::address::is_local(url) && is_served(url))
+}
+
+impl<'a> Compiler<'a> {
+    fn new(
+        files: &'a ConfigFiles,
+        project: &'a Project,
+        choices: &'a Choices,
+        run_host: &'a dyn RunHost,
+        is_live: bool,
+    ) -> Self {
+        Self {
+            files,
+            project,
+            choices,
+            run_host,
+            is_live: is_live.into(),
+            variables: Scope::new(),
+            base_url: None,
+            last_slot: UNIQUE_SLOT.into(),
+            roles: RefCell::default(),
+            notes: RefCell::default(),
+            secrets: RefCell::default(),
+            caller: Caller { folder: project.folder().to_owned(), ..Caller::default() },
+            write_policy: WritePolicy::default(),
+            bound_secrets: RefCell::default(),
+            named: RefCell::default(),
+            own_origins: Default::default(),
+        }
+    }
 }
 
 impl Compiler<'_> {
@@ -49,50 +116,85 @@ impl Compiler<'_> {
         run_host: &dyn RunHost,
         to_run: bool,
     ) -> Result<Plan> {
-        let source = project.source()?;
-        let config = &source.parse()?;
-        let mut compiler = Compiler {
-            source: &source,
-            config,
-            project,
-            choices,
-            run_host,
-            is_live: false.into(),
-            secrets: run_host.stored_secrets()?.into(),
-            caller: Caller { folder: project.folder().to_owned(), ..Caller::default() },
-            write_policy: WritePolicy::default(),
-            bound_secrets: RefCell::default(),
-            named: RefCell::default(),
-            own_origins: Default::default(),
-        };
+        let files = Arc::new(ConfigFiles::read(project)?);
+        let mut compiler = Compiler::new(&files, project, choices, run_host, to_run);
+        compiler.secrets.replace(run_host.stored_secrets()?);
+        compiler.require_unique("services", files.config.services.iter().map(|service| &service.name))?;
+        let reservations = compiler.bind_variables()?;
         (compiler.caller.destinations, compiler.write_policy) = compiler.boundaries()?;
         compiler.is_live.set(to_run && !choices.without_services);
-        let services = config
-            .services
-            .iter()
+        let services = reservations
+            .into_iter()
             .enumerate()
-            .map(|(index, service)| compiler.service(&ConfigPath::of("services").at(index), service));
+            .map(|(index, reserved)| compiler.service(&ConfigPath::of("services").at(index), reserved));
         let services = services.collect::<Result<Vec<_>>>()?;
-        compiler.is_live.set(false);
         compiler.own_origins = super::OwnOrigins::new(&services, &compiler.write_policy.local_origins);
-        compiler.plan(services, to_run)
+
+        compiler.is_live.set(to_run && !choices.without_hooks);
+        let mut variables = compiler.variables.clone();
+        let setup = compiler.hook("setup", &mut variables)?;
+        let teardown = compiler.hook("teardown", &mut variables.clone())?;
+        compiler.variables = variables;
+        compiler.plan(files.clone(), services, [setup, teardown], to_run)
     }
 
-    fn plan(&self, mut services: Vec<super::Service>, to_run: bool) -> Result<Plan> {
-        let (Config { browser, artifacts, policy, .. }, choices) = (self.config, self.choices);
+    fn plan(
+        &self,
+        files: Arc<ConfigFiles>,
+        mut services: Vec<Service>,
+        hooks: [Option<Procedure>; 2],
+        to_run: bool,
+    ) -> Result<Plan> {
+        let (Config { browser, artifacts, policy, project, .. }, choices) =
+            (&self.files.config, self.choices);
         let (profile, isolated) = self.profile()?;
         let parallel_pages = self.parallel_pages()?;
-        self.require_unique("services", self.config.services.iter().map(|service| &service.name))?;
-        self.require_unique("tests", self.config.tests.iter().map(|test| test.common().name))?;
-        self.config
-            .scenarios
+        let runs = choices.runs.clone().unwrap_or_else(|| self.project.runs_of(Some(&self.files.config)));
+        self.is_live.set(false);
+        self.check_scenarios()?;
+        self.files
+            .config
+            .roles
             .keys()
-            .try_for_each(|name| self.scenario(&ConfigPath::default(), name).map(drop))?;
-        let mut tests = self.tests(to_run)?;
+            .try_for_each(|name| self.role_values(&ConfigPath::default(), name).map(drop))?;
+        let (mut tests, all_names) = self.tests(to_run, &runs)?;
         let shard = self.shard(&mut tests)?;
-        services.retain(|_| !choices.without_services && (shard.is_none() || !tests.is_empty()));
-        self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_browser)));
-        let (auth, capabilities) = (self.auth()?, self.capabilities(&tests)?);
+        let has_work = shard.is_none() || !tests.is_empty();
+        let [setup, teardown] = hooks.map(|hook| hook.filter(|_| has_work && !choices.without_hooks));
+        let roles = self
+            .roles
+            .take()
+            .into_iter()
+            .filter(|(name, _)| tests.iter().any(|test| test.role.as_ref() == Some(name)));
+        let roles = BTreeMap::from_iter(roles.map(|(name, (login, _))| (name, login)));
+        let others = || roles.values().chain(&setup).chain(&teardown);
+        let has_other_pages = others().any(|procedure| procedure.state.is_some());
+        self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_profile)));
+        let auth = self.auth()?;
+        self.is_live
+            .set(to_run && (choices.keep_open || has_other_pages || tests.iter().any(Test::needs_browser)));
+        let capabilities = self.capabilities(&tests, &all_names, has_other_pages)?;
+
+        let logins = auth
+            .iter()
+            .flat_map(|auth| [&auth.check].into_iter().chain(&auth.recover))
+            .map(|(_, login)| login);
+        let mut steps = tests
+            .iter()
+            .map(|test| &test.procedure)
+            .chain(others())
+            .chain(logins)
+            .flat_map(Procedure::all_steps);
+        let is_elsewhere = choices.base_url.is_some()
+            && !services.is_empty()
+            && !steps.any(|step| may_reach(step, &services));
+        self.notes.borrow_mut().extend(
+            (is_elsewhere && !choices.without_services)
+                .then(|| "no service is started, as no test reaches one".into()),
+        );
+        services.retain(|_| !choices.without_services && has_work && !is_elsewhere);
+        drop(steps);
+
         let runtime = choices.runtime.or(browser.runtime.prefer).unwrap_or_default();
         let headful = choices.headful.unwrap_or(browser.headful);
         if headful && runtime.runtime().is_some_and(|runtime| !runtime.has(Feature::Headful)) {
@@ -102,10 +204,14 @@ impl Compiler<'_> {
                 "choose chromium or chrome, or run headless",
             ));
         }
+        self.is_live.set(to_run);
         Ok(Plan {
-            name: self.config.project.name.clone(),
+            name: project.name.clone(),
             project: self.project.clone(),
-            runs: choices.runs.clone().unwrap_or_else(|| self.project.runs_of(Some(self.config))),
+            files,
+            choices: choices.clone(),
+            base_url: self.base_url.clone(),
+            runs,
             prunes_runs: choices.runs.is_none(),
             runtime,
             may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
@@ -116,20 +222,27 @@ impl Compiler<'_> {
             shard,
             headful,
             test_id_attributes: browser.test_id_attributes.clone(),
+            browser_options: self.browser_options()?,
             keep_open: choices.keep_open,
             parallel_pages,
-            screenshots: artifacts.screenshots.unwrap_or(Screenshots::OnFailure),
+            repeats: self.repeats(&tests)?,
+            screenshots: artifacts.screenshots.unwrap_or(When::OnFailure),
+            video: artifacts.video.unwrap_or(When::Never),
             trace: artifacts.trace,
             update_baselines: choices.update_baselines,
             retry_relaxed_web: policy.retry_relaxed_web,
             auth,
             capabilities,
             services,
-            writes: self.writes(&tests),
+            writes: self.writes(&tests, [("setup", &setup), ("teardown", &teardown)]),
             may_ask_for_writes: policy.external_writes == Some(ExternalWrites::Confirm) && !choices.read_only,
             write_policy: self.write_policy.clone(),
             destinations: self.caller.destinations.clone(),
             tests,
+            roles,
+            setup,
+            teardown,
+            notes: self.notes.take().into_iter().collect(),
             secrets: self.secrets.take(),
             bound_secrets: self.bound_secrets.take(),
             named_origins: self.named_origins(),
@@ -137,9 +250,25 @@ impl Compiler<'_> {
         })
     }
 
+    fn repeats(&self, tests: &[Test]) -> Result<u32> {
+        match (self.choices.repeat.unwrap_or(1), tests.iter().find(|test| test.writes_outside)) {
+            (repeats, _) if !(1..=MOST_REPEATS).contains(&repeats) => {
+                Err(Error::invalid("--repeat is out of range", "give 1 to 1000"))
+            }
+            (2.., Some(test)) => Err(Error::invalid(
+                format!("--repeat would repeat the external write of {}", quote_short(&test.name)),
+                "choose other tests",
+            )),
+            _ if self.choices.max_failures == Some(0) => {
+                Err(Error::invalid("with --max-failures 0 no test would run", "give 1 or more"))
+            }
+            (repeats, _) => Ok(repeats),
+        }
+    }
+
     fn profile(&self) -> Result<(String, bool)> {
         let (written, choices, place) =
-            (&self.config.browser.profile, self.choices, ConfigPath::of("browser/profile/name"));
+            (&self.files.config.browser.profile, self.choices, ConfigPath::of("browser/profile/name"));
         let named = written
             .name
             .as_deref()
@@ -172,7 +301,7 @@ impl Compiler<'_> {
 
     fn copy_login(&self, has_auth: bool, isolated: bool) -> Result<CopyLogin> {
         let refuse = |cause, hint| Err(self.error(&ConfigPath::of("browser/grid/copyLogin"), cause, hint));
-        match self.config.browser.grid.copy_login.unwrap_or(CopyLogin::Never) {
+        match self.files.config.browser.grid.copy_login.unwrap_or(CopyLogin::Never) {
             CopyLogin::FromGrid if !has_auth => {
                 refuse("nothing logs in", "add browser.profile.auth, or use from-profile")
             }
@@ -184,8 +313,9 @@ impl Compiler<'_> {
     }
 
     fn parallel_pages(&self) -> Result<usize> {
-        let (written, is_out) =
-            (self.config.browser.max_parallel_pages, |number: &usize| !(1..=MOST_PAGES).contains(number));
+        let (written, is_out) = (self.files.config.browser.max_parallel_pages, |number: &usize| {
+            !(1..=MOST_PAGES).contains(number)
+        });
         if written.iter().any(is_out) {
             return Err(self.error(
                 &ConfigPath::of("browser/maxParallelPages"),
@@ -205,87 +335,66 @@ impl Compiler<'_> {
         }
     }
 
-    /// Every test is compiled, so that a fault in one shows whichever are chosen.
-    fn tests(&self, to_run: bool) -> Result<Vec<Test>> {
-        let chosen = &self.choices.tests;
-        let compile = |(index, test): (usize, &crate::config::Test)| {
-            self.is_live.set(
-                to_run
-                    && !self.choices.debug_only
-                    && (chosen.is_empty() || chosen.contains(test.common().name)),
-            );
-            self.test(&ConfigPath::of("tests").at(index), test)
+    /// The chosen tests, and the names of all. Every test is compiled, so that a fault in one shows whichever are chosen.
+    fn tests(&self, to_run: bool, runs: &Path) -> Result<(Vec<Test>, Vec<String>)> {
+        let variants = self.variants()?;
+        let chosen = if self.choices.debug_only { Vec::new() } else { self.chosen(&variants, runs)? };
+        let will_run = HashSet::<_>::from_iter(&chosen);
+        let compile = |(index, variant)| {
+            self.is_live.set(to_run && will_run.contains(&index));
+            self.test(variant).map(Some)
         };
-        let mut tests = self.config.tests.iter().enumerate().map(compile).collect::<Result<Vec<_>>>()?;
-        if self.choices.debug_only {
-            return Ok(Vec::new());
-        }
+        let mut all = variants.iter().enumerate().map(compile).collect::<Result<Vec<_>>>()?;
         // A run that is kept open with an extension is for debugging it.
-        if tests.is_empty() && (!self.choices.keep_open || self.config.browser.extensions.is_empty()) {
+        let is_for_debugging = self.choices.debug_only
+            || (self.choices.keep_open && !self.files.config.browser.extensions.is_empty());
+        if all.is_empty() && !is_for_debugging {
             return Err(self.error(
                 &ConfigPath::of("tests"),
                 "the config has no tests, so a run would prove nothing",
                 r#"add one to "tests""#,
             ));
         }
-        if chosen.is_empty() {
-            return Ok(tests);
-        }
-        let mut seen = HashSet::new();
-        let take = |name: &String| match tests.iter().position(|test| test.name == *name) {
-            Some(index) => Ok(tests.remove(index)),
-            None => Err(Error::invalid(
-                format!("there is no test {}", quote_short(name)),
-                suggest(name, self.test_names()),
-            )),
-        };
-        chosen.iter().filter(|name| seen.insert(*name)).map(take).collect()
+        let names = variants.into_iter().flat_map(|variant| variant.names).collect();
+        Ok((chosen.iter().filter_map(|&index| all[index].take()).collect(), names))
     }
 
-    pub(super) fn test_names(&self) -> impl Iterator<Item = &String> {
-        self.config.tests.iter().map(|test| test.common().name)
-    }
-
-    fn auth(&self) -> Result<Option<Auth>> {
-        let Some(auth) = &self.config.browser.profile.auth else { return Ok(None) };
-        let place = ConfigPath::of("browser/profile/auth");
-        let steps = |property: &str, name: &String| {
-            Ok::<_, Error>((name.clone(), self.page_scenario(&place.at(property), name)?))
-        };
-        let check = steps("check", &auth.check)?;
-        if !check.1.iter().any(|step| matches!(step.role, super::Role::Asserts | super::Role::Audits)) {
-            return Err(self.error(
-                &place.at("check"),
-                "this scenario asserts nothing, so it would pass when logged out",
-                "add an assert on what only a logged-in user sees",
-            ));
-        }
-        Ok(Some(Auth {
-            check,
-            recover: auth.recover.as_ref().map(|name| steps("recover", name)).transpose()?,
-        }))
-    }
-
-    fn writes(&self, tests: &[Test]) -> Vec<String> {
+    fn writes(&self, tests: &[Test], hooks: [(&str, &Option<Procedure>); 2]) -> Vec<String> {
         if self.choices.external_write {
             return vec![
                 "any test of this run may change things beyond this machine (--external-write)".into(),
             ];
         }
-        let describe = |test: &Test| match &test.check {
-            super::Check::Api(exchange) => format!(
-                "test {} sends {} {}",
-                quote_short(&test.name),
-                exchange.method,
-                firn_core::redact::text(exchange.url.as_str())
-            ),
-            _ => format!("test {} changes things beyond this machine", quote_short(&test.name)),
+        let describe = |test: &Test| match self.external_write_of(&test.procedure) {
+            Some(request) => format!("test {} sends {request}", quote_short(&test.name)),
+            None => format!("test {} changes things beyond this machine", quote_short(&test.name)),
         };
-        tests.iter().filter(|test| test.writes_outside).map(describe).collect()
+        let of_hooks = hooks.into_iter().filter_map(|(name, hook)| {
+            Some(format!("the run's {name} sends {}", self.external_write_of(hook.as_ref()?)?))
+        });
+        tests.iter().filter(|test| test.writes_outside).map(describe).chain(of_hooks).collect()
+    }
+
+    pub(super) fn new_slot(&self) -> usize {
+        self.last_slot.update(|last| last + 1);
+        self.last_slot.get()
+    }
+
+    pub(super) fn number(&self, place: &ConfigPath, written: &Option<Number>) -> Result<Option<u32>> {
+        let read = |text: String| {
+            text.trim().parse().map_err(|_| {
+                self.error(
+                    place,
+                    &format!("{} is no whole number", quote_short(&text)),
+                    "give one, or the name of one",
+                )
+            })
+        };
+        written.as_ref().map(ToString::to_string).map(read).transpose()
     }
 
     pub(super) fn error(&self, place: &ConfigPath, cause: &str, hint: &str) -> Error {
-        self.source.error(place, cause, hint)
+        self.files.source(place).error(place, cause, hint)
     }
 
     pub(super) fn relay(&self, place: &ConfigPath, error: &Error) -> Error {
@@ -322,39 +431,30 @@ impl Compiler<'_> {
         self.error(place, &format!("there is no {what} {}", quote_short(name)), &suggest(name, known))
     }
 
-    pub(super) fn url(&self, place: &ConfigPath, text: &str) -> Result<Url> {
-        let url = text
-            .parse::<Address>()
-            .and_then(|address| address.permitted_by(&self.caller.destinations, false).cloned());
-        self.named.borrow_mut().extend(url.iter().map(|url| url.origin().ascii_serialization()));
-        url.map_err(|error| match error.code {
-            Code::RequestBlocked => {
-                self.error(place, &error.message, "if that very host is meant, name it in policy.allowHosts")
+    pub(super) fn require_time(&self, place: &ConfigPath, millis: Option<u64>) -> Result<()> {
+        match millis {
+            Some(0) => {
+                Err(self.error(place, "a timeout of 0 leaves no time", "give milliseconds, or leave it out"))
             }
-            _ => self.error(place, &error.message, "give a whole http or https URL"),
-        })
+            _ => Ok(()),
+        }
     }
 
+    /// The `timeoutMs` of the object at `place`.
     pub(super) fn timeout(
         &self,
         place: &ConfigPath,
         millis: Option<u64>,
         default: Duration,
     ) -> Result<Duration> {
-        match millis {
-            Some(0) => Err(self.error(
-                &place.at("timeoutMs"),
-                "a timeout of 0 leaves no time",
-                "give milliseconds, or leave it out",
-            )),
-            _ => Ok(millis.map_or(default, Duration::from_millis).min(LONGEST)),
-        }
+        self.require_time(&place.at("timeoutMs"), millis)
+            .map(|()| millis.map_or(default, Duration::from_millis).min(LONGEST))
     }
 
-    /// Resolves a path against the config's folder, accepting Windows backslashes on any system.
-    pub(super) fn path(&self, written: &Path) -> PathBuf {
-        let as_written = self.project.folder().join(written);
-        let with_slashes = self.project.folder().join(written.to_string_lossy().replace('\\', "/"));
+    /// Resolves a path against the folder of the file with `place`, accepting Windows backslashes on any system.
+    pub(super) fn path(&self, place: &ConfigPath, written: &Path) -> PathBuf {
+        let as_written = self.files.folder(place).join(written);
+        let with_slashes = self.files.folder(place).join(written.to_string_lossy().replace('\\', "/"));
         if as_written.exists() { as_written } else { with_slashes }.components().collect()
     }
 
@@ -418,7 +518,7 @@ impl Compiler<'_> {
     }
 }
 
-fn suggest<'a>(given: &str, names: impl Iterator<Item = &'a String>) -> String {
+pub(super) fn suggest<'a>(given: &str, names: impl Iterator<Item = &'a String>) -> String {
     nearest(given, names.map(String::as_str)).map_or("check the name against the config".to_owned(), |name| {
         format!("did you mean {}?", quote_short(name))
     })

@@ -2,12 +2,26 @@
 
 use serde_json::{Value, json};
 
-use super::{Check, Plan, Test};
+use super::{Plan, Test};
+use crate::report::{Location, TestKind};
+
+#[derive(serde::Serialize)]
+pub struct ListedTest {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: TestKind,
+    pub tags: Vec<String>,
+    #[serde(flatten)]
+    pub location: Location,
+}
 
 fn describe(test: &Test) -> Value {
     let mut described = json!({"name": test.name, "type": test.kind});
-    if let Check::Steps { steps, .. } = &test.check {
-        described["steps"] = steps.iter().map(|step| step.label.as_str()).collect();
+    if test.procedure.state.is_some() {
+        described["steps"] = test.procedure.steps.iter().map(|step| step.label.as_str()).collect();
+    }
+    if !test.tags.is_empty() {
+        described["tags"] = json!(test.tags);
     }
     if test.writes_outside {
         described["externalWrite"] = true.into();
@@ -21,7 +35,7 @@ impl Plan {
         json!({
             "name": self.name,
             "tests": self.tests.iter().map(describe).collect::<Vec<_>>(),
-            "services": self.services.iter().map(|service| json!({"name": service.name, "ports": service.ports})).collect::<Vec<_>>(),
+            "services": self.services.iter().map(|service| json!({"name": service.name, "ports": service.fixed_ports()})).collect::<Vec<_>>(),
             "runtime": self.runtime,
             "profile": (!self.isolated).then_some(&self.profile),
             "logsIn": self.auth.is_some(),
@@ -33,10 +47,21 @@ impl Plan {
         })
     }
 
+    /// Each chosen test, with where it is written.
+    pub fn listing(&self) -> Vec<ListedTest> {
+        let listed = |test: &Test| ListedTest {
+            name: test.name.clone(),
+            kind: test.kind,
+            tags: test.tags.clone(),
+            location: self.files.locate(&test.source),
+        };
+        self.tests.iter().map(listed).collect()
+    }
+
     /// The ports and the profile that this run cannot share with a concurrent run.
     pub fn claims(&self) -> Vec<String> {
         let ports =
-            self.services.iter().flat_map(|service| &service.ports).map(|port| format!("port {port}"));
+            self.services.iter().flat_map(super::Service::fixed_ports).map(|port| format!("port {port}"));
         ports.chain((!self.isolated).then(|| format!("profile {}", self.profile))).collect()
     }
 }

@@ -1,37 +1,50 @@
 //! The plan: a config and a caller's choices, fully resolved and validated before anything starts.
 
-use firn_compat_names::seer::Preference;
-use firn_core::target::Target;
-use firn_protocol::changes::{Acted, Navigated};
-use firn_protocol::commands::{ActionClicked, AuditReport, Baseline, ExtensionItems, Upload, Verified};
-use firn_protocol::wire::Typed;
 mod assertions;
 mod boundaries;
 mod capabilities;
 mod compiler;
 mod contract;
+mod extensions;
+mod filling;
+mod logins;
 mod origins;
+mod procedure;
 mod programs;
+mod requests;
+mod scenarios;
+mod selection;
 mod shards;
 mod steps;
+mod template;
 mod test_kinds;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use compiler::{Compiler, require_inside};
+use firn_compat_names::seer::Preference;
 use firn_core::boundary::{Destinations, HostPolicy, WritePolicy};
+use firn_core::browser_options::BrowserOptions;
 use firn_core::remote::{Backend, Grid, Running};
 use firn_core::runtime::Feature;
 use firn_core::{Error, Result};
 use firn_protocol::wire::Call;
 pub(crate) use origins::OwnOrigins;
-use serde_json::Value;
+pub use procedure::Task;
+pub(crate) use procedure::{Procedure, Program, Purpose, State, Step, StepOperation};
+pub(crate) use requests::{Captured, Exchange, Part};
+pub use selection::Selection;
 pub(crate) use steps::chain;
+pub(crate) use template::{LateValues, UNIQUE_SLOT, as_literal};
 use url::Url;
+pub(crate) use variables::unique;
 
-use crate::config::{CopyLogin, Expect, Screenshots};
+use crate::config::{ConfigFiles, ConfigPath, CopyLogin, When};
+use crate::ports::Reservation;
 use crate::report::{Shard, TestKind};
 use crate::{Project, RunHost};
 
@@ -40,8 +53,16 @@ pub(crate) const MOST_EXTENSIONS: usize = 16;
 /// What the caller asks for beyond the config. Nothing here can stand in for a confirmation.
 #[derive(Clone, Default)]
 pub struct Choices {
-    /// The tests to run, in order; none means all.
-    pub tests: Vec<String>,
+    pub selection: Selection,
+    /// How many times each test runs.
+    pub repeat: Option<u32>,
+    pub fail_on_flaky: bool,
+    /// No test begins once so many have failed.
+    pub max_failures: Option<usize>,
+    /// Values for the config's variables.
+    pub set: BTreeMap<String, String>,
+    pub base_url: Option<String>,
+    pub browser_options: BrowserOptions,
     pub runtime: Option<Preference>,
     pub profile: Option<String>,
     /// The profile from the environment. It overrides the config's, but does not rule out isolation.
@@ -59,6 +80,8 @@ pub struct Choices {
     pub read_only: bool,
     /// Starts no services because they are running already, as during `firn keep`.
     pub without_services: bool,
+    /// Leaves out the run's set-up and tear-down, which would change the data of services that are in use.
+    pub without_hooks: bool,
     /// The folder for runs, overriding `artifacts.directory`.
     pub runs: Option<PathBuf>,
     /// Variables that override the process environment.
@@ -78,6 +101,9 @@ pub enum RemoteBrowser {
 pub struct Plan {
     pub(crate) name: String,
     pub(crate) project: Project,
+    pub(crate) files: Arc<ConfigFiles>,
+    pub(crate) choices: Choices,
+    pub(crate) base_url: Option<Url>,
     pub(crate) runs: PathBuf,
     /// Whether old runs in `runs` are deleted. A caller that chooses the folder prunes it itself.
     pub(crate) prunes_runs: bool,
@@ -92,7 +118,10 @@ pub struct Plan {
     pub(crate) test_id_attributes: Vec<String>,
     pub(crate) keep_open: bool,
     pub(crate) parallel_pages: usize,
-    pub(crate) screenshots: Screenshots,
+    pub(crate) repeats: u32,
+    pub(crate) browser_options: BrowserOptions,
+    pub(crate) screenshots: When,
+    pub(crate) video: When,
     pub(crate) trace: bool,
     pub(crate) update_baselines: bool,
     pub(crate) retry_relaxed_web: bool,
@@ -100,6 +129,12 @@ pub struct Plan {
     pub(crate) capabilities: Vec<Capability>,
     pub(crate) services: Vec<Service>,
     pub(crate) tests: Vec<Test>,
+    /// The logins of the tests' roles.
+    pub(crate) roles: BTreeMap<String, Procedure>,
+    pub(crate) setup: Option<Procedure>,
+    pub(crate) teardown: Option<Procedure>,
+    /// What a reader of the run should know about the plan.
+    pub(crate) notes: Vec<String>,
     /// The external writes that a person must confirm, in words.
     pub(crate) writes: Vec<String>,
     pub(crate) may_ask_for_writes: bool,
@@ -115,8 +150,8 @@ pub struct Plan {
 }
 
 pub(crate) struct Auth {
-    pub check: (String, Vec<Step>),
-    pub recover: Option<(String, Vec<Step>)>,
+    pub check: (String, Procedure),
+    pub recover: Option<(String, Procedure)>,
 }
 
 pub(crate) struct Capability {
@@ -130,16 +165,12 @@ pub(crate) struct Capability {
     pub unknown: Option<Error>,
 }
 
-pub(crate) struct Program {
-    pub arguments: Vec<String>,
-    pub folder: PathBuf,
-    pub env: BTreeMap<String, String>,
-}
-
 pub(crate) struct Service {
     pub name: String,
     pub program: Program,
     pub ports: Vec<u16>,
+    /// Its port, if that is automatic.
+    pub reserved: Option<Reservation>,
     pub may_reuse: bool,
     pub ready_url: Option<Url>,
     pub ready_port: Option<u16>,
@@ -147,140 +178,49 @@ pub(crate) struct Service {
     pub timeout: Duration,
 }
 
+impl Service {
+    fn fixed_ports(&self) -> Vec<u16> {
+        self.ports
+            .iter()
+            .copied()
+            .filter(|port| self.reserved.as_ref().is_none_or(|reserved| reserved.port != *port))
+            .collect()
+    }
+}
+
 pub(crate) struct Test {
     pub name: String,
+    /// Its name, and those that it shares with the other rows and devices of the same test.
+    pub names: Vec<String>,
+    pub source: ConfigPath,
     pub kind: TestKind,
+    pub tags: Vec<String>,
     pub timeout: Duration,
     pub retries: u32,
     pub writes_outside: bool,
-    pub check: Check,
-}
-
-pub(crate) enum Check {
-    Command(Program),
-    Api(Box<Exchange>),
-    Steps { steps: Vec<Step>, state: State },
-}
-
-/// The cookies and storage that a test or an auth scenario starts from.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum State {
-    /// The profile itself.
-    Shared,
-    /// A copy of the profile's cookies, of what the auth scenarios stored, and of visited third parties' storage.
-    Clean,
-    Empty,
-}
-
-pub(crate) struct Exchange {
-    pub method: String,
-    pub url: Url,
-    pub headers: Vec<(String, String)>,
-    pub body: Option<String>,
-    pub with_cookies: bool,
-    pub expect: Expect,
-}
-
-pub(crate) struct Step {
-    /// The locators that must find an element, each with its place in the config.
-    pub locators: Vec<(Target, String)>,
-    /// The URL that the step navigates to.
-    pub url: Option<Url>,
-    /// Describes the step, without the values that it enters.
-    pub label: String,
-    /// How errors refer to the step, if not by its number in the test.
-    pub place: Option<String>,
-    pub timeout_ms: Option<u64>,
-    pub role: Role,
-    pub works: Vec<StepOperation>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
-    Navigates,
-    /// Sends input, and so may change something outside.
-    Acts,
-    /// Asserts on the page's content.
-    Asserts,
-    /// Checks only what any page has: its console, its accessibility, its URL.
-    Audits,
-}
-
-/// Mostly a command of the catalog, so that a step means the same as on the command line.
-pub(crate) enum StepOperation {
-    Act(Typed<Acted>),
-    Load(Typed<Navigated>),
-    Verify(Typed<Verified>),
-    Seed(Typed<ExtensionItems>),
-    AnswerDialog(Typed<Acted>),
-    CloseTab,
-    Upload(Upload),
-    Download {
-        name: Option<String>,
-        text: Option<String>,
-        sha256: Option<String>,
-    },
-    SwitchTab {
-        index: Option<usize>,
-        url: Option<String>,
-        title: Option<String>,
-    },
-    Baseline(Baseline),
-    Accessibility(Typed<AuditReport>),
-    /// Starts the extension's worker if it is stopped, and checks which extension it is.
-    Extension {
-        name: String,
-        path: PathBuf,
-    },
-    /// Stops and starts the extension's worker, if it has one.
-    Restart {
-        name: String,
-    },
-    Popup(Typed<ActionClicked>),
-    Stored {
-        call: Typed<ExtensionItems>,
-        expected: Value,
-    },
-}
-
-impl Step {
-    pub fn new(label: impl Into<String>, role: Role, works: Vec<StepOperation>) -> Self {
-        Self {
-            label: label.into(),
-            role,
-            works,
-            locators: Vec::new(),
-            url: None,
-            place: None,
-            timeout_ms: None,
-        }
-    }
-    /// Such as `step 2 (click text=Add)`.
-    pub fn title(&self, index: usize) -> String {
-        format!("{} ({})", self.place.clone().unwrap_or(format!("step {}", index + 1)), self.label)
-    }
-
-    pub fn web_page(&self) -> Option<Url> {
-        self.url.clone().filter(|url| matches!(url.scheme(), "http" | "https"))
-    }
+    pub uses_profile_cookies: bool,
+    pub role: Option<String>,
+    /// The call that emulates its device.
+    pub device: Option<Call>,
+    pub procedure: Procedure,
 }
 
 impl Test {
     pub fn needs_browser(&self) -> bool {
-        match &self.check {
-            Check::Command(_) => false,
-            Check::Api(exchange) => exchange.with_cookies,
-            Check::Steps { .. } => true,
-        }
+        self.uses_profile_cookies || self.procedure.state.is_some()
     }
 
-    /// `None` for a test without pages.
-    pub fn state(&self) -> Option<State> {
-        if let Check::Steps { state, .. } = self.check { Some(state) } else { None }
+    /// Whether it starts with the profile's login.
+    pub fn needs_profile(&self) -> bool {
+        self.uses_profile_cookies || matches!(self.procedure.state, Some(State::Clean | State::Shared))
+    }
+
+    pub fn is_among(&self, names: &[String]) -> bool {
+        self.names.iter().any(|name| names.contains(name))
     }
 
     pub fn may_share_the_browser(&self) -> bool {
-        self.kind == TestKind::Page && !self.writes_outside
+        matches!(self.kind, TestKind::Page | TestKind::Task) && !self.writes_outside
     }
 }
 
@@ -311,18 +251,32 @@ impl Plan {
     }
 
     pub(crate) fn has_tests_in(&self, state: State) -> bool {
-        self.tests.iter().any(|test| test.state() == Some(state))
+        self.tests.iter().any(|test| test.procedure.state == Some(state))
     }
 
     /// Extensions run only in the default browser context, so a clean state needs a browser for each test.
     pub(crate) fn has_browser_per_test(&self) -> bool {
         self.remote_browser.is_none()
-            && self.has_tests_in(State::Clean)
+            && (self.has_tests_in(State::Clean) || self.has_tests_in(State::OfRole))
             && self.capabilities.iter().any(|one| one.feature == Feature::Extensions)
     }
 
     pub fn needs_browser(&self) -> bool {
         self.keep_open && (!self.capabilities.is_empty() || self.tests.is_empty())
             || self.tests.iter().any(Test::needs_browser)
+            || self
+                .roles
+                .values()
+                .chain(&self.setup)
+                .chain(&self.teardown)
+                .any(|procedure| procedure.state.is_some())
+    }
+
+    /// Certificates and arguments hold for a whole browser. A second one leaves the profile's to others, such as another checkout.
+    pub(crate) fn has_browser_beside_profile(&self) -> bool {
+        self.remote_browser.is_none()
+            && !self.isolated
+            && !self.browser_options.is_empty()
+            && !self.has_tests_in(State::Shared)
     }
 }

@@ -1,6 +1,6 @@
 //! The project's own origins and those that the config names, which decide starting states and where secrets go.
 
-use firn_core::address::{Origin, is_local};
+use firn_core::address::{Address, Origin, is_local};
 use firn_core::boundary::OriginRule;
 use firn_core::secrets::{Secret, origins_in};
 use firn_core::text::quote_short;
@@ -42,7 +42,7 @@ impl OwnOrigins {
 impl Compiler<'_> {
     /// A test's starting state. One that reaches nothing of the project's own defaults to the shared profile.
     pub(super) fn state(&self, written: Option<config::State>, steps: &[Step]) -> State {
-        let config = self.config;
+        let config = &self.files.config;
         let has_own = !self.own_origins.rules.is_empty()
             || !config.services.is_empty()
             || !config.browser.extensions.is_empty()
@@ -52,6 +52,72 @@ impl Compiler<'_> {
             None if has_own && !self.project.is_seer_s() => State::Clean,
             _ => State::Shared,
         }
+    }
+
+    /// The URL that a text names. With a base URL, a text without a scheme or a port is relative to that.
+    fn resolved(&self, text: &str) -> Result<Address> {
+        let (text, is_path) = (text.trim(), text.trim().starts_with(['/', '.', '?', '#']));
+        let first = text.split(['/', '?', '#']).next().unwrap_or_default();
+        match &self.base_url {
+            None if is_path => Err(Error::invalid(
+                format!("{} is relative, and the config has no baseUrl", quote_short(text)),
+                "add one, or give a whole URL",
+            )),
+            None => text.parse(),
+            Some(_) if first.contains(':') => text.parse(),
+            Some(_) if !is_path && (first.contains('.') || first == "localhost") => Err(Error::invalid(
+                format!("{} may be a host or a path", quote_short(first)),
+                "begin it with https:// or with ./",
+            )),
+            Some(base) => base
+                .join(text)
+                .map_err(|cause| {
+                    Error::invalid(
+                        format!("{} is not a URL ({cause})", quote_short(text)),
+                        "write it like /orders",
+                    )
+                })?
+                .as_str()
+                .parse(),
+        }
+    }
+
+    pub(super) fn url(&self, place: &ConfigPath, text: &str) -> Result<Url> {
+        let address = self.resolved(text).map_err(|error| self.relay(place, &error))?;
+        let url =
+            address.permitted_by(&self.caller.destinations, false).map_err(|error| match error.code {
+                Code::RequestBlocked => self.error(
+                    place,
+                    &error.message,
+                    "if that very host is meant, name it in policy.allowHosts",
+                ),
+                _ => self.error(place, &error.message, "give a whole http or https URL"),
+            })?;
+        self.named.borrow_mut().insert(url.origin().ascii_serialization());
+        Ok(url.clone())
+    }
+
+    /// A URL pattern that begins with `./` starts at the base URL.
+    pub(super) fn url_pattern(&self, written: &str) -> String {
+        self.base_url
+            .as_ref()
+            .zip(written.strip_prefix("./"))
+            .map_or(written.into(), |(base, rest)| format!("{base}{rest}"))
+    }
+
+    /// Under `--base-url https://example.com/preview/`, a step to `/cart` would test another app than was meant.
+    pub(super) fn note_if_outside_base(&self, written: &str, url: &Url) {
+        let is_left = |base: &&Url| {
+            self.choices.base_url.is_some()
+                && written.starts_with('/')
+                && !format!("{url}/").starts_with(base.as_str())
+        };
+        let note = |base| {
+            format!("a URL that begins with / leaves the folder of {base}; begin it with ./ to stay there")
+        };
+        self.notes
+            .borrow_mut()
+            .extend(self.base_url.as_ref().filter(|_| self.is_live()).filter(is_left).map(note));
     }
 
     pub(super) fn named_origins(&self) -> Vec<OriginRule> {
@@ -79,7 +145,7 @@ impl Compiler<'_> {
         Ok(value)
     }
 
-    /// Text that an API test sends to `url`.
+    /// Text that a request sends to `url`.
     pub(super) fn sent_text(&self, place: &ConfigPath, text: &Text, url: &Url) -> Result<String> {
         if let (Text::Secret(config::Secret { from_env: name, .. }), true) = (text, self.is_live()) {
             let (origins, origin) = (self.binding(place, name)?, url.origin().ascii_serialization());

@@ -1,4 +1,4 @@
-//! Services, and the programs of services and command tests.
+//! Services, and the programs and tasks that services and steps run.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,18 +8,22 @@ use firn_core::Result;
 use firn_core::address::is_local;
 use firn_core::text::quote_short;
 
-use super::{Compiler, Program, Service};
-use crate::config::{self, ConfigPath, Runner, Text, Texts};
+use serde_json::{Map, Value};
+
+use super::filling::SHELL_VALUE;
+use super::{Compiler, Program, Service, Task, require_inside};
+use crate::config::{self, ConfigPath, Port, Runner, Text, Texts};
+use crate::ports::Reservation;
 
 const READY_TIMEOUT: Duration = Duration::from_secs(30);
 
-impl Runner {
-    fn words(self) -> &'static [&'static str] {
-        match self {
-            Self::Sh => &["sh", "-c"],
-            Self::PowerShell => &["pwsh", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command"],
-            Self::Cmd => &["cmd.exe", "/d", "/s", "/c"],
-        }
+/// `has_values` is whether the script reads values, which `cmd` keeps as text only if it expands them late.
+fn words_of(runner: Runner, has_values: bool) -> &'static [&'static str] {
+    match runner {
+        Runner::Sh => &["sh", "-c"],
+        Runner::PowerShell => &["pwsh", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command"],
+        Runner::Cmd if has_values => &["cmd.exe", "/d", "/v:on", "/s", "/c"],
+        Runner::Cmd => &["cmd.exe", "/d", "/s", "/c"],
     }
 }
 
@@ -45,7 +49,8 @@ impl Compiler<'_> {
             }
             (Texts::Many(arguments), None) => arguments.clone(),
             (Texts::One(script), Some(runner)) => {
-                runner.words().iter().copied().chain([script.as_str()]).map(str::to_owned).collect()
+                let words = words_of(runner, env.keys().any(|name| name.starts_with(SHELL_VALUE)));
+                words.iter().copied().chain([script.as_str()]).map(str::to_owned).collect()
             }
             (Texts::One(_), None) => {
                 return refuse(
@@ -60,6 +65,18 @@ impl Compiler<'_> {
                 );
             }
         };
+        Ok(Program {
+            arguments,
+            folder: self.path(place, cwd.unwrap_or(".".as_ref())),
+            env: self.environment(place, env)?,
+        })
+    }
+
+    fn environment(
+        &self,
+        place: &ConfigPath,
+        env: &BTreeMap<String, Text>,
+    ) -> Result<BTreeMap<String, String>> {
         let variable = |(name, value): (&String, &Text)| {
             let place = place.at("env").at(name);
             if name.is_empty() || name.contains(['=', '\0']) {
@@ -71,27 +88,66 @@ impl Compiler<'_> {
             }
             Ok((name.clone(), self.text(&place, value)?))
         };
-        Ok(Program {
-            arguments,
-            folder: self.path(cwd.unwrap_or(".".as_ref())),
-            env: env.iter().map(variable).collect::<Result<_>>()?,
+        env.iter().map(variable).collect()
+    }
+
+    pub(super) fn task(
+        &self,
+        place: &ConfigPath,
+        path: &Path,
+        inputs: &Map<String, Value>,
+        env: &BTreeMap<String, Text>,
+    ) -> Result<Task> {
+        let file = match self.path(place, path) {
+            file if file.extension().is_some_and(|extension| extension == "py") => file,
+            folder => folder.join("task.py"),
+        };
+        require_inside(&self.project.root, &file, self.is_live())
+            .map_err(|error| self.relay(&place.at("path"), &error))?;
+        Ok(Task {
+            file,
+            folder: self.files.folder(place).to_owned(),
+            inputs: inputs.clone(),
+            env: self.environment(place, env)?,
         })
     }
 
-    pub(super) fn service(&self, place: &ConfigPath, service: &config::Service) -> Result<Service> {
-        let config::Service { name, command, runner, cwd, env, port, reuse_existing, ready } = service;
-        let ready_url =
-            ready.url.as_ref().map(|url| self.url(&place.at("ready").at("url"), url)).transpose()?;
+    pub(super) fn service(&self, place: &ConfigPath, reserved: Option<Reservation>) -> Result<Service> {
+        let written = self.files.json(place).cloned().unwrap_or_default();
+        let config::Service { name, command, runner, cwd, mut env, port, reuse_existing, ready } =
+            self.filled(place, &written, &self.variables, None)?;
+        let port = if let Some(Port::Fixed(port)) = port {
+            Some(port)
+        } else {
+            reserved.as_ref().map(|reserved| reserved.port)
+        };
+        if let Some(reserved) = &reserved {
+            env.entry("PORT".into()).or_insert(Text::Plain(reserved.port.to_string()));
+        }
+        if reserved.is_some() && reuse_existing {
+            return Err(self.error(
+                &place.at("reuseExisting"),
+                "nothing runs on an automatic port already",
+                "give the port's number, or use firn run --base-url",
+            ));
+        }
+        let whole = |url: &String| match port {
+            Some(port) if url.starts_with('/') => {
+                self.url(&place.at("ready").at("url"), &format!("http://localhost:{port}{url}"))
+            }
+            _ => self.url(&place.at("ready").at("url"), url),
+        };
+        let ready_url = ready.url.as_ref().map(whole).transpose()?;
         let of_url = ready_url
             .as_ref()
             .filter(|url| is_local(url) && port.is_none())
             .and_then(url::Url::port_or_known_default);
-        let mut ports: Vec<u16> = [*port, of_url, ready.port].into_iter().flatten().collect();
+        let mut ports: Vec<u16> = [port, of_url, ready.port].into_iter().flatten().collect();
         ports.dedup();
         if ports.contains(&0) {
             return Err(self.error(&place.at("port"), "0 is no port to wait for", "give 1 to 65535"));
         }
-        if *reuse_existing && ports.is_empty() {
+        if reuse_existing && ports.is_empty() {
             return Err(self.error(
                 &place.at("reuseExisting"),
                 "without a port, no running service can be found",
@@ -106,10 +162,11 @@ impl Compiler<'_> {
             ));
         }
         Ok(Service {
-            name: name.clone(),
-            program: self.program(place, command, *runner, cwd.as_deref(), env)?,
+            name,
+            program: self.program(place, &command, runner, cwd.as_deref(), &env)?,
+            reserved,
             ports,
-            may_reuse: *reuse_existing,
+            may_reuse: reuse_existing,
             ready_port: ready.port.or(port.filter(|_| ready_url.is_none())),
             ready_url,
             ready_log: ready.log.clone(),

@@ -31,7 +31,7 @@ impl Compiler<'_> {
         let mut shards = (1..=count).cycle();
         tests.retain(|_| shards.next() == Some(index));
         // Line ends, comments and spacing differ between checkouts, and do not count.
-        let config = crate::evidence::sha256(self.source.canonical()?.as_bytes()).map_err(Error::internal)?.1;
+        let config = crate::evidence::sha256(self.files.canonical().as_bytes()).map_err(Error::internal)?.1;
         Ok(Some(Shard { index, count, all_tests, config }))
     }
 }

@@ -1,65 +1,21 @@
 //! A scenario's steps, as calls to the command catalog.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
 
 use firn_core::target::{Locator, Target};
-use firn_core::text::{around, quote_short};
+use firn_core::text::around;
 use firn_core::{Error, Result, redact};
 use firn_protocol::changes::Acted;
 use firn_protocol::wire::Typed;
 use firn_protocol::{Command, commands as cmd};
 
-use super::{Compiler, Role, Step, StepOperation, require_inside};
+use super::{Captured, Compiler, Purpose, Step, StepOperation, require_inside};
 use crate::config::{self, ConfigPath};
 
 impl Compiler<'_> {
-    /// Compiles a scenario. `place` is where the config refers to it.
-    pub(super) fn scenario(&self, place: &ConfigPath, name: &str) -> Result<Vec<Step>> {
-        let scenarios = &self.config.scenarios;
-        let scenario =
-            scenarios.get(name).ok_or_else(|| self.unknown(place, "scenario", name, scenarios.keys()))?;
-        let place = ConfigPath::of("scenarios").at(name).at("steps");
-        if scenario.steps.is_empty() {
-            return Err(self.error(
-                &place,
-                "the scenario has no steps",
-                "add some, beginning with a navigate",
-            ));
-        }
-        let compile = |(index, step): (usize, &config::Step)| {
-            let file = self.project.config.file_name().unwrap_or_default().display();
-            let placed = |(property, locator): (&str, Option<&config::Locator>)| {
-                let place = format!(
-                    "\"{property}\" in step {} of the scenario {} in {file}",
-                    index + 1,
-                    quote_short(name)
-                );
-                Some((Target::Locator(chain(locator?)?), place))
-            };
-            let locators =
-                ["locator", "to"].into_iter().zip(step.needed_locators()).filter_map(placed).collect();
-            let timeout_ms = *step.common().timeout_ms;
-            self.timeout(&place.at(index), timeout_ms, Duration::ZERO)?;
-            Ok(Step { locators, timeout_ms, ..self.step(&place.at(index), step)? })
-        };
-        scenario.steps.iter().enumerate().map(compile).collect()
-    }
-
-    /// Compiles a scenario that starts in an empty tab, and so must begin with `navigate`.
-    pub(super) fn page_scenario(&self, place: &ConfigPath, name: &str) -> Result<Vec<Step>> {
-        let steps = self.scenario(place, name)?;
-        if !matches!(self.config.scenarios[name].steps[0], config::Step::Navigate { .. }) {
-            return Err(self.error(
-                &ConfigPath::of("scenarios").at(name).at("steps"),
-                "the scenario does not begin on a page",
-                "make its first step a navigate",
-            ));
-        }
-        Ok(steps)
-    }
-
     pub(super) fn navigation(&self, place: &ConfigPath, url: &str, in_new_tab: bool) -> Result<Step> {
         let whole = self.url(place, url)?;
+        self.note_if_outside_base(url, &whole);
         let address = self.parsed(place, whole.as_str())?;
         let (action, call) = match in_new_tab {
             true => ("newTab", self.call(place, &cmd::NewTab { url: Some(address), allow_file: false })?),
@@ -69,7 +25,7 @@ impl Compiler<'_> {
             url: Some(whole),
             ..Step::new(
                 format!("{action} {}", redact::text(url)),
-                Role::Navigates,
+                Purpose::Navigates,
                 vec![StepOperation::Load(call)],
             )
         })
@@ -79,14 +35,20 @@ impl Compiler<'_> {
         self.call(place, &command).map(StepOperation::Act)
     }
 
-    fn step(&self, place: &ConfigPath, step: &config::Step) -> Result<Step> {
+    /// `slots` are those of the values that it captures.
+    pub(super) fn step(
+        &self,
+        place: &ConfigPath,
+        step: &config::Step,
+        slots: &BTreeMap<String, usize>,
+    ) -> Result<Step> {
         use config::Step::*;
         let target = |locator| self.locator(&place.at("locator"), locator);
         let optional = |locator: &Option<config::Locator>| {
             locator.as_ref().map(|locator| self.locator(&place.at("locator"), locator)).transpose()
         };
-        let acting = |label: &str, works| Ok(Step::new(label, Role::Acts, works));
-        let navigating = |label: &str, work| Ok(Step::new(label, Role::Navigates, vec![work]));
+        let acting = |label: &str, works| Ok(Step::new(label, Purpose::Acts, works));
+        let navigating = |label: &str, work| Ok(Step::new(label, Purpose::Navigates, vec![work]));
         let on = |action: &str, locator, work: &dyn Fn(Target) -> Result<StepOperation>| {
             acting(&format!("{action} {}", target(locator)?), vec![work(target(locator)?)?])
         };
@@ -129,6 +91,13 @@ impl Compiler<'_> {
                     self.act(place, cmd::MouseDrag { x1, y1, x2, y2, within })
                 })
             }
+            Navigate { extension: Some(_), .. }
+            | NewTab { extension: Some(_), .. }
+            | ExtensionAction { .. }
+            | ExtensionPanel { .. }
+            | ExtensionCommand { .. }
+            | ExtensionMenu { .. }
+            | ExtensionPermissions { .. } => self.extension_step(place, step),
             Navigate { url, .. } | NewTab { url, .. } => {
                 let url = match url {
                     config::Text::Secret(_) if !self.is_live() => "about:blank".into(),
@@ -192,7 +161,7 @@ impl Compiler<'_> {
                 acting(&label, vec![self.act(place, cmd::Drag { source, destination, dx: *dx, dy: *dy })?])
             }
             Upload { locator, files, .. } => on("upload to", locator, &|target| {
-                let paths: Vec<_> = files.all().iter().map(|file| self.path(file.as_ref())).collect();
+                let paths: Vec<_> = files.all().iter().map(|file| self.path(place, file.as_ref())).collect();
                 let checking = paths
                     .iter()
                     .try_for_each(|file| require_inside(&self.project.root, file, self.is_live()));
@@ -228,18 +197,68 @@ impl Compiler<'_> {
                 ];
                 acting(&format!("{action} the dialog"), works)
             }
-            Assert { locator, text, title, count, state, .. } => {
-                // Asserting `body` or an absence would pass on any page, even an error page, so that is only an audit.
-                let is_particular = |locator: &config::Locator| {
-                    !matches!(locator.css.as_deref(), Some("body" | "html" | ":root" | "*"))
-                };
-                let is_absent = *count == Some(0) || *state == Some(cmd::ElementState::Hidden);
-                let names_content = text.is_some()
-                    || title.is_some()
-                    || (locator.as_ref().is_some_and(is_particular) && !is_absent);
-                let (label, works) = self.assertions(place, step)?;
-                Ok(Step::new(label, if names_content { Role::Asserts } else { Role::Audits }, works))
+            Assert { .. } => self.assert_step(place, step),
+            Request { .. } => self.request_step(place, step, slots),
+            Command { command, runner, cwd, env, .. } => {
+                let program = self.program(place, command, *runner, cwd.as_deref(), env)?;
+                Ok(Step::new(
+                    format!("run {}", program.arguments[0]),
+                    Purpose::Aside,
+                    vec![StepOperation::Command(program)],
+                ))
             }
+            Task { path, inputs, env, .. } => {
+                let task = self.task(place, path, inputs, env)?;
+                Ok(Step::new(
+                    format!("task {}", path.display()),
+                    Purpose::Aside,
+                    vec![StepOperation::Task(task)],
+                ))
+            }
+            Capture { name, locator, from, attribute, matches, number, .. } => {
+                let within = optional(locator)?;
+                let reading = cmd::VerifyMatch {
+                    pattern: self
+                        .parsed(&place.at("matches"), matches.as_deref().unwrap_or(r"(?s)\S(?:.*\S)?"))?,
+                    of: from.or((within.is_none() && attribute.is_none()).then_some(cmd::Subject::Url)),
+                    attribute: attribute.clone(),
+                    reveal: true,
+                    within,
+                };
+                let into = Captured { name: name.clone(), slot: slots[name] };
+                let work = StepOperation::Capture {
+                    call: self.call(&place.at("matches"), &reading)?,
+                    into,
+                    is_number: *number,
+                };
+                Ok(Step::new(
+                    format!("capture {name}{}", around(" from ", reading.within, "")),
+                    Purpose::Audits,
+                    vec![work],
+                ))
+            }
+            Clock { time: None, advance: None, .. } => {
+                Err(self.error(place, "this step would do nothing", "give it a time or an advance"))
+            }
+            Clock { time, running, advance, .. } => {
+                let change = cmd::Clock {
+                    time: time.as_ref().map(|time| self.parsed(&place.at("time"), time)).transpose()?,
+                    advance: advance.as_ref().map(|by| self.parsed(&place.at("advance"), by)).transpose()?,
+                    running: *running,
+                    off: false,
+                };
+                let label =
+                    format!("clock{}{}", around(" ", time.as_ref(), ""), around(" +", advance.as_ref(), ""));
+                Ok(Step::new(
+                    label,
+                    Purpose::Aside,
+                    vec![StepOperation::Clock {
+                        call: self.call(place, &change)?,
+                        advances: advance.is_some(),
+                    }],
+                ))
+            }
+            Use { .. } => unreachable!("a scenario's steps have taken its place"),
         }
     }
 

@@ -1,18 +1,18 @@
-//! Each kind of test, compiled.
+//! Each kind of test, compiled to steps.
 
 use std::time::Duration;
 
 use firn_core::Result;
 use firn_core::text::quote_short;
-use firn_protocol::commands::{
-    ElementState, ExtensionAction, ExtensionOpen, ExtensionStorage, VerifyErrors, VerifyState, VerifyText,
-    VerifyTitle,
-};
-use serde_json::Value;
-use ureq::http::{HeaderName, HeaderValue, Method};
+use firn_protocol::commands::Emulate;
+use firn_protocol::wire::Call;
+use serde_json::{Value, json};
 
-use super::{Check, Compiler, Exchange, Role, Step, StepOperation, Test};
-use crate::config::{self, ConfigPath, Shown};
+use super::scenarios::Naming;
+use super::selection::Variant;
+use super::template::{Binding, Scope};
+use super::{Compiler, Procedure, Purpose, State, Step, StepOperation, Test};
+use crate::config::{self, ConfigPath};
 use crate::report::TestKind;
 
 const API_TIMEOUT: Duration = Duration::from_secs(30);
@@ -20,305 +20,233 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 const MOST_RETRIES: u32 = 10;
 
 impl Compiler<'_> {
-    pub(super) fn test(&self, place: &ConfigPath, test: &config::Test) -> Result<Test> {
-        let (kind, check) = match test {
-            config::Test::Command { command, runner, cwd, env, .. } => (
-                TestKind::Command,
-                Check::Command(self.program(place, command, *runner, cwd.as_deref(), env)?),
-            ),
-            config::Test::Api { url, method, headers, body, use_profile_cookies, expect, .. } => {
-                let url = self.url(&place.at("url"), url)?;
-                let mut exchange = Exchange {
-                    method: method.as_deref().unwrap_or("GET").to_ascii_uppercase(),
-                    url: url.clone(),
-                    headers: headers
-                        .iter()
-                        .map(|(name, value)| {
-                            Ok((name.clone(), self.sent_text(&place.at("headers").at(name), value, &url)?))
-                        })
-                        .collect::<Result<_>>()?,
-                    body: None,
-                    with_cookies: *use_profile_cookies,
-                    expect: expect.clone(),
-                };
-                self.complete(place, &mut exchange, body.as_ref())?;
-                (TestKind::Api, Check::Api(exchange.into()))
-            }
-            config::Test::Page { scenario, url, title, text, selector, fresh_context, state, .. } => {
-                let mut steps = match (scenario, url) {
-                    (Some(scenario), None) => self.page_scenario(&place.at("scenario"), scenario)?,
-                    (None, Some(url)) => vec![self.navigation(&place.at("url"), url, false)?],
-                    _ => {
-                        return Err(self.error(
-                            place,
-                            "a page test has a scenario or a url",
-                            "give one of them",
-                        ));
-                    }
-                };
-                steps.extend(self.showing(
-                    place,
-                    &Shown { title: title.clone(), text: text.clone(), selector: selector.clone() },
-                )?);
-                if *fresh_context && state.is_some() {
-                    return Err(self.error(
-                        &place.at("state"),
-                        "freshContext starts with no state at all",
-                        "remove one of them",
-                    ));
+    /// The step that has these properties of the test at `place`.
+    pub(super) fn step_of(
+        &self,
+        place: &ConfigPath,
+        action: &str,
+        properties: &[&str],
+        scope: &mut Scope,
+    ) -> Result<Step> {
+        let own =
+            properties.iter().filter_map(|name| Some((*name, self.files.json(&place.at(name))?.clone())));
+        let json: Value = [("action", action.into())].into_iter().chain(own).collect();
+        Ok(self.lone_step(place, &json, scope)?.0)
+    }
+
+    /// An assertion for each of `title`, `selector` and `text` at `place`.
+    pub(super) fn showing(&self, place: &ConfigPath, scope: &mut Scope) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        for name in ["title", "selector", "text"] {
+            let Some(value) = self.files.json(&place.at(name)).filter(|value| !value.is_null()) else {
+                continue;
+            };
+            let json = match name {
+                "selector" => {
+                    json!({"action": "assert", "locator": {"css": value}, "state": "visible", "any": true})
                 }
-                let state = if *fresh_context { super::State::Empty } else { self.state(*state, &steps) };
-                (TestKind::Page, Check::Steps { steps, state })
-            }
-            config::Test::Extension { state, .. } => {
-                let steps = self.extension_steps(place, test)?;
-                (TestKind::Extension, Check::Steps { state: self.state(*state, &steps), steps })
+                _ => json!({"action": "assert", name: value}),
+            };
+            steps
+                .push(Step { purpose: Purpose::Asserts, ..self.lone_step(&place.at(name), &json, scope)?.0 });
+        }
+        Ok(steps)
+    }
+
+    fn page_steps(&self, variant: &Variant, has_url: bool, scope: &mut Scope) -> Result<Vec<Step>> {
+        let place = variant.place;
+        let mut steps = match (
+            self.body(place, scope, format!("the test {}", quote_short(variant.test.common().name)))?,
+            has_url,
+        ) {
+            (Some(steps), false) => steps,
+            (None, true) => vec![self.step_of(place, "navigate", &["url"], scope)?],
+            _ => {
+                return Err(self.error(
+                    place,
+                    "a page test has a scenario, steps or a url",
+                    "give one of them",
+                ));
             }
         };
-        let common = test.common();
-        let is_written_to_write = *common.external_write == Some(true)
-            || matches!(&check, Check::Api(exchange) if self.write_policy.is_external_write(&exchange.method, &exchange.url));
-        let retries = common.retries.unwrap_or_default();
-        if retries > MOST_RETRIES {
-            return Err(self.error(&place.at("retries"), "there are too many retries", "give 0 to 10"));
+        steps.extend(self.showing(place, scope)?);
+        Ok(steps)
+    }
+
+    fn own_steps(&self, variant: &Variant, scope: &mut Scope) -> Result<(TestKind, Vec<Step>)> {
+        let place = variant.place;
+        let (kind, mut steps) = match variant.test {
+            config::Test::Command { .. } => {
+                return Ok((
+                    TestKind::Command,
+                    vec![self.step_of(place, "command", &["command", "runner", "cwd", "env"], scope)?],
+                ));
+            }
+            config::Test::Api { .. } => {
+                return Ok((
+                    TestKind::Api,
+                    vec![self.step_of(
+                        place,
+                        "request",
+                        &["url", "method", "headers", "body", "expect"],
+                        scope,
+                    )?],
+                ));
+            }
+            config::Test::Task { .. } => {
+                return Ok((
+                    TestKind::Task,
+                    vec![self.step_of(place, "task", &["path", "inputs", "env"], scope)?],
+                ));
+            }
+            config::Test::Page { url, .. } => {
+                (TestKind::Page, self.page_steps(variant, url.is_some(), scope)?)
+            }
+            config::Test::Extension { .. } => (TestKind::Extension, self.extension_steps(variant, scope)?),
+        };
+        // Only what the config lists as steps is numbered, if it lists any.
+        let mut side = steps.iter().any(|step| step.place.is_some()).then_some("before the scenario");
+        for (index, step) in steps.iter_mut().enumerate() {
+            match step.place {
+                Some(_) => side = Some("after the scenario"),
+                None => step.place = Some(side.map_or(format!("step {}", index + 1), str::to_owned)),
+            }
         }
-        if retries > 0 && is_written_to_write {
+        Ok((kind, steps))
+    }
+
+    fn device(&self, (place, name): &(ConfigPath, String)) -> Result<Call> {
+        let as_viewport = Call::of(&Emulate { viewport: Some(name.clone()), ..Default::default() });
+        match self.check(&as_viewport) {
+            Ok(()) => Ok(as_viewport),
+            Err(_) => self
+                .call(place, &Emulate { device: Some(name.clone()), ..Default::default() })
+                .map(|typed| typed.call),
+        }
+    }
+
+    fn starting_state(&self, variant: &Variant, has_role: bool, steps: &[Step]) -> Result<State> {
+        let (is_fresh, written) = match variant.test {
+            config::Test::Page { fresh_context, state, .. }
+            | config::Test::Task { fresh_context, state, .. } => (*fresh_context, *state),
+            config::Test::Extension { state, .. } => (false, *state),
+            _ => (false, None),
+        };
+        match (is_fresh, written, has_role) {
+            (true, Some(_), _) => Err(self.error(
+                &variant.place.at("state"),
+                "freshContext starts with no state at all",
+                "remove one of them",
+            )),
+            (true, _, true) | (_, Some(config::State::Shared), true) => Err(self.error(
+                variant.place,
+                "a test with a role starts from that login alone",
+                r#"remove freshContext or state, or write "role": null"#,
+            )),
+            (true, ..) => Ok(State::Empty),
+            (.., true) => Ok(State::OfRole),
+            _ => Ok(self.state(written, steps)),
+        }
+    }
+
+    /// The test's role, with its values added to the scope. A test that asks for another login takes none from the defaults.
+    fn role_of(&self, variant: &Variant, inherits: bool, scope: &mut Scope) -> Result<Option<String>> {
+        let is_set = |name, value: Value| self.files.json(&variant.place.at(name)) == Some(&value);
+        let has_other = is_set("freshContext", true.into())
+            || is_set("state", "shared".into())
+            || is_set("useProfileCookies", true.into());
+        let (place, Some(name)) =
+            self.inherited::<String>(variant.place, "role", inherits && !has_other, scope)?
+        else {
+            return Ok(None);
+        };
+        if is_set("useProfileCookies", true.into()) {
             return Err(self.error(
-                &place.at("retries"),
-                "a retry would repeat this test's external write",
-                "remove the retries",
+                &place,
+                "a test with a role starts from that login alone",
+                "remove useProfileCookies",
             ));
         }
+        let is_in_row = |name: &String| variant.row.as_ref().is_some_and(|(_, row)| row.contains_key(name));
+        scope.extend(self.role_values(&place, &name)?.into_iter().filter(|(name, _)| !is_in_row(name)));
+        Ok(Some(name))
+    }
+
+    pub(super) fn test(&self, variant: &Variant) -> Result<Test> {
+        let (place, mut scope) = (variant.place, self.test_scope());
+        scope.extend(
+            variant.device.clone().map(|(_, name)| ("device".to_owned(), Binding::Known(name.into()))),
+        );
+        if let Some(row) = &variant.row {
+            scope.extend(self.bind_row(row, &scope)?);
+        }
+        let inherits = !matches!(variant.test, config::Test::Command { .. });
+        let role = self.role_of(variant, inherits, &mut scope)?;
+        let hook = |name: &str, scope: &mut Scope| {
+            self.steps(
+                &self.place_of(place, name, inherits),
+                scope,
+                &Naming::of(&format!("{name} "), format!("the {name}")),
+            )
+        };
+        let mut steps = hook("setup", &mut scope)?;
+        let (kind, own) = self.own_steps(variant, &mut scope)?;
+        steps.extend(own);
+        let mut teardown = hook("teardown", &mut scope)?;
+        self.require_page_first(steps.iter().chain(&teardown))?;
+
+        let millis = |name| {
+            let (place, millis) = self.inherited::<u64>(place, name, true, &scope)?;
+            self.require_time(&place, millis).map(|()| millis)
+        };
+        let step_timeout_ms = millis("stepTimeoutMs")?;
+        for step in steps.iter_mut().chain(&mut teardown).filter(|step| step.waits_briefly()) {
+            step.timeout_ms = step.timeout_ms.or(step_timeout_ms);
+        }
+        let has_pages = !matches!(kind, TestKind::Command | TestKind::Api)
+            || steps.iter().chain(&teardown).any(Step::needs_browser);
+        let state = has_pages.then(|| self.starting_state(variant, role.is_some(), &steps)).transpose()?;
+        let procedure = Procedure { steps, teardown, state };
+        let is_written_to_write = *variant.test.common().external_write == Some(true)
+            || self.external_write_of(&procedure).is_some();
         Ok(Test {
-            name: common.name.clone(),
+            name: variant.name.clone(),
+            names: variant.names.clone(),
+            source: place.clone(),
             kind,
+            tags: variant.tags.clone(),
             timeout: self.timeout(
                 place,
-                *common.timeout_ms,
+                millis("timeoutMs")?,
                 if kind == TestKind::Api { API_TIMEOUT } else { TIMEOUT },
             )?,
-            retries,
+            retries: self.retries(place, is_written_to_write, &scope)?,
             writes_outside: is_written_to_write || self.choices.external_write,
-            check,
+            uses_profile_cookies: matches!(variant.test, config::Test::Api { use_profile_cookies: true, .. }),
+            role,
+            device: variant.device.as_ref().map(|device| self.device(device)).transpose()?,
+            procedure,
         })
     }
 
-    /// Adds the body, and refuses what HTTP cannot carry or what could never fail.
-    fn complete(&self, place: &ConfigPath, exchange: &mut Exchange, body: Option<&Value>) -> Result<()> {
-        if Method::from_bytes(exchange.method.as_bytes()).is_err() || exchange.method == "CONNECT" {
-            return Err(self.error(
-                &place.at("method"),
-                &format!("{} is no method", quote_short(&exchange.method)),
-                "give one such as GET or POST",
-            ));
-        }
-        if !matches!(exchange.url.scheme(), "http" | "https") {
-            return Err(self.error(
-                &place.at("url"),
-                "an api test needs a server",
-                "give a whole http or https URL",
-            ));
-        }
-        let mut headers = exchange.headers.iter();
-        if let Some((name, _)) = headers.find(|(name, value)| {
-            name.parse::<HeaderName>().is_err() || value.parse::<HeaderValue>().is_err()
-        }) {
-            return Err(self.error(
-                &place.at("headers").at(name),
-                &format!("{} is no valid header", quote_short(name)),
-                "its name is one word, and its value one line, also if it comes from a variable",
-            ));
-        }
-        if exchange.expect.text.as_deref() == Some("") {
-            return Err(self.error(
-                &place.at("expect").at("text"),
-                "empty text is in every body",
-                "give the text to look for",
-            ));
-        }
-        exchange.body =
-            match body.map(|body| self.with_secrets(&place.at("body"), body, &exchange.url)).transpose()? {
-                None => None,
-                Some(Value::String(text)) => Some(text),
-                Some(json) => {
-                    if !exchange.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
-                        exchange.headers.push(("Content-Type".into(), "application/json".into()));
-                    }
-                    Some(json.to_string())
-                }
-            };
-        Ok(())
-    }
-
-    fn with_secrets(&self, place: &ConfigPath, value: &Value, url: &url::Url) -> Result<Value> {
-        match value {
-            Value::Object(members) if members.contains_key("fromEnv") => {
-                let secret = serde_json::from_value(value.clone()).map_err(|cause| {
-                    self.error(place, &cause.to_string(), "a secret has only fromEnv and prefix")
-                })?;
-                self.sent_text(place, &secret, url).map(Value::String)
+    /// A test that writes beyond this machine takes no retries from the defaults.
+    fn retries(&self, test: &ConfigPath, writes: bool, scope: &Scope) -> Result<u32> {
+        match self.inherited(test, "retries", !writes, scope)? {
+            (place, Some(retries)) if retries > MOST_RETRIES => {
+                Err(self.error(&place, "there are too many retries", "give 0 to 10"))
             }
-            Value::Object(members) => members
-                .iter()
-                .map(|(name, value)| Ok((name.clone(), self.with_secrets(&place.at(name), value, url)?)))
-                .collect(),
-            Value::Array(items) => items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| self.with_secrets(&place.at(index), item, url))
-                .collect(),
-            _ => Ok(value.clone()),
-        }
-    }
-
-    fn showing(&self, place: &ConfigPath, Shown { title, text, selector }: &Shown) -> Result<Vec<Step>> {
-        let asserting = |label: &str, call| {
-            Step::new(format!("assert {label}"), Role::Asserts, vec![StepOperation::Verify(call)])
-        };
-        let mut steps = Vec::new();
-        if let Some(expected) = title.clone() {
-            steps.push(asserting(
-                "title",
-                self.call(&place.at("title"), &VerifyTitle { expected, exact: false })?,
-            ));
-        }
-        if let Some(css) = selector.as_ref().map(|selector| format!("css={selector}")) {
-            let place = place.at("selector");
-            let visible =
-                VerifyState { target: self.parsed(&place, &css)?, state: ElementState::Visible, any: true };
-            steps.push(asserting(&css, self.call(&place, &visible)?));
-        }
-        if let Some(text) = text.clone() {
-            steps.push(asserting(
-                "text",
-                self.call(&place.at("text"), &VerifyText { text, ..Default::default() })?,
-            ));
-        }
-        Ok(steps)
-    }
-
-    fn extension_steps(&self, place: &ConfigPath, test: &config::Test) -> Result<Vec<Step>> {
-        let config::Test::Extension {
-            extension_name,
-            page,
-            title,
-            text,
-            selector,
-            url,
-            content_script,
-            scenario,
-            seed,
-            storage,
-            allow_errors,
-            ..
-        } = test
-        else {
-            return Ok(Vec::new());
-        };
-        let config::Extension { name, path } =
-            self.extension(&place.at("extensionName"), extension_name.as_deref())?;
-        let step = |label: String, role, work| Step::new(label, role, vec![work]);
-        let storage_in = |area| ExtensionStorage { name: Some(name.clone()), area, ..Default::default() };
-        let mut steps = vec![step(
-            format!("start {}", quote_short(name)),
-            Role::Asserts,
-            StepOperation::Extension { name: name.clone(), path: self.path(path) },
-        )];
-        for (area, items) in seed.areas() {
-            let call = self.call(
-                &place.at("seed").at(area),
-                &ExtensionStorage { set: Some(items.clone()), ..storage_in(area) },
-            )?;
-            steps.push(step(format!("seed {area} storage"), Role::Audits, StepOperation::Seed(call)));
-        }
-        if steps.len() > 1 {
-            // The extension's worker may have read the storage before it was seeded.
-            steps.push(step(
-                "restart its worker".into(),
-                Role::Audits,
-                StepOperation::Restart { name: name.clone() },
-            ));
-        }
-        let on_page = self.showing(
-            place,
-            &Shown { title: title.clone(), text: text.clone(), selector: selector.clone() },
-        )?;
-        match page {
-            Some(page) => steps.push(step(
-                format!("open {page}"),
-                Role::Navigates,
-                StepOperation::Load(
-                    self.call(place, &ExtensionOpen { page: page.clone(), name: Some(name.clone()) })?,
-                ),
+            (place, Some(1..)) if writes => Err(self.error(
+                &place,
+                "a retry would repeat this test's external write",
+                "remove the retries",
             )),
-            None if !on_page.is_empty() => {
-                return Err(self.error(
-                    place,
-                    "title, text and selector are about a page of the extension",
-                    "add its path as page",
-                ));
-            }
-            None => {}
+            (_, retries) => Ok(retries.unwrap_or_default()),
         }
-        steps.extend(on_page);
-        let effects = content_script
-            .as_ref()
-            .map(|shown| self.showing(&place.at("contentScript"), shown))
-            .transpose()?;
-        if effects.as_ref().is_some_and(|effects| effects.is_empty() || url.is_none()) {
-            return Err(self.error(
-                &place.at("contentScript"),
-                "it needs the test's url, and a title, text or selector",
-                "add what is missing",
-            ));
-        }
-        if url.is_some() || scenario.is_some() {
-            steps.push(self.navigation(&place.at("url"), url.as_deref().unwrap_or("about:blank"), true)?);
-        }
-        steps.extend(effects.into_iter().flatten());
-        if let Some(scenario) = scenario {
-            steps.push(step(
-                "open the popup".into(),
-                Role::Acts,
-                StepOperation::Popup(self.call(place, &ExtensionAction { name: Some(name.clone()) })?),
-            ));
-            let of_scenario = self.scenario(&place.at("scenario"), scenario)?.into_iter().enumerate();
-            steps.extend(
-                of_scenario.map(|(index, step)| Step { place: Some(format!("step {}", index + 1)), ..step }),
-            );
-        }
-        for (area, expected) in storage.areas() {
-            if expected.is_empty() {
-                return Err(self.error(
-                    &place.at("storage").at(area),
-                    "this could never fail",
-                    "give the keys and values that it must hold",
-                ));
-            }
-            let call = self.call(place, &ExtensionStorage { reveal: true, ..storage_in(area) })?;
-            steps.push(step(
-                format!("assert {area} storage"),
-                Role::Asserts,
-                StepOperation::Stored { call, expected: expected.clone().into() },
-            ));
-        }
-        if !allow_errors {
-            steps.push(step(
-                "assert no errors".into(),
-                Role::Asserts,
-                StepOperation::Verify(
-                    self.call(place, &VerifyErrors { extension: Some(name.clone()), most: None })?,
-                ),
-            ));
-        }
-        // Errors number only the scenario's steps, since the config does not list the generated ones.
-        let mut side = "before the scenario";
-        for step in steps.iter_mut().filter(|_| scenario.is_some()) {
-            match step.place {
-                Some(_) => side = "after the scenario",
-                None => step.place = Some(side.into()),
-            }
-        }
-        Ok(steps)
+    }
+
+    /// The label of the first request step that changes something beyond this machine.
+    pub(super) fn external_write_of<'a>(&self, procedure: &'a Procedure) -> Option<&'a str> {
+        let writes = |work: &StepOperation| matches!(work, StepOperation::Request(sent) if self.write_policy.is_external_write(&sent.method, &sent.url));
+        procedure.all_steps().find(|step| step.works.iter().any(writes)).map(|step| step.label.as_str())
     }
 }

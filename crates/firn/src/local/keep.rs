@@ -11,8 +11,9 @@ use firn_os::{files, path_policy};
 use firn_protocol::history::Flow;
 use firn_protocol::operations::{MarkHistory, ReadHistory};
 use firn_protocol::wire::{Ask, Reply};
-use firn_run::keep::Scenario;
-use firn_run::{Choices, Plan, Project};
+use firn_run::init::EXTENSION_PROFILE;
+use firn_run::keep::{Kept, Scenario};
+use firn_run::{Choices, Plan, Project, Selection};
 use serde_json::json;
 
 use super::run::{Asking, ProjectArgs, ThisMachine, conclusion, usual_choices};
@@ -69,7 +70,7 @@ fn keep_check(
     scenario: &Scenario,
     name: &str,
     overwrite: bool,
-) -> Result<PathBuf> {
+) -> Result<Kept> {
     path_policy::output(&local.caller, &project.config)?;
     if project.root == local.endpoint.home.artifacts() {
         let hint = "give the project's folder, after starting the server there or with --workspace";
@@ -79,10 +80,9 @@ fn keep_check(
     let lock = local.endpoint.home.root().join("keep.lock");
     let _alone = files::Lock::wait_for(&lock).map_err(|cause| Error::file("lock", &lock, &cause))?;
     let edited = scenario.added_to(project, name, overwrite)?;
-    Plan::examine(&edited, &Choices::default(), &machine(local))
+    Plan::examine(&edited.project, &Choices::default(), &machine(local))
         .map_err(|error| error.within("nothing was kept, since the config would not be valid"))?;
-    files::rewrite(&project.config, edited.content.as_deref().unwrap_or_default())
-        .map(|()| project.config.clone())
+    files::rewrite(&project.config, edited.project.content.as_deref().unwrap_or_default()).map(|()| edited)
 }
 
 fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, args: &Keep) -> Result<PathBuf> {
@@ -96,7 +96,7 @@ fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, arg
     let path = path_policy::output(&local.caller, &args.output.as_ref().map_or(usual, PathBuf::from))?;
     let written = match args.form {
         Some(Form::Task) => scenario.as_task(name).map(|(file, content)| (path.join(file), content)).to_vec(),
-        _ => vec![(path.clone(), scenario.as_playwright(name))],
+        _ => vec![(path.clone(), scenario.as_playwright(name)?)],
     };
     written.iter().try_for_each(|(path, _)| {
         files::check_writable(&path_policy::output(&local.caller, path)?, args.overwrite)
@@ -106,13 +106,27 @@ fn export(local: &Local, project: &Project, scenario: &Scenario, name: &str, arg
 }
 
 /// Runs the check that was just kept. The project's services are not started, since the flow has just used them.
-fn replay_check(local: &Local, project: &Project, name: &str, flow: Flow) -> Result<String> {
-    let (profile, machine) = (Some(local.caller.profile.clone()), machine(local));
+fn replay_check(
+    local: &Local,
+    project: &Project,
+    name: &str,
+    (flow, base_url): (Flow, Option<String>),
+) -> Result<String> {
+    let (own, machine) = (&local.caller.profile, machine(local));
+    // The agent's own profile is taken while it has an extension loaded.
+    let profile = match flow.extensions.is_empty() {
+        true => own.clone(),
+        false if own == EXTENSION_PROFILE => format!("{own}-replay"),
+        false => EXTENSION_PROFILE.into(),
+    };
     let choices = Choices {
-        tests: vec![name.into()],
+        selection: Selection::of(vec![name.into()]),
         without_services: true,
+        without_hooks: true,
         variables: flow.values,
-        default_profile: profile,
+        base_url,
+        profile: Some(profile.clone()).filter(|profile| profile != own || local.globals.profile.is_some()),
+        default_profile: Some(profile),
         ..usual_choices(local)
     };
     let report = firn_run::run(&Plan::load(project, &choices, &machine)?, &machine, &|_, _| ())?;
@@ -148,10 +162,15 @@ pub fn execute(local: &Local, args: Keep) -> Result<Reply> {
     let flow = ask(local, ReadHistory { with_values: verifies })?;
     // A task's and a Playwright test's relative paths start wherever those are run.
     let folder = if form == Form::Check { project.config.parent() } else { None };
-    let scenario = Scenario::of(&flow, &local.caller.folder, folder.unwrap_or("".as_ref()))?;
-    let path = match form {
-        Form::Check => keep_check(local, &project, &scenario, &name, args.overwrite)?,
-        _ => export(local, &project, &scenario, &name, &args)?,
+    let mut scenario = Scenario::of(&flow, &local.caller.folder, folder.unwrap_or("".as_ref()))?;
+    let (path, steps, base_url) = match form {
+        Form::Check => {
+            let Kept { steps, base_url, notes, .. } =
+                keep_check(local, &project, &scenario, &name, args.overwrite)?;
+            scenario.notes.extend(notes);
+            (project.config.clone(), steps, base_url)
+        }
+        _ => (export(local, &project, &scenario, &name, &args)?, scenario.written_steps(), None),
     };
     ask(local, MarkHistory { last_kept: Some(flow.entries.last().map_or(0, |last| last.number)) })?;
 
@@ -170,7 +189,7 @@ pub fn execute(local: &Local, args: Keep) -> Result<Reply> {
     lines.extend(scenario.notes.iter().cloned());
     let replayed = match form {
         _ if !verifies => Ok(None),
-        Form::Check => replay_check(local, &project, &name, flow).map(Some),
+        Form::Check => replay_check(local, &project, &name, (flow, base_url)).map(Some),
         _ => super::task::replay(local, &Task::in_folder(&path), flow.values, scenario.logs_in)
             .map(|()| Some("the task passed".into())),
     };
@@ -185,7 +204,7 @@ pub fn execute(local: &Local, args: Keep) -> Result<Reply> {
             .with(OUTPUT, output)
     })?);
     let data = json!({
-        "name": name, "as": form, "path": path, "steps": scenario.written_steps(), "variables": scenario.variables, "notes": scenario.notes, "verified": verifies,
+        "name": name, "as": form, "path": path, "steps": steps, "variables": scenario.variables, "notes": scenario.notes, "verified": verifies,
     });
     reply(lines.join("\n"), data)
 }

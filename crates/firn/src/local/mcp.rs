@@ -70,6 +70,9 @@ pub struct Mcp {
     /// As --proxy.
     #[arg(long, value_name = "URL")]
     proxy_server: Option<String>,
+    /// Accept every certificate, in a browser that others then cannot share. --trust-certificate is the safer way.
+    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    accept_insecure_certs: Option<bool>,
     /// With false, get_network_request shows credentials.
     #[arg(long, num_args = 0..=1, default_missing_value = "true")]
     redact_network_headers: Option<bool>,
@@ -122,6 +125,7 @@ fn caller(local: &Local, args: &Mcp, is_drop_in: bool) -> Result<Caller> {
     caller.env.extend(browser(local, args).map(|path| ("FIRN_BROWSER".to_owned(), path)));
     caller.proxy = args.proxy_server.clone().or(caller.proxy);
     caller.proxy.as_deref().map(firn_core::proxy::Proxy::chosen).transpose()?;
+    caller.browser_options.accepts_any_certificate = is_on(args.accept_insecure_certs);
     let asks_for_window = args.no_headless || args.headless == Some(false);
     let mut caller = crate::runtimes::with_runtime(&local.endpoint.home, caller, local.globals.runtime)?;
     let (globals, folder) = (&local.globals, args.user_data_dir.as_ref().map(|folder| local.path(folder)));
@@ -190,6 +194,7 @@ fn options(local: &Local, args: &Mcp) -> Result<Options> {
             default_profile: crate::chosen_profile(globals),
             headful: globals.headful.then_some(true),
             hosts: globals.hosts.clone(),
+            browser_options: local.caller.browser_options.clone(),
             read_only: globals.read_only,
             ..Choices::default()
         },

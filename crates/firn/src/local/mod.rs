@@ -2,6 +2,7 @@
 
 use automation::{publishing, running, service, showing};
 use clap::{Arg, ArgMatches, Args, Command};
+mod annotations;
 mod automation;
 mod console;
 mod doctor;

@@ -45,7 +45,7 @@ impl Browser {
 
     /// Opens an extension page and checks its title. `None` if the page closes itself.
     fn open(&mut self, page: &str, title: Option<String>) -> Result<Option<TabDetail>> {
-        let opened = self.run(ExtensionOpen { page: page.into(), name: None })?.page.page_id;
+        let opened = self.run(ExtensionOpen { page: page.into(), name: None, here: false })?.page.page_id;
         if self.current_tab().ok().is_none_or(|tab| tab.page_id != opened)
             && self.run(Tabs {})?.tabs.iter().all(|tab| tab.page_id != opened)
         {

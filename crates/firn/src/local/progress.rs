@@ -4,10 +4,11 @@ use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
 
 use firn_core::Code;
+use firn_core::browser_options::TRUST_HINT;
 use firn_core::text::inert_line;
 use firn_run::events::Event;
 use firn_run::evidence::{UNLIKE_PRODUCTION, time};
-use firn_run::report::{Decision, FileRole, Reason, Status, TestResult};
+use firn_run::report::{Decision, FileRole, HookResult, Reason, Status, TestResult};
 use firn_run::{Report, comparison};
 
 use crate::output::{print, print_aside};
@@ -26,7 +27,7 @@ pub struct Progress {
 /// The lines that report one test: its verdict, error, pictures and notes.
 pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
     let mut lines = vec![format!("{} {} ({})", test.verdict(), test.name, time(test.duration_ms))];
-    let last = test.attempts.last();
+    let last = test.shown_attempt();
     let is_remote = report.runtime.as_ref().is_some_and(|runtime| runtime.endpoint.is_some());
     if test.status == Status::PassedWithRelaxedWeb {
         lines.push(format!("  it {UNLIKE_PRODUCTION}"));
@@ -45,13 +46,15 @@ pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
         let blocks = last.into_iter().flat_map(|attempt| attempt.blocks.first());
         lines.extend(blocks.map(|block| format!("  {} block: {}", block.kind, block.proof)));
         let files = last.into_iter().flat_map(|attempt| &attempt.files);
-        let pictures = files
-            .filter(|file| matches!(file.role, FileRole::Screenshot | FileRole::Actual | FileRole::Diff));
+        let pictures = files.filter(|file| {
+            matches!(file.role, FileRole::Screenshot | FileRole::Actual | FileRole::Diff | FileRole::Video)
+        });
         lines.extend(
             pictures.map(|file| format!("  {} {}", file.role, report.folder.join(&file.path).display())),
         );
         lines.extend(
             (matches!(error.code, Code::BaselineDiffers | Code::SpawnFailed | Code::DialogOpen)
+                || error.hint.to_string() == TRUST_HINT
                 || (is_remote && error.code == Code::NavigationFailed))
                 .then(|| format!("  next: {}", error.hint)),
         );
@@ -73,6 +76,13 @@ fn lines(event: &Event, report: &Report) -> Vec<String> {
                 time(millis)
             )
         }),
+        Event::HookFinished(HookResult { name, attempt }) => {
+            let notes = attempt.notes.iter().map(|note| inert_line(&format!("  note: {note}")));
+            return [format!("{} the run's {name} ({})", attempt.status, time(attempt.duration_ms))]
+                .into_iter()
+                .chain(notes)
+                .collect();
+        }
         Event::Noted { what } => Some(format!("note: {what}")),
         Event::ServiceEnded { name, how } => Some(format!("ended  {name} ({how})")),
         Event::CapabilityDecided(one) if one.status == Decision::Degraded => {
@@ -110,9 +120,10 @@ impl Progress {
         match event {
             Event::Waiting { what } => set("", Some(what.clone())),
             Event::TestStarted { test } => set(test, Some(test.clone())),
-            Event::StepStarted { test, number, label } => {
-                set(test, Some(format!("{test}: step {number} ({label})")))
+            Event::StepStarted { test, place, label, .. } => {
+                set(test, Some(format!("{test}: {} ({label})", place.as_deref().unwrap_or_default())))
             }
+            Event::HookFinished(hook) => set(&hook.name, None),
             Event::TestFinished { test } => set(test, None),
             Event::AuthTried(login) => set(&login.scenario, None),
             Event::KeptOpen | Event::CleanedUp(_) => busy.clear(),

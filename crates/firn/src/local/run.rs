@@ -5,26 +5,32 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use firn_automation::task::{Setting, Task};
 use firn_compat_names::seer;
 use firn_core::boundary::{Destinations, HostPolicy};
 use firn_core::caller::Caller;
-use firn_core::detail::OUTPUT;
+use firn_core::detail::{Detail, OUTPUT};
 use firn_core::duration::Span;
 use firn_core::remote::Grid;
 use firn_core::runtime::Runtime;
+use firn_core::text::{count, inert_line};
 use firn_core::{Error, Result};
 use firn_protocol::commands::Accessibility;
 use firn_protocol::wire::{Call, Dispatch, Reply};
 use firn_run::evidence::time;
 use firn_run::registry::Registered;
 use firn_run::report::Status;
-use firn_run::{CONFIG_FILE, Choices, Installed, Launch, Plan, Project, RemoteBrowser, Report, RunHost};
+use firn_run::{
+    CONFIG_FILE, Choices, Installed, Launch, Plan, Project, RemoteBrowser, Report, RunHost, Selection,
+    TaskSetting,
+};
 use serde_json::{Value, json};
 
 use super::progress::Progress;
-use super::{Local, reply};
+use super::{Local, annotations, reply};
 use crate::runtimes;
 
+const RUN: Detail<Value> = Detail::named("run");
 const RELAXED_EXIT_STATUS: u8 = 2;
 const GRID_TIMEOUT: Span = Span(Duration::from_secs(60));
 
@@ -55,9 +61,39 @@ impl ProjectArgs {
 pub struct Run {
     #[command(flatten)]
     project: ProjectArgs,
-    /// Run only these tests, in this order.
+    /// Run only these tests, in this order. In a name, * is any text.
     #[arg(long, value_name = "NAME")]
     test: Vec<String>,
+    /// Run only the tests with one of these tags.
+    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    tag: Vec<String>,
+    /// Leave out the tests with one of these tags.
+    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    skip_tag: Vec<String>,
+    /// Run only the tests in whose names this regular expression is found, in upper or lower case.
+    #[arg(long, value_name = "PATTERN")]
+    grep: Option<String>,
+    /// Run only the tests that failed, were flaky or were skipped in the last run.
+    #[arg(long)]
+    last_failed: bool,
+    /// List the chosen tests, and run nothing.
+    #[arg(long)]
+    list: bool,
+    /// Run each test this many times, and report its flake rate.
+    #[arg(long, value_name = "N")]
+    repeat: Option<u32>,
+    /// Fail the run if a test passes only at a retry.
+    #[arg(long)]
+    fail_on_flaky: bool,
+    /// Begin no more tests once this many have failed.
+    #[arg(long, value_name = "N")]
+    max_failures: Option<usize>,
+    /// Give one of the config's variables this value.
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+    /// Use this as the config's baseUrl. Services are then started only if a test still reaches one.
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
     /// How many page tests run at once, from 1 to 32.
     #[arg(long, value_name = "N")]
     parallel_pages: Option<usize>,
@@ -70,7 +106,7 @@ pub struct Run {
     /// Declare that any test may write beyond this machine. A person must confirm it.
     #[arg(long)]
     external_write: bool,
-    /// Write the screenshot baselines instead of comparing with them.
+    /// Write the screenshot and snapshot baselines instead of comparing with them.
     #[arg(long)]
     update_baselines: bool,
     /// Run only every Nth test, from the Ith on. firn merge joins the shards' runs.
@@ -107,6 +143,23 @@ impl Asking<'_> {
     }
 }
 
+impl ThisMachine<'_> {
+    fn caller_in(&self, launch: &Launch, profile: &str, destinations: &Destinations) -> Caller {
+        let caller = Caller {
+            profile: profile.to_owned(),
+            headful: launch.headful,
+            quiet: true,
+            test_id_attributes: launch.test_id_attributes.clone(),
+            destinations: destinations.clone(),
+            browser_options: launch.options.clone(),
+            // No path policy: a run stays in its project, and writes evidence where the config says.
+            confinement: None,
+            ..self.local.caller.clone()
+        };
+        runtimes::using(&launch.browser, caller)
+    }
+}
+
 impl RunHost for ThisMachine<'_> {
     fn check(&self, call: &Call, caller: &Caller, soon: bool) -> Result<()> {
         let caller = firn_daemon::vault::with_secrets(&self.local.endpoint.home, caller.clone(), call)?;
@@ -131,17 +184,33 @@ impl RunHost for ThisMachine<'_> {
         profile: &str,
         destinations: &Destinations,
     ) -> Result<Box<dyn Dispatch>> {
+        self.local.endpoint.line(self.caller_in(launch, profile, destinations), self.interrupted.clone())
+    }
+
+    fn run_task(&self, task: &firn_run::Task, given: TaskSetting) -> Result<()> {
+        // The browser is running, so the task needs none of its options, which may hold a key.
         let caller = Caller {
-            profile: profile.to_owned(),
-            headful: launch.headful,
-            quiet: true,
-            test_id_attributes: launch.test_id_attributes.clone(),
-            destinations: destinations.clone(),
-            // No path policy: a run stays in its project, and writes evidence where the config says.
-            confinement: None,
-            ..self.local.caller.clone()
+            lease: Some(given.lease),
+            quiet: false,
+            browser_options: Default::default(),
+            ..self.caller_in(given.launch, given.profile, given.destinations)
         };
-        self.local.endpoint.line(runtimes::using(&launch.browser, caller), self.interrupted.clone())
+        let setting = Setting {
+            home: &self.local.endpoint.home,
+            folder: &task.folder,
+            caller: json!(caller).to_string(),
+            variables: task.env.clone(),
+            log: Some(given.log),
+            timeout: Some(given.timeout),
+            interrupted: &self.interrupted,
+        };
+        let whole = Task {
+            task_path: task.file.clone(),
+            inputs: task.inputs.clone(),
+            artifacts_dir: given.artifacts,
+            ..Task::in_folder(&task.folder)
+        };
+        whole.run(&setting).map(drop)
     }
 
     fn saved_policy(&self, profile: &str) -> Result<HostPolicy> {
@@ -192,13 +261,14 @@ pub fn as_data(report: &Report) -> Value {
 }
 
 /// The run choices that come from the global flags and `FIRN_PROFILE`.
-pub fn usual_choices(Local { globals, .. }: &Local) -> Choices {
+pub fn usual_choices(Local { globals, caller, .. }: &Local) -> Choices {
     Choices {
         runtime: globals.runtime,
         profile: globals.profile.clone(),
         default_profile: crate::variable("FIRN_PROFILE"),
         headful: globals.headful.then_some(true),
         hosts: globals.hosts.clone(),
+        browser_options: caller.browser_options.clone(),
         read_only: globals.read_only,
         ..Choices::default()
     }
@@ -224,7 +294,18 @@ pub fn execute(local: &Local, args: Run) -> Result<Reply> {
     }
     let choices = Choices {
         remote_browser: remote_browser(local, &args)?,
-        tests: args.test,
+        selection: Selection {
+            names: args.test,
+            tags: args.tag,
+            skipped_tags: args.skip_tag,
+            grep: args.grep,
+            last_failed: args.last_failed,
+        },
+        repeat: args.repeat,
+        fail_on_flaky: args.fail_on_flaky,
+        max_failures: args.max_failures,
+        set: args.set.iter().map(|pair| name_and_value(pair)).collect::<Result<_>>()?,
+        base_url: args.base_url,
         parallel_pages: args.parallel_pages,
         keep_open: args.keep_open,
         isolated: args.isolated,
@@ -238,9 +319,45 @@ pub fn execute(local: &Local, args: Run) -> Result<Reply> {
         asking: Asking::Person,
         interrupted: firn_os::system::catch_interrupts().map_err(Error::internal)?,
     };
-    let (plan, progress) =
-        (Plan::load(&args.project.find(local), &choices, &machine)?, Progress::new(globals.json));
-    conclusion(&firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?)
+    let project = args.project.find(local);
+    if args.list {
+        return listing(local, &Plan::examine(&project, &choices, &machine)?);
+    }
+    let annotates = !globals.json && crate::variable("GITHUB_ACTIONS").is_some_and(|value| value == "true");
+    let plan = Plan::load(&project, &choices, &machine).inspect_err(|error| {
+        annotates
+            .then(|| annotations::of_config(error))
+            .flatten()
+            .iter()
+            .for_each(|line| crate::output::print(line));
+    })?;
+    let progress = Progress::new(globals.json);
+    let report = firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?;
+    annotates
+        .then(|| annotations::of_run(&report))
+        .iter()
+        .flatten()
+        .for_each(|line| crate::output::print(line));
+    conclusion(&report)
+}
+
+/// Reads the `NAME=VALUE` of a `--set`.
+pub fn name_and_value(pair: &str) -> Result<(String, String)> {
+    let (name, value) = pair
+        .split_once('=')
+        .filter(|(name, _)| !name.trim().is_empty())
+        .ok_or_else(|| Error::invalid("a --set has no key", "write KEY=VALUE"))?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+fn listing(local: &Local, plan: &Plan) -> Result<Reply> {
+    let tests = plan.listing();
+    let lines = tests.iter().map(|test| {
+        let file = test.location.file.strip_prefix(&local.caller.folder).unwrap_or(&test.location.file);
+        let tags = String::from_iter(test.tags.iter().map(|tag| format!(" @{tag}")));
+        inert_line(&format!("{} ({}{tags}) {}:{}", test.name, test.kind, file.display(), test.location.line))
+    });
+    reply(Vec::from_iter(lines.chain([count(tests.len(), "test")])).join("\n"), json!({"tests": tests}))
 }
 
 pub fn conclusion(report: &Report) -> Result<Reply> {
@@ -250,8 +367,6 @@ pub fn conclusion(report: &Report) -> Result<Reply> {
             Ok(Reply { exit_status: RELAXED_EXIT_STATUS, ..reply(text, as_data(report))? })
         }
         None => reply(text, as_data(report)),
-        Some(error) => Err(error
-            .with_details(json!({"run": as_data(report)}))
-            .with(OUTPUT, firn_core::text::inert(&text))),
+        Some(error) => Err(error.with(RUN, as_data(report)).with(OUTPUT, firn_core::text::inert(&text))),
     }
 }

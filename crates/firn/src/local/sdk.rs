@@ -7,6 +7,7 @@ use firn_protocol::wire::{Ask, Call, Reply};
 use serde_json::{Value, json};
 
 use super::{Local, reply};
+use crate::arguments::Globals;
 
 /// The SDK's caller. Within a task it is the task's caller (`FIRN_CALLER`), with this command's flags applied.
 fn caller(local: &Local) -> Result<Caller> {
@@ -17,6 +18,12 @@ fn caller(local: &Local) -> Result<Caller> {
     };
     let (own, globals) = (local.caller.clone(), &local.globals);
     let chooses_source = globals.profile.is_some() || globals.runtime.is_some();
+    if of_task.lease.is_some() && *globals != (Globals { json: globals.json, ..Globals::default() }) {
+        return Err(Error::invalid(
+            "a task in a run has its test's browser, with the run's settings",
+            "use flow.browser, and new_tab for more pages",
+        ));
+    }
     let caller = Caller {
         // A sub-agent of the task's agent, so that its tabs close with the task too.
         agent: globals

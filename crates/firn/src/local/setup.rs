@@ -114,8 +114,9 @@ pub(super) fn fetch(url: &str, timeout: Duration, proxies: &Proxies) -> Result<i
         if url.scheme() != "https" && !firn_core::address::is_local(&url) {
             return Err(format!("{url} is not HTTPS"));
         }
-        let agent =
-            proxies.serving(&url).and_then(|proxy| firn_os::http::agent(&url, timeout, proxy.as_ref(), None));
+        let agent = proxies
+            .serving(&url)
+            .and_then(|proxy| firn_os::http::agent(timeout, proxy.as_ref(), None, &Default::default()));
         let response = agent
             .map_err(|error| error.message)?
             .get(url.as_str())

@@ -91,11 +91,8 @@ impl Inputs {
             ));
         }
         for pair in self.set {
-            let (key, value) = pair
-                .split_once('=')
-                .filter(|(key, _)| !key.trim().is_empty())
-                .ok_or_else(|| Error::invalid("a --set has no key", "write KEY=VALUE"))?;
-            inputs.insert(key.trim().to_owned(), value.into());
+            let (key, value) = super::run::name_and_value(&pair)?;
+            inputs.insert(key, value.into());
         }
         Ok(inputs)
     }
@@ -155,6 +152,7 @@ fn setting<'a>(
         folder,
         caller: json!(caller).to_string(),
         variables: BTreeMap::new(),
+        log: None,
         timeout: local.globals.timeout.map(|span| span.0),
         interrupted,
     }

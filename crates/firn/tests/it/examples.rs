@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::project::{column, statuses};
-use crate::support::{Firn, free_port, repository};
+use crate::support::{Firn, Outcome, assert_has, free_port, repository};
 
 /// Runs a copy, with ports that no other test has. Returns each run's exit status and report.
 fn run_example(name: &str, times: usize) -> Vec<(i32, Value)> {
@@ -77,4 +77,23 @@ fn the_binary_carries_the_full_stack_example_whole() {
     firn.write("shop/shop.js", "mine");
     firn.refuses("init --example --root shop", "FILE_EXISTS");
     assert_eq!(firn.read("shop/shop.js"), "mine");
+}
+
+#[test]
+fn the_help_desk_passes_twice_at_once_from_two_checkouts() {
+    let (firn, source) = (Firn::new(), repository().join("examples/help-desk"));
+    let is_kept = |folder: &std::path::Path| {
+        [".firn", "__pycache__", "certificates"].iter().all(|name| !folder.ends_with(name))
+    };
+    let runs = ["one", "two"].map(|checkout| {
+        for (path, _) in firn_os::files::walk(&source, &is_kept) {
+            firn.write(
+                &format!("{checkout}/{}", path.strip_prefix(&source).unwrap().display()),
+                firn.read(&path),
+            );
+        }
+        Outcome::of(firn.program("sh").arg(format!("{checkout}/make-certificates.sh")).spawn().unwrap()).ok();
+        firn.spawn(&format!("run --root {checkout}"))
+    });
+    runs.into_iter().for_each(|run| assert_has(&Outcome::of(run).ok(), "10 passed"));
 }

@@ -132,10 +132,7 @@ impl Attempt<'_> {
             }
             "signal" => {
                 let release = site.url(&format!("/{}/release", self.name));
-                firn_os::http::direct(&release.parse().unwrap(), crate::support::PATIENCE)
-                    .get(release)
-                    .call()
-                    .unwrap();
+                firn_os::http::direct(crate::support::PATIENCE).get(release).call().unwrap();
                 assert!(site.await_requests(|all| !reports(all, self.name, "ack").is_empty()));
             }
             other => panic!("unknown step {other}"),

@@ -8,7 +8,7 @@ use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};
 use firn_protocol::wire::Reply;
-use firn_run::{Choices, Plan, Project};
+use firn_run::{Choices, Plan, Project, Selection};
 use serde_json::{Value, json};
 
 use super::Id;
@@ -94,6 +94,15 @@ fn launch(local: &Local) -> Launch {
     {
         flags.extend(rules.iter().map(|rule| format!("--{flag}={rule}")));
     }
+    flags.extend(
+        globals.trusted.iter().map(|file| format!("--trust-certificate={}", local.path(file).display())),
+    );
+    let clients =
+        globals.client_certificates.iter().filter_map(|given| crate::arguments::origin_and_file(given).ok());
+    flags.extend(
+        clients.map(|(origin, file)| format!("--client-certificate={origin}={}", local.path(file).display())),
+    );
+    flags.extend(globals.browser_arguments.iter().map(|argument| format!("--browser-arg={argument}")));
     let switches = [
         ("--deny-private", globals.hosts.deny_private),
         ("--read-only", caller.read_only),
@@ -113,7 +122,7 @@ fn validate(local: &Local, definition: &Definition) -> Result<()> {
         let machine = ThisMachine { local, interrupted: Default::default(), asking: Asking::Nobody };
         Plan::examine(
             &project_of(checks)?,
-            &Choices { tests: checks.tests.clone(), ..usual_choices(local) },
+            &Choices { selection: Selection::of(checks.tests.clone()), ..usual_choices(local) },
             &machine,
         )
         .map(drop)
@@ -194,6 +203,9 @@ pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
     let Manifest { mut definition, mut notes } = manifest_in(&folder)?;
     apply_flags(args, &mut definition)?;
     definition.launch = launch(local);
+    if let Some(checks) = &mut definition.checks {
+        checks.included = project_of(checks)?.included()?;
+    }
     if let Ok(former) = local.automations()?.automation(&definition.id) {
         notes.extend(dropped_settings(&former.definition, &definition));
     }

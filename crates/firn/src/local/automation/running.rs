@@ -7,7 +7,7 @@ use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use firn_os::files;
 use firn_protocol::wire::Reply;
-use firn_run::{Choices, Plan, Project};
+use firn_run::{Choices, Plan, Project, Selection};
 use serde_json::{Value, json};
 
 use super::Id;
@@ -79,7 +79,8 @@ pub fn project_of(checks: &Checks) -> Result<Project> {
         .as_ref()
         .map(|copy| std::fs::read(copy).map_err(|cause| Error::file("read", copy, &cause)))
         .transpose()?;
-    Ok(Project { content, ..Project::find("/".as_ref(), None, checks.config.to_str()) })
+    let copies = checks.copy.as_ref().and_then(|copy| Some(copy.parent()?.to_owned()));
+    Ok(Project { content, copies, ..Project::find("/".as_ref(), None, checks.config.to_str()) })
 }
 
 fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
@@ -89,7 +90,7 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
         asking: Asking::Nobody,
     };
     let choices = Choices {
-        tests: checks.tests.clone(),
+        selection: Selection::of(checks.tests.clone()),
         runs: Some(run.artifacts_dir.join("evidence")),
         ..usual_choices(local)
     };

@@ -90,7 +90,7 @@ fn version_one_under_seers_name_runs_in_seers_folder() {
 #[test]
 fn the_schemas_are_current() {
     let firn = Firn::new();
-    for name in ["config.v1", "config.v2", "run"] {
+    for name in ["config.v1", "config.v2", "included.v2", "run"] {
         let stored = firn.read(repository().join(format!("schemas/{name}.schema.json")));
         assert!(
             stored.trim_end() == firn.ok(&format!("schema {name}")),
@@ -132,4 +132,51 @@ fn init_writes_a_config_that_passes_and_can_fail() {
     let port = firn.site.url("").rsplit(':').next().unwrap().to_owned();
     firn.write("busy/package.json", format!(r#"{{"scripts": {{"start": "vite --port {port}"}}}}"#));
     assert_has(&firn.ok("init --root busy"), &format!("port {port} is in use now"));
+}
+
+#[test]
+fn init_finds_a_separate_api_and_knows_the_extension_builders() {
+    let firn = Firn::new();
+    let drafted = |project: &str| {
+        firn.ok(&format!("init --root {project}"));
+        firn.ok(&format!("run --list --root {project}"));
+        serde_json::from_str::<serde_json::Value>(&firn.read(format!("{project}/firn.config.json"))).unwrap()
+    };
+    for (project, target) in
+        [("free", "process.env.API_URL || 'http://localhost:3001'"), ("fixed", "'http://localhost:3001'")]
+    {
+        firn.write(&format!("{project}/package.json"), r#"{"scripts": {"dev": "vite"}}"#);
+        firn.write(
+            &format!("{project}/vite.config.js"),
+            format!("export default {{server: {{proxy: {{'/api': {target}}}}}}}"),
+        );
+        firn.write(&format!("{project}/server/package.json"), r#"{"scripts": {"start": "node index.js"}}"#);
+        firn.write(&format!("{project}/server/index.js"), "app.listen(process.env.PORT || 3001)");
+    }
+    let (free, fixed) = (drafted("free")["services"].take(), drafted("fixed")["services"].take());
+    assert_eq!((column(&free, "name"), column(&free, "port")), (vec!["api", "web"], vec!["auto", "auto"]));
+    assert_eq!(
+        (&free[1]["env"]["API_URL"], &free[1]["command"][6]),
+        (&json!("${{ services.api.url }}"), &json!("${{ services.web.port }}"))
+    );
+    assert_eq!(
+        (&fixed[0]["port"], &fixed[0]["cwd"], &fixed[1]["port"]),
+        (&json!(3001), &json!("server"), &json!("auto"))
+    );
+
+    for (project, package, output) in
+        [("wxt", "wxt", ".output/chrome-mv3"), ("crx", "@crxjs/vite-plugin", "dist")]
+    {
+        firn.write(
+            &format!("{project}/package.json"),
+            json!({"scripts": {"dev": "vite", "build": "b"}, "devDependencies": {package: "1"}}).to_string(),
+        );
+        firn.write(&format!("{project}/manifest.json"), r#"{"manifest_version": 3}"#);
+        let config = drafted(project);
+        assert_eq!(
+            (column(&config["tests"], "name"), &config["browser"]["extensions"][0]["path"]),
+            (vec!["build", "extension"], &json!(output))
+        );
+        assert!(config["services"].is_null());
+    }
 }

@@ -2,13 +2,18 @@
 
 mod api;
 mod capabilities;
+mod causes;
+mod choosing;
+mod claims;
 mod config;
 mod confirmations;
 mod evidence;
 mod remedies;
+mod reuse;
 mod scenarios;
 mod services;
 mod state;
+mod values;
 
 use serde_json::json;
 

@@ -18,6 +18,10 @@ pub fn shell(name: &str, script: &str) -> Value {
     json!({"name": name, "type": "command", "runner": "sh", "command": script})
 }
 
+pub fn page(name: &str, steps: Value) -> Value {
+    json!({"name": name, "type": "page", "steps": steps})
+}
+
 /// A config with a page test for each list of steps, which begins by going to `url`.
 pub fn scenarios(url: &str, all: Value) -> Value {
     let (mut scenarios, mut tests) = (json!({}), Vec::new());

@@ -10,7 +10,7 @@ use super::{Firn, PATIENCE, eventually, reference};
 
 /// Any status is an answer.
 pub fn ask(method: &str, url: &str) -> Option<Value> {
-    let agent = firn_os::http::direct(&url.parse().unwrap(), PATIENCE);
+    let agent = firn_os::http::direct(PATIENCE);
     let answer = if method == "PUT" { agent.put(url).send_empty() } else { agent.get(url).call() };
     Some(serde_json::from_reader(answer.ok()?.into_body().into_reader()).unwrap_or_default())
 }

@@ -1,49 +1,32 @@
-//! An API test: one request, and what its response must be.
+//! One HTTP request: what its response must be, and what is captured from it.
 
 use std::fmt::Write;
 use std::io::{ErrorKind, Read};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use firn_core::address::is_local;
 use firn_core::boundary::{Refusal, Server, system_resolver};
-use firn_core::cookies::Cookie;
-use firn_core::duration::Span;
+use firn_core::browser_options::TRUST_HINT;
+use firn_core::load_failure::LoadFailure;
 use firn_core::proxy::Proxy;
-use firn_core::text::{decode_lossy, inert, inert_line, quote_short, shorten};
+use firn_core::text::{around, decode_lossy, inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
 use firn_os::http;
+use firn_protocol::lease::Login;
+use firn_protocol::operations::{ExportLogin, ImportLogin};
+use serde_json::Value;
 use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
 
+use super::cookie_jar::{cookie_from, cookie_header};
+use super::steps::StepRunner;
 use super::{RunningAttempt, mismatch, require_json};
-use crate::browsers::RunBrowser;
-use crate::plan::Exchange;
-use crate::report::FileRole;
+use crate::plan::{Captured, Exchange, Part, Step};
 
 const LARGEST_BODY: u64 = 20_000_000;
+const STEP_TIMEOUT_MS: u64 = 30_000;
 const LOGGED_BODY: usize = 20_000;
 const HINT: &str = "compare the exchange in the test's log with the service's log";
-
-/// The `Cookie` header that a browser would send on a top-level navigation to `url`.
-fn cookie_header(mut cookies: Vec<Cookie>, url: &Url) -> String {
-    let (host, path) = (url.host_str().unwrap_or_default(), url.path());
-    let is_on_site = |site: &str| {
-        Url::parse(site).is_ok_and(|site| {
-            format!(".{host}").ends_with(&format!(".{}", site.host_str().unwrap_or_default()))
-        })
-    };
-    cookies.retain(|cookie| {
-        cookie.is_for_host(host)
-            && path
-                .strip_prefix(&cookie.path)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || cookie.path.ends_with('/'))
-            && (!cookie.secure || url.scheme() == "https" || is_local(url))
-            && cookie.partition_key.as_ref().is_none_or(|partition| is_on_site(&partition.top_level_site))
-    });
-    cookies.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
-    cookies.iter().map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect::<Vec<_>>().join("; ")
-}
 
 fn transcribe(log: &mut String, sign: char, first: &str, headers: &HeaderMap, body: &str) {
     _ = writeln!(log, "{sign} {}", redact::text(first));
@@ -82,7 +65,7 @@ fn judged_addresses(
     match proxy {
         Some(_) if destinations.is_about_addresses() => Err(Error::new(
             Code::Unsupported,
-            "a rule about addresses cannot be enforced on an API test that goes through a proxy",
+            "a rule about addresses cannot be enforced on a request that goes through a proxy",
             "add its host to no_proxy, or use rules about names",
         )),
         Some(_) => {
@@ -99,15 +82,16 @@ fn judged_addresses(
 
 /// Sends the request on a separate thread, so that an interrupt need not wait for the server.
 fn send(
-    running: &RunningAttempt,
+    runner: &StepRunner,
     url: &Url,
     request: Request<Option<String>>,
     reads_body: bool,
+    timeout_ms: Option<u64>,
 ) -> Result<Response<String>> {
-    let timeout = Span(running.timeout);
-    let proxy = running.run.run_host.proxies()?.serving(url)?;
-    let agent =
-        http::agent(url, running.timeout, proxy.as_ref(), judged_addresses(running, url, proxy.as_ref())?)?;
+    let (running, (timeout, left)) = (&*runner.running, runner.time_for(timeout_ms));
+    let (proxy, given) =
+        (running.run.run_host.proxies()?.serving(url)?, &running.run.plan.browser_options.certificates);
+    let agent = http::agent(left, proxy.as_ref(), judged_addresses(running, url, proxy.as_ref())?, given)?;
     let (done, outcome) = std::sync::mpsc::channel();
     let exchange = move || {
         let (head, body) = request.into_parts();
@@ -131,6 +115,13 @@ fn send(
         match outcome.recv_timeout(Duration::from_millis(25)) {
             Ok(outcome) => {
                 let failed = |cause| {
+                    if http::is_untrusted(&cause) {
+                        return Error::new(
+                            Code::TestFailed,
+                            format!("{url} has a certificate that is not trusted ({cause})"),
+                            TRUST_HINT,
+                        );
+                    }
                     Error::new(
                         Code::TestFailed,
                         match cause {
@@ -152,28 +143,22 @@ fn send(
                     error
                 });
             }
-            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => running.run.require_uninterrupted()?,
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => runner.require_uninterrupted()?,
             Err(cause) => return Err(Error::internal(cause)),
         }
     }
 }
 
-pub(super) fn run(
-    running: &mut RunningAttempt,
-    session: Option<&RunBrowser>,
-    exchange: &Exchange,
-) -> Result<()> {
-    let Exchange { method, url, headers, body, expect, .. } = exchange;
-    let cookies = session
-        .map(|session| session.export(&[]))
-        .transpose()?
-        .map(|login| cookie_header(login.cookies, url));
+fn request_for(
+    Exchange { method, url, headers, body, .. }: &Exchange,
+    cookies: String,
+) -> Result<Request<Option<String>>> {
     let (own_cookies, others): (Vec<_>, Vec<_>) =
         headers.iter().cloned().partition(|(name, _)| name.eq_ignore_ascii_case("cookie"));
     let cookies: Vec<_> = own_cookies
         .into_iter()
         .map(|(_, value)| value)
-        .chain(cookies)
+        .chain([cookies])
         .filter(|one| !one.is_empty())
         .collect();
     let has_length = headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-length"));
@@ -192,30 +177,119 @@ pub(super) fn run(
         .fold(Request::builder().method(method.as_str()).uri(url.as_str()), |request, (name, value)| {
             request.header(name, value)
         });
-    let request = request.body(body.clone()).map_err(|cause| {
+    request.body(body.clone()).map_err(|cause| {
         Error::new(Code::TestFailed, format!("cannot make the request: {cause}"), "check its URL and headers")
-    })?;
-
-    let mut log = String::new();
-    transcribe(
-        &mut log,
-        '>',
-        &format!("{method} {url}"),
-        request.headers(),
-        body.as_deref().unwrap_or_default(),
-    );
-    let response = send(running, url, request, expect.text.is_some() || expect.json.is_some());
-    response.iter().for_each(|response| {
-        transcribe(&mut log, '<', response.status().as_str(), response.headers(), response.body())
-    });
-    running.keep(FileRole::Log, running.log_name(), &log)?;
-    judge(exchange, &response?)
+    })
 }
 
-fn judge(Exchange { url, expect, .. }: &Exchange, response: &Response<String>) -> Result<()> {
+fn extracted((Captured { name, .. }, part): &(Captured, Part), response: &Response<String>) -> Result<Value> {
+    let body = response.body();
+    let missing = |what: String, found: &str| {
+        mismatch(&format!("{what} for {}", quote_short(name)), &what, found, HINT)
+    };
+    match part {
+        Part::Pointer(pointer) => {
+            let json: Value =
+                serde_json::from_str(body).map_err(|_| missing("a JSON body".into(), &redact::body(body)))?;
+            match json.pointer(pointer).filter(|value| !value.is_null() && *value != "") {
+                // Beyond 64 bits a whole number is read with its last digits changed.
+                Some(number)
+                    if number.is_f64()
+                        && number.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64) =>
+                {
+                    Err(missing(
+                        format!("a number of at most 64 bits at {pointer}"),
+                        "a longer one, which \"matches\" can take as text",
+                    ))
+                }
+                found => found
+                    .cloned()
+                    .ok_or_else(|| missing(format!("a value at {pointer}"), &redact::body(body))),
+            }
+        }
+        Part::Text { header, pattern } => {
+            let of_header = |name| {
+                Vec::from_iter(
+                    response
+                        .headers()
+                        .get_all(name)
+                        .iter()
+                        .map(|value| String::from_utf8_lossy(value.as_bytes())),
+                )
+            };
+            let texts = header.as_ref().map_or(vec![body.into()], of_header);
+            let found = texts
+                .iter()
+                .find_map(|text| pattern.as_ref().map_or(Some(&**text), |pattern| pattern.extract(text)));
+            found.filter(|text| !text.is_empty()).map(Value::from).ok_or_else(|| {
+                let what = header.as_ref().map_or("a body".into(), |name| format!("a header {name}"));
+                let shown = header
+                    .as_ref()
+                    .map_or_else(|| redact::body(body), |name| redact::header(name, &texts.join(", ")));
+                missing(
+                    what + &around(" that matches ", pattern.as_ref().map(|pattern| pattern.0.as_str()), ""),
+                    if shown.is_empty() { "nothing" } else { &shown },
+                )
+            })
+        }
+    }
+}
+
+impl StepRunner<'_, '_> {
+    pub(super) fn request(&mut self, exchange: &Exchange, step: &Step) -> Result<()> {
+        let Exchange { method, url, body, .. } = exchange;
+        // The plan has seen all but a URL that was captured.
+        if !self.job.may_write && self.running.run.plan.write_policy.is_external_write(method, url) {
+            self.running.attempt.blocked_write = true;
+            return Err(LoadFailure::write_guard().error(&format!("{} was not sent", step.label)));
+        }
+        // An API test without a set-up has only the cookies that it asks for. After an interrupt the tabs cannot be asked for theirs.
+        let is_given = step.place.is_none()
+            && self.job.test.is_some_and(|test| test.role.is_none() && self.job.procedure.steps.len() == 1);
+        let shares_cookies = self.tabs.is_some() && !is_given && !self.running.run.is_interrupted();
+        if shares_cookies {
+            match self.ask(ExportLogin { origins: Vec::new() }) {
+                Ok(login) => self.jar = login.cookies,
+                Err(error) if !self.is_tearing_down => return Err(error),
+                Err(_) => {}
+            }
+        }
+        let request = request_for(exchange, cookie_header(self.jar.clone(), url))?;
+        transcribe(
+            &mut self.log,
+            '>',
+            &format!("{method} {url}"),
+            request.headers(),
+            body.as_deref().unwrap_or_default(),
+        );
+        let timeout_ms = step.timeout_ms.or(step.place.as_ref().map(|_| STEP_TIMEOUT_MS));
+        let response = send(self, url, request, exchange.reads_body(), timeout_ms)?;
+
+        // Whatever was made is captured before it is judged or logged: a tear-down needs it, and it may be a secret.
+        let values = Vec::from_iter(exchange.captures.iter().map(|capture| extracted(capture, &response)));
+        for ((into, _), value) in exchange.captures.iter().zip(&values) {
+            value
+                .iter()
+                .filter(|_| response.status().as_u16() < 400 || exchange.status.is_some())
+                .for_each(|value| self.capture(into, value.clone()));
+        }
+        transcribe(&mut self.log, '<', response.status().as_str(), response.headers(), response.body());
+        let headers = response.headers().get_all("set-cookie").iter().filter(|_| step.place.is_some());
+        let cookies = Vec::from_iter(
+            headers.filter_map(|header| cookie_from(&String::from_utf8_lossy(header.as_bytes()), url)),
+        );
+        cookies.iter().for_each(|cookie| cookie.clone().put_into(&mut self.jar));
+        if shares_cookies && !cookies.is_empty() {
+            self.ask(ImportLogin { login: Login { cookies, ..Login::default() } })?;
+        }
+        judge(exchange, &response).and_then(|()| values.into_iter().try_for_each(|value| value.map(drop)))
+    }
+}
+
+fn judge(exchange @ Exchange { url, expect, .. }: &Exchange, response: &Response<String>) -> Result<()> {
     let (status, body) = (response.status(), response.body());
-    if !expect.status.map_or(status.is_success(), |expected| expected == status.as_u16()) {
-        let expected = expect.status.map_or("2xx".to_owned(), |status| status.to_string());
+    if !exchange.status.map_or(status.is_success(), |expected| expected == u32::from(status.as_u16())) {
+        let expected = exchange.status.map_or("2xx".to_owned(), |status| status.to_string());
         return Err(mismatch(&format!("status {expected} from {url}"), &expected, status.as_str(), HINT));
     }
     for (name, part) in &expect.headers {
@@ -242,7 +316,7 @@ fn judge(Exchange { url, expect, .. }: &Exchange, response: &Response<String>) -
     let is_readable =
         |encoding: &&HeaderValue| ["identity", "gzip", "deflate"].iter().any(|known| *encoding == known);
     let unreadable = response.headers().get("content-encoding").filter(|encoding| !is_readable(encoding));
-    if let Some(encoding) = unreadable.filter(|_| expect.text.is_some() || expect.json.is_some()) {
+    if let Some(encoding) = unreadable.filter(|_| exchange.reads_body()) {
         let message = format!("the body is compressed with {encoding:?}, which firn cannot read");
         return Err(Error::new(Code::TestFailed, message, "leave it out of the Accept-Encoding header"));
     }
@@ -257,32 +331,5 @@ fn judge(Exchange { url, expect, .. }: &Exchange, response: &Response<String>) -
     let Some(expected) = &expect.json else { return Ok(()) };
     let actual =
         serde_json::from_str(body).map_err(|_| mismatch("a JSON body", "JSON", &redact::body(body), HINT))?;
-    require_json("$", expected, Some(&actual), HINT)
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    #[test]
-    fn a_cookie_goes_only_where_a_browser_would_send_it() {
-        let cookie = |name, domain, path, secure| json!({"name": name, "value": "1", "domain": domain, "path": path, "secure": secure, "expires": -1, "httpOnly": false});
-        let cookies = json!([
-            cookie("host", "shop.test", "/", false),
-            cookie("wide", ".shop.test", "/", false),
-            cookie("deep", "shop.test", "/api", false),
-            cookie("safe", "shop.test", "/", true),
-        ]);
-        for (url, expected) in [
-            ("https://shop.test/api/me", "deep=1; host=1; wide=1; safe=1"),
-            ("http://shop.test/apiary", "host=1; wide=1"),
-            ("https://a.shop.test/", "wide=1"),
-            ("https://myshop.test/", ""),
-        ] {
-            assert_eq!(
-                super::cookie_header(serde_json::from_value(cookies.clone()).unwrap(), &url.parse().unwrap()),
-                expected
-            );
-        }
-    }
+    require_json(expected, &actual, HINT)
 }
