@@ -137,7 +137,7 @@ catalog! {
     "Cookies and storage" { Cookies, CookieSet, CookiesClear, Storage, StorageSet, StorageClear, StorageSave, StorageLoad, }
     "Emulation" {
         Emulate, Permissions,
-        Clock => |it, context| actions::change_clock(context.tabs, context.tab()?, &it, context.progress).await,
+        Clock => |it, context| actions::change_clock(context.tabs, context.tab()?, &it, &context.reporting, context.progress).await,
     }
     "Pictures" { Screenshot, Baseline, Pdf, VideoStart, VideoStop, }
     "Traces" { TraceStart, TraceChunk, TraceStop, }

@@ -132,6 +132,7 @@ class ClockState(TypedDict):
     time: str | None
     running: bool
     misses_timers: bool
+    changes: Changes
 
 
 class Comparison(TypedDict):

@@ -1,11 +1,13 @@
 //! Sets and advances the clock of an agent's pages.
 
+use std::rc::Rc;
+
 use firn_core::duration::{iso_time, now_ms};
 use firn_core::{Code, Error, Progress, Result};
 use firn_protocol::commands::{Clock, ClockState};
 use serde_json::json;
 
-use super::await_open_requests;
+use super::{Reporting, act, await_open_requests};
 use crate::conditions::{self, FakeClock};
 use crate::locators::retry;
 use crate::page::{Tab, TabSet};
@@ -43,10 +45,24 @@ fn changed(former: Option<FakeClock>, change: &Clock) -> Result<Option<FakeClock
 
 pub async fn change_clock(
     tabs: &TabSet,
-    tab: &Tab,
+    tab: &Rc<Tab>,
     change: &Clock,
+    reporting: &Reporting,
     progress: &Progress,
 ) -> Result<ClockState> {
+    if change.advance.is_none() {
+        return apply(tabs, tab, change, progress).await;
+    }
+    let mut state = None;
+    let acted = act(tab, reporting, progress, async |_| {
+        state = Some(apply(tabs, tab, change, progress).await?);
+        await_open_requests(tab, progress).await.map(drop)
+    });
+    let changes = acted.await?.changes;
+    Ok(ClockState { changes, ..state.ok_or_else(|| Error::internal("the clock did not move"))? })
+}
+
+async fn apply(tabs: &TabSet, tab: &Tab, change: &Clock, progress: &Progress) -> Result<ClockState> {
     let changing = conditions::change_conditions(tabs, |conditions| {
         conditions.clock = changed(conditions.clock, change)?;
         Ok(conditions.clock)
@@ -61,12 +77,10 @@ pub async fn change_clock(
         false => ask(tab, "late", progress).await,
     });
     let is_late = waiting.await?;
-    if change.advance.is_some() {
-        await_open_requests(tab, progress).await?;
-    }
     Ok(ClockState {
         time: clock.map(|clock| iso_time(clock.now_ms())),
         running: clock.is_none_or(|clock| clock.since_ms.is_some()),
         misses_timers: is_late && clock.is_some(),
+        changes: Default::default(),
     })
 }

@@ -64,7 +64,9 @@ results! {
         running: bool,
         /// Whether an open page was loaded before the clock was set, so that its earlier timers cannot be advanced.
         misses_timers: bool,
-    } => "{}{}", match time {
+        /// What the timers that fell due did to the page.
+        changes: crate::changes::Changes,
+    } => "{}{}{changes}", match time {
         Some(time) if *running => format!("the clock is running, and now at {time}"),
         Some(time) => format!("the clock stands at {time}"),
         None => "the clock shows the real time".into(),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use firn_core::text::{count, inert_line};
-use firn_core::{Category, Error, Result, redact};
+use firn_core::{Category, Code, Error, Result, redact};
 use firn_protocol::commands::{Screenshot, SwitchTab, TraceStart, TraceStop, VideoStart, VideoStop};
 use firn_protocol::lease::Traffic;
 use firn_protocol::operations::ReadTraffic;
@@ -113,6 +113,8 @@ impl StepRunner<'_, '_> {
                     .filter(|notice| matches!(notice, Notice::TraceFull { .. } | Notice::TraceOverrun { .. }))
                     .map(|notice| notice.to_string()),
             ),
+            // Its steps have opened no page.
+            Err(error) if error.code == Code::NoActiveTab => {}
             Err(error) => self.running.attempt.notes.push(format!("no {role}: {}", error.message)),
         }
         self.running.seal(role, name);

@@ -51,7 +51,7 @@ fn a_browser_trusts_the_given_certificates_and_no_others() {
     for url in [&stranger.1, &misnamed.1] {
         assert_has(&firn.run(&format!("open {url}")).err, "ERR_CERT");
     }
-    assert_has(&firn.refuses("open about:blank --trust-certificate own.key", "INVALID_INPUT"), "own.key");
+    assert_has(&firn.refuses("open about:blank --trust-certificate own.key", "FILE_UNUSABLE"), "own.key");
     assert_has(
         &firn.refuses("open about:blank --browser-arg=--ignore-certificate-errors", "INVALID_INPUT"),
         "would weaken TLS",

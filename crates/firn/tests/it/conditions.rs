@@ -38,7 +38,7 @@ fn a_recorded_archive_answers_in_place_of_the_server() {
     firn.ok("route-har shop.har --url /price");
     assert_eq!([price("milk"), price("tea"), price("eggs")], ["old milk", "old tea", "refused"]);
     firn.write("other.har", "{}");
-    assert_has(&firn.refuses("route-har other.har", "INVALID_INPUT"), "other.har");
+    assert_has(&firn.refuses("route-har other.har", "FILE_UNUSABLE"), "other.har");
 }
 
 #[test]

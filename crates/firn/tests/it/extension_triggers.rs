@@ -48,7 +48,7 @@ fn commands_menu_items_and_prompts_are_triggered_and_an_imitation_says_so() {
         .iter()
         .for_each(|part| _ = firn.until("extension storage", part));
     for absent in ["command other", "menu other"] {
-        assert_has(&firn.run(&format!("extension {absent}")).err, "\"other\"");
+        assert_has(&firn.run(&format!("extension {absent}")).err, "other, but");
     }
     for (answer, shown) in [("deny", "Denied"), ("allow", "Granted")] {
         assert_has(&firn.ok(&format!("extension permissions {answer}")), "imitation");

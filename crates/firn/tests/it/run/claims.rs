@@ -60,7 +60,7 @@ fn each_claim_waits_for_the_page_and_fails_when_it_should() {
         ("note", json!({"request": {"url": "/api", "json": {"note": "ho"}}})),
         ("201", json!({"request": {"url": "/api", "status": 200}})),
         ("2 requests", json!({"request": {"url": "/api", "count": 2}})),
-        ("no request", json!({"noRequest": {"url": "/api", "body": "hi"}})),
+        ("0 requests", json!({"noRequest": {"url": "/api", "body": "hi"}})),
     ];
     let mut all = json!({});
     holding

@@ -23,7 +23,7 @@ fn tear_down_runs_after_a_failure_and_its_own_failure_fails_the_test() {
         "setup": [note("first")], "teardown": [note("last")], "defaults": {"setup": [note("up")], "teardown": [note("down")]}, "tests": tests,
     });
     configure(&firn, config.clone());
-    assert_has(&firn.run("run").out, "tear-down step 1");
+    assert_has(&firn.run("run").out, "teardown step 1");
     assert_eq!(statuses(&evidence(&firn).1), ["failed"; 4]);
     assert_eq!(firn.read("notes").replace('\n', " "), "first up down down up body last ");
 

@@ -88,7 +88,7 @@ fn a_bad_name_pointer_pattern_or_certificate_is_refused_with_its_file_and_line()
         config
     };
     for (config, cause, line) in [
-        (step(json!({"action": "assert", "text": "${{ woh }}"})), "did you mean \"who\"?", "woh"),
+        (step(json!({"action": "assert", "text": "${{ whom }}"})), "did you mean \"who\"?", "whom"),
         (step(json!({"action": "assert", "text": "${{ who + 1 }}"})), "who + 1", "who + 1"),
         (step(json!({"action": "assert", "text": "${{ who"})), "}}", "${{ who"),
         (step(json!({"action": "assert", "text": "${{ env.UNSET }}"})), "UNSET", "UNSET"),
