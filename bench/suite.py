@@ -1,24 +1,34 @@
-"""Whole runs: `firn run` and Playwright Test on the same sign-up checks, two at a time, start-up included."""
+"""Whole runs: `firn run` and Playwright Test on the same checks, two at a time, start-up included."""
 
+import functools
+import http.server
 import json
+import shutil
 import subprocess
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from fixture import Handler
 from track import PEERS, Rows, Track, empty_home, milliseconds
 
 CHECKS = 40
 WORKERS = 2
+TODOMVC = Path(__file__).with_name("todomvc")
 
 # Writes a project of these checks into the folder, and returns the command that runs it.
 Runner = Callable[[Track, Path, list[str], bool], list[str]]
 
 
-def playwright(track: Track, folder: Path, names: list[str], is_fresh: bool) -> list[str]:
+def configure_playwright(track: Track, folder: Path, base_url: str) -> None:
     (folder / "node_modules").symlink_to(PEERS)
-    use = {"launchOptions": {"executablePath": str(track.browser)}}
+    use = {"launchOptions": {"executablePath": str(track.browser)}, "baseURL": base_url}
     config = {"fullyParallel": True, "workers": WORKERS, "reporter": "dot", "use": use}
     (folder / "playwright.config.js").write_text(f"module.exports = {json.dumps(config)}")
+
+
+def playwright(track: Track, folder: Path, names: list[str], is_fresh: bool) -> list[str]:
+    configure_playwright(track, folder, track.site.url)
     (folder / "signup.spec.js").write_text(f"""
       const {{test, expect}} = require('@playwright/test');
       for (const name of {json.dumps(names)}) test(name, async ({{page}}) => {{
@@ -69,8 +79,30 @@ def seconds(runner: Runner, track: Track, checks: int, is_fresh: bool) -> float:
     return elapsed / 1000
 
 
+def todomvc_seconds(runner: Runner, track: Track) -> float:
+    """Each runner has its default isolation, and must say that all 48 tests have passed."""
+    handler = functools.partial(Handler, directory=str(PEERS / "todomvc/examples"))
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, empty_home() as home:
+        threading.Thread(target=server.serve_forever).start()
+        url = f"http://127.0.0.1:{server.server_port}/vanillajs/"
+        shutil.copytree(TODOMVC, home, dirs_exist_ok=True)
+        configure_playwright(track, home, url)
+        command = [track.firn, "run"] if runner is firn else [str(PEERS / ".bin/playwright"), "test"]
+        env = {**track.environment(home), "TODOMVC_URL": url}
+
+        def run() -> None:
+            output = subprocess.run(command, cwd=home, env=env, capture_output=True, text=True).stdout
+            assert "48 passed" in output, output
+
+        try:
+            return milliseconds(run) / 1000
+        finally:
+            server.shutdown()
+
+
 def measure(runner: Runner, track: Track) -> Rows:
     return {
         "Shared login, s": seconds(runner, track, CHECKS, False),
         "A fresh context each, s": seconds(runner, track, CHECKS, True),
+        "TodoMVC, s": todomvc_seconds(runner, track),
     }
