@@ -16,7 +16,7 @@ export default [
   },
   {
     files: ["crates/firn-engine/page/**"],
-    ignores: ["**/native.js", "**/plain-value.js"],
+    ignores: ["**/native.js", "**/plain-value.js", "**/extension-*.js"],
     rules: {
       "no-restricted-properties": [
         "error",
@@ -25,7 +25,7 @@ export default [
     },
   },
   {
-    files: ["examples/**", "integrations/chrome/**"],
+    files: ["crates/firn-engine/page/extension-*.js", "examples/**", "integrations/chrome/**"],
     languageOptions: { globals: globals.webextensions },
   },
   { files: ["integrations/**"], languageOptions: { globals: globals.node } },

@@ -91,8 +91,8 @@ def todomvc_seconds(runner: Runner, track: Track) -> float:
         env = {**track.environment(home), "TODOMVC_URL": url}
 
         def run() -> None:
-            output = subprocess.run(command, cwd=home, env=env, capture_output=True, text=True).stdout
-            assert "48 passed" in output, output
+            done = subprocess.run(command, cwd=home, env=env, capture_output=True, text=True, check=False)
+            assert "48 passed" in done.stdout, done
 
         try:
             return milliseconds(run) / 1000

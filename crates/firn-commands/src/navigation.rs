@@ -94,13 +94,19 @@ impl Handler for Open {
     }
 
     async fn run(self, context: &Context<'_>) -> Result<Navigated> {
-        load(
-            Destination::Url(destination(&self.url, self.allow_file, context)?),
-            self.init_script,
-            self.ignore_cache,
-            context,
-        )
-        .await
+        let url = destination(&self.url, self.allow_file, context)?;
+        // An extension's popup or panel is no tab to show a site in.
+        if context.tab()?.is_panel() && !url.as_str().starts_with("chrome-extension:") {
+            if self.init_script.is_some() || self.ignore_cache {
+                return Err(Error::new(
+                    Code::WrongElement,
+                    "the current tab is an extension's popup or panel",
+                    Hint::OpenInNewTab,
+                ));
+            }
+            return go_in_new_tab(url, context).await;
+        }
+        load(Destination::Url(url), self.init_script, self.ignore_cache, context).await
     }
 }
 

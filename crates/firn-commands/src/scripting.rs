@@ -62,6 +62,9 @@ const MOST_INIT_SCRIPTS: usize = 50;
 
 impl Handler for InitScript {
     async fn run(self, context: &Context<'_>) -> Result<InitScripts> {
+        if let Some(code) = &self.code {
+            evaluate::require_syntax(context.tab()?, code, context.progress).await?;
+        }
         let changing = conditions::change_conditions(context.tabs, |conditions| {
             let scripts = &mut conditions.init_scripts;
             scripts.retain(|_| !self.clear);

@@ -69,6 +69,10 @@ impl LoadFailure {
             }
             FailureKind::HostRule => (Code::RequestBlocked, "go elsewhere, or ask whoever set the rule"),
             FailureKind::Refused(Defence::Certificate) => (Code::NavigationFailed, TRUST_HINT),
+            _ if self.text.contains("ERR_EMPTY_RESPONSE") && what.contains("http://") => (
+                Code::NavigationFailed,
+                "check the server's log; if it speaks HTTPS, use https://, which a service gets from its ready.url",
+            ),
             _ => (Code::NavigationFailed, "check the URL, and that its server is running"),
         };
         Error::new(code, format!("{what}: {self}"), hint)

@@ -22,7 +22,10 @@ impl FromStr for Expression {
         let invalid = |cause: &dyn std::fmt::Display| {
             Error::invalid(
                 format!("{} is no regular expression: {cause}", quote_short(text)),
-                "escape ( [ ? and . with a backslash where they stand for themselves",
+                match ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|sign| text.contains(sign)) {
+                    true => "write it without look-ahead or look-behind, perhaps as two assertions",
+                    false => "escape ( [ ? and . with a backslash where they stand for themselves",
+                },
             )
         };
         if text.len() > LONGEST * 4 {
@@ -86,8 +89,10 @@ fn glob_source(glob: &str) -> Result<String> {
         _ => "^[^?]*/",
     });
     let mut in_choice = false;
-    for character in glob.chars() {
+    // As in Playwright, `/**/` also stands for no folder at all.
+    for character in glob.replace("/**/", "/\n").chars() {
         match (character, in_choice) {
+            ('\n', _) => source += "(?:.*/)?",
             ('*', _) if source.ends_with(".*") => {}
             ('*', _) => source += ".*",
             ('{', false) | ('}', true) => {
@@ -126,6 +131,7 @@ mod tests {
             ("/api/users", "http://a/api/users?page=2", "http://a/api/users/7"),
             ("/api/*", "http://a/api/users/7", "http://a/v2/api/users"),
             ("**/*.{png,jpg}", "https://a/b/c.jpg", "https://a/b/cxpng"),
+            ("/api/**/me", "http://a/api/me", "http://a/api/home"),
             ("a:3000/x", "http://a:3000/x", "http://ba:3000/x"),
             ("https://a", "https://a/", "https://a.b/"),
             ("/find?q=1", "http://a/find?q=1", "http://a/find?q=12"),

@@ -69,6 +69,7 @@ export function setClock(first) {
   });
   const temporal = Reflect.get(globalThis, "Temporal");
   const instant = () => temporal.Instant.fromEpochMilliseconds(now());
+  /** @returns {any} */
   const zoned = (zone = temporal.Now.timeZoneId()) => instant().toZonedDateTimeISO(zone);
   hook(temporal?.Now, "instant", { apply: instant });
   hook(temporal?.Now, "zonedDateTimeISO", { apply: (_, __, [zone]) => zoned(zone) });
@@ -86,7 +87,7 @@ export function setClock(first) {
   function wait(id, timer, delay) {
     clearTimeout(timer.native);
     timer.due = elapsed() + delay;
-    timer.native = setTimeout(() => cursor === null && fire(id, timer), delay);
+    timer.native = Number(setTimeout(() => cursor === null && fire(id, timer), delay));
     id ||= timer.native;
     timers.set(id, timer);
     return id;

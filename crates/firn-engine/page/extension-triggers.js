@@ -2,12 +2,11 @@
 
 /** The functions that `extensions/triggers.rs` calls. */
 export function extensionTriggers() {
-  const { action, commands, contextMenus, permissions, runtime, sidePanel, tabs } = Reflect.get(
-    globalThis,
-    "chrome",
-  );
+  const { action, commands, contextMenus, permissions, runtime, sidePanel, tabs } = chrome;
   /** What one call leaves for the next. @type {{ heard?: Promise<boolean>, item?: string | number, popup?: string }} */
-  const state = /** @type {any} */ ((globalThis)[Symbol.for("firn.trigger")] ??= {});
+  const state = /** @type {any} */ (globalThis[Symbol.for("firn.trigger")] ??= {});
+  /** Calls an event's listeners, by a method that the API does not document. @param {any} event @param {unknown[]} values */
+  const dispatch = (event, ...values) => void event.dispatch(...values);
   const HEARING_MS = 3000;
 
   /** The protocol's window ids are the extension API's. @param {number} windowId */
@@ -26,7 +25,6 @@ export function extensionTriggers() {
     },
     /** Returns the command's shortcut, and begins to listen for it. @param {string} name */
     async expectCommand(name) {
-      /** @type {{ name: string, shortcut: string }[]} */
       const all = (await commands?.getAll()) ?? [];
       const command = all.find((one) => one.name === name);
       if (!command)
@@ -46,7 +44,7 @@ export function extensionTriggers() {
     },
     hasHeardCommand: () => state.heard,
     /** @param {string} name @param {number} windowId */
-    dispatchCommand: async (name, windowId) => void commands.onCommand.dispatch(name, await tabIn(windowId)),
+    dispatchCommand: async (name, windowId) => dispatch(commands.onCommand, name, await tabIn(windowId)),
     /** Returns whether a click on the toolbar button now only grants activeTab. @param {string} id @param {number} windowId */
     async prepareMenuItem(id, windowId) {
       if (!contextMenus) throw new Error("its manifest lacks the permission contextMenus");
@@ -75,12 +73,26 @@ export function extensionTriggers() {
       if (state.popup) await action.setPopup({ popup: state.popup });
       delete state.popup;
       const known = Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== null));
-      contextMenus.onClicked.dispatch(
+      dispatch(
+        contextMenus.onClicked,
         { menuItemId: state.item, editable: false, frameId: 0, ...known },
         await tabIn(windowId),
       );
     },
-    /** @param {string[]} wanted */
+    /** Returns those that it had. @param {chrome.runtime.ManifestPermission[]} apis @param {string[]} hosts */
+    async revoke(apis, hosts) {
+      const taken = [];
+      for (const one of [
+        ...apis.map((api) => ({ permissions: [api] })),
+        ...hosts.map((host) => ({ origins: [host] })),
+      ]) {
+        // One that the manifest also requires cannot be removed.
+        if ((await permissions.contains(one)) && (await permissions.remove(one).catch(() => false)))
+          taken.push(...Object.values(one)[0]);
+      }
+      return taken;
+    },
+    /** @param {chrome.runtime.ManifestPermission[]} wanted */
     hasPermissions: (wanted) => permissions.contains({ permissions: wanted }),
   };
 }

@@ -82,6 +82,20 @@ pub async fn evaluate(tab: &Tab, code: &str, limit: usize, progress: &Progress) 
     }
 }
 
+/// Refuses a script that could never run.
+pub async fn require_syntax(tab: &Tab, code: &str, progress: &Progress) -> Result<()> {
+    tab.main_document(progress).await?;
+    let Some(thrown) = tab.call(&tab.session, cdp::runtime::compile(code), progress).await?.exception_details
+    else {
+        return Ok(());
+    };
+    Err(Error::new(
+        Code::ScriptFailed,
+        format!("line {} of the script: {}", thrown.line_number + 1, thrown.summary()),
+        "correct it; it is a plain script, without imports or types",
+    ))
+}
+
 /// Like `evaluate`, with the elements as the function's arguments, and the first as `el` in an expression.
 pub async fn evaluate_on(
     tab: &Tab,

@@ -88,7 +88,9 @@ impl ToolSet {
             name,
             families,
             instructions,
-            describe_failure: |error, _| error.to_string(),
+            describe_failure: |error, _| {
+                error.lines().into_iter().chain([error.to_string()]).collect::<Vec<_>>().join("\n")
+            },
             permits_temporary_files: false,
         }
     }

@@ -204,6 +204,10 @@ steps! {
         from: Option<Subject>,
         /// Take this attribute of the locator's element.
         attribute: Option<String>,
+        /// Take this item of the page's local storage.
+        local_storage: Option<String>,
+        /// Take this item of its session storage.
+        session_storage: Option<String>,
         /// Keep only the first group of this regular expression, or else its whole match.
         matches: Option<String>,
         /// It is a number, and so stands in JSON without quotes.

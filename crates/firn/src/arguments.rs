@@ -342,6 +342,15 @@ pub fn parse(words: &[String]) -> Result<Invocation> {
     Ok(Invocation::Command { name, globals: globals.into(), matches })
 }
 
+/// Flags of Playwright, and what takes their place.
+const FOREIGN_FLAGS: &[(&str, &str)] = &[
+    ("--headed", "use --headful"),
+    ("--workers", "use --parallel-pages"),
+    ("--repeat-each", "use --repeat"),
+    ("--update-snapshots", "use --update-baselines"),
+    ("--retries", "set retries in the config, on a test or in defaults"),
+];
+
 fn usage_error(name: &str, error: &clap::Error) -> Error {
     let text = error.to_string().replace(NOT_A_FLAG, "");
     let cause = text
@@ -357,7 +366,12 @@ fn usage_error(name: &str, error: &clap::Error) -> Error {
         .collect::<Vec<_>>()
         .join(" ")
         .replace(" tip:", ";");
-    Error::invalid(cause, help::usage(name))
+    let foreign =
+        FOREIGN_FLAGS.iter().find(|(flag, _)| cause.starts_with(&format!("unexpected argument '{flag}'")));
+    match foreign {
+        Some((flag, instead)) => Error::invalid(format!("unexpected argument '{flag}'"), *instead),
+        None => Error::invalid(cause, help::usage(name)),
+    }
 }
 
 pub fn values(matches: &ArgMatches, name: &str) -> Vec<String> {

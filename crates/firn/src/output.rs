@@ -74,8 +74,8 @@ impl Printer {
             Err(error) if self.json => print_json(&json!({"ok": false, "error": error.to_json()})),
             Err(error) => {
                 print(&error.detail(OUTPUT).unwrap_or_default());
-                print_aside(&error.to_string());
                 error.lines().iter().for_each(|line| print_aside(&format!("  {line}")));
+                print_aside(&error.to_string());
             }
         }
         ExitCode::from(

@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urljoin
 
 from firn import arguments, binary, connection
 from firn.commands import Commands
@@ -49,6 +50,9 @@ class Browser(Commands):
     ) -> Reply[Any]:
         """Run a command by its name, such as "double-click". An argument that is None is left out."""
         args = arguments.named(args)
+        base = os.environ.get("FIRN_BASE_URL")
+        if base and command in ("open", "new-tab") and str(args.get("url")).startswith(("/", "./")):
+            args["url"] = urljoin(base + "/", args["url"])
         call = {"command": command, "args": args, "timeout_ms": arguments.milliseconds(timeout)}
         daemon = self._handshake(stale=None)
         if arguments.names_secret(args):

@@ -1236,6 +1236,8 @@ class Commands(ABC):
         in_: str | None = None,
         of: Literal["text", "value", "url", "title"] | None = None,
         attribute: str | None = None,
+        local_storage: str | None = None,
+        session_storage: str | None = None,
         reveal: bool = False,
         timeout: float | None = None,
         tab: str | None = None,
@@ -1246,6 +1248,8 @@ class Commands(ABC):
         in_: Look only in this element.
         of: What to look at; the default is the visible text.
         attribute: Look at this attribute of the element.
+        local_storage: Look at this item of the page's local storage.
+        session_storage: Look at this item of its session storage.
         reveal: Show credentials.
         """
         return self.call(
@@ -1254,6 +1258,8 @@ class Commands(ABC):
             in_=in_,
             of=of,
             attribute=attribute,
+            local_storage=local_storage,
+            session_storage=session_storage,
             reveal=reveal,
             timeout=timeout,
             tab=tab,

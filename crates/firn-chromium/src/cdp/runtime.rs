@@ -28,6 +28,7 @@ payloads! {
         script_id: String, url: String, line_number: i64, column_number: i64,
     }
     Evaluated { result: RemoteObject, exception_details: Option<ExceptionDetails> }
+    Compiled { exception_details: Option<ExceptionDetails> }
     Property { name: String, enumerable: bool, value: Option<RemoteObject>, get: Option<RemoteObject> }
     Properties { result: Vec<Property> }
 }
@@ -90,6 +91,8 @@ commands! {
     enable_issues() = "Audits.enable" {};
     /// Lets a target run that has waited for us since it was made.
     resume_target() = "Runtime.runIfWaitingForDebugger" {};
+    /// Parses a script without running it.
+    compile(code: &str) -> Compiled = "Runtime.compileScript" {"expression": code, "sourceURL": "", "persistScript": false};
     terminate_execution() = "Runtime.terminateExecution" {};
     add_binding(name: &str, world: Option<&str>) = "Runtime.addBinding" {"name": name, "executionContextName": world};
     release(group: &str) = "Runtime.releaseObjectGroup" {"objectGroup": group};

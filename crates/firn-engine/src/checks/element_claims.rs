@@ -129,6 +129,10 @@ async fn readings(tab: &Tab, wanted: &VerifyMatch, progress: &Progress) -> Resul
             "assert its whole value instead",
         )
     };
+    if let Some((name, is_session)) = wanted.item() {
+        let (what, value) = super::state_claims::stored_item(tab, is_session, name, progress).await?;
+        return Ok((what, Vec::from_iter(value)));
+    }
     match (&wanted.within, wanted.of.unwrap_or_default(), &wanted.attribute) {
         (Some(target), _, Some(name)) => match attribute(tab, target, name, progress).await? {
             (found, _) if found.secret && name.eq_ignore_ascii_case("value") => Err(unreadable(&found)),
@@ -169,11 +173,16 @@ pub async fn expect_match(tab: &Tab, wanted: &VerifyMatch, progress: &Progress) 
         let (what, all) = readings(tab, wanted, progress).await?;
         let found = all.iter().find(|text| pattern.0.is_match(text));
         let claim = format!("{what} to match {}", quote_short(pattern.0.as_str()));
-        let claim =
-            judge(found.is_some(), claim, pattern.0.as_str(), all.first().map_or("nothing", String::as_str))?;
+        let is_secret = wanted.item().is_some_and(|(name, _)| redact::is_secret_name(name));
+        let actual = all.first().map_or("nothing", |text| if is_secret { redact::MARK } else { text });
+        let claim = judge(found.is_some(), claim, pattern.0.as_str(), actual)?;
         // The whole is redacted first, since a part of a credential no longer looks like one.
         let text = found.map_or("", String::as_str);
-        let shown = if wanted.reveal { text.into() } else { redact::text(text) };
+        let shown = match (wanted.reveal, is_secret) {
+            (true, _) => text.into(),
+            (_, true) => "".into(),
+            _ => redact::text(text),
+        };
         let value = pattern.extract(&shown).unwrap_or(if shown == text { "" } else { redact::MARK });
         Ok(Matched { passed: true, value: value.to_owned(), claim })
     })

@@ -23,6 +23,18 @@ async fn await_rest(tab: &Tab, progress: &Progress) -> Result<()> {
     content::info(tab, progress).await.map(drop)
 }
 
+/// The item in words, and its value.
+pub(super) async fn stored_item(
+    tab: &Tab,
+    is_session: bool,
+    name: &str,
+    progress: &Progress,
+) -> Result<(String, Option<String>)> {
+    let what = format!("{} in {} storage", quote_short(name), if is_session { "session" } else { "local" });
+    let items = storage::storage(tab, None, is_session, progress).await?.items(progress).await?;
+    Ok((what, items.into_iter().find(|item| item.name == name).map(|item| item.value)))
+}
+
 pub async fn expect_item(
     tab: &Tab,
     is_session: bool,
@@ -30,14 +42,12 @@ pub async fn expect_item(
     claim: ValueClaim<'_>,
     progress: &Progress,
 ) -> Result<String> {
-    let what = format!("{} in {} storage", quote_short(name), if is_session { "session" } else { "local" });
     until_it_holds(progress, async || {
         if matches!(claim, ValueClaim::Absent) {
             await_rest(tab, progress).await?;
         }
-        let items = storage::storage(tab, None, is_session, progress).await?.items(progress).await?;
-        let item = items.iter().find(|item| item.name == name);
-        judge_value(&what, claim, item.map(|item| item.value.as_str()), redact::is_secret_name(name))
+        let (what, value) = stored_item(tab, is_session, name, progress).await?;
+        judge_value(&what, claim, value.as_deref(), redact::is_secret_name(name))
     })
     .await
 }

@@ -24,7 +24,7 @@ pub(super) struct Manifest {
     pub optional_hosts: Vec<String>,
     /// Whether its pages may run scripts from a development server on this machine.
     pub has_dev_server: bool,
-    /// Whether it is a build of WXT's development server, which reloads it after each change but one to the manifest.
+    /// Whether it is a build of WXT's or CRXJS's development server, which reloads it after each change but one to the manifest.
     pub reloads_itself: bool,
     pub whole: Value,
     key: Option<String>,
@@ -98,6 +98,11 @@ impl Manifest {
                 .collect()
         };
         let name = text("/name").unwrap_or_default();
+        // Under CRXJS's development server the worker is a few imports from that.
+        let loader = text("/background/service_worker")
+            .and_then(|file| firn_os::files::read_bounded(&folder.join(file), 4096).ok());
+        let is_from_crxjs =
+            String::from_utf8_lossy(&loader.unwrap_or_default()).contains("/@crx/client-worker");
         Ok(Self {
             name: translated(
                 &name,
@@ -113,9 +118,10 @@ impl Manifest {
             permissions: list("permissions"),
             optional_permissions: list("optional_permissions"),
             optional_hosts: list("optional_host_permissions"),
-            has_dev_server: text("/content_security_policy/extension_pages")
-                .is_some_and(|policy| policy.contains("//localhost") || policy.contains("//127.0.0.1")),
-            reloads_itself: manifest["commands"].get("wxt:reload-extension").is_some(),
+            has_dev_server: is_from_crxjs
+                || text("/content_security_policy/extension_pages")
+                    .is_some_and(|policy| policy.contains("//localhost") || policy.contains("//127.0.0.1")),
+            reloads_itself: is_from_crxjs || manifest["commands"].get("wxt:reload-extension").is_some(),
             whole: manifest.clone(),
             has_action: manifest["action"].is_object(),
             key: text("/key"),

@@ -82,6 +82,18 @@ impl Extension {
         }
     }
 
+    /// The browser goes on with the worker that it has, even after a build has emptied the folder.
+    fn require_files(&self) -> Result<()> {
+        if self.path.join("manifest.json").exists() {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::ExtensionInvalid,
+            format!("{} has no manifest.json now", self.path.display()),
+            "wait for its build to end, or see why that failed",
+        ))
+    }
+
     pub(crate) fn owner(&self) -> Result<Rc<TabSet>> {
         self.owner
             .upgrade()

@@ -12,6 +12,7 @@ use crate::debugger;
 impl Extension {
     /// `page` is a path in the extension, or `popup`, `options` or `side-panel` for the one that its manifest names.
     pub fn page_url(&self, page: &str) -> Result<Url> {
+        self.require_files()?;
         let manifest = self.manifest.borrow();
         let path = match page {
             "popup" => manifest.popup.as_deref(),

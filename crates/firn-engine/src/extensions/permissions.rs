@@ -7,8 +7,8 @@ use firn_protocol::commands::{PromptAnswer, PromptsAnswered};
 use serde_json::json;
 
 use super::{Extension, install};
+use crate::conditions;
 use crate::page::TabSet;
-use crate::{conditions, navigation};
 
 impl Extension {
     /// The browser grants what an unpacked extension requires, and lets its next version keep that as optional.
@@ -26,14 +26,7 @@ impl Extension {
     }
 
     async fn has_permissions(&self, apis: &[String], progress: &Progress) -> Result<bool> {
-        let hidden = navigation::hidden_at(
-            &format!("{}manifest.json", self.origin()),
-            &self.owner()?,
-            &self.browser,
-            progress,
-        )
-        .await?;
-        self.ask(&hidden.tab, "hasPermissions", json!([apis]), progress).await
+        self.ask_own_page("hasPermissions", json!([apis]), progress).await
     }
 
     pub async fn answer_prompts(
@@ -65,9 +58,14 @@ impl Extension {
             });
             changing.await?;
         }
-        let mut imitation =
-            "chrome.permissions.request gives false without a prompt, unless it has the permission"
-                .to_owned();
+        let mut imitation = "chrome.permissions.request gives false without a prompt".to_owned();
+        if answer == PromptAnswer::Deny {
+            let taken: Vec<String> = self.ask_own_page("revoke", json!([apis, hosts]), progress).await?;
+            imitation.extend(
+                (!taken.is_empty())
+                    .then(|| format!("; {} had been granted, and was taken back", taken.join(", "))),
+            );
+        }
         if answer == PromptAnswer::Allow {
             imitation = "the grants are real, but made ahead, so no prompt shows".into();
             if !apis.is_empty() && !self.has_permissions(&apis, progress).await? {
@@ -79,8 +77,7 @@ impl Extension {
                         "answer its prompt in a --headful window",
                     ));
                 }
-                imitation +=
-                    "; the extension was reloaded, and has its API permissions at once, without onAdded";
+                imitation += "; the extension was reloaded, and has its API permissions at once, without onAdded; open web pages need a reload for its content scripts";
             }
             let granting = format!(
                 "Promise.all({}.map((host) => chrome.developerPrivate.addHostPermission({}, host)))",

@@ -4,8 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use firn_chromium::cdp;
-use firn_core::text::quote_short;
-use firn_core::{Code, Error, Hint, Progress, Result};
+use firn_core::duration::now_ms;
+use firn_core::text::{inert_line, quote_short, shorten};
+use firn_core::{Code, Error, Hint, Progress, Result, redact};
 use firn_protocol::commands::{ActionClicked, ExtensionMenu, WorkerState};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -15,7 +16,7 @@ use super::Extension;
 use crate::actions::{REACTION, Reporting};
 use crate::input::Chord;
 use crate::page::{Tab, TabSet, lone_function};
-use crate::{actions, input, navigation};
+use crate::{actions, input, logs, navigation};
 
 const ANSWER_LIMIT: std::time::Duration = std::time::Duration::from_secs(2);
 
@@ -79,6 +80,18 @@ impl Extension {
         serde_json::from_value(value.value.unwrap_or_default()).map_err(Error::internal)
     }
 
+    /// Asks in a hidden tab at the extension's origin.
+    pub(super) async fn ask_own_page<T: for<'de> Deserialize<'de>>(
+        &self,
+        function: &str,
+        arguments: Value,
+        progress: &Progress,
+    ) -> Result<T> {
+        let url = format!("{}manifest.json", self.origin());
+        let hidden = navigation::hidden_at(&url, &self.owner()?, &self.browser, progress).await?;
+        self.ask(&hidden.tab, function, arguments, progress).await
+    }
+
     async fn running_worker(&self, progress: &Progress) -> Result<Rc<Tab>> {
         self.start_worker(progress).await?;
         // Most extensions make their menu items as they are installed.
@@ -109,14 +122,7 @@ impl Extension {
 
     /// The browser takes the call from a page of the extension, but not from its worker.
     async fn open_panel(&self, window: i64, progress: &Progress) -> Result<Triggered> {
-        let hidden = navigation::hidden_at(
-            &format!("{}manifest.json", self.origin()),
-            &self.owner()?,
-            &self.browser,
-            progress,
-        )
-        .await?;
-        self.ask::<()>(&hidden.tab, "openPanel", json!([window]), progress).await?;
+        self.ask_own_page::<()>("openPanel", json!([window]), progress).await?;
         Ok(Triggered {
             summary: format!("opened the side panel of {}", quote_short(&self.name)),
             opens_something: true,
@@ -136,7 +142,7 @@ impl Extension {
         let Some(chord) = chord_of(&shortcut) else {
             self.ask::<()>(&worker, "dispatchCommand", json!([command, window]), progress).await?;
             let why = if shortcut.is_empty() {
-                "the browser has given the command no shortcut"
+                "the command has no shortcut, as when the browser or another extension, even an unloaded one, has its keys"
             } else {
                 "its shortcut cannot be pressed here"
             };
@@ -196,9 +202,17 @@ impl Extension {
             summary: format!("chose the menu item {}", quote_short(&menu.item)),
             opens_something: false,
             imitation: Some(format!(
-                "its listeners were called directly, whether or not the menu would show the item there{lack}"
+                "its listeners were called directly, whether or not the menu would show and enable the item there, with no user gesture or checked state{lack}"
             )),
         })
+    }
+
+    fn worker_error_since(&self, time_ms: f64) -> Option<String> {
+        let worker = self.worker()?;
+        let records = logs::logs_of(&worker);
+        let error =
+            records.messages.iter().find(|message| message.time_ms >= time_ms && message.is_error())?;
+        Some(inert_line(&shorten(&redact::log(&error.text), 300)).to_string())
     }
 
     /// Does it over `tab`. A popup or panel that opens becomes the current tab.
@@ -210,11 +224,12 @@ impl Extension {
         reporting: &Reporting,
         progress: &Progress,
     ) -> Result<ActionClicked> {
+        self.require_files()?;
         if tab.is_panel() {
             return Err(Error::new(
                 Code::WrongElement,
                 format!("{} is itself a popup or panel", tab.id()),
-                "close it, or switch to a web page",
+                "go to a web page first, with switch-tab or close-tab",
             ));
         }
         let (window, others, imitation) = (
@@ -222,6 +237,7 @@ impl Extension {
             RefCell::new(tabs.all()),
             Cell::new(None),
         );
+        let began = now_ms();
         let opened =
             || tabs.all().into_iter().find(|one| !others.borrow().iter().any(|other| Rc::ptr_eq(other, one)));
         let acted = actions::act(tab, reporting, progress, async |action| {
@@ -253,7 +269,10 @@ impl Extension {
                 _ => Err(failed("its action was clicked, but no popup opened", Hint::SeeConsole)),
             }
         });
-        let acted = acted.await?;
+        let mut acted = acted.await?;
+        acted
+            .notes
+            .extend(self.worker_error_since(began).map(|text| format!("its worker had an error: {text}")));
         let popup = opened().filter(|new| new.is_panel()).inspect(|panel| tabs.activate(panel));
         Ok(ActionClicked { acted, popup: popup.map(|panel| panel.id()), imitation: imitation.take() })
     }

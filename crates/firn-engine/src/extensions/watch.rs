@@ -60,8 +60,11 @@ async fn follow(extension: Weak<Extension>, folder: PathBuf, mut loaded: u64) ->
         match manifest {
             None => continue,
             Some(Err(_)) if is_unfinished() && changed.elapsed() < BUILD_LIMIT => continue,
+            // A worker that did not start no longer hears its development server.
             Some(Ok(manifest))
-                if manifest.reloads_itself && manifest.whole == extension.manifest.borrow().whole => {}
+                if manifest.reloads_itself
+                    && !extension.has_failed.get()
+                    && manifest.whole == extension.manifest.borrow().whole => {}
             Some(_) => {
                 let name = extension.name.clone();
                 extension.owner.upgrade()?.notify(

@@ -10,6 +10,7 @@ use firn_chromium::{EXTENSION_SCHEME, Session, cdp};
 use firn_core::duration::Span;
 use firn_core::text::{quote_short, shorten};
 use firn_core::{Code, Error, Progress, Result, redact};
+use firn_protocol::Notice;
 use firn_protocol::commands::WorkerState;
 use regex_lite::Regex;
 use tokio::sync::{Mutex, MutexGuard};
@@ -116,6 +117,7 @@ fn place_worker(browser: &Browser, session: Session, target: &TargetInfo) {
         return browser.resume_and_detach(&session);
     };
     let former = extension.worker();
+    let is_successor = former.is_some();
     let worker = Tab::for_worker(&extension.browser, session.clone(), target, former.as_deref());
     former.inspect(|former| logs::cell(former).swap(logs::cell(&worker)));
     worker.owner.replace(extension.owner.clone());
@@ -125,6 +127,9 @@ fn place_worker(browser: &Browser, session: Session, target: &TargetInfo) {
     browser.copy_in(&worker, &session, Kind::ServiceWorker);
     worker.resume(&session);
     extension.worker_came.notify_waiters();
+    if is_successor && extension.changing.try_lock().is_ok() {
+        tokio::task::spawn_local(async move { extension.judge_own_reload(&worker).await });
+    }
 }
 
 fn is_down(state: &State) -> bool {
@@ -176,6 +181,26 @@ impl Extension {
             is_paused = worker.until(|state| (is_down(state) || state.paused.is_some()).then(|| state.paused.is_some())) => is_paused,
         };
         if has_started { Ok(()) } else { Err(self.failure("did not start")) }
+    }
+
+    /// Says so if an extension that has reloaded itself does not start.
+    async fn judge_own_reload(&self, worker: &Rc<Tab>) {
+        self.has_failed.set(false);
+        let Err(error) = self.prove_running(worker).await else { return };
+        // One that a further reload has cut short has thrown nothing.
+        let has_thrown = logs::logs_of(worker)
+            .messages
+            .iter()
+            .any(|message| message.page == worker.page_number() && message.is_error());
+        if has_thrown
+            && self.changing.try_lock().is_ok()
+            && self.worker().is_some_and(|now| Rc::ptr_eq(&now, worker))
+        {
+            self.has_failed.set(true);
+            self.owner.upgrade().inspect(|owner| {
+                owner.notify(Notice::ExtensionNotReloaded { name: self.name.clone(), cause: error.message })
+            });
+        }
     }
 
     fn failure(&self, what: &str) -> Error {

@@ -67,7 +67,14 @@ impl ServerCertVerifier for Verifier {
                 intermediates,
                 now,
                 self.algorithms.all,
-            )?;
+            )
+            // A self-signed certificate is refused for being an authority's, in words that help nobody.
+            .map_err(|error| match error {
+                Error::InvalidCertificate(CertificateError::Other(_)) if intermediates.is_empty() => {
+                    CertificateError::UnknownIssuer.into()
+                }
+                other => other,
+            })?;
         }
         verify_server_name(&ParsedCertificate::try_from(own)?, server)
             .map(|()| ServerCertVerified::assertion())

@@ -252,8 +252,22 @@ arguments! {
         of: Option<Subject>,
         /// Look at this attribute of the element.
         attribute: Option<String>,
+        /// Look at this item of the page's local storage.
+        local_storage: Option<String>,
+        /// Look at this item of its session storage.
+        session_storage: Option<String>,
         /// Show credentials.
         reveal: bool,
+    }
+}
+
+impl VerifyMatch {
+    /// The item of storage that it looks at, and whether that is the session's.
+    pub fn item(&self) -> Option<(&str, bool)> {
+        self.local_storage
+            .as_deref()
+            .map(|name| (name, false))
+            .or(self.session_storage.as_deref().map(|name| (name, true)))
     }
 }
 
@@ -265,6 +279,12 @@ impl Command for VerifyMatch {
         .example(r"'Order (\d+)'");
 
     fn check(&self, _: &Caller) -> Result<()> {
+        let others = self.within.is_some()
+            || self.of.is_some()
+            || (self.local_storage.is_some() && self.session_storage.is_some());
+        if self.item().is_some() && others {
+            return Err(Error::invalid("it looks at an item of storage and at something else", "give one"));
+        }
         match (&self.within, self.of, &self.attribute) {
             (_, Some(_), Some(_)) => {
                 Err(Error::invalid("it looks at an attribute and at something else", "give one"))
@@ -285,6 +305,14 @@ impl Command for VerifyMatch {
     }
 
     fn steps(&self, recording: &mut Recording) -> Vec<Step> {
+        if let Some((name, is_session)) = self.item() {
+            let items = written(name, Ok(ValueClaim::Matches(&self.pattern)), recording);
+            return vec![if is_session {
+                step!(Assert { session_storage: items })
+            } else {
+                step!(Assert { local_storage: items })
+            }];
+        }
         let (locator, pattern) =
             (recording.optional(&self.within), recording.asserted(self.pattern.0.as_str()));
         vec![match (&self.attribute, self.of.unwrap_or_default()) {

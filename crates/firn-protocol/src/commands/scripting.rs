@@ -74,7 +74,7 @@ arguments! {
 
 impl Command for InitScript {
     type Output = InitScripts;
-    const SPEC: Spec = Spec::new::<Self>("init-script", Needs::Nothing, Effect::Script)
+    const SPEC: Spec = Spec::new::<Self>("init-script", Needs::AnyTab, Effect::Script)
         .positional(&["code"])
         .within_own_tabs()
         .example("'window.beta = true'");

@@ -5,8 +5,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use firn_core::detail::Detail;
+use firn_core::redact::is_secret_name;
 use firn_core::text::quote_short;
 use firn_core::{Category, Code, Error, Result};
+use serde_json::Value;
 
 use super::{Handover, Job, RunningAttempt, steps};
 use crate::browsers::RunBrowser;
@@ -19,6 +21,8 @@ use crate::runner::Run;
 
 pub(crate) const CREDENTIALS_HINT: &str =
     "check the credentials, and the scenario's steps against its screenshot";
+/// A shorter value of a cookie or of storage is likelier a user's name, which the evidence should show.
+const SHORTEST_CREDENTIAL: usize = 16;
 const TIMEOUT: Duration = Duration::from_secs(600);
 /// The error that a page threw while a login or a hook failed.
 const THROWN: Detail<String> = Detail::named("thrown");
@@ -35,10 +39,25 @@ pub(crate) fn login_failure(error: Error, what: String, hint: &str) -> Error {
             ..error.within(format!("the page threw {thrown}, and then {what}"))
         }
         .with_hint("fix that error; only then can the login be judged"),
+        None if error.code == Code::NavigationFailed => {
+            Error { code: Code::AuthFailed, ..error.within(what) }
+        }
         None if is_about_the_page(&error) => {
             Error { code: Code::AuthFailed, ..error.within(what).with_hint(hint) }
         }
         None => error,
+    }
+}
+
+/// The values of an origin's storage whose names say that they are credentials. Each item is a pair.
+fn stored_credentials(stored: &Value) -> Vec<&str> {
+    match stored {
+        Value::Array(pair) if let [Value::String(name), Value::String(value)] = &pair[..] => {
+            Vec::from_iter(is_secret_name(name).then_some(&**value))
+        }
+        Value::Array(items) => items.iter().flat_map(stored_credentials).collect(),
+        Value::Object(members) => members.values().flat_map(stored_credentials).collect(),
+        _ => Vec::new(),
     }
 }
 
@@ -137,6 +156,14 @@ impl Roles {
         let left =
             perform(run, checkout.as_ref().map(|checkout| &checkout.session), (&name, stem), &job, event);
         let left = left.map_err(|error| login_failure(error, what(), CREDENTIALS_HINT))?;
+        let cookies =
+            left.login.cookies.iter().filter(|cookie| cookie.http_only || is_secret_name(&cookie.name));
+        let credentials = cookies
+            .map(|cookie| cookie.value.as_str())
+            .chain(left.login.stored.values().flat_map(stored_credentials));
+        credentials
+            .filter(|value| value.len() >= SHORTEST_CREDENTIAL)
+            .for_each(|value| run.hold_secret(value));
         if left.login.cookies.is_empty()
             && left.login.stored.is_empty()
             && left.values.len() == job.inherited.values.len()

@@ -78,9 +78,9 @@ impl StepRunner<'_, '_> {
         }
     }
 
-    /// Keeps a value for the later steps. One whose name says that it is a credential stays out of the evidence.
-    pub(super) fn capture(&mut self, Captured { name, slot }: &Captured, value: Value) {
-        if let (Value::String(text), true) = (&value, firn_core::redact::is_secret_name(name)) {
+    /// Keeps a value for the later steps. A credential stays out of the evidence.
+    pub(super) fn capture(&mut self, Captured { slot, is_secret, .. }: &Captured, value: Value) {
+        if let (Value::String(text), true) = (&value, is_secret) {
             self.running.run.hold_secret(text);
         }
         self.values.insert(*slot, value);

@@ -129,24 +129,31 @@ impl StepRunner<'_, '_> {
         if self.is_tearing_down { Ok(()) } else { self.running.run.require_uninterrupted() }
     }
 
-    /// Takes the steps until one fails, and lists the rest as skipped.
+    /// Takes the steps until one fails, and lists the rest as skipped. A tear-down goes on with those that do not need the page.
     pub fn take_all(&mut self, steps: &[Step]) -> Result<()> {
-        let mut outcome = Ok(());
+        let (mut outcome, mut is_page_astray) = (Ok(()), false);
         for (index, written) in steps.iter().enumerate() {
             let mut needs = written.unfilled.iter().flat_map(|unfilled| &unfilled.needs);
             // Only a tear-down can lack a value: the step that would have captured it has not run.
             let lacking = needs.find(|(_, slot)| !self.values.contains_key(slot));
-            if let (Ok(()), Some((name, _))) = (&outcome, lacking) {
+            let is_due = outcome.is_ok() || self.is_tearing_down;
+            if let (true, Some((name, _))) = (is_due, lacking) {
                 self.running.attempt.notes.push(format!(
                     "{} was skipped, as {} was never captured",
                     written.title(),
                     quote_short(name)
                 ));
             }
-            if outcome.is_ok() && lacking.is_none() {
-                outcome = self.take_one(written, &steps[index + 1..]);
-            } else {
-                self.list(written, None, Instant::now());
+            let needs_page = written.needs_browser() && !written.opens_page();
+            let is_taken = is_due && lacking.is_none() && !(is_page_astray && needs_page);
+            let taken = is_taken.then(|| self.take_one(written, &steps[index + 1..]));
+            if written.needs_browser() {
+                is_page_astray = !matches!(taken, Some(Ok(())));
+            }
+            match (&outcome, taken) {
+                (_, None) => self.list(written, None, Instant::now()),
+                (Err(_), Some(Err(later))) => self.running.attempt.notes.push(later.message),
+                (_, Some(taken)) => outcome = outcome.and(taken),
             }
         }
         outcome

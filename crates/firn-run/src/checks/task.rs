@@ -61,7 +61,9 @@ impl StepRunner<'_, '_> {
             _ if error.code == Code::RunTimedOut => {
                 Error::new(Code::Timeout, format!("the task did not end in {limit}"), "raise timeoutMs")
             }
-            Category::Usage => Error { code: Code::TaskFailed, ..error },
+            category if category == Category::Usage || error.code == Code::ConfigInvalid => {
+                Error { code: Code::TaskFailed, ..error }
+            }
             _ => error,
         })
     }

@@ -30,6 +30,17 @@ const APPROVAL_WORDS: &[&str] = &[
     "assumeyes",
     "acknowledg",
 ];
+/// What people write who come from other tools, and what it is here.
+const FOREIGN_WORDS: &[(&[&str], &str)] = &[
+    (
+        &["wait", "waitFor", "waitForSelector", "waitForTimeout", "sleep", "expect"],
+        "use an assert, which waits until it holds",
+    ),
+    (&["goto", "visit", "open"], "use navigate"),
+    (&["skip", "only", "fixme"], "give the test a tag, and run with --skip-tag or --tag"),
+    (&["beforeEach", "beforeAll"], "use setup, on the config, its defaults or a test"),
+    (&["afterEach", "afterAll"], "use teardown, on the config, its defaults or a test"),
+];
 const FORMAT_HINT: &str = "firn schema prints the format";
 const PLAIN_WORDS: &[(&str, &str)] = &[
     ("`", "\""),
@@ -127,7 +138,11 @@ impl Source {
             self.error_at(error.range().start, &error.kind().to_string(), "correct the JSON there")
         })?;
         parsed.value.ok_or_else(|| {
-            self.error_at(0, "the file is empty", r#"start with {"version": 2, "project": {"name": "…"}}"#)
+            self.error_at(
+                0,
+                "the file is empty",
+                r#"write an object; a config starts with {"version": 2, "project": {"name": "…"}}"#,
+            )
         })
     }
 
@@ -221,7 +236,14 @@ impl Source {
                     &format!("did you mean \"{tag}\"?"),
                 ),
                 None => {
-                    self.error(place, &format!("it must be an object whose \"{tag}\" is text"), FORMAT_HINT)
+                    let example = match (tag, place.names.first()) {
+                        ("action", _) => r#"add one such as "action": "click""#,
+                        (_, Some(list)) if list == "tests" => {
+                            r#"add "type": "page", or api, command, task or extension"#
+                        }
+                        _ => FORMAT_HINT,
+                    };
+                    self.error(place, &format!("it must be an object whose \"{tag}\" is text"), example)
                 }
             });
         };
@@ -246,10 +268,16 @@ impl Source {
                 .map_or(cause.clone(), |(start, _)| format!("{start}, expected an object"));
             let path =
                 if place.names.is_empty() { String::new() } else { format!("{}: ", place.names.join(".")) };
+            let is_locator = place.names.last().is_some_and(|name| name == "locator")
+                && matches!(near, ast::Value::StringLit(_));
             return self.error_at(
                 offset,
                 &firn_core::text::shorten(&format!("{path}{cause}"), 400),
-                FORMAT_HINT,
+                if is_locator {
+                    r#"write it like {"text": "Add"}, {"css": "li"} or {"role": "button", "name": "Add"}"#
+                } else {
+                    FORMAT_HINT
+                },
             );
         };
         if let ast::Value::Object(object) = near
@@ -259,6 +287,8 @@ impl Source {
         }
         let hint = nearest(unknown, valid.iter().copied())
             .map_or(format!("use one of: {}", valid.join(", ")), |name| format!("did you mean \"{name}\"?"));
+        let foreign = FOREIGN_WORDS.iter().find(|(words, _)| words.contains(&unknown));
+        let hint = foreign.map_or(hint, |(_, instead)| instead.to_string());
         let plain = unknown.to_lowercase().replace(['_', '-'], "");
         let is_approval = place.names.last().is_some_and(|last| last == "externalWrites" && kind == "value")
             || (kind == "property" && APPROVAL_WORDS.iter().any(|word| plain.contains(word)));

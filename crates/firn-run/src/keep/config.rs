@@ -29,7 +29,7 @@ pub struct Kept {
 }
 
 impl Scenario {
-    fn visited(&self) -> Vec<Url> {
+    pub(super) fn visited(&self) -> Vec<Url> {
         let loaded = self.steps.iter().filter_map(|step| match step {
             Step::Navigate { url: Text::Plain(url), .. } | Step::NewTab { url: Text::Plain(url), .. } => {
                 url.parse::<Url>().ok()

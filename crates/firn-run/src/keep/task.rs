@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use firn_core::address::is_local;
 use firn_core::text::quote;
 use firn_protocol::steps::{Expected, Locator, Position, Step, Text};
 use serde_json::{Value, json};
@@ -202,12 +203,28 @@ impl Scenario {
                 literal(&json!(one.name))
             )
         });
-        let mut lines: Vec<_> = loads.chain(self.steps.iter().flat_map(lines_of)).collect();
+        // A development server's port differs in a run, which then gives its own address.
+        let base =
+            self.visited().first().filter(|url| is_local(url)).map(|url| url.origin().ascii_serialization());
+        let of_step = |step| {
+            let has_url = matches!(
+                step,
+                &Step::Navigate { .. } | &Step::NewTab { .. } | &Step::Assert { url: Some(_), .. }
+            );
+            let base = base.as_ref().filter(|_| has_url);
+            lines_of(step).into_iter().map(move |line| {
+                base.map_or(line.clone(), |base| line.replacen(&format!("(\"{base}/"), "(base + \"/", 1))
+            })
+        };
+        let naming = base
+            .iter()
+            .map(|base| format!("base = os.environ.get(\"{}\", {})", crate::plan::BASE_URL, quote(base)));
+        let mut lines: Vec<_> = naming.chain(loads).chain(self.steps.iter().flat_map(of_step)).collect();
         let downloads = self.steps.iter().any(|step| matches!(step, Step::WaitDownload { .. }));
         if downloads {
             lines.insert(0, "downloads = []".into());
         }
-        let os = if lines.iter().any(|line| line.contains("os.environ[")) { "import os\n" } else { "" };
+        let os = if lines.iter().any(|line| line.contains("os.environ")) { "import os\n" } else { "" };
         let source = format!(
             "from __future__ import annotations\n\n{os}from typing import Any\n\nfrom firn import Flow\n\n\n\
              def run(flow: Flow, inputs: dict[str, Any]) -> dict[str, Any]:\n    browser = flow.browser\n    {}\n    return {{{}}}\n",

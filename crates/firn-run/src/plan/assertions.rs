@@ -70,9 +70,18 @@ impl Claims<'_> {
             Subject::Url | Subject::Title => None,
         };
         let pattern = self.compiler.parsed(&place, pattern)?;
-        let call = self
-            .compiler
-            .call(&place, &VerifyMatch { pattern, within, of: Some(of), attribute: None, reveal: false })?;
+        let call = self.compiler.call(
+            &place,
+            &VerifyMatch {
+                pattern,
+                within,
+                of: Some(of),
+                attribute: None,
+                local_storage: None,
+                session_storage: None,
+                reveal: false,
+            },
+        )?;
         self.push(name, StepOperation::Match(call));
         Ok(())
     }
@@ -123,6 +132,13 @@ impl Claims<'_> {
     fn add_page_claims(&mut self, step: &Step) -> Result<()> {
         let Step::Assert { url, title, url_matches, title_matches, exact, .. } = step else { return Ok(()) };
         let exact = *exact;
+        if url.as_deref() == Some("/") && !exact && self.compiler.base_url.is_some() {
+            return Err(self.compiler.error(
+                &self.place.at("url"),
+                "every URL holds a /, so this could never fail",
+                r#"add "exact": true"#,
+            ));
+        }
         // A whole URL may be written from the base URL on.
         let whole = |url: &String| {
             if exact && url.starts_with('/') {
@@ -183,6 +199,14 @@ impl Claims<'_> {
         }
         self.add_pattern("matches", matches, Subject::Text)?;
         if let Some(text) = no_text.clone() {
+            if text.len() > 3 && text.starts_with('/') && text.ends_with("/i") {
+                let cause = "noText takes no regular expression, so this could never fail";
+                return Err(compiler.error(
+                    &self.place.at("noText"),
+                    cause,
+                    r#"give the text, with "ignoreCase": true"#,
+                ));
+            }
             self.add_text(
                 "noText",
                 VerifyText { text, within: self.target.clone(), exact: false, gone: true, ignore_case },

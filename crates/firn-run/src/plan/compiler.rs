@@ -128,7 +128,11 @@ impl Compiler<'_> {
             .enumerate()
             .map(|(index, reserved)| compiler.service(&ConfigPath::of("services").at(index), reserved));
         let services = services.collect::<Result<Vec<_>>>()?;
-        compiler.own_origins = super::OwnOrigins::new(&services, &compiler.write_policy.local_origins);
+        compiler.own_origins = super::OwnOrigins::new(
+            &services,
+            compiler.base_url.as_ref(),
+            &compiler.write_policy.local_origins,
+        );
 
         compiler.is_live.set(to_run && !choices.without_hooks);
         let mut variables = compiler.variables.clone();

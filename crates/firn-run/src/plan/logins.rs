@@ -90,6 +90,10 @@ impl Compiler<'_> {
     pub(super) fn hook(&self, name: &str, scope: &mut Scope) -> Result<Option<Procedure>> {
         let steps = self.steps(&ConfigPath::of(name), scope, &Naming::of("", format!("the {name}")))?;
         self.require_page_first(steps.iter())?;
-        Ok((!steps.is_empty()).then(|| Procedure::logged_out(steps)))
+        let procedure = (!steps.is_empty()).then(|| Procedure::logged_out(steps));
+        Ok(procedure.map(|Procedure { steps, state, teardown }| match name {
+            "teardown" => Procedure { steps: teardown, teardown: steps, state },
+            _ => Procedure { steps, teardown, state },
+        }))
     }
 }

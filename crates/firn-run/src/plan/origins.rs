@@ -18,7 +18,8 @@ pub(crate) struct OwnOrigins {
 }
 
 impl OwnOrigins {
-    pub fn new(services: &[Service], local_origins: &[OriginRule]) -> Self {
+    /// A base URL is the project's if it is on this machine, or stands in for the services.
+    pub fn new(services: &[Service], base_url: Option<&Url>, local_origins: &[OriginRule]) -> Self {
         let ports = services.iter().flat_map(|service| &service.ports);
         let hosts = ["localhost", "*.localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
         let spellings = ports.flat_map(|port| {
@@ -26,7 +27,9 @@ impl OwnOrigins {
         });
         let ready_at = services
             .iter()
-            .filter_map(|service| Some(service.ready_url.as_ref()?.origin().ascii_serialization()));
+            .filter_map(|service| service.ready_url.as_ref())
+            .chain(base_url.filter(|base| is_local(base) || !services.is_empty()))
+            .map(|url| url.origin().ascii_serialization());
         let of_services = spellings.flatten().chain(ready_at).filter_map(|origin| origin.parse().ok());
         Self {
             rules: of_services.chain(local_origins.iter().cloned()).collect(),
@@ -46,7 +49,7 @@ impl Compiler<'_> {
         let has_own = !self.own_origins.rules.is_empty()
             || !config.services.is_empty()
             || !config.browser.extensions.is_empty()
-            || steps.iter().filter_map(Step::web_page).any(|url| self.own_origins.has(&url));
+            || steps.iter().filter_map(|step| step.url.as_ref()).any(|url| self.own_origins.has(url));
         match written.or(config.browser.state) {
             Some(config::State::Clean) => State::Clean,
             None if has_own && !self.project.is_seer_s() => State::Clean,

@@ -187,12 +187,12 @@ impl Step {
             .filter(|url| self.purpose == Purpose::Navigates && matches!(url.scheme(), "http" | "https"))
     }
 
-    pub(super) fn needs_browser(&self) -> bool {
+    pub fn needs_browser(&self) -> bool {
         self.works.iter().any(|work| !matches!(work, StepOperation::Request(_) | StepOperation::Command(_)))
     }
 
     /// Whether it needs no page before it, and may leave one for the steps after it.
-    pub(super) fn opens_page(&self) -> bool {
+    pub fn opens_page(&self) -> bool {
         (self.purpose == Purpose::Navigates && self.url.is_some())
             || self.works.iter().any(|work| {
                 matches!(

@@ -27,6 +27,9 @@ fn words_of(runner: Runner, has_values: bool) -> &'static [&'static str] {
     }
 }
 
+/// The variable in which a task finds the run's base URL.
+pub(crate) const BASE_URL: &str = "FIRN_BASE_URL";
+
 impl Compiler<'_> {
     pub(super) fn program(
         &self,
@@ -104,12 +107,18 @@ impl Compiler<'_> {
         };
         require_inside(&self.project.root, &file, self.is_live())
             .map_err(|error| self.relay(&place.at("path"), &error))?;
-        Ok(Task {
-            file,
-            folder: self.files.folder(place).to_owned(),
-            inputs: inputs.clone(),
-            env: self.environment(place, env)?,
-        })
+        if Value::Object(inputs.clone()).to_string().contains(r#"{"fromEnv":"#) {
+            return Err(self.error(
+                &place.at("inputs"),
+                "a secret cannot be an input",
+                "give it in env, and read it from os.environ",
+            ));
+        }
+        let mut env = self.environment(place, env)?;
+        if let Some(base) = &self.base_url {
+            env.entry(BASE_URL.into()).or_insert(base.as_str().trim_end_matches('/').into());
+        }
+        Ok(Task { file, folder: self.files.folder(place).to_owned(), inputs: inputs.clone(), env })
     }
 
     pub(super) fn service(&self, place: &ConfigPath, reserved: Option<Reservation>) -> Result<Service> {

@@ -26,6 +26,18 @@ pub(crate) struct Exchange {
 pub(crate) struct Captured {
     pub name: String,
     pub slot: usize,
+    /// Whether its name, or that of what it is taken from, says that it is a credential.
+    pub is_secret: bool,
+}
+
+impl Captured {
+    pub(super) fn new(name: &str, slots: &BTreeMap<String, usize>, from: Option<&str>) -> Self {
+        Self {
+            name: name.into(),
+            slot: slots[name],
+            is_secret: from.into_iter().chain([name]).any(redact::is_secret_name),
+        }
+    }
 }
 
 pub(crate) enum Part {
@@ -54,11 +66,12 @@ impl Compiler<'_> {
         let header = |(name, value): (&String, _)| {
             Ok((name.clone(), self.sent_text(&place.at("headers").at(name), value, &url)?))
         };
-        let captured = |(name, extraction): (&String, _)| {
-            Ok((
-                Captured { name: name.clone(), slot: slots[name] },
-                self.part(&place.at("capture").at(name), extraction)?,
-            ))
+        let captured = |(name, extraction): (&String, &Extraction)| {
+            let from = match extraction {
+                Extraction::Pointer(pointer) => Some(pointer.as_str()),
+                Extraction::Part(part) => part.header.as_deref(),
+            };
+            Ok((Captured::new(name, slots, from), self.part(&place.at("capture").at(name), extraction)?))
         };
         let mut exchange = Exchange {
             method: method.as_deref().unwrap_or("GET").to_ascii_uppercase(),

@@ -194,7 +194,7 @@ impl Compiler<'_> {
         if is_cycle || naming.chain.len() > DEEPEST_USE {
             let cause = if is_cycle { "use each other" } else { "are nested more than 32 deep" };
             return Err(self.error(
-                place,
+                &place.at("scenario"),
                 &format!("these scenarios {cause}: {}", naming.chain.join(" > ")),
                 "break the chain",
             ));

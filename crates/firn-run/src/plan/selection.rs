@@ -186,11 +186,16 @@ impl<'a> Compiler<'a> {
         Ok(all)
     }
 
-    /// The tests that did not pass at their first attempt in the last run that ended.
-    fn last_failed(&self, runs: &std::path::Path) -> Result<HashSet<String>> {
+    /// The tests that did not pass at their first attempt in the last run of this config that ended.
+    fn last_failed(&self, variants: &[Variant], runs: &std::path::Path) -> Result<HashSet<String>> {
         let mut reports = evidence::list(runs).into_iter().filter_map(|folder| evidence::read(&folder).ok());
         let none = || Error::new(Code::RunNotFound, "--last-failed: there is no earlier run", "leave it out");
-        let last = reports.find(|report| report.status != Status::Active).ok_or_else(none)?;
+        let names: HashSet<_> = variants.iter().map(|variant| &variant.name).collect();
+        let last = reports
+            .find(|report| {
+                report.status != Status::Active && report.tests.iter().any(|test| names.contains(&test.name))
+            })
+            .ok_or_else(none)?;
         let failed = HashSet::from_iter(
             last.tests
                 .into_iter()
@@ -242,7 +247,8 @@ impl<'a> Compiler<'a> {
             .as_ref()
             .map(|grep| format!("(?i){grep}").parse::<Expression>().map_err(|error| error.within("--grep")))
             .transpose()?;
-        let (failed, mut seen) = (last_failed.then(|| self.last_failed(runs)).transpose()?, HashSet::new());
+        let (failed, mut seen) =
+            (last_failed.then(|| self.last_failed(variants, runs)).transpose()?, HashSet::new());
         chosen.retain(|&at| {
             let has_any = |wanted: &[String]| wanted.iter().any(|tag| variants[at].tags.contains(tag));
             seen.insert(at)

@@ -215,17 +215,30 @@ impl Compiler<'_> {
                     vec![StepOperation::Task(task)],
                 ))
             }
-            Capture { name, locator, from, attribute, matches, number, .. } => {
+            Capture {
+                name,
+                locator,
+                from,
+                attribute,
+                local_storage,
+                session_storage,
+                matches,
+                number,
+                ..
+            } => {
+                let named = attribute.as_deref().or(local_storage.as_deref()).or(session_storage.as_deref());
                 let within = optional(locator)?;
                 let reading = cmd::VerifyMatch {
                     pattern: self
                         .parsed(&place.at("matches"), matches.as_deref().unwrap_or(r"(?s)\S(?:.*\S)?"))?,
-                    of: from.or((within.is_none() && attribute.is_none()).then_some(cmd::Subject::Url)),
+                    of: from.or((within.is_none() && named.is_none()).then_some(cmd::Subject::Url)),
                     attribute: attribute.clone(),
+                    local_storage: local_storage.clone(),
+                    session_storage: session_storage.clone(),
                     reveal: true,
                     within,
                 };
-                let into = Captured { name: name.clone(), slot: slots[name] };
+                let into = Captured::new(name, slots, named);
                 let work = StepOperation::Capture {
                     call: self.call(&place.at("matches"), &reading)?,
                     into,

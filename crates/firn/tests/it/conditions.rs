@@ -72,5 +72,8 @@ fn an_init_script_is_cited_and_only_a_failed_test_leaves_a_video() {
             .filter(|(file, _)| file.to_string_lossy().contains("video")),
     );
     assert_eq!(videos.len(), 1, "{videos:?}");
+    firn.write("flag.js", "\nlet flag: string");
+    let refused = firn.run("run --test sized");
+    assert_has(&(refused.out + &refused.err), "line 2 of the script: SyntaxError");
     assert_has(&report["tests"][2].to_string(), &videos[0].0.file_name().unwrap().to_string_lossy());
 }

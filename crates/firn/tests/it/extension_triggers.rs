@@ -7,7 +7,7 @@ use crate::support::{Firn, assert_has, assert_lacks};
 
 const WORKER: &str = "chrome.runtime.onInstalled.addListener(() => chrome.contextMenus.create({id: 'save', title: 'Save', contexts: ['selection']}));
 chrome.commands.onCommand.addListener((name) => chrome.storage.local.set({[name]: true}));
-chrome.contextMenus.onClicked.addListener((info, tab) => chrome.storage.local.set({saved: info.selectionText + ' in ' + tab.title}));";
+chrome.contextMenus.onClicked.addListener((info, tab) => chrome.storage.local.set({saved: info.selectionText.trim() + ' in ' + tab.title}));";
 const SCRIPT: &str = "const say = (text) => document.querySelector('p').append(text);
 document.querySelector('#save').onclick = () => say('Saved ' + location.pathname);
 document.querySelector('#ask').onclick = () => chrome.permissions.request({permissions: ['bookmarks']}).then((yes) => say(yes && chrome.bookmarks ? 'Granted' : 'Denied'));";
@@ -47,10 +47,14 @@ fn commands_menu_items_and_prompts_are_triggered_and_an_imitation_says_so() {
     ["\"keyed\"", "\"bare\"", "Lamp in Shop"]
         .iter()
         .for_each(|part| _ = firn.until("extension storage", part));
+    assert_has(&firn.ok("extension menu save"), "its worker had an error");
+    firn.ok("extension action");
+    firn.ok(&format!("open {url}"));
+    assert!(firn.eval("innerWidth").as_u64() > Some(800), "the site is shown in a tab, not in the popup");
     for absent in ["command other", "menu other"] {
-        assert_has(&firn.run(&format!("extension {absent}")).err, "other, but");
+        assert_has(&firn.run(&format!("extension {absent}")).err, " other");
     }
-    for (answer, shown) in [("deny", "Denied"), ("allow", "Granted")] {
+    for (answer, shown) in [("deny", "Denied"), ("allow", "Granted"), ("deny", "Denied")] {
         assert_has(&firn.ok(&format!("extension permissions {answer}")), "imitation");
         firn.ok("extension open options");
         firn.ok("click text=Ask");
@@ -100,4 +104,34 @@ fn a_check_triggers_them_too() {
         }),
     );
     assert_has(&firn.ok("run"), "imitation");
+}
+
+#[test]
+fn watching_is_quiet_while_a_build_runs_and_tells_of_one_that_does_not_start() {
+    let firn = Firn::new();
+    let mut manifest = with_worker();
+    // WXT's development builds have this command, and reload themselves.
+    manifest["commands"] = json!({"wxt:reload-extension": {"description": "Reload"}});
+    let worker = |start: &str| {
+        format!("chrome.commands.onCommand.addListener(() => chrome.runtime.reload()); {start}")
+    };
+    let build = |start: &str| extension(&firn, "dev", manifest.clone(), &[("worker.js", &worker(start))]);
+    let folder = build("");
+    firn.ok("extension load dev --watch");
+    firn.show("<p>Shop");
+
+    std::fs::remove_dir_all(&folder).unwrap();
+    assert_has(&firn.run("extension command wxt:reload-extension").err, "has no manifest.json now");
+    build("nope()");
+    let mut said = firn.run("extension command wxt:reload-extension").err;
+    crate::support::eventually("the notice", || {
+        said += &firn.run("tabs").err;
+        said.contains("nope is not defined").then_some(())
+    });
+    assert_lacks(&said, "manifest");
+    assert_has(&firn.ok("extension list"), "failed");
+    build("chrome.storage.local.set({mended: true})");
+    crate::support::eventually("the new code", || {
+        firn.run("extension storage").out.contains("mended").then_some(())
+    });
 }

@@ -278,7 +278,7 @@ fn a_password_is_written_nowhere_that_it_turns_up() {
 fn a_config_keeps_its_own_bytes_and_a_refusal_loses_nothing() {
     let firn = Firn::showing("<h1>Shop</h1>");
     firn.ok("verify-text Shop");
-    let start = "// Ours.\n{\n\t\"version\": 2, \"project\": {\"name\": \"Ü\"},\n\t\"tests\": [\n\t\t{\"name\": \"unit\", \"type\": \"command\", \"command\": [\"true\"]}, // Quick.\n";
+    let start = "// Ours.\n{\n\t\"version\": 2, \"project\": {\"name\": \"Ü\"}, \"baseUrl\": \"http://shop.test\",\n\t\"tests\": [\n\t\t{\"name\": \"unit\", \"type\": \"command\", \"command\": [\"true\"]}, // Quick.\n";
     let config = format!("{start}\t],\n}}\n");
     for (broken, name, code) in [
         (config.replace("2,", "1,"), "shop", "CONFIG_INVALID"),

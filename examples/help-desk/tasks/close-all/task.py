@@ -8,7 +8,9 @@ from firn import Flow
 def run(flow: Flow, inputs: dict[str, Any]) -> dict[str, Any]:
     browser = flow.browser
     browser.verify_text("grace, agent")
-    numbers = browser.eval("[...document.querySelectorAll('li:not(.closed)')].map((one) => one.dataset.id)")["result"]
+    numbers = browser.eval("[...document.querySelectorAll('li:not(.closed)')].map((one) => one.dataset.id)")[
+        "result"
+    ]
     for number in numbers:
         browser.click(f"css=[data-id='{number}'] button")
         browser.verify_class(f"css=[data-id='{number}']", "closed")

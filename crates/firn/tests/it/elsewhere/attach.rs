@@ -28,7 +28,7 @@ fn a_running_browser_is_used_without_touching_the_tabs_that_are_not_ours() {
     assert_eq!(firn.ok("tabs --agent other"), "no tabs");
     let status = firn.ok("status");
     assert_has(&status, &format!("backend attached: {}", chrome.url));
-    assert_has(&status, "unsupported: extensions, host rules, a proxy");
+    assert_has(&status, "unsupported: extensions, host rules, certificates and browser arguments, a proxy");
     let attached: Vec<_> = chrome.tabs().into_iter().filter(|(_, is_attached)| *is_attached).collect();
     assert!(
         attached.len() == 2

@@ -18,14 +18,14 @@ fn tear_down_runs_after_a_failure_and_its_own_failure_fails_the_test() {
         page("before", json!([note("never")])),
         page("after", json!([note("body")])),
     ];
-    (tests[1]["setup"], tests[2]["teardown"]) = (json!([fails]), json!([fails]));
+    (tests[1]["setup"], tests[2]["teardown"]) = (json!([fails]), json!([fails, note("still")]));
     let mut config = json!({
         "setup": [note("first")], "teardown": [note("last")], "defaults": {"setup": [note("up")], "teardown": [note("down")]}, "tests": tests,
     });
     configure(&firn, config.clone());
     assert_has(&firn.run("run").out, "teardown step 1");
     assert_eq!(statuses(&evidence(&firn).1), ["failed"; 4]);
-    assert_eq!(firn.read("notes").replace('\n', " "), "first up down down up body last ");
+    assert_eq!(firn.read("notes").replace('\n', " "), "first up down down up body still last ");
 
     firn.write("notes", "");
     config["setup"] = json!([fails]);
@@ -104,4 +104,18 @@ fn a_task_tests_steps_pictures_and_requests_are_evidence_and_its_exception_fails
         file.to_string_lossy().contains("network") && firn.read(file).contains("/page")
     };
     assert!(firn_os::files::walk(&folder, &|_| true).into_iter().any(holds_request));
+}
+
+#[test]
+fn a_kept_task_follows_the_runs_base_url() {
+    let (firn, other) = (Firn::showing("<p>Old shop"), crate::support::Site::start());
+    firn.ok("verify-text 'Old shop'");
+    firn.ok("keep shop --as task");
+    firn.write("relative/task.py", "def run(flow, inputs):\n    flow.browser.open('/page')\n    flow.browser.verify_text('New')\n    return {}\n");
+    other.page("/page", "<p>New shop");
+    let tests = ["tasks/shop", "relative"].map(|path| json!({"name": path, "type": "task", "path": path}));
+    configure(&firn, json!({"baseUrl": other.url(""), "tests": tests}));
+    assert_has(&firn.run("run").out, "found \"New shop\"");
+    assert_eq!(statuses(&evidence(&firn).1), ["failed", "failed", "passed"]);
+    firn.ok("task run tasks/shop");
 }

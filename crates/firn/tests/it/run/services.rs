@@ -204,5 +204,5 @@ fn a_failed_service_is_quoted_by_its_error_and_not_only_by_the_stack_below() {
         &firn,
         json!({"services": [{"name": "web", "runner": "sh", "command": script, "ready": {"log": "up"}}], "tests": [shell("unit", "true")]}),
     );
-    assert_has(&firn.refuses("run", "SERVICE_FAILED"), "Error: no such plugin\\n…\\nat frame2");
+    assert_has(&firn.refuses("run", "SERVICE_FAILED"), "| Error: no such plugin\n  |   at frame1");
 }

@@ -35,7 +35,7 @@ fn a_value_stays_text_in_a_shell_a_url_a_selector_a_pattern_and_json() {
 #[test]
 fn values_are_captured_from_a_page_and_a_response_and_a_missing_one_fails() {
     let firn = Firn::new();
-    let html = "<title>Shop</title><input value=Ada><p></p><script>setTimeout(() => document.querySelector('p').append('Order 17'), 200)</script>";
+    let html = "<title>Shop</title><input value=Ada><p></p><script>localStorage.auth = 'st0red-s3cr3t'; setTimeout(() => document.querySelector('p').append('Order 17'), 200)</script>";
     firn.site.page("/page", html);
     let answer =
         Response::new(200, "application/json", r#"{"items": [{"id": 7}], "token": "t0ps3cr3t-value"}"#);
@@ -51,9 +51,10 @@ fn values_are_captured_from_a_page_and_a_response_and_a_missing_one_fails() {
                 {"action": "capture", "locator": {"css": "input"}, "from": "value", "as": "name"},
                 {"action": "capture", "matches": "tab=(.)", "as": "tab"},
                 {"action": "capture", "from": "title", "as": "title"},
-                request(json!({"id": "/items/0/id", "token": "/token", "next": {"header": "location", "matches": "\\d+"}})),
+                {"action": "capture", "localStorage": "auth", "as": "kept"},
+                request(json!({"id": "/items/0/id", "key": "/token", "next": {"header": "location", "matches": "\\d+"}})),
                 {"action": "assert", "cookies": {"seen": "yes"}},
-                {"action": "request", "method": "POST", "url": "/sink", "headers": {"X-Key": "${{ token }}"},
+                {"action": "request", "method": "POST", "url": "/sink", "headers": {"X-One": "${{ key }}", "X-Two": "${{ kept }}"},
                     "body": ["${{ order }}", "${{ name }}", "${{ tab }}", "${{ title }}", "${{ id }}", "${{ next }}", "${{ unique }}"]},
             ]),
         ),
@@ -70,10 +71,13 @@ fn values_are_captured_from_a_page_and_a_response_and_a_missing_one_fails() {
     assert_has(&report["tests"][1]["error"].to_string(), "/items/1/id");
     let sunk = Vec::from_iter(firn.site.requests().into_iter().filter(|request| request.path == "/sink"));
     assert_has(&sunk[0].body, r#"[17,"Ada","2","Shop",7,"9","#);
-    assert_eq!((sunk[0].header("x-key"), &*sunk[0].cookie), ("t0ps3cr3t-value", "seen=yes"));
+    assert_eq!(
+        [sunk[0].header("x-one"), sunk[0].header("x-two"), &sunk[0].cookie],
+        ["t0ps3cr3t-value", "st0red-s3cr3t", "seen=yes"]
+    );
     assert_ne!(sunk[0].body, sunk[1].body, "each run of a test has its own unique value");
     for (file, _) in firn_os::files::walk(&folder, &|_| true) {
-        assert_lacks(&String::from_utf8_lossy(&std::fs::read(file).unwrap()), "t0ps3cr3t-value");
+        assert_lacks(&String::from_utf8_lossy(&std::fs::read(file).unwrap()), "s3cr3t");
     }
 }
 
@@ -92,10 +96,13 @@ fn a_bad_name_pointer_pattern_or_certificate_is_refused_with_its_file_and_line()
         (step(json!({"action": "assert", "text": "${{ who + 1 }}"})), "who + 1", "who + 1"),
         (step(json!({"action": "assert", "text": "${{ who"})), "}}", "${{ who"),
         (step(json!({"action": "assert", "text": "${{ env.UNSET }}"})), "UNSET", "UNSET"),
+        (step(json!({"action": "assert", "url": "/"})), "could never fail", "\"url\""),
+        (step(json!({"action": "assert", "noText": "/sale/i"})), "could never fail", "sale"),
+        (step(json!({"action": "wait"})), "use an assert", "wait"),
         (step(json!({"action": "assert", "matches": "(a"})), "regular expression", "(a"),
         (step(json!({"action": "request", "url": "/", "capture": {"id": "items.0"}})), "pointer", "items.0"),
         (json!({"tests": [page("a", json!([{"action": "navigate", "url": "/cart"}]))]}), "baseUrl", "/cart"),
-        (with_test(json!({"scenarios": {"a": using("b"), "b": using("a")}})), "a → b → a", "\"scenario\""),
+        (with_test(json!({"scenarios": {"a": using("b"), "b": using("a")}})), "a > b > a", "\"scenario\""),
         (with_test(json!({"policy": {"trustCertificates": ["junk.pem"]}})), "no certificate", "junk.pem"),
         (with_test(json!({"browser": {"arguments": ["--disable-web-security"]}})), "defence", "--disable"),
         (with_test(json!({"include": ["absent/*.json"]})), "no file", "absent"),
@@ -122,4 +129,24 @@ fn a_bad_name_pointer_pattern_or_certificate_is_refused_with_its_file_and_line()
     );
     assert_has(&firn.refuses("run", "CONFIG_INVALID"), "a.json:3");
     assert!(!firn.folder().join(".firn").exists() && firn.site.requests().is_empty());
+}
+
+#[test]
+fn the_base_url_is_the_projects_own_and_shares_no_login_with_the_profile() {
+    let firn = Firn::showing("<script>localStorage.user = 'by hand'</script>");
+    firn.site.serve("/login", Response::html(200, "").with("Set-Cookie", "user=bob"));
+    firn.site.page(
+        "/who",
+        "<body>[<script>document.body.append(localStorage.user ?? '', document.cookie, ']')</script>",
+    );
+    let tests = [
+        page("logs in", json!([{"action": "request", "url": "/login"}])),
+        page("is nobody", json!([{"action": "navigate", "url": "/who"}, {"action": "assert", "text": "[]"}])),
+    ];
+    configure(&firn, json!({"baseUrl": firn.site.url(""), "tests": tests}));
+    firn.ok("run");
+    let service = json!({"name": "web", "port": "auto", "command": ["false"]});
+    configure(&firn, json!({"services": [service], "baseUrl": "${{ services.web.url }}", "tests": tests}));
+    firn.ok(&format!("run --base-url {}", firn.site.url("")));
+    assert_lacks(&firn.ok("cookies"), "user");
 }
