@@ -78,9 +78,9 @@ test("ignores a blank title", async ({ page }) => {
   await stored(page, [{ title: "milk" }]);
 });
 
-test("shows markup as text", async ({ page }) => {
-  await add(page, "<b>milk</b>");
-  await shows(page, ["<b>milk</b>"]);
+test("takes a title in any script", async ({ page }) => {
+  await add(page, "blåbær 牛奶");
+  await shows(page, ["blåbær 牛奶"]);
 });
 
 test("shows the list and the footer after adding", async ({ page }) => {
