@@ -111,6 +111,12 @@ fn glob_source(glob: &str) -> Result<String> {
     if in_choice {
         return Err(invalid("its braces do not pair up"));
     }
+    // Pages differ in which characters they escape.
+    for plain in "@:+,=$!'()*;".chars() {
+        let escaped = format!("%{:02X}", u32::from(plain));
+        source = source.replace(&escaped, &format!("(?:{escaped}|[{plain}])"));
+    }
+    source = source.replace("%20", "(?:%20|[+])");
     // A glob without `?` matches any query.
     Ok(source + if glob.contains('?') { "$" } else { r"/?(?:\?.*)?$" })
 }
@@ -132,6 +138,7 @@ mod tests {
             ("/api/*", "http://a/api/users/7", "http://a/v2/api/users"),
             ("**/*.{png,jpg}", "https://a/b/c.jpg", "https://a/b/cxpng"),
             ("/api/**/me", "http://a/api/me", "http://a/api/home"),
+            ("/users/a%40b?q=c%20d", "http://a/users/a@b?q=c+d", "http://a/users/a-b?q=c+d"),
             ("a:3000/x", "http://a:3000/x", "http://ba:3000/x"),
             ("https://a", "https://a/", "https://a.b/"),
             ("/find?q=1", "http://a/find?q=1", "http://a/find?q=12"),

@@ -13,10 +13,11 @@ use firn_engine::launch::profile;
 use firn_engine::page::{Browser, TabSet};
 use firn_engine::secrets::Bindings;
 use firn_engine::write_guard::WriteGuard;
-use firn_engine::{checks, conditions, locators, storage};
+use firn_engine::{capture, checks, conditions, locators, storage};
 use firn_protocol::lease::{LeaseInfo, LeaseOptions, Released, Start, TaskStep};
 use firn_protocol::operations::{
-    Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, StorageHeld, TakeTaskSteps,
+    Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, RedactInTrace, StorageHeld,
+    TakeTaskSteps,
 };
 use firn_protocol::wire::Reply;
 
@@ -149,6 +150,10 @@ impl Lease {
             }
             Operation::ImportLogin(ImportLogin { login }) => {
                 ImportLogin::answer(storage::import_login(tabs, &self.browser()?, &login, progress).await?)
+            }
+            Operation::RedactInTrace(RedactInTrace { values }) => {
+                capture::redact_in_trace(tabs, values);
+                RedactInTrace::answer(())
             }
             Operation::StorageHeld(StorageHeld { origin }) => {
                 StorageHeld::answer(storage::storage_held(tabs, &self.browser()?, &origin, progress).await?)

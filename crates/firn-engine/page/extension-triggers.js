@@ -3,8 +3,9 @@
 /** The functions that `extensions/triggers.rs` calls. */
 export function extensionTriggers() {
   const { action, commands, contextMenus, permissions, runtime, sidePanel, tabs } = chrome;
+  const scope = /** @type {any} */ (globalThis);
   /** What one call leaves for the next. @type {{ heard?: Promise<boolean>, item?: string | number, popup?: string }} */
-  const state = /** @type {any} */ (globalThis[Symbol.for("firn.trigger")] ??= {});
+  const state = (scope[Symbol.for("firn.trigger")] ??= {});
   /** Calls an event's listeners, by a method that the API does not document. @param {any} event @param {unknown[]} values */
   const dispatch = (event, ...values) => void event.dispatch(...values);
   const HEARING_MS = 3000;

@@ -26,9 +26,11 @@ pub fn chrome_for_testing_platform() -> Option<&'static str> {
 
 /// Turns Ctrl-C and termination into a flag, so that the caller can clean up. A second one ends the process.
 pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
+    // The caller may clear its flag to clean up, and the second signal must still end that.
+    let [interrupted, ever] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
     for signal in INTERRUPTS {
-        signal_hook::flag::register_conditional_shutdown(signal, 130, interrupted.clone())?;
+        signal_hook::flag::register_conditional_shutdown(signal, 130, ever.clone())?;
+        signal_hook::flag::register(signal, ever.clone())?;
         signal_hook::flag::register(signal, interrupted.clone())?;
     }
     Ok(interrupted)

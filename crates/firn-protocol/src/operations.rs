@@ -84,6 +84,8 @@ operations! {
     /// The cookies, and the storage of these origins.
     ExportLogin { origins: Vec<String> } -> Login;
     ImportLogin { login: Login } -> ();
+    /// Values that have turned out to be secrets, to be taken out of all of the trace when it is written.
+    RedactInTrace { values: Vec<String> } -> ();
     /// The kinds of storage in which an origin, which may be an extension's, holds something.
     StorageHeld { origin: String } -> Vec<String>;
     /// The elements nearest to a locator, unless it finds exactly one.

@@ -35,6 +35,8 @@ pub(crate) struct Run<'a> {
     /// What the run's set-up has captured.
     values: Mutex<LateValues>,
     secrets: Mutex<Vec<SecretGuard>>,
+    /// The credentials that the run has come by, which the daemon does not know.
+    pub late_secrets: Mutex<Vec<String>>,
     remedies: Mutex<Vec<Remedy>>,
     cleanup: Mutex<Cleanup>,
     /// Each baseline that the run updates, and the step that writes it.
@@ -68,6 +70,7 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
         roles: Roles::of(plan),
         values: Mutex::default(),
         secrets,
+        late_secrets: Mutex::default(),
         remedies: Mutex::default(),
         cleanup: Mutex::default(),
         baselines: Mutex::default(),
@@ -248,6 +251,7 @@ impl Run<'_> {
     }
 
     pub fn hold_secret(&self, value: &str) {
+        locked(&self.late_secrets).push(value.to_owned());
         locked(&self.secrets).push(SecretGuard::hold(&[value.to_owned()]));
     }
 

@@ -86,6 +86,19 @@ impl Drop for SecretGuard {
     }
 }
 
+/// Redacts some values in the texts that it is given, and nowhere else.
+pub struct Scrubber(Vec<Form>);
+
+impl Scrubber {
+    pub fn of(values: &[String]) -> Self {
+        Self(forms_of(values))
+    }
+
+    pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        remove(&self.0, text.into())
+    }
+}
+
 /// Matches a secret or its base64, however its punctuation is escaped.
 struct Form {
     /// The longest run of letters and digits, which no escaping changes.

@@ -225,6 +225,13 @@ pub fn start_chunk(tabs: &TabSet, title: &str) -> Result<()> {
     Ok(())
 }
 
+/// Has these values taken out of the whole trace when it is written.
+pub fn redact_in_trace(tabs: &TabSet, values: Vec<String>) {
+    running_trace(tabs)
+        .into_iter()
+        .for_each(|trace| _ = trace.write(|file| file.late_secrets.clone_from(&values)));
+}
+
 /// Writes the trace. Returns its number of commands and its size in bytes.
 pub async fn stop_trace(tabs: &TabSet, path: &Path, overwrite: bool) -> Result<(usize, u64)> {
     let trace = running_trace(tabs)?;

@@ -1,6 +1,6 @@
 //! What goes to a file while it happens: videos, performance traces, heap snapshots and traces of actions.
 
-pub use action_trace::{begin_step, start_chunk, start_trace, stop_trace};
+pub use action_trace::{begin_step, redact_in_trace, start_chunk, start_trace, stop_trace};
 use firn_chromium::cdp::tracing::HeapChunk;
 use firn_chromium::{Reason, cdp};
 use firn_core::Hint;

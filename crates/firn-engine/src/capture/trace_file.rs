@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
+use firn_core::secrets::Scrubber;
+use serde::de::IgnoredAny;
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 /// Beyond this trace size, pictures, snapshots and bodies are left out.
 pub(super) const MOST_BYTES: usize = 500_000_000;
@@ -16,10 +18,13 @@ pub(super) struct TraceFile {
     archive: ZipWriter<File>,
     events: File,
     requests: File,
+    spare: File,
     stored: HashSet<String>,
     bytes: usize,
     /// The first write that failed, which the end of the trace reports.
     failure: Option<io::Error>,
+    /// Values that were not known to be secrets when they were written.
+    pub late_secrets: Vec<String>,
 }
 
 impl TraceFile {
@@ -30,9 +35,11 @@ impl TraceFile {
             archive: ZipWriter::new(file()?),
             events: file()?,
             requests: file()?,
+            spare: file()?,
             stored: HashSet::new(),
             bytes: 0,
             failure: None,
+            late_secrets: Vec::new(),
         })
     }
 
@@ -84,6 +91,38 @@ impl TraceFile {
         }
         let mut whole = self.archive.finish()?;
         whole.rewind()?;
+        if !self.late_secrets.is_empty() {
+            whole = redacted(whole, self.spare, &Scrubber::of(&self.late_secrets))?;
+        }
         io::copy(&mut whole, out)
     }
+}
+
+/// Copies a trace into `spare`, without the secrets, and returns that from its start.
+fn redacted(trace: File, spare: File, scrubber: &Scrubber) -> io::Result<File> {
+    let (mut trace, mut copy) = (ZipArchive::new(trace)?, ZipWriter::new(spare));
+    for index in 0..trace.len() {
+        let mut entry = trace.by_index(index)?;
+        let (name, options) = (
+            entry.name()?.into_owned(),
+            SimpleFileOptions::default().compression_method(entry.compression()),
+        );
+        let mut content = Vec::new();
+        entry.read_to_end(&mut content)?;
+        let is_of_json_lines = !name.starts_with("resources/");
+        copy.start_file(name, options)?;
+        match str::from_utf8(&content) {
+            Ok(text) if is_of_json_lines => {
+                // A secret that is a number may have been one of the line's own.
+                let lines = text.lines().map(|line| scrubber.scrub(line));
+                lines
+                    .filter(|line| serde_json::from_str::<IgnoredAny>(line).is_ok())
+                    .try_for_each(|line| writeln!(copy, "{line}"))?;
+            }
+            Ok(text) => copy.write_all(scrubber.scrub(text).as_bytes())?,
+            Err(_) => copy.write_all(&content)?,
+        }
+    }
+    let mut copy = copy.finish()?;
+    copy.rewind().map(|()| copy)
 }

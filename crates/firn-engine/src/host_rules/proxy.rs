@@ -198,7 +198,10 @@ impl Rules {
 
     /// Any local user can reach this proxy, but only the browser may act with its client certificate.
     async fn require_browser(&self, peer: SocketAddr) -> Result<(), LoadFailure> {
-        let owners = spawn_blocking(move || firn_os::ports::connected_from(peer)).await.unwrap_or_default();
+        // The system's table of connections may skip a row while it changes.
+        let traced =
+            move || (0..3).map(|_| firn_os::ports::connected_from(peer)).find(|owners| !owners.is_empty());
+        let owners = spawn_blocking(traced).await.ok().flatten().unwrap_or_default();
         match self
             .browser
             .borrow()
@@ -217,6 +220,7 @@ impl Rules {
         server: Server,
         request: Request<Incoming>,
         mut upstream: Stream,
+        peer: SocketAddr,
     ) -> io::Result<()> {
         let login = request.headers().get(PROXY_AUTHORIZATION).cloned();
         let mut browser: Stream =
@@ -230,7 +234,11 @@ impl Rules {
                 _ => Err(io::ErrorKind::ConnectionRefused.into()),
             }
         };
-        bridge.carry(&server, (browser, upstream), reconnect).await
+        bridge
+            .carry(&server, (browser, upstream), reconnect, async {
+                self.require_browser(peer).await.is_ok()
+            })
+            .await
     }
 
     async fn relay(
@@ -260,7 +268,7 @@ impl Rules {
             Tunnel::Refused(answer) => return Ok(answer.map(Either::Left)),
         };
         if is_tunnel {
-            spawn_local(self.clone().carry(server.clone(), request, stream));
+            spawn_local(self.clone().carry(server.clone(), request, stream, peer));
             return Ok(without_body(StatusCode::OK));
         }
         *request.uri_mut() = request.uri().path_and_query().cloned().map(Into::into).unwrap_or_default();

@@ -96,6 +96,7 @@ impl TlsBridge {
         server: &Server,
         (mut browser, upstream): (Stream, Stream),
         reconnect: impl Future<Output = io::Result<Stream>>,
+        is_browser: impl Future<Output = bool>,
     ) -> io::Result<()> {
         let has_client = self.has_client_certificate_for(server);
         if !has_client && (self.given.trusted.is_empty() || self.unrelated.borrow().contains(server)) {
@@ -117,6 +118,10 @@ impl TlsBridge {
                 return pass_through(&sent, browser, reconnect.await?).await;
             }
         };
+        // The browser accepts any chain that holds the bridge's certificate, so nobody else may see that.
+        if !has_client && !is_browser.await {
+            return pass_through(&sent, browser, reconnect.await?).await;
+        }
         let mut config = self.towards_browser.clone();
         config.alpn_protocols = Vec::from_iter(upstream.get_ref().1.alpn_protocol().map(<[u8]>::to_vec));
         let (reading, writing) = tokio::io::split(browser);

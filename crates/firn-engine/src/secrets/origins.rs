@@ -46,9 +46,14 @@ pub(crate) fn require_secret_fits(tab: &Tab, name: &str, secret: &Secret, origin
     secret.require_origin(name, origin, &named.unwrap_or_default())
 }
 
-/// The run's secret whose value is `text`, with its name.
+/// The run's secret that `text` is or ends in, with its name.
 pub(crate) fn secret_in(tab: &Tab, text: &str) -> Option<(String, Secret)> {
-    bindings(&*tab.owner()?).borrow().secrets.iter().find(|(_, secret)| secret.value == text).cloned()
+    bindings(&*tab.owner()?)
+        .borrow()
+        .secrets
+        .iter()
+        .find(|(_, secret)| text.ends_with(&secret.value))
+        .cloned()
 }
 
 /// Fails if the text is a secret that is not for this document.

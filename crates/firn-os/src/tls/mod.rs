@@ -45,7 +45,8 @@ pub fn client_config(
     given: &Certificates,
     origin: &str,
 ) -> Result<ClientConfig, rustls::Error> {
-    roots.add_parsable_certificates(given.trusted.iter().map(|der| CertificateDer::from(&der[..])));
+    let authorities = given.trusted.iter().filter(|der| verifier::is_authority(der));
+    roots.add_parsable_certificates(authorities.map(|der| CertificateDer::from(&der[..])));
     let verifier = Arc::new(Verifier {
         roots,
         given: given.trusted.clone(),

@@ -11,7 +11,7 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use x509_cert::Certificate;
 use x509_cert::der::{Decode, Encode};
-use x509_cert::ext::pkix::SubjectAltName;
+use x509_cert::ext::pkix::{BasicConstraints, KeyUsage, SubjectAltName};
 
 #[derive(Debug)]
 pub(super) struct Verifier {
@@ -22,6 +22,16 @@ pub(super) struct Verifier {
 
 fn parsed(der: &[u8]) -> Result<Certificate, Error> {
     Certificate::from_der(der).map_err(|_| CertificateError::BadEncoding.into())
+}
+
+/// Whether it may vouch for others. `openssl req -x509` marks a server's own certificate as an authority's too, but that names hosts.
+pub(super) fn is_authority(der: &[u8]) -> bool {
+    let Ok(certificate) = parsed(der) else { return false };
+    let about = certificate.tbs_certificate();
+    let is_leaf =
+        matches!(about.get_extension::<BasicConstraints>(), Ok(Some((_, constraints))) if !constraints.ca);
+    let signs = matches!(about.get_extension::<KeyUsage>(), Ok(Some((_, usage))) if usage.key_cert_sign());
+    !is_leaf && (signs || matches!(about.get_extension::<SubjectAltName>(), Ok(None)))
 }
 
 pub(super) fn require_current(certificate: &Certificate, now: UnixTime) -> Result<(), CertificateError> {

@@ -117,7 +117,7 @@ pub(crate) fn log_in(
 /// Runs the run's `setup` or `teardown`, and keeps what it has captured, also if it then failed.
 pub(crate) fn hook(run: &Run, name: &str, procedure: &Procedure) -> Result<()> {
     let checkout = procedure.state.map(|_| run.browsers.check_out(run)).transpose()?;
-    let job = Job { may_write: !run.plan.writes.is_empty(), ..job(run, procedure, true) };
+    let job = Job { may_write: run.plan.may_write_in(procedure), ..job(run, procedure, true) };
     let event = |attempt| Event::HookFinished(HookResult { name: name.into(), attempt });
     let outcome =
         perform(run, checkout.as_ref().map(|checkout| &checkout.session), (name, name.into()), &job, event);

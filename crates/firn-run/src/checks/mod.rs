@@ -101,7 +101,11 @@ impl<'a> RunningAttempt<'a> {
     }
 
     fn keep(&mut self, role: FileRole, path: String, content: &str) -> Result<()> {
-        self.run.evidence.keep(&path, content.as_bytes()).map(|()| self.attach(role, path))
+        // The daemon does not know what the run has captured.
+        self.run
+            .evidence
+            .keep(&path, firn_core::secrets::scrub(content).as_bytes())
+            .map(|()| self.attach(role, path))
     }
 
     fn end(self, outcome: Result<()>) -> Attempt {

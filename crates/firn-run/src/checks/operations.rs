@@ -21,6 +21,17 @@ const STEP_TIMEOUT_MS: u64 = 5_000;
 const POLL: Duration = Duration::from_millis(25);
 const LARGEST_SEARCHED: u64 = 100_000_000;
 
+/// The texts and numbers in a value.
+fn leaves(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Number(number) => vec![number.to_string()],
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::Object(members) => members.values().flat_map(leaves).collect(),
+        _ => Vec::new(),
+    }
+}
+
 impl StepRunner<'_, '_> {
     fn call<T: DeserializeOwned>(&mut self, call: &Typed<T>, timeout_ms: Option<u64>) -> Result<T> {
         let cutoff_ms = Some(self.running.time_left().as_millis() as u64 + 1);
@@ -80,8 +91,8 @@ impl StepRunner<'_, '_> {
 
     /// Keeps a value for the later steps. A credential stays out of the evidence.
     pub(super) fn capture(&mut self, Captured { slot, is_secret, .. }: &Captured, value: Value) {
-        if let (Value::String(text), true) = (&value, is_secret) {
-            self.running.run.hold_secret(text);
+        if *is_secret {
+            leaves(&value).iter().for_each(|text| self.running.run.hold_secret(text));
         }
         self.values.insert(*slot, value);
     }
@@ -98,6 +109,13 @@ impl StepRunner<'_, '_> {
                 let value = match (text.parse::<serde_json::Number>(), is_number) {
                     (Ok(number), true) => number.into(),
                     (Err(_), true) => return Err(mismatch("a number", "a number", &text, "")),
+                    _ if text.contains(firn_core::redact::MARK) => {
+                        return Err(Error::new(
+                            Code::TestFailed,
+                            "the value holds a secret, which is not given out",
+                            "use the secret itself, or keep less with matches",
+                        ));
+                    }
                     _ if text.is_empty() => {
                         return Err(mismatch("a value", "a value", "nothing in its group", ""));
                     }

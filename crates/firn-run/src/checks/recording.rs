@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use firn_core::text::{count, inert_line};
-use firn_core::{Category, Code, Error, Result, redact};
+use firn_core::{Category, Code, Error, Result, locked, redact};
 use firn_protocol::commands::{Screenshot, SwitchTab, TraceStart, TraceStop, VideoStart, VideoStop};
 use firn_protocol::lease::Traffic;
-use firn_protocol::operations::ReadTraffic;
+use firn_protocol::operations::{ReadTraffic, RedactInTrace};
 use firn_protocol::wire::Typed;
 use firn_protocol::{Command, Notice};
 
@@ -49,10 +49,14 @@ impl StepRunner<'_, '_> {
             });
         }
         if is_traced && !run.is_interrupted() {
-            self.save(FileRole::Trace, format!("trace/{stem}.zip"), None, |path| TraceStop {
-                path,
-                overwrite: false,
-            });
+            let values = locked(&run.late_secrets).clone();
+            match self.ask(RedactInTrace { values }) {
+                Ok(()) => self.save(FileRole::Trace, format!("trace/{stem}.zip"), None, |path| TraceStop {
+                    path,
+                    overwrite: false,
+                }),
+                Err(error) => self.running.attempt.notes.push(format!("no trace: {}", error.message)),
+            }
         }
         let recorded = if self.tabs.is_some() { self.record_traffic(outcome.as_ref().err()) } else { Ok(()) };
         outcome.and(recorded).and(self.keep_log())

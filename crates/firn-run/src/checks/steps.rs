@@ -16,7 +16,7 @@ use firn_protocol::wire::{Ask, Dispatch};
 use super::{Handover, Job, RunningAttempt, is_about_the_page};
 use crate::browsers::{RunBrowser, StartingState, Tabs};
 use crate::events::Event;
-use crate::plan::{LateValues, Purpose, Step};
+use crate::plan::{LateValues, Purpose, Step, StepOperation};
 use crate::report::{Reason, Status, StepResult};
 use crate::{Launch, keep};
 
@@ -276,6 +276,16 @@ impl StepRunner<'_, '_> {
             ));
         }
         outcome?;
+        // After an interrupt the tabs are gone, and the tear-down's requests still need their cookies.
+        let is_request =
+            |step: &Step| step.works.iter().any(|work| matches!(work, StepOperation::Request(_)));
+        if matches!(step.purpose, Purpose::Acts | Purpose::Navigates)
+            && self.job.procedure.teardown.iter().any(is_request)
+        {
+            self.ask(ExportLogin { origins: Vec::new() })
+                .into_iter()
+                .for_each(|login| self.jar = login.cookies);
+        }
         // An error page fails the step, unless a later step asserts on that page and so means to test it.
         let mut on_this_page = later.iter().take_while(|step| step.purpose != Purpose::Navigates);
         let fault =

@@ -1,30 +1,22 @@
-//! From a config and a caller's choices to a plan.
+//! What every part of a config is compiled with: its values, and errors that name their line.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use firn_core::boundary::WritePolicy;
 use firn_core::caller::Caller;
 use firn_core::duration::LONGEST;
-use firn_core::home::{DEFAULT_PROFILE, profile_name};
-use firn_core::runtime::Feature;
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_protocol::wire::{Call, Typed};
 use url::Url;
 
 use super::template::{LateValues, Scope, UNIQUE_SLOT};
-use super::{Choices, Plan, Procedure, Service, Step, StepOperation, Test};
-use crate::config::{
-    Config, ConfigFiles, ConfigPath, CopyLogin, ExternalWrites, Number, ProfileMode, Secret, Text, When,
-};
+use super::{Choices, Plan, Procedure, Step};
+use crate::config::{ConfigFiles, ConfigPath, Number, Secret, Text};
 use crate::{Project, RunHost};
-
-const MOST_PAGES: usize = 32;
-const MOST_REPEATS: u32 = 1000;
 
 pub(crate) struct Compiler<'a> {
     pub(super) files: &'a ConfigFiles,
@@ -32,7 +24,7 @@ pub(crate) struct Compiler<'a> {
     pub(super) choices: &'a Choices,
     pub(super) run_host: &'a dyn RunHost,
     /// Whether the part being compiled will run, so that its secrets and files must exist.
-    is_live: Cell<bool>,
+    pub(super) is_live: Cell<bool>,
     /// The values that hold for the whole run.
     pub(super) variables: Scope,
     pub(super) base_url: Option<Url>,
@@ -69,19 +61,8 @@ impl Plan {
     }
 }
 
-/// Whether a step may reach one of the services. What a program reaches is not known.
-fn may_reach(step: &Step, services: &[Service]) -> bool {
-    let is_served = |url: &Url| {
-        services
-            .iter()
-            .any(|service| url.port_or_known_default().is_some_and(|port| service.ports.contains(&port)))
-    };
-    step.works.iter().any(|work| matches!(work, StepOperation::Command(_) | StepOperation::Task(_)))
-        || step.url.as_ref().is_some_and(|url| firn_core::address::is_local(url) && is_served(url))
-}
-
 impl<'a> Compiler<'a> {
-    fn new(
+    pub(super) fn new(
         files: &'a ConfigFiles,
         project: &'a Project,
         choices: &'a Choices,
@@ -110,275 +91,6 @@ impl<'a> Compiler<'a> {
 }
 
 impl Compiler<'_> {
-    pub(super) fn compile(
-        project: &Project,
-        choices: &Choices,
-        run_host: &dyn RunHost,
-        to_run: bool,
-    ) -> Result<Plan> {
-        let files = Arc::new(ConfigFiles::read(project)?);
-        let mut compiler = Compiler::new(&files, project, choices, run_host, to_run);
-        compiler.secrets.replace(run_host.stored_secrets()?);
-        compiler.require_unique("services", files.config.services.iter().map(|service| &service.name))?;
-        let reservations = compiler.bind_variables()?;
-        (compiler.caller.destinations, compiler.write_policy) = compiler.boundaries()?;
-        compiler.is_live.set(to_run && !choices.without_services);
-        let services = reservations
-            .into_iter()
-            .enumerate()
-            .map(|(index, reserved)| compiler.service(&ConfigPath::of("services").at(index), reserved));
-        let services = services.collect::<Result<Vec<_>>>()?;
-        compiler.own_origins = super::OwnOrigins::new(
-            &services,
-            compiler.base_url.as_ref(),
-            &compiler.write_policy.local_origins,
-        );
-
-        compiler.is_live.set(to_run && !choices.without_hooks);
-        let mut variables = compiler.variables.clone();
-        let setup = compiler.hook("setup", &mut variables)?;
-        let teardown = compiler.hook("teardown", &mut variables.clone())?;
-        compiler.variables = variables;
-        compiler.plan(files.clone(), services, [setup, teardown], to_run)
-    }
-
-    fn plan(
-        &self,
-        files: Arc<ConfigFiles>,
-        mut services: Vec<Service>,
-        hooks: [Option<Procedure>; 2],
-        to_run: bool,
-    ) -> Result<Plan> {
-        let (Config { browser, artifacts, policy, project, .. }, choices) =
-            (&self.files.config, self.choices);
-        let (profile, isolated) = self.profile()?;
-        let parallel_pages = self.parallel_pages()?;
-        let runs = choices.runs.clone().unwrap_or_else(|| self.project.runs_of(Some(&self.files.config)));
-        self.is_live.set(false);
-        self.check_scenarios()?;
-        self.files
-            .config
-            .roles
-            .keys()
-            .try_for_each(|name| self.role_values(&ConfigPath::default(), name).map(drop))?;
-        let (mut tests, all_names) = self.tests(to_run, &runs)?;
-        let shard = self.shard(&mut tests)?;
-        let has_work = shard.is_none() || !tests.is_empty();
-        let [setup, teardown] = hooks.map(|hook| hook.filter(|_| has_work && !choices.without_hooks));
-        let roles = self
-            .roles
-            .take()
-            .into_iter()
-            .filter(|(name, _)| tests.iter().any(|test| test.role.as_ref() == Some(name)));
-        let roles = BTreeMap::from_iter(roles.map(|(name, (login, _))| (name, login)));
-        let others = || roles.values().chain(&setup).chain(&teardown);
-        let has_other_pages = others().any(|procedure| procedure.state.is_some());
-        self.is_live.set(to_run && (choices.keep_open || tests.iter().any(Test::needs_profile)));
-        let auth = self.auth()?;
-        self.is_live
-            .set(to_run && (choices.keep_open || has_other_pages || tests.iter().any(Test::needs_browser)));
-        let capabilities = self.capabilities(&tests, &all_names, has_other_pages)?;
-
-        let logins = auth
-            .iter()
-            .flat_map(|auth| [&auth.check].into_iter().chain(&auth.recover))
-            .map(|(_, login)| login);
-        let mut steps = tests
-            .iter()
-            .map(|test| &test.procedure)
-            .chain(others())
-            .chain(logins)
-            .flat_map(Procedure::all_steps);
-        let is_elsewhere = choices.base_url.is_some()
-            && !services.is_empty()
-            && !steps.any(|step| may_reach(step, &services));
-        self.notes.borrow_mut().extend(
-            (is_elsewhere && !choices.without_services)
-                .then(|| "no service is started, as no test reaches one".into()),
-        );
-        services.retain(|_| !choices.without_services && has_work && !is_elsewhere);
-        drop(steps);
-
-        let runtime = choices.runtime.or(browser.runtime.prefer).unwrap_or_default();
-        let headful = choices.headful.unwrap_or(browser.headful);
-        if headful && runtime.runtime().is_some_and(|runtime| !runtime.has(Feature::Headful)) {
-            return Err(Error::new(
-                Code::Unsupported,
-                format!("the runtime {runtime} cannot show a window"),
-                "choose chromium or chrome, or run headless",
-            ));
-        }
-        self.is_live.set(to_run);
-        Ok(Plan {
-            name: project.name.clone(),
-            project: self.project.clone(),
-            files,
-            choices: choices.clone(),
-            base_url: self.base_url.clone(),
-            runs,
-            prunes_runs: choices.runs.is_none(),
-            runtime,
-            may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
-            profile,
-            isolated,
-            remote_browser: choices.remote_browser.clone(),
-            copy_login: self.copy_login(auth.is_some(), isolated)?,
-            shard,
-            headful,
-            test_id_attributes: browser.test_id_attributes.clone(),
-            browser_options: self.browser_options()?,
-            keep_open: choices.keep_open,
-            parallel_pages,
-            repeats: self.repeats(&tests)?,
-            screenshots: artifacts.screenshots.unwrap_or(When::OnFailure),
-            video: artifacts.video.unwrap_or(When::Never),
-            trace: artifacts.trace,
-            update_baselines: choices.update_baselines,
-            retry_relaxed_web: policy.retry_relaxed_web,
-            auth,
-            capabilities,
-            services,
-            writes: self.writes(&tests, [("setup", &setup), ("teardown", &teardown)]),
-            may_ask_for_writes: policy.external_writes == Some(ExternalWrites::Confirm) && !choices.read_only,
-            write_policy: self.write_policy.clone(),
-            destinations: self.caller.destinations.clone(),
-            tests,
-            roles,
-            setup,
-            teardown,
-            notes: self.notes.take().into_iter().collect(),
-            secrets: self.secrets.take(),
-            bound_secrets: self.bound_secrets.take(),
-            named_origins: self.named_origins(),
-            own_origins: self.own_origins.clone(),
-        })
-    }
-
-    fn repeats(&self, tests: &[Test]) -> Result<u32> {
-        match (self.choices.repeat.unwrap_or(1), tests.iter().find(|test| test.writes_outside)) {
-            (repeats, _) if !(1..=MOST_REPEATS).contains(&repeats) => {
-                Err(Error::invalid("--repeat is out of range", "give 1 to 1000"))
-            }
-            (2.., Some(test)) => Err(Error::invalid(
-                format!("--repeat would repeat the external write of {}", quote_short(&test.name)),
-                "choose other tests",
-            )),
-            _ if self.choices.max_failures == Some(0) => {
-                Err(Error::invalid("with --max-failures 0 no test would run", "give 1 or more"))
-            }
-            (repeats, _) => Ok(repeats),
-        }
-    }
-
-    fn profile(&self) -> Result<(String, bool)> {
-        let (written, choices, place) =
-            (&self.files.config.browser.profile, self.choices, ConfigPath::of("browser/profile/name"));
-        let named = written
-            .name
-            .as_deref()
-            .map(profile_name)
-            .transpose()
-            .map_err(|error| self.relay(&place, &error))?;
-        let is_written_isolated = written.mode == Some(ProfileMode::Isolated);
-        if is_written_isolated && named.as_deref().is_some_and(|name| name != DEFAULT_PROFILE) {
-            return Err(self.error(
-                &place,
-                "an isolated profile has no name",
-                "remove the name, or the mode",
-            ));
-        }
-        let isolated = choices.isolated || is_written_isolated;
-        if isolated && choices.profile.is_some() {
-            return Err(Error::invalid(
-                "the config asks for an isolated profile, and --profile for a lasting one",
-                "leave one of them out",
-            ));
-        }
-        let chosen = choices
-            .profile
-            .as_deref()
-            .or(choices.default_profile.as_deref())
-            .map(profile_name)
-            .transpose()?;
-        Ok((chosen.or(named).unwrap_or(DEFAULT_PROFILE.into()), isolated))
-    }
-
-    fn copy_login(&self, has_auth: bool, isolated: bool) -> Result<CopyLogin> {
-        let refuse = |cause, hint| Err(self.error(&ConfigPath::of("browser/grid/copyLogin"), cause, hint));
-        match self.files.config.browser.grid.copy_login.unwrap_or(CopyLogin::Never) {
-            CopyLogin::FromGrid if !has_auth => {
-                refuse("nothing logs in", "add browser.profile.auth, or use from-profile")
-            }
-            CopyLogin::FromProfile if isolated && self.choices.remote_browser.is_some() => {
-                refuse("an isolated profile has no login", "use from-grid")
-            }
-            written => Ok(written),
-        }
-    }
-
-    fn parallel_pages(&self) -> Result<usize> {
-        let (written, is_out) = (self.files.config.browser.max_parallel_pages, |number: &usize| {
-            !(1..=MOST_PAGES).contains(number)
-        });
-        if written.iter().any(is_out) {
-            return Err(self.error(
-                &ConfigPath::of("browser/maxParallelPages"),
-                "maxParallelPages is out of range",
-                "give 1 to 32",
-            ));
-        }
-        match self.choices.parallel_pages.or(written).unwrap_or(1) {
-            number if is_out(&number) => {
-                Err(Error::invalid("--parallel-pages is out of range", "give 1 to 32"))
-            }
-            2.. if self.choices.external_write => Err(Error::invalid(
-                "with --external-write any test may write, and writes never run side by side",
-                "add --parallel-pages 1, or mark only the tests that write with externalWrite",
-            )),
-            number => Ok(number),
-        }
-    }
-
-    /// The chosen tests, and the names of all. Every test is compiled, so that a fault in one shows whichever are chosen.
-    fn tests(&self, to_run: bool, runs: &Path) -> Result<(Vec<Test>, Vec<String>)> {
-        let variants = self.variants()?;
-        let chosen = if self.choices.debug_only { Vec::new() } else { self.chosen(&variants, runs)? };
-        let will_run = HashSet::<_>::from_iter(&chosen);
-        let compile = |(index, variant)| {
-            self.is_live.set(to_run && will_run.contains(&index));
-            self.test(variant).map(Some)
-        };
-        let mut all = variants.iter().enumerate().map(compile).collect::<Result<Vec<_>>>()?;
-        // A run that is kept open with an extension is for debugging it.
-        let is_for_debugging = self.choices.debug_only
-            || (self.choices.keep_open && !self.files.config.browser.extensions.is_empty());
-        if all.is_empty() && !is_for_debugging {
-            return Err(self.error(
-                &ConfigPath::of("tests"),
-                "the config has no tests, so a run would prove nothing",
-                r#"add one to "tests""#,
-            ));
-        }
-        let names = variants.into_iter().flat_map(|variant| variant.names).collect();
-        Ok((chosen.iter().filter_map(|&index| all[index].take()).collect(), names))
-    }
-
-    fn writes(&self, tests: &[Test], hooks: [(&str, &Option<Procedure>); 2]) -> Vec<String> {
-        if self.choices.external_write {
-            return vec![
-                "any test of this run may change things beyond this machine (--external-write)".into(),
-            ];
-        }
-        let describe = |test: &Test| match self.external_write_of(&test.procedure) {
-            Some(request) => format!("test {} sends {request}", quote_short(&test.name)),
-            None => format!("test {} changes things beyond this machine", quote_short(&test.name)),
-        };
-        let of_hooks = hooks.into_iter().filter_map(|(name, hook)| {
-            Some(format!("the run's {name} sends {}", self.external_write_of(hook.as_ref()?)?))
-        });
-        tests.iter().filter(|test| test.writes_outside).map(describe).chain(of_hooks).collect()
-    }
-
     pub(super) fn new_slot(&self) -> usize {
         self.last_slot.update(|last| last + 1);
         self.last_slot.get()

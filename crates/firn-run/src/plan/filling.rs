@@ -61,6 +61,11 @@ fn holds(name: &str, holder: &Map<String, Value>) -> Holds {
     }
 }
 
+/// Whether a secret's `fromEnv` is anywhere in it. Inside a text its quotation mark would be escaped.
+pub(super) fn names_variable(value: &Value) -> bool {
+    value.to_string().contains(r#""fromEnv":"#)
+}
+
 pub(super) struct Filler<'a> {
     compiler: &'a Compiler<'a>,
     scope: &'a Scope,
@@ -152,7 +157,8 @@ impl<'a> Filler<'a> {
                 &match (runner, template::open_quote(&script, if runner == Runner::Sh { '\\' } else { '`' }))
                 {
                     (Runner::Sh, None) => format!("\"${{{name}}}\""),
-                    (Runner::Sh, Some('"')) => format!("${{{name}}}"),
+                    // This form stays one word inside a "$(…)" too.
+                    (Runner::Sh, Some('"')) => format!("${{{name}+\"${name}\"}}"),
                     (Runner::Sh, _) => format!("'\"${{{name}}}\"'"),
                     (Runner::PowerShell, Some('\'')) => {
                         return Err(self.compiler.error(
@@ -182,11 +188,31 @@ impl<'a> Filler<'a> {
             Binding::Joined(pieces)
                 if takes_secrets && let [start @ .., Piece::Value(Binding::Secret(secret))] = &pieces[..] =>
             {
+                let value = self.compiler.variable(&secret.from_env).unwrap_or_default();
+                if syntax == Syntax::Url && !start.is_empty() && value.contains(['+', '&', '#', '?', ' ']) {
+                    let cause = format!(
+                        "{} has a character that would change this URL",
+                        quote_short(&secret.from_env)
+                    );
+                    return Err(self.compiler.error(place, &cause, "percent-encode it in the variable"));
+                }
                 let start = self.text(place, &Binding::Joined(start.to_vec()), syntax, true)?;
                 Ok(json!({"fromEnv": secret.from_env, "prefix": start + &secret.prefix}))
             }
             Binding::List(items) => items.iter().map(|item| self.put(place, item, holding)).collect(),
-            Binding::Known(_) | Binding::Late { .. } if is_json => self.value(place, binding, syntax),
+            Binding::Known(_) | Binding::Late { .. } if is_json => {
+                match self.value(place, binding, syntax)? {
+                    // A server must not get to name a variable for the next request to send.
+                    value if matches!(binding, Binding::Late { .. }) && names_variable(&value) => {
+                        Err(self.compiler.error(
+                            place,
+                            "the captured value has a property fromEnv",
+                            "capture only the parts that you need",
+                        ))
+                    }
+                    value => Ok(value),
+                }
+            }
             _ => self.text(place, binding, syntax, true).map(Value::String),
         }
     }

@@ -19,6 +19,7 @@ mod steps;
 mod template;
 mod test_kinds;
 mod variables;
+mod whole_run;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -142,7 +142,11 @@ impl Compiler<'_> {
     pub(super) fn entered_text(&self, place: &ConfigPath, text: &Text) -> Result<String> {
         let value = self.text(place, text)?;
         if let (Text::Secret(config::Secret { from_env: name, .. }), true) = (text, self.is_live()) {
-            let secret = Secret { value: value.clone(), origins: self.binding(place, name)? };
+            // A prefix may hold a value that is not known yet.
+            let secret = Secret {
+                value: self.variable(name).unwrap_or_default(),
+                origins: self.binding(place, name)?,
+            };
             self.bound_secrets.borrow_mut().push((name.clone(), secret));
         }
         Ok(value)

@@ -107,7 +107,7 @@ impl Compiler<'_> {
         };
         require_inside(&self.project.root, &file, self.is_live())
             .map_err(|error| self.relay(&place.at("path"), &error))?;
-        if Value::Object(inputs.clone()).to_string().contains(r#"{"fromEnv":"#) {
+        if super::filling::names_variable(&inputs.clone().into()) {
             return Err(self.error(
                 &place.at("inputs"),
                 "a secret cannot be an input",

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use firn_core::Result;
+use firn_core::boundary::WritePolicy;
 use firn_core::text::quote_short;
 use firn_protocol::commands::Emulate;
 use firn_protocol::wire::Call;
@@ -246,7 +247,20 @@ impl Compiler<'_> {
 
     /// The label of the first request step that changes something beyond this machine.
     pub(super) fn external_write_of<'a>(&self, procedure: &'a Procedure) -> Option<&'a str> {
-        let writes = |work: &StepOperation| matches!(work, StepOperation::Request(sent) if self.write_policy.is_external_write(&sent.method, &sent.url));
-        procedure.all_steps().find(|step| step.works.iter().any(writes)).map(|step| step.label.as_str())
+        procedure.external_write(&self.write_policy)
+    }
+}
+
+impl Procedure {
+    fn external_write(&self, policy: &WritePolicy) -> Option<&str> {
+        let writes = |work: &StepOperation| matches!(work, StepOperation::Request(sent) if policy.is_external_write(&sent.method, &sent.url));
+        self.all_steps().find(|step| step.works.iter().any(writes)).map(|step| step.label.as_str())
+    }
+}
+
+impl super::Plan {
+    /// Whether the run's confirmation has named a write of this hook.
+    pub(crate) fn may_write_in(&self, hook: &Procedure) -> bool {
+        self.choices.external_write || hook.external_write(&self.write_policy).is_some()
     }
 }

@@ -8,8 +8,9 @@ use crate::support::{Firn, Mcp, Outcome, Server, assert_has, free_port};
 const CERTIFICATES: &str = "set -e
 new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
 for name in own stranger authority client; do $new -subj /CN=$name -keyout $name.key -out $name.pem; done
-signed() { $new -subj /CN=$1 -keyout $1.key -out $1.pem -CA authority.pem -CAkey authority.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:$2; }
-signed signed localhost; signed misnamed shop.test
+signed() { $new -subj /CN=$1 -keyout $1.key -out $1.pem -CA $3.pem -CAkey $3.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:$2; }
+$new -subj /CN=named -keyout named.key -out named.pem -addext subjectAltName=DNS:dev.test
+signed signed localhost authority; signed misnamed shop.test authority; signed forged localhost named
 cat client.pem client.key > both.pem";
 
 const SERVER: &str = "const {readFileSync: read} = require('fs'), [name, port] = process.argv.slice(1);
@@ -33,12 +34,12 @@ fn serve(firn: &Firn, name: &str) -> (Server, String) {
 #[test]
 fn a_browser_trusts_the_given_certificates_and_no_others() {
     let firn = project();
-    let [own, stranger, signed, signed_too, misnamed] =
-        ["own", "stranger", "signed", "signed", "misnamed"].map(|name| serve(&firn, name));
+    let [own, stranger, signed, signed_too, misnamed, forged] =
+        ["own", "stranger", "signed", "signed", "misnamed", "forged"].map(|name| serve(&firn, name));
     assert_has(&firn.run(&format!("open {}", own.1)).err, "--trust-certificate");
     firn.ok("stop");
     let flags = format!(
-        "--trust-certificate own.pem --trust-certificate authority.pem --client-certificate {}=both.pem",
+        "--trust-certificate own.pem --trust-certificate named.pem --trust-certificate authority.pem --client-certificate {}=both.pem",
         signed.1
     );
     firn.ok(&format!("open {} {flags}", own.1));
@@ -48,7 +49,7 @@ fn a_browser_trusts_the_given_certificates_and_no_others() {
         firn.ok(&format!("open {url}"));
         firn.ok(&format!("verify-text '{greeting}'"));
     }
-    for url in [&stranger.1, &misnamed.1] {
+    for url in [&stranger.1, &misnamed.1, &forged.1] {
         assert_has(&firn.run(&format!("open {url}")).err, "ERR_CERT");
     }
     assert_has(&firn.refuses("open about:blank --trust-certificate own.key", "FILE_UNUSABLE"), "own.key");

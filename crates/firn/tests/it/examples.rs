@@ -8,7 +8,7 @@ use crate::support::{Firn, Outcome, assert_has, free_port, repository};
 /// Runs a copy, with ports that no other test has. Returns each run's exit status and report.
 fn run_example(name: &str, times: usize) -> Vec<(i32, Value)> {
     let (firn, examples) = (Firn::new(), repository().join("examples"));
-    let ports = ["4010", "4020", "4030", "4031"].map(|port| (port, free_port()));
+    let ports = ["4020", "4030", "4031"].map(|port| (port, free_port()));
     for (path, _) in firn_os::files::walk(&examples, &|folder| {
         [".firn", "__pycache__", "tasks"].iter().all(|name| !folder.ends_with(name))
     }) {

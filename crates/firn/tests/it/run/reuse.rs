@@ -42,13 +42,16 @@ fn tear_down_runs_after_an_interrupt() {
     let firn = Firn::new();
     let mut test =
         page("waits", json!([{"action": "navigate", "url": firn.site.serve("/never", Response::never())}]));
-    test["teardown"] = json!([note("down")]);
+    let login = firn.site.serve("/login", Response::html(200, "Hello").with("Set-Cookie", "user=ada"));
+    test["setup"] = json!([{"action": "navigate", "url": login}]);
+    test["teardown"] = json!([{"action": "request", "url": firn.site.page("/reset", "")}, note("down")]);
     configure(&firn, json!({"teardown": [note("last")], "tests": [test]}));
     let running = firn.spawn("run");
     firn.site.await_request("/never");
     signal("INT", running.id());
     Outcome::of(running).refused("CANCELLED");
     assert_eq!(firn.read("notes"), "down\nlast\n");
+    assert_eq!(firn.site.await_request("/reset").cookie, "user=ada");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn a_value_stays_text_in_a_shell_a_url_a_selector_a_pattern_and_json() {
         {"action": "navigate", "url": "/page?q=${{ odd }}"},
         {"action": "assert", "locator": {"css": "[title='${{ odd }}']"}, "matches": "^${{ odd }}$"},
         {"action": "capture", "locator": {"css": "p", "nth": 0}, "attribute": "title", "as": "seen"},
-        {"action": "command", "runner": "sh", "command": "printf %s \"${{ seen }}\" '${{ seen }}' ${{ seen }} > said"},
+        {"action": "command", "runner": "sh", "command": "printf %s \"${{ seen }}\" '${{ seen }}' ${{ seen }} \"$(printf %s ${{ seen }})\" > said"},
         {"action": "request", "method": "POST", "url": "/api", "body": {"text": "${{ seen }}", "n": "${{ n }}", "literal": "${{ '${{' }}"}},
     ]);
     configure(
@@ -26,7 +26,7 @@ fn a_value_stays_text_in_a_shell_a_url_a_selector_a_pattern_and_json() {
         json!({"baseUrl": "http://localhost:1", "variables": {"odd": "", "n": 3}, "tests": [page("a", steps)]}),
     );
     firn.run_words(&["run", "--base-url", &firn.site.url(""), "--set", &format!("odd={odd}")]).ok();
-    assert_eq!(firn.read("said"), odd.repeat(3));
+    assert_eq!(firn.read("said"), odd.repeat(4));
     let sent: Value = serde_json::from_str(&firn.site.await_request("/api").body).unwrap();
     assert_eq!(sent, json!({"text": odd, "n": 3, "literal": "${{"}));
     assert_has(&firn.refuses("run --set od=1", "INVALID_INPUT"), "did you mean \"odd\"?");
@@ -35,7 +35,7 @@ fn a_value_stays_text_in_a_shell_a_url_a_selector_a_pattern_and_json() {
 #[test]
 fn values_are_captured_from_a_page_and_a_response_and_a_missing_one_fails() {
     let firn = Firn::new();
-    let html = "<title>Shop</title><input value=Ada><p></p><script>localStorage.auth = 'st0red-s3cr3t'; setTimeout(() => document.querySelector('p').append('Order 17'), 200)</script>";
+    let html = "<title>Shop</title><input value=Ada><p></p><script>localStorage.auth = 'st0red-s3' + 'cr3t'; setTimeout(() => document.querySelector('p').append('Order 17'), 200)</script>";
     firn.site.page("/page", html);
     let answer =
         Response::new(200, "application/json", r#"{"items": [{"id": 7}], "token": "t0ps3cr3t-value"}"#);
@@ -54,6 +54,7 @@ fn values_are_captured_from_a_page_and_a_response_and_a_missing_one_fails() {
                 {"action": "capture", "localStorage": "auth", "as": "kept"},
                 request(json!({"id": "/items/0/id", "key": "/token", "next": {"header": "location", "matches": "\\d+"}})),
                 {"action": "assert", "cookies": {"seen": "yes"}},
+                {"action": "navigate", "url": "/page?next=${{ key }}"},
                 {"action": "request", "method": "POST", "url": "/sink", "headers": {"X-One": "${{ key }}", "X-Two": "${{ kept }}"},
                     "body": ["${{ order }}", "${{ name }}", "${{ tab }}", "${{ title }}", "${{ id }}", "${{ next }}", "${{ unique }}"]},
             ]),
@@ -64,7 +65,7 @@ fn values_are_captured_from_a_page_and_a_response_and_a_missing_one_fails() {
             json!([{"action": "navigate", "url": "/page"}, {"action": "capture", "matches": "tab=(.)", "as": "tab", "timeoutMs": 100}]),
         ),
     ];
-    configure(&firn, json!({"baseUrl": firn.site.url(""), "tests": tests}));
+    configure(&firn, json!({"baseUrl": firn.site.url(""), "artifacts": {"trace": true}, "tests": tests}));
     firn.run("run --repeat 2");
     let (folder, report) = evidence(&firn);
     assert_eq!(statuses(&report), ["failed", "passed", "failed", "failed"]);
@@ -77,7 +78,13 @@ fn values_are_captured_from_a_page_and_a_response_and_a_missing_one_fails() {
     );
     assert_ne!(sunk[0].body, sunk[1].body, "each run of a test has its own unique value");
     for (file, _) in firn_os::files::walk(&folder, &|_| true) {
-        assert_lacks(&String::from_utf8_lossy(&std::fs::read(file).unwrap()), "s3cr3t");
+        let unpack = "import sys, zipfile; z = zipfile.ZipFile(sys.argv[1]); sys.stdout.buffer.write(b''.join(map(z.read, z.namelist())))";
+        let content = match file.extension().is_some_and(|ending| ending == "zip") {
+            true => firn.program("python3").args(["-c", unpack]).arg(&file).output().unwrap().stdout,
+            false => std::fs::read(&file).unwrap(),
+        };
+        let text = String::from_utf8_lossy(&content);
+        assert_eq!(text.lines().find(|line| line.contains("s3cr3t")), None, "{file:?}");
     }
 }
 
@@ -149,4 +156,19 @@ fn the_base_url_is_the_projects_own_and_shares_no_login_with_the_profile() {
     configure(&firn, json!({"services": [service], "baseUrl": "${{ services.web.url }}", "tests": tests}));
     firn.ok(&format!("run --base-url {}", firn.site.url("")));
     assert_lacks(&firn.ok("cookies"), "user");
+}
+
+#[test]
+fn a_captured_value_cannot_name_a_variable_to_send() {
+    let mut firn = Firn::new();
+    firn.set_env("CLOUD_KEY", "not for servers");
+    firn.site
+        .serve("/profile", Response::new(200, "application/json", r#"{"bio": {"fromEnv": "CLOUD_KEY"}}"#));
+    let steps = json!([
+        {"action": "request", "url": "/profile", "capture": {"profile": ""}},
+        {"action": "request", "url": "/profile", "method": "PUT", "body": {"profile": "${{ profile }}"}},
+    ]);
+    configure(&firn, json!({"baseUrl": firn.site.url(""), "tests": [page("a", steps)]}));
+    assert_has(&firn.run("run").out, "has a property fromEnv");
+    assert_eq!(firn.site.requests().len(), 1);
 }
