@@ -1,5 +1,6 @@
 //! One HTTP request: what its response must be, and what is captured from it.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::io::{ErrorKind, Read};
 use std::net::SocketAddr;
@@ -38,6 +39,10 @@ fn transcribe(log: &mut String, sign: char, first: &str, headers: &HeaderMap, bo
         );
     }
     _ = writeln!(log, "{}\n", inert(&shorten(&redact::body(&firn_core::secrets::scrub(body)), LOGGED_BODY)));
+}
+
+fn header_values<'a>(response: &'a Response<String>, name: &str) -> Vec<Cow<'a, str>> {
+    response.headers().get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect()
 }
 
 fn unpacked(headers: &HeaderMap, bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
@@ -208,16 +213,7 @@ fn extracted((Captured { name, .. }, part): &(Captured, Part), response: &Respon
             }
         }
         Part::Text { header, pattern } => {
-            let of_header = |name| {
-                Vec::from_iter(
-                    response
-                        .headers()
-                        .get_all(name)
-                        .iter()
-                        .map(|value| String::from_utf8_lossy(value.as_bytes())),
-                )
-            };
-            let texts = header.as_ref().map_or(vec![body.into()], of_header);
+            let texts = header.as_ref().map_or(vec![body.into()], |name| header_values(response, name));
             let found = texts
                 .iter()
                 .find_map(|text| pattern.as_ref().map_or(Some(&**text), |pattern| pattern.extract(text)));
@@ -274,10 +270,8 @@ impl StepRunner<'_, '_> {
                 .for_each(|value| self.capture(into, value.clone()));
         }
         transcribe(&mut self.log, '<', response.status().as_str(), response.headers(), response.body());
-        let headers = response.headers().get_all("set-cookie").iter().filter(|_| step.place.is_some());
-        let cookies = Vec::from_iter(
-            headers.filter_map(|header| cookie_from(&String::from_utf8_lossy(header.as_bytes()), url)),
-        );
+        let headers = header_values(&response, "set-cookie").into_iter().filter(|_| step.place.is_some());
+        let cookies = Vec::from_iter(headers.filter_map(|header| cookie_from(&header, url)));
         cookies.iter().for_each(|cookie| cookie.clone().put_into(&mut self.jar));
         if shares_cookies && !cookies.is_empty() {
             self.ask(ImportLogin { login: Login { cookies, ..Login::default() } })?;
@@ -293,12 +287,7 @@ fn judge(exchange @ Exchange { url, expect, .. }: &Exchange, response: &Response
         return Err(mismatch(&format!("status {expected} from {url}"), &expected, status.as_str(), HINT));
     }
     for (name, part) in &expect.headers {
-        let values: Vec<_> = response
-            .headers()
-            .get_all(name)
-            .iter()
-            .map(|value| String::from_utf8_lossy(value.as_bytes()))
-            .collect();
+        let values = header_values(response, name);
         if !values.iter().any(|value| value.contains(part)) {
             let actual = if values.is_empty() {
                 "no such header".into()

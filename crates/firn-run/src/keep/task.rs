@@ -216,9 +216,9 @@ impl Scenario {
                 base.map_or(line.clone(), |base| line.replacen(&format!("(\"{base}/"), "(base + \"/", 1))
             })
         };
-        let naming = base
-            .iter()
-            .map(|base| format!("base = os.environ.get(\"{}\", {})", crate::plan::BASE_URL, quote(base)));
+        let naming = base.iter().map(|base| {
+            format!("base = os.environ.get(\"{}\", {})", crate::plan::BASE_URL_VARIABLE, quote(base))
+        });
         let mut lines: Vec<_> = naming.chain(loads).chain(self.steps.iter().flat_map(of_step)).collect();
         let downloads = self.steps.iter().any(|step| matches!(step, Step::WaitDownload { .. }));
         if downloads {

@@ -37,7 +37,7 @@ use firn_protocol::wire::Call;
 pub(crate) use origins::OwnOrigins;
 pub use procedure::Task;
 pub(crate) use procedure::{Procedure, Program, Purpose, State, Step, StepOperation};
-pub(crate) use programs::BASE_URL;
+pub(crate) use programs::BASE_URL_VARIABLE;
 pub(crate) use requests::{Captured, Exchange, Part};
 pub use selection::Selection;
 pub(crate) use steps::chain;

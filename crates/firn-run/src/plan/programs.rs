@@ -28,7 +28,7 @@ fn words_of(runner: Runner, has_values: bool) -> &'static [&'static str] {
 }
 
 /// The variable in which a task finds the run's base URL.
-pub(crate) const BASE_URL: &str = "FIRN_BASE_URL";
+pub(crate) const BASE_URL_VARIABLE: &str = "FIRN_BASE_URL";
 
 impl Compiler<'_> {
     pub(super) fn program(
@@ -116,7 +116,7 @@ impl Compiler<'_> {
         }
         let mut env = self.environment(place, env)?;
         if let Some(base) = &self.base_url {
-            env.entry(BASE_URL.into()).or_insert(base.as_str().trim_end_matches('/').into());
+            env.entry(BASE_URL_VARIABLE.into()).or_insert(base.as_str().trim_end_matches('/').into());
         }
         Ok(Task { file, folder: self.files.folder(place).to_owned(), inputs: inputs.clone(), env })
     }

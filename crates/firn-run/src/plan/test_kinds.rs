@@ -209,7 +209,7 @@ impl Compiler<'_> {
         let state = has_pages.then(|| self.starting_state(variant, role.is_some(), &steps)).transpose()?;
         let procedure = Procedure { steps, teardown, state };
         let is_written_to_write = *variant.test.common().external_write == Some(true)
-            || self.external_write_of(&procedure).is_some();
+            || procedure.external_write(&self.write_policy).is_some();
         Ok(Test {
             name: variant.name.clone(),
             names: variant.names.clone(),
@@ -244,15 +244,11 @@ impl Compiler<'_> {
             (_, retries) => Ok(retries.unwrap_or_default()),
         }
     }
-
-    /// The label of the first request step that changes something beyond this machine.
-    pub(super) fn external_write_of<'a>(&self, procedure: &'a Procedure) -> Option<&'a str> {
-        procedure.external_write(&self.write_policy)
-    }
 }
 
 impl Procedure {
-    fn external_write(&self, policy: &WritePolicy) -> Option<&str> {
+    /// The label of the first request step that changes something beyond this machine.
+    pub(super) fn external_write(&self, policy: &WritePolicy) -> Option<&str> {
         let writes = |work: &StepOperation| matches!(work, StepOperation::Request(sent) if policy.is_external_write(&sent.method, &sent.url));
         self.all_steps().find(|step| step.works.iter().any(writes)).map(|step| step.label.as_str())
     }

@@ -288,12 +288,12 @@ impl Compiler<'_> {
                 "any test of this run may change things beyond this machine (--external-write)".into(),
             ];
         }
-        let describe = |test: &Test| match self.external_write_of(&test.procedure) {
+        let describe = |test: &Test| match test.procedure.external_write(&self.write_policy) {
             Some(request) => format!("test {} sends {request}", quote_short(&test.name)),
             None => format!("test {} changes things beyond this machine", quote_short(&test.name)),
         };
         let of_hooks = hooks.into_iter().filter_map(|(name, hook)| {
-            Some(format!("the run's {name} sends {}", self.external_write_of(hook.as_ref()?)?))
+            Some(format!("the run's {name} sends {}", hook.as_ref()?.external_write(&self.write_policy)?))
         });
         tests.iter().filter(|test| test.writes_outside).map(describe).chain(of_hooks).collect()
     }
