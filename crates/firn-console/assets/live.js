@@ -1,6 +1,6 @@
 // Every agent, with its tabs and what it has just done.
 
-import { faint, make, route, section, status, titleRow } from "./elements.js";
+import { faint, link, make, route, row, section, status, titleRow } from "./elements.js";
 import { TabScreen } from "./screen.js";
 
 const THUMBNAIL_MS = 1000;
@@ -21,8 +21,25 @@ export function commandList(commands) {
 }
 
 /** @param {any} tab */
-function tile({ page_id: id, url, title, active, taken_over: taken }) {
-  const marks = [id, active && "current", taken && "taken over"].filter(Boolean).join(" · ");
+export const tabLink = (tab) => link(`${tab.page_id} ${tab.title || tab.url}`, "tab", tab.page_id);
+
+/** A notice for each tab in which an agent waits in `firn pick`. @param {any} agent */
+const pickRequests = ({ agent, tabs }) =>
+  tabs
+    .filter((/** @type {any} */ tab) => tab.picking)
+    .map((/** @type {any} */ tab) =>
+      make(
+        "section",
+        { className: "asking", role: "status" },
+        row(make("strong", {}, `${agent} asks you to point at elements in`), tabLink(tab)),
+      ),
+    );
+
+/** @param {any} tab */
+function tile({ page_id: id, url, title, active, taken_over: taken, picking }) {
+  const marks = [id, active && "current", taken && "taken over", picking && "waits for you"]
+    .filter(Boolean)
+    .join(" · ");
   return make(
     "a",
     { className: "tile", href: route("tab", id) },
@@ -47,6 +64,7 @@ export function liveView(agents) {
   );
   return [
     titleRow("Live"),
+    ...agents.flatMap(pickRequests),
     ...(agents.length
       ? sections
       : [

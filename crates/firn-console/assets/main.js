@@ -12,6 +12,13 @@ const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 let shown = { address: "", data: "", hasFailed: false, isLive: false };
 let lastRefresh = 0;
 
+/** A node that is shown already is not moved, which would end a click or typing in it. @param {Node[]} nodes */
+function replaceContent(nodes) {
+  for (const child of [...main.childNodes]) if (!nodes.includes(child)) child.remove();
+  for (const [at, node] of nodes.entries())
+    if (main.childNodes[at] !== node) main.insertBefore(node, main.childNodes[at] ?? null);
+}
+
 /**
  * The keyboard stays on the same control, and what was unfolded stays so.
  * @param {() => (Node | false)[]} build It may move the focused element into the new content.
@@ -22,11 +29,11 @@ function replaceKeepingPlace(build) {
     control?.id || control?.getAttribute("href") || control?.outerHTML;
   const unfolded = new Map([...main.querySelectorAll("details")].map(({ id, open }) => [id, open]));
   const hadFocus = main.contains(focused);
-  main.replaceChildren(...build().filter((node) => node !== false));
+  replaceContent(build().filter((node) => node !== false));
   for (const details of main.querySelectorAll("details")) if (unfolded.get(details.id)) details.open = true;
   const same = [...main.querySelectorAll(FOCUSABLE)].find((control) => nameOf(control) === nameOf(focused));
   // Never the control that has taken its place, which Enter would then press.
-  if (hadFocus)
+  if (hadFocus && document.activeElement !== focused)
     /** @type {HTMLElement | null} */ (same ?? main.querySelector("h1"))?.focus({ preventScroll: true });
 }
 

@@ -81,14 +81,22 @@ const diagnosis = ({ test, code, message, proof, remediesTried, next }) =>
     Next: next,
   });
 
+/** @param {any} service */
+function serviceState({ ended, reused, readyMs, errors }) {
+  const state =
+    ended ?? (reused ? "reused" : readyMs === null ? "never ready" : `ready in ${duration(readyMs)}`);
+  if (!errors) return state;
+  const count = `${errors} ${errors === 1 ? "error" : "errors"} matched to failed requests`;
+  return make("span", {}, `${state} · `, make("span", { className: "bad" }, count));
+}
+
 /** @param {any} data */
 export function runView(data) {
   const { project, id, report, underWay, canStop, verification } = data;
   const [files, isActive] = [new RunFiles(project, id, report.manifest), report.status === "active"];
   const services = report.services.map((/** @type {any} */ one) => [
     one.name,
-    one.ended ??
-      (one.reused ? "reused" : one.readyMs === null ? "never ready" : `ready in ${duration(one.readyMs)}`),
+    serviceState(one),
     files.link(one.log, "Log") ?? "–",
   ]);
   const logins = report.auth.map((/** @type {any} */ one) => ({

@@ -25,6 +25,8 @@ export class TabScreen {
     this.pageWidth = 0;
     /** @type {(dialog: { type: string, message: string } | null) => void} */
     this.ondialog = () => {};
+    /** @type {(state: import("./pick.js").Picking | null) => void} */
+    this.onpicking = () => {};
   }
 
   /** @param {number} pauseMs */
@@ -32,7 +34,10 @@ export class TabScreen {
     let last = "";
     do {
       const seen = document.hidden ? null : await call("tab-picture", { tab: this.tab }).catch(() => null);
-      if (seen) this.ondialog(seen.dialog);
+      if (seen) {
+        this.ondialog(seen.dialog);
+        this.onpicking(seen.picking);
+      }
       if (seen?.jpeg && seen.jpeg !== last) {
         const former = this.image.src;
         [last, this.image.src] = [seen.jpeg, urlOf(seen.jpeg, "image/jpeg")];

@@ -1,8 +1,10 @@
 // One tab, large. A person who has taken it over uses it with their own mouse and keyboard.
+// During `firn pick`, they point at its elements with the mouse alone.
 
 import { call } from "./api.js";
 import { button, faint, field, link, make, row, section, showFault, titleRow } from "./elements.js";
-import { commandList } from "./live.js";
+import { commandList, tabLink } from "./live.js";
+import { PickPanel } from "./pick.js";
 import { TabScreen } from "./screen.js";
 
 const FRAME_MS = 120;
@@ -11,16 +13,21 @@ const BUTTONS = ["left", "middle", "right"];
 /** Input goes in order, each once the last has arrived. */
 let sending = Promise.resolve();
 let unsent = 0;
+/** The last move that came while other input was under way. @type {[tab: string, input: object] | null} */
+let heldMove = null;
 /** @type {WeakMap<TabScreen, HTMLElement>} */
 const dialogBoxes = new WeakMap();
+/** @type {WeakMap<TabScreen, PickPanel>} */
+const pickPanels = new WeakMap();
 
-/** @param {string} tab @param {object} input */
+/** @param {string} tab @param {object} input @returns {Promise<void>} */
 function send(tab, input) {
   unsent++;
+  heldMove = null;
   sending = sending.then(() =>
     call("tab-input", { tab, input })
       .catch(showFault)
-      .finally(() => unsent--),
+      .finally(() => void (--unsent === 0 && heldMove && send(...heldMove))),
   );
   return sending;
 }
@@ -42,10 +49,14 @@ function onKey({ tab }, event) {
   send(tab, { type: "key", chord: [...held.map(([name]) => name), key === " " ? "Space" : key].join("+") });
 }
 
-/** @param {TabScreen} screen @param {boolean} isTaken */
-function connectInput(screen, isTaken) {
+/** @param {TabScreen} screen @param {boolean} isTaken @param {boolean} isPicking */
+function connectInput(screen, isTaken, isPicking) {
   const { tab, element, image } = screen;
-  const onButton = (/** @type {MouseEvent} */ event) =>
+  const moveTo = (/** @type {MouseEvent} */ event) => ({ type: "move", at: screen.pointOf(event) });
+  const onButton = (/** @type {MouseEvent} */ event) => {
+    if (isPicking && event.button !== 0) return;
+    // Inspect mode picks the element under the last move, wherever the press is.
+    if (isPicking && event.type === "mousedown") send(tab, moveTo(event));
     send(tab, {
       type: "button",
       at: screen.pointOf(event),
@@ -53,17 +64,20 @@ function connectInput(screen, isTaken) {
       down: event.type === "mousedown",
       clicks: event.detail,
     });
-  /** @param {Record<string, (event: never) => unknown>} handlers */
-  const ifTaken = (handlers) =>
-    Object.fromEntries(Object.entries(handlers).map(([name, handler]) => [name, isTaken ? handler : null]));
+  };
+  /** @param {boolean} isOn @param {Record<string, (event: never) => unknown>} handlers */
+  const onlyIf = (isOn, handlers) =>
+    Object.fromEntries(Object.entries(handlers).map(([name, handler]) => [name, isOn ? handler : null]));
   Object.assign(
     image,
-    ifTaken({
+    onlyIf(isTaken || isPicking, {
       onmousedown: onButton,
       onmouseup: onButton,
       onpointerdown: (/** @type {PointerEvent} */ event) => image.setPointerCapture(event.pointerId),
-      onmousemove: (/** @type {MouseEvent} */ event) =>
-        void (unsent === 0 && send(tab, { type: "move", at: screen.pointOf(event) })),
+      onmousemove(/** @type {MouseEvent} */ event) {
+        if (unsent === 0) send(tab, moveTo(event));
+        else heldMove = [tab, moveTo(event)];
+      },
       oncontextmenu: () => false,
       onwheel(/** @type {WheelEvent} */ event) {
         event.preventDefault();
@@ -80,13 +94,14 @@ function connectInput(screen, isTaken) {
       role: isTaken ? "application" : null,
       ariaLabel: isTaken ? "The page" : null,
     },
-    ifTaken({
+    onlyIf(isTaken, {
       onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(screen, event),
       onpaste: (/** @type {ClipboardEvent} */ { clipboardData }) =>
         clipboardData?.getData("text") && send(tab, { type: "text", text: clipboardData.getData("text") }),
     }),
   );
   element.classList.toggle("taken", isTaken);
+  element.classList.toggle("picking", isPicking);
 }
 
 /** The page's own alert, confirm or prompt is in no picture. @param {TabScreen} screen */
@@ -117,8 +132,13 @@ function dialogBox(screen) {
   return box;
 }
 
-/** @param {any} tab */
-const tabLink = (tab) => link(`${tab.page_id} ${tab.title || tab.url}`, "tab", tab.page_id);
+/** @param {TabScreen} screen */
+function pickPanel(screen) {
+  const panel = pickPanels.get(screen) ?? new PickPanel((input) => send(screen.tab, input));
+  pickPanels.set(screen, panel);
+  screen.onpicking = (state) => panel.show(state);
+  return panel.element;
+}
 
 /** Popups come and go during a login, and the person must not lose track of them. @param {any[]} tabs */
 function alsoTaken(tabs) {
@@ -136,9 +156,9 @@ export function tabView(agents, id) {
       make("section", {}, faint("This tab has been closed.")),
       alsoTaken(agents.flatMap(({ tabs }) => tabs)),
     ];
-  const { title, url, taken_over: taken } = agent.tabs.find(isIt);
+  const { title, url, taken_over: taken, picking = false } = agent.tabs.find(isIt);
   const screen = TabScreen.of(id, FRAME_MS);
-  connectInput(screen, taken);
+  connectInput(screen, taken, picking);
   const toggle = button(
     taken ? "Hand back" : "Take over",
     () => sending.then(() => call("tab-take", { tab: id, taken: !taken })),
@@ -147,9 +167,11 @@ export function tabView(agents, id) {
   const others = agent.tabs.filter((/** @type {any} */ tab) => !isIt(tab));
   const state = taken
     ? `You have this tab, and ${agent.agent} is told to wait. Click and type in the picture; F2 leaves it.`
-    : `It belongs to ${agent.agent}. Take it over to log in, or to pass a second factor.`;
+    : picking
+      ? `${agent.agent} waits while you point. Your clicks pick elements, and do not reach the page.`
+      : `It belongs to ${agent.agent}. Take it over to log in, or to pass a second factor.`;
   return [
-    titleRow(title || id, link("All agents", "live"), Object.assign(toggle, { id: "hand-back" })),
+    titleRow(title || id, link("All agents", "live"), !picking && Object.assign(toggle, { id: "hand-back" })),
     alsoTaken(others),
     make(
       "section",
@@ -159,6 +181,7 @@ export function tabView(agents, id) {
       screen.element,
       faint(state),
     ),
+    picking && pickPanel(screen),
     others.length > 0 && section("Its other tabs", row(...others.map(tabLink))),
     section("Recent commands", commandList(agent.commands)),
   ];
