@@ -163,6 +163,9 @@ const SHOWN_ARGUMENTS: &[&str] = &["url", "target", "code", "path", "pattern", "
 pub(crate) const fn entry<C: Handler>() -> CatalogEntry {
     fn parse<C: Handler>(mut args: Value, caller: &Caller) -> Result<Prepared> {
         let reporting = take_reporting(C::SPEC, &mut args, caller)?;
+        if let Some(path) = args["url"].as_str().filter(|url| C::SPEC.takes_path && url.starts_with('/')) {
+            args["url"] = caller.address(path)?.as_str().into();
+        }
         let shown = SHOWN_ARGUMENTS
             .iter()
             .filter_map(|name| Some((*name, args.get(name).filter(|value| !value.is_null())?.clone())));

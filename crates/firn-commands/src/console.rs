@@ -5,7 +5,7 @@ use std::rc::Rc;
 use firn_core::duration::iso_time;
 use firn_core::text::shorten;
 use firn_engine::logs::{Diagnosed, Message, Problem, Reveal};
-use firn_engine::{debugger, logs};
+use firn_engine::{debugger, dev_server, logs};
 use firn_protocol::paging::{Pagination, Paging, not_kept, number_in};
 
 use super::*;
@@ -164,7 +164,13 @@ impl Handler for Diagnostics {
             });
             debugger::map_sources(source, &mut messages.collect::<Vec<_>>(), usize::MAX).await;
         }
-        let show = |Diagnosed { source, problem, .. }: &Diagnosed| {
+        let as_failed = |one: &Diagnosed| match &one.problem {
+            Problem::Request(request) => Some((one.number, request.as_failed()?)),
+            Problem::Message(_) => None,
+        };
+        let (numbers, failed): (Vec<_>, _) = problems.iter().filter_map(as_failed).unzip();
+        let matched = dev_server::server_errors(tab, failed).await;
+        let show = |Diagnosed { number, source, problem }: &Diagnosed| {
             let (record, worker) = match problem {
                 Problem::Message(message) => (shown(message, source, reveal, LISTED_BYTES).into(), None),
                 Problem::Request(request) => (
@@ -172,8 +178,20 @@ impl Handler for Diagnostics {
                     (!Rc::ptr_eq(source, tab)).then(|| source.id()),
                 ),
             };
-            ProblemEntry { record, category: problem.kind(), worker }
+            let its = matched.iter().filter(|one| numbers.get(one.request) == Some(number));
+            ProblemEntry {
+                record,
+                category: problem.kind(),
+                worker,
+                server_errors: its.map(|one| one.error.clone()).collect(),
+            }
         };
-        Ok(Problems { records: problems.iter().map(show).collect(), next_cursor: next, pagination: page })
+        let build_error = dev_server::build_error(tab, &context.caller.folder).await;
+        Ok(Problems {
+            build_error,
+            records: problems.iter().map(show).collect(),
+            next_cursor: next,
+            pagination: page,
+        })
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::address::Address;
 use crate::boundary::Destinations;
 use crate::browser_options::BrowserOptions;
 use crate::home::Home;
@@ -14,6 +14,10 @@ use crate::proxy::{Proxies, Proxy};
 use crate::remote::{Backend, Grid, Running};
 use crate::runtime::{Defence, Runtime};
 use crate::secrets::Secret;
+use crate::{Error, Result};
+
+const NO_BASE_URL_HINT: &str =
+    "for a page of the project in this folder, run firn up first; or give a whole URL";
 
 /// Who makes a call, and from where. Every request carries it, so nothing depends on who started the daemon.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -45,6 +49,8 @@ pub struct Caller {
     pub skips_cache: bool,
     /// The kept flows that a navigation may mention, each as its origin and how it is called. `None` is this machine.
     pub flows: Vec<(Option<String>, String)>,
+    /// Where a URL that is only a path starts: at the project in the caller's folder.
+    pub base_url: Option<String>,
     /// The host rules that the caller wants its browser to enforce.
     pub destinations: Destinations,
     /// The certificates and arguments that the caller wants its browser to have.
@@ -62,6 +68,17 @@ impl Caller {
     pub fn proxies(&self) -> Result<Proxies> {
         let chosen = self.proxy.as_deref().map(Proxy::chosen).transpose()?.flatten();
         Ok(Proxies::of(chosen.as_ref(), &self.env))
+    }
+
+    /// The URL that the text names, which may be a path from the base URL.
+    pub fn address(&self, text: &str) -> Result<Address> {
+        let base = self.base_url.as_ref().and_then(|base| base.parse::<url::Url>().ok());
+        let is_path = text.starts_with('/') && !text[1..].starts_with(['/', '\\']);
+        match base.filter(|_| is_path).and_then(|base| base.join(text).ok()) {
+            Some(url) => url.as_str().parse(),
+            None if is_path => text.parse().map_err(|error: Error| error.with_hint(NO_BASE_URL_HINT)),
+            None => text.parse(),
+        }
     }
 
     pub fn profile_key(&self) -> String {

@@ -6,7 +6,7 @@ use std::io::{Read, Write};
 use crate::redact;
 use crate::text::shorten;
 
-const LARGEST_LOG: usize = 20 << 20;
+pub const LARGEST_LOG: usize = 20 << 20;
 const LONGEST_LINE: usize = 64 * 1024;
 const LAST_LINES: usize = 15;
 
@@ -22,7 +22,17 @@ pub fn without_colours(bytes: &[u8]) -> String {
 }
 
 /// Copies `output` to `log`. Returns its last lines, preceded by the last error line if that is not among them.
-pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn(&[u8])) -> String {
+pub fn copy_redacted(output: impl Read, log: impl Write, listen: impl Fn(&[u8])) -> String {
+    copy_redacted_up_to(LARGEST_LOG, output, log, listen)
+}
+
+/// Like `copy_redacted`, with a limit in bytes. Each write to `log` has whole lines.
+pub fn copy_redacted_up_to(
+    limit: usize,
+    mut output: impl Read,
+    mut log: impl Write,
+    listen: impl Fn(&[u8]),
+) -> String {
     let (mut pending, mut buffer) = (Vec::new(), vec![0; LONGEST_LINE]);
     let (mut written, mut last, mut cause) = (0, VecDeque::new(), None);
     loop {
@@ -32,7 +42,7 @@ pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn
         listen(&pending);
         let whole = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         let end = if length == 0 || pending.len() - whole > LONGEST_LINE { pending.len() } else { whole };
-        let (mut text, is_full) = (String::new(), written >= LARGEST_LOG);
+        let (mut text, is_full) = (String::new(), written >= limit);
         let lines: Vec<_> = pending[..end].split_inclusive(|&byte| byte == b'\n').collect();
         for line in &lines[if is_full { lines.len().saturating_sub(LAST_LINES) } else { 0 }..] {
             let line = redact::log(&without_colours(line));
@@ -51,13 +61,9 @@ pub fn copy_redacted(mut output: impl Read, mut log: impl Write, listen: impl Fn
             break;
         }
     }
-    if written > LARGEST_LOG {
+    if written > limit {
         let ending = Vec::from(last.clone()).join("\n");
-        _ = writeln!(
-            log,
-            "\n… about {} more bytes were dropped, which ended in:\n{ending}",
-            written - LARGEST_LOG
-        );
+        _ = writeln!(log, "\n… about {} more bytes were dropped, which ended in:\n{ending}", written - limit);
     }
     let above = cause.filter(|cause| !last.contains(cause)).map(|cause| cause + "\n…");
     Vec::from_iter(above.into_iter().chain(last)).join("\n")

@@ -9,7 +9,8 @@ use firn_core::caller::Caller;
 use firn_core::target::Target;
 use firn_core::{Code, Error, Progress, Result, redact};
 use firn_engine::page::{Browser, Tab};
-use firn_engine::{capture, conditions, downloads, host_rules, page_tools, tree, write_guard};
+use firn_engine::{capture, conditions, dev_server, downloads, host_rules, page_tools, tree, write_guard};
+use firn_protocol::Notice;
 use firn_protocol::lease::TaskStep;
 use firn_protocol::spec::{Effect, Needs};
 use firn_protocol::wire::{Call, Reply};
@@ -237,6 +238,7 @@ pub(crate) async fn run(
     }
     let dispatcher = Dispatcher { daemon, caller, agent, lease, used_tab: RefCell::default() };
     let time_limit = command.timeout.filter(|_| lease.is_none()).unwrap_or(BROWSER_PATIENCE);
+    let shows_new_page = command.spec.effect == Effect::Navigate;
     let running = async {
         match cutoff {
             Some(cutoff) => {
@@ -271,12 +273,22 @@ pub(crate) async fn run(
     // A run lists blocked writes in its evidence, so only an agent is told of them here.
     let said = || outcome.as_ref().map_or_else(|error| error.message.clone(), ToString::to_string);
     let blocks = lease.is_none().then(|| write_guard::unreported_blocks(tabs, said)).flatten();
+    let used = dispatcher.used_tab.take();
+    let shown =
+        tabs.get(used.as_deref()).ok().filter(|_| lease.is_none() && (used.is_some() || shows_new_page));
+    let broken_build = match shown {
+        Some(tab) => {
+            dev_server::build_error(&tab, &caller.folder).await.map(|error| Notice::BuildFailed { error })
+        }
+        None => None,
+    };
+    let news = Vec::from_iter(blocks.into_iter().chain(broken_build));
     let output = outcome.map_err(|mut error| {
-        error.message.extend(blocks.iter().map(|blocks| format!("; {blocks}")));
+        error.message.extend(news.iter().map(|notice| format!("; {notice}")));
         error
     })?;
-    blocks.into_iter().for_each(|blocks| tabs.notify(blocks));
-    let tab = dispatcher.used_tab.take().or_else(|| tabs.get(None).ok().map(|tab| tab.id()));
+    news.into_iter().for_each(|notice| tabs.notify(notice));
+    let tab = used.or_else(|| tabs.get(None).ok().map(|tab| tab.id()));
     let reply = Reply { tab, notices: dispatcher.agent.take_notices(), ..Reply::default() };
     let text = if format.json && !format.with_text { String::new() } else { output.to_string() };
     Ok(Reply { text, data: if format.json { output.data() } else { Value::Null }, ..reply })

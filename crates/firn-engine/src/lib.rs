@@ -42,6 +42,7 @@ pub mod write_guard;
 
 pub mod conditions;
 pub mod debugger;
+pub mod dev_server;
 
 pub mod hidden_tab;
 

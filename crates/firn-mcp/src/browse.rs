@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use firn_core::address::Address;
+use firn_core::caller::Caller;
 use firn_core::detail::OUTPUT;
 use firn_core::target::Target;
 use firn_core::text::byte_size;
@@ -13,7 +14,7 @@ use firn_protocol::geometry::Button;
 use firn_protocol::wire::{Call, Reply};
 use serde_json::{Map, Value};
 
-use crate::{Answer, Flag, ToolCall, ToolSet, is_on};
+use crate::{Answer, Flag, Projects, ToolCall, ToolSet, is_on};
 
 /// The size at which a reply is cut: a little more than a snapshot's own budget.
 const LONGEST_TEXT: usize = 12_500;
@@ -52,7 +53,7 @@ tools! {
     "snake_case";
     /// Load a URL, or move in the history.
     Open as "open", Changes {
-        url: Option<Address>,
+        url: Option<String>,
         new_tab: Flag,
         history: Option<History>,
         #[serde(flatten)] tabs: Tabs,
@@ -71,7 +72,7 @@ tools! {
     } => snapshot;
     /// Get the text of the page or a target, or a URL's main content as Markdown.
     Read as "read", Reads {
-        url: Option<Address>,
+        url: Option<String>,
         whole: Flag,
         target: Option<Target>,
         html: Flag,
@@ -225,10 +226,27 @@ tools! {
 impl Tabs {
     pub fn send(&self, tool: &ToolCall, call: Call) -> Result<Reply> {
         tool.reach_daemon()?;
-        tool.send(
-            &tool.server().host.with_flows(tool.caller(self.agent.as_deref(), self.tab.as_deref()), &call),
-            call,
-        )
+        tool.send(&self.caller_for(tool, &call), call)
+    }
+
+    fn caller_for(&self, tool: &ToolCall, call: &Call) -> Caller {
+        let (server, mut caller) = (tool.server(), tool.caller(self.agent.as_deref(), self.tab.as_deref()));
+        if let (Projects::One(one), true) = (
+            &server.options.projects,
+            [cmd::Open::SPEC.name, cmd::Batch::SPEC.name].contains(&&*call.command),
+        ) {
+            caller.base_url = one.project().base_url(&server.host.home().channels());
+        }
+        server.host.with_project(caller, call)
+    }
+
+    /// The URL, which may be a path from the project's base URL.
+    fn address(&self, tool: &ToolCall, url: Option<String>) -> Result<Option<Address>> {
+        let resolved = |url: String| match url.starts_with('/') {
+            true => self.caller_for(tool, &Call::new(cmd::Open::SPEC.name, Value::Null)).address(&url),
+            false => url.parse(),
+        };
+        url.map(resolved).transpose()
     }
 
     fn run(&self, tool: &ToolCall, command: impl Command) -> Result<Answer> {
@@ -282,6 +300,7 @@ fn open(tool: &ToolCall, Open { url, new_tab, history, tabs }: Open) -> Result<A
         [("url", url.is_some()), ("new_tab", is_on(new_tab))]
             .map(|(name, is_given)| (name, is_given && history.is_some())),
     )?;
+    let url = tabs.address(tool, url)?;
     match history {
         Some(History::Back) => tabs.run(tool, cmd::Back::default()),
         Some(History::Forward) => tabs.run(tool, cmd::Forward::default()),
@@ -305,7 +324,7 @@ fn snapshot(
 
 fn read(tool: &ToolCall, Read { url, whole, target, html, tabs }: Read) -> Result<Answer> {
     refuse([("target", url.is_some() && target.is_some())])?;
-    match (url, is_on(html)) {
+    match (tabs.address(tool, url)?, is_on(html)) {
         (Some(url), html) => tabs.run(tool, cmd::Read { html, whole: is_on(whole), ..cmd::Read::uncut(url) }),
         (None, true) => tabs.run(tool, cmd::Html { target, all: true }),
         (None, false) => tabs.run(tool, cmd::Text { target, all: true, ..Default::default() }),

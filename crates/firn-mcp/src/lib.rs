@@ -57,8 +57,8 @@ pub trait Host: Send + Sync {
     /// Like `local`, but as `caller`, for a command about an agent's tabs or files.
     fn local_as(&self, caller: Caller, words: &[String], cancelled: &Arc<AtomicBool>) -> Result<Reply>;
 
-    /// The caller, with the kept flows that the call's reply may mention.
-    fn with_flows(&self, caller: Caller, call: &Call) -> Caller;
+    /// The caller, with its project's base URL and the kept flows that the call's reply may mention.
+    fn with_project(&self, caller: Caller, call: &Call) -> Caller;
 
     fn run_host(&self, interrupted: Arc<AtomicBool>, may_ask: bool) -> Box<dyn RunHost + '_>;
 }

@@ -193,6 +193,19 @@ pub fn resolved(path: &Path, links: usize) -> PathBuf {
     }
 }
 
+/// The path with its links followed, or as it is if it does not exist.
+pub fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// The path as a reader in `folder` would write it: relative and with slashes if it is inside, else whole.
+pub fn shown_from(folder: &Path, path: &Path) -> String {
+    match path.strip_prefix(folder).or(path.strip_prefix(real(folder))) {
+        Ok(inner) => inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        Err(_) => path.to_string_lossy().into_owned(),
+    }
+}
+
 /// The whole of a regular file of at most `limit` bytes.
 pub fn read_bounded(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let unusable =

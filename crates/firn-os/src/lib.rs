@@ -7,6 +7,7 @@ pub mod desktop;
 pub mod embedded;
 pub mod files;
 pub mod http;
+pub mod json_socket;
 pub mod path_policy;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]

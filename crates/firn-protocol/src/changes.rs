@@ -12,6 +12,8 @@ use firn_core::{Error, redact};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::services::ServerError;
+
 /// What an action did, and what followed.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Acted {
@@ -61,6 +63,9 @@ pub struct Changes {
     pub more_errors: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_requests: Vec<String>,
+    /// What the services of `firn up` printed while a request failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub server_errors: Vec<ServerError>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pending_requests: Vec<String>,
     /// Set where a change was to be expected and none was seen.
@@ -104,6 +109,7 @@ impl fmt::Display for Changes {
         self.failed_requests
             .iter()
             .try_for_each(|request| write!(out, "\nfailed {}", inert_line(request)))?;
+        self.server_errors.iter().try_for_each(|error| write!(out, "\n{error}"))?;
         self.pending_requests
             .iter()
             .try_for_each(|request| write!(out, "\npending {}", inert_line(request)))?;

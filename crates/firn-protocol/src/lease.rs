@@ -9,6 +9,8 @@ use firn_core::secrets::Secret;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::services::{BuildError, FailedRequest};
+
 /// Local storage and IndexedDB by origin, as the page script serializes them.
 pub type Stored = BTreeMap<String, Value>;
 
@@ -74,6 +76,9 @@ pub struct Traffic {
     pub errors: Vec<String>,
     /// Whether one of those is uncaught.
     pub has_thrown: bool,
+    /// Like `errors`, these two are given only on request.
+    pub failed_requests: Vec<FailedRequest>,
+    pub build_error: Option<BuildError>,
     /// How many requests and messages are no longer kept.
     pub dropped: u64,
     pub blocks: Vec<Block>,

@@ -23,6 +23,7 @@ pub mod operations;
 pub mod status;
 
 pub mod requests;
+pub mod services;
 pub mod snapshot;
 pub mod spec;
 mod step_parts;

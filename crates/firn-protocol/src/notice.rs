@@ -8,6 +8,7 @@ use firn_core::text::{around, count, quote_short};
 
 use crate::changes::{Dialog, DownloadReport, PageLoad};
 use crate::debugging::Pause;
+use crate::services::BuildError;
 
 const NAMED_FLOWS: usize = 5;
 
@@ -45,6 +46,8 @@ firn_core::sentences! {
         StillOpen { request: String } => "{request} was still open, and may yet fail";
         StillLoading { what: String } => "{what} was still loading";
         StillGrowing => "the page was still growing when scrolling stopped";
+        /// The page shows a development server's error overlay.
+        BuildFailed { error: BuildError } => "{error}";
         ErrorPage { page: PageLoad } => "this is an error page: {page}";
         PartlyRead { gap: String } => "this is not all of it: {gap}";
         /// All of a PDF has come, but not all of it has text that can be read.

@@ -86,6 +86,8 @@ pub struct Spec {
     pub is_action: bool,
     /// Whether the command loads a new page, and so does not depend on what the tab shows now.
     pub replaces_page: bool,
+    /// Whether its `url` may be a path, which starts at the caller's base URL.
+    pub takes_path: bool,
     /// Whether the command affects only its caller's tabs. Only such a command may run in the everyday Chrome.
     pub is_within_own_tabs: bool,
     pub capability: Option<Capability>,
@@ -109,6 +111,7 @@ impl Spec {
             timeout,
             is_action: false,
             replaces_page: false,
+            takes_path: false,
             is_within_own_tabs: false,
             capability: None,
             steps: |args, recording| {
@@ -146,6 +149,11 @@ impl Spec {
 
     pub const fn within_own_tabs(mut self) -> Self {
         self.is_within_own_tabs = true;
+        self
+    }
+
+    pub const fn taking_path(mut self) -> Self {
+        self.takes_path = true;
         self
     }
 

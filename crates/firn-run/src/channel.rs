@@ -2,16 +2,16 @@
 //!
 //! Its socket and token are in the home's private folder, and never in the evidence.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::Scope;
-use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use firn_core::{Code, Error, Result, locked};
 use firn_os::files::{self, Lock, Staged};
+use firn_os::json_socket;
 use firn_os::socket::{self, BlockingListener, Stream};
 use firn_protocol::wire::{Call, Reply};
 use serde::{Deserialize, Serialize};
@@ -19,9 +19,6 @@ use serde::{Deserialize, Serialize};
 use crate::Report;
 use crate::report::Status;
 use crate::runner::Run;
-
-const LARGEST_REQUEST: u64 = 1 << 20;
-const REQUEST_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
 struct Request {
@@ -53,25 +50,31 @@ fn socket_of(channels: &Path, id: &str) -> PathBuf {
     channels.join(format!("{}.sock", id.replace(['/', '.'], "")))
 }
 
+pub(crate) fn unusable(channels: &Path, cause: &std::io::Error) -> Error {
+    Error::file("make the run's channel in", channels, cause)
+        .with_hint("set FIRN_HOME to a folder that you can write to")
+}
+
+/// Makes a socket in the private folder, after removing those of processes that were killed.
+pub(crate) fn listen(channels: &Path, socket: &Path) -> std::io::Result<BlockingListener> {
+    channels.parent().into_iter().chain([channels]).try_for_each(files::private_dir)?;
+    let _one_at_a_time = Lock::wait_for(&channels.join("lock"))?;
+    sweep(channels);
+    socket::listen(socket)
+}
+
 impl Channel {
     pub fn open(channels: &Path, id: &str) -> Result<Self> {
         let socket = socket_of(channels, id);
-        let unusable = |cause| {
-            Error::file("make the run's channel in", channels, &cause)
-                .with_hint("set FIRN_HOME to a folder that you can write to")
-        };
-        channels.parent().into_iter().chain([channels]).try_for_each(files::private_dir).map_err(unusable)?;
-        let _one_at_a_time = Lock::wait_for(&channels.join("lock")).map_err(unusable)?;
-        sweep(channels);
         let channel = Self {
-            listener: socket::listen(&socket).map_err(unusable)?,
+            listener: listen(channels, &socket).map_err(|cause| unusable(channels, &cause))?,
             socket,
             token: new_token()?,
             closed: false.into(),
             waiting: Mutex::default(),
         };
         let mut file = Staged::private(&channel.socket.with_extension("token"), true)?;
-        file.write_all(channel.token.as_bytes()).map_err(unusable)?;
+        file.write_all(channel.token.as_bytes()).map_err(|cause| unusable(channels, &cause))?;
         file.publish().map(|()| channel)
     }
 
@@ -108,18 +111,13 @@ impl Channel {
     }
 
     fn read_request(&self, stream: &Stream) -> Option<Option<Call>> {
-        let mut line = String::new();
-        stream.set_read_timeout(Some(REQUEST_LIMIT)).ok()?;
-        BufReader::new(stream.take(LARGEST_REQUEST)).read_line(&mut line).ok()?;
-        serde_json::from_str::<Request>(&line)
-            .ok()
-            .filter(|request| request.token == self.token)
-            .map(|request| request.call)
+        let request = json_socket::read_request::<Request>(stream)?;
+        (request.token == self.token).then_some(request.call)
     }
 }
 
-fn answer(mut stream: &Stream, outcome: &Result<Reply>) {
-    _ = stream.write_all(format!("{}\n", serde_json::json!(outcome)).as_bytes());
+fn answer(stream: &Stream, outcome: &Result<Reply>) {
+    _ = json_socket::write_line(stream, outcome);
 }
 
 impl Drop for Serving<'_> {
@@ -151,10 +149,7 @@ fn send(channels: &Path, run: &Report, call: Option<Call>) -> Result<(Reply, Buf
     let socket = socket_of(channels, &run.id);
     let exchange = || {
         let token = std::fs::read_to_string(socket.with_extension("token"))?;
-        let (mut stream, mut line) = (BufReader::new(socket::connect(&socket)?), String::new());
-        stream.get_mut().write_all(format!("{}\n", serde_json::json!(Request { token, call })).as_bytes())?;
-        stream.read_line(&mut line)?;
-        Ok::<_, std::io::Error>((serde_json::from_str::<Result<Reply>>(&line)?, stream))
+        json_socket::ask::<Result<Reply>>(&socket, &Request { token, call }, None)
     };
     let unreachable = |_| {
         Error::new(

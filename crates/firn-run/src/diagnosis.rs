@@ -31,6 +31,7 @@ fn diagnostic(
 ) -> Diagnostic {
     let mut proof = comparison(error);
     if let Some(attempt) = attempt {
+        proof.extend(attempt.server_side());
         proof.extend(attempt.blocks.iter().map(|block| format!("{} block: {}", block.kind, block.proof)));
         proof.extend(attempt.stopped.iter().take(CITED_STOPS).cloned());
         proof.extend(attempt.files.iter().map(|file| format!("{} {}", file.role, file.path)));

@@ -74,6 +74,15 @@ pub enum Event {
 
 impl Report {
     pub(crate) fn record(&mut self, event: Event) {
+        if let Event::AttemptFinished { attempt, .. }
+        | Event::HookFinished(HookResult { attempt, .. })
+        | Event::AuthTried(AuthResult { attempt, .. }) = &event
+        {
+            for service in &mut self.services {
+                service.errors +=
+                    attempt.server_errors.iter().filter(|error| error.service == service.name).count();
+            }
+        }
         match event {
             Event::RunStarted { format_version, id, project, started_at, profile, tests, .. } => {
                 let waiting = |(name, kind)| TestResult {

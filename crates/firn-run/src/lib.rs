@@ -31,3 +31,4 @@ pub use plan::{Choices, Plan, RemoteBrowser, Selection, Task};
 pub use project::{CONFIG_FILE, Project};
 pub use report::Report;
 pub use runner::run;
+pub use services::up;

@@ -35,21 +35,30 @@ const AUTOMATIC: std::ops::Range<u16> = 22_000..32_000;
 pub(crate) struct Reservation {
     pub port: u16,
     /// A UDP port as a lock that all users share and no crash leaves behind. It has another number, which HTTP/3 may need.
-    _lock: UdpSocket,
+    _lock: Option<UdpSocket>,
 }
 
-pub(crate) fn reserve() -> Result<Reservation> {
+impl Reservation {
+    /// A port that `firn up` has reserved.
+    pub fn of_up(port: u16) -> Self {
+        Self { port, _lock: None }
+    }
+}
+
+/// A free port: the `former` one, if that can be had again.
+pub(crate) fn reserve(former: Option<u16>) -> Result<Reservation> {
     let (random, size) = (RandomState::new(), AUTOMATIC.len() as u16);
-    let try_one = |attempt: u32| {
-        let port = AUTOMATIC.start + (random.hash_one(attempt) % u64::from(size)) as u16;
+    let others =
+        (0..200).map(|attempt| AUTOMATIC.start + (random.hash_one(attempt) % u64::from(size)) as u16);
+    let try_one = |port: u16| {
         let lock = UdpSocket::bind((Ipv4Addr::LOCALHOST, port - size)).ok()?;
         let is_free =
             TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok() && !crate::services::is_listening(port);
-        is_free.then_some(Reservation { port, _lock: lock })
+        is_free.then_some(Reservation { port, _lock: Some(lock) })
     };
-    (0..200).find_map(try_one).ok_or_else(|| {
-        Error::new(Code::PortInUse, "no free port was found", "give the service a port's number")
-    })
+    former.into_iter().filter(|port| AUTOMATIC.contains(port)).chain(others).find_map(try_one).ok_or_else(
+        || Error::new(Code::PortInUse, "no free port was found", "give the service a port's number"),
+    )
 }
 
 pub(crate) enum Owner {

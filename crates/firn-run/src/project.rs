@@ -65,6 +65,14 @@ impl Project {
         config.and_then(Result::ok).map(|config| config.browser.test_id_attributes).unwrap_or_default()
     }
 
+    /// Where the app is: at the services of `firn up`, or else at a `baseUrl` that names no value.
+    pub fn base_url(&self, channels: &Path) -> Option<String> {
+        self.config.is_file().then_some(())?;
+        let written = || self.source().ok()?.parse().ok()?.base_url.filter(|url| !url.contains("${{"));
+        let url = crate::up::Up::find(channels, self).and_then(|up| up.status.base_url).or_else(written)?;
+        Some(url.parse::<firn_core::address::Address>().ok()?.as_str().to_owned())
+    }
+
     pub fn runs(&self) -> Result<PathBuf> {
         let config = self.config.exists().then(|| Source::read(&self.config)?.parse()).transpose()?;
         Ok(self.runs_of(config.as_ref()))

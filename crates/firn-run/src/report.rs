@@ -6,6 +6,8 @@ use firn_compat_names::seer::Preference;
 use firn_core::runtime::{Block, Feature, Runtime};
 use firn_core::text::count;
 use firn_core::{Category, Code, Error};
+use firn_protocol::changes::is_zero;
+use firn_protocol::services::{BuildError, ServerError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -216,6 +218,9 @@ records! {
         /// How it ended, if it did so by itself during the run.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub ended: Option<String>,
+        /// How many errors it printed while requests of failed attempts failed.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pub errors: usize,
     }
 
     struct AuthResult {
@@ -280,6 +285,12 @@ records! {
         pub location: Option<Location>,
         pub steps: Vec<StepResult>,
         pub files: Vec<AttemptFile>,
+        /// What the services printed while requests of a failed attempt failed, matched by time.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub server_errors: Vec<ServerError>,
+        /// What a development server's error overlay said when the attempt had failed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub build_error: Option<BuildError>,
         /// What the browser's security stopped.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub blocks: Vec<Block>,
@@ -380,7 +391,20 @@ impl Status {
     }
 }
 
+impl Cleanup {
+    pub(crate) fn find_left_behind(&mut self, what: String) {
+        self.unexpected.push(what.clone());
+        self.not_owned.push(what);
+    }
+}
+
 impl Attempt {
+    /// The lines that tell the build error and the services' errors.
+    pub fn server_side(&self) -> Vec<String> {
+        let of_services = self.server_errors.iter().flat_map(ServerError::lines);
+        self.build_error.iter().map(ToString::to_string).chain(of_services).collect()
+    }
+
     pub fn file(&self, role: FileRole) -> Option<&String> {
         self.files.iter().find(|file| file.role == role).map(|file| &file.path)
     }

@@ -18,6 +18,7 @@ use crate::channel::Channel;
 use crate::checks::Roles;
 use crate::events::Event;
 use crate::evidence::{Evidence, Watcher};
+use crate::logged::ProgramOwner;
 use crate::plan::{LateValues, Test};
 use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status, TestResult};
 use crate::services::Services;
@@ -32,6 +33,7 @@ pub(crate) struct Run<'a> {
     pub evidence: Evidence<'a>,
     pub browsers: Browsers,
     pub roles: Roles,
+    pub services: Services,
     /// What the run's set-up has captured.
     values: Mutex<LateValues>,
     secrets: Mutex<Vec<SecretGuard>>,
@@ -68,6 +70,7 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
         evidence: Evidence::begin(plan, watch)?,
         browsers: Browsers::default(),
         roles: Roles::of(plan),
+        services: Services::default(),
         values: Mutex::default(),
         secrets,
         late_secrets: Mutex::default(),
@@ -76,21 +79,20 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
         baselines: Mutex::default(),
         kept: Mutex::default(),
     };
-    let services = Services::default();
     let channel = Channel::open(&run_host.channels(), &run.evidence.id);
     std::thread::scope(|scope| {
         let _serving = channel.as_ref().map(|channel| channel.serve(scope, &run));
         let (watching, ended) = std::sync::mpsc::channel::<()>();
-        let (run, services) = (&run, &services);
+        let run = &run;
         scope.spawn(move || {
             while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                services.notice_endings(run);
+                run.services.notice_endings(run.owner());
             }
         });
-        match channel.as_ref().map_err(Error::clone).and_then(|_| run.prepare(services)) {
+        match channel.as_ref().map_err(Error::clone).and_then(|_| run.prepare()) {
             Ok(()) => {
-                match run.carry_out(services) {
-                    Ok(()) if plan.keep_open => run.stay_open(services),
+                match run.carry_out() {
+                    Ok(()) if plan.keep_open => run.stay_open(),
                     Ok(()) => {}
                     Err(error) => run.abort(error),
                 }
@@ -99,7 +101,7 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
             Err(error) => run.abort(error),
         }
         drop(watching);
-        run.clean_up(services);
+        run.clean_up();
         run.evidence.finish()
     })
 }
@@ -107,6 +109,15 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
 impl Run<'_> {
     pub fn emit(&self, event: Event) {
         self.evidence.emit(event);
+    }
+
+    pub fn owner(&self) -> ProgramOwner<'_> {
+        ProgramOwner {
+            plan: self.plan,
+            run_host: self.run_host,
+            evidence: Some(&self.evidence),
+            cleanup: &self.cleanup,
+        }
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -136,11 +147,6 @@ impl Run<'_> {
 
     pub fn may_remain(&self, what: impl IntoIterator<Item = String>) {
         locked(&self.cleanup).may_remain.extend(what);
-    }
-
-    pub fn finds_left_behind(&self, what: String) {
-        locked(&self.cleanup).unexpected.push(what.clone());
-        self.leaves_alone(what);
     }
 
     pub fn leaves_alone(&self, what: String) {
@@ -174,15 +180,15 @@ impl Run<'_> {
         }
     }
 
-    fn prepare(&self, services: &Services) -> Result<()> {
+    fn prepare(&self) -> Result<()> {
         let plan = self.plan;
         // First, so that nobody is asked to confirm what cannot be done.
         let chosen = if plan.needs_browser() { self.browsers.choose(self) } else { Ok(()) };
         self.require_writes_allowed().and(chosen).and_then(|()| self.confirm())?;
-        plan.services.iter().enumerate().try_for_each(|(index, service)| services.start(self, index, service))
+        self.services.start_all(self.owner())
     }
 
-    fn carry_out(&self, services: &Services) -> Result<()> {
+    fn carry_out(&self) -> Result<()> {
         let plan = self.plan;
         plan.setup.iter().try_for_each(|setup| checks::hook(self, "setup", setup))?;
         self.emit(Event::PassStarted(Pass {
@@ -196,11 +202,11 @@ impl Run<'_> {
         {
             self.side_by_side(group, &|index, test| checks::run(self, index, test));
             self.require_uninterrupted()?;
-            services.require_running(self)?;
+            self.services.require_running(self.owner())?;
         }
         if plan.retry_relaxed_web {
             self.retry_relaxed(&numbered)?;
-            services.require_running(self)?;
+            self.services.require_running(self.owner())?;
         }
         let [flaky, skipped] = self.evidence.look(|report| {
             [|test: &&TestResult| test.flaky, |test: &&TestResult| test.status == Status::Skipped]
@@ -341,7 +347,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn stay_open(&self, services: &Services) {
+    fn stay_open(&self) {
         if self.plan.needs_browser()
             && let Err(error) = self.browsers.session(self)
         {
@@ -349,18 +355,18 @@ impl Run<'_> {
         }
         self.emit(Event::KeptOpen);
         while !self.is_interrupted() {
-            if let Err(error) = services.require_running(self) {
+            if let Err(error) = self.services.require_running(self.owner()) {
                 return self.abort(error);
             }
             std::thread::sleep(POLL);
         }
     }
 
-    fn clean_up(&self, services: &Services) {
+    fn clean_up(&self) {
         self.emit(Event::Waiting { what: "cleaning up".into() });
         locked(&self.kept).drain(..).for_each(|used| used.close(self));
         self.browsers.close(self);
-        services.stop(self);
+        self.services.stop(self.owner());
         let cleanup = std::mem::take(&mut *locked(&self.cleanup));
         if !cleanup.may_remain.is_empty() {
             let message =

@@ -91,7 +91,7 @@ fn execute(words: &[String], printer: &mut Printer) -> Result<Reply> {
     } else {
         arguments::call(spec, &matches, &globals)?
     };
-    let caller = local::flow::with_flows(&endpoint.home, caller, &call);
+    let caller = local::flow::with_project(&endpoint.home, caller, &call);
     send(&endpoint, &vault::with_secrets(&endpoint.home, caller, &call)?, call, globals.json)
 }
 

@@ -2,11 +2,12 @@
 
 use firn_protocol::Notice;
 use firn_protocol::changes::{Changes, OpenedTab, PageLoad};
+use firn_protocol::services::distinct;
 use tokio::time::Instant;
 
 use crate::downloads::tell;
 use crate::page::{Tab, TabSet};
-use crate::{debugger, downloads, input, logs, prompts};
+use crate::{debugger, dev_server, downloads, input, logs, prompts};
 
 /// A reply lists this many errors, and this many requests.
 const LISTED: usize = 3;
@@ -19,6 +20,7 @@ pub(crate) struct Checkpoint {
     pub commits: u64,
     pub requests: u64,
     pub errors: usize,
+    pub problems: u64,
     pub downloads: u64,
 }
 
@@ -31,6 +33,7 @@ impl Checkpoint {
             commits: state.frames.commits,
             requests: state.network.total,
             errors: logs::recent_errors(tab).borrow().total,
+            problems: logs::logs_of(tab).problems,
             downloads: tab.owner().map_or(0, |owner| downloads::downloads_started(&owner)),
         }
     }
@@ -47,6 +50,8 @@ pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
         (false, true) => Some(PageLoad { url: tab.url(), ..PageLoad::default() }),
         (false, false) => None,
     };
+    let server_errors =
+        distinct(dev_server::server_errors(tab, dev_server::failed_requests(tab, mark.problems)).await);
     let owner = tab.owner();
     let opened = owner.iter().flat_map(|owner| owner.take_new_tabs());
     let mut downloads =
@@ -71,6 +76,7 @@ pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
         more_errors: console.total - mark.errors - errors.len(),
         errors,
         failed_requests: bounded(state.network.failures_since(mark.requests).into_iter()),
+        server_errors,
         pending_requests: if tab.is_held() {
             Vec::new()
         } else {

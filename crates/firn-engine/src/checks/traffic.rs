@@ -14,7 +14,7 @@ use url::Url;
 use super::error_count::errors_of;
 use crate::logs::{Message, Request, Reveal};
 use crate::page::TabSet;
-use crate::{conditions, downloads, logs, storage, write_guard};
+use crate::{conditions, dev_server, downloads, logs, storage, write_guard};
 
 const KEPT_BLOCKS: usize = 10;
 const KEPT_STOPS: usize = 100;
@@ -51,6 +51,12 @@ pub async fn traffic(tabs: &TabSet, with_errors: bool) -> Traffic {
             .await
             .into_iter()
             .partition(|(_, was_thrown)| *was_thrown);
+        for tab in tabs.ever() {
+            traffic.failed_requests.extend(dev_server::failed_requests(&tab, 0));
+        }
+        if let Ok(tab) = tabs.get(None) {
+            traffic.build_error = dev_server::build_error(&tab, "".as_ref()).await;
+        }
         traffic.has_thrown = !thrown.is_empty();
         traffic.errors = thrown.into_iter().chain(logged).map(|(line, _)| line).collect();
     }

@@ -78,6 +78,10 @@ pub struct Logs {
     pub problems: u64,
     /// The last message that a listing could have shown, which later repeats must not be folded into.
     listed: std::cell::Cell<u64>,
+    /// The last page that has opened a WebSocket to this machine, as each page of a development server does.
+    pub(crate) local_socket_page: Option<u64>,
+    /// When a server last answered a script's request with 500, as Vite does if it cannot build it.
+    pub(crate) refused_script_ms: f64,
     index: requests::Index,
     of_workers: problems::WorkerProblems,
     /// The latest execution contexts of content scripts: session id, context id and origin.

@@ -37,6 +37,8 @@ pub struct Request {
     pub awaited: Cell<bool>,
     pub(crate) frame_id: String,
     pub(crate) started_ms: f64,
+    /// When it was seen to have gone wrong.
+    pub(crate) failed_ms: f64,
     pub(crate) id: String,
     pub(crate) session: Session,
     pub(crate) worker: Option<&'static str>,
@@ -93,6 +95,7 @@ impl Request {
             awaited: Cell::new(false),
             frame_id: String::new(),
             started_ms: now_ms(),
+            failed_ms: 0.0,
             id: id.to_owned(),
             session: source.session.clone(),
             worker: source.worker,
@@ -217,6 +220,9 @@ impl Logs {
                 self.note(&wire.request_id, Note::Received(wire.headers.clone(), wire.status_code))
             }
             Event::SocketCreated(socket) => {
+                if socket.url.parse().is_ok_and(|url| firn_core::address::is_local(&url)) {
+                    self.local_socket_page = Some(source.page);
+                }
                 self.begin(Request::new(&socket.request_id, &socket.url, "websocket", source))
             }
             Event::SocketSent(message) | Event::SocketReceived(message) => {
@@ -328,7 +334,15 @@ impl Logs {
         });
         if is_new_problem {
             let problem = self.next_problem();
-            self.requests.change(number, |request| request.problem = problem);
+            self.requests
+                .change(number, |request| (request.problem, request.failed_ms) = (problem, now_ms()));
+            if self
+                .requests
+                .get(number)
+                .is_some_and(|request| request.kind == "script" && request.status() == Some(500))
+            {
+                self.refused_script_ms = now_ms();
+            }
         }
     }
 

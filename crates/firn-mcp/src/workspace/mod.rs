@@ -1,5 +1,6 @@
 //! The set `workspace`: a project's checks, runs and profiles, by ids and never by paths.
 
+mod developing;
 mod jobs;
 mod queueing;
 mod runs;
@@ -15,8 +16,11 @@ use serde_json::{Value, json};
 
 use crate::{Answer, Projects, Server, ToolCall, ToolSet};
 
-pub static WORKSPACE: ToolSet =
-    ToolSet::new("workspace", &[upkeep::TOOLS, queueing::TOOLS, runs::TOOLS], INSTRUCTIONS);
+pub static WORKSPACE: ToolSet = ToolSet::new(
+    "workspace",
+    &[upkeep::TOOLS, queueing::TOOLS, runs::TOOLS, developing::TOOLS],
+    INSTRUCTIONS,
+);
 
 parameters! {
     /// From list_projects; needed only if there are several.

@@ -4,6 +4,7 @@ use firn_core::text::nearest;
 use super::*;
 use crate::debugging::SourceLocation;
 use crate::requests::RequestLine;
+use crate::services::{BuildError, ServerError};
 
 const KINDS: &[&str] = &[
     "log",
@@ -73,7 +74,7 @@ impl Command for Console {
 }
 
 arguments! {
-    /// List only what went wrong on this page and in your extensions' workers: uncaught and logged errors, failed requests and HTTP errors.
+    /// List only what went wrong on this page and in your extensions' workers: uncaught and logged errors, failed requests and HTTP errors, with the server's side of them.
     #[derive(Default)]
     Diagnostics {
         /// Only what came after the reply that gave this cursor, on any page. 0 is the tab's start.
@@ -122,9 +123,15 @@ results! {
         #[serde(flatten)] record: ProblemRecord, category: ProblemKind,
         /// The worker that made the request, which `network` must be given as `--tab`.
         #[serde(skip)] worker: Option<String>,
-    } => "{record}{}", around(" [--tab ", worker.as_ref(), "]");
-    Problems { records: Vec<ProblemEntry>, next_cursor: u64, #[serde(flatten)] pagination: Pagination } =>
-        "{}{}", pagination.text(records, "problems"), around("\ncursor ", (pagination.more == 0).then_some(next_cursor), "");
+        /// What the services of `firn up` printed while the request failed.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] server_errors: Vec<ServerError>,
+    } => "{record}{}{}", around(" [--tab ", worker.as_ref(), "]"),
+        String::from_iter(server_errors.iter().map(|error| format!("\n{error}")));
+    Problems {
+        /// What a development server's error overlay says now.
+        #[serde(default, skip_serializing_if = "Option::is_none")] build_error: Option<BuildError>,
+        records: Vec<ProblemEntry>, next_cursor: u64, #[serde(flatten)] pagination: Pagination,
+    } => "{}{}{}", around("", build_error.as_ref(), "\n"), pagination.text(records, "problems"), around("\ncursor ", (pagination.more == 0).then_some(next_cursor), "");
 }
 
 one_of!(ConsoleResult { One(OneMessage), List(MessageList) });

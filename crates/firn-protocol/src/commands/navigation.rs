@@ -28,7 +28,7 @@ macro_rules! loading {
 loading! {
     /// Load a URL in the current tab, making one if needed. Shows the HTTP status.
     Open {
-        /// Without a scheme it gets https://, or http:// on this machine.
+        /// Without a scheme it gets https://, or http:// on this machine. A path, such as /cart, starts at the project's base URL.
         url: Address,
         /// Permit a file: URL.
         allow_file: bool,
@@ -46,6 +46,7 @@ impl Command for Open {
     const SPEC: Spec =
         Spec { replaces_page: true, ..Spec::new::<Self>("open", Needs::AnyTab, Effect::Navigate) }
             .positional(&["url"])
+            .taking_path()
             .within_own_tabs()
             .example("localhost:3000");
 
@@ -176,6 +177,7 @@ impl Command for Read {
     type Output = PageContent;
     const SPEC: Spec = Spec::new::<Self>("read", Needs::Browser, Effect::Read)
         .positional(&["url"])
+        .taking_path()
         .timeout_seconds(30)
         .within_own_tabs()
         .example("example.com/docs");

@@ -47,6 +47,7 @@ impl Command for NewTab {
     type Output = Navigated;
     const SPEC: Spec = Spec::new::<Self>("new-tab", Needs::Browser, Effect::Navigate)
         .positional(&["url"])
+        .taking_path()
         .within_own_tabs()
         .example("example.com");
 

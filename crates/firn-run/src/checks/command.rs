@@ -31,13 +31,15 @@ impl StepRunner<'_, '_> {
     pub(super) fn command(&mut self, program: &Program, step: &Step) -> Result<()> {
         let (run, log, (limit, left)) =
             (self.running.run, self.output_log(step), self.time_for(step.timeout_ms));
-        let (process, deadline) =
-            (Logged::start(run, ("test", self.running.name), program, &log, None)?, Instant::now() + left);
+        let (process, deadline) = (
+            Logged::start(run.owner(), ("test", self.running.name), program, &log, None, None)?,
+            Instant::now() + left,
+        );
         while process.status().is_none() && Instant::now() < deadline && self.require_uninterrupted().is_ok()
         {
             std::thread::sleep(POLL);
         }
-        let (status, said) = (process.status(), process.stop(run));
+        let (status, said) = (process.status(), process.stop(run.owner()));
         self.running.attach(FileRole::Log, log.clone());
         let cause = match status {
             Some(status) if status.success() => return Ok(()),

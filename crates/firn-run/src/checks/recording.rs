@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use firn_core::text::{count, inert_line};
 use firn_core::{Category, Code, Error, Result, locked, redact};
+use firn_os::files;
 use firn_protocol::commands::{Screenshot, SwitchTab, TraceStart, TraceStop, VideoStart, VideoStop};
 use firn_protocol::lease::Traffic;
 use firn_protocol::operations::{ReadTraffic, RedactInTrace};
+use firn_protocol::services::{BuildError, distinct};
 use firn_protocol::wire::Typed;
 use firn_protocol::{Command, Notice};
 
@@ -60,6 +62,9 @@ impl StepRunner<'_, '_> {
             }
         }
         let recorded = if self.tabs.is_some() { self.record_traffic(outcome.as_ref().err()) } else { Ok(()) };
+        if outcome.is_err() {
+            self.record_server_errors();
+        }
         outcome.and(recorded).and(self.keep_log())
     }
 
@@ -125,6 +130,11 @@ impl StepRunner<'_, '_> {
         self.running.seal(role, name);
     }
 
+    fn record_server_errors(&mut self) {
+        let (run, failed) = (self.running.run, std::mem::take(&mut self.failed_requests));
+        self.running.attempt.server_errors = distinct(run.services.errors_during(run.plan, failed));
+    }
+
     fn record_traffic(&mut self, error: Option<&Error>) -> Result<()> {
         let traffic = self.ask(ReadTraffic { with_errors: error.is_some() }).ok();
         // If the browser died, its last requests may never have been reported.
@@ -136,6 +146,8 @@ impl StepRunner<'_, '_> {
             console,
             errors,
             has_thrown,
+            failed_requests,
+            build_error,
             dropped,
             blocks,
             outside,
@@ -145,7 +157,14 @@ impl StepRunner<'_, '_> {
             downloads,
         } = traffic.unwrap_or_default();
         (self.origins, self.running.thrown) = (origins, errors.first().filter(|_| has_thrown).cloned());
+        self.failed_requests.extend(failed_requests);
         let attempt = &mut self.running.attempt;
+        attempt.build_error = build_error.map(|error| BuildError {
+            file: error
+                .file
+                .map(|file| files::shown_from(&self.running.run.plan.project.root, file.as_ref())),
+            ..error
+        });
         (attempt.blocks, attempt.outside) = (blocks, attempt.outside.take().or(outside).or(unknown));
         attempt.notes.extend(stopped.first().map(|first| match stopped.len() {
             1 => first.clone(),

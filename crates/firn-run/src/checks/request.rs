@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use firn_core::boundary::{Refusal, Server, system_resolver};
 use firn_core::browser_options::TRUST_HINT;
+use firn_core::duration::now_ms;
 use firn_core::load_failure::LoadFailure;
 use firn_core::proxy::Proxy;
 use firn_core::text::{around, decode_lossy, inert, inert_line, quote_short, shorten};
@@ -15,6 +16,7 @@ use firn_core::{Code, Error, Result, redact};
 use firn_os::http;
 use firn_protocol::lease::Login;
 use firn_protocol::operations::{ExportLogin, ImportLogin};
+use firn_protocol::services::FailedRequest;
 use serde_json::Value;
 use ureq::http::{HeaderMap, HeaderValue, Request, Response};
 use url::Url;
@@ -260,7 +262,12 @@ impl StepRunner<'_, '_> {
             body.as_deref().unwrap_or_default(),
         );
         let timeout_ms = step.timeout_ms.or(step.place.as_ref().map(|_| STEP_TIMEOUT_MS));
-        let response = send(self, url, request, exchange.reads_body(), timeout_ms)?;
+        let (began_ms, response) = (now_ms(), send(self, url, request, exchange.reads_body(), timeout_ms));
+        let status = response.as_ref().ok().map(|response| response.status().as_u16());
+        if status.is_none_or(|status| status >= 400) {
+            self.failed_requests.extend(FailedRequest::to(url.as_str(), status, began_ms, now_ms()));
+        }
+        let response = response?;
 
         // Whatever was made is captured before it is judged or logged: a tear-down needs it, and it may be a secret.
         let values = Vec::from_iter(exchange.captures.iter().map(|capture| extracted(capture, &response)));

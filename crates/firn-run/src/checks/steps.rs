@@ -11,6 +11,7 @@ use firn_core::{Category, Code, Error, Result};
 use firn_protocol::commands::{AnswerDialog, DialogAction, ExtensionInfo};
 use firn_protocol::lease::Login;
 use firn_protocol::operations::{Candidates, ExportLogin};
+use firn_protocol::services::FailedRequest;
 use firn_protocol::wire::{Ask, Dispatch};
 
 use super::{Handover, Job, RunningAttempt, is_about_the_page};
@@ -39,6 +40,7 @@ pub(super) struct StepRunner<'a, 'run> {
     pub origins: Vec<String>,
     /// A tear-down's requests and programs go on after an interrupt.
     pub is_tearing_down: bool,
+    pub failed_requests: Vec<FailedRequest>,
 }
 
 pub(super) fn carry_out(
@@ -70,6 +72,7 @@ pub(super) fn carry_out(
         has_acted: false,
         origins: Vec::new(),
         is_tearing_down: false,
+        failed_requests: Vec::new(),
     };
     let outcome = runner.take_recorded();
     if job.test.is_none() && !job.hands_on_login {

@@ -142,9 +142,13 @@ pub(super) fn page(report: &Report) -> String {
             }
             @if !report.services.is_empty() { h2 { "Services" } }
             @for service in &report.services {
-                @let state = if service.ready_ms.is_some() { (Status::Passed, "ready") } else { (Status::Failed, "failed") };
+                @let state = match (service.ready_ms, service.errors) {
+                    (Some(_), 0) => (Status::Passed, "ready"),
+                    (Some(_), _) => (Status::Failed, "errors"),
+                    (None, _) => (Status::Failed, "failed"),
+                };
                 @let content = html! { (page.log(&service.log, true)) p.files { a href=(link(&service.log)) { (service.log) } } };
-                (row(service.ready_ms.is_none(), state, &service.name, &service.readiness(), content))
+                (row(state.0 == Status::Failed, state, &service.name, &service.readiness(), content))
             }
         }
     } };

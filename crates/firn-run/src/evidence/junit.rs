@@ -8,32 +8,45 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite
 
 use super::UNLIKE_PRODUCTION;
 use crate::Report;
-use crate::report::{Status, TestResult};
+use crate::report::{Attempt, Status, TestResult};
 
-fn description(error: &Error) -> String {
-    inert(&[vec![error.to_string()], crate::comparison(error)].concat().join("\n")).into_owned()
+fn description(error: &Error, attempt: Option<&Attempt>) -> String {
+    inert(
+        &[
+            vec![error.to_string()],
+            crate::comparison(error),
+            attempt.map(Attempt::server_side).unwrap_or_default(),
+        ]
+        .concat()
+        .join("\n"),
+    )
+    .into_owned()
 }
 
-fn problem(kind: NonSuccessKind, error: &Error) -> TestCaseStatus {
+fn problem(kind: NonSuccessKind, error: &Error, attempt: Option<&Attempt>) -> TestCaseStatus {
     let mut status = TestCaseStatus::non_success(kind);
     status
         .set_type(error.code.to_string())
         .set_message(inert_line(&error.message))
-        .set_description(description(error));
+        .set_description(description(error, attempt));
     status
 }
 
 fn test_case(test: &TestResult) -> TestCase {
     let mut status = TestCaseStatus::success();
     match (test.status, &test.error) {
-        (Status::Failed, Some(error)) => status = problem(NonSuccessKind::Failure, error),
+        (Status::Failed, Some(error)) => {
+            status = problem(NonSuccessKind::Failure, error, test.deciding_attempt())
+        }
         (Status::Passed | Status::PassedWithRelaxedWeb, _) => {
-            for error in test.attempts.iter().filter_map(|attempt| attempt.error.as_ref()) {
+            for (attempt, error) in
+                test.attempts.iter().filter_map(|attempt| Some((attempt, attempt.error.as_ref()?)))
+            {
                 let mut flake = TestRerun::new(NonSuccessKind::Failure);
                 flake
                     .set_type(error.code.to_string())
                     .set_message(inert_line(&error.message))
-                    .set_description(description(error));
+                    .set_description(description(error, Some(attempt)));
                 status.add_rerun(flake);
             }
         }
@@ -57,8 +70,10 @@ fn test_case(test: &TestResult) -> TestCase {
 pub(super) fn xml(report: &Report) -> String {
     let (project, time) = (inert_line(&report.project), Duration::from_millis(report.duration_ms));
     // Otherwise a run whose tests never started would look clean.
-    let of_run =
-        report.error.iter().map(|error| TestCase::new("firn run", problem(NonSuccessKind::Error, error)));
+    let of_run = report
+        .error
+        .iter()
+        .map(|error| TestCase::new("firn run", problem(NonSuccessKind::Error, error, report.cause())));
     let mut suite = TestSuite::new(&project);
     for mut case in report.tests.iter().map(test_case).chain(of_run) {
         case.set_classname(&project);

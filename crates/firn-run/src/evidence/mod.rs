@@ -261,6 +261,10 @@ pub(crate) fn sha256(mut content: impl Read) -> io::Result<(u64, String)> {
     Ok((size, firn_core::text::hex(hash.finish().as_ref())))
 }
 
+pub(crate) fn hash_of(bytes: &[u8]) -> String {
+    firn_core::text::hex(ring::digest::digest(&SHA256, bytes).as_ref())
+}
+
 fn entry(folder: &Path, name: &str) -> io::Result<FileEntry> {
     let (size, sha256) = sha256(File::open(folder.join(name))?)?;
     Ok(FileEntry {

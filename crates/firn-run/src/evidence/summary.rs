@@ -26,7 +26,9 @@ impl Diagnostic {
             self.proof.iter().filter(|proof| **proof != self.message).map(String::as_str).collect::<Vec<_>>();
         let mut details = Vec::from_iter(
             proof
-                .chunk_by(|one, next| one.starts_with("| ") && next.starts_with("| "))
+                .chunk_by(|one, next| {
+                    next.starts_with("  ") || (one.starts_with("| ") && next.starts_with("| "))
+                })
                 .map(|lines| ("Proof", lines.join("\n"))),
         );
         details.push(("Tried", if remedies.is_empty() { "no remedy".into() } else { remedies.join(", ") }));
@@ -199,13 +201,15 @@ pub(super) fn markdown(report: &Report) -> String {
 
 impl crate::report::ServiceResult {
     pub(super) fn readiness(&self) -> String {
-        match self.ready_ms {
+        let errors = (self.errors > 0).then(|| firn_core::text::count(self.errors, "error"));
+        let state: String = match self.ready_ms {
             Some(_) if self.reused => "already running".into(),
             Some(millis) => {
                 let ending = self.ended.as_ref().map(|how| format!(", and ended during the run ({how})"));
                 format!("ready in {}{}", time(millis), ending.unwrap_or_default())
             }
             None => "never ready".into(),
-        }
+        };
+        state + &around("; printed ", errors, " during failed requests")
     }
 }

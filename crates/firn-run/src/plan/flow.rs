@@ -33,7 +33,7 @@ impl<'a> CompiledFlow<'a> {
             .iter()
             .map(|(name, value)| (name.clone(), Secret { value: value.clone(), origins: Vec::new() }));
         compiler.caller.secrets.extend(given);
-        compiler.bind_variables()?;
+        compiler.bind_variables(None)?;
         compiler.caller.destinations = compiler.boundaries()?.0;
         let implied = parameters.into_iter().map(|(name, value)| (name, Binding::Known(value))).collect();
         let place = files.scenarios.get(name).map_or_else(ConfigPath::default, |(place, _)| place.clone());

@@ -51,6 +51,7 @@ pub(crate) use variables::unique;
 use crate::config::{ConfigFiles, ConfigPath, CopyLogin, When};
 use crate::ports::Reservation;
 use crate::report::{Shard, TestKind};
+use crate::up::Up;
 use crate::{Project, RunHost};
 
 pub(crate) const MOST_EXTENSIONS: usize = 16;
@@ -85,6 +86,8 @@ pub struct Choices {
     pub read_only: bool,
     /// Starts no services because they are running already, as during `firn keep`.
     pub without_services: bool,
+    /// The automatic ports to take again if they are free, by service.
+    pub former_ports: BTreeMap<String, u16>,
     /// Leaves out the run's set-up and tear-down, which would change the data of services that are in use.
     pub without_hooks: bool,
     /// The config may have only scenarios, as it is examined and not run.
@@ -139,6 +142,8 @@ pub struct Plan {
     pub(crate) auth: Option<Auth>,
     pub(crate) capabilities: Vec<Capability>,
     pub(crate) services: Vec<Service>,
+    /// Set if `firn up` runs those services already.
+    pub(crate) up: Option<Up>,
     pub(crate) tests: Vec<Test>,
     /// The logins of the tests' roles.
     pub(crate) roles: BTreeMap<String, Procedure>,
@@ -237,12 +242,44 @@ impl Test {
 
 impl Plan {
     pub fn load(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
-        Compiler::compile(project, choices, run_host, true)
+        let Some(up) = Up::find(&run_host.channels(), project).filter(|_| !choices.without_services) else {
+            return Compiler::compile(project, choices, run_host, (true, None));
+        };
+        let mut plan = Compiler::compile(project, choices, run_host, (true, Some(&up)))?;
+        match up.objection(&plan.services) {
+            _ if plan.services.is_empty() => {}
+            None => plan.up = Some(up),
+            Some(objection) => {
+                plan = Compiler::compile(project, choices, run_host, (true, None))?;
+                plan.notes.push(format!(
+                    "the services of firn up are not used, as {objection}; firn up starts them anew"
+                ));
+            }
+        }
+        Ok(plan)
+    }
+
+    /// A plan with only the services, on the ports of `up` if that is given.
+    pub fn of_services(
+        project: &Project,
+        choices: &Choices,
+        run_host: &dyn RunHost,
+        up: Option<&Up>,
+    ) -> Result<Self> {
+        let choices = Choices { debug_only: true, without_hooks: true, ..choices.clone() };
+        let plan = Compiler::compile(project, &choices, run_host, (true, up))?;
+        match plan.services.is_empty() {
+            true => Err(Error::invalid(
+                "the config has no services",
+                r#"add the app's server to "services"; firn init finds most"#,
+            )),
+            false => Ok(plan),
+        }
     }
 
     /// Like `load`, but does not require the secrets, files and packs that only a run needs.
     pub fn examine(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
-        Compiler::compile(project, choices, run_host, false)
+        Compiler::compile(project, choices, run_host, (false, None))
     }
 
     pub(crate) fn backend(&self) -> Backend {

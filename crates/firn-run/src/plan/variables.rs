@@ -11,6 +11,7 @@ use super::Compiler;
 use super::template::{self, Binding, Piece, Scope};
 use crate::config::{self, ConfigPath, Input, Port};
 use crate::ports::{self, Reservation};
+use crate::up::Up;
 
 const BASE_URL: &str = "baseUrl";
 pub(super) const UNIQUE: &str = "unique";
@@ -233,7 +234,7 @@ impl Compiler<'_> {
     }
 
     /// Binds the names that hold for the whole run. Returns each service's automatic port.
-    pub(super) fn bind_variables(&mut self) -> Result<Vec<Option<Reservation>>> {
+    pub(super) fn bind_variables(&mut self, up: Option<&Up>) -> Result<Vec<Option<Reservation>>> {
         let (files, choices) = (self.files, self.choices);
         let mut definitions = files.variables.clone();
         definitions.iter().try_for_each(|(name, (place, _))| self.require_name(place, name))?;
@@ -247,7 +248,11 @@ impl Compiler<'_> {
         self.variables.insert(UNIQUE.into(), Binding::Known(unique().into()));
         let mut reservations = Vec::new();
         for (index, service) in files.config.services.iter().enumerate() {
-            let reserved = matches!(service.port, Some(Port::Auto(_))).then(ports::reserve).transpose()?;
+            let reserve = || match up.and_then(|up| up.status.ports().remove(&service.name)) {
+                Some(port) => Ok(Reservation::of_up(port)),
+                None => ports::reserve(choices.former_ports.get(&service.name).copied()),
+            };
+            let reserved = matches!(service.port, Some(Port::Auto(_))).then(reserve).transpose()?;
             let (port, origin) = address_of(service, reserved.as_ref().map(|reserved| reserved.port));
             let (name, place) =
                 (format!("services.{}", service.name), ConfigPath::of("services").at(index).at("ready"));

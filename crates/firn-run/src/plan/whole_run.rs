@@ -12,6 +12,7 @@ use url::Url;
 
 use super::{Choices, Compiler, Plan, Procedure, Service, Step, StepOperation, Test};
 use crate::config::{Config, ConfigFiles, ConfigPath, CopyLogin, ExternalWrites, ProfileMode, When};
+use crate::up::Up;
 use crate::{Project, RunHost};
 
 const MOST_PAGES: usize = 32;
@@ -33,13 +34,13 @@ impl Compiler<'_> {
         project: &Project,
         choices: &Choices,
         run_host: &dyn RunHost,
-        to_run: bool,
+        (to_run, up): (bool, Option<&Up>),
     ) -> Result<Plan> {
         let files = Arc::new(ConfigFiles::read(project)?);
         let mut compiler = Compiler::new(&files, project, choices, run_host, to_run);
         compiler.secrets.replace(run_host.stored_secrets()?);
         compiler.require_unique("services", files.config.services.iter().map(|service| &service.name))?;
-        let reservations = compiler.bind_variables()?;
+        let reservations = compiler.bind_variables(up)?;
         (compiler.caller.destinations, compiler.write_policy) = compiler.boundaries()?;
         compiler.is_live.set(to_run && !choices.without_services);
         let services = reservations
@@ -157,6 +158,7 @@ impl Compiler<'_> {
             auth,
             capabilities,
             services,
+            up: None,
             writes: self.writes(&tests, [("setup", &setup), ("teardown", &teardown)]),
             may_ask_for_writes: policy.external_writes == Some(ExternalWrites::Confirm) && !choices.read_only,
             write_policy: self.write_policy.clone(),

@@ -42,7 +42,7 @@ pub struct Run {
     /// It is the page's tool, even if a kept flow has that name.
     #[arg(long, conflicts_with_all = ["base_url", "output"])]
     page: bool,
-    /// Use this as its baseUrl. For a server on an automatic port, the default is the tab's origin.
+    /// Use this as its baseUrl. For a server on an automatic port, the default is that of firn up, or else the tab's origin.
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// Write the outputs to this JSON file, which is replaced.
@@ -52,12 +52,14 @@ pub struct Run {
     project: ProjectArgs,
 }
 
-/// The caller, with the flows that the call may come to the site of.
-pub fn with_flows(home: &Home, mut caller: Caller, call: &Call) -> Caller {
+/// The caller, with its project's base URL, and the flows that the call may come to the site of.
+pub fn with_project(home: &Home, mut caller: Caller, call: &Call) -> Caller {
     if firn_commands::spec(&call.command)
-        .is_some_and(|spec| matches!(spec.effect, Effect::Navigate | Effect::Batch))
+        .is_some_and(|spec| spec.takes_path || matches!(spec.effect, Effect::Navigate | Effect::Batch))
     {
-        let flows = Flows::read(&Project::find(&caller.folder, None, None), home);
+        let project = Project::find(&caller.folder, None, None);
+        let flows = Flows::read(&project, home);
+        caller.base_url = caller.base_url.or_else(|| project.base_url(&home.channels()));
         caller.flows = flows.runnable().map(|flow| (flow.site.clone(), flow.call_form())).collect();
     }
     caller
@@ -105,7 +107,10 @@ pub fn replay(
     let test_id_attributes = flow.project.test_id_attributes();
     let mut line = local.endpoint.line(Caller { test_id_attributes, ..caller }, local.cancelled.clone())?;
     if let (None, Some(folder)) = (&choices.base_url, flow.base_on_free_port()) {
-        choices.base_url = Some(format!("{}{folder}", local_origin(&mut *line)?));
+        let of_up = flow.project.base_url(&local.endpoint.home.channels());
+        choices.base_url = Some(
+            of_up.map_or_else(|| local_origin(&mut *line).map(|origin| format!("{origin}{folder}")), Ok)?,
+        );
     }
     let machine = ThisMachine { local, interrupted: local.cancelled.clone(), asking: Asking::Nobody };
     firn_run::flows::replay(flow, (given, timeout_ms(&local.globals)), choices, &machine, &mut *line)
@@ -125,7 +130,7 @@ fn local_origin(line: &mut dyn Dispatch) -> Result<String> {
         .ok_or_else(|| {
             Error::invalid(
                 "the project's server has an automatic port, so its address is not known",
-                "open the running app first, or give --base-url",
+                "run firn up, open the running app first, or give --base-url",
             )
         })
 }

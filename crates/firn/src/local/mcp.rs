@@ -254,8 +254,8 @@ impl Host for Local {
         self.execute(words)
     }
 
-    fn with_flows(&self, caller: Caller, call: &Call) -> Caller {
-        super::flow::with_flows(&self.endpoint.home, caller, call)
+    fn with_project(&self, caller: Caller, call: &Call) -> Caller {
+        super::flow::with_project(&self.endpoint.home, caller, call)
     }
 
     fn local_as(&self, caller: Caller, words: &[String], cancelled: &Arc<AtomicBool>) -> Result<Reply> {

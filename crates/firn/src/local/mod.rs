@@ -24,6 +24,7 @@ mod run;
 mod runs;
 mod sdk;
 mod secrets;
+mod services;
 mod setup;
 mod shortcut;
 mod task;
@@ -99,6 +100,15 @@ entries! {
         "schema" "config.v2" => init::schema;
         /// Prove that an extension starts and its page opens, in a throw-away browser. Exits 13 if not.
         "probe" "--extension dist" => probe::execute;
+    }
+    "Developing" {
+        /// Start the project's services and keep them running, so that open takes a path and a run reuses them.
+        "up" "" => services::up;
+        /// End the services that up has started.
+        "down" "" => services::down;
+        /// Print the last lines of those services, or the lines after a cursor.
+        "logs" "api --cursor 12" => services::logs;
+        "services serve" "" => services::serve;
     }
     "Flows" {
         /// List the kept flows of the project and of your home, and the tools that the page offers.

@@ -43,6 +43,7 @@ pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
         };
         lines.push(format!("  {when}{}: {}", error.code, error.message));
         lines.extend(comparison(error).iter().map(|line| format!("  {line}")));
+        lines.extend(last.iter().flat_map(|attempt| attempt.server_side()).map(|line| format!("  {line}")));
         let blocks = last.into_iter().flat_map(|attempt| attempt.blocks.first());
         lines.extend(blocks.map(|block| format!("  {} block: {}", block.kind, block.proof)));
         let files = last.into_iter().flat_map(|attempt| &attempt.files);
@@ -77,7 +78,9 @@ fn lines(event: &Event, report: &Report) -> Vec<String> {
             )
         }),
         Event::HookFinished(HookResult { name, attempt }) => {
-            let notes = attempt.notes.iter().map(|note| inert_line(&format!("  note: {note}")));
+            let notes = attempt.notes.iter().map(|note| format!("note: {note}"));
+            let notes =
+                attempt.server_side().into_iter().chain(notes).map(|line| inert_line(&format!("  {line}")));
             return [format!("{} the run's {name} ({})", attempt.status, time(attempt.duration_ms))]
                 .into_iter()
                 .chain(notes)

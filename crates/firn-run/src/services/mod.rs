@@ -1,7 +1,12 @@
 //! The project's services: started in order, each awaited, and always ended.
 
+mod output;
+mod stack_traces;
+pub mod up;
+mod up_server;
+
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use firn_core::browser_options::TRUST_HINT;
@@ -10,14 +15,16 @@ use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, locked};
 use firn_os::http;
+use firn_protocol::services::{FailedRequest, LogQuery, MatchedError, ServiceStatus};
+use output::Output;
+pub(crate) use output::OutputWriter;
 
 use crate::events::Event;
 use crate::evidence;
-use crate::logged::Logged;
-use crate::plan::Service;
+use crate::logged::{Logged, ProgramOwner};
+use crate::plan::{Plan, Service};
 use crate::ports::{self, Owner};
 use crate::report::ServiceResult;
-use crate::runner::Run;
 
 const POLL: Duration = Duration::from_millis(10);
 const PROBE_LIMIT: Duration = Duration::from_secs(2);
@@ -33,7 +40,14 @@ struct Started {
 }
 
 #[derive(Default)]
-pub(crate) struct Services(Mutex<Vec<Started>>);
+pub(crate) struct Services {
+    started: Mutex<Vec<Started>>,
+    output: Arc<Output>,
+}
+
+fn log_name(index: usize, service: &Service) -> String {
+    format!("logs/services/{}.log", evidence::stem(index + 1, &service.name))
+}
 
 pub(crate) fn is_listening(port: u16) -> bool {
     let addresses =
@@ -43,7 +57,7 @@ pub(crate) fn is_listening(port: u16) -> bool {
 
 /// What is still missing, if anything. A service that is reused has no output to listen to.
 fn missing(
-    run: &Run,
+    owner: ProgramOwner,
     service: &Service,
     process: Option<&Logged>,
     time_limit: Duration,
@@ -57,8 +71,12 @@ fn missing(
         return Ok(Some(format!("nothing listens on port {port}")));
     }
     let Some(url) = &service.ready_url else { return Ok(None) };
-    match http::status_of(url, time_limit, &run.run_host.proxies()?, &run.plan.browser_options.certificates)?
-    {
+    match http::status_of(
+        url,
+        time_limit,
+        &owner.run_host.proxies()?,
+        &owner.plan.browser_options.certificates,
+    )? {
         Ok(..400) => Ok(None),
         Ok(status) => Ok(Some(format!("{url} answers {status}"))),
         Err(cause) if http::is_untrusted(&cause) => Err(Error::new(
@@ -74,7 +92,7 @@ fn missing(
 
 /// Waits until the service is ready. `hint` is the next step if it never is.
 fn await_ready(
-    run: &Run,
+    owner: ProgramOwner,
     (name, service): (&str, &Service),
     process: Option<&Logged>,
     hint: String,
@@ -84,12 +102,12 @@ fn await_ready(
         // A server that builds its first page on demand may need longer than the first probes give it.
         let time_limit = started.elapsed().clamp(PROBE_LIMIT, PROBE_LIMIT * 5);
         match (
-            missing(run, service, process, time_limit).map_err(|error| error.within(name))?,
+            missing(owner, service, process, time_limit).map_err(|error| error.within(name))?,
             process.and_then(Logged::status),
         ) {
             (_, Some(status)) => break format!("ended before it was ready ({status})"),
             (None, None) => return Ok(()),
-            _ if run.is_interrupted() => break "was interrupted".to_owned(),
+            _ if owner.is_interrupted() => break "was interrupted".to_owned(),
             (Some(missing), None) if started.elapsed() >= service.timeout => {
                 break format!("was not ready in {}: {missing}", Span(service.timeout));
             }
@@ -100,14 +118,14 @@ fn await_ready(
 }
 
 /// A port that was free when the service started may have gone to another program since.
-fn require_own_ports(run: &Run, service: &Service, process: &Logged) -> Result<()> {
+fn require_own_ports(owner: ProgramOwner, service: &Service, process: &Logged) -> Result<()> {
     let open: Vec<_> =
         service.ports.iter().copied().filter(|&port| !service.may_reuse && is_listening(port)).collect();
     let listeners = if open.is_empty() { Vec::new() } else { firn_os::ports::loopback_listeners() };
     for port in open {
         match ports::owner(port, &listeners, process, &service.program.arguments) {
             Owner::Service => {}
-            Owner::Container => run.emit(Event::Noted {
+            Owner::Container => owner.emit(Event::Noted {
                 what: format!(
                     "{}: a container runtime forwards port {port}, which was free before the service started",
                     process.name
@@ -126,23 +144,44 @@ fn require_own_ports(run: &Run, service: &Service, process: &Logged) -> Result<(
 }
 
 impl Services {
-    pub fn start(&self, run: &Run, index: usize, service: &Service) -> Result<()> {
+    /// Starts the plan's services, unless `firn up` has.
+    pub fn start_all(&self, owner: ProgramOwner) -> Result<()> {
+        for (index, service) in owner.plan.services.iter().enumerate() {
+            if owner.plan.up.is_none() {
+                self.start(owner, index, service)?;
+                continue;
+            }
+            let (name, log) = (service.name.clone(), log_name(index, service));
+            owner.emit(Event::ServiceStarted(ServiceResult {
+                name,
+                ready_ms: Some(0),
+                log,
+                reused: true,
+                ended: None,
+                errors: 0,
+            }));
+        }
+        Ok(())
+    }
+
+    fn start(&self, owner: ProgramOwner, index: usize, service: &Service) -> Result<()> {
         let (name, started) = (format!("service {}", quote_short(&service.name)), Instant::now());
-        let log = format!("logs/services/{}.log", evidence::stem(index + 1, &service.name));
-        run.emit(Event::Waiting { what: format!("starting {name}") });
+        let log = log_name(index, service);
+        owner.emit(Event::Waiting { what: format!("starting {name}") });
         let process = match service.ports.iter().find(|&&port| is_listening(port)) {
             None => {
                 let starting = Logged::start(
-                    run,
+                    owner,
                     ("service", &service.name),
                     &service.program,
                     &log,
                     service.ready_log.clone(),
+                    Some(OutputWriter::to(&self.output, &service.name)),
                 );
                 Some(starting.map_err(|error| error.within(&name))?)
             }
             Some(port) => {
-                run.leaves_alone(format!("what listened on port {port} before the run"));
+                locked(owner.cleanup).not_owned.push(format!("what listened on port {port} before the run"));
                 // Otherwise the tests would run against whatever else is there.
                 if !service.may_reuse {
                     return Err(Error::new(
@@ -151,25 +190,28 @@ impl Services {
                         PORT_HINT,
                     ));
                 }
-                run.evidence
-                    .keep(&log, format!("not started, since port {port} was already in use\n").as_bytes())?;
+                let reason = format!("not started, since port {port} was already in use\n");
+                owner.evidence.map_or(Ok(()), |evidence| evidence.keep(&log, reason.as_bytes()))?;
                 None
             }
         };
-        let hint = format!("read {}", run.evidence.folder.join(&log).display());
-        let failure = await_ready(run, (&name, service), process.as_ref(), hint).err();
+        let hint = owner.evidence.map_or("mend what its output shows".into(), |evidence| {
+            format!("read {}", evidence.folder.join(&log).display())
+        });
+        let failure = await_ready(owner, (&name, service), process.as_ref(), hint).err();
         let ready_ms = failure.is_none().then(|| started.elapsed().as_millis() as u64);
-        run.emit(Event::ServiceStarted(ServiceResult {
+        owner.emit(Event::ServiceStarted(ServiceResult {
             name: service.name.clone(),
             ready_ms,
             log,
             reused: process.is_none(),
             ended: None,
+            errors: 0,
         }));
         let Some(error) = failure else {
-            let proof = process.iter().try_for_each(|process| require_own_ports(run, service, process));
+            let proof = process.iter().try_for_each(|process| require_own_ports(owner, service, process));
             let (name, ports) = (service.name.clone(), service.ports.clone());
-            locked(&self.0).extend(process.map(|process| Started {
+            locked(&self.started).extend(process.map(|process| Started {
                 name,
                 process,
                 ports,
@@ -177,23 +219,26 @@ impl Services {
             }));
             return proof;
         };
-        let said = process.map(|process| process.stop(run)).unwrap_or_default();
+        let said = process.map(|process| process.stop(owner)).unwrap_or_default();
         Err(error.with(LINES, said))
     }
 
-    pub fn notice_endings(&self, run: &Run) {
-        for service in locked(&self.0).iter_mut().filter(|service| !service.is_known_to_have_ended) {
+    pub fn notice_endings(&self, owner: ProgramOwner) {
+        for service in locked(&self.started).iter_mut().filter(|service| !service.is_known_to_have_ended) {
             if let Some(status) = service.process.status() {
                 service.is_known_to_have_ended = true;
-                run.emit(Event::ServiceEnded { name: service.name.clone(), how: status.to_string() });
+                owner.emit(Event::ServiceEnded { name: service.name.clone(), how: status.to_string() });
             }
         }
     }
 
     /// A service that failed meanwhile makes every later result doubtful.
-    pub fn require_running(&self, run: &Run) -> Result<()> {
-        self.notice_endings(run);
-        let mut services = locked(&self.0);
+    pub fn require_running(&self, owner: ProgramOwner) -> Result<()> {
+        if let Some(up) = &owner.plan.up {
+            return up.require_running();
+        }
+        self.notice_endings(owner);
+        let mut services = locked(&self.started);
         let mut statuses = services.iter().map(|service| service.process.status()).enumerate();
         let Some((index, Some(status))) =
             statuses.find(|(_, status)| status.is_some_and(|status| !status.success()))
@@ -202,18 +247,60 @@ impl Services {
         };
         let Started { process, .. } = services.remove(index);
         let message = format!("{} ended during the run ({status})", process.name);
-        Err(Error::new(Code::ServiceFailed, message, "read its log").with(LINES, process.stop(run)))
+        Err(Error::new(Code::ServiceFailed, message, "read its log").with(LINES, process.stop(owner)))
+    }
+
+    fn statuses(&self, plan: &Plan) -> Vec<ServiceStatus> {
+        let started = locked(&self.started);
+        let status = |service: &Service| {
+            let exit =
+                started.iter().find(|one| one.name == service.name).and_then(|one| one.process.status());
+            ServiceStatus {
+                name: service.name.clone(),
+                port: service.ports.first().copied(),
+                ended: exit.map(|exit| exit.to_string()),
+                failed: exit.is_some_and(|exit| !exit.success()),
+            }
+        };
+        plan.services.iter().map(status).collect()
+    }
+
+    /// The errors that the services printed while these requests to them failed.
+    pub fn errors_during(&self, plan: &Plan, failed: Vec<FailedRequest>) -> Vec<MatchedError> {
+        match &plan.up {
+            Some(up) => up.errors_during(failed),
+            None => self.output.errors_during(plan, &failed),
+        }
+    }
+
+    /// Copies into the evidence what the services of `firn up` have printed during the run.
+    fn keep_reused_logs(owner: ProgramOwner) {
+        let Some((up, evidence)) = owner.plan.up.as_ref().zip(owner.evidence) else { return };
+        for (index, service) in owner.plan.services.iter().enumerate() {
+            let query = LogQuery {
+                service: Some(service.name.clone()),
+                cursor: Some(up.status.cursor),
+                limit: usize::MAX,
+            };
+            let text = up.logs(query).map_or_else(
+                |error| format!("{}\n", error.message),
+                |page| page.lines.into_iter().map(|line| line.text + "\n").collect(),
+            );
+            _ = evidence.keep(&log_name(index, service), firn_core::secrets::scrub(&text).as_bytes());
+        }
     }
 
     /// Stops the services in reverse order.
-    pub fn stop(&self, run: &Run) {
-        let services = std::mem::take(&mut *locked(&self.0));
+    pub fn stop(&self, owner: ProgramOwner) {
+        Self::keep_reused_logs(owner);
+        let services = std::mem::take(&mut *locked(&self.started));
         for Started { process, ports, .. } in services.into_iter().rev() {
             let name = process.name.clone();
-            process.stop(run);
+            process.stop(owner);
             // A port may stay open, as when a container runtime runs the service outside its process tree.
             for port in ports.into_iter().filter(|&port| is_listening(port)) {
-                run.finds_left_behind(format!("what still listens on port {port} after {name} ended"));
+                locked(owner.cleanup)
+                    .find_left_behind(format!("what still listens on port {port} after {name} ended"));
             }
         }
     }
