@@ -1,0 +1,11 @@
+export function LineItem({ name, quantity, onAdd }) {
+  function add() {
+    onAdd();
+  }
+  return (
+    <li>
+      {name}: {quantity}
+      <button onClick={add}>Add one</button>
+    </li>
+  );
+}

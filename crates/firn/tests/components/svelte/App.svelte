@@ -1,0 +1,5 @@
+<script>
+  import Cart from "./Cart.svelte";
+</script>
+
+<Cart />

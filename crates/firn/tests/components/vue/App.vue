@@ -1,0 +1,7 @@
+<script setup>
+import Cart from "./Cart.vue";
+</script>
+
+<template>
+  <Cart />
+</template>
