@@ -79,6 +79,14 @@ fn main() {
         "page.js",
         wrapped(format!("if (globalThis.firn?.call) return;\n{}firn.shared = {{ {shared} }};", page.script)),
     );
+    // A function for the page's own world, with the element as `this`.
+    let components = Bundle::of("page/components").script;
+    write(
+        "components.js",
+        format!(
+            "function () {{\n\"use strict\";\n{components}const {{ json, functions }} = describeSource(this);\nreturn [json, ...functions];\n}}"
+        ),
+    );
     for (name, bundle) in [("inspector.js", inspector), ("extraction.js", extraction)] {
         write(
             name,

@@ -123,6 +123,10 @@ pub trait Subscribed: DeserializeOwned {
     const METHOD: &str;
 }
 
+impl Subscribed for BindingCalled {
+    const METHOD: &str = "Runtime.bindingCalled";
+}
+
 impl Subscribed for ScriptParsed {
     const METHOD: &str = "Debugger.scriptParsed";
 }

@@ -40,7 +40,7 @@ use firn_core::{Code, Error, Result, redact};
 use firn_engine::expect::Expectation;
 use firn_engine::navigation::Destination;
 use firn_engine::page::Tab;
-use firn_engine::{actions, audits, checks, conditions, downloads, page_tools, snapshot};
+use firn_engine::{actions, audits, checks, conditions, downloads, element_source, page_tools, snapshot};
 use firn_protocol::Notice;
 use firn_protocol::changes::Acted;
 use firn_protocol::commands::*;
@@ -153,6 +153,10 @@ catalog! {
         ExtensionLoad, ListExtensions, ExtensionReload, ExtensionUnload, ExtensionOpen, ExtensionAction, ExtensionPanel, ExtensionCommand,
         ExtensionMenu, ExtensionPermissions, ExtensionStorage,
         ExtensionWorker,
+    }
+    "From the page to its code" {
+        Source => |it, context| element_source::source_of(context.tab()?, &it.target, context.caller, context.progress).await,
+        Pick,
     }
     "Debugging" { Debug, }
 }

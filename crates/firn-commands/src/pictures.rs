@@ -64,6 +64,17 @@ impl Handler for Screenshot {
     }
 }
 
+impl Handler for Pick {
+    async fn run(self, context: &Context<'_>) -> Result<Picked> {
+        let (tab, now) = (context.tab()?, firn_core::duration::now_ms() as u64);
+        let path = |number| {
+            context
+                .by_default(context.home.screenshots().join(format!("{now}-{}-pick{number}.png", tab.id())))
+        };
+        firn_engine::pick::pick(tab, self.prompt, context.caller, &path, context.progress).await
+    }
+}
+
 impl Handler for Baseline {
     async fn run(self, context: &Context<'_>) -> Result<BaselineResult> {
         if self.action == BaselineAction::Compare {

@@ -37,6 +37,11 @@ impl Shared {
         if !locked(&self.taken).is_empty() {
             _ = self.agents();
         }
+        let home = self.host.home();
+        _ = [home.root(), &home.channels()]
+            .into_iter()
+            .try_for_each(firn_os::files::private_dir)
+            .and_then(|()| std::fs::write(home.console_sign(), "open"));
         json!({"question": self.questions.first()})
     }
 

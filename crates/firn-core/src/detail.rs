@@ -20,6 +20,8 @@ pub const LINES: Detail<Vec<String>> = Detail::named("lines");
 pub const ERRORS: Detail<Vec<String>> = Detail::named("errors");
 /// Locators of the elements that are most like one that was not found.
 pub const NEAREST: Detail<Vec<Value>> = Detail::named("nearest");
+/// The step's property that has the locator to which they are near.
+pub const NEAREST_FOR: Detail<String> = Detail::named("nearest_for");
 pub const END_OF_HISTORY: Detail<bool> = Detail::named("end_of_history");
 pub const ENTERPRISE_POLICY: Detail<bool> = Detail::named("enterprise_policy");
 

@@ -85,6 +85,11 @@ impl Home {
         self.0.join("channels")
     }
 
+    /// Written again and again while a page of the console is open.
+    pub fn console_sign(&self) -> PathBuf {
+        self.channels().join("console-open")
+    }
+
     pub fn profile_resets(&self) -> PathBuf {
         self.0.join("profile-resets.jsonl")
     }

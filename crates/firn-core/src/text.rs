@@ -177,6 +177,16 @@ pub fn markup(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
+/// The SHA-256, in hexadecimal.
+pub fn hash(bytes: &[u8]) -> String {
+    hex(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref())
+}
+
+/// A hash that is the same for a source file and for a source map's copy, whatever their line ends and byte order mark.
+pub fn source_hash(text: &str) -> String {
+    hash(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").as_bytes())
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

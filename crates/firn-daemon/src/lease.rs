@@ -13,11 +13,11 @@ use firn_engine::launch::profile;
 use firn_engine::page::{Browser, TabSet};
 use firn_engine::secrets::Bindings;
 use firn_engine::write_guard::WriteGuard;
-use firn_engine::{capture, checks, conditions, locators, storage};
+use firn_engine::{capture, checks, conditions, debugger, locators, storage};
 use firn_protocol::lease::{LeaseInfo, LeaseOptions, Released, Start, TaskStep};
 use firn_protocol::operations::{
     Candidates, CheckLease, ExportLogin, ImportLogin, Operation, ReadTraffic, RedactInTrace, StorageHeld,
-    TakeTaskSteps,
+    TakeCoverage, TakeTaskSteps,
 };
 use firn_protocol::wire::Reply;
 
@@ -93,6 +93,9 @@ impl Lease {
             .await?;
         firn_engine::secrets::bindings(tabs)
             .replace(Bindings { named: terms.named_origins, secrets: terms.bound_secrets });
+        if terms.records_coverage {
+            debugger::record_coverage(tabs);
+        }
         let has_old_workers = matches!(terms.start, Start::Profile);
         let judge_afresh = conditions::change_conditions(tabs, |conditions| {
             (conditions.skips_cache, conditions.skips_service_workers) = (true, has_old_workers);
@@ -144,6 +147,7 @@ impl Lease {
             Operation::ReadTraffic(ReadTraffic { with_errors }) => {
                 ReadTraffic::answer(checks::traffic(tabs, with_errors).await)
             }
+            Operation::TakeCoverage(_) => TakeCoverage::answer(debugger::take_coverage(tabs).await),
             Operation::TakeTaskSteps(_) => TakeTaskSteps::answer(self.task_steps.take()),
             Operation::ExportLogin(ExportLogin { origins }) => {
                 ExportLogin::answer(storage::export_login(tabs, &self.browser()?, &origins, progress).await?)

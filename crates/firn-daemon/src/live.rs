@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use firn_core::{Code, Error, Progress, Result};
 use firn_engine::page::Tab;
+use firn_engine::pick;
 use firn_protocol::status::AgentListing;
 
 use crate::agent::Agent;
@@ -20,11 +21,16 @@ impl Daemon {
             self.agents().into_iter().filter(|(.., agent)| !agent.tabs.all().is_empty())
         {
             agent.tabs.all().iter().for_each(|tab| tab.prolong_takeover());
+            let mut tabs = agent.tabs.listing_for_others().await;
+            for listed in &mut tabs {
+                listed.picking =
+                    agent.tabs.get(Some(&listed.page_id)).is_ok_and(|tab| pick::list_of(&tab).is_some());
+            }
             all.push(AgentListing {
                 agent: name,
                 // A profile key may have the profile's folder after the @, which is not shown.
                 profile: profile.split('@').next().unwrap_or_default().to_owned(),
-                tabs: agent.tabs.listing_for_others().await,
+                tabs,
                 commands: agent.recent.list(),
             });
         }

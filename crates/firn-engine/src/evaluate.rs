@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use firn_chromium::cdp::dom::IdKind;
 use firn_chromium::cdp::runtime::RemoteObject;
 use firn_chromium::{Command, Session, cdp};
 use firn_core::duration::Span;
@@ -110,13 +109,7 @@ pub async fn evaluate_on(
         if !Rc::ptr_eq(frame.get_or_insert(element.document.clone()), &element.document) {
             return Err(Error::invalid("the elements are in different frames", "give those of one frame"));
         }
-        let session = &element.document.session;
-        let ours = locators::object_of(tab, &element, OBJECT_GROUP, progress).await?;
-        let node = tab.call(session, cdp::dom::describe(&ours), progress).await?.node.backend_node_id;
-        let resolved = tab
-            .call(session, cdp::dom::resolve(IdKind::Backend, node, None, Some(OBJECT_GROUP)), progress)
-            .await?;
-        objects.extend(resolved.object.object_id);
+        objects.push(locators::page_object_of(tab, &element, OBJECT_GROUP, progress).await?);
     }
     let session = frame.as_ref().map_or(&tab.session, |document| &document.session);
     let result =

@@ -43,6 +43,7 @@ pub mod write_guard;
 pub mod conditions;
 pub mod debugger;
 pub mod dev_server;
+pub mod element_source;
 
 pub mod hidden_tab;
 
@@ -59,10 +60,13 @@ pub mod navigation;
 pub mod capture;
 pub mod extensions;
 pub mod extraction;
-pub mod live;
 pub mod page_tools;
 pub mod pictures;
 pub mod storage;
+
+pub mod pick;
+
+pub mod live;
 
 pub mod audits;
 pub mod checks;

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use crate::dialogs::DialogAnswer;
 use crate::page::Tab;
-use crate::{conditions, dialogs, input};
+use crate::{conditions, dialogs, input, pick};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -28,15 +28,27 @@ pub async fn live_picture(tab: &Tab) -> LiveView {
         .filter(|scale| scale.is_finite());
     let zoom = metrics.css_visual_viewport.scale.unwrap_or(1.0);
     let scale = scale.or(own_scale).unwrap_or(1.0) * zoom;
-    LiveView { jpeg, scale, url: tab.url(), dialog: tab.dialog(), taken_over: tab.is_taken() }
+    LiveView {
+        jpeg,
+        scale,
+        url: tab.url(),
+        dialog: tab.dialog(),
+        taken_over: tab.is_taken(),
+        picking: pick::list_of(tab),
+    }
 }
 
 pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
-    if !tab.is_taken() {
+    let may_point = !matches!(input, Input::Key { .. } | Input::Text { .. }) && pick::list_of(tab).is_some();
+    if !(tab.is_taken() || may_point || matches!(input, Input::Pick(_))) {
         return Err(Error::invalid("the tab is the agent's", "take it over first"));
     }
     let progress = &Progress::new(None, PATIENCE);
     let outcome = match input {
+        Input::Pick(input) => {
+            pick::take_input(tab, input);
+            Ok(())
+        }
         Input::Move { at } => input::send_move(tab, at, progress).await,
         Input::Button { at, button, down, clicks } => {
             input::dispatch(

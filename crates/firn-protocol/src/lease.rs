@@ -46,6 +46,8 @@ pub struct LeaseOptions {
     pub writes: WritePolicy,
     /// Whether external writes are stopped.
     pub is_guarded: bool,
+    /// Whether its pages' coverage is recorded.
+    pub records_coverage: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,4 +106,24 @@ pub struct TaskStep {
     pub acts: bool,
     /// The file that it wrote.
     pub file: Option<PathBuf>,
+}
+
+/// The source files behind the scripts that pages on this machine have loaded.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Coverage {
+    pub sources: Vec<SourceCoverage>,
+    /// Why some of them may be missing.
+    pub gap: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SourceCoverage {
+    /// Its URL, or its name in a source map.
+    pub name: String,
+    /// The `source_hash` of its text.
+    pub hash: String,
+    /// Whether any of its functions has run, or may have.
+    pub is_executed: bool,
+    /// Each line that has code, from 1, and whether any of that has run.
+    pub lines: BTreeMap<u32, bool>,
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::Dialog;
 use crate::geometry::{Button, Point};
 use crate::history::{Candidate, Flow};
-use crate::lease::{LeaseInfo, LeaseOptions, Login, TaskStep, Traffic};
+use crate::lease::{Coverage, LeaseInfo, LeaseOptions, Login, TaskStep, Traffic};
 use crate::status::{AgentListing, DaemonStatus};
 use crate::wire::{Ask, Call, Reply};
 
@@ -84,6 +84,8 @@ operations! {
     /// Fails if the lease's browser has ended.
     CheckLease {} -> ();
     ReadTraffic { with_errors: bool } -> Traffic;
+    /// What the lease's pages have loaded and executed, if its terms asked for that.
+    TakeCoverage {} -> Coverage;
     /// The commands that a task has run in the lease's tabs since this was last asked.
     TakeTaskSteps {} -> Vec<TaskStep>;
     /// The cookies, and the storage of these origins.
@@ -101,12 +103,55 @@ operations! {
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Input {
-    Move { at: Point },
-    Button { at: Point, button: Button, down: bool, clicks: u32 },
-    Wheel { at: Point, by: Point },
-    Key { chord: String },
-    Text { text: String },
-    Dialog { accept: bool, text: Option<String> },
+    Move {
+        at: Point,
+    },
+    Button {
+        at: Point,
+        button: Button,
+        down: bool,
+        clicks: u32,
+    },
+    Wheel {
+        at: Point,
+        by: Point,
+    },
+    Key {
+        chord: String,
+    },
+    Text {
+        text: String,
+    },
+    Dialog {
+        accept: bool,
+        text: Option<String>,
+    },
+    #[serde(untagged)]
+    Pick(PickInput),
+}
+
+/// What a person does in the list of the elements that they have pointed at.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum PickInput {
+    Note { id: u32, text: String },
+    Unpick { id: u32 },
+    Done,
+    Cancel,
+}
+
+/// That list.
+#[derive(Serialize, Deserialize)]
+pub struct PickList {
+    pub prompt: Option<String>,
+    pub picks: Vec<ListedPick>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ListedPick {
+    pub id: u32,
+    pub label: String,
+    pub note: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -118,4 +163,6 @@ pub struct LiveView {
     pub url: String,
     pub dialog: Option<Dialog>,
     pub taken_over: bool,
+    /// Set while the agent waits for a person to point.
+    pub picking: Option<PickList>,
 }

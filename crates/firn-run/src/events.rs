@@ -20,6 +20,16 @@ pub enum Event {
         prunable: bool,
     },
     ShardChosen(Shard),
+    ChosenByChange(ChangeSelection),
+    /// Under `--changed`, a test that was to be skipped runs after all.
+    TestAdded {
+        test: String,
+        kind: TestKind,
+        reason: String,
+    },
+    ChangesCovered {
+        not_run: Vec<LinesNotRun>,
+    },
     ShardMerged(MergedRun),
     Confirmed(Confirmation),
     RuntimeChosen(RuntimeChoice),
@@ -85,24 +95,21 @@ impl Report {
         }
         match event {
             Event::RunStarted { format_version, id, project, started_at, profile, tests, .. } => {
-                let waiting = |(name, kind)| TestResult {
-                    name,
-                    kind,
-                    status: Status::Skipped,
-                    duration_ms: 0,
-                    flaky: false,
-                    repeats: None,
-                    error: None,
-                    log: None,
-                    screenshot: None,
-                    attempts: Vec::new(),
-                };
                 (self.format_version, self.id, self.project, self.started_at) =
                     (format_version, id, project, started_at);
                 (self.status, self.profile, self.tests) =
-                    (Status::Active, Some(profile), tests.into_iter().map(waiting).collect());
+                    (Status::Active, Some(profile), tests.into_iter().map(TestResult::waiting).collect());
             }
             Event::ShardChosen(shard) => self.shard = Some(shard),
+            Event::ChosenByChange(selection) => self.changed = Some(selection),
+            Event::TestAdded { test, kind, reason } => {
+                let selection = self.changed.get_or_insert_default();
+                selection.skipped.retain(|other| *other != test);
+                selection.reasons.insert(test.clone(), reason);
+                self.attempts.first_mut().into_iter().for_each(|pass| pass.tests.push(test.clone()));
+                self.tests.push(TestResult::waiting((test, kind)));
+            }
+            Event::ChangesCovered { not_run } => self.changed.get_or_insert_default().not_run = not_run,
             Event::ShardMerged(run) => self.merged_from.push(run),
             Event::Confirmed(confirmation) => self.confirmations.push(confirmation),
             Event::RuntimeChosen(choice) => self.runtime = Some(choice),
@@ -183,6 +190,21 @@ impl Report {
 }
 
 impl TestResult {
+    fn waiting((name, kind): (String, TestKind)) -> Self {
+        Self {
+            name,
+            kind,
+            status: Status::Skipped,
+            duration_ms: 0,
+            flaky: false,
+            repeats: None,
+            error: None,
+            log: None,
+            screenshot: None,
+            attempts: Vec::new(),
+        }
+    }
+
     fn conclude(&mut self) {
         let Some(deciding) = self.deciding_attempt().cloned() else { return };
         self.status = if deciding.reason == Reason::RelaxedWeb {

@@ -78,6 +78,5 @@ pub trait RunHost: Sync {
     /// Set when the run is to end.
     fn interrupted(&self) -> &Arc<AtomicBool>;
 
-    /// The private folder for the channels of active runs.
-    fn channels(&self) -> PathBuf;
+    fn home(&self) -> &firn_core::home::Home;
 }

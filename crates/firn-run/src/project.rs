@@ -18,6 +18,8 @@ pub struct Project {
     pub content: Option<Vec<u8>>,
     /// The folder with the published copies of the files that it includes.
     pub copies: Option<PathBuf>,
+    /// What to take for the content of the config or of those files, by their paths, while edits are tried.
+    pub edits: std::collections::BTreeMap<PathBuf, Vec<u8>>,
 }
 
 impl Project {
@@ -26,7 +28,8 @@ impl Project {
         let folder: PathBuf = here.join(root.unwrap_or_default()).components().collect();
         let usual = [CONFIG_FILE, seer::CONFIG_FILE].into_iter().find(|name| folder.join(name).exists());
         let config: PathBuf = folder.join(config.or(usual).unwrap_or(CONFIG_FILE)).components().collect();
-        let mut project = Self { root: folder, config, content: None, copies: None };
+        let mut project =
+            Self { root: folder, config, content: None, copies: None, edits: Default::default() };
         if root.is_none() || !project.config.starts_with(&project.root) {
             project.root = project.folder().to_owned();
         }
@@ -39,9 +42,14 @@ impl Project {
     }
 
     pub(crate) fn source(&self) -> Result<Source> {
-        match &self.content {
-            Some(bytes) => Source::from_bytes(&self.config, bytes),
-            None => Source::read(&self.config),
+        self.source_at(&self.config)
+    }
+
+    /// The config, or a file that it includes.
+    pub(crate) fn source_at(&self, path: &Path) -> Result<Source> {
+        match self.edits.get(path).or(self.content.as_ref().filter(|_| path == self.config)) {
+            Some(bytes) => Source::from_bytes(path, bytes),
+            None => Source::read(path),
         }
     }
 

@@ -59,7 +59,13 @@ impl Registered {
     }
 
     pub fn project(&self) -> Project {
-        Project { root: self.root.clone(), config: self.config.clone(), content: None, copies: None }
+        Project {
+            root: self.root.clone(),
+            config: self.config.clone(),
+            content: None,
+            copies: None,
+            edits: Default::default(),
+        }
     }
 }
 

@@ -98,6 +98,9 @@ records! {
         /// Of a run that had only some of the tests.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub shard: Option<Shard>,
+        /// Of a run with --changed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub changed: Option<ChangeSelection>,
         /// Of a run that firn merge made: the shards' runs, in their order.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub merged_from: Vec<MergedRun>,
@@ -165,6 +168,22 @@ records! {
         pub all_tests: Vec<String>,
         /// The SHA-256 of the config's values.
         pub config: String,
+    }
+
+    #[derive(Default)]
+    struct ChangeSelection {
+        /// Why each test ran, by its name.
+        pub reasons: std::collections::BTreeMap<String, String>,
+        /// The tests that no change can affect. They are not among the run's tests.
+        pub skipped: Vec<String>,
+        /// The changed front-end code that no test has run.
+        pub not_run: Vec<LinesNotRun>,
+    }
+
+    struct LinesNotRun {
+        pub file: String,
+        /// Empty if no test has loaded the file.
+        pub lines: Vec<u32>,
     }
 
     struct MergedRun {
@@ -235,6 +254,7 @@ records! {
         pub attempt: Attempt,
     }
 
+    #[derive(PartialEq)]
     struct Location {
         pub file: PathBuf,
         pub line: usize,
@@ -477,6 +497,9 @@ impl Report {
             .filter(|_| flaky > 0)
             .into_iter()
             .for_each(|passed| *passed += &format!(" ({flaky} flaky)"));
+        parts.extend(
+            self.changed.iter().map(|changed| format!("{} skipped as unaffected", changed.skipped.len())),
+        );
         if parts.is_empty() { "no tests".into() } else { parts.join(", ") }
     }
 

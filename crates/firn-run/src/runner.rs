@@ -18,6 +18,7 @@ use crate::channel::Channel;
 use crate::checks::Roles;
 use crate::events::Event;
 use crate::evidence::{Evidence, Watcher};
+use crate::impact::Learning;
 use crate::logged::ProgramOwner;
 use crate::plan::{LateValues, Test};
 use crate::report::{Cleanup, Confirmation, Pass, Remedy, RemedyTried, Status, TestResult};
@@ -34,6 +35,7 @@ pub(crate) struct Run<'a> {
     pub browsers: Browsers,
     pub roles: Roles,
     pub services: Services,
+    pub learning: Learning,
     /// What the run's set-up has captured.
     values: Mutex<LateValues>,
     secrets: Mutex<Vec<SecretGuard>>,
@@ -71,6 +73,7 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
         browsers: Browsers::default(),
         roles: Roles::of(plan),
         services: Services::default(),
+        learning: Learning::default(),
         values: Mutex::default(),
         secrets,
         late_secrets: Mutex::default(),
@@ -79,7 +82,7 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
         baselines: Mutex::default(),
         kept: Mutex::default(),
     };
-    let channel = Channel::open(&run_host.channels(), &run.evidence.id);
+    let channel = Channel::open(&run_host.home().channels(), &run.evidence.id);
     std::thread::scope(|scope| {
         let _serving = channel.as_ref().map(|channel| channel.serve(scope, &run));
         let (watching, ended) = std::sync::mpsc::channel::<()>();
@@ -97,6 +100,7 @@ pub fn run(plan: &Plan, run_host: &dyn RunHost, watch: Watcher) -> Result<Report
                     Err(error) => run.abort(error),
                 }
                 run.tear_down();
+                run.record_coverage();
             }
             Err(error) => run.abort(error),
         }
@@ -193,17 +197,19 @@ impl Run<'_> {
         plan.setup.iter().try_for_each(|setup| checks::hook(self, "setup", setup))?;
         self.emit(Event::PassStarted(Pass {
             number: 1,
-            tests: plan.tests.iter().map(|test| test.name.clone()).collect(),
+            tests: plan.chosen_tests().map(|test| test.name.clone()).collect(),
             ..Pass::default()
         }));
         let numbered: Vec<_> = plan.tests.iter().enumerate().collect();
+        let (chosen, in_reserve) = numbered.split_at(plan.chosen_tests().count());
         for group in
-            numbered.chunk_by(|one, next| one.1.may_share_the_browser() && next.1.may_share_the_browser())
+            chosen.chunk_by(|one, next| one.1.may_share_the_browser() && next.1.may_share_the_browser())
         {
             self.side_by_side(group, &|index, test| checks::run(self, index, test));
             self.require_uninterrupted()?;
             self.services.require_running(self.owner())?;
         }
+        self.run_reserve(in_reserve)?;
         if plan.retry_relaxed_web {
             self.retry_relaxed(&numbered)?;
             self.services.require_running(self.owner())?;
@@ -223,6 +229,32 @@ impl Run<'_> {
             self.abort(Error::new(Code::TestFailed, message, "see the first attempts in report.html"));
         }
         self.require_uninterrupted()
+    }
+
+    /// Under `--changed`, runs the tests that were to be skipped, until passing ones have loaded each changed file. A fault
+    /// in a function that nobody calls can still keep its module from being built.
+    fn run_reserve(&self, tests: &[(usize, &Test)]) -> Result<()> {
+        let Some(impact) = &self.plan.impact else { return Ok(()) };
+        for (index, test) in tests.iter().take_while(|_| !self.has_failed_enough()) {
+            let unproven = |report: &Report| self.learning.unproven(impact.in_reserve_for(test)?, report);
+            let Some(file) = self.evidence.look(unproven) else { continue };
+            let reason = format!("no passing test had loaded the changed {}", impact.shown(file));
+            self.emit(Event::TestAdded { test: test.name.clone(), kind: test.kind, reason });
+            checks::run(self, *index, test);
+            self.require_uninterrupted()?;
+            self.services.require_running(self.owner())?;
+        }
+        Ok(())
+    }
+
+    fn record_coverage(&self) {
+        let Some(impact) = &self.plan.impact else { return };
+        self.emit(match self.learning.conclude(impact, self.plan, &self.evidence.look(Report::clone)) {
+            Ok(not_run) => Event::ChangesCovered { not_run },
+            Err(error) => {
+                Event::Noted { what: format!("the records for --changed were not kept: {}", error.message) }
+            }
+        });
     }
 
     fn has_failed_enough(&self) -> bool {

@@ -14,6 +14,8 @@ commands! {
     version() -> Version = "Browser.getVersion" {};
     close() = "Browser.close" {};
     window_of(target: &str) -> Window = "Browser.getWindowForTarget" {"targetId": target};
+    resize_window(window: i64, width: u32, height: u32) =
+        "Browser.setWindowBounds" {"windowId": window, "bounds": {"width": width, "height": height}};
     /// With a folder, each file is named by its download's id. Without one, the browser uses its own folder.
     download_to(folder: Option<&str>, context: Option<&str>) = "Browser.setDownloadBehavior" {
         "behavior": if folder.is_some() { "allowAndName" } else { "default" }, "downloadPath": folder, "eventsEnabled": true,

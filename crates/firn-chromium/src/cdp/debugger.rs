@@ -10,6 +10,7 @@ payloads! {
     /// For an instrumentation breakpoint, `data` names the script that is about to run.
     Paused { reason: String, data: Location, call_frames: Vec<Frame>, hit_breakpoints: Vec<String> }
     Placed { breakpoint_id: String, locations: Vec<Location>, actual_location: Location }
+    ScriptSource { script_source: String }
     BreakpointResolved { breakpoint_id: String, location: Location }
 }
 
@@ -18,6 +19,8 @@ commands! {
     /// Reports the existing scripts, without caching those that are garbage-collected.
     list_scripts() = "Debugger.enable" {"maxScriptsCacheSize": 0};
     disable() = "Debugger.disable" {};
+    skip_all_pauses() = "Debugger.setSkipAllPauses" {"skip": true};
+    source_of(script: &str) -> ScriptSource = "Debugger.getScriptSource" {"scriptId": script};
     skip_anonymous_scripts() = "Debugger.setBlackboxPatterns" {"patterns": [], "skipAnonymous": true};
     pause_before_mapped_scripts() = "Debugger.setInstrumentationBreakpoint" {"instrumentation": "beforeScriptWithSourceMapExecution"};
     break_at_url(pattern: &str, line: u32, condition: Option<&str>) -> Placed =

@@ -21,10 +21,11 @@ pub enum Input {
 }
 
 payloads! {
-    Node { node_id: i64, backend_node_id: i64 }
+    /// Only a frame's owner and a document's root element have a `frame_id`.
+    Node { node_id: i64, backend_node_id: i64, frame_id: String }
     Described { node: Node }
     Resolved { object: RemoteObject }
-    Listener { r#type: String, backend_node_id: Option<i64> }
+    Listener { r#type: String, backend_node_id: Option<i64>, script_id: String, line_number: u32, column_number: u32 }
     Listeners { listeners: Vec<Listener> }
     Search { search_id: String, result_count: u64 }
     SearchResults { node_ids: Vec<i64> }
@@ -49,6 +50,7 @@ commands! {
     search_results(search: &Search) -> SearchResults =
         "DOM.getSearchResults" {"searchId": search.search_id, "fromIndex": 0, "toIndex": search.result_count};
     discard(search: &Search) = "DOM.discardSearchResults" {"searchId": search.search_id};
+    own_listeners(object: &str) -> Listeners = "DOMDebugger.getEventListeners" {"objectId": object, "depth": 0};
     /// The listeners of the object and of every node below it, through frames and shadow roots.
     listeners(object: &str) -> Listeners = "DOMDebugger.getEventListeners" {"objectId": object, "depth": -1, "pierce": true};
 }

@@ -41,6 +41,7 @@ impl Subscribed for ScreencastFrame {
 commands! {
     enable() = "Page.enable" {};
     bypass_csp() = "Page.setBypassCSP" {"enabled": true};
+    set_content(frame: &str, html: &str) = "Page.setDocumentContent" {"frameId": frame, "html": html};
     bring_to_front() = "Page.bringToFront" {};
     navigate(url: &str) -> Navigated = "Page.navigate" {"url": url};
     reload() = "Page.reload" {};

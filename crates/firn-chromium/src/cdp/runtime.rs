@@ -30,7 +30,7 @@ payloads! {
     Evaluated { result: RemoteObject, exception_details: Option<ExceptionDetails> }
     Compiled { exception_details: Option<ExceptionDetails> }
     Property { name: String, enumerable: bool, value: Option<RemoteObject>, get: Option<RemoteObject> }
-    Properties { result: Vec<Property> }
+    Properties { result: Vec<Property>, internal_properties: Vec<Property> }
 }
 
 impl RemoteObject {
@@ -50,6 +50,31 @@ impl RemoteObject {
     /// For the result of [`owner_document`].
     pub fn backend_node_id(&self) -> Option<i64> {
         self.deep_serialized_value["value"]["backendNodeId"].as_i64()
+    }
+}
+
+impl Properties {
+    /// For the properties of an array.
+    pub fn items(self) -> Vec<RemoteObject> {
+        self.result
+            .into_iter()
+            .filter(|one| one.name.parse::<u32>().is_ok())
+            .filter_map(|one| one.value)
+            .collect()
+    }
+
+    /// For the properties of a function: where its parameters begin.
+    pub fn function_location(&self) -> Option<super::debugger::Location> {
+        Deserialize::deserialize(self.internal("[[FunctionLocation]]")?.value.as_ref()?).ok()
+    }
+
+    /// For the properties of a bound function: the function that it calls.
+    pub fn bound_function(&self) -> Option<&RemoteObject> {
+        self.internal("[[TargetFunction]]")
+    }
+
+    fn internal(&self, name: &str) -> Option<&RemoteObject> {
+        self.internal_properties.iter().find(|one| one.name == name)?.value.as_ref()
     }
 }
 
@@ -128,6 +153,9 @@ commands! {
         "functionDeclaration": function, "objectId": objects.first(), "arguments": ([by_id(objects), by_value(values)].concat()),
         "returnByValue": true, "awaitPromise": true, "userGesture": user_gesture,
     };
+    /// Calls `function` with the object as `this`, and gives its result as an object.
+    derive(object: &str, function: &str, group: &str) -> Evaluated =
+        "Runtime.callFunctionOn" {"objectId": object, "functionDeclaration": function, "objectGroup": group, "silent": true};
     owner_document(node: &str, group: &str) -> Evaluated = "Runtime.callFunctionOn" {
         "objectId": node, "functionDeclaration": "function () { return this.ownerDocument ?? this }", "objectGroup": group,
         "serializationOptions": {"serialization": "deep", "additionalParameters": {"maxNodeDepth": 0}},

@@ -10,6 +10,7 @@ import { cardsAround, nearTexts } from "./line-context.js";
 import { nearest } from "./locator-suggestions.js";
 import { exportOrigin, importOrigin, storageHeld } from "./origin-data.js";
 import { isSpent } from "./pager-state.js";
+import { pickedElement } from "./picked.js";
 import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
 import { elementInfo, pointIn } from "./position.js";
 import { readableHtml } from "./readable.js";
@@ -43,6 +44,7 @@ globalThis.firn.extend({
   cardsAround,
   nearest,
   nearTexts,
+  pickedElement,
   pointIn,
   readableHtml,
   readStorage,

@@ -3,6 +3,7 @@
 //! Its breakpoints are logical: they name a source and a line, and each new session is given them before it runs.
 
 mod breakpoints;
+mod coverage;
 mod event_log;
 mod pauses;
 mod scripts;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 pub use breakpoints::Breakpoint;
+pub use coverage::{record_coverage, take_coverage};
 use event_log::{event_log, log_last_message};
 use firn_chromium::events::{ContextCreated, Event};
 use firn_chromium::{EXTENSION_SCHEME, Session};
@@ -25,6 +27,7 @@ use pauses::{on_paused, on_resumed};
 use sessions::on_breakpoint_bound;
 pub(crate) use sessions::{arm_debuggers, await_arming};
 pub use source_maps::map_sources;
+pub(crate) use source_maps::{Origin, origins_of};
 use url::Url;
 pub use values::scopes;
 
@@ -121,7 +124,10 @@ impl Feature for Hooks {
     fn on_event(&self, tab: &Rc<Tab>, session: &Session, event: &mut Event) {
         let (Some(part), worlds) = (tab.part(session), &tab.slots.get::<Worlds>().0) else { return };
         match event {
-            Event::ScriptParsed(script) => attachment_of(&part).on_script(std::mem::take(script)),
+            Event::ScriptParsed(script) => {
+                coverage::on_script(tab, session, script);
+                attachment_of(&part).on_script(std::mem::take(script));
+            }
             Event::BreakpointBound(resolved) => on_breakpoint_bound(tab, session, resolved),
             Event::Paused(stop) => on_paused(tab, session, std::mem::take(stop)),
             Event::Resumed(_) => on_resumed(tab, session),
@@ -150,11 +156,13 @@ impl Feature for Hooks {
     }
 
     fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> HookFuture<'a> {
+        tab.parts.borrow().iter().for_each(|part| coverage::begin(tab, part));
         arm_debuggers(tab);
         Some(Box::pin(await_arming(tab)))
     }
 
     fn before_resume(&self, tab: &Rc<Tab>, part: &Rc<TargetSession>) -> HookFuture<'static> {
+        coverage::begin(tab, part);
         arm_debuggers(tab);
         sessions::attachment_of(part).until_armed()
     }
@@ -165,7 +173,9 @@ impl Feature for Hooks {
 }
 
 pub(crate) fn is_debugged(tabs: &TabSet) -> bool {
-    for_pages(tabs).is_on.get() || for_extensions(tabs).iter().any(|debugger| debugger.is_on.get())
+    coverage::is_recording(tabs)
+        || for_pages(tabs).is_on.get()
+        || for_extensions(tabs).iter().any(|debugger| debugger.is_on.get())
 }
 
 impl DebugScope {

@@ -58,7 +58,7 @@ impl Script {
             column: location.column_number + 1,
             ..SourceLocation::default()
         };
-        self.map(tab).await.inspect(|map| map.translate(&mut place));
+        self.map(tab).await.inspect(|map| _ = map.translate(&mut place));
         place.url = short_name(&place.url);
         place
     }

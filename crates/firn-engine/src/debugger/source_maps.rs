@@ -13,7 +13,7 @@ use sourcemap::DecodedMap;
 use url::Url;
 
 use super::sessions::attachment_of;
-use super::{debuggers, file_in};
+use super::{coverage, debuggers, file_in};
 use crate::logs;
 use crate::logs::{Message, Side};
 use crate::page::{Tab, TargetSession};
@@ -30,7 +30,11 @@ fn key_of(place: &SourceLocation) -> String {
 }
 
 fn copy_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
-    for key in [format!("{} {}", script.script_id, script.url), format!(" {}", script.url)] {
+    for key in [
+        format!("{} {}", script.script_id, script.url),
+        format!(" {}", script.url),
+        format!("{} ", script.script_id),
+    ] {
         if wanted.contains(&key) && (!script.source_map_url.is_empty() || !scripts.contains_key(&key)) {
             scripts.insert(key, (script.url.clone(), script.source_map_url.clone(), script.start()));
         }
@@ -40,7 +44,7 @@ fn copy_in(scripts: &mut Scripts, script: &ScriptParsed, wanted: &[String]) {
 /// Lists the wanted scripts that the session still has. Enables its debugger for that moment if it is off.
 async fn live_scripts(part: &TargetSession, wanted: Vec<String>) -> Scripts {
     let (scripts, session) = (Rc::new(RefCell::new(Scripts::new())), &part.session);
-    if let Some(parsed) = attachment_of(part).parsed() {
+    if let Some(parsed) = attachment_of(part).parsed().or_else(|| coverage::parsed(part)) {
         parsed.iter().for_each(|script| copy_in(&mut scripts.borrow_mut(), script, &wanted));
         return scripts.take();
     }
@@ -70,7 +74,8 @@ pub(crate) struct SourceMap {
 }
 
 impl SourceMap {
-    pub fn translate(&self, place: &mut SourceLocation) {
+    /// Returns whether the map has the place.
+    pub fn translate(&self, place: &mut SourceLocation) -> bool {
         let found = || {
             let line = place.line.checked_sub(1 + self.start.0)?;
             let column = place.column.checked_sub(1 + if line == 0 { self.start.1 } else { 0 })?;
@@ -81,9 +86,20 @@ impl SourceMap {
                 token.get_src_col() + 1,
             ))
         };
-        if let Some(found) = found() {
-            (place.url, place.line, place.column) = found;
-        }
+        found().map(|found| (place.url, place.line, place.column) = found).is_some()
+    }
+
+    /// Each source's name, with its text if the map has that.
+    pub(super) fn contents(&self) -> impl Iterator<Item = (String, Option<&str>)> {
+        self.sources().into_iter().zip(self.map.source_contents())
+    }
+
+    /// Each mapping: its line and column in the script, the index of its source, and its line there. All count from 0.
+    pub(super) fn mappings(&self) -> impl Iterator<Item = ((u32, u32), usize, u32)> {
+        self.map
+            .tokens()
+            .filter(|token| token.has_source())
+            .map(|token| (token.get_dst(), token.get_src_id() as usize, token.get_src_line()))
     }
 
     pub fn sources(&self) -> Vec<String> {
@@ -147,9 +163,48 @@ async fn map_places(tab: &Tab, session: &Session, places: Vec<(bool, &mut Source
         };
         let Some((url, map_url, start)) = script else { continue };
         if let Some(map) = load_map(tab, &url, &map_url, start).await {
-            places.into_iter().for_each(|place| map.translate(place));
+            places.into_iter().for_each(|place| _ = map.translate(place));
         }
     }
+}
+
+/// Where a place in a script is written.
+pub(crate) enum Origin {
+    Mapped(SourceLocation),
+    /// The script has no source map, so this is the script's own place.
+    InScript(SourceLocation),
+    Unknown,
+}
+
+/// Each place names its script by id or by URL. Unlike `map_sources`, this leaves no place of compiled code standing.
+pub(crate) async fn origins_of(tab: &Tab, session: &Session, places: Vec<SourceLocation>) -> Vec<Origin> {
+    let scripts = match tab.part(session).filter(|_| !places.is_empty()) {
+        Some(part) => live_scripts(&part, places.iter().map(key_of).collect()).await,
+        None => Scripts::new(),
+    };
+    let (mut maps, mut origins) = (HashMap::new(), Vec::new());
+    for mut place in places {
+        let key = key_of(&place);
+        let script = match scripts.get(&key) {
+            Some(script) => Some(script.clone()),
+            None => collected_script(tab, &place.url).await,
+        };
+        origins.push(match script.filter(|(url, ..)| !url.is_empty()) {
+            None => Origin::Unknown,
+            Some((url, map_url, _)) if map_url.is_empty() => {
+                Origin::InScript(SourceLocation { url, ..place })
+            }
+            Some((url, map_url, start)) => {
+                if !maps.contains_key(&key) {
+                    let loading = tokio::time::timeout(PATIENCE, load_map(tab, &url, &map_url, start));
+                    maps.insert(key.clone(), loading.await.ok().flatten());
+                }
+                let is_mapped = maps[&key].as_ref().is_some_and(|map| map.translate(&mut place));
+                if is_mapped { Origin::Mapped(place) } else { Origin::Unknown }
+            }
+        });
+    }
+    origins
 }
 
 pub(crate) async fn load_map(tab: &Tab, url: &str, map_url: &str, start: (u32, u32)) -> Option<SourceMap> {

@@ -355,3 +355,16 @@ pub(crate) async fn object_of(
     let node = tab.call(&document.session, command, progress).await?.result;
     node.object_id.filter(|_| node.subtype == "node").ok_or_else(page_changed)
 }
+
+/// Like `object_of`, but in the page's own world.
+pub(crate) async fn page_object_of(
+    tab: &Tab,
+    element: &Element,
+    group: &str,
+    progress: &Progress,
+) -> Result<String> {
+    let (session, ours) = (&element.document.session, object_of(tab, element, group, progress).await?);
+    let node = tab.call(session, cdp::dom::describe(&ours), progress).await?.node.backend_node_id;
+    let resolving = cdp::dom::resolve(cdp::dom::IdKind::Backend, node, None, Some(group));
+    tab.call(session, resolving, progress).await?.object.object_id.ok_or_else(page_changed)
+}

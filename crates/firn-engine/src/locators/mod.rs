@@ -11,7 +11,7 @@ pub use coverage::unseen_part;
 pub(crate) use coverage::{mention_unfinished_page, require_loaded, require_seen};
 pub(crate) use find::{
     Element, FrameScope, MatchMode, Search, ask, ask_about, has_resolved, locate, locate_all, object_of,
-    resolve, resolve_scope, root_of, scope_of, search,
+    page_object_of, resolve, resolve_scope, root_of, scope_of, search,
 };
 pub(crate) use generator::{
     ProposedLocator, durable_locator, note_focus, note_lost_scope, note_point, prove,

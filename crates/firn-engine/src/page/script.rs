@@ -221,12 +221,17 @@ impl Tab {
         args: Value,
         progress: &Progress,
     ) -> Result<T> {
+        self.load_inspector(document, progress).await?;
+        self.script(document, name, args, progress).await
+    }
+
+    pub(crate) async fn load_inspector(&self, document: &Document, progress: &Progress) -> Result<()> {
         if !document.has_inspector.get() {
             self.script::<IgnoredAny>(document, "viewport", json!([]), progress).await?;
             self.run_in_world(document, INSPECTOR, progress).await?;
             document.has_inspector.set(true);
         }
-        self.script(document, name, args, progress).await
+        Ok(())
     }
 
     pub(crate) async fn run_in_world(

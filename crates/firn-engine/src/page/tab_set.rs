@@ -254,6 +254,7 @@ impl TabSet {
                 dialog: tab.dialog().is_some(),
                 paused: tab.is_paused(),
                 taken_over: tab.is_taken(),
+                picking: false,
                 foreign: tab.is_borrowed.get(),
             });
         listing.collect()

@@ -101,7 +101,10 @@ impl Job {
             (Some(report.id.clone()), Some(report.tally()), report.error.clone());
         let failed = report.tests.iter().filter(|test| test.status == Status::Failed);
         self.failures = failed
-            .filter_map(|test| Some(format!("{}: {}", test.name, test.error.as_ref()?.message)))
+            .filter_map(|test| {
+                let own = format!("{}: {}", test.name, test.error.as_ref()?.message);
+                Some([vec![own], test.deciding_attempt()?.server_side()].concat().join("\n"))
+            })
             .take(10)
             .collect();
     }

@@ -30,6 +30,8 @@ struct RunOptions {
     tags: Option<Vec<String>>,
     /// Only those that the last run failed.
     last_failed: Flag,
+    /// Only those that a change since they last passed can affect.
+    changed: Flag,
     /// The default is the config's.
     profile: Option<String>,
     runtime: Option<Runtime>,
@@ -115,6 +117,7 @@ fn request(tool: &ToolCall, run: RunOptions, policy: Option<Policy>, debug_only:
         selection: Selection {
             tags: run.tags.unwrap_or_default(),
             last_failed: is_on(run.last_failed),
+            changed: is_on(run.changed).then(Default::default),
             ..Selection::of(run.tests.unwrap_or_default())
         },
         runtime: run.runtime.map(|runtime| runtime.0).or(usual.runtime),

@@ -174,6 +174,10 @@ pub struct TabListing {
     pub dialog: bool,
     pub paused: bool,
     pub taken_over: bool,
+    /// The agent waits for a person to point. Only the console's listing tells that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub picking: bool,
     /// It was there before firn came.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub foreign: bool,

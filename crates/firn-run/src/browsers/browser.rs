@@ -97,6 +97,7 @@ fn begin(
             named_origins: run.plan.named_origins.clone(),
             writes: run.plan.write_policy.clone(),
             is_guarded: !may_write,
+            records_coverage: beside.is_some() && run.plan.impact.is_some(),
         },
     })?;
     Ok((tabs, granted))

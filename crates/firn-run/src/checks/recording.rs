@@ -7,8 +7,8 @@ use firn_core::text::{count, inert_line};
 use firn_core::{Category, Code, Error, Result, locked, redact};
 use firn_os::files;
 use firn_protocol::commands::{Screenshot, SwitchTab, TraceStart, TraceStop, VideoStart, VideoStop};
-use firn_protocol::lease::Traffic;
-use firn_protocol::operations::{ReadTraffic, RedactInTrace};
+use firn_protocol::lease::{Coverage, Traffic};
+use firn_protocol::operations::{ReadTraffic, RedactInTrace, TakeCoverage};
 use firn_protocol::services::{BuildError, distinct};
 use firn_protocol::wire::Typed;
 use firn_protocol::{Command, Notice};
@@ -62,6 +62,7 @@ impl StepRunner<'_, '_> {
             }
         }
         let recorded = if self.tabs.is_some() { self.record_traffic(outcome.as_ref().err()) } else { Ok(()) };
+        self.record_coverage();
         if outcome.is_err() {
             self.record_server_errors();
         }
@@ -128,6 +129,19 @@ impl StepRunner<'_, '_> {
             Err(error) => self.running.attempt.notes.push(format!("no {role}: {}", error.message)),
         }
         self.running.seal(role, name);
+    }
+
+    fn record_coverage(&mut self) {
+        let run = self.running.run;
+        let Some(impact) = run.plan.impact.as_ref().filter(|_| self.tabs.is_some()) else { return };
+        let mut coverage = self
+            .ask(TakeCoverage)
+            .unwrap_or_else(|error| Coverage { gap: Some(error.message), sources: Vec::new() });
+        let is_here = |origin: &String| origin.parse().is_ok_and(|url| firn_core::address::is_local(&url));
+        if self.job.test.is_some() && !self.origins.iter().any(is_here) {
+            coverage.gap = Some("its pages are not served from this machine".into());
+        }
+        run.learning.add(impact, self.job.test, coverage);
     }
 
     fn record_server_errors(&mut self) {

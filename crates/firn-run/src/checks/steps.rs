@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use firn_core::detail::NEAREST;
+use firn_core::detail::{NEAREST, NEAREST_FOR};
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Category, Code, Error, Result};
@@ -252,7 +252,7 @@ impl StepRunner<'_, '_> {
                 error.message += &format!("; the nearest: {}", spelled.join(", "));
             }
             let nearest = Vec::from_iter(written.iter().map(|(_, locator)| locator.clone()));
-            return error.with(NEAREST, nearest).with_hint(format!(
+            return error.with(NEAREST, nearest).with(NEAREST_FOR, *property).with_hint(format!(
                 "if that {} is meant, set \"{property}\" in {written_in} to {}",
                 first.label,
                 keep::one_line(edit)

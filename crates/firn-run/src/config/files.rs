@@ -89,7 +89,7 @@ impl ConfigFiles {
         };
         all.add(variables, scenarios, tests)?;
         for path in paths {
-            let source = Source::read(&stored_in.join(&path))?;
+            let source = project.source_at(&stored_in.join(&path))?;
             let json = source.json()?;
             let Included { version, variables, scenarios, tests, .. } = source.read_whole(json.clone())?;
             if version.is_some_and(|version| version != all.config.version) {

@@ -151,6 +151,13 @@ impl Source {
         self.tree().map_or(0, |tree| descend(&tree, &place.names).1)
     }
 
+    /// The file's text with another value at `place`, where it must have one.
+    pub fn with_value(&self, place: &ConfigPath, json: &str) -> Option<String> {
+        let tree = self.tree().ok()?;
+        let range = descend(&tree, &place.names).0.range();
+        Some([&self.text[..range.start], json, &self.text[range.end..]].concat())
+    }
+
     pub fn line_of(&self, place: &ConfigPath) -> usize {
         self.line_at(self.offset_of(place))
     }

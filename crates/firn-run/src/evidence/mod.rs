@@ -79,13 +79,14 @@ impl<'a> Evidence<'a> {
             mode: if is_shared { ProfileMode::Shared } else { ProfileMode::Isolated },
             name: plan.uses_profile().then(|| plan.profile.clone()),
         };
-        let tests = plan.tests.iter().map(|test| (test.name.clone(), test.kind)).collect();
+        let tests = plan.chosen_tests().map(|test| (test.name.clone(), test.kind)).collect();
         let evidence =
             Self::begin_in(&plan.runs, plan.name.clone(), profile, tests, plan.prunes_runs, watch)?;
         if plan.prunes_runs {
             pruning::prune(&plan.runs);
         }
         plan.shard.iter().for_each(|shard| evidence.emit(Event::ShardChosen(shard.clone())));
+        plan.impact.iter().for_each(|impact| evidence.emit(Event::ChosenByChange(impact.selection())));
         let options = Some(&plan.browser_options).filter(|options| !options.is_empty());
         let notes = plan.notes.iter().cloned().chain(options.map(|options| format!("the run has {options}")));
         notes.for_each(|what| evidence.emit(Event::Noted { what }));
@@ -259,10 +260,6 @@ pub(crate) fn sha256(mut content: impl Read) -> io::Result<(u64, String)> {
         size += length as u64;
     }
     Ok((size, firn_core::text::hex(hash.finish().as_ref())))
-}
-
-pub(crate) fn hash_of(bytes: &[u8]) -> String {
-    firn_core::text::hex(ring::digest::digest(&SHA256, bytes).as_ref())
 }
 
 fn entry(folder: &Path, name: &str) -> io::Result<FileEntry> {

@@ -6,7 +6,7 @@ use firn_core::text::{around, inert_line};
 
 use super::{link, time};
 use crate::Report;
-use crate::report::{Diagnostic, Status, TestResult};
+use crate::report::{Diagnostic, LinesNotRun, Status, TestResult};
 
 pub const UNLIKE_PRODUCTION: &str =
     "passed only with browser security turned off, which is unlike production";
@@ -15,6 +15,16 @@ impl TestResult {
     pub fn verdict(&self) -> String {
         let remark = self.repeats.as_ref().map(ToString::to_string).or(self.flaky.then(|| "flaky".into()));
         format!("{}{}", self.status, around(" (", remark, ")"))
+    }
+}
+
+impl std::fmt::Display for LinesNotRun {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let span = |run: &[u32]| format!("{}{}", run[0], around("-", run[1..].last(), ""));
+        match Vec::from_iter(self.lines.chunk_by(|one, next| one + 1 == *next).map(span)).join(",") {
+            spans if spans.is_empty() => write!(out, "{}, which no check loads", self.file),
+            spans => write!(out, "{}:{spans}", self.file),
+        }
     }
 }
 
@@ -80,6 +90,10 @@ impl Report {
                 ),
             )
         }));
+        if let Some(changed) = &self.changed {
+            facts.extend(changed.reasons.iter().map(|(test, reason)| ("Why", format!("{test}: {reason}"))));
+            facts.extend(changed.not_run.iter().map(|lines| ("Changed and not run", lines.to_string())));
+        }
         if !self.merged_from.is_empty() {
             facts.push((
                 "Merged",

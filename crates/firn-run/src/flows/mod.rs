@@ -128,6 +128,7 @@ pub fn home_project(config: PathBuf) -> Project {
         config,
         content: None,
         copies: None,
+        edits: Default::default(),
     }
 }
 

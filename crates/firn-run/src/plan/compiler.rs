@@ -32,6 +32,8 @@ pub(crate) struct Compiler<'a> {
     /// The logins of the roles that will run, each with the values that it gives.
     pub(super) roles: RefCell<BTreeMap<String, (Procedure, Scope)>>,
     pub(super) notes: RefCell<BTreeSet<String>>,
+    /// The environment variables that the config has read, but for those named like secrets.
+    pub(super) variables_read: RefCell<BTreeMap<String, Option<String>>>,
     pub(super) secrets: RefCell<Vec<String>>,
     pub(super) bound_secrets: RefCell<Vec<(String, firn_core::secrets::Secret)>>,
     /// The origins of the URLs that have been compiled.
@@ -80,6 +82,7 @@ impl<'a> Compiler<'a> {
             last_slot: UNIQUE_SLOT.into(),
             roles: RefCell::default(),
             notes: RefCell::default(),
+            variables_read: RefCell::default(),
             secrets: RefCell::default(),
             caller: Caller { folder: project.folder().to_owned(), ..Caller::default() },
             write_policy: WritePolicy::default(),
@@ -204,7 +207,12 @@ impl Compiler<'_> {
     pub(super) fn variable(&self, name: &str) -> Option<String> {
         let is_readable = !self.choices.hides_environment && !name.is_empty() && !name.contains(['=', '\0']);
         let of_process = || is_readable.then(|| std::env::var(name).ok())?;
-        self.choices.variables.get(name).cloned().or_else(of_process).filter(|value| !value.is_empty())
+        let value =
+            self.choices.variables.get(name).cloned().or_else(of_process).filter(|value| !value.is_empty());
+        self.variables_read
+            .borrow_mut()
+            .extend((!firn_core::redact::is_secret_name(name)).then(|| (name.to_owned(), value.clone())));
+        value
     }
 
     /// The name of the stored secret that stands in for a variable which is not set. A flow names every secret.

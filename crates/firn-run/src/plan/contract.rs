@@ -55,7 +55,7 @@ impl Plan {
             tags: test.tags.clone(),
             location: self.files.locate(&test.source),
         };
-        self.tests.iter().map(listed).collect()
+        self.chosen_tests().map(listed).collect()
     }
 
     /// The ports and the profile that this run cannot share with a concurrent run.

@@ -34,6 +34,7 @@ use firn_core::boundary::{Destinations, HostPolicy, WritePolicy};
 use firn_core::browser_options::BrowserOptions;
 use firn_core::remote::{Backend, Grid, Running};
 use firn_core::runtime::Feature;
+use firn_core::text::{around, count};
 use firn_core::{Error, Result};
 use firn_protocol::wire::Call;
 pub(crate) use flow::CompiledFlow;
@@ -49,6 +50,7 @@ use url::Url;
 pub(crate) use variables::unique;
 
 use crate::config::{ConfigFiles, ConfigPath, CopyLogin, When};
+use crate::impact::{Impact, WorkTree};
 use crate::ports::Reservation;
 use crate::report::{Shard, TestKind};
 use crate::up::Up;
@@ -145,6 +147,8 @@ pub struct Plan {
     /// Set if `firn up` runs those services already.
     pub(crate) up: Option<Up>,
     pub(crate) tests: Vec<Test>,
+    /// Under `--changed`: why the tests run, and which of them are only in reserve.
+    pub(crate) impact: Option<Impact>,
     /// The logins of the tests' roles.
     pub(crate) roles: BTreeMap<String, Procedure>,
     pub(crate) setup: Option<Procedure>,
@@ -242,13 +246,17 @@ impl Test {
 
 impl Plan {
     pub fn load(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
-        let Some(up) = Up::find(&run_host.channels(), project).filter(|_| !choices.without_services) else {
+        let Some(up) = Up::find(&run_host.home().channels(), project).filter(|_| !choices.without_services)
+        else {
             return Compiler::compile(project, choices, run_host, (true, None));
         };
         let mut plan = Compiler::compile(project, choices, run_host, (true, Some(&up)))?;
         match up.objection(&plan.services) {
             _ if plan.services.is_empty() => {}
-            None => plan.up = Some(up),
+            None => {
+                plan.notes.extend(plan.doubt_about(&up, run_host));
+                plan.up = Some(up);
+            }
             Some(objection) => {
                 plan = Compiler::compile(project, choices, run_host, (true, None))?;
                 plan.notes.push(format!(
@@ -280,6 +288,27 @@ impl Plan {
     /// Like `load`, but does not require the secrets, files and packs that only a run needs.
     pub fn examine(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
         Compiler::compile(project, choices, run_host, (false, None))
+    }
+
+    /// Whether a service reloads its code cannot be known.
+    fn doubt_about(&self, up: &Up, run_host: &dyn RunHost) -> Option<String> {
+        let tree = WorkTree::of(&self.project, run_host.home().root());
+        let configs = [self.files.included(), vec![self.project.config.clone()]].concat();
+        let mut written = tree.written_after(up.status.started_ms);
+        written.retain(|name| !configs.iter().any(|config| tree.is_same_file(name, config)));
+        let others = (written.len() > 1).then(|| count(written.len() - 1, "other file"));
+        Some(format!(
+            "{}{} changed after firn up; a service that does not reload needs firn up --restart",
+            tree.shown(written.first()?),
+            around(" and ", others, "")
+        ))
+    }
+
+    /// The tests that run in any case.
+    pub(crate) fn chosen_tests(&self) -> impl Iterator<Item = &Test> {
+        self.tests
+            .iter()
+            .filter(|test| self.impact.as_ref().is_none_or(|impact| impact.in_reserve_for(test).is_none()))
     }
 
     pub(crate) fn backend(&self) -> Backend {

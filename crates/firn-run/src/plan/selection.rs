@@ -28,6 +28,8 @@ pub struct Selection {
     /// A regular expression that is found in their names.
     pub grep: Option<String>,
     pub last_failed: bool,
+    /// A change can affect them.
+    pub changed: Option<crate::Changed>,
 }
 
 impl Selection {
@@ -213,7 +215,7 @@ impl<'a> Compiler<'a> {
 
     /// The indexes of the chosen variants, in the order in which they run.
     pub(super) fn chosen(&self, variants: &[Variant], runs: &std::path::Path) -> Result<Vec<usize>> {
-        let Selection { names, tags, skipped_tags, grep, last_failed } = &self.choices.selection;
+        let Selection { names, tags, skipped_tags, grep, last_failed, .. } = &self.choices.selection;
         let all_tags = || variants.iter().flat_map(|variant| &variant.tags);
         if let Some(unknown) =
             tags.iter().chain(skipped_tags).find(|tag| !all_tags().any(|known| known == *tag))

@@ -12,6 +12,7 @@ use url::Url;
 
 use super::{Choices, Compiler, Plan, Procedure, Service, Step, StepOperation, Test};
 use crate::config::{Config, ConfigFiles, ConfigPath, CopyLogin, ExternalWrites, ProfileMode, When};
+use crate::impact::{Circumstances, Impact};
 use crate::up::Up;
 use crate::{Project, RunHost};
 
@@ -59,7 +60,7 @@ impl Compiler<'_> {
         let setup = compiler.hook("setup", &mut variables)?;
         let teardown = compiler.hook("teardown", &mut variables.clone())?;
         compiler.variables = variables;
-        compiler.plan(files.clone(), services, [setup, teardown], to_run)
+        compiler.plan(files.clone(), services, [setup, teardown], (to_run, up))
     }
 
     fn plan(
@@ -67,7 +68,7 @@ impl Compiler<'_> {
         files: Arc<ConfigFiles>,
         mut services: Vec<Service>,
         hooks: [Option<Procedure>; 2],
-        to_run: bool,
+        (to_run, up): (bool, Option<&Up>),
     ) -> Result<Plan> {
         let (Config { browser, artifacts, policy, project, .. }, choices) =
             (&self.files.config, self.choices);
@@ -83,7 +84,8 @@ impl Compiler<'_> {
             .try_for_each(|name| self.role_values(&ConfigPath::default(), name).map(drop))?;
         let (mut tests, all_names) = self.tests(to_run, &runs)?;
         let shard = self.shard(&mut tests)?;
-        let has_work = shard.is_none() || !tests.is_empty();
+        let impact = self.impact(&mut tests, &all_names, up)?;
+        let has_work = (shard.is_none() && impact.is_none()) || !tests.is_empty();
         let [setup, teardown] = hooks.map(|hook| hook.filter(|_| has_work && !choices.without_hooks));
         let roles = self
             .roles
@@ -164,6 +166,7 @@ impl Compiler<'_> {
             write_policy: self.write_policy.clone(),
             destinations: self.caller.destinations.clone(),
             tests,
+            impact,
             roles,
             setup,
             teardown,
@@ -173,6 +176,40 @@ impl Compiler<'_> {
             named_origins: self.named_origins(),
             own_origins: self.own_origins.clone(),
         })
+    }
+
+    /// Under `--changed`, takes out the tests that no change can affect.
+    fn impact(&self, tests: &mut Vec<Test>, all_names: &[String], up: Option<&Up>) -> Result<Option<Impact>> {
+        let choices = self.choices;
+        let Some(changed) = &choices.selection.changed else { return Ok(None) };
+        let secrets = self.secrets.borrow();
+        let is_plain = |value: &String| !secrets.contains(value);
+        let setting = (
+            self.files.canonical(),
+            Vec::from_iter(choices.set.iter().filter(|(_, value)| is_plain(value))),
+            Vec::from_iter(
+                self.variables_read.take().into_iter().filter(|(_, value)| value.iter().all(is_plain)),
+            ),
+            (
+                &choices.base_url,
+                &choices.profile,
+                &choices.default_profile,
+                choices.headful,
+                choices.isolated,
+            ),
+            (
+                choices.runtime.map(|runtime| runtime.to_string()),
+                choices.browser_options.to_string(),
+                &self.caller.destinations,
+            ),
+            (choices.read_only, choices.update_baselines, choices.remote_browser.is_some()),
+        );
+        let given = Circumstances {
+            setting: firn_core::text::hash(format!("{setting:?}").as_bytes()),
+            services_started_ms: up.map(|up| up.status.started_ms as u64),
+            all_tests: all_names.to_vec(),
+        };
+        Impact::select(self.project, self.run_host.home().root(), changed, given, tests).map(Some)
     }
 
     fn repeats(&self, tests: &[Test]) -> Result<u32> {

@@ -151,6 +151,13 @@ impl Services {
                 self.start(owner, index, service)?;
                 continue;
             }
+            // One that reloads by itself may be doing so now.
+            await_ready(
+                owner,
+                (&format!("service {}", quote_short(&service.name)), service),
+                None,
+                "see firn logs".into(),
+            )?;
             let (name, log) = (service.name.clone(), log_name(index, service));
             owner.emit(Event::ServiceStarted(ServiceResult {
                 name,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use firn_core::text::quote_short;
+use firn_core::text::{hash, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_os::{files, json_socket};
 use firn_protocol::services::{
@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 
 pub use super::up_server::serve;
 use crate::plan::Service;
-use crate::{Plan, Project, evidence};
+use crate::{Plan, Project};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(5);
 /// Each service has a few seconds to end by itself.
@@ -29,7 +29,7 @@ pub struct Up {
 /// Each config file has its own, and so has each worktree.
 pub(super) fn socket_of(channels: &Path, project: &Project) -> PathBuf {
     let config = files::real(project.folder()).join(project.config.file_name().unwrap_or_default());
-    let hash = evidence::hash_of(config.as_os_str().as_encoded_bytes());
+    let hash = hash(config.as_os_str().as_encoded_bytes());
     channels.join(format!("{SOCKET_PREFIX}{}.sock", &hash[..16]))
 }
 
@@ -37,7 +37,7 @@ pub(crate) fn fingerprint(services: &[Service]) -> String {
     let facts = |Service { name, program, ports, .. }: &Service| {
         format!("{:?}", (name, &program.arguments, files::real(&program.folder), &program.env, ports))
     };
-    evidence::hash_of(String::from_iter(services.iter().map(facts)).as_bytes())
+    hash(String::from_iter(services.iter().map(facts)).as_bytes())
 }
 
 fn ask<A: DeserializeOwned>(socket: &Path, request: &ServicesRequest) -> Result<A> {
@@ -98,9 +98,12 @@ impl Up {
             .or(differs.then(|| "their commands or variables have changed".into()))
     }
 
-    /// Like `objection`, for a plan that was made with these services' ports.
+    /// Like `objection`, for a plan that was made with these services' ports. A watcher outlives a server that has crashed.
     pub fn objection_by(&self, plan: &Plan) -> Option<String> {
+        let silent =
+            plan.services.iter().find(|service| !service.ports.iter().all(|port| super::is_listening(*port)));
         self.objection(&plan.services)
+            .or(silent.map(|service| format!("service {} did not listen", quote_short(&service.name))))
     }
 }
 

@@ -77,7 +77,7 @@ pub fn serve(
     on_ready: impl FnOnce(),
 ) -> Result<()> {
     let (channels, cleanup, _secrets) =
-        (run_host.channels(), Mutex::default(), SecretGuard::hold(&plan.secrets));
+        (run_host.home().channels(), Mutex::default(), SecretGuard::hold(&plan.secrets));
     let path = socket_of(&channels, &plan.project);
     let listener = match channel::listen(&channels, &path) {
         Err(_) if socket::connect(&path).is_ok() => return Ok(()),

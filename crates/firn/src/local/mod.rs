@@ -20,7 +20,9 @@ mod probe;
 mod profiles;
 mod progress;
 mod projects;
+mod repair;
 mod run;
+mod run_watch;
 mod runs;
 mod sdk;
 mod secrets;
@@ -101,13 +103,15 @@ entries! {
         /// Prove that an extension starts and its page opens, in a throw-away browser. Exits 13 if not.
         "probe" "--extension dist" => probe::execute;
     }
-    "Developing" {
+    "The development loop" {
         /// Start the project's services and keep them running, so that open takes a path and a run reuses them.
         "up" "" => services::up;
         /// End the services that up has started.
         "down" "" => services::down;
         /// Print the last lines of those services, or the lines after a cursor.
         "logs" "api --cursor 12" => services::logs;
+        /// Try the nearest locators for a test whose locator no longer matches, and show the config's diff. No assertion is changed.
+        "repair" "--test order" => repair::execute;
         "services serve" "" => services::serve;
     }
     "Flows" {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use firn_core::Code;
 use firn_core::browser_options::TRUST_HINT;
-use firn_core::text::inert_line;
+use firn_core::text::{around, inert_line};
 use firn_run::events::Event;
 use firn_run::evidence::{UNLIKE_PRODUCTION, time};
 use firn_run::report::{Decision, FileRole, HookResult, Reason, Status, TestResult};
@@ -26,7 +26,9 @@ pub struct Progress {
 
 /// The lines that report one test: its verdict, error, pictures and notes.
 pub fn test_lines(test: &TestResult, report: &Report) -> Vec<String> {
-    let mut lines = vec![format!("{} {} ({})", test.verdict(), test.name, time(test.duration_ms))];
+    let reason =
+        around(": ", report.changed.as_ref().and_then(|changed| changed.reasons.get(&test.name)), "");
+    let mut lines = vec![format!("{} {} ({}){reason}", test.verdict(), test.name, time(test.duration_ms))];
     let last = test.shown_attempt();
     let is_remote = report.runtime.as_ref().is_some_and(|runtime| runtime.endpoint.is_some());
     if test.status == Status::PassedWithRelaxedWeb {
@@ -86,6 +88,12 @@ fn lines(event: &Event, report: &Report) -> Vec<String> {
                 .chain(notes)
                 .collect();
         }
+        Event::ChangesCovered { not_run } => {
+            return not_run
+                .iter()
+                .map(|lines| inert_line(&format!("changed, and run by no check: {lines}")))
+                .collect();
+        }
         Event::Noted { what } => Some(format!("note: {what}")),
         Event::ServiceEnded { name, how } => Some(format!("ended  {name} ({how})")),
         Event::CapabilityDecided(one) if one.status == Decision::Degraded => {
@@ -133,6 +141,7 @@ impl Progress {
             Event::ServiceStarted(_)
             | Event::ServiceEnded { .. }
             | Event::Noted { .. }
+            | Event::ChangesCovered { .. }
             | Event::RemedyTried(_)
             | Event::CapabilityDecided(_) => {}
             _ => return,

@@ -1,6 +1,5 @@
 //! `firn run`: wires a plan to the daemon and the terminal.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -21,8 +20,8 @@ use firn_run::evidence::time;
 use firn_run::registry::Registered;
 use firn_run::report::Status;
 use firn_run::{
-    CONFIG_FILE, Choices, Installed, Launch, Plan, Project, RemoteBrowser, Report, RunHost, Selection,
-    TaskSetting,
+    CONFIG_FILE, Changed, Choices, Installed, Launch, Plan, Project, RemoteBrowser, Report, RunHost,
+    Selection, TaskSetting,
 };
 use serde_json::{Value, json};
 
@@ -76,6 +75,13 @@ pub struct Run {
     /// Run only the tests that failed, were flaky or were skipped in the last run.
     #[arg(long)]
     last_failed: bool,
+    /// Run only the tests that a change since they last passed can affect, or one since this Git revision. The first such run
+    /// runs all, and records what each executes.
+    #[arg(long, value_name = "REV", num_args = 0..=1, conflicts_with_all = ["shard", "keep_open"])]
+    changed: Option<Option<String>>,
+    /// Run as with --changed, and again whenever a file is saved, until Ctrl-C.
+    #[arg(long, conflicts_with_all = ["shard", "keep_open", "list", "last_failed"])]
+    watch: bool,
     /// List the chosen tests, and run nothing.
     #[arg(long)]
     list: bool,
@@ -245,8 +251,8 @@ impl RunHost for ThisMachine<'_> {
         &self.interrupted
     }
 
-    fn channels(&self) -> PathBuf {
-        self.local.endpoint.home.channels()
+    fn home(&self) -> &firn_core::home::Home {
+        &self.local.endpoint.home
     }
 }
 
@@ -300,6 +306,10 @@ pub fn execute(local: &Local, args: Run) -> Result<Reply> {
             skipped_tags: args.skip_tag,
             grep: args.grep,
             last_failed: args.last_failed,
+            changed: args
+                .changed
+                .or(args.watch.then_some(None))
+                .map(|since_revision| Changed { since_revision }),
         },
         repeat: args.repeat,
         fail_on_flaky: args.fail_on_flaky,
@@ -323,8 +333,16 @@ pub fn execute(local: &Local, args: Run) -> Result<Reply> {
     if args.list {
         return listing(local, &Plan::examine(&project, &choices, &machine)?);
     }
+    match args.watch {
+        true => super::run_watch::watch(&machine, &project, choices),
+        false => run_once(&machine, &project, &choices),
+    }
+}
+
+pub(super) fn run_once(machine: &ThisMachine, project: &Project, choices: &Choices) -> Result<Reply> {
+    let globals = &machine.local.globals;
     let annotates = !globals.json && crate::variable("GITHUB_ACTIONS").is_some_and(|value| value == "true");
-    let plan = Plan::load(&project, &choices, &machine).inspect_err(|error| {
+    let plan = Plan::load(project, choices, machine).inspect_err(|error| {
         annotates
             .then(|| annotations::of_config(error))
             .flatten()
@@ -332,7 +350,7 @@ pub fn execute(local: &Local, args: Run) -> Result<Reply> {
             .for_each(|line| crate::output::print(line));
     })?;
     let progress = Progress::new(globals.json);
-    let report = firn_run::run(&plan, &machine, &|event, report| progress.show(event, report))?;
+    let report = firn_run::run(&plan, machine, &|event, report| progress.show(event, report))?;
     annotates
         .then(|| annotations::of_run(&report))
         .iter()
