@@ -28,7 +28,10 @@ export default [
     files: ["crates/firn-engine/page/extension-*.js", "examples/**", "integrations/chrome/**"],
     languageOptions: { globals: globals.webextensions },
   },
-  { files: ["integrations/**"], languageOptions: { globals: globals.node } },
+  {
+    files: ["integrations/**", "bench/field/programs/shop/common/{api/*,dev-server.js}"],
+    languageOptions: { globals: globals.node },
+  },
   { files: ["**/*.html"], plugins: { html }, languageOptions: { sourceType: "script" } },
   {
     files: ["crates/firn/tests/gauntlet/**"],

@@ -24,6 +24,7 @@ class Reply:
 class Cli:
     def __init__(self, firn: Path, home: Path) -> None:
         self.firn, self.home = firn, home
+        self.cwd = home
         self.transcript: list[str] = []
         browser, flags = home / "chromium", QUIET + (["--no-sandbox"] if os.getuid() == 0 else [])
         browser.write_text(f'#!/bin/sh\nexec {shlex.join([installed_browser(firn), *flags])} "$@"\n')
@@ -39,7 +40,7 @@ class Cli:
         done = subprocess.run(
             [self.firn, *words],
             env=self.env,
-            cwd=self.home,
+            cwd=self.cwd,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

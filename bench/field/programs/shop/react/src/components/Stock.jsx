@@ -1,0 +1,3 @@
+export default function Stock({ product }) {
+  return <span className="stock">{product.stock} in stock</span>;
+}
