@@ -46,7 +46,7 @@ def repair(shop: Shop) -> str:
     try:
         with shop.edited(Edit(shop.framework.route_file(CART), "Place order", "Place your order")):
             diff = shop.firn("repair", *check)
-            if not re.search(r'(?m)^-.*"Place order".*\n\+.*"Place your order"', diff):
+            if not re.search(r'(?m)^-.*"Place order".*\n(-.*\n)*\+.*"Place your order"', diff):
                 raise Wrong(f"the diff does not have the new label: {diff}")
             if config.read_bytes() != original:
                 raise Wrong("repair changed the config without --write")
