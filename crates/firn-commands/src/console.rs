@@ -164,8 +164,9 @@ impl Handler for Diagnostics {
             });
             debugger::map_sources(source, &mut messages.collect::<Vec<_>>(), usize::MAX).await;
         }
+        let build_error = dev_server::build_error(tab, &context.caller.folder).await;
         let as_failed = |one: &Diagnosed| match &one.problem {
-            Problem::Request(request) => Some((one.number, request.as_failed()?)),
+            Problem::Request(request) => Some((one.number, request.as_failed(build_error.is_some())?)),
             Problem::Message(_) => None,
         };
         let (numbers, failed): (Vec<_>, _) = problems.iter().filter_map(as_failed).unzip();
@@ -186,7 +187,6 @@ impl Handler for Diagnostics {
                 server_errors: its.map(|one| one.error.clone()).collect(),
             }
         };
-        let build_error = dev_server::build_error(tab, &context.caller.folder).await;
         Ok(Problems {
             build_error,
             records: problems.iter().map(show).collect(),

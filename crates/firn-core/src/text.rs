@@ -187,6 +187,12 @@ pub fn source_hash(text: &str) -> String {
     hash(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").as_bytes())
 }
 
+/// Like `source_hash`, without the first line and those that import. Vite rewrites those before it makes a plain script's map.
+pub fn hash_without_imports(text: &str) -> String {
+    let kept = text.lines().skip(1).filter(|line| !line.contains("import") && !line.contains("from"));
+    hash(Vec::from_iter(kept).join("\n").trim_end().as_bytes())
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -284,6 +284,11 @@ pub(crate) async fn run(
     };
     let news = Vec::from_iter(blocks.into_iter().chain(broken_build));
     let output = outcome.map_err(|mut error| {
+        if error.code == Code::TargetCovered
+            && news.iter().any(|notice| matches!(notice, Notice::BuildFailed { .. }))
+        {
+            error.hint = "mend that, and the overlay goes".into();
+        }
         error.message.extend(news.iter().map(|notice| format!("; {notice}")));
         error
     })?;

@@ -1,7 +1,10 @@
 // Not part of the bundle: this runs by itself after each command on a dev server's page.
 /* eslint-disable no-restricted-properties -- it reads only overlays, which have no forms */
 
-/** @typedef {{ message: string, file: string | null, line: number | null, column: number | null }} BuildError */
+/**
+ * With `isInScript`, the line counts from the file's `<script>` tag.
+ * @typedef {{ message: string, file: string | null, line: number | null, column: number | null, isInScript?: boolean }} BuildError
+ */
 
 /**
  * The build error that the overlay of Vite, webpack-dev-server, Rsbuild or Next.js shows now. It has a line and a
@@ -60,12 +63,14 @@ export function buildError() {
     const place = /:(\d+):(\d+)$/.exec(shown);
     // Before version 7, the overlay omits a file name that has no slash.
     const file =
-      shown.replace(/(:(\d+|undefined)){2}$/, "") ||
+      shown.replace(/^unknown file.*|(:(\d+|undefined)){2}$/, "") ||
       (/^(\S+):\d+:\d+ /.exec(text) ?? / from "(.*)"\./.exec(text))?.[1];
     // The column of an import differs between versions.
     if (text.startsWith("Failed to resolve import")) return found(text, file, place?.slice(0, 2));
     if (plugin.includes("svelte")) return found(text, file, /^.*?\.svelte:(\d+):(\d+) /.exec(text), 0);
     if (/:vue2?\]/.test(plugin)) {
+      const inScript = /^\[@?vue\/compiler-sfc\] .* \((\d+):(\d+)\)\n\n(.*\.vue)$/m.exec(text);
+      if (inScript) return { ...found(text, inScript[3], inScript, 0), isInScript: true };
       // Only the template's errors are counted from the start of the file.
       const isInBlock = /vue\/compiler-sfc\]|:\d+:\d+: /.test(text);
       return found(text, file, isInBlock ? null : place);

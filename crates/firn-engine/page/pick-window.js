@@ -35,6 +35,7 @@ export function pickWindow() {
   /** @param {{ prompt: string | null, picks: Pick[] }} state */
   function showPicks({ prompt, picks }) {
     find("#prompt").textContent = prompt;
+    document.title = `firn: point at elements (${picks.length} picked)`;
     find("#done").disabled = picks.length === 0;
     for (const [id, { item }] of rows) {
       if (picks.some((pick) => pick.id === id)) continue;

@@ -1,6 +1,7 @@
 //! The server's side of a page in development: the errors that its services print, and its build error overlay.
 
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use firn_chromium::cdp;
@@ -10,6 +11,7 @@ use firn_core::load_failure::FailureKind;
 use firn_core::redact;
 use firn_os::{files, json_socket};
 use firn_protocol::services::{BuildError, FailedRequest, MatchedError, SOCKET_PREFIX, ServicesRequest};
+use regex_lite::Regex;
 use tokio::time::{Instant, timeout};
 
 use crate::logs::{Request, logs_of};
@@ -24,25 +26,31 @@ const POLL: Duration = Duration::from_millis(20);
 const MOST_REQUESTS: usize = 200;
 
 impl Request {
-    /// `None` unless it has failed at a server on this machine.
-    pub fn as_failed(&self) -> Option<FailedRequest> {
+    /// `None` unless it has failed at a server on this machine. Of a script, an overlay says more than the server's output.
+    pub fn as_failed(&self, has_overlay: bool) -> Option<FailedRequest> {
         let is_own_doing = self
             .failure
             .as_ref()
             .is_some_and(|one| one.is_intended() || matches!(one.kind, FailureKind::NotSent(_)));
-        (self.went_wrong() && !self.is_mocked && !is_own_doing).then_some(())?;
+        let is_explained = self.is_mocked || is_own_doing || (has_overlay && self.kind == "script");
+        (self.went_wrong() && !is_explained).then_some(())?;
         FailedRequest::to(&self.url, self.status(), self.started_ms, self.failed_ms)
     }
 }
 
 /// The latest of the tab's requests that have failed after the first `problems` problems.
-pub(crate) fn failed_requests(tab: &Tab, problems: u64) -> Vec<FailedRequest> {
-    let logs = logs_of(tab);
-    if logs.problems == problems {
+pub(crate) async fn failed_requests(tab: &Tab, problems: u64) -> Vec<FailedRequest> {
+    if logs_of(tab).problems == problems {
         return Vec::new();
     }
+    let has_refused_script = logs_of(tab).refused_script_ms > 0.0;
+    let has_overlay = has_refused_script && build_error(tab, "".as_ref()).await.is_some();
+    let logs = logs_of(tab);
     let mut all = Vec::from_iter(
-        logs.requests.iter().filter(|one| one.problem > Some(problems)).filter_map(Request::as_failed),
+        logs.requests
+            .iter()
+            .filter(|one| one.problem > Some(problems))
+            .filter_map(|one| one.as_failed(has_overlay)),
     );
     all.split_off(all.len().saturating_sub(MOST_REQUESTS))
 }
@@ -66,7 +74,46 @@ pub async fn server_errors(tab: &Tab, failed: Vec<FailedRequest>) -> Vec<Matched
     tokio::task::spawn_blocking(ask_all).await.unwrap_or_default()
 }
 
-async fn overlay(tab: &Tab) -> Option<BuildError> {
+/// What `page/build-error.js` finds.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Overlay {
+    #[serde(flatten)]
+    error: BuildError,
+    #[serde(default)]
+    is_in_script: bool,
+}
+
+/// The line that Vue's compiler has marked in the code frame of its last error, which the overlay leaves out.
+fn line_marked_by_vue(tab: &Tab) -> Option<u32> {
+    static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\n(\d+) *\|  (?:[^\\]|\\[^n])*\\n   \|   *\^").expect("the pattern is valid")
+    });
+    let logs = logs_of(tab);
+    let mut messages = logs.requests.iter().flat_map(|request| &request.socket_messages);
+    let last = messages.rfind(|message| message.text.contains("vue/compiler-sfc]"))?;
+    MARKED.captures(&last.text)?[1].parse().ok()
+}
+
+impl Overlay {
+    fn seen_from(self, tab: &Tab, folder: &Path) -> BuildError {
+        let BuildError { message, file, mut line, mut column } = self.error;
+        if self.is_in_script {
+            let is_on_the_tag_s_line = line == Some(1);
+            column = column.filter(|_| !is_on_the_tag_s_line);
+            // For the first column, Vue marks the end of the line before.
+            line = line_marked_by_vue(tab).map(|line| line.saturating_add((column == Some(1)).into()));
+        }
+        BuildError {
+            message: redact::log(&message),
+            file: file.map(|file| files::shown_from(folder, file.as_ref())),
+            line,
+            column: line.and(column),
+        }
+    }
+}
+
+async fn overlay(tab: &Tab) -> Option<Overlay> {
     let document = tab.state().frames.main_document()?;
     let source = format!("JSON.stringify(({})())", lone_function(include_str!("../page/build-error.js")));
     let asking = document.session.call(cdp::runtime::evaluate(&source, Some(&document.unique_id), None));
@@ -87,10 +134,7 @@ pub async fn build_error(tab: &Tab, folder: &Path) -> Option<BuildError> {
     let deadline = Instant::now() + delay;
     loop {
         match overlay(tab).await {
-            Some(BuildError { message, file, line, column }) => {
-                let file = file.map(|file| files::shown_from(folder, file.as_ref()));
-                return Some(BuildError { message: redact::log(&message), file, line, column });
-            }
+            Some(overlay) => return Some(overlay.seen_from(tab, folder)),
             None if Instant::now() < deadline => tokio::time::sleep(POLL).await,
             None => return None,
         }

@@ -41,7 +41,9 @@ pub async fn live_picture(tab: &Tab) -> LiveView {
 pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
     let may_point = !matches!(input, Input::Key { .. } | Input::Text { .. }) && pick::list_of(tab).is_some();
     if !(tab.is_taken() || may_point || matches!(input, Input::Pick(_))) {
-        return Err(Error::invalid("the tab is the agent's", "take it over first"));
+        // The pointer goes on moving for a moment after a pick or a takeover has ended.
+        let refusal = || Error::invalid("the tab is the agent's", "take it over first");
+        return matches!(input, Input::Move { .. }).then_some(()).ok_or_else(refusal);
     }
     let progress = &Progress::new(None, PATIENCE);
     let outcome = match input {

@@ -122,6 +122,7 @@ pub struct SourceCoverage {
     pub name: String,
     /// The `source_hash` of its text.
     pub hash: String,
+    pub hash_without_imports: String,
     /// Whether any of its functions has run, or may have.
     pub is_executed: bool,
     /// Each line that has code, from 1, and whether any of that has run.

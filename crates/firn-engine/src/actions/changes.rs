@@ -51,7 +51,7 @@ pub(crate) async fn changes_since(tab: &Tab, mark: &Checkpoint) -> Changes {
         (false, false) => None,
     };
     let server_errors =
-        distinct(dev_server::server_errors(tab, dev_server::failed_requests(tab, mark.problems)).await);
+        distinct(dev_server::server_errors(tab, dev_server::failed_requests(tab, mark.problems).await).await);
     let owner = tab.owner();
     let opened = owner.iter().flat_map(|owner| owner.take_new_tabs());
     let mut downloads =

@@ -52,7 +52,7 @@ pub async fn traffic(tabs: &TabSet, with_errors: bool) -> Traffic {
             .into_iter()
             .partition(|(_, was_thrown)| *was_thrown);
         for tab in tabs.ever() {
-            traffic.failed_requests.extend(dev_server::failed_requests(&tab, 0));
+            traffic.failed_requests.extend(dev_server::failed_requests(&tab, 0).await);
         }
         if let Ok(tab) = tabs.get(None) {
             traffic.build_error = dev_server::build_error(&tab, "".as_ref()).await;

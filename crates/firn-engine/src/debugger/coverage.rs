@@ -13,7 +13,7 @@ use firn_chromium::cdp::profiler::ScriptCoverage;
 use firn_chromium::events::ScriptParsed;
 use firn_chromium::{Pending, Session, cdp};
 use firn_core::address::is_local;
-use firn_core::text::source_hash;
+use firn_core::text::{hash_without_imports, source_hash};
 use firn_protocol::lease::{Coverage, SourceCoverage};
 use tokio::time::timeout;
 use url::Url;
@@ -28,6 +28,8 @@ const MOST_SCRIPTS: usize = 20_000;
 const MINIFIED_LINE: usize = 500;
 /// The compilers of these make functions that map to nothing, as for a template without expressions.
 const COMPONENT_FILES: [&str; 2] = [".vue", ".svelte"];
+/// Where the code begins that Vite adds to such a file. Its callbacks run whenever any file is saved.
+const HOT_RELOADING: &str = "import.meta.hot.";
 
 struct LoadedScript {
     about: ScriptParsed,
@@ -145,9 +147,12 @@ fn sources_of(
     let is_minified = map.is_some() && text.len() / starts.len() > MINIFIED_LINE;
     let units = counts.filter(|_| !is_minified).and_then(|counts| what_ran(counts, starts[starts.len() - 1]));
     let has_called = units.as_ref().is_none_or(|units| units.contains(&Ran::InFunction));
+    let own_code = text.split(HOT_RELOADING).next().unwrap_or_default().encode_utf16().count();
+    let has_called_own = units.as_ref().is_none_or(|units| units[..own_code].contains(&Ran::InFunction));
     let source = |name: String, text: Option<&str>, is_executed| SourceCoverage {
         name,
         hash: text.map(source_hash).unwrap_or_default(),
+        hash_without_imports: text.map(hash_without_imports).unwrap_or_default(),
         is_executed,
         lines: BTreeMap::new(),
     };
@@ -160,7 +165,7 @@ fn sources_of(
     };
     let mut sources = Vec::from_iter(map.contents().map(|(name, text)| {
         let is_component = COMPONENT_FILES.iter().any(|ending| name.contains(ending));
-        source(name, text, units.is_none() || (is_component && has_called))
+        source(name, text, units.is_none() || (is_component && has_called_own))
     }));
     for ((line, column), index, source_line) in map.mappings() {
         let at = |units: &Vec<Ran>| units.get(starts.get(line as usize)? + column as usize).copied();

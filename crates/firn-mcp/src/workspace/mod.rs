@@ -34,7 +34,9 @@ choices! {
 
 const INSTRUCTIONS: &str = "A project's checks start its services, run its tests and leave verifiable evidence. \
     describe_project lists the tests. run waits for one run; start_runs queues several as jobs, which inspect_batch waits for. \
-    For a failure, inspect_run gives the diagnostics and the names of its files. Only a person can confirm an isolated profile, \
+    For a failure, inspect_run gives the diagnostics and the names of its files. \
+    While you write the app, services keeps it up, so that open takes a path and a failed request brings the server's error; \
+    run with changed takes only the tests that your edits can affect. Only a person can confirm an isolated profile, \
     an external write or a profile's reset: ask the user before you use interactionPolicy prompt.";
 
 const LISTED_RUNS: usize = 10;

@@ -69,7 +69,7 @@ results! {
     } => "{element}{}{}{}{}{}{}",
         around(" at ", place.as_ref(), ""),
         around(&format!("\n{}component ", around("", framework.as_deref().map(inert_line), " ")), component.as_ref(), ""),
-        around("\nprops ", props.as_ref().map(|props| inert_line(&props.to_string())), ""),
+        around("\nprops ", props.as_ref().filter(|props| **props != serde_json::json!({})).map(|props| inert_line(&props.to_string())), ""),
         String::from_iter(owners.iter().map(|owner| format!("\nowner {owner}"))),
         String::from_iter(listeners.iter().map(|listener| format!("\n{listener}"))),
         String::from_iter(unknown.iter().map(|what| format!("\nunknown: {}", inert_line(what))));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
-use firn_core::text::{hash, source_hash};
+use firn_core::text::{hash, hash_without_imports, source_hash};
 use firn_core::{Result, locked};
 use firn_protocol::lease::Coverage;
 
@@ -69,8 +69,13 @@ impl Learning {
             (locked(&self.0), Footprint { gap: coverage.gap, ..Footprint::default() });
         for source in coverage.sources {
             let alike = impact.files.iter().filter(|(_, hash)| **hash == source.hash).map(|(name, _)| name);
-            let Some(file) = best_named(&source.name, alike) else {
-                footprint.mismatched.extend(best_named(&source.name, impact.files.keys()).cloned());
+            let named = best_named(&source.name, impact.files.keys());
+            let is_rewritten = |file: &&String| {
+                let text = impact.tree.text(file).filter(|text| source_hash(text) == impact.files[*file]);
+                text.is_some_and(|text| hash_without_imports(&text) == source.hash_without_imports)
+            };
+            let Some(file) = best_named(&source.name, alike).or_else(|| named.filter(is_rewritten)) else {
+                footprint.mismatched.extend(named.cloned());
                 continue;
             };
             *footprint.files.entry(file.clone()).or_default() |= source.is_executed;

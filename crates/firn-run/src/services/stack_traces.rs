@@ -55,6 +55,8 @@ static NAMES_ERROR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:Error|Exception)(?: ?\[\w+\]| \(.*\))?:(?: |$)|\bpanic(?: serving|:)"));
 static SOUNDS_BAD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?:^|[^/\w-])(?:\w*(?:error|exception)|fatal|panic|critical|failed)\b"));
+/// Go's heading of a stack, or a compiler's excerpt of the source.
+static ENDS_MESSAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:goroutine |>? ?\d* *[|│╭])"));
 static ACCESS_LOG: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) /.* [1-5]\d\d\b"));
 
@@ -137,7 +139,7 @@ fn error_above(lines: &[(f64, String)], time_ms: f64) -> PrintedError {
     let start = near.iter().rposition(|(_, text)| NAMES_ERROR.is_match(text));
     let start = start.or_else(|| near.iter().rposition(|(_, text)| is_complaint(text)));
     let said = &near[start.unwrap_or(near.len().saturating_sub(1))..];
-    let texts = said.iter().map(|(_, text)| text.trim()).take_while(|text| !text.starts_with("goroutine "));
+    let texts = said.iter().map(|(_, text)| text.trim()).take_while(|text| !ENDS_MESSAGE.is_match(text));
     PrintedError {
         time_ms: said.first().map_or(time_ms, |(time_ms, _)| *time_ms),
         message: Vec::from_iter(texts).join(" "),

@@ -14,6 +14,7 @@ mod conditions;
 mod console;
 mod daemon;
 mod debugger;
+mod developing;
 mod dialogs;
 mod documents;
 mod downloads;

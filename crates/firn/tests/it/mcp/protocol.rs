@@ -23,7 +23,7 @@ fn the_lists_are_small_and_plain_and_nothing_starts_for_them() {
         let listed = client.request("tools/list", json!({}))["result"].take();
         let tools = listed["tools"].as_array().unwrap();
         assert!(!flags.is_empty() || (tools.len() <= 21 && listed.to_string().len() < 8_000));
-        assert!(tools.len() <= 42);
+        assert!(tools.len() <= 44);
         for tool in tools {
             assert!(is_plain(&tool["inputSchema"]) && tool["inputSchema"].to_string().len() < 5000, "{tool}");
             assert!(

@@ -1,6 +1,11 @@
 use super::{Console, is_accessible, steps};
 use crate::support::{Firn, Outcome, assert_has, assert_lacks, eventually};
 
+/// Logs the real presses that it gets, and keeps sending false ones.
+const SPY: &str = "<script>for (const type of ['pointerdown', 'mousedown', 'mouseup', 'click'])
+    addEventListener(type, (event) => event.isTrusted && console.log('got ' + type), true);
+    setInterval(() => ['mousemove', 'mousedown', 'click'].forEach((type) => document.body.dispatchEvent(new MouseEvent(type, {bubbles: true}))), 50)</script>";
+
 #[test]
 fn a_person_takes_a_tab_over_while_its_agent_waits() {
     let firn = Firn::with_packs();
@@ -75,4 +80,48 @@ fn a_click_lands_in_its_place_while_the_next_picture_loads() {
     })";
     firn.run_words(&["eval", "--profile", "person", "--agent", "person", click_while_loading]).ok();
     assert_has(&firn.until("tabs", "At "), "At 5 5");
+}
+
+#[test]
+fn a_person_points_in_the_live_view_and_the_page_gets_none_of_it() {
+    let firn = Firn::with_packs();
+    let frame = firn.site.page("/frame", &format!("<style>button::before {{ content: ''; position: fixed; inset: 0 }}</style><button>Pay</button>{SPY}"));
+    let frame = frame.replace(&firn.site.url(""), &firn.site.away(""));
+    firn.show(&format!(
+        "<title>Cart</title><button style='position: fixed; inset: 0 auto 0 0; width: 30%'><b style='position: absolute; inset: 0'>Save</b></button>
+        <iframe src={frame} style='position: fixed; top: 0; left: 40%; width: 60%; height: 100%'></iframe>{SPY}"
+    ));
+    assert_has(&firn.refuses("pick", "NO_DISPLAY"), "nobody can point");
+    let console = Console::start(&firn, "");
+    steps(
+        &firn,
+        &format!("open {}\nclick role=link[name=Live]\nverify-visible img 'What t1 shows'", console.link),
+    );
+    eventually("the console to be heard", || firn.home.join("channels/console-open").exists().then_some(()));
+    firn.refuses("pick --timeout 100ms", "TIMEOUT");
+
+    let picking = firn.spawn("pick 'What <b>looks</b> wrong?' --json");
+    steps(
+        &firn,
+        "verify-text 'asks you to point'\nclick 'role=link[name=\"t1 Cart\"] >> nth=0'\nverify-text 'What <b>looks</b> wrong?'",
+    );
+    steps(
+        &firn,
+        "verify-visible img 'What t1 shows'\nmouse-click 20 100 --in 'css=#screen img'\nfill 'css=[aria-label^=\"Note on button\"]' 'Too wide'",
+    );
+    steps(&firn, "click 'css=#screen img'\nverify-text 'button \"Pay\"'");
+    is_accessible(&firn);
+    steps(&firn, "click 'text=Send to the agent'");
+    let picked: serde_json::Value = Outcome::of(picking).ok().parse().unwrap();
+    let [save, pay] = &picked["data"]["picks"].as_array().unwrap()[..] else { panic!("{picked:#}") };
+    assert_eq!([&save["note"], &pay["note"]], ["Too wide", ""]);
+    assert!(std::fs::read(pay["picture"].as_str().unwrap()).unwrap().starts_with(b"\x89PNG"));
+    assert_eq!(firn.ok("console"), "no messages");
+    for (one, label) in [(save, "Save"), (pay, "Pay")] {
+        assert_has(
+            &firn.ok(&format!("click {}", one["ref"].as_str().unwrap())),
+            &format!("clicked button \"{label}\""),
+        );
+    }
+    assert_eq!(firn.ok("console").matches("got click").count(), 2);
 }
