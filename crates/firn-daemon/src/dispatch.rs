@@ -284,10 +284,9 @@ pub(crate) async fn run(
     };
     let news = Vec::from_iter(blocks.into_iter().chain(broken_build));
     let output = outcome.map_err(|mut error| {
-        if error.code == Code::TargetCovered
-            && news.iter().any(|notice| matches!(notice, Notice::BuildFailed { .. }))
-        {
-            error.hint = "mend that, and the overlay goes".into();
+        let is_build_broken = news.iter().any(|notice| matches!(notice, Notice::BuildFailed { .. }));
+        if is_build_broken && matches!(error.code, Code::TargetCovered | Code::ElementNotFound) {
+            error.hint = "mend the build error first".into();
         }
         error.message.extend(news.iter().map(|notice| format!("; {notice}")));
         error

@@ -1,10 +1,10 @@
 //! Finding the locator that makes a test pass again, by replaying the test with each candidate. Nothing is written here.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use firn_core::detail::{LINES, NEAREST, NEAREST_FOR};
-use firn_core::text::{decode_exactly, decode_lossy, encode_like, quote_short};
+use firn_core::text::{decode_lossy, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_os::files;
 use serde::Serialize;
@@ -41,9 +41,17 @@ impl std::fmt::Display for Replacement {
     }
 }
 
+fn changed_meanwhile(path: &Path) -> Error {
+    Error::new(
+        Code::FileUnusable,
+        format!("{} has changed during the repair", path.display()),
+        "run it again",
+    )
+}
+
 impl Repair {
     /// A unified diff, with the files named from `folder`.
-    pub fn diff(&self, folder: &std::path::Path) -> String {
+    pub fn diff(&self, folder: &Path) -> String {
         let of_file = |(path, (before, after)): (&PathBuf, &(Vec<u8>, Vec<u8>))| {
             let (name, before, after) =
                 (files::shown_from(folder, path), decode_lossy(before), decode_lossy(after));
@@ -55,11 +63,7 @@ impl Repair {
     pub fn write(&self) -> Result<()> {
         for (path, (before, _)) in &self.files {
             if files::read_bounded(path, LARGEST_FILE)? != *before {
-                return Err(Error::new(
-                    Code::FileUnusable,
-                    format!("{} has changed during the repair", path.display()),
-                    "run it again",
-                ));
+                return Err(changed_meanwhile(path));
             }
         }
         self.files.iter().try_for_each(|(path, (_, after))| files::rewrite(path, after))
@@ -67,16 +71,13 @@ impl Repair {
 
     fn with(&self, plan: &Plan, lost: &LostLocator, to: &Value) -> Result<Self> {
         let (source, mut next) = (plan.files.source(&lost.place), self.clone());
-        let before = match next.files.remove(&source.path) {
-            Some((before, _)) => before,
-            None => files::read_bounded(&source.path, LARGEST_FILE)?,
+        let (before, current) = match next.files.remove(&source.path) {
+            Some(edited) => edited,
+            None => files::read_bounded(&source.path, LARGEST_FILE).map(|bytes| (bytes.clone(), bytes))?,
         };
-        let text =
-            source.with_value(&lost.place, &one_line(to)).filter(|_| decode_exactly(&before).is_some());
-        let text = text.ok_or_else(|| {
-            source.error(&lost.place, "this locator cannot be rewritten", "edit it yourself")
-        })?;
-        let after = encode_like(&before, &text);
+        let after = source
+            .with_value(&current, &lost.place, &one_line(to))
+            .ok_or_else(|| changed_meanwhile(&source.path))?;
         next.files.insert(source.path.clone(), (before, after));
         let location = plan.files.locate(&lost.place);
         next.replacements.push(Replacement {

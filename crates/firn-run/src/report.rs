@@ -497,9 +497,9 @@ impl Report {
             .filter(|_| flaky > 0)
             .into_iter()
             .for_each(|passed| *passed += &format!(" ({flaky} flaky)"));
-        parts.extend(
-            self.changed.iter().map(|changed| format!("{} skipped as unaffected", changed.skipped.len())),
-        );
+        let unaffected =
+            self.changed.iter().map(|changed| changed.skipped.len()).filter(|number| *number > 0);
+        parts.extend(unaffected.map(|number| format!("{number} skipped as unaffected")));
         if parts.is_empty() { "no tests".into() } else { parts.join(", ") }
     }
 

@@ -62,7 +62,8 @@ class Commands(ABC):
     ) -> Reply[results.Navigated]:
         """Load a URL in the current tab, making one if needed. Shows the HTTP status.
 
-        url: Without a scheme it gets https://, or http:// on this machine.
+        url: Without a scheme it gets https://, or http:// on this machine. A path, such as /cart, starts at
+            the project's base URL.
         allow_file: Permit a file: URL.
         init_script: Run this JavaScript before the page's own, for this load only.
         ignore_cache: Load everything from the server.
@@ -1614,7 +1615,7 @@ class Commands(ABC):
         tab: str | None = None,
     ) -> Reply[results.Problems]:
         """List only what went wrong on this page and in your extensions' workers: uncaught and logged errors,
-        failed requests and HTTP errors.
+        failed requests and HTTP errors, with the server's side of them.
 
         cursor: Only what came after the reply that gave this cursor, on any page. 0 is the tab's start.
         category: Only this kind.
@@ -2928,6 +2929,32 @@ class Commands(ABC):
         name: Its name, id or folder's name; needed only if several are loaded.
         """
         return self.call("extension worker", action=action, name=name, timeout=timeout, tab=tab)
+
+    def source(
+        self,
+        target: str,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.ElementSource]:
+        """Show the component that wrote an element, with its owners, its props and file:line, and where the
+        element's listeners are. Components need a development build of React, Vue or Svelte.
+        """
+        return self.call("source", target=target, timeout=timeout, tab=tab)
+
+    def pick(
+        self,
+        prompt: str | None = None,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Picked]:
+        """Wait while a person points at elements and writes a note on each, in the browser's window or in the
+        console's live view. Gives their refs, notes, pictures and sources. Nothing is clicked.
+
+        prompt: What to ask the person.
+        """
+        return self.call("pick", prompt=prompt, timeout=timeout, tab=tab)
 
     def debug(
         self,

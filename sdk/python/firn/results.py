@@ -105,6 +105,13 @@ class BreakpointsRemoved(TypedDict):
     removed: int
 
 
+class BuildError(TypedDict):
+    message: str
+    file: str | None
+    line: int | None
+    column: int | None
+
+
 class Changes(TypedDict):
     page: NotRequired[PageLoad | None]
     lines: NotRequired[list[str]]
@@ -117,6 +124,7 @@ class Changes(TypedDict):
     errors: NotRequired[list[str]]
     more_errors: NotRequired[int]
     failed_requests: NotRequired[list[str]]
+    server_errors: NotRequired[list[ServerError]]
     pending_requests: NotRequired[list[str]]
     nothing_visible: NotRequired[bool]
     restyled: NotRequired[bool]
@@ -161,6 +169,11 @@ class Comparison(TypedDict):
     diff_area: list[int] | None
     current: str | None
     diff: str | None
+
+
+class Component(TypedDict):
+    name: str
+    used_at: FilePlace | None
 
 
 class ConsoleMessage(TypedDict):
@@ -317,6 +330,17 @@ class ElementInfo(TypedDict):
     states: list[str]
 
 
+class ElementSource(TypedDict):
+    element: str
+    framework: str | None
+    place: FilePlace | None
+    component: Component | None
+    owners: list[Component]
+    props: Any
+    listeners: list[ListenerSource]
+    unknown: list[str]
+
+
 ElementState: TypeAlias = 'Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked", "editable", "focused"]'
 
 
@@ -401,6 +425,12 @@ class FailedAudit(TypedDict):
     items: list[str]
 
 
+class FilePlace(TypedDict):
+    file: str
+    line: int | None
+    column: int | None
+
+
 class FileSaved(TypedDict):
     bytes: int
     path: str
@@ -457,6 +487,12 @@ class LeftOut(TypedDict):
 
 
 LighthouseReport: TypeAlias = 'dict[str, Any]'
+
+
+class ListenerSource(TypedDict):
+    event: str
+    place: FilePlace
+    ancestor: str | None
 
 
 class Matched(TypedDict):
@@ -635,6 +671,18 @@ class Phases(TypedDict):
     receive: float
 
 
+class Picked(TypedDict):
+    picks: list[PickedElement]
+    sent: bool
+
+
+class PickedElement(TypedDict):
+    ref: str
+    note: str
+    picture: str | None
+    source: ElementSource
+
+
 class Picture(TypedDict):
     path: str
     width: int
@@ -645,6 +693,7 @@ class Picture(TypedDict):
 
 class ProblemEntry(TypedDict):
     category: ProblemKind
+    server_errors: NotRequired[list[ServerError]]
     id: NotRequired[str]
     type: NotRequired[str]
     text: NotRequired[str]
@@ -675,6 +724,7 @@ ProblemKind: TypeAlias = 'Literal["pageerror", "console", "requestfailed", "http
 
 
 class Problems(TypedDict):
+    build_error: NotRequired[BuildError | None]
     records: list[ProblemEntry]
     next_cursor: int
     total: int
@@ -806,6 +856,12 @@ class Scripts(TypedDict):
     dropped: int
 
 
+class ServerError(TypedDict):
+    service: str
+    message: str
+    frames: list[StackFrame]
+
+
 class SnapshotTree(TypedDict):
     tree: str
     nodes: NotRequired[list[Node]]
@@ -821,6 +877,13 @@ class SourceLocation(TypedDict):
     url: str
     line: int
     column: int
+
+
+class StackFrame(TypedDict):
+    function: str | None
+    file: str
+    line: int
+    column: int | None
 
 
 class State(TypedDict):

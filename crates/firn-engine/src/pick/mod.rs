@@ -128,9 +128,14 @@ impl Drop for InspectMode<'_> {
     fn drop(&mut self) {
         picking(self.tab).take();
         for (session, _) in &self.sessions {
-            [cdp::overlay::stop_inspecting(), cdp::overlay::disable(), cdp::dom::disable()]
-                .into_iter()
-                .for_each(|call| session.send(call));
+            [
+                cdp::overlay::stop_inspecting(),
+                cdp::overlay::disable(),
+                cdp::dom::disable(),
+                cdp::dom::enable(),
+            ]
+            .into_iter()
+            .for_each(|call| session.send(call));
         }
     }
 }

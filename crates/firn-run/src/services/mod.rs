@@ -15,6 +15,7 @@ use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, locked};
 use firn_os::http;
+use firn_os::ports::Listener;
 use firn_protocol::services::{FailedRequest, LogQuery, MatchedError, ServiceStatus};
 use output::Output;
 pub(crate) use output::OutputWriter;
@@ -27,6 +28,7 @@ use crate::ports::{self, Owner};
 use crate::report::ServiceResult;
 
 const POLL: Duration = Duration::from_millis(10);
+const MOST_LOOKS: usize = 5;
 const PROBE_LIMIT: Duration = Duration::from_secs(2);
 
 const PORT_HINT: &str =
@@ -95,7 +97,7 @@ fn await_ready(
     owner: ProgramOwner,
     (name, service): (&str, &Service),
     process: Option<&Logged>,
-    hint: String,
+    hint: &str,
 ) -> Result<()> {
     let started = Instant::now();
     let cause = loop {
@@ -117,13 +119,47 @@ fn await_ready(
     Err(Error::new(Code::ServiceFailed, format!("{name} {cause}"), hint))
 }
 
+/// The service's ports that are open and must be its own, and all that listens on this machine.
+#[derive(Default)]
+struct OpenPorts {
+    ports: Vec<u16>,
+    listeners: Vec<Listener>,
+}
+
+/// Like `await_ready`. A server such as Vite opens its port for a moment before it listens there, so it is waited for
+/// again if the port has closed or shows no listener.
+fn await_listening(
+    owner: ProgramOwner,
+    (name, service): (&str, &Service),
+    process: Option<&Logged>,
+    hint: &str,
+) -> Result<OpenPorts> {
+    let mut open = OpenPorts::default();
+    for _ in 0..MOST_LOOKS {
+        await_ready(owner, (name, service), process, hint)?;
+        if service.may_reuse || service.ports.is_empty() {
+            break;
+        }
+        open.ports = service.ports.iter().copied().filter(|&port| is_listening(port)).collect();
+        open.listeners = firn_os::ports::loopback_listeners();
+        let is_steady =
+            |port: &u16| open.listeners.iter().any(|one| one.port == *port) && is_listening(*port);
+        if open.ports.iter().chain(&service.ready_port).all(is_steady) {
+            break;
+        }
+    }
+    Ok(open)
+}
+
 /// A port that was free when the service started may have gone to another program since.
-fn require_own_ports(owner: ProgramOwner, service: &Service, process: &Logged) -> Result<()> {
-    let open: Vec<_> =
-        service.ports.iter().copied().filter(|&port| !service.may_reuse && is_listening(port)).collect();
-    let listeners = if open.is_empty() { Vec::new() } else { firn_os::ports::loopback_listeners() };
-    for port in open {
-        match ports::owner(port, &listeners, process, &service.program.arguments) {
+fn require_own_ports(
+    owner: ProgramOwner,
+    service: &Service,
+    process: &Logged,
+    open: &OpenPorts,
+) -> Result<()> {
+    for &port in &open.ports {
+        match ports::owner(port, &open.listeners, process, &service.program.arguments) {
             Owner::Service => {}
             Owner::Container => owner.emit(Event::Noted {
                 what: format!(
@@ -156,7 +192,7 @@ impl Services {
                 owner,
                 (&format!("service {}", quote_short(&service.name)), service),
                 None,
-                "see firn logs".into(),
+                "see firn logs",
             )?;
             let (name, log) = (service.name.clone(), log_name(index, service));
             owner.emit(Event::ServiceStarted(ServiceResult {
@@ -205,8 +241,8 @@ impl Services {
         let hint = owner.evidence.map_or("mend what its output shows".into(), |evidence| {
             format!("read {}", evidence.folder.join(&log).display())
         });
-        let failure = await_ready(owner, (&name, service), process.as_ref(), hint).err();
-        let ready_ms = failure.is_none().then(|| started.elapsed().as_millis() as u64);
+        let listening = await_listening(owner, (&name, service), process.as_ref(), &hint);
+        let ready_ms = listening.is_ok().then(|| started.elapsed().as_millis() as u64);
         owner.emit(Event::ServiceStarted(ServiceResult {
             name: service.name.clone(),
             ready_ms,
@@ -215,19 +251,21 @@ impl Services {
             ended: None,
             errors: 0,
         }));
-        let Some(error) = failure else {
-            let proof = process.iter().try_for_each(|process| require_own_ports(owner, service, process));
-            let (name, ports) = (service.name.clone(), service.ports.clone());
-            locked(&self.started).extend(process.map(|process| Started {
-                name,
-                process,
-                ports,
-                is_known_to_have_ended: false,
-            }));
-            return proof;
+        let open = match listening {
+            Ok(open) => open,
+            Err(error) => {
+                return Err(error.with(LINES, process.map(|process| process.stop(owner)).unwrap_or_default()));
+            }
         };
-        let said = process.map(|process| process.stop(owner)).unwrap_or_default();
-        Err(error.with(LINES, said))
+        let proof = process.iter().try_for_each(|process| require_own_ports(owner, service, process, &open));
+        let (name, ports) = (service.name.clone(), service.ports.clone());
+        locked(&self.started).extend(process.map(|process| Started {
+            name,
+            process,
+            ports,
+            is_known_to_have_ended: false,
+        }));
+        proof
     }
 
     pub fn notice_endings(&self, owner: ProgramOwner) {

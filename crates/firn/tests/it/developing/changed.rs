@@ -37,7 +37,7 @@ fn only_the_tests_that_a_change_can_reach_run_and_each_says_why() {
     commit(&firn);
     firn.ok("run --test help");
     assert!(!firn.folder().join(".firn/coverage.json").exists());
-    assert_has(&firn.ok("run --changed"), "ms): it has no record");
+    assert_has(&firn.ok("run --changed"), "s): it has no record");
     let idle = firn.ok("run --changed");
     assert!(idle.starts_with("run passed: 3 skipped as unaffected"), "{idle}");
 
@@ -58,7 +58,7 @@ fn only_the_tests_that_a_change_can_reach_run_and_each_says_why() {
     let printed = firn.ok("run --changed");
     assert_has(
         &printed,
-        "ms): it executed cart.js\nchanged, and run by no check: cart.js:6\nrun passed: 1 passed, 2 skipped as unaffected",
+        "s): it executed cart.js\nchanged, and run by no check: cart.js:6\nrun passed: 1 passed, 2 skipped as unaffected",
     );
     assert_eq!(
         [reasons(&firn, ""), reasons(&firn, "HEAD")],

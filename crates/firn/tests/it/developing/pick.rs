@@ -17,7 +17,7 @@ fn a_person_points_in_the_window_and_writes_where_the_page_cannot() {
     xdotool("search --sync --name point.at.elements..1");
     xdotool(&format!("mousemove --sync 300 300 windowfocus --sync {list}"));
     xdotool("type Bigger");
-    xdotool("key Tab Tab Return");
+    xdotool("key Tab Return");
     let picked = Outcome::of(picking).ok();
     assert_has(&picked, "button \"Save\" @e1\n listener pointerdown ");
     assert_has(&picked, "\n note \"Bigger\"\n picture ");

@@ -67,10 +67,9 @@ fn a_dev_server_s_overlay_is_reported_as_a_build_error_until_it_is_mended() {
     firn.ok("wait --text 'Add one' --timeout 30");
     edit(&firn, "react/LineItem.jsx", "<button", "<button <");
     firn.until("diagnostics", "build error at react/LineItem.jsx:8:");
-    assert_has(
-        &firn.refuses("click 'text=Add one' --timeout 200ms", "TARGET_COVERED"),
-        "; build error at react/LineItem.jsx:8:",
-    );
+    let refusal = firn.run("click 'text=Add one' --timeout 200ms").err;
+    assert_has(&refusal, "; build error at react/LineItem.jsx:8:");
+    assert_has(&refusal, "Next: mend the build error first");
     edit(&firn, "react/LineItem.jsx", "<button <", "<button");
     assert_eq!(firn.run("click 'text=Add one' --timeout 30").err, "");
 

@@ -74,7 +74,7 @@ fn an_mcp_client_has_the_same_loop() {
     assert_has(&mcp.ok("click", json!({"target": "text=Order"})), "at order server.js:10");
     assert_has(&mcp.ok("services", json!({"action": "logs", "service": "web"})), "| POST /api/order");
     assert_has(
-        &mcp.ok("batch", json!({"steps": ["open /help", "source text=Order"]})),
+        &mcp.ok("batch", json!({"commands": ["open /help", "source text=Order"]})),
         "listener click help:1",
     );
     assert_has(&mcp.ok("repair", json!({"test": "help"})), "passes as it is");

@@ -65,6 +65,21 @@ fn localhost_is_ready_whichever_address_the_service_took() {
 }
 
 #[test]
+fn a_server_that_first_tries_whether_its_port_is_free_is_ready_once_it_stays() {
+    let firn = Firn::new();
+    // The first socket takes a single connection, as its queue is never emptied.
+    let script = "import http.server as h, os, select, socket, time
+address = ('127.0.0.1', int(os.environ['PORT']))
+with socket.create_server(address, backlog=0) as first: select.select([first], [], [])
+time.sleep(0.3)
+h.HTTPServer(address, h.SimpleHTTPRequestHandler).serve_forever()";
+    let service = json!({"name": "web", "port": "auto", "command": ["python3", "-c", script]});
+    let test = json!({"name": "answers", "type": "api", "url": "${{ services.web.url }}"});
+    configure(&firn, json!({"services": [service], "tests": [test]}));
+    assert_has(&firn.ok("run"), "1 passed");
+}
+
+#[test]
 fn an_interrupted_run_cleans_up_and_keeps_its_evidence() {
     let firn = Firn::new();
     let never = firn.site.serve("/never", Response::never());
