@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use firn_core::text::source_hash;
 use oxc::allocator::Allocator;
-use oxc::ast::ast::{FunctionBody, Statement};
+use oxc::ast::ast::{ArrowFunctionBody, FunctionBody, Statement};
 use oxc::ast_visit::Visit;
 use oxc::parser::Parser;
 use oxc::span::{GetSpan, SourceType, Span};
@@ -27,6 +27,13 @@ impl Visit<'_> for OutermostBodies {
     fn visit_function_body(&mut self, body: &FunctionBody) {
         // Coverage cannot show that an empty function was called, so filling one changes the top level.
         self.0.extend((!body.statements.is_empty()).then_some(body.span));
+    }
+
+    fn visit_arrow_function_body(&mut self, body: &ArrowFunctionBody) {
+        match body {
+            ArrowFunctionBody::FunctionBody(block) => self.visit_function_body(block),
+            expression => self.0.push(expression.span()),
+        }
     }
 }
 
