@@ -1,6 +1,6 @@
 //! How a run holds a browser. Each lease has tabs of its own, which close with its connection.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use firn_core::boundary::WritePolicy;
@@ -112,6 +112,12 @@ pub struct TaskStep {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Coverage {
     pub sources: Vec<SourceCoverage>,
+    /// The paths of the packages' scripts that they have loaded.
+    pub packages: BTreeSet<String>,
+    /// A hash of each style sheet of the last page.
+    pub styles: BTreeSet<String>,
+    /// A hash of each request by which they may have changed a server's data.
+    pub writes: BTreeSet<String>,
     /// Why some of them may be missing.
     pub gap: Option<String>,
 }

@@ -8,15 +8,14 @@ use firn_core::text::{decode_lossy, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_os::files;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::config::{ConfigPath, LARGEST_FILE};
-use crate::keep::one_line;
-use crate::plan::{Purpose, Step};
+use crate::config::{ConfigPath, LARGEST_FILE, one_line, with_object};
+use crate::plan::{Purpose, Step, Test};
 use crate::report::{Location, Status, TestResult};
-use crate::{Choices, Plan, Project, RunHost};
+use crate::{Choices, Plan, Project, Report, RunHost, Selection};
 
-const MOST_REPLAYS: usize = 25;
+const MOST_REPLAYS: usize = 40;
 
 #[derive(Clone, Serialize)]
 pub struct Replacement {
@@ -27,10 +26,15 @@ pub struct Replacement {
     pub to: Value,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Repair {
     /// Empty if the test passes as it is.
     pub replacements: Vec<Replacement>,
+    /// The other tests that use a changed step.
+    pub shared_with: Vec<String>,
+    changed_steps: Vec<ConfigPath>,
+    /// The step that is left out, to see whether the test needs it at all.
+    left_out: Option<String>,
     /// Each edited file as it was read, and as it is to be.
     files: BTreeMap<PathBuf, (Vec<u8>, Vec<u8>)>,
 }
@@ -50,6 +54,10 @@ fn changed_meanwhile(path: &Path) -> Error {
 }
 
 impl Repair {
+    fn summary(&self) -> String {
+        Vec::from_iter(self.replacements.iter().map(ToString::to_string)).join("; ")
+    }
+
     /// A unified diff, with the files named from `folder`.
     pub fn diff(&self, folder: &Path) -> String {
         let of_file = |(path, (before, after)): (&PathBuf, &(Vec<u8>, Vec<u8>))| {
@@ -69,16 +77,29 @@ impl Repair {
         self.files.iter().try_for_each(|(path, (_, after))| files::rewrite(path, after))
     }
 
-    fn with(&self, plan: &Plan, lost: &LostLocator, to: &Value) -> Result<Self> {
-        let (source, mut next) = (plan.files.source(&lost.place), self.clone());
+    fn edited(&self, plan: &Plan, place: &ConfigPath, value: &Value) -> Result<Self> {
+        let (source, mut next) = (plan.files.source(place), self.clone());
         let (before, current) = match next.files.remove(&source.path) {
             Some(edited) => edited,
             None => files::read_bounded(&source.path, LARGEST_FILE).map(|bytes| (bytes.clone(), bytes))?,
         };
-        let after = source
-            .with_value(&current, &lost.place, &one_line(to))
-            .ok_or_else(|| changed_meanwhile(&source.path))?;
+        if !source.is_read_from(&current) {
+            return Err(changed_meanwhile(&source.path));
+        }
+        let after = with_object(&current, place, value)
+            .ok_or_else(|| source.error(place, "this cannot be rewritten", "edit it yourself"))?;
         next.files.insert(source.path.clone(), (before, after));
+        Ok(next)
+    }
+
+    fn without(&self, plan: &Plan, lost: &LostLocator) -> Result<Self> {
+        let nothing = json!({"action": "assert", "locator": {"css": "html"}, "count": 1});
+        Ok(Self { left_out: Some(lost.step.clone()), ..self.edited(plan, &lost.step_place, &nothing)? })
+    }
+
+    fn with(&self, plan: &Plan, lost: &LostLocator, to: &Value) -> Result<Self> {
+        let mut next = self.edited(plan, &lost.place, to)?;
+        next.changed_steps.push(lost.step_place.clone());
         let location = plan.files.locate(&lost.place);
         next.replacements.push(Replacement {
             step: lost.step.clone(),
@@ -93,6 +114,7 @@ impl Repair {
 /// The locator of an action at which a test has stopped.
 struct LostLocator {
     step: String,
+    step_place: ConfigPath,
     place: ConfigPath,
     written: Value,
     candidates: Vec<Value>,
@@ -154,7 +176,7 @@ fn lost_locator(plan: &Plan, result: &TestResult, failure: &Error) -> Result<Los
             "add one, and repair again",
         );
     }
-    Ok(LostLocator { step: step.title(), place, written, candidates })
+    Ok(LostLocator { step: step.title(), step_place: step.source.clone(), place, written, candidates })
 }
 
 struct Search<'a> {
@@ -168,6 +190,57 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn plan(&self, repair: &Repair, choices: &Choices) -> Result<Plan> {
+        let edits = repair.files.iter().map(|(path, (_, after))| (path.clone(), after.clone())).collect();
+        Plan::load(&Project { edits, ..self.project.clone() }, choices, self.run_host)
+    }
+
+    fn replay(&self, plan: &Plan) -> Result<Report> {
+        let report = crate::run(plan, self.run_host, &|_, _| {})?;
+        report.error.clone().map_or(Ok(report), Err)
+    }
+
+    /// Those of the tests that have this status with the repair. None is replayed if one may write outside.
+    fn with_status(&self, status: Status, names: Vec<String>, repair: &Repair) -> Result<Vec<String>> {
+        if names.is_empty() {
+            return Ok(names);
+        }
+        let choices = Choices { selection: Selection::of(names), max_failures: None, ..self.choices.clone() };
+        let plan = self.plan(repair, &choices)?;
+        let results = if plan.writes.is_empty() { self.replay(&plan)?.tests } else { Vec::new() };
+        Ok(results.into_iter().filter(|test| test.status == status).map(|test| test.name).collect())
+    }
+
+    /// Names the other tests that use a changed step, and refuses a repair that breaks one of them.
+    fn spare_the_others(&self, mut repair: Repair) -> Result<Repair> {
+        let examine = |choices: &Choices| Plan::examine(self.project, choices, self.run_host);
+        let (own, all) =
+            (examine(self.choices)?, Choices { selection: Selection::default(), ..self.choices.clone() });
+        let is_other_user = |test: &Test| {
+            own.tests.iter().all(|one| one.name != test.name)
+                && test.procedure.all_steps().any(|step| repair.changed_steps.contains(&step.source))
+        };
+        repair.shared_with = examine(&all)?
+            .tests
+            .iter()
+            .filter(|test| is_other_user(test))
+            .map(|test| test.name.clone())
+            .collect();
+        let failing = self.with_status(Status::Failed, repair.shared_with.clone(), &repair)?;
+        match self.with_status(Status::Passed, failing, &Repair::default())?.first() {
+            None => Ok(repair),
+            Some(broken) => Err(Error::new(
+                Code::TestFailed,
+                format!(
+                    "nothing was repaired, as {} has the same step, and passes only without this change",
+                    quote_short(broken)
+                ),
+                "give the tests steps of their own, or a locator that fits both",
+            )
+            .with(LINES, vec![repair.summary()])),
+        }
+    }
+
     /// Every way on from this repair with which the test passes.
     fn solutions(&mut self, repair: Repair) -> Result<Vec<Repair>> {
         self.replays += 1;
@@ -178,8 +251,7 @@ impl Search<'_> {
                 "record the test anew with firn keep",
             ));
         }
-        let edits = repair.files.iter().map(|(path, (_, after))| (path.clone(), after.clone())).collect();
-        let plan = Plan::load(&Project { edits, ..self.project.clone() }, self.choices, self.run_host)?;
+        let plan = self.plan(&repair, self.choices)?;
         if let Some(write) = plan.writes.first() {
             return Err(Error::new(
                 Code::ConfirmationRequired,
@@ -187,11 +259,18 @@ impl Search<'_> {
                 "edit its locator yourself",
             ));
         }
-        repair.replacements.last().into_iter().for_each(self.on_try);
-        let report = crate::run(&plan, self.run_host, &|_, _| {})?;
-        report.error.clone().map_or(Ok(()), Err)?;
+        let tried = repair.replacements.last().filter(|_| repair.left_out.is_none());
+        tried.into_iter().for_each(self.on_try);
+        let report = self.replay(&plan)?;
         let Some(result) = report.tests.iter().find(|test| test.status != Status::Passed) else {
-            return Ok(vec![repair]);
+            let Some(step) = repair.left_out else { return Ok(vec![repair]) };
+            return Err(Error::new(
+                Code::TestFailed,
+                format!(
+                    "nothing was repaired, as the test also passes without {step}, and so proves no element right"
+                ),
+                "assert what that step brings about, or remove it",
+            ));
         };
         let failure = result
             .error
@@ -203,12 +282,12 @@ impl Search<'_> {
                 .iter()
                 .all(|done| done.to != lost.written || done.location != plan.files.locate(&lost.place))
         };
-        let lost = match (lost_locator(&plan, result, &failure), repair.replacements.last()) {
-            (Ok(lost), _) if is_new(&lost) => lost,
-            (Err(refusal), None) => return Err(refusal),
-            (_, last) => {
+        let lost = match lost_locator(&plan, result, &failure) {
+            Ok(lost) if is_new(&lost) => lost,
+            Err(refusal) if repair.files.is_empty() => return Err(refusal),
+            _ => {
                 self.dead_ends
-                    .extend(last.map(|tried| format!("with {}, {}", one_line(&tried.to), failure.message)));
+                    .extend(tried.map(|tried| format!("with {}, {}", one_line(&tried.to), failure.message)));
                 return Ok(Vec::new());
             }
         };
@@ -217,6 +296,10 @@ impl Search<'_> {
             .replacements
             .iter()
             .find(|done| done.from == lost.written && lost.candidates.contains(&done.to));
+        // This comes first, since a candidate's effect on the server may outlast its replay.
+        if earlier.is_none() && repair.left_out.is_none() {
+            self.solutions(repair.without(&plan, &lost)?)?;
+        }
         let mut found = Vec::new();
         for candidate in earlier.map_or(lost.candidates.clone(), |done| vec![done.to.clone()]) {
             found.extend(self.solutions(repair.with(&plan, &lost, &candidate)?)?);
@@ -233,12 +316,10 @@ pub fn search(
     on_try: &dyn Fn(&Replacement),
 ) -> Result<Repair> {
     let mut search = Search { project, choices, run_host, on_try, replays: 0, dead_ends: Vec::new() };
-    let mut found = search.solutions(Repair { replacements: Vec::new(), files: BTreeMap::new() })?;
-    let (name, listed) = (quote_short(&choices.selection.names.join(", ")), |repair: &Repair| {
-        Vec::from_iter(repair.replacements.iter().map(ToString::to_string)).join("; ")
-    });
+    let mut found = search.solutions(Repair::default())?;
+    let name = quote_short(&choices.selection.names.join(", "));
     match found.len() {
-        1 => Ok(found.remove(0)),
+        1 => search.spare_the_others(found.remove(0)),
         0 => Err(Error::new(
             Code::TestFailed,
             format!("nothing was repaired, as {name} fails with each candidate"),
@@ -252,6 +333,6 @@ pub fn search(
             ),
             "write the right one into the config, and add an assertion that tells them apart",
         )
-        .with(LINES, Vec::from_iter(found.iter().map(listed)))),
+        .with(LINES, Vec::from_iter(found.iter().map(Repair::summary)))),
     }
 }

@@ -202,13 +202,7 @@ impl Run<'_> {
         }));
         let numbered: Vec<_> = plan.tests.iter().enumerate().collect();
         let (chosen, in_reserve) = numbered.split_at(plan.chosen_tests().count());
-        for group in
-            chosen.chunk_by(|one, next| one.1.may_share_the_browser() && next.1.may_share_the_browser())
-        {
-            self.side_by_side(group, &|index, test| checks::run(self, index, test));
-            self.require_uninterrupted()?;
-            self.services.require_running(self.owner())?;
-        }
+        self.run_tests(chosen)?;
         self.run_reserve(in_reserve)?;
         if plan.retry_relaxed_web {
             self.retry_relaxed(&numbered)?;
@@ -231,20 +225,44 @@ impl Run<'_> {
         self.require_uninterrupted()
     }
 
-    /// Under `--changed`, runs the tests that were to be skipped, until passing ones have loaded each changed file. A fault
-    /// in a function that nobody calls can still keep its module from being built.
-    fn run_reserve(&self, tests: &[(usize, &Test)]) -> Result<()> {
-        let Some(impact) = &self.plan.impact else { return Ok(()) };
-        for (index, test) in tests.iter().take_while(|_| !self.has_failed_enough()) {
-            let unproven = |report: &Report| self.learning.unproven(impact.in_reserve_for(test)?, report);
-            let Some(file) = self.evidence.look(unproven) else { continue };
-            let reason = format!("no passing test had loaded the changed {}", impact.shown(file));
-            self.emit(Event::TestAdded { test: test.name.clone(), kind: test.kind, reason });
-            checks::run(self, *index, test);
+    fn run_tests(&self, tests: &[(usize, &Test)]) -> Result<()> {
+        for group in
+            tests.chunk_by(|one, next| one.1.may_share_the_browser() && next.1.may_share_the_browser())
+        {
+            self.side_by_side(group, &|index, test| checks::run(self, index, test));
             self.require_uninterrupted()?;
             self.services.require_running(self.owner())?;
         }
         Ok(())
+    }
+
+    /// Under `--changed`, runs the tests that were to be skipped, until passing ones have loaded each changed file. A fault
+    /// in a function that nobody calls can still keep its module from being built. After a new side effect, all run.
+    fn run_reserve(&self, tests: &[(usize, &Test)]) -> Result<()> {
+        let Some(impact) = &self.plan.impact else { return Ok(()) };
+        let add = |test: &Test, reason| {
+            self.emit(Event::TestAdded { test: test.name.clone(), kind: test.kind, reason })
+        };
+        let new_side_effect = || self.evidence.look(|report| self.learning.new_side_effect(impact, report));
+        let mut rest = Vec::new();
+        for &(index, test) in tests {
+            let lack =
+                |report: &Report| self.learning.lack_of_proof(impact, impact.in_reserve_for(test)?, report);
+            match self
+                .evidence
+                .look(lack)
+                .filter(|_| !self.has_failed_enough() && new_side_effect().is_none())
+            {
+                Some(reason) => {
+                    add(test, reason);
+                    self.run_tests(&[(index, test)])?;
+                }
+                None => rest.push((index, test)),
+            }
+        }
+        let Some(reason) = new_side_effect() else { return Ok(()) };
+        rest.iter().for_each(|(_, test)| add(test, reason.clone()));
+        self.run_tests(&rest)
     }
 
     fn record_coverage(&self) {

@@ -4,7 +4,7 @@
 //! every other script is taken to have run in full.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
@@ -18,8 +18,8 @@ use firn_protocol::lease::{Coverage, SourceCoverage};
 use tokio::time::timeout;
 use url::Url;
 
-use super::short_name;
 use super::source_maps::{SourceMap, load_map};
+use super::{short_name, side_effects};
 use crate::page::{Tab, TabSet, TargetSession};
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -46,6 +46,7 @@ struct Recording {
     /// The tab whose own session counts what runs.
     counted: RefCell<Option<Rc<Tab>>>,
     scripts: RefCell<Vec<LoadedScript>>,
+    packages: RefCell<BTreeSet<String>>,
 }
 
 /// The scripts that a session has reported. `None` unless its coverage is recorded.
@@ -82,6 +83,10 @@ pub(super) fn begin(tab: &Rc<Tab>, part: &TargetSession) {
     }
 }
 
+fn path_in_packages(url: &str) -> Option<String> {
+    url.split_once("/node_modules/")?.1.split('?').next().map(str::to_owned)
+}
+
 /// A script of another site, or of a package, has none of the project's files.
 fn may_be_the_project_s(url: &str) -> bool {
     let is_remote = |url: Url| matches!(url.scheme(), "http" | "https") && !is_local(&url);
@@ -92,7 +97,9 @@ pub(super) fn on_script(tab: &Rc<Tab>, session: &Session, script: &ScriptParsed)
     let Some((owner, part)) = tab.owner().filter(|owner| is_recording(owner)).zip(tab.part(session)) else {
         return;
     };
-    let mut scripts = owner.slots.get::<Recording>().scripts.borrow_mut();
+    let recording = owner.slots.get::<Recording>();
+    recording.packages.borrow_mut().extend(path_in_packages(&script.url));
+    let mut scripts = recording.scripts.borrow_mut();
     if may_be_the_project_s(&script.url) && scripts.len() < MOST_SCRIPTS {
         part.slots.get::<Parsed>().0.borrow_mut().iter_mut().for_each(|parsed| parsed.push(script.clone()));
         scripts.push(LoadedScript {
@@ -188,6 +195,11 @@ async fn collect(recording: &Recording, coverage: &mut Coverage) {
     let (counts, scripts) =
         (HashMap::<_, _>::from_iter(taken.iter().map(|one| (&one.script_id, one))), recording.scripts.take());
     coverage.gap = (scripts.len() == MOST_SCRIPTS).then(|| "its pages loaded too many scripts".into());
+    if let Some(tab) = &counted {
+        coverage.styles = side_effects::styles(tab).await.unwrap_or_default();
+    }
+    // A worker that is made from a function's text runs that function without a count.
+    let counted = counted.filter(|_| !scripts.iter().any(|script| script.about.url.starts_with("blob:")));
     let mut taken_whole = HashSet::new();
     for LoadedScript { about, tab, session, page, source } in scripts {
         let is_counted =
@@ -209,11 +221,14 @@ async fn collect(recording: &Recording, coverage: &mut Coverage) {
         let counts = counts.get(&about.script_id).copied().filter(|_| is_counted && text.is_some());
         coverage.sources.extend(sources_of(&about.url, &text.unwrap_or_default(), map.as_ref(), counts));
     }
+    coverage.packages = recording.packages.take();
+    coverage.packages.extend(coverage.sources.iter().filter_map(|source| path_in_packages(&source.name)));
     coverage.sources.retain(|source| !source.hash.is_empty() && may_be_the_project_s(&source.name));
 }
 
 pub async fn take_coverage(tabs: &TabSet) -> Coverage {
-    let mut coverage = Coverage::default();
+    let writes = tabs.ever().iter().flat_map(|tab| side_effects::writes(tab)).collect();
+    let mut coverage = Coverage { writes, ..Coverage::default() };
     if timeout(TIME_LIMIT, collect(tabs.slots.get(), &mut coverage)).await.is_err() {
         coverage.gap = Some("its page did not answer".into());
     }

@@ -8,6 +8,7 @@ mod event_log;
 mod pauses;
 mod scripts;
 mod sessions;
+mod side_effects;
 mod source_maps;
 mod values;
 

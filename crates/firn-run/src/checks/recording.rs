@@ -136,7 +136,7 @@ impl StepRunner<'_, '_> {
         let Some(impact) = run.plan.impact.as_ref().filter(|_| self.tabs.is_some()) else { return };
         let mut coverage = self
             .ask(TakeCoverage)
-            .unwrap_or_else(|error| Coverage { gap: Some(error.message), sources: Vec::new() });
+            .unwrap_or_else(|error| Coverage { gap: Some(error.message), ..Coverage::default() });
         let is_here = |origin: &String| origin.parse().is_ok_and(|url| firn_core::address::is_local(&url));
         if self.job.test.is_some() && !self.origins.iter().any(is_here) {
             coverage.gap = Some("its pages are not served from this machine".into());

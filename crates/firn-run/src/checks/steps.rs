@@ -255,7 +255,7 @@ impl StepRunner<'_, '_> {
             return error.with(NEAREST, nearest).with(NEAREST_FOR, *property).with_hint(format!(
                 "if that {} is meant, set \"{property}\" in {written_in} to {}",
                 first.label,
-                keep::one_line(edit)
+                crate::config::one_line(edit)
             ));
         }
         error

@@ -3,6 +3,7 @@
 mod capabilities;
 mod files;
 mod reuse;
+mod rewriting;
 mod source;
 mod test_kinds;
 mod versions;
@@ -16,6 +17,7 @@ use firn_compat_names::seer::Preference;
 use firn_protocol::objects;
 pub(crate) use firn_protocol::steps::*;
 pub(crate) use reuse::*;
+pub(crate) use rewriting::{on_one_line, one_line, with_object};
 pub use source::LOCATION;
 pub(crate) use source::{ConfigPath, LARGEST_FILE, Source, syntax};
 pub(crate) use test_kinds::*;

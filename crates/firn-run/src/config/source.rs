@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use firn_core::detail::Detail;
-use firn_core::text::{decode, decode_exactly, encode_like, nearest, quote_short};
+use firn_core::text::{decode, nearest, quote_short};
 use firn_core::{Code, Error, Result};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{ParseOptions, ast, parse_to_ast};
@@ -78,7 +78,7 @@ pub(crate) fn syntax() -> ParseOptions {
 }
 
 /// A place in the config.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct ConfigPath {
     /// 0 is the config's own file, and the included ones follow.
     pub file: usize,
@@ -151,12 +151,8 @@ impl Source {
         self.tree().map_or(0, |tree| descend(&tree, &place.names).1)
     }
 
-    /// This file's `bytes` with another value at `place`, in their encoding and line ends. `None` if they have changed.
-    pub fn with_value(&self, bytes: &[u8], place: &ConfigPath, json: &str) -> Option<Vec<u8>> {
-        (decode(bytes)? == self.text).then_some(())?;
-        let exact = Self { path: self.path.clone(), text: decode_exactly(bytes)? };
-        let range = descend(&exact.tree().ok()?, &place.names).0.range();
-        Some(encode_like(bytes, &[&exact.text[..range.start], json, &exact.text[range.end..]].concat()))
+    pub fn is_read_from(&self, bytes: &[u8]) -> bool {
+        decode(bytes).is_some_and(|text| text == self.text)
     }
 
     pub fn line_of(&self, place: &ConfigPath) -> usize {

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::work_tree::{Hashes, WorkTree, base_name};
+use crate::config::Source;
 
 const MODULE_EXTENSIONS: [&str; 12] =
     ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "mdx"];
+const MANIFESTS: [&str; 4] = ["package.", "tsconfig", "jsconfig", "deno."];
 const TEST_CODE: [&str; 5] = [".test.", ".spec.", ".stories.", ".d.ts", "__tests__/"];
 /// These run a page's own modules on the server too, with no import that would show it.
 const SERVER_RENDERERS: [&str; 9] = [
@@ -34,10 +36,13 @@ struct Import {
     is_static: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Imports {
     all: Vec<Import>,
     /// The folder of each package of the repository, by its name.
     packages: BTreeMap<String, String>,
+    /// Each alias of a `package.json` or a `tsconfig.json`, with the JSON of what it stands for.
+    aliases: Vec<(String, String)>,
     pub renders_on_server: bool,
 }
 
@@ -71,11 +76,15 @@ fn joined(folder: &str, relative: &str) -> String {
 
 impl Imports {
     pub fn read(tree: &WorkTree, files: &Hashes) -> Self {
-        let mut imports = Self { all: Vec::new(), packages: BTreeMap::new(), renders_on_server: false };
+        let mut imports = Self::default();
         for name in files.keys().filter(|name| !is_test_code(name)) {
-            if base_name(name) == "package.json" {
-                let json: serde_json::Value =
-                    serde_json::from_str(&tree.text(name).unwrap_or_default()).unwrap_or_default();
+            if name.ends_with(".json") && MANIFESTS.iter().any(|start| base_name(name).starts_with(start)) {
+                let source =
+                    Source::from_bytes(name.as_ref(), tree.text(name).unwrap_or_default().as_bytes());
+                let json = source.and_then(|source| source.json()).unwrap_or_default();
+                let aliases = [&json["imports"], &json["compilerOptions"]["paths"]];
+                let aliases = aliases.into_iter().filter_map(|map| map.as_object()).flatten();
+                imports.aliases.extend(aliases.map(|(alias, target)| (alias.clone(), target.to_string())));
                 imports.packages.extend(
                     json["name"].as_str().map(|package| (package.to_owned(), folder_of(name).to_owned())),
                 );
@@ -103,7 +112,7 @@ impl Imports {
         imports
     }
 
-    /// Aliases are not resolved, so one is taken to name each file of that name.
+    /// An alias is taken to name each file that is called like it, or like what it stands for.
     fn may_name(&self, Import { importer, specifier, .. }: &Import, file: &str) -> bool {
         if specifier.starts_with('.') {
             return bare(&joined(folder_of(importer), specifier)) == bare(file);
@@ -113,7 +122,10 @@ impl Imports {
             .get(specifier)
             .is_some_and(|folder| file.starts_with(folder) && !importer.starts_with(folder));
         let is_path = specifier.contains('/') || specifier.starts_with(['$', '#', '~']);
+        let stands_for_it =
+            |(alias, target): &(String, String)| alias == specifier && target.contains(base_name(bare(file)));
         is_in_package
+            || self.aliases.iter().any(stands_for_it)
             || (is_path
                 && base_name(bare(specifier)).trim_start_matches(['$', '#', '~']) == base_name(bare(file)))
     }

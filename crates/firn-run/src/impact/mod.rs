@@ -2,8 +2,9 @@
 //!
 //! A test is skipped only if it passed last time, and every file that differs from then is a module that pages load,
 //! that is unchanged outside its functions, that no server imports, of which it ran no function, and that a passing
-//! test has loaded since.
+//! test has loaded since, with the same side effects as before.
 
+mod environment;
 mod imports;
 mod learning;
 mod records;
@@ -14,6 +15,7 @@ mod work_tree;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use environment::NamedVariables;
 use firn_core::Result;
 pub(crate) use learning::Learning;
 use records::Records;
@@ -32,9 +34,12 @@ pub struct Changed {
 }
 
 /// What a run is given, beside the files.
-pub(crate) struct Circumstances {
+pub(crate) struct Circumstances<'a> {
     /// A hash of the config and of the choices that can decide a test.
     pub setting: String,
+    /// The environment that the services inherit, without the config's secrets.
+    pub environment: BTreeMap<String, String>,
+    pub runs: &'a Path,
     /// When `firn up` started the services, if the run uses those.
     pub services_started_ms: Option<u64>,
     /// The names of the config's tests, chosen or not.
@@ -45,6 +50,7 @@ pub(crate) struct Impact {
     tree: WorkTree,
     /// The files as they were before the run began.
     files: Hashes,
+    stamps: Stamps,
     /// The commit of `Changed::since_revision`.
     revision: Option<String>,
     records: Records,
@@ -62,16 +68,20 @@ impl Impact {
         project: &Project,
         home: &Path,
         changed: &Changed,
-        given: Circumstances,
+        given: Circumstances<'_>,
         tests: &mut Vec<Test>,
     ) -> Result<Self> {
         let tree = WorkTree::of(project, home);
+        let (stamps, mut records) = (tree.stamps(), Records::read(project));
+        records.add_failures(project, given.runs);
+        let mut variables = NamedVariables::among(&given.environment);
         let mut impact = Self {
-            files: tree.hashes()?,
+            files: tree.hashes(&stamps, |name, text| variables.search(name, text))?,
+            stamps,
             revision: changed.since_revision.as_ref().map(|revision| tree.commit(revision)).transpose()?,
             tree,
-            records: Records::read(project),
-            setting: given.setting,
+            records,
+            setting: given.setting + &variables.hash(),
             services_started_ms: given.services_started_ms,
             all_tests: given.all_tests,
             reasons: BTreeMap::new(),
@@ -112,7 +122,7 @@ impl Impact {
         self.unaffected.get(&test.name)
     }
 
-    pub fn shown(&self, file: &str) -> String {
-        self.tree.shown(file)
+    pub fn reason_for(&self, test: &Test) -> Option<String> {
+        self.reasons.get(&test.name).cloned()
     }
 }

@@ -3,15 +3,17 @@
 //! It only saves time. One that is missing, damaged or of another version is the same as no records.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use firn_core::{Error, Result};
 use firn_os::files;
 use serde::{Deserialize, Serialize};
 
 use super::work_tree::Hashes;
-use crate::{CONFIG_FILE, Project};
+use crate::report::Status;
+use crate::{CONFIG_FILE, Project, evidence};
 
+pub(super) const DID_NOT_PASS: &str = "it did not pass last time";
 const VERSION: u32 = 1;
 const LARGEST: u64 = 200_000_000;
 
@@ -35,10 +37,23 @@ pub(super) struct TestRecord {
     pub setting: String,
     /// Why the test must run next time whatever has changed.
     pub doubt: Option<String>,
-    /// When the services of `firn up` were started, if they may have run older code than the files had.
+    /// When the services of `firn up` were started, if it used those. They may have run older code than the files had.
     pub services_started_ms: Option<u64>,
     pub loaded: BTreeSet<usize>,
     pub executed: BTreeSet<usize>,
+    /// As they were when it last passed.
+    pub side_effects: Option<SideEffects>,
+}
+
+/// Hashes of the ways in which a change inside a function can reach tests that never call it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct SideEffects {
+    /// A compiler drops an import that is no longer used, and hoists one from a function.
+    pub modules: String,
+    /// A tool such as Tailwind makes the style sheet from the sources' text.
+    pub styles: String,
+    /// A later test may read that data.
+    pub writes: String,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -63,6 +78,17 @@ impl Records {
             .ok()
             .and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
         read.filter(|records| records.version == VERSION).unwrap_or_default()
+    }
+
+    /// Marks each test that has failed in a run since the records were written, as an ordinary run leaves no record.
+    pub fn add_failures(&mut self, project: &Project, runs: &Path) {
+        let written = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
+        let Some(since) = written(&path_of(project)) else { return };
+        let later = evidence::list(runs).into_iter().filter(|folder| written(folder) > Some(since));
+        let results = later.filter_map(|folder| evidence::read(&folder).ok()).flat_map(|report| report.tests);
+        for result in results.filter(|result| result.status == Status::Failed || result.flaky) {
+            self.tests.entry(result.name).and_modify(|record| record.doubt = Some(DID_NOT_PASS.into()));
+        }
     }
 
     pub fn number_of(&self, file: &str) -> Option<usize> {

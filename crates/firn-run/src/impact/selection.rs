@@ -95,7 +95,7 @@ impl<'a> Selector<'a> {
         let (number, former) = match (before, number) {
             _ if !files.contains_key(name) => return wide("is gone"),
             (Before::Missing, _) => return wide("is new"),
-            (_, None) => return wide("changed, and no record knows it"),
+            (_, None) => return wide("changed, and no test's page has loaded it"),
             (Before::Present(former), Some(number)) => (number, former),
         };
         match tree.text(name).and_then(|text| top_level_hash(name, &text)) {

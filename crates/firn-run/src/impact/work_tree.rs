@@ -134,19 +134,22 @@ impl WorkTree {
             .map(|bytes| decode_lossy(&bytes).into_owned())
     }
 
-    pub(super) fn hashes(&self) -> Result<Hashes> {
-        let stamps = self.stamps();
+    /// Each file's hash. `on_text` gets the name and the text of each file that is one.
+    pub(super) fn hashes(&self, stamps: &Stamps, mut on_text: impl FnMut(&str, &str)) -> Result<Hashes> {
         if stamps.len() > MOST_FILES {
             return Err(Error::invalid(
                 format!("--changed: {} has more than {MOST_FILES} files", self.root.display()),
                 "have Git ignore what is generated, or run without it",
             ));
         }
-        let hash_of = |name: &str, stamp| match files::read_bounded(&self.root.join(name), LARGEST_SOURCE) {
-            Ok(bytes) => std::str::from_utf8(&bytes).map_or_else(|_| hash(&bytes), source_hash),
+        let mut hash_of = |name: &str, stamp| match files::read_bounded(&self.root.join(name), LARGEST_SOURCE)
+        {
+            Ok(bytes) => std::str::from_utf8(&bytes)
+                .inspect(|text| on_text(name, text))
+                .map_or_else(|_| hash(&bytes), source_hash),
             Err(_) => format!("{stamp:?}"),
         };
-        Ok(stamps.into_iter().map(|(name, stamp)| (name.clone(), hash_of(&name, stamp))).collect())
+        Ok(stamps.iter().map(|(name, stamp)| (name.clone(), hash_of(name, stamp))).collect())
     }
 
     /// The commit that the revision names.

@@ -10,15 +10,10 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::Scenario;
 use super::addresses::Addresses;
-use super::{Scenario, one_line};
 use crate::Project;
-use crate::config::{Config, ConfigPath, LARGEST_FILE, Step, Text, syntax};
-
-/// jsonc-parser puts each property on its own line but writes a number verbatim, so this poses as a number.
-fn on_one_line(value: &Value) -> CstInputValue {
-    CstInputValue::Number(one_line(value))
-}
+use crate::config::{Config, ConfigPath, LARGEST_FILE, Step, Text, on_one_line, one_line, syntax};
 
 /// A scenario in its config, of which nothing is written yet.
 pub struct Kept {

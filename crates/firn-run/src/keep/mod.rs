@@ -13,10 +13,11 @@ mod steps;
 mod task;
 
 pub use config::Kept;
-use firn_core::text::quote;
 use serde_json::{Value, json};
 pub(crate) use steps::is_trigger;
 pub use steps::{Scenario, Wanted};
+
+use crate::config::one_line;
 
 /// The properties whose content is the user's own, in which nothing is a default.
 const USERS_OWN: &[&str] = &["attributes", "cookies", "localStorage", "sessionStorage", "json"];
@@ -55,17 +56,4 @@ fn written_step(step: &Step) -> Value {
     }
     let timeout = written.shift_remove_entry("timeoutMs");
     written.into_iter().chain(timeout).collect()
-}
-
-/// JSON on one line, with a space after each colon and comma.
-pub(crate) fn one_line(value: &Value) -> String {
-    match value {
-        Value::String(text) => quote(text),
-        Value::Array(items) => format!("[{}]", items.iter().map(one_line).collect::<Vec<_>>().join(", ")),
-        Value::Object(members) => {
-            let members = members.iter().map(|(name, value)| format!("{}: {}", quote(name), one_line(value)));
-            format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
-        }
-        plain => plain.to_string(),
-    }
 }

@@ -13,6 +13,9 @@ pub struct ListedTest {
     pub tags: Vec<String>,
     #[serde(flatten)]
     pub location: Location,
+    /// Why `--changed` has chosen it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 fn describe(test: &Test) -> Value {
@@ -54,6 +57,7 @@ impl Plan {
             kind: test.kind,
             tags: test.tags.clone(),
             location: self.files.locate(&test.source),
+            reason: self.impact.as_ref().and_then(|impact| impact.reason_for(test)),
         };
         self.chosen_tests().map(listed).collect()
     }

@@ -84,7 +84,7 @@ impl Compiler<'_> {
             .try_for_each(|name| self.role_values(&ConfigPath::default(), name).map(drop))?;
         let (mut tests, all_names) = self.tests(to_run, &runs)?;
         let shard = self.shard(&mut tests)?;
-        let impact = self.impact(&mut tests, &all_names, up)?;
+        let impact = self.impact(&mut tests, &all_names, &runs, up)?;
         let has_work = (shard.is_none() && impact.is_none()) || !tests.is_empty();
         let [setup, teardown] = hooks.map(|hook| hook.filter(|_| has_work && !choices.without_hooks));
         let roles = self
@@ -179,7 +179,13 @@ impl Compiler<'_> {
     }
 
     /// Under `--changed`, takes out the tests that no change can affect.
-    fn impact(&self, tests: &mut Vec<Test>, all_names: &[String], up: Option<&Up>) -> Result<Option<Impact>> {
+    fn impact(
+        &self,
+        tests: &mut Vec<Test>,
+        all_names: &[String],
+        runs: &std::path::Path,
+        up: Option<&Up>,
+    ) -> Result<Option<Impact>> {
         let choices = self.choices;
         let Some(changed) = &choices.selection.changed else { return Ok(None) };
         let secrets = self.secrets.borrow();
@@ -206,6 +212,11 @@ impl Compiler<'_> {
         );
         let given = Circumstances {
             setting: firn_core::text::hash(format!("{setting:?}").as_bytes()),
+            environment: std::env::vars_os()
+                .map(|(name, value)| (name.display().to_string(), value.display().to_string()))
+                .filter(|(_, value)| is_plain(value))
+                .collect(),
+            runs,
             services_started_ms: up.map(|up| up.status.started_ms as u64),
             all_tests: all_names.to_vec(),
         };

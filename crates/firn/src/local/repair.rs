@@ -1,6 +1,6 @@
 //! `firn repair`: shows, and on request writes, the edit with which a test finds its element again.
 
-use firn_core::text::{inert_line, quote_short};
+use firn_core::text::{around, inert_line, quote_short};
 use firn_core::{Error, Result};
 use firn_protocol::wire::Reply;
 use firn_run::{Choices, Selection};
@@ -60,6 +60,11 @@ pub fn execute(local: &Local, Repair { test, write, set, unattended, project }: 
             "passes with this change, which is not written: check that it means the same element, then add --write"
         }
     };
-    let text = format!("{}{} {verdict}", diff.replace('\r', ""), quote_short(&test));
-    reply(text, json!({"replacements": repair.replacements, "diff": diff, "written": is_written}))
+    let others = Vec::from_iter(repair.shared_with.iter().map(|name| quote_short(name))).join(", ");
+    let others = around("the change is also part of ", (!others.is_empty()).then_some(others), "\n");
+    let text = format!("{}{others}{} {verdict}", diff.replace('\r', ""), quote_short(&test));
+    reply(
+        text,
+        json!({"replacements": repair.replacements, "sharedWith": repair.shared_with, "diff": diff, "written": is_written}),
+    )
 }

@@ -373,7 +373,14 @@ fn listing(local: &Local, plan: &Plan) -> Result<Reply> {
     let lines = tests.iter().map(|test| {
         let file = test.location.file.strip_prefix(&local.caller.folder).unwrap_or(&test.location.file);
         let tags = String::from_iter(test.tags.iter().map(|tag| format!(" @{tag}")));
-        inert_line(&format!("{} ({}{tags}) {}:{}", test.name, test.kind, file.display(), test.location.line))
+        let reason = firn_core::text::around(": ", test.reason.as_ref(), "");
+        inert_line(&format!(
+            "{} ({}{tags}) {}:{}{reason}",
+            test.name,
+            test.kind,
+            file.display(),
+            test.location.line
+        ))
     });
     reply(Vec::from_iter(lines.chain([count(tests.len(), "test")])).join("\n"), json!({"tests": tests}))
 }

@@ -101,10 +101,96 @@ fn a_pass_against_services_with_older_code_does_not_outlast_them() {
     let firn = shop();
     configure_shop(&firn, json!([sees("price", "5")]));
     firn.ok("up");
-    edit(&firn, "server.js", "String(price())", "'6'");
+    edit(&firn, "shared.js", "return 5", "return 6");
     firn.ok("run --changed");
     firn.ok("up --restart");
     assert_has(&firn.run("run --changed").out, "failed price");
+}
+
+#[test]
+fn a_side_effect_that_can_reach_other_tests_makes_them_run() {
+    let firn = shop();
+    let send = "fetch('/api/pid', {method: 'POST', body: 'lamp ' + Date.now()});";
+    edit(
+        &firn,
+        "cart.js",
+        "debugger;",
+        &format!(
+            "{send} document.head.appendChild(document.createElement('style')).append('p {{ order: 1 }}');"
+        ),
+    );
+    firn.write("extra.js", "");
+    firn.ok("run --changed");
+    for (from, to, reason) in [
+        ("return 'Cart'", "return `Cart`", json!(null)),
+        ("lamp", "desk", json!("\"cart\" now sends other data to the server")),
+        ("order: 1", "order: 2", json!("\"cart\" now has other style sheets")),
+        ("`Cart`", "import('./extra.js').then(() => 'Cart')", json!("\"cart\" now loads other modules")),
+    ] {
+        edit(&firn, "cart.js", from, to);
+        // A test that is left out of the run is made up for in the next.
+        firn.ok("run --changed --test cart --test help");
+        assert_eq!(evidence(&firn).1["changed"]["reasons"]["help"], reason);
+        assert_eq!(reasons(&firn, "--test price")["price"] == reason, !reason.is_null());
+    }
+}
+
+#[test]
+fn a_variable_an_alias_a_failure_and_an_edit_during_the_run_are_changes_too() {
+    let mut firn = shop();
+    firn.write("package.json", r##"{"type": "module", "imports": {"#texts": "./help.js"}}"##);
+    edit(
+        &firn,
+        "server.js",
+        "function order",
+        "import '#texts';\nconst mode = env.SHOP_MODE;\nfunction order",
+    );
+    let chosen = |firn: &Firn| firn.ok("run --changed --list");
+    firn.ok("run --changed");
+    assert_eq!(chosen_after(&firn, "help.js", "'Help'", "'Hilfe'").len(), 3);
+    firn.set_env("UNRELATED", "1");
+    assert_eq!(chosen(&firn), "0 tests");
+
+    edit(&firn, "cart.js", "'Cart'", "'Bag'");
+    firn.refuses("run --test cart", "TEST_FAILED");
+    edit(&firn, "cart.js", "'Bag'", "'Cart'");
+    assert!(chosen(&firn).ends_with(": it did not pass last time\n1 test"));
+    firn.set_env("SHOP_MODE", "1");
+    assert_has(&chosen(&firn), "the config, a variable or an option changed\n3 tests");
+
+    configure_shop(
+        &firn,
+        json!([shell("undo", "cp server.js home/then; echo >>server.js"), sees("help", "Help")]),
+    );
+    firn.ok("run --changed");
+    firn.write("server.js", firn.read("home/then"));
+    assert_has(&chosen(&firn), "server.js changed");
+}
+
+#[test]
+fn code_that_is_used_as_a_text_counts_as_executed() {
+    let test = |name: &str| {
+        page(
+            name,
+            json!([{"action": "navigate", "url": format!("/{name}.html")}, {"action": "assert", "text": "Sum", "timeoutMs": 30_000}]),
+        )
+    };
+    let firn = vite_project(json!(["raw", "blob", "worker", "idle"].map(test)));
+    firn.write("sum.js", "export function sum() {\n  postMessage('Sum');\n}\n");
+    let in_worker =
+        "new Worker(URL.createObjectURL(new Blob([`(${sum})()`]))).onmessage = ({data}) => show(data)";
+    for (name, script) in [
+        ("raw", "import text from './sum.js?raw'; show(text)"),
+        ("blob", in_worker),
+        ("worker", "import Unused from './sum.js?worker'; show('Sum')"),
+        ("idle", "show('Sum')"),
+    ] {
+        firn.write(&format!("{name}.html"), format!("<script type=module src=/{name}.js></script>"));
+        firn.write(&format!("{name}.js"), format!("import {{ sum }} from './sum.js'; const show = (text) => document.body.append(text);\n{script}"));
+    }
+    firn.ok("run --changed");
+    assert_eq!(firn.ok("run --changed --list"), "0 tests");
+    assert_eq!(chosen_after(&firn, "sum.js", "'Sum'", "'Total'"), ["raw", "blob", "worker"]);
 }
 
 #[test]
