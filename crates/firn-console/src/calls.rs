@@ -38,10 +38,14 @@ impl Shared {
             _ = self.agents();
         }
         let home = self.host.home();
-        _ = [home.root(), &home.channels()]
-            .into_iter()
-            .try_for_each(firn_os::files::private_dir)
-            .and_then(|()| std::fs::write(home.console_sign(), "open"));
+        if [home.root(), &home.channels()].into_iter().try_for_each(firn_os::files::private_dir).is_ok() {
+            // It is not emptied first, since it may be read at any moment.
+            let sign =
+                std::fs::File::options().write(true).create(true).truncate(false).open(home.console_sign());
+            _ = sign.and_then(|mut sign| {
+                std::io::Write::write_all(&mut sign, format!("{:<10}", std::process::id()).as_bytes())
+            });
+        }
         json!({"question": self.questions.first()})
     }
 

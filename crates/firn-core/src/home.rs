@@ -85,7 +85,7 @@ impl Home {
         self.0.join("channels")
     }
 
-    /// Written again and again while a page of the console is open.
+    /// The console's process id, written again and again while a page of the console is open.
     pub fn console_sign(&self) -> PathBuf {
         self.channels().join("console-open")
     }

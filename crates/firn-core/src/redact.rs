@@ -153,7 +153,12 @@ pub fn header(name: &str, value: &str) -> String {
 pub fn data(value: &Value) -> Value {
     match value {
         Value::String(text) => log(text).into(),
-        Value::Array(items) => items.iter().map(data).collect(),
+        Value::Array(items) => match &items[..] {
+            [Value::String(name), Value::String(_)] if is_secret_name(name) && !name.contains(' ') => {
+                [log(name), MARK.into()].into()
+            }
+            _ => items.iter().map(data).collect(),
+        },
         Value::Object(members) => {
             let is_secret = |name: &str, member: &Value| {
                 is_secret_name(name) && (member.is_string() || member.is_number())
@@ -236,6 +241,12 @@ fn hide_members(json: &mut Value, is_secret: bool) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+
+    #[test]
+    fn a_pair_is_redacted_by_its_name() {
+        let pairs = |value| serde_json::json!([["Authorization", value], ["Accept", "text/html"]]);
+        assert_eq!(super::data(&pairs("Basic dXNlcg")), pairs(super::MARK));
+    }
 
     #[test]
     fn removes_credentials_and_keeps_the_rest() {

@@ -63,10 +63,11 @@ export function buildError() {
     const place = /:(\d+):(\d+)$/.exec(shown);
     // Before version 7, the overlay omits a file name that has no slash.
     const file =
-      shown.replace(/^unknown file.*|(:(\d+|undefined)){2}$/, "") ||
-      (/^(\S+):\d+:\d+ /.exec(text) ?? / from "(.*)"\./.exec(text))?.[1];
+      shown.replace(/^unknown file.*|(:(\d+|undefined)){2}$/, "") || /^(\S+):\d+:\d+ /.exec(text)?.[1];
     // The column of an import differs between versions.
-    if (text.startsWith("Failed to resolve import")) return found(text, file, place?.slice(0, 2));
+    const importer = /^Failed to resolve import .* from "(.*)"\./.exec(text)?.[1];
+    // Of a Svelte file, the overlay shows only the name.
+    if (importer) return found(text, file && /[\\/]/.test(file) ? file : importer, place?.slice(0, 2));
     if (plugin.includes("svelte")) return found(text, file, /^.*?\.svelte:(\d+):(\d+) /.exec(text), 0);
     if (/:vue2?\]/.test(plugin)) {
       const inScript = /^\[@?vue\/compiler-sfc\] .* \((\d+):(\d+)\)\n\n(.*\.vue)$/m.exec(text);

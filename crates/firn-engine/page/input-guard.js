@@ -41,11 +41,13 @@ const GUARDED_EVENTS = [
   "beforeinput",
   "drop",
 ];
+const KEY_EVENTS = ["keydown", "keypress", "keyup"];
 /** A guard expires after this long, so that one which the engine failed to disarm stops swallowing the user's input. */
 const GUARD_TIMEOUT_MS = 10_000;
 
 /** @type {Guard | null} */
 let guard = null;
+let withheldUntil = 0;
 
 /** @param {Element} element */
 const positionKeyOf = (element) => {
@@ -139,7 +141,32 @@ const goesToOtherField = ({ kind, element }, event) =>
   !encloses(element, focusedElement());
 
 /** @param {Event} event */
+function swallow(event) {
+  event.stopImmediatePropagation();
+  // Cancelling a pointer event would suppress the mouse event whose default we must prevent.
+  if (!event.type.startsWith("pointer")) event.preventDefault();
+}
+
+/** Keeps all real input from the page, until this is called with false or the guard's time is up. @param {boolean} isOn */
+export function withholdInput(isOn) {
+  installGuard();
+  withheldUntil = isOn ? Date.now() + GUARD_TIMEOUT_MS : 0;
+}
+
+/** @param {Event} event */
+const isWithheld = (event) => Date.now() < withheldUntil && event.isTrusted;
+
+/** @param {Event} event */
+function onKeyEvent(event) {
+  if (!(event instanceof KeyboardEvent) || !isWithheld(event)) return;
+  // The browser's own shortcuts go on working.
+  if (event.ctrlKey || event.metaKey || /^F\d/.test(event.key)) event.stopImmediatePropagation();
+  else swallow(event);
+}
+
+/** @param {Event} event */
 function onGuardedEvent(event) {
+  if (isWithheld(event) && event.type !== "focusout" && event.type !== "change") return swallow(event);
   if (event.type === "drop" && event instanceof MouseEvent) noteDrop(deepTarget(event));
   if (!guard || !event.isTrusted || Date.now() > guard.expires) return;
   if (event.type === "focusout" || event.type === "change") return noteBlur(guard, event);
@@ -149,16 +176,13 @@ function onGuardedEvent(event) {
     guard.verdict = guard.element && encloses(guard.element, focusedElement()) ? "hit" : "missed";
   }
   const isStray = guard.verdict === "hit" ? goesToOtherField(guard, event) : guard.verdict !== "waiting";
-  if (isStray) {
-    event.stopImmediatePropagation();
-    // Cancelling a pointer event would suppress the mouse event whose default we must prevent.
-    if (!event.type.startsWith("pointer")) event.preventDefault();
-  }
+  if (isStray) swallow(event);
 }
 
 /** Runs before the page's scripts, so that the guard gets each event first. */
 export function installGuard() {
   for (const type of GUARDED_EVENTS) addEventListener(type, onGuardedEvent, { capture: true });
+  for (const type of KEY_EVENTS) addEventListener(type, onKeyEvent, { capture: true });
 }
 
 /** @param {Guard["kind"]} kind @param {Element | null} element @param {number} entry */

@@ -37,7 +37,7 @@ import {
   takeFocus,
   takesText,
 } from "./fields.js";
-import { arm, disarm, installGuard, isHovered } from "./input-guard.js";
+import { arm, disarm, installGuard, isHovered, withholdInput } from "./input-guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./listeners.js";
 import { isSurelyVisible } from "./legibility.js";
 import { isNoticeable, locate, locateAll } from "./locate.js";
@@ -264,6 +264,7 @@ const api = {
   },
   isHovered,
   disarm,
+  withholdInput,
   noteArrival: (/** @type {number} */ entry) => noteArrival(heldElement(entry)),
   /** @param {number} entry @param {boolean} isHtmlDrag */
   outcomeOfDrag: (entry, isHtmlDrag) => outcomeOfDrag(heldElement(entry), isHtmlDrag),

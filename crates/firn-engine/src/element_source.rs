@@ -30,6 +30,7 @@ const GROUP: &str = "firn-source";
 const MOST_ITEMS: usize = 10;
 /// The page decides what its script answers.
 const LONGEST_ANSWER: usize = 50_000;
+const LONGEST_NAME: usize = 300;
 const LARGEST_SOURCE: u64 = 5_000_000;
 
 /// What `page/components/` finds.
@@ -68,6 +69,9 @@ struct Place {
     opens: Option<String>,
     #[serde(skip)]
     script_id: Option<String>,
+    /// It counts in the page as it was served, whose lines a template or a dev server may have moved.
+    #[serde(skip)]
+    is_in_html: bool,
 }
 
 impl Place {
@@ -94,6 +98,10 @@ impl Place {
     }
 }
 
+fn is_script_file(url: &str) -> bool {
+    url.split(['?', '#']).next().is_some_and(|path| path.ends_with(".js") || path.ends_with(".mjs"))
+}
+
 /// A file as its project names it. A development server's URLs are paths from the project's folder.
 fn file_name(source: &str, folder: &Path) -> String {
     let path = match source.parse::<Url>() {
@@ -106,7 +114,10 @@ fn file_name(source: &str, folder: &Path) -> String {
         }
         _ => source.to_owned(),
     };
-    shorten(&redact::text(&files::shown_from(folder, path.as_ref())), 300).into_owned()
+    let shown = files::shown_from(folder, path.as_ref());
+    // A linked package may lie anywhere.
+    let shown = shown.rfind("node_modules/").map_or(&*shown, |start| &shown[start..]);
+    shorten(&redact::text(shown), LONGEST_NAME).into_owned()
 }
 
 fn opens_at(caller: &Caller, file: &str, (line, column): (u32, Option<u32>), tag: &str) -> bool {
@@ -216,11 +227,16 @@ impl Inquiry<'_> {
             };
             *place = match place.in_script().and_then(|_| origins.next()) {
                 Some(Origin::Mapped(origin)) => in_file(origin),
-                Some(Origin::InScript(origin)) if place.file.is_none() => in_file(origin),
+                Some(Origin::InScript(origin)) if place.file.is_none() => {
+                    Place { is_in_html: !is_script_file(&origin.url), ..in_file(origin) }
+                }
                 Some(_) => Place { file: place.file.take(), ..Place::default() },
                 None => std::mem::take(place),
             };
-            place.file = place.file.take().map(|file| file_name(&file, &self.caller.folder));
+            place.file = place.file.take().map(|file| match place.is_in_html {
+                true => shorten(&redact::text(&file), LONGEST_NAME).into_owned(),
+                false => file_name(&file, &self.caller.folder),
+            });
             if let Place { file: Some(file), line: Some(line), column, opens: Some(tag), .. } = place
                 && !opens_at(self.caller, file, (*line, *column), tag)
             {
@@ -249,6 +265,11 @@ impl Found {
             unknown.push("its component, as no development build of React, Vue or Svelte has made it".into());
         } else if unknown.is_empty() && was_found && place.as_ref().is_none_or(|place| place.line.is_none()) {
             unknown.push("its line, which neither a source map nor the file in this folder confirms".into());
+        }
+        if handlers.iter().any(|handler| handler.place.is_in_html) {
+            unknown.push(
+                "the file of an inline listener, whose place counts in the HTML as it was served".into(),
+            );
         }
         let asked = handlers.len();
         let listener = |Handler { event, place, ancestor }| {

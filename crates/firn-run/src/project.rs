@@ -73,6 +73,13 @@ impl Project {
         config.and_then(Result::ok).map(|config| config.browser.test_id_attributes).unwrap_or_default()
     }
 
+    /// For a folder without a config: the nearest project around it whose services are up, if there is one.
+    pub fn or_enclosing(self, channels: &Path) -> Self {
+        let around = self.root.ancestors().filter(|_| !self.config.exists());
+        let mut projects = around.map(|folder| Self::find(folder, None, None));
+        projects.find(|project| crate::up::Up::find(channels, project).is_some()).unwrap_or(self.clone())
+    }
+
     /// Where the app is: at the services of `firn up`, or else at a `baseUrl` that names no value.
     pub fn base_url(&self, channels: &Path) -> Option<String> {
         self.config.is_file().then_some(())?;

@@ -6,7 +6,8 @@ use crate::command::{commands, payloads};
 
 payloads! {
     Version { product: String, user_agent: String }
-    Window { window_id: i64 }
+    Window { window_id: i64, bounds: WindowBounds }
+    WindowBounds { left: i64, top: i64, width: i64 }
     Cookies { cookies: Vec<Cookie> }
 }
 
@@ -16,6 +17,9 @@ commands! {
     window_of(target: &str) -> Window = "Browser.getWindowForTarget" {"targetId": target};
     resize_window(window: i64, width: u32, height: u32) =
         "Browser.setWindowBounds" {"windowId": window, "bounds": {"width": width, "height": height}};
+    place_window(window: i64, corner: (i64, i64), size: (u32, u32)) = "Browser.setWindowBounds" {
+        "windowId": window, "bounds": {"left": corner.0, "top": corner.1, "width": size.0, "height": size.1},
+    };
     /// With a folder, each file is named by its download's id. Without one, the browser uses its own folder.
     download_to(folder: Option<&str>, context: Option<&str>) = "Browser.setDownloadBehavior" {
         "behavior": if folder.is_some() { "allowAndName" } else { "default" }, "downloadPath": folder, "eventsEnabled": true,

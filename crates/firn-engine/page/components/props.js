@@ -76,7 +76,7 @@ function plainProp(value, limits, outer) {
     return value.length > items.length ? [...items, `… ${value.length - items.length} more`] : items;
   }
   if (outer.length > limits.depth) return "{…}";
-  const keys = Object.keys(value);
+  const keys = Object.keys(value).filter((key) => storedValue(value, key) !== undefined);
   const entries = keys.slice(0, limits.keys).map((key) => [cutTo(key, 60), plainAt(key)]);
   if (keys.length > entries.length) entries.push(["…", `${keys.length - entries.length} more`]);
   return Object.fromEntries(entries);

@@ -1,5 +1,5 @@
-//! A person points at elements for the agent. The browser's inspect mode takes their clicks before the page could get
-//! one, and no script of the page can make it report an element.
+//! A person points at elements for the agent. No script of the page can make the browser's inspect mode report an
+//! element. That mode lets keys and repeated clicks through, so the input guard withholds those.
 
 mod window;
 
@@ -24,7 +24,7 @@ use tokio::time::Instant;
 
 use self::window::PickWindow;
 use crate::locators::Element;
-use crate::page::{ElementSummary, Tab, page_changed};
+use crate::page::{Document, ElementSummary, Tab, page_changed};
 use crate::{element_source, pictures};
 
 const MOST_PICKS: usize = 20;
@@ -32,6 +32,8 @@ const LONGEST_NOTE: usize = 8000;
 const GROUP: &str = "firn-pick";
 const DESCRIBING_LIMIT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(20);
+/// The input guard lets go by itself unless it is told again.
+const RENEWAL: Duration = Duration::from_secs(1);
 /// A console in a background tab is heard from only once a minute.
 const CONSOLE_SILENCE: Duration = Duration::from_secs(90);
 /// The browser also reports pseudo-elements.
@@ -96,11 +98,20 @@ pub(crate) fn take_input(tab: &Tab, input: PickInput) {
 struct InspectMode<'a> {
     tab: &'a Rc<Tab>,
     sessions: Vec<(Session, [Subscription; 2])>,
+    guarded: Vec<Rc<Document>>,
+    renewed: Instant,
 }
 
 impl InspectMode<'_> {
     /// Turns it on in the page, and in the frames that have come since the last call.
     fn extend(&mut self) {
+        let (documents, is_due) = (self.tab.state().frames.documents(), self.renewed.elapsed() > RENEWAL);
+        for document in &documents {
+            if is_due || !self.guarded.iter().any(|known| Rc::ptr_eq(known, document)) {
+                document.tell("withholdInput", &json!([true]));
+            }
+        }
+        (self.guarded, self.renewed) = (documents, if is_due { Instant::now() } else { self.renewed });
         for part in self.tab.parts.borrow().iter().filter(|part| part.worker().is_none()) {
             let session = &part.session;
             if self.sessions.iter().any(|(known, _)| known.id() == session.id()) {
@@ -127,6 +138,7 @@ impl InspectMode<'_> {
 impl Drop for InspectMode<'_> {
     fn drop(&mut self) {
         picking(self.tab).take();
+        self.guarded.iter().for_each(|document| document.tell("withholdInput", &json!([false])));
         for (session, _) in &self.sessions {
             [
                 cdp::overlay::stop_inspecting(),
@@ -205,8 +217,11 @@ async fn add(
 }
 
 fn require_audience(tab: &Tab) -> Result<()> {
-    let written = tab.browser.home.console_sign().metadata().and_then(|about| about.modified());
-    let has_console = written.is_ok_and(|time| time.elapsed().unwrap_or_default() < CONSOLE_SILENCE);
+    let sign = tab.browser.home.console_sign();
+    let written = sign.metadata().and_then(|about| about.modified());
+    let pid = std::fs::read_to_string(&sign).ok().and_then(|text| text.trim().parse().ok());
+    let has_console = written.is_ok_and(|time| time.elapsed().unwrap_or_default() < CONSOLE_SILENCE)
+        && pid.is_some_and(firn_os::process::is_running);
     (tab.browser.is_headful() || has_console).then_some(()).ok_or_else(|| {
         Error::new(
             Code::NoDisplay,
@@ -226,7 +241,7 @@ pub async fn pick(
 ) -> Result<Picked> {
     require_audience(tab)?;
     tab.main_document(progress).await?;
-    let mut mode = InspectMode { tab, sessions: Vec::new() };
+    let mut mode = InspectMode { tab, sessions: Vec::new(), guarded: Vec::new(), renewed: Instant::now() };
     mode.extend();
     // The console may send clicks as soon as it sees the list, and the page must get none of them.
     for (session, _) in &mode.sessions {
@@ -237,10 +252,7 @@ pub async fn pick(
         Some(tabs) => {
             let picked_in = tab.clone();
             tab.call(&tab.session, cdp::page::bring_to_front(), progress).await?;
-            Some(
-                PickWindow::open(&tabs, &tab.browser(), move |input| take_input(&picked_in, input), progress)
-                    .await?,
-            )
+            Some(PickWindow::open(&tabs, tab, move |input| take_input(&picked_in, input), progress).await?)
         }
         None => None,
     };

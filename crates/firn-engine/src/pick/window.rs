@@ -9,10 +9,12 @@ use firn_protocol::operations::{PickInput, PickList};
 use serde_json::json;
 
 use crate::hidden_tab::HiddenTab;
-use crate::page::{Browser, TabSet, lone_function};
+use crate::page::{Tab, TabSet, lone_function};
 
 const BINDING: &str = "firnPick";
-const SIZE: (u32, u32) = (420, 560);
+/// Chromium makes no window narrower.
+const SIZE: (u32, u32) = (500, 560);
+const SCREEN_EDGE: &str = "screen.availLeft + screen.availWidth";
 
 pub(super) struct PickWindow {
     hidden: HiddenTab,
@@ -21,12 +23,13 @@ pub(super) struct PickWindow {
 
 impl PickWindow {
     pub async fn open(
-        beside: &Rc<TabSet>,
-        browser: &Rc<Browser>,
+        tabs: &Rc<TabSet>,
+        beside: &Tab,
         on_input: impl Fn(PickInput) + 'static,
         progress: &Progress,
     ) -> Result<Self> {
-        let hidden = HiddenTab::blank(beside, browser).await?;
+        let browser = &beside.browser();
+        let hidden = HiddenTab::blank(tabs, browser).await?;
         let (tab, session) = (&hidden.tab, &hidden.tab.session);
         let inputs = session.on(move |call: BindingCalled| {
             firn_chromium::parse_json(&call.payload)
@@ -44,8 +47,12 @@ impl PickWindow {
         hidden
             .evaluate(&format!("({})()", lone_function(include_str!("../../page/pick-window.js"))), progress)
             .await?;
-        if let Ok(window) = browser.call(cdp::browser::window_of(&tab.target_id)).await {
-            browser.root.send(cdp::browser::resize_window(window.window_id, SIZE.0, SIZE.1));
+        let window_of = async |tab: &Tab| browser.call(cdp::browser::window_of(&tab.target_id)).await;
+        if let (Ok(own), Ok(page)) = (window_of(tab).await, window_of(beside).await) {
+            let screen = tab.call(session, cdp::runtime::evaluate_value(SCREEN_EDGE), progress).await?;
+            let edge = screen.result.value.and_then(|edge| edge.as_i64()).unwrap_or_default();
+            let left = (page.bounds.left + page.bounds.width).min(edge - i64::from(SIZE.0));
+            browser.root.send(cdp::browser::place_window(own.window_id, (left, page.bounds.top), SIZE));
         }
         session.send(cdp::page::bring_to_front());
         Ok(Self { hidden, _inputs: inputs })

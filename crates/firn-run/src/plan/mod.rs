@@ -291,7 +291,7 @@ impl Plan {
     }
 
     /// Whether a service reloads its code cannot be known.
-    fn doubt_about(&self, up: &Up, run_host: &dyn RunHost) -> Option<String> {
+    pub fn doubt_about(&self, up: &Up, run_host: &dyn RunHost) -> Option<String> {
         let tree = WorkTree::of(&self.project, run_host.home().root());
         let configs = [self.files.included(), vec![self.project.config.clone()]].concat();
         let mut written = tree.written_after(up.status.started_ms);

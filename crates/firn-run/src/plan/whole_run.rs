@@ -30,6 +30,18 @@ fn may_reach(step: &Step, services: &[Service]) -> bool {
         || step.url.as_ref().is_some_and(|url| firn_core::address::is_local(url) && is_served(url))
 }
 
+/// Services inherit these, and may print them. A plain word or a path would also be removed where it is no secret.
+fn inherited_credentials() -> impl Iterator<Item = String> {
+    let is_distinct = |value: &String| {
+        value.len() >= 8
+            && !value.chars().all(|sign| sign.is_ascii_lowercase() || sign == '-')
+            && !Path::new(value).is_absolute()
+    };
+    let named_so =
+        std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(firn_core::redact::is_secret_name));
+    named_so.filter_map(|(_, value)| value.into_string().ok()).filter(is_distinct)
+}
+
 impl Compiler<'_> {
     pub(super) fn compile(
         project: &Project,
@@ -40,6 +52,7 @@ impl Compiler<'_> {
         let files = Arc::new(ConfigFiles::read(project)?);
         let mut compiler = Compiler::new(&files, project, choices, run_host, to_run);
         compiler.secrets.replace(run_host.stored_secrets()?);
+        compiler.secrets.borrow_mut().extend(inherited_credentials());
         compiler.require_unique("services", files.config.services.iter().map(|service| &service.name))?;
         let reservations = compiler.bind_variables(up)?;
         (compiler.caller.destinations, compiler.write_policy) = compiler.boundaries()?;
@@ -183,7 +196,7 @@ impl Compiler<'_> {
         &self,
         tests: &mut Vec<Test>,
         all_names: &[String],
-        runs: &std::path::Path,
+        runs: &Path,
         up: Option<&Up>,
     ) -> Result<Option<Impact>> {
         let choices = self.choices;

@@ -59,7 +59,8 @@ pub fn with_project(home: &Home, mut caller: Caller, call: &Call) -> Caller {
     {
         let project = Project::find(&caller.folder, None, None);
         let flows = Flows::read(&project, home);
-        caller.base_url = caller.base_url.or_else(|| project.base_url(&home.channels()));
+        caller.base_url =
+            caller.base_url.or_else(|| project.or_enclosing(&home.channels()).base_url(&home.channels()));
         caller.flows = flows.runnable().map(|flow| (flow.site.clone(), flow.call_form())).collect();
     }
     caller

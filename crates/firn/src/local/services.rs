@@ -75,6 +75,14 @@ impl UpArgs {
     }
 }
 
+/// The project that is named, or else the one that the caller is in.
+fn project_of(local: &Local, args: &ProjectArgs) -> Project {
+    match args.root.is_some() || args.config.is_some() {
+        true => args.find(local),
+        false => args.find(local).or_enclosing(&local.endpoint.home.channels()),
+    }
+}
+
 /// The project's services, once they have finished starting or ending.
 fn settled(local: &Local, project: &Project) -> Option<Up> {
     loop {
@@ -109,7 +117,7 @@ fn start(local: &Local, args: &UpArgs, project: &Project, former: Option<&Up>) -
 }
 
 pub fn up(local: &Local, args: UpArgs) -> Result<Reply> {
-    let (project, channels) = (args.project.find(local), local.endpoint.home.channels());
+    let (project, channels) = (project_of(local, &args.project), local.endpoint.home.channels());
     let machine = ThisMachine { local, interrupted: local.cancelled.clone(), asking: Asking::Nobody };
     let former = settled(local, &project);
     // A config with a fault must not cost the services that are running.
@@ -117,9 +125,11 @@ pub fn up(local: &Local, args: UpArgs) -> Result<Reply> {
         .idle_limit()
         .and_then(|_| Plan::of_services(&project, &args.choices(local)?, &machine, former.as_ref()))?;
     let objection = former.as_ref().and_then(|up| up.objection_by(&plan));
+    let doubt = former.as_ref().and_then(|up| plan.doubt_about(up, &machine));
     drop(plan);
+    let stays = objection.is_none() && !args.restart;
     let verdict = match &former {
-        Some(_) if objection.is_none() && !args.restart => "already up".to_owned(),
+        Some(_) if stays => "already up".to_owned(),
         Some(_) => {
             up::stop(&channels, &project)?;
             start(local, &args, &project, former.as_ref())?;
@@ -141,7 +151,10 @@ pub fn up(local: &Local, args: UpArgs) -> Result<Reply> {
         )
     });
     let first = format!("{verdict}{}", around(": ", base_url.as_ref(), ""));
-    let text = Vec::from_iter([first].into_iter().chain(lines).map(|line| inert_line(&line))).join("\n");
+    let text = Vec::from_iter(
+        [first].into_iter().chain(lines).chain(doubt.filter(|_| stays)).map(|line| inert_line(&line)),
+    )
+    .join("\n");
     reply(text, json!({"baseUrl": base_url, "services": services, "cursor": cursor, "pid": pid}))
 }
 
@@ -158,7 +171,7 @@ pub fn serve(local: &Local, Serve { up: args, former }: Serve) -> Result<Reply> 
 }
 
 pub fn down(local: &Local, project: ProjectArgs) -> Result<Reply> {
-    match up::stop(&local.endpoint.home.channels(), &project.find(local))? {
+    match up::stop(&local.endpoint.home.channels(), &project_of(local, &project))? {
         None => reply("no services were up", json!({"stopped": false})),
         Some(remaining) if remaining.is_empty() => reply("down", json!({"stopped": true})),
         Some(remaining) => Err(Error::new(
@@ -188,7 +201,7 @@ pub fn logs(local: &Local, Logs { service, cursor, limit, follow, project }: Log
             "run firn up; a run's logs are in its evidence",
         )
     };
-    let up = Up::find(&local.endpoint.home.channels(), &project.find(local)).ok_or_else(not_up)?;
+    let up = Up::find(&local.endpoint.home.channels(), &project_of(local, &project)).ok_or_else(not_up)?;
     let names = Vec::from_iter(up.status.services.iter().map(|service| service.name.as_str()));
     if let Some(unknown) = service.as_ref().filter(|name| !names.contains(&name.as_str())) {
         let hint = nearest(unknown, names.iter().copied())

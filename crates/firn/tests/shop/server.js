@@ -7,7 +7,7 @@ import { env, pid } from "node:process";
 import { price } from "./shared.js";
 
 function order() {
-  throw new Error("no stock, api_key=sk-live-0123456789abcdef");
+  throw new Error(`no stock at ${env.DEPOT_TOKEN}, api_key=sk-live-0123456789abcdef`);
 }
 
 function answer(path) {

@@ -36,7 +36,8 @@ fn configure_shop(firn: &Firn, tests: Value) {
 
 /// A project of plain modules, which every page loads all of. Its services end with its folder.
 fn shop() -> Firn {
-    let firn = Firn::new();
+    let mut firn = Firn::new();
+    firn.set_env("DEPOT_TOKEN", "depot0123456789abcdef");
     firn.write("server.js", firn.read(repository().join("crates/firn/tests/shop/server.js")));
     for (name, text) in [("index.html", INDEX), ("main.js", MAIN), ("cart.js", CART), ("shared.js", SHARED)] {
         firn.write(name, text);

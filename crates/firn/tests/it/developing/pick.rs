@@ -4,7 +4,7 @@ use crate::support::{Display, Firn, Outcome, assert_has, eventually};
 fn a_person_points_in_the_window_and_writes_where_the_page_cannot() {
     let (mut firn, display) = (Firn::new(), Display::start());
     firn.set_env("DISPLAY", &display.name);
-    let html = "<title>Cart</title><button style='position: fixed; inset: 0; width: 100%' onpointerdown='document.title = `Pressed`'>Save</button>
+    let html = "<title>Cart</title><button style='position: fixed; inset: 0; width: 100%' onpointerup='document.title = `Pressed`'>Save</button>
         <script>onkeydown = () => document.title = 'Typed'; setInterval(() => globalThis.firnPick?.('{\"type\": \"cancel\"}'), 20)</script>";
     firn.ok(&format!("open --headful {}", firn.site.page("/", html)));
     let xdotool =
@@ -12,14 +12,14 @@ fn a_person_points_in_the_window_and_writes_where_the_page_cannot() {
     let picking = firn.spawn("pick");
     let list = xdotool("search --sync --onlyvisible --name point.at.elements");
     xdotool(&format!("windowmove --sync {list} 0 0"));
-    xdotool("mousemove --sync 880 500 mousemove --sync 900 510 click 1");
+    xdotool("mousemove --sync 880 500 mousemove --sync 900 510 click --repeat 4 --delay 30 1 key a");
     // The list's title counts the picks.
     xdotool("search --sync --name point.at.elements..1");
     xdotool(&format!("mousemove --sync 300 300 windowfocus --sync {list}"));
     xdotool("type Bigger");
     xdotool("key Tab Return");
     let picked = Outcome::of(picking).ok();
-    assert_has(&picked, "button \"Save\" @e1\n listener pointerdown ");
+    assert_has(&picked, "button \"Save\" @e1\n listener pointerup ");
     assert_has(&picked, "\n note \"Bigger\"\n picture ");
     assert_eq!(firn.eval("document.title"), "Cart");
 

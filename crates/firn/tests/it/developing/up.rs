@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{edit, shop};
 use crate::support::project::evidence;
-use crate::support::{Firn, Mcp, assert_has, assert_lacks, await_exit, signal};
+use crate::support::{Firn, Mcp, Outcome, assert_has, assert_lacks, await_exit, signal};
 
 fn server_pid(firn: &Firn) -> u32 {
     firn.ok("open /api/pid");
@@ -16,7 +16,12 @@ fn services_stay_up_for_pages_and_runs_and_each_folder_has_its_own() {
     let base = firn.data("up")["baseUrl"].as_str().unwrap().to_owned();
     assert_has(&firn.ok("open /cart?a=1"), &format!("{base}cart?a=1 200"));
     let pid = server_pid(&firn);
-    assert_has(&firn.ok("up"), "already up");
+    firn.write("inner/file", "");
+    for (words, expected) in [("up", "already up"), ("open /help", "/help 200"), ("logs", "GET /help")] {
+        let output = firn.command(words).current_dir(firn.folder().join("inner")).output().unwrap();
+        assert_has(&Outcome::from(output).ok(), expected);
+    }
+    std::fs::remove_dir_all(firn.folder().join("inner")).unwrap();
     let beside = format!("--root {}", other.folder().display());
     assert_ne!(firn.data(&format!("up {beside}"))["baseUrl"], base);
     firn.ok(&format!("down {beside}"));
@@ -32,7 +37,9 @@ fn services_stay_up_for_pages_and_runs_and_each_folder_has_its_own() {
     assert_eq!(server_pid(&firn), pid);
 
     edit(&firn, "shared.js", "return 5", "return 6");
-    assert_has(&firn.ok("run --test price"), "shared.js changed after firn up");
+    for command in ["up", "run --test price"] {
+        assert_has(&firn.ok(command), "shared.js changed after firn up");
+    }
     edit(&firn, "firn.config.json", "\"server.js\"", "\"./server.js\"");
     assert_has(
         &firn.ok("run --test help"),
@@ -73,10 +80,7 @@ fn an_mcp_client_has_the_same_loop() {
     assert_has(&mcp.ok("open", json!({"url": "/cart"})), "/cart 200");
     assert_has(&mcp.ok("click", json!({"target": "text=Order"})), "at order server.js:10");
     assert_has(&mcp.ok("services", json!({"action": "logs", "service": "web"})), "| POST /api/order");
-    assert_has(
-        &mcp.ok("batch", json!({"commands": ["open /help", "source text=Order"]})),
-        "listener click help:1",
-    );
+    assert_has(&mcp.ok("batch", json!({"commands": ["open /help", "source text=Order"]})), "/help:1:");
     assert_has(&mcp.ok("repair", json!({"test": "help"})), "passes as it is");
     assert_lacks(&mcp.ok("run", json!({"tests": ["help"], "changed": true})), "1 skipped");
     assert_has(&mcp.ok("run", json!({"tests": ["help"], "changed": true})), "1 skipped as unaffected");

@@ -124,4 +124,6 @@ fn a_person_points_in_the_live_view_and_the_page_gets_none_of_it() {
         );
     }
     assert_eq!(firn.ok("console").matches("got click").count(), 2);
+    drop(console);
+    firn.refuses("pick", "NO_DISPLAY");
 }
