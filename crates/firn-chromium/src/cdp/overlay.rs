@@ -7,16 +7,10 @@ use crate::events::Subscribed;
 
 payloads! {
     NodeInspected { backend_node_id: i64 }
-    /// The person has pressed Escape.
-    InspectingCancelled {}
 }
 
 impl Subscribed for NodeInspected {
     const METHOD: &str = "Overlay.inspectNodeRequested";
-}
-
-impl Subscribed for InspectingCancelled {
-    const METHOD: &str = "Overlay.inspectModeCanceled";
 }
 
 commands! {

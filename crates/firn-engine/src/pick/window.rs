@@ -62,6 +62,11 @@ impl PickWindow {
         self.hidden.tab.session.send(cdp::runtime::evaluate_value(&format!("showPicks({})", json!(list))));
     }
 
+    /// So that the person can type a note at once.
+    pub fn focus(&self) {
+        self.hidden.tab.session.send(cdp::page::bring_to_front());
+    }
+
     pub fn is_closed(&self) -> bool {
         self.hidden.tab.state().ending.is_some()
     }

@@ -12,7 +12,9 @@ fn a_person_points_in_the_window_and_writes_where_the_page_cannot() {
     let picking = firn.spawn("pick");
     let list = xdotool("search --sync --onlyvisible --name point.at.elements");
     xdotool(&format!("windowmove --sync {list} 0 0"));
-    xdotool("mousemove --sync 880 500 mousemove --sync 900 510 click --repeat 4 --delay 30 1 key a");
+    let page = xdotool("search --sync --onlyvisible --name ^Cart");
+    xdotool(&format!("mousemove --sync 880 500 windowfocus {page} key Escape a"));
+    xdotool("mousemove --sync 900 510 click --repeat 4 --delay 30 1");
     // The list's title counts the picks.
     xdotool("search --sync --name point.at.elements..1");
     xdotool(&format!("mousemove --sync 300 300 windowfocus --sync {list}"));

@@ -107,7 +107,7 @@ fn a_person_points_in_the_live_view_and_the_page_gets_none_of_it() {
     );
     steps(
         &firn,
-        "verify-visible img 'What t1 shows'\nmouse-click 20 100 --in 'css=#screen img'\nfill 'css=[aria-label^=\"Note on button\"]' 'Too wide'",
+        "verify-visible img 'What t1 shows'\nmouse-click 20 100 --in 'css=#screen img'\nfill css=textarea:focus 'Too wide'",
     );
     steps(&firn, "click 'css=#screen img'\nverify-text 'button \"Pay\"'");
     is_accessible(&firn);
