@@ -7,10 +7,16 @@ use crate::events::Subscribed;
 
 payloads! {
     NodeInspected { backend_node_id: i64 }
+    /// The person has pressed Escape, which ends the mode.
+    InspectingCancelled {}
 }
 
 impl Subscribed for NodeInspected {
     const METHOD: &str = "Overlay.inspectNodeRequested";
+}
+
+impl Subscribed for InspectingCancelled {
+    const METHOD: &str = "Overlay.inspectModeCanceled";
 }
 
 commands! {

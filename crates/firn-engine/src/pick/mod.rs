@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_chromium::cdp::dom::IdKind;
-use firn_chromium::cdp::overlay::NodeInspected;
+use firn_chromium::cdp::overlay::{InspectingCancelled, NodeInspected};
 use firn_chromium::{Session, Subscription, cdp};
 use firn_core::caller::Caller;
 use firn_core::duration::Span;
@@ -97,7 +97,7 @@ pub(crate) fn take_input(tab: &Tab, input: PickInput) {
 /// The tab's inspect mode, which ends when this is dropped.
 struct InspectMode<'a> {
     tab: &'a Rc<Tab>,
-    sessions: Vec<(Session, Subscription)>,
+    sessions: Vec<(Session, [Subscription; 2])>,
     guarded: Vec<Rc<Document>>,
     renewed: Instant,
 }
@@ -121,10 +121,12 @@ impl InspectMode<'_> {
             let pointing = session.on(move |node: NodeInspected| {
                 change(&tab, |picking| picking.pointed.push_back((source.clone(), node.backend_node_id)));
             });
+            let source = session.clone();
+            let escaping = session.on(move |_: InspectingCancelled| source.send(cdp::overlay::inspect(true)));
             [cdp::dom::enable(), cdp::overlay::enable(), cdp::overlay::inspect(true)]
                 .into_iter()
                 .for_each(|call| session.send(call));
-            self.sessions.push((session.clone(), pointing));
+            self.sessions.push((session.clone(), [pointing, escaping]));
         }
     }
 

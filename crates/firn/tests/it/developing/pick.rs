@@ -7,16 +7,18 @@ fn a_person_points_in_the_window_and_writes_where_the_page_cannot() {
     let html = "<title>Cart</title><button style='position: fixed; inset: 0; width: 100%' onpointerup='document.title = `Pressed`'>Save</button>
         <script>onkeydown = () => document.title = 'Typed'; setInterval(() => globalThis.firnPick?.('{\"type\": \"cancel\"}'), 20)</script>";
     firn.ok(&format!("open --headful {}", firn.site.page("/", html)));
-    let xdotool =
-        |words: &str| Outcome::from(firn.program("xdotool").args(words.split(' ')).output().unwrap()).ok();
+    let attempt = |words: &str| {
+        firn.program("timeout").args(["60", "xdotool"]).args(words.split(' ')).output().unwrap()
+    };
+    let xdotool = |words: &str| Outcome::from(attempt(words)).ok();
     let picking = firn.spawn("pick");
     let list = xdotool("search --sync --onlyvisible --name point.at.elements");
     xdotool(&format!("windowmove --sync {list} 0 0"));
     let page = xdotool("search --sync --onlyvisible --name ^Cart");
     xdotool(&format!("mousemove --sync 880 500 windowfocus {page} key Escape a"));
-    xdotool("mousemove --sync 900 510 click --repeat 4 --delay 30 1");
     // The list's title counts the picks.
-    xdotool("search --sync --name point.at.elements..1");
+    let point = "mousemove 890 505 mousemove 900 510 click --repeat 4 --delay 30 1 search --name point.at.elements..1";
+    eventually("the pick", || attempt(point).status.success().then_some(()));
     xdotool(&format!("mousemove --sync 300 300 windowfocus --sync {list}"));
     xdotool("type Bigger");
     xdotool("key Tab Return");
