@@ -8,6 +8,7 @@ use firn_core::{Result, locked};
 use firn_protocol::lease::Coverage;
 
 use super::Impact;
+use super::lines_not_run::lines_not_run;
 use super::records::{DID_NOT_PASS, Records, SideEffects, SourceRecord, TestRecord};
 use super::selection::why_unrecordable;
 use super::top_level::top_level_hash;
@@ -16,8 +17,6 @@ use crate::plan::{State, Test};
 use crate::report::{LinesNotRun, Status};
 use crate::{Plan, Report};
 
-/// A changed file of these kinds is front-end code even if no page has loaded it.
-const COMPONENT_FILES: [&str; 4] = [".jsx", ".tsx", ".vue", ".svelte"];
 /// With these in its query, Vite serves a file as a text, an address or a worker.
 const INDIRECT_USES: [&str; 5] = ["raw", "url", "inline", "worker", "sharedworker"];
 
@@ -240,32 +239,4 @@ fn enter_tree(impact: &Impact, records: &mut Records) -> String {
     let id = hash(format!("{files:?}").as_bytes());
     records.trees.insert(id.clone(), files);
     id
-}
-
-/// Changed means since the revision, or else since the last commit.
-fn lines_not_run(impact: &Impact, records: &Records) -> Vec<LinesNotRun> {
-    let (tree, loaded) = (&impact.tree, records.loaded());
-    let Some(commit) = impact.revision.clone().or_else(|| tree.commit("HEAD").ok()) else {
-        return Vec::new();
-    };
-    let in_file = |file: String| {
-        let Some(source) = records.sources.get(impact.files.get(&file)?) else {
-            let is_component = COMPONENT_FILES.iter().any(|ending| file.ends_with(ending))
-                && !super::imports::is_test_code(&file);
-            return (is_component && !loaded.contains(file.as_str()))
-                .then(|| LinesNotRun { file: tree.shown(&file), lines: Vec::new() });
-        };
-        let (before, now) = (tree.text_at(&commit, &file).unwrap_or_default(), tree.text(&file)?);
-        let (before, now) = (Vec::from_iter(before.lines()), Vec::from_iter(now.lines()));
-        let hunks = similar::capture_diff_slices(similar::Algorithm::Patience, &before, &now);
-        let changed = hunks
-            .iter()
-            .filter(|hunk| hunk.tag() != similar::DiffTag::Equal)
-            .flat_map(|hunk| hunk.new_range());
-        let with_code =
-            changed.filter(|index| now[*index].contains(char::is_alphanumeric)).map(|index| index as u32 + 1);
-        let lines = Vec::from_iter(with_code.filter(|line| source.lines.get(line) == Some(&false)));
-        (!lines.is_empty()).then(|| LinesNotRun { file: tree.shown(&file), lines })
-    };
-    tree.changed_since(&commit).into_iter().filter_map(in_file).collect()
 }

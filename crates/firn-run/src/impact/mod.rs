@@ -7,6 +7,7 @@
 mod environment;
 mod imports;
 mod learning;
+mod lines_not_run;
 mod records;
 mod selection;
 mod top_level;
