@@ -201,8 +201,8 @@ impl Inquiry<'_> {
                 event: listener.r#type.clone(),
                 place: Place {
                     script_id: Some(listener.script_id.clone()),
-                    line: Some(listener.line_number + 1),
-                    column: Some(listener.column_number + 1),
+                    line: u32::try_from(listener.line_number).ok().map(|line| line + 1),
+                    column: u32::try_from(listener.column_number).ok().map(|column| column + 1),
                     ..Place::default()
                 },
                 ancestor: tag.clone().filter(|_| depth > 0),

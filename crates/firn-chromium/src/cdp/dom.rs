@@ -25,7 +25,8 @@ payloads! {
     Node { node_id: i64, backend_node_id: i64, frame_id: String }
     Described { node: Node }
     Resolved { object: RemoteObject }
-    Listener { r#type: String, backend_node_id: Option<i64>, script_id: String, line_number: u32, column_number: u32 }
+    /// A native function has the line -1.
+    Listener { r#type: String, backend_node_id: Option<i64>, script_id: String, line_number: i64, column_number: i64 }
     Listeners { listeners: Vec<Listener> }
     Search { search_id: String, result_count: u64 }
     SearchResults { node_ids: Vec<i64> }

@@ -13,12 +13,13 @@ fn a_person_points_in_the_window_and_writes_where_the_page_cannot() {
     let xdotool = |words: &str| Outcome::from(attempt(words)).ok();
     let picking = firn.spawn("pick");
     let list = xdotool("search --sync --onlyvisible --name point.at.elements");
-    xdotool(&format!("windowmove --sync {list} 0 0"));
     let page = xdotool("search --sync --onlyvisible --name ^Cart");
     xdotool(&format!("mousemove --sync 880 500 windowfocus {page} key Escape a"));
-    // The list's title counts the picks.
-    let point = "mousemove 890 505 mousemove 900 510 click --repeat 4 --delay 30 1 search --name point.at.elements..1";
-    eventually("the pick", || attempt(point).status.success().then_some(()));
+    // The list may still be on its way to the page's side. Its title counts the picks.
+    let point = format!(
+        "windowmove {list} 0 0 mousemove 890 505 mousemove 900 510 click --repeat 4 --delay 30 1 search --name point.at.elements..1"
+    );
+    eventually("the pick", || attempt(&point).status.success().then_some(()));
     xdotool(&format!("mousemove --sync 300 300 windowfocus --sync {list}"));
     xdotool("type Bigger");
     xdotool("key Tab Return");

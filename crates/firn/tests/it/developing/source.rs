@@ -41,7 +41,7 @@ fn any_page_has_its_listeners_and_no_compiled_place_passes_for_a_source() {
     firn.site.script("/b.js", "lost.onclick = () => 1;\n//# sourceMappingURL=gone.js.map");
     firn.site.script("/c.js", "\nlist.addEventListener('keydown', () => 1);");
     firn.show(
-        "<button id=mapped>A</button><button id=lost>B</button><ul id=list><li>Item</ul><p onclick=go()>Inline</p>
+        "<button id=mapped>A</button><button id=lost>B</button><ul id=list><li>Item</ul><p onclick=go()>Inline</p><i id=native>Native</i><script>native.onclick = Math.abs</script>
         <script src=a.js></script><script src=b.js></script><script src=c.js></script>",
     );
     let mapped = firn.ok("source css=#mapped");
@@ -54,5 +54,6 @@ fn any_page_has_its_listeners_and_no_compiled_place_passes_for_a_source() {
     let inline = firn.ok("source text=Inline");
     assert_has(&inline, &format!("listener click {}", firn.site.url("/")));
     assert_has(&inline, "in the HTML as it was served");
+    assert_has(&firn.ok("source css=#native"), "unknown: the place of its listeners");
     firn.refuses("source css=#none --timeout 50ms", "ELEMENT_NOT_FOUND");
 }
