@@ -119,7 +119,14 @@ impl InspectMode<'_> {
             }
             let (tab, source) = (self.tab.clone(), session.clone());
             let pointing = session.on(move |node: NodeInspected| {
-                change(&tab, |picking| picking.pointed.push_back((source.clone(), node.backend_node_id)));
+                change(&tab, |picking| {
+                    let is_it = |(session, id): &(Session, i64)| {
+                        (session.id(), *id) == (source.id(), node.backend_node_id)
+                    };
+                    if !picking.pointed.iter().any(is_it) {
+                        picking.pointed.push_back((source.clone(), node.backend_node_id));
+                    }
+                });
             });
             let source = session.clone();
             let escaping = session.on(move |_: InspectingCancelled| source.send(cdp::overlay::inspect(true)));
@@ -263,11 +270,11 @@ pub async fn pick(
             _ = add(&mode, node, caller, picture_path).await;
             mode.highlight(true);
             window.iter().for_each(PickWindow::focus);
-            continue;
         }
-        let (ending, has_changed) =
-            change(tab, |picking| (picking.ending, std::mem::take(&mut picking.has_changed)))
-                .unwrap_or_default();
+        let (ending, has_changed) = change(tab, |picking| {
+            (picking.ending.filter(|_| picking.pointed.is_empty()), std::mem::take(&mut picking.has_changed))
+        })
+        .unwrap_or_default();
         window.iter().filter(|_| has_changed).zip(list_of(tab)).for_each(|(window, list)| window.show(&list));
         let is_over = Instant::now() >= progress.deadline()
             || window.as_ref().is_some_and(PickWindow::is_closed)
