@@ -6,6 +6,7 @@ import signal
 import socketserver
 import sys
 import threading
+import unittest
 from unittest import mock
 
 import support
@@ -22,8 +23,9 @@ class RealDaemonTest(support.Case):
         self.stack.callback(self.firn_data, "stop")
         browser = Browser()
         self.assertEqual(browser.tabs(), {"tabs": []})
-        with mock.patch.object(sys, "platform", "darwin"):
-            self.assertEqual(browser.tabs(), {"tabs": []})
+        if sys.platform == "linux":
+            with mock.patch.object(sys, "platform", "darwin"):
+                self.assertEqual(browser.tabs(), {"tabs": []})
         self.firn_data("stop")
         self.assertEqual(browser.tabs(), {"tabs": []})
 
@@ -36,6 +38,7 @@ class RealDaemonTest(support.Case):
             self.assertIn(binary, error.message)
 
 
+@unittest.skipIf(sys.platform == "win32", "its daemon is a Unix socket, and its binary a shell script")
 class FaultyDaemonTest(support.Case):
     def browser_for(self, *connections):
         """Each connection is the build to greet with, if any, and the answer's bytes or a function to call instead."""

@@ -14,6 +14,9 @@ if (!out) {
   process.exit(2);
 }
 const filePath = path.resolve(out);
+// On Windows BROWSER_EXECUTABLE is a .cmd file, which Node refuses to start.
+/** @type {string[]} */
+const [executable, ...flags] = JSON.parse(process.env.BROWSER_WORDS ?? "null") ?? [browser];
 
 const require = createRequire(import.meta.url);
 const manifest = require.resolve("chrome-devtools-mcp/package.json");
@@ -26,7 +29,8 @@ const server = spawn(
     "--no-usage-statistics",
     "--no-performance-crux",
     "--no-page-id-routing",
-    `--executablePath=${browser}`,
+    `--executablePath=${executable}`,
+    ...flags.map((flag) => `--chromeArg=${flag}`),
     `--filesystemRoot=${path.dirname(filePath)}`,
     ...(process.getuid?.() === 0 ? ["--chromeArg=--no-sandbox"] : []),
   ],

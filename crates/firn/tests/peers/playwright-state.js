@@ -3,8 +3,10 @@
 import process from "node:process";
 import { chromium } from "playwright-core";
 
-const [executablePath, url, path, storageState] = process.argv.slice(2);
-const browser = await chromium.launch({ executablePath });
+const [program, url, path, storageState] = process.argv.slice(2);
+// On Windows BROWSER is a .cmd file, which Node refuses to start.
+const [executablePath, ...args] = JSON.parse(process.env.BROWSER_WORDS ?? "null") ?? [program];
+const browser = await chromium.launch({ executablePath, args });
 try {
   const context = await browser.newContext({ storageState });
   const page = await context.newPage();
