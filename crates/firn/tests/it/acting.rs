@@ -214,7 +214,8 @@ fn keys_go_to_the_focus_and_held_ones_last() {
     let page = "<input aria-label=Name><button>Go</button>".to_owned() + &recording("click", "e.shiftKey");
     let firn = Firn::showing(&page);
     firn.refuses("type lost", "WRONG_ELEMENT");
-    for line in ["focus label=Name", "type old", "press Control+A", "type 'Né €!'", "press Backspace"] {
+    for line in ["focus label=Name", "type old", "press ControlOrMeta+A", "type 'Né €!'", "press Backspace"]
+    {
         firn.ok(line);
     }
     assert_eq!(firn.eval("document.activeElement.value"), "Né €");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::task::write_task;
-use crate::support::{Firn, Outcome, Response, assert_has, assert_lacks, eventually};
+use crate::support::{Firn, Outcome, Response, assert_has, assert_lacks, eventually, system};
 
 #[track_caller]
 fn data(firn: &Firn, line: &str) -> Value {
@@ -28,7 +28,7 @@ fn its_tree_refs_and_envelope_are_the_original_s() {
     firn.ok("install browser-cli --dir bin");
     let linked = |line: &str| {
         Outcome::from(
-            firn.program("bin/browser-cli")
+            firn.program(firn.folder().join("bin").join("browser-cli").to_str().unwrap())
                 .args(line.split(' '))
                 .env("X_AGENT_ID", " public ")
                 .output()
@@ -141,7 +141,7 @@ fn every_page_command_answers_with_its_documented_fields() {
         ("html", "html"),
         ("screenshot a.png", "path full_page"),
         ("screenshot a.png", "path full_page"),
-        ("pdf ~/a.pdf", "path"),
+        (if cfg!(windows) { "pdf a.pdf" } else { "pdf ~/a.pdf" }, "path"),
         ("resize 800 600", "width height"),
         ("cookie-set a 1", "cookie"),
         ("storage-save s.json", "path"),
@@ -199,8 +199,11 @@ fn every_page_command_answers_with_its_documented_fields() {
     let busy = firn.spawn("browser-cli wait --text Never");
     eventually("the tab to be busy", || (data(&firn, "tabs")["tabs"][0]["busy"] == true).then_some(()));
     assert_has(&fails(&firn, "html", 75), "busy");
-    crate::support::signal("INT", busy.id());
-    assert_eq!(Outcome::of(busy).status, 75);
+    system::interrupt_or_kill(busy.id());
+    let ended = Outcome::of(busy);
+    if system::has_signal("INT") {
+        assert_eq!(ended.status, 75);
+    }
 }
 
 #[test]
@@ -254,6 +257,9 @@ fn tasks_automations_and_upkeep_have_its_envelopes() {
     assert_has(&firn.ok("browser-cli reload"), "Status: healthy");
     assert_eq!(data(&firn, "doctor --json")["overall_status"], "pass");
     assert_has(&firn.run("browser-cli workspace rebuild --json").out, "EXTENSION_UNAVAILABLE");
-    firn.ok("browser-cli install-skills");
-    assert_has(&firn.read(".agents/skills/browser-cli-explore/SKILL.md"), "name: browser-cli-explore");
+    // On Windows these would go to the real home folder.
+    if cfg!(unix) {
+        firn.ok("browser-cli install-skills");
+        assert_has(&firn.read(".agents/skills/browser-cli-explore/SKILL.md"), "name: browser-cli-explore");
+    }
 }

@@ -86,8 +86,10 @@ fn a_run_trusts_them_for_pages_and_requests_alike() {
 fn the_devtools_drop_in_accepts_any_certificate_and_takes_arguments_when_told() {
     let firn = project();
     let (_server, url) = serve(&firn, "stranger");
-    let mut mcp =
-        Mcp::start(&firn, "--tools chrome-devtools --acceptInsecureCerts --chromeArg=--user-agent=Tester");
+    let mut mcp = Mcp::start(
+        &firn,
+        "--tools chrome-devtools --headless --acceptInsecureCerts --chromeArg=--user-agent=Tester",
+    );
     mcp.ok("navigate_page", json!({"url": url}));
     assert_has(
         &mcp.ok(

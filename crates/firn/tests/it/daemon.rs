@@ -1,11 +1,10 @@
 //! The daemon's life, and whose tabs are whose.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
-use crate::support::{Firn, Outcome, assert_has, assert_lacks, await_exit, reference, signal};
+use crate::support::{Firn, Outcome, assert_has, assert_lacks, await_exit, reference, signal, system};
 
+#[cfg(target_os = "linux")] // It reads /proc.
 #[test]
 fn a_browser_outlives_the_daemon_s_idle_threads() {
     let firn = Firn::showing("<script>window.kept = 7</script>");
@@ -17,6 +16,7 @@ fn a_browser_outlives_the_daemon_s_idle_threads() {
     assert_eq!(firn.eval("kept"), 7);
 }
 
+#[cfg(unix)] // The browser is a shell script.
 #[test]
 fn eight_first_commands_share_one_daemon_and_one_browser() {
     let mut firn = Firn::new();
@@ -97,11 +97,11 @@ fn agents_have_their_own_tabs_and_share_the_profile() {
 fn status_paths_restart_and_stop() {
     let firn = Firn::new();
     assert_eq!(firn.ok("status"), "stopped");
-    assert_eq!(firn.data("paths")["profile"], json!(firn.home.join("profiles/general")));
+    assert_eq!(firn.data("paths")["profile"], json!(firn.home.join("profiles").join("general")));
     assert!(!firn.home.exists(), "looking starts nothing");
 
     firn.show("<p>Hi");
-    assert_eq!(firn.home.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    system::assert_private(&firn.home);
     assert_has(&firn.ok("status"), "headless\n agent public: 1 tab");
     let (daemon, browser) = (firn.daemon_pid(), firn.browser_pid());
     assert_has(&firn.ok("restart"), "running: daemon");
@@ -114,6 +114,7 @@ fn status_paths_restart_and_stop() {
     );
 }
 
+#[cfg(unix)] // A named pipe's address has no path in it.
 #[test]
 fn a_home_may_be_longer_than_a_socket_address() {
     let mut firn = Firn::new();
@@ -128,7 +129,8 @@ fn a_home_that_cannot_be_written_is_named_with_the_remedy() {
     // Under a file, since permissions would not stop root.
     firn.set_env("FIRN_HOME", firn.write("file", "").join("home"));
     let error = firn.refuses("open about:blank", "DAEMON_UNAVAILABLE");
-    assert_has(&error, "file/home for the daemon's socket: Not a directory");
+    let cause = if cfg!(windows) { "" } else { "Not a directory" };
+    assert_has(&error, &format!("{} for the daemon's socket: {cause}", system::native("file/home")));
     assert_has(&error, "set FIRN_HOME");
 }
 

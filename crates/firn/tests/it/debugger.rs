@@ -196,13 +196,16 @@ fn a_kept_open_run_is_debugged_through_its_channel_and_side_effects_need_its_con
     Outcome::of(run).ok();
     firn.refuses(&line(&folder, "targets"), "RUN_NOT_FOUND");
 
-    let run = in_terminal(&firn, "run --keep-open --external-write", "", &["yes"]);
-    let folder = last_run(&firn).to_str().unwrap().to_owned();
-    firn.until(&format!("inspect --run {folder}"), "kept open");
-    firn.ok(&line(&folder, "setBreakpoint --source worker.js --line 3 --condition false"));
-    assert_eq!(firn.ok(&line(&folder, "evaluate --side-effects --expression 'price(2).total'")), "4");
-    firn.ok(&format!("stop --run {folder}"));
-    Outcome::of(run).ok();
+    #[cfg(unix)]
+    {
+        let run = in_terminal(&firn, "run --keep-open --external-write", "", &["yes"]);
+        let folder = last_run(&firn).to_str().unwrap().to_owned();
+        firn.until(&format!("inspect --run {folder}"), "kept open");
+        firn.ok(&line(&folder, "setBreakpoint --source worker.js --line 3 --condition false"));
+        assert_eq!(firn.ok(&line(&folder, "evaluate --side-effects --expression 'price(2).total'")), "4");
+        firn.ok(&format!("stop --run {folder}"));
+        Outcome::of(run).ok();
+    }
 }
 
 #[test]

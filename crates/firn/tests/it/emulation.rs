@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::routing::{assert_everywhere, page_with_workers};
-use crate::support::{Firn, assert_has};
+use crate::support::{Firn, assert_has, system};
 
 #[test]
 fn place_and_identity_hold_in_frames_and_workers() {
@@ -63,24 +63,26 @@ fn throttling_delays_requests_and_scripts() {
     firn.eval("void fetch('/late')");
     firn.site.await_request("/late");
     assert_has(&firn.refuses("network-wait --url-contains late --timeout 500ms", "TIMEOUT"), "got no answer");
-    // The browser slows a page by a thread that keeps interrupting it.
-    let throttlers = || {
-        let tasks = firn
-            .browser_processes()
-            .into_iter()
-            .flat_map(|(pid, _)| std::fs::read_dir(format!("/proc/{pid}/task")))
-            .flatten()
-            .flatten();
-        tasks
-            .filter(|task| {
-                std::fs::read_to_string(task.path().join("comm"))
-                    .is_ok_and(|name| name.starts_with("CPUThrottling"))
-            })
-            .count()
-    };
-    assert_eq!(throttlers(), 0);
-    firn.ok("emulate --cpu 2");
-    crate::support::eventually("the throttling thread", || (throttlers() > 0).then_some(()));
+    if system::IS_LINUX {
+        // The browser slows a page by a thread that keeps interrupting it.
+        let throttlers = || {
+            let tasks = firn
+                .browser_processes()
+                .into_iter()
+                .flat_map(|(pid, _)| std::fs::read_dir(format!("/proc/{pid}/task")))
+                .flatten()
+                .flatten();
+            tasks
+                .filter(|task| {
+                    std::fs::read_to_string(task.path().join("comm"))
+                        .is_ok_and(|name| name.starts_with("CPUThrottling"))
+                })
+                .count()
+        };
+        assert_eq!(throttlers(), 0);
+        firn.ok("emulate --cpu 2");
+        crate::support::eventually("the throttling thread", || (throttlers() > 0).then_some(()));
+    }
 }
 
 #[test]

@@ -153,7 +153,7 @@ fn no_cell_is_a_formula_and_only_numbers_are_numbers() {
 #[test]
 fn a_stored_secret_is_in_no_file() {
     let firn = Firn::showing("<table><tr><th>User<th>Note<tr><td>Ada<td>it is hunter-2-hunter</table>");
-    firn.run_with_input(&format!("secret set PASS --origin {}", firn.site.url("")), b"hunter-2-hunter").ok();
+    firn.store_secret("PASS", &firn.site.url(""), "hunter-2-hunter");
     firn.ok("extract role=table --output users.json");
     assert_has(&firn.read("users.json"), "Ada");
     assert_lacks(&firn.read("users.json"), "hunter");

@@ -1,6 +1,8 @@
 //! Browsers that die, pages that hang, and servers that never answer.
 
-use crate::support::{Firn, Outcome, Response, assert_has, await_exit, eventually, free_port, signal};
+use crate::support::{
+    Firn, Outcome, Response, assert_has, await_exit, eventually, free_port, signal, system,
+};
 
 const HANGS: &str = r#"<button onclick="navigator.sendBeacon('/hung'); for (;;);">Hang</button>"#;
 
@@ -17,7 +19,7 @@ fn a_killed_browser_is_reported_with_the_last_url_and_open_then_works() {
     let firn = Firn::showing("<button>Go</button>");
     let waiting = firn.spawn("eval \"fetch('/waiting'), new Promise(() => {})\"");
     firn.site.await_request("/waiting");
-    signal("KILL", firn.browser_pid());
+    system::kill_browser(firn.browser_pid());
     Outcome::of(waiting).refused("BROWSER_LOST");
     for command in ["snapshot", "click text=Go", "reload", "screenshot"] {
         assert_has(&firn.refuses(command, "BROWSER_LOST"), &firn.site.url("/page"));

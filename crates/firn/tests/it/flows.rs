@@ -221,8 +221,7 @@ fn a_value_that_was_there_before_its_field_is_replaced_or_named() {
 #[test]
 fn a_password_is_not_named_after_another_secret() {
     let firn = Firn::showing("<input type=password aria-label=Password>");
-    firn.run_with_input(&format!("secret set PASSWORD --origin {}", firn.site.url("")), b"the-admin-s-own")
-        .ok();
+    firn.store_secret("PASSWORD", &firn.site.url(""), "the-admin-s-own");
     firn.ok("fill label=Password a-new-user-s");
     assert_has(&firn.ok("keep user --as flow"), "it needs PASSWORD_2 in");
     firn.ok("fill label=Password a-third-one");

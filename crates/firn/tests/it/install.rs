@@ -1,12 +1,20 @@
 //! Finding and getting a browser, and what is said when it will not start.
 
+#[cfg(unix)]
 use std::io::{Cursor, Write};
 
+#[cfg(unix)]
 use serde_json::json;
+#[cfg(unix)]
 use zip::write::SimpleFileOptions;
 
-use crate::support::{Firn, Response, assert_has, real_browser, write_script};
+#[cfg(target_os = "linux")]
+use crate::support::write_script;
+use crate::support::{Firn, assert_has};
+#[cfg(unix)]
+use crate::support::{Response, real_browser};
 
+#[cfg(unix)] // The browser is a shell script.
 #[test]
 fn a_browser_that_will_not_start_is_quoted_with_the_remedy() {
     let mut firn = Firn::new();
@@ -30,13 +38,17 @@ fn doctor_passes_a_working_machine_and_names_what_is_wrong_with_another() {
     let mut firn = Firn::new();
     assert_eq!(firn.data("doctor")["overall_status"], "healthy");
     assert_eq!(firn.ok("status"), "stopped");
-    firn.use_browser("echo Chromium 99.0.1.2; exit");
-    assert_has(&firn.run("doctor").out, "FAIL browser: UNSUPPORTED: Chromium 99.0.1.2 is older");
+    #[cfg(unix)]
+    {
+        firn.use_browser("echo Chromium 99.0.1.2; exit");
+        assert_has(&firn.run("doctor").out, "FAIL browser: UNSUPPORTED: Chromium 99.0.1.2 is older");
+    }
     firn.set_env("FIRN_BROWSER", "/no/such/browser");
     assert_has(&firn.refuses("doctor", "UNHEALTHY"), "unset it");
     assert_has(&firn.refuses("open about:blank", "BROWSER_NOT_FOUND"), "/no/such/browser");
 }
 
+#[cfg(unix)]
 fn serve_chrome_for_testing(firn: &mut Firn, archive: Vec<u8>) {
     let url = firn.site.serve("/chrome.zip", Response::new(200, "application/zip", archive));
     let builds = [json!({"platform": firn_os::system::chrome_for_testing_platform(), "url": url})];
@@ -45,6 +57,7 @@ fn serve_chrome_for_testing(firn: &mut Firn, archive: Vec<u8>) {
     firn.set_env("FIRN_SETUP_INDEX", index);
 }
 
+#[cfg(unix)] // The browser is a shell script.
 #[test]
 fn only_setup_downloads_and_a_failed_download_keeps_the_former_browser() {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -69,6 +82,7 @@ fn only_setup_downloads_and_a_failed_download_keeps_the_former_browser() {
     assert_eq!(firn.data("status")["browsers"][0]["executable"], installed);
 }
 
+#[cfg(target_os = "linux")] // It is about Linux's package managers.
 #[test]
 fn with_deps_asks_the_package_manager_and_reports_its_failure() {
     let mut firn = Firn::new();

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::task::as_utf16;
-use crate::support::{
-    Display, Firn, Mcp, Outcome, Response, assert_has, assert_lacks, reference, run_playwright,
-};
+#[cfg(target_os = "linux")]
+use crate::support::{Display, Outcome};
+use crate::support::{Firn, Mcp, Response, assert_has, assert_lacks, reference, run_playwright};
 
 const PASSWORD: &str = "correct-horse-7";
 const LAMPS: [&str; 10] =
@@ -93,8 +93,7 @@ fn a_flow_by_refs_replays_after_ids_and_order_change_and_is_never_healed() {
 
     reorder_shop(&firn);
     assert_has(&firn.refuses("run", "CONFIG_INVALID"), "\"PASSWORD\" is not set");
-    firn.run_with_input(&format!("secret set PASSWORD --origin {}", firn.site.url("")), PASSWORD.as_bytes())
-        .ok();
+    firn.store_secret("PASSWORD", &firn.site.url(""), PASSWORD);
     firn.ok("run");
     assert_eq!(deeds(&firn)[2..], ["Lamp 1", "soon"]);
 
@@ -307,6 +306,7 @@ fn a_client_of_the_mcp_server_keeps_its_own_steps_inside_its_folder() {
     assert_lacks(&firn.read("firn.config.json"), "abcdefgh");
 }
 
+#[cfg(target_os = "linux")] // It needs Xvfb.
 #[test]
 fn what_a_person_does_in_the_window_is_kept() {
     let (mut firn, display) = (Firn::new(), Display::start());

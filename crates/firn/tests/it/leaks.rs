@@ -2,9 +2,12 @@
 
 use serde_json::json;
 
+#[cfg(unix)]
+use crate::support::Mcp;
 use crate::support::project::*;
-use crate::support::{Firn, Mcp, Response, Site, assert_has, assert_lacks};
+use crate::support::{Firn, Response, Site, assert_has, assert_lacks};
 
+#[cfg(unix)] // Windows does not take the home folder from a variable.
 #[test]
 fn a_server_started_in_the_home_folder_does_not_offer_it() {
     let mut firn = Firn::new();
@@ -93,7 +96,7 @@ fn a_run_keeps_each_secret_to_its_origins() {
     configure(&firn, scenarios(&firn.site.away("/form"), all.clone()));
     firn.set_env("KEY_ORIGIN", "https://shop.example");
     all_are_refused(&firn);
-    firn.run_with_input("secret set KEY --origin https://shop.example", b"another-value").ok();
+    firn.store_secret("KEY", "https://shop.example", "another-value");
     firn.set_env("KEY_ORIGIN", firn.site.away(""));
     all_are_refused(&firn);
     configure(
@@ -130,6 +133,7 @@ fn a_password_that_is_pressed_key_by_key_is_not_kept() {
     assert_eq!(config.matches("\"press\"").count(), 1, "{config}");
 }
 
+#[cfg(unix)] // Windows does not take the home folder from a variable.
 #[test]
 fn install_keeps_what_it_did_not_write() {
     let firn = Firn::at_home();

@@ -1,13 +1,19 @@
 //! Pages that are far too large or say far too much.
 
-use crate::support::{Firn, Response, assert_has, assert_lacks, reference};
+use crate::support::{Firn, Response, assert_has, assert_lacks, reference, system};
 
 const MEGABYTE: u64 = 1 << 20;
 
-fn daemon_memory(firn: &Firn) -> u64 {
+/// Only Linux tells how much of its memory a process has allocated itself.
+#[track_caller]
+fn assert_daemon_below(firn: &Firn, limit: u64) {
+    if !system::IS_LINUX {
+        return;
+    }
     let status = std::fs::read_to_string(format!("/proc/{}/status", firn.daemon_pid())).unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() * 1024
+    let bytes = line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() * 1024;
+    assert!(bytes < limit, "{bytes}");
 }
 
 #[test]
@@ -29,7 +35,7 @@ fn a_hundred_thousand_elements_give_bounded_output_that_counts_the_rest() {
     assert_has(&text, "more bytes: add --all");
     let last = reference(&firn.ok("find 'Open 24999' --timeout 120s"), "Open 24999");
     assert_has(&firn.ok(&format!("click {last} --timeout 120s")), "#24999");
-    assert!(daemon_memory(&firn) < 150 * MEGABYTE);
+    assert_daemon_below(&firn, 150 * MEGABYTE);
 }
 
 #[test]
@@ -63,7 +69,7 @@ fn fifty_thousand_errors_are_counted_in_the_reply() {
     let reply = firn.ok("click text=Log --timeout 120s");
     assert!(reply.len() < 2_000, "{reply}");
     assert_has(&reply, "… 49997 more console errors");
-    assert!(daemon_memory(&firn) < 20 * MEGABYTE);
+    assert_daemon_below(&firn, 20 * MEGABYTE);
 }
 
 #[test]
@@ -83,7 +89,7 @@ fn five_thousand_failed_requests_are_counted_in_the_reply() {
     };
     assert_eq!(counted("failed_requests") + counted("pending_requests"), 5000, "{changes}");
     firn.ok("eval all.then(()=>0) --timeout 120s");
-    assert!(daemon_memory(&firn) < 20 * MEGABYTE);
+    assert_daemon_below(&firn, 20 * MEGABYTE);
 }
 
 #[test]
@@ -107,7 +113,7 @@ fn a_flood_of_lines_and_requests_keeps_the_daemon_small_and_the_errors_known() {
     let problems = firn.ok("diagnostics");
     assert!(problems.contains("the first fault") && problems.contains("404 GET"), "{problems}");
     assert_has(&firn.refuses("console m5", "RECORD_NOT_FOUND"), "dropped");
-    assert!(daemon_memory(&firn) < 30 * MEGABYTE, "{}", daemon_memory(&firn));
+    assert_daemon_below(&firn, 30 * MEGABYTE);
 }
 
 #[test]

@@ -5,8 +5,11 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 
 use crate::support::project::*;
-use crate::support::{Firn, Outcome, Response, assert_has, eventually, signal};
+#[cfg(unix)]
+use crate::support::signal;
+use crate::support::{Firn, Outcome, Response, assert_has, eventually, system};
 
+#[cfg(target_os = "linux")] // It writes to /dev/full.
 #[test]
 fn output_that_cannot_be_written_is_a_failure() {
     let firn = Firn::showing("<p>Hi");
@@ -28,8 +31,10 @@ fn storage_save_has_the_profile_s_local_storage_after_a_restart() {
     );
 }
 
+#[cfg(unix)]
 struct Frozen(u32);
 
+#[cfg(unix)]
 impl Frozen {
     fn new(pid: u32) -> Self {
         signal("STOP", pid);
@@ -37,12 +42,14 @@ impl Frozen {
     }
 }
 
+#[cfg(unix)]
 impl Drop for Frozen {
     fn drop(&mut self) {
         signal("CONT", self.0);
     }
 }
 
+#[cfg(unix)] // It sends SIGSTOP.
 #[test]
 fn a_frozen_browser_or_daemon_is_named_when_the_timeout_ends() {
     let firn = Firn::showing("<p>Hi");
@@ -83,8 +90,13 @@ fn doctor_names_a_corrupt_state_file_and_a_home_that_takes_no_data() {
         std::fs::remove_file(path).unwrap();
     }
     firn.ok("doctor");
-    let limited = format!("trap '' XFSZ; ulimit -f 8; exec {} doctor", env!("CARGO_BIN_EXE_firn"));
-    assert_has(&Outcome::from(firn.program("sh").args(["-c", &limited]).output().unwrap()).out, "FAIL home");
+    if cfg!(unix) {
+        let limited = format!("trap '' XFSZ; ulimit -f 8; exec {} doctor", env!("CARGO_BIN_EXE_firn"));
+        assert_has(
+            &Outcome::from(firn.program("sh").args(["-c", &limited]).output().unwrap()).out,
+            "FAIL home",
+        );
+    }
 }
 
 #[test]
@@ -93,7 +105,7 @@ fn a_download_fails_with_its_browser() {
     firn.site.serve("/big", Response::new(200, "application/zip", vec![1; 100_000]).stalling());
     firn.ok("click text=Get");
     firn.until("downloads", "downloading");
-    signal("KILL", firn.browser_pid());
+    system::kill_browser(firn.browser_pid());
     firn.until("downloads", "failed: the browser ended");
 }
 
@@ -132,9 +144,9 @@ fn only_old_files_that_firn_named_and_nobody_changed_are_pruned() {
     eventually("the list", || (std::fs::read_to_string(&list).ok()?.lines().count() == 3).then_some(()));
     firn.ok("stop");
     let then = SystemTime::UNIX_EPOCH + Duration::from_secs(1000);
-    [&old, &edited, &named, &earlier]
-        .iter()
-        .for_each(|path| std::fs::File::open(path).unwrap().set_modified(then).unwrap());
+    [&old, &edited, &named, &earlier].iter().for_each(|path| {
+        std::fs::File::options().write(true).open(path).unwrap().set_modified(then).unwrap()
+    });
     let backdate = |line: &str| {
         let mut entry: serde_json::Value = serde_json::from_str(line).unwrap();
         if old.ends_with(entry["path"].as_str().unwrap()) {
@@ -182,14 +194,16 @@ fn a_huge_result_or_message_does_not_swell_the_daemon() {
     assert_eq!(firn.data("eval '\"x\".repeat(5e7)' --timeout 60")["dropped_bytes"], 50_000_002 - 100_000);
     firn.ok("eval 'console.log(\"y\".repeat(5e7))' --timeout 60");
     assert_has(&firn.ok("console"), "yyyy");
-    let status = std::fs::read_to_string(format!("/proc/{}/status", firn.daemon_pid())).unwrap();
-    let kilobytes = |name| {
-        status
-            .lines()
-            .find_map(|line| line.strip_prefix(name)?.trim().strip_suffix(" kB")?.parse::<u64>().ok())
-            .unwrap()
-    };
-    // How much of the binary's code is mapped depends on its size and on the system's cache.
-    let peak = kilobytes("VmHWM:") - kilobytes("RssFile:");
-    assert!(peak < 120_000, "{peak} kB");
+    if system::IS_LINUX {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", firn.daemon_pid())).unwrap();
+        let kilobytes = |name| {
+            status
+                .lines()
+                .find_map(|line| line.strip_prefix(name)?.trim().strip_suffix(" kB")?.parse::<u64>().ok())
+                .unwrap()
+        };
+        // How much of the binary's code is mapped depends on its size and on the system's cache.
+        let peak = kilobytes("VmHWM:") - kilobytes("RssFile:");
+        assert!(peak < 120_000, "{peak} kB");
+    }
 }

@@ -1,5 +1,4 @@
 //! The built binary against a real browser. Every test has its own home, daemon and loopback site.
-#![cfg(target_os = "linux")]
 
 mod absence;
 mod acting;
@@ -43,6 +42,7 @@ mod profiles;
 mod prompts;
 mod reading;
 mod refs;
+#[cfg(target_os = "linux")] // The archive holds the paths and the browser profiles of Linux.
 mod released;
 mod replies;
 mod routing;

@@ -34,7 +34,7 @@ fn in_our_words(role: &str) -> &str {
 }
 
 async fn chrome_nodes(firn: &Firn, url: &str) -> Vec<Value> {
-    let mut command = Command::new(firn.folder().join("browser"));
+    let mut command = Command::new(firn.browser());
     command.args([
         "--headless",
         "--no-sandbox",

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Firn, Response, assert_has, assert_lacks, reference};
+use crate::support::{Firn, Response, assert_has, assert_lacks, reference, system};
 
 /// The size, and the colours of its pixels row by row.
 fn pixels(firn: &Firn, name: &str) -> ((u32, u32), Vec<[u8; 3]>) {
@@ -139,9 +139,9 @@ fn a_difference_fails_unless_it_is_allowed_or_masked() {
     assert_has(&firn.refuses("baseline compare page.png --max-diff-ratio 1", "BASELINE_DIFFERS"), "1280x721");
 
     let (folder, saved) = (firn.folder(), std::fs::read(firn.folder().join("page.png")).unwrap());
-    std::os::unix::fs::symlink("page.png", folder.join("soft.png")).unwrap();
-    std::os::unix::fs::symlink("new.png", folder.join("dangling.png")).unwrap();
-    std::os::unix::fs::symlink(".", folder.join("here")).unwrap();
+    system::link("page.png", folder.join("soft.png"));
+    system::link("new.png", folder.join("dangling.png"));
+    system::link(".", folder.join("here"));
     std::fs::hard_link(folder.join("page.png"), folder.join("hard.png")).unwrap();
     for flags in [
         "--diff soft.png",

@@ -1,8 +1,10 @@
 //! Profiles keep their logins, and are never opened in a way that would lose them.
 
-use std::os::unix::fs::symlink;
-
-use crate::support::{Display, Firn, Outcome, Response, assert_has, assert_lacks, eventually, signal};
+#[cfg(unix)]
+use crate::support::system;
+#[cfg(target_os = "linux")]
+use crate::support::{Display, Outcome, assert_lacks, eventually, signal};
+use crate::support::{Firn, Response, assert_has};
 
 fn sign_in_page(firn: &Firn) -> String {
     let page = Response::html(200, "<script>localStorage.note = 'kept'; fetch('/signed-in')</script>");
@@ -33,11 +35,12 @@ fn cookies_set_just_before_stop_are_there_at_every_later_start() {
     assert_eq!(visits, 1, "no former tab is opened again");
 }
 
+#[cfg(unix)] // The browser is a shell script.
 #[test]
 fn another_brand_or_an_older_build_is_refused_and_the_login_stays() {
     let mut firn = Firn::new();
     firn.ok(&format!("open {}", sign_in_page(&firn)));
-    let (own, about) = (firn.folder().join("browser"), firn.data("setup"));
+    let (own, about) = (firn.browser(), firn.data("setup"));
     firn.ok("stop");
     let (brand, version) = (about["brand"].as_str().unwrap(), about["version"].as_str().unwrap());
     for build in [format!("{brand} 120.0.1.2"), format!("Other Browser {version}")] {
@@ -49,21 +52,23 @@ fn another_brand_or_an_older_build_is_refused_and_the_login_stays() {
     assert_signed_in(&firn);
 }
 
+#[cfg(unix)] // On Windows the browser's lock is no link, and cannot be stale.
 #[test]
 fn only_a_lock_that_is_proven_stale_is_reclaimed() {
     let firn = Firn::showing("<p>Hi");
     let (lock, dead) = (firn.home.join("profiles/general/SingletonLock"), firn.browser_pid());
     firn.ok("stop");
-    symlink("elsewhere-1234", &lock).unwrap();
+    system::link("elsewhere-1234", &lock);
     let error = firn.refuses("open about:blank", "PROFILE_BUSY");
     assert_has(&error, "on the host elsewhere");
     assert_has(&error, &format!("delete {}", lock.display()));
 
     std::fs::remove_file(&lock).unwrap();
-    symlink(format!("{}-{dead}", firn_os::system::host_name()), &lock).unwrap();
+    system::link(format!("{}-{dead}", firn_os::system::host_name()), &lock);
     firn.show("<p>Hi");
 }
 
+#[cfg(target_os = "linux")] // It needs Xvfb.
 #[test]
 fn headful_is_done_or_refused() {
     let display = Display::start();
@@ -84,6 +89,7 @@ fn headful_is_done_or_refused() {
     assert_has(&firn.ok("click text=Go"), "Done");
 }
 
+#[cfg(target_os = "linux")] // It needs Xvfb.
 #[test]
 fn a_login_by_hand_has_no_debugging_connection_and_serves_later_commands() {
     let display = Display::start();

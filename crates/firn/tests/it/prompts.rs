@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
+#[cfg(target_os = "linux")]
+use crate::support::Display;
 use crate::support::project::*;
-use crate::support::{Display, Firn, Response, assert_has, assert_lacks, eventually};
+use crate::support::{Firn, Response, assert_has, assert_lacks, eventually};
 
 const PAGE: &str = r#"<a href="tel:+15550100">Call us</a> <a href=/launch>Launch</a>
     <button onclick="document.body.append(Object.assign(document.createElement('iframe'), {src: 'firntest-noapp://join'}))">Join</button>
@@ -52,6 +54,7 @@ fn each_prompt_is_named_and_leaves_the_tab_working() {
     firn.ok("click text=Continue");
 }
 
+#[cfg(target_os = "linux")] // It needs Xvfb.
 #[test]
 fn in_a_window_a_prompt_that_shows_refuses_input_until_a_reload() {
     let (display, mut firn) = (Display::start(), Firn::new());

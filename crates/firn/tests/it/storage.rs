@@ -1,10 +1,8 @@
 //! Cookies, web storage, and state files.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
-use crate::support::{Firn, Response, assert_has, assert_lacks, run_peer};
+use crate::support::{Firn, Response, assert_has, assert_lacks, run_peer, system};
 
 #[test]
 fn cookies_are_set_listed_and_cleared_by_filter() {
@@ -69,10 +67,7 @@ fn state_files_go_both_ways_between_firn_and_playwright() {
     firn.ok("open about:blank");
     firn.ok("storage-save ours.json");
     firn.refuses("storage-save ours.json", "FILE_EXISTS");
-    assert_eq!(
-        std::fs::metadata(firn.folder().join("ours.json")).unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    system::assert_private(&firn.folder().join("ours.json"));
     assert_eq!(run_peer(&firn, "playwright-state.js", &[&show, "again.json", "ours.json"]), expected);
 }
 

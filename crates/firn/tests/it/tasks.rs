@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::task::{as_utf16, manifest, write_manifest, write_task};
-use crate::support::{Firn, Outcome, assert_has, await_exit, eventually, repository, signal};
+use crate::support::{Firn, Outcome, assert_has, await_exit, eventually, repository, signal, system};
 
 #[test]
 fn the_sdk_passes_its_own_tests() {
@@ -32,7 +32,7 @@ fn a_task_has_tabs_of_its_own_and_its_result_alone_on_standard_output() {
     assert_eq!((&*outcome.out, &*outcome.err), (r#"{"title":"Theirs","n":2}"#, "hello"));
     assert_eq!(firn.data("status")["browsers"][0]["tabs"], json!({"public": 1}));
     assert_eq!(firn.eval("document.title"), "Mine");
-    assert_has(&firn.refuses("task run look", "TASK_FAILED"), "look/task.py:3: KeyError");
+    assert_has(&firn.refuses("task run look", "TASK_FAILED"), &system::native("look/task.py:3: KeyError"));
     firn.refuses("task run look --inputs-json [1]", "INVALID_INPUT");
     firn.refuses(r#"task run look --inputs-json '{"n": 12345678901234567890123}'"#, "INVALID_INPUT");
     write_task(&firn, "large", "return {'n': 2**70}");
@@ -49,7 +49,7 @@ fn a_task_ends_with_its_processes_however_it_is_stopped() {
     write_task(
         &firn,
         "hang",
-        "import os, subprocess\nchild = subprocess.Popen(['sleep', '600'], start_new_session=True)\nopen('pid.new', 'w').write(str(child.pid))\nos.rename('pid.new', 'pid')\nchild.wait()",
+        "import os, subprocess, sys\nchild = subprocess.Popen(['sleep', '600'], start_new_session=sys.platform == 'linux')\nopen('pid.new', 'w').write(str(child.pid))\nos.rename('pid.new', 'pid')\nchild.wait()",
     );
     let child = || {
         let pid = eventually("the task's child", || {
@@ -57,7 +57,7 @@ fn a_task_ends_with_its_processes_however_it_is_stopped() {
         });
         std::fs::remove_file(firn.folder().join("pid")).map(|()| pid).unwrap()
     };
-    for name in ["KILL", "INT"] {
+    for name in ["KILL", "INT"].into_iter().filter(|name| system::has_signal(name)) {
         let (task, pid) = (firn.spawn("task run hang"), child());
         signal(name, task.id());
         await_exit(pid);

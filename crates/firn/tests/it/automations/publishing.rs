@@ -1,9 +1,11 @@
 use serde_json::json;
 
 use super::runs;
+#[cfg(unix)]
+use crate::support::await_exit;
 use crate::support::project::{column, configure};
 use crate::support::task::{write_manifest, write_task};
-use crate::support::{Firn, assert_has, assert_lacks, await_exit};
+use crate::support::{Firn, assert_has, assert_lacks, system};
 
 #[test]
 fn a_version_is_a_copy_that_outlasts_its_source_and_a_bad_one_changes_nothing() {
@@ -31,7 +33,7 @@ fn a_version_is_a_copy_that_outlasts_its_source_and_a_bad_one_changes_nothing() 
     firn.write("count/task.py", "import missing");
     assert_has(
         &firn.refuses("automation publish count", "CONFIG_INVALID"),
-        &format!("{}/count/task.py:1: ", firn.folder().display()),
+        &format!("{}:1: ", firn.folder().join("count").join("task.py").display()),
     );
     std::fs::remove_dir_all(firn.folder().join("count")).unwrap();
     assert_eq!(firn.ok("automation run count --set m=3"), r#"{"said":"two","n":2,"m":"3"}"#);
@@ -73,15 +75,22 @@ fn hooks_surround_each_attempt_and_a_failure_is_tried_again() {
         "shy",
         "import os\nprint('Authorization: Bearer abcdefghijklmnop0123', 'stored-value', sep='\\n')\nassert 'failure' in open(os.environ['TRAIL']).read()\nreturn {'ok': True}",
     );
-    let note = "'echo $BROWSER_CLI_AUTOMATION_ID $FIRN_AUTOMATION_STATUS >> $TRAIL'";
+    let (note, failing) = if cfg!(windows) {
+        ("'>>\"%TRAIL%\" echo %BROWSER_CLI_AUTOMATION_ID% %FIRN_AUTOMATION_STATUS%'", "echo no mail& exit 3")
+    } else {
+        ("'echo $BROWSER_CLI_AUTOMATION_ID $FIRN_AUTOMATION_STATUS >> $TRAIL'", "echo no mail; exit 3")
+    };
     let rest = format!(
         "[outputs]\nresult_json_path = 'artifacts/last.json'\n[runtime]\nretry_attempts = 2\n[hooks]\nbefore_run = {note}\nafter_failure = ['false', {note}]\nafter_success = "
     );
     write_manifest(&firn, "shy", &format!("{rest}{note}"));
-    firn.run_with_input("secret set KEY --origin https://a.test", b"stored-value").ok();
+    firn.store_secret("KEY", "https://a.test", "stored-value");
     firn.ok("automation publish shy");
     assert_eq!(firn.ok("automation run shy"), r#"{"ok":true}"#);
-    assert_eq!(firn.read(&trail), "shy running\nshy failure\nshy running\nshy success\n");
+    assert_eq!(
+        firn.read(&trail),
+        "shy running\nshy failure\nshy running\nshy success\n".replace('\n', system::LINE_END)
+    );
     let all = json!(runs(&firn, "shy"));
     assert_eq!(
         (column(&all, "status"), column(&all, "trigger_type")),
@@ -94,19 +103,23 @@ fn hooks_surround_each_attempt_and_a_failure_is_tried_again() {
         "{log}"
     );
 
-    write_manifest(&firn, "shy", &format!("{rest}'echo no mail; exit 3'").replace("= 2", "= 0"));
+    write_manifest(&firn, "shy", &format!("{rest}'{failing}'").replace("= 2", "= 0"));
     firn.ok("automation publish shy");
     assert_has(
         &firn.refuses("automation run shy", "TASK_FAILED"),
-        "the after_success hook \"echo no mail; exit 3\" ended with exit status: 3; its last output was \"no mail\"",
+        &format!(
+            "the after_success hook \"{failing}\" ended with {}; its last output was \"no mail\"",
+            system::exit_status(3)
+        ),
     );
 }
 
+#[cfg(unix)] // Its hook is written for sh.
 #[test]
 fn the_timeout_is_for_the_whole_run_and_ends_its_processes() {
     let firn = Firn::new();
     write_task(&firn, "slow", "return {}");
-    let hook = format!("setsid sleep 600 & echo $! > {}/pid; wait", firn.folder().display());
+    let hook = format!("{} sleep 600 & echo $! > {}/pid; wait", system::SETSID, firn.folder().display());
     write_manifest(
         &firn,
         "slow",

@@ -5,7 +5,9 @@ use serde_json::Value;
 
 use super::runs;
 use crate::support::task::{write_manifest, write_task};
-use crate::support::{Firn, Outcome, assert_has, await_exit, eventually, signal, write_script};
+use crate::support::{Firn, Outcome, assert_has, await_exit, signal};
+#[cfg(target_os = "linux")]
+use crate::support::{eventually, write_script};
 
 fn service_pid(firn: &Firn) -> u32 {
     firn.data("automation start")["service"]["pid"].as_u64().unwrap() as u32
@@ -16,7 +18,11 @@ fn twenty_kills_at_random_moments_lose_nothing_and_double_nothing() {
     let firn = Firn::new();
     let trail = firn.write("trail", "");
     write_task(&firn, "tick", "return {'done': flow.artifacts_dir.name}");
-    let hook = format!("basename $FIRN_RUN_DIR >> {}", trail.display());
+    let hook = if cfg!(windows) {
+        format!(r#"for %f in ("%FIRN_RUN_DIR%") do @>>"{}" echo %~nxf"#, trail.display())
+    } else {
+        format!("basename $FIRN_RUN_DIR >> {}", trail.display())
+    };
     write_manifest(
         &firn,
         "tick",
@@ -127,13 +133,16 @@ fn each_system_gets_a_file_that_starts_this_home_s_service() {
     );
     assert_eq!(arguments, format!("automation serve --home \"{home}\""));
 
-    // This stand-in starts the unit's command, as systemd would.
-    let start = r#"exec >/dev/null 2>&1; case $2 in enable) eval "env -i $(sed -n 's/%%/%/; s/^ExecStart=//p' ~/.config/systemd/user/$4)" & ;; esac"#;
-    firn.write("bin/.made", "");
-    write_script(&firn.folder().join("bin/systemctl"), start);
-    firn.set_env("PATH", format!("{}/bin:{}", firn.folder().display(), std::env::var("PATH").unwrap()));
-    let unit = firn.data("automation install --manager systemd")["path"].take();
-    eventually("the service", || (firn.data("automation status")["running"] == true).then_some(()));
-    firn.ok("automation install --manager systemd --uninstall");
-    assert!(!std::path::Path::new(unit.as_str().unwrap()).exists());
+    #[cfg(target_os = "linux")]
+    {
+        // This stand-in starts the unit's command, as systemd would.
+        let start = r#"exec >/dev/null 2>&1; case $2 in enable) eval "env -i $(sed -n 's/%%/%/; s/^ExecStart=//p' ~/.config/systemd/user/$4)" & ;; esac"#;
+        firn.write("bin/.made", "");
+        write_script(&firn.folder().join("bin/systemctl"), start);
+        firn.put_on_path(&firn.folder().join("bin"));
+        let unit = firn.data("automation install --manager systemd")["path"].take();
+        eventually("the service", || (firn.data("automation status")["running"] == true).then_some(()));
+        firn.ok("automation install --manager systemd --uninstall");
+        assert!(!std::path::Path::new(unit.as_str().unwrap()).exists());
+    }
 }

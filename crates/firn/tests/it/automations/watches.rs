@@ -1,13 +1,15 @@
 //! Watches, and the messages of all automations.
 
-use std::os::unix::fs::PermissionsExt;
 use std::sync::{Mutex, mpsc};
 
 use serde_json::{Value, json};
 
 use crate::support::project::{configure, shell};
+#[cfg(unix)]
 use crate::support::task::{write_manifest, write_task};
 use crate::support::{Firn, Response, assert_has, assert_lacks, await_exit, eventually, signal};
+#[cfg(unix)]
+use crate::support::{system, write_script};
 
 fn bodies(firn: &Firn, path: &str) -> Vec<String> {
     firn.site
@@ -155,6 +157,7 @@ fn ignored_parts_and_a_number_on_one_side_of_its_threshold_are_no_news() {
     assert_eq!(titles, ["below 1000: 999.5", "no longer below 1000: 1000"]);
 }
 
+#[cfg(unix)] // Its hook and its notifier are written for sh.
 #[test]
 fn rows_and_a_flow_s_outputs_are_watched_and_every_channel_gets_text() {
     let mut firn = Firn::new();
@@ -162,15 +165,17 @@ fn rows_and_a_flow_s_outputs_are_watched_and_every_channel_gets_text() {
         firn.site.page("/stock", &format!("<table><tr><th>Item<th>Seen<tr><td>Lamp<td>{seen}<tr><td id=second>{second}<td>{seen}</table>"))
     };
     let (url, slack, ntfy) = (show("Rug", 1), firn.site.page("/slack", ""), firn.site.page("/ntfy", ""));
-    let program = firn.write(
-        "bin/notify-send",
-        format!("#!/bin/sh\nprintf '%s\\n' \"$@\" > {}/shown", firn.folder().display()),
+    let (notifier, shown) = if system::IS_LINUX {
+        ("bin/notify-send", "+ Item: &lt;!channel&gt;")
+    } else {
+        ("bin/osascript", "+ Item: <!channel>")
+    };
+    let programs = firn.write("bin/.made", "").parent().unwrap().to_owned();
+    write_script(
+        &firn.folder().join(notifier),
+        &format!("printf '%s\\n' \"$@\" > {}/shown", firn.folder().display()),
     );
-    std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
-    firn.set_env(
-        "PATH",
-        format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap()),
-    );
+    firn.put_on_path(&programs);
     firn.ok(&format!("batch 'open {url}' 'text css=#second'"));
     firn.ok("keep second --as flow");
     watch(
@@ -189,7 +194,7 @@ fn rows_and_a_flow_s_outputs_are_watched_and_every_channel_gets_text() {
     assert_eq!([bodies(&firn, "/ntfy").concat(), firn.read("hooked")], [difference; 2]);
     assert_has(&firn.site.await_request("/ntfy").query["title"], "has changed");
     assert_has(&bodies(&firn, "/slack").concat(), "+ Item: &lt;!channel&gt;");
-    assert_has(&firn.read("shown"), "+ Item: &lt;!channel&gt;");
+    assert_has(&firn.read("shown"), shown);
     firn.ok("automation run f");
     assert_eq!(delivered(&firn)[1]["difference"], "- second: Rug\n+ second: <!channel> $(touch ran)");
 
@@ -213,6 +218,7 @@ fn a_monitor_tells_once_that_it_fails_and_once_that_it_works_again() {
     assert_has(delivered(&firn)[0]["error"]["message"].as_str().unwrap(), "\"up\"");
 }
 
+#[cfg(unix)] // Its hooks are written for sh.
 #[test]
 fn hooks_get_the_error_and_the_result_and_a_task_s_state_outlasts_its_versions() {
     let firn = Firn::new();

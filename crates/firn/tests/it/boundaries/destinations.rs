@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::paths_at;
 use crate::support::project::*;
-use crate::support::{Firn, Response, Site, assert_has, assert_lacks, free_port};
+use crate::support::{Firn, Response, Site, assert_has, assert_lacks, free_port, system};
 
 const CHANNELS: &str = "beacon blob data events extension-fetch extension-socket fetch frame image inner-frame page-socket popup \
     prefetch redirect service-fetch service-socket shared-fetch shared-socket speculated prerendered worker-fetch worker-socket";
@@ -148,7 +148,7 @@ fn a_block_names_its_rule_and_leaves_the_page_and_an_allowed_host_works_as_ever(
 
 #[test]
 fn rules_are_refused_where_they_could_not_hold_and_outlast_a_crash() {
-    let (mut firn, other) = (Firn::showing("<p>Free"), Site::start());
+    let (firn, other) = (Firn::showing("<p>Free"), Site::start());
     let (open, rules) = (format!("open {}", firn.site.url("/page")), only(&firn.site));
     assert!(firn.browser_processes().iter().all(|(_, line)| !line.contains("--proxy-server")));
     assert_has(&firn.refuses(&format!("{open} {rules}"), "PROFILE_BUSY"), "without host rules");
@@ -166,15 +166,19 @@ fn rules_are_refused_where_they_could_not_hold_and_outlast_a_crash() {
     firn.refuses("extension load x", "UNSUPPORTED");
 
     let browser = firn.browser_pid();
-    crate::support::signal("KILL", browser);
+    system::kill_browser(browser);
     crate::support::eventually("the loss", || firn.run("text").err.contains("BROWSER_LOST").then_some(()));
     firn.refuses(&format!("open {}", other.url("/")), "REQUEST_BLOCKED");
     firn.ok("stop");
-    firn.use_browser(r#"set -- "$@" --no-proxy-server"#);
-    assert_has(
-        &firn.refuses(&format!("open {} {rules}", other.url("/")), "UNSUPPORTED"),
-        "does not use the proxy",
-    );
+    #[cfg(unix)]
+    {
+        let mut firn = firn;
+        firn.use_browser(r#"set -- "$@" --no-proxy-server"#);
+        assert_has(
+            &firn.refuses(&format!("open {} {rules}", other.url("/")), "UNSUPPORTED"),
+            "does not use the proxy",
+        );
+    }
     assert_eq!(other.connections(), 0);
 }
 

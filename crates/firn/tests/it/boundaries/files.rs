@@ -1,21 +1,19 @@
 //! Confined callers, and the privacy of firn's own state.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
-
-use crate::support::{Firn, assert_has};
+use crate::support::{Firn, assert_has, system};
 
 #[test]
 fn a_confined_caller_s_files_stay_inside_its_roots_and_out_of_the_profiles() {
     let mut firn = Firn::showing("<label>File <input type=file></label><a href=/page download>Get</a>");
-    let (root, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let (root, outside) = (system::temporary_folder("root-"), system::temporary_folder("outside-"));
     let (inner, outer) = (root.path().display(), outside.path().display());
     for folder in [&root, &outside] {
         std::fs::write(folder.path().join("a.json"), "{}").unwrap();
     }
     firn.write("pack/a.txt", "a");
-    symlink(outside.path(), firn.folder().join("out")).unwrap();
-    symlink(outside.path().join("a.json"), firn.folder().join("pack/link")).unwrap();
-    symlink(outside.path().join("new.png"), firn.folder().join("dangling.png")).unwrap();
+    system::link(outside.path(), firn.folder().join("out"));
+    system::link(outside.path().join("a.json"), firn.folder().join("pack/link"));
+    system::link(outside.path().join("new.png"), firn.folder().join("dangling.png"));
     firn.ok(&format!("upload label=File {outer}/a.json"));
 
     firn.set_env("FIRN_ROOTS", root.path());
@@ -56,8 +54,9 @@ fn a_home_that_others_could_enter_is_closed_to_them() {
     let firn = Firn::new();
     std::fs::create_dir(&firn.home).unwrap();
     for line in ["profile policy --clear", "open about:blank"] {
-        std::fs::set_permissions(&firn.home, PermissionsExt::from_mode(0o755)).unwrap();
+        #[cfg(unix)]
+        std::fs::set_permissions(&firn.home, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
         firn.ok(line);
-        assert_eq!(firn.home.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        system::assert_private(&firn.home);
     }
 }

@@ -1,13 +1,16 @@
 //! `fill --secret`, `firn secret`, and what becomes of a secret that a page shows.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
-use crate::support::{Firn, Outcome, Response, assert_has, assert_lacks, write_script};
+#[cfg(unix)]
+use crate::support::system;
+#[cfg(target_os = "linux")]
+use crate::support::write_script;
+use crate::support::{Firn, Outcome, Response, assert_has, assert_lacks};
 
 const SECRET: &str = "w@lrus \"&é/marmot77";
 
+#[cfg(unix)]
 fn store(firn: &Firn, origin: &str) -> String {
     firn.run_with_input(
         &format!("secret set PASS --origin {origin}"),
@@ -19,18 +22,19 @@ fn store(firn: &Firn, origin: &str) -> String {
 #[test]
 fn a_secret_that_equals_a_word_of_a_notice_does_not_fail_the_action() {
     let firn = Firn::new();
-    firn.run_with_input(&format!("secret set PASS --origin {}", firn.site.away("")), b"confirm").ok();
+    firn.store_secret("PASS", &firn.site.away(""), "confirm");
     let url = firn.site.page("/ask", r#"<button onclick="confirm('Sure?')">Go</button>"#);
     firn.ok(&format!("open {url}"));
     firn.ok("dialog-setup");
     assert_has(&firn.ok("click text=Go --json"), r#"accepted dialog [redacted] \"Sure?\""#);
 }
 
+#[cfg(unix)] // On Windows it would use the real Credential Manager.
 #[test]
 fn a_stored_secret_goes_only_into_its_origin() {
     let firn = Firn::new();
     assert_has(&store(&firn, &firn.site.away("")), "(file)");
-    assert_eq!(firn.home.join("secrets.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    system::assert_private(&firn.home.join("secrets.json"));
     // The page around the frame takes the focus whenever it can.
     firn.site.page(
         "/login",
@@ -139,6 +143,7 @@ fn a_variable_can_be_bound_to_an_origin_and_a_short_one_spoils_nothing() {
     firn.ok("fill label=Name --secret SHORT");
 }
 
+#[cfg(target_os = "linux")] // Only the Secret Service can be started for one test.
 #[test]
 fn where_there_is_a_keychain_no_file_of_ours_holds_the_value() {
     let firn = Firn::showing(

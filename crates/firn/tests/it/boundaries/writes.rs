@@ -78,15 +78,18 @@ fn a_run_stops_every_kind_of_write_and_cites_them_unless_a_person_said_yes() {
         (json!({"externalWrites": "confirm"}), true.into());
     configure(&firn, config);
     firn.refuses("run --read-only", "CONFIRMATION_REQUIRED");
-    // An agent keeps the browser open for the last beacon.
-    firn.ok("open about:blank");
-    crate::support::Outcome::of(in_terminal(&firn, "run", "", &["yes"])).ok();
-    assert!(
-        target.await_requests(|all| all.iter().filter(|request| request.method == "POST").count() >= 12),
-        "{}",
-        writes_at(&target)
-    );
-    assert_eq!(writes_at(&target), WRITES);
+    #[cfg(unix)]
+    {
+        // An agent keeps the browser open for the last beacon.
+        firn.ok("open about:blank");
+        crate::support::Outcome::of(in_terminal(&firn, "run", "", &["yes"])).ok();
+        assert!(
+            target.await_requests(|all| all.iter().filter(|request| request.method == "POST").count() >= 12),
+            "{}",
+            writes_at(&target)
+        );
+        assert_eq!(writes_at(&target), WRITES);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{configure_shop, edit, sees, shop, vite_project};
 use crate::support::project::{evidence, page, shell};
-use crate::support::{Firn, assert_has, signal};
+use crate::support::{Firn, assert_has, system};
 
 /// Why each test of the run ran.
 #[track_caller]
@@ -225,6 +225,6 @@ fn a_watch_runs_again_after_each_save_and_outlives_a_broken_config() {
     edit(&firn, "help.js", "'Hilfe'", "'Help'");
     edit(&firn, "firn.config.json", "\"tsets\"", "\"tests\"");
     assert_has(&verdict(), "run passed");
-    signal("INT", watch.id());
+    system::interrupt_or_kill(watch.id());
     watch.wait().unwrap();
 }

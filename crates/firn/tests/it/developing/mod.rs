@@ -1,6 +1,7 @@
 //! The development loop: services that stay up, the code behind a failure or an element, and runs of what has changed.
 
 mod changed;
+#[cfg(target_os = "linux")] // It needs Xvfb.
 mod pick;
 mod repair;
 mod server_errors;
@@ -10,7 +11,7 @@ mod up;
 use serde_json::{Value, json};
 
 use crate::support::project::{configure, page};
-use crate::support::{Firn, repository};
+use crate::support::{Firn, repository, system};
 
 const INDEX: &str = r#"<!doctype html><title>Shop</title><h1></h1><button onclick="fetch('/api/order', {method: 'POST'})">Order</button>
 <button onclick="fetch('/api/crash')">Crash</button><script type="module" src="/main.js"></script>"#;
@@ -58,9 +59,10 @@ fn edit(firn: &Firn, file: &str, from: &str, to: &str) {
 /// A copy of the Vite project that has a page for each framework.
 fn vite_project(tests: Value) -> Firn {
     let (firn, from) = (Firn::new(), repository().join("crates/firn/tests/components"));
-    assert!(firn.program("cp").arg("-r").arg(from.join(".")).arg(".").status().unwrap().success());
-    std::os::unix::fs::symlink(repository().join("node_modules"), firn.folder().join("node_modules"))
-        .unwrap();
+    for (path, _) in firn_os::files::walk(&from, &|_| true) {
+        firn.write(path.strip_prefix(&from).unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
+    }
+    system::link(repository().join("node_modules"), firn.folder().join("node_modules"));
     firn.write("package.json", r#"{"type": "module"}"#);
     let command = ["node", "node_modules/vite/bin/vite.js", "--configLoader", "native"];
     let service =

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{configure_shop, edit, shop, vite_project};
 use crate::support::project::{evidence, page};
-use crate::support::{assert_has, assert_lacks};
+use crate::support::{assert_has, assert_lacks, system};
 
 const HEADING: &str = "server error in web (matched by time): Error: no stock";
 
@@ -28,7 +28,7 @@ fn the_reply_of_an_action_has_what_the_server_printed_for_its_request() {
 
     firn.ok("open /cart");
     assert_has(&firn.ok("click text=Crash"), HEADING);
-    firn.until("logs", "web has ended (exit status: 1)");
+    firn.until("logs", &format!("web has ended ({})", system::exit_status(1)));
     assert_has(&firn.ok("up"), "restarted, as service \"web\" has ended");
 }
 

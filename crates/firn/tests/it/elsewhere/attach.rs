@@ -78,6 +78,7 @@ fn a_frozen_tab_stalls_only_the_command_that_asks_for_it() {
     assert!(chrome.has_tab("/frozen"));
 }
 
+#[cfg(target_os = "linux")] // It needs Xvfb.
 #[test]
 fn a_new_window_leaves_the_keyboard_with_the_user() {
     let (display, mut user, firn) = (Display::start(), Firn::new(), Firn::new());
@@ -163,6 +164,7 @@ fn a_hosted_browser_takes_tls_and_a_token_and_each_fault_has_its_cause() {
     assert_eq!(firn.data("status")["browsers"], json!([]));
 }
 
+#[cfg(unix)] // It sends SIGSTOP.
 #[test]
 fn a_connection_that_goes_silent_is_lost_and_not_blamed_on_the_page() {
     let (chrome, firn) = (Chrome::start(&[]), Firn::new());
@@ -191,18 +193,21 @@ fn the_mcp_flags_attach_and_a_run_leaves_the_users_writes_alone() {
         drop(client);
         eventually("the end of its tab", || (!chrome.has_tab("/ours")).then_some(()));
     }
-    chrome.open(&format!("file://{}", firn.write("private.html", "Diary").display()));
+    chrome.open(url::Url::from_file_path(firn.write("private.html", "Diary")).unwrap().as_str());
     let mut client = Mcp::start(&firn, &format!("--browser-url {}", chrome.url));
     let listing = eventually("the file's tab", || {
         Some(client.ok("inspect", json!({"what": "tabs"}))).filter(|all| all.contains("private.html"))
     });
     client.refuses("snapshot", json!({"tab": tab_id(&listing, "private.html")}), "URL_REFUSED");
     drop(client);
-    Mcp::start(&firn, "--autoConnect=true").refuses(
-        "open",
-        json!({"url": "about:blank"}),
-        "chrome://inspect",
-    );
+    // On Windows this would look for the Chrome of whoever runs the tests.
+    if cfg!(unix) {
+        Mcp::start(&firn, "--autoConnect=true").refuses(
+            "open",
+            json!({"url": "about:blank"}),
+            "chrome://inspect",
+        );
+    }
 
     firn.site.page("/shop", "<script>fetch('/we-wrote', {method: 'POST'}).catch(() => document.body.append('stopped'))</script><body>");
     configure(

@@ -8,7 +8,9 @@ use crate::support::*;
 
 fn chromedriver(firn: &Firn) -> Server {
     let port = free_port();
-    Server::start(firn.program("chromedriver").arg(format!("--port={port}")), port)
+    // Only on Linux do the driver and the browser come from one release.
+    let any_version = (!system::IS_LINUX).then_some("--disable-build-check");
+    Server::start(firn.program("chromedriver").arg(format!("--port={port}")).args(any_version), port)
 }
 
 fn sessions(driver: &Server) -> Vec<Value> {
@@ -17,8 +19,7 @@ fn sessions(driver: &Server) -> Vec<Value> {
 
 fn on(firn: &Firn, grid: &str) -> String {
     let arguments = Vec::from_iter(firn_os::system::is_root().then_some("--no-sandbox"));
-    let capabilities =
-        json!({"goog:chromeOptions": {"binary": firn.folder().join("browser"), "args": arguments}});
+    let capabilities = json!({"goog:chromeOptions": {"binary": firn.browser(), "args": arguments}});
     format!("run --grid {grid} --grid-capabilities '{capabilities}'")
 }
 
@@ -94,8 +95,9 @@ fn the_slot_is_freed_when_the_run_is_interrupted_or_killed_and_when_its_daemon_i
     let firn = Firn::new();
     let driver = chromedriver(&firn);
     configure(&firn, scenarios(&firn.site.serve("/wait", Response::never()), json!({"waits": []})));
+    let endings = [("INT", false), ("KILL", false), ("KILL", true)];
     for (round, (name, is_daemon)) in
-        [("INT", false), ("KILL", false), ("KILL", true)].into_iter().enumerate()
+        endings.into_iter().filter(|(name, _)| system::has_signal(name)).enumerate()
     {
         let run = firn.spawn(&on(&firn, &driver.url));
         assert!(firn.site.await_requests(|all| all.iter().filter(|one| one.path == "/wait").count() > round));
@@ -134,7 +136,7 @@ fn a_lost_browser_costs_only_its_test_which_is_repeated_unless_it_may_have_writt
     let run = firn.spawn(&on(&firn, &driver.url));
     for path in ["/wait", "/paid"] {
         firn.site.await_request(path);
-        signal("KILL", sessions(&driver)[0]["capabilities"]["goog:processID"].as_u64().unwrap() as u32);
+        system::kill_browser(sessions(&driver)[0]["capabilities"]["goog:processID"].as_u64().unwrap() as u32);
     }
     Outcome::of(run).refused("BROWSER_LOST");
     let report = evidence(&firn).1;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Firn, Mcp, assert_has, await_exit, signal};
+use crate::support::{Firn, Mcp, assert_has, await_exit, signal, system};
 
 #[test]
 fn clients_share_a_login_but_not_their_tabs_which_go_with_them() {
@@ -38,7 +38,11 @@ fn a_crashed_browser_or_daemon_is_reported_and_started_again() {
         [(Firn::browser_pid as fn(&Firn) -> u32, "browser ended"), (Firn::daemon_pid, "daemon had ended")]
     {
         let (browser, pid) = (firn.browser_pid(), pid_of(&firn));
-        signal("KILL", pid);
+        if pid == browser {
+            system::kill_browser(pid);
+        } else {
+            signal("KILL", pid);
+        }
         await_exit(pid);
         await_exit(browser);
         assert_has(&client.call("open", page.clone()).unwrap_or_else(|error| error), report);

@@ -134,8 +134,7 @@ fn a_user_data_dir_keeps_its_login_and_a_missing_browser_is_never_replaced() {
 fn a_secret_that_equals_a_word_or_a_number_of_a_result_does_not_fail_the_tool() {
     let firn = Firn::new();
     for (name, value) in [("WORD", "confirm"), ("PIN", "123456")] {
-        let command = format!("secret set {name} --origin {}", firn.site.away(""));
-        firn.run_with_input(&command, value.as_bytes()).ok();
+        firn.store_secret(name, &firn.site.away(""), value);
     }
     let html = r#"<button onclick="confirm('Please confirm 123456')">Go</button>"#;
     let (mut client, snapshot) = showing(&firn, "", html);

@@ -26,6 +26,9 @@ fn each_host_gets_an_entry_once_and_keeps_everything_else() {
         ("dsh", ".dsh/cordis.patch.yml", YAML),
         ("dsh", ".dsh/cordis.patch.yml", "# Mine\n[]\n"),
     ] {
+        let settings = if cfg!(target_os = "macos") { "Library/Application Support/" } else { ".config/" };
+        let file = file.replace(".config/", settings);
+        let file = file.as_str();
         let (line, servers) =
             (format!("install {host}"), if host == "vscode" { "servers" } else { "mcpServers" });
         let program = if host.ends_with("--project") { "firn" } else { PROGRAM };

@@ -2,6 +2,7 @@
 
 mod clients;
 mod drop_in;
+#[cfg(unix)] // Windows does not take the home folder from a variable.
 mod hosts;
 mod protocol;
 mod workspace;
@@ -9,7 +10,9 @@ mod workspace;
 use serde_json::json;
 
 use crate::support::project::{configure, scenarios};
-use crate::support::{Firn, Outcome, repository, run_peer};
+use crate::support::{Firn, run_peer};
+#[cfg(unix)]
+use crate::support::{Outcome, repository};
 
 const FORM: &str = "<title>Order</title><form onsubmit=\"event.preventDefault();
     fetch('/order', {method: 'POST', body: who.value + ' ' + size.value}).then(() => out.textContent = 'Thanks, ' + who.value)\">
@@ -35,11 +38,12 @@ fn the_official_client_completes_a_task_with_each_set() {
     );
 }
 
+#[cfg(unix)] // Those tests stand in for firn with shell scripts.
 #[test]
 fn the_pi_extension_and_the_launcher_pass_their_tests() {
     let mut firn = Firn::with_packs();
     let built = std::path::Path::new(env!("CARGO_BIN_EXE_firn")).parent().unwrap();
-    firn.set_env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
+    firn.put_on_path(built);
     let files =
         std::fs::read_dir(repository().join("integrations/tests")).unwrap().map(|file| file.unwrap().path());
     let files: Vec<_> = files.filter(|path| path.is_file()).collect();

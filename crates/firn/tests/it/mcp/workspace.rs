@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::project::*;
-use crate::support::{Firn, Mcp, assert_has, assert_lacks, eventually};
+use crate::support::{Firn, Mcp, assert_has, assert_lacks, eventually, system};
 
 /// `hold` lasts until there is a file `go`.
 fn project() -> Firn {
@@ -68,8 +68,14 @@ fn an_unattended_job_is_blocked_a_batch_can_fail_fast_and_a_client_s_leaving_fin
         assert_eq!(column(&ended(&mut client, &batch)["jobs"], "status"), expected);
     }
     client.refuses("run", json!({"tests": ["bad"]}), "\"failed\"");
-    client.refuses("run", json!({"tests": ["pay"], "interactionPolicy": "prompt"}), "CONFIRMATION_REQUIRED");
-    client.refuses("reset_profile", json!({"name": "general"}), "CONFIRMATION_REQUIRED");
+    if system::HAS_NO_DESKTOP {
+        client.refuses(
+            "run",
+            json!({"tests": ["pay"], "interactionPolicy": "prompt"}),
+            "CONFIRMATION_REQUIRED",
+        );
+        client.refuses("reset_profile", json!({"name": "general"}), "CONFIRMATION_REQUIRED");
+    }
     assert!(firn.site.requests().is_empty());
 
     client.ok("start_runs", json!({"runs": of_tests(&["hold"])}));

@@ -3,20 +3,25 @@
 use serde_json::json;
 
 use crate::support::project::*;
-use crate::support::{Firn, assert_has, real_browser, real_headless_shell, write_script};
+use crate::support::{Firn, assert_has};
+#[cfg(unix)]
+use crate::support::{real_browser, real_headless_shell, write_script};
 
 /// Puts a browser on the `PATH` of later commands, which no longer name one.
+#[cfg(unix)]
 fn install(firn: &mut Firn, name: &str, script: &str) {
     let folder = firn.write("bin/.keep", "").parent().unwrap().to_owned();
     write_script(&folder.join(name), script);
-    firn.set_env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+    firn.put_on_path(&folder);
     firn.set_env("FIRN_BROWSER", "");
 }
 
+#[cfg(unix)]
 fn branded() -> String {
     format!("[ \"$1\" = --version ] && echo Google Chrome 999.0.1.2 && exit\n{}", real_browser())
 }
 
+#[cfg(unix)] // The browser is a shell script.
 #[test]
 fn auto_turns_to_another_runtime_once_and_an_explicit_choice_never() {
     let mut firn = Firn::new();
@@ -55,11 +60,12 @@ fn auto_turns_to_another_runtime_once_and_an_explicit_choice_never() {
     assert_eq!(evidence(&firn).1["remedies"], json!([]));
 }
 
+#[cfg(unix)] // The browser is a shell script.
 #[test]
 fn each_runtime_has_its_own_profile_and_says_what_it_lacks() {
     let mut firn = Firn::showing("<script>document.cookie = 'user=ada'</script>");
     install(&mut firn, "chromium-headless-shell", &real_headless_shell());
-    firn.set_env("FIRN_BROWSER", firn.folder().join("browser"));
+    firn.set_env("FIRN_BROWSER", firn.browser());
     let url = firn.site.page("/who", "<script>document.write(`[${document.cookie}]`)</script>");
     let config = |request| {
         let browser = json!({"runtime": {"prefer": "headless-shell"}, "extensions": [{"name": "x", "path": "x"}], "capabilities": {"requests": [request]}});
@@ -83,12 +89,13 @@ fn each_runtime_has_its_own_profile_and_says_what_it_lacks() {
     );
 }
 
+#[cfg(unix)] // The browser is a shell script.
 #[test]
 fn doctor_fails_for_a_project_whose_runtime_is_missing() {
     let mut firn = Firn::new();
     // Whichever shell this machine has, the one on the path comes first.
     install(&mut firn, "chromium-headless-shell", "echo Chromium 99.0.1.2");
-    firn.set_env("FIRN_BROWSER", firn.folder().join("browser"));
+    firn.set_env("FIRN_BROWSER", firn.browser());
     configure(
         &firn,
         json!({"browser": {"runtime": {"prefer": "headless-shell"}}, "tests": [shell("a", "true")]}),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::project::*;
-use crate::support::{Firn, assert_has, assert_lacks, free_port, repository};
+use crate::support::{Firn, assert_has, assert_lacks, free_port, repository, system};
 
 #[test]
 fn a_faulty_config_starts_nothing() {
@@ -13,7 +13,7 @@ fn a_faulty_config_starts_nothing() {
     let step = |step| scenarios(&url, json!({"a": [step]}));
     let upload = |file: &str| step(json!({"action": "upload", "locator": button, "files": [file]}));
     let asking = |request| json!({"browser": {"capabilities": {"requests": [request]}}, "tests": [shell("a", "true")]});
-    std::os::unix::fs::symlink(repository().join("LICENSE"), firn.folder().join("link")).unwrap();
+    system::link(repository().join("LICENSE"), firn.folder().join("link"));
     firn.write("folder/file", "");
     for (config, cause) in [
         (json!({}), "no tests"),
@@ -81,7 +81,7 @@ fn version_one_under_seers_name_runs_in_seers_folder() {
     let saved: Vec<u8> =
         format!("\u{feff}// Ours\r\n{config:#}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     firn.write("seer-snowbrowser.config.json", saved);
-    assert_has(&firn.ok("run --test home"), "/.seer-snowbrowser/runs/");
+    assert_has(&firn.ok("run --test home"), &system::native("/.seer-snowbrowser/runs/"));
     assert_has(&firn.run("run --test lacks").out, "actual \"Shop front\"");
     assert_eq!(column(&firn.data("runs")["runs"], "status"), ["failed", "passed"]);
     firn.refuses("init", "FILE_EXISTS");

@@ -2,14 +2,17 @@
 
 use serde_json::json;
 
+#[cfg(target_os = "linux")]
+use crate::support::Display;
 use crate::support::project::*;
-use crate::support::{Display, Firn, Outcome, Response, assert_has, assert_lacks};
+use crate::support::{Firn, Outcome, Response, assert_has, assert_lacks, system};
 
 fn writing(firn: &Firn, policy: &str) {
     let test = json!({"name": "pay", "type": "api", "url": firn.site.page("/pay", "ok"), "method": "POST", "externalWrite": true});
     configure(firn, json!({"policy": {"externalWrites": policy}, "tests": [test, shell("local", "true")]}));
 }
 
+#[cfg(target_os = "linux")] // Elsewhere there is always a desktop to ask at.
 #[test]
 fn with_nobody_to_ask_the_run_is_blocked_whatever_is_piped_in() {
     let firn = Firn::new();
@@ -52,9 +55,12 @@ fn only_a_yes_typed_after_the_question_counts_and_only_for_that_run() {
         (firn.site.requests().len(), column(&evidence(&firn).1["confirmations"], "place")),
         (1, vec!["terminal"])
     );
-    firn.refuses("run", "CONFIRMATION_REQUIRED");
+    if system::HAS_NO_DESKTOP {
+        firn.refuses("run", "CONFIRMATION_REQUIRED");
+    }
 }
 
+#[cfg(target_os = "linux")] // It needs Xvfb.
 #[test]
 fn a_desktop_dialog_asks_when_there_is_no_terminal() {
     let (display, mut firn) = (Display::start(), Firn::new());
@@ -117,7 +123,9 @@ fn a_profile_is_listed_without_its_path_and_reset_only_by_a_person() {
     }
     firn.refuses("profile inspect --name work --runtime chrome", "PROFILE_NOT_FOUND");
     let reset = "profile reset --name work --reason 'left the firm'";
-    firn.run_with_input(reset, b"yes\n").refused("CONFIRMATION_REQUIRED");
+    if system::HAS_NO_DESKTOP {
+        firn.run_with_input(reset, b"yes\n").refused("CONFIRMATION_REQUIRED");
+    }
     assert_has(&Outcome::of(in_terminal(&firn, reset, "", &["yes"])).out, "in use by agent other");
     firn.ok("close-tab --profile work --agent other");
     Outcome::of(in_terminal(&firn, reset, "", &["yes"])).ok();

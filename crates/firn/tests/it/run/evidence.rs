@@ -5,7 +5,7 @@ use std::io::Read;
 use serde_json::json;
 
 use crate::support::project::*;
-use crate::support::{Firn, Response, assert_has, assert_lacks};
+use crate::support::{Firn, Response, assert_has, assert_lacks, system};
 
 #[test]
 fn inspect_passes_a_failed_run_and_fails_only_on_a_changed_missing_or_escaping_file() {
@@ -35,10 +35,7 @@ fn inspect_passes_a_failed_run_and_fails_only_on_a_changed_missing_or_escaping_f
     let alterations: [(&dyn Fn(), String); 7] = [
         (&|| put(log, "ok\n"), format!("{log} is changed")),
         (&|| remove(log), format!("{log} is missing")),
-        (
-            &|| (remove(log), std::os::unix::fs::symlink(&outside, folder.join(log)).unwrap()).1,
-            format!("{log} is escaping"),
-        ),
+        (&|| (remove(log), system::link(&outside, folder.join(log))).1, format!("{log} is escaping")),
         (
             &|| put("run.json", &stored.replace(log, "../../../outside.log")),
             "../../../outside.log is escaping".into(),
@@ -135,7 +132,7 @@ fn the_reports_keep_markup_as_text_and_the_page_stands_alone() {
     let parsed = firn.program("python3").args(["-c", parse]).arg(folder.join("junit.xml")).output().unwrap();
     assert_eq!(
         String::from_utf8_lossy(&parsed.stdout),
-        "<img src=/x onerror=alert(1)> & \"]]>\\u001b failure\n"
+        format!("<img src=/x onerror=alert(1)> & \"]]>\\u001b failure{}", system::LINE_END)
     );
 
     firn.ok(&format!(

@@ -6,6 +6,7 @@ mod causes;
 mod choosing;
 mod claims;
 mod config;
+#[cfg(unix)] // It needs a pseudo-terminal.
 mod confirmations;
 mod evidence;
 mod remedies;
@@ -18,7 +19,7 @@ mod values;
 use serde_json::json;
 
 use crate::support::project::*;
-use crate::support::{Firn, Response, assert_has, assert_lacks};
+use crate::support::{Firn, Response, assert_has, assert_lacks, system};
 
 #[test]
 fn each_kind_of_test_can_fail_and_says_why() {
@@ -43,8 +44,9 @@ fn each_kind_of_test_can_fail_and_says_why() {
         }),
     );
     let outcome = firn.run("run");
+    let status = system::exit_status(3);
     for cause in
-        ["exit status: 3", "did not end in 100ms", "found 404", "found \"Welcome Eve\"", "answered 404"]
+        [status.as_str(), "did not end in 100ms", "found 404", "found \"Welcome Eve\"", "answered 404"]
     {
         assert_has(&outcome.out, cause);
     }

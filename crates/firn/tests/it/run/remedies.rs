@@ -4,8 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
+#[cfg(unix)]
+use crate::support::assert_lacks;
 use crate::support::project::*;
-use crate::support::{Firn, Outcome, Response, assert_has, assert_lacks, free_port, signal};
+use crate::support::{Firn, Outcome, Response, assert_has, free_port, system};
 
 fn visits(firn: &Firn, path: &str) -> usize {
     firn.site.requests().iter().filter(|request| request.path == path).count()
@@ -60,7 +62,7 @@ fn a_lost_browser_is_replaced_once_and_input_is_not_repeated() {
         );
         let run = firn.spawn("run");
         firn.site.await_request("/wait");
-        signal("KILL", firn.browser_pid());
+        system::kill_browser(firn.browser_pid());
         let outcome = Outcome::of(run);
         assert_has(&outcome.out, "remedy new-browser");
         assert_eq!(outcome.out.contains("it is not tried again"), !repeated);
@@ -108,6 +110,7 @@ fn relaxed_web_needs_proof_and_runs_on_a_copy_of_the_login() {
     assert_eq!(firn.eval("document.cookie"), "user=ada");
 
     // Neither a page's own words nor a failure after a write beyond this machine earn a second try.
+    #[cfg(unix)]
     for script in [
         "console.error('blocked by CORS policy')".to_owned(),
         format!("fetch('http://shop.test/pay', {{method: 'POST'}}); {script}"),

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::project::*;
-use crate::support::{Firn, Outcome, Response, assert_has, signal};
+use crate::support::{Firn, Response, assert_has};
+#[cfg(unix)]
+use crate::support::{Outcome, signal};
 
 fn note(text: &str) -> Value {
     json!({"action": "command", "runner": "sh", "command": format!("echo {text} >> notes")})
@@ -37,6 +39,7 @@ fn tear_down_runs_after_a_failure_and_its_own_failure_fails_the_test() {
     );
 }
 
+#[cfg(unix)] // It sends SIGINT.
 #[test]
 fn tear_down_runs_after_an_interrupt() {
     let firn = Firn::new();

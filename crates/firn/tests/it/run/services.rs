@@ -3,12 +3,17 @@
 use serde_json::json;
 
 use crate::support::project::*;
-use crate::support::{Firn, Outcome, Response, assert_has, await_exit, eventually, free_port, signal};
+#[cfg(unix)]
+use crate::support::signal;
+use crate::support::system::{SETSID, SHELL_PID};
+use crate::support::{Firn, Outcome, Response, assert_has, await_exit, eventually, free_port, system};
 
 #[test]
 fn a_service_is_ended_with_children_that_left_its_group_or_hold_its_output() {
     let firn = Firn::new();
-    let script = "(setsid sh -c 'trap \"\" TERM; echo $$ > stray; exec sleep 600' &); exec sleep 600";
+    let script = format!(
+        "({SETSID} sh -c 'trap \"\" TERM; echo {SHELL_PID} > stray; exec sleep 600' &); exec sleep 600"
+    );
     configure(
         &firn,
         json!({
@@ -79,6 +84,7 @@ h.HTTPServer(address, h.SimpleHTTPRequestHandler).serve_forever()";
     assert_has(&firn.ok("run"), "1 passed");
 }
 
+#[cfg(unix)] // It sends SIGINT.
 #[test]
 fn an_interrupted_run_cleans_up_and_keeps_its_evidence() {
     let firn = Firn::new();
@@ -103,7 +109,9 @@ fn an_interrupted_run_cleans_up_and_keeps_its_evidence() {
 #[test]
 fn a_killed_run_leaves_no_service_not_even_a_child_that_hid_itself() {
     let firn = Firn::new();
-    let script = "(env -i setsid /bin/sh -c 'echo $$ > stray; exec /bin/sleep 600' &); echo $$ > service; exec sleep 600";
+    let script = format!(
+        "(env -i {SETSID} /bin/sh -c 'echo {SHELL_PID} > stray; exec /bin/sleep 600' &); echo {SHELL_PID} > service; exec sleep 600"
+    );
     let never = firn.site.serve("/never", Response::never());
     configure(
         &firn,
@@ -162,7 +170,8 @@ fn a_server_that_is_there_is_tested_only_if_reuse_is_asked_for_and_is_left_runni
 #[test]
 fn a_run_that_is_kept_open_ends_by_its_own_channel_only() {
     let firn = Firn::new();
-    let service = json!({"name": "api", "runner": "sh", "command": "echo $$ > service; echo up; exec sleep 600", "ready": {"log": "up"}});
+    let script = format!("echo {SHELL_PID} > service; echo up; exec sleep 600");
+    let service = json!({"name": "api", "runner": "sh", "command": script, "ready": {"log": "up"}});
     configure(
         &firn,
         json!({"services": [service], "tests": [{"name": "home", "type": "page", "url": firn.site.page("/", "Hi")}]}),
@@ -172,7 +181,10 @@ fn a_run_that_is_kept_open_ends_by_its_own_channel_only() {
     assert_has(&firn.ok(&format!("inspect --run {folder}")), "kept open");
     assert_has(&firn.ok("runs"), "active: 1 passed");
 
-    let token = firn.home.join("channels").join(format!("{}.token", folder.rsplit('/').next().unwrap()));
+    let token = firn
+        .home
+        .join("channels")
+        .join(format!("{}.token", folder.rsplit(std::path::is_separator).next().unwrap()));
     let right = firn.read(&token);
     std::fs::write(&token, "wrong").unwrap();
     assert_has(&firn.refuses(&format!("stop --run {folder}"), "RUN_NOT_FOUND"), "did not accept the token");
@@ -205,7 +217,7 @@ fn a_service_that_ends_is_told_of_at_once_and_a_run_is_found_by_its_id() {
     let waiting =
         shell("waits", "touch go; until grep -q serviceEnded .firn/runs/*/events.jsonl; do sleep .02; done");
     configure(&firn, json!({"services": [brief], "tests": [waiting]}));
-    assert_has(&firn.ok("run"), "ended  brief (exit status: 0)\npassed waits");
+    assert_has(&firn.ok("run"), &format!("ended  brief ({})\npassed waits", system::exit_status(0)));
     let (folder, report) = evidence(&firn);
     assert_has(&firn.read(folder.join("summary.md")), "ended during the run");
     assert_has(&firn.ok(&format!("inspect --run {}", report["id"])), "verified");

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::project::*;
-use crate::support::{Firn, Outcome, Response, assert_has, assert_lacks, eventually, free_port};
+use crate::support::{Firn, Response, assert_has, assert_lacks};
+#[cfg(unix)]
+use crate::support::{Outcome, eventually, free_port, system};
 
 /// Shows all that its origin holds, and then leaves something in each kind of storage.
 const HOARDER: &str = "<p id=o></p><script type=module>
@@ -181,6 +183,7 @@ fn an_extension_test_starts_from_empty_storage_or_its_seed() {
     assert_has(&out, "local storage of chrome-extension://");
 }
 
+#[cfg(unix)] // Its services are shell scripts that go by their file names.
 #[test]
 fn the_listener_on_a_service_s_port_must_be_that_service() {
     let firn = Firn::new();
@@ -208,7 +211,8 @@ fn the_listener_on_a_service_s_port_must_be_that_service() {
     forwarded.ok();
 
     let port = free_port();
-    let detached = format!("(setsid python3 -m http.server {port} --bind 127.0.0.1 &); sleep 600");
+    let detached =
+        format!("({} python3 -m http.server {port} --bind 127.0.0.1 &); sleep 600", system::SETSID);
     configure(
         &firn,
         json!({"services": [{"name": "web", "runner": "sh", "command": detached, "port": port}], "tests": [shell("any", "true")]}),

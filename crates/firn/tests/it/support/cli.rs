@@ -1,13 +1,14 @@
 //! The built binary, run as a user runs it.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Site, real_browser, write_script};
+use super::{Site, browser, system};
 
 /// A home, a working folder and a site of its own. Dropping it stops the daemon.
 pub struct Firn {
@@ -15,8 +16,8 @@ pub struct Firn {
     pub home: PathBuf,
     folder: TempDir,
     /// The user's home folder. The working folder is no ancestor of it, so that it can be a root.
-    user: TempDir,
-    env: Vec<(String, String)>,
+    _user: TempDir,
+    env: Vec<(String, OsString)>,
 }
 
 #[derive(Debug)]
@@ -63,15 +64,18 @@ impl Outcome {
 }
 
 impl Firn {
+    /// If `FIRN_TEST_BROWSER_URL` is set, firn attaches to the browser there, and none need be installed.
     pub fn new() -> Self {
-        let folder = tempfile::Builder::new().prefix("firn-test-").tempdir().unwrap();
-        let browser = write_script(&folder.path().join("browser"), &real_browser());
-        let user = tempfile::Builder::new().prefix("firn-user-").tempdir().unwrap();
-        let env = vec![("FIRN_BROWSER".to_owned(), browser.to_str().unwrap().to_owned())];
-        Self { site: Site::start(), home: folder.path().join("home"), folder, user, env }
+        let (folder, user) = (system::temporary_folder("firn-test-"), system::temporary_folder("firn-user-"));
+        let mut env = system::environment(user.path());
+        env.push(match std::env::var_os("FIRN_TEST_BROWSER_URL").filter(|url| !url.is_empty()) {
+            Some(url) => ("FIRN_BROWSER_URL".to_owned(), url),
+            None => ("FIRN_BROWSER".to_owned(), browser::write_wrapper(folder.path()).into()),
+        });
+        Self { site: Site::start(), home: folder.path().join("home"), folder, _user: user, env }
     }
 
-    /// One whose working folder is the user's home folder.
+    /// One whose working folder is the user's home folder. On Windows that stays the real one, so write nothing there.
     pub fn at_home() -> Self {
         let mut firn = Self::new();
         let folder = firn.folder().to_owned();
@@ -95,7 +99,7 @@ impl Firn {
         let (firn, packs) = (Self::new(), super::repository().join("target/test-home/packs"));
         assert!(packs.is_dir(), "the tests need the packs: run them with cargo xtask test");
         std::fs::create_dir(&firn.home).unwrap();
-        std::os::unix::fs::symlink(packs, firn.home.join("packs")).unwrap();
+        system::link(packs, firn.home.join("packs"));
         firn
     }
 
@@ -115,8 +119,16 @@ impl Firn {
         self.folder.path()
     }
 
+    /// The script that starts this test's browser.
+    #[track_caller]
+    pub fn browser(&self) -> PathBuf {
+        let wrapper = self.folder().join(browser::WRAPPER);
+        assert!(wrapper.is_file(), "this test starts a browser, so it cannot run with FIRN_TEST_BROWSER_URL");
+        wrapper
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.folder().join(name);
+        let path = self.folder().join(system::native(name));
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         path
@@ -127,21 +139,44 @@ impl Firn {
     }
 
     /// Later commands get another browser: the real one, after these shell commands.
+    #[cfg(unix)]
     pub fn use_browser(&mut self, before: &str) {
         let path = self.folder().join(format!("browser-{}", self.env.len()));
-        self.set_env("FIRN_BROWSER", write_script(&path, &format!("{before}\n{}", real_browser())));
+        let script = format!("{before}\n{}", browser::real_browser());
+        self.set_env("FIRN_BROWSER", browser::write_script(&path, &script));
+    }
+
+    /// Later commands look for programs in this folder first.
+    #[cfg(unix)]
+    pub fn put_on_path(&mut self, folder: &Path) {
+        let (_, others) = self.env.iter().rfind(|(name, _)| name == "PATH").unwrap();
+        let path = system::search_path_with(folder, others);
+        self.set_env("PATH", path);
+    }
+
+    /// Stores a secret in this home's file. On Windows `firn secret set` would use the real Credential Manager.
+    #[track_caller]
+    pub fn store_secret(&self, name: &str, origin: &str, value: &str) {
+        if cfg!(windows) {
+            let text = std::fs::read_to_string(self.home.join("secrets.json"));
+            let mut vault: Value = text.map_or(json!({"version": 1}), |text| text.parse().unwrap());
+            vault["secrets"][name] = json!({"origins": [origin], "value": value});
+            std::fs::create_dir_all(&self.home).unwrap();
+            std::fs::write(self.home.join("secrets.json"), vault.to_string()).unwrap();
+        } else {
+            self.run_with_input(&format!("secret set {name} --origin {origin}"), value.as_bytes()).ok();
+        }
     }
 
     /// For every later command.
     pub fn set_env(&mut self, name: &str, value: impl AsRef<Path>) {
-        self.env.push((name.to_owned(), value.as_ref().to_str().unwrap().to_owned()));
+        self.env.push((name.to_owned(), value.as_ref().into()));
     }
 
     /// Any program, in this home's environment.
     pub fn program(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.user.path());
-        command.env("FIRN_HOME", &self.home).envs(self.env.clone()).current_dir(self.folder());
+        let mut command = Command::new(system::program_name(program));
+        command.env_clear().env("FIRN_HOME", &self.home).envs(self.env.clone()).current_dir(self.folder());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -149,7 +184,7 @@ impl Firn {
     /// `line` is split as a shell would split it.
     pub fn command(&self, line: &str) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_firn"));
-        command.args(shlex::split(line).unwrap());
+        command.args(system::words(line));
         command
     }
 
@@ -201,14 +236,7 @@ impl Firn {
 
     /// The id and command line of each process in the group of this home's browser.
     pub fn browser_processes(&self) -> Vec<(u32, String)> {
-        let group = self.browser_pid().to_string();
-        let member = |entry: std::fs::DirEntry| {
-            let read = |name| std::fs::read_to_string(entry.path().join(name)).ok();
-            read("stat")
-                .filter(|stat| stat.rsplit(") ").next().unwrap().split(' ').nth(2) == Some(&group))?;
-            Some((entry.file_name().to_str()?.parse().ok()?, read("cmdline")?))
-        };
-        std::fs::read_dir("/proc").unwrap().flatten().filter_map(member).collect()
+        system::family_of(self.browser_pid())
     }
 }
 

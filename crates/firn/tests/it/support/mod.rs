@@ -2,23 +2,28 @@
 
 mod browser;
 mod cli;
+#[cfg(target_os = "linux")]
 mod display;
 mod mcp;
 mod node;
 pub mod project;
 mod running;
 mod site;
+pub mod system;
 pub mod task;
 
 use std::time::{Duration, Instant};
 
+#[cfg(unix)]
 pub use browser::{real_browser, real_headless_shell, write_script};
 pub use cli::{Firn, Outcome, reference};
+#[cfg(target_os = "linux")]
 pub use display::Display;
 pub use mcp::Mcp;
 pub use node::{cases_in, repository, run_peer, run_playwright};
 pub use running::{Chrome, Server, ask};
 pub use site::{Request, Response, Site, free_port};
+pub use system::signal;
 
 /// Far beyond anything that a passing test needs, even on a loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -44,12 +49,6 @@ fn poll<T>(mut check: impl FnMut() -> Option<T>) -> Option<T> {
 #[track_caller]
 pub fn await_exit(pid: u32) {
     eventually(&format!("the end of process {pid}"), || (!firn_os::process::is_running(pid)).then_some(()));
-}
-
-/// Only for processes that the test itself has caused to start.
-pub fn signal(name: &str, pid: u32) {
-    let script = format!("kill -{name} {pid}");
-    assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }
 
 #[track_caller]

@@ -2,27 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Firn, Outcome};
+use super::browser::words_for_node;
+use super::{Firn, Outcome, system};
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// Runs a script of `tests/peers` with the test's browser as its first argument.
+/// Runs a script of `tests/peers` with the test's browser as its first argument. `BROWSER_WORDS` has
+/// the program and flags by which Node can start that browser, as JSON.
 #[track_caller]
 pub fn run_peer(firn: &Firn, script: &str, arguments: &[&str]) -> String {
     let mut command = firn.program("node");
-    command.arg(repository().join("crates/firn/tests/peers").join(script)).arg(firn.folder().join("browser"));
+    command.arg(repository().join("crates/firn/tests/peers").join(script)).arg(firn.browser());
+    command.env("BROWSER_WORDS", serde_json::json!(words_for_node(&firn.browser())).to_string());
     Outcome::from(command.args(arguments).output().unwrap()).ok()
 }
 
 /// Runs the Playwright tests of the working folder, and returns what they print.
 pub fn run_playwright(firn: &Firn) -> String {
-    let options =
-        serde_json::json!({"use": {"launchOptions": {"executablePath": firn.folder().join("browser")}}});
+    let words = words_for_node(&firn.browser());
+    let (program, flags) = words.split_first().unwrap();
+    let options = serde_json::json!({"use": {"launchOptions": {"executablePath": program, "args": flags}}});
     firn.write("playwright.config.js", format!("module.exports = {options}"));
-    std::os::unix::fs::symlink(repository().join("node_modules"), firn.folder().join("node_modules"))
-        .unwrap();
+    system::link(repository().join("node_modules"), firn.folder().join("node_modules"));
     super::Outcome::from(
         firn.program("node").args(["node_modules/@playwright/test/cli.js", "test"]).output().unwrap(),
     )

@@ -1,8 +1,8 @@
 //! Configs for `firn run`, and reading what it leaves.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::Child;
 
 use serde_json::{Value, json};
 
@@ -34,7 +34,7 @@ pub fn scenarios(url: &str, all: Value) -> Value {
 }
 
 pub fn last_run(firn: &Firn) -> PathBuf {
-    let runs = std::fs::read_dir(firn.folder().join(".firn/runs")).unwrap();
+    let runs = std::fs::read_dir(firn.folder().join(".firn").join("runs")).unwrap();
     runs.map(|run| run.unwrap().path()).max().unwrap()
 }
 
@@ -66,7 +66,11 @@ pub fn keep_open(firn: &Firn, flags: &str) -> (Child, String) {
 }
 
 /// Runs the command in a terminal, types `early` at once, and gives the answers to its questions.
+#[cfg(unix)]
 pub fn in_terminal(firn: &Firn, line: &str, early: &str, answers: &[&str]) -> Child {
+    use std::io::{Read, Write};
+    use std::process::Stdio;
+
     let script = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
     // What is typed early must be there before the question is.
     let first = if early.is_empty() { "" } else { "python3 -c 'import select; select.select([0], [], [])';" };

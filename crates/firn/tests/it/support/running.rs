@@ -48,7 +48,7 @@ impl Chrome {
     /// Headless, unless the user has a display.
     pub fn start_for(mut user: Firn, flags: &[String]) -> Self {
         let profile = user.folder().join("profile");
-        let mut command = user.program(user.folder().join("browser").to_str().unwrap());
+        let mut command = user.program(user.browser().to_str().unwrap());
         let has_display = command.get_envs().any(|(name, _)| name == "DISPLAY");
         command
             .args((!has_display).then_some("--headless"))
@@ -134,6 +134,7 @@ impl Chrome {
         self.tabs().iter().any(|(url, _)| url.contains(part))
     }
 
+    #[cfg(unix)]
     pub fn pid(&self) -> u32 {
         self.process.as_ref().unwrap().id()
     }

@@ -4,12 +4,13 @@ mod automations;
 mod guards;
 mod live;
 mod runs;
+#[cfg(unix)] // Windows does not take the home folder from a variable.
 mod shortcut;
 
 use std::io::{BufRead, BufReader};
 use std::process::Child;
 
-use crate::support::{Firn, Outcome, assert_has, signal};
+use crate::support::{Firn, Outcome, assert_has, system};
 
 /// Dropping it ends the console.
 struct Console {
@@ -28,7 +29,7 @@ impl Console {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        signal("INT", self.process.id());
+        system::interrupt_or_kill(self.process.id());
         _ = self.process.wait();
     }
 }
@@ -48,6 +49,7 @@ fn is_accessible(firn: &Firn) {
     }
 }
 
+#[cfg(unix)] // It needs a pseudo-terminal.
 #[test]
 fn a_bare_console_serves_the_page_only_to_a_person_without_a_tab() {
     let firn = Firn::new();

@@ -30,7 +30,7 @@ fn a_project_is_registered_run_read_and_forgotten() {
     );
     steps(
         &firn,
-        &format!("fill label=Folder {} --submit\nverify-visible link Shop", firn.folder().display()),
+        &format!("fill label=Folder '{}' --submit\nverify-visible link Shop", firn.folder().display()),
     );
     assert_lacks(&steps(&firn, "info"), console.link.split('#').nth(1).unwrap());
     is_accessible(&firn);
