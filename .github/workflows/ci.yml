@@ -17,13 +17,13 @@ jobs:
     runs-on: ${{ matrix.os }}
     # Ubuntu's Chromium is a snap, which cannot read the tests' folders.
     container: ${{ matrix.os == 'ubuntu-latest' && 'rust:1.95-bookworm' || null }}
-    timeout-minutes: 40
+    timeout-minutes: ${{ matrix.os == 'ubuntu-latest' && 40 || 120 }}
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 22
       - if: runner.os == 'Linux'
         run: .ci/run
       - if: runner.os != 'Linux'
@@ -32,4 +32,12 @@ jobs:
           rustup toolchain install 1.95 --profile minimal --component clippy
           rustup default 1.95
           cargo clippy --locked --workspace --all-targets -- -D warnings
-          cargo xtask test
+          cargo xtask demo
+      # The example has run in the installed Google Chrome. The tests get Chrome for Testing, since only that
+      # heeds --load-extension. On Windows, this shell brings Git's sh and openssl.
+      - if: runner.os != 'Linux'
+        shell: bash
+        run: |
+          cargo run --locked --bin firn -- setup --force
+          npm ci --no-audit --no-fund
+          cargo xtask test --no-fail-fast

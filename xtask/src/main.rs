@@ -33,20 +33,19 @@ fn demo() -> Outcome {
 }
 
 fn test(arguments: &[String]) -> Outcome {
-    // The tests of the built binary read /proc and need X. Elsewhere the example stands in for them.
-    if !cfg!(target_os = "linux") {
-        run(cargo().args(["test", "--locked", "--workspace", "--exclude", "firn"]).args(arguments))?;
-        return demo();
-    }
     needs::python()?;
-    needs::virtual_display()?;
+    // Only Linux can give a test a screen and a keychain of its own.
+    if cfg!(target_os = "linux") {
+        needs::virtual_display()?;
+        needs::keyring()?;
+    }
     // The tests' dependencies turn on features of shared crates, so `cargo run` would build the workspace a second time.
     run(cargo().args(["build", "--locked", "--bins", "--tests"]))?;
     needs::browser_for(built_firn)?;
     needs::headless_shell();
     needs::chromedriver()?;
     needs::openssl()?;
-    needs::keyring()?;
+    needs::shell()?;
     needs::npm_packages(".")?;
     needs::browser_cli()?;
     run(built_firn()

@@ -6,6 +6,7 @@ use std::process::Command;
 use crate::{Outcome, root, run, target};
 
 pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
 
 struct Manager {
     name: &'static str,
@@ -82,6 +83,10 @@ pub fn openssl() -> Outcome {
     require("openssl", "for the test of a bad certificate", |_| "openssl")
 }
 
+pub fn shell() -> Outcome {
+    if is_on_path("sh") { Ok(()) } else { Err("the tests need sh; on Windows, run this in Git Bash".into()) }
+}
+
 /// Not every system has a package for it. The tests then give its part to the full browser.
 pub fn headless_shell() {
     if MANAGERS.iter().any(|manager| is_on_path(manager.name) && manager.headless_shell.is_some()) {
@@ -106,7 +111,7 @@ pub fn npm_packages(folder: &str) -> Outcome {
         return Ok(());
     }
     eprintln!("xtask: installing the peers with npm");
-    run(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(folder))
+    run(Command::new(NPM).args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(folder))
 }
 
 pub fn python_with_venv(purpose: &str) -> Outcome {
@@ -139,9 +144,8 @@ pub fn browser_cli() -> Outcome {
     if root().join("target/browser-cli/browser_cli").is_dir() {
         return Ok(());
     }
-    let mut python = Command::new("python3");
-    if !Command::new("python3").args(["-c", "import pip"]).output().is_ok_and(|found| found.status.success())
-    {
+    let mut python = Command::new(PYTHON);
+    if !Command::new(PYTHON).args(["-c", "import pip"]).output().is_ok_and(|found| found.status.success()) {
         require("pip3", "to fetch browser-cli for the tests", |manager| manager.pip)?;
         python = Command::new("pip3");
     } else {
