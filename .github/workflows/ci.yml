@@ -15,8 +15,8 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    # Ubuntu's Chromium is a snap, which cannot read the tests' folders.
-    container: ${{ matrix.os == 'ubuntu-latest' && 'rust:1.95-bookworm' || null }}
+    # Ubuntu's Chromium is a snap, which cannot read the tests' folders. The tests of the sandbox make namespaces.
+    container: ${{ matrix.os == 'ubuntu-latest' && fromJSON('{"image":"rust:1.95-bookworm","options":"--privileged"}') || null }}
     timeout-minutes: ${{ matrix.os == 'ubuntu-latest' && 40 || 120 }}
     steps:
       - run: git config --global core.autocrlf false
@@ -41,3 +41,11 @@ jobs:
           cargo run --locked --bin firn -- setup --force
           npm ci --no-audit --no-fund
           cargo xtask test --no-fail-fast
+
+  docker:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - run: docker build --tag firn .
+      - run: docker run --rm firn sh -c 'firn doctor && firn init --example --root shop && firn run --root shop'

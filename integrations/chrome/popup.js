@@ -6,6 +6,8 @@ const REFRESH_MS = 500;
 const query = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 /** The error of the user's last command, which a refresh must not clear. */
 let lastError = "";
+/** The question on show, so that an answer never counts for a later one. @type {string | undefined} */
+let questionId;
 
 /** @param {import("./worker.js").View} view */
 function statusText({ state, ownCount, standing }) {
@@ -27,16 +29,26 @@ function setText(selector, text) {
 
 /** @param {string} wish */
 async function sendCommand(wish) {
+  const answered = questionId;
   const [tab] = await chrome.tabs.query({ active: true, currentWindow: true });
   const code = /** @type {HTMLInputElement} */ (query("input")).value;
   /** @type {import("./worker.js").View} */
-  const view = await chrome.runtime.sendMessage({ wish, code, tabId: tab?.id });
-  const { state, standing, trouble } = view;
+  const view = await chrome.runtime.sendMessage({ wish, code, tabId: tab?.id, questionId: answered });
+  const { state, standing, trouble, question } = view;
+  questionId = question?.id;
+  setText(
+    "#question",
+    question
+      ? `Copy your login at ${question.origin} into firn's profile “${question.profile}”? Agents that use the profile can then act as you there.`
+      : "",
+  );
   if (wish !== "look") lastError = trouble;
   setText("#state", statusText(view));
   setText("#trouble", lastError || trouble);
   query("form").hidden = state === "connected";
   const offered = {
+    agree: Boolean(question),
+    decline: Boolean(question),
     share: state === "connected" && !standing,
     unshare: standing === "shared",
     disconnect: state === "connected" || state === "waiting",

@@ -1,5 +1,7 @@
 // Acts as a browser for the daemon, with only the tabs that agents have opened or the user has shared.
 
+import { LoginConsent } from "./login.js";
+
 /** A shared tab's popup belongs to the agent if it opens this soon after the agent's input, and otherwise to the user. */
 const POPUP_DELAY_MS = 2000;
 const NOT_ALLOWED = "Not allowed";
@@ -16,6 +18,7 @@ export class Tabs {
   #sessions = new Map();
   #socket;
   #isOver = false;
+  login = new LoginConsent();
 
   /** @param {WebSocket} socket */
   constructor(socket) {
@@ -56,10 +59,12 @@ export class Tabs {
   #callTab(sessionId, method, params) {
     const tab = this.#sessions.get(sessionId);
     if (!tab) throw new Error("Session with given id not found");
+    if (method === "Firn.getLoginCookies") return this.login.takeCookies(tab.tabId);
+    const readsCookies = /\.get(All)?Cookies$/.test(method);
     const leavesTab = method.startsWith("Target.") && method !== "Target.setAutoAttach";
     // Refuse extension pages, since this extension's own page could share any tab.
     const entersExtension = method === "Page.navigate" && params.url.startsWith("chrome-extension:");
-    if (leavesTab || entersExtension) throw new Error(NOT_ALLOWED);
+    if (readsCookies || leavesTab || entersExtension) throw new Error(NOT_ALLOWED);
     // The real `Page.bringToFront` would also take the keyboard focus from the user's window.
     if (method === "Page.bringToFront") {
       return tab.isShared ? {} : chrome.tabs.update(tab.tabId, { active: true }).then(() => ({}));
@@ -74,6 +79,10 @@ export class Tabs {
     switch (method) {
       case "Browser.getVersion":
         return { product: await product(), userAgent: navigator.userAgent };
+      case "Firn.askForLogin":
+        return this.login.ask(params);
+      case "Firn.withdrawQuestion":
+        return this.login.withdraw();
       case "Target.setDiscoverTargets":
         return;
       case "Target.createTarget": {

@@ -7,8 +7,8 @@ const POLL_MS = 500;
 
 /**
  * @typedef {{address?: import("./link.js").Address, isOff?: boolean}} Settings
- * @typedef {{wish: "look" | "pair" | "connect" | "disconnect" | "share" | "unshare", code: string, tabId: number}} PopupCommand
- * @typedef {{state: "unpaired" | "off" | "waiting" | "connected", trouble: string, ownCount: number, standing?: string}} View
+ * @typedef {{wish: "look" | "pair" | "connect" | "disconnect" | "share" | "unshare" | "agree" | "decline", code: string, tabId: number, questionId?: string}} PopupCommand
+ * @typedef {{state: "unpaired" | "off" | "waiting" | "connected", trouble: string, ownCount: number, standing?: string, question?: import("./login.js").Question}} View
  */
 
 /** @type {Tabs | undefined} */
@@ -70,7 +70,7 @@ async function disconnect() {
 }
 
 /** @param {PopupCommand} wish @returns {Promise<View>} */
-async function handleCommand({ wish, code, tabId }) {
+async function handleCommand({ wish, code, tabId, questionId }) {
   let trouble = "";
   try {
     if (wish === "pair") await pair(code);
@@ -78,6 +78,7 @@ async function handleCommand({ wish, code, tabId }) {
     if (wish === "disconnect") await disconnect();
     if (wish === "share") await tabs?.share(tabId);
     if (wish === "unshare") await tabs?.forget(tabId);
+    if (wish === "agree" || wish === "decline") tabs?.login.answer(questionId, wish === "agree");
   } catch (error) {
     trouble = /** @type {Error} */ (error).message;
   }
@@ -89,6 +90,7 @@ async function handleCommand({ wish, code, tabId }) {
     trouble: trouble || refusal,
     ownCount: tabs?.ownCount ?? 0,
     standing: tabs?.ownershipOf(tabId),
+    question: tabs?.login.question,
   };
 }
 

@@ -38,6 +38,7 @@ fn test(arguments: &[String]) -> Outcome {
     if cfg!(target_os = "linux") {
         needs::virtual_display()?;
         needs::keyring()?;
+        needs::bubblewrap()?;
     }
     // The tests' dependencies turn on features of shared crates, so `cargo run` would build the workspace a second time.
     run(cargo().args(["build", "--locked", "--bins", "--tests"]))?;

@@ -63,6 +63,10 @@ pub fn virtual_display() -> Outcome {
     require("xdotool", "to answer that dialog", |_| "xdotool")
 }
 
+pub fn bubblewrap() -> Outcome {
+    require("bwrap", "for the tests that run as an ordinary user in a container", |_| "bubblewrap")
+}
+
 pub fn keyring() -> Outcome {
     const PURPOSE: &str = "for the test of the keychain";
     require("dbus-run-session", PURPOSE, |_| "dbus")?;

@@ -95,8 +95,11 @@ impl Schedule {
                 fault("cron", "minute, hour, day, month and weekday, such as \"0 9 * * 1-5\"");
             Fault { key, cause: format!("{given}: {cause}"), hint }
         };
-        let parser =
-            CronParser::builder().year(Year::Disallowed).fixed_time_rule(FixedTimeRule::NoWildcard).build();
+        let parser = CronParser::builder()
+            .year(Year::Disallowed)
+            .sloppy_ranges(true)
+            .fixed_time_rule(FixedTimeRule::NoWildcard)
+            .build();
         let cron = parser.parse(&pattern).map_err(|cause| unusable(&cause.to_string()))?.into();
         let schedule = Self::Calendar { cron, zone };
         schedule.next(Time(0), None).ok_or_else(|| unusable("no day fits it")).map(|_| schedule)
@@ -158,6 +161,7 @@ mod tests {
             ["10-31T00:30", "10-31T01:00", "10-31T01:30"]
         );
         assert_eq!(slots(cron("30 2,14 * * *"), "2027-10-30T23:00Z", 2), ["10-31T00:30", "10-31T13:30"]);
+        assert_eq!(slots(cron("5/20 * * * *"), "2027-01-01T09:00Z", 2), ["01-01T09:05", "01-01T09:25"]);
         assert_eq!(slots(cron("0 9 * * 1-5"), "2027-01-01T09:00Z", 1), ["01-04T08:00"]);
         let hourly = json!({"mode": "interval", "interval_seconds": 3600, "timezone": "Europe/Berlin"});
         assert_eq!(slots(hourly, "2027-03-28T00:00Z", 2), ["03-28T01:00", "03-28T02:00"]);

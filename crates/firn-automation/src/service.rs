@@ -44,7 +44,7 @@ fn unavailable(home: &Home, cause: impl std::fmt::Display) -> Error {
 /// Sends the service one line, and returns its answer. `None` if no service runs.
 fn ask(home: &Home, word: &str) -> Option<Result<Value>> {
     let (mut stream, mut line) = (socket::connect(&home.automation_service("sock")).ok()?, String::new());
-    stream.set_read_timeout(Some(PATIENCE)).ok()?;
+    firn_os::socket::limit_reads(&stream, Some(PATIENCE)).ok()?;
     writeln!(stream, "{word}").ok()?;
     BufReader::new(stream).read_line(&mut line).ok()?;
     serde_json::from_str(&line).ok()
@@ -138,7 +138,7 @@ pub fn serve(
             for mut stream in listener.incoming().take_while(|_| !stopping.load(Ordering::Relaxed)).flatten()
             {
                 let mut line = String::new();
-                _ = stream.set_read_timeout(Some(LONGEST_WAIT * 10));
+                _ = firn_os::socket::limit_reads(&stream, Some(LONGEST_WAIT * 10));
                 _ = BufReader::new((&stream).take(LARGEST_REQUEST)).read_line(&mut line);
                 let answer =
                     match line.trim().strip_prefix("console ").and_then(|request| request.parse().ok()) {

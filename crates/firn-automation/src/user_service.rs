@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use firn_core::home::Home;
+use firn_core::system::System;
 use firn_core::text::{hex, markup};
 use ring::digest::{SHA256, digest};
 
@@ -18,10 +19,10 @@ pub struct UserService {
 }
 
 pub fn own_manager() -> &'static str {
-    match std::env::consts::OS {
-        "macos" => "launchd",
-        "windows" => "task-scheduler",
-        _ => "systemd",
+    match System::OWN {
+        System::MacOs => "launchd",
+        System::Windows => "task-scheduler",
+        System::Linux => "systemd",
     }
 }
 

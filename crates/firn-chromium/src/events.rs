@@ -19,6 +19,7 @@ pub fn header_in<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
 use crate::Done;
 use crate::cdp::debugger::{BreakpointResolved, Paused};
 use crate::cdp::runtime::{ExceptionDetails, RemoteObject};
+use crate::cdp::web_authn::{CredentialGone, CredentialNews};
 use crate::command::payloads;
 
 payloads! {
@@ -226,6 +227,10 @@ events! {
     "Fetch.authRequired" => AuthRequired(AuthRequired),
     "WebMCP.toolsAdded" => ToolsAdded(crate::cdp::web_mcp::Tools),
     "WebMCP.toolsRemoved" => ToolsRemoved(crate::cdp::web_mcp::Tools),
+    "WebAuthn.credentialAdded" => PasskeyAdded(CredentialNews),
+    "WebAuthn.credentialAsserted" => PasskeyAsserted(CredentialNews),
+    "WebAuthn.credentialUpdated" => PasskeyUpdated(CredentialNews),
+    "WebAuthn.credentialDeleted" => PasskeyDeleted(CredentialGone),
     "Browser.downloadWillBegin" => DownloadStarted(DownloadUpdate),
     "Browser.downloadProgress" => DownloadProgress(DownloadUpdate),
 }

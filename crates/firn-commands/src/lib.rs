@@ -3,6 +3,7 @@
 
 mod accessibility;
 mod acting;
+mod asking;
 mod batch;
 mod command;
 mod console;
@@ -40,7 +41,9 @@ use firn_core::{Code, Error, Result, redact};
 use firn_engine::expect::Expectation;
 use firn_engine::navigation::Destination;
 use firn_engine::page::Tab;
-use firn_engine::{actions, audits, checks, conditions, downloads, element_source, page_tools, snapshot};
+use firn_engine::{
+    actions, audits, checks, conditions, downloads, element_source, page_tools, passkeys, snapshot,
+};
 use firn_protocol::Notice;
 use firn_protocol::changes::Acted;
 use firn_protocol::commands::*;
@@ -141,6 +144,10 @@ catalog! {
     "Console and network" { Diagnostics, Console, Network, NetworkWait, Har, }
     "Changing requests" { AddRoute, RouteHar, RouteSocket, Routes, Unroute, Headers, HttpAuth, }
     "Cookies and storage" { Cookies, CookieSet, CookiesClear, Storage, StorageSet, StorageClear, StorageSave, StorageLoad, }
+    "Signing in" {
+        Passkeys => |it, context| passkeys::manage(context.tabs, context.browser()?, it.action, it.id.as_deref()).await,
+        AskPerson,
+    }
     "Emulation" {
         Emulate, Permissions,
         Clock => |it, context| actions::change_clock(context.tabs, context.tab()?, &it, &context.reporting, context.progress).await,

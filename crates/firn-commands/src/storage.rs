@@ -82,6 +82,7 @@ impl Handler for StorageSave {
         state.write(&path, self.overwrite)?;
         Ok(StateSaved {
             cookies: state.cookies.len(),
+            storage: state.storage_counts(),
             origins: state.origins.into_iter().map(|origin| origin.origin).collect(),
             path,
         })
@@ -92,14 +93,8 @@ impl Handler for StorageLoad {
     async fn run(self, context: &Context<'_>) -> Result<StateLoaded> {
         let path = context.input(&self.path)?;
         let state = StorageState::read(&path)?;
-        let loaded =
-            storage::load_state(context.tabs, context.browser()?, &state, &path, context.progress).await?;
-        Ok(StateLoaded {
-            path,
-            cookies_loaded: loaded,
-            cookies_expired: state.cookies.len() - loaded,
-            databases_skipped: state.origins.iter().map(|origin| origin.indexed_db.len()).sum(),
-            origins: state.origins.iter().filter(|origin| !origin.local_storage.is_empty()).count(),
-        })
+        let loaded = storage::load_state(context.tabs, context.browser()?, &state, context.progress).await;
+        let loaded = loaded.map_err(|error| error.within(path.display()))?;
+        Ok(StateLoaded { path: Some(path), ..loaded })
     }
 }

@@ -3,6 +3,7 @@
 import { call, logIn } from "./api.js";
 import { showFault, titleRow } from "./elements.js";
 import { showQuestion } from "./question.js";
+import { showRequests } from "./requests.js";
 import { VIEWS } from "./views.js";
 
 const REFRESH_MS = 500;
@@ -65,7 +66,9 @@ async function keepUp() {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
     try {
-      showQuestion((await call("pulse")).question);
+      const { question, agents } = await call("pulse");
+      showQuestion(question);
+      showRequests(agents);
       // A view that is still loading would lose its turn.
       if (!document.hidden && location.hash === shown.address) await refresh(false);
     } catch (error) {

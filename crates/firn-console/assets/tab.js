@@ -156,7 +156,7 @@ export function tabView(agents, id) {
       make("section", {}, faint("This tab has been closed.")),
       alsoTaken(agents.flatMap(({ tabs }) => tabs)),
     ];
-  const { title, url, taken_over: taken, picking = false } = agent.tabs.find(isIt);
+  const { title, url, taken_over: taken, picking = false, asking } = agent.tabs.find(isIt);
   const screen = TabScreen.of(id, FRAME_MS);
   connectInput(screen, taken, picking);
   const toggle = button(
@@ -172,6 +172,18 @@ export function tabView(agents, id) {
       : `It belongs to ${agent.agent}. Take it over to log in, or to pass a second factor.`;
   return [
     titleRow(title || id, link("All agents", "live"), !picking && Object.assign(toggle, { id: "hand-back" })),
+    Boolean(asking) &&
+      make(
+        "section",
+        { className: "asking", role: "alert" },
+        row(
+          make("strong", {}, `${agent.agent} asks: ${asking}`),
+          button("Decline", () => send(id, { type: "decline" })),
+        ),
+        faint(
+          "Do that in the picture, and then press Hand back. Check the page's address before you enter anything.",
+        ),
+      ),
     alsoTaken(others),
     make(
       "section",

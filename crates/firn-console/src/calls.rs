@@ -31,13 +31,12 @@ impl Shared {
         Ok(self.host.send(LiveAgents.operation())?.map_or(json!([]), |reply| reply.data))
     }
 
-    /// What every open console page polls: the pending confirmation, if any.
+    /// What every open console page polls: the pending confirmation, and the agents if one may be waiting for a person.
     fn pulse(&self) -> Value {
         // Listing the agents keeps a takeover alive while the user is on another view.
-        if !locked(&self.taken).is_empty() {
-            _ = self.agents();
-        }
         let home = self.host.home();
+        let is_asked = home.ask_signs().read_dir().is_ok_and(|mut signs| signs.next().is_some());
+        let agents = (is_asked || !locked(&self.taken).is_empty()).then(|| self.agents().ok());
         if [home.root(), &home.channels()].into_iter().try_for_each(firn_os::files::private_dir).is_ok() {
             // It is not emptied first, since it may be read at any moment.
             let sign =
@@ -46,7 +45,7 @@ impl Shared {
                 std::io::Write::write_all(&mut sign, format!("{:<10}", std::process::id()).as_bytes())
             });
         }
-        json!({"question": self.questions.first()})
+        json!({"question": self.questions.first(), "agents": agents})
     }
 
     fn doctor(&self) -> Value {

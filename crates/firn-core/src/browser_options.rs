@@ -58,6 +58,13 @@ pub struct BrowserArgument(String);
 
 crate::string_form!(BrowserArgument);
 
+impl BrowserArgument {
+    /// For a browser that is started only to see that it does.
+    pub fn resolving_no_name() -> Self {
+        Self("--host-resolver-rules=MAP * ~NOTFOUND".into())
+    }
+}
+
 impl FromStr for BrowserArgument {
     type Err = Error;
 

@@ -6,14 +6,16 @@ crate::sentences! {
         /// A step that reads the same for every caller.
         Text { text: String } => "{text}";
         AllowFile => "add --allow-file, or serve the folder over HTTP";
-        AllowNamespaces => "allow this browser user namespaces with an AppArmor profile, or use the system's package: firn setup --with-deps";
+        AllowSandbox => "run firn setup --with-deps, which gives the browser a sandbox";
+        AllowSandboxByHand => "allow unprivileged user namespaces, as with --security-opt seccomp=unconfined in Docker; \
+            or, where the machine itself is the sandbox, set FIRN_NO_SANDBOX=1";
         AllowSideEffects => "add --side-effects; stored values can also be read with firn extension storage";
         AnswerDialog => "run firn dialog accept or firn dialog dismiss";
         AnswerInWindow => "have a person answer it in the window, or run firn reload";
         AskAdministrator => "ask your administrator to allow remote debugging, or set FIRN_BROWSER to an unmanaged browser";
         AuditLess => "raise --timeout, or check a part with --in";
         AvoidRoot => "run firn as an ordinary user";
-        AvoidSnap => "a snap cannot read hidden folders: set FIRN_HOME to a folder without a leading dot, or run firn setup";
+        AvoidSnap => "a snap cannot use hidden folders: run firn setup, which finds or gets another browser";
         CaptureLess => "take the viewport, or one --element";
         ChangeDialogAnswer => "change that with firn dialog-setup";
         CheckFrameServer => "check its server, or raise --timeout";
@@ -36,8 +38,10 @@ crate::sentences! {
         HttpAuth => "run firn http-auth USER PASSWORD, and load it again";
         InspectPause => "look with firn debug --action paused, and go on with --action resume";
         InstallBrowser => "run firn setup, or set FIRN_BROWSER";
+        InstallByHand => "install Google Chrome or Chromium yourself, and set FIRN_BROWSER to it";
         InstallLibraries => "run firn setup --with-deps to install the system's libraries";
         ListOwnTabs => "list yours with firn tabs";
+        ListPasskeys => "list them with firn passkey";
         ListScripts => "list them with --action scripts";
         OpenAndScrollList => "open the page, and run extract --scroll";
         ScrollList => "add --scroll";
@@ -47,6 +51,7 @@ crate::sentences! {
         MaskChanges => "cover what keeps changing with --mask";
         NameTarget => "give one's id as --target";
         NarrowScope => "keep to another part of the page, as with --in";
+        OpenConsole => "tell the person yourself; if they run firn ui, you can ask again";
         OpenFold { fold: String } => "open it with firn snapshot --in {fold}";
         OpenInNewTab => "open the page with firn new-tab";
         OpenUrl => "run firn open URL";
@@ -59,11 +64,12 @@ crate::sentences! {
         ReloadOrWait => "run firn reload or close the tab; if it is only busy, raise --timeout";
         ReloadToClosePrompt => "run firn reload, which closes the prompt";
         RetryOrRestart => "try again, or run firn restart";
-        RunDoctor => "run firn doctor, or set FIRN_BROWSER to another browser";
+        RepairBrowser => "run firn setup, which looks for a browser that works";
+        ReplaceChosenBrowser => "mend the browser that FIRN_BROWSER names, or unset that";
         SaveBaseline => "make it with firn baseline save";
         AnswerExtension => "run firn extension permissions allow, or deny, and then make it ask again";
         SavePdf => "firn pdf saves it as printed";
-        SaveStorageFirst => "write one with firn storage-save, or with Playwright's storageState";
+        SaveStorageFirst => "mend that, or write the file again with firn storage-save, Playwright's storageState or a cookie export";
         SeeAllErrors => "see them all with firn console --type error";
         SeeConsole => "see firn console for errors";
         SeeDownloads => "see how it ends with firn downloads";
@@ -80,8 +86,12 @@ crate::sentences! {
         SwitchTab { tab: String } => "run firn switch-tab {tab}";
         TakeSnapshot => "run firn snapshot";
         TraceInsteadOfVideo => "update it, or use firn trace-start";
+        UpdateBrowser => "update the browser, or get the latest with firn setup --force";
+        UpdateExtension => "run firn install chrome, and reload the extension";
         UpgradeForProfile => "upgrade firn, or choose another --profile";
+        UsePasskey => "sign in another way; firn passkey on lets the site register one that this profile keeps";
         UseProfilesBrowser => "set FIRN_BROWSER to the profile's browser, or choose another --profile";
+        UseSystemPackage => "check the network, or run firn setup --with-deps";
         UseWindow => "use another way in the page, or --headful and a person";
         VerifyTextInstead => "use verify-text with --in";
         WaitForGrid => "try again later, or wait longer with --grid-timeout";

@@ -13,11 +13,13 @@ pub struct Home(PathBuf);
 impl Home {
     /// `FIRN_HOME`, or the platform's data folder.
     pub fn from_env() -> Result<Self> {
-        let chosen = std::env::var_os("FIRN_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let Some(root) = chosen.or_else(|| Some(dirs::data_local_dir()?.join("firn"))) else {
-            return Err(Error::new(Code::FileNotFound, "this user has no home folder", "set FIRN_HOME"));
-        };
-        Self::at(&root)
+        let chosen = std::env::var_os("FIRN_HOME").filter(|path| !path.is_empty());
+        chosen.map_or_else(Self::usual, |root| Self::at(root.as_ref()))
+    }
+
+    pub fn usual() -> Result<Self> {
+        let homeless = || Error::new(Code::FileNotFound, "this user has no home folder", "set FIRN_HOME");
+        Self::at(&dirs::data_local_dir().ok_or_else(homeless)?.join("firn"))
     }
 
     pub fn at(root: &Path) -> Result<Self> {
@@ -53,6 +55,11 @@ impl Home {
         self.0.join("browsers")
     }
 
+    /// Names the browser that `firn setup` has found to work.
+    pub fn proven_browser(&self) -> PathBuf {
+        self.0.join("proven-browser.json")
+    }
+
     pub fn downloads(&self) -> PathBuf {
         self.0.join("downloads")
     }
@@ -83,6 +90,11 @@ impl Home {
     /// The channels of the runs that are active.
     pub fn channels(&self) -> PathBuf {
         self.0.join("channels")
+    }
+
+    /// Has a file for each tab in which an agent waits for a person.
+    pub fn ask_signs(&self) -> PathBuf {
+        self.channels().join("asking")
     }
 
     /// The console's process id, written again and again while a page of the console is open.

@@ -23,6 +23,7 @@ pub mod remote;
 pub mod runtime;
 pub mod secrets;
 
+pub mod system;
 pub mod target;
 pub mod text;
 

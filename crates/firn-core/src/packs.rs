@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::home::Home;
+use crate::system::System;
 use crate::{Code, Error, Result};
 
 pub struct Pack {
@@ -48,10 +49,16 @@ impl Pack {
             Err(_) => "is not installed",
         };
         let name = self.name;
+        // An MCP host may have started a firn that is not on the user's `PATH`, and given it a home of its own.
+        let (program, root) =
+            (std::env::current_exe().unwrap_or("firn".into()), home.root().to_string_lossy());
+        let moved = (Home::usual().ok().as_ref().map(Home::root) != Some(home.root()))
+            .then_some(("FIRN_HOME", &*root));
+        let line = System::OWN.shell_line(moved, &program.to_string_lossy(), &format!("setup {name}"));
         Err(Error::new(
             Code::PackMissing,
             format!("the {name} pack {trouble}"),
-            format!("run firn setup {name}"),
+            format!("in a terminal, run {line}"),
         ))
     }
 }

@@ -73,3 +73,38 @@ impl Defence {
         }
     }
 }
+
+/// The oldest version of Chrome that firn works with.
+pub const OLDEST_BROWSER: u32 = 134;
+
+pub fn major_version(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
+}
+
+/// Something that only a newer Chrome than the oldest can do.
+#[derive(Clone, Copy)]
+pub struct NewerFeature {
+    pub name: &'static str,
+    pub since: u32,
+}
+
+impl NewerFeature {
+    pub const ATTACHED_DOWNLOADS: Self =
+        Self { name: "copying a download from an attached browser", since: 139 };
+    pub const EXTENSIONS: Self = Self { name: "loading extensions", since: 147 };
+    pub const PAGE_TOOLS: Self = Self { name: "a page's own tools (WebMCP)", since: 150 };
+    pub const VIDEO: Self = Self { name: "recording video", since: 153 };
+    pub const ALL: [Self; 4] = [Self::ATTACHED_DOWNLOADS, Self::EXTENSIONS, Self::PAGE_TOOLS, Self::VIDEO];
+
+    /// A browser whose version is unknown may try.
+    pub fn require(self, version: &str) -> crate::Result<()> {
+        match major_version(version).filter(|major| *major < self.since) {
+            Some(major) => Err(crate::Error::new(
+                crate::Code::Unsupported,
+                format!("Chrome {} or later is needed for {}, and this is {major}", self.since, self.name),
+                crate::Hint::UpdateBrowser,
+            )),
+            None => Ok(()),
+        }
+    }
+}

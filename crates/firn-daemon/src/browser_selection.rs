@@ -118,6 +118,9 @@ impl Daemon {
 
     pub async fn select_browser(&self, caller: &mut Caller) -> Result<Selection> {
         if caller.selection == BrowserSelection::Fixed {
+            if caller.source == BrowserSource::Everyday {
+                self.require_everyday_chrome().await?;
+            }
             return Ok(Selection::default());
         }
         let is_chosen =

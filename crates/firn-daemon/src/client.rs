@@ -69,12 +69,16 @@ impl Endpoint {
         use io::ErrorKind::{ConnectionRefused, ConnectionReset, NotFound, TimedOut, WouldBlock};
         let greet = || {
             let mut stream = BufReader::with_capacity(64 * 1024, socket::connect(&self.home.socket())?);
-            stream.get_ref().set_read_timeout(Some(
-                self.time_limit.map_or(GREETING_LIMIT, |limit| limit.clamp(LEAST_PATIENCE, GREETING_LIMIT)),
-            ))?;
+            firn_os::socket::limit_reads(
+                stream.get_ref(),
+                Some(
+                    self.time_limit
+                        .map_or(GREETING_LIMIT, |limit| limit.clamp(LEAST_PATIENCE, GREETING_LIMIT)),
+                ),
+            )?;
             let mut line = String::new();
             stream.read_line(&mut line)?;
-            stream.get_ref().set_read_timeout(Some(LIVENESS_CHECK_AFTER))?;
+            firn_os::socket::limit_reads(stream.get_ref(), Some(LIVENESS_CHECK_AFTER))?;
             let client = serde_json::from_str(&line).ok().map(|daemon| Client {
                 stream,
                 endpoint: self.clone(),
@@ -164,7 +168,8 @@ impl Endpoint {
     /// A cancellable client. A daemon that this starts exits with its last connection, unless a lasting agent uses it.
     pub fn interruptible(&self, interrupted: Arc<AtomicBool>) -> Result<Client> {
         let mut client = self.connect_or_start(false)?;
-        client.stream.get_ref().set_read_timeout(Some(INTERRUPT_CHECK)).map_err(Error::internal)?;
+        firn_os::socket::limit_reads(client.stream.get_ref(), Some(INTERRUPT_CHECK))
+            .map_err(Error::internal)?;
         client.interrupted = Some(interrupted);
         Ok(client)
     }
@@ -253,7 +258,7 @@ impl Client {
 
     /// Waits for the daemon to close the connection. Returns what it sent meanwhile.
     fn await_end(&mut self) -> io::Result<Vec<u8>> {
-        self.stream.get_ref().set_read_timeout(Some(EXIT_LIMIT))?;
+        firn_os::socket::limit_reads(self.stream.get_ref(), Some(EXIT_LIMIT))?;
         let mut rest = Vec::new();
         match self.stream.read_to_end(&mut rest) {
             Err(cause) if cause.kind() != io::ErrorKind::ConnectionReset => Err(cause),

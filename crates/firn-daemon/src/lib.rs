@@ -12,6 +12,7 @@ mod known_secrets;
 mod lease;
 mod live;
 mod log;
+mod login_copy;
 mod lost_tabs;
 mod recent;
 pub mod relay;

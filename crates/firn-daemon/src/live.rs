@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use firn_core::{Code, Error, Progress, Result};
+use firn_engine::asking::{self, Answer};
 use firn_engine::page::Tab;
 use firn_engine::pick;
 use firn_protocol::status::AgentListing;
@@ -23,8 +24,8 @@ impl Daemon {
             agent.tabs.all().iter().for_each(|tab| tab.prolong_takeover());
             let mut tabs = agent.tabs.listing_for_others().await;
             for listed in &mut tabs {
-                listed.picking =
-                    agent.tabs.get(Some(&listed.page_id)).is_ok_and(|tab| pick::list_of(&tab).is_some());
+                let Ok(tab) = agent.tabs.get(Some(&listed.page_id)) else { continue };
+                (listed.picking, listed.asking) = (pick::list_of(&tab).is_some(), asking::message(&tab));
             }
             all.push(AgentListing {
                 agent: name,
@@ -48,7 +49,10 @@ impl Daemon {
     pub async fn take_over(&self, id: &str, is_taken: bool) -> Result<()> {
         let (tab, agent) = self.watched_tab(id)?;
         if !is_taken {
-            agent.tabs.all().iter().for_each(|tab| tab.hand_back());
+            for tab in agent.tabs.all() {
+                asking::answer(&tab, Answer::HandedBack);
+                tab.hand_back();
+            }
             return Ok(());
         }
         tab.take_over();

@@ -288,6 +288,7 @@ impl Server {
             }
             Operation::Vacate(Vacate { purpose }) => Vacate::answer(daemon.vacate(&caller, &purpose).await?),
             Operation::Pair(_) => Pair::answer(daemon.begin_pairing().await?),
+            Operation::CopyLogin(asked) => daemon.copy_login(&caller, asked).await,
             Operation::Unpair(_) => {
                 daemon.unpair().await;
                 Unpair::answer(())

@@ -14,7 +14,8 @@ import { checkedState, isPasswordField, isReadOnly, isSecretField, markSecret, v
 import { holdsSameValue } from "./values.js";
 import { isInCollapsedBox, isSeen } from "./visibility.js";
 
-const FIELDS = "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
+export const FIELDS =
+  "input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false])";
 /** Inputs that take no typed text, each with an example of its value. */
 const PICKER_TYPES = new Map(
   Object.entries({
@@ -155,7 +156,7 @@ export async function beginFill(target, text) {
   if (isNativeField(field)) requireValidValue(field, text);
   requireReachable(field);
   if (field instanceof HTMLTextAreaElement && !isSeen(field)) {
-    const hint = "click the editor, press Control+A, and use type";
+    const hint = "click the editor, press ControlOrMeta+A, and use type";
     throw new Refusal("WRONG_ELEMENT", "{} only passes keys on to an editor", hint, {
       parts: [summaryOf(field)],
     });
@@ -183,8 +184,9 @@ export async function beginFill(target, text) {
 /**
  * Inserts a secret from inside the page. Protocol input goes to whatever has the focus, which a parent page could change.
  * @param {Element} target @param {string} secret
+ * @param {() => boolean} [mayInsert] Called once the field has the focus. False if the page has taken the text itself.
  */
-export async function fillSecret(target, secret) {
+export async function fillSecret(target, secret, mayInsert = () => true) {
   const field = controlFor(target, FIELDS);
   if (!isNativeField(field) || !takesText(field) || isPicker(field)) {
     throw new Refusal("WRONG_ELEMENT", "{} cannot hide a secret", "choose an input or a textarea", {
@@ -196,8 +198,8 @@ export async function fillSecret(target, secret) {
   // The page's scripts have run during the await, and may have moved the focus.
   takeFocus(field);
   markSecret(field);
-  document.execCommand("insertText", false, secret);
-  return { ...plan, next: "done" };
+  if (mayInsert() && focusedElement() === field) document.execCommand("insertText", false, secret);
+  return { entry: plan.entry };
 }
 
 /** Reads a field's value and compares it with `text`. Returns `null` if the field has left the page. @param {Element} target @param {string} text */

@@ -27,6 +27,7 @@ import { tookDragEvent, watchDrop } from "./drop-zones.js";
 import { dragHandleOf, noteArrival, outcomeOfDrag } from "./drag.js";
 import { anchorAt, locatorsFor, recordedInfoOf } from "./locator-generator.js";
 
+import { fillCode } from "./code-boxes.js";
 import {
   beginFill,
   fillSecret,
@@ -274,6 +275,7 @@ const api = {
 
   beginFill: onTarget((element, _, /** @type {string} */ text) => beginFill(element, text)),
   fillSecret: onTarget((element, _, /** @type {string} */ secret) => fillSecret(element, secret)),
+  fillCode: onTarget((element, _, /** @type {string} */ code) => fillCode(element, code)),
   origin: () => origin,
   leave: () => location.replace("about:blank"),
   /** Clears what a tab keeps from one page to the next. Returns the origin that was cleared.

@@ -25,7 +25,12 @@ export function hookPrompts() {
   hook(
     "CredentialsContainer",
     ["get", "create"],
-    (options) => options?.publicKey && options.mediation !== "conditional" && "passkey",
+    (options) =>
+      options?.publicKey &&
+      options.mediation !== "conditional" &&
+      (options.publicKey.authenticatorSelection?.authenticatorAttachment === "cross-platform"
+        ? "security-key"
+        : "passkey"),
   );
   hook("window", ["print"], () => "print");
   hook("PaymentRequest", ["show"], () => "payment");

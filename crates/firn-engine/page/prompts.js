@@ -3,7 +3,7 @@
 /** A prompt that comes this soon after the engine's input counts as caused by that input. */
 const ACTION_MS = 2000;
 const LONGEST_URL = 8000;
-const MODAL_PROMPTS = new Set(["passkey", "print", "payment", "screen", "device"]);
+const MODAL_PROMPTS = new Set(["passkey", "security-key", "print", "payment", "screen", "device"]);
 const WEB_SCHEMES = /^(https?|about|blob|data|file|filesystem|javascript|chrome[\w-]*|edge|view-source):/;
 
 let isHeadful = false;
@@ -32,9 +32,14 @@ function onPrompt(event) {
   const name = event instanceof CustomEvent ? String(event.detail) : "";
   if (name === "picker") return void ((!isHeadful || isByAction()) && event.preventDefault());
   if (name === "extension") return void globalThis.firnTell("prompt extension open");
+  const hasAuthenticator = Reflect.get(globalThis, "firnHasAuthenticator");
+  if (name === "passkey" && hasAuthenticator) return;
   if (!MODAL_PROMPTS.has(name)) return void (permissionCheck = checkPermission(name).catch(() => {}));
   // In a headless browser, printing shows nothing. In a headful one, its dialog would block the page until a person closed it.
-  if (name === "print" ? isHeadful && isByAction() : !isHeadful) event.preventDefault();
+  if (
+    name === "print" ? isHeadful && isByAction() : !isHeadful || (name === "security-key" && hasAuthenticator)
+  )
+    event.preventDefault();
   globalThis.firnTell(`prompt ${name} ${event.defaultPrevented || !isHeadful ? "declined" : "open"}`);
 }
 

@@ -49,6 +49,11 @@ function isForCardOrCode(field) {
   return CARD_OR_CODE.test(spaced);
 }
 
+let hasEnteredCode = false;
+
+/** From now on a box with one digit counts as secret, since the page may rebuild the boxes of a code. */
+export const markCodeEntered = () => void (hasEnteredCode = true);
+
 /** Whether the field's value must never be shown: a password, a card number or a one-time code. @param {Element} element */
 export function isSecretField(element) {
   if (!holdsTypedText(element)) return false;
@@ -56,6 +61,7 @@ export function isSecretField(element) {
   const first = element.maxLength === 1 && grandparentOf(element)?.querySelector("input[maxlength]");
   return (
     isPasswordField(element) ||
+    (hasEnteredCode && /^\d$/.test(element.value) && element.maxLength === 1) ||
     isCardNumber(element.value) ||
     isForCardOrCode(element) ||
     (first instanceof HTMLInputElement && isForCardOrCode(first))

@@ -115,6 +115,11 @@ pub(crate) async fn close_dialog(tab: &Tab, answer: &DialogAnswer) -> Result<Dia
     if let Some((name, secret)) = answer.text.as_ref().and_then(|text| secrets::secret_in(tab, text)) {
         secrets::require_secret_fits(tab, &name, &secret, &open.origin)?;
     }
+    let mut answer = answer.clone();
+    if let Some(text) = &mut answer.text {
+        *text =
+            secrets::with_code(tab, text, &firn_core::Progress::new(None, std::time::Duration::ZERO)).await?;
+    }
     // Cleared first: by the time of the reply, the page may have opened the next dialog.
     tab.update(|state| state.dialog = None);
     tab.session.call(answer.command(&open)).await.map_err(|_| none())?;

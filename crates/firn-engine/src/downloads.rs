@@ -25,6 +25,8 @@ use crate::{remote_files, unnamed_files};
 const ASKING_TIME: Duration = Duration::from_secs(30);
 const MOST_UNASKED_FILES: u32 = 50;
 const MOST_UNASKED_BYTES: u64 = 50_000_000;
+const PLACE_UNKNOWN: &str =
+    "the browser has saved it in its own folder, and only Chrome 139 or later tells where";
 const UNASKED: &str = "firn stopped it, since the page has downloaded 50 files or 50 MB unasked; to get it, open its URL or click its link";
 
 /// What pages may still download. A requested download has no limit; all others share one until the next input.
@@ -268,6 +270,9 @@ pub(crate) fn on_download_progress(browser: &Rc<Browser>, event: DownloadUpdate)
         _ if is_excessive => {
             discard(browser, &event.guid);
             end_download(browser, &download, Err(Some(UNASKED)));
+        }
+        Some(_) if event.file_path.is_empty() && browser.download_folder.is_none() => {
+            end_download(browser, &download, Err(Some(PLACE_UNKNOWN)));
         }
         Some(staged) if browser.backend != Backend::Managed => {
             let browser = browser.clone();

@@ -29,6 +29,7 @@ pub mod snapshot;
 pub mod expect;
 
 // A page's input, output and network.
+pub mod asking;
 pub mod host_rules;
 pub mod input;
 pub mod recorder;
@@ -44,6 +45,7 @@ pub mod conditions;
 pub mod debugger;
 pub mod dev_server;
 pub mod element_source;
+pub mod passkeys;
 
 pub mod hidden_tab;
 

@@ -8,6 +8,7 @@ use firn_core::{Code, Error, Progress, Result};
 use firn_protocol::operations::{Input, LiveView};
 use tokio::time::timeout;
 
+use crate::asking::{self, Answer};
 use crate::dialogs::DialogAnswer;
 use crate::page::Tab;
 use crate::{conditions, dialogs, input, pick};
@@ -49,6 +50,10 @@ pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
     let outcome = match input {
         Input::Pick(input) => {
             pick::take_input(tab, input);
+            Ok(())
+        }
+        Input::Decline => {
+            asking::answer(tab, Answer::Declined);
             Ok(())
         }
         Input::Move { at } => input::send_move(tab, at, progress).await,

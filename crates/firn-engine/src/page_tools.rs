@@ -66,6 +66,10 @@ pub fn count(tab: &Tab) -> usize {
 /// Asks the page. A browser without WebMCP has none.
 async fn current(tab: &Tab, progress: &Progress) -> Result<Vec<Tool>> {
     tab.main_document(progress).await?;
+    if let Err(error) = firn_core::runtime::NewerFeature::PAGE_TOOLS.require(tab.browser.version()) {
+        tab.notify(error.message.into());
+        return Ok(Vec::new());
+    }
     if tab.try_call(CallTimeout::Normal, &tab.session, cdp::web_mcp::disable(), progress).await?.is_err() {
         return Ok(Vec::new());
     }

@@ -119,7 +119,8 @@ fn note_reported_prompt(tab: &Tab, kind: &str, detail: &str) {
                 "the extension asks for an optional permission, and waits for the browser's prompt".into();
             return tell_prompt(tab, Notice::Prompt { what, next: Hint::AnswerExtension });
         }
-        "passkey" => ("asked for a passkey", Hint::SignInByHand),
+        "passkey" => ("asked for a passkey", Hint::UsePasskey),
+        "security-key" => ("asked for a security key", Hint::SignInByHand),
         "print" => ("asked to print", Hint::SavePdf),
         "payment" => ("asked for the browser's payment sheet", Hint::UseWindow),
         "screen" => ("asked to share a screen", Hint::UseWindow),

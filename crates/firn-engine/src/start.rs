@@ -1,12 +1,14 @@
 //! Starting a browser or reaching one, with every feature attached.
 
 use std::cell::RefCell;
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
 use firn_chromium::{Connection, Dialer, Socket, cdp};
 use firn_core::boundary::Destinations;
-use firn_core::caller::Caller;
+use firn_core::browser_options::BrowserArgument;
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
 use firn_core::remote::{Backend, Grid, Running, place_of};
@@ -20,13 +22,14 @@ use url::Url;
 
 use crate::downloads::staging_folder;
 use crate::hidden_tab::HiddenTab;
-use crate::host_rules;
 use crate::host_rules::FilteringProxy;
 use crate::launch::endpoint::address_in;
+use crate::launch::preferences::Protected;
 use crate::launch::profile::Profile;
 use crate::launch::webdriver::{GridSession, Unsettled, no_slot};
-use crate::launch::{command_line, discover, endpoint};
+use crate::launch::{command_line, discover, endpoint, failure};
 use crate::page::{Browser, Feature, heartbeat};
+use crate::{host_rules, navigation};
 
 const KEPT_ERROR_BYTES: usize = 16 * 1024;
 
@@ -48,6 +51,7 @@ const FEATURES: &[&dyn Feature] = &[
     &crate::extensions::Hooks,
     &crate::page_tools::Hooks,
     &crate::storage::Hooks,
+    &crate::passkeys::Hooks,
     &crate::capture::Hooks,
     &crate::checks::Hooks,
 ];
@@ -85,8 +89,8 @@ pub async fn launch(
         proxy.as_ref(),
         filter.as_ref().map(FilteringProxy::route),
     );
-    let piped = spawn_with_debugging_pipe(command)
-        .map_err(|cause| command_line::failure(&executable, &cause.to_string()))?;
+    let piped =
+        spawn_with_debugging_pipe(command).map_err(|cause| failure(&executable, &cause.to_string()))?;
     let said = Rc::new(RefCell::new(Vec::new()));
     let listening = spawn_local(keep_start_of(piped.errors, said.clone()));
     let browser = Rc::new(Browser {
@@ -104,14 +108,42 @@ pub async fn launch(
     if browser.set_up().await.is_err() {
         _ = timeout(Duration::from_millis(500), listening).await;
         browser.running.take();
-        return Err(command_line::failure(&executable, &String::from_utf8_lossy(&said.borrow())));
+        return Err(failure(&executable, &String::from_utf8_lossy(&said.borrow())));
     }
     let recorded = browser.running.borrow().as_ref().map(|(_, profile)| profile.record_use(&executable));
     if let Err(error) = recorded.unwrap_or(Ok(())).and(require_filtered(&browser).await) {
         browser.close().await;
         return Err(error);
     }
+    if !matches!(caller.source, BrowserSource::ThrowAway { .. }) {
+        let progress = Progress::new(None, PROOF_LIMIT);
+        let setting = navigation::require_preference(&browser, Protected::RestoreSession, &progress).await;
+        _ = setting.inspect_err(|error| tracing::warn!(%error, "the profile may lose its session cookies"));
+    }
     Ok(browser)
+}
+
+/// Starts the browser on a throw-away profile, and has it run a script and draw a page. Blocks for a moment.
+pub fn prove_launch(home: &Home, caller: &Caller, executable: &Path) -> Result<()> {
+    let mut caller = Caller { source: BrowserSource::throw_away(Vec::new()), ..caller.clone() };
+    caller.env.insert("FIRN_BROWSER".into(), executable.to_string_lossy().into());
+    caller.browser_options.arguments.push(BrowserArgument::resolving_no_name());
+    let proving = async {
+        let (browser, progress) =
+            (launch(home, &caller, None, Destinations::default()).await?, Progress::new(None, PROOF_LIMIT));
+        let drawing = async {
+            let hidden = HiddenTab::blank(&Rc::default(), &browser).await?;
+            hidden
+                .evaluate("document.body.append('firn'), new Promise(requestAnimationFrame)", &progress)
+                .await
+        };
+        let drawn = drawing.await;
+        browser.close().await;
+        drawn.map(drop).map_err(|error| failure(executable, &format!("it shows no page: {}", error.message)))
+    };
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::internal)?;
+    tokio::task::LocalSet::new().block_on(&runtime, proving)
 }
 
 /// Drains the browser's error output, which would otherwise fill up and block it.

@@ -116,7 +116,7 @@ tools! {
     } => |tool, Select { target, values, tabs }| tabs.run(tool, cmd::Select { target: target.0, values });
     /// Press a key, or type text, where the focus is.
     Press as "press", Acts {
-        /// Like Enter or Control+A
+        /// Like Enter or ControlOrMeta+A
         key: Option<String>,
         text: Option<String>,
         #[serde(flatten)] tabs: Tabs,
@@ -193,7 +193,7 @@ tools! {
         (TabAction::Close, tabs) => tabs.run(tool, cmd::CloseTab { page_id: Some(tab) }),
     };
     /// Run command lines in order, until one fails. Fills a form in one call, and reaches what has no tool: hover,
-    /// drag, download, route, emulate, verify-text and more; see help.
+    /// drag, download, route, verify-text, ask (a person); see help.
     Batch as "batch", Acts {
         /// Quoted as in a shell, like: fill @e1 'Ada L'
         commands: Vec<String>,

@@ -1,9 +1,10 @@
 //! The protocol's requests, answered from the tool sets.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firn_core::detail::OUTPUT;
 use firn_core::text::{inert_line, nearest, quote_short};
@@ -19,9 +20,12 @@ use crate::tool::{Answer, Tool, ToolSet};
 use crate::workspace;
 
 const ROOTS_LIMIT: Duration = Duration::from_secs(3);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+/// The first revision in which a server sends no requests, but asks for input in a result.
+const WITHOUT_REQUESTS: &str = "2026-07-28";
 
 pub(crate) struct Handler {
-    /// The session for the stdio client, and for HTTP clients that have no MCP session.
+    /// The session of the stdio client.
     common: Arc<ClientSession>,
     /// An HTTP client's own session, made at `initialize`. `None` for stdio.
     own: Option<OnceLock<Arc<ClientSession>>>,
@@ -80,6 +84,21 @@ fn failure(error: &Error, cause: String) -> Answer {
     }
 }
 
+/// Tells a client that has asked for it how long the call has run, which keeps its own timeout from ending the call.
+async fn report_progress(tool: &Tool, context: &RequestContext<RoleServer>) -> Infallible {
+    let (token, started) = (context.meta.get_progress_token(), Instant::now());
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        let Some(token) = token.clone() else { continue };
+        let seconds = started.elapsed().as_secs();
+        let progress = ProgressNotificationParam::new(token, seconds as f64);
+        _ = context
+            .peer
+            .notify_progress(progress.with_message(format!("{} has run for {seconds}s", tool.name)))
+            .await;
+    }
+}
+
 impl Handler {
     pub fn new(common: &Arc<ClientSession>, may_be_one_of_several: bool) -> Self {
         Self {
@@ -89,23 +108,36 @@ impl Handler {
         }
     }
 
-    fn session(&self) -> &Arc<ClientSession> {
-        self.own.as_ref().and_then(OnceLock::get).unwrap_or(&self.common)
+    fn session(&self, context: &RequestContext<RoleServer>) -> Arc<ClientSession> {
+        let sessionless =
+            context.extensions.get::<axum::http::request::Parts>().and_then(|head| head.extensions.get());
+        self.own.as_ref().and_then(OnceLock::get).or(sessionless).unwrap_or(&self.common).clone()
     }
 
+    /// The client's folders. `None` if it must first be asked for them in the call's result.
     #[expect(deprecated, reason = "today's clients still name their folders this way")]
-    async fn roots(&self, context: &RequestContext<RoleServer>) -> Vec<PathBuf> {
-        let has_roots =
-            context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some());
-        if has_roots && locked(&self.roots).is_none() {
-            let listed =
-                tokio::time::timeout(ROOTS_LIMIT, context.peer.list_roots()).await.ok().and_then(Result::ok);
-            let folders = listed.into_iter().flat_map(|listed| listed.roots);
-            *locked(&self.roots) = Some(
-                folders.filter_map(|root| url::Url::parse(&root.uri).ok()?.to_file_path().ok()).collect(),
-            );
+    async fn roots(
+        &self,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Option<Vec<PathBuf>> {
+        let folders_in = |listed: Option<ListRootsResult>| {
+            let roots = listed.into_iter().flat_map(|listed| listed.roots);
+            roots.filter_map(|root| url::Url::parse(&root.uri).ok()?.to_file_path().ok()).collect()
+        };
+        if context.client_capabilities().is_none_or(|capabilities| capabilities.roots.is_none()) {
+            return Some(Vec::new());
         }
-        locked(&self.roots).clone().unwrap_or_default()
+        // No such client tells of a change, so each call asks again.
+        if context.protocol_version().is_some_and(|version| version.as_str() >= WITHOUT_REQUESTS) {
+            let listed = request.input_responses.as_ref()?.get("roots");
+            return Some(folders_in(listed.and_then(|listed| typed(listed.clone()).ok())));
+        }
+        if locked(&self.roots).is_none() {
+            let listed = tokio::time::timeout(ROOTS_LIMIT, context.peer.list_roots()).await;
+            *locked(&self.roots) = Some(folders_in(listed.ok().and_then(Result::ok)));
+        }
+        Some(locked(&self.roots).clone().unwrap_or_default())
     }
 
     fn tool(&self, name: &str) -> Result<(&'static ToolSet, &'static Tool), ErrorData> {
@@ -172,21 +204,21 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (tool, cancel) = (self.tool(&request.name)?, CancelOnDrop(Arc::default()));
-        let turn = ToolCall {
-            session: self.session().clone(),
-
-            cancelled: cancel.0.clone(),
-            roots: self.roots(&context).await,
-            notices: Default::default(),
+        let Some(roots) = self.roots(&request, &context).await else {
+            let asked = typed(json!({"roots": {"method": "roots/list"}}))?;
+            return Ok(InputRequiredResult::from_input_requests(asked).into());
         };
+        let session = self.session(&context);
+        let notices = Vec::from_iter(locked(&session.doubt).map(str::to_owned)).into();
+        let turn = ToolCall { session, cancelled: cancel.0.clone(), roots, notices };
         let working = tokio::task::spawn_blocking(move || {
             carry_out(tool, &turn, request.arguments.unwrap_or_default())
         });
-        let outcome = context
-            .ct
-            .run_until_cancelled(working)
-            .await
-            .map_or(Err(Error::cancelled()), |done| done.map_err(Error::internal));
+        let outcome = tokio::select! {
+            done = working => done.map_err(Error::internal),
+            () = context.ct.cancelled() => Err(Error::cancelled()),
+            never = report_progress(tool.1, &context) => match never {},
+        };
         let answer = outcome.unwrap_or_else(|error| failure(&error, error.to_string()));
         typed::<CallToolResult>(answer.result()).map(Into::into)
     }

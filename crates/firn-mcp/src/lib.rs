@@ -8,7 +8,10 @@ mod browse;
 mod catalog;
 mod handler;
 mod http;
+mod messages;
+mod pictures;
 mod session;
+mod sessionless;
 mod stdio;
 mod workspace;
 

@@ -65,6 +65,8 @@ pub(crate) struct ClientSession {
     sized: Mutex<HashSet<String>>,
     /// The rest of the last text that was too long.
     pub unread: Mutex<String>,
+    /// What every answer says while the client cannot be told from another.
+    pub doubt: Mutex<Option<&'static str>>,
     states: States,
     /// How often the daemon has ended during this session, taking the client's tabs with it.
     losses: AtomicU32,
@@ -86,6 +88,7 @@ impl ClientSession {
             back_off: Mutex::default(),
             sized: Mutex::default(),
             unread: Mutex::default(),
+            doubt: Mutex::default(),
             states: States::default(),
             losses: AtomicU32::new(0),
         })

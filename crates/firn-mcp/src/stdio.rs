@@ -3,21 +3,15 @@
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
 
-use firn_core::text::decode_lossy;
 use firn_core::{Error, Result};
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
-use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use crate::handler::Handler;
+use crate::messages::{self, LARGEST_MESSAGE};
 use crate::session::ClientSession;
-
-const LONGEST_LINE: u64 = 16 << 20;
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const INVALID_PARAMS: i32 = -32602;
 
 fn write_line(message: &impl serde::Serialize) -> io::Result<()> {
     let mut line = serde_json::to_vec(message)?;
@@ -25,54 +19,34 @@ fn write_line(message: &impl serde::Serialize) -> io::Result<()> {
     io::stdout().lock().write_all(&line)
 }
 
-fn refusal(id: &Value, code: i32, message: String) -> Value {
-    json!({"jsonrpc": "2.0", "id": if id.is_string() || id.is_number() { id } else { &Value::Null }, "error": {"code": code, "message": message}})
-}
+/// What is left of the current line.
+struct RestOfLine<R>(R);
 
-/// Parses one line. `Err` is the JSON-RPC error to reply with.
-fn read_message(line: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
-    let json: Value = serde_json::from_str(&decode_lossy(line))
-        .map_err(|cause| refusal(&Value::Null, PARSE_ERROR, format!("the line is not JSON: {cause}")))?;
-    let (id, params) = (&json["id"], &json["params"]);
-    if json["method"] == "tools/call"
-        && !(params["name"].is_string() && (params["arguments"].is_object() || params["arguments"].is_null()))
-    {
-        return Err(refusal(
-            id,
-            INVALID_PARAMS,
-            "tools/call takes a name, and its arguments as an object".into(),
-        ));
+impl<R: BufRead> Read for RestOfLine<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut part = self.0.fill_buf()?.split(|byte| *byte == b'\n').next().unwrap_or_default();
+        part.read(buffer).inspect(|length| self.0.consume(*length))
     }
-    serde::Deserialize::deserialize(&json).map_err(|_| {
-        refusal(
-            id,
-            INVALID_REQUEST,
-            r#"it is no JSON-RPC message: send one object a line, with "jsonrpc": "2.0" and a method"#.into(),
-        )
-    })
 }
 
-fn read_lines(messages: &mpsc::UnboundedSender<ClientJsonRpcMessage>) -> io::Result<()> {
+fn read_lines(server: &mpsc::UnboundedSender<ClientJsonRpcMessage>) -> io::Result<()> {
     let (mut input, mut has_begun) = (io::stdin().lock(), false);
     loop {
         let mut line = Vec::new();
-        match (&mut input).take(LONGEST_LINE).read_until(b'\n', &mut line)? as u64 {
+        match (&mut input).take(LARGEST_MESSAGE as u64).read_until(b'\n', &mut line)? {
             0 => return Ok(()),
-            LONGEST_LINE if !line.ends_with(b"\n") => {
+            LARGEST_MESSAGE if !line.ends_with(b"\n") => {
+                let refusal = messages::too_large(line.chain(RestOfLine(&mut input)));
                 input.skip_until(b'\n')?;
-                write_line(&refusal(
-                    &Value::Null,
-                    INVALID_REQUEST,
-                    "the message is larger than 16 MB".into(),
-                ))?;
+                write_line(&refusal)?;
             }
             _ if line.trim_ascii().is_empty() => {}
-            _ => match read_message(&line) {
-                // A response before `initialize` answers no request, and would abort the handshake.
+            _ => match messages::read(&line).map(|(message, _)| message) {
+                // A response before the first request answers none, and would abort the handshake.
                 Ok(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)) if !has_begun => {}
                 Ok(message) => {
-                    has_begun |= matches!(&message, ClientJsonRpcMessage::Request(request) if request.request.method() == "initialize");
-                    messages.send(message).map_err(io::Error::other)?;
+                    has_begun |= matches!(&message, ClientJsonRpcMessage::Request(request) if request.request.method() != "ping");
+                    server.send(message).map_err(io::Error::other)?;
                 }
                 Err(reply) => write_line(&reply)?,
             },
@@ -102,8 +76,8 @@ impl rmcp::transport::Transport<RoleServer> for Lines {
 }
 
 pub(crate) async fn serve(session: &Arc<ClientSession>) -> Result<()> {
-    let (messages, lines) = mpsc::unbounded_channel();
-    std::thread::spawn(move || read_lines(&messages));
+    let (sender, lines) = mpsc::unbounded_channel();
+    std::thread::spawn(move || read_lines(&sender));
     match rmcp::serve_server(Handler::new(session, false), Lines(lines)).await {
         Ok(running) => running.waiting().await.map(drop).map_err(Error::internal),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

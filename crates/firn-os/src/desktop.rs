@@ -1,4 +1,4 @@
-//! A notification on the user's desktop.
+//! A notification or a link on the user's desktop.
 
 use std::process::Command;
 
@@ -29,5 +29,15 @@ pub fn notification(title: &str, body: &str) -> Command {
     };
     let mut command = Command::new(program);
     command.args(arguments).env("FIRN_TITLE", title).env("FIRN_BODY", body);
+    command
+}
+
+/// The program that opens the URL in the user's default browser.
+pub fn opener(url: &str) -> Command {
+    let [program, arguments @ ..] = crate::platform::system::OPENER else {
+        unreachable!("it names a program")
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).arg(url);
     command
 }

@@ -19,7 +19,7 @@ pub fn ask<A: DeserializeOwned>(
     time_limit: Option<Duration>,
 ) -> io::Result<(A, BufReader<Stream>)> {
     let (stream, mut line) = (socket::connect(path)?, String::new());
-    stream.set_read_timeout(time_limit)?;
+    socket::limit_reads(&stream, time_limit)?;
     write_line(&stream, request)?;
     let mut reader = BufReader::new(stream);
     reader.read_line(&mut line)?;
@@ -28,7 +28,7 @@ pub fn ask<A: DeserializeOwned>(
 
 pub fn read_request<R: DeserializeOwned>(stream: &Stream) -> Option<R> {
     let mut line = String::new();
-    stream.set_read_timeout(Some(REQUEST_LIMIT)).ok()?;
+    socket::limit_reads(stream, Some(REQUEST_LIMIT)).ok()?;
     BufReader::new(stream.take(LARGEST_REQUEST)).read_line(&mut line).ok()?;
     serde_json::from_str(&line).ok()
 }

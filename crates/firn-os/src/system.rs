@@ -6,22 +6,16 @@ use std::sync::atomic::AtomicBool;
 
 use crate::platform::system::INTERRUPTS;
 pub use crate::platform::system::{
-    OPENER, SHELL, has_display, has_own_terminal, has_unicode_locale, host_name, is_root,
-    release_free_memory, termination, user_id,
+    SHELL, free_shared_memory, has_display, has_own_terminal, has_unicode_locale, host_name, is_root,
+    release_free_memory, rerun_without_window, runs_as_root, termination, user_id,
 };
 
 pub const IS_WINDOWS: bool = cfg!(windows);
 pub const IS_MACOS: bool = cfg!(target_os = "macos");
 
-/// This platform's name at Chrome for Testing, if it has builds for it.
-pub fn chrome_for_testing_platform() -> Option<&'static str> {
-    match (std::env::consts::OS, std::env::consts::ARCH) {
-        ("linux", "x86_64") => Some("linux64"),
-        ("macos", "aarch64") => Some("mac-arm64"),
-        ("macos", "x86_64") => Some("mac-x64"),
-        ("windows", _) => Some("win64"),
-        _ => None,
-    }
+pub fn is_in_container() -> bool {
+    let signs = ["/.dockerenv", "/run/.containerenv", "/var/run/secrets/kubernetes.io"];
+    signs.iter().any(|sign| std::path::Path::new(sign).exists())
 }
 
 /// Turns Ctrl-C and termination into a flag, so that the caller can clean up. A second one ends the process.

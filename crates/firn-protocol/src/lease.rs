@@ -18,6 +18,8 @@ pub type Stored = BTreeMap<String, Value>;
 pub struct Login {
     pub cookies: Vec<firn_core::cookies::Cookie>,
     pub stored: Stored,
+    /// The profile's file of passkeys.
+    pub passkeys: Option<std::path::PathBuf>,
 }
 
 /// The cookies and storage that a lease's tabs begin with.

@@ -7,6 +7,7 @@ use firn_core::remote::Backend;
 use firn_core::text::{around, count, quote_short};
 
 use crate::changes::{Dialog, DownloadReport, PageLoad};
+use crate::commands::Passkey;
 use crate::debugging::Pause;
 use crate::services::BuildError;
 
@@ -36,6 +37,16 @@ firn_core::sentences! {
         InEffect { summary: String } => "{summary}";
         Blocked { url: String, rule: String, others: usize } => "{url} was {rule}{}",
             around(", like ", (*others > 0).then(|| count(*others, "other request")), "");
+        CodeReused { seconds_left: u64 } =>
+            "this code was entered before, so a site that has accepted it once may refuse it; the next comes in {seconds_left}s";
+        PasskeyMade { passkey: Passkey } => "registered the passkey {passkey}";
+        PasskeyUsed { passkey: Passkey } => "the page was given the passkey {passkey}";
+        PasskeysUnavailable { cause: String } => "the tab has no passkeys: {cause}";
+        PasskeyUnsaved { cause: String } => "the passkey could not be saved, and ends with this tab: {cause}";
+        DatabaseLeftOut { origin: String, name: String, cause: String } =>
+            "the IndexedDB database {} of {origin} is left out: {cause}", quote_short(name);
+        SessionStorageUnread { tab: String } => "the session storage of {tab} is left out, since a dialog or the debugger holds it";
+        SessionStorageWaits { origin: String } => "the first of your tabs that opens {origin} gets its session storage";
         FormResent => "the page answers a form, which was sent again";
         NotRecorded { request: String } => "the HAR file has no answer for {request}, so that failed";
         RouteFailed { route: u32, cause: String } => "route {route} failed a request: {cause}";
@@ -64,7 +75,7 @@ firn_core::sentences! {
         ProfileOverrun => "the browser's trace buffer filled, so part of the trace is lost";
         OriginsUnlisted => "this browser does not list its origins, so only those that your tabs have shown were looked at; \
             name others with --origin";
-        OriginBlocked { origin: String } => "the local storage of {origin} is left out, as a host rule blocks it";
+        OriginBlocked { origin: String } => "the storage of {origin} is left out, as a host rule blocks it";
         DebugTargetOpened { page: String, tab: String } => "opened {page} in {tab}, which is now the current tab";
         ExtensionReloaded { name: String } => "reloaded {}, since its files changed", quote_short(name);
         ExtensionNotReloaded { name: String, cause: String } => "{} changed, and did not reload: {cause}", quote_short(name);

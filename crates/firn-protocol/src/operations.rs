@@ -1,10 +1,12 @@
 //! What can be asked of the daemon beside the commands of the catalog, each with its answer.
 
 use firn_core::Result;
+use firn_core::address::Origin;
 use firn_core::target::Target;
 use serde::{Deserialize, Serialize};
 
 use crate::changes::Dialog;
+use crate::commands::StateLoaded;
 use crate::geometry::{Button, Point};
 use crate::history::{Candidate, Flow};
 use crate::lease::{Coverage, LeaseInfo, LeaseOptions, Login, TaskStep, Traffic};
@@ -60,6 +62,8 @@ operations! {
     /// Returns a one-time code with which firn's extension can pair.
     Pair {} -> String;
     Unpair {} -> ();
+    /// Copies a site's login from the everyday Chrome into the caller's profile, if the user agrees in time.
+    CopyLogin { origin: Origin, timeout_ms: Option<u64> } -> StateLoaded;
     /// Closes the tabs of the caller's agent and its sub-agents when this connection ends. True the first time.
     Hold {} -> bool;
 
@@ -126,6 +130,8 @@ pub enum Input {
         accept: bool,
         text: Option<String>,
     },
+    /// Hands the tab back without having done what the agent asked for.
+    Decline,
     #[serde(untagged)]
     Pick(PickInput),
 }

@@ -131,7 +131,7 @@ steps! {
     Check { locator: Locator, }
     Uncheck { locator: Locator, }
     Press {
-        /// Such as Enter or Control+A.
+        /// Such as Enter or ControlOrMeta+A.
         key: String,
         /// What to give the focus first.
         locator: Option<Locator>,
@@ -287,6 +287,8 @@ steps! {
         /// Such as 30s, 1h 30m or 7d.
         advance: Option<String>,
     }
+    /// Turns virtual passkeys on. A clean test has the profile's, and those that it registers end with it.
+    Passkey {}
     /// Clicks an extension's toolbar button over the current tab. Its popup or side panel becomes the current tab.
     ExtensionAction {
         /// Needed only if there are several.

@@ -140,6 +140,7 @@ pub(crate) trait Stepper: Sized {
                 self.note(changes);
             }),
             StepOperation::Verify(call) => self.call(call, timeout_ms).map(drop),
+            StepOperation::Passkeys(call) => self.call(call, timeout_ms).map(drop),
             StepOperation::Seed(call) => self.call(call, timeout_ms).map(drop),
             StepOperation::AnswerDialog(call) => self.call(call, timeout_ms).map(|acted| {
                 self.page().unanswered = None;

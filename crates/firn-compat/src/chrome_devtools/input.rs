@@ -65,7 +65,7 @@ tools! {
     /// Press a key or a combination.
     Press as "press_key", Acts {
         #[serde(flatten)] on: Acting,
-        /// Such as Enter or Control+A.
+        /// Such as Enter or ControlOrMeta+A.
         key: String,
     } => |tool, Press { on, key }| on.act(tool, &format!("Successfully pressed key: {key}"), |page| page.run(cmd::Press { key }));
     /// Type into the element that has the focus.

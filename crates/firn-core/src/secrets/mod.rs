@@ -1,6 +1,7 @@
 //! Values that are known to be secret. While one is held, redaction removes it wherever it stands.
 
 mod json;
+mod totp;
 
 use std::borrow::Cow;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -10,6 +11,7 @@ use regex_lite::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 pub use self::json::{scrub_json, scrub_typed_json};
+pub use self::totp::{Totp, code_spellings};
 use crate::address::Origin;
 use crate::boundary::OriginRule;
 use crate::redact::MARK;
@@ -164,8 +166,13 @@ impl Form {
 /// Every form of the values, longest first, so that a secret that contains another is removed whole.
 fn forms_of(values: &[String]) -> Vec<Form> {
     let mut texts = Vec::new();
+    let keys = Vec::from_iter(
+        values.iter().filter_map(|value| Totp::of(value)?.ok()).flat_map(|key| key.spellings()),
+    );
     // Logs are redacted line by line, so each line of a value is a secret too.
-    for value in values.iter().flat_map(|value| value.lines().map(str::trim).chain([value.as_str()])) {
+    for value in
+        values.iter().chain(&keys).flat_map(|value| value.lines().map(str::trim).chain([value.as_str()]))
+    {
         if value.trim().len() < SHORTEST {
             continue;
         }

@@ -196,6 +196,17 @@ impl Daemon {
     }
 
     /// `None` unless a Chrome is paired, or about to be.
+    pub async fn require_everyday_chrome(&self) -> Result<Rc<Browser>> {
+        self.has_everyday_chrome().await;
+        self.everyday_chrome().ok_or_else(|| {
+            Error::new(
+                Code::EndpointUnreachable,
+                "your everyday Chrome is not connected",
+                "start it and press Connect in firn's popup, or pair it with firn install chrome",
+            )
+        })
+    }
+
     pub fn relay_status(&self) -> Option<RelayStatus> {
         let Relay { pairing, listening, trouble, .. } = &self.relay;
         let state = match (self.everyday_chrome(), pairing.borrow().is_some()) {

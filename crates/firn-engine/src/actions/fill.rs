@@ -1,17 +1,16 @@
 //! Filling fields. The value is read back, and a field that did not take it gets its old one again.
 
-use firn_core::secrets::Secret;
+use firn_core::secrets::Totp;
 use firn_core::target::Target;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result, redact};
 use serde::Deserialize;
-use serde_json::json;
 
+use super::Action;
 use super::actionability::{Guards, Verdict};
-use super::{Action, unless_departed};
 use crate::locators::{Element, retry};
 use crate::page::ElementSummary;
-use crate::{input, locators, secrets};
+use crate::{input, secrets};
 
 /// Longer text is not worth a second try key by key.
 const RETYPED_CHARACTERS: usize = 100;
@@ -42,11 +41,11 @@ struct Plan {
 }
 
 #[derive(Deserialize)]
-struct ReadBack {
-    exact: bool,
+pub(super) struct ReadBack {
+    pub exact: bool,
     holds: bool,
     /// Whether the value equals the text apart from formatting.
-    alike: bool,
+    pub alike: bool,
     /// `None` for a password.
     value: Option<String>,
 }
@@ -60,6 +59,10 @@ struct Entered {
 
 impl Action<'_> {
     pub async fn fill(&self, target: &Target, text: &str) -> Result<()> {
+        if let Some((name, secret)) = secrets::secret_in(self.tab, text).filter(|_| Totp::of(text).is_some())
+        {
+            return self.fill_secret(target, &name, &secret).await;
+        }
         self.has_typed.set(true);
         let entered = retry(self.progress, async |_| {
             let element = self.resolve(target).await?;
@@ -112,43 +115,6 @@ impl Action<'_> {
             None => self.remark(format!("filled {label}"), "then left the page"),
         }
         self.reported.borrow_mut().push(Element { entry: entered.name.entry, ..entered.target });
-        Ok(())
-    }
-
-    /// The page is not given the value until its origin is known to be one of the secret's.
-    pub async fn fill_secret(&self, target: &Target, name: &str, secret: &Secret) -> Result<()> {
-        let (element, mention, plan) = retry(self.progress, async |_| {
-            let element = self.resolve(target).await?;
-            let origin: String =
-                self.tab.script(&element.document, "origin", json!([]), self.progress).await?;
-            secrets::require_secret_fits(self.tab, name, secret, &origin)?;
-            self.require_frames_in_reach(&element).await?;
-            let (mention, plan): (_, Plan) =
-                self.prepare(&element, "fillSecret", &[secret.value.as_str().into()]).await?;
-            Ok((element, mention, plan))
-        })
-        .await?;
-        self.did(format!("filled {} with the secret {name}", mention.label()));
-        self.settle().await?;
-        // A field that was rebuilt is not looked for again, since it might be another origin's.
-        let (field, value) =
-            (Element { entry: plan.entry, ..element.clone() }, [secret.value.as_str().into()]);
-        let found =
-            locators::ask::<Option<ReadBack>>(self.tab, &field, "readBack", &value, self.progress).await;
-        match unless_departed(found)?.flatten() {
-            Some(ReadBack { alike: false, .. }) => {
-                let message = format!("{} did not keep the secret {name}", mention.label());
-                return Err(Error::new(Code::ValueRejected, message, "check that it is the right field"));
-            }
-            Some(ReadBack { exact: false, .. }) => self
-                .remark(format!("filled {} with the secret {name}", mention.label()), "it has reformatted"),
-            Some(_) => {}
-            None => self.reword(format!(
-                "filled {} with the secret {name}, and it then left the page",
-                mention.label()
-            )),
-        }
-        self.reported.borrow_mut().push(Element { entry: mention.entry, ..element });
         Ok(())
     }
 

@@ -79,6 +79,8 @@ impl Action<'_> {
         if let Some((document, field)) = before.as_ref().filter(|(_, field)| field.secret) {
             locators::note_focus(self.tab, document, field.entry, self.progress).await?;
         }
+        let chord = &chord.on(self.tab.browser.system.get());
+        self.notes.borrow_mut().extend(chord.misfit_on(self.tab.browser.system.get()));
         self.expects_change.set(true);
         self.did(format!("pressed {chord}"));
         self.deliver(async || input::send_chord(self.tab, chord, self.progress).await).await?;

@@ -37,6 +37,7 @@ impl Action<'_> {
         };
         let (document, before) = self.focused(Some(text)).await?.ok_or_else(nothing)?;
         secrets::require_may_enter(self.tab, text, &document, self.progress).await?;
+        let text = &secrets::with_code(self.tab, text, self.progress).await?;
         let label = before.target.label();
         locators::note_focus(self.tab, &document, before.entry, self.progress).await?;
         self.expects_change.set(!before.editable);

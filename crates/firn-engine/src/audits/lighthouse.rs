@@ -50,7 +50,7 @@ fn failed(cause: &str) -> Error {
     Error::new(
         Code::ScriptFailed,
         format!("Lighthouse failed: {}", shorten(&redact::log(cause.trim()), 600)),
-        "check that the page loads, and that node is version 20 or later",
+        "check that the page loads, and that node is version 22.19 or later",
     )
 }
 
@@ -66,14 +66,14 @@ pub async fn lighthouse(
         Error::new(
             Code::SpawnFailed,
             "Lighthouse needs Node, and there is no node on PATH",
-            "install Node 20 or later",
+            "install Node 22.19 or later",
         )
     })?;
     tab.main_document(progress).await?;
     let mut command = Command::new(node);
     command.args(["--input-type=module", "-e", DRIVER]).current_dir(pack).env_clear().envs(&caller.env);
     let mut child = spawn_with_stdio(command).map_err(|cause| {
-        Error::new(Code::SpawnFailed, format!("cannot run node: {cause}"), "install Node 20 or later")
+        Error::new(Code::SpawnFailed, format!("cannot run node: {cause}"), "install Node 22.19 or later")
     })?;
     let side = tab.browser.side_session(tab).await?;
     let mut start = json!(job);

@@ -79,6 +79,7 @@ pub async fn start_video(
     if is_recording_video(tab) {
         return Err(already_recording("a video", "video"));
     }
+    firn_core::runtime::NewerFeature::VIDEO.require(tab.browser.version())?;
     let info = content::info(tab, progress).await?;
     let size = (width.unwrap_or(info.viewport_width), height.unwrap_or(info.viewport_height));
     let side = tab.browser.side_session(tab).await?;

@@ -30,6 +30,7 @@ use permissions::send_permission;
 pub use permissions::{reset_permissions, set_permission};
 pub use routes::{Change, Header, Mock, Route, RouteAction};
 pub use scripts::FakeClock;
+pub(crate) use scripts::Installed;
 use sessions::renew_loaders;
 pub(crate) use sessions::{DEFAULT_VIEWPORT, apply_afresh, apply_conditions, confirm, of_tab};
 

@@ -31,7 +31,7 @@ impl FakeClock {
 
 /// The settings that a session's copy of one of firn's own scripts has, and the init script that holds them.
 #[derive(Default)]
-struct Installed {
+pub(crate) struct Installed {
     settings: RefCell<Value>,
     script: RefCell<Option<Pending<InitScript>>>,
 }
@@ -64,6 +64,17 @@ fn remove(part: &TargetSession, added: Pending<InitScript>) {
 impl Installed {
     /// Calls the module's function with the settings, now and in each new document. Null turns the script off.
     fn update(&self, part: &TargetSession, module: &str, settings: Value) -> bool {
+        self.update_in(None, part, module, settings)
+    }
+
+    /// Like `update`, in an isolated world if one is named.
+    pub fn update_in(
+        &self,
+        world: Option<&str>,
+        part: &TargetSession,
+        module: &str,
+        settings: Value,
+    ) -> bool {
         if self.settings.replace(settings.clone()) == settings {
             return false;
         }
@@ -72,7 +83,7 @@ impl Installed {
             part.session.send(cdp::runtime::evaluate(&source, None, None));
             return true;
         }
-        let adding = part.session.call(cdp::page::add_init_script(&source, None, true));
+        let adding = part.session.call(cdp::page::add_init_script(&source, world, true));
         self.script.take().into_iter().for_each(|former| remove(part, former));
         if settings.is_null() {
             remove(part, adding)

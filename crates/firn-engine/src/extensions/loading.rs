@@ -12,10 +12,11 @@ use tokio::time::Instant;
 
 use super::worker::expect_extension;
 use super::{Extension, install, read_for};
-use crate::debugger;
 use crate::debugger::{Debugger, ExtensionDebuggers};
 use crate::hidden_tab::HiddenTab;
+use crate::launch::preferences::Protected;
 use crate::page::{Browser, TabSet};
+use crate::{debugger, navigation};
 
 const MOST_EXTENSIONS: usize = 16;
 
@@ -92,6 +93,7 @@ pub async fn load_extension(
     if loaded.len() >= MOST_EXTENSIONS {
         return Err(Error::invalid(format!("{MOST_EXTENSIONS} extensions are loaded already"), "unload one"));
     }
+    navigation::require_preference(browser, Protected::DeveloperMode, progress).await?;
     let mut window = None;
     if manifest.worker.is_some() {
         // The profile keeps a worker's script, and would run that instead of the file as it is now.

@@ -200,6 +200,7 @@ impl Extension {
 }
 
 fn read_for(browser: &Browser, folder: &Path) -> Result<Manifest> {
+    firn_core::runtime::NewerFeature::EXTENSIONS.require(browser.version())?;
     match Manifest::read(folder)? {
         manifest if manifest.may_reroute() && host_rules::filter(browser).is_some() => Err(Error::new(
             Code::Unsupported,

@@ -138,6 +138,7 @@ impl Extension {
     ) -> Result<Triggered> {
         let worker = self.running_worker(progress).await?;
         let shortcut: String = self.ask(&worker, "expectCommand", json!([command]), progress).await?;
+        let shortcut = input::spelled_out(&shortcut);
         let name = quote_short(command);
         let Some(chord) = chord_of(&shortcut) else {
             self.ask::<()>(&worker, "dispatchCommand", json!([command, window]), progress).await?;

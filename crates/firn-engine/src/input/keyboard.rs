@@ -4,18 +4,16 @@ use std::rc::Rc;
 
 use firn_chromium::cdp::input::{KeyAction, KeyEvent};
 use firn_chromium::{Command, cdp};
+use firn_core::system::System;
 use firn_core::{Progress, Result};
 
-use super::dispatch;
 use super::keys::{ALT, CONTROL, Chord, Key, META, SHIFT};
+use super::{dispatch, mac_keys};
 use crate::page::Tab;
 
-/// On macOS the menu bar handles these shortcuts, so a key event must name the editing command.
-const MAC_COMMANDS: &[(&str, &str)] =
-    &[("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
-
-fn key_event(tab: &Tab, key: &Key, down: bool) -> Command {
-    let held = &mut super::devices(tab).borrow_mut().modifiers;
+/// `held` are the modifiers that are down, which the key may change.
+fn event_on(system: System, held: &mut u8, key: &Key, down: bool) -> Command {
+    let key = &key.on(system);
     *held = if down { *held | key.modifier() } else { *held & !key.modifier() };
     let shifted = key.shifted.filter(|_| *held & SHIFT != 0).map(String::from);
     let types = down && *held & (ALT | CONTROL | META) == 0;
@@ -25,9 +23,11 @@ fn key_event(tab: &Tab, key: &Key, down: bool) -> Command {
         (true, "") => KeyAction::RawKeyDown,
         (true, _) => KeyAction::KeyDown,
     };
-    let is_command = firn_os::system::IS_MACOS && down && *held == META;
-    let commands =
-        MAC_COMMANDS.iter().filter(|(name, _)| is_command && *name == key.name).map(|(_, command)| *command);
+    let commands = if system == System::MacOs && down {
+        mac_keys::editing_commands(*held, &key.code)
+    } else {
+        Vec::new()
+    };
     cdp::input::key(KeyEvent {
         r#type: kind,
         key: shifted.as_ref().unwrap_or(&key.name),
@@ -37,8 +37,16 @@ fn key_event(tab: &Tab, key: &Key, down: bool) -> Command {
         native_virtual_key_code: None,
         location: u8::from(key.modifier() != 0),
         modifiers: *held | if key.needs_shift { SHIFT } else { 0 },
-        commands: commands.collect(),
+        commands: commands.iter().map(String::as_str).collect(),
     })
+}
+
+fn key_event(tab: &Tab, key: &Key, down: bool) -> Command {
+    event_on(tab.browser.system.get(), &mut super::devices(tab).borrow_mut().modifiers, key, down)
+}
+
+fn native_key_code(system: System, key: &Key) -> Option<u8> {
+    if system == System::MacOs { mac_keys::key_code(key) } else { Some(key.key_code) }
 }
 
 pub(crate) async fn send_key(tab: &Rc<Tab>, key: &Key, down: bool, progress: &Progress) -> Result<()> {
@@ -62,7 +70,7 @@ pub(crate) async fn send_shortcut(tab: &Rc<Tab>, Chord(keys): &Chord, progress: 
             key: &key.name,
             code: &key.code,
             windows_virtual_key_code: key.key_code,
-            native_virtual_key_code: Some(key.key_code),
+            native_virtual_key_code: native_key_code(tab.browser.system.get(), key),
             modifiers,
             ..KeyEvent::default()
         })
@@ -93,4 +101,43 @@ pub(crate) async fn insert_text(tab: &Rc<Tab>, text: &str, progress: &Progress) 
         return send_chord(tab, &"Backspace".parse()?, progress).await;
     }
     dispatch(tab, vec![cdp::input::insert_text(text)], progress).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What the browser is sent when the chord's last key goes down.
+    fn sent(system: System, chord: &str) -> String {
+        let (Chord(keys), mut held) = (chord.parse().unwrap(), 0);
+        let events = Vec::from_iter(keys.iter().map(|key| event_on(system, &mut held, key, true)));
+        format!("{:?}", events.last().unwrap())
+    }
+
+    #[test]
+    fn only_a_mac_is_sent_editing_commands() {
+        for (chord, command) in [
+            ("ControlOrMeta+A", "selectAll"),
+            ("Control+A", "moveToBeginningOfParagraph"),
+            ("Shift+Meta+Z", "redo"),
+            ("Shift+Alt+ArrowLeft", "moveWordLeftAndModifySelection"),
+            ("Shift+Backspace", "deleteBackward"),
+            ("End", "scrollToEndOfDocument"),
+        ] {
+            let has_it = System::ALL.map(|system| sent(system, chord).contains(&format!("\"{command}\"")));
+            assert_eq!(has_it, [false, true, false], "{chord}");
+        }
+        assert_eq!(sent(System::MacOs, "a"), sent(System::Linux, "a"));
+        assert_eq!(sent(System::Windows, "ControlOrMeta+A"), sent(System::Windows, "Control+A"));
+    }
+
+    #[test]
+    fn a_shortcut_has_the_key_codes_of_its_system() {
+        let Chord(keys) = mac_keys::spelled_out("⇧⌘Y").parse().unwrap();
+        assert_eq!(System::ALL.map(|system| native_key_code(system, &keys[2])), [89, 16, 89].map(Some));
+        assert_eq!(
+            ["Space", "9", "Left"].map(|key| mac_keys::key_code(&key.parse().unwrap())),
+            [49, 25, 123].map(Some)
+        );
+    }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use firn_core::Error;
+use firn_core::system::System;
 use firn_core::text::quote_short;
 
 pub(super) const ALT: u8 = 1;
@@ -33,7 +34,10 @@ const NAMED: &[(&str, &[&str], u8)] = &[
     ("Control", &["Ctrl"], 17),
     ("Alt", &["Option"], 18),
     ("Meta", &["Cmd", "Command"], 91),
+    (OF_SHORTCUTS, &[], 17),
 ];
+/// Stands for the modifier of shortcuts until the browser's system is known.
+const OF_SHORTCUTS: &str = "ControlOrMeta";
 
 /// The character without and with Shift, the key's code and its Windows key code.
 const PUNCTUATION: &[(char, char, &str, u8)] = &[
@@ -88,9 +92,6 @@ impl Key {
 
     fn named(name: &str) -> Option<Self> {
         let is = |other: &str| other.eq_ignore_ascii_case(name);
-        if is("ControlOrMeta") {
-            return Self::named(if firn_os::system::IS_MACOS { "Meta" } else { "Control" });
-        }
         if let Some((name, _, key_code)) =
             NAMED.iter().find(|(name, others, _)| is(name) || others.iter().any(|other| is(other)))
         {
@@ -113,9 +114,14 @@ impl Key {
         (' '..='~').map(Self::for_character).find(|key| !key.needs_shift && is(&key.code))
     }
 
+    pub(super) fn on(&self, system: System) -> Self {
+        let meant = if system == System::MacOs { "Meta" } else { "Control" };
+        Self::named(meant).filter(|_| self.name == OF_SHORTCUTS).unwrap_or_else(|| self.clone())
+    }
+
     /// Its bit among the modifiers; 0 for any other key.
     pub(super) fn modifier(&self) -> u8 {
-        [("Alt", ALT), ("Control", CONTROL), ("Meta", META), ("Shift", SHIFT)]
+        [("Alt", ALT), ("Control", CONTROL), (OF_SHORTCUTS, CONTROL), ("Meta", META), ("Shift", SHIFT)]
             .into_iter()
             .find_map(|(name, bit)| (self.name == name).then_some(bit))
             .unwrap_or_default()
@@ -132,7 +138,7 @@ impl FromStr for Key {
             _ => Self::named(name).ok_or_else(|| {
                 Error::invalid(
                     format!("{} is not a key", quote_short(name)),
-                    "use a character or a name such as Enter, ArrowDown or Control+A; type enters text",
+                    "use a character or a name such as Enter, ArrowDown or ControlOrMeta+A; type enters text",
                 )
             }),
         }
@@ -142,6 +148,24 @@ impl FromStr for Key {
 /// Modifiers, then one last key.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chord(pub(super) Vec<Key>);
+
+impl Chord {
+    pub(crate) fn on(&self, system: System) -> Self {
+        Self(self.0.iter().map(|key| key.on(system)).collect())
+    }
+
+    /// A warning if the chord selects all, copies, pastes or undoes elsewhere, and does not on this system.
+    pub(crate) fn misfit_on(&self, system: System) -> Option<String> {
+        let ([modifier, key], own) = (&self.0[..], Key::named(OF_SHORTCUTS)?.on(system)) else { return None };
+        let is_foreign = modifier.modifier() & (CONTROL | META) != 0 && modifier.on(system) != own;
+        (is_foreign && ["a", "c", "v", "x", "z"].contains(&key.name.as_str())).then(|| {
+            format!(
+                "this browser's shortcuts take {}; {OF_SHORTCUTS}+{} works on every system",
+                own.name, key.name
+            )
+        })
+    }
+}
 
 impl FromStr for Chord {
     type Err = Error;

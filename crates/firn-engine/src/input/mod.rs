@@ -2,6 +2,7 @@
 
 mod keyboard;
 mod keys;
+mod mac_keys;
 mod mouse;
 
 use std::cell::{Cell, RefCell};
@@ -14,6 +15,7 @@ use firn_core::{Progress, Result};
 use firn_protocol::geometry::Point;
 pub(crate) use keyboard::{insert_text, send_chord, send_key, send_keystrokes, send_shortcut};
 pub use keys::{Chord, Key};
+pub(crate) use mac_keys::spelled_out;
 pub(crate) use mouse::{
     abandon_drag, button_event, move_event, pointer_position, send_clicks, send_down, send_glide, send_move,
     send_tap, send_up,

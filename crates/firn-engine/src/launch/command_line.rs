@@ -1,15 +1,17 @@
-//! A browser's command line, and what to say when it will not start.
+//! A browser's command line and environment.
 
 use std::path::Path;
 use std::process::Command;
 
 use firn_core::browser_options::BrowserArgument;
 use firn_core::caller::Caller;
-use firn_core::detail::ENTERPRISE_POLICY;
 use firn_core::proxy::Proxy;
 use firn_core::runtime::Defence;
-use firn_core::text::{quote, shorten};
-use firn_core::{Code, Error, Hint, Result};
+use firn_core::system::System;
+use firn_core::{Code, Error, Result};
+
+/// The variable that turns the browser's sandbox off, for a container that allows none.
+pub const NO_SANDBOX: &str = "FIRN_NO_SANDBOX";
 
 /// Flags for every launch, so that a manual login and automation use the same stored cookies.
 const PROFILE_FLAGS: &[&str] = &[
@@ -37,6 +39,8 @@ const DRIVING_FLAGS: &[&str] = &[
     "--disable-component-extensions-with-background-pages",
     "--disable-search-engine-choice-screen",
     "--disable-hang-monitor",
+    // Otherwise a screenshot's colours follow the display's profile.
+    "--force-color-profile=srgb",
     // Every tab is being used, whether or not its window is in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
@@ -49,7 +53,7 @@ const DRIVING_FLAGS: &[&str] = &[
     "--enable-features=CDPScreenshotNewSurface,WebMCP",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,\
      WebUIReloadButton,Translate,OptimizationHints,MediaRouter,PaintHolding,AutofillServerCommunication,\
-     RenderDocument",
+     RenderDocument,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion",
 ];
 
 /// Without a pointer device, headless pages would take their `(hover: none)` styles.
@@ -71,10 +75,46 @@ const PROXY_FLAGS: &[&str] = &[
 /// Chromium keeps a socket in the temporary folder, and aborts if that path is too long.
 const TMPDIR_LIMIT: usize = 55;
 
+/// With less room in `/dev/shm`, as in Docker's 64 MB, large pages crash.
+const LEAST_SHARED_MEMORY: u64 = 2 << 30;
+/// The set-user-id helpers of installed browsers, with which a downloaded one has a sandbox without user namespaces.
+const SANDBOX_HELPERS: &[&str] = &["/opt/google/chrome/chrome-sandbox", "/usr/lib/chromium/chrome-sandbox"];
+pub(crate) const AVOID_SHARED_MEMORY: &str = "--disable-dev-shm-usage";
+
+/// The facts that the flags for a machine depend on.
+#[derive(Clone, Copy)]
+struct Machine {
+    system: System,
+    has_sandbox: bool,
+    /// The free bytes in `/dev/shm`.
+    shared_memory: u64,
+}
+
+impl Machine {
+    fn flags(self) -> Vec<&'static str> {
+        let own: &[&str] = match self.system {
+            System::Linux if self.shared_memory < LEAST_SHARED_MEMORY => &[AVOID_SHARED_MEMORY],
+            // From an administrator's terminal, Chrome and Edge would restart themselves and lose the pipe.
+            System::Windows => &["--do-not-de-elevate", "--edge-skip-compat-layer-relaunch"],
+            System::Linux | System::MacOs => &[],
+        };
+        own.iter().copied().chain((!self.has_sandbox).then_some("--no-sandbox")).collect()
+    }
+}
+
+/// Why the caller's browser runs without its sandbox, if it does.
+pub fn sandbox_waiver(caller: &Caller) -> Option<&'static str> {
+    match caller.env.get(NO_SANDBOX).map(|value| value.trim()) {
+        Some("1" | "true") => Some("FIRN_NO_SANDBOX is set"),
+        _ => firn_os::system::is_root().then_some("the browser has none for root"),
+    }
+}
+
 /// Whether one of the caller's environment variables chooses or configures the browser.
 pub fn concerns_browser(name: &str) -> bool {
     const NAMES: &[&str] = &[
         "FIRN_BROWSER",
+        NO_SANDBOX,
         "FIRN_SEARCH_URL",
         "PATH",
         "HOME",
@@ -140,9 +180,15 @@ pub fn plain(executable: &Path, profile: &Path, caller: &Caller) -> Command {
     }
     let mut folder = std::ffi::OsString::from("--user-data-dir=");
     folder.push(profile);
-    command.arg(folder).args(PROFILE_FLAGS);
-    if firn_os::system::is_root() {
-        command.arg("--no-sandbox");
+    let machine = Machine {
+        system: System::OWN,
+        has_sandbox: sandbox_waiver(caller).is_none(),
+        shared_memory: firn_os::system::free_shared_memory(),
+    };
+    command.arg(folder).args(PROFILE_FLAGS).args(machine.flags());
+    if !caller.env.contains_key("CHROME_DEVEL_SANDBOX") {
+        let helper = SANDBOX_HELPERS.iter().find(|helper| firn_os::system::runs_as_root(helper.as_ref()));
+        command.envs(helper.map(|helper| ("CHROME_DEVEL_SANDBOX", helper)));
     }
     command
 }
@@ -219,36 +265,18 @@ pub(crate) fn driving_flags(headful: bool) -> impl Iterator<Item = &'static &'st
     DRIVING_FLAGS.iter().chain(if headful { &[][..] } else { HEADLESS_FLAGS })
 }
 
-const POLICY_SIGN: &str = "disallowed by";
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Texts to look for in the error output of a failed launch, and the remedy for each.
-const REMEDIES: &[(&str, Hint)] = &[
-    ("error while loading shared libraries", Hint::InstallLibraries),
-    ("without --no-sandbox", Hint::AvoidRoot),
-    ("usable sandbox", Hint::AllowNamespaces),
-    (POLICY_SIGN, Hint::AskAdministrator),
-    ("Missing X server", Hint::SetDisplay),
-    ("snap", Hint::AvoidSnap),
-    ("ProcessSingleton", Hint::CloseOtherBrowser),
-];
-
-/// The error for a failed launch, with the browser's own message and a remedy.
-pub fn failure(executable: &Path, said: &str) -> Error {
-    let is_noise =
-        |line: &&str| line.trim().is_empty() || line.contains("dbus") || line.trim_start().starts_with('#');
-    // Chromium starts each line with its process id, the time and a source file.
-    let lines = said.lines().filter(|line| !is_noise(line));
-    let lines: Vec<_> =
-        lines.map(|line| line.split_once("] ").map_or(line, |(_, text)| text).trim()).collect();
-    let evidence = format!("{said} {}", if executable.starts_with("/snap") { "snap" } else { "" });
-    let remedy = REMEDIES.iter().find(|(sign, _)| evidence.contains(sign));
-    let first = remedy.and_then(|(sign, _)| lines.iter().position(|line| line.contains(sign)));
-    let words = lines[first.unwrap_or(lines.len().saturating_sub(3))..].join(" ");
-    let cause = if words.is_empty() { "it said nothing".to_owned() } else { quote(&shorten(&words, 600)) };
-    let error = Error::new(
-        Code::LaunchFailed,
-        format!("{} did not start: {cause}", executable.display()),
-        remedy.map_or(Hint::RunDoctor, |(_, remedy)| remedy.clone()),
-    );
-    if said.contains(POLICY_SIGN) { error.with(ENTERPRISE_POLICY, true) } else { error }
+    #[test]
+    fn each_system_gets_its_own_flags() {
+        let flags =
+            |system, shared_memory| Machine { system, has_sandbox: true, shared_memory }.flags().join(" ");
+        assert_eq!(
+            System::ALL.map(|system| flags(system, 64 << 20)),
+            ["--disable-dev-shm-usage", "", "--do-not-de-elevate --edge-skip-compat-layer-relaunch"]
+        );
+        assert_eq!(flags(System::Linux, 8 << 30), "");
+    }
 }

@@ -7,13 +7,15 @@ use std::time::{Duration, Instant};
 
 use firn_core::caller::Caller;
 use firn_core::home::Home;
-use firn_core::runtime::Runtime;
+use firn_core::runtime::{Runtime, major_version};
+use firn_core::system::System;
 use firn_core::{Code, Error, Hint, Result};
 use firn_os::files::{is_executable, program_at};
+use firn_os::stored;
 use firn_os::system::IS_WINDOWS;
 use firn_os::tree::ProcessTree;
 
-use super::command_line::failure;
+use super::failure;
 
 const VERSION_LIMIT: Duration = Duration::from_secs(20);
 
@@ -80,10 +82,12 @@ pub fn of_channel(caller: &Caller, channel: &str) -> Option<PathBuf> {
         "msedge" => ("microsoft-edge", "Microsoft Edge"),
         path => return Some(path.into()),
     };
-    let on_macos = PathBuf::from(format!("/Applications/{application}.app/Contents/MacOS/{application}"));
+    let on_macos =
+        with_twin(caller, &format!("/Applications/{application}.app/Contents/MacOS/{application}"));
     let product = application.replacen(' ', "/", 1).replace("Canary", "SxS");
-    let found =
-        on_path(caller, program).or_else(|| program_at(on_macos)).or_else(|| on_windows(caller, &product));
+    let found = on_path(caller, program)
+        .or_else(|| on_macos.into_iter().find_map(program_at))
+        .or_else(|| on_windows(caller, &product));
     Some(found.unwrap_or(program.into()))
 }
 
@@ -97,10 +101,10 @@ pub fn everyday_profile(channel: &str) -> Option<PathBuf> {
         "msedge" => ["microsoft-edge", "Microsoft Edge", "Microsoft/Edge"],
         _ => return None,
     };
-    Some(match std::env::consts::OS {
-        "windows" => dirs::data_local_dir()?.join(windows).join("User Data"),
-        "macos" => dirs::config_dir()?.join(macos),
-        _ => dirs::config_dir()?.join(linux),
+    Some(match System::OWN {
+        System::Windows => dirs::data_local_dir()?.join(windows).join("User Data"),
+        System::MacOs => dirs::config_dir()?.join(macos),
+        System::Linux => dirs::config_dir()?.join(linux),
     })
 }
 
@@ -129,36 +133,74 @@ pub fn unpacked_in(folder: &Path) -> Option<PathBuf> {
     builds.flat_map(|build| IN_ARCHIVE.iter().map(move |file| build.path().join(file))).find_map(program_at)
 }
 
-/// Every installed browser of these runtimes: the one from `firn setup`, those on `PATH`, then the others.
-fn installed<'a>(
-    caller: &'a Caller,
-    home: &Home,
-    runtimes: &'a [Runtime],
-) -> impl Iterator<Item = PathBuf> + 'a {
+/// Whether it is a snap, or the script with which Ubuntu's package starts one.
+pub fn is_snap(executable: &Path) -> bool {
+    let mut start = Vec::new();
+    _ = std::fs::File::open(executable).and_then(|file| file.take(8192).read_to_end(&mut start));
+    executable.starts_with("/snap")
+        || (start.starts_with(b"#!") && String::from_utf8_lossy(&start).contains("/snap/bin/"))
+}
+
+/// The browser that `firn setup` has found to work, where the first that is installed does not.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Proven {
+    executable: Option<PathBuf>,
+}
+
+/// Makes this the first browser that is found from now on. `None` goes back to the usual order.
+pub fn prefer(home: &Home, executable: Option<&Path>) -> Result<()> {
+    match executable {
+        Some(_) => stored::write(
+            home,
+            &home.proven_browser(),
+            &Proven { executable: executable.map(Path::to_owned) },
+        ),
+        None => Ok(_ = std::fs::remove_file(home.proven_browser())),
+    }
+}
+
+/// Every installed browser of these runtimes: the one from `firn setup`, those on `PATH`, the others, and then snaps.
+fn installed(caller: &Caller, home: &Home, runtimes: &[Runtime]) -> Vec<PathBuf> {
+    let proven = stored::read::<Proven>(&home.proven_browser()).unwrap_or_default().executable;
     let own = runtimes.contains(&Runtime::Chromium).then(|| unpacked_in(&home.browsers())).flatten();
     let named =
         runtimes.iter().flat_map(|runtime| places(*runtime).0).filter_map(|name| on_path(caller, name));
-    let usual = runtimes.iter().flat_map(|runtime| places(*runtime).1).map(PathBuf::from);
+    let usual =
+        runtimes.iter().flat_map(|runtime| places(*runtime).1).flat_map(|place| with_twin(caller, place));
     let products = runtimes.iter().flat_map(|runtime| windows_products(*runtime));
-    let usual = usual
-        .filter(|path| is_executable(path))
+    let others = own
+        .into_iter()
+        .chain(named)
+        .chain(usual)
         .chain(products.filter_map(|product| on_windows(caller, product)));
-    own.into_iter().chain(named).chain(usual)
+    let (snaps, others): (Vec<_>, Vec<_>) = others.partition(|path| is_snap(path));
+    proven.into_iter().chain(others).chain(snaps).filter(|path| is_executable(path)).collect()
 }
 
-/// The caller's choice, else the first full browser that is installed.
+/// The place, and its twin in the home folder: on macOS, a user who is no administrator installs there.
+fn with_twin(caller: &Caller, place: &str) -> Vec<PathBuf> {
+    let home = caller.env.get("HOME").filter(|_| place.starts_with("/Applications/"));
+    [place.into()].into_iter().chain(home.map(|home| format!("{home}{place}").into())).collect()
+}
+
+/// The caller's choice, or else every full browser that is installed, the best first.
+pub fn candidates(caller: &Caller, home: &Home) -> Result<Vec<PathBuf>> {
+    let mut seen = std::collections::HashSet::new();
+    let mut all = chosen(caller)?
+        .map_or_else(|| installed(caller, home, &[Runtime::Chromium, Runtime::Chrome]), |one| vec![one]);
+    all.retain(|path| seen.insert(std::fs::canonicalize(path).ok()));
+    Ok(all)
+}
+
 pub fn find(caller: &Caller, home: &Home) -> Result<PathBuf> {
-    chosen(caller)?
-        .or_else(|| installed(caller, home, &[Runtime::Chromium, Runtime::Chrome]).next())
-        .ok_or_else(|| {
-            Error::new(Code::BrowserNotFound, "no Chromium, Chrome or Edge was found", Hint::InstallBrowser)
-        })
+    candidates(caller, home)?.into_iter().next().ok_or_else(|| {
+        Error::new(Code::BrowserNotFound, "no Chromium, Chrome or Edge was found", Hint::InstallBrowser)
+    })
 }
 
 /// A browser of this runtime and no other.
 pub fn find_runtime(caller: &Caller, home: &Home, runtime: Runtime) -> Result<PathBuf> {
-    let runtimes = [runtime];
-    let mut candidates = chosen(caller)?.into_iter().chain(installed(caller, home, &runtimes));
+    let mut candidates = chosen(caller)?.into_iter().chain(installed(caller, home, &[runtime]));
     candidates.find(|path| runtime_of(path) == runtime).ok_or_else(|| {
         let remedy = match runtime {
             Runtime::Chromium => Hint::Setup,
@@ -260,10 +302,6 @@ fn ask_version(executable: &Path) -> std::io::Result<[String; 2]> {
         _ = output.rewind().and_then(|()| output.take(16 * 1024).read_to_end(&mut bytes));
         String::from_utf8_lossy(&bytes).into_owned()
     }))
-}
-
-pub fn major_version(version: &str) -> Option<u32> {
-    version.split('.').next()?.parse().ok()
 }
 
 #[cfg(test)]

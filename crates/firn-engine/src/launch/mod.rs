@@ -3,6 +3,10 @@
 pub mod command_line;
 pub mod discover;
 pub(crate) mod endpoint;
+mod failure;
+pub(crate) mod preferences;
 pub mod profile;
 pub mod profiles;
 pub mod webdriver;
+
+pub use failure::failure;

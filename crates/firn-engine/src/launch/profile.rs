@@ -6,12 +6,14 @@ use std::time::{Duration, Instant};
 
 use firn_core::caller::{BrowserSource, Caller};
 use firn_core::home::Home;
+use firn_core::runtime::major_version;
+use firn_core::system::System;
 use firn_core::{Code, Error, Hint, Result};
 use firn_os::files::{self, Lock};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::discover::{Build, major_version};
+use super::discover::Build;
+use super::preferences::{self, Protected};
 
 pub(crate) const LOCK_FILE: &str = "firn.lock";
 pub const RECORD_FILE: &str = "firn-profile.json";
@@ -88,6 +90,11 @@ pub fn folder_of(home: &Home, caller: &Caller) -> PathBuf {
     }
 }
 
+/// Whether the profile keeps session cookies when its last window closes. A driven launch sees to that.
+pub fn keeps_session(folder: &Path) -> bool {
+    Protected::RestoreSession.is_set_in(folder)
+}
+
 /// Exclusive use of a profile.
 pub struct Profile {
     name: String,
@@ -115,7 +122,7 @@ impl Profile {
         }
         profile.require_same_browser(&record, executable)?;
         _ = fs::remove_dir_all(profile.folder.join("Default/Sessions"));
-        profile.set_preferences()?;
+        preferences::seed(&profile.folder, System::OWN)?;
         Ok(profile)
     }
 
@@ -134,35 +141,6 @@ impl Profile {
         let profile = Self { name: name.to_owned(), folder, is_throw_away, _lock: lock };
         profile.reclaim_browser_lock()?;
         Ok(profile)
-    }
-
-    fn set_preferences(&self) -> Result<()> {
-        const RESTORE_LAST_SESSION: u64 = 1;
-        let wanted: [(&[&str], Value); 2] = [
-            // Otherwise session cookies are deleted when the last window closes.
-            (&["session", "restore_on_startup"], RESTORE_LAST_SESSION.into()),
-            // Otherwise an unpacked extension that reloads itself stays disabled, and its errors are not kept.
-            (&["extensions", "ui", "developer_mode"], true.into()),
-        ];
-        let path = self.folder.join("Default/Preferences");
-        // A file that cannot be understood is the browser's to deal with.
-        let Ok(stored) = serde_json::from_slice::<Value>(&fs::read(&path).unwrap_or(b"{}".into())) else {
-            return Ok(());
-        };
-        let mut preferences = stored.clone();
-        for (names, value) in wanted {
-            let place = names.iter().try_fold(&mut preferences, |outer, name| {
-                (outer.is_object() || outer.is_null()).then(|| &mut outer[name])
-            });
-            if let Some(place) = place {
-                *place = value;
-            }
-        }
-        if preferences == stored {
-            Ok(())
-        } else {
-            files::write(&path, preferences.to_string().as_bytes(), true)
-        }
     }
 
     /// Says in a word or two whether the profile could be opened, without creating it.

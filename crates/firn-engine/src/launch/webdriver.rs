@@ -14,7 +14,7 @@ use tokio::task::spawn_local;
 use tokio::time::timeout;
 use url::Url;
 
-use super::command_line::driving_flags;
+use super::command_line::{AVOID_SHARED_MEMORY, driving_flags};
 use super::endpoint;
 use super::endpoint::{endpoint_error, within};
 
@@ -73,7 +73,8 @@ fn request(grid: &Grid, headful: bool) -> Value {
         // Otherwise the driver would answer the page's dialogs.
         "unhandledPromptBehavior": "ignore",
         if is_edge { "ms:edgeOptions" } else { "goog:chromeOptions" }: {
-            "args": driving_flags(headful).collect::<Vec<_>>(),
+            // A node is often a container with a small /dev/shm.
+    "args": driving_flags(headful).chain([&AVOID_SHARED_MEMORY]).collect::<Vec<_>>(),
             // A popup that a user's browser would block is blocked here too.
             "excludeSwitches": ["disable-popup-blocking"],
         },

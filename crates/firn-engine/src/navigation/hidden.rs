@@ -10,6 +10,7 @@ use super::{Destination, navigate};
 use crate::conditions;
 use crate::conditions::{Mock, Route, RouteAction, confirm};
 use crate::hidden_tab::HiddenTab;
+use crate::launch::preferences::Protected;
 use crate::page::{Browser, Tab, TabSet};
 
 /// A hidden tab with the storage of `beside`, in which `serve` answers each path and no request reaches a server.
@@ -39,4 +40,20 @@ pub(crate) async fn hidden_at(
 
 pub(crate) async fn visit(tab: &Tab, url: &str, progress: &Progress) -> Result<()> {
     navigate(tab, Destination::Url(&Url::parse(url).map_err(Error::internal)?), progress).await.map(drop)
+}
+
+/// Sets a protected preference that the profile lacks, on the browser's own page for it.
+pub(crate) async fn require_preference(
+    browser: &Rc<Browser>,
+    preference: Protected,
+    progress: &Progress,
+) -> Result<()> {
+    let Some(profile) = browser.data_folder().and_then(|data| Some(data.parent()?.to_owned())) else {
+        return Ok(());
+    };
+    if preference.is_set_in(&profile) {
+        return Ok(());
+    }
+    let (page, script) = preference.setter();
+    hidden_at(page, &Rc::default(), browser, progress).await?.evaluate(script, progress).await.map(drop)
 }

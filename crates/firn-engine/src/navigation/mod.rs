@@ -16,7 +16,7 @@ use firn_core::load_failure::LoadFailure;
 use firn_core::{Code, Error, Hint, Progress, Result};
 use firn_protocol::Notice;
 use firn_protocol::changes::Changes;
-pub(crate) use hidden::{hidden_at, serving, visit};
+pub(crate) use hidden::{hidden_at, require_preference, serving, visit};
 pub use load_options::for_next_load;
 use serde::de::DeserializeOwned;
 use tokio::net::TcpStream;

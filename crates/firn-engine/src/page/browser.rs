@@ -11,6 +11,7 @@ use firn_core::browser_options::BrowserOptions;
 use firn_core::home::Home;
 use firn_core::proxy::Proxy;
 use firn_core::remote::Backend;
+use firn_core::system::System;
 use firn_core::{Code, Error, Hint, Result};
 use firn_os::process::PipeReader;
 use firn_os::tree::ProcessTree;
@@ -37,6 +38,8 @@ pub struct Browser {
     pub place: Option<String>,
     pub(crate) headful: Cell<bool>,
     pub(crate) version: OnceCell<String>,
+    /// The system that the browser runs on, whose keys it has.
+    pub(crate) system: Cell<System>,
     pub proxy: Option<Proxy>,
     pub options: BrowserOptions,
     pub(crate) home: Home,
@@ -76,6 +79,7 @@ impl Browser {
             place: None,
             headful: Cell::new(true),
             version: OnceCell::new(),
+            system: Cell::new(System::OWN),
             proxy: None,
             options: BrowserOptions::default(),
             home: home.clone(),
@@ -109,6 +113,9 @@ impl Browser {
         self.root.send(cdp::browser::download_to(self.download_folder.as_deref(), None));
         let about = self.call(cdp::browser::version()).await?;
         _ = self.version.set(about.product.rsplit('/').next().unwrap_or_default().to_owned());
+        if self.backend != Backend::Managed {
+            self.system.set(System::of_user_agent(&about.user_agent));
+        }
         if self.backend == Backend::Attached {
             self.headful.set(!about.user_agent.contains("Headless"));
         }
@@ -129,12 +136,12 @@ impl Browser {
         self.running.borrow().as_ref().map(|(_, profile)| profile.folder().join("Default"))
     }
 
-    /// Whether a person may be looking at it.
     /// Whether the process is the browser that firn launched, or one of its helpers.
     pub(crate) fn has_process(&self, pid: u32) -> bool {
         self.running.borrow().as_ref().is_some_and(|(processes, _)| processes.has(pid))
     }
 
+    /// Whether a person may be looking at it.
     pub fn is_headful(&self) -> bool {
         self.headful.get()
     }

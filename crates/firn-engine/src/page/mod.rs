@@ -25,7 +25,7 @@ pub(crate) use frames::{Document, FRAME_LIMIT, Phase};
 pub(crate) use loading::RESOURCE_WAIT;
 pub(crate) use refs::Referent;
 pub(crate) use remote::heartbeat;
-pub(crate) use script::{ElementSummary, PageReport, SOCKET_BINDING, answer_by_now, lone_function};
+pub(crate) use script::{ElementSummary, PageReport, SOCKET_BINDING, WORLD, answer_by_now, lone_function};
 pub(crate) use session::{Kind, TargetSession};
 pub use tab::Tab;
 pub(crate) use tab::{OpenDialog, State};

@@ -444,10 +444,14 @@ impl Tab {
         self.taken_until.set(until);
     }
 
+    /// Returns whether a person had the tab.
+    pub(crate) fn end_takeover(&self) -> bool {
+        self.taken_until.take().inspect(|_| self.wake()).is_some()
+    }
+
     pub fn hand_back(&self) {
-        if self.taken_until.take().is_some() {
+        if self.end_takeover() {
             self.notify(Notice::HandedBack { tab: self.id() });
-            self.wake();
         }
     }
 

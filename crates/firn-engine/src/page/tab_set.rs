@@ -255,6 +255,7 @@ impl TabSet {
                 paused: tab.is_paused(),
                 taken_over: tab.is_taken(),
                 picking: false,
+                asking: None,
                 foreign: tab.is_borrowed.get(),
             });
         listing.collect()
@@ -285,11 +286,21 @@ impl TabSet {
 /// Tabs that no agent owns. They close however the command ends.
 pub struct TemporaryTabs(pub Rc<TabSet>);
 
+impl TemporaryTabs {
+    /// A set with a context of its own, which ends with it.
+    pub(crate) async fn apart(browser: &Rc<Browser>) -> Result<Self> {
+        let apart = Self(Rc::default());
+        apart.0.use_fresh_context(browser).await.map(|()| apart)
+    }
+}
+
 impl Drop for TemporaryTabs {
     fn drop(&mut self) {
         let tabs = self.0.clone();
-        // The context belongs to the parent set, so it must not be disposed of.
-        tabs.context.take();
+        // A parent's context must not be disposed of.
+        if tabs.parent.is_some() {
+            tabs.context.take();
+        }
         tokio::task::spawn_local(async move { tabs.close_all().await });
     }
 }

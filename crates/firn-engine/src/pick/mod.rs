@@ -25,7 +25,7 @@ use tokio::time::Instant;
 use self::window::PickWindow;
 use crate::locators::Element;
 use crate::page::{Document, ElementSummary, Tab, page_changed};
-use crate::{element_source, pictures};
+use crate::{asking, element_source, pictures};
 
 const MOST_PICKS: usize = 20;
 const LONGEST_NOTE: usize = 8000;
@@ -34,8 +34,6 @@ const DESCRIBING_LIMIT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(20);
 /// The input guard lets go by itself unless it is told again.
 const RENEWAL: Duration = Duration::from_secs(1);
-/// A console in a background tab is heard from only once a minute.
-const CONSOLE_SILENCE: Duration = Duration::from_secs(90);
 /// The browser also reports pseudo-elements.
 const OWN_ELEMENT: &str = "function () { return this.element ?? (this.localName?.startsWith('::') || this.nodeType !== 1 ? this.parentNode : this) }";
 
@@ -224,12 +222,7 @@ async fn add(
 }
 
 fn require_audience(tab: &Tab) -> Result<()> {
-    let sign = tab.browser.home.console_sign();
-    let written = sign.metadata().and_then(|about| about.modified());
-    let pid = std::fs::read_to_string(&sign).ok().and_then(|text| text.trim().parse().ok());
-    let has_console = written.is_ok_and(|time| time.elapsed().unwrap_or_default() < CONSOLE_SILENCE)
-        && pid.is_some_and(firn_os::process::is_running);
-    (tab.browser.is_headful() || has_console).then_some(()).ok_or_else(|| {
+    (tab.browser.is_headful() || asking::is_console_open(&tab.browser.home)).then_some(()).ok_or_else(|| {
         Error::new(
             Code::NoDisplay,
             "nobody can point: the browser has no window, and no console is open",

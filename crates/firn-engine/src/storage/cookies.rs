@@ -9,7 +9,7 @@ use firn_protocol::commands::Cookie;
 use super::login::jar;
 use crate::page::{Browser, TabSet};
 
-fn from_protocol(cookie: cookies::Cookie) -> Cookie {
+pub(super) fn from_protocol(cookie: cookies::Cookie) -> Cookie {
     let cookies::Cookie { name, value, domain, path, expires, http_only, secure, same_site, partition_key } =
         cookie;
     let (partition_key, cross_site_ancestor) =
@@ -26,7 +26,6 @@ fn from_protocol(cookie: cookies::Cookie) -> Cookie {
         same_site,
         partition_key,
         cross_site_ancestor,
-        url: None,
     }
 }
 
@@ -42,7 +41,6 @@ fn to_protocol(cookie: &Cookie) -> cookies::Cookie {
         same_site,
         partition_key,
         cross_site_ancestor,
-        ..
     } = cookie.clone();
     let has_cross_site_ancestor = cross_site_ancestor.unwrap_or(true);
     let partition_key =
@@ -83,7 +81,16 @@ pub async fn set_cookies(tabs: &TabSet, browser: &Browser, cookies: &[Cookie]) -
     let hint = "check its domain, size and characters; SameSite=None and the prefixes __Secure- and __Host- need secure";
     store(tabs, browser, cookies).await.map_err(|error| match error.code {
         Code::ProtocolError => {
-            Error::new(Code::ValueRejected, "the browser finds a cookie invalid, and has set none", hint)
+            let which = if let [only] = cookies {
+                format!("the cookie {}", quote_short(&only.name))
+            } else {
+                "a cookie".into()
+            };
+            Error::new(
+                Code::ValueRejected,
+                format!("the browser finds {which} invalid, and has set none"),
+                hint,
+            )
         }
         _ => error,
     })?;

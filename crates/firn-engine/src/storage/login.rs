@@ -4,16 +4,19 @@ use std::rc::Rc;
 
 use firn_chromium::{EXTENSION_SCHEME, cdp};
 use firn_core::cookies::{self, Cookie};
-use firn_core::{Code, Progress, Result};
+use firn_core::text::quote_short;
+use firn_core::{Code, Error, Progress, Result};
 use firn_protocol::lease::{Login, Stored};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use super::stand_in;
+use super::state_file::{LeftOut, OriginState};
 use crate::hidden_tab::HiddenTab;
-use crate::navigation;
 use crate::page::{Browser, Tab, TabSet};
+use crate::{navigation, passkeys};
 
+const SHARE_HINT: &str = r#"add "state": "shared" to the test, which then uses the profile itself"#;
 /// The profile folder for each persistent area of an extension's storage.
 const EXTENSION_AREAS: [(&str, &str); 2] =
     [("Local Extension Settings", "local storage"), ("Sync Extension Settings", "sync storage")];
@@ -81,15 +84,19 @@ pub async fn export_login(
 ) -> Result<Login> {
     let (mut stored, mut hidden) = (Stored::new(), None);
     for origin in origins {
-        let data: Option<Value> =
+        let data: OriginState =
             in_origin(tabs, (browser, &mut hidden), origin, ("exportOrigin", json!([origin])), progress)
                 .await?;
-        stored.extend(data.map(|data| (origin.clone(), data)));
+        if let Some(LeftOut { name, cause }) = data.left_out.first() {
+            let message =
+                format!("{origin}: its IndexedDB database {} is needed, but {cause}", quote_short(name));
+            return Err(Error::new(Code::Unsupported, message, SHARE_HINT));
+        }
+        stored.extend((!data.is_empty()).then(|| (origin.clone(), json!(data))));
     }
-    Ok(Login { cookies: jar(tabs, browser).await?, stored })
+    Ok(Login { cookies: jar(tabs, browser).await?, stored, passkeys: passkeys::file_for(tabs, browser) })
 }
 
-/// The origins must not yet have databases of the same names.
 pub async fn import_login(
     tabs: &Rc<TabSet>,
     browser: &Rc<Browser>,
@@ -97,6 +104,7 @@ pub async fn import_login(
     progress: &Progress,
 ) -> Result<()> {
     let mut hidden = None;
+    login.passkeys.iter().for_each(|file| passkeys::borrow_from(tabs, browser, file));
     for (origin, data) in &login.stored {
         in_origin::<IgnoredAny>(
             tabs,

@@ -1,32 +1,35 @@
-//! Cookies, local and session storage, and files of both in Playwright's format.
+//! Cookies, local and session storage and IndexedDB, and the files that hold them.
 
+mod cookie_files;
 mod cookies;
+mod everyday;
 mod login;
 mod origins;
+mod session;
+mod state;
 mod state_file;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::rc::Rc;
 
 pub use cookies::{clear_cookies, cookies, set_cookies};
+pub use everyday::login_in_everyday_chrome;
 use firn_chromium::Session;
 use firn_chromium::events::Event;
 use firn_core::address::Origin;
 use firn_core::{Code, Error, Progress, Result};
-use firn_protocol::Notice;
 pub use login::{export_login, import_login, storage_held};
 pub(crate) use login::{jar, reset_jar};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+pub use state::{load_state, storage_state};
 pub use state_file::StorageState;
 
-use self::state_file::OriginState;
 use crate::conditions::Mock;
 use crate::hidden_tab::HiddenTab;
 use crate::navigation;
-use crate::page::{Browser, Document, Feature, Tab, TabSet};
+use crate::page::{Browser, Document, Feature, HookFuture, Tab, TabSet, TargetSession};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Item {
@@ -45,6 +48,13 @@ pub struct Area<'a> {
 impl Area<'_> {
     pub async fn items(&self, progress: &Progress) -> Result<Vec<Item>> {
         self.tab.inspector(&self.document, "readStorage", json!([self.is_session]), progress).await
+    }
+
+    async fn set_all(&self, items: &[Item], progress: &Progress) -> Result<()> {
+        for Item { name, value } in items {
+            self.change(Some(name), Some(value), progress).await?;
+        }
+        Ok(())
     }
 
     /// Sets an item. Without a value removes it, and without a name clears all. Returns how many were affected.
@@ -93,9 +103,22 @@ pub(crate) struct Hooks;
 
 impl Feature for Hooks {
     fn on_event(&self, tab: &Rc<Tab>, _: &Session, event: &mut Event) {
-        if let Event::FrameNavigated(navigated) = event {
-            tab.owner().inspect(|owner| note_visit(owner, &navigated.frame.url));
+        if let (Event::FrameNavigated(navigated), Some(owner)) = (event, tab.owner()) {
+            note_visit(&owner, &navigated.frame.url);
+            if navigated.frame.id == tab.target_id {
+                session::note_arrival(&owner, &navigated.frame.url);
+            }
         }
+    }
+
+    fn on_adopted<'a>(&self, tab: &'a Rc<Tab>) -> HookFuture<'a> {
+        session::prepare(tab);
+        None
+    }
+
+    fn before_resume(&self, tab: &Rc<Tab>, _: &Rc<TargetSession>) -> HookFuture<'static> {
+        session::prepare(tab);
+        None
     }
 }
 
@@ -105,85 +128,6 @@ pub(crate) async fn stand_in(tabs: &Rc<TabSet>, browser: &Rc<Browser>) -> Result
         Mock::new(200, "text/html", b"<!doctype html><link rel=icon href=data:,>".into())
     })
     .await
-}
-
-/// The origins that may have local storage in the profile.
-async fn origins_of_profile(tabs: &TabSet, browser: &Browser) -> Result<Vec<String>> {
-    let Some(folder) = browser.data_folder() else {
-        tabs.notify(Notice::OriginsUnlisted);
-        return Ok(Vec::new());
-    };
-    let listing = tokio::task::spawn_blocking(move || origins::with_local_storage(&folder));
-    let mut origins = listing.await.map_err(Error::internal)??;
-    // The browser writes to disk some time after a page has stored something.
-    for owner in browser.tabs().iter().filter_map(|tab| tab.owner()) {
-        origins.extend(visited(&owner).borrow().iter().cloned());
-    }
-    Ok(origins)
-}
-
-/// Every cookie, and the local storage of the profile's origins, the origins these tabs have shown, and `others`.
-pub async fn storage_state(
-    tabs: &Rc<TabSet>,
-    browser: &Rc<Browser>,
-    others: &[Origin],
-    progress: &Progress,
-) -> Result<StorageState> {
-    let mut origins = visited(tabs).borrow().clone();
-    origins.extend(others.iter().map(|origin| origin.0.clone()));
-    if tabs.context_id().is_none() {
-        origins.extend(origins_of_profile(tabs, browser).await?);
-    }
-    let mut state = StorageState { cookies: cookies(tabs, browser).await?, origins: Vec::new() };
-    if !origins.is_empty() {
-        let hidden = stand_in(tabs, browser).await?;
-        for origin in origins {
-            progress.renew();
-            match navigation::visit(&hidden.tab, &origin, progress).await {
-                Err(error) if error.code == Code::RequestBlocked => {
-                    tabs.notify(Notice::OriginBlocked { origin });
-                    continue;
-                }
-                outcome => outcome?,
-            }
-            let area = storage(&hidden.tab, None, false, progress).await?;
-            // The browser upgrades some hosts to HTTPS, which is another origin with other storage.
-            let local_storage = if area.origin == origin { area.items(progress).await? } else { Vec::new() };
-            state.origins.extend((!local_storage.is_empty()).then(|| OriginState {
-                origin,
-                local_storage,
-                indexed_db: Vec::new(),
-            }));
-        }
-    }
-    Ok(state)
-}
-
-/// Adds the state to the existing cookies and storage. Returns how many cookies were set; expired ones are skipped.
-pub async fn load_state(
-    tabs: &Rc<TabSet>,
-    browser: &Rc<Browser>,
-    state: &StorageState,
-    path: &Path,
-    progress: &Progress,
-) -> Result<usize> {
-    let live: Vec<_> = state.cookies.iter().filter(|cookie| !cookie.has_expired()).cloned().collect();
-    set_cookies(tabs, browser, &live).await.map_err(|error| error.within(path.display()))?;
-    let filled: Vec<_> = state.origins.iter().filter(|origin| !origin.local_storage.is_empty()).collect();
-    if !filled.is_empty() {
-        let hidden = stand_in(tabs, browser).await?;
-        for OriginState { origin, local_storage, .. } in filled {
-            navigation::visit(&hidden.tab, origin, progress).await?;
-            let area = storage(&hidden.tab, None, false, progress).await?;
-            for item in local_storage {
-                area.change(Some(&item.name), Some(&item.value), progress)
-                    .await
-                    .map_err(|error| error.within(origin))?;
-            }
-            note_visit(tabs, origin);
-        }
-    }
-    Ok(live.len())
 }
 
 const KEPT_ORIGINS: usize = 500;

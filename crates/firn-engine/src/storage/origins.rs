@@ -1,4 +1,4 @@
-//! Which origins have local storage in a profile. The protocol has no call for that, so the profile's files are read.
+//! Which origins have storage in a profile. The protocol has no call for that, so the profile's files are read.
 
 use std::fs;
 use std::path::Path;
@@ -44,4 +44,16 @@ pub(super) fn with_local_storage(profile: &Path) -> Result<Vec<String>> {
             "check the free space, and try again",
         )
     })
+}
+
+/// The profile has a folder for each origin's databases, named like `https_shop.example_0.indexeddb.leveldb`.
+pub(super) fn with_databases(profile: &Path) -> Vec<String> {
+    let origin_of = |name: String| {
+        let (scheme, rest) = name.split(".indexeddb").next()?.split_once('_')?;
+        let (host, port) = rest.rsplit_once('_')?;
+        let port = if port == "0" { String::new() } else { format!(":{port}") };
+        Origin::of(&format!("{scheme}://{host}{port}")).map(|origin| origin.0)
+    };
+    let folders = fs::read_dir(profile.join("IndexedDB")).into_iter().flatten().flatten();
+    folders.filter_map(|folder| origin_of(folder.file_name().into_string().ok()?)).collect()
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use firn_core::text::inert;
-use firn_core::{Code, Error, Result};
+use firn_core::{Error, Result};
 use firn_protocol::commands::{Debug, DebugAction};
 use firn_protocol::wire::Call;
 use firn_run::registry::Registered;
@@ -12,7 +12,6 @@ use firn_run::{channel, evidence};
 use serde_json::{Value, json};
 
 use super::{ProjectId, json_answer, project, told};
-use crate::tool::LARGEST_IMAGE;
 use crate::{Answer, Flag, ToolCall, is_on};
 
 const PART: usize = 10_000;
@@ -155,12 +154,12 @@ fn read_picture(tool: &ToolCall, run: &Run, name: &str) -> Result<Answer> {
         bytes if !bytes.starts_with(b"\x89PNG") => {
             Err(Error::invalid("the file is no screenshot", "give one under screenshots/"))
         }
-        bytes if bytes.len() as u64 > LARGEST_IMAGE => Err(Error::new(
-            Code::FileUnusable,
-            "the picture is larger than 3.5 MB",
-            "have the user open the run's report",
-        )),
-        bytes => Ok(Answer::from(format!("{name}, verified")).with_image_of(&bytes)),
+        bytes => Ok(match crate::pictures::shrunk(&bytes)? {
+            Some(smaller) => {
+                Answer::from(format!("{name}, verified, and scaled down")).with_image_of(&smaller)
+            }
+            None => Answer::from(format!("{name}, verified")).with_image_of(&bytes),
+        }),
     }
 }
 

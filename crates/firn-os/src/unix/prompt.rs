@@ -23,6 +23,18 @@ const DIALOGS: &[(&str, &[&str])] = &[
 const DESKTOP_VARIABLES: &[&str] =
     &["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "LANG", "HOME"];
 
+/// Waits a moment for input. Uses `select`, since on macOS `poll` does not work on `/dev/tty`.
+fn has_input(descriptor: i32) -> bool {
+    let mut time_limit = libc::timeval { tv_sec: 0, tv_usec: POLL.subsec_micros() as _ };
+    // SAFETY: the set is plain bits, and the descriptor is within its size.
+    (descriptor as usize) < libc::FD_SETSIZE
+        && unsafe {
+            let (mut watched, none) = (std::mem::zeroed(), std::ptr::null_mut());
+            libc::FD_SET(descriptor, &mut watched);
+            libc::select(descriptor + 1, &mut watched, none, none, &mut time_limit) > 0
+        }
+}
+
 /// `None` if there is no terminal, and `Some(None)` if nobody answered.
 pub fn at_terminal(question: &str, waits: &dyn Fn() -> bool) -> Option<Option<bool>> {
     // With stdin redirected, assume that nobody is watching, even if there is a controlling terminal.
@@ -41,9 +53,7 @@ pub fn at_terminal(question: &str, waits: &dyn Fn() -> bool) -> Option<Option<bo
     write!(terminal, "{question}\nGo ahead? [yes/no] ").ok()?;
     let mut answer = Vec::new();
     while waits() && !answer.ends_with(b"\n") && !answer.ends_with(b"\r") {
-        let mut watched = libc::pollfd { fd: descriptor, events: libc::POLLIN, revents: 0 };
-        // SAFETY: `watched` is one valid entry.
-        if unsafe { libc::poll(&mut watched, 1, POLL.as_millis() as i32) } > 0 {
+        if has_input(descriptor) {
             let mut typed = [0; 256];
             let Ok(length @ 1..) = terminal.read(&mut typed) else { return Some(Some(false)) };
             answer.extend(&typed[..length]);

@@ -15,6 +15,13 @@ pub fn connect(path: &Path) -> io::Result<Stream> {
     with_short_path(path, |path| UnixStream::connect(path))
 }
 
+/// On macOS this cannot be set once the peer has closed. Reading then waits for nothing, and still gives what was sent.
+pub fn limit_reads(stream: &Stream, limit: Option<std::time::Duration>) -> io::Result<()> {
+    stream
+        .set_read_timeout(limit)
+        .or_else(|cause| if cause.raw_os_error() == Some(libc::EINVAL) { Ok(()) } else { Err(cause) })
+}
+
 /// Tells the other side that nothing more will come. Its answer can still be read.
 pub fn shutdown_write(stream: &Stream) {
     _ = stream.shutdown(std::net::Shutdown::Write);

@@ -72,3 +72,25 @@ pub fn release_free_memory() {
         libc::malloc_trim(0);
     }
 }
+
+/// The free bytes in `/dev/shm`; none if it is missing.
+pub fn free_shared_memory() -> u64 {
+    // SAFETY: the structure is plain numbers, and the path is a valid string. A failed call leaves it zeroed.
+    let about = unsafe {
+        let mut about: libc::statvfs = std::mem::zeroed();
+        libc::statvfs(c"/dev/shm".as_ptr(), &mut about);
+        about
+    };
+    (u128::from(about.f_bavail) * u128::from(about.f_frsize)).try_into().unwrap_or(u64::MAX)
+}
+
+/// Whether the file is a set-user-id program of root's.
+pub fn runs_as_root(program: &std::path::Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    program.metadata().is_ok_and(|about| about.uid() == 0 && about.mode() & 0o4000 != 0)
+}
+
+/// Only Windows gives a scheduled program a window.
+pub fn rerun_without_window() -> Option<std::process::ExitStatus> {
+    None
+}

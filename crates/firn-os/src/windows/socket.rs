@@ -36,7 +36,7 @@ impl From<OwnedHandle> for Stream {
 }
 
 impl Stream {
-    pub fn set_read_timeout(&self, limit: Option<Duration>) -> io::Result<()> {
+    fn set_read_timeout(&self, limit: Option<Duration>) -> io::Result<()> {
         *self.read_limit.lock().unwrap_or_else(PoisonError::into_inner) = limit;
         Ok(())
     }
@@ -197,4 +197,8 @@ impl Listener {
         let stream = std::mem::replace(&mut *waiting, for_tokio(pipes::instance(&self.name, MODE)?)?);
         connected.map(|()| stream)
     }
+}
+
+pub fn limit_reads(stream: &Stream, limit: Option<Duration>) -> io::Result<()> {
+    stream.set_read_timeout(limit)
 }

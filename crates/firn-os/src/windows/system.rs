@@ -47,3 +47,34 @@ pub async fn termination() {
 
 /// Does nothing: the Windows allocator returns freed memory by itself.
 pub fn release_free_memory() {}
+
+/// Windows has no `/dev/shm`.
+pub fn free_shared_memory() -> u64 {
+    0
+}
+
+pub fn runs_as_root(_: &std::path::Path) -> bool {
+    false
+}
+
+/// The Task Scheduler gives a console program a window, and closing that ends it. If this process has such a window to
+/// itself, closes it and runs the same command without one.
+pub fn rerun_without_window() -> Option<std::process::ExitStatus> {
+    use std::os::windows::process::CommandExt;
+    use std::process::{Command, Stdio};
+
+    use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList, GetConsoleWindow};
+    use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
+
+    let mut users = [0; 2];
+    // SAFETY: the list has room for the two ids that it is said to have.
+    if unsafe { GetConsoleWindow().is_null() || GetConsoleProcessList(users.as_mut_ptr(), 2) != 1 } {
+        return None;
+    }
+    let mut command = Command::new(std::env::current_exe().ok()?);
+    command.args(std::env::args_os().skip(1)).creation_flags(CREATE_NO_WINDOW);
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    // SAFETY: takes nothing, and this process prints nothing afterwards.
+    unsafe { FreeConsole() };
+    child.wait().ok()
+}

@@ -132,9 +132,6 @@ pub struct Cookie {
     pub partition_key: Option<String>,
     #[serde(rename = "_crHasCrossSiteAncestor", default, skip_serializing_if = "Option::is_none")]
     pub cross_site_ancestor: Option<bool>,
-    /// A file may give this instead of the domain and path.
-    #[serde(default, skip_serializing)]
-    pub url: Option<String>,
 }
 
 impl Cookie {

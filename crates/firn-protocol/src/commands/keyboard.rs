@@ -36,14 +36,14 @@ impl Command for Type {
 arguments! {
     /// Press and release a key or a combination.
     Press {
-        /// Such as Enter, ArrowDown, a or Control+A.
+        /// Such as Enter, ArrowDown, a or ControlOrMeta+A.
         key: String,
     }
 }
 
 impl Command for Press {
     type Output = Acted;
-    const SPEC: Spec = Spec::action::<Self>("press").positional(&["key"]).example("Control+A");
+    const SPEC: Spec = Spec::action::<Self>("press").positional(&["key"]).example("ControlOrMeta+A");
 
     fn steps(&self, recording: &mut Recording) -> Vec<Step> {
         let is_character = self.key.strip_prefix("Shift+").unwrap_or(&self.key).chars().count() == 1;

@@ -74,12 +74,12 @@ impl Command for StorageClear {
 }
 
 arguments! {
-    /// Save all cookies, and the local storage of the origins you have visited, as Playwright does. Nothing is redacted.
+    /// Save the profile's cookies, local storage and IndexedDB in Playwright's form, and your tabs' session storage. Nothing is redacted.
     #[derive(Default)]
     StorageSave {
         /// The default is a new file in firn's artifacts folder.
         path: Option<PathBuf>,
-        /// Also the local storage of this origin.
+        /// Also the storage of this origin.
         #[serde(default)]
         origin: Vec<Origin>,
         /// Replace the file if it exists.
@@ -93,19 +93,24 @@ results! {
     StorageItems { origin: String, items: Vec<StorageItem>, #[serde(flatten)] pagination: Pagination } => "{}", pagination.text(items, "items");
     ItemStored { origin: String, name: String } => "set {} for {origin}", quote_short(name);
     ItemsCleared { origin: String, cleared: usize } => "removed {} of {origin}", count(*cleared, "item");
-    StateSaved { cookies: usize, origins: Vec<String>, path: PathBuf } => "{}", saved(path, contents(*cookies, origins.len()));
+    /// The first two count origins.
+    StorageCounts { local_storages: usize, session_storages: usize, databases: usize } => "local storage of {}{}{}",
+        count(*local_storages, "origin"), counted(", session storage of ", *session_storages, "origin"),
+        counted(", ", *databases, "IndexedDB database");
+    StateSaved { cookies: usize, origins: Vec<String>, path: PathBuf, #[serde(flatten)] storage: StorageCounts } =>
+        "{}", saved(path, format!("{}, {storage}", count(*cookies, "cookie")));
     StateLoaded {
-        path: PathBuf, cookies_loaded: usize, cookies_expired: usize, databases_skipped: usize, #[serde(skip)] origins: usize,
-    } => "loaded {}{}{}", contents(*cookies_loaded, *origins), left_out(*cookies_expired, "expired cookie"),
-        left_out(*databases_skipped, "IndexedDB database");
+        path: Option<PathBuf>, cookies_loaded: usize, cookies_expired: usize, databases_skipped: usize,
+        /// What the file holds that firn does not load.
+        unsupported: Vec<String>,
+        #[serde(flatten)] storage: StorageCounts,
+    } => "loaded {}, {storage}{}{}", count(*cookies_loaded, "cookie"), counted("; left out ", *cookies_expired, "expired cookie"),
+        String::from_iter(unsupported.iter().map(|what| format!("; left out {what}")));
 }
 
-fn contents(cookies: usize, origins: usize) -> String {
-    format!("{}, local storage of {}", count(cookies, "cookie"), count(origins, "origin"))
-}
-
-fn left_out(number: usize, noun: &str) -> String {
-    around("; left out ", (number > 0).then(|| count(number, noun)), "")
+/// Empty if there are none.
+fn counted(before: &str, number: usize, noun: &str) -> String {
+    around(before, (number > 0).then(|| count(number, noun)), "")
 }
 
 impl Command for StorageSave {
@@ -118,7 +123,7 @@ impl Command for StorageSave {
 }
 
 arguments! {
-    /// Add the cookies and local storage of a file that storage-save or Playwright wrote to the profile.
+    /// Add a login to the profile, from a file of storage-save or Playwright, a cookies.txt, or a cookie-export extension's JSON.
     StorageLoad {
         /// A file of up to 50 MB.
         path: PathBuf,

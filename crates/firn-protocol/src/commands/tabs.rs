@@ -178,6 +178,9 @@ pub struct TabListing {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[schemars(skip)]
     pub picking: bool,
+    /// What its agent is waiting for a person to do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asking: Option<String>,
     /// It was there before firn came.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub foreign: bool,

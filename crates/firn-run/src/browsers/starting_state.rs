@@ -99,7 +99,7 @@ impl<'a> StartingState<'a> {
             return Ok(());
         }
         let kept = if self.is_for_auth && has_passed { visited } else { &[] };
-        let Login { cookies, stored } = tabs.ask(ExportLogin { origins: kept.to_vec() })?;
+        let Login { cookies, stored, .. } = tabs.ask(ExportLogin { origins: kept.to_vec() })?;
         let mut of_auth = locked(&self.session.logins.stored);
         of_auth.retain(|origin, _| !kept.contains(origin));
         of_auth.extend(stored);

@@ -11,6 +11,7 @@ use firn_core::browser_options::TRUST_HINT;
 use firn_core::duration::now_ms;
 use firn_core::load_failure::LoadFailure;
 use firn_core::proxy::Proxy;
+use firn_core::secrets::{SecretGuard, Totp};
 use firn_core::text::{around, decode_lossy, inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
 use firn_os::http;
@@ -157,12 +158,24 @@ fn send(
     }
 }
 
+/// Each TOTP key among the secrets, with the code that a request sends in its place.
+fn current_codes(secrets: &[String]) -> Result<Vec<(&String, String)>> {
+    let now = (now_ms() / 1000.0) as u64;
+    secrets.iter().filter_map(|value| Some(Totp::of(value)?.map(|key| (value, key.code_at(now))))).collect()
+}
+
 fn request_for(
     Exchange { method, url, headers, body, .. }: &Exchange,
     cookies: String,
+    codes: &[(&String, String)],
 ) -> Result<Request<Option<String>>> {
-    let (own_cookies, others): (Vec<_>, Vec<_>) =
-        headers.iter().cloned().partition(|(name, _)| name.eq_ignore_ascii_case("cookie"));
+    let with_codes =
+        |text: &String| codes.iter().fold(text.clone(), |text, (key, code)| text.replace(*key, code));
+    let body = body.as_ref().map(with_codes);
+    let (own_cookies, others): (Vec<_>, Vec<_>) = headers
+        .iter()
+        .map(|(name, value)| (name.clone(), with_codes(value)))
+        .partition(|(name, _)| name.eq_ignore_ascii_case("cookie"));
     let cookies: Vec<_> = own_cookies
         .into_iter()
         .map(|(_, value)| value)
@@ -185,7 +198,7 @@ fn request_for(
         .fold(Request::builder().method(method.as_str()).uri(url.as_str()), |request, (name, value)| {
             request.header(name, value)
         });
-    request.body(body.clone()).map_err(|cause| {
+    request.body(body).map_err(|cause| {
         Error::new(Code::TestFailed, format!("cannot make the request: {cause}"), "check its URL and headers")
     })
 }
@@ -253,7 +266,9 @@ impl StepRunner<'_, '_> {
                 Err(_) => {}
             }
         }
-        let request = request_for(exchange, cookie_header(self.jar.clone(), url))?;
+        let codes = current_codes(&self.running.run.plan.secrets)?;
+        let _known = SecretGuard::hold(&Vec::from_iter(codes.iter().map(|(_, code)| code.clone())));
+        let request = request_for(exchange, cookie_header(self.jar.clone(), url), &codes)?;
         transcribe(
             &mut self.log,
             '>',

@@ -90,7 +90,7 @@ pub fn of_project(project: &Project) -> Result<Vec<Flow>> {
     let flows = files.scenarios.iter().map(|(name, (place, scenario))| {
         let mut steps = Vec::new();
         unfolded(&files, &scenario.steps, &mut vec![name], &mut steps);
-        let url = match steps.iter().find(|step| !matches!(step, Step::Clock { .. })) {
+        let url = match steps.iter().find(|step| !matches!(step, Step::Clock { .. } | Step::Passkey { .. })) {
             Some(
                 Step::Navigate { url: Text::Plain(url), .. }
                 | Step::NewTab { url: Text::Plain(url), .. }

@@ -309,6 +309,7 @@ fn line_of(step: &Step) -> String {
                 format!("await page.clock.setFixedTime((await page.evaluate(() => Date.now())) + {millis});");
             format!("{moved}\n  {}", on(&format!("clock.runFor({millis})")))
         }
+        Passkey { .. } => "await context.credentials.install();".into(),
         Assert { .. } => assertion(step, target),
         Capture { .. } | Extract { .. } | Read { .. } => playwright_outputs::line_of(step, target),
         _ => unreachable!("no command is kept as this step, or it is an extension's"),

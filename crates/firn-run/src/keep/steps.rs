@@ -123,7 +123,9 @@ impl Scenario {
                 Ok([]) => continue,
                 _ if is_glance(entry, &entries[index + 1..], is_tool) => continue,
                 Ok([step]) if entry.is_glance && scenario.steps.last() == Some(step) => continue,
-                Ok(steps @ [Step::ExtensionPermissions { .. } | Step::Read { .. }]) => {
+                Ok(
+                    steps @ [Step::ExtensionPermissions { .. } | Step::Read { .. } | Step::Passkey { .. }],
+                ) => {
                     scenario.steps.extend_from_slice(steps);
                     continue;
                 }

@@ -178,6 +178,7 @@ fn lines_of(step: &Step) -> Vec<String> {
         Clock { time, running, advance, .. } => {
             call("clock", json!([[time], {"running": running, "advance": advance}]))
         }
+        Passkey { .. } => call("passkey", json!([["on"]])),
         ExtensionAction { extension, .. } => call("extension_action", json!([[extension]])),
         ExtensionPanel { extension, .. } => call("extension_panel", json!([[extension]])),
         ExtensionCommand { command, extension, .. } => {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use firn_core::boundary::WritePolicy;
 use firn_core::caller::Caller;
 use firn_core::duration::LONGEST;
+use firn_core::secrets::Totp;
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_protocol::wire::{Call, Typed};
@@ -238,6 +239,7 @@ impl Compiler<'_> {
                     )
                 };
                 let value = self.variable(from_env).ok_or_else(unset)?;
+                Totp::of(&value).transpose().map_err(|error| self.relay(place, &error.within(from_env)))?;
                 self.secrets.borrow_mut().push(value.clone());
                 Ok(format!("{prefix}{value}"))
             }

@@ -116,6 +116,7 @@ pub(crate) enum StepOperation {
         call: Typed<ClockState>,
         advances: bool,
     },
+    Passkeys(Typed<firn_protocol::commands::PasskeyList>),
     Seed(Typed<ExtensionItems>),
     AnswerDialog(Typed<Acted>),
     CloseTab,
@@ -162,6 +163,7 @@ impl StepOperation {
                 | Self::Task(_)
                 | Self::Read { .. }
                 | Self::Clock { .. }
+                | Self::Passkeys(_)
                 | Self::Extension { .. }
                 | Self::Seed(_)
                 | Self::Restart { .. }

@@ -283,6 +283,10 @@ impl Compiler<'_> {
                     }],
                 ))
             }
+            Passkey { .. } => {
+                let on = self.call(place, &cmd::Passkeys { action: cmd::PasskeyAction::On, id: None })?;
+                Ok(Step::new("passkey", Purpose::Aside, vec![StepOperation::Passkeys(on)]))
+            }
             Use { .. } => unreachable!("a scenario's steps have taken its place"),
         }
     }

@@ -1,6 +1,6 @@
 //! `firn ui`: wires the console to this machine.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -42,13 +42,8 @@ pub struct Ui {
 /// Opens `url` in the user's default browser, if there is a display.
 pub fn open_link(local: &Local, url: &str, no_open: bool) {
     if !no_open && system::has_display(&local.caller.env) {
-        let mut opener = Command::new(system::OPENER[0]);
-        opener
-            .args(&system::OPENER[1..])
-            .arg(url)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
+        let mut opener = firn_os::desktop::opener(url);
+        opener.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         _ = firn_os::process::spawn_detached(&mut opener)
             .map(|mut opener| std::thread::spawn(move || opener.wait()));
     }

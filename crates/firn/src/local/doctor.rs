@@ -1,13 +1,14 @@
-//! `firn doctor`. It starts no browser.
+//! `firn doctor`. It starts the browser once, on a throw-away profile.
 
 use std::path::PathBuf;
 
 use firn_compat_names::seer::Preference;
 use firn_core::detail::OUTPUT;
-use firn_core::runtime::{Feature, Runtime};
+use firn_core::runtime::{Feature, NewerFeature, Runtime};
 use firn_core::text::{count, inert};
 use firn_core::{Code, Error, Result};
-use firn_engine::launch::discover::{self, Build, major_version};
+use firn_engine::launch::command_line::sandbox_waiver;
+use firn_engine::launch::discover::{self, Build};
 use firn_engine::launch::profile::Profile;
 use firn_engine::launch::profiles::{self, LockState};
 use firn_protocol::wire::Reply;
@@ -16,10 +17,9 @@ use firn_run::{Choices, Plan, evidence};
 use serde_json::{Value, json};
 
 use super::run::{Asking, ProjectArgs, ThisMachine};
+use super::setup::{Stage, advice, supported_build};
 use super::{Local, reply};
 
-/// The oldest browser that has every protocol call and DOM method that firn uses.
-const OLDEST_BROWSER: u32 = 134;
 const RUNS_EXAMINED: usize = 200;
 
 enum Finding {
@@ -38,12 +38,7 @@ impl From<Result<String>> for Finding {
 type Probe = Result<(PathBuf, Build)>;
 
 fn usable(executable: Result<PathBuf>) -> Probe {
-    let (build, executable) = executable.and_then(|executable| Ok((Build::of(&executable)?, executable)))?;
-    if major_version(&build.version) < Some(OLDEST_BROWSER) {
-        let message = format!("{} {} is older than {OLDEST_BROWSER}", build.brand, build.version);
-        return Err(Error::new(Code::Unsupported, message, "update it, or run firn setup --force"));
-    }
-    Ok((executable, build))
+    executable.and_then(|executable| supported_build(&executable).map(|build| (executable, build)))
 }
 
 fn describe((executable, build): &(PathBuf, Build)) -> String {
@@ -69,10 +64,10 @@ pub fn runtimes(local: &Local) -> Value {
 
 pub fn execute(local: &Local, args: ProjectArgs) -> Result<Reply> {
     let probes = probe_runtimes(local);
-    let mut checks = vec![
-        ("home".to_owned(), super::health::home_folder(&local.endpoint.home).into()),
-        ("browser".into(), default_browser(local, &probes)),
-    ];
+    let mut checks = vec![("home".to_owned(), super::health::home_folder(&local.endpoint.home).into())];
+    checks.extend(
+        default_browser(local, &probes).into_iter().map(|(name, finding)| (name.to_owned(), finding)),
+    );
     checks.extend(
         probes.iter().map(|(runtime, probe)| (format!("runtime {runtime}"), of_runtime(*runtime, probe))),
     );
@@ -148,28 +143,51 @@ fn of_runtime(runtime: Runtime, probe: &Probe) -> Finding {
     }
 }
 
-fn default_browser(local: &Local, probes: &[(Runtime, Probe)]) -> Finding {
+/// Whether the browser that a command would start does start, and what it lacks.
+fn default_browser(local: &Local, probes: &[(Runtime, Probe)]) -> Vec<(&'static str, Finding)> {
     let (caller, home) = (&local.caller, &local.endpoint.home);
     let found = match local.globals.runtime.and_then(Preference::runtime) {
-        Some(runtime) => {
-            return usable(discover::find_runtime(caller, home, runtime))
-                .map(|found| describe(&found))
-                .into();
-        }
+        Some(runtime) => discover::find_runtime(caller, home, runtime),
         None => discover::find(caller, home),
     };
     let probed =
         probes.iter().flat_map(|(_, probe)| probe).find(|(executable, _)| found.as_ref() == Ok(executable));
-    let may_turn_elsewhere = discover::chosen(caller) == Ok(None);
-    match (
-        probed.cloned().map_or_else(|| usable(found.clone()), Ok),
-        probes.iter().find(|(_, probe)| probe.is_ok()),
-    ) {
-        (Err(error), Some((runtime, _))) if may_turn_elsewhere => {
-            Finding::Noted("unusable", format!("{}; use --runtime {runtime}", error.message))
+    let starts =
+        |found: (PathBuf, Build)| firn_engine::start::prove_launch(home, caller, &found.0).map(|()| found);
+    let found = match probed.cloned().map_or_else(|| usable(found.clone()), Ok).and_then(starts) {
+        Ok(found) => found,
+        Err(error) => {
+            let is_chosen = discover::chosen(caller) != Ok(None);
+            // A machine with only the headless shell works, for those who name it.
+            let shell = probes.iter().flat_map(|(_, probe)| probe).find(|_| {
+                error.code == Code::BrowserNotFound && !is_chosen && local.globals.runtime.is_none()
+            });
+            let finding = match shell.cloned().map(starts) {
+                Some(Ok(_)) => Finding::Noted(
+                    "unusable",
+                    format!("{}; use --runtime {}", error.message, Runtime::HeadlessShell),
+                ),
+                _ => Finding::Fault(Error {
+                    hint: advice(error.hint.clone(), Stage::Doctor, is_chosen),
+                    ..error
+                }),
+            };
+            return vec![("browser", finding)];
         }
-        (outcome, _) => outcome.map(|found| describe(&found)).into(),
-    }
+    };
+    let lacking = NewerFeature::ALL.iter().filter(|feature| feature.require(&found.1.version).is_err());
+    let lacking = Vec::from_iter(lacking.map(|feature| format!("{} for {}", feature.since, feature.name)));
+    let features = match lacking.is_empty() {
+        true => Finding::Fine("new enough for every feature".into()),
+        false => Finding::Noted("outdated", format!("firn needs Chrome {}", lacking.join(", "))),
+    };
+    let sandbox = sandbox_waiver(caller)
+        .map_or(Finding::Fine("on".into()), |cause| Finding::Noted("off", cause.into()));
+    vec![
+        ("browser", Finding::Fine(format!("{}, which starts", describe(&found)))),
+        ("browser version", features),
+        ("sandbox", sandbox),
+    ]
 }
 
 fn profile(local: &Local) -> Result<String> {

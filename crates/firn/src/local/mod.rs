@@ -14,7 +14,6 @@ mod keep;
 mod login;
 mod mcp;
 mod merge;
-mod packs;
 mod page_tools;
 mod probe;
 mod profiles;
@@ -29,6 +28,7 @@ mod secrets;
 mod services;
 mod setup;
 mod shortcut;
+mod summon;
 mod task;
 mod upkeep;
 
@@ -177,6 +177,7 @@ entries! {
         /// Serve the console, a local web page of projects, runs, live agents and automations, until Ctrl-C. Prints a link that
         /// works once. firn console --open and --no-open do the same.
         "ui" "--root ." => console::execute;
+        "summon" "" => summon::execute;
         /// Put a launcher for the console on the desktop.
         "shortcut" "" => shortcut::execute;
     }
@@ -209,9 +210,9 @@ entries! {
         "project remove" "shop" => projects::remove;
         /// Open a plain window on the profile, with no debugging connection, to sign in by hand.
         "login" "shop.example" => login::execute;
-        /// Get a browser if there is none, or the packs that are named. No other command downloads anything.
+        /// Get a browser if none starts, or the packs that are named. No other command downloads anything.
         "setup" "axe" => setup::execute;
-        /// Check that firn can work here, without starting a browser. Exits 1 if not.
+        /// Check that firn can work here, and that its browser starts. Exits 1 if not.
         "doctor" "" => doctor::execute;
         /// Show the daemon, its browsers, and who has tabs in them.
         "status" "" [attaches] => |local, ()| upkeep::status(local);

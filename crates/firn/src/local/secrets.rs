@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Read};
 
 use firn_core::address::Origin;
-use firn_core::secrets::{SHORTEST, Secret};
+use firn_core::secrets::{SHORTEST, Secret, Totp};
 use firn_core::{Error, Result};
 use firn_daemon::vault::{Vault, require_name};
 use firn_protocol::wire::Reply;
@@ -26,6 +26,9 @@ pub struct Set {
     /// The only site that it is typed into; may be repeated.
     #[arg(long, required = true)]
     origin: Vec<String>,
+    /// The value is a TOTP key in base32, and its current code is what is typed. An otpauth:// URL needs no flag.
+    #[arg(long)]
+    totp: bool,
     /// It is taken so that a value given here is refused without being repeated.
     #[arg(hide = true)]
     stray: Vec<String>,
@@ -60,7 +63,7 @@ fn sites(origins: &[Origin]) -> String {
     origins.iter().map(|origin| origin.0.as_str()).collect::<Vec<_>>().join(", ")
 }
 
-pub fn set(local: &Local, Set { secret: Name { name }, origin, stray }: Set) -> Result<Reply> {
+pub fn set(local: &Local, Set { secret: Name { name }, origin, totp, stray }: Set) -> Result<Reply> {
     if !stray.is_empty() {
         return Err(Error::invalid(
             "a value on the command line would stay in its history",
@@ -72,6 +75,8 @@ pub fn set(local: &Local, Set { secret: Name { name }, origin, stray }: Set) -> 
     let origins = origin.iter().map(|origin| origin.parse());
     let origins: Vec<Origin> = origins.collect::<Result<_>>()?;
     let value = read_value(&name)?;
+    let totp = totp || Totp::of(&value).is_some();
+    let value = if totp { Totp::as_value(&value)? } else { value };
     let is_ordinary =
         value.len() <= 10 && (value.chars().all(char::is_lowercase) || value.chars().all(char::is_numeric));
     let warning = match value.len() {
@@ -84,11 +89,12 @@ pub fn set(local: &Local, Set { secret: Name { name }, origin, stray }: Set) -> 
         Vault::set(&local.endpoint.home, &name, Secret { value, origins: origins.clone() })?;
     let said = reply(
         format!(
-            "{} {name} for {} ({store})",
+            "{} {}{name} for {} ({store})",
             if has_replaced { "replaced" } else { "stored" },
+            if totp { "the TOTP key " } else { "" },
             sites(&origins)
         ),
-        json!({"name": name, "origins": origins, "store": store}),
+        json!({"name": name, "origins": origins, "store": store, "totp": totp}),
     )?;
     Ok(Reply { notices: warning.into_iter().map(Into::into).collect(), ..said })
 }

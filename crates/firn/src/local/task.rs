@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use firn_automation::task::{META_FILE, Meta, Setting, Task};
 use firn_automation::{Definition, MANIFEST_FILE, Manifest, embedded};
-use firn_core::caller::Caller;
+use firn_core::caller::{BrowserSource, Caller};
 use firn_core::secrets::SecretGuard;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};
@@ -15,6 +15,9 @@ use firn_os::embedded::Files;
 use firn_os::files;
 use firn_protocol::operations::Hold;
 use firn_protocol::wire::{Dispatch, Reply};
+use serde_json::{Map, Value, json};
+
+use super::{Local, reply};
 
 #[derive(clap::Args)]
 pub struct Template {
@@ -58,10 +61,25 @@ pub struct Run {
     task: Folder,
     #[command(flatten)]
     inputs: Inputs,
+    #[command(flatten)]
+    browser: Everyday,
 }
-use serde_json::{Map, Value, json};
 
-use super::{Local, reply};
+#[derive(Clone, Copy, clap::Args)]
+pub struct Everyday {
+    /// Run it in your paired everyday Chrome, with your logins. It fails while that is not connected.
+    #[arg(long, conflicts_with_all = ["profile", "runtime", "browser-url", "ws-endpoint", "auto-connect"])]
+    everyday_chrome: bool,
+}
+
+impl Everyday {
+    pub const FLAG: &str = "--everyday-chrome";
+
+    pub fn applied_to(self, local: &Local) -> Local {
+        let source = if self.everyday_chrome { BrowserSource::Everyday } else { local.caller.source.clone() };
+        Local { caller: Caller { source, ..local.caller.clone() }, ..local.clone() }
+    }
+}
 
 fn has_rounded_number(value: &Value) -> bool {
     match value {
@@ -210,7 +228,8 @@ pub fn replay(local: &Local, task: &Task, variables: BTreeMap<String, String>, l
     task.run(&Setting { variables, ..setting(local, &caller, &local.caller.folder, &never) }).map(drop)
 }
 
-pub fn run(local: &Local, Run { task, inputs }: Run) -> Result<Reply> {
+pub fn run(local: &Local, Run { task, inputs, browser }: Run) -> Result<Reply> {
+    let local = &browser.applied_to(local);
     let task = Task { inputs: inputs.read()?, ..Task::in_folder(&local.path(&task.folder)) };
     let result = carry_out(local, &task, &local.caller.folder, "task")?;
     reply(result.to_string(), result)

@@ -1,6 +1,9 @@
 //! Accessibility, styles, Lighthouse, and the packs that they need.
 
-use crate::support::{Firn, Response, assert_has, assert_lacks, reference};
+use firn_core::system::System;
+use serde_json::json;
+
+use crate::support::{Firn, Mcp, Response, assert_has, assert_lacks, reference};
 
 const UNLABELLED: &str = "<html lang=en><title>Shop</title><main><h1>Shop</h1><input id=city></main>";
 
@@ -74,10 +77,36 @@ fn lighthouse_audits_the_tab_and_leaves_its_login_and_size() {
 fn a_missing_pack_names_its_remedy_and_a_forged_one_is_not_installed() {
     let mut firn = Firn::showing("<p>Hi");
     for (command, pack) in [("a11y", "axe"), ("perf", "trace-engine"), ("lighthouse", "lighthouse")] {
-        assert_has(&firn.refuses(command, "PACK_MISSING"), &format!("run firn setup {pack}"));
+        assert_has(&firn.refuses(command, "PACK_MISSING"), &format!(" setup {pack}"));
+    }
+    let program = std::path::Path::new(env!("CARGO_BIN_EXE_firn")).to_str().unwrap();
+    let exact = System::OWN.shell_line(firn.home.to_str().map(|home| ("FIRN_HOME", home)), program, "setup");
+    for (flags, open, tool, arguments) in [
+        ("", "open", "inspect", json!({"what": "a11y"})),
+        ("--tools chrome-devtools --headless", "new_page", "lighthouse_audit", json!({})),
+    ] {
+        let mut client = Mcp::start(&firn, flags);
+        client.ok(open, json!({"url": firn.site.url("/page")}));
+        client.refuses(tool, arguments, &exact);
     }
     let registry = firn.site.serve("/registry", Response::new(200, "application/gzip", "forged"));
     firn.set_env("NPM_CONFIG_REGISTRY", registry);
     assert_has(&firn.refuses("setup axe", "SETUP_FAILED"), "does not have the pinned hash");
     assert_eq!(std::fs::read_dir(firn.home.join("packs")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_pack_comes_from_the_registry_of_the_npmrc_with_its_token_and_a_busy_one_is_asked_again() {
+    let mut firn = Firn::new();
+    let registry = firn.site.serve("/npm", Response::html(503, "Busy"));
+    let npmrc = format!(
+        "registry={registry}/\r\n{}/:_authToken=${{TOKEN}}\r\n",
+        registry.trim_start_matches("http:")
+    );
+    firn.set_env("NPM_CONFIG_USERCONFIG", firn.write("npmrc", npmrc));
+    firn.set_env("TOKEN", "planted");
+    assert_lacks(&firn.refuses("setup axe", "SETUP_FAILED"), "planted");
+    let sent =
+        Vec::from_iter(firn.site.requests().iter().map(|request| request.header("authorization").to_owned()));
+    assert_eq!(sent, ["Bearer planted"; 3]);
 }

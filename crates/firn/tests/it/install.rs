@@ -8,7 +8,7 @@ use serde_json::json;
 #[cfg(unix)]
 use zip::write::SimpleFileOptions;
 
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 use crate::support::write_script;
 use crate::support::{Firn, assert_has};
 #[cfg(unix)]
@@ -18,13 +18,15 @@ use crate::support::{Response, real_browser};
 #[test]
 fn a_browser_that_will_not_start_is_quoted_with_the_remedy() {
     let mut firn = Firn::new();
+    let for_sandbox = if firn_os::system::is_in_container() { "FIRN_NO_SANDBOX=1" } else { "--with-deps" };
     for (said, remedy) in [
         ("Running as root without --no-sandbox is not supported.", "ordinary user"),
-        ("No usable sandbox! If you are running on Ubuntu 23.10+", "AppArmor"),
-        ("Failed to create /home/ada/snap/.firn/SingletonLock: Permission denied", "hidden folders"),
+        ("No usable sandbox! If you are running on Ubuntu 23.10+", for_sandbox),
+        ("The SUID sandbox helper binary was found, but is not configured correctly.", for_sandbox),
+        ("Failed to create SingletonLock for /snap/bin/chromium: Permission denied", "hidden folders"),
         ("chrome: error while loading shared libraries: libnss3.so", "firn setup --with-deps"),
         ("DevTools remote debugging is disallowed by the system admin.", "administrator"),
-        ("Something new.", "firn doctor"),
+        ("Cannot read the V8 snapshot.", "looks for a browser that works"),
     ] {
         firn.use_browser(&format!("echo '[1:1:0101/000000.0:ERROR:main.cc:1] {said}' >&2; exit 1"));
         let error = firn.refuses("open about:blank", "LAUNCH_FAILED");
@@ -51,7 +53,8 @@ fn doctor_passes_a_working_machine_and_names_what_is_wrong_with_another() {
 #[cfg(unix)]
 fn serve_chrome_for_testing(firn: &mut Firn, archive: Vec<u8>) {
     let url = firn.site.serve("/chrome.zip", Response::new(200, "application/zip", archive));
-    let builds = [json!({"platform": firn_os::system::chrome_for_testing_platform(), "url": url})];
+    let builds = ["linux64", "linux-arm64", "mac-arm64", "mac-x64"]
+        .map(|platform| json!({"platform": platform, "url": url}));
     let index = json!({"channels": {"Stable": {"version": "1.2.3.4", "downloads": {"chrome": builds}}}});
     let index = firn.site.serve("/index.json", Response::new(200, "application/json", index.to_string()));
     firn.set_env("FIRN_SETUP_INDEX", index);
@@ -71,9 +74,6 @@ fn only_setup_downloads_and_a_failed_download_keeps_the_former_browser() {
     assert!(firn.site.requests().is_empty());
 
     firn.set_env("FIRN_BROWSER", "");
-    if firn_os::system::chrome_for_testing_platform().is_none() {
-        return assert_has(&firn.refuses("setup --force", "SETUP_FAILED"), "no build for this platform");
-    }
     let installed = json!(firn.home.join("browsers/chrome-linux64/chrome"));
     assert_eq!(firn.data("setup --force")["executable"], installed);
     serve_chrome_for_testing(&mut firn, b"not an archive".into());
@@ -90,6 +90,66 @@ fn with_deps_asks_the_package_manager_and_reports_its_failure() {
     write_script(&tools.join("sudo"), "exec \"$@\"");
     write_script(&tools.join("apt-get"), "echo \"$*\" >> tools/calls; [ $1 = update ]");
     firn.set_env("PATH", tools);
-    assert_has(&firn.refuses("setup --with-deps --force", "SETUP_FAILED"), "install -y chromium ended");
-    assert_eq!(firn.read("tools/calls"), "update\ninstall -y chromium\n");
+    assert_has(&firn.refuses("setup --with-deps --force", "SETUP_FAILED"), "chromium-sandbox ended");
+    assert_eq!(firn.read("tools/calls"), "update\ninstall -y chromium chromium-sandbox\n");
+}
+
+#[cfg(unix)] // The browser is a shell script.
+#[test]
+fn setup_passes_over_a_browser_that_only_tells_its_version_and_doctor_leads_there() {
+    let mut firn = Firn::new();
+    let tools = firn.write("tools/calls", "").parent().unwrap().to_owned();
+    write_script(&tools.join("chromium"), "[ $1 = --version ] && echo Chromium 199.0.0.0");
+    let working = write_script(&tools.join("chromium-browser"), &real_browser());
+    firn.put_on_path(&tools);
+    firn.set_env("FIRN_BROWSER", "");
+    assert_has(&firn.refuses("doctor", "UNHEALTHY"), "Next: run firn setup");
+    assert_eq!(firn.data("setup")["executable"], json!(working));
+    firn.ok("doctor");
+    firn.show("<p>Hi");
+
+    firn.set_env("FIRN_BROWSER", tools.join("chromium"));
+    for (line, code) in
+        [("doctor", "UNHEALTHY"), ("setup", "LAUNCH_FAILED"), ("setup --with-deps", "LAUNCH_FAILED")]
+    {
+        assert_has(&firn.refuses(line, code), "Next: mend the browser that FIRN_BROWSER names");
+    }
+}
+
+#[cfg(target_os = "linux")] // GNU sed rewrites what the browser says.
+#[test]
+fn a_feature_that_needs_a_newer_browser_says_which() {
+    let mut firn = Firn::new();
+    let older = format!(
+        r#"[ "$1" = --version ] && echo Chromium 140.0.0.0 && exit
+        exec 4> >(exec sed -uz 's,"product":"[^"]*","product":"Chrome/140.0.0.0",' >&4 3<&-)
+        {}"#,
+        real_browser()
+    );
+    firn.use_browser(&format!("exec bash {} \"$@\"", firn.write("older.sh", older).display()));
+    assert_has(&firn.ok("doctor"), "firn needs Chrome 147 for loading extensions, 150 for ");
+    firn.show("<p>Hi");
+    crate::support::project::extension(&firn, "dist", json!({}), &[]);
+    assert_has(&firn.refuses("extension load dist", "UNSUPPORTED"), "Chrome 147 or later");
+    assert_has(&firn.refuses("video-start", "UNSUPPORTED"), "Chrome 153 or later");
+    let listed = firn.run("page-tools");
+    assert_has(&(listed.err.clone() + &listed.ok()), "Chrome 150 or later");
+}
+
+#[cfg(unix)] // The browser is a shell script.
+#[test]
+fn preferences_that_the_browser_resets_as_on_windows_and_macos_are_set_in_its_own_pages() {
+    let mut firn = Firn::new();
+    firn.use_browser("rm -f Default/Preferences");
+    firn.show("<script>document.cookie = 'user=ada'</script>");
+    crate::support::project::extension(&firn, "dist", json!({}), &[]);
+    firn.ok("close-tab");
+    assert_has(&firn.ok("cookies"), "user=");
+    firn.ok("extension load dist");
+    firn.ok("stop");
+    let stored: serde_json::Value = firn.read("home/profiles/general/Default/Preferences").parse().unwrap();
+    assert_eq!(
+        json!([stored["session"]["restore_on_startup"], stored["extensions"]["ui"]["developer_mode"]]),
+        json!([1, true])
+    );
 }

@@ -31,6 +31,7 @@ mod keep;
 mod leaks;
 mod limits;
 mod locators;
+mod logins;
 mod losses;
 mod mcp;
 mod navigation;
@@ -47,6 +48,8 @@ mod released;
 mod replies;
 mod routing;
 mod run;
+#[cfg(target_os = "linux")] // It is about Linux's namespaces.
+mod sandbox;
 mod scrolling;
 mod secrets;
 mod seeing;

@@ -1,4 +1,5 @@
-// node playwright-state.js BROWSER URL OUT [IN]: opens the URL with the state in IN, prints its text, and saves the state.
+// node playwright-state.js BROWSER URL OUT [IN]: opens the URL with the state in IN, waits for its promise `done`,
+// prints its text, and saves the state.
 
 import process from "node:process";
 import { chromium } from "playwright-core";
@@ -11,8 +12,9 @@ try {
   const context = await browser.newContext({ storageState });
   const page = await context.newPage();
   await page.goto(url);
+  await page.evaluate("globalThis.done");
   console.log(await page.innerText("body"));
-  await context.storageState({ path });
+  await context.storageState({ path, indexedDB: true });
 } finally {
   await browser.close();
 }

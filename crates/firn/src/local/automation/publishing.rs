@@ -4,6 +4,7 @@ use std::path::Path;
 
 use firn_automation::task::TASK_FILE;
 use firn_automation::{Definition, Launch, MANIFEST_FILE, Manifest, Notify, Time};
+use firn_core::caller::BrowserSource;
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result};
@@ -15,6 +16,7 @@ use super::Id;
 use super::running::project_of;
 use super::showing::line;
 use crate::local::run::{Asking, ThisMachine, usual_choices};
+use crate::local::task::Everyday;
 use crate::local::{Local, reply};
 
 /// Variables saved with an automation, because they decide which programs its runs start, and how.
@@ -23,6 +25,7 @@ const LAUNCH_VARIABLES: &[&str] = &[
     "PYTHONPATH",
     "FIRN_PYTHON",
     "FIRN_BROWSER",
+    firn_engine::launch::command_line::NO_SANDBOX,
     firn_compat_names::browser_cli::LOCALE_VARIABLE,
     firn_compat_names::browser_cli::SEARCH_VARIABLE,
 ];
@@ -66,6 +69,8 @@ pub struct Settings {
     /// Run this shell command for it, with FIRN_MESSAGE set.
     #[arg(long, value_name = "COMMAND")]
     hook: Vec<String>,
+    #[command(flatten)]
+    pub(super) browser: Everyday,
     /// Publish it under this id.
     #[arg(long)]
     pub(super) id: Option<String>,
@@ -78,6 +83,8 @@ pub struct Import {
     /// Let its schedule run it.
     #[arg(long)]
     enable: bool,
+    #[command(flatten)]
+    browser: Everyday,
 }
 
 #[derive(clap::Args)]
@@ -128,6 +135,7 @@ fn launch(local: &Local, definition: &Definition) -> Launch {
         ("--deny-private", globals.hosts.deny_private),
         ("--read-only", caller.read_only),
         ("--headful", caller.headful),
+        (Everyday::FLAG, caller.source == BrowserSource::Everyday),
     ];
     flags.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
     let names = LAUNCH_VARIABLES
@@ -143,6 +151,12 @@ fn validate(local: &Local, definition: &Definition) -> Result<()> {
     crate::local::task::validate_definition(local, definition)?;
     definition.watch.iter().try_for_each(|watch| super::watch_reading::check(local, watch))?;
     definition.checks.iter().try_for_each(|checks| {
+        if local.caller.source == BrowserSource::Everyday {
+            return Err(Error::invalid(
+                "a monitor's checks cannot run in the everyday Chrome",
+                "leave the flag out",
+            ));
+        }
         let machine = ThisMachine { local, interrupted: Default::default(), asking: Asking::Nobody };
         Plan::examine(
             &project_of(checks)?,
@@ -232,6 +246,7 @@ pub(super) fn outcome(local: &Local, id: &str) -> Result<Reply> {
 }
 
 pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
+    let local = &args.settings.browser.applied_to(local);
     let folder = firn_os::files::resolved(&local.path(&args.folder), 0);
     let Manifest { mut definition, mut notes } = manifest_in(&folder)?;
     apply_settings(local, args.settings, &mut definition)?;
@@ -260,7 +275,8 @@ pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
     })
 }
 
-pub fn import(local: &Local, Import { file, enable }: Import) -> Result<Reply> {
+pub fn import(local: &Local, Import { file, enable, browser }: Import) -> Result<Reply> {
+    let local = &browser.applied_to(local);
     let Manifest { definition, notes } = Manifest::read(&local.path(&file))?;
     validate(local, &definition)?;
     let definition = Definition { launch: launch(local, &definition), ..definition };

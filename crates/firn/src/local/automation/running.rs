@@ -117,8 +117,17 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
     Ok(json!({"status": report.status, "tests": tests, "evidence": report.folder}))
 }
 
-/// The child process that carries out one run. Here `id` names a run, not an automation.
-pub fn work(local: &Local, Id { id }: Id) -> Result<Reply> {
+#[derive(clap::Args)]
+pub struct Work {
+    /// The run.
+    id: String,
+    #[command(flatten)]
+    browser: task::Everyday,
+}
+
+/// The child process that carries out one run.
+pub fn work(local: &Local, Work { id, browser }: Work) -> Result<Reply> {
+    let local = &browser.applied_to(local);
     let store = local.automations()?;
     let run = store.run(&id)?;
     let definition = &run.definition;

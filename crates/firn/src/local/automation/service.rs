@@ -67,6 +67,9 @@ pub struct Serve {
 }
 
 pub fn serve(local: &Local, Serve { home }: Serve) -> Result<Reply> {
+    if let Some(status) = firn_os::system::rerun_without_window() {
+        return Ok(Reply { exit_status: u8::from(!status.success()), ..Reply::default() });
+    }
     let home = home.map_or(Ok(local.endpoint.home.clone()), |home| Home::at(&local.path(&home)))?;
     let console = Mutex::new(None);
     // Runs started from the console use the browser and display of the caller who first asked for a link.

@@ -95,6 +95,7 @@ fn in_words(watch: &Watch, Reading { value, number, .. }: &Reading) -> String {
 }
 
 pub fn execute(local: &Local, args: Arguments) -> Result<Reply> {
+    let local = &args.settings.browser.applied_to(local);
     let url = args.url.map(|url| url.parse::<Address>()).transpose()?.map(|url| url.as_str().to_owned());
     let watch = Watch {
         url,
@@ -118,8 +119,9 @@ pub fn execute(local: &Local, args: Arguments) -> Result<Reply> {
     watch.check().and_then(|()| watch_reading::check(local, &watch))?;
     let input = |pair: &String| name_and_value("--set", pair).map(|(name, value)| (name, value.into()));
     let inputs = args.set.iter().map(input).collect::<Result<Map<_, _>>>()?;
-    let mut definition =
-        Manifest::of_watch(&id_of(&watch, &inputs, &local.caller.profile), &watch)?.definition;
+    let is_everyday = local.caller.source == firn_core::caller::BrowserSource::Everyday;
+    let browser = &if is_everyday { local.caller.profile_key() } else { local.caller.profile.clone() };
+    let mut definition = Manifest::of_watch(&id_of(&watch, &inputs, browser), &watch)?.definition;
     definition.input_overrides = inputs;
     definition
         .schedule_payload

@@ -89,7 +89,9 @@ pub fn execute(local: &Local, args: Install) -> Result<Reply> {
     if host == chrome::NAME {
         return chrome::execute(local, args);
     }
-    let (format, paths) = hosts::place(host, args.project.then_some(&local.caller.folder))?;
+    let home = std::env::home_dir().ok_or_else(|| Error::invalid("there is no home folder", "set HOME"))?;
+    let user = hosts::User { system: firn_core::system::System::OWN, home, variable: &crate::variable };
+    let (format, paths) = hosts::place(host, &user, args.project.then_some(&local.caller.folder))?;
     // A project's file is shared with people whose firn is elsewhere.
     let program = if args.project { SERVER.to_owned() } else { own_path()? };
     let command = (!args.uninstall).then_some(program);

@@ -4,6 +4,12 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::{Edited, SERVER};
 
+/// Codex gives a server only a few variables, and those that its entry names. Any that is not set is skipped.
+const PASSED_ON: &str = "FIRN_HOME FIRN_BROWSER FIRN_NO_SANDBOX FIRN_PROFILE FIRN_PROXY FIRN_ROOTS FIRN_BROWSER_URL FIRN_WS_HEADERS \
+    FIRN_PYTHON FIRN_SEARCH_URL HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy SSL_CERT_FILE \
+    SSL_CERT_DIR DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR XDG_DATA_HOME XDG_CONFIG_HOME \
+    SYSTEMROOT WINDIR COMSPEC APPDATA LOCALAPPDATA PROGRAMFILES PROGRAMFILES(X86)";
+
 pub fn edit(text: &str, command: Option<&str>) -> Edited {
     let mut document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
         let line = cause
@@ -55,5 +61,15 @@ pub fn edit(text: &str, command: Option<&str>) -> Edited {
             *place = new;
         }
     }
-    Ok(if sets_command || sets_arguments { document.to_string() } else { text.to_owned() })
+    let passed = entry.entry("env_vars").or_insert(value(Array::new()));
+    let passed = passed.as_array_mut().ok_or("the env_vars of its server firn is not a list")?;
+    let lacking = Vec::from_iter(
+        PASSED_ON.split(' ').filter(|name| passed.iter().all(|one| one.as_str() != Some(name))),
+    );
+    passed.extend(lacking.iter().copied());
+    Ok(if sets_command || sets_arguments || !lacking.is_empty() {
+        document.to_string()
+    } else {
+        text.to_owned()
+    })
 }

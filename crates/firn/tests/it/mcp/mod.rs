@@ -38,6 +38,15 @@ fn the_official_client_completes_a_task_with_each_set() {
     );
 }
 
+#[test]
+fn the_official_client_works_without_a_session_and_is_kept_apart_from_others() {
+    let (firn, root) = (Firn::new(), crate::support::system::temporary_folder("firn-root-"));
+    let arguments =
+        [env!("CARGO_BIN_EXE_firn"), &firn.site.page("/form", FORM), root.path().to_str().unwrap()];
+    run_peer(&firn, "mcp-sessionless.js", &arguments);
+    assert!(root.path().join("permitted.json").is_file());
+}
+
 #[cfg(unix)] // Those tests stand in for firn with shell scripts.
 #[test]
 fn the_pi_extension_and_the_launcher_pass_their_tests() {

@@ -72,6 +72,12 @@ fn a_malformed_message_or_argument_gets_an_error_and_the_server_carries_on() {
         client.write(line);
         assert_eq!(client.read()["error"]["code"], code);
     }
+    let large =
+        json!({"method": "tools/call", "params": {"id": 1, "text": long}, "jsonrpc": "2.0", "id": "own"});
+    for line in [large.to_string(), r#"{"jsonrpc": "2.0", "id": "own", "method": }"#.into()] {
+        client.write(line.as_bytes());
+        assert_eq!(client.read()["id"], "own");
+    }
     client.refuses("click", json!({}), "target is missing");
     client.refuses("click", json!({"target": "@e1", "twice": true}), "no argument \"twice\"");
     client.refuses("scroll", json!({"dy": "far"}), "dy is of the wrong kind");

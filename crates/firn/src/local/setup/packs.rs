@@ -13,10 +13,11 @@ use firn_os::files;
 use firn_protocol::wire::Reply;
 use serde_json::json;
 
-use super::{Local, reply};
+use super::download::Downloader;
+use super::npmrc::Npmrc;
+use crate::local::{Local, reply};
 use crate::output::print_aside;
 
-const REGISTRY: &str = "https://registry.npmjs.org";
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const LARGEST_ARCHIVE: u64 = 200 << 20;
 const AT_ONCE: usize = 8;
@@ -43,10 +44,12 @@ pub fn execute(local: &Local, names: &[String], force: bool) -> Result<Reply> {
 
 /// Unpacks beside the pack's folder first, so that a failure leaves what was there.
 fn install(pack: &Pack, home: &Home, proxies: &Proxies) -> Result<()> {
-    let registry = ["npm_config_registry", "NPM_CONFIG_REGISTRY"]
-        .into_iter()
-        .find_map(crate::variable)
-        .unwrap_or(REGISTRY.into());
+    let npmrc = Npmrc::of_user()?;
+    let downloader = Downloader {
+        proxies: proxies.clone(),
+        timeout: TIMEOUT,
+        authorization: &|url| npmrc.authorization(url),
+    };
     let packages: Vec<_> = pack.packages().collect();
     print_aside(&format!(
         "downloading {} for the {} pack",
@@ -59,7 +62,9 @@ fn install(pack: &Pack, home: &Home, proxies: &Proxies) -> Result<()> {
         .map_err(unwritable)?;
     let staging = tempfile::tempdir_in(home.packs()).map_err(unwritable)?;
     let fetch_all = |share: &[Package]| {
-        share.iter().try_for_each(|package| fetch(package, &registry, staging.path(), proxies))
+        share.iter().try_for_each(|package| {
+            fetch(package, npmrc.registry_of(package.name), staging.path(), &downloader)
+        })
     };
     let fetched = std::thread::scope(|scope| {
         let shares = packages.chunks(packages.len().div_ceil(AT_ONCE).max(1));
@@ -68,22 +73,25 @@ fn install(pack: &Pack, home: &Home, proxies: &Proxies) -> Result<()> {
     });
     fetched.map_err(|cause| {
         let message = format!("cannot get the {} pack: {}", pack.name, redact::text(&cause));
-        Error::new(Code::SetupFailed, message, "check the network, or set NPM_CONFIG_REGISTRY to a mirror")
+        Error::new(
+            Code::SetupFailed,
+            message,
+            "check the network, and the registry and its token in ~/.npmrc",
+        )
     })?;
     std::fs::write(staging.path().join(packs::RECEIPT), pack.lock).map_err(unwritable)?;
     _ = std::fs::remove_dir_all(pack.folder(home));
     std::fs::rename(staging.path(), pack.folder(home)).map_err(unwritable)
 }
 
-fn fetch(package: &Package, registry: &str, into: &Path, proxies: &Proxies) -> Result<(), String> {
+fn fetch(package: &Package, registry: &str, into: &Path, downloader: &Downloader) -> Result<(), String> {
     let Package { folder, name, version, integrity } = package;
     let file = name.rsplit('/').next().unwrap_or(name);
-    let url = format!("{}/{name}/-/{file}-{version}.tgz", registry.trim_end_matches('/'));
-    let mut archive = Vec::new();
-    super::setup::fetch(&url, TIMEOUT, proxies)?
-        .take(LARGEST_ARCHIVE)
-        .read_to_end(&mut archive)
-        .map_err(|cause| format!("{url}: {cause}"))?;
+    let url = format!("{registry}/{name}/-/{file}-{version}.tgz");
+    let archive = downloader.get(&url, |body| {
+        let mut archive = Vec::new();
+        body.take(LARGEST_ARCHIVE).read_to_end(&mut archive).map(|_| archive)
+    })?;
     let hash = BASE64_STANDARD.encode(ring::digest::digest(&ring::digest::SHA512, &archive));
     if integrity.strip_prefix("sha512-") != Some(&hash) {
         return Err(format!("{url} does not have the pinned hash"));

@@ -1,0 +1,103 @@
+//! An agent's request that a person take its tab over, which the console shows and answers.
+
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use firn_core::duration::Span;
+use firn_core::home::Home;
+use firn_core::{Code, Error, Progress, Result};
+use tokio::time::{Instant, timeout_at};
+
+use crate::page::Tab;
+
+/// A console in a background tab is heard from only once a minute.
+const CONSOLE_SILENCE: Duration = Duration::from_secs(90);
+/// A takeover ends by itself unless it is prolonged.
+const RENEWAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    HandedBack,
+    Declined,
+}
+
+#[derive(Default)]
+struct Request {
+    message: RefCell<Option<String>>,
+    answer: Cell<Option<Answer>>,
+}
+
+fn request(tab: &Tab) -> &Request {
+    tab.slots.get()
+}
+
+pub fn is_console_open(home: &Home) -> bool {
+    let sign = home.console_sign();
+    let written = sign.metadata().and_then(|about| about.modified());
+    let pid = std::fs::read_to_string(&sign).ok().and_then(|text| text.trim().parse().ok());
+    written.is_ok_and(|time| time.elapsed().unwrap_or_default() < CONSOLE_SILENCE)
+        && pid.is_some_and(firn_os::process::is_running)
+}
+
+/// What the tab's agent is waiting for a person to do.
+pub fn message(tab: &Tab) -> Option<String> {
+    request(tab).message.borrow().clone()
+}
+
+/// Does nothing unless the tab's agent is waiting.
+pub fn answer(tab: &Tab, answer: Answer) {
+    if request(tab).message.take().is_some() {
+        request(tab).answer.set(Some(answer));
+        tab.end_takeover();
+    }
+}
+
+/// An open request. The tab is the person's until it is answered or dropped.
+pub(crate) struct Asking<'a> {
+    tab: &'a Tab,
+    /// The file that tells every open console to look.
+    sign: PathBuf,
+}
+
+impl<'a> Asking<'a> {
+    pub fn begin(tab: &'a Tab, message: &str) -> Result<Self> {
+        let sign = tab.browser.home.ask_signs().join(tab.id());
+        firn_os::files::write(&sign, b"", true)?;
+        request(tab).answer.take();
+        request(tab).message.replace(Some(message.to_owned()));
+        tab.take_over();
+        Ok(Self { tab, sign })
+    }
+
+    /// A login's popup ends by closing itself, which counts as done.
+    pub async fn await_answer(&self, progress: &Progress) -> Result<()> {
+        let (tab, started) = (self.tab, Instant::now());
+        while request(tab).answer.get().is_none() && tab.state().ending.is_none() {
+            if Instant::now() >= progress.deadline() {
+                let waited = Span(Duration::from_secs(started.elapsed().as_secs_f64().round() as u64));
+                let message = format!("nobody handed the tab back in {waited}, and it is yours again");
+                return Err(Error::new(Code::Timeout, message, "look at the page, and ask again if need be"));
+            }
+            tab.take_over();
+            let answered = tab.until(|_| request(tab).answer.get());
+            _ = timeout_at(progress.deadline().min(Instant::now() + RENEWAL), answered).await;
+        }
+        if request(tab).answer.get() == Some(Answer::Declined) {
+            return Err(Error::new(
+                Code::ConfirmationDeclined,
+                "the person declined",
+                "go on without it, or stop",
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        request(self.tab).message.take();
+        self.tab.owner().iter().flat_map(|owner| owner.all()).for_each(|tab| _ = tab.end_takeover());
+        _ = std::fs::remove_file(&self.sign);
+    }
+}

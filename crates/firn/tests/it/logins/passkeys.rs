@@ -1,0 +1,64 @@
+//! Virtual passkeys, against the library SimpleWebAuthn, which also refuses a signature count that has not risen.
+
+use serde_json::json;
+
+use super::sign_in_server;
+use crate::support::project::configure;
+use crate::support::system::assert_private;
+use crate::support::{Firn, assert_has};
+
+const REGISTER: &str = "click 'text=Add a passkey' --expect 'Passkey added'";
+const SIGN_IN: &str = "click 'text=Use a passkey' --expect Welcome";
+
+#[test]
+fn a_passkey_stays_with_its_profile_and_works_in_every_tab_and_in_checks() {
+    let firn = Firn::new();
+    let (_server, origin) = sign_in_server(&firn);
+    let open = format!("open {origin}/passkey");
+    firn.ok(&open);
+    assert_has(&firn.ok("click 'text=Add a passkey' --expect NotAllowedError"), "firn passkey on");
+    firn.ok("passkey on");
+    firn.ok(&format!("--agent other {open}"));
+    let registered = firn.run(REGISTER);
+    assert_has(&(registered.err.clone() + &registered.ok()), "registered the passkey");
+    firn.ok(&format!("--agent other {SIGN_IN}"));
+    firn.ok(SIGN_IN);
+    assert_private(&firn.home.join("profiles/general/firn-passkeys.json"));
+
+    firn.ok("stop");
+    let steps = json!([{"action": "click", "locator": {"text": "Use a passkey"}}, {"action": "assert", "text": "Welcome, Ada"}]);
+    let test = |name| json!({"name": name, "type": "page", "url": "/passkey", "steps": steps});
+    configure(&firn, json!({"baseUrl": origin, "tests": [test("one"), test("two")]}));
+    firn.ok("run --parallel-pages 1");
+    firn.ok(&open);
+    firn.ok(SIGN_IN);
+
+    firn.ok("--profile work passkey on");
+    firn.ok(&format!("--profile work {open}"));
+    firn.ok("--profile work click 'text=Use a passkey' --expect NotAllowedError");
+    let listed = firn.data("passkey")["passkeys"][0].take();
+    assert_eq!((&listed["site"], &listed["user"]), (&json!("localhost"), &json!("ada")));
+    firn.refuses("passkey remove other", "RECORD_NOT_FOUND");
+    firn.ok(&format!("passkey remove {}", listed["id"].as_str().unwrap()));
+    firn.ok("click 'text=Use a passkey' --expect NotAllowedError");
+}
+
+#[test]
+fn a_kept_check_registers_its_own_passkey_which_ends_with_it() {
+    let firn = Firn::new();
+    let (_server, origin) = sign_in_server(&firn);
+    let without = json!([
+        {"action": "passkey"},
+        {"action": "click", "locator": {"text": "Use a passkey"}},
+        {"action": "assert", "text": "NotAllowedError"},
+    ]);
+    configure(
+        &firn,
+        json!({"baseUrl": origin, "tests": [{"name": "none", "type": "page", "url": "/passkey", "steps": without}]}),
+    );
+    for line in ["passkey on", &format!("open {origin}/passkey"), REGISTER, SIGN_IN, "keep passkey"] {
+        firn.ok(&format!("--profile author {line}"));
+    }
+    firn.ok("run --parallel-pages 1 --repeat 2");
+    assert_eq!(firn.ok("passkey"), "passkeys are off; there are none yet");
+}

@@ -1,0 +1,57 @@
+// The user's consent to copy one site's login into a profile of firn. No other cookies leave this browser.
+
+/** @typedef {{id: string, origin: string, profile: string}} Question */
+
+/** Whether the cookie is sent to the host, or belongs to one of the site's subdomains. @param {string} host @param {string} domain */
+function isOfSite(host, domain) {
+  const own = `.${domain.replace(/^\./, "")}`;
+  return (
+    own.endsWith(`.${host.replace(/^www\.(?=.+\.)/, "")}`) ||
+    (domain.startsWith(".") && `.${host}`.endsWith(own))
+  );
+}
+
+export class LoginConsent {
+  /** @type {Question | undefined} */
+  question;
+  /** @type {((agreed: boolean) => void) | undefined} */
+  #respond;
+  /** The origin that the user has agreed to, until its cookies are taken. @type {string | undefined} */
+  #agreedTo;
+
+  /** @param {{origin: string, profile: string}} asked */
+  async ask({ origin, profile }) {
+    if (this.question) throw new Error("another login is waiting for an answer");
+    this.question = { id: crypto.randomUUID(), origin: new URL(origin).origin, profile };
+    chrome.action.setBadgeText({ text: "?" });
+    const agreed = await new Promise((resolve) => (this.#respond = resolve));
+    return { agreed };
+  }
+
+  /** @param {string | undefined} id The question that the popup was showing. @param {boolean} agreed */
+  answer(id, agreed) {
+    if (!this.question || id !== this.question.id) return;
+    this.#agreedTo = agreed ? this.question.origin : undefined;
+    this.question = undefined;
+    chrome.action.setBadgeText({ text: "on" });
+    this.#respond?.(agreed);
+  }
+
+  withdraw() {
+    this.answer(this.question?.id, false);
+    this.#agreedTo = undefined;
+  }
+
+  /** @param {number} tabId A tab that the debugger is attached to. */
+  async takeCookies(tabId) {
+    if (!this.#agreedTo) throw new Error("Not allowed");
+    const { hostname } = new URL(this.#agreedTo);
+    this.#agreedTo = undefined;
+    /** @type {any} */
+    const { cookies } = await chrome.debugger.sendCommand({ tabId }, "Network.getAllCookies");
+    const belongs = (/** @type {any} */ { domain, partitionKey }) =>
+      isOfSite(hostname, domain) &&
+      (!partitionKey || isOfSite(hostname, `.${new URL(partitionKey.topLevelSite).hostname}`));
+    return { cookies: cookies.filter(belongs) };
+  }
+}
