@@ -1,6 +1,8 @@
 // Entering a one-time code, into one field or into a row of boxes, so that neither a snapshot nor a picture shows it.
 
 import { controlFor } from "./actionability.js";
+import { markCodeSlots } from "./code-slots.js";
+import { renderedParent } from "./dom.js";
 import { FIELDS, fillSecret, takesText } from "./fields.js";
 import { textOf } from "./native.js";
 import { Refusal, summaryOf } from "./resolve.js";
@@ -18,12 +20,8 @@ const inputsIn = (row) =>
 /** The element and its nearest ancestors, across shadow roots. @param {Element} element */
 function rowsAround(element) {
   const rows = [element];
-  for (let inner = element; rows.length <= ROW_DEPTH; rows.push(inner)) {
-    const outer =
-      inner.parentElement ?? (inner.parentNode instanceof ShadowRoot ? inner.parentNode.host : null);
-    if (!outer) break;
-    inner = outer;
-  }
+  for (let outer = renderedParent(element); outer && rows.length <= ROW_DEPTH; outer = renderedParent(outer))
+    rows.push(outer);
   return rows;
 }
 
@@ -109,6 +107,9 @@ export async function fillCode(target, code) {
   await nextTask();
   // A field may be invisible, with its digits drawn in slots beside it.
   const slots = rowsAround(field).find((around) => textOf(around).replace(/\D/g, "").includes(code));
-  if (slots) showAsDots(slots);
+  if (slots) {
+    showAsDots(slots);
+    markCodeSlots(slots);
+  }
   return filled;
 }

@@ -1,5 +1,6 @@
 // The page's content as text or markup, for reading.
 
+import { markupWithoutCode, withoutCode } from "./code-slots.js";
 import { NOWHERE, UNCLIPPED, clipInside, clipOf, wordsShownIn } from "./clipping.js";
 import { closestWhere, isExponent, renderedChildren, renderedParent, shadowOf } from "./dom.js";
 import { frameIdOf } from "./listeners.js";
@@ -106,7 +107,7 @@ export function writeVisible(element, writer, depth, outerClip = UNCLIPPED) {
   let content = (legible && isExponent(element) ? "^" : "") + generated("::before");
   for (const child of renderedChildren(element)) {
     if (child instanceof Text && legible)
-      content += write(reading ? countedText(child, clip.flow, reading) : child.data);
+      content += write(withoutCode(reading ? countedText(child, clip.flow, reading) : child.data, child));
     else if (child instanceof Element && (!collapsed || tagOf(child) === "summary"))
       content += writeVisible(child, writer, depth + 1, clip);
   }
@@ -191,7 +192,7 @@ export function markupOf(element) {
   const shell = element.outerHTML;
   const closing = `</${tagOf(element)}>`;
   const opening = shell.slice(0, shell.length - element.innerHTML.length - closing.length);
-  let markup = shell.endsWith(closing) ? opening + inner + closing : shell;
+  let markup = markupWithoutCode(shell.endsWith(closing) ? opening + inner + closing : shell, element);
   const holders = roots.flatMap((root) => [...root.querySelectorAll("[value], meta[content]")]);
   for (const holder of [element, ...holders].filter(holdsSecret)) {
     const name = tagOf(holder) === "meta" ? "content" : "value";

@@ -1,5 +1,6 @@
 // One pass over the rendered document, which yields everything a snapshot and its refs need.
 
+import { withoutCode } from "./code-slots.js";
 import { continuesMark, hasGapBefore } from "./inline-text.js";
 import { hasClickableStyle, looksLikeLink, refineClickable } from "./clickable.js";
 import { markEmphasis, showClassState } from "./visual-state.js";
@@ -405,6 +406,7 @@ class Walker {
    * @param {Scope} scope @param {StyledNode} styled @param {boolean} afterText
    */
   addText(text, source, scope, styled, afterText) {
+    text = withoutCode(text, source);
     if (text.trim() === "") {
       this.addSpace(text);
       return afterText;

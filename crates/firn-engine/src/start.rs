@@ -125,7 +125,11 @@ pub async fn launch(
 
 /// Starts the browser on a throw-away profile, and has it run a script and draw a page. Blocks for a moment.
 pub fn prove_launch(home: &Home, caller: &Caller, executable: &Path) -> Result<()> {
-    let mut caller = Caller { source: BrowserSource::throw_away(Vec::new()), ..caller.clone() };
+    // Not among the daemon's throw-away profiles, which it deletes as it starts and ends.
+    let folder = firn_os::files::private_dir(home.root())
+        .and_then(|()| tempfile::tempdir_in(home.root()))
+        .map_err(|cause| Error::file("write in", home.root(), &cause))?;
+    let mut caller = Caller { source: BrowserSource::At(folder.path().into()), ..caller.clone() };
     caller.env.insert("FIRN_BROWSER".into(), executable.to_string_lossy().into());
     caller.browser_options.arguments.push(BrowserArgument::resolving_no_name());
     let proving = async {

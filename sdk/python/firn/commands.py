@@ -826,7 +826,7 @@ class Commands(ABC):
     ) -> Reply[results.Acted]:
         """Press and release a key or a combination.
 
-        key: Such as Enter, ArrowDown, a or Control+A.
+        key: Such as Enter, ArrowDown, a or ControlOrMeta+A.
         expect: Then wait for this text, up to 30 seconds, and fail without it.
         no_report: Leave out the lines that changed.
         """
@@ -2167,11 +2167,11 @@ class Commands(ABC):
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply[results.StateSaved]:
-        """Save all cookies, and the local storage of the origins you have visited, as Playwright does.
-        Nothing is redacted.
+        """Save the profile's cookies, local storage and IndexedDB in Playwright's form, and your tabs'
+        session storage. Nothing is redacted.
 
         path: The default is a new file in firn's artifacts folder.
-        origin: Also the local storage of this origin.
+        origin: Also the storage of this origin.
         overwrite: Replace the file if it exists.
         """
         return self.call(
@@ -2190,11 +2190,46 @@ class Commands(ABC):
         timeout: float | None = None,
         tab: str | None = None,
     ) -> Reply[results.StateLoaded]:
-        """Add the cookies and local storage of a file that storage-save or Playwright wrote to the profile.
+        """Add a login to the profile, from a file of storage-save or Playwright, a cookies.txt, or a
+        cookie-export extension's JSON.
 
         path: A file of up to 50 MB.
         """
         return self.call("storage-load", path=path, timeout=timeout, tab=tab)
+
+    def passkey(
+        self,
+        action: Literal["list", "on", "off", "remove"] | None = None,
+        id: str | None = None,
+        *,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.PasskeyList]:
+        """List the profile's virtual passkeys. While they are on, sites can register new ones and sign in
+        with them, with no prompt.
+
+        action: The default is list. Off keeps the passkeys, and remove deletes one for good.
+        id: The passkey to remove.
+        """
+        return self.call("passkey", action=action, id=id, timeout=timeout, tab=tab)
+
+    def ask(
+        self,
+        message: str,
+        *,
+        expect: str | None = None,
+        no_report: bool = False,
+        timeout: float | None = None,
+        tab: str | None = None,
+    ) -> Reply[results.Acted]:
+        """Ask a person to take the tab over, as for a captcha or a second factor, and wait until they hand it
+        back. They get a desktop notification and a console link. With nobody to ask, it fails at once.
+
+        message: What they are to do.
+        expect: Then wait for this text, up to 30 seconds, and fail without it.
+        no_report: Leave out the lines that changed.
+        """
+        return self.call("ask", message=message, expect=expect, no_report=no_report, timeout=timeout, tab=tab)
 
     def emulate(
         self,

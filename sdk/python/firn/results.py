@@ -636,6 +636,17 @@ class PartialValue(TypedDict):
     dropped_bytes: int
 
 
+class Passkey(TypedDict):
+    id: str
+    site: str
+    user: str
+
+
+class PasskeyList(TypedDict):
+    on: bool
+    passkeys: list[Passkey]
+
+
 class Pause(TypedDict):
     target: str
     cause: str
@@ -893,16 +904,23 @@ class State(TypedDict):
 
 
 class StateLoaded(TypedDict):
-    path: str
+    path: str | None
     cookies_loaded: int
     cookies_expired: int
     databases_skipped: int
+    unsupported: list[str]
+    local_storages: int
+    session_storages: int
+    databases: int
 
 
 class StateSaved(TypedDict):
     cookies: int
     origins: list[str]
     path: str
+    local_storages: int
+    session_storages: int
+    databases: int
 
 
 Stop: TypeAlias = 'Literal["end", "limit", "more", "doubt", "failure"]'
@@ -978,6 +996,7 @@ class TabListing(TypedDict):
     dialog: bool
     paused: bool
     taken_over: bool
+    asking: NotRequired[str | None]
     foreign: NotRequired[bool]
     status: NotRequired[int | None]
     error: NotRequired[str | None]

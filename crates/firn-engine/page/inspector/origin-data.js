@@ -85,10 +85,10 @@ export async function exportOrigin(expected) {
 /** Creates the stores and indexes that the database lacks. @param {IDBOpenDBRequest} opening @param {StoreCopy[]} stores */
 function createStores({ result: database, transaction }, stores) {
   for (const { name, keyPath, keyPathArray, autoIncrement, indexes } of stores) {
-    const store = database.objectStoreNames.contains(name)
+    const store = [...database.objectStoreNames].includes(name)
       ? /** @type {IDBTransaction} */ (transaction).objectStore(name)
       : database.createObjectStore(name, { keyPath: keyPathArray ?? keyPath, autoIncrement });
-    for (const index of indexes.filter((index) => !store.indexNames.contains(index.name)))
+    for (const index of indexes.filter((index) => ![...store.indexNames].includes(index.name)))
       store.createIndex(index.name, index.keyPathArray ?? index.keyPath ?? "", index);
   }
 }
@@ -104,7 +104,7 @@ async function importDatabase({ name, version, stores }) {
   /** @type {IDBDatabase} */
   const database = await Promise.race([resultOf(opening), blocked]);
   try {
-    if (stores.some((store) => !database.objectStoreNames.contains(store.name)))
+    if (stores.some((store) => ![...database.objectStoreNames].includes(store.name)))
       throw new Uncopyable(`the profile has version ${own} of it, with other stores`);
     if (stores.length === 0) return;
     const transaction = database.transaction(database.objectStoreNames, "readwrite");

@@ -1,5 +1,6 @@
 // A copy of the document in the form that Playwright's trace viewer renders.
 
+import { withoutCode } from "../code-slots.js";
 import { shadowOf } from "../dom.js";
 import { frameIdOf } from "../listeners.js";
 import { childNodesOf, matches, nodeNameOf, scrollOf, tagOf, textOf } from "../native.js";
@@ -91,7 +92,7 @@ export function traceSnapshot(target, callId) {
 
   /** @param {Node} node @returns {TracedNode[]} */
   function copy(node) {
-    if (node instanceof Text) return [node.data];
+    if (node instanceof Text) return [withoutCode(node.data, node)];
     if (!(node instanceof Element) || matches(node, UNTRACED_ELEMENTS)) return [];
     const attributes = tracedAttributes(node);
     if (node === target) attributes.__playwright_target__ = callId;

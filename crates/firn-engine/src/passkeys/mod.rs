@@ -41,6 +41,10 @@ fn keyring_of(tab: &Tab) -> Result<Keyring> {
     owner.map_or(Ok(Keyring::default()), |owner| keyring::read(&owner, &tab.browser))
 }
 
+fn is_being_equipped(page: &TargetSession) -> bool {
+    page.slots.get::<Authenticator>().0.try_lock().is_err()
+}
+
 async fn equip(page: &TargetSession, wanted: impl Fn() -> Keyring) -> Result<(), Failure> {
     let (session, mut held) = (&page.session, page.slots.get::<Authenticator>().0.lock().await);
     let Keyring { on, passkeys } = wanted();
@@ -60,10 +64,13 @@ async fn equip(page: &TargetSession, wanted: impl Fn() -> Keyring) -> Result<(),
         passkeys.iter().filter(|one| !given.contains(one)),
     );
     // The page may have registered the added one itself.
-    gone.chain(added.clone())
-        .for_each(|one| session.send(web_authn::remove_credential(id, &one.credential_id)));
+    let removing = gone
+        .chain(added.clone())
+        .map(|one| session.call(web_authn::remove_credential(id, &one.credential_id)));
+    let removing = Vec::from_iter(removing);
     let adding = Vec::from_iter(added.map(|one| session.call(web_authn::add_credential(id, one))));
     *given = passkeys;
+    join_all(removing).await;
     join_all(adding).await.into_iter().try_for_each(|reply| reply.map(drop))
 }
 
@@ -128,7 +135,8 @@ impl Feature for Hooks {
                     .into_iter()
                     .for_each(|kept| kept.clone_from(&news.credential));
             }),
-            Event::PasskeyDeleted(gone) => {
+            // The browser also announces the removals with which `equip` replaces a passkey.
+            Event::PasskeyDeleted(gone) if !tab.parts.borrow().iter().any(|part| is_being_equipped(part)) => {
                 change(&|keyring| keyring.passkeys.retain(|kept| kept.credential_id != gone.credential_id))
             }
             _ => return,

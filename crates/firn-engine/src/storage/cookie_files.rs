@@ -124,7 +124,10 @@ impl WrittenCookie {
             "no_restriction" if !secure => SameSite::Lax,
             "none" | "no_restriction" => SameSite::None,
             _ => {
-                return Err(format!("the sameSite of {} is not Lax, Strict or None", quote_short(&self.name)));
+                return Err(format!(
+                    "the sameSite of {} is not Lax, Strict or None",
+                    quote_short(&self.name)
+                ));
             }
         };
         let (partition_key, cross_site_ancestor) = match self.partition_key {

@@ -41,7 +41,7 @@ async function useAll(transport) {
   const { client, call } = await connected("one", transport, roots);
   assert.ok((await client.listTools()).tools.some((tool) => tool.name === "open"));
   assert.match(await call("open", { url }), /Order/);
-  const save = (name) => call("batch", { commands: [`storage-save '${path.join(root, name)}'`] });
+  const save = (name) => call("batch", { commands: [`storage-save --overwrite '${path.join(root, name)}'`] });
   assert.match(await save("permitted.json"), /saved/);
   roots.pop();
   assert.match(await save("refused.json"), /PATH_REFUSED/);

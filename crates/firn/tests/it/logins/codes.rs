@@ -26,8 +26,15 @@ fn a_password_and_a_code_sign_in_through_every_kind_of_field_and_are_never_shown
         firn.ok(&format!("open {origin}/code?form={form}"));
         let filled = firn.ok(&format!("fill {target} --secret OTP"));
         assert_eq!(filled.contains("6 boxes"), form == "boxes", "{filled}");
-        let shown = [filled, firn.ok("snapshot"), firn.ok("text")].join("\n");
-        let is_a_digit = |word: &str| word.trim_matches('"').parse::<u32>().is_ok() && word != "6";
+        let shown = [
+            filled,
+            firn.ok("snapshot"),
+            firn.ok("text"),
+            firn.ok("html 'css=[role=group], #slots'").replace(['<', '>'], " "),
+        ]
+        .join("\n");
+        let is_a_digit = |word: &str| word.trim_matches('"').parse::<u32>().is_ok();
+        let shown = shown.replace("6 boxes", "").replace("5 more", "");
         assert!(!shown.split_whitespace().any(is_a_digit), "{form}: {shown}");
         let drawn = "[...document.querySelectorAll('[role=group] input, #slots div:not(:has(*))')]
             .filter((box) => /\\d/.test(box.value ?? box.textContent) && getComputedStyle(box).webkitTextSecurity === 'disc').length";
@@ -64,6 +71,7 @@ fn steps_turn_a_stored_key_or_a_variable_into_the_code_and_the_evidence_has_neit
     firn.set_env("OTP", key_url());
     let signed_in = json!({"action": "assert", "text": "Signed in"});
     let steps = json!([
+        {"action": "navigate", "url": "/"},
         {"action": "fill", "locator": {"label": "Password"}, "value": "correct horse"},
         {"action": "click", "locator": {"text": "Next"}},
         {"action": "focus", "locator": {"label": "Code"}},
@@ -75,10 +83,7 @@ fn steps_turn_a_stored_key_or_a_variable_into_the_code_and_the_evidence_has_neit
         {"action": "fill", "locator": {"role": "group"}, "value": {"fromEnv": "STORED"}}, signed_in,
         {"action": "request", "method": "POST", "url": "/code", "headers": {"x-code": {"fromEnv": "OTP"}}, "expect": {"text": "Signed in"}},
     ]);
-    configure(
-        &firn,
-        json!({"baseUrl": origin, "tests": [{"name": "in", "type": "page", "url": "/", "steps": steps}]}),
-    );
+    configure(&firn, json!({"baseUrl": origin, "tests": [{"name": "in", "type": "page", "steps": steps}]}));
     firn.ok("run");
     let logs = glob::glob(&format!("{}/**/*.*", last_run(&firn).display())).unwrap().flatten();
     let evidence = String::from_iter(logs.filter_map(|file| std::fs::read_to_string(file).ok()));

@@ -26,8 +26,8 @@ fn a_passkey_stays_with_its_profile_and_works_in_every_tab_and_in_checks() {
     assert_private(&firn.home.join("profiles/general/firn-passkeys.json"));
 
     firn.ok("stop");
-    let steps = json!([{"action": "click", "locator": {"text": "Use a passkey"}}, {"action": "assert", "text": "Welcome, Ada"}]);
-    let test = |name| json!({"name": name, "type": "page", "url": "/passkey", "steps": steps});
+    let steps = json!([{"action": "navigate", "url": "/passkey"}, {"action": "click", "locator": {"text": "Use a passkey"}}, {"action": "assert", "text": "Welcome, Ada"}]);
+    let test = |name| json!({"name": name, "type": "page", "steps": steps});
     configure(&firn, json!({"baseUrl": origin, "tests": [test("one"), test("two")]}));
     firn.ok("run --parallel-pages 1");
     firn.ok(&open);
@@ -49,12 +49,13 @@ fn a_kept_check_registers_its_own_passkey_which_ends_with_it() {
     let (_server, origin) = sign_in_server(&firn);
     let without = json!([
         {"action": "passkey"},
+        {"action": "navigate", "url": "/passkey"},
         {"action": "click", "locator": {"text": "Use a passkey"}},
         {"action": "assert", "text": "NotAllowedError"},
     ]);
     configure(
         &firn,
-        json!({"baseUrl": origin, "tests": [{"name": "none", "type": "page", "url": "/passkey", "steps": without}]}),
+        json!({"baseUrl": origin, "tests": [{"name": "none", "type": "page", "steps": without}]}),
     );
     for line in ["passkey on", &format!("open {origin}/passkey"), REGISTER, SIGN_IN, "keep passkey"] {
         firn.ok(&format!("--profile author {line}"));

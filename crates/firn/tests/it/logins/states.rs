@@ -16,7 +16,7 @@ const WRITES: &str = "globalThis.done = result(opening).then(async (database) =>
       const shared = {n: NaN};
       writing.objectStore('users').put({id: 1, name: 'Åda', at: new Date(5), key: Uint8Array.of(1, 2), big: 7n, none: null,
         map: new Map([['a', new Set([/b/i])]]), twice: [shared, shared]});
-      for (let at = 0; at < 450; at++) writing.objectStore('loose').put(at && {at}, ['key', at]);
+      for (let at = 0; at < 450; at++) writing.objectStore('loose').put(at ? {at} : 'first', ['key', at]);
       await new Promise((resolve) => (writing.oncomplete = resolve));
       document.body.append('Written');
     });";
@@ -35,7 +35,7 @@ fn a_state_with_indexed_db_goes_both_ways_between_firn_and_playwright() {
     let [writes, reads] = [("/writes", WRITES), ("/reads", READS)].map(|(path, script)| {
         firn.site.page(path, &format!("<meta charset=utf-8><body><script>{DATABASE}{script}</script>"))
     });
-    let expected = "Read 5 Uint8Array 1,2 bigint null /b/i true NaN 0 450";
+    let expected = "Read 5 Uint8Array 1,2 bigint null /b/i true NaN first 450";
 
     run_peer(&firn, "playwright-state.js", &[&writes, "theirs.json"]);
     assert_has(&firn.ok("storage-load theirs.json"), "1 IndexedDB database");
