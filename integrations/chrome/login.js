@@ -1,14 +1,15 @@
 // The user's consent to copy one site's login into a profile of firn. No other cookies leave this browser.
 
-/** @typedef {{id: string, origin: string, profile: string}} Question */
+/** @typedef {{id: string, origin: string, profile: string, domain?: string}} Question */
+
+/** The domain whose subdomains count as the site's. None for a name like localhost, below which are unrelated apps. @param {string} host */
+const domainOf = (host) => (/\.\d*[a-z]/.test(host) ? host.replace(/^www\.(?=.+\.)/, "") : undefined);
 
 /** Whether the cookie is sent to the host, or belongs to one of the site's subdomains. @param {string} host @param {string} domain */
 function isOfSite(host, domain) {
   const own = `.${domain.replace(/^\./, "")}`;
-  return (
-    own.endsWith(`.${host.replace(/^www\.(?=.+\.)/, "")}`) ||
-    (domain.startsWith(".") && `.${host}`.endsWith(own))
-  );
+  const isSent = domain === host || (domain.startsWith(".") && `.${host}`.endsWith(own));
+  return isSent || (domainOf(host) !== undefined && own.endsWith(`.${domainOf(host)}`));
 }
 
 export class LoginConsent {
@@ -22,7 +23,12 @@ export class LoginConsent {
   /** @param {{origin: string, profile: string}} asked */
   async ask({ origin, profile }) {
     if (this.question) throw new Error("another login is waiting for an answer");
-    this.question = { id: crypto.randomUUID(), origin: new URL(origin).origin, profile };
+    this.question = {
+      id: crypto.randomUUID(),
+      origin: new URL(origin).origin,
+      profile,
+      domain: domainOf(new URL(origin).hostname),
+    };
     chrome.action.setBadgeText({ text: "?" });
     const agreed = await new Promise((resolve) => (this.#respond = resolve));
     return { agreed };

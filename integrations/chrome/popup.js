@@ -39,7 +39,7 @@ async function sendCommand(wish) {
   setText(
     "#question",
     question
-      ? `Copy your login at ${question.origin} into firn's profile “${question.profile}”? Agents that use the profile can then act as you there.`
+      ? `Copy your login at ${question.origin} into firn's profile “${question.profile}”? Agents that use the profile can then act as you there${question.domain ? `, and on every site under ${question.domain}` : ""}.`
       : "",
   );
   if (wish !== "look") lastError = trouble;

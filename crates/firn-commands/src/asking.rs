@@ -3,9 +3,6 @@
 use std::io::{BufRead, BufReader};
 use std::process::{ChildStdin, Command, Stdio};
 
-use firn_core::Hint;
-use firn_engine::asking::is_console_open;
-
 use super::*;
 
 /// Starts `firn summon`, which serves a console and shows its link on the desktop. The link is a login to the console, so
@@ -25,23 +22,15 @@ async fn summon(context: &Context<'_>, message: &str) -> Option<ChildStdin> {
 
 impl Handler for AskPerson {
     async fn run(self, context: &Context<'_>) -> Result<Acted> {
-        let nobody = |cause| {
-            Error::new(Code::NoDisplay, format!("there is nobody to ask: {cause}"), Hint::OpenConsole)
-        };
         if context.caller.lease.is_some() {
-            return Err(nobody("no person can take over the tabs of a check"));
-        }
-        let (has_desktop, has_console) =
-            (firn_os::system::has_display(&context.caller.env), is_console_open(context.home));
-        if !has_desktop && !has_console {
-            return Err(nobody("there is no desktop, and no console is open"));
+            return Err(firn_engine::asking::nobody("no person can take over the tabs of a check"));
         }
         let mut console = None;
         let summoning = async || {
-            console = if has_desktop { summon(context, &self.message).await } else { None };
-            (has_console || console.is_some()).then_some(()).ok_or_else(|| {
-                nobody("the desktop shows neither a notification nor a link, and no console is open")
-            })
+            if firn_os::system::has_display(&context.caller.env) {
+                console = summon(context, &self.message).await;
+            }
+            console.is_some()
         };
         context.act(async |action| action.hand_over(&self.message, summoning).await).await
     }

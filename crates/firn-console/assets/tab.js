@@ -2,7 +2,7 @@
 // During `firn pick`, they point at its elements with the mouse alone.
 
 import { call } from "./api.js";
-import { button, faint, field, link, make, row, section, showFault, titleRow } from "./elements.js";
+import { button, faint, field, link, make, route, row, section, showFault, titleRow } from "./elements.js";
 import { commandList, tabLink } from "./live.js";
 import { PickPanel } from "./pick.js";
 import { TabScreen } from "./screen.js";
@@ -150,6 +150,9 @@ function alsoTaken(tabs) {
 export function tabView(agents, id) {
   const isIt = (/** @type {any} */ tab) => tab.page_id === id;
   const agent = agents.find(({ tabs }) => tabs.some(isIt));
+  // A login's popup ends by closing itself, and the person has yet to hand the asking tab back.
+  const asked = agents.flatMap(({ tabs }) => tabs).filter((tab) => tab.asking);
+  if (!agent && asked.length === 1) location.replace(route("tab", asked[0].page_id));
   if (!agent)
     return [
       titleRow(id, link("All agents", "live")),

@@ -22,6 +22,7 @@ crate::sentences! {
         CheckGridNodes => "check that a node fits --grid-capabilities, or raise --grid-timeout";
         CheckGridRequest => "check the URL, --grid-capabilities, and the node's log";
         CheckServer => "check the server, or raise --timeout";
+        ChoosePasskey => "it gets the last in the list, and firn passkey use ID puts another there";
         CloseLoginWindow => "close that window, or choose another --profile";
         CloseOtherBrowser => "close the other browser that uses this profile, or choose another with --profile";
         CloseThatBrowser => "close that browser, or choose another --profile";

@@ -1,8 +1,10 @@
 //! Copying one site's login from the everyday Chrome into a profile.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use firn_core::caller::Caller;
+use firn_core::text::{around, inert_line};
 use firn_core::{Progress, Result};
 use firn_engine::storage;
 use firn_protocol::operations::CopyLogin;
@@ -25,6 +27,13 @@ impl Daemon {
                 .await?;
         let browser = self.browser_for(caller, &agent.tabs, false).await?;
         let loaded = storage::load_state(&agent.tabs, &browser, &state, progress).await?;
-        Ok(Reply { text: loaded.to_string(), notices: agent.take_notices(), ..CopyLogin::answer(loaded)? })
+        let hosts =
+            BTreeSet::from_iter(state.cookies.iter().map(|cookie| cookie.domain.trim_start_matches('.')));
+        let hosts = (!hosts.is_empty()).then(|| inert_line(&Vec::from_iter(hosts).join(", ")));
+        Ok(Reply {
+            text: format!("{loaded}{}", around("; the cookies are of ", hosts, "")),
+            notices: agent.take_notices(),
+            ..CopyLogin::answer(loaded)?
+        })
     }
 }

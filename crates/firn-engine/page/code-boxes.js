@@ -2,42 +2,68 @@
 
 import { controlFor } from "./actionability.js";
 import { markCodeSlots } from "./code-slots.js";
-import { renderedParent } from "./dom.js";
+import { renderedChildren, selfAndAncestors } from "./dom.js";
 import { FIELDS, fillSecret, takesText } from "./fields.js";
 import { textOf } from "./native.js";
 import { Refusal, summaryOf } from "./resolve.js";
 import { markCodeEntered, markSecret } from "./states.js";
 
 /** How many levels above a box its row may be. */
-const ROW_DEPTH = 4;
-/** A box without a `maxlength` is at most this many times as wide as it is high. */
-const WIDEST_BOX = 2.5;
+const ROW_DEPTH = 5;
+/** Boxes of one row differ by at most this share of their size. */
+const SIZE_TOLERANCE = 0.15;
 
-/** @param {Element} row */
-const inputsIn = (row) =>
-  [...row.querySelectorAll("input")].filter((input) => takesText(input) && input.checkVisibility());
-
-/** The element and its nearest ancestors, across shadow roots. @param {Element} element */
-function rowsAround(element) {
-  const rows = [element];
-  for (let outer = renderedParent(element); outer && rows.length <= ROW_DEPTH; outer = renderedParent(outer))
-    rows.push(outer);
-  return rows;
+/** The text inputs that are shown in the element, also through shadow roots. @param {Node} node @returns {HTMLInputElement[]} */
+function inputsIn(node) {
+  if (node instanceof HTMLInputElement) return takesText(node) && node.checkVisibility() ? [node] : [];
+  return node instanceof Element ? renderedChildren(node).flatMap(inputsIn) : [];
 }
 
-/** @param {HTMLInputElement} input @param {number} share How many characters each box must hold. */
-const isBoxFor = (input, share) =>
-  input.maxLength === share || (share === 1 && input.offsetWidth <= input.offsetHeight * WIDEST_BOX);
+/** @param {Element} element */
+const rowsAround = (element) => [...selfAndAncestors(element)].slice(0, ROW_DEPTH + 1);
 
-/** The element that holds the code's boxes, if the target is that or one of them. @param {Element} target @param {string} code */
-function rowOfBoxes(target, code) {
-  return rowsAround(target).find((row) => {
+/** Whether two inputs look like boxes of one code: as large, and side by side. @param {HTMLInputElement} one @param {HTMLInputElement} other */
+function areAlike(one, other) {
+  const [own, theirs] = [one.getBoundingClientRect(), other.getBoundingClientRect()];
+  const isBeside =
+    Math.abs(own.top - theirs.top) < own.height / 2 || (one.maxLength === 1 && other.maxLength === 1);
+  return isBeside && Math.abs(own.width - theirs.width) <= own.width * SIZE_TOLERANCE;
+}
+
+/** Whether the code is spread evenly over these. @param {HTMLInputElement[]} boxes @param {string} code */
+const holdCode = (boxes, code) =>
+  boxes.length === code.length ||
+  (boxes.length > 1 && boxes.every((box) => box.maxLength * boxes.length === code.length));
+
+/**
+ * The element that holds the code's boxes, and their places among its inputs. Null for a single field.
+ * @param {Element} start One of the boxes, or an element around them. @param {string} code
+ */
+function findBoxes(start, code) {
+  const own = inputsIn(start);
+  const model = own[own.length >> 1];
+  if (!model) return null;
+  let most = 0;
+  for (const row of rowsAround(start)) {
     const inputs = inputsIn(row);
-    const isTargeted = !(target instanceof HTMLInputElement) || inputs.includes(target);
-    return (
-      isTargeted && inputs.length > 1 && inputs.every((one) => isBoxFor(one, code.length / inputs.length))
+    const alike = inputs.filter((input) => areAlike(model, input));
+    // Another field of the same size may stand beside them.
+    const boxes = [alike, alike.filter((input) => input.className === model.className)].find((all) =>
+      holdCode(all, code),
     );
-  });
+    if (boxes) return { row, places: boxes.map((box) => inputs.indexOf(box)) };
+    most = Math.max(most, alike.length);
+  }
+  if (own.length === 1 && (model.maxLength < 0 || model.maxLength >= code.length)) return null;
+  const room = most > 1 ? `is at ${most} boxes` : "is not one field with room for it";
+  throw new Refusal(
+    "WRONG_ELEMENT",
+    `the code has ${code.length} digits, and {} ${room}`,
+    "check the target, and the key's digits",
+    {
+      parts: [summaryOf(start)],
+    },
+  );
 }
 
 /** @param {Element} element */
@@ -53,58 +79,53 @@ const nextTask = () =>
     port2.postMessage(null);
   });
 
-/** Many boxes take their digit from a key's event. @param {HTMLInputElement} box @param {string} part */
+/** Many boxes take their digit from a key's event. @param {Element} box @param {string} part */
 async function fillBox(box, part) {
   const keyCode = part.charCodeAt(part.length - 1);
   const key = { key: part.at(-1), code: `Digit${part.at(-1)}`, keyCode, which: keyCode };
   const send = (/** @type {string} */ type) =>
     box.dispatchEvent(new KeyboardEvent(type, { ...key, bubbles: true, cancelable: true, composed: true }));
-  await fillSecret(box, part, () => part.length > 1 || send("keydown"));
+  const filled = await fillSecret(box, part, () => (showAsDots(box), part.length > 1 || send("keydown")));
   send("keyup");
   await nextTask();
+  return filled;
 }
 
-/** @param {Element} row @param {string} code */
-async function fillBoxes(row, code) {
-  const { length } = inputsIn(row);
-  const share = code.length / length;
-  const hideAll = () => inputsIn(row).forEach((box) => (markSecret(box), showAsDots(box)));
-  for (let index = 0; index < length; index++) {
-    hideAll();
-    // The page may rebuild its boxes after each input.
-    const boxes = inputsIn(row);
-    const isAsExpected =
-      boxes.length === length &&
-      boxes
-        .slice(0, index)
-        .every(({ value }, at) => /^[•●*]+$/.test(value) || value === code.substr(at * share, share));
-    if (!isAsExpected) {
-      const parts = [summaryOf(row)];
-      throw new Refusal("VALUE_REJECTED", "the boxes of {} did not keep the code", "check the target", {
-        parts,
-      });
-    }
-    await fillBox(boxes[index], code.substr(index * share, share));
+/** @param {{row: Element, places: number[]}} found @param {string} code */
+async function fillBoxes({ row, places }, code) {
+  const share = code.length / places.length;
+  const partAt = (/** @type {number} */ index) => code.slice(index * share, (index + 1) * share);
+  const refusal = () =>
+    new Refusal("VALUE_REJECTED", "the boxes of {} did not keep the code", "check the target", {
+      parts: [summaryOf(row)],
+    });
+  // The page may rebuild its boxes after each input, so they are looked up and hidden each time.
+  const hiddenBoxes = () => {
+    const boxes = inputsIn(row).filter((_, at) => places.includes(at));
+    boxes.forEach((box) => (markSecret(box), showAsDots(box)));
+    return boxes;
+  };
+  const holdsPart = (/** @type {HTMLInputElement} */ { value }, /** @type {number} */ at) =>
+    value === partAt(at) || /^[•●*]+$/.test(value);
+  for (const index of places.keys()) {
+    const boxes = hiddenBoxes();
+    if (boxes.length !== places.length || !boxes.slice(0, index).every(holdsPart)) throw refusal();
+    await fillBox(boxes[index], partAt(index));
   }
-  hideAll();
   // A page that sends the code at once may already have emptied or removed every box.
-  const held = inputsIn(row).map(({ value }) => value);
-  if (held[0] && !held.at(-1)) {
-    const parts = [summaryOf(row)];
-    throw new Refusal("VALUE_REJECTED", "the last box of {} stayed empty", "check the target", { parts });
-  }
-  return length;
+  const boxes = hiddenBoxes();
+  if (boxes[0]?.value && !boxes.every(holdsPart)) throw refusal();
+  return places.length;
 }
 
 /** @param {Element} target @param {string} code */
 export async function fillCode(target, code) {
   markCodeEntered();
   const start = inputsIn(target).length > 1 ? target : controlFor(target, FIELDS);
-  const row = rowOfBoxes(start, code);
-  if (row) return { entry: 0, boxes: await fillBoxes(row, code) };
+  const boxes = findBoxes(start, code);
+  if (boxes) return { entry: 0, boxes: await fillBoxes(boxes, code) };
   const field = controlFor(target, FIELDS);
-  const filled = await fillSecret(field, code, () => (showAsDots(field), true));
-  await nextTask();
+  const filled = await fillBox(field, code);
   // A field may be invisible, with its digits drawn in slots beside it.
   const slots = rowsAround(field).find((around) => textOf(around).replace(/\D/g, "").includes(code));
   if (slots) {

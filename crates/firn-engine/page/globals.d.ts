@@ -10,5 +10,5 @@ declare var firn: {
  * the recorder saw a user action, a prompt was requested, or a password was typed.
  */
 declare var firnTell: (
-  news: "input" | "hit" | "edit" | "change" | `{${string}` | `prompt ${string}` | `download ${string}` | `password ${string}`,
+  news: "input" | "hit" | "edit" | "change" | `{${string}` | `prompt ${string}` | `download ${string}` | `passkey ${string}` | `password ${string}`,
 ) => void;

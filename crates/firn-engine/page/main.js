@@ -46,7 +46,7 @@ import { matches, tagOf, textOf } from "./native.js";
 import { noteTarget, takeOwnAction } from "./own-action.js";
 import { awaitTimers, watchTimers } from "./page-timers.js";
 import { startRecorder } from "./recorder.js";
-import { noteAction, noteHeadful, watchPrompts } from "./prompts.js";
+import { noteAction, noteHeadful, resumePasskeyRequest, watchPrompts } from "./prompts.js";
 import {
   blockingModal,
   controlFor,
@@ -265,6 +265,7 @@ const api = {
   },
   isHovered,
   disarm,
+  resumePasskeyRequest,
   withholdInput,
   noteArrival: (/** @type {number} */ entry) => noteArrival(heldElement(entry)),
   /** @param {number} entry @param {boolean} isHtmlDrag */

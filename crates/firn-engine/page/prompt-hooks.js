@@ -21,6 +21,37 @@ export function hookPrompts() {
       });
     }
   };
+  /** Holds a request while firn puts the passkey for it into the tab's virtual authenticator, if there is one. @param {"get" | "create"} method */
+  const holdForPasskey = (method) => {
+    const owner = globalThis.CredentialsContainer?.prototype;
+    if (!owner) return;
+    const [{ stringify }, listen] = [JSON, addEventListener.bind(globalThis)];
+    /** @param {{id: any}} descriptor */
+    const idOf = ({ id }) =>
+      btoa(String.fromCharCode(...new Uint8Array(id.buffer ?? id, id.byteOffset, id.byteLength)));
+    /** @param {any} options */
+    const isHeld = ({ publicKey: { rp, rpId, allowCredentials, excludeCredentials }, mediation }) => {
+      const registers = method === "create";
+      const ids = Array.from((registers ? excludeCredentials : allowCredentials) ?? [], idOf);
+      const site = (registers ? rp?.id : rpId) ?? location.hostname;
+      const detail = stringify({ registers, isConditional: mediation === "conditional", site, ids });
+      return !send(new CustomEvent("firn-passkey", { detail, cancelable: true }));
+    };
+    owner[method] = new Proxy(owner[method], {
+      apply(target, self, values) {
+        const ask = () => apply(target, self, values);
+        try {
+          if (isHeld(values[0]))
+            return new Promise((resume) => listen("firn-passkey-ready", resume, { once: true })).then(ask);
+        } catch {
+          // It is no request for a passkey, or one whose fault the browser is to name.
+        }
+        return ask();
+      },
+    });
+  };
+  holdForPasskey("get");
+  holdForPasskey("create");
   // A conditional request only adds to a field's suggestions.
   hook(
     "CredentialsContainer",

@@ -26,18 +26,32 @@ async function checkPermission(name) {
     globalThis.firnTell(`prompt permission ${name}`);
 }
 
+/** `passkey-sign.js` sets it. */
+const hasAuthenticator = () => Boolean(Reflect.get(globalThis, "firnHasAuthenticator"));
+
+/** Has `prompt-hooks.js` hold the request until the engine resumes it. @param {Event} event */
+function onPasskeyRequest(event) {
+  event.stopImmediatePropagation();
+  if (!hasAuthenticator() || !(event instanceof CustomEvent)) return;
+  event.preventDefault();
+  globalThis.firnTell(`passkey request ${event.detail}`);
+}
+
+export const resumePasskeyRequest = () => void dispatchEvent(new Event("firn-passkey-ready"));
+
 /** Handles the events that `prompt-hooks.js` and `picker-hooks.js` dispatch. @param {Event} event */
 function onPrompt(event) {
   event.stopImmediatePropagation();
   const name = event instanceof CustomEvent ? String(event.detail) : "";
   if (name === "picker") return void ((!isHeadful || isByAction()) && event.preventDefault());
   if (name === "extension") return void globalThis.firnTell("prompt extension open");
-  const hasAuthenticator = Reflect.get(globalThis, "firnHasAuthenticator");
-  if (name === "passkey" && hasAuthenticator) return;
+  if (name === "passkey" && hasAuthenticator()) return;
   if (!MODAL_PROMPTS.has(name)) return void (permissionCheck = checkPermission(name).catch(() => {}));
   // In a headless browser, printing shows nothing. In a headful one, its dialog would block the page until a person closed it.
   if (
-    name === "print" ? isHeadful && isByAction() : !isHeadful || (name === "security-key" && hasAuthenticator)
+    name === "print"
+      ? isHeadful && isByAction()
+      : !isHeadful || (name === "security-key" && hasAuthenticator())
   )
     event.preventDefault();
   globalThis.firnTell(`prompt ${name} ${event.defaultPrevented || !isHeadful ? "declined" : "open"}`);
@@ -55,5 +69,6 @@ function onNavigate(event) {
 
 export function watchPrompts() {
   addEventListener("firn-prompt", onPrompt, { capture: true });
+  addEventListener("firn-passkey", onPasskeyRequest, { capture: true });
   globalThis.navigation?.addEventListener("navigate", onNavigate);
 }

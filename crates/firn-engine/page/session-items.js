@@ -2,6 +2,7 @@
 
 /** @param {Record<string, {name: string, value: string}[]> | null} byOrigin */
 export function setSessionItems(byOrigin) {
-  if (top === self)
-    for (const { name, value } of byOrigin?.[origin] ?? []) sessionStorage.setItem(name, value);
+  // The marker is that of `inspector/surrogates.js`.
+  const items = JSON.parse(JSON.stringify(byOrigin?.[origin] ?? []).replaceAll("\u{10fffd}", "\\u"));
+  if (top === self) for (const { name, value } of items) sessionStorage.setItem(name, value);
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use firn_core::duration::Span;
 use firn_core::home::Home;
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::{Code, Error, Hint, Progress, Result};
 use tokio::time::{Instant, timeout_at};
 
 use crate::page::Tab;
@@ -40,17 +40,23 @@ pub fn is_console_open(home: &Home) -> bool {
         && pid.is_some_and(firn_os::process::is_running)
 }
 
+pub fn nobody(cause: &str) -> Error {
+    Error::new(Code::NoDisplay, format!("there is nobody to ask: {cause}"), Hint::OpenConsole)
+}
+
 /// What the tab's agent is waiting for a person to do.
 pub fn message(tab: &Tab) -> Option<String> {
     request(tab).message.borrow().clone()
 }
 
-/// Does nothing unless the tab's agent is waiting.
-pub fn answer(tab: &Tab, answer: Answer) {
-    if request(tab).message.take().is_some() {
+/// Returns whether the tab's agent was waiting. Its command then ends every takeover, and tells of it.
+pub fn answer(tab: &Tab, answer: Answer) -> bool {
+    let was_asked = request(tab).message.take().is_some();
+    if was_asked {
         request(tab).answer.set(Some(answer));
         tab.end_takeover();
     }
+    was_asked
 }
 
 /// An open request. The tab is the person's until it is answered or dropped.
@@ -71,13 +77,17 @@ impl<'a> Asking<'a> {
     }
 
     /// A login's popup ends by closing itself, which counts as done.
-    pub async fn await_answer(&self, progress: &Progress) -> Result<()> {
+    /// `is_summoned` is whether a link has reached the desktop. Otherwise only an open console can answer.
+    pub async fn await_answer(&self, is_summoned: bool, progress: &Progress) -> Result<()> {
         let (tab, started) = (self.tab, Instant::now());
         while request(tab).answer.get().is_none() && tab.state().ending.is_none() {
             if Instant::now() >= progress.deadline() {
                 let waited = Span(Duration::from_secs(started.elapsed().as_secs_f64().round() as u64));
                 let message = format!("nobody handed the tab back in {waited}, and it is yours again");
                 return Err(Error::new(Code::Timeout, message, "look at the page, and ask again if need be"));
+            }
+            if !is_summoned && !is_console_open(&tab.browser.home) {
+                return Err(nobody("no console is open, and no desktop has shown the request"));
             }
             tab.take_over();
             let answered = tab.until(|_| request(tab).answer.get());

@@ -48,7 +48,12 @@ async fn admit(
     next: Next,
 ) -> Response {
     if request.method() != Method::POST {
-        return next.run(request).await;
+        let mut response = next.run(request).await;
+        // The Python SDK takes the end of a session as failed unless it gets 200 or 204.
+        if response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
+        return response;
     }
     let (mut head, body) = request.into_parts();
     let json = match axum::body::to_bytes(body, MOST_SEARCHED).await {

@@ -13,7 +13,7 @@ use crate::session::ClientSession;
 
 /// A client that has been silent this long loses its tabs.
 pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(60 * 60);
-const MAY_SHARE: &str = "firn cannot tell you from another client of the same name, so the two of you may share tabs; \
+const MAY_SHARE: &str = "firn cannot tell you from another client of the same name, so the two of you may share tabs and logins; \
     to keep clients apart, add ?client=NAME to the server's URL for each";
 
 /// The other end of one connection.

@@ -2199,7 +2199,7 @@ class Commands(ABC):
 
     def passkey(
         self,
-        action: Literal["list", "on", "off", "remove"] | None = None,
+        action: Literal["list", "on", "off", "use", "remove"] | None = None,
         id: str | None = None,
         *,
         timeout: float | None = None,
@@ -2208,8 +2208,9 @@ class Commands(ABC):
         """List the profile's virtual passkeys. While they are on, sites can register new ones and sign in
         with them, with no prompt.
 
-        action: The default is list. Off keeps the passkeys, and remove deletes one for good.
-        id: The passkey to remove.
+        action: The default is list. Off keeps the passkeys. Use makes one the choice among its site's, and
+            remove deletes one for good.
+        id: The passkey to use or remove.
         """
         return self.call("passkey", action=action, id=id, timeout=timeout, tab=tab)
 

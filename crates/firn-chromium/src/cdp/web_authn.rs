@@ -18,6 +18,8 @@ pub struct Credential {
     pub rp_id: String,
     pub user_name: String,
     pub sign_count: i64,
+    /// Whether a site can find it without knowing its id.
+    pub is_resident_credential: bool,
     /// The rest, which is given back as it came.
     #[serde(flatten)]
     others: Map<String, Value>,
@@ -27,8 +29,7 @@ impl Credential {
     /// Whether an authenticator keeps only this of the two, as both are discoverable ones for the same account.
     pub fn replaces(&self, former: &Self) -> bool {
         let account = |one: &Self| {
-            let is_discoverable = one.others.get("isResidentCredential") == Some(&Value::Bool(true));
-            is_discoverable.then(|| (one.rp_id.clone(), one.others.get("userHandle").cloned()))
+            one.is_resident_credential.then(|| (one.rp_id.clone(), one.others.get("userHandle").cloned()))
         };
         self.credential_id == former.credential_id
             || account(self).is_some_and(|own| Some(own) == account(former))
@@ -47,6 +48,5 @@ commands! {
     }};
     add_credential(authenticator: &str, credential: &Credential) =
         "WebAuthn.addCredential" {"authenticatorId": authenticator, "credential": credential};
-    remove_credential(authenticator: &str, id: &str) =
-        "WebAuthn.removeCredential" {"authenticatorId": authenticator, "credentialId": id};
+    clear_credentials(authenticator: &str) = "WebAuthn.clearCredentials" {"authenticatorId": authenticator};
 }

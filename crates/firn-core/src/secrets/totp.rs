@@ -114,8 +114,8 @@ impl Totp {
     /// The ways in which a page may show the key.
     pub(super) fn spellings(&self) -> Vec<String> {
         let whole = BASE32_NOPAD.encode(&self.key);
-        let grouped = in_groups(&whole, 4, " ");
-        vec![whole.to_ascii_lowercase(), grouped.to_ascii_lowercase(), whole, grouped]
+        let grouped = ["", " ", "-"].map(|between| in_groups(&whole, 4, between));
+        grouped.iter().map(|key| key.to_ascii_lowercase()).chain(grouped.clone()).collect()
     }
 }
 
@@ -123,12 +123,20 @@ fn in_groups(text: &str, size: usize, between: &str) -> String {
     Vec::from_iter(text.as_bytes().chunks(size).map(String::from_utf8_lossy)).join(between)
 }
 
-/// The ways in which a page may show a code: whole, in halves, or digit by digit.
+/// The ways in which a page may show a code: whole, as a number, in halves, or digit by digit.
 pub fn code_spellings(code: &str) -> Vec<String> {
     let half = code.len().div_ceil(2);
     let halves = [" ", "-"].map(|between| in_groups(code, half, between));
     let [spaced, first, second] = [code, &code[..half], &code[half..]].map(|part| in_groups(part, 1, " "));
-    [code.to_owned(), spaced, format!("{first} - {second}")].into_iter().chain(halves).collect()
+    [
+        code.to_owned(),
+        code.strip_prefix('0').unwrap_or(code).to_owned(),
+        spaced,
+        format!("{first} - {second}"),
+    ]
+    .into_iter()
+    .chain(halves)
+    .collect()
 }
 
 #[cfg(test)]

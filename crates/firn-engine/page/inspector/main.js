@@ -8,7 +8,7 @@ import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
 import { drawMarks, eraseMarks } from "./overlay.js";
 import { cardsAround, nearTexts } from "./line-context.js";
 import { nearest } from "./locator-suggestions.js";
-import { exportOrigin, importOrigin, storageHeld } from "./origin-data.js";
+import { exportOrigin, exportSession, importOrigin, importSession, storageHeld } from "./origin-data.js";
 import { isSpent } from "./pager-state.js";
 import { pickedElement } from "./picked.js";
 import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
@@ -34,10 +34,12 @@ globalThis.firn.extend({
   drawMarks,
   elementInfo,
   exportOrigin,
+  exportSession,
   frameBox,
   frameOf: (/** @type {number} */ entry) => frameIdOf(heldElement(entry)),
   holdStill,
   importOrigin,
+  importSession,
   isSpent: (/** @type {number} */ entry) => isSpent(heldElement(entry)),
   storageHeld,
   keepPageScroll,

@@ -2,6 +2,7 @@
 
 import { Refusal } from "../resolve.js";
 import { readStorage } from "./storage.js";
+import { withMarkers, withoutMarkers } from "./surrogates.js";
 import { Uncopyable, decodeValue, encodeValue } from "./stored-values.js";
 
 const LARGEST_COPY = 20_000_000;
@@ -59,9 +60,14 @@ async function exportStore(database, name, room) {
   return { name, autoIncrement: store.autoIncrement, ...keyPathCopy(store), indexes, records };
 }
 
+/** @param {string} expected */
+function requireOrigin(expected) {
+  if (origin !== expected) throw new Refusal("PAGE_CHANGED", "the page has left its origin", "try again");
+}
+
 /** The origin's local storage and databases, and those that cannot be copied. @param {string} expected */
 export async function exportOrigin(expected) {
-  if (origin !== expected) throw new Refusal("PAGE_CHANGED", "the page has left its origin", "try again");
+  requireOrigin(expected);
   /** @type {{indexedDB: DatabaseCopy[], leftOut: {name: string, cause: string}[]}} */
   const found = { indexedDB: [], leftOut: [] };
   let left = LARGEST_COPY;
@@ -79,7 +85,7 @@ export async function exportOrigin(expected) {
       database.close();
     }
   }
-  return { origin, localStorage: readStorage(false), ...found };
+  return withMarkers({ origin, localStorage: readStorage(false), ...found });
 }
 
 /** Creates the stores and indexes that the database lacks. @param {IDBOpenDBRequest} opening @param {StoreCopy[]} stores */
@@ -93,56 +99,115 @@ function createStores({ result: database, transaction }, stores) {
   }
 }
 
-/** Adds the records to the database, which is created or upgraded if need be. @param {DatabaseCopy} copy */
-async function importDatabase({ name, version, stores }) {
+/**
+ * Adds the records, and settles once all are written. A trial then aborts the transaction.
+ * @param {IDBTransaction} transaction @param {StoreCopy[]} stores @param {boolean} isTrial
+ */
+async function putRecords(transaction, stores, isTrial) {
+  const ended = new Promise((resolve) => (transaction.oncomplete = transaction.onabort = resolve));
+  try {
+    const requests = stores.flatMap(({ name, records }) =>
+      records.map(({ key, keyEncoded, value, valueEncoded }) =>
+        transaction.objectStore(name).put(value ?? decodeValue(valueEncoded), key ?? decodeValue(keyEncoded)),
+      ),
+    );
+    const last = requests.at(-1);
+    if (isTrial && last) last.onsuccess = () => transaction.abort();
+    else if (isTrial) transaction.abort();
+  } catch (error) {
+    transaction.abort();
+    throw error;
+  }
+  await ended;
+  if (transaction.error) throw transaction.error;
+}
+
+/** Adds the records to the database, which is created or upgraded if need be. @param {DatabaseCopy} copy @param {boolean} isTrial */
+async function importDatabase({ name, version, stores }, isTrial) {
   const own = (await indexedDB.databases()).find((database) => database.name === name)?.version ?? 0;
   const opening = indexedDB.open(name, Math.max(own, version));
-  opening.onupgradeneeded = () => createStores(opening, stores);
-  const blocked = new Promise((_, reject) => {
-    opening.onblocked = () => reject(new Uncopyable("a tab has an older version of it open"));
-  });
-  /** @type {IDBDatabase} */
-  const database = await Promise.race([resultOf(opening), blocked]);
+  if (own < version) {
+    return new Promise((resolve, reject) => {
+      opening.onblocked = () => reject(new Uncopyable("a tab has an older version of it open; close that"));
+      opening.onerror = () => reject(opening.error);
+      opening.onupgradeneeded = () => {
+        opening.onerror = null;
+        opening.onsuccess = () => opening.result.close();
+        const transaction = /** @type {IDBTransaction} */ (opening.transaction);
+        try {
+          createStores(opening, stores);
+          resolve(putRecords(transaction, stores, isTrial));
+        } catch (error) {
+          transaction.abort();
+          reject(error);
+        }
+      };
+    });
+  }
+  const database = await resultOf(opening);
   try {
-    if (stores.some((store) => ![...database.objectStoreNames].includes(store.name)))
+    const names = [...database.objectStoreNames];
+    if (stores.some((store) => !names.includes(store.name)))
       throw new Uncopyable(`the profile has version ${own} of it, with other stores`);
-    if (stores.length === 0) return;
-    const transaction = database.transaction(database.objectStoreNames, "readwrite");
-    const ended = new Promise((resolve) => (transaction.oncomplete = transaction.onabort = resolve));
-    try {
-      for (const { name, records } of stores)
-        for (const { key, keyEncoded, value, valueEncoded } of records)
-          transaction
-            .objectStore(name)
-            .put(value ?? decodeValue(valueEncoded), key ?? decodeValue(keyEncoded));
-    } catch (error) {
-      transaction.abort();
-      throw error;
-    }
-    await ended;
-    if (transaction.error) throw transaction.error;
+    if (stores.length > 0) await putRecords(database.transaction(names, "readwrite"), stores, isTrial);
   } finally {
     database.close();
   }
 }
 
-/** @param {{localStorage: {name: string, value: string}[], indexedDB?: DatabaseCopy[]}} data */
-export async function importOrigin({ localStorage: items, indexedDB: databases = [] }) {
-  const refusal = (/** @type {string} */ cause) =>
-    new Refusal("VALUE_REJECTED", cause, "close the site's tabs, or save the state again");
-  for (const database of databases) {
-    await importDatabase(database).catch((error) => {
-      // The browser's own message may quote a value.
-      const cause =
-        error instanceof Uncopyable ? error.message : `the browser finds it invalid (${error.name})`;
-      throw refusal(`the IndexedDB database ${JSON.stringify(database.name)} cannot be loaded: ${cause}`);
+/** What the browser's errors mean here. Their own messages may quote a value. @type {Record<string, string>} */
+const FAULTS = {
+  ConstraintError: "a record is not unique in one of its indexes",
+  DataError: "a record does not have the key that its store wants",
+  QuotaExceededError: "it is too large",
+};
+
+/** @typedef {{name: string, value: string}[]} Items */
+
+/** @param {string} cause */
+const loadRefusal = (cause) =>
+  new Refusal(
+    "VALUE_REJECTED",
+    cause,
+    "save the state again, or load it into a profile that has no data of the site",
+  );
+
+/** @param {Storage} area @param {Items} items @param {boolean} isTrial */
+function setItems(area, items, isTrial) {
+  const former = items.map(({ name }) => ({ name, value: area.getItem(name) }));
+  try {
+    for (const { name, value } of items) area.setItem(name, value);
+  } catch {
+    throw loadRefusal("its items do not fit into the storage");
+  } finally {
+    for (const { name } of isTrial ? former : []) area.removeItem(name);
+    for (const { name, value } of isTrial ? former : []) if (value !== null) area.setItem(name, value);
+  }
+}
+
+/**
+ * A trial only finds out whether the data can be added, and undoes it all.
+ * @param {{localStorage: Items, sessionStorage?: Items, indexedDB?: DatabaseCopy[]}} marked
+ */
+export async function importOrigin(marked, isTrial = false) {
+  const data = withoutMarkers(marked);
+  for (const database of data.indexedDB ?? []) {
+    await importDatabase(database, isTrial).catch((error) => {
+      const cause = error instanceof Uncopyable ? error.message : (FAULTS[error.name] ?? "it is not valid");
+      throw loadRefusal(`the IndexedDB database ${JSON.stringify(database.name)} cannot be loaded: ${cause}`);
     });
   }
-  try {
-    for (const { name, value } of items) localStorage.setItem(name, value);
-  } catch {
-    throw refusal("its local storage is too large");
-  }
+  if (isTrial) setItems(sessionStorage, data.sessionStorage ?? [], true);
+  setItems(localStorage, data.localStorage, isTrial);
+}
+
+/** The origin and its session storage, or null in a page that has none. */
+export const exportSession = () => (origin === "null" ? null : withMarkers([origin, readStorage(true)]));
+
+/** @param {string} expected @param {Items} items */
+export function importSession(expected, items) {
+  requireOrigin(expected);
+  setItems(sessionStorage, withoutMarkers(items), false);
 }
 
 export async function storageHeld() {

@@ -14,7 +14,6 @@ const VIEW_TYPES = {
   f64: Float64Array,
   bi64: BigInt64Array,
   bui64: BigUint64Array,
-  view: DataView,
 };
 /** The values that JSON lacks, or that the encoding writes by name. @type {Map<string, unknown>} */
 const NAMED_VALUES = new Map(
@@ -49,10 +48,10 @@ export async function encodeValue(value, ids = new Map()) {
     return { blob: { b: bytesAsText(await value.arrayBuffer()), type: value.type, name, lastModified } };
   }
   const k = Object.keys(VIEW_TYPES).find((name) => VIEW_TYPES[name].name === type);
-  if (k)
-    return {
-      ta: { b: bytesAsText(value.buffer.slice(value.byteOffset, value.byteOffset + value.byteLength)), k },
-    };
+  if (ArrayBuffer.isView(value) && (k || type === "DataView")) {
+    const b = bytesAsText(value.buffer.slice(value.byteOffset, value.byteOffset + value.byteLength));
+    return k ? { ta: { b, k } } : { view: { b } };
+  }
   const form = { Array: "a", Set: "s", Map: "m", Object: "o" }[type];
   if (!form) throw new Uncopyable(`it holds a value of the type ${type}, which cannot be copied`);
   const id = ids.size + 1;
@@ -91,6 +90,7 @@ export function decodeValue(encoded, containers = new Map()) {
     e: ({ n, m, s }) => Object.assign(new Error(m), { name: n, stack: s }),
     ab: ({ b }) => textAsBytes(b),
     ta: ({ b, k }) => new VIEW_TYPES[k](textAsBytes(b)),
+    view: ({ b }) => new DataView(textAsBytes(b)),
     blob: ({ b, name, ...about }) =>
       name === undefined ? new Blob([textAsBytes(b)], about) : new File([textAsBytes(b)], name, about),
     a: (items) => filled(/** @type {unknown[]} */ ([]), items, (array, item) => array.push(decode(item))),

@@ -73,6 +73,8 @@ pub(crate) enum PageReport<'a> {
         kind: &'a str,
         detail: &'a str,
     },
+    /// The page waits to register or use a virtual passkey. The request is JSON.
+    PasskeyRequest(&'a str),
     /// The page has asked for this URL by `<a download>`.
     DownloadRequest(&'a str),
     /// What a person has done, as JSON.
@@ -90,6 +92,7 @@ impl<'a> PageReport<'a> {
             ("change", ..) => Self::Change,
             ("password", Some(stage), Some(value)) => Self::Password { is_whole: stage != "growing", value },
             ("prompt", Some(kind), Some(detail)) => Self::Prompt { kind, detail },
+            ("passkey", Some(_), Some(request)) => Self::PasskeyRequest(request),
             ("download", Some(url), _) => Self::DownloadRequest(url),
             _ => Self::UserInput(&call.payload),
         })

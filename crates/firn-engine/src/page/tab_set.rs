@@ -56,6 +56,10 @@ impl TabSet {
         Self { closed: Some(Vec::new()).into(), shared, ..Self::default() }
     }
 
+    pub(crate) fn is_of_check(&self) -> bool {
+        self.closed.borrow().is_some()
+    }
+
     pub fn workers(&self) -> Vec<Rc<Tab>> {
         self.shared
             .get::<Workers>()

@@ -1,6 +1,6 @@
 //! Where passkeys are kept: in a file of the profile, or for a set of tabs that is apart from the profile, in memory.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 use firn_chromium::cdp::web_authn::Credential;
@@ -53,7 +53,23 @@ fn is_apart(tabs: &TabSet, browser: &Browser) -> bool {
     tabs.context_id().is_some() || borrowed(tabs).borrow().is_some() || browser.data_folder().is_none()
 }
 
+/// Whether a check has turned passkeys on or off for itself.
+#[derive(Default)]
+struct Switched(Cell<Option<bool>>);
+
+pub(super) fn switch(tabs: &TabSet, browser: &Browser, is_on: bool) -> Result<()> {
+    match tabs.is_of_check() {
+        true => Ok(_ = tabs.slots.get::<Switched>().0.replace(Some(is_on))),
+        false => change(tabs, browser, |keyring| keyring.on = is_on),
+    }
+}
+
 pub(super) fn read(tabs: &TabSet, browser: &Browser) -> Result<Keyring> {
+    let keyring = as_kept(tabs, browser)?;
+    Ok(Keyring { on: tabs.slots.get::<Switched>().0.get().unwrap_or(keyring.on), ..keyring })
+}
+
+fn as_kept(tabs: &TabSet, browser: &Browser) -> Result<Keyring> {
     let of_file: Keyring =
         file_for(tabs, browser).map_or(Ok(Keyring::default()), |file| stored::read(&file))?;
     let Some(mut keyring) = own_copy(tabs).borrow().clone() else { return Ok(of_file) };
@@ -64,7 +80,7 @@ pub(super) fn read(tabs: &TabSet, browser: &Browser) -> Result<Keyring> {
 }
 
 pub(super) fn change(tabs: &TabSet, browser: &Browser, change: impl FnOnce(&mut Keyring)) -> Result<()> {
-    let mut keyring = read(tabs, browser)?;
+    let mut keyring = as_kept(tabs, browser)?;
     change(&mut keyring);
     match file_for(tabs, browser).filter(|_| !is_apart(tabs, browser)) {
         Some(file) => stored::write(&browser.home, &file, &keyring),

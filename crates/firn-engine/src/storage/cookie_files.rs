@@ -45,6 +45,8 @@ fn cookie_in_line(line: &str) -> Result<Cookie, String> {
         .rsplit_once(':')
         .filter(|(_, port)| port.parse::<u16>().is_ok())
         .map_or(domain, |(host, _)| host);
+    // Python's cookie jar adds that ending to a name without a dot.
+    let host = if host == "localhost.local" { "localhost" } else { host };
     url::Host::parse(host.trim_start_matches('.')).map_err(|_| "field 1 must be a domain")?;
     Ok(Cookie {
         name: name.into(),
@@ -107,7 +109,7 @@ pub(super) struct WrittenCookie {
 
 impl WrittenCookie {
     pub fn into_cookie(self) -> Result<Cookie, String> {
-        let (mut domain, mut path) = (self.domain.unwrap_or_default(), self.path.unwrap_or_default());
+        let (mut domain, mut path) = (self.domain.unwrap_or_default(), self.path.unwrap_or("/".into()));
         let mut secure = self.secure.unwrap_or_default();
         if let Some(url) = self.url.as_deref().and_then(|url| url::Url::parse(url).ok()) {
             domain = url.host_str().unwrap_or_default().to_owned();

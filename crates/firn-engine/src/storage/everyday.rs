@@ -51,7 +51,7 @@ pub async fn login_in_everyday_chrome(
         Ok(Err(Failure::Refused(refusal))) => {
             // The open question is another command's.
             std::mem::forget(question);
-            return Err(unanswered(&refusal.message));
+            return Err(Error::new(Code::ProfileBusy, refusal.message, "answer that first"));
         }
         Ok(Err(Failure::Gone)) => return Err(unanswered(&chrome.loss())),
         Err(_) => return Err(unanswered("nobody agreed in time")),

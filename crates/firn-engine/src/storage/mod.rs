@@ -8,6 +8,7 @@ mod origins;
 mod session;
 mod state;
 mod state_file;
+mod surrogates;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -48,13 +49,6 @@ pub struct Area<'a> {
 impl Area<'_> {
     pub async fn items(&self, progress: &Progress) -> Result<Vec<Item>> {
         self.tab.inspector(&self.document, "readStorage", json!([self.is_session]), progress).await
-    }
-
-    async fn set_all(&self, items: &[Item], progress: &Progress) -> Result<()> {
-        for Item { name, value } in items {
-            self.change(Some(name), Some(value), progress).await?;
-        }
-        Ok(())
     }
 
     /// Sets an item. Without a value removes it, and without a name clears all. Returns how many were affected.

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use firn_core::address::Origin;
 use firn_core::{Progress, Result};
 use firn_protocol::Notice;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Area, Item, storage};
+use super::Item;
 use crate::conditions::Installed;
 use crate::page::{Kind, Tab, TabSet, WORLD};
 
@@ -43,10 +44,6 @@ fn origin_shown(tab: &Tab) -> Option<String> {
     Origin::of(&state.url).filter(|_| !state.frames.failed).map(|origin| origin.0)
 }
 
-async fn area_of<'a>(tab: &'a Tab, progress: &Progress) -> Result<Area<'a>> {
-    storage(tab, None, true, progress).await
-}
-
 /// The session storage of each origin that a tab shows. Of several tabs, the current one counts.
 pub(super) async fn export(tabs: &TabSet, progress: &Progress) -> Result<BTreeMap<String, Vec<Item>>> {
     let mut all = waiting(tabs).borrow().clone();
@@ -55,11 +52,10 @@ pub(super) async fn export(tabs: &TabSet, progress: &Progress) -> Result<BTreeMa
             tabs.notify(Notice::SessionStorageUnread { tab: tab.id() });
             continue;
         }
-        let area = area_of(&tab, progress).await?;
-        // A sandboxed page has no storage.
-        if Origin::of(&area.origin).is_some() {
-            all.insert(area.origin.clone(), area.items(progress).await?);
-        }
+        let document = tab.main_document(progress).await?;
+        let found: Option<(String, _)> =
+            tab.inspector(&document, "exportSession", json!([]), progress).await?;
+        all.extend(found);
     }
     Ok(all)
 }
@@ -68,7 +64,8 @@ pub(super) async fn import(tabs: &TabSet, origin: &str, items: &[Item], progress
     let showing =
         Vec::from_iter(tabs.all().into_iter().filter(|tab| origin_shown(tab).as_deref() == Some(origin)));
     for tab in &showing {
-        area_of(tab, progress).await?.set_all(items, progress).await?;
+        let document = tab.main_document(progress).await?;
+        tab.inspector::<IgnoredAny>(&document, "importSession", json!([origin, items]), progress).await?;
     }
     if showing.is_empty() {
         waiting(tabs).borrow_mut().insert(origin.to_owned(), items.to_vec());

@@ -84,11 +84,12 @@ pub async fn storage_state(
     Ok(state)
 }
 
-/// Adds the local storage and databases of every origin. `also_session` tries the session storage in the stand-in tab.
+/// Adds the local storage and databases of every origin. A trial only finds out whether they can be, and undoes it all.
 async fn add_origins(
-    (tabs, browser): (&Rc<TabSet>, &Rc<Browser>),
+    tabs: &Rc<TabSet>,
+    browser: &Rc<Browser>,
     state: &StorageState,
-    also_session: bool,
+    is_trial: bool,
     progress: &Progress,
 ) -> Result<()> {
     if state.origins.iter().all(OriginState::is_empty) {
@@ -99,12 +100,11 @@ async fn add_origins(
         progress.renew();
         let adding = async {
             navigation::visit(&hidden.tab, &entry.origin, progress).await?;
-            let area = storage(&hidden.tab, Some(&Origin(entry.origin.clone())), true, progress).await?;
+            let area = storage(&hidden.tab, Some(&Origin(entry.origin.clone())), false, progress).await?;
             hidden
                 .tab
-                .inspector::<IgnoredAny>(&area.document, "importOrigin", json!([entry]), progress)
-                .await?;
-            area.set_all(if also_session { &entry.session_storage } else { &[] }, progress).await
+                .inspector::<IgnoredAny>(&area.document, "importOrigin", json!([entry, is_trial]), progress)
+                .await
         };
         adding.await.map_err(|error| at_line(error.within(&entry.origin), entry.line))?;
         note_visit(tabs, &entry.origin);
@@ -116,13 +116,8 @@ fn at_line(error: Error, line: Option<usize>) -> Error {
     line.into_iter().fold(error, |error, line| error.within(format!("line {line}")))
 }
 
-/// Loads the state into a throw-away context, so that what the browser refuses is found before the profile changes.
-async fn rehearse(
-    browser: &Rc<Browser>,
-    state: &StorageState,
-    live: &[Cookie],
-    progress: &Progress,
-) -> Result<()> {
+/// Sets the cookies in a throw-away context, since the browser tells only then which it refuses.
+async fn try_cookies(browser: &Rc<Browser>, state: &StorageState, live: &[Cookie]) -> Result<()> {
     let trial = TemporaryTabs::apart(browser).await?;
     if let Err(of_all) = set_cookies(&trial.0, browser, live).await {
         for (index, cookie) in state.cookies.iter().enumerate().filter(|(_, cookie)| !cookie.has_expired()) {
@@ -131,7 +126,7 @@ async fn rehearse(
         }
         return Err(of_all);
     }
-    add_origins((&trial.0, browser), state, true, progress).await
+    Ok(())
 }
 
 /// Adds the state to the existing cookies and storage. Expired cookies are skipped.
@@ -142,8 +137,9 @@ pub async fn load_state(
     progress: &Progress,
 ) -> Result<StateLoaded> {
     let live = state.live_cookies();
-    rehearse(browser, state, &live, progress).await?;
-    add_origins((tabs, browser), state, false, progress).await?;
+    try_cookies(browser, state, &live).await?;
+    add_origins(tabs, browser, state, true, progress).await?;
+    add_origins(tabs, browser, state, false, progress).await?;
     set_cookies(tabs, browser, &live).await?;
     for entry in state.origins.iter().filter(|entry| !entry.session_storage.is_empty()) {
         session::import(tabs, &entry.origin, &entry.session_storage, progress).await?;

@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use serde_path_to_error::Segment;
 
-use super::Item;
 use super::cookie_files::{WrittenCookie, parse_netscape};
+use super::{Item, surrogates};
 
 pub(super) const LARGEST_FILE: u64 = 50_000_000;
 
@@ -124,6 +124,8 @@ impl Source {
                 let (path, cause) = (format!("{name}[{index}].{}", error.path()), error.inner().to_string());
                 // What comes before that word quotes the value.
                 let cause = cause.rfind("expected ").map_or(cause.as_str(), |at| &cause[at..]);
+                let cause =
+                    cause.replace("f64", "a number").replace("a nonzero u64", "a whole number from 1");
                 format!("line {}: at {}, {cause}", self.line_of(faulty), path.trim_end_matches('.'))
             });
             Ok((self.line_of(item), read?))
@@ -151,7 +153,7 @@ impl StorageState {
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = decode(bytes).ok_or("it is not UTF-8 or UTF-16 text")?;
         if text.trim_start().starts_with(['{', '[', '/']) {
-            return Self::parse_json(&text);
+            return Self::parse_json(&surrogates::with_markers(&text));
         }
         let (cookie_lines, cookies): (_, Vec<_>) = parse_netscape(&text)
             .map_err(|cause| format!("it is neither JSON nor a good cookies.txt: {cause}"))?
@@ -225,7 +227,8 @@ impl StorageState {
         if text.len() as u64 > LARGEST_FILE / 5 {
             text = json!(self).to_string();
         }
-        file.write_all(text.as_bytes()).map_err(|cause| Error::file("write", path, &cause))?;
+        file.write_all(surrogates::without_markers(&text).as_bytes())
+            .map_err(|cause| Error::file("write", path, &cause))?;
         file.publish()
     }
 }

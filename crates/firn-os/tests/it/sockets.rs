@@ -44,9 +44,9 @@ fn a_read_that_times_out_loses_nothing_and_a_dead_socket_refuses() {
     let listener = socket::listen(&path).unwrap();
     let mut client = socket::connect(&path).unwrap();
     let mut served = listener.incoming().next().unwrap().unwrap();
-    client.set_read_timeout(Some(Duration::from_millis(10))).unwrap();
+    firn_os::socket::limit_reads(&client, Some(Duration::from_millis(10))).unwrap();
     assert!(matches!(client.read(&mut [0]).unwrap_err().kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock));
-    client.set_read_timeout(None).unwrap();
+    firn_os::socket::limit_reads(&client, None).unwrap();
     served.write_all(b"late\n").unwrap();
     drop(served);
     assert_eq!(BufReader::new(client).lines().map(Result::unwrap).collect::<Vec<_>>(), ["late"]);

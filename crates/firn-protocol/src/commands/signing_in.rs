@@ -9,6 +9,7 @@ pub enum PasskeyAction {
     List,
     On,
     Off,
+    Use,
     Remove,
 }
 
@@ -16,10 +17,10 @@ arguments! {
     /// List the profile's virtual passkeys. While they are on, sites can register new ones and sign in with them, with no prompt.
     #[derive(Default)]
     Passkeys {
-        /// The default is list. Off keeps the passkeys, and remove deletes one for good.
+        /// The default is list. Off keeps the passkeys. Use makes one the choice among its site's, and remove deletes one for good.
         #[serde(default)]
         action: PasskeyAction,
-        /// The passkey to remove.
+        /// The passkey to use or remove.
         id: Option<String>,
     }
 }
@@ -31,11 +32,11 @@ impl Command for Passkeys {
         .example("on");
 
     fn check(&self, _: &Caller) -> Result<()> {
-        if (self.action == PasskeyAction::Remove) == self.id.is_some() {
+        if matches!(self.action, PasskeyAction::Use | PasskeyAction::Remove) == self.id.is_some() {
             return Ok(());
         }
         Err(Error::invalid(
-            "remove takes a passkey's id, and the other actions take none",
+            "use and remove take a passkey's id, and the other actions take none",
             firn_core::Hint::ListPasskeys,
         ))
     }
@@ -44,7 +45,9 @@ impl Command for Passkeys {
         match self.action {
             PasskeyAction::List => Vec::new(),
             PasskeyAction::On => vec![step!(Passkey)],
-            PasskeyAction::Off | PasskeyAction::Remove => recording.omit(Omission::NoStep),
+            PasskeyAction::Off | PasskeyAction::Use | PasskeyAction::Remove => {
+                recording.omit(Omission::NoStep)
+            }
         }
     }
 }

@@ -94,17 +94,17 @@ results! {
     ItemStored { origin: String, name: String } => "set {} for {origin}", quote_short(name);
     ItemsCleared { origin: String, cleared: usize } => "removed {} of {origin}", count(*cleared, "item");
     /// The first two count origins.
-    StorageCounts { local_storages: usize, session_storages: usize, databases: usize } => "local storage of {}{}{}",
-        count(*local_storages, "origin"), counted(", session storage of ", *session_storages, "origin"),
+    StorageCounts { local_storages: usize, session_storages: usize, databases: usize } => "{}{}{}",
+        counted(", local storage of ", *local_storages, "origin"), counted(", session storage of ", *session_storages, "origin"),
         counted(", ", *databases, "IndexedDB database");
     StateSaved { cookies: usize, origins: Vec<String>, path: PathBuf, #[serde(flatten)] storage: StorageCounts } =>
-        "{}", saved(path, format!("{}, {storage}", count(*cookies, "cookie")));
+        "{}", saved(path, format!("{}{storage}", count(*cookies, "cookie")));
     StateLoaded {
         path: Option<PathBuf>, cookies_loaded: usize, cookies_expired: usize, databases_skipped: usize,
         /// What the file holds that firn does not load.
         unsupported: Vec<String>,
         #[serde(flatten)] storage: StorageCounts,
-    } => "loaded {}, {storage}{}{}", count(*cookies_loaded, "cookie"), counted("; left out ", *cookies_expired, "expired cookie"),
+    } => "loaded {}{storage}{}{}", count(*cookies_loaded, "cookie"), counted("; left out ", *cookies_expired, "expired cookie"),
         String::from_iter(unsupported.iter().map(|what| format!("; left out {what}")));
 }
 

@@ -36,7 +36,10 @@ pub struct Login {
 fn copy_from_chrome(local: &Local, caller: &Caller, url: &url::Url) -> Result<Reply> {
     let origin = Origin::of(url.as_str())
         .ok_or_else(|| Error::invalid("only a web site has a login to copy", "give an http or https URL"))?;
-    print_aside(&format!("Open firn from Chrome's toolbar, and agree to copy the login of {}.", origin.0));
+    print_aside(&format!(
+        "Asking your Chrome for the login of {}: agree in the popup of firn's extension.",
+        origin.0
+    ));
     let asked = CopyLogin { origin, timeout_ms: crate::arguments::timeout_ms(&local.globals) };
     local.endpoint.connect_or_start(true)?.request(caller, asked.operation(), true)
 }

@@ -3,11 +3,13 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use firn_console::Console;
+use firn_console::{Console, Host};
 use firn_core::text::inert_line;
 use firn_core::{Code, Error, Result};
 use firn_os::desktop;
-use firn_protocol::wire::Reply;
+use firn_protocol::operations::LiveAgents;
+use firn_protocol::status::AgentListing;
+use firn_protocol::wire::{Ask, Reply};
 
 use super::Local;
 use crate::output::print;
@@ -55,6 +57,15 @@ pub fn execute(local: &Local, Summon { tab, message }: Summon) -> Result<Reply> 
     }
     print("summoned");
     _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+    // A later request counts on the page that this console has open.
+    let is_asked = || {
+        let agents = Host::send(local, LiveAgents.operation()).ok().flatten();
+        let agents = agents.and_then(|reply| serde_json::from_value::<Vec<AgentListing>>(reply.data).ok());
+        agents.iter().flatten().flat_map(|agent| &agent.tabs).any(|tab| tab.asking.is_some())
+    };
     std::thread::sleep(LINGER);
+    while is_asked() {
+        std::thread::sleep(LINGER);
+    }
     Ok(Reply::default())
 }

@@ -68,7 +68,7 @@ pub struct Run {
 #[derive(Clone, Copy, clap::Args)]
 pub struct Everyday {
     /// Run it in your paired everyday Chrome, with your logins. It fails while that is not connected.
-    #[arg(long, conflicts_with_all = ["profile", "runtime", "browser-url", "ws-endpoint", "auto-connect"])]
+    #[arg(long, conflicts_with_all = ["profile", "runtime", "browser-url", "ws-endpoint", "auto-connect", "read-only", "proxy", "allow-host", "deny-host", "deny-private"])]
     everyday_chrome: bool,
 }
 

@@ -92,8 +92,5 @@ fn a_state_file_is_read_as_people_save_it_and_a_bad_one_changes_nothing() {
     let old = r#"{"name": "b", "value": "", "domain": "shop.test", "path": "/", "expires": 5}"#;
     let edited = format!("\u{feff}// mine\r\n{{\"cookies\": [{good}, {old},],}}\r\n");
     firn.write("state.json", edited.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    assert_has(
-        &firn.ok("storage-load state.json"),
-        "loaded 1 cookie, local storage of 0 origins; left out 1 expired cookie",
-    );
+    assert_has(&firn.ok("storage-load state.json"), "loaded 1 cookie; left out 1 expired cookie");
 }

@@ -36,6 +36,8 @@ const CODE_FORMS = {
     event.target.value = event.key;
     if (gather().length === 6) document.forms[0].submit();
   })</script>`,
+  // As Radix builds them: wide, and the first takes a whole pasted code.
+  wide: `${boxes("style=width:140px").replace("<input", "<input maxlength=6")}${GATHER}<script>oninput = gather</script>`,
   slots: "<div id=slots></div><script src=/slots.js></script>",
 };
 
@@ -84,8 +86,14 @@ const ROUTES = {
       : "Wrong code";
   },
   "GET /passkey": () => PASSKEY_PAGE,
-  "POST /register/options": async (_, session) => {
-    const account = { rpName: "Shop", rpID: "localhost", userName: "ada", userID: Uint8Array.of(1) };
+  "POST /register/options": async (request, session) => {
+    const userName = new URL(request.headers.referer).searchParams.get("user") ?? "ada";
+    const account = {
+      rpName: "Shop",
+      rpID: "localhost",
+      userName,
+      userID: new TextEncoder().encode(userName),
+    };
     return remembered(session, await webAuthn.generateRegistrationOptions(account));
   },
   "POST /register": async (request, { challenge }) => {
@@ -110,7 +118,7 @@ const ROUTES = {
       ...expected,
     });
     credential.counter = used.authenticationInfo.newCounter;
-    return used.verified ? '"Welcome, Ada"' : '"Refused"';
+    return JSON.stringify(used.verified ? `Welcome, ${atob(response.response.userHandle)}` : "Refused");
   },
 };
 

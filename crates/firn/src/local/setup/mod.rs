@@ -92,18 +92,18 @@ fn working(local: &Local) -> Result<(PathBuf, Build)> {
 
 /// Returns whether anything was installed, and the browser.
 fn provide(local: &Local, stage: Stage, is_chosen: bool, force: bool) -> Result<(bool, (PathBuf, Build))> {
-    let remedy = match (!force).then(|| working(local)) {
+    let fault = match (!force).then(|| working(local)) {
         Some(Ok(found)) => return Ok((false, found)),
         Some(Err(failure)) => match stage_of(&failure.hint) {
-            Some(Stage::Setup) if !is_chosen => Stage::Setup,
-            Some(Stage::WithDeps) if stage == Stage::WithDeps => Stage::WithDeps,
+            Some(Stage::Setup) if !is_chosen => failure.hint,
+            Some(Stage::WithDeps) if stage == Stage::WithDeps => failure.hint,
             // Another browser would fail in the same way, or would not be used.
             _ => return Err(failure),
         },
-        None => Stage::Setup,
+        None => Hint::InstallBrowser,
     };
     match stage {
-        Stage::WithDeps => system_packages::install(local, remedy == Stage::Setup)?,
+        Stage::WithDeps => system_packages::install(local, &fault)?,
         _ => chrome_for_testing::install(local)?,
     }
     Ok((true, working(local)?))
@@ -117,7 +117,11 @@ pub fn execute(local: &Local, Setup { packs, with_deps, force }: Setup) -> Resul
     let is_chosen = discover::chosen(&local.caller)?.is_some();
     let (installed, (path, Build { brand, version })) = provide(local, stage, is_chosen, force)
         .map_err(|error| Error { hint: advice(error.hint.clone(), stage, is_chosen), ..error })?;
-    let outcome = if installed { "installed; using" } else { "already have" };
+    let outcome = match (installed, is_chosen) {
+        (true, true) => "installed; FIRN_BROWSER still chooses",
+        (true, false) => "installed; using",
+        (false, _) => "already have",
+    };
     reply(
         format!("{outcome} {brand} {version} at {}, which starts", path.display()),
         json!({"installed": installed, "executable": path.to_string_lossy(), "brand": brand, "version": version}),

@@ -23,6 +23,8 @@ const PACKAGE_MANAGERS: &[(&str, &[&[&str]])] = &[
     ("brew", &[&["install", "--cask", "google-chrome"]]),
     ("winget", &[&["install", "--exact", "--id", "Google.Chrome"]]),
 ];
+/// The file in which Chrome for Testing lists the packages that it needs.
+const DEPENDENCIES: &str = "deb.deps";
 const NAMESPACE_RESTRICTION: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
 fn failed(cause: String) -> Error {
@@ -80,15 +82,19 @@ fn allow_namespaces(executable: &Path) -> Result<()> {
     run(&["apparmor_parser", "--replace", &installed])
 }
 
-/// Gives the browser that firn would start its libraries and its sandbox, after downloading one if `needs_browser`.
-fn install_on_ubuntu(local: &Local, needs_browser: bool) -> Result<()> {
+/// Gives the browser that firn would start its libraries and its sandbox, after downloading one where that cannot help.
+fn install_on_ubuntu(local: &Local, fault: &Hint) -> Result<()> {
     let found = || discover::find(&local.caller, &local.endpoint.home);
-    if needs_browser || discover::is_snap(&found()?) {
+    let can_be_mended = found().is_ok_and(|executable| match fault {
+        Hint::InstallLibraries => executable.with_file_name(DEPENDENCIES).is_file(),
+        Hint::AllowSandbox => !discover::is_snap(&executable),
+        _ => false,
+    });
+    if !can_be_mended {
         chrome_for_testing::install(local)?;
     }
     let executable = found()?;
-    // Chrome for Testing lists the packages that it needs.
-    if let Ok(list) = std::fs::read_to_string(executable.with_file_name("deb.deps")) {
+    if let Ok(list) = std::fs::read_to_string(executable.with_file_name(DEPENDENCIES)) {
         run(&["apt-get", "update"])?;
         run(&[
             "apt-get",
@@ -104,9 +110,10 @@ fn install_on_ubuntu(local: &Local, needs_browser: bool) -> Result<()> {
     }
 }
 
-pub fn install(local: &Local, needs_browser: bool) -> Result<()> {
+/// `fault` is the remedy that the last failure has named.
+pub fn install(local: &Local, fault: &Hint) -> Result<()> {
     if is_ubuntu(&std::fs::read_to_string("/etc/os-release").unwrap_or_default()) {
-        return install_on_ubuntu(local, needs_browser);
+        return install_on_ubuntu(local, fault);
     }
     let found = PACKAGE_MANAGERS.iter().find(|(name, _)| discover::on_path(&local.caller, name).is_some());
     let (manager, calls) = found.ok_or_else(|| failed("no known package manager was found".into()))?;

@@ -49,7 +49,13 @@ fn a_person_is_called_by_the_desktop_and_hands_the_tab_back_or_declines() {
     assert_has(&reply, "Human");
     assert_lacks(&reply, "127.0.0.1");
 
-    assert_has(&firn.refuses("ask Again --timeout 1s", "TIMEOUT"), "yours again");
+    // Whether or not the first console has ended by now, the person gets one that outlasts its lingering.
+    std::fs::remove_file(firn.folder().join("xdg-open")).unwrap();
+    assert_has(&firn.refuses("ask Again --timeout 5s", "TIMEOUT"), "yours again");
+    assert!(
+        firn.folder().join("xdg-open").exists()
+            || !as_person(&firn, "text").contains("The console has ended")
+    );
     firn.ok("reload");
 }
 
@@ -68,7 +74,11 @@ fn an_open_console_shows_the_request_on_any_view() {
     as_person(&firn, "click text=Decline");
     assert_has(&Outcome::of(asking).refused("CONFIRMATION_DECLINED"), "the person declined");
     firn.ok("click role=button");
+
+    let asking = firn.spawn("ask Again");
+    as_person(&firn, "wait --text 'public asks: Again'");
     console.kill().and_then(|()| console.wait()).unwrap();
+    Outcome::of(asking).refused("NO_DISPLAY");
 }
 
 #[test]

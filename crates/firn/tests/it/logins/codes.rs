@@ -20,12 +20,15 @@ fn a_password_and_a_code_sign_in_through_every_kind_of_field_and_are_never_shown
     firn.ok("fill label=Password --secret PASS --submit");
     assert_has(&firn.ok("fill label=Code --secret OTP --submit"), "Signed in with [redacted]");
 
-    for (form, target) in
-        [("boxes", "role=group"), ("boxes", "'role=textbox >> nth=2'"), ("slots", "label=Code")]
-    {
+    for (form, target) in [
+        ("boxes", "role=group"),
+        ("boxes", "'role=textbox >> nth=2'"),
+        ("wide", "'role=textbox >> nth=0'"),
+        ("slots", "label=Code"),
+    ] {
         firn.ok(&format!("open {origin}/code?form={form}"));
         let filled = firn.ok(&format!("fill {target} --secret OTP"));
-        assert_eq!(filled.contains("6 boxes"), form == "boxes", "{filled}");
+        assert_eq!(filled.contains("6 boxes"), form != "slots", "{filled}");
         let shown = [
             filled,
             firn.ok("snapshot"),

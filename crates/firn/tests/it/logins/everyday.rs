@@ -41,7 +41,10 @@ fn one_site_s_login_is_copied_only_once_the_user_agrees() {
         .user
         .until("text", &format!("Copy your login at {} into firn's profile “work”?", firn.site.url("")));
     chrome.press("Copy this login");
-    assert_eq!(Outcome::of(asking).ok(), "loaded 2 cookies, local storage of 1 origin, 1 IndexedDB database");
+    assert_eq!(
+        Outcome::of(asking).ok(),
+        "loaded 2 cookies, local storage of 1 origin, 1 IndexedDB database; the cookies are of 127.0.0.1"
+    );
     firn.ok(&format!("open {account} --profile work"));
     assert_eq!(firn.ok("text --profile work"), "deep=1; login=yes Ada");
 }

@@ -26,7 +26,7 @@ fn a_passkey_stays_with_its_profile_and_works_in_every_tab_and_in_checks() {
     assert_private(&firn.home.join("profiles/general/firn-passkeys.json"));
 
     firn.ok("stop");
-    let steps = json!([{"action": "navigate", "url": "/passkey"}, {"action": "click", "locator": {"text": "Use a passkey"}}, {"action": "assert", "text": "Welcome, Ada"}]);
+    let steps = json!([{"action": "navigate", "url": "/passkey"}, {"action": "click", "locator": {"text": "Use a passkey"}}, {"action": "assert", "text": "Welcome, ada"}]);
     let test = |name| json!({"name": name, "type": "page", "steps": steps});
     configure(&firn, json!({"baseUrl": origin, "tests": [test("one"), test("two")]}));
     firn.ok("run --parallel-pages 1");
@@ -62,4 +62,24 @@ fn a_kept_check_registers_its_own_passkey_which_ends_with_it() {
     }
     firn.ok("run --parallel-pages 1 --repeat 2");
     assert_eq!(firn.ok("passkey"), "passkeys are off; there are none yet");
+}
+
+#[test]
+fn a_site_can_have_many_passkeys_and_gets_the_one_that_is_chosen() {
+    let firn = Firn::new();
+    let (_server, origin) = sign_in_server(&firn);
+    firn.ok("passkey on");
+    for user in ["ada", "bo", "cy", "di", "eve"] {
+        firn.ok(&format!("open {origin}/passkey?user={user}"));
+        firn.ok(REGISTER);
+    }
+    assert_has(&firn.ok(SIGN_IN), "Welcome, eve");
+    firn.ok(&format!("passkey use {}", firn.data("passkey")["passkeys"][1]["id"].as_str().unwrap()));
+    let notes = firn.run("click 'text=Use a passkey' --expect 'Welcome, bo'").err;
+    assert_has(&notes, "5 passkeys fit localhost");
+    assert_eq!(
+        (notes.matches("was given the passkey").count(), notes.contains("of \"bo\"")),
+        (1, true),
+        "{notes}"
+    );
 }

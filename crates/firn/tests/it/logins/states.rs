@@ -110,3 +110,33 @@ fn cookie_files_are_loaded_and_what_only_the_browser_refuses_changes_nothing_eit
     assert_eq!(firn.site.await_request("/page").cookie, "login=planted; cart=2");
     assert_eq!(firn.eval("document.cookie"), "cart=2");
 }
+
+#[test]
+fn half_a_surrogate_pair_survives_and_a_conflict_with_the_profile_changes_nothing() {
+    let firn = Firn::showing("<p>Hi");
+    let open = "(name, keyPath) => new Promise((resolve) => {
+        const opening = indexedDB.open(name);
+        opening.onupgradeneeded = () => opening.result.createObjectStore('all', {keyPath}).put({id: 1}, keyPath ? undefined : 1);
+        opening.onsuccess = () => resolve(opening.result.close());
+    })";
+    let odd = r"'\ud800é\u{10fffd}0041\\ud800'";
+    firn.eval(&format!("(async (open) => {{ localStorage.a = sessionStorage.a = {odd}; await open('a'); await open('b') }})({open})"));
+    firn.ok("storage-save state.json");
+    assert_has(&firn.read("state.json"), r#""\ud800é"#);
+
+    let eval = |profile: &str, code: &str| firn.run_words(&["--profile", profile, "eval", code]).ok();
+    firn.ok("--profile new storage-load state.json");
+    firn.ok(&format!("--profile new open {}", firn.site.url("/page")));
+    assert_eq!(eval("new", &format!("localStorage.a === {odd} && sessionStorage.a === {odd}")), "true");
+
+    firn.ok(&format!("--profile other open {}", firn.site.url("/page")));
+    eval("other", &format!("({open})('b', 'id')"));
+    assert_has(
+        &firn.refuses("--profile other storage-load state.json", "VALUE_REJECTED"),
+        "the key that its store wants",
+    );
+    assert_eq!(
+        eval("other", "indexedDB.databases().then((all) => [all.length, localStorage.length])"),
+        "[1,0]"
+    );
+}

@@ -10,7 +10,9 @@ mod shortcut;
 use std::io::{BufRead, BufReader};
 use std::process::Child;
 
-use crate::support::{Firn, Outcome, assert_has, system};
+use crate::support::{Firn, system};
+#[cfg(unix)]
+use crate::support::{Outcome, assert_has};
 
 /// Dropping it ends the console.
 struct Console {
