@@ -22,11 +22,13 @@ function inputsIn(node) {
 /** @param {Element} element */
 const rowsAround = (element) => [...selfAndAncestors(element)].slice(0, ROW_DEPTH + 1);
 
-/** Whether two inputs look like boxes of one code: as large, and side by side. @param {HTMLInputElement} one @param {HTMLInputElement} other */
+/** @param {HTMLInputElement} input */
+const isForDigits = (input) => input.maxLength === 1 || input.autocomplete === "one-time-code";
+
+/** Whether two inputs look like boxes of one code: as large, and side by side or marked as such. @param {HTMLInputElement} one @param {HTMLInputElement} other */
 function areAlike(one, other) {
   const [own, theirs] = [one.getBoundingClientRect(), other.getBoundingClientRect()];
-  const isBeside =
-    Math.abs(own.top - theirs.top) < own.height / 2 || (one.maxLength === 1 && other.maxLength === 1);
+  const isBeside = Math.abs(own.top - theirs.top) < own.height / 2 || [one, other].every(isForDigits);
   return isBeside && Math.abs(own.width - theirs.width) <= own.width * SIZE_TOLERANCE;
 }
 

@@ -60,16 +60,49 @@ fn serve_chrome_for_testing(firn: &mut Firn, archive: Vec<u8>) {
     firn.set_env("FIRN_SETUP_INDEX", index);
 }
 
-#[cfg(unix)] // The browser is a shell script.
-#[test]
-fn only_setup_downloads_and_a_failed_download_keeps_the_former_browser() {
+#[cfg(unix)]
+fn chrome_for_testing() -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("chrome-linux64/deb.deps", SimpleFileOptions::default()).unwrap();
+    write!(archive, "libnss3 (>= 2:3.35)\nlibgbm1\n").unwrap();
     archive
         .start_file("chrome-linux64/chrome", SimpleFileOptions::default().unix_permissions(0o755))
         .unwrap();
     write!(archive, "#!/bin/sh\n{}\n", real_browser()).unwrap();
+    archive.finish().unwrap().into_inner()
+}
+
+#[cfg(target_os = "linux")] // It is about Linux's package managers.
+#[test]
+fn on_ubuntu_with_deps_passes_over_the_snap_and_installs_the_libraries_of_a_download() {
     let mut firn = Firn::new();
-    serve_chrome_for_testing(&mut firn, archive.finish().unwrap().into_inner());
+    serve_chrome_for_testing(&mut firn, chrome_for_testing());
+    let tools = firn.write("tools/calls", "").parent().unwrap().to_owned();
+    write_script(&tools.join("sudo"), "echo \"$*\" >> tools/calls");
+    write_script(&tools.join("chromium"), "exec /snap/bin/no-chromium");
+    firn.put_on_path(&tools);
+    firn.set_env("FIRN_BROWSER", "");
+    let mut command = firn.program("bwrap");
+    command.args("--dev-bind / / --unshare-user --uid 1000 --ro-bind".split(' '));
+    command
+        .arg(firn.write("os-release", "ID=ubuntu\n"))
+        .arg(std::fs::canonicalize("/etc/os-release").unwrap());
+    command.args([env!("CARGO_BIN_EXE_firn"), "setup", "--with-deps", "--force"]);
+    assert_has(
+        &crate::support::Outcome::from(command.output().unwrap()).ok(),
+        "browsers/chrome-linux64/chrome, which starts",
+    );
+    assert_has(
+        &firn.read("tools/calls"),
+        "apt-get update\napt-get satisfy -y --no-install-recommends libnss3 (>= 2:3.35), libgbm1\n",
+    );
+}
+
+#[cfg(unix)] // The browser is a shell script.
+#[test]
+fn only_setup_downloads_and_a_failed_download_keeps_the_former_browser() {
+    let mut firn = Firn::new();
+    serve_chrome_for_testing(&mut firn, chrome_for_testing());
     assert_has(&firn.ok("setup"), "already have");
     assert!(firn.site.requests().is_empty());
 
