@@ -11,7 +11,7 @@ use firn_core::browser_options::TRUST_HINT;
 use firn_core::duration::now_ms;
 use firn_core::load_failure::LoadFailure;
 use firn_core::proxy::Proxy;
-use firn_core::secrets::{SecretGuard, Totp};
+use firn_core::secrets::{SecretGuard, Totp, scrub_error};
 use firn_core::text::{around, decode_lossy, inert, inert_line, quote_short, shorten};
 use firn_core::{Code, Error, Result, redact};
 use firn_os::http;
@@ -159,9 +159,9 @@ fn send(
 }
 
 /// Each TOTP key among the secrets, with the code that a request sends in its place.
-fn current_codes(secrets: &[String]) -> Result<Vec<(&String, String)>> {
+fn current_codes(secrets: &[String]) -> Vec<(&String, String)> {
     let now = (now_ms() / 1000.0) as u64;
-    secrets.iter().filter_map(|value| Some(Totp::of(value)?.map(|key| (value, key.code_at(now))))).collect()
+    secrets.iter().filter_map(|value| Some((value, Totp::of(value)?.ok()?.code_at(now)))).collect()
 }
 
 fn request_for(
@@ -266,7 +266,7 @@ impl StepRunner<'_, '_> {
                 Err(_) => {}
             }
         }
-        let codes = current_codes(&self.running.run.plan.secrets)?;
+        let codes = current_codes(&self.running.run.plan.secrets);
         let _known = SecretGuard::hold(&Vec::from_iter(codes.iter().map(|(_, code)| code.clone())));
         let request = request_for(exchange, cookie_header(self.jar.clone(), url), &codes)?;
         transcribe(
@@ -299,7 +299,8 @@ impl StepRunner<'_, '_> {
         if shares_cookies && !cookies.is_empty() {
             self.ask(ImportLogin { login: Login { cookies, ..Login::default() } })?;
         }
-        judge(exchange, &response).and_then(|()| values.into_iter().try_for_each(|value| value.map(drop)))
+        let verdict = judge(exchange, &response);
+        verdict.and_then(|()| values.into_iter().try_for_each(|value| value.map(drop))).map_err(scrub_error)
     }
 }
 

@@ -155,7 +155,10 @@ fn install_keeps_what_it_did_not_write() {
         for (host, file) in [("cursor", json), ("codex", toml)] {
             let (before, outcome) = (firn.read(&file), firn.run(&format!("install {host}")));
             _ = if is_kept { outcome.ok() } else { outcome.refused("FILE_UNUSABLE") };
-            assert_eq!(firn.read(&file), before.replace("/gone/firn", env!("CARGO_BIN_EXE_firn")));
+            let after = firn.read(&file);
+            let (after, passed_on) = after.split_once("env_vars = ").unwrap_or((&after, ""));
+            assert_eq!(passed_on.contains("\"FIRN_HOME\""), is_kept && host == "codex");
+            assert_eq!(after, before.replace("/gone/firn", env!("CARGO_BIN_EXE_firn")));
         }
     }
 }

@@ -39,7 +39,7 @@ fn a_person_is_called_by_the_desktop_and_hands_the_tab_back_or_declines() {
     as_person(&firn, &format!("open {link}"));
     as_person(&firn, "wait --text 'public asks: Pass the <captcha>'");
     eventually("the picture", || {
-        (as_person(&firn, "eval 'document.querySelector(`#screen img`).naturalWidth > 0'") == "true")
+        (as_person(&firn, "eval 'document.querySelector(`#screen img`)?.naturalWidth > 0'") == "true")
             .then_some(())
     });
     as_person(&firn, "click 'css=#screen img'");
