@@ -11,9 +11,16 @@ fn hash_files(path: &Path, hasher: &mut DefaultHasher) {
 }
 
 fn main() {
-    // Relocating a position-independent binary would be a quarter of the time that a command takes to start.
-    if std::env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
+    let for_linker = [
+        // Relocating a position-independent binary would be a quarter of the time that a command takes to start.
+        ("-linux-gnu", "-no-pie"),
+        // The daemon's one thread needs the 8 MB of stack that the other systems give it.
+        ("-windows-msvc", "/STACK:8388608"),
+        ("-windows-gnu", "-Wl,--stack,8388608"),
+    ];
+    let target = std::env::var("TARGET").unwrap_or_default();
+    for (_, argument) in for_linker.iter().filter(|(ending, _)| target.ends_with(ending)) {
+        println!("cargo::rustc-link-arg-bins={argument}");
     }
     let mut crates: Vec<_> =
         std::fs::read_dir("..").expect("the crates folder").flatten().map(|entry| entry.path()).collect();

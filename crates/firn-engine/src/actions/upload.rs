@@ -38,9 +38,13 @@ enum Receiver {
 impl Action<'_> {
     pub async fn upload(&self, target: &Target, files: &[PathBuf]) -> Result<()> {
         for path in files {
-            let file = std::fs::File::open(path)
-                .and_then(|file| file.metadata())
-                .map_err(|cause| Error::file("read", path, &cause))?;
+            // Windows cannot open a folder.
+            let file =
+                std::fs::metadata(path)
+                    .and_then(|about| {
+                        if about.is_file() { std::fs::File::open(path).map(|_| about) } else { Ok(about) }
+                    })
+                    .map_err(|cause| Error::file("read", path, &cause))?;
             if !file.is_file() {
                 return Err(Error::invalid(
                     format!("{} is not a file", path.display()),

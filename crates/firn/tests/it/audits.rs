@@ -79,8 +79,12 @@ fn a_missing_pack_names_its_remedy_and_a_forged_one_is_not_installed() {
     for (command, pack) in [("a11y", "axe"), ("perf", "trace-engine"), ("lighthouse", "lighthouse")] {
         assert_has(&firn.refuses(command, "PACK_MISSING"), &format!(" setup {pack}"));
     }
-    let program = std::path::Path::new(env!("CARGO_BIN_EXE_firn")).to_str().unwrap();
-    let exact = System::OWN.shell_line(firn.home.to_str().map(|home| ("FIRN_HOME", home)), program, "setup");
+    let program = firn_os::files::real(env!("CARGO_BIN_EXE_firn").as_ref());
+    let exact = System::OWN.shell_line(
+        firn.home.to_str().map(|home| ("FIRN_HOME", home)),
+        program.to_str().unwrap(),
+        "setup",
+    );
     for (flags, open, tool, arguments) in [
         ("", "open", "inspect", json!({"what": "a11y"})),
         ("--tools chrome-devtools --headless", "new_page", "lighthouse_audit", json!({})),

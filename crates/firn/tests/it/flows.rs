@@ -103,7 +103,10 @@ fn a_flow_of_no_project_lives_in_the_home_and_is_mentioned_once() {
     serve_shop(&firn, "Buy");
     let url = firn.site.remote("shop", "/shop");
     order(&firn, &url);
-    assert_has(&firn.ok("keep order --param name=Ada --verify"), "flows/order.json");
+    assert_has(
+        &firn.ok("keep order --param name=Ada --verify"),
+        &crate::support::system::native("flows/order.json"),
+    );
     assert!(!firn.folder().join("firn.config.json").exists());
 
     let mut client = Mcp::start(&firn, "");
@@ -184,7 +187,7 @@ fn a_name_never_leads_to_another_flow_than_the_one_meant() {
     let firn = Firn::new();
     serve_shop(&firn, "Buy");
     order(&firn, &firn.site.remote("shop", "/shop"));
-    assert_has(&firn.ok("keep order --param name=Ada"), "flows/order.json");
+    assert_has(&firn.ok("keep order --param name=Ada"), &crate::support::system::native("flows/order.json"));
     firn.ok("text css=#order-id");
     assert_has(&firn.ok("keep receipt --as flow"), "it returns order_id");
     assert_lacks(&firn.ok("flow list"), "receipt() -> order_id, rows");
