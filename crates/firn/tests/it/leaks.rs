@@ -36,7 +36,10 @@ fn a_server_started_in_the_home_folder_does_not_offer_it() {
             client.refuses("command", upload(path), "PATH_REFUSED");
         }
         client.refuses("take_snapshot", json!({"filePath": letter}), "PATH_REFUSED");
-        assert_has(&client.ok("command", save("relative.json")), "home/artifacts/relative.json");
+        assert_has(
+            &client.ok("command", save("relative.json")),
+            &crate::support::system::native("home/artifacts/relative.json"),
+        );
         let mut client = server_in(folder, "--tools browse");
         client.ok("open", json!({"url": url}));
         assert_has(&client.refuses("keep", json!({"name": "a"}), "PATH_REFUSED"), "--workspace");

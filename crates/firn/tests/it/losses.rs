@@ -86,7 +86,10 @@ fn doctor_names_a_corrupt_state_file_and_a_home_that_takes_no_data() {
             "{\"version\": 1, half of a file, and then enough for a database's header",
         );
         let report = firn.run("doctor").out;
-        assert_has(report.lines().find(|line| line.starts_with("FAIL state files")).unwrap(), name);
+        assert_has(
+            report.lines().find(|line| line.starts_with("FAIL state files")).unwrap(),
+            &crate::support::system::native(name),
+        );
         std::fs::remove_file(path).unwrap();
     }
     firn.ok("doctor");

@@ -37,7 +37,11 @@ fn each_prompt_is_named_and_leaves_the_tab_working() {
         ("Private", "/private asks for a user and password: run firn http-auth"),
         ("Share", "share a screen"),
     ];
-    for (index, (name, told)) in cases.into_iter().enumerate() {
+    // Only on Linux can firn keep the browser's prompt away from a link that the page script cannot cancel.
+    let is_cancelled =
+        |(name, _): &(&str, _)| cfg!(target_os = "linux") || !["Launch", "Join"].contains(name);
+    let cases = Vec::from_iter(cases.into_iter().filter(is_cancelled));
+    for (index, (name, told)) in cases.iter().enumerate() {
         assert_has(&firn.ok(&format!("click 'text={name}'")), told);
         firn.ok("press a");
         assert_has(&firn.ok("click text=Continue"), &format!("Continued {}", index + 1));
