@@ -24,7 +24,7 @@ tools! {
     /// Show a project's contract: its tests, services, profile and policy.
     DescribeProject as "describe_project", Reads { project_id: Option<ProjectId> }
         => |tool, it| json_answer(tool, project(tool.server(), &it.project_id).and_then(|one| contract(tool.server(), &one)));
-    /// Check the runtimes, the profiles' locks and a project's config, without starting a browser.
+    /// Check that the browser starts, and the runtimes, the profiles' locks and a project's config.
     Doctor as "doctor", Reads { project_id: Option<ProjectId> } => |tool, it| told(tool, doctor(tool, &it.project_id));
     /// List the browser profiles.
     ListProfiles as "list_profiles", Reads {} => |tool, _| profile(tool, "list", []);
