@@ -63,6 +63,8 @@ impl Action<'_> {
         {
             return self.fill_secret(target, &name, &secret).await;
         }
+        // After a prefix, a key is a part of a longer text.
+        let text = &secrets::with_code(self.tab, text, self.progress).await?;
         self.has_typed.set(true);
         let entered = retry(self.progress, async |_| {
             let element = self.resolve(target).await?;
