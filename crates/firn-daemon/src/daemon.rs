@@ -16,6 +16,7 @@ use firn_engine::launch::{discover, profile};
 use firn_engine::page::{Browser, TabSet};
 use firn_engine::write_guard::WriteGuard;
 use firn_engine::{conditions, host_rules, start};
+use firn_protocol::operations::Users;
 use firn_protocol::status::BrowserStatus;
 use tokio::sync::Mutex;
 
@@ -340,6 +341,16 @@ impl Daemon {
     pub fn require_suitable(&self, caller: &Caller, tabs: &Rc<TabSet>) -> Result<()> {
         let slot = self.slot(&caller.profile_key());
         slot.live_browser().map_or(Ok(()), |browser| self.suits(&slot, &browser, caller, tabs).map(drop))
+    }
+
+    pub fn users_of_profile(&self, caller: &Caller) -> Users {
+        let Some(slot) = self.known_slot(&caller.profile_key()) else { return Users::default() };
+        let own = slot.agents.borrow().get(&caller.agent).map(|agent| agent.tabs.clone());
+        Users {
+            others: slot.holders(own.as_ref()),
+            own_tabs: own.map_or(0, |tabs| tabs.all().len()),
+            has_browser: slot.live_browser().is_some(),
+        }
     }
 
     pub async fn vacate(&self, caller: &Caller, purpose: &str) -> Result<()> {

@@ -12,7 +12,7 @@ use firn_engine::page::{Browser, Tab};
 use firn_engine::{capture, conditions, dev_server, downloads, host_rules, page_tools, tree, write_guard};
 use firn_protocol::Notice;
 use firn_protocol::lease::TaskStep;
-use firn_protocol::spec::{Effect, Needs};
+use firn_protocol::spec::{Effect, Needs, Reach};
 use firn_protocol::wire::{Call, Reply};
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
@@ -69,20 +69,24 @@ impl Host for Dispatcher<'_> {
 }
 
 impl Dispatcher<'_> {
-    /// Waits while a person has taken over the tab, also for a command that skips the queue, such as `close-tab`.
+    /// Waits while a person has taken over a tab that the command may change, also if the command skips the queue.
     async fn await_hand_back(
         &self,
         command: &Prepared,
-        tab: Option<&Rc<Tab>>,
+        (browser, tab): (Option<&Rc<Browser>>, Option<&Rc<Tab>>),
         progress: &Progress,
     ) -> Result<()> {
-        let named = command.tab.as_deref().or(self.caller.tab.as_deref());
-        let addressed =
-            (command.spec.needs == Needs::TabAtOnce).then(|| self.agent.tabs.get(named).ok()).flatten();
-        match tab.or(addressed.as_ref()) {
-            Some(tab) => tab.await_hand_back(progress).await,
-            None => Ok(()),
+        let (tabs, named) = (&self.agent.tabs, command.tab.as_deref().or(self.caller.tab.as_deref()));
+        let addressed = (command.spec.needs == Needs::TabAtOnce).then(|| tabs.get(named).ok()).flatten();
+        let reached = || match command.spec.reach {
+            Reach::Tab => Vec::from_iter(tab.or(addressed.as_ref()).cloned()),
+            Reach::Agent => tabs.all(),
+            Reach::Storage => tabs.sharing_storage(browser),
+        };
+        while let Some(taken) = reached().into_iter().find(|tab| tab.is_with_person()) {
+            taken.await_hand_back(progress).await?;
         }
+        Ok(())
     }
 
     async fn carry_out(&self, mut command: Prepared) -> Result<Box<dyn Output>> {
@@ -131,7 +135,7 @@ impl Dispatcher<'_> {
             Some(tab) => Some(tab.turn(&progress).await?),
             None => None,
         };
-        self.await_hand_back(&command, tab.as_ref(), &progress).await?;
+        self.await_hand_back(&command, (browser.as_ref(), tab.as_ref()), &progress).await?;
         progress.renew();
         // An absence assertion could pass wrongly in a tab that has replaced the one the agent meant.
         if command.claims_absence && tab.as_ref().is_some_and(|tab| tabs.is_current(tab)) {

@@ -49,9 +49,8 @@ impl Daemon {
     pub async fn take_over(&self, id: &str, is_taken: bool) -> Result<()> {
         let (tab, agent) = self.watched_tab(id)?;
         if !is_taken {
-            let tabs = agent.tabs.all();
-            if tabs.iter().filter(|tab| asking::answer(tab, Answer::HandedBack)).count() == 0 {
-                tabs.iter().for_each(|tab| tab.hand_back());
+            if !asking::answer(&tab, Answer::HandedBack) {
+                tab.hand_back();
             }
             return Ok(());
         }

@@ -19,7 +19,7 @@ use firn_os::socket::{AsyncStream, Listener};
 use firn_protocol::history::Flow;
 use firn_protocol::operations::{
     BeginLease, FrozenProfiles, Hold, LiveAgents, LiveInput, LivePicture, MarkHistory, NoteReplay, Operation,
-    Pair, ReadHistory, Status, Stop, TakeOver, Unpair, Vacate,
+    Pair, ProfileUsers, ReadHistory, Status, Stop, TakeOver, Unpair, Vacate,
 };
 use firn_protocol::status::{DaemonStatus, Process};
 use firn_protocol::wire::{Call, Reply, Request};
@@ -287,6 +287,7 @@ impl Server {
                 Hold::answer(is_new)
             }
             Operation::Vacate(Vacate { purpose }) => Vacate::answer(daemon.vacate(&caller, &purpose).await?),
+            Operation::ProfileUsers(_) => ProfileUsers::answer(daemon.users_of_profile(&caller)),
             Operation::Pair(_) => Pair::answer(daemon.begin_pairing().await?),
             Operation::CopyLogin(asked) => daemon.copy_login(&caller, asked).await,
             Operation::Unpair(_) => {

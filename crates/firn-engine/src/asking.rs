@@ -49,7 +49,7 @@ pub fn message(tab: &Tab) -> Option<String> {
     request(tab).message.borrow().clone()
 }
 
-/// Returns whether the tab's agent was waiting. Its command then ends every takeover, and tells of it.
+/// Returns whether the tab's agent was waiting. Its command then ends the takeover, and tells of it.
 pub fn answer(tab: &Tab, answer: Answer) -> bool {
     let was_asked = request(tab).message.take().is_some();
     if was_asked {
@@ -59,21 +59,35 @@ pub fn answer(tab: &Tab, answer: Answer) -> bool {
     was_asked
 }
 
-/// An open request. The tab is the person's until it is answered or dropped.
+/// The file that tells every open console to look for an agent's request. Dropping it removes the file.
+pub(crate) struct Sign(PathBuf);
+
+impl Sign {
+    pub fn put_up(tab: &Tab) -> Result<Self> {
+        let path = tab.browser.home.ask_signs().join(tab.id());
+        firn_os::files::write(&path, b"", true).map(|()| Self(path))
+    }
+}
+
+impl Drop for Sign {
+    fn drop(&mut self) {
+        _ = std::fs::remove_file(&self.0);
+    }
+}
+
+/// An open request. The tab and its popups are the person's until it is answered or dropped.
 pub(crate) struct Asking<'a> {
     tab: &'a Tab,
-    /// The file that tells every open console to look.
-    sign: PathBuf,
+    _sign: Sign,
 }
 
 impl<'a> Asking<'a> {
     pub fn begin(tab: &'a Tab, message: &str) -> Result<Self> {
-        let sign = tab.browser.home.ask_signs().join(tab.id());
-        firn_os::files::write(&sign, b"", true)?;
+        let sign = Sign::put_up(tab)?;
         request(tab).answer.take();
         request(tab).message.replace(Some(message.to_owned()));
         tab.take_over();
-        Ok(Self { tab, sign })
+        Ok(Self { tab, _sign: sign })
     }
 
     /// A login's popup ends by closing itself, which counts as done.
@@ -89,7 +103,7 @@ impl<'a> Asking<'a> {
             if !is_summoned && !is_console_open(&tab.browser.home) {
                 return Err(nobody("no console is open, and no desktop has shown the request"));
             }
-            tab.take_over();
+            tab.family().iter().for_each(|tab| tab.prolong_takeover());
             let answered = tab.until(|_| request(tab).answer.get());
             _ = timeout_at(progress.deadline().min(Instant::now() + RENEWAL), answered).await;
         }
@@ -107,7 +121,6 @@ impl<'a> Asking<'a> {
 impl Drop for Asking<'_> {
     fn drop(&mut self) {
         request(self.tab).message.take();
-        self.tab.owner().iter().flat_map(|owner| owner.all()).for_each(|tab| _ = tab.end_takeover());
-        _ = std::fs::remove_file(&self.sign);
+        self.tab.family().iter().for_each(|tab| _ = tab.end_takeover());
     }
 }

@@ -72,7 +72,8 @@ pub(super) fn on_dialog(tab: &Tab, opening: DialogOpening) {
     let dialog =
         Dialog { kind: serde_json::from_value(opening.r#type.into()).unwrap_or(DialogKind::Alert), message };
     let open = OpenDialog { dialog: dialog.clone(), default_text: opening.default_prompt, origin };
-    let standing = tab.owner().and_then(|owner| {
+    // A person who has the tab answers for themselves.
+    let standing = tab.owner().filter(|_| !tab.is_taken()).and_then(|owner| {
         let StandingAnswers { always, next, unattended } = standing_answers(&owner);
         // Nobody sees the tabs that firn opens for a job of its own.
         let by_default = match owner.parent {

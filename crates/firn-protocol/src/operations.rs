@@ -59,6 +59,8 @@ operations! {
     FrozenProfiles {} -> Vec<String>;
     /// Closes the browser of the caller's profile, unless another agent is using it.
     Vacate { purpose: String } -> ();
+    /// Who has the browser of the caller's profile in use.
+    ProfileUsers {} -> Users;
     /// Returns a one-time code with which firn's extension can pair.
     Pair {} -> String;
     Unpair {} -> ();
@@ -79,7 +81,7 @@ operations! {
 
     LiveAgents {} -> Vec<AgentListing>;
     LivePicture { tab: String } -> LiveView;
-    /// Gives a person control of the tab. With `taken` false, hands back all the tabs of that tab's agent.
+    /// Gives a person control of the tab and its popups. With `taken` false, hands back that tab alone.
     TakeOver { tab: String, taken: bool } -> ();
     /// Sends a person's input to a tab that has been taken over.
     LiveInput { tab: String, input: Input } -> ();
@@ -103,9 +105,19 @@ operations! {
     Candidates { target: Target } -> Vec<Candidate>;
 }
 
+#[derive(Default, Serialize, Deserialize)]
+pub struct Users {
+    /// Those who keep the browser from being closed, such as `agent billing` and `a run`.
+    pub others: Vec<String>,
+    /// How many tabs the caller's own agent has in it.
+    pub own_tabs: usize,
+    /// Whether the daemon has a browser on the profile at all.
+    pub has_browser: bool,
+}
+
 /// A person's input in the console. Points are in the page's CSS pixels.
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
+#[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Input {
     Move {
         at: Point,
@@ -126,10 +138,28 @@ pub enum Input {
     Text {
         text: String,
     },
+    Paste {
+        text: String,
+    },
     Dialog {
         accept: bool,
         text: Option<String>,
     },
+    /// Answers the open `Picker` with an option's index or a field's value. `None` closes it.
+    Choose {
+        value: Option<String>,
+    },
+    /// Answers the `SignInRequest`.
+    SignIn {
+        user: String,
+        password: String,
+    },
+    Navigate {
+        url: String,
+    },
+    Back,
+    Forward,
+    Reload,
     /// Hands the tab back without having done what the agent asked for.
     Decline,
     #[serde(untagged)]
@@ -168,7 +198,38 @@ pub struct LiveView {
     pub scale: f64,
     pub url: String,
     pub dialog: Option<Dialog>,
+    /// The text that a prompt's field begins with.
+    pub default_text: String,
+    pub picker: Option<Picker>,
+    pub sign_in: Option<SignInRequest>,
     pub taken_over: bool,
     /// Set while the agent waits for a person to point.
     pub picking: Option<PickList>,
+}
+
+/// The list of a `<select>`, or the picker of a date, time or colour field. The browser draws these outside the page.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Picker {
+    /// `select`, or the field's type.
+    pub kind: String,
+    /// The chosen option's index, or the field's value.
+    pub value: String,
+    pub options: Vec<PickerOption>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PickerOption {
+    pub index: usize,
+    pub label: String,
+    /// The label of its `<optgroup>`, or else empty.
+    pub group: String,
+    pub disabled: bool,
+}
+
+/// An HTTP authentication challenge that a person can answer.
+#[derive(Serialize, Deserialize)]
+pub struct SignInRequest {
+    pub origin: String,
+    /// Whether the server has refused the person's last answer.
+    pub was_refused: bool,
 }

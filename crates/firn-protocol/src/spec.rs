@@ -64,6 +64,17 @@ impl Effect {
     }
 }
 
+/// The tabs that a command may change. It waits while a person has taken one of them over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// At most the tab that it is for.
+    Tab,
+    /// All of the agent's tabs, as a route does.
+    Agent,
+    /// Every tab with the same cookies and storage, whoever's it is.
+    Storage,
+}
+
 /// The name, type and help of each argument that all actions take.
 pub const REPORT_ARGUMENTS: [(&str, &str, &str); 2] = [
     ("expect", "string", "Then wait for this text, up to 30 seconds, and fail without it."),
@@ -81,6 +92,7 @@ pub struct Spec {
     pub short: &'static [(char, &'static str)],
     pub needs: Needs,
     pub effect: Effect,
+    pub reach: Reach,
     pub timeout: Duration,
     /// Whether its reply tells what changed, so that it also takes [`REPORT_ARGUMENTS`].
     pub is_action: bool,
@@ -98,6 +110,17 @@ pub struct Spec {
     pub schema: fn() -> Value,
 }
 
+impl Reach {
+    /// A command that acts and needs no turn in one tab is taken to act on all that it has access to.
+    const fn usual(needs: Needs, effect: Effect) -> Self {
+        match (needs, effect) {
+            (Needs::Browser | Needs::SoleBrowser, Effect::Input | Effect::Script) => Self::Storage,
+            (Needs::Nothing | Needs::AnyTab, Effect::Input | Effect::Script) => Self::Agent,
+            _ => Self::Tab,
+        }
+    }
+}
+
 impl Spec {
     pub const fn new<C: Command>(name: &'static str, needs: Needs, effect: Effect) -> Self {
         let timeout = Duration::from_secs(if matches!(effect, Effect::Navigate) { 30 } else { 5 });
@@ -108,6 +131,7 @@ impl Spec {
             short: &[],
             needs,
             effect,
+            reach: Reach::usual(needs, effect),
             timeout,
             is_action: false,
             replaces_page: false,
@@ -134,6 +158,11 @@ impl Spec {
 
     pub const fn needing(mut self, needs: Needs) -> Self {
         self.needs = needs;
+        self
+    }
+
+    pub const fn reaching(mut self, reach: Reach) -> Self {
+        self.reach = reach;
         self
     }
 

@@ -5,12 +5,14 @@ import { heldElement } from "../resolve.js";
 import { runsScripts } from "../timers.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
+import { copyText, prepareCopy } from "./clipboard.js";
 import { drawMarks, eraseMarks } from "./overlay.js";
 import { cardsAround, nearTexts } from "./line-context.js";
 import { nearest } from "./locator-suggestions.js";
 import { exportOrigin, exportSession, importOrigin, importSession, storageHeld } from "./origin-data.js";
 import { isSpent } from "./pager-state.js";
 import { pickedElement } from "./picked.js";
+import { answerPicker, openPicker } from "./pickers.js";
 import { beginPlainChoice, findPlainOption, showsPlainChoice } from "./plain-lists.js";
 import { elementInfo, pointIn } from "./position.js";
 import { readableHtml } from "./readable.js";
@@ -30,6 +32,10 @@ globalThis.firn.extend({
   beginPlainChoice: (entry, label) => beginPlainChoice(heldElement(entry), label),
   findPlainOption,
   showsPlainChoice,
+  answerPicker,
+  openPicker,
+  prepareCopy,
+  copyText,
   changeStorage,
   drawMarks,
   elementInfo,

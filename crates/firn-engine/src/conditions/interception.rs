@@ -10,9 +10,9 @@ use firn_core::redact;
 use firn_core::text::shorten;
 use firn_protocol::Notice;
 
-use super::conditions;
 use super::routes::{Change, Header, Mock, Route, RouteAction};
 use super::sessions::of_tab;
+use super::{conditions, sign_in};
 use crate::logs::Note;
 use crate::page::Tab;
 use crate::{logs, prompts, secrets};
@@ -143,11 +143,13 @@ pub(crate) fn on_request(tab: &Tab, session: &Session, paused: RequestPaused) {
 /// Credentials go only to the origin or the proxy that they are for, and only once for each request.
 pub(crate) fn on_challenge(tab: &Tab, session: &Session, required: &AuthRequired) {
     let challenge = &required.auth_challenge;
-    let credentials = match challenge.source.as_str() {
-        "Proxy" => tab.browser.proxy.as_ref().and_then(|proxy| proxy.credentials.clone()),
-        _ => tab
-            .owner()
-            .and_then(|owner| conditions(&owner).logins.get(&Origin::of(&challenge.origin)?.0).cloned()),
+    let origin = Origin::of(&challenge.origin).filter(|_| challenge.source != "Proxy").map(|origin| origin.0);
+    let credentials = match (&origin, challenge.source.as_str()) {
+        (_, "Proxy") => tab.browser.proxy.as_ref().and_then(|proxy| proxy.credentials.clone()),
+        (Some(origin), _) => {
+            sign_in::given_for(tab, origin).or_else(|| conditions(&*tab.owner()?).logins.get(origin).cloned())
+        }
+        (None, _) => None,
     };
     let key = format!("{} {}", challenge.source, required.request_id);
     let answered = &mut *of_tab(tab).challenges.borrow_mut();
@@ -155,8 +157,13 @@ pub(crate) fn on_challenge(tab: &Tab, session: &Session, required: &AuthRequired
     answered.push_front(key);
     answered.truncate(REMEMBERED_CHALLENGES);
     let request = &required.request_id;
+    if let Some(origin) = origin.filter(|_| is_repeat || credentials.is_none()) {
+        sign_in::note_cancelled(tab, origin);
+    }
     let answer = match credentials {
         Some(given) if !is_repeat => cdp::fetch::authenticate(request, &given),
+        // The console asks the person who has the tab.
+        _ if tab.is_taken() && !tab.browser.is_headful() => cdp::fetch::cancel_challenge(request),
         Some(_) => {
             tab.owner().inspect(|owner| {
                 let proxy = tab.browser.proxy.as_ref().filter(|_| challenge.source == "Proxy");

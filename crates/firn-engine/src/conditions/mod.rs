@@ -8,6 +8,7 @@ mod permissions;
 mod routes;
 mod scripts;
 mod sessions;
+pub(crate) mod sign_in;
 
 use std::cell::{Ref, RefCell};
 use std::collections::{BTreeMap, BTreeSet};

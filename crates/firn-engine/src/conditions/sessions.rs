@@ -54,14 +54,20 @@ fn send_setting(session: &Session, command: Command) -> Pending {
 }
 
 impl Conditions {
-    fn calls(&self, kind: Kind, size: Option<(u32, u32)>, watching: bool, proxy_asks: bool) -> Vec<Command> {
+    fn calls(
+        &self,
+        kind: Kind,
+        size: Option<(u32, u32)>,
+        watching: bool,
+        expects_challenge: bool,
+    ) -> Vec<Command> {
         let everywhere =
             self.headers.iter().filter(|(origin, header)| origin.is_none() && !header.is_credential());
         let headers: Headers =
             everywhere.map(|(_, header)| (header.name.clone(), header.value.clone())).collect();
         // What comes from the cache in memory, or from a service worker's, is never intercepted.
         let has_routes = self.routes.iter().any(|route| !route.is_for_sockets());
-        let answers = proxy_asks || !self.logins.is_empty();
+        let answers = expects_challenge || !self.logins.is_empty();
         let pauses_requests = has_routes || answers || self.headers.len() > headers.len();
         let pauses_responses = watching && kind == Kind::Page;
         let mut calls = emulation_calls(&self.emulation, kind, size);
@@ -94,7 +100,8 @@ pub(crate) fn apply_conditions(tab: &Tab) -> Vec<Pending> {
     let proxy_asks = tab.browser.proxy.as_ref().is_some_and(|proxy| proxy.credentials.is_some());
     let mut replies = Vec::new();
     for part in tab.parts.borrow().iter() {
-        let calls = conditions.calls(part.kind, size, of_tab(tab).watching.get(), proxy_asks);
+        let calls =
+            conditions.calls(part.kind, size, of_tab(tab).watching.get(), proxy_asks || tab.is_taken());
         let former = applied(part).calls.replace(Some(calls.clone())).unwrap_or_else(|| default_calls(part));
         let changed = calls.into_iter().zip(former).filter(|(call, former)| call != former);
         let mut sent: Vec<_> = changed.map(|(command, _)| send_setting(&part.session, command)).collect();

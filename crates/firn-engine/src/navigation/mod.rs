@@ -81,11 +81,7 @@ impl Drop for Watching<'_> {
 
 /// Navigates and waits for the page. An HTTP error is a page like any other, with its status.
 pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progress) -> Result<Changes> {
-    if let (Destination::Url(url), Some(filter)) = (&destination, host_rules::filter(&tab.browser))
-        && let Some(rule) = Server::of(url).and_then(|server| filter.objection(&server))
-    {
-        return Err(rule.not_loaded(url.as_str()));
-    }
+    require_permitted(tab, &destination)?;
     make_way(tab).await?;
     if prompts::has_lasting_prompt(tab, progress).await {
         return Box::pin(navigate_past_prompt(tab, destination, progress)).await;
@@ -152,6 +148,28 @@ pub async fn navigate(tab: &Tab, destination: Destination<'_>, progress: &Progre
         Some(error) => Err(error),
         None => host_rules::require_permitted(tab).map(|()| Changes { page: Some(arrival), ..changes }),
     }
+}
+
+/// Begins to navigate and does not wait, as the browser's own toolbar does.
+pub(crate) async fn begin(tab: &Tab, destination: Destination<'_>, progress: &Progress) -> Result<()> {
+    require_permitted(tab, &destination)?;
+    make_way(tab).await?;
+    match destination {
+        Destination::Url(url) => tab.session.send(cdp::page::navigate(url.as_str())),
+        Destination::Reload => tab.session.send(cdp::page::reload()),
+        Destination::Back => tab.session.send(history_step(tab, -1, progress).await?.0),
+        Destination::Forward => tab.session.send(history_step(tab, 1, progress).await?.0),
+    }
+    Ok(())
+}
+
+fn require_permitted(tab: &Tab, destination: &Destination) -> Result<()> {
+    if let (Destination::Url(url), Some(filter)) = (destination, host_rules::filter(&tab.browser))
+        && let Some(rule) = Server::of(url).and_then(|server| filter.objection(&server))
+    {
+        return Err(rule.not_loaded(url.as_str()));
+    }
+    Ok(())
 }
 
 /// Navigates by way of `about:blank`: only a cross-site navigation closes the "open another application" prompt.
@@ -236,6 +254,12 @@ async fn is_sure_to_connect(tab: &Tab, url: &Url) -> bool {
 }
 
 async fn step_through_history(tab: &Tab, step: isize, progress: &Progress) -> Result<bool> {
+    let (command, url) = history_step(tab, step, progress).await?;
+    start_with(tab, command, &url, progress).await.map(|_| true)
+}
+
+/// The call that goes so many entries forward, and the URL that it leads to.
+async fn history_step(tab: &Tab, step: isize, progress: &Progress) -> Result<(Command, String)> {
     let history = tab.call(&tab.session, cdp::page::history(), progress).await?;
     let index = history.current_index.checked_add_signed(step);
     // The empty page that a tab begins with is nothing to go back to.
@@ -246,7 +270,7 @@ async fn step_through_history(tab: &Tab, step: isize, progress: &Progress) -> Re
         let message = format!("there is no {} page in this tab", if step < 0 { "earlier" } else { "later" });
         return Err(Error::new(Code::NavigationFailed, message, Hint::OpenUrl).with(END_OF_HISTORY, true));
     };
-    start_with(tab, cdp::page::go_to(entry), &entry.url, progress).await.map(|_| true)
+    Ok((cdp::page::go_to(entry), entry.url.clone()))
 }
 
 /// Sends a navigation, whose reply may wait for the server.

@@ -14,6 +14,7 @@ mod session;
 mod shared_browser;
 mod tab;
 mod tab_set;
+mod takeover;
 mod targets;
 
 pub use browser::Browser;

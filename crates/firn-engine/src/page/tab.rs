@@ -100,6 +100,8 @@ pub struct Tab {
     pub(crate) issued_refs: RefCell<Vec<Range<u64>>>,
     /// Whether a snapshot has been taken of it, even one without refs.
     pub(crate) has_snapshot: Cell<bool>,
+    /// The target id of the tab that opened it, or that opened its opener. Its own if it is no popup.
+    pub(super) first_opener: RefCell<String>,
     /// When a person's takeover of the tab expires, unless it is prolonged.
     pub(crate) taken_until: Cell<Option<Instant>>,
     state: RefCell<State>,
@@ -175,6 +177,7 @@ impl Tab {
 
             issued_refs: RefCell::default(),
             has_snapshot: Cell::new(false),
+            first_opener: RefCell::new(target_id.to_owned()),
             taken_until: Cell::default(),
             state: RefCell::new(State {
                 url: "about:blank".into(),
@@ -311,20 +314,26 @@ impl Tab {
             )
         })?;
         self.turns.set(self.turns.get() + 1);
+        self.bring_forward();
+        Ok(turn)
+    }
+
+    /// A tab behind another in its window gets no frames and slow input.
+    pub(crate) fn bring_forward(&self) {
         // Bringing a tab to the front would raise its window over a person's work. firn's extension only selects it.
         let would_steal_focus = self.browser.backend == Backend::Attached && self.browser.is_headful();
         if self.shares_window.get() && !would_steal_focus {
             self.session.send(cdp::page::bring_to_front());
         }
-        Ok(turn)
     }
 
     /// Takes in a tab that this one's page opened.
     pub(crate) fn opened(&self, popup: &Rc<Tab>) {
+        popup.taken_until.set(self.taken_until.get());
+        popup.first_opener.replace(self.first_opener.borrow().clone());
         if let Some(owner) = self.owner() {
             owner.adopt(popup);
         }
-        popup.taken_until.set(self.taken_until.get());
         self.shares_window.set(true);
         popup.shares_window.set(true);
         popup.update(|state| state.frames.expect_first_navigation());
@@ -424,53 +433,5 @@ impl OpenDialog {
     pub(crate) fn blocking(&self) -> Error {
         Error::new(Code::DialogOpen, format!("the page is blocked by {}", self.dialog), Hint::AnswerDialog)
             .with(OPEN_DIALOG, self.dialog.clone())
-    }
-}
-
-/// A takeover expires after this, in case firn's console was killed. An open console prolongs it sooner.
-const TAKEOVER_LIFE: Duration = Duration::from_secs(5 * 60);
-
-impl Tab {
-    pub fn is_taken(&self) -> bool {
-        self.taken_until.get().is_some_and(|until| Instant::now() < until)
-    }
-
-    /// Hands the tab to a person, and makes commands wait. Popups come along, since a login often spans them.
-    pub fn take_over(&self) {
-        let until = Some(Instant::now() + TAKEOVER_LIFE);
-        let others =
-            self.owner().filter(|_| self.shares_window.get()).map(|owner| owner.all()).unwrap_or_default();
-        others.iter().filter(|tab| tab.shares_window.get()).for_each(|tab| tab.taken_until.set(until));
-        self.taken_until.set(until);
-    }
-
-    /// Returns whether a person had the tab.
-    pub(crate) fn end_takeover(&self) -> bool {
-        self.taken_until.take().inspect(|_| self.wake()).is_some()
-    }
-
-    pub fn hand_back(&self) {
-        if self.end_takeover() {
-            self.notify(Notice::HandedBack { tab: self.id() });
-        }
-    }
-
-    pub fn prolong_takeover(&self) {
-        self.taken_until.set(self.is_taken().then(|| Instant::now() + TAKEOVER_LIFE));
-    }
-
-    pub async fn await_hand_back(&self, progress: &Progress) -> Result<()> {
-        let is_free = |state: &State| (!self.is_taken() || state.ending.is_some()).then_some(());
-        timeout_at(progress.deadline(), self.until(is_free))
-            .await
-            .ok()
-            .or_else(|| is_free(&self.state()))
-            .ok_or_else(|| {
-                Error::new(
-                    Code::AgentActiveTabBusy,
-                    format!("a person has taken over {} in the console, so nothing was done", self.id()),
-                    Hint::WaitForHandBack,
-                )
-            })
     }
 }

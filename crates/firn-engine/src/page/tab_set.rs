@@ -80,6 +80,13 @@ impl TabSet {
         [self.closed.borrow().clone().unwrap_or_default(), self.all()].concat()
     }
 
+    /// The tabs, whoever's they are, that have the same cookies and storage as these. Without `browser`, it is that of these tabs.
+    pub fn sharing_storage(&self, browser: Option<&Rc<Browser>>) -> Vec<Rc<Tab>> {
+        let browser = browser.cloned().or_else(|| Some(self.all().first()?.browser.clone()));
+        let shares = |tab: &Rc<Tab>| tab.owner().is_some_and(|owner| owner.context_id() == self.context_id());
+        browser.iter().flat_map(|browser| browser.tabs()).filter(shares).collect()
+    }
+
     pub(crate) fn context_id(&self) -> Option<String> {
         self.context.borrow().as_ref().map(|(_, context)| context.clone())
     }

@@ -248,6 +248,7 @@ pub async fn pick(
         tab.call(session, cdp::overlay::inspect(true), progress).await?;
     }
     picking(tab).replace(Some(Picking { prompt, has_changed: true, ..Picking::default() }));
+    let _sign = asking::Sign::put_up(tab)?;
     let window = match tab.owner().filter(|_| tab.browser.is_headful()) {
         Some(tabs) => {
             let picked_in = tab.clone();

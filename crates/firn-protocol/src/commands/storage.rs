@@ -1,5 +1,6 @@
 //! Local and session storage, and files that hold a login.
 
+use crate::spec::Reach;
 use firn_core::address::Origin;
 
 use super::*;
@@ -52,6 +53,7 @@ in_area! { arguments,
 impl Command for StorageSet {
     type Output = ItemStored;
     const SPEC: Spec = Spec::new::<Self>("storage-set", Needs::Tab, Effect::Input)
+        .reaching(Reach::Storage)
         .positional(&["name", "value"])
         .within_own_tabs()
         .example("theme dark");
@@ -68,6 +70,7 @@ in_area! { arguments,
 impl Command for StorageClear {
     type Output = ItemsCleared;
     const SPEC: Spec = Spec::new::<Self>("storage-clear", Needs::Tab, Effect::Input)
+        .reaching(Reach::Storage)
         .positional(&["name"])
         .within_own_tabs()
         .example("cart");

@@ -1,22 +1,34 @@
 //! Watching an agent's tab live, and letting a person take it over.
 
+mod paste;
+mod pickers;
+
 use std::rc::Rc;
 use std::time::Duration;
 
 use firn_chromium::cdp;
-use firn_core::{Code, Error, Progress, Result};
+use firn_core::address::Address;
+use firn_core::proxy::Credentials;
+use firn_core::{Code, Error, Progress, Result, redact};
 use firn_protocol::operations::{Input, LiveView};
 use tokio::time::timeout;
 
 use crate::asking::{self, Answer};
+use crate::conditions::sign_in;
 use crate::dialogs::DialogAnswer;
+use crate::navigation::{self, Destination};
 use crate::page::Tab;
 use crate::{conditions, dialogs, input, pick};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Skips the tab's command queue, so the agent is not held up. A page that cannot draw gives no picture.
-pub async fn live_picture(tab: &Tab) -> LiveView {
+pub async fn live_picture(tab: &Rc<Tab>) -> LiveView {
+    if tab.is_taken() {
+        // From now on firn hears of HTTP authentication challenges, which would otherwise block the tab unseen.
+        conditions::apply_conditions(tab);
+    }
+    let picker = pickers::open_picker(tab).await;
     let picture = async {
         let metrics = tab.session.call(cdp::page::metrics()).await?;
         let shot = tab.session.call(cdp::page::screenshot(Some(("jpeg", 70)), None, false)).await;
@@ -34,19 +46,33 @@ pub async fn live_picture(tab: &Tab) -> LiveView {
         scale,
         url: tab.url(),
         dialog: tab.dialog(),
+        default_text: tab.state().dialog.as_ref().map(|open| open.default_text.clone()).unwrap_or_default(),
+        picker,
+        sign_in: sign_in::open_request(tab),
         taken_over: tab.is_taken(),
         picking: pick::list_of(tab),
     }
 }
 
 pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
-    let may_point = !matches!(input, Input::Key { .. } | Input::Text { .. }) && pick::list_of(tab).is_some();
+    let is_pointing = matches!(
+        input,
+        Input::Move { .. } | Input::Button { .. } | Input::Wheel { .. } | Input::Dialog { .. }
+    );
+    let may_point = is_pointing && pick::list_of(tab).is_some();
     if !(tab.is_taken() || may_point || matches!(input, Input::Pick(_))) {
         // The pointer goes on moving for a moment after a pick or a takeover has ended.
         let refusal = || Error::invalid("the tab is the agent's", "take it over first");
         return matches!(input, Input::Move { .. }).then_some(()).ok_or_else(refusal);
     }
     let progress = &Progress::new(None, PATIENCE);
+    if !matches!(input, Input::Move { .. }) {
+        tab.bring_forward();
+    }
+    // As in the browser itself, a press beside an open picker only closes it.
+    if matches!(input, Input::Button { down: true, .. }) && pickers::open_picker(tab).await.is_some() {
+        return pickers::choose(tab, None, progress).await;
+    }
     let outcome = match input {
         Input::Pick(input) => {
             pick::take_input(tab, input);
@@ -73,6 +99,18 @@ pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
             input::send_keystrokes(tab, &text, progress).await
         }
         Input::Text { text } => input::insert_text(tab, &text, progress).await,
+        Input::Paste { text } => paste::paste(tab, &text, progress).await,
+        Input::Choose { value } => pickers::choose(tab, value, progress).await,
+        Input::SignIn { user, password } => match sign_in::answer(tab, Credentials { user, password }) {
+            true => navigation::begin(tab, Destination::Reload, progress).await,
+            false => Err(Error::invalid("the page no longer asks for a password", "look at it again")),
+        },
+        Input::Navigate { url } => {
+            navigation::begin(tab, Destination::Url(&web_address(&url)?), progress).await
+        }
+        Input::Back => navigation::begin(tab, Destination::Back, progress).await,
+        Input::Forward => navigation::begin(tab, Destination::Forward, progress).await,
+        Input::Reload => navigation::begin(tab, Destination::Reload, progress).await,
         Input::Dialog { accept, text } => {
             dialogs::close_dialog(tab, &DialogAnswer { accept, text }).await.map(drop)
         }
@@ -85,4 +123,18 @@ pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
             Err(error)
         }
     })
+}
+
+/// A console's page names no file, so only a web address is taken.
+fn web_address(written: &str) -> Result<url::Url> {
+    let refusal = |cause: &str| {
+        Error::invalid(format!("the address {cause}"), "give all of it, such as https://example.com")
+    };
+    if written.contains(redact::MARK) {
+        return Err(refusal("has a part that is hidden"));
+    }
+    let url =
+        written.trim().parse::<Address>().ok().and_then(|address| address.as_str().parse::<url::Url>().ok());
+    url.filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| refusal("is not that of a web page"))
 }
