@@ -72,6 +72,9 @@ enum Stage<'a> {
 pub(crate) struct Attempt<'a> {
     pub store: &'a Store,
     pub run: &'a Run,
+    /// Set when this run is to end.
+    pub interrupted: &'a AtomicBool,
+    /// Set when that is because the service ends.
     pub stopping: &'a AtomicBool,
     pub stored_secrets: StoredSecrets<'a>,
 }
@@ -197,21 +200,25 @@ impl Attempt<'_> {
         }
         let log = files::append_private(&run.log_path())
             .map_err(|cause| Error::file("write", &run.log_path(), &cause))?;
-        let ended = supervise(command, deadline, self.stopping, |output| copy_redacted(output, log, |_| ()))
-            .map_err(|cause| {
-                Error::new(
-                    Code::SpawnFailed,
-                    format!("cannot start it in {}: {cause}", definition.folder().display()),
-                    "publish it again",
-                )
-            })?;
+        let ended =
+            supervise(command, deadline, self.interrupted, |output| copy_redacted(output, log, |_| ()))
+                .map_err(|cause| {
+                    Error::new(
+                        Code::SpawnFailed,
+                        format!("cannot start it in {}: {cause}", definition.folder().display()),
+                        "publish it again",
+                    )
+                })?;
         match ended {
             Ended::Exited(status, said) if said.is_empty() => Ok((status, said)),
             Ended::Exited(status, said) => Ok((status, format!("; its last output was {}", quote(&said)))),
             Ended::OutOfTime => {
                 Err(out_of_time(self.limit().unwrap_or_default(), "raise runtime.timeout_seconds"))
             }
-            Ended::Interrupted => Err(interruption("the service was stopped during it")),
+            Ended::Interrupted if self.stopping.load(Ordering::Relaxed) => {
+                Err(interruption("the service was stopped during it"))
+            }
+            Ended::Interrupted => Err(interruption("it was stopped")),
         }
     }
 }

@@ -3,11 +3,10 @@
 use firn_core::text::{nearest, quote_short};
 use firn_core::{Code, Error, Result};
 use rusqlite::params;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::store::Json;
-use crate::{Definition, Manifest, Run, Store, Time, Trigger};
+use crate::{Definition, Run, Store, Time, Trigger};
 
 const STATE_FOLDER: &str = "state";
 
@@ -20,30 +19,6 @@ pub struct Automation {
     pub updated_at: Time,
     pub next_slot: Option<Time>,
     last_slot: Option<Time>,
-}
-
-/// What may be changed without publishing: nothing that names a program or a path.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Edit {
-    schedule: Map<String, Value>,
-    inputs: Map<String, Value>,
-    retry_attempts: u32,
-    retry_backoff_seconds: f64,
-    timeout_seconds: Option<f64>,
-}
-
-/// Restores each input that comes back unchanged in its redacted form, since the editor never saw its value.
-fn with_hidden_values(inputs: Map<String, Value>, former: &Definition) -> Result<Map<String, Value>> {
-    let shown = former.redacted().input_overrides;
-    let restore = |(name, value): (String, Value)| match former.input_overrides.get(&name) {
-        Some(real) if shown.get(&name) == Some(&value) => Ok((name, real.clone())),
-        _ if value.to_string().contains(firn_core::redact::MARK) => {
-            Err(Error::invalid("an input that was changed still has a hidden part", "give all of it anew"))
-        }
-        _ => Ok((name, value)),
-    };
-    inputs.into_iter().map(restore).collect()
 }
 
 impl Store {
@@ -143,36 +118,6 @@ impl Store {
         })
     }
 
-    pub fn edit(&self, id: &str, edit: Edit, now: Time) -> Result<()> {
-        self.atomically(|| {
-            let Automation { definition, live_version, .. } = self.automation(id)?;
-            let Edit {
-                schedule: schedule_payload,
-                inputs: input_overrides,
-                retry_attempts,
-                retry_backoff_seconds,
-                timeout_seconds,
-            } = edit;
-            let input_overrides = with_hidden_values(input_overrides, &definition)?;
-            let timeout_seconds = timeout_seconds.filter(|seconds| *seconds > 0.0);
-            let edited = Definition {
-                schedule_payload,
-                input_overrides,
-                retry_attempts,
-                retry_backoff_seconds,
-                timeout_seconds,
-                ..definition
-            };
-            Manifest::parse("edit".as_ref(), &edited.as_manifest()).map_err(|error| {
-                Error::invalid(
-                    error.message.split_once(": ").map_or(&*error.message, |(_, cause)| cause),
-                    error.hint.clone(),
-                )
-            })?;
-            self.set_live(&edited, live_version, None, now)
-        })
-    }
-
     /// Where an automation keeps what outlasts its runs and versions. This makes the folder.
     pub fn state_folder(&self, id: &str) -> Result<std::path::PathBuf> {
         let folder = self.home.automations().join(id).join(STATE_FOLDER);
@@ -191,7 +136,7 @@ impl Store {
                 return Err(Error::new(
                     Code::ProfileBusy,
                     message,
-                    "disable it and wait, or end the run with firn automation stop",
+                    "disable it and wait, or end the run with firn automation stop ID",
                 ));
             }
             self.execute("DELETE FROM automations WHERE id = ?", [id]).map(|_| (runs, versions))

@@ -57,6 +57,18 @@ pub struct Checks {
     pub included: Vec<PathBuf>,
     /// The tests to run. Empty means all.
     pub tests: Vec<String>,
+    /// `None` for a monitor of an earlier release.
+    pub footprint: Option<Footprint>,
+}
+
+/// What a monitor's run holds, as its config said when it was published.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Footprint {
+    pub ports: Vec<u16>,
+    pub profile: Option<String>,
+    /// Whether nothing else can use that profile meanwhile.
+    pub takes_whole_profile: bool,
 }
 
 /// The flags and variables that firn was given at publishing, so that no run depends on who started the service.
@@ -112,6 +124,20 @@ impl Definition {
         self.schedule_word("mode", "manual").to_lowercase()
     }
 
+    /// `task`, `monitor` or `watch`.
+    pub fn kind(&self) -> &'static str {
+        match (&self.checks, &self.watch) {
+            (Some(_), _) => "monitor",
+            (_, Some(_)) => "watch",
+            _ => "task",
+        }
+    }
+
+    /// The inputs as JSON text, redacted. A page gets them so, since JavaScript would round their numbers.
+    pub fn inputs_as_text(&self) -> String {
+        format!("{:#}", redact::data(&json!(self.input_overrides)))
+    }
+
     /// A copy without the credentials that its inputs and hooks may hold.
     pub fn redacted(&self) -> Self {
         let hooks = |hooks: &[String]| hooks.iter().map(|hook| redact::log(hook)).collect();
@@ -134,6 +160,7 @@ impl Definition {
     pub fn shown(&self) -> Value {
         let mut shown = json!(self.redacted());
         shown.as_object_mut().map(|all| all.shift_remove("launch"));
+        shown["checks"].as_object_mut().map(|all| all.shift_remove("footprint"));
         shown["schedule_kind"] = self.schedule_kind().into();
         shown["timezone"] = self.schedule_word("timezone", "UTC").into();
         shown

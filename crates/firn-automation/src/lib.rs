@@ -3,15 +3,18 @@
 
 mod attempt;
 mod automations;
+mod changes;
 mod channel;
 mod definition;
 pub mod delivery;
+mod editing;
 pub mod embedded;
 mod manifest;
 mod message;
 mod observations;
 mod outbox;
 mod publish;
+mod queue;
 mod runs;
 mod schedule;
 pub mod service;
@@ -22,12 +25,14 @@ mod watch;
 mod webhook;
 
 pub use attempt::OUTCOME_FILE;
-pub use automations::{Automation, Edit};
+pub use automations::Automation;
+pub use changes::Change;
 pub use channel::Notify;
-pub use definition::{Checks, Definition, Launch};
+pub use definition::{Checks, Definition, Footprint, Launch};
+pub use editing::{Difference, Edit, has_rounded_number};
 pub use manifest::{MANIFEST_FILE, Manifest};
 pub use outbox::Undelivered;
-pub use publish::Version;
+pub use publish::{Rollback, Version};
 pub use runs::{Run, Status, Trigger};
 pub use store::{Store, Time};
 pub use watch::{LoginSigns, Reading, Watch};

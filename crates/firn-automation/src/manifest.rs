@@ -15,7 +15,9 @@ use crate::{Checks, Definition, Notify, Watch};
 
 pub const MANIFEST_FILE: &str = "automation.toml";
 const USUAL_KEPT_RUNS: f64 = 200.0;
-const LONGEST_SECONDS: f64 = 366.0 * 24.0 * 60.0 * 60.0;
+const USUAL_TIMEOUT_SECONDS: f64 = 3600.0;
+pub(crate) const MOST_RETRIES: f64 = 100.0;
+pub(crate) const LONGEST_SECONDS: f64 = 366.0 * 24.0 * 60.0 * 60.0;
 
 pub struct Manifest {
     pub definition: Definition,
@@ -238,9 +240,8 @@ impl Reader<'_> {
         let checks = || {
             Ok::<_, Error>(Checks {
                 config: self.file("checks", "config", Some("firn.config.json"))?,
-                copy: None,
-                included: Vec::new(),
                 tests: self.texts("checks", "tests")?,
+                ..Checks::default()
             })
         };
         let version = self
@@ -267,15 +268,20 @@ impl Reader<'_> {
             before_run_hooks: self.texts("hooks", "before_run")?,
             after_success_hooks: self.texts("hooks", "after_success")?,
             after_failure_hooks: self.texts("hooks", "after_failure")?,
-            retry_attempts: self.number("retry_attempts", 0.0, (0.0, 100.0), true)? as u32,
+            retry_attempts: self.number("retry_attempts", 0.0, (0.0, MOST_RETRIES), true)? as u32,
             retry_backoff_seconds: self.number(
                 "retry_backoff_seconds",
                 0.0,
                 (0.0, LONGEST_SECONDS),
                 false,
             )?,
-            timeout_seconds: Some(self.number("timeout_seconds", 0.0, (f64::MIN, LONGEST_SECONDS), false)?)
-                .filter(|seconds| *seconds > 0.0),
+            timeout_seconds: Some(self.number(
+                "timeout_seconds",
+                USUAL_TIMEOUT_SECONDS,
+                (f64::MIN, LONGEST_SECONDS),
+                false,
+            )?)
+            .filter(|seconds| *seconds > 0.0),
             keep_runs: self.number("keep_runs", USUAL_KEPT_RUNS, (1.0, 100_000.0), true)? as u32,
             log_level: self.text("runtime", "log_level", Some("info"))?,
             manifest_path: Some(self.path.to_owned()),
@@ -426,7 +432,7 @@ impl Definition {
             "outputs": {"artifact_dir": self.output_dir, "result_json_path": self.result_json_path, "stdout": self.stdout_mode},
             "hooks": {"before_run": self.before_run_hooks, "after_success": self.after_success_hooks, "after_failure": self.after_failure_hooks},
             "runtime": {
-                "timeout_seconds": self.timeout_seconds, "retry_attempts": self.retry_attempts,
+                "timeout_seconds": self.timeout_seconds.unwrap_or_default(), "retry_attempts": self.retry_attempts,
                 "retry_backoff_seconds": self.retry_backoff_seconds, "keep_runs": self.keep_runs, "log_level": self.log_level,
             },
         }))

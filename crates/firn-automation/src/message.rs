@@ -63,6 +63,13 @@ fn lines_of(value: &Value) -> Vec<String> {
     }
 }
 
+impl Reading {
+    /// Its value as the lines that a difference is made of.
+    pub fn lines(&self) -> Vec<String> {
+        lines_of(&self.value)
+    }
+}
+
 /// A long line from shortly before where it differs from the other.
 fn around_change(line: &str, other: Option<&String>) -> String {
     let same = line
@@ -78,7 +85,7 @@ fn around_change(line: &str, other: Option<&String>) -> String {
     format!("{}{}", if start > 0 { "…" } else { "" }, shorten(&line[start..], LONGEST_LINE))
 }
 
-fn difference(before: &Value, after: &Value) -> String {
+pub(crate) fn difference(before: &Value, after: &Value) -> String {
     let (before, after, mut lines) = (lines_of(before), lines_of(after), Vec::new());
     let deadline = Some(std::time::Instant::now() + DIFF_TIME);
     for change in

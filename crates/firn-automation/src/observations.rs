@@ -53,9 +53,11 @@ impl Store {
     pub(crate) fn observe(&self, run: &Run, now: Time) -> Result<()> {
         let (definition, id) = (&run.definition, &run.definition.id);
         let live = self.automation(id)?.definition;
-        // A run with other inputs or of an outdated version says nothing of what is watched.
-        let is_aside =
-            live.subject() != definition.subject() || live.input_overrides != definition.input_overrides;
+        // A run with other inputs or tests, or of an outdated version, says nothing of what is watched.
+        let scope = |one: &Definition| {
+            (one.subject(), one.input_overrides.clone(), one.checks.clone().map(|checks| checks.tests))
+        };
+        let is_aside = scope(&live) != scope(definition);
         if is_aside || run.status == Status::Interrupted || run.retry_run_id.is_some() {
             return Ok(());
         }
@@ -70,14 +72,21 @@ impl Store {
         // With nobody to tell, a failure is left for the first version that has somebody.
         let is_failing = run.error.is_some() && !live.notify.is_empty();
         self.execute("INSERT INTO observations (automation, failing) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET failing = ?2", params![id, is_failing])?;
+        definition.watch.iter().try_for_each(|_| self.note_health(run, now))?;
         let watch = definition.watch.as_ref().filter(|_| run.error.is_none());
         if let Some((watch, reading)) =
             watch.and_then(|watch| Some((watch, serde_json::from_value(run.result()?).ok()?)))
         {
-            messages.extend(
-                self.last_reading(definition)?
-                    .and_then(|former| Message::of_reading(run, watch, [&former, &reading], now)),
-            );
+            if let Some(former) = self.last_reading(definition)? {
+                let message = Message::of_reading(run, watch, [&former, &reading], now);
+                self.note_reading(
+                    run,
+                    [&former, &reading],
+                    message.as_ref().map(|message| message.event),
+                    now,
+                )?;
+                messages.extend(message);
+            }
             self.set_reading(definition, &reading)?;
         }
         messages.iter().try_for_each(|message| self.post(&live, message, now))

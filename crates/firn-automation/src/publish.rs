@@ -34,6 +34,15 @@ pub struct Version {
     files: BTreeMap<PathBuf, String>,
 }
 
+pub struct Rollback {
+    /// `None` is the one before the live one.
+    pub version: Option<u32>,
+    /// Whether the live schedule stays, instead of the one that the version was published with.
+    pub keeps_schedule: bool,
+    /// The `Automation::revision` that the caller has decided on, if it has seen one.
+    pub revision: Option<String>,
+}
+
 /// A task's folder, less what is hidden, installed or produced by its runs.
 fn source_files(folder: &Path, definition: &Definition, home: &Path) -> Result<Vec<PathBuf>> {
     if let Some(checks) = &definition.checks {
@@ -227,10 +236,17 @@ impl Store {
         Ok(published)
     }
 
-    /// Makes version `number` live, or else the one before the live one. Returns its number.
-    pub fn roll_back(&self, id: &str, number: Option<u32>, now: Time) -> Result<u32> {
+    /// Makes an earlier version live, and returns its number.
+    pub fn roll_back(
+        &self,
+        id: &str,
+        Rollback { version: number, keeps_schedule, revision }: Rollback,
+        now: Time,
+    ) -> Result<u32> {
         self.atomically(|| {
-            let live = self.automation(id)?.live_version.unwrap_or_default();
+            let former = self.automation(id)?;
+            revision.iter().try_for_each(|seen| former.require_revision(seen))?;
+            let live = former.live_version.unwrap_or_default();
             let earlier = self.versions(id)?.iter().map(|one| one.version).find(|number| *number < live);
             let none = || {
                 Error::invalid(
@@ -238,8 +254,11 @@ impl Store {
                     "see firn automation versions ID",
                 )
             };
-            let version = self.version(id, number.or(earlier).ok_or_else(none)?)?;
+            let mut version = self.version(id, number.or(earlier).ok_or_else(none)?)?;
             version.verify()?;
+            if keeps_schedule {
+                version.definition.schedule_payload = former.definition.schedule_payload;
+            }
             self.set_live(&version.definition, Some(version.version), None, now).map(|()| version.version)
         })
     }

@@ -1,4 +1,4 @@
-//! The queue and history of runs.
+//! Runs, and their history.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::store::Json;
 use crate::{Definition, Store, Time};
@@ -19,7 +19,7 @@ pub enum Status {
     Running,
     Success,
     Failed,
-    /// The service ended during the run, or the run was withdrawn before it began.
+    /// The run was stopped or withdrawn, or the service ended during it.
     Interrupted,
 }
 
@@ -53,6 +53,11 @@ pub struct Run {
     pub artifacts_dir: PathBuf,
     /// The id of the run that retries this one.
     pub retry_run_id: Option<String>,
+    #[serde(default)]
+    pub is_stop_requested: bool,
+    /// What keeps a queued run from beginning.
+    #[serde(skip)]
+    pub waiting_for: Option<String>,
 }
 
 impl Run {
@@ -80,11 +85,26 @@ impl Run {
             finished_at: None,
             error: None,
             retry_run_id: None,
+            is_stop_requested: false,
+            waiting_for: None,
         })
     }
 
     pub fn log_path(&self) -> PathBuf {
         self.artifacts_dir.join("run.log")
+    }
+
+    /// Where a monitor or a watch puts the folder of its evidence.
+    pub fn evidence_dir(&self) -> PathBuf {
+        self.artifacts_dir.join("evidence")
+    }
+
+    pub fn short_id(&self) -> &str {
+        &self.run_id[..self.run_id.len().min(12)]
+    }
+
+    pub fn has_ended(&self) -> bool {
+        !matches!(self.status, Status::Queued | Status::Running)
     }
 
     pub fn result_path(&self) -> PathBuf {
@@ -108,7 +128,7 @@ impl Run {
             "slot": self.slot, "queued_at": self.queued_at, "started_at": self.started_at, "finished_at": self.finished_at,
             "error_code": self.error.as_ref().map(|error| error.code), "error_message": self.error.as_ref().map(|error| &error.message),
             "result_json_path": existing(self.result_path()), "artifacts_dir": existing(self.artifacts_dir.clone()),
-            "log_path": existing(self.log_path()), "retry_run_id": self.retry_run_id,
+            "log_path": existing(self.log_path()), "retry_run_id": self.retry_run_id, "waiting_for": self.waiting_for,
         })
     }
 
@@ -129,16 +149,19 @@ pub(crate) fn interruption(cause: &str) -> Error {
 impl Store {
     /// The newest first.
     pub fn runs(&self, id: &str, limit: u32) -> Result<Vec<Run>> {
-        self.records(
-            "SELECT record FROM runs WHERE automation = ? ORDER BY number DESC LIMIT ?",
-            params![id, limit],
-        )
+        let query = "SELECT record FROM runs WHERE automation = ? ORDER BY number DESC LIMIT ?";
+        self.with_waits(self.records(query, params![id, limit])?)
+    }
+
+    pub fn count_runs(&self, id: &str) -> Result<u32> {
+        Ok(self.rows("SELECT count(*) FROM runs WHERE automation = ?", [id], |row| row.get(0))?[0])
     }
 
     /// Finds a run by its id, or by a unique prefix of the id.
     pub fn run(&self, run_id: &str) -> Result<Run> {
-        let mut found =
-            self.records("SELECT record FROM runs WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", [run_id])?;
+        let mut found = self.with_waits(
+            self.records("SELECT record FROM runs WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", [run_id])?,
+        )?;
         found.pop().filter(|_| found.is_empty() && !run_id.is_empty()).ok_or_else(|| {
             Error::new(
                 Code::RunNotFound,
@@ -160,36 +183,9 @@ impl Store {
         .map(drop)
     }
 
-    fn update(&self, run: &Run) -> Result<()> {
+    pub(crate) fn update(&self, run: &Run) -> Result<()> {
         let values = params![run.status.to_string(), Json(run), run.run_id];
         self.execute("UPDATE runs SET status = ?, record = ? WHERE id = ?", values).map(drop)
-    }
-
-    /// Queues a run. `inputs` override the automation's own.
-    pub fn queue(&self, id: &str, inputs: Map<String, Value>, trigger: Trigger, now: Time) -> Result<Run> {
-        self.atomically(|| {
-            let mut automation = self.automation(id)?;
-            automation.definition.input_overrides.extend(inputs);
-            let run = Run::new(automation.definition, automation.live_version, trigger, now)?;
-            self.insert(&run).map(|()| run)
-        })
-    }
-
-    /// Marks the oldest run that may begin as running.
-    pub(crate) fn claim(&self, now: Time) -> Result<Option<Run>> {
-        let query =
-            "SELECT record FROM runs WHERE status = 'queued' AND not_before <= ? ORDER BY number LIMIT 1";
-        if self.count("queued")? == 0 {
-            return Ok(None);
-        }
-        self.atomically(|| {
-            let run = self.records::<Run>(query, [now])?.pop().map(|run| Run {
-                status: Status::Running,
-                started_at: Some(now),
-                ..run
-            });
-            run.iter().try_for_each(|run| self.update(run)).map(|()| run)
-        })
     }
 
     /// Records the outcome and queues any retry. A run that was cut short may have done its work, so it gets none.
@@ -198,7 +194,8 @@ impl Store {
             outcome.as_ref().is_err_and(|error| !matches!(error.code, Code::RunTimedOut | Code::Cancelled));
         run.end(outcome, now);
         self.atomically(|| {
-            if may_retry && run.attempt_number < run.definition.retry_attempts {
+            run.is_stop_requested = self.run(&run.run_id)?.is_stop_requested;
+            if may_retry && !run.is_stop_requested && run.attempt_number < run.definition.retry_attempts {
                 let retry = Run {
                     attempt_number: run.attempt_number + 1,
                     not_before: Time(now.0 + (run.definition.retry_backoff_seconds * 1000.0) as i64),
@@ -222,7 +219,7 @@ impl Store {
         })
     }
 
-    fn end_all(&self, runs: impl IntoIterator<Item = Run>, cause: &str, now: Time) -> Result<()> {
+    pub(crate) fn end_all(&self, runs: impl IntoIterator<Item = Run>, cause: &str, now: Time) -> Result<()> {
         runs.into_iter().try_for_each(|mut run| {
             run.end(Err(interruption(cause)), now);
             self.update(&run)

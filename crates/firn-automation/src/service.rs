@@ -1,11 +1,12 @@
-//! The process that fires slots and carries out runs, one at a time, and the client that reaches it.
+//! The process that fires slots and carries out runs, and the client that reaches it.
 //!
 //! All state is in the database, which callers change themselves. The socket takes one line and answers one.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use firn_core::home::Home;
@@ -16,7 +17,7 @@ use serde_json::{Value, json};
 
 use crate::attempt::{Attempt, StoredSecrets};
 use crate::delivery::Couriers;
-use crate::{Store, Time};
+use crate::{Run, Status, Store, Time};
 
 /// The clock may be changed and the machine may sleep, so the scheduler checks at least this often.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
@@ -130,10 +131,8 @@ pub fn serve(
         socket::listen(&path).map_err(|cause| unavailable(home, format!("cannot listen: {cause}")))?;
     _ = writeln!(std::io::stdout(), "the service runs");
     let about = json!({"pid": std::process::id(), "build": build, "started_at": Time::now()});
-    let ((wake_clock, clock_woken), (wake_worker, worker_woken)) = (mpsc::channel(), mpsc::channel());
-    let (worker_store, finished) = (Store::connect(home)?, wake_clock.clone());
+    let (wake_clock, clock_woken) = mpsc::channel();
     std::thread::scope(|scope| {
-        scope.spawn(move || work(&worker_store, &worker_woken, &finished, stopping, stored_secrets));
         scope.spawn(|| {
             for mut stream in listener.incoming().take_while(|_| !stopping.load(Ordering::Relaxed)).flatten()
             {
@@ -151,16 +150,32 @@ pub fn serve(
             }
         });
         let mut couriers = Couriers::default();
+        // The runs under way by their ids, each with the flag that ends it and its thread.
+        let mut workers = HashMap::new();
         // Exit if the socket is gone, as when FIRN_HOME was deleted, since nobody could stop the service then.
         while !stopping.load(Ordering::Relaxed) && path.exists() {
             let next = store.fire_due(Time::now()).inspect_err(complain).ok().flatten();
-            _ = wake_worker.send(());
+            while let Ok(Some(run)) = store.claim(Time::now()).inspect_err(complain) {
+                let (id, interrupted, wake_clock) =
+                    (run.run_id.clone(), Arc::<AtomicBool>::default(), &wake_clock);
+                let flag = interrupted.clone();
+                let thread = scope.spawn(move || {
+                    work(home, &run, (&flag, stopping), stored_secrets);
+                    _ = wake_clock.send(());
+                });
+                workers.insert(id, (interrupted, thread));
+            }
+            workers.retain(|_, (_, thread)| !thread.is_finished());
+            let running = store.with_status(Status::Running).inspect_err(complain).unwrap_or_default();
+            let stopped =
+                running.iter().filter(|run| run.is_stop_requested).filter_map(|run| workers.get(&run.run_id));
+            stopped.for_each(|(interrupted, _)| interrupted.store(true, Ordering::Relaxed));
             _ = couriers.dispatch(&store, Time::now()).inspect_err(complain);
             let until_next = next.map(|next| Duration::from_millis((next.0 - Time::now().0).max(0) as u64));
             _ = clock_woken.recv_timeout(until_next.unwrap_or(LONGEST_WAIT).min(LONGEST_WAIT));
         }
         stopping.store(true, Ordering::Relaxed);
-        _ = wake_worker.send(());
+        workers.values().for_each(|(interrupted, _)| interrupted.store(true, Ordering::Relaxed));
         socket::stop_listening(&listener, &path);
     });
     _ = std::fs::remove_file(path);
@@ -172,22 +187,17 @@ fn complain(error: &Error) {
 }
 
 fn work(
-    store: &Store,
-    woken: &Receiver<()>,
-    finished: &Sender<()>,
-    stopping: &AtomicBool,
+    home: &Home,
+    run: &Run,
+    (interrupted, stopping): (&AtomicBool, &AtomicBool),
     stored_secrets: StoredSecrets,
 ) {
-    while woken.recv().is_ok() && !stopping.load(Ordering::Relaxed) {
-        woken.try_iter().count();
-        let Ok(Some(run)) = store.claim(Time::now()).inspect_err(complain) else { continue };
-        let outcome = Attempt { store, run: &run, stopping, stored_secrets }.carry_out();
-        // A run that stayed marked as running would hold its automation up for ever.
-        while store.finish(run.clone(), outcome.clone(), Time::now()).inspect_err(complain).is_err()
-            && !stopping.load(Ordering::Relaxed)
-        {
-            std::thread::sleep(LONGEST_WAIT * 10);
-        }
-        _ = finished.send(());
+    let outcome = Store::connect(home)
+        .and_then(|store| Attempt { store: &store, run, interrupted, stopping, stored_secrets }.carry_out());
+    let record = || Store::connect(home)?.finish(run.clone(), outcome.clone(), Time::now());
+    // A run that stayed marked as running would hold its automation up for ever. A home that was deleted is not made again.
+    while home.root().exists() && record().inspect_err(complain).is_err() && !stopping.load(Ordering::Relaxed)
+    {
+        std::thread::sleep(LONGEST_WAIT * 10);
     }
 }

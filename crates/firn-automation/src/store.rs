@@ -36,6 +36,11 @@ const MIGRATIONS: &[&str] = &["
         channel TEXT NOT NULL, made_at INTEGER NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, not_before INTEGER, error TEXT,
         record TEXT NOT NULL);
     CREATE INDEX messages_by_channel ON messages (automation, channel, number);
+", "
+    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE changes (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, automation TEXT NOT NULL REFERENCES automations ON DELETE CASCADE, record TEXT NOT NULL);
+    CREATE INDEX changes_by_automation ON changes (automation, number);
 "];
 
 /// Milliseconds since 1970. The store never reads a clock, so that tests can bring their own.

@@ -1,29 +1,52 @@
-// Calls to the server. The login lives only here, so it ends with the page.
+// Calls to the server. The login is kept in this origin's storage, since a cookie would also go to every other port of the host.
 
-/** @type {Record<string, string>} */
-let credentials = {};
+const LOGIN_KEY = "login";
+
+/** An error with its cause and its next step. `details.field` names the form's field that is at fault. */
+export class Fault extends Error {
+  /** @param {{ message: string, hint: string, details?: { field?: string, cause?: string } }} error */
+  constructor({ message, hint, details = {} }) {
+    super(`${message.charAt(0).toUpperCase()}${message.slice(1)}. Next: ${hint}.`);
+    this.hint = hint;
+    this.details = details;
+  }
+}
+
+/** @returns {{ login: string, csrf: string } | null} */
+export const storedLogin = () => JSON.parse(localStorage.getItem(LOGIN_KEY) ?? "null");
+
+/** Calls `listener` when another tab has logged in. @param {() => void} listener */
+export const onLogin = (listener) =>
+  addEventListener("storage", ({ key }) => key === LOGIN_KEY && listener());
+
+/** @param {string} name @param {object} args */
+async function post(name, args) {
+  const { login = "", csrf = "" } = storedLogin() ?? {};
+  const headers = { authorization: `Bearer ${login}`, "x-csrf-token": csrf };
+  const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(args) }).catch(
+    () => {
+      throw new Fault({
+        message: "the console did not answer",
+        hint: "once it is back, see whether that was done",
+      });
+    },
+  );
+  if (!response.ok) throw new Fault((await response.json()).error);
+  return response;
+}
 
 /** @param {string} name @param {object} args @returns {Promise<any>} */
-export async function call(name, args = {}) {
-  const response = await fetch(`/api/${name}`, {
-    method: "POST",
-    headers: credentials,
-    body: JSON.stringify(args),
-  }).catch(() => {
-    throw new Error("The console has ended. Next: run firn ui again.");
-  });
-  const { ok, data, error } = await response.json();
-  if (ok) return data;
-  throw new Error(`${error.message}. Next: ${error.hint}.`);
+export const call = async (name, args = {}) => (await (await post(name, args)).json()).data;
+
+/** A URL for a run's file. Its user revokes it. @param {object} file @param {string} type */
+export async function fetchFile(file, type) {
+  const bytes = await (await post("run-bytes", { ...file, reveal: true })).blob();
+  return URL.createObjectURL(new Blob([bytes], { type }));
 }
 
 /** Returns the view that the link is for. @param {string} token @returns {Promise<string>} */
 export async function logIn(token) {
   const { login, csrf, route } = await call("login", { token });
-  credentials = { authorization: `Bearer ${login}`, "x-csrf-token": csrf };
+  localStorage.setItem(LOGIN_KEY, JSON.stringify({ login, csrf }));
   return route;
 }
-
-/** A URL for bytes that came in base64. Its user revokes it. @param {string} base64 @param {string} type */
-export const urlOf = (base64, type) =>
-  URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], { type }));

@@ -1,7 +1,11 @@
 // The form for an automation's schedule, inputs and limits. Its task and hooks change only in its manifest.
+// It sends only what was changed, and as the text that was typed, since JavaScript would round large numbers.
 
+import { go } from "./address.js";
 import { call } from "./api.js";
-import { choice, faint, field, form, link, make, route, section, titleRow } from "./elements.js";
+import { button, choice, field, form, input } from "./controls.js";
+import { faint, link, row, section, titleRow, warning, withProps } from "./elements.js";
+import { make, redraw } from "./render.js";
 
 /** @type {Record<string, string[]>} */
 const KEYS_OF_MODE = {
@@ -12,83 +16,94 @@ const KEYS_OF_MODE = {
   cron: ["cron", "timezone"],
 };
 const WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const PLAIN_FIELDS = ["timeout_seconds", "retry_attempts", "retry_backoff_seconds", "inputs"];
 
-/** @param {number | null} [value] */
-const number = (value) => make("input", { type: "number", step: "any", value: String(value ?? "") });
-/** @param {string} text */
-function parseInputs(text) {
-  if (/^\s*[^\s{]/.test(text))
-    throw new Error('The inputs are no JSON object. Next: write them as {"name": "value"}.');
-  try {
-    return JSON.parse(text.trim() || "{}");
-  } catch {
-    throw new Error("The inputs are not JSON. Next: check their quotes and brackets.");
-  }
+/** The text that each field begins with. @param {any} automation @returns {Record<string, string>} */
+function valuesOf(automation) {
+  const { schedule_payload: schedule, schedule_kind: mode, timezone } = automation;
+  const all = { ...schedule, mode, timezone, weekday: schedule.weekday?.toLowerCase() };
+  for (const name of PLAIN_FIELDS) all[name] = automation[name];
+  return Object.fromEntries(Object.entries(all).map(([name, value]) => [name, String(value ?? "")]));
 }
 
-/** @param {{ automation: any }} data */
-export function automationEditView({ automation }) {
-  const { id, schedule_payload: schedule } = automation;
-  const mode = choice(Object.keys(KEYS_OF_MODE), automation.schedule_kind);
-  /** @type {[string, string, HTMLInputElement | HTMLSelectElement][]} */
-  const times = [
-    ["interval_seconds", "Interval in seconds", number(schedule.interval_seconds)],
-    ["weekday", "Weekday", choice(WEEKDAYS, schedule.weekday?.toLowerCase())],
-    ["hour", "Hour", number(schedule.hour)],
-    ["minute", "Minute", number(schedule.minute)],
-    ["cron", "Cron pattern", make("input", { value: schedule.cron ?? "", placeholder: "0 9 * * 1-5" })],
-    ["timezone", "Time zone", make("input", { value: automation.timezone })],
-  ];
-  const labels = times.map(([, title, control]) => field(title, control));
-  const isUsed = (/** @type {string} */ key) => KEYS_OF_MODE[mode.value].includes(key);
-  const showUsed = () => times.forEach(([key], at) => (labels[at].hidden = !isUsed(key)));
-  mode.onchange = showUsed;
-  showUsed();
-  const [timeout, retries, pause] = [
-    automation.timeout_seconds,
-    automation.retry_attempts,
-    automation.retry_backoff_seconds,
-  ].map(number);
-  const inputs = make("textarea", {
-    rows: 6,
-    spellcheck: false,
-    value: JSON.stringify(automation.input_overrides, null, 2),
-  });
-
-  const save = async () => {
-    const given = times
-      .filter(([key, , { value }]) => isUsed(key) && value !== "")
-      .map(([key, , { type, value }]) => [key, type === "number" ? Number(value) : value]);
-    const edit = {
-      schedule: { mode: mode.value, ...Object.fromEntries(given) },
-      inputs: parseInputs(inputs.value),
-      timeout_seconds: Number(timeout.value),
-      retry_attempts: Number(retries.value),
-      retry_backoff_seconds: Number(pause.value),
-    };
-    await call("automation-edit", { id, edit });
-    location.assign(route("automation", id));
+/** @param {Record<string, string>} values @param {Record<string, string>} former */
+function changesIn(values, former) {
+  const isChanged = (/** @type {string} */ name) => values[name].replaceAll("\r\n", "\n") !== former[name];
+  const keys = ["mode", ...KEYS_OF_MODE[values.mode]];
+  const given = keys.filter((key) => values[key].trim() !== "");
+  const schedule = given.map((key) => [
+    key,
+    /^\d{1,9}$/.test(values[key]) && key !== "cron" ? Number(values[key]) : values[key],
+  ]);
+  return {
+    schedule: keys.some(isChanged) ? Object.fromEntries(schedule) : null,
+    ...Object.fromEntries(PLAIN_FIELDS.filter(isChanged).map((name) => [name, values[name]])),
   };
+}
+
+/** @param {{ automation: any }} data @param {unknown} _ @param {{ seen?: any, mode?: string }} memory `seen` is the automation as it was when the form was filled. */
+export function automationEditView({ automation }, _, memory) {
+  const { id, revision } = (memory.seen ??= automation);
+  const values = valuesOf(memory.seen);
+  const mode = memory.mode ?? values.mode;
+  const number = (/** @type {string} */ name) => input(name, values[name], { inputmode: "decimal" });
+  const times = [
+    field("Interval in seconds", number("interval_seconds")),
+    field("Weekday", choice("weekday", WEEKDAYS, values.weekday)),
+    field("Hour", number("hour")),
+    field("Minute", number("minute")),
+    field("Cron pattern", input("cron", values.cron, { placeholder: "0 9 * * 1-5" })),
+    field("Time zone", input("timezone", values.timezone)),
+  ].map((one) => withProps(one, { hidden: !KEYS_OF_MODE[mode].includes(one.props.key) }));
+  const onchange = (/** @type {any} */ { currentTarget }) => ((memory.mode = currentTarget.value), redraw());
   const fields = form(
-    save,
-    make("div", { className: "fields" }, field("Schedule", mode), ...labels),
+    async (typed) => {
+      await call("automation-edit", { id, edit: { revision, ...changesIn(typed, values) } });
+      go("automation", { id });
+    },
     make(
       "div",
-      { className: "fields" },
-      field("Timeout in seconds", timeout),
-      field("Retries", retries),
-      field("Seconds before a retry", pause),
-      field("Inputs, as JSON", inputs),
+      { class: "fields" },
+      field("Schedule", choice("mode", Object.keys(KEYS_OF_MODE), values.mode, { onchange })),
+      times,
     ),
     make(
       "div",
-      { className: "row" },
-      make("button", { className: "primary" }, "Save"),
-      link("Cancel", "automation", id),
+      { class: "fields" },
+      field("Timeout in seconds", number("timeout_seconds"), "Leave it empty for none."),
+      field("Retries", number("retry_attempts")),
+      field("Seconds before a retry", number("retry_backoff_seconds")),
+    ),
+    field(
+      "Inputs",
+      make("textarea", { name: "inputs", rows: 6, spellcheck: "false" }, values.inputs),
+      "A JSON object. What is hidden stays as it is.",
+    ),
+    make(
+      "p",
+      { class: "row" },
+      make("button", { class: "primary" }, "Save"),
+      link("Cancel", "automation", { id }),
     ),
   );
+  const refill = () => Object.assign(memory, { seen: automation, mode: undefined });
   return [
     titleRow(`Edit ${automation.name}`),
-    section("Live config", faint("These hold until the next publish or rollback."), fields),
+    section(
+      "Settings",
+      faint("These hold until the next publish or rollback."),
+      withProps(fields, { key: revision }),
+    ),
+    automation.revision !== revision &&
+      warning(
+        row(
+          make(
+            "strong",
+            {},
+            "It has been published or changed since you opened this form, which can no longer be saved.",
+          ),
+          button("Load its new settings", refill),
+        ),
+      ),
   ];
 }

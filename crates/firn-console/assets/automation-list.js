@@ -1,39 +1,128 @@
-// All automations.
+// The lists of automations and of watches.
 
+import { go } from "./address.js";
 import { call } from "./api.js";
-import { about, button, faint, link, make, status, table, titleRow, when } from "./elements.js";
+import { button } from "./controls.js";
+import { about, bad, code, faint, link, row, section, status, table, titleRow, warning } from "./elements.js";
+import { when } from "./format.js";
+import { make } from "./render.js";
 
 /** @param {any} automation */
 export const enableButton = ({ id, enabled }) =>
-  button(enabled ? "Disable" : "Enable", () => call("automation-enable", { id, enabled: !enabled }));
+  button(
+    enabled ? "Disable" : "Enable",
+    () => call("automation-enable", { id, enabled: !enabled }),
+    "toggle",
+  );
+
+/** @param {any} automation @param {boolean} isServed */
+export const nextRun = ({ enabled, next_run_at: next }, isServed) =>
+  !enabled
+    ? "disabled"
+    : next && !isServed
+      ? make("span", { class: "bad" }, "none while the service is stopped")
+      : when(next);
+
+/** @param {any[]} automations @param {boolean} isServed */
+export function serviceWarning(automations, isServed) {
+  const isDue = automations.some(
+    ({ next_run_at: next, latest_run: latest }) => next || latest?.status === "queued",
+  );
+  const text = make("strong", {}, "The automation service is stopped, so nothing runs on its schedule.");
+  return (
+    isDue &&
+    !isServed &&
+    warning(
+      row(
+        text,
+        button("Start the service", () => call("service-start"), "primary"),
+      ),
+    )
+  );
+}
 
 /** @param {any} automation */
-function rowOf(automation) {
-  const { id, name, enabled, schedule, next_run_at: next, latest_run: latest } = automation;
-  const actions = make(
-    "div",
-    { className: "row" },
+function lastRun({ runs, undelivered, definition_error: fault }) {
+  // The one that is under way tells more than one that waits behind it.
+  const run = runs.find((/** @type {any} */ { status }) => status === "running") ?? runs[0];
+  return [
+    run
+      ? [
+          link(status(run.status), "run", { run: run.run }),
+          faint(run.waitingFor ? `waits for ${run.waitingFor}` : when(run.startedAt ?? run.queuedAt)),
+        ]
+      : "–",
+    fault && bad(fault),
+    undelivered.length > 0 && bad("messages undelivered"),
+  ];
+}
+
+/** @param {any} automation */
+function actions(automation) {
+  const { id, name } = automation;
+  return row(
     about(
       button("Run now", () => call("automation-start", { id })),
       name,
     ),
     about(enableButton(automation), name),
   );
+}
+
+/** Starts a run, and shows it. @param {string} id */
+export const runNow = async (id) => go("run", { run: await call("automation-start", { id }) });
+
+/** @param {{ automations: any[], isServed: boolean }} data */
+export function automationListView({ automations, isServed }) {
+  const own = automations.filter(({ watch }) => !watch);
+  const list = table(
+    ["Name", "Schedule", "Next run", "Last run", "Actions"],
+    own.map((one) => [
+      one.id,
+      [link(one.name, "automation", { id: one.id }), faint(one.kind)],
+      one.schedule,
+      nextRun(one, isServed),
+      lastRun(one),
+      actions(one),
+    ]),
+  );
+  const none = faint(
+    "Nothing is published yet. In a terminal, ",
+    code("firn automation publish DIR"),
+    " publishes a task or a project's checks.",
+  );
   return [
-    link(name, "automation", id),
-    schedule,
-    enabled ? when(next) : "disabled",
-    latest ? link(status(latest.status), "automation-run", latest.run_id) : "–",
-    actions,
+    titleRow("Automations"),
+    serviceWarning(automations, isServed),
+    section(false, own.length > 0 ? list : none),
   ];
 }
 
-/** @param {any[]} automations */
-export function automationListView(automations) {
-  const content = automations.length
-    ? table(["Name", "Schedule", "Next run", "Last run", "Actions"], automations.map(rowOf))
-    : faint(
-        "Nothing is published yet. Publish a task or a project's checks with firn automation publish DIR.",
-      );
-  return [titleRow("Automations"), make("section", {}, content)];
+/** @param {{ automations: any[], isServed: boolean }} data */
+export function watchListView({ automations, isServed }) {
+  const own = automations.filter(({ watch }) => watch);
+  const list = table(
+    ["Watch", "Reads", "Next run", "Last run", "Actions"],
+    own.map((one) => [
+      one.id,
+      [link(one.name, "automation", { id: one.id }), faint(one.schedule)],
+      [
+        make("div", { class: "clamped" }, one.reading ?? "–"),
+        one.last_change && faint(`${one.last_change.event} ${when(one.last_change.at)}`),
+      ],
+      nextRun(one, isServed),
+      lastRun(one),
+      actions(one),
+    ]),
+  );
+  const none = faint(
+    "Nothing is watched yet. In a terminal, ",
+    code("firn watch URL"),
+    " tells you when a page changes.",
+  );
+  return [
+    titleRow("Watches"),
+    serviceWarning(automations, isServed),
+    section(false, own.length > 0 ? list : none),
+  ];
 }

@@ -1,106 +1,103 @@
-// A project's runs, and each test's course through them.
+// The runs of all projects and automations, or of one, and each test's course through them.
 
-import {
-  button,
-  duration,
-  faint,
-  link,
-  make,
-  pager,
-  route,
-  section,
-  status,
-  table,
-  titleRow,
-  when,
-} from "./elements.js";
+import { go } from "./address.js";
+import { button } from "./controls.js";
+import { bad, faint, link, pager, section, status, table, titleRow, warning, withProps } from "./elements.js";
+import { duration, lengthOf, when } from "./format.js";
+import { make } from "./render.js";
 
 /** A bar for each run, the oldest first: its height is the duration, and its colour the result. @param {({ status: string, durationMs: number } | undefined)[]} results */
 function chart(results) {
   const ran = results.filter((result) => result !== undefined);
   const longest = Math.max(1, ...ran.map(({ durationMs }) => durationMs));
-  const bars = results.map((result) => {
-    const bar = make(
-      "span",
-      result ? { className: result.status, title: `${result.status}, ${duration(result.durationMs)}` } : {},
-    );
-    bar.style.height = `${result ? 15 + (85 * result.durationMs) / longest : 4}%`;
-    return bar;
-  });
-  return make(
-    "div",
-    {
-      className: "chart",
-      role: "img",
-      ariaLabel: `Oldest first: ${ran.map(({ status }) => status).join(", ")}`,
-    },
-    ...bars,
+  const bars = results.map((result) =>
+    make("span", {
+      class: result?.status,
+      title: result && `${result.status}, ${duration(result.durationMs)}`,
+      style: { height: `${result ? 15 + (85 * result.durationMs) / longest : 4}%` },
+    }),
   );
+  const label = `Oldest first: ${ran.map(({ status }) => status).join(", ")}`;
+  return make("div", { class: "chart", role: "img", "aria-label": label }, bars);
 }
 
 /** @param {any[]} runs The newest first. */
 function trends(runs) {
   /** @type {Map<string, any>[]} */
   const byName = runs.map(({ tests }) => new Map(tests.map((/** @type {any} */ test) => [test.name, test])));
-  const rows = [...new Set(byName.flatMap((tests) => [...tests.keys()]))].map((name) => {
-    const results = byName.map((tests) => tests.get(name)).reverse();
-    const ran = results.filter(Boolean);
-    const times = ran.map(({ durationMs }) => durationMs).sort((one, other) => one - other);
-    return [
-      name,
-      chart(results),
-      `${ran.filter(({ status }) => status === "passed").length} of ${ran.length}`,
-      duration(times[times.length >> 1]),
-    ];
-  });
-  return (
-    rows.length > 0 &&
-    section("Tests in these runs", table(["Test", "Duration and result", "Passed", "Median"], rows))
+  const names = [...new Set(byName.toReversed().flatMap((tests) => [...tests.keys()]))];
+  const rows = table(
+    ["Test", "Duration and result", "Passed", "Median"],
+    names.map((name) => {
+      const results = byName.map((tests) => tests.get(name)).reverse();
+      const ran = results.filter(Boolean);
+      const times = ran.map(({ durationMs }) => durationMs).sort((one, other) => one - other);
+      const passed = ran.filter(({ status }) => status === "passed").length;
+      return [name, name, chart(results), `${passed} of ${ran.length}`, duration(times[times.length >> 1])];
+    }),
+  );
+  return names.length > 0 && section("Tests in these runs", rows);
+}
+
+/** @param {any} run */
+const outcomeOf = ({ waitingFor, tally, message, kind }) =>
+  waitingFor ? `Waits for ${waitingFor}` : ((kind === "watch" ? message : (tally ?? message)) ?? "");
+
+/** @param {any[]} runs @param {boolean} namesSource */
+export function runTable(runs, namesSource) {
+  const originOf = (/** @type {any} */ { source, kind, trigger, version }) => [
+    namesSource && source,
+    kind && faint([kind, trigger, version && `version ${version}`].filter(Boolean).join(", ")),
+  ];
+  return table(
+    ["Started", "Status", namesSource ? "Of" : "Trigger", "Outcome", "Duration"],
+    runs.map((one) => {
+      const { project, run, startedAt, queuedAt } = one;
+      const title = startedAt || queuedAt ? when(startedAt ?? queuedAt) : run;
+      return [
+        `${project} ${run}`,
+        link(title, "run", { project, run }),
+        status(one.status),
+        originOf(one),
+        outcomeOf(one),
+        lengthOf(one),
+      ];
+    }),
   );
 }
 
-/** @param {any} data Null if there is no project. */
-export function historyView(data) {
-  if (!data)
-    return [
-      titleRow("Runs"),
-      make(
-        "section",
-        {},
-        make(
-          "p",
-          {},
-          "There are none, since no project is registered. ",
-          link("Register one", "projects"),
-          ".",
-        ),
-      ),
-    ];
-  const { id, name, projects, runs, page, pages, total, fault } = data;
-  const others = projects.map((/** @type {any} */ one) =>
-    Object.assign(link(one.name, "runs", one.id), { ariaCurrent: one.id === id ? "true" : null }),
-  );
-  const rows = runs.map((/** @type {any} */ run) => [
-    link(run.startedAt ? when(run.startedAt) : run.id, "run", id, run.id),
-    status(run.status),
-    run.tally,
-    run.durationMs === undefined ? "–" : duration(run.durationMs),
-  ]);
+/** @param {any} data @param {import("./address.js").Params} params */
+export function historyView(data, { project, automation }) {
+  const [chosen, { runs, total }] = [data.project ?? data.automation, data];
+  /** @param {string} label @param {import("./address.js").Params} params */
+  const filter = (label, params) =>
+    withProps(link(label, "runs", params), {
+      key: JSON.stringify(params),
+      "aria-current": params.project === project && params.automation === automation && "true",
+    });
+  const filters = [
+    filter("All", {}),
+    ...data.projects.map((/** @type {any} */ { id, label }) => filter(label, { project: id })),
+    ...data.automations.map((/** @type {any} */ { id, label }) => filter(label, { automation: id })),
+  ];
+  const isOfOne = Boolean(chosen) || filters.length === 2;
+  const nothing =
+    filters.length > 1
+      ? faint("There is no run here yet.")
+      : faint("There are none yet. ", link("Register a project", "projects"), " to start one.");
   return [
     titleRow(
-      `Runs of ${name}`,
-      button("New run", async () => location.assign(route("project", id)), "primary"),
+      chosen ? `Runs of ${chosen.label}` : "Runs",
+      automation && link("Its settings", "automation", { id: automation }),
+      project && button("New run", () => go("project", { project }), "primary"),
     ),
-    others.length > 1 && make("nav", { className: "row switch", ariaLabel: "Projects" }, ...others),
+    filters.length > 1 && make("nav", { class: "row switch", "aria-label": "Whose runs" }, filters),
+    chosen?.fault && warning(bad(`Its config cannot be read: ${chosen.fault}`)),
     section(
       total ? `History (${total.toLocaleString()})` : "History",
-      rows.length
-        ? table(["Started", "Status", "Tests", "Duration"], rows)
-        : fault
-          ? make("p", { className: "bad" }, fault)
-          : faint("There is no run here yet."),
-      pager(page, pages, ["Newer", "Older"], "runs", id),
+      runs.length > 0 ? runTable(runs, !automation) : nothing,
+      pager(data, "runs", { project, automation }),
     ),
-    trends(runs),
+    isOfOne && trends(runs),
   ];
 }

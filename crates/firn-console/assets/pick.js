@@ -1,93 +1,66 @@
 // The panel in which a person writes a note on each element that they have pointed at for `firn pick`.
 // A headful browser's window has the same controls, in firn-engine's `page/pick-window.js`.
 
-import { about, faint, make, row } from "./elements.js";
+import { button } from "./controls.js";
+import { about, code, faint, row, withProps } from "./elements.js";
+import { make } from "./render.js";
+import { send } from "./tab-input.js";
 
 /** @typedef {{ id: number, label: string, note: string }} Pick */
-/** @typedef {{ prompt: string | null, picks: Pick[] }} Picking */
-/** @typedef {(input: object) => unknown} Send */
 
-/** Ignores a double click's second half, which would remove the next pick too. @param {string} label @param {() => unknown} act */
-const action = (label, act, className = "") =>
-  make(
-    "button",
-    { type: "button", className, onclick: (/** @type {MouseEvent} */ { detail }) => detail < 2 && act() },
-    label,
+/** The fields with an edit that the server has not yet sent back. @type {WeakSet<HTMLTextAreaElement>} */
+const edited = new WeakSet();
+
+/** @param {string} tab @param {Pick} pick */
+function pickRow(tab, { id, label, note }) {
+  const field = make("textarea", {
+    "aria-label": `Note on ${label}`,
+    placeholder: "Note",
+    maxlength: 2000,
+    oninput(/** @type {any} */ { currentTarget: own }) {
+      edited.add(own);
+      send(tab, { type: "note", id, text: own.value });
+    },
+    // It takes a note that was written in another window, but never over what is typed here.
+    after(/** @type {HTMLTextAreaElement} */ own, /** @type {boolean} */ isNew) {
+      if (own.value === note) edited.delete(own);
+      else if (!edited.has(own) && !(document.hasFocus() && document.activeElement === own)) own.value = note;
+      if (isNew) own.focus();
+    },
+  });
+  // A later `firn pick` may use an id again.
+  return make(
+    "li",
+    { key: `${id} ${label}` },
+    code(label),
+    about(
+      button("Remove", () => send(tab, { type: "unpick", id })),
+      label,
+    ),
+    field,
   );
-
-class PickRow {
-  /** Whether the field holds an edit that the server has not yet sent back. */
-  isEdited = false;
-
-  /** @param {Pick} pick @param {Send} send */
-  constructor({ id, label, note }, send) {
-    this.field = make("textarea", { ariaLabel: `Note on ${label}`, placeholder: "Note", maxLength: 2000 });
-    this.field.value = note;
-    this.field.oninput = () => {
-      this.isEdited = true;
-      send({ type: "note", id, text: this.field.value });
-    };
-    const remove = action("Remove", () => send({ type: "unpick", id }));
-    this.element = make("li", {}, make("code", {}, label), about(remove, label), this.field);
-  }
-
-  /** Takes a note that was written in another window, but never over what is typed here. @param {string} note */
-  show(note) {
-    const hasFocus = document.hasFocus() && document.activeElement === this.field;
-    if (note === this.field.value) this.isEdited = false;
-    else if (!this.isEdited && !hasFocus) this.field.value = note;
-  }
 }
 
-/** It changes in place, so that the focus, the caret and a click that has begun are kept. */
-export class PickPanel {
-  /** @type {Map<string, PickRow>} */
-  rows = new Map();
-
-  /** @param {Send} send */
-  constructor(send) {
-    this.send = send;
-    this.prompt = make("p", { className: "question" });
-    this.list = make("ol", { ariaLabel: "Picked elements" });
-    this.done = action("Send to the agent", () => send({ type: "done" }), "primary");
-    this.element = make(
-      "section",
-      { className: "pick", ariaLabel: "Point at elements", tabIndex: -1 },
-      make("h2", {}, "Point at elements"),
-      this.prompt,
-      faint("Click elements in the picture, and write a note on each."),
-      this.list,
-      row(
-        this.done,
-        action("Cancel", () => send({ type: "cancel" })),
+/** @param {string} tab @param {{ prompt: string | null, picks: Pick[] } | null} picking */
+export function pickPanel(tab, picking) {
+  const { prompt, picks = [] } = picking ?? {};
+  return make(
+    "section",
+    { class: "pick", "aria-label": "Point at elements" },
+    make("h2", {}, "Point at elements"),
+    prompt && make("p", { class: "question" }, prompt),
+    faint("Click elements in the picture, and write a note on each."),
+    make(
+      "ol",
+      { "aria-label": "Picked elements" },
+      picks.map((pick) => pickRow(tab, pick)),
+    ),
+    row(
+      withProps(
+        button("Send to the agent", () => send(tab, { type: "done" }), "primary"),
+        { disabled: picks.length === 0 },
       ),
-    );
-    this.show(null);
-  }
-
-  /** @param {Picking | null} state */
-  show(state) {
-    const prompt = state?.prompt ?? "";
-    // A later `firn pick` may use an id again.
-    const picks = new Map(state?.picks.map((pick) => [`${pick.id} ${pick.label}`, pick]));
-    if (this.prompt.textContent !== prompt) this.prompt.textContent = prompt;
-    this.done.disabled = picks.size === 0;
-    for (const [key, { element }] of this.rows) {
-      if (picks.has(key)) continue;
-      if (element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
-      element.remove();
-      this.rows.delete(key);
-    }
-    for (const [key, pick] of picks) (this.rows.get(key) ?? this.add(key, pick)).show(pick.note);
-  }
-
-  /** @param {string} key @param {Pick} pick */
-  add(key, pick) {
-    const added = new PickRow(pick, this.send);
-    this.rows.set(key, added);
-    this.list.append(added.element);
-    added.field.focus();
-    added.element.scrollIntoView({ block: "nearest" });
-    return added;
-  }
+      button("Cancel", () => send(tab, { type: "cancel" })),
+    ),
+  );
 }

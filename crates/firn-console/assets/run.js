@@ -1,128 +1,181 @@
-// One run, while it goes on and afterwards.
+// One run of a project, a monitor, a watch or a task, while it goes on and afterwards.
 
+import { setParams } from "./address.js";
 import { call } from "./api.js";
+import { button } from "./controls.js";
 import {
-  button,
-  duration,
+  bad,
+  block,
   facts,
-  jsonBlock,
+  faint,
+  fold,
   link,
-  make,
+  row,
   section,
   status,
   table,
   titleRow,
-  when,
+  warning,
 } from "./elements.js";
+import { count, duration, isUnderWay, lengthOf, when } from "./format.js";
+import { make } from "./render.js";
+import { rerunButtons } from "./rerun.js";
 import { RunFiles } from "./run-files.js";
-import { testView } from "./run-test.js";
-
-/** @param {string} id @param {string} title @param {Node} content */
-const folded = (id, title, content) =>
-  make("section", {}, make("details", { id }, make("summary", {}, title), content));
+import { errorView, testsView } from "./run-test.js";
 
 /** @param {any} data */
-function outcome({
-  report,
-  tally,
-  facts: all,
-  waitingFor,
-  keptOpen,
-  verification: { verified, unlisted, faults },
-}) {
-  const hasEnded = !["active", "abandoned"].includes(report.status);
-  const grouped = Map.groupBy(/** @type {[string, string][]} */ (all), ([name]) => name);
-  return facts({
-    Status: make(
-      "span",
-      { role: "status" },
-      status(faults.length ? "altered" : report.status),
-      keptOpen && ", kept open",
+function headline({ automation, evidence }) {
+  const own = automation ?? evidence.report;
+  const state = evidence?.verification.faults.length
+    ? "altered"
+    : automation?.isStopping
+      ? "stopping"
+      : own.status;
+  const tally = automation?.kind !== "watch" && evidence?.tally;
+  const waitingFor = automation?.waitingFor ?? (evidence?.report.status === "active" && evidence.waitingFor);
+  return make(
+    "section",
+    { class: "headline" },
+    row(
+      make("strong", { role: "status" }, status(state), evidence?.keptOpen && ", kept open"),
+      tally && make("span", {}, tally),
+      own.startedAt && make("span", { class: "faint" }, lengthOf(own)),
+      waitingFor && make("span", {}, `${automation?.waitingFor ? "Waits for" : "Now"} ${waitingFor}`),
     ),
-    "Waiting for": report.status === "active" && waitingFor,
-    Tests: tally,
-    Error:
-      report.error &&
-      make(
-        "span",
-        { className: "bad" },
-        `${report.error.code}: ${report.error.message}. Next: ${report.error.hint}.`,
-      ),
-    Started: when(report.startedAt),
-    Duration: hasEnded && duration(report.durationMs),
-    ...Object.fromEntries(
-      [...grouped].map(([name, lines]) => [
-        name,
-        make("div", {}, ...lines.map(([, line]) => make("div", {}, line))),
-      ]),
-    ),
-    Evidence: `${verified} ${verified === 1 ? "file" : "files"} verified${hasEnded ? "" : " so far"}`,
-    "Not in the manifest": hasEnded && unlisted.join(", "),
-  });
+    state === "abandoned" && faint("Its process was killed. What it had written until then is here."),
+  );
+}
+
+/** What spoilt the run, unless a test below tells that. @param {any} data @param {RunFiles} files */
+function failure({ automation, evidence }, files) {
+  const hasFailedTest = evidence?.report.tests.some((/** @type {any} */ test) => test.status === "failed");
+  const error = evidence?.report.error ?? (hasFailedTest ? null : automation?.error);
+  const logs =
+    evidence?.report.services.filter((/** @type {any} */ one) => one.ended || one.readyMs === null) ?? [];
+  const links = logs.map((/** @type {any} */ { name, log }) =>
+    files.link(files.prefix + log, `Output of ${name}`),
+  );
+  return (
+    error &&
+    error.code !== "CANCELLED" &&
+    section(false, make("div", { class: "cause" }, errorView(error), row(links)))
+  );
 }
 
 /** @param {{ path: string, problem: string }[]} faults */
 const alteration = (faults) =>
   faults.length > 0 &&
-  make(
-    "section",
-    { className: "warning" },
-    make("h2", {}, "Do not rely on this evidence"),
-    make("ul", {}, ...faults.map(({ path, problem }) => make("li", {}, `${path} is ${problem}`))),
+  warning(
+    make("h2", { class: "bad" }, "Do not rely on this evidence"),
+    make(
+      "ul",
+      {},
+      faults.map(({ path, problem }) => make("li", {}, `${path} is ${problem}`)),
+    ),
   );
 
-/** @param {any} diagnostic */
-const diagnosis = ({ test, code, message, proof, remediesTried, next }) =>
-  facts({
-    Test: test,
-    [code]: message,
-    Proof: make("pre", {}, proof.join("\n")),
-    Tried: remediesTried.join(", "),
-    Next: next,
-  });
-
-/** @param {any} service */
-function serviceState({ ended, reused, readyMs, errors }) {
-  const state =
-    ended ?? (reused ? "reused" : readyMs === null ? "never ready" : `ready in ${duration(readyMs)}`);
-  if (!errors) return state;
-  const count = `${errors} ${errors === 1 ? "error" : "errors"} matched to failed requests`;
-  return make("span", {}, `${state} · `, make("span", { className: "bad" }, count));
+/** @param {any} evidence @param {RunFiles} files */
+function services({ report, programLogs }, files) {
+  const stateOf = (/** @type {any} */ { ended, reused, readyMs, errors }) => [
+    ended ?? (reused ? "reused" : readyMs === null ? "never ready" : `ready in ${duration(readyMs)}`),
+    errors > 0 && bad(`${count(errors, "error")} matched to failed requests`),
+  ];
+  /** @type {Map<string, { log: string, state: import("./render.js").Child }>} */
+  const all = new Map();
+  for (const { role, name, path } of programLogs)
+    if (role === "service")
+      all.set(name, { log: path, state: report.status === "active" ? "starting" : "never ready" });
+  for (const service of report.services) all.set(service.name, { log: service.log, state: stateOf(service) });
+  const rows = table(
+    ["Service", "State", "Output"],
+    [...all].map(([name, { log, state }]) => [
+      name,
+      name,
+      state,
+      files.link(files.prefix + log, "Log", name) || "–",
+    ]),
+  );
+  return all.size > 0 && section("Services", rows);
 }
 
+/** @param {any} data @param {boolean} isRevealed @param {RunFiles} files */
+function resultView({ automation, result }, isRevealed, files) {
+  const toggle = button(isRevealed ? "Hide them again" : "Show hidden values", () =>
+    setParams({ reveal: isRevealed ? null : 1 }),
+  );
+  return (
+    result &&
+    section(
+      automation.kind === "watch" ? "What it read" : "Result",
+      block(result.text),
+      result.isCut && faint("This is its beginning."),
+      row(result.hasHidden && toggle, files.link("result.json", "All of result.json")),
+    )
+  );
+}
+
+/** @param {{ text: string, isCut: boolean }} log @param {RunFiles} files */
+const outputView = ({ text, isCut }, files) =>
+  section(
+    "Output",
+    isCut && faint("This is its end."),
+    text ? block(text) : faint("It has printed nothing."),
+    text && row(files.link("run.log", "Search or save all of it")),
+  );
+
 /** @param {any} data */
-export function runView(data) {
-  const { project, id, report, underWay, canStop, verification } = data;
-  const [files, isActive] = [new RunFiles(project, id, report.manifest), report.status === "active"];
-  const services = report.services.map((/** @type {any} */ one) => [
-    one.name,
-    serviceState(one),
-    files.link(one.log, "Log") ?? "–",
-  ]);
-  const logins = report.auth.map((/** @type {any} */ one) => ({
-    ...one,
-    name: one.scenario,
-    type: "login",
-    attempts: [one],
-  }));
-  const tests = [...logins, ...report.tests].map((test, at) => {
-    const step = isActive && Object.hasOwn(underWay, test.name) ? underWay[test.name] : null;
-    const state = step !== null ? "running" : isActive && test.status === "skipped" ? "waiting" : test.status;
-    return testView({ ...test, status: state }, `test-${at - logins.length}`, step, files);
+function details({ automation, evidence }) {
+  const grouped = Map.groupBy(/** @type {[string, string][]} */ (evidence?.facts ?? []), ([name]) => name);
+  const { verified, unlisted } = evidence?.verification ?? {};
+  const hasEnded = !["active", "abandoned"].includes(evidence?.report.status);
+  return facts({
+    Trigger: automation?.trigger,
+    Version: automation?.version,
+    Ended: automation?.status === "interrupted" && automation.message,
+    Inputs: automation && automation.inputs !== "{}" && block(automation.inputs),
+    "Its inputs now": automation?.liveInputs && block(automation.liveInputs),
+    "Tried again":
+      automation?.retriedBy && link(automation.retriedBy.slice(0, 12), "run", { run: automation.retriedBy }),
+    ...Object.fromEntries(
+      [...grouped].map(([name, lines]) => [name, lines.map(([, line]) => make("div", {}, line))]),
+    ),
+    "Started with": evidence?.report.overrides?.join(", "),
+    Evidence: evidence && `${count(verified, "file")} verified${hasEnded ? "" : " so far"}`,
+    "Not in the manifest": evidence && hasEnded && unlisted.join(", "),
   });
+}
+
+/** @param {any} data @param {import("./address.js").Params} params @param {{ isFailuresFirst?: boolean }} memory */
+export function runView(data, { project, run, reveal }, memory) {
+  const { automation, evidence, canStop, log } = data;
+  const own = automation ?? evidence.report;
+  const [files, isTask] = [
+    new RunFiles({ project, run }, data.files, evidence?.prefix ?? ""),
+    automation?.kind === "task",
+  ];
+  // The order is settled when the page opens, so that no row moves while someone watches.
+  memory.isFailuresFirst ??= !isUnderWay(own.status) && own.status !== "queued";
   return [
     titleRow(
-      `${report.project || "Run"} · ${when(report.startedAt)}`,
-      link("All runs", "runs", project),
-      canStop && button("Stop", () => call("run-stop", { project, run: id }), "danger"),
+      `${automation?.of.label ?? data.project.label} · ${when(own.startedAt ?? own.queuedAt)}`,
+      automation && link(`Its ${automation.kind}`, "automation", { id: automation.of.id }),
+      link("All its runs", "runs", { project, automation: automation?.of.id }),
+      canStop && button("Stop", () => call("run-stop", { project, run }), "danger"),
+      !isUnderWay(own.status) && own.status !== "queued" && rerunButtons(data),
     ),
-    alteration(verification.faults),
-    section("Outcome", outcome(data)),
-    tests.length > 0 && section("Tests", ...tests),
-    services.length > 0 && section("Services", table(["Service", "State", "Output"], services)),
-    report.diagnostics.length > 0 &&
-      section("Diagnostics", make("div", { className: "stack" }, ...report.diagnostics.map(diagnosis))),
-    folded("files", `Files (${report.manifest.length})`, files.table()),
-    folded("json", "run.json", jsonBlock(report)),
+    headline(data),
+    evidence && alteration(evidence.verification.faults),
+    failure(data, files),
+    evidence && testsView(evidence, files, memory.isFailuresFirst),
+    evidence && services(evidence, files),
+    automation && resultView(data, Boolean(reveal), files),
+    isTask && files.artifacts(),
+    automation?.startedAt &&
+      (isTask ||
+        !evidence ||
+        data.files.some((/** @type {any} */ one) => one.path === "run.log" && one.size)) &&
+      outputView(log, files),
+    section("Details", details(data)),
+    data.files.length > 0 && section(false, fold(`Files (${data.files.length})`, files.table(data.files))),
   ];
 }

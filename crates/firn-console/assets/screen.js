@@ -1,13 +1,19 @@
-// A tab's live picture. It is fetched for as long as it is on the page.
+// A tab's live picture, and what the picture lacks. They are fetched for as long as it is on the page.
 
-import { call, urlOf } from "./api.js";
-import { make } from "./elements.js";
+import { call } from "./api.js";
+import { make, redraw } from "./render.js";
 
 /** @type {Map<string, TabScreen>} */
 const screens = new Map();
 
+/** @param {string} base64 */
+const jpegUrl = (base64) =>
+  URL.createObjectURL(
+    new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], { type: "image/jpeg" }),
+  );
+
 export class TabScreen {
-  /** The same one for each refresh of a view, so that it does not flicker. @param {string} tab @param {number} pauseMs */
+  /** The same one for each drawing of a view. @param {string} tab @param {number} pauseMs */
   static of(tab, pauseMs) {
     const key = `${tab} ${pauseMs}`;
     const screen = screens.get(key) ?? new TabScreen(tab);
@@ -19,14 +25,26 @@ export class TabScreen {
   /** @param {string} tab */
   constructor(tab) {
     this.tab = tab;
-    this.image = make("img", { alt: `What ${tab} shows`, draggable: false });
-    this.element = make("div", { className: "screen" }, make("p", { className: "faint" }, "No picture yet"));
+    this.image = Object.assign(new Image(), { alt: `What ${tab} shows`, draggable: false, hidden: true });
     /** The shown picture's width in the page's pixels. The image has no natural width while its next picture loads. */
     this.pageWidth = 0;
-    /** @type {(dialog: { type: string, message: string } | null) => void} */
-    this.ondialog = () => {};
-    /** @type {(state: import("./pick.js").Picking | null) => void} */
-    this.onpicking = () => {};
+    /** The tab's address, dialog, picker, sign-in request and picks, as last seen. @type {any} */
+    this.state = {};
+  }
+
+  picture() {
+    return [this.image, this.image.hidden && make("p", { class: "faint" }, "No picture yet")];
+  }
+
+  /** @param {string} jpeg @param {number} scale */
+  async show(jpeg, scale) {
+    const former = this.image.src;
+    this.image.src = jpegUrl(jpeg);
+    await this.image.decode().catch(() => {});
+    this.pageWidth = this.image.naturalWidth / scale;
+    URL.revokeObjectURL(former);
+    if (this.image.hidden) redraw();
+    this.image.hidden = false;
   }
 
   /** @param {number} pauseMs */
@@ -34,24 +52,16 @@ export class TabScreen {
     let last = "";
     do {
       const seen = document.hidden ? null : await call("tab-picture", { tab: this.tab }).catch(() => null);
-      if (seen) {
-        this.ondialog(seen.dialog);
-        this.onpicking(seen.picking);
-      }
-      if (seen?.jpeg && seen.jpeg !== last) {
-        const former = this.image.src;
-        [last, this.image.src] = [seen.jpeg, urlOf(seen.jpeg, "image/jpeg")];
-        await this.image.decode().catch(() => {});
-        this.pageWidth = this.image.naturalWidth / seen.scale;
-        URL.revokeObjectURL(former);
-        if (!this.image.parentNode) this.element.replaceChildren(this.image);
-      }
+      const { jpeg, scale, ...state } = seen ?? this.state;
+      if (JSON.stringify(state) !== JSON.stringify(this.state)) redraw();
+      this.state = state;
+      if (jpeg && jpeg !== last) await this.show((last = jpeg), scale);
       await new Promise((resolve) => setTimeout(resolve, pauseMs));
-    } while (this.element.isConnected);
+    } while (this.image.isConnected);
     URL.revokeObjectURL(this.image.src);
   }
 
-  /** Where in the page the pointer is. @param {MouseEvent} event */
+  /** Where in the page the pointer is. @param {{ clientX: number, clientY: number }} pointer */
   pointOf({ clientX, clientY }) {
     const { left, top, width } = this.image.getBoundingClientRect();
     const ratio = this.pageWidth / width;

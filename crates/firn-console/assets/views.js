@@ -1,68 +1,78 @@
-// Each view by the first part of its address. The other parts are the arguments of its `load` and `build`.
+// Each view by the name in its address.
 
-import { call } from "./api.js";
 import { automationEditView } from "./automation-edit.js";
-import { automationListView } from "./automation-list.js";
-import { automationRunView } from "./automation-run.js";
+import { automationListView, watchListView } from "./automation-list.js";
 import { automationView } from "./automation.js";
-import { fileView } from "./file.js";
+import { fileQuery, fileView } from "./file.js";
+import { flowsView } from "./flows.js";
 import { historyView } from "./history.js";
 import { liveView } from "./live.js";
-import { projectListView, projectView } from "./projects.js";
+import { newRunView } from "./new-run.js";
+import { projectListView } from "./projects.js";
+import { requestsView } from "./requests.js";
 import { runView } from "./run.js";
 import { tabView } from "./tab.js";
 import { doctorView, profilesView } from "./upkeep.js";
 
+/** @import { Params } from "./address.js" */
+
 /**
  * @typedef {object} View
- * @property {string} under Its link in the header.
- * @property {(...parts: string[]) => Promise<any>} load
- * @property {(data: any, ...parts: string[]) => (Node | false)[]} build
- * @property {(data: any) => boolean} [isLive] Whether to load it again and again. Without this, not even a change does that.
+ * @property {string | ((data: any) => string)} under The view that the header marks for it.
+ * @property {string} call The call that gives its data.
+ * @property {(params: Params) => object} [args] The call's arguments, if they are not the address's own.
+ * @property {string[]} [options] The parameters that change only a part of it, and so keep its elements and its memory.
+ * @property {(data: any, params: Params, memory: any) => import("./render.js").Child[]} build `memory` is an object that lasts while the view is shown.
+ * @property {boolean} [isWide]
  */
 
-const always = () => true;
-/** @param {string} name */
-const byId = (name) => (/** @type {string} */ id) => call(name, { id });
+/** The views that the header links to, with their titles. */
+export const MENU = {
+  projects: "Projects",
+  runs: "Runs",
+  live: "Live",
+  requests: "Requests",
+  flows: "Flows",
+  automations: "Automations",
+  watches: "Watches",
+  profiles: "Profiles",
+  doctor: "Doctor",
+};
+
+/** @param {Params} params */
+const withPage = (params) => ({ ...params, page: Number(params.page) || 1 });
+/** @param {any} data */
+const listOf = (data) => (data?.automation.watch ? "watches" : "automations");
 
 /** @type {Record<string, View>} */
 export const VIEWS = {
-  projects: { under: "Projects", load: () => call("projects"), build: projectListView, isLive: always },
-  project: { under: "Projects", load: (project) => call("project", { project }), build: projectView },
-  runs: {
-    under: "Runs",
-    load: (project, page) => call("runs", { project, page: Number(page) }),
-    build: historyView,
-    isLive: always,
-  },
+  projects: { under: "projects", call: "projects", build: projectListView },
+  project: { under: "projects", call: "project", build: newRunView },
+  runs: { under: "runs", call: "runs", args: withPage, build: historyView },
   run: {
-    under: "Runs",
-    load: (project, run) => call("run", { project, run }),
+    under: "runs",
+    call: "run",
+    args: (params) => ({ ...params, reveal: Boolean(params.reveal) }),
+    options: ["reveal"],
     build: runView,
-    isLive: ({ report }) => report.status === "active",
+    isWide: true,
   },
   file: {
-    under: "Runs",
-    load: (project, run, file, page) =>
-      call("run-text", { project, run, file: Number(file), page: Number(page) }),
+    under: "runs",
+    call: "run-text",
+    args: fileQuery,
+    options: ["from", "search"],
     build: fileView,
+    isWide: true,
   },
-  live: { under: "Live", load: () => call("agents"), build: liveView, isLive: always },
-  tab: { under: "Live", load: () => call("agents"), build: tabView, isLive: always },
-  automations: {
-    under: "Automations",
-    load: () => call("automations"),
-    build: automationListView,
-    isLive: always,
-  },
-  automation: { under: "Automations", load: byId("automation"), build: automationView, isLive: always },
-  "automation-edit": { under: "Automations", load: byId("automation"), build: automationEditView },
-  "automation-run": {
-    under: "Automations",
-    load: byId("automation-run"),
-    build: automationRunView,
-    isLive: always,
-  },
-  profiles: { under: "Profiles", load: () => call("profiles"), build: profilesView, isLive: always },
-  doctor: { under: "Doctor", load: () => call("doctor"), build: doctorView },
+  live: { under: "live", call: "agents", build: liveView },
+  tab: { under: "live", call: "agents", build: tabView, isWide: true },
+  requests: { under: "requests", call: "agents", build: requestsView },
+  flows: { under: "flows", call: "flows", build: flowsView },
+  automations: { under: "automations", call: "automations", build: automationListView },
+  watches: { under: "watches", call: "automations", build: watchListView },
+  automation: { under: listOf, call: "automation", args: withPage, options: ["page"], build: automationView },
+  "automation-edit": { under: listOf, call: "automation", build: automationEditView },
+  profiles: { under: "profiles", call: "profiles", build: profilesView },
+  doctor: { under: "doctor", call: "doctor", build: doctorView },
 };

@@ -1,4 +1,5 @@
-//! Console auth: a link's token is exchanged once for a login, which lives only in that page's memory.
+//! Console auth: a link's token is exchanged once for a login. The page keeps that in its origin's storage, and the server
+//! has only its hash, in memory.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;

@@ -1,52 +1,123 @@
 //! The calls about automations.
 
-use firn_automation::{Run, Store, Time, Trigger};
-use firn_core::{Error, Result, redact};
+use firn_automation::{Automation, Definition, Run, Store, Time, Trigger, Version};
+use firn_core::text::shorten;
+use firn_core::{Result, redact};
 use serde_json::{Value, json};
 
-use crate::{Host, text};
+use crate::{Host, hints};
 
-const LISTED_RUNS: u32 = 50;
-const SHOWN_LOG: u64 = 200_000;
+const LISTED_RUNS: u32 = 10;
+const LISTED_CHANGES: u32 = 20;
+const SHOWN_READING: usize = 4000;
 
-fn look(store: &Store, call: &str, id: &str) -> Result<Option<Value>> {
-    Ok(Some(match call {
-        "automations" => store.automations()?.iter().map(|one| store.shown(one)).collect::<Result<_>>()?,
-        "automation" => json!({
-            "automation": store.shown(&store.automation(id)?)?,
-            "versions": store.versions(id)?.iter().map(|version| version.record()).collect::<Value>(),
-            "runs": store.runs(id, LISTED_RUNS)?.iter().map(Run::shown).collect::<Value>(),
-        }),
-        "automation-run" => {
-            let run = store.run(id)?;
-            let ((log, dropped), result) = (run.log_end(SHOWN_LOG), run.result());
-            json!({"run": run.shown(), "log": log, "dropped_bytes": dropped, "result": result.as_ref().map(redact::data)})
-        }
-        _ => return Ok(None),
+pub(crate) fn store(host: &dyn Host) -> Result<Store> {
+    Store::open(host.home())
+}
+
+/// `None` if nothing was ever published, so that looking makes no database.
+pub(crate) fn existing_store(host: &dyn Host) -> Result<Option<Store>> {
+    host.home().automation_database().exists().then(|| store(host)).transpose()
+}
+
+pub(crate) fn link(definition: &Definition) -> Value {
+    json!({"id": definition.id, "label": definition.name, "kind": definition.kind()})
+}
+
+/// A run as a row of a list.
+pub(crate) fn summary(run: &Run) -> Value {
+    json!({
+        "run": run.run_id, "source": run.definition.name, "kind": run.definition.kind(), "status": run.status, "trigger": run.trigger_type,
+        "version": run.version, "queuedAt": run.queued_at, "startedAt": run.started_at, "waitingFor": run.waiting_for,
+        "durationMs": run.started_at.zip(run.finished_at).map(|(start, end)| (end.0 - start.0).max(0)),
+        "message": run.error.as_ref().map(|error| shorten(&error.message, 200)), "tests": [],
+    })
+}
+
+/// A run, with how a new one would differ from it.
+pub(crate) fn details(host: &dyn Host, run: &Run) -> Result<Value> {
+    let (live, mut shown) = (store(host)?.automation(&run.definition.id)?, summary(run));
+    let has_other_inputs = live.definition.input_overrides != run.definition.input_overrides;
+    shown["of"] = link(&live.definition);
+    shown["error"] = json!(run.error.clone().map(|error| hints::for_page(error).to_json()));
+    shown["inputs"] = run.definition.inputs_as_text().into();
+    shown["liveInputs"] = json!(has_other_inputs.then(|| live.definition.inputs_as_text()));
+    shown["liveVersion"] = json!(live.live_version);
+    shown["retriedBy"] = json!(run.retry_run_id);
+    shown["isStopping"] = (run.is_stop_requested && !run.has_ended()).into();
+    Ok(shown)
+}
+
+fn described(store: &Store, automation: &Automation) -> Result<Value> {
+    let (definition, mut shown) = (&automation.definition, store.shown(automation)?);
+    let reading = definition.watch.as_ref().map(|_| store.last_reading(definition)).transpose()?.flatten();
+    let undelivered =
+        store.undelivered()?.into_iter().filter(|one| one.automation == definition.id && one.error.is_some());
+    let recent = store.runs(&definition.id, LISTED_RUNS)?;
+    shown["kind"] = definition.kind().into();
+    shown["revision"] = automation.revision().into();
+    shown["inputs"] = definition.inputs_as_text().into();
+    shown["tells"] = definition.notify.names().into();
+    shown["undelivered"] = undelivered.map(|one| one.to_string()).collect();
+    shown["reading"] =
+        json!(reading.map(|reading| redact::log(&shorten(&reading.lines().join("\n"), SHOWN_READING))));
+    shown["last_change"] =
+        json!(store.changes(&definition.id, 1, 0)?.pop().map(|change| redact::data(&json!(change))));
+    shown["runs"] = recent.iter().map(summary).collect();
+    Ok(shown)
+}
+
+pub(crate) fn list(host: &dyn Host) -> Result<Value> {
+    let Some(store) = existing_store(host)? else { return Ok(json!({"isServed": false, "automations": []})) };
+    let all = store.automations()?.iter().map(|one| described(&store, one)).collect::<Result<Value>>()?;
+    Ok(json!({"isServed": store.is_served(), "automations": all}))
+}
+
+/// `page` is that of a watch's changes.
+pub(crate) fn one(host: &dyn Host, id: &str, page: u32) -> Result<Value> {
+    let (store, page) = (store(host)?, page.max(1));
+    let automation = store.automation(id)?;
+    let version = |version: &Version| {
+        let differences = automation.definition.differences(&version.definition);
+        json!({"version": version.version, "publishedAt": version.published_at, "differences": differences})
+    };
+    let changes = store.changes(id, LISTED_CHANGES, (page - 1).saturating_mul(LISTED_CHANGES))?;
+    let changes = changes.iter().map(
+        |change| json!({"change": redact::data(&json!(change)), "hasRun": store.run(&change.run_id).is_ok()}),
+    );
+    Ok(json!({
+        "isServed": store.is_served(), "automation": described(&store, &automation)?,
+        "versions": store.versions(id)?.iter().map(version).collect::<Value>(),
+        "changes": changes.collect::<Value>(), "page": page, "pages": store.count_changes(id)?.div_ceil(LISTED_CHANGES),
     }))
 }
 
-pub(crate) fn answer(host: &dyn Host, call: &str, args: &Value) -> Result<Value> {
-    let (store, id, now) = (Store::open(host.home())?, text(&args["id"]), Time::now());
-    if let Some(seen) = look(&store, call, id)? {
-        return Ok(seen);
-    }
-    let wrong = |cause: serde_json::Error| Error::invalid(cause.to_string(), "correct that field");
-    let queued = match call {
-        "automation-enable" => store.set_enabled(id, args["enabled"] == true, now).map(|()| None)?,
-        "automation-edit" => store
-            .edit(id, serde_json::from_value(args["edit"].clone()).map_err(wrong)?, now)
-            .map(|()| None)?,
-        "automation-rollback" => store
-            .roll_back(id, Some(serde_json::from_value(args["version"].clone()).map_err(wrong)?), now)
-            .map(|_| None)?,
-        "automation-start" => Some(store.queue(id, Default::default(), Trigger::Manual, now)?),
-        "automation-retry" => {
-            let former = store.run(id)?.definition;
-            Some(store.queue(&former.id, former.input_overrides, Trigger::Retry, now)?)
-        }
-        _ => return Err(Error::invalid("there is no such call", "open a new link")),
+/// Makes the change, and starts the service if the automation is scheduled afterwards, as the command line does.
+pub(crate) fn change(
+    host: &dyn Host,
+    id: &str,
+    change: impl FnOnce(&Store, Time) -> Result<()>,
+) -> Result<Value> {
+    let store = store(host)?;
+    change(&store, Time::now())?;
+    store.automation(id)?.next_slot.map_or(Ok(()), |_| host.wake_automation_service()).map(Value::from)
+}
+
+/// Returns the new run's id.
+fn queue(host: &dyn Host, id: &str, adjust: impl FnOnce(&mut Definition), trigger: Trigger) -> Result<Value> {
+    let run = store(host)?.queue(id, adjust, trigger, Time::now())?;
+    host.wake_automation_service().map(|()| run.run_id.into())
+}
+
+pub(crate) fn start(host: &dyn Host, id: &str) -> Result<Value> {
+    queue(host, id, |_| (), Trigger::Manual)
+}
+
+pub(crate) fn retry(host: &dyn Host, run: &str, tests: Option<Vec<String>>) -> Result<Value> {
+    let Definition { id, input_overrides, .. } = store(host)?.run(run)?.definition;
+    let adjust = |live: &mut Definition| {
+        live.input_overrides = input_overrides;
+        live.checks.iter_mut().zip(tests).for_each(|(checks, tests)| checks.tests = tests);
     };
-    host.wake_automation_service()?;
-    Ok(json!({"run_id": queued.map(|run| run.run_id)}))
+    queue(host, &id, adjust, Trigger::Retry)
 }

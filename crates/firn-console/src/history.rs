@@ -1,97 +1,137 @@
-//! A project's runs, each verified against its manifest.
+//! The runs of projects and automations in one list, each verified against its manifest.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
-use firn_core::{Result, locked};
+use firn_automation::{Definition, Run};
+use firn_core::Result;
 use firn_run::evidence::{self, Inspection};
 use firn_run::report::Status;
-use firn_run::{channel, registry};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Shared, text};
+use crate::projects::KnownProject;
+use crate::{Shared, automations, run};
 
 const PAGE: usize = 25;
-const MOST_SUMMARIES: usize = 2000;
 
-/// Caches run summaries, so that a finished run is verified again only when one of its files changes.
-#[derive(Default)]
-pub(crate) struct Summaries(Mutex<HashMap<PathBuf, (u64, Value)>>);
+/// With neither a project nor an automation, it asks for all runs.
+#[derive(Deserialize)]
+pub(crate) struct HistoryRequest {
+    project: Option<String>,
+    automation: Option<String>,
+    page: Option<u32>,
+}
 
-impl Summaries {
-    pub fn of(&self, folder: &Path) -> Value {
-        let (id, print) = (
-            folder.file_name().unwrap_or_default().to_string_lossy(),
-            firn_os::files::fingerprint(folder, &|_| true),
-        );
-        if let Some((_, summary)) = locked(&self.0).get(folder).filter(|(known, _)| *known == print) {
-            return summary.clone();
-        }
-        let Ok(Inspection { report, faults, .. }) = evidence::inspect(folder) else {
-            return json!({"id": id, "status": "unreadable", "tests": []});
-        };
-        let tests = report.tests.iter().filter(|test| test.status != Status::Skipped && faults.is_empty());
-        let summary = json!({
-            "id": id, "status": if faults.is_empty() { report.status.to_string() } else { "altered".into() }, "startedAt": report.started_at,
-            "durationMs": report.duration_ms, "tally": report.tally(),
-            "tests": tests.map(|test| json!({"name": test.name, "status": test.status, "durationMs": test.duration_ms})).collect::<Value>(),
-        });
-        // An active run is not cached, since it can be killed without any file changing.
-        if report.status != Status::Active {
-            let known = &mut *locked(&self.0);
-            if known.len() >= MOST_SUMMARIES {
-                known.clear();
+enum Listed<'a> {
+    OfProject(&'a KnownProject, PathBuf),
+    OfAutomation(Box<Run>),
+}
+
+impl Listed<'_> {
+    /// When it began, as digits from the year to the millisecond. A run's folder is named by that time.
+    fn order(&self) -> String {
+        let time = match self {
+            Self::OfProject(_, folder) => {
+                folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
             }
-            known.insert(folder.to_owned(), (print, summary.clone()));
-        }
-        summary
+            Self::OfAutomation(run) => run.started_at.unwrap_or(run.queued_at).to_string(),
+        };
+        time.chars().filter(char::is_ascii_digit).take("YYYYMMDDhhmmssfff".len()).collect()
     }
 }
 
+fn is_monitor_of(definition: &Definition, project: &KnownProject) -> bool {
+    definition
+        .checks
+        .as_ref()
+        .is_some_and(|checks| firn_os::files::is_same_file(&checks.config, &project.registered.config))
+}
+
 impl Shared {
-    pub fn run_folder(&self, args: &Value) -> Result<PathBuf> {
-        evidence::find(
-            &self.project(text(&args["project"]))?.project().runs()?,
-            text(&args["run"]),
-            "choose one under Runs",
-        )
-    }
-
-    /// One page of the runs of the named project, or else of the first project.
-    pub fn history(&self, args: &Value) -> Result<Value> {
-        let all = registry::list(self.host.home())?;
-        let Some(id) = Some(text(&args["project"]))
-            .filter(|id| !id.is_empty())
-            .or(all.first().map(|first| first.id.as_str()))
-        else {
-            return Ok(Value::Null);
+    pub fn summary(&self, folder: &Path) -> Value {
+        let id = folder.file_name().unwrap_or_default().to_string_lossy();
+        let read = || {
+            let Inspection { report, faults, .. } = evidence::inspect(folder)?;
+            let tests =
+                report.tests.iter().filter(|test| test.status != Status::Skipped && faults.is_empty());
+            Ok(json!({
+                "run": id, "status": if faults.is_empty() { report.status.to_string() } else { "altered".into() }, "startedAt": report.started_at,
+                "durationMs": report.duration_ms, "tally": report.tally(),
+                "tests": tests.map(|test| json!({"name": test.name, "status": test.status, "durationMs": test.duration_ms})).collect::<Value>(),
+            }))
         };
-        let page = args["page"].as_u64().unwrap_or(1).max(1) as usize;
-        // A broken project is reported as a `fault`, so that the page can still list the others.
-        let runs = self.project(id).and_then(|project| project.project().runs());
-        let folders = runs.as_deref().map(evidence::list).unwrap_or_default();
-        let name = all.iter().find(|one| one.id == id).map_or(id, |one| &one.name);
-        Ok(json!({
-            "fault": runs.err().map(|error| error.message),
-            "id": id, "name": name, "projects": all.iter().map(|one| json!({"id": one.id, "name": one.name})).collect::<Value>(),
-            "total": folders.len(), "page": page, "pages": folders.len().div_ceil(PAGE),
-            "runs": folders.chunks(PAGE).nth(page - 1).into_iter().flatten().map(|folder| self.summaries.of(folder)).collect::<Value>(),
-        }))
+        self.summaries
+            .get(folder, "", read)
+            .unwrap_or_else(|_| json!({"run": id, "status": "unreadable", "tests": []}))
     }
 
-    pub fn run(&self, args: &Value) -> Result<Value> {
-        let Inspection { report, verified, faults, unlisted } = evidence::inspect(&self.run_folder(args)?)?;
-        Ok(json!({
-            "project": args["project"], "id": args["run"], "report": report, "tally": report.tally(), "facts": report.facts(),
-            "underWay": report.under_way, "waitingFor": report.waiting_for, "keptOpen": report.kept_open,
-            "canStop": channel::is_held(&self.host.home().channels(), &report),
-            "verification": {"verified": verified, "faults": faults, "unlisted": unlisted},
-        }))
+    fn row(&self, listed: &Listed) -> Value {
+        match listed {
+            Listed::OfProject(project, folder) => {
+                let mut row = self.summary(folder);
+                (row["project"], row["source"]) = (json!(project.registered.id), json!(project.label));
+                row
+            }
+            Listed::OfAutomation(run) => {
+                let (mut row, evidence) =
+                    (automations::summary(run), run::evidence_of(run).map(|folder| self.summary(&folder)));
+                if let Some(mut evidence) = evidence.filter(|evidence| evidence["status"] != "unreadable") {
+                    (row["tally"], row["tests"]) = (evidence["tally"].take(), evidence["tests"].take());
+                    if evidence["status"] == "altered" {
+                        row["status"] = evidence["status"].take();
+                    }
+                }
+                row
+            }
+        }
     }
 
-    pub fn stop_run(&self, args: &Value) -> Result<Value> {
-        channel::stop(&self.host.home().channels(), &self.run_folder(args)?)
-            .map(|(report, _)| json!(report.status))
+    /// One page of runs, the newest first. A project's include those of its monitors.
+    pub fn history(&self, request: &HistoryRequest) -> Result<Value> {
+        let (projects, store) = (self.projects()?, automations::existing_store(&*self.host)?);
+        let automations = store.as_ref().map(|store| store.automations()).transpose()?.unwrap_or_default();
+        let project = request.project.as_ref().map(|id| self.project(id)).transpose()?;
+        let automation = request
+            .automation
+            .as_ref()
+            .map(|id| automations::store(&*self.host)?.automation(id))
+            .transpose()?;
+        let page = request.page.unwrap_or(1).max(1) as usize;
+
+        let is_chosen = |other: &&KnownProject| {
+            automation.is_none() && request.project.as_ref().is_none_or(|id| *id == other.registered.id)
+        };
+        let mut seen = HashSet::new();
+        let folders = projects
+            .iter()
+            .filter(is_chosen)
+            .flat_map(|one| one.runs().into_iter().map(move |folder| (one, folder)));
+        let mut all = Vec::from_iter(
+            folders
+                .filter(|(_, folder)| seen.insert(folder.clone()))
+                .map(|(one, folder)| Listed::OfProject(one, folder)),
+        );
+        let mut total = all.len();
+        for (store, definition) in
+            store.iter().flat_map(|store| automations.iter().map(move |one| (store, &one.definition)))
+        {
+            if request.automation.as_ref().is_none_or(|id| *id == definition.id)
+                && project.as_ref().is_none_or(|project| is_monitor_of(definition, project))
+            {
+                total += store.count_runs(&definition.id)? as usize;
+                let newest = store.runs(&definition.id, u32::try_from(page * PAGE).unwrap_or(u32::MAX))?;
+                all.extend(newest.into_iter().map(|run| Listed::OfAutomation(run.into())));
+            }
+        }
+        all.sort_by_cached_key(|listed| std::cmp::Reverse(listed.order()));
+        Ok(json!({
+            "project": project.as_ref().map(KnownProject::link),
+            "automation": automation.map(|one| automations::link(&one.definition)),
+            "projects": projects.iter().map(KnownProject::link).collect::<Value>(),
+            "automations": automations.iter().map(|one| automations::link(&one.definition)).collect::<Value>(),
+            "total": total, "page": page, "pages": total.div_ceil(PAGE),
+            "runs": all.chunks(PAGE).nth(page - 1).into_iter().flatten().map(|listed| self.row(listed)).collect::<Value>(),
+        }))
     }
 }

@@ -3,13 +3,21 @@
 
 mod auth;
 mod automations;
+mod cache;
 mod calls;
+mod events;
 mod files;
+mod flows;
+mod hints;
 mod history;
 mod http;
 mod projects;
 mod questions;
+mod run;
+mod starting;
+mod tabs;
 
+use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -37,6 +45,7 @@ pub trait Host: Send + Sync {
     /// Sends the daemon a request. `None` if no daemon runs.
     fn send(&self, operation: Operation) -> Result<Option<Reply>>;
 
+    /// Each profile, with who uses it.
     fn profiles(&self) -> Value;
 
     fn reset_profile(&self, name: &str, runtime: Option<&str>, confirm: Confirm) -> Result<()>;
@@ -52,15 +61,17 @@ struct Shared {
     host: Box<dyn Host>,
     auth: ConsoleAuth,
     questions: questions::Confirmations,
-    started: projects::Started,
-    summaries: history::Summaries,
-    /// The tabs that this console has taken over.
-    taken: Mutex<Vec<String>>,
+    started: starting::Started,
+    forgotten: projects::Forgotten,
+    /// Of the runs in a list.
+    summaries: cache::RunCache,
+    /// Of the runs and files that are open.
+    details: cache::RunCache,
+    /// The agents of whom this console has taken a tab over.
+    interrupted_agents: Mutex<BTreeSet<String>>,
+    /// Wakes the pages' subscriptions after a call that has changed something.
+    changed: tokio::sync::Notify,
     last_call: Mutex<Instant>,
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// The console's server, on its own thread. Dropping it ends the runs that it started, and hands tabs back.
@@ -82,8 +93,11 @@ impl Console {
             auth: ConsoleAuth::new(listener.local_addr().map_err(taken)?),
             questions: Default::default(),
             started: Default::default(),
-            summaries: Default::default(),
-            taken: Default::default(),
+            forgotten: Default::default(),
+            summaries: cache::RunCache::new(2000),
+            details: cache::RunCache::new(16),
+            interrupted_agents: Default::default(),
+            changed: Default::default(),
             last_call: Instant::now().into(),
         });
         http::serve(listener, shared.clone()).map_err(Error::internal).map(|()| Self(shared))
@@ -91,10 +105,11 @@ impl Console {
 
     /// A single-use login link that opens the view that `route` names, such as `automations`.
     pub fn link(&self, route: &str) -> Result<String> {
+        *locked(&self.0.last_call) = Instant::now();
         self.0.auth.link(route)
     }
 
-    /// How long it is since a page last called. Zero while a run that the console started is active.
+    /// How long it is since a page was last open, or a link was made. Zero while a run that the console started is active.
     pub fn idle_time(&self) -> Duration {
         let is_running = locked(&self.0.started.0).iter().any(|(_, thread)| !thread.is_finished());
         if is_running { Duration::ZERO } else { locked(&self.0.last_call).elapsed() }
@@ -103,10 +118,9 @@ impl Console {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        let (runs, tabs) =
-            (std::mem::take(&mut *locked(&self.0.started.0)), std::mem::take(&mut *locked(&self.0.taken)));
+        let runs = std::mem::take(&mut *locked(&self.0.started.0));
         runs.iter().for_each(|(interrupted, _)| interrupted.store(true, Ordering::Relaxed));
-        tabs.iter().for_each(|tab| _ = self.0.take(tab, false));
+        self.0.hand_all_back();
         runs.into_iter().for_each(|(_, thread)| _ = thread.join());
     }
 }

@@ -1,118 +1,180 @@
-//! The registered projects, and starting their runs.
+//! The registered projects.
 
-use std::path::Path;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, mpsc};
-use std::thread::JoinHandle;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
-use firn_compat_names::seer::Preference;
 use firn_core::{Error, Result, locked};
-use firn_run::events::Event;
 use firn_run::registry::{self, Registered};
-use firn_run::{Choices, Plan, Project, Selection, evidence};
-use serde::Deserialize;
+use firn_run::{CONFIG_FILE, Project, evidence};
 use serde_json::{Value, json};
 
-use crate::{Shared, text};
+use crate::Shared;
 
-/// The runs of this console, each with the flag that ends it.
+const UNDO_TIME: Duration = Duration::from_secs(10 * 60);
+
+/// The projects whose forgetting can still be undone.
 #[derive(Default)]
-pub(crate) struct Started(pub Mutex<Vec<(Arc<AtomicBool>, JoinHandle<()>)>>);
+pub(crate) struct Forgotten(Mutex<Vec<(Registered, Instant)>>);
 
-/// All that a page may choose about a run.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct RunOptions {
-    project: String,
-    tests: Vec<String>,
-    runtime: Preference,
-    profile: Option<String>,
-    isolated: bool,
-    headful: bool,
-    external_write: bool,
+/// A registered project as its config is now, or else as it was when it could last be read.
+pub(crate) struct KnownProject {
+    pub registered: Registered,
+    /// Its name, with as much of its path as tells it from the others of that name.
+    pub label: String,
+    /// Why its config cannot be read.
+    pub fault: Option<String>,
+}
+
+impl KnownProject {
+    /// The project to run, if its config is still inside its root.
+    pub fn checked(&self) -> Result<Project> {
+        Ok(self.registered.clone().require_contained()?.project())
+    }
+
+    /// The folders of its runs, the newest first.
+    pub fn runs(&self) -> Vec<PathBuf> {
+        evidence::of_project(&self.registered.last_known_runs(), &self.registered.project())
+    }
+
+    pub fn link(&self) -> Value {
+        json!({"id": self.registered.id, "label": self.label, "fault": self.fault})
+    }
+}
+
+/// The last `length` parts of the config's path, without the usual file name.
+fn ending(config: &Path, length: usize) -> String {
+    let place = config.parent().filter(|_| config.ends_with(CONFIG_FILE)).unwrap_or(config);
+    let parts = Vec::from_iter(place.iter());
+    PathBuf::from_iter(&parts[parts.len().saturating_sub(length)..]).display().to_string()
+}
+
+fn label(project: &Registered, all: &[&Registered]) -> String {
+    let namesakes = Vec::from_iter(
+        all.iter().filter(|other| other.name == project.name && other.config != project.config),
+    );
+    if namesakes.is_empty() {
+        return project.name.clone();
+    }
+    let is_distinct = |length: &usize| {
+        namesakes.iter().all(|other| ending(&other.config, *length) != ending(&project.config, *length))
+    };
+    let length = (1..project.config.iter().count()).find(is_distinct).unwrap_or(usize::MAX);
+    format!("{} ({})", project.name, ending(&project.config, length))
+}
+
+/// The details let the form put the error beside its field.
+fn refusal(field: &str, cause: String, hint: &str) -> Error {
+    Error::invalid(format!("{field} {cause}"), hint).with_details(json!({"field": field, "cause": cause}))
+}
+
+/// A path as a person types or pastes it: perhaps in quotes, and perhaps from `~`.
+fn typed_path(text: &str) -> PathBuf {
+    let path = Path::new(text.trim().trim_matches('"'));
+    let in_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
+    in_home.map_or(path.to_owned(), |(rest, home)| home.join(rest))
 }
 
 impl Shared {
-    pub fn project(&self, id: &str) -> Result<Registered> {
-        let found = registry::list(self.host.home())?.into_iter().find(|project| project.id == id);
-        found.ok_or_else(|| registry::not_found(id, "choose one under Projects"))?.require_contained()
-    }
-
-    pub fn projects(&self) -> Result<Value> {
-        let listed = |project: Registered| {
-            let runs = project.project().name().and_then(|_| project.project().runs());
-            let latest =
-                runs.as_ref().ok().and_then(|runs| Some(self.summaries.of(evidence::list(runs).first()?)));
-            json!({"id": project.id, "name": project.name, "config": project.config, "latest": latest, "fault": runs.err().map(|error| error.message)})
+    /// By name. It stores what has changed in a config, so that a later fault in it hides no runs.
+    pub fn projects(&self) -> Result<Vec<KnownProject>> {
+        let refreshed = |stored: Registered| match stored.as_configured() {
+            Ok(now) => {
+                _ = (now != stored).then(|| registry::update(self.host.home(), &now));
+                (now, None)
+            }
+            Err(error) => (stored, Some(error.message)),
         };
-        Ok(registry::list(self.host.home())?.into_iter().map(listed).collect())
+        let mut all = Vec::from_iter(registry::list(self.host.home())?.into_iter().map(refreshed));
+        all.sort_by_key(|(project, _)| (project.name.to_lowercase(), project.config.clone()));
+        let others = Vec::from_iter(all.iter().map(|(project, _)| project));
+        let known = |(project, fault): &(Registered, Option<String>)| KnownProject {
+            label: label(project, &others),
+            registered: project.clone(),
+            fault: fault.clone(),
+        };
+        Ok(all.iter().map(known).collect())
     }
 
-    pub fn register(&self, args: &Value) -> Result<Value> {
-        let (root, config) = (
-            text(&args["root"]).trim(),
-            Some(text(&args["config"]).trim()).filter(|config| !config.is_empty()),
+    pub fn project(&self, id: &str) -> Result<KnownProject> {
+        let found = self.projects()?.into_iter().find(|project| project.registered.id == id);
+        found.ok_or_else(|| registry::not_found(id, "choose one under Projects"))
+    }
+
+    /// A forgotten project keeps its place in the list, so that no other moves under the pointer.
+    pub fn project_list(&self) -> Result<Value> {
+        let forgotten = &mut *locked(&self.forgotten.0);
+        let projects = self.projects()?;
+        let is_back =
+            |gone: &Registered| projects.iter().any(|project| project.registered.config == gone.config);
+        forgotten.retain(|(gone, since)| since.elapsed() < UNDO_TIME && !is_back(gone));
+        let all = Vec::from_iter(
+            projects.iter().map(|one| &one.registered).chain(forgotten.iter().map(|(gone, _)| gone)),
         );
-        if !Path::new(root).is_absolute() {
-            return Err(Error::invalid(
-                "the folder is not a whole path",
-                "give it from the top, such as /srv/shop",
+        let row = |project: &Registered| {
+            let known = projects.iter().find(|known| known.registered.config == project.config);
+            let latest = known.and_then(|known| Some(self.summary(known.runs().first()?)));
+            json!({
+                "id": project.id, "name": project.name, "label": label(project, &all), "config": project.config, "latest": latest,
+                "fault": known.and_then(|known| known.fault.as_ref()), "forgotten": known.is_none(),
+            })
+        };
+        let mut sorted = all.clone();
+        sorted.sort_by_key(|project| (project.name.to_lowercase(), &project.config));
+        Ok(sorted.into_iter().map(row).collect())
+    }
+
+    /// Returns its id. `root` may also be the config itself.
+    pub fn register(&self, root: &str, config: &str) -> Result<String> {
+        let (mut root, mut config) = (typed_path(root), typed_path(config));
+        if !root.is_absolute() {
+            return Err(refusal(
+                "root",
+                "is not a whole path".into(),
+                "give it from the top, such as /srv/shop or ~/shop",
             ));
         }
-        if !Path::new(root).is_dir() {
-            return Err(Error::invalid(
-                format!("{root} is not a folder"),
+        if root.is_file() && config.as_os_str().is_empty() {
+            config = root.clone();
+            root.pop();
+        }
+        if !root.is_dir() {
+            return Err(refusal(
+                "root",
+                format!("is {}, which is not a folder", root.display()),
                 "give the folder that has the config",
             ));
         }
-        let project = Project { root: root.into(), ..Project::find(root.as_ref(), Some(""), config) };
-        Ok(registry::add(self.host.home(), Registered::of(&project)?)?.id.into())
-    }
-
-    pub fn contract(&self, args: &Value) -> Result<Value> {
-        let project = self.project(text(&args["project"]))?;
-        let nobody = |_: &str| Err(Error::cancelled());
-        let plan = Plan::examine(
-            &project.project(),
-            &Choices::default(),
-            &*self.host.run_host(Arc::default(), &nobody),
-        )?;
-        Ok(json!({"id": project.id, "contract": plan.contract(), "profiles": self.host.profiles()}))
-    }
-
-    /// Starts a run in the background, and returns its id as soon as it has one.
-    pub fn start_run(self: &Arc<Self>, args: &Value) -> Result<Value> {
-        let options = RunOptions::deserialize(args)
-            .map_err(|cause| Error::invalid(cause.to_string(), "choose from the form"))?;
-        let project = self.project(&options.project)?.project();
-        let choices = Choices {
-            selection: Selection::of(options.tests),
-            runtime: Some(options.runtime),
-            profile: (!options.isolated)
-                .then(|| options.profile.unwrap_or(firn_core::home::DEFAULT_PROFILE.into())),
-            isolated: options.isolated,
-            headful: Some(options.headful),
-            external_write: options.external_write,
-            parallel_pages: options.external_write.then_some(1),
-            ..Choices::default()
+        let named = config.to_str().filter(|name| !name.is_empty());
+        let project = Project { root: root.clone(), ..Project::find(&root, Some(""), named) };
+        let registered = match (project.config.is_file(), named) {
+            (true, _) => Registered::of(&project).map_err(|error| {
+                refusal("config", format!("cannot be used: {}", error.message), &error.hint.to_string())
+            }),
+            (false, Some(_)) => Err(refusal(
+                "config",
+                format!("is {}, which is no file", project.config.display()),
+                "give its path from the folder",
+            )),
+            (false, None) => Err(refusal(
+                "root",
+                format!("has no {CONFIG_FILE}"),
+                "give its config's name under Config file",
+            )),
         };
-        let (shared, interrupted, (begun, outcome)) =
-            (self.clone(), Arc::<AtomicBool>::default(), mpsc::channel());
-        let flag = interrupted.clone();
-        let thread = std::thread::spawn(move || {
-            let confirm = |what: &str| shared.questions.ask(what, &flag);
-            let run_host = shared.host.run_host(flag.clone(), &confirm);
-            let watch = |event: &Event, _: &_| {
-                if let Event::RunStarted { id, .. } = event {
-                    _ = begun.send(Ok(id.clone()));
-                }
-            };
-            let ran = Plan::load(&project, &choices, &*run_host)
-                .and_then(|plan| firn_run::run(&plan, &*run_host, &watch));
-            _ = begun.send(ran.map(|report| report.id));
-        });
-        locked(&self.started.0).retain(|(_, thread)| !thread.is_finished());
-        locked(&self.started.0).push((interrupted, thread));
-        outcome.recv().map_err(Error::internal)?.map(Value::from)
+        Ok(registry::add(self.host.home(), registered?)?.id)
+    }
+
+    pub fn forget(&self, id: &str) -> Result<()> {
+        let forgotten = &mut *locked(&self.forgotten.0);
+        forgotten.push((registry::remove(self.host.home(), id)?, Instant::now()));
+        Ok(())
+    }
+
+    pub fn restore(&self, id: &str) -> Result<()> {
+        let gone =
+            locked(&self.forgotten.0).iter().rfind(|(gone, _)| gone.id == id).map(|(gone, _)| gone.clone());
+        registry::add(self.host.home(), gone.ok_or_else(|| registry::not_found(id, "register it again"))?)
+            .map(drop)
     }
 }

@@ -149,6 +149,14 @@ pub fn header(name: &str, value: &str) -> String {
     }
 }
 
+/// Whether a number under a credential's name counts something, as in `tokens: 512` and `pass: 12`. A card's code has three digits.
+fn is_count(name: &str, number: &serde_json::Number) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_plural = name.ends_with('s') && !name.ends_with("pass");
+    is_plural
+        || number.as_u64().is_some_and(|number| number < if name.ends_with("pass") { 1000 } else { 100 })
+}
+
 /// Structured data, such as a task's inputs: members by their names, and all text as a log's.
 pub fn data(value: &Value) -> Value {
     match value {
@@ -160,8 +168,9 @@ pub fn data(value: &Value) -> Value {
             _ => items.iter().map(data).collect(),
         },
         Value::Object(members) => {
-            let is_secret = |name: &str, member: &Value| {
-                is_secret_name(name) && (member.is_string() || member.is_number())
+            let is_secret = |name: &str, member: &Value| match member {
+                Value::Number(number) => is_secret_name(name) && !is_count(name, number),
+                other => is_secret_name(name) && other.is_string(),
             };
             members
                 .iter()

@@ -56,7 +56,7 @@ pub(crate) fn unusable(channels: &Path, cause: &std::io::Error) -> Error {
 }
 
 /// Makes a socket in the private folder, after removing those of processes that were killed.
-pub(crate) fn listen(channels: &Path, socket: &Path) -> std::io::Result<BlockingListener> {
+pub fn listen(channels: &Path, socket: &Path) -> std::io::Result<BlockingListener> {
     channels.parent().into_iter().chain([channels]).try_for_each(files::private_dir)?;
     let _one_at_a_time = Lock::wait_for(&channels.join("lock"))?;
     sweep(channels);
@@ -162,9 +162,10 @@ fn send(channels: &Path, run: &Report, call: Option<Call>) -> Result<(Reply, Buf
     Ok((reply?, stream))
 }
 
-/// Whether the run can be reached from this home.
-pub fn is_held(channels: &Path, run: &Report) -> bool {
-    run.status == Status::Active && socket::connect(&socket_of(channels, &run.id)).is_ok()
+/// Whether the run in this folder is active, and can be reached from this home.
+pub fn is_held(channels: &Path, folder: &Path) -> bool {
+    let id = folder.file_name().unwrap_or_default().to_string_lossy();
+    crate::evidence::is_active(folder) && socket::connect(&socket_of(channels, &id)).is_ok()
 }
 
 /// Asks an active run to end, and returns its report once it has. Also says whether it had to be asked.

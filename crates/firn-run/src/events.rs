@@ -12,6 +12,10 @@ pub enum Event {
         format_version: u32,
         id: String,
         project: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        config: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        overrides: Vec<String>,
         started_at: String,
         profile: ProfileUse,
         tests: Vec<(String, TestKind)>,
@@ -35,6 +39,8 @@ pub enum Event {
     RuntimeChosen(RuntimeChoice),
     CapabilityDecided(CapabilityDecision),
     ProcessStarted(OwnedProcess),
+    /// A program's log has been created. It enters the manifest only when the program has ended.
+    LogOpened(ProgramLog),
     /// Says what a run waits for when no test is under way.
     Waiting {
         what: String,
@@ -94,7 +100,18 @@ impl Report {
             }
         }
         match event {
-            Event::RunStarted { format_version, id, project, started_at, profile, tests, .. } => {
+            Event::RunStarted {
+                format_version,
+                id,
+                project,
+                config,
+                overrides,
+                started_at,
+                profile,
+                tests,
+                ..
+            } => {
+                (self.config, self.overrides) = (config, overrides);
                 (self.format_version, self.id, self.project, self.started_at) =
                     (format_version, id, project, started_at);
                 (self.status, self.profile, self.tests) =
@@ -162,6 +179,7 @@ impl Report {
                     .under_way
                     .insert(test, format!("{}: {label}", place.unwrap_or(format!("step {number}"))))
             }
+            Event::LogOpened(log) => self.program_logs.push(log),
             Event::ProcessStarted(_) => {}
         }
     }

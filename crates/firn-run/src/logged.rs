@@ -84,7 +84,7 @@ impl Logged {
         // Python holds its output back unless it goes to a terminal.
         command.envs(copy.as_ref().map(|_| ("PYTHONUNBUFFERED", "1")));
         command.args(&program.arguments[1..]).envs(&program.env).current_dir(folder);
-        let file = owner.evidence.map(|evidence| evidence.create(log)).transpose()?;
+        let file = owner.evidence.map(|evidence| evidence.create_log((role, name), log)).transpose()?;
         let limit = if file.is_some() { LARGEST_LOG } else { usize::MAX };
         let spawned = io::pipe()
             .and_then(|(output, their_output)| Ok((Supervised::spawn(&command, their_output)?, output)));

@@ -231,7 +231,10 @@ pub fn merge(folders: &[PathBuf], runs: &Path) -> Result<Report> {
     };
     let tests = names.iter().map(with_kind).collect::<Result<_>>()?;
     let profile = first.profile.clone().unwrap_or(ProfileUse { mode: ProfileMode::Shared, name: None });
-    let merged = Evidence::begin_in(runs, first.project.clone(), profile, tests, false, &|_, _| ())?;
+    let (config, overrides) = (first.config.clone(), first.overrides.clone());
+    let subject =
+        evidence::Subject { config, overrides, ..evidence::Subject::plain(&first.project, profile, tests) };
+    let merged = Evidence::begin_in(runs, subject, &|_, _| ())?;
     for part in &parts {
         part.copy_files(&merged).inspect_err(|_| _ = std::fs::remove_dir_all(&merged.folder))?;
         part.retell(&merged);

@@ -93,6 +93,11 @@ impl Project {
         Ok(self.runs_of(config.as_ref()))
     }
 
+    /// The folders of its runs, the newest first.
+    pub fn past_runs(&self) -> Result<Vec<PathBuf>> {
+        Ok(crate::evidence::of_project(&self.runs()?, self))
+    }
+
     pub(crate) fn is_seer_s(&self) -> bool {
         self.config.ends_with(seer::CONFIG_FILE)
     }

@@ -10,12 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::Project;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Registered {
     pub id: String,
     pub name: String,
     pub root: PathBuf,
     pub config: PathBuf,
+    /// Where its runs were when its config could last be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runs: Option<PathBuf>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -43,7 +46,18 @@ impl Registered {
         let slug = if words.is_empty() { "project".into() } else { words.join("-").to_ascii_lowercase() };
         let (_, hash) =
             crate::evidence::sha256(config.as_os_str().as_encoded_bytes()).map_err(Error::internal)?;
-        Ok(Self { id: format!("{}-{}", &slug[..slug.len().min(30)], &hash[..6]), name, root, config })
+        Self { id: format!("{}-{}", &slug[..slug.len().min(30)], &hash[..6]), name, root, config, runs: None }
+            .as_configured()
+    }
+
+    /// With the name and the runs' folder that its config has now.
+    pub fn as_configured(&self) -> Result<Self> {
+        let project = self.clone().require_contained()?.project();
+        Ok(Self { name: project.name()?, runs: Some(project.runs()?), ..self.clone() })
+    }
+
+    pub fn last_known_runs(&self) -> PathBuf {
+        self.runs.clone().unwrap_or_else(|| self.project().runs_of(None))
     }
 
     /// Checks again that the config is inside the root, since a symlink may have replaced it.
@@ -80,6 +94,17 @@ pub fn add(home: &Home, new: Registered) -> Result<Registered> {
         let new = Registered { id: former.map_or(new.id, |former| former.id), ..new };
         projects.push(new.clone());
         Ok(new)
+    })
+}
+
+/// Stores what has changed about a project, if it is still registered.
+pub fn update(home: &Home, project: &Registered) -> Result<()> {
+    stored::change(home, &home.projects(), |Registry { projects }| {
+        projects
+            .iter_mut()
+            .filter(|other| other.id == project.id)
+            .for_each(|other| other.clone_from(project));
+        Ok(())
     })
 }
 

@@ -90,6 +90,12 @@ records! {
         pub format_version: u32,
         pub id: String,
         pub project: String,
+        /// The config's path from the folder that holds the runs, with slashes.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config: Option<String>,
+        /// The flags that changed what it tested or how, such as --base-url, without their values.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub overrides: Vec<String>,
         pub status: Status,
         pub started_at: String,
         pub duration_ms: u64,
@@ -140,6 +146,16 @@ records! {
         /// What the run waits for while no test is under way.
         #[serde(skip)]
         pub waiting_for: Option<String>,
+        /// Of a run that has not ended: the log of each program that it has started.
+        #[serde(skip)]
+        pub program_logs: Vec<ProgramLog>,
+    }
+
+    struct ProgramLog {
+        /// service or test.
+        pub role: String,
+        pub name: String,
+        pub path: String,
     }
 
     struct ProfileUse {

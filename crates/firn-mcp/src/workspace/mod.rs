@@ -9,8 +9,8 @@ mod upkeep;
 use firn_core::detail::OUTPUT;
 use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
+use firn_run::Plan;
 use firn_run::registry::{self, Registered};
-use firn_run::{Plan, evidence};
 pub(crate) use jobs::Jobs;
 use serde_json::{Value, json};
 
@@ -121,7 +121,7 @@ pub(crate) fn resources(server: &Server) -> Result<Value> {
     for one in projects(server)? {
         let base = format!("firn://projects/{}", one.id);
         all.push(json!({"uri": format!("{base}/contract"), "name": format!("{}: contract", one.name), "mimeType": "application/json"}));
-        let runs = one.project().runs().map(|runs| evidence::list(&runs)).unwrap_or_default();
+        let runs = one.project().past_runs().unwrap_or_default();
         for id in runs.iter().take(LISTED_RUNS).filter_map(|folder| folder.file_name()?.to_str()) {
             all.push(json!({"uri": format!("{base}/runs/{id}/summary"), "name": format!("{}: run {id}", one.name), "mimeType": "text/markdown"}));
         }

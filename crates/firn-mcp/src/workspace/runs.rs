@@ -96,7 +96,7 @@ pub(super) fn verified(folder: &Path, name: &str) -> Result<Vec<u8>> {
 }
 
 fn list(tool: &ToolCall, ListRuns { project_id, limit }: ListRuns) -> Result<Value> {
-    let folders = evidence::list(&project(tool.server(), &project_id)?.project().runs()?);
+    let folders = project(tool.server(), &project_id)?.project().past_runs()?;
     let describe = |folder: &PathBuf| {
         let id = folder.file_name().unwrap_or_default().to_string_lossy();
         match evidence::read(folder).ok().filter(|run| !run.id.is_empty()) {

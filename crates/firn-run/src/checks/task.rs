@@ -28,7 +28,7 @@ impl StepRunner<'_, '_> {
             destinations: &plan.destinations,
             lease: tabs.lease,
             artifacts: artifacts.clone(),
-            log: run.evidence.create(&log)?,
+            log: run.evidence.create_log(("test", self.running.name), &log)?,
             timeout,
         };
         let outcome = run.run_host.run_task(task, setting);

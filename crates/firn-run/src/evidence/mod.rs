@@ -2,8 +2,10 @@
 
 mod html;
 mod junit;
+mod ownership;
 mod pruning;
 mod reading;
+mod single_test;
 mod summary;
 
 use std::fs::{self, File};
@@ -16,13 +18,18 @@ use firn_core::duration::Span;
 use firn_core::remote::Backend;
 use firn_core::{Error, Result, redact};
 use firn_os::files::{self, Lock};
-pub use reading::{Fault, Inspection, find, inspect, list, read, read_verified, still_running};
+pub use ownership::of_project;
+pub use reading::{
+    Fault, Inspection, Stamp, find, inspect, is_active, list, read, read_unverified, read_verified, stamp,
+    still_running,
+};
 use ring::digest::{Context, SHA256};
 use serde_json::{Value, json};
+pub use single_test::SingleTest;
 pub use summary::UNLIKE_PRODUCTION;
 
 use crate::events::Event;
-use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, ProfileMode, ProfileUse, TestKind};
+use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, ProfileMode, ProfileUse, ProgramLog, TestKind};
 use crate::{Plan, Report};
 
 pub(crate) const REPORT: &str = "run.json";
@@ -39,6 +46,23 @@ pub type Watcher<'a> = &'a (dyn Fn(&Event, &Report) + Sync);
 
 pub fn time(millis: u64) -> Span {
     Span(Duration::from_millis(millis))
+}
+
+/// What a run is of, as its first event says.
+pub(crate) struct Subject {
+    pub project: String,
+    pub config: Option<String>,
+    pub overrides: Vec<String>,
+    pub profile: ProfileUse,
+    pub tests: Vec<(String, TestKind)>,
+    pub prunable: bool,
+}
+
+impl Subject {
+    /// Of a run that has no config, and that no later run deletes.
+    pub fn plain(project: &str, profile: ProfileUse, tests: Vec<(String, TestKind)>) -> Self {
+        Self { project: project.into(), config: None, overrides: Vec::new(), profile, tests, prunable: false }
+    }
 }
 
 struct EventWriter {
@@ -80,10 +104,17 @@ impl<'a> Evidence<'a> {
             name: plan.uses_profile().then(|| plan.profile.clone()),
         };
         let tests = plan.chosen_tests().map(|test| (test.name.clone(), test.kind)).collect();
-        let evidence =
-            Self::begin_in(&plan.runs, plan.name.clone(), profile, tests, plan.prunes_runs, watch)?;
+        let subject = Subject {
+            project: plan.name.clone(),
+            config: Some(ownership::config_from(&plan.runs, &plan.project.config)),
+            overrides: plan.choices.overrides(),
+            profile,
+            tests,
+            prunable: plan.prunes_runs,
+        };
+        let evidence = Self::begin_in(&plan.runs, subject, watch)?;
         if plan.prunes_runs {
-            pruning::prune(&plan.runs);
+            pruning::prune(&plan.runs, &plan.project);
         }
         plan.shard.iter().for_each(|shard| evidence.emit(Event::ShardChosen(shard.clone())));
         plan.impact.iter().for_each(|impact| evidence.emit(Event::ChosenByChange(impact.selection())));
@@ -94,14 +125,8 @@ impl<'a> Evidence<'a> {
         Ok(evidence)
     }
 
-    pub fn begin_in(
-        runs: &Path,
-        project: String,
-        profile: ProfileUse,
-        tests: Vec<(String, TestKind)>,
-        prunable: bool,
-        watch: Watcher<'a>,
-    ) -> Result<Self> {
+    pub fn begin_in(runs: &Path, subject: Subject, watch: Watcher<'a>) -> Result<Self> {
+        let Subject { project, config, overrides, profile, tests, prunable } = subject;
         let now = distinct_start();
         let id = format!(
             "{}-{:03}-{}",
@@ -126,6 +151,8 @@ impl<'a> Evidence<'a> {
             format_version: FORMAT_VERSION,
             id,
             project,
+            config,
+            overrides,
             started_at: format!("{now:.3}"),
             profile,
             tests,
@@ -183,6 +210,12 @@ impl<'a> Evidence<'a> {
         let created = fs::create_dir_all(path.parent().unwrap_or(&self.folder))
             .and_then(|()| files::append_private(&path));
         created.map_err(|cause| Error::file("write", &path, &cause))
+    }
+
+    /// Creates the log of a `service` or a `test`, and says whose it is, so that it can be found while it grows.
+    pub fn create_log(&self, (role, name): (&str, &str), path: &str) -> Result<File> {
+        let log = ProgramLog { role: role.into(), name: name.into(), path: path.into() };
+        self.create(path).inspect(|_| self.emit(Event::LogOpened(log)))
     }
 
     /// Hashes a file into the manifest. Returns whether the file could be read.
@@ -264,16 +297,16 @@ pub(crate) fn sha256(mut content: impl Read) -> io::Result<(u64, String)> {
 
 fn entry(folder: &Path, name: &str) -> io::Result<FileEntry> {
     let (size, sha256) = sha256(File::open(folder.join(name))?)?;
-    Ok(FileEntry {
-        path: name.to_owned(),
-        size,
-        sha256,
-        sensitive: SENSITIVE.iter().any(|start| name.starts_with(start)),
-    })
+    Ok(FileEntry { path: name.to_owned(), size, sha256, sensitive: is_sensitive(name) })
+}
+
+/// Whether the file of a run cannot be redacted.
+pub fn is_sensitive(name: &str) -> bool {
+    SENSITIVE.iter().any(|start| name.starts_with(start))
 }
 
 /// The regular files below the folder.
-pub(crate) fn names_in(folder: &Path) -> Vec<String> {
+pub fn names_in(folder: &Path) -> Vec<String> {
     let all = files::walk(folder, &|_| true).into_iter().filter(|(_, about)| about.is_file());
     all.filter_map(|(path, _)| {
         Some(path.strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
@@ -308,7 +341,7 @@ mod tests {
         let runs = tempfile::tempdir().unwrap();
         let begin = || {
             let profile = ProfileUse { mode: ProfileMode::Isolated, name: None };
-            Evidence::begin_in(runs.path(), "shop".into(), profile, Vec::new(), false, &|_, _| {}).unwrap();
+            Evidence::begin_in(runs.path(), Subject::plain("shop", profile, Vec::new()), &|_, _| {}).unwrap();
         };
         std::thread::scope(|scope| {
             for _ in 0..8 {

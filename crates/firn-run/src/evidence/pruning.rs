@@ -1,10 +1,11 @@
 //! Deleting a project's oldest runs.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::fs;
 use std::path::Path;
 
-use super::{EVENTS, REPORT, list, names_in, read};
+use super::reading::first_event;
+use super::{EVENTS, REPORT, list, names_in, of_project, read};
+use crate::Project;
 use crate::events::Event;
 use crate::report::Status;
 
@@ -12,10 +13,7 @@ const KEPT_RUNS: usize = 100;
 
 /// Whether the run's first event marks it as prunable, and its folder has not been renamed.
 fn is_prunable(folder: &Path) -> bool {
-    let first =
-        File::open(folder.join(EVENTS)).ok().and_then(|events| BufReader::new(events).lines().next()?.ok());
-    let started = first.and_then(|line| serde_json::from_str(&line).ok());
-    matches!(started, Some(Event::RunStarted { id, prunable: true, .. }) if folder.ends_with(&id) && !folder.is_symlink())
+    matches!(first_event(folder), Some(Event::RunStarted { id, prunable: true, .. }) if folder.ends_with(&id) && !folder.is_symlink())
 }
 
 /// Whether the run has ended and its folder holds only firn's files. A killed run's manifest is incomplete.
@@ -33,10 +31,10 @@ fn is_only_firn_s(folder: &Path) -> bool {
     })
 }
 
-/// Deletes prunable runs beyond the newest `KEPT_RUNS`. The next run retries any that cannot be deleted.
-pub(super) fn prune(runs: &Path) {
-    let all = list(runs);
-    if all.len() > KEPT_RUNS {
+/// Deletes the project's prunable runs beyond the newest `KEPT_RUNS`. The next run retries any that cannot be deleted.
+pub(super) fn prune(runs: &Path, project: &Project) {
+    if list(runs).len() > KEPT_RUNS {
+        let all = of_project(runs, project);
         let oldest = all.iter().filter(|folder| is_prunable(folder)).skip(KEPT_RUNS);
         oldest.filter(|folder| is_only_firn_s(folder)).for_each(|folder| _ = fs::remove_dir_all(folder));
     }

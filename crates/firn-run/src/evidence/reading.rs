@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Component, Path, PathBuf};
 
 use firn_core::{Code, Error, Result};
@@ -11,6 +12,7 @@ use serde_json::Value;
 
 use super::{EVENTS, PROCESSES, REPORT, entry, names_in, sha256};
 use crate::Report;
+use crate::events::Event;
 use crate::report::{FORMAT_VERSION, FileEntry, OwnedProcess, Status};
 
 const LARGEST_REPORT: u64 = 500_000_000;
@@ -33,7 +35,7 @@ pub struct Inspection {
 /// Reads the report, and says what is wrong with `run.json` itself, if anything.
 fn read_checked(folder: &Path) -> Result<(Report, Option<&'static str>)> {
     // Check the lock first, since a run writes its report just before it releases the lock.
-    let is_active = is_plain_file(folder, EVENTS).is_ok() && Lock::is_held(&folder.join(EVENTS));
+    let is_active = is_active(folder);
     let (stored, mut problem) = match is_plain_file(folder, REPORT) {
         Ok(()) => (
             serde_json::from_slice(&files::read_bounded(&folder.join(REPORT), LARGEST_REPORT)?)
@@ -71,7 +73,11 @@ fn read_checked(folder: &Path) -> Result<(Report, Option<&'static str>)> {
                 "list them with firn runs",
             ));
         }
-        _ if is_active && problem == "missing" => (report.status, problem) = (Status::Active, ""),
+        _ if is_active && problem == "missing" => {
+            let age = report.started_at.parse().map(|start| jiff::Timestamp::now().duration_since(start));
+            report.duration_ms = age.map_or(report.duration_ms, |age| age.as_millis().max(0) as u64);
+            (report.status, problem) = (Status::Active, "")
+        }
         Status::Active if problem == "missing" => {
             (report.status, report.kept_open, problem) = (Status::Abandoned, false, "")
         }
@@ -92,6 +98,25 @@ fn replay(folder: &Path) -> Report {
         serde_json::from_value(line).into_iter().for_each(|event| report.record(event));
     }
     report
+}
+
+pub(super) fn first_event(folder: &Path) -> Option<Event> {
+    is_plain_file(folder, EVENTS).ok()?;
+    serde_json::from_str(&BufReader::new(fs::File::open(folder.join(EVENTS)).ok()?).lines().next()?.ok()?)
+        .ok()
+}
+
+/// A value that changes when a file of the run does, or its process ends.
+#[derive(PartialEq)]
+pub struct Stamp(bool, u64);
+
+pub fn stamp(folder: &Path) -> Stamp {
+    Stamp(is_active(folder), files::fingerprint(folder, &|_| true))
+}
+
+/// Whether the process that writes the run still lives.
+pub fn is_active(folder: &Path) -> bool {
+    is_plain_file(folder, EVENTS).is_ok() && Lock::is_held(&folder.join(EVENTS))
 }
 
 /// Reads a run's report without verifying its files.
@@ -166,7 +191,16 @@ pub fn read_verified(folder: &Path, name: &str, limit: u64) -> Result<Vec<u8>> {
     if is_whole { Ok(bytes) } else { Err(altered(name, "changed")) }
 }
 
-/// The folders of the runs, the newest first.
+/// A regular file below the folder that no manifest lists yet, such as the log of a program that still runs.
+pub fn read_unverified(folder: &Path, name: &str, limit: u64) -> Result<Vec<u8>> {
+    is_plain_file(folder, name).map_err(|_| {
+        let message = format!("the run has no file {}", firn_core::text::quote_short(name));
+        Error::new(Code::FileNotFound, message, "choose one of its files")
+    })?;
+    files::read_bounded(&folder.join(name), limit)
+}
+
+/// The folders of all runs there, the newest first.
 pub fn list(runs: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(runs).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut folders: Vec<_> =

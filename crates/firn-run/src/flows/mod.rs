@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use firn_core::address::Origin;
 use firn_core::home::Home;
-use firn_core::text::{around, inert_line, nearest, quote_short};
+use firn_core::text::{around, as_text, inert_line, nearest, quote_short};
 use firn_core::{Code, Error, Result};
 pub use replay::{Replayed, replay};
 use serde::Serialize;
@@ -36,7 +36,7 @@ pub struct Flow {
     pub path: PathBuf,
     /// Why it can only be a part of a run, if that is so.
     #[serde(skip)]
-    obstacle: Option<&'static str>,
+    pub obstacle: Option<&'static str>,
     #[serde(skip)]
     pub project: Project,
     #[serde(skip)]
@@ -142,16 +142,24 @@ pub struct Flows {
 impl Flows {
     /// A project's flow comes before one of the same name in the home. So while its config cannot be read, no name is known.
     pub fn read(project: &Project, home: &Home) -> Self {
+        match if project.config.is_file() { of_project(project) } else { Ok(Vec::new()) } {
+            Ok(flows) => Self::after(flows, home),
+            Err(fault) => Self { all: Vec::new(), faults: vec![fault] },
+        }
+    }
+
+    pub fn of_home(home: &Home) -> Self {
+        Self::after(Vec::new(), home)
+    }
+
+    /// These flows, and then those of the home that have other names.
+    fn after(mut all: Vec<Flow>, home: &Home) -> Self {
         let entries =
             std::fs::read_dir(home.flows()).into_iter().flatten().flatten().map(|entry| entry.path());
         let mut stored =
             Vec::from_iter(entries.filter(|path| path.extension().is_some_and(|ending| ending == "json")));
         stored.sort();
-        let own = if project.config.is_file() { of_project(project) } else { Ok(Vec::new()) };
-        let (mut all, mut faults) = match own {
-            Ok(flows) => (flows, Vec::new()),
-            Err(fault) => return Self { all: Vec::new(), faults: vec![fault] },
-        };
+        let mut faults = Vec::new();
         for project in stored.into_iter().map(home_project) {
             match of_project(&project) {
                 Ok(flows) => all.extend(Vec::from_iter(
@@ -190,6 +198,19 @@ impl Flow {
             .iter()
             .map(|one| format!("{}{}", one.name, if one.default.is_some() { "?" } else { "" }));
         inert_line(&format!("{}({})", self.name, Vec::from_iter(names).join(", ")))
+    }
+
+    /// Each of its own steps as its action and what that is done to, without the values that it enters.
+    pub fn outline(&self) -> Vec<String> {
+        let steps =
+            self.files.scenarios.get(&self.name).into_iter().flat_map(|(_, scenario)| &scenario.steps);
+        let line = |step: serde_json::Value| {
+            let object =
+                ["locator", "url", "scenario"].iter().map(|name| &step[name]).find(|value| !value.is_null());
+            let line = as_text(&step["action"]) + &around(" ", object.map(as_text), "");
+            firn_core::redact::text(&line).into_owned()
+        };
+        steps.map(|step| line(serde_json::json!(step))).collect()
     }
 
     pub fn takes_list(&self, name: &str) -> bool {

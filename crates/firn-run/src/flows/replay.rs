@@ -20,6 +20,7 @@ use serde_json::{Map, Value, json};
 use super::Flow;
 use crate::config::Input;
 use crate::plan::{Captured, CompiledFlow, LateValues, Step, StepOperation, UNIQUE_SLOT, unique};
+use crate::report::{Status, StepResult};
 use crate::stepper::{PageState, Stepper};
 use crate::{Choices, RunHost};
 
@@ -227,13 +228,15 @@ impl Flow {
     }
 }
 
-/// Nothing is sent unless the whole flow compiles with these values. `timeout_ms` is for each step that has none.
+/// Nothing is sent unless the whole flow compiles with these values. `timeout_ms` is for each step that has none,
+/// and `on_step` gets each step's result.
 pub fn replay(
     flow: &Flow,
     (given, timeout_ms): (&[(String, String)], Option<u64>),
     mut choices: Choices,
     run_host: &dyn RunHost,
     line: &mut dyn Dispatch,
+    on_step: &dyn Fn(StepResult),
 ) -> Result<Replayed> {
     if let Some(obstacle) = flow.obstacle {
         return Err(Error::new(
@@ -267,7 +270,12 @@ pub fn replay(
         result,
     };
     let failure = compiled.steps.iter().enumerate().find_map(|(index, step)| {
-        Some((index, replayer.take(&compiled, step, &compiled.steps[index + 1..]).err()?))
+        let started = Instant::now();
+        let outcome = replayer.take(&compiled, step, &compiled.steps[index + 1..]);
+        let (status, duration_ms) = (Status::of(&outcome), started.elapsed().as_millis() as u64);
+        let label = redact::text(&step.label).into_owned();
+        on_step(StepResult { place: step.place.clone(), label, status, duration_ms });
+        Some((index, outcome.err()?))
     });
     replayer.collect(&compiled, &flow.outputs);
     match failure {

@@ -84,7 +84,8 @@ impl Records {
     pub fn add_failures(&mut self, project: &Project, runs: &Path) {
         let written = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
         let Some(since) = written(&path_of(project)) else { return };
-        let later = evidence::list(runs).into_iter().filter(|folder| written(folder) > Some(since));
+        let later =
+            evidence::of_project(runs, project).into_iter().filter(|folder| written(folder) > Some(since));
         let results = later.filter_map(|folder| evidence::read(&folder).ok()).flat_map(|report| report.tests);
         for result in results.filter(|result| result.status == Status::Failed || result.flaky) {
             self.tests.entry(result.name).and_modify(|record| record.doubt = Some(DID_NOT_PASS.into()));

@@ -1,5 +1,6 @@
 //! What a plan offers and needs, for someone who cannot read its config.
 
+use firn_core::runtime::Feature;
 use serde_json::{Value, json};
 
 use super::{Plan, Test};
@@ -62,10 +63,30 @@ impl Plan {
         self.chosen_tests().map(listed).collect()
     }
 
+    pub fn fixed_ports(&self) -> Vec<u16> {
+        self.services.iter().flat_map(super::Service::fixed_ports).collect()
+    }
+
+    /// The profile that its tests use, if they use one.
+    pub fn used_profile(&self) -> Option<&str> {
+        (self.uses_profile() && self.tests.iter().any(Test::needs_browser)).then_some(&self.profile)
+    }
+
+    /// Whether it changes the profile's login, or needs a browser that is set up for it alone.
+    pub fn takes_whole_profile(&self) -> bool {
+        let changes_browser =
+            |one: &super::Capability| matches!(one.feature, Feature::Permissions | Feature::Extensions);
+        self.auth.is_some()
+            || self.headful
+            || !self.destinations.is_empty()
+            || !self.browser_options.is_empty()
+            || self.capabilities.iter().any(changes_browser)
+            || self.tests.iter().any(|test| test.kind == TestKind::Extension)
+    }
+
     /// The ports and the profile that this run cannot share with a concurrent run.
     pub fn claims(&self) -> Vec<String> {
-        let ports =
-            self.services.iter().flat_map(super::Service::fixed_ports).map(|port| format!("port {port}"));
+        let ports = self.fixed_ports().into_iter().map(|port| format!("port {port}"));
         ports.chain((!self.isolated).then(|| format!("profile {}", self.profile))).collect()
     }
 }

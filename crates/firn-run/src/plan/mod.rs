@@ -107,6 +107,21 @@ pub struct Choices {
     pub shard: Option<String>,
 }
 
+impl Choices {
+    /// The flags that make the run test something else than its config says, or under other rules.
+    pub(crate) fn overrides(&self) -> Vec<String> {
+        let flags = [
+            ("--base-url", self.base_url.is_some()),
+            ("--set", !self.set.is_empty()),
+            ("--read-only", self.read_only),
+            ("host rules", self.hosts != HostPolicy::default()),
+            ("certificates or browser arguments", !self.browser_options.is_empty()),
+            ("a remote browser", self.remote_browser.is_some()),
+        ];
+        flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_owned()).collect()
+    }
+}
+
 /// Where a run gets its browsers, if firn does not start them.
 #[derive(Clone)]
 pub enum RemoteBrowser {

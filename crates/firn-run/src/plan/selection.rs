@@ -190,7 +190,9 @@ impl<'a> Compiler<'a> {
 
     /// The tests that did not pass at their first attempt in the last run of this config that ended.
     fn last_failed(&self, variants: &[Variant], runs: &std::path::Path) -> Result<HashSet<String>> {
-        let mut reports = evidence::list(runs).into_iter().filter_map(|folder| evidence::read(&folder).ok());
+        let mut reports = evidence::of_project(runs, self.project)
+            .into_iter()
+            .filter_map(|folder| evidence::read(&folder).ok());
         let none = || Error::new(Code::RunNotFound, "--last-failed: there is no earlier run", "leave it out");
         let names: HashSet<_> = variants.iter().map(|variant| &variant.name).collect();
         let last = reports

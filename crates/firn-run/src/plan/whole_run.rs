@@ -347,9 +347,7 @@ impl Compiler<'_> {
 
     fn writes(&self, tests: &[Test], hooks: [(&str, &Option<Procedure>); 2]) -> Vec<String> {
         if self.choices.external_write {
-            return vec![
-                "any test of this run may change things beyond this machine (--external-write)".into(),
-            ];
+            return vec!["any test of this run may change things beyond this machine".into()];
         }
         let describe = |test: &Test| match test.procedure.external_write(&self.write_policy) {
             Some(request) => format!("test {} sends {request}", quote_short(&test.name)),

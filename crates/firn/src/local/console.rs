@@ -9,17 +9,17 @@ use firn_console::{Confirm, Console, Host};
 use firn_core::home::Home;
 use firn_core::{Error, Result};
 use firn_os::system;
-use firn_protocol::operations::Operation;
+use firn_protocol::operations::{Operation, Users};
 use firn_protocol::wire::Reply;
 use firn_run::RunHost;
 use firn_run::registry::{self};
 use serde_json::{Value, json};
 
+use super::link_socket::{self, Found};
 use super::run::{Asking, ProjectArgs, ThisMachine};
 use super::{Local, doctor, profiles};
 use crate::output::{print, print_aside};
 
-/// An open console page calls the server at least once a minute, even from a background tab.
 const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
 const POLL: Duration = Duration::from_millis(50);
 
@@ -68,21 +68,30 @@ pub fn execute(local: &Local, Ui { no_open, exit_when_idle, project, .. }: Ui) -
         .as_ref()
         .map(register)
         .transpose()?
-        .map_or("projects".into(), |project| format!("project/{}", project.id));
-    let interrupted = system::catch_interrupts().map_err(Error::internal)?;
-    let console = Arc::new(Console::start(Box::new(local.clone()), 0)?);
-    let show = {
-        let (console, is_json) = (Arc::downgrade(&console), globals.json);
-        move || {
-            let url = console.upgrade()?.link(&route).ok()?;
-            print(&if is_json {
-                json!({"ok": true, "data": {"url": url}, "meta": {"command": "ui"}}).to_string()
-            } else {
-                url.clone()
-            });
-            Some(url)
-        }
+        .map_or("projects".into(), |project| format!("project?project={}", project.id));
+    let (home, is_json) = (&local.endpoint.home, globals.json);
+    let announce = move |url: &str| {
+        let result = || json!({"ok": true, "data": {"url": url}, "meta": {"command": "ui"}}).to_string();
+        print(&if is_json { result() } else { url.to_owned() });
     };
+    let interrupted = system::catch_interrupts().map_err(Error::internal)?;
+    let socket = match link_socket::find_or_open(home, local.endpoint.build, &route)? {
+        Found::Link(url) => {
+            announce(&url);
+            print_aside("This is a new link to the console that is already running.");
+            open_link(local, &url, no_open);
+            // Exit without a reply: with --json, the result object has already been printed.
+            std::process::exit(0)
+        }
+        Found::Vacancy(socket) => socket,
+    };
+    let console = Arc::new(Console::start(Box::new(local.clone()), 0)?);
+    let link = {
+        let console = Arc::downgrade(&console);
+        move |route: &str| console.upgrade()?.link(route).ok()
+    };
+    socket.serve(link.clone());
+    let show = move || link(&route).inspect(|url| announce(url));
     show().inspect(|url| open_link(local, url, no_open));
     if system::has_own_terminal() {
         print_aside("Enter prints a new link, and Ctrl-C ends it.");
@@ -92,8 +101,7 @@ pub fn execute(local: &Local, Ui { no_open, exit_when_idle, project, .. }: Ui) -
     while !interrupted.load(Ordering::Relaxed) && !is_left() {
         std::thread::sleep(POLL);
     }
-    drop(console);
-    // Exit without a reply: with --json, the result object has already been printed.
+    drop((socket, console));
     std::process::exit(0)
 }
 
@@ -111,7 +119,14 @@ impl Host for Local {
     }
 
     fn profiles(&self) -> Value {
-        json!(firn_engine::launch::profiles::list(&self.endpoint.home))
+        let with_users = |profile| {
+            let Users { others, own_tabs, .. } = profiles::users(self, &profile).unwrap_or_default();
+            let own = (own_tabs > 0).then(|| format!("agent {}", self.caller.agent));
+            let mut shown = json!(profile);
+            shown["users"] = others.into_iter().chain(own).collect();
+            shown
+        };
+        firn_engine::launch::profiles::list(&self.endpoint.home).into_iter().map(with_users).collect()
     }
 
     fn reset_profile(&self, name: &str, runtime: Option<&str>, confirm: Confirm) -> Result<()> {

@@ -16,6 +16,7 @@ use firn_protocol::spec::Effect;
 use firn_protocol::wire::{Call, Dispatch, Reply};
 use firn_run::flows::{Flow, Flows, Replayed};
 use firn_run::keep::Scenario;
+use firn_run::report::StepResult;
 use firn_run::{Choices, Project};
 use serde_json::json;
 
@@ -102,6 +103,7 @@ pub fn replay(
     flow: &Flow,
     given: &[(String, String)],
     mut choices: Choices,
+    on_step: &dyn Fn(StepResult),
 ) -> Result<Replayed> {
     local.endpoint.connect_or_start(true)?;
     choices.hides_environment = caller.confinement.is_some();
@@ -114,7 +116,7 @@ pub fn replay(
         );
     }
     let machine = ThisMachine { local, interrupted: local.cancelled.clone(), asking: Asking::Nobody };
-    firn_run::flows::replay(flow, (given, timeout_ms(&local.globals)), choices, &machine, &mut *line)
+    firn_run::flows::replay(flow, (given, timeout_ms(&local.globals)), choices, &machine, &mut *line, on_step)
 }
 
 /// The origin of the agent's current tab, if that is on this machine.
@@ -156,7 +158,7 @@ pub fn verify(
         base_url: base_url.filter(|_| flow.base_on_free_port().is_some()),
         ..Choices::default()
     };
-    replay(local, caller, flow, &scenario.parameters, choices).map(|_| "the flow passed".into())
+    replay(local, caller, flow, &scenario.parameters, choices, &drop).map(|_| "the flow passed".into())
 }
 
 pub fn run(local: &Local, args: Run) -> Result<Reply> {
@@ -186,7 +188,7 @@ pub fn run(local: &Local, args: Run) -> Result<Reply> {
     let path = args.output.map(|path| path_policy::output(&local.caller, &path)).transpose()?;
     let choices = Choices { base_url: args.base_url, ..Choices::default() };
     let Replayed { outputs, incomplete, downloads, steps, notices, .. } =
-        replay(local, local.interactive_caller()?, flow, &given, choices)?;
+        replay(local, local.interactive_caller()?, flow, &given, choices, &drop)?;
     let mut lines = vec![json!(outputs).to_string()];
     if let Some(path) = &path {
         files::write(path, format!("{}\n", lines[0]).as_bytes(), true)

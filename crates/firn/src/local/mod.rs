@@ -11,6 +11,7 @@ mod health;
 mod init;
 mod install;
 mod keep;
+mod link_socket;
 mod login;
 mod mcp;
 mod merge;
@@ -162,9 +163,9 @@ entries! {
         /// Show whether the service runs, how much it has to do, and the messages that it has not delivered.
         "automation status" "" => |local, ()| service::status(local);
         /// Start the service. Publishing, enabling and running do too.
-        "automation start" "" => |local, ()| service::start(local);
-        /// End the service, and with it the run that is under way.
-        "automation stop" "" => |local, ()| service::stop(local);
+        "automation start" "" => service::start;
+        /// Stop a run or the runs of an automation. With no ID, stop the service and all its runs.
+        "automation stop" "" => service::stop;
         /// Have the system start the service whenever you log in.
         "automation install" "" => service::install;
         /// Have the service serve the console, and open it on the automations. Prints a link that works once.

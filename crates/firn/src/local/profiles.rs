@@ -6,10 +6,11 @@ use firn_compat_names::seer::Preference;
 use firn_core::boundary::HostPolicy;
 use firn_core::caller::Caller;
 use firn_core::home::profile_name;
-use firn_core::text::{byte_size, inert_line, quote};
+use firn_core::text::{around, byte_size, count, inert_line, quote};
 use firn_core::{Code, Error, Result};
 use firn_daemon::saved_policy;
-use firn_engine::launch::profiles::{self, Listing};
+use firn_engine::launch::profiles::{self, Listing, LockState};
+use firn_protocol::operations::{ProfileUsers, Users};
 use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
@@ -148,6 +149,25 @@ pub fn reset(local: &Local, Reset { profile, reason }: Reset) -> Result<Reply> {
     reset_if_confirmed(local, named(local, &profile.name, local.globals.runtime)?, reason, &confirm)
 }
 
+pub fn users(local: &Local, profile: &Listing) -> Result<Users> {
+    let caller =
+        Caller { profile: profile.name.clone(), source: profile.source.clone(), ..local.caller.clone() };
+    local.endpoint.ask_if_running(&caller, ProfileUsers).map(Option::unwrap_or_default)
+}
+
+/// Fails with what would stand in the way of a reset.
+fn require_free(local: &Local, profile: &Listing) -> Result<Users> {
+    let users = users(local, profile)?;
+    let (user, hint) = match profile.lock {
+        _ if !users.others.is_empty() => (users.others.join(", "), "wait for them, or run firn stop"),
+        LockState::InUse if !users.has_browser => ("a login window".into(), "close that window first"),
+        LockState::OtherBrowser => ("a browser that firn did not start".into(), "close that browser first"),
+        LockState::OtherHost => ("a browser on another machine".into(), "close that browser first"),
+        LockState::Free | LockState::Stale | LockState::InUse => return Ok(users),
+    };
+    Err(Error::new(Code::ProfileBusy, format!("profile {} is in use by {user}", profile.name), hint))
+}
+
 pub fn reset_if_confirmed(
     local: &Local,
     (profile, caller): (Listing, Caller),
@@ -157,9 +177,12 @@ pub fn reset_if_confirmed(
     let home = &local.endpoint.home;
     let because =
         reason.as_ref().map_or(String::new(), |reason| format!("\nThe reason given: {}", quote(reason)));
+    let Users { own_tabs, .. } = require_free(local, &profile)?;
+    let closed = (own_tabs > 0).then(|| format!("{} of agent {}", count(own_tabs, "open tab"), caller.agent));
     let question = format!(
-        "Profile {} would be deleted, with all its logins and extension data.{because}",
-        title(&profile)
+        "Profile {} would be deleted, with all its logins and extension data.{}{because}",
+        title(&profile),
+        around("\nThat closes ", closed, ".")
     );
     confirm(&question).map_err(|error| error.within("a profile reset needs a person's confirmation"))?;
     local.endpoint.vacate(&caller, "a reset of the profile")?;

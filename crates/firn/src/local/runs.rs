@@ -51,7 +51,7 @@ fn run_folder(local: &Local, given: &str) -> PathBuf {
 }
 
 pub fn list(local: &Local, List { project, limit }: List) -> Result<Reply> {
-    let folders = evidence::list(&project.find(local).runs()?);
+    let folders = project.find(local).past_runs()?;
     let describe = |folder: &std::path::PathBuf| {
         let shown = folder.strip_prefix(&local.caller.folder).unwrap_or(folder).display();
         match evidence::read(folder).ok().filter(|run| !run.id.is_empty()) {

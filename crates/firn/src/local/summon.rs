@@ -46,7 +46,7 @@ fn succeeds(mut command: Command) -> bool {
 pub fn execute(local: &Local, Summon { tab, message }: Summon) -> Result<Reply> {
     let has_console = firn_engine::asking::is_console_open(&local.endpoint.home);
     let console = Console::start(Box::new(local.clone()), 0)?;
-    let link = || console.link(&format!("tab/{tab}"));
+    let link = || console.link(&format!("tab?tab={tab}"));
     let title = inert_line(&format!("firn: {} needs you", local.caller.agent));
     let is_notified =
         succeeds(desktop::notification(&title, &format!("{}\n{}", inert_line(&message), link()?)));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use firn_automation::task::{META_FILE, Meta, Setting, Task};
-use firn_automation::{Definition, MANIFEST_FILE, Manifest, embedded};
+use firn_automation::{Definition, MANIFEST_FILE, Manifest, embedded, has_rounded_number};
 use firn_core::caller::{BrowserSource, Caller};
 use firn_core::secrets::SecretGuard;
 use firn_core::text::quote_short;
@@ -78,14 +78,6 @@ impl Everyday {
     pub fn applied_to(self, local: &Local) -> Local {
         let source = if self.everyday_chrome { BrowserSource::Everyday } else { local.caller.source.clone() };
         Local { caller: Caller { source, ..local.caller.clone() }, ..local.clone() }
-    }
-}
-
-fn has_rounded_number(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(has_rounded_number),
-        Value::Object(members) => members.values().any(has_rounded_number),
-        plain => plain.is_f64() && plain.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64),
     }
 }
 

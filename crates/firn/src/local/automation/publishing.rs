@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use firn_automation::task::TASK_FILE;
-use firn_automation::{Definition, Launch, MANIFEST_FILE, Manifest, Notify, Time};
+use firn_automation::{Checks, Definition, Footprint, Launch, MANIFEST_FILE, Manifest, Notify, Time};
 use firn_core::caller::BrowserSource;
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
@@ -106,6 +106,9 @@ pub struct Rollback {
     /// The default is the one before the live one.
     #[arg(long, value_name = "N")]
     version: Option<u32>,
+    /// Keep the live schedule, instead of the one that the version was published with.
+    #[arg(long)]
+    keep_schedule: bool,
 }
 
 fn launch(local: &Local, definition: &Definition) -> Launch {
@@ -157,13 +160,19 @@ fn validate(local: &Local, definition: &Definition) -> Result<()> {
                 "leave the flag out",
             ));
         }
-        let machine = ThisMachine { local, interrupted: Default::default(), asking: Asking::Nobody };
-        Plan::examine(
-            &project_of(checks)?,
-            &Choices { selection: Selection::of(checks.tests.clone()), ..usual_choices(local) },
-            &machine,
-        )
-        .map(drop)
+        footprint(local, checks).map(drop)
+    })
+}
+
+/// Fails if the monitor's config has a fault.
+fn footprint(local: &Local, checks: &Checks) -> Result<Footprint> {
+    let machine = ThisMachine { local, interrupted: Default::default(), asking: Asking::Nobody };
+    let choices = Choices { selection: Selection::of(checks.tests.clone()), ..usual_choices(local) };
+    let plan = Plan::examine(&project_of(checks)?, &choices, &machine)?;
+    Ok(Footprint {
+        ports: plan.fixed_ports(),
+        profile: plan.used_profile().map(str::to_owned),
+        takes_whole_profile: plan.takes_whole_profile(),
     })
 }
 
@@ -207,32 +216,10 @@ pub(super) fn apply_settings(local: &Local, flags: Settings, definition: &mut De
     Ok(())
 }
 
-/// Warns of a schedule, tests or flags that the former version had and the new one lacks: they do not carry over.
+/// Warns of the settings that the former config had and the new one lacks: they do not carry over.
 fn dropped_settings(former: &Definition, new: &Definition) -> Vec<String> {
-    let parts = |one: &Definition| {
-        let tests = one.checks.as_ref().map(|checks| checks.tests.join(", ")).unwrap_or_default();
-        let flags = one
-            .launch
-            .flags
-            .iter()
-            .map(|flag| flag.split('=').next().unwrap_or_default())
-            .collect::<Vec<_>>()
-            .join(" ");
-        [
-            (
-                "schedule",
-                if one.schedule_kind() == "manual" { String::new() } else { one.schedule_in_words() },
-            ),
-            ("choice of tests", tests),
-            ("flags", flags),
-            ("notifications", one.notify.names()),
-        ]
-    };
-    let lapsed = parts(former)
-        .into_iter()
-        .zip(parts(new))
-        .filter(|((_, before), (_, now))| !before.is_empty() && now.is_empty());
-    lapsed.map(|((what, before), _)| format!("this version lacks the last one's {what}: {before}")).collect()
+    let dropped = former.differences(new).into_iter().filter(|one| one.after.is_empty());
+    dropped.map(|one| format!("this version lacks the last one's {}: {}", one.setting, one.before)).collect()
 }
 
 /// Replies with the automation's current state. Starts the service if a run is scheduled.
@@ -257,6 +244,7 @@ pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
     }
     if let Some(checks) = &mut definition.checks {
         checks.included = project_of(checks)?.included()?;
+        checks.footprint = footprint(local, checks).ok();
     }
     if let Ok(former) = local.automations()?.automation(&definition.id) {
         notes.extend(dropped_settings(&former.definition, &definition));
@@ -277,8 +265,9 @@ pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
 
 pub fn import(local: &Local, Import { file, enable, browser }: Import) -> Result<Reply> {
     let local = &browser.applied_to(local);
-    let Manifest { definition, notes } = Manifest::read(&local.path(&file))?;
+    let Manifest { mut definition, notes } = Manifest::read(&local.path(&file))?;
     validate(local, &definition)?;
+    definition.checks.iter_mut().for_each(|checks| checks.footprint = footprint(local, checks).ok());
     let definition = Definition { launch: launch(local, &definition), ..definition };
     local.automations()?.import(&definition, enable, Time::now())?;
     Ok(Reply { notices: notes.into_iter().map(Into::into).collect(), ..outcome(local, &definition.id)? })
@@ -296,9 +285,16 @@ pub fn set_enabled(local: &Local, Id { id }: Id, enabled: bool) -> Result<Reply>
     outcome(local, &id)
 }
 
-pub fn roll_back(local: &Local, Rollback { id, version }: Rollback) -> Result<Reply> {
-    local.automations()?.roll_back(&id, version, Time::now())?;
-    outcome(local, &id)
+pub fn roll_back(local: &Local, Rollback { id, version, keep_schedule }: Rollback) -> Result<Reply> {
+    let store = local.automations()?;
+    let former = store.automation(&id)?.definition;
+    store.roll_back(
+        &id,
+        firn_automation::Rollback { version, keeps_schedule: keep_schedule, revision: None },
+        Time::now(),
+    )?;
+    let notes = dropped_settings(&former, &store.automation(&id)?.definition);
+    Ok(Reply { notices: notes.into_iter().map(Into::into).collect(), ..outcome(local, &id)? })
 }
 
 pub fn remove(local: &Local, Id { id }: Id) -> Result<Reply> {

@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use firn_automation::task::Task;
-use firn_automation::{Checks, OUTCOME_FILE, Run, Status, Time, Trigger};
-use firn_core::text::quote_short;
+use firn_automation::{Checks, OUTCOME_FILE, Reading, Run, Status, Time, Trigger, Watch};
+use firn_core::text::{inert_line, lines_or, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_os::files;
 use firn_protocol::wire::Reply;
+use firn_run::evidence::SingleTest;
 use firn_run::{Choices, Plan, Project, Selection};
 use serde_json::{Value, json};
 
@@ -17,6 +18,7 @@ use crate::local::run::{Asking, ThisMachine, conclusion, usual_choices};
 use crate::local::{Local, reply, task};
 
 const POLL: Duration = Duration::from_millis(25);
+const STOP_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct RunNow {
@@ -32,20 +34,34 @@ pub struct RunNow {
 pub fn run(local: &Local, RunNow { id, no_wait, inputs }: RunNow) -> Result<Reply> {
     let (store, inputs) = (local.automations()?, inputs.read()?);
     store.automation(&id).and_then(|_| local.ensure_service())?;
-    let mut run = store.queue(&id, inputs, Trigger::Manual, Time::now())?;
+    let mut run =
+        store.queue(&id, |live| live.input_overrides.extend(inputs), Trigger::Manual, Time::now())?;
+    run.waiting_for = store.run(&run.run_id)?.waiting_for;
     local.ensure_service()?;
+    let wait_of =
+        |run: &Run| run.waiting_for.as_ref().map(|what| inert_line(&format!("it waits for {what}")));
     if no_wait {
-        return reply(format!("queued {}", run.run_id), json!({"run": run.shown()}));
+        let notices = wait_of(&run).into_iter().map(Into::into).collect();
+        return Ok(Reply {
+            notices,
+            ..reply(format!("queued {}", run.run_id), json!({"run": run.shown()}))?
+        });
     }
+    let mut told = None;
     let deadline = local.globals.timeout.map(|span| Instant::now() + span.0);
     while matches!(run.status, Status::Queued | Status::Running) || run.retry_run_id.is_some() {
-        let is_served = files::Lock::is_held(&local.endpoint.home.automation_service("lock"));
+        let is_served = store.is_served();
         // Reopening the store marks a run as interrupted if its service has died.
         run = if is_served {
             store.run(run.retry_run_id.as_ref().unwrap_or(&run.run_id))?
         } else {
             local.automations()?.run(&run.run_id)?
         };
+        if let Some(wait) =
+            wait_of(&run).filter(|wait| is_served && !local.globals.json && told.as_ref() != Some(wait))
+        {
+            crate::output::print_aside(told.insert(wait));
+        }
         let waits = |code, cause: &str| {
             Err(Error::new(
                 code,
@@ -74,6 +90,25 @@ pub fn run(local: &Local, RunNow { id, no_wait, inputs }: RunNow) -> Result<Repl
     }
 }
 
+/// Stops a run, or an automation's runs, and waits until they have ended.
+pub fn stop(local: &Local, id: &str) -> Result<Reply> {
+    let mut runs = local.automations()?.request_stop(id, Time::now())?;
+    firn_automation::service::status(&local.endpoint.home);
+    for run in &mut runs {
+        let deadline = Instant::now() + STOP_PATIENCE;
+        while !run.has_ended() {
+            if Instant::now() > deadline {
+                let message = format!("the run {} is still going on", run.short_id());
+                return Err(Error::new(Code::Timeout, message, "end the service with firn automation stop"));
+            }
+            std::thread::sleep(POLL);
+            *run = local.automations()?.run(&run.run_id)?;
+        }
+    }
+    let data = json!({"stopped": !runs.is_empty(), "runs": runs.iter().map(Run::shown).collect::<Value>()});
+    reply(lines_or(runs.iter().map(super::showing::run_line), "no run was queued or running"), data)
+}
+
 pub fn project_of(checks: &Checks) -> Result<Project> {
     let content = checks
         .copy
@@ -92,7 +127,7 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
     };
     let choices = Choices {
         selection: Selection::of(checks.tests.clone()),
-        runs: Some(run.artifacts_dir.join("evidence")),
+        runs: Some(run.evidence_dir()),
         ..usual_choices(local)
     };
     let (plan, progress) = (Plan::load(&project_of(checks)?, &choices, &machine)?, Progress::new(false));
@@ -117,6 +152,20 @@ fn monitor(local: &Local, run: &Run, checks: &Checks) -> Result<Value> {
     Ok(json!({"status": report.status, "tests": tests, "evidence": report.folder}))
 }
 
+fn take_reading(local: &Local, run: &Run, watch: &Watch, former: Option<Reading>) -> Result<Value> {
+    let definition = &run.definition;
+    let evidence =
+        SingleTest::begin(&run.evidence_dir(), &definition.name, "reading", &local.caller.profile)?;
+    let reading = super::watch_reading::read(
+        local,
+        watch,
+        &definition.input_overrides,
+        (former.as_ref(), Some(&evidence)),
+    );
+    evidence.finish(reading.clone().map(drop))?;
+    reading.map(|reading| json!(reading))
+}
+
 #[derive(clap::Args)]
 pub struct Work {
     /// The run.
@@ -133,9 +182,7 @@ pub fn work(local: &Local, Work { id, browser }: Work) -> Result<Reply> {
     let definition = &run.definition;
     let outcome = match (definition.task(&run.artifacts_dir), &definition.checks) {
         _ if let Some(watch) = &definition.watch => {
-            let former = store.last_reading(definition)?;
-            super::watch_reading::read(local, watch, &definition.input_overrides, former.as_ref())
-                .map(|reading| json!(reading))
+            take_reading(local, &run, watch, store.last_reading(definition)?)
         }
         (Some(own), _) => {
             let own = Task { state_dir: Some(store.state_folder(&definition.id)?), ..own };

@@ -38,7 +38,7 @@ pub fn status(local: &Local) -> Result<Reply> {
             "healthy": true, "pid": running["pid"], "started_at": running["started_at"], "runtime_version": running["build"],
             "package_version": env!("CARGO_PKG_VERSION"), "db_path": home.automation_database(), "runs_dir": home.automations(),
         },
-        "metrics": {"automation_count": automations, "queued_runs": queued, "running_runs": active},
+        "metrics": {"automation_count": automations, "queued_runs": queued, "running_runs": active, "max_parallel": store.parallel_limit()?},
         "undelivered": undelivered,
     });
     reply(
@@ -51,11 +51,28 @@ pub fn status(local: &Local) -> Result<Reply> {
     )
 }
 
-pub fn start(local: &Local) -> Result<Reply> {
+#[derive(clap::Args)]
+pub struct Start {
+    /// From now on, let this many runs go on at once; at first it is 4.
+    #[arg(long, value_name = "N")]
+    max_parallel: Option<usize>,
+}
+
+pub fn start(local: &Local, Start { max_parallel }: Start) -> Result<Reply> {
+    max_parallel.iter().try_for_each(|limit| local.automations()?.set_parallel_limit(*limit))?;
     local.ensure_service().and_then(|_| status(local))
 }
 
-pub fn stop(local: &Local) -> Result<Reply> {
+#[derive(clap::Args)]
+pub struct Stop {
+    /// Stop only this run, or this automation's runs.
+    id: Option<String>,
+}
+
+pub fn stop(local: &Local, Stop { id }: Stop) -> Result<Reply> {
+    if let Some(id) = id {
+        return super::running::stop(local, &id);
+    }
     let stopped = service::stop(&local.endpoint.home)?;
     reply(if stopped { "stopped" } else { "already stopped" }, json!({"stopped": stopped}))
 }

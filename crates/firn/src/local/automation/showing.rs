@@ -2,7 +2,7 @@
 
 use firn_automation::{Automation, Run, Store, Version, service};
 use firn_core::Result;
-use firn_core::text::{byte_size, inert_line, shorten};
+use firn_core::text::{around, byte_size, inert_line, shorten};
 use firn_protocol::wire::Reply;
 use serde_json::{Value, json};
 
@@ -22,7 +22,10 @@ pub fn line(store: &Store, automation: &Automation) -> Result<String> {
         Some(definition.schedule_in_words()),
         (!automation.enabled).then(|| "disabled".into()),
         automation.next_slot.map(|slot| format!("next {slot:.0}")),
-        store.runs(&definition.id, 1)?.pop().map(|run| format!("last run {}", run.status)),
+        store
+            .runs(&definition.id, 1)?
+            .pop()
+            .map(|run| format!("last run {}{}", run.status, around(", waits for ", run.waiting_for, ""))),
         store
             .undelivered()?
             .iter()
@@ -36,10 +39,10 @@ pub fn line(store: &Store, automation: &Automation) -> Result<String> {
     )))
 }
 
-fn run_line(run: &Run) -> String {
+pub fn run_line(run: &Run) -> String {
     let mut line = format!(
         "{} {} {:.0} {}",
-        &run.run_id[..12],
+        run.short_id(),
         run.status,
         run.started_at.unwrap_or(run.queued_at),
         run.trigger_type
@@ -50,6 +53,7 @@ fn run_line(run: &Run) -> String {
             .zip(run.finished_at)
             .map(|(start, end)| format!(" {}", firn_run::evidence::time((end.0 - start.0).max(0) as u64))),
     );
+    line.extend(run.waiting_for.as_ref().map(|what| format!(", waits for {what}")));
     line.extend(run.error.as_ref().map(|error| format!(" {}: {}", error.code, shorten(&error.message, 200))));
     inert_line(&line)
 }

@@ -142,7 +142,7 @@ pub fn execute(local: &Local, args: Arguments) -> Result<Reply> {
         ));
     }
 
-    let reading = watch_reading::read(local, &watch, &definition.input_overrides, None)
+    let reading = watch_reading::read(local, &watch, &definition.input_overrides, (None, None))
         .map_err(|error| error.within("nothing is watched"))?;
     let version = store.publish(&watch.folder, &definition, &|_| Ok(()))?;
     store.begin_watching(&version.definition, reading.clone())?;

@@ -13,6 +13,7 @@ use firn_protocol::Notice;
 use firn_protocol::commands::{Extract, Info, Open, Snapshot, Text, VerifyMatch, VerifyText, WaitNetwork};
 
 use firn_protocol::wire::{Call, Dispatch, Typed};
+use firn_run::evidence::SingleTest;
 use firn_run::flows::Flows;
 use firn_run::{Choices, Project};
 use serde_json::{Map, Value, json};
@@ -113,6 +114,7 @@ fn ignore(value: &mut Value, part: &str) -> Result<()> {
 struct Reader<'a> {
     watch: &'a Watch,
     line: &'a mut dyn Dispatch,
+    evidence: Option<&'a SingleTest>,
     /// What the page showed of its login at the last reading. `None` at the first.
     former: Option<LoginSigns>,
     /// How long the element may take to appear.
@@ -122,6 +124,14 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// Does the work as a step of the evidence, if there is any.
+    fn step<T>(&mut self, label: String, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        match self.evidence {
+            Some(evidence) => evidence.step(label, || work(self)),
+            None => work(self),
+        }
+    }
+
     fn url(&mut self) -> Result<String> {
         Ok(self.line.ask(Info::default())?.into_tab()?.url)
     }
@@ -221,6 +231,43 @@ impl Reader<'_> {
         Ok(value)
     }
 
+    fn page_value(&mut self) -> Result<Value> {
+        let Watch { url, target, extract, .. } = self.watch;
+        let url = url.as_deref().unwrap_or_default();
+        self.step(format!("open {url}"), |reader| reader.open(url))?;
+        let (verb, whole) = if *extract { ("extract", "the list") } else { ("read", "the page") };
+        self.step(format!("{verb} {}", target.as_deref().unwrap_or(whole)), Self::settled_value)
+    }
+
+    /// Makes a reading of the value, if the page is the one that is meant. `former_unit` is the last reading's.
+    fn judge(&mut self, value: Result<Value>, former_unit: Option<&str>) -> Result<Reading> {
+        let watch = self.watch;
+        let login = self.step("check the login".into(), |reader| match reader.require_login() {
+            // A flow that only reads URLs has no tab.
+            Err(error) if error.code == Code::NoActiveTab && watch.flow.is_some() => Ok(Default::default()),
+            state => state,
+        });
+        // A lost login explains a missing element better than that does itself.
+        let (value, (url, login)) = match (value, login) {
+            (_, Err(error)) if matches!(error.code, Code::AuthFailed | Code::NavigationFailed) => {
+                return Err(error);
+            }
+            (value, state) => (value?, state?),
+        };
+        if let Some(text) = &watch.expect {
+            let claim = VerifyText { text: text.clone(), ..Default::default() };
+            self.step(format!("expect {}", quote_short(text)), |reader| reader.line.ask(claim))?;
+        }
+        let measure =
+            |reader: &mut Self| threshold::amount_in(&value, reader.language()?.as_deref(), former_unit);
+        let (number, unit) = watch
+            .has_threshold()
+            .then(|| self.step("take it as a number".into(), measure))
+            .transpose()?
+            .unzip();
+        Ok(Reading { value, number, unit: unit.unwrap_or_default(), url, login })
+    }
+
     /// The language that the page names, if any.
     fn language(&mut self) -> Result<Option<String>> {
         let language = VerifyMatch {
@@ -242,6 +289,7 @@ fn flow_outputs(
     caller: Caller,
     watch: &Watch,
     (name, inputs): (&str, &Map<String, Value>),
+    evidence: Option<&SingleTest>,
 ) -> Result<Value> {
     let flows = Flows::read(&Project::find(&watch.folder, None, None), &local.endpoint.home);
     let kept = flows.named(name).ok_or_else(|| flows.missing(name))?;
@@ -259,6 +307,7 @@ fn flow_outputs(
         kept,
         &given,
         Choices { base_url: watch.url.clone(), ..Choices::default() },
+        &|step| evidence.into_iter().for_each(|evidence| evidence.add_step(step.clone())),
     );
     let mut replayed =
         replayed.map_err(|error| Error { details: None, ..error }.with_hint("try it with firn flow run"))?;
@@ -277,12 +326,12 @@ fn flow_outputs(
     Ok(value)
 }
 
-/// `former` is the last reading.
+/// `former` is the last reading. `evidence` gets the steps, and the page as it is at the end.
 pub fn read(
     local: &Local,
     watch: &Watch,
     inputs: &Map<String, Value>,
-    former: Option<&Reading>,
+    (former, evidence): (Option<&Reading>, Option<&SingleTest>),
 ) -> Result<Reading> {
     let fresh =
         Local { caller: Caller { skips_cache: true, tab: None, ..local.caller.clone() }, ..local.clone() };
@@ -290,31 +339,16 @@ pub fn read(
     let mut reader = Reader {
         watch,
         line: &mut *line,
+        evidence,
         former: former.map(|former| former.login),
         first_page: None,
         wait_ms: crate::arguments::timeout_ms(&local.globals).unwrap_or(ELEMENT_WAIT_MS),
     };
     let value = match &watch.flow {
-        Some(name) => flow_outputs(local, caller, watch, (name, inputs)),
-        None => reader.open(watch.url.as_deref().unwrap_or_default()).and_then(|()| reader.settled_value()),
+        Some(name) => flow_outputs(local, caller, watch, (name, inputs), evidence),
+        None => reader.page_value(),
     };
-    // A lost login explains a missing element better than that does itself.
-    let (value, (url, login)) = match (value, reader.require_login()) {
-        (_, Err(error)) if matches!(error.code, Code::AuthFailed | Code::NavigationFailed) => {
-            return Err(error);
-        }
-        // A flow that only reads URLs has no tab.
-        (Ok(value), Err(error)) if error.code == Code::NoActiveTab && watch.flow.is_some() => {
-            (value, Default::default())
-        }
-        (value, state) => (value?, state?),
-    };
-    if let Some(text) = &watch.expect {
-        reader.line.ask(VerifyText { text: text.clone(), ..Default::default() })?;
-    }
-    let measure = || {
-        threshold::amount_in(&value, reader.language()?.as_deref(), former.map(|former| former.unit.as_str()))
-    };
-    let (number, unit) = watch.has_threshold().then(measure).transpose()?.unzip();
-    Ok(Reading { value, number, unit: unit.unwrap_or_default(), url, login })
+    let reading = reader.judge(value, former.map(|former| former.unit.as_str()));
+    evidence.inspect(|evidence| evidence.keep_page(&mut *line));
+    reading
 }

@@ -1,0 +1,169 @@
+//! Changing an automation's live config without publishing, and telling how two configs differ.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use firn_core::duration::Span;
+use firn_core::text::quote_short;
+use firn_core::{Error, Result, redact};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::manifest::{LONGEST_SECONDS, MOST_RETRIES};
+use crate::schedule::{Fault, Schedule};
+use crate::{Automation, Definition, Store, Time};
+
+/// What may be changed without publishing: nothing that names a program or a path. What is `None` stays as it is.
+/// Numbers and inputs come as the text that was typed.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// The `Automation::revision` that the editor saw.
+    revision: String,
+    schedule: Option<Map<String, Value>>,
+    inputs: Option<String>,
+    retry_attempts: Option<String>,
+    retry_backoff_seconds: Option<String>,
+    /// Empty for no timeout.
+    timeout_seconds: Option<String>,
+}
+
+/// A setting in words, as two configs have it. It is empty in one that lacks it.
+#[derive(Serialize)]
+pub struct Difference {
+    pub setting: &'static str,
+    pub before: String,
+    pub after: String,
+}
+
+/// The details let a form put the error beside its field.
+fn refusal(field: &str, cause: &str, hint: &str) -> Error {
+    Error::invalid(format!("{field} {cause}"), hint).with_details(json!({"field": field, "cause": cause}))
+}
+
+fn number(field: &str, text: &str, fits: impl Fn(f64) -> bool, wanted: &str) -> Result<f64> {
+    let number = text.trim().parse().ok().filter(|number| fits(*number));
+    number.ok_or_else(|| refusal(field, &format!("is {}", quote_short(text)), &format!("give {wanted}")))
+}
+
+/// Whether the value has a number that was too large for 64 bits, and so has lost digits.
+pub fn has_rounded_number(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_rounded_number),
+        Value::Object(members) => members.values().any(has_rounded_number),
+        plain => plain.is_f64() && plain.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64),
+    }
+}
+
+/// An input that comes back as it was shown keeps its real value, of which the editor may have seen only a redacted form.
+fn edited_inputs(text: &str, former: &Definition) -> Result<Map<String, Value>> {
+    let text = if text.trim().is_empty() { "{}" } else { text };
+    let inputs: Map<_, _> = serde_json::from_str(text).map_err(|cause| {
+        let cause = if cause.is_data() { "another kind of value".into() } else { cause.to_string() };
+        refusal("inputs", &format!("are no JSON object: {cause}"), r#"write them as {"name": "value"}"#)
+    })?;
+    let shown: Map<_, _> = serde_json::from_str(&former.inputs_as_text()).map_err(Error::internal)?;
+    let restore = |(name, value): (String, Value)| {
+        let fault = |what: &str, hint| {
+            Err(refusal("inputs", &format!("have {what} in {}", quote_short(&name)), hint))
+        };
+        match former.input_overrides.get(&name) {
+            Some(real) if shown.get(&name) == Some(&value) => Ok((name, real.clone())),
+            _ if value.to_string().contains(redact::MARK) => {
+                fault("a hidden part", "give all of that input anew")
+            }
+            _ if has_rounded_number(&value) => fault("a number that is too large", "put it in quotes"),
+            _ => Ok((name, value)),
+        }
+    };
+    inputs.into_iter().map(restore).collect()
+}
+
+impl Edit {
+    fn applied_to(self, mut definition: Definition) -> Result<Definition> {
+        if let Some(schedule) = self.schedule {
+            Schedule::of(&schedule).map_err(|Fault { key, cause, hint }| refusal(key, &cause, &hint))?;
+            definition.schedule_payload = schedule;
+        }
+        if let Some(text) = self.timeout_seconds {
+            let fits = |seconds| seconds > 0.0 && seconds <= LONGEST_SECONDS;
+            let wanted = "a number above 0 and up to a year, or leave it empty for no timeout";
+            definition.timeout_seconds = (!text.trim().is_empty())
+                .then(|| number("timeout_seconds", &text, fits, wanted))
+                .transpose()?;
+        }
+        if let Some(text) = self.retry_attempts {
+            let fits = |count: f64| (0.0..=MOST_RETRIES).contains(&count) && count.fract() == 0.0;
+            let wanted = format!("a whole number from 0 to {MOST_RETRIES}");
+            definition.retry_attempts = number("retry_attempts", &text, fits, &wanted)? as u32;
+        }
+        if let Some(text) = self.retry_backoff_seconds {
+            let fits = |seconds| (0.0..=LONGEST_SECONDS).contains(&seconds);
+            definition.retry_backoff_seconds =
+                number("retry_backoff_seconds", &text, fits, "a number from 0 up to a year")?;
+        }
+        if let Some(text) = self.inputs {
+            definition.input_overrides = edited_inputs(&text, &definition)?;
+        }
+        Ok(definition)
+    }
+}
+
+impl Automation {
+    /// Changes with each publish, import, rollback and edit, but not when it is enabled or runs.
+    pub fn revision(&self) -> String {
+        let config = json!([self.definition, self.live_version]).to_string();
+        format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(config))
+    }
+
+    pub(crate) fn require_revision(&self, seen: &str) -> Result<()> {
+        (self.revision() == seen).then_some(()).ok_or_else(|| {
+            Error::invalid(
+                "the automation has been published or changed meanwhile, so nothing was saved",
+                "look at its new settings, and make your change again",
+            )
+        })
+    }
+}
+
+impl Definition {
+    fn settings_in_words(&self) -> [(&'static str, String); 7] {
+        let flags = self.launch.flags.iter().map(|flag| flag.split('=').next().unwrap_or_default());
+        let only_if = |is_set: bool, words: String| if is_set { words } else { String::new() };
+        let timeout =
+            self.timeout_seconds.map(|seconds| Span(std::time::Duration::from_secs_f64(seconds)).to_string());
+        [
+            ("schedule", only_if(self.schedule_kind() != "manual", self.schedule_in_words())),
+            (
+                "choice of tests",
+                self.checks.as_ref().map(|checks| checks.tests.join(", ")).unwrap_or_default(),
+            ),
+            ("flags", Vec::from_iter(flags).join(" ")),
+            ("notifications", self.notify.names()),
+            (
+                "inputs",
+                only_if(!self.input_overrides.is_empty(), json!(self.redacted().input_overrides).to_string()),
+            ),
+            ("timeout", timeout.unwrap_or_default()),
+            ("retries", only_if(self.retry_attempts > 0, self.retry_attempts.to_string())),
+        ]
+    }
+
+    /// The settings that would change if `new` took this one's place.
+    pub fn differences(&self, new: &Self) -> Vec<Difference> {
+        let pairs = self.settings_in_words().into_iter().zip(new.settings_in_words());
+        let all = pairs.map(|((setting, before), (_, after))| Difference { setting, before, after });
+        // Two secret inputs may differ and yet read alike.
+        let has_other_inputs = self.input_overrides != new.input_overrides;
+        all.filter(|one| one.before != one.after || (one.setting == "inputs" && has_other_inputs)).collect()
+    }
+}
+
+impl Store {
+    pub fn edit(&self, id: &str, edit: Edit, now: Time) -> Result<()> {
+        self.atomically(|| {
+            let automation = self.automation(id)?;
+            automation.require_revision(&edit.revision)?;
+            self.set_live(&edit.applied_to(automation.definition)?, automation.live_version, None, now)
+        })
+    }
+}
