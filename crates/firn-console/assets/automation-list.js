@@ -102,7 +102,7 @@ export function automationListView({ automations, isServed }) {
 export function watchListView({ automations, isServed }) {
   const own = automations.filter(({ watch }) => watch);
   const list = table(
-    ["Watch", "Reads", "Next run", "Last run", "Actions"],
+    ["Watch", "Last reading", "Next run", "Last run", "Actions"],
     own.map((one) => [
       one.id,
       [link(one.name, "automation", { id: one.id }), faint(one.schedule)],

@@ -109,7 +109,7 @@ export function automationView(data) {
     ),
     serviceWarning([automation], isServed),
     watch && [
-      section("It now reads", reading ? block(reading) : faint("It has read nothing yet.")),
+      section("Last reading", reading ? block(reading) : faint("It has read nothing yet.")),
       changeList(data),
     ],
     section("Settings", settings(automation, isServed)),

@@ -83,7 +83,7 @@ export const choice = (name, options, chosen, props = {}) =>
 
 /** @param {import("./render.js").Props} props @param {Child[]} words */
 export const tick = (props, ...words) =>
-  make("label", { class: "tick" }, make("input", { type: "checkbox", ...props }), ...words);
+  make("label", { class: "tick" }, make("input", { type: "checkbox", name: "tick", ...props }), ...words);
 
 /** @type {Element | null} */
 let firstClicked = null;

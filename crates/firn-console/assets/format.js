@@ -14,8 +14,12 @@ export function duration(millis) {
   const seconds = Math.floor(millis / 1000);
   if (millis < 1000) return `${Math.round(millis)} ms`;
   if (seconds < 60) return `${Number((millis / 1000).toFixed(1))} s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-  return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
+  const minutes = Math.floor(seconds / 60);
+  const parts =
+    minutes < 60
+      ? [`${minutes} min`, `${seconds % 60} s`]
+      : [`${Math.floor(minutes / 60)} h`, `${minutes % 60} min`];
+  return parts.filter((part) => !part.startsWith("0")).join(" ");
 }
 
 /** The time since `start`. The page is drawn again each second while it shows one. @param {string} start */

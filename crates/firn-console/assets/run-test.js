@@ -125,6 +125,7 @@ function testView(test, { report, underWay, programLogs, failedRequests }, files
   ];
   const unfinished = isActive ? "running" : "killed";
   const state = step !== null ? unfinished : isActive && test.status === "skipped" ? "waiting" : test.status;
+  const isAlone = report.tests.length === 1 && attempts.length > 0;
   const output =
     step !== null &&
     programLogs.findLast((/** @type {any} */ log) => log.role === "test" && log.name === name);
@@ -155,7 +156,7 @@ function testView(test, { report, underWay, programLogs, failedRequests }, files
     { class: "test", key: test.key ?? name },
     make(
       "details",
-      { open: state === "failed" || type === "watch" },
+      { open: state === "failed" || isAlone },
       summary,
       bodies.length > 0 ? bodies : faint("No attempt has ended."),
     ),
@@ -163,8 +164,8 @@ function testView(test, { report, underWay, programLogs, failedRequests }, files
   );
 }
 
-/** @param {any} evidence @param {RunFiles} files @param {boolean} isFailuresFirst */
-export function testsView(evidence, files, isFailuresFirst) {
+/** @param {any} evidence @param {RunFiles} files @param {boolean} isFailuresFirst @param {string} title */
+export function testsView(evidence, files, isFailuresFirst, title) {
   const { auth, hooks = [], tests } = evidence.report;
   /** @param {any[]} all @param {string} type */
   const asTests = (all, type) =>
@@ -180,5 +181,5 @@ export function testsView(evidence, files, isFailuresFirst) {
   const rows = all
     .sort((one, other) => rank(one) - rank(other))
     .map((test) => testView(test, evidence, files));
-  return rows.length > 0 && section("Tests", rows);
+  return rows.length > 0 && section(title, rows);
 }

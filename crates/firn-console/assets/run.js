@@ -166,7 +166,8 @@ export function runView(data, { project, run, reveal }, memory) {
     headline(data),
     evidence && alteration(evidence.verification.faults),
     failure(data, files),
-    evidence && testsView(evidence, files, memory.isFailuresFirst),
+    evidence &&
+      testsView(evidence, files, memory.isFailuresFirst, automation?.kind === "watch" ? "Steps" : "Tests"),
     evidence && services(evidence, files),
     automation && resultView(data, Boolean(reveal), files),
     isTask && files.artifacts(),

@@ -83,6 +83,7 @@ function optionList(options, value, choose) {
   return make(
     "select",
     {
+      name: "option",
       size: Math.max(2, Math.min(MOST_ROWS, rows)),
       "aria-label": "The drop-down's options",
       onclick: (/** @type {any} */ { target }) => target.matches("option:enabled") && choose(target.value),

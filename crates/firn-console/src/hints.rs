@@ -1,6 +1,6 @@
 //! Next steps as a person at the console can take them. Most are written for the command line.
 
-use firn_core::{Code, Error};
+use firn_core::{Code, Error, Hint};
 use serde_json::Value;
 
 const LOG_HINT: &str = "read its output";
@@ -32,6 +32,9 @@ fn reworded(code: Code, hint: &str) -> String {
         || hint.strip_prefix("read ").is_some_and(|path| std::path::Path::new(path).is_absolute())
     {
         return LOG_HINT.into();
+    }
+    if hint.starts_with("take a snapshot") || hint == Hint::TakeSnapshot.to_string() {
+        return "look at its picture".into();
     }
     if code == Code::RunTimedOut {
         return "raise its Timeout under Edit".into();

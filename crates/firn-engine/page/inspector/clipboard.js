@@ -1,23 +1,21 @@
-// Writes the clipboard from a frame of its own: the page hears no `copy` event, and a focused password field cannot forbid it.
+// The clipboard, for a person who pastes in the console.
 
-/** @type {HTMLIFrameElement | null} */
-let copyFrame = null;
+import { focusedElement } from "../dom.js";
+import { matches } from "../native.js";
 
-export function prepareCopy() {
-  copyFrame?.remove();
-  copyFrame = document.createElement("iframe");
-  copyFrame.style.setProperty("display", "none", "important");
-  document.documentElement.append(copyFrame);
-}
+/** Returns false in a page that may not write it, such as one served over plain HTTP. @param {string} text */
+export const copyText = async (text) =>
+  (await navigator.clipboard?.writeText(text).then(
+    () => true,
+    () => false,
+  )) ?? false;
 
-/** Returns whether the clipboard has the text now. @param {string} text */
-export function copyText(text) {
-  const own = copyFrame?.contentDocument;
-  own?.addEventListener("copy", (event) => {
-    event.clipboardData?.setData("text/plain", text);
-    event.preventDefault();
-  });
-  const isCopied = own?.execCommand("copy") ?? false;
-  copyFrame?.remove();
-  return isCopied;
+/** Gives the focused element a `paste` event, and returns whether the page has cancelled that. @param {string} text */
+export function offerPaste(text) {
+  const target = document.hasFocus() && focusedElement();
+  if (!target || matches(target, "iframe, frame")) return false;
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  const facts = { clipboardData, bubbles: true, cancelable: true, composed: true };
+  return !target.dispatchEvent(new ClipboardEvent("paste", facts));
 }

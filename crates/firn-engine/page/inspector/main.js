@@ -5,7 +5,7 @@ import { heldElement } from "../resolve.js";
 import { runsScripts } from "../timers.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
-import { copyText, prepareCopy } from "./clipboard.js";
+import { copyText, offerPaste } from "./clipboard.js";
 import { drawMarks, eraseMarks } from "./overlay.js";
 import { cardsAround, nearTexts } from "./line-context.js";
 import { nearest } from "./locator-suggestions.js";
@@ -34,7 +34,7 @@ globalThis.firn.extend({
   showsPlainChoice,
   answerPicker,
   openPicker,
-  prepareCopy,
+  offerPaste,
   copyText,
   changeStorage,
   drawMarks,

@@ -4,23 +4,35 @@ use std::rc::Rc;
 
 use firn_chromium::cdp;
 use firn_core::{Code, Progress, Result};
+use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::input;
 use crate::page::Tab;
 
-/// Returns false in a page that allows no copying, such as a sandboxed one.
+/// Returns false in a page that may not write the clipboard.
 async fn set_clipboard(tab: &Tab, text: &str, progress: &Progress) -> Result<bool> {
     let document = tab.main_document(progress).await?;
-    tab.inspector::<()>(&document, "prepareCopy", json!([]), progress).await?;
-    // Only a frame that was there at the user's gesture may copy.
+    // Writing it takes a user's gesture.
     tab.call(&document.session, cdp::runtime::evaluate_with_gesture("0"), progress).await?;
     tab.inspector(&document, "copyText", json!([text]), progress).await
 }
 
+/// Does what a paste does, though with an event that is not trusted.
+async fn imitate(tab: &Rc<Tab>, text: &str, progress: &Progress) -> Result<()> {
+    let documents = tab.state().frames.documents();
+    let offers = documents
+        .iter()
+        .map(|document| tab.inspector::<bool>(document, "offerPaste", json!([text]), progress));
+    match join_all(offers).await.contains(&Ok(true)) {
+        true => Ok(()),
+        false => input::insert_text(tab, text, progress).await,
+    }
+}
+
 pub(super) async fn paste(tab: &Rc<Tab>, text: &str, progress: &Progress) -> Result<()> {
     if !set_clipboard(tab, text, progress).await? {
-        return input::insert_text(tab, text, progress).await;
+        return imitate(tab, text, progress).await;
     }
     let pasted = input::send_chord(tab, &"ControlOrMeta+v".parse()?, progress).await;
     // A window shares the person's own clipboard. Without one it is the browser's, from which an agent could paste again.

@@ -11,6 +11,7 @@ use firn_core::text::{around, as_text, inert_line, nearest, quote_short};
 use firn_core::{Code, Error, Result};
 pub use replay::{Replayed, replay};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::Project;
 use crate::config::{ConfigFiles, Input, Step, Text};
@@ -202,15 +203,17 @@ impl Flow {
 
     /// Each of its own steps as its action and what that is done to, without the values that it enters.
     pub fn outline(&self) -> Vec<String> {
-        let steps =
-            self.files.scenarios.get(&self.name).into_iter().flat_map(|(_, scenario)| &scenario.steps);
-        let line = |step: serde_json::Value| {
-            let object =
-                ["locator", "url", "scenario"].iter().map(|name| &step[name]).find(|value| !value.is_null());
-            let line = as_text(&step["action"]) + &around(" ", object.map(as_text), "");
-            firn_core::redact::text(&line).into_owned()
+        let written = self.files.scenarios.get(&self.name).and_then(|(place, _)| self.files.json(place));
+        let line = |step: &Value| {
+            let object = match ["locator", "url", "scenario"].iter().find_map(|name| step.get(name)) {
+                Some(Value::Object(parts)) => {
+                    Vec::from_iter(parts.iter().map(|(name, part)| format!(" {name}={part}"))).concat()
+                }
+                other => around(" ", other.map(as_text), ""),
+            };
+            firn_core::redact::text(&(as_text(&step["action"]) + &object)).into_owned()
         };
-        steps.map(|step| line(serde_json::json!(step))).collect()
+        written.and_then(|scenario| scenario["steps"].as_array()).into_iter().flatten().map(line).collect()
     }
 
     pub fn takes_list(&self, name: &str) -> bool {
