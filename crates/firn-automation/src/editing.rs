@@ -35,14 +35,11 @@ pub struct Difference {
     pub after: String,
 }
 
-/// The details let a form put the error beside its field.
-fn refusal(field: &str, cause: &str, hint: &str) -> Error {
-    Error::invalid(format!("{field} {cause}"), hint).with_details(json!({"field": field, "cause": cause}))
-}
-
 fn number(field: &str, text: &str, fits: impl Fn(f64) -> bool, wanted: &str) -> Result<f64> {
     let number = text.trim().parse().ok().filter(|number| fits(*number));
-    number.ok_or_else(|| refusal(field, &format!("is {}", quote_short(text)), &format!("give {wanted}")))
+    number.ok_or_else(|| {
+        Error::in_field(field, &format!("is {}", quote_short(text)), &format!("give {wanted}"))
+    })
 }
 
 /// Whether the value has a number that was too large for 64 bits, and so has lost digits.
@@ -59,12 +56,16 @@ fn edited_inputs(text: &str, former: &Definition) -> Result<Map<String, Value>> 
     let text = if text.trim().is_empty() { "{}" } else { text };
     let inputs: Map<_, _> = serde_json::from_str(text).map_err(|cause| {
         let cause = if cause.is_data() { "another kind of value".into() } else { cause.to_string() };
-        refusal("inputs", &format!("are no JSON object: {cause}"), r#"write them as {"name": "value"}"#)
+        Error::in_field(
+            "inputs",
+            &format!("are no JSON object: {cause}"),
+            r#"write them as {"name": "value"}"#,
+        )
     })?;
     let shown: Map<_, _> = serde_json::from_str(&former.inputs_as_text()).map_err(Error::internal)?;
     let restore = |(name, value): (String, Value)| {
         let fault = |what: &str, hint| {
-            Err(refusal("inputs", &format!("have {what} in {}", quote_short(&name)), hint))
+            Err(Error::in_field("inputs", &format!("have {what} in {}", quote_short(&name)), hint))
         };
         match former.input_overrides.get(&name) {
             Some(real) if shown.get(&name) == Some(&value) => Ok((name, real.clone())),
@@ -81,7 +82,8 @@ fn edited_inputs(text: &str, former: &Definition) -> Result<Map<String, Value>> 
 impl Edit {
     fn applied_to(self, mut definition: Definition) -> Result<Definition> {
         if let Some(schedule) = self.schedule {
-            Schedule::of(&schedule).map_err(|Fault { key, cause, hint }| refusal(key, &cause, &hint))?;
+            Schedule::of(&schedule)
+                .map_err(|Fault { key, cause, hint }| Error::in_field(key, &cause, &hint))?;
             definition.schedule_payload = schedule;
         }
         if let Some(text) = self.timeout_seconds {

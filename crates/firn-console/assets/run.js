@@ -16,6 +16,7 @@ import {
   table,
   titleRow,
   warning,
+  withProps,
 } from "./elements.js";
 import { count, duration, isUnderWay, lengthOf, when } from "./format.js";
 import { make } from "./render.js";
@@ -114,14 +115,19 @@ function resultView({ automation, result }, isRevealed, files) {
   );
 }
 
-/** @param {{ text: string, isCut: boolean }} log @param {RunFiles} files */
-const outputView = ({ text, isCut }, files) =>
-  section(
+/** @param {{ text: string, offset: number }} log The end of it, and where in the file that starts. @param {RunFiles} files */
+function outputView({ text, offset }, files) {
+  // A line is known by its place in the file, and so stays the same element while more come.
+  let end = offset;
+  const lineOf = (/** @type {string} */ line) =>
+    make("span", { key: (end += new TextEncoder().encode(line).length) }, line);
+  return section(
     "Output",
-    isCut && faint("This is its end."),
-    text ? block(text) : faint("It has printed nothing."),
-    text && row(files.link("run.log", "Search or save all of it")),
+    offset > 0 && faint("This is its end."),
+    text ? block(text.split(/(?<=\n)/).map(lineOf)) : offset === 0 && faint("It has printed nothing."),
+    end > 0 && row(files.link("run.log", "Read, search or save all of it")),
   );
+}
 
 /** @param {any} data */
 function details({ automation, evidence }) {
@@ -145,7 +151,7 @@ function details({ automation, evidence }) {
   });
 }
 
-/** @param {any} data @param {import("./address.js").Params} params @param {{ isFailuresFirst?: boolean }} memory */
+/** @param {any} data @param {import("./address.js").Params} params @param {{ hadEnded?: boolean }} memory */
 export function runView(data, { project, run, reveal }, memory) {
   const { automation, evidence, canStop, log } = data;
   const own = automation ?? evidence.report;
@@ -153,21 +159,26 @@ export function runView(data, { project, run, reveal }, memory) {
     new RunFiles({ project, run }, data.files, evidence?.prefix ?? ""),
     automation?.kind === "task",
   ];
-  // The order is settled when the page opens, so that no row moves while someone watches.
-  memory.isFailuresFirst ??= !isUnderWay(own.status) && own.status !== "queued";
+  const hasEnded = !isUnderWay(own.status) && own.status !== "queued";
+  // Failed tests come first only if the run had ended when the page opened, so that no row moves while someone watches.
+  memory.hadEnded ??= hasEnded;
   return [
     titleRow(
       `${automation?.of.label ?? data.project.label} · ${when(own.startedAt ?? own.queuedAt)}`,
       automation && link(`Its ${automation.kind}`, "automation", { id: automation.of.id }),
       link("All its runs", "runs", { project, automation: automation?.of.id }),
-      canStop && button("Stop", () => call("run-stop", { project, run }), "danger"),
-      !isUnderWay(own.status) && own.status !== "queued" && rerunButtons(data),
+      hasEnded && rerunButtons(data),
+      // It stays when the run ends, so that a click that is meant for it starts no new run.
+      !memory.hadEnded &&
+        withProps(
+          button("Stop", () => call("run-stop", { project, run }), "danger"),
+          { disabled: !canStop },
+        ),
     ),
     headline(data),
     evidence && alteration(evidence.verification.faults),
     failure(data, files),
-    evidence &&
-      testsView(evidence, files, memory.isFailuresFirst, automation?.kind === "watch" ? "Steps" : "Tests"),
+    evidence && testsView(evidence, files, memory.hadEnded, automation?.kind === "watch" ? "Steps" : "Tests"),
     evidence && services(evidence, files),
     automation && resultView(data, Boolean(reveal), files),
     isTask && files.artifacts(),

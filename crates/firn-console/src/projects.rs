@@ -63,11 +63,6 @@ fn label(project: &Registered, all: &[&Registered]) -> String {
     format!("{} ({})", project.name, ending(&project.config, length))
 }
 
-/// The details let the form put the error beside its field.
-fn refusal(field: &str, cause: String, hint: &str) -> Error {
-    Error::invalid(format!("{field} {cause}"), hint).with_details(json!({"field": field, "cause": cause}))
-}
-
 /// A path as a person types or pastes it: perhaps in quotes, and perhaps from `~`.
 fn typed_path(text: &str) -> PathBuf {
     let path = Path::new(text.trim().trim_matches('"'));
@@ -128,9 +123,9 @@ impl Shared {
     pub fn register(&self, root: &str, config: &str) -> Result<String> {
         let (mut root, mut config) = (typed_path(root), typed_path(config));
         if !root.is_absolute() {
-            return Err(refusal(
+            return Err(Error::in_field(
                 "root",
-                "is not a whole path".into(),
+                "is not a whole path",
                 "give it from the top, such as /srv/shop or ~/shop",
             ));
         }
@@ -139,9 +134,9 @@ impl Shared {
             root.pop();
         }
         if !root.is_dir() {
-            return Err(refusal(
+            return Err(Error::in_field(
                 "root",
-                format!("is {}, which is not a folder", root.display()),
+                &format!("is {}, which is not a folder", root.display()),
                 "give the folder that has the config",
             ));
         }
@@ -149,16 +144,20 @@ impl Shared {
         let project = Project { root: root.clone(), ..Project::find(&root, Some(""), named) };
         let registered = match (project.config.is_file(), named) {
             (true, _) => Registered::of(&project).map_err(|error| {
-                refusal("config", format!("cannot be used: {}", error.message), &error.hint.to_string())
+                Error::in_field(
+                    "config",
+                    &format!("cannot be used: {}", error.message),
+                    &error.hint.to_string(),
+                )
             }),
-            (false, Some(_)) => Err(refusal(
+            (false, Some(_)) => Err(Error::in_field(
                 "config",
-                format!("is {}, which is no file", project.config.display()),
+                &format!("is {}, which is no file", project.config.display()),
                 "give its path from the folder",
             )),
-            (false, None) => Err(refusal(
+            (false, None) => Err(Error::in_field(
                 "root",
-                format!("has no {CONFIG_FILE}"),
+                &format!("has no {CONFIG_FILE}"),
                 "give its config's name under Config file",
             )),
         };

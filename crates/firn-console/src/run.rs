@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::projects::KnownProject;
 use crate::{Shared, automations, hints};
 
-const SHOWN_LOG: u64 = 20_000;
+const SHOWN_LOG: u64 = 4_000;
 const SHOWN_RESULT: usize = 100_000;
 const SHOWN_REQUESTS: usize = 5;
 /// For so many failed attempts, the failed requests are picked out.
@@ -159,7 +159,7 @@ impl Shared {
         if let Owner::Automation(run) = &found.owner {
             let (log, dropped) = run.log_end(SHOWN_LOG);
             (contents["log"], contents["result"]) =
-                (json!({"text": log, "isCut": dropped > 0}), json!(result_of(run, reveal)));
+                (json!({"text": log, "offset": dropped}), json!(result_of(run, reveal)));
         }
         Ok(contents)
     }

@@ -126,6 +126,12 @@ impl Error {
         }
     }
 
+    /// Invalid input in a form. The details let the form put the cause beside the field, under its own name for that.
+    pub fn in_field(field: &str, cause: &str, hint: &str) -> Self {
+        Self::invalid(format!("{field} {cause}"), hint)
+            .with_details(serde_json::json!({"field": field, "cause": cause}))
+    }
+
     pub fn with_details(mut self, details: Value) -> Self {
         self.details = Some(Box::new(details));
         self

@@ -149,12 +149,13 @@ pub fn header(name: &str, value: &str) -> String {
     }
 }
 
-/// Whether a number under a credential's name counts something, as in `tokens: 512` and `pass: 12`. A card's code has three digits.
+/// Whether a number under a credential's name counts something, as in `tokens: 512` and `pass: 12`.
 fn is_count(name: &str, number: &serde_json::Number) -> bool {
     let name = name.to_ascii_lowercase();
-    let is_plural = name.ends_with('s') && !name.ends_with("pass");
-    is_plural
-        || number.as_u64().is_some_and(|number| number < if name.ends_with("pass") { 1000 } else { 100 })
+    match ["pass", "session", "token"].iter().any(|word| name.ends_with(word)) {
+        true => number.as_u64().is_some_and(|number| number < 1000),
+        false => name.ends_with('s'),
+    }
 }
 
 /// Structured data, such as a task's inputs: members by their names, and all text as a log's.

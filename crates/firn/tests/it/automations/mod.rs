@@ -1,6 +1,7 @@
 //! Published tasks and monitors, and their service.
 
 mod publishing;
+mod queue;
 mod service;
 mod watches;
 

@@ -52,10 +52,7 @@ fn a_person_is_called_by_the_desktop_and_hands_the_tab_back_or_declines() {
     // Whether or not the first console has ended by now, the person gets one that outlasts its lingering.
     std::fs::remove_file(firn.folder().join("xdg-open")).unwrap();
     assert_has(&firn.refuses("ask Again --timeout 5s", "TIMEOUT"), "yours again");
-    assert!(
-        firn.folder().join("xdg-open").exists()
-            || !as_person(&firn, "text").contains("The console has ended")
-    );
+    assert!(firn.folder().join("xdg-open").exists() || !as_person(&firn, "text").contains("does not answer"));
     firn.ok("reload");
 }
 

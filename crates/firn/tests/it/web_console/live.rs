@@ -40,7 +40,7 @@ fn a_person_takes_a_tab_over_while_its_agent_waits() {
         &firn,
         "click 'css=#screen img'\npress 4\npress x\npress Backspace\npress 2\npress Enter\nverify-text 'The page asks: Sure?'\nclick text=Accept",
     );
-    steps(&firn, "focus css=#screen\npress F2\npress Enter\nverify-text 'Take over'");
+    steps(&firn, "verify-state css=#keyboard focused\npress F2\npress Enter\nverify-text 'Take over'");
     let resumed = Outcome::of(waiting);
     assert_has(&resumed.out, "\"42\"");
     assert_has(&resumed.err, "a person has used t1 and handed it back");
@@ -75,7 +75,7 @@ fn a_click_lands_in_its_place_while_the_next_picture_loads() {
             if (image.complete) return;
             observer.disconnect();
             const { x, y, width, height } = image.getBoundingClientRect();
-            resolve(image.dispatchEvent(new MouseEvent('mousedown', { clientX: x + width / 2, clientY: y + height / 2, detail: 1 })));
+            resolve(image.dispatchEvent(new MouseEvent('mousedown', { bubbles: true, clientX: x + width / 2, clientY: y + height / 2, detail: 1 })));
         }).observe(image, { attributeFilter: ['src'] });
     })";
     firn.run_words(&["eval", "--profile", "person", "--agent", "person", click_while_loading]).ok();

@@ -3,9 +3,12 @@
 mod automations;
 mod guards;
 mod live;
+mod monitors;
 mod runs;
 #[cfg(unix)] // Windows does not take the home folder from a variable.
 mod shortcut;
+mod takeover;
+mod web_app;
 
 use std::io::{BufRead, BufReader};
 use std::process::Child;
@@ -27,6 +30,20 @@ impl Console {
         assert!(link.starts_with("http://127.0.0.1:"), "{:?}", process.wait_with_output());
         Self { process, link: link.trim().to_owned() }
     }
+
+    /// With the person's browser logged in, and at this view.
+    fn open(firn: &Firn, flags: &str, view: &str) -> Self {
+        let console = Self::start(firn, flags);
+        steps(firn, &format!("open {}\nverify-state css=h1 visible", console.link));
+        if !view.is_empty() {
+            steps(firn, &format!("open '{}'\nverify-state css=h1 visible", console.address(view)));
+        }
+        console
+    }
+
+    fn address(&self, view: &str) -> String {
+        format!("{}#/{view}", self.link.split('#').next().unwrap())
+    }
 }
 
 impl Drop for Console {
@@ -43,12 +60,24 @@ fn steps(firn: &Firn, lines: &str) -> String {
 }
 
 #[track_caller]
+fn evaluate(firn: &Firn, code: &str) -> String {
+    firn.run_words(&["eval", "--profile", "person", "--agent", "person", "--timeout", "30", code]).ok()
+}
+
+/// Checks the view wide and dark, and then on a phone's width and light, where it must not scroll sideways.
+#[track_caller]
 fn is_accessible(firn: &Firn) {
-    for scheme in ["dark", "light"] {
-        steps(firn, &format!("emulate --color-scheme {scheme}"));
+    for (scheme, width) in [("dark", 1280), ("light", 360)] {
+        steps(firn, &format!("emulate --color-scheme {scheme}\nresize {width} 720"));
         let audit = firn.data("a11y --profile person --agent person");
         assert_eq!(audit["violations"], 0, "{audit:#}");
+        assert_eq!(
+            evaluate(firn, "document.documentElement.scrollWidth <= innerWidth"),
+            "true",
+            "at {width} px"
+        );
     }
+    steps(firn, "resize 1280 720");
 }
 
 #[cfg(unix)] // It needs a pseudo-terminal.
