@@ -136,7 +136,7 @@ impl Store {
                 return Err(Error::new(
                     Code::ProfileBusy,
                     message,
-                    "disable it and wait, or end the run with firn automation stop ID",
+                    "wait for its run, or end that with firn automation stop ID",
                 ));
             }
             self.execute("DELETE FROM automations WHERE id = ?", [id]).map(|_| (runs, versions))

@@ -27,6 +27,12 @@ impl Store {
         self.records(query, params![id, limit, skipped])
     }
 
+    /// The change of the value that the run found.
+    pub fn change_in(&self, run: &Run) -> Result<Option<Change>> {
+        let query = "SELECT record FROM changes WHERE automation = ? AND record ->> 'run_id' = ? AND record ->> 'event' IN ('changed', 'crossed')";
+        Ok(self.records(query, params![run.definition.id, run.run_id])?.pop())
+    }
+
     pub fn count_changes(&self, id: &str) -> Result<u32> {
         Ok(self.rows("SELECT count(*) FROM changes WHERE automation = ?", [id], |row| row.get(0))?[0])
     }

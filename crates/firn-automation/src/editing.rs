@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::manifest::{LONGEST_SECONDS, MOST_RETRIES};
 use crate::schedule::{Fault, Schedule};
-use crate::{Automation, Definition, Store, Time};
+use crate::{Automation, Definition, Run, Status, Store, Time};
 
 /// What may be changed without publishing: nothing that names a program or a path. What is `None` stays as it is.
 /// Numbers and inputs come as the text that was typed.
@@ -87,8 +87,8 @@ impl Edit {
             definition.schedule_payload = schedule;
         }
         if let Some(text) = self.timeout_seconds {
-            let fits = |seconds| seconds > 0.0 && seconds <= LONGEST_SECONDS;
-            let wanted = "a number above 0 and up to a year, or leave it empty for no timeout";
+            let fits = |seconds| (1.0..=LONGEST_SECONDS).contains(&seconds);
+            let wanted = "a number from 1 up to a year, or leave it empty for no timeout";
             definition.timeout_seconds = (!text.trim().is_empty())
                 .then(|| number("timeout_seconds", &text, fits, wanted))
                 .transpose()?;
@@ -128,13 +128,17 @@ impl Automation {
 }
 
 impl Definition {
-    fn settings_in_words(&self) -> [(&'static str, String); 7] {
+    fn settings_in_words(&self) -> [(&'static str, String); 8] {
         let flags = self.launch.flags.iter().map(|flag| flag.split('=').next().unwrap_or_default());
         let only_if = |is_set: bool, words: String| if is_set { words } else { String::new() };
         let timeout =
             self.timeout_seconds.map(|seconds| Span(std::time::Duration::from_secs_f64(seconds)).to_string());
         [
             ("schedule", only_if(self.schedule_kind() != "manual", self.schedule_in_words())),
+            (
+                "config",
+                self.checks.as_ref().map(|checks| checks.config.display().to_string()).unwrap_or_default(),
+            ),
             (
                 "choice of tests",
                 self.checks.as_ref().map(|checks| checks.tests.join(", ")).unwrap_or_default(),
@@ -165,7 +169,15 @@ impl Store {
         self.atomically(|| {
             let automation = self.automation(id)?;
             automation.require_revision(&edit.revision)?;
-            self.set_live(&edit.applied_to(automation.definition)?, automation.live_version, None, now)
+            let edited = edit.applied_to(automation.definition)?;
+            // A run that waits keeps its inputs, and takes the new limits.
+            let Definition { timeout_seconds, retry_attempts, retry_backoff_seconds, .. } = edited;
+            for run in self.with_status(Status::Queued)?.into_iter().filter(|run| run.definition.id == id) {
+                let definition =
+                    Definition { timeout_seconds, retry_attempts, retry_backoff_seconds, ..run.definition };
+                self.update(&Run { definition, ..run })?;
+            }
+            self.set_live(&edited, automation.live_version, None, now)
         })
     }
 }

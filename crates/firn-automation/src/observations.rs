@@ -54,10 +54,9 @@ impl Store {
         let (definition, id) = (&run.definition, &run.definition.id);
         let live = self.automation(id)?.definition;
         // A run with other inputs or tests, or of an outdated version, says nothing of what is watched.
-        let scope = |one: &Definition| {
-            (one.subject(), one.input_overrides.clone(), one.checks.clone().map(|checks| checks.tests))
-        };
-        let is_aside = scope(&live) != scope(definition);
+        let is_aside = live.subject() != definition.subject()
+            || live.input_overrides != definition.input_overrides
+            || run.has_other_tests(&live);
         if is_aside || run.status == Status::Interrupted || run.retry_run_id.is_some() {
             return Ok(());
         }

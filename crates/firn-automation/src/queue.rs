@@ -64,10 +64,10 @@ fn obstacle(run: &Run, busy: &[Run], limit: usize, now: Time) -> Option<String> 
         let why = run.definition.conflict_with(&other.definition)?;
         Some(format!("run {} of {}, {why}", other.short_id(), quote_short(&other.definition.id)))
     });
-    let names = || Vec::from_iter(busy.iter().map(|other| quote_short(&other.definition.id))).join(", ");
+    let names = || Vec::from_iter(busy.iter().map(|other| quote_short(&other.definition.id))).join(" or ");
     conflict.or_else(|| {
         (busy.len() >= limit)
-            .then(|| format!("one of {} to end, since the limit is {} at once", names(), count(limit, "run")))
+            .then(|| format!("{} to end, since the limit is {} at once", names(), count(limit, "run")))
     })
 }
 

@@ -103,6 +103,12 @@ impl Run {
         &self.run_id[..self.run_id.len().min(12)]
     }
 
+    /// Whether it had other tests than the monitor has.
+    pub fn has_other_tests(&self, live: &Definition) -> bool {
+        let both = self.definition.checks.as_ref().zip(live.checks.as_ref());
+        both.is_some_and(|(own, live)| own.tests != live.tests)
+    }
+
     pub fn has_ended(&self) -> bool {
         !matches!(self.status, Status::Queued | Status::Running)
     }

@@ -88,7 +88,7 @@ payloads! {
         response_error_reason: String, response_status_code: Option<u16>,
     }
     AuthChallenge { source: String, origin: String }
-    AuthRequired { request_id: String, auth_challenge: AuthChallenge }
+    AuthRequired { request_id: String, frame_id: String, resource_type: String, auth_challenge: AuthChallenge }
     DownloadUpdate { guid: String, url: String, frame_id: String, suggested_filename: String, state: String, file_path: String, received_bytes: f64 }
 }
 

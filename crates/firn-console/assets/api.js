@@ -2,11 +2,16 @@
 
 const LOGIN_KEY = "login";
 
+/** @param {string} cause @param {string} hint */
+export const withNextStep = (cause, hint) => `${cause}. Next: ${hint}${hint.endsWith("?") ? "" : "."}`;
+
 /** An error with its cause and its next step. `details.field` names the form's field that is at fault. */
 export class Fault extends Error {
-  /** @param {{ message: string, hint: string, details?: { field?: string, cause?: string } }} error */
-  constructor({ message, hint, details = {} }) {
-    super(`${message.charAt(0).toUpperCase()}${message.slice(1)}. Next: ${hint}.`);
+  /** @param {{ code?: string, message: string, hint: string, details?: { field?: string, cause?: string } }} error */
+  constructor({ code, message, hint, details = {} }) {
+    super(withNextStep(message.charAt(0).toUpperCase() + message.slice(1), hint));
+    this.code = code;
+    this.reason = message;
     this.hint = hint;
     this.details = details;
   }

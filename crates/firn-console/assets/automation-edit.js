@@ -30,7 +30,7 @@ function valuesOf(automation) {
 function changesIn(values, former) {
   const isChanged = (/** @type {string} */ name) => values[name].replaceAll("\r\n", "\n") !== former[name];
   const keys = ["mode", ...KEYS_OF_MODE[values.mode]];
-  const given = keys.filter((key) => values[key].trim() !== "");
+  const given = keys.filter((key) => values[key].trim() !== "" || key === "timezone");
   const schedule = given.map((key) => [
     key,
     /^\d{1,9}$/.test(values[key]) && key !== "cron" ? Number(values[key]) : values[key],
@@ -41,9 +41,11 @@ function changesIn(values, former) {
   };
 }
 
-/** @param {{ automation: any }} data @param {unknown} _ @param {{ seen?: any, mode?: string }} memory `seen` is the automation as it was when the form was filled. */
+/** @param {{ automation: any }} data @param {unknown} _ @param {{ seen?: any, mode?: string, isSaved?: boolean }} memory `seen` is the automation as it was when the form was filled. */
 export function automationEditView({ automation }, _, memory) {
-  const { id, revision } = (memory.seen ??= automation);
+  const refill = () => Object.assign(memory, { seen: automation, mode: undefined, isSaved: false });
+  if (!memory.seen || (memory.isSaved && memory.seen.revision !== automation.revision)) refill();
+  const { id, revision } = memory.seen;
   const values = valuesOf(memory.seen);
   const mode = memory.mode ?? values.mode;
   const number = (/** @type {string} */ name) => input(name, values[name], { inputmode: "decimal" });
@@ -59,6 +61,7 @@ export function automationEditView({ automation }, _, memory) {
   const fields = form(
     async (typed) => {
       await call("automation-edit", { id, edit: { revision, ...changesIn(typed, values) } });
+      memory.isSaved = true;
       go("automation", { id });
     },
     make(
@@ -86,7 +89,6 @@ export function automationEditView({ automation }, _, memory) {
       link("Cancel", "automation", { id }),
     ),
   );
-  const refill = () => Object.assign(memory, { seen: automation, mode: undefined });
   return [
     titleRow(`Edit ${automation.name}`),
     section(
@@ -102,7 +104,7 @@ export function automationEditView({ automation }, _, memory) {
             {},
             "It has been published or changed since you opened this form, which can no longer be saved.",
           ),
-          button("Load its new settings", refill),
+          button("Start again from its new settings", refill),
         ),
       ),
   ];

@@ -52,6 +52,7 @@ function lastRun({ runs, undelivered, definition_error: fault }) {
           faint(run.waitingFor ? `waits for ${run.waitingFor}` : when(run.startedAt ?? run.queuedAt)),
         ]
       : "–",
+    run?.hasOtherTests && faint("with only some of its tests"),
     fault && bad(fault),
     undelivered.length > 0 && bad("messages undelivered"),
   ];
@@ -79,7 +80,7 @@ export function automationListView({ automations, isServed }) {
     ["Name", "Schedule", "Next run", "Last run", "Actions"],
     own.map((one) => [
       one.id,
-      [link(one.name, "automation", { id: one.id }), faint(one.kind)],
+      [link(one.name, "automation", { id: one.id }), faint(`${one.kind} ${one.id}`)],
       one.schedule,
       nextRun(one, isServed),
       lastRun(one),

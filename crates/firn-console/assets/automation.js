@@ -4,7 +4,20 @@ import { go } from "./address.js";
 import { call } from "./api.js";
 import { enableButton, nextRun, runNow, serviceWarning } from "./automation-list.js";
 import { button } from "./controls.js";
-import { bad, block, facts, faint, link, pager, row, section, status, table, titleRow } from "./elements.js";
+import {
+  bad,
+  block,
+  difference,
+  facts,
+  faint,
+  link,
+  pager,
+  row,
+  section,
+  status,
+  table,
+  titleRow,
+} from "./elements.js";
 import { duration, when } from "./format.js";
 import { runTable } from "./history.js";
 import { ask } from "./question.js";
@@ -26,12 +39,14 @@ function settings(automation, isServed) {
   const { watch, checks, inputs, timeout_seconds: timeout, retry_attempts: retries } = automation;
   const thresholds = ["above", "below"].filter((side) => typeof watch?.[side] === "number");
   return facts({
+    Id: automation.id,
     About: automation.description,
     Fault: automation.definition_error && bad(automation.definition_error),
     Schedule: automation.schedule,
     "Next run": nextRun(automation, isServed),
     Watches: watch && (watch.flow ?? watch.url),
     Threshold: thresholds.map((side) => `${side} ${watch[side]}`).join(", "),
+    Config: checks?.config,
     Tests: checks && (checks.tests.join(", ") || "all"),
     Inputs: inputs !== "{}" && block(inputs),
     Timeout: timeout ? duration(timeout * 1000) : "none",
@@ -48,15 +63,13 @@ function settings(automation, isServed) {
 
 /** @param {any} data */
 function changeList(data) {
-  const lineOf = (/** @type {string} */ line) =>
-    make(line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span", {}, `${line}\n`);
   const items = data.changes.map(
     (/** @type {any} */ { change: { at, event, detail, run_id: run }, hasRun }) =>
       make(
         "li",
         { key: `${run} ${event}` },
         row(status(...EVENTS[event]), hasRun ? link(when(at), "run", { run }) : when(at)),
-        detail && block(event === "failing" ? detail : detail.split("\n").map(lineOf)),
+        detail && (event === "failing" ? block(detail) : difference(detail)),
       ),
   );
   return section(

@@ -1,6 +1,6 @@
 // Buttons and forms: each acts once, and tells what went wrong.
 
-import { Fault } from "./api.js";
+import { Fault, withNextStep } from "./api.js";
 import { withProps } from "./elements.js";
 import { make, redraw } from "./render.js";
 
@@ -56,7 +56,7 @@ export function field(title, control, help) {
   const fault =
     trouble.field === name &&
     error instanceof Fault &&
-    `${title} ${error.details.cause}. Next: ${error.hint}.`;
+    withNextStep(`${title} ${error.details.cause}`, error.hint);
   const [id, note] = [`field-${name}`, (fault || help) && `note-${name}`];
   return make(
     "div",

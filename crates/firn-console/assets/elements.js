@@ -46,6 +46,12 @@ export const code = (text) => make("code", {}, text);
 /** @param {Child[]} text */
 export const block = (...text) => make("pre", {}, ...text);
 
+/** @param {string} lines Each begins with `-` or `+`. */
+export const difference = (lines) =>
+  block(
+    lines.split("\n").map((line) => make({ "+": "ins", "-": "del" }[line[0]] ?? "span", {}, `${line}\n`)),
+  );
+
 /** @param {string} name */
 export const status = (name, label = name.replaceAll("-", " ")) =>
   make("span", { class: `status ${name}` }, label);

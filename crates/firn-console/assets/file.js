@@ -66,7 +66,12 @@ function lineList({ from, lines }, params) {
       ? make(
           "a",
           {
-            href: route("file", { ...params, search: null, from: Math.max(0, number - 1 - CONTEXT_LINES) }),
+            href: route("file", {
+              ...params,
+              search: null,
+              line: number,
+              from: Math.max(0, number - 1 - CONTEXT_LINES),
+            }),
             "aria-label": `Go to line ${number}`,
           },
           number,
@@ -91,7 +96,14 @@ function lineList({ from, lines }, params) {
         box.dataset.start = start;
       },
     },
-    lines.map(([key, line]) => make("div", { key }, numberOf(key), code(marked(line, search)))),
+    lines.map(([key, line]) =>
+      make(
+        "div",
+        { key, class: String(key) === params.line && "found" },
+        numberOf(key),
+        code(marked(line, search)),
+      ),
+    ),
   );
 }
 

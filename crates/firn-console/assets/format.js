@@ -34,7 +34,11 @@ export const isUnderWay = (status) => status === "active" || status === "running
 
 /** @param {{ status: string, startedAt: string, durationMs?: number | null }} run */
 export const lengthOf = ({ status, startedAt, durationMs }) =>
-  isUnderWay(status) ? elapsed(startedAt) : typeof durationMs === "number" ? duration(durationMs) : "–";
+  isUnderWay(status)
+    ? elapsed(startedAt)
+    : typeof durationMs === "number"
+      ? (status === "abandoned" ? "at least " : "") + duration(durationMs)
+      : "–";
 
 /** @param {number} bytes */
 export const sizeOf = (bytes) =>

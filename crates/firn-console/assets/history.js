@@ -40,14 +40,20 @@ function trends(runs) {
 }
 
 /** @param {any} run */
-const outcomeOf = ({ waitingFor, tally, message, kind }) =>
-  waitingFor ? `Waits for ${waitingFor}` : ((kind === "watch" ? message : (tally ?? message)) ?? "");
+function outcomeOf({ waitingFor, tally, message, kind, status, hasChanged }) {
+  if (waitingFor) return `Waits for ${waitingFor}`;
+  if (kind === "watch") return message ?? (status === "success" && (hasChanged ? "changed" : "no change"));
+  return tally ?? message;
+}
 
 /** @param {any[]} runs @param {boolean} namesSource */
 export function runTable(runs, namesSource) {
-  const originOf = (/** @type {any} */ { source, kind, trigger, version }) => [
+  const originOf = (/** @type {any} */ { source, id, kind, trigger, version }) => [
     namesSource && source,
-    kind && faint([kind, trigger, version && `version ${version}`].filter(Boolean).join(", ")),
+    kind &&
+      faint(
+        [namesSource && `${kind} ${id}`, trigger, version && `version ${version}`].filter(Boolean).join(", "),
+      ),
   ];
   return table(
     ["Started", "Status", namesSource ? "Of" : "Trigger", "Outcome", "Duration"],
@@ -75,10 +81,14 @@ export function historyView(data, { project, automation }) {
       key: JSON.stringify(params),
       "aria-current": params.project === project && params.automation === automation && "true",
     });
+  const isAmbiguous = (/** @type {string} */ label) =>
+    [...data.projects, ...data.automations].filter((one) => one.label === label).length > 1;
   const filters = [
     filter("All", {}),
     ...data.projects.map((/** @type {any} */ { id, label }) => filter(label, { project: id })),
-    ...data.automations.map((/** @type {any} */ { id, label }) => filter(label, { automation: id })),
+    ...data.automations.map((/** @type {any} */ { id, label }) =>
+      filter(isAmbiguous(label) ? `${label} (${id})` : label, { automation: id }),
+    ),
   ];
   const isOfOne = Boolean(chosen) || filters.length === 2;
   const nothing =

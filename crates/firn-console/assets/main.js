@@ -12,16 +12,26 @@ import { VIEWS } from "./views.js";
 
 const LINK = /^#[\w-]{40,}$/;
 
-/** The view that is shown. `identity` is its address without its options, and `data` is undefined until some has come. */
-let shown = {
-  identity: "",
-  view: VIEWS.projects,
+/** So many earlier views keep their elements, with what was typed and unfolded in them, for Back and Forward. */
+const KEPT_VISITS = 10;
+
+/** A view at one place in the browser's history. @param {string} identity Its address without its options. @param {import("./views.js").View} view */
+const newVisit = (identity, view) => ({
+  id: Math.random(),
+  identity,
+  view,
+  element: Object.assign(document.createElement("main"), { className: view.isWide ? "wide" : "" }),
   params: /** @type {import("./address.js").Params} */ ({}),
+  /** Undefined until some has come. */
   data: /** @type {unknown} */ (undefined),
   fault: /** @type {Error | null} */ (null),
   memory: {},
   hasArrived: false,
-};
+});
+
+let shown = newVisit("", VIEWS.projects);
+/** The latest first. @type {(typeof shown)[]} */
+let visits = [];
 let isDrawDue = false;
 
 function content() {
@@ -49,16 +59,17 @@ function content() {
 
 function draw() {
   isDrawDue = false;
-  const { view, identity, data, fault } = shown;
+  const { view, element, data, fault } = shown;
   const under = typeof view.under === "string" ? view.under : view.under(data);
   const hadFocus = document.activeElement !== document.body;
   render(
     document.body,
     header(connection.state === "refused" ? null : under),
-    make("main", { key: `${identity} ${data === undefined}`, class: view.isWide && "wide" }, ...content()),
+    element,
     notices(data === undefined ? null : fault),
     questionDialog(connection.question),
   );
+  render(element, ...content());
   const title = document.querySelector("h1");
   if (!title) return;
   document.title = `${title.textContent} · firn`;
@@ -82,9 +93,14 @@ function showAddress() {
     ...Object.fromEntries((view.options ?? []).map((option) => [option, null])),
   });
   if (identity !== shown.identity) {
-    shown = { identity, view, params, data: undefined, fault: null, memory: {}, hasArrived: false };
+    shown =
+      visits.find((visit) => visit.id === history.state?.visit && visit.identity === identity) ??
+      newVisit(identity, view);
+    visits = [shown, ...visits.filter((visit) => visit !== shown)].slice(0, KEPT_VISITS);
+    shown.hasArrived = false;
     showFault(null);
   }
+  history.replaceState({ ...history.state, visit: shown.id }, "");
   shown.params = params;
   subscribe({
     call: view.call,
@@ -114,7 +130,10 @@ async function followAddress() {
 }
 
 history.scrollRestoration = "manual";
-addEventListener("scrollend", () => shown.hasArrived && history.replaceState({ scrollY }, ""));
+addEventListener(
+  "scrollend",
+  () => shown.hasArrived && history.replaceState({ ...history.state, scrollY }, ""),
+);
 addEventListener("hashchange", followAddress);
 addEventListener("redraw", () => {
   if (!isDrawDue) queueMicrotask(draw);

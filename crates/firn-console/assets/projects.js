@@ -4,25 +4,36 @@ import { go } from "./address.js";
 import { call } from "./api.js";
 import { button, field, form, input } from "./controls.js";
 import { about, bad, code, faint, link, row, section, status, table, titleRow } from "./elements.js";
-import { when } from "./format.js";
+import { count, when } from "./format.js";
 import { make } from "./render.js";
 
 /** @param {any} project @returns {[string, ...import("./render.js").Child[]]} */
-function rowOf({ id: project, label, config, latest, fault, forgotten }) {
+function rowOf({ id: project, label, config, latest, stillFailing, fault, forgotten }) {
   if (forgotten)
     return [
       project,
       [make("s", {}, label), faint(config)],
       make("span", { role: "status" }, "Forgotten. Its files stay."),
+      // In the place of Forget, so that the keyboard stays on it.
       row(
+        false,
         about(
           button("Undo", () => call("project-restore", { project })),
           `forgetting ${label}`,
         ),
       ),
     ];
+  const failing = `${count(stillFailing.length, "other test")} failed earlier`;
+  const earlier =
+    stillFailing.length > 0 &&
+    make("p", {}, link(status("failed", failing), "run", { project, run: stillFailing[0].run }));
   const last = latest
-    ? [link(status(latest.status), "run", { project, run: latest.run }), faint(when(latest.startedAt))]
+    ? [
+        link(status(latest.status), "run", { project, run: latest.run }),
+        faint(when(latest.startedAt)),
+        !latest.isWhole && faint(latest.tally),
+        earlier,
+      ]
     : "No runs yet";
   return [
     project,

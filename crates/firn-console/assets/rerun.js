@@ -1,7 +1,7 @@
 // The buttons that run something again, each of which says how the new run differs from the one that is shown.
 
 import { go } from "./address.js";
-import { call } from "./api.js";
+import { Fault, call } from "./api.js";
 import { button } from "./controls.js";
 import { block, facts } from "./elements.js";
 import { startRun } from "./new-run.js";
@@ -22,7 +22,13 @@ async function rerunProject(project, { overrides, runtime, profile }, tests) {
   if (overrides && !(await ask("Run it without those?", lacking, ["Run by the config"]))) return;
   const isolated = profile?.mode === "isolated";
   const browser = { runtime: runtime?.requested ?? "auto", headful: runtime?.headful ?? false };
-  await startRun({ project, tests, isolated, profile: isolated ? null : profile?.name, ...browser });
+  await startRun({ project, tests, isolated, profile: isolated ? null : profile?.name, ...browser }).catch(
+    (error) => {
+      throw error.code === "INVALID_INPUT"
+        ? new Fault({ message: error.reason, hint: "press All its runs, and then New run" })
+        : error;
+    },
+  );
 }
 
 /** @param {any} automation @param {string[] | null} tests */
@@ -41,9 +47,14 @@ async function rerunAutomation({ run, of, inputs, liveInputs }, tests) {
 /** @param {any} data */
 export function rerunButtons({ project, automation, evidence }) {
   const failed = automation?.kind === "watch" ? [] : failedTests(evidence?.report);
-  const all = evidence?.report.tests.map((/** @type {any} */ { name }) => name);
+  // A run of all tests is repeated with all that the config has now.
+  const same = evidence?.report.testsInConfig
+    ? evidence.report.tests.map((/** @type {any} */ { name }) => name)
+    : [];
   const rerun = (/** @type {string[] | null} */ tests) =>
-    automation ? rerunAutomation(automation, tests) : rerunProject(project.id, evidence.report, tests ?? all);
+    automation
+      ? rerunAutomation(automation, tests)
+      : rerunProject(project.id, evidence.report, tests ?? same);
   const version =
     automation?.liveVersion && automation.liveVersion !== automation.version
       ? ` as version ${automation.liveVersion}`

@@ -6,6 +6,7 @@ import { button } from "./controls.js";
 import {
   bad,
   block,
+  difference,
   facts,
   faint,
   fold,
@@ -23,6 +24,9 @@ import { make } from "./render.js";
 import { rerunButtons } from "./rerun.js";
 import { RunFiles } from "./run-files.js";
 import { errorView, testsView } from "./run-test.js";
+
+/** What a task that fails with a tab open leaves. */
+const FAILURE_PICTURE = "firn-failure.png";
 
 /** @param {any} data */
 function headline({ automation, evidence }) {
@@ -56,10 +60,12 @@ function failure({ automation, evidence }, files) {
   const links = logs.map((/** @type {any} */ { name, log }) =>
     files.link(files.prefix + log, `Output of ${name}`),
   );
+  const picture = files.files.has(FAILURE_PICTURE) && files.picture(FAILURE_PICTURE, "Screenshot");
+  const cause = error && make("div", { class: "cause" }, errorView(error), row(links));
   return (
-    error &&
+    cause &&
     error.code !== "CANCELLED" &&
-    section(false, make("div", { class: "cause" }, errorView(error), row(links)))
+    section(false, make("div", { class: picture && "beside" }, cause, picture))
   );
 }
 
@@ -137,6 +143,7 @@ function details({ automation, evidence }) {
   return facts({
     Trigger: automation?.trigger,
     Version: automation?.version,
+    Timeout: automation && (automation.timeoutSeconds ? duration(automation.timeoutSeconds * 1000) : "none"),
     Ended: automation?.status === "interrupted" && automation.message,
     Inputs: automation && automation.inputs !== "{}" && block(automation.inputs),
     "Its inputs now": automation?.liveInputs && block(automation.liveInputs),
@@ -180,6 +187,7 @@ export function runView(data, { project, run, reveal }, memory) {
     failure(data, files),
     evidence && testsView(evidence, files, memory.hadEnded, automation?.kind === "watch" ? "Steps" : "Tests"),
     evidence && services(evidence, files),
+    automation?.change && section("What had changed", difference(automation.change.detail)),
     automation && resultView(data, Boolean(reveal), files),
     isTask && files.artifacts(),
     automation?.startedAt &&

@@ -36,12 +36,11 @@ export class TabScreen {
     return [this.image, this.image.hidden && make("p", { class: "faint" }, "No picture yet")];
   }
 
-  /** @param {string} jpeg @param {number} scale */
-  async show(jpeg, scale) {
+  /** @param {string} jpeg */
+  async show(jpeg) {
     const former = this.image.src;
     this.image.src = jpegUrl(jpeg);
     await this.image.decode().catch(() => {});
-    this.pageWidth = this.image.naturalWidth / scale;
     URL.revokeObjectURL(former);
     if (this.image.hidden) redraw();
     this.image.hidden = false;
@@ -55,7 +54,8 @@ export class TabScreen {
       const { jpeg, scale, ...state } = seen ?? this.state;
       if (JSON.stringify(state) !== JSON.stringify(this.state)) redraw();
       this.state = state;
-      if (jpeg && jpeg !== last) await this.show((last = jpeg), scale);
+      if (jpeg && jpeg !== last) await this.show((last = jpeg));
+      if (jpeg) this.pageWidth = this.image.naturalWidth / scale;
       await new Promise((resolve) => setTimeout(resolve, pauseMs));
     } while (this.image.isConnected);
     URL.revokeObjectURL(this.image.src);

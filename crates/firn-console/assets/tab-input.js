@@ -24,6 +24,7 @@ const PASTING = /^((Control|Meta)\+(Shift\+)?v|Shift\+Insert)$/i;
 const MOST_UNSENT = 3;
 
 /** Input goes in order, each once the last has arrived. */
+/** @type {Promise<unknown>} */
 let sending = Promise.resolve();
 let unsent = 0;
 /** The last move that came while other input was under way. @type {[tab: string, input: object] | null} */
@@ -33,7 +34,7 @@ let lastTouch = null;
 /** Where in the picture the last press was, as shares of its width and height. */
 export const lastPress = { x: 0.5, y: 0.3 };
 
-/** @param {string} tab @param {object} input @returns {Promise<void>} */
+/** @param {string} tab @param {object} input @returns {Promise<unknown>} */
 export function send(tab, input) {
   unsent++;
   heldMove = null;
@@ -49,6 +50,12 @@ export const allSent = () => sending;
 
 export const focusKeyboard = () => document.getElementById("keyboard")?.focus({ preventScroll: true });
 
+/** @param {string} tab @param {boolean} cuts */
+async function copy(tab, cuts) {
+  const text = await send(tab, { type: "copy", cuts });
+  if (typeof text === "string") await navigator.clipboard.writeText(text).catch(showFault);
+}
+
 /** @param {string} tab @param {KeyboardEvent} event */
 function onKey(tab, event) {
   const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
@@ -61,6 +68,7 @@ function onKey(tab, event) {
   event.preventDefault();
   if (key === "F2") return document.getElementById("hand-back")?.focus();
   if (/^(Control|Meta)\+l$/.test(chord)) return document.querySelector("input")?.select();
+  if (/^(Control|Meta)\+[cx]$/i.test(chord)) return copy(tab, key.toLowerCase() === "x");
   const isCharacter = [...key].length === 1;
   // AltGr, and a Mac's Option, type characters.
   const isChord =

@@ -20,49 +20,57 @@ function takeKeyboard(element, isNew) {
 /** @param {string} tab @param {object} input */
 const answer = (tab, input) => (focusKeyboard(), send(tab, input));
 
-/** @param {string} key @param {string} label @param {Child[]} children */
-const prompt = (key, label, ...children) =>
+/** A new `key` makes it anew, with empty fields. @param {string} key @param {string} label @param {() => unknown} cancel @param {Child[]} children */
+const prompt = (key, label, cancel, ...children) =>
   make(
     "div",
-    { class: "prompt", key, role: "dialog", "aria-label": label, after: takeKeyboard },
+    {
+      class: "prompt",
+      key,
+      role: "dialog",
+      "aria-label": label,
+      after: takeKeyboard,
+      onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && cancel(),
+    },
     ...children,
   );
 
-/** @param {string} tab @param {{ type: string, message: string }} dialog @param {string} defaultText @param {boolean} mayAnswer */
-export function dialogPrompt(tab, { type, message }, defaultText, mayAnswer) {
+/** @param {string} tab @param {any} state The screen's. @param {boolean} mayAnswer */
+export function dialogPrompt(
+  tab,
+  { dialog: { type, message }, dialog_number: number, default_text: defaultText },
+  mayAnswer,
+) {
+  const dismiss = () => answer(tab, { type: "dialog", accept: false });
   const answers = form(
     ({ text }) => answer(tab, { type: "dialog", accept: true, text }),
     type === "prompt" && field("Answer", input("text", defaultText)),
-    row(
-      make("button", { class: "primary" }, "Accept"),
-      button("Dismiss", () => answer(tab, { type: "dialog", accept: false })),
-    ),
+    row(make("button", { class: "primary" }, "Accept"), type !== "alert" && button("Dismiss", dismiss)),
   );
   const question = type === "beforeunload" ? "Leave it, and lose what is not saved?" : message;
-  const key = JSON.stringify([type, message, defaultText, mayAnswer]);
-  return prompt(
-    key,
-    "The page's dialog",
-    make("p", { class: "question" }, `The page asks: ${question}`),
-    mayAnswer && answers,
+  const text = make(
+    "p",
+    { class: "question", tabindex: 0 },
+    `The page ${type === "alert" ? "says" : "asks"}: ${question}`,
   );
+  return prompt(`${number} ${mayAnswer}`, "The page's dialog", dismiss, text, mayAnswer && answers);
 }
 
-/** @param {string} tab @param {{ origin: string, was_refused: boolean }} request @param {() => void} dismiss */
-export function signInPrompt(tab, { origin, was_refused: wasRefused }, dismiss) {
+/** @param {string} tab @param {{ origin: string, was_refused: boolean, number: number }} request */
+export function signInPrompt(tab, { origin, was_refused: wasRefused, number }) {
+  const cancel = () => answer(tab, { type: "cancel-sign-in" });
   const fields = form(
     (credentials) => answer(tab, { type: "sign-in", ...credentials }),
     field("User", input("user")),
     field("Password", input("password", null, { type: "password" })),
-    row(
-      make("button", { class: "primary" }, "Sign in"),
-      button("Cancel", () => (focusKeyboard(), dismiss())),
-    ),
+    row(make("button", { class: "primary" }, "Sign in"), button("Cancel", cancel)),
   );
+  const text = make("p", {}, `${origin} asks for a user and password.`);
   return prompt(
-    `${origin} ${wasRefused}`,
+    `${origin} ${number}`,
     "Sign in",
-    make("p", {}, `${origin} asks for a user and password.`),
+    cancel,
+    text,
     wasRefused && bad("It has refused the last ones."),
     fields,
   );
@@ -112,9 +120,11 @@ export function pickerPrompt(tab, { kind, value, options }) {
           make("button", { class: "primary" }, "Set"),
         );
   const [x, y] = [lastPress.x * 100, lastPress.y * 100];
-  return withProps(prompt(`${kind} ${value}`, "Choose a value", content), {
-    class: "prompt picker",
-    style: { left: `${x}%`, top: `${y}%`, translate: `${-x}% ${y > 55 ? "-100%" : "0.8rem"}` },
-    onkeydown: (/** @type {KeyboardEvent} */ { key }) => key === "Escape" && choose(null),
-  });
+  return withProps(
+    prompt(`${kind} ${value}`, "Choose a value", () => choose(null), content),
+    {
+      class: "prompt picker",
+      style: { left: `${x}%`, top: `${y}%`, translate: `${-x}% ${y > 55 ? "-100%" : "0.8rem"}` },
+    },
+  );
 }

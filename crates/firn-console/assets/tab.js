@@ -1,10 +1,10 @@
 // One tab, large. A person who has taken it over uses it with their own mouse and keyboard.
 // During `firn pick`, they point at its elements with the mouse alone.
 
-import { route } from "./address.js";
+import { go, route } from "./address.js";
 import { call } from "./api.js";
 import { button, form, input } from "./controls.js";
-import { faint, link, row, section, titleRow, withProps } from "./elements.js";
+import { bad, faint, link, row, section, titleRow, warning, withProps } from "./elements.js";
 import { commandList, tabLink } from "./live.js";
 import { pickPanel } from "./pick.js";
 import { make } from "./render.js";
@@ -15,15 +15,9 @@ import { dialogPrompt, pickerPrompt, signInPrompt } from "./tab-prompts.js";
 
 const FRAME_MS = 120;
 
-/** @typedef {{ isSignInDismissed?: boolean }} Memory */
-
-/** @param {string} tab @param {string} url @param {boolean} isTaken @param {Memory} memory */
-function toolbar(tab, url, isTaken, memory) {
-  const navigate = (/** @type {object} */ input) => {
-    memory.isSignInDismissed = false;
-    focusKeyboard();
-    return send(tab, input);
-  };
+/** @param {string} tab @param {string} url @param {boolean} isLoading @param {boolean} isTaken */
+function toolbar(tab, url, isLoading, isTaken) {
+  const navigate = (/** @type {object} */ input) => (focusKeyboard(), send(tab, input));
   const tool = (/** @type {string} */ label) =>
     withProps(
       button(label, () => navigate({ type: label.toLowerCase() })),
@@ -39,14 +33,14 @@ function toolbar(tab, url, isTaken, memory) {
     ({ url }) => isTaken && navigate({ type: "navigate", url }),
     ["Back", "Forward", "Reload"].map(tool),
     address,
+    make("span", { class: "faint", role: "status" }, isLoading && "Loading…"),
   );
   return withProps(bar, { class: "toolbar" });
 }
 
-/** @param {TabScreen} screen @param {boolean} isTaken @param {boolean} isPicking @param {Memory} memory */
-function screenView(screen, isTaken, isPicking, memory) {
+/** @param {TabScreen} screen @param {boolean} isTaken @param {boolean} isPicking */
+function screenView(screen, isTaken, isPicking) {
   const { tab, state } = screen;
-  const dismiss = () => (memory.isSignInDismissed = true);
   return make(
     "div",
     {
@@ -62,8 +56,8 @@ function screenView(screen, isTaken, isPicking, memory) {
     ),
     isTaken && keyboard(tab),
     isTaken && state.picker && pickerPrompt(tab, state.picker),
-    isTaken && state.sign_in && !memory.isSignInDismissed && signInPrompt(tab, state.sign_in, dismiss),
-    state.dialog && dialogPrompt(tab, state.dialog, state.default_text, isTaken || isPicking),
+    isTaken && state.sign_in && signInPrompt(tab, state.sign_in),
+    state.dialog && dialogPrompt(tab, state, isTaken || isPicking),
   );
 }
 
@@ -73,6 +67,13 @@ function alsoTaken(tabs) {
   return (
     taken.length > 0 && make("div", { class: "row", role: "status" }, "You also have", taken.map(tabLink))
   );
+}
+
+/** Goes to a popup that has just opened, as a browser brings one to the front. @param {any[]} others @param {boolean} isTaken @param {{ known?: Set<string> }} memory */
+function followPopup(others, isTaken, memory) {
+  const popup = isTaken && others.find((tab) => tab.taken_over && memory.known?.has(tab.page_id) === false);
+  memory.known = new Set(others.map((tab) => tab.page_id));
+  if (popup) go("tab", { tab: popup.page_id });
 }
 
 /** @param {any[]} tabs @param {string} id */
@@ -88,7 +89,7 @@ function closedView(tabs, id) {
   ];
 }
 
-/** @param {any[]} agents @param {import("./address.js").Params} params @param {Memory} memory */
+/** @param {any[]} agents @param {import("./address.js").Params} params @param {{ known?: Set<string> }} memory */
 export function tabView(agents, { tab: id = "" }, memory) {
   const isIt = (/** @type {any} */ tab) => tab.page_id === id;
   const owner = agents.find(({ tabs }) => tabs.some(isIt));
@@ -104,6 +105,8 @@ export function tabView(agents, { tab: id = "" }, memory) {
   ];
   const { taken_over: taken, picking = false } = tab;
   const screen = TabScreen.of(id, FRAME_MS);
+  const { url = tab.url, loading, is_filmed: isFilmed } = screen.state;
+  followPopup(others, taken, memory);
   const toggle = button(
     taken ? "Hand back" : "Take over",
     () => allSent().then(() => call("tab-take", { tab: id, taken: !taken })),
@@ -130,13 +133,15 @@ export function tabView(agents, { tab: id = "" }, memory) {
       !picking && withProps(toggle, { id: "hand-back" }),
     ),
     tab.asking && request,
+    isFilmed &&
+      warning(bad(`${agent} is recording this tab, and will see whatever it shows of what you enter.`)),
     make(
       "div",
       { class: picking && "with-panel" },
       section(
         false,
-        toolbar(id, screen.state.url ?? tab.url, taken, memory),
-        screenView(screen, taken, picking, memory),
+        toolbar(id, loading ?? url, Boolean(loading), taken),
+        screenView(screen, taken, picking),
         faint(state),
       ),
       picking && pickPanel(id, screen.state.picking),

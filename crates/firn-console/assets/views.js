@@ -61,7 +61,7 @@ export const VIEWS = {
     under: "runs",
     call: "run-text",
     args: fileQuery,
-    options: ["from", "search"],
+    options: ["from", "search", "line"],
     build: fileView,
     isWide: true,
   },

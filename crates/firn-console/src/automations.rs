@@ -1,6 +1,6 @@
 //! The calls about automations.
 
-use firn_automation::{Automation, Definition, Run, Store, Time, Trigger, Version};
+use firn_automation::{Automation, Definition, Run, Status, Store, Time, Trigger, Version};
 use firn_core::text::shorten;
 use firn_core::{Result, redact};
 use serde_json::{Value, json};
@@ -24,25 +24,38 @@ pub(crate) fn link(definition: &Definition) -> Value {
     json!({"id": definition.id, "label": definition.name, "kind": definition.kind()})
 }
 
-/// A run as a row of a list.
-pub(crate) fn summary(run: &Run) -> Value {
+fn summary(run: &Run) -> Value {
+    // A monitor's run reads like its project's.
+    let has_passed = run.status == Status::Success && run.definition.checks.is_some();
+    let status = if has_passed { "passed".into() } else { run.status.to_string() };
     json!({
-        "run": run.run_id, "source": run.definition.name, "kind": run.definition.kind(), "status": run.status, "trigger": run.trigger_type,
+        "run": run.run_id, "source": run.definition.name, "id": run.definition.id, "kind": run.definition.kind(), "status": status, "trigger": run.trigger_type,
         "version": run.version, "queuedAt": run.queued_at, "startedAt": run.started_at, "waitingFor": run.waiting_for,
         "durationMs": run.started_at.zip(run.finished_at).map(|(start, end)| (end.0 - start.0).max(0)),
         "message": run.error.as_ref().map(|error| shorten(&error.message, 200)), "tests": [],
     })
 }
 
+/// A run as a row of a list.
+pub(crate) fn row(store: &Store, run: &Run, live: &Definition) -> Result<Value> {
+    let mut row = summary(run);
+    row["hasOtherTests"] = run.has_other_tests(live).into();
+    row["hasChanged"] = (live.watch.is_some() && store.change_in(run)?.is_some()).into();
+    Ok(row)
+}
+
 /// A run, with how a new one would differ from it.
 pub(crate) fn details(host: &dyn Host, run: &Run) -> Result<Value> {
-    let (live, mut shown) = (store(host)?.automation(&run.definition.id)?, summary(run));
+    let store = store(host)?;
+    let (live, mut shown) = (store.automation(&run.definition.id)?, summary(run));
     let has_other_inputs = live.definition.input_overrides != run.definition.input_overrides;
     shown["of"] = link(&live.definition);
     shown["error"] = json!(run.error.clone().map(|error| hints::for_page(error).to_json()));
     shown["inputs"] = run.definition.inputs_as_text().into();
     shown["liveInputs"] = json!(has_other_inputs.then(|| live.definition.inputs_as_text()));
     shown["liveVersion"] = json!(live.live_version);
+    shown["timeoutSeconds"] = json!(run.definition.timeout_seconds);
+    shown["change"] = redact::data(&json!(store.change_in(run)?));
     shown["retriedBy"] = json!(run.retry_run_id);
     shown["isStopping"] = (run.is_stop_requested && !run.has_ended()).into();
     Ok(shown)
@@ -63,7 +76,7 @@ fn described(store: &Store, automation: &Automation) -> Result<Value> {
         json!(reading.map(|reading| redact::log(&shorten(&reading.lines().join("\n"), SHOWN_READING))));
     shown["last_change"] =
         json!(store.changes(&definition.id, 1, 0)?.pop().map(|change| redact::data(&json!(change))));
-    shown["runs"] = recent.iter().map(summary).collect();
+    shown["runs"] = recent.iter().map(|run| row(store, run, definition)).collect::<Result<_>>()?;
     Ok(shown)
 }
 

@@ -37,7 +37,7 @@ fn reworded(code: Code, hint: &str) -> String {
         return "look at its picture".into();
     }
     if code == Code::RunTimedOut {
-        return "raise its Timeout under Edit".into();
+        return "raise its Timeout, under Edit on its own page".into();
     }
     if !needs_terminal(hint) {
         return hint.into();

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use firn_automation::{Definition, Run};
+use firn_automation::{Definition, Run, Store};
 use firn_core::Result;
 use firn_run::evidence::{self, Inspection};
 use firn_run::report::Status;
@@ -25,7 +25,7 @@ pub(crate) struct HistoryRequest {
 
 enum Listed<'a> {
     OfProject(&'a KnownProject, PathBuf),
-    OfAutomation(Box<Run>),
+    OfAutomation(&'a Store, &'a Definition, Box<Run>),
 }
 
 impl Listed<'_> {
@@ -35,7 +35,7 @@ impl Listed<'_> {
             Self::OfProject(_, folder) => {
                 folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
             }
-            Self::OfAutomation(run) => run.started_at.unwrap_or(run.queued_at).to_string(),
+            Self::OfAutomation(.., run) => run.started_at.unwrap_or(run.queued_at).to_string(),
         };
         time.chars().filter(char::is_ascii_digit).take("YYYYMMDDhhmmssfff".len()).collect()
     }
@@ -57,7 +57,7 @@ impl Shared {
                 report.tests.iter().filter(|test| test.status != Status::Skipped && faults.is_empty());
             Ok(json!({
                 "run": id, "status": if faults.is_empty() { report.status.to_string() } else { "altered".into() }, "startedAt": report.started_at,
-                "durationMs": report.duration_ms, "tally": report.tally(),
+                "durationMs": report.duration_ms, "tally": run::tally(&report), "isWhole": run::is_whole(&report),
                 "tests": tests.map(|test| json!({"name": test.name, "status": test.status, "durationMs": test.duration_ms})).collect::<Value>(),
             }))
         };
@@ -66,16 +66,38 @@ impl Shared {
             .unwrap_or_else(|_| json!({"run": id, "status": "unreadable", "tests": []}))
     }
 
-    fn row(&self, listed: &Listed) -> Value {
-        match listed {
+    /// The tests that failed when they last ran, although the latest run did not have them.
+    pub fn still_failing(&self, runs: &[PathBuf]) -> Vec<Value> {
+        let (mut seen, mut failing) = (HashSet::new(), Vec::new());
+        for (age, summary) in runs.iter().take(PAGE).map(|folder| self.summary(folder)).enumerate() {
+            let tests = summary["tests"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|test| test["status"] != "cancelled");
+            let failed = tests.filter(|test| {
+                seen.insert(test["name"].to_string()) && test["status"] == "failed" && age > 0
+            });
+            failing.extend(failed.map(|test| json!({"name": test["name"], "run": summary["run"]})));
+            if summary["isWhole"] == true {
+                break;
+            }
+        }
+        failing
+    }
+
+    fn row(&self, listed: &Listed) -> Result<Value> {
+        Ok(match listed {
             Listed::OfProject(project, folder) => {
                 let mut row = self.summary(folder);
                 (row["project"], row["source"]) = (json!(project.registered.id), json!(project.label));
                 row
             }
-            Listed::OfAutomation(run) => {
-                let (mut row, evidence) =
-                    (automations::summary(run), run::evidence_of(run).map(|folder| self.summary(&folder)));
+            Listed::OfAutomation(store, live, run) => {
+                let (mut row, evidence) = (
+                    automations::row(store, run, live)?,
+                    run::evidence_of(run).map(|folder| self.summary(&folder)),
+                );
                 if let Some(mut evidence) = evidence.filter(|evidence| evidence["status"] != "unreadable") {
                     (row["tally"], row["tests"]) = (evidence["tally"].take(), evidence["tests"].take());
                     if evidence["status"] == "altered" {
@@ -84,7 +106,7 @@ impl Shared {
                 }
                 row
             }
-        }
+        })
     }
 
     /// One page of runs, the newest first. A project's include those of its monitors.
@@ -121,7 +143,7 @@ impl Shared {
             {
                 total += store.count_runs(&definition.id)? as usize;
                 let newest = store.runs(&definition.id, u32::try_from(page * PAGE).unwrap_or(u32::MAX))?;
-                all.extend(newest.into_iter().map(|run| Listed::OfAutomation(run.into())));
+                all.extend(newest.into_iter().map(|run| Listed::OfAutomation(store, definition, run.into())));
             }
         }
         all.sort_by_cached_key(|listed| std::cmp::Reverse(listed.order()));
@@ -131,7 +153,7 @@ impl Shared {
             "projects": projects.iter().map(KnownProject::link).collect::<Value>(),
             "automations": automations.iter().map(|one| automations::link(&one.definition)).collect::<Value>(),
             "total": total, "page": page, "pages": total.div_ceil(PAGE),
-            "runs": all.chunks(PAGE).nth(page - 1).into_iter().flatten().map(|listed| self.row(listed)).collect::<Value>(),
+            "runs": all.chunks(PAGE).nth(page - 1).into_iter().flatten().map(|listed| self.row(listed)).collect::<Result<Value>>()?,
         }))
     }
 }

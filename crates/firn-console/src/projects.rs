@@ -108,10 +108,11 @@ impl Shared {
         );
         let row = |project: &Registered| {
             let known = projects.iter().find(|known| known.registered.config == project.config);
-            let latest = known.and_then(|known| Some(self.summary(known.runs().first()?)));
+            let runs = known.map(KnownProject::runs).unwrap_or_default();
+            let latest = runs.first().map(|folder| self.summary(folder));
             json!({
                 "id": project.id, "name": project.name, "label": label(project, &all), "config": project.config, "latest": latest,
-                "fault": known.and_then(|known| known.fault.as_ref()), "forgotten": known.is_none(),
+                "fault": known.and_then(|known| known.fault.as_ref()), "forgotten": known.is_none(), "stillFailing": self.still_failing(&runs),
             })
         };
         let mut sorted = all.clone();

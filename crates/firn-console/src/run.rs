@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use firn_automation::{Reading, Run, Time};
-use firn_core::text::shorten;
+use firn_core::text::{around, shorten};
 use firn_core::{Result, redact};
 use firn_protocol::requests::RequestLine;
 use firn_run::channel;
@@ -80,8 +80,7 @@ impl FoundRun {
                 "sha256": entry.map(|entry| &entry.sha256), "sensitive": entry.map_or(self.is_sensitive(path), |entry| entry.sensitive),
             })
         };
-        let is_internal =
-            |path: &&String| path.ends_with(".gitignore") || *path == firn_automation::OUTCOME_FILE;
+        let is_internal = |path: &&String| *path == firn_automation::OUTCOME_FILE;
         evidence::names_in(&self.folder)
             .iter()
             .filter(|path| !is_internal(path))
@@ -89,6 +88,22 @@ impl FoundRun {
             .map(describe)
             .collect()
     }
+}
+
+fn left_out(report: &Report) -> usize {
+    let unaffected = report.changed.as_ref().map_or(0, |changed| changed.skipped.len());
+    report.tests_in_config.unwrap_or_default().saturating_sub(report.tests.len() + unaffected)
+}
+
+/// Such as `1 passed, 3 left out`, so that a run of some tests is not taken for one of all.
+pub(crate) fn tally(report: &Report) -> String {
+    report.tally() + &around(", ", Some(left_out(report)).filter(|number| *number > 0), " left out")
+}
+
+/// Whether each test of its config has come to a result in it.
+pub(crate) fn is_whole(report: &Report) -> bool {
+    left_out(report) == 0
+        && !report.tests.iter().any(|test| matches!(test.status, Status::Skipped | Status::Cancelled))
 }
 
 /// The first failed requests of each failed attempt, by the path of its network log.
@@ -150,7 +165,7 @@ impl Shared {
             hints::reword_all(&mut shown);
             shown.as_object_mut().map(|members| members.shift_remove("manifest"));
             json!({
-                "report": shown, "prefix": found.prefix(), "tally": report.tally(), "facts": report.facts(), "underWay": report.under_way,
+                "report": shown, "prefix": found.prefix(), "tally": tally(&report), "facts": report.facts(), "underWay": report.under_way,
                 "waitingFor": report.waiting_for, "keptOpen": report.kept_open, "programLogs": report.program_logs,
                 "failedRequests": failed_requests(&report), "verification": {"verified": verified, "faults": faults, "unlisted": unlisted},
             })

@@ -259,6 +259,17 @@ mod tests {
     }
 
     #[test]
+    fn a_count_is_no_credential() {
+        let counts = serde_json::json!({"pass": 12, "tokens": 512, "input_tokens": 120_000, "session": 3});
+        assert_eq!(super::data(&counts), counts);
+        for (name, number) in
+            [("pass", 4821), ("pin", 42), ("cvv", 123), ("password", 1234), ("token", 987_654)]
+        {
+            assert_eq!(super::data(&serde_json::json!({name: number}))[name], super::MARK);
+        }
+    }
+
+    #[test]
     fn removes_credentials_and_keeps_the_rest() {
         for (input, expected) in [
             ("http://a/?q=1&access_token=abc#top", "http://a/?q=1&access_token=[redacted]#top"),

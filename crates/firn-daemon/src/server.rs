@@ -325,9 +325,10 @@ impl Server {
             Operation::TakeOver(TakeOver { tab, taken }) => {
                 TakeOver::answer(daemon.take_over(&tab, taken).await?)
             }
+            // Text that a person cuts must come back whole, and the picture shows it anyway.
             Operation::LiveInput(LiveInput { tab, input }) => scrubbed(
                 live::take_input(&daemon.watched_tab(&tab)?.0, input).await.and_then(LiveInput::answer),
-                scrub_json,
+                |_| (),
             ),
             of_lease => {
                 state

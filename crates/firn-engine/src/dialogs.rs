@@ -42,6 +42,14 @@ pub(crate) fn stays(tab: &Tab) -> u64 {
     tab.slots.get::<CancelledUnloads>().0.get()
 }
 
+#[derive(Default)]
+struct OpenedDialogs(Cell<u64>);
+
+/// How many dialogs the tab has opened.
+pub(crate) fn opened(tab: &Tab) -> u64 {
+    tab.slots.get::<OpenedDialogs>().0.get()
+}
+
 pub(crate) struct Hooks;
 
 impl Feature for Hooks {
@@ -67,6 +75,7 @@ impl DialogAnswer {
 }
 
 pub(super) fn on_dialog(tab: &Tab, opening: DialogOpening) {
+    tab.slots.get::<OpenedDialogs>().0.update(|opened| opened + 1);
     let message = shorten(&redact::text(&opening.message), 1000).into_owned();
     let origin = firn_core::address::Origin::of(&opening.url).map_or(opening.url, |origin| origin.0);
     let dialog =

@@ -83,8 +83,8 @@ operations! {
     LivePicture { tab: String } -> LiveView;
     /// Gives a person control of the tab and its popups. With `taken` false, hands back that tab alone.
     TakeOver { tab: String, taken: bool } -> ();
-    /// Sends a person's input to a tab that has been taken over.
-    LiveInput { tab: String, input: Input } -> ();
+    /// Sends a person's input to a tab that has been taken over. Only a copy has an answer: the selected text.
+    LiveInput { tab: String, input: Input } -> Option<String>;
 
     BeginLease { terms: LeaseOptions } -> LeaseInfo;
     /// Fails if the lease's browser has ended.
@@ -138,6 +138,10 @@ pub enum Input {
     Text {
         text: String,
     },
+    /// Gives the selection to the person, and leaves the browser's clipboard alone.
+    Copy {
+        cuts: bool,
+    },
     Paste {
         text: String,
     },
@@ -154,6 +158,7 @@ pub enum Input {
         user: String,
         password: String,
     },
+    CancelSignIn,
     Navigate {
         url: String,
     },
@@ -197,12 +202,18 @@ pub struct LiveView {
     /// The picture's pixels for each CSS pixel.
     pub scale: f64,
     pub url: String,
+    /// The address of a page that is on its way.
+    pub loading: Option<String>,
     pub dialog: Option<Dialog>,
+    /// Tells a dialog from an earlier one with the same text.
+    pub dialog_number: u64,
     /// The text that a prompt's field begins with.
     pub default_text: String,
     pub picker: Option<Picker>,
     pub sign_in: Option<SignInRequest>,
     pub taken_over: bool,
+    /// Whether the agent records the tab in a way that a takeover cannot pause, as a video does.
+    pub is_filmed: bool,
     /// Set while the agent waits for a person to point.
     pub picking: Option<PickList>,
 }
@@ -232,4 +243,6 @@ pub struct SignInRequest {
     pub origin: String,
     /// Whether the server has refused the person's last answer.
     pub was_refused: bool,
+    /// How many the person has answered or cancelled before it.
+    pub number: u64,
 }

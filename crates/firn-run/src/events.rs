@@ -23,6 +23,10 @@ pub enum Event {
         #[serde(default)]
         prunable: bool,
     },
+    /// The run has only some of its config's tests.
+    TestsLeftOut {
+        tests_in_config: usize,
+    },
     ShardChosen(Shard),
     ChosenByChange(ChangeSelection),
     /// Under `--changed`, a test that was to be skipped runs after all.
@@ -117,6 +121,7 @@ impl Report {
                 (self.status, self.profile, self.tests) =
                     (Status::Active, Some(profile), tests.into_iter().map(TestResult::waiting).collect());
             }
+            Event::TestsLeftOut { tests_in_config } => self.tests_in_config = Some(tests_in_config),
             Event::ShardChosen(shard) => self.shard = Some(shard),
             Event::ChosenByChange(selection) => self.changed = Some(selection),
             Event::TestAdded { test, kind, reason } => {

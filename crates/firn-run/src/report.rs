@@ -96,6 +96,9 @@ records! {
         /// The flags that changed what it tested or how, such as --base-url, without their values.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub overrides: Vec<String>,
+        /// How many tests the config had, if the run began with only some of them.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub tests_in_config: Option<usize>,
         pub status: Status,
         pub started_at: String,
         pub duration_ms: u64,
@@ -496,11 +499,12 @@ impl Report {
             Status::Skipped,
         ];
         let counted = statuses.map(|status| {
-            let is_waiting = status == Status::Skipped && self.status == Status::Active;
-            (
-                self.tests.iter().filter(|test| test.status == status).count(),
-                if is_waiting { "to go".into() } else { status.to_string() },
-            )
+            let word = match (status, self.status) {
+                (Status::Skipped, Status::Active) => "to go".into(),
+                (Status::Skipped, Status::Abandoned) => "unfinished".into(),
+                _ => status.to_string(),
+            };
+            (self.tests.iter().filter(|test| test.status == status).count(), word)
         });
         let mut parts: Vec<_> = counted
             .iter()

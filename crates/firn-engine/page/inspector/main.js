@@ -5,7 +5,7 @@ import { heldElement } from "../resolve.js";
 import { runsScripts } from "../timers.js";
 import { audit } from "./audit.js";
 import { frameBox, shownBoxes, targetBox, view } from "./boxes.js";
-import { copyText, offerPaste } from "./clipboard.js";
+import { copyText, focusedSelection, offerPaste } from "./clipboard.js";
 import { drawMarks, eraseMarks } from "./overlay.js";
 import { cardsAround, nearTexts } from "./line-context.js";
 import { nearest } from "./locator-suggestions.js";
@@ -35,6 +35,7 @@ globalThis.firn.extend({
   answerPicker,
   openPicker,
   offerPaste,
+  focusedSelection,
   copyText,
   changeStorage,
   drawMarks,

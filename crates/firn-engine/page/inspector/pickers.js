@@ -1,8 +1,9 @@
 // The browser's own list or picker of the focused control, for a person who has the tab in the console.
 
-import { focusedElement } from "../dom.js";
+import { allRoots, focusedElement } from "../dom.js";
 import { dispatchChange } from "../fields.js";
 import { matches, parentElementOf } from "../native.js";
+import { markSecret } from "../states.js";
 
 const PICKED_TYPES = ["color", "date", "datetime-local", "month", "time", "week"];
 
@@ -18,6 +19,8 @@ function describeOption(option, index) {
 }
 
 export function openPicker() {
+  // This is called before each press, and so before "show password" can make such a field look like any other.
+  for (const root of allRoots()) root.querySelectorAll("input[type=password]").forEach(markSecret);
   const control = focusedElement();
   if (!control || !CSS.supports("selector(:open)") || !matches(control, ":open")) return null;
   if (control instanceof HTMLInputElement && PICKED_TYPES.includes(control.type)) {

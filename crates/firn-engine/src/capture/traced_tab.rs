@@ -36,16 +36,20 @@ impl Drop for TracedTab {
 fn screencast(trace: &Rc<ActionTrace>, tab: &Tab) -> Subscription {
     tab.session.send(cdp::page::start_screencast(60, 800));
     let (trace, session, page) = (Rc::downgrade(trace), tab.session.clone(), tab.id());
+    let filmed = tab.itself.clone();
     tab.session.on(move |frame: ScreencastFrame| {
         let Some(trace) = trace.upgrade().filter(|trace| trace.has_room()) else { return };
         let (picture, about) = (BASE64_STANDARD.decode(&frame.data).unwrap_or_default(), &frame.metadata);
-        trace.write(|file| {
-            let name = file.resource(&picture, "jpeg");
-            file.event(json!({
-                "type": "screencast-frame", "pageId": page, "sha1": name, "timestamp": now_ms(),
-                "width": about.device_width, "height": about.device_height,
-            }));
-        });
+        // What a person enters while they have the tab is not for its agent.
+        if filmed.upgrade().is_some_and(|tab| !tab.is_taken()) {
+            trace.write(|file| {
+                let name = file.resource(&picture, "jpeg");
+                file.event(json!({
+                    "type": "screencast-frame", "pageId": page, "sha1": name, "timestamp": now_ms(),
+                    "width": about.device_width, "height": about.device_height,
+                }));
+            });
+        }
         // The browser sends no more than a few frames ahead of our answers.
         let session = session.clone();
         tokio::task::spawn_local(async move {

@@ -141,7 +141,7 @@ pub(crate) fn on_request(tab: &Tab, session: &Session, paused: RequestPaused) {
 }
 
 /// Credentials go only to the origin or the proxy that they are for, and only once for each request.
-pub(crate) fn on_challenge(tab: &Tab, session: &Session, required: &AuthRequired) {
+pub(crate) fn on_challenge(tab: &Rc<Tab>, session: &Session, required: &AuthRequired) {
     let challenge = &required.auth_challenge;
     let origin = Origin::of(&challenge.origin).filter(|_| challenge.source != "Proxy").map(|origin| origin.0);
     let credentials = match (&origin, challenge.source.as_str()) {
@@ -157,12 +157,16 @@ pub(crate) fn on_challenge(tab: &Tab, session: &Session, required: &AuthRequired
     answered.push_front(key);
     answered.truncate(REMEMBERED_CHALLENGES);
     let request = &required.request_id;
-    if let Some(origin) = origin.filter(|_| is_repeat || credentials.is_none()) {
-        sign_in::note_cancelled(tab, origin);
-    }
+    let is_page = required.resource_type == "Document" && required.frame_id == tab.target_id;
     let answer = match credentials {
         Some(given) if !is_repeat => cdp::fetch::authenticate(request, &given),
         // The console asks the person who has the tab.
+        _ if tab.is_taken()
+            && !is_page
+            && let Some(origin) = origin =>
+        {
+            return sign_in::hold(tab, session, request, origin);
+        }
         _ if tab.is_taken() && !tab.browser.is_headful() => cdp::fetch::cancel_challenge(request),
         Some(_) => {
             tab.owner().inspect(|owner| {

@@ -37,6 +37,10 @@ pub(crate) fn devices(tab: &Tab) -> &RefCell<Devices> {
     tab.slots.get()
 }
 
+pub(crate) fn forget_held_keys(tab: &Tab) {
+    devices(tab).borrow_mut().modifiers = 0;
+}
+
 /// What the page and the browser have reported of input.
 #[derive(Default)]
 pub(crate) struct Received {

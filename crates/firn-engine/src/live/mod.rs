@@ -1,6 +1,6 @@
 //! Watching an agent's tab live, and letting a person take it over.
 
-mod paste;
+mod clipboard;
 mod pickers;
 
 use std::rc::Rc;
@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use firn_chromium::cdp;
 use firn_core::address::Address;
+use firn_core::detail::END_OF_HISTORY;
 use firn_core::proxy::Credentials;
 use firn_core::{Code, Error, Progress, Result, redact};
 use firn_protocol::operations::{Input, LiveView};
@@ -18,16 +19,19 @@ use crate::conditions::sign_in;
 use crate::dialogs::DialogAnswer;
 use crate::navigation::{self, Destination};
 use crate::page::Tab;
-use crate::{conditions, dialogs, input, pick};
+use crate::{capture, conditions, dialogs, input, pick};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
+/// Undoes what the agent has left held down, and has firn hear of HTTP authentication challenges, which would otherwise
+/// block the tab unseen. It sends only what differs, and so costs nothing after the first input.
+async fn prepare_for_person(tab: &Tab) {
+    input::forget_held_keys(tab);
+    _ = conditions::confirm(conditions::apply_conditions(tab)).await;
+}
+
 /// Skips the tab's command queue, so the agent is not held up. A page that cannot draw gives no picture.
 pub async fn live_picture(tab: &Rc<Tab>) -> LiveView {
-    if tab.is_taken() {
-        // From now on firn hears of HTTP authentication challenges, which would otherwise block the tab unseen.
-        conditions::apply_conditions(tab);
-    }
     let picker = pickers::open_picker(tab).await;
     let picture = async {
         let metrics = tab.session.call(cdp::page::metrics()).await?;
@@ -45,7 +49,10 @@ pub async fn live_picture(tab: &Rc<Tab>) -> LiveView {
         jpeg,
         scale,
         url: tab.url(),
+        loading: tab.state().frames.awaited_url().map(|url| redact::text(&url).into_owned()),
         dialog: tab.dialog(),
+        dialog_number: dialogs::opened(tab),
+        is_filmed: capture::is_under_way(tab),
         default_text: tab.state().dialog.as_ref().map(|open| open.default_text.clone()).unwrap_or_default(),
         picker,
         sign_in: sign_in::open_request(tab),
@@ -54,7 +61,7 @@ pub async fn live_picture(tab: &Rc<Tab>) -> LiveView {
     }
 }
 
-pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
+pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<Option<String>> {
     let is_pointing = matches!(
         input,
         Input::Move { .. } | Input::Button { .. } | Input::Wheel { .. } | Input::Dialog { .. }
@@ -63,15 +70,18 @@ pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
     if !(tab.is_taken() || may_point || matches!(input, Input::Pick(_))) {
         // The pointer goes on moving for a moment after a pick or a takeover has ended.
         let refusal = || Error::invalid("the tab is the agent's", "take it over first");
-        return matches!(input, Input::Move { .. }).then_some(()).ok_or_else(refusal);
+        return matches!(input, Input::Move { .. }).then_some(None).ok_or_else(refusal);
     }
     let progress = &Progress::new(None, PATIENCE);
+    if tab.is_taken() && !tab.is_held() {
+        prepare_for_person(tab).await;
+    }
     if !matches!(input, Input::Move { .. }) {
         tab.bring_forward();
     }
     // As in the browser itself, a press beside an open picker only closes it.
     if matches!(input, Input::Button { down: true, .. }) && pickers::open_picker(tab).await.is_some() {
-        return pickers::choose(tab, None, progress).await;
+        return pickers::choose(tab, None, progress).await.map(|()| None);
     }
     let outcome = match input {
         Input::Pick(input) => {
@@ -99,12 +109,19 @@ pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
             input::send_keystrokes(tab, &text, progress).await
         }
         Input::Text { text } => input::insert_text(tab, &text, progress).await,
-        Input::Paste { text } => paste::paste(tab, &text, progress).await,
+        Input::Paste { text } => clipboard::paste(tab, &text, progress).await,
         Input::Choose { value } => pickers::choose(tab, value, progress).await,
-        Input::SignIn { user, password } => match sign_in::answer(tab, Credentials { user, password }) {
-            true => navigation::begin(tab, Destination::Reload, progress).await,
-            false => Err(Error::invalid("the page no longer asks for a password", "look at it again")),
-        },
+        Input::SignIn { user, password } => {
+            match sign_in::answer(tab, Some(Credentials { user, password })) {
+                true => navigation::begin(tab, Destination::Reload, progress).await,
+                false => Ok(()),
+            }
+        }
+        Input::CancelSignIn => {
+            sign_in::answer(tab, None);
+            Ok(())
+        }
+        Input::Copy { cuts } => return clipboard::copy(tab, cuts, progress).await,
         Input::Navigate { url } => {
             navigation::begin(tab, Destination::Url(&web_address(&url)?), progress).await
         }
@@ -116,13 +133,15 @@ pub async fn take_input(tab: &Rc<Tab>, input: Input) -> Result<()> {
         }
     };
     // A dialog, another page or the tab's end is the input's effect, which the next picture shows.
-    outcome.or_else(|error| {
-        if error.code.is_hold() || matches!(error.code, Code::PageChanged | Code::TabNotFound) {
-            Ok(())
-        } else {
+    match outcome {
+        Err(error) if error.detail(END_OF_HISTORY).is_some() => Ok(None),
+        Err(error)
+            if !error.code.is_hold() && !matches!(error.code, Code::PageChanged | Code::TabNotFound) =>
+        {
             Err(error)
         }
-    })
+        _ => Ok(None),
+    }
 }
 
 /// A console's page names no file, so only a web address is taken.

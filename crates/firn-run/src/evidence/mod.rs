@@ -116,6 +116,9 @@ impl<'a> Evidence<'a> {
         if plan.prunes_runs {
             pruning::prune(&plan.runs, &plan.project);
         }
+        if plan.chosen_tests().count() < plan.tests_in_config {
+            evidence.emit(Event::TestsLeftOut { tests_in_config: plan.tests_in_config });
+        }
         plan.shard.iter().for_each(|shard| evidence.emit(Event::ShardChosen(shard.clone())));
         plan.impact.iter().for_each(|impact| evidence.emit(Event::ChosenByChange(impact.selection())));
         let options = Some(&plan.browser_options).filter(|options| !options.is_empty());

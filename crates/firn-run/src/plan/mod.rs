@@ -162,6 +162,8 @@ pub struct Plan {
     /// Set if `firn up` runs those services already.
     pub(crate) up: Option<Up>,
     pub(crate) tests: Vec<Test>,
+    /// How many there are to choose from.
+    pub(crate) tests_in_config: usize,
     /// Under `--changed`: why the tests run, and which of them are only in reserve.
     pub(crate) impact: Option<Impact>,
     /// The logins of the tests' roles.

@@ -10,6 +10,7 @@ use firn_core::text::quote_short;
 use firn_core::{Code, Error, Result};
 use url::Url;
 
+use super::selection::Variant;
 use super::{Choices, Compiler, Plan, Procedure, Service, Step, StepOperation, Test};
 use crate::config::{Config, ConfigFiles, ConfigPath, CopyLogin, ExternalWrites, ProfileMode, When};
 use crate::impact::{Circumstances, Impact};
@@ -95,7 +96,9 @@ impl Compiler<'_> {
             .roles
             .keys()
             .try_for_each(|name| self.role_values(&ConfigPath::default(), name).map(drop))?;
-        let (mut tests, all_names) = self.tests(to_run, &runs)?;
+        let variants = self.variants()?;
+        let mut tests = self.tests(&variants, to_run, &runs)?;
+        let all_names = Vec::from_iter(variants.iter().flat_map(|variant| variant.names.clone()));
         let shard = self.shard(&mut tests)?;
         let impact = self.impact(&mut tests, &all_names, &runs, up)?;
         let has_work = (shard.is_none() && impact.is_none()) || !tests.is_empty();
@@ -152,6 +155,7 @@ impl Compiler<'_> {
             base_url: self.base_url.clone(),
             runs,
             prunes_runs: choices.runs.is_none(),
+            tests_in_config: variants.len(),
             runtime,
             may_substitute: browser.runtime.allow_equivalent_substitution.unwrap_or(true),
             profile,
@@ -321,10 +325,9 @@ impl Compiler<'_> {
         }
     }
 
-    /// The chosen tests, and the names of all. Every test is compiled, so that a fault in one shows whichever are chosen.
-    fn tests(&self, to_run: bool, runs: &Path) -> Result<(Vec<Test>, Vec<String>)> {
-        let variants = self.variants()?;
-        let chosen = if self.choices.debug_only { Vec::new() } else { self.chosen(&variants, runs)? };
+    /// The chosen tests. Every test is compiled, so that a fault in one shows whichever are chosen.
+    fn tests(&self, variants: &[Variant], to_run: bool, runs: &Path) -> Result<Vec<Test>> {
+        let chosen = if self.choices.debug_only { Vec::new() } else { self.chosen(variants, runs)? };
         let will_run = HashSet::<_>::from_iter(&chosen);
         let compile = |(index, variant)| {
             self.is_live.set(to_run && will_run.contains(&index));
@@ -341,8 +344,7 @@ impl Compiler<'_> {
                 r#"add one to "tests""#,
             ));
         }
-        let names = variants.into_iter().flat_map(|variant| variant.names).collect();
-        Ok((chosen.iter().filter_map(|&index| all[index].take()).collect(), names))
+        Ok(chosen.iter().filter_map(|&index| all[index].take()).collect())
     }
 
     fn writes(&self, tests: &[Test], hooks: [(&str, &Option<Procedure>); 2]) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use firn_automation::task::{META_FILE, Meta, Setting, Task};
@@ -10,9 +10,10 @@ use firn_automation::{Definition, MANIFEST_FILE, Manifest, embedded, has_rounded
 use firn_core::caller::{BrowserSource, Caller};
 use firn_core::secrets::SecretGuard;
 use firn_core::text::quote_short;
-use firn_core::{Error, Result};
+use firn_core::{Code, Error, Result};
 use firn_os::embedded::Files;
 use firn_os::files;
+use firn_protocol::commands::Screenshot;
 use firn_protocol::operations::Hold;
 use firn_protocol::wire::{Dispatch, Reply};
 use serde_json::{Map, Value, json};
@@ -204,14 +205,25 @@ pub fn own_tabs(local: &Local, title: &str, fresh_context: bool) -> Result<(Call
 }
 
 /// Runs a task. Without `--agent` it gets a new agent, whose name starts with `title`.
-pub fn carry_out(local: &Local, task: &Task, folder: &Path, title: &str) -> Result<Value> {
+/// If it fails, that agent's current tab is saved as `picture`.
+pub fn carry_out(
+    local: &Local,
+    task: &Task,
+    (folder, title): (&Path, &str),
+    picture: Option<PathBuf>,
+) -> Result<Value> {
     let interrupted = firn_os::system::catch_interrupts().map_err(Error::internal)?;
-    let held = (local.globals.agent.is_none() && task.task_path.is_file())
+    let mut held = (local.globals.agent.is_none() && task.task_path.is_file())
         .then(|| own_tabs(local, title, false))
         .transpose()?;
     let caller = held.as_ref().map_or_else(|| local.attached_caller(), |(caller, _)| Ok(caller.clone()))?;
     let _known = SecretGuard::hold(&firn_daemon::vault::Vault::values_at_hand(&local.endpoint.home)?);
-    task.run(&setting(local, &caller, folder, &interrupted))
+    let outcome = task.run(&setting(local, &caller, folder, &interrupted));
+    let has_failed = outcome.as_ref().is_err_and(|error| error.code != Code::Cancelled);
+    if let (true, Some((_, line))) = (has_failed && picture.is_some(), &mut held) {
+        _ = line.ask(Screenshot { path: picture, ..Default::default() });
+    }
+    outcome
 }
 
 /// Runs a task that was just kept. A task that logs in starts in a fresh browser context.
@@ -223,6 +235,6 @@ pub fn replay(local: &Local, task: &Task, variables: BTreeMap<String, String>, l
 pub fn run(local: &Local, Run { task, inputs, browser }: Run) -> Result<Reply> {
     let local = &browser.applied_to(local);
     let task = Task { inputs: inputs.read()?, ..Task::in_folder(&local.path(&task.folder)) };
-    let result = carry_out(local, &task, &local.caller.folder, "task")?;
+    let result = carry_out(local, &task, (&local.caller.folder, "task"), None)?;
     reply(result.to_string(), result)
 }

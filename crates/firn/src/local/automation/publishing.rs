@@ -7,7 +7,7 @@ use firn_automation::{Checks, Definition, Footprint, Launch, MANIFEST_FILE, Mani
 use firn_core::caller::BrowserSource;
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
-use firn_core::{Error, Result};
+use firn_core::{Code, Error, Result};
 use firn_protocol::wire::Reply;
 use firn_run::{Choices, Plan, Project, Selection};
 use serde_json::{Value, json};
@@ -232,10 +232,33 @@ pub(super) fn outcome(local: &Local, id: &str) -> Result<Reply> {
     reply(line(&store, &automation)?, store.shown(&automation)?)
 }
 
+/// A monitor is named after its project, and so would replace that of another checkout.
+fn require_no_namesake(local: &Local, new: &Definition) -> Result<()> {
+    let former = local.automations()?.automation(&new.id).ok().and_then(|former| former.definition.checks);
+    match former.zip(new.checks.as_ref()) {
+        Some((former, own))
+            if former.config.is_file() && !firn_os::files::is_same_file(&former.config, &own.config) =>
+        {
+            Err(Error::new(
+                Code::FileExists,
+                format!("{} monitors {} already", quote_short(&new.id), former.config.display()),
+                format!(
+                    "add --id with a new name for a second monitor, or --id {} to replace that one",
+                    new.id
+                ),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub fn publish(local: &Local, args: Publish) -> Result<Reply> {
     let local = &args.settings.browser.applied_to(local);
     let folder = firn_os::files::resolved(&local.path(&args.folder), 0);
     let Manifest { mut definition, mut notes } = manifest_in(&folder)?;
+    if args.settings.id.is_none() && definition.manifest_path.is_none() {
+        require_no_namesake(local, &definition)?;
+    }
     apply_settings(local, args.settings, &mut definition)?;
     match (args.test, &mut definition.checks) {
         (tests, _) if tests.is_empty() => {}

@@ -186,7 +186,9 @@ pub fn work(local: &Local, Work { id, browser }: Work) -> Result<Reply> {
         }
         (Some(own), _) => {
             let own = Task { state_dir: Some(store.state_folder(&definition.id)?), ..own };
-            task::carry_out(local, &own, definition.folder(), &format!("automation-{}", definition.id))
+            let (title, picture) =
+                (format!("automation-{}", definition.id), run.artifacts_dir.join("firn-failure.png"));
+            task::carry_out(local, &own, (definition.folder(), &title), Some(picture))
         }
         (_, Some(checks)) => monitor(local, &run, checks),
         _ => Err(Error::internal("the automation has nothing to run")),

@@ -22,10 +22,10 @@ pub fn line(store: &Store, automation: &Automation) -> Result<String> {
         Some(definition.schedule_in_words()),
         (!automation.enabled).then(|| "disabled".into()),
         automation.next_slot.map(|slot| format!("next {slot:.0}")),
-        store
-            .runs(&definition.id, 1)?
-            .pop()
-            .map(|run| format!("last run {}{}", run.status, around(", waits for ", run.waiting_for, ""))),
+        store.runs(&definition.id, 1)?.pop().map(|run| {
+            let scope = if run.has_other_tests(definition) { " with other tests" } else { "" };
+            format!("last run {}{scope}{}", run.status, around(", waits for ", run.waiting_for, ""))
+        }),
         store
             .undelivered()?
             .iter()

@@ -155,3 +155,13 @@ fn a_monitor_runs_the_published_config_in_the_project() {
         "this version lacks the last one's schedule: every 12h",
     );
 }
+
+#[test]
+fn a_second_checkout_does_not_replace_the_first_one_s_monitor_unasked() {
+    let firn = Firn::new();
+    let config = r#"{"version": 2, "project": {"name": "Shop"}, "tests": [{"name": "unit", "type": "command", "runner": "sh", "command": "true"}]}"#;
+    ["one", "two"].iter().for_each(|folder| drop(firn.write(&format!("{folder}/firn.config.json"), config)));
+    (0..2).for_each(|_| drop(firn.ok("automation publish one")));
+    assert_has(&firn.refuses("automation publish two", "FILE_EXISTS"), "--id shop-checks to replace");
+    assert_has(&firn.ok("automation publish two --id shop-checks"), "version 3");
+}

@@ -60,7 +60,7 @@ fn a_run_beyond_the_limit_waits_for_a_place() {
     let hung = firn.data("automation run hang --no-wait")["run"]["run_id"].take();
     firn.site.await_request("/hang");
     let waiting = firn.spawn("automation run quick");
-    firn.until("automation runs quick", "waits for one of \"hang\" to end, since the limit is 1 run at once");
+    firn.until("automation runs quick", "waits for \"hang\" to end, since the limit is 1 run at once");
     firn.ok(&format!("automation stop {}", &hung.as_str().unwrap()[..12]));
     assert_eq!(Outcome::of(waiting).ok(), "{}");
 }

@@ -102,7 +102,7 @@ fn an_edit_changes_only_what_was_edited_and_never_a_newer_publish() {
     assert_eq!(timeout(), 3600.0);
     steps(
         &firn,
-        "click 'text=Load its new settings'\nverify-value 'label=Interval in seconds' 10800\nclick role=link[name=Automations]",
+        "click 'text=Start again from its new settings'\nverify-value 'label=Interval in seconds' 10800\nclick role=link[name=Automations]",
     );
 
     firn.ok("automation stop");
@@ -127,5 +127,22 @@ fn a_queued_run_says_what_it_waits_for_and_a_hung_one_is_stopped() {
         &firn,
         "click text=Stop\nverify-text 'it was stopped before it began'\nclick role=link[name=Automations]\nclick text=running
         click text=Stop\nverify-text interrupted --in role=status\nverify-text begun",
+    );
+}
+
+#[test]
+fn a_failed_task_shows_the_page_that_it_failed_on() {
+    let firn = Firn::new();
+    write_task(
+        &firn,
+        "lost",
+        &format!("flow.open('{}')\nraise ValueError('no table')", firn.site.page("/", "<h1>Moved")),
+    );
+    firn.ok("automation publish lost");
+    firn.refuses("automation run lost", "TASK_FAILED");
+    let _console = Console::open(&firn, "", "runs");
+    steps(
+        &firn,
+        "click 'css=tbody a'\nverify-text 'no table' --in css=.beside\nclick text=Reveal\nverify-visible img Screenshot",
     );
 }

@@ -24,7 +24,7 @@ fn a_monitor_s_run_is_listed_and_read_like_any_other() {
         &format!(
             "click 'text=Its runs'\nverify-text '1 passed, 1 failed'\nclick 'css=tbody a >> nth=0'\nverify-text 'Failed at step 3: assert text'
             click text=Reveal\nverify-visible img Screenshot\nclick 'css=main >> text=Requests'\nverify-visible cell {url}\nback
-            click 'text=Run failed tests again'\nverify-text '1 failed' --exact\nverify-text retry --exact"
+            click 'text=Run failed tests again'\nverify-text '1 failed, 1 left out'\nverify-text retry --exact"
         ),
     );
     let flows = steps(

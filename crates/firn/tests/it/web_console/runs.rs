@@ -268,7 +268,26 @@ http.server.ThreadingHTTPServer(('127.0.0.1', int(os.environ['PORT'])), Shop).se
     is_accessible(&firn);
     steps(
         &firn,
-        "click 'text=Run by the config'\nverify-text '1 failed' --exact\nverify-text 'Run again'\nverify-visible img Screenshot",
+        "click 'text=Run by the config'\nverify-text '1 failed, 1 left out'\nverify-text 'Run again'\nverify-visible img Screenshot",
     );
     assert_eq!(column(&evidence(&firn).1["tests"], "name"), ["order"]);
+}
+
+#[test]
+fn a_run_of_some_tests_is_not_taken_for_one_of_all() {
+    let firn = Firn::new();
+    configure(&firn, json!({"tests": [shell("a", "false"), shell("b", "test -f fixed")]}));
+    firn.refuses("run", "TEST_FAILED");
+    firn.write("fixed", "");
+    firn.ok("run --test b");
+    let _console = Console::open(&firn, "--root .", "projects");
+    steps(
+        &firn,
+        "verify-text '1 passed, 1 left out'\nclick 'text=1 other test failed earlier'\nverify-text '2 failed'",
+    );
+    configure(&firn, json!({"tests": [shell("a", "true"), shell("b", "true"), shell("new", "true")]}));
+    steps(
+        &firn,
+        "click 'text=Run again'\nverify-text '3 passed'\nclick role=link[name=Projects]\nverify-text passed\nverify-text 'failed earlier' --gone",
+    );
 }

@@ -206,3 +206,70 @@ fn requests_for_a_person_have_a_view_of_their_own() {
     assert_has(&Outcome::of(asking).ok(), "handed it back");
     Outcome::of(picking).refused("CANCELLED");
 }
+
+#[test]
+fn a_request_s_sign_in_a_repeated_prompt_and_a_popup_each_get_the_keyboard() {
+    let firn = Firn::new();
+    firn.site.route("/api", |request| match request.header("authorization") {
+        "Basic YWRhOnJpZ2h0" => Response::html(200, "<script>parent.postMessage('Framed', '*')</script>"),
+        _ => Response::html(401, "").with("WWW-Authenticate", "Basic realm=api"),
+    });
+    firn.site.page(
+        "/popup",
+        "<title>Popup</title><body onkeydown='opener.document.title = event.key; window.close()'>",
+    );
+    firn.show(
+        "<script>const act = { f: async () => (await fetch('/api')).status, p: () => prompt('Code?') + prompt('Code?'), o: () => open('/popup') && 'Opened',
+        i: () => new Promise((resolve) => { onmessage = ({ data }) => resolve(data); document.body.innerHTML = '<iframe src={{AWAY}}/api></iframe>' }) };
+        onkeydown = async ({ key }) => document.title = await act[key]()</script>",
+    );
+    firn.ok("batch 'dialog-setup --action dismiss' 'key-down Shift'");
+    let _console = take_over(&firn, "t1");
+    steps(&firn, "press f\nverify-state label=User focused\npress Escape");
+    await_title(&firn, "401");
+    steps(&firn, "verify-count role=dialog 0\npress f\nverify-state label=User focused");
+    for password in ["wrong", "worse", "right"] {
+        steps(
+            &firn,
+            &format!(
+                "verify-state label=User focused\nverify-value label=Password ''\nfill label=User ada\nfill label=Password {password} --submit"
+            ),
+        );
+    }
+    await_title(&firn, "200");
+    steps(
+        &firn,
+        "verify-count role=dialog 0\npress i\nfill label=User ada\nfill label=Password right --submit",
+    );
+    await_title(&firn, "Framed");
+    steps(&firn, "verify-count role=dialog 0\npress p");
+    for code in ["11", "22"] {
+        steps(&firn, &format!("verify-state label=Answer focused\ntype {code} --submit"));
+    }
+    await_title(&firn, "1122");
+    steps(
+        &firn,
+        "verify-count role=dialog 0\npress o\nverify-visible img 'What t3 shows'\npress z\nverify-visible img 'What t1 shows'",
+    );
+    await_title(&firn, "z");
+}
+
+#[test]
+fn what_a_person_shows_or_cuts_is_not_left_for_the_agent() {
+    let firn = Firn::showing(
+        "<button style='position: fixed; inset: 0 0 50%; width: 100%' onclick='pin.type = `text`; pin.focus()'>Show</button>
+        <input id=pin type=password style='position: fixed; bottom: 0' oninput='document.title = `Has ${value.length}`'>",
+    );
+    let _console = take_over(&firn, "t1");
+    steps(&firn, "mouse-click 50 50 --in 'css=#screen img'\ntype Visible3");
+    await_title(&firn, "Has 8");
+    steps(&firn, "press ControlOrMeta+a\npress ControlOrMeta+x");
+    await_title(&firn, "Has 0");
+    firn.ok(&format!("open {} --agent other", firn.site.page("/other", "<input>")));
+    firn.ok("batch --agent other 'focus css=input' 'press ControlOrMeta+v' \"verify-value css=input ''\"");
+    steps(&firn, "press ControlOrMeta+v");
+    await_title(&firn, "Has 8");
+    steps(&firn, "click 'text=Hand back'\nverify-text 'Take over'");
+    assert_lacks(&firn.ok("snapshot"), "Visible3");
+    firn.ok("verify-value css=#pin Visible3");
+}

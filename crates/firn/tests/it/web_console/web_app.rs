@@ -60,6 +60,10 @@ fn an_update_leaves_a_press_a_selection_a_fold_and_the_scroll_position_alone() {
     firn.write("two", "");
     steps(&firn, "verify-text '3 passed'\nmouse-up\nverify-text cancelled --in role=status");
     assert_eq!(evidence(&firn).1["status"], "cancelled");
+    steps(
+        &firn,
+        "click 'css=details[open] a'\nverify-text 'It is empty'\nback\nverify-count 'css=details[open]' 1",
+    );
 }
 
 #[cfg(unix)] // Windows does not take the home folder from a variable.

@@ -1,4 +1,4 @@
-//! Pasting through the browser's own clipboard, so that the page gets a trusted `paste` event.
+//! A person's copying and pasting. A paste goes through the browser's own clipboard, so that the page gets a trusted event.
 
 use std::rc::Rc;
 
@@ -56,4 +56,17 @@ async fn empty_clipboard(tab: Rc<Tab>) {
             _ => return,
         }
     }
+}
+
+/// The selected text, if there is any. A password field gives none.
+pub(super) async fn copy(tab: &Rc<Tab>, cuts: bool, progress: &Progress) -> Result<Option<String>> {
+    let documents = tab.state().frames.documents();
+    let asked = documents
+        .iter()
+        .map(|document| tab.inspector::<String>(document, "focusedSelection", json!([]), progress));
+    let selected = join_all(asked).await.into_iter().flatten().find(|text| !text.is_empty());
+    if cuts && selected.is_some() {
+        input::send_chord(tab, &"Delete".parse()?, progress).await?;
+    }
+    Ok(selected)
 }
