@@ -29,7 +29,9 @@ impl Shared {
         let has_it =
             |agent: &AgentListing| request.taken && agent.tabs.iter().any(|tab| tab.page_id == request.tab);
         let owner = self.agents()?.into_iter().find(has_it);
-        locked(&self.interrupted_agents).extend(owner.map(|owner| owner.agent));
+        // The lock is held until the tab is taken, so that no listing finds the agent without one and drops it.
+        let mut interrupted = locked(&self.interrupted_agents);
+        interrupted.extend(owner.map(|owner| owner.agent));
         self.on_tab(request)
     }
 
@@ -47,10 +49,12 @@ impl Shared {
     /// The tabs that a person has or is asked to, each with its agent.
     pub fn tabs_for_person(&self) -> Value {
         let is_asked = self.host.home().ask_signs().read_dir().is_ok_and(|mut signs| signs.next().is_some());
-        if !is_asked && locked(&self.interrupted_agents).is_empty() {
+        let mut interrupted = locked(&self.interrupted_agents);
+        let Some(Ok(agents)) = (is_asked || !interrupted.is_empty()).then(|| self.agents()) else {
             return json!([]);
-        }
-        let agents = self.agents().unwrap_or_default();
+        };
+        let has_taken_tab = |agent: &&AgentListing| agent.tabs.iter().any(|tab| tab.taken_over);
+        interrupted.retain(|name| agents.iter().filter(has_taken_tab).any(|agent| agent.agent == *name));
         let tabs = agents.iter().flat_map(|agent| agent.tabs.iter().map(move |tab| (&agent.agent, tab)));
         let own = tabs.filter(|(_, tab)| tab.taken_over || tab.picking || tab.asking.is_some());
         own.map(|(agent, tab)| json!({"agent": agent, "tab": tab})).collect()

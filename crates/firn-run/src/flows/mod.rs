@@ -205,7 +205,9 @@ impl Flow {
     pub fn outline(&self) -> Vec<String> {
         let written = self.files.scenarios.get(&self.name).and_then(|(place, _)| self.files.json(place));
         let line = |step: &Value| {
-            let object = match ["locator", "url", "scenario"].iter().find_map(|name| step.get(name)) {
+            let claim = step.get("text").filter(|_| step["action"] == "assert");
+            let object = match ["locator", "url", "scenario"].iter().find_map(|name| step.get(name)).or(claim)
+            {
                 Some(Value::Object(parts)) => {
                     Vec::from_iter(parts.iter().map(|(name, part)| format!(" {name}={part}"))).concat()
                 }

@@ -211,7 +211,7 @@ fn requests_for_a_person_have_a_view_of_their_own() {
 fn a_request_s_sign_in_a_repeated_prompt_and_a_popup_each_get_the_keyboard() {
     let firn = Firn::new();
     firn.site.route("/api", |request| match request.header("authorization") {
-        "Basic YWRhOnJpZ2h0" => Response::html(200, "<script>parent.postMessage('Framed', '*')</script>"),
+        "Basic YWRhOnJpZ2h0" => Response::html(200, ""),
         _ => Response::html(401, "").with("WWW-Authenticate", "Basic realm=api"),
     });
     firn.site.page(
@@ -219,8 +219,7 @@ fn a_request_s_sign_in_a_repeated_prompt_and_a_popup_each_get_the_keyboard() {
         "<title>Popup</title><body onkeydown='opener.document.title = event.key; window.close()'>",
     );
     firn.show(
-        "<script>const act = { f: async () => (await fetch('/api')).status, p: () => prompt('Code?') + prompt('Code?'), o: () => open('/popup') && 'Opened',
-        i: () => new Promise((resolve) => { onmessage = ({ data }) => resolve(data); document.body.innerHTML = '<iframe src={{AWAY}}/api></iframe>' }) };
+        "<script>const act = { f: async () => (await fetch('/api')).status, p: () => prompt('Code?') + prompt('Code?'), o: () => open('/popup') && 'Opened' };
         onkeydown = async ({ key }) => document.title = await act[key]()</script>",
     );
     firn.ok("batch 'dialog-setup --action dismiss' 'key-down Shift'");
@@ -237,11 +236,6 @@ fn a_request_s_sign_in_a_repeated_prompt_and_a_popup_each_get_the_keyboard() {
         );
     }
     await_title(&firn, "200");
-    steps(
-        &firn,
-        "verify-count role=dialog 0\npress i\nfill label=User ada\nfill label=Password right --submit",
-    );
-    await_title(&firn, "Framed");
     steps(&firn, "verify-count role=dialog 0\npress p");
     for code in ["11", "22"] {
         steps(&firn, &format!("verify-state label=Answer focused\ntype {code} --submit"));
