@@ -64,6 +64,9 @@ pub(crate) fn shown_body(content: Content, reveal: Reveal, limit: usize) -> Body
 pub async fn content(tab: &Tab, request: &Request, side: Side) -> Option<Content> {
     let command = match (side, &request.post_data) {
         (Side::Request, None) => return None,
+        (Side::Request, _) if request.is_by_person => {
+            return Some(Err("it was sent while a person had the tab"));
+        }
         (Side::Request, Some(data)) if !data.is_empty() => return Some(Ok(data.clone().into_bytes())),
         (Side::Request, Some(_)) => cdp::network::post_data(&request.id),
         (Side::Response, _) => cdp::network::response_body(&request.id),

@@ -68,6 +68,8 @@ pub(crate) struct Source<'a> {
     /// How many documents the tab had shown.
     pub page: u64,
     pub main_frame: &'a str,
+    /// Whether a person has taken the tab over.
+    pub is_taken: bool,
 }
 
 #[derive(Default)]
@@ -137,7 +139,7 @@ impl Logs {
 
 pub(crate) fn source<'a>(tab: &'a Tab, session: &'a Session) -> Source<'a> {
     let worker = tab.part(session).and_then(|part| part.worker());
-    Source { session, worker, page: tab.page_number(), main_frame: &tab.target_id }
+    Source { session, worker, page: tab.page_number(), main_frame: &tab.target_id, is_taken: tab.is_taken() }
 }
 
 /// Waits until `check` finds something in the logs, or until the deadline.

@@ -45,6 +45,8 @@ pub struct Request {
     pub(crate) headers: Headers,
     /// `None` if the request has no body, and empty if the body did not come with the event.
     pub(crate) post_data: Option<String>,
+    /// It was sent while a person had the tab, so its body may hold what they entered.
+    pub(crate) is_by_person: bool,
     /// The start time on the browser's clock, in seconds.
     pub(crate) began: f64,
     pub(crate) ended: Option<f64>,
@@ -101,6 +103,7 @@ impl Request {
             worker: source.worker,
             headers: Headers::new(),
             post_data: None,
+            is_by_person: source.is_taken,
             began: 0.0,
             ended: None,
             transferred: 0,

@@ -48,3 +48,37 @@ pub fn of_project(runs: &Path, project: &Project) -> Vec<PathBuf> {
     };
     list(runs).into_iter().filter(|folder| !is_of_another(folder)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_run_is_listed_unless_another_config_is_known_to_own_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let (root, runs) = (folder.path(), folder.path().join("runs"));
+        for (file, name) in [("firn.config.json", "Shop"), ("admin.json", "Admin")] {
+            std::fs::write(root.join(file), json!({"version": 2, "project": {"name": name}}).to_string())
+                .unwrap();
+        }
+        for (id, project, config) in [
+            ("own", "Shop", Some("../firn.config.json")),
+            ("other", "Shop", Some("../admin.json")),
+            ("of-renamed-file", "Shop", Some("../former.json")),
+            ("released-own", "Shop", None),
+            ("released-other", "Admin", None),
+            ("released-of-former-name", "Store", None),
+        ] {
+            let started = json!({
+                "event": "runStarted", "formatVersion": 1, "id": id, "project": project, "config": config, "startedAt": "",
+                "profile": {"mode": "shared", "name": null}, "tests": [],
+            });
+            files::write(&runs.join(id).join(super::super::EVENTS), started.to_string().as_bytes(), false)
+                .unwrap();
+        }
+        let expected = ["released-own", "released-of-former-name", "own", "of-renamed-file"];
+        assert_eq!(of_project(&runs, &Project::find(root, None, None)), expected.map(|id| runs.join(id)));
+    }
+}

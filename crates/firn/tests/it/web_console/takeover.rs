@@ -252,7 +252,7 @@ fn a_request_s_sign_in_a_repeated_prompt_and_a_popup_each_get_the_keyboard() {
 fn what_a_person_shows_or_cuts_is_not_left_for_the_agent() {
     let firn = Firn::showing(
         "<button style='position: fixed; inset: 0 0 50%; width: 100%' onclick='pin.type = `text`; pin.focus()'>Show</button>
-        <input id=pin type=password style='position: fixed; bottom: 0' oninput='document.title = `Has ${value.length}`'>",
+        <input id=pin type=password style='position: fixed; bottom: 0' oninput='document.title = `Has ${value.length}`; fetch(`/keys`, {method: `POST`, body: value})'>",
     );
     let _console = take_over(&firn, "t1");
     steps(&firn, "mouse-click 50 50 --in 'css=#screen img'\ntype Visible3");
@@ -265,5 +265,8 @@ fn what_a_person_shows_or_cuts_is_not_left_for_the_agent() {
     await_title(&firn, "Has 8");
     steps(&firn, "click 'text=Hand back'\nverify-text 'Take over'");
     assert_lacks(&firn.ok("snapshot"), "Visible3");
+    firn.ok("har requests.har");
+    assert_has(&firn.read("requests.har"), "/keys");
+    assert_lacks(&firn.read("requests.har"), "Visib");
     firn.ok("verify-value css=#pin Visible3");
 }
