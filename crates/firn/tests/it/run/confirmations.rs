@@ -123,11 +123,11 @@ fn a_profile_is_listed_without_its_path_and_reset_only_by_a_person() {
     }
     firn.refuses("profile inspect --name work --runtime chrome", "PROFILE_NOT_FOUND");
     let reset = "profile reset --name work --reason 'left the firm'";
+    assert_has(&firn.refuses(reset, "PROFILE_BUSY"), "in use by agent other");
+    firn.ok("close-tab --profile work --agent other");
     if system::HAS_NO_DESKTOP {
         firn.run_with_input(reset, b"yes\n").refused("CONFIRMATION_REQUIRED");
     }
-    assert_has(&Outcome::of(in_terminal(&firn, reset, "", &["yes"])).out, "in use by agent other");
-    firn.ok("close-tab --profile work --agent other");
     Outcome::of(in_terminal(&firn, reset, "", &["yes"])).ok();
     assert_eq!(firn.ok("profile list"), "no profiles");
     firn.ok(&format!("open {url} --profile work"));
