@@ -19,7 +19,7 @@ use crate::conditions::sign_in;
 use crate::dialogs::DialogAnswer;
 use crate::navigation::{self, Destination};
 use crate::page::Tab;
-use crate::{capture, conditions, dialogs, input, pick};
+use crate::{capture, conditions, dialogs, input, pick, pictures};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -34,6 +34,7 @@ async fn prepare_for_person(tab: &Tab) {
 pub async fn live_picture(tab: &Rc<Tab>) -> LiveView {
     let picker = pickers::open_picker(tab).await;
     let picture = async {
+        let _turn = pictures::capture_turn(tab).await;
         let metrics = tab.session.call(cdp::page::metrics()).await?;
         let shot = tab.session.call(cdp::page::screenshot(Some(("jpeg", 70)), None, false)).await;
         shot.map(|shot| (Some(shot.data), metrics))

@@ -13,6 +13,15 @@ mod pdf_viewer;
 mod scene;
 mod tiles;
 
+#[derive(Default)]
+struct Camera(tokio::sync::Mutex<()>);
+
+/// Must be held during a capture. The browser resizes the tab's view for a clipped one, and a second capture meanwhile
+/// restores that wrong size, after which input misses the tab's frames.
+pub(crate) async fn capture_turn(tab: &Tab) -> tokio::sync::MutexGuard<'_, ()> {
+    tab.slots.get::<Camera>().0.lock().await
+}
+
 use std::path::{Path, PathBuf};
 
 use firn_core::{Error, Progress, Result};

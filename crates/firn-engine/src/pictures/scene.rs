@@ -189,6 +189,7 @@ impl<'a> Scene<'a> {
             scale: scale * self.view.zoom,
         });
         let command = cdp::page::screenshot(lossy, clip, !in_view);
+        let _turn = super::capture_turn(self.tab).await;
         let reply =
             self.tab.call_with(CallTimeout::HeavyWork, &self.tab.session, command, self.progress).await?;
         BASE64_STANDARD.decode(reply.data).map_err(Error::internal)
