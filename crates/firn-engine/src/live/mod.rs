@@ -27,7 +27,12 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// block the tab unseen. It sends only what differs, and so costs nothing after the first input.
 async fn prepare_for_person(tab: &Tab) {
     input::forget_held_keys(tab);
-    _ = conditions::confirm(conditions::apply_conditions(tab)).await;
+    let replies = conditions::apply_conditions(tab);
+    if !replies.is_empty() {
+        _ = conditions::confirm(replies).await;
+        // The browser answers before the page has its new URL loaders, and input would overtake those.
+        tab.answers_within(&tab.session, PATIENCE).await;
+    }
 }
 
 /// Skips the tab's command queue, so the agent is not held up. A page that cannot draw gives no picture.
