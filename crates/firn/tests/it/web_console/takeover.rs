@@ -16,6 +16,7 @@ fn take_over(firn: &Firn, tab: &str) -> Console {
 }
 
 /// The pages here put what has happened to them into their title, since the agent can read nothing else meanwhile.
+/// A page that is about to get keys has its title last, so that the title also says that it is ready for them.
 #[track_caller]
 fn await_title(firn: &Firn, title: &str) {
     firn.until("tabs", &format!("\"{title}\""));
@@ -73,14 +74,14 @@ fn a_paste_fills_six_boxes_and_composed_text_arrives_once() {
     await_title(&firn, "4 9 2 8 1 7 true");
 
     // A page on plain HTTP may not use the clipboard.
-    firn.site.page("/boxes", &boxes);
+    firn.site.page("/boxes", &format!("{boxes}<title>Bank</title>"));
     steps(&firn, &format!("fill label=Address {} --submit", firn.site.remote("bank", "/boxes")));
-    firn.until("tabs", "bank.staging.test");
+    await_title(&firn, "Bank");
     steps(&firn, "verify-state css=#keyboard focused");
     paste(&firn, "135790");
     await_title(&firn, "1 3 5 7 9 0 false");
 
-    let name = firn.site.page("/name", "<title>Name</title><input oninput='document.title = value'><script>document.querySelector('input').focus()</script>");
+    let name = firn.site.page("/name", "<input oninput='document.title = value'><script>document.querySelector('input').focus()</script><title>Name</title>");
     steps(&firn, &format!("fill label=Address {name} --submit"));
     await_title(&firn, "Name");
     evaluate(
@@ -106,7 +107,7 @@ fn an_http_sign_in_a_prompt_and_the_toolbar_work() {
     let guarded = firn.site.route("/guarded", |request| match request.header("authorization") {
         "Basic YWRhOnJpZ2h0" => Response::html(
             200,
-            "<title>Inside</title><body onkeydown='document.title = prompt(`City?`, `Oslo`)'>",
+            "<body onkeydown='document.title = prompt(`City?`, `Oslo`)'><title>Inside</title>",
         ),
         _ => Response::html(401, "No").with("WWW-Authenticate", "Basic realm=shop"),
     });
@@ -216,7 +217,7 @@ fn a_request_s_sign_in_a_repeated_prompt_and_a_popup_each_get_the_keyboard() {
     });
     firn.site.page(
         "/popup",
-        "<title>Popup</title><body onkeydown='opener.document.title = event.key; window.close()'>",
+        "<body onkeydown='opener.document.title = event.key; window.close()'><title>Popup</title>",
     );
     firn.show(
         "<script>const act = { f: async () => (await fetch('/api')).status, p: () => prompt('Code?') + prompt('Code?'), o: () => open('/popup') && 'Opened' };
@@ -241,10 +242,9 @@ fn a_request_s_sign_in_a_repeated_prompt_and_a_popup_each_get_the_keyboard() {
         steps(&firn, &format!("verify-state label=Answer focused\ntype {code} --submit"));
     }
     await_title(&firn, "1122");
-    steps(
-        &firn,
-        "verify-count role=dialog 0\npress o\nverify-visible img 'What t3 shows'\npress z\nverify-visible img 'What t1 shows'",
-    );
+    steps(&firn, "verify-count role=dialog 0\npress o\nverify-visible img 'What t3 shows'");
+    await_title(&firn, "Popup");
+    steps(&firn, "press z\nverify-visible img 'What t1 shows'");
     await_title(&firn, "z");
 }
 
