@@ -1,6 +1,6 @@
 //! The calls about automations.
 
-use firn_automation::{Automation, Definition, Run, Status, Store, Time, Trigger, Version};
+use firn_automation::{Automation, Definition, Run, Status, Store, Time, Trigger, Undelivered, Version};
 use firn_core::text::shorten;
 use firn_core::{Result, redact};
 use serde_json::{Value, json};
@@ -61,11 +61,10 @@ pub(crate) fn details(host: &dyn Host, run: &Run) -> Result<Value> {
     Ok(shown)
 }
 
-fn described(store: &Store, automation: &Automation) -> Result<Value> {
+fn described(store: &Store, automation: &Automation, undelivered: &[Undelivered]) -> Result<Value> {
     let (definition, mut shown) = (&automation.definition, store.shown(automation)?);
     let reading = definition.watch.as_ref().map(|_| store.last_reading(definition)).transpose()?.flatten();
-    let undelivered =
-        store.undelivered()?.into_iter().filter(|one| one.automation == definition.id && one.error.is_some());
+    let undelivered = undelivered.iter().filter(|one| one.automation == definition.id && one.error.is_some());
     let recent = store.runs(&definition.id, LISTED_RUNS)?;
     shown["kind"] = definition.kind().into();
     shown["revision"] = automation.revision().into();
@@ -82,7 +81,12 @@ fn described(store: &Store, automation: &Automation) -> Result<Value> {
 
 pub(crate) fn list(host: &dyn Host) -> Result<Value> {
     let Some(store) = existing_store(host)? else { return Ok(json!({"isServed": false, "automations": []})) };
-    let all = store.automations()?.iter().map(|one| described(&store, one)).collect::<Result<Value>>()?;
+    let undelivered = store.undelivered()?;
+    let all = store
+        .automations()?
+        .iter()
+        .map(|one| described(&store, one, &undelivered))
+        .collect::<Result<Value>>()?;
     Ok(json!({"isServed": store.is_served(), "automations": all}))
 }
 
@@ -99,7 +103,7 @@ pub(crate) fn one(host: &dyn Host, id: &str, page: u32) -> Result<Value> {
         |change| json!({"change": redact::data(&json!(change)), "hasRun": store.run(&change.run_id).is_ok()}),
     );
     Ok(json!({
-        "isServed": store.is_served(), "automation": described(&store, &automation)?,
+        "isServed": store.is_served(), "automation": described(&store, &automation, &store.undelivered()?)?,
         "versions": store.versions(id)?.iter().map(version).collect::<Value>(),
         "changes": changes.collect::<Value>(), "page": page, "pages": store.count_changes(id)?.div_ceil(LISTED_CHANGES),
     }))
