@@ -21,6 +21,8 @@ use crate::{Run, Store};
 
 /// Where `firn automation work` leaves its `Result`, in the run's folder.
 pub const OUTCOME_FILE: &str = ".outcome.json";
+/// What a task that fails with a tab open leaves in the run's folder.
+pub const FAILURE_PICTURE: &str = "firn-failure.png";
 const FAILURE_HOOK_LIMIT: Duration = Duration::from_secs(5);
 /// A process that we could not end may hold the output open for ever.
 const DRAIN_LIMIT: Duration = Duration::from_secs(5);

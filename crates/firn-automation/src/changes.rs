@@ -4,7 +4,7 @@ use firn_core::Result;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use crate::message::{Event, difference};
+use crate::message::{Event, Message, difference};
 use crate::store::Json;
 use crate::{Reading, Run, Store, Time};
 
@@ -59,17 +59,18 @@ impl Store {
         }
     }
 
-    /// `told` is the event of the message that the reading calls for. With a threshold, most changes call for none.
+    /// `message` is the one that the reading calls for. With a threshold, most changes call for none.
     pub(crate) fn note_reading(
         &self,
         run: &Run,
         [before, after]: [&Reading; 2],
-        told: Option<Event>,
+        message: Option<&Message>,
         at: Time,
     ) -> Result<()> {
-        let event = told.or((before.value != after.value).then_some(Event::Changed));
-        event.map_or(Ok(()), |event| {
-            self.add_change(run, event, Some(difference(&before.value, &after.value)), at)
-        })
+        match message {
+            Some(message) => self.add_change(run, message.event, message.difference.clone(), at),
+            None if before.value == after.value => Ok(()),
+            None => self.add_change(run, Event::Changed, Some(difference(&before.value, &after.value)), at),
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! Changing an automation's live config without publishing, and telling how two configs differ.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use firn_core::duration::Span;
 use firn_core::text::quote_short;
 use firn_core::{Error, Result, redact};
@@ -114,7 +112,7 @@ impl Automation {
     /// Changes with each publish, import, rollback and edit, but not when it is enabled or runs.
     pub fn revision(&self) -> String {
         let config = json!([self.definition, self.live_version]).to_string();
-        format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(config))
+        format!("{:016x}", firn_core::hash_of(config))
     }
 
     pub(crate) fn require_revision(&self, seen: &str) -> Result<()> {

@@ -24,7 +24,7 @@ pub mod user_service;
 mod watch;
 mod webhook;
 
-pub use attempt::OUTCOME_FILE;
+pub use attempt::{FAILURE_PICTURE, OUTCOME_FILE};
 pub use automations::Automation;
 pub use changes::Change;
 pub use channel::Notify;

@@ -71,19 +71,16 @@ impl Store {
         // With nobody to tell, a failure is left for the first version that has somebody.
         let is_failing = run.error.is_some() && !live.notify.is_empty();
         self.execute("INSERT INTO observations (automation, failing) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET failing = ?2", params![id, is_failing])?;
-        definition.watch.iter().try_for_each(|_| self.note_health(run, now))?;
+        if definition.watch.is_some() {
+            self.note_health(run, now)?;
+        }
         let watch = definition.watch.as_ref().filter(|_| run.error.is_none());
         if let Some((watch, reading)) =
             watch.and_then(|watch| Some((watch, serde_json::from_value(run.result()?).ok()?)))
         {
             if let Some(former) = self.last_reading(definition)? {
                 let message = Message::of_reading(run, watch, [&former, &reading], now);
-                self.note_reading(
-                    run,
-                    [&former, &reading],
-                    message.as_ref().map(|message| message.event),
-                    now,
-                )?;
+                self.note_reading(run, [&former, &reading], message.as_ref(), now)?;
                 messages.extend(message);
             }
             self.set_reading(definition, &reading)?;

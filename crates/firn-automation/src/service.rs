@@ -56,6 +56,11 @@ pub fn status(home: &Home) -> Option<Value> {
     ask(home, "status")?.ok()
 }
 
+/// Has the service check the database at once, if it runs.
+pub fn wake(home: &Home) {
+    status(home);
+}
+
 /// A link to the console that works once.
 pub fn console_link(home: &Home, request: &Value) -> Result<Value> {
     ask(home, &format!("console {request}")).unwrap_or_else(|| Err(unavailable(home, "does not answer")))

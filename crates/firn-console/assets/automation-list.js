@@ -73,57 +73,64 @@ function actions(automation) {
 /** Starts a run, and shows it. @param {string} id */
 export const runNow = async (id) => go("run", { run: await call("automation-start", { id }) });
 
-/** @param {{ automations: any[], isServed: boolean }} data */
-export function automationListView({ automations, isServed }) {
-  const own = automations.filter(({ watch }) => !watch);
-  const list = table(
-    ["Name", "Schedule", "Next run", "Last run", "Actions"],
-    own.map((one) => [
-      one.id,
-      [link(one.name, "automation", { id: one.id }), faint(`${one.kind} ${one.id}`)],
-      one.schedule,
-      nextRun(one, isServed),
-      lastRun(one),
-      actions(one),
-    ]),
-  );
-  const none = faint(
+/** @typedef {import("./render.js").Child} Child */
+/** @typedef {{ automations: any[], isServed: boolean }} Listing */
+
+/**
+ * What tells one list from the other.
+ * @typedef {object} List
+ * @property {string} title
+ * @property {(automation: any) => boolean} includes
+ * @property {string[]} columns The titles of its own columns, which come first.
+ * @property {(automation: any) => Child[]} cells
+ * @property {Child} none What it says while it is empty.
+ */
+
+/** @param {List} list @returns {(data: Listing) => Child[]} */
+const listView =
+  ({ title, includes, columns, cells, none }) =>
+  ({ automations, isServed }) => {
+    const own = automations.filter(includes);
+    const list = table(
+      [...columns, "Next run", "Last run", "Actions"],
+      own.map((one) => [one.id, ...cells(one), nextRun(one, isServed), lastRun(one), actions(one)]),
+    );
+    return [
+      titleRow(title),
+      serviceWarning(automations, isServed),
+      section(false, own.length > 0 ? list : none),
+    ];
+  };
+
+export const automationListView = listView({
+  title: "Automations",
+  includes: ({ watch }) => !watch,
+  columns: ["Name", "Schedule"],
+  cells: ({ id, name, kind, schedule }) => [
+    [link(name, "automation", { id }), faint(`${kind} ${id}`)],
+    schedule,
+  ],
+  none: faint(
     "Nothing is published yet. In a terminal, ",
     code("firn automation publish DIR"),
     " publishes a task or a project's checks.",
-  );
-  return [
-    titleRow("Automations"),
-    serviceWarning(automations, isServed),
-    section(false, own.length > 0 ? list : none),
-  ];
-}
+  ),
+});
 
-/** @param {{ automations: any[], isServed: boolean }} data */
-export function watchListView({ automations, isServed }) {
-  const own = automations.filter(({ watch }) => watch);
-  const list = table(
-    ["Watch", "Last reading", "Next run", "Last run", "Actions"],
-    own.map((one) => [
-      one.id,
-      [link(one.name, "automation", { id: one.id }), faint(one.schedule)],
-      [
-        make("div", { class: "clamped" }, one.reading ?? "–"),
-        one.last_change && faint(`${one.last_change.event} ${when(one.last_change.at)}`),
-      ],
-      nextRun(one, isServed),
-      lastRun(one),
-      actions(one),
-    ]),
-  );
-  const none = faint(
+export const watchListView = listView({
+  title: "Watches",
+  includes: ({ watch }) => Boolean(watch),
+  columns: ["Watch", "Last reading"],
+  cells: ({ id, name, schedule, reading, last_change: change }) => [
+    [link(name, "automation", { id }), faint(schedule)],
+    [
+      make("div", { class: "clamped" }, reading ?? "–"),
+      change && faint(`${change.event} ${when(change.at)}`),
+    ],
+  ],
+  none: faint(
     "Nothing is watched yet. In a terminal, ",
     code("firn watch URL"),
     " tells you when a page changes.",
-  );
-  return [
-    titleRow("Watches"),
-    serviceWarning(automations, isServed),
-    section(false, own.length > 0 ? list : none),
-  ];
-}
+  ),
+});

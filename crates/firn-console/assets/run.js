@@ -25,9 +25,6 @@ import { rerunButtons } from "./rerun.js";
 import { RunFiles } from "./run-files.js";
 import { errorView, testsView } from "./run-test.js";
 
-/** What a task that fails with a tab open leaves. */
-const FAILURE_PICTURE = "firn-failure.png";
-
 /** @param {any} data */
 function headline({ automation, evidence }) {
   const own = automation ?? evidence.report;
@@ -52,7 +49,7 @@ function headline({ automation, evidence }) {
 }
 
 /** What spoilt the run, unless a test below tells that. @param {any} data @param {RunFiles} files */
-function failure({ automation, evidence }, files) {
+function failure({ automation, evidence, failurePicture }, files) {
   const hasFailedTest = evidence?.report.tests.some((/** @type {any} */ test) => test.status === "failed");
   const error = evidence?.report.error ?? (hasFailedTest ? null : automation?.error);
   const logs =
@@ -60,7 +57,7 @@ function failure({ automation, evidence }, files) {
   const links = logs.map((/** @type {any} */ { name, log }) =>
     files.link(files.prefix + log, `Output of ${name}`),
   );
-  const picture = files.files.has(FAILURE_PICTURE) && files.picture(FAILURE_PICTURE, "Screenshot");
+  const picture = files.files.has(failurePicture) && files.picture(failurePicture, "Screenshot");
   const cause = error && make("div", { class: "cause" }, errorView(error), row(links));
   return (
     cause &&

@@ -49,6 +49,10 @@ fn ending(config: &Path, length: usize) -> String {
     PathBuf::from_iter(&parts[parts.len().saturating_sub(length)..]).display().to_string()
 }
 
+fn order(project: &Registered) -> (String, PathBuf) {
+    (project.name.to_lowercase(), project.config.clone())
+}
+
 fn label(project: &Registered, all: &[&Registered]) -> String {
     let namesakes = Vec::from_iter(
         all.iter().filter(|other| other.name == project.name && other.config != project.config),
@@ -81,7 +85,7 @@ impl Shared {
             Err(error) => (stored, Some(error.message)),
         };
         let mut all = Vec::from_iter(registry::list(self.host.home())?.into_iter().map(refreshed));
-        all.sort_by_key(|(project, _)| (project.name.to_lowercase(), project.config.clone()));
+        all.sort_by_key(|(project, _)| order(project));
         let others = Vec::from_iter(all.iter().map(|(project, _)| project));
         let known = |(project, fault): &(Registered, Option<String>)| KnownProject {
             label: label(project, &others),
@@ -103,9 +107,10 @@ impl Shared {
         let is_back =
             |gone: &Registered| projects.iter().any(|project| project.registered.config == gone.config);
         forgotten.retain(|(gone, since)| since.elapsed() < UNDO_TIME && !is_back(gone));
-        let all = Vec::from_iter(
+        let mut all = Vec::from_iter(
             projects.iter().map(|one| &one.registered).chain(forgotten.iter().map(|(gone, _)| gone)),
         );
+        all.sort_by_key(|project| order(project));
         let row = |project: &Registered| {
             let known = projects.iter().find(|known| known.registered.config == project.config);
             let runs = known.map(KnownProject::runs).unwrap_or_default();
@@ -115,9 +120,7 @@ impl Shared {
                 "fault": known.and_then(|known| known.fault.as_ref()), "forgotten": known.is_none(), "stillFailing": self.still_failing(&runs),
             })
         };
-        let mut sorted = all.clone();
-        sorted.sort_by_key(|project| (project.name.to_lowercase(), &project.config));
-        Ok(sorted.into_iter().map(row).collect())
+        Ok(all.iter().copied().map(row).collect())
     }
 
     /// Returns its id. `root` may also be the config itself.

@@ -175,6 +175,7 @@ impl Shared {
             let (log, dropped) = run.log_end(SHOWN_LOG);
             (contents["log"], contents["result"]) =
                 (json!({"text": log, "offset": dropped}), json!(result_of(run, reveal)));
+            contents["failurePicture"] = firn_automation::FAILURE_PICTURE.into();
         }
         Ok(contents)
     }
@@ -205,7 +206,7 @@ impl Shared {
             Owner::Project(_) => channel::stop(&home.channels(), &found.folder).map(drop),
             Owner::Automation(run) => {
                 automations::store(&*self.host)?.request_stop(&run.run_id, Time::now())?;
-                firn_automation::service::status(home);
+                firn_automation::service::wake(home);
                 Ok(())
             }
         }

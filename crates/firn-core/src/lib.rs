@@ -27,6 +27,7 @@ pub mod system;
 pub mod target;
 pub mod text;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::{Category, Code, Error, Result};
@@ -36,6 +37,11 @@ pub use progress::Progress;
 /// Locks a mutex and ignores poisoning, so that clean-up still runs after a thread has panicked.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A hash that is the same in every process. It is not fit for secrets.
+pub fn hash_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 /// Prints the variants of plain enums as JSON names them.

@@ -1,6 +1,5 @@
 //! History entries that come from no command: a person's input, and dialogs that `dialog-setup` answered.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 
 use firn_core::target::Locator;
@@ -17,7 +16,7 @@ use super::{History, Record, question};
 
 /// A placeholder target for the element in a record's arguments. It is also the key in `Record::found`.
 fn stand_in(target: &ObservedTarget) -> String {
-    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&target.key);
+    let hash = firn_core::hash_of(&target.key);
     Locator::TestId { value: format!("element-{hash:x}") }.to_string()
 }
 

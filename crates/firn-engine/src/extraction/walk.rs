@@ -4,12 +4,11 @@ mod paging;
 mod verdict;
 
 use std::collections::{BTreeSet, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 use std::time::Duration;
 
 use firn_core::target::Target;
-use firn_core::{Error, Hint, Progress, Result};
+use firn_core::{Error, Hint, Progress, Result, hash_of};
 use firn_protocol::commands::{NamedColumn, NextControl, Stop};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
@@ -72,13 +71,9 @@ fn ended<T>(stop: Stop, reason: impl Into<String>) -> Result<T, Break> {
     Err(Break::Ended(Ending::new(stop, reason)))
 }
 
-fn hash(value: impl std::hash::Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
-}
-
 /// The same for a row whatever empty columns stand beside it.
 fn row_hash(row: &[Value]) -> u64 {
-    hash(Vec::from_iter(row.iter().filter(|cell| !cell.is_null() && *cell != "").map(Value::to_string)))
+    hash_of(Vec::from_iter(row.iter().filter(|cell| !cell.is_null() && *cell != "").map(Value::to_string)))
 }
 
 struct Walker<'a> {
@@ -278,12 +273,12 @@ impl Walker<'_> {
     fn shown_anew(&mut self, view: Vec<Batch>) -> Result<bool, Break> {
         let hashes = Vec::from_iter(view.iter().flat_map(|batch| &batch.rows).map(|row| row_hash(row)));
         self.has_repeated =
-            !hashes.is_empty() && (hashes == self.shown || self.visited.contains(&hash(&hashes)));
+            !hashes.is_empty() && (hashes == self.shown || self.visited.contains(&hash_of(&hashes)));
         // A button for more may have the page render the former rows again.
         if hashes.is_empty() || (hashes.starts_with(&self.shown) && !self.shown.is_empty()) {
             return self.emit(view, self.shown.len());
         }
-        if !self.visited.insert(hash(&hashes)) {
+        if !self.visited.insert(hash_of(&hashes)) {
             return Ok(false);
         }
         self.shown.clear();

@@ -13,15 +13,6 @@ mod pdf_viewer;
 mod scene;
 mod tiles;
 
-#[derive(Default)]
-struct Camera(tokio::sync::Mutex<()>);
-
-/// Must be held during a capture. The browser resizes the tab's view for a clipped one, and a second capture meanwhile
-/// restores that wrong size, after which input misses the tab's frames.
-pub(crate) async fn capture_turn(tab: &Tab) -> tokio::sync::MutexGuard<'_, ()> {
-    tab.slots.get::<Camera>().0.lock().await
-}
-
 use std::path::{Path, PathBuf};
 
 use firn_core::{Error, Progress, Result};
@@ -30,6 +21,15 @@ use firn_os::files::{self, Staged};
 const USUAL_QUALITY: u32 = 90;
 const PREVIEW_SIDE: u32 = 2000;
 const PREVIEW_BYTES: usize = 1_000_000;
+
+#[derive(Default)]
+struct Camera(tokio::sync::Mutex<()>);
+
+/// Must be held during a capture. The browser resizes the tab's view for a clipped one, and a second capture meanwhile
+/// restores that wrong size, after which input misses the tab's frames.
+pub(crate) async fn capture_turn(tab: &Tab) -> tokio::sync::MutexGuard<'_, ()> {
+    tab.slots.get::<Camera>().0.lock().await
+}
 
 /// Writes the format that `path` ends in, and otherwise a PNG.
 pub async fn screenshot(

@@ -1,9 +1,9 @@
 //! Local and session storage, and files that hold a login.
 
-use crate::spec::Reach;
 use firn_core::address::Origin;
 
 use super::*;
+use crate::spec::Reach;
 
 /// Declares a command's own arguments, then those that choose a storage area.
 macro_rules! in_area {

@@ -1,6 +1,5 @@
 //! The private socket on which a running `firn ui` gives a later one a new link.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,8 +26,7 @@ pub struct LinkSocket {
 
 /// `route` is the view that the link is to open. A console of another build has another socket, and is left alone.
 pub fn find_or_open(home: &Home, build: &str, route: &str) -> Result<Found> {
-    let (channels, build) =
-        (home.channels(), BuildHasherDefault::<DefaultHasher>::new().hash_one(build) as u32);
+    let (channels, build) = (home.channels(), firn_core::hash_of(build) as u32);
     let path = channels.join(format!("console-{build:08x}.sock"));
     let find = || {
         [home.root(), &channels].into_iter().try_for_each(files::private_dir)?;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use firn_automation::task::Task;
-use firn_automation::{Checks, OUTCOME_FILE, Reading, Run, Status, Time, Trigger, Watch};
+use firn_automation::{Checks, FAILURE_PICTURE, OUTCOME_FILE, Reading, Run, Status, Time, Trigger, Watch};
 use firn_core::text::{inert_line, lines_or, quote_short};
 use firn_core::{Code, Error, Result};
 use firn_os::files;
@@ -49,7 +49,7 @@ pub fn run(local: &Local, RunNow { id, no_wait, inputs }: RunNow) -> Result<Repl
     }
     let mut told = None;
     let deadline = local.globals.timeout.map(|span| Instant::now() + span.0);
-    while matches!(run.status, Status::Queued | Status::Running) || run.retry_run_id.is_some() {
+    while !run.has_ended() || run.retry_run_id.is_some() {
         let is_served = store.is_served();
         // Reopening the store marks a run as interrupted if its service has died.
         run = if is_served {
@@ -93,7 +93,7 @@ pub fn run(local: &Local, RunNow { id, no_wait, inputs }: RunNow) -> Result<Repl
 /// Stops a run, or an automation's runs, and waits until they have ended.
 pub fn stop(local: &Local, id: &str) -> Result<Reply> {
     let mut runs = local.automations()?.request_stop(id, Time::now())?;
-    firn_automation::service::status(&local.endpoint.home);
+    firn_automation::service::wake(&local.endpoint.home);
     for run in &mut runs {
         let deadline = Instant::now() + STOP_PATIENCE;
         while !run.has_ended() {
@@ -187,7 +187,7 @@ pub fn work(local: &Local, Work { id, browser }: Work) -> Result<Reply> {
         (Some(own), _) => {
             let own = Task { state_dir: Some(store.state_folder(&definition.id)?), ..own };
             let (title, picture) =
-                (format!("automation-{}", definition.id), run.artifacts_dir.join("firn-failure.png"));
+                (format!("automation-{}", definition.id), run.artifacts_dir.join(FAILURE_PICTURE));
             task::carry_out(local, &own, (definition.folder(), &title), Some(picture))
         }
         (_, Some(checks)) => monitor(local, &run, checks),

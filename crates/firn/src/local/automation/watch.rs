@@ -1,7 +1,5 @@
 //! `firn watch`: takes a first reading, and publishes the automation that takes the later ones.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use firn_automation::{Manifest, Reading, Watch};
 use firn_core::address::Address;
 use firn_core::text::{around, count, quote, quote_short, shorten};
@@ -74,7 +72,7 @@ fn id_of(watch: &Watch, inputs: &Map<String, Value>, profile: &str) -> String {
     let rows = json!([watch.extract, watch.fields, watch.next, watch.scroll, watch.limit]);
     let flow = watch.flow.as_ref().map(|name| (name, &watch.folder));
     let subject = json!([watch.url, watch.target, rows, flow, inputs, profile]).to_string();
-    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(subject) as u32;
+    let hash = firn_core::hash_of(subject) as u32;
     format!("watch-{}-{hash:08x}", shorten(&words.join("-"), 60))
 }
 
