@@ -123,13 +123,22 @@ fn downloads_that_nobody_asked_for_stop_at_the_bound() {
             .map(|(_, about)| about.len())
             .sum::<u64>()
     };
+    // The page goes on until the server has sent more than twice the bound, however many requests Chrome makes of a click.
+    let site = firn.site.clone();
+    firn.site.route("/is-enough", move |_| {
+        let parts = site.requests().iter().filter(|request| request.path == "/part").count();
+        Response::new(200, "application/json", (parts >= 6).to_string())
+    });
     firn.show(
-        "<a href=/whole>Get</a><script>let left = 6;
-        setInterval(() => left-- > 0 ? Object.assign(document.createElement('a'), {href: '/part', download: ''}).click() : document.body.append('Done'), 300)</script>",
+        "<a href=/whole>Get</a><script type=module>
+        while (!await (await fetch('/is-enough')).json()) {
+          Object.assign(document.createElement('a'), {href: '/part', download: ''}).click();
+          await new Promise(resolve => setTimeout(resolve, 300));
+        }
+        document.body.append('Done')</script>",
     );
     firn.until("downloads", "50 MB unasked");
-    firn.ok("wait --text Done");
-    assert!(firn.site.await_requests(|all| all.iter().filter(|one| one.path == "/part").count() == 6));
+    firn.until("text", "Done");
     assert!(stored() <= 50_000_000);
     assert_has(&firn.ok("download text=Get"), "60000000 bytes");
     firn.ok(&format!("open {}", firn.site.url("/whole")));
