@@ -1,4 +1,4 @@
-# firn with Debian's Chromium, run by an ordinary user. docs/installing.md tells how to use it.
+# firn with Debian's Chromium, run by an ordinary user. docs/reference/installing.md tells how to use it.
 
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
