@@ -1,4 +1,4 @@
-"""The loopback site that every tool gets: a sign-up form, a table of any size, and the Rust docs as real pages."""
+"""The loopback site that every tool gets: a sign-up form, tables of any size, and the Rust docs as real pages."""
 
 import functools
 import http.server
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 FORM = (Path(__file__).parent / "form.html").read_bytes()
+ORDERS = (Path(__file__).parent / "orders.html").read_text()
 ROW = (
     "<tr><td><input type=checkbox aria-label='Choose {0}'><td><a href=/orders/{0}>Order {0}</a>"
     "<td><b>Paid</b><td><button>Refund</button></tr>"
@@ -22,6 +23,10 @@ def table(elements: int) -> bytes:
     return f"<!doctype html><title>Orders</title>{SEND_ALL}<table>{rows}</table><p>No more orders".encode()
 
 
+def orders(rows: int) -> bytes:
+    return ORDERS.replace("<!-- rows -->", "".join(map(ROW.format, range(rows)))).encode()
+
+
 class Handler(http.server.SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -29,6 +34,8 @@ class Handler(http.server.SimpleHTTPRequestHandler):
     def do_GET(self) -> None:
         if self.path.startswith("/form"):
             self.reply(FORM)
+        elif self.path.startswith("/orders?"):
+            self.reply(orders(int(self.path.partition("?")[2])))
         elif self.path.startswith("/table?"):
             self.reply(table(int(self.path.partition("?")[2])))
         else:

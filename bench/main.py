@@ -15,18 +15,8 @@ from track import Rows, Track, empty_home
 
 Contestant = TypeVar("Contestant")
 
-# The most that firn's figure should be of the best peer's.
-TARGETS = {
-    "Cold start, ms": 0.7,
-    "Open, ms": 0.7,
-    "Journey, ms": 0.7,
-    **dict.fromkeys(["Snapshot of the form, ms", "Fill, ms", "Click, ms", "Eval, ms", "Screenshot, ms"], 1.0),
-    **{f"Snapshot of {page}, ms": 0.25 for page in race.PAGES},
-    **{f"Snapshot of {page}, KB": 0.65 for page in race.PAGES},
-    "Own memory, MB": 0.15,
-    "Shared login, s": 0.4,
-    "A fresh context each, s": 0.4,
-}
+# Commands so short that starting a process counts. firn is compared over the interface on which the peer is fastest.
+SHORT_COMMANDS = {"Snapshot of the form, ms", "Fill, ms", "Click, ms", "Eval, ms", "Screenshot, ms"}
 
 
 def print_table(head: list[str], rows: Iterable[list[str]]) -> None:
@@ -40,9 +30,8 @@ def figure(value: float) -> str:
 
 
 def ratio(run: dict[str, Rows], row: str) -> float:
-    """A short command is compared over the interface on which the peer is fastest."""
     best = min((name for name in run if not name.startswith("firn")), key=lambda name: run[name][row])
-    ours = "firn MCP" if TARGETS.get(row) == 1 and best.endswith("MCP") else "firn"
+    ours = "firn MCP" if row in SHORT_COMMANDS and best.endswith("MCP") else "firn"
     return run[ours][row] / run[best][row]
 
 
@@ -57,13 +46,12 @@ def compare(
         return measure(contestants[name], track)
 
     def cells(row: str) -> list[str]:
-        ratios, target = [ratio(run, row) for run in results], TARGETS.get(row)
-        verdict = "" if target is None else f"{target:g}" + ("" if median(ratios) <= target else ", missed")
+        ratios = [ratio(run, row) for run in results]
         figures = [figure(median(run[name][row] for run in results)) for name in contestants]
-        return [row, *figures, f"{median(ratios):.2f} ({min(ratios):.2f}–{max(ratios):.2f})", verdict]
+        return [row, *figures, f"{median(ratios):.2f} ({min(ratios):.2f}–{max(ratios):.2f})"]
 
     results = [{name: turn(name) for name in contestants} for _ in range(runs)]
-    print_table(["", *contestants, "firn ÷ best", "Target"], map(cells, results[0]["firn"]))
+    print_table(["", *contestants, "firn ÷ best"], map(cells, results[0]["firn"]))
 
 
 def grow(track: Track) -> None:

@@ -13,6 +13,7 @@ AnyTool = TypeVar("AnyTool", bound=Tool)
 
 ROUNDS = 9
 SLOW_ROUNDS = 3
+TABLE_ROWS = 3000
 # Each page, and a phrase near its end that a complete snapshot must hold.
 PAGES = {
     "book": ("/book/ch04-01-what-is-ownership.html", "lot of work for a concept"),
@@ -55,7 +56,9 @@ def form_rows(tool: Tool) -> Rows:
     assert f"clicks={ROUNDS}" in clicks, "clicks were lost"
     rows["Eval, ms"] = timed(lambda _: tool.evaluate("document.title"))
     rows["Screenshot, ms"] = timed(lambda number: tool.screenshot(str(tool.home / f"{number}.png")))
+    tool.bytes_read = 0
     rows["Journey, ms"] = timed(lambda number: journey(tool, f"Ada{number}"))
+    rows["Journey, bytes"] = tool.bytes_read / ROUNDS
     return rows
 
 
@@ -71,6 +74,35 @@ def page_rows(tool: Tool, page: str) -> Rows:
     }
 
 
+def second_snapshot_rows(tool: Tool) -> Rows:
+    """Follows the rows of `vec`, which is still open and has had one snapshot."""
+
+    def timed(number: int) -> float:
+        tool.evaluate(f"document.querySelector('.docblock p').textContent = 'Changed {number} times'")
+        elapsed = milliseconds(tool.look)
+        assert f"Changed {number} times" in tool.last_snapshot, "the snapshot missed the change"
+        return elapsed
+
+    return {"Snapshot of vec after a small change, ms": median(map(timed, range(SLOW_ROUNDS)))}
+
+
+def table_rows(tool: Tool) -> Rows:
+    url = f"{tool.track.site.url}/orders?{TABLE_ROWS}"
+
+    def first_glance() -> float:
+        tool.open(url)
+        return milliseconds(tool.glance)
+
+    rows = {"Default snapshot of the table, ms": median(first_glance() for _ in range(SLOW_ROUNDS))}
+    rows["The same again, ms"] = median(milliseconds(tool.glance) for _ in range(SLOW_ROUNDS))
+    note, count = tool.ref("textbox", "Note"), tool.ref("button", "Count")
+    rows["Click on the table, ms"] = median(milliseconds(tool.click, count) for _ in range(ROUNDS))
+    rows["Fill on the table, ms"] = median(milliseconds(tool.fill, note, f"No {at}") for at in range(ROUNDS))
+    done = tool.evaluate("[...document.querySelectorAll('[name=note], output')].map(one => one.value).join()")
+    assert f"No {ROUNDS - 1},{ROUNDS}" in done, "actions were lost"
+    return rows
+
+
 def measure(kind: type[Tool], track: Track) -> Rows:
     def cold_start() -> float:
         with fresh(kind, track) as tool:
@@ -84,4 +116,5 @@ def measure(kind: type[Tool], track: Track) -> Rows:
         rows |= form_rows(tool)
         for page in PAGES:
             rows |= page_rows(tool, page)
-        return rows | {"Own memory, MB": own_memory_mb()}
+        rows |= {"Own memory, MB": own_memory_mb()}
+        return rows | second_snapshot_rows(tool) | table_rows(tool)

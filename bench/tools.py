@@ -14,6 +14,8 @@ from track import PEERS, Track
 class Tool(ABC):
     ref_pattern: str
     last_snapshot = ""
+    # The size of all replies so far, as an agent would read them.
+    bytes_read = 0
 
     def __init__(self, track: Track, home: Path) -> None:
         self.track, self.home, self.env = track, home, track.environment(home)
@@ -21,6 +23,10 @@ class Tool(ABC):
     def look(self) -> str:
         self.last_snapshot = self.snapshot()
         return self.last_snapshot
+
+    def glance(self) -> str:
+        """The snapshot that the tool takes by default. Only firn's is not the complete one."""
+        return self.look()
 
     def ref(self, role: str, name: str) -> str:
         line = next(line for line in self.last_snapshot.splitlines() if f'{role} "{name}' in line)
@@ -58,6 +64,7 @@ class Cli(Tool):
         )
         if done.returncode:
             raise RuntimeError(f"{words[0]}: {done.stderr or done.stdout}"[:400])
+        self.bytes_read += len(done.stdout.encode())
         return done.stdout
 
     def open(self, url: str) -> str:
@@ -84,6 +91,10 @@ class Firn(Cli):
 
     def snapshot(self) -> str:
         return self.run("snapshot", "--all")
+
+    def glance(self) -> str:
+        self.last_snapshot = self.run("snapshot")
+        return self.last_snapshot
 
     def stop(self) -> None:
         self.run("stop")
@@ -146,7 +157,9 @@ class Mcp(Tool):
 
     def call(self, name: str, **arguments: object) -> str:
         content = self.request("tools/call", {"name": name, "arguments": arguments})["content"]
-        return "".join(part.get("text", "") for part in content)
+        text = "".join(part.get("text", "") for part in content)
+        self.bytes_read += len(text.encode())
+        return text
 
     def stop(self) -> None:
         self.server.communicate(timeout=30)

@@ -4,6 +4,8 @@ import { isRepeated, tagAndClassOf } from "./rows.js";
 import { normalizeText } from "./dom.js";
 import { HAS_POINTER } from "./style-cache.js";
 import { firstChildOf, idOf, matches, textOf } from "./native.js";
+import { noteChangedLine } from "./kept-blocks.js";
+import { tracked } from "./readings.js";
 import { isRendered } from "./visibility.js";
 import { isReadable } from "./text-patterns.js";
 
@@ -37,20 +39,21 @@ export function hasClickableStyle(scope, parent) {
   return (
     !styled.shared.isPlain &&
     matches(element, "[draggable=true], [tabindex='0']:not(pre, [role])") &&
-    !isFocusTrap(element)
+    !tracked(element, isFocusTrap)
   );
 }
 
 /** Whether the parts are choices side by side, such as Day, Week and Month, and not the cells of a repeated row. @param {Scope} scope @param {Item[]} parts */
 function isSegmentedControl({ element }, parts) {
-  const topOf = (/** @type {Item} */ part) => part.scope.element.getBoundingClientRect().top;
-  return parts.length > 2 && !isRepeated(element) && topOf(parts[0]) === topOf(parts[parts.length - 1]);
+  const topOf = (/** @type {Element} */ part) => part.getBoundingClientRect().top;
+  const [first, last] = [parts[0].scope.element, parts[parts.length - 1].scope.element];
+  return parts.length > 2 && !isRepeated(element) && tracked(element, () => topOf(first) === topOf(last));
 }
 
 /** Whether the item is a separator, a backdrop, or the handle of a chart's axis. @param {Item} item */
 const isDecoration = ({ role, scope: { element, styled, inPicture } }) =>
   role === "listitem" ||
-  !isRendered(element) ||
+  !tracked(element, isRendered) ||
   /(shade|backdrop|scrim)(\s|$|-root)/i.test(`${idOf(element)} ${styled.shared.styleKey}`) ||
   (inPicture && styled.style().cursor.endsWith("-resize"));
 
@@ -78,6 +81,7 @@ export function refineClickable(item, looksClickable, register) {
   if (isList) {
     for (const row of rows) {
       Object.assign(row, { role: "clickable", name: normalizeText(row.name), node: row.scope.element });
+      noteChangedLine(row, scope);
       register(row);
     }
   }

@@ -8,6 +8,8 @@ let slots = null;
 /** @param {Element} element */
 export const markCodeSlots = (element) => void (slots = element);
 
+export const codeSlots = () => slots;
+
 /** @param {string} text @param {Node} source The node that has the text. */
 export const withoutCode = (text, source) =>
   slots && contains(slots, source) ? text.replace(/\d/g, "•") : text;

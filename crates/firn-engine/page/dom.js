@@ -15,15 +15,18 @@ const closedRoots = new WeakMap();
 /** A closed root hides `assignedSlot`, so a node's slot is then looked up from the root's side. */
 let hasClosedRoots = false;
 
-/** Remembers the closed shadow roots around a node that the protocol found. @param {Node} node */
+/** Remembers the closed shadow roots around a node that the protocol found. Returns their hosts. @param {Node} node */
 export function learnRootsAround(node) {
+  const hosts = [];
   for (let root = node.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
     // Skip user-agent shadow roots, such as a video's controls.
     if (root.mode !== "closed" || /^(input|video|audio|select|textarea|details|use)$/.test(tagOf(root.host)))
       continue;
     closedRoots.set(root.host, root);
     hasClosedRoots = true;
+    hosts.push(root.host);
   }
+  return hosts;
 }
 
 /** @param {Element} element */

@@ -3,10 +3,10 @@
 
 import { columnHeaders } from "./columns.js";
 import { normalizeText } from "./dom.js";
-import { Menus, destinationOf, isInPageLayout } from "./menus.js";
+import { Menus, destinationOf, holderOf, isInPageLayout, menuContextOf } from "./menus.js";
 import { FIELD_VALUE } from "./outline.js";
 import { FIELD_ROLES, LANDMARK_ROLES } from "./roles.js";
-import { isArea, keyOfNode, scopeAround } from "./rows.js";
+import { GROUP_SEGMENTS, isArea, keyOfNode, scopeAround } from "./rows.js";
 import { Subjects, holdsAny } from "./subjects.js";
 import {
   actsOnRecord,
@@ -17,44 +17,52 @@ import {
   isStatus,
   withoutBadge,
 } from "./text-patterns.js";
+import { Twins } from "./twins.js";
 
 /** @import { Identity } from "./identity.js" */
+/** @import { KeptRun } from "./kept-blocks.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */
 /** @import { Subject } from "./subjects.js" */
 
 /** @type {Subject} */
 const NO_SUBJECT = { kind: "group", scope: null, segments: [] };
 
+const DAY = /^\d\d?$/;
 const PRECEDING_SEGMENTS = 4;
 const TOOLBAR_SEGMENTS = 10;
 /** How many text segments a calendar's month may have: six weeks, and the names of the days. */
 const CALENDAR_SEGMENTS = 60;
 
-/** For each index in the groups, the previous and the next index of its group. @param {Iterable<number[]>} groups */
-function neighboursIn(groups) {
-  /** @type {number[][]} */
-  const neighbours = [];
-  for (const indexes of groups)
-    indexes.forEach(
-      (index, rank) => (neighbours[index] = [indexes[rank - 1] ?? -1, indexes[rank + 1] ?? Infinity]),
-    );
-  return neighbours;
-}
+/** How many segments to either side of a control its identity may be read from, unless the control is a day. */
+const CONTEXT_SEGMENTS = GROUP_SEGMENTS + 2;
+
+/**
+ * A control's identity in the last walk, with what that depended on outside the control's own block.
+ * @typedef {object} KnownIdentity
+ * @property {string} kind The role and the label, which twins share.
+ * @property {Identity} own The identity before it is told from those of twins.
+ * @property {Identity} identity
+ * @property {string} titleKey
+ * @property {string} context What all identities of the outline depended on.
+ * @property {Item | undefined} previousTwin
+ * @property {Item | undefined} nextTwin
+ * @property {Subject} subject
+ * @property {number} margin How many segments around the control were read.
+ */
 
 export class IdentityBuilder {
   /** @param {Outline} outline */
   constructor(outline) {
-    const { controls, segments } = (this.outline = outline);
+    const { controls, segments, base, hasMain } = (this.outline = outline);
     this.menus = new Menus(outline);
-    this.labels = controls.map((item) => this.labelOf(item));
-    const kinds = controls.map(({ role }, index) => `${role} ${this.labels[index]}`);
-    const groups = Map.groupBy(controls.keys(), (index) => kinds[index]);
-    /** For each control, the indexes of its twins: all controls with the same role and label. */
-    this.twins = kinds.map((kind) => /** @type {number[]} */ (groups.get(kind)));
-    this.neighbours = neighboursIn(groups.values());
-    const firstTwins = this.twins.map(([first]) => first);
-    this.subjects = new Subjects(outline, this.neighbours, firstTwins);
-    this.pageText = segments.reduce((hash, { text }) => hashOf(text, hash), 0);
+    this.context = `${menuContextOf(outline)}\n${base}\n${hasMain}`;
+    /** For each control, its role and label. */
+    this.kinds = controls.map((item) => item.known?.kind ?? `${item.role} ${this.labelOf(item)}`);
+    this.twins = new Twins(this.kinds);
+    this.subjects = new Subjects(outline, this.twins);
+    this.pageText = 0;
+    for (const segment of segments)
+      this.pageText = (Math.imul(this.pageText, 31) + (segment.hash ||= hashOf(segment.text))) | 0;
     /** @type {Map<Item, string> | null} */
     this.columns = null;
   }
@@ -73,7 +81,7 @@ export class IdentityBuilder {
 
   /** The month heading above a calendar's day. @param {Item} item */
   monthOf({ name, scope }) {
-    const before = /^\d\d?$/.test(name)
+    const before = DAY.test(name)
       ? this.outline.segments.slice(Math.max(0, scope.firstSegment - CALENDAR_SEGMENTS), scope.firstSegment)
       : [];
     const at = before.findLastIndex(
@@ -123,22 +131,28 @@ export class IdentityBuilder {
     );
   }
 
-  /** @param {Item} item @param {number} index @returns {Identity} */
+  /** @param {Item} item @param {string} destination */
+  navigates(item, destination) {
+    return !isArea(item) && this.menus.navigates(item, destination);
+  }
+
+  /** @param {Item} item @param {number} index @returns {KnownIdentity} */
   identityOf(item, index) {
     const { role, name } = item;
+    const [kind, neighbours] = [this.kinds[index], this.twins.neighboursOf(index)];
     const [label, destination] = [
-      this.labels[index],
+      kind.slice(role.length + 1),
       role === "link" ? destinationOf(item, this.outline) : "",
     ];
-    const twins = this.twins[index].length;
-    const navigates = !isArea(item) && this.menus.navigates(item, destination);
+    const twins = this.twins.countOf(index);
+    const navigates = this.navigates(item, destination);
     const isTwinOf = (/** @type {number} */ other) => this.outline.controls[other]?.href === item.href;
     const isSelfEvident =
       isArea(item) ||
       (navigates &&
         (twins === 1
           ? destination[0] !== "#" || item.scope.inNavigation
-          : destination && !this.neighbours[index].some(isTwinOf)));
+          : destination && !neighbours.some(isTwinOf)));
     const needsQuestion = !navigates && !FIELD_ROLES.has(role);
     const subject = isSelfEvident
       ? NO_SUBJECT
@@ -162,7 +176,8 @@ export class IdentityBuilder {
       this.outline.segments
         .slice(item.scope.firstSegment, item.scope.endSegment)
         .find(({ isBadge }) => isBadge);
-    return {
+    /** @type {Identity} */
+    const own = {
       role,
       name,
       label,
@@ -195,37 +210,90 @@ export class IdentityBuilder {
       key: [role, label, destination, section, ...texts].join("\n"),
       isUnique: true,
     };
+    return {
+      kind,
+      own,
+      identity: own,
+      titleKey: twins > 1 ? [role, label, section, own.title, ""].join("\n") : "",
+      context: this.context,
+      previousTwin: this.outline.controls[neighbours[0]],
+      nextTwin: this.outline.controls[neighbours[1]],
+      subject,
+      margin: DAY.test(name) ? CALENDAR_SEGMENTS : CONTEXT_SEGMENTS,
+    };
   }
 
-  /** Adds a distinguishing text to each control that shares its key with others. @param {Identity[]} all @param {number[][]} groups */
-  disambiguate(all, groups) {
-    const neighbours = neighboursIn(groups);
-    for (const index of groups.flat()) {
-      const item = this.outline.controls[index];
-      const own =
-        scopeAround(item.scope, ({ parent }) => !parent || holdsAny(parent, neighbours[index])) ?? item.scope;
-      all[index].qualifiers = [
-        own.parent?.role === "row" ? this.columnOf(item) : this.firstTextIn(own, item),
-      ].filter(Boolean);
-      all[index].key += `\n${all[index].qualifiers}`;
-    }
+  /** The text that tells a control from twins with the same key. @param {Item} item @param {number[]} neighbours */
+  qualifiersOf(item, neighbours) {
+    const own =
+      scopeAround(item.scope, ({ parent }) => !parent || holdsAny(parent, neighbours)) ?? item.scope;
+    return [own.parent?.role === "row" ? this.columnOf(item) : this.firstTextIn(own, item)].filter(Boolean);
   }
 
-  /** The identity of each control, in the order of `outline.controls`. */
+  /** Whether nothing has changed that the known identity of a control in a kept run was read from. @param {number} index @param {KeptRun} run */
+  isStillKnown(index, { first, last, isInRow }) {
+    const { controls, scopes, walk } = this.outline;
+    const item = controls[index];
+    const { known, scope } = item;
+    if (!known || known.context !== this.context || known.own.isInPopup || known.subject.isFlat) return false;
+    const { subject, margin, own } = known;
+    const [previous, next] = [this.twins.previous[index], this.twins.next[index]];
+    return (
+      scope.firstSegment - margin >= first.firstSegment &&
+      scope.endSegment + margin <= last.endSegment &&
+      known.previousTwin === (previous < 0 ? undefined : controls[previous]) &&
+      known.nextTwin === (next < 0 ? undefined : controls[next]) &&
+      (subject.kind === "row" ? subject.scope === scopes[subject.scope?.index ?? 0] : !isInRow) &&
+      (holderOf(item)?.walk !== walk || this.navigates(item, own.destination) === own.navigates)
+    );
+  }
+
+  /** What is known of each control, from the last walk or else worked out now. */
+  knownIdentities() {
+    const { controls, keptRuns } = this.outline;
+    const isKept = new Uint8Array(controls.length);
+    for (const run of keptRuns)
+      for (let at = run.first.firstControl; at < run.last.endControl; at++)
+        isKept[at] = Number(this.isStillKnown(at, run));
+    return controls.map((item, at) => (isKept[at] && item.known) || (item.known = this.identityOf(item, at)));
+  }
+
+  /**
+   * The identity of each control, in the order of `outline.controls`. A control whose identity has not changed keeps
+   * the same object, with the `time` and `pageText` that it had.
+   */
   identities() {
-    const all = this.outline.controls.map((item, index) => this.identityOf(item, index));
-    const twinned = [...all.keys()].filter((index) => all[index].twins > 1);
-    const sharing = (/** @type {(identity: Identity) => string} */ keyOf) =>
-      [...Map.groupBy(twinned, (index) => keyOf(all[index])).values()].filter(({ length }) => length > 1);
-    this.disambiguate(
-      all,
-      sharing(({ key }) => key),
+    const { twins, outline } = this;
+    const all = this.knownIdentities();
+    const alike = new Twins(all.map(({ own }, at) => (twins.countOf(at) > 1 ? own.key : null)));
+    const qualifiers = all.map((_, at) =>
+      alike.countOf(at) > 1 ? this.qualifiersOf(outline.controls[at], alike.neighboursOf(at)) : null,
     );
-    for (const index of sharing(({ key }) => key).flat()) all[index].isUnique = false;
-    const byTitle = sharing(({ role, label, section, title, qualifiers }) =>
-      [role, label, section, title, qualifiers].join("\n"),
+    const keys = all.map(({ own }, at) => qualifiers[at] && `${own.key}\n${qualifiers[at]}`);
+    const same = new Twins(keys);
+    const sameTitle = new Twins(
+      all.map(({ titleKey }, at) =>
+        twins.countOf(at) === 1 ? null : qualifiers[at] ? titleKey + qualifiers[at] : titleKey,
+      ),
     );
-    for (const index of byTitle.flat()) all[index].hasOwnTitle = false;
-    return all;
+    return all.map((known, at) => {
+      const { own, identity } = known;
+      const key = keys[at] ?? own.key;
+      const isUnique = same.countOf(at) === 1;
+      const hasOwnTitle = sameTitle.countOf(at) === 1;
+      if (identity.key !== key || identity.isUnique !== isUnique || identity.hasOwnTitle !== hasOwnTitle)
+        known.identity = { ...own, qualifiers: qualifiers[at] ?? [], key, isUnique, hasOwnTitle };
+      known.identity.twins = twins.countOf(at);
+      return known.identity;
+    });
+  }
+
+  /** The control's identity as an object of this walk, so that one which a ref holds stays as it was. @param {Item} item */
+  renewed({ known }) {
+    const renewing = /** @type {KnownIdentity} */ (known);
+    const { identity } = renewing;
+    const { time } = this.outline;
+    if (identity.time === time && identity.pageText === this.pageText) return identity;
+    return (renewing.identity = { ...identity, time, pageText: this.pageText });
   }
 }

@@ -1,4 +1,4 @@
-// The rules of a ref: whether a control is still the one that the agent saw. docs/refs.md describes them.
+// The rules of a ref: whether a control is still the one that the agent saw. docs/reference/refs.md describes them.
 
 import { onlyTimeChanged, withoutTimes } from "./time-text.js";
 import {

@@ -28,11 +28,12 @@ export function rememberNode(id, node) {
 export const rememberedNode = (id) => nodesById.get(id)?.deref();
 
 /**
- * Replaces the known listeners and frames, and forgets the nodes that have neither.
+ * Replaces the known listeners and frames, and forgets the nodes that have neither. Returns the nodes whose listeners have changed.
  * @param {[id: number, hears: number][]} listeners
  * @param {[id: number, frame: string][]} frames
  */
 export function setHandlers(listeners, frames) {
+  const former = listening;
   listening = new WeakMap();
   frameIds = new WeakMap();
   for (const [id, flags] of listeners) {
@@ -44,7 +45,9 @@ export function setHandlers(listeners, frames) {
     if (node) frameIds.set(node, frame);
   }
   const wanted = new Set([...listeners, ...frames].map(([id]) => id));
+  const nodes = [...nodesById.values()].flatMap((node) => node.deref() ?? []);
   for (const id of nodesById.keys()) if (!wanted.has(id)) nodesById.delete(id);
+  return nodes.filter((node) => former.get(node) !== listening.get(node));
 }
 
 /** @param {Node} node */

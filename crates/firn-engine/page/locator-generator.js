@@ -138,7 +138,7 @@ class LocatorGenerator {
       this.searches.get(key) ??
       (locator.by === "having"
         ? havingText(this.search(locator.locator), locator.text, this.runsOf)
-        : candidatesFor(locator).filter(([, fit]) => fit <= MATCH.ignoringCase));
+        : candidatesFor(locator, "proof").filter(([, fit]) => fit <= MATCH.ignoringCase));
     this.searches.set(key, found);
     return found;
   }

@@ -60,7 +60,7 @@ import { mayLookDifferent, stopWatchingVisuals } from "./visual-changes.js";
 import { roleOf } from "./roles.js";
 import { pageBox, scrollByAmount, scrollPageToEnd } from "./scroll.js";
 import { editCount, installSignals, isLarge, quiesce } from "./settle.js";
-import { elementOfLine, hasChanged, lineKeysWhere, linkTargets, reportLines } from "./snapshot.js";
+import { elementOfLine, hasChanged, lineKeysWhere, linkTargets, reportLines, walkAgain } from "./snapshot.js";
 import { checkedState, isDisabled, isInert, isReadOnly, isSecretField, valueOf } from "./states.js";
 import { choicesBeside } from "./chips.js";
 import { setTestIdAttributes } from "./test-ids.js";
@@ -144,16 +144,21 @@ const api = {
   adopt(ids, ...nodes) {
     nodes.forEach((node, index) => {
       if (node.ownerDocument !== document && node !== document) return;
-      learnRootsAround(node);
+      walkAgain(learnRootsAround(node));
       rememberNode(ids[index], node);
     });
   },
-  setHandlers,
-  countShadowTrees: () => allRoots().filter((root) => root !== document && root.childElementCount).length,
-  /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean }} options */
-  lines({ marksView, seen, afterAction }) {
+  /** @param {Parameters<typeof setHandlers>} handlers */
+  setHandlers: (...handlers) => walkAgain(setHandlers(...handlers)),
+  countShadowTrees() {
+    const roots = allRoots().filter((root) => root instanceof ShadowRoot);
+    walkAgain(roots.map(({ host }) => host));
+    return roots.filter((root) => root.childElementCount).length;
+  },
+  /** @param {{ marksView: boolean, seen: boolean, afterAction: boolean, known: number }} options */
+  lines({ marksView, seen, afterAction, known }) {
     if (!afterAction) stopWatchingVisuals();
-    return reportLines(marksView, { isSeen: seen, action: takeOwnAction(afterAction) });
+    return reportLines({ isSeen: seen, action: takeOwnAction(afterAction) }, known, marksView);
   },
   mayLookDifferent,
   awaitTimers,

@@ -29,28 +29,37 @@ const isInMenuMarkup = ({ role, name, scope }) =>
   /^(link|button|clickable|menuitem|tab|treeitem|listitem)$/.test(role) &&
   name !== "";
 
+const MENU_ITEM_ROLE = /^(button|clickable|link|listitem|menuitem)$/;
+
+/** The innermost scope around the item that holds another control too. @param {Item} item */
+export function holderOf({ scope: { parent } }) {
+  while (parent && parent.endControl - parent.firstControl <= 1) parent = parent.parent;
+  return parent;
+}
+
+/** What the verdicts on an outline's menus depend on, besides the controls. @param {Outline} outline */
+export const menuContextOf = ({ route, title }) => `${route}\n${title}\n${confirmedMenus.size}`;
+
 /** The menus of one outline. */
 export class Menus {
   /** @param {Outline} outline */
   constructor(outline) {
     this.outline = outline;
-    /** @type {Map<Scope | null, Item[]> | null} */
-    this.groups = null;
+    /** @type {Map<Scope | null, Item[]>} */
+    this.groups = new Map();
     /** @type {Map<Item[], boolean>} */
     this.verdicts = new Map();
   }
 
   /** The named sibling controls that are built like the item, each perhaps in a wrapper. @param {Item} item */
   groupOf(item) {
-    const holderOf = (/** @type {Item} */ { scope }) =>
-      scopeAround(scope.parent, (outer) => outer.endControl - outer.firstControl > 1);
-    this.groups ??= Map.groupBy(
-      this.outline.controls.filter(
-        ({ name, role }) => name && /^(button|clickable|link|listitem|menuitem)$/.test(role),
-      ),
-      holderOf,
-    );
-    const group = this.groups.get(holderOf(item)) ?? [];
+    const holder = holderOf(item);
+    const group =
+      this.groups.get(holder) ??
+      this.outline.controls
+        .slice(holder?.firstControl, holder?.endControl)
+        .filter((one) => holderOf(one) === holder && one.name && MENU_ITEM_ROLE.test(one.role));
+    this.groups.set(holder, group);
     const isAlike = (/** @type {Item} */ other) =>
       other.role === item.role && other.scope.styled.tag === item.scope.styled.tag;
     return group.length >= LEAST_MENU && [group[0], group[1], group[group.length - 1]].every(isAlike)
@@ -88,15 +97,14 @@ export class Menus {
     if (group.length && !this.verdicts.has(group)) this.verdicts.set(group, this.isMenu(group));
     return this.verdicts.get(group) === true;
   }
+}
 
-  /** Notes that a click on this item went to another view, so its group is a menu. A toolbar with Next or Delete is not. @param {Item} item */
-  confirm(item) {
-    const group = this.groupOf(item);
-    const isBar =
-      group.some(({ name }) => actsOnRecord(name) || isPaging(name)) ||
-      (item.role === "button" && group.length === LEAST_MENU);
-    if (group.length && !isBar) confirmedMenus.add(String(group.map(({ name }) => name)));
-  }
+/** Notes that a click on one of these controls went to another view, so they are a menu. A toolbar with Next or Delete is not. @param {Item[]} group */
+export function confirmMenu(group) {
+  const isBar =
+    group.some(({ name }) => actsOnRecord(name) || isPaging(name)) ||
+    (group[0]?.role === "button" && group.length === LEAST_MENU);
+  if (group.length && !isBar) confirmedMenus.add(String(group.map(({ name }) => name)));
 }
 
 /** Whether the item is in the layout around a route's content. @param {Item} item @param {Outline} outline */
@@ -113,24 +121,36 @@ const isLayoutControl = ({ role, name, states, scope }) =>
   scope.inPageLayout &&
   (/^search/i.test(role) || /^search/i.test(name) || Boolean(states?.expanded || states?.collapsed));
 
+/** What identifies the control in another document. Empty if nothing does. @param {Item} item */
+function crossDocumentTextOf(item) {
+  const url = /^(#|javascript:|$)/i.test(item.href)
+    ? ""
+    : (URL.parse(item.href, document.baseURI)?.href ?? "");
+  const isLasting =
+    item.name && !isRisky(item.name) && (url || isInMenuMarkup(item) || isLayoutControl(item));
+  return isLasting ? `${item.role} ${item.name} ${url || origin}` : "";
+}
+
+/** The base URL for which items hold their `crossDocumentText`, and the key of each text in the last outline. */
+let crossDocument = { base: "", keys: /** @type {Map<string, number>} */ (new Map()) };
+
 /**
  * For each control that would be the same in another document, a key that is equal in both documents.
  * @param {Outline} outline @returns {Map<Item, number>}
  */
-export function crossDocumentKeys({ controls }) {
+export function crossDocumentKeys({ controls, base }) {
+  const former = crossDocument;
+  if (base !== former.base) for (const item of controls) item.crossDocumentText = null;
+  crossDocument = { base, keys: new Map() };
   /** @type {Map<string, Item[]>} */
   const byText = new Map();
   for (let at = 0; at < controls.length && byText.size < MAX_CROSS_DOCUMENT; at++) {
     const item = controls[at];
     if (!item.href && !item.scope.inNavigation && !item.scope.inPageLayout) continue;
-    const url = /^(#|javascript:|$)/i.test(item.href)
-      ? ""
-      : (URL.parse(item.href, document.baseURI)?.href ?? "");
-    if (!item.name || isRisky(item.name) || !(url || isInMenuMarkup(item) || isLayoutControl(item))) continue;
-    const text = `${item.role} ${item.name} ${url || origin}`;
+    const text = (item.crossDocumentText ??= crossDocumentTextOf(item));
     const alike = byText.get(text);
     if (alike) alike.push(item);
-    else byText.set(text, [item]);
+    else if (text) byText.set(text, [item]);
   }
   /** @type {Map<Item, number>} */
   const keys = new Map();
@@ -140,7 +160,9 @@ export function crossDocumentKeys({ controls }) {
       items.length === 1
         ? items[0]
         : items.findLast(({ scope, href }) => scope.inNavigation && href.length > 1);
-    if (item) keys.set(item, hashOf(text) * 2 ** 20 + (hashOf(text, 1) >>> 12) + 1);
+    const key = former.keys.get(text) ?? hashOf(text) * 2 ** 20 + (hashOf(text, 1) >>> 12) + 1;
+    crossDocument.keys.set(text, key);
+    if (item) keys.set(item, key);
   }
   return keys;
 }

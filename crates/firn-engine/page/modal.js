@@ -37,14 +37,16 @@ function hitAtCentreOf(element) {
   return bottom > 0 && top < innerHeight && right > 0 && left < innerWidth ? elementAt(x, y) : null;
 }
 
-/** @param {Item} item */
-function putBehind(item) {
-  item.isBehind = true;
-  delete item.states?.inert;
-  item.children.forEach(putBehind);
+/** @param {Item[]} items @param {boolean} isBehind */
+export function setBehind(items, isBehind) {
+  for (const item of items) {
+    item.isBehind = isBehind;
+    setBehind(item.children, isBehind);
+  }
 }
 
 /**
+ * Returns whether any item is behind one.
  * @param {Outline} outline
  * @param {Element | undefined} layer A dialog or menu for which the page has made the rest `aria-hidden`.
  */
@@ -52,7 +54,7 @@ export function markBehindModal({ items, controls }, layer) {
   const dialogs = controls.filter(({ role }) => role.endsWith("dialog")).map(({ scope }) => scope.element);
   const inFront = dialogs.findLast((dialog) => encloses(dialog, hitAtCentreOf(dialog)));
   const front = inFront ?? layer;
-  if (!front) return;
+  if (!front) return false;
   /** @type {Item[]} */
   const behind = [];
   let isBlocked = layer !== undefined || closest(front, ":modal") !== null;
@@ -70,5 +72,6 @@ export function markBehindModal({ items, controls }, layer) {
     isBlocked ||= closestWhere(hit, (outer) => !encloses(outer, element) && coversViewport(outer)) !== null;
   };
   items.forEach(sort);
-  if (isBlocked) behind.forEach(putBehind);
+  if (isBlocked) setBehind(behind, true);
+  return isBlocked;
 }

@@ -1,5 +1,9 @@
 // The data types that one walk of the document produces.
 
+/** @import { KnownIdentity } from "./identity-builder.js" */
+/** @import { Block, KeptRun } from "./kept-blocks.js" */
+/** @import { Written } from "./lines.js" */
+/** @import { Reading } from "./readings.js" */
 /** @import { StyledNode } from "./style-cache.js" */
 /** @import { States } from "./states.js" */
 
@@ -18,6 +22,7 @@ export const FIELD_VALUE = 2;
  * @property {boolean} isLabel Whether the text is a field's label.
  * @property {boolean} isBadge
  * @property {Item | null} run The text line that the segment is a part of.
+ * @property {number} hash The hash of its text, or 0 until that is needed.
  */
 
 /** One line of a snapshot, with the lines below it. */
@@ -41,6 +46,23 @@ export class Item {
     this.entry = 0;
     /** Whether a modal dialog blocks the item. */
     this.isBehind = false;
+    /** How the item stands out among its siblings, and among the icons of its kind. */
+    this.look = "";
+    this.iconLook = "";
+
+    // The rest are results that stay valid while the item is kept from one walk to the next.
+    /** Whether `look` has been set on the items below this one. */
+    this.hasLooks = false;
+    /** @type {string | null} */
+    this.styleKey = null;
+    /** @type {string | null} */
+    this.lineText = null;
+    /** @type {string | null} */
+    this.crossDocumentText = null;
+    /** @type {KnownIdentity | null} */
+    this.known = null;
+    /** @type {Written | null} */
+    this.written = null;
   }
 }
 
@@ -55,8 +77,24 @@ export class Scope {
     this.endSegment = firstSegment;
     this.firstControl = firstControl;
     this.endControl = firstControl;
+    /** The number of the walk that made the scope. */
+    this.walk = 0;
+    /** The scope's index in the outline, where the scopes inside it follow. */
+    this.index = 0;
+    this.innerScopes = 0;
+    this.firstReading = 0;
+    /** What a later walk needs to keep the element's lines. Null if it must visit the element. @type {Block | null} */
+    this.block = null;
+    /** The item, if the element is a heading. @type {Item | null} */
+    this.headingItem = null;
+    /** The dialog or menu for which the page has made this element `aria-hidden`. @type {Element | undefined} */
+    this.layer = undefined;
     this.role = "generic";
+    this.hasBox = false;
     this.isPlainBox = false;
+    this.inView = true;
+    /** Whether the element's content may be in the viewport, if only by overflowing. */
+    this.reachesView = true;
     /** The states named by the classes of descendants that have no line of their own. */
     this.innerStates = "";
     /** False under `visibility: hidden`. */
@@ -94,7 +132,6 @@ export class Scope {
     /** Whether the pointer cursor here was set on a whole list or table. */
     this.hasClickableRows = outer.hasClickableRows;
     this.disabled = outer.disabled;
-    this.inView = outer.inView;
     /** The name of the nearest enclosing named group, such as the question that radio buttons answer. */
     this.groupName = outer.groupName;
   }
@@ -122,12 +159,20 @@ const PAGE_SCOPE = {
   delegated: false,
   hasClickableRows: false,
   disabled: false,
-  inView: true,
   groupName: "",
 };
 
+const PASSED_DOWN = /** @type {(keyof Scope)[]} */ ([...Object.keys(PAGE_SCOPE), "role", "visible"]);
+
+/** Whether two scopes of an element give its children the same context. @param {Scope} one @param {Scope} other */
+export const inheritsSame = (one, other) => PASSED_DOWN.every((name) => one[name] === other[name]);
+
 /**
  * @typedef {object} Outline
+ * @property {number} walk The number of the walk.
+ * @property {Scope[]} scopes In document order.
+ * @property {Reading[]} readings
+ * @property {KeptRun[]} keptRuns The parts that were taken over from the former outline.
  * @property {Item[]} items The top-level items.
  * @property {Item[]} controls Every item that has a ref, in the order in which they end.
  * @property {Segment[]} segments
@@ -137,6 +182,7 @@ const PAGE_SCOPE = {
  * @property {string} title The first heading of the highest rank.
  * @property {Item[]} headings
  * @property {boolean} hasMain
+ * @property {boolean} isCovered Whether a modal dialog blocks some of the items.
  * @property {string} base The base URL of the document's links.
  * @property {number} time
  */

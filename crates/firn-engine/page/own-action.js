@@ -2,7 +2,7 @@
 
 import { selfAndAncestors } from "./dom.js";
 import { matches } from "./native.js";
-import { boundEntry, identityOfElement } from "./refs.js";
+import { boundEntry, currentIdentities, identityOfElement } from "./refs.js";
 import { watchVisuals } from "./visual-changes.js";
 import { CHECKABLE_ROLES, FIELD_ROLES, roleOf } from "./roles.js";
 import { keyOfNode } from "./rows.js";
@@ -29,7 +29,7 @@ export function noteTarget(target) {
     section: identity?.section ?? "",
     record: identity?.kind === "row" && !identity.isInPopup ? identity.title : "",
     entry,
-    item: entry?.item ?? null,
+    menu: (entry?.item && currentIdentities().builder?.menus.groupOf(entry.item)) ?? [],
   };
 }
 
@@ -42,7 +42,7 @@ export function takeOwnAction(isCause) {
     section: "",
     record: "",
     entry: undefined,
-    item: null,
+    menu: [],
   };
   ownAction = null;
   return isCause ? action : null;

@@ -14,6 +14,7 @@ import { differenceOf, hasSamePreceding, labelKeyOf } from "./identity.js";
  * @property {number} reports The number of the last report.
  * @property {Map<string, RefEntry>} entryOfKey
  * @property {(entry: RefEntry, item: Item) => void} attach
+ * @property {(node: Element) => boolean} isBound Whether an entry is bound to the node's control.
  */
 
 /** With more candidates than this, a ref follows a re-rendered control only on an exact match. */
@@ -21,13 +22,14 @@ const MAX_CANDIDATES = 50;
 
 /** Binds each unbound entry to the control that is the same by the ref rules, the surest match first. */
 export class RefMatcher {
-  /** @param {IdentityBuilder} builder @param {Identity[]} identities @param {RefHistory} history */
-  constructor(builder, identities, history) {
+  /** @param {IdentityBuilder} builder @param {Identity[]} identities @param {number[]} open The indexes of the controls without an entry. @param {RefHistory} history */
+  constructor(builder, identities, open, history) {
+    this.open = open;
     this.builder = builder;
     this.identities = identities;
     this.history = history;
     this.controls = builder.outline.controls;
-    this.indexOfNode = new Map(this.controls.map(({ node }, index) => [node, index]));
+    this.indexOfNode = new Map(open.map((index) => [this.controls[index].node, index]));
   }
 
   /** @param {RefEntry} entry @param {number | undefined} index */
@@ -51,7 +53,8 @@ export class RefMatcher {
   hasLeft(entry) {
     const node = entry.element.deref();
     // A page may render a new menu, and keep the old one hidden.
-    return !node?.isConnected || this.indexOfNode.has(node) || entry.identity?.navigates === true;
+    if (!node?.isConnected || entry.identity?.navigates) return true;
+    return this.indexOfNode.has(node) || this.history.isBound(node);
   }
 
   /** @param {RefEntry[]} candidates @param {boolean} isExact */
@@ -67,17 +70,18 @@ export class RefMatcher {
 
   /** @param {(entry: RefEntry) => boolean} isCandidate */
   bySameKey(isCandidate) {
-    this.identities.forEach(({ key, isUnique }, index) => {
+    for (const index of this.open) {
+      const { key, isUnique } = this.identities[index];
       const entry = isUnique && !this.controls[index].entry ? this.history.entryOfKey.get(key) : undefined;
       if (entry && isCandidate(entry) && this.hasLeft(entry) && this.fits(entry, index))
         this.history.attach(entry, this.controls[index]);
-    });
+    }
   }
 
   /** Binds a re-rendered control with small changes, if it and the entry match only each other. @param {RefEntry[]} candidates */
   bySimilarity(candidates) {
     const lost = candidates.filter((entry) => !entry.item && entry.identity?.isUnique && this.hasLeft(entry));
-    const free = lost.length ? [...this.controls.keys()].filter((index) => !this.controls[index].entry) : [];
+    const free = lost.length ? this.open.filter((index) => !this.controls[index].entry) : [];
     const byLabel = Map.groupBy(free, (index) => labelKeyOf(this.identities[index]));
     const titled = Map.groupBy(
       free,

@@ -1,6 +1,7 @@
 // The refs of this document. After each walk, every ref is bound to the control that is still the same, or to none.
 
 import { IdentityBuilder } from "./identity-builder.js";
+import { confirmMenu } from "./menus.js";
 import { RefMatcher } from "./ref-matcher.js";
 
 /** @import { Identity, OwnAction } from "./identity.js" */
@@ -22,7 +23,7 @@ import { RefMatcher } from "./ref-matcher.js";
  * Why the engine asked for a walk.
  * @typedef {object} Report
  * @property {boolean} isSeen Whether the agent will read the report.
- * @property {(Omit<OwnAction, "isOnControl"> & { entry: RefEntry | undefined, item: Item | null }) | null} action The action that has changed the page since the last report.
+ * @property {(Omit<OwnAction, "isOnControl"> & { entry: RefEntry | undefined, menu: Item[] }) | null} action The action that has changed the page since the last report. `menu` is the target with its alike siblings.
  */
 
 /** How many refs whose elements are gone are remembered, in case they come back. */
@@ -123,29 +124,61 @@ function attach(entry, item) {
   bound.push(entry);
 }
 
+/**
+ * Binds each kept control to its entry again, if the agent knows it by the very identity that it still has.
+ * Returns the indexes of the other controls.
+ * @param {IdentityBuilder} builder @param {Identity[]} identities @param {boolean} isLearnt Whether the agent learns of this walk.
+ */
+function bindUnchanged(builder, identities, isLearnt) {
+  const { controls, time } = builder.outline;
+  const open = [];
+  for (let index = 0; index < controls.length; index++) {
+    const item = controls[index];
+    const [entry, identity] = [item.entry ? entries.get(item.entry) : undefined, identities[index]];
+    if (entry?.identity === identity && entry.reportedIn === reports) {
+      entry.item = item;
+      bound.push(entry);
+      if (!isLearnt) continue;
+      identity.time = time;
+      identity.pageText = builder.pageText;
+    } else {
+      item.entry = 0;
+      identities[index] = builder.renewed(item);
+      open.push(index);
+    }
+  }
+  return open;
+}
+
 /** @param {Outline} outline @param {Report | null} report */
 function rebind(outline, report) {
   const { builder: former } = currentIdentities();
   const action = report?.action ?? null;
   const wentElsewhere =
     former && (former.outline.route !== outline.route || former.outline.title !== outline.title);
-  if (action?.item && wentElsewhere) former.menus.confirm(action.item);
+  if (action && wentElsewhere) confirmMenu(action.menu);
   const previous = bound;
   for (const entry of bound) entry.item = null;
   bound = [];
   const builder = new IdentityBuilder(outline);
   const identities = builder.identities();
-  const matcher = new RefMatcher(builder, identities, { action, reports, entryOfKey, attach });
+  const open = bindUnchanged(builder, identities, Boolean(report?.isSeen || action));
+  const isBound = (/** @type {Element} */ node) => boundEntry(node) !== undefined;
+  const matcher = new RefMatcher(builder, identities, open, { action, reports, entryOfKey, attach, isBound });
   // Match the refs that the agent may know first, then those made since the last report, then any that come back.
-  matcher.run(reported, ({ reportedIn }) => reportedIn === reports);
-  const returning = outline.controls.flatMap(({ node, entry }) =>
-    entry ? [] : (entryOfNode.get(node) ?? []),
+  matcher.run(
+    reported.filter(({ item }) => !item),
+    ({ reportedIn }) => reportedIn === reports,
   );
+  const returning = open
+    .map((index) => outline.controls[index])
+    .flatMap(({ node, entry }) => (entry ? [] : (entryOfNode.get(node) ?? [])));
   matcher.run(
     [...new Set([...previous.filter(({ reportedIn }) => reportedIn !== reports), ...returning])],
     () => true,
   );
-  outline.controls.forEach((item, index) => {
+  for (const index of open) {
+    const item = outline.controls[index];
     if (!item.entry)
       attach(
         Object.assign(addEntry(/** @type {Element} */ (item.node), item.name), {
@@ -157,11 +190,11 @@ function rebind(outline, report) {
     const was = entry.identity;
     if (now.isInPopup) now.opener = was?.opener ?? action?.record;
     // A route often changes before its content does.
-    const awaitsContent = was && !report?.isSeen && was.pageText === now.pageText;
+    const awaitsContent = was && !report?.isSeen && was.pageText === now.pageText && was.route !== now.route;
     if (!was || report?.isSeen || action)
       setIdentity(entry, awaitsContent ? { ...now, route: was.route } : now);
     else if (report) Object.assign(was, { containerKey: now.containerKey, list: now.list });
-  });
+  }
   walk = { outline, builder, identities };
   forgetOldest();
 }

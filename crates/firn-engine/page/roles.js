@@ -113,6 +113,25 @@ const ROLE_OF_INPUT = new Map(
   }),
 );
 
+/** The tags that may have a role without declaring it, for the roles that are most often looked for. */
+const TAGS_OF_ROLE = new Map(
+  Object.entries({
+    button: "button, input, summary",
+    checkbox: "input",
+    combobox: "input, select",
+    heading: "h1, h2, h3, h4, h5, h6",
+    link: "a, area",
+    listitem: "li",
+    radio: "input",
+    row: "tr",
+    searchbox: "input",
+    textbox: "input, textarea, body, [contenteditable]",
+  }),
+);
+
+/** A selector for all elements that may have the role. @param {string} role */
+export const selectorForRole = (role) => (TAGS_OF_ROLE.has(role) ? `${TAGS_OF_ROLE.get(role)}, [role]` : "*");
+
 /** @param {string} role */
 export const canonicalRole = (role) => ROLE_SYNONYMS.get(role) ?? role;
 

@@ -1,34 +1,42 @@
-// Keeps the latest outline of the document, knows when it is out of date, and writes it for the engine.
+// Holds the latest outline of the document, and knows when it is out of date.
 
-import { frameIdOf } from "./listeners.js";
-import { crossDocumentKeys } from "./menus.js";
+import { KeptOutline } from "./kept-outline.js";
+import { writeLines } from "./lines.js";
 import { parentElementOf } from "./native.js";
-import { bindRefs } from "./refs.js";
-import { keyOfNode, shareCard, sizeOf } from "./rows.js";
+import { bindRefs, currentIdentities } from "./refs.js";
+import { keyOfNode } from "./rows.js";
 import { FIELD_ROLES } from "./roles.js";
 import { valueOf } from "./states.js";
 import { lineTextOf } from "./simplify.js";
-import { walkDocument } from "./walk.js";
+import { markViewport } from "./viewport.js";
 
 /** @import { Item, Outline } from "./outline.js" */
 /** @import { Report } from "./refs.js" */
 
-/** Below this many elements a walk is cheap, so it is repeated even if no mutation was seen. */
+/** Below this many elements a walk is cheap, so the whole of it is repeated even if no mutation was seen. */
 const SMALL_PAGE = 1500;
-const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
+const EVERYTHING = { subtree: true, childList: true, attributeOldValue: true, characterData: true };
 
+const outlines = new KeptOutline(SMALL_PAGE);
 /** @type {Outline | null} */
 let latest = null;
 let changedSinceWalk = true;
 /** The kind of change that the engine has been notified of since it last got the lines. @type {"nothing" | "edit" | "change"} */
 let sinceReport = "change";
 
-const observer = new MutationObserver(noteChange);
+const observer = new MutationObserver(noteMutations);
 
-/** Marks the outline as out of date. One change is enough, so observing stops until the next walk. */
+/** @param {MutationRecord[]} records */
+function noteMutations(records) {
+  if (records.length === 0) return;
+  if (outlines.followsMutations) outlines.mutations.add(records);
+  if (!outlines.followsMutations) observer.disconnect();
+  noteChange();
+}
+
+/** Marks the outline as out of date. */
 export function noteChange() {
   changedSinceWalk = true;
-  observer.disconnect();
   if (sinceReport !== "change") globalThis.firnTell((sinceReport = "change"));
 }
 
@@ -38,13 +46,15 @@ export function noteEdit() {
   if (sinceReport === "nothing") globalThis.firnTell((sinceReport = "edit"));
 }
 
-function collectChanges() {
-  if (observer.takeRecords().length) noteChange();
+/** Has the next walk visit these elements and all inside, for a reason that no mutation shows. @param {Node[]} nodes */
+export function walkAgain(nodes) {
+  for (const node of outlines.followsMutations ? nodes : [])
+    if (node instanceof Element) outlines.mutations.restyled.add(node);
 }
 
 /** Whether the document has changed since the last walk. False if there was no walk, as when a check uses only locators. */
 export function hasChanged() {
-  collectChanges();
+  noteMutations(observer.takeRecords());
   return latest !== null && changedSinceWalk;
 }
 
@@ -53,19 +63,25 @@ export const hasOutline = () => latest !== null;
 /** The outline of the last walk, which may be out of date. */
 export const latestOutline = () => latest;
 
-/** @param {boolean} marksView @param {Report | null} report */
-function walkAndBind(marksView, report) {
-  collectChanges();
-  const outline = walkDocument(marksView);
+/** @param {Report | null} report */
+function walkAndBind(report) {
+  noteMutations(observer.takeRecords());
+  // The identities that refs are compared with are read from the former outline, which the walk takes apart.
+  currentIdentities();
+  const outline = outlines.walk();
   bindRefs(outline, report);
   for (const root of [document, ...outline.shadowRoots]) observer.observe(root, EVERYTHING);
   changedSinceWalk = false;
   return (latest = outline);
 }
 
+/** Whether the latest outline is of a large document, in which nothing has been seen to change. */
+export const isLargeOutlineCurrent = () =>
+  latest !== null && latest.elements > SMALL_PAGE && areRefsCurrent();
+
 /** The outline as the document is now, with refs bound to it. */
 export function currentOutline() {
-  return latest && latest.elements > SMALL_PAGE && areRefsCurrent() ? latest : walkAndBind(false, null);
+  return latest && isLargeOutlineCurrent() ? latest : walkAndBind(null);
 }
 
 /** Whether every ref is still bound correctly. Compares field values too, which a script can change without a mutation. */
@@ -82,60 +98,12 @@ export function areRefsCurrent() {
   );
 }
 
-/** The bits of a line's flags, as `snapshot/line.rs` reads them. */
-const IN_VIEW = 1;
-const CONTINUES_CARD = 2;
-const BEHIND_MODAL = 4;
-const SHOWS_NO_TEXT = 8;
-/** The separators between the links of a menu or a breadcrumb trail. */
-const SEPARATOR = /^[|/›·•]$/;
-/** The longest text that shares a line with others. */
-const SMALL_TEXT = 80;
-
-/** @param {Item | undefined} item */
-const isSmallText = (item) =>
-  item?.role === "text" && item.name.length <= SMALL_TEXT && !item.scope.preformatted;
-
-/**
- * Every line as `[depth, role, name, entry, key, flags, states, cross-document key, frame]`, without empty trailing fields.
- * @param {boolean} marksView @param {Report} report
- */
-export function reportLines(marksView, report) {
-  const outline = walkAndBind(marksView, report);
+/** Walks, and writes the lines for the engine. @param {Report} report @param {number} known See `writeLines`. @param {boolean} marksView */
+export function reportLines(report, known, marksView) {
+  const outline = walkAndBind(report);
   sinceReport = "nothing";
-  const crossKeys = window === top ? crossDocumentKeys(outline) : new Map();
-  /** @type {unknown[][]} */
-  const lines = [];
-  /** @param {Item[]} items @param {number} depth */
-  const write = (items, depth) => {
-    for (let index = 0; index < items.length; index++) {
-      const item = items[index];
-      const name = item.role === "text" ? lineTextOf(item) : item.name;
-      if (
-        item.role === "text" &&
-        (name === "" || (SEPARATOR.test(name) && items[index + 1]?.role === "link"))
-      )
-        continue;
-      const before = items[index - 1];
-      const continues =
-        isSmallText(item) && isSmallText(before) && !item.states && shareCard(before.scope, item.scope);
-      const flags =
-        (item.scope.inView ? IN_VIEW : 0) |
-        (continues ? CONTINUES_CARD : 0) |
-        (item.isBehind ? BEHIND_MODAL : 0) |
-        (sizeOf(item.scope) === 0 ? SHOWS_NO_TEXT : 0);
-      /** @type {unknown[]} */
-      const line = [depth, item.role, name, item.entry, keyOfNode(item.node), flags];
-      const crossKey = item.entry && crossKeys.get(item);
-      if (item.role === "iframe") line.push(item.states, 0, frameIdOf(item.node) ?? null);
-      else if (crossKey) line.push(item.states ?? {}, crossKey);
-      else if (item.states && Object.keys(item.states).length) line.push(item.states);
-      lines.push(line);
-      if (item.children.length) write(item.children, depth + 1);
-    }
-  };
-  write(outline.items, 0);
-  return lines;
+  if (marksView) markViewport(outline);
+  return writeLines(outline, known, marksView);
 }
 
 /** @param {Item} item */

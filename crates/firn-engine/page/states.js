@@ -3,6 +3,7 @@
 import { closestWhere, grandparentOf, labelsOf, normalizeText } from "./dom.js";
 import { typedText } from "./editors.js";
 import { matches, parentElementOf, textOf } from "./native.js";
+import { track, tracked } from "./readings.js";
 import { CHECKABLE_ROLES, FIELD_ROLES } from "./roles.js";
 
 /** @typedef {Record<string, string | number | true>} States */
@@ -88,6 +89,14 @@ export function valueOf(element, role) {
   return element.isContentEditable ? typedText(element) : element.innerText.trim();
 }
 
+/** A value that changes whenever a form field's states do without a mutation. @param {Element} element */
+function fieldStateOf(element) {
+  if (element instanceof HTMLSelectElement)
+    return `${[...element.selectedOptions].map(({ index }) => index)} ${matches(element, ":user-invalid")}`;
+  const isSecret = secretFields.has(element) || (element.hasAttribute("maxlength") && isSecretField(element));
+  return `${isSecret} ${matches(element, ":user-invalid")} ${valueOf(element)}`;
+}
+
 /** The element's checked state, or `null` if it cannot be checked. @param {Element} element @returns {boolean | "mixed" | null} */
 export function checkedState(element) {
   if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
@@ -140,6 +149,7 @@ function addFieldStates(element, role, states) {
   if (matches(element, ":required, [aria-required=true]")) states.required = true;
   if (matches(element, ":user-invalid, [aria-invalid=true]")) states.invalid = true;
   if (isReadOnly(element)) states.readonly = true;
+  if (matches(element, "input, select, textarea")) track(element, fieldStateOf);
 }
 
 const STATE_ATTRIBUTES =
@@ -172,7 +182,7 @@ export function statesOf(element, tag, role) {
   ) {
     addFieldStates(element, role, states);
   }
-  const checked = tag === "input" && checkedState(element);
+  const checked = tag === "input" && tracked(element, checkedState);
   if (checked) states.checked = checked;
   if (tag === "option" && matches(element, ":checked")) states.selected = true;
   if (tag === "summary")

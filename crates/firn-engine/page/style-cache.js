@@ -59,9 +59,9 @@ const FEW_ELEMENTS = 400;
 /** The elements that a rule may style differently from alike elements. Null while nothing is shared. @type {Set<Element> | null} */
 let uniquelyStyled = null;
 
-/** Runs `walk` with style sharing turned on. @template T @param {() => T} walk */
-export function sharingStyles(walk) {
-  uniquelyStyled = document.getElementsByTagName("*").length < FEW_ELEMENTS ? null : uniquelyStyledElements();
+/** Runs `walk` with style sharing turned on. @template T @param {number} elements How many it will visit. @param {() => T} walk */
+export function sharingStyles(elements, walk) {
+  uniquelyStyled = elements < FEW_ELEMENTS ? null : uniquelyStyledElements();
   try {
     return walk();
   } finally {

@@ -26,7 +26,7 @@ function sheetsAround(node) {
 }
 
 /** @param {CSSRule} rule @returns {string[]} */
-function hoverTriggersOf(rule) {
+export function hoverTriggersOf(rule) {
   if (!(rule instanceof CSSStyleRule))
     return rule instanceof CSSGroupingRule ? [...rule.cssRules].flatMap(hoverTriggersOf) : [];
   if (!rule.selectorText.includes(":hover") || !(rule.style.display || rule.style.visibility)) return [];

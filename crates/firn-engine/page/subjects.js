@@ -7,8 +7,9 @@ import { actsOnRecord, hasWords, isSignificant } from "./text-patterns.js";
 
 /** @import { Identity } from "./identity.js" */
 /** @import { Item, Outline, Scope, Segment } from "./outline.js" */
+/** @import { Twins } from "./twins.js" */
 
-/** @typedef {{ kind: Identity["kind"], scope: Scope | null, segments: Segment[] }} Subject */
+/** @typedef {{ kind: Identity["kind"], scope: Scope | null, segments: Segment[], isFlat?: true }} Subject */
 
 /** A group more than this many levels above a control is part of the layout, and its first text is not a title. */
 const LEAD_LEVELS = 4;
@@ -37,17 +38,25 @@ const emptyRow = (scope) => ({ kind: "row", scope, segments: [] });
 export class Subjects {
   /**
    * @param {Outline} outline
-   * @param {number[][]} neighbours For each control, the indexes of its previous and its next twin.
-   * @param {number[]} firstTwins For each control, the index of its first twin.
+   * @param {Twins} twins
    */
-  constructor(outline, neighbours, firstTwins) {
-    const { controls } = (this.outline = outline);
-    this.neighbours = neighbours;
-    this.firstTwins = firstTwins;
-    /** For each segment, the innermost control whose text it is. @type {(Item | undefined)[]} */
-    this.owners = [];
-    for (const item of controls.filter((one) => one.name && !isArea(one)))
-      for (let at = item.scope.firstSegment; at < item.scope.endSegment; at++) this.owners[at] ??= item;
+  constructor(outline, twins) {
+    this.outline = outline;
+    this.twins = twins;
+    /** @type {(Item | undefined)[] | null} */
+    this.owners = null;
+  }
+
+  /** The innermost control whose text the segment is. @param {number} index */
+  ownerOf(index) {
+    if (this.owners) return this.owners[index];
+    const owners = (this.owners = new Array(this.outline.segments.length));
+    for (const item of this.outline.controls) {
+      const { firstSegment, endSegment } = item.scope;
+      if (firstSegment === endSegment || !item.name || isArea(item)) continue;
+      for (let at = firstSegment; at < endSegment; at++) owners[at] ??= item;
+    }
+    return this.owners[index];
   }
 
   /** The indexes of the first segments in a scope, other than the item's own. @param {Scope} scope @param {Item} item */
@@ -71,7 +80,7 @@ export class Subjects {
 
   /** The record that the item belongs to. @param {Item} item @param {number} index @returns {Subject | null} */
   rowOf(item, index) {
-    const twins = this.neighbours[index];
+    const twins = this.twins.neighboursOf(index);
     const hasTwins = twins[0] >= 0 || twins[1] < Infinity;
     if (!item.name && sizeOf(item.scope) && !FIELD_ROLES.has(item.role))
       return this.asRow(item.scope, item, true);
@@ -108,8 +117,8 @@ export class Subjects {
   /** The subject for twins whose records have no wrapper element. @param {Scope} scope @param {Item} item @param {number} index @returns {Subject | null} */
   flatRow(scope, item, index) {
     const { controls, segments } = this.outline;
-    const [[before, after], own] = [this.neighbours[index], item.scope];
-    const first = controls[this.firstTwins[index]].scope;
+    const [[before, after], own] = [this.twins.neighboursOf(index), item.scope];
+    const first = controls[this.twins.firstOf(index)].scope;
     // If no text lies between the twins, as in a grid of columns, their order tells nothing.
     if (
       controls[before]?.scope.endSegment === own.firstSegment ||
@@ -127,14 +136,14 @@ export class Subjects {
             Math.max(controls[before]?.scope.endSegment ?? 0, own.firstSegment - 2, scope.firstSegment),
             own.firstSegment,
           ];
-    return { kind: "row", scope, segments: segments.slice(start, end) };
+    return { kind: "row", scope, segments: segments.slice(start, end), isFlat: true };
   }
 
   /** The subject for a control outside any row: its dialog's text, or else the text beside the control. @param {Item} item @returns {Subject} */
   questionOf(item) {
     const { segments } = this.outline;
     const isProse = (/** @type {number} */ at) => {
-      const owner = this.owners[at];
+      const owner = this.ownerOf(at);
       // A link with an address may be the title of a card.
       const isAnothers =
         owner && owner.href.length <= 1 && !scopeAround(item.scope, (outer) => outer === owner.scope);

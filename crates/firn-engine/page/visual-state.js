@@ -1,5 +1,6 @@
 // State that only a class or a style shows: a switch that is on, the selected tab, an unread row.
 
+import { noteChangedLine } from "./kept-blocks.js";
 import { firstElementOf, matches } from "./native.js";
 import { GROUP_SEGMENTS, isRepeated, isWholePage, sizeOf } from "./rows.js";
 
@@ -42,6 +43,7 @@ export function showClassState(scope, line) {
   )
     return;
   line.states = { ...line.states, class: words };
+  noteChangedLine(line, scope);
 }
 
 /** @param {string} colour */
@@ -82,9 +84,9 @@ function styleKeyOf({ scope, name, children }) {
   return `${scope.parent?.styled.shared.styleKey}>${scope.styled.shared.styleKey}>${children[0]?.scope.styled.shared.styleKey}>${inner}`;
 }
 
-/** Marks the peers that visibly stand out from the others. @param {Item[]} peers */
-function markHighlighted(peers) {
-  const styles = [...Map.groupBy(peers, styleKeyOf).values()];
+/** Marks the peers that visibly stand out from the others. @param {Item[]} peers @param {"look" | "iconLook"} mark */
+function markHighlighted(peers, mark) {
+  const styles = [...Map.groupBy(peers, (item) => (item.styleKey ??= styleKeyOf(item))).values()];
   const { role, name, scope } = peers[0];
   const isPaintedByScript = peers.length === 1 && scope.styled.shared.styleKey.includes("background");
   if ((styles.length < 2 && !isPaintedByScript) || styles.length > MOST_STYLES || peers.some(declaresState))
@@ -111,7 +113,7 @@ function markHighlighted(peers) {
         (isOddOne && own.paint !== others[0].paint && own.chroma >= others[0].chroma && name !== "")) &&
         "highlighted",
     ].filter(Boolean);
-    for (const item of look.length ? items : []) item.states = { ...item.states, look: look.join(" ") };
+    for (const item of look.length ? items : []) item[mark] = look.join(" ");
   });
 }
 
@@ -130,15 +132,19 @@ const arePeers = (one, next) =>
 
 /** @param {Item[]} items */
 function markAmongSiblings(items) {
+  for (const item of items) item.look = "";
   for (let start = 0, end = 1; start < items.length; start = end++) {
     const isPeer =
       PEER_ROLES.test(items[start].role) && (items[start].name !== "" || items[start].children.length > 0);
     while (isPeer && end < items.length && arePeers(items[end - 1], items[end])) end++;
     const peers = end - start > (items[start].role === "text" ? 2 : 1) ? items.slice(start, end) : [];
     const rows = peers.filter(({ children }) => children[0]?.role !== "columnheader");
-    if (rows.length > 1) markHighlighted(rows);
+    if (rows.length > 1) markHighlighted(rows, "look");
   }
-  for (const { children } of items) if (children.length) markAmongSiblings(children);
+  for (const item of items) {
+    if (item.children.length && !item.hasLooks) markAmongSiblings(item.children);
+    item.hasLooks = true;
+  }
 }
 
 /** @param {Outline} outline */
@@ -147,6 +153,7 @@ export function markEmphasis({ items, controls }) {
   const icons = controls.filter(
     ({ name, role, children }) => !name && !children.length && /^(clickable|button)$/.test(role),
   );
+  for (const icon of icons) icon.iconLook = "";
   for (const peers of Map.groupBy(icons, ({ role, states }) => `${role} ${states?.hint}`).values())
-    markHighlighted(peers);
+    markHighlighted(peers, "iconLook");
 }

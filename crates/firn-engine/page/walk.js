@@ -3,7 +3,7 @@
 import { withoutCode } from "./code-slots.js";
 import { continuesMark, hasGapBefore } from "./inline-text.js";
 import { hasClickableStyle, looksLikeLink, refineClickable } from "./clickable.js";
-import { markEmphasis, showClassState } from "./visual-state.js";
+import { showClassState } from "./visual-state.js";
 import { isExponent, labelsOf, normalizeText, renderedChildren, shadowOf } from "./dom.js";
 import { inGridOrder } from "./grid-order.js";
 import { LISTENS, listenersOf } from "./listeners.js";
@@ -15,11 +15,10 @@ import {
   MAY_SCROLL,
   SKIPS_CONTENT,
   StyledNode,
-  sharingStyles,
 } from "./style-cache.js";
 import { areasOf } from "./image-maps.js";
 import { isBlank, isInertAndUnseen, isOutOfReach, measureVisibility } from "./walk-visibility.js";
-import { markBehindModal, modalLayerFor } from "./modal.js";
+import { modalLayerFor } from "./modal.js";
 import { nameOf } from "./accessible-name.js";
 import { firstChildOf, firstElementOf, matches, nextSiblingOf, nodeTypeOf, tagOf, textOf } from "./native.js";
 import { BUTTON_TEXT, FIELD_VALUE, Item, PROSE, Scope } from "./outline.js";
@@ -32,14 +31,16 @@ import {
   roleOf,
   words,
 } from "./roles.js";
-import { ROW_ROLES, isRepeated } from "./rows.js";
+import { GROUP_SEGMENTS, ROW_ROLES, isRepeated, sizeOf } from "./rows.js";
 import { revealsOnHover } from "./style-sheets.js";
 import { statesOf } from "./states.js";
 import { finishItem } from "./simplify.js";
 import { SHOWN, offeredOptions } from "./visibility.js";
-import { routeOf } from "./text-patterns.js";
+import { tracked } from "./readings.js";
 
-/** @import { Outline, Segment } from "./outline.js" */
+/** @import { KeptBlocks } from "./kept-blocks.js" */
+/** @import { Segment } from "./outline.js" */
+/** @import { Reading } from "./readings.js" */
 
 const UNRENDERED = words("head script style template noscript defs title desc metadata symbol datalist");
 const STYLING_TAGS = words("b code em i small span strong");
@@ -66,13 +67,24 @@ const HEADING_SCOPES = new Set([
 const NAMING_ROLES = words("alertdialog dialog grid group radiogroup table");
 /** The deepest level at which libraries put `aria-hidden` on the page behind a dialog. */
 const MAX_ARIA_HIDDEN_LEVEL = 5;
+/** Tags whose lines depend on the content of their siblings. */
+const NEVER_KEPT = words("sup th");
 const { ELEMENT_NODE, TEXT_NODE } = Node;
 const OPAQUE_AND_VISIBLE = { opacityProperty: true, visibilityProperty: true };
 
-class Walker {
-  /** @param {boolean} marksView */
-  constructor(marksView) {
-    this.viewHeight = marksView ? innerHeight : null;
+/** @param {Element} element */
+const overflows = (element) => element.scrollHeight > element.clientHeight + 4;
+
+export class Walker {
+  /** @param {number} walk Its number. @param {boolean} notesBlocks Whether a later walk may keep blocks. @param {KeptBlocks | null} kept */
+  constructor(walk, notesBlocks, kept) {
+    this.walk = walk;
+    this.notesBlocks = notesBlocks;
+    this.kept = kept;
+    /** @type {Scope[]} */
+    this.scopes = [];
+    /** @type {Reading[]} */
+    this.readings = [];
     /** @type {Item[]} */
     this.controls = [];
     /** @type {Segment[]} */
@@ -89,15 +101,24 @@ class Walker {
     this.atBoxEdge = false;
     this.elements = 0;
     this.hiddenElements = 0;
-    this.hasMain = false;
-    /** @type {Item[]} */
-    this.headings = [];
-    /** The dialog or menu for which the page has made the rest `aria-hidden`. @type {Element | undefined} */
-    this.layer = undefined;
+    /** How many segments there were where a block last began or ended. No text joins those. */
+    this.closedSegments = 0;
+  }
+
+  endLine() {
+    this.run = null;
+    this.closedSegments = this.segments.length;
   }
 
   /** @param {Element} element @param {Scope} parent */
   visit(element, parent) {
+    const former = this.kept?.formerScopeOf(element, parent);
+    if (former && this.kept?.keep(former, parent, this)) {
+      if (former.block?.items.length === 0) showClassState(former, undefined);
+      return this.endLine();
+    }
+    const { elements, hiddenElements } = this;
+    const firstReading = this.readings.length;
     const tag = tagOf(element);
     if (UNRENDERED.has(tag)) return;
     if (tag === "br") return this.addSpace(parent.preformatted ? "\n" : " ");
@@ -107,9 +128,8 @@ class Walker {
       styled.shared.isAriaHidden &&
       !parent.isUnderModal &&
       parent.level < MAX_ARIA_HIDDEN_LEVEL &&
-      modalLayerFor(element);
-    if (layer) this.layer = layer;
-    else if (styled.shared.isAriaHidden) {
+      tracked(element, modalLayerFor);
+    if (!layer && styled.shared.isAriaHidden) {
       this.hiddenElements++;
       return;
     }
@@ -126,19 +146,22 @@ class Walker {
     }
     const inline = display === "inline" || display === "contents";
     const block = !inline && !display.startsWith("inline");
-    if (block) this.run = null;
+    if (block) this.endLine();
     else if (!inline) this.atBoxEdge = true;
     if (!isVisible && !inline && parent.visible && isBlank(styled)) {
       this.hiddenElements++;
       return;
     }
-    const scope = new Scope(styled, parent, this.segments.length, this.controls.length);
-    const shown = measureVisibility(scope, parent, isVisible, !inline, this.viewHeight);
+    const scope = this.openScope(styled, parent);
+    scope.firstReading = firstReading;
+    scope.hasBox = !inline;
+    if (former) this.kept?.formers.set(scope, former);
+    const shown = measureVisibility(scope, parent, isVisible);
     if (!scope.visible) this.hiddenElements++;
     if (shown && tag === "sup" && isExponent(element)) this.addSpace("^");
     if (tag === "pre") scope.preformatted = true;
     else if (tag === "svg") scope.inPicture = true;
-    if (layer) scope.isUnderModal = true;
+    if (layer) [scope.layer, scope.isUnderModal] = [layer, true];
     if (styled.shared.isStatus || (hasSemantics && element.hasAttribute("aria-live")))
       scope.liveLevel = scope.level;
     if (hasSemantics && element.getAttribute("aria-disabled") === "true") scope.disabled = true;
@@ -153,8 +176,29 @@ class Walker {
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
     if (styled.shared.classStates || scope.innerStates) showClassState(scope, this.output[firstLine]);
-    if (block) this.run = null;
+    scope.innerScopes = this.scopes.length - scope.index - 1;
+    // Whether two texts share a line depends on the small boxes around them.
+    if (former && Math.min(sizeOf(former), sizeOf(scope)) <= GROUP_SEGMENTS)
+      rewrite(this.output.slice(firstLine));
+    if (block) this.endLine();
     else if (!inline) this.atBoxEdge = true;
+    if (!block || !this.notesBlocks || NEVER_KEPT.has(tag)) return;
+    scope.block = {
+      items: this.output.slice(firstLine),
+      headingBefore,
+      headingAfter: this.heading,
+      elements: this.elements - elements,
+      hiddenElements: this.hiddenElements - hiddenElements,
+      readings: this.readings.length - firstReading,
+    };
+  }
+
+  /** @param {StyledNode} styled @param {Scope} parent */
+  openScope(styled, parent) {
+    const scope = new Scope(styled, parent, this.segments.length, this.controls.length);
+    scope.walk = this.walk;
+    scope.index = this.scopes.push(scope) - 1;
+    return scope;
   }
 
   /** Whether the latest heading, which is inside the element, says nothing about what follows. @param {Scope} scope */
@@ -178,7 +222,7 @@ class Walker {
     if (LIVE_ROLES.has(role)) scope.liveLevel = scope.level;
     if (ROW_ROLES.has(role)) scope.rowLevel = scope.level;
     else if (role === "navigation" || role === "menubar") scope.inNavigation = true;
-    else if (role === "main") this.hasMain = scope.inMain = true;
+    else if (role === "main") scope.inMain = true;
     if (!scope.inMain && LAYOUT_ROLES.has(role)) scope.inPageLayout = true;
     if (CONTROL_ROLES.has(role) || MEDIA_ROLES.has(role)) return this.addControl(element, tag, role, scope);
     // These elements also take their name from a label, and their text would otherwise be dropped with the label's.
@@ -197,11 +241,7 @@ class Walker {
         : listeners & (LISTENS.click | LISTENS.press | LISTENS.hover | LISTENS.drop);
     const mayClick = hasClickStyle || (reacts & (LISTENS.click | LISTENS.press)) !== 0;
     const scrolls =
-      hasBox &&
-      !isPage &&
-      !scope.isPlainBox &&
-      scope.styled.read(MAY_SCROLL) &&
-      element.scrollHeight > element.clientHeight + 4;
+      hasBox && !isPage && !scope.isPlainBox && scope.styled.read(MAY_SCROLL) && tracked(element, overflows);
     const labelled = hasSemantics && !scope.textIsName && matches(element, "[aria-label], [aria-labelledby]");
     const isSublist = role === "list" && parent.role === "listitem";
     const plain = (PLAIN_ROLES.has(role) && !isSublist) || scope.textIsName || scope.hiding !== SHOWN;
@@ -233,7 +273,7 @@ class Walker {
     if (role === "img" && name.text) this.addSegment(name.text, PROSE, scope);
     if (mayClick) scope.delegated = true;
     if (name.text && NAMING_ROLES.has(role)) scope.groupName = name.text;
-    if (role === "heading") this.headings.push((this.heading = item));
+    if (role === "heading") scope.headingItem = this.heading = item;
     this.visitInto(item, tag, hasBox);
     scope.endSegment = this.segments.length;
     scope.endControl = this.controls.length;
@@ -296,15 +336,8 @@ class Walker {
 
   /** @param {Element} image @param {Scope} scope */
   addAreas(image, scope) {
-    for (const area of areasOf(image)) {
-      const inner = new Scope(
-        new StyledNode(area, "area", null),
-        scope,
-        this.segments.length,
-        this.controls.length,
-      );
-      this.addControl(area, "area", "link", inner);
-    }
+    for (const area of areasOf(image))
+      this.addControl(area, "area", "link", this.openScope(new StyledNode(area, "area", null), scope));
   }
 
   /** @param {HTMLSelectElement} select @param {Item} item */
@@ -412,7 +445,7 @@ class Walker {
       return afterText;
     }
     if (!styled.read(IS_LEGIBLE)) return false;
-    if (afterText || (this.segments.length > 0 && continuesMark(source)))
+    if (afterText || (this.segments.length > this.closedSegments && continuesMark(source)))
       this.segments[this.segments.length - 1].text += text;
     else this.addSegment(text, scope.textKind, scope);
     const segment = this.segments[this.segments.length - 1];
@@ -431,7 +464,16 @@ class Walker {
   /** @param {string} text @param {number} kind @param {Scope} scope */
   addSegment(text, kind, scope) {
     const { liveLevel, rowLevel, inLabel } = scope;
-    this.segments.push({ text, kind, liveLevel, rowLevel, isLabel: inLabel, isBadge: false, run: null });
+    this.segments.push({
+      text,
+      kind,
+      liveLevel,
+      rowLevel,
+      isLabel: inLabel,
+      isBadge: false,
+      run: null,
+      hash: 0,
+    });
   }
 
   /** @param {string} space */
@@ -460,32 +502,10 @@ function isStyledText(styled, parent) {
   );
 }
 
-/** @param {boolean} marksView Whether to work out which items are in the viewport. @returns {Outline} */
-export function walkDocument(marksView) {
-  const walker = new Walker(marksView);
-  const root = document.documentElement;
-  if (root) sharingStyles(() => walker.visit(root, new Scope(new StyledNode(root, "", null), null, 0, 0)));
-  const { output: items, controls, segments, shadowRoots, elements, headings, hasMain } = walker;
-  const rank = headings.reduce((best, { states }) => Math.min(best, Number(states?.level)), Infinity);
-  const [route, title, time] = [
-    routeOf(location),
-    headings.find(({ states }) => states?.level === rank)?.name ?? "",
-    Date.now(),
-  ];
-  const outline = {
-    items,
-    controls,
-    segments,
-    shadowRoots,
-    elements,
-    headings,
-    hasMain,
-    route,
-    title,
-    time,
-    base: document.baseURI,
-  };
-  markEmphasis(outline);
-  markBehindModal(outline, walker.layer);
-  return outline;
+/** Has the items' lines written again in the next report. @param {Item[]} items */
+function rewrite(items) {
+  for (const item of items) {
+    item.written = null;
+    rewrite(item.children);
+  }
 }

@@ -80,7 +80,6 @@ pub struct Action<'a> {
     settled: Cell<bool>,
     /// Whether it is worth reporting if nothing changed, as after a click.
     expects_change: Cell<bool>,
-    hovered: Cell<bool>,
     /// Whether a click is made with a finger.
     by_touch: Cell<bool>,
     /// Whether the input was keys or text, after which pages often wait for a pause.
@@ -107,7 +106,6 @@ impl<'a> Action<'a> {
             reported: RefCell::default(),
             settled: Cell::new(false),
             expects_change: Cell::new(false),
-            hovered: Cell::new(false),
             by_touch: Cell::new(false),
             has_typed: Cell::new(false),
             timer: Cell::new(None),
@@ -241,9 +239,7 @@ impl<'a> Action<'a> {
     async fn page_after(&self) -> Result<Option<Vec<Row>>> {
         match self.after.take() {
             None if self.before.is_some() => {
-                tree::capture(self.tab, Capture::AfterAction { hovered: self.hovered.get() }, self.progress)
-                    .await
-                    .map(Some)
+                tree::capture(self.tab, Capture::AfterAction, self.progress).await.map(Some)
             }
             known => Ok(known),
         }

@@ -123,7 +123,6 @@ impl Action<'_> {
     }
 
     pub async fn hover(&self, target: &Target) -> Result<()> {
-        self.hovered.set(true);
         retry(self.progress, async |attempt| {
             let element = self.resolve(target).await?;
             let aim = self.aim(&element, Aiming::Hover, attempt).await?;
@@ -181,7 +180,6 @@ impl Action<'_> {
 
     pub async fn mouse_move(&self, point: Point, within: Option<&Target>) -> Result<()> {
         let point = self.mouse_point(point, within).await?;
-        self.hovered.set(true);
         self.did(format!("moved to {point}"));
         self.deliver(async || input::send_move(self.tab, point, self.progress).await).await
     }

@@ -99,7 +99,6 @@ impl Action<'_> {
         tab.require_usable()?;
         conditions::of_tab(tab).size.set(Some((width, height)));
         conditions::apply_conditions(tab);
-        self.hovered.set(true);
         self.did(format!("resized to {width}x{height}"));
         self.await_drawing(&*tab.main_document(self.progress).await?).await
     }

@@ -1,6 +1,7 @@
 //! Collects the lines of every shown frame, siblings in parallel, and joins them into one page.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use firn_chromium::events::Event;
@@ -11,14 +12,15 @@ use futures_util::future::{LocalBoxFuture, join_all};
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::line::{Line, Row};
+use super::line::Row;
+use super::patch::{Lines, Patch};
 use super::ref_history::carry_refs_over;
 use crate::page::{Document, FRAME_LIMIT, Feature, PageReport, Tab};
 use crate::probe;
 
 /// A page that replaces itself more often than this during one capture cannot be read.
 const ATTEMPTS: usize = 5;
-/// With fewer lines than this a walk is cheap, so we do not trust that no mutation means no change.
+/// With fewer lines than this, a document is cheap to probe and to walk.
 pub(crate) const SMALL_DOCUMENT: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,10 +30,7 @@ pub(crate) enum Capture {
         marks_view: bool,
     },
     BeforeAction,
-    /// `hovered`: the pointer alone may have changed what is shown, which leaves no trace in the DOM.
-    AfterAction {
-        hovered: bool,
-    },
+    AfterAction,
 }
 
 pub(crate) async fn capture(tab: &Tab, purpose: Capture, progress: &Progress) -> Result<Vec<Row>> {
@@ -53,17 +52,26 @@ fn rows_of<'a>(
     progress: &'a Progress,
 ) -> LocalBoxFuture<'a, Result<Vec<Row>>> {
     Box::pin(async move {
-        let lines = lines_of(tab, &document, purpose, progress).await?;
+        let (lines, in_view) = lines_of(tab, &document, purpose, progress).await?;
+        let lines = &lines.all;
+        let is_in_view = |at: usize| {
+            in_view.as_ref().is_none_or(|ranges| {
+                ranges
+                    .get(ranges.partition_point(|range| range.end <= at))
+                    .is_some_and(|range| range.start <= at)
+            })
+        };
         let frames = lines.iter().filter_map(|line| line.frame.as_deref());
         let mut inner =
             join_all(frames.map(|frame| rows_of_frame(tab, frame, purpose, progress))).await.into_iter();
         let mut rows = Vec::with_capacity(lines.len());
-        for line in lines.iter() {
+        for (at, line) in lines.iter().enumerate() {
+            let in_view = is_in_view(at);
             let mut row = Row {
                 document: document.clone(),
                 line: line.clone(),
                 depth: line.depth,
-                in_view: line.in_view,
+                in_view,
                 is_behind: line.is_behind,
             };
             let below = line.frame.as_ref().and_then(|_| inner.next()).unwrap_or(Ok(Vec::new()));
@@ -73,7 +81,7 @@ fn rows_of<'a>(
             rows.push(row);
             let nested = |row: Row| Row {
                 depth: row.depth + line.depth + 1,
-                in_view: row.in_view && line.in_view,
+                in_view: row.in_view && in_view,
                 is_behind: row.is_behind || line.is_behind,
                 ..row
             };
@@ -101,44 +109,57 @@ async fn rows_of_frame(
         .map_err(|error| if error.code == Code::PageChanged { "loading" } else { "unreadable" })
 }
 
+/// The document's lines, and the ranges of those in the viewport if the purpose needs that.
 async fn lines_of(
     tab: &Tab,
     document: &Rc<Document>,
     purpose: Capture,
     progress: &Progress,
-) -> Result<Rc<Vec<Rc<Line>>>> {
+) -> Result<(Rc<Lines>, Option<Vec<Range<usize>>>)> {
     share_test_id_attributes(tab, document);
     let known = walked(document).lines.take();
-    let is_small = known.as_ref().is_some_and(|lines| lines.len() < SMALL_DOCUMENT);
-    let may_reuse =
-        purpose == Capture::BeforeAction || (purpose == Capture::AfterAction { hovered: false } && !is_small);
     // Reset before the walk, so that no report of a later change is lost.
     let staleness = walked(document).staleness.replace(Staleness::Current);
-    if let Some(known) = known.filter(|_| may_reuse && staleness == Staleness::Current) {
+    if let Some(known) = &known
+        && purpose == Capture::BeforeAction
+        && staleness == Staleness::Current
+    {
         walked(document).lines.replace(Some(known.clone()));
-        return Ok(known);
+        return Ok((known.clone(), None));
     }
-    let options = json!([{
-        "marksView": purpose == Capture::Snapshot { marks_view: true },
-        "seen": matches!(purpose, Capture::Snapshot { .. }),
-        "afterAction": matches!(purpose, Capture::AfterAction { .. }),
-    }]);
-    let walk = async || tab.script::<Vec<Line>>(document, "lines", options.clone(), progress).await;
-    let lines =
-        if is_small && staleness == Staleness::Edited && matches!(purpose, Capture::AfterAction { .. }) {
-            walk().await?
-        } else if is_small {
-            // The probe seldom finds anything new, so walking at once, and again if it does, saves a round trip.
-            let (learnt, lines) = tokio::try_join!(biased; probe::probe(tab, document, progress), walk())?;
-            if learnt { walk().await? } else { lines }
-        } else {
-            probe::probe_unless_under_way(tab, document, progress).await?;
-            walk().await?
-        };
-    let lines = Rc::new(lines.into_iter().map(Rc::new).collect::<Vec<_>>());
-    carry_refs_over(tab, document, &lines);
+    let walk = async |former: &Lines| {
+        let options = json!([{
+            "marksView": purpose == Capture::Snapshot { marks_view: true },
+            "seen": matches!(purpose, Capture::Snapshot { .. }),
+            "afterAction": purpose == Capture::AfterAction,
+            "known": former.report,
+        }]);
+        let mut patch: Patch = tab.script(document, "lines", options, progress).await?;
+        let in_view = patch.in_view.take();
+        Ok::<_, firn_core::Error>((patch.apply(former), in_view))
+    };
+    let is_small = known.as_ref().is_some_and(|lines| lines.all.len() < SMALL_DOCUMENT);
+    let has_no_new_elements = match staleness {
+        Staleness::Current => !is_small,
+        Staleness::Edited => true,
+        Staleness::Changed => false,
+    };
+    let skips_probe = known.is_some() && purpose == Capture::AfterAction && has_no_new_elements;
+    let known = known.unwrap_or_default();
+    let (lines, in_view) = if skips_probe {
+        walk(&known).await?
+    } else if is_small {
+        // The probe seldom finds anything new, so walking at once, and again if it does, saves a round trip.
+        let (learnt, walked) = tokio::try_join!(biased; probe::probe(tab, document, progress), walk(&known))?;
+        if learnt { walk(&walked.0).await? } else { walked }
+    } else {
+        probe::probe_unless_under_way(tab, document, progress).await?;
+        walk(&known).await?
+    };
+    let lines = Rc::new(lines);
+    carry_refs_over(tab, document, &lines.all);
     walked(document).lines.replace(Some(lines.clone()));
-    Ok(lines)
+    Ok((lines, in_view))
 }
 
 pub fn use_test_id_attributes(tab: &Tab, names: &[String]) {
@@ -165,7 +186,7 @@ enum Staleness {
 /// A document's last walk.
 #[derive(Default)]
 struct Walked {
-    lines: RefCell<Option<Rc<Vec<Rc<Line>>>>>,
+    lines: RefCell<Option<Rc<Lines>>>,
     staleness: Cell<Staleness>,
 }
 

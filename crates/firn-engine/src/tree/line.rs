@@ -45,7 +45,6 @@ pub(crate) struct Line {
     pub entry: u32,
     /// Identifies the node: the same node has the same key in every snapshot.
     pub key: u32,
-    pub in_view: bool,
     /// Whether it is a small text in the same card as the one before.
     pub continues_card: bool,
     pub is_behind: bool,
@@ -84,10 +83,9 @@ impl<'de> Deserialize<'de> for Line {
                     name,
                     entry,
                     key,
-                    in_view: flags & 1 != 0,
-                    continues_card: flags & 2 != 0,
-                    is_behind: flags & 4 != 0,
-                    shows_no_text: flags & 8 != 0,
+                    continues_card: flags & 1 != 0,
+                    is_behind: flags & 2 != 0,
+                    shows_no_text: flags & 4 != 0,
                     lasting,
                     level,
                     states: states.iter().map(state_of).collect(),
@@ -143,10 +141,11 @@ impl Row {
     pub fn node(&self, depth: usize, tab: Option<&Tab>, limit: usize) -> Node {
         let line = &self.line;
         let (mut states, mut cut) = (line.states.clone(), line.name.len().saturating_sub(limit));
-        for value in states.iter_mut().flat_map(|state| &mut state.value).filter(|value| value.len() > limit)
-        {
-            cut += value.len() - limit;
-            *value = shorten(value, limit).into_owned();
+        for value in states.iter_mut().flat_map(|state| &mut state.value) {
+            // A line may be older than a secret that it holds.
+            let redacted = redact::text(value);
+            cut += redacted.len().saturating_sub(limit);
+            *value = shorten(&redacted, limit).into_owned();
         }
         states.extend((cut > 0).then(|| State::number("cut", cut)));
         let (name, r#ref) = (

@@ -2,6 +2,7 @@
 
 mod capture;
 mod line;
+mod patch;
 mod ref_history;
 pub use capture::use_test_id_attributes;
 pub(crate) use capture::{Capture, Hooks, SMALL_DOCUMENT, capture, is_current, share_test_id_attributes};

@@ -1,4 +1,4 @@
-//! `docs/config.md`, written from the config's JSON Schema.
+//! `docs/reference/config.md`, written from the config's JSON Schema.
 
 use std::fmt::Write;
 

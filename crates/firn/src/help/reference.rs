@@ -1,4 +1,4 @@
-//! The reference of all commands, as `docs/commands.md` and as a man page.
+//! The reference of all commands, as `docs/reference/commands.md` and as a man page.
 
 use std::fmt::Write;
 

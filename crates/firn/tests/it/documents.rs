@@ -5,12 +5,15 @@ use crate::support::{Firn, assert_has};
 #[test]
 fn the_references_are_current() {
     let stored = [
-        ("reference", "commands", include_str!("../../../../docs/commands.md")),
-        ("config", "config", include_str!("../../../../docs/config.md")),
+        ("reference", "commands", include_str!("../../../../docs/reference/commands.md")),
+        ("config", "config", include_str!("../../../../docs/reference/config.md")),
     ];
     for (topic, page, stored) in stored {
         let written = Firn::new().ok(&format!("help {topic}"));
-        assert!(stored.trim_end() == written, "docs/{page}.md is outdated: run cargo xtask generate");
+        assert!(
+            stored.trim_end() == written,
+            "docs/reference/{page}.md is outdated: run cargo xtask generate"
+        );
     }
 }
 
@@ -33,7 +36,7 @@ fn the_architecture_quotes_real_code() {
 #[test]
 fn every_error_code_is_explained() {
     for code in firn_core::Code::ALL {
-        assert_has(include_str!("../../../../docs/errors.md"), &format!("`{code}`"));
+        assert_has(include_str!("../../../../docs/reference/errors.md"), &format!("`{code}`"));
     }
 }
 

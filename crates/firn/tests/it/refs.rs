@@ -1,4 +1,4 @@
-//! What a ref stands for: the rules of `docs/refs.md`, on whole pages. `tests/page/` has them as pure functions.
+//! What a ref stands for: the rules of `docs/reference/refs.md`, on whole pages. `tests/page/` has them as pure functions.
 
 use crate::support::{Firn, Outcome, assert_has, assert_lacks, reference, repository};
 

@@ -1,0 +1,47 @@
+//! The page script's report of a document's lines, which refers to those of its former report where they are the same.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use super::line::Line;
+
+/// A document's lines, as of one report.
+#[derive(Default)]
+pub(super) struct Lines {
+    /// The script's number for the report; 0 before the first.
+    pub report: u32,
+    pub all: Vec<Rc<Line>>,
+}
+
+#[derive(Deserialize)]
+struct Part {
+    /// The range of the former report's lines with which the part begins.
+    start: usize,
+    end: usize,
+    /// The new lines that follow those.
+    lines: Vec<Line>,
+}
+
+/// What `writeLines` in `page/lines.js` returns.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Patch {
+    report: u32,
+    parts: Vec<Part>,
+    /// The ranges of the lines that are in the viewport, if that was asked.
+    pub in_view: Option<Vec<Range<usize>>>,
+}
+
+impl Patch {
+    /// `former` must be the lines whose report number the script was given.
+    pub fn apply(self, former: &Lines) -> Lines {
+        let mut all = Vec::with_capacity(former.all.len());
+        for Part { start, end, lines } in self.parts {
+            all.extend_from_slice(&former.all[start..end]);
+            all.extend(lines.into_iter().map(Rc::new));
+        }
+        Lines { report: self.report, all }
+    }
+}
