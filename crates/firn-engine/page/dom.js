@@ -2,6 +2,7 @@
 
 import {
   childNodesOf,
+  contains,
   firstElementOf,
   openShadowOf,
   parentElementOf,
@@ -75,6 +76,7 @@ export function closestWhere(element, test) {
 
 /** @param {Element} outer @param {Element | null} inner */
 export function encloses(outer, inner) {
+  if (inner?.getRootNode() === outer.getRootNode()) return contains(outer, inner);
   return closestWhere(inner, (element) => element === outer) !== null;
 }
 
@@ -83,8 +85,9 @@ export function allRoots() {
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
   for (const root of roots) {
-    for (const element of root.querySelectorAll("*")) {
-      const shadow = shadowOf(element);
+    const elements = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+    for (let element = elements.nextNode(); element; element = elements.nextNode()) {
+      const shadow = shadowOf(/** @type {Element} */ (element));
       if (shadow) roots.push(shadow);
     }
   }

@@ -2,8 +2,9 @@
 
 import { codeSlots } from "./code-slots.js";
 import { renderedParent } from "./dom.js";
-import { idOf } from "./native.js";
-import { StyleState, areSameLists, differing } from "./style-watch.js";
+import { areSameLists, differing } from "./lists.js";
+import { idOf, matches } from "./native.js";
+import { StyleState } from "./style-watch.js";
 import { testIdSelector } from "./test-ids.js";
 
 /** @import { Mutations } from "./mutations.js" */
@@ -14,6 +15,8 @@ const REFERRERS =
   "label[for], [aria-labelledby], input[list], :is(button, input, meter, output, progress, select, textarea)[id]";
 /** Elements whose content changes without any sign: SVG animations, fallback content, and the areas of image maps. */
 const UNWATCHED = "animate, set, object, img[usemap]";
+/** Elements that the browser shows, hides or gives a shadow tree without a mutation. */
+const SWITCHED = "dialog, [popover], :not(:defined)";
 
 export class Invalidation {
   /** Elements to walk again with all that is inside. @type {Set<Element>} */
@@ -39,12 +42,10 @@ export class Invalidation {
     return [...this.subtrees].reduce((sum, one) => sum + 1 + one.getElementsByTagName("*").length, 0);
   }
 
-  /** Adds the controls and labels that are tied to an element which has changed or gone. @param {Set<string>} lostIds */
-  addReferrers(lostIds) {
+  /** Adds the controls and labels that are tied to an element which has changed or gone. @param {Element[]} referrers @param {Set<string>} lostIds */
+  addReferrers(referrers, lostIds) {
     const inner = [...this.subtrees].flatMap((element) => [...element.querySelectorAll("[id], label")]);
-    const ids = new Set(lostIds);
-    /** @type {[Element, string[]][] | undefined} */
-    let referrers;
+    const [ids, named] = [new Set(lostIds), referrers.map(idsNamedBy)];
     for (let size = -1; size !== this.visited.size;) {
       size = this.visited.size;
       for (const element of [...this.visited, ...inner]) {
@@ -54,12 +55,8 @@ export class Invalidation {
         this.addElement(element.control);
       }
       ids.delete("");
-      if (ids.size === 0) continue;
-      referrers ??= [...document.querySelectorAll(REFERRERS)].map((element) => [
-        element,
-        idsNamedBy(element),
-      ]);
-      for (const [element, named] of referrers) if (named.some((id) => ids.has(id))) this.addElement(element);
+      for (const [at, element] of referrers.entries())
+        if (named[at].some((id) => ids.has(id))) this.addElement(element);
     }
   }
 }
@@ -73,9 +70,22 @@ const idsNamedBy = (element) => [
 
 /** The state of the document at a walk, apart from its elements. */
 export class DocumentState {
-  /** @param {DocumentState | null} former @param {Mutations} mutations Those since `former`. */
-  constructor(former, mutations) {
-    this.styles = StyleState.read(former?.styles ?? null, mutations.isStructural || mutations.areTooMany);
+  /** @param {Mutations} mutations Those since the former state. @param {Element[]} [formerListed] @param {StyleState | null} [formerStyles] */
+  constructor(mutations, formerListed, formerStyles = null) {
+    const listed = mutations.matching(`${REFERRERS}, ${UNWATCHED}, ${SWITCHED}`, formerListed);
+    /** The elements of every kind that needs special care, found in one search. */
+    this.listed = listed;
+    const those = (/** @type {string} */ selector) => listed.filter((element) => matches(element, selector));
+    this.referrers = those(REFERRERS);
+    const switched = those(`${UNWATCHED}, ${SWITCHED}`);
+    this.unwatched = switched.filter((element) => matches(element, UNWATCHED));
+    this.switchedOn = switched.filter((element) => matches(element, ":popover-open, :not(:defined)"));
+    const modal = [
+      switched.filter((element) => matches(element, ":modal")),
+      document.fullscreenElement ?? [],
+    ].flat();
+    const isStructural = mutations.isStructural || mutations.areTooMany;
+    this.styles = StyleState.read(formerStyles, isStructural, [...modal, ...this.switchedOn]);
     /** What every line may depend on. */
     this.conditions = [
       document.documentElement,
@@ -84,7 +94,7 @@ export class DocumentState {
       innerHeight,
       codeSlots(),
       testIdSelector(""),
-      ...document.querySelectorAll(":modal"),
+      ...modal,
     ];
   }
 
@@ -94,20 +104,18 @@ export class DocumentState {
     const restyled = this.styles.restyledSince(former.styles);
     if (!restyled || !areSameLists(this.conditions, former.conditions)) return null;
     const invalidation = new Invalidation();
-    const unwatched = [...document.querySelectorAll(UNWATCHED)].flatMap((one) => renderedParent(one) ?? []);
+    const unwatched = this.unwatched.flatMap((one) => renderedParent(one) ?? []);
+    const switched = differing(this.switchedOn, former.switchedOn);
     // The style sheets of shadow trees are not watched.
     const hosts = outline.shadowRoots.map(({ host }) => host);
-    for (const element of [...mutations.restyled, ...restyled, ...unwatched, ...hosts])
+    for (const element of [...mutations.restyled, ...restyled, ...switched, ...unwatched, ...hosts])
       invalidation.addSubtree(element);
     for (const { element, read, value } of outline.readings)
       if (element.isConnected && read(element) !== value) invalidation.addSubtree(element);
     // Among peers that may stand out, the hovered one is not taken as a sample.
-    for (const element of [
-      ...mutations.touched,
-      ...differing(this.styles.inRareState, former.styles.inRareState),
-    ])
+    for (const element of [...mutations.touched, ...this.styles.switchedSince(":hover", former.styles)])
       invalidation.addElement(element);
-    invalidation.addReferrers(mutations.lostIds);
+    invalidation.addReferrers(this.referrers, mutations.lostIds);
     return invalidation;
   }
 }

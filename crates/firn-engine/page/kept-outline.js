@@ -79,7 +79,7 @@ export class KeptOutline {
     this.mutations = new Mutations();
     const elements = kept ? kept.outline.elements : document.getElementsByTagName("*").length;
     if (elements < this.leastElements) return walkDocument(elements, false, null);
-    const state = new DocumentState(kept?.state ?? null, mutations);
+    const state = new DocumentState(mutations, kept?.state.listed, kept?.state.styles);
     const invalidation = kept && state.invalidationSince(kept.state, kept.outline, mutations);
     const outline = invalidation
       ? walkDocument(invalidation.size, true, new KeptBlocks(kept.outline, invalidation))

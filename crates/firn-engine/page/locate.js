@@ -14,10 +14,10 @@ import { isSurelyVisible, transformedText } from "./legibility.js";
 import { generatedText, nameOf } from "./accessible-name.js";
 import { closest, matches, tagOf, textOf } from "./native.js";
 import { nearTo } from "./near.js";
-import { boundEntry, pin } from "./refs.js";
+import { pin } from "./refs.js";
 import { Refusal, summaryOf } from "./resolve.js";
 import { CONTROL_ROLES, NAMED_BY_CONTENT, canonicalRole, roleOf, selectorForRole } from "./roles.js";
-import { currentOutline, hasOutline, isLargeOutlineCurrent } from "./snapshot.js";
+import { currentOutline, hasOutline } from "./snapshot.js";
 import { contextOfElement } from "./stale-refs.js";
 import { isInert, isSecretField, valueOf } from "./states.js";
 import { testIdSelector } from "./test-ids.js";
@@ -31,8 +31,7 @@ import { isRendered, isSeen } from "./visibility.js";
 /**
  * `best` finds the best matches, and `shown` also tells whether one is visible. The other modes assert absence, so they take every
  * match, even under `aria-hidden`: `any` keeps them all, and `noticeable` keeps those that a person may see or click.
- * `proof` is `best` for trying a generated locator, and may take names from the latest outline.
- * @typedef {"best" | "proof" | "shown" | "any" | "noticeable"} SearchMode
+ * @typedef {"best" | "shown" | "any" | "noticeable"} SearchMode
  */
 
 /** How well a text matches: lower is better. */
@@ -43,7 +42,7 @@ const MAX_LISTED = 5;
 const isForAbsence = (search) => search === "any" || search === "noticeable";
 
 /** @param {string} written @param {string} wanted As `comparable` gives it. */
-function matchQuality(written, wanted) {
+export function matchQuality(written, wanted) {
   const text = comparable(written);
   if (text === wanted) return MATCH.exact;
   // A label's trailing colon or "required" asterisk is not part of its name.
@@ -120,7 +119,7 @@ function textMatches(wanted, wantsAll) {
 }
 
 /** @param {Element} element @param {boolean} evenIfAriaHidden */
-function isExposed(element, evenIfAriaHidden) {
+export function isExposed(element, evenIfAriaHidden) {
   return (
     [element, ...labelsOf(element)].some(isRendered) &&
     (evenIfAriaHidden || !closest(element, "[aria-hidden=true]"))
@@ -139,10 +138,12 @@ export function isNoticeable(element) {
   );
 }
 
-/** Hidden elements too, except for the role "clickable". @param {string} role */
-function elementsWithRole(role) {
+/** @param {string} role @param {boolean} evenIfAriaHidden */
+function elementsWithRole(role, evenIfAriaHidden) {
   if (role !== "clickable")
-    return queryEverywhere(selectorForRole(role)).filter((element) => roleOf(element) === role);
+    return queryEverywhere(selectorForRole(role)).filter(
+      (element) => roleOf(element) === role && isExposed(element, evenIfAriaHidden),
+    );
   return currentOutline()
     .controls.filter((item) => item.role === role)
     .map(({ node }) => /** @type {Element} */ (node));
@@ -208,32 +209,6 @@ function nearText(candidates, text) {
 export const locatorName = (element, role) =>
   nameOf(element, role).text || summaryOf(element).name || nameOf(element, role, true).text;
 
-/** The exposed elements of a role, less those whose name does not match at all. @param {string} role @param {string | null | undefined} name @param {SearchMode} search */
-function roleMatches(role, name, search) {
-  const wanted = comparable(name ?? "");
-  // Working out a name is what costs, and an outline that is current has those of its controls.
-  const hasNames =
-    search === "proof" &&
-    CONTROL_ROLES.has(role) &&
-    role !== "gridcell" &&
-    role !== "option" &&
-    isLargeOutlineCurrent();
-  /** @type {Map<string, number>} */
-  const fits = new Map();
-  /** @param {string} text */
-  const fitOf = (text) => fits.get(text) ?? Number(fits.set(text, matchQuality(text, wanted)).get(text));
-  /** @type {Matches} */
-  const found = [];
-  for (const element of elementsWithRole(role)) {
-    const known = hasNames && name != null ? boundEntry(element)?.item : null;
-    if (known?.role === role && known.name && fitOf(known.name) === MATCH.none) continue;
-    if (role !== "clickable" && !isExposed(element, isForAbsence(search))) continue;
-    const fit = name == null ? MATCH.exact : fitOf(locatorName(element, role));
-    if (fit !== MATCH.none) found.push([element, fit]);
-  }
-  return found;
-}
-
 /** @param {Locator} locator @param {SearchMode} search @returns {Matches} */
 export function candidatesFor(locator, search = "best") {
   if (isPdf() && window !== top) return [];
@@ -256,7 +231,7 @@ export function candidatesFor(locator, search = "best") {
         );
       }
     case "text":
-      return textMatches(wanted, search === "shown" || forAbsence);
+      return textMatches(wanted, search !== "best");
     case "placeholder":
       return queryEverywhere("[placeholder], [aria-placeholder]")
         .filter((element) => isExposed(element, forAbsence))
@@ -272,8 +247,13 @@ export function candidatesFor(locator, search = "best") {
         .filter((element) => isExposed(element, forAbsence) || matches(element, "[type=file]"))
         .map((element) => [element, matchQuality(nameOf(element, roleOf(element), false).text, wanted)]);
     }
-    case "role":
-      return roleMatches(canonicalRole(value), name, search);
+    case "role": {
+      const role = canonicalRole(value);
+      return elementsWithRole(role, forAbsence).map((element) => [
+        element,
+        name == null ? MATCH.exact : matchQuality(locatorName(element, role), comparable(name)),
+      ]);
+    }
   }
 }
 

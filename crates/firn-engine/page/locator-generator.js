@@ -2,7 +2,8 @@
 
 import { GROUP_SEGMENTS, ROW_ROLES, isRepeated } from "./rows.js";
 import { closestWhere, elementAt, encloses, normalizeText, renderedParent, selfAndAncestors } from "./dom.js";
-import { MATCH, bestAmong, candidatesFor, havingText, locatorName, textRuns } from "./locate.js";
+import { locatorName } from "./locate.js";
+import { LocatorSearches } from "./locator-searches.js";
 import { nameOf } from "./accessible-name.js";
 import { closest, idOf, matches, parentElementOf, siblingsOf, tagOf, textOf } from "./native.js";
 import { identityOfElement } from "./refs.js";
@@ -15,7 +16,7 @@ import { isTimeDependent } from "./time-text.js";
 import { testIdAttributeOf, testIdOf } from "./test-ids.js";
 import { isRisky, withoutBadge } from "./text-patterns.js";
 
-/** @import { Locator, Matches, PlainLocator } from "./locate.js" */
+/** @import { Locator, PlainLocator } from "./locate.js" */
 
 /**
  * @typedef {object} Assertion What a step asserts about its element. The locator must not use it, or the step could never fail.
@@ -114,38 +115,20 @@ function cssPathOf(element, scope) {
   return byCss(steps.join(" > "));
 }
 
-/** Generates and tests locators for one state of the page, caching the searches that they share. */
+/** Generates and tests locators for one state of the page. */
 class LocatorGenerator {
-  /** @type {Map<string, Matches>} */
-  searches = new Map();
-  /** @type {Map<Element, [string, Element][]>} */
-  runs = new Map();
+  searches = new LocatorSearches();
 
   /** @param {Assertion} assertion */
   constructor(assertion) {
     this.assertion = assertion;
   }
 
-  runsOf = (/** @type {Element} */ element) => {
-    if (!this.runs.has(element)) this.runs.set(element, textRuns(element));
-    return this.runs.get(element) ?? [];
-  };
-
-  /** @param {Locator} locator @returns {Matches} */
-  search(locator) {
-    const key = formatLocator(locator);
-    const found =
-      this.searches.get(key) ??
-      (locator.by === "having"
-        ? havingText(this.search(locator.locator), locator.text, this.runsOf)
-        : candidatesFor(locator, "proof").filter(([, fit]) => fit <= MATCH.ignoringCase));
-    this.searches.set(key, found);
-    return found;
-  }
+  runsOf = (/** @type {Element} */ element) => this.searches.runsOf(element);
 
   /** @param {Locator} locator @param {Element} element @param {Element} [scope] */
   findsOnly(locator, element, scope) {
-    const { best } = bestAmong(this.search(locator), scope && [scope]);
+    const best = this.searches.firstBest(locator, scope);
     const isItsText = () =>
       locator.by === "text" && !CONTROL_ROLES.has(roleOf(element)) && encloses(element, best[0]);
     return best.length === 1 && (best[0] === element || isItsText());
@@ -161,12 +144,13 @@ class LocatorGenerator {
       !(/^\d\d?$/.test(text) && control && /^\d\d?$/.test(textOf(control).trim())) &&
       !(control && encloses(control, holder)) &&
       !(asserted && (text.includes(asserted) || asserted.includes(text)));
-    const peers = siblingsOf(row).filter(
-      (peer) => tagSelectorOf(peer) === tagSelectorOf(row) && !matches(peer, "tr:not(:has(td))"),
-    );
+    const shape = tagSelectorOf(row);
+    const peers = siblingsOf(row)
+      .values()
+      .filter((peer) => tagSelectorOf(peer) === shape && !matches(peer, "tr:not(:has(td))"));
     const choices = titleChoices(
       this.runsOf(row).slice(0, MOST_ROW_TEXTS),
-      peers.slice(0, MOST_PEERS).map(this.runsOf),
+      peers.take(MOST_PEERS).map(this.runsOf).toArray(),
       isUsable,
       isAbsence,
     );
@@ -249,7 +233,7 @@ class LocatorGenerator {
     const needsRow = this.needsRow(element);
     for (const own of ownLocators(element, !this.assertion.asserted)) {
       // Among twins, the row identifies an element better than a link's address or an id does.
-      const hasTwins = needsRow || inner.some((better) => this.search(better).length > 1);
+      const hasTwins = needsRow || inner.some((better) => this.searches.hasSeveral(better));
       if (!hasTwins && !isGenericLocator(own) && this.findsOnly(own, element)) yield formatLocator(own);
       inner.push(own);
     }

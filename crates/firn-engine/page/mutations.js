@@ -1,6 +1,6 @@
 // Collects the elements that mutations have changed since the last walk.
 
-import { idOf, nextSiblingOf, parentElementOf } from "./native.js";
+import { idOf, matches, nextSiblingOf, parentElementOf } from "./native.js";
 
 /** With more records than this, walking the whole document is quicker than following each. */
 const MOST_MUTATIONS = 1000;
@@ -24,6 +24,16 @@ export class Mutations {
 
   get areTooMany() {
     return this.count > MOST_MUTATIONS;
+  }
+
+  /**
+   * The elements that match a selector now. Only a mutation of an element itself may make it begin to match.
+   * @param {string} selector @param {Element[] | undefined} former Those that matched before these mutations.
+   */
+  matching(selector, former) {
+    if (!former || this.areTooMany) return [...document.querySelectorAll(selector)];
+    const changed = [...this.restyled].flatMap((element) => [element, ...element.querySelectorAll(selector)]);
+    return [...new Set([...former, ...changed])].filter((one) => one.isConnected && matches(one, selector));
   }
 
   /** Call this as the records are delivered: changes inside a removed element are not observed after that. @param {MutationRecord[]} records */
@@ -57,6 +67,8 @@ export class Mutations {
     if (added.length + removed.length === 0) return;
     this.isStructural = true;
     for (const element of added) this.restyled.add(element);
+    // A disabled fieldset spares what is in its first legend.
+    if (parent && matches(parent, "fieldset[disabled]")) this.restyled.add(parent);
     for (const element of removed.flatMap((one) => [one, ...one.querySelectorAll("[id], label[for]")]))
       this.lostIds.add(idOf(element)).add(element.getAttribute("for") ?? "");
     // An element is taken for a row by the shape of its neighbours, which includes their first children.

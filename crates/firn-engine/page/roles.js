@@ -116,7 +116,8 @@ const ROLE_OF_INPUT = new Map(
 /** The tags that may have a role without declaring it, for the roles that are most often looked for. */
 const TAGS_OF_ROLE = new Map(
   Object.entries({
-    button: "button, input, summary",
+    button:
+      "button, summary, input:is([type=button], [type=file], [type=image], [type=reset], [type=submit])",
     checkbox: "input",
     combobox: "input, select",
     heading: "h1, h2, h3, h4, h5, h6",
@@ -125,7 +126,7 @@ const TAGS_OF_ROLE = new Map(
     radio: "input",
     row: "tr",
     searchbox: "input",
-    textbox: "input, textarea, body, [contenteditable]",
+    textbox: "input:not([type=checkbox]), textarea, body, [contenteditable]",
   }),
 );
 

@@ -37,12 +37,16 @@ export function hidingByOpacity(element, style) {
   return style.pointerEvents === "none" && tagOf(element) !== "input" ? ALL_HIDDEN : TEXT_HIDDEN;
 }
 
+/** The level of hiding that a clip path or a filter causes. @param {CSSStyleDeclaration} style */
+export const hidingByEffect = ({ clipPath, filter }) =>
+  /^inset\((50|100)%\)/.test(clipPath) || filter.includes("opacity(0)") ? TEXT_HIDDEN : SHOWN;
+
 /** The level of hiding that a non-inline element's box causes. @param {Element} element @param {string} position */
 export function hidingByBox(element, position, box = element.getBoundingClientRect()) {
   const { width, height } = box;
   const positioned = position === "absolute" || position === "fixed";
   const style = getComputedStyle(element);
-  if (/^inset\((50|100)%\)/.test(style.clipPath) || style.filter.includes("opacity(0)")) return TEXT_HIDDEN;
+  if (hidingByEffect(style) !== SHOWN) return TEXT_HIDDEN;
   if (!positioned && width > 1 && height > 1) return SHOWN;
   if (
     positioned &&

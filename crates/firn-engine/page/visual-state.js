@@ -1,7 +1,7 @@
 // State that only a class or a style shows: a switch that is on, the selected tab, an unread row.
 
 import { noteChangedLine } from "./kept-blocks.js";
-import { firstElementOf, matches } from "./native.js";
+import { firstElementOf, matches, textOf } from "./native.js";
 import { GROUP_SEGMENTS, isRepeated, isWholePage, sizeOf } from "./rows.js";
 
 /** @import { Item, Outline, Scope } from "./outline.js" */
@@ -62,9 +62,10 @@ function chromaOf(colour) {
 function appearanceOf({ scope: { element } }) {
   let inner = element;
   for (let next = firstElementOf(inner); next; next = firstElementOf(inner)) inner = next;
-  const holder = [...element.querySelectorAll("*")].find(
-    (one) => !firstElementOf(one) && one.innerHTML.trim(),
-  );
+  const inside = document.createTreeWalker(element, NodeFilter.SHOW_ELEMENT);
+  let holder = /** @type {Element | null} */ (inside.nextNode());
+  while (holder && (firstElementOf(holder) || !textOf(holder).trim()))
+    holder = /** @type {Element | null} */ (inside.nextNode());
   const [box, text] = [getComputedStyle(element), getComputedStyle(holder ?? element)];
   return {
     bold: Number(text.fontWeight) >= 600,
@@ -91,6 +92,8 @@ function markHighlighted(peers, mark) {
   const isPaintedByScript = peers.length === 1 && scope.styled.shared.styleKey.includes("background");
   if ((styles.length < 2 && !isPaintedByScript) || styles.length > MOST_STYLES || peers.some(declaresState))
     return;
+  // Only a single link or button can stand out among others that have names.
+  if (name && /button|link/.test(role) && styles.every(({ length }) => length > 1)) return;
   const appearances = styles.map((items) =>
     appearanceOf(items.find((item) => !matches(item.scope.element, ":hover")) ?? items[0]),
   );

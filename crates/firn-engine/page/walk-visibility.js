@@ -3,12 +3,13 @@
 import { shadowOf } from "./dom.js";
 import { IS_PLAIN_BOX, POSITION } from "./style-cache.js";
 import { firstElementOf, tagOf } from "./native.js";
-import { track, tracked } from "./readings.js";
+import { tracked } from "./readings.js";
 import {
   ALL_HIDDEN,
   SHOWN,
   TEXT_HIDDEN,
   hidingByBox,
+  hidingByEffect,
   hidingByOpacity,
   isClippedAway,
   isMoving,
@@ -36,8 +37,9 @@ export function measureVisibility(scope, parent, isVisible) {
     if (escapes && isVisible) scope.hiding = SHOWN;
     if (position === "fixed" || scope.isFixed) scope.isFixed = styled.style().overflow === "visible";
     const isPositioned = position === "absolute" || position === "fixed";
-    if (!isPositioned) track(element, hidingByCollapse);
-    const hiding = isPositioned ? tracked(element, hidingOfPositioned) : hidingByBox(element, position);
+    const hiding = isPositioned
+      ? tracked(element, hidingOfPositioned)
+      : tracked(element, hidingByCollapse) || hidingByEffect(styled.style());
     if (hiding > scope.hiding && !(hiding === TEXT_HIDDEN && standsInForDecoration(element)))
       scope.hiding = hiding;
     if (scope.hiding !== SHOWN && position !== "static") scope.clipsAbsolute = true;

@@ -98,13 +98,23 @@ impl Layout<'_> {
     }
 }
 
+/// About the bytes of the row's line, without writing it.
+fn rough_size(row: &Row) -> usize {
+    let line = &row.line;
+    let states =
+        line.states.iter().map(|state| state.name.len() + state.value.as_ref().map_or(0, String::len) + 5);
+    let texts = line.role.len() + line.name.len().min(LONGEST_TEXT) + states.sum::<usize>().min(LONGEST_TEXT);
+    row.depth + texts + if line.entry == 0 { 4 } else { 14 }
+}
+
 /// `rows` are all of `page`, or a selection from it.
 pub(super) fn fit(tab: &Tab, rows: &[Row], page: &[Row], focus: Focus) -> Vec<Node> {
-    let sizes =
-        rows.iter().scan(0, |total, row| Some(std::mem::replace(total, *total + row.size(LONGEST_TEXT))));
-    let mut offsets: Vec<usize> = sizes.collect();
-    let total = offsets.last().zip(rows.last()).map_or(0, |(before, last)| before + last.size(LONGEST_TEXT));
-    offsets.push(total);
+    let (mut offsets, mut total) = (vec![0], 0);
+    for row in rows {
+        // Far beyond the budget, a size only decides where folds are split.
+        total += if total <= BUDGET || row.in_view { row.size(LONGEST_TEXT) } else { rough_size(row) };
+        offsets.push(total);
+    }
     let mut headings = HashMap::new();
     for row in rows.iter().filter(|row| row.line.level.is_some()) {
         *headings.entry(row.line.name.as_str()).or_default() += 1;

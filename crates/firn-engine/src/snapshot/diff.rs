@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use firn_core::redact;
 use firn_core::text::{count, quote_short};
-use firn_protocol::snapshot::SEE_ALL;
+use firn_protocol::snapshot::{SEE_ALL, State};
 use similar::DiffTag;
 
 use super::budget::LONGEST_TEXT;
@@ -56,12 +56,14 @@ fn identity(row: &Row) -> (bool, (*const (), u64)) {
     if row.line.entry == 0 { (false, node(row)) } else { (true, reference(row)) }
 }
 
-fn content(row: &Row) -> impl std::hash::Hash + Ord {
+fn content(row: &Row) -> ((*const (), u64), &str, &str, &[State]) {
     (reference(row), &row.line.role, &row.line.name, &row.line.states)
 }
 
 pub(crate) fn is_same(before: &[Row], after: &[Row]) -> bool {
-    before.iter().map(content).eq(after.iter().map(content))
+    let is_same_line =
+        |(was, now): (&Row, &Row)| Rc::ptr_eq(&was.line, &now.line) || content(was) == content(now);
+    before.len() == after.len() && before.iter().zip(after).all(is_same_line)
 }
 
 impl<'a> Diff<'a> {

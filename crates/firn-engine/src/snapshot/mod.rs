@@ -21,6 +21,7 @@ mod budget;
 
 mod compact;
 mod diff;
+mod excerpt;
 mod folds;
 mod hunks;
 mod news;

@@ -7,6 +7,7 @@ use firn_core::text::{count, quote, shorten};
 
 use super::compact::{LISTED_OPTIONS, compact};
 use super::diff::{Change, place_of};
+use super::excerpt::excerpts;
 use super::folds::{behind_line, essentials, fitting, fold_line, lists};
 use super::news::{Known, PageChanges};
 use crate::page::Tab;
@@ -97,8 +98,8 @@ impl PageChanges<'_> {
         (is_other && (outer..at).all(|line| !self.is_news(line))).then(|| format!(" (in {title})"))
     }
 
-    fn write(&self, tab: &Tab, is_wanted: &[bool]) -> Vec<String> {
-        let (rows, kept, parents) = (self.rows, self.choose(is_wanted), parents(self.rows));
+    fn write(&self, tab: &Tab, is_wanted: &[bool], kept: &[bool]) -> Vec<String> {
+        let (rows, parents) = (self.rows, parents(self.rows));
         let in_view = |at: usize| self.is_in_view(at);
         let indent = |at: usize| {
             std::iter::successors(parents[at], |&outer| parents[outer]).filter(|&outer| kept[outer]).count()
@@ -170,11 +171,41 @@ pub(crate) fn report(
     known: Known,
     is_reported: impl Fn(&Row) -> bool,
 ) -> Vec<String> {
+    let in_brief = || {
+        let [before, after] = excerpts(before, after)?;
+        lines_of_report(tab, &before, &after, known, &is_reported, Extent::Excerpt)
+    };
+    (known == Known::Before)
+        .then(in_brief)
+        .flatten()
+        .or_else(|| lines_of_report(tab, before, after, known, &is_reported, Extent::Page))
+        .unwrap_or_default()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Page,
+    Excerpt,
+}
+
+/// `None` if an excerpt will not do: a new view and a fold both describe the whole page.
+fn lines_of_report(
+    tab: &Tab,
+    before: &[Row],
+    after: &[Row],
+    known: Known,
+    is_reported: &dyn Fn(&Row) -> bool,
+    extent: Extent,
+) -> Option<Vec<String>> {
     let [mut before, rows] = [before, after].map(|rows| compact(rows, LISTED_OPTIONS));
     before.retain(|row| known != Known::Nothing || !row.is_behind);
     let news = PageChanges::of(&before, &rows, known);
     let lost: Vec<_> = news.lost.iter().copied().filter(|row| !is_reported(row)).collect();
-    let is_wanted = Vec::from_iter((0..rows.len()).map(|at| news.is_wanted(at, &is_reported)));
+    let is_wanted = Vec::from_iter((0..rows.len()).map(|at| news.is_wanted(at, is_reported)));
+    let kept = news.choose(&is_wanted);
+    if extent == Extent::Excerpt && (news.view.is_some() || kept != is_wanted) {
+        return None;
+    }
     let behind = behind_line(tab, &rows).filter(|_| news.view.is_some()).map(|line| format!("+ {line}"));
-    loss_line(lost).into_iter().chain(news.write(tab, &is_wanted)).chain(behind).collect()
+    Some(loss_line(lost).into_iter().chain(news.write(tab, &is_wanted, &kept)).chain(behind).collect())
 }
