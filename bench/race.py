@@ -75,26 +75,31 @@ def page_rows(tool: Tool, page: str) -> Rows:
 
 
 def second_snapshot_rows(tool: Tool) -> Rows:
-    """Follows the rows of `vec`, which is still open and has had one snapshot."""
-
     def timed(number: int) -> float:
-        tool.evaluate(f"document.querySelector('.docblock p').textContent = 'Changed {number} times'")
+        tool.open(f"{tool.track.site.url}{PAGES['vec'][0]}?again{number}")
+        tool.look()
+        tool.evaluate("document.querySelector('.docblock p').textContent = 'A small change'")
         elapsed = milliseconds(tool.look)
-        assert f"Changed {number} times" in tool.last_snapshot, "the snapshot missed the change"
+        assert "A small change" in tool.last_snapshot, "the snapshot missed the change"
         return elapsed
 
-    return {"Snapshot of vec after a small change, ms": median(map(timed, range(SLOW_ROUNDS)))}
+    return {"Second snapshot of vec, ms": median(map(timed, range(SLOW_ROUNDS)))}
 
 
 def table_rows(tool: Tool) -> Rows:
     url = f"{tool.track.site.url}/orders?{TABLE_ROWS}"
 
-    def first_glance() -> float:
+    def glances() -> tuple[float, float]:
         tool.open(url)
-        return milliseconds(tool.glance)
+        first = milliseconds(tool.glance)
+        tool.evaluate("document.querySelector('b').textContent = 'Sent'")
+        return first, milliseconds(tool.glance)
 
-    rows = {"Default snapshot of the table, ms": median(first_glance() for _ in range(SLOW_ROUNDS))}
-    rows["The same again, ms"] = median(milliseconds(tool.glance) for _ in range(SLOW_ROUNDS))
+    firsts, seconds = zip(*(glances() for _ in range(SLOW_ROUNDS)), strict=True)
+    rows = {
+        "Default snapshot of the table, ms": median(firsts),
+        "Second default snapshot of the table, ms": median(seconds),
+    }
     note, count = tool.ref("textbox", "Note"), tool.ref("button", "Count")
     rows["Click on the table, ms"] = median(milliseconds(tool.click, count) for _ in range(ROUNDS))
     rows["Fill on the table, ms"] = median(milliseconds(tool.fill, note, f"No {at}") for at in range(ROUNDS))

@@ -11,6 +11,7 @@ from track import Track, milliseconds, own_memory_mb
 
 JOURNEYS_FOR_EACH_AGENT = 10
 COMMANDS_IN_A_ROUND = 10
+CLICKS_ON_THE_TABLE = 20
 # The processes that outlast a single command.
 LASTING = ["daemon", "run"]
 
@@ -24,6 +25,17 @@ def elements(firn: Firn, size: int) -> float:
         assert "Sent" in firn.click(firn.ref("button", "Send")), "the change was not reported"
 
     firn.open(f"{firn.track.site.url}/table?{size}")
+    return milliseconds(work) / 1000
+
+
+def small_changes(firn: Firn, size: int) -> float:
+    def work() -> None:
+        for number in range(1, CLICKS_ON_THE_TABLE + 1):
+            assert f'"{number}"' in firn.click(count), "the change was not reported"
+
+    firn.open(f"{firn.track.site.url}/orders?{size}")
+    firn.glance()
+    count = firn.ref("button", "Count")
     return milliseconds(work) / 1000
 
 
@@ -57,6 +69,7 @@ def commands(firn: Firn, size: int) -> float:
 
 LOADS: dict[str, tuple[Load, int, int]] = {
     "Elements on a page": (elements, 16_000, 160_000),
+    "Rows around 20 clicks": (small_changes, 3_000, 30_000),
     "Checks in a run": (checks, 40, 400),
     "Agents at once": (agents, 2, 16),
     "Commands on one daemon": (commands, 1_000, 10_000),

@@ -61,7 +61,7 @@ fn generate() -> Outcome {
     run(cargo().args(["build", "--locked", "--bin", "firn"]))?;
     for (arguments, path) in [
         (["help", "reference"], "docs/reference/commands.md"),
-        (["help", "config"], "docs/reference/config.md"),
+        (["help", "config-reference"], "docs/reference/config.md"),
         (["schema", "config.v1"], "schemas/config.v1.schema.json"),
         (["schema", "config.v2"], "schemas/config.v2.schema.json"),
         (["schema", "included.v2"], "schemas/included.v2.schema.json"),

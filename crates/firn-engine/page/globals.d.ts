@@ -7,8 +7,8 @@ declare var firn: {
 
 /**
  * A protocol binding that notifies the engine: input arrived, a press hit its target, the snapshot is out of date,
- * the recorder saw a user action, a prompt was requested, or a password was typed.
+ * the recorder saw a user action, a prompt was requested, a password was typed, or a style sheet cannot be read.
  */
 declare var firnTell: (
-  news: "input" | "hit" | "edit" | "change" | `{${string}` | `prompt ${string}` | `download ${string}` | `passkey ${string}` | `password ${string}`,
+  news: "input" | "hit" | "edit" | "change" | `{${string}` | `prompt ${string}` | `download ${string}` | `passkey ${string}` | `password ${string}` | `sheet ${string}`,
 ) => void;

@@ -61,6 +61,8 @@ export class KeptOutline {
   kept = null;
   /** What has changed since the last walk. */
   mutations = new Mutations();
+  /** The results of `elementsMatching`, as of the last walk. @type {Map<string, Element[]>} */
+  searches = new Map();
 
   /** @param {number} leastElements A document with fewer elements is always walked whole. */
   constructor(leastElements) {
@@ -72,9 +74,19 @@ export class KeptOutline {
     return this.kept?.state.styles != null && !this.mutations.areTooMany;
   }
 
+  /** The document's elements that match a selector of tags and attributes. Nothing may have changed since the last walk. @param {string} selector */
+  elementsMatching(selector) {
+    const found = this.searches.get(selector) ?? [...document.querySelectorAll(selector)];
+    this.searches.set(selector, found);
+    return found;
+  }
+
   /** The outline of the document as it is now. That of the walk before is not valid afterwards. */
   walk() {
     const { kept, mutations } = this;
+    if (!this.followsMutations) this.searches.clear();
+    for (const [selector, found] of mutations.isStructural ? this.searches : [])
+      this.searches.set(selector, mutations.matching(selector, found));
     this.kept = null;
     this.mutations = new Mutations();
     const elements = kept ? kept.outline.elements : document.getElementsByTagName("*").length;

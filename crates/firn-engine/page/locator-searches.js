@@ -14,8 +14,7 @@ import {
 import { textOf } from "./native.js";
 import { boundEntry } from "./refs.js";
 import { CONTROL_ROLES, roleOf, selectorForRole } from "./roles.js";
-import { splitSelectors } from "./selector-list.js";
-import { isLargeOutlineCurrent, latestOutline } from "./snapshot.js";
+import { isLargeOutlineCurrent, keptSearch, latestOutline } from "./snapshot.js";
 
 /** @import { Locator, Matches, PlainLocator } from "./locate.js" */
 
@@ -43,16 +42,13 @@ export class LocatorSearches {
     return this.runs.get(element) ?? [];
   }
 
-  /** In no particular order: the browser finds each selector by itself much faster than it does a list. @param {string} role */
+  /** @param {string} role */
   mayHaveRole(role) {
-    /** @type {Set<Element>} */
-    const found = new Set();
-    for (const root of this.roots)
-      for (const selector of splitSelectors(selectorForRole(role))) {
-        const elements = root.querySelectorAll(selector);
-        for (let at = 0, count = elements.length; at < count; at++) found.add(elements[at]);
-      }
-    return found;
+    const selector = selectorForRole(role);
+    const found = this.roots.map((root) =>
+      root === document && this.outline ? keptSearch(selector) : [...root.querySelectorAll(selector)],
+    );
+    return found.length === 1 ? found[0] : found.flat();
   }
 
   /** @param {PlainLocator} locator @returns {Matches} */

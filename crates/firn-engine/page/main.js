@@ -38,6 +38,7 @@ import {
   takeFocus,
   takesText,
 } from "./fields.js";
+import { copySheet } from "./foreign-sheets.js";
 import { arm, disarm, installGuard, isHovered, withholdInput } from "./input-guard.js";
 import { frameIdOf, rememberNode, rememberedNode, setHandlers } from "./listeners.js";
 import { isSurelyVisible } from "./legibility.js";
@@ -150,6 +151,7 @@ const api = {
   },
   /** @param {Parameters<typeof setHandlers>} handlers */
   setHandlers: (...handlers) => walkAgain(setHandlers(...handlers)),
+  copySheet,
   countShadowTrees() {
     const roots = allRoots().filter((root) => root instanceof ShadowRoot);
     walkAgain(roots.map(({ host }) => host));

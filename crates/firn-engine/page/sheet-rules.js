@@ -1,5 +1,6 @@
 // What a document's style sheets select by, beyond the attributes of an element and of its ancestors.
 
+import { rulesOf } from "./foreign-sheets.js";
 import { splitAtStates, splitSelectors, withoutPseudoElement } from "./selector-list.js";
 import { hoverTriggersOf } from "./style-sheets.js";
 
@@ -40,11 +41,12 @@ export class SheetRules {
   /** @param {CSSStyleSheet} sheet */
   addSheet(sheet) {
     this.mediaQueries.add(sheet.media.mediaText);
-    this.addRules(sheet.cssRules, "*", false);
-    for (const trigger of [...sheet.cssRules].flatMap(hoverTriggersOf)) this.addSelector(trigger);
+    const rules = [...(rulesOf(sheet) ?? [])];
+    this.addRules(rules, "*", false);
+    for (const trigger of rules.flatMap(hoverTriggersOf)) this.addSelector(trigger);
   }
 
-  /** @param {CSSRuleList} rules @param {string} outer The selector that `&` stands for. @param {boolean} isContained */
+  /** @param {Iterable<CSSRule>} rules @param {string} outer The selector that `&` stands for. @param {boolean} isContained */
   addRules(rules, outer, isContained) {
     for (const rule of rules) {
       const isScope = rule.constructor.name === "CSSScopeRule";

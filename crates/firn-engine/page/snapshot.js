@@ -79,6 +79,9 @@ function walkAndBind(report) {
 export const isLargeOutlineCurrent = () =>
   latest !== null && latest.elements > SMALL_PAGE && areRefsCurrent();
 
+/** Like `querySelectorAll` on the document, while `isLargeOutlineCurrent` holds. @param {string} selector */
+export const keptSearch = (selector) => outlines.elementsMatching(selector);
+
 /** The outline as the document is now, with refs bound to it. */
 export function currentOutline() {
   return latest && isLargeOutlineCurrent() ? latest : walkAndBind(null);
@@ -102,6 +105,8 @@ export function areRefsCurrent() {
 export function reportLines(report, known, marksView) {
   const outline = walkAndBind(report);
   sinceReport = "nothing";
+  // The next action needs them, and the agent first has to read this report.
+  if (outline.elements > SMALL_PAGE) requestIdleCallback(currentIdentities);
   if (marksView) markViewport(outline);
   return writeLines(outline, known, marksView);
 }

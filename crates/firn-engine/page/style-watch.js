@@ -1,20 +1,24 @@
 // Finds the elements whose styles may have changed although no attribute of theirs or of an ancestor has.
 // An element's styles follow from the rules that match it, so the matches of each rule that can change that way are compared.
 
+import { rulesOf } from "./foreign-sheets.js";
 import { readInputStates } from "./input-states.js";
 import { areSameLists, differing } from "./lists.js";
 import { matches } from "./native.js";
 import { SheetRules } from "./sheet-rules.js";
 
-/** The text of each rule, since a script can edit one without a trace. Throws for a sheet of another origin. @param {CSSStyleSheet} sheet @param {string[]} texts */
+/** Adds the text of each rule, since a script can edit one without a trace. False if rules cannot be read. @param {CSSStyleSheet} sheet @param {string[]} texts */
 function collectRuleTexts(sheet, texts) {
   texts.push(`${sheet.disabled} ${sheet.media.mediaText}`);
-  const rules = sheet.cssRules;
-  for (let at = 0, count = rules.length; at < count; at++) {
-    const rule = rules[at];
+  const rules = rulesOf(sheet);
+  let isWhole = rules !== null;
+  for (let at = 0, count = rules?.length ?? 0; at < count; at++) {
+    const rule = /** @type {CSSRuleList} */ (rules)[at];
     texts.push(rule.cssText);
-    if (rule instanceof CSSImportRule && rule.styleSheet) collectRuleTexts(rule.styleSheet, texts);
+    if (rule instanceof CSSImportRule && rule.styleSheet && !collectRuleTexts(rule.styleSheet, texts))
+      isWhole = false;
   }
+  return isWhole;
 }
 
 /** The elements that match now. `:is` forgives a selector that only style sheets may use. @param {string} selector */
@@ -37,11 +41,7 @@ export class StyleState {
     const sheets = [...document.styleSheets, ...document.adoptedStyleSheets];
     /** @type {string[]} */
     const texts = [];
-    try {
-      for (const sheet of sheets) collectRuleTexts(sheet, texts);
-    } catch {
-      return null;
-    }
+    if (sheets.map((sheet) => collectRuleTexts(sheet, texts)).includes(false)) return null;
     if (!former || !areSameLists(former.texts, texts))
       return new StyleState(new SheetRules(sheets), texts, null, topLayer);
     return new StyleState(former.rules, texts, isStructural ? null : former.matched, topLayer);

@@ -39,6 +39,7 @@ pub mod dialogs;
 pub mod logs;
 mod prompts;
 
+mod foreign_sheets;
 pub mod write_guard;
 
 pub mod conditions;

@@ -45,6 +45,7 @@ const FEATURES: &[&dyn Feature] = &[
     &crate::secrets::Hooks,
     &crate::input::Hooks,
     &crate::tree::Hooks,
+    &crate::foreign_sheets::Hooks,
     &crate::snapshot::Hooks,
     &crate::dialogs::Hooks,
     &crate::navigation::Hooks,

@@ -71,19 +71,19 @@ impl Action<'_> {
     }
 
     /// Notes an alert or status message that appeared and vanished while timers were awaited.
-    async fn note_brief_message(&self, meanwhile: Vec<Row>) -> Result<()> {
+    async fn note_brief_message(&self, meanwhile: Rc<Vec<Row>>) -> Result<()> {
         let is_message = |row: &&Row| {
             matches!(row.line.role.as_str(), "alert" | "status")
                 && !row.line.name.is_empty()
                 && !row.line.name.ends_with('…')
         };
         let is_in = |rows: &[Row], row: &Row| rows.iter().any(|other| other.line.name == row.line.name);
-        let before = self.before.as_deref().unwrap_or_default();
-        let Some(message) = meanwhile.iter().filter(is_message).find(|row| !is_in(before, row)) else {
+        let before = self.before.clone().unwrap_or_default();
+        let Some(message) = meanwhile.iter().filter(is_message).find(|row| !is_in(&before, row)) else {
             return Ok(());
         };
         let after = self.page_after().await?;
-        if !is_in(after.as_deref().unwrap_or_default(), message) {
+        if !is_in(&after.clone().unwrap_or_default(), message) {
             self.notes
                 .borrow_mut()
                 .push(format!("for a moment it said {}", quote_short(&redact::text(&message.line.name))));
@@ -130,17 +130,22 @@ impl Action<'_> {
         self.tab.script(&document, "mayLookDifferent", json!([]), self.progress).await.unwrap_or(true)
     }
 
-    async fn compare(&self, before: Vec<Row>, after: Vec<Row>, report: Report, changes: &mut Changes) {
+    async fn compare(
+        &self,
+        before: Rc<Vec<Row>>,
+        after: Rc<Vec<Row>>,
+        report: Report,
+        changes: &mut Changes,
+    ) {
         let is_quiet = self.expects_change.get() && changes.is_empty();
         let mut is_unchanged = is_same(&before, &after);
         match report {
             Report::Lines => {
-                changes.lines =
-                    snapshot::tell_difference(self.tab, &before, Rc::new(after), &self.reported.take());
+                changes.lines = snapshot::tell_difference(self.tab, &before, after, &self.reported.take());
                 is_unchanged = changes.lines.is_empty();
             }
             Report::Deferred => snapshot::owe_report(self.tab, before, after, self.reported.take()),
-            Report::Omitted | Report::Unobserved => snapshot::note_reported(self.tab, Rc::new(after)),
+            Report::Omitted | Report::Unobserved => snapshot::note_reported(self.tab, after),
         }
         if is_quiet && is_unchanged {
             changes.restyled = self.may_look_different().await;
@@ -156,8 +161,9 @@ impl Action<'_> {
             self.await_extension().await?;
             debugger::await_breakpoints(self.tab).await;
             // Expected text that was already there proves nothing, so timers are still awaited.
-            let was_there =
-                |text: &&str| self.before.iter().flatten().any(|row| row.line.name.contains(text));
+            let was_there = |text: &&str| {
+                self.before.iter().flat_map(|rows| rows.iter()).any(|row| row.line.name.contains(text))
+            };
             let stale = reporting.expect.as_deref().filter(was_there);
             self.notes.borrow_mut().extend(stale.map(|_| "the expected text was there before".into()));
             if reporting.expect.is_none() || stale.is_some() {

@@ -64,9 +64,9 @@ pub struct Action<'a> {
     tab: &'a Rc<Tab>,
     progress: &'a Progress,
     /// The page before the action, unless the caller does not care what changed.
-    before: Option<Vec<Row>>,
+    before: Option<Rc<Vec<Row>>>,
     /// The page since the latest input, if that has been read already.
-    after: RefCell<Option<Vec<Row>>>,
+    after: RefCell<Option<Rc<Vec<Row>>>>,
     mark: RefCell<Checkpoint>,
     /// What can truthfully be said so far. `None` until input has reached the page.
     summary: RefCell<Option<String>>,
@@ -92,7 +92,7 @@ impl<'a> Action<'a> {
     async fn resolve(&self, target: &Target) -> Result<Element> {
         locators::resolve(self.tab, target, MatchMode::IgnoringCase, self.progress).await
     }
-    fn new(tab: &'a Rc<Tab>, before: Option<Vec<Row>>, progress: &'a Progress) -> Self {
+    fn new(tab: &'a Rc<Tab>, before: Option<Rc<Vec<Row>>>, progress: &'a Progress) -> Self {
         Self {
             tab,
             progress,
@@ -236,7 +236,7 @@ impl<'a> Action<'a> {
     }
 
     /// The page's rows after the latest input. `None` if the caller does not care what changed.
-    async fn page_after(&self) -> Result<Option<Vec<Row>>> {
+    async fn page_after(&self) -> Result<Option<Rc<Vec<Row>>>> {
         match self.after.take() {
             None if self.before.is_some() => {
                 tree::capture(self.tab, Capture::AfterAction, self.progress).await.map(Some)
@@ -255,7 +255,7 @@ impl<'a> Action<'a> {
 }
 
 /// The page as it was before an action that a dialog has interrupted.
-pub(crate) fn interrupted(tab: &Tab) -> &RefCell<Option<Vec<Row>>> {
+pub(crate) fn interrupted(tab: &Tab) -> &RefCell<Option<Rc<Vec<Row>>>> {
     tab.slots.get()
 }
 

@@ -67,7 +67,7 @@ pub async fn audit(
             let (element, IgnoredAny) = locators::ask_about(tab, target, "inspect", progress).await?;
             (element.document, Some(element.entry), snapshot::part_of(tab, &page, target, progress).await?)
         }
-        None => (tab.main_document(progress).await?, None, page),
+        None => (tab.main_document(progress).await?, None, page.to_vec()),
     };
     let tags = [WCAG_22_AA, if best_practice { &["best-practice"] } else { &[] }].concat();
     let run = async |document: &Document, within: Option<u32>| {

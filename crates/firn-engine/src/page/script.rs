@@ -64,6 +64,8 @@ pub(crate) enum PageReport<'a> {
     /// Only the value of a field has changed.
     Edit,
     Change,
+    /// The script needs the text of the style sheet at this URL.
+    UnreadableSheet(&'a str),
     Password {
         is_whole: bool,
         value: &'a str,
@@ -90,6 +92,7 @@ impl<'a> PageReport<'a> {
             ("input", ..) => Self::Input,
             ("edit", ..) => Self::Edit,
             ("change", ..) => Self::Change,
+            ("sheet", Some(url), _) => Self::UnreadableSheet(url),
             ("password", Some(stage), Some(value)) => Self::Password { is_whole: stage != "growing", value },
             ("prompt", Some(kind), Some(detail)) => Self::Prompt { kind, detail },
             ("passkey", Some(_), Some(request)) => Self::PasskeyRequest(request),

@@ -315,8 +315,8 @@ async fn mask_boxes(tab: &Tab, masks: &[Target], progress: &Progress) -> Result<
 
 /// The box, ref and snapshot line of each control that shows within `shown`.
 async fn ref_boxes(tab: &Tab, shown: Rect, progress: &Progress) -> Result<Vec<(Rect, String, String)>> {
-    let mut rows = tree::capture(tab, Capture::Snapshot { marks_view: false }, progress).await?;
-    rows.retain(|row| row.is_control());
+    let page = tree::capture(tab, Capture::Snapshot { marks_view: false }, progress).await?;
+    let rows = Vec::from_iter(page.iter().filter(|row| row.is_control()).cloned());
     let mut found = Vec::new();
     for run in rows.chunk_by(|one, next| Rc::ptr_eq(&one.document, &next.document)) {
         let entries: Vec<_> = run.iter().map(|row| row.line.entry).collect();

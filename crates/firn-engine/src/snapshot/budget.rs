@@ -57,8 +57,8 @@ impl Layout<'_> {
     /// How good a place the row is for a part to begin: lower is better.
     fn rank(&self, at: usize) -> usize {
         let row = &self.rows[at];
-        let is_landmark = row.is_area()
-            && row.depth == 0
+        let is_landmark = row.depth == 0
+            && row.is_area()
             && !matches!(row.line.role.as_str(), "article" | "group" | "list");
         let level = row
             .line

@@ -144,9 +144,9 @@ pub(super) fn fold_line(tab: &Tab, part: &[Row], page: &[Row]) -> Node {
         page.iter()
             .position(|other| other.line.key == row.line.key && Rc::ptr_eq(&other.document, &row.document))
     };
-    let lines = place(&part[0])
-        .zip(place(&part[part.len() - 1]))
-        .map_or(part.len(), |(first, last)| last + 1 - first);
+    let is_cut_from_page = page.as_ptr_range().contains(&part.as_ptr());
+    let ends = (!is_cut_from_page).then(|| place(&part[0]).zip(place(&part[part.len() - 1]))).flatten();
+    let lines = ends.map_or(part.len(), |(first, last)| last + 1 - first);
     let reference = tab.ref_to(&part[0].document, Referent::Fold { first: part[0].line.key, lines });
     fold(label_of(part), reference, part.len())
 }

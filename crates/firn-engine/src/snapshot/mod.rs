@@ -70,7 +70,6 @@ pub async fn snapshot(tab: &Tab, options: &Snapshot, progress: &Progress) -> Res
         tokio::time::sleep(FIRST_DRAWING / 20).await;
         page = tree::capture(tab, Capture::Snapshot { marks_view }, progress).await?;
     }
-    let page = Rc::new(page);
     let snapshot = if options.diff {
         SnapshotTree { tree: difference(tab, &page, options)?, nodes: Vec::new() }
     } else {
@@ -183,11 +182,12 @@ pub(crate) async fn part_of(
         })?;
         return Ok(page[start..page.len().min(start + lines)].to_vec());
     }
-    let mut page = page.to_vec();
     retry(progress, async |attempt| {
-        if attempt > 0 {
-            page = tree::capture(tab, Capture::Snapshot { marks_view: true }, progress).await?;
-        }
+        let again = match attempt {
+            0 => None,
+            _ => Some(tree::capture(tab, Capture::Snapshot { marks_view: true }, progress).await?),
+        };
+        let page = again.as_deref().map_or(page, Vec::as_slice);
         let element = locators::resolve(tab, target, MatchMode::Partial, progress).await?;
         let keys: std::collections::HashSet<u32> =
             locators::ask(tab, &element, "lineKeysIn", &[], progress).await?;
@@ -196,7 +196,7 @@ pub(crate) async fn part_of(
             .enumerate()
             .filter(|(_, row)| Rc::ptr_eq(&row.document, &element.document) && keys.contains(&row.line.key));
         let end = |at: usize| {
-            if keys.len() == 1 { tree::end_of_section(&page, at) } else { end_of_subtree(&page, at) }
+            if keys.len() == 1 { tree::end_of_section(page, at) } else { end_of_subtree(page, at) }
         };
         Ok(tops.flat_map(|(at, _)| &page[at..end(at)]).cloned().collect())
     })

@@ -66,16 +66,16 @@ pub(crate) fn note_reported(tab: &Tab, page: Rc<Vec<Row>>) {
 }
 
 /// Defers the report of a batch step's changes to the end of the batch.
-pub(crate) fn owe_report(tab: &Tab, before: Vec<Row>, after: Vec<Row>, elements: Vec<Element>) {
+pub(crate) fn owe_report(tab: &Tab, before: Rc<Vec<Row>>, after: Rc<Vec<Row>>, elements: Vec<Element>) {
     let reported = &mut *reported(tab).borrow_mut();
     // A later step may change a field again.
     let states = |rows: &[Row], element: &Element| {
         rows.iter().find(|row| is_of(element, row)).map(|row| row.line.states.clone())
     };
     reported.elements.retain(|element| states(&before, element) == states(&after, element));
-    reported.latest = Some(Rc::new(after));
+    reported.latest = Some(after);
     if !std::mem::replace(&mut reported.is_owed, true) {
-        reported.page = Some(Rc::new(before));
+        reported.page = Some(before);
     }
     reported.elements.extend(elements);
 }
@@ -118,7 +118,7 @@ pub async fn unreported_changes(tab: &Tab, progress: &Progress) -> Result<Vec<St
     };
     let Some(before) = page else { return Ok(Vec::new()) };
     let after = tree::capture(tab, Capture::BeforeAction, progress).await?;
-    Ok(tell_difference(tab, &before, Rc::new(after), &elements))
+    Ok(tell_difference(tab, &before, after, &elements))
 }
 
 /// Like `unreported_changes`, for a command that has waited. Also notes the text that appeared, for the history.
@@ -133,7 +133,7 @@ pub async fn changes_while_waiting(tab: &Tab, report: Report, progress: &Progres
     else {
         return Ok(Vec::new());
     };
-    let after = Rc::new(tree::capture(tab, Capture::BeforeAction, progress).await?);
+    let after = tree::capture(tab, Capture::BeforeAction, progress).await?;
     resolved_targets(tab).borrow_mut().awaited = new_words(&before, &after);
     reported(tab).borrow_mut().latest = Some(after);
     if report == Report::Lines { unreported_changes(tab, progress).await } else { Ok(Vec::new()) }

@@ -33,7 +33,7 @@ pub(crate) enum Capture {
     AfterAction,
 }
 
-pub(crate) async fn capture(tab: &Tab, purpose: Capture, progress: &Progress) -> Result<Vec<Row>> {
+pub(crate) async fn capture(tab: &Tab, purpose: Capture, progress: &Progress) -> Result<Rc<Vec<Row>>> {
     let mut attempts = 0;
     loop {
         attempts += 1;
@@ -50,10 +50,13 @@ fn rows_of<'a>(
     document: Rc<Document>,
     purpose: Capture,
     progress: &'a Progress,
-) -> LocalBoxFuture<'a, Result<Vec<Row>>> {
+) -> LocalBoxFuture<'a, Result<Rc<Vec<Row>>>> {
     Box::pin(async move {
-        let (lines, in_view) = lines_of(tab, &document, purpose, progress).await?;
-        let lines = &lines.all;
+        let (report, in_view) = lines_of(tab, &document, purpose, progress).await?;
+        if let Some(rows) = report.rows.borrow().upgrade() {
+            return Ok(rows);
+        }
+        let lines = &report.all;
         let is_in_view = |at: usize| {
             in_view.as_ref().is_none_or(|ranges| {
                 ranges
@@ -64,6 +67,7 @@ fn rows_of<'a>(
         let frames = lines.iter().filter_map(|line| line.frame.as_deref());
         let mut inner =
             join_all(frames.map(|frame| rows_of_frame(tab, frame, purpose, progress))).await.into_iter();
+        let is_shareable = inner.len() == 0 && in_view.is_none();
         let mut rows = Vec::with_capacity(lines.len());
         for (at, line) in lines.iter().enumerate() {
             let in_view = is_in_view(at);
@@ -74,18 +78,23 @@ fn rows_of<'a>(
                 in_view,
                 is_behind: line.is_behind,
             };
-            let below = line.frame.as_ref().and_then(|_| inner.next()).unwrap_or(Ok(Vec::new()));
-            if let Err(trouble) = below {
+            let below = line.frame.as_ref().and_then(|_| inner.next());
+            if let Some(Err(trouble)) = below {
                 Rc::make_mut(&mut row.line).states.push(State::flag(trouble));
             }
             rows.push(row);
-            let nested = |row: Row| Row {
-                depth: row.depth + line.depth + 1,
-                in_view: row.in_view && in_view,
-                is_behind: row.is_behind || line.is_behind,
-                ..row
-            };
-            rows.extend(below.into_iter().flatten().map(nested));
+            if let Some(Ok(below)) = below {
+                rows.extend(below.iter().map(|row| Row {
+                    depth: row.depth + line.depth + 1,
+                    in_view: row.in_view && in_view,
+                    is_behind: row.is_behind || line.is_behind,
+                    ..row.clone()
+                }));
+            }
+        }
+        let rows = Rc::new(rows);
+        if is_shareable {
+            report.rows.replace(Rc::downgrade(&rows));
         }
         Ok(rows)
     })
@@ -97,7 +106,7 @@ async fn rows_of_frame(
     frame: &str,
     purpose: Capture,
     progress: &Progress,
-) -> Result<Vec<Row>, &'static str> {
+) -> Result<Rc<Vec<Row>>, &'static str> {
     let Some(document) = tab.state().frames.document(frame) else {
         return Err(if tab.state().frames.has_crashed(frame) { "crashed" } else { "loading" });
     };
@@ -151,13 +160,13 @@ async fn lines_of(
     } else if is_small {
         // The probe seldom finds anything new, so walking at once, and again if it does, saves a round trip.
         let (learnt, walked) = tokio::try_join!(biased; probe::probe(tab, document, progress), walk(&known))?;
-        if learnt { walk(&walked.0).await? } else { walked }
+        if learnt { walk(&Lines::default()).await? } else { walked }
     } else {
         probe::probe_unless_under_way(tab, document, progress).await?;
         walk(&known).await?
     };
     let lines = Rc::new(lines);
-    carry_refs_over(tab, document, &lines.all);
+    carry_refs_over(tab, document, &lines);
     walked(document).lines.replace(Some(lines.clone()));
     Ok((lines, in_view))
 }

@@ -10,6 +10,7 @@ use firn_core::{Hint, Progress, Result, redact};
 
 use super::capture::{Capture, capture};
 use super::line::{Line, Row};
+use super::patch::Lines;
 use crate::page::{Document, Referent, Tab};
 
 const REMEMBERED_LINES: usize = 5_000;
@@ -36,13 +37,13 @@ pub(crate) fn ref_for_row(tab: &Tab, row: &Row) -> Ref {
     reference
 }
 
-/// Gives each link and menu item that has no ref yet the one that it had in an earlier document.
-pub(crate) fn carry_refs_over(tab: &Tab, document: &Document, lines: &[Rc<Line>]) {
+/// Gives each new link and menu item that has no ref yet the one that it had in an earlier document.
+pub(crate) fn carry_refs_over(tab: &Tab, document: &Document, lines: &Lines) {
     let (history, table) =
         (tab.slots.get::<RefCell<RefHistory>>().borrow(), &mut *document.refs.borrow_mut());
     let is_present =
-        |referent: &Referent| lines.iter().any(|line| *referent == Referent::Element(line.entry));
-    for line in lines.iter().filter(|line| line.lasting != 0) {
+        |referent: &Referent| lines.all.iter().any(|line| *referent == Referent::Element(line.entry));
+    for line in lines.new.iter().flat_map(|new| &lines.all[new.clone()]).filter(|line| line.lasting != 0) {
         let referent = Referent::Element(line.entry);
         if let Some(&reference) = history.lasting.get(&line.lasting)
             && !table.refs.contains_key(&referent)

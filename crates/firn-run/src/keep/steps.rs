@@ -194,7 +194,9 @@ impl Scenario {
             flow.is_repeat
                 .then(|| "nothing was done since the last keep, so these are its steps again".into()),
         );
-        scenario.notes.extend(replay.map(|_| "its steps begin where it was last run".into()));
+        scenario
+            .notes
+            .extend(replay.map(|_| "steps from before the last run of this flow are left out".into()));
         scenario.name_values(wanted.parameters)?;
         if scenario.outputs.is_empty()
             && !scenario.steps.iter().any(|step| matches!(step, Step::Assert { .. }))

@@ -263,11 +263,25 @@ impl Test {
 
 impl Plan {
     pub fn load(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
+        Self::with_services_that_are_up(project, choices, run_host, true)
+    }
+
+    /// What `load` would plan, without requiring the secrets, files and packs that only a run needs.
+    pub fn preview(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
+        Self::with_services_that_are_up(project, choices, run_host, false)
+    }
+
+    fn with_services_that_are_up(
+        project: &Project,
+        choices: &Choices,
+        run_host: &dyn RunHost,
+        to_run: bool,
+    ) -> Result<Self> {
         let Some(up) = Up::find(&run_host.home().channels(), project).filter(|_| !choices.without_services)
         else {
-            return Compiler::compile(project, choices, run_host, (true, None));
+            return Compiler::compile(project, choices, run_host, (to_run, None));
         };
-        let mut plan = Compiler::compile(project, choices, run_host, (true, Some(&up)))?;
+        let mut plan = Compiler::compile(project, choices, run_host, (to_run, Some(&up)))?;
         match up.objection(&plan.services) {
             _ if plan.services.is_empty() => {}
             None => {
@@ -275,7 +289,7 @@ impl Plan {
                 plan.up = Some(up);
             }
             Some(objection) => {
-                plan = Compiler::compile(project, choices, run_host, (true, None))?;
+                plan = Compiler::compile(project, choices, run_host, (to_run, None))?;
                 plan.notes.push(format!(
                     "the services of firn up are not used, as {objection}; firn up starts them anew"
                 ));
@@ -302,7 +316,7 @@ impl Plan {
         }
     }
 
-    /// Like `load`, but does not require the secrets, files and packs that only a run needs.
+    /// Like `preview`, but as if no services were up.
     pub fn examine(project: &Project, choices: &Choices, run_host: &dyn RunHost) -> Result<Self> {
         Compiler::compile(project, choices, run_host, (false, None))
     }

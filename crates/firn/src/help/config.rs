@@ -1,37 +1,141 @@
-//! `docs/reference/config.md`, written from the config's JSON Schema.
+//! The properties of `firn.config.json`, from its JSON Schema: as `docs/reference/config.md`, and as text for a terminal.
 
 use std::fmt::Write;
 
 use serde_json::{Map, Value};
+use textwrap::Options;
 
-const INTRODUCTION: &str = "# Config
+const MARKDOWN_INTRODUCTION: &str = r#"# Config
 
-Every property of `firn.config.json`, version 2. [Checks](checks.md) explains them together. A property in **bold** is
-required. `firn help config` prints this page.";
+Every property of `firn.config.json`, version 2. [Checks](checks.md) explains how they work together, and `firn help config` prints
+them in a terminal. A property in **bold** is required.
+
+```json title="firn.config.json"
+{
+  "version": 2,
+  "project": {"name": "shop"},
+  "tests": [{"name": "home", "type": "page", "url": "http://localhost:3000/"}]
+}
+```
+
+```console
+$ firn run --list
+home (page) …
+1 test
+```"#;
+const TEXT_INTRODUCTION: &str =
+    "The properties of firn.config.json, version 2. A capitalised type has a section of its own below.
+firn init writes a first config, and firn schema config.v2 prints the JSON Schema.";
+const TERMINAL_WIDTH: usize = 100;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Markdown,
+    Text,
+}
+
+struct Property {
+    name: String,
+    is_required: bool,
+    value: String,
+    meaning: String,
+}
+
+struct Section {
+    title: String,
+    /// Whether the section is about one kind of the object in the section before, such as a test of one type.
+    is_kind: bool,
+    description: Option<String>,
+    properties: Vec<Property>,
+}
 
 pub fn markdown() -> String {
+    let mut out = MARKDOWN_INTRODUCTION.to_owned();
+    for Section { title, is_kind, description, properties } in sections(Format::Markdown) {
+        out += &if is_kind { format!("\n\n### `{title}`") } else { format!("\n\n## {title}") };
+        out.extend(description.map(|text| format!("\n\n{text}")));
+        if !properties.is_empty() {
+            out += "\n\n| Property | Value | Meaning |\n|---|---|---|";
+        }
+        for Property { name, is_required, value, meaning } in properties {
+            let mark = if is_required { "**" } else { "" };
+            _ = write!(out, "\n| {mark}`{name}`{mark} | {value} | {} |", meaning.replace('|', "\\|"));
+        }
+    }
+    out
+}
+
+pub fn text() -> String {
+    let paragraph = |text: &str, first: &str, rest: &str| {
+        let options = Options::new(TERMINAL_WIDTH).initial_indent(first).subsequent_indent(rest);
+        format!("\n{}", textwrap::fill(&text.replace('`', ""), options.break_words(false)))
+    };
+    let (mut out, mut owner) = (TEXT_INTRODUCTION.to_owned(), String::new());
+    for Section { title, is_kind, description, properties } in sections(Format::Text) {
+        if is_kind {
+            _ = write!(out, "\n\n{owner} with {title}");
+        } else {
+            _ = write!(out, "\n\n{title}");
+            owner = title;
+        }
+        out.extend(description.map(|text| paragraph(&text, "  ", "  ")));
+        for Property { name, is_required, value, meaning } in properties {
+            let need = if is_required { " (required)" } else { "" };
+            out += &paragraph(&format!("{name}: {value}{need}"), "  ", "    ");
+            if !meaning.is_empty() {
+                out += &paragraph(&meaning, "      ", "      ");
+            }
+        }
+    }
+    out
+}
+
+fn sections(format: Format) -> Vec<Section> {
     let (_, schema) =
         firn_run::schemas().into_iter().find(|(name, _)| *name == "config.v2").unwrap_or_default();
     let definitions = &schema["$defs"];
     let named = definitions.as_object().into_iter().flatten().map(|(name, shape)| (name.as_str(), shape));
-    let mut out = INTRODUCTION.to_owned();
+    let described = |properties: &Map<String, Value>, owner: &Value| {
+        properties.iter().map(|(name, shape)| property(name, shape, owner, definitions, format)).collect()
+    };
+    let mut sections = Vec::new();
     for (name, shape) in
         [("The file", &schema)].into_iter().chain(named).filter(|(_, shape)| has_section(shape))
     {
-        _ = write!(out, "\n\n## {name}{}", paragraph(shape));
         let kinds = list(&shape["oneOf"]);
         let mut shared = kinds.first().map_or_else(|| properties(shape), properties);
         shared.retain(|name, one| kinds.iter().all(|kind| kind["properties"][name] == *one));
-        out += &table(&shared, kinds.first().unwrap_or(shape), definitions);
+        sections.push(Section {
+            title: name.to_owned(),
+            is_kind: false,
+            description: description(shape),
+            properties: described(&shared, kinds.first().unwrap_or(shape)),
+        });
         for kind in kinds {
             let mut own = properties(kind);
             let tag = own.iter().find_map(|(name, one)| Some(format!("\"{name}\": {}", one.get("const")?)));
             own.retain(|name, one| !shared.contains_key(name) && one.get("const").is_none());
-            _ = write!(out, "\n\n### `{}`{}", tag.unwrap_or_default(), paragraph(kind));
-            out += &table(&own, kind, definitions);
+            sections.push(Section {
+                title: tag.unwrap_or_default(),
+                is_kind: true,
+                description: description(kind),
+                properties: described(&own, kind),
+            });
         }
     }
-    out
+    sections
+}
+
+fn property(name: &str, shape: &Value, owner: &Value, definitions: &Value, format: Format) -> Property {
+    let inline =
+        [shape].into_iter().chain(list(&shape["anyOf"])).filter_map(|one| referent(one, definitions));
+    let inherited = inline.filter(|(_, one)| !has_section(one)).find_map(|(_, one)| description(one));
+    Property {
+        name: name.to_owned(),
+        is_required: list(&owner["required"]).iter().any(|one| one == name),
+        value: value_of(shape, definitions, format),
+        meaning: Vec::from_iter(description(shape).into_iter().chain(inherited)).join(" "),
+    }
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -51,43 +155,24 @@ fn description(shape: &Value) -> Option<String> {
     shape["description"].as_str().map(|text| text.replace('\n', " "))
 }
 
-fn paragraph(shape: &Value) -> String {
-    description(shape).map(|text| format!("\n\n{text}")).unwrap_or_default()
-}
-
-fn table(properties: &Map<String, Value>, owner: &Value, definitions: &Value) -> String {
-    let row = |(name, shape): (&String, &Value)| {
-        let mark = if list(&owner["required"]).iter().any(|one| one == name) { "**" } else { "" };
-        let inline =
-            [shape].into_iter().chain(list(&shape["anyOf"])).filter_map(|one| referent(one, definitions));
-        let inherited = inline.filter(|(_, one)| !has_section(one)).find_map(|(_, one)| description(one));
-        let meaning =
-            Vec::from_iter(description(shape).into_iter().chain(inherited)).join(" ").replace('|', "\\|");
-        format!("\n| {mark}`{name}`{mark} | {} | {meaning} |", value_of(shape, definitions))
-    };
-    match properties.iter().map(row).collect::<String>() {
-        rows if rows.is_empty() => rows,
-        rows => format!("\n\n| Property | Value | Meaning |\n|---|---|---|{rows}"),
-    }
-}
-
 fn referent<'a>(shape: &'a Value, definitions: &'a Value) -> Option<(&'a str, &'a Value)> {
     let name = shape["$ref"].as_str()?.rsplit('/').next()?;
     Some((name, &definitions[name]))
 }
 
-fn value_of(shape: &Value, definitions: &Value) -> String {
+fn value_of(shape: &Value, definitions: &Value, format: Format) -> String {
     let either = |options: Vec<String>| {
         options.into_iter().filter(|one| one != "null").collect::<Vec<_>>().join(" or ")
     };
     let literal = |value: &Value| format!("`{value}`");
     match referent(shape, definitions) {
+        Some((name, shape)) if has_section(shape) && format == Format::Text => return name.to_owned(),
         Some((name, shape)) if has_section(shape) => return format!("[{name}](#{})", name.to_lowercase()),
-        Some((_, shape)) => return value_of(shape, definitions),
+        Some((_, shape)) => return value_of(shape, definitions, format),
         None => {}
     }
     if let Some(options) = shape.get("anyOf").or(shape.get("oneOf")) {
-        return either(list(options).iter().map(|one| value_of(one, definitions)).collect());
+        return either(list(options).iter().map(|one| value_of(one, definitions, format)).collect());
     }
     let choices = shape.get("const").map_or(list(&shape["enum"]), std::slice::from_ref);
     if !choices.is_empty() {
@@ -95,9 +180,9 @@ fn value_of(shape: &Value, definitions: &Value) -> String {
     }
     // An optional property's type is a list that ends in "null".
     match shape["type"].get(0).unwrap_or(&shape["type"]).as_str() {
-        Some("array") => format!("array of {}", value_of(&shape["items"], definitions)),
+        Some("array") => format!("array of {}", value_of(&shape["items"], definitions, format)),
         Some("object") if shape["additionalProperties"].is_object() => {
-            format!("object of {}", value_of(&shape["additionalProperties"], definitions))
+            format!("object of {}", value_of(&shape["additionalProperties"], definitions, format))
         }
         kind => kind.unwrap_or("any JSON").to_owned(),
     }

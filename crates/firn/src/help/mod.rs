@@ -80,7 +80,8 @@ pub fn for_topic(topic: Option<&str>) -> Result<String> {
         Some("locators" | "locator" | "targets" | "selectors") => Ok(LOCATORS.trim_end().into()),
         Some("reference") => reference::markdown(),
         Some("manual") => reference::man_page(),
-        Some("config") => Ok(config::markdown()),
+        Some("config") => Ok(config::text()),
+        Some("config-reference") => Ok(config::markdown()),
         Some(first) if !arguments::group(first).is_empty() => {
             Ok(arguments::group(first).into_iter().map(usage).collect::<Vec<_>>().join("\n"))
         }

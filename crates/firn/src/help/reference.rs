@@ -10,6 +10,16 @@ use roff::{Roff, bold, roman};
 use super::{action_flags, example, groups, own_arguments, spelling, usage};
 use crate::arguments::{self, FOR_ACTIONS, GLOBAL_FLAGS};
 
+const INTRODUCTION: &str = "# Commands
+
+Every command with its flags, as `firn help reference` writes them. `firn help COMMAND` prints one command:
+
+```console
+$ firn help mouse-move
+Move the pointer to a point.
+…
+```";
+
 /// Each argument's spelling and help.
 type Arguments = Vec<(String, String)>;
 
@@ -38,9 +48,7 @@ pub fn markdown() -> Result<String> {
             arguments.iter().map(|(spelling, help)| format!("\n- `{spelling}`: {help}")).collect();
         if items.is_empty() { items } else { format!("\n{items}") }
     };
-    let mut out =
-        "# Commands\n\nWritten by `firn help reference`; a test keeps it current.\n\n## For every command"
-            .to_owned();
+    let mut out = format!("{INTRODUCTION}\n\n## For every command");
     out += &list(global_flags());
     _ = write!(
         out,

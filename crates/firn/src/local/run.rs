@@ -331,7 +331,7 @@ pub fn execute(local: &Local, args: Run) -> Result<Reply> {
     };
     let project = args.project.find(local);
     if args.list {
-        return listing(local, &Plan::examine(&project, &choices, &machine)?);
+        return listing(local, &Plan::preview(&project, &choices, &machine)?);
     }
     match args.watch {
         true => super::run_watch::watch(&machine, &project, choices),

@@ -51,7 +51,7 @@ pub struct Inputs {
     /// An input, as text.
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Inputs as an object; --set goes before it.
+    /// Inputs as an object; --set overrides its members.
     #[arg(long, value_name = "JSON")]
     inputs_json: Option<String>,
 }

@@ -6,7 +6,7 @@ use crate::support::{Firn, assert_has};
 fn the_references_are_current() {
     let stored = [
         ("reference", "commands", include_str!("../../../../docs/reference/commands.md")),
-        ("config", "config", include_str!("../../../../docs/reference/config.md")),
+        ("config-reference", "config", include_str!("../../../../docs/reference/config.md")),
     ];
     for (topic, page, stored) in stored {
         let written = Firn::new().ok(&format!("help {topic}"));
@@ -15,6 +15,27 @@ fn the_references_are_current() {
             "docs/reference/{page}.md is outdated: run cargo xtask generate"
         );
     }
+}
+
+#[test]
+fn the_help_on_the_config_is_text_for_a_terminal() {
+    let help = Firn::new().ok("help config");
+    assert_has(&help, "\n  project: About (required)\n");
+    assert_has(&help, "\nTest with \"type\": \"page\"\n");
+    let is_markdown = |line: &str| line.starts_with(['#', '|']) || line.contains('`') || line.contains("](");
+    assert_eq!(help.lines().find(|line| is_markdown(line) || line.chars().count() > 100), None);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_examples_of_the_manual_work_and_its_links_lead_somewhere() {
+    let firn = Firn::new();
+    let mut runner = firn.program("python3");
+    runner.arg("-B").arg(crate::support::repository().join("tests/manual/examples.py"));
+    let output = runner.args(["--firn", env!("CARGO_BIN_EXE_firn")]).output().unwrap();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{said}");
+    assert_has(&said, "docs/guides/checking.md");
 }
 
 #[test]

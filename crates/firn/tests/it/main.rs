@@ -28,6 +28,7 @@ mod flows;
 mod gauntlet;
 mod install;
 mod keep;
+mod large_pages;
 mod leaks;
 mod limits;
 mod locators;

@@ -65,6 +65,9 @@ const SELECTORS = [
   ".a:not(:hover) > .b",
   ":is(.b:hover *).c",
   ":target",
+  ":disabled + *",
+  "div:focus",
+  "input:hover",
   ":popover-open + *",
   "x-late:not(:defined)",
   ".a .b",
@@ -150,7 +153,7 @@ export function fragment(random, depth = 0) {
     () => `<ul${own}>${random.several(2, 4, () => `<li${attributes(random)}>${inner(1, 2)}</li>`)}</ul>`,
     () => `<div${own}>${random.several(3, 4, () => `<div class=entry>${text(random)}</div>`)}</div>`,
     () => `<details><summary>${words}</summary>${inner()}</details>`,
-    () => `<fieldset><legend>${words}</legend>${inner()}</fieldset>`,
+    () => `<fieldset${random.pick(["", " disabled"])}><legend>${words}</legend>${inner()}</fieldset>`,
     () => `<dialog>${inner()}</dialog>`,
     () => `<div popover=manual>${inner()}</div>`,
     () =>

@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { splitSelectors } from "../../../firn-engine/page/selector-list.js";
+import {
+  splitAtStates,
+  splitSelectors,
+  withoutPseudoElement,
+} from "../../../firn-engine/page/selector-list.js";
 
 test("any list of selectors splits into the selectors that it was made of", () => {
   const parts = [
@@ -21,4 +25,16 @@ test("any list of selectors splits into the selectors that it was made of", () =
     const selectors = several(() => `p${several(() => parts[below(parts.length)]).join("")}`);
     assert.deepEqual(splitSelectors(selectors.join(", ")), selectors);
   }
+});
+
+test("a pseudo-element gives way to its element", () => {
+  const selectors = ["a:hover::before", "p > ::marker", "::selection", '[x="::a"]', ".a\\:\\:b"];
+  assert.deepEqual(selectors.map(withoutPseudoElement), ["a:hover", "p > *", "*", '[x="::a"]', ".a\\:\\:b"]);
+});
+
+test("only whole states outside brackets are taken out", () => {
+  assert.deepEqual(splitAtStates(".hover\\:hover li:hover :not(:hover):focus-within", [":hover", ":focus"]), {
+    stateless: ".hover\\:hover li:is(*) :not(:hover):focus-within",
+    before: [[":hover", ".hover\\:hover li:is(*)"]],
+  });
 });

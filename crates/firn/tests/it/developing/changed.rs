@@ -103,6 +103,7 @@ fn a_pass_against_services_with_older_code_does_not_outlast_them() {
     firn.ok("up");
     edit(&firn, "shared.js", "return 5", "return 6");
     firn.ok("run --changed");
+    assert_eq!(firn.ok("run --changed --list"), "0 tests");
     firn.ok("up --restart");
     assert_has(&firn.run("run --changed").out, "failed price");
 }
