@@ -85,7 +85,7 @@ export class DocumentState {
       document.fullscreenElement ?? [],
     ].flat();
     const isStructural = mutations.isStructural || mutations.areTooMany;
-    this.styles = StyleState.read(formerStyles, isStructural, [...modal, ...this.switchedOn]);
+    this.styles = StyleState.read(formerStyles, isStructural);
     /** What every line may depend on. */
     this.conditions = [
       document.documentElement,

@@ -35,25 +35,24 @@ export class StyleState {
   /**
    * Null if a style sheet cannot be read.
    * @param {StyleState | null} former @param {boolean} isStructural Whether elements or attributes have changed since `former`.
-   * @param {Element[]} topLayer
    */
-  static read(former, isStructural, topLayer) {
+  static read(former, isStructural) {
     const sheets = [...document.styleSheets, ...document.adoptedStyleSheets];
     /** @type {string[]} */
     const texts = [];
     if (sheets.map((sheet) => collectRuleTexts(sheet, texts)).includes(false)) return null;
     if (!former || !areSameLists(former.texts, texts))
-      return new StyleState(new SheetRules(sheets), texts, null, topLayer);
-    return new StyleState(former.rules, texts, isStructural ? null : former.matched, topLayer);
+      return new StyleState(new SheetRules(sheets), texts, null);
+    return new StyleState(former.rules, texts, isStructural ? null : former.matched);
   }
 
-  /** @param {SheetRules} rules @param {string[]} texts @param {Element[][] | null} matched Former matches, if no element or attribute has changed since. @param {Element[]} topLayer */
-  constructor(rules, texts, matched, topLayer) {
+  /** @param {SheetRules} rules @param {string[]} texts @param {Element[][] | null} matched Former matches, if no element or attribute has changed since. */
+  constructor(rules, texts, matched) {
     this.rules = rules;
     this.texts = texts;
     // eslint-disable-next-line no-restricted-properties -- `matches` of a MediaQueryList, not of an element
     this.media = [...rules.mediaQueries].map((query) => matchMedia(query).matches);
-    this.inputStates = readInputStates(topLayer);
+    this.inputStates = readInputStates();
     /** For each selector that is compared, its matches. */
     this.matched = [...rules.compared].map(([selector, isStateful], at) =>
       matched && !isStateful ? matched[at] : matchesOf(selector),
