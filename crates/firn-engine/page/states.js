@@ -129,6 +129,15 @@ export function isReadOnly(element) {
   return matches(element, "input[readonly], textarea[readonly], [aria-readonly=true]");
 }
 
+/** @param {Element} element */
+const isInvalid = (element) => matches(element, ":user-invalid, [aria-invalid=true]");
+
+/** @param {Element} element @param {States} states */
+function addValidity(element, states) {
+  if (matches(element, ":required, [aria-required=true]")) states.required = true;
+  if (isInvalid(element)) states.invalid = true;
+}
+
 /** @param {Element} element @param {string} role @param {States} states */
 function addFieldStates(element, role, states) {
   if (element instanceof HTMLInputElement) {
@@ -146,8 +155,7 @@ function addFieldStates(element, role, states) {
     states.filled = true;
   else if (value) states.value = value;
   if (matches(element, "[multiple], [aria-multiselectable=true]")) states.multiple = true;
-  if (matches(element, ":required, [aria-required=true]")) states.required = true;
-  if (matches(element, ":user-invalid, [aria-invalid=true]")) states.invalid = true;
+  addValidity(element, states);
   if (isReadOnly(element)) states.readonly = true;
   if (matches(element, "input, select, textarea")) track(element, fieldStateOf);
 }
@@ -181,6 +189,9 @@ export function statesOf(element, tag, role) {
     matches(element, "input[type=file]")
   ) {
     addFieldStates(element, role, states);
+  } else if (CHECKABLE_ROLES.has(role)) {
+    addValidity(element, states);
+    if (tag === "input") track(element, isInvalid);
   }
   const checked = tag === "input" && tracked(element, checkedState);
   if (checked) states.checked = checked;

@@ -128,6 +128,18 @@ fn no_visible_change_is_said_only_when_nothing_looks_different() {
 }
 
 #[test]
+fn a_submit_that_a_required_choice_blocks_names_the_choice() {
+    let form = "<form><p><label><input type=checkbox required>Terms</label><p><label><input type=radio name=size required>Small</label>
+        <p><button>Join</button></form>";
+    for rest in [String::new(), "<p>Filler".repeat(1600)] {
+        let firn = Firn::showing(&format!("{form}{rest}"));
+        let reply = firn.ok(&format!("click {}", reference(&firn.ok("snapshot"), "Join")));
+        assert_has(&reply, "~ checkbox \"Terms\" @e1 [required] [invalid]");
+        assert_has(&reply, "~ radio \"Small\" @e2 [required] [invalid]");
+    }
+}
+
+#[test]
 fn a_move_names_what_moved_and_a_reversal_names_each_row() {
     let firn = Firn::showing(
         "<button onclick='list.append(...[...list.children].reverse())'>Sort</button><ul id=list><li>Ada<li>Bo<li>Cy<li>Di</ul>
