@@ -93,11 +93,15 @@ impl Handler for Extract {
         let verdict = rows.verdict();
         match &rows.path {
             Some(path) => rows.text = format!("saved {}: {verdict}\n{}", path.display(), rows.text),
-            // A format that is asked for is for a program to parse.
-            None if rows.complete || (self.format.is_some() && !has_failed) => {
-                context.tabs.notify(Notice::Extracted { verdict: verdict.clone() })
+            None if has_failed => rows.text += &format!("\n… {verdict}"),
+            None => {
+                // The notice reaches a person who has redirected the rows to a file.
+                context.tabs.notify(Notice::Extracted { verdict: verdict.clone() });
+                // A format that is asked for is for a program to parse.
+                if !rows.complete && self.format.is_none() {
+                    rows.text += &format!("\n… {verdict}");
+                }
             }
-            None => rows.text += &format!("\n… {verdict}"),
         }
         if has_failed {
             let error =
