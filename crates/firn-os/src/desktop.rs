@@ -32,6 +32,15 @@ pub fn notification(title: &str, body: &str) -> Command {
     command
 }
 
+/// The name of the program that shows notifications, if that program is not on `PATH`.
+pub fn missing_notifier() -> Option<String> {
+    let (command, folders) = (notification("", ""), std::env::var_os("PATH").unwrap_or_default());
+    let name = command.get_program();
+    let found =
+        std::env::split_paths(&folders).find_map(|folder| crate::files::program_at(folder.join(name)));
+    found.is_none().then(|| name.display().to_string())
+}
+
 /// The program that opens the URL in the user's default browser.
 pub fn opener(url: &str) -> Command {
     let [program, arguments @ ..] = crate::platform::system::OPENER else {

@@ -212,6 +212,13 @@ pub(super) fn apply_settings(local: &Local, flags: Settings, definition: &mut De
     if !notify.is_empty() {
         definition.notify = notify;
     }
+    if let Some(program) = firn_os::desktop::missing_notifier().filter(|_| definition.notify.desktop) {
+        return Err(Error::new(
+            Code::Unsupported,
+            format!("a desktop notification needs {program}, which is not on PATH"),
+            "install it, or use --webhook, --slack, --ntfy or --hook",
+        ));
+    }
     definition.launch = launch(local, definition);
     Ok(())
 }

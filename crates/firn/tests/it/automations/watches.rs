@@ -111,11 +111,20 @@ fn a_waiting_message_follows_its_channel_when_that_is_mended_or_moved() {
 }
 
 #[test]
+fn a_watch_is_refused_if_its_desktop_notification_could_not_be_shown() {
+    let mut firn = Firn::new();
+    let (url, empty) = (firn.site.page("/lamp", "<h1>Lamp</h1>"), firn.folder().join("no-programs"));
+    firn.set_env("PATH", empty);
+    assert_has(&firn.refuses(&format!("watch {url} --desktop"), "UNSUPPORTED"), "which is not on PATH");
+    assert_eq!(firn.ok("automation list"), "no automations");
+}
+
+#[test]
 fn a_lost_login_or_element_is_a_failure_that_is_told_once_and_no_change() {
     let firn = Firn::new();
     let login = firn.site.page("/login", "<h1>Welcome</h1><input type=password>");
     let url = firn.site.serve("/account", Response::html(302, "").with("Location", &login));
-    assert_has(&firn.refuses(&format!("watch {url} --desktop"), "AUTH_FAILED"), "nothing is watched");
+    assert_has(&firn.refuses(&format!("watch {url} --hook true"), "AUTH_FAILED"), "nothing is watched");
     firn.site.page("/account", "<h1>Balance 5</h1>");
     watch(&firn, &format!("{url} css=h1"));
 
@@ -128,7 +137,7 @@ fn a_lost_login_or_element_is_a_failure_that_is_told_once_and_no_change() {
     assert_eq!(events(&firn), ["failing", "recovered"]);
     assert_has(delivered(&firn)[0]["text"].as_str().unwrap(), "it seems logged out");
     firn.site.page("/account", "<p>Gone</p>");
-    firn.refuses(&format!("watch {url} css=h1 --desktop --timeout 100ms"), "ELEMENT_NOT_FOUND");
+    firn.refuses(&format!("watch {url} css=h1 --hook true --timeout 100ms"), "ELEMENT_NOT_FOUND");
 }
 
 #[test]
