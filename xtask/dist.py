@@ -62,10 +62,12 @@ def archive(firn: Path, notices: Path, name: str, stage: Path, out: Path) -> Non
     for file in [
         firn,
         notices,
-        *(ROOT / one for one in ["LICENSE", "README.md", "README.zh-CN.md", "SECURITY.md"]),
+        *(ROOT / one for one in ["CHANGELOG.md", "LICENSE", "README.md", "README.zh-CN.md", "SECURITY.md"]),
     ]:
         copy(file, folder)
-    shutil.copytree(ROOT / "docs", folder / "docs")
+    # The manual, and what its examples and links need. Untracked files may hold a local run's evidence or keys.
+    for path in output("git", "ls-files", "docs", "examples", "schemas", "bench/todomvc").splitlines():
+        copy(ROOT / path, (folder / path).parent)
     write(folder / "man/firn.1", output(firn, "help", "manual"))
     for shell, file_name in COMPLETIONS.items():
         write(folder / "completions" / file_name, output(firn, "completions", shell))
