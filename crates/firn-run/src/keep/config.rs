@@ -239,7 +239,9 @@ impl Scenario {
         let stood_in = addresses.base.as_ref().filter(|_| {
             service.is_none() && config.base_url.as_ref().is_some_and(|written| written.contains("${{"))
         });
-        notes.extend(stood_in.map(|base| format!("{base} was taken for the config's baseUrl")));
+        notes.extend(
+            stood_in.map(|base| format!("URLs under {base} are saved relative to the config's baseUrl")),
+        );
         let mut written = self.written_steps();
         written.iter_mut().for_each(|step| addresses.apply(step));
         let scenario = top.object_value_or_set("scenarios").object_value_or_set(name);

@@ -247,6 +247,18 @@ fn lines_of(step: &Step) -> Vec<String> {
 }
 
 impl Scenario {
+    fn local_origin(&self) -> Option<String> {
+        self.visited().first().filter(|url| is_local(url)).map(|url| url.origin().ascii_serialization())
+    }
+
+    /// What to know of a task for a local server, whose port may be another tomorrow.
+    pub fn task_note(&self) -> Option<String> {
+        let variable = crate::plan::BASE_URL_VARIABLE;
+        self.local_origin().map(|origin| {
+            format!("it opens {origin} unless {variable} is set, and does not start that server")
+        })
+    }
+
     /// The name and content of each of the task's files.
     pub fn as_task(&self, name: &str) -> [(&'static str, String); 2] {
         let loads = self.extensions.iter().map(|one| {
@@ -257,8 +269,7 @@ impl Scenario {
             )
         });
         // A development server's port differs in a run, which then gives its own address.
-        let base =
-            self.visited().first().filter(|url| is_local(url)).map(|url| url.origin().ascii_serialization());
+        let base = self.local_origin();
         let of_step = |step| {
             let has_url = matches!(
                 step,

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use serde_json::{Map, Value};
-use textwrap::Options;
+use textwrap::{Options, WordSplitter};
 
 const MARKDOWN_INTRODUCTION: &str = r#"# Config
 
@@ -23,9 +23,14 @@ $ firn run --list
 home (page) …
 1 test
 ```"#;
-const TEXT_INTRODUCTION: &str =
-    "The properties of firn.config.json, version 2. A capitalised type has a section of its own below.
-firn init writes a first config, and firn schema config.v2 prints the JSON Schema.";
+const TEXT_INTRODUCTION: &str = r#"The properties of firn.config.json, version 2. A capitalised type has a section of its own below.
+firn init writes a first config, and firn schema config.v2 prints the JSON Schema. A small config:
+
+  {
+    "version": 2,
+    "project": {"name": "shop"},
+    "tests": [{"name": "home", "type": "page", "url": "http://localhost:3000/"}]
+  }"#;
 const TERMINAL_WIDTH: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +73,8 @@ pub fn markdown() -> String {
 pub fn text() -> String {
     let paragraph = |text: &str, first: &str, rest: &str| {
         let options = Options::new(TERMINAL_WIDTH).initial_indent(first).subsequent_indent(rest);
-        format!("\n{}", textwrap::fill(&text.replace('`', ""), options.break_words(false)))
+        let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
+        format!("\n{}", textwrap::fill(&text.replace('`', ""), options))
     };
     let (mut out, mut owner) = (TEXT_INTRODUCTION.to_owned(), String::new());
     for Section { title, is_kind, description, properties } in sections(Format::Text) {

@@ -258,6 +258,7 @@ pub fn execute(local: &Local, args: Keep) -> Result<Reply> {
     } else {
         None
     };
+    scenario.notes.extend(scenario.task_note().filter(|_| form == Form::Task));
     let (path, steps, base_url) = match &place {
         Some(place) => {
             let Kept { steps, base_url, notes, .. } =

@@ -188,8 +188,10 @@ pub fn logs(local: &Local, Logs { id, all }: Logs) -> Result<Reply> {
     } else {
         String::new()
     };
+    let result = Some(run.result_path()).filter(|path| path.is_file());
+    let result = around("\nresult ", result.as_ref().map(|path| path.display()), "");
     reply(
-        format!("{}{cut}\n{log}", run_line(&run)).trim_end(),
+        format!("{}{result}{cut}\n{log}", run_line(&run)).trim_end(),
         json!({"run": run.shown(), "log_text": log, "dropped_bytes": skipped}),
     )
 }

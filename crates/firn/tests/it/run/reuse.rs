@@ -116,7 +116,10 @@ fn a_task_tests_steps_pictures_and_requests_are_evidence_and_its_exception_fails
 fn a_kept_task_follows_the_runs_base_url() {
     let (firn, other) = (Firn::showing("<p>Old shop"), crate::support::Site::start());
     firn.ok("verify-text 'Old shop'");
-    firn.ok("keep shop --as task");
+    assert_has(
+        &firn.ok("keep shop --as task"),
+        "unless FIRN_BASE_URL is set, and does not start that server",
+    );
     firn.write("relative/task.py", "def run(flow, inputs):\n    flow.browser.open('/page')\n    flow.browser.verify_text('New')\n    return {}\n");
     other.page("/page", "<p>New shop");
     let tests = ["tasks/shop", "relative"].map(|path| json!({"name": path, "type": "task", "path": path}));
