@@ -4,7 +4,7 @@ import { holdsOnlyText, isPdf, labelsOf, normalizeText, referencedBy, renderedCh
 import { DISPLAY, GENERATES_TEXT, StyledNode } from "./style-cache.js";
 import { closest, tagOf, textOf } from "./native.js";
 import { FIELD_ROLES, NAMED_BY_CONTENT, words } from "./roles.js";
-import { isSecretField, valueOf } from "./states.js";
+import { isSecretField, trackField, valueOf } from "./states.js";
 
 /**
  * @typedef {object} Traversal
@@ -99,6 +99,8 @@ function partText(element, traversal, parent = null) {
   const role = styled.role();
   if (FIELD_ROLES.has(role) && element !== traversal.root) {
     const value = isSecretField(element) ? "" : valueOf(element, role);
+    // The field may be hidden, and then has no line that tracks it.
+    trackField(element);
     if (value) return ` ${value} `;
   }
   const own = styled.shared.isPlain && UNNAMED_TAGS.has(tag) ? "" : authoredText(element, role, traversal);

@@ -7,6 +7,7 @@ import { Mutations } from "./mutations.js";
 import { Scope } from "./outline.js";
 import { notingReadings } from "./readings.js";
 import { StyledNode, sharingStyles } from "./style-cache.js";
+import { forgetSheets } from "./style-sheets.js";
 import { routeOf } from "./text-patterns.js";
 import { markEmphasis } from "./visual-state.js";
 import { Walker } from "./walk.js";
@@ -17,6 +18,7 @@ let walks = 0;
 
 /** @param {number} elements How many will be visited. @param {boolean} notesBlocks @param {KeptBlocks | null} kept @returns {Outline} */
 function walkDocument(elements, notesBlocks, kept) {
+  forgetSheets();
   const walker = new Walker(++walks, notesBlocks, kept);
   const { output: items, scopes, controls, segments, readings, shadowRoots } = walker;
   const root = document.documentElement;

@@ -97,6 +97,11 @@ function fieldStateOf(element) {
   return `${isSecret} ${matches(element, ":user-invalid")} ${valueOf(element)}`;
 }
 
+/** Notes that the walk depends on a form field's value and validity. @param {Element} element */
+export function trackField(element) {
+  if (matches(element, "input, select, textarea")) track(element, fieldStateOf);
+}
+
 /** The element's checked state, or `null` if it cannot be checked. @param {Element} element @returns {boolean | "mixed" | null} */
 export function checkedState(element) {
   if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
@@ -157,7 +162,7 @@ function addFieldStates(element, role, states) {
   if (matches(element, "[multiple], [aria-multiselectable=true]")) states.multiple = true;
   addValidity(element, states);
   if (isReadOnly(element)) states.readonly = true;
-  if (matches(element, "input, select, textarea")) track(element, fieldStateOf);
+  trackField(element);
 }
 
 const STATE_ATTRIBUTES =

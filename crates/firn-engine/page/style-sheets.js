@@ -3,16 +3,20 @@
 import { matches } from "./native.js";
 import { splitSelectors } from "./selector-list.js";
 
-/** @typedef {{ rules: number, hoverTriggers?: string[], uniqueSelectors?: string[] | null }} SheetInfo */
+/** @typedef {{ rules: CSSRuleList, hoverTriggers?: string[], uniqueSelectors?: string[] | null }} SheetInfo */
 
 /** @type {WeakMap<CSSStyleSheet, SheetInfo>} */
-const sheetInfos = new WeakMap();
+let sheetInfos = new WeakMap();
 
-/** The cached analysis of a style sheet. `null` for a cross-origin sheet, which cannot be read. @param {CSSStyleSheet} sheet */
+/** Call this before each walk, since a script can edit a rule without a trace. */
+export function forgetSheets() {
+  sheetInfos = new WeakMap();
+}
+
+/** The analysis of a style sheet during this walk. `null` for a cross-origin sheet, which cannot be read. @param {CSSStyleSheet} sheet */
 function sheetInfoOf(sheet) {
   try {
-    const rules = sheet.cssRules.length;
-    if (sheetInfos.get(sheet)?.rules !== rules) sheetInfos.set(sheet, { rules });
+    if (!sheetInfos.has(sheet)) sheetInfos.set(sheet, { rules: sheet.cssRules });
     return sheetInfos.get(sheet) ?? null;
   } catch {
     return null;
@@ -40,7 +44,7 @@ export function hoverTriggersOf(rule) {
 export function revealsOnHover(element) {
   return sheetsAround(element).some((sheet) => {
     const info = sheetInfoOf(sheet);
-    if (info) info.hoverTriggers ??= [...sheet.cssRules].flatMap(hoverTriggersOf);
+    if (info) info.hoverTriggers ??= [...info.rules].flatMap(hoverTriggersOf);
     return info?.hoverTriggers?.some((trigger) => matches(element, trigger));
   });
 }
@@ -94,7 +98,7 @@ function uniqueSelectorsIn(rules, outer = "*", isConditional = false) {
 /** @param {CSSStyleSheet} sheet */
 function uniqueSelectors(sheet) {
   const info = sheetInfoOf(sheet);
-  return info && (info.uniqueSelectors ??= uniqueSelectorsIn(sheet.cssRules));
+  return info && (info.uniqueSelectors ??= uniqueSelectorsIn(info.rules));
 }
 
 /** The elements that a rule may style differently from alike elements. Null if any element may be affected. */

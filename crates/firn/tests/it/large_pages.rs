@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::support::{Firn, Response, Site, assert_has, assert_lacks, reference, repository};
 
-const SEEDS: u32 = 10;
+/// The last three reach rare cases: a rule that is edited in place, and names that hold a hidden field's value.
+const SEEDS: [u32; 10] = [1, 2, 3, 4, 5, 6, 7, 62, 177, 188];
 
 fn serve_modules(site: &Site, path: &'static str, folder: &str) {
     let folder = repository().join(folder);
@@ -23,7 +24,7 @@ fn after_random_changes_the_kept_outline_equals_a_whole_walk() {
     firn.ok(&format!("open {}", firn.site.page("/", "<body>")));
     firn.ok("eval \"import('/trial/main.js').then(() => true)\"");
     let mut totals = Value::Null;
-    for seed in 1..=SEEDS {
+    for seed in SEEDS {
         firn.ok(&format!("eval trial.start({seed}) --timeout 120s"));
         for round in 1..=3 {
             firn.ok(&format!("mouse-move {} {}", 20 + round * 17, (seed * 53 + round * 190) % 700));
@@ -73,6 +74,17 @@ fn a_reply_tells_what_no_mutation_shows() {
     let loaded = click("Load");
     assert_has(&loaded, "text \"Widget\"");
     assert_has(&loaded, "clickable \"Details\"");
+}
+
+#[test]
+fn a_rule_that_a_script_edits_can_set_one_of_many_alike_elements_apart() {
+    let firn = Firn::showing(&format!(
+        "<style>p:last-of-type {{ color: red }}</style>{}<p>Draft",
+        "<p>Note".repeat(500)
+    ));
+    assert_has(&firn.ok("snapshot --all"), "Draft");
+    firn.ok("eval \"document.styleSheets[0].cssRules[0].style.color = 'transparent'\"");
+    assert_lacks(&firn.ok("snapshot --all"), "Draft");
 }
 
 #[test]
