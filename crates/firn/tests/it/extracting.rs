@@ -75,8 +75,8 @@ fn the_list_of_candidates_leads_to_all_pages_and_a_part_says_that_it_is_one() {
     let table = listed.split_whitespace().find(|word| word.starts_with('@')).unwrap().trim_end_matches(':');
     let first = firn.run(&format!("extract {table}"));
     let verdict = "2 rows, INCOMPLETE: the page has a control for more rows: add --next auto";
-    assert_eq!(first.out.trim_end(), format!("Id,Item\n1,Lamp\n2,Lamp\n… {verdict}"));
     assert_has(&first.err, verdict);
+    assert_eq!(first.ok(), format!("Id,Item\n1,Lamp\n2,Lamp\n… {verdict}"));
 
     let second = reference(&firn.ok("snapshot"), "link \"2\"");
     let saved = firn.ok(&format!("extract {table} --next {second} --output all.jsonl"));

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::support::{Firn, Response, Site, assert_has, assert_lacks, reference, repository};
 
 /// The last three reach rare cases: a rule that is edited in place, and names that hold a hidden field's value.
-const SEEDS: [u32; 10] = [1, 2, 3, 4, 5, 6, 7, 62, 177, 188];
+const SEEDS: [u32; 13] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 62, 177, 188];
 
 fn serve_modules(site: &Site, path: &'static str, folder: &str) {
     let folder = repository().join(folder);
